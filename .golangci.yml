@@ -1,0 +1,30 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - copyloopvar
+    - errorlint
+    - gocritic
+    - intrange
+    - misspell
+    - nolintlint
+    - revive
+    - testifylint
+    - unconvert
+    - usetesting
+  settings:
+    gocritic:
+      disabled-checks:
+        - dupSubExpr # fires on the code that cgo generates
+        - underef
+    testifylint:
+      disable:
+        - float-compare # bit-for-bit equality is what many tests are about
+  exclusions:
+    presets:
+      - std-error-handling
+
+formatters:
+  enable:
+    - gofmt
