@@ -1,0 +1,98 @@
+package ledger
+
+import (
+	"os"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	chunkRecords = 4096
+	chunkSize    = chunkRecords * recordSize
+	maxChunks    = 1 << 32 / chunkRecords
+)
+
+type chunk [chunkRecords]record
+
+// storage is an array of records that grows without moving.
+type storage struct {
+	path   string // empty for a ledger in memory
+	chunks []*chunk
+	used   Ref
+	full   bool
+}
+
+func (s *storage) at(ref Ref) *record { return &s.chunks[ref/chunkRecords][ref%chunkRecords] }
+
+// add gives an unused record, or 0 if there is no room.
+func (s *storage) add() Ref {
+	if int(s.used/chunkRecords) == len(s.chunks) {
+		s.full = s.full || len(s.chunks) == maxChunks-1 || s.grow() != nil
+		if s.full {
+			return 0
+		}
+	}
+	s.used++
+	return s.used - 1
+}
+
+func (s *storage) grow() error {
+	memory, err := s.mapChunk()
+	if err != nil {
+		return err
+	}
+	s.chunks = append(s.chunks, (*chunk)(unsafe.Pointer(&memory[0])))
+	return nil
+}
+
+var zeros [chunkSize]byte
+
+func (s *storage) mapChunk() ([]byte, error) {
+	if s.path == "" {
+		return mapPrivate(chunkSize)
+	}
+	offset := int64(len(s.chunks)) * chunkSize
+	// Writing past the limit would raise SIGXFSZ, which ends a C host.
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && uint64(offset+chunkSize) > limit.Cur {
+		return nil, syscall.EFBIG
+	}
+	// No descriptor is kept, since the host may close it and reuse the number.
+	file, err := os.OpenFile(s.path, os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if _, err := file.WriteAt(zeros[:], offset); err != nil {
+		return nil, err
+	}
+	return unix.Mmap(int(file.Fd()), offset, chunkSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+}
+
+func mapPrivate(size int) ([]byte, error) {
+	return unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+}
+
+// forkGuard tells a forked child from the process that made it.
+type forkGuard struct {
+	pid  int
+	page []byte // zeroed by the kernel in a child, which saves a system call
+}
+
+func newForkGuard() forkGuard {
+	guard := forkGuard{pid: os.Getpid()}
+	if page, err := mapPrivate(os.Getpagesize()); err == nil && unix.Madvise(page, unix.MADV_WIPEONFORK) == nil {
+		page[0] = 1
+		guard.page = page
+	}
+	return guard
+}
+
+func (g *forkGuard) inChild() bool {
+	if g.page != nil {
+		return g.page[0] == 0
+	}
+	return os.Getpid() != g.pid
+}

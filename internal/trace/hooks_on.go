@@ -1,0 +1,5 @@
+//go:build !rnnshim_notrace
+
+package trace
+
+const compiled = true
