@@ -1,0 +1,99 @@
+package findings
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/rnnshim/rnnshim/internal/object"
+	"github.com/rnnshim/rnnshim/internal/plain"
+)
+
+const labelsShown = 3
+
+// leakMessage says what leaked, how it became the caller's and what frees it.
+func (g *group) leakMessage(f *Finding) string {
+	them, were, verb, done := "it", "was", "Destroy", "destroyed"
+	if g.count != 1 {
+		them, were = "them", "were"
+	}
+	if g.kind == object.Memory {
+		verb, done = "Free", "freed"
+	}
+	message := counted(g.count, g.kind.Noun()) + g.labelList()
+	if f.CutShort {
+		message += fmt.Sprintf(" %s live when the process was cut short.", were)
+	} else {
+		message += fmt.Sprintf(" %s not %s.", were, done)
+	}
+	if g.stacks[transferred] != nil {
+		where := ""
+		if frames := f.Stacks.Transferred; len(frames) > 0 {
+			where = " at " + frames[0].position()
+		}
+		message += fmt.Sprintf(" %s%s transferred %s to the caller.", cmp.Or(f.calls[transferred], "A Get"), where, them)
+	}
+	if call := freeingCall(g.kind, cmp.Or(f.calls[transferred], f.calls[created])); call != "" {
+		message += fmt.Sprintf(" %s %s with %s.", verb, them, call)
+	}
+	return message
+}
+
+func (g *group) labelList() string {
+	if len(g.labels) == 0 {
+		return ""
+	}
+	var shown []string
+	for i, label := range g.labels {
+		if i == labelsShown {
+			shown = append(shown, "...")
+		} else {
+			shown = append(shown, `"`+plain.Text(label)+`"`)
+		}
+	}
+	return " (" + strings.Join(shown, ", ") + ")"
+}
+
+var (
+	cFamily  = regexp.MustCompile(`^(rnnshim|miopen|cudnn|hip|cuda)[A-Z]\w*$`)
+	cCreator = regexp.MustCompile(`^(\w*)Create(\w*?)(With\w*)?$`)
+
+	// pinnedFrees are the allocators that a family's plain Free does not undo.
+	pinnedFrees = map[string]string{
+		"cudaMallocHost": "cudaFreeHost",
+		"cudaHostAlloc":  "cudaFreeHost",
+		"hipHostMalloc":  "hipHostFree",
+		"hipHostAlloc":   "hipHostFree",
+		"hipMallocHost":  "hipHostFree",
+	}
+
+	goFrees = map[object.Kind]string{
+		object.Handle:    "device.Handle.Destroy",
+		object.Tensor:    "descriptor.Tensor.Destroy",
+		object.Sequence:  "descriptor.Sequence.Destroy",
+		object.Dropout:   "dropout.Descriptor.Destroy",
+		object.RNN:       "rnn.Descriptor.Destroy",
+		object.Attention: "attention.Descriptor.Destroy",
+		object.Memory:    "device.Free",
+	}
+)
+
+// freeingCall names the call that frees an object, in the API of the call that
+// gave it to the caller. It gives "" if it cannot tell.
+func freeingCall(kind object.Kind, giver string) string {
+	family := cFamily.FindStringSubmatch(giver)
+	switch {
+	case strings.Contains(giver, "."):
+		return goFrees[kind]
+	case family == nil:
+		return ""
+	case kind == object.Memory:
+		return cmp.Or(pinnedFrees[giver], family[1]+"Free")
+	case kind == object.Dropout:
+		return family[1] + "DestroyDropoutDescriptor"
+	case cCreator.MatchString(giver):
+		return cCreator.ReplaceAllString(giver, "${1}Destroy${2}")
+	}
+	return ""
+}
