@@ -87,6 +87,16 @@ func (r *Report) Count(severity Severity) int {
 	return count
 }
 
+// Total gives the number of leaked objects and their bytes.
+func (r *Report) Total() (objects, bytes int64) {
+	for _, f := range r.Findings {
+		if f.isLeak() {
+			objects, bytes = objects+f.Count, bytes+f.Bytes
+		}
+	}
+	return objects, bytes
+}
+
 // WriteJSON writes the report as version 1 of the JSON form.
 func (r *Report) WriteJSON(w io.Writer) error {
 	encoder := json.NewEncoder(w)

@@ -1,0 +1,100 @@
+package findings
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func fileWith(t *testing.T, content string) string {
+	path := filepath.Join(t.TempDir(), "pools.supp")
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+func leakAt(frames ...Frame) Finding {
+	return Finding{Rule: "leak", Kind: "dropout", Stacks: Stacks{Created: frames}}
+}
+
+func TestWhatALineMatches(t *testing.T) {
+	f := leakAt(
+		Frame{Function: "Pool<int, 2>::get", File: "src/pool.cc", Line: 12, Module: "/opt/libnet.so.1"},
+		Frame{Function: "make_layer"},
+		Frame{Function: "example.com/net.train"},
+	)
+	for line, want := range map[string]bool{
+		"leak dropout make_layer":             true,
+		"leak dropout make":                   false,
+		"leak dropout layer":                  false,
+		"leak dropout make*":                  true,
+		"leak rnn make_layer":                 false,
+		"not-owner * *":                       false,
+		"* * Pool<int, 2>::get":               true,
+		"leak * pool.cc":                      true,
+		"leak * pool.cc:12":                   true,
+		"leak * pool.cc:1":                    false,
+		"leak * libnet.so*":                   true,
+		"leak * ^make_layer":                  false,
+		"leak * ^*::get < make_layer":         true,
+		"leak * make_layer < net.train":       true,
+		"leak * *::get < net.train":           false,
+		"leak * make_layer < net.train < *x*": false,
+	} {
+		s, err := ReadSuppressions(fileWith(t, line))
+		require.NoError(t, err)
+		assert.Equal(t, want, s[0].matches(&f), line)
+	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	f := leakAt(Frame{Function: "f"})
+	for name, content := range map[string]string{
+		"CRLF and BOM": "\ufeff# pools\r\nleak dropout f\r\n",
+		"CR":           "\rleak dropout f\r",
+		"UTF-16":       "\xff\xfe\n\x00*\x00 \x00*\x00 \x00f\x00",
+		"Latin-1 note": "# caf\xe9\nleak dropout f",
+		"spacing":      " \n\tLeak\u00a0 DROPOUT\t\"f\"  # kept on purpose",
+	} {
+		s, err := ReadSuppressions(fileWith(t, content))
+		require.NoError(t, err, name)
+		require.Len(t, s, 1, name)
+		assert.Equal(t, 2, s[0].Line, name)
+		assert.True(t, s[0].matches(&f), name)
+	}
+}
+
+func TestABadLineIsNamed(t *testing.T) {
+	for line, want := range map[string]string{
+		"leak:make_layer":  `got "leak:make_layer", want RULE KIND PLACE`,
+		"leek dropout f":   `unknown rule "leek", want * or one of buffer-overrun, `,
+		"leak dropouts f":  `unknown kind "dropouts"`,
+		"leak dropout f <": `"leak dropout f <" has an empty place`,
+		"leak * caf\xe9":   "\"leak * caf\ufffd\" is not plain text",
+	} {
+		_, err := ReadSuppressions(fileWith(t, "# pools\n"+line))
+		require.ErrorContains(t, err, "pools.supp:2: "+want)
+	}
+}
+
+func TestWrittenLinesHideTheirFindingsAndKeepTheFile(t *testing.T) {
+	report := &Report{Findings: []Finding{
+		leakAt(Frame{Function: "f(int)::{lambda()#1}::operator()"}, Frame{Module: "/opt/my #1  app"}, Frame{Offset: 1}),
+		leakAt(Frame{Function: "g<(1) < (2)>"}, Frame{Function: "operator<"}),
+		{Rule: "failed-call", Kind: "none"},
+	}}
+	path := fileWith(t, "leak rnn mine # no line end")
+	for _, want := range []int{3, 0} {
+		added, err := report.AddSuppressions(path)
+		require.NoError(t, err)
+		assert.Equal(t, want, added)
+	}
+	s, err := ReadSuppressions(path)
+	require.NoError(t, err)
+	require.Len(t, s, 4)
+	for i, f := range report.Findings {
+		assert.True(t, s[i+1].matches(&f), s[i+1].Text)
+	}
+}
