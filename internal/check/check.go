@@ -19,6 +19,9 @@ import (
 // ExitFindings is the exit code for a program that succeeded but has findings.
 const ExitFindings = 23
 
+// exitGoPanic is the only sign that a Go program crashed.
+const exitGoPanic = 2
+
 // Options describe a run.
 type Options struct {
 	Command []string // the program and its arguments
@@ -124,9 +127,9 @@ func gather(dir, program string, family *family) *findings.Builder {
 			l.Live = nil
 		}
 		end := family.ends[l.PID]
-		cutShort := l.State == ledger.Unfinished || l.State == ledger.Started && end.Signaled()
+		cutShort := l.State == ledger.Unfinished || l.State == ledger.Started && (end.Signaled() || end.ExitStatus() == exitGoPanic)
 		if cutShort && len(l.Live) > 0 && (l.PID != family.first || !end.Signaled()) {
-			builder.Note("%s (pid %d) was cut short: by a signal, _exit or exec", l.Program, l.PID)
+			builder.Note("%s (pid %d) was cut short: by a signal, a panic, _exit or exec", l.Program, l.PID)
 		}
 		builder.Add(l, cutShort)
 	}
