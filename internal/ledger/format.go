@@ -53,9 +53,11 @@ type record [recordSize / 8]uint64
 // view reads a record as one of the layouts below.
 func view[T any](r *record) *T { return (*T)(unsafe.Pointer(r)) }
 
-// The record types.
+// recordType is the first field of a record. Writer.publish stores it.
+type recordType uint32
+
 const (
-	typeUnused uint32 = iota
+	typeUnused recordType = iota
 	typeText
 	typeModule
 	typeFrame
@@ -77,7 +79,7 @@ type headerRecord struct {
 
 // textRecord is a piece of a UTF-8 string.
 type textRecord struct {
-	typ    uint32
+	_      recordType
 	next   Ref
 	length uint32
 	bytes  [52]byte
@@ -86,7 +88,7 @@ type textRecord struct {
 // moduleRecord is an executable or a shared object. Size and modification time
 // show whether the file is still the one that was loaded.
 type moduleRecord struct {
-	typ      uint32
+	_        recordType
 	path     Ref // text: an absolute path
 	size     int64
 	modified int64 // nanoseconds since 1970
@@ -96,7 +98,7 @@ type moduleRecord struct {
 // frameRecord is either a return address, given as a module and an offset in
 // its file, or a place that the writer has resolved itself.
 type frameRecord struct {
-	typ      uint32
+	_        recordType
 	caller   Ref
 	offset   uint64 // the address itself if there is no module
 	module   Ref
@@ -107,7 +109,7 @@ type frameRecord struct {
 }
 
 type stackRecord struct {
-	typ   uint32
+	_     recordType
 	call  Ref // text: the API function that was called
 	first Ref // the frame that called it
 	_     [52]byte
@@ -116,7 +118,7 @@ type stackRecord struct {
 // objectRecord has type live or destroyed. Reports ignore destroyed ones, which
 // a writer may keep to explain later misuse.
 type objectRecord struct {
-	typ     uint32
+	_       recordType
 	kind    object.Kind
 	_       [3]byte
 	id      object.ID // any number but 0 that no other live object has
@@ -128,7 +130,7 @@ type objectRecord struct {
 }
 
 type misuseRecord struct {
-	typ     uint32
+	_       recordType
 	kind    object.Kind
 	rule    Rule
 	_       [2]byte

@@ -117,8 +117,8 @@ func decode(records []record) (*Ledger, error) {
 
 // get gives a record if it exists and has the type. A program with stray writes
 // can damage its own ledger, so no reference is trusted.
-func get[T any](l *Ledger, ref Ref, typ uint32) *T {
-	if ref == 0 || int(ref) >= len(l.records) || *view[uint32](&l.records[ref]) != typ {
+func get[T any](l *Ledger, ref Ref, typ recordType) *T {
+	if ref == 0 || int(ref) >= len(l.records) || *view[recordType](&l.records[ref]) != typ {
 		return nil
 	}
 	return view[T](&l.records[ref])

@@ -102,12 +102,12 @@ func (w *Writer) update(change func()) {
 }
 
 // publish stores a record's type, after all that was written before.
-func (w *Writer) publish(ref Ref, typ uint32) {
-	atomic.StoreUint32(view[uint32](w.records.at(ref)), typ)
+func (w *Writer) publish(ref Ref, typ recordType) {
+	atomic.StoreUint32(view[uint32](w.records.at(ref)), uint32(typ))
 }
 
 // add writes a new record, whose type is still unset, and publishes it.
-func add[T any](w *Writer, typ uint32, content T) Ref {
+func add[T any](w *Writer, typ recordType, content T) Ref {
 	ref := w.records.add()
 	if ref != 0 {
 		*view[T](w.records.at(ref)) = content
