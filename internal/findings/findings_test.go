@@ -137,6 +137,18 @@ func TestARebuiltModuleIsNotTrusted(t *testing.T) {
 	assert.Contains(t, builder.Report(nil).String(), "removed or rebuilt")
 }
 
+func TestStandardLibraryFramesAreLeftOut(t *testing.T) {
+	frames := newResolver().stack("f", []ledger.Frame{
+		{Function: "Layer::Layer", File: "net.cc", Line: 4},
+		{Function: "std::_Construct", File: "/usr/include/c++/12/bits/stl_construct.h", Line: 119},
+		{Function: "main", File: "net.cc", Line: 9},
+		{Module: ledger.Module{Path: "/lib/libc.so.6"}},
+		{Module: ledger.Module{Path: "/lib/libc.so.6"}},
+		{Module: ledger.Module{Path: "/home/net"}},
+	}).frames
+	assert.Equal(t, []Frame{{Function: "Layer::Layer", File: "net.cc", Line: 4}, {Function: "main", File: "net.cc", Line: 9}}, frames)
+}
+
 // BenchmarkMillionLeaks goes from a ledger on disk to both forms of the report.
 func BenchmarkMillionLeaks(b *testing.B) {
 	dir := b.TempDir()

@@ -45,6 +45,9 @@ func (r *resolver) stack(call string, raw []ledger.Frame) *stack {
 		}
 		s.frames = append(s.frames, r.frames[frame]...)
 	}
+	if len(s.frames) > 1 {
+		s.frames = s.frames[:1+len(slices.DeleteFunc(s.frames[1:], inCXXLibrary))]
+	}
 	key := fmt.Sprintf("%#v", *s)
 	if r.stacks[key] == nil {
 		r.stacks[key] = s
@@ -107,6 +110,12 @@ func withoutStartUp(frames []ledger.Frame) []ledger.Frame {
 func isStartUp(frame ledger.Frame) bool {
 	return hasAnyPrefix(frame.Function, "runtime.", "testing.") ||
 		hasAnyPrefix(filepath.Base(frame.Module.Path), "libc.so", "libc-2.", "libpthread", "ld-linux", "ld-musl", "libasan.so")
+}
+
+// inCXXLibrary picks out the containers and thread wrappers that would push the
+// program's own frames out of a short report.
+func inCXXLibrary(frame Frame) bool {
+	return strings.Contains(frame.File, "/include/c++/") || hasAnyPrefix(filepath.Base(frame.Module), "libstdc++.so", "libc++.so")
 }
 
 func hasAnyPrefix(s string, prefixes ...string) bool {
