@@ -1,0 +1,200 @@
+package descriptor
+
+import (
+	"sync"
+
+	"github.com/rnnshim/rnnshim/internal/object"
+	"github.com/rnnshim/rnnshim/internal/trace"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// Object is a pointer to a struct that embeds [Header]. It may also be an
+// [Owner], a [Releaser] or [Sized].
+type Object interface{ header() *Header }
+
+// Header is the registry's part of an object.
+type Header struct {
+	id        ID
+	owner     ID
+	ticket    trace.Ticket
+	pins      int32
+	destroyed bool
+	note      any // see Note
+}
+
+func (h *Header) header() *Header { return h }
+
+// ID gives the object's ID, or zero before it has been added.
+func (h *Header) ID() ID { return h.id }
+
+// Owner is an object with slots.
+type Owner interface {
+	// ClearSlots clears every slot. It is called when the object is destroyed.
+	ClearSlots(tx *Tx)
+}
+
+// Releaser is an object that holds a resource.
+type Releaser interface {
+	// Release is called once, outside any transaction, when the object has been
+	// destroyed and the last pin is gone.
+	Release()
+}
+
+// Sized is an object that stands for memory.
+type Sized interface {
+	Footprint() (bytes int64, label string)
+}
+
+func footprint(o Object) (bytes int64, label string) {
+	if sized, ok := o.(Sized); ok {
+		return sized.Footprint()
+	}
+	return 0, ""
+}
+
+// Tx is exclusive access to every object. One lock for all lets a call check
+// everything, in several objects, before it changes anything. Transactions do
+// not nest, and nothing slow belongs in one.
+type Tx struct {
+	mutex   sync.Mutex
+	objects map[ID]Object
+	counts  Counts
+	// The last serial of each kind is all that is remembered of destroyed
+	// objects: an ID up to it that is not live must have been destroyed.
+	issued    [object.KindCount]uint64
+	toRelease []Releaser
+}
+
+var registry = Tx{objects: map[ID]Object{}}
+
+// Begin starts a transaction.
+func Begin() *Tx {
+	registry.mutex.Lock()
+	return &registry
+}
+
+// End ends the transaction, then releases what it destroyed.
+func (tx *Tx) End() {
+	toRelease := tx.toRelease
+	tx.toRelease = nil
+	tx.mutex.Unlock()
+	for _, releaser := range toRelease {
+		releaser.Release()
+	}
+}
+
+// Add registers a new object, which the caller owns.
+func (tx *Tx) Add(kind Kind, o Object) ID {
+	tx.issued[kind]++
+	tx.counts[kind]++
+	h := o.header()
+	h.id = object.NewID(kind, tx.issued[kind])
+	tx.objects[h.id] = o
+	bytes, label := footprint(o)
+	h.ticket = trace.Created(h.id, bytes, label)
+	return h.id
+}
+
+// Find gives the live object of the given kind. An error calls it by role, such
+// as "x descriptor", or by its kind if role is empty.
+func (tx *Tx) Find(id ID, kind Kind, role string) (Object, error) {
+	if o, live := tx.objects[id]; live && id.Kind() == kind {
+		return o, nil
+	}
+	return nil, tx.explainMissing(id, kind, role)
+}
+
+// Find is [Tx.Find] for a caller that knows the object's type.
+func Find[T Object](tx *Tx, id ID, kind Kind, role string) (T, error) {
+	o, err := tx.Find(id, kind, role)
+	typed, ok := o.(T)
+	if err == nil && !ok {
+		err = status.WrongKind.Errorf("%v was made by another API than this one", id).About(kind, id)
+	}
+	return typed, err
+}
+
+func (tx *Tx) explainMissing(id ID, kind Kind, role string) *status.Error {
+	if role == "" {
+		role = kind.Noun()
+	}
+	switch {
+	case id == 0:
+		return status.BadParameter.Errorf("the %s is NULL, want a live %s", role, kind.Noun()).About(kind, 0)
+	case id.Kind() == object.None || id.Serial() == 0 || id.Serial() > tx.issued[id.Kind()]:
+		return status.UnknownHandle.Errorf("the %s is %#x, which this library never issued", role, uint64(id)).About(kind, 0)
+	case id.Kind() != kind:
+		return status.WrongKind.Errorf("the %s is %v, want one of kind %v", role, id, kind).About(id.Kind(), id)
+	}
+	return status.UseAfterDestroy.Errorf("the %s is %v, which has been destroyed", role, id).About(kind, id)
+}
+
+// Destroy frees an object that the caller owns, and what that object owns.
+// Destroying zero succeeds.
+func (tx *Tx) Destroy(id ID, kind Kind) error {
+	if id == 0 {
+		return nil
+	}
+	o, err := tx.Find(id, kind, "")
+	if status.Of(err) == status.UseAfterDestroy {
+		return status.DoubleDestroy.Errorf("the %s %v was destroyed already", kind.Noun(), id).About(kind, id)
+	}
+	if err != nil {
+		return err
+	}
+	if owner := o.header().owner; owner != Caller {
+		return status.NotOwner.Errorf("the %s %v is owned by %v, and is freed with it", kind.Noun(), id, owner).About(kind, id)
+	}
+	tx.remove(o)
+	return nil
+}
+
+// Destroy is [Tx.Destroy] in a transaction of its own.
+func Destroy(id ID, kind Kind) error {
+	tx := Begin()
+	defer tx.End()
+	return tx.Destroy(id, kind)
+}
+
+func (tx *Tx) remove(o Object) {
+	h := o.header()
+	delete(tx.objects, h.id)
+	tx.counts[h.id.Kind()]--
+	h.destroyed = true
+	if owner, ok := o.(Owner); ok {
+		owner.ClearSlots(tx)
+	}
+	trace.Destroyed(h.ticket)
+	tx.releaseIfUnused(o)
+}
+
+// Pin keeps an object's resources until [Tx.Unpin], for a call that goes on
+// outside the transaction. The object can still be destroyed meanwhile.
+func (tx *Tx) Pin(o Object) { o.header().pins++ }
+
+// Unpin undoes one [Tx.Pin].
+func (tx *Tx) Unpin(o Object) {
+	o.header().pins--
+	tx.releaseIfUnused(o)
+}
+
+func (tx *Tx) releaseIfUnused(o Object) {
+	if h := o.header(); h.destroyed && h.pins == 0 {
+		if releaser, ok := o.(Releaser); ok {
+			tx.toRelease = append(tx.toRelease, releaser)
+		}
+	}
+}
+
+// Note gives the one value of type T that is kept with an object, zero at
+// first. It holds what a wrapping API must give back from its getters but the
+// object has no use for. Use it only within the transaction.
+func Note[T any](o Object) *T {
+	h := o.header()
+	note, ok := h.note.(*T)
+	if !ok {
+		note = new(T)
+		h.note = note
+	}
+	return note
+}

@@ -1,0 +1,162 @@
+package descriptor
+
+import (
+	"slices"
+
+	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/trace"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// Layout is how a batch of sequences lies in memory.
+type Layout int
+
+// The layouts.
+const (
+	// TimeMajor is [Steps][Batch][Width], padded.
+	TimeMajor Layout = iota
+	// BatchMajor is [Batch][Steps][Width], padded.
+	BatchMajor
+	// Packed has no padding: step after step, a vector for each sequence that is
+	// still running, longest sequence first and ties in batch order.
+	Packed
+)
+
+func (l Layout) String() string { return enumName(l, "time-major", "batch-major", "packed") }
+
+// SequenceConfig describes a batch of sequences of vectors.
+type SequenceConfig struct {
+	Type    DataType
+	Layout  Layout
+	Steps   int   // the greatest length allowed
+	Batch   int   // the number of sequences
+	Width   int   // elements in each vector
+	Lengths []int // 0 to Steps each, in any order; nil means all are Steps
+
+	// Padding is never read. In an output it is set to Fill, or left alone if
+	// KeepPadding is true.
+	Fill        float64
+	KeepPadding bool
+}
+
+// Sequence is a sequence-data descriptor.
+type Sequence ID
+
+// CreateSequence makes a sequence-data descriptor, which the caller owns.
+func CreateSequence() (s Sequence, err error) {
+	defer trace.Enter("descriptor.CreateSequence").Exit(&err)
+	return Sequence(createShaped[SequenceShape](KindSequence)), nil
+}
+
+// Set replaces the description with a copy of config.
+func (s Sequence) Set(config SequenceConfig) (err error) {
+	defer trace.Enter("descriptor.Sequence.Set").Exit(&err)
+	shape, err := NewSequenceShape(config)
+	return setShape(ID(s), KindSequence, shape, err)
+}
+
+// Get gives the description as it was set. It is zero before the first Set.
+func (s Sequence) Get() (config SequenceConfig, err error) {
+	defer trace.Enter("descriptor.Sequence.Get").Exit(&err)
+	shape, err := getShape[SequenceShape](ID(s), KindSequence, "")
+	if shape == nil {
+		return SequenceConfig{}, err
+	}
+	config = shape.SequenceConfig
+	config.Lengths = slices.Clone(config.Lengths)
+	return config, nil
+}
+
+// Destroy frees the descriptor.
+func (s Sequence) Destroy() (err error) {
+	defer trace.Enter("descriptor.Sequence.Destroy").Exit(&err)
+	return Destroy(ID(s), KindSequence)
+}
+
+// SequenceSource is what a compute call takes to describe sequences: a
+// [Sequence], or a [*SequenceShape], which needs no destroying.
+type SequenceSource interface {
+	sequenceShape(role string) (*SequenceShape, error)
+}
+
+func (s Sequence) sequenceShape(role string) (*SequenceShape, error) {
+	return requireShape[SequenceShape](ID(s), KindSequence, role)
+}
+
+func (s *SequenceShape) sequenceShape(role string) (*SequenceShape, error) {
+	if s == nil || s.Schedule.Batch == 0 {
+		return Sequence(0).sequenceShape(role)
+	}
+	return s, nil
+}
+
+// SnapshotSequence gives the shape that source has now. An error calls it by role.
+func SnapshotSequence(source SequenceSource, role string) (*SequenceShape, error) {
+	if source == nil {
+		source = Sequence(0)
+	}
+	return source.sequenceShape(role)
+}
+
+// SequenceShape is a valid [SequenceConfig] with its schedule. It must not be
+// changed.
+type SequenceShape struct {
+	SequenceConfig
+	Schedule Schedule
+}
+
+// NewSequenceShape validates and copies config.
+func NewSequenceShape(config SequenceConfig) (*SequenceShape, error) {
+	config.Lengths = slices.Clone(config.Lengths)
+	if err := config.validate(); err != nil {
+		return nil, err
+	}
+	return &SequenceShape{config, newSchedule(config.Steps, config.Batch, config.Lengths)}, nil
+}
+
+func (c SequenceConfig) validate() error {
+	switch {
+	case c.Layout < TimeMajor || c.Layout > Packed:
+		return status.BadParameter.Errorf("the layout is %v, want time-major, batch-major or packed", c.Layout)
+	case c.Steps < 0:
+		return status.BadParameter.Errorf("the number of steps is %d, want 0 or more", c.Steps)
+	case c.Batch < 1:
+		return status.BadParameter.Errorf("the batch size is %d, want 1 or more", c.Batch)
+	case c.Width < 1:
+		return status.BadParameter.Errorf("the vector width is %d, want 1 or more", c.Width)
+	case c.Lengths != nil && len(c.Lengths) != c.Batch:
+		return status.BadParameter.Errorf("there are %d lengths, want %d, one for each sequence", len(c.Lengths), c.Batch)
+	case checked.Mul(c.Steps, c.Batch, c.Width, c.Type.Size()) < 0:
+		return status.BadParameter.Errorf("the size of %d steps of %d vectors %d wide overflows 64 bits", c.Steps, c.Batch, c.Width)
+	}
+	for sequence, length := range c.Lengths {
+		if length < 0 || length > c.Steps {
+			return status.BadParameter.Errorf("the length of sequence %d is %d, want 0 to %d", sequence, length, c.Steps)
+		}
+	}
+	return c.Type.Validate()
+}
+
+// Length gives the length of one sequence of the batch.
+func (c SequenceConfig) Length(sequence int) int {
+	if c.Lengths == nil {
+		return c.Steps
+	}
+	return c.Lengths[sequence]
+}
+
+// Bytes gives the size of a buffer of this shape.
+func (s *SequenceShape) Bytes() int {
+	vectors := s.Steps * s.Batch
+	if s.Layout == Packed {
+		vectors = s.Schedule.Rows
+	}
+	return vectors * s.Width * s.Type.Size()
+}
+
+// InScheduleOrder reports whether a buffer of this shape is just the schedule's
+// rows, one after another.
+func (s *SequenceShape) InScheduleOrder() bool {
+	unpadded := s.Schedule.Rows == s.Steps*s.Batch
+	return s.Layout == Packed || unpadded && (s.Layout == TimeMajor || s.Batch == 1 || s.Steps == 1)
+}

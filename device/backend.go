@@ -1,0 +1,137 @@
+// Package device says what a back end must do, and provides what all back ends
+// share: buffers, the memory manager, and the [Handle] that calls run on.
+//
+// Programs need [Buffer], [Memory] and [Handle], and get a handle from a back
+// end's package, such as device/cpu. The rest is for back ends and for the
+// packages that drive them.
+package device
+
+import "github.com/rnnshim/rnnshim/descriptor"
+
+// Backend does the arithmetic of one handle, for one call at a time.
+//
+// Its operations are coarse, so that it is free to fuse. They take effect in
+// order, between Begin and End, and may be asynchronous. They return nothing:
+// after a failure the rest are skipped, and End gives the cause. Arguments have
+// been checked already.
+//
+// Only Copy, Fill, Gather, Scatter and Dropout see the 16-bit types. All the rest is
+// in float32 or float64. The order of each sum may depend on the operands'
+// shapes and on the hardware, but never on threads or addresses.
+type Backend interface {
+	Info() Info
+	Memory() *Memory
+
+	// Begin starts a call. It acquires all that the call will need, so that
+	// nothing is refused after the first write. If it succeeds, End follows on
+	// the same goroutine.
+	Begin(work Work) error
+	End() error
+
+	// Write and Read copy a few bytes from and to the host. Read waits.
+	Write(dst Addr, src []byte)
+	Read(dst []byte, src Addr)
+
+	// Fill sets every element.
+	Fill(dst Matrix, value float64)
+	// Copy converts src to the type of dst. One of the two is the other's
+	// compute type, or the types are the same.
+	Copy(dst, src Matrix)
+	// Add adds src to dst. If dst has one row, every row of src is added to it.
+	Add(dst, src Matrix)
+	// Gather and Scatter copy between a caller's order and a schedule's.
+	Gather(rows Matrix, grid Grid)
+	Scatter(grid Grid, rows Matrix)
+
+	MatMul(product Product)
+
+	// Forward runs a layer through all its steps, in all its directions.
+	Forward(layer Layer)
+	// Backward runs the gradient of Forward's recurrence.
+	Backward(layer Layer)
+
+	Dropout(dropout Dropout)
+
+	// Close frees what the back end holds.
+	Close()
+}
+
+// Info describes a back end.
+type Info struct {
+	Device  string // such as "cpu"
+	Kernels string // such as "avx2"
+}
+
+// Work announces a call to a back end.
+type Work struct {
+	// Layers has the shapes given to Forward or Backward: that of the first
+	// layer and that of the others. A zero Shape stands for none.
+	Layers   [2]Shape
+	Backward bool // the layers go to Backward
+	MatMul   bool // the call uses MatMul
+	Dropout  bool // the call uses Dropout
+
+	// The handle fills in the rest.
+	Threads int      // the most CPU threads to use
+	Scratch *Scratch // kept between calls
+}
+
+// Matrix is a row-major matrix.
+type Matrix struct {
+	Addr       Addr
+	Type       descriptor.DataType
+	Rows, Cols int
+	Stride     int // elements from one row to the next
+}
+
+// Dense makes a matrix with no gaps between its rows.
+func Dense(addr Addr, dataType descriptor.DataType, rows, cols int) Matrix {
+	return Matrix{Addr: addr, Type: dataType, Rows: rows, Cols: cols, Stride: cols}
+}
+
+// At gives the address of an element.
+func (m Matrix) At(row, col int) Addr {
+	return m.Addr.Plus((row*m.Stride + col) * m.Type.Size())
+}
+
+// Pitch gives the bytes from one row to the next.
+func (m Matrix) Pitch() int { return m.Stride * m.Type.Size() }
+
+// RowRange gives count rows from first.
+func (m Matrix) RowRange(first, count int) Matrix {
+	m.Addr, m.Rows = m.At(first, 0), count
+	return m
+}
+
+// ColRange gives count columns from first.
+func (m Matrix) ColRange(first, count int) Matrix {
+	m.Addr, m.Cols = m.At(0, first), count
+	return m
+}
+
+// Grid is a caller's array of vectors, one for each step and sequence. A vector
+// is as wide as a row of the matrix on the other side of the copy.
+type Grid struct {
+	Addr  Addr
+	Type  descriptor.DataType
+	Steps int
+	// The strides count elements.
+	StepStride, SequenceStride, ElementStride int
+
+	// Schedule pairs vectors with rows. If Unpadded is true its runs are
+	// ignored, and every sequence has every step; that is how states travel,
+	// with a step for each layer and direction.
+	Schedule *descriptor.Schedule
+	Unpadded bool
+
+	// Scatter sets the vectors that have no row to Fill, unless KeepPadding is true.
+	Fill        float64
+	KeepPadding bool
+}
+
+// Product is C = A·B, or with TransposeA, C = Aᵀ·B. No dimension is zero.
+type Product struct {
+	C, A, B    Matrix
+	TransposeA bool
+	Accumulate bool // add to C
+}

@@ -1,0 +1,80 @@
+package device
+
+import (
+	"math"
+	"runtime"
+	"unsafe"
+
+	"github.com/rnnshim/rnnshim/internal/raw"
+)
+
+// Addr is an address in a device's memory. On the CPU that is the host's.
+type Addr = raw.Addr
+
+// Buffer is a stretch of a device's memory. The zero Buffer is NULL, which
+// stands for an optional argument that is left out.
+type Buffer struct {
+	addr  Addr
+	bytes int
+	slice unsafe.Pointer // keeps a Go slice alive
+}
+
+// Unsized is the size of a buffer that came without one, as a bare C pointer does.
+const Unsized = math.MaxInt
+
+// Element is a Go type that a buffer can be made of. The 16-bit floats are uint16.
+type Element interface {
+	~float32 | ~float64 | ~uint16 | ~byte
+}
+
+// BufferOf makes a host buffer of a slice, without copying. An empty slice
+// gives NULL.
+func BufferOf[T Element](slice []T) Buffer {
+	if len(slice) == 0 {
+		return Buffer{}
+	}
+	data := unsafe.Pointer(&slice[0])
+	raw.Escape(data)
+	return Buffer{Addr(uintptr(data)), len(slice) * int(unsafe.Sizeof(slice[0])), data}
+}
+
+// BufferAt makes a buffer of memory that Go does not manage.
+func BufferAt(addr Addr, bytes int) Buffer { return Buffer{addr: addr, bytes: bytes} }
+
+// View gives the elements of a host buffer of known size, without copying. The
+// slice is valid for as long as the buffer is.
+func View[T Element](b Buffer) []T {
+	if b.IsNull() || b.bytes == Unsized {
+		return nil
+	}
+	var element T
+	return raw.Slice[T](b.addr, b.bytes/int(unsafe.Sizeof(element)))
+}
+
+// Addr gives the buffer's address.
+func (b Buffer) Addr() Addr { return b.addr }
+
+// Bytes gives the buffer's size, which may be [Unsized].
+func (b Buffer) Bytes() int { return b.bytes }
+
+// IsNull reports whether the address is zero.
+func (b Buffer) IsNull() bool { return b.addr == 0 }
+
+// Slice gives the given number of bytes from an offset, or as many of them as
+// the buffer has.
+func (b Buffer) Slice(offset, bytes int) Buffer {
+	if b.IsNull() {
+		return Buffer{}
+	}
+	offset = min(max(offset, 0), b.bytes)
+	return Buffer{b.addr.Plus(offset), min(max(bytes, 0), b.bytes-offset), b.slice}
+}
+
+// KeepAlive keeps a buffer made by [BufferOf] from being collected before this
+// point, for code that works on its address.
+func (b Buffer) KeepAlive() { runtime.KeepAlive(b.slice) }
+
+// Overlap reports whether two extents share a byte.
+func Overlap(a Addr, aBytes int, b Addr, bBytes int) bool {
+	return aBytes > 0 && bBytes > 0 && a < b.Plus(bBytes) && b < a.Plus(aBytes)
+}

@@ -1,0 +1,239 @@
+package device
+
+import (
+	"cmp"
+	"container/list"
+	"math"
+	"sync"
+
+	"github.com/google/btree"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/env"
+	"github.com/rnnshim/rnnshim/internal/trace"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// Allocator is a device's own memory calls, which a [Memory] manages. It is
+// called by one goroutine at a time, except for Copy and Fill.
+type Allocator interface {
+	// Allocate gives an address that is a multiple of [Alignment].
+	Allocate(bytes int) (Addr, error)
+	// Retire gives a block's memory back but keeps its addresses from reuse until
+	// Free, so that a stale pointer is recognised. It reports whether it could.
+	Retire(addr Addr, bytes int) bool
+	Free(addr Addr, bytes int)
+	// Copy takes the host's addresses as well as the device's.
+	Copy(dst, src Addr, bytes int) error
+	Fill(dst Addr, value byte, bytes int) error
+}
+
+// Alignment divides the address of every managed block.
+const Alignment = 256
+
+// Memory manages one device's memory: labelled blocks, a pool of freed ones, a
+// limit, statistics, and bounds checks. It is safe for concurrent use.
+type Memory struct {
+	allocator  Allocator
+	badSetting error // from the environment
+
+	mutex     sync.RWMutex
+	blocks    *btree.BTreeG[indexed] // live, pooled and retired
+	pool      pool
+	retired   retired
+	limit     int
+	failAfter int // allocations until one fails on purpose; 0 for never
+	total     Usage
+	labels    map[string]*Usage
+	counters  Counters
+}
+
+// NewMemory makes the manager for a device. RNNSHIM_MEMORY_LIMIT,
+// RNNSHIM_POOL_LIMIT and RNNSHIM_FAIL_ALLOCATION give its first settings; if one
+// is malformed, allocating and making a handle fail and say so.
+func NewMemory(allocator Allocator) *Memory {
+	limit, badLimit := env.Bytes("RNNSHIM_MEMORY_LIMIT", 0)
+	poolLimit, badPoolLimit := env.Bytes("RNNSHIM_POOL_LIMIT", DefaultPoolLimit)
+	failAfter, badFailAfter := env.Count("RNNSHIM_FAIL_ALLOCATION", math.MaxInt, 0)
+	m := &Memory{
+		allocator: allocator,
+		blocks:    btree.NewG(16, func(a, b indexed) bool { return a.addr < b.addr }),
+		pool:      pool{limit: poolLimit, bySize: map[int][]*Block{}},
+		limit:     limit,
+		failAfter: failAfter,
+		labels:    map[string]*Usage{},
+	}
+	m.badSetting = cmp.Or(badLimit, badPoolLimit, badFailAfter)
+	return m
+}
+
+// Block is one allocation, as an object of kind memory.
+type Block struct {
+	descriptor.Header
+	memory *Memory
+	addr   Addr
+	bytes  int
+	label  string
+
+	// The manager's mutex guards the rest.
+	usage  *Usage
+	freed  bool
+	queued *list.Element // in the pool
+}
+
+// Buffer gives the block's memory.
+func (b *Block) Buffer() Buffer { return BufferAt(b.addr, b.bytes) }
+
+// Footprint implements [descriptor.Sized].
+func (b *Block) Footprint() (bytes int64, label string) { return int64(b.bytes), b.label }
+
+// Allocate gives a buffer that the caller owns, with any contents; while leaks
+// are tracked it is filled with NaNs. The label names it in statistics and
+// reports. Size 0 allocates nothing and gives NULL.
+func (m *Memory) Allocate(bytes int, label string) (buffer Buffer, err error) {
+	defer trace.Enter("device.Memory.Allocate").Exit(&err)
+	if bytes == 0 {
+		return Buffer{}, nil
+	}
+	block, err := m.NewBlock(bytes, label)
+	if err != nil {
+		return Buffer{}, err
+	}
+	tx := descriptor.Begin()
+	defer tx.End()
+	tx.Add(descriptor.KindMemory, block)
+	return block.Buffer(), nil
+}
+
+// NewBlock allocates a block for a slot to own. Until one does, it is given
+// back with Release.
+func (m *Memory) NewBlock(bytes int, label string) (*Block, error) {
+	if bytes < 1 {
+		return nil, status.BadParameter.Errorf("the size is %d bytes, want 0 or more", bytes).About(descriptor.KindMemory, 0)
+	}
+	block := &Block{memory: m, bytes: bytes, label: tidyLabel(label)}
+	live, err := m.place(block)
+	if err != nil {
+		return nil, err
+	}
+	trace.Allocated(int64(bytes), int64(live))
+	if trace.Tracking() {
+		const nanInEveryType = 0xff
+		if err := m.allocator.Fill(block.addr, nanInEveryType, bytes); err != nil {
+			block.Release()
+			return nil, err
+		}
+	}
+	return block, nil
+}
+
+// place gives a block its address, and returns the bytes that are then live.
+func (m *Memory) place(block *Block) (live int, err error) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.badSetting != nil {
+		return 0, status.BadParameter.Errorf("%v", m.badSetting)
+	}
+	if block.addr, err = m.obtain(block.bytes); err != nil {
+		m.counters.Failures++
+		return 0, status.OutOfMemory.Errorf("cannot allocate %d bytes for %q with %d live: %v", block.bytes, block.label, m.total.Live, err).About(descriptor.KindMemory, 0)
+	}
+	m.counters.Allocations++
+	m.blocks.ReplaceOrInsert(indexed{block.addr, block})
+	block.usage = m.usageOf(block.label)
+	m.account(block, block.bytes, 0)
+	return m.total.Live, nil
+}
+
+func (m *Memory) obtain(bytes int) (Addr, error) {
+	if m.failAfter > 0 {
+		if m.failAfter--; m.failAfter == 0 {
+			return 0, status.OutOfMemory.Errorf("this allocation was set to fail")
+		}
+	}
+	if m.limit > 0 && bytes > m.limit-m.total.Live {
+		m.shrinkPool(0)
+		return 0, status.OutOfMemory.Errorf("the limit is %d", m.limit)
+	}
+	if addr, found := m.reuse(bytes); found {
+		return addr, nil
+	}
+	if m.limit > 0 {
+		m.shrinkPool(m.limit - m.total.Live - bytes)
+	}
+	addr, err := m.allocator.Allocate(bytes)
+	if err != nil {
+		m.shrinkPool(0)
+		m.forgetRetired(0)
+		addr, err = m.allocator.Allocate(bytes)
+	}
+	return addr, err
+}
+
+// Free frees a buffer from Allocate. Freeing NULL succeeds.
+func (m *Memory) Free(buffer Buffer) (err error) {
+	defer trace.Enter("device.Memory.Free").Exit(&err)
+	if buffer.IsNull() {
+		return nil
+	}
+	block, _ := m.find(buffer.addr)
+	if block == nil {
+		return status.UnknownHandle.Errorf("the address %#x is not that of a block from this library", buffer.addr).About(descriptor.KindMemory, 0)
+	}
+	tx := descriptor.Begin()
+	defer tx.End()
+	if block.addr != buffer.addr {
+		return status.UnknownHandle.Errorf("the address %#x is %d bytes into the block %q, want its start", buffer.addr, buffer.addr-block.addr, block.label).About(descriptor.KindMemory, block.ID())
+	}
+	return tx.Destroy(block.ID(), descriptor.KindMemory)
+}
+
+// Copy copies bytes within the device, or between it and the host. On the host
+// the two may overlap.
+func (m *Memory) Copy(dst, src Buffer, bytes int) (err error) {
+	defer trace.Enter("device.Memory.Copy").Exit(&err)
+	defer dst.KeepAlive()
+	defer src.KeepAlive()
+	if err := cmp.Or(m.Check("the destination", dst, bytes, 1), m.Check("the source", src, bytes, 1)); err != nil || bytes == 0 {
+		return err
+	}
+	return m.allocator.Copy(dst.addr, src.addr, bytes)
+}
+
+// Fill sets bytes to a value.
+func (m *Memory) Fill(dst Buffer, value byte, bytes int) (err error) {
+	defer trace.Enter("device.Memory.Fill").Exit(&err)
+	defer dst.KeepAlive()
+	if err := m.Check("the destination", dst, bytes, 1); err != nil || bytes == 0 {
+		return err
+	}
+	return m.allocator.Fill(dst.addr, value, bytes)
+}
+
+// SetLimit bounds the live and pooled bytes together. An allocation that would
+// pass the limit fails, once the pool has been given back. 0 means no limit.
+func (m *Memory) SetLimit(bytes int) (err error) {
+	defer trace.Enter("device.Memory.SetLimit").Exit(&err)
+	return m.set("the limit", bytes, func() {
+		if m.limit = bytes; bytes > 0 {
+			m.shrinkPool(bytes - m.total.Live)
+		}
+	})
+}
+
+// FailAllocation makes the nth allocation from now fail, once, to test what
+// happens then. 0 cancels it.
+func (m *Memory) FailAllocation(nth int) (err error) {
+	defer trace.Enter("device.Memory.FailAllocation").Exit(&err)
+	return m.set("the number of the allocation", nth, func() { m.failAfter = nth })
+}
+
+func (m *Memory) set(name string, value int, apply func()) error {
+	if value < 0 {
+		return status.BadParameter.Errorf("%s is %d, want 0 or more", name, value)
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	apply()
+	return nil
+}

@@ -1,0 +1,123 @@
+package device
+
+import (
+	"container/list"
+
+	"github.com/rnnshim/rnnshim/internal/trace"
+)
+
+// DefaultPoolLimit is the most bytes that the pool holds, unless set otherwise.
+const DefaultPoolLimit = 256 << 20
+
+const (
+	maxPooledBlocks  = 1024
+	maxRetiredBlocks = 4096
+	maxRetiredBytes  = 16 << 30 // of address space only
+)
+
+// pool holds freed blocks for allocations of the same size. Both its orders are
+// oldest first.
+type pool struct {
+	limit  int
+	queue  list.List
+	bySize map[int][]*Block
+}
+
+// retired holds the most recently freed blocks whose memory is gone, so that a
+// pointer into one is still known for what it is.
+type retired struct {
+	queue []*Block
+	bytes int
+}
+
+// Release implements [descriptor.Releaser].
+func (b *Block) Release() {
+	m := b.memory
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	b.freed = true
+	m.account(b, -b.bytes, 0)
+	room := m.pool.limit
+	if m.limit > 0 {
+		room = min(room, m.limit-m.total.Live)
+	}
+	// Reuse would make a stale pointer look live, which tracking is there to catch.
+	if b.bytes > room || trace.Tracking() {
+		m.retire(b)
+		return
+	}
+	b.queued = m.pool.queue.PushBack(b)
+	m.pool.bySize[b.bytes] = append(m.pool.bySize[b.bytes], b)
+	m.account(b, 0, b.bytes)
+	m.shrinkPool(room)
+}
+
+// reuse takes the newest pooled block of a size, the likeliest to be in cache.
+func (m *Memory) reuse(bytes int) (addr Addr, found bool) {
+	same := m.pool.bySize[bytes]
+	if len(same) == 0 {
+		return 0, false
+	}
+	block := same[len(same)-1]
+	m.unpool(block, same[:len(same)-1])
+	m.counters.Reuses++
+	return block.addr, true
+}
+
+// shrinkPool retires the oldest blocks until the pool is within its bounds.
+func (m *Memory) shrinkPool(bytes int) {
+	for m.total.Pooled > max(bytes, 0) || m.pool.queue.Len() > maxPooledBlocks {
+		oldest := m.pool.queue.Front().Value.(*Block)
+		m.unpool(oldest, m.pool.bySize[oldest.bytes][1:])
+		m.retire(oldest)
+	}
+}
+
+func (m *Memory) unpool(block *Block, othersOfItsSize []*Block) {
+	m.pool.queue.Remove(block.queued)
+	m.pool.bySize[block.bytes] = othersOfItsSize
+	if len(othersOfItsSize) == 0 {
+		delete(m.pool.bySize, block.bytes)
+	}
+	m.account(block, 0, -block.bytes)
+}
+
+func (m *Memory) retire(block *Block) {
+	if !m.allocator.Retire(block.addr, block.bytes) {
+		m.forget(block)
+		return
+	}
+	m.retired.queue = append(m.retired.queue, block)
+	m.retired.bytes += block.bytes
+	m.forgetRetired(maxRetiredBytes)
+}
+
+func (m *Memory) forgetRetired(keepBytes int) {
+	r := &m.retired
+	for r.bytes > keepBytes || len(r.queue) > maxRetiredBlocks {
+		m.forget(r.queue[0])
+		r.bytes -= r.queue[0].bytes
+		r.queue = r.queue[1:]
+	}
+}
+
+func (m *Memory) forget(block *Block) {
+	m.blocks.Delete(indexed{addr: block.addr})
+	m.allocator.Free(block.addr, block.bytes)
+}
+
+// SetPoolLimit bounds the bytes that the pool holds. 0 turns the pool off, so
+// that Free gives memory back at once.
+func (m *Memory) SetPoolLimit(bytes int) (err error) {
+	defer trace.Enter("device.Memory.SetPoolLimit").Exit(&err)
+	return m.set("the pool's limit", bytes, func() {
+		m.pool.limit = bytes
+		m.shrinkPool(bytes)
+	})
+}
+
+// Trim gives pooled blocks back, oldest first, until at most keepBytes are left.
+func (m *Memory) Trim(keepBytes int) (err error) {
+	defer trace.Enter("device.Memory.Trim").Exit(&err)
+	return m.set("the number of bytes to keep", keepBytes, func() { m.shrinkPool(keepBytes) })
+}

@@ -1,0 +1,127 @@
+package device
+
+import (
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// Session is one compute call's turn on a handle:
+//
+//	session, err := handle.Open()
+//	...
+//	defer session.Close(&err)
+//	session.Require(...) // for each buffer
+//	backend, err := session.Begin(work)
+type Session struct {
+	handle  *handle
+	threads int
+	refusal error
+	begun   bool
+}
+
+// Open waits for the handle's turn.
+func (h Handle) Open() (Session, error) {
+	var s Session
+	err := h.with(func(tx *descriptor.Tx, o *handle) {
+		tx.Pin(o)
+		s = Session{handle: o, threads: o.threadLimit()}
+	})
+	if err == nil {
+		s.handle.turn.Lock()
+	}
+	return s, err
+}
+
+// Require checks that a buffer has the given bytes and alignment. The first
+// failure is kept for Begin to return.
+func (s *Session) Require(name string, buffer Buffer, bytes, alignment int) {
+	if s.refusal == nil {
+		s.refusal = s.handle.backend.Memory().Check(name, buffer, bytes, alignment)
+	}
+}
+
+// Allow is Require for a buffer that may be NULL.
+func (s *Session) Allow(name string, buffer Buffer, bytes, alignment int) {
+	if !buffer.IsNull() {
+		s.Require(name, buffer, bytes, alignment)
+	}
+}
+
+// Workspace is Require for a workspace, and gives its address. For the zero
+// Buffer it gives one that the handle keeps. Call it after the other checks.
+func (s *Session) Workspace(given Buffer, bytes, alignment int) (addr Addr) {
+	if given != (Buffer{}) {
+		s.Require("the workspace", given, bytes, alignment)
+		return given.addr
+	}
+	if s.refusal == nil {
+		addr, s.refusal = s.handle.workspace.Ensure(bytes)
+	}
+	return addr
+}
+
+// Begin ends the checks and starts the work. If it succeeds, nothing but a
+// memory fault or a device error can fail the call.
+func (s *Session) Begin(work Work) (Backend, error) {
+	if s.refusal != nil {
+		return nil, s.refusal
+	}
+	work.Threads, work.Scratch = s.threads, &s.handle.scratch
+	if err := s.handle.backend.Begin(work); err != nil {
+		return nil, err
+	}
+	s.begun = true
+	return s.handle.backend, nil
+}
+
+// Close ends the turn. It must be deferred, since it turns a memory fault into
+// *err, as it does a back end's failure.
+func (s *Session) Close(err *error) {
+	if recovered := recover(); recovered != nil {
+		*err = status.FromPanic(recovered)
+	}
+	if s.begun {
+		if failure := s.handle.backend.End(); *err == nil {
+			*err = failure
+		}
+	}
+	s.handle.turn.Unlock()
+	tx := descriptor.Begin()
+	defer tx.End()
+	tx.Unpin(s.handle)
+}
+
+// Scratch is a block that a handle owns and keeps between calls.
+type Scratch struct {
+	memory *Memory
+	holder descriptor.ID
+	label  string
+	slot   descriptor.Slot
+	buffer Buffer
+}
+
+// Ensure gives the address of at least that many bytes, with any contents.
+func (s *Scratch) Ensure(bytes int) (Addr, error) {
+	if bytes < 0 {
+		return 0, status.OutOfMemory.Errorf("the size of the %s overflows 64 bits", s.label)
+	}
+	if bytes > s.buffer.bytes {
+		s.free()
+		block, err := s.memory.NewBlock(bytes, s.label)
+		if err != nil {
+			return 0, err
+		}
+		tx := descriptor.Begin()
+		defer tx.End()
+		s.slot.Own(tx, s.holder, descriptor.KindMemory, block)
+		s.buffer = block.Buffer()
+	}
+	return s.buffer.addr, nil
+}
+
+func (s *Scratch) free() {
+	tx := descriptor.Begin()
+	defer tx.End()
+	s.slot.Clear(tx)
+	s.buffer = Buffer{}
+}
