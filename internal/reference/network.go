@@ -113,7 +113,12 @@ func (p Part) String() string {
 }
 
 // At gives a part, or nil if the network lacks it.
-func (w Weights) At(p Part) Matrix { return w[p.Unit].gates(p.Role)[p.Gate] }
+func (w Weights) At(p Part) Matrix {
+	if gates := w[p.Unit].gates(p.Role); p.Gate < len(gates) {
+		return gates[p.Gate]
+	}
+	return nil
+}
 
 // All yields every part that the network has.
 func (w Weights) All() iter.Seq2[Part, Matrix] {
