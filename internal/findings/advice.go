@@ -75,7 +75,7 @@ var (
 		object.Dropout:   "dropout.Descriptor.Destroy",
 		object.RNN:       "rnn.Descriptor.Destroy",
 		object.Attention: "attention.Descriptor.Destroy",
-		object.Memory:    "device.Free",
+		object.Memory:    "device.Memory.Free",
 	}
 )
 
