@@ -16,13 +16,16 @@ type Ticket uint32
 // Created records an object made by the current call. Bytes and label are for
 // memory blocks.
 func Created(id object.ID, bytes int64, label string) Ticket {
-	if !Tracking() {
+	if !compiled || features.Load() == 0 {
 		return 0
 	}
 	return created(id, bytes, label)
 }
 
 func created(id object.ID, bytes int64, label string) Ticket {
+	if !Tracking() {
+		return 0
+	}
 	return Ticket(writer.Load().Created(id, bytes, label, currentSite()))
 }
 
