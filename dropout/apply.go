@@ -1,0 +1,117 @@
+package dropout
+
+import (
+	"slices"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/trace"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// MaskFormat is how a mask is stored. Its Bytes method gives a mask's size.
+type MaskFormat = device.MaskFormat
+
+// The mask formats. Both number the elements in row-major order, whatever the strides.
+const (
+	BitMask  = device.BitMask  // bit e%8 of byte e/8, padded to 4 bytes, as large as cuDNN's
+	ByteMask = device.ByteMask // a byte for each element, as in MIOpen
+)
+
+// Args is the operands of Forward or Backward.
+type Args struct {
+	// In and Out are x and y in Forward, and dy and dx in Backward. They have the
+	// same type and dimensions, and may be the same memory with the same strides.
+	InDesc, OutDesc descriptor.TensorSource
+	In, Out         device.Buffer
+
+	// Mask is the reserve space. Forward stores the mask there unless it is
+	// NULL, and Backward reads it.
+	Mask       device.Buffer
+	MaskFormat MaskFormat
+	// UseMask makes Forward read the caller's mask and leave the generator alone.
+	UseMask bool
+}
+
+// Forward drops elements of In and scales the rest, into Out. A dropped element
+// is 0 even if it was NaN.
+func (d Descriptor) Forward(h device.Handle, args Args) (err error) {
+	defer trace.Enter("dropout.Descriptor.Forward").Exit(&err)
+	return d.apply(h, &args, false)
+}
+
+// Backward applies the mask that Forward stored, at the descriptor's rate. It
+// does not use the generator.
+func (d Descriptor) Backward(h device.Handle, args Args) (err error) {
+	defer trace.Enter("dropout.Descriptor.Backward").Exit(&err)
+	return d.apply(h, &args, true)
+}
+
+func (d Descriptor) apply(h device.Handle, args *Args, backward bool) (err error) {
+	snapshot, err := d.Snapshot()
+	if err != nil {
+		return err
+	}
+	defer snapshot.Release()
+	in, out, err := args.shapes()
+	if err != nil {
+		return err
+	}
+	defer args.keepAlive()
+	session, err := h.Open()
+	if err != nil {
+		return err
+	}
+	defer session.Close(&err)
+
+	elements, draws := in.Elements(), !backward && !args.UseMask
+	session.Require("the input", args.In, in.Bytes(), in.Type.Size())
+	session.Require("the output", args.Out, out.Bytes(), out.Type.Size())
+	if !draws || !args.Mask.IsNull() {
+		session.Require("the mask", args.Mask, args.MaskFormat.Bytes(elements), 1)
+	}
+	if draws {
+		snapshot.RequireStates(&session, elements)
+	}
+	backend, err := session.Begin(device.Work{Dropout: true})
+	if err != nil || elements == 0 {
+		return err
+	}
+	op := device.Dropout{
+		Dst: device.NewTensor(args.Out.Addr(), out), Src: device.NewTensor(args.In.Addr(), in),
+		Scale: snapshot.Scale(), Mask: args.Mask.Addr(), MaskFormat: args.MaskFormat,
+	}
+	if draws {
+		op.Draw = snapshot.Draw(elements)
+	}
+	backend.Dropout(op)
+	return nil
+}
+
+func (a *Args) shapes() (in, out *descriptor.TensorShape, err error) {
+	if in, err = descriptor.SnapshotTensor(a.InDesc, "input descriptor"); err != nil {
+		return nil, nil, err
+	}
+	if out, err = descriptor.SnapshotTensor(a.OutDesc, "output descriptor"); err != nil {
+		return nil, nil, err
+	}
+	switch {
+	case out.Type != in.Type:
+		err = status.BadParameter.Errorf("the output's type is %v, want the input's, %v", out.Type, in.Type)
+	case !slices.Equal(out.Dims, in.Dims):
+		err = status.BadParameter.Errorf("the output's dimensions are %v, want the input's, %v", out.Dims, in.Dims)
+	case a.MaskFormat != BitMask && a.MaskFormat != ByteMask:
+		err = status.BadParameter.Errorf("the mask format is %d, want bits or bytes", int(a.MaskFormat))
+	case !a.In.IsNull() && a.In.Addr() == a.Out.Addr() && device.NewTensor(0, in) != device.NewTensor(0, out):
+		err = status.BadParameter.Errorf("the output's strides are %v, want the input's, %v, to work in place", out.Strides, in.Strides)
+	default:
+		err = out.CheckWritable("output descriptor")
+	}
+	return in, out, err
+}
+
+func (a *Args) keepAlive() {
+	a.In.KeepAlive()
+	a.Out.KeepAlive()
+	a.Mask.KeepAlive()
+}

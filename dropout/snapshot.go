@@ -1,0 +1,96 @@
+package dropout
+
+import (
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/xorwow"
+)
+
+// Snapshot is a descriptor as one compute call sees it, whatever other threads
+// do meanwhile. It is for packages that apply dropout within a call of their own.
+type Snapshot struct {
+	Config Config
+	source *object
+	block  *device.Block // pinned
+}
+
+// Snapshot takes a snapshot, which must be released.
+func (d Descriptor) Snapshot() (Snapshot, error) {
+	tx := descriptor.Begin()
+	defer tx.End()
+	o, err := d.find(tx)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	return o.snapshot(tx), nil
+}
+
+// SnapshotSlot takes a snapshot of the descriptor in a slot, which must be
+// released. An empty slot has rate 0.
+func SnapshotSlot(tx *descriptor.Tx, slot *descriptor.Slot) (Snapshot, error) {
+	held, err := slot.Object(tx)
+	if held == nil {
+		return Snapshot{}, err
+	}
+	return held.(*object).snapshot(tx), nil
+}
+
+func (o *object) snapshot(tx *descriptor.Tx) Snapshot {
+	s := Snapshot{Config: o.config, source: o, block: o.block(tx)}
+	if s.block != nil {
+		tx.Pin(s.block)
+	}
+	return s
+}
+
+// Release ends the snapshot's hold on the states buffer.
+func (s *Snapshot) Release() {
+	s.Config.States.KeepAlive()
+	if s.block != nil {
+		tx := descriptor.Begin()
+		defer tx.End()
+		tx.Unpin(s.block)
+		s.block = nil
+	}
+}
+
+// Scale gives the factor for the elements that are kept.
+func (s *Snapshot) Scale() float64 {
+	if s.Config.Rate == 1 {
+		return 0
+	}
+	// MIOpen divides in float32.
+	if rate := float32(s.Config.Rate); s.Config.Generator != Philox && rate < 1 {
+		return float64(1 / (1 - rate))
+	}
+	return 1 / (1 - s.Config.Rate)
+}
+
+// RequireStates checks the states buffer for masks of so many elements.
+func (s *Snapshot) RequireStates(session *device.Session, elements int) {
+	if s.Config.Generator == Philox {
+		session.Allow("the states buffer", s.Config.States, philoxBytes, statesAlignment)
+		return
+	}
+	session.Require("the states buffer", s.Config.States, xorwow.Lanes(elements)*xorwow.StateBytes, statesAlignment)
+}
+
+// Draw says where the next mask comes from. Call it only once the work has
+// begun, since it may advance the generator.
+func (s *Snapshot) Draw(elements int) device.Draw {
+	draw := device.Draw{Rate: s.Config.Rate, States: s.Config.States.Addr()}
+	switch {
+	case s.Config.Generator == XORWOW:
+		draw.Source = device.XORWOWFixed
+	case s.Config.Generator == XORWOWEvolving:
+		draw.Source = device.XORWOWEvolving
+	case !s.Config.States.IsNull():
+		draw.Source, draw.States = device.PhiloxStored, draw.States.Plus(philoxKeyAt)
+	default:
+		tx := descriptor.Begin()
+		defer tx.End()
+		draw.Source, draw.Key, draw.Counter = device.PhiloxGiven, s.Config.Seed, s.source.counter
+		s.source.counter += device.PhiloxBlocks(elements)
+	}
+	return draw
+}

@@ -1,0 +1,100 @@
+package rnn
+
+import (
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/trace"
+)
+
+// BackwardWeightsArgs is the operands of BackwardWeights.
+type BackwardWeightsArgs struct {
+	XDesc descriptor.SequenceSource
+	X     device.Buffer // as given to Forward
+
+	DWeights   device.Buffer // laid out as the weights are
+	Accumulate bool          // add to DWeights, and do not overwrite it
+
+	Workspace, Reserve device.Buffer // Reserve is only read
+}
+
+// BackwardWeights gives the gradients of the weights, from a reserve space that
+// has been through a training Forward and BackwardData.
+func (d Descriptor) BackwardWeights(h device.Handle, args BackwardWeightsArgs) (err error) {
+	defer trace.Enter("rnn.Descriptor.BackwardWeights").Exit(&err)
+	s, err := d.Snapshot()
+	if err != nil {
+		return err
+	}
+	defer s.Release()
+	return s.BackwardWeights(h, args)
+}
+
+// BackwardWeights is [Descriptor.BackwardWeights].
+func (s *Snapshot) BackwardWeights(h device.Handle, args BackwardWeightsArgs) (err error) {
+	defer trace.Enter("rnn.Snapshot.BackwardWeights").Exit(&err)
+	defer keepAlive(&args.X, &args.DWeights, &args.Workspace, &args.Reserve)
+	var c call
+	if err := c.prepare(s, Training, args.XDesc); err != nil {
+		return err
+	}
+	session, err := h.Open()
+	if err != nil {
+		return err
+	}
+	defer session.Close(&err)
+
+	session.Require("x", args.X, c.x.Bytes(), c.Type.Size())
+	session.Require("the weight gradient buffer", args.DWeights, c.weightBytes(c.Type), c.Type.Size())
+	if err := c.begin(&session, device.Work{MatMul: true}, args.Workspace, args.Reserve); err != nil {
+		return err
+	}
+
+	c.warnUnlessStamped(backwardAt, "backward data has not run on the reserve space since it was filled, so the gradients mean nothing")
+	given, wide := c.widened(args.DWeights, c.weightElements())
+	if c.schedule.Rows == 0 {
+		if !args.Accumulate {
+			c.backend.Fill(given, 0)
+		}
+		return nil
+	}
+	if args.Accumulate {
+		c.loadWeights(args.DWeights, c.weightElements())
+	}
+	input := c.loadRows(c.x, args.X, c.plan.x)
+	for layer := range c.Layers {
+		if layer > 0 {
+			input = c.atBoundary(c.plan.output, layer-1)
+		}
+		for direction := range c.Directions() {
+			c.passGradients(wide.Addr, input, layer, direction, args.Accumulate)
+		}
+	}
+	if given != wide {
+		c.backend.Copy(given, wide)
+	}
+	return nil
+}
+
+// passGradients sums, for each part, the gradient of the part's result times
+// what the part was applied to, over all rows at once.
+func (c *call) passGradients(dWeights device.Addr, input device.Matrix, layer, direction int, accumulate bool) {
+	kept := func(r region) device.Matrix { return c.inReserve(r, layer, direction) }
+	for part, factors := range [partCount]struct{ dResult, operand device.Matrix }{
+		InputMatrix:      {kept(c.plan.dInput), input},
+		RecurrentMatrix:  {kept(c.plan.dRecurrent), kept(c.plan.previous)},
+		ProjectionMatrix: {kept(c.plan.dOutput), kept(c.plan.savedUnprojected)},
+		InputBias:        {dResult: kept(c.plan.dInput)},
+		RecurrentBias:    {dResult: kept(c.plan.dRecurrent)},
+	} {
+		switch gradient := c.part(dWeights, layer, direction, Part(part)); {
+		case gradient.Rows == 0:
+		case Part(part) < InputBias:
+			c.backend.MatMul(device.Product{C: gradient, A: factors.dResult, TransposeA: true, B: factors.operand, Accumulate: accumulate})
+		default:
+			if !accumulate {
+				c.backend.Fill(gradient, 0)
+			}
+			c.backend.Add(gradient, factors.dResult)
+		}
+	}
+}

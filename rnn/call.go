@@ -1,0 +1,161 @@
+package rnn
+
+import (
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/dropout"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// call is what the three compute calls share: the checked descriptors, the plan,
+// and the way from a caller's buffers to a back end's layers.
+type call struct {
+	Config
+	id       descriptor.ID
+	dropout  dropout.Snapshot
+	compute  descriptor.DataType
+	training bool
+	x, y     *descriptor.SequenceShape
+	schedule *descriptor.Schedule
+	plan     plan
+
+	backend            device.Backend
+	workspace, reserve device.Addr
+}
+
+func (c *call) prepare(s *Snapshot, mode Mode, x descriptor.SequenceSource) (err error) {
+	c.Config, c.id, c.dropout = s.Config, s.id, s.dropout
+	if err := c.Validate(); err != nil {
+		return err
+	}
+	if mode < Inference || mode > TrainingWithoutDropout {
+		return status.BadParameter.Errorf("the mode is %d, want inference or training", int(mode))
+	}
+	if c.x, err = c.sequenceShape(x, "x descriptor", c.InputSize); err != nil {
+		return err
+	}
+	c.compute, c.training, c.schedule = c.Type.Compute(), mode != Inference, &c.x.Schedule
+	return c.plan.layOut(&c.Config, c.training, c.schedule)
+}
+
+// describeY takes the shape of y, whose layout need not be that of x.
+func (c *call) describeY(y descriptor.SequenceSource) (err error) {
+	if c.y, err = c.sequenceShape(y, "y descriptor", c.OutputSize()); err != nil {
+		return err
+	}
+	if c.y.Batch != c.x.Batch {
+		return status.BadParameter.Errorf("the y descriptor's batch size is %d, want that of x, %d", c.y.Batch, c.x.Batch)
+	}
+	if c.y.Schedule.Equal(c.schedule) {
+		return nil
+	}
+	sequence := 0
+	for c.y.Length(sequence) == c.x.Length(sequence) {
+		sequence++
+	}
+	return status.BadParameter.Errorf("the y descriptor gives sequence %d length %d, want that in x, %d", sequence, c.y.Length(sequence), c.x.Length(sequence))
+}
+
+func (c *call) sequenceShape(source descriptor.SequenceSource, role string, width int) (*descriptor.SequenceShape, error) {
+	shape, err := descriptor.SnapshotSequence(source, role)
+	switch {
+	case err != nil:
+		return nil, err
+	case shape.Type != c.Type:
+		return nil, status.BadParameter.Errorf("the %s's type is %v, want the RNN's, %v", role, shape.Type, c.Type)
+	case shape.Width != width:
+		return nil, status.BadParameter.Errorf("the %s's vector width is %d, want %d", role, shape.Width, width)
+	}
+	return shape, nil
+}
+
+// begin checks the temporary buffers, after all the others, and starts the work.
+func (c *call) begin(session *device.Session, work device.Work, workspace, reserve device.Buffer) (err error) {
+	session.Require("the reserve space", reserve, c.plan.Reserve, c.Type.Size())
+	c.workspace = alignUp(session.Workspace(workspace, c.plan.Workspace, c.Type.Size()), cacheLine)
+	// Aligning the reserve space no further than needed lets a caller move it.
+	c.reserve = alignUp(reserve.Addr(), c.compute.Size())
+	c.backend, err = session.Begin(work)
+	return err
+}
+
+func alignUp(addr device.Addr, alignment int) device.Addr {
+	return addr.Plus(alignment-1) &^ device.Addr(alignment-1)
+}
+
+func (c *call) matrix(base device.Addr, r region) device.Matrix {
+	if r.cols == 0 {
+		return device.Matrix{}
+	}
+	return device.Matrix{Addr: base.Plus(r.offset), Type: c.compute, Rows: r.rows, Cols: r.cols, Stride: r.stride}
+}
+
+func (c *call) inWorkspace(r region) device.Matrix { return c.matrix(c.workspace, r) }
+
+func (c *call) shape(layer int) device.Shape {
+	if layer >= c.Layers || c.schedule.Rows == 0 {
+		return device.Shape{}
+	}
+	return device.Shape{
+		Cell: c.Cell, Type: c.compute, Input: c.inputColumns(layer), Hidden: c.HiddenSize, Output: c.StateSize(),
+		Directions: c.Directions(), Schedule: c.schedule,
+	}
+}
+
+func (c *call) shapes() [2]device.Shape { return [2]device.Shape{c.shape(0), c.shape(1)} }
+
+// part gives all gates of a part, in weights of the compute type.
+func (c *call) part(weights device.Addr, layer, direction int, part Part) device.Matrix {
+	return c.locatePart(layer, direction, part).in(weights, c.compute)
+}
+
+// describeLayer fills in all of a layer but its X and Y.
+func (c *call) describeLayer(l *device.Layer, layer int, weights device.Addr) {
+	l.Shape, l.Clip, l.GatePlace = c.shape(layer), c.Clip, c.gatePlaces()
+	batch := c.schedule.Batch
+	for direction := range c.Directions() {
+		p := &l.Passes[direction]
+		p.W = c.part(weights, layer, direction, InputMatrix).Addr
+		p.R = c.part(weights, layer, direction, RecurrentMatrix).Addr
+		p.Projection = c.part(weights, layer, direction, ProjectionMatrix).Addr
+		p.BiasW = c.part(weights, layer, direction, InputBias).Addr
+		p.BiasR = c.part(weights, layer, direction, RecurrentBias).Addr
+		firstState := (layer*c.Directions() + direction) * batch
+		p.H = c.inWorkspace(c.plan.h).RowRange(firstState, batch)
+		p.C = c.inWorkspace(c.plan.c).RowRange(firstState, batch)
+		if !c.training {
+			p.Unprojected = c.inWorkspace(c.plan.unprojected).RowRange(direction*batch, batch)
+			continue
+		}
+		p.Saved = c.inReserve(c.plan.saved, layer, direction)
+		p.Previous = c.inReserve(c.plan.previous, layer, direction)
+		p.Unprojected = c.inReserve(c.plan.savedUnprojected, layer, direction)
+		p.DInput = c.inReserve(c.plan.dInput, layer, direction)
+		p.DRecurrent = c.inReserve(c.plan.dRecurrent, layer, direction)
+		p.DOutput = c.inReserve(c.plan.dOutput, layer, direction)
+	}
+}
+
+// widened gives the first elements of a weight buffer, and the same in the
+// compute type: the buffer itself, or room in the workspace.
+func (c *call) widened(weights device.Buffer, elements int) (given, wide device.Matrix) {
+	given = device.Dense(weights.Addr(), c.Type, 1, elements)
+	if c.Type == c.compute {
+		return given, given
+	}
+	return given, c.inWorkspace(c.plan.weights).ColRange(0, elements)
+}
+
+func (c *call) loadWeights(weights device.Buffer, elements int) device.Addr {
+	given, wide := c.widened(weights, elements)
+	if given != wide {
+		c.backend.Copy(wide, given)
+	}
+	return wide.Addr
+}
+
+func keepAlive(buffers ...*device.Buffer) {
+	for _, buffer := range buffers {
+		buffer.KeepAlive()
+	}
+}

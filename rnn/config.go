@@ -1,0 +1,140 @@
+// Package rnn defines the RNN descriptor and runs recurrent networks, forward
+// and backward.
+//
+// With s the logistic function, a = W·x + bW and u = R·h + bR for each gate:
+//
+//	ReLU, Tanh  h' = f(a + u)
+//	LSTM        c' = s(a_f+u_f)*c + s(a_i+u_i)*tanh(a_g+u_g)
+//	            h' = s(a_o+u_o)*tanh(c'), then the projection if there is one
+//	GRU         r = s(a_r+u_r), z = s(a_z+u_z), n = tanh(a_n + r*u_n)
+//	            h' = (1-z)*n + z*h
+package rnn
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// Cell is the function applied at each step.
+type Cell = device.Cell
+
+// The cells. Gates are numbered as in PyTorch and cuDNN, in every weight layout.
+const (
+	ReLU = device.ReLU
+	Tanh = device.Tanh
+	LSTM = device.LSTM // input, forget, candidate, output
+	GRU  = device.GRU  // reset, update, candidate
+)
+
+// Clip bounds an LSTM's cell state.
+type Clip = device.Clip
+
+// Bias says which biases the weights include.
+type Bias int
+
+// The bias modes.
+const (
+	DoubleBias Bias = iota // bW and bR, as in PyTorch
+	NoBias
+	InputBiasOnly
+	RecurrentBiasOnly
+)
+
+func (b Bias) String() string {
+	if b < DoubleBias || b > RecurrentBiasOnly {
+		return fmt.Sprint(int(b))
+	}
+	return [...]string{"double", "none", "input", "recurrent"}[b]
+}
+
+// MaxLayers is the most layers that a network can have.
+const MaxLayers = 1 << 20
+
+// Config is an RNN descriptor's settings.
+type Config struct {
+	Cell          Cell
+	Type          descriptor.DataType // of the data, states, weights and gradients
+	InputSize     int
+	HiddenSize    int
+	Layers        int
+	Bidirectional bool
+	Bias          Bias
+	WeightLayout  WeightLayout
+
+	// SkipInput adds x itself to every gate of the first layer, which then has no
+	// input matrices. InputSize must equal HiddenSize.
+	SkipInput bool
+	// ProjectionSize narrows an LSTM's h. 0 and HiddenSize both mean no projection.
+	ProjectionSize int
+	Clip           Clip
+}
+
+// Directions gives 1 or 2.
+func (c *Config) Directions() int {
+	if c.Bidirectional {
+		return 2
+	}
+	return 1
+}
+
+// StateSize gives the width of h. That of c is HiddenSize.
+func (c *Config) StateSize() int { return cmp.Or(c.ProjectionSize, c.HiddenSize) }
+
+// OutputSize gives the width of y: the forward direction's h, then the reverse's.
+func (c *Config) OutputSize() int { return c.Directions() * c.StateSize() }
+
+func (c *Config) projects() bool { return c.StateSize() != c.HiddenSize }
+
+// inputColumns gives the width of a layer's input matrices.
+func (c *Config) inputColumns(layer int) int {
+	switch {
+	case layer > 0:
+		return c.OutputSize()
+	case c.SkipInput:
+		return 0
+	}
+	return c.InputSize
+}
+
+// Validate tells whether Set would accept the settings.
+func (c *Config) Validate() error {
+	if err := c.firstFault(); err != nil {
+		return err.About(descriptor.KindRNN, 0)
+	}
+	return c.Type.Validate()
+}
+
+func (c *Config) firstFault() *status.Error {
+	bad := status.BadParameter.Errorf
+	switch {
+	case c.Cell < 0 || c.Cell >= device.CellCount:
+		return bad("the cell is %v, want relu, tanh, lstm or gru", c.Cell)
+	case c.InputSize < 1:
+		return bad("the input size is %d, want 1 or more", c.InputSize)
+	case c.HiddenSize < 1:
+		return bad("the hidden size is %d, want 1 or more", c.HiddenSize)
+	case c.Layers < 1 || c.Layers > MaxLayers:
+		return bad("the number of layers is %d, want 1 to %d", c.Layers, MaxLayers)
+	case c.Bias < DoubleBias || c.Bias > RecurrentBiasOnly:
+		return bad("the bias mode is %v, want double, none, input or recurrent", c.Bias)
+	case c.WeightLayout != CuDNNLayout && c.WeightLayout != MIOpenLayout:
+		return bad("the weight layout is %v, want cudnn or miopen", c.WeightLayout)
+	case c.SkipInput && c.InputSize != c.HiddenSize:
+		return bad("the input size is %d, want the hidden size, %d, in skip-input mode", c.InputSize, c.HiddenSize)
+	case c.ProjectionSize < 0 || c.ProjectionSize > c.HiddenSize:
+		return bad("the projection size is %d, want 0 to the hidden size, %d", c.ProjectionSize, c.HiddenSize)
+	case c.Cell != LSTM && (c.projects() || c.Clip.Enabled):
+		return bad("the cell is %v, want lstm for projection or clipping", c.Cell)
+	case c.Clip.Enabled && !(c.Clip.Min <= c.Clip.Max):
+		return bad("the clipping bounds are %v and %v, want the lower one first", c.Clip.Min, c.Clip.Max)
+	case c.WeightLayout == MIOpenLayout && (c.projects() || c.Bias == InputBiasOnly || c.Bias == RecurrentBiasOnly):
+		return status.NotSupported.Errorf("MIOpen's weight layout has no place for a projection or a single bias")
+	case c.weightBytes(c.Type.Compute()) < 0:
+		return bad("the size of the weights overflows 64 bits, with input size %d, hidden size %d and %d layers", c.InputSize, c.HiddenSize, c.Layers)
+	}
+	return nil
+}

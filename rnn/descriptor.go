@@ -1,0 +1,173 @@
+package rnn
+
+import (
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/dropout"
+	"github.com/rnnshim/rnnshim/internal/trace"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// Descriptor is an RNN descriptor. It always has one dropout descriptor, which
+// it either owns or borrows; docs/ownership.md has the rules.
+type Descriptor descriptor.ID
+
+// NoDropout, given to Set, makes the RNN own a fresh descriptor with rate 0.
+const NoDropout dropout.Descriptor = 0
+
+type object struct {
+	descriptor.Header
+	config  Config // zero until it is set
+	dropout descriptor.Slot
+}
+
+func (o *object) ClearSlots(tx *descriptor.Tx) { o.dropout.Clear(tx) }
+
+// Create makes an RNN descriptor, which the caller owns. It also makes a dropout
+// descriptor with rate 0, which the RNN owns.
+func Create() (d Descriptor, err error) {
+	defer trace.Enter("rnn.Create").Exit(&err)
+	o, fresh := &object{}, dropout.NewObject()
+	tx := descriptor.Begin()
+	defer tx.End()
+	id := tx.Add(descriptor.KindRNN, o)
+	o.dropout.Own(tx, id, descriptor.KindDropout, fresh)
+	return Descriptor(id), nil
+}
+
+// Destroy frees the descriptor, and its dropout descriptor if it owns that.
+func (d Descriptor) Destroy() (err error) {
+	defer trace.Enter("rnn.Descriptor.Destroy").Exit(&err)
+	return descriptor.Destroy(descriptor.ID(d), descriptor.KindRNN)
+}
+
+// with calls use within a transaction.
+func (d Descriptor) with(use func(tx *descriptor.Tx, o *object) error) error {
+	tx := descriptor.Begin()
+	defer tx.End()
+	o, err := descriptor.Find[*object](tx, descriptor.ID(d), descriptor.KindRNN, "")
+	if err != nil {
+		return err
+	}
+	return use(tx, o)
+}
+
+// Set replaces the settings and the dropout descriptor, and frees the old one if
+// the RNN owned it. The RNN borrows the one given, which the caller still owns;
+// giving the one that it already has changes nothing.
+func (d Descriptor) Set(config Config, borrowed dropout.Descriptor) (err error) {
+	defer trace.Enter("rnn.Descriptor.Set").Exit(&err)
+	invalid := config.Validate()
+	return d.with(func(tx *descriptor.Tx, o *object) error {
+		if invalid != nil {
+			return invalid
+		}
+		if borrowed == NoDropout {
+			o.dropout.Own(tx, o.ID(), descriptor.KindDropout, dropout.NewObject())
+		} else if err := o.dropout.CheckBorrow(tx, descriptor.ID(borrowed), descriptor.KindDropout); err != nil {
+			return err
+		} else {
+			o.dropout.Borrow(tx, descriptor.ID(borrowed))
+		}
+		o.config = config
+		return nil
+	})
+}
+
+// SetClip changes the clipping and nothing else.
+func (d Descriptor) SetClip(clip Clip) (err error) {
+	defer trace.Enter("rnn.Descriptor.SetClip").Exit(&err)
+	return d.with(func(_ *descriptor.Tx, o *object) error {
+		config := o.config
+		config.Clip = clip
+		if err := o.requireSet(); err != nil {
+			return err
+		}
+		if err := config.Validate(); err != nil {
+			return err
+		}
+		o.config = config
+		return nil
+	})
+}
+
+// Adopt attaches the caller's dropout descriptor and makes the RNN its owner.
+// It may be the one that the RNN borrows, which undoes a Get.
+func (d Descriptor) Adopt(given dropout.Descriptor) (err error) {
+	defer trace.Enter("rnn.Descriptor.Adopt").Exit(&err)
+	return d.with(func(tx *descriptor.Tx, o *object) error {
+		if err := o.dropout.CheckAdopt(tx, descriptor.ID(given), descriptor.KindDropout); err != nil {
+			return err
+		}
+		o.dropout.Adopt(tx, o.ID(), descriptor.ID(given))
+		return nil
+	})
+}
+
+// Get transfers the dropout descriptor: if the RNN owned it, the caller owns it
+// from now on and must destroy it, and the RNN borrows it. For the settings
+// alone, use Config.
+func (d Descriptor) Get() (config Config, held dropout.Descriptor, err error) {
+	defer trace.Enter("rnn.Descriptor.Get").Exit(&err)
+	err = d.with(func(tx *descriptor.Tx, o *object) error {
+		if _, err := o.dropout.Object(tx); err != nil {
+			return err
+		}
+		config, held = o.config, dropout.Descriptor(o.dropout.Transfer(tx))
+		return nil
+	})
+	return config, held, err
+}
+
+// Config gives the settings, which are zero before the first Set. It transfers
+// nothing.
+func (d Descriptor) Config() (config Config, err error) {
+	defer trace.Enter("rnn.Descriptor.Config").Exit(&err)
+	err = d.with(func(_ *descriptor.Tx, o *object) error {
+		config = o.config
+		return nil
+	})
+	return config, err
+}
+
+// DropoutOwnership tells how the RNN holds its dropout descriptor. It transfers
+// nothing.
+func (d Descriptor) DropoutOwnership() (ownership descriptor.Ownership, err error) {
+	defer trace.Enter("rnn.Descriptor.DropoutOwnership").Exit(&err)
+	err = d.with(func(tx *descriptor.Tx, o *object) error {
+		ownership = o.dropout.Ownership(tx)
+		return nil
+	})
+	return ownership, err
+}
+
+func (o *object) requireSet() error {
+	if o.config.Layers == 0 {
+		return status.BadParameter.Errorf("the RNN descriptor %v has not been set", o.ID()).About(descriptor.KindRNN, o.ID())
+	}
+	return nil
+}
+
+// Snapshot is a descriptor as one compute call sees it, whatever other threads
+// do meanwhile. The descriptor's compute methods take one for themselves. It is
+// for an API, such as MIOpen's, that knows some settings only at the call.
+type Snapshot struct {
+	Config  Config // may be changed
+	id      descriptor.ID
+	dropout dropout.Snapshot
+}
+
+// Snapshot takes a snapshot, which must be released.
+func (d Descriptor) Snapshot() (s Snapshot, err error) {
+	err = d.with(func(tx *descriptor.Tx, o *object) (err error) {
+		if err := o.requireSet(); err != nil {
+			return err
+		}
+		s.Config, s.id = o.config, o.ID()
+		s.dropout, err = dropout.SnapshotSlot(tx, &o.dropout)
+		return err
+	})
+	return s, err
+}
+
+// Release ends the snapshot.
+func (s *Snapshot) Release() { s.dropout.Release() }

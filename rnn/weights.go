@@ -1,0 +1,242 @@
+package rnn
+
+import (
+	"fmt"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/trace"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// WeightLayout is the order of the parameters in a weight buffer. Both layouts
+// have row-major matrices, layer by layer, then the biases, with no padding. The
+// library computes on either in place.
+type WeightLayout int
+
+// The layouts.
+const (
+	// CuDNNLayout has, in each layer, all of one direction and then the other.
+	CuDNNLayout WeightLayout = iota
+	// MIOpenLayout has, in each layer, the input side of both directions and then
+	// the recurrent side. Its gates are i, f, o, g and z, r, n.
+	MIOpenLayout
+)
+
+func (l WeightLayout) String() string {
+	if l != CuDNNLayout && l != MIOpenLayout {
+		return fmt.Sprint(int(l))
+	}
+	return [...]string{"cudnn", "miopen"}[l]
+}
+
+func (c *Config) gatePlaces() [device.MaxGates]int {
+	switch {
+	case c.WeightLayout == MIOpenLayout && c.Cell == LSTM:
+		return [...]int{0, 1, 3, 2}
+	case c.WeightLayout == MIOpenLayout && c.Cell == GRU:
+		return [...]int{1, 0, 2, 3}
+	}
+	return [...]int{0, 1, 2, 3}
+}
+
+// Part is one of the parameters that a layer has in each direction.
+type Part int
+
+// The parts. All but the projection have a block for each gate.
+const (
+	InputMatrix Part = iota
+	RecurrentMatrix
+	ProjectionMatrix
+	InputBias
+	RecurrentBias
+
+	partCount = iota
+)
+
+// Parameter names one matrix or bias vector.
+type Parameter struct {
+	Layer     int
+	Direction int // 0 forward, 1 reverse
+	Part      Part
+	Gate      int // 0 for the projection
+}
+
+// Location is a row-major block of a weight buffer. A bias is one row. It is
+// zero for a parameter that the settings leave out.
+type Location struct {
+	Offset     int // in elements
+	Rows, Cols int
+}
+
+// Elements gives the size of the block.
+func (l Location) Elements() int { return checked.Mul(l.Rows, l.Cols) }
+
+// partShape gives the size of a part, all gates together.
+func (c *Config) partShape(layer int, part Part) Location {
+	units := checked.Mul(c.Cell.Gates(), c.HiddenSize)
+	switch {
+	case part == InputMatrix && c.inputColumns(layer) != 0:
+		return Location{Rows: units, Cols: c.inputColumns(layer)}
+	case part == RecurrentMatrix:
+		return Location{Rows: units, Cols: c.StateSize()}
+	case part == ProjectionMatrix && c.projects():
+		return Location{Rows: c.StateSize(), Cols: c.HiddenSize}
+	case part == InputBias && (c.Bias == DoubleBias || c.Bias == InputBiasOnly),
+		part == RecurrentBias && (c.Bias == DoubleBias || c.Bias == RecurrentBiasOnly):
+		return Location{Rows: 1, Cols: units}
+	}
+	return Location{}
+}
+
+// partElements gives the size of the parts from first up to end, in one direction.
+func (c *Config) partElements(layer int, first, end Part) int {
+	elements := 0
+	for part := first; part < end; part++ {
+		elements = checked.Add(elements, c.partShape(layer, part).Elements())
+	}
+	return elements
+}
+
+// layerElements is partElements for both directions of the first layers.
+func (c *Config) layerElements(layers int, first, end Part) int {
+	elements := 0
+	if layers > 0 {
+		elements = c.partElements(0, first, end)
+	}
+	if layers > 1 {
+		elements = checked.Add(elements, checked.Mul(layers-1, c.partElements(1, first, end)))
+	}
+	return checked.Mul(c.Directions(), elements)
+}
+
+func (c *Config) matrixElements() int { return c.layerElements(c.Layers, InputMatrix, InputBias) }
+
+func (c *Config) weightElements() int { return c.layerElements(c.Layers, InputMatrix, partCount) }
+
+func (c *Config) weightBytes(dataType descriptor.DataType) int {
+	return checked.Mul(c.weightElements(), dataType.Size())
+}
+
+// locatePart is the one definition of both layouts. It locates all gates together.
+func (c *Config) locatePart(layer, direction int, part Part) Location {
+	at := c.partShape(layer, part)
+	if at.Rows == 0 {
+		return at
+	}
+	first, end := InputMatrix, InputBias
+	if part >= InputBias {
+		first, end, at.Offset = InputBias, partCount, c.matrixElements()
+	}
+	at.Offset += c.layerElements(layer, first, end)
+	before := c.partElements(layer, first, part)
+	if c.WeightLayout == MIOpenLayout {
+		at.Offset += c.Directions()*before + direction*at.Elements()
+	} else if at.Offset += before; direction > 0 {
+		at.Offset += c.partElements(layer, first, end)
+	}
+	return at
+}
+
+func (c *Config) blocks(part Part) int {
+	if part == ProjectionMatrix {
+		return 1
+	}
+	return c.Cell.Gates()
+}
+
+func (c *Config) locate(p Parameter) Location {
+	at := c.locatePart(p.Layer, p.Direction, p.Part)
+	if at.Rows == 0 || p.Part == ProjectionMatrix {
+		return at
+	}
+	if p.Part >= InputBias {
+		at.Cols = c.HiddenSize
+	} else {
+		at.Rows = c.HiddenSize
+	}
+	at.Offset += c.gatePlaces()[p.Gate] * at.Elements()
+	return at
+}
+
+// WeightBytes gives the size of a buffer of weights or of their gradients.
+func (c *Config) WeightBytes() (bytes int, err error) {
+	defer trace.Enter("rnn.Config.WeightBytes").Exit(&err)
+	if err := c.Validate(); err != nil {
+		return 0, err
+	}
+	return c.weightBytes(c.Type), nil
+}
+
+// Locate gives a parameter's place in a buffer of weights or of their gradients.
+func (c *Config) Locate(p Parameter) (at Location, err error) {
+	defer trace.Enter("rnn.Config.Locate").Exit(&err)
+	if err := c.Validate(); err != nil {
+		return Location{}, err
+	}
+	for _, index := range [...]struct {
+		name       string
+		value, end int
+	}{
+		{"layer", p.Layer, c.Layers},
+		{"direction", p.Direction, c.Directions()},
+		{"part", int(p.Part), partCount},
+		{"gate", p.Gate, c.blocks(p.Part)},
+	} {
+		if index.value < 0 || index.value >= index.end {
+			return Location{}, status.BadParameter.Errorf("the %s is %d, want 0 to %d", index.name, index.value, index.end-1)
+		}
+	}
+	return c.locate(p), nil
+}
+
+// ConvertWeights copies weights, or their gradients, from one layout to another.
+// The two buffers must not overlap.
+func (c *Config) ConvertWeights(h device.Handle, dst device.Buffer, dstLayout WeightLayout, src device.Buffer, srcLayout WeightLayout) (err error) {
+	defer trace.Enter("rnn.Config.ConvertWeights").Exit(&err)
+	defer dst.KeepAlive()
+	defer src.KeepAlive()
+	to, from := *c, *c
+	to.WeightLayout, from.WeightLayout = dstLayout, srcLayout
+	if err := from.Validate(); err != nil {
+		return err
+	}
+	bytes, err := to.WeightBytes()
+	if err != nil {
+		return err
+	}
+	if !dst.IsNull() && device.Overlap(dst.Addr(), min(bytes, dst.Bytes()), src.Addr(), min(bytes, src.Bytes())) {
+		return status.BadParameter.Errorf("the source and the destination overlap, want separate buffers of %d bytes", bytes)
+	}
+	session, err := h.Open()
+	if err != nil {
+		return err
+	}
+	defer session.Close(&err)
+	session.Require("the destination", dst, bytes, c.Type.Size())
+	session.Require("the source", src, bytes, c.Type.Size())
+	backend, err := session.Begin(device.Work{})
+	if err != nil {
+		return err
+	}
+	for pass := range c.Layers * c.Directions() {
+		for part := range Part(partCount) {
+			for gate := range c.blocks(part) {
+				p := Parameter{pass / c.Directions(), pass % c.Directions(), part, gate}
+				if at := from.locate(p); at.Rows > 0 {
+					backend.Copy(to.locate(p).in(dst.Addr(), c.Type), at.in(src.Addr(), c.Type))
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// in gives the block as a matrix in a buffer, or the zero matrix if it is absent.
+func (l Location) in(weights device.Addr, dataType descriptor.DataType) device.Matrix {
+	if l.Rows == 0 {
+		return device.Matrix{}
+	}
+	return device.Dense(weights.Plus(l.Offset*dataType.Size()), dataType, l.Rows, l.Cols)
+}
