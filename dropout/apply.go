@@ -58,6 +58,9 @@ func (d Descriptor) apply(h device.Handle, args *Args, backward bool) (err error
 		return err
 	}
 	defer args.keepAlive()
+	if trace.Logging() {
+		args.command(snapshot.Config, in, out, backward).Log()
+	}
 	session, err := h.Open()
 	if err != nil {
 		return err

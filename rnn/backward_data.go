@@ -3,6 +3,7 @@ package rnn
 import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/cmdline"
 	"github.com/rnnshim/rnnshim/internal/trace"
 )
 
@@ -51,6 +52,9 @@ func (s *Snapshot) BackwardData(h device.Handle, args BackwardDataArgs) (err err
 	}
 	if err := c.describeStates(&both, args.HDesc, args.CDesc); err != nil {
 		return err
+	}
+	if trace.Logging() {
+		c.command(cmdline.BackwardData, true, &both).AddIf(args.DX.IsNull(), "--null dx").Log()
 	}
 	c.Bias = NoBias
 	session, err := h.Open()

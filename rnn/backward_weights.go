@@ -3,6 +3,7 @@ package rnn
 import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/cmdline"
 	"github.com/rnnshim/rnnshim/internal/trace"
 )
 
@@ -36,6 +37,9 @@ func (s *Snapshot) BackwardWeights(h device.Handle, args BackwardWeightsArgs) (e
 	var c call
 	if err := c.prepare(s, Training, args.XDesc); err != nil {
 		return err
+	}
+	if trace.Logging() {
+		c.command(cmdline.BackwardWeights, true, nil).AddIf(args.Accumulate, "--add").Log()
 	}
 	session, err := h.Open()
 	if err != nil {

@@ -3,6 +3,7 @@ package rnn
 import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/cmdline"
 	"github.com/rnnshim/rnnshim/internal/trace"
 )
 
@@ -55,6 +56,9 @@ func (s *Snapshot) Forward(h device.Handle, args ForwardArgs) (err error) {
 	}
 	if err := c.describeStates(&both, args.HDesc, args.CDesc); err != nil {
 		return err
+	}
+	if trace.Logging() {
+		c.command(cmdline.Forward, args.Mode == Training, &both).Log()
 	}
 	session, err := h.Open()
 	if err != nil {
