@@ -9,14 +9,16 @@ import (
 type Generator interface {
 	// Draw says which of n elements are kept.
 	Draw(n int, rate float64) []bool
+	// Scale gives the factor for the elements that are kept, at a rate below 1.
+	Scale(rate float64) float64
 }
 
 // Factors gives what dropout multiplies each element by.
-func Factors(kept []bool, rate float64) []float64 {
+func Factors(g Generator, kept []bool, rate float64) []float64 {
 	factors := make([]float64, len(kept))
 	for i, keep := range kept {
 		if keep && rate < 1 {
-			factors[i] = 1 / (1 - rate)
+			factors[i] = g.Scale(rate)
 		}
 	}
 	return factors
@@ -39,7 +41,7 @@ func (n Network) Dropout(g Generator, rate float64, lengths []int) [][]Matrix {
 		for b := range sequences {
 			sequences[b] = append(sequences[b], nil)
 		}
-		factors := Factors(g.Draw(rows*width, rate), rate)
+		factors := Factors(g, g.Draw(rows*width, rate), rate)
 		for t := 0; len(factors) > 0; t++ {
 			for _, b := range order {
 				if t >= lengths[b] {

@@ -60,6 +60,8 @@ func TestXORWOWMaskAdvancesOnlyWhenEvolving(t *testing.T) {
 
 type scripted []bool
 
+func (*scripted) Scale(rate float64) float64 { return 1 / (1 - rate) }
+
 func (s *scripted) Draw(n int, _ float64) []bool {
 	kept := (*s)[:n]
 	*s = (*s)[n:]
@@ -79,5 +81,5 @@ func TestDropoutNumbersRowsByStepLongestFirst(t *testing.T) {
 }
 
 func TestRateOneGivesZeros(t *testing.T) {
-	assert.Equal(t, []float64{0, 0}, Factors([]bool{true, false}, 1))
+	assert.Equal(t, []float64{0, 0}, Factors(&Philox{}, []bool{true, false}, 1))
 }

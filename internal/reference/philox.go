@@ -32,6 +32,9 @@ func (p *Philox) Draw(n int, rate float64) []bool {
 	return kept
 }
 
+// Scale is 1/(1-rate).
+func (*Philox) Scale(rate float64) float64 { return 1 / (1 - rate) }
+
 func philoxBlock(c [4]uint32, key [2]uint32) [4]uint32 {
 	for range 10 {
 		high0, low0 := bits.Mul32(0xD2511F53, c[0])

@@ -31,6 +31,9 @@ func (x *XORWOW) Draw(n int, rate float64) []bool {
 	return kept
 }
 
+// Scale is 1/(1-rate) in float32, which is the type of MIOpen's rate.
+func (*XORWOW) Scale(rate float64) float64 { return float64(1 / (1 - float32(rate))) }
+
 type xorwowLane struct {
 	x shiftRegister
 	d uint32

@@ -1,0 +1,96 @@
+package measure
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/rnnshim/rnnshim/internal/problem"
+)
+
+// Scripts match MIOpenDriver's lines, so their spelling is kept as it is.
+//
+//nolint:misspell // "inital" is MIOpenDriver's
+var rnnLabels = map[problem.Tensor]struct{ passed, failed string }{
+	problem.Y:   {"Forward RNN", "Forward RNN"},
+	problem.HY:  {"final hidden", "final hidden state"},
+	problem.CY:  {"final cell", "final cell state"},
+	problem.DX:  {"Backward RNN Data", "Backward RNN Data"},
+	problem.DHX: {"initial hidden state", "difference at inital hidden state"},
+	problem.DCX: {"inital cell state", "difference at inital cell state"},
+	problem.DW:  {"Backward RNN Weights", "Backward RNN Weights"},
+}
+
+var stageLabels = map[problem.Stage]string{
+	problem.Forward:         "Forward",
+	problem.BackwardData:    "Backward Data",
+	problem.BackwardWeights: "Backward Weights",
+	problem.DropoutForward:  "Forward Dropout",
+	problem.DropoutBackward: "Backward Dropout",
+}
+
+func isDropout(stage problem.Stage) bool {
+	return stage == problem.DropoutForward || stage == problem.DropoutBackward
+}
+
+// WriteLaunch writes MIOpenDriver's line for one call. Calls are timed on the
+// host, up to the end of the device's work, so both figures are the same.
+func WriteLaunch(w io.Writer, iteration int, milliseconds float64) {
+	fmt.Fprintf(w, "launch#%d, host_time= %f ms, gpu_time= %[2]f ms\n", iteration, milliseconds)
+}
+
+// WriteTimes writes MIOpenDriver's timing lines.
+func (r Report) WriteTimes(w io.Writer) {
+	for _, s := range r.Stages {
+		if !isDropout(s.Name) {
+			fmt.Fprintf(w, "%s RNN time results:\nGPU Kernel Time Elapsed: %f ms\nWall-clock Time Elapsed: %[2]f ms\n",
+				stageLabels[s.Name], s.Milliseconds)
+			continue
+		}
+		wall := stageLabels[s.Name]
+		if s.Name == problem.DropoutForward {
+			wall = "Dropout"
+		}
+		fmt.Fprintf(w, "GPU Kernel Time %s. Elapsed: %f ms (average)\nWall-clock Time %s Elapsed: %[2]f ms\n",
+			stageLabels[s.Name], s.Milliseconds, wall)
+	}
+}
+
+// WriteChecks writes MIOpenDriver's verification lines.
+func (r Report) WriteChecks(w io.Writer) {
+	for _, s := range r.Stages {
+		for _, c := range s.Checks {
+			labels, suffix := rnnLabels[c.Tensor], ""
+			if isDropout(s.Name) {
+				labels.passed, labels.failed = stageLabels[s.Name], stageLabels[s.Name]
+				suffix = fmt.Sprintf(" (%.6g)", c.Max)
+			}
+			if c.Passed {
+				fmt.Fprintf(w, "%s Verifies on CPU and GPU%s\n", labels.passed, suffix)
+			} else {
+				fmt.Fprintf(w, "%s FAILED: %.6g\n", labels.failed, c.Max)
+			}
+		}
+	}
+}
+
+// WriteSummary writes the speed and errors of each call and the size of each buffer.
+func (r Report) WriteSummary(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\ncall\tms\tGFLOP/s\terror")
+	for _, s := range r.Stages {
+		worst, text := Ratio(0), "not verified"
+		for _, c := range s.Checks {
+			worst = max(worst, c.Max)
+			text = fmt.Sprintf("%.1e (limit %g)", worst, c.Limit)
+		}
+		fmt.Fprintf(table, "%s\t%.4f\t%.2f\t%s\n", s.Name, s.Milliseconds, s.GFLOPS, text)
+	}
+	fmt.Fprintln(table, "\nbuffer\tbytes")
+	for _, name := range slices.Sorted(maps.Keys(r.Bytes)) {
+		fmt.Fprintf(table, "%s\t%d\n", name, r.Bytes[name])
+	}
+	return table.Flush()
+}

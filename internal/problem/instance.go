@@ -1,0 +1,111 @@
+package problem
+
+import (
+	"errors"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+)
+
+// Face is one of the library's APIs. It makes the descriptors for a problem.
+type Face interface {
+	RNN(device.Handle, RNN) (Calls, error)
+	Dropout(device.Handle, Dropout) (Calls, error)
+}
+
+// Calls is a set of descriptors, and the calls that use them.
+type Calls interface {
+	// Sizes asks for the bytes of W, Work, Reserve and States, where they apply.
+	Sizes() (map[Tensor]int, error)
+	// Seed sets the dropout descriptor, which restarts its generator.
+	Seed(states device.Buffer) error
+	// Restore sets the dropout descriptor to go on from what states holds.
+	Restore(states device.Buffer) error
+	Run(Stage, Buffers) error
+	Close() error
+}
+
+// Target is where a problem runs.
+type Target struct {
+	Handle device.Handle
+	Face   Face
+}
+
+// Instance is a Loaded problem, open to tests that tamper with it.
+type Instance struct {
+	*Memory
+	Calls Calls
+
+	stages     []Stage
+	expected   func() Values
+	operations func(Stage) float64
+}
+
+// open allocates what the size queries ask for, has fill place the tensors,
+// and seeds the generator. It frees everything if a step fails.
+func (in *Instance) open(target Target, t descriptor.DataType, hazards Hazards, fill func(sizes map[Tensor]int) error) (_ *Instance, err error) {
+	manager, err := target.Handle.Memory()
+	in.Memory = newMemory(manager, elements[t], hazards)
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, in.Close())
+		}
+	}()
+	if err != nil {
+		return nil, err
+	}
+	sizes, err := in.Calls.Sizes()
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range []Tensor{Work, Reserve, States} {
+		if sizes[name] == 0 {
+			continue
+		}
+		if err := in.allocate(name, sizes[name]); err != nil {
+			return nil, err
+		}
+	}
+	if err := fill(sizes); err != nil {
+		return nil, err
+	}
+	if err := in.Reseed(); err != nil {
+		return nil, err
+	}
+	return in, nil
+}
+
+// Reseed restarts the generator.
+func (in *Instance) Reseed() error { return in.Calls.Seed(in.Buffers[States]) }
+
+// Stages implements Loaded.
+func (in *Instance) Stages() []Stage { return in.stages }
+
+// Expected implements Loaded.
+func (in *Instance) Expected() Values { return in.expected() }
+
+// Operations implements Loaded.
+func (in *Instance) Operations(stage Stage) float64 { return in.operations(stage) }
+
+// Run implements Loaded.
+func (in *Instance) Run(stage Stage) error {
+	if err := in.Calls.Run(stage, in.Buffers); err != nil {
+		return err
+	}
+	// A copy waits for the device.
+	_, err := in.download(in.blocks[Y].whole.Slice(0, 1))
+	return err
+}
+
+// Pass runs every stage and reads the results.
+func (in *Instance) Pass() (Values, error) {
+	for _, stage := range in.stages {
+		if err := in.Run(stage); err != nil {
+			return nil, err
+		}
+	}
+	return in.Read(in.stages...)
+}
+
+// Close destroys the descriptors and frees the buffers.
+func (in *Instance) Close() error { return errors.Join(in.Calls.Close(), in.free()) }

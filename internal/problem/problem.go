@@ -1,0 +1,48 @@
+// Package problem turns a description of an RNN or dropout problem into seeded
+// data, runs it on a device, runs the reference, and compares the two. The
+// driver and the conformance suite share it. Data reaches the library only
+// through buffers from the handle's memory manager, so any back end will do.
+package problem
+
+// Stage is one compute call.
+type Stage string
+
+// The stages.
+const (
+	Forward         Stage = "forward"
+	BackwardData    Stage = "backward data"
+	BackwardWeights Stage = "backward weights"
+	DropoutForward  Stage = "dropout forward"
+	DropoutBackward Stage = "dropout backward"
+)
+
+// Outputs lists what the stage can write.
+func (s Stage) Outputs() []Tensor {
+	return map[Stage][]Tensor{
+		Forward:         {Y, HY, CY},
+		BackwardData:    {DX, DHX, DCX},
+		BackwardWeights: {DW},
+		DropoutForward:  {Y},
+		DropoutBackward: {DX},
+	}[s]
+}
+
+// Loaded is a problem whose descriptors and buffers are ready on a device.
+type Loaded interface {
+	// Stages lists the calls in the order in which they must first be run.
+	Stages() []Stage
+	// Run makes one call and waits for the device.
+	Run(Stage) error
+	// Read copies back the outputs that the problem asks of these stages. It
+	// fails if a guard, or the padding or gaps of an output, hold a wrong value.
+	Read(...Stage) (Values, error)
+	// Expected runs the reference, for one pass through the stages.
+	Expected() Values
+	// Operations counts a stage's floating-point operations.
+	Operations(Stage) float64
+	// Sizes gives the bytes of each buffer.
+	Sizes() map[Tensor]int
+	// Bytes copies back a whole buffer.
+	Bytes(Tensor) ([]byte, error)
+	Close() error
+}
