@@ -1,0 +1,645 @@
+/*
+ * rnnshim: recurrent networks and dropout, behind descriptors whose ownership is explicit and checked.
+ *
+ * This header is the reference manual. It is C99 and C++11. Build with
+ *
+ *     cc prog.c $(pkg-config --cflags --libs rnnshim)
+ *
+ * Ownership. Every object has exactly one owner: the caller, or another object. Destroying an object frees it and
+ * what it owns, and nothing else. A handle is a number that is never issued twice, so using a stale one is an error
+ * and never reaches another object. No call keeps a pointer that it is given, except a dropout states buffer.
+ *
+ * Errors. A call that is refused changes nothing: no ownership, no settings, no output. Only
+ * RNNSHIM_STATUS_MEMORY_FAULT and RNNSHIM_STATUS_DEVICE_ERROR may leave a data buffer partly written. A pointer may
+ * be NULL only where this manual says so. The library never exits or aborts, and never writes to standard output.
+ *
+ * Structs. Each begins with its own size, so that fields can be added. Start from its _INIT macro, also when the
+ * library is to fill it in:
+ *
+ *     rnnshimRNNConfig_t config = RNNSHIM_RNN_CONFIG_INIT;
+ *
+ * A field that an older, shorter struct lacks counts as 0. A newer, longer struct is accepted if the fields that
+ * this library does not know are 0.
+ *
+ * Threads. Any thread may make any call. A compute call sees its descriptors as they were when it began. Calls run in
+ * the default floating-point mode and leave the caller's as they found it. In a child made by fork, calls give
+ * RNNSHIM_STATUS_NOT_SUPPORTED until it has called exec.
+ */
+#ifndef RNNSHIM_H
+#define RNNSHIM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ===== Version and errors ===== */
+
+#define RNNSHIM_VERSION_MAJOR 0
+#define RNNSHIM_VERSION_MINOR 1
+#define RNNSHIM_VERSION_PATCH 0
+#define RNNSHIM_VERSION "0.1.0"
+
+typedef enum {
+    RNNSHIM_STATUS_SUCCESS = 0,
+    RNNSHIM_STATUS_BAD_PARAMETER = 1,     /* an argument is NULL, out of range, or does not fit another */
+    RNNSHIM_STATUS_BUFFER_TOO_SMALL = 2,  /* a buffer's stated size is below what the call needs */
+    RNNSHIM_STATUS_NOT_SUPPORTED = 3,     /* a valid request that this build, device or process cannot serve */
+    RNNSHIM_STATUS_OUT_OF_MEMORY = 4,     /* an allocation failed or would pass the limit */
+    RNNSHIM_STATUS_DEVICE_ERROR = 5,      /* the device or its driver failed */
+    RNNSHIM_STATUS_DOUBLE_DESTROY = 6,    /* the object was destroyed already */
+    RNNSHIM_STATUS_USE_AFTER_DESTROY = 7, /* the call needs an object or a block that was destroyed */
+    RNNSHIM_STATUS_WRONG_KIND = 8,        /* the handle names an object of another kind */
+    RNNSHIM_STATUS_UNKNOWN_HANDLE = 9,    /* the library never issued this handle or address */
+    RNNSHIM_STATUS_NOT_OWNER = 10,        /* another object owns this one */
+    RNNSHIM_STATUS_BUFFER_OVERRUN = 11,   /* the call would run past the end of a block from rnnshimMalloc */
+    RNNSHIM_STATUS_MEMORY_FAULT = 12,     /* a pointer leads to memory that is not mapped, or not writable */
+    RNNSHIM_STATUS_INTERNAL_ERROR = 13    /* a bug in the library */
+} rnnshimStatus_t;
+
+/* Gives the version of the library that is loaded, in the form of RNNSHIM_VERSION. The string is static. */
+const char *rnnshimGetVersion(void);
+
+/* Gives a status's name, such as "RNNSHIM_STATUS_NOT_OWNER". The string is static. */
+const char *rnnshimGetErrorString(rnnshimStatus_t status);
+
+/* Gives the message of this thread's latest failed call, or "" if none has failed. It names the function, the
+ * argument, the value given and the value wanted. The string is valid until the thread's next failed call or its end. */
+const char *rnnshimGetLastErrorMessage(void);
+
+/* ===== Objects ===== */
+
+typedef struct rnnshimHandle *rnnshimHandle_t;
+typedef struct rnnshimTensorDescriptor *rnnshimTensorDescriptor_t;
+typedef struct rnnshimSequenceDescriptor *rnnshimSequenceDescriptor_t;
+typedef struct rnnshimDropoutDescriptor *rnnshimDropoutDescriptor_t;
+typedef struct rnnshimRNNDescriptor *rnnshimRNNDescriptor_t;
+typedef struct rnnshimCheckpoint *rnnshimCheckpoint_t;
+
+typedef enum {
+    RNNSHIM_KIND_ALL = 0,
+    RNNSHIM_KIND_HANDLE = 1,
+    RNNSHIM_KIND_TENSOR = 2,
+    RNNSHIM_KIND_FILTER = 3,
+    RNNSHIM_KIND_SEQUENCE = 4,
+    RNNSHIM_KIND_DROPOUT = 5,
+    RNNSHIM_KIND_RNN = 6,
+    RNNSHIM_KIND_ATTENTION = 7,
+    RNNSHIM_KIND_MEMORY = 8,
+    RNNSHIM_KIND_STREAM = 9,
+    RNNSHIM_KIND_EVENT = 10
+} rnnshimKind_t;
+
+/* Counts the live objects of a kind, whoever owns them. A new RNN descriptor counts as one RNN and one dropout. */
+rnnshimStatus_t rnnshimGetLiveCount(rnnshimKind_t kind, int64_t *count);
+
+/* Gives the current owner of a handle or descriptor: NULL for the caller, or else the descriptor that owns it.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetOwner(const void *object, const void **owner);
+
+/* ===== Handles ===== */
+
+/* Makes a handle for the CPU. A handle holds threads and scratch memory. Its compute calls take turns, so make one
+ * for each thread that should compute at the same time.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimCreate(rnnshimHandle_t *handle);
+
+/* Destroys a handle. Calls that are running on it finish first. Blocks from rnnshimMalloc outlive it.
+ * Ownership: frees the object and what it owns; NULL is accepted. */
+rnnshimStatus_t rnnshimDestroy(rnnshimHandle_t handle);
+
+/* Sets the most CPU threads that a call uses, up to 1024. 0 restores the default: RNNSHIM_THREADS from the
+ * environment, or else the CPUs that the process may use. Results do not depend on it, to the bit.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimSetThreads(rnnshimHandle_t handle, int threads);
+
+/* Gives the most CPU threads that a call uses.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetThreads(rnnshimHandle_t handle, int *threads);
+
+typedef struct {
+    size_t structSize;
+    char device[128]; /* such as "cpu" */
+    char kernels[64]; /* such as "avx2" */
+} rnnshimDeviceInfo_t;
+
+#define RNNSHIM_DEVICE_INFO_INIT {sizeof(rnnshimDeviceInfo_t), "", ""}
+
+/* Describes what a handle computes on.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetDeviceInfo(rnnshimHandle_t handle, rnnshimDeviceInfo_t *info);
+
+/* ===== Tensor descriptors ===== */
+
+/* Arithmetic on the 16-bit types is done in float32. A buffer is aligned to its element size. */
+typedef enum {
+    RNNSHIM_FLOAT32 = 0,
+    RNNSHIM_FLOAT64 = 1,
+    RNNSHIM_FLOAT16 = 2,
+    RNNSHIM_BFLOAT16 = 3
+} rnnshimDataType_t;
+
+#define RNNSHIM_MAX_RANK 8
+
+/* Makes a tensor descriptor, which describes a strided array.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimCreateTensorDescriptor(rnnshimTensorDescriptor_t *tensorDesc);
+
+/* Describes an array of 1 to RNNSHIM_MAX_RANK dimensions, outermost first. Strides count elements and are not
+ * negative; NULL means dense and row-major.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimSetTensorDescriptor(rnnshimTensorDescriptor_t tensorDesc, rnnshimDataType_t dataType, int rank,
+                                           const int64_t dims[], const int64_t strides[]);
+
+/* Gives the description; the rank is 0 before the first Set. dims and strides each receive rank values, so
+ * RNNSHIM_MAX_RANK is always room enough. Any of the four outputs may be NULL.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetTensorDescriptor(rnnshimTensorDescriptor_t tensorDesc, rnnshimDataType_t *dataType, int *rank,
+                                           int64_t dims[], int64_t strides[]);
+
+/* Destroys a tensor descriptor.
+ * Ownership: frees the object and what it owns; NULL is accepted. */
+rnnshimStatus_t rnnshimDestroyTensorDescriptor(rnnshimTensorDescriptor_t tensorDesc);
+
+/* ===== Sequence descriptors ===== */
+
+typedef enum {
+    RNNSHIM_TIME_MAJOR = 0,  /* [steps][batch][width], padded */
+    RNNSHIM_BATCH_MAJOR = 1, /* [batch][steps][width], padded */
+    RNNSHIM_PACKED = 2       /* step after step, a vector for each sequence that is still running: the longest
+                                sequence first, and ties in batch order */
+} rnnshimLayout_t;
+
+typedef struct {
+    size_t structSize;
+    rnnshimDataType_t dataType;
+    rnnshimLayout_t layout;
+    int64_t steps;      /* the greatest length allowed, 0 or more */
+    int64_t batch;      /* the number of sequences, 1 or more */
+    int64_t width;      /* elements in each vector, 1 or more */
+    int keepPadding;    /* if not 0, the padding of an output is left alone */
+    double paddingFill; /* otherwise it is set to this; padding is never read */
+} rnnshimSequenceConfig_t;
+
+#define RNNSHIM_SEQUENCE_CONFIG_INIT \
+    {sizeof(rnnshimSequenceConfig_t), RNNSHIM_FLOAT32, RNNSHIM_TIME_MAJOR, 0, 0, 0, 0, 0.0}
+
+/* Makes a sequence descriptor, which describes a batch of sequences of vectors.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimCreateSequenceDescriptor(rnnshimSequenceDescriptor_t *sequenceDesc);
+
+/* Describes a batch. lengths has config->batch values from 0 to config->steps, in any order; NULL means that every
+ * sequence has all the steps.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimSetSequenceDescriptor(rnnshimSequenceDescriptor_t sequenceDesc,
+                                             const rnnshimSequenceConfig_t *config, const int64_t lengths[]);
+
+/* Gives the description, which is all 0 before the first Set. lengths has room for capacity values and receives one
+ * for each sequence. config and lengths may each be NULL.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetSequenceDescriptor(rnnshimSequenceDescriptor_t sequenceDesc, rnnshimSequenceConfig_t *config,
+                                             int64_t lengths[], int64_t capacity);
+
+/* Destroys a sequence descriptor.
+ * Ownership: frees the object and what it owns; NULL is accepted. */
+rnnshimStatus_t rnnshimDestroySequenceDescriptor(rnnshimSequenceDescriptor_t sequenceDesc);
+
+/* ===== Dropout ===== */
+
+typedef enum {
+    RNNSHIM_PHILOX = 0,         /* a new mask at each use; seeded in constant time */
+    RNNSHIM_XORWOW = 1,         /* MIOpen's generator: the same mask at each use; needs a states buffer */
+    RNNSHIM_XORWOW_EVOLVING = 2 /* the same, with states that advance at each use */
+} rnnshimGenerator_t;
+
+typedef struct {
+    size_t structSize;
+    double rate; /* the chance that an element is dropped, 0 to 1; the rest are scaled by 1 / (1 - rate) */
+    uint64_t seed;
+    rnnshimGenerator_t generator;
+    int ownStates;      /* if not 0, the library allocates the states buffer and frees it with the descriptor */
+    void *states;       /* or the caller's buffer, aligned to 4 bytes, which must outlive its use; with neither,
+                           Philox keeps its state in the descriptor, where it cannot be saved */
+    size_t statesBytes; /* the size of states */
+} rnnshimDropoutConfig_t;
+
+#define RNNSHIM_DROPOUT_CONFIG_INIT {sizeof(rnnshimDropoutConfig_t), 0.0, 0, RNNSHIM_PHILOX, 0, NULL, 0}
+
+/* Makes a dropout descriptor with rate 0.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimCreateDropoutDescriptor(rnnshimDropoutDescriptor_t *dropoutDesc);
+
+/* Gives the size of a generator's states buffer. */
+rnnshimStatus_t rnnshimGetDropoutStatesSize(rnnshimGenerator_t generator, size_t *bytes);
+
+/* Replaces the settings and seeds the generator, for every RNN that uses the descriptor. handle may be NULL if there
+ * is no states buffer.
+ * Ownership: frees a states buffer of the library's that it replaces, and never the caller's. */
+rnnshimStatus_t rnnshimSetDropoutDescriptor(rnnshimDropoutDescriptor_t dropoutDesc, rnnshimHandle_t handle,
+                                            const rnnshimDropoutConfig_t *config);
+
+/* Is Set without the seeding: the generator goes on from the saved state in config->states. With ownStates, that
+ * state is copied to a buffer of the library's. To save a state, copy the states buffer.
+ * Ownership: frees a states buffer of the library's that it replaces, and never the caller's. */
+rnnshimStatus_t rnnshimRestoreDropoutDescriptor(rnnshimDropoutDescriptor_t dropoutDesc, rnnshimHandle_t handle,
+                                                const rnnshimDropoutConfig_t *config);
+
+/* Gives the settings. With ownStates, states is the library's buffer, which stays the descriptor's.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetDropoutDescriptor(rnnshimDropoutDescriptor_t dropoutDesc, rnnshimDropoutConfig_t *config);
+
+/* Destroys a dropout descriptor. That is refused with RNNSHIM_STATUS_NOT_OWNER while an RNN owns it. An RNN that
+ * borrows it can still be set or destroyed; its calls that need the dropout give RNNSHIM_STATUS_USE_AFTER_DESTROY.
+ * Ownership: frees the object and what it owns; NULL is accepted. */
+rnnshimStatus_t rnnshimDestroyDropoutDescriptor(rnnshimDropoutDescriptor_t dropoutDesc);
+
+/* A mask numbers the elements in row-major order, whatever the strides, and marks those that are kept. */
+typedef enum {
+    RNNSHIM_BIT_MASK = 0, /* element e is bit e % 8 of byte e / 8; padded to a multiple of 4 bytes */
+    RNNSHIM_BYTE_MASK = 1 /* a byte for each element */
+} rnnshimMaskFormat_t;
+
+/* Gives the size of a tensor's mask.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetDropoutMaskSize(rnnshimTensorDescriptor_t tensorDesc, rnnshimMaskFormat_t maskFormat,
+                                          size_t *bytes);
+
+/* The input and the output have the same type and dimensions. They may be the same memory with the same strides. */
+typedef struct {
+    size_t structSize;
+    rnnshimTensorDescriptor_t inputDesc;
+    const void *input; /* x forward, dy backward */
+    rnnshimTensorDescriptor_t outputDesc;
+    void *output; /* y forward, dx backward */
+    void *mask;   /* forward stores the mask here unless it is NULL; backward reads it */
+    size_t maskBytes;
+    rnnshimMaskFormat_t maskFormat;
+    int useMask; /* if not 0, forward reads the caller's mask and leaves the generator alone */
+} rnnshimDropoutArgs_t;
+
+#define RNNSHIM_DROPOUT_ARGS_INIT {sizeof(rnnshimDropoutArgs_t), NULL, NULL, NULL, NULL, NULL, 0, RNNSHIM_BIT_MASK, 0}
+
+/* Drops elements of the input and scales the rest. A dropped element is 0, even if it was NaN.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimDropoutForward(rnnshimHandle_t handle, rnnshimDropoutDescriptor_t dropoutDesc,
+                                      const rnnshimDropoutArgs_t *args);
+
+/* Applies the mask that forward stored, at the descriptor's rate. It does not use the generator.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimDropoutBackward(rnnshimHandle_t handle, rnnshimDropoutDescriptor_t dropoutDesc,
+                                       const rnnshimDropoutArgs_t *args);
+
+/* ===== RNN descriptors =====
+ *
+ * An RNN descriptor always has one dropout descriptor, which acts between its layers in training. It either owns or
+ * borrows it. A borrow is live: changing the dropout descriptor changes every RNN that uses it.
+ */
+
+/* With s the logistic function, and a = W x + bW and u = R h + bR for each gate: */
+typedef enum {
+    RNNSHIM_CELL_RELU = 0, /* h' = max(a + u, 0) */
+    RNNSHIM_CELL_TANH = 1, /* h' = tanh(a + u) */
+    RNNSHIM_CELL_LSTM = 2, /* gates 0 to 3 are i, f, g, o:  c' = s(a_f + u_f) c + s(a_i + u_i) tanh(a_g + u_g),
+                              h' = s(a_o + u_o) tanh(c'), then the projection if there is one */
+    RNNSHIM_CELL_GRU = 3   /* gates 0 to 2 are r, z, n:  r = s(a_r + u_r), z = s(a_z + u_z),
+                              h' = (1 - z) tanh(a_n + r u_n) + z h */
+} rnnshimCell_t;
+
+typedef enum {
+    RNNSHIM_BIAS_DOUBLE = 0, /* bW and bR, as in PyTorch */
+    RNNSHIM_BIAS_NONE = 1,
+    RNNSHIM_BIAS_INPUT = 2,    /* bW only */
+    RNNSHIM_BIAS_RECURRENT = 3 /* bR only */
+} rnnshimBias_t;
+
+/* The order of the parameters in a weight buffer. The library computes on either in place. */
+typedef enum {
+    RNNSHIM_WEIGHTS_CUDNN = 0,
+    RNNSHIM_WEIGHTS_MIOPEN = 1 /* has no place for a projection or a single bias */
+} rnnshimWeightLayout_t;
+
+typedef struct {
+    size_t structSize;
+    rnnshimCell_t cell;
+    rnnshimDataType_t dataType; /* of the data, states, weights and gradients */
+    int64_t inputSize;
+    int64_t hiddenSize;
+    int64_t layers;
+    int64_t projectionSize; /* narrows an LSTM's h; 0 and hiddenSize both mean no projection */
+    int bidirectional;      /* if not 0, a vector of y is the forward direction's h and then the reverse's */
+    int skipInput;          /* if not 0, x itself is added to every gate of the first layer, which then has no input
+                               matrices; inputSize must equal hiddenSize */
+    rnnshimBias_t bias;
+    rnnshimWeightLayout_t weightLayout;
+    int clip;    /* if not 0, an LSTM's c is bounded before its tanh; the gradient is 0 where a bound bites */
+    int clipNaN; /* if not 0, clipping turns a NaN into clipMin */
+    double clipMin;
+    double clipMax;
+} rnnshimRNNConfig_t;
+
+#define RNNSHIM_RNN_CONFIG_INIT                                                                            \
+    {sizeof(rnnshimRNNConfig_t), RNNSHIM_CELL_RELU, RNNSHIM_FLOAT32, 0, 0, 0, 0, 0, 0, RNNSHIM_BIAS_DOUBLE, \
+     RNNSHIM_WEIGHTS_CUDNN, 0, 0, 0.0, 0.0}
+
+/* Makes an RNN descriptor, and a dropout descriptor with rate 0 that the RNN owns.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimCreateRNNDescriptor(rnnshimRNNDescriptor_t *rnnDesc);
+
+/* Replaces the settings and the dropout descriptor. If dropoutDesc is NULL, the RNN gets a fresh one with rate 0,
+ * which it owns. Giving the one that it already has changes no ownership. One that another RNN owns is refused with
+ * RNNSHIM_STATUS_NOT_OWNER: get it from there first.
+ * Ownership: borrows the dropout descriptor, which stays the caller's, and frees the one it owned before. */
+rnnshimStatus_t rnnshimSetRNNDescriptor(rnnshimRNNDescriptor_t rnnDesc, const rnnshimRNNConfig_t *config,
+                                        rnnshimDropoutDescriptor_t dropoutDesc);
+
+/* TRANSFERS OWNERSHIP of the dropout descriptor to the caller, unless dropoutDesc is NULL.
+ * Gives the settings, which are all 0 before the first Set, and the dropout descriptor. Either output may be NULL.
+ * After a transfer the RNN borrows the descriptor, so a second Get gives the same one and transfers nothing.
+ * Ownership: if the RNN owned the dropout descriptor, the caller owns it from now on and must destroy it. */
+rnnshimStatus_t rnnshimGetRNNDescriptor(rnnshimRNNDescriptor_t rnnDesc, rnnshimRNNConfig_t *config,
+                                        rnnshimDropoutDescriptor_t *dropoutDesc);
+
+/* Attaches the caller's dropout descriptor for good. It may be the one that the RNN borrows, which undoes a Get.
+ * Ownership: the RNN owns the dropout descriptor from now on, and frees the one it owned before. */
+rnnshimStatus_t rnnshimAdoptRNNDropout(rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t dropoutDesc);
+
+typedef enum {
+    RNNSHIM_OWNED = 1,    /* the dropout descriptor is freed with the RNN */
+    RNNSHIM_BORROWED = 2, /* somebody else frees it */
+    RNNSHIM_LOST = 3      /* it was borrowed, and has been destroyed */
+} rnnshimOwnership_t;
+
+/* Tells how the RNN holds its dropout descriptor.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetRNNDropoutOwnership(rnnshimRNNDescriptor_t rnnDesc, rnnshimOwnership_t *ownership);
+
+/* Destroys an RNN descriptor, and its dropout descriptor if and only if it owns that.
+ * Ownership: frees the object and what it owns; NULL is accepted. */
+rnnshimStatus_t rnnshimDestroyRNNDescriptor(rnnshimRNNDescriptor_t rnnDesc);
+
+/* ===== Weights ===== */
+
+/* Gives the size of a buffer of weights or of their gradients.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetRNNWeightSize(rnnshimRNNDescriptor_t rnnDesc, size_t *bytes);
+
+typedef enum {
+    RNNSHIM_INPUT_MATRIX = 0,      /* W: [hiddenSize][the layer's input] */
+    RNNSHIM_RECURRENT_MATRIX = 1,  /* R: [hiddenSize][h] */
+    RNNSHIM_PROJECTION_MATRIX = 2, /* [h][hiddenSize]; its gate is 0 */
+    RNNSHIM_INPUT_BIAS = 3,        /* bW: [1][hiddenSize] */
+    RNNSHIM_RECURRENT_BIAS = 4     /* bR: [1][hiddenSize] */
+} rnnshimWeightPart_t;
+
+/* A dense, row-major block of a weight buffer. It is all 0 for a parameter that the settings leave out. */
+typedef struct {
+    size_t structSize;
+    int64_t offset; /* in elements */
+    int64_t rows;
+    int64_t cols;
+} rnnshimWeightLocation_t;
+
+#define RNNSHIM_WEIGHT_LOCATION_INIT {sizeof(rnnshimWeightLocation_t), 0, 0, 0}
+
+/* Gives one gate's matrix or bias. direction is 0 for forward and 1 for reverse. Gates are numbered as under
+ * rnnshimCell_t, in both layouts.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetRNNWeightLocation(rnnshimRNNDescriptor_t rnnDesc, int64_t layer, int direction,
+                                            rnnshimWeightPart_t part, int gate, rnnshimWeightLocation_t *location);
+
+/* Copies weights, or their gradients, from one layout to another. The descriptor's own layout plays no part. Each
+ * buffer has the given size, and they must not overlap.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimConvertRNNWeights(rnnshimHandle_t handle, rnnshimRNNDescriptor_t rnnDesc, void *dst,
+                                         rnnshimWeightLayout_t dstLayout, const void *src,
+                                         rnnshimWeightLayout_t srcLayout, size_t bytes);
+
+/* ===== Running an RNN =====
+ *
+ * A training step is forward, backward data, backward weights. All that carries over between them is in the reserve
+ * space, so they may use different descriptor objects and workspaces. Both spaces may hold anything beforehand.
+ */
+
+typedef enum {
+    RNNSHIM_INFERENCE = 0,
+    RNNSHIM_TRAINING = 1,                /* fills the reserve space, and applies dropout between the layers */
+    RNNSHIM_TRAINING_WITHOUT_DROPOUT = 2 /* for the gradients of the network that inference runs */
+} rnnshimMode_t;
+
+/* Gives the sizes of the work and reserve space for input of a given shape. Those for training serve all three calls.
+ * Each is a multiple of 4 and never shrinks as a length grows. Either output may be NULL.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetRNNTempSizes(rnnshimRNNDescriptor_t rnnDesc, rnnshimMode_t mode,
+                                       rnnshimSequenceDescriptor_t xDesc, size_t *workspaceBytes, size_t *reserveBytes);
+
+/* x and y have the same lengths, and each its own layout. The states are [layers * directions][batch][width] in the
+ * batch's own order, and dense if their descriptor is NULL. Only an LSTM looks at c. */
+typedef struct {
+    size_t structSize;
+    rnnshimSequenceDescriptor_t xDesc;
+    const void *x;
+    rnnshimSequenceDescriptor_t yDesc;
+    void *y;
+    rnnshimTensorDescriptor_t hDesc;
+    const void *hx; /* the initial state; NULL is zeros */
+    void *hy;       /* the state after each sequence's last step; may be NULL, or the same buffer as hx */
+    rnnshimTensorDescriptor_t cDesc;
+    const void *cx; /* as hx */
+    void *cy;       /* as hy */
+    const void *weights;
+    size_t weightBytes;
+    void *workspace; /* if NULL, the handle keeps one */
+    size_t workspaceBytes;
+    void *reserve; /* inference needs none */
+    size_t reserveBytes;
+} rnnshimRNNForwardArgs_t;
+
+#define RNNSHIM_RNN_FORWARD_ARGS_INIT                                                                              \
+    {sizeof(rnnshimRNNForwardArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, \
+     NULL, 0}
+
+/* Runs the network over a batch of sequences.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimRNNForward(rnnshimHandle_t handle, rnnshimRNNDescriptor_t rnnDesc, rnnshimMode_t mode,
+                                  const rnnshimRNNForwardArgs_t *args);
+
+/* Each gradient is laid out as its value is in rnnshimRNNForwardArgs_t. */
+typedef struct {
+    size_t structSize;
+    rnnshimSequenceDescriptor_t xDesc;
+    void *dx; /* NULL if it is not wanted */
+    rnnshimSequenceDescriptor_t yDesc;
+    const void *dy;
+    rnnshimTensorDescriptor_t hDesc;
+    void *dhx;       /* NULL if it is not wanted */
+    const void *dhy; /* NULL is zeros */
+    rnnshimTensorDescriptor_t cDesc;
+    void *dcx;       /* as dhx */
+    const void *dcy; /* as dhy */
+    const void *weights;
+    size_t weightBytes;
+    void *workspace; /* if NULL, the handle keeps one */
+    size_t workspaceBytes;
+    void *reserve;
+    size_t reserveBytes;
+} rnnshimRNNBackwardDataArgs_t;
+
+#define RNNSHIM_RNN_BACKWARD_DATA_ARGS_INIT                                                                           \
+    {sizeof(rnnshimRNNBackwardDataArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, \
+     0, NULL, 0}
+
+/* Gives the gradients of the input and the initial states, from the reserve space of a training forward, and adds to
+ * that space what backward weights needs. It replays forward's dropout, whatever has happened to the generator since,
+ * and may be repeated.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimRNNBackwardData(rnnshimHandle_t handle, rnnshimRNNDescriptor_t rnnDesc,
+                                       const rnnshimRNNBackwardDataArgs_t *args);
+
+typedef struct {
+    size_t structSize;
+    rnnshimSequenceDescriptor_t xDesc;
+    const void *x;  /* as given to forward */
+    void *dweights; /* laid out as the weights are */
+    size_t weightBytes;
+    int accumulate;  /* if not 0, the gradients are added to dweights; otherwise they replace it */
+    void *workspace; /* if NULL, the handle keeps one */
+    size_t workspaceBytes;
+    const void *reserve;
+    size_t reserveBytes;
+} rnnshimRNNBackwardWeightsArgs_t;
+
+#define RNNSHIM_RNN_BACKWARD_WEIGHTS_ARGS_INIT \
+    {sizeof(rnnshimRNNBackwardWeightsArgs_t), NULL, NULL, NULL, 0, 0, NULL, 0, NULL, 0}
+
+/* Gives the gradients of the weights, from a reserve space that has been through forward and backward data.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimRNNBackwardWeights(rnnshimHandle_t handle, rnnshimRNNDescriptor_t rnnDesc,
+                                          const rnnshimRNNBackwardWeightsArgs_t *args);
+
+/* ===== Memory =====
+ *
+ * Each device has one memory manager, which all its handles share. In these calls the handle only picks the device,
+ * and NULL picks the host's memory, which CPU handles use.
+ *
+ * On the CPU a call takes any memory. But a buffer that lies in a managed block is checked before it is touched, for
+ * RNNSHIM_STATUS_BUFFER_OVERRUN and RNNSHIM_STATUS_USE_AFTER_DESTROY, and a block that is never freed is a leak.
+ */
+
+/* Allocates a block, aligned to 256 bytes. Its contents are undefined, and NaNs while tracking is on. The label names
+ * it in statistics and reports; it may be NULL, and its first 120 bytes are copied. Size 0 gives NULL.
+ * Ownership: the caller owns the new block and must free it. */
+rnnshimStatus_t rnnshimMalloc(rnnshimHandle_t handle, void **block, size_t bytes, const char *label);
+
+/* Frees a block from rnnshimMalloc, into the pool if there is room.
+ * Ownership: frees the object and what it owns; NULL is accepted. */
+rnnshimStatus_t rnnshimFree(rnnshimHandle_t handle, void *block);
+
+/* Copies within the device, or between it and the host. On the host the two may overlap.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimMemcpy(rnnshimHandle_t handle, void *dst, const void *src, size_t bytes);
+
+/* Sets bytes to the low 8 bits of value.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimMemset(rnnshimHandle_t handle, void *dst, int value, size_t bytes);
+
+/* Bounds the live and pooled bytes together. An allocation that would pass the limit gives
+ * RNNSHIM_STATUS_OUT_OF_MEMORY, once the pool has been given back. 0, the default, means no limit.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimSetMemoryLimit(rnnshimHandle_t handle, size_t bytes);
+
+/* Bounds the pool, which keeps freed blocks for allocations of the same size. The default is 256 MiB. 0 turns the
+ * pool off, so that memory is given back at once. Nothing is pooled while tracking is on.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimSetPoolLimit(rnnshimHandle_t handle, size_t bytes);
+
+/* Gives pooled blocks back, oldest first, until at most keepBytes are left.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimTrimPool(rnnshimHandle_t handle, size_t keepBytes);
+
+/* Makes the nth allocation from now fail, once, to test what happens then. The library's own count too. 0 cancels it.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimFailAllocation(rnnshimHandle_t handle, int64_t nth);
+
+typedef struct {
+    size_t structSize;
+    size_t liveBytes;
+    size_t pooledBytes;
+    size_t peakBytes; /* the most that liveBytes has been */
+    size_t limit;
+    size_t poolLimit;
+    int64_t pooledBlocks;
+    int64_t allocations; /* that succeeded */
+    int64_t reuses;      /* of those, the ones served from the pool */
+    int64_t failures;
+    int64_t labels; /* the number of labels seen so far */
+} rnnshimMemoryStats_t;
+
+#define RNNSHIM_MEMORY_STATS_INIT {sizeof(rnnshimMemoryStats_t), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+
+/* Gives the manager's statistics, which include the library's own blocks.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetMemoryStats(rnnshimHandle_t handle, rnnshimMemoryStats_t *stats);
+
+typedef struct {
+    size_t structSize;
+    char label[128];
+    size_t liveBytes;
+    size_t pooledBytes; /* a pooled block counts under the label that it last had */
+    size_t peakBytes;
+} rnnshimLabelStats_t;
+
+#define RNNSHIM_LABEL_STATS_INIT {sizeof(rnnshimLabelStats_t), "", 0, 0, 0}
+
+/* Gives the statistics of one label. index counts from 0 through the labels seen so far, in sorted order.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetLabelStats(rnnshimHandle_t handle, int64_t index, rnnshimLabelStats_t *stats);
+
+/* ===== Leak reports and the profile =====
+ *
+ * `rnnshim check -- PROGRAM` needs none of these calls. Nor do these environment variables, each set to "stderr" or a
+ * path: RNNSHIM_REPORT and RNNSHIM_PROFILE write at exit, and RNNSHIM_LOG writes each call as it returns.
+ */
+
+typedef enum {
+    RNNSHIM_FORMAT_TEXT = 0,
+    RNNSHIM_FORMAT_JSON = 1
+} rnnshimFormat_t;
+
+/* Turns tracking on, or with 0 off. Objects made while it is on are reported with their stacks. It stays on if the
+ * environment asked for it. */
+rnnshimStatus_t rnnshimSetTracking(int on);
+
+/* Notes which objects the caller owns now. A checkpoint is not itself counted or reported.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimCreateCheckpoint(rnnshimCheckpoint_t *checkpoint);
+
+/* Destroys a checkpoint.
+ * Ownership: frees the object and what it owns; NULL is accepted. */
+rnnshimStatus_t rnnshimDestroyCheckpoint(rnnshimCheckpoint_t checkpoint);
+
+/* Counts the live objects that the caller has created or been given since a checkpoint, or since the start if that is
+ * NULL. bytes is their managed memory, with that of what they own. Either output may be NULL.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetLiveTotals(rnnshimCheckpoint_t since, int64_t *objects, size_t *bytes);
+
+/* Writes a report of those objects to a file descriptor, such as 2 for standard error.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimWriteLiveReport(rnnshimCheckpoint_t since, rnnshimFormat_t format, int fd);
+
+/* Turns the profile on, or with 0 off. It has a row for each function: its calls, their total time, the managed bytes
+ * that they allocated, and the most in use just after one of those allocations. */
+rnnshimStatus_t rnnshimSetProfiling(int on);
+
+/* Empties the profile. */
+rnnshimStatus_t rnnshimResetProfile(void);
+
+/* Writes the profile to a file descriptor. */
+rnnshimStatus_t rnnshimWriteProfile(rnnshimFormat_t format, int fd);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* RNNSHIM_H */
