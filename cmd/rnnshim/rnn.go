@@ -1,0 +1,178 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/problem"
+	"github.com/rnnshim/rnnshim/rnn"
+)
+
+func newRNNCommands() (commands []*cobra.Command) {
+	for _, base := range []string{"rnn", "rnnfp16", "rnn_seq", "rnn_seqfp16"} {
+		commands = append(commands, newRNNCommand(base))
+	}
+	return commands
+}
+
+// maxCount bounds the lists that flags expand to, before their cost can be estimated.
+const maxCount = 1 << 27
+
+type rnnFlags struct {
+	driverFlags
+	problem problem.RNN
+
+	useDropout, padded bool
+	batch              int
+	batches, lengths   []int
+	clip               []float64
+	absent             []string
+}
+
+func newRNNCommand(base string) *cobra.Command {
+	f := &rnnFlags{problem: problem.RNN{Config: rnn.Config{Cell: rnn.Tanh, Bias: rnn.NoBias}, Layout: descriptor.Packed}}
+	p, c := &f.problem, &f.problem.Config
+	bySequence := strings.HasPrefix(base, "rnn_seq")
+	short, lengths := "Verify and time an RNN, given the batch at each step", f.lengthsFromBatches
+	if bySequence {
+		short, lengths = "Verify and time an RNN, given the length of each sequence", f.lengthsFromList
+	}
+	cmd := newDriverCommand(base, short, &f.driverFlags, func(cmd *cobra.Command) error { return f.run(cmd, lengths) })
+	cmd.Example = "  rnnshim " + base + " -m lstm -n 32 -k 50 -W 128 -H 256 -l 2 -b 1 -i 10"
+
+	flags := cmd.Flags()
+	if bySequence {
+		flags.IntVarP(&f.batch, "batch_size", "n", 4, "sequences")
+		flags.IntVarP(&p.Steps, "seq_len", "k", 10, "greatest length")
+		flags.IntSliceVarP(&f.lengths, "seq_len_array", "K", nil, "length of each sequence; the last is repeated")
+		flags.IntVarP(&c.InputSize, "in_vec", "W", 32, "input width")
+		flags.VarP(choose(&p.Layout, layoutNames), "io_layout", "I", "1 packed, 2 time-major, 3 batch-major")
+	} else {
+		flags.IntSliceVarP(&f.batches, "batchsize", "n", []int{4}, "batch at each step; the last is repeated")
+		flags.IntVarP(&p.Steps, "seq_len", "k", 1, "steps")
+		flags.IntVarP(&c.InputSize, "in_h", "W", 32, "input width")
+		flags.VarP(choose(&f.padded, switchNames), "use_padding", "q", "time-major with padding, not packed")
+	}
+	flags.IntVarP(&f.forw, "forw", "F", 0, "0 every call, or a sum of 1 forward, 2 backward data, 4 backward weights")
+	flags.VarP(choose(&p.Inference, switchNames), "fwdtype", "c", "0 training, 1 inference")
+	flags.VarP(choose(&c.Cell, cellNames), "mode", "m", "cell")
+	flags.IntVarP(&c.Layers, "num_layer", "l", 1, "layers")
+	flags.IntVarP(&c.HiddenSize, "hid_h", "H", 32, "hidden width")
+	flags.VarP(choose(&c.Bidirectional, switchNames), "bidirection", "r", "two directions")
+	flags.VarP(choose(&c.Bias, biasNames), "bias", "b", "0 none, 1 both, or one side only")
+	flags.VarP(choose(&c.SkipInput, switchNames), "inputmode", "p", "skip the first layer's input matrices")
+	flags.VarP(choose(&f.useDropout, switchNames), "use_dropout", "U", "apply the rate of -P between layers")
+	flags.Float64VarP(&f.masks.Rate, "dropout", "P", 0, "dropout rate")
+	flags.Int64VarP(&f.seedLow, "seed_low", "L", 0, "low half of the dropout seed")
+	flags.Int64VarP(&f.seedHigh, "seed_high", "M", 0, "high half of the dropout seed")
+	flags.IntP("rnnalgo", "a", 0, "accepted and unused")
+	flags.IntP("datatype", "f", 1, "accepted and unused")
+
+	flags.IntVar(&c.ProjectionSize, "projection", 0, "width of an LSTM's projection")
+	flags.Float64SliceVar(&f.clip, "clip", nil, "limit an LSTM's cell state to `LOW,HIGH`")
+	flags.Var(choose(&c.WeightLayout, weightLayoutNames), "weights", "weight layout")
+	flags.Float64Var(&p.Fill, "fill", 0, "value for the padding of y and dx")
+	flags.BoolVar(&p.KeepPadding, "keep-padding", false, "leave the padding of y and dx alone")
+	flags.BoolVar(&p.Add, "add", false, "add to dw instead of overwriting it")
+	flags.StringSliceVar(&f.absent, "null", nil, "buffers to pass as NULL, of hx,cx,hy,cy,dhx,dcx,dhy,dcy,dx")
+	return cmd
+}
+
+func (f *rnnFlags) lengthsFromBatches() ([]int, error) {
+	batches, err := repeatLast("--batchsize", f.batches, max(f.problem.Steps, 1), "--seq_len")
+	if err != nil {
+		return nil, err
+	}
+	if err := within("--batchsize", batches[0], 1, maxCount); err != nil {
+		return nil, err
+	}
+	lengths := make([]int, batches[0])
+	for t, batch := range batches[:f.problem.Steps] {
+		if err := within(fmt.Sprintf("--batchsize at step %d", t), batch, 0, batches[max(t-1, 0)]); err != nil {
+			return nil, err
+		}
+		for b := range batch {
+			lengths[b]++
+		}
+	}
+	return lengths, nil
+}
+
+func (f *rnnFlags) lengthsFromList() ([]int, error) {
+	if err := within("--batch_size", f.batch, 1, maxCount); err != nil {
+		return nil, err
+	}
+	if len(f.lengths) == 0 {
+		f.lengths = []int{f.problem.Steps}
+	}
+	for _, length := range f.lengths {
+		if err := within("a length in --seq_len_array", length, 0, f.problem.Steps); err != nil {
+			return nil, err
+		}
+	}
+	return repeatLast("--seq_len_array", f.lengths, f.batch, "--batch_size")
+}
+
+// describe completes the problem from the flags that do not map straight onto it.
+func (f *rnnFlags) describe(lengths func() ([]int, error)) (p problem.RNN, err error) {
+	p = f.problem
+	p.Config.Type, p.Seed = f.dataType, f.dataSeed
+	if f.useDropout {
+		p.Masks = f.masks
+	}
+	if f.padded {
+		p.Layout = descriptor.TimeMajor
+	}
+	if f.clip != nil {
+		if len(f.clip) != 2 {
+			return p, fmt.Errorf("--clip has %d values, want LOW,HIGH", len(f.clip))
+		}
+		p.Config.Clip = rnn.Clip{Enabled: true, Min: f.clip[0], Max: f.clip[1]}
+	}
+	for _, name := range f.absent {
+		if !slices.Contains(problem.OptionalTensors, problem.Tensor(name)) {
+			return p, fmt.Errorf("--null names %q, want some of %v", name, problem.OptionalTensors)
+		}
+		p.Absent = append(p.Absent, problem.Tensor(name))
+	}
+	if err := within("--seq_len", p.Steps, 0, maxCount); err != nil {
+		return p, err
+	}
+	p.Lengths, err = lengths()
+	return p, err
+}
+
+func (f *rnnFlags) run(cmd *cobra.Command, lengths func() ([]int, error)) error {
+	p, err := f.describe(lengths)
+	if err != nil {
+		return err
+	}
+	if p.Inference {
+		if f.forw = cmp.Or(f.forw, 1); f.forw != 1 {
+			return errors.New("--fwdtype 1 is inference, which has no backward pass: give --forw 1")
+		}
+	}
+	stages, err := f.stages(problem.Forward, problem.BackwardData, problem.BackwardWeights)
+	if err != nil {
+		return err
+	}
+	if f.masks.Rate != 0 && !f.useDropout {
+		cmd.PrintErrln("note: --dropout has no effect without --use_dropout 1")
+	}
+	return f.drive(cmd, stages, func(target problem.Target) (*problem.Instance, error) {
+		if err := p.Check(target); err != nil {
+			return nil, err
+		}
+		in := p.Inputs()
+		if f.verify && f.forw != 1 && !p.AvoidCorners(in) {
+			cmd.PrintErrln("note: a value lies within rounding of a ReLU's corner or a clipping bound, so the gradients may rightly differ; --type float64 settles it")
+		}
+		return p.Load(target, in)
+	})
+}
