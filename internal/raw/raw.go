@@ -15,6 +15,9 @@ func (a Addr) Plus(bytes int) Addr { return a + Addr(bytes) }
 
 // Slice views count elements of host memory.
 func Slice[T any](addr Addr, count int) []T {
+	if count == 0 {
+		return nil // addr may be just past a buffer's end
+	}
 	return unsafe.Slice(*(**T)(unsafe.Pointer(&addr)), count)
 }
 

@@ -1,0 +1,113 @@
+package cpu
+
+import (
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/raw"
+)
+
+type backwardPlan struct {
+	scratchPlan
+	recurrent, dh                   area
+	projection, dUnprojected, zeros area
+}
+
+func planBackward(shape *device.Shape, split division) (p backwardPlan) {
+	part, size := split.share(shape, 0), shape.Type.Size()
+	p.recurrent = p.take(panelsOf(part.outputs.count(), size), checked.Mul(shape.Cell.Gates(), shape.Hidden, kernels.PanelBytes))
+	p.dh = p.take(part.ranks.count(), part.outputs.count()*size)
+	if shape.Projects() {
+		p.projection = p.take(panelsOf(part.units.count(), size), checked.Mul(shape.Output, kernels.PanelBytes))
+		p.dUnprojected = p.take(part.ranks.count(), part.units.count()*size)
+		p.zeros = p.take(1, part.units.count()*size)
+	}
+	return p
+}
+
+type backwardJob struct {
+	layer device.Layer
+	split division
+	plan  backwardPlan
+}
+
+func (b *backend) Backward(layer device.Layer) {
+	j := &b.backward
+	j.layer, j.split = layer, b.divide(layer.Shape, b.threads)
+	j.plan = planBackward(&j.layer.Shape, j.split)
+	b.team.run(j, floatKernels(b.kernels, layer.Type), j.split.workers(), j.plan.bytes)
+}
+
+func (j *backwardJob) run(w *worker) {
+	directions := j.split.share(&j.layer.Shape, w.index).directions
+	for direction := directions.first; direction < directions.end; direction++ {
+		b := backwardPass{newRecurrence(w, &j.layer, j.split, direction), &j.plan}
+		b.run(direction == 0)
+	}
+}
+
+// backwardPass keeps the gradient of its own columns of h in scratch. A sequence
+// that is not running leaves its row alone, so dhy enters at the sequence's last
+// step and what is left at the end is dhx.
+type backwardPass struct {
+	recurrence
+	plan *backwardPlan
+}
+
+func (b *backwardPass) run(reverse bool) {
+	b.packWeights()
+	dh, states, bytes := b.w.area(b.plan.dh), b.at(&b.H, b.ranks.first, b.outputs.first), b.outputs.count()*b.size
+	copyRows(dh, states, b.ranks.count(), bytes)
+	for place := range b.Schedule.Runs {
+		run := b.runAt(place, reverse)
+		rows := b.ranks.below(run.Active).count()
+		for done := 0; done < run.Steps && rows > 0; done++ {
+			b.step(dh, run.FirstRow+inOrder(done, run.Steps, reverse)*run.Active+b.ranks.first, rows)
+		}
+	}
+	copyRows(states, dh, b.ranks.count(), bytes)
+}
+
+func (b *backwardPass) packWeights() {
+	recurrent := operand{Addr: b.R.Plus(b.outputs.first * b.size), Pitch: b.Output * b.size}
+	b.w.packPanels(b.w.area(b.plan.recurrent), recurrent, b.Cell.Gates()*b.Hidden, b.outputs.count())
+	if b.Projects() {
+		projection := operand{Addr: b.Projection.Plus(b.units.first * b.size), Pitch: b.Hidden * b.size}
+		b.w.packPanels(b.w.area(b.plan.projection), projection, b.Output, b.units.count())
+		clear(raw.Slice[byte](b.w.area(b.plan.zeros).Addr, b.units.count()*b.size))
+	}
+}
+
+// step takes so many rows back through their step.
+func (b *backwardPass) step(dh operand, row, rows int) {
+	w, args, unit := b.w, &b.w.step, b.units.first
+	args.DY, args.DH = b.y.At(row, b.outputs.first*b.size), dh
+	direct := dh
+	if b.Projects() {
+		args.DY = b.unproject(args.DY, dh, row, rows)
+		args.DH, direct = operand{Addr: w.area(b.plan.zeros).Addr}, operand{}
+	}
+	args.Rows, args.Units = rows, b.units.count()
+	args.Saved, args.Previous, args.C = b.at(&b.Saved, row, unit), b.at(&b.Previous, row, unit), b.at(&b.C, b.ranks.first, unit)
+	args.DInput, args.DRecurrent = b.at(&b.DInput, row, unit), b.at(&b.DRecurrent, row, unit)
+	w.float.Backward[b.Cell](args)
+	b.meet()
+	w.multiply(&packedProduct{
+		c: dh, init: direct, a: b.at(&b.DRecurrent, row, 0), b: w.area(b.plan.recurrent),
+		rows: rows, panels: panelsOf(b.outputs.count(), b.size), depth: b.Cell.Gates() * b.Hidden,
+	})
+}
+
+// unproject keeps dy + dh for the projection's gradient, and takes it back to
+// the worker's units.
+func (b *backwardPass) unproject(dy, dh operand, row, rows int) operand {
+	total, dUnprojected := b.at(&b.DOutput, row, b.outputs.first), b.w.area(b.plan.dUnprojected)
+	copyRows(total, dy, rows, b.outputs.count()*b.size)
+	b.w.addRows(total, dh, rows, b.outputs.count())
+	b.meet()
+	b.w.multiply(&packedProduct{
+		c: dUnprojected, a: b.at(&b.DOutput, row, 0), b: b.w.area(b.plan.projection),
+		rows: rows, panels: panelsOf(b.units.count(), b.size), depth: b.Output,
+	})
+	return dUnprojected
+}

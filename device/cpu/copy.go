@@ -1,0 +1,181 @@
+package cpu
+
+import (
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/raw"
+)
+
+func copyBytes(dst, src raw.Addr, bytes int) {
+	copy(raw.Slice[byte](dst, bytes), raw.Slice[byte](src, bytes))
+}
+
+func copyRows(dst, src operand, rows, bytes int) {
+	for row := 0; row < rows && bytes > 0; row++ {
+		copyBytes(dst.At(row, 0).Addr, src.At(row, 0).Addr, bytes)
+	}
+}
+
+// copyElements is copyRows for rows of one element.
+func copyElements(dst, src operand, count, size int) {
+	switch size {
+	case 2:
+		copyWords[uint16](dst, src, count)
+	case 4:
+		copyWords[uint32](dst, src, count)
+	default:
+		copyWords[uint64](dst, src, count)
+	}
+}
+
+func copyWords[Word uint16 | uint32 | uint64](dst, src operand, count int) {
+	for i := range count {
+		raw.Slice[Word](dst.Addr.Plus(i*dst.Pitch), 1)[0] = raw.Slice[Word](src.Addr.Plus(i*src.Pitch), 1)[0]
+	}
+}
+
+// vector is elements that lie a stride apart.
+type vector struct {
+	addr     raw.Addr
+	dataType descriptor.DataType
+	stride   int
+}
+
+func rowOf(m device.Matrix, row int) vector { return vector{m.At(row, 0), m.Type, 1} }
+
+func (v vector) from(element int) vector {
+	v.addr = v.addr.Plus(element * v.stride * v.dataType.Size())
+	return v
+}
+
+func (v vector) elements() operand { return operand{Addr: v.addr, Pitch: v.stride * v.dataType.Size()} }
+
+// convert copies between vectors of one type, or of a 16-bit type and float32.
+func (w *worker) convert(set *kernels.Set, dst, src vector, count int) {
+	dense := dst.stride == 1 && src.stride == 1
+	switch {
+	case dst.dataType == src.dataType && dense:
+		copyBytes(dst.addr, src.addr, count*dst.dataType.Size())
+	case dst.dataType == src.dataType:
+		copyElements(dst.elements(), src.elements(), count, dst.dataType.Size())
+	case dense:
+		whole := count &^ 7
+		w.convertSpan(set, dst, src, whole)
+		w.convertSpan(kernels.Portable, dst.from(whole), src.from(whole), count-whole)
+	default:
+		for i := range count {
+			w.convertSpan(kernels.Portable, dst.from(i), src.from(i), 1)
+		}
+	}
+}
+
+func (w *worker) convertSpan(set *kernels.Set, dst, src vector, count int) {
+	half := &set.Float16
+	if dst.dataType == descriptor.BFloat16 || src.dataType == descriptor.BFloat16 {
+		half = &set.BFloat16
+	}
+	w.span = kernels.Span{Dst: dst.addr, Src: src.addr, Count: count}
+	if dst.dataType == descriptor.Float32 {
+		half.Widen(&w.span)
+	} else {
+		half.Narrow(&w.span)
+	}
+}
+
+func (b *backend) convert(dst, src vector, count int) {
+	b.team.workers[0].convert(b.kernels, dst, src, count)
+}
+
+// fill sets the first element, and copies it to the rest.
+func (b *backend) fill(dst vector, value float64, count int) {
+	size := dst.dataType.Size()
+	switch dst.dataType {
+	case descriptor.Float64:
+		raw.Slice[float64](dst.addr, 1)[0] = value
+	default:
+		b.filling[0] = float32(value)
+		b.convert(dst, vector{raw.Of(b.filling[:]), descriptor.Float32, 1}, 1)
+	}
+	if dst.stride != 1 {
+		copyElements(dst.elements(), operand{Addr: dst.addr}, count, size)
+		return
+	}
+	for done := 1; done < count; done *= 2 {
+		copyBytes(dst.addr.Plus(done*size), dst.addr, min(done, count-done)*size)
+	}
+}
+
+func (b *backend) Fill(dst device.Matrix, value float64) {
+	if dst.Stride == dst.Cols {
+		dst.Rows, dst.Cols = 1, dst.Rows*dst.Cols
+	}
+	for row := 0; row < dst.Rows && dst.Cols > 0; row++ {
+		b.fill(rowOf(dst, row), value, dst.Cols)
+	}
+}
+
+func (b *backend) Copy(dst, src device.Matrix) {
+	if dst.Stride == dst.Cols && src.Stride == src.Cols {
+		dst.Rows, dst.Cols = 1, dst.Rows*dst.Cols
+	}
+	for row := range dst.Rows {
+		b.convert(rowOf(dst, row), rowOf(src, row), dst.Cols)
+	}
+}
+
+func (b *backend) Add(dst, src device.Matrix) {
+	sums := operandOf(dst)
+	if dst.Rows == 1 {
+		sums.Pitch = 0
+	}
+	b.team.caller(floatKernels(b.kernels, dst.Type)).addRows(sums, operandOf(src), src.Rows, src.Cols)
+}
+
+func (b *backend) Gather(rows device.Matrix, grid device.Grid) {
+	eachVector(&grid, false, func(v vector, row int) { b.convert(rowOf(rows, row), v, rows.Cols) })
+}
+
+func (b *backend) Scatter(grid device.Grid, rows device.Matrix) {
+	eachVector(&grid, !grid.KeepPadding, func(v vector, row int) {
+		if row == paddingRow {
+			b.fill(v, grid.Fill, rows.Cols)
+		} else {
+			b.convert(v, rowOf(rows, row), rows.Cols)
+		}
+	})
+}
+
+const paddingRow = -1
+
+// eachVector calls use with each vector of a grid that has a row, and if asked
+// with the others too.
+func eachVector(grid *device.Grid, padding bool, use func(v vector, row int)) {
+	schedule, step, row := grid.Schedule, 0, 0
+	advance := func(steps, active int) {
+		ranks := active
+		if padding {
+			ranks = schedule.Batch
+		}
+		for end := step + steps; step < end && ranks > 0; step++ {
+			for rank := range ranks {
+				offset := step*grid.StepStride + schedule.Sequence(rank)*grid.SequenceStride
+				v := vector{grid.Addr.Plus(offset * grid.Type.Size()), grid.Type, grid.ElementStride}
+				if rank < active {
+					use(v, row+rank)
+				} else {
+					use(v, paddingRow)
+				}
+			}
+			row += active
+		}
+	}
+	if grid.Unpadded {
+		advance(grid.Steps, schedule.Batch)
+		return
+	}
+	for _, run := range schedule.Runs {
+		advance(run.Steps, run.Active)
+	}
+	advance(grid.Steps-step, 0)
+}

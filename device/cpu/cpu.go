@@ -1,0 +1,136 @@
+// Package cpu is the back end that computes on the host's processors.
+//
+// It picks its kernels when a handle is made: AVX2 and FMA where the processor
+// has them, and plain Go elsewhere or if RNNSHIM_KERNELS is "portable". On x86-64
+// it treats denormals as zero while it computes, and then restores the thread's
+// floating-point mode.
+package cpu
+
+import (
+	"os"
+	"runtime"
+	"strings"
+	"sync/atomic"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/raw"
+	"github.com/rnnshim/rnnshim/internal/trace"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// NewHandle makes a handle that computes on the CPU, on host memory. The caller
+// owns it.
+func NewHandle() (h device.Handle, err error) {
+	defer trace.Enter("cpu.NewHandle").Exit(&err)
+	set, err := chooseKernels(os.Getenv("RNNSHIM_KERNELS"))
+	if err != nil {
+		return 0, err
+	}
+	return device.NewHandle(newBackend(set))
+}
+
+func chooseKernels(name string) (*kernels.Set, error) {
+	var names []string
+	for _, set := range kernels.Available() {
+		if name == "" || name == set.Name {
+			return set, nil
+		}
+		names = append(names, set.Name)
+	}
+	return nil, status.NotSupported.Errorf("RNNSHIM_KERNELS is %q, want one that this processor runs: %s", name, strings.Join(names, " or "))
+}
+
+// backend keeps each kind of job as a field, so that starting one allocates nothing.
+type backend struct {
+	kernels *kernels.Set
+	team    *team
+	divide  func(device.Shape, int) division // replaced by tests
+
+	// For the current call:
+	threads int
+	restore threadState
+	filling [1]float32 // a value on its way to another type
+
+	forward  forwardJob
+	backward backwardJob
+	matMul   matMulJob
+	dropout  dropoutJob
+}
+
+func newBackend(set *kernels.Set) *backend {
+	return &backend{kernels: set, team: newTeam(runtime.GOMAXPROCS(0)), divide: cheapestDivision}
+}
+
+func (b *backend) Info() device.Info { return device.Info{Device: "cpu", Kernels: b.kernels.Name} }
+
+func (b *backend) Memory() *device.Memory { return device.HostMemory() }
+
+func (b *backend) Close() { b.team.dismiss() }
+
+// callers counts the compute calls in progress, on all handles.
+var callers atomic.Int64
+
+func (b *backend) Begin(work device.Work) error {
+	// Calls that run side by side share the processors out.
+	b.threads = min(work.Threads, max(1, max(work.Threads, b.team.processors)/int(callers.Load()+1)))
+	scratch, err := work.Scratch.Ensure(b.scratchBytes(&work))
+	if err != nil {
+		return err
+	}
+	b.team.scratch = scratch
+	callers.Add(1)
+	b.restore = enterThreadState()
+	return nil
+}
+
+func (b *backend) End() error {
+	b.restore.leave()
+	callers.Add(-1)
+	return nil
+}
+
+// scratchBytes gives the most that any one of a call's jobs needs.
+func (b *backend) scratchBytes(work *device.Work) int {
+	bytes := 0
+	if work.MatMul {
+		bytes = b.threads * matMulScratchBytes
+	}
+	if work.Dropout {
+		bytes = max(bytes, b.threads*dropoutScratchBytes)
+	}
+	for _, shape := range work.Layers {
+		if shape.Schedule == nil {
+			continue
+		}
+		split, each := b.divide(shape, b.threads), 0
+		if work.Backward {
+			each = planBackward(&shape, split).bytes
+		} else {
+			each = planForward(&shape, split).bytes
+		}
+		all := checked.Mul(split.workers(), each)
+		if all < 0 {
+			return all
+		}
+		bytes = max(bytes, all)
+	}
+	return bytes
+}
+
+func (b *backend) Write(dst device.Addr, src []byte) { copy(raw.Slice[byte](dst, len(src)), src) }
+
+func (b *backend) Read(dst []byte, src device.Addr) { copy(dst, raw.Slice[byte](src, len(dst))) }
+
+func floatKernels(set *kernels.Set, dataType descriptor.DataType) *kernels.Float {
+	if dataType == descriptor.Float64 {
+		return &set.Float64
+	}
+	return &set.Float32
+}
+
+type operand = kernels.Operand
+
+func operandOf(m device.Matrix) operand { return operand{Addr: m.Addr, Pitch: m.Pitch()} }

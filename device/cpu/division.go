@@ -1,0 +1,137 @@
+package cpu
+
+import (
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+)
+
+// span is the indexes from first up to end.
+type span struct{ first, end int }
+
+func (s span) count() int { return s.end - s.first }
+
+// below gives the part of the span under a limit.
+func (s span) below(limit int) span { return span{min(s.first, limit), min(s.end, limit)} }
+
+// from gives the part of the span at or over a limit.
+func (s span) from(limit int) span { return span{max(s.first, limit), max(s.end, limit)} }
+
+// evenPart gives one of nearly equal parts of a total, cut at multiples of a unit.
+func evenPart(total, unit, parts, index int) span {
+	units := checked.CeilDiv(total, unit)
+	each, extra := units/parts, units%parts
+	first := index*each + min(index, extra)
+	if index < extra {
+		each++
+	}
+	return span{first * unit, (first + each) * unit}.below(total)
+}
+
+// division is how a layer is shared out: the number of parts along each axis.
+// Only outputs are divided, never a sum, so it has no effect on the results.
+// Parts of the units meet at a barrier after every step; the others never do.
+type division struct{ directions, ranks, units int }
+
+func (d division) workers() int { return d.directions * d.ranks * d.units }
+
+// share is one worker's part of a layer.
+type share struct {
+	directions, ranks span
+	units, outputs    span // of Hidden and of Output
+}
+
+// share gives a worker's part. No part is larger than the first.
+func (d division) share(shape *device.Shape, worker int) share {
+	lanes := kernels.PanelBytes / shape.Type.Size()
+	return share{
+		directions: evenPart(shape.Directions, 1, d.directions, worker/(d.ranks*d.units)),
+		ranks:      evenPart(shape.Schedule.Runs[0].Active, 1, d.ranks, worker/d.units%d.ranks),
+		units:      evenPart(shape.Hidden, lanes, d.units, worker%d.units),
+		outputs:    evenPart(shape.Output, lanes, d.units, worker%d.units),
+	}
+}
+
+// Rough costs, in cycles, on a core of the last ten years.
+const (
+	productBytesPerCycle = 64 // of weights, times one row
+	nearBytesPerCycle    = 32 // read from the core's own cache
+	farBytesPerCycle     = 12
+	packBytesPerCycle    = 5
+	ownCacheBytes        = 400 << 10
+	barrierCycles        = 1200 // with the exchange of h that follows
+	startCycles          = 30_000
+)
+
+func cheapestDivision(shape device.Shape, threads int) division {
+	best := division{1, 1, 1}
+	if threads == 1 {
+		return best
+	}
+	least := best.cycles(&shape)
+	panels := checked.CeilDiv(shape.Hidden*shape.Type.Size(), kernels.PanelBytes)
+	for directions := 1; directions <= shape.Directions; directions++ {
+		for parts := threads / directions; parts > 0; parts /= 2 {
+			for _, d := range [...]division{
+				{directions, min(parts, shape.Schedule.Runs[0].Active), 1},
+				{directions, 1, min(parts, panels)},
+			} {
+				if cycles := d.cycles(&shape); cycles < least {
+					best, least = d, cycles
+				}
+			}
+		}
+	}
+	return best
+}
+
+// cycles estimates the time of the first worker, which has the most to do.
+func (d division) cycles(shape *device.Shape) float64 {
+	part := d.share(shape, 0)
+	column := float64(shape.Cell.Gates() * part.units.count() * shape.Type.Size())
+	input, recurrent := column*float64(shape.Input), column*float64(shape.Output)
+	read := recurrent / nearBytesPerCycle
+	if recurrent > ownCacheBytes {
+		read = recurrent / farBytesPerCycle
+	}
+	cycles := (input + recurrent) / packBytesPerCycle
+	for _, run := range shape.Schedule.Runs {
+		rows := float64(part.ranks.below(run.Active).count())
+		step := rows*input/productBytesPerCycle + max(rows*recurrent/productBytesPerCycle, read)
+		if d.units > 1 {
+			step += barrierCycles
+		}
+		cycles += float64(run.Steps) * step
+	}
+	cycles *= float64(part.directions.count())
+	if d.workers() > 1 {
+		cycles += startCycles
+	}
+	return cycles
+}
+
+// threadsFor gives the threads worth using on work that divides evenly.
+func threadsFor(cycles float64, threads int) int {
+	return int(max(1, min(cycles/(2*startCycles), float64(threads))))
+}
+
+// scratchPlan lays out a worker's scratch memory.
+type scratchPlan struct{ bytes int }
+
+// area is a matrix at an offset in a worker's scratch.
+type area struct{ offset, pitch int }
+
+// take gives rows of whole panels, an odd number of cache lines apart so that
+// they do not compete for the same cache sets.
+func (p *scratchPlan) take(rows, rowBytes int) area {
+	a := area{p.bytes, checked.RoundUp(rowBytes, kernels.PanelBytes) | kernels.PanelBytes}
+	p.bytes = checked.Add(p.bytes, checked.Mul(rows, a.pitch))
+	return a
+}
+
+func (w *worker) area(a area) operand { return operand{Addr: w.scratch.Plus(a.offset), Pitch: a.pitch} }
+
+// panelsOf gives the panels that so many elements take.
+func panelsOf(elements, size int) int {
+	return (elements*size + kernels.PanelBytes - 1) / kernels.PanelBytes
+}

@@ -1,0 +1,206 @@
+package cpu
+
+import (
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+)
+
+const (
+	// The input side is computed for many steps at once: as many as stay in cache,
+	// but enough rows to pay for reading the weights.
+	chunkBytes   = 128 << 10
+	minChunkRows = 96
+	// The recurrent side is computed a slice at a time, and the cell applied while
+	// the slice is in the first-level cache.
+	sliceBytes = 16 << 10
+)
+
+type forwardPlan struct {
+	scratchPlan
+	input, recurrent, projection        weightsPlan
+	inputSums, recurrentSums, projected area
+	chunkRows, sliceGroups              int
+}
+
+func planForward(shape *device.Shape, split division) (p forwardPlan) {
+	part, size, batch := split.share(shape, 0), shape.Type.Size(), shape.Schedule.Runs[0].Active
+	groups, groupBytes := panelsOf(part.units.count(), size), shape.Cell.Gates()*kernels.PanelBytes
+	ranks := part.ranks.count()
+
+	p.input = p.takeWeights(shape, groups*shape.Cell.Gates(), shape.Input, shape.Schedule.Rows)
+	p.chunkRows = min(max(ranks, minChunkRows, chunkBytes/(groups*groupBytes)), shape.Schedule.Rows)
+	p.inputSums = p.take(p.chunkRows, groups*groupBytes)
+
+	p.recurrent = p.takeWeights(shape, groups*shape.Cell.Gates(), shape.Output, batch)
+	p.sliceGroups = max(1, min(sliceBytes/groupBytes/ranks, panelBlockBytes/groupBytes/shape.Output))
+	if shape.Cell != device.LSTM { // whose groups are a whole number of tiles already
+		p.sliceGroups = (p.sliceGroups + kernels.TilePanels - 1) &^ (kernels.TilePanels - 1)
+	}
+	p.recurrentSums = p.take(ranks, min(p.sliceGroups, groups)*groupBytes)
+
+	if shape.Projects() {
+		panels := panelsOf(part.outputs.count(), size)
+		p.projection = p.takeWeights(shape, panels, shape.Hidden, batch)
+		p.projected = p.take(ranks, panels*kernels.PanelBytes)
+	}
+	return p
+}
+
+type forwardJob struct {
+	layer device.Layer
+	split division
+	plan  forwardPlan
+}
+
+func (b *backend) Forward(layer device.Layer) {
+	j := &b.forward
+	j.layer, j.split = layer, b.divide(layer.Shape, b.threads)
+	j.plan = planForward(&j.layer.Shape, j.split)
+	b.team.run(j, floatKernels(b.kernels, layer.Type), j.split.workers(), j.plan.bytes)
+}
+
+func (j *forwardJob) run(w *worker) {
+	directions := j.split.share(&j.layer.Shape, w.index).directions
+	for direction := directions.first; direction < directions.end; direction++ {
+		f := forwardPass{recurrence: newRecurrence(w, &j.layer, j.split, direction), plan: &j.plan, reverse: direction == 1}
+		f.loadWeights()
+		for place := range f.Schedule.Runs {
+			f.advance(f.runAt(place, f.reverse))
+		}
+		f.storeFinalStates()
+	}
+}
+
+// forwardPass reads each step's h from the rows of y that the step before wrote,
+// or from the initial state for a sequence that starts there.
+type forwardPass struct {
+	recurrence
+	plan                         *forwardPlan
+	reverse                      bool
+	input, recurrent, projection weights
+
+	lastRow, lastActive int // of the step before
+	backAndForth        bool
+}
+
+var oneGate = []int{0}
+
+func (f *forwardPass) loadWeights() {
+	gates := f.GatePlace[:f.Cell.Gates()]
+	f.input = weights{gates: gates, height: f.Hidden, units: f.units, depth: f.Input}
+	f.input.load(f.w, f.plan.input, f.W, f.BiasW)
+	f.recurrent = weights{gates: gates, height: f.Hidden, units: f.units, depth: f.Output}
+	f.recurrent.load(f.w, f.plan.recurrent, f.R, f.BiasR)
+	if f.Projects() {
+		f.projection = weights{gates: oneGate, height: f.Output, units: f.outputs, depth: f.Hidden}
+		f.projection.load(f.w, f.plan.projection, f.Projection, 0)
+	}
+}
+
+// advance takes the worker's sequences through a run, a chunk of steps at a time.
+func (f *forwardPass) advance(run *descriptor.Run) {
+	ranks := f.ranks.below(run.Active)
+	if ranks.count() == 0 {
+		return
+	}
+	sums, chunk := f.w.area(f.plan.inputSums), f.plan.chunkRows/ranks.count()
+	for done := 0; done < run.Steps; done += chunk {
+		steps := min(chunk, run.Steps-done)
+		firstRow := run.FirstRow + min(inOrder(done, run.Steps, f.reverse), inOrder(done+steps-1, run.Steps, f.reverse))*run.Active
+		f.sumInputs(sums, f.at(&f.X, firstRow+ranks.first, 0), steps, ranks.count(), run.Active)
+		for place := range steps {
+			step := inOrder(place, steps, f.reverse)
+			f.step(sums.At(step*ranks.count(), 0), firstRow+step*run.Active, ranks)
+			f.lastRow, f.lastActive = firstRow+step*run.Active, run.Active
+		}
+	}
+}
+
+// sumInputs applies W to so many of each step's active rows, in the fewest products.
+func (f *forwardPass) sumInputs(sums, x operand, steps, rows, active int) {
+	groups := span{0, f.input.groups(f.w)}
+	switch {
+	case rows == active:
+		f.input.apply(f.w, sums, x, steps*rows, groups)
+	case rows >= steps:
+		for step := range steps {
+			f.input.apply(f.w, sums.At(step*rows, 0), x.At(step*active, 0), rows, groups)
+		}
+	default:
+		for row := range rows {
+			f.input.apply(f.w, operand{Addr: sums.At(row, 0).Addr, Pitch: rows * sums.Pitch}, operand{Addr: x.At(row, 0).Addr, Pitch: active * x.Pitch}, steps, groups)
+		}
+	}
+}
+
+// step computes the ranks of the step that starts at a row.
+func (f *forwardPass) step(inputSums operand, row int, ranks span) {
+	// Weights too large for the cache are walked back and forth, so that each
+	// step starts on those that the last one left there.
+	f.backAndForth = !f.backAndForth
+	going, starting := ranks.below(f.lastActive), ranks.from(f.lastActive)
+	if going.count() > 0 {
+		f.cells(inputSums, f.y.At(f.lastRow+going.first, 0), row, going)
+	}
+	if starting.count() > 0 {
+		f.cells(inputSums.At(going.count(), 0), f.at(&f.H, starting.first, 0), row, starting)
+	}
+	f.meet()
+	if f.Projects() {
+		projected := f.w.area(f.plan.projected)
+		f.projection.apply(f.w, projected, f.cellOutput(row, ranks.first), ranks.count(), span{0, f.projection.groups(f.w)})
+		copyRows(f.y.At(row+ranks.first, f.outputs.first*f.size), projected, ranks.count(), f.outputs.count()*f.size)
+		f.meet()
+	}
+}
+
+func (f *forwardPass) training() bool { return f.Saved.Addr != 0 }
+
+func (f *forwardPass) cellOutput(row, rank int) operand {
+	switch {
+	case !f.Projects():
+		return f.y.At(row+rank, 0)
+	case f.training():
+		return f.at(&f.Unprojected, row+rank, 0)
+	}
+	return f.at(&f.Unprojected, rank, 0)
+}
+
+func (f *forwardPass) cells(inputSums, h operand, row int, ranks span) {
+	w, args, sums, output := f.w, &f.w.step, f.w.area(f.plan.recurrentSums), f.cellOutput(row, ranks.first)
+	if f.training() {
+		copyRows(f.at(&f.Previous, row+ranks.first, f.outputs.first), h.At(0, f.outputs.first*f.size), ranks.count(), f.outputs.count()*f.size)
+	}
+	groups, width := f.recurrent.groups(w), f.plan.sliceGroups
+	slices := (groups + width - 1) / width
+	for place := range slices {
+		first := inOrder(place, slices, f.backAndForth) * width
+		f.recurrent.apply(w, sums, h, ranks.count(), span{first, min(first+width, groups)})
+
+		unit := f.units.first + first*w.float.Lanes
+		args.Rows, args.Units = ranks.count(), min(width*w.float.Lanes, f.units.end-unit)
+		args.Input, args.Recurrent = inputSums.At(0, first*len(f.recurrent.gates)*kernels.PanelBytes), sums
+		args.H, args.Previous = output.At(0, unit*f.size), h.At(0, unit*f.size)
+		args.C, args.Saved = f.at(&f.C, ranks.first, unit), f.at(&f.Saved, row+ranks.first, unit)
+		w.float.Forward[f.Cell](args)
+	}
+}
+
+// storeFinalStates copies each sequence's last h from y. The last barrier has
+// seen to it that no worker still reads the initial states.
+func (f *forwardPass) storeFinalStates() {
+	store := func(row int, ranks span) {
+		copyRows(f.at(&f.H, ranks.first, f.outputs.first), f.y.At(row+ranks.first, f.outputs.first*f.size), ranks.count(), f.outputs.count()*f.size)
+	}
+	if f.reverse {
+		store(0, f.ranks)
+		return
+	}
+	longer := 0 // sequences that outlast the run
+	for place := range f.Schedule.Runs {
+		run := f.runAt(place, true)
+		store(run.FirstRow+(run.Steps-1)*run.Active, f.ranks.below(run.Active).from(longer))
+		longer = run.Active
+	}
+}

@@ -1,0 +1,61 @@
+package cpu
+
+import (
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+)
+
+// recurrence is what a worker knows of one direction of a layer, forward or backward.
+type recurrence struct {
+	*device.Layer
+	*device.Pass
+	share
+	w       *worker
+	size    int
+	y       operand // this direction's columns
+	divided bool    // other workers have other units of the same rows
+}
+
+func newRecurrence(w *worker, layer *device.Layer, split division, direction int) recurrence {
+	r := recurrence{
+		Layer: layer, Pass: &layer.Passes[direction], share: split.share(&layer.Shape, w.index),
+		w: w, size: w.float.Size, divided: split.units > 1,
+	}
+	r.y = operandOf(layer.Y).At(0, direction*layer.Output*r.size)
+	w.step = kernels.Step{Plane: layer.Hidden * r.size, Low: layer.Clip.Min, High: layer.Clip.Max}
+	for gate, place := range layer.GatePlace {
+		w.step.GateAt[gate] = place * layer.Hidden * r.size
+	}
+	if layer.Clip.Enabled {
+		w.step.Clip = kernels.ClipKeepingNaN
+		if layer.Clip.ClampNaN {
+			w.step.Clip = kernels.ClipClampingNaN
+		}
+	}
+	return r
+}
+
+// at gives a matrix from a row and a column on.
+func (r *recurrence) at(m *device.Matrix, row, col int) operand {
+	return operand{Addr: m.Addr, Pitch: m.Stride * r.size}.At(row, col*r.size)
+}
+
+// meet waits until the other workers have written their units.
+func (r *recurrence) meet() {
+	if r.divided {
+		r.w.barrier()
+	}
+}
+
+// inOrder gives the index at a place in the order of time, or in its reverse.
+func inOrder(place, count int, reverse bool) int {
+	if reverse {
+		return count - 1 - place
+	}
+	return place
+}
+
+func (r *recurrence) runAt(place int, reverse bool) *descriptor.Run {
+	return &r.Schedule.Runs[inOrder(place, len(r.Schedule.Runs), reverse)]
+}

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func (p precision) blocks() {
+	p.kernel("transpose", "Transpose", "Block", p.transpose)
+	p.kernel("panels", "Panels", "Block", func(args arguments) { cut(args, panelBytes) })
+	p.kernel("strips", "Strips", "Block", func(args arguments) { cut(args, tileRows*p.size) })
+	p.kernel("add", "Add", "Block", p.addRows)
+}
+
+// transpose loads half a vector from each of two rows into one register, so that
+// the shuffles need not cross its halves.
+func (p precision) transpose(args arguments) {
+	const columns = 8
+	half := p.lanes() / 2
+	src, dst := args.rows("Src", p.lanes()), args.load("Dst.Addr")
+	consume(args.load("Count"), columns, func() {
+		for column := 0; column < columns; column += half {
+			var square []vec
+			for i := range half {
+				both := x.YMM()
+				x.VMOVUPS(src.row(i).Offset(column*p.size), both.AsX())
+				x.VINSERTF128(operand.U8(1), src.row(i+half).Offset(column*p.size), both, both)
+				square = append(square, both)
+			}
+			if p == single {
+				square = []vec{
+					binary(x.VUNPCKLPS, square[0], square[1]), binary(x.VUNPCKLPS, square[2], square[3]),
+					binary(x.VUNPCKHPS, square[0], square[1]), binary(x.VUNPCKHPS, square[2], square[3]),
+				}
+			}
+			for i := 0; i < half; i += 2 {
+				x.VMOVUPS(binary(x.VUNPCKLPD, square[i], square[i+1]), at(dst).Offset((column+i)*panelBytes))
+				x.VMOVUPS(binary(x.VUNPCKHPD, square[i], square[i+1]), at(dst).Offset((column+i+1)*panelBytes))
+			}
+		}
+		src.advance(imm(columns * p.size))
+		x.ADDQ(imm(columns*panelBytes), dst)
+	})
+}
+
+func cut(args arguments, pieceBytes int) {
+	const rowsAhead = 4 // rows lie too far apart for the processor to guess the next
+	pitch, ahead := args.load("Dst.Pitch"), x.GP64()
+	x.IMUL3Q(imm(rowsAhead), args.field("Src.Pitch"), ahead)
+	repeat(args.field("Rows"), func() {
+		src, dst := args.load("Src.Addr"), args.load("Dst.Addr")
+		repeat(args.load("Count"), func() {
+			x.PREFETCHT0(at(src).Idx(ahead, 1))
+			for done := 0; done < pieceBytes; {
+				move, carrier := x.VMOVUPS, reg.Register(x.YMM())
+				switch left := pieceBytes - done; {
+				case left < vectorBytes/2:
+					move, carrier = func(ops ...operand.Op) { x.MOVQ(ops[0], ops[1]) }, x.GP64()
+				case left < vectorBytes:
+					carrier = x.XMM()
+				}
+				move(at(src).Offset(done), carrier)
+				move(carrier, at(dst).Offset(done))
+				done += int(carrier.Size())
+			}
+			x.ADDQ(imm(pieceBytes), src)
+			x.ADDQ(pitch, dst)
+		})
+		args.nextRow("Src")
+		x.ADDQ(imm(pieceBytes), args.field("Dst.Addr"))
+	})
+}
+
+func (p precision) addRows(args arguments) {
+	repeat(args.field("Rows"), func() {
+		src, dst := args.load("Src.Addr"), args.load("Dst.Addr")
+		p.eachVector(args.field("Count"), func(offset reg.Register, a access) {
+			place := at(dst).Idx(offset, 1)
+			a.store(p.add(a.load(place), a.load(at(src).Idx(offset, 1))), place)
+		})
+		args.nextRow("Src", "Dst")
+	})
+}

@@ -1,0 +1,160 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/operand"
+)
+
+func (p precision) products() {
+	for rows := 1; rows <= tileRows; rows++ {
+		for panels := 1; panels <= min(tileRows/rows, tilePanels); panels++ {
+			p.kernel(fmt.Sprintf("tile%dx%d", rows, panels), fmt.Sprintf("Tile[%d][%d]", rows, panels), "Product",
+				func(args arguments) { repeat(args.field("Count"), func() { p.tile(args, rows, panels) }) })
+		}
+	}
+	for rows := 1; rows <= dotRows; rows++ {
+		for _, cols := range []int{1, dotCols} {
+			p.kernel(fmt.Sprintf("dot%dx%d", rows, cols), fmt.Sprintf("Dot[%d][%d]", rows, cols), "Product",
+				func(args arguments) { repeat(args.field("Count"), func() { p.dot(args, rows, cols) }) })
+		}
+	}
+}
+
+// sums is a tile's accumulators.
+type sums [][]vec
+
+func newSums(rows, cols int) sums {
+	s := make(sums, rows)
+	for i := range s {
+		for range cols {
+			s[i] = append(s[i], zero())
+		}
+	}
+	return s
+}
+
+// with calls use for each accumulator and its place in an operand.
+func (s sums) with(rows rowSet, use func(sum vec, place mem)) {
+	for i := range s {
+		for j, sum := range s[i] {
+			use(sum, rows.row(i).Offset(j*vectorBytes))
+		}
+	}
+}
+
+const (
+	tileUnroll = 4
+	// How far ahead a panel is fetched: enough lines to cover a trip to the last
+	// level of cache.
+	prefetchBytes = 16 * panelBytes
+)
+
+func (p precision) tile(args arguments, rows, panels int) {
+	s := newSums(rows, 2*panels)
+	ifNonZero(args.field("Init.Addr"), func() {
+		s.with(args.rows("Init", rows), func(sum vec, place mem) { x.VMOVUPS(place, sum) })
+	})
+	a, aStep, b, depth := args.rows("A", rows), args.load("AStep"), args.rows("B", panels), args.load("Depth")
+	for _, lines := range []int{tileUnroll, 1} {
+		consume(depth, lines, func() {
+			for line := range lines {
+				if panels == 1 {
+					x.PREFETCHT0(b.row(0).Offset(line*panelBytes + prefetchBytes))
+				}
+				p.outerProduct(s, a, func(j int) mem { return b.row(j / 2).Offset(line*panelBytes + j%2*vectorBytes) })
+				a.advance(aStep)
+			}
+			b.advance(imm(lines * panelBytes))
+		})
+	}
+	s.with(args.rows("C", rows), func(sum vec, place mem) { x.VMOVUPS(sum, place) })
+	nextTile(args, panels, panels*panelBytes)
+}
+
+// outerProduct holds the shorter of its two sides in registers.
+func (p precision) outerProduct(s sums, a rowSet, b func(j int) mem) {
+	if len(s) > len(s[0]) {
+		line := []vec{load(b(0)), load(b(1))}
+		for i := range s {
+			factor := p.broadcast(a.row(i))
+			for j := range line {
+				p.addProduct(s[i][j], factor, line[j])
+			}
+		}
+		return
+	}
+	p.accumulate(s, func(i int) vec { return p.broadcast(a.row(i)) }, func(j int) vec { return load(b(j)) })
+}
+
+func (p precision) accumulate(s sums, a, b func(int) vec) {
+	var factors []vec
+	for i := range s {
+		factors = append(factors, a(i))
+	}
+	for j := range s[0] {
+		column := b(j)
+		for i, factor := range factors {
+			p.addProduct(s[i][j], factor, column)
+		}
+	}
+}
+
+func nextTile(args arguments, rowsOfB, bytesOfC int) {
+	step := x.GP64()
+	x.IMUL3Q(imm(rowsOfB), args.field("B.Pitch"), step)
+	x.ADDQ(step, args.field("B.Addr"))
+	x.ADDQ(imm(bytesOfC), args.field("C.Addr"))
+	ifNonZero(args.field("Init.Addr"), func() { x.ADDQ(imm(bytesOfC), args.field("Init.Addr")) })
+}
+
+func (p precision) dot(args arguments, rows, cols int) {
+	s := newSums(rows, cols)
+	a, b, depth := args.rows("A", rows), args.rows("B", cols), args.load("Depth")
+	step := func(m access) {
+		p.accumulate(s, func(i int) vec { return m.load(a.row(i)) }, func(j int) vec { return m.load(b.row(j)) })
+	}
+	consume(depth, p.lanes(), func() {
+		step(access{})
+		a.advance(imm(vectorBytes))
+		b.advance(imm(vectorBytes))
+	})
+	ifNonZero(depth, func() {
+		mask := p.firstLanes(depth)
+		step(access{&mask})
+	})
+
+	group := min(cols, p.lanes()/2)
+	move := x.VMOVUPS
+	if group == 1 {
+		move = pick(p, x.VMOVSS, x.VMOVSD)
+	}
+	c, initial := args.rows("C", rows), args.rows("Init", rows)
+	for i := range s {
+		for j := 0; j < cols; j += group {
+			totals := p.totals(s[i][j : j+group])
+			ifNonZero(initial.bases[0], func() {
+				term := x.XMM()
+				move(initial.row(i).Offset(j*p.size), term)
+				pick(p, x.VADDPS, x.VADDPD)(term, totals, totals)
+			})
+			move(totals, c.row(i).Offset(j*p.size))
+		}
+	}
+	nextTile(args, cols, cols*p.size)
+}
+
+// totals sums the lanes of each vector, into a lane each of half a vector.
+func (p precision) totals(vectors []vec) vec {
+	for width := p.lanes() / 2; width > 1; width /= 2 {
+		var pairs []vec
+		for i := 0; i < len(vectors); i += 2 {
+			pairs = append(pairs, binary(variadic(pick(p, x.VHADDPS, x.VHADDPD)), vectors[i], vectors[min(i+1, len(vectors)-1)]))
+		}
+		vectors = pairs
+	}
+	result := x.XMM()
+	x.VEXTRACTF128(operand.U8(1), vectors[0], result)
+	pick(p, x.VADDPS, x.VADDPD)(vectors[0].AsX(), result, result)
+	return result
+}

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/attr"
+)
+
+// thread emits what any x86-64 processor can run.
+func thread() {
+	stubs.WriteString("\nfunc swapMXCSR(mode FloatMode) (old FloatMode)\n\nfunc pause()\n")
+
+	x.Function("swapMXCSR")
+	x.Attributes(attr.NOSPLIT)
+	x.SignatureExpr("func(mode uint32) (old uint32)")
+	mode, err := x.Param("mode").Resolve()
+	check(err)
+	old, err := x.Return("old").Resolve()
+	check(err)
+	x.STMXCSR(old.Addr)
+	x.LDMXCSR(mode.Addr)
+	x.RET()
+
+	x.Function("pause")
+	x.Attributes(attr.NOSPLIT)
+	x.PAUSE()
+	x.RET()
+}

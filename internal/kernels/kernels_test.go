@@ -1,0 +1,288 @@
+package kernels
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/rnnshim/rnnshim/internal/raw"
+)
+
+// eachVectorSet runs a test on each vector set, which it holds to the plain one.
+func eachVectorSet(t *testing.T, test func(t *testing.T, set *Set)) {
+	t.Helper()
+	if len(vectorSets()) == 0 {
+		t.Skip("this processor runs no vector kernels")
+	}
+	for _, set := range vectorSets() {
+		t.Run(set.Name, func(t *testing.T) {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			defer EnterFloatMode().Restore()
+			test(t, set)
+		})
+	}
+}
+
+func floatOf[T float](set *Set) *Float {
+	if sizeOf[T]() == 8 {
+		return &set.Float64
+	}
+	return &set.Float32
+}
+
+// memory makes operands of seeded values. Each ends at an unmapped page, so that
+// an over-read faults, and has gaps between its rows, where a stray write shows.
+type memory[T float] struct {
+	random   *rand.Rand
+	mappings [][]byte
+	values   [][]T
+}
+
+func (m *memory[T]) operand(rows, cols int) Operand {
+	const gap = 3
+	count, page := rows*(cols+gap)-gap, unix.Getpagesize()
+	end := (count*sizeOf[T]()/page + 1) * page
+	pages, err := unix.Mmap(-1, 0, end+page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	if err == nil {
+		err = unix.Mprotect(pages[end:], unix.PROT_NONE)
+	}
+	if err != nil {
+		panic(err)
+	}
+	o := Operand{raw.Of(pages).Plus(end - count*sizeOf[T]()), (cols + gap) * sizeOf[T]()}
+	values := raw.Slice[T](o.Addr, count)
+	for i := range values {
+		values[i] = T(2*m.random.Float64() - 1)
+	}
+	m.mappings, m.values = append(m.mappings, pages), append(m.values, values)
+	return o
+}
+
+// agree runs the same kernel of a set and of the plain one, and compares all memory.
+func agree[T float](t *testing.T, set *Set, roundings int, name string, run func(f *Float, m *memory[T])) {
+	t.Helper()
+	var results [2]memory[T]
+	for i, s := range []*Set{Portable, set} {
+		results[i].random = rand.New(rand.NewPCG(1, 2))
+		run(floatOf[T](s), &results[i])
+	}
+	limit := float64(roundings) * 0x1p-23
+	if sizeOf[T]() == 8 {
+		limit = float64(roundings) * 0x1p-52
+	}
+	for i, wanted := range results[0].values {
+		for j, want := range wanted {
+			got := float64(results[1].values[i][j])
+			if math.IsNaN(got) != math.IsNaN(float64(want)) || math.Abs(got-float64(want)) > limit*max(1, math.Abs(got)) {
+				require.Failf(t, "the kernels differ", "%s on %T: element %d of operand %d is %v, want %v", name, want, j, i, got, want)
+			}
+		}
+	}
+	for _, pages := range append(results[0].mappings, results[1].mappings...) {
+		require.NoError(t, unix.Munmap(pages))
+	}
+}
+
+var edgeSizes = []int{1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 35}
+
+func TestProducts(t *testing.T) {
+	eachVectorSet(t, testProducts[float32])
+	eachVectorSet(t, testProducts[float64])
+}
+
+func testProducts[T float](t *testing.T, set *Set) {
+	lanes := lanesOf[T]()
+	for _, depth := range edgeSizes {
+		count := 1 + depth%3
+		product := func(m *memory[T], rows, cols int, b Operand) *Product {
+			p := &Product{C: m.operand(rows, cols), A: m.operand(rows, depth), AStep: sizeOf[T](), B: b, Depth: depth, Count: count}
+			p.Init = [...]Operand{{}, p.C, {Addr: m.operand(1, cols).Addr}, m.operand(rows, cols)}[depth%4]
+			return p
+		}
+		for rows, widths := range floatOf[T](Portable).Tile {
+			for panels, kernel := range widths {
+				if kernel != nil {
+					agree(t, set, depth, fmt.Sprint("tile ", rows, panels, depth), func(f *Float, m *memory[T]) {
+						f.Tile[rows][panels](product(m, rows, count*panels*lanes, m.operand(count*panels, depth*lanes)))
+					})
+				}
+			}
+		}
+		for rows, widths := range floatOf[T](Portable).Dot {
+			for cols, kernel := range widths {
+				if kernel != nil {
+					agree(t, set, depth, fmt.Sprint("dot ", rows, cols, depth), func(f *Float, m *memory[T]) {
+						f.Dot[rows][cols](product(m, rows, count*cols, m.operand(count*cols, depth)))
+					})
+				}
+			}
+		}
+	}
+}
+
+func TestBlocks(t *testing.T) {
+	eachVectorSet(t, testBlocks[float32])
+	eachVectorSet(t, testBlocks[float64])
+}
+
+func testBlocks[T float](t *testing.T, set *Set) {
+	const rows = 5
+	lanes := lanesOf[T]()
+	for _, n := range edgeSizes {
+		agree(t, set, 0, fmt.Sprint("blocks ", n), func(f *Float, m *memory[T]) {
+			f.Transpose(&Block{Dst: m.operand(1, 8*n*lanes-lanes/2), Src: m.operand(lanes/2, 8*n), Count: 8 * n})
+			f.Panels(&Block{Dst: m.operand(n, rows*lanes), Src: m.operand(rows, n*lanes), Rows: rows, Count: n})
+			f.Strips(&Block{Dst: m.operand(n, rows*TileRows), Src: m.operand(rows, n*TileRows), Rows: rows, Count: n})
+			f.Add(&Block{Dst: m.operand(rows, n), Src: m.operand(rows, n), Rows: rows, Count: n})
+			f.Add(&Block{Dst: Operand{Addr: m.operand(1, n).Addr}, Src: m.operand(rows, n), Rows: rows, Count: n})
+			f.Mask(&Span{Dst: m.operand(1, 8*n).Addr, Src: m.operand(1, 8*n).Addr, Bits: m.operand(1, n).Addr, Count: 8 * n, Scale: 1 / 0.7})
+		})
+	}
+}
+
+func TestCells(t *testing.T) {
+	eachVectorSet(t, testCells[float32])
+	eachVectorSet(t, testCells[float64])
+}
+
+func testCells[T float](t *testing.T, set *Set) {
+	const rows = 3
+	size, lanes := sizeOf[T](), lanesOf[T]()
+	for cell, gates := range []int{1, 1, 4, 3} {
+		for _, units := range edgeSizes {
+			for clip := range ClipClampingNaN + 1 {
+				step := func(m *memory[T]) *Step {
+					sums := (units + lanes - 1) / lanes * lanes * gates
+					s := &Step{
+						Rows: rows, Units: units, Plane: units * size, Clip: clip, Low: -0.3, High: 0.4,
+						Saved: m.operand(rows, 5*units), Previous: m.operand(rows, units), C: m.operand(rows, units),
+						Input: m.operand(rows, sums), Recurrent: m.operand(rows, sums), H: m.operand(rows, units),
+						DY: m.operand(rows, units), DH: m.operand(rows, units),
+						DInput: m.operand(rows, gates*units), DRecurrent: m.operand(rows, gates*units),
+					}
+					for gate := range gates {
+						s.GateAt[gate] = (gates - 1 - gate) * units * size
+					}
+					row[T](s.Input, 1, 0, 1)[0], row[T](s.Saved, 1, 0, 1)[0] = T(math.NaN()), T(math.NaN())
+					return s
+				}
+				agree(t, set, 4, fmt.Sprint("cell ", cell, units, clip), func(f *Float, m *memory[T]) {
+					inference := step(m)
+					inference.Saved = Operand{}
+					f.Forward[cell](inference)
+					f.Forward[cell](step(m))
+					f.Backward[cell](step(m))
+				})
+			}
+		}
+	}
+}
+
+func TestActivationsAreAccurateEverywhere(t *testing.T) {
+	eachVectorSet(t, func(t *testing.T, set *Set) { testActivations[float32](t, set, 0x1p-23) })
+	eachVectorSet(t, func(t *testing.T, set *Set) { testActivations[float64](t, set, 0x1p-52) })
+}
+
+func testActivations[T float](t *testing.T, set *Set, epsilon float64) {
+	const lstm, smallest = 2, 1e-37
+	arguments := []float64{0, 1e30, math.Inf(1)}
+	for x := 1e-20; x < 1000; x *= 1.01 {
+		arguments = append(arguments, x)
+	}
+	sums, zeros, state, saved := make([]T, 4*lanesOf[T]()), make([]T, 4*lanesOf[T]()), make([]T, 2), make([]T, 5)
+	for _, magnitude := range arguments {
+		for _, x := range []float64{float64(T(magnitude)), -float64(T(magnitude))} {
+			raw.Fill(sums, T(x))
+			floatOf[T](set).Forward[lstm](&Step{
+				Rows: 1, Units: 1, Input: Operand{Addr: raw.Of(sums)}, Recurrent: Operand{Addr: raw.Of(zeros)},
+				C: Operand{Addr: raw.Of(state)}, H: Operand{Addr: raw.Of(state[1:])}, Saved: Operand{Addr: raw.Of(saved)}, Plane: sizeOf[T](),
+			})
+			logistic := 1 / (1 + math.Exp(-x))
+			require.InDelta(t, logistic, float64(saved[0]), 3*epsilon*logistic+smallest, "sigmoid(%v)", x)
+			require.InDelta(t, math.Tanh(x), float64(saved[2]), 3*epsilon*math.Abs(math.Tanh(x)), "tanh(%v)", x)
+		}
+	}
+	runtime.KeepAlive([][]T{zeros, state})
+}
+
+func TestHalfConversions(t *testing.T) {
+	eachVectorSet(t, func(t *testing.T, set *Set) {
+		halves := make([]uint16, 1<<16)
+		for i := range halves {
+			halves[i] = uint16(i)
+		}
+		widen := func(h Half, from []uint16) []uint32 {
+			wide := make([]uint32, len(from))
+			h.Widen(&Span{Dst: raw.Of(wide), Src: raw.Of(from), Count: len(from)})
+			runtime.KeepAlive(from)
+			for i, word := range wide {
+				if word&^(1<<31) > 0x7f800000 {
+					wide[i] = 0x7fc00000 // any NaN is as good as another
+				}
+			}
+			return wide
+		}
+		for _, pair := range [][2]Half{{Portable.Float16, set.Float16}, {Portable.BFloat16, set.BFloat16}} {
+			exact := widen(pair[0], halves)
+			require.Equal(t, exact, widen(pair[1], halves))
+			// Nothing, and just below, at and above the tie of each type.
+			for _, extra := range []uint32{0, 0xfff, 0x1000, 0x1001, 0x7fff, 0x8000, 0x8001} {
+				wide := make([]uint32, len(exact))
+				for i := range wide {
+					wide[i] = exact[i] + extra
+				}
+				var results [2][]uint32
+				for i, h := range pair {
+					narrow := make([]uint16, len(wide))
+					h.Narrow(&Span{Dst: raw.Of(narrow), Src: raw.Of(wide), Count: len(wide)})
+					results[i] = widen(pair[0], narrow)
+				}
+				runtime.KeepAlive(wide)
+				require.Equal(t, results[0], results[1], "plus %#x", extra)
+			}
+		}
+	})
+}
+
+// The vectors are Random123's, from its kat_vectors file.
+func TestPhiloxPublishedVectors(t *testing.T) {
+	for _, vector := range []struct {
+		key           uint64
+		counter, want [4]uint32
+	}{
+		{0, [4]uint32{}, [4]uint32{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}},
+		{math.MaxUint64, [4]uint32{0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff}, [4]uint32{0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd}},
+		{0x299f31d0a4093822, [4]uint32{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}, [4]uint32{0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}},
+	} {
+		var d Draw
+		d.SetKey(vector.key)
+		require.Equal(t, vector.want, d.block(vector.counter))
+	}
+}
+
+func drawMask(set *Set, key, counter uint64, threshold uint32) []uint32 {
+	bits := make([]uint32, 9)
+	d := Draw{Bits: raw.Of(bits), Count: len(bits), Counter: counter, Threshold: threshold}
+	d.SetKey(key)
+	set.Philox(&d)
+	return bits
+}
+
+func TestPhiloxMasks(t *testing.T) {
+	for _, set := range Available() {
+		// A threshold at a published word and one above it pin that word exactly.
+		for w, word := range []uint32{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8} {
+			require.Equal(t, uint32(1), drawMask(set, 0, 0, word)[0]>>(8*w)&1)
+			require.Zero(t, drawMask(set, 0, 0, word+1)[0]>>(8*w)&1)
+		}
+		for _, counter := range []uint64{0, 1<<32 - 13, math.MaxUint64 - 20} {
+			require.Equal(t, drawMask(Portable, 0x0123456789abcdef, counter, 1<<31), drawMask(set, 0x0123456789abcdef, counter, 1<<31))
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package kernels
+
+import (
+	"unsafe"
+
+	"github.com/rnnshim/rnnshim/internal/raw"
+)
+
+type float interface{ float32 | float64 }
+
+func sizeOf[T float]() int { return int(unsafe.Sizeof(T(0))) }
+
+func lanesOf[T float]() int { return PanelBytes / sizeOf[T]() }
+
+// row views count elements of an operand's row, from a column on.
+func row[T float](o Operand, index, column, count int) []T {
+	return raw.Slice[T](o.At(index, column*sizeOf[T]()).Addr, count)
+}
+
+func portableFloat[T float]() Float {
+	f := Float{
+		Size: sizeOf[T](), Lanes: lanesOf[T](),
+		Transpose: transpose[T],
+		Panels:    func(b *Block) { cut[T](b, lanesOf[T]()) },
+		Strips:    func(b *Block) { cut[T](b, TileRows) },
+		Add:       add[T],
+		Forward:   [...]func(*Step){forwardReLU[T], forwardTanh[T], forwardLSTM[T], forwardGRU[T]},
+		Backward:  [...]func(*Step){backwardReLU[T], backwardTanh[T], backwardLSTM[T], backwardGRU[T]},
+		Mask:      mask[T],
+	}
+	for rows := 1; rows <= TileRows; rows++ {
+		for panels := 1; panels <= min(TileRows/rows, TilePanels); panels++ {
+			f.Tile[rows][panels] = func(p *Product) { tile[T](p, rows, panels*p.Count) }
+		}
+	}
+	for rows := 1; rows <= DotRows; rows++ {
+		for _, cols := range []int{1, DotCols} {
+			f.Dot[rows][cols] = func(p *Product) { dot[T](p, rows, cols*p.Count) }
+		}
+	}
+	return f
+}
+
+func tile[T float](p *Product, rows, panels int) {
+	lanes := lanesOf[T]()
+	for panel := range panels {
+		b := row[T](p.B, panel, 0, p.Depth*lanes)
+		for i := range rows {
+			// Eight sums at a time stay in registers.
+			for lane := 0; lane < lanes; lane += 8 {
+				var s0, s1, s2, s3, s4, s5, s6, s7 T
+				if p.Init.Addr != 0 {
+					s := row[T](p.Init, i, panel*lanes+lane, 8)
+					s0, s1, s2, s3, s4, s5, s6, s7 = s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7]
+				}
+				next := p.A.At(i, 0).Addr
+				for k := lane; k < len(b); k += lanes {
+					a, line := raw.Slice[T](next, 1)[0], b[k:k+8]
+					s0, s1, s2, s3 = s0+a*line[0], s1+a*line[1], s2+a*line[2], s3+a*line[3]
+					s4, s5, s6, s7 = s4+a*line[4], s5+a*line[5], s6+a*line[6], s7+a*line[7]
+					next = next.Plus(p.AStep)
+				}
+				c := row[T](p.C, i, panel*lanes+lane, 8)
+				c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7] = s0, s1, s2, s3, s4, s5, s6, s7
+			}
+		}
+	}
+}
+
+func dot[T float](p *Product, rows, cols int) {
+	for j := range cols {
+		b := row[T](p.B, j, 0, p.Depth)
+		for i := range rows {
+			var sum T
+			for k, a := range row[T](p.A, i, 0, p.Depth) {
+				sum += a * b[k]
+			}
+			if p.Init.Addr != 0 {
+				sum += row[T](p.Init, i, j, 1)[0]
+			}
+			row[T](p.C, i, j, 1)[0] = sum
+		}
+	}
+}
+
+func transpose[T float](b *Block) {
+	lanes := lanesOf[T]()
+	for lane := range lanes / 2 {
+		for k, value := range row[T](b.Src, lane, 0, b.Count) {
+			row[T](b.Dst, 0, k*lanes+lane, 1)[0] = value
+		}
+	}
+}
+
+func cut[T float](b *Block, width int) {
+	for i := range b.Rows {
+		for piece := range b.Count {
+			copy(row[T](b.Dst, piece, i*width, width), row[T](b.Src, i, piece*width, width))
+		}
+	}
+}
+
+func add[T float](b *Block) {
+	for i := range b.Rows {
+		dst := row[T](b.Dst, i, 0, b.Count)
+		for j, value := range row[T](b.Src, i, 0, b.Count) {
+			dst[j] += value
+		}
+	}
+}
