@@ -60,6 +60,8 @@ type Backend interface {
 type Info struct {
 	Device  string // such as "cpu"
 	Kernels string // such as "avx2"
+	// Hardware is filled in by the handle.
+	Hardware Hardware
 }
 
 // Work announces a call to a back end.
@@ -71,7 +73,11 @@ type Work struct {
 	MatMul   bool // the call uses MatMul
 	Dropout  bool // the call uses Dropout
 
+	// Schedule is the one that the call's layers and grids have, if it has any.
+	Schedule *descriptor.Schedule
+
 	// The handle fills in the rest.
+	Stream  Stream
 	Threads int      // the most CPU threads to use
 	Scratch *Scratch // kept between calls
 }

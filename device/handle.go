@@ -22,6 +22,7 @@ type handle struct {
 	backend        Backend
 	threads        int // 0 means defaultThreads
 	defaultThreads int
+	stream         Stream
 
 	turn               sync.Mutex // held for a compute call; guards what follows
 	scratch, workspace Scratch
@@ -33,7 +34,7 @@ func NewHandle(backend Backend) (h Handle, err error) {
 	defer trace.Enter("device.NewHandle").Exit(&err)
 	threads, err := env.Count("RNNSHIM_THREADS", MaxThreads, 0)
 	if err == nil {
-		err = backend.Memory().badSetting
+		err = backend.Memory().checkSettings()
 	}
 	if err != nil {
 		backend.Close()
@@ -103,8 +104,12 @@ func (o *handle) threadLimit() int {
 // Info describes the handle's back end.
 func (h Handle) Info() (info Info, err error) {
 	defer trace.Enter("device.Handle.Info").Exit(&err)
-	err = h.with(func(_ *descriptor.Tx, o *handle) { info = o.backend.Info() })
-	return info, err
+	var memory *Memory
+	if err := h.with(func(_ *descriptor.Tx, o *handle) { info, memory = o.backend.Info(), o.backend.Memory() }); err != nil {
+		return Info{}, err
+	}
+	info.Hardware = memory.Hardware()
+	return info, nil
 }
 
 // Memory gives the memory manager of the handle's device, which outlives it.

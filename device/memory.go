@@ -34,8 +34,9 @@ const Alignment = 256
 // Memory manages one device's memory: labelled blocks, a pool of freed ones, a
 // limit, statistics, and bounds checks. It is safe for concurrent use.
 type Memory struct {
-	allocator  Allocator
-	badSetting error // from the environment
+	allocator   Allocator
+	accelerator Accelerator // the allocator, if it is one
+	badSetting  error       // from the environment
 
 	mutex     sync.RWMutex
 	blocks    *btree.BTreeG[indexed] // live, pooled and retired
@@ -63,8 +64,17 @@ func NewMemory(allocator Allocator) *Memory {
 		failAfter: failAfter,
 		labels:    map[string]*Usage{},
 	}
+	m.accelerator, _ = allocator.(Accelerator)
 	m.badSetting = cmp.Or(badLimit, badPoolLimit, badFailAfter)
 	return m
+}
+
+// checkSettings makes a new error each time, since a call writes its name in it.
+func (m *Memory) checkSettings() error {
+	if m.badSetting == nil {
+		return nil
+	}
+	return status.BadParameter.Errorf("%v", m.badSetting)
 }
 
 // Block is one allocation, as an object of kind memory.
@@ -95,6 +105,9 @@ func (m *Memory) Allocate(bytes int, label string) (buffer Buffer, err error) {
 	if bytes == 0 {
 		return Buffer{}, nil
 	}
+	if bytes < 0 {
+		return Buffer{}, status.BadParameter.Errorf("the size is %d bytes, want 0 or more", bytes).About(descriptor.KindMemory, 0)
+	}
 	block, err := m.NewBlock(bytes, label)
 	if err != nil {
 		return Buffer{}, err
@@ -109,7 +122,7 @@ func (m *Memory) Allocate(bytes int, label string) (buffer Buffer, err error) {
 // back with Release.
 func (m *Memory) NewBlock(bytes int, label string) (*Block, error) {
 	if bytes < 1 {
-		return nil, status.BadParameter.Errorf("the size is %d bytes, want 0 or more", bytes).About(descriptor.KindMemory, 0)
+		return nil, status.BadParameter.Errorf("the size is %d bytes, want 1 or more", bytes).About(descriptor.KindMemory, 0)
 	}
 	block := &Block{memory: m, bytes: bytes, label: tidyLabel(label)}
 	live, err := m.place(block)
@@ -131,18 +144,28 @@ func (m *Memory) NewBlock(bytes int, label string) (*Block, error) {
 func (m *Memory) place(block *Block) (live int, err error) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if m.badSetting != nil {
-		return 0, status.BadParameter.Errorf("%v", m.badSetting)
+	if err := m.checkSettings(); err != nil {
+		return 0, err
 	}
 	if block.addr, err = m.obtain(block.bytes); err != nil {
 		m.counters.Failures++
-		return 0, status.OutOfMemory.Errorf("cannot allocate %d bytes for %q with %d live: %v", block.bytes, block.label, m.total.Live, err).About(descriptor.KindMemory, 0)
+		return 0, m.refusal(block, err)
 	}
 	m.counters.Allocations++
 	m.blocks.ReplaceOrInsert(indexed{block.addr, block})
 	block.usage = m.usageOf(block.label)
 	m.account(block, block.bytes, 0)
 	return m.total.Live, nil
+}
+
+func (m *Memory) refusal(block *Block, cause error) error {
+	err := status.OutOfMemory.Errorf("cannot allocate %d bytes for %q with %d live: %v", block.bytes, block.label, m.total.Live, cause)
+	if status.Of(cause) == status.DeviceError {
+		err.Code = status.DeviceError
+	} else if m.accelerator != nil {
+		err.Message += " (" + m.Hardware().String() + ")"
+	}
+	return err.About(descriptor.KindMemory, 0)
 }
 
 func (m *Memory) obtain(bytes int) (Addr, error) {
@@ -154,6 +177,12 @@ func (m *Memory) obtain(bytes int) (Addr, error) {
 	if m.limit > 0 && bytes > m.limit-m.total.Live {
 		m.shrinkPool(0)
 		return 0, status.OutOfMemory.Errorf("the limit is %d", m.limit)
+	}
+	if m.accelerator != nil && len(m.pool.bySize[bytes]) > 0 {
+		// Work that was queued before the block was freed may still use it.
+		if err := m.accelerator.Synchronize(); err != nil {
+			return 0, err
+		}
 	}
 	if addr, found := m.reuse(bytes); found {
 		return addr, nil
@@ -177,11 +206,11 @@ func (m *Memory) Free(buffer Buffer) (err error) {
 		return nil
 	}
 	block, _ := m.find(buffer.addr)
-	if block == nil {
-		return status.UnknownHandle.Errorf("the address %#x is not that of a block from this library", buffer.addr).About(descriptor.KindMemory, 0)
-	}
 	tx := descriptor.Begin()
 	defer tx.End()
+	if block == nil || block.ID() == 0 { // a block without an ID was never handed out
+		return status.UnknownHandle.Errorf("the address %#x is not that of a block from this library", buffer.addr).About(descriptor.KindMemory, 0)
+	}
 	if block.addr != buffer.addr {
 		return status.UnknownHandle.Errorf("the address %#x is %d bytes into the block %q, want its start", buffer.addr, buffer.addr-block.addr, block.label).About(descriptor.KindMemory, block.ID())
 	}

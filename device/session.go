@@ -15,6 +15,7 @@ import (
 type Session struct {
 	handle  *handle
 	threads int
+	stream  Stream
 	refusal error
 	begun   bool
 }
@@ -24,7 +25,7 @@ func (h Handle) Open() (Session, error) {
 	var s Session
 	err := h.with(func(tx *descriptor.Tx, o *handle) {
 		tx.Pin(o)
-		s = Session{handle: o, threads: o.threadLimit()}
+		s = Session{handle: o, threads: o.threadLimit(), stream: o.stream}
 	})
 	if err == nil {
 		s.handle.turn.Lock()
@@ -35,8 +36,13 @@ func (h Handle) Open() (Session, error) {
 // Require checks that a buffer has the given bytes and alignment. The first
 // failure is kept for Begin to return.
 func (s *Session) Require(name string, buffer Buffer, bytes, alignment int) {
-	if s.refusal == nil {
-		s.refusal = s.handle.backend.Memory().Check(name, buffer, bytes, alignment)
+	if s.refusal != nil {
+		return
+	}
+	memory := s.handle.backend.Memory()
+	s.refusal = memory.Check(name, buffer, bytes, alignment)
+	if s.refusal == nil && bytes > 0 && memory.accelerator != nil {
+		s.refusal = memory.checkReach(name, buffer)
 	}
 }
 
@@ -66,7 +72,7 @@ func (s *Session) Begin(work Work) (Backend, error) {
 	if s.refusal != nil {
 		return nil, s.refusal
 	}
-	work.Threads, work.Scratch = s.threads, &s.handle.scratch
+	work.Stream, work.Threads, work.Scratch = s.stream, s.threads, &s.handle.scratch
 	if err := s.handle.backend.Begin(work); err != nil {
 		return nil, err
 	}

@@ -34,6 +34,7 @@ type Stats struct {
 	PooledBlocks     int
 	Limit, PoolLimit int
 	Labels           []LabelUsage // in order of label
+	Hardware         Hardware
 }
 
 // These bound the statistics of a caller that makes up a label for each block.
@@ -45,9 +46,10 @@ const (
 
 // Stats gives the statistics.
 func (m *Memory) Stats() Stats {
+	hardware := m.Hardware()
 	m.mutex.RLock()
 	defer m.mutex.RUnlock()
-	stats := Stats{Usage: m.total, Counters: m.counters, PooledBlocks: m.pool.queue.Len(), Limit: m.limit, PoolLimit: m.pool.limit}
+	stats := Stats{Usage: m.total, Counters: m.counters, PooledBlocks: m.pool.queue.Len(), Limit: m.limit, PoolLimit: m.pool.limit, Hardware: hardware}
 	for label, usage := range m.labels {
 		stats.Labels = append(stats.Labels, LabelUsage{label, *usage})
 	}

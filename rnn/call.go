@@ -75,6 +75,7 @@ func (c *call) begin(session *device.Session, work device.Work, workspace, reser
 	c.workspace = alignUp(session.Workspace(workspace, c.plan.Workspace, c.Type.Size()), cacheLine)
 	// Aligning the reserve space no further than needed lets a caller move it.
 	c.reserve = alignUp(reserve.Addr(), c.compute.Size())
+	work.Schedule = c.schedule
 	c.backend, err = session.Begin(work)
 	return err
 }

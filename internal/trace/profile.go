@@ -58,13 +58,26 @@ func allocated(bytes, live int64) {
 	}
 }
 
+// Path says which of several ways the current call took. Each has its own row in
+// the profile, with the path in brackets after the function's name.
+func Path(name string) {
+	if compiled && features.Load()&uint32(profiling) != 0 {
+		if s := current(); s != nil {
+			s.path = name
+		}
+	}
+}
+
 func (s *callState) addToProfile() {
-	elapsed := time.Since(s.start)
+	elapsed, name := time.Since(s.start), s.site.Call
+	if s.path != "" {
+		name += " [" + s.path + "]"
+	}
 	profile.Lock()
 	defer profile.Unlock()
-	row := profile.rows[s.site.Call]
-	profile.rows[s.site.Call] = ProfileRow{
-		Call:      s.site.Call,
+	row := profile.rows[name]
+	profile.rows[name] = ProfileRow{
+		Call:      name,
 		Calls:     row.Calls + 1,
 		Time:      row.Time + elapsed,
 		Allocated: row.Allocated + s.allocated,

@@ -38,6 +38,7 @@ type callState struct {
 	allocated int64
 	peak      int64
 	arguments string
+	path      string
 }
 
 // calls holds the calls in progress by thread. A call locks its goroutine to

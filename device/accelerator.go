@@ -1,0 +1,91 @@
+package device
+
+import (
+	"fmt"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/trace"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// Accelerator is the [Allocator] of a device that has memory of its own and
+// works while the host goes on. Any goroutine may call what it adds.
+type Accelerator interface {
+	Allocator
+	Hardware() Hardware
+	// Reaches reports whether the device can use an address that the manager did
+	// not give out.
+	Reaches(addr Addr) (bool, error)
+	// Synchronize waits for the work on all the device's streams.
+	Synchronize() error
+}
+
+// Hardware is a GPU and its memory at one moment. It is zero for the CPU.
+type Hardware struct {
+	Name string
+	// These are in bytes, or Unknown. Process is all that this process holds, the
+	// driver's and other libraries' share included.
+	Total, Free, Process int
+}
+
+// Unknown stands for a figure that the driver does not give.
+const Unknown = -1
+
+func (h Hardware) String() string {
+	size := func(bytes int) string {
+		if bytes == Unknown {
+			return "unknown"
+		}
+		return fmt.Sprintf("%d MiB", bytes>>20)
+	}
+	return fmt.Sprintf("%s: total %s, free %s, this process %s", h.Name, size(h.Total), size(h.Free), size(h.Process))
+}
+
+// Hardware describes the GPU whose memory this is.
+func (m *Memory) Hardware() Hardware {
+	if m.accelerator == nil {
+		return Hardware{}
+	}
+	return m.accelerator.Hardware()
+}
+
+// Synchronize waits until the device has done all that it was given, on any
+// stream, and reports a failure of that work. Copy and Fill do so by themselves.
+// On the CPU there is never anything to wait for.
+func (m *Memory) Synchronize() (err error) {
+	defer trace.Enter("device.Memory.Synchronize").Exit(&err)
+	if m.accelerator == nil {
+		return nil
+	}
+	return m.accelerator.Synchronize()
+}
+
+// checkReach refuses host memory as an operand of a GPU, where one access to it
+// would spoil the context for the whole process.
+func (m *Memory) checkReach(name string, buffer Buffer) error {
+	if block, _ := m.find(buffer.addr); block != nil {
+		return nil
+	}
+	reaches, err := m.accelerator.Reaches(buffer.addr)
+	if err == nil && !reaches {
+		return status.BadParameter.Errorf("%s is at %#x, which the GPU cannot reach; want device memory", name, buffer.addr)
+	}
+	return err
+}
+
+// Stream is a GPU's queue of work, such as a cudaStream_t. 0 is the default stream.
+type Stream uintptr
+
+// SetStream sets the stream on which later calls queue their work. The caller
+// keeps it alive for as long as it makes such calls. The CPU only remembers it.
+func (h Handle) SetStream(stream Stream) (err error) {
+	defer trace.Enter("device.Handle.SetStream").Exit(&err)
+	return h.with(func(_ *descriptor.Tx, o *handle) { o.stream = stream })
+}
+
+// Stream gives what SetStream set.
+func (h Handle) Stream() (stream Stream, err error) {
+	defer trace.Enter("device.Handle.Stream").Exit(&err)
+	err = h.with(func(_ *descriptor.Tx, o *handle) { stream = o.stream })
+	return stream, err
+}
