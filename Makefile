@@ -1,0 +1,97 @@
+# make fills build/ as an install tree would be filled. It needs Go, a C compiler and make.
+
+GO     ?= go
+BUILD  ?= build
+CFLAGS ?= -O2 -g
+
+VERSION  := $(shell sed -n 's/^\#define RNNSHIM_VERSION "\(.*\)"/\1/p' include/rnnshim.h)
+SONAME   := librnnshim.so.0
+WARNINGS := -Wall -Wextra -Werror
+
+DRIVER   := $(BUILD)/bin/rnnshim
+LIBRARY  := $(BUILD)/lib/librnnshim.so
+HEADER   := $(BUILD)/include/rnnshim.h
+EXAMPLES := $(patsubst examples/%.c,$(BUILD)/examples/%,$(wildcard examples/*.c))
+EXPORTS  := cmd/librnnshim/exports.gen.map
+MODULES  := . $(patsubst %/go.mod,%,$(wildcard internal/kernels/gen/go.mod))
+# The packages whose tests run calls side by side.
+RACY     := ./descriptor/... ./device/... ./dropout/... ./leakcheck/... ./internal/trace/... ./internal/ledger/... \
+            $(patsubst %,./%/...,$(wildcard tests/ownership))
+
+# Links a C program, one directory below $(BUILD), so that it finds the library wherever the tree is moved.
+LINK_CLIENT = mkdir -p $(@D) && $(CC) -std=c99 $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -I$(BUILD)/include -o $@ $< \
+              $(LDFLAGS) -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lrnnshim -lm -pthread
+
+.PHONY: all library examples demo test test-asan bench bench-c soak generate lint clean FORCE
+.DELETE_ON_ERROR:
+
+all: library $(DRIVER)
+
+library: $(LIBRARY) $(HEADER) $(BUILD)/lib/pkgconfig/rnnshim.pc
+
+# Go knows what is out of date, so these always ask it.
+$(DRIVER): FORCE
+	$(GO) build -o $@ ./cmd/rnnshim
+
+$(BUILD)/lib/$(SONAME): FORCE
+	CGO_ENABLED=1 $(GO) build -buildmode=c-shared -tags '$(TAGS)' -o $@ \
+	    -ldflags "-s -w -extldflags '-Wl,-soname,$(SONAME) \"-Wl,--version-script=$(CURDIR)/$(EXPORTS)\"'" ./cmd/librnnshim
+
+$(LIBRARY): $(BUILD)/lib/$(SONAME)
+	@ln -sf $(SONAME) $@
+
+$(HEADER): include/rnnshim.h
+	install -D -m 644 $< $@
+
+$(BUILD)/lib/pkgconfig/%.pc: cmd/librnnshim/%.pc.in include/rnnshim.h
+	mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/' $< > $@
+
+examples: $(EXAMPLES)
+
+$(BUILD)/examples/%: examples/%.c $(wildcard examples/*.h) $(HEADER) | $(LIBRARY)
+	$(LINK_CLIENT)
+
+$(BUILD)/tests/%: tests/capi/testdata/%.c $(wildcard tests/capi/testdata/*.h) $(HEADER) | $(LIBRARY)
+	$(LINK_CLIENT)
+
+demo: all examples
+	$(BUILD)/examples/ownership
+	$(BUILD)/examples/train README.md
+
+test:
+	$(GO) test ./...
+	$(GO) test -race -short $(RACY)
+
+# The C clients again, built with AddressSanitizer and LeakSanitizer.
+test-asan:
+	$(GO) test ./tests/capi -args -asan
+
+bench: bench-c
+	$(GO) test -p 1 -run '^$$' -bench . ./...
+
+bench-c: $(BUILD)/tests/bench
+	$(MAKE) BUILD=$(BUILD)/notrace TAGS=rnnshim_notrace $(BUILD)/notrace/tests/bench
+	@$(BUILD)/notrace/tests/bench 'hooks compiled out'
+	@$(BUILD)/tests/bench 'tracking off'
+	@RNNSHIM_REPORT=/dev/null $(BUILD)/tests/bench 'tracking on'
+
+soak: $(BUILD)/tests/soak
+	$< 10000000
+	RNNSHIM_REPORT=stderr $< 1000000
+
+generate:
+	$(GO) run ./capi/gen
+	$(if $(filter-out .,$(MODULES)),cd internal/kernels/gen && $(GO) run .)
+
+# Also needs golangci-lint, ruff and mypy; .ci/run installs them.
+lint:
+	for module in $(MODULES); do \
+	    (cd $$module && $(GO) vet ./... && golangci-lint run --allow-parallel-runners ./...) || exit; \
+	done
+	$(CC) -fsyntax-only $(WARNINGS) -Iinclude -Icapi/boundary $(wildcard capi/*/*.c)
+	ruff check .
+	ruff format --check .
+	for script in $$(git ls-files '*.py'); do mypy --strict --ignore-missing-imports $$script || exit; done
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,100 @@
+#define _POSIX_C_SOURCE 200809L
+
+#include "boundary.h"
+
+#include <execinfo.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+void rnnshim_go_await_start(void);
+void rnnshim_go_finish(void);
+
+/* The Go runtime starts on a thread of its own, so the first call may come before Go has read the environment. */
+static _Atomic enum { TRACKING_UNKNOWN, TRACKING_OFF, TRACKING_ON } tracking;
+static atomic_bool work_at_exit = true;
+
+/* A forked child has none of the Go runtime's threads, and a call into it could hang. */
+static bool forked;
+static bool refused_in_child;
+
+/* A key and not __thread: the library has static TLS, of which dlopen has little to give. */
+static pthread_key_t message_key;
+static bool have_message_key;
+
+static void note_fork(void) { forked = true; }
+
+__attribute__((constructor)) static void at_load(void) {
+    pthread_atfork(NULL, NULL, note_fork);
+    have_message_key = pthread_key_create(&message_key, free) == 0;
+}
+
+__attribute__((destructor)) static void at_exit(void) {
+    if (!forked && work_at_exit) rnnshim_go_finish();
+}
+
+void boundary_set_tracking(bool on) { tracking = on ? TRACKING_ON : TRACKING_OFF; }
+
+void boundary_set_work_at_exit(bool wanted) { work_at_exit = wanted; }
+
+/* Go assumes the default mode. In the caller's, results would depend on which thread did the work, and an unmasked
+ * exception would trap. */
+#if defined(__x86_64__)
+enum { DEFAULT_MXCSR = 0x1f80, MXCSR_EXCEPTION_FLAGS = 0x3f };
+
+static unsigned enter_default_float_mode(void) {
+    unsigned mode = __builtin_ia32_stmxcsr();
+    if ((mode & ~MXCSR_EXCEPTION_FLAGS) != DEFAULT_MXCSR) __builtin_ia32_ldmxcsr(DEFAULT_MXCSR);
+    return mode;
+}
+
+static void restore_float_mode(unsigned mode) {
+    if (__builtin_ia32_stmxcsr() != mode) __builtin_ia32_ldmxcsr(mode);
+}
+#else
+static unsigned enter_default_float_mode(void) { return 0; }
+static void restore_float_mode(unsigned mode) { (void)mode; }
+#endif
+
+/* The number of frames above the caller's varies with inlining, forwarding and sanitizers, so it is searched for. */
+static void note_call_site(boundary_call *call, void *caller) {
+    int count = backtrace(call->storage, BOUNDARY_MAX_FRAMES);
+    int first = 0;
+    while (first < count && call->storage[first] != caller) first++;
+    if (first == count) {
+        call->storage[0] = caller;
+        first = 0;
+        count = 1;
+    }
+    call->frames = call->storage + first;
+    call->frame_count = count - first;
+}
+
+bool boundary_enter(boundary_call *call, void *caller) {
+    if (forked) {
+        refused_in_child = true;
+        return false;
+    }
+    call->float_mode = enter_default_float_mode();
+    call->frames = NULL;
+    call->frame_count = 0;
+    if (tracking == TRACKING_UNKNOWN) rnnshim_go_await_start();
+    if (tracking == TRACKING_ON) note_call_site(call, caller);
+    return true;
+}
+
+void boundary_leave(const boundary_call *call) { restore_float_mode(call->float_mode); }
+
+const char *boundary_message(void) {
+    if (refused_in_child) return "rnnshim cannot be used in a child made by fork: call exec first, or fork before loading it";
+    const char *message = have_message_key ? pthread_getspecific(message_key) : NULL;
+    return message ? message : "";
+}
+
+void boundary_set_message(const char *text, size_t length) {
+    if (!have_message_key) return;
+    char *old = pthread_getspecific(message_key);
+    char *fresh = strndup(text, length);
+    free(pthread_setspecific(message_key, fresh) == 0 ? old : fresh);
+}

@@ -1,0 +1,35 @@
+/* What every generated wrapper does around its call into Go. */
+#ifndef RNNSHIM_BOUNDARY_H
+#define RNNSHIM_BOUNDARY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+/* Room for the frames that are kept, and for the library's own above them. */
+#define BOUNDARY_MAX_FRAMES 40
+
+typedef struct {
+    void **frames; /* the caller's own first; none unless tracking is on */
+    int32_t frame_count;
+    unsigned float_mode;
+    void *storage[BOUNDARY_MAX_FRAMES];
+} boundary_call;
+
+/* Begins a call that returns to the address caller. In a forked child it sets the message and gives false. */
+bool boundary_enter(boundary_call *call, void *caller);
+void boundary_leave(const boundary_call *call);
+
+/* The message of this thread's latest failed call. */
+const char *boundary_message(void);
+void boundary_set_message(const char *text, size_t length);
+
+/* Go reports here, first as it starts and then whenever the answer changes. */
+void boundary_set_tracking(bool on);
+void boundary_set_work_at_exit(bool wanted);
+
+#pragma GCC visibility pop
+
+#endif

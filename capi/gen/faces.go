@@ -1,0 +1,60 @@
+package main
+
+// A face is one C API that the library serves. Its package holds, besides the
+// generated files:
+//
+//   - for each function of the header that returns a status, a Go function of
+//     the same name that returns an error;
+//   - func statusOf(error) int32, the face's status for a failure;
+//   - in C, the header's other functions.
+type face struct {
+	Header  string // under include/
+	Package string // under capi/
+
+	Status       string // the C type of a status; 0 is success
+	Unavailable  string // the status in a forked child, or if librnnshim cannot be loaded
+	NameFunction string // gives a status's name, and is generated whole; may be empty
+
+	// Handles gives the Go type of each opaque pointer. Its underlying type is uint64.
+	Handles map[string]string
+
+	// Prefix is empty for librnnshim's own API. A face with one is a library of
+	// its own, which only forwards: to the same name with this prefix, which
+	// librnnshim exports under the private version.
+	Prefix string
+}
+
+const (
+	module         = "github.com/rnnshim/rnnshim"
+	soname         = "librnnshim.so.0"
+	publicVersion  = "RNNSHIM_0"
+	privateVersion = "RNNSHIM_PRIVATE"
+)
+
+var faces = []face{{
+	Header:       "rnnshim.h",
+	Package:      "own",
+	Status:       "rnnshimStatus_t",
+	Unavailable:  "RNNSHIM_STATUS_NOT_SUPPORTED",
+	NameFunction: "rnnshimGetErrorString",
+	Handles: map[string]string{
+		"rnnshimHandle_t":             "device.Handle",
+		"rnnshimTensorDescriptor_t":   "descriptor.Tensor",
+		"rnnshimSequenceDescriptor_t": "descriptor.Sequence",
+		"rnnshimDropoutDescriptor_t":  "dropout.Descriptor",
+		"rnnshimRNNDescriptor_t":      "rnn.Descriptor",
+		"rnnshimCheckpoint_t":         "checkpoint",
+	},
+}}
+
+// goPackages is what generated Go may refer to, by name.
+var goPackages = map[string]string{
+	"strconv":    "strconv",
+	"unsafe":     "unsafe",
+	"boundary":   module + "/capi/boundary",
+	"descriptor": module + "/descriptor",
+	"device":     module + "/device",
+	"dropout":    module + "/dropout",
+	"rnn":        module + "/rnn",
+	"trace":      module + "/internal/trace",
+}

@@ -1,0 +1,58 @@
+// Package own serves include/rnnshim.h, the library's own C API. Each function
+// here bears the name of the C function that it implements, and the header
+// documents it. The generated files carry the calls from C to them.
+package own
+
+import (
+	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/device/cpu"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+func statusOf(err error) int32 { return int32(status.Of(err)) }
+
+func rnnshimGetLiveCount(kind rnnshimKind_t, count boundary.Out[int]) error {
+	return count.Give(func() (int, error) {
+		switch counts := descriptor.LiveCounts(); {
+		case kind == RNNSHIM_KIND_ALL:
+			return counts.Total(), nil
+		case kind < 0 || int(kind) >= len(counts):
+			return 0, status.BadParameter.Errorf("the kind is %v, want 0 to %d", kind, len(counts)-1)
+		default:
+			return counts[kind], nil
+		}
+	})
+}
+
+func rnnshimGetOwner(object device.Addr, owner boundary.Out[device.Addr]) error {
+	return owner.Give(func() (device.Addr, error) {
+		id, err := descriptor.OwnerOf(descriptor.ID(object))
+		return device.Addr(id), err
+	})
+}
+
+func rnnshimCreate(handle boundary.Out[device.Handle]) error { return handle.Give(cpu.NewHandle) }
+
+func rnnshimDestroy(handle device.Handle) error { return handle.Destroy() }
+
+func rnnshimSetThreads(handle device.Handle, threads int32) error {
+	return handle.SetThreads(int(threads))
+}
+
+func rnnshimGetThreads(handle device.Handle, threads boundary.Out[int32]) error {
+	return threads.Give(func() (int32, error) {
+		count, err := handle.Threads()
+		return int32(count), err
+	})
+}
+
+func rnnshimGetDeviceInfo(handle device.Handle, info boundary.Out[rnnshimDeviceInfo_t]) error {
+	return info.Give(func() (result rnnshimDeviceInfo_t, err error) {
+		got, err := handle.Info()
+		boundary.SetText(result.Device[:], got.Device)
+		boundary.SetText(result.Kernels[:], got.Kernels)
+		return result, err
+	})
+}

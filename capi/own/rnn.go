@@ -1,0 +1,108 @@
+package own
+
+import (
+	"cmp"
+
+	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/dropout"
+	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+func rnnshimCreateRNNDescriptor(desc boundary.Out[rnn.Descriptor]) error {
+	return desc.Give(rnn.Create)
+}
+
+func rnnshimSetRNNDescriptor(desc rnn.Descriptor, config boundary.In[rnnshimRNNConfig_t], borrowed dropout.Descriptor) error {
+	c, err := config.Read()
+	if err != nil {
+		return err
+	}
+	return desc.Set(rnn.Config{
+		Cell: rnn.Cell(c.Cell), Type: descriptor.DataType(c.DataType),
+		InputSize: c.InputSize, HiddenSize: c.HiddenSize, Layers: c.Layers, ProjectionSize: c.ProjectionSize,
+		Bidirectional: c.Bidirectional != 0, SkipInput: c.SkipInput != 0,
+		Bias: rnn.Bias(c.Bias), WeightLayout: rnn.WeightLayout(c.WeightLayout),
+		Clip: rnn.Clip{Enabled: c.Clip != 0, ClampNaN: c.ClipNaN != 0, Min: c.ClipMin, Max: c.ClipMax},
+	}, borrowed)
+}
+
+func rnnshimGetRNNDescriptor(desc rnn.Descriptor, config boundary.Out[rnnshimRNNConfig_t], dropoutDesc boundary.Out[dropout.Descriptor]) (err error) {
+	if err := cmp.Or(config.CheckOptional(), dropoutDesc.CheckOptional()); err != nil {
+		return err
+	}
+	var c rnn.Config
+	var held dropout.Descriptor
+	if dropoutDesc.IsNull() {
+		c, err = desc.Config()
+	} else {
+		c, held, err = desc.Get()
+	}
+	if err != nil {
+		return err
+	}
+	dropoutDesc.Store(held)
+	config.Store(rnnshimRNNConfig_t{
+		Cell: rnnshimCell_t(c.Cell), DataType: rnnshimDataType_t(c.Type),
+		InputSize: c.InputSize, HiddenSize: c.HiddenSize, Layers: c.Layers, ProjectionSize: c.ProjectionSize,
+		Bidirectional: boundary.Bool(c.Bidirectional), SkipInput: boundary.Bool(c.SkipInput),
+		Bias: rnnshimBias_t(c.Bias), WeightLayout: rnnshimWeightLayout_t(c.WeightLayout),
+		Clip: boundary.Bool(c.Clip.Enabled), ClipNaN: boundary.Bool(c.Clip.ClampNaN), ClipMin: c.Clip.Min, ClipMax: c.Clip.Max,
+	})
+	return nil
+}
+
+func rnnshimAdoptRNNDropout(desc rnn.Descriptor, given dropout.Descriptor) error {
+	return desc.Adopt(given)
+}
+
+func rnnshimGetRNNDropoutOwnership(desc rnn.Descriptor, ownership boundary.Out[rnnshimOwnership_t]) error {
+	return ownership.Give(func() (rnnshimOwnership_t, error) {
+		held, err := desc.DropoutOwnership()
+		return rnnshimOwnership_t(held), err
+	})
+}
+
+func rnnshimDestroyRNNDescriptor(desc rnn.Descriptor) error { return desc.Destroy() }
+
+// settingsOf gives the settings of a descriptor that has been set. Unlike a
+// snapshot, it does not need the dropout descriptor.
+func settingsOf(desc rnn.Descriptor) (rnn.Config, error) {
+	config, err := desc.Config()
+	if id := descriptor.ID(desc); err == nil && config.Layers == 0 {
+		err = status.BadParameter.Errorf("the RNN descriptor %v has not been set", id).About(descriptor.KindRNN, id)
+	}
+	return config, err
+}
+
+func rnnshimGetRNNWeightSize(desc rnn.Descriptor, bytes boundary.Out[boundary.Size]) error {
+	config, err := settingsOf(desc)
+	if err != nil {
+		return err
+	}
+	return bytes.Give(func() (boundary.Size, error) {
+		size, err := config.WeightBytes()
+		return boundary.Size(size), err
+	})
+}
+
+func rnnshimGetRNNWeightLocation(desc rnn.Descriptor, layer int, direction int32, part rnnshimWeightPart_t, gate int32, location boundary.Out[rnnshimWeightLocation_t]) error {
+	config, err := settingsOf(desc)
+	if err != nil {
+		return err
+	}
+	return location.Give(func() (rnnshimWeightLocation_t, error) {
+		at, err := config.Locate(rnn.Parameter{Layer: layer, Direction: int(direction), Part: rnn.Part(part), Gate: int(gate)})
+		return rnnshimWeightLocation_t{Offset: at.Offset, Rows: at.Rows, Cols: at.Cols}, err
+	})
+}
+
+func rnnshimConvertRNNWeights(handle device.Handle, desc rnn.Descriptor, dst device.Addr, dstLayout rnnshimWeightLayout_t, src device.Addr, srcLayout rnnshimWeightLayout_t, bytes boundary.Size) error {
+	config, err := settingsOf(desc)
+	if err != nil {
+		return err
+	}
+	return config.ConvertWeights(handle, boundary.Buffer(dst, bytes), rnn.WeightLayout(dstLayout), boundary.Buffer(src, bytes), rnn.WeightLayout(srcLayout))
+}

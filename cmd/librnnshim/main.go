@@ -1,0 +1,7 @@
+// Command librnnshim is the main package of librnnshim.so, which make builds
+// with -buildmode=c-shared. Each face that it imports adds its functions.
+package main
+
+import _ "github.com/rnnshim/rnnshim/capi/own"
+
+func main() {}
