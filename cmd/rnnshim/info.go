@@ -1,0 +1,76 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rnnshim/rnnshim/device/cpu"
+	"github.com/rnnshim/rnnshim/internal/plain"
+	"github.com/rnnshim/rnnshim/internal/version"
+	"github.com/rnnshim/rnnshim/model"
+	"github.com/rnnshim/rnnshim/rnn"
+)
+
+func newInfoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "info [MODEL.safetensors]",
+		Short: "Print the version, kernels and threads, or the RNNs in a file",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				return printModels(command.OutOrStdout(), args[0])
+			}
+			return printLibrary(command.OutOrStdout())
+		},
+	}
+}
+
+func printLibrary(w io.Writer) (err error) {
+	handle, err := cpu.NewHandle()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, handle.Destroy()) }()
+	info, err := handle.Info()
+	if err != nil {
+		return err
+	}
+	threads, err := handle.Threads()
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "version  %s (%s, %s/%s)\ndevice   %s\nkernels  %s\nthreads  %d\n",
+		version.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH, info.Device, info.Kernels, threads)
+	return err
+}
+
+// printModels lists the RNNs that can be loaded, and then fails if one cannot.
+func printModels(w io.Writer, path string) error {
+	names, err := model.List(path)
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "NAME\tCELL\tINPUT\tHIDDEN\tOUTPUT\tLAYERS\tDIRECTIONS\tBIAS\tTYPE")
+	var faults []error
+	for _, name := range names {
+		info, err := model.Inspect(path, model.Options{Name: name})
+		if err != nil {
+			faults = append(faults, err)
+			continue
+		}
+		c := &info.Config
+		cell := c.Cell.String()
+		if c.Cell == rnn.Tanh {
+			cell = "tanh or relu"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%v\t%v\n",
+			plain.Text(name), cell, c.InputSize, c.HiddenSize, c.OutputSize(), c.Layers, c.Directions(), c.Bias, c.Type)
+	}
+	return errors.Join(append(faults, table.Flush())...)
+}

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/rnnshim/rnnshim/internal/arrayfile"
+)
+
+const standardOutput = "-"
+
+type outputFile struct {
+	path  string
+	write func(io.Writer) error
+}
+
+// destination follows symbolic links, dangling ones too, as opening path would.
+func destination(path string) string {
+	const mostLinks = 40
+	for range mostLinks {
+		folder, name := filepath.Split(path)
+		if resolved, err := filepath.EvalSymlinks(cmp.Or(folder, ".")); err == nil {
+			folder = resolved + "/"
+		}
+		target, err := os.Readlink(folder + name)
+		switch {
+		case err != nil:
+			return folder + name
+		case filepath.IsAbs(target):
+			path = target
+		default:
+			path = folder + target
+		}
+	}
+	return path
+}
+
+// checkOutputs refuses, before any work is done, outputs that cannot be written
+// or that would replace an input or each other. Empty paths are ignored.
+func checkOutputs(outputs, inputs []string) error {
+	for i, path := range outputs {
+		isSame := func(other string) bool { return other != "" && samePlace(path, other) }
+		var err error
+		switch {
+		case path == "":
+		case slices.ContainsFunc(outputs[:i], isSame):
+			err = errors.New("it is given for two outputs")
+		case slices.ContainsFunc(inputs, isSame):
+			err = errors.New("it is an input, and writing would destroy it")
+		case path != standardOutput:
+			err = checkWritable(path)
+		}
+		if err != nil {
+			return arrayfile.Blame(path, err)
+		}
+	}
+	return nil
+}
+
+func samePlace(a, b string) bool {
+	folderA, nameA := filepath.Split(destination(a))
+	folderB, nameB := filepath.Split(destination(b))
+	infoA, errA := os.Stat(folderA)
+	infoB, errB := os.Stat(folderB)
+	return nameA == nameB && errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+func checkWritable(path string) error {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return unix.Access(filepath.Dir(destination(path)), unix.W_OK)
+	case err != nil:
+		return err
+	case info.IsDir():
+		return unix.EISDIR
+	}
+	return unix.Access(path, unix.W_OK)
+}
+
+// writeOutputs writes every file beside its destination, and only then renames
+// them, so that a failure leaves the old ones as they were.
+func writeOutputs(outputs []outputFile, stdout io.Writer) error {
+	temporaries := make([]string, len(outputs))
+	for i, output := range outputs {
+		var err error
+		switch old, absent := os.Stat(output.path); {
+		case output.path == standardOutput:
+			err = output.write(stdout)
+		case absent == nil && !old.Mode().IsRegular():
+			err = output.writeToStream()
+		default:
+			temporaries[i] = filepath.Join(filepath.Dir(destination(output.path)), ".rnnshim-"+rand.Text())
+			defer os.Remove(temporaries[i])
+			err = output.writeTemporary(temporaries[i], old)
+		}
+		if err != nil {
+			return arrayfile.Blame(output.path, err)
+		}
+	}
+	for i, output := range outputs {
+		if temporaries[i] == "" {
+			continue
+		}
+		if err := os.Rename(temporaries[i], destination(output.path)); err != nil {
+			return arrayfile.Blame(output.path, err)
+		}
+	}
+	return nil
+}
+
+// writeToStream writes to a pipe or a device, which cannot be replaced.
+func (o outputFile) writeToStream() error {
+	file, err := os.OpenFile(o.path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(o.write(file), file.Close())
+}
+
+// writeTemporary makes a new file, with the permissions of the old one if there is one.
+func (o outputFile) writeTemporary(path string, old fs.FileInfo) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if old != nil {
+		_ = file.Chmod(old.Mode().Perm()) // some file systems have no permissions
+	}
+	return cmp.Or(o.write(file), file.Sync(), file.Close())
+}

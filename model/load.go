@@ -1,0 +1,140 @@
+// Package model loads an RNN that PyTorch saved, and runs it on the CPU: a batch
+// at a time with [Model.Run], or a step at a time with a [Stream].
+//
+// The file is a state dict in the safetensors format. The RNN may lie under any
+// prefix and among other tensors, as nn.LSTM, nn.GRU, nn.RNN or one of their Cell
+// modules saves it. Its cell, sizes, layers and directions are inferred.
+//
+// A fault in a file is reported as "PATH: CAUSE", and is a status.BadParameter.
+package model
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/arrayfile"
+	"github.com/rnnshim/rnnshim/internal/trace"
+	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// Float is a type that a model can compute in, whatever type its file has.
+type Float interface{ float32 | float64 }
+
+// TopLevel is the name of an RNN whose tensors have no prefix.
+const TopLevel = "."
+
+// ErrSeveralRNNs is the error for a file with several RNNs, if no name is given.
+var ErrSeveralRNNs = errors.New("it holds several RNNs")
+
+// Options says what a file cannot. The zero value suits most.
+type Options struct {
+	// Name chooses among several RNNs. It is the module's path, such as
+	// "encoder.lstm", or [TopLevel].
+	Name string
+	// ReLU is for an nn.RNN made with nonlinearity="relu", which is not saved.
+	ReLU bool
+	// Threads is the most CPU threads that a run or a stream uses. 0 means
+	// RNNSHIM_THREADS, or else the CPUs that the process may use.
+	Threads int
+}
+
+// Info describes a saved RNN.
+type Info struct {
+	Name        string
+	Config      rnn.Config // its Type is the one in the file
+	SavedAsCell bool       // by nn.LSTMCell, nn.GRUCell or nn.RNNCell
+}
+
+// List gives the names of the RNNs in a file, of which there is at least one.
+func List(path string) (names []string, err error) {
+	defer trace.Enter("model.List").Exit(&err)
+	return withFile(path, func(file *io.SectionReader) ([]string, error) {
+		all, err := findAll(file)
+		return slices.Sorted(maps.Keys(all)), arrayfile.Blame(path, err)
+	})
+}
+
+// Inspect describes the RNN that [Load] would load, without reading its weights.
+func Inspect(path string, options Options) (info Info, err error) {
+	defer trace.Enter("model.Inspect").Exit(&err)
+	return withFile(path, func(file *io.SectionReader) (Info, error) {
+		s, err := find(file, options)
+		if err != nil {
+			return Info{}, arrayfile.Blame(path, err)
+		}
+		return s.Info, nil
+	})
+}
+
+// Load reads an RNN from a file, and nothing else that the file holds. The caller
+// owns the model, and frees it with [Model.Close].
+func Load[T Float](path string, options Options) (m *Model[T], err error) {
+	defer trace.Enter("model.Load").Exit(&err)
+	return withFile(path, func(file *io.SectionReader) (*Model[T], error) { return load[T](path, file, options) })
+}
+
+// Parse is [Load] for a file's content, such as go:embed gives. It does not keep data.
+func Parse[T Float](data []byte, options Options) (m *Model[T], err error) {
+	defer trace.Enter("model.Parse").Exit(&err)
+	return load[T]("the model's data", io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), options)
+}
+
+func withFile[R any](path string, use func(*io.SectionReader) (R, error)) (result R, err error) {
+	// Stat comes first, since opening a pipe can wait for ever.
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
+		err = errors.New("it is not a regular file")
+	}
+	if err != nil {
+		return result, arrayfile.Blame(path, err)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return result, arrayfile.Blame(path, err)
+	}
+	defer file.Close()
+	return use(io.NewSectionReader(file, 0, info.Size()))
+}
+
+func load[T Float](path string, file *io.SectionReader, options Options) (_ *Model[T], err error) {
+	if options.Threads < 0 || options.Threads > device.MaxThreads {
+		return nil, status.BadParameter.Errorf("the number of threads is %d, want 0 to %d", options.Threads, device.MaxThreads)
+	}
+	s, err := find(file, options)
+	if err != nil {
+		return nil, arrayfile.Blame(path, err)
+	}
+	m := &Model[T]{info: s.Info, config: s.Config, threads: options.Threads}
+	m.config.Type = arrayfile.TypeOf[T]()
+	defer closeOnError(m, &err)
+	size, err := m.config.WeightBytes()
+	if err != nil {
+		return nil, err
+	}
+	if m.network, err = rnn.Create(); err != nil {
+		return nil, err
+	}
+	if err := m.network.Set(m.config, rnn.NoDropout); err != nil {
+		return nil, err
+	}
+	if m.weights, err = device.HostMemory().Allocate(size, "model weights"); err != nil {
+		return nil, err
+	}
+	if err := readWeights(device.View[T](m.weights), s); err != nil {
+		return nil, arrayfile.Blame(path, err)
+	}
+	return m, nil
+}
+
+// closeOnError frees what a failed constructor had made so far.
+func closeOnError(partial io.Closer, err *error) {
+	if *err != nil {
+		_ = partial.Close() // the first error is the one to report
+	}
+}

@@ -1,0 +1,184 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/device/cpu"
+	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/trace"
+	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// Model is an RNN with its weights. Any number of goroutines may run it and
+// stream from it at once.
+type Model[T Float] struct {
+	info    Info
+	config  rnn.Config
+	threads int
+
+	inUse   sync.RWMutex // keeps the weights from being freed under a call
+	closed  bool
+	network rnn.Descriptor
+	weights device.Buffer
+}
+
+// Info describes the RNN as it was saved.
+func (m *Model[T]) Info() Info { return m.info }
+
+// InputSize gives the width of x.
+func (m *Model[T]) InputSize() int { return m.config.InputSize }
+
+// OutputSize gives the width of y: the forward direction's h, then the reverse's.
+func (m *Model[T]) OutputSize() int { return m.config.OutputSize() }
+
+// Close frees the model, once the calls that are running have ended. Its streams
+// can no longer step, and must still be closed. Closing again does nothing.
+func (m *Model[T]) Close() (err error) {
+	defer trace.Enter("model.Model.Close").Exit(&err)
+	m.inUse.Lock()
+	defer m.inUse.Unlock()
+	if m.closed {
+		return nil
+	}
+	m.closed = true
+	return errors.Join(m.network.Destroy(), device.HostMemory().Free(m.weights))
+}
+
+// State is the states of a batch: [layers·directions][batch][width], as in
+// PyTorch. Only an LSTM has a C. Either may be nil.
+type State[T Float] struct{ H, C []T }
+
+// Batch is the operands of [Model.Run].
+type Batch[T Float] struct {
+	Size int // the number of sequences
+
+	// X is [steps][Size][InputSize] and Y is [steps][Size][OutputSize]. BatchFirst
+	// swaps the first two axes of both.
+	X, Y       []T
+	BatchFirst bool
+	// Lengths has each sequence's steps, in any order; nil means all of them.
+	// Beyond a sequence's end X is not read, and Y is set to 0.
+	Lengths []int
+
+	// Initial is zeros where it is nil. Final, where it is not nil, receives the
+	// states after each sequence's last step. The two may be the same.
+	Initial, Final State[T]
+}
+
+// Run computes a batch of whole sequences.
+func (m *Model[T]) Run(batch Batch[T]) (err error) {
+	defer trace.Enter("model.Model.Run").Exit(&err)
+	if err := checkBatchSize(batch.Size); err != nil {
+		return err
+	}
+	steps, err := m.countSteps(batch.Size, batch.X, batch.Y)
+	if err := cmp.Or(err, m.checkState("initial", batch.Size, batch.Initial), m.checkState("final", batch.Size, batch.Final)); err != nil {
+		return err
+	}
+	sequences := descriptor.SequenceConfig{Steps: steps, Batch: batch.Size, Lengths: batch.Lengths}
+	if batch.BatchFirst {
+		sequences.Layout = descriptor.BatchMajor
+	}
+	args := rnn.ForwardArgs{
+		X: device.BufferOf(batch.X), HX: device.BufferOf(batch.Initial.H), CX: device.BufferOf(batch.Initial.C),
+		Y: device.BufferOf(batch.Y), HY: device.BufferOf(batch.Final.H), CY: device.BufferOf(batch.Final.C),
+	}
+	if err := m.describe(&args, sequences); err != nil {
+		return err
+	}
+	handle, err := m.newHandle()
+	if err != nil {
+		return err
+	}
+	return errors.Join(m.forward(handle, args), handle.Destroy())
+}
+
+func (m *Model[T]) newHandle() (device.Handle, error) {
+	handle, err := cpu.NewHandle()
+	if err != nil {
+		return 0, err
+	}
+	if err := handle.SetThreads(m.threads); err != nil {
+		return 0, errors.Join(err, handle.Destroy())
+	}
+	return handle, nil
+}
+
+func (m *Model[T]) forward(handle device.Handle, args rnn.ForwardArgs) error {
+	m.inUse.RLock()
+	defer m.inUse.RUnlock()
+	if err := m.checkOpen(); err != nil {
+		return err
+	}
+	args.Weights = m.weights
+	return m.network.Forward(handle, args)
+}
+
+func (m *Model[T]) checkOpen() error {
+	if m.closed {
+		return status.UseAfterDestroy.Errorf("the model has been closed").About(descriptor.KindRNN, descriptor.ID(m.network))
+	}
+	return nil
+}
+
+// describe sets the shapes of x and y, or neither.
+func (m *Model[T]) describe(args *rnn.ForwardArgs, sequences descriptor.SequenceConfig) error {
+	sequences.Type, sequences.Width = m.config.Type, m.InputSize()
+	x, err := descriptor.NewSequenceShape(sequences)
+	if err != nil {
+		return err
+	}
+	sequences.Width = m.OutputSize()
+	y, err := descriptor.NewSequenceShape(sequences)
+	if err != nil {
+		return err
+	}
+	args.XDesc, args.YDesc = x, y
+	return nil
+}
+
+func checkBatchSize(batch int) error {
+	if batch < 1 {
+		return status.BadParameter.Errorf("the batch size is %d, want 1 or more", batch)
+	}
+	return nil
+}
+
+// countSteps gives the steps in x, and checks that y has as many.
+func (m *Model[T]) countSteps(batch int, x, y []T) (int, error) {
+	perStep := checked.Mul(batch, m.InputSize())
+	if len(x) == 0 || len(x)%perStep != 0 {
+		return 0, status.BadParameter.Errorf("x has %d elements, want one or more steps of %d by %d", len(x), batch, m.InputSize())
+	}
+	steps := len(x) / perStep
+	if want := checked.Mul(steps, batch, m.OutputSize()); len(y) != want {
+		return 0, status.BadParameter.Errorf("y has %d elements, want %d (%d by %d by %d)", len(y), want, steps, batch, m.OutputSize())
+	}
+	return steps, nil
+}
+
+// stateElements gives the sizes of h and c.
+func (m *Model[T]) stateElements(batch int) (h, c int) {
+	vectors := checked.Mul(m.config.Layers, m.config.Directions(), batch)
+	if m.config.Cell == rnn.LSTM {
+		c = checked.Mul(vectors, m.config.HiddenSize)
+	}
+	return checked.Mul(vectors, m.config.StateSize()), c
+}
+
+func (m *Model[T]) checkState(role string, batch int, state State[T]) error {
+	switch h, c := m.stateElements(batch); {
+	case state.H != nil && len(state.H) != h:
+		return status.BadParameter.Errorf("the %s h has %d elements, want %d", role, len(state.H), h)
+	case state.C != nil && c == 0:
+		return status.BadParameter.Errorf("the cell is %v, which has no %s c", m.config.Cell, role)
+	case state.C != nil && len(state.C) != c:
+		return status.BadParameter.Errorf("the %s c has %d elements, want %d", role, len(state.C), c)
+	}
+	return nil
+}

@@ -1,0 +1,233 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rnnshim/rnnshim/internal/arrayfile"
+	"github.com/rnnshim/rnnshim/rnn"
+)
+
+// parameterName matches PyTorch's names: a prefix, the part, and, except in the
+// Cell modules, the layer and direction.
+var parameterName = regexp.MustCompile(`^(.*)(weight_ih|weight_hh|weight_hr|bias_ih|bias_hh)(?:_l(\d{1,9})(_reverse)?)?$`)
+
+var partNames = [...]string{
+	rnn.InputMatrix: "weight_ih", rnn.RecurrentMatrix: "weight_hh", rnn.ProjectionMatrix: "weight_hr",
+	rnn.InputBias: "bias_ih", rnn.RecurrentBias: "bias_hh",
+}
+
+// saved is one RNN of a state dict.
+type saved struct {
+	Info
+	prefix    string
+	projected bool
+	tensors   map[string]*arrayfile.Tensor
+}
+
+// findAll groups the tensors that have an RNN's names, and takes from those names
+// the layers, directions and biases.
+func findAll(file *io.SectionReader) (map[string]*saved, error) {
+	tensors, err := arrayfile.ReadSafetensors(file)
+	if err != nil {
+		return nil, err
+	}
+	found := map[string]*saved{}
+	for _, key := range slices.Sorted(maps.Keys(tensors)) {
+		match := parameterName.FindStringSubmatch(key)
+		if match == nil {
+			continue
+		}
+		prefix, part, layer, reverse := match[1], match[2], match[3], match[4] != ""
+		name := cmp.Or(strings.TrimSuffix(prefix, "."), TopLevel)
+		s := found[name]
+		if s == nil {
+			s = &saved{prefix: prefix, tensors: map[string]*arrayfile.Tensor{}}
+			s.Info = Info{Name: name, SavedAsCell: true, Config: rnn.Config{Layers: 1, Bias: rnn.NoBias}}
+			found[name] = s
+		}
+		s.tensors[key] = tensors[key]
+		if index, err := strconv.Atoi(layer); err == nil {
+			s.SavedAsCell, s.Config.Layers = false, max(s.Config.Layers, index+1)
+		}
+		if strings.HasPrefix(part, "bias") {
+			s.Config.Bias = rnn.DoubleBias
+		}
+		s.Config.Bidirectional = s.Config.Bidirectional || reverse
+		s.projected = s.projected || part == partNames[rnn.ProjectionMatrix]
+	}
+	if len(found) == 0 {
+		return nil, fmt.Errorf("none of its %d tensors belongs to an RNN: no name ends in weight_ih_l0 or weight_ih", len(tensors))
+	}
+	return found, nil
+}
+
+// find gives the RNN that the options choose, with every tensor checked.
+func find(file *io.SectionReader, options Options) (*saved, error) {
+	all, err := findAll(file)
+	if err != nil {
+		return nil, err
+	}
+	names := slices.Sorted(maps.Keys(all))
+	if options.Name == "" && len(names) > 1 {
+		return nil, fmt.Errorf("%w: %s", ErrSeveralRNNs, listed(names))
+	}
+	s := all[cmp.Or(options.Name, names[0])]
+	if s == nil {
+		return nil, fmt.Errorf("it has no RNN named %q, only %s", options.Name, listed(names))
+	}
+	if err := s.inferSizes(); err != nil {
+		return nil, err
+	}
+	if options.ReLU {
+		if s.Config.Cell != rnn.Tanh {
+			return nil, fmt.Errorf("ReLU is for an nn.RNN or nn.RNNCell, but the cell is %v", s.Config.Cell)
+		}
+		s.Config.Cell = rnn.ReLU
+	}
+	return s, s.checkTensors()
+}
+
+func listed(names []string) string {
+	const most = 12
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (s *saved) key(p rnn.Parameter) string {
+	key := s.prefix + partNames[p.Part]
+	if !s.SavedAsCell {
+		key += "_l" + strconv.Itoa(p.Layer)
+	}
+	if p.Direction == 1 {
+		key += "_reverse"
+	}
+	return key
+}
+
+func (s *saved) tensor(p rnn.Parameter) (*arrayfile.Tensor, error) {
+	t := s.tensors[s.key(p)]
+	if t == nil {
+		return nil, fmt.Errorf("the tensor %s is missing", s.key(p))
+	}
+	_, err := t.FloatType()
+	return t, err
+}
+
+// firstMatrix gives a matrix of the first layer.
+func (s *saved) firstMatrix(part rnn.Part) (*arrayfile.Tensor, error) {
+	p := rnn.Parameter{Part: part}
+	t, err := s.tensor(p)
+	if err == nil && (len(t.Shape) != 2 || t.Shape.Elements() == 0) {
+		err = fmt.Errorf("%s has shape %v, want a matrix that is not empty", s.key(p), t.Shape)
+	}
+	return t, err
+}
+
+// inferSizes takes the cell, the type and the sizes from the first layer.
+func (s *saved) inferSizes() error {
+	input, err := s.firstMatrix(rnn.InputMatrix)
+	if err != nil {
+		return err
+	}
+	recurrent, err := s.firstMatrix(rnn.RecurrentMatrix)
+	if err != nil {
+		return err
+	}
+	c := &s.Config
+	if c.Type, err = input.FloatType(); err != nil {
+		return err
+	}
+	c.InputSize, c.HiddenSize = input.Shape[1], recurrent.Shape[1]
+	if s.projected {
+		return s.inferProjection()
+	}
+	for _, cell := range []rnn.Cell{rnn.Tanh, rnn.GRU, rnn.LSTM} {
+		if recurrent.Shape[0] == cell.Gates()*c.HiddenSize {
+			c.Cell = cell
+			return nil
+		}
+	}
+	return fmt.Errorf("%s has shape %v, want 1 (RNN), 3 (GRU) or 4 (LSTM) rows for each column, or else a projection %s",
+		s.key(rnn.Parameter{Part: rnn.RecurrentMatrix}), recurrent.Shape, s.key(rnn.Parameter{Part: rnn.ProjectionMatrix}))
+}
+
+func (s *saved) inferProjection() error {
+	projection, err := s.firstMatrix(rnn.ProjectionMatrix)
+	if err != nil {
+		return err
+	}
+	c := &s.Config
+	c.Cell, c.ProjectionSize, c.HiddenSize = rnn.LSTM, projection.Shape[0], projection.Shape[1]
+	if c.ProjectionSize >= c.HiddenSize {
+		return fmt.Errorf("%s has shape %v, want fewer rows than columns", s.key(rnn.Parameter{Part: rnn.ProjectionMatrix}), projection.Shape)
+	}
+	return nil
+}
+
+// eachPart visits the parts that the network has, each with the shape in which
+// PyTorch saves it: its gates one above another.
+func (s *saved) eachPart(visit func(p rnn.Parameter, shape arrayfile.Shape) error) error {
+	c := &s.Config
+	for pass := range c.Layers * c.Directions() {
+		for part := range rnn.Part(len(partNames)) {
+			p := rnn.Parameter{Layer: pass / c.Directions(), Direction: pass % c.Directions(), Part: part}
+			gate, err := c.Locate(p)
+			if err != nil {
+				return err
+			}
+			if gate.Rows == 0 {
+				continue
+			}
+			shape := arrayfile.Shape{c.Cell.Gates() * gate.Rows, gate.Cols}
+			switch part {
+			case rnn.ProjectionMatrix:
+				shape[0] = gate.Rows
+			case rnn.InputBias, rnn.RecurrentBias:
+				shape = arrayfile.Shape{c.Cell.Gates() * gate.Cols}
+			}
+			if err := visit(p, shape); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkTensors passes only if the file holds every weight, so that the size of
+// the file bounds what loading allocates.
+func (s *saved) checkTensors() error {
+	unused := maps.Clone(s.tensors)
+	err := s.eachPart(func(p rnn.Parameter, shape arrayfile.Shape) error {
+		t, err := s.tensor(p)
+		if err == nil && !slices.Equal(t.Shape, shape) {
+			err = fmt.Errorf("%s has shape %v, want %v", s.key(p), t.Shape, shape)
+		}
+		delete(unused, s.key(p))
+		return err
+	})
+	if err == nil && len(unused) > 0 {
+		err = fmt.Errorf("the tensor %s has no place in the RNN beside it", slices.Min(slices.Collect(maps.Keys(unused))))
+	}
+	return err
+}
+
+// readWeights fills a weight buffer. In the cuDNN layout a part's gates follow
+// one another in PyTorch's order, so each tensor is one stretch of it.
+func readWeights[T Float](weights []T, s *saved) error {
+	return s.eachPart(func(p rnn.Parameter, shape arrayfile.Shape) error {
+		at, err := s.Config.Locate(p)
+		if err != nil {
+			return err
+		}
+		return arrayfile.ReadTensor(weights[at.Offset:][:shape.Elements()], s.tensors[s.key(p)])
+	})
+}

@@ -1,0 +1,110 @@
+package model_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/internal/modeltest"
+	"github.com/rnnshim/rnnshim/leakcheck"
+	"github.com/rnnshim/rnnshim/model"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+func newStream(t testing.TB, m *model.Model[float32], batch int) *model.Stream[float32] {
+	stream, err := m.NewStream(batch)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, stream.Close()) })
+	return stream
+}
+
+func TestAStreamAgreesWithPyTorchInAnyPieces(t *testing.T) {
+	leakcheck.Verify(t)
+	x := expected[float32](t, "x")
+	for _, name := range modeltest.Zoo {
+		m := load[float32](t, name)
+		if m.Info().Config.Bidirectional {
+			_, err := m.NewStream(1)
+			require.ErrorIs(t, err, status.NotSupported)
+			continue
+		}
+		stream := newStream(t, m, modeltest.Batch)
+		for _, stepsAtOnce := range []int{1, 2, modeltest.Steps} {
+			var all []float32
+			for piece := range slices.Chunk(x, stepsAtOnce*modeltest.Batch*modeltest.Input) {
+				y := junk[float32](len(piece) / m.InputSize() * m.OutputSize())
+				require.NoError(t, stream.Step(y, piece))
+				all = append(all, y...)
+			}
+			assertNear(t, expected[float32](t, name+"/y"), all, single)
+			require.NoError(t, stream.Reset())
+		}
+	}
+}
+
+func TestAStreamGoesOnFromRestoredStates(t *testing.T) {
+	leakcheck.Verify(t)
+	const sequence = 1
+	column := func(key string) []float32 { return modeltest.As[float32](modeltest.Expected(t, key).Column(sequence)) }
+	m := load[float32](t, "projected")
+	stream, steps := newStream(t, m, 1), modeltest.Lengths[sequence]
+	state := model.State[float32]{H: column("projected/h0"), C: column("projected/c0")}
+	require.NoError(t, stream.Restore(state))
+	require.ErrorContains(t, stream.Restore(model.State[float32]{C: state.H}), "c has 4 elements, want 12")
+	require.ErrorContains(t, stream.Step(nil, column("x")), "y has 0 elements")
+
+	require.NoError(t, stream.Step(make([]float32, steps*m.OutputSize()), column("x")[:steps*m.InputSize()]))
+	require.NoError(t, stream.Save(state))
+	assertNear(t, column("projected/hn"), state.H, single)
+	assertNear(t, column("projected/cn"), state.C, single)
+}
+
+func TestAStepAllocatesNothing(t *testing.T) {
+	wide, err := model.Parse[float32](stateDict(map[string][]int{"weight_ih": {2048, 512}, "weight_hh": {2048, 512}}), model.Options{Threads: 2})
+	require.NoError(t, err)
+	defer wide.Close()
+	for _, m := range []*model.Model[float32]{wide, load[float32](t, "projected"), load[float32](t, "no_bias"), load[float32](t, "tanh")} {
+		for _, batch := range []int{1, 8} {
+			stream := newStream(t, m, batch)
+			x, y := make([]float32, batch*m.InputSize()), make([]float32, batch*m.OutputSize())
+			assert.Zero(t, testing.AllocsPerRun(5, func() { err = stream.Step(y, x) }), "%s, batch %d", m.Info().Name, batch)
+			require.NoError(t, err)
+		}
+	}
+}
+
+func TestStreamMisuse(t *testing.T) {
+	leakcheck.Verify(t)
+	m := load[float32](t, "tanh")
+	for batch, want := range map[int]status.Code{0: status.BadParameter, math.MaxInt: status.BadParameter, 1 << 55: status.OutOfMemory} {
+		_, err := m.NewStream(batch)
+		require.ErrorIs(t, err, want)
+	}
+	closed, orphan := newStream(t, m, 1), newStream(t, m, 1)
+	x, y := make([]float32, m.InputSize()), make([]float32, m.OutputSize())
+	require.NoError(t, closed.Close())
+	require.ErrorContains(t, closed.Step(y, x), "the stream has been closed")
+	require.ErrorIs(t, closed.Reset(), status.UseAfterDestroy)
+	require.NoError(t, m.Close())
+	require.ErrorContains(t, orphan.Step(y, x), "the model has been closed")
+	_, err := m.NewStream(1)
+	require.ErrorIs(t, err, status.UseAfterDestroy)
+}
+
+// BenchmarkStep streams an LSTM of a voice-activity detector's size.
+func BenchmarkStep(b *testing.B) {
+	m, err := model.Parse[float32](stateDict(map[string][]int{
+		"weight_ih": {512, 128}, "weight_hh": {512, 128}, "bias_ih": {512}, "bias_hh": {512},
+	}), model.Options{})
+	require.NoError(b, err)
+	defer m.Close()
+	stream, x, y := newStream(b, m, 1), make([]float32, 128), make([]float32, 128)
+	b.ReportAllocs()
+	for b.Loop() {
+		err = stream.Step(y, x)
+	}
+	require.NoError(b, err)
+}
