@@ -1,0 +1,152 @@
+package capi_test
+
+import (
+	"debug/elf"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/capi/header"
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/dropout"
+	"github.com/rnnshim/rnnshim/internal/version"
+	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+const headerPath = root + "/include/rnnshim.h"
+
+func declarations(t *testing.T) *header.Header {
+	t.Helper()
+	h, err := header.Read(headerPath)
+	require.NoError(t, err)
+	return h
+}
+
+// The program also shows that each struct's macro gives its size, and zeros.
+func TestHeaderIsCleanCAndCXX(t *testing.T) {
+	t.Parallel()
+	var source strings.Builder
+	source.WriteString("#include <rnnshim.h>\n#include <rnnshim.h>\n#include <string.h>\nint main(void) {\n")
+	macros := regexp.MustCompile(`#define (\w+_INIT)[\s\\]+\{sizeof\((\w+)\)`).FindAllStringSubmatch(read(t, headerPath), -1)
+	require.Len(t, macros, len(declarations(t).Structs))
+	for _, m := range macros {
+		fmt.Fprintf(&source, "{ static %s value = %s, zero; zero.structSize = sizeof zero; if (memcmp(&value, &zero, sizeof zero)) return 1; }\n", m[2], m[1])
+	}
+	source.WriteString("return rnnshimDestroy(NULL);\n}\n")
+
+	for _, language := range []struct{ compiler, standard, file string }{{cc, "c99", "main.c"}, {"g++", "c++11", "main.cc"}} {
+		t.Run(language.standard, func(t *testing.T) {
+			need(t, language.compiler)
+			path, program, lib := filepath.Join(t.TempDir(), language.file), filepath.Join(t.TempDir(), "main"), built(t, "lib")
+			require.NoError(t, os.WriteFile(path, []byte(source.String()), 0o600))
+			output(t, command(language.compiler, "-std="+language.standard, "-Wall", "-Wextra", "-pedantic", "-Werror",
+				"-I"+built(t, "include"), "-o", program, path, "-L"+lib, "-Wl,-rpath,"+lib, "-lrnnshim"))
+			output(t, command(program))
+		})
+	}
+}
+
+func TestLibraryExportsTheHeaderAndNothingElse(t *testing.T) {
+	t.Parallel()
+	// The compiler's reading of the header, not the generator's.
+	var declared []string
+	for _, m := range regexp.MustCompile(`\b(rnnshim\w+)\(`).FindAllStringSubmatch(output(t, command(cc, "-E", headerPath)), -1) {
+		declared = append(declared, m[1]+"@RNNSHIM_0")
+	}
+	require.NotEmpty(t, declared)
+
+	library, err := elf.Open(built(t, "lib/librnnshim.so"))
+	require.NoError(t, err)
+	defer library.Close()
+	symbols, err := library.DynamicSymbols()
+	require.NoError(t, err)
+	var exported []string
+	for _, s := range symbols {
+		isVersionName := s.Section == elf.SHN_ABS
+		if s.Section != elf.SHN_UNDEF && !isVersionName && elf.ST_BIND(s.Info) != elf.STB_LOCAL && s.Version != "RNNSHIM_PRIVATE" {
+			exported = append(exported, s.Name+"@"+s.Version)
+		}
+	}
+	assert.ElementsMatch(t, declared, exported)
+
+	soname, err := library.DynString(elf.DT_SONAME)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"librnnshim.so.0"}, soname)
+	for _, segment := range library.Progs {
+		if segment.Type == elf.PT_TLS {
+			assert.LessOrEqual(t, segment.Memsz, uint64(64), "dlopen has little static TLS to give")
+		}
+	}
+}
+
+func TestVersionsAgree(t *testing.T) {
+	text, parts := read(t, headerPath), strings.Split(version.Version, ".")
+	assert.Contains(t, text, fmt.Sprintf("#define RNNSHIM_VERSION %q\n", version.Version))
+	for i, part := range []string{"MAJOR", "MINOR", "PATCH"} {
+		assert.Contains(t, text, fmt.Sprintf("#define RNNSHIM_VERSION_%s %s\n", part, parts[i]))
+	}
+}
+
+// The C API converts these by a cast.
+func TestConstantsEqualGos(t *testing.T) {
+	want := map[string]int{
+		"KIND_ALL": 0, "FORMAT_TEXT": 0, "FORMAT_JSON": 1,
+		"BIAS_DOUBLE": int(rnn.DoubleBias), "BIAS_NONE": int(rnn.NoBias), "BIAS_INPUT": int(rnn.InputBiasOnly), "BIAS_RECURRENT": int(rnn.RecurrentBiasOnly),
+		"INPUT_MATRIX": int(rnn.InputMatrix), "RECURRENT_MATRIX": int(rnn.RecurrentMatrix), "PROJECTION_MATRIX": int(rnn.ProjectionMatrix),
+		"INPUT_BIAS": int(rnn.InputBias), "RECURRENT_BIAS": int(rnn.RecurrentBias),
+		"INFERENCE": int(rnn.Inference), "TRAINING": int(rnn.Training), "TRAINING_WITHOUT_DROPOUT": int(rnn.TrainingWithoutDropout),
+		"BIT_MASK": int(dropout.BitMask), "BYTE_MASK": int(dropout.ByteMask),
+	}
+	byName(want, "STATUS_", status.Success, status.Internal)
+	byName(want, "KIND_", descriptor.KindHandle, descriptor.KindEvent)
+	byName(want, "", descriptor.Float32, descriptor.BFloat16)
+	byName(want, "", descriptor.TimeMajor, descriptor.Packed)
+	byName(want, "", descriptor.Owned, descriptor.Lost)
+	byName(want, "", dropout.Philox, dropout.XORWOWEvolving)
+	byName(want, "CELL_", rnn.ReLU, rnn.GRU)
+	byName(want, "WEIGHTS_", rnn.CuDNNLayout, rnn.MIOpenLayout)
+
+	got := map[string]int{}
+	for _, enum := range declarations(t).Enums {
+		for _, constant := range enum.Constants {
+			value, err := strconv.Atoi(constant.Value)
+			require.NoError(t, err)
+			got[strings.TrimPrefix(constant.Name, "RNNSHIM_")] = value
+		}
+	}
+	assert.Equal(t, want, got)
+	assert.Contains(t, read(t, headerPath), fmt.Sprintf("#define RNNSHIM_MAX_RANK %d\n", descriptor.MaxRank))
+}
+
+func byName[Enum interface {
+	~int | ~int32 | ~uint8
+	fmt.Stringer
+}](constants map[string]int, prefix string, first, last Enum) {
+	for value := first; value <= last; value++ {
+		constants[prefix+strings.ToUpper(strings.ReplaceAll(value.String(), "-", "_"))] = int(value)
+	}
+}
+
+func TestEveryFunctionWithAHandleSaysWhoOwnsIt(t *testing.T) {
+	h, text := declarations(t), read(t, headerPath)
+	for _, f := range h.Functions {
+		before, _, _ := strings.Cut(text, f.Name+"(")
+		comment := before[strings.LastIndex(before, "/*"):]
+		assert.Regexp(t, `\*/\n[\w *]+$`, comment, "%s has no comment", f.Name)
+		if slices.ContainsFunc(f.Parameters, func(p header.Variable) bool { return slices.Contains(h.Handles, p.Base) }) {
+			assert.Contains(t, comment, "\n * Ownership: ", f.Name)
+		}
+		if f.Name == "rnnshimGetRNNDescriptor" {
+			assert.True(t, strings.HasPrefix(comment, "/* TRANSFERS OWNERSHIP"))
+		}
+	}
+}
