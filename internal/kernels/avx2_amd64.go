@@ -71,6 +71,7 @@ var avx2 = func() *Set {
 	s.BFloat16.Widen = widenBFloat16Vector
 	s.BFloat16.Narrow = narrowBFloat16Vector
 	s.Philox = philoxVector
+	s.Peak = peak
 	return s
 }()
 
@@ -274,6 +275,9 @@ func narrowBFloat16Vector(args *Span)
 
 //go:noescape
 func philoxVector(args *Draw)
+
+//go:noescape
+func peak(args *Span)
 
 func swapMXCSR(mode FloatMode) (old FloatMode)
 

@@ -140,7 +140,13 @@ type Set struct {
 	Float32, Float64  Float
 	Float16, BFloat16 Half
 	Philox            func(*Draw)
+	// Peak does Count times PeakFlops float32 operations on registers alone, to
+	// measure the processor's limit. The plain set has none.
+	Peak func(*Span)
 }
+
+// PeakFlops is the operations in a round of Set.Peak: 12 FMAs on 8 lanes.
+const PeakFlops = 12 * 8 * 2
 
 // Portable is the plain Go kernels. Its Span kernels take any Count.
 var Portable = &Set{

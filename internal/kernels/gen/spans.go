@@ -10,6 +10,16 @@ func spans() {
 	half("Float16", func(from mem) vec { return unary(x.VCVTPH2PS, from) }, narrowFloat16)
 	half("BFloat16", func(from mem) vec { return shifted(x.VPSLLD, unary(x.VPMOVZXWD, from), 16) }, narrowBFloat16)
 	kernel("philoxVector", "Philox", "Draw", philox)
+	kernel("peak", "Peak", "Span", peak)
+}
+
+func peak(args arguments) {
+	s, factor := newSums(1, 12), zero()
+	repeat(args.load("Count"), func() {
+		for _, sum := range s[0] {
+			single.addProduct(sum, factor, factor)
+		}
+	})
 }
 
 func eachEight(args arguments, dstSize, srcSize int, body func(dst, src mem)) {

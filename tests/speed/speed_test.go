@@ -1,0 +1,200 @@
+// Package speed holds the CPU back end's benchmarks. Each reports its share of
+// the FMA peak, which is measured just before and after it on as many threads.
+package speed
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/device/cpu"
+	"github.com/rnnshim/rnnshim/dropout"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/rnn"
+)
+
+type shape struct {
+	mode                                            rnn.Mode
+	cell                                            rnn.Cell
+	input, hidden, batch, steps, layers, directions int
+}
+
+func (s shape) String() string {
+	return fmt.Sprintf("%v-%dx%d-batch%d-steps%d-layers%dx%d", s.cell, s.input, s.hidden, s.batch, s.steps, s.layers, s.directions)
+}
+
+// flops counts the matrix products alone.
+func (s shape) flops() float64 {
+	columns := s.input + (s.layers-1)*s.directions*s.hidden + s.layers*s.hidden
+	forward := float64(2 * s.steps * s.batch * s.directions * s.cell.Gates() * s.hidden * columns)
+	if s.mode == rnn.Training {
+		return 3 * forward
+	}
+	return forward
+}
+
+func BenchmarkInference(b *testing.B) {
+	benchmarkShapes(b, []shape{
+		{rnn.Inference, rnn.LSTM, 512, 512, 64, 25, 1, 1},
+		{rnn.Inference, rnn.GRU, 1024, 1024, 32, 25, 1, 1},
+		{rnn.Inference, rnn.LSTM, 100, 200, 8, 60, 2, 2},
+		{rnn.Inference, rnn.LSTM, 512, 512, 4, 25, 1, 1},
+		{rnn.Inference, rnn.GRU, 512, 512, 2, 100, 1, 1},
+		{rnn.Inference, rnn.LSTM, 1024, 1024, 1, 25, 1, 1},
+		{rnn.Inference, rnn.LSTM, 256, 256, 1, 150, 1, 1},
+		{rnn.Inference, rnn.LSTM, 128, 128, 1, 600, 1, 1},
+		{rnn.Inference, rnn.LSTM, 128, 128, 1, 1, 1, 1},
+		{rnn.Inference, rnn.Tanh, 32, 32, 1, 672, 1, 1},
+	})
+}
+
+// BenchmarkTraining times forward, backward data and backward weights together.
+func BenchmarkTraining(b *testing.B) {
+	benchmarkShapes(b, []shape{
+		{rnn.Training, rnn.LSTM, 256, 256, 32, 150, 1, 1},
+		{rnn.Training, rnn.GRU, 512, 512, 32, 50, 1, 1},
+		{rnn.Training, rnn.LSTM, 650, 650, 20, 35, 2, 1},
+		{rnn.Training, rnn.GRU, 128, 128, 16, 80, 2, 2},
+		{rnn.Training, rnn.LSTM, 32, 64, 16, 100, 2, 1},
+	})
+}
+
+// BenchmarkGrowth shows time and memory in proportion to steps times batch.
+func BenchmarkGrowth(b *testing.B) {
+	benchmarkShapes(b, []shape{
+		{rnn.Training, rnn.LSTM, 256, 256, 32, 15, 1, 1},
+		{rnn.Training, rnn.LSTM, 256, 256, 32, 150, 1, 1},
+		{rnn.Training, rnn.LSTM, 256, 256, 320, 15, 1, 1},
+		{rnn.Training, rnn.LSTM, 256, 256, 32, 1500, 1, 1},
+	})
+}
+
+// BenchmarkDenormals should show the same time for each size of input.
+func BenchmarkDenormals(b *testing.B) {
+	for _, scale := range []float32{1, 1e-37, 1e-41} {
+		b.Run(fmt.Sprint("inputs-of-", scale), func(b *testing.B) {
+			benchmarkShape(b, shape{rnn.Training, rnn.LSTM, 128, 128, 16, 50, 1, 1}, rnn.NoBias, scale)
+		})
+	}
+}
+
+func benchmarkShapes(b *testing.B, shapes []shape) {
+	for _, s := range shapes {
+		b.Run(s.String(), func(b *testing.B) { benchmarkShape(b, s, rnn.DoubleBias, 1) })
+	}
+}
+
+func benchmarkShape(b *testing.B, s shape, bias rnn.Bias, inputScale float32) {
+	h := newHandle(b)
+	config := rnn.Config{Cell: s.cell, InputSize: s.input, HiddenSize: s.hidden, Layers: s.layers, Bidirectional: s.directions == 2, Bias: bias}
+	net, err := rnn.Create()
+	require.NoError(b, err)
+	b.Cleanup(func() { require.NoError(b, net.Destroy()) })
+	require.NoError(b, net.Set(config, rnn.NoDropout))
+	sequences := func(width int) *descriptor.SequenceShape {
+		shape, err := descriptor.NewSequenceShape(descriptor.SequenceConfig{Steps: s.steps, Batch: s.batch, Width: width})
+		require.NoError(b, err)
+		return shape
+	}
+	x, y := sequences(s.input), sequences(config.OutputSize())
+	weightBytes, err := config.WeightBytes()
+	require.NoError(b, err)
+	temp, err := net.TempSizes(s.mode, x)
+	require.NoError(b, err)
+
+	forward := rnn.ForwardArgs{
+		Mode: s.mode, XDesc: x, YDesc: y, X: noise(b, x.Bytes(), inputScale), Y: noise(b, y.Bytes(), 1),
+		Weights: noise(b, weightBytes, 0.04), Workspace: noise(b, temp.Workspace, 1), Reserve: noise(b, temp.Reserve, 1),
+	}
+	data := rnn.BackwardDataArgs{
+		XDesc: x, YDesc: y, DY: noise(b, y.Bytes(), inputScale), DX: noise(b, x.Bytes(), 1),
+		Weights: forward.Weights, Workspace: forward.Workspace, Reserve: forward.Reserve,
+	}
+	weights := rnn.BackwardWeightsArgs{XDesc: x, X: forward.X, DWeights: noise(b, weightBytes, 1), Workspace: forward.Workspace, Reserve: forward.Reserve}
+
+	threads, err := h.Threads()
+	require.NoError(b, err)
+	peak := fmaPeak(threads)
+	for b.Loop() {
+		err := net.Forward(h, forward)
+		if err == nil && s.mode == rnn.Training {
+			if err = net.BackwardData(h, data); err == nil {
+				err = net.BackwardWeights(h, weights)
+			}
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	rate := s.flops() * float64(b.N) / b.Elapsed().Seconds()
+	b.ReportMetric(rate/1e9, "GFLOP/s")
+	if peak = max(peak, fmaPeak(threads)); peak > 0 {
+		b.ReportMetric(100*rate/peak, "%peak")
+	}
+	b.ReportMetric(float64(temp.Workspace+temp.Reserve)/float64(s.steps*s.batch), "temp-B/row")
+}
+
+func BenchmarkDropout(b *testing.B) {
+	const elements = 1 << 22
+	h := newHandle(b)
+	d, err := dropout.Create()
+	require.NoError(b, err)
+	b.Cleanup(func() { require.NoError(b, d.Destroy()) })
+	require.NoError(b, d.Set(h, dropout.Config{Rate: 0.5}))
+	tensor, err := descriptor.NewTensorShape(descriptor.TensorConfig{Dims: []int{elements}})
+	require.NoError(b, err)
+	args := dropout.Args{
+		InDesc: tensor, OutDesc: tensor, In: noise(b, tensor.Bytes(), 1), Out: noise(b, tensor.Bytes(), 1),
+		Mask: noise(b, dropout.BitMask.Bytes(elements), 1),
+	}
+	b.SetBytes(int64(tensor.Bytes()))
+	for b.Loop() {
+		require.NoError(b, d.Forward(h, args))
+	}
+}
+
+func newHandle(b *testing.B) device.Handle {
+	h, err := cpu.NewHandle()
+	require.NoError(b, err)
+	b.Cleanup(func() { require.NoError(b, h.Destroy()) })
+	return h
+}
+
+func noise(b *testing.B, bytes int, scale float32) device.Buffer {
+	buffer, err := device.HostMemory().Allocate(bytes, "benchmark")
+	require.NoError(b, err)
+	b.Cleanup(func() { require.NoError(b, device.HostMemory().Free(buffer)) })
+	values, random := device.View[float32](buffer), rand.New(rand.NewPCG(1, 2))
+	for i := range values {
+		values[i] = scale * (2*random.Float32() - 1)
+	}
+	return buffer
+}
+
+// fmaPeak gives the best of several short runs, in operations per second, or 0
+// where there are no vector kernels.
+func fmaPeak(threads int) float64 {
+	const rounds, runs = 4 << 20, 7
+	peak := kernels.Available()[0].Peak
+	if peak == nil {
+		return 0
+	}
+	seconds := make([]float64, runs)
+	for run := range seconds {
+		var running sync.WaitGroup
+		start := time.Now()
+		for range threads {
+			running.Go(func() { peak(&kernels.Span{Count: rounds}) })
+		}
+		running.Wait()
+		seconds[run] = time.Since(start).Seconds()
+	}
+	return float64(threads) * rounds * kernels.PeakFlops / slices.Min(seconds)
+}
