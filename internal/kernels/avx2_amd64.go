@@ -278,7 +278,3 @@ func philoxVector(args *Draw)
 
 //go:noescape
 func peak(args *Span)
-
-func swapMXCSR(mode FloatMode) (old FloatMode)
-
-func pause()

@@ -15,16 +15,17 @@ repeat1:
 	JL   skip2
 
 consume3:
-	VXORPS  Y0, Y0, Y0
 	MOVQ    DX, BX
 	ANDQ    $-64, BX
 	IMUL3Q  $+0, BX, BX
 	ADDQ    DX, BX
 	MOVQ    Step_Input+Operand_Addr+0(AX), SI
 	MOVQ    Step_Recurrent+Operand_Addr+0(AX), DI
-	VMOVUPS (SI)(BX*1), Y1
-	VADDPS  (DI)(BX*1), Y1, Y1
-	VMAXPS  Y1, Y0, Y0
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (DI)(BX*1), Y1
+	VADDPS  Y1, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VMAXPS  Y0, Y1, Y0
 	MOVQ    Step_H+Operand_Addr+0(AX), BX
 	VMOVUPS Y0, (BX)(DX*1)
 	CMPQ    Step_Saved+Operand_Addr+0(AX), $+0
@@ -46,16 +47,17 @@ skip2:
 	LEAQ       constant0<>+32(SB), CX
 	NEGQ       BX
 	LEAQ       (CX)(BX*4), CX
-	VXORPS     Y0, Y0, Y0
 	MOVQ       DX, BX
 	ANDQ       $-64, BX
 	IMUL3Q     $+0, BX, BX
 	ADDQ       DX, BX
 	MOVQ       Step_Input+Operand_Addr+0(AX), SI
 	MOVQ       Step_Recurrent+Operand_Addr+0(AX), DI
-	VMOVUPS    (SI)(BX*1), Y1
-	VADDPS     (DI)(BX*1), Y1, Y1
-	VMAXPS     Y1, Y0, Y0
+	VMOVUPS    (SI)(BX*1), Y0
+	VMOVUPS    (DI)(BX*1), Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VMAXPS     Y0, Y1, Y0
 	MOVQ       Step_H+Operand_Addr+0(AX), BX
 	VMOVUPS    (CX), Y1
 	VMASKMOVPS Y0, Y1, (BX)(DX*1)
@@ -206,15 +208,16 @@ consume3:
 	MOVQ         Step_Input+Operand_Addr+0(AX), SI
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      (SI)(BX*1), Y0
-	VADDPS       (DI)(BX*1), Y0, Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	VADDPS       Y1, Y0, Y0
 	VMULPS       constant1<>+0(SB), Y0, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VMINPS       Y0, Y2, Y0
-	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      constant3<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      constant4<>+0(SB), Y1
 	VFMADD231PS  constant5<>+0(SB), Y0, Y1
-	VSUBPS       constant2<>+0(SB), Y1, Y2
+	VSUBPS       constant4<>+0(SB), Y1, Y2
 	VFNMADD231PS constant6<>+0(SB), Y2, Y0
 	VFNMADD231PS constant7<>+0(SB), Y2, Y0
 	VPSLLD       $0x17, Y1, Y1
@@ -258,15 +261,16 @@ skip2:
 	MOVQ         Step_Input+Operand_Addr+0(AX), SI
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      (SI)(BX*1), Y0
-	VADDPS       (DI)(BX*1), Y0, Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	VADDPS       Y1, Y0, Y0
 	VMULPS       constant1<>+0(SB), Y0, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VMINPS       Y0, Y2, Y0
-	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      constant3<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      constant4<>+0(SB), Y1
 	VFMADD231PS  constant5<>+0(SB), Y0, Y1
-	VSUBPS       constant2<>+0(SB), Y1, Y2
+	VSUBPS       constant4<>+0(SB), Y1, Y2
 	VFNMADD231PS constant6<>+0(SB), Y2, Y0
 	VFNMADD231PS constant7<>+0(SB), Y2, Y0
 	VPSLLD       $0x17, Y1, Y1
@@ -321,10 +325,10 @@ DATA constant1<>+16(SB)/8, $0x4000000040000000
 DATA constant1<>+24(SB)/8, $0x4000000040000000
 GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
-DATA constant2<>+0(SB)/8, $0x4b40007f4b40007f
-DATA constant2<>+8(SB)/8, $0x4b40007f4b40007f
-DATA constant2<>+16(SB)/8, $0x4b40007f4b40007f
-DATA constant2<>+24(SB)/8, $0x4b40007f4b40007f
+DATA constant2<>+0(SB)/8, $0x42ae000042ae0000
+DATA constant2<>+8(SB)/8, $0x42ae000042ae0000
+DATA constant2<>+16(SB)/8, $0x42ae000042ae0000
+DATA constant2<>+24(SB)/8, $0x42ae000042ae0000
 GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
 DATA constant3<>+0(SB)/8, $0xc2ae0000c2ae0000
@@ -333,10 +337,10 @@ DATA constant3<>+16(SB)/8, $0xc2ae0000c2ae0000
 DATA constant3<>+24(SB)/8, $0xc2ae0000c2ae0000
 GLOBL constant3<>(SB), RODATA|NOPTR, $32
 
-DATA constant4<>+0(SB)/8, $0x42ae000042ae0000
-DATA constant4<>+8(SB)/8, $0x42ae000042ae0000
-DATA constant4<>+16(SB)/8, $0x42ae000042ae0000
-DATA constant4<>+24(SB)/8, $0x42ae000042ae0000
+DATA constant4<>+0(SB)/8, $0x4b40007f4b40007f
+DATA constant4<>+8(SB)/8, $0x4b40007f4b40007f
+DATA constant4<>+16(SB)/8, $0x4b40007f4b40007f
+DATA constant4<>+24(SB)/8, $0x4b40007f4b40007f
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
 DATA constant5<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
@@ -506,57 +510,61 @@ consume3:
 	MOVQ         Step_Input+Operand_Addr+0(AX), SI
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      (SI)(BX*1), Y0
-	VADDPS       (DI)(BX*1), Y0, Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	VADDPS       Y1, Y0, Y0
 	VMOVUPS      64(SI)(BX*1), Y1
-	VADDPS       64(DI)(BX*1), Y1, Y1
+	VMOVUPS      64(DI)(BX*1), Y2
+	VADDPS       Y2, Y1, Y1
 	VMOVUPS      128(SI)(BX*1), Y2
-	VADDPS       128(DI)(BX*1), Y2, Y2
+	VMOVUPS      128(DI)(BX*1), Y3
+	VADDPS       Y3, Y2, Y2
 	VMOVUPS      192(SI)(BX*1), Y3
-	VADDPS       192(DI)(BX*1), Y3, Y3
+	VMOVUPS      192(DI)(BX*1), Y4
+	VADDPS       Y4, Y3, Y3
 	VMULPS       constant15<>+0(SB), Y0, Y0
 	VMULPS       constant15<>+0(SB), Y1, Y1
 	VMULPS       constant1<>+0(SB), Y2, Y2
 	VMULPS       constant15<>+0(SB), Y3, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMOVUPS      constant4<>+0(SB), Y5
-	VMINPS       Y0, Y5, Y0
-	VMAXPS       Y0, Y4, Y0
 	VMOVUPS      constant2<>+0(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMOVUPS      constant3<>+0(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMOVUPS      constant4<>+0(SB), Y4
 	VFMADD231PS  constant5<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VMOVUPS      constant4<>+0(SB), Y6
-	VMINPS       Y1, Y6, Y1
-	VMAXPS       Y1, Y5, Y1
 	VMOVUPS      constant2<>+0(SB), Y5
+	VMINPS       Y1, Y5, Y1
+	VMOVUPS      constant3<>+0(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMOVUPS      constant4<>+0(SB), Y5
 	VFMADD231PS  constant5<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VMOVUPS      constant4<>+0(SB), Y7
-	VMINPS       Y2, Y7, Y2
-	VMAXPS       Y2, Y6, Y2
 	VMOVUPS      constant2<>+0(SB), Y6
+	VMINPS       Y2, Y6, Y2
+	VMOVUPS      constant3<>+0(SB), Y6
+	VMAXPS       Y2, Y6, Y2
+	VMOVUPS      constant4<>+0(SB), Y6
 	VFMADD231PS  constant5<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VMOVUPS      constant4<>+0(SB), Y8
-	VMINPS       Y3, Y8, Y3
-	VMAXPS       Y3, Y7, Y3
 	VMOVUPS      constant2<>+0(SB), Y7
+	VMINPS       Y3, Y7, Y3
+	VMOVUPS      constant3<>+0(SB), Y7
+	VMAXPS       Y3, Y7, Y3
+	VMOVUPS      constant4<>+0(SB), Y7
 	VFMADD231PS  constant5<>+0(SB), Y3, Y7
-	VSUBPS       constant2<>+0(SB), Y4, Y8
+	VSUBPS       constant4<>+0(SB), Y4, Y8
 	VFNMADD231PS constant6<>+0(SB), Y8, Y0
 	VFNMADD231PS constant7<>+0(SB), Y8, Y0
 	VPSLLD       $0x17, Y4, Y4
 	VMOVUPS      constant8<>+0(SB), Y8
-	VSUBPS       constant2<>+0(SB), Y5, Y9
+	VSUBPS       constant4<>+0(SB), Y5, Y9
 	VFNMADD231PS constant6<>+0(SB), Y9, Y1
 	VFNMADD231PS constant7<>+0(SB), Y9, Y1
 	VPSLLD       $0x17, Y5, Y5
 	VMOVUPS      constant8<>+0(SB), Y9
-	VSUBPS       constant2<>+0(SB), Y6, Y10
+	VSUBPS       constant4<>+0(SB), Y6, Y10
 	VFNMADD231PS constant6<>+0(SB), Y10, Y2
 	VFNMADD231PS constant7<>+0(SB), Y10, Y2
 	VPSLLD       $0x17, Y6, Y6
 	VMOVUPS      constant8<>+0(SB), Y10
-	VSUBPS       constant2<>+0(SB), Y7, Y11
+	VSUBPS       constant4<>+0(SB), Y7, Y11
 	VFNMADD231PS constant6<>+0(SB), Y11, Y3
 	VFNMADD231PS constant7<>+0(SB), Y11, Y3
 	VPSLLD       $0x17, Y7, Y7
@@ -649,13 +657,13 @@ skip5:
 	MOVQ         Step_C+Operand_Addr+0(AX), BX
 	VMOVUPS      Y1, (BX)(DX*1)
 	VMULPS       constant1<>+0(SB), Y1, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VMINPS       Y0, Y2, Y0
-	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      constant3<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      constant4<>+0(SB), Y1
 	VFMADD231PS  constant5<>+0(SB), Y0, Y1
-	VSUBPS       constant2<>+0(SB), Y1, Y2
+	VSUBPS       constant4<>+0(SB), Y1, Y2
 	VFNMADD231PS constant6<>+0(SB), Y2, Y0
 	VFNMADD231PS constant7<>+0(SB), Y2, Y0
 	VPSLLD       $0x17, Y1, Y1
@@ -693,57 +701,61 @@ skip2:
 	MOVQ         Step_Input+Operand_Addr+0(AX), SI
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      (SI)(BX*1), Y0
-	VADDPS       (DI)(BX*1), Y0, Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	VADDPS       Y1, Y0, Y0
 	VMOVUPS      64(SI)(BX*1), Y1
-	VADDPS       64(DI)(BX*1), Y1, Y1
+	VMOVUPS      64(DI)(BX*1), Y2
+	VADDPS       Y2, Y1, Y1
 	VMOVUPS      128(SI)(BX*1), Y2
-	VADDPS       128(DI)(BX*1), Y2, Y2
+	VMOVUPS      128(DI)(BX*1), Y3
+	VADDPS       Y3, Y2, Y2
 	VMOVUPS      192(SI)(BX*1), Y3
-	VADDPS       192(DI)(BX*1), Y3, Y3
+	VMOVUPS      192(DI)(BX*1), Y4
+	VADDPS       Y4, Y3, Y3
 	VMULPS       constant15<>+0(SB), Y0, Y0
 	VMULPS       constant15<>+0(SB), Y1, Y1
 	VMULPS       constant1<>+0(SB), Y2, Y2
 	VMULPS       constant15<>+0(SB), Y3, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMOVUPS      constant4<>+0(SB), Y5
-	VMINPS       Y0, Y5, Y0
-	VMAXPS       Y0, Y4, Y0
 	VMOVUPS      constant2<>+0(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMOVUPS      constant3<>+0(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMOVUPS      constant4<>+0(SB), Y4
 	VFMADD231PS  constant5<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VMOVUPS      constant4<>+0(SB), Y6
-	VMINPS       Y1, Y6, Y1
-	VMAXPS       Y1, Y5, Y1
 	VMOVUPS      constant2<>+0(SB), Y5
+	VMINPS       Y1, Y5, Y1
+	VMOVUPS      constant3<>+0(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMOVUPS      constant4<>+0(SB), Y5
 	VFMADD231PS  constant5<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VMOVUPS      constant4<>+0(SB), Y7
-	VMINPS       Y2, Y7, Y2
-	VMAXPS       Y2, Y6, Y2
 	VMOVUPS      constant2<>+0(SB), Y6
+	VMINPS       Y2, Y6, Y2
+	VMOVUPS      constant3<>+0(SB), Y6
+	VMAXPS       Y2, Y6, Y2
+	VMOVUPS      constant4<>+0(SB), Y6
 	VFMADD231PS  constant5<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VMOVUPS      constant4<>+0(SB), Y8
-	VMINPS       Y3, Y8, Y3
-	VMAXPS       Y3, Y7, Y3
 	VMOVUPS      constant2<>+0(SB), Y7
+	VMINPS       Y3, Y7, Y3
+	VMOVUPS      constant3<>+0(SB), Y7
+	VMAXPS       Y3, Y7, Y3
+	VMOVUPS      constant4<>+0(SB), Y7
 	VFMADD231PS  constant5<>+0(SB), Y3, Y7
-	VSUBPS       constant2<>+0(SB), Y4, Y8
+	VSUBPS       constant4<>+0(SB), Y4, Y8
 	VFNMADD231PS constant6<>+0(SB), Y8, Y0
 	VFNMADD231PS constant7<>+0(SB), Y8, Y0
 	VPSLLD       $0x17, Y4, Y4
 	VMOVUPS      constant8<>+0(SB), Y8
-	VSUBPS       constant2<>+0(SB), Y5, Y9
+	VSUBPS       constant4<>+0(SB), Y5, Y9
 	VFNMADD231PS constant6<>+0(SB), Y9, Y1
 	VFNMADD231PS constant7<>+0(SB), Y9, Y1
 	VPSLLD       $0x17, Y5, Y5
 	VMOVUPS      constant8<>+0(SB), Y9
-	VSUBPS       constant2<>+0(SB), Y6, Y10
+	VSUBPS       constant4<>+0(SB), Y6, Y10
 	VFNMADD231PS constant6<>+0(SB), Y10, Y2
 	VFNMADD231PS constant7<>+0(SB), Y10, Y2
 	VPSLLD       $0x17, Y6, Y6
 	VMOVUPS      constant8<>+0(SB), Y10
-	VSUBPS       constant2<>+0(SB), Y7, Y11
+	VSUBPS       constant4<>+0(SB), Y7, Y11
 	VFNMADD231PS constant6<>+0(SB), Y11, Y3
 	VFNMADD231PS constant7<>+0(SB), Y11, Y3
 	VPSLLD       $0x17, Y7, Y7
@@ -843,13 +855,13 @@ skip9:
 	VMOVUPS      (CX), Y0
 	VMASKMOVPS   Y1, Y0, (BX)(DX*1)
 	VMULPS       constant1<>+0(SB), Y1, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VMINPS       Y0, Y2, Y0
-	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      constant3<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      constant4<>+0(SB), Y1
 	VFMADD231PS  constant5<>+0(SB), Y0, Y1
-	VSUBPS       constant2<>+0(SB), Y1, Y2
+	VSUBPS       constant4<>+0(SB), Y1, Y2
 	VFNMADD231PS constant6<>+0(SB), Y2, Y0
 	VFNMADD231PS constant7<>+0(SB), Y2, Y0
 	VPSLLD       $0x17, Y1, Y1
@@ -951,13 +963,13 @@ skip4:
 	MOVQ         Step_DH+Operand_Addr+0(AX), BX
 	VMOVUPS      Y7, (BX)(DX*1)
 	VMULPS       constant1<>+0(SB), Y5, Y7
-	VMOVUPS      constant3<>+0(SB), Y8
-	VMOVUPS      constant4<>+0(SB), Y9
-	VMINPS       Y7, Y9, Y7
-	VMAXPS       Y7, Y8, Y7
 	VMOVUPS      constant2<>+0(SB), Y8
+	VMINPS       Y7, Y8, Y7
+	VMOVUPS      constant3<>+0(SB), Y8
+	VMAXPS       Y7, Y8, Y7
+	VMOVUPS      constant4<>+0(SB), Y8
 	VFMADD231PS  constant5<>+0(SB), Y7, Y8
-	VSUBPS       constant2<>+0(SB), Y8, Y9
+	VSUBPS       constant4<>+0(SB), Y8, Y9
 	VFNMADD231PS constant6<>+0(SB), Y9, Y7
 	VFNMADD231PS constant7<>+0(SB), Y9, Y7
 	VPSLLD       $0x17, Y8, Y8
@@ -1083,13 +1095,13 @@ skip8:
 	VMOVUPS      (CX), Y8
 	VMASKMOVPS   Y7, Y8, (BX)(DX*1)
 	VMULPS       constant1<>+0(SB), Y5, Y7
-	VMOVUPS      constant3<>+0(SB), Y8
-	VMOVUPS      constant4<>+0(SB), Y9
-	VMINPS       Y7, Y9, Y7
-	VMAXPS       Y7, Y8, Y7
 	VMOVUPS      constant2<>+0(SB), Y8
+	VMINPS       Y7, Y8, Y7
+	VMOVUPS      constant3<>+0(SB), Y8
+	VMAXPS       Y7, Y8, Y7
+	VMOVUPS      constant4<>+0(SB), Y8
 	VFMADD231PS  constant5<>+0(SB), Y7, Y8
-	VSUBPS       constant2<>+0(SB), Y8, Y9
+	VSUBPS       constant4<>+0(SB), Y8, Y9
 	VFNMADD231PS constant6<>+0(SB), Y9, Y7
 	VFNMADD231PS constant7<>+0(SB), Y9, Y7
 	VPSLLD       $0x17, Y8, Y8
@@ -1204,29 +1216,31 @@ consume3:
 	MOVQ         Step_Input+Operand_Addr+0(AX), SI
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      (SI)(BX*1), Y0
-	VADDPS       (DI)(BX*1), Y0, Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	VADDPS       Y1, Y0, Y0
 	VMOVUPS      64(SI)(BX*1), Y1
-	VADDPS       64(DI)(BX*1), Y1, Y1
+	VMOVUPS      64(DI)(BX*1), Y2
+	VADDPS       Y2, Y1, Y1
 	VMULPS       constant15<>+0(SB), Y0, Y0
 	VMULPS       constant15<>+0(SB), Y1, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VMOVUPS      constant4<>+0(SB), Y3
-	VMINPS       Y0, Y3, Y0
-	VMAXPS       Y0, Y2, Y0
 	VMOVUPS      constant2<>+0(SB), Y2
+	VMINPS       Y0, Y2, Y0
+	VMOVUPS      constant3<>+0(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMOVUPS      constant4<>+0(SB), Y2
 	VFMADD231PS  constant5<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VMOVUPS      constant4<>+0(SB), Y4
-	VMINPS       Y1, Y4, Y1
-	VMAXPS       Y1, Y3, Y1
 	VMOVUPS      constant2<>+0(SB), Y3
+	VMINPS       Y1, Y3, Y1
+	VMOVUPS      constant3<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMOVUPS      constant4<>+0(SB), Y3
 	VFMADD231PS  constant5<>+0(SB), Y1, Y3
-	VSUBPS       constant2<>+0(SB), Y2, Y4
+	VSUBPS       constant4<>+0(SB), Y2, Y4
 	VFNMADD231PS constant6<>+0(SB), Y4, Y0
 	VFNMADD231PS constant7<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
 	VMOVUPS      constant8<>+0(SB), Y4
-	VSUBPS       constant2<>+0(SB), Y3, Y5
+	VSUBPS       constant4<>+0(SB), Y3, Y5
 	VFNMADD231PS constant6<>+0(SB), Y5, Y1
 	VFNMADD231PS constant7<>+0(SB), Y5, Y1
 	VPSLLD       $0x17, Y3, Y3
@@ -1255,23 +1269,17 @@ consume3:
 	VMOVUPS      constant14<>+0(SB), Y1
 	VADDPS       constant1<>+0(SB), Y5, Y2
 	VDIVPS       Y2, Y1, Y1
-	MOVQ         DX, BX
-	ANDQ         $-64, BX
-	IMUL3Q       $+2, BX, BX
-	ADDQ         DX, BX
-	MOVQ         Step_Input+Operand_Addr+0(AX), SI
-	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      128(SI)(BX*1), Y2
 	VMOVUPS      128(DI)(BX*1), Y3
 	VFMADD231PS  Y3, Y0, Y2
 	VMULPS       constant1<>+0(SB), Y2, Y2
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMOVUPS      constant4<>+0(SB), Y5
-	VMINPS       Y2, Y5, Y2
-	VMAXPS       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMOVUPS      constant3<>+0(SB), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMOVUPS      constant4<>+0(SB), Y4
 	VFMADD231PS  constant5<>+0(SB), Y2, Y4
-	VSUBPS       constant2<>+0(SB), Y4, Y5
+	VSUBPS       constant4<>+0(SB), Y4, Y5
 	VFNMADD231PS constant6<>+0(SB), Y5, Y2
 	VFNMADD231PS constant7<>+0(SB), Y5, Y2
 	VPSLLD       $0x17, Y4, Y4
@@ -1325,29 +1333,31 @@ skip2:
 	MOVQ         Step_Input+Operand_Addr+0(AX), SI
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      (SI)(BX*1), Y0
-	VADDPS       (DI)(BX*1), Y0, Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	VADDPS       Y1, Y0, Y0
 	VMOVUPS      64(SI)(BX*1), Y1
-	VADDPS       64(DI)(BX*1), Y1, Y1
+	VMOVUPS      64(DI)(BX*1), Y2
+	VADDPS       Y2, Y1, Y1
 	VMULPS       constant15<>+0(SB), Y0, Y0
 	VMULPS       constant15<>+0(SB), Y1, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VMOVUPS      constant4<>+0(SB), Y3
-	VMINPS       Y0, Y3, Y0
-	VMAXPS       Y0, Y2, Y0
 	VMOVUPS      constant2<>+0(SB), Y2
+	VMINPS       Y0, Y2, Y0
+	VMOVUPS      constant3<>+0(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMOVUPS      constant4<>+0(SB), Y2
 	VFMADD231PS  constant5<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VMOVUPS      constant4<>+0(SB), Y4
-	VMINPS       Y1, Y4, Y1
-	VMAXPS       Y1, Y3, Y1
 	VMOVUPS      constant2<>+0(SB), Y3
+	VMINPS       Y1, Y3, Y1
+	VMOVUPS      constant3<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMOVUPS      constant4<>+0(SB), Y3
 	VFMADD231PS  constant5<>+0(SB), Y1, Y3
-	VSUBPS       constant2<>+0(SB), Y2, Y4
+	VSUBPS       constant4<>+0(SB), Y2, Y4
 	VFNMADD231PS constant6<>+0(SB), Y4, Y0
 	VFNMADD231PS constant7<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
 	VMOVUPS      constant8<>+0(SB), Y4
-	VSUBPS       constant2<>+0(SB), Y3, Y5
+	VSUBPS       constant4<>+0(SB), Y3, Y5
 	VFNMADD231PS constant6<>+0(SB), Y5, Y1
 	VFNMADD231PS constant7<>+0(SB), Y5, Y1
 	VPSLLD       $0x17, Y3, Y3
@@ -1376,23 +1386,17 @@ skip2:
 	VMOVUPS      constant14<>+0(SB), Y1
 	VADDPS       constant1<>+0(SB), Y5, Y2
 	VDIVPS       Y2, Y1, Y1
-	MOVQ         DX, BX
-	ANDQ         $-64, BX
-	IMUL3Q       $+2, BX, BX
-	ADDQ         DX, BX
-	MOVQ         Step_Input+Operand_Addr+0(AX), SI
-	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      128(SI)(BX*1), Y2
 	VMOVUPS      128(DI)(BX*1), Y3
 	VFMADD231PS  Y3, Y0, Y2
 	VMULPS       constant1<>+0(SB), Y2, Y2
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMOVUPS      constant4<>+0(SB), Y5
-	VMINPS       Y2, Y5, Y2
-	VMAXPS       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMOVUPS      constant3<>+0(SB), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMOVUPS      constant4<>+0(SB), Y4
 	VFMADD231PS  constant5<>+0(SB), Y2, Y4
-	VSUBPS       constant2<>+0(SB), Y4, Y5
+	VSUBPS       constant4<>+0(SB), Y4, Y5
 	VFNMADD231PS constant6<>+0(SB), Y5, Y2
 	VFNMADD231PS constant7<>+0(SB), Y5, Y2
 	VPSLLD       $0x17, Y4, Y4

@@ -15,16 +15,17 @@ repeat1:
 	JL   skip2
 
 consume3:
-	VXORPS  Y0, Y0, Y0
 	MOVQ    DX, BX
 	ANDQ    $-64, BX
 	IMUL3Q  $+0, BX, BX
 	ADDQ    DX, BX
 	MOVQ    Step_Input+Operand_Addr+0(AX), SI
 	MOVQ    Step_Recurrent+Operand_Addr+0(AX), DI
-	VMOVUPS (SI)(BX*1), Y1
-	VADDPD  (DI)(BX*1), Y1, Y1
-	VMAXPD  Y1, Y0, Y0
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (DI)(BX*1), Y1
+	VADDPD  Y1, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VMAXPD  Y0, Y1, Y0
 	MOVQ    Step_H+Operand_Addr+0(AX), BX
 	VMOVUPS Y0, (BX)(DX*1)
 	CMPQ    Step_Saved+Operand_Addr+0(AX), $+0
@@ -46,16 +47,17 @@ skip2:
 	LEAQ       constant0<>+32(SB), CX
 	NEGQ       BX
 	LEAQ       (CX)(BX*8), CX
-	VXORPS     Y0, Y0, Y0
 	MOVQ       DX, BX
 	ANDQ       $-64, BX
 	IMUL3Q     $+0, BX, BX
 	ADDQ       DX, BX
 	MOVQ       Step_Input+Operand_Addr+0(AX), SI
 	MOVQ       Step_Recurrent+Operand_Addr+0(AX), DI
-	VMOVUPS    (SI)(BX*1), Y1
-	VADDPD     (DI)(BX*1), Y1, Y1
-	VMAXPD     Y1, Y0, Y0
+	VMOVUPS    (SI)(BX*1), Y0
+	VMOVUPS    (DI)(BX*1), Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VMAXPD     Y0, Y1, Y0
 	MOVQ       Step_H+Operand_Addr+0(AX), BX
 	VMOVUPS    (CX), Y1
 	VMASKMOVPS Y0, Y1, (BX)(DX*1)
@@ -206,15 +208,16 @@ consume3:
 	MOVQ         Step_Input+Operand_Addr+0(AX), SI
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      (SI)(BX*1), Y0
-	VADDPD       (DI)(BX*1), Y0, Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	VADDPD       Y1, Y0, Y0
 	VMULPD       constant1<>+0(SB), Y0, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VMINPD       Y0, Y2, Y0
-	VMAXPD       Y0, Y1, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      constant3<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPS      constant4<>+0(SB), Y1
 	VFMADD231PD  constant5<>+0(SB), Y0, Y1
-	VSUBPD       constant2<>+0(SB), Y1, Y2
+	VSUBPD       constant4<>+0(SB), Y1, Y2
 	VFNMADD231PD constant6<>+0(SB), Y2, Y0
 	VFNMADD231PD constant7<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
@@ -264,15 +267,16 @@ skip2:
 	MOVQ         Step_Input+Operand_Addr+0(AX), SI
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      (SI)(BX*1), Y0
-	VADDPD       (DI)(BX*1), Y0, Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	VADDPD       Y1, Y0, Y0
 	VMULPD       constant1<>+0(SB), Y0, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VMINPD       Y0, Y2, Y0
-	VMAXPD       Y0, Y1, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      constant3<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPS      constant4<>+0(SB), Y1
 	VFMADD231PD  constant5<>+0(SB), Y0, Y1
-	VSUBPD       constant2<>+0(SB), Y1, Y2
+	VSUBPD       constant4<>+0(SB), Y1, Y2
 	VFNMADD231PD constant6<>+0(SB), Y2, Y0
 	VFNMADD231PD constant7<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
@@ -333,10 +337,10 @@ DATA constant1<>+16(SB)/8, $0x4000000000000000
 DATA constant1<>+24(SB)/8, $0x4000000000000000
 GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
-DATA constant2<>+0(SB)/8, $0x43380000000003ff
-DATA constant2<>+8(SB)/8, $0x43380000000003ff
-DATA constant2<>+16(SB)/8, $0x43380000000003ff
-DATA constant2<>+24(SB)/8, $0x43380000000003ff
+DATA constant2<>+0(SB)/8, $0x4086200000000000
+DATA constant2<>+8(SB)/8, $0x4086200000000000
+DATA constant2<>+16(SB)/8, $0x4086200000000000
+DATA constant2<>+24(SB)/8, $0x4086200000000000
 GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
 DATA constant3<>+0(SB)/8, $0xc086200000000000
@@ -345,10 +349,10 @@ DATA constant3<>+16(SB)/8, $0xc086200000000000
 DATA constant3<>+24(SB)/8, $0xc086200000000000
 GLOBL constant3<>(SB), RODATA|NOPTR, $32
 
-DATA constant4<>+0(SB)/8, $0x4086200000000000
-DATA constant4<>+8(SB)/8, $0x4086200000000000
-DATA constant4<>+16(SB)/8, $0x4086200000000000
-DATA constant4<>+24(SB)/8, $0x4086200000000000
+DATA constant4<>+0(SB)/8, $0x43380000000003ff
+DATA constant4<>+8(SB)/8, $0x43380000000003ff
+DATA constant4<>+16(SB)/8, $0x43380000000003ff
+DATA constant4<>+24(SB)/8, $0x43380000000003ff
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
 DATA constant5<>+0(SB)/8, $0x3ff71547652b82fe
@@ -554,57 +558,61 @@ consume3:
 	MOVQ         Step_Input+Operand_Addr+0(AX), SI
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      (SI)(BX*1), Y0
-	VADDPD       (DI)(BX*1), Y0, Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	VADDPD       Y1, Y0, Y0
 	VMOVUPS      64(SI)(BX*1), Y1
-	VADDPD       64(DI)(BX*1), Y1, Y1
+	VMOVUPS      64(DI)(BX*1), Y2
+	VADDPD       Y2, Y1, Y1
 	VMOVUPS      128(SI)(BX*1), Y2
-	VADDPD       128(DI)(BX*1), Y2, Y2
+	VMOVUPS      128(DI)(BX*1), Y3
+	VADDPD       Y3, Y2, Y2
 	VMOVUPS      192(SI)(BX*1), Y3
-	VADDPD       192(DI)(BX*1), Y3, Y3
+	VMOVUPS      192(DI)(BX*1), Y4
+	VADDPD       Y4, Y3, Y3
 	VMULPD       constant21<>+0(SB), Y0, Y0
 	VMULPD       constant21<>+0(SB), Y1, Y1
 	VMULPD       constant1<>+0(SB), Y2, Y2
 	VMULPD       constant21<>+0(SB), Y3, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMOVUPS      constant4<>+0(SB), Y5
-	VMINPD       Y0, Y5, Y0
-	VMAXPD       Y0, Y4, Y0
 	VMOVUPS      constant2<>+0(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPS      constant3<>+0(SB), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPS      constant4<>+0(SB), Y4
 	VFMADD231PD  constant5<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VMOVUPS      constant4<>+0(SB), Y6
-	VMINPD       Y1, Y6, Y1
-	VMAXPD       Y1, Y5, Y1
 	VMOVUPS      constant2<>+0(SB), Y5
+	VMINPD       Y1, Y5, Y1
+	VMOVUPS      constant3<>+0(SB), Y5
+	VMAXPD       Y1, Y5, Y1
+	VMOVUPS      constant4<>+0(SB), Y5
 	VFMADD231PD  constant5<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VMOVUPS      constant4<>+0(SB), Y7
-	VMINPD       Y2, Y7, Y2
-	VMAXPD       Y2, Y6, Y2
 	VMOVUPS      constant2<>+0(SB), Y6
+	VMINPD       Y2, Y6, Y2
+	VMOVUPS      constant3<>+0(SB), Y6
+	VMAXPD       Y2, Y6, Y2
+	VMOVUPS      constant4<>+0(SB), Y6
 	VFMADD231PD  constant5<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VMOVUPS      constant4<>+0(SB), Y8
-	VMINPD       Y3, Y8, Y3
-	VMAXPD       Y3, Y7, Y3
 	VMOVUPS      constant2<>+0(SB), Y7
+	VMINPD       Y3, Y7, Y3
+	VMOVUPS      constant3<>+0(SB), Y7
+	VMAXPD       Y3, Y7, Y3
+	VMOVUPS      constant4<>+0(SB), Y7
 	VFMADD231PD  constant5<>+0(SB), Y3, Y7
-	VSUBPD       constant2<>+0(SB), Y4, Y8
+	VSUBPD       constant4<>+0(SB), Y4, Y8
 	VFNMADD231PD constant6<>+0(SB), Y8, Y0
 	VFNMADD231PD constant7<>+0(SB), Y8, Y0
 	VPSLLQ       $0x34, Y4, Y4
 	VMOVUPS      constant8<>+0(SB), Y8
-	VSUBPD       constant2<>+0(SB), Y5, Y9
+	VSUBPD       constant4<>+0(SB), Y5, Y9
 	VFNMADD231PD constant6<>+0(SB), Y9, Y1
 	VFNMADD231PD constant7<>+0(SB), Y9, Y1
 	VPSLLQ       $0x34, Y5, Y5
 	VMOVUPS      constant8<>+0(SB), Y9
-	VSUBPD       constant2<>+0(SB), Y6, Y10
+	VSUBPD       constant4<>+0(SB), Y6, Y10
 	VFNMADD231PD constant6<>+0(SB), Y10, Y2
 	VFNMADD231PD constant7<>+0(SB), Y10, Y2
 	VPSLLQ       $0x34, Y6, Y6
 	VMOVUPS      constant8<>+0(SB), Y10
-	VSUBPD       constant2<>+0(SB), Y7, Y11
+	VSUBPD       constant4<>+0(SB), Y7, Y11
 	VFNMADD231PD constant6<>+0(SB), Y11, Y3
 	VFNMADD231PD constant7<>+0(SB), Y11, Y3
 	VPSLLQ       $0x34, Y7, Y7
@@ -717,13 +725,13 @@ skip5:
 	MOVQ         Step_C+Operand_Addr+0(AX), BX
 	VMOVUPS      Y1, (BX)(DX*1)
 	VMULPD       constant1<>+0(SB), Y1, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VMINPD       Y0, Y2, Y0
-	VMAXPD       Y0, Y1, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      constant3<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPS      constant4<>+0(SB), Y1
 	VFMADD231PD  constant5<>+0(SB), Y0, Y1
-	VSUBPD       constant2<>+0(SB), Y1, Y2
+	VSUBPD       constant4<>+0(SB), Y1, Y2
 	VFNMADD231PD constant6<>+0(SB), Y2, Y0
 	VFNMADD231PD constant7<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
@@ -767,57 +775,61 @@ skip2:
 	MOVQ         Step_Input+Operand_Addr+0(AX), SI
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      (SI)(BX*1), Y0
-	VADDPD       (DI)(BX*1), Y0, Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	VADDPD       Y1, Y0, Y0
 	VMOVUPS      64(SI)(BX*1), Y1
-	VADDPD       64(DI)(BX*1), Y1, Y1
+	VMOVUPS      64(DI)(BX*1), Y2
+	VADDPD       Y2, Y1, Y1
 	VMOVUPS      128(SI)(BX*1), Y2
-	VADDPD       128(DI)(BX*1), Y2, Y2
+	VMOVUPS      128(DI)(BX*1), Y3
+	VADDPD       Y3, Y2, Y2
 	VMOVUPS      192(SI)(BX*1), Y3
-	VADDPD       192(DI)(BX*1), Y3, Y3
+	VMOVUPS      192(DI)(BX*1), Y4
+	VADDPD       Y4, Y3, Y3
 	VMULPD       constant21<>+0(SB), Y0, Y0
 	VMULPD       constant21<>+0(SB), Y1, Y1
 	VMULPD       constant1<>+0(SB), Y2, Y2
 	VMULPD       constant21<>+0(SB), Y3, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMOVUPS      constant4<>+0(SB), Y5
-	VMINPD       Y0, Y5, Y0
-	VMAXPD       Y0, Y4, Y0
 	VMOVUPS      constant2<>+0(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPS      constant3<>+0(SB), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPS      constant4<>+0(SB), Y4
 	VFMADD231PD  constant5<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VMOVUPS      constant4<>+0(SB), Y6
-	VMINPD       Y1, Y6, Y1
-	VMAXPD       Y1, Y5, Y1
 	VMOVUPS      constant2<>+0(SB), Y5
+	VMINPD       Y1, Y5, Y1
+	VMOVUPS      constant3<>+0(SB), Y5
+	VMAXPD       Y1, Y5, Y1
+	VMOVUPS      constant4<>+0(SB), Y5
 	VFMADD231PD  constant5<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VMOVUPS      constant4<>+0(SB), Y7
-	VMINPD       Y2, Y7, Y2
-	VMAXPD       Y2, Y6, Y2
 	VMOVUPS      constant2<>+0(SB), Y6
+	VMINPD       Y2, Y6, Y2
+	VMOVUPS      constant3<>+0(SB), Y6
+	VMAXPD       Y2, Y6, Y2
+	VMOVUPS      constant4<>+0(SB), Y6
 	VFMADD231PD  constant5<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VMOVUPS      constant4<>+0(SB), Y8
-	VMINPD       Y3, Y8, Y3
-	VMAXPD       Y3, Y7, Y3
 	VMOVUPS      constant2<>+0(SB), Y7
+	VMINPD       Y3, Y7, Y3
+	VMOVUPS      constant3<>+0(SB), Y7
+	VMAXPD       Y3, Y7, Y3
+	VMOVUPS      constant4<>+0(SB), Y7
 	VFMADD231PD  constant5<>+0(SB), Y3, Y7
-	VSUBPD       constant2<>+0(SB), Y4, Y8
+	VSUBPD       constant4<>+0(SB), Y4, Y8
 	VFNMADD231PD constant6<>+0(SB), Y8, Y0
 	VFNMADD231PD constant7<>+0(SB), Y8, Y0
 	VPSLLQ       $0x34, Y4, Y4
 	VMOVUPS      constant8<>+0(SB), Y8
-	VSUBPD       constant2<>+0(SB), Y5, Y9
+	VSUBPD       constant4<>+0(SB), Y5, Y9
 	VFNMADD231PD constant6<>+0(SB), Y9, Y1
 	VFNMADD231PD constant7<>+0(SB), Y9, Y1
 	VPSLLQ       $0x34, Y5, Y5
 	VMOVUPS      constant8<>+0(SB), Y9
-	VSUBPD       constant2<>+0(SB), Y6, Y10
+	VSUBPD       constant4<>+0(SB), Y6, Y10
 	VFNMADD231PD constant6<>+0(SB), Y10, Y2
 	VFNMADD231PD constant7<>+0(SB), Y10, Y2
 	VPSLLQ       $0x34, Y6, Y6
 	VMOVUPS      constant8<>+0(SB), Y10
-	VSUBPD       constant2<>+0(SB), Y7, Y11
+	VSUBPD       constant4<>+0(SB), Y7, Y11
 	VFNMADD231PD constant6<>+0(SB), Y11, Y3
 	VFNMADD231PD constant7<>+0(SB), Y11, Y3
 	VPSLLQ       $0x34, Y7, Y7
@@ -937,13 +949,13 @@ skip9:
 	VMOVUPS      (CX), Y0
 	VMASKMOVPS   Y1, Y0, (BX)(DX*1)
 	VMULPD       constant1<>+0(SB), Y1, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VMINPD       Y0, Y2, Y0
-	VMAXPD       Y0, Y1, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      constant3<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPS      constant4<>+0(SB), Y1
 	VFMADD231PD  constant5<>+0(SB), Y0, Y1
-	VSUBPD       constant2<>+0(SB), Y1, Y2
+	VSUBPD       constant4<>+0(SB), Y1, Y2
 	VFNMADD231PD constant6<>+0(SB), Y2, Y0
 	VFNMADD231PD constant7<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
@@ -1047,13 +1059,13 @@ skip4:
 	MOVQ         Step_DH+Operand_Addr+0(AX), BX
 	VMOVUPS      Y7, (BX)(DX*1)
 	VMULPD       constant1<>+0(SB), Y5, Y7
-	VMOVUPS      constant3<>+0(SB), Y8
-	VMOVUPS      constant4<>+0(SB), Y9
-	VMINPD       Y7, Y9, Y7
-	VMAXPD       Y7, Y8, Y7
 	VMOVUPS      constant2<>+0(SB), Y8
+	VMINPD       Y7, Y8, Y7
+	VMOVUPS      constant3<>+0(SB), Y8
+	VMAXPD       Y7, Y8, Y7
+	VMOVUPS      constant4<>+0(SB), Y8
 	VFMADD231PD  constant5<>+0(SB), Y7, Y8
-	VSUBPD       constant2<>+0(SB), Y8, Y9
+	VSUBPD       constant4<>+0(SB), Y8, Y9
 	VFNMADD231PD constant6<>+0(SB), Y9, Y7
 	VFNMADD231PD constant7<>+0(SB), Y9, Y7
 	VPSLLQ       $0x34, Y8, Y8
@@ -1181,13 +1193,13 @@ skip8:
 	VMOVUPS      (CX), Y8
 	VMASKMOVPS   Y7, Y8, (BX)(DX*1)
 	VMULPD       constant1<>+0(SB), Y5, Y7
-	VMOVUPS      constant3<>+0(SB), Y8
-	VMOVUPS      constant4<>+0(SB), Y9
-	VMINPD       Y7, Y9, Y7
-	VMAXPD       Y7, Y8, Y7
 	VMOVUPS      constant2<>+0(SB), Y8
+	VMINPD       Y7, Y8, Y7
+	VMOVUPS      constant3<>+0(SB), Y8
+	VMAXPD       Y7, Y8, Y7
+	VMOVUPS      constant4<>+0(SB), Y8
 	VFMADD231PD  constant5<>+0(SB), Y7, Y8
-	VSUBPD       constant2<>+0(SB), Y8, Y9
+	VSUBPD       constant4<>+0(SB), Y8, Y9
 	VFNMADD231PD constant6<>+0(SB), Y9, Y7
 	VFNMADD231PD constant7<>+0(SB), Y9, Y7
 	VPSLLQ       $0x34, Y8, Y8
@@ -1308,29 +1320,31 @@ consume3:
 	MOVQ         Step_Input+Operand_Addr+0(AX), SI
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      (SI)(BX*1), Y0
-	VADDPD       (DI)(BX*1), Y0, Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	VADDPD       Y1, Y0, Y0
 	VMOVUPS      64(SI)(BX*1), Y1
-	VADDPD       64(DI)(BX*1), Y1, Y1
+	VMOVUPS      64(DI)(BX*1), Y2
+	VADDPD       Y2, Y1, Y1
 	VMULPD       constant21<>+0(SB), Y0, Y0
 	VMULPD       constant21<>+0(SB), Y1, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VMOVUPS      constant4<>+0(SB), Y3
-	VMINPD       Y0, Y3, Y0
-	VMAXPD       Y0, Y2, Y0
 	VMOVUPS      constant2<>+0(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPS      constant3<>+0(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      constant4<>+0(SB), Y2
 	VFMADD231PD  constant5<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VMOVUPS      constant4<>+0(SB), Y4
-	VMINPD       Y1, Y4, Y1
-	VMAXPD       Y1, Y3, Y1
 	VMOVUPS      constant2<>+0(SB), Y3
+	VMINPD       Y1, Y3, Y1
+	VMOVUPS      constant3<>+0(SB), Y3
+	VMAXPD       Y1, Y3, Y1
+	VMOVUPS      constant4<>+0(SB), Y3
 	VFMADD231PD  constant5<>+0(SB), Y1, Y3
-	VSUBPD       constant2<>+0(SB), Y2, Y4
+	VSUBPD       constant4<>+0(SB), Y2, Y4
 	VFNMADD231PD constant6<>+0(SB), Y4, Y0
 	VFNMADD231PD constant7<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
 	VMOVUPS      constant8<>+0(SB), Y4
-	VSUBPD       constant2<>+0(SB), Y3, Y5
+	VSUBPD       constant4<>+0(SB), Y3, Y5
 	VFNMADD231PD constant6<>+0(SB), Y5, Y1
 	VFNMADD231PD constant7<>+0(SB), Y5, Y1
 	VPSLLQ       $0x34, Y3, Y3
@@ -1371,23 +1385,17 @@ consume3:
 	VMOVUPS      constant20<>+0(SB), Y1
 	VADDPD       constant1<>+0(SB), Y5, Y2
 	VDIVPD       Y2, Y1, Y1
-	MOVQ         DX, BX
-	ANDQ         $-64, BX
-	IMUL3Q       $+2, BX, BX
-	ADDQ         DX, BX
-	MOVQ         Step_Input+Operand_Addr+0(AX), SI
-	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      128(SI)(BX*1), Y2
 	VMOVUPS      128(DI)(BX*1), Y3
 	VFMADD231PD  Y3, Y0, Y2
 	VMULPD       constant1<>+0(SB), Y2, Y2
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMOVUPS      constant4<>+0(SB), Y5
-	VMINPD       Y2, Y5, Y2
-	VMAXPD       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
+	VMINPD       Y2, Y4, Y2
+	VMOVUPS      constant3<>+0(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VMOVUPS      constant4<>+0(SB), Y4
 	VFMADD231PD  constant5<>+0(SB), Y2, Y4
-	VSUBPD       constant2<>+0(SB), Y4, Y5
+	VSUBPD       constant4<>+0(SB), Y4, Y5
 	VFNMADD231PD constant6<>+0(SB), Y5, Y2
 	VFNMADD231PD constant7<>+0(SB), Y5, Y2
 	VPSLLQ       $0x34, Y4, Y4
@@ -1447,29 +1455,31 @@ skip2:
 	MOVQ         Step_Input+Operand_Addr+0(AX), SI
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      (SI)(BX*1), Y0
-	VADDPD       (DI)(BX*1), Y0, Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	VADDPD       Y1, Y0, Y0
 	VMOVUPS      64(SI)(BX*1), Y1
-	VADDPD       64(DI)(BX*1), Y1, Y1
+	VMOVUPS      64(DI)(BX*1), Y2
+	VADDPD       Y2, Y1, Y1
 	VMULPD       constant21<>+0(SB), Y0, Y0
 	VMULPD       constant21<>+0(SB), Y1, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VMOVUPS      constant4<>+0(SB), Y3
-	VMINPD       Y0, Y3, Y0
-	VMAXPD       Y0, Y2, Y0
 	VMOVUPS      constant2<>+0(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPS      constant3<>+0(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      constant4<>+0(SB), Y2
 	VFMADD231PD  constant5<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VMOVUPS      constant4<>+0(SB), Y4
-	VMINPD       Y1, Y4, Y1
-	VMAXPD       Y1, Y3, Y1
 	VMOVUPS      constant2<>+0(SB), Y3
+	VMINPD       Y1, Y3, Y1
+	VMOVUPS      constant3<>+0(SB), Y3
+	VMAXPD       Y1, Y3, Y1
+	VMOVUPS      constant4<>+0(SB), Y3
 	VFMADD231PD  constant5<>+0(SB), Y1, Y3
-	VSUBPD       constant2<>+0(SB), Y2, Y4
+	VSUBPD       constant4<>+0(SB), Y2, Y4
 	VFNMADD231PD constant6<>+0(SB), Y4, Y0
 	VFNMADD231PD constant7<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
 	VMOVUPS      constant8<>+0(SB), Y4
-	VSUBPD       constant2<>+0(SB), Y3, Y5
+	VSUBPD       constant4<>+0(SB), Y3, Y5
 	VFNMADD231PD constant6<>+0(SB), Y5, Y1
 	VFNMADD231PD constant7<>+0(SB), Y5, Y1
 	VPSLLQ       $0x34, Y3, Y3
@@ -1510,23 +1520,17 @@ skip2:
 	VMOVUPS      constant20<>+0(SB), Y1
 	VADDPD       constant1<>+0(SB), Y5, Y2
 	VDIVPD       Y2, Y1, Y1
-	MOVQ         DX, BX
-	ANDQ         $-64, BX
-	IMUL3Q       $+2, BX, BX
-	ADDQ         DX, BX
-	MOVQ         Step_Input+Operand_Addr+0(AX), SI
-	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
 	VMOVUPS      128(SI)(BX*1), Y2
 	VMOVUPS      128(DI)(BX*1), Y3
 	VFMADD231PD  Y3, Y0, Y2
 	VMULPD       constant1<>+0(SB), Y2, Y2
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMOVUPS      constant4<>+0(SB), Y5
-	VMINPD       Y2, Y5, Y2
-	VMAXPD       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
+	VMINPD       Y2, Y4, Y2
+	VMOVUPS      constant3<>+0(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VMOVUPS      constant4<>+0(SB), Y4
 	VFMADD231PD  constant5<>+0(SB), Y2, Y4
-	VSUBPD       constant2<>+0(SB), Y4, Y5
+	VSUBPD       constant4<>+0(SB), Y4, Y5
 	VFNMADD231PD constant6<>+0(SB), Y5, Y2
 	VFNMADD231PD constant7<>+0(SB), Y5, Y2
 	VPSLLQ       $0x34, Y4, Y4

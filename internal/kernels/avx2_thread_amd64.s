@@ -3,9 +3,9 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func swapMXCSR(mode uint32) (old uint32)
+// func swapFloatMode(mode uint32) (old uint32)
 // Requires: SSE
-TEXT ·swapMXCSR(SB), NOSPLIT, $0-12
+TEXT ·swapFloatMode(SB), NOSPLIT, $0-12
 	STMXCSR old+8(FP)
 	LDMXCSR mode+0(FP)
 	RET

@@ -1,18 +1,12 @@
-//go:build !amd64
+//go:build !amd64 && !arm64
 
 package kernels
 
 func vectorSets() []*Set { return nil }
 
-// FloatMode is a thread's floating-point settings. The plain kernels run in
-// whatever mode they find.
-type FloatMode struct{}
+// The plain kernels run in whatever mode they find.
+const kernelMode FloatMode = 0
 
-// EnterFloatMode gives the mode to restore.
-func EnterFloatMode() FloatMode { return FloatMode{} }
+func swapFloatMode(mode FloatMode) FloatMode { return mode }
 
-// Restore puts the mode back.
-func (FloatMode) Restore() {}
-
-// Pause is a turn of a spin loop.
-func Pause() {}
+func pause() {}

@@ -1,10 +1,6 @@
 package main
 
-import (
-	"math"
-
-	"github.com/mmcloughlin/avo/operand"
-)
+import "math"
 
 // activation is the factor k that makes it of m = exp(k·x) - 1: the logistic
 // function is 1/(m+2), and tanh is m/(m+2). Neither cancels near 0.
@@ -17,49 +13,51 @@ const (
 
 // activate applies an activation to each vector. It works on all of them at
 // once, since each alone is one long chain of dependent instructions.
-func (p precision) activate(values []vec, kinds ...activation) []vec {
+func activate(a arithmetic, values []vec, kinds ...activation) []vec {
 	for i, kind := range kinds {
-		values[i] = p.mul(values[i], p.splat(float64(kind)))
+		values[i] = a.mul(values[i], a.constant(float64(kind)))
 	}
-	results := p.expm1(values)
+	results := expm1(a, values)
 	for i, m := range results {
 		numerator := m
 		if kinds[i] == sigmoid {
-			numerator = load(p.splat(1))
+			numerator = a.register(1)
 		}
-		results[i] = p.div(numerator, p.add(m, p.splat(2)))
+		results[i] = a.div(numerator, a.add(m, a.constant(2)))
 	}
 	return results
 }
 
+func tanhOf(a arithmetic, value vec) vec { return activate(a, []vec{value}, tanh)[0] }
+
 // expm1 writes t as n·ln 2 + r, and gives 2ⁿ·(exp(r) - 1) + (2ⁿ - 1).
-func (p precision) expm1(r []vec) []vec {
+func expm1(a arithmetic, r []vec) []vec {
+	p := a.format()
 	// Adding this rounds to a whole number, and leaves the exponent field of 2ⁿ in
 	// the low bits.
-	magic := p.splat(math.Ldexp(1.5, p.mantissaBits) + p.exponentBias)
+	magic := math.Ldexp(1.5, p.mantissaBits) + p.exponentBias
 	// The first part of ln 2 is short, so that n times it is exact.
 	const ln2High = 0.693359375
 	power, series := make([]vec, len(r)), make([]vec, len(r))
 	for i := range r {
-		r[i] = p.max(load(p.splat(-p.expLimit)), p.min(load(p.splat(p.expLimit)), r[i]))
-		power[i] = load(magic)
-		p.addProduct(power[i], r[i], p.splat(math.Log2E))
+		r[i] = a.atLeast(a.atMost(r[i], p.expLimit), -p.expLimit)
+		power[i] = a.register(magic)
+		a.addProduct(power[i], r[i], a.constant(math.Log2E))
 	}
 	for i := range r {
-		n := p.sub(power[i], magic)
-		p.subProduct(r[i], n, p.splat(ln2High))
-		p.subProduct(r[i], n, p.splat(math.Ln2-ln2High))
-		pick(p, x.VPSLLD, x.VPSLLQ)(operand.U8(p.mantissaBits), power[i], power[i])
-		series[i] = load(p.splat(inverseFactorial(p.expDegree)))
+		n := a.sub(power[i], a.constant(magic))
+		a.subProduct(r[i], n, a.constant(ln2High))
+		a.subProduct(r[i], n, a.constant(math.Ln2-ln2High))
+		a.shiftToExponent(power[i])
+		series[i] = a.register(inverseFactorial(p.expDegree))
 	}
 	for degree := p.expDegree - 1; degree > 0; degree-- {
 		for i := range r {
-			p.mulAdd(series[i], r[i], p.splat(inverseFactorial(degree)))
+			series[i] = a.mulAdd(series[i], r[i], a.constant(inverseFactorial(degree)))
 		}
 	}
 	for i := range r {
-		scaled := p.mul(r[i], power[i])
-		p.mulAdd(series[i], scaled, p.sub(power[i], p.splat(1)))
+		series[i] = a.mulAdd(series[i], a.mul(r[i], power[i]), a.sub(power[i], a.constant(1)))
 	}
 	return series
 }
@@ -70,4 +68,16 @@ func inverseFactorial(n int) float64 {
 		factorial *= float64(n)
 	}
 	return 1 / factorial
+}
+
+// throughSigmoid and throughTanh take a gradient back through the activation
+// whose result was y.
+func throughSigmoid(a arithmetic, gradient, y vec) vec {
+	return a.mul(a.mul(gradient, y), a.sub(a.register(1), y))
+}
+
+func throughTanh(a arithmetic, gradient, y vec) vec {
+	slope := a.register(1)
+	a.subProduct(slope, y, y)
+	return a.mul(gradient, slope)
 }

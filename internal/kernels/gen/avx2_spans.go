@@ -5,19 +5,19 @@ import (
 )
 
 func spans() {
-	single.kernel("mask", "Mask", "Span", single.mask)
-	double.kernel("mask", "Mask", "Span", double.mask)
+	kernel(single.entry("mask", "Mask", "Span"), avx2{single}.mask)
+	kernel(double.entry("mask", "Mask", "Span"), avx2{double}.mask)
 	half("Float16", func(from mem) vec { return unary(x.VCVTPH2PS, from) }, narrowFloat16)
 	half("BFloat16", func(from mem) vec { return shifted(x.VPSLLD, unary(x.VPMOVZXWD, from), 16) }, narrowBFloat16)
-	kernel("philoxVector", "Philox", "Draw", philox)
-	kernel("peak", "Peak", "Span", peak)
+	kernel(entry{"philoxVector", "Philox", "Draw"}, philox)
+	kernel(entry{"peak", "Peak", "Span"}, peak)
 }
 
 func peak(args arguments) {
 	s, factor := newSums(1, 12), zero()
 	repeat(args.load("Count"), func() {
 		for _, sum := range s[0] {
-			single.addProduct(sum, factor, factor)
+			avx2{single}.addProduct(sum, factor, factor)
 		}
 	})
 }
@@ -35,16 +35,13 @@ func shifted(instruction func(...operand.Op), value vec, bits uint8) vec {
 	return binary(instruction, value, operand.U8(bits))
 }
 
-func (p precision) mask(args arguments) {
+func (p avx2) mask(args arguments) {
 	bits, scale := args.load("Bits"), p.broadcastFloat64(args.field("Scale"))
 	eachEight(args, p.size, p.size, func(dst, src mem) {
 		kept := unary(x.VPBROADCASTB, at(bits))
 		for first := 0; first < 8; first += p.lanes() {
-			var laneBits []uint32
-			for word := range 8 {
-				laneBits = append(laneBits, 1<<(first+word*4/p.size))
-			}
-			lanes := binary(x.VPCMPEQD, and(kept, words(laneBits...)), words(laneBits...))
+			own := words(p.laneBits(first, 8)...)
+			lanes := binary(x.VPCMPEQD, and(kept, own), own)
 			x.VMOVUPS(and(lanes, p.mul(scale, src.Offset(first*p.size))), dst.Offset(first*p.size))
 		}
 		x.INCQ(bits)
@@ -52,10 +49,10 @@ func (p precision) mask(args arguments) {
 }
 
 func half(name string, widen func(from mem) vec, narrow func(value vec, to mem)) {
-	kernel("widen"+name+"Vector", name+".Widen", "Span", func(args arguments) {
+	kernel(entry{"widen" + name + "Vector", name + ".Widen", "Span"}, func(args arguments) {
 		eachEight(args, 4, 2, func(dst, src mem) { x.VMOVUPS(widen(src), dst) })
 	})
-	kernel("narrow"+name+"Vector", name+".Narrow", "Span", func(args arguments) {
+	kernel(entry{"narrow" + name + "Vector", name + ".Narrow", "Span"}, func(args arguments) {
 		eachEight(args, 2, 4, func(dst, src mem) { narrow(load(src), dst) })
 	})
 }
@@ -66,13 +63,12 @@ func narrowFloat16(value vec, to mem) {
 }
 
 func narrowBFloat16(value vec, to mem) {
-	const quietNaN = 0x7fc0
 	odd := and(shifted(x.VPSRLD, value, 16), words(1))
 	rounded := shifted(x.VPSRLD, binary(x.VPADDD, binary(x.VPADDD, value, words(0x7fff)), odd), 16)
-	x.VBLENDVPS(single.compare(value, unordered, value), words(quietNaN), rounded, rounded)
+	x.VBLENDVPS(avx2{single}.compare(value, unordered, value), words(bfloat16NaN), rounded, rounded)
 	packed := x.XMM()
 	x.VEXTRACTI128(operand.U8(1), rounded, packed)
-	x.VPACKUSDW(packed, rounded.AsX(), packed)
+	x.VPACKUSDW(packed, lowHalf(rounded), packed)
 	x.VMOVUPS(packed, to)
 }
 
@@ -80,31 +76,27 @@ func narrowBFloat16(value vec, to mem) {
 // multiplier wants it, and lets the high halves hold junk. Two sets of four
 // blocks make a word of the mask.
 func philox(args arguments) {
-	const (
-		rounds                   = 10
-		multiplier0, multiplier1 = 0xd2511f53, 0xcd9e8d57
-		lowHalves                = operand.U8(0x88)
-	)
+	const lowHalves = operand.U8(0x88)
 	xor := func(a, b vec) vec { return binary(x.VXORPS, a, b) }
 	bits := args.load("Bits")
 	repeat(args.field("Count"), func() {
 		var sets [2][4]vec
 		// The shuffle below takes two lanes from each set in turn.
 		for set, blocks := range []constant{words(0, 0, 1, 0, 4, 0, 5, 0), words(2, 0, 3, 0, 6, 0, 7, 0)} {
-			counter := binary(x.VPADDQ, double.broadcast(args.field("Counter")), blocks)
+			counter := binary(x.VPADDQ, avx2{double}.broadcast(args.field("Counter")), blocks)
 			sets[set] = [4]vec{counter, shifted(x.VPSRLQ, counter, 32), zero(), zero()}
 		}
-		for round := range rounds {
-			key0, key1 := single.broadcast(args.field("Keys").Offset(8*round)), single.broadcast(args.field("Keys").Offset(8*round+4))
+		for round := range philoxRounds {
+			key0, key1 := avx2{single}.broadcast(args.field("Keys").Offset(8*round)), avx2{single}.broadcast(args.field("Keys").Offset(8*round+4))
 			for set, w := range sets {
-				product0, product1 := binary(x.VPMULUDQ, w[0], words(multiplier0)), binary(x.VPMULUDQ, w[2], words(multiplier1))
+				product0, product1 := binary(x.VPMULUDQ, w[0], words(philoxMultiplier0)), binary(x.VPMULUDQ, w[2], words(philoxMultiplier1))
 				sets[set] = [4]vec{
 					xor(xor(w[1], key0), shifted(x.VPSRLQ, product1, 32)), product1,
 					xor(xor(w[3], key1), shifted(x.VPSRLQ, product0, 32)), product0,
 				}
 			}
 		}
-		threshold := single.broadcast(args.field("Threshold"))
+		threshold := avx2{single}.broadcast(args.field("Threshold"))
 		for w := range 4 {
 			drawn, kept := x.YMM(), x.GP32()
 			x.VSHUFPS(lowHalves, sets[1][w], sets[0][w], drawn)

@@ -6,9 +6,7 @@ import (
 
 // thread emits what any x86-64 processor can run.
 func thread() {
-	stubs.WriteString("\nfunc swapMXCSR(mode FloatMode) (old FloatMode)\n\nfunc pause()\n")
-
-	x.Function("swapMXCSR")
+	x.Function("swapFloatMode")
 	x.Attributes(attr.NOSPLIT)
 	x.SignatureExpr("func(mode uint32) (old uint32)")
 	mode, err := x.Param("mode").Resolve()

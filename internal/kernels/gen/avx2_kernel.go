@@ -1,49 +1,70 @@
 package main
 
 import (
-	"fmt"
-	"strings"
+	"bytes"
+	"log"
+	"os"
+	"regexp"
 
 	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/pass"
+	"github.com/mmcloughlin/avo/printer"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// These mirror package kernels, whose tests would fail if they differed.
-const (
-	vectorBytes = 32
-	panelBytes  = 64
-	tileRows    = 6
-	tilePanels  = 4
-	dotRows     = 3
-	dotCols     = 4
-)
+func generateAVX2() {
+	for _, p := range []avx2{{single}, {double}} {
+		assemble("products"+p.bits, p.products)
+		assemble("blocks"+p.bits, p.blocks)
+		assemble("cells"+p.bits, p.cells)
+	}
+	assemble("spans", spans)
+	assemble("thread", thread)
+}
+
+// x is the x86 file being assembled.
+var x *build.Context
+
+// avo takes these for free once the first 16 are in use, but they need AVX-512.
+var highRegister = regexp.MustCompile(`\b[XY](1[6-9]|[23]\d)\b`)
+
+func assemble(name string, kernels func()) {
+	x, constants = build.NewContext(), map[string]constant{}
+	kernels()
+	file, err := x.Result()
+	check(err)
+	check(pass.Compile.Execute(file))
+	text, err := printer.NewGoAsm(printer.Config{Name: "gen"}).Print(file)
+	check(err)
+	if highRegister.Match(text) {
+		log.Fatalf("%s: a kernel needs more than 16 vector registers", name)
+	}
+	text = bytes.Replace(text, []byte("#include"), []byte("#include \"go_asm.h\"\n#include"), 1)
+	check(os.WriteFile("../avx2_"+name+"_amd64.s", text, 0o644))
+}
 
 type mem = operand.Mem
 
 // arguments is the struct that the current kernel takes.
 type arguments struct {
+	entry   entry
 	pointer reg.Register
-	typ     string
 }
 
-// kernel emits a function of one struct, and enters it in the Set under a field.
-func kernel(name, field, typ string, body func(args arguments)) {
-	fmt.Fprintf(&stubs, "\n//go:noescape\nfunc %s(args *%s)\n", name, typ)
-	fmt.Fprintf(&table, "s.%s = %s\n", field, name)
-	x.Function(name)
+func kernel(e entry, body func(args arguments)) {
+	e.declare()
+	x.Function(e.name)
 	x.Attributes(attr.NOSPLIT)
 	x.SignatureExpr("func(args *byte)")
-	labels = 0
-	body(arguments{x.Load(x.Param("args"), x.GP64()), typ})
+	body(arguments{e, x.Load(x.Param("args"), x.GP64())})
 	x.VZEROUPPER()
 	x.RET()
 }
 
-// field gives a field such as "Depth" or "A.Pitch", by its name in go_asm.h.
 func (a arguments) field(path string) mem {
-	name := a.typ + "_" + strings.Replace(path, ".", "+Operand_", 1)
-	return mem{Symbol: operand.Symbol{Name: name}, Base: a.pointer}
+	return mem{Symbol: operand.Symbol{Name: a.entry.offset(path)}, Base: a.pointer}
 }
 
 func (a arguments) load(path string) reg.GPVirtual { return copyOf(a.field(path)) }
@@ -66,13 +87,6 @@ func zeroed() reg.GPVirtual { return copyOf(imm(0)) }
 func imm(value int) operand.Op { return operand.I32(value) }
 
 func at(base reg.Register) mem { return mem{Base: base} }
-
-var labels int
-
-func newLabel(name string) string {
-	labels++
-	return fmt.Sprint(name, labels)
-}
 
 // repeat emits body as a loop that counts a positive counter down to 0.
 func repeat(counter operand.Op, body func()) {

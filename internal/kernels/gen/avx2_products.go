@@ -1,24 +1,14 @@
 package main
 
-import (
-	"fmt"
+import "github.com/mmcloughlin/avo/operand"
 
-	"github.com/mmcloughlin/avo/operand"
-)
-
-func (p precision) products() {
-	for rows := 1; rows <= tileRows; rows++ {
-		for panels := 1; panels <= min(tileRows/rows, tilePanels); panels++ {
-			p.kernel(fmt.Sprintf("tile%dx%d", rows, panels), fmt.Sprintf("Tile[%d][%d]", rows, panels), "Product",
-				func(args arguments) { repeat(args.field("Count"), func() { p.tile(args, rows, panels) }) })
+func (p avx2) products() {
+	counted := func(body func(args arguments, rows, width int)) func(entry, int, int) {
+		return func(e entry, rows, width int) {
+			kernel(e, func(args arguments) { repeat(args.field("Count"), func() { body(args, rows, width) }) })
 		}
 	}
-	for rows := 1; rows <= dotRows; rows++ {
-		for _, cols := range []int{1, dotCols} {
-			p.kernel(fmt.Sprintf("dot%dx%d", rows, cols), fmt.Sprintf("Dot[%d][%d]", rows, cols), "Product",
-				func(args arguments) { repeat(args.field("Count"), func() { p.dot(args, rows, cols) }) })
-		}
-	}
+	p.eachProduct(counted(p.tile), counted(p.dot))
 }
 
 // sums is a tile's accumulators.
@@ -50,7 +40,7 @@ const (
 	prefetchBytes = 16 * panelBytes
 )
 
-func (p precision) tile(args arguments, rows, panels int) {
+func (p avx2) tile(args arguments, rows, panels int) {
 	s := newSums(rows, 2*panels)
 	ifNonZero(args.field("Init.Addr"), func() {
 		s.with(args.rows("Init", rows), func(sum vec, place mem) { x.VMOVUPS(place, sum) })
@@ -73,7 +63,7 @@ func (p precision) tile(args arguments, rows, panels int) {
 }
 
 // outerProduct holds the shorter of its two sides in registers.
-func (p precision) outerProduct(s sums, a rowSet, b func(j int) mem) {
+func (p avx2) outerProduct(s sums, a rowSet, b func(j int) mem) {
 	if len(s) > len(s[0]) {
 		line := []vec{load(b(0)), load(b(1))}
 		for i := range s {
@@ -87,7 +77,7 @@ func (p precision) outerProduct(s sums, a rowSet, b func(j int) mem) {
 	p.accumulate(s, func(i int) vec { return p.broadcast(a.row(i)) }, func(j int) vec { return load(b(j)) })
 }
 
-func (p precision) accumulate(s sums, a, b func(int) vec) {
+func (p avx2) accumulate(s sums, a, b func(int) vec) {
 	var factors []vec
 	for i := range s {
 		factors = append(factors, a(i))
@@ -108,7 +98,7 @@ func nextTile(args arguments, rowsOfB, bytesOfC int) {
 	ifNonZero(args.field("Init.Addr"), func() { x.ADDQ(imm(bytesOfC), args.field("Init.Addr")) })
 }
 
-func (p precision) dot(args arguments, rows, cols int) {
+func (p avx2) dot(args arguments, rows, cols int) {
 	s := newSums(rows, cols)
 	a, b, depth := args.rows("A", rows), args.rows("B", cols), args.load("Depth")
 	step := func(m access) {
@@ -127,7 +117,7 @@ func (p precision) dot(args arguments, rows, cols int) {
 	group := min(cols, p.lanes()/2)
 	move := x.VMOVUPS
 	if group == 1 {
-		move = pick(p, x.VMOVSS, x.VMOVSD)
+		move = pick(p.precision, x.VMOVSS, x.VMOVSD)
 	}
 	c, initial := args.rows("C", rows), args.rows("Init", rows)
 	for i := range s {
@@ -136,7 +126,7 @@ func (p precision) dot(args arguments, rows, cols int) {
 			ifNonZero(initial.bases[0], func() {
 				term := x.XMM()
 				move(initial.row(i).Offset(j*p.size), term)
-				pick(p, x.VADDPS, x.VADDPD)(term, totals, totals)
+				pick(p.precision, x.VADDPS, x.VADDPD)(term, totals, totals)
 			})
 			move(totals, c.row(i).Offset(j*p.size))
 		}
@@ -145,16 +135,10 @@ func (p precision) dot(args arguments, rows, cols int) {
 }
 
 // totals sums the lanes of each vector, into a lane each of half a vector.
-func (p precision) totals(vectors []vec) vec {
-	for width := p.lanes() / 2; width > 1; width /= 2 {
-		var pairs []vec
-		for i := 0; i < len(vectors); i += 2 {
-			pairs = append(pairs, binary(variadic(pick(p, x.VHADDPS, x.VHADDPD)), vectors[i], vectors[min(i+1, len(vectors)-1)]))
-		}
-		vectors = pairs
-	}
+func (p avx2) totals(vectors []vec) vec {
+	halves := sumLanes(vectors, p.lanes()/2, func(a, b vec) vec { return binary(variadic(pick(p.precision, x.VHADDPS, x.VHADDPD)), a, b) })
 	result := x.XMM()
-	x.VEXTRACTF128(operand.U8(1), vectors[0], result)
-	pick(p, x.VADDPS, x.VADDPD)(vectors[0].AsX(), result, result)
+	x.VEXTRACTF128(operand.U8(1), halves, result)
+	pick(p.precision, x.VADDPS, x.VADDPD)(lowHalf(halves), result, result)
 	return result
 }

@@ -9,36 +9,16 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-type vec = reg.VecVirtual
+const vectorBytes = 32
 
-// precision lets one description of a kernel serve float32 and float64.
-type precision struct {
-	bits string
-	size int
+// avx2 is the arithmetic of one precision.
+type avx2 struct{ precision }
 
-	mantissaBits int
-	exponentBias float64
-	expLimit     float64 // e to this power, and its inverse, are normal numbers
-	expDegree    int     // of the Taylor series that is exact to rounding up to ln(2)/2
-}
+func (p avx2) format() precision { return p.precision }
 
-var (
-	single = precision{"32", 4, 23, 127, 87, 7}
-	double = precision{"64", 8, 52, 1023, 708, 13}
-)
+func (p avx2) lanes() int { return vectorBytes / p.size }
 
-func (p precision) lanes() int { return vectorBytes / p.size }
-
-func pick[T any](p precision, forSingle, forDouble T) T {
-	if p == single {
-		return forSingle
-	}
-	return forDouble
-}
-
-func (p precision) kernel(name, field, typ string, body func(args arguments)) {
-	kernel(name+"Float"+p.bits, "Float"+p.bits+"."+field, typ, body)
-}
+func lowHalf(v vec) reg.Register { return v.(reg.VecVirtual).AsX() }
 
 type constant = mem
 
@@ -57,14 +37,17 @@ func words(values ...uint32) constant {
 	return constants[key]
 }
 
-// splat gives a vector with the value in every lane.
-func (p precision) splat(value float64) constant {
-	wide := math.Float64bits(value)
-	return words(pick(p, []uint32{math.Float32bits(float32(value))}, []uint32{uint32(wide), uint32(wide >> 32)})...)
+func (p avx2) constant(value float64) vec { return words(p.wordsOf(value)...) }
+
+func (p avx2) register(value float64) vec {
+	if value == 0 {
+		return zero()
+	}
+	return load(p.constant(value))
 }
 
 // firstLanes gives the address of a mask of the first count lanes.
-func (p precision) firstLanes(count reg.Register) mem {
+func (p avx2) firstLanes(count reg.Register) mem {
 	const on = math.MaxUint32
 	ramp, back := x.GP64(), copyOf(count)
 	x.LEAQ(words(on, on, on, on, on, on, on, on, 0, 0, 0, 0, 0, 0, 0, 0).Offset(vectorBytes), ramp)
@@ -81,7 +64,7 @@ func unary(instruction func(...operand.Op), a operand.Op) vec {
 	return result
 }
 
-func binary(instruction func(...operand.Op), a vec, b operand.Op) vec {
+func binary(instruction func(...operand.Op), a, b vec) vec {
 	result := x.YMM()
 	instruction(b, a, result)
 	return result
@@ -100,29 +83,40 @@ func zero() vec {
 	return result
 }
 
-func and(a vec, b operand.Op) vec { return binary(x.VANDPS, a, b) }
+func and(a, b vec) vec { return binary(x.VANDPS, a, b) }
 
-func (p precision) add(a vec, b operand.Op) vec { return binary(pick(p, x.VADDPS, x.VADDPD), a, b) }
-func (p precision) sub(a vec, b operand.Op) vec { return binary(pick(p, x.VSUBPS, x.VSUBPD), a, b) }
-func (p precision) mul(a vec, b operand.Op) vec { return binary(pick(p, x.VMULPS, x.VMULPD), a, b) }
-func (p precision) div(a vec, b operand.Op) vec { return binary(pick(p, x.VDIVPS, x.VDIVPD), a, b) }
+func (p avx2) add(a, b vec) vec { return binary(pick(p.precision, x.VADDPS, x.VADDPD), a, b) }
+func (p avx2) sub(a, b vec) vec { return binary(pick(p.precision, x.VSUBPS, x.VSUBPD), a, b) }
+func (p avx2) mul(a, b vec) vec { return binary(pick(p.precision, x.VMULPS, x.VMULPD), a, b) }
+func (p avx2) div(a, b vec) vec { return binary(pick(p.precision, x.VDIVPS, x.VDIVPD), a, b) }
 
 // min and max give b if either is NaN.
-func (p precision) min(a, b vec) vec { return binary(pick(p, x.VMINPS, x.VMINPD), a, b) }
-func (p precision) max(a, b vec) vec { return binary(pick(p, x.VMAXPS, x.VMAXPD), a, b) }
+func (p avx2) min(a, b vec) vec { return binary(pick(p.precision, x.VMINPS, x.VMINPD), a, b) }
+func (p avx2) max(a, b vec) vec { return binary(pick(p.precision, x.VMAXPS, x.VMAXPD), a, b) }
 
-// addProduct is sum += a·b, subProduct is sum -= a·b, and mulAdd is a = a·b + c.
-func (p precision) addProduct(sum, a vec, b operand.Op) {
-	pick(p, x.VFMADD231PS, x.VFMADD231PD)(b, a, sum)
+func (p avx2) atLeast(a vec, low float64) vec { return p.max(p.register(low), a) }
+func (p avx2) atMost(a vec, high float64) vec { return p.min(p.register(high), a) }
+
+func (p avx2) addProduct(sum, a, b vec) {
+	pick(p.precision, x.VFMADD231PS, x.VFMADD231PD)(b, a, sum)
 }
 
-func (p precision) subProduct(sum, a vec, b operand.Op) {
-	pick(p, x.VFNMADD231PS, x.VFNMADD231PD)(b, a, sum)
+func (p avx2) subProduct(sum, a, b vec) {
+	pick(p.precision, x.VFNMADD231PS, x.VFNMADD231PD)(b, a, sum)
 }
 
-func (p precision) mulAdd(a, b vec, c operand.Op) {
-	pick(p, x.VFMADD213PS, x.VFMADD213PD)(c, b, a)
+func (p avx2) mulAdd(a, b, c vec) vec {
+	pick(p.precision, x.VFMADD213PS, x.VFMADD213PD)(c, b, a)
+	return a
 }
+
+func (p avx2) shiftToExponent(a vec) {
+	pick(p.precision, x.VPSLLD, x.VPSLLQ)(operand.U8(p.mantissaBits), a, a)
+}
+
+func (p avx2) keepWhereEqual(kept, a, b vec) { x.VANDPS(p.compare(a, equal, b), kept, kept) }
+
+func (p avx2) keepWherePositive(kept, a vec) { x.VANDPS(p.compare(a, notBelow, zero()), kept, kept) }
 
 type predicate = operand.U8
 
@@ -132,20 +126,20 @@ const (
 	notBelow  predicate = 6 // greater, or unordered
 )
 
-func (p precision) compare(a vec, relation predicate, b vec) vec {
+func (p avx2) compare(a vec, relation predicate, b vec) vec {
 	result := x.YMM()
-	pick(p, x.VCMPPS, x.VCMPPD)(relation, b, a, result)
+	pick(p.precision, x.VCMPPS, x.VCMPPD)(relation, b, a, result)
 	return result
 }
 
-func (p precision) broadcast(from operand.Op) vec {
-	return unary(pick(p, x.VBROADCASTSS, x.VBROADCASTSD), from)
+func (p avx2) broadcast(from operand.Op) vec {
+	return unary(pick(p.precision, x.VBROADCASTSS, x.VBROADCASTSD), from)
 }
 
 // broadcastFloat64 fills a vector from a float64 in memory.
-func (p precision) broadcastFloat64(from mem) vec {
-	wide := double.broadcast(from)
-	if p == double {
+func (p avx2) broadcastFloat64(from mem) vec {
+	wide := avx2{double}.broadcast(from)
+	if p.precision == double {
 		return wide
 	}
 	narrow := x.XMM()
@@ -175,7 +169,7 @@ func (a access) store(value vec, to mem) {
 
 // eachVector emits body for the whole vectors of a number of elements, and again
 // for what is left over. It gives body the offset in bytes.
-func (p precision) eachVector(elements operand.Op, body func(offset reg.Register, a access)) {
+func (p avx2) eachVector(elements operand.Op, body func(offset reg.Register, a access)) {
 	left, offset := copyOf(elements), zeroed()
 	consume(left, p.lanes(), func() {
 		body(offset, access{})

@@ -5,16 +5,16 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func (p precision) blocks() {
-	p.kernel("transpose", "Transpose", "Block", p.transpose)
-	p.kernel("panels", "Panels", "Block", func(args arguments) { cut(args, panelBytes) })
-	p.kernel("strips", "Strips", "Block", func(args arguments) { cut(args, tileRows*p.size) })
-	p.kernel("add", "Add", "Block", p.addRows)
+func (p avx2) blocks() {
+	kernel(p.entry("transpose", "Transpose", "Block"), p.transpose)
+	kernel(p.entry("panels", "Panels", "Block"), func(args arguments) { cut(args, panelBytes) })
+	kernel(p.entry("strips", "Strips", "Block"), func(args arguments) { cut(args, tileRows*p.size) })
+	kernel(p.entry("add", "Add", "Block"), p.addRows)
 }
 
 // transpose loads half a vector from each of two rows into one register, so that
 // the shuffles need not cross its halves.
-func (p precision) transpose(args arguments) {
+func (p avx2) transpose(args arguments) {
 	const columns = 8
 	half := p.lanes() / 2
 	src, dst := args.rows("Src", p.lanes()), args.load("Dst.Addr")
@@ -23,11 +23,11 @@ func (p precision) transpose(args arguments) {
 			var square []vec
 			for i := range half {
 				both := x.YMM()
-				x.VMOVUPS(src.row(i).Offset(column*p.size), both.AsX())
+				x.VMOVUPS(src.row(i).Offset(column*p.size), lowHalf(both))
 				x.VINSERTF128(operand.U8(1), src.row(i+half).Offset(column*p.size), both, both)
 				square = append(square, both)
 			}
-			if p == single {
+			if p.precision == single {
 				square = []vec{
 					binary(x.VUNPCKLPS, square[0], square[1]), binary(x.VUNPCKLPS, square[2], square[3]),
 					binary(x.VUNPCKHPS, square[0], square[1]), binary(x.VUNPCKHPS, square[2], square[3]),
@@ -71,7 +71,7 @@ func cut(args arguments, pieceBytes int) {
 	})
 }
 
-func (p precision) addRows(args arguments) {
+func (p avx2) addRows(args arguments) {
 	repeat(args.field("Rows"), func() {
 		src, dst := args.load("Src.Addr"), args.load("Dst.Addr")
 		p.eachVector(args.field("Count"), func(offset reg.Register, a access) {

@@ -1,0 +1,82 @@
+package main
+
+import "github.com/mmcloughlin/avo/reg"
+
+func (p avx2) cells() {
+	for _, s := range p.steps() {
+		kernel(s.entry, func(args arguments) {
+			repeat(args.field("Rows"), func() {
+				p.eachVector(args.field("Units"), func(offset reg.Register, a access) {
+					s.body(&avx2Units{avx2: p, args: args, access: a, offset: offset, gates: s.gates})
+				})
+				args.nextRow(s.operands...)
+				ifNonZero(args.field("Saved.Addr"), func() { args.nextRow("Saved") })
+			})
+		})
+	}
+}
+
+type avx2Units struct {
+	avx2
+	args   arguments
+	access access
+	offset reg.Register
+	gates  int
+
+	input, recurrent mem // of the first gate
+}
+
+func (u *avx2Units) in(operand string) mem {
+	return at(u.args.load(operand+".Addr")).Idx(u.offset, 1)
+}
+
+func (u *avx2Units) load(operand string) vec { return u.access.load(u.in(operand)) }
+
+func (u *avx2Units) store(operand string, value vec) { u.access.store(value, u.in(operand)) }
+
+// sides needs no mask, since the sums are whole panels.
+func (u *avx2Units) sides(gate int) (input, recurrent vec) {
+	if gate == 0 {
+		place := copyOf(u.offset)
+		x.ANDQ(imm(-panelBytes), place)
+		x.IMUL3Q(imm(u.gates-1), place, place)
+		x.ADDQ(u.offset, place)
+		u.input, u.recurrent = at(u.args.load("Input.Addr")).Idx(place, 1), at(u.args.load("Recurrent.Addr")).Idx(place, 1)
+	}
+	return load(u.input.Offset(gate * panelBytes)), load(u.recurrent.Offset(gate * panelBytes))
+}
+
+func (u *avx2Units) save(values ...vec) {
+	ifNonZero(u.args.field("Saved.Addr"), func() {
+		place := u.in("Saved")
+		for _, value := range values {
+			u.access.store(value, place)
+			x.ADDQ(u.args.field("Plane"), place.Base)
+		}
+	})
+}
+
+func (u *avx2Units) saved(planes int) (values []vec) {
+	place := u.in("Saved")
+	for range planes {
+		values = append(values, u.access.load(place))
+		x.ADDQ(u.args.field("Plane"), place.Base)
+	}
+	return values
+}
+
+func (u *avx2Units) storeGate(gate int, gradient vec, operands ...string) {
+	for _, operand := range operands {
+		place := u.in(operand)
+		x.ADDQ(u.args.field("GateAt").Offset(8*gate), place.Base)
+		u.access.store(gradient, place)
+	}
+}
+
+func (u *avx2Units) ifClipping(body func()) { ifNonZero(u.args.field("Clip"), body) }
+
+func (u *avx2Units) clip(c vec) {
+	low := u.broadcastFloat64(u.args.field("Low"))
+	unless(x.JNE, u.args.field("Clip"), imm(clipClampingNaN), func() { x.VMOVAPS(u.max(c, low), c) })
+	x.VMOVAPS(u.min(u.broadcastFloat64(u.args.field("High")), u.max(low, c)), c)
+}

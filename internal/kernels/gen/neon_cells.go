@@ -1,0 +1,89 @@
+package main
+
+import "fmt"
+
+func (n *neon) cells() {
+	for _, s := range n.steps() {
+		n.kernel(s.entry, func() {
+			n.repeat("Rows", func() {
+				n.emit("MOVD ZR, %s", offsetReg)
+				n.eachVector("Units", func(bytes int) {
+					s.body(neonUnits{n, bytes, s.gates})
+					n.emit("ADD $%d, %s", bytes, offsetReg)
+				})
+				n.nextRow(s.operands...)
+				n.unlessEqual("Saved.Addr", 0, func() { n.nextRow("Saved") })
+			})
+		})
+	}
+}
+
+type neonUnits struct {
+	*neon
+	bytes, gates int
+}
+
+// in points placeReg at the units in an operand.
+func (u neonUnits) in(operand string) string {
+	u.fetch(operand+".Addr", placeReg)
+	u.emit("ADD %s, %s", offsetReg, placeReg)
+	return offsetFrom(placeReg, 0)
+}
+
+func (u neonUnits) movePlace(path string) {
+	u.fetch(path, tempReg)
+	u.emit("ADD %s, %s", tempReg, placeReg)
+}
+
+func (u neonUnits) load(operand string) vec { return u.read(u.bytes, u.in(operand)) }
+
+func (u neonUnits) store(operand string, value vec) { u.write(u.bytes, value, u.in(operand)) }
+
+func (u neonUnits) sides(gate int) (input, recurrent vec) {
+	const inputReg, recurrentReg = "R1", "R2"
+	if gate == 0 {
+		u.emit("AND $%d, %s, %s", -panelBytes, offsetReg, tempReg)
+		u.emit("MOVD $%d, %s", u.gates-1, otherReg)
+		u.emit("MADD %s, %s, %s, %[3]s", otherReg, offsetReg, tempReg)
+		for _, side := range [][2]string{{"Input", inputReg}, {"Recurrent", recurrentReg}} {
+			u.fetch(side[0]+".Addr", side[1])
+			u.emit("ADD %s, %s", tempReg, side[1])
+		}
+	}
+	return u.read(u.bytes, offsetFrom(inputReg, gate*panelBytes)), u.read(u.bytes, offsetFrom(recurrentReg, gate*panelBytes))
+}
+
+func (u neonUnits) save(values ...vec) {
+	u.unlessEqual("Saved.Addr", 0, func() {
+		place := u.in("Saved")
+		for _, value := range values {
+			u.write(u.bytes, value, place)
+			u.movePlace("Plane")
+		}
+	})
+}
+
+func (u neonUnits) saved(planes int) (values []vec) {
+	place := u.in("Saved")
+	for range planes {
+		values = append(values, u.read(u.bytes, place))
+		u.movePlace("Plane")
+	}
+	return values
+}
+
+func (u neonUnits) storeGate(gate int, gradient vec, operands ...string) {
+	for _, operand := range operands {
+		place := u.in(operand)
+		u.movePlace(fmt.Sprint("GateAt+", 8*gate))
+		u.write(u.bytes, gradient, place)
+	}
+}
+
+func (u neonUnits) ifClipping(body func()) { u.unlessEqual("Clip", 0, body) }
+
+func (u neonUnits) clip(c vec) {
+	low := u.broadcastFloat64("Low")
+	u.unlessEqual("Clip", clipKeepingNaN, func() { u.binaryInto(c, "fmaxnm", c, low) })
+	u.binaryInto(c, "fmin", u.binary("fmax", c, low), u.broadcastFloat64("High"))
+}
