@@ -2,6 +2,7 @@ package device
 
 import (
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/checked"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -14,12 +15,13 @@ type indexed struct {
 	block *Block
 }
 
-// find gives the block that holds an address, or nil.
+// find gives the block that holds an address, or nil. The slack up to the next
+// aligned address counts as the block's, since nothing else can lie there.
 func (m *Memory) find(addr Addr) (block *Block, freed bool) {
 	m.mutex.RLock()
 	defer m.mutex.RUnlock()
 	m.blocks.DescendLessOrEqual(indexed{addr: addr}, func(below indexed) bool {
-		if addr < below.addr.Plus(below.block.bytes) {
+		if addr < below.addr.Plus(checked.RoundUp(below.block.bytes, Alignment)) {
 			block, freed = below.block, below.block.freed
 		}
 		return false
@@ -46,7 +48,7 @@ func (m *Memory) Check(name string, buffer Buffer, bytes, alignment int) error {
 		if freed {
 			return block.blame(status.UseAfterDestroy.Errorf("%s lies in the block %q, which has been freed", name, block.label))
 		}
-		if left := block.bytes - offset; bytes > left {
+		if left := max(block.bytes-offset, 0); bytes > left {
 			return block.blame(status.BufferOverrun.Errorf("%s needs %d bytes, but the block %q has %d from there on", name, bytes, block.label, left))
 		}
 	}

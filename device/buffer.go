@@ -44,7 +44,7 @@ func BufferAt(addr Addr, bytes int) Buffer { return Buffer{addr: addr, bytes: by
 // View gives the elements of a host buffer of known size, without copying. The
 // slice is valid for as long as the buffer is.
 func View[T Element](b Buffer) []T {
-	if b.IsNull() || b.bytes == Unsized {
+	if b.IsNull() || b.bytes < 0 || b.bytes == Unsized {
 		return nil
 	}
 	var element T
@@ -66,8 +66,11 @@ func (b Buffer) Slice(offset, bytes int) Buffer {
 	if b.IsNull() {
 		return Buffer{}
 	}
-	offset = min(max(offset, 0), b.bytes)
-	return Buffer{b.addr.Plus(offset), min(max(bytes, 0), b.bytes-offset), b.slice}
+	offset = max(min(offset, b.bytes), 0)
+	if b.bytes != Unsized {
+		bytes = min(bytes, b.bytes-offset)
+	}
+	return Buffer{b.addr.Plus(offset), max(bytes, 0), b.slice}
 }
 
 // KeepAlive keeps a buffer made by [BufferOf] from being collected before this
