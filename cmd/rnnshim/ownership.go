@@ -143,7 +143,7 @@ func (s *ownershipStage) report(err error, format string, objects ...descriptor.
 	}
 	fmt.Fprintf(s.out, "  %-32s %s\n", call, outcome)
 	if status.Of(err) != s.refusal {
-		s.err = errors.Join(s.err, fmt.Errorf("%s gave %v, want %v", call, status.Of(err), s.refusal), err)
+		s.err = errors.Join(s.err, fmt.Errorf("%s gave %v, want %v", call, status.Of(err).String(), s.refusal.String()), err)
 	}
 	s.refusal = status.Success
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -16,6 +17,10 @@ import (
 )
 
 const standardOutput = "-"
+
+// openDescriptor matches the names of a file that the caller holds open, and would
+// not see replaced.
+var openDescriptor = regexp.MustCompile(`^/(dev/stdout|(dev|proc/self)/fd/\d+)$`)
 
 type outputFile struct {
 	path  string
@@ -94,7 +99,7 @@ func writeOutputs(outputs []outputFile, stdout io.Writer) error {
 		switch old, absent := os.Stat(output.path); {
 		case output.path == standardOutput:
 			err = output.write(stdout)
-		case absent == nil && !old.Mode().IsRegular():
+		case absent == nil && (!old.Mode().IsRegular() || openDescriptor.MatchString(output.path)):
 			err = output.writeToStream()
 		default:
 			temporaries[i] = filepath.Join(filepath.Dir(destination(output.path)), ".rnnshim-"+rand.Text())
@@ -116,9 +121,9 @@ func writeOutputs(outputs []outputFile, stdout io.Writer) error {
 	return nil
 }
 
-// writeToStream writes to a pipe or a device, which cannot be replaced.
+// writeToStream writes to a pipe, a device or an open file, which cannot be replaced.
 func (o outputFile) writeToStream() error {
-	file, err := os.OpenFile(o.path, os.O_WRONLY, 0)
+	file, err := os.OpenFile(o.path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}

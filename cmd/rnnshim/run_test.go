@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -212,6 +213,14 @@ func TestRunWritesThroughLinksAndPipesAndKeepsPermissions(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, fs.FileMode(0o640), info.Mode())
 	assert.Equal(t, want, contentOf(t, "y.npy"))
+
+	held, err := os.Create("held")
+	require.NoError(t, err)
+	defer held.Close()
+	mustRun(t, fmt.Sprint("lstm x.npy -o /dev/fd/", held.Fd()))
+	written, err := io.ReadAll(held)
+	require.NoError(t, err)
+	assert.Equal(t, want, string(written))
 
 	require.NoError(t, syscall.Mkfifo("pipe", 0o600))
 	pipe, err := os.OpenFile("pipe", os.O_RDONLY|syscall.O_NONBLOCK, 0)

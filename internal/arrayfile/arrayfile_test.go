@@ -132,6 +132,15 @@ func TestBadArraysAreRefusedWithoutAllocating(t *testing.T) {
 	}
 }
 
+func TestAnArrayLargerThanMemoryIsRefused(t *testing.T) {
+	path := modeltest.Write(t, "sparse.npy", npyWith("'|u1'", fmt.Sprintf("(%d,)", machineMemory()+1), 0))
+	if err := os.Truncate(path, int64(machineMemory())+1000); err != nil {
+		t.Skip("the file system cannot make a sparse file that large:", err)
+	}
+	_, err := ReadNpy(path)
+	require.ErrorContains(t, err, "more than the machine's memory")
+}
+
 func TestAFileCutAnywhereIsRefused(t *testing.T) {
 	array, tensors := modeltest.Bytes(t, "npy/x_float16.npy"), modeltest.Bytes(t, "lstm.safetensors")
 	for length := 1; length < len(array); length++ {

@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/checked"
@@ -60,16 +63,28 @@ func (r *npyReader) take(count int) ([]byte, error) {
 	switch {
 	case end < 0:
 		return nil, errors.New("the header is damaged: the array's size overflows 64 bits")
-	case r.size >= end:
-		taken.Grow(count + bytes.MinRead)
-	case r.size >= 0:
+	case r.size < 0:
+	case r.size < end:
 		return nil, cutOff(r.size, end)
+	case count > machineMemory():
+		return nil, fmt.Errorf("the array has %d bytes, more than the machine's memory", count)
+	default:
+		taken.Grow(count + bytes.MinRead)
 	}
 	_, err := io.CopyN(&taken, r, int64(count))
 	if r.offset += taken.Len(); errors.Is(err, io.EOF) {
 		return nil, cutOff(r.offset, end)
 	}
 	return taken.Bytes(), err
+}
+
+// machineMemory gives the size above which asking the Go heap is sure to be fatal.
+func machineMemory() int {
+	var info unix.Sysinfo_t
+	if unix.Sysinfo(&info) != nil {
+		return math.MaxInt
+	}
+	return int(info.Totalram+info.Totalswap) * int(info.Unit)
 }
 
 func (r *npyReader) array() (*Array, error) {

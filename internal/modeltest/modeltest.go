@@ -15,7 +15,11 @@ import (
 )
 
 // The sizes of the fixtures' input.
-const Steps, Batch, Input = 5, 3, 4
+const (
+	Steps = 5
+	Batch = 3
+	Input = 4
+)
 
 // Lengths are those behind each RNN's ragged_y, hn and cn.
 var Lengths = []int{2, 4, 1}

@@ -10,6 +10,7 @@ npy/                  one input and its lengths, in each form that NumPy saves
 """
 
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -21,8 +22,8 @@ HERE = Path(__file__).parent
 STEPS, BATCH, INPUT, HIDDEN = 5, 3, 4, 6
 LENGTHS = [2, 4, 1]
 
-Module = nn.RNNBase | nn.RNNCellBase
-States = tuple[Tensor, ...]  # h, and an LSTM's c: (layers * directions, batch, width)
+Module: TypeAlias = nn.RNNBase | nn.RNNCellBase
+States: TypeAlias = tuple[Tensor, ...]  # h, and an LSTM's c
 
 
 def make_zoo() -> dict[str, Module]:
