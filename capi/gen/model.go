@@ -55,7 +55,9 @@ func newModel(f face, h *header.Header) (*model, error) {
 		if f.Handles[name] == "" {
 			return nil, fmt.Errorf("%s: the face's table has no Go type for %s", f.Header, name)
 		}
-		m.scalars[name] = scalar{f.Handles[name], wireAddress}
+	}
+	for name, goType := range f.Handles {
+		m.scalars[name] = scalar{goType, wireAddress}
 	}
 	return m, nil
 }

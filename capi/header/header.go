@@ -13,7 +13,7 @@ import (
 type Header struct {
 	Enums     []Enum
 	Structs   []Struct
-	Handles   []string // typedefs of pointers to incomplete structs
+	Handles   []string // typedefs of pointers to incomplete structs, or to functions
 	Functions []Function
 }
 
@@ -59,7 +59,7 @@ var (
 
 	enumForm     = regexp.MustCompile(`^typedef enum (?:\w+ )?\{(.*)\} (\w+)$`)
 	structForm   = regexp.MustCompile(`^typedef struct (?:\w+ )?\{(.*)\} (\w+)$`)
-	handleForm   = regexp.MustCompile(`^typedef struct \w+ \*(\w+)$`)
+	handleForm   = regexp.MustCompile(`^typedef (?:struct \w+ \*(\w+)|[\w *]+\(\*(\w+)\)\(.*\))$`)
 	functionForm = regexp.MustCompile(`^([\w ]+[ *])(\w+)\(([^()]*)\)$`)
 	constantForm = regexp.MustCompile(`^(\w+) = (.+)$`)
 	variableForm = regexp.MustCompile(`^(const )?([\w ]+) (\**)(\w+)(\[(\d*)\])?$`)
@@ -92,7 +92,7 @@ func (h *Header) add(text string) error {
 		return err
 	}
 	if m := handleForm.FindStringSubmatch(text); m != nil {
-		h.Handles = append(h.Handles, m[1])
+		h.Handles = append(h.Handles, m[1]+m[2])
 		return nil
 	}
 	if m := functionForm.FindStringSubmatch(text); m != nil {

@@ -77,22 +77,35 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 	return string(out)
 }
 
-func compile(t *testing.T, name string, linkFlags ...string) string {
+func compile(t *testing.T, compiler, path string, flags ...string) string {
 	t.Helper()
-	program := filepath.Join(t.TempDir(), name)
-	flags := []string{"-std=c99", "-g", "-Wall", "-Wextra", "-Werror", "-I" + built(t, "include"), "-o", program, "testdata/" + name + ".c"}
+	program := filepath.Join(t.TempDir(), "program")
+	common := []string{"-g", "-Wall", "-Wextra", "-Werror", "-I" + built(t, "include"), "-o", program, path}
 	if *asan {
-		flags = append(flags, "-fsanitize=address")
+		common = append(common, "-fsanitize=address")
 	}
-	output(t, command(cc, append(flags, linkFlags...)...))
+	output(t, command(compiler, append(common, flags...)...))
 	return program
 }
 
-// client compiles a program in testdata and links it to the library.
-func client(t *testing.T, name string) string {
+func link(t *testing.T, compiler, path string, flags ...string) string {
 	t.Helper()
 	lib := built(t, "lib")
-	return compile(t, name, "-L"+lib, "-Wl,-rpath,"+lib, "-lrnnshim", "-lm", "-pthread")
+	return compile(t, compiler, path, append(flags, "-L"+lib, "-Wl,-rpath,"+lib, "-lrnnshim")...)
+}
+
+// client builds a program in testdata.
+func client(t *testing.T, name string) string {
+	t.Helper()
+	return link(t, cc, "testdata/"+name+".c", "-std=c99", "-lm", "-pthread")
+}
+
+// compileSource builds a program that must keep strictly to a standard.
+func compileSource(t *testing.T, compiler, standard, file, source string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), file)
+	require.NoError(t, os.WriteFile(path, []byte(source), 0o600))
+	return link(t, compiler, path, "-std="+standard, "-pedantic")
 }
 
 func need(t *testing.T, tool string) {

@@ -39,7 +39,7 @@ func TestCyclesKeepMemoryFlat(t *testing.T) {
 
 func TestLoadsWithDlopen(t *testing.T) {
 	t.Parallel()
-	cmd := command(compile(t, "loader", "-ldl"), built(t, "lib/librnnshim.so"))
+	cmd := command(compile(t, cc, "testdata/loader.c", "-ldl"), built(t, "lib/librnnshim.so"))
 	cmd.Env = append(cmd.Env, "RNNSHIM_REPORT=stderr")
 	assert.Regexp(t, `1 handle was not destroyed(?s:.*)main at .*loader\.c:\d+`, output(t, cmd))
 }
@@ -60,4 +60,11 @@ func TestPkgConfigServesAMovedTree(t *testing.T) {
 	require.NoError(t, os.WriteFile(source, []byte("#include <rnnshim.h>\nint main(void) { return rnnshimDestroy(0); }\n"), 0o600))
 	output(t, command(cc, append([]string{"-o", program, source}, strings.Fields(flags)...)...))
 	output(t, command(program))
+}
+
+func TestTheManualsProgramRunsClean(t *testing.T) {
+	t.Parallel()
+	_, rest, _ := strings.Cut(read(t, root+"/docs/c-api.md"), "```c\n")
+	source, _, _ := strings.Cut(rest, "```")
+	output(t, command(built(t, "bin/rnnshim"), "check", "--fail-on", "warning", "--", compileSource(t, cc, "c99", "main.c", source)))
 }

@@ -3,8 +3,6 @@ package capi_test
 import (
 	"debug/elf"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -46,11 +44,7 @@ func TestHeaderIsCleanCAndCXX(t *testing.T) {
 	for _, language := range []struct{ compiler, standard, file string }{{cc, "c99", "main.c"}, {"g++", "c++11", "main.cc"}} {
 		t.Run(language.standard, func(t *testing.T) {
 			need(t, language.compiler)
-			path, program, lib := filepath.Join(t.TempDir(), language.file), filepath.Join(t.TempDir(), "main"), built(t, "lib")
-			require.NoError(t, os.WriteFile(path, []byte(source.String()), 0o600))
-			output(t, command(language.compiler, "-std="+language.standard, "-Wall", "-Wextra", "-pedantic", "-Werror",
-				"-I"+built(t, "include"), "-o", program, path, "-L"+lib, "-Wl,-rpath,"+lib, "-lrnnshim"))
-			output(t, command(program))
+			output(t, command(compileSource(t, language.compiler, language.standard, language.file, source.String())))
 		})
 	}
 }
