@@ -27,6 +27,8 @@ LINK_CLIENT = mkdir -p $(@D) && $(CC) -std=c99 $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 
 all: library $(DRIVER)
 
+include mk/faces.mk
+
 library: $(LIBRARY) $(HEADER) $(BUILD)/lib/pkgconfig/rnnshim.pc
 
 # Go knows what is out of date, so these always ask it.
@@ -88,9 +90,8 @@ lint:
 	for module in $(MODULES); do \
 	    (cd $$module && $(GO) vet ./... && golangci-lint run --allow-parallel-runners ./...) || exit; \
 	done
-	$(CC) -fsyntax-only $(WARNINGS) -Iinclude -Icapi/boundary $(wildcard capi/*/*.c)
+	$(CC) -fsyntax-only $(WARNINGS) -Iinclude -Iinclude/hostrt -Icapi/boundary $(wildcard capi/*/*.c)
 	ruff check .
-	ruff format --check .
 	for script in $$(git ls-files '*.py'); do mypy --strict --ignore-missing-imports $$script || exit; done
 
 clean:

@@ -25,6 +25,11 @@ func Enter(name string, frames uintptr, frameCount int32) Call {
 	return Call{trace: trace.EnterC(name, raw.Slice[uintptr](raw.Addr(frames), int(frameCount)))}
 }
 
+// CallName copies the name that one of the drop-in libraries gave for a call.
+func CallName(name uintptr) string {
+	return C.GoString(&raw.Slice[C.char](raw.Addr(name), 1)[0])
+}
+
 // Exit must be deferred. If the call failed or panicked, it sets the thread's
 // message, and *result to the face's status for the error.
 func (c *Call) Exit(result *int32, statusOf func(error) int32) {
@@ -57,7 +62,7 @@ func init() {
 // This is empty, since any call into Go waits until every init has run.
 //
 //export rnnshim_go_await_start
-func rnnshim_go_await_start() {} //nolint:revive // a C name
+func rnnshim_go_await_start() {}
 
 //export rnnshim_go_finish
-func rnnshim_go_finish() { leakcheck.Finish() } //nolint:revive // a C name
+func rnnshim_go_finish() { leakcheck.Finish() }

@@ -15,18 +15,23 @@ type face struct {
 	Unavailable  string // the status in a forked child, or if librnnshim cannot be loaded
 	NameFunction string // gives a status's name, and is generated whole; may be empty
 
-	// Handles gives the Go type of each opaque pointer. Its underlying type is uint64.
+	// Handles gives the Go type, a 64-bit integer, of each opaque pointer that the
+	// header declares or includes.
 	Handles map[string]string
 
 	// Prefix is empty for librnnshim's own API. A face with one is a library of
 	// its own, which only forwards: to the same name with this prefix, which
-	// librnnshim exports under the private version.
+	// librnnshim exports under the private version. Its source is the package's
+	// dropin directory, where its hand-written C belongs too.
 	Prefix string
+
+	// Shared marks a face that serves several libraries, whose functions are written
+	// by hand. Each function's first parameter, call, names the one that was called.
+	Shared bool
 }
 
 const (
 	module         = "github.com/rnnshim/rnnshim"
-	soname         = "librnnshim.so.0"
 	publicVersion  = "RNNSHIM_0"
 	privateVersion = "RNNSHIM_PRIVATE"
 )

@@ -25,7 +25,6 @@ var templateFiles embed.FS
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"exported":       exported,
 	"cgoField":       cgoField,
-	"soname":         func() string { return soname },
 	"publicVersion":  func() string { return publicVersion },
 	"privateVersion": func() string { return privateVersion },
 	"last":           func(fields []header.Variable) header.Variable { return fields[len(fields)-1] },
@@ -49,7 +48,9 @@ func generate(root string, faces []face) error {
 			return err
 		}
 		files := []string{"types.gen.go", "exports.gen.go", "wrappers.gen.c"}
-		if f.Prefix != "" {
+		if f.Shared {
+			files = append(files, "dropin/forward.gen.h")
+		} else if f.Prefix != "" {
 			files = append(files, "dropin/forward.gen.c")
 		}
 		for _, file := range files {

@@ -2,7 +2,7 @@
 
 package own
 
-// #cgo CFLAGS: -I${SRCDIR}/../../include -I${SRCDIR}/../boundary
+// #cgo CFLAGS: -I${SRCDIR}/../../include -I${SRCDIR}/../../include/hostrt -I${SRCDIR}/../boundary
 // #include "rnnshim.h"
 import "C"
 
@@ -461,6 +461,37 @@ func rnnshim_go_rnnshimConvertRNNWeights(frames uintptr, frameCount int32, cHand
 	return 0
 }
 
+//export rnnshim_go_rnnshimGetRNNPreparedSize
+func rnnshim_go_rnnshimGetRNNPreparedSize(frames uintptr, frameCount int32, cHandle uintptr, cRnnDesc uintptr, cBytes uintptr) (result int32) {
+	call := boundary.Enter("rnnshimGetRNNPreparedSize", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	a1 := rnn.Descriptor(cRnnDesc)
+	a2 := boundary.Out[boundary.Size]{Pointer: boundary.Pointer{Name: "bytes", Addr: device.Addr(cBytes)}}
+	call.Err = rnnshimGetRNNPreparedSize(a0, a1, a2)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "rnnDesc", Value: a1}, boundary.Argument{Name: "bytes", Value: a2})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimPrepareRNNWeights
+func rnnshim_go_rnnshimPrepareRNNWeights(frames uintptr, frameCount int32, cHandle uintptr, cRnnDesc uintptr, cPrepared uintptr, cPreparedBytes uint64, cWeights uintptr, cWeightBytes uint64) (result int32) {
+	call := boundary.Enter("rnnshimPrepareRNNWeights", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	a1 := rnn.Descriptor(cRnnDesc)
+	a2 := device.Addr(cPrepared)
+	a3 := boundary.Size(cPreparedBytes)
+	a4 := device.Addr(cWeights)
+	a5 := boundary.Size(cWeightBytes)
+	call.Err = rnnshimPrepareRNNWeights(a0, a1, a2, a3, a4, a5)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "rnnDesc", Value: a1}, boundary.Argument{Name: "prepared", Value: a2}, boundary.Argument{Name: "preparedBytes", Value: a3}, boundary.Argument{Name: "weights", Value: a4}, boundary.Argument{Name: "weightBytes", Value: a5})
+	}
+	return 0
+}
+
 //export rnnshim_go_rnnshimGetRNNTempSizes
 func rnnshim_go_rnnshimGetRNNTempSizes(frames uintptr, frameCount int32, cRnnDesc uintptr, cMode int32, cXDesc uintptr, cWorkspaceBytes uintptr, cReserveBytes uintptr) (result int32) {
 	call := boundary.Enter("rnnshimGetRNNTempSizes", frames, frameCount)
@@ -863,7 +894,8 @@ func _(g rnnshimRNNForwardArgs_t, c C.rnnshimRNNForwardArgs_t) {
 	_ = same[unsafe.Offsetof(g.WorkspaceBytes)-unsafe.Offsetof(c.workspaceBytes)]
 	_ = same[unsafe.Offsetof(g.Reserve)-unsafe.Offsetof(c.reserve)]
 	_ = same[unsafe.Offsetof(g.ReserveBytes)-unsafe.Offsetof(c.reserveBytes)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.ReserveBytes)-unsafe.Sizeof(g.ReserveBytes)]
+	_ = same[unsafe.Offsetof(g.IsPrepared)-unsafe.Offsetof(c.isPrepared)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.IsPrepared)-unsafe.Sizeof(g.IsPrepared)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.

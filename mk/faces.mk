@@ -1,0 +1,57 @@
+# The libraries that stand in for a vendor's. They and their headers lie in directories of their own, where they
+# cannot shadow the vendor's by accident.
+
+COMPAT := $(BUILD)/lib/rnnshim/compat
+HOSTRT := $(BUILD)/lib/rnnshim/hostrt
+
+FACE_HEADERS := $(shell find include/compat include/hostrt -name '*.h')
+DROPIN       := capi/dropin/dropin.c capi/dropin/dropin.h $(FACE_HEADERS) mk/faces.mk
+
+MIOPEN_SOURCES  := $(wildcard capi/miopen/dropin/*.c)
+CUDNN_SOURCES   := $(wildcard capi/cudnn/dropin/*.c)
+RUNTIME_SOURCES := $(wildcard capi/hostrt/dropin/*.c)
+
+.PHONY: faces
+all: faces
+
+faces: $(LIBRARY) $(patsubst include/%,$(BUILD)/include/rnnshim/%,$(FACE_HEADERS)) \
+       $(BUILD)/lib/pkgconfig/rnnshim-miopen.pc $(BUILD)/lib/pkgconfig/rnnshim-cudnn.pc \
+       $(if $(wildcard capi/miopen/dropin/forward.gen.c),$(COMPAT)/libMIOpen.so) \
+       $(if $(wildcard capi/cudnn/dropin/forward.gen.c),$(COMPAT)/libcudnn.so) \
+       $(if $(RUNTIME_SOURCES),$(HOSTRT)/libamdhip64.so $(HOSTRT)/libcudart.so $(HOSTRT)/libcudart.so.13)
+
+$(BUILD)/include/rnnshim/%.h: include/%.h
+	@install -D -m 644 $< $@
+
+# Symbolic binding keeps a library's calls to itself from landing in another release of it that is also loaded.
+LINK_DROPIN = mkdir -p $(@D) && $(CC) -std=gnu11 $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -shared \
+              -Iinclude -Iinclude/hostrt -Icapi/dropin -o $@ $(filter %.c,$^) \
+              $(LDFLAGS) -Wl,-soname,$(@F) -Wl,-Bsymbolic-functions -Wl,-z,defs -ldl
+
+# NVIDIA gives each function its library's soname as its version, and a linked program asks for that. MIOpen gives none.
+VERSIONED := -Wl,--default-symver
+
+$(COMPAT)/libMIOpen.so.1: $(MIOPEN_SOURCES) $(wildcard capi/miopen/dropin/*.h) $(DROPIN)
+	$(LINK_DROPIN)
+
+$(COMPAT)/libcudnn.so.9: $(CUDNN_SOURCES) $(wildcard capi/cudnn/dropin/*.h) $(DROPIN)
+	$(LINK_DROPIN) $(VERSIONED)
+
+RUNTIME := $(RUNTIME_SOURCES) $(wildcard capi/hostrt/dropin/*.h) $(wildcard capi/hostrt/*.h) $(DROPIN)
+
+# The version is not AMD's, so a program that was linked to AMD's library, with other structs, never binds to this one.
+$(HOSTRT)/libamdhip64.so.6: $(filter-out %/cuda.c,$(RUNTIME))
+	$(LINK_DROPIN) $(VERSIONED)
+
+$(HOSTRT)/libcudart.so.12: $(filter-out %/hip.c,$(RUNTIME))
+	$(LINK_DROPIN) $(VERSIONED) -DSERVE_CUDA
+
+$(HOSTRT)/libcudart.so.13: $(filter-out %/hip.c,$(RUNTIME))
+	$(LINK_DROPIN) $(VERSIONED) -DSERVE_CUDA -DCUDART_VERSION=13000
+
+$(COMPAT)/libMIOpen.so: $(COMPAT)/libMIOpen.so.1
+$(COMPAT)/libcudnn.so: $(COMPAT)/libcudnn.so.9
+$(HOSTRT)/libamdhip64.so: $(HOSTRT)/libamdhip64.so.6
+$(HOSTRT)/libcudart.so: $(HOSTRT)/libcudart.so.12
+$(COMPAT)/libMIOpen.so $(COMPAT)/libcudnn.so $(HOSTRT)/libamdhip64.so $(HOSTRT)/libcudart.so:
+	@ln -sf $(<F) $@
