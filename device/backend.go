@@ -56,6 +56,15 @@ type Backend interface {
 	Close()
 }
 
+// Preparer is a [Backend] that runs faster on weights in a form of its own.
+type Preparer interface {
+	// PreparedBytes gives the size of one pass's weights in that form. It does not
+	// look at the schedule, and may be called at any time.
+	PreparedBytes(shape Shape) int
+	// Prepare writes each pass's weights to its Prepared.
+	Prepare(layer Layer)
+}
+
 // Info describes a back end.
 type Info struct {
 	Device  string // such as "cpu"

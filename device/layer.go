@@ -65,6 +65,9 @@ type Shape struct {
 	Output     int // below Hidden if the layer projects
 	Directions int
 	Schedule   *descriptor.Schedule // has at least one row
+	// IsPrepared makes Forward take each pass's Prepared for its weights. Which of
+	// the others are 0 still tells which are absent.
+	IsPrepared bool
 }
 
 // Projects reports whether the cell's output goes through a projection matrix.
@@ -91,6 +94,7 @@ type Pass struct {
 	W, R         Addr // [gates·Hidden][Input] and [gates·Hidden][Output]
 	BiasW, BiasR Addr // [gates·Hidden]
 	Projection   Addr // [Output][Hidden]
+	Prepared     Addr // all of them, in a [Preparer]'s form
 
 	// Forward turns the initial states into the final ones. Backward turns the
 	// gradients of the final states into those of the initial ones.

@@ -66,6 +66,12 @@ func (s *Session) Workspace(given Buffer, bytes, alignment int) (addr Addr) {
 	return addr
 }
 
+// Preparer gives the back end if it is one, and otherwise nil.
+func (s *Session) Preparer() Preparer {
+	preparer, _ := s.handle.backend.(Preparer)
+	return preparer
+}
+
 // Begin ends the checks and starts the work. If it succeeds, nothing but a
 // memory fault or a device error can fail the call.
 func (s *Session) Begin(work Work) (Backend, error) {

@@ -416,6 +416,18 @@ rnnshimStatus_t rnnshimConvertRNNWeights(rnnshimHandle_t handle, rnnshimRNNDescr
                                          rnnshimWeightLayout_t dstLayout, const void *src,
                                          rnnshimWeightLayout_t srcLayout, size_t bytes);
 
+/* Gives the size of a buffer for rnnshimPrepareRNNWeights on the handle's device.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetRNNPreparedSize(rnnshimHandle_t handle, rnnshimRNNDescriptor_t rnnDesc, size_t *bytes);
+
+/* Copies weights into the form that the handle's device computes on, which saves each later rnnshimRNNForward the
+ * work: pass the copy as weights, with isPrepared set. It serves the descriptor's present settings on any handle of
+ * that device, and is fastest at an address that is a multiple of 64. Its form may change from one version to the
+ * next, so it is not for storing.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimPrepareRNNWeights(rnnshimHandle_t handle, rnnshimRNNDescriptor_t rnnDesc, void *prepared,
+                                         size_t preparedBytes, const void *weights, size_t weightBytes);
+
 /* ===== Running an RNN =====
  *
  * A training step is forward, backward data, backward weights. All that carries over between them is in the reserve
@@ -454,11 +466,12 @@ typedef struct {
     size_t workspaceBytes;
     void *reserve; /* inference needs none */
     size_t reserveBytes;
+    int64_t isPrepared; /* not 0 if weights was filled by rnnshimPrepareRNNWeights */
 } rnnshimRNNForwardArgs_t;
 
 #define RNNSHIM_RNN_FORWARD_ARGS_INIT                                                                              \
     {sizeof(rnnshimRNNForwardArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, \
-     NULL, 0}
+     NULL, 0, 0}
 
 /* Runs the network over a batch of sequences.
  * Ownership: nothing changes hands. */

@@ -10,6 +10,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"maps"
@@ -123,13 +124,36 @@ func load[T Float](path string, file *io.SectionReader, options Options) (_ *Mod
 	if err := m.network.Set(m.config, rnn.NoDropout); err != nil {
 		return nil, err
 	}
-	if m.weights, err = device.HostMemory().Allocate(size, "model weights"); err != nil {
+	weights, err := device.HostMemory().Allocate(size, "model weights as saved")
+	if err != nil {
 		return nil, err
 	}
-	if err := readWeights(device.View[T](m.weights), s); err != nil {
-		return nil, arrayfile.Blame(path, err)
+	if err = readWeights(device.View[T](weights), s); err != nil {
+		err = arrayfile.Blame(path, err)
+	} else {
+		err = m.prepare(weights)
+	}
+	if err := cmp.Or(err, device.HostMemory().Free(weights)); err != nil {
+		return nil, err
 	}
 	return m, nil
+}
+
+// prepare keeps the weights in the form that the kernels read.
+func (m *Model[T]) prepare(weights device.Buffer) (err error) {
+	handle, err := m.newHandle()
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, handle.Destroy()) }()
+	size, err := m.config.PreparedBytes(handle)
+	if err != nil {
+		return err
+	}
+	if m.weights, err = device.HostMemory().Allocate(size, "model weights"); err != nil {
+		return err
+	}
+	return m.config.PrepareWeights(handle, m.weights, weights)
 }
 
 // closeOnError frees what a failed constructor had made so far.

@@ -24,7 +24,7 @@ type Model[T Float] struct {
 	inUse   sync.RWMutex // keeps the weights from being freed under a call
 	closed  bool
 	network rnn.Descriptor
-	weights device.Buffer
+	weights device.Buffer // prepared
 }
 
 // Info describes the RNN as it was saved.
@@ -115,7 +115,7 @@ func (m *Model[T]) forward(handle device.Handle, args rnn.ForwardArgs) error {
 	if err := m.checkOpen(); err != nil {
 		return err
 	}
-	args.Weights = m.weights
+	args.Weights, args.IsPrepared = m.weights, true
 	return m.network.Forward(handle, args)
 }
 

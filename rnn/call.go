@@ -19,6 +19,8 @@ type call struct {
 	schedule *descriptor.Schedule
 	plan     plan
 
+	prepared preparedWeights
+
 	backend            device.Backend
 	workspace, reserve device.Addr
 }
@@ -94,26 +96,27 @@ func (c *call) matrix(base device.Addr, r region) device.Matrix {
 func (c *call) inWorkspace(r region) device.Matrix { return c.matrix(c.workspace, r) }
 
 func (c *call) shape(layer int) device.Shape {
-	if layer >= c.Layers || c.schedule.Rows == 0 {
-		return device.Shape{}
-	}
 	return device.Shape{
 		Cell: c.Cell, Type: c.compute, Input: c.inputColumns(layer), Hidden: c.HiddenSize, Output: c.StateSize(),
-		Directions: c.Directions(), Schedule: c.schedule,
+		Directions: c.Directions(), Schedule: c.schedule, IsPrepared: c.prepared.inOwnForm,
 	}
 }
 
-func (c *call) shapes() [2]device.Shape { return [2]device.Shape{c.shape(0), c.shape(1)} }
+func (c *call) shapes() (shapes [2]device.Shape) {
+	for layer := 0; layer < min(c.Layers, len(shapes)) && c.schedule.Rows > 0; layer++ {
+		shapes[layer] = c.shape(layer)
+	}
+	return shapes
+}
 
 // part gives all gates of a part, in weights of the compute type.
 func (c *call) part(weights device.Addr, layer, direction int, part Part) device.Matrix {
 	return c.locatePart(layer, direction, part).in(weights, c.compute)
 }
 
-// describeLayer fills in all of a layer but its X and Y.
-func (c *call) describeLayer(l *device.Layer, layer int, weights device.Addr) {
+// describeWeights fills in a layer's settings and weights.
+func (c *call) describeWeights(l *device.Layer, layer int, weights device.Addr) {
 	l.Shape, l.Clip, l.GatePlace = c.shape(layer), c.Clip, c.gatePlaces()
-	batch := c.schedule.Batch
 	for direction := range c.Directions() {
 		p := &l.Passes[direction]
 		p.W = c.part(weights, layer, direction, InputMatrix).Addr
@@ -121,6 +124,16 @@ func (c *call) describeLayer(l *device.Layer, layer int, weights device.Addr) {
 		p.Projection = c.part(weights, layer, direction, ProjectionMatrix).Addr
 		p.BiasW = c.part(weights, layer, direction, InputBias).Addr
 		p.BiasR = c.part(weights, layer, direction, RecurrentBias).Addr
+		p.Prepared = c.prepared.addr.Plus(c.preparedOffset(layer, direction))
+	}
+}
+
+// describeLayer fills in all of a layer but its X and Y.
+func (c *call) describeLayer(l *device.Layer, layer int, weights device.Addr) {
+	c.describeWeights(l, layer, weights)
+	batch := c.schedule.Batch
+	for direction := range c.Directions() {
+		p := &l.Passes[direction]
 		firstState := (layer*c.Directions() + direction) * batch
 		p.H = c.inWorkspace(c.plan.h).RowRange(firstState, batch)
 		p.C = c.inWorkspace(c.plan.c).RowRange(firstState, batch)

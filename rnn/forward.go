@@ -23,6 +23,8 @@ type ForwardArgs struct {
 	HX, CX, HY, CY device.Buffer
 
 	Weights device.Buffer
+	// IsPrepared says that Weights was filled by [Config.PrepareWeights].
+	IsPrepared bool
 	// The temporary buffers may hold anything. If Workspace is left zero, the
 	// handle keeps one. Inference needs no Reserve.
 	Workspace, Reserve device.Buffer
@@ -69,7 +71,11 @@ func (s *Snapshot) Forward(h device.Handle, args ForwardArgs) (err error) {
 	session.Require("x", args.X, c.x.Bytes(), c.Type.Size())
 	session.Require("y", args.Y, c.y.Bytes(), c.Type.Size())
 	c.allowStates(&session, &both)
-	session.Require("the weight buffer", args.Weights, c.weightBytes(c.Type), c.Type.Size())
+	if args.IsPrepared {
+		c.requirePrepared(&session, args.Weights)
+	} else {
+		session.Require("the weight buffer", args.Weights, c.weightBytes(c.Type), c.Type.Size())
+	}
 	wantsDropout := args.Mode == Training && c.dropout.Config.Rate > 0
 	drops := wantsDropout && c.Layers > 1
 	if drops {
@@ -88,7 +94,11 @@ func (s *Snapshot) Forward(h device.Handle, args ForwardArgs) (err error) {
 	c.loadStates(&both)
 	y := c.rows(c.y, args.Y, c.plan.y, device.Overlap(args.X.Addr(), c.x.Bytes(), args.Y.Addr(), c.y.Bytes()))
 	if c.schedule.Rows > 0 {
-		c.forwardLayers(y, c.loadRows(c.x, args.X, c.plan.x), c.loadWeights(args.Weights, c.weightElements()), drops)
+		weights := args.Weights.Addr()
+		if !args.IsPrepared {
+			weights = c.loadWeights(args.Weights, c.weightElements())
+		}
+		c.forwardLayers(y, c.loadRows(c.x, args.X, c.plan.x), weights, drops)
 	}
 	c.storeRows(c.y, args.Y, y)
 	c.storeStates(&both)

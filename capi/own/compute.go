@@ -30,7 +30,7 @@ func rnnshimRNNForward(handle device.Handle, desc rnn.Descriptor, mode rnnshimMo
 		YDesc: a.YDesc, Y: boundary.Bare(a.Y),
 		HDesc: optionalTensor(a.HDesc), HX: boundary.Bare(a.Hx), HY: boundary.Bare(a.Hy),
 		CDesc: optionalTensor(a.CDesc), CX: boundary.Bare(a.Cx), CY: boundary.Bare(a.Cy),
-		Weights:   boundary.Buffer(a.Weights, a.WeightBytes),
+		Weights: boundary.Buffer(a.Weights, a.WeightBytes), IsPrepared: a.IsPrepared != 0,
 		Workspace: boundary.Buffer(a.Workspace, a.WorkspaceBytes),
 		Reserve:   boundary.Buffer(a.Reserve, a.ReserveBytes),
 	})

@@ -106,3 +106,22 @@ func rnnshimConvertRNNWeights(handle device.Handle, desc rnn.Descriptor, dst dev
 	}
 	return config.ConvertWeights(handle, boundary.Buffer(dst, bytes), rnn.WeightLayout(dstLayout), boundary.Buffer(src, bytes), rnn.WeightLayout(srcLayout))
 }
+
+func rnnshimGetRNNPreparedSize(handle device.Handle, desc rnn.Descriptor, bytes boundary.Out[boundary.Size]) error {
+	config, err := settingsOf(desc)
+	if err != nil {
+		return err
+	}
+	return bytes.Give(func() (boundary.Size, error) {
+		size, err := config.PreparedBytes(handle)
+		return boundary.Size(size), err
+	})
+}
+
+func rnnshimPrepareRNNWeights(handle device.Handle, desc rnn.Descriptor, prepared device.Addr, preparedBytes boundary.Size, weights device.Addr, weightBytes boundary.Size) error {
+	config, err := settingsOf(desc)
+	if err != nil {
+		return err
+	}
+	return config.PrepareWeights(handle, boundary.Buffer(prepared, preparedBytes), boundary.Buffer(weights, weightBytes))
+}

@@ -418,6 +418,7 @@ type rnnshimRNNForwardArgs_t struct {
 	WorkspaceBytes boundary.Size       `c:"workspaceBytes"`
 	Reserve        device.Addr         `c:"reserve"`
 	ReserveBytes   boundary.Size       `c:"reserveBytes"`
+	IsPrepared     int                 `c:"isPrepared"`
 }
 
 type rnnshimRNNBackwardDataArgs_t struct {

@@ -334,6 +334,26 @@ rnnshimStatus_t rnnshimConvertRNNWeights(rnnshimHandle_t handle, rnnshimRNNDescr
     return (rnnshimStatus_t)result;
 }
 
+int32_t rnnshim_go_rnnshimGetRNNPreparedSize(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshimGetRNNPreparedSize(rnnshimHandle_t handle, rnnshimRNNDescriptor_t rnnDesc, size_t *bytes) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimGetRNNPreparedSize((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (uintptr_t)rnnDesc, (uintptr_t)bytes);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimPrepareRNNWeights(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t, uint64_t, uintptr_t, uint64_t);
+
+rnnshimStatus_t rnnshimPrepareRNNWeights(rnnshimHandle_t handle, rnnshimRNNDescriptor_t rnnDesc, void *prepared, size_t preparedBytes, const void *weights, size_t weightBytes) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimPrepareRNNWeights((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (uintptr_t)rnnDesc, (uintptr_t)prepared, (uint64_t)preparedBytes, (uintptr_t)weights, (uint64_t)weightBytes);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
 int32_t rnnshim_go_rnnshimGetRNNTempSizes(uintptr_t, int32_t, uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t);
 
 rnnshimStatus_t rnnshimGetRNNTempSizes(rnnshimRNNDescriptor_t rnnDesc, rnnshimMode_t mode, rnnshimSequenceDescriptor_t xDesc, size_t *workspaceBytes, size_t *reserveBytes) {

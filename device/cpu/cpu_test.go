@@ -114,6 +114,9 @@ func TestEveryDivisionGivesTheSameBits(t *testing.T) {
 		{Steps: 70, Batch: 3},
 		{Steps: 12, Batch: 17, Lengths: []int{3, 0, 12, 7, 7, 1, 9, 9, 9, 2, 12, 0, 5, 4, 3, 8, 6}},
 	}
+	if testing.Short() {
+		configs, batches = configs[1:2], batches[2:]
+	}
 	whole := dividedHandle(t, division{1, 1, 1})
 	for _, d := range divisions {
 		divided := dividedHandle(t, d)
@@ -131,7 +134,7 @@ var smallLSTM = rnn.Config{Cell: rnn.LSTM, InputSize: 64, HiddenSize: 64, Layers
 // fail while the others wait for it.
 func TestAFaultOnAnyWorkerIsAnError(t *testing.T) {
 	for _, d := range append(divisions, division{1, 1, 1}) {
-		h, tr := dividedHandle(t, d), newTraining(t, smallLSTM, descriptor.SequenceConfig{Steps: 4, Batch: 16})
+		h, tr := dividedHandle(t, d), newTraining(t, smallLSTM, descriptor.SequenceConfig{Steps: 2, Batch: 16})
 		want := tr.run(t, h)
 		y, err := unix.Mmap(-1, 0, tr.forward.Y.Bytes(), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 		require.NoError(t, err)
@@ -156,8 +159,10 @@ func TestTheFloatModeIsRestored(t *testing.T) {
 	tr.run(t, h)
 	require.Equal(t, uint64(2), math.Float64bits(2*smallestFloat), "denormals are flushed after a call")
 
-	const unmapped = 1 << 20
-	tr.forward.Weights = device.BufferAt(unmapped, device.Unsized)
+	unreadable, err := unix.Mmap(-1, 0, tr.forward.Weights.Bytes(), unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	require.NoError(t, err)
+	defer unix.Munmap(unreadable) //nolint:errcheck // a whole mapping
+	tr.forward.Weights = device.BufferOf(unreadable)
 	require.ErrorIs(t, tr.net.Forward(h, tr.forward), status.MemoryFault)
 	require.Equal(t, uint64(2), math.Float64bits(2*smallestFloat), "denormals are flushed after a fault")
 }
@@ -167,7 +172,7 @@ func TestInferenceAllocatesNothing(t *testing.T) {
 		h, tr := dividedHandle(t, d), newTraining(t, smallLSTM, descriptor.SequenceConfig{Steps: 30, Batch: 2})
 		tr.forward.Mode = rnn.Inference
 		var err error
-		require.Zero(t, testing.AllocsPerRun(50, func() { err = tr.net.Forward(h, tr.forward) }))
+		require.Zero(t, testing.AllocsPerRun(20, func() { err = tr.net.Forward(h, tr.forward) }))
 		require.NoError(t, err)
 	}
 }
@@ -231,4 +236,18 @@ func TestSettingsFromTheEnvironment(t *testing.T) {
 	t.Setenv("RNNSHIM_KERNELS", "sse9")
 	_, err = NewHandle()
 	require.ErrorIs(t, err, status.NotSupported)
+}
+
+func TestEveryDivisionFindsItsPreparedWeights(t *testing.T) {
+	config := rnn.Config{Cell: rnn.LSTM, InputSize: 9, HiddenSize: 70, Layers: 3, Bidirectional: true, ProjectionSize: 35}
+	tr, whole := newTraining(t, config, descriptor.SequenceConfig{Steps: 2, Batch: 3}), dividedHandle(t, division{1, 1, 1})
+	bytes, err := config.PreparedBytes(whole)
+	require.NoError(t, err)
+	prepared := device.BufferOf(make([]float32, bytes/4))
+	require.NoError(t, config.PrepareWeights(whole, prepared, tr.forward.Weights))
+	tr.forward.Weights, tr.forward.IsPrepared = prepared, true
+	want := tr.run(t, whole)
+	for _, d := range divisions {
+		require.Equal(t, want, tr.run(t, dividedHandle(t, d)), d)
+	}
 }

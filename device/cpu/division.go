@@ -95,6 +95,9 @@ func (d division) cycles(shape *device.Shape) float64 {
 		read = recurrent / farBytesPerCycle
 	}
 	cycles := (input + recurrent) / packBytesPerCycle
+	if shape.IsPrepared {
+		cycles = (input + recurrent) / farBytesPerCycle
+	}
 	for _, run := range shape.Schedule.Runs {
 		rows := float64(part.ranks.below(run.Active).count())
 		step := rows*input/productBytesPerCycle + max(rows*recurrent/productBytesPerCycle, read)
@@ -129,7 +132,9 @@ func (p *scratchPlan) take(rows, rowBytes int) area {
 	return a
 }
 
-func (w *worker) area(a area) operand { return operand{Addr: w.scratch.Plus(a.offset), Pitch: a.pitch} }
+func (a area) in(room device.Addr) operand { return operand{Addr: room.Plus(a.offset), Pitch: a.pitch} }
+
+func (w *worker) area(a area) operand { return a.in(w.scratch) }
 
 // panelsOf gives the panels that so many elements take.
 func panelsOf(elements, size int) int {

@@ -18,21 +18,24 @@ const (
 
 type forwardPlan struct {
 	scratchPlan
-	input, recurrent, projection        weightsPlan
+	weights                             sidePlans
 	inputSums, recurrentSums, projected area
 	chunkRows, sliceGroups              int
 }
 
 func planForward(shape *device.Shape, split division) (p forwardPlan) {
-	part, size, batch := split.share(shape, 0), shape.Type.Size(), shape.Schedule.Runs[0].Active
+	part, size := split.share(shape, 0), shape.Type.Size()
 	groups, groupBytes := panelsOf(part.units.count(), size), shape.Cell.Gates()*kernels.PanelBytes
 	ranks := part.ranks.count()
 
-	p.input = p.takeWeights(shape, groups*shape.Cell.Gates(), shape.Input, shape.Schedule.Rows)
+	if shape.IsPrepared {
+		p.weights, _ = planPrepared(*shape)
+	} else {
+		p.weights = p.takeWeights(shape, part)
+	}
 	p.chunkRows = min(max(ranks, minChunkRows, chunkBytes/(groups*groupBytes)), shape.Schedule.Rows)
 	p.inputSums = p.take(p.chunkRows, groups*groupBytes)
 
-	p.recurrent = p.takeWeights(shape, groups*shape.Cell.Gates(), shape.Output, batch)
 	p.sliceGroups = max(1, min(sliceBytes/groupBytes/ranks, panelBlockBytes/groupBytes/shape.Output))
 	if shape.Cell != device.LSTM { // whose groups are a whole number of tiles already
 		p.sliceGroups = (p.sliceGroups + kernels.TilePanels - 1) &^ (kernels.TilePanels - 1)
@@ -40,9 +43,7 @@ func planForward(shape *device.Shape, split division) (p forwardPlan) {
 	p.recurrentSums = p.take(ranks, min(p.sliceGroups, groups)*groupBytes)
 
 	if shape.Projects() {
-		panels := panelsOf(part.outputs.count(), size)
-		p.projection = p.takeWeights(shape, panels, shape.Hidden, batch)
-		p.projected = p.take(ranks, panels*kernels.PanelBytes)
+		p.projected = p.take(ranks, part.outputs.count()*size)
 	}
 	return p
 }
@@ -76,26 +77,21 @@ func (j *forwardJob) run(w *worker) {
 // or from the initial state for a sequence that starts there.
 type forwardPass struct {
 	recurrence
-	plan                         *forwardPlan
-	reverse                      bool
-	input, recurrent, projection weights
+	plan    *forwardPlan
+	reverse bool
+	weights sides
 
 	lastRow, lastActive int // of the step before
 	backAndForth        bool
 }
 
-var oneGate = []int{0}
-
 func (f *forwardPass) loadWeights() {
-	gates := f.GatePlace[:f.Cell.Gates()]
-	f.input = weights{gates: gates, height: f.Hidden, units: f.units, depth: f.Input}
-	f.input.load(f.w, f.plan.input, f.W, f.BiasW)
-	f.recurrent = weights{gates: gates, height: f.Hidden, units: f.units, depth: f.Output}
-	f.recurrent.load(f.w, f.plan.recurrent, f.R, f.BiasR)
-	if f.Projects() {
-		f.projection = weights{gates: oneGate, height: f.Output, units: f.outputs, depth: f.Hidden}
-		f.projection.load(f.w, f.plan.projection, f.Projection, 0)
+	if f.IsPrepared {
+		f.weights.place(f.w, f.Layer, f.Pass, f.share, &f.plan.weights, f.Prepared, true)
+		return
 	}
+	f.weights.place(f.w, f.Layer, f.Pass, f.share, &f.plan.weights, f.w.scratch, false)
+	f.weights.load(f.w)
 }
 
 // advance takes the worker's sequences through a run, a chunk of steps at a time.
@@ -119,17 +115,18 @@ func (f *forwardPass) advance(run *descriptor.Run) {
 
 // sumInputs applies W to so many of each step's active rows, in the fewest products.
 func (f *forwardPass) sumInputs(sums, x operand, steps, rows, active int) {
-	groups := span{0, f.input.groups(f.w)}
+	input := &f.weights[inputSide]
+	groups := span{0, input.groups(f.w)}
 	switch {
 	case rows == active:
-		f.input.apply(f.w, sums, x, steps*rows, groups)
+		input.apply(f.w, sums, x, steps*rows, groups)
 	case rows >= steps:
 		for step := range steps {
-			f.input.apply(f.w, sums.At(step*rows, 0), x.At(step*active, 0), rows, groups)
+			input.apply(f.w, sums.At(step*rows, 0), x.At(step*active, 0), rows, groups)
 		}
 	default:
 		for row := range rows {
-			f.input.apply(f.w, operand{Addr: sums.At(row, 0).Addr, Pitch: rows * sums.Pitch}, operand{Addr: x.At(row, 0).Addr, Pitch: active * x.Pitch}, steps, groups)
+			input.apply(f.w, operand{Addr: sums.At(row, 0).Addr, Pitch: rows * sums.Pitch}, operand{Addr: x.At(row, 0).Addr, Pitch: active * x.Pitch}, steps, groups)
 		}
 	}
 }
@@ -148,8 +145,8 @@ func (f *forwardPass) step(inputSums operand, row int, ranks span) {
 	}
 	f.meet()
 	if f.Projects() {
-		projected := f.w.area(f.plan.projected)
-		f.projection.apply(f.w, projected, f.cellOutput(row, ranks.first), ranks.count(), span{0, f.projection.groups(f.w)})
+		projection, projected := &f.weights[projectionSide], f.w.area(f.plan.projected)
+		projection.apply(f.w, projected, f.cellOutput(row, ranks.first), ranks.count(), span{0, projection.groups(f.w)})
 		copyRows(f.y.At(row+ranks.first, f.outputs.first*f.size), projected, ranks.count(), f.outputs.count()*f.size)
 		f.meet()
 	}
@@ -172,15 +169,16 @@ func (f *forwardPass) cells(inputSums, h operand, row int, ranks span) {
 	if f.training() {
 		copyRows(f.at(&f.Previous, row+ranks.first, f.outputs.first), h.At(0, f.outputs.first*f.size), ranks.count(), f.outputs.count()*f.size)
 	}
-	groups, width := f.recurrent.groups(w), f.plan.sliceGroups
+	recurrent := &f.weights[recurrentSide]
+	groups, width := recurrent.groups(w), f.plan.sliceGroups
 	slices := (groups + width - 1) / width
 	for place := range slices {
 		first := inOrder(place, slices, f.backAndForth) * width
-		f.recurrent.apply(w, sums, h, ranks.count(), span{first, min(first+width, groups)})
+		recurrent.apply(w, sums, h, ranks.count(), span{first, min(first+width, groups)})
 
 		unit := f.units.first + first*w.float.Lanes
 		args.Rows, args.Units = ranks.count(), min(width*w.float.Lanes, f.units.end-unit)
-		args.Input, args.Recurrent = inputSums.At(0, first*len(f.recurrent.gates)*kernels.PanelBytes), sums
+		args.Input, args.Recurrent = inputSums.At(0, first*len(recurrent.gates)*kernels.PanelBytes), sums
 		args.H, args.Previous = output.At(0, unit*f.size), h.At(0, unit*f.size)
 		args.C, args.Saved = f.at(&f.C, ranks.first, unit), f.at(&f.Saved, row+ranks.first, unit)
 		w.float.Forward[f.Cell](args)

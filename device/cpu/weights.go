@@ -14,11 +14,11 @@ type weights struct {
 	units  span
 	depth  int // 0 for the identity
 
-	rows         operand // the caller's
-	packed, bias operand // in scratch; either may be absent
+	matrix, givenBias device.Addr // the caller's
+	packed, bias      operand     // either may be absent
 }
 
-// weightsPlan is the scratch that a [weights] needs.
+// weightsPlan is the room that a [weights] needs.
 type weightsPlan struct {
 	packs        bool
 	packed, bias area
@@ -37,15 +37,82 @@ func worthPacking(depthBytes, rows, rowsAtOnce int) bool {
 	return depthBytes > 0 && float64(rows)*loss > packingInRows
 }
 
-func (p *scratchPlan) takeWeights(shape *device.Shape, panels, depth, rowsAtOnce int) weightsPlan {
-	w := weightsPlan{
-		packs: worthPacking(depth*shape.Type.Size(), shape.Schedule.Rows, rowsAtOnce),
-		bias:  p.take(1, panels*kernels.PanelBytes),
+// sidePlans is the room for the three matrices of a pass.
+type sidePlans [3]weightsPlan
+
+// takeWeights makes room for a worker's part of a pass. With no schedule to go
+// by, it packs every matrix.
+func (p *scratchPlan) takeWeights(shape *device.Shape, part share) (plans sidePlans) {
+	size, gatePanels := shape.Type.Size(), shape.Cell.Gates()*panelsOf(part.units.count(), shape.Type.Size())
+	sides := [len(plans)]struct{ panels, depth int }{inputSide: {gatePanels, shape.Input}, recurrentSide: {gatePanels, shape.Output}}
+	if shape.Projects() {
+		sides[projectionSide].panels, sides[projectionSide].depth = panelsOf(part.outputs.count(), size), shape.Hidden
 	}
-	if w.packs {
-		w.packed = p.take(panels, checked.Mul(depth, kernels.PanelBytes))
+	for side, m := range sides {
+		plan := &plans[side]
+		plan.bias, plan.packs = p.take(1, m.panels*kernels.PanelBytes), m.depth > 0
+		if schedule := shape.Schedule; schedule != nil {
+			rowsAtOnce := schedule.Runs[0].Active
+			if side == inputSide {
+				rowsAtOnce = schedule.Rows
+			}
+			plan.packs = worthPacking(m.depth*size, schedule.Rows, rowsAtOnce)
+		}
+		if plan.packs {
+			plan.packed = p.take(m.panels, checked.Mul(m.depth, kernels.PanelBytes))
+		}
 	}
-	return w
+	return plans
+}
+
+const inputSide, recurrentSide, projectionSide = 0, 1, 2
+
+// sides is a worker's part of the three matrices of a pass.
+type sides [3]weights
+
+var oneGate = []int{0}
+
+// place describes the worker's part, for room that was planned at an address.
+// If the room is for all workers, it finds this one's.
+func (s *sides) place(w *worker, layer *device.Layer, pass *device.Pass, part share, plans *sidePlans, room device.Addr, forAll bool) {
+	gates := layer.GatePlace[:layer.Cell.Gates()]
+	s[inputSide] = weights{gates: gates, height: layer.Hidden, units: part.units, depth: layer.Input, matrix: pass.W, givenBias: pass.BiasW}
+	s[recurrentSide] = weights{gates: gates, height: layer.Hidden, units: part.units, depth: layer.Output, matrix: pass.R, givenBias: pass.BiasR}
+	s[projectionSide] = weights{}
+	if layer.Projects() {
+		s[projectionSide] = weights{gates: oneGate, height: layer.Output, units: part.outputs, depth: layer.Hidden, matrix: pass.Projection}
+	}
+	for side := range s {
+		m, firstPanel := &s[side], 0
+		if forAll {
+			firstPanel = m.units.first / w.float.Lanes * len(m.gates)
+		}
+		if plans[side].packs {
+			m.packed = plans[side].packed.in(room).At(firstPanel, 0)
+		}
+		if m.givenBias != 0 {
+			m.bias.Addr = plans[side].bias.in(room).At(0, firstPanel*kernels.PanelBytes).Addr
+		}
+	}
+}
+
+// load fills the room from the caller's weights.
+func (s *sides) load(w *worker) {
+	for side := range s {
+		m, size := &s[side], w.float.Size
+		m.eachPanel(w, span{0, m.groups(w)}, func(panel int, rows span) {
+			if m.packed.Addr != 0 {
+				w.packTransposed(m.packed.At(panel, 0).Addr, m.rowsFrom(w, rows.first), rows.count(), m.depth)
+			}
+			if m.bias.Addr != 0 {
+				copyBytes(m.bias.Addr.Plus(panel*kernels.PanelBytes), m.givenBias.Plus(rows.first*size), rows.count()*size)
+			}
+		})
+	}
+}
+
+func (m *weights) rowsFrom(w *worker, row int) operand {
+	return operand{Addr: m.matrix, Pitch: m.depth * w.float.Size}.At(row, 0)
 }
 
 func (m *weights) groups(w *worker) int { return panelsOf(m.units.count(), w.float.Size) }
@@ -64,25 +131,6 @@ func (m *weights) eachPanel(w *worker, groups span, use func(panel int, rows spa
 	}
 }
 
-func (m *weights) load(w *worker, plan weightsPlan, matrix, bias device.Addr) {
-	size := w.float.Size
-	m.rows = operand{Addr: matrix, Pitch: m.depth * size}
-	if plan.packs {
-		m.packed = w.area(plan.packed)
-	}
-	if bias != 0 {
-		m.bias.Addr = w.area(plan.bias).Addr
-	}
-	m.eachPanel(w, span{0, m.groups(w)}, func(panel int, rows span) {
-		if plan.packs {
-			w.packTransposed(m.packed.At(panel, 0).Addr, m.rows.At(rows.first, 0), rows.count(), m.depth)
-		}
-		if bias != 0 {
-			copyBytes(m.bias.Addr.Plus(panel*kernels.PanelBytes), bias.Plus(rows.first*size), rows.count()*size)
-		}
-	})
-}
-
 // apply writes the sums of some groups, from the start of each row of dst.
 func (m *weights) apply(w *worker, dst, x operand, rows int, groups span) {
 	firstPanel, panels := groups.first*len(m.gates), groups.count()*len(m.gates)
@@ -93,7 +141,7 @@ func (m *weights) apply(w *worker, dst, x operand, rows int, groups span) {
 	case m.depth > 0:
 		m.eachPanel(w, groups, func(panel int, source span) {
 			offset := panel * kernels.PanelBytes
-			w.dots(dst.At(0, offset), bias.At(0, offset), x, m.rows.At(source.first, 0), rows, source.count(), m.depth)
+			w.dots(dst.At(0, offset), bias.At(0, offset), x, m.rowsFrom(w, source.first), rows, source.count(), m.depth)
 		})
 	default:
 		m.eachPanel(w, groups, func(panel int, source span) {

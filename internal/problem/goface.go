@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/rnnshim/rnnshim/descriptor"
@@ -33,6 +34,8 @@ type GoRNN struct {
 	goMasks
 	X, Y descriptor.SequenceSource
 	H, C descriptor.TensorSource
+	// Prepared, unless it is NULL, is what Forward takes for the weights.
+	Prepared device.Buffer
 
 	rnn    rnn.Descriptor
 	config rnn.Config
@@ -94,7 +97,7 @@ func (g *GoRNN) Run(stage Stage, b Buffers) error {
 		return g.rnn.Forward(g.handle, rnn.ForwardArgs{
 			Mode: g.mode, XDesc: g.X, YDesc: g.Y, X: b[X], Y: b[Y],
 			HDesc: g.H, CDesc: g.C, HX: b[HX], CX: b[CX], HY: b[HY], CY: b[CY],
-			Weights: b[W], Workspace: b[Work], Reserve: b[Reserve],
+			Weights: cmp.Or(g.Prepared, b[W]), IsPrepared: !g.Prepared.IsNull(), Workspace: b[Work], Reserve: b[Reserve],
 		})
 	case BackwardData:
 		return g.rnn.BackwardData(g.handle, rnn.BackwardDataArgs{

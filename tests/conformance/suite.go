@@ -49,6 +49,7 @@ func Run(t *testing.T, b Backend) {
 		{"MismatchedDescriptors", testMismatchedDescriptors},
 		{"WeightOffsets", testWeightOffsets},
 		{"WeightConversion", testWeightConversion},
+		{"PreparedWeights", testPreparedWeights},
 		{"Dropout", testDropout},
 		{"RateOne", testRateOne},
 		{"MaskSequence", testMaskSequence},

@@ -1,0 +1,40 @@
+package conformance
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/problem"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// Weights prepared on one handle serve another, with the originals spoiled.
+func testPreparedWeights(t *testing.T, b Backend) {
+	preparing, target := b.target(t, 1).Handle, b.goTarget(t)
+	memory, err := preparing.Memory()
+	require.NoError(t, err)
+	eachRNN(t, slices.Concat(variety(), randomRNNs(30, descriptor.Float32)), func(t *testing.T, p problem.RNN) {
+		instance := rnnLoader(t, p).on(t, target)
+		weights := instance.Buffers[problem.W]
+		bytes, err := p.Config.PreparedBytes(preparing)
+		require.NoError(t, err)
+		prepared, err := memory.Allocate(bytes, "prepared weights")
+		require.NoError(t, err)
+		t.Cleanup(func() { assert.NoError(t, memory.Free(prepared)) })
+		require.NoError(t, memory.Fill(prepared, 0xff, bytes))
+		short := prepared.Slice(0, bytes-1)
+		require.ErrorIs(t, p.Config.PrepareWeights(preparing, short, weights), status.BufferTooSmall)
+		require.NoError(t, p.Config.PrepareWeights(preparing, prepared, weights))
+		require.NoError(t, memory.Fill(weights, 0xff, weights.Bytes()))
+
+		calls := instance.Calls.(*problem.GoRNN)
+		calls.Prepared = short
+		require.ErrorIs(t, instance.Run(problem.Forward), status.BufferTooSmall)
+		calls.Prepared = prepared
+		assertClose(t, p.Config.Type, instance.Expected(), run(t, instance, problem.Forward))
+	})
+}
