@@ -5,6 +5,7 @@ import (
 	"container/list"
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/google/btree"
 
@@ -37,6 +38,8 @@ type Memory struct {
 	allocator   Allocator
 	accelerator Accelerator // the allocator, if it is one
 	badSetting  error       // from the environment
+
+	standsInForGPU atomic.Bool
 
 	mutex     sync.RWMutex
 	blocks    *btree.BTreeG[indexed] // live, pooled and retired

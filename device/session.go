@@ -25,7 +25,7 @@ func (h Handle) Open() (Session, error) {
 	var s Session
 	err := h.with(func(tx *descriptor.Tx, o *handle) {
 		tx.Pin(o)
-		s = Session{handle: o, threads: o.threadLimit(), stream: o.stream}
+		s = Session{handle: o, threads: o.threadLimit(), stream: o.stream.forDriver()}
 	})
 	if err == nil {
 		s.handle.turn.Lock()
@@ -41,8 +41,12 @@ func (s *Session) Require(name string, buffer Buffer, bytes, alignment int) {
 	}
 	memory := s.handle.backend.Memory()
 	s.refusal = memory.Check(name, buffer, bytes, alignment)
-	if s.refusal == nil && bytes > 0 && memory.accelerator != nil {
+	switch {
+	case s.refusal != nil || bytes == 0:
+	case memory.accelerator != nil:
 		s.refusal = memory.checkReach(name, buffer)
+	default:
+		memory.WarnIfHostPointer(name, buffer)
 	}
 }
 

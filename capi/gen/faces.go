@@ -26,7 +26,7 @@ type face struct {
 	Prefix string
 
 	// Shared marks a face that serves several libraries, whose functions are written
-	// by hand. Each function's first parameter, call, names the one that was called.
+	// by hand. Each function's first parameter names the one that was called.
 	Shared bool
 }
 

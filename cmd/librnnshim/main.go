@@ -2,6 +2,9 @@
 // with -buildmode=c-shared. Each face that it imports adds its functions.
 package main
 
-import _ "github.com/rnnshim/rnnshim/capi/own"
+import (
+	_ "github.com/rnnshim/rnnshim/capi/hostrt"
+	_ "github.com/rnnshim/rnnshim/capi/own"
+)
 
 func main() {}

@@ -123,6 +123,15 @@ func current() *callState {
 	return s
 }
 
+// CallName names the outermost call that this goroutine is in. It gives "" if
+// there is none, or if nothing was on when it began.
+func CallName() string {
+	if s := current(); s != nil {
+		return s.site.Call
+	}
+	return ""
+}
+
 // Exit ends the call. If *err is a *status.Error, it names the call in it and
 // records the misuse. err may be nil for a call that cannot fail.
 func (c Call) Exit(err *error) {

@@ -1,0 +1,93 @@
+package hostrt
+
+import (
+	"slices"
+
+	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// labels name the runtime's blocks in reports, and are how it tells their space.
+var labels = [...]string{HOSTRT_PINNED: "pinned host memory", HOSTRT_DEVICE: "device memory", HOSTRT_MANAGED: "managed memory"}
+
+func spaceLabelled(label string) (space hostrtSpace_t, ours bool) {
+	if at := slices.Index(labels[:], label); at > 0 {
+		return hostrtSpace_t(at), true
+	}
+	return HOSTRT_DEVICE, false
+}
+
+// locate gives the manager that answers for an address, and its block's space.
+func locate(onDevice *device.Memory, addr device.Addr) (*device.Memory, hostrtSpace_t) {
+	for _, memory := range [...]*device.Memory{onDevice, device.HostMemory()} {
+		if label, found := memory.LabelAt(addr); found {
+			space, _ := spaceLabelled(label)
+			return memory, space
+		}
+	}
+	return onDevice, HOSTRT_NO_SPACE
+}
+
+func hostrtAllocate(block boundary.Out[device.Addr], bytes boundary.Size, space hostrtSpace_t, s stream) error {
+	return block.Give(func() (device.Addr, error) {
+		memory, err := s.memory()
+		switch {
+		case err != nil:
+			return 0, err
+		case space == HOSTRT_PINNED:
+			memory = device.HostMemory()
+		case space == HOSTRT_MANAGED && memory != device.HostMemory():
+			return 0, status.NotSupported.Errorf("managed memory needs the CPU as the device").About(descriptor.KindMemory, 0)
+		}
+		buffer, err := memory.Allocate(bytes.Int(), labels[space])
+		return buffer.Addr(), err
+	})
+}
+
+func hostrtFree(block device.Addr, want hostrtSpace_t, s stream) error {
+	memory, err := s.memory()
+	if err != nil {
+		return err
+	}
+	memory, space := locate(memory, block)
+	if space != HOSTRT_NO_SPACE && want != HOSTRT_NO_SPACE && (space == HOSTRT_PINNED) != (want == HOSTRT_PINNED) {
+		return status.WrongKind.Errorf("the block at %#x is %s, want %s", block, labels[space], labels[want]).About(descriptor.KindMemory, 0)
+	}
+	return memory.Free(boundary.Bare(block))
+}
+
+// liveSpace is the space of an address as the vendors give it: they forget a freed block.
+func liveSpace(addr device.Addr) (hostrtSpace_t, error) {
+	memory, err := deviceMemory()
+	if err != nil {
+		return HOSTRT_NO_SPACE, err
+	}
+	memory, space := locate(memory, addr)
+	if live := memory.Check("", boundary.Bare(addr), 1, 1) == nil; !live {
+		space = HOSTRT_NO_SPACE
+	}
+	return space, nil
+}
+
+func hostrtLocate(result boundary.Array[byte], resultBytes boundary.Size, pointer device.Addr, space boundary.Out[hostrtSpace_t]) error {
+	if err := checkResult(result, resultBytes); err != nil {
+		return err
+	}
+	return space.Give(func() (hostrtSpace_t, error) { return liveSpace(pointer) })
+}
+
+func hostrtMapPinned(devicePointer boundary.Out[device.Addr], hostPointer device.Addr) error {
+	return devicePointer.Give(func() (device.Addr, error) {
+		switch space, err := liveSpace(hostPointer); {
+		case err != nil:
+			return 0, err
+		case space != HOSTRT_PINNED:
+			return 0, status.BadParameter.Errorf("hostPointer is %#x, want %s", hostPointer, labels[HOSTRT_PINNED])
+		case opened.memory != device.HostMemory():
+			return 0, status.NotSupported.Errorf("mapping host memory needs the CPU as the device")
+		}
+		return hostPointer, nil
+	})
+}
