@@ -28,6 +28,7 @@ LINK_CLIENT = mkdir -p $(@D) && $(CC) -std=c99 $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 all: library $(DRIVER)
 
 include mk/faces.mk
+include mk/interposer.mk
 
 library: $(LIBRARY) $(HEADER) $(BUILD)/lib/pkgconfig/rnnshim.pc
 
