@@ -4,6 +4,7 @@ package main
 
 import (
 	_ "github.com/rnnshim/rnnshim/capi/hostrt"
+	_ "github.com/rnnshim/rnnshim/capi/miopen"
 	_ "github.com/rnnshim/rnnshim/capi/own"
 )
 

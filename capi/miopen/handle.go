@@ -1,0 +1,109 @@
+package miopen
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/device/devices"
+	"github.com/rnnshim/rnnshim/internal/trace"
+)
+
+// profile is a handle's note.
+type profile struct {
+	enabled bool
+	latest  time.Duration
+}
+
+func editProfile(handle device.Handle, edit func(*profile)) error {
+	return editNote(descriptor.ID(handle), descriptor.KindHandle, edit)
+}
+
+func checkHandle(handle device.Handle) error { return editProfile(handle, func(*profile) {}) }
+
+// checkStream refuses a stream of the stand-in runtime that has been destroyed.
+// Nothing is known of any other.
+func checkStream(stream device.Stream) error {
+	id := descriptor.ID(stream)
+	if id.Kind() == 0 {
+		return nil
+	}
+	l := beginLookup()
+	defer l.end()
+	_, err := l.tx.Find(id, descriptor.KindStream, "")
+	return err
+}
+
+func miopenCreate(handle boundary.Out[device.Handle]) error { return miopenCreateWithStream(handle, 0) }
+
+func miopenCreateWithStream(handle boundary.Out[device.Handle], stream device.Stream) error {
+	if err := checkStream(stream); err != nil {
+		return err
+	}
+	return handle.Give(func() (device.Handle, error) {
+		created, err := devices.NewHandle("")
+		if err != nil {
+			return 0, err
+		}
+		return created, created.SetStream(stream)
+	})
+}
+
+func miopenDestroy(handle device.Handle) error { return handle.Destroy() }
+
+func miopenSetStream(handle device.Handle, stream device.Stream) error {
+	if err := checkStream(stream); err != nil {
+		return err
+	}
+	return handle.SetStream(stream)
+}
+
+func miopenGetStream(handle device.Handle, stream boundary.Out[device.Stream]) error {
+	return stream.Give(handle.Stream)
+}
+
+func miopenSetAllocator(handle device.Handle, allocator, _, _ device.Addr) error {
+	if allocator != 0 {
+		trace.Warn(trace.NoEffect, descriptor.KindHandle, descriptor.ID(handle), "the allocator is never called: a handle's scratch memory comes from rnnshim's own manager")
+	}
+	return checkHandle(handle)
+}
+
+func miopenEnableProfiling(handle device.Handle, enable bool) error {
+	return editProfile(handle, func(p *profile) { p.enabled = enable })
+}
+
+func miopenGetKernelTime(handle device.Handle, milliseconds boundary.Out[float32]) error {
+	return milliseconds.Give(func() (float32, error) {
+		p, err := readNote[profile](descriptor.ID(handle), descriptor.KindHandle)
+		return float32(p.latest.Seconds() * 1000), err
+	})
+}
+
+// compute makes a compute call, and times it if the handle is profiling.
+func compute(handle device.Handle, call func() error) error {
+	p, badHandle := readNote[profile](descriptor.ID(handle), descriptor.KindHandle)
+	stream, _ := handle.Stream() // which fails only with badHandle
+	if err := cmp.Or(badHandle, checkStream(stream)); err != nil {
+		return err
+	}
+	if !p.enabled {
+		return call()
+	}
+	memory, err := handle.Memory()
+	if err != nil {
+		return err
+	}
+	if err := memory.Synchronize(); err != nil {
+		return err
+	}
+	start := time.Now()
+	if err := cmp.Or(call(), memory.Synchronize()); err != nil {
+		return err
+	}
+	elapsed := time.Since(start)
+	_ = editProfile(handle, func(p *profile) { p.latest = elapsed }) // a Destroy may race with a call
+	return nil
+}

@@ -1,0 +1,85 @@
+package miopen
+
+import (
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// editNote calls edit, within a transaction, on what this face keeps with a live object.
+func editNote[T any](id descriptor.ID, kind descriptor.Kind, edit func(*T)) error {
+	tx := descriptor.Begin()
+	defer tx.End()
+	o, err := tx.Find(id, kind, "")
+	if err == nil {
+		edit(descriptor.Note[T](o))
+	}
+	return err
+}
+
+func readNote[T any](id descriptor.ID, kind descriptor.Kind) (note T, err error) {
+	err = editNote(id, kind, func(kept *T) { note = *kept })
+	return note, err
+}
+
+// described is a tensor or sequence descriptor. MIOpen's hold more than the
+// core's can, such as integer types and a marker's very bits. Set replaces the
+// description whole and nothing changes one, so the pointer is a snapshot.
+type described[T any] struct {
+	descriptor.Header
+	description *T // nil until it is set
+}
+
+func createDescribed[T any](kind descriptor.Kind) descriptor.ID {
+	tx := descriptor.Begin()
+	defer tx.End()
+	return tx.Add(kind, &described[T]{})
+}
+
+// describe reports a bad ID ahead of invalid, the error from making the description.
+func describe[T any](id descriptor.ID, kind descriptor.Kind, description *T, invalid error) error {
+	tx := descriptor.Begin()
+	defer tx.End()
+	o, err := descriptor.Find[*described[T]](tx, id, kind, "")
+	if err != nil {
+		return err
+	}
+	if invalid == nil {
+		o.description = description
+	}
+	return invalid
+}
+
+// lookup finds descriptions within one transaction, and keeps the first failure.
+type lookup struct {
+	tx  *descriptor.Tx
+	err error
+}
+
+func beginLookup() lookup { return lookup{tx: descriptor.Begin()} }
+
+func (l *lookup) end() { l.tx.End() }
+
+// peek gives nil after a failure, and for a descriptor that has not been set.
+func peek[T any](l *lookup, id descriptor.ID, kind descriptor.Kind, role string) *T {
+	if l.err != nil {
+		return nil
+	}
+	var o *described[T]
+	if o, l.err = descriptor.Find[*described[T]](l.tx, id, kind, role); l.err != nil {
+		return nil
+	}
+	return o.description
+}
+
+// need is peek for a descriptor that must have been set.
+func need[T any](l *lookup, id descriptor.ID, kind descriptor.Kind, role string) *T {
+	description := peek[T](l, id, kind, role)
+	if description == nil && l.err == nil {
+		l.err = notSet(id, role)
+	}
+	return description
+}
+
+func notSet(id descriptor.ID, role string) error {
+	return status.BadParameter.Errorf("the %s %v has not been set", role, id).About(id.Kind(), id)
+}

@@ -1,0 +1,68 @@
+// Package miopen serves include/compat/miopen/miopen.h. Each function here that
+// bears the name of a C function implements it, and the header documents it. The
+// generated files carry the calls from C to them.
+package miopen
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// oddError is a refusal whose status in MIOpen does not follow from its code.
+type oddError struct {
+	error
+	status miopenStatus_t
+}
+
+func (e oddError) Unwrap() error { return e.error }
+
+func withStatus(s miopenStatus_t, err error) error { return oddError{err, s} }
+
+// statusOf also prints the cause, as MIOpen does: its API has no other way to tell it.
+func statusOf(err error) int32 {
+	fmt.Fprintln(os.Stderr, "MIOpen Error:", err)
+	if odd, ok := errors.AsType[oddError](err); ok {
+		return int32(odd.status)
+	}
+	return int32(cmp.Or(statuses[status.Of(err)], miopenStatusBadParm))
+}
+
+var statuses = map[status.Code]miopenStatus_t{
+	status.BufferTooSmall: miopenStatusUnknownError,
+	status.NotSupported:   miopenStatusNotImplemented,
+	status.OutOfMemory:    miopenStatusAllocFailed,
+	status.DeviceError:    miopenStatusUnknownError,
+	status.Internal:       miopenStatusInternalError,
+}
+
+func badParameter(format string, args ...any) error {
+	return status.BadParameter.Errorf(format, args...)
+}
+
+// checkEnum refuses a value of an enumeration that runs from 0 to last.
+func checkEnum[E ~int32](name string, value, last E) error {
+	if value < 0 || value > last {
+		return badParameter("%s is %d, want %v to %v", name, value, E(0), last)
+	}
+	return nil
+}
+
+func miopenGetVersion(major, minor, patch boundary.Out[boundary.Size]) error {
+	if err := cmp.Or(major.CheckOptional(), minor.CheckOptional(), patch.CheckOptional()); err != nil {
+		return err
+	}
+	major.Store(3)
+	minor.Store(3)
+	patch.Store(0)
+	return nil
+}
+
+// giveSize stores a size that was worked out without error.
+func giveSize(out boundary.Out[boundary.Size], size int) error {
+	return out.Give(func() (boundary.Size, error) { return boundary.Size(size), nil })
+}
