@@ -84,8 +84,11 @@ func (s Sequence) sequenceShape(role string) (*SequenceShape, error) {
 }
 
 func (s *SequenceShape) sequenceShape(role string) (*SequenceShape, error) {
-	if s == nil || s.Schedule.Batch == 0 {
+	if s == nil {
 		return Sequence(0).sequenceShape(role)
+	}
+	if s.Schedule.Batch == 0 {
+		return nil, status.BadParameter.Errorf("the %s is a bare SequenceShape, want one from NewSequenceShape", role)
 	}
 	return s, nil
 }

@@ -61,8 +61,11 @@ func (t Tensor) tensorShape(role string) (*TensorShape, error) {
 }
 
 func (s *TensorShape) tensorShape(role string) (*TensorShape, error) {
-	if s == nil || s.Dims == nil {
+	if s == nil {
 		return Tensor(0).tensorShape(role)
+	}
+	if !s.validated {
+		return nil, status.BadParameter.Errorf("the %s is a bare TensorShape, want one from NewTensorShape", role)
 	}
 	return s, nil
 }
@@ -80,6 +83,7 @@ func SnapshotTensor(source TensorSource, role string) (*TensorShape, error) {
 type TensorShape struct {
 	TensorConfig
 	elements, bytes int
+	validated       bool
 }
 
 // NewTensorShape validates and copies config.
@@ -88,7 +92,7 @@ func NewTensorShape(config TensorConfig) (*TensorShape, error) {
 		return nil, err
 	}
 	rank := len(config.Dims)
-	s := &TensorShape{TensorConfig: TensorConfig{config.Type, slices.Clone(config.Dims), make([]int, rank)}, elements: 1}
+	s := &TensorShape{TensorConfig: TensorConfig{config.Type, slices.Clone(config.Dims), make([]int, rank)}, elements: 1, validated: true}
 	span := 1
 	for axis, length := range slices.Backward(s.Dims) {
 		s.Strides[axis] = s.elements

@@ -80,6 +80,9 @@ func (d Descriptor) apply(h device.Handle, args *Args, backward bool) (err error
 	if err != nil || elements == 0 {
 		return err
 	}
+	if args.shifted(in, out) {
+		return status.BadParameter.Errorf("the input at %#x and the output at %#x overlap in part, want the same %d bytes or separate ones", args.In.Addr(), args.Out.Addr(), in.Bytes())
+	}
 	op := device.Dropout{
 		Dst: device.NewTensor(args.Out.Addr(), out), Src: device.NewTensor(args.In.Addr(), in),
 		Scale: snapshot.Scale(), Mask: args.Mask.Addr(), MaskFormat: args.MaskFormat,
@@ -111,6 +114,13 @@ func (a *Args) shapes() (in, out *descriptor.TensorShape, err error) {
 		err = out.CheckWritable("output descriptor")
 	}
 	return in, out, err
+}
+
+// shifted reports whether dense tensors share elements without being the same.
+// Strided ones may interleave, so their extents prove nothing.
+func (a *Args) shifted(in, out *descriptor.TensorShape) bool {
+	dense := in.Elements() * in.Type.Size()
+	return in.Bytes() == dense && out.Bytes() == dense && a.In.Addr() != a.Out.Addr() && device.Overlap(a.In.Addr(), dense, a.Out.Addr(), dense)
 }
 
 func (a *Args) keepAlive() {

@@ -6,6 +6,8 @@
 package dropout
 
 import (
+	"sync/atomic"
+
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/trace"
@@ -32,9 +34,11 @@ type Descriptor descriptor.ID
 
 type object struct {
 	descriptor.Header
-	config  Config
-	states  descriptor.Slot // the library's states buffer
-	counter uint64          // Philox's, when there is no states buffer
+	config Config
+	states descriptor.Slot // the library's states buffer
+	// counter is Philox's when there is no states buffer. Set drops it and does not
+	// zero it, so that a running call goes on in the sequence that it began in.
+	counter *atomic.Uint64
 }
 
 func (o *object) ClearSlots(tx *descriptor.Tx) { o.states.Clear(tx) }
@@ -104,14 +108,14 @@ func (d Descriptor) configure(h device.Handle, config Config, restore bool) erro
 		return err
 	}
 	defer old.Release()
-	kept := old.block != nil && config.States.Addr() == old.Config.States.Addr()
+	kept, err := config.keep(old.block, restore)
+	if err != nil {
+		return err
+	}
 	if err := config.validate(restore, kept); err != nil {
 		return err
 	}
 	var fresh *device.Block
-	if kept {
-		config.OwnStates = true
-	}
 	if config.OwnStates || !config.States.IsNull() {
 		if fresh, err = prepareStates(h, &config, restore, config.OwnStates && !kept); err != nil {
 			return err
@@ -121,6 +125,25 @@ func (d Descriptor) configure(h device.Handle, config Config, restore bool) erro
 		fresh.Release()
 	}
 	return err
+}
+
+// keep tells whether the settings give the library's states buffer back, and
+// makes them say what becomes of it.
+func (c *Config) keep(owned *device.Block, restore bool) (kept bool, err error) {
+	if owned == nil {
+		return false, nil
+	}
+	buffer := owned.Buffer()
+	switch offset := c.States.Addr() - buffer.Addr(); {
+	case offset == 0 && c.OwnStates && !restore && buffer.Bytes() < c.Generator.StatesBytes():
+		c.States = device.Buffer{} // outgrown, so the library allocates another
+	case offset == 0:
+		c.OwnStates = true
+		return true, nil
+	case offset < device.Addr(buffer.Bytes()) && !c.OwnStates:
+		return false, status.BadParameter.Errorf("the states buffer is %d bytes into the library's, which this call would free, want its start", offset).About(descriptor.KindDropout, 0)
+	}
+	return false, nil
 }
 
 func (d Descriptor) install(config Config, fresh, old *device.Block) error {
@@ -137,7 +160,7 @@ func (d Descriptor) install(config Config, fresh, old *device.Block) error {
 	case o.block(tx) != old:
 		return status.UseAfterDestroy.Errorf("the states buffer was freed by another thread's Set").About(descriptor.KindMemory, old.ID())
 	}
-	o.config, o.counter = config, 0
+	o.config, o.counter = config, nil
 	return nil
 }
 

@@ -1,6 +1,8 @@
 package dropout
 
 import (
+	"sync/atomic"
+
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/xorwow"
@@ -9,9 +11,9 @@ import (
 // Snapshot is a descriptor as one compute call sees it, whatever other threads
 // do meanwhile. It is for packages that apply dropout within a call of their own.
 type Snapshot struct {
-	Config Config
-	source *object
-	block  *device.Block // pinned
+	Config  Config
+	counter *atomic.Uint64
+	block   *device.Block // pinned
 }
 
 // Snapshot takes a snapshot, which must be released.
@@ -36,7 +38,10 @@ func SnapshotSlot(tx *descriptor.Tx, slot *descriptor.Slot) (Snapshot, error) {
 }
 
 func (o *object) snapshot(tx *descriptor.Tx) Snapshot {
-	s := Snapshot{Config: o.config, source: o, block: o.block(tx)}
+	if o.counter == nil {
+		o.counter = new(atomic.Uint64)
+	}
+	s := Snapshot{Config: o.config, counter: o.counter, block: o.block(tx)}
 	if s.block != nil {
 		tx.Pin(s.block)
 	}
@@ -86,11 +91,11 @@ func (s *Snapshot) Draw(elements int) device.Draw {
 		draw.Source = device.XORWOWEvolving
 	case !s.Config.States.IsNull():
 		draw.Source, draw.States = device.PhiloxStored, draw.States.Plus(philoxKeyAt)
+	case s.counter == nil: // of an empty slot, whose rate is 0
+		draw.Source = device.PhiloxGiven
 	default:
-		tx := descriptor.Begin()
-		defer tx.End()
-		draw.Source, draw.Key, draw.Counter = device.PhiloxGiven, s.Config.Seed, s.source.counter
-		s.source.counter += device.PhiloxBlocks(elements)
+		blocks := device.PhiloxBlocks(elements)
+		draw.Source, draw.Key, draw.Counter = device.PhiloxGiven, s.Config.Seed, s.counter.Add(blocks)-blocks
 	}
 	return draw
 }

@@ -206,9 +206,6 @@ func (c *Config) ConvertWeights(h device.Handle, dst device.Buffer, dstLayout We
 	if err != nil {
 		return err
 	}
-	if !dst.IsNull() && device.Overlap(dst.Addr(), min(bytes, dst.Bytes()), src.Addr(), min(bytes, src.Bytes())) {
-		return status.BadParameter.Errorf("the source and the destination overlap, want separate buffers of %d bytes", bytes)
-	}
 	session, err := h.Open()
 	if err != nil {
 		return err
@@ -219,6 +216,10 @@ func (c *Config) ConvertWeights(h device.Handle, dst device.Buffer, dstLayout We
 	backend, err := session.Begin(device.Work{})
 	if err != nil {
 		return err
+	}
+	// After the bounds checks, or a short block would be blamed for overlapping its neighbour.
+	if device.Overlap(dst.Addr(), bytes, src.Addr(), bytes) {
+		return status.BadParameter.Errorf("the source and the destination overlap, want separate buffers of %d bytes", bytes)
 	}
 	for pass := range c.Layers * c.Directions() {
 		for part := range Part(partCount) {
