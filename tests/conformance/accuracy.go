@@ -35,14 +35,22 @@ func testPyTorch(t *testing.T, b Backend) {
 			config.Bias = rnn.DoubleBias
 		}
 		t.Run(f.Name, func(t *testing.T) {
+			expressible := false
 			for _, config.Type = range dataTypes {
 				for _, config.WeightLayout = range weightLayouts {
 					if config.WeightLayout == rnn.MIOpenLayout && !fitsMIOpen(config) {
 						continue
 					}
-					p := problem.RNN{Config: config, Layout: descriptor.TimeMajor, Lengths: f.Lengths()}
+					p := fit(b.FitRNN, problem.RNN{Config: config, Layout: descriptor.TimeMajor, Lengths: f.Lengths()})
+					if p.Config != config || !slices.Equal(p.Lengths, f.Lengths()) || p.Absent != nil || p.Add {
+						continue
+					}
+					expressible = true
 					assertClose(t, config.Type, problem.ResultValues(f.Results), pass(t, withData(p, f.Inputs).on(t, target)))
 				}
+			}
+			if !expressible {
+				t.Skip("the face cannot express this fixture")
 			}
 		})
 	}
@@ -97,7 +105,7 @@ func testSaturation(t *testing.T, b Backend) {
 			problems = append(problems, p)
 		}
 	}
-	eachRNN(t, problems, func(t *testing.T, p problem.RNN) {
+	b.eachRNN(t, problems, func(t *testing.T, p problem.RNN) {
 		in := p.Inputs()
 		extremes := []float64{0, 20, -20, 0, 96, -96, 0, 768, -768, 0, 0x1p15, -0x1p15, 0}
 		for part, bias := range in.Weights.All() {
@@ -140,7 +148,7 @@ func testAbsentStates(t *testing.T, b Backend) {
 // next initial one, gives what the whole sequence gives.
 func testPieces(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	eachRNN(t, variety(), func(t *testing.T, p problem.RNN) {
+	b.eachRNN(t, variety(), func(t *testing.T, p problem.RNN) {
 		p.Inference, p.Config.Bidirectional, p.Lengths, p.Steps = true, false, []int{9, 9, 4}, 0
 		whole := p.Inputs()
 		want := problem.Network(p.Config).Compute(whole, nil).Out
@@ -175,7 +183,7 @@ func cut(batch []reference.Signals, span [2]int) []reference.Signals {
 // Gradients with dropout off come from the same descriptor, and use no random numbers.
 func testDropoutOff(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	eachRNN(t, variety(), func(t *testing.T, p problem.RNN) {
+	b.eachRNN(t, variety(), func(t *testing.T, p problem.RNN) {
 		p.NoDropout = true
 		instance := rnnLoader(t, p).on(t, target)
 		states := bytesOf(t, instance, problem.States)
@@ -192,14 +200,14 @@ func testRateOne(t *testing.T, b Backend) {
 		for _, dataType := range dataTypes {
 			p := typicalDropout(masks)
 			p.Type = dataType
-			for name, values := range dropoutLoader(p).verify(t, target) {
+			for name, values := range dropoutLoader(fit(b.FitDropout, p)).verify(t, target) {
 				assert.Zero(t, floats.Norm(values, 1), name)
 			}
 		}
 		for _, cell := range cells {
 			p := typical(cell)
 			p.Masks = masks
-			rnnLoader(t, p).verify(t, target)
+			rnnLoader(t, fit(b.FitRNN, p)).verify(t, target)
 		}
 	}
 }

@@ -38,11 +38,11 @@ func testDropout(t *testing.T, b Backend) {
 			for j, dataType := range dataTypes {
 				p.Type, p.Masks.Rate, p.Hazards.Shift = dataType, rates[(i+j)%len(rates)], i%4
 				p.ByteMask = (i+j)%3 == 0
-				l := dropoutLoader(p)
+				l := dropoutLoader(fit(b.FitDropout, p))
 				t.Run(fmt.Sprintf("%d-%s", i, l.name), func(t *testing.T) {
 					instance := l.on(t, target)
 					want, got := instance.Expected(), pass(t, instance)
-					assertClose(t, dataType, want, got)
+					assertClose(t, l.dataType, want, got)
 					assertSameZeros(t, want, got)
 				})
 			}
@@ -69,23 +69,24 @@ type masked struct {
 	expect func(reference.Generator) problem.Values
 }
 
-func eachMasked(t *testing.T, test func(*testing.T, masked)) {
+func (b Backend) eachMasked(t *testing.T, test func(*testing.T, masked)) {
 	t.Helper()
 	for _, masks := range generators {
 		alone, inside := typicalDropout(masks), typical(rnn.LSTM)
 		inside.Masks, inside.Config.Layers = masks, 3
+		alone, inside = fit(b.FitDropout, alone), fit(b.FitRNN, inside)
 		in := inside.Inputs()
 		name := masks.Generator.String()
-		t.Run("alone-"+name, func(t *testing.T) { test(t, masked{dropoutLoader(alone), masks, alone.Expect}) })
+		t.Run("alone-"+name, func(t *testing.T) { test(t, masked{dropoutLoader(alone), alone.Masks, alone.Expect}) })
 		t.Run("rnn-"+name, func(t *testing.T) {
-			test(t, masked{withData(inside, in), masks, func(g reference.Generator) problem.Values { return inside.Expect(in, g) }})
+			test(t, masked{withData(inside, in), inside.Masks, func(g reference.Generator) problem.Values { return inside.Expect(in, g) }})
 		})
 	}
 }
 
 func testMaskSequence(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	eachMasked(t, func(t *testing.T, m masked) {
+	b.eachMasked(t, func(t *testing.T, m masked) {
 		instance, generator := m.on(t, target), m.masks.Reference()
 		var calls []problem.Values
 		for range 3 {
@@ -105,7 +106,7 @@ func testMaskSequence(t *testing.T, b Backend) {
 // A copy of the states buffer, restored into another descriptor, goes on where the first left off.
 func testSaveAndRestore(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	eachMasked(t, func(t *testing.T, m masked) {
+	b.eachMasked(t, func(t *testing.T, m masked) {
 		original, restored := m.on(t, target), m.on(t, target)
 		pass(t, original)
 		require.NoError(t, restored.SetBytes(problem.States, bytesOf(t, original, problem.States)))

@@ -18,7 +18,7 @@ import (
 func testSizes(t *testing.T, b Backend) {
 	target, other := b.target(t, 1), b.target(t, 7)
 	problems := slices.Concat(variety(), randomRNNs(20, descriptor.Float16), randomRNNs(20, descriptor.Float32))
-	eachRNN(t, problems, func(t *testing.T, p problem.RNN) {
+	b.eachRNN(t, problems, func(t *testing.T, p problem.RNN) {
 		p.Lengths, p.Steps = make([]int, len(p.Lengths)), 0
 		var before map[problem.Tensor]int
 		for row := range 18 * len(p.Lengths) {
@@ -43,7 +43,7 @@ func testSizes(t *testing.T, b Backend) {
 
 func testReserveIgnoresBiasMode(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	eachRNN(t, variety(), func(t *testing.T, p problem.RNN) {
+	b.eachRNN(t, variety(), func(t *testing.T, p problem.RNN) {
 		want, err := p.Sizes(target)
 		require.NoError(t, err)
 		p.Config.WeightLayout = rnn.CuDNNLayout
@@ -57,7 +57,7 @@ func testReserveIgnoresBiasMode(t *testing.T, b Backend) {
 
 func testOverflow(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	p := typical(rnn.LSTM)
+	p := fit(b.FitRNN, typical(rnn.LSTM))
 	p.Config.InputSize, p.Config.HiddenSize, p.Config.Layers, p.Config.Bidirectional = 1<<16, 1<<16, 1, false
 	sizes, err := p.Sizes(target)
 	require.NoError(t, err)
@@ -80,7 +80,7 @@ var used = map[problem.Stage][]problem.Tensor{
 
 func testShortBuffers(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	eachLoader(t, everyKind(t), func(t *testing.T, l loader) {
+	eachLoader(t, b.everyKind(t), func(t *testing.T, l loader) {
 		instance := l.on(t, target)
 		sizes := instance.Sizes()
 		for _, stage := range instance.Stages() {
@@ -115,7 +115,7 @@ func testBeyond16Bits(t *testing.T, b Backend) {
 	}
 	verifyAll(t, b, []problem.RNN{long, wide})
 
-	tall := typicalDropout(generators[0])
+	tall := fit(b.FitDropout, typicalDropout(generators[0]))
 	tall.Dims, tall.XStrides = []int{many, 2}, []int{3, 1}
 	dropoutLoader(tall).verify(t, b.target(t, defaultThreads))
 }

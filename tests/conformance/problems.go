@@ -136,13 +136,13 @@ func typicalDropout(masks problem.Masks) problem.Dropout {
 }
 
 // everyKind is the variety of RNNs, and a stand-alone dropout for each generator.
-func everyKind(t *testing.T) (loaders []loader) {
+func (b Backend) everyKind(t *testing.T) (loaders []loader) {
 	t.Helper()
 	for _, p := range variety() {
-		loaders = append(loaders, rnnLoader(t, p))
+		loaders = append(loaders, rnnLoader(t, fit(b.FitRNN, p)))
 	}
 	for _, masks := range generators {
-		loaders = append(loaders, dropoutLoader(typicalDropout(masks)))
+		loaders = append(loaders, dropoutLoader(fit(b.FitDropout, typicalDropout(masks))))
 	}
 	return loaders
 }

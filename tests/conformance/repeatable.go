@@ -17,7 +17,7 @@ func testJunk(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
 	hazards := []problem.Hazards{{Shift: 1}, {Shift: 3, Junk: new(byte(0x7b))}, {Shift: 6, Junk: new(byte(0x01))}}
 	clean := problem.Hazards{Junk: new(byte(0))}
-	eachRNN(t, variety(), func(t *testing.T, p problem.RNN) {
+	b.eachRNN(t, variety(), func(t *testing.T, p problem.RNN) {
 		for _, p.Inference = range []bool{false, true} {
 			p.Hazards = clean
 			want := rnnLoader(t, p).verify(t, target)
@@ -27,7 +27,7 @@ func testJunk(t *testing.T, b Backend) {
 		}
 	})
 	for _, masks := range generators {
-		p := typicalDropout(masks)
+		p := fit(b.FitDropout, typicalDropout(masks))
 		p.Hazards = clean
 		want := dropoutLoader(p).verify(t, target)
 		for _, p.Hazards = range hazards {
@@ -39,12 +39,12 @@ func testJunk(t *testing.T, b Backend) {
 func testThreads(t *testing.T, b Backend) {
 	single := b.target(t, 1)
 	others := []problem.Target{single, b.target(t, 2), b.target(t, 3), b.target(t, 7)}
-	loaders := everyKind(t)
+	loaders := b.everyKind(t)
 	for _, p := range large() {
-		loaders = append(loaders, rnnLoader(t, p))
+		loaders = append(loaders, rnnLoader(t, fit(b.FitRNN, p)))
 	}
 	for _, masks := range generators {
-		p := typicalDropout(masks)
+		p := fit(b.FitDropout, typicalDropout(masks))
 		p.Dims = []int{301, 503}
 		loaders = append(loaders, dropoutLoader(p))
 	}
@@ -77,7 +77,7 @@ func assertUnchanged(t *testing.T, instance *problem.Instance, before map[proble
 
 func testInputsUntouched(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	eachLoader(t, everyKind(t), func(t *testing.T, l loader) {
+	eachLoader(t, b.everyKind(t), func(t *testing.T, l loader) {
 		instance := l.on(t, target)
 		for i, stage := range instance.Stages() {
 			written := append(stage.Outputs(), problem.Work, problem.Reserve)
@@ -93,7 +93,7 @@ func testInputsUntouched(t *testing.T, b Backend) {
 
 func testBackwardTwice(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	eachLoader(t, everyKind(t), func(t *testing.T, l loader) {
+	eachLoader(t, b.everyKind(t), func(t *testing.T, l loader) {
 		instance := l.on(t, target)
 		want := pass(t, instance)
 		for _, stage := range instance.Stages()[1:] {
@@ -129,7 +129,7 @@ func testOnlyTheReserveCarriesOver(t *testing.T, b Backend) {
 		p.Masks = masks
 		problems = append(problems, p)
 	}
-	eachRNN(t, problems, func(t *testing.T, p problem.RNN) {
+	b.eachRNN(t, problems, func(t *testing.T, p problem.RNN) {
 		l := rnnLoader(t, p)
 		in := p.Inputs()
 		p.AvoidCorners(in)
@@ -139,7 +139,7 @@ func testOnlyTheReserveCarriesOver(t *testing.T, b Backend) {
 		})
 	})
 	for _, masks := range generators {
-		p := typicalDropout(masks)
+		p := fit(b.FitDropout, typicalDropout(masks))
 		check(t, dropoutLoader(p), func(shift int) loader {
 			p.Hazards.Shift, p.Masks.Seed = 2*shift, uint64(shift)
 			return dropoutLoader(p)

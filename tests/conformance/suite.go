@@ -20,6 +20,20 @@ type Backend struct {
 	// NewHandle makes a handle, which the suite destroys.
 	NewHandle func() (device.Handle, error)
 	Face      problem.Face
+
+	// FitRNN and FitDropout, if given, turn a problem into the nearest that the
+	// Face can express. They must not write to its slices.
+	FitRNN     func(problem.RNN) problem.RNN
+	FitDropout func(problem.Dropout) problem.Dropout
+	// Skip gives, by a test's name, why it does not apply to the Face.
+	Skip map[string]string
+}
+
+func fit[P problem.RNN | problem.Dropout](nearest func(P) P, p P) P {
+	if nearest == nil {
+		return p
+	}
+	return nearest(p)
 }
 
 // Run runs the whole suite. The cases that need gigabytes run only with
@@ -58,6 +72,9 @@ func Run(t *testing.T, b Backend) {
 		{"Beyond31Bits", testBeyond31Bits},
 	} {
 		t.Run(test.name, func(t *testing.T) {
+			if reason, skipped := b.Skip[test.name]; skipped {
+				t.Skip(reason)
+			}
 			live := descriptor.LiveCounts()
 			t.Cleanup(func() { assert.Equal(t, live, descriptor.LiveCounts(), "live objects") })
 			test.run(t, b)
@@ -132,6 +149,16 @@ func eachRNN(t *testing.T, problems []problem.RNN, test func(*testing.T, problem
 	}
 }
 
+// eachRNN is the function of that name for tests that go through the Face.
+func (b Backend) eachRNN(t *testing.T, problems []problem.RNN, test func(*testing.T, problem.RNN)) {
+	t.Helper()
+	fitted := make([]problem.RNN, len(problems))
+	for i, p := range problems {
+		fitted[i] = fit(b.FitRNN, p)
+	}
+	eachRNN(t, fitted, test)
+}
+
 func eachLoader(t *testing.T, loaders []loader, test func(*testing.T, loader)) {
 	t.Helper()
 	for _, l := range loaders {
@@ -142,7 +169,7 @@ func eachLoader(t *testing.T, loaders []loader, test func(*testing.T, loader)) {
 func verifyAll(t *testing.T, b Backend, problems []problem.RNN) {
 	t.Helper()
 	target := b.target(t, defaultThreads)
-	eachRNN(t, problems, func(t *testing.T, p problem.RNN) { rnnLoader(t, p).verify(t, target) })
+	b.eachRNN(t, problems, func(t *testing.T, p problem.RNN) { rnnLoader(t, p).verify(t, target) })
 }
 
 func pass(t *testing.T, instance *problem.Instance) problem.Values {
