@@ -107,4 +107,20 @@ static void converted_weights_give_the_same(void) {
     network_destroy(&n);
 }
 
-MAIN(CASE(matches_a_plain_loop), CASE(with_own_workspace_and_state_descriptors), CASE(converted_weights_give_the_same))
+static void prepared_weights_give_the_same(void) {
+    network n;
+    size_t bytes;
+    network_create(&n, 0);
+    OK(rnnshimGetRNNPreparedSize(n.handle, n.rnn, &bytes));
+    void *prepared = cut_short(bytes, 0);
+    GIVES(BUFFER_TOO_SMALL, rnnshimPrepareRNNWeights(n.handle, n.rnn, prepared, bytes - 1, n.weights, sizeof n.weights));
+    OK(rnnshimPrepareRNNWeights(n.handle, n.rnn, prepared, bytes, n.weights, sizeof n.weights));
+    n.forward.weights = prepared;
+    n.forward.weightBytes = bytes;
+    n.forward.isPrepared = 1;
+    infer_and_check(&n);
+    network_destroy(&n);
+}
+
+MAIN(CASE(matches_a_plain_loop), CASE(with_own_workspace_and_state_descriptors), CASE(converted_weights_give_the_same),
+     CASE(prepared_weights_give_the_same))

@@ -1,0 +1,86 @@
+"""Times rnnshim beside oneDNN, ONNX Runtime and PyTorch, and prints a Markdown table a file.
+
+Every engine runs in a process of its own, in interleaved rounds, in float32 on the same number
+of threads. A figure is the best of the rounds' medians. The speed-up is the fastest peer's time
+over rnnshim's.
+"""
+
+import argparse
+import math
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+from chart import draw_chart
+from shapes import Shape, read_shapes
+
+HERE = Path(__file__).parent
+PEERS = {"onednn": "oneDNN", "onnxruntime": "ONNX Runtime", "pytorch": "PyTorch"}
+
+
+def measure(engine: str, path: Path, args: argparse.Namespace) -> list[float]:
+    """Gives one round of seconds for each shape, infinite where the engine cannot run it."""
+    threads, seconds = str(args.threads), str(args.seconds)
+    env = os.environ | {"OMP_NUM_THREADS": threads, "RNNSHIM_THREADS": threads}
+
+    def times(*command: str | Path) -> list[float]:
+        return [float(word) for word in subprocess.check_output(command, env=env).split()]
+
+    if engine != "onednn":
+        return times(sys.executable, HERE / "engines.py", engine, path, threads, seconds)
+    return [
+        math.inf if s.mode == "dropout" else times(args.onednn, *map(str, s[1:]), seconds)[0]
+        for s in read_shapes(path)
+    ]
+
+
+def describe(s: Shape) -> str:
+    if s.mode == "dropout":
+        return f"{s.steps * s.batch * s.input} elements"
+    return f"{s.cell} {s.input}→{s.hidden}, {s.batch}×{s.steps}, {s.layers}×{s.directions}"
+
+
+def compare(path: Path, args: argparse.Namespace) -> dict[str, float]:
+    """Prints a file's table, and gives each shape's speed-up."""
+    shapes = read_shapes(path)
+    best = {engine: [math.inf] * len(shapes) for engine in [*PEERS, args.library]}
+    for _ in range(args.rounds):
+        for engine, so_far in best.items():
+            best[engine] = [min(pair) for pair in zip(so_far, measure(engine, path, args))]
+
+    headings = ["Shape", "Size", *PEERS.values(), "rnnshim", "GFLOP/s", "Speed-up"]
+    print(f"\n{path.name}, milliseconds, threads: {args.threads}\n")
+    print("| " + " | ".join(headings) + " |\n|---|---|" + "--:|" * (len(headings) - 2))
+    ratios = {}
+    for s, times in zip(shapes, zip(*best.values())):
+        ratios[s.name] = min(times[:-1]) / times[-1]
+        cells = [f"{t * 1e3:.4g}" if t < math.inf else "–" for t in times]
+        rate = f"{s.flops / times[-1] / 1e9:.0f}" if s.flops else "–"
+        print("|", " | ".join([s.name, describe(s), *cells, rate, f"{ratios[s.name]:.2f}"]), "|")
+    mean, worst = statistics.geometric_mean(ratios.values()), min(ratios.values())
+    print(f"\nGeometric mean {mean:.2f}, worst {worst:.2f}.", flush=True)
+    return ratios
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--library", required=True, help="rnnshim's libcudnn.so.9")
+    parser.add_argument("--onednn", required=True, help="the program built from onednn_rnn.cpp")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--seconds", type=float, default=0.2, help="for a shape, engine and round")
+    parser.add_argument("--chart", type=Path, help="an SVG file for the RNNs' speed-ups")
+    parser.add_argument("shapes", nargs="*", type=Path, help="CSV files; by default all of bench/")
+    args = parser.parse_args()
+    charted: dict[str, float] = {}
+    for path in args.shapes or sorted(HERE.glob("*.csv"), reverse=True):
+        ratios = compare(path, args)
+        charted |= {s.name: ratios[s.name] for s in read_shapes(path) if s.mode != "dropout"}
+    if args.chart:
+        args.chart.write_text(draw_chart(charted, args.threads))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,178 @@
+"""Times one engine on a file of shapes, and prints the median seconds of each.
+
+Usage: engines.py ENGINE SHAPES THREADS SECONDS, where ENGINE is pytorch, onnxruntime or the
+path of a libcudnn.so.9 that takes host pointers. Each imports only its own runtime, so that no
+other's threads are about.
+"""
+
+import ctypes
+import math
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from shapes import GATES, Shape, read_shapes
+
+Run = Callable[[], object]
+DROPOUT_RATE = 0.3
+
+
+def noise(*dims: int, scale: float = 0.04) -> NDArray[np.float32]:
+    return np.random.default_rng(1).uniform(-scale, scale, dims).astype(np.float32)
+
+
+def pytorch(s: Shape, threads: int) -> Run:
+    import torch
+
+    torch.set_num_threads(threads)
+    torch.set_grad_enabled(s.trains)
+    x = torch.randn(s.steps, s.batch, s.input, requires_grad=s.trains)
+    if s.mode == "dropout":
+        return lambda: torch.nn.functional.dropout(x, DROPOUT_RATE)
+    kind = {"tanh": torch.nn.RNN, "gru": torch.nn.GRU, "lstm": torch.nn.LSTM}[s.cell]
+    net = kind(s.input, s.hidden, s.layers, bidirectional=s.directions == 2)
+    dy = torch.randn(s.steps, s.batch, s.width)
+    return (lambda: net(x)[0].backward(dy)) if s.trains else (lambda: net(x))
+
+
+def onnxruntime(s: Shape, threads: int) -> Run | None:
+    if s.mode != "infer":
+        return None
+    import onnxruntime as ort
+    from onnx import TensorProto, helper, numpy_helper
+
+    op, rows = {"tanh": "RNN", "gru": "GRU", "lstm": "LSTM"}[s.cell], GATES[s.cell] * s.hidden
+    options = {"hidden_size": s.hidden, "direction": ["forward", "bidirectional"][s.directions - 1]}
+    if s.cell == "gru":
+        options["linear_before_reset"] = 1
+    nodes, constants = [], [numpy_helper.from_array(np.array([0, 0, -1], np.int64), "flat")]
+    for i in range(s.layers):
+        weights = {
+            f"w{i}": noise(s.directions, rows, s.width if i else s.input),
+            f"r{i}": noise(s.directions, rows, s.hidden),
+            f"b{i}": noise(s.directions, 2 * rows),
+        }
+        constants += [numpy_helper.from_array(value, name) for name, value in weights.items()]
+        nodes.append(helper.make_node(op, [f"x{i}", *weights], [f"y{i}"], **options))
+        if i + 1 < s.layers:
+            nodes.append(helper.make_node("Transpose", [f"y{i}"], [f"t{i}"], perm=[0, 2, 1, 3]))
+            nodes.append(helper.make_node("Reshape", [f"t{i}", "flat"], [f"x{i + 1}"]))
+    x = helper.make_tensor_value_info("x0", TensorProto.FLOAT, [s.steps, s.batch, s.input])
+    y = helper.make_tensor_value_info(f"y{s.layers - 1}", TensorProto.FLOAT, None)
+    graph = helper.make_graph(nodes, s.name, [x], [y], constants)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 14)], ir_version=8)
+    settings = ort.SessionOptions()
+    settings.intra_op_num_threads, settings.log_severity_level = threads, 3
+    session = ort.InferenceSession(model.SerializeToString(), settings, ["CPUExecutionProvider"])
+    feed = {"x0": noise(s.steps, s.batch, s.input, scale=1)}
+    return lambda: session.run(None, feed)
+
+
+def ints(*values: int) -> ctypes.Array[ctypes.c_int]:
+    return (ctypes.c_int * len(values))(*values)
+
+
+def pointer(*dims: int, scale: float = 0.04) -> ctypes.c_void_p:
+    """Points at new noise, which the pointer keeps alive."""
+    return noise(*dims, scale=scale).ctypes.data_as(ctypes.c_void_p)
+
+
+class CuDNN:
+    """Drives the cuDNN 9 calls, with the weights passed raw each time."""
+
+    def __init__(self, path: str) -> None:
+        self.library = ctypes.CDLL(path)
+        self.handle = self.create("")
+
+    def call(self, name: str, *arguments: object) -> None:
+        if status := getattr(self.library, "cudnn" + name)(*arguments):
+            sys.exit(f"cudnn{name} returned {status}")
+
+    def create(self, kind: str) -> ctypes.c_void_p:
+        self.call("Create" + kind, ctypes.byref(out := ctypes.c_void_p()))
+        return out
+
+    def tensor(self, a: int, b: int, c: int) -> ctypes.c_void_p:
+        tensor = self.create("TensorDescriptor")
+        self.call("SetTensorNdDescriptor", tensor, 0, 3, ints(a, b, c), ints(b * c, c, 1))
+        return tensor
+
+    def sequences(self, s: Shape, width: int) -> ctypes.c_void_p:
+        data, lengths = self.create("RNNDataDescriptor"), ints(*[s.steps] * s.batch)
+        self.call("SetRNNDataDescriptor", data, 0, 1, s.steps, s.batch, width, lengths, None)
+        return data
+
+    def dropout(self, s: Shape) -> Run:
+        dims = (s.steps, s.batch, s.input)
+        dropout, tensor = self.create("DropoutDescriptor"), self.tensor(*dims)
+        states_size, mask_size = ctypes.c_size_t(), ctypes.c_size_t()
+        self.call("DropoutGetStatesSize", self.handle, ctypes.byref(states_size))
+        self.call("DropoutGetReserveSpaceSize", tensor, ctypes.byref(mask_size))
+        self.states = pointer(states_size.value)
+        settings = (ctypes.c_float(DROPOUT_RATE), self.states, states_size, ctypes.c_uint64(1))
+        self.call("SetDropoutDescriptor", dropout, self.handle, *settings)
+        data = (tensor, pointer(*dims), tensor, pointer(*dims), pointer(mask_size.value), mask_size)
+        return lambda: self.call("DropoutForward", self.handle, dropout, *data)
+
+    def rnn(self, s: Shape) -> Run:
+        handle, rnn = self.handle, self.create("RNNDescriptor")
+        kind = (0, {"tanh": 1, "lstm": 2, "gru": 3}[s.cell], 2, s.directions - 1, 0, 0, 0, 0)
+        self.call("SetRNNDescriptor_v8", rnn, *kind, s.input, s.hidden, s.hidden, s.layers, None, 0)
+        xd, yd = self.sequences(s, s.input), self.sequences(s, s.width)
+        dims = (s.layers * s.directions, s.batch, s.hidden)
+        sd = self.tensor(*dims)
+        w_size, work, reserve = ctypes.c_size_t(), ctypes.c_size_t(), ctypes.c_size_t()
+        self.call("GetRNNWeightSpaceSize", handle, rnn, ctypes.byref(w_size))
+        sizes = (ctypes.byref(work), ctypes.byref(reserve))
+        self.call("GetRNNTempSpaceSizes", handle, rnn, int(s.trains), xd, *sizes)
+        x, dx = (pointer(s.steps, s.batch, s.input, scale=1) for _ in range(2))
+        y, dy = (pointer(s.steps, s.batch, s.width, scale=1) for _ in range(2))
+        hx, hy = pointer(*dims), pointer(*dims)
+        cx, cy = (pointer(*dims), pointer(*dims)) if s.cell == "lstm" else (None, None)
+        w, dw = pointer(w_size.value // 4), pointer(w_size.value // 4)
+        temp = (work, pointer(work.value // 4), reserve, pointer(reserve.value // 4))
+        forward = (int(s.trains), None, xd, x, yd, y, sd, hx, hy, sd, cx, cy, w_size, w, *temp)
+        data = (None, yd, y, dy, xd, dx, sd, hx, None, hy, sd, cx, None, cy, w_size, w, *temp)
+        weights = (0, None, xd, x, sd, hx, yd, y, w_size, dw, *temp)
+
+        def run() -> None:
+            self.call("RNNForward", handle, rnn, *forward)
+            if s.trains:
+                self.call("RNNBackwardData_v8", handle, rnn, *data)
+                self.call("RNNBackwardWeights_v8", handle, rnn, *weights)
+
+        return run
+
+
+def build(engine: str, s: Shape, threads: int) -> Run | None:
+    if engine == "pytorch":
+        return pytorch(s, threads)
+    if engine == "onnxruntime":
+        return onnxruntime(s, threads)
+    library = CuDNN(engine)
+    return library.dropout(s) if s.mode == "dropout" else library.rnn(s)
+
+
+def median_seconds(run: Run, budget: float) -> float:
+    times: list[float] = []
+    deadline = time.perf_counter() + budget
+    while len(times) < 5 or time.perf_counter() < deadline:
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[2:])  # the first two passes are warm-up
+
+
+def main() -> None:
+    engine, shapes, threads, seconds = sys.argv[1:]
+    for s in read_shapes(Path(shapes)):
+        run = build(engine, s, int(threads))
+        print(median_seconds(run, float(seconds)) if run else math.inf)
+
+
+if __name__ == "__main__":
+    main()
