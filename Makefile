@@ -29,6 +29,7 @@ all: library $(DRIVER)
 
 include mk/faces.mk
 include mk/interposer.mk
+include mk/cpu.mk
 
 library: $(LIBRARY) $(HEADER) $(BUILD)/lib/pkgconfig/rnnshim.pc
 

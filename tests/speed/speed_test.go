@@ -3,13 +3,16 @@
 package speed
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/rnnshim/rnnshim/descriptor"
@@ -91,8 +94,8 @@ func benchmarkShapes(b *testing.B, shapes []shape) {
 	}
 }
 
-func benchmarkShape(b *testing.B, s shape, bias rnn.Bias, inputScale float32) {
-	h := newHandle(b)
+// load gives a function that computes the shape once, and the bytes of its temporary buffers.
+func load(b *testing.B, h device.Handle, s shape, bias rnn.Bias, inputScale float32) (run func() error, tempBytes int) {
 	config := rnn.Config{Cell: s.cell, InputSize: s.input, HiddenSize: s.hidden, Layers: s.layers, Bidirectional: s.directions == 2, Bias: bias}
 	net, err := rnn.Create()
 	require.NoError(b, err)
@@ -119,17 +122,23 @@ func benchmarkShape(b *testing.B, s shape, bias rnn.Bias, inputScale float32) {
 	}
 	weights := rnn.BackwardWeightsArgs{XDesc: x, X: forward.X, DWeights: noise(b, weightBytes, 1), Workspace: forward.Workspace, Reserve: forward.Reserve}
 
+	return func() error {
+		if err := net.Forward(h, forward); err != nil || s.mode == rnn.Inference {
+			return err
+		}
+		return cmp.Or(net.BackwardData(h, data), net.BackwardWeights(h, weights))
+	}, temp.Workspace + temp.Reserve
+}
+
+func benchmarkShape(b *testing.B, s shape, bias rnn.Bias, inputScale float32) {
+	h := newHandle(b)
+	run, tempBytes := load(b, h, s, bias, inputScale)
 	threads, err := h.Threads()
 	require.NoError(b, err)
 	peak := fmaPeak(threads)
+	require.NoError(b, run()) // the first call allocates the handle's scratch
 	for b.Loop() {
-		err := net.Forward(h, forward)
-		if err == nil && s.mode == rnn.Training {
-			if err = net.BackwardData(h, data); err == nil {
-				err = net.BackwardWeights(h, weights)
-			}
-		}
-		if err != nil {
+		if err := run(); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -138,7 +147,33 @@ func benchmarkShape(b *testing.B, s shape, bias rnn.Bias, inputScale float32) {
 	if peak = max(peak, fmaPeak(threads)); peak > 0 {
 		b.ReportMetric(100*rate/peak, "%peak")
 	}
-	b.ReportMetric(float64(temp.Workspace+temp.Reserve)/float64(s.steps*s.batch), "temp-B/row")
+	b.ReportMetric(float64(tempBytes)/float64(s.steps*s.batch), "temp-B/row")
+}
+
+// BenchmarkCallers should show the same time for a call, however many callers
+// compete, each with a handle of its own.
+func BenchmarkCallers(b *testing.B) {
+	for _, s := range []shape{{rnn.Inference, rnn.LSTM, 256, 256, 1, 150, 1, 1}, {rnn.Inference, rnn.LSTM, 256, 256, 32, 25, 1, 1}} {
+		for _, callers := range []int{2, 8} {
+			b.Run(fmt.Sprintf("%v-callers%d", s, callers), func(b *testing.B) {
+				runs := make([]func() error, callers)
+				for i := range runs {
+					runs[i], _ = load(b, newHandle(b), s, rnn.DoubleBias, 1)
+				}
+				var calls atomic.Int64
+				var running sync.WaitGroup
+				b.ResetTimer()
+				for _, run := range runs {
+					running.Go(func() {
+						for calls.Add(1) <= int64(b.N) {
+							assert.NoError(b, run())
+						}
+					})
+				}
+				running.Wait()
+			})
+		}
+	}
 }
 
 func BenchmarkDropout(b *testing.B) {

@@ -1,0 +1,19 @@
+# The CPU back end on processors other than this one, and beside its peers.
+
+.PHONY: test-emulated bench-peers
+
+EMULATED_CONFORMANCE := 'TestCPU/fastest/^(PyTorch|Random|Saturation|Junk|EmptyRows|Dropout|PreparedWeights)$$'
+
+# NEON, and the fallback on x86-64 without AVX2. Needs qemu-user-static.
+test-emulated:
+	GOARCH=arm64 CGO_ENABLED=0 $(GO) vet ./internal/kernels ./device/cpu
+	GOARCH=arm64 CGO_ENABLED=0 $(GO) test -exec qemu-aarch64-static -short ./internal/kernels ./device/cpu
+	GOARCH=arm64 CGO_ENABLED=0 $(GO) test -exec qemu-aarch64-static ./tests/conformance -run $(EMULATED_CONFORMANCE)
+	GOARCH=amd64 CGO_ENABLED=0 $(GO) test -exec 'qemu-x86_64-static -cpu Nehalem' ./tests/conformance \
+	    -run 'TestCPU/fastest/^(PyTorch|Dropout)$$'
+
+# Needs micromamba and g++. For example: make bench-peers PEERS='--threads 1 bench/shapes.csv'
+bench-peers: all
+	bench/run --library $(BUILD)/lib/rnnshim/compat/libcudnn.so.9 $(PEERS)
+
+bench: bench-peers
