@@ -1,0 +1,116 @@
+/* The kernels' arguments, as Go fills them in and the GPU reads them. Each kernel takes one of
+ * these structs, whatever the number of steps. Strides count elements. */
+#ifndef RNNSHIM_CUDA_ARGUMENTS_H
+#define RNNSHIM_CUDA_ARGUMENTS_H
+
+#include <stdint.h>
+
+typedef int64_t Word;
+typedef uint64_t Address; /* 0 for an operand that is absent */
+
+enum { FLOAT32, FLOAT64, FLOAT16, BFLOAT16 }; /* as descriptor.DataType */
+enum { RELU, TANH, LSTM, GRU };               /* as device.Cell */
+
+enum {
+    MAX_GATES = 4,
+    MAX_RANK = 8,
+    STORE_BYTES = 2048,
+    BLOCK_THREADS = 256,    /* of every kernel but the whole-sequence ones */
+    SEQUENCE_THREADS = 512, /* the most that those take */
+    REGISTER_BYTES = 256,   /* of weights that each of their threads keeps in registers */
+    SUM_COLUMNS = 8         /* that a block of sum_rows takes at a time */
+};
+
+typedef struct {
+    Address at;
+    Word stride;
+} Matrix;
+
+typedef struct {
+    Word firstStep, steps, firstRow, active;
+} Run;
+
+typedef struct {
+    Word batch, runCount;
+    Address runs; /* a table of Run, or 0 if the only one is here */
+    Run only;
+    Address order; /* a table of Word: the sequence at each rank */
+} Schedule;
+
+typedef struct {
+    Address dst;
+    Word count;
+    uint8_t bytes[STORE_BYTES];
+} StoreArguments;
+
+/* For copy, add and sum_rows. With no src, copy fills. */
+typedef struct {
+    Matrix dst, src;
+    Word dstType, srcType, rows, cols;
+    double fill;
+} CopyArguments;
+
+typedef struct {
+    Matrix rows;
+    Address grid;
+    Word rowsType, gridType, steps, cols;
+    Word stepStride, sequenceStride, elementStride;
+    Schedule schedule;
+    Word scatter, fillPadding;
+    double fill;
+} TransferArguments;
+
+typedef struct {
+    Matrix c;
+    Address a, b;
+    Word aRowStride, aDepthStride, bDepthStride, bColStride;
+    Word rows, cols, depth, accumulate;
+} ProductArguments;
+
+typedef struct {
+    Address r, biasW, biasR;
+    Matrix y, h, c, saved, previous, unprojected, dInput, dRecurrent;
+
+    /* W·x for a window of steps, from the row firstRow on; x itself if the layer has no W. */
+    Matrix inputSums;
+    Word firstStep, endStep, firstRow;
+
+    /* For the kernels that take one step: */
+    Word row, active;
+    Matrix products; /* by rank: R·h going forward, the gradient before the projection going back */
+} Pass;
+
+typedef struct {
+    Word cell, gates, hidden, output, skipInput, training;
+    Word gatePlace[MAX_GATES];
+    Word clip, clampNaN;
+    double low, high;
+    Schedule schedule;
+    Pass passes[2]; /* by blockIdx.y */
+} LayerArguments;
+
+typedef struct {
+    Address at;
+    Word rank, dims[MAX_RANK], strides[MAX_RANK];
+} Tensor;
+
+typedef struct {
+    Tensor dst, src;
+    Word dataType, elements;
+    double scale;
+    Address storedScale, mask;
+    Word byteMask, maskBytes;
+
+    Word draws;
+    uint64_t key, counter, threshold; /* Philox keeps a word that is not below the threshold */
+    Address states; /* Philox's key and counter, if they are not here, or XORWOW's lanes */
+    Word lanes, evolve;
+    double rate;
+} DropoutArguments;
+
+typedef struct {
+    Address states, reserved;
+    uint64_t blocks;
+} ReserveArguments;
+
+#endif

@@ -1,0 +1,57 @@
+//go:build cuda
+
+package cuda
+
+// #include "arguments.h"
+import "C"
+
+import "github.com/rnnshim/rnnshim/device"
+
+func copyArguments(dst, src device.Matrix, rows int) C.CopyArguments {
+	return C.CopyArguments{
+		dst: matrixOf(dst), src: matrixOf(src), dstType: word(dst.Type), srcType: word(src.Type),
+		rows: word(rows), cols: word(dst.Cols),
+	}
+}
+
+func (b *backend) overElements(m device.Matrix) extent { return b.spread(m.Rows*m.Cols, blockThreads) }
+
+func (b *backend) Fill(dst device.Matrix, value float64) {
+	a := copyArguments(dst, device.Matrix{}, dst.Rows)
+	a.fill = C.double(value)
+	launch(b, &b.kernels.copy, b.overElements(dst), &a)
+}
+
+func (b *backend) Copy(dst, src device.Matrix) {
+	a := copyArguments(dst, src, dst.Rows)
+	launch(b, &b.kernels.copy, b.overElements(dst), &a)
+}
+
+func (b *backend) Add(dst, src device.Matrix) {
+	a := copyArguments(dst, src, src.Rows)
+	if dst.Rows == src.Rows {
+		launch(b, &b.kernels.add[dst.Type], b.overElements(dst), &a)
+		return
+	}
+	e := b.spread(dst.Cols, C.SUM_COLUMNS)
+	e.sharedBytes = e.threads * dst.Type.Size()
+	launch(b, &b.kernels.sumRows[dst.Type], e, &a)
+}
+
+func (b *backend) Gather(rows device.Matrix, grid device.Grid) { b.transfer(rows, &grid, false) }
+
+func (b *backend) Scatter(grid device.Grid, rows device.Matrix) { b.transfer(rows, &grid, true) }
+
+func (b *backend) transfer(rows device.Matrix, grid *device.Grid, scatter bool) {
+	a := C.TransferArguments{
+		rows: matrixOf(rows), rowsType: word(rows.Type), cols: word(rows.Cols),
+		grid: address(grid.Addr), gridType: word(grid.Type), steps: word(grid.Steps),
+		stepStride: word(grid.StepStride), sequenceStride: word(grid.SequenceStride), elementStride: word(grid.ElementStride),
+		schedule: b.schedule(grid.Schedule),
+		scatter:  flag(scatter), fillPadding: flag(scatter && !grid.KeepPadding), fill: C.double(grid.Fill),
+	}
+	if s := &a.schedule; grid.Unpadded {
+		s.runCount, s.runs, s.only = 1, 0, C.Run{steps: a.steps, active: s.batch}
+	}
+	launch(b, &b.kernels.transfer, b.spread(grid.Steps*grid.Schedule.Batch*rows.Cols, blockThreads), &a)
+}

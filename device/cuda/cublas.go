@@ -1,0 +1,130 @@
+//go:build cuda
+
+package cuda
+
+/*
+#include <cuda.h>
+#include <stdint.h>
+
+// What is used of cuBLAS is declared here, so that building needs none of its headers.
+typedef struct blas *blas;
+
+static int create(void *function, blas *handle) { return ((int (*)(blas *))function)(handle); }
+static int destroy(void *function, blas handle) { return ((int (*)(blas))function)(handle); }
+static int set_stream(void *function, blas handle, CUstream stream) { return ((int (*)(blas, CUstream))function)(handle, stream); }
+static const char *status_name(void *function, int status) { return ((const char *(*)(int))function)(status); }
+
+typedef int gemm_function(blas, int, int, int64_t, int64_t, int64_t, const void *, CUdeviceptr, int64_t,
+                          CUdeviceptr, int64_t, const void *, CUdeviceptr, int64_t);
+
+static int gemm(void *function, _Bool wide, blas handle, int transpose_a, int transpose_b, int64_t m, int64_t n, int64_t k,
+                CUdeviceptr a, int64_t lda, CUdeviceptr b, int64_t ldb, int beta, CUdeviceptr c, int64_t ldc) {
+    static const float floats[] = {0, 1};
+    static const double doubles[] = {0, 1};
+    const void *one = wide ? (const void *)&doubles[1] : &floats[1];
+    const void *scale = wide ? (const void *)&doubles[beta] : &floats[beta];
+    return ((gemm_function *)function)(handle, transpose_a, transpose_b, m, n, k, one, a, lda, b, ldb, scale, c, ldc);
+}
+*/
+import "C"
+
+import (
+	"os"
+	"strings"
+	"unsafe"
+
+	"gorgonia.org/cu"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+type blasLibrary struct {
+	create, destroy, setStream, statusName unsafe.Pointer
+	sgemm, dgemm                           unsafe.Pointer
+}
+
+var loadedBLAS lazy[*blasLibrary]
+
+func loadBLAS() (*blasLibrary, error) {
+	names := []string{"libcublas.so.13", "libcublas.so.12"}
+	if path := os.Getenv("RNNSHIM_CUBLAS"); path != "" {
+		names = []string{path}
+	}
+	var reasons []string
+	for _, name := range names {
+		loaded, err := openLibrary(name)
+		if err == nil {
+			return findBLAS(loaded, name)
+		}
+		reasons = append(reasons, err.Error())
+	}
+	return nil, status.NotSupported.Errorf("cuBLAS 12 or 13 cannot be loaded; RNNSHIM_CUBLAS may give its path: %s", strings.Join(reasons, "; "))
+}
+
+func findBLAS(loaded library, name string) (*blasLibrary, error) {
+	l := new(blasLibrary)
+	for symbol, function := range map[string]*unsafe.Pointer{
+		"cublasCreate_v2": &l.create, "cublasDestroy_v2": &l.destroy, "cublasSetStream_v2": &l.setStream,
+		"cublasGetStatusName": &l.statusName, "cublasSgemm_v2_64": &l.sgemm, "cublasDgemm_v2_64": &l.dgemm,
+	} {
+		if *function = loaded.symbol(symbol); *function == nil {
+			return nil, status.NotSupported.Errorf("%s has no %s, want cuBLAS 12 or 13", name, symbol)
+		}
+	}
+	return l, nil
+}
+
+// blas is a cuBLAS handle in the default math mode, in which float32 is not rounded to TF32.
+// Its methods need the context to be current.
+type blas struct {
+	library *blasLibrary
+	handle  C.blas
+	stream  cu.Stream
+}
+
+func newBLAS() (*blas, error) {
+	library, err := loadedBLAS.get(loadBLAS)
+	if err != nil {
+		return nil, err
+	}
+	var handle C.blas
+	if err := library.check("cublasCreate", C.create(library.create, &handle)); err != nil {
+		return nil, err
+	}
+	return &blas{library: library, handle: handle}, nil
+}
+
+func (b *blas) destroy() error {
+	return b.library.check("cublasDestroy", C.destroy(b.library.destroy, b.handle))
+}
+
+// multiply asks for Cᵀ = Bᵀ·Aᵀ, since cuBLAS reads a row-major matrix as its transpose.
+func (b *blas) multiply(p *product, stream cu.Stream) error {
+	if stream != b.stream {
+		if err := b.library.check("cublasSetStream", C.set_stream(b.library.setStream, b.handle, rawStream(stream))); err != nil {
+			return err
+		}
+		b.stream = stream
+	}
+	name, function, wide := "cublasSgemm", b.library.sgemm, p.C.Type == descriptor.Float64
+	if wide {
+		name, function = "cublasDgemm", b.library.dgemm
+	}
+	return b.library.check(name, C.gemm(function, C._Bool(wide), b.handle,
+		C.int(flag(p.transposeB)), C.int(flag(p.TransposeA)), word(p.C.Cols), word(p.C.Rows), word(p.depth()),
+		C.CUdeviceptr(p.B.Addr), word(p.B.Stride), C.CUdeviceptr(p.A.Addr), word(p.A.Stride),
+		C.int(flag(p.Accumulate)), C.CUdeviceptr(p.C.Addr), word(p.C.Stride)))
+}
+
+func (l *blasLibrary) check(call string, result C.int) error {
+	const success, allocationFailed = 0, 3
+	code := status.DeviceError
+	switch result {
+	case success:
+		return nil
+	case allocationFailed:
+		code = status.OutOfMemory
+	}
+	return code.Errorf("%s failed with %s", call, C.GoString(C.status_name(l.statusName, result)))
+}

@@ -1,0 +1,48 @@
+//go:build cuda
+
+package cuda
+
+// #include "arguments.h"
+import "C"
+
+import (
+	"math"
+
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/xorwow"
+)
+
+func tensorOf(t *device.Tensor) C.Tensor {
+	described := C.Tensor{at: address(t.Addr), rank: word(t.Rank)}
+	for axis := range t.Rank {
+		described.dims[axis], described.strides[axis] = word(t.Dims[axis]), word(t.Strides[axis])
+	}
+	return described
+}
+
+func (b *backend) Dropout(op device.Dropout) {
+	const maskWordBits = 32 // a thread draws one such word, and has room for it in shared memory
+	elements, draw := op.Src.Elements(), &op.Draw
+	a := C.DropoutArguments{
+		dst: tensorOf(&op.Dst), src: tensorOf(&op.Src), dataType: word(op.Src.Type), elements: word(elements),
+		scale: C.double(op.Scale), storedScale: address(op.StoredScale),
+		mask: address(op.Mask), byteMask: flag(op.MaskFormat == device.ByteMask), maskBytes: word(op.MaskFormat.Bytes(elements)),
+		draws: flag(draw.Source != device.NoDraw), rate: C.double(draw.Rate),
+		key: C.uint64_t(draw.Key), counter: C.uint64_t(draw.Counter), threshold: C.uint64_t(math.Round(draw.Rate * (1 << 32))),
+	}
+	k, e := &b.kernels.dropout, b.spread(elements, maskWordBits*blockThreads)
+	switch draw.Source {
+	case device.NoDraw:
+		e = b.spread(elements, blockThreads)
+	case device.PhiloxGiven:
+	case device.PhiloxStored:
+		a.states = address(b.scratch.reserved)
+		reserve := C.ReserveArguments{states: address(draw.States), reserved: a.states, blocks: C.uint64_t(device.PhiloxBlocks(elements))}
+		launch(b, &b.kernels.reserve, extent{blocks: 1, passes: 1, threads: 1}, &reserve)
+	case device.XORWOWFixed, device.XORWOWEvolving:
+		a.states, a.lanes, a.evolve = address(draw.States), word(xorwow.Lanes(elements)), flag(draw.Source == device.XORWOWEvolving)
+		k, e = &b.kernels.xorwowDropout, b.spread(int(a.lanes), blockThreads)
+	}
+	e.sharedBytes = e.threads * maskWordBits / 8
+	launch(b, &k[op.Src.Type.Compute()], e, &a)
+}

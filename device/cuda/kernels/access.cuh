@@ -1,0 +1,39 @@
+// Indexing and element types. Indices are 64 bits wide, and no access needs more than its element's alignment.
+#pragma once
+
+template <class T> DEVICE T &at(const Matrix &m, Word row, Word col) { return at<T>(m.at, row * m.stride + col); }
+
+// Shares out the numbers below count among the threads along the grid's x axis.
+template <class Use> DEVICE void for_each(Word count, Use use) {
+    const Word threads = Word(gridDim.x) * blockDim.x;
+    for (Word i = Word(blockIdx.x) * blockDim.x + threadIdx.x; i < count; i += threads) use(i);
+}
+
+template <class Use> DEVICE void for_each(Word rows, Word cols, Use use) {
+    for_each(rows * cols, [&](Word i) { use(i / cols, i % cols); });
+}
+
+DEVICE Run run_at(const Schedule &s, Word index) { return s.runs ? at<Run>(s.runs, index) : s.only; }
+
+DEVICE uint16_t narrow_bfloat16(float value) {
+    const uint32_t bits = __float_as_uint(value), quiet_nan = 0x7fc0;
+    return uint16_t(value != value ? quiet_nan : (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+
+// T is the type in which arithmetic on the element's type is done.
+template <class T> DEVICE T load(Address base, Word type, Word index) {
+    if (type == FLOAT16) return widen_float16(at<uint16_t>(base, index));
+    if (type == BFLOAT16) return __uint_as_float(uint32_t(at<uint16_t>(base, index)) << 16);
+    return at<T>(base, index);
+}
+
+template <class T> DEVICE void put(Address base, Word type, Word index, T value) {
+    if (type == FLOAT16) at<uint16_t>(base, index) = narrow_float16(float(value));
+    else if (type == BFLOAT16) at<uint16_t>(base, index) = narrow_bfloat16(float(value));
+    else at<T>(base, index) = value;
+}
+
+// For 64 bits in a reserve space or a states buffer, which may be aligned to 4 bytes only.
+DEVICE uint64_t load_halves(Address base, Word index) {
+    return at<uint32_t>(base, 2 * index) | uint64_t(at<uint32_t>(base, 2 * index + 1)) << 32;
+}

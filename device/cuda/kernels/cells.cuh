@@ -1,0 +1,99 @@
+// The cells, as internal/kernels/portable_cells.go defines them. Both paths use these.
+#pragma once
+
+#include "access.cuh"
+
+template <class T> DEVICE T sigmoid(T x) { return 1 / (1 + exp(-x)); }
+
+template <class T> DEVICE T bias_at(Address bias, Word column) { return bias ? at<T>(bias, column) : T(0); }
+
+// W·x for one of the gates' columns, without its bias.
+template <class T> DEVICE T input_sum(const LayerArguments &a, const Pass &p, Word row, Word column, Word unit) {
+    return at<T>(p.inputSums, row - p.firstRow, a.skipInput ? unit : column);
+}
+
+// The two sides of a gate's sum, biases included.
+template <class T> struct Sides {
+    T input, recurrent;
+    DEVICE T sum() const { return input + recurrent; }
+};
+
+// One hidden unit of one row.
+template <class T> struct Unit {
+    const LayerArguments &a;
+    const Pass &p;
+    Word row, index;
+
+    DEVICE Word column(int gate) const { return a.gatePlace[gate] * a.hidden + index; }
+
+    DEVICE T &saved(int plane) const { return at<T>(p.saved, row, plane * a.hidden + index); }
+
+    template <class... Values> DEVICE void save(Values... values) const {
+        int plane = 0;
+        if (a.training) ((saved(plane++) = values), ...);
+    }
+
+    // The gradient compares this with its clipped value, so it must round alike in both directions.
+    static DEVICE T unclipped_state(T i, T f, T g, T before) { return fma(f, before, i * g); }
+
+    DEVICE T clip(T c) const {
+        if (!a.clip) return c;
+        if (a.clampNaN && c != c) return T(a.low);
+        return c < T(a.low) ? T(a.low) : c > T(a.high) ? T(a.high) : c;
+    }
+
+    // Gives the cell's output and advances c. sides(column) gives a gate's Sides.
+    template <class SidesAt> DEVICE T forward(SidesAt sides, T previous, T &c) const {
+        const T first = sides(column(0)).sum();
+        if (a.cell == LSTM) {
+            const T i = sigmoid(first), f = sigmoid(sides(column(1)).sum());
+            const T g = tanh(sides(column(2)).sum()), o = sigmoid(sides(column(3)).sum());
+            save(i, f, g, o, c);
+            c = clip(unclipped_state(i, f, g, c));
+            return o * tanh(c);
+        }
+        if (a.cell == GRU) {
+            const T r = sigmoid(first), z = sigmoid(sides(column(1)).sum());
+            const Sides<T> candidate = sides(column(2));
+            const T n = tanh(candidate.input + r * candidate.recurrent);
+            save(r, z, n, candidate.recurrent);
+            return n + z * (previous - n);
+        }
+        const T h = a.cell == TANH ? tanh(first) : first <= 0 ? T(0) : first;
+        save(h);
+        return h;
+    }
+
+    // Stores the gates' gradients, hands those of the recurrent side to keep(column, gradient) and
+    // takes dc back a step. Gives the part of dh that reaches the previous h without passing through R.
+    template <class Keep> DEVICE T backward(Keep keep, T dh, T &dc) const {
+        const auto store = [&](int gate, T input, T recurrent) {
+            at<T>(p.dInput, row, column(gate)) = input;
+            if (a.cell == GRU) at<T>(p.dRecurrent, row, column(gate)) = recurrent;
+            keep(column(gate), recurrent);
+        };
+        const auto store_both = [&](int gate, T gradient) { store(gate, gradient, gradient); };
+        if (a.cell == LSTM) {
+            const T i = saved(0), f = saved(1), g = saved(2), o = saved(3), before = saved(4);
+            const T unclipped = unclipped_state(i, f, g, before), c = clip(unclipped), t = tanh(c);
+            const T total = a.clip && c != unclipped ? T(0) : dc + dh * o * (1 - t * t);
+            dc = total * f;
+            store_both(0, total * g * i * (1 - i));
+            store_both(1, total * before * f * (1 - f));
+            store_both(2, total * i * (1 - g * g));
+            store_both(3, dh * t * o * (1 - o));
+            return 0;
+        }
+        if (a.cell == GRU) {
+            const T r = saved(0), z = saved(1), n = saved(2), q = saved(3), previous = at<T>(p.previous, row, index);
+            const T dn = dh * (1 - z) * (1 - n * n);
+            store_both(0, dn * q * r * (1 - r));
+            store_both(1, dh * (previous - n) * z * (1 - z));
+            store(2, dn, dn * r);
+            return dh * z;
+        }
+        const T h = saved(0);
+        store_both(0, a.cell == TANH ? dh * (1 - h * h) : h <= 0 ? T(0) : dh);
+        return 0;
+    }
+};

@@ -1,0 +1,26 @@
+// The entry points. None synchronises across blocks, and each loops if the grid is smaller than its work.
+#pragma once
+
+#include "copy.cuh"
+#include "dropout.cuh"
+#include "sequence.cuh"
+#include "steps.cuh"
+#include "sums.cuh"
+
+#define TYPED_KERNEL(name, Arguments, threads)              \
+    KERNEL(name##_float32, Arguments, threads, name<float>) \
+    KERNEL(name##_float64, Arguments, threads, name<double>)
+
+KERNEL(store, StoreArguments, BLOCK_THREADS, store_bytes)
+KERNEL(copy, CopyArguments, BLOCK_THREADS, copy_matrix)
+KERNEL(transfer, TransferArguments, BLOCK_THREADS, transfer_vectors)
+KERNEL(reserve, ReserveArguments, BLOCK_THREADS, reserve_blocks)
+TYPED_KERNEL(add, CopyArguments, BLOCK_THREADS)
+TYPED_KERNEL(sum_rows, CopyArguments, BLOCK_THREADS)
+TYPED_KERNEL(product, ProductArguments, BLOCK_THREADS)
+TYPED_KERNEL(forward_step, LayerArguments, BLOCK_THREADS)
+TYPED_KERNEL(backward_step, LayerArguments, BLOCK_THREADS)
+TYPED_KERNEL(forward_sequence, LayerArguments, SEQUENCE_THREADS)
+TYPED_KERNEL(backward_sequence, LayerArguments, SEQUENCE_THREADS)
+TYPED_KERNEL(dropout, DropoutArguments, BLOCK_THREADS)
+TYPED_KERNEL(xorwow_dropout, DropoutArguments, BLOCK_THREADS)

@@ -1,0 +1,103 @@
+//go:build cuda
+
+package cuda
+
+// #include "arguments.h"
+import "C"
+
+import (
+	"unsafe"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/checked"
+)
+
+type (
+	word    = C.Word
+	address = C.Address
+)
+
+const (
+	wordBytes    = C.sizeof_Word
+	runBytes     = C.sizeof_Run
+	blockThreads = C.BLOCK_THREADS
+)
+
+// This compiles only while the kernels and the descriptors agree.
+var _ [descriptor.MaxRank]word = C.Tensor{}.dims
+
+func flag(set bool) word {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+func matrixOf(m device.Matrix) C.Matrix { return C.Matrix{at: address(m.Addr), stride: word(m.Stride)} }
+
+// launch queues a kernel, unless it has no work. The driver copies the arguments before it returns.
+func launch[Arguments any](b *backend, k *kernel, e extent, arguments *Arguments) {
+	if b.failure == nil && e.blocks > 0 {
+		b.failure = b.kernels.launch(k, e, b.stream, unsafe.Pointer(arguments))
+	}
+}
+
+// spread gives the extent for so many items, of which a block takes perBlock at a time.
+// The kernels loop, so a grid that fills the GPU a few times over will do for any number.
+func (b *backend) spread(items, perBlock int) extent {
+	const blocksPerProcessor = 32
+	blocks := min(checked.CeilDiv(items, perBlock), blocksPerProcessor*b.kernels.processors, b.kernels.maxBlocks)
+	return extent{blocks: blocks, passes: 1, threads: blockThreads}
+}
+
+// Write sends the bytes as kernel arguments. A copy from pageable memory may wait for the stream,
+// and one from pinned memory would need its source kept until it had run.
+func (b *backend) Write(dst device.Addr, src []byte) {
+	var a C.StoreArguments
+	for len(src) > 0 {
+		count := copy(unsafe.Slice((*byte)(&a.bytes[0]), len(a.bytes)), src)
+		a.dst, a.count = address(dst), word(count)
+		launch(b, &b.kernels.store, b.spread(count, blockThreads), &a)
+		dst, src = dst.Plus(count), src[count:]
+	}
+}
+
+func (b *backend) Read(dst []byte, src device.Addr) {
+	if b.failure == nil {
+		b.failure = b.gpu.memory.Copy(device.BufferOf(dst), device.BufferAt(src, len(dst)), len(dst))
+	}
+}
+
+func bytesOf[T any](table []T) []byte {
+	var entry T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(table))), len(table)*int(unsafe.Sizeof(entry)))
+}
+
+// schedule describes the call's schedule to a kernel, and sends its tables when they are first needed.
+// Sequences of one length need none.
+func (b *backend) schedule(s *descriptor.Schedule) C.Schedule {
+	described := C.Schedule{batch: word(s.Batch), runCount: word(len(s.Runs))}
+	if len(s.Runs) == 1 {
+		described.only = runOf(s.Runs[0])
+	}
+	if len(s.Runs) > 1 {
+		described.runs = address(b.scratch.runs)
+	}
+	if s.Order != nil {
+		described.order = address(b.scratch.order)
+	}
+	if !b.uploaded && (described.runs != 0 || described.order != 0) {
+		runs := make([]C.Run, len(s.Runs))
+		for i, run := range s.Runs {
+			runs[i] = runOf(run)
+		}
+		b.Write(b.scratch.runs, append(bytesOf(runs), bytesOf(s.Order)...))
+		b.uploaded = true
+	}
+	return described
+}
+
+func runOf(r descriptor.Run) C.Run {
+	return C.Run{firstStep: word(r.FirstStep), steps: word(r.Steps), firstRow: word(r.FirstRow), active: word(r.Active)}
+}

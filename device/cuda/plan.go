@@ -1,0 +1,71 @@
+//go:build cuda
+
+package cuda
+
+// #include "arguments.h"
+import "C"
+
+import (
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/checked"
+)
+
+// The paths, as the profile names them.
+const (
+	sequencePath = "whole-sequence"
+	generalPath  = "general"
+)
+
+// layerPlan says how a layer runs, and lays out each direction's share of the scratch.
+type layerPlan struct {
+	path   string
+	kernel *kernel
+	extent extent // of the whole-sequence kernel
+
+	// Going forward, W·x is made for a window of steps at a time, ahead of their recurrence.
+	windowSteps         int
+	inputSums, products device.Matrix // with offsets for addresses
+	passBytes, bytes    int
+}
+
+func (b *backend) planLayer(shape *device.Shape, backward bool) layerPlan {
+	schedule, columns := shape.Schedule, shape.Cell.Gates()*shape.Hidden
+	active, size := schedule.Runs[0].Active, shape.Type.Size()
+	p := layerPlan{
+		path: sequencePath, kernel: &b.kernels.sequence[flag(backward)][shape.Type], extent: b.sequenceExtent(shape),
+		windowSteps: schedule.Steps(),
+	}
+	if shape.Projects() || !b.kernels.fits(p.kernel, p.extent) || schedule.Steps() < b.tuning.minSequenceSteps ||
+		active*shape.Directions > b.tuning.maxSequencesEach*b.kernels.processors {
+		p.path, p.kernel = generalPath, &b.kernels.step[flag(backward)][shape.Type]
+	}
+
+	take := func(rows, cols int) device.Matrix {
+		m := device.Dense(device.Addr(p.passBytes), shape.Type, rows, cols)
+		p.passBytes = checked.Add(p.passBytes, checked.RoundUp(checked.Mul(rows, cols, size), device.Alignment))
+		return m
+	}
+	if !backward && shape.Input > 0 {
+		p.windowSteps = min(max(b.tuning.windowBytes/size/columns/active, 1), p.windowSteps)
+		p.inputSums = take(min(p.windowSteps*active, schedule.Rows), columns)
+	}
+	switch {
+	case !backward && p.path == generalPath:
+		p.products = take(active, columns)
+	case backward && shape.Projects():
+		p.products = take(active, shape.Hidden)
+	}
+	p.bytes = checked.Mul(shape.Directions, p.passBytes)
+	return p
+}
+
+// sequenceExtent follows the layout of shared memory in kernels/sequence.cuh.
+func (b *backend) sequenceExtent(shape *device.Shape) extent {
+	const blocksPerProcessor = 4
+	threads, size := shape.Cell.Gates()*shape.Hidden, shape.Type.Size()
+	notInRegisters := max(shape.Hidden-C.REGISTER_BYTES/size, 0)
+	return extent{
+		blocks: min(shape.Schedule.Runs[0].Active, blocksPerProcessor*b.kernels.processors), passes: shape.Directions,
+		threads: threads, sharedBytes: ((2+notInRegisters)*threads + shape.Hidden) * size,
+	}
+}

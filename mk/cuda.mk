@@ -1,0 +1,72 @@
+# The CUDA back end; see docs/gpu.md. Only the targets named here need the toolkit.
+
+CUDA_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rnnshim
+TOOLKIT    := $(or $(CUDA_HOME),$(CUDA_CACHE)/cuda-12.9)
+# conda-forge keeps the headers under targets/; NVIDIA's installers also link them at the top.
+CUDA_INCLUDE = $(or $(wildcard $(TOOLKIT)/targets/x86_64-linux/include),$(TOOLKIT)/include)
+CUDA_ENV     = CGO_ENABLED=1 CGO_CFLAGS='$(CFLAGS) -I$(CUDA_INCLUDE) -Wno-deprecated-declarations'
+FETCH        = micromamba create --quiet --yes --override-channels --channel conda-forge cuda-version=12.9
+
+KERNELS := $(wildcard device/cuda/kernels/*.cu*) device/cuda/arguments.h
+PTX     := device/cuda/kernels/kernels.ptx
+# Tests build beside the install tree, so that they neither replace its files nor add to them.
+GPU_TESTS := $(BUILD)/tests/cuda
+STANDIN   := $(GPU_TESTS)/standin
+BUNDLE    := $(GPU_TESTS)/rnnshim-gpu
+
+.PHONY: cuda cuda-toolkit ptx check-ptx standin test-cuda lint-cuda gpu-bundle
+
+cuda: cuda-toolkit
+	$(CUDA_ENV) $(MAKE) all TAGS='cuda $(TAGS)'
+
+cuda-toolkit: $(if $(CUDA_HOME),,$(TOOLKIT)/.fetched)
+	@grep -qs 'define CUDA_VERSION 1209' '$(CUDA_INCLUDE)/cuda.h' || \
+	    { echo '$(TOOLKIT) has no cuda.h of CUDA 12.9. Unset CUDA_HOME to have one fetched.' >&2; exit 1; }
+
+# The compiler is pinned, since check-ptx compares its output.
+$(CUDA_CACHE)/cuda-12.9/.fetched:
+	$(FETCH) --prefix $(@D) cuda-cudart-dev cuda-driver-dev cuda-nvcc-tools=12.9.86 cuda-nvcc-impl=12.9.86
+	touch $@
+
+$(CUDA_CACHE)/sanitizer-12.9/.fetched:
+	$(FETCH) --prefix $(@D) cuda-sanitizer-api
+	touch $@
+
+# A driver refuses PTX of a later version than its own. The kernels need nothing after 8.0, that of
+# CUDA 12.0, as ptxas confirms in check-ptx.
+$(GPU_TESTS)/kernels.ptx: $(KERNELS) mk/cuda.mk | cuda-toolkit
+	mkdir -p $(@D)
+	$(TOOLKIT)/bin/nvcc -std=c++17 -Werror all-warnings -ptx -arch=compute_75 -o $@ device/cuda/kernels/kernels.cu
+	sed -i 's/^\.version .*/.version 8.0/' $@
+
+ptx: $(GPU_TESTS)/kernels.ptx
+	cp $< $(PTX)
+
+check-ptx: $(GPU_TESTS)/kernels.ptx
+	@cmp -s $< $(PTX) || { echo '$(PTX) is out of date: run make ptx and commit the result.' >&2; exit 1; }
+	for arch in sm_80 sm_90; do $(TOOLKIT)/bin/ptxas -Werror -arch=$$arch -o $(GPU_TESTS)/$$arch.cubin $(PTX) || exit; done
+
+LINK_STANDIN = mkdir -p $(@D) && $(CXX) -std=c++17 -O2 $(WARNINGS) -fPIC -shared -fcf-protection=none -fno-strict-aliasing \
+               -I$(CUDA_INCLUDE) -Wl,-soname,$(@F) -o $@ $(filter %.cc %.so.1,$^)
+
+standin: $(addprefix $(STANDIN)/,libcuda.so.1 libcublas.so.12 libnvidia-ml.so.1)
+
+$(STANDIN)/libcuda.so.1: $(addprefix tests/gpu/standin/,driver.cc kernels.cc control.cc standin.h) $(KERNELS) | cuda-toolkit
+	$(LINK_STANDIN)
+
+$(STANDIN)/libcublas.so.12: tests/gpu/standin/cublas.cc $(STANDIN)/libcuda.so.1
+	$(LINK_STANDIN)
+
+$(STANDIN)/libnvidia-ml.so.1: tests/gpu/standin/nvml.cc $(STANDIN)/libcuda.so.1
+	$(LINK_STANDIN)
+
+test-cuda: check-ptx standin
+	$(MAKE) cuda BUILD=$(GPU_TESTS)/tree
+	$(CUDA_ENV) RNNSHIM_TEST_GPU=1 RNNSHIM_TEST_TREE=$(abspath $(GPU_TESTS)/tree) \
+	    LD_LIBRARY_PATH=$(abspath $(STANDIN)) RNNSHIM_CUBLAS=$(abspath $(STANDIN))/libcublas.so.12 \
+	    $(GO) test -count=1 -tags cuda ./device/cuda ./device/devices ./tests/gpu
+
+lint-cuda: cuda-toolkit
+	$(CUDA_ENV) $(GO) vet -tags cuda ./device/cuda ./tests/gpu/...
+	$(CUDA_ENV) golangci-lint run --allow-parallel-runners --build-tags cuda ./device/cuda ./tests/gpu/...
+	$(CC) -fsyntax-only $(WARNINGS) device/cuda/trampolines.c

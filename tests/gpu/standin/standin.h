@@ -1,0 +1,61 @@
+// A stand-in for NVIDIA's driver, cuBLAS and NVML, for tests only. It runs the kernels' source on
+// the CPU, at once and one launch at a time. So it shows nothing about speed, the PTX, memory
+// ordering or races between streams.
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+#include <string>
+
+namespace standin {
+
+// A device address is not canonical, so the host faults on it. Above the offset it has its block's number.
+constexpr uint64_t DEVICE_BIT = uint64_t(1) << 62;
+constexpr int OFFSET_BITS = 36, MAX_BLOCKS = 1 << 16;
+
+struct Block {
+    char *data;
+    uint64_t bytes;
+    int device;
+};
+extern Block blocks[MAX_BLOCKS];
+
+inline uint64_t block_number(CUdeviceptr address) { return (address ^ DEVICE_BIT) >> OFFSET_BITS; }
+
+// Gives null unless all the bytes lie in one live block.
+inline char *translate(CUdeviceptr address, uint64_t bytes) {
+    const uint64_t number = block_number(address), offset = address & ((uint64_t(1) << OFFSET_BITS) - 1);
+    return number < MAX_BLOCKS && offset + bytes <= blocks[number].bytes ? blocks[number].data + offset : nullptr;
+}
+
+struct Card {
+    const char *name;
+    int processors, default_shared, max_shared;
+    uint64_t memory;
+};
+// They have few multiprocessors, so that small problems make the kernels loop.
+constexpr Card CARDS[] = {
+    {"Stand-in GPU", 3, 48 << 10, 163 << 10, uint64_t(2) << 30},
+    {"Small stand-in GPU", 3, 48 << 10, 48 << 10, uint64_t(64) << 20},
+};
+constexpr int CARD_COUNT = 2, MAX_THREADS = 1024;
+uint64_t used_memory(int device);
+
+// Counts a call, and gives the code with which it was set to fail, or 0.
+int injected(const char *name);
+// Gives the device whose context is current, or -1.
+int current_device();
+// Notes that work was queued on a stream.
+void queued(CUstream stream);
+
+struct Kernel {
+    size_t argument_bytes;
+    unsigned max_threads;
+    void (*run)(const void *arguments);
+};
+const Kernel *find_kernel(const std::string &name);
+// Gives the fault, if there was one.
+CUresult execute(const Kernel &kernel, unsigned grid_x, unsigned grid_y, unsigned threads, unsigned shared_bytes, const void *arguments);
+
+} // namespace standin
