@@ -8,6 +8,7 @@ func init() {
 		Status:       "cudnnStatus_t",
 		Unavailable:  "CUDNN_STATUS_NOT_INITIALIZED",
 		NameFunction: "cudnnGetErrorString",
+		UnknownName:  "CUDNN_UNKNOWN_STATUS",
 		Handles: map[string]string{
 			"cudnnHandle_t":            "device.Handle",
 			"cudnnTensorDescriptor_t":  "tensor",

@@ -14,6 +14,7 @@ type face struct {
 	Status       string // the C type of a status; 0 is success
 	Unavailable  string // the status in a forked child, or if librnnshim cannot be loaded
 	NameFunction string // gives a status's name, and is generated whole; may be empty
+	UnknownName  string // what NameFunction gives for any other value, if the vendor has a word for it
 
 	// Handles gives the Go type, a 64-bit integer, of each opaque pointer that the
 	// header declares or includes.

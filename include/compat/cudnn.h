@@ -108,7 +108,7 @@ typedef struct cudnnContext *cudnnHandle_t;
 cudnnStatus_t cudnnCreate(cudnnHandle_t *handle);
 cudnnStatus_t cudnnDestroy(cudnnHandle_t handle);
 
-/* The stream is only remembered: work is not queued on it. */
+/* On a GPU, later calls queue their work on the stream. On the CPU, every call is done when it returns. */
 cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t streamId);
 cudnnStatus_t cudnnGetStream(cudnnHandle_t handle, cudaStream_t *streamId);
 

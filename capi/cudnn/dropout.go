@@ -1,0 +1,138 @@
+package cudnn
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/dropout"
+	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/trace"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+func cudnnCreateDropoutDescriptor(desc boundary.Out[dropout.Descriptor]) error {
+	return desc.Give(dropout.Create)
+}
+
+func cudnnDestroyDropoutDescriptor(desc dropout.Descriptor) error { return desc.Destroy() }
+
+func cudnnDropoutGetStatesSize(handle device.Handle, size boundary.Out[boundary.Size]) error {
+	return size.Give(func() (boundary.Size, error) {
+		return boundary.Size(dropout.Philox.StatesBytes()), checkHandle(handle)
+	})
+}
+
+func cudnnDropoutGetReserveSpaceSize(desc tensor, size boundary.Out[boundary.Size]) error {
+	a, err := desc.get("xdesc")
+	if err != nil {
+		return err
+	}
+	return size.Give(func() (boundary.Size, error) {
+		elements := checked.Mul(a.dims...)
+		if elements < 0 {
+			return 0, status.NotSupported.Errorf("the number of elements in dimensions %v overflows 64 bits", a.dims)
+		}
+		return boundary.Size(dropout.BitMask.Bytes(elements)), nil
+	})
+}
+
+func cudnnSetDropoutDescriptor(desc dropout.Descriptor, handle device.Handle, rate float32, states device.Addr, bytes boundary.Size, seed uint64) error {
+	old, err := desc.Get()
+	if err := cmp.Or(err, checkHandle(handle)); err != nil {
+		return err
+	}
+	config := dropout.Config{Rate: float64(rate), Seed: seed, States: boundary.Buffer(states, bytes)}
+	if states == 0 && !old.States.IsNull() {
+		// This is how a client changes the rate without reseeding. If it has freed
+		// or reused the buffer since, the descriptor lets go of that.
+		kept := config
+		kept.States = old.States
+		if desc.Restore(handle, kept) == nil {
+			return nil
+		}
+	}
+	return desc.Set(handle, config)
+}
+
+func cudnnRestoreDropoutDescriptor(desc dropout.Descriptor, handle device.Handle, rate float32, states device.Addr, bytes boundary.Size, seed uint64) error {
+	if err := checkHandle(handle); err != nil {
+		return err
+	}
+	config := dropout.Config{Rate: float64(rate), Seed: seed, States: boundary.Buffer(states, bytes)}
+	if states == 0 {
+		return desc.Set(handle, config)
+	}
+	return desc.Restore(handle, config)
+}
+
+func cudnnGetDropoutDescriptor(desc dropout.Descriptor, handle device.Handle, rate boundary.Out[float32], states boundary.Out[device.Addr], seed boundary.Out[uint64]) error {
+	config, err := desc.Get()
+	if err := cmp.Or(err, checkHandle(handle), rate.Check(), states.Check(), seed.Check()); err != nil {
+		return err
+	}
+	rate.Store(float32(config.Rate))
+	states.Store(config.States.Addr())
+	seed.Store(config.Seed)
+	return nil
+}
+
+func cudnnDropoutForward(handle device.Handle, desc dropout.Descriptor, xDesc tensor, x device.Addr, yDesc tensor, y, reserve device.Addr, reserveBytes boundary.Size) error {
+	args, err := dropoutArgs(xDesc, x, yDesc, y, reserve, reserveBytes)
+	if err != nil {
+		return err
+	}
+	if trace.Tracking() {
+		if config, err := desc.Get(); err == nil && config.States.IsNull() {
+			warnUnportable(desc, "the dropout descriptor has no states buffer, which cuDNN refuses")
+		}
+	}
+	return desc.Forward(handle, args)
+}
+
+func cudnnDropoutBackward(handle device.Handle, desc dropout.Descriptor, dyDesc tensor, dy device.Addr, dxDesc tensor, dx, reserve device.Addr, reserveBytes boundary.Size) error {
+	args, err := dropoutArgs(dyDesc, dy, dxDesc, dx, reserve, reserveBytes)
+	if err != nil {
+		return err
+	}
+	return desc.Backward(handle, args)
+}
+
+func dropoutArgs(inDesc tensor, in device.Addr, outDesc tensor, out, reserve device.Addr, reserveBytes boundary.Size) (dropout.Args, error) {
+	inShape, badIn := inDesc.shape("the input's descriptor")
+	outShape, badOut := outDesc.shape("the output's descriptor")
+	err := cmp.Or(badIn, badOut, checkGiven("reserveSpace", reserve))
+	// cuDNN asks only for the same number of elements.
+	if err == nil && inShape.Elements() == outShape.Elements() && !slices.Equal(inShape.Dims, outShape.Dims) {
+		if isRowMajor(outShape) {
+			outShape, err = descriptor.NewTensorShape(descriptor.TensorConfig{Type: outShape.Type, Dims: inShape.Dims})
+		} else if isRowMajor(inShape) {
+			inShape, err = descriptor.NewTensorShape(descriptor.TensorConfig{Type: inShape.Type, Dims: outShape.Dims})
+		}
+	}
+	return dropout.Args{
+		InDesc: inShape, In: boundary.Bare(in), OutDesc: outShape, Out: boundary.Bare(out),
+		Mask: boundary.Buffer(reserve, reserveBytes), MaskFormat: dropout.BitMask,
+	}, err
+}
+
+func isRowMajor(shape *descriptor.TensorShape) bool {
+	inner := 1
+	for axis, length := range slices.Backward(shape.Dims) {
+		if length > 1 && shape.Strides[axis] != inner {
+			return false
+		}
+		inner *= length
+	}
+	return true
+}
+
+// checkGiven refuses a NULL buffer that the library could do without, and cuDNN cannot.
+func checkGiven(name string, buffer device.Addr) error {
+	if buffer == 0 {
+		return status.BadParameter.Errorf("%s is NULL, want a buffer", name)
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package cudnn
+
+import (
+	"cmp"
+
+	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+type filter descriptor.ID
+
+const lowestFilterRank = 3
+
+// set reports a bad descriptor ahead of invalid, the error from reading dims.
+func (f filter) set(dataType cudnnDataType_t, format cudnnTensorFormat_t, dims []int, invalid error) error {
+	if invalid == nil {
+		_, badType := dataType.elementBytes()
+		if dataType == CUDNN_DATA_INT32 {
+			badType = status.BadParameter.Errorf("dataType is %v, want a floating-point or 8-bit type", dataType)
+		}
+		invalid = cmp.Or(badType, format.check(), checkDims(dims))
+	}
+	return setArray(descriptor.ID(f), descriptor.KindFilter, &array{dataType: dataType, format: format, dims: dims}, invalid)
+}
+
+func cudnnCreateFilterDescriptor(desc boundary.Out[filter]) error {
+	return desc.Give(func() (filter, error) { return filter(createArray(descriptor.KindFilter)), nil })
+}
+
+func cudnnDestroyFilterDescriptor(desc filter) error {
+	return descriptor.Destroy(descriptor.ID(desc), descriptor.KindFilter)
+}
+
+func cudnnSetFilter4dDescriptor(desc filter, dataType cudnnDataType_t, format cudnnTensorFormat_t, k, c, h, w int32) error {
+	return desc.set(dataType, format, widen(k, c, h, w), nil)
+}
+
+func cudnnSetFilterNdDescriptor(desc filter, dataType cudnnDataType_t, format cudnnTensorFormat_t, rank int32, dimA boundary.Array[int32]) error {
+	dims, err := readAxes(dimA, rank, lowestFilterRank)
+	return desc.set(dataType, format, dims, err)
+}
+
+func cudnnGetFilterNdDescriptor(desc filter, requested int32, dataType boundary.Out[cudnnDataType_t], format boundary.Out[cudnnTensorFormat_t], rank boundary.Out[int32], dimA boundary.Array[int32]) error {
+	a, err := getArray(descriptor.ID(desc), descriptor.KindFilter, "")
+	if err != nil {
+		return err
+	}
+	dims, badDims := intsOut(dimA, min(int(requested), len(a.dims)))
+	if err := cmp.Or(checkPositive("nbDimsRequested", requested), dataType.Check(), format.Check(), rank.Check(), badDims); err != nil {
+		return err
+	}
+	if requested > descriptor.MaxRank {
+		warnUnportable(desc, "nbDimsRequested is above CUDNN_DIM_MAX, which cuDNN refuses")
+	}
+	dataType.Store(a.dataType)
+	format.Store(a.format)
+	rank.Store(int32(len(a.dims)))
+	storeInts(dims, a.dims)
+	return nil
+}

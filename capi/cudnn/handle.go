@@ -1,0 +1,70 @@
+// Package cudnn serves include/compat/cudnn.h. Each function that bears the name
+// of a C function implements it, and the header documents it.
+//
+// What cuDNN refuses as a bad parameter is refused here too, so that a program
+// that passes here passes there. What it refuses as not supported, but the
+// library can compute, runs with a portability warning.
+package cudnn
+
+// #include "compat/cudnn.h"
+import "C"
+
+import (
+	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/device/devices"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// property is a libraryPropertyType.
+type property int32
+
+func cudnnGetProperty(which property, value boundary.Out[int32]) error {
+	return value.Give(func() (int32, error) {
+		switch which {
+		case C.MAJOR_VERSION:
+			return C.CUDNN_MAJOR, nil
+		case C.MINOR_VERSION:
+			return C.CUDNN_MINOR, nil
+		case C.PATCH_LEVEL:
+			return C.CUDNN_PATCHLEVEL, nil
+		}
+		return 0, status.BadParameter.Errorf("type is %d, want MAJOR_VERSION, MINOR_VERSION or PATCH_LEVEL", which)
+	})
+}
+
+func cudnnCreate(handle boundary.Out[device.Handle]) error {
+	return handle.Give(func() (device.Handle, error) {
+		h, err := devices.NewHandle("")
+		if err != nil && status.Of(err) != status.OutOfMemory {
+			err = notInitialized{err}
+		}
+		return h, err
+	})
+}
+
+func cudnnDestroy(handle device.Handle) error { return handle.Destroy() }
+
+func cudnnSetStream(handle device.Handle, stream device.Stream) error {
+	// A stream of the stand-in runtime is an object. A real runtime's cannot be checked.
+	if id := descriptor.ID(stream); id.Serial() != 0 && id.Kind() != 0 {
+		tx := descriptor.Begin()
+		_, err := tx.Find(id, descriptor.KindStream, "")
+		tx.End()
+		if err != nil {
+			return err
+		}
+	}
+	return handle.SetStream(stream)
+}
+
+func cudnnGetStream(handle device.Handle, stream boundary.Out[device.Stream]) error {
+	return stream.Give(handle.Stream)
+}
+
+// checkHandle is for the calls that take a handle and have no use for it.
+func checkHandle(handle device.Handle) error {
+	_, err := handle.Memory()
+	return err
+}

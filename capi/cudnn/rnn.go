@@ -1,0 +1,163 @@
+package cudnn
+
+import (
+	"cmp"
+
+	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/dropout"
+	"github.com/rnnshim/rnnshim/internal/trace"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// network is an RNN descriptor.
+type network descriptor.ID
+
+type networkObject struct {
+	descriptor.Header
+	settings
+	// dropout is empty or borrows: cuDNN has no default dropout descriptor to hand out.
+	dropout descriptor.Slot
+}
+
+// with calls use within a transaction.
+func (n network) with(use func(tx *descriptor.Tx, o *networkObject) error) error {
+	tx := descriptor.Begin()
+	defer tx.End()
+	o, err := descriptor.Find[*networkObject](tx, descriptor.ID(n), descriptor.KindRNN, "")
+	if err != nil {
+		return err
+	}
+	return use(tx, o)
+}
+
+// get gives the settings, which are zero before the first Set. It does not need
+// the dropout descriptor.
+func (n network) get() (s settings, err error) {
+	err = n.with(func(_ *descriptor.Tx, o *networkObject) error {
+		s = o.settings
+		return nil
+	})
+	return s, err
+}
+
+func (n network) notSet() error {
+	id := descriptor.ID(n)
+	return status.BadParameter.Errorf("the RNN descriptor %v has not been set", id).About(descriptor.KindRNN, id)
+}
+
+func cudnnCreateRNNDescriptor(desc boundary.Out[network]) error {
+	return desc.Give(func() (network, error) {
+		tx := descriptor.Begin()
+		defer tx.End()
+		return network(tx.Add(descriptor.KindRNN, &networkObject{})), nil
+	})
+}
+
+func cudnnDestroyRNNDescriptor(desc network) error {
+	return descriptor.Destroy(descriptor.ID(desc), descriptor.KindRNN)
+}
+
+func cudnnSetRNNDescriptor_v8(desc network, algo cudnnRNNAlgo_t, cell cudnnRNNMode_t, bias cudnnRNNBiasMode_t,
+	direction cudnnDirectionMode_t, inputMode cudnnRNNInputMode_t, dataType, mathPrec cudnnDataType_t, mathType cudnnMathType_t,
+	inputSize, hiddenSize, projSize, layerCount int32, borrowed dropout.Descriptor, auxFlags uint32,
+) error {
+	s := settings{algo, cell, bias, direction, inputMode, dataType, mathPrec, mathType, inputSize, hiddenSize, projSize, layerCount, auxFlags, clip{}}
+	invalid := s.check()
+	if limit := s.vendorLimit(); limit != "" {
+		warnUnportable(desc, limit)
+	}
+	return desc.with(func(tx *descriptor.Tx, o *networkObject) error {
+		if invalid != nil {
+			return invalid
+		}
+		if borrowed != 0 {
+			if err := o.dropout.CheckBorrow(tx, descriptor.ID(borrowed), descriptor.KindDropout); err != nil {
+				return err
+			}
+		}
+		o.dropout.Borrow(tx, descriptor.ID(borrowed))
+		o.settings = s
+		return nil
+	})
+}
+
+func cudnnGetRNNDescriptor_v8(desc network, algo boundary.Out[cudnnRNNAlgo_t], cell boundary.Out[cudnnRNNMode_t], bias boundary.Out[cudnnRNNBiasMode_t],
+	direction boundary.Out[cudnnDirectionMode_t], inputMode boundary.Out[cudnnRNNInputMode_t], dataType, mathPrec boundary.Out[cudnnDataType_t],
+	mathType boundary.Out[cudnnMathType_t], inputSize, hiddenSize, projSize, layerCount boundary.Out[int32],
+	borrowed boundary.Out[dropout.Descriptor], auxFlags boundary.Out[uint32],
+) error {
+	var s settings
+	var held descriptor.ID
+	err := desc.with(func(tx *descriptor.Tx, o *networkObject) error {
+		if s = o.settings; !s.isSet() {
+			return notInitialized{desc.notSet()}
+		}
+		if borrowed.IsNull() {
+			return nil
+		}
+		_, lost := o.dropout.Object(tx)
+		held = o.dropout.Transfer(tx) // of nothing, since the slot never owns
+		return lost
+	})
+	err = cmp.Or(err, algo.CheckOptional(), cell.CheckOptional(), bias.CheckOptional(), direction.CheckOptional(), inputMode.CheckOptional(),
+		dataType.CheckOptional(), mathPrec.CheckOptional(), mathType.CheckOptional(), inputSize.CheckOptional(), hiddenSize.CheckOptional(),
+		projSize.CheckOptional(), layerCount.CheckOptional(), borrowed.CheckOptional(), auxFlags.CheckOptional())
+	if err != nil {
+		return err
+	}
+	algo.Store(s.algo)
+	cell.Store(s.cell)
+	bias.Store(s.bias)
+	direction.Store(s.direction)
+	inputMode.Store(s.inputMode)
+	dataType.Store(s.dataType)
+	mathPrec.Store(s.mathPrec)
+	mathType.Store(s.mathType)
+	inputSize.Store(s.inputSize)
+	hiddenSize.Store(s.hiddenSize)
+	projSize.Store(s.projSize)
+	layerCount.Store(s.layerCount)
+	borrowed.Store(dropout.Descriptor(held))
+	auxFlags.Store(s.auxFlags)
+	return nil
+}
+
+func cudnnRNNSetClip_v8(desc network, mode cudnnRNNClipMode_t, nan cudnnNanPropagation_t, low, high float64) error {
+	return desc.with(func(_ *descriptor.Tx, o *networkObject) error {
+		if !(low <= high) {
+			return status.BadParameter.Errorf("lclip is %v and rclip is %v, want the lower bound first", low, high)
+		}
+		if mode != CUDNN_RNN_CLIP_NONE && (mode != CUDNN_RNN_CLIP_MINMAX || o.cell != CUDNN_LSTM) {
+			trace.Warn(trace.NoEffect, descriptor.KindRNN, o.ID(), "clipping acts only with CUDNN_RNN_CLIP_MINMAX, on a descriptor that has been set to an LSTM")
+		}
+		o.clip = clip{mode, nan, low, high}
+		return nil
+	})
+}
+
+func cudnnRNNGetClip_v8(desc network, mode boundary.Out[cudnnRNNClipMode_t], nan boundary.Out[cudnnNanPropagation_t], low, high boundary.Out[float64]) error {
+	s, err := desc.get()
+	if err := cmp.Or(err, mode.CheckOptional(), nan.CheckOptional(), low.CheckOptional(), high.CheckOptional()); err != nil {
+		return err
+	}
+	mode.Store(s.clip.mode)
+	nan.Store(s.clip.nan)
+	low.Store(s.clip.low)
+	high.Store(s.clip.high)
+	return nil
+}
+
+func cudnnRNNSetClip_v9(desc network, mode cudnnRNNClipMode_t, low, high float64) error {
+	return cudnnRNNSetClip_v8(desc, mode, CUDNN_PROPAGATE_NAN, low, high)
+}
+
+func cudnnRNNGetClip_v9(desc network, mode boundary.Out[cudnnRNNClipMode_t], low, high boundary.Out[float64]) error {
+	return cudnnRNNGetClip_v8(desc, mode, boundary.Out[cudnnNanPropagation_t]{}, low, high)
+}
+
+func cudnnBuildRNNDynamic(handle device.Handle, desc network, miniBatch int32) error {
+	_, err := desc.get()
+	return cmp.Or(checkHandle(handle), err, checkPositive("miniBatch", miniBatch))
+}

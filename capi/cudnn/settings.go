@@ -1,0 +1,109 @@
+package cudnn
+
+import (
+	"cmp"
+
+	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// paddedIO is CUDNN_RNN_PADDED_IO_ENABLED, the only one of the auxFlags.
+const paddedIO = 1
+
+// settings is what cudnnSetRNNDescriptor_v8 and the clip calls were given. cuDNN
+// stores some that cannot run, and refuses them only when they are used.
+type settings struct {
+	algo                                        cudnnRNNAlgo_t
+	cell                                        cudnnRNNMode_t
+	bias                                        cudnnRNNBiasMode_t
+	direction                                   cudnnDirectionMode_t
+	inputMode                                   cudnnRNNInputMode_t
+	dataType, mathPrec                          cudnnDataType_t
+	mathType                                    cudnnMathType_t
+	inputSize, hiddenSize, projSize, layerCount int32
+	auxFlags                                    uint32
+	clip                                        clip
+}
+
+type clip struct {
+	mode      cudnnRNNClipMode_t
+	nan       cudnnNanPropagation_t
+	low, high float64
+}
+
+var (
+	cells = [...]rnn.Cell{
+		CUDNN_RNN_RELU: rnn.ReLU,
+		CUDNN_RNN_TANH: rnn.Tanh,
+		CUDNN_LSTM:     rnn.LSTM,
+		CUDNN_GRU:      rnn.GRU,
+	}
+	biases = [...]rnn.Bias{
+		CUDNN_RNN_NO_BIAS:         rnn.NoBias,
+		CUDNN_RNN_SINGLE_INP_BIAS: rnn.InputBiasOnly,
+		CUDNN_RNN_DOUBLE_BIAS:     rnn.DoubleBias,
+		CUDNN_RNN_SINGLE_REC_BIAS: rnn.RecurrentBiasOnly,
+	}
+)
+
+func (s *settings) isSet() bool { return s.layerCount > 0 }
+
+func (s *settings) check() error {
+	err := cmp.Or(
+		checkEnum("algo", s.algo, CUDNN_RNN_ALGO_PERSIST_STATIC_SMALL_H),
+		checkEnum("cellMode", s.cell, CUDNN_GRU),
+		checkEnum("biasMode", s.bias, CUDNN_RNN_SINGLE_REC_BIAS),
+		checkEnum("dirMode", s.direction, CUDNN_BIDIRECTIONAL),
+		checkEnum("inputMode", s.inputMode, CUDNN_SKIP_INPUT),
+		checkEnum("mathType", s.mathType, CUDNN_FMA_MATH),
+		checkPositive("inputSize", s.inputSize),
+		checkPositive("hiddenSize", s.hiddenSize),
+		checkPositive("projSize", s.projSize),
+		checkPositive("numLayers", s.layerCount),
+	)
+	dataType, badType := s.dataType.computed()
+	switch {
+	case err != nil:
+		return err
+	case s.auxFlags&^paddedIO != 0:
+		return status.BadParameter.Errorf("auxFlags is %#x, want CUDNN_RNN_PADDED_IO_DISABLED or _ENABLED", s.auxFlags)
+	case badType != nil:
+		return badType
+	case s.mathPrec != computable[dataType.Compute()] && (s.mathPrec != CUDNN_DATA_HALF || s.dataType != CUDNN_DATA_HALF):
+		return status.NotSupported.Errorf("mathPrec is %v, want %v with %v", s.mathPrec, computable[dataType.Compute()], s.dataType)
+	case s.projSize > s.hiddenSize:
+		return status.NotSupported.Errorf("projSize is %d, want at most hiddenSize, %d", s.projSize, s.hiddenSize)
+	case s.projSize < s.hiddenSize && s.cell != CUDNN_LSTM:
+		return status.NotSupported.Errorf("projSize is %d, want hiddenSize, %d: only an LSTM projects", s.projSize, s.hiddenSize)
+	}
+	return nil
+}
+
+const bfloat16Limit = "the data type is CUDNN_DATA_BFLOAT16, which cuDNN 9.10 refuses in an RNN and 9.20 accepts"
+
+// vendorLimit names the limit of cuDNN's that valid settings pass, if any.
+func (s *settings) vendorLimit() string {
+	switch static := s.algo == CUDNN_RNN_ALGO_PERSIST_STATIC; {
+	case static && s.projSize < s.hiddenSize:
+		return "the LSTM projects, which cuDNN refuses with CUDNN_RNN_ALGO_PERSIST_STATIC"
+	case static && s.bias == CUDNN_RNN_NO_BIAS:
+		return "the RNN has no biases, which cuDNN refuses with CUDNN_RNN_ALGO_PERSIST_STATIC"
+	case s.dataType == CUDNN_DATA_BFLOAT16:
+		return bfloat16Limit
+	}
+	return ""
+}
+
+// config translates valid settings.
+func (s *settings) config() rnn.Config {
+	dataType, _ := s.dataType.computed()
+	config := rnn.Config{
+		Cell: cells[s.cell], Type: dataType, Bias: biases[s.bias], WeightLayout: rnn.CuDNNLayout,
+		InputSize: int(s.inputSize), HiddenSize: int(s.hiddenSize), ProjectionSize: int(s.projSize), Layers: int(s.layerCount),
+		Bidirectional: s.direction == CUDNN_BIDIRECTIONAL, SkipInput: s.inputMode == CUDNN_SKIP_INPUT,
+	}
+	if s.cell == CUDNN_LSTM && s.clip.mode == CUDNN_RNN_CLIP_MINMAX {
+		config.Clip = rnn.Clip{Enabled: true, ClampNaN: s.clip.nan == CUDNN_NOT_PROPAGATE_NAN, Min: s.clip.low, Max: s.clip.high}
+	}
+	return config
+}

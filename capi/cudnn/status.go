@@ -1,0 +1,52 @@
+package cudnn
+
+import (
+	"errors"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/trace"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// notInitialized marks a failure that cuDNN reports as CUDNN_STATUS_NOT_INITIALIZED.
+type notInitialized struct{ error }
+
+func (e notInitialized) Unwrap() error { return e.error }
+
+func statusOf(err error) int32 {
+	if errors.As(err, new(notInitialized)) {
+		return int32(CUDNN_STATUS_NOT_INITIALIZED)
+	}
+	switch status.Of(err) {
+	case status.NotSupported:
+		return int32(CUDNN_STATUS_NOT_SUPPORTED)
+	case status.OutOfMemory:
+		return int32(CUDNN_STATUS_ALLOC_FAILED)
+	case status.DeviceError:
+		return int32(CUDNN_STATUS_EXECUTION_FAILED)
+	case status.Internal:
+		return int32(CUDNN_STATUS_INTERNAL_ERROR)
+	}
+	return int32(CUDNN_STATUS_BAD_PARAM)
+}
+
+// checkEnum refuses a value outside 0 to last.
+func checkEnum[E ~int32](name string, value, last E) error {
+	if value < 0 || value > last {
+		return status.BadParameter.Errorf("%s is %v, want %v to %v", name, value, E(0), last)
+	}
+	return nil
+}
+
+func checkPositive(name string, value int32) error {
+	if value < 1 {
+		return status.BadParameter.Errorf("%s is %d, want 1 or more", name, value)
+	}
+	return nil
+}
+
+// warnUnportable notes something that runs here and not on cuDNN.
+func warnUnportable[Object ~uint64](object Object, message string) {
+	id := descriptor.ID(object)
+	trace.Warn(trace.Portability, id.Kind(), id, message)
+}

@@ -1,0 +1,125 @@
+package cudnn
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+type tensor descriptor.ID
+
+const lowestTensorRank = 2
+
+func (t tensor) get(role string) (*array, error) {
+	return getArray(descriptor.ID(t), descriptor.KindTensor, role)
+}
+
+func (t tensor) set(a *array, invalid error) error {
+	if invalid == nil && a.span > math.MaxInt32 {
+		warnUnportable(t, "the tensor spans 2^31 elements or more, which cuDNN refuses")
+	}
+	return setArray(descriptor.ID(t), descriptor.KindTensor, a, invalid)
+}
+
+// shape gives the tensor for a compute call.
+func (t tensor) shape(role string) (*descriptor.TensorShape, error) {
+	a, err := t.get(role)
+	switch {
+	case err != nil:
+		return nil, err
+	case a == unset:
+		return nil, status.BadParameter.Errorf("%s, %v, has not been set", role, descriptor.ID(t)).About(descriptor.KindTensor, descriptor.ID(t))
+	case a.shape == nil:
+		return a.newShape()
+	}
+	return a.shape, nil
+}
+
+func cudnnCreateTensorDescriptor(desc boundary.Out[tensor]) error {
+	return desc.Give(func() (tensor, error) { return tensor(createArray(descriptor.KindTensor)), nil })
+}
+
+func cudnnDestroyTensorDescriptor(desc tensor) error {
+	return descriptor.Destroy(descriptor.ID(desc), descriptor.KindTensor)
+}
+
+func cudnnSetTensor4dDescriptor(desc tensor, format cudnnTensorFormat_t, dataType cudnnDataType_t, n, c, h, w int32) error {
+	return desc.set(newDense(dataType, format, widen(n, c, h, w)))
+}
+
+func cudnnSetTensor4dDescriptorEx(desc tensor, dataType cudnnDataType_t, n, c, h, w, nStride, cStride, hStride, wStride int32) error {
+	return desc.set(newStrided(dataType, widen(n, c, h, w), widen(nStride, cStride, hStride, wStride)))
+}
+
+func cudnnSetTensorNdDescriptor(desc tensor, dataType cudnnDataType_t, rank int32, dimA, strideA boundary.Array[int32]) error {
+	dims, err := readAxes(dimA, rank, lowestTensorRank)
+	strides, badStrides := readAxes(strideA, rank, lowestTensorRank)
+	if err := cmp.Or(err, badStrides); err != nil {
+		return desc.set(nil, err)
+	}
+	return desc.set(newStrided(dataType, dims, strides))
+}
+
+func cudnnSetTensorNdDescriptorEx(desc tensor, format cudnnTensorFormat_t, dataType cudnnDataType_t, rank int32, dimA boundary.Array[int32]) error {
+	dims, err := readAxes(dimA, rank, lowestTensorRank)
+	if err != nil {
+		return desc.set(nil, err)
+	}
+	return desc.set(newDense(dataType, format, dims))
+}
+
+func readAxes(values boundary.Array[int32], rank, lowestRank int32) ([]int, error) {
+	if err := checkRank(rank, lowestRank); err != nil {
+		return nil, err
+	}
+	return readInts(values, rank)
+}
+
+func cudnnGetTensor4dDescriptor(desc tensor, dataType boundary.Out[cudnnDataType_t], n, c, h, w, nStride, cStride, hStride, wStride boundary.Out[int32]) error {
+	a, err := desc.get("")
+	err = cmp.Or(err, dataType.Check())
+	outputs := [...]boundary.Out[int32]{n, c, h, w, nStride, cStride, hStride, wStride}
+	for _, output := range outputs {
+		err = cmp.Or(err, output.Check())
+	}
+	if err != nil {
+		return err
+	}
+	var values [len(outputs)]int32
+	storeInts(values[:4], a.dims)
+	storeInts(values[4:], a.strides)
+	for i, output := range outputs {
+		output.Store(values[i])
+	}
+	dataType.Store(a.dataType)
+	return nil
+}
+
+func cudnnGetTensorNdDescriptor(desc tensor, requested int32, dataType boundary.Out[cudnnDataType_t], rank boundary.Out[int32], dimA, strideA boundary.Array[int32]) error {
+	a, err := desc.get("")
+	if err != nil {
+		return err
+	}
+	count := min(int(requested), len(a.dims))
+	dims, badDims := intsOut(dimA, count)
+	strides, badStrides := intsOut(strideA, count)
+	if err := cmp.Or(dataType.Check(), rank.Check(), badDims, badStrides); err != nil {
+		return err
+	}
+	dataType.Store(a.dataType)
+	rank.Store(int32(len(a.dims)))
+	storeInts(dims, a.dims)
+	storeInts(strides, a.strides)
+	return nil
+}
+
+func cudnnGetTensorSizeInBytes(desc tensor, size boundary.Out[boundary.Size]) error {
+	a, err := desc.get("")
+	if err != nil {
+		return err
+	}
+	return size.Give(func() (boundary.Size, error) { return boundary.Size(a.bytes), nil })
+}

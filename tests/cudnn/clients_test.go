@@ -1,0 +1,72 @@
+// Package cudnn_test uses the cuDNN face as its clients do: from C, through the built libraries.
+package cudnn_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/tests/facetest"
+)
+
+const pkg = "rnnshim-cudnn"
+
+// findings is what rnnshim check must report for a case. Any other case must be clean.
+var findings = map[string][]string{
+	"jax_returns_early_on_an_error":           {"leak handle", "leak rnn", "failed-call"},
+	"cudajl_shares_one_states_buffer":         {"leak dropout"},
+	"sample_keeps_its_handle_and_sets_twice":  {"leak handle"},
+	"deepbench_goes_backward_after_inference": {"unfilled-reserve rnn"},
+	"haste_ignores_statuses":                  {"failed-call"},
+
+	"versions_and_messages":          {"failed-call"},
+	"streams":                        {"use-after-destroy stream"},
+	"refused_sets_change_nothing":    {"failed-call"},
+	"refused_computes_write_nothing": {"failed-call"},
+	"get_before_set":                 {"failed-call"},
+	"lost_dropout":                   {"use-after-destroy dropout"},
+	"wrong_destroys":                 {"wrong-kind filter", "double-destroy filter", "unknown-handle rnn"},
+	"output_freed_before_backward":   {"use-after-destroy memory"},
+	"overwrites_gradients":           {"portability rnn"},
+	"passes_vendor_limits":           {"portability sequence", "portability tensor", "portability rnn", "portability dropout"},
+	"only_an_lstm_clips":             {"no-effect rnn"},
+}
+
+// distinct gives each rule and kind once. Refused calls count as one, whatever their kind.
+func distinct(report facetest.Report) (lines []string) {
+	seen := map[string]bool{}
+	for _, line := range report.Summary() {
+		if strings.HasPrefix(line, "failed-call") {
+			line = "failed-call"
+		}
+		if !seen[line] {
+			lines, seen[line] = append(lines, line), true
+		}
+	}
+	return lines
+}
+
+// runCases runs each case of a program under rnnshim check.
+func runCases(t *testing.T, program string, list string) {
+	t.Helper()
+	names := strings.Fields(list)
+	require.NotEmpty(t, names)
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			checked := facetest.Check(t, program, name)
+			assert.Contains(t, []int{0, 23}, checked.Code, "23 is for findings, and any other code the program's own")
+			assert.ElementsMatch(t, findings[name], distinct(checked.Report))
+		})
+	}
+}
+
+var caseSources = []string{"testdata/habits.c", "testdata/rules.c"}
+
+func TestCases(t *testing.T) {
+	for _, source := range caseSources {
+		program := facetest.Client(t, pkg, source)
+		runCases(t, program, facetest.Run(t, program))
+	}
+}
