@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,11 +16,15 @@ import (
 
 func newCheckCommand() *cobra.Command {
 	var options check.Options
+	var keepRuntime bool
 	command := &cobra.Command{
 		Use:   "check [flags] -- PROGRAM [ARGS...]",
 		Short: "Run a program and report its leaks and misuse",
 		Long: `Run a program, and its children, with tracking on. When it ends, report on
 standard error what it leaked or misused, with the lines that did it.
+
+The drop-ins for MIOpen, cuDNN and the HIP and CUDA runtimes are loaded in place
+of any that the program was linked to.
 
 The exit code is the program's own if that is not 0 (128+N after signal N),
 else 23 if there is an error finding, else 0.`,
@@ -37,6 +42,10 @@ else 23 if there is an error finding, else 0.`,
 			}
 			command.SilenceUsage = true
 			options.Command, options.Report = args, command.ErrOrStderr()
+			options.Preload = slices.Concat(check.Faces, check.Runtimes)
+			if keepRuntime {
+				options.Preload = check.Faces
+			}
 			code, err := check.Run(options)
 			if code == 0 {
 				return err
@@ -50,6 +59,7 @@ else 23 if there is an error finding, else 0.`,
 	flags.StringVar((*string)(&options.FailOn), "fail-on", string(findings.Error), "the least `SEVERITY` that exits with 23: error, or warning (which includes a run that was not checked)")
 	flags.StringVar(&options.Suppressions, "suppressions", os.Getenv(trace.SuppressionsVariable), "hide the findings that match a line of `FILE` (also $"+trace.SuppressionsVariable+")")
 	flags.StringVar(&options.WriteSuppressions, "write-suppressions", "", "add to `FILE` the lines that would hide this run's findings")
+	flags.BoolVar(&keepRuntime, "keep-runtime", false, "leave the program its own HIP or CUDA runtime, and replace only MIOpen and cuDNN")
 	flags.DurationVar(&options.Wait, "wait", 3*time.Second, "how long to wait for processes that outlive the program")
 	return command
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -27,6 +28,9 @@ type Options struct {
 	Command []string // the program and its arguments
 	// Environment is NAME=VALUE pairs that replace those of this process.
 	Environment []string
+	// Preload is libraries to load ahead of the program's own, as paths under the
+	// lib/rnnshim beside this program. One that is missing gets a note.
+	Preload []string
 	// Wait is how long processes that outlive the program get to end.
 	Wait   time.Duration
 	FailOn findings.Severity
@@ -68,13 +72,18 @@ func Run(options Options) (code int, err error) {
 	}
 	defer os.RemoveAll(dir)
 
-	environment := override(os.Environ(), append([]string{ledger.DirVariable + "=" + dir}, options.Environment...))
+	preload, err := planPreloading(options.Preload, dir)
+	if err != nil {
+		return 0, fmt.Errorf("cannot preload the libraries: %w", err)
+	}
+	environment := override(os.Environ(), slices.Concat([]string{ledger.DirVariable + "=" + dir}, preload.environment(), options.Environment))
 	family, err := supervise(path, options.Command, environment, options.Wait)
 	if err != nil {
 		return exitCannotRun, fmt.Errorf("cannot run %s: %w", options.Command[0], err)
 	}
 
 	report := gather(dir, options.Command[0], family).Report(suppressions)
+	report.Notes = append(report.Notes, preload.notes...)
 	// The files come first: a closed stderr ends this process.
 	err = addSuppressions(report, options.WriteSuppressions)
 	if jsonFile != nil {

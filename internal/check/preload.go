@@ -1,0 +1,85 @@
+package check
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// The libraries that stand in for a vendor's, as paths for [Options.Preload].
+var (
+	Faces    = []string{"compat/libMIOpen.so.1", "compat/libcudnn.so.9"}
+	Runtimes = []string{"hostrt/libamdhip64.so.6", "hostrt/libcudart.so.12", "hostrt/libcudart.so.13"}
+)
+
+// libraryDir gives lib/rnnshim of the tree that this program is in.
+func libraryDir() (string, error) {
+	program, err := os.Executable()
+	return filepath.Join(program, "../../lib/rnnshim"), err
+}
+
+// preloading is how to load libraries into a program ahead of its own. That wins
+// over any run path, and also answers a dlopen of their sonames.
+type preloading struct {
+	paths, dirs []string
+	notes       []string
+}
+
+// planPreloading finds the libraries. It may make a link in scratchDir.
+func planPreloading(libraries []string, scratchDir string) (p preloading, err error) {
+	if len(libraries) == 0 {
+		return p, nil
+	}
+	home, err := libraryDir()
+	if err != nil {
+		return p, err
+	}
+	dir := home
+	// The loader splits or expands a path at these, and has no way to quote them.
+	if strings.ContainsAny(home, " :;$") {
+		dir = filepath.Join(scratchDir, "lib")
+		if err := os.Symlink(home, dir); err != nil {
+			return p, err
+		}
+	}
+	var missing []string
+	for _, library := range libraries {
+		path := filepath.Join(dir, library)
+		if _, err := os.Stat(path); err != nil {
+			missing = append(missing, filepath.Base(library))
+			continue
+		}
+		p.paths = append(p.paths, path)
+		if last := len(p.dirs) - 1; last < 0 || p.dirs[last] != filepath.Dir(path) {
+			p.dirs = append(p.dirs, filepath.Dir(path))
+		}
+	}
+	if missing != nil {
+		p.notes = []string{fmt.Sprintf("not preloaded, since they are not under %s, where make puts them beside this program: %s", home, strings.Join(missing, ", "))}
+	}
+	return p, nil
+}
+
+// environment gives the variables to change.
+func (p preloading) environment() []string {
+	if p.paths == nil {
+		return nil
+	}
+	return []string{
+		// The user's come first: a sanitizer or an allocator may be among them.
+		pathList("LD_PRELOAD", os.Getenv("LD_PRELOAD"), strings.Join(p.paths, ":")),
+		// This serves a dlopen of the unversioned names.
+		pathList("LD_LIBRARY_PATH", strings.Join(p.dirs, ":"), os.Getenv("LD_LIBRARY_PATH")),
+		// AddressSanitizer insists on being first, lest a library hide its malloc. These have none.
+		pathList("ASAN_OPTIONS", os.Getenv("ASAN_OPTIONS"), "verify_asan_link_order=0"),
+	}
+}
+
+// pathList joins two lists. It makes no empty entry, which would mean the working directory.
+func pathList(name, first, second string) string {
+	if first != "" && second != "" {
+		first += ":"
+	}
+	return name + "=" + first + second
+}
