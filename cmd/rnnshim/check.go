@@ -24,11 +24,12 @@ func newCheckCommand() *cobra.Command {
 standard error what it leaked or misused, with the lines that did it.
 
 The drop-ins for MIOpen, cuDNN and the HIP and CUDA runtimes are loaded in place
-of any that the program was linked to.
+of any that the program was linked to, unless --vendor is given.
 
 The exit code is the program's own if that is not 0 (128+N after signal N),
 else 23 if there is an error finding, else 0.`,
 		Example: `  rnnshim check -- ./train --epochs 1
+  rnnshim check --vendor -- ./train_on_gpu
   rnnshim check --json leaks.json --suppressions pools.supp -- make test`,
 		DisableFlagsInUseLine: true,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -60,6 +61,7 @@ else 23 if there is an error finding, else 0.`,
 	flags.StringVar(&options.Suppressions, "suppressions", os.Getenv(trace.SuppressionsVariable), "hide the findings that match a line of `FILE` (also $"+trace.SuppressionsVariable+")")
 	flags.StringVar(&options.WriteSuppressions, "write-suppressions", "", "add to `FILE` the lines that would hide this run's findings")
 	flags.BoolVar(&keepRuntime, "keep-runtime", false, "leave the program its own HIP or CUDA runtime, and replace only MIOpen and cuDNN")
+	flags.BoolVar(&options.Vendor, "vendor", false, "leave the real cuDNN or MIOpen, and its runtime, in charge, and watch the calls to them")
 	flags.DurationVar(&options.Wait, "wait", 3*time.Second, "how long to wait for processes that outlive the program")
 	return command
 }

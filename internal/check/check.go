@@ -31,6 +31,9 @@ type Options struct {
 	// Preload is libraries to load ahead of the program's own, as paths under the
 	// lib/rnnshim beside this program. One that is missing gets a note.
 	Preload []string
+	// Vendor leaves the real cuDNN or MIOpen in charge and watches the calls to it.
+	// Preload is then ignored.
+	Vendor bool
 	// Wait is how long processes that outlive the program get to end.
 	Wait   time.Duration
 	FailOn findings.Severity
@@ -72,18 +75,18 @@ func Run(options Options) (code int, err error) {
 	}
 	defer os.RemoveAll(dir)
 
-	preload, err := planPreloading(options.Preload, dir)
+	tracking, notes, err := trackingEnvironment(options, dir)
 	if err != nil {
 		return 0, fmt.Errorf("cannot preload the libraries: %w", err)
 	}
-	environment := override(os.Environ(), slices.Concat([]string{ledger.DirVariable + "=" + dir}, preload.environment(), options.Environment))
+	environment := override(os.Environ(), slices.Concat(tracking, options.Environment))
 	family, err := supervise(path, options.Command, environment, options.Wait)
 	if err != nil {
 		return exitCannotRun, fmt.Errorf("cannot run %s: %w", options.Command[0], err)
 	}
 
-	report := gather(dir, options.Command[0], family).Report(suppressions)
-	report.Notes = append(report.Notes, preload.notes...)
+	report := gather(dir, options, family).Report(suppressions)
+	report.Notes = append(report.Notes, notes...)
 	// The files come first: a closed stderr ends this process.
 	err = addSuppressions(report, options.WriteSuppressions)
 	if jsonFile != nil {
@@ -92,6 +95,15 @@ func Run(options Options) (code int, err error) {
 	err = errors.Join(err, os.RemoveAll(dir))
 	err = errors.Join(err, report.WriteText(options.Report))
 	return exitCode(family.ends[family.first], report, options.FailOn), err
+}
+
+// trackingEnvironment gives the variables that make a program keep its ledgers in dir.
+func trackingEnvironment(options Options, dir string) (variables, notes []string, err error) {
+	if options.Vendor {
+		return vendorEnvironment(dir)
+	}
+	p, err := planPreloading(options.Preload, dir)
+	return append(p.environment(), ledger.DirVariable+"="+dir), p.notes, err
 }
 
 func makeLedgerDir() (string, error) {
@@ -114,15 +126,18 @@ func addSuppressions(report *findings.Report, path string) error {
 	return nil
 }
 
-func gather(dir, program string, family *family) *findings.Builder {
-	builder := findings.NewBuilder()
+func gather(dir string, options Options, family *family) *findings.Builder {
+	builder, program := findings.NewBuilder(), options.Command[0]
 	if end := family.ends[family.first]; end.Signaled() {
 		builder.Note("%s was ended by %s", program, unix.SignalName(end.Signal()))
 	}
 	paths, err := ledger.Files(dir)
-	if err != nil {
+	switch {
+	case err != nil:
 		builder.Unchecked("the ledgers are lost: %v", err)
-	} else if len(paths) == 0 {
+	case options.Vendor:
+		noteUnseen(builder, dir, program, len(paths))
+	case len(paths) == 0:
 		builder.Unchecked("%s never loaded the rnnshim library, nor did any child that kept %s in its environment", program, ledger.DirVariable)
 	}
 	for _, path := range paths {

@@ -71,9 +71,13 @@ func (p preloading) environment() []string {
 		pathList("LD_PRELOAD", os.Getenv("LD_PRELOAD"), strings.Join(p.paths, ":")),
 		// This serves a dlopen of the unversioned names.
 		pathList("LD_LIBRARY_PATH", strings.Join(p.dirs, ":"), os.Getenv("LD_LIBRARY_PATH")),
-		// AddressSanitizer insists on being first, lest a library hide its malloc. These have none.
-		pathList("ASAN_OPTIONS", os.Getenv("ASAN_OPTIONS"), "verify_asan_link_order=0"),
+		asanOptions(),
 	}
+}
+
+// AddressSanitizer insists on being first, lest a library hide its malloc. These have none.
+func asanOptions() string {
+	return pathList("ASAN_OPTIONS", os.Getenv("ASAN_OPTIONS"), "verify_asan_link_order=0")
 }
 
 // pathList joins two lists. It makes no empty entry, which would mean the working directory.
