@@ -29,13 +29,14 @@ all: library $(DRIVER)
 
 include mk/faces.mk
 include mk/interposer.mk
+include mk/cuda.mk
 include mk/cpu.mk
 
 library: $(LIBRARY) $(HEADER) $(BUILD)/lib/pkgconfig/rnnshim.pc
 
 # Go knows what is out of date, so these always ask it.
 $(DRIVER): FORCE
-	$(GO) build -o $@ ./cmd/rnnshim
+	$(GO) build -tags '$(TAGS)' -o $@ ./cmd/rnnshim
 
 $(BUILD)/lib/$(SONAME): FORCE
 	CGO_ENABLED=1 $(GO) build -buildmode=c-shared -tags '$(TAGS)' -o $@ \

@@ -106,6 +106,13 @@ rnnshimStatus_t rnnshimGetOwner(const void *object, const void **owner);
  * Ownership: the caller owns the new object and must destroy it. */
 rnnshimStatus_t rnnshimCreate(rnnshimHandle_t *handle);
 
+/* Makes a handle for a device: "cpu", or an NVIDIA GPU as "cuda" or "cuda:N". NULL or "" means the one that
+ * RNNSHIM_DEVICE names, or else the CPU. A device that is absent gives RNNSHIM_STATUS_NOT_SUPPORTED, with the reason in
+ * the message. A GPU handle takes that GPU's memory, from rnnshimMalloc or cudaMalloc, and its compute calls return
+ * once their work is queued. The GPU back end has so far run only on a stand-in for the driver.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimCreateOnDevice(rnnshimHandle_t *handle, const char *deviceName);
+
 /* Destroys a handle. Calls that are running on it finish first. Blocks from rnnshimMalloc outlive it.
  * Ownership: frees the object and what it owns; NULL is accepted. */
 rnnshimStatus_t rnnshimDestroy(rnnshimHandle_t handle);
@@ -119,13 +126,32 @@ rnnshimStatus_t rnnshimSetThreads(rnnshimHandle_t handle, int threads);
  * Ownership: nothing changes hands. */
 rnnshimStatus_t rnnshimGetThreads(rnnshimHandle_t handle, int *threads);
 
+/* Sets the cudaStream_t on which later calls queue their work. NULL, the default, is the default stream. The CPU only
+ * remembers it.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimSetStream(rnnshimHandle_t handle, void *stream);
+
+/* Gives what rnnshimSetStream set.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetStream(rnnshimHandle_t handle, void **stream);
+
+/* Waits until the handle's device has done all its work, on any stream, and reports a failure of that work.
+ * rnnshimMemcpy and rnnshimMemset do so by themselves.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimSynchronize(rnnshimHandle_t handle);
+
 typedef struct {
     size_t structSize;
-    char device[128]; /* such as "cpu" */
+    char device[128]; /* such as "cpu" or "cuda:0" */
     char kernels[64]; /* such as "avx2" */
+    /* The rest is for a GPU, and empty for the CPU. A figure that the driver does not give is -1. */
+    char name[128];
+    int64_t totalBytes;
+    int64_t freeBytes;
+    int64_t processBytes; /* all that this process holds, through any library */
 } rnnshimDeviceInfo_t;
 
-#define RNNSHIM_DEVICE_INFO_INIT {sizeof(rnnshimDeviceInfo_t), "", ""}
+#define RNNSHIM_DEVICE_INFO_INIT {sizeof(rnnshimDeviceInfo_t), "", "", "", 0, 0, 0}
 
 /* Describes what a handle computes on.
  * Ownership: nothing changes hands. */

@@ -55,6 +55,19 @@ func rnnshim_go_rnnshimCreate(frames uintptr, frameCount int32, cHandle uintptr)
 	return 0
 }
 
+//export rnnshim_go_rnnshimCreateOnDevice
+func rnnshim_go_rnnshimCreateOnDevice(frames uintptr, frameCount int32, cHandle uintptr, cDeviceName uintptr) (result int32) {
+	call := boundary.Enter("rnnshimCreateOnDevice", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := boundary.Out[device.Handle]{Pointer: boundary.Pointer{Name: "handle", Addr: device.Addr(cHandle)}}
+	a1 := boundary.String{Pointer: boundary.Pointer{Name: "deviceName", Addr: device.Addr(cDeviceName)}}
+	call.Err = rnnshimCreateOnDevice(a0, a1)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "deviceName", Value: a1})
+	}
+	return 0
+}
+
 //export rnnshim_go_rnnshimDestroy
 func rnnshim_go_rnnshimDestroy(frames uintptr, frameCount int32, cHandle uintptr) (result int32) {
 	call := boundary.Enter("rnnshimDestroy", frames, frameCount)
@@ -89,6 +102,44 @@ func rnnshim_go_rnnshimGetThreads(frames uintptr, frameCount int32, cHandle uint
 	call.Err = rnnshimGetThreads(a0, a1)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "threads", Value: a1})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimSetStream
+func rnnshim_go_rnnshimSetStream(frames uintptr, frameCount int32, cHandle uintptr, cStream uintptr) (result int32) {
+	call := boundary.Enter("rnnshimSetStream", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	a1 := device.Addr(cStream)
+	call.Err = rnnshimSetStream(a0, a1)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "stream", Value: a1})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimGetStream
+func rnnshim_go_rnnshimGetStream(frames uintptr, frameCount int32, cHandle uintptr, cStream uintptr) (result int32) {
+	call := boundary.Enter("rnnshimGetStream", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	a1 := boundary.Out[device.Addr]{Pointer: boundary.Pointer{Name: "stream", Addr: device.Addr(cStream)}}
+	call.Err = rnnshimGetStream(a0, a1)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "stream", Value: a1})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimSynchronize
+func rnnshim_go_rnnshimSynchronize(frames uintptr, frameCount int32, cHandle uintptr) (result int32) {
+	call := boundary.Enter("rnnshimSynchronize", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	call.Err = rnnshimSynchronize(a0)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0})
 	}
 	return 0
 }
@@ -792,7 +843,11 @@ func _(g rnnshimDeviceInfo_t, c C.rnnshimDeviceInfo_t) {
 	_ = same[unsafe.Offsetof(g.StructSize)-unsafe.Offsetof(c.structSize)]
 	_ = same[unsafe.Offsetof(g.Device)-unsafe.Offsetof(c.device)]
 	_ = same[unsafe.Offsetof(g.Kernels)-unsafe.Offsetof(c.kernels)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Kernels)-unsafe.Sizeof(g.Kernels)]
+	_ = same[unsafe.Offsetof(g.Name)-unsafe.Offsetof(c.name)]
+	_ = same[unsafe.Offsetof(g.TotalBytes)-unsafe.Offsetof(c.totalBytes)]
+	_ = same[unsafe.Offsetof(g.FreeBytes)-unsafe.Offsetof(c.freeBytes)]
+	_ = same[unsafe.Offsetof(g.ProcessBytes)-unsafe.Offsetof(c.processBytes)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.ProcessBytes)-unsafe.Sizeof(g.ProcessBytes)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.

@@ -337,9 +337,13 @@ func (v rnnshimFormat_t) String() string {
 // caller's junk could stop the garbage collector.
 
 type rnnshimDeviceInfo_t struct {
-	StructSize boundary.Size `c:"structSize"`
-	Device     [128]byte     `c:"device"`
-	Kernels    [64]byte      `c:"kernels"`
+	StructSize   boundary.Size `c:"structSize"`
+	Device       [128]byte     `c:"device"`
+	Kernels      [64]byte      `c:"kernels"`
+	Name         [128]byte     `c:"name"`
+	TotalBytes   int           `c:"totalBytes"`
+	FreeBytes    int           `c:"freeBytes"`
+	ProcessBytes int           `c:"processBytes"`
 }
 
 type rnnshimSequenceConfig_t struct {

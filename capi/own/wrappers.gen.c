@@ -34,6 +34,16 @@ rnnshimStatus_t rnnshimCreate(rnnshimHandle_t *handle) {
     return (rnnshimStatus_t)result;
 }
 
+int32_t rnnshim_go_rnnshimCreateOnDevice(uintptr_t, int32_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshimCreateOnDevice(rnnshimHandle_t *handle, const char *deviceName) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimCreateOnDevice((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (uintptr_t)deviceName);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
 int32_t rnnshim_go_rnnshimDestroy(uintptr_t, int32_t, uintptr_t);
 
 rnnshimStatus_t rnnshimDestroy(rnnshimHandle_t handle) {
@@ -60,6 +70,36 @@ rnnshimStatus_t rnnshimGetThreads(rnnshimHandle_t handle, int *threads) {
     boundary_call call;
     if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
     int32_t result = rnnshim_go_rnnshimGetThreads((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (uintptr_t)threads);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimSetStream(uintptr_t, int32_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshimSetStream(rnnshimHandle_t handle, void *stream) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimSetStream((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (uintptr_t)stream);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimGetStream(uintptr_t, int32_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshimGetStream(rnnshimHandle_t handle, void **stream) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimGetStream((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (uintptr_t)stream);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimSynchronize(uintptr_t, int32_t, uintptr_t);
+
+rnnshimStatus_t rnnshimSynchronize(rnnshimHandle_t handle) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimSynchronize((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle);
     boundary_leave(&call);
     return (rnnshimStatus_t)result;
 }

@@ -9,29 +9,37 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rnnshim/rnnshim/device/cpu"
+	"github.com/rnnshim/rnnshim/device/cuda"
+	"github.com/rnnshim/rnnshim/device/devices"
 	"github.com/rnnshim/rnnshim/internal/plain"
 	"github.com/rnnshim/rnnshim/internal/version"
 	"github.com/rnnshim/rnnshim/model"
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
+func addDeviceFlag(command *cobra.Command, name *string) {
+	command.Flags().StringVar(name, "device", "", "cpu, cuda or cuda:N (default RNNSHIM_DEVICE, or cpu)")
+}
+
 func newInfoCommand() *cobra.Command {
-	return &cobra.Command{
+	var deviceName string
+	command := &cobra.Command{
 		Use:   "info [MODEL.safetensors]",
-		Short: "Print the version, kernels and threads, or the RNNs in a file",
+		Short: "Print the version, kernels, threads and GPUs, or the RNNs in a file",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 1 {
 				return printModels(command.OutOrStdout(), args[0])
 			}
-			return printLibrary(command.OutOrStdout())
+			return printLibrary(command.OutOrStdout(), deviceName)
 		},
 	}
+	addDeviceFlag(command, &deviceName)
+	return command
 }
 
-func printLibrary(w io.Writer) (err error) {
-	handle, err := cpu.NewHandle()
+func printLibrary(w io.Writer, deviceName string) (err error) {
+	handle, err := devices.NewHandle(deviceName)
 	if err != nil {
 		return err
 	}
@@ -46,7 +54,25 @@ func printLibrary(w io.Writer) (err error) {
 	}
 	_, err = fmt.Fprintf(w, "version  %s (%s, %s/%s)\ndevice   %s\nkernels  %s\nthreads  %d\n",
 		version.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH, info.Device, info.Kernels, threads)
-	return err
+	return errors.Join(err, printGPUs(w))
+}
+
+func printGPUs(w io.Writer) error {
+	count, reason := cuda.Count()
+	if reason != nil {
+		_, err := fmt.Fprintf(w, "gpu      none: %v\n", reason)
+		return err
+	}
+	for ordinal := range count {
+		memory, err := cuda.Memory(ordinal)
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintf(w, "gpu      cuda:%d is %v\n", ordinal, memory.Hardware()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // printModels lists the RNNs that can be loaded, and then fails if one cannot.

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/rnnshim/rnnshim/descriptor"
-	"github.com/rnnshim/rnnshim/device/cpu"
+	"github.com/rnnshim/rnnshim/device/devices"
 	"github.com/rnnshim/rnnshim/internal/measure"
 	"github.com/rnnshim/rnnshim/internal/problem"
 )
@@ -28,6 +28,7 @@ type driverFlags struct {
 	masks                           problem.Masks
 	seedLow, seedHigh               int64
 	dataSeed                        uint64
+	device                          string
 }
 
 // newDriverCommand makes one base of MIOpenDriver. The suffix fp16 picks that type.
@@ -63,6 +64,7 @@ func newDriverCommand(base, short string, f *driverFlags, run func(*cobra.Comman
 	flags.Var(choose(&f.masks.Generator, generatorNames), "generator", "of dropout masks")
 	flags.Uint64Var(&f.dataSeed, "data-seed", 0, "seed of the weights and inputs")
 	flags.IntVar(&f.threads, "threads", 0, "threads (default RNNSHIM_THREADS, or every core)")
+	addDeviceFlag(cmd, &f.device)
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	flags.BoolVarP(&f.usage, "usage", "?", false, "")
 	flags.Lookup("usage").Hidden = true
@@ -81,7 +83,7 @@ func (f *driverFlags) stages(all ...problem.Stage) (stages []problem.Stage, err 
 
 // drive loads a problem, measures it and reports.
 func (f *driverFlags) drive(cmd *cobra.Command, stages []problem.Stage, load func(problem.Target) (*problem.Instance, error)) (err error) {
-	handle, err := cpu.NewHandle()
+	handle, err := devices.NewHandle(f.device)
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,9 @@ func TestAnErrorChoosesTheExitCode(t *testing.T) {
 
 func TestInfo(t *testing.T) {
 	t.Setenv("RNNSHIM_THREADS", "3")
-	assert.Regexp(t, "^version  "+version.Version+` .*\ndevice   cpu\nkernels  \w+\nthreads  3\n$`, invoke(t, "info").stdout)
+	assert.Regexp(t, "^version  "+version.Version+` .*\ndevice   cpu\nkernels  \w+\nthreads  3\ngpu      \S`, invoke(t, "info").stdout)
+	assertRefused(t, invoke(t, "info", "--device", "cuda:999"), "CUDA")
+	assertRefused(t, invoke(t, "rnn", "--device", "tpu"), "want cpu, cuda or cuda:N")
 	t.Setenv("RNNSHIM_THREADS", "many")
 	assertRefused(t, invoke(t, "info"), "RNNSHIM_THREADS")
 }
