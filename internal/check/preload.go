@@ -36,8 +36,8 @@ func planPreloading(libraries []string, scratchDir string) (p preloading, err er
 		return p, err
 	}
 	dir := home
-	// The loader splits or expands a path at these, and has no way to quote them.
-	if strings.ContainsAny(home, " :;$") {
+	// The loader splits a path at these, and has no way to quote them.
+	if strings.ContainsAny(home, " :;") {
 		dir = filepath.Join(scratchDir, "lib")
 		if err := os.Symlink(home, dir); err != nil {
 			return p, err
