@@ -44,7 +44,7 @@ var generalOnly = tuned(func(c *tuning) { c.maxSequencesEach = 0 })
 
 func TestConformance(t *testing.T) {
 	needGPU(t)
-	for name, choices := range map[string]tuning{"default": defaultTuning, "general": generalOnly} {
+	for name, choices := range map[string]tuning{"default": defaultTuning, generalPath: generalOnly} {
 		t.Run(name, func(t *testing.T) {
 			newHandle := func() (device.Handle, error) { return newTunedHandle(0, choices) }
 			conformance.Run(t, conformance.Backend{NewHandle: newHandle, Face: problem.Go{}})

@@ -1,0 +1,177 @@
+//go:build cuda
+
+package cuda
+
+import (
+	"cmp"
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/problem"
+	"github.com/rnnshim/rnnshim/internal/testkit"
+	"github.com/rnnshim/rnnshim/leakcheck"
+	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/status"
+	"github.com/rnnshim/rnnshim/tests/gpu/control"
+)
+
+// queue makes a problem's compute calls and, unlike Pass, does not wait.
+func queue(instance *problem.Instance) error {
+	for _, stage := range instance.Stages() {
+		if err := instance.Calls.Run(stage, instance.Buffers); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// waits counts the driver calls that wait for the device, or may.
+func waits() int {
+	return control.Calls("cuCtxSynchronize", "cuStreamSynchronize", "cuMemcpy", "cuMemsetD8_v2", "cuMemAlloc_v2", "cuMemFree_v2")
+}
+
+func TestComputeCallsWaitOnlyWhileTracking(t *testing.T) {
+	control.Need(t)
+	for _, choices := range []tuning{defaultTuning, onlyBLAS} {
+		instance := load(t, open(t, 0, choices), busy(rnn.LSTM))
+		require.NoError(t, queue(instance)) // the handle's scratch grows
+		before := waits()
+		require.NoError(t, queue(instance))
+		assert.Equal(t, before, waits())
+
+		stop, before := leakcheck.Track(), control.Calls("cuStreamSynchronize")
+		require.NoError(t, queue(instance))
+		stop()
+		assert.Equal(t, before+len(instance.Stages()), control.Calls("cuStreamSynchronize"))
+	}
+}
+
+func TestWorkGoesToTheCallersStream(t *testing.T) {
+	control.Need(t)
+	target := open(t, 0, onlyBLAS)
+	instance, last := load(t, target, busy(rnn.GRU)), device.Stream(0)
+	for _, stream := range []device.Stream{0x7000, 0x8000, 0} {
+		require.NoError(t, target.Handle.SetStream(stream))
+		onLast, onThis, orderings := control.Queued(last), control.Queued(stream), control.Calls("cuStreamWaitEvent")
+		require.NoError(t, queue(instance))
+		assert.Equal(t, onLast, control.Queued(last))
+		assert.Greater(t, control.Queued(stream), onThis)
+		assert.Equal(t, orderings+1, control.Calls("cuStreamWaitEvent"), "the scratch passes from one stream to the next")
+		last = stream
+	}
+}
+
+func TestTheWholeSequenceIsOneLaunch(t *testing.T) {
+	control.Need(t)
+	target := open(t, 0, defaultTuning)
+	launches := func(steps int) int {
+		instance, before := load(t, target, network(rnn.LSTM, 4, steps, steps)), control.Calls("cuLaunchKernel")
+		require.NoError(t, queue(instance))
+		return control.Calls("cuLaunchKernel") - before
+	}
+	assert.Equal(t, launches(5), launches(120))
+}
+
+// failEachCall makes each call to the driver or cuBLAS fail in turn.
+func failEachCall(t *testing.T, attempt func() error) {
+	t.Helper()
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	for nth := 1; ; nth++ {
+		came := control.Fail("", nth, control.LaunchFailed)
+		err := attempt()
+		if !came() {
+			require.NoError(t, err)
+			require.Greater(t, nth, 3)
+			return
+		}
+		require.ErrorIs(t, err, status.DeviceError, "call %d", nth)
+		require.Regexp(t, `cu\w+( of \w+)? failed with (CUDA_ERROR_LAUNCH_FAILED: says the stand-in|CUBLAS_STATUS_\w+)`, err.Error())
+		require.False(t, control.HasContext(), "%v left the context current", err)
+	}
+}
+
+func TestEveryFailureOfAComputeCallIsReported(t *testing.T) {
+	control.Need(t)
+	for _, choices := range []tuning{defaultTuning, onlyBLAS} {
+		target, p := open(t, 0, choices), busy(rnn.LSTM)
+		p.Lengths = []int{1, 3}
+		instance, stream := load(t, target, p), device.Stream(0x7000)
+		require.NoError(t, queue(instance))
+		failEachCall(t, func() error {
+			stream += 8
+			return cmp.Or(target.Handle.SetStream(stream), queue(instance))
+		})
+		verify(t, target, p)
+	}
+}
+
+func TestEveryFailureOfAHandleIsReported(t *testing.T) {
+	control.Need(t)
+	testkit.Balanced(t)
+	g := testkit.Must(openGPU(1))
+	failEachCall(t, func() error {
+		g.context.made, g.module.made = false, false
+		events := control.Events()
+		handle, err := NewHandle(1)
+		if err != nil {
+			assert.Equal(t, events, control.Events(), err)
+			return err
+		}
+		return cmp.Or(handle.Destroy(), g.memory.Synchronize())
+	})
+}
+
+func TestEveryFailureOfMemoryIsReported(t *testing.T) {
+	control.Need(t)
+	testkit.Balanced(t)
+	m := testkit.Must(Memory(1))
+	buffer, host := testkit.Must(m.Allocate(64, "doomed")), testkit.Bytes(64)
+	failEachCall(t, func() error { return cmp.Or(m.Fill(buffer, 1, 64), m.Copy(host, buffer, 64)) })
+	require.NoError(t, cmp.Or(m.Free(buffer), m.Trim(0)))
+
+	// The manager tries an allocation twice, so one failure is not seen.
+	came := control.Fail("cuMemAlloc_v2", 1, control.OutOfMemory)
+	buffer, err := m.Allocate(64, "doomed")
+	require.NoError(t, err)
+	require.True(t, came())
+
+	defer control.Fail("cuMemFree_v2", 1, control.LaunchFailed)()
+	require.NoError(t, cmp.Or(m.Free(buffer), m.Trim(0)))
+	testkit.Refused(t, m.Synchronize(), status.DeviceError, "cuMemFree failed with CUDA_ERROR_LAUNCH_FAILED")
+	require.NoError(t, m.Synchronize())
+}
+
+func TestAKernelsFaultIsReported(t *testing.T) {
+	control.Need(t)
+	target := open(t, 0, defaultTuning)
+	instance, m := load(t, target, network(rnn.Tanh, 4, 3)), testkit.Must(Memory(0))
+	short := foreign(t, 4)
+	instance.Buffers[problem.Y] = device.BufferAt(short.Addr(), device.Unsized)
+	t.Cleanup(control.ClearFaults)
+
+	require.NoError(t, instance.Calls.Run(problem.Forward, instance.Buffers))
+	testkit.Refused(t, m.Synchronize(), status.DeviceError, "CUDA_ERROR_ILLEGAL_ADDRESS")
+	control.ClearFaults()
+	defer leakcheck.Track()()
+	testkit.Refused(t, instance.Calls.Run(problem.Forward, instance.Buffers), status.DeviceError, "CUDA_ERROR_ILLEGAL_ADDRESS")
+}
+
+func TestHandlesSideBySide(t *testing.T) {
+	var group sync.WaitGroup
+	for _, cell := range cells {
+		instance := load(t, open(t, 0, defaultTuning), busy(cell))
+		group.Go(func() {
+			got, err := instance.Pass()
+			if assert.NoError(t, err) {
+				assert.LessOrEqual(t, problem.Compare(problem.DW, instance.Expected()[problem.DW], got[problem.DW]).Max, problem.Limit(busy(cell).Config.Type))
+			}
+		})
+	}
+	group.Wait()
+}

@@ -1,0 +1,199 @@
+//go:build cuda
+
+package cuda
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/problem"
+	"github.com/rnnshim/rnnshim/internal/testkit"
+	"github.com/rnnshim/rnnshim/leakcheck"
+	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/status"
+	"github.com/rnnshim/rnnshim/tests/gpu/control"
+)
+
+var cells = []rnn.Cell{rnn.ReLU, rnn.Tanh, rnn.LSTM, rnn.GRU}
+
+func network(cell rnn.Cell, hidden int, lengths ...int) problem.RNN {
+	config := rnn.Config{Cell: cell, InputSize: 3, HiddenSize: hidden, Layers: 1, Bias: rnn.DoubleBias}
+	return problem.RNN{Config: config, Layout: descriptor.BatchMajor, Lengths: lengths}
+}
+
+// busy uses most of the kernels.
+func busy(cell rnn.Cell) problem.RNN {
+	p := network(cell, 5, 3, 0, 7, 1, 7)
+	p.Config.Layers, p.Config.Bidirectional, p.Masks = 2, true, problem.Masks{Rate: 0.25, Seed: 1}
+	return p
+}
+
+func load(t *testing.T, target problem.Target, p problem.RNN) *problem.Instance {
+	t.Helper()
+	in := p.Inputs()
+	require.True(t, p.AvoidCorners(in))
+	instance, err := p.Load(target, in)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, instance.Close()) })
+	return instance
+}
+
+// verify compares a problem with the reference, and gives the paths that the profile shows.
+func verify(t *testing.T, target problem.Target, p problem.RNN) (paths []string) {
+	t.Helper()
+	instance := load(t, target, p)
+	leakcheck.ResetProfile()
+	defer leakcheck.StartProfile()()
+	got, err := instance.Pass()
+	require.NoError(t, err)
+	want := instance.Expected()
+	require.NotEmpty(t, got)
+	for name, values := range got {
+		assert.LessOrEqual(t, problem.Compare(name, want[name], values).Max, problem.Limit(p.Config.Type), name)
+	}
+	for _, row := range leakcheck.Profile() {
+		if _, path, found := strings.Cut(row.Call, " ["); found {
+			paths = append(paths, strings.TrimSuffix(path, "]"))
+		}
+	}
+	return paths
+}
+
+// bothWays is what the profile shows when Forward and BackwardData take a path.
+func bothWays(path string) []string { return []string{path, path} }
+
+func eachPath(t *testing.T, test func(t *testing.T, path string, choices tuning)) {
+	t.Helper()
+	t.Run(sequencePath, func(t *testing.T) { test(t, sequencePath, defaultTuning) })
+	t.Run(generalPath, func(t *testing.T) { test(t, generalPath, generalOnly) })
+}
+
+func TestKernelsHaveFewArguments(t *testing.T) {
+	const maxArguments, maxArgumentBytes = 128, 4096
+	entries := regexp.MustCompile(`\.entry (\w+)\(([^)]*)\)`).FindAllStringSubmatch(ptx, -1)
+	require.NotEmpty(t, entries)
+	for _, entry := range entries {
+		sizes, bytes := regexp.MustCompile(`\.b8 \w+\[(\d+)]`).FindAllStringSubmatch(entry[2], -1), 0
+		require.Len(t, sizes, strings.Count(entry[2], ".param"), "%s has an argument that is not a struct", entry[1])
+		for _, size := range sizes {
+			bytes += testkit.Must(strconv.Atoi(size[1]))
+		}
+		assert.LessOrEqual(t, len(sizes), maxArguments, entry[1])
+		assert.LessOrEqual(t, bytes, maxArgumentBytes, entry[1])
+	}
+}
+
+func TestLongSequences(t *testing.T) {
+	eachPath(t, func(t *testing.T, path string, choices tuning) {
+		target := open(t, 0, choices)
+		for _, cell := range cells {
+			p := network(cell, 6, 130, 129, 2)
+			p.Config.Bidirectional = true
+			assert.Equal(t, bothWays(path), verify(t, target, p))
+		}
+		assert.Equal(t, bothWays(path), verify(t, target, network(rnn.GRU, 2, 70_000)))
+	})
+}
+
+// Each length adds an entry to the table of runs, which then takes several launches to send.
+func TestManyLengths(t *testing.T) {
+	lengths := make([]int, 130)
+	for i := range lengths {
+		lengths[i] = i * 7 % len(lengths)
+	}
+	roomy := tuned(func(c *tuning) { c.maxSequencesEach = len(lengths) })
+	assert.Equal(t, bothWays(sequencePath), verify(t, open(t, 0, roomy), network(rnn.LSTM, 2, lengths...)))
+	assert.Equal(t, bothWays(generalPath), verify(t, open(t, 0, generalOnly), network(rnn.LSTM, 2, lengths...)))
+}
+
+func TestMoreSequencesThanAGridHasRows(t *testing.T) {
+	const batch = 1<<16 + 5
+	p := network(rnn.Tanh, 2, slices.Repeat([]int{1}, batch)...)
+	p.Lengths[batch-1] = 3
+	assert.Equal(t, bothWays(generalPath), verify(t, open(t, 0, defaultTuning), p))
+	roomy := tuned(func(c *tuning) { c.maxSequencesEach = batch })
+	assert.Equal(t, bothWays(sequencePath), verify(t, open(t, 0, roomy), p))
+}
+
+func TestWindows(t *testing.T) {
+	eachPath(t, func(t *testing.T, path string, choices tuning) {
+		for _, choices.windowBytes = range []int{1, 800} {
+			target := open(t, 0, choices)
+			for _, cell := range cells {
+				assert.Equal(t, bothWays(path), verify(t, target, busy(cell)))
+			}
+		}
+	})
+}
+
+var onlyBLAS = tuned(func(c *tuning) { c.maxSequencesEach, c.maxOwnDepth = 0, 0 })
+
+func TestEveryProductThroughBLAS(t *testing.T) {
+	target := open(t, 0, onlyBLAS)
+	for _, dataType := range []descriptor.DataType{descriptor.Float32, descriptor.Float64} {
+		for _, cell := range cells {
+			p := busy(cell)
+			if p.Config.Type = dataType; cell == rnn.LSTM {
+				p.Config.ProjectionSize = 2
+			}
+			verify(t, target, p)
+		}
+	}
+}
+
+// These sizes keep part of R in shared memory, and fit on any GPU.
+func TestWeightsBeyondTheRegisters(t *testing.T) {
+	target := open(t, 0, defaultTuning)
+	for _, cell := range cells {
+		for dataType, hidden := range map[descriptor.DataType]int{descriptor.Float32: 79, descriptor.Float64: 45} {
+			p := network(cell, hidden, 4, 3)
+			p.Config.Type = dataType
+			assert.Equal(t, bothWays(sequencePath), verify(t, target, p))
+		}
+	}
+}
+
+func TestWhatDoesNotFitTakesTheGeneralPath(t *testing.T) {
+	control.Need(t)
+	for _, c := range []struct {
+		gpu    int
+		cell   rnn.Cell
+		hidden int
+		path   string
+	}{
+		{0, rnn.LSTM, 128, sequencePath},
+		{0, rnn.LSTM, 129, generalPath}, // too many threads
+		{0, rnn.Tanh, 237, sequencePath},
+		{0, rnn.Tanh, 238, generalPath}, // too much shared memory
+		{1, rnn.LSTM, 128, generalPath}, // the same, on a smaller GPU
+	} {
+		t.Run(fmt.Sprint(c), func(t *testing.T) {
+			assert.Equal(t, bothWays(c.path), verify(t, open(t, c.gpu, defaultTuning), network(c.cell, c.hidden, 3)))
+		})
+	}
+}
+
+func TestALaunchBeyondALimitIsRefused(t *testing.T) {
+	open(t, 0, defaultTuning)
+	m := testkit.Must(openGPU(0)).module.value
+	for _, e := range []extent{{1 << 31, 1, 1, 0}, {1, 1 << 16, 1, 0}, {1, 1, 1025, 0}, {1, 1, 1, 1 << 20}} {
+		testkit.Refused(t, m.launch(&m.copy, e, new(backend).stream, nil), status.NotSupported, "the kernel copy needs")
+	}
+}
+
+func TestThePathCanBeForced(t *testing.T) {
+	needGPU(t)
+	t.Setenv("RNNSHIM_CUDA_PATH", "general")
+	target := problem.Target{Handle: testkit.UntilEnd(t, testkit.Must(NewHandle(0))), Face: problem.Go{}}
+	assert.Equal(t, bothWays(generalPath), verify(t, target, busy(rnn.GRU)))
+	t.Setenv("RNNSHIM_CUDA_PATH", "fast")
+	testkit.Refused(t, testkit.Error(NewHandle(0)), status.BadParameter, `RNNSHIM_CUDA_PATH is "fast"`)
+}
