@@ -14,14 +14,18 @@ const labelsShown = 3
 
 // leakMessage says what leaked, how it became the caller's and what frees it.
 func (g *group) leakMessage(f *Finding) string {
-	them, were, verb, done := "it", "was", "Destroy", "destroyed"
+	they, them, were, verb, done := "it", "it", "was", "Destroy", "destroyed"
 	if g.count != 1 {
-		them, were = "them", "were"
+		they, them, were = "they", "them", "were"
 	}
-	if g.kind == object.Memory {
+	giver := cmp.Or(f.calls[transferred], f.calls[created])
+	noun, call := g.kind.Noun(), freeingCall(g.kind, giver)
+	if whole, ok := closers[giver]; ok {
+		noun, call, verb, done = whole.noun, whole.call, "Close", "closed"
+	} else if g.kind == object.Memory {
 		verb, done = "Free", "freed"
 	}
-	message := counted(g.count, g.kind.Noun()) + g.labelList()
+	message := counted(g.count, noun) + g.labelList()
 	if f.CutShort {
 		message += fmt.Sprintf(" %s live when the process was cut short.", were)
 	} else {
@@ -34,8 +38,11 @@ func (g *group) leakMessage(f *Finding) string {
 		}
 		message += fmt.Sprintf(" %s%s transferred %s to the caller.", cmp.Or(f.calls[transferred], "A Get"), where, them)
 	}
-	if call := freeingCall(g.kind, cmp.Or(f.calls[transferred], f.calls[created])); call != "" {
+	if call != "" {
 		message += fmt.Sprintf(" %s %s with %s.", verb, them, call)
+	}
+	if g.stacks == [roleCount]*stack{} {
+		message += fmt.Sprintf(" Tracking was off when %s %s made, so there is no stack.", they, were)
 	}
 	return message
 }
@@ -68,6 +75,13 @@ var (
 		"hipMallocHost":  "hipHostFree",
 	}
 
+	// closers are for the calls that give the caller a value with the object inside.
+	closers = map[string]struct{ noun, call string }{
+		"model.Load":            {"model", "model.Model.Close"},
+		"model.Parse":           {"model", "model.Model.Close"},
+		"model.Model.NewStream": {"model stream", "model.Stream.Close"},
+	}
+
 	goFrees = map[object.Kind]string{
 		object.Handle:    "device.Handle.Destroy",
 		object.Tensor:    "descriptor.Tensor.Destroy",
@@ -93,7 +107,7 @@ func freeingCall(kind object.Kind, giver string) string {
 	case kind == object.Dropout:
 		return family[1] + "DestroyDropoutDescriptor"
 	case cCreator.MatchString(giver):
-		return cCreator.ReplaceAllString(giver, "${1}Destroy${2}")
+		return cCreator.ReplaceAllString(strings.Replace(giver, "hipExt", "hip", 1), "${1}Destroy${2}")
 	}
 	return ""
 }

@@ -108,6 +108,7 @@ func TestFreeingCall(t *testing.T) {
 		{object.Sequence, "cudnnCreateRNNDataDescriptor", "cudnnDestroyRNNDataDescriptor"},
 		{object.Sequence, "miopenCreateSeqTensorDescriptor", "miopenDestroySeqTensorDescriptor"},
 		{object.Stream, "cudaStreamCreateWithFlags", "cudaStreamDestroy"},
+		{object.Stream, "hipExtStreamCreateWithCUMask", "hipStreamDestroy"},
 		{object.Event, "hipEventCreate", "hipEventDestroy"},
 		{object.Memory, "hipMalloc", "hipFree"},
 		{object.Memory, "cudaMallocHost", "cudaFreeHost"},
