@@ -3,9 +3,9 @@
 #define _GNU_SOURCE
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,24 +24,34 @@ typedef int vendor_function(double, double, uintptr_t, ...);
 
 static char directory[PATH_MAX - NAME_MAX]; /* of the ledgers; empty if nothing is to be recorded */
 
+typedef struct {
+    sigset_t mask;
+    int cancel_state;
+} interruptions;
+
 static struct process {
     pthread_mutex_t mutex;
-    int cancel_state;
+    interruptions holder_allowed;
     map functions; /* the real one for each call and return address */
     bool has_called[LIBRARY_COUNT];
 } process = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
+/* The holder can be neither cancelled nor interrupted by a signal handler, which might call exit. */
 static void lock(void) {
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    interruptions allowed;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &allowed.mask);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &allowed.cancel_state);
     pthread_mutex_lock(&process.mutex);
-    process.cancel_state = cancel_state;
+    process.holder_allowed = allowed;
 }
 
 static void unlock(void) {
-    int cancel_state = process.cancel_state;
+    interruptions allowed = process.holder_allowed;
     pthread_mutex_unlock(&process.mutex);
-    pthread_setcancelstate(cancel_state, NULL);
+    pthread_setcancelstate(allowed.cancel_state, NULL);
+    pthread_sigmask(SIG_SETMASK, &allowed.mask, NULL);
 }
 
 /* A forked child answers only for what it creates, in a ledger of its own. It keeps nothing, since another thread may
