@@ -46,7 +46,7 @@ func cudnnGetFilterNdDescriptor(desc filter, requested int32, dataType boundary.
 	if err != nil {
 		return err
 	}
-	dims, badDims := intsOut(dimA, min(int(requested), len(a.dims)))
+	dims, badDims := intsOut(dimA, min(int(requested), descriptor.MaxRank))
 	if err := cmp.Or(checkPositive("nbDimsRequested", requested), dataType.Check(), format.Check(), rank.Check(), badDims); err != nil {
 		return err
 	}

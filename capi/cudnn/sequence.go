@@ -34,10 +34,10 @@ func cudnnSetRNNDataDescriptor(desc descriptor.Sequence, dataType cudnnDataType_
 		config.Fill, badFill = readScalar(fillPointer(paddingFill), config.Type)
 	}
 	err := cmp.Or(
-		checkEnum("dataType", dataType, CUDNN_DATA_FP4_E2M1),
+		checkEnum("dataType", dataType, CUDNN_DATA_FP4_E2M1), badType,
 		checkEnum("layout", layout, CUDNN_RNN_DATA_LAYOUT_BATCH_MAJOR_UNPACKED),
 		checkPositive("maxSeqLength", steps), checkPositive("batchSize", batch), checkPositive("vectorSize", width),
-		badLengths, badType, badFill,
+		badLengths, badFill,
 	)
 	if err == nil {
 		config.Layout = layouts[layout]

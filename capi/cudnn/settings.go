@@ -83,15 +83,22 @@ const bfloat16Limit = "the data type is CUDNN_DATA_BFLOAT16, which cuDNN 9.10 re
 
 // vendorLimit names the limit of cuDNN's that valid settings pass, if any.
 func (s *settings) vendorLimit() string {
-	switch static := s.algo == CUDNN_RNN_ALGO_PERSIST_STATIC; {
-	case static && s.projSize < s.hiddenSize:
-		return "the LSTM projects, which cuDNN refuses with CUDNN_RNN_ALGO_PERSIST_STATIC"
-	case static && s.bias == CUDNN_RNN_NO_BIAS:
-		return "the RNN has no biases, which cuDNN refuses with CUDNN_RNN_ALGO_PERSIST_STATIC"
+	var unfit string
+	switch {
 	case s.dataType == CUDNN_DATA_BFLOAT16:
 		return bfloat16Limit
+	case s.algo == CUDNN_RNN_ALGO_STANDARD:
+		return ""
+	case s.projSize < s.hiddenSize:
+		unfit = "a projection"
+	case s.bias != CUDNN_RNN_DOUBLE_BIAS:
+		unfit = s.bias.String()
+	case s.mathPrec == CUDNN_DATA_HALF, s.mathPrec == CUDNN_DATA_DOUBLE && s.algo != CUDNN_RNN_ALGO_PERSIST_DYNAMIC:
+		unfit = "mathPrec " + s.mathPrec.String()
+	default:
+		return ""
 	}
-	return ""
+	return "cuDNN refuses " + unfit + " with " + s.algo.String()
 }
 
 // config translates valid settings.

@@ -68,6 +68,9 @@ func cudnnSetTensorNdDescriptorEx(desc tensor, format cudnnTensorFormat_t, dataT
 	if err != nil {
 		return desc.set(nil, err)
 	}
+	if format == CUDNN_TENSOR_NHWC && rank == lowestTensorRank {
+		warnUnportable(desc, "cuDNN refuses CUDNN_TENSOR_NHWC with 2 dimensions, or gives it junk strides")
+	}
 	return desc.set(newDense(dataType, format, dims))
 }
 

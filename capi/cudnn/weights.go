@@ -46,28 +46,15 @@ func cudnnGetRNNWeightParams(handle device.Handle, desc network, pseudoLayer int
 		return desc.notSet()
 	}
 	config := s.weightConfig()
-	if err := checkWeightSpace(&config, space, spaceBytes); err != nil {
-		return err
+	if size := config.Type.Size(); space%device.Addr(size) != 0 {
+		return status.BadParameter.Errorf("weightSpace is at %#x, want a multiple of its element size, %d", space, size)
 	}
 	matrix, bias, err := locate(&config, int(pseudoLayer), int(linLayerID))
 	if err != nil {
 		return err
 	}
 	bias.Rows, bias.Cols = bias.Cols, bias.Rows // cuDNN's is a column
-	return giveBlocks(config.Type, space, [...]block{{"mDesc", matrixDesc, matrixAddr, matrix}, {"bDesc", biasDesc, biasAddr, bias}})
-}
-
-func checkWeightSpace(config *rnn.Config, space device.Addr, spaceBytes boundary.Size) error {
-	wanted, err := config.WeightBytes()
-	switch {
-	case err != nil:
-		return err
-	case spaceBytes.Int() < wanted:
-		return status.BufferTooSmall.Errorf("weightSpaceSize is %d, want %d", spaceBytes, wanted)
-	case space%device.Addr(config.Type.Size()) != 0:
-		return status.BadParameter.Errorf("weightSpace is at %#x, want a multiple of its element size, %d", space, config.Type.Size())
-	}
-	return nil
+	return giveBlocks(config.Type, space, spaceBytes, [...]block{{"mDesc", matrixDesc, matrixAddr, matrix}, {"bDesc", biasDesc, biasAddr, bias}})
 }
 
 func locate(config *rnn.Config, pseudoLayer, linLayerID int) (matrix, bias rnn.Location, err error) {
@@ -105,10 +92,13 @@ type block struct {
 func (b *block) wanted() bool { return b.desc != 0 || !b.addr.IsNull() }
 
 // giveBlocks checks both halves before it stores either.
-func giveBlocks(dataType descriptor.DataType, space device.Addr, blocks [2]block) (err error) {
+func giveBlocks(dataType descriptor.DataType, space device.Addr, spaceBytes boundary.Size, blocks [2]block) (err error) {
 	arrays, addrs := [len(blocks)]*array{unset, unset}, [len(blocks)]device.Addr{}
 	for i, b := range blocks {
 		if b.wanted() && b.at.Rows > 0 {
+			if end := (b.at.Offset + b.at.Elements()) * dataType.Size(); spaceBytes.Int() < end {
+				return status.BufferTooSmall.Errorf("weightSpaceSize is %d, want at least %d to hold what %s describes", spaceBytes, end, b.role)
+			}
 			addrs[i] = space.Plus(b.at.Offset * dataType.Size())
 			arrays[i], err = newDense(computable[dataType], CUDNN_TENSOR_NCHW, []int{1, b.at.Rows, b.at.Cols})
 		}

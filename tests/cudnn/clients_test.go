@@ -49,9 +49,9 @@ func distinct(report facetest.Report) (lines []string) {
 }
 
 // runCases runs each case of a program under rnnshim check.
-func runCases(t *testing.T, program string, list string) {
+func runCases(t *testing.T, program string) {
 	t.Helper()
-	names := strings.Fields(list)
+	names := strings.Fields(facetest.Run(t, program))
 	require.NotEmpty(t, names)
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
@@ -66,7 +66,33 @@ var caseSources = []string{"testdata/habits.c", "testdata/rules.c"}
 
 func TestCases(t *testing.T) {
 	for _, source := range caseSources {
-		program := facetest.Client(t, pkg, source)
-		runCases(t, program, facetest.Run(t, program))
+		runCases(t, facetest.Client(t, pkg, source))
 	}
+}
+
+func TestFindingsNameTheClientsLines(t *testing.T) {
+	const source, name = "testdata/rules.c", "lost_dropout"
+	checked := facetest.Check(t, facetest.Client(t, pkg, source), name)
+	var lines []map[string]int
+	for _, f := range checked.Findings {
+		lines = append(lines, map[string]int{"call": f.Stacks["call"][0].Line, "destroyed": f.Stacks["destroyed"][0].Line})
+	}
+	assert.Contains(t, lines, facetest.MarkedLines(t, source, name))
+}
+
+func TestAbsentDevice(t *testing.T) {
+	cmd := facetest.Command(facetest.Client(t, pkg, "testdata/train.c"))
+	cmd.Env = append(cmd.Env, "RNNSHIM_DEVICE=abacus")
+	out, err := cmd.CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(out), `cudnnCreate: RNNSHIM_DEVICE is "abacus"`)
+}
+
+func TestCPlusPlusNamesTheStructTags(t *testing.T) {
+	facetest.Run(t, facetest.Client(t, pkg, "testdata/tags.cpp"))
+}
+
+func TestPython(t *testing.T) {
+	facetest.Need(t, "python3")
+	facetest.Run(t, "python3", "testdata/step.py", facetest.Built(t, "lib/rnnshim/compat/libcudnn.so.9"))
 }

@@ -1,0 +1,23 @@
+# Tests in front of NVIDIA's own cuDNN, whose descriptor calls run with no GPU, and the cost of standing in for it.
+
+CUDNN_PREFIX ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rnnshim/cudnn
+
+.PHONY: test-vendor bench-cudnn
+
+test-vendor: | $(CUDNN_PREFIX)/include/cudnn.h
+	CUDNN_PREFIX=$(abspath $(CUDNN_PREFIX)) $(GO) test -run 'Vendor|Real' ./tests/cudnn ./tests/interposer
+
+# Needs micromamba, and downloads about 550 MB. The dependencies serve only convolutions and GPUs.
+$(CUDNN_PREFIX)/include/cudnn.h:
+	micromamba create --quiet --yes --prefix $(CUDNN_PREFIX) --override-channels --channel conda-forge --no-deps \
+	    libcudnn=9.10.2 libcudnn-dev=9.10.2 cuda-cudart=12.9 \
+	    $(foreach package,cudart cudart-dev crt-dev cccl,cuda-$(package)_linux-64=12.9)
+
+bench: bench-cudnn
+
+bench-cudnn: $(BUILD)/tests/bench-cudnn
+	@$<
+
+$(BUILD)/tests/bench-cudnn: tests/cudnn/testdata/bench.c $(wildcard tests/cudnn/testdata/*.h) $(HEADER) | faces
+	$(LINK_CLIENT) -Iinclude/compat -Iinclude/hostrt -L$(COMPAT) -L$(HOSTRT) -lcudnn -lcudart \
+	    -Wl,-rpath,'$$ORIGIN/../lib/rnnshim/compat:$$ORIGIN/../lib/rnnshim/hostrt'
