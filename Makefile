@@ -69,7 +69,7 @@ test:
 
 # The C clients again, built with AddressSanitizer and LeakSanitizer.
 test-asan:
-	$(GO) test ./tests/capi -args -asan
+	$(GO) test ./tests/capi ./tests/hostrt -args -asan
 
 bench: bench-c
 	$(GO) test -p 1 -run '^$$' -bench . ./...

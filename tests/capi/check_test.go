@@ -1,7 +1,6 @@
 package capi_test
 
 import (
-	"encoding/json"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -9,53 +8,24 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/tests/facetest"
 )
 
-// report is the documented JSON form.
-type report struct {
-	Complete bool
-	Findings []struct {
-		Rule, Severity, Kind, Message string
-		Count, Bytes                  int
-		CutShort                      bool `json:"cut_short"`
-		Stacks                        map[string][]frame
-	}
-}
-
-type frame struct {
-	Function string
-	Line     int
-}
-
-func readReport(t *testing.T, path string) (r report) {
+func readReport(t *testing.T, path string) facetest.Report {
 	t.Helper()
-	require.NoError(t, json.Unmarshal([]byte(read(t, path)), &r))
+	r := facetest.ReadReport(t, path)
 	assert.True(t, r.Complete)
 	return r
-}
-
-// markedLines gives the lines that misuse.c marks for a case, by stack.
-func markedLines(t *testing.T, testCase string) map[string]int {
-	t.Helper()
-	mark, lines := regexp.MustCompile(`/\* `+testCase+`: (\w+) \*/`), map[string]int{}
-	for i, line := range strings.Split(read(t, "testdata/misuse.c"), "\n") {
-		if m := mark.FindStringSubmatch(line); m != nil {
-			lines[m[1]] = i + 1
-		}
-	}
-	require.NotEmpty(t, lines)
-	return lines
 }
 
 func TestCheckNamesRuleAndLine(t *testing.T) {
 	t.Parallel()
 	program := client(t, "misuse")
-	check := func(t *testing.T, testCase string) (report, int) {
-		path := filepath.Join(t.TempDir(), "report.json")
-		cmd := command(built(t, "bin/rnnshim"), "check", "--json", path, "--", program, testCase)
-		out, _ := cmd.CombinedOutput()
-		t.Logf("%s", out)
-		return readReport(t, path), cmd.ProcessState.ExitCode()
+	check := func(t *testing.T, testCase string) (facetest.Report, int) {
+		checked := facetest.Check(t, program, testCase)
+		assert.True(t, checked.Complete)
+		return checked.Report, checked.Code
 	}
 	exitCodes := map[string]int{"error": 23, "warning": 0}
 
@@ -84,9 +54,9 @@ func TestCheckNamesRuleAndLine(t *testing.T) {
 			assert.Equal(t, []int{want.count, want.bytes}, []int{got.Count, got.Bytes})
 			assert.Contains(t, got.Message, want.message)
 			assert.False(t, got.CutShort)
-			for stack, line := range markedLines(t, want.testCase) {
+			for stack, line := range facetest.MarkedLines(t, "testdata/misuse.c", want.testCase) {
 				require.NotEmpty(t, got.Stacks[stack], stack)
-				assert.Equal(t, frame{want.testCase, line}, got.Stacks[stack][0], stack)
+				assert.Equal(t, facetest.Frame{Function: want.testCase, Line: line}, got.Stacks[stack][0], stack)
 			}
 		})
 	}
@@ -102,9 +72,9 @@ func TestEnvironmentAsksForOutputs(t *testing.T) {
 	program := client(t, "misuse")
 	with := func(t *testing.T, variable, file, testCase string) (path string) {
 		path = filepath.Join(t.TempDir(), file)
-		cmd := command(program, testCase)
+		cmd := facetest.Command(program, testCase)
 		cmd.Env = append(cmd.Env, variable+"="+path)
-		assert.Empty(t, output(t, cmd))
+		assert.Empty(t, facetest.Output(t, cmd))
 		return path
 	}
 
@@ -112,16 +82,52 @@ func TestEnvironmentAsksForOutputs(t *testing.T) {
 		r := readReport(t, with(t, "RNNSHIM_REPORT", "report.json", "leak"))
 		require.Len(t, r.Findings, 1)
 		assert.Equal(t, 3, r.Findings[0].Count)
-		assert.Equal(t, frame{"leak", markedLines(t, "leak")["created"]}, r.Findings[0].Stacks["created"][0])
+		assert.Equal(t, facetest.Frame{Function: "leak", Line: facetest.MarkedLines(t, "testdata/misuse.c", "leak")["created"]}, r.Findings[0].Stacks["created"][0])
 	})
 	t.Run("profile", func(t *testing.T) {
-		assert.Regexp(t, `rnnshimMalloc +3 +[\d.]+ +300 +300`, read(t, with(t, "RNNSHIM_PROFILE", "profile", "leak")))
+		assert.Regexp(t, `rnnshimMalloc +3 +[\d.]+ +300 +300`, facetest.Read(t, with(t, "RNNSHIM_PROFILE", "profile", "leak")))
 	})
 	t.Run("log", func(t *testing.T) {
-		log := read(t, with(t, "RNNSHIM_LOG", "log", "buffer_overrun"))
+		log := facetest.Read(t, with(t, "RNNSHIM_LOG", "log", "buffer_overrun"))
 		assert.Contains(t, log, "rnnshimCreateRNNDescriptor(rnnDesc=&rnn#1) = success\n")
 		assert.Regexp(t, `rnnshimSetRNNDescriptor\(rnnDesc=rnn#1, config=&\{cell=RNNSHIM_CELL_LSTM, .*hiddenSize=5, .*\}, dropoutDesc=dropout#1\)`, log)
 		assert.Regexp(t, `rnnshimMalloc\(handle=NULL, block=&0x\w+, bytes=4, label="y"\) = success`, log)
 		assert.Regexp(t, `rnnshimRNNForward\(.*mode=RNNSHIM_INFERENCE, args=&\{xDesc=sequence#1, x=0x.*\) = buffer-overrun: y needs`, log)
 	})
+}
+
+func TestRepeatedStacksAreToldApart(t *testing.T) {
+	t.Parallel()
+	for _, level := range []string{"-O0", "-O2"} {
+		path := filepath.Join(t.TempDir(), "report.json")
+		cmd := facetest.Command(facetest.Client(t, "rnnshim", "testdata/stacks.c", level))
+		cmd.Env = append(cmd.Env, "RNNSHIM_REPORT="+path)
+		facetest.Output(t, cmd)
+		counts := map[string]int{}
+		for _, f := range readReport(t, path).Findings {
+			stack := f.Stacks["created"]
+			require.Greater(t, len(stack), 2)
+			counts[stack[len(stack)-2].Function] += f.Count
+		}
+		assert.Equal(t, map[string]int{"left": 400, "right": 400, "raising": 400}, counts, level)
+	}
+}
+
+func TestLoggedCommandsRun(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "log")
+	cmd := facetest.Command(client(t, "injection"), "calls_that_may_want_scratch")
+	cmd.Env = append(cmd.Env, "RNNSHIM_LOG="+path)
+	facetest.Output(t, cmd)
+	succeeded := regexp.MustCompile(`(?m)^(.*)\nrnnshim(RNN|Dropout)(Forward|Backward\w*)\(.* = success$`)
+	lines := map[string]bool{}
+	for _, call := range succeeded.FindAllStringSubmatch(facetest.Read(t, path), -1) {
+		lines[call[1]] = true
+	}
+	assert.Len(t, lines, 5, "three RNN calls and two dropout calls")
+	for line := range lines {
+		arguments, isCommand := strings.CutPrefix(line, "rnnshim ")
+		require.True(t, isCommand, line)
+		facetest.Output(t, facetest.Command(facetest.Built(t, "bin/rnnshim"), strings.Fields(arguments)...))
+	}
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/tests/facetest"
 )
 
 func TestClients(t *testing.T) {
@@ -16,11 +18,11 @@ func TestClients(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			program := client(t, name)
-			cases := strings.Fields(output(t, command(program)))
+			cases := strings.Fields(facetest.Output(t, facetest.Command(program)))
 			require.NotEmpty(t, cases)
 			for _, testCase := range cases {
 				t.Run(testCase, func(t *testing.T) {
-					cmd := command(program, testCase)
+					cmd := facetest.Command(program, testCase)
 					var stdout, stderr strings.Builder
 					cmd.Stdout, cmd.Stderr = &stdout, &stderr
 					require.NoError(t, cmd.Run(), stderr.String())
@@ -34,37 +36,37 @@ func TestClients(t *testing.T) {
 // make soak runs the same program for ten million cycles.
 func TestCyclesKeepMemoryFlat(t *testing.T) {
 	t.Parallel()
-	assert.Contains(t, output(t, command(client(t, "soak"), "500000")), "0 live objects")
+	assert.Contains(t, facetest.Output(t, facetest.Command(client(t, "soak"), "500000")), "0 live objects")
 }
 
 func TestLoadsWithDlopen(t *testing.T) {
 	t.Parallel()
-	cmd := command(compile(t, cc, "testdata/loader.c", "-ldl"), built(t, "lib/librnnshim.so"))
+	cmd := facetest.Command(facetest.Compile(t, "testdata/loader.c", "-I"+facetest.Built(t, "include"), "-ldl"), facetest.Built(t, "lib/librnnshim.so"))
 	cmd.Env = append(cmd.Env, "RNNSHIM_REPORT=stderr")
-	assert.Regexp(t, `1 handle was not destroyed(?s:.*)main at .*loader\.c:\d+`, output(t, cmd))
+	assert.Regexp(t, `1 handle was not destroyed(?s:.*)main at .*loader\.c:\d+`, facetest.Output(t, cmd))
 }
 
 func TestPkgConfigServesAMovedTree(t *testing.T) {
 	t.Parallel()
-	need(t, "pkg-config")
+	facetest.Need(t, "pkg-config")
 	moved := t.TempDir()
 	for _, dir := range []string{"lib", "include"} {
-		output(t, exec.Command("cp", "-a", built(t, dir), moved))
+		facetest.Output(t, exec.Command("cp", "-a", facetest.Built(t, dir), moved))
 	}
-	query := command("pkg-config", "--cflags", "--libs", "rnnshim")
+	query := facetest.Command("pkg-config", "--cflags", "--libs", "rnnshim")
 	query.Env = append(query.Env, "PKG_CONFIG_PATH="+filepath.Join(moved, "lib/pkgconfig"))
-	flags := output(t, query)
-	assert.NotContains(t, flags, buildDir)
+	flags := facetest.Output(t, query)
+	assert.NotContains(t, flags, facetest.Built(t, "."))
 
 	source, program := filepath.Join(moved, "main.c"), filepath.Join(moved, "main")
 	require.NoError(t, os.WriteFile(source, []byte("#include <rnnshim.h>\nint main(void) { return rnnshimDestroy(0); }\n"), 0o600))
-	output(t, command(cc, append([]string{"-o", program, source}, strings.Fields(flags)...)...))
-	output(t, command(program))
+	facetest.Output(t, facetest.Command(facetest.CC, append([]string{"-o", program, source}, strings.Fields(flags)...)...))
+	facetest.Output(t, facetest.Command(program))
 }
 
 func TestTheManualsProgramRunsClean(t *testing.T) {
 	t.Parallel()
-	_, rest, _ := strings.Cut(read(t, root+"/docs/c-api.md"), "```c\n")
+	_, rest, _ := strings.Cut(facetest.Read(t, root+"/docs/c-api.md"), "```c\n")
 	source, _, _ := strings.Cut(rest, "```")
-	output(t, command(built(t, "bin/rnnshim"), "check", "--fail-on", "warning", "--", compileSource(t, cc, "c99", "main.c", source)))
+	facetest.Output(t, facetest.Command(facetest.Built(t, "bin/rnnshim"), "check", "--fail-on", "warning", "--", compileSource(t, "c99", "main.c", source)))
 }

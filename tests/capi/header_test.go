@@ -18,6 +18,7 @@ import (
 	"github.com/rnnshim/rnnshim/internal/version"
 	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/status"
+	"github.com/rnnshim/rnnshim/tests/facetest"
 )
 
 const headerPath = root + "/include/rnnshim.h"
@@ -34,17 +35,16 @@ func TestHeaderIsCleanCAndCXX(t *testing.T) {
 	t.Parallel()
 	var source strings.Builder
 	source.WriteString("#include <rnnshim.h>\n#include <rnnshim.h>\n#include <string.h>\nint main(void) {\n")
-	macros := regexp.MustCompile(`#define (\w+_INIT)[\s\\]+\{sizeof\((\w+)\)`).FindAllStringSubmatch(read(t, headerPath), -1)
+	macros := regexp.MustCompile(`#define (\w+_INIT)[\s\\]+\{sizeof\((\w+)\)`).FindAllStringSubmatch(facetest.Read(t, headerPath), -1)
 	require.Len(t, macros, len(declarations(t).Structs))
 	for _, m := range macros {
 		fmt.Fprintf(&source, "{ static %s value = %s, zero; zero.structSize = sizeof zero; if (memcmp(&value, &zero, sizeof zero)) return 1; }\n", m[2], m[1])
 	}
 	source.WriteString("return rnnshimDestroy(NULL);\n}\n")
 
-	for _, language := range []struct{ compiler, standard, file string }{{cc, "c99", "main.c"}, {"g++", "c++11", "main.cc"}} {
+	for _, language := range []struct{ standard, file string }{{"c99", "main.c"}, {"c++11", "main.cc"}} {
 		t.Run(language.standard, func(t *testing.T) {
-			need(t, language.compiler)
-			output(t, command(compileSource(t, language.compiler, language.standard, language.file, source.String())))
+			facetest.Output(t, facetest.Command(compileSource(t, language.standard, language.file, source.String())))
 		})
 	}
 }
@@ -53,12 +53,12 @@ func TestLibraryExportsTheHeaderAndNothingElse(t *testing.T) {
 	t.Parallel()
 	// The compiler's reading of the header, not the generator's.
 	var declared []string
-	for _, m := range regexp.MustCompile(`\b(rnnshim\w+)\(`).FindAllStringSubmatch(output(t, command(cc, "-E", headerPath)), -1) {
+	for _, m := range regexp.MustCompile(`\b(rnnshim\w+)\(`).FindAllStringSubmatch(facetest.Output(t, facetest.Command(facetest.CC, "-E", headerPath)), -1) {
 		declared = append(declared, m[1]+"@RNNSHIM_0")
 	}
 	require.NotEmpty(t, declared)
 
-	library, err := elf.Open(built(t, "lib/librnnshim.so"))
+	library, err := elf.Open(facetest.Built(t, "lib/librnnshim.so"))
 	require.NoError(t, err)
 	defer library.Close()
 	symbols, err := library.DynamicSymbols()
@@ -83,7 +83,7 @@ func TestLibraryExportsTheHeaderAndNothingElse(t *testing.T) {
 }
 
 func TestVersionsAgree(t *testing.T) {
-	text, parts := read(t, headerPath), strings.Split(version.Version, ".")
+	text, parts := facetest.Read(t, headerPath), strings.Split(version.Version, ".")
 	assert.Contains(t, text, fmt.Sprintf("#define RNNSHIM_VERSION %q\n", version.Version))
 	for i, part := range []string{"MAJOR", "MINOR", "PATCH"} {
 		assert.Contains(t, text, fmt.Sprintf("#define RNNSHIM_VERSION_%s %s\n", part, parts[i]))
@@ -118,7 +118,7 @@ func TestConstantsEqualGos(t *testing.T) {
 		}
 	}
 	assert.Equal(t, want, got)
-	assert.Contains(t, read(t, headerPath), fmt.Sprintf("#define RNNSHIM_MAX_RANK %d\n", descriptor.MaxRank))
+	assert.Contains(t, facetest.Read(t, headerPath), fmt.Sprintf("#define RNNSHIM_MAX_RANK %d\n", descriptor.MaxRank))
 }
 
 func byName[Enum interface {
@@ -131,7 +131,7 @@ func byName[Enum interface {
 }
 
 func TestEveryFunctionWithAHandleSaysWhoOwnsIt(t *testing.T) {
-	h, text := declarations(t), read(t, headerPath)
+	h, text := declarations(t), facetest.Read(t, headerPath)
 	for _, f := range h.Functions {
 		before, _, _ := strings.Cut(text, f.Name+"(")
 		comment := before[strings.LastIndex(before, "/*"):]
