@@ -56,7 +56,7 @@ func (s *Snapshot) BackwardData(h device.Handle, args BackwardDataArgs) (err err
 	if trace.Logging() {
 		c.command(cmdline.BackwardData, true, &both).AddIf(args.DX.IsNull(), "--null dx").Log()
 	}
-	c.Bias = NoBias
+	c.dropBiases()
 	session, err := h.Open()
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (s *Snapshot) BackwardData(h device.Handle, args BackwardDataArgs) (err err
 		dx = c.rows(c.x, args.DX, c.plan.x, false) // dy has been read by the time dx is written
 	}
 	if c.schedule.Rows > 0 {
-		c.backwardLayers(dx, c.loadRows(c.y, args.DY, c.plan.y), c.loadWeights(args.Weights, c.weightElements()))
+		c.backwardLayers(dx, c.loadRows(c.y, args.DY, c.plan.y), c.loadWeights(args.Weights, c.weightTable.size))
 	}
 	if !args.DX.IsNull() {
 		c.storeRows(c.x, args.DX, dx)

@@ -11,6 +11,7 @@ import (
 // and the way from a caller's buffers to a back end's layers.
 type call struct {
 	Config
+	weightTable
 	id       descriptor.ID
 	dropout  dropout.Snapshot
 	compute  descriptor.DataType
@@ -27,7 +28,7 @@ type call struct {
 
 func (c *call) prepare(s *Snapshot, mode Mode, x descriptor.SequenceSource) (err error) {
 	c.Config, c.id, c.dropout = s.Config, s.id, s.dropout
-	if err := c.Validate(); err != nil {
+	if err := c.tabulate(&c.weightTable); err != nil {
 		return err
 	}
 	if mode < Inference || mode > TrainingWithoutDropout {

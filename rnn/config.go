@@ -101,9 +101,15 @@ func (c *Config) inputColumns(layer int) int {
 }
 
 // Validate tells whether Set would accept the settings.
-func (c *Config) Validate() error {
+func (c *Config) Validate() error { return c.tabulate(&weightTable{}) }
+
+// tabulate validates the settings, and fills a zero table for them.
+func (c *Config) tabulate(table *weightTable) error {
 	if err := c.firstFault(); err != nil {
 		return err.About(descriptor.KindRNN, 0)
+	}
+	if table.fill(c); table.weightBytes(c.Type.Compute()) < 0 {
+		return status.BadParameter.Errorf("the size of the weights overflows 64 bits, with input size %d, hidden size %d and %d layers", c.InputSize, c.HiddenSize, c.Layers).About(descriptor.KindRNN, 0)
 	}
 	return c.Type.Validate()
 }
@@ -133,8 +139,6 @@ func (c *Config) firstFault() *status.Error {
 		return bad("the clipping bounds are %v and %v, want the lower one first", c.Clip.Min, c.Clip.Max)
 	case c.WeightLayout == MIOpenLayout && (c.projects() || c.Bias == InputBiasOnly || c.Bias == RecurrentBiasOnly):
 		return status.NotSupported.Errorf("MIOpen's weight layout has no place for a projection or a single bias")
-	case c.weightBytes(c.Type.Compute()) < 0:
-		return bad("the size of the weights overflows 64 bits, with input size %d, hidden size %d and %d layers", c.InputSize, c.HiddenSize, c.Layers)
 	}
 	return nil
 }

@@ -128,7 +128,9 @@ func (p *plan) layOutWorkspace(c *Config, training bool, schedule *descriptor.Sc
 	if c.Type != c.Type.Compute() {
 		withBiases := *c
 		withBiases.Bias = DoubleBias
-		p.weights = a.dense(1, withBiases.weightElements())
+		var table weightTable
+		table.fill(&withBiases)
+		p.weights = a.dense(1, table.size)
 	}
 	p.Workspace = checked.Add(a.used, cacheLine) // to align its start
 }

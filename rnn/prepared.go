@@ -45,7 +45,8 @@ func (c *call) requirePrepared(session *device.Session, prepared device.Buffer) 
 // PreparedBytes gives the size of a buffer for PrepareWeights on a handle's device.
 func (c *Config) PreparedBytes(h device.Handle) (bytes int, err error) {
 	defer trace.Enter("rnn.Config.PreparedBytes").Exit(&err)
-	if err := c.Validate(); err != nil {
+	sizing := call{Config: *c, compute: c.Type.Compute()}
+	if err := c.tabulate(&sizing.weightTable); err != nil {
 		return 0, err
 	}
 	session, err := h.Open()
@@ -53,7 +54,6 @@ func (c *Config) PreparedBytes(h device.Handle) (bytes int, err error) {
 		return 0, err
 	}
 	defer session.Close(&err)
-	sizing := call{Config: *c, compute: c.Type.Compute()}
 	if bytes = sizing.planPrepared(&session); bytes < 0 {
 		return 0, status.BadParameter.Errorf("the size of the prepared weights overflows 64 bits")
 	}
@@ -68,7 +68,8 @@ func (c *Config) PreparedBytes(h device.Handle) (bytes int, err error) {
 func (c *Config) PrepareWeights(h device.Handle, prepared, weights device.Buffer) (err error) {
 	defer trace.Enter("rnn.Config.PrepareWeights").Exit(&err)
 	defer keepAlive(&prepared, &weights)
-	if err := c.Validate(); err != nil {
+	p := call{Config: *c, compute: c.Type.Compute()}
+	if err := c.tabulate(&p.weightTable); err != nil {
 		return err
 	}
 	session, err := h.Open()
@@ -76,14 +77,13 @@ func (c *Config) PrepareWeights(h device.Handle, prepared, weights device.Buffer
 		return err
 	}
 	defer session.Close(&err)
-	p := call{Config: *c, compute: c.Type.Compute()}
 	return p.prepareWeights(&session, prepared, weights)
 }
 
 func (c *call) prepareWeights(session *device.Session, prepared, weights device.Buffer) (err error) {
 	preparedBytes := c.requirePrepared(session, prepared)
 	session.Require("the weight buffer", weights, c.weightBytes(c.Type), c.Type.Size())
-	given := device.Dense(weights.Addr(), c.Type, 1, c.weightElements())
+	given := device.Dense(weights.Addr(), c.Type, 1, c.weightTable.size)
 	wide := device.Dense(prepared.Addr(), c.compute, 1, given.Cols)
 	switch {
 	case c.prepared.inOwnForm && c.Type == c.compute:

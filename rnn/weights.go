@@ -1,6 +1,7 @@
 package rnn
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/rnnshim/rnnshim/descriptor"
@@ -73,72 +74,6 @@ type Location struct {
 // Elements gives the size of the block.
 func (l Location) Elements() int { return checked.Mul(l.Rows, l.Cols) }
 
-// partShape gives the size of a part, all gates together.
-func (c *Config) partShape(layer int, part Part) Location {
-	units := checked.Mul(c.Cell.Gates(), c.HiddenSize)
-	switch {
-	case part == InputMatrix && c.inputColumns(layer) != 0:
-		return Location{Rows: units, Cols: c.inputColumns(layer)}
-	case part == RecurrentMatrix:
-		return Location{Rows: units, Cols: c.StateSize()}
-	case part == ProjectionMatrix && c.projects():
-		return Location{Rows: c.StateSize(), Cols: c.HiddenSize}
-	case part == InputBias && (c.Bias == DoubleBias || c.Bias == InputBiasOnly),
-		part == RecurrentBias && (c.Bias == DoubleBias || c.Bias == RecurrentBiasOnly):
-		return Location{Rows: 1, Cols: units}
-	}
-	return Location{}
-}
-
-// partElements gives the size of the parts from first up to end, in one direction.
-func (c *Config) partElements(layer int, first, end Part) int {
-	elements := 0
-	for part := first; part < end; part++ {
-		elements = checked.Add(elements, c.partShape(layer, part).Elements())
-	}
-	return elements
-}
-
-// layerElements is partElements for both directions of the first layers.
-func (c *Config) layerElements(layers int, first, end Part) int {
-	elements := 0
-	if layers > 0 {
-		elements = c.partElements(0, first, end)
-	}
-	if layers > 1 {
-		elements = checked.Add(elements, checked.Mul(layers-1, c.partElements(1, first, end)))
-	}
-	return checked.Mul(c.Directions(), elements)
-}
-
-func (c *Config) matrixElements() int { return c.layerElements(c.Layers, InputMatrix, InputBias) }
-
-func (c *Config) weightElements() int { return c.layerElements(c.Layers, InputMatrix, partCount) }
-
-func (c *Config) weightBytes(dataType descriptor.DataType) int {
-	return checked.Mul(c.weightElements(), dataType.Size())
-}
-
-// locatePart is the one definition of both layouts. It locates all gates together.
-func (c *Config) locatePart(layer, direction int, part Part) Location {
-	at := c.partShape(layer, part)
-	if at.Rows == 0 {
-		return at
-	}
-	first, end := InputMatrix, InputBias
-	if part >= InputBias {
-		first, end, at.Offset = InputBias, partCount, c.matrixElements()
-	}
-	at.Offset += c.layerElements(layer, first, end)
-	before := c.partElements(layer, first, part)
-	if c.WeightLayout == MIOpenLayout {
-		at.Offset += c.Directions()*before + direction*at.Elements()
-	} else if at.Offset += before; direction > 0 {
-		at.Offset += c.partElements(layer, first, end)
-	}
-	return at
-}
-
 func (c *Config) blocks(part Part) int {
 	if part == ProjectionMatrix {
 		return 1
@@ -146,8 +81,9 @@ func (c *Config) blocks(part Part) int {
 	return c.Cell.Gates()
 }
 
-func (c *Config) locate(p Parameter) Location {
-	at := c.locatePart(p.Layer, p.Direction, p.Part)
+// locate gives one gate's block, from the table for these settings.
+func (c *Config) locate(table *weightTable, p Parameter) Location {
+	at := table.locatePart(p.Layer, p.Direction, p.Part)
 	if at.Rows == 0 || p.Part == ProjectionMatrix {
 		return at
 	}
@@ -163,16 +99,18 @@ func (c *Config) locate(p Parameter) Location {
 // WeightBytes gives the size of a buffer of weights or of their gradients.
 func (c *Config) WeightBytes() (bytes int, err error) {
 	defer trace.Enter("rnn.Config.WeightBytes").Exit(&err)
-	if err := c.Validate(); err != nil {
+	var table weightTable
+	if err := c.tabulate(&table); err != nil {
 		return 0, err
 	}
-	return c.weightBytes(c.Type), nil
+	return table.weightBytes(c.Type), nil
 }
 
 // Locate gives a parameter's place in a buffer of weights or of their gradients.
 func (c *Config) Locate(p Parameter) (at Location, err error) {
 	defer trace.Enter("rnn.Config.Locate").Exit(&err)
-	if err := c.Validate(); err != nil {
+	var table weightTable
+	if err := c.tabulate(&table); err != nil {
 		return Location{}, err
 	}
 	for _, index := range [...]struct {
@@ -188,7 +126,7 @@ func (c *Config) Locate(p Parameter) (at Location, err error) {
 			return Location{}, status.BadParameter.Errorf("the %s is %d, want 0 to %d", index.name, index.value, index.end-1)
 		}
 	}
-	return c.locate(p), nil
+	return c.locate(&table, p), nil
 }
 
 // ConvertWeights copies weights, or their gradients, from one layout to another.
@@ -199,13 +137,11 @@ func (c *Config) ConvertWeights(h device.Handle, dst device.Buffer, dstLayout We
 	defer src.KeepAlive()
 	to, from := *c, *c
 	to.WeightLayout, from.WeightLayout = dstLayout, srcLayout
-	if err := from.Validate(); err != nil {
+	var toTable, fromTable weightTable
+	if err := cmp.Or(from.tabulate(&fromTable), to.tabulate(&toTable)); err != nil {
 		return err
 	}
-	bytes, err := to.WeightBytes()
-	if err != nil {
-		return err
-	}
+	bytes := toTable.weightBytes(c.Type)
 	session, err := h.Open()
 	if err != nil {
 		return err
@@ -225,8 +161,8 @@ func (c *Config) ConvertWeights(h device.Handle, dst device.Buffer, dstLayout We
 		for part := range Part(partCount) {
 			for gate := range c.blocks(part) {
 				p := Parameter{pass / c.Directions(), pass % c.Directions(), part, gate}
-				if at := from.locate(p); at.Rows > 0 {
-					backend.Copy(to.locate(p).in(dst.Addr(), c.Type), at.in(src.Addr(), c.Type))
+				if at := from.locate(&fromTable, p); at.Rows > 0 {
+					backend.Copy(to.locate(&toTable, p).in(dst.Addr(), c.Type), at.in(src.Addr(), c.Type))
 				}
 			}
 		}

@@ -25,23 +25,18 @@ func planBackward(shape *device.Shape, split division) (p backwardPlan) {
 	return p
 }
 
-type backwardJob struct {
-	layer device.Layer
-	split division
-	plan  backwardPlan
-}
+type backwardJob struct{ layerJob }
 
 func (b *backend) Backward(layer device.Layer) {
 	j := &b.backward
-	j.layer, j.split = layer, b.divide(layer.Shape, b.threads)
-	j.plan = planBackward(&j.layer.Shape, j.split)
-	b.team.run(j, floatKernels(b.kernels, layer.Type), j.split.workers(), j.plan.bytes)
+	b.setUp(&j.layerJob, &layer)
+	b.team.run(j, floatKernels(b.kernels, layer.Type), j.split.workers(), j.backward.bytes)
 }
 
 func (j *backwardJob) run(w *worker) {
 	directions := j.split.share(&j.layer.Shape, w.index).directions
 	for direction := directions.first; direction < directions.end; direction++ {
-		b := backwardPass{newRecurrence(w, &j.layer, j.split, direction), &j.plan}
+		b := backwardPass{newRecurrence(w, &j.layer, j.split, direction), &j.backward}
 		b.run(direction == 0)
 	}
 }

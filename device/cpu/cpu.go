@@ -54,10 +54,36 @@ type backend struct {
 	restore threadState
 	filling [1]float32 // a value on its way to another type
 
+	// The first layer's and the others'. They are kept, since a stream makes the
+	// same call again and again.
+	plans [2]layerPlan
+
 	forward  forwardJob
 	backward backwardJob
 	matMul   matMulJob
 	dropout  dropoutJob
+}
+
+// layerPlan is how to run a layer of some shape on some threads.
+type layerPlan struct {
+	shape    device.Shape
+	threads  int
+	split    division
+	forward  forwardPlan
+	backward backwardPlan
+}
+
+// layerJob is a layer with its plan.
+type layerJob struct {
+	layer device.Layer
+	*layerPlan
+}
+
+func (b *backend) setUp(j *layerJob, layer *device.Layer) {
+	j.layer, j.layerPlan = *layer, &b.plans[0]
+	if j.shape != layer.Shape {
+		j.layerPlan = &b.plans[1]
+	}
 }
 
 func newBackend(set *kernels.Set) *backend {
@@ -76,7 +102,7 @@ var callers atomic.Int64
 func (b *backend) Begin(work device.Work) error {
 	// Calls that run side by side share the processors out.
 	b.threads = min(work.Threads, max(1, max(work.Threads, b.team.processors)/int(callers.Load()+1)))
-	scratch, err := work.Scratch.Ensure(b.scratchBytes(&work))
+	scratch, err := work.Scratch.Ensure(b.plan(&work))
 	if err != nil {
 		return err
 	}
@@ -92,8 +118,8 @@ func (b *backend) End() error {
 	return nil
 }
 
-// scratchBytes gives the most that any one of a call's jobs needs.
-func (b *backend) scratchBytes(work *device.Work) int {
+// plan plans a call's layers, and gives the most scratch that any of its jobs needs.
+func (b *backend) plan(work *device.Work) int {
 	bytes := 0
 	if work.MatMul {
 		bytes = b.threads * matMulScratchBytes
@@ -101,17 +127,20 @@ func (b *backend) scratchBytes(work *device.Work) int {
 	if work.Dropout {
 		bytes = max(bytes, b.threads*dropoutScratchBytes)
 	}
-	for _, shape := range work.Layers {
+	for i, shape := range work.Layers {
 		if shape.Schedule == nil {
 			continue
 		}
-		split, each := b.divide(shape, b.threads), 0
-		if work.Backward {
-			each = planBackward(&shape, split).bytes
-		} else {
-			each = planForward(&shape, split).bytes
+		plan := &b.plans[i]
+		if plan.shape != shape || plan.threads != b.threads {
+			*plan = layerPlan{shape: shape, threads: b.threads, split: b.divide(shape, b.threads)}
+			plan.forward, plan.backward = planForward(&plan.shape, plan.split), planBackward(&plan.shape, plan.split)
 		}
-		all := checked.Mul(split.workers(), each)
+		each := plan.forward.bytes
+		if work.Backward {
+			each = plan.backward.bytes
+		}
+		all := checked.Mul(plan.split.workers(), each)
 		if all < 0 {
 			return all
 		}

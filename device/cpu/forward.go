@@ -48,23 +48,18 @@ func planForward(shape *device.Shape, split division) (p forwardPlan) {
 	return p
 }
 
-type forwardJob struct {
-	layer device.Layer
-	split division
-	plan  forwardPlan
-}
+type forwardJob struct{ layerJob }
 
 func (b *backend) Forward(layer device.Layer) {
 	j := &b.forward
-	j.layer, j.split = layer, b.divide(layer.Shape, b.threads)
-	j.plan = planForward(&j.layer.Shape, j.split)
-	b.team.run(j, floatKernels(b.kernels, layer.Type), j.split.workers(), j.plan.bytes)
+	b.setUp(&j.layerJob, &layer)
+	b.team.run(j, floatKernels(b.kernels, layer.Type), j.split.workers(), j.forward.bytes)
 }
 
 func (j *forwardJob) run(w *worker) {
 	directions := j.split.share(&j.layer.Shape, w.index).directions
 	for direction := directions.first; direction < directions.end; direction++ {
-		f := forwardPass{recurrence: newRecurrence(w, &j.layer, j.split, direction), plan: &j.plan, reverse: direction == 1}
+		f := forwardPass{recurrence: newRecurrence(w, &j.layer, j.split, direction), plan: &j.forward, reverse: direction == 1}
 		f.loadWeights()
 		for place := range f.Schedule.Runs {
 			f.advance(f.runAt(place, f.reverse))

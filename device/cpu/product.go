@@ -72,18 +72,28 @@ func (w *worker) tiles(rows, panels int) {
 	}
 }
 
-// dots is c = init + a·bᵀ, straight from the rows of b.
-func (w *worker) dots(c, init, a, b operand, rows, cols, depth int) {
+// dots is c = init + a·bᵀ, straight from the rows of b. In c there is a gap after
+// each panel.
+func (w *worker) dots(c, init, a, b operand, rows, cols, depth, gap int) {
+	size, lanes := w.float.Size, w.float.Lanes
 	for row := 0; row < rows; row += kernels.DotRows {
+		height := min(kernels.DotRows, rows-row)
 		for col := 0; col < cols; {
-			width := kernels.DotCols
-			if cols-col < width {
+			args, width := &w.product, kernels.DotWidth(height)
+			args.C, args.Init = c.At(row, col*size+col/lanes*gap), init.At(row, col*size)
+			args.A, args.B, args.Depth, args.Gap = a.At(row, 0), b.At(col, 0), depth, 0
+			count := cols - col
+			switch {
+			case count >= lanes:
+				count, args.Gap = count&^(lanes-1), gap
+			case count >= width:
+				count &^= width - 1
+			default:
 				width = 1
 			}
-			count, offset := (cols-col)/width, col*w.float.Size
-			w.product = kernels.Product{C: c.At(row, offset), Init: init.At(row, offset), A: a.At(row, 0), B: b.At(col, 0), Depth: depth, Count: count}
-			w.float.Dot[min(kernels.DotRows, rows-row)][width](&w.product)
-			col += count * width
+			args.Count = count / width
+			w.float.Dot[height][width](args)
+			col += count
 		}
 	}
 }

@@ -17,7 +17,7 @@ const (
 	// turns to sleep at every step.
 	spinLimit = 200 * time.Microsecond
 	// After this long, the thread that it waits for may be in line for this processor.
-	yieldAfter = 10 * time.Microsecond
+	yieldAfter = 4 * time.Microsecond
 )
 
 // signal counts events that threads can wait for.

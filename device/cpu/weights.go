@@ -90,7 +90,7 @@ func (s *sides) place(w *worker, layer *device.Layer, pass *device.Pass, part sh
 		if plans[side].packs {
 			m.packed = plans[side].packed.in(room).At(firstPanel, 0)
 		}
-		if m.givenBias != 0 {
+		if m.givenBias != 0 && (plans[side].packs || m.depth == 0) { // dots reads the caller's
 			m.bias.Addr = plans[side].bias.in(room).At(0, firstPanel*kernels.PanelBytes).Addr
 		}
 	}
@@ -100,6 +100,9 @@ func (s *sides) place(w *worker, layer *device.Layer, pass *device.Pass, part sh
 func (s *sides) load(w *worker) {
 	for side := range s {
 		m, size := &s[side], w.float.Size
+		if m.packed.Addr == 0 && m.bias.Addr == 0 {
+			continue
+		}
 		m.eachPanel(w, span{0, m.groups(w)}, func(panel int, rows span) {
 			if m.packed.Addr != 0 {
 				w.packTransposed(m.packed.At(panel, 0).Addr, m.rowsFrom(w, rows.first), rows.count(), m.depth)
@@ -118,15 +121,14 @@ func (m *weights) rowsFrom(w *worker, row int) operand {
 func (m *weights) groups(w *worker) int { return panelsOf(m.units.count(), w.float.Size) }
 
 // eachPanel calls use with each panel of some groups, counted from the first
-// group's, and with the caller's rows that it stands for.
+// group's, and with the caller's rows that it stands for. It goes gate by gate,
+// which is the order of those rows in memory.
 func (m *weights) eachPanel(w *worker, groups span, use func(panel int, rows span)) {
-	panel := 0
-	for group := groups.first; group < groups.end; group++ {
-		first := m.units.first + group*w.float.Lanes
-		count := min(w.float.Lanes, m.units.end-first)
-		for _, place := range m.gates {
-			use(panel, span{place*m.height + first, place*m.height + first + count})
-			panel++
+	for gate, place := range m.gates {
+		for group := groups.first; group < groups.end; group++ {
+			first := m.units.first + group*w.float.Lanes
+			last := min(first+w.float.Lanes, m.units.end)
+			use((group-groups.first)*len(m.gates)+gate, span{place*m.height + first, place*m.height + last})
 		}
 	}
 }
@@ -139,10 +141,12 @@ func (m *weights) apply(w *worker, dst, x operand, rows int, groups span) {
 	case m.packed.Addr != 0:
 		w.multiply(&packedProduct{c: dst, init: bias, a: x, b: m.packed.At(firstPanel, 0), rows: rows, panels: panels, depth: m.depth})
 	case m.depth > 0:
-		m.eachPanel(w, groups, func(panel int, source span) {
-			offset := panel * kernels.PanelBytes
-			w.dots(dst.At(0, offset), bias.At(0, offset), x, m.rowsFrom(w, source.first), rows, source.count(), m.depth)
-		})
+		units := span{m.units.first + groups.first*w.float.Lanes, m.units.first + groups.end*w.float.Lanes}.below(m.units.end)
+		for gate, place := range m.gates {
+			source := place*m.height + units.first
+			w.dots(dst.At(0, gate*kernels.PanelBytes), operand{Addr: m.givenBias}.At(0, source*w.float.Size), x, m.rowsFrom(w, source),
+				rows, units.count(), m.depth, (len(m.gates)-1)*kernels.PanelBytes)
+		}
 	default:
 		m.eachPanel(w, groups, func(panel int, source span) {
 			copyRows(dst.At(0, panel*kernels.PanelBytes), x.At(0, source.first%m.height*w.float.Size), rows, source.count()*w.float.Size)

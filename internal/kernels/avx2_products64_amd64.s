@@ -1888,24 +1888,26 @@ repeat1:
 	MOVQ   Product_A+Operand_Pitch+0(AX), DX
 	MOVQ   Product_B+Operand_Addr+0(AX), DX
 	MOVQ   Product_B+Operand_Pitch+0(AX), BX
-	MOVQ   Product_Depth+0(AX), BX
-	CMPQ   BX, $+4
+	MOVQ   Product_Depth+0(AX), SI
+	IMUL3Q $+1, BX, BX
+	ADDQ   DX, BX
+	CMPQ   SI, $+4
 	JL     skip2
 
 consume3:
+	ADDQ        $+32, BX
 	VMOVUPS     (CX), Y1
 	VMOVUPS     (DX), Y2
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ        $+32, CX
 	ADDQ        $+32, DX
-	SUBQ        $+4, BX
-	CMPQ        BX, $+4
+	SUBQ        $+4, SI
+	CMPQ        SI, $+4
 	JGE         consume3
 
 skip2:
-	CMPQ        BX, $+0
+	CMPQ        SI, $+0
 	JE          skip4
-	MOVQ        BX, SI
 	LEAQ        constant0<>+32(SB), BX
 	NEGQ        SI
 	LEAQ        (BX)(SI*8), BX
@@ -1953,9 +1955,9 @@ DATA constant0<>+48(SB)/8, $0x0000000000000000
 DATA constant0<>+56(SB)/8, $0x0000000000000000
 GLOBL constant0<>(SB), RODATA|NOPTR, $64
 
-// func dot1x4Float64(args *byte)
-// Requires: AVX, FMA3
-TEXT ·dot1x4Float64(SB), NOSPLIT, $0-8
+// func dot1x8Float64(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·dot1x8Float64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
@@ -1963,54 +1965,88 @@ repeat1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
 	MOVQ   Product_A+Operand_Addr+0(AX), CX
 	MOVQ   Product_A+Operand_Pitch+0(AX), DX
 	MOVQ   Product_B+Operand_Addr+0(AX), DX
 	MOVQ   Product_B+Operand_Pitch+0(AX), BX
 	LEAQ   (DX)(BX*2), SI
 	ADDQ   BX, SI
-	MOVQ   Product_Depth+0(AX), DI
-	CMPQ   DI, $+4
+	LEAQ   (SI)(BX*2), DI
+	ADDQ   BX, DI
+	MOVQ   Product_Depth+0(AX), R8
+	IMUL3Q $+8, BX, R9
+	ADDQ   DX, R9
+	CMPQ   R8, $+4
 	JL     skip2
 
 consume3:
-	VMOVUPS     (CX), Y4
-	VMOVUPS     (DX), Y5
-	VFMADD231PD Y5, Y4, Y0
-	VMOVUPS     (DX)(BX*1), Y5
-	VFMADD231PD Y5, Y4, Y1
-	VMOVUPS     (DX)(BX*2), Y5
-	VFMADD231PD Y5, Y4, Y2
-	VMOVUPS     (SI), Y5
-	VFMADD231PD Y5, Y4, Y3
+	PREFETCHT0  (R9)
+	PREFETCHT0  64(R9)
+	PREFETCHT0  128(R9)
+	PREFETCHT0  192(R9)
+	ADDQ        $+256, R9
+	VMOVUPS     (CX), Y8
+	VMOVUPS     (DX), Y9
+	VFMADD231PD Y9, Y8, Y0
+	VMOVUPS     (DX)(BX*1), Y9
+	VFMADD231PD Y9, Y8, Y1
+	VMOVUPS     (DX)(BX*2), Y9
+	VFMADD231PD Y9, Y8, Y2
+	VMOVUPS     (SI), Y9
+	VFMADD231PD Y9, Y8, Y3
+	VMOVUPS     (SI)(BX*1), Y9
+	VFMADD231PD Y9, Y8, Y4
+	VMOVUPS     (SI)(BX*2), Y9
+	VFMADD231PD Y9, Y8, Y5
+	VMOVUPS     (DI), Y9
+	VFMADD231PD Y9, Y8, Y6
+	VMOVUPS     (DI)(BX*1), Y9
+	VFMADD231PD Y9, Y8, Y7
 	ADDQ        $+32, CX
 	ADDQ        $+32, DX
 	ADDQ        $+32, SI
-	SUBQ        $+4, DI
-	CMPQ        DI, $+4
+	ADDQ        $+32, DI
+	SUBQ        $+4, R8
+	CMPQ        R8, $+4
 	JGE         consume3
 
 skip2:
-	CMPQ        DI, $+0
+	CMPQ        R8, $+0
 	JE          skip4
-	MOVQ        DI, R8
-	LEAQ        constant0<>+32(SB), DI
-	NEGQ        R8
-	LEAQ        (DI)(R8*8), DI
-	VMOVUPS     (DI), Y4
-	VMASKMOVPS  (CX), Y4, Y4
-	VMOVUPS     (DI), Y5
-	VMASKMOVPS  (DX), Y5, Y5
-	VFMADD231PD Y5, Y4, Y0
-	VMOVUPS     (DI), Y5
-	VMASKMOVPS  (DX)(BX*1), Y5, Y5
-	VFMADD231PD Y5, Y4, Y1
-	VMOVUPS     (DI), Y5
-	VMASKMOVPS  (DX)(BX*2), Y5, Y5
-	VFMADD231PD Y5, Y4, Y2
-	VMOVUPS     (DI), Y5
-	VMASKMOVPS  (SI), Y5, Y5
-	VFMADD231PD Y5, Y4, Y3
+	MOVQ        R8, R9
+	LEAQ        constant0<>+32(SB), R8
+	NEGQ        R9
+	LEAQ        (R8)(R9*8), R8
+	VMOVUPS     (R8), Y8
+	VMASKMOVPS  (CX), Y8, Y8
+	VMOVUPS     (R8), Y9
+	VMASKMOVPS  (DX), Y9, Y9
+	VFMADD231PD Y9, Y8, Y0
+	VMOVUPS     (R8), Y9
+	VMASKMOVPS  (DX)(BX*1), Y9, Y9
+	VFMADD231PD Y9, Y8, Y1
+	VMOVUPS     (R8), Y9
+	VMASKMOVPS  (DX)(BX*2), Y9, Y9
+	VFMADD231PD Y9, Y8, Y2
+	VMOVUPS     (R8), Y9
+	VMASKMOVPS  (SI), Y9, Y9
+	VFMADD231PD Y9, Y8, Y3
+	VMOVUPS     (R8), Y9
+	VMASKMOVPS  (SI)(BX*1), Y9, Y9
+	VFMADD231PD Y9, Y8, Y4
+	VMOVUPS     (R8), Y9
+	VMASKMOVPS  (SI)(BX*2), Y9, Y9
+	VFMADD231PD Y9, Y8, Y5
+	VMOVUPS     (R8), Y9
+	VMASKMOVPS  (DI), Y9, Y9
+	VFMADD231PD Y9, Y8, Y6
+	VMOVUPS     (R8), Y9
+	VMASKMOVPS  (DI)(BX*1), Y9, Y9
+	VFMADD231PD Y9, Y8, Y7
 
 skip4:
 	MOVQ         Product_C+Operand_Addr+0(AX), CX
@@ -2036,15 +2072,44 @@ skip5:
 	VADDPD       X0, X1, X1
 
 skip6:
-	VMOVUPS X1, 16(CX)
-	IMUL3Q  $+4, Product_B+Operand_Pitch+0(AX), CX
-	ADDQ    CX, Product_B+Operand_Addr+0(AX)
-	ADDQ    $+32, Product_C+Operand_Addr+0(AX)
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip7
-	ADDQ    $+32, Product_Init+Operand_Addr+0(AX)
+	VMOVUPS      X1, 16(CX)
+	VHADDPD      Y5, Y4, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X0, X1, X1
+	CMPQ         DX, $+0
+	JE           skip7
+	VMOVUPS      32(DX), X0
+	VADDPD       X0, X1, X1
 
 skip7:
+	VMOVUPS      X1, 32(CX)
+	VHADDPD      Y7, Y6, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X0, X1, X1
+	CMPQ         DX, $+0
+	JE           skip8
+	VMOVUPS      48(DX), X0
+	VADDPD       X0, X1, X1
+
+skip8:
+	VMOVUPS X1, 48(CX)
+	IMUL3Q  $+8, Product_B+Operand_Pitch+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	ADDQ    $+64, Product_C+Operand_Addr+0(AX)
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip9
+	ADDQ    $+64, Product_Init+Operand_Addr+0(AX)
+
+skip9:
+	MOVQ Product_Count+0(AX), CX
+	DECQ CX
+	ANDQ $+0, CX
+	CMPQ CX, $+0
+	JNE  skip10
+	MOVQ Product_Gap+0(AX), CX
+	ADDQ CX, Product_C+Operand_Addr+0(AX)
+
+skip10:
 	DECQ Product_Count+0(AX)
 	JNZ  repeat1
 	VZEROUPPER
@@ -2062,11 +2127,14 @@ repeat1:
 	MOVQ   Product_A+Operand_Pitch+0(AX), DX
 	MOVQ   Product_B+Operand_Addr+0(AX), BX
 	MOVQ   Product_B+Operand_Pitch+0(AX), SI
-	MOVQ   Product_Depth+0(AX), SI
-	CMPQ   SI, $+4
+	MOVQ   Product_Depth+0(AX), DI
+	IMUL3Q $+1, SI, SI
+	ADDQ   BX, SI
+	CMPQ   DI, $+4
 	JL     skip2
 
 consume3:
+	ADDQ        $+32, SI
 	VMOVUPS     (CX), Y2
 	VMOVUPS     (CX)(DX*1), Y3
 	VMOVUPS     (BX), Y4
@@ -2074,14 +2142,13 @@ consume3:
 	VFMADD231PD Y4, Y3, Y1
 	ADDQ        $+32, CX
 	ADDQ        $+32, BX
-	SUBQ        $+4, SI
-	CMPQ        SI, $+4
+	SUBQ        $+4, DI
+	CMPQ        DI, $+4
 	JGE         consume3
 
 skip2:
-	CMPQ        SI, $+0
+	CMPQ        DI, $+0
 	JE          skip4
-	MOVQ        SI, DI
 	LEAQ        constant0<>+32(SB), SI
 	NEGQ        DI
 	LEAQ        (SI)(DI*8), SI
@@ -2133,7 +2200,7 @@ skip7:
 	RET
 
 // func dot2x4Float64(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dot2x4Float64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -2153,10 +2220,15 @@ repeat1:
 	LEAQ   (BX)(SI*2), DI
 	ADDQ   SI, DI
 	MOVQ   Product_Depth+0(AX), R8
+	IMUL3Q $+4, SI, R9
+	ADDQ   BX, R9
 	CMPQ   R8, $+4
 	JL     skip2
 
 consume3:
+	PREFETCHT0  (R9)
+	PREFETCHT0  64(R9)
+	ADDQ        $+128, R9
 	VMOVUPS     (CX), Y8
 	VMOVUPS     (CX)(DX*1), Y9
 	VMOVUPS     (BX), Y10
@@ -2259,6 +2331,15 @@ skip8:
 	ADDQ    $+32, Product_Init+Operand_Addr+0(AX)
 
 skip9:
+	MOVQ Product_Count+0(AX), CX
+	DECQ CX
+	ANDQ $+1, CX
+	CMPQ CX, $+0
+	JNE  skip10
+	MOVQ Product_Gap+0(AX), CX
+	ADDQ CX, Product_C+Operand_Addr+0(AX)
+
+skip10:
 	DECQ Product_Count+0(AX)
 	JNZ  repeat1
 	VZEROUPPER
@@ -2277,11 +2358,14 @@ repeat1:
 	MOVQ   Product_A+Operand_Pitch+0(AX), DX
 	MOVQ   Product_B+Operand_Addr+0(AX), BX
 	MOVQ   Product_B+Operand_Pitch+0(AX), SI
-	MOVQ   Product_Depth+0(AX), SI
-	CMPQ   SI, $+4
+	MOVQ   Product_Depth+0(AX), DI
+	IMUL3Q $+1, SI, SI
+	ADDQ   BX, SI
+	CMPQ   DI, $+4
 	JL     skip2
 
 consume3:
+	ADDQ        $+32, SI
 	VMOVUPS     (CX), Y3
 	VMOVUPS     (CX)(DX*1), Y4
 	VMOVUPS     (CX)(DX*2), Y5
@@ -2291,14 +2375,13 @@ consume3:
 	VFMADD231PD Y6, Y5, Y2
 	ADDQ        $+32, CX
 	ADDQ        $+32, BX
-	SUBQ        $+4, SI
-	CMPQ        SI, $+4
+	SUBQ        $+4, DI
+	CMPQ        DI, $+4
 	JGE         consume3
 
 skip2:
-	CMPQ        SI, $+0
+	CMPQ        DI, $+0
 	JE          skip4
-	MOVQ        SI, DI
 	LEAQ        constant0<>+32(SB), SI
 	NEGQ        DI
 	LEAQ        (SI)(DI*8), SI
@@ -2363,7 +2446,7 @@ skip8:
 	RET
 
 // func dot3x4Float64(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dot3x4Float64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -2387,10 +2470,15 @@ repeat1:
 	LEAQ   (BX)(SI*2), DI
 	ADDQ   SI, DI
 	MOVQ   Product_Depth+0(AX), R8
+	IMUL3Q $+4, SI, R9
+	ADDQ   BX, R9
 	CMPQ   R8, $+4
 	JL     skip2
 
 consume3:
+	PREFETCHT0  (R9)
+	PREFETCHT0  64(R9)
+	ADDQ        $+128, R9
 	VMOVUPS     (CX), Y12
 	VMOVUPS     (CX)(DX*1), Y13
 	VMOVUPS     (CX)(DX*2), Y14
@@ -2524,6 +2612,15 @@ skip10:
 	ADDQ    $+32, Product_Init+Operand_Addr+0(AX)
 
 skip11:
+	MOVQ Product_Count+0(AX), CX
+	DECQ CX
+	ANDQ $+1, CX
+	CMPQ CX, $+0
+	JNE  skip12
+	MOVQ Product_Gap+0(AX), CX
+	ADDQ CX, Product_C+Operand_Addr+0(AX)
+
+skip12:
 	DECQ Product_Count+0(AX)
 	JNZ  repeat1
 	VZEROUPPER

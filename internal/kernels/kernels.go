@@ -17,8 +17,16 @@ const (
 	TileRows   = 6 // also the most rows times panels
 	TilePanels = 4
 	DotRows    = 3
-	DotCols    = 4
+	DotCols    = 8
 )
+
+// DotWidth gives the columns of the widest Dot kernel for so many rows.
+func DotWidth(rows int) int {
+	if rows == 1 {
+		return DotCols
+	}
+	return DotCols / 2
+}
 
 // Operand is a row-major matrix.
 type Operand struct {
@@ -44,6 +52,9 @@ type Product struct {
 	// are B's columns, of Depth elements.
 	B            Operand
 	Depth, Count int
+	// A wide Dot kernel skips this much of C after each panel. Unless it is 0, the
+	// tiles make up whole panels.
+	Gap int
 }
 
 // Block is an operation from Src to Dst, on Rows rows of Count things.
@@ -110,7 +121,7 @@ type Float struct {
 	// Tile[rows][panels] adds to each element in order of depth, so that a result
 	// does not depend on the tile that it fell in.
 	Tile [TileRows + 1][TilePanels + 1]func(*Product)
-	// Dot[rows][cols], for 1 or DotCols columns, needs no packing.
+	// Dot[rows][cols], for 1 or DotWidth(rows) columns, needs no packing.
 	Dot [DotRows + 1][DotCols + 1]func(*Product)
 
 	// Transpose makes Count columns of Lanes/2 rows into half of Count lines of

@@ -119,6 +119,12 @@ func testProducts[T float](t *testing.T, set *Set) {
 				if kernel != nil {
 					agree(t, set, depth, fmt.Sprint("dot ", rows, cols, depth), func(f *Float, m *memory[T]) {
 						f.Dot[rows][cols](product(m, rows, count*cols, m.operand(count*cols, depth)))
+						if cols > 1 {
+							const gap = 5
+							spread := product(m, rows, 2*lanes, m.operand(2*lanes, depth))
+							spread.C, spread.Count, spread.Gap = m.operand(rows, 2*lanes+gap), 2*lanes/cols, gap*sizeOf[T]()
+							f.Dot[rows][cols](spread)
+						}
 					})
 				}
 			}

@@ -1584,14 +1584,14 @@ loop1:
 	MOVD (Product_A+Operand_Pitch)(R0), R17
 	MOVD (Product_A+Operand_Addr)(R0), R1
 	MOVD (Product_B+Operand_Pitch)(R0), R17
-	MOVD (Product_B+Operand_Addr)(R0), R8
+	MOVD (Product_B+Operand_Addr)(R0), R2
 	MOVD (Product_Depth)(R0), R13
 
 loop3:
 	CMP $4, R13
 	BLT done2
 	FMOVQ.P 16(R1), F1
-	FMOVQ.P 16(R8), F2
+	FMOVQ.P 16(R2), F2
 	VFMLA V2.S4, V1.S4, V0.S4
 	SUB $4, R13
 	B loop3
@@ -1602,7 +1602,7 @@ loop5:
 	CMP $1, R13
 	BLT done4
 	FMOVS.P 4(R1), F1
-	FMOVS.P 4(R8), F2
+	FMOVS.P 4(R2), F2
 	VFMLA V2.S4, V1.S4, V0.S4
 	SUB $1, R13
 	B loop5
@@ -1643,8 +1643,8 @@ skip7:
 	CBNZ R16, loop1
 	RET
 
-// func dot1x4Float32(args *Product)
-TEXT ·dot1x4Float32(SB), NOSPLIT, $0-8
+// func dot1x8Float32(args *Product)
+TEXT ·dot1x8Float32(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 
 loop1:
@@ -1652,27 +1652,43 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
 	MOVD (Product_A+Operand_Pitch)(R0), R17
 	MOVD (Product_A+Operand_Addr)(R0), R1
 	MOVD (Product_B+Operand_Pitch)(R0), R17
-	MOVD (Product_B+Operand_Addr)(R0), R8
+	MOVD (Product_B+Operand_Addr)(R0), R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	ADD R17, R5, R6
+	ADD R17, R6, R7
+	ADD R17, R7, R8
 	ADD R17, R8, R9
-	ADD R17, R9, R10
-	ADD R17, R10, R11
 	MOVD (Product_Depth)(R0), R13
 
 loop3:
 	CMP $4, R13
 	BLT done2
-	FMOVQ.P 16(R1), F4
-	FMOVQ.P 16(R8), F5
-	VFMLA V5.S4, V4.S4, V0.S4
-	FMOVQ.P 16(R9), F5
-	VFMLA V5.S4, V4.S4, V1.S4
-	FMOVQ.P 16(R10), F5
-	VFMLA V5.S4, V4.S4, V2.S4
-	FMOVQ.P 16(R11), F5
-	VFMLA V5.S4, V4.S4, V3.S4
+	FMOVQ.P 16(R1), F8
+	FMOVQ.P 16(R2), F9
+	VFMLA V9.S4, V8.S4, V0.S4
+	FMOVQ.P 16(R3), F9
+	VFMLA V9.S4, V8.S4, V1.S4
+	FMOVQ.P 16(R4), F9
+	VFMLA V9.S4, V8.S4, V2.S4
+	FMOVQ.P 16(R5), F9
+	VFMLA V9.S4, V8.S4, V3.S4
+	FMOVQ.P 16(R6), F9
+	VFMLA V9.S4, V8.S4, V4.S4
+	FMOVQ.P 16(R7), F9
+	VFMLA V9.S4, V8.S4, V5.S4
+	FMOVQ.P 16(R8), F9
+	VFMLA V9.S4, V8.S4, V6.S4
+	FMOVQ.P 16(R9), F9
+	VFMLA V9.S4, V8.S4, V7.S4
 	SUB $4, R13
 	B loop3
 
@@ -1681,15 +1697,23 @@ done2:
 loop5:
 	CMP $1, R13
 	BLT done4
-	FMOVS.P 4(R1), F4
-	FMOVS.P 4(R8), F5
-	VFMLA V5.S4, V4.S4, V0.S4
-	FMOVS.P 4(R9), F5
-	VFMLA V5.S4, V4.S4, V1.S4
-	FMOVS.P 4(R10), F5
-	VFMLA V5.S4, V4.S4, V2.S4
-	FMOVS.P 4(R11), F5
-	VFMLA V5.S4, V4.S4, V3.S4
+	FMOVS.P 4(R1), F8
+	FMOVS.P 4(R2), F9
+	VFMLA V9.S4, V8.S4, V0.S4
+	FMOVS.P 4(R3), F9
+	VFMLA V9.S4, V8.S4, V1.S4
+	FMOVS.P 4(R4), F9
+	VFMLA V9.S4, V8.S4, V2.S4
+	FMOVS.P 4(R5), F9
+	VFMLA V9.S4, V8.S4, V3.S4
+	FMOVS.P 4(R6), F9
+	VFMLA V9.S4, V8.S4, V4.S4
+	FMOVS.P 4(R7), F9
+	VFMLA V9.S4, V8.S4, V5.S4
+	FMOVS.P 4(R8), F9
+	VFMLA V9.S4, V8.S4, V6.S4
+	FMOVS.P 4(R9), F9
+	VFMLA V9.S4, V8.S4, V7.S4
 	SUB $1, R13
 	B loop5
 
@@ -1698,9 +1722,9 @@ done4:
 	MOVD (Product_C+Operand_Addr)(R0), R1
 	MOVD (Product_Init+Operand_Pitch)(R0), R17
 	MOVD (Product_Init+Operand_Addr)(R0), R8
-	WORD $0x6e21d404 // faddp v4, v0, v1
+	WORD $0x6e21d408 // faddp v8, v0, v1
 	WORD $0x6e23d440 // faddp v0, v2, v3
-	WORD $0x6e20d481 // faddp v1, v4, v0
+	WORD $0x6e20d501 // faddp v1, v8, v0
 	MOVD (Product_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
 	BEQ skip6
@@ -1709,6 +1733,33 @@ done4:
 
 skip6:
 	FMOVQ F1, 0(R1)
+	WORD $0x6e25d480 // faddp v0, v4, v5
+	WORD $0x6e27d4c1 // faddp v1, v6, v7
+	WORD $0x6e21d402 // faddp v2, v0, v1
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip7
+	FMOVQ 16(R8), F0
+	WORD $0x4e20d442 // fadd v2, v2, v0
+
+skip7:
+	FMOVQ F2, 16(R1)
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
 	MOVD (Product_B+Operand_Pitch)(R0), R17
 	MOVD (Product_B+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -1726,16 +1777,24 @@ skip6:
 	ADD R17, R16
 	MOVD R16, (Product_B+Operand_Addr)(R0)
 	MOVD (Product_C+Operand_Addr)(R0), R16
-	ADD $16, R16
+	ADD $32, R16
 	MOVD R16, (Product_C+Operand_Addr)(R0)
 	MOVD (Product_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip7
+	BEQ skip8
 	MOVD (Product_Init+Operand_Addr)(R0), R16
-	ADD $16, R16
+	ADD $32, R16
 	MOVD R16, (Product_Init+Operand_Addr)(R0)
 
-skip7:
+skip8:
+	MOVD (Product_Count)(R0), R16
+	MOVD (Product_Gap)(R0), R17
+	SUB $1, R16
+	TST $1, R16
+	CSEL EQ, R17, ZR, R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
 	MOVD (Product_Count)(R0), R16
 	ADD $-1, R16
 	MOVD R16, (Product_Count)(R0)
@@ -1753,7 +1812,7 @@ loop1:
 	MOVD (Product_A+Operand_Addr)(R0), R1
 	ADD R17, R1, R2
 	MOVD (Product_B+Operand_Pitch)(R0), R17
-	MOVD (Product_B+Operand_Addr)(R0), R8
+	MOVD (Product_B+Operand_Addr)(R0), R3
 	MOVD (Product_Depth)(R0), R13
 
 loop3:
@@ -1761,7 +1820,7 @@ loop3:
 	BLT done2
 	FMOVQ.P 16(R1), F2
 	FMOVQ.P 16(R2), F3
-	FMOVQ.P 16(R8), F4
+	FMOVQ.P 16(R3), F4
 	VFMLA V4.S4, V2.S4, V0.S4
 	VFMLA V4.S4, V3.S4, V1.S4
 	SUB $4, R13
@@ -1774,7 +1833,7 @@ loop5:
 	BLT done4
 	FMOVS.P 4(R1), F2
 	FMOVS.P 4(R2), F3
-	FMOVS.P 4(R8), F4
+	FMOVS.P 4(R3), F4
 	VFMLA V4.S4, V2.S4, V0.S4
 	VFMLA V4.S4, V3.S4, V1.S4
 	SUB $1, R13
@@ -1845,10 +1904,10 @@ loop1:
 	MOVD (Product_A+Operand_Addr)(R0), R1
 	ADD R17, R1, R2
 	MOVD (Product_B+Operand_Pitch)(R0), R17
-	MOVD (Product_B+Operand_Addr)(R0), R8
-	ADD R17, R8, R9
-	ADD R17, R9, R10
-	ADD R17, R10, R11
+	MOVD (Product_B+Operand_Addr)(R0), R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	ADD R17, R5, R6
 	MOVD (Product_Depth)(R0), R13
 
 loop3:
@@ -1856,16 +1915,16 @@ loop3:
 	BLT done2
 	FMOVQ.P 16(R1), F8
 	FMOVQ.P 16(R2), F9
-	FMOVQ.P 16(R8), F10
+	FMOVQ.P 16(R3), F10
 	VFMLA V10.S4, V8.S4, V0.S4
 	VFMLA V10.S4, V9.S4, V4.S4
-	FMOVQ.P 16(R9), F10
+	FMOVQ.P 16(R4), F10
 	VFMLA V10.S4, V8.S4, V1.S4
 	VFMLA V10.S4, V9.S4, V5.S4
-	FMOVQ.P 16(R10), F10
+	FMOVQ.P 16(R5), F10
 	VFMLA V10.S4, V8.S4, V2.S4
 	VFMLA V10.S4, V9.S4, V6.S4
-	FMOVQ.P 16(R11), F10
+	FMOVQ.P 16(R6), F10
 	VFMLA V10.S4, V8.S4, V3.S4
 	VFMLA V10.S4, V9.S4, V7.S4
 	SUB $4, R13
@@ -1878,16 +1937,16 @@ loop5:
 	BLT done4
 	FMOVS.P 4(R1), F8
 	FMOVS.P 4(R2), F9
-	FMOVS.P 4(R8), F10
+	FMOVS.P 4(R3), F10
 	VFMLA V10.S4, V8.S4, V0.S4
 	VFMLA V10.S4, V9.S4, V4.S4
-	FMOVS.P 4(R9), F10
+	FMOVS.P 4(R4), F10
 	VFMLA V10.S4, V8.S4, V1.S4
 	VFMLA V10.S4, V9.S4, V5.S4
-	FMOVS.P 4(R10), F10
+	FMOVS.P 4(R5), F10
 	VFMLA V10.S4, V8.S4, V2.S4
 	VFMLA V10.S4, V9.S4, V6.S4
-	FMOVS.P 4(R11), F10
+	FMOVS.P 4(R6), F10
 	VFMLA V10.S4, V8.S4, V3.S4
 	VFMLA V10.S4, V9.S4, V7.S4
 	SUB $1, R13
@@ -1950,6 +2009,14 @@ skip7:
 
 skip8:
 	MOVD (Product_Count)(R0), R16
+	MOVD (Product_Gap)(R0), R17
+	SUB $1, R16
+	TST $3, R16
+	CSEL EQ, R17, ZR, R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
 	ADD $-1, R16
 	MOVD R16, (Product_Count)(R0)
 	CBNZ R16, loop1
@@ -1968,7 +2035,7 @@ loop1:
 	ADD R17, R1, R2
 	ADD R17, R2, R3
 	MOVD (Product_B+Operand_Pitch)(R0), R17
-	MOVD (Product_B+Operand_Addr)(R0), R8
+	MOVD (Product_B+Operand_Addr)(R0), R4
 	MOVD (Product_Depth)(R0), R13
 
 loop3:
@@ -1977,7 +2044,7 @@ loop3:
 	FMOVQ.P 16(R1), F3
 	FMOVQ.P 16(R2), F4
 	FMOVQ.P 16(R3), F5
-	FMOVQ.P 16(R8), F6
+	FMOVQ.P 16(R4), F6
 	VFMLA V6.S4, V3.S4, V0.S4
 	VFMLA V6.S4, V4.S4, V1.S4
 	VFMLA V6.S4, V5.S4, V2.S4
@@ -1992,7 +2059,7 @@ loop5:
 	FMOVS.P 4(R1), F3
 	FMOVS.P 4(R2), F4
 	FMOVS.P 4(R3), F5
-	FMOVS.P 4(R8), F6
+	FMOVS.P 4(R4), F6
 	VFMLA V6.S4, V3.S4, V0.S4
 	VFMLA V6.S4, V4.S4, V1.S4
 	VFMLA V6.S4, V5.S4, V2.S4
@@ -2081,10 +2148,10 @@ loop1:
 	ADD R17, R1, R2
 	ADD R17, R2, R3
 	MOVD (Product_B+Operand_Pitch)(R0), R17
-	MOVD (Product_B+Operand_Addr)(R0), R8
-	ADD R17, R8, R9
-	ADD R17, R9, R10
-	ADD R17, R10, R11
+	MOVD (Product_B+Operand_Addr)(R0), R4
+	ADD R17, R4, R5
+	ADD R17, R5, R6
+	ADD R17, R6, R7
 	MOVD (Product_Depth)(R0), R13
 
 loop3:
@@ -2093,19 +2160,19 @@ loop3:
 	FMOVQ.P 16(R1), F12
 	FMOVQ.P 16(R2), F13
 	FMOVQ.P 16(R3), F14
-	FMOVQ.P 16(R8), F15
+	FMOVQ.P 16(R4), F15
 	VFMLA V15.S4, V12.S4, V0.S4
 	VFMLA V15.S4, V13.S4, V4.S4
 	VFMLA V15.S4, V14.S4, V8.S4
-	FMOVQ.P 16(R9), F15
+	FMOVQ.P 16(R5), F15
 	VFMLA V15.S4, V12.S4, V1.S4
 	VFMLA V15.S4, V13.S4, V5.S4
 	VFMLA V15.S4, V14.S4, V9.S4
-	FMOVQ.P 16(R10), F15
+	FMOVQ.P 16(R6), F15
 	VFMLA V15.S4, V12.S4, V2.S4
 	VFMLA V15.S4, V13.S4, V6.S4
 	VFMLA V15.S4, V14.S4, V10.S4
-	FMOVQ.P 16(R11), F15
+	FMOVQ.P 16(R7), F15
 	VFMLA V15.S4, V12.S4, V3.S4
 	VFMLA V15.S4, V13.S4, V7.S4
 	VFMLA V15.S4, V14.S4, V11.S4
@@ -2120,19 +2187,19 @@ loop5:
 	FMOVS.P 4(R1), F12
 	FMOVS.P 4(R2), F13
 	FMOVS.P 4(R3), F14
-	FMOVS.P 4(R8), F15
+	FMOVS.P 4(R4), F15
 	VFMLA V15.S4, V12.S4, V0.S4
 	VFMLA V15.S4, V13.S4, V4.S4
 	VFMLA V15.S4, V14.S4, V8.S4
-	FMOVS.P 4(R9), F15
+	FMOVS.P 4(R5), F15
 	VFMLA V15.S4, V12.S4, V1.S4
 	VFMLA V15.S4, V13.S4, V5.S4
 	VFMLA V15.S4, V14.S4, V9.S4
-	FMOVS.P 4(R10), F15
+	FMOVS.P 4(R6), F15
 	VFMLA V15.S4, V12.S4, V2.S4
 	VFMLA V15.S4, V13.S4, V6.S4
 	VFMLA V15.S4, V14.S4, V10.S4
-	FMOVS.P 4(R11), F15
+	FMOVS.P 4(R7), F15
 	VFMLA V15.S4, V12.S4, V3.S4
 	VFMLA V15.S4, V13.S4, V7.S4
 	VFMLA V15.S4, V14.S4, V11.S4
@@ -2208,6 +2275,14 @@ skip8:
 	MOVD R16, (Product_Init+Operand_Addr)(R0)
 
 skip9:
+	MOVD (Product_Count)(R0), R16
+	MOVD (Product_Gap)(R0), R17
+	SUB $1, R16
+	TST $3, R16
+	CSEL EQ, R17, ZR, R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
 	MOVD (Product_Count)(R0), R16
 	ADD $-1, R16
 	MOVD R16, (Product_Count)(R0)

@@ -34,7 +34,7 @@ func portableFloat[T float]() Float {
 		}
 	}
 	for rows := 1; rows <= DotRows; rows++ {
-		for _, cols := range []int{1, DotCols} {
+		for _, cols := range []int{1, DotWidth(rows)} {
 			f.Dot[rows][cols] = func(p *Product) { dot[T](p, rows, cols*p.Count) }
 		}
 	}
@@ -78,7 +78,7 @@ func dot[T float](p *Product, rows, cols int) {
 			if p.Init.Addr != 0 {
 				sum += row[T](p.Init, i, j, 1)[0]
 			}
-			row[T](p.C, i, j, 1)[0] = sum
+			row[T](p.C.At(0, j/lanesOf[T]()*p.Gap), i, j, 1)[0] = sum
 		}
 	}
 }

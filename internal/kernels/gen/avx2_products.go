@@ -104,7 +104,16 @@ func (p avx2) dot(args arguments, rows, cols int) {
 	step := func(m access) {
 		p.accumulate(s, func(i int) vec { return m.load(a.row(i)) }, func(j int) vec { return m.load(b.row(j)) })
 	}
+	// The next tile's columns follow these in memory. One pointer fetches them in
+	// order, as fast as these are read.
+	ahead := x.GP64()
+	x.IMUL3Q(imm(cols), b.pitch, ahead)
+	x.ADDQ(b.bases[0], ahead)
 	consume(depth, p.lanes(), func() {
+		for line := range cols * vectorBytes / panelBytes {
+			x.PREFETCHT0(at(ahead).Offset(line * panelBytes))
+		}
+		x.ADDQ(imm(cols*vectorBytes), ahead)
 		step(access{})
 		a.advance(imm(vectorBytes))
 		b.advance(imm(vectorBytes))
@@ -132,6 +141,16 @@ func (p avx2) dot(args arguments, rows, cols int) {
 		}
 	}
 	nextTile(args, cols, cols*p.size)
+	if cols > 1 {
+		unless(x.JNE, p.tilesLeftInPanel(args, cols), imm(0), func() { x.ADDQ(args.load("Gap"), args.field("C.Addr")) })
+	}
+}
+
+func (p avx2) tilesLeftInPanel(args arguments, cols int) operand.Op {
+	left := args.load("Count")
+	x.DECQ(left)
+	x.ANDQ(imm(panelBytes/p.size/cols-1), left)
+	return left
 }
 
 // totals sums the lanes of each vector, into a lane each of half a vector.

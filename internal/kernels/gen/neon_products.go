@@ -76,7 +76,7 @@ func (n *neon) nextTile(rowsOfB, bytesOfC int) {
 
 func (n *neon) dot(rows, cols int) {
 	s := n.zeros(rows, cols)
-	a, b := n.rows("A", firstOfA, rows), n.rows("B", firstOfB, cols)
+	a, b := n.rows("A", firstOfA, rows), n.rows("B", firstOfA+rows, cols)
 	n.eachVector("Depth", func(bytes int) {
 		n.accumulate(s, func(i int) vec { return n.take(bytes, a[i]) }, func(j int) vec { return n.take(bytes, b[j]) })
 	})
@@ -92,4 +92,12 @@ func (n *neon) dot(rows, cols int) {
 		}
 	}
 	n.nextTile(cols, cols*n.size)
+	if cols > 1 {
+		n.fetch("Count", tempReg)
+		n.fetch("Gap", otherReg)
+		n.emit("SUB $1, %s", tempReg)
+		n.emit("TST $%d, %s", panelBytes/n.size/cols-1, tempReg) // the tiles left in the panel
+		n.emit("CSEL EQ, %s, ZR, %[1]s", otherReg)
+		n.bump("C.Addr", otherReg)
+	}
 }
