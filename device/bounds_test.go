@@ -91,6 +91,7 @@ func TestSliceAndViewStayWithinTheBuffer(t *testing.T) {
 	assert.Equal(t, []float32{2, 3}, device.View[float32](buffer.Slice(4, 100)))
 	assert.Equal(t, []float32{1}, device.View[float32](buffer.Slice(-4, 7)))
 	for _, empty := range []device.Buffer{buffer.Slice(100, 4), buffer.Slice(0, -1), bare(buffer).Slice(4, device.Unsized), device.BufferAt(buffer.Addr(), -1)} {
-		assert.Empty(t, device.View[byte](empty))
+		length := len(device.View[byte](empty)) // a failure must not print an endless slice
+		assert.Zero(t, length)
 	}
 }

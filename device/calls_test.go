@@ -44,6 +44,7 @@ func newScene(t *testing.T) *scene {
 		"x": s.x.Bytes(), "y": s.y.Bytes(), "hx": state, "cx": state, "hy": state, "cy": state,
 		"weights": weights, "other weights": weights, "matrices": weights - biases, "workspace": temp.Workspace, "reserve": temp.Reserve,
 		"in": 4 * tensorElements, "out": 4 * tensorElements, "mask": 4, "states": 32, "saved": 32,
+		"prepared": testkit.Must(network.PreparedBytes(s.handle)),
 	} {
 		s.buffers[name] = hold(t, device.HostMemory(), size, name)
 		copy(device.View[byte](s.buffers[name]), slices.Repeat(binary.LittleEndian.AppendUint32(nil, 0x3e000000+uint32(size)), size/4))
@@ -102,6 +103,10 @@ var calls = map[string]func(s *scene, b operands) error{
 	},
 	"convert weights": func(s *scene, b operands) error {
 		return network.ConvertWeights(s.handle, b("other weights"), rnn.MIOpenLayout, b("weights"), rnn.CuDNNLayout)
+	},
+	"prepare weights": func(s *scene, b operands) error { return network.PrepareWeights(s.handle, b("prepared"), b("weights")) },
+	"prepared inference": func(s *scene, b operands) error {
+		return s.net.Forward(s.handle, rnn.ForwardArgs{XDesc: s.x, YDesc: s.y, X: b("x"), Y: b("y"), Weights: b("prepared"), IsPrepared: true})
 	},
 	"dropout forward":     func(s *scene, b operands) error { return s.masks.Forward(s.handle, dropoutArgs(b, false)) },
 	"dropout with a mask": func(s *scene, b operands) error { return s.masks.Forward(s.handle, dropoutArgs(b, true)) },

@@ -125,7 +125,8 @@ func TestBlocksAreAlignedAndSeparate(t *testing.T) {
 
 func TestPoolReusesTrimsAndTurnsOff(t *testing.T) {
 	m, small := smallMemory(t, 1<<30)
-	assert.Equal(t, cycle(t, m, 100), cycle(t, m, 100))
+	first := cycle(t, m, 100)
+	assert.Equal(t, first, cycle(t, m, 100))
 	cycle(t, m, 200, 300)
 	assert.Equal(t, 600, small.used)
 	require.NoError(t, m.Trim(550))
@@ -167,7 +168,8 @@ func TestTrackingFillsWithNaNAndDoesNotReuse(t *testing.T) {
 	m := newMemory(t)
 	cycle(t, m, 64)
 	defer trace.StartTracking()()
-	assert.NotEqual(t, cycle(t, m, 128), cycle(t, m, 128))
+	first := cycle(t, m, 128)
+	assert.NotEqual(t, first, cycle(t, m, 128))
 	for _, size := range []int{64, 1 << 16} {
 		fresh := hold(t, m, size, "")
 		assert.Equal(t, size, bytes.Count(device.View[byte](fresh), []byte{0xff}))
@@ -231,9 +233,9 @@ func TestManyGoroutinesShareAManager(t *testing.T) {
 			for i := range 500 {
 				size := 100 << (i % 10)
 				buffer := testkit.Must(m.Allocate(size, ""))
-				assert.NoError(t, errors.Join(m.Fill(buffer, mark, size), m.Trim(i<<10)))
+				err := errors.Join(m.Fill(buffer, mark, size), m.Trim(i<<10))
 				assert.Equal(t, size, bytes.Count(device.View[byte](buffer), []byte{mark}))
-				assert.NoError(t, m.Free(buffer))
+				assert.NoError(t, errors.Join(err, m.Free(buffer)))
 			}
 		})
 	}

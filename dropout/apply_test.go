@@ -59,6 +59,7 @@ func TestXORWOWNeedsALaneForEachElement(t *testing.T) {
 	require.NoError(t, d.Set(h, dropout.Config{Rate: 0.5, Generator: dropout.XORWOW}))
 	testkit.Refused(t, d.Forward(h, args), status.BadParameter, "the states buffer is NULL")
 	require.NoError(t, d.Set(h, dropout.Config{Rate: 0.5, Generator: dropout.XORWOW, States: testkit.Bytes(256 * 48)}))
-	assert.Equal(t, nextMask(t, h, d), nextMask(t, h, d), "its states do not advance")
+	first := nextMask(t, h, d)
+	assert.Equal(t, first, nextMask(t, h, d), "its states do not advance")
 	testkit.Refused(t, d.Forward(h, args), status.BufferTooSmall, "has 12288 bytes, want 24576")
 }

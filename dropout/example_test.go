@@ -21,10 +21,10 @@ func check(err error) {
 func Example() {
 	h, err := cpu.NewHandle()
 	check(err)
-	defer h.Destroy()
+	defer func() { check(h.Destroy()) }()
 	d, err := dropout.Create()
 	check(err)
-	defer d.Destroy()
+	defer func() { check(d.Destroy()) }()
 	shape, err := descriptor.NewTensorShape(descriptor.TensorConfig{Dims: []int{8}})
 	check(err)
 	forward := func() []float32 {

@@ -20,10 +20,10 @@ func check(err error) {
 func Example() {
 	h, err := cpu.NewHandle()
 	check(err)
-	defer h.Destroy()
+	defer func() { check(h.Destroy()) }()
 	net, err := rnn.Create()
 	check(err)
-	defer net.Destroy()
+	defer func() { check(net.Destroy()) }()
 	check(net.Set(rnn.Config{Cell: rnn.ReLU, InputSize: 1, HiddenSize: 1, Layers: 1, Bias: rnn.NoBias}, rnn.NoDropout))
 
 	shape, err := descriptor.NewSequenceShape(descriptor.SequenceConfig{Steps: 3, Batch: 1, Width: 1})

@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -56,8 +57,7 @@ func TestSetAndDestroyDuringCompute(t *testing.T) {
 		func() error { return d.replace(testkit.Must(dropout.Create())) },
 		func() error {
 			fresh := testkit.Must(rnn.Create())
-			assert.NoError(t, fresh.Set(network, rnn.NoDropout))
-			return r.replace(fresh)
+			return errors.Join(fresh.Set(network, rnn.NoDropout), r.replace(fresh))
 		},
 		func() error { return d.get().Set(h.get(), masks) },
 		func() error { return r.get().Set(network, d.get()) },
@@ -155,8 +155,8 @@ func TestConcurrentCallsGetDisjointRandomRanges(t *testing.T) {
 				func(h device.Handle) string { return fmt.Sprint(testkit.Must(train(h, r))) },
 				func(h device.Handle) string {
 					data, mask := testkit.Bytes(4*elements), make([]byte, elements/8)
-					assert.NoError(t, d.Forward(h, dropout.Args{InDesc: vector, OutDesc: vector, In: data, Out: data, Mask: device.BufferOf(mask)}))
-					return string(mask)
+					err := d.Forward(h, dropout.Args{InDesc: vector, OutDesc: vector, In: data, Out: data, Mask: device.BufferOf(mask)})
+					return testkit.Must(string(mask), err)
 				},
 			} {
 				var serial, concurrent [goroutines * callsEach]string

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"flag"
 	"os"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -71,6 +72,11 @@ func drawCall(t *rapid.T, m *model, v verb) call {
 	return c
 }
 
+func underRaceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 func TestEveryShortSequenceFollowsTheModel(t *testing.T) {
 	empty, create := emptyWorld(t), call{createRNN, none, none, noStates}
 	for name, test := range map[string]struct {
@@ -83,7 +89,7 @@ func TestEveryShortSequenceFollowsTheModel(t *testing.T) {
 		"with states buffers": {[]call{create}, 4, []statesKind{noStates, callersStates, libraryStates, sameStates}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if testing.Short() {
+			if testing.Short() || underRaceDetector() { // which learns nothing from one goroutine
 				test.depth--
 			}
 			sequences := 0
