@@ -14,13 +14,16 @@ import (
 type Go struct{}
 
 type goMasks struct {
+	// OwnStates has the library allocate the states buffer at the next Seed.
+	OwnStates bool
+
 	handle  device.Handle
 	masks   Masks
 	dropout dropout.Descriptor
 }
 
 func (g *goMasks) config(states device.Buffer) dropout.Config {
-	return dropout.Config{Rate: g.masks.Rate, Seed: g.masks.Seed, Generator: g.masks.Generator, States: states}
+	return dropout.Config{Rate: g.masks.Rate, Seed: g.masks.Seed, Generator: g.masks.Generator, States: states, OwnStates: g.OwnStates}
 }
 
 func (g *goMasks) Seed(states device.Buffer) error { return g.dropout.Set(g.handle, g.config(states)) }
