@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -60,6 +61,30 @@ func TestListAndInspect(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, info)
 	}
+}
+
+// Pruning and parametrizations rename tensors. What is left may look like a
+// whole, smaller RNN, which must not be run in place of the real one.
+func TestRenamedParametersAreRefused(t *testing.T) {
+	for _, rename := range []string{"gru.%s_orig", "gru.%s_v", "gru.parametrizations.%s.original", "gru.parametrizations.%s.original1"} {
+		for _, renamed := range [][]string{
+			{"weight_hh_l0"},
+			{"bias_ih_l0", "bias_hh_l0"},
+			{"weight_ih_l1", "weight_hh_l1", "bias_ih_l1", "bias_hh_l1"},
+			{"weight_ih_l0_reverse", "weight_hh_l0_reverse", "bias_ih_l0_reverse", "bias_hh_l0_reverse"},
+			{"weight_ih_l0", "weight_hh_l0", "bias_ih_l0", "bias_hh_l0"},
+		} {
+			changes := shapes{}
+			for _, name := range renamed {
+				changes["gru."+name], changes[fmt.Sprintf(rename, name)] = nil, []int{6}
+			}
+			_, err := model.Parse[float32](gruWith(changes), model.Options{})
+			require.ErrorContains(t, err, "gru."+renamed[0]+" is saved as "+fmt.Sprintf(rename, renamed[0]))
+		}
+	}
+	m, err := model.Parse[float32](gruWith(shapes{"gru.weight_hh_l0_orig": {6, 2}}), model.Options{})
+	require.NoError(t, err, "the parameter itself is there too")
+	require.NoError(t, m.Close())
 }
 
 func TestASoundRNNLoadsBesideABrokenOne(t *testing.T) {

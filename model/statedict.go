@@ -15,8 +15,10 @@ import (
 )
 
 // parameterName matches PyTorch's names: a prefix, the part, and, except in the
-// Cell modules, the layer and direction.
-var parameterName = regexp.MustCompile(`^(.*)(weight_ih|weight_hh|weight_hr|bias_ih|bias_hh)(?:_l(\d{1,9})(_reverse)?)?$`)
+// Cell modules, the layer and direction. A suffix marks a tensor from which
+// pruning or a parametrization computes the parameter.
+var parameterName = regexp.MustCompile(`^(.*?)(?:parametrizations\.)?((weight_ih|weight_hh|weight_hr|bias_ih|bias_hh)` +
+	`(?:_l(\d{1,9})(_reverse)?)?)(_orig|_v|\.original\d*)?$`)
 
 var partNames = [...]string{
 	rnn.InputMatrix: "weight_ih", rnn.RecurrentMatrix: "weight_hh", rnn.ProjectionMatrix: "weight_hr",
@@ -29,6 +31,7 @@ type saved struct {
 	prefix    string
 	projected bool
 	tensors   map[string]*arrayfile.Tensor
+	sources   map[string]string // by parameter, a tensor that it is computed from
 }
 
 // findAll groups the tensors that have an RNN's names, and takes from those names
@@ -44,15 +47,20 @@ func findAll(file *io.SectionReader) (map[string]*saved, error) {
 		if match == nil {
 			continue
 		}
-		prefix, part, layer, reverse := match[1], match[2], match[3], match[4] != ""
+		prefix, parameter, part, layer, reverse, isSource := match[1], match[2], match[3], match[4], match[5] != "", match[6] != ""
 		name := cmp.Or(strings.TrimSuffix(prefix, "."), TopLevel)
 		s := found[name]
 		if s == nil {
-			s = &saved{prefix: prefix, tensors: map[string]*arrayfile.Tensor{}}
+			s = &saved{prefix: prefix, tensors: map[string]*arrayfile.Tensor{}, sources: map[string]string{}}
 			s.Info = Info{Name: name, SavedAsCell: true, Config: rnn.Config{Layers: 1, Bias: rnn.NoBias}}
 			found[name] = s
 		}
-		s.tensors[key] = tensors[key]
+		// A source counts too, or the RNN would run without its layer, direction or bias.
+		if isSource {
+			s.sources[prefix+parameter] = key
+		} else {
+			s.tensors[key] = tensors[key]
+		}
 		if index, err := strconv.Atoi(layer); err == nil {
 			s.SavedAsCell, s.Config.Layers = false, max(s.Config.Layers, index+1)
 		}
@@ -115,6 +123,10 @@ func (s *saved) key(p rnn.Parameter) string {
 
 func (s *saved) tensor(p rnn.Parameter) (*arrayfile.Tensor, error) {
 	t := s.tensors[s.key(p)]
+	if source := s.sources[s.key(p)]; t == nil && source != "" {
+		return nil, fmt.Errorf("the tensor %s is saved as %s; before saving, call torch.nn.utils' "+
+			"prune.remove, remove_weight_norm or parametrize.remove_parametrizations", s.key(p), source)
+	}
 	if t == nil {
 		return nil, fmt.Errorf("the tensor %s is missing", s.key(p))
 	}
