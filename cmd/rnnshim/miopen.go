@@ -109,11 +109,8 @@ func (f *driverFlags) drive(cmd *cobra.Command, stages []problem.Stage, load fun
 	if !f.json {
 		progress.clear()
 		fmt.Fprintln(out, "MIOpenDriver", cmd.Name()+givenFlags(cmd))
-		if f.wall >= 2 {
-			plan.Launched = func(_ problem.Stage, iteration int, milliseconds float64) {
-				progress.clear()
-				measure.WriteLaunch(out, iteration, milliseconds)
-			}
+		if f.timed || f.wall > 0 {
+			plan.Launched = measure.TimingLines(clearing{progress, out}, f.iterations, f.wall >= 2)
 		}
 	}
 	report, err := plan.Run(instance)
@@ -132,9 +129,6 @@ func (f *driverFlags) drive(cmd *cobra.Command, stages []problem.Stage, load fun
 func (f *driverFlags) print(out io.Writer, report measure.Report) error {
 	if f.json {
 		return json.NewEncoder(out).Encode(report)
-	}
-	if f.timed || f.wall > 0 {
-		report.WriteTimes(out)
 	}
 	report.WriteChecks(out)
 	return report.WriteSummary(out)
@@ -181,4 +175,15 @@ func (p *progressLine) clear() {
 		p.activity = ""
 		fmt.Fprint(p.terminal, "\r\x1b[K")
 	}
+}
+
+// clearing is a writer that first takes the progress line off the terminal.
+type clearing struct {
+	progress *progressLine
+	out      io.Writer
+}
+
+func (c clearing) Write(text []byte) (int, error) {
+	c.progress.clear()
+	return c.out.Write(text)
 }

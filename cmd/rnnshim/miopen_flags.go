@@ -90,10 +90,10 @@ func within(flag string, value, low, high int) error {
 	return nil
 }
 
-// repeatLast extends a list to count values, as MIOpenDriver does.
-func repeatLast(flag string, list []int, count int, countFlag string) ([]int, error) {
+// atMostValues checks a list whose last value is repeated up to count, as in MIOpenDriver.
+func atMostValues(flag string, list []int, count int, countFlag string) error {
 	if len(list) > count {
-		return nil, fmt.Errorf("%s has %d values, but %s is %d", flag, len(list), countFlag, count)
+		return fmt.Errorf("%s has %d values, but %s is %d", flag, len(list), countFlag, count)
 	}
-	return slices.Concat(list, slices.Repeat(list[len(list)-1:], count-len(list))), nil
+	return nil
 }

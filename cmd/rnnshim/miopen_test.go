@@ -66,10 +66,14 @@ func TestLinesFromMIOpenLogsVerify(t *testing.T) {
 }
 
 func TestTimingLines(t *testing.T) {
-	out, err := driveLine(t, "rnn -F 2 -i 3 -w 2")
+	const launch, means = `launch#\d, host_time= [\d.]+ ms, gpu_time= [\d.]+ ms\n`, `GPU Kernel Time Elapsed: [\d.]+ ms\nWall-clock Time Elapsed: [\d.]+ ms\n`
+	out, err := driveLine(t, "rnn -F 3 -i 3 -w 2")
 	require.NoError(t, err)
-	assert.Regexp(t, `launch#2, host_time= [\d.]+ ms, gpu_time= [\d.]+ ms\n`, out)
-	assert.Regexp(t, `Backward Data RNN time results:\nGPU Kernel Time Elapsed: [\d.]+ ms\nWall-clock Time Elapsed: [\d.]+ ms\n`, out)
+	assert.Regexp(t, `\nForward RNN time results:\n(`+launch+`){3}`+means+`Backward Data RNN time results:\n(`+launch+`){3}`+means, out)
+
+	out, err = driveLine(t, "rnn -F 4 -i 3 -w 1")
+	require.NoError(t, err)
+	assert.Regexp(t, `\nBackward Weights RNN time results:\n`+means, out)
 
 	out, err = driveLine(t, "dropout -t 1")
 	require.NoError(t, err)
@@ -143,6 +147,7 @@ func TestBadLinesAreRefused(t *testing.T) {
 		"rnn -H -4":                       "-4",
 		"rnn -p 1 -W 3":                   "32",
 		"rnn -H 2000000000 -m lstm":       "overflow",
+		"rnn -k 10000000 -n 1000000":      "memory",
 		"rnn -H 1000000":                  "memory",
 		"rnn -l 2 -U 1 -P 1.5":            "1.5",
 		"rnn --clip 1":                    "LOW,HIGH",

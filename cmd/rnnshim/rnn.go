@@ -85,20 +85,17 @@ func newRNNCommand(base string) *cobra.Command {
 }
 
 func (f *rnnFlags) lengthsFromBatches() ([]int, error) {
-	batches, err := repeatLast("--batchsize", f.batches, max(f.problem.Steps, 1), "--seq_len")
-	if err != nil {
+	running := f.batches[0]
+	if err := cmp.Or(atMostValues("--batchsize", f.batches, max(f.problem.Steps, 1), "--seq_len"), within("--batchsize", running, 1, maxCount)); err != nil {
 		return nil, err
 	}
-	if err := within("--batchsize", batches[0], 1, maxCount); err != nil {
-		return nil, err
-	}
-	lengths := make([]int, batches[0])
-	for t, batch := range batches[:f.problem.Steps] {
-		if err := within(fmt.Sprintf("--batchsize at step %d", t), batch, 0, batches[max(t-1, 0)]); err != nil {
+	lengths := slices.Repeat([]int{f.problem.Steps}, running)
+	for t, batch := range f.batches {
+		if err := within(fmt.Sprintf("--batchsize at step %d", t), batch, 0, running); err != nil {
 			return nil, err
 		}
-		for b := range batch {
-			lengths[b]++
+		for ; running > batch; running-- {
+			lengths[running-1] = t
 		}
 	}
 	return lengths, nil
@@ -116,7 +113,10 @@ func (f *rnnFlags) lengthsFromList() ([]int, error) {
 			return nil, err
 		}
 	}
-	return repeatLast("--seq_len_array", f.lengths, f.batch, "--batch_size")
+	if err := atMostValues("--seq_len_array", f.lengths, f.batch, "--batch_size"); err != nil {
+		return nil, err
+	}
+	return slices.Concat(f.lengths, slices.Repeat(f.lengths[len(f.lengths)-1:], f.batch-len(f.lengths))), nil
 }
 
 // describe completes the problem from the flags that do not map straight onto it.

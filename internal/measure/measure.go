@@ -21,9 +21,9 @@ type Plan struct {
 	Limit      float64 // on problem.Difference.Max
 	// Progress, if set, is told what is about to be done.
 	Progress func(activity string)
-	// Launched, if set, is given the time of each call. The report keeps only
-	// a sum, so that memory does not grow with the iterations.
-	Launched func(stage problem.Stage, iteration int, milliseconds float64)
+	// Launched, if set, is given the time of each call, and its stage so far. The
+	// report keeps only a sum, so that memory does not grow with the iterations.
+	Launched func(stage Stage, iteration int, milliseconds float64)
 }
 
 // Report is the outcome of a plan.
@@ -148,7 +148,7 @@ func (p Plan) repeat(loaded problem.Loaded, stage *Stage) error {
 			stage.Milliseconds = total / float64(i)
 		}
 		if p.Launched != nil {
-			p.Launched(stage.Name, i, latest)
+			p.Launched(*stage, i, latest)
 		}
 	}
 	stage.GFLOPS = loaded.Operations(stage.Name) / stage.Milliseconds / 1e6

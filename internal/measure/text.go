@@ -35,27 +35,34 @@ func isDropout(stage problem.Stage) bool {
 	return stage == problem.DropoutForward || stage == problem.DropoutBackward
 }
 
-// WriteLaunch writes MIOpenDriver's line for one call. Calls are timed on the
-// host, up to the end of the device's work, so both figures are the same.
-func WriteLaunch(w io.Writer, iteration int, milliseconds float64) {
-	fmt.Fprintf(w, "launch#%d, host_time= %f ms, gpu_time= %[2]f ms\n", iteration, milliseconds)
+// TimingLines gives a [Plan.Launched] that writes MIOpenDriver's timing lines, if
+// asked with one for each call. Calls are timed on the host, up to the end of the
+// device's work, so the figures for host and GPU are the same.
+func TimingLines(w io.Writer, iterations int, eachCall bool) func(Stage, int, float64) {
+	return func(s Stage, iteration int, milliseconds float64) {
+		if iteration == 0 && !isDropout(s.Name) {
+			fmt.Fprintf(w, "%s RNN time results:\n", stageLabels[s.Name])
+		}
+		if eachCall {
+			fmt.Fprintf(w, "launch#%d, host_time= %f ms, gpu_time= %[2]f ms\n", iteration, milliseconds)
+		}
+		if iteration == iterations-1 {
+			s.writeMean(w)
+		}
+	}
 }
 
-// WriteTimes writes MIOpenDriver's timing lines.
-func (r Report) WriteTimes(w io.Writer) {
-	for _, s := range r.Stages {
-		if !isDropout(s.Name) {
-			fmt.Fprintf(w, "%s RNN time results:\nGPU Kernel Time Elapsed: %f ms\nWall-clock Time Elapsed: %[2]f ms\n",
-				stageLabels[s.Name], s.Milliseconds)
-			continue
-		}
-		wall := stageLabels[s.Name]
-		if s.Name == problem.DropoutForward {
-			wall = "Dropout"
-		}
-		fmt.Fprintf(w, "GPU Kernel Time %s. Elapsed: %f ms (average)\nWall-clock Time %s Elapsed: %[2]f ms\n",
-			stageLabels[s.Name], s.Milliseconds, wall)
+func (s Stage) writeMean(w io.Writer) {
+	if !isDropout(s.Name) {
+		fmt.Fprintf(w, "GPU Kernel Time Elapsed: %f ms\nWall-clock Time Elapsed: %[1]f ms\n", s.Milliseconds)
+		return
 	}
+	wall := stageLabels[s.Name]
+	if s.Name == problem.DropoutForward {
+		wall = "Dropout"
+	}
+	fmt.Fprintf(w, "GPU Kernel Time %s. Elapsed: %f ms (average)\nWall-clock Time %s Elapsed: %[2]f ms\n",
+		stageLabels[s.Name], s.Milliseconds, wall)
 }
 
 // WriteChecks writes MIOpenDriver's verification lines.
