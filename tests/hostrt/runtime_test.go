@@ -69,6 +69,7 @@ func TestClient(t *testing.T) {
 		}
 		assert.Empty(t, facetest.Run(t, program, "last_error"))
 		assert.Empty(t, facetest.Run(t, program, "forks"))
+		assert.Empty(t, facetest.Run(t, program, "own_names"))
 		assert.Regexp(t, `^rnnshim: the program launches a GPU kernel.*\n$`, facetest.Run(t, program, "refusals"))
 		assert.Empty(t, facetest.Run(t, "env", "RNNSHIM_MEMORY_LIMIT=4096", program, "small_device"))
 		assert.Regexp(t, `^rnnshim: .*RNNSHIM_DEVICE is "tpu".*\n$`, facetest.Run(t, "env", "RNNSHIM_DEVICE=tpu", program, "no_device"))

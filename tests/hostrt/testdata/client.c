@@ -225,6 +225,41 @@ static void forks(void) {
     OK(DeviceSynchronize());
 }
 
+#ifdef CUDA
+#undef cudaGetDeviceProperties
+cudaError_t cudaGetDeviceProperties(device_properties *properties, int device);
+
+static void own_names(void) {
+    void *pinned;
+    OK(MallocHost(&pinned, 8));
+    FAILS(InvalidValue, Free(pinned));
+    OK(FreeHost(pinned));
+
+    /* In CUDA 12 this name takes the struct of CUDA 11. */
+    const size_t written = CUDART_VERSION < 13000 ? 728 : sizeof(device_properties);
+    device_properties room[2];
+    memset(room, 'x', sizeof room);
+    EXPECT(cudaGetDeviceProperties(room, 0) == cudaSuccess && room->warpSize == 32);
+    EXPECT(((char *)room)[written - 1] == 0 && ((char *)room)[written] == 'x');
+}
+#else
+static void own_names(void) {
+    char *a, *b, *pinned;
+    OK(Init(0));
+    OK(Malloc((void **)&a, 4));
+    OK(Malloc((void **)&b, 4));
+    OK(HostMalloc((void **)&pinned, 4, hipHostMallocDefault));
+    OK(MemcpyHtoD(a, "abc", 4));
+    OK(MemcpyDtoD(b, a, 4));
+    OK(MemcpyWithStream(pinned, b, 4, hipMemcpyDeviceToHost, 0));
+    EXPECT(strcmp(pinned, "abc") == 0);
+    OK(Free(pinned));
+    FAILS(InvalidValue, HostFree(a));
+    OK(Free(a));
+    OK(Free(b));
+}
+#endif
+
 /* The tests set the environment for these two. */
 
 static void small_device(void) {
@@ -246,4 +281,4 @@ static void no_device(void) {
 }
 
 MAIN(CASE(memory), CASE(streams), CASE(device), CASE(reset), CASE(last_error), CASE(refusals), CASE(forks), CASE(small_device),
-     CASE(no_device))
+     CASE(no_device), CASE(own_names))
