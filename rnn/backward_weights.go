@@ -54,7 +54,7 @@ func (s *Snapshot) BackwardWeights(h device.Handle, args BackwardWeightsArgs) (e
 	}
 
 	c.warnUnlessStamped(backwardAt, "backward data has not run on the reserve space since it was filled, so the gradients mean nothing")
-	given, wide := c.widened(args.DWeights, c.weightTable.size)
+	given, wide := c.widened(args.DWeights, c.weightElements)
 	if c.schedule.Rows == 0 {
 		if !args.Accumulate {
 			c.backend.Fill(given, 0)
@@ -62,7 +62,7 @@ func (s *Snapshot) BackwardWeights(h device.Handle, args BackwardWeightsArgs) (e
 		return nil
 	}
 	if args.Accumulate {
-		c.loadWeights(args.DWeights, c.weightTable.size)
+		c.loadWeights(args.DWeights, c.weightElements)
 	}
 	input := c.loadRows(c.x, args.X, c.plan.x)
 	for layer := range c.Layers {

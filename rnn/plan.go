@@ -130,7 +130,7 @@ func (p *plan) layOutWorkspace(c *Config, training bool, schedule *descriptor.Sc
 		withBiases.Bias = DoubleBias
 		var table weightTable
 		table.fill(&withBiases)
-		p.weights = a.dense(1, table.size)
+		p.weights = a.dense(1, table.weightElements)
 	}
 	p.Workspace = checked.Add(a.used, cacheLine) // to align its start
 }

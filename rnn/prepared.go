@@ -83,7 +83,7 @@ func (c *Config) PrepareWeights(h device.Handle, prepared, weights device.Buffer
 func (c *call) prepareWeights(session *device.Session, prepared, weights device.Buffer) (err error) {
 	preparedBytes := c.requirePrepared(session, prepared)
 	session.Require("the weight buffer", weights, c.weightBytes(c.Type), c.Type.Size())
-	given := device.Dense(weights.Addr(), c.Type, 1, c.weightTable.size)
+	given := device.Dense(weights.Addr(), c.Type, 1, c.weightElements)
 	wide := device.Dense(prepared.Addr(), c.compute, 1, given.Cols)
 	switch {
 	case c.prepared.inOwnForm && c.Type == c.compute:

@@ -8,10 +8,10 @@ import (
 // weightTable is the one definition of both weight layouts. All sizes count
 // elements, and only the total is checked for overflow, since it bounds the rest.
 type weightTable struct {
-	layout         WeightLayout
-	directions     int
-	first, later   layerTable
-	matrices, size int
+	layout                   WeightLayout
+	directions               int
+	first, later             layerTable
+	matrices, weightElements int
 }
 
 // layerTable is one direction of a layer. A part has all its gates together, and
@@ -28,7 +28,7 @@ func (t *weightTable) fill(c *Config) {
 		t.later.fill(c, 1)
 	}
 	t.matrices = checked.Mul(t.directions, checked.Add(t.first.matrices, checked.Mul(c.Layers-1, t.later.matrices)))
-	t.size = checked.Add(t.matrices, checked.Mul(t.directions*c.Layers, t.first.biases))
+	t.weightElements = checked.Add(t.matrices, checked.Mul(t.directions*c.Layers, t.first.biases))
 }
 
 func (t *layerTable) fill(c *Config, layer int) {
@@ -53,7 +53,7 @@ func (t *layerTable) fill(c *Config, layer int) {
 }
 
 func (t *weightTable) weightBytes(dataType descriptor.DataType) int {
-	return checked.Mul(t.size, dataType.Size())
+	return checked.Mul(t.weightElements, dataType.Size())
 }
 
 // locatePart locates all of a part's gates together.
@@ -80,5 +80,5 @@ func (t *weightTable) locatePart(layer, direction int, part Part) Location {
 func (t *weightTable) dropBiases() {
 	clear(t.first.parts[InputBias:])
 	clear(t.later.parts[InputBias:])
-	t.size = t.matrices
+	t.weightElements = t.matrices
 }

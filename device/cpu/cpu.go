@@ -149,9 +149,16 @@ func (b *backend) plan(work *device.Work) int {
 	return bytes
 }
 
-func (b *backend) Write(dst device.Addr, src []byte) { copy(raw.Slice[byte](dst, len(src)), src) }
+func (b *backend) Write(dst device.Addr, src []byte) { copyStates(raw.Slice[byte](dst, len(src)), src) }
 
-func (b *backend) Read(dst []byte, src device.Addr) { copy(dst, raw.Slice[byte](src, len(dst))) }
+func (b *backend) Read(dst []byte, src device.Addr) { copyStates(dst, raw.Slice[byte](src, len(dst))) }
+
+// copyStates keeps a generator's state whole while other handles draw from it.
+func copyStates(dst, src []byte) {
+	statesMutex.Lock()
+	defer statesMutex.Unlock()
+	copy(dst, src)
+}
 
 func floatKernels(set *kernels.Set, dataType descriptor.DataType) *kernels.Float {
 	if dataType == descriptor.Float64 {

@@ -65,8 +65,7 @@ func (j *dropoutJob) reserveBlocks() {
 func (j *dropoutJob) run(w *worker) {
 	var lanes []xorwow.State
 	if j.Draw.Source == device.XORWOWFixed || j.Draw.Source == device.XORWOWEvolving {
-		lanes = raw.Slice[xorwow.State](w.scratch.Plus(dropoutLanesAt), xorwow.Lanes(j.elements))
-		j.eachLane(lanes, (*xorwow.State).Load)
+		lanes = j.loadLanes(w)
 	}
 	w.draw.SetKey(j.Draw.Key)
 	part := evenPart(j.elements, dropoutChunk, j.workers, w.index)
@@ -91,6 +90,16 @@ func (j *dropoutJob) run(w *worker) {
 	if j.Draw.Source == device.XORWOWEvolving {
 		j.eachLane(lanes, (*xorwow.State).Store)
 	}
+}
+
+func (j *dropoutJob) loadLanes(w *worker) []xorwow.State {
+	if j.Draw.Source == device.XORWOWFixed { // an evolving draw holds the lock throughout
+		statesMutex.Lock()
+		defer statesMutex.Unlock()
+	}
+	lanes := raw.Slice[xorwow.State](w.scratch.Plus(dropoutLanesAt), xorwow.Lanes(j.elements))
+	j.eachLane(lanes, (*xorwow.State).Load)
+	return lanes
 }
 
 func (j *dropoutJob) eachLane(lanes []xorwow.State, use func(*xorwow.State, []byte)) {
