@@ -11,7 +11,7 @@ import (
 // it either owns or borrows; docs/ownership.md has the rules.
 type Descriptor descriptor.ID
 
-// NoDropout, given to Set, makes the RNN own a fresh descriptor with rate 0.
+// NoDropout makes Set give the RNN a fresh descriptor with rate 0, which it owns.
 const NoDropout dropout.Descriptor = 0
 
 type object struct {
