@@ -29,6 +29,7 @@ all: library $(DRIVER)
 
 include mk/faces.mk
 include mk/interposer.mk
+include mk/vendor.mk
 include mk/cuda.mk
 include mk/cpu.mk
 
@@ -69,7 +70,7 @@ test:
 
 # The C clients again, built with AddressSanitizer and LeakSanitizer.
 test-asan:
-	$(GO) test ./tests/capi ./tests/hostrt -args -asan
+	$(GO) test ./tests/capi ./tests/hostrt ./tests/cudnn -args -asan
 
 bench: bench-c
 	$(GO) test -p 1 -run '^$$' -bench . ./...

@@ -123,7 +123,7 @@ func newDense(dataType cudnnDataType_t, format cudnnTensorFormat_t, dims []int) 
 	strides, stride := make([]int, len(dims)), 1
 	for _, axis := range innermostFirst {
 		if stride > math.MaxInt32 {
-			return nil, status.NotSupported.Errorf("the dimensions are %v, want ones whose strides fit in an int", dims)
+			return nil, status.NotSupported.Errorf("the dimensions are %v, want ones whose strides do not overflow an int", dims)
 		}
 		strides[axis] = stride
 		stride *= dims[axis]

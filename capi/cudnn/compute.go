@@ -57,7 +57,7 @@ func cudnnRNNForward(handle device.Handle, desc network, fwdMode cudnnForwardMod
 	})
 }
 
-func cudnnRNNBackwardData_v8(handle device.Handle, desc network, _ boundary.Array[int32],
+func cudnnRNNBackwardData_v8(handle device.Handle, desc network, _ boundary.Array[int32], //nolint:revive // a C name
 	yDesc descriptor.Sequence, y, dy device.Addr, xDesc descriptor.Sequence, dx device.Addr,
 	hDesc tensor, hx, dhy, dhx device.Addr, cDesc tensor, cx, dcy, dcx device.Addr,
 	weightBytes boundary.Size, weights device.Addr, workBytes boundary.Size, work device.Addr, reserveBytes boundary.Size, reserve device.Addr,
@@ -89,7 +89,7 @@ func cudnnRNNBackwardData_v8(handle device.Handle, desc network, _ boundary.Arra
 	})
 }
 
-func cudnnRNNBackwardWeights_v8(handle device.Handle, desc network, addGrad cudnnWgradMode_t, _ boundary.Array[int32],
+func cudnnRNNBackwardWeights_v8(handle device.Handle, desc network, addGrad cudnnWgradMode_t, _ boundary.Array[int32], //nolint:revive // a C name
 	xDesc descriptor.Sequence, x device.Addr, hDesc tensor, hx device.Addr, yDesc descriptor.Sequence, y device.Addr,
 	weightBytes boundary.Size, dWeights device.Addr, workBytes boundary.Size, work device.Addr, reserveBytes boundary.Size, reserve device.Addr,
 ) error {

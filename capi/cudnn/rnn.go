@@ -59,7 +59,7 @@ func cudnnDestroyRNNDescriptor(desc network) error {
 	return descriptor.Destroy(descriptor.ID(desc), descriptor.KindRNN)
 }
 
-func cudnnSetRNNDescriptor_v8(desc network, algo cudnnRNNAlgo_t, cell cudnnRNNMode_t, bias cudnnRNNBiasMode_t,
+func cudnnSetRNNDescriptor_v8(desc network, algo cudnnRNNAlgo_t, cell cudnnRNNMode_t, bias cudnnRNNBiasMode_t, //nolint:revive // a C name
 	direction cudnnDirectionMode_t, inputMode cudnnRNNInputMode_t, dataType, mathPrec cudnnDataType_t, mathType cudnnMathType_t,
 	inputSize, hiddenSize, projSize, layerCount int32, borrowed dropout.Descriptor, auxFlags uint32,
 ) error {
@@ -83,7 +83,7 @@ func cudnnSetRNNDescriptor_v8(desc network, algo cudnnRNNAlgo_t, cell cudnnRNNMo
 	})
 }
 
-func cudnnGetRNNDescriptor_v8(desc network, algo boundary.Out[cudnnRNNAlgo_t], cell boundary.Out[cudnnRNNMode_t], bias boundary.Out[cudnnRNNBiasMode_t],
+func cudnnGetRNNDescriptor_v8(desc network, algo boundary.Out[cudnnRNNAlgo_t], cell boundary.Out[cudnnRNNMode_t], bias boundary.Out[cudnnRNNBiasMode_t], //nolint:revive // a C name
 	direction boundary.Out[cudnnDirectionMode_t], inputMode boundary.Out[cudnnRNNInputMode_t], dataType, mathPrec boundary.Out[cudnnDataType_t],
 	mathType boundary.Out[cudnnMathType_t], inputSize, hiddenSize, projSize, layerCount boundary.Out[int32],
 	borrowed boundary.Out[dropout.Descriptor], auxFlags boundary.Out[uint32],
@@ -124,7 +124,7 @@ func cudnnGetRNNDescriptor_v8(desc network, algo boundary.Out[cudnnRNNAlgo_t], c
 	return nil
 }
 
-func cudnnRNNSetClip_v8(desc network, mode cudnnRNNClipMode_t, nan cudnnNanPropagation_t, low, high float64) error {
+func cudnnRNNSetClip_v8(desc network, mode cudnnRNNClipMode_t, nan cudnnNanPropagation_t, low, high float64) error { //nolint:revive // a C name
 	return desc.with(func(_ *descriptor.Tx, o *networkObject) error {
 		if !(low <= high) {
 			return status.BadParameter.Errorf("lclip is %v and rclip is %v, want the lower bound first", low, high)
@@ -137,7 +137,7 @@ func cudnnRNNSetClip_v8(desc network, mode cudnnRNNClipMode_t, nan cudnnNanPropa
 	})
 }
 
-func cudnnRNNGetClip_v8(desc network, mode boundary.Out[cudnnRNNClipMode_t], nan boundary.Out[cudnnNanPropagation_t], low, high boundary.Out[float64]) error {
+func cudnnRNNGetClip_v8(desc network, mode boundary.Out[cudnnRNNClipMode_t], nan boundary.Out[cudnnNanPropagation_t], low, high boundary.Out[float64]) error { //nolint:revive // a C name
 	s, err := desc.get()
 	if err := cmp.Or(err, mode.CheckOptional(), nan.CheckOptional(), low.CheckOptional(), high.CheckOptional()); err != nil {
 		return err
@@ -149,11 +149,11 @@ func cudnnRNNGetClip_v8(desc network, mode boundary.Out[cudnnRNNClipMode_t], nan
 	return nil
 }
 
-func cudnnRNNSetClip_v9(desc network, mode cudnnRNNClipMode_t, low, high float64) error {
+func cudnnRNNSetClip_v9(desc network, mode cudnnRNNClipMode_t, low, high float64) error { //nolint:revive // a C name
 	return cudnnRNNSetClip_v8(desc, mode, CUDNN_PROPAGATE_NAN, low, high)
 }
 
-func cudnnRNNGetClip_v9(desc network, mode boundary.Out[cudnnRNNClipMode_t], low, high boundary.Out[float64]) error {
+func cudnnRNNGetClip_v9(desc network, mode boundary.Out[cudnnRNNClipMode_t], low, high boundary.Out[float64]) error { //nolint:revive // a C name
 	return cudnnRNNGetClip_v8(desc, mode, boundary.Out[cudnnNanPropagation_t]{}, low, high)
 }
 

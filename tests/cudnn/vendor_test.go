@@ -134,7 +134,9 @@ var intended = []struct {
 	{"an int8 tensor has a reserve size", func(d trial) bool { return d.is("type", typeInt8) && d.gives("getReserve=3000", "getReserve=0") }},
 	{"more than 8 of a filter's dimensions may be requested", func(d trial) bool { return d.is("requested", 9) && d.gives("get=3000", "get=0") }},
 	{"65536 steps run", func(d trial) bool { return d.is("steps", 65536) && d.gives(notSupported, success) }},
-	{"bfloat16 runs in an RNN", func(d trial) bool { return !d.setsArray() && d.is("type", typeBFloat16) && d.gives(notSupported, success) }},
+	{"bfloat16 runs in an RNN", func(d trial) bool {
+		return !d.setsArray() && d.is("type", typeBFloat16) && d.gives(notSupported, success)
+	}},
 	{"the persistent algorithms take every setting", func(d trial) bool { return d.persistent() && d.gives(notSupported, success) }},
 	{"of two faults, the rank is reported before the type or format", func(d trial) bool { return d.is("rank", 9) && d.gives(badParam, notSupported) }},
 	{"of two faults, the bad parameter is reported before what cuDNN does not support", func(d trial) bool {

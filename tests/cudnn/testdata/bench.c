@@ -6,7 +6,7 @@
 #include "client.h"
 #include "own.h"
 
-enum { WIDTH = 8, ROUNDS = 41, REPEATS = 2000 };
+enum { WIDTH = 8, ROUNDS = 1000, REPEATS = 50 };
 
 static own_net n;
 static cudnnRNNDescriptor_t rnn;

@@ -28,6 +28,13 @@ call("GetRNNTempSpaceSizes", handle, rnn, 0, data, c.byref(work_size), None)
 Pair = c.c_float * 2
 x, y, weights = Pair(1, -2), Pair(), Pair(0.5, 0.25)
 no_states = [None] * 6
-spaces = (c.c_size_t(8), weights, work_size, c.create_string_buffer(work_size.value), c.c_size_t(0), None)
+spaces = (
+    c.c_size_t(8),
+    weights,
+    work_size,
+    c.create_string_buffer(work_size.value),
+    c.c_size_t(0),
+    None,
+)
 call("RNNForward", handle, rnn, 0, None, data, x, data, y, *no_states, *spaces)
 assert math.isclose(y[1], math.tanh(-1 + 0.25 * math.tanh(0.5)), abs_tol=1e-6), list(y)

@@ -1,0 +1,55 @@
+//go:build cgo
+
+package face_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device/cpu"
+	"github.com/rnnshim/rnnshim/dropout"
+	"github.com/rnnshim/rnnshim/internal/problem"
+	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/tests/conformance"
+	"github.com/rnnshim/rnnshim/tests/cudnn/face"
+)
+
+func fitMasks(m problem.Masks) problem.Masks {
+	return problem.Masks{Rate: float64(float32(m.Rate)), Seed: m.Seed, Generator: dropout.Philox}
+}
+
+func fitRNN(p problem.RNN) problem.RNN {
+	p.Config.WeightLayout, p.KeepPadding, p.Masks = rnn.CuDNNLayout, false, fitMasks(p.Masks)
+	if p.Layout == descriptor.Packed {
+		p.Lengths, p.Steps = slices.Sorted(slices.Values(p.Lengths)), 0
+		slices.Reverse(p.Lengths)
+		for i, length := range p.Lengths {
+			p.Lengths[i] = max(length, 1)
+		}
+	}
+	return p
+}
+
+func fitDropout(p problem.Dropout) problem.Dropout {
+	p.Masks, p.UseMask, p.ByteMask = fitMasks(p.Masks), false, false
+	return p
+}
+
+func TestConformance(t *testing.T) {
+	const noSteps = "it describes a batch of no steps, which cuDNN cannot"
+	skip := map[string]string{
+		"Pieces":       noSteps,
+		"Sizes":        noSteps,
+		"DropoutOff":   "cuDNN has no training mode that leaves dropout out",
+		"ShortBuffers": "cuDNN passes most buffers without a size",
+		"Threads":      "cuDNN has no setting for them",
+	}
+	for _, name := range []string{
+		"MixedLayouts", "StridedStates", "Overlap", "ClipNaN", "StatesKeptByTheLibrary", "WorkspaceKeptByTheHandle",
+		"MismatchedDescriptors", "WeightOffsets", "WeightConversion", "PreparedWeights",
+	} {
+		skip[name] = "it calls the Go API, whatever the face"
+	}
+	conformance.Run(t, conformance.Backend{NewHandle: cpu.NewHandle, Face: face.CuDNN{}, FitRNN: fitRNN, FitDropout: fitDropout, Skip: skip})
+}
