@@ -10,7 +10,6 @@ import (
 	"errors"
 	"runtime"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/rnnshim/rnnshim/internal/ledger"
@@ -26,9 +25,9 @@ type Call struct {
 	state *callState // nil if nothing was on when the call began
 }
 
-// callState belongs to the outermost call on a thread and those nested in it.
+// callState belongs to the outermost call on a goroutine and those nested in it.
 type callState struct {
-	thread    int
+	goroutine uintptr
 	depth     int
 	features  feature // those that were on when it began
 	site      ledger.Site
@@ -41,13 +40,13 @@ type callState struct {
 	path      string
 }
 
-// calls holds the calls in progress by thread. A call locks its goroutine to
-// the thread, which lets the hooks find it without being passed anything.
+// calls holds the calls in progress by goroutine, which lets the hooks find
+// theirs without being passed anything.
 var calls = struct {
 	sync.Mutex
-	byThread map[int]*callState
-	spare    []*callState
-}{byThread: map[int]*callState{}}
+	byGoroutine map[uintptr]*callState
+	spare       []*callState
+}{byGoroutine: map[uintptr]*callState{}}
 
 // Enter begins a call of the public Go API:
 //
@@ -90,22 +89,21 @@ func enterC(name string, frames []uintptr) *callState {
 }
 
 func enter(name string) *callState {
-	runtime.LockOSThread()
-	thread := syscall.Gettid()
+	goroutine := holdGoroutine()
 	calls.Lock()
 	defer calls.Unlock()
-	s := calls.byThread[thread]
+	s := calls.byGoroutine[goroutine]
 	if s == nil {
 		if last := len(calls.spare) - 1; last >= 0 {
 			s, calls.spare = calls.spare[last], calls.spare[:last]
 		} else {
 			s = new(callState)
 		}
-		*s = callState{thread: thread, features: feature(features.Load()), site: ledger.Site{Call: name}, warnings: s.warnings[:0]}
+		*s = callState{goroutine: goroutine, features: feature(features.Load()), site: ledger.Site{Call: name}, warnings: s.warnings[:0]}
 		if s.features&profiling != 0 {
 			s.start = time.Now()
 		}
-		calls.byThread[thread] = s
+		calls.byGoroutine[goroutine] = s
 	}
 	s.depth++
 	return s
@@ -113,13 +111,11 @@ func enter(name string) *callState {
 
 // current gives the call that this goroutine is in, or nil.
 func current() *callState {
-	// Outside a call the goroutine could move, and meet another's call.
-	runtime.LockOSThread()
-	thread := syscall.Gettid()
+	goroutine := holdGoroutine()
 	calls.Lock()
-	s := calls.byThread[thread]
+	s := calls.byGoroutine[goroutine]
 	calls.Unlock()
-	runtime.UnlockOSThread()
+	releaseGoroutine()
 	return s
 }
 
@@ -152,7 +148,7 @@ func (c Call) exit(result *error) {
 	if s == nil {
 		return
 	}
-	defer runtime.UnlockOSThread()
+	defer releaseGoroutine()
 	if s.depth--; s.depth > 0 {
 		return
 	}
@@ -166,7 +162,7 @@ func (c Call) exit(result *error) {
 		s.log(err)
 	}
 	calls.Lock()
-	delete(calls.byThread, s.thread)
+	delete(calls.byGoroutine, s.goroutine)
 	calls.spare = append(calls.spare, s)
 	calls.Unlock()
 }

@@ -139,13 +139,13 @@ func TestGoroutinesKeepTheirOwnCalls(t *testing.T) {
 		assert.Equal(t, m.Message, name)
 		assert.Equal(t, uint64(200), m.Count)
 	}
-	assert.Empty(t, calls.byThread)
+	assert.Empty(t, calls.byGoroutine)
 }
 
 func TestAPanicEndsTheCall(t *testing.T) {
 	t.Cleanup(StartTracking())
 	assert.Panics(t, func() { _ = call("f", func() error { panic("in a call") }) })
-	assert.Empty(t, calls.byThread)
+	assert.Empty(t, calls.byGoroutine)
 }
 
 func TestAnObjectIsFollowedAfterTrackingStops(t *testing.T) {
