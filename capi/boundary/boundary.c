@@ -2,7 +2,8 @@
 
 #include "boundary.h"
 
-#include <execinfo.h>
+#include "callers.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -57,30 +58,14 @@ static unsigned enter_default_float_mode(void) { return 0; }
 static void restore_float_mode(unsigned mode) { (void)mode; }
 #endif
 
-/* The number of frames above the caller's varies with inlining, forwarding and sanitizers, so it is searched for. */
-static void note_call_site(boundary_call *call, void *caller) {
-    int count = backtrace(call->storage, BOUNDARY_MAX_FRAMES);
-    int first = 0;
-    while (first < count && call->storage[first] != caller) first++;
-    if (first == count) {
-        call->storage[0] = caller;
-        first = 0;
-        count = 1;
-    }
-    call->frames = call->storage + first;
-    call->frame_count = count - first;
-}
-
 bool boundary_enter(boundary_call *call, void *caller) {
     if (forked) {
         refused_in_child = true;
         return false;
     }
     call->float_mode = enter_default_float_mode();
-    call->frames = NULL;
-    call->frame_count = 0;
     if (tracking == TRACKING_UNKNOWN) rnnshim_go_await_start();
-    if (tracking == TRACKING_ON) note_call_site(call, caller);
+    call->frame_count = tracking == TRACKING_ON ? boundary_callers(call->frames, caller) : 0;
     return true;
 }
 

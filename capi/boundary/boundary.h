@@ -8,14 +8,13 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Room for the frames that are kept, and for the library's own above them. */
-#define BOUNDARY_MAX_FRAMES 40
+/* As many as the ledger keeps. */
+#define BOUNDARY_MAX_FRAMES 32
 
 typedef struct {
-    void **frames; /* the caller's own first; none unless tracking is on */
     int32_t frame_count;
     unsigned float_mode;
-    void *storage[BOUNDARY_MAX_FRAMES];
+    void *frames[BOUNDARY_MAX_FRAMES]; /* the caller's own first; none unless tracking is on */
 } boundary_call;
 
 /* Begins a call that returns to the address caller. In a forked child it sets the message and gives false. */

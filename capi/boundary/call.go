@@ -1,5 +1,6 @@
 package boundary
 
+// #cgo LDFLAGS: -ldl
 // #include "boundary.h"
 import "C"
 
