@@ -17,6 +17,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/arrayfile"
 	"github.com/rnnshim/rnnshim/internal/trace"
@@ -150,10 +151,10 @@ func (m *Model[T]) prepare(weights device.Buffer) (err error) {
 	if err != nil {
 		return err
 	}
-	if m.weights, err = device.HostMemory().Allocate(size, "model weights"); err != nil {
+	if err := m.weights.allocate(descriptor.ID(m.network), size, "model weights"); err != nil {
 		return err
 	}
-	return m.config.PrepareWeights(handle, m.weights, weights)
+	return m.config.PrepareWeights(handle, m.weights.Buffer, weights)
 }
 
 // closeOnError frees what a failed constructor had made so far.

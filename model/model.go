@@ -24,7 +24,7 @@ type Model[T Float] struct {
 	inUse   sync.RWMutex // keeps the weights from being freed under a call
 	closed  bool
 	network rnn.Descriptor
-	weights device.Buffer // prepared
+	weights ownedBuffer // prepared
 }
 
 // Info describes the RNN as it was saved.
@@ -46,7 +46,8 @@ func (m *Model[T]) Close() (err error) {
 		return nil
 	}
 	m.closed = true
-	return errors.Join(m.network.Destroy(), device.HostMemory().Free(m.weights))
+	m.weights.free()
+	return m.network.Destroy()
 }
 
 // State is the states of a batch: [layers·directions][batch][width], as in
@@ -115,7 +116,7 @@ func (m *Model[T]) forward(handle device.Handle, args rnn.ForwardArgs) error {
 	if err := m.checkOpen(); err != nil {
 		return err
 	}
-	args.Weights, args.IsPrepared = m.weights, true
+	args.Weights, args.IsPrepared = m.weights.Buffer, true
 	return m.network.Forward(handle, args)
 }
 

@@ -154,3 +154,24 @@ func TestAFailedAllocationLeavesNothingLive(t *testing.T) {
 		require.ErrorIs(t, err, status.OutOfMemory)
 	}
 }
+
+func TestALeakedModelOrStreamIsOneFinding(t *testing.T) {
+	defer leakcheck.Track()()
+	leaked := func(since leakcheck.Checkpoint, want string) {
+		findings := since.Since().Findings
+		require.Len(t, findings, 1)
+		assert.Equal(t, want, findings[0].Message)
+		assert.Positive(t, findings[0].Bytes)
+		assert.Contains(t, findings[0].Stacks.Created[0].File, "model_test.go")
+	}
+	before := leakcheck.Mark()
+	m := load[float32](t, "encoder.lstm")
+	leaked(before, "1 model was not closed. Close it with model.Model.Close.")
+
+	before = leakcheck.Mark()
+	stream, err := m.NewStream(1)
+	require.NoError(t, err)
+	leaked(before, "1 model stream was not closed. Close it with model.Stream.Close.")
+	require.NoError(t, stream.Close())
+	assert.Empty(t, before.Since().Findings)
+}

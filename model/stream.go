@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"errors"
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
@@ -20,7 +19,7 @@ type Stream[T Float] struct {
 
 	closed bool
 	handle device.Handle
-	states device.Buffer // h, then c
+	states ownedBuffer // h, then c
 
 	args  rnn.ForwardArgs // all but x and y
 	steps int             // of the shapes in args
@@ -49,10 +48,10 @@ func (m *Model[T]) NewStream(batch int) (_ *Stream[T], err error) {
 	if s.handle, err = m.newHandle(); err != nil {
 		return nil, err
 	}
-	if s.states, err = device.HostMemory().Allocate(bytes, "stream states"); err != nil {
+	if err := s.states.allocate(descriptor.ID(s.handle), bytes, "stream states"); err != nil {
 		return nil, err
 	}
-	clear(device.View[T](s.states))
+	clear(device.View[T](s.states.Buffer))
 	s.args.HX = s.states.Slice(0, h*size)
 	if c > 0 {
 		s.args.CX = s.states.Slice(h*size, c*size)
@@ -126,7 +125,8 @@ func (s *Stream[T]) Close() (err error) {
 		return nil
 	}
 	s.closed = true
-	return errors.Join(s.handle.Destroy(), device.HostMemory().Free(s.states))
+	s.states.free()
+	return s.handle.Destroy()
 }
 
 func (s *Stream[T]) checkOpen() error {

@@ -1,0 +1,31 @@
+package model
+
+import (
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+)
+
+// ownedBuffer is host memory that counts as part of a model's descriptor or a
+// stream's handle, so that a leak of either is one finding.
+type ownedBuffer struct {
+	device.Buffer
+	slot descriptor.Slot
+}
+
+func (b *ownedBuffer) allocate(owner descriptor.ID, bytes int, label string) error {
+	block, err := device.HostMemory().NewBlock(bytes, label)
+	if err != nil {
+		return err
+	}
+	tx := descriptor.Begin()
+	defer tx.End()
+	b.slot.Own(tx, owner, descriptor.KindMemory, block)
+	b.Buffer = block.Buffer()
+	return nil
+}
+
+func (b *ownedBuffer) free() {
+	tx := descriptor.Begin()
+	defer tx.End()
+	b.slot.Clear(tx)
+}
