@@ -48,7 +48,7 @@ func TestSinceSeesATransferEvenWithoutTracking(t *testing.T) {
 	rnn.slot.Transfer(tx)
 	tx.End()
 	assert.Equal(t,
-		[]Finding{{Rule: "leak", Severity: Error, Kind: "dropout", Count: 1, Bytes: 64, Message: "1 dropout descriptor was not destroyed."}},
+		[]Finding{{Rule: "leak", Severity: Error, Kind: "dropout", Count: 1, Bytes: 64, Message: "1 dropout descriptor was not destroyed. Tracking was off when it was made, so there is no stack."}},
 		before.Since().Findings)
 
 	require.NoError(t, descriptor.Destroy(rnn.ID(), object.RNN))
@@ -133,4 +133,18 @@ func BenchmarkCreateDestroy(b *testing.B) {
 	b.Run("off", cycle)
 	defer Track()()
 	b.Run("tracking", cycle)
+}
+
+func TestTheTextKeepsALabelWholeAndExplainsAMissingStack(t *testing.T) {
+	if trace.Tracking() {
+		t.Skip("the environment turned tracking on")
+	}
+	before := Mark()
+	block, err := device.HostMemory().Allocate(8, "approx. gradient")
+	require.NoError(t, err)
+	assert.Contains(t, before.Since().String(), `
+  1 memory block ("approx. gradient") was not freed.
+  Tracking was off when it was made, so there is no stack.
+`)
+	require.NoError(t, device.HostMemory().Free(block))
 }

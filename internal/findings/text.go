@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 )
 
@@ -68,7 +69,7 @@ func (f *Finding) writeText(text *strings.Builder) {
 	if len(amounts) > 0 {
 		fmt.Fprintf(text, " (%s)", strings.Join(amounts, ", "))
 	}
-	fmt.Fprintf(text, "\n  %s\n", strings.ReplaceAll(f.Message, ". ", ".\n  "))
+	fmt.Fprintf(text, "\n  %s\n", sentenceEndOrLabel.ReplaceAllStringFunc(f.Message, breakSentence))
 	for role, frames := range f.Stacks.byRole() {
 		if len(frames) > 0 {
 			fmt.Fprintf(text, "  %s %s:\n", roleNames[role], cmp.Or(f.calls[role], "the library"))
@@ -82,6 +83,16 @@ func (f *Finding) writeText(text *strings.Builder) {
 		}
 	}
 	text.WriteString("\n")
+}
+
+// Labels are matched so that a full stop inside one is passed over.
+var sentenceEndOrLabel = regexp.MustCompile(`\. |"[^"]*"`)
+
+func breakSentence(match string) string {
+	if match == ". " {
+		return ".\n  "
+	}
+	return match
 }
 
 // String gives a form such as "make_layer at net.c:12".
