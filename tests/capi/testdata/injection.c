@@ -5,10 +5,12 @@ static network n;
 static rnnshimTensorDescriptor_t tensor;
 static void *block;
 static uint64_t saved_states[4];
+static real prepared[1 << 15];
 
 /* All that a refused call must leave alone. */
 typedef struct {
     outputs out;
+    real prepared[COUNT(prepared)];
     rnnshimDropoutConfig_t dropout;
     unsigned char states[sizeof saved_states], reserve[1 << 15];
     void *block;
@@ -18,6 +20,7 @@ typedef struct {
 static void capture(state *s) {
     memset(s, 0, sizeof *s);
     s->out = n.out;
+    memcpy(s->prepared, prepared, sizeof prepared);
     s->dropout.structSize = sizeof s->dropout;
     OK(rnnshimGetDropoutDescriptor(n.dropout, &s->dropout));
     CHECK(s->dropout.statesBytes == sizeof s->states && n.forward.reserveBytes <= sizeof s->reserve);
@@ -39,6 +42,7 @@ static int sweep(rnnshimStatus_t (*call)(void)) {
         OK(rnnshimDestroy(n.handle)); /* a new one has no scratch memory yet */
         OK(rnnshimCreate(&n.handle));
         memset(&n.out, 0x55, sizeof n.out);
+        memset(prepared, 0x55, sizeof prepared);
         capture(&before);
         memcpy(saved_states, before.states, sizeof saved_states);
 
@@ -106,8 +110,28 @@ static rnnshimStatus_t convert(void) {
     return rnnshimConvertRNNWeights(n.handle, n.rnn, n.out.dweights, RNNSHIM_WEIGHTS_MIOPEN, n.weights, RNNSHIM_WEIGHTS_CUDNN, sizeof n.weights);
 }
 
+static rnnshimStatus_t prepared_size(void) {
+    size_t bytes;
+    return rnnshimGetRNNPreparedSize(n.handle, n.rnn, &bytes);
+}
+
+/* The network's weights are long enough to be read as any narrower type. */
+static rnnshimStatus_t prepare_as(rnnshimDataType_t type) {
+    rnnshimRNNConfig_t config = network_config();
+    config.dataType = type;
+    OK(rnnshimSetRNNDescriptor(n.rnn, &config, n.dropout));
+    return rnnshimPrepareRNNWeights(n.handle, n.rnn, prepared, sizeof prepared, n.weights, sizeof n.weights);
+}
+
+static rnnshimStatus_t prepare(void) { return prepare_as(REAL_TYPE); }
+
+static rnnshimStatus_t prepare_float16(void) { return prepare_as(RNNSHIM_FLOAT16); }
+
+static rnnshimStatus_t prepare_bfloat16(void) { return prepare_as(RNNSHIM_BFLOAT16); }
+
 static void calls_that_allocate(void) {
-    rnnshimStatus_t (*const calls[])(void) = {allocate, set_philox, set_xorwow, restore, inference, training, backward_data, backward_weights};
+    rnnshimStatus_t (*const calls[])(void) = {allocate, set_philox, set_xorwow, restore, inference, training,
+                                              backward_data, backward_weights, prepare_float16, prepare_bfloat16};
     for (int i = 0; i < COUNT(calls); i++) CHECK(sweep(calls[i]) >= 1);
 }
 
@@ -115,6 +139,8 @@ static void calls_that_may_want_scratch(void) {
     sweep(dropout_forward);
     sweep(dropout_backward);
     sweep(convert);
+    sweep(prepared_size);
+    sweep(prepare);
 }
 
 /* So the sweeps above are all that are needed. */
