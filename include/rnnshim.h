@@ -472,8 +472,9 @@ typedef enum {
 rnnshimStatus_t rnnshimGetRNNTempSizes(rnnshimRNNDescriptor_t rnnDesc, rnnshimMode_t mode,
                                        rnnshimSequenceDescriptor_t xDesc, size_t *workspaceBytes, size_t *reserveBytes);
 
-/* x and y have the same lengths, and each its own layout. The states are [layers * directions][batch][width] in the
- * batch's own order, and dense if their descriptor is NULL. Only an LSTM looks at c. */
+/* x and y have the same lengths, and each its own layout. They may overlap, but backward weights needs x as it was.
+ * The states are [layers * directions][batch][width] in the batch's own order, and dense if their descriptor is NULL.
+ * Only an LSTM looks at c. */
 typedef struct {
     size_t structSize;
     rnnshimSequenceDescriptor_t xDesc;
@@ -504,7 +505,7 @@ typedef struct {
 rnnshimStatus_t rnnshimRNNForward(rnnshimHandle_t handle, rnnshimRNNDescriptor_t rnnDesc, rnnshimMode_t mode,
                                   const rnnshimRNNForwardArgs_t *args);
 
-/* Each gradient is laid out as its value is in rnnshimRNNForwardArgs_t. */
+/* Each gradient is laid out as its value is in rnnshimRNNForwardArgs_t. dx and dy may overlap. */
 typedef struct {
     size_t structSize;
     rnnshimSequenceDescriptor_t xDesc;
