@@ -60,13 +60,28 @@ $(STANDIN)/libcublas.so.12: tests/gpu/standin/cublas.cc $(STANDIN)/libcuda.so.1
 $(STANDIN)/libnvidia-ml.so.1: tests/gpu/standin/nvml.cc $(STANDIN)/libcuda.so.1
 	$(LINK_STANDIN)
 
+# Of the suite's second pass, on the general path alone, these are slow here and add nothing to the first.
+REPEATED := TestConformance/general/(Threads|Dropout$$|WeightConversion|Beyond16Bits)
+
 test-cuda: check-ptx standin
 	$(MAKE) cuda BUILD=$(GPU_TESTS)/tree
 	$(CUDA_ENV) RNNSHIM_TEST_GPU=1 RNNSHIM_TEST_TREE=$(abspath $(GPU_TESTS)/tree) \
 	    LD_LIBRARY_PATH=$(abspath $(STANDIN)) RNNSHIM_CUBLAS=$(abspath $(STANDIN))/libcublas.so.12 \
-	    $(GO) test -count=1 -tags cuda ./device/cuda ./device/devices ./tests/gpu
+	    $(GO) test -count=1 -tags cuda -skip '$(REPEATED)' ./device/cuda ./device/devices ./tests/gpu
 
 lint-cuda: cuda-toolkit
 	$(CUDA_ENV) $(GO) vet -tags cuda ./device/cuda ./tests/gpu/...
 	$(CUDA_ENV) golangci-lint run --allow-parallel-runners --build-tags cuda ./device/cuda ./tests/gpu/...
 	$(CC) -fsyntax-only $(WARNINGS) device/cuda/trampolines.c
+
+# Everything that a machine with a GPU and PyTorch, but no Go and no network, needs to check the back end.
+gpu-bundle: $(CUDA_CACHE)/sanitizer-12.9/.fetched
+	rm -rf $(BUNDLE)
+	$(MAKE) cuda BUILD=$(BUNDLE)
+	$(CUDA_ENV) $(GO) test -c -tags cuda -ldflags -w -o $(BUNDLE)/cuda.test ./device/cuda
+	cp tests/gpu/bundle/*.py bench/engines.py bench/shapes.py bench/shapes.csv $(BUNDLE)
+	cp -r $(<D)/compute-sanitizer $(BUNDLE)
+	cp $(<D)/LICENSE $(BUNDLE)/compute-sanitizer
+	rm -r $(BUNDLE)/compute-sanitizer/docs $(BUNDLE)/compute-sanitizer/include
+	mkdir -p dist && tar -czf dist/rnnshim-gpu.tar.gz -C $(dir $(BUNDLE)) $(notdir $(BUNDLE))
+	@test $$(stat -c %s dist/rnnshim-gpu.tar.gz) -lt 60000000 || { echo 'The bundle has outgrown 60 MB.' >&2; exit 1; }

@@ -28,7 +28,7 @@ type tuning struct {
 	windowBytes int
 }
 
-var defaultTuning = tuning{minSequenceSteps: 3, maxSequencesEach: 12, maxOwnProduct: 1 << 18, maxOwnDepth: 256, windowBytes: 64 << 20}
+var defaultTuning = tuning{minSequenceSteps: 3, maxSequencesEach: 12, maxOwnProduct: 1 << 16, maxOwnDepth: 96, windowBytes: 64 << 20}
 
 type backend struct {
 	gpu     *gpu

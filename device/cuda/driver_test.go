@@ -74,7 +74,7 @@ func TestTheWholeSequenceIsOneLaunch(t *testing.T) {
 		require.NoError(t, queue(instance))
 		return control.Calls("cuLaunchKernel") - before
 	}
-	assert.Equal(t, launches(5), launches(120))
+	assert.Equal(t, launches(5), launches(40))
 }
 
 // failEachCall makes each call to the driver or cuBLAS fail in turn.

@@ -1,0 +1,32 @@
+/* Uses the C API on the device that the argument names. Prints what it finds, or the status and
+ * message of the first failure. */
+#include <rnnshim.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void ok(rnnshimStatus_t status) {
+    if (status == RNNSHIM_STATUS_SUCCESS) return;
+    printf("%s: %s\n", rnnshimGetErrorString(status), rnnshimGetLastErrorMessage());
+    exit(0);
+}
+
+int main(int argc, char **argv) {
+    rnnshimHandle_t handle;
+    rnnshimDeviceInfo_t info = RNNSHIM_DEVICE_INFO_INIT;
+    void *block, *stream;
+    unsigned char bytes[2] = {0, 0};
+
+    ok(rnnshimCreateOnDevice(&handle, argc > 1 ? argv[1] : NULL));
+    ok(rnnshimSetStream(handle, (void *)2)); /* cudaStreamPerThread */
+    ok(rnnshimGetStream(handle, &stream));
+    ok(rnnshimMalloc(handle, &block, 4096, "block"));
+    ok(rnnshimMemset(handle, block, 7, 4096));
+    ok(rnnshimSynchronize(handle));
+    ok(rnnshimMemcpy(handle, bytes, block, 1));
+    ok(rnnshimGetDeviceInfo(handle, &info));
+    printf("%s \"%s\" total %lld used %lld process %lld stream %p bytes %d %d\n", info.device, info.name, (long long)info.totalBytes,
+           (long long)(info.totalBytes - info.freeBytes), (long long)info.processBytes, stream, bytes[0], bytes[1]);
+    ok(rnnshimFree(handle, block));
+    ok(rnnshimDestroy(handle));
+    return 0;
+}
