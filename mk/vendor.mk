@@ -7,7 +7,7 @@ CUDNN_PREFIX ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rnnshim/cudnn
 test-vendor: | $(CUDNN_PREFIX)/include/cudnn.h
 	CUDNN_PREFIX=$(abspath $(CUDNN_PREFIX)) $(GO) test -run 'Vendor|Real' ./tests/cudnn ./tests/interposer
 
-# Needs micromamba, and downloads about 550 MB. The dependencies serve only convolutions and GPUs.
+# Needs micromamba, and downloads about 550 MB. The descriptor calls need no more than the system's libstdc++ and zlib.
 $(CUDNN_PREFIX)/include/cudnn.h:
 	micromamba create --quiet --yes --prefix $(CUDNN_PREFIX) --override-channels --channel conda-forge --no-deps \
 	    libcudnn=9.10.2 libcudnn-dev=9.10.2 cuda-cudart=12.9 \

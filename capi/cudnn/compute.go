@@ -100,7 +100,7 @@ func cudnnRNNBackwardWeights_v8(handle device.Handle, desc network, addGrad cudn
 	if err := cmp.Or(c.begin(desc), c.describeData(xDesc, yDesc), badH, badMode, checkGiven("workSpace", work)); err != nil {
 		return err
 	}
-	if err := c.checkReread(handle, desc, y, state{"hx", hx, hShape}); err != nil {
+	if err := cmp.Or(c.checkUnusedY(), c.checkReread(handle, desc, y, state{"hx", hx, hShape})); err != nil {
 		return err
 	}
 	if addGrad == CUDNN_WGRAD_MODE_SET {

@@ -47,6 +47,17 @@ func (c *call) describeData(xDesc, yDesc descriptor.Sequence) error {
 	return nil
 }
 
+// checkUnusedY is for the call in which the library takes no y descriptor.
+func (c *call) checkUnusedY() error {
+	switch {
+	case c.y.Type != c.Config.Type || c.y.Width != c.Config.OutputSize():
+		return status.BadParameter.Errorf("the y descriptor's vectors are %d of %v, want %d of %v", c.y.Width, c.y.Type, c.Config.OutputSize(), c.Config.Type)
+	case !c.y.Schedule.Equal(&c.x.Schedule):
+		return status.BadParameter.Errorf("the y descriptor's lengths are %v, want those of x, %v", c.y.Lengths, c.x.Lengths)
+	}
+	return nil
+}
+
 // stateShape gives the shape of h or c. If the call has no buffer of that
 // shape it gives nil, and the descriptor may be NULL or unset.
 func stateShape(desc tensor, role string, buffers ...device.Addr) (*descriptor.TensorShape, error) {

@@ -116,7 +116,7 @@ cudnnStatus_t cudnnGetStream(cudnnHandle_t handle, cudaStream_t *streamId);
 
 #define CUDNN_DIM_MAX 8
 
-/* A tensor or a filter may have any of these. Computing takes FLOAT, DOUBLE, HALF or BFLOAT16. */
+/* Computing takes FLOAT, DOUBLE, HALF or BFLOAT16. A tensor may also be INT8, UINT8 or INT32, and a filter 8-bit. */
 typedef enum {
     CUDNN_DATA_FLOAT = 0,
     CUDNN_DATA_DOUBLE = 1,

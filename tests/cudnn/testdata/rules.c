@@ -163,6 +163,8 @@ static void refused_computes_write_nothing(void) {
     REFUSES(y_desc = other.y_desc, forward(&bent));
     REFUSES(work = NULL, backward_data(&bent));
     REFUSES(work = NULL, backward_weights(&bent, CUDNN_WGRAD_MODE_ADD));
+    OK(set_data(other.x_desc, (const int[]){STEPS, 1, 1}, NULL));
+    REFUSES(y_desc = other.x_desc, backward_weights(&bent, CUDNN_WGRAD_MODE_ADD));
     GIVES(BAD_PARAM, forward_as(&n, (cudnnForwardMode_t)2));
     GIVES(BAD_PARAM, backward_weights(&n, (cudnnWgradMode_t)2));
     for (int skip = 0; skip < 2; skip++) {
