@@ -4,10 +4,14 @@
 
 #include "callers.h"
 
+#include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void rnnshim_go_await_start(void);
 void rnnshim_go_finish(void);
@@ -58,8 +62,18 @@ static unsigned enter_default_float_mode(void) { return 0; }
 static void restore_float_mode(unsigned mode) { (void)mode; }
 #endif
 
+/* A child cannot record its refused calls, so it leaves the mark that internal/ledger/format.go describes. */
+static void mark_ledgers_forked(void) {
+    const char *dir = getenv("RNNSHIM_LEDGER");
+    char path[PATH_MAX];
+    if (!dir || !*dir || snprintf(path, sizeof path, "%s/forked", dir) >= (int)sizeof path) return;
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (file >= 0) close(file);
+}
+
 bool boundary_enter(boundary_call *call, void *caller) {
     if (forked) {
+        if (!refused_in_child) mark_ledgers_forked();
         refused_in_child = true;
         return false;
     }

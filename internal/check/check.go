@@ -140,6 +140,9 @@ func gather(dir string, options Options, family *family) *findings.Builder {
 	case len(paths) == 0:
 		builder.Unchecked("%s never loaded the rnnshim library, nor did any child that kept %s in its environment", program, ledger.DirVariable)
 	}
+	if ledger.RefusedInChild(dir) {
+		builder.Unchecked("a child made by fork called the library, which refused every call: call exec first, or fork before loading it")
+	}
 	for _, path := range paths {
 		l, err := ledger.Read(path)
 		if err != nil {

@@ -24,6 +24,9 @@
 //   - It stores a transferred or destroyed stack before the owner or the type.
 //   - It writes nothing in a forked child, which needs a file of its own.
 //
+// A forked child whose calls are refused says so with an empty file named
+// "forked" in the same directory.
+//
 // Sharing equal stacks and counting repeated misuse in one record only save
 // space: the report merges equal entries in any case.
 package ledger
@@ -42,6 +45,7 @@ const (
 	magic      = "RNNSHIML"
 	version    = 1
 	extension  = ".ledger"
+	forkedMark = "forked"
 	recordSize = 64
 )
 

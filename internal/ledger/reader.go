@@ -65,6 +65,12 @@ func Files(dir string) ([]string, error) {
 	return paths, err
 }
 
+// RefusedInChild reports whether a forked child has marked a directory of ledgers.
+func RefusedInChild(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, forkedMark))
+	return err == nil
+}
+
 // Read reads a ledger file.
 func Read(path string) (*Ledger, error) {
 	file, err := os.Open(path)
