@@ -116,12 +116,15 @@ func miopenRNNForwardTraining(handle device.Handle, desc rnn.Descriptor, count i
 
 // The reserve space holds what is needed of y, hx and cx.
 func miopenRNNBackwardData(handle device.Handle, desc rnn.Descriptor, count int32,
-	_ steps, _ device.Addr, dyDesc steps, dy device.Addr, dhyDesc tensorID, dhy device.Addr, dcyDesc tensorID, dcy device.Addr,
+	yDesc steps, _ device.Addr, dyDesc steps, dy device.Addr, dhyDesc tensorID, dhy device.Addr, dcyDesc tensorID, dcy device.Addr,
 	wDesc tensorID, w device.Addr, hxDesc tensorID, _ device.Addr, cxDesc tensorID, _ device.Addr,
 	dxDesc steps, dx device.Addr, dhxDesc tensorID, dhx device.Addr, dcxDesc tensorID, dcx device.Addr,
 	work device.Addr, workBytes boundary.Size, reserve device.Addr, reserveBytes boundary.Size,
 ) error {
 	n, err := stepNetwork(handle, desc, count, dxDesc)
+	if err == nil && !yDesc.IsNull() && yDesc.Addr != dyDesc.Addr {
+		_, err = n.shapeOfSteps(yDesc, count)
+	}
 	if err == nil {
 		err = n.describeSteps(dyDesc, wDesc, state{dhxDesc, "dhxDesc"},
 			state{dcxDesc, "dcxDesc"}, state{dhyDesc, "dhyDesc"}, state{dcyDesc, "dcyDesc"}, state{hxDesc, "hxDesc"}, state{cxDesc, "cxDesc"})

@@ -11,17 +11,19 @@ import (
 	"github.com/rnnshim/rnnshim/internal/trace"
 )
 
-// profile is a handle's note.
-type profile struct {
-	enabled bool
-	latest  time.Duration
+// history is a handle's note.
+type history struct {
+	profiling bool
+	latest    time.Duration
+	// The buffers of the latest backward data, while tracking is on.
+	work, reserve device.Addr
 }
 
-func editProfile(handle device.Handle, edit func(*profile)) error {
+func editHistory(handle device.Handle, edit func(*history)) error {
 	return editNote(descriptor.ID(handle), descriptor.KindHandle, edit)
 }
 
-func checkHandle(handle device.Handle) error { return editProfile(handle, func(*profile) {}) }
+func checkHandle(handle device.Handle) error { return editHistory(handle, func(*history) {}) }
 
 // checkStream refuses a stream of the stand-in runtime that has been destroyed.
 // Nothing is known of any other.
@@ -72,24 +74,24 @@ func miopenSetAllocator(handle device.Handle, allocator, _, _ device.Addr) error
 }
 
 func miopenEnableProfiling(handle device.Handle, enable bool) error {
-	return editProfile(handle, func(p *profile) { p.enabled = enable })
+	return editHistory(handle, func(h *history) { h.profiling = enable })
 }
 
 func miopenGetKernelTime(handle device.Handle, milliseconds boundary.Out[float32]) error {
 	return milliseconds.Give(func() (float32, error) {
-		p, err := readNote[profile](descriptor.ID(handle), descriptor.KindHandle)
-		return float32(p.latest.Seconds() * 1000), err
+		h, err := readNote[history](descriptor.ID(handle), descriptor.KindHandle)
+		return float32(h.latest.Seconds() * 1000), err
 	})
 }
 
 // compute makes a compute call, and times it if the handle is profiling.
 func compute(handle device.Handle, call func() error) error {
-	p, badHandle := readNote[profile](descriptor.ID(handle), descriptor.KindHandle)
+	h, badHandle := readNote[history](descriptor.ID(handle), descriptor.KindHandle)
 	stream, _ := handle.Stream() // which fails only with badHandle
 	if err := cmp.Or(badHandle, checkStream(stream)); err != nil {
 		return err
 	}
-	if !p.enabled {
+	if !h.profiling {
 		return call()
 	}
 	memory, err := handle.Memory()
@@ -104,6 +106,6 @@ func compute(handle device.Handle, call func() error) error {
 		return err
 	}
 	elapsed := time.Since(start)
-	_ = editProfile(handle, func(p *profile) { p.latest = elapsed }) // a Destroy may race with a call
+	_ = editHistory(handle, func(h *history) { h.latest = elapsed }) // a Destroy may race with a call
 	return nil
 }

@@ -65,8 +65,9 @@ func (n *network) checkStates(leading state, others ...state) error {
 	return n.checkType(leading.role, first.dataType)
 }
 
-// passes gives the layers times the directions.
-func (s *settings) passes() int { return int(s.layers) * (int(s.direction) + 1) }
+func (s *settings) directions() int { return int(s.direction) + 1 }
+
+func (s *settings) passes() int { return int(s.layers) * s.directions() }
 
 // space is the size and the place of a buffer, as the caller states them.
 type space struct {
@@ -139,13 +140,24 @@ func (n *network) backwardData(d flow, given spaces) error {
 		if err != nil {
 			return err
 		}
+		if trace.Tracking() {
+			_ = editHistory(n.handle, func(h *history) { h.work, h.reserve = given.work.addr, given.reserve.addr }) // only for a warning
+		}
 		return n.clearEmptySequences(d.hx, d.cx)
 	})
 }
 
 func (n *network) backwardWeights(x device.Addr, given spaces) error {
-	if err := cmp.Or(required("x", x), required("dw", given.weights.addr)); err != nil {
+	// The core has no use for y here, and so does not check its shape.
+	switch err := cmp.Or(required("x", x), required("dw", given.weights.addr)); {
+	case err != nil:
 		return err
+	case n.y.Width != n.directions()*int(n.hidden):
+		return badParameter("the vector width of yDesc is %d, want %d", n.y.Width, n.directions()*int(n.hidden))
+	case !n.y.Schedule.Equal(&n.x.Schedule):
+		return badParameter("the sequences of yDesc differ from those of xDesc, want the same number and lengths")
+	case trace.Tracking():
+		n.warnOfLostWorkspace(given)
 	}
 	return n.call(rnn.Training, given, func(s rnn.Snapshot) error {
 		return s.BackwardWeights(n.handle, rnn.BackwardWeightsArgs{
@@ -184,30 +196,4 @@ func (n *network) clearEmptySequences(h, c device.Addr) (err error) {
 		}
 	}
 	return nil
-}
-
-// warnOfForward reports the ways in which MIOpen's result would differ.
-func (n *network) warnOfForward(mode rnn.Mode, hx device.Addr) {
-	// Both are zero if no descriptor is borrowed.
-	masks, _ := n.borrowed.Get()
-	m, _ := maskingOf(n.borrowed)
-	trainsWithRate := mode == rnn.Training && masks.Rate > 0
-	// MIOpen has two faster paths for a plain LSTM, which differ from its general one.
-	plainLSTM := n.mode == miopenLSTM && n.direction == miopenRNNunidirection && n.input == miopenRNNlinear && n.algo == miopenRNNdefault
-	longAndDeep := plainLSTM && n.layers > 1 && n.x.Schedule.Steps() >= 32
-	fast := longAndDeep || plainLSTM && mode == rnn.Training && !trainsWithRate
-	if hx == 0 && n.bias == miopenRNNwithBias && !fast {
-		warnOfRNN(n.desc, "a NULL hx means zeros here, but MIOpen also leaves the recurrent biases out of the first step: pass zeros")
-	}
-	if !trainsWithRate || n.layers == 1 {
-		return
-	}
-	switch {
-	case m.useMask:
-		warnOfDropout(n.borrowed, "an RNN ignores use_mask here, but MIOpen reads the masks from the reserve space that it has just cleared, and drops everything")
-	case masks.States.IsNull():
-		warnOfDropout(n.borrowed, "without a states buffer the masks come from Philox here, but MIOpen refuses the call")
-	case longAndDeep:
-		warnOfDropout(n.borrowed, "MIOpen's forward pass ignores the dropout rate in a one-direction LSTM of 32 steps or more")
-	}
 }

@@ -108,7 +108,7 @@ func miopenSetRNNDescriptor(desc rnn.Descriptor, hidden, layers int32, input mio
 	return settings{hidden, layers, input, direction, mode, bias, algo, dataType, miopenRNNIONotPadded, rnn.NoDropout}.install(desc)
 }
 
-func miopenSetRNNDescriptor_V2(desc rnn.Descriptor, hidden, layers int32, borrowed dropout.Descriptor, input miopenRNNInputMode_t, direction miopenRNNDirectionMode_t, mode miopenRNNMode_t, bias miopenRNNBiasMode_t, algo miopenRNNAlgo_t, dataType miopenDataType_t) error {
+func miopenSetRNNDescriptor_V2(desc rnn.Descriptor, hidden, layers int32, borrowed dropout.Descriptor, input miopenRNNInputMode_t, direction miopenRNNDirectionMode_t, mode miopenRNNMode_t, bias miopenRNNBiasMode_t, algo miopenRNNAlgo_t, dataType miopenDataType_t) error { //nolint:revive // a C name
 	if borrowed == rnn.NoDropout {
 		warnOfRNN(desc, "a NULL dropoutDesc means no dropout here, but MIOpen then refuses to train")
 	}
@@ -119,7 +119,7 @@ func miopenGetRNNDescriptor(desc rnn.Descriptor, mode boundary.Out[miopenRNNMode
 	return miopenGetRNNDescriptor_V2(desc, hidden, layers, boundary.Out[dropout.Descriptor]{}, input, direction, mode, bias, algo, boundary.Out[miopenDataType_t]{})
 }
 
-func miopenGetRNNDescriptor_V2(desc rnn.Descriptor, hidden, layers boundary.Out[int32], dropoutDesc boundary.Out[dropout.Descriptor], input boundary.Out[miopenRNNInputMode_t], direction boundary.Out[miopenRNNDirectionMode_t], mode boundary.Out[miopenRNNMode_t], bias boundary.Out[miopenRNNBiasMode_t], algo boundary.Out[miopenRNNAlgo_t], dataType boundary.Out[miopenDataType_t]) error {
+func miopenGetRNNDescriptor_V2(desc rnn.Descriptor, hidden, layers boundary.Out[int32], dropoutDesc boundary.Out[dropout.Descriptor], input boundary.Out[miopenRNNInputMode_t], direction boundary.Out[miopenRNNDirectionMode_t], mode boundary.Out[miopenRNNMode_t], bias boundary.Out[miopenRNNBiasMode_t], algo boundary.Out[miopenRNNAlgo_t], dataType boundary.Out[miopenDataType_t]) error { //nolint:revive // a C name
 	s, err := settingsOf(desc)
 	if err := cmp.Or(err, hidden.CheckOptional(), layers.CheckOptional(), dropoutDesc.CheckOptional(), input.CheckOptional(),
 		direction.CheckOptional(), mode.CheckOptional(), bias.CheckOptional(), algo.CheckOptional(), dataType.CheckOptional()); err != nil {

@@ -92,8 +92,8 @@ static void bad_arguments(void) {
     REFUSED(STEPS, BadParm, bad.x_steps[2] = NULL);
     REFUSED(STEPS, BadParm, (bad.x_steps[3] = n.x_steps[0], bad.y_steps[3] = n.y_steps[0])); /* the batch grows */
     REFUSED(STEPS, BadParm, bad.y_steps[3] = n.y_steps[2]);
-    REFUSED(STEPS & ~WEIGHTS, BadParm, bad.y_steps[0] = n.x_steps[0]);
-    REFUSED(SEQUENCES & ~WEIGHTS, BadParm, bad.y_desc = n.x_desc);
+    REFUSED(STEPS, BadParm, bad.y_steps[0] = n.x_steps[0]);
+    REFUSED(SEQUENCES, BadParm, bad.y_desc = n.x_desc);
     REFUSED(ALL, UnknownError, bad.work_bytes -= 4);
     REFUSED(ALL, UnknownError, (bad.work = NULL, bad.work_bytes = 0));
     REFUSED(ALL & ~INFER, UnknownError, bad.reserve_bytes -= 4);
@@ -170,6 +170,15 @@ static void inference_needs_no_reserve(void) {
     network_destroy(&n);
 }
 
+static void the_workspace_carries_nothing(void) {
+    network n = network_create(LSTM), other = n;
+    other.work = new_bytes(n.work_bytes);
+    OK(steps_forward(&n)), OK(steps_data(&n)), OK(steps_weights(&other));
+    CHECK(agrees(&n, PLAIN));
+    OK(hipFree(other.work));
+    network_destroy(&n);
+}
+
 static void profiling(void) {
     network n = network_create(LSTM);
     float time = -1;
@@ -197,4 +206,4 @@ MAIN(CASE(per_step_padding_is_left_alone, "failed-call none"), CASE(the_marker_f
      CASE(stale_objects, "use-after-destroy stream,use-after-destroy tensor,wrong-kind rnn"),
      CASE(null_hx_is_zeros, "portability rnn"), CASE(null_hx_where_miopen_agrees, ""),
      CASE(a_long_lstm_keeps_its_dropout, "portability dropout"), CASE(inference_needs_no_reserve, "portability rnn"),
-     CASE(profiling, ""), CASE(the_allocator_is_not_called, "no-effect handle"))
+     CASE(the_workspace_carries_nothing, "portability rnn"), CASE(profiling, ""), CASE(the_allocator_is_not_called, "no-effect handle"))
