@@ -70,7 +70,7 @@ test:
 
 # The C clients again, built with AddressSanitizer and LeakSanitizer.
 test-asan:
-	$(GO) test ./tests/capi ./tests/hostrt ./tests/cudnn -args -asan
+	$(GO) test ./tests/capi ./tests/hostrt ./tests/cudnn ./tests/miopen -args -asan
 
 bench: bench-c
 	$(GO) test -p 1 -run '^$$' -bench . ./...
