@@ -34,6 +34,9 @@ func testPyTorch(t *testing.T, b Backend) {
 		if n.InputBias {
 			config.Bias = rnn.DoubleBias
 		}
+		if fitted := fit(b.FitRNN, problem.RNN{Config: config, Lengths: f.Lengths()}); !slices.Equal(fitted.Lengths, f.Lengths()) {
+			sortLongestFirst(f)
+		}
 		t.Run(f.Name, func(t *testing.T) {
 			expressible := false
 			for _, config.Type = range dataTypes {
@@ -53,6 +56,13 @@ func testPyTorch(t *testing.T, b Backend) {
 				t.Skip("the face cannot express this fixture")
 			}
 		})
+	}
+}
+
+// sortLongestFirst reorders a fixture's batch, for a face that takes no other order.
+func sortLongestFirst(f pytorch.Fixture) {
+	for _, batch := range [][]reference.Signals{f.In, f.DOut, f.Out, f.DIn} {
+		slices.SortStableFunc(batch, func(a, b reference.Signals) int { return len(b.Steps) - len(a.Steps) })
 	}
 }
 
