@@ -66,7 +66,7 @@ REPEATED := TestConformance/general/(Threads|Dropout$$|WeightConversion|Beyond16
 test-cuda: check-ptx standin
 	$(MAKE) cuda BUILD=$(GPU_TESTS)/tree
 	$(CUDA_ENV) RNNSHIM_TEST_GPU=1 RNNSHIM_TEST_TREE=$(abspath $(GPU_TESTS)/tree) \
-	    LD_LIBRARY_PATH=$(abspath $(STANDIN)) RNNSHIM_CUBLAS=$(abspath $(STANDIN))/libcublas.so.12 \
+	    LD_LIBRARY_PATH=$(abspath $(STANDIN)) RNNSHIM_CUBLAS= \
 	    $(GO) test -count=1 -tags cuda -skip '$(REPEATED)' ./device/cuda ./device/devices ./tests/gpu
 
 lint-cuda: cuda-toolkit

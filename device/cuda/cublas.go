@@ -48,6 +48,9 @@ var loadedBLAS lazy[*blasLibrary]
 
 func loadBLAS() (*blasLibrary, error) {
 	names := []string{"libcublas.so.13", "libcublas.so.12"}
+	if version := cu.Version(); version > 0 && version < 13000 {
+		names = names[1:] // cuBLAS 13 would load, and then refuse this driver
+	}
 	if path := os.Getenv("RNNSHIM_CUBLAS"); path != "" {
 		names = []string{path}
 	}

@@ -197,3 +197,8 @@ func TestThePathCanBeForced(t *testing.T) {
 	t.Setenv("RNNSHIM_CUDA_PATH", "fast")
 	testkit.Refused(t, testkit.Error(NewHandle(0)), status.BadParameter, `RNNSHIM_CUDA_PATH is "fast"`)
 }
+
+// The biases have more columns than the stand-in's grid sums at once.
+func TestWideBiases(t *testing.T) {
+	verify(t, open(t, 0, defaultTuning), network(rnn.LSTM, 200, 2, 2))
+}

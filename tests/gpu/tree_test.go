@@ -33,7 +33,7 @@ func built(t *testing.T, path string) string {
 // command runs on the stand-in unless the settings take that away.
 func command(settings []string, program string, args ...string) *exec.Cmd {
 	cmd := facetest.Command(program, args...)
-	cmd.Env = append(append(cmd.Env, "LD_BIND_NOW=1", "RNNSHIM_CUBLAS="+os.Getenv("RNNSHIM_CUBLAS")), settings...)
+	cmd.Env = append(append(cmd.Env, "LD_BIND_NOW=1"), settings...)
 	return cmd
 }
 

@@ -76,10 +76,11 @@ template <class T> struct Unit {
         if (a.cell == LSTM) {
             const T i = saved(0), f = saved(1), g = saved(2), o = saved(3), before = saved(4);
             const T unclipped = unclipped_state(i, f, g, before), c = clip(unclipped), t = tanh(c);
-            const T total = a.clip && c != unclipped ? T(0) : dc + dh * o * (1 - t * t);
+            const bool bites = a.clip && c != unclipped;
+            const T total = bites ? T(0) : dc + dh * o * (1 - t * t);
             dc = total * f;
             store_both(0, total * g * i * (1 - i));
-            store_both(1, total * before * f * (1 - f));
+            store_both(1, bites ? T(0) : total * before * f * (1 - f)); // before may be the NaN that was clamped
             store_both(2, total * i * (1 - g * g));
             store_both(3, dh * t * o * (1 - o));
             return 0;

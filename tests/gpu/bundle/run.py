@@ -7,6 +7,7 @@ to a file in the results directory. A step that runs out of time has failed.
 
 import argparse
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,8 +18,9 @@ from shapes import read_shapes
 
 HERE = Path(__file__).resolve().parent
 TESTS = HERE / "cuda.test"
-SANITIZER = HERE / "compute-sanitizer" / "compute-sanitizer"
-TIMED = [sys.executable, HERE / "timings.py"]
+# One that is installed is likelier to suit the driver.
+SANITIZER = shutil.which("compute-sanitizer") or HERE / "compute-sanitizer" / "compute-sanitizer"
+TIMED: list[str | Path] = [sys.executable, HERE / "timings.py"]
 # Small problems that between them reach every kernel.
 SANITIZED = (
     "TestWindows|TestWeightsBeyondTheRegisters|TestEveryProductThroughBLAS"
@@ -31,14 +33,15 @@ class Steps:
     def __init__(self, results: Path) -> None:
         self.results = results
         self.failed: list[str] = []
-        self.env = os.environ | {"RNNSHIM_TEST_GPU": "1"}
+        self.env = {**os.environ, "RNNSHIM_TEST_GPU": "1"}
 
     def run(self, name: str, seconds: int, *command: str | Path, **settings: str) -> list[str]:
         """Gives the lines of a step's standard output, even if it failed."""
         out_path, start = self.results / f"{name}.txt", time.monotonic()
         with out_path.open("w") as out, (self.results / f"{name}.errors.txt").open("w") as errors:
+            env = {**self.env, **settings}
             process = subprocess.Popen(
-                command, stdout=out, stderr=errors, env=self.env | settings, start_new_session=True
+                command, stdout=out, stderr=errors, env=env, start_new_session=True
             )
             try:
                 outcome = "passed" if process.wait(seconds) == 0 else "FAILED"

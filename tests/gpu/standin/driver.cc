@@ -72,6 +72,11 @@ CUresult cuInit(unsigned) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuDriverGetVersion(int *version) {
+    *version = CUDA_VERSION;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGetErrorName(CUresult error, const char **name) {
 #define NAMED(code) {CUDA_ERROR_##code, "CUDA_ERROR_" #code}
     static const std::map<CUresult, const char *> names = {
