@@ -12,7 +12,7 @@ import (
 func (c *call) command(forw int, dropping bool, both *states) *cmdline.Line {
 	layouts := [...]int{descriptor.Packed: 1, descriptor.TimeMajor: 2, descriptor.BatchMajor: 3}
 	biases := [...]string{DoubleBias: "1", NoBias: "0", InputBiasOnly: "input", RecurrentBiasOnly: "recurrent"}
-	line := cmdline.New("rnn_seq", c.Type)
+	line := cmdline.New("rnn", c.Type)
 	line.Add("-n %d -W %d -H %d -l %d -b %s -m %v", c.x.Batch, c.InputSize, c.HiddenSize, c.Layers, biases[c.Bias], c.Cell)
 	line.Add("-k %d -I %d -F %d", c.x.Steps, layouts[c.x.Layout], forw)
 

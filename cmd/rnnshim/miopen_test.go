@@ -152,6 +152,7 @@ func TestBadLinesAreRefused(t *testing.T) {
 		"rnn -l 2 -U 1 -P 1.5":            "1.5",
 		"rnn --clip 1":                    "LOW,HIGH",
 		"rnn --null x":                    "--null",
+		"rnn -k 3 -n 4,2 -K 1":            "both give the lengths",
 		"rnn_seq -K 11":                   "is 11, want 0 to 10",
 		"dropout -d 4,-1":                 "-1",
 		"dropout -p 2":                    "2",

@@ -50,15 +50,15 @@ func newRNNCommand(base string) *cobra.Command {
 	if bySequence {
 		flags.IntVarP(&f.batch, "batch_size", "n", 4, "sequences")
 		flags.IntVarP(&p.Steps, "seq_len", "k", 10, "greatest length")
-		flags.IntSliceVarP(&f.lengths, "seq_len_array", "K", nil, "length of each sequence; the last is repeated")
 		flags.IntVarP(&c.InputSize, "in_vec", "W", 32, "input width")
-		flags.VarP(choose(&p.Layout, layoutNames), "io_layout", "I", "1 packed, 2 time-major, 3 batch-major")
 	} else {
 		flags.IntSliceVarP(&f.batches, "batchsize", "n", []int{4}, "batch at each step; the last is repeated")
 		flags.IntVarP(&p.Steps, "seq_len", "k", 1, "steps")
 		flags.IntVarP(&c.InputSize, "in_h", "W", 32, "input width")
 		flags.VarP(choose(&f.padded, switchNames), "use_padding", "q", "time-major with padding, not packed")
 	}
+	flags.IntSliceVarP(&f.lengths, "seq_len_array", "K", nil, "length of each sequence; the last is repeated")
+	flags.VarP(choose(&p.Layout, layoutNames), "io_layout", "I", "1 packed, 2 time-major, 3 batch-major")
 	flags.IntVarP(&f.forw, "forw", "F", 0, "0 every call, or a sum of 1 forward, 2 backward data, 4 backward weights")
 	flags.VarP(choose(&p.Inference, switchNames), "fwdtype", "c", "0 training, 1 inference")
 	flags.VarP(choose(&c.Cell, cellNames), "mode", "m", "cell")
@@ -86,6 +86,13 @@ func newRNNCommand(base string) *cobra.Command {
 
 func (f *rnnFlags) lengthsFromBatches() ([]int, error) {
 	running := f.batches[0]
+	if len(f.lengths) > 0 {
+		if len(f.batches) > 1 {
+			return nil, errors.New("--seq_len_array and a list in --batchsize both give the lengths: give one number in --batchsize")
+		}
+		f.batch = running
+		return f.lengthsFromList()
+	}
 	if err := cmp.Or(atMostValues("--batchsize", f.batches, max(f.problem.Steps, 1), "--seq_len"), within("--batchsize", running, 1, maxCount)); err != nil {
 		return nil, err
 	}
