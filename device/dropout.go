@@ -85,6 +85,15 @@ type Draw struct {
 	States Addr
 	// Key and Counter are the state, for PhiloxGiven.
 	Key, Counter uint64
+	// Claim is the blocks that PhiloxStored takes for all of a call's masks.
+	Claim uint64
+}
+
+// Next gives the draw that follows this one's mask of so many elements, within
+// the same call.
+func (d Draw) Next(elements int) Draw {
+	d.Counter, d.Claim = d.Counter+PhiloxBlocks(elements), 0
+	return d
 }
 
 // DrawSource is a generator and the place of its state. docs/dropout.md defines
@@ -95,8 +104,9 @@ type DrawSource int
 const (
 	NoDraw DrawSource = iota
 	PhiloxGiven
-	// PhiloxStored has a little-endian key and counter at States. The back end
-	// advances the counter by PhiloxBlocks, atomically.
+	// PhiloxStored has a little-endian key and counter at States. With a Claim,
+	// the back end notes both and advances the counter by that, atomically. The
+	// mask starts Counter blocks after the counter that it last noted.
 	PhiloxStored
 	// XORWOWFixed leaves its states as they were; XORWOWEvolving advances them.
 	XORWOWFixed

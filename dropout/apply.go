@@ -88,7 +88,7 @@ func (d Descriptor) apply(h device.Handle, args *Args, backward bool) (err error
 		Scale: snapshot.Scale(), Mask: args.Mask.Addr(), MaskFormat: args.MaskFormat,
 	}
 	if draws {
-		op.Draw = snapshot.Draw(elements)
+		op.Draw = snapshot.Draw(1, elements)
 	}
 	backend.Dropout(op)
 	return nil

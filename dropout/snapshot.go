@@ -80,21 +80,21 @@ func (s *Snapshot) RequireStates(session *device.Session, elements int) {
 	session.Require("the states buffer", s.Config.States, xorwow.Lanes(elements)*xorwow.StateBytes, statesAlignment)
 }
 
-// Draw says where the next mask comes from. Call it only once the work has
-// begun, since it may advance the generator.
-func (s *Snapshot) Draw(elements int) device.Draw {
+// Draw says where the first of a call's masks comes from, and reserves the
+// random numbers of them all. Call it only once the work has begun.
+func (s *Snapshot) Draw(masks, elements int) device.Draw {
 	draw := device.Draw{Rate: s.Config.Rate, States: s.Config.States.Addr()}
+	blocks := uint64(masks) * device.PhiloxBlocks(elements)
 	switch {
 	case s.Config.Generator == XORWOW:
 		draw.Source = device.XORWOWFixed
 	case s.Config.Generator == XORWOWEvolving:
 		draw.Source = device.XORWOWEvolving
 	case !s.Config.States.IsNull():
-		draw.Source, draw.States = device.PhiloxStored, draw.States.Plus(philoxKeyAt)
+		draw.Source, draw.States, draw.Claim = device.PhiloxStored, draw.States.Plus(philoxKeyAt), blocks
 	case s.counter == nil: // of an empty slot, whose rate is 0
 		draw.Source = device.PhiloxGiven
 	default:
-		blocks := device.PhiloxBlocks(elements)
 		draw.Source, draw.Key, draw.Counter = device.PhiloxGiven, s.Config.Seed, s.counter.Add(blocks)-blocks
 	}
 	return draw

@@ -138,8 +138,8 @@ func TestSetLeavesARunningCallItsOwnSequence(t *testing.T) {
 	require.NoError(t, d.Set(0, dropout.Config{Rate: 0.5, Seed: 1}))
 	running := testkit.Must(d.Snapshot())
 	defer running.Release()
-	before := running.Draw(elements)
+	before := running.Draw(1, elements)
 	require.NoError(t, d.Set(0, dropout.Config{Rate: 0.5, Seed: 2}))
-	assert.Greater(t, running.Draw(elements).Counter, before.Counter)
+	assert.Greater(t, running.Draw(1, elements).Counter, before.Counter)
 	assert.Equal(t, (&reference.Philox{Seed: 2}).Draw(elements, 0.5), nextMask(t, h, d))
 }

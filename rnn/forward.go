@@ -106,6 +106,10 @@ func (s *Snapshot) Forward(h device.Handle, args ForwardArgs) (err error) {
 }
 
 func (c *call) forwardLayers(y, x device.Matrix, weights device.Addr, drops bool) {
+	var draw device.Draw
+	if drops {
+		draw = c.dropout.Draw(c.Layers-1, y.Rows*y.Cols)
+	}
 	l := device.Layer{Y: x}
 	for layer := range c.Layers {
 		c.describeLayer(&l, layer, weights)
@@ -121,7 +125,7 @@ func (c *call) forwardLayers(y, x device.Matrix, weights device.Addr, drops bool
 		c.backend.Forward(l)
 		if drops && !last {
 			op := c.boundaryDropout(layer, l.Y)
-			op.Draw = c.dropout.Draw(l.Y.Rows * l.Y.Cols)
+			op.Draw, draw = draw, draw.Next(y.Rows*y.Cols)
 			c.backend.Dropout(op)
 		}
 	}

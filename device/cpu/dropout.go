@@ -26,6 +26,7 @@ type dropoutJob struct {
 	kernels  *kernels.Set
 	elements int
 	workers  int
+	claimed  struct{ key, counter uint64 }
 }
 
 // statesMutex makes each use of a states buffer atomic. Descriptors and handles
@@ -43,7 +44,10 @@ func (b *backend) Dropout(op device.Dropout) {
 	j.workers = threadsFor(float64(j.elements)*dropoutCyclesPerElement, b.threads)
 	switch op.Draw.Source {
 	case device.PhiloxStored:
-		j.reserveBlocks()
+		if op.Draw.Claim > 0 {
+			j.claim()
+		}
+		j.Draw.Source, j.Draw.Key, j.Draw.Counter = device.PhiloxGiven, j.claimed.key, j.claimed.counter+op.Draw.Counter
 	case device.XORWOWEvolving:
 		statesMutex.Lock()
 		defer statesMutex.Unlock()
@@ -54,12 +58,12 @@ func (b *backend) Dropout(op device.Dropout) {
 	b.team.run(j, floatKernels(b.kernels, op.Src.Type), j.workers, dropoutScratchBytes)
 }
 
-func (j *dropoutJob) reserveBlocks() {
+func (j *dropoutJob) claim() {
 	statesMutex.Lock()
 	defer statesMutex.Unlock()
 	state := raw.Slice[uint64](j.Draw.States, 2)
-	j.Draw.Source, j.Draw.Key, j.Draw.Counter = device.PhiloxGiven, state[0], state[1]
-	state[1] += device.PhiloxBlocks(j.elements)
+	j.claimed.key, j.claimed.counter = state[0], state[1]
+	state[1] += j.Draw.Claim
 }
 
 func (j *dropoutJob) run(w *worker) {

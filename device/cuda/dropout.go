@@ -37,8 +37,10 @@ func (b *backend) Dropout(op device.Dropout) {
 	case device.PhiloxGiven:
 	case device.PhiloxStored:
 		a.states = address(b.scratch.reserved)
-		reserve := C.ReserveArguments{states: address(draw.States), reserved: a.states, blocks: C.uint64_t(device.PhiloxBlocks(elements))}
-		launch(b, &b.kernels.reserve, extent{blocks: 1, passes: 1, threads: 1}, &reserve)
+		if draw.Claim > 0 {
+			reserve := C.ReserveArguments{states: address(draw.States), reserved: a.states, blocks: C.uint64_t(draw.Claim)}
+			launch(b, &b.kernels.reserve, extent{blocks: 1, passes: 1, threads: 1}, &reserve)
+		}
 	case device.XORWOWFixed, device.XORWOWEvolving:
 		a.states, a.lanes, a.evolve = address(draw.States), word(xorwow.Lanes(elements)), flag(draw.Source == device.XORWOWEvolving)
 		k, e = &b.kernels.xorwowDropout, b.spread(int(a.lanes), blockThreads)

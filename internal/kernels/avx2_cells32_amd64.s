@@ -996,8 +996,10 @@ skip4:
 	JE           skip6
 	VMULPS       Y4, Y1, Y9
 	VFMADD231PS  Y2, Y0, Y9
+	VCMPPS       $0x00, Y9, Y5, Y10
+	VANDPS       Y10, Y8, Y8
 	VCMPPS       $0x00, Y9, Y5, Y5
-	VANDPS       Y5, Y8, Y8
+	VANDPS       Y5, Y4, Y4
 
 skip6:
 	VMULPS       Y1, Y8, Y5
@@ -1129,8 +1131,10 @@ skip8:
 	JE           skip10
 	VMULPS       Y4, Y1, Y9
 	VFMADD231PS  Y2, Y0, Y9
+	VCMPPS       $0x00, Y9, Y5, Y10
+	VANDPS       Y10, Y8, Y8
 	VCMPPS       $0x00, Y9, Y5, Y5
-	VANDPS       Y5, Y8, Y8
+	VANDPS       Y5, Y4, Y4
 
 skip10:
 	VMULPS       Y1, Y8, Y5

@@ -1098,8 +1098,10 @@ skip4:
 	JE           skip6
 	VMULPD       Y4, Y1, Y9
 	VFMADD231PD  Y2, Y0, Y9
+	VCMPPD       $0x00, Y9, Y5, Y10
+	VANDPS       Y10, Y8, Y8
 	VCMPPD       $0x00, Y9, Y5, Y5
-	VANDPS       Y5, Y8, Y8
+	VANDPS       Y5, Y4, Y4
 
 skip6:
 	VMULPD       Y1, Y8, Y5
@@ -1233,8 +1235,10 @@ skip8:
 	JE           skip10
 	VMULPD       Y4, Y1, Y9
 	VFMADD231PD  Y2, Y0, Y9
+	VCMPPD       $0x00, Y9, Y5, Y10
+	VANDPS       Y10, Y8, Y8
 	VCMPPD       $0x00, Y9, Y5, Y5
-	VANDPS       Y5, Y8, Y8
+	VANDPS       Y5, Y4, Y4
 
 skip10:
 	VMULPD       Y1, Y8, Y5

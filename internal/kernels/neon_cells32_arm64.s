@@ -1200,6 +1200,8 @@ skip4:
 	VFMLA V2.S4, V0.S4, V7.S4
 	WORD $0x4e27e4aa // fcmeq v10, v5, v7
 	VAND V10.B16, V9.B16, V9.B16
+	WORD $0x4e27e4aa // fcmeq v10, v5, v7
+	VAND V10.B16, V4.B16, V4.B16
 
 skip6:
 	WORD $0x6e21dd25 // fmul v5, v9, v1
@@ -1354,6 +1356,8 @@ skip9:
 	VFMLA V2.S4, V0.S4, V7.S4
 	WORD $0x4e27e4aa // fcmeq v10, v5, v7
 	VAND V10.B16, V9.B16, V9.B16
+	WORD $0x4e27e4aa // fcmeq v10, v5, v7
+	VAND V10.B16, V4.B16, V4.B16
 
 skip11:
 	WORD $0x6e21dd25 // fmul v5, v9, v1

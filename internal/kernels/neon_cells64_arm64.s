@@ -1350,6 +1350,8 @@ skip4:
 	VFMLA V2.D2, V0.D2, V7.D2
 	WORD $0x4e67e4aa // fcmeq v10, v5, v7
 	VAND V10.B16, V9.B16, V9.B16
+	WORD $0x4e67e4aa // fcmeq v10, v5, v7
+	VAND V10.B16, V4.B16, V4.B16
 
 skip6:
 	WORD $0x6e61dd25 // fmul v5, v9, v1
@@ -1514,6 +1516,8 @@ skip9:
 	VFMLA V2.D2, V0.D2, V7.D2
 	WORD $0x4e67e4aa // fcmeq v10, v5, v7
 	VAND V10.B16, V9.B16, V9.B16
+	WORD $0x4e67e4aa // fcmeq v10, v5, v7
+	VAND V10.B16, V4.B16, V4.B16
 
 skip11:
 	WORD $0x6e61dd25 // fmul v5, v9, v1

@@ -118,7 +118,7 @@ func backwardLSTM[T float](s *Step) {
 		dh, t := u.takeGradient(), tanh(c)
 		dc := *u.in(u.C) + dh*o*(1-t*t)
 		if u.Clip != NoClip && c != unclipped {
-			dc = 0
+			dc, before = 0, 0 // before may be the NaN that was clamped
 		}
 		*u.in(u.C) = dc * f
 		u.storeGates(u.DInput, dc*g*i*(1-i), dc*before*f*(1-f), dc*i*(1-g*g), dh*t*o*(1-o))

@@ -171,12 +171,7 @@ func testClipNaN(t *testing.T, b Backend) {
 		assert.Equal(t, want[problem.Y][first:], y[first:])
 
 		p.Config.Clip.ClampNaN = true
-		got := pass(t, startingAt(math.NaN()))
-		// The forget gate's gradient is a multiple of the NaN, and reaches these.
-		for _, name := range []problem.Tensor{problem.DX, problem.DHX, problem.DW} {
-			delete(got, name)
-		}
-		assertClose(t, p.Config.Type, want, got)
+		assertClose(t, p.Config.Type, want, pass(t, startingAt(math.NaN())))
 	})
 }
 

@@ -19,7 +19,7 @@ import (
 const steps, batch, width = 4, 4, 16
 
 var (
-	network = rnn.Config{Cell: rnn.Tanh, InputSize: width, HiddenSize: width, Layers: 2}
+	network = rnn.Config{Cell: rnn.Tanh, InputSize: width, HiddenSize: width, Layers: 3} // two masks a call
 	shape   = testkit.Sequences(steps, batch, width)
 )
 

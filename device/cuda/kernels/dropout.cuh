@@ -22,7 +22,7 @@ template <class T> DEVICE void apply(const DropoutArguments &a, Word element, bo
     put(a.dst.at, a.dataType, offset_of(a.dst, element), value);
 }
 
-// Takes a range of Philox's counter values for one mask, and notes the key and its start.
+// Takes a range of Philox's counter values for one call, and notes the key and its start.
 DEVICE void reserve_blocks(const ReserveArguments &a) {
     for_each(1, [&](Word) {
         at<uint64_t>(a.reserved, 0) = load_halves(a.states, 0);
@@ -69,7 +69,7 @@ template <class T> DEVICE void dropout(const DropoutArguments &a) {
         return;
     }
     constexpr int tile = 32 * BLOCK_THREADS;
-    const uint64_t key = a.states ? at<uint64_t>(a.states, 0) : a.key, counter = a.states ? at<uint64_t>(a.states, 1) : a.counter;
+    const uint64_t key = a.states ? at<uint64_t>(a.states, 0) : a.key, counter = a.counter + (a.states ? at<uint64_t>(a.states, 1) : 0);
     uint32_t *words = shared_memory<uint32_t>();
     for (Word first = Word(blockIdx.x) * tile; first < a.elements; first += Word(gridDim.x) * tile) {
         const Word word = first / 32 + threadIdx.x;

@@ -94,7 +94,11 @@ func backwardLSTM(u units) {
 	u.ifClipping(func() { u.clip(c) })
 	dh, t := takeGradient(u), tanhOf(u, c)
 	dc := u.add(u.load("C"), throughTanh(u, u.mul(dh, o), t))
-	u.ifClipping(func() { u.keepWhereEqual(dc, c, cellState(u, i, f, g, before)) })
+	u.ifClipping(func() {
+		unclipped := cellState(u, i, f, g, before)
+		u.keepWhereEqual(dc, c, unclipped)
+		u.keepWhereEqual(before, c, unclipped)
+	})
 	u.store("C", u.mul(dc, f))
 	u.storeGate(0, throughSigmoid(u, u.mul(dc, g), i), "DInput")
 	u.storeGate(1, throughSigmoid(u, u.mul(dc, before), f), "DInput")
