@@ -83,6 +83,7 @@ func (s *Snapshot) BackwardWeights(h device.Handle, args BackwardWeightsArgs) (e
 // what the part was applied to, over all rows at once.
 func (c *call) passGradients(dWeights device.Addr, input device.Matrix, layer, direction int, accumulate bool) {
 	kept := func(r region) device.Matrix { return c.inReserve(r, layer, direction) }
+	sums, summed := c.inWorkspace(c.plan.biasSums), device.Matrix{}
 	for part, factors := range [partCount]struct{ dResult, operand device.Matrix }{
 		InputMatrix:      {kept(c.plan.dInput), input},
 		RecurrentMatrix:  {kept(c.plan.dRecurrent), kept(c.plan.previous)},
@@ -95,10 +96,16 @@ func (c *call) passGradients(dWeights device.Addr, input device.Matrix, layer, d
 		case Part(part) < InputBias:
 			c.backend.MatMul(device.Product{C: gradient, A: factors.dResult, TransposeA: true, B: factors.operand, Accumulate: accumulate})
 		default:
-			if !accumulate {
-				c.backend.Fill(gradient, 0)
+			if summed != factors.dResult { // but for a GRU, both biases have the same gradient
+				summed = factors.dResult
+				c.backend.Fill(sums, 0)
+				c.backend.Add(sums, summed)
 			}
-			c.backend.Add(gradient, factors.dResult)
+			if accumulate {
+				c.backend.Add(gradient, sums)
+			} else {
+				c.backend.Copy(gradient, sums)
+			}
 		}
 	}
 }

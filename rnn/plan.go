@@ -69,6 +69,7 @@ type plan struct {
 	between     [2]region // what passes between layers, in turn; in training, the gradients
 	h, c        region    // states of every layer and direction, by rank
 	unprojected region
+	biasSums    region
 	weights     region // 16-bit weights or their gradients, widened
 
 	// In the reserve space, after the header, for each layer and direction:
@@ -124,6 +125,9 @@ func (p *plan) layOutWorkspace(c *Config, training bool, schedule *descriptor.Sc
 	}
 	if c.projects() && !training {
 		p.unprojected = a.dense(checked.Mul(c.Directions(), schedule.Batch), c.HiddenSize)
+	}
+	if training {
+		p.biasSums = a.dense(1, c.Cell.Gates()*c.HiddenSize)
 	}
 	if c.Type != c.Type.Compute() {
 		withBiases := *c

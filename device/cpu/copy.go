@@ -124,14 +124,6 @@ func (b *backend) Copy(dst, src device.Matrix) {
 	}
 }
 
-func (b *backend) Add(dst, src device.Matrix) {
-	sums := operandOf(dst)
-	if dst.Rows == 1 {
-		sums.Pitch = 0
-	}
-	b.team.caller(floatKernels(b.kernels, dst.Type)).addRows(sums, operandOf(src), src.Rows, src.Cols)
-}
-
 func (b *backend) Gather(rows device.Matrix, grid device.Grid) {
 	eachVector(&grid, false, func(v vector, row int) { b.convert(rowOf(rows, row), v, rows.Cols) })
 }

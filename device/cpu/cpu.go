@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/checked"
@@ -54,6 +56,8 @@ type backend struct {
 	restore threadState
 	filling [1]float32 // a value on its way to another type
 
+	_ cpu.CacheLinePad // helpers read what follows
+
 	// The first layer's and the others'. They are kept, since a stream makes the
 	// same call again and again.
 	plans [2]layerPlan
@@ -61,6 +65,7 @@ type backend struct {
 	forward  forwardJob
 	backward backwardJob
 	matMul   matMulJob
+	add      addJob
 	dropout  dropoutJob
 }
 
@@ -80,10 +85,12 @@ type layerJob struct {
 }
 
 func (b *backend) setUp(j *layerJob, layer *device.Layer) {
-	j.layer, j.layerPlan = *layer, &b.plans[0]
-	if j.shape != layer.Shape {
-		j.layerPlan = &b.plans[1]
+	plan := &b.plans[0]
+	if plan.shape != layer.Shape {
+		plan = &b.plans[1]
 	}
+	update(&j.layer, layer)
+	update(&j.layerPlan, &plan)
 }
 
 func newBackend(set *kernels.Set) *backend {
@@ -106,7 +113,7 @@ func (b *backend) Begin(work device.Work) error {
 	if err != nil {
 		return err
 	}
-	b.team.scratch = scratch
+	update(&b.team.scratch, &scratch)
 	callers.Add(1)
 	b.restore = enterThreadState()
 	return nil

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"slices"
+
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/kernels"
@@ -54,6 +56,7 @@ func (b *backend) Forward(layer device.Layer) {
 	j := &b.forward
 	b.setUp(&j.layerJob, &layer)
 	b.team.run(j, floatKernels(b.kernels, layer.Type), j.split.workers(), j.forward.bytes)
+	storeFinalStates(&j.layer)
 }
 
 func (j *forwardJob) run(w *worker) {
@@ -64,7 +67,6 @@ func (j *forwardJob) run(w *worker) {
 		for place := range f.Schedule.Runs {
 			f.advance(f.runAt(place, f.reverse))
 		}
-		f.storeFinalStates()
 	}
 }
 
@@ -131,6 +133,9 @@ func (f *forwardPass) step(inputSums operand, row int, ranks span) {
 	// Weights too large for the cache are walked back and forth, so that each
 	// step starts on those that the last one left there.
 	f.backAndForth = !f.backAndForth
+	if f.lastActive > 0 {
+		f.meet() // for the h of the step before
+	}
 	going, starting := ranks.below(f.lastActive), ranks.from(f.lastActive)
 	if going.count() > 0 {
 		f.cells(inputSums, f.y.At(f.lastRow+going.first, 0), row, going)
@@ -138,12 +143,11 @@ func (f *forwardPass) step(inputSums operand, row int, ranks span) {
 	if starting.count() > 0 {
 		f.cells(inputSums.At(going.count(), 0), f.at(&f.H, starting.first, 0), row, starting)
 	}
-	f.meet()
 	if f.Projects() {
+		f.meet()
 		projection, projected := &f.weights[projectionSide], f.w.area(f.plan.projected)
 		projection.apply(f.w, projected, f.cellOutput(row, ranks.first), ranks.count(), span{0, projection.groups(f.w)})
 		copyRows(f.y.At(row+ranks.first, f.outputs.first*f.size), projected, ranks.count(), f.outputs.count()*f.size)
-		f.meet()
 	}
 }
 
@@ -166,9 +170,9 @@ func (f *forwardPass) cells(inputSums, h operand, row int, ranks span) {
 	}
 	recurrent := &f.weights[recurrentSide]
 	groups, width := recurrent.groups(w), f.plan.sliceGroups
-	slices := (groups + width - 1) / width
-	for place := range slices {
-		first := inOrder(place, slices, f.backAndForth) * width
+	count := (groups + width - 1) / width
+	for place := range count {
+		first := inOrder(place, count, f.backAndForth) * width
 		recurrent.apply(w, sums, h, ranks.count(), span{first, min(first+width, groups)})
 
 		unit := f.units.first + first*w.float.Lanes
@@ -180,20 +184,19 @@ func (f *forwardPass) cells(inputSums, h operand, row int, ranks span) {
 	}
 }
 
-// storeFinalStates copies each sequence's last h from y. The last barrier has
-// seen to it that no worker still reads the initial states.
-func (f *forwardPass) storeFinalStates() {
-	store := func(row int, ranks span) {
-		copyRows(f.at(&f.H, ranks.first, f.outputs.first), f.y.At(row+ranks.first, f.outputs.first*f.size), ranks.count(), f.outputs.count()*f.size)
-	}
-	if f.reverse {
-		store(0, f.ranks)
-		return
+// storeFinalStates copies each sequence's last h from y, once no worker reads the
+// initial states any more.
+func storeFinalStates(l *device.Layer) {
+	runs, bytes := l.Schedule.Runs, l.Output*l.Type.Size()
+	store := func(direction, row int, ranks span) {
+		copyRows(operandOf(l.Passes[direction].H).At(ranks.first, 0), operandOf(l.Y).At(row+ranks.first, direction*bytes), ranks.count(), bytes)
 	}
 	longer := 0 // sequences that outlast the run
-	for place := range f.Schedule.Runs {
-		run := f.runAt(place, true)
-		store(run.FirstRow+(run.Steps-1)*run.Active, f.ranks.below(run.Active).from(longer))
+	for _, run := range slices.Backward(runs) {
+		store(0, run.FirstRow+(run.Steps-1)*run.Active, span{longer, run.Active})
 		longer = run.Active
+	}
+	if l.Directions == 2 {
+		store(1, 0, span{0, runs[0].Active})
 	}
 }

@@ -41,9 +41,9 @@ func (s *signal) raise() {
 	}
 }
 
-// await returns once the count has passed seen.
-func (s *signal) await(seen uint64, spin bool) {
-	if spin && s.spin(seen) {
+// await returns once the count has reached a target.
+func (s *signal) await(target uint64, spin bool) {
+	if spin && s.spin(target) {
 		return
 	}
 	s.mutex.Lock()
@@ -53,17 +53,17 @@ func (s *signal) await(seen uint64, spin bool) {
 	}
 	s.sleepers.Add(1)
 	defer s.sleepers.Add(-1)
-	for s.count() == seen {
+	for s.count() < target {
 		s.wake.Wait()
 	}
 }
 
-func (s *signal) spin(seen uint64) (raised bool) {
+func (s *signal) spin(target uint64) (raised bool) {
 	const looksPerClock = 32
 	var began time.Time
 	for {
 		for range looksPerClock {
-			if s.count() != seen {
+			if s.count() >= target {
 				return true
 			}
 			kernels.Pause()

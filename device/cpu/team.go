@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
@@ -22,14 +24,14 @@ type worker struct {
 	index   int
 	scratch device.Addr
 	float   *kernels.Float
+	start   signal
 
 	product kernels.Product
 	block   kernels.Block
 	step    kernels.Step
 	span    kernels.Span
 	draw    kernels.Draw
-
-	start signal
+	_       cpu.CacheLinePad
 }
 
 // team is the calling thread and its helpers, which start when first needed.
@@ -40,13 +42,22 @@ type team struct {
 
 	job     job // nil dismisses the helpers
 	size    int
-	working atomic.Int32
-	done    signal
-
-	arrived atomic.Int32
-	passed  signal
 	aborted atomic.Bool
 	failure any // the first panic
+
+	_         cpu.CacheLinePad
+	jobsGiven uint64 // to helpers, each of which then raises done
+	done      signal
+	arrived   atomic.Int32
+	passed    signal
+}
+
+// update writes only a change, so that what the helpers have in their caches
+// stays valid from one small job to the next.
+func update[T comparable](field, value *T) {
+	if *field != *value {
+		*field = *value
+	}
 }
 
 func newTeam(processors int) *team {
@@ -69,21 +80,23 @@ func (t *team) run(j job, float *kernels.Float, size, scratchBytes int) {
 		t.workers = append(t.workers, helper)
 		go helper.serve()
 	}
-	t.job, t.size = j, size
+	update(&t.job, &j)
+	update(&t.size, &size)
 	for i, w := range t.workers[:size] {
-		w.float, w.scratch = float, t.scratch.Plus(i*scratchBytes)
+		scratch := t.scratch.Plus(i * scratchBytes)
+		update(&w.float, &float)
+		update(&w.scratch, &scratch)
 	}
 	if size == 1 {
 		j.run(t.workers[0])
 		return
 	}
-	finished := t.done.count()
-	t.working.Store(int32(size - 1))
+	t.jobsGiven += uint64(size - 1)
 	for _, helper := range t.workers[1:size] {
 		helper.start.raise()
 	}
 	t.workers[0].work()
-	t.done.await(finished, t.spins())
+	t.done.await(t.jobsGiven, t.spins())
 	if failure := t.failure; failure != nil {
 		t.failure = nil
 		t.aborted.Store(false)
@@ -98,7 +111,7 @@ func (t *team) spins() bool { return t.size <= t.processors }
 
 func (w *worker) serve() {
 	t, spin := w.team, false
-	for jobs := uint64(0); ; jobs++ {
+	for jobs := uint64(1); ; jobs++ {
 		w.start.await(jobs, spin)
 		if t.job == nil {
 			return
@@ -107,9 +120,7 @@ func (w *worker) serve() {
 		w.work()
 		state.leave()
 		spin = t.spins()
-		if t.working.Add(-1) == 0 {
-			t.done.raise()
-		}
+		t.done.raise()
 	}
 }
 
@@ -143,7 +154,7 @@ func (w *worker) barrier() {
 		t.arrived.Store(0)
 		t.passed.raise()
 	default:
-		t.passed.await(passed, t.spins())
+		t.passed.await(passed+1, t.spins())
 	}
 	if t.aborted.Load() {
 		panic(errAborted)
