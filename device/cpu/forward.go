@@ -116,14 +116,14 @@ func (f *forwardPass) sumInputs(sums, x operand, steps, rows, active int) {
 	groups := span{0, input.groups(f.w)}
 	switch {
 	case rows == active:
-		input.apply(f.w, sums, x, steps*rows, groups)
+		input.apply(f.w, sums, x, steps*rows, groups, 0)
 	case rows >= steps:
 		for step := range steps {
-			input.apply(f.w, sums.At(step*rows, 0), x.At(step*active, 0), rows, groups)
+			input.apply(f.w, sums.At(step*rows, 0), x.At(step*active, 0), rows, groups, 0)
 		}
 	default:
 		for row := range rows {
-			input.apply(f.w, operand{Addr: sums.At(row, 0).Addr, Pitch: rows * sums.Pitch}, operand{Addr: x.At(row, 0).Addr, Pitch: active * x.Pitch}, steps, groups)
+			input.apply(f.w, operand{Addr: sums.At(row, 0).Addr, Pitch: rows * sums.Pitch}, operand{Addr: x.At(row, 0).Addr, Pitch: active * x.Pitch}, steps, groups, 0)
 		}
 	}
 }
@@ -146,7 +146,7 @@ func (f *forwardPass) step(inputSums operand, row int, ranks span) {
 	if f.Projects() {
 		f.meet()
 		projection, projected := &f.weights[projectionSide], f.w.area(f.plan.projected)
-		projection.apply(f.w, projected, f.cellOutput(row, ranks.first), ranks.count(), span{0, projection.groups(f.w)})
+		projection.apply(f.w, projected, f.cellOutput(row, ranks.first), ranks.count(), span{0, projection.groups(f.w)}, 0)
 		copyRows(f.y.At(row+ranks.first, f.outputs.first*f.size), projected, ranks.count(), f.outputs.count()*f.size)
 	}
 }
@@ -173,7 +173,7 @@ func (f *forwardPass) cells(inputSums, h operand, row int, ranks span) {
 	count := (groups + width - 1) / width
 	for place := range count {
 		first := inOrder(place, count, f.backAndForth) * width
-		recurrent.apply(w, sums, h, ranks.count(), span{first, min(first+width, groups)})
+		recurrent.apply(w, sums, h, ranks.count(), span{first, min(first+width, groups)}, inOrder(min(place+1, count-1), count, f.backAndForth)*width)
 
 		unit := f.units.first + first*w.float.Lanes
 		args.Rows, args.Units = ranks.count(), min(width*w.float.Lanes, f.units.end-unit)

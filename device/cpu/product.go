@@ -16,6 +16,7 @@ const (
 type packedProduct struct {
 	c, init, a, b       operand
 	rows, panels, depth int
+	nextPanel           int  // of b, at which the next product is likely to start
 	aInStrips           bool // a comes from packStrips
 }
 
@@ -29,7 +30,14 @@ func (w *worker) multiply(p *packedProduct) {
 	init := p.init
 	for k := 0; k < p.depth; k += depthBlock {
 		for panel := 0; panel < p.panels; panel += panelBlock {
-			for row, rows := 0, 0; row < p.rows; row += rows {
+			// While the tiles pass over one block of b, each fetches a part of the next.
+			b, next := p.b.At(panel, k*kernels.PanelBytes), p.b.At(p.nextPanel, 0)
+			if panel+panelBlock < p.panels {
+				next = b.At(panelBlock, 0)
+			} else if k+depthBlock < p.depth {
+				next = p.b.At(0, (k+depthBlock)*kernels.PanelBytes)
+			}
+			for tile, row, rows := 0, 0, 0; row < p.rows; tile, row = tile+1, row+rows {
 				rows = tileHeight(p.rows-row, p.aInStrips)
 				args := &w.product
 				args.C, args.Init = p.c.At(row, panel*kernels.PanelBytes), init.At(row, panel*kernels.PanelBytes)
@@ -38,7 +46,10 @@ func (w *worker) multiply(p *packedProduct) {
 					args.AStep = kernels.TileRows * size
 					args.A = operand{Addr: p.a.At(row/kernels.TileRows, k*args.AStep).Addr, Pitch: size}
 				}
-				args.B, args.Depth = p.b.At(panel, k*kernels.PanelBytes), min(depthBlock, p.depth-k)
+				args.B, args.Depth, args.Ahead = b, min(depthBlock, p.depth-k), 0
+				if tile > 0 && tile <= 4 {
+					args.Ahead = int(next.Addr-b.Addr) + (tile-1)*kernels.PanelBytes
+				}
 				w.tiles(rows, min(panelBlock, p.panels-panel))
 			}
 		}

@@ -134,12 +134,12 @@ func (m *weights) eachPanel(w *worker, groups span, use func(panel int, rows spa
 }
 
 // apply writes the sums of some groups, from the start of each row of dst.
-func (m *weights) apply(w *worker, dst, x operand, rows int, groups span) {
+func (m *weights) apply(w *worker, dst, x operand, rows int, groups span, nextGroup int) {
 	firstPanel, panels := groups.first*len(m.gates), groups.count()*len(m.gates)
 	bias := m.bias.At(0, firstPanel*kernels.PanelBytes)
 	switch {
 	case m.packed.Addr != 0:
-		w.multiply(&packedProduct{c: dst, init: bias, a: x, b: m.packed.At(firstPanel, 0), rows: rows, panels: panels, depth: m.depth})
+		w.multiply(&packedProduct{c: dst, init: bias, a: x, b: m.packed.At(firstPanel, 0), rows: rows, panels: panels, depth: m.depth, nextPanel: (nextGroup - groups.first) * len(m.gates)})
 	case m.depth > 0:
 		units := span{m.units.first + groups.first*w.float.Lanes, m.units.first + groups.end*w.float.Lanes}.below(m.units.end)
 		for gate, place := range m.gates {

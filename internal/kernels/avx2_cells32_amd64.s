@@ -4,7 +4,7 @@
 #include "textflag.h"
 
 // func forwardReLUFloat32(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·forwardReLUFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -15,24 +15,25 @@ repeat1:
 	JL   skip2
 
 consume3:
-	MOVQ    DX, BX
-	ANDQ    $-64, BX
-	IMUL3Q  $+0, BX, BX
-	ADDQ    DX, BX
-	MOVQ    Step_Input+Operand_Addr+0(AX), SI
-	MOVQ    Step_Recurrent+Operand_Addr+0(AX), DI
-	VMOVUPS (SI)(BX*1), Y0
-	VMOVUPS (DI)(BX*1), Y1
-	VADDPS  Y1, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VMAXPS  Y0, Y1, Y0
-	MOVQ    Step_H+Operand_Addr+0(AX), BX
-	VMOVUPS Y0, (BX)(DX*1)
-	CMPQ    Step_Saved+Operand_Addr+0(AX), $+0
-	JE      skip4
-	MOVQ    Step_Saved+Operand_Addr+0(AX), BX
-	VMOVUPS Y0, (BX)(DX*1)
-	ADDQ    Step_Plane+0(AX), BX
+	MOVQ       DX, BX
+	ANDQ       $-64, BX
+	IMUL3Q     $+0, BX, BX
+	ADDQ       DX, BX
+	MOVQ       Step_Input+Operand_Addr+0(AX), SI
+	MOVQ       Step_Recurrent+Operand_Addr+0(AX), DI
+	VMOVUPS    (SI)(BX*1), Y0
+	VMOVUPS    (DI)(BX*1), Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VMAXPS     Y0, Y1, Y0
+	MOVQ       Step_H+Operand_Addr+0(AX), BX
+	VMOVUPS    Y0, (BX)(DX*1)
+	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
+	JE         skip4
+	MOVQ       Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1 256(BX)(DX*1)
+	VMOVUPS    Y0, (BX)(DX*1)
+	ADDQ       Step_Plane+0(AX), BX
 
 skip4:
 	ADDQ $+32, DX
@@ -64,6 +65,7 @@ skip2:
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip6
 	MOVQ       Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1 256(BX)(DX*1)
 	VMOVUPS    (CX), Y1
 	VMASKMOVPS Y0, Y1, (BX)(DX*1)
 	ADDQ       Step_Plane+0(AX), BX
@@ -190,7 +192,7 @@ skip5:
 	RET
 
 // func forwardTanhFloat32(args *byte)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·forwardTanhFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -238,6 +240,7 @@ consume3:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y0, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
 
@@ -292,6 +295,7 @@ skip2:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip6
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   Y0, Y1, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
@@ -492,7 +496,7 @@ skip5:
 	RET
 
 // func forwardLSTMFloat32(args *byte)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·forwardLSTMFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -621,14 +625,19 @@ consume3:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y0, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y1, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y2, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y3, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y4, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
 
@@ -654,38 +663,14 @@ skip6:
 	VMOVAPS      Y0, Y1
 
 skip5:
-	MOVQ         Step_C+Operand_Addr+0(AX), BX
-	VMOVUPS      Y1, (BX)(DX*1)
-	VMULPS       constant1<>+0(SB), Y1, Y0
-	VMOVUPS      constant2<>+0(SB), Y1
-	VMINPS       Y0, Y1, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
-	VMAXPS       Y0, Y1, Y0
-	VMOVUPS      constant4<>+0(SB), Y1
-	VFMADD231PS  constant5<>+0(SB), Y0, Y1
-	VSUBPS       constant4<>+0(SB), Y1, Y2
-	VFNMADD231PS constant6<>+0(SB), Y2, Y0
-	VFNMADD231PS constant7<>+0(SB), Y2, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMOVUPS      constant8<>+0(SB), Y2
-	VFMADD213PS  constant9<>+0(SB), Y0, Y2
-	VFMADD213PS  constant10<>+0(SB), Y0, Y2
-	VFMADD213PS  constant11<>+0(SB), Y0, Y2
-	VFMADD213PS  constant12<>+0(SB), Y0, Y2
-	VFMADD213PS  constant13<>+0(SB), Y0, Y2
-	VFMADD213PS  constant14<>+0(SB), Y0, Y2
-	VMULPS       Y1, Y0, Y0
-	VSUBPS       constant14<>+0(SB), Y1, Y1
-	VFMADD213PS  Y1, Y0, Y2
-	VADDPS       constant1<>+0(SB), Y2, Y0
-	VDIVPS       Y0, Y2, Y0
-	VMULPS       Y0, Y3, Y0
-	MOVQ         Step_H+Operand_Addr+0(AX), BX
-	VMOVUPS      Y0, (BX)(DX*1)
-	ADDQ         $+32, DX
-	SUBQ         $+8, CX
-	CMPQ         CX, $+8
-	JGE          consume3
+	MOVQ    Step_C+Operand_Addr+0(AX), BX
+	VMOVUPS Y1, (BX)(DX*1)
+	MOVQ    Step_H+Operand_Addr+0(AX), BX
+	VMOVUPS Y3, (BX)(DX*1)
+	ADDQ    $+32, DX
+	SUBQ    $+8, CX
+	CMPQ    CX, $+8
+	JGE     consume3
 
 skip2:
 	CMPQ         CX, $+0
@@ -813,18 +798,23 @@ skip2:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip8
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y5
 	VMASKMOVPS   Y0, Y5, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y5
 	VMASKMOVPS   Y1, Y5, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y5
 	VMASKMOVPS   Y2, Y5, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y5
 	VMASKMOVPS   Y3, Y5, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y5
 	VMASKMOVPS   Y4, Y5, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
@@ -851,10 +841,23 @@ skip10:
 	VMOVAPS      Y0, Y1
 
 skip9:
+	MOVQ       Step_C+Operand_Addr+0(AX), BX
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y1, Y0, (BX)(DX*1)
+	MOVQ       Step_H+Operand_Addr+0(AX), BX
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y3, Y0, (BX)(DX*1)
+
+skip7:
+	MOVQ Step_Units+0(AX), CX
+	MOVQ $+0, DX
+	CMPQ CX, $+8
+	JL   skip11
+
+consume12:
 	MOVQ         Step_C+Operand_Addr+0(AX), BX
-	VMOVUPS      (CX), Y0
-	VMASKMOVPS   Y1, Y0, (BX)(DX*1)
-	VMULPS       constant1<>+0(SB), Y1, Y0
+	VMOVUPS      (BX)(DX*1), Y0
+	VMULPS       constant1<>+0(SB), Y0, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VMOVUPS      constant3<>+0(SB), Y1
@@ -877,12 +880,58 @@ skip9:
 	VFMADD213PS  Y1, Y0, Y2
 	VADDPS       constant1<>+0(SB), Y2, Y0
 	VDIVPS       Y0, Y2, Y0
-	VMULPS       Y0, Y3, Y0
+	MOVQ         Step_H+Operand_Addr+0(AX), BX
+	VMOVUPS      (BX)(DX*1), Y1
+	VMULPS       Y1, Y0, Y0
+	MOVQ         Step_H+Operand_Addr+0(AX), BX
+	VMOVUPS      Y0, (BX)(DX*1)
+	ADDQ         $+32, DX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+8
+	JGE          consume12
+
+skip11:
+	CMPQ         CX, $+0
+	JE           skip13
+	MOVQ         CX, BX
+	LEAQ         constant0<>+32(SB), CX
+	NEGQ         BX
+	LEAQ         (CX)(BX*4), CX
+	MOVQ         Step_C+Operand_Addr+0(AX), BX
+	VMOVUPS      (CX), Y0
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VMULPS       constant1<>+0(SB), Y0, Y0
+	VMOVUPS      constant2<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      constant3<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      constant4<>+0(SB), Y1
+	VFMADD231PS  constant5<>+0(SB), Y0, Y1
+	VSUBPS       constant4<>+0(SB), Y1, Y2
+	VFNMADD231PS constant6<>+0(SB), Y2, Y0
+	VFNMADD231PS constant7<>+0(SB), Y2, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VMOVUPS      constant8<>+0(SB), Y2
+	VFMADD213PS  constant9<>+0(SB), Y0, Y2
+	VFMADD213PS  constant10<>+0(SB), Y0, Y2
+	VFMADD213PS  constant11<>+0(SB), Y0, Y2
+	VFMADD213PS  constant12<>+0(SB), Y0, Y2
+	VFMADD213PS  constant13<>+0(SB), Y0, Y2
+	VFMADD213PS  constant14<>+0(SB), Y0, Y2
+	VMULPS       Y1, Y0, Y0
+	VSUBPS       constant14<>+0(SB), Y1, Y1
+	VFMADD213PS  Y1, Y0, Y2
+	VADDPS       constant1<>+0(SB), Y2, Y0
+	VDIVPS       Y0, Y2, Y0
+	MOVQ         Step_H+Operand_Addr+0(AX), BX
+	VMOVUPS      (CX), Y1
+	VMASKMOVPS   (BX)(DX*1), Y1, Y1
+	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), BX
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   Y0, Y1, (BX)(DX*1)
 
-skip7:
+skip13:
 	MOVQ Step_Input+Operand_Pitch+0(AX), CX
 	ADDQ CX, Step_Input+Operand_Addr+0(AX)
 	MOVQ Step_Recurrent+Operand_Pitch+0(AX), CX
@@ -894,11 +943,11 @@ skip7:
 	MOVQ Step_C+Operand_Pitch+0(AX), CX
 	ADDQ CX, Step_C+Operand_Addr+0(AX)
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip11
+	JE   skip14
 	MOVQ Step_Saved+Operand_Pitch+0(AX), CX
 	ADDQ CX, Step_Saved+Operand_Addr+0(AX)
 
-skip11:
+skip14:
 	DECQ Step_Rows+0(AX)
 	JNZ  repeat1
 	VZEROUPPER
@@ -1202,7 +1251,7 @@ skip11:
 	RET
 
 // func forwardGRUFloat32(args *byte)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·forwardGRUFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -1302,12 +1351,16 @@ consume3:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y0, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y1, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y2, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y3, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
 
@@ -1419,15 +1472,19 @@ skip2:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip6
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y4
 	VMASKMOVPS   Y0, Y4, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y0
 	VMASKMOVPS   Y1, Y0, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y0
 	VMASKMOVPS   Y2, Y0, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y0
 	VMASKMOVPS   Y3, Y0, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX

@@ -4,7 +4,7 @@
 #include "textflag.h"
 
 // func forwardReLUFloat64(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·forwardReLUFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -15,24 +15,25 @@ repeat1:
 	JL   skip2
 
 consume3:
-	MOVQ    DX, BX
-	ANDQ    $-64, BX
-	IMUL3Q  $+0, BX, BX
-	ADDQ    DX, BX
-	MOVQ    Step_Input+Operand_Addr+0(AX), SI
-	MOVQ    Step_Recurrent+Operand_Addr+0(AX), DI
-	VMOVUPS (SI)(BX*1), Y0
-	VMOVUPS (DI)(BX*1), Y1
-	VADDPD  Y1, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VMAXPD  Y0, Y1, Y0
-	MOVQ    Step_H+Operand_Addr+0(AX), BX
-	VMOVUPS Y0, (BX)(DX*1)
-	CMPQ    Step_Saved+Operand_Addr+0(AX), $+0
-	JE      skip4
-	MOVQ    Step_Saved+Operand_Addr+0(AX), BX
-	VMOVUPS Y0, (BX)(DX*1)
-	ADDQ    Step_Plane+0(AX), BX
+	MOVQ       DX, BX
+	ANDQ       $-64, BX
+	IMUL3Q     $+0, BX, BX
+	ADDQ       DX, BX
+	MOVQ       Step_Input+Operand_Addr+0(AX), SI
+	MOVQ       Step_Recurrent+Operand_Addr+0(AX), DI
+	VMOVUPS    (SI)(BX*1), Y0
+	VMOVUPS    (DI)(BX*1), Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VMAXPD     Y0, Y1, Y0
+	MOVQ       Step_H+Operand_Addr+0(AX), BX
+	VMOVUPS    Y0, (BX)(DX*1)
+	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
+	JE         skip4
+	MOVQ       Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1 256(BX)(DX*1)
+	VMOVUPS    Y0, (BX)(DX*1)
+	ADDQ       Step_Plane+0(AX), BX
 
 skip4:
 	ADDQ $+32, DX
@@ -64,6 +65,7 @@ skip2:
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip6
 	MOVQ       Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1 256(BX)(DX*1)
 	VMOVUPS    (CX), Y1
 	VMASKMOVPS Y0, Y1, (BX)(DX*1)
 	ADDQ       Step_Plane+0(AX), BX
@@ -190,7 +192,7 @@ skip5:
 	RET
 
 // func forwardTanhFloat64(args *byte)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·forwardTanhFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -244,6 +246,7 @@ consume3:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y0, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
 
@@ -304,6 +307,7 @@ skip2:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip6
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   Y0, Y1, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
@@ -540,7 +544,7 @@ skip5:
 	RET
 
 // func forwardLSTMFloat64(args *byte)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·forwardLSTMFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -693,14 +697,19 @@ consume3:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y0, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y1, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y2, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y3, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y4, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
 
@@ -722,44 +731,14 @@ skip6:
 	VMOVAPS      Y0, Y1
 
 skip5:
-	MOVQ         Step_C+Operand_Addr+0(AX), BX
-	VMOVUPS      Y1, (BX)(DX*1)
-	VMULPD       constant1<>+0(SB), Y1, Y0
-	VMOVUPS      constant2<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VMOVUPS      constant4<>+0(SB), Y1
-	VFMADD231PD  constant5<>+0(SB), Y0, Y1
-	VSUBPD       constant4<>+0(SB), Y1, Y2
-	VFNMADD231PD constant6<>+0(SB), Y2, Y0
-	VFNMADD231PD constant7<>+0(SB), Y2, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMOVUPS      constant8<>+0(SB), Y2
-	VFMADD213PD  constant9<>+0(SB), Y0, Y2
-	VFMADD213PD  constant10<>+0(SB), Y0, Y2
-	VFMADD213PD  constant11<>+0(SB), Y0, Y2
-	VFMADD213PD  constant12<>+0(SB), Y0, Y2
-	VFMADD213PD  constant13<>+0(SB), Y0, Y2
-	VFMADD213PD  constant14<>+0(SB), Y0, Y2
-	VFMADD213PD  constant15<>+0(SB), Y0, Y2
-	VFMADD213PD  constant16<>+0(SB), Y0, Y2
-	VFMADD213PD  constant17<>+0(SB), Y0, Y2
-	VFMADD213PD  constant18<>+0(SB), Y0, Y2
-	VFMADD213PD  constant19<>+0(SB), Y0, Y2
-	VFMADD213PD  constant20<>+0(SB), Y0, Y2
-	VMULPD       Y1, Y0, Y0
-	VSUBPD       constant20<>+0(SB), Y1, Y1
-	VFMADD213PD  Y1, Y0, Y2
-	VADDPD       constant1<>+0(SB), Y2, Y0
-	VDIVPD       Y0, Y2, Y0
-	VMULPD       Y0, Y3, Y0
-	MOVQ         Step_H+Operand_Addr+0(AX), BX
-	VMOVUPS      Y0, (BX)(DX*1)
-	ADDQ         $+32, DX
-	SUBQ         $+4, CX
-	CMPQ         CX, $+4
-	JGE          consume3
+	MOVQ    Step_C+Operand_Addr+0(AX), BX
+	VMOVUPS Y1, (BX)(DX*1)
+	MOVQ    Step_H+Operand_Addr+0(AX), BX
+	VMOVUPS Y3, (BX)(DX*1)
+	ADDQ    $+32, DX
+	SUBQ    $+4, CX
+	CMPQ    CX, $+4
+	JGE     consume3
 
 skip2:
 	CMPQ         CX, $+0
@@ -911,18 +890,23 @@ skip2:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip8
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y5
 	VMASKMOVPS   Y0, Y5, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y5
 	VMASKMOVPS   Y1, Y5, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y5
 	VMASKMOVPS   Y2, Y5, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y5
 	VMASKMOVPS   Y3, Y5, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y5
 	VMASKMOVPS   Y4, Y5, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
@@ -945,10 +929,23 @@ skip10:
 	VMOVAPS      Y0, Y1
 
 skip9:
+	MOVQ       Step_C+Operand_Addr+0(AX), BX
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y1, Y0, (BX)(DX*1)
+	MOVQ       Step_H+Operand_Addr+0(AX), BX
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y3, Y0, (BX)(DX*1)
+
+skip7:
+	MOVQ Step_Units+0(AX), CX
+	MOVQ $+0, DX
+	CMPQ CX, $+4
+	JL   skip11
+
+consume12:
 	MOVQ         Step_C+Operand_Addr+0(AX), BX
-	VMOVUPS      (CX), Y0
-	VMASKMOVPS   Y1, Y0, (BX)(DX*1)
-	VMULPD       constant1<>+0(SB), Y1, Y0
+	VMOVUPS      (BX)(DX*1), Y0
+	VMULPD       constant1<>+0(SB), Y0, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
 	VMOVUPS      constant3<>+0(SB), Y1
@@ -977,12 +974,64 @@ skip9:
 	VFMADD213PD  Y1, Y0, Y2
 	VADDPD       constant1<>+0(SB), Y2, Y0
 	VDIVPD       Y0, Y2, Y0
-	VMULPD       Y0, Y3, Y0
+	MOVQ         Step_H+Operand_Addr+0(AX), BX
+	VMOVUPS      (BX)(DX*1), Y1
+	VMULPD       Y1, Y0, Y0
+	MOVQ         Step_H+Operand_Addr+0(AX), BX
+	VMOVUPS      Y0, (BX)(DX*1)
+	ADDQ         $+32, DX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          consume12
+
+skip11:
+	CMPQ         CX, $+0
+	JE           skip13
+	MOVQ         CX, BX
+	LEAQ         constant0<>+32(SB), CX
+	NEGQ         BX
+	LEAQ         (CX)(BX*8), CX
+	MOVQ         Step_C+Operand_Addr+0(AX), BX
+	VMOVUPS      (CX), Y0
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VMULPD       constant1<>+0(SB), Y0, Y0
+	VMOVUPS      constant2<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      constant3<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPS      constant4<>+0(SB), Y1
+	VFMADD231PD  constant5<>+0(SB), Y0, Y1
+	VSUBPD       constant4<>+0(SB), Y1, Y2
+	VFNMADD231PD constant6<>+0(SB), Y2, Y0
+	VFNMADD231PD constant7<>+0(SB), Y2, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VMOVUPS      constant8<>+0(SB), Y2
+	VFMADD213PD  constant9<>+0(SB), Y0, Y2
+	VFMADD213PD  constant10<>+0(SB), Y0, Y2
+	VFMADD213PD  constant11<>+0(SB), Y0, Y2
+	VFMADD213PD  constant12<>+0(SB), Y0, Y2
+	VFMADD213PD  constant13<>+0(SB), Y0, Y2
+	VFMADD213PD  constant14<>+0(SB), Y0, Y2
+	VFMADD213PD  constant15<>+0(SB), Y0, Y2
+	VFMADD213PD  constant16<>+0(SB), Y0, Y2
+	VFMADD213PD  constant17<>+0(SB), Y0, Y2
+	VFMADD213PD  constant18<>+0(SB), Y0, Y2
+	VFMADD213PD  constant19<>+0(SB), Y0, Y2
+	VFMADD213PD  constant20<>+0(SB), Y0, Y2
+	VMULPD       Y1, Y0, Y0
+	VSUBPD       constant20<>+0(SB), Y1, Y1
+	VFMADD213PD  Y1, Y0, Y2
+	VADDPD       constant1<>+0(SB), Y2, Y0
+	VDIVPD       Y0, Y2, Y0
+	MOVQ         Step_H+Operand_Addr+0(AX), BX
+	VMOVUPS      (CX), Y1
+	VMASKMOVPS   (BX)(DX*1), Y1, Y1
+	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), BX
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   Y0, Y1, (BX)(DX*1)
 
-skip7:
+skip13:
 	MOVQ Step_Input+Operand_Pitch+0(AX), CX
 	ADDQ CX, Step_Input+Operand_Addr+0(AX)
 	MOVQ Step_Recurrent+Operand_Pitch+0(AX), CX
@@ -994,11 +1043,11 @@ skip7:
 	MOVQ Step_C+Operand_Pitch+0(AX), CX
 	ADDQ CX, Step_C+Operand_Addr+0(AX)
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip11
+	JE   skip14
 	MOVQ Step_Saved+Operand_Pitch+0(AX), CX
 	ADDQ CX, Step_Saved+Operand_Addr+0(AX)
 
-skip11:
+skip14:
 	DECQ Step_Rows+0(AX)
 	JNZ  repeat1
 	VZEROUPPER
@@ -1306,7 +1355,7 @@ skip11:
 	RET
 
 // func forwardGRUFloat64(args *byte)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·forwardGRUFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -1424,12 +1473,16 @@ consume3:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y0, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y1, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y2, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      Y3, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
 
@@ -1559,15 +1612,19 @@ skip2:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip6
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y4
 	VMASKMOVPS   Y0, Y4, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y0
 	VMASKMOVPS   Y1, Y0, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y0
 	VMASKMOVPS   Y2, Y0, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT1   256(BX)(DX*1)
 	VMOVUPS      (CX), Y0
 	VMASKMOVPS   Y3, Y0, (BX)(DX*1)
 	ADDQ         Step_Plane+0(AX), BX

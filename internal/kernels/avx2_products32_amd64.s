@@ -25,10 +25,12 @@ skip2:
 	MOVQ Product_B+Operand_Addr+0(AX), BX
 	MOVQ Product_B+Operand_Pitch+0(AX), SI
 	MOVQ Product_Depth+0(AX), SI
+	MOVQ Product_Ahead+0(AX), DI
 	CMPQ SI, $+4
 	JL   skip3
 
 consume4:
+	PREFETCHT1   (BX)(DI*1)
 	PREFETCHT0   1024(BX)
 	VBROADCASTSS (CX), Y2
 	VMOVUPS      (BX), Y3
@@ -67,6 +69,7 @@ skip3:
 	JL   skip5
 
 consume6:
+	PREFETCHT1   (BX)(DI*1)
 	PREFETCHT0   1024(BX)
 	VBROADCASTSS (CX), Y2
 	VMOVUPS      (BX), Y3
@@ -123,6 +126,7 @@ skip2:
 	MOVQ Product_B+Operand_Addr+0(AX), BX
 	MOVQ Product_B+Operand_Pitch+0(AX), SI
 	MOVQ Product_Depth+0(AX), DI
+	MOVQ Product_Ahead+0(AX), R8
 	CMPQ DI, $+4
 	JL   skip3
 
@@ -242,6 +246,7 @@ skip2:
 	MOVQ Product_B+Operand_Addr+0(AX), BX
 	MOVQ Product_B+Operand_Pitch+0(AX), SI
 	MOVQ Product_Depth+0(AX), DI
+	MOVQ Product_Ahead+0(AX), R8
 	CMPQ DI, $+4
 	JL   skip3
 
@@ -389,6 +394,7 @@ skip2:
 	LEAQ (BX)(SI*2), DI
 	ADDQ SI, DI
 	MOVQ Product_Depth+0(AX), R8
+	MOVQ Product_Ahead+0(AX), R9
 	CMPQ R8, $+4
 	JL   skip3
 
@@ -550,10 +556,12 @@ skip2:
 	MOVQ Product_B+Operand_Addr+0(AX), SI
 	MOVQ Product_B+Operand_Pitch+0(AX), DI
 	MOVQ Product_Depth+0(AX), DI
+	MOVQ Product_Ahead+0(AX), R8
 	CMPQ DI, $+4
 	JL   skip3
 
 consume4:
+	PREFETCHT1   (SI)(R8*1)
 	PREFETCHT0   1024(SI)
 	VBROADCASTSS (CX), Y4
 	VBROADCASTSS (CX)(DX*1), Y5
@@ -604,6 +612,7 @@ skip3:
 	JL   skip5
 
 consume6:
+	PREFETCHT1   (SI)(R8*1)
 	PREFETCHT0   1024(SI)
 	VBROADCASTSS (CX), Y4
 	VBROADCASTSS (CX)(DX*1), Y5
@@ -673,6 +682,7 @@ skip2:
 	MOVQ Product_B+Operand_Addr+0(AX), SI
 	MOVQ Product_B+Operand_Pitch+0(AX), DI
 	MOVQ Product_Depth+0(AX), R8
+	MOVQ Product_Ahead+0(AX), R9
 	CMPQ R8, $+4
 	JL   skip3
 
@@ -833,6 +843,7 @@ skip2:
 	MOVQ Product_B+Operand_Addr+0(AX), SI
 	MOVQ Product_B+Operand_Pitch+0(AX), DI
 	MOVQ Product_Depth+0(AX), R8
+	MOVQ Product_Ahead+0(AX), R9
 	CMPQ R8, $+4
 	JL   skip3
 
@@ -1015,10 +1026,12 @@ skip2:
 	MOVQ Product_B+Operand_Addr+0(AX), SI
 	MOVQ Product_B+Operand_Pitch+0(AX), DI
 	MOVQ Product_Depth+0(AX), DI
+	MOVQ Product_Ahead+0(AX), R8
 	CMPQ DI, $+4
 	JL   skip3
 
 consume4:
+	PREFETCHT1   (SI)(R8*1)
 	PREFETCHT0   1024(SI)
 	VMOVUPS      (SI), Y6
 	VMOVUPS      32(SI), Y7
@@ -1081,6 +1094,7 @@ skip3:
 	JL   skip5
 
 consume6:
+	PREFETCHT1   (SI)(R8*1)
 	PREFETCHT0   1024(SI)
 	VMOVUPS      (SI), Y6
 	VMOVUPS      32(SI), Y7
@@ -1163,6 +1177,7 @@ skip2:
 	MOVQ Product_B+Operand_Addr+0(AX), SI
 	MOVQ Product_B+Operand_Pitch+0(AX), DI
 	MOVQ Product_Depth+0(AX), R8
+	MOVQ Product_Ahead+0(AX), R9
 	CMPQ R8, $+4
 	JL   skip3
 
@@ -1348,10 +1363,12 @@ skip2:
 	MOVQ Product_B+Operand_Addr+0(AX), DI
 	MOVQ Product_B+Operand_Pitch+0(AX), R8
 	MOVQ Product_Depth+0(AX), R8
+	MOVQ Product_Ahead+0(AX), R9
 	CMPQ R8, $+4
 	JL   skip3
 
 consume4:
+	PREFETCHT1   (DI)(R9*1)
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
@@ -1430,6 +1447,7 @@ skip3:
 	JL   skip5
 
 consume6:
+	PREFETCHT1   (DI)(R9*1)
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
@@ -1520,10 +1538,12 @@ skip2:
 	MOVQ Product_B+Operand_Addr+0(AX), DI
 	MOVQ Product_B+Operand_Pitch+0(AX), R8
 	MOVQ Product_Depth+0(AX), R8
+	MOVQ Product_Ahead+0(AX), R9
 	CMPQ R8, $+4
 	JL   skip3
 
 consume4:
+	PREFETCHT1   (DI)(R9*1)
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Y10
 	VMOVUPS      32(DI), Y11
@@ -1614,6 +1634,7 @@ skip3:
 	JL   skip5
 
 consume6:
+	PREFETCHT1   (DI)(R9*1)
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Y10
 	VMOVUPS      32(DI), Y11
@@ -1713,10 +1734,12 @@ skip2:
 	MOVQ Product_B+Operand_Addr+0(AX), DI
 	MOVQ Product_B+Operand_Pitch+0(AX), R8
 	MOVQ Product_Depth+0(AX), R8
+	MOVQ Product_Ahead+0(AX), R9
 	CMPQ R8, $+4
 	JL   skip3
 
 consume4:
+	PREFETCHT1   (DI)(R9*1)
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -1819,6 +1842,7 @@ skip3:
 	JL   skip5
 
 consume6:
+	PREFETCHT1   (DI)(R9*1)
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13

@@ -55,6 +55,9 @@ type Product struct {
 	// A wide Dot kernel skips this much of C after each panel. Unless it is 0, the
 	// tiles make up whole panels.
 	Gap int
+	// A Tile kernel may fetch every fourth line this far from those of B that it
+	// reads, into the second-level cache.
+	Ahead int
 }
 
 // Block is an operation from Src to Dst, on Rows rows of Count things.

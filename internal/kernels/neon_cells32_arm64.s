@@ -744,46 +744,9 @@ skip5:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ F5, 0(R15)
-	FMOVQ 0(R12), F0
-	WORD $0x6e20dca1 // fmul v1, v5, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4ea0f422 // fmin v2, v1, v0
-	FMOVQ 32(R12), F0
-	WORD $0x4e20f441 // fmax v1, v2, v0
-	FMOVQ 48(R12), F0
-	FMOVQ 64(R12), F2
-	VFMLA V2.S4, V1.S4, V0.S4
-	FMOVQ 48(R12), F2
-	WORD $0x4ea2d404 // fsub v4, v0, v2
-	FMOVQ 80(R12), F2
-	VFMLS V2.S4, V4.S4, V1.S4
-	FMOVQ 96(R12), F2
-	VFMLS V2.S4, V4.S4, V1.S4
-	VSHL $23, V0.S4, V0.S4
-	FMOVQ 112(R12), F2
-	FMOVQ 128(R12), F4
-	VFMLA V1.S4, V2.S4, V4.S4
-	FMOVQ 144(R12), F2
-	VFMLA V1.S4, V4.S4, V2.S4
-	FMOVQ 160(R12), F4
-	VFMLA V1.S4, V2.S4, V4.S4
-	FMOVQ 176(R12), F2
-	VFMLA V1.S4, V4.S4, V2.S4
-	FMOVQ 192(R12), F4
-	VFMLA V1.S4, V2.S4, V4.S4
-	FMOVQ 208(R12), F2
-	VFMLA V1.S4, V4.S4, V2.S4
-	WORD $0x6e20dc24 // fmul v4, v1, v0
-	FMOVQ 208(R12), F1
-	WORD $0x4ea1d405 // fsub v5, v0, v1
-	VFMLA V4.S4, V2.S4, V5.S4
-	FMOVQ 0(R12), F0
-	WORD $0x4e20d4a1 // fadd v1, v5, v0
-	WORD $0x6e21fca0 // fdiv v0, v5, v1
-	WORD $0x6e20dc61 // fmul v1, v3, v0
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F1, 0(R15)
+	FMOVQ F3, 0(R15)
 	ADD $16, R14
 	SUB $4, R13
 	B loop3
@@ -1008,51 +971,126 @@ skip10:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS F5, 0(R15)
-	FMOVQ 0(R12), F0
-	WORD $0x6e20dca1 // fmul v1, v5, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4ea0f422 // fmin v2, v1, v0
-	FMOVQ 32(R12), F0
-	WORD $0x4e20f441 // fmax v1, v2, v0
-	FMOVQ 48(R12), F0
-	FMOVQ 64(R12), F2
-	VFMLA V2.S4, V1.S4, V0.S4
-	FMOVQ 48(R12), F2
-	WORD $0x4ea2d404 // fsub v4, v0, v2
-	FMOVQ 80(R12), F2
-	VFMLS V2.S4, V4.S4, V1.S4
-	FMOVQ 96(R12), F2
-	VFMLS V2.S4, V4.S4, V1.S4
-	VSHL $23, V0.S4, V0.S4
-	FMOVQ 112(R12), F2
-	FMOVQ 128(R12), F4
-	VFMLA V1.S4, V2.S4, V4.S4
-	FMOVQ 144(R12), F2
-	VFMLA V1.S4, V4.S4, V2.S4
-	FMOVQ 160(R12), F4
-	VFMLA V1.S4, V2.S4, V4.S4
-	FMOVQ 176(R12), F2
-	VFMLA V1.S4, V4.S4, V2.S4
-	FMOVQ 192(R12), F4
-	VFMLA V1.S4, V2.S4, V4.S4
-	FMOVQ 208(R12), F2
-	VFMLA V1.S4, V4.S4, V2.S4
-	WORD $0x6e20dc24 // fmul v4, v1, v0
-	FMOVQ 208(R12), F1
-	WORD $0x4ea1d405 // fsub v5, v0, v1
-	VFMLA V4.S4, V2.S4, V5.S4
-	FMOVQ 0(R12), F0
-	WORD $0x4e20d4a1 // fadd v1, v5, v0
-	WORD $0x6e21fca0 // fdiv v0, v5, v1
-	WORD $0x6e20dc61 // fmul v1, v3, v0
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F1, 0(R15)
+	FMOVS F3, 0(R15)
 	ADD $4, R14
 	SUB $1, R13
 	B loop8
 
 done7:
+	MOVD ZR, R14
+	MOVD (Step_Units)(R0), R13
+
+loop13:
+	CMP $4, R13
+	BLT done12
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f441 // fmin v1, v2, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f422 // fmax v2, v1, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 64(R12), F1
+	VFMLA V1.S4, V2.S4, V0.S4
+	FMOVQ 48(R12), F1
+	WORD $0x4ea1d403 // fsub v3, v0, v1
+	FMOVQ 80(R12), F1
+	VFMLS V1.S4, V3.S4, V2.S4
+	FMOVQ 96(R12), F1
+	VFMLS V1.S4, V3.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	FMOVQ 112(R12), F1
+	FMOVQ 128(R12), F3
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 144(R12), F1
+	VFMLA V2.S4, V3.S4, V1.S4
+	FMOVQ 160(R12), F3
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 176(R12), F1
+	VFMLA V2.S4, V3.S4, V1.S4
+	FMOVQ 192(R12), F3
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 208(R12), F1
+	VFMLA V2.S4, V3.S4, V1.S4
+	WORD $0x6e20dc43 // fmul v3, v2, v0
+	FMOVQ 208(R12), F2
+	WORD $0x4ea2d404 // fsub v4, v0, v2
+	VFMLA V3.S4, V1.S4, V4.S4
+	FMOVQ 0(R12), F0
+	WORD $0x4e20d481 // fadd v1, v4, v0
+	WORD $0x6e21fc80 // fdiv v0, v4, v1
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F1
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ F2, 0(R15)
+	ADD $16, R14
+	SUB $4, R13
+	B loop13
+
+done12:
+
+loop15:
+	CMP $1, R13
+	BLT done14
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F0
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f441 // fmin v1, v2, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f422 // fmax v2, v1, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 64(R12), F1
+	VFMLA V1.S4, V2.S4, V0.S4
+	FMOVQ 48(R12), F1
+	WORD $0x4ea1d403 // fsub v3, v0, v1
+	FMOVQ 80(R12), F1
+	VFMLS V1.S4, V3.S4, V2.S4
+	FMOVQ 96(R12), F1
+	VFMLS V1.S4, V3.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	FMOVQ 112(R12), F1
+	FMOVQ 128(R12), F3
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 144(R12), F1
+	VFMLA V2.S4, V3.S4, V1.S4
+	FMOVQ 160(R12), F3
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 176(R12), F1
+	VFMLA V2.S4, V3.S4, V1.S4
+	FMOVQ 192(R12), F3
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 208(R12), F1
+	VFMLA V2.S4, V3.S4, V1.S4
+	WORD $0x6e20dc43 // fmul v3, v2, v0
+	FMOVQ 208(R12), F2
+	WORD $0x4ea2d404 // fsub v4, v0, v2
+	VFMLA V3.S4, V1.S4, V4.S4
+	FMOVQ 0(R12), F0
+	WORD $0x4e20d481 // fadd v1, v4, v0
+	WORD $0x6e21fc80 // fdiv v0, v4, v1
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F1
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS F2, 0(R15)
+	ADD $4, R14
+	SUB $1, R13
+	B loop15
+
+done14:
 	MOVD (Step_Input+Operand_Pitch)(R0), R17
 	MOVD (Step_Input+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -1075,13 +1113,13 @@ done7:
 	MOVD R16, (Step_C+Operand_Addr)(R0)
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip12
+	BEQ skip16
 	MOVD (Step_Saved+Operand_Pitch)(R0), R17
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Step_Saved+Operand_Addr)(R0)
 
-skip12:
+skip16:
 	MOVD (Step_Rows)(R0), R16
 	ADD $-1, R16
 	MOVD R16, (Step_Rows)(R0)

@@ -6,9 +6,11 @@ func (p avx2) cells() {
 	for _, s := range p.steps() {
 		kernel(s.entry, func(args arguments) {
 			repeat(args.field("Rows"), func() {
-				p.eachVector(args.field("Units"), func(offset reg.Register, a access) {
-					s.body(&avx2Units{avx2: p, args: args, access: a, offset: offset, gates: s.gates})
-				})
+				for _, body := range s.sweeps {
+					p.eachVector(args.field("Units"), func(offset reg.Register, a access) {
+						body(&avx2Units{avx2: p, args: args, access: a, offset: offset, gates: s.gates})
+					})
+				}
 				args.nextRow(s.operands...)
 				ifNonZero(args.field("Saved.Addr"), func() { args.nextRow("Saved") })
 			})
@@ -46,10 +48,14 @@ func (u *avx2Units) sides(gate int) (input, recurrent vec) {
 	return load(u.input.Offset(gate * panelBytes)), load(u.recurrent.Offset(gate * panelBytes))
 }
 
+// A row's next units are saved by a later call, and far from any cache until then.
+const savedAheadBytes = 4 * panelBytes
+
 func (u *avx2Units) save(values ...vec) {
 	ifNonZero(u.args.field("Saved.Addr"), func() {
 		place := u.in("Saved")
 		for _, value := range values {
+			x.PREFETCHT1(place.Offset(savedAheadBytes))
 			u.access.store(value, place)
 			x.ADDQ(u.args.field("Plane"), place.Base)
 		}

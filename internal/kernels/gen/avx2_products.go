@@ -46,8 +46,12 @@ func (p avx2) tile(args arguments, rows, panels int) {
 		s.with(args.rows("Init", rows), func(sum vec, place mem) { x.VMOVUPS(place, sum) })
 	})
 	a, aStep, b, depth := args.rows("A", rows), args.load("AStep"), args.rows("B", panels), args.load("Depth")
+	ahead := args.load("Ahead")
 	for _, lines := range []int{tileUnroll, 1} {
 		consume(depth, lines, func() {
+			if panels == 1 {
+				x.PREFETCHT1(b.row(0).Idx(ahead, 1))
+			}
 			for line := range lines {
 				if panels == 1 {
 					x.PREFETCHT0(b.row(0).Offset(line*panelBytes + prefetchBytes))

@@ -7,20 +7,25 @@ type step struct {
 	entry
 	gates    int
 	operands []string // to move on after each row, besides Saved
-	body     func(u units)
+	sweeps   []sweep
 }
+
+// sweep is a loop over the units of a row. A processor overlaps the turns of a
+// short one better, so a long chain of instructions is cut into two.
+type sweep func(u units)
 
 func (p precision) steps() (steps []step) {
 	// In the order of device.Cell.
 	for index, cell := range []struct {
-		name              string
-		gates             int
-		forward, backward func(u units)
+		name     string
+		gates    int
+		forward  []sweep
+		backward sweep
 	}{
-		{"ReLU", 1, forwardReLU, backwardReLU},
-		{"Tanh", 1, forwardTanh, backwardTanh},
-		{"LSTM", 4, forwardLSTM, backwardLSTM},
-		{"GRU", 3, forwardGRU, backwardGRU},
+		{"ReLU", 1, []sweep{forwardReLU}, backwardReLU},
+		{"Tanh", 1, []sweep{forwardTanh}, backwardTanh},
+		{"LSTM", 4, []sweep{lstmGates, lstmOutput}, backwardLSTM},
+		{"GRU", 3, []sweep{forwardGRU}, backwardGRU},
 	} {
 		steps = append(steps,
 			step{
@@ -29,7 +34,7 @@ func (p precision) steps() (steps []step) {
 			},
 			step{
 				p.entry("backward"+cell.name, fmt.Sprintf("Backward[%d]", index), "Step"), cell.gates,
-				[]string{"DY", "DH", "DInput", "DRecurrent", "Previous", "C"}, cell.backward,
+				[]string{"DY", "DH", "DInput", "DRecurrent", "Previous", "C"}, []sweep{cell.backward},
 			})
 	}
 	return steps
@@ -77,15 +82,18 @@ func cellState(u units, i, f, g, before vec) vec {
 	return c
 }
 
-func forwardLSTM(u units) {
+// lstmGates leaves the output gate in H.
+func lstmGates(u units) {
 	gates := activate(u, gateSums(u, 4), sigmoid, sigmoid, tanh, sigmoid)
 	i, f, g, o, before := gates[0], gates[1], gates[2], gates[3], u.load("C")
 	u.save(i, f, g, o, before)
 	c := cellState(u, i, f, g, before)
 	u.ifClipping(func() { u.clip(c) })
 	u.store("C", c)
-	u.store("H", u.mul(o, tanhOf(u, c)))
+	u.store("H", o)
 }
+
+func lstmOutput(u units) { u.store("H", u.mul(tanhOf(u, u.load("C")), u.load("H"))) }
 
 func backwardLSTM(u units) {
 	saved := u.saved(5)

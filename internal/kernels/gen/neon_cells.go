@@ -6,11 +6,13 @@ func (n *neon) cells() {
 	for _, s := range n.steps() {
 		n.kernel(s.entry, func() {
 			n.repeat("Rows", func() {
-				n.emit("MOVD ZR, %s", offsetReg)
-				n.eachVector("Units", func(bytes int) {
-					s.body(neonUnits{n, bytes, s.gates})
-					n.emit("ADD $%d, %s", bytes, offsetReg)
-				})
+				for _, body := range s.sweeps {
+					n.emit("MOVD ZR, %s", offsetReg)
+					n.eachVector("Units", func(bytes int) {
+						body(neonUnits{n, bytes, s.gates})
+						n.emit("ADD $%d, %s", bytes, offsetReg)
+					})
+				}
 				n.nextRow(s.operands...)
 				n.unlessEqual("Saved.Addr", 0, func() { n.nextRow("Saved") })
 			})
