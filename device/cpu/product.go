@@ -10,6 +10,9 @@ const (
 	depthBlockBytes = 2 << 10
 	// This much of B stays in the second-level cache while the tiles pass over it.
 	panelBlockBytes = 128 << 10
+	dotBlockBytes   = 64 << 10
+	// What a Dot kernel of several rows reads of B for each step of its Fetch.
+	dotStepBytes = 32 * kernels.DotCols / 2
 )
 
 // packedProduct is c = init + a·b, where b is whole panels and so is c.
@@ -83,29 +86,49 @@ func (w *worker) tiles(rows, panels int) {
 	}
 }
 
-// dots is c = init + a·bᵀ, straight from the rows of b. In c there is a gap after
-// each panel.
-func (w *worker) dots(c, init, a, b operand, rows, cols, depth, gap int) {
-	size, lanes := w.float.Size, w.float.Lanes
-	for row := 0; row < rows; row += kernels.DotRows {
-		height := min(kernels.DotRows, rows-row)
-		for col := 0; col < cols; {
-			args, width := &w.product, kernels.DotWidth(height)
-			args.C, args.Init = c.At(row, col*size+col/lanes*gap), init.At(row, col*size)
-			args.A, args.B, args.Depth, args.Gap = a.At(row, 0), b.At(col, 0), depth, 0
-			count := cols - col
-			switch {
-			case count >= lanes:
-				count, args.Gap = count&^(lanes-1), gap
-			case count >= width:
-				count &^= width - 1
-			default:
-				width = 1
-			}
-			args.Count = count / width
-			w.float.Dot[height][width](args)
-			col += count
+// dotProduct is c = init + a·bᵀ, straight from the rows of b. In c there is a gap
+// after each panel.
+type dotProduct struct {
+	c, init, a, b          operand
+	rows, cols, depth, gap int
+}
+
+func (w *worker) dots(p *dotProduct) {
+	tiles, block := (p.rows+kernels.DotRows-1)/kernels.DotRows, p.cols
+	if tiles > 1 {
+		block = max(1, dotBlockBytes/(p.depth*kernels.PanelBytes)) * w.float.Lanes
+	}
+	for first := 0; first < p.cols; first += block {
+		// The tiles fetch the next block between them, at an even pace.
+		w.product.Fetch = operand{Addr: p.b.At(first+block, 0).Addr, Pitch: dotStepBytes / tiles}
+		if tiles == 1 {
+			w.product.Fetch = operand{Addr: p.b.Addr}
 		}
+		for tile, row := 0, 0; tile < tiles; tile++ {
+			height := (p.rows - row + tiles - tile - 1) / (tiles - tile)
+			w.dotTiles(p, row, height, span{first, first + block}.below(p.cols))
+			row += height
+		}
+	}
+}
+
+func (w *worker) dotTiles(p *dotProduct, row, height int, cols span) {
+	args, size, lanes := &w.product, w.float.Size, w.float.Lanes
+	for col := cols.first; col < cols.end; {
+		args.C, args.Init = p.c.At(row, col*size+col/lanes*p.gap), p.init.At(row, col*size)
+		args.A, args.B, args.Depth, args.Gap = p.a.At(row, 0), p.b.At(col, 0), p.depth, 0
+		count, width := cols.end-col, kernels.DotWidth(height)
+		switch {
+		case count >= lanes:
+			count, args.Gap = count&^(lanes-1), p.gap
+		case count >= width:
+			count &^= width - 1
+		default:
+			width = 1
+		}
+		args.Count = count / width
+		w.float.Dot[height][width](args)
+		col += count
 	}
 }
 

@@ -24,15 +24,15 @@ type weightsPlan struct {
 	packed, bias area
 }
 
-// worthPacking weighs the cost of packing, which is about that of multiplying ten
-// rows, against what each row loses without: the time to sum across a vector,
-// and with more rows than a dot kernel takes, to read the weights again. The two
-// ways round differently, so this must not depend on the threads.
+// worthPacking weighs the cost of packing, counted in rows multiplied, against
+// what each row loses without: the time to sum across a vector, and if there are
+// several rows, to load more for each multiplication. The two ways round
+// differently, so this must not depend on the threads.
 func worthPacking(depthBytes, rows, rowsAtOnce int) bool {
-	const packingInRows, reductionBytes, rereading = 10, 128, 0.1
+	const packingInRows, reductionBytes, extraLoads = 16, 128, 0.2
 	loss := reductionBytes / float64(depthBytes)
-	if rowsAtOnce > kernels.DotRows {
-		loss += rereading
+	if rowsAtOnce > 1 {
+		loss += extraLoads
 	}
 	return depthBytes > 0 && float64(rows)*loss > packingInRows
 }
@@ -144,8 +144,10 @@ func (m *weights) apply(w *worker, dst, x operand, rows int, groups span, nextGr
 		units := span{m.units.first + groups.first*w.float.Lanes, m.units.first + groups.end*w.float.Lanes}.below(m.units.end)
 		for gate, place := range m.gates {
 			source := place*m.height + units.first
-			w.dots(dst.At(0, gate*kernels.PanelBytes), operand{Addr: m.givenBias}.At(0, source*w.float.Size), x, m.rowsFrom(w, source),
-				rows, units.count(), m.depth, (len(m.gates)-1)*kernels.PanelBytes)
+			w.dots(&dotProduct{
+				c: dst.At(0, gate*kernels.PanelBytes), init: operand{Addr: m.givenBias}.At(0, source*w.float.Size), a: x, b: m.rowsFrom(w, source),
+				rows: rows, cols: units.count(), depth: m.depth, gap: (len(m.gates) - 1) * kernels.PanelBytes,
+			})
 		}
 	default:
 		m.eachPanel(w, groups, func(panel int, source span) {

@@ -1915,6 +1915,8 @@ repeat1:
 	MOVQ   Product_Depth+0(AX), SI
 	IMUL3Q $+1, BX, BX
 	ADDQ   DX, BX
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R8
 	CMPQ   SI, $+4
 	JL     skip2
 
@@ -1930,6 +1932,7 @@ consume3:
 	JGE         consume3
 
 skip2:
+	MOVQ        DI, Product_Fetch+Operand_Addr+0(AX)
 	CMPQ        SI, $+0
 	JE          skip4
 	LEAQ        constant0<>+32(SB), BX
@@ -2004,6 +2007,8 @@ repeat1:
 	MOVQ   Product_Depth+0(AX), R8
 	IMUL3Q $+8, BX, R9
 	ADDQ   DX, R9
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R10
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R11
 	CMPQ   R8, $+4
 	JL     skip2
 
@@ -2039,6 +2044,7 @@ consume3:
 	JGE         consume3
 
 skip2:
+	MOVQ        R10, Product_Fetch+Operand_Addr+0(AX)
 	CMPQ        R8, $+0
 	JE          skip4
 	MOVQ        R8, R9
@@ -2140,7 +2146,7 @@ skip10:
 	RET
 
 // func dot2x1Float64(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dot2x1Float64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -2154,10 +2160,14 @@ repeat1:
 	MOVQ   Product_Depth+0(AX), DI
 	IMUL3Q $+1, SI, SI
 	ADDQ   BX, SI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R9
 	CMPQ   DI, $+4
 	JL     skip2
 
 consume3:
+	PREFETCHT1  (R8)
+	ADDQ        R9, R8
 	ADDQ        $+32, SI
 	VMOVUPS     (CX), Y2
 	VMOVUPS     (CX)(DX*1), Y3
@@ -2171,6 +2181,7 @@ consume3:
 	JGE         consume3
 
 skip2:
+	MOVQ        R8, Product_Fetch+Operand_Addr+0(AX)
 	CMPQ        DI, $+0
 	JE          skip4
 	LEAQ        constant0<>+32(SB), SI
@@ -2246,10 +2257,14 @@ repeat1:
 	MOVQ   Product_Depth+0(AX), R8
 	IMUL3Q $+4, SI, R9
 	ADDQ   BX, R9
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R10
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R11
 	CMPQ   R8, $+4
 	JL     skip2
 
 consume3:
+	PREFETCHT1  (R10)
+	ADDQ        R11, R10
 	PREFETCHT0  (R9)
 	PREFETCHT0  64(R9)
 	ADDQ        $+128, R9
@@ -2275,6 +2290,7 @@ consume3:
 	JGE         consume3
 
 skip2:
+	MOVQ        R10, Product_Fetch+Operand_Addr+0(AX)
 	CMPQ        R8, $+0
 	JE          skip4
 	MOVQ        R8, R9
@@ -2370,7 +2386,7 @@ skip10:
 	RET
 
 // func dot3x1Float64(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dot3x1Float64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -2385,11 +2401,14 @@ repeat1:
 	MOVQ   Product_Depth+0(AX), DI
 	IMUL3Q $+1, SI, SI
 	ADDQ   BX, SI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R8
 	CMPQ   DI, $+4
 	JL     skip2
 
 consume3:
-	ADDQ        $+32, SI
+	PREFETCHT1  (SI)
+	ADDQ        R8, SI
 	VMOVUPS     (CX), Y3
 	VMOVUPS     (CX)(DX*1), Y4
 	VMOVUPS     (CX)(DX*2), Y5
@@ -2404,6 +2423,7 @@ consume3:
 	JGE         consume3
 
 skip2:
+	MOVQ        SI, Product_Fetch+Operand_Addr+0(AX)
 	CMPQ        DI, $+0
 	JE          skip4
 	LEAQ        constant0<>+32(SB), SI
@@ -2496,13 +2516,14 @@ repeat1:
 	MOVQ   Product_Depth+0(AX), R8
 	IMUL3Q $+4, SI, R9
 	ADDQ   BX, R9
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R10
 	CMPQ   R8, $+4
 	JL     skip2
 
 consume3:
-	PREFETCHT0  (R9)
-	PREFETCHT0  64(R9)
-	ADDQ        $+128, R9
+	PREFETCHT1  (R9)
+	ADDQ        R10, R9
 	VMOVUPS     (CX), Y12
 	VMOVUPS     (CX)(DX*1), Y13
 	VMOVUPS     (CX)(DX*2), Y14
@@ -2530,6 +2551,7 @@ consume3:
 	JGE         consume3
 
 skip2:
+	MOVQ        R9, Product_Fetch+Operand_Addr+0(AX)
 	CMPQ        R8, $+0
 	JE          skip4
 	MOVQ        R8, R9

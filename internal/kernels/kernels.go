@@ -58,6 +58,9 @@ type Product struct {
 	// A Tile kernel may fetch every fourth line this far from those of B that it
 	// reads, into the second-level cache.
 	Ahead int
+	// A Dot kernel may fetch from here on into that cache, so many bytes for each
+	// 32 that it goes along the depth.
+	Fetch Operand
 }
 
 // Block is an operation from Src to Dst, on Rows rows of Count things.

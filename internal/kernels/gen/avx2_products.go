@@ -113,15 +113,23 @@ func (p avx2) dot(args arguments, rows, cols int) {
 	ahead := x.GP64()
 	x.IMUL3Q(imm(cols), b.pitch, ahead)
 	x.ADDQ(b.bases[0], ahead)
+	fetch := args.rows("Fetch", 1)
 	consume(depth, p.lanes(), func() {
-		for line := range cols * vectorBytes / panelBytes {
-			x.PREFETCHT0(at(ahead).Offset(line * panelBytes))
+		if rows > 1 {
+			x.PREFETCHT1(fetch.row(0))
+			fetch.advance(fetch.pitch)
 		}
-		x.ADDQ(imm(cols*vectorBytes), ahead)
+		if rows < dotRows { // with more, the lines would crowd the rows of A out
+			for line := range cols * vectorBytes / panelBytes {
+				x.PREFETCHT0(at(ahead).Offset(line * panelBytes))
+			}
+			x.ADDQ(imm(cols*vectorBytes), ahead)
+		}
 		step(access{})
 		a.advance(imm(vectorBytes))
 		b.advance(imm(vectorBytes))
 	})
+	x.MOVQ(fetch.bases[0], args.field("Fetch.Addr"))
 	ifNonZero(depth, func() {
 		mask := p.firstLanes(depth)
 		step(access{&mask})
