@@ -34,7 +34,7 @@ func TestDropInLoadsTheLibraryAtItsFirstCallAndForwards(t *testing.T) {
 	}
 	run(`cc="cc -Wall -Wextra -Werror -Iinclude -Iboundary -Idropin -Wl,-rpath,\$ORIGIN"
 		$cc -shared -fPIC -o librnnshim.so.0 -Wl,--version-script=cmd/librnnshim/exports.gen.map \
-			stand_in.c boundary/boundary.c capi/toy/wrappers.gen.c -ldl -pthread
+			stand_in.c boundary/*.c capi/toy/wrappers.gen.c -ldl -pthread
 		$cc -shared -fPIC -o libtoy.so capi/toy/dropin/forward.gen.c dropin/dropin.c -ldl
 		$cc -rdynamic -o client client.c -L. -ltoy`)
 
