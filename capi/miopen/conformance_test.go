@@ -30,12 +30,6 @@ func TestConformance(t *testing.T) {
 	for _, name := range []string{"Large", "Threads"} {
 		skip[name] = "slow, and about the back end's blocking, which no face touches"
 	}
-	for _, name := range []string{
-		"MismatchedDescriptors", "WeightOffsets", "WeightConversion", "PreparedWeights", "MixedLayouts",
-		"StridedStates", "Overlap", "ClipNaN", "StatesKeptByTheLibrary", "WorkspaceKeptByTheHandle",
-	} {
-		skip[name] = "uses the Go API, whatever the face"
-	}
 	for name, f := range map[string]face{"sequences": {}, "steps": {perStep: true}} {
 		t.Run(name, func(t *testing.T) {
 			conformance.Run(t, conformance.Backend{NewHandle: cpu.NewHandle, Face: f, FitRNN: f.fitRNN, FitDropout: fitDropout, Skip: skip})

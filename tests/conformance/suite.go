@@ -52,12 +52,12 @@ func Run(t *testing.T, b Backend) {
 		{"EmptyRows", testEmptyRows},
 		{"AbsentStates", testAbsentStates},
 		{"Pieces", testPieces},
-		{"MixedLayouts", testMixedLayouts},
-		{"StridedStates", testStridedStates},
-		{"Overlap", testOverlap},
-		{"ClipNaN", testClipNaN},
-		{"StatesKeptByTheLibrary", testStatesKeptByTheLibrary},
-		{"WorkspaceKeptByTheHandle", testWorkspaceKeptByTheHandle},
+		{"MixedLayouts", goOnly(testMixedLayouts)},
+		{"StridedStates", goOnly(testStridedStates)},
+		{"Overlap", goOnly(testOverlap)},
+		{"ClipNaN", goOnly(testClipNaN)},
+		{"StatesKeptByTheLibrary", goOnly(testStatesKeptByTheLibrary)},
+		{"WorkspaceKeptByTheHandle", goOnly(testWorkspaceKeptByTheHandle)},
 		{"InputsUntouched", testInputsUntouched},
 		{"BackwardTwice", testBackwardTwice},
 		{"OnlyTheReserveCarriesOver", testOnlyTheReserveCarriesOver},
@@ -66,10 +66,10 @@ func Run(t *testing.T, b Backend) {
 		{"ReserveIgnoresBiasMode", testReserveIgnoresBiasMode},
 		{"Overflow", testOverflow},
 		{"ShortBuffers", testShortBuffers},
-		{"MismatchedDescriptors", testMismatchedDescriptors},
-		{"WeightOffsets", testWeightOffsets},
-		{"WeightConversion", testWeightConversion},
-		{"PreparedWeights", testPreparedWeights},
+		{"MismatchedDescriptors", goOnly(testMismatchedDescriptors)},
+		{"WeightOffsets", goOnly(testWeightOffsets)},
+		{"WeightConversion", goOnly(testWeightConversion)},
+		{"PreparedWeights", goOnly(testPreparedWeights)},
 		{"Dropout", testDropout},
 		{"RateOne", testRateOne},
 		{"MaskSequence", testMaskSequence},
@@ -85,6 +85,17 @@ func Run(t *testing.T, b Backend) {
 			t.Cleanup(func() { assert.Equal(t, live, descriptor.LiveCounts(), "live objects") })
 			test.run(t, b)
 		})
+	}
+}
+
+// goOnly marks a test that calls the Go API directly, and so says nothing of another Face.
+func goOnly(run func(*testing.T, Backend)) func(*testing.T, Backend) {
+	return func(t *testing.T, b Backend) {
+		t.Helper()
+		if _, isGo := b.Face.(problem.Go); !isGo {
+			t.Skip("calls the Go API, whatever the face")
+		}
+		run(t, b)
 	}
 }
 

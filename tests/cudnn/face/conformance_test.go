@@ -45,11 +45,5 @@ func TestConformance(t *testing.T) {
 		"ShortBuffers": "cuDNN passes most buffers without a size",
 		"Threads":      "cuDNN has no setting for them",
 	}
-	for _, name := range []string{
-		"MixedLayouts", "StridedStates", "Overlap", "ClipNaN", "StatesKeptByTheLibrary", "WorkspaceKeptByTheHandle",
-		"MismatchedDescriptors", "WeightOffsets", "WeightConversion", "PreparedWeights",
-	} {
-		skip[name] = "it calls the Go API, whatever the face"
-	}
 	conformance.Run(t, conformance.Backend{NewHandle: cpu.NewHandle, Face: face.CuDNN{}, FitRNN: fitRNN, FitDropout: fitDropout, Skip: skip})
 }
