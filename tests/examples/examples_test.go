@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -16,24 +15,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rnnshim/rnnshim/leakcheck"
+	"github.com/rnnshim/rnnshim/tests/facetest"
 )
-
-// tree is the directory that make has filled.
-type tree string
 
 type result struct {
 	code           int
 	stdout, stderr string
 }
 
-func (b tree) path(name string) string { return filepath.Join(string(b), name) }
-
 func run(t *testing.T, program string, args ...string) result {
 	t.Helper()
 	var stdout, stderr strings.Builder
-	command := exec.Command(program, args...)
+	command := facetest.Command(program, args...)
 	command.Stdout, command.Stderr = &stdout, &stderr
-	command.Env = append(os.Environ(), "MAKEFLAGS=", "RNNSHIM_SUPPRESSIONS=")
+	command.Dir = facetest.Root
 	if err := command.Run(); command.ProcessState == nil {
 		require.NoError(t, err)
 	}
@@ -41,56 +36,38 @@ func run(t *testing.T, program string, args ...string) result {
 }
 
 // clean runs an example under rnnshim check, which must have nothing to say.
-func (b tree) clean(t *testing.T, example string, args ...string) string {
+func clean(t *testing.T, example string, args ...string) string {
 	t.Helper()
-	got := run(t, b.path("bin/rnnshim"), append([]string{"check", "--fail-on", "warning", "--", b.path("examples/" + example)}, args...)...)
+	got := run(t, facetest.Built(t, "bin/rnnshim"), append([]string{"check", "--fail-on", "warning", "--", example}, args...)...)
 	require.Zero(t, got.code, got.stderr)
 	return got.stdout
 }
 
-func TestExamples(t *testing.T) {
-	t.Chdir("../..")
-	// Opening the source folders makes go test drop its cached result when they change.
-	_, err := filepath.Glob("[a-z]*/*/*/*")
-	require.NoError(t, err)
-	b := tree(t.TempDir())
-	for _, command := range [][]string{
-		{"make", "BUILD=" + string(b), "CFLAGS=-O2 -g", "all", "examples"},
-		{"go", "build", "-o", b.path("examples/train-go"), "./examples/go/train"},
-	} {
-		got := run(t, command[0], command[1:]...)
-		require.Zero(t, got.code, got.stderr)
-	}
-	t.Run("ownership", b.testOwnership)
-	t.Run("train", b.testTrain)
-	t.Run("leaky", b.testLeaky)
-	t.Run("driver", b.testDriverReportsAtExit)
-}
-
-func (b tree) testDriverReportsAtExit(t *testing.T) {
-	t.Setenv("RNNSHIM_REPORT", "stderr")
-	t.Setenv("RNNSHIM_PROFILE", "stderr")
-	got := run(t, b.path("bin/rnnshim"), "run", "model/testdata/lstm.safetensors", "model/testdata/npy/x.npy", "-o", b.path("y.npy"))
+func TestDriverReportsAtExit(t *testing.T) {
+	got := run(t, "env", "RNNSHIM_REPORT=stderr", "RNNSHIM_PROFILE=stderr", facetest.Built(t, "bin/rnnshim"),
+		"run", "model/testdata/lstm.safetensors", "model/testdata/npy/x.npy", "-o", filepath.Join(t.TempDir(), "y.npy"))
 	assert.Zero(t, got.code)
 	assert.Regexp(t, `(?s)model\.Model\.Run +1 .*clean: no findings`, got.stderr)
 }
 
-func (b tree) testOwnership(t *testing.T) {
+func TestOwnership(t *testing.T) {
 	const longestCarry = uint64(1<<63 - 1)
-	out := b.clean(t, "ownership", fmt.Sprint(longestCarry), "1")
+	out := clean(t, facetest.Built(t, "examples/ownership"), fmt.Sprint(longestCarry), "1")
 	assert.Regexp(t, `get its dropout .* the caller owns the dropout.*\n +destroy the RNN +live: 0 RNN, 1 dropout\n`, out)
 	assert.Contains(t, out, "123456789 + 987654321 = 1111111110\n")
 	assert.Contains(t, out, fmt.Sprintf("%d + 1 = %d\n", longestCarry, longestCarry+1))
 	assert.True(t, strings.HasSuffix(out, "live objects: 0\n"), out)
 }
 
-func (b tree) testTrain(t *testing.T) {
+func TestTrain(t *testing.T) {
+	trainC, trainGo := facetest.Built(t, "examples/train"), filepath.Join(t.TempDir(), "train-go")
+	facetest.Run(t, "go", "build", "-C", facetest.Root, "-o", trainGo, "./examples/go/train")
 	// Each letter is followed equally often by each letter, so a model that sees only
 	// the last one cannot do better than 2 bits.
 	const deBruijn = "aabacadbbcbdccdd"
-	text := b.path("text")
+	text := filepath.Join(t.TempDir(), "text")
 	require.NoError(t, os.WriteFile(text, []byte(strings.Repeat(deBruijn, 20)), 0o600))
-	for _, out := range []string{b.clean(t, "train", text, "120"), b.clean(t, "train-go", "-updates", "120", text)} {
+	for _, out := range []string{clean(t, trainC, text, "120"), clean(t, trainGo, "-updates", "120", text)} {
 		var losses []float64
 		for _, match := range regexp.MustCompile(`loss (\S+)`).FindAllStringSubmatch(out, -1) {
 			loss, err := strconv.ParseFloat(match[1], 64)
@@ -102,22 +79,23 @@ func (b tree) testTrain(t *testing.T) {
 		assert.Less(t, losses[len(losses)-1], 0.5, out)
 		assert.True(t, strings.HasSuffix(out, "live objects: 0\n"), out)
 	}
-	for _, example := range []string{"examples/train", "examples/train-go"} {
-		for path, want := range map[string]string{b.path("absent"): "o such file", os.DevNull: "has 0 characters"} {
-			got := run(t, b.path(example), path)
+	for _, example := range []string{trainC, trainGo} {
+		for path, want := range map[string]string{filepath.Join(t.TempDir(), "absent"): "o such file", os.DevNull: "has 0 characters"} {
+			got := run(t, example, path)
 			assert.Equal(t, 1, got.code)
 			assert.Contains(t, got.stderr, want)
 		}
 	}
 }
 
-func (b tree) testLeaky(t *testing.T) {
-	got := run(t, b.path("bin/rnnshim"), "check", "--json", b.path("leaks.json"), "--", b.path("examples/leaky"))
+func TestLeaky(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "leaks.json")
+	got := run(t, facetest.Built(t, "bin/rnnshim"), "check", "--json", path, "--", facetest.Built(t, "examples/leaky"))
 	assert.Equal(t, 23, got.code, got.stderr)
 	var report leakcheck.Report
-	require.NoError(t, json.Unmarshal([]byte(read(t, b.path("leaks.json"))), &report))
+	require.NoError(t, json.Unmarshal([]byte(facetest.Read(t, path)), &report))
 
-	source := strings.Split(read(t, "examples/leaky.c"), "\n")
+	source := strings.Split(facetest.Read(t, facetest.Root+"/examples/leaky.c"), "\n")
 	var blamed []string
 	for _, leak := range report.Findings {
 		assert.EqualValues(t, 1000, leak.Count)
@@ -130,14 +108,7 @@ func (b tree) testLeaky(t *testing.T) {
 		`leak memory in clear_gradients: CHECK(rnnshimMalloc(handle, &gradients, bytes, "weight gradients"));`,
 		`leak dropout in look_at_dropout: CHECK(rnnshimGetRNNDescriptor(rnn, NULL, &dropout));`,
 	}, blamed)
-	assert.Contains(t, read(t, "docs/leaks.md"), got.stderr, "the manual shows this report")
+	assert.Contains(t, facetest.Read(t, facetest.Root+"/docs/leaks.md"), got.stderr, "the manual shows this report")
 
-	b.clean(t, "leaky", "--mended")
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return string(content)
+	clean(t, facetest.Built(t, "examples/leaky"), "--mended")
 }

@@ -63,7 +63,7 @@ var runMake = sync.OnceValue(func() error {
 	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
 		return err
 	}
-	if out, err := Command("make", "-C", Root, fmt.Sprint("-j", runtime.NumCPU()), "BUILD=build/tested").CombinedOutput(); err != nil {
+	if out, err := Command("make", "-C", Root, fmt.Sprint("-j", runtime.NumCPU()), "BUILD=build/tested", "all", "examples").CombinedOutput(); err != nil {
 		return fmt.Errorf("make: %w\n%s", err, out)
 	}
 	return nil
