@@ -4,14 +4,14 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/checked"
 	"github.com/rnnshim/rnnshim/status"
 )
 
-// array is what a tensor or filter descriptor holds. That is more than the
-// library's tensors can: integer types, and negative strides. Set replaces it
-// whole and nothing changes one, so the pointer is a snapshot.
+// array is the description of a tensor or filter. It may have an integer type,
+// and negative strides.
 type array struct {
 	dataType      cudnnDataType_t
 	format        cudnnTensorFormat_t // of a filter
@@ -24,30 +24,7 @@ type array struct {
 // unset is the array of a descriptor that was never set.
 var unset = &array{}
 
-type arrayObject struct {
-	descriptor.Header
-	array *array
-}
-
-func createArray(kind descriptor.Kind) descriptor.ID {
-	tx := descriptor.Begin()
-	defer tx.End()
-	return tx.Add(kind, &arrayObject{array: unset})
-}
-
-// setArray reports a bad ID ahead of invalid, the error from making the array.
-func setArray(id descriptor.ID, kind descriptor.Kind, a *array, invalid error) error {
-	tx := descriptor.Begin()
-	defer tx.End()
-	o, err := descriptor.Find[*arrayObject](tx, id, kind, "")
-	if err != nil {
-		return err
-	}
-	if invalid == nil {
-		o.array = a
-	}
-	return invalid
-}
+type arrayObject = compat.Described[array]
 
 func getArray(id descriptor.ID, kind descriptor.Kind, role string) (*array, error) {
 	tx := descriptor.Begin()
@@ -56,7 +33,7 @@ func getArray(id descriptor.ID, kind descriptor.Kind, role string) (*array, erro
 	if err != nil {
 		return nil, err
 	}
-	return o.array, nil
+	return o.Description, nil
 }
 
 func checkRank(rank, lowest int32) error {
@@ -80,7 +57,7 @@ func (f cudnnTensorFormat_t) check() error {
 	if f == CUDNN_TENSOR_NCHW_VECT_C {
 		return status.NotSupported.Errorf("format is %v, want NCHW or NHWC: vectorized ones serve only convolutions", f)
 	}
-	return checkEnum("format", f, CUDNN_TENSOR_NHWC)
+	return compat.CheckEnum("format", f, CUDNN_TENSOR_NHWC)
 }
 
 func newStrided(dataType cudnnDataType_t, dims, strides []int) (*array, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/rnn"
@@ -13,14 +14,14 @@ func (m cudnnForwardMode_t) mode() (rnn.Mode, error) {
 	if m == CUDNN_FWD_MODE_TRAINING {
 		return rnn.Training, nil
 	}
-	return rnn.Inference, checkEnum("fwdMode", m, CUDNN_FWD_MODE_TRAINING)
+	return rnn.Inference, compat.CheckEnum("fwdMode", m, CUDNN_FWD_MODE_TRAINING)
 }
 
 func cudnnGetRNNTempSpaceSizes(handle device.Handle, desc network, fwdMode cudnnForwardMode_t, x descriptor.Sequence, work, reserve boundary.Out[boundary.Size]) error {
 	var c call
 	defer c.Release()
 	mode, badMode := fwdMode.mode()
-	if err := cmp.Or(checkHandle(handle), c.begin(desc), badMode, work.CheckOptional(), reserve.CheckOptional()); err != nil {
+	if err := cmp.Or(compat.CheckHandle(handle), c.begin(desc), badMode, work.CheckOptional(), reserve.CheckOptional()); err != nil {
 		return err
 	}
 	sizes, err := c.TempSizes(mode, x)
@@ -42,7 +43,7 @@ func cudnnRNNForward(handle device.Handle, desc network, fwdMode cudnnForwardMod
 	mode, badMode := fwdMode.mode()
 	hShape, badH := stateShape(hDesc, "hDesc", hx, hy)
 	cShape, badC := stateShape(cDesc, "cDesc", cx, cy)
-	if err := cmp.Or(c.begin(desc), c.describeData(xDesc, yDesc), badH, badC, badMode, checkGiven("workSpace", work)); err != nil {
+	if err := cmp.Or(compat.CheckReady(handle), c.begin(desc), c.describeData(xDesc, yDesc), badH, badC, badMode, compat.CheckGiven("workSpace", work)); err != nil {
 		return err
 	}
 	return c.Forward(handle, rnn.ForwardArgs{
@@ -66,7 +67,7 @@ func cudnnRNNBackwardData_v8(handle device.Handle, desc network, _ boundary.Arra
 	defer c.Release()
 	hShape, badH := stateShape(hDesc, "hDesc", hx, dhy, dhx)
 	cShape, badC := stateShape(cDesc, "cDesc", cx, dcy, dcx)
-	if err := cmp.Or(c.begin(desc), c.describeData(xDesc, yDesc), badH, badC, checkGiven("workSpace", work)); err != nil {
+	if err := cmp.Or(compat.CheckReady(handle), c.begin(desc), c.describeData(xDesc, yDesc), badH, badC, compat.CheckGiven("workSpace", work)); err != nil {
 		return err
 	}
 	if c.Config.Cell != rnn.LSTM {
@@ -76,7 +77,7 @@ func cudnnRNNBackwardData_v8(handle device.Handle, desc network, _ boundary.Arra
 		return err
 	}
 	if dx == 0 {
-		warnUnportable(desc, "dx is NULL, but cuDNN does not make it optional")
+		compat.WarnUnportable(desc, "dx is NULL, but cuDNN does not make it optional")
 	}
 	return c.BackwardData(handle, rnn.BackwardDataArgs{
 		XDesc: c.x, DX: boundary.Bare(dx),
@@ -96,15 +97,15 @@ func cudnnRNNBackwardWeights_v8(handle device.Handle, desc network, addGrad cudn
 	var c call
 	defer c.Release()
 	hShape, badH := stateShape(hDesc, "hDesc", hx)
-	badMode := checkEnum("addGrad", addGrad, CUDNN_WGRAD_MODE_SET)
-	if err := cmp.Or(c.begin(desc), c.describeData(xDesc, yDesc), badH, badMode, checkGiven("workSpace", work)); err != nil {
+	badMode := compat.CheckEnum("addGrad", addGrad, CUDNN_WGRAD_MODE_SET)
+	if err := cmp.Or(compat.CheckReady(handle), c.begin(desc), c.describeData(xDesc, yDesc), badH, badMode, compat.CheckGiven("workSpace", work)); err != nil {
 		return err
 	}
 	if err := cmp.Or(c.checkUnusedY(), c.checkReread(handle, desc, y, state{"hx", hx, hShape})); err != nil {
 		return err
 	}
 	if addGrad == CUDNN_WGRAD_MODE_SET {
-		warnUnportable(desc, "addGrad is CUDNN_WGRAD_MODE_SET, which cuDNN refuses: zero the gradients and add")
+		compat.WarnUnportable(desc, "addGrad is CUDNN_WGRAD_MODE_SET, which cuDNN refuses: zero the gradients and add")
 	}
 	return c.BackwardWeights(handle, rnn.BackwardWeightsArgs{
 		XDesc: c.x, X: boundary.Bare(x),

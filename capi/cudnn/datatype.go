@@ -1,11 +1,8 @@
 package cudnn
 
 import (
-	"math"
-
-	"github.com/x448/float16"
-
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -38,47 +35,11 @@ func (t cudnnDataType_t) elementBytes() (int, error) {
 	case CUDNN_DATA_INT8x4, CUDNN_DATA_UINT8x4, CUDNN_DATA_INT8x32:
 		return 0, status.NotSupported.Errorf("dataType is %v, want a scalar type: vectorized ones serve only convolutions", t)
 	}
-	if err := checkEnum("dataType", t, CUDNN_DATA_BFLOAT16); err != nil {
+	if err := compat.CheckEnum("dataType", t, CUDNN_DATA_BFLOAT16); err != nil {
 		return 0, err
 	}
 	ours, err := t.computed()
 	return ours.Size(), err
-}
-
-// readScalar reads one value of a type from the host. NULL gives 0.
-func readScalar(from boundary.Pointer, t descriptor.DataType) (float64, error) {
-	if from.IsNull() {
-		return 0, nil
-	}
-	switch t {
-	case descriptor.Float64:
-		return boundary.In[float64]{Pointer: from}.Read()
-	case descriptor.Float32:
-		value, err := boundary.In[float32]{Pointer: from}.Read()
-		return float64(value), err
-	}
-	bits, err := boundary.In[uint16]{Pointer: from}.Read()
-	if t == descriptor.Float16 {
-		return float64(float16.Frombits(bits).Float32()), err
-	}
-	return float64(math.Float32frombits(uint32(bits) << 16)), err
-}
-
-// writeScalar undoes readScalar, so it never has to round.
-func writeScalar(to boundary.Pointer, t descriptor.DataType, value float64) error {
-	switch t {
-	case descriptor.Float64:
-		return write(to, value)
-	case descriptor.Float32:
-		return write(to, float32(value))
-	case descriptor.Float16:
-		return write(to, float16.Fromfloat32(float32(value)).Bits())
-	}
-	return write(to, uint16(math.Float32bits(float32(value))>>16))
-}
-
-func write[T float64 | float32 | uint16](to boundary.Pointer, value T) error {
-	return boundary.Out[T]{Pointer: to}.Give(func() (T, error) { return value, nil })
 }
 
 // readInts copies an array that must be there.
@@ -87,15 +48,7 @@ func readInts(array boundary.Array[int32], count int32) ([]int, error) {
 		return nil, status.BadParameter.Errorf("%s is NULL, want %d values", array.Name, count)
 	}
 	given, err := array.Read(int(count))
-	return widen(given...), err
-}
-
-func widen(values ...int32) []int {
-	wide := make([]int, len(values))
-	for i, value := range values {
-		wide[i] = int(value)
-	}
-	return wide
+	return compat.Ints(given...), err
 }
 
 // intsOut checks an array that must have room for count values.

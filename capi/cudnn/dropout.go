@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/dropout"
@@ -21,7 +22,7 @@ func cudnnDestroyDropoutDescriptor(desc dropout.Descriptor) error { return desc.
 
 func cudnnDropoutGetStatesSize(handle device.Handle, size boundary.Out[boundary.Size]) error {
 	return size.Give(func() (boundary.Size, error) {
-		return boundary.Size(dropout.Philox.StatesBytes()), checkHandle(handle)
+		return boundary.Size(dropout.Philox.StatesBytes()), compat.CheckHandle(handle)
 	})
 }
 
@@ -41,7 +42,7 @@ func cudnnDropoutGetReserveSpaceSize(desc tensor, size boundary.Out[boundary.Siz
 
 func cudnnSetDropoutDescriptor(desc dropout.Descriptor, handle device.Handle, rate float32, states device.Addr, bytes boundary.Size, seed uint64) error {
 	old, err := desc.Get()
-	if err := cmp.Or(err, checkHandle(handle)); err != nil {
+	if err := cmp.Or(err, compat.CheckHandle(handle)); err != nil {
 		return err
 	}
 	config := dropout.Config{Rate: float64(rate), Seed: seed, States: boundary.Buffer(states, bytes)}
@@ -58,7 +59,7 @@ func cudnnSetDropoutDescriptor(desc dropout.Descriptor, handle device.Handle, ra
 }
 
 func cudnnRestoreDropoutDescriptor(desc dropout.Descriptor, handle device.Handle, rate float32, states device.Addr, bytes boundary.Size, seed uint64) error {
-	if err := checkHandle(handle); err != nil {
+	if err := compat.CheckHandle(handle); err != nil {
 		return err
 	}
 	config := dropout.Config{Rate: float64(rate), Seed: seed, States: boundary.Buffer(states, bytes)}
@@ -70,7 +71,7 @@ func cudnnRestoreDropoutDescriptor(desc dropout.Descriptor, handle device.Handle
 
 func cudnnGetDropoutDescriptor(desc dropout.Descriptor, handle device.Handle, rate boundary.Out[float32], states boundary.Out[device.Addr], seed boundary.Out[uint64]) error {
 	config, err := desc.Get()
-	if err := cmp.Or(err, checkHandle(handle), rate.Check(), states.Check(), seed.Check()); err != nil {
+	if err := cmp.Or(err, compat.CheckHandle(handle), rate.Check(), states.Check(), seed.Check()); err != nil {
 		return err
 	}
 	rate.Store(float32(config.Rate))
@@ -81,12 +82,12 @@ func cudnnGetDropoutDescriptor(desc dropout.Descriptor, handle device.Handle, ra
 
 func cudnnDropoutForward(handle device.Handle, desc dropout.Descriptor, xDesc tensor, x device.Addr, yDesc tensor, y, reserve device.Addr, reserveBytes boundary.Size) error {
 	args, err := dropoutArgs(xDesc, x, yDesc, y, reserve, reserveBytes)
-	if err != nil {
+	if err := cmp.Or(compat.CheckReady(handle), err); err != nil {
 		return err
 	}
 	if trace.Tracking() {
 		if config, err := desc.Get(); err == nil && config.States.IsNull() {
-			warnUnportable(desc, "the dropout descriptor has no states buffer, which cuDNN refuses")
+			compat.WarnUnportable(desc, "the dropout descriptor has no states buffer, which cuDNN refuses")
 		}
 	}
 	return desc.Forward(handle, args)
@@ -94,7 +95,7 @@ func cudnnDropoutForward(handle device.Handle, desc dropout.Descriptor, xDesc te
 
 func cudnnDropoutBackward(handle device.Handle, desc dropout.Descriptor, dyDesc tensor, dy device.Addr, dxDesc tensor, dx, reserve device.Addr, reserveBytes boundary.Size) error {
 	args, err := dropoutArgs(dyDesc, dy, dxDesc, dx, reserve, reserveBytes)
-	if err != nil {
+	if err := cmp.Or(compat.CheckReady(handle), err); err != nil {
 		return err
 	}
 	return desc.Backward(handle, args)
@@ -103,7 +104,7 @@ func cudnnDropoutBackward(handle device.Handle, desc dropout.Descriptor, dyDesc 
 func dropoutArgs(inDesc tensor, in device.Addr, outDesc tensor, out, reserve device.Addr, reserveBytes boundary.Size) (dropout.Args, error) {
 	inShape, badIn := inDesc.shape("the input's descriptor")
 	outShape, badOut := outDesc.shape("the output's descriptor")
-	err := cmp.Or(badIn, badOut, checkGiven("reserveSpace", reserve))
+	err := cmp.Or(badIn, badOut, compat.CheckGiven("reserveSpace", reserve))
 	// cuDNN asks only for the same number of elements.
 	if err == nil && inShape.Elements() == outShape.Elements() && !slices.Equal(inShape.Dims, outShape.Dims) {
 		if isRowMajor(outShape) {
@@ -127,12 +128,4 @@ func isRowMajor(shape *descriptor.TensorShape) bool {
 		inner *= length
 	}
 	return true
-}
-
-// checkGiven refuses a NULL buffer that the library could do without, and cuDNN cannot.
-func checkGiven(name string, buffer device.Addr) error {
-	if buffer == 0 {
-		return status.BadParameter.Errorf("%s is NULL, want a buffer", name)
-	}
-	return nil
 }

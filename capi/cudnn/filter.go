@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -21,11 +22,11 @@ func (f filter) set(dataType cudnnDataType_t, format cudnnTensorFormat_t, dims [
 		}
 		invalid = cmp.Or(badType, format.check(), checkDims(dims))
 	}
-	return setArray(descriptor.ID(f), descriptor.KindFilter, &array{dataType: dataType, format: format, dims: dims}, invalid)
+	return compat.Describe(descriptor.ID(f), descriptor.KindFilter, &array{dataType: dataType, format: format, dims: dims}, invalid)
 }
 
 func cudnnCreateFilterDescriptor(desc boundary.Out[filter]) error {
-	return desc.Give(func() (filter, error) { return filter(createArray(descriptor.KindFilter)), nil })
+	return desc.Give(func() (filter, error) { return filter(compat.CreateDescribed(descriptor.KindFilter, unset)), nil })
 }
 
 func cudnnDestroyFilterDescriptor(desc filter) error {
@@ -33,7 +34,7 @@ func cudnnDestroyFilterDescriptor(desc filter) error {
 }
 
 func cudnnSetFilter4dDescriptor(desc filter, dataType cudnnDataType_t, format cudnnTensorFormat_t, k, c, h, w int32) error {
-	return desc.set(dataType, format, widen(k, c, h, w), nil)
+	return desc.set(dataType, format, compat.Ints(k, c, h, w), nil)
 }
 
 func cudnnSetFilterNdDescriptor(desc filter, dataType cudnnDataType_t, format cudnnTensorFormat_t, rank int32, dimA boundary.Array[int32]) error {
@@ -51,7 +52,7 @@ func cudnnGetFilterNdDescriptor(desc filter, requested int32, dataType boundary.
 		return err
 	}
 	if requested > descriptor.MaxRank {
-		warnUnportable(desc, "nbDimsRequested is above CUDNN_DIM_MAX, which cuDNN refuses")
+		compat.WarnUnportable(desc, "nbDimsRequested is above CUDNN_DIM_MAX, which cuDNN refuses")
 	}
 	dataType.Store(a.dataType)
 	format.Store(a.format)

@@ -11,7 +11,7 @@ import "C"
 
 import (
 	"github.com/rnnshim/rnnshim/capi/boundary"
-	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/device/devices"
 	"github.com/rnnshim/rnnshim/status"
@@ -47,24 +47,9 @@ func cudnnCreate(handle boundary.Out[device.Handle]) error {
 func cudnnDestroy(handle device.Handle) error { return handle.Destroy() }
 
 func cudnnSetStream(handle device.Handle, stream device.Stream) error {
-	// A stream of the stand-in runtime is an object. A real runtime's cannot be checked.
-	if id := descriptor.ID(stream); id.Serial() != 0 && id.Kind() != 0 {
-		tx := descriptor.Begin()
-		_, err := tx.Find(id, descriptor.KindStream, "")
-		tx.End()
-		if err != nil {
-			return err
-		}
-	}
-	return handle.SetStream(stream)
+	return compat.SetStream(handle, stream)
 }
 
 func cudnnGetStream(handle device.Handle, stream boundary.Out[device.Stream]) error {
 	return stream.Give(handle.Stream)
-}
-
-// checkHandle is for the calls that take a handle and have no use for it.
-func checkHandle(handle device.Handle) error {
-	_, err := handle.Memory()
-	return err
 }

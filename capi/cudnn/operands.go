@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/rnn"
@@ -88,7 +89,7 @@ func (c *call) checkReread(handle device.Handle, desc network, y device.Addr, st
 		return err
 	}
 	if y == 0 {
-		warnUnportable(desc, "y is NULL, but cuDNN reads it in the backward calls")
+		compat.WarnUnportable(desc, "y is NULL, but cuDNN reads it in the backward calls")
 	} else {
 		err = memory.Check("y", boundary.Bare(y), c.y.Bytes(), c.y.Type.Size())
 	}

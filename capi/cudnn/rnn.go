@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/dropout"
@@ -66,7 +67,7 @@ func cudnnSetRNNDescriptor_v8(desc network, algo cudnnRNNAlgo_t, cell cudnnRNNMo
 	s := settings{algo, cell, bias, direction, inputMode, dataType, mathPrec, mathType, inputSize, hiddenSize, projSize, layerCount, auxFlags, clip{}}
 	invalid := s.check()
 	if limit := s.vendorLimit(); limit != "" {
-		warnUnportable(desc, limit)
+		compat.WarnUnportable(desc, limit)
 	}
 	return desc.with(func(tx *descriptor.Tx, o *networkObject) error {
 		if invalid != nil {
@@ -159,5 +160,5 @@ func cudnnRNNGetClip_v9(desc network, mode boundary.Out[cudnnRNNClipMode_t], low
 
 func cudnnBuildRNNDynamic(handle device.Handle, desc network, miniBatch int32) error {
 	_, err := desc.get()
-	return cmp.Or(checkHandle(handle), err, checkPositive("miniBatch", miniBatch))
+	return cmp.Or(compat.CheckHandle(handle), err, checkPositive("miniBatch", miniBatch))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/status"
@@ -31,11 +32,11 @@ func cudnnSetRNNDataDescriptor(desc descriptor.Sequence, dataType cudnnDataType_
 	config.Type, badType = dataType.computed()
 	config.Lengths, badLengths = readInts(lengths, batch)
 	if badType == nil {
-		config.Fill, badFill = readScalar(fillPointer(paddingFill), config.Type)
+		config.Fill, badFill = compat.ReadScalar(fillPointer(paddingFill), config.Type)
 	}
 	err := cmp.Or(
-		checkEnum("dataType", dataType, CUDNN_DATA_FP4_E2M1), badType,
-		checkEnum("layout", layout, CUDNN_RNN_DATA_LAYOUT_BATCH_MAJOR_UNPACKED),
+		compat.CheckEnum("dataType", dataType, CUDNN_DATA_FP4_E2M1), badType,
+		compat.CheckEnum("layout", layout, CUDNN_RNN_DATA_LAYOUT_BATCH_MAJOR_UNPACKED),
 		checkPositive("maxSeqLength", steps), checkPositive("batchSize", batch), checkPositive("vectorSize", width),
 		badLengths, badFill,
 	)
@@ -48,9 +49,9 @@ func cudnnSetRNNDataDescriptor(desc descriptor.Sequence, dataType cudnnDataType_
 		return cmp.Or(badDesc, err)
 	}
 	if steps > math.MaxUint16 {
-		warnUnportable(desc, "maxSeqLength is above 65535, which cuDNN refuses")
+		compat.WarnUnportable(desc, "maxSeqLength is above 65535, which cuDNN refuses")
 	} else if config.Type == descriptor.BFloat16 {
-		warnUnportable(desc, bfloat16Limit)
+		compat.WarnUnportable(desc, bfloat16Limit)
 	}
 	return desc.Set(config)
 }
@@ -86,7 +87,7 @@ func cudnnGetRNNDataDescriptor(desc descriptor.Sequence, dataType boundary.Out[c
 	if err := cmp.Or(err, dataType.Check(), layout.Check(), steps.Check(), batch.Check(), width.Check(), badLengths); err != nil {
 		return err
 	}
-	if err := writeScalar(fillPointer(paddingFill), c.Type, c.Fill); err != nil {
+	if err := compat.WriteScalar(fillPointer(paddingFill), c.Type, c.Fill); err != nil {
 		return err
 	}
 	dataType.Store(computable[c.Type])

@@ -3,6 +3,7 @@ package cudnn
 import (
 	"cmp"
 
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -50,12 +51,12 @@ func (s *settings) isSet() bool { return s.layerCount > 0 }
 
 func (s *settings) check() error {
 	err := cmp.Or(
-		checkEnum("algo", s.algo, CUDNN_RNN_ALGO_PERSIST_STATIC_SMALL_H),
-		checkEnum("cellMode", s.cell, CUDNN_GRU),
-		checkEnum("biasMode", s.bias, CUDNN_RNN_SINGLE_REC_BIAS),
-		checkEnum("dirMode", s.direction, CUDNN_BIDIRECTIONAL),
-		checkEnum("inputMode", s.inputMode, CUDNN_SKIP_INPUT),
-		checkEnum("mathType", s.mathType, CUDNN_FMA_MATH),
+		compat.CheckEnum("algo", s.algo, CUDNN_RNN_ALGO_PERSIST_STATIC_SMALL_H),
+		compat.CheckEnum("cellMode", s.cell, CUDNN_GRU),
+		compat.CheckEnum("biasMode", s.bias, CUDNN_RNN_SINGLE_REC_BIAS),
+		compat.CheckEnum("dirMode", s.direction, CUDNN_BIDIRECTIONAL),
+		compat.CheckEnum("inputMode", s.inputMode, CUDNN_SKIP_INPUT),
+		compat.CheckEnum("mathType", s.mathType, CUDNN_FMA_MATH),
 		checkPositive("inputSize", s.inputSize),
 		checkPositive("hiddenSize", s.hiddenSize),
 		checkPositive("projSize", s.projSize),

@@ -3,8 +3,6 @@ package cudnn
 import (
 	"errors"
 
-	"github.com/rnnshim/rnnshim/descriptor"
-	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -30,23 +28,9 @@ func statusOf(err error) int32 {
 	return int32(CUDNN_STATUS_BAD_PARAM)
 }
 
-// checkEnum refuses a value outside 0 to last.
-func checkEnum[E ~int32](name string, value, last E) error {
-	if value < 0 || value > last {
-		return status.BadParameter.Errorf("%s is %v, want %v to %v", name, value, E(0), last)
-	}
-	return nil
-}
-
 func checkPositive(name string, value int32) error {
 	if value < 1 {
 		return status.BadParameter.Errorf("%s is %d, want 1 or more", name, value)
 	}
 	return nil
-}
-
-// warnUnportable notes something that runs here and not on cuDNN.
-func warnUnportable[Object ~uint64](object Object, message string) {
-	id := descriptor.ID(object)
-	trace.Warn(trace.Portability, id.Kind(), id, message)
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -19,9 +20,9 @@ func (t tensor) get(role string) (*array, error) {
 
 func (t tensor) set(a *array, invalid error) error {
 	if invalid == nil && a.span > math.MaxInt32 {
-		warnUnportable(t, "the tensor spans 2^31 elements or more, which cuDNN refuses")
+		compat.WarnUnportable(t, "the tensor spans 2^31 elements or more, which cuDNN refuses")
 	}
-	return setArray(descriptor.ID(t), descriptor.KindTensor, a, invalid)
+	return compat.Describe(descriptor.ID(t), descriptor.KindTensor, a, invalid)
 }
 
 // shape gives the tensor for a compute call.
@@ -39,7 +40,7 @@ func (t tensor) shape(role string) (*descriptor.TensorShape, error) {
 }
 
 func cudnnCreateTensorDescriptor(desc boundary.Out[tensor]) error {
-	return desc.Give(func() (tensor, error) { return tensor(createArray(descriptor.KindTensor)), nil })
+	return desc.Give(func() (tensor, error) { return tensor(compat.CreateDescribed(descriptor.KindTensor, unset)), nil })
 }
 
 func cudnnDestroyTensorDescriptor(desc tensor) error {
@@ -47,11 +48,11 @@ func cudnnDestroyTensorDescriptor(desc tensor) error {
 }
 
 func cudnnSetTensor4dDescriptor(desc tensor, format cudnnTensorFormat_t, dataType cudnnDataType_t, n, c, h, w int32) error {
-	return desc.set(newDense(dataType, format, widen(n, c, h, w)))
+	return desc.set(newDense(dataType, format, compat.Ints(n, c, h, w)))
 }
 
 func cudnnSetTensor4dDescriptorEx(desc tensor, dataType cudnnDataType_t, n, c, h, w, nStride, cStride, hStride, wStride int32) error {
-	return desc.set(newStrided(dataType, widen(n, c, h, w), widen(nStride, cStride, hStride, wStride)))
+	return desc.set(newStrided(dataType, compat.Ints(n, c, h, w), compat.Ints(nStride, cStride, hStride, wStride)))
 }
 
 func cudnnSetTensorNdDescriptor(desc tensor, dataType cudnnDataType_t, rank int32, dimA, strideA boundary.Array[int32]) error {
@@ -69,7 +70,7 @@ func cudnnSetTensorNdDescriptorEx(desc tensor, format cudnnTensorFormat_t, dataT
 		return desc.set(nil, err)
 	}
 	if format == CUDNN_TENSOR_NHWC && rank == lowestTensorRank {
-		warnUnportable(desc, "cuDNN refuses CUDNN_TENSOR_NHWC with 2 dimensions, or gives it junk strides")
+		compat.WarnUnportable(desc, "cuDNN refuses CUDNN_TENSOR_NHWC with 2 dimensions, or gives it junk strides")
 	}
 	return desc.set(newDense(dataType, format, dims))
 }

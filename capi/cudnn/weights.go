@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/rnn"
@@ -22,7 +23,7 @@ func (s *settings) weightConfig() rnn.Config {
 
 func cudnnGetRNNWeightSpaceSize(handle device.Handle, desc network, size boundary.Out[boundary.Size]) error {
 	s, err := desc.get()
-	if err := cmp.Or(checkHandle(handle), err); err != nil {
+	if err := cmp.Or(compat.CheckHandle(handle), err); err != nil {
 		return err
 	}
 	return size.Give(func() (boundary.Size, error) {
@@ -39,7 +40,7 @@ func cudnnGetRNNWeightParams(handle device.Handle, desc network, pseudoLayer int
 	matrixDesc tensor, matrixAddr boundary.Out[device.Addr], biasDesc tensor, biasAddr boundary.Out[device.Addr],
 ) error {
 	s, err := desc.get()
-	if err := cmp.Or(checkHandle(handle), err); err != nil {
+	if err := cmp.Or(compat.CheckHandle(handle), err); err != nil {
 		return err
 	}
 	if !s.isSet() {
@@ -119,7 +120,7 @@ func giveBlocks(dataType descriptor.DataType, space device.Addr, spaceBytes boun
 	}
 	for i, o := range objects {
 		if o != nil {
-			o.array = arrays[i]
+			o.Description = arrays[i]
 			blocks[i].addr.Store(addrs[i])
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/status"
@@ -35,10 +36,7 @@ const (
 // memory gives the device's manager, to a call that works on a live stream.
 func (s stream) memory() (*device.Memory, error) {
 	if s > perThreadStream {
-		tx := descriptor.Begin()
-		_, err := tx.Find(descriptor.ID(s), descriptor.KindStream, "")
-		tx.End()
-		if err != nil {
+		if err := compat.CheckLive(descriptor.ID(s), descriptor.KindStream); err != nil {
 			return nil, err
 		}
 	}

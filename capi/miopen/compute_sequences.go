@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/trace"
@@ -25,7 +26,7 @@ func modeOf(mode miopenRNNFWDMode_t) (rnn.Mode, error) {
 	if mode == miopenRNNTraining {
 		return rnn.Training, nil
 	}
-	return rnn.Inference, checkEnum("fwdMode", mode, miopenRNNInference)
+	return rnn.Inference, compat.CheckEnum("fwdMode", mode, miopenRNNInference)
 }
 
 func miopenGetRNNTempSpaceSizes(handle device.Handle, desc rnn.Descriptor, xDesc sequenceID, fwdMode miopenRNNFWDMode_t, work, reserve boundary.Out[boundary.Size]) error {
@@ -64,30 +65,30 @@ func miopenRNNForward(handle device.Handle, desc rnn.Descriptor, fwdMode miopenR
 	}
 	if mode == rnn.Inference && trace.Tracking() {
 		if sizes, err := n.tempSizes(rnn.Training); err == nil && reserveBytes.Int() < sizes.Reserve {
-			warnOfRNN(desc, "inference needs no reserve space here, but MIOpen wants reserveSpaceNumBytes to be the size for training")
+			compat.WarnUnportable(desc, "inference needs no reserve space here, but MIOpen wants reserveSpaceNumBytes to be the size for training")
 		}
 	}
 	return n.forward(mode, flow{x, y, hx, cx, hy, cy}, spaces{space{w, wBytes}, space{work, workBytes}, space{reserve, reserveBytes}})
 }
 
 func miopenRNNBackwardSeqData(handle device.Handle, desc rnn.Descriptor,
-	yDesc sequenceID, _, dy device.Addr, hDesc tensorID, _, dhy, dhx device.Addr, cDesc tensorID, _, dcy, dcx device.Addr, xDesc sequenceID, dx device.Addr,
+	yDesc sequenceID, _, dy device.Addr, hDesc tensorID, hx, dhy, dhx device.Addr, cDesc tensorID, cx, dcy, dcx device.Addr, xDesc sequenceID, dx device.Addr,
 	w device.Addr, wBytes boundary.Size, work device.Addr, workBytes boundary.Size, reserve device.Addr, reserveBytes boundary.Size,
 ) error {
 	n, err := sequenceNetwork(handle, desc, xDesc, yDesc, state{hDesc, "hDesc"}, state{cDesc, "cDesc"})
 	if err != nil {
 		return err
 	}
-	return n.backwardData(flow{dx, dy, dhx, dcx, dhy, dcy}, spaces{space{w, wBytes}, space{work, workBytes}, space{reserve, reserveBytes}})
+	return n.backwardData(flow{dx, dy, dhx, dcx, dhy, dcy}, hx, cx, spaces{space{w, wBytes}, space{work, workBytes}, space{reserve, reserveBytes}})
 }
 
 func miopenRNNBackwardWeightsSeqTensor(handle device.Handle, desc rnn.Descriptor,
-	xDesc sequenceID, x device.Addr, hDesc tensorID, _ device.Addr, yDesc sequenceID, _ device.Addr,
+	xDesc sequenceID, x device.Addr, hDesc tensorID, hx device.Addr, yDesc sequenceID, _ device.Addr,
 	dw device.Addr, wBytes boundary.Size, work device.Addr, workBytes boundary.Size, reserve device.Addr, reserveBytes boundary.Size,
 ) error {
 	n, err := sequenceNetwork(handle, desc, xDesc, yDesc, state{hDesc, "hDesc"})
 	if err != nil {
 		return err
 	}
-	return n.backwardWeights(x, spaces{space{dw, wBytes}, space{work, workBytes}, space{reserve, reserveBytes}})
+	return n.backwardWeights(x, hx, spaces{space{dw, wBytes}, space{work, workBytes}, space{reserve, reserveBytes}})
 }

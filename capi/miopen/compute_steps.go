@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/device"
-	"github.com/rnnshim/rnnshim/internal/checked"
 	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -40,7 +40,7 @@ func (n *network) describeSteps(yDesc steps, wDesc tensorID, leading state, othe
 // giveStepsSize answers a size query.
 func giveStepsSize(handle device.Handle, desc rnn.Descriptor, count int32, xDesc steps, bytes boundary.Out[boundary.Size], sizeOf func(*network) (int, error)) error {
 	n, err := stepNetwork(handle, desc, count, xDesc)
-	if err := cmp.Or(checkHandle(handle), err); err != nil {
+	if err := cmp.Or(compat.CheckHandle(handle), err); err != nil {
 		return err
 	}
 	size, err := sizeOf(&n)
@@ -58,6 +58,23 @@ func miopenGetRNNWorkspaceSize(handle device.Handle, desc rnn.Descriptor, count 
 	})
 }
 
+// checkInferenceWorkspace holds inference to that one size, as MIOpen does, though it
+// may need less. One that is too small even for inference is left to the core, which
+// knows whether it overruns its block.
+func (n *network) checkInferenceWorkspace(given int) error {
+	return n.run(func(s rnn.Snapshot) error {
+		training, err := s.TempSizes(rnn.Training, n.x)
+		if err != nil || given >= training.Workspace {
+			return err
+		}
+		inference, err := s.TempSizes(rnn.Inference, n.x)
+		if err != nil || given < inference.Workspace {
+			return err
+		}
+		return status.BufferTooSmall.Errorf("workSpaceNumBytes is %d, want %d", given, training.Workspace)
+	})
+}
+
 func miopenGetRNNTrainingReserveSize(handle device.Handle, desc rnn.Descriptor, count int32, xDesc steps, bytes boundary.Out[boundary.Size]) error {
 	return giveStepsSize(handle, desc, count, xDesc, bytes, func(n *network) (int, error) {
 		sizes, err := n.tempSizes(rnn.Training)
@@ -71,7 +88,7 @@ func miopenGetRNNInputTensorSize(handle device.Handle, desc rnn.Descriptor, coun
 
 func miopenGetRNNHiddenTensorSize(handle device.Handle, desc rnn.Descriptor, count int32, xDesc steps, bytes boundary.Out[boundary.Size]) error {
 	return giveStepsSize(handle, desc, count, xDesc, bytes, func(n *network) (int, error) {
-		size := checked.Mul(n.passes(), n.x.Batch, int(n.hidden), n.x.Type.Size())
+		size := n.stateBytes()
 		if size < 0 {
 			return 0, badParameter("the size of [%d %d %d] states overflows 64 bits", n.passes(), n.x.Batch, n.hidden)
 		}
@@ -89,6 +106,9 @@ func forwardSteps(handle device.Handle, desc rnn.Descriptor, mode rnn.Mode, coun
 	n, err := stepNetwork(handle, desc, count, d.x)
 	if err == nil {
 		err = n.describeSteps(d.y, d.w, state{d.hy, "hyDesc"}, state{d.hx, "hxDesc"}, state{d.cx, "cxDesc"}, state{d.cy, "cyDesc"})
+	}
+	if err == nil && mode == rnn.Inference {
+		err = n.checkInferenceWorkspace(given.work.bytes.Int())
 	}
 	if err != nil {
 		return err
@@ -114,10 +134,9 @@ func miopenRNNForwardTraining(handle device.Handle, desc rnn.Descriptor, count i
 		flow{x, y, hx, cx, hy, cy}, spaces{unsized(w), space{work, workBytes}, space{reserve, reserveBytes}})
 }
 
-// The reserve space holds what is needed of y, hx and cx.
 func miopenRNNBackwardData(handle device.Handle, desc rnn.Descriptor, count int32,
 	yDesc steps, _ device.Addr, dyDesc steps, dy device.Addr, dhyDesc tensorID, dhy device.Addr, dcyDesc tensorID, dcy device.Addr,
-	wDesc tensorID, w device.Addr, hxDesc tensorID, _ device.Addr, cxDesc tensorID, _ device.Addr,
+	wDesc tensorID, w device.Addr, hxDesc tensorID, hx device.Addr, cxDesc tensorID, cx device.Addr,
 	dxDesc steps, dx device.Addr, dhxDesc tensorID, dhx device.Addr, dcxDesc tensorID, dcx device.Addr,
 	work device.Addr, workBytes boundary.Size, reserve device.Addr, reserveBytes boundary.Size,
 ) error {
@@ -132,11 +151,11 @@ func miopenRNNBackwardData(handle device.Handle, desc rnn.Descriptor, count int3
 	if err != nil {
 		return err
 	}
-	return n.backwardData(flow{dx, dy, dhx, dcx, dhy, dcy}, spaces{unsized(w), space{work, workBytes}, space{reserve, reserveBytes}})
+	return n.backwardData(flow{dx, dy, dhx, dcx, dhy, dcy}, hx, cx, spaces{unsized(w), space{work, workBytes}, space{reserve, reserveBytes}})
 }
 
 func miopenRNNBackwardWeights(handle device.Handle, desc rnn.Descriptor, count int32,
-	xDesc steps, x device.Addr, hxDesc tensorID, _ device.Addr, yDesc steps, _ device.Addr, dwDesc tensorID, dw device.Addr,
+	xDesc steps, x device.Addr, hxDesc tensorID, hx device.Addr, yDesc steps, _ device.Addr, dwDesc tensorID, dw device.Addr,
 	work device.Addr, workBytes boundary.Size, reserve device.Addr, reserveBytes boundary.Size,
 ) error {
 	n, err := stepNetwork(handle, desc, count, xDesc)
@@ -146,5 +165,5 @@ func miopenRNNBackwardWeights(handle device.Handle, desc rnn.Descriptor, count i
 	if err != nil {
 		return err
 	}
-	return n.backwardWeights(x, spaces{unsized(dw), space{work, workBytes}, space{reserve, reserveBytes}})
+	return n.backwardWeights(x, hx, spaces{unsized(dw), space{work, workBytes}, space{reserve, reserveBytes}})
 }

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/dropout"
-	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/internal/xorwow"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -23,10 +23,6 @@ func maskingOf(desc dropout.Descriptor) (masking, error) {
 	return readNote[masking](descriptor.ID(desc), descriptor.KindDropout)
 }
 
-func warnOfDropout(desc dropout.Descriptor, message string) {
-	trace.Warn(trace.Portability, descriptor.KindDropout, descriptor.ID(desc), message)
-}
-
 // misfit is a refusal of dropout's arguments, for which MIOpen has no better status.
 func misfit(format string, args ...any) error {
 	return withStatus(miopenStatusUnknownError, badParameter(format, args...))
@@ -39,7 +35,7 @@ func miopenCreateDropoutDescriptor(desc boundary.Out[dropout.Descriptor]) error 
 func miopenDestroyDropoutDescriptor(desc dropout.Descriptor) error { return desc.Destroy() }
 
 func miopenDropoutGetStatesSize(handle device.Handle, bytes boundary.Out[boundary.Size]) error {
-	if err := checkHandle(handle); err != nil {
+	if err := compat.CheckHandle(handle); err != nil {
 		return err
 	}
 	return giveSize(bytes, dropout.XORWOW.StatesBytes())
@@ -63,7 +59,7 @@ func miopenRestoreDropoutDescriptor(desc dropout.Descriptor, handle device.Handl
 
 func (m masking) install(desc dropout.Descriptor, configure func(device.Handle, dropout.Config) error, handle device.Handle, rate float32, seed uint64, generator miopenRNGType_t) error {
 	_, badDesc := maskingOf(desc)
-	switch err := cmp.Or(badDesc, checkHandle(handle)); {
+	switch err := cmp.Or(badDesc, compat.CheckHandle(handle)); {
 	case err != nil:
 		return err
 	case generator != MIOPEN_RNG_PSEUDO_XORWOW:
@@ -78,7 +74,7 @@ func (m masking) install(desc dropout.Descriptor, configure func(device.Handle, 
 		config.Generator, config.States, configure = dropout.Philox, device.Buffer{}, desc.Set
 	case m.evolves:
 		config.Generator = dropout.XORWOWEvolving
-		warnOfDropout(desc, "state_evo makes each call draw a new mask here, but MIOpen ignores it and repeats the first")
+		compat.WarnUnportable(desc, "state_evo makes each call draw a new mask here, but MIOpen ignores it and repeats the first")
 	}
 	if err := configure(handle, config); err != nil {
 		return err
@@ -89,11 +85,11 @@ func (m masking) install(desc dropout.Descriptor, configure func(device.Handle, 
 func miopenGetDropoutDescriptor(desc dropout.Descriptor, handle device.Handle, rate boundary.Out[float32], states boundary.Out[device.Addr], seed boundary.Out[uint64], useMask, evolves boundary.Out[bool], generator boundary.Out[miopenRNGType_t]) error {
 	config, badDesc := desc.Get()
 	m, badNote := maskingOf(desc)
-	if err := cmp.Or(badDesc, badNote, checkHandle(handle), rate.Check(), states.Check(), seed.Check(), useMask.Check(), evolves.Check(), generator.Check()); err != nil {
+	if err := cmp.Or(badDesc, badNote, compat.CheckHandle(handle), rate.Check(), states.Check(), seed.Check(), useMask.Check(), evolves.Check(), generator.Check()); err != nil {
 		return err
 	}
 	if !m.states.IsNull() {
-		warnOfDropout(desc, "states receives the buffer's address here, but in MIOpen the address of a field that holds it")
+		compat.WarnUnportable(desc, "states receives the buffer's address here, but in MIOpen the address of a field that holds it")
 	}
 	rate.Store(float32(config.Rate))
 	states.Store(m.states.Addr())
@@ -124,7 +120,7 @@ func applyDropout(handle device.Handle, desc dropout.Descriptor, noiseDesc tenso
 	noise, badNoise := noiseDesc.get("noise_shape")
 	in, badIn := from.desc.get(from.role)
 	out, badOut := to.desc.get(to.role)
-	if err := cmp.Or(badDesc, badNoise, badIn, badOut, required("the input", from.data), required("the output", to.data)); err != nil {
+	if err := cmp.Or(badDesc, badNoise, badIn, badOut, compat.CheckGiven("the input", from.data), compat.CheckGiven("the output", to.data)); err != nil {
 		return err
 	}
 	draws := !m.useMask && (!backward || mask.IsNull())
@@ -184,18 +180,11 @@ func (t *tensor) dropoutShape(desc dropout.Descriptor, draws bool) (*descriptor.
 	case !isFloat:
 		return nil, badParameter("the type is %v, want miopenFloat or miopenHalf", t.dataType)
 	case t.dataType != miopenFloat && t.dataType != miopenHalf:
-		warnOfDropout(desc, "MIOpen's dropout takes only miopenFloat and miopenHalf")
+		compat.WarnUnportable(desc, "MIOpen's dropout takes only miopenFloat and miopenHalf")
 	case t.dims[last] > 1 && t.strides[last] != 1:
-		warnOfDropout(desc, "the innermost stride is honoured here, but MIOpen takes it as 1")
+		compat.WarnUnportable(desc, "the innermost stride is honoured here, but MIOpen takes it as 1")
 	case draws && !t.packed && len(t.dims) >= 3:
-		warnOfDropout(desc, "MIOpen may draw another mask for a tensor of rank 3 or more that is not packed")
+		compat.WarnUnportable(desc, "MIOpen may draw another mask for a tensor of rank 3 or more that is not packed")
 	}
 	return descriptor.NewTensorShape(descriptor.TensorConfig{Type: floatType, Dims: t.dims, Strides: t.strides})
-}
-
-func required(name string, pointer device.Addr) error {
-	if pointer == 0 {
-		return badParameter("%s is NULL, want a buffer", name)
-	}
-	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/device/devices"
@@ -23,25 +24,10 @@ func editHistory(handle device.Handle, edit func(*history)) error {
 	return editNote(descriptor.ID(handle), descriptor.KindHandle, edit)
 }
 
-func checkHandle(handle device.Handle) error { return editHistory(handle, func(*history) {}) }
-
-// checkStream refuses a stream of the stand-in runtime that has been destroyed.
-// Nothing is known of any other.
-func checkStream(stream device.Stream) error {
-	id := descriptor.ID(stream)
-	if id.Kind() == 0 {
-		return nil
-	}
-	l := beginLookup()
-	defer l.end()
-	_, err := l.tx.Find(id, descriptor.KindStream, "")
-	return err
-}
-
 func miopenCreate(handle boundary.Out[device.Handle]) error { return miopenCreateWithStream(handle, 0) }
 
 func miopenCreateWithStream(handle boundary.Out[device.Handle], stream device.Stream) error {
-	if err := checkStream(stream); err != nil {
+	if err := compat.CheckStream(stream); err != nil {
 		return err
 	}
 	return handle.Give(func() (device.Handle, error) {
@@ -56,10 +42,7 @@ func miopenCreateWithStream(handle boundary.Out[device.Handle], stream device.St
 func miopenDestroy(handle device.Handle) error { return handle.Destroy() }
 
 func miopenSetStream(handle device.Handle, stream device.Stream) error {
-	if err := checkStream(stream); err != nil {
-		return err
-	}
-	return handle.SetStream(stream)
+	return compat.SetStream(handle, stream)
 }
 
 func miopenGetStream(handle device.Handle, stream boundary.Out[device.Stream]) error {
@@ -70,7 +53,7 @@ func miopenSetAllocator(handle device.Handle, allocator, _, _ device.Addr) error
 	if allocator != 0 {
 		trace.Warn(trace.NoEffect, descriptor.KindHandle, descriptor.ID(handle), "the allocator is never called: a handle's scratch memory comes from rnnshim's own manager")
 	}
-	return checkHandle(handle)
+	return compat.CheckHandle(handle)
 }
 
 func miopenEnableProfiling(handle device.Handle, enable bool) error {
@@ -87,8 +70,7 @@ func miopenGetKernelTime(handle device.Handle, milliseconds boundary.Out[float32
 // compute makes a compute call, and times it if the handle is profiling.
 func compute(handle device.Handle, call func() error) error {
 	h, badHandle := readNote[history](descriptor.ID(handle), descriptor.KindHandle)
-	stream, _ := handle.Stream() // which fails only with badHandle
-	if err := cmp.Or(badHandle, checkStream(stream)); err != nil {
+	if err := cmp.Or(badHandle, compat.CheckReady(handle)); err != nil {
 		return err
 	}
 	if !h.profiling {

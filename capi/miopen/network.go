@@ -4,8 +4,10 @@ import (
 	"cmp"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/checked"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/status"
@@ -36,7 +38,7 @@ func (n *network) tempSizes(mode rnn.Mode) (sizes rnn.TempSizes, err error) {
 		sizes, err = s.TempSizes(mode, n.x)
 		return err
 	})
-	return sizes, cmp.Or(checkHandle(n.handle), err)
+	return sizes, cmp.Or(compat.CheckHandle(n.handle), err)
 }
 
 // state is the descriptor of a state, with its name.
@@ -108,7 +110,7 @@ func (n *network) call(mode rnn.Mode, given spaces, use func(rnn.Snapshot) error
 type flow struct{ x, y, hx, cx, hy, cy device.Addr }
 
 func (n *network) forward(mode rnn.Mode, f flow, given spaces) error {
-	if err := cmp.Or(required("x", f.x), required("y", f.y), required("w", given.weights.addr)); err != nil {
+	if err := cmp.Or(compat.CheckGiven("x", f.x), compat.CheckGiven("y", f.y), compat.CheckGiven("w", given.weights.addr)); err != nil {
 		return err
 	}
 	return n.call(mode, given, func(s rnn.Snapshot) error {
@@ -127,8 +129,29 @@ func (n *network) forward(mode rnn.Mode, f flow, given spaces) error {
 	})
 }
 
-func (n *network) backwardData(d flow, given spaces) error {
-	if err := cmp.Or(required("dy", d.y), required("dx", d.x), required("w", given.weights.addr)); err != nil {
+// checkReread checks an initial state, which MIOpen reads again in a backward call.
+// The library has it in the reserve space, but a program that has freed it would fail on a GPU.
+func (n *network) checkReread(name string, state device.Addr) error {
+	if state == 0 {
+		return nil
+	}
+	memory, err := n.handle.Memory()
+	if err != nil {
+		return err
+	}
+	return memory.Check(name, boundary.Bare(state), n.stateBytes(), n.x.Type.Size())
+}
+
+// stateBytes is negative if it overflows.
+func (n *network) stateBytes() int {
+	return checked.Mul(n.passes(), n.x.Batch, int(n.hidden), n.x.Type.Size())
+}
+
+func (n *network) backwardData(d flow, hx, cx device.Addr, given spaces) error {
+	if n.mode != miopenLSTM {
+		cx = 0
+	}
+	if err := cmp.Or(compat.CheckGiven("dy", d.y), compat.CheckGiven("dx", d.x), compat.CheckGiven("w", given.weights.addr), n.checkReread("hx", hx), n.checkReread("cx", cx)); err != nil {
 		return err
 	}
 	return n.call(rnn.Training, given, func(s rnn.Snapshot) error {
@@ -147,9 +170,9 @@ func (n *network) backwardData(d flow, given spaces) error {
 	})
 }
 
-func (n *network) backwardWeights(x device.Addr, given spaces) error {
+func (n *network) backwardWeights(x, hx device.Addr, given spaces) error {
 	// The core has no use for y here, and so does not check its shape.
-	switch err := cmp.Or(required("x", x), required("dw", given.weights.addr)); {
+	switch err := cmp.Or(compat.CheckGiven("x", x), compat.CheckGiven("dw", given.weights.addr), n.checkReread("hx", hx)); {
 	case err != nil:
 		return err
 	case n.y.Width != n.directions()*int(n.hidden):

@@ -1,6 +1,7 @@
 package miopen
 
 import (
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -21,34 +22,6 @@ func readNote[T any](id descriptor.ID, kind descriptor.Kind) (note T, err error)
 	return note, err
 }
 
-// described is a tensor or sequence descriptor. MIOpen's hold more than the
-// core's can, such as integer types and a marker's very bits. Set replaces the
-// description whole and nothing changes one, so the pointer is a snapshot.
-type described[T any] struct {
-	descriptor.Header
-	description *T // nil until it is set
-}
-
-func createDescribed[T any](kind descriptor.Kind) descriptor.ID {
-	tx := descriptor.Begin()
-	defer tx.End()
-	return tx.Add(kind, &described[T]{})
-}
-
-// describe reports a bad ID ahead of invalid, the error from making the description.
-func describe[T any](id descriptor.ID, kind descriptor.Kind, description *T, invalid error) error {
-	tx := descriptor.Begin()
-	defer tx.End()
-	o, err := descriptor.Find[*described[T]](tx, id, kind, "")
-	if err != nil {
-		return err
-	}
-	if invalid == nil {
-		o.description = description
-	}
-	return invalid
-}
-
 // lookup finds descriptions within one transaction, and keeps the first failure.
 type lookup struct {
 	tx  *descriptor.Tx
@@ -64,11 +37,11 @@ func peek[T any](l *lookup, id descriptor.ID, kind descriptor.Kind, role string)
 	if l.err != nil {
 		return nil
 	}
-	var o *described[T]
-	if o, l.err = descriptor.Find[*described[T]](l.tx, id, kind, role); l.err != nil {
+	var o *compat.Described[T]
+	if o, l.err = descriptor.Find[*compat.Described[T]](l.tx, id, kind, role); l.err != nil {
 		return nil
 	}
-	return o.description
+	return o.Description
 }
 
 // need is peek for a descriptor that must have been set.

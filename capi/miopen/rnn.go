@@ -4,9 +4,9 @@ import (
 	"cmp"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/dropout"
-	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
@@ -48,11 +48,11 @@ func (s *settings) validate() error {
 		return badParameter("dataType is %v, want miopenFloat, miopenHalf or miopenBFloat16", s.dataType)
 	}
 	return cmp.Or(
-		checkEnum("inMode", s.input, miopenRNNskip),
-		checkEnum("direction", s.direction, miopenRNNbidirection),
-		checkEnum("rnnMode", s.mode, miopenGRU),
-		checkEnum("biasMode", s.bias, miopenRNNwithBias),
-		checkEnum("algo", s.algo, miopenRNNroundedDynamic),
+		compat.CheckEnum("inMode", s.input, miopenRNNskip),
+		compat.CheckEnum("direction", s.direction, miopenRNNbidirection),
+		compat.CheckEnum("rnnMode", s.mode, miopenGRU),
+		compat.CheckEnum("biasMode", s.bias, miopenRNNwithBias),
+		compat.CheckEnum("algo", s.algo, miopenRNNroundedDynamic),
 	)
 }
 
@@ -69,10 +69,6 @@ func editSettings(desc rnn.Descriptor, edit func(*settings)) error {
 
 func settingsOf(desc rnn.Descriptor) (settings, error) {
 	return readNote[settings](descriptor.ID(desc), descriptor.KindRNN)
-}
-
-func warnOfRNN(desc rnn.Descriptor, message string) {
-	trace.Warn(trace.Portability, descriptor.KindRNN, descriptor.ID(desc), message)
 }
 
 func miopenCreateRNNDescriptor(desc boundary.Out[rnn.Descriptor]) error {
@@ -93,7 +89,7 @@ func (s settings) install(desc rnn.Descriptor) error {
 		return err
 	}
 	if s.dataType == miopenBFloat16 {
-		warnOfRNN(desc, "MIOpen 3.3 refuses miopenBFloat16 in an RNN")
+		compat.WarnUnportable(desc, "MIOpen 3.3 refuses miopenBFloat16 in an RNN")
 	}
 	// MIOpen lets a size be 0 until the descriptor is used, and the core does not.
 	nonEmpty := s
@@ -110,7 +106,7 @@ func miopenSetRNNDescriptor(desc rnn.Descriptor, hidden, layers int32, input mio
 
 func miopenSetRNNDescriptor_V2(desc rnn.Descriptor, hidden, layers int32, borrowed dropout.Descriptor, input miopenRNNInputMode_t, direction miopenRNNDirectionMode_t, mode miopenRNNMode_t, bias miopenRNNBiasMode_t, algo miopenRNNAlgo_t, dataType miopenDataType_t) error { //nolint:revive // a C name
 	if borrowed == rnn.NoDropout {
-		warnOfRNN(desc, "a NULL dropoutDesc means no dropout here, but MIOpen then refuses to train")
+		compat.WarnUnportable(desc, "a NULL dropoutDesc means no dropout here, but MIOpen then refuses to train")
 	}
 	return settings{hidden, layers, input, direction, mode, bias, algo, dataType, miopenRNNIONotPadded, borrowed}.install(desc)
 }
@@ -145,7 +141,7 @@ func miopenGetRNNDescriptor_V2(desc rnn.Descriptor, hidden, layers boundary.Out[
 }
 
 func miopenSetRNNPaddingMode(desc rnn.Descriptor, padding miopenRNNPaddingMode_t) error {
-	if err := checkEnum("paddingMode", padding, miopenRNNIOWithPadding); err != nil {
+	if err := compat.CheckEnum("paddingMode", padding, miopenRNNIOWithPadding); err != nil {
 		return err
 	}
 	return editSettings(desc, func(s *settings) { s.padding = padding })

@@ -2,13 +2,10 @@ package miopen
 
 import (
 	"cmp"
-	"encoding/binary"
-	"math"
 	"slices"
 
-	"github.com/x448/float16"
-
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 )
@@ -36,7 +33,9 @@ func (id sequenceID) get(role string) (*sequence, error) {
 }
 
 func miopenCreateSeqTensorDescriptor(desc boundary.Out[sequenceID]) error {
-	return desc.Give(func() (sequenceID, error) { return sequenceID(createDescribed[sequence](descriptor.KindSequence)), nil })
+	return desc.Give(func() (sequenceID, error) {
+		return sequenceID(compat.CreateDescribed[sequence](descriptor.KindSequence, nil)), nil
+	})
 }
 
 func miopenDestroySeqTensorDescriptor(desc sequenceID) error {
@@ -45,21 +44,6 @@ func miopenDestroySeqTensorDescriptor(desc sequenceID) error {
 
 func markerAt(addr device.Addr) boundary.Array[byte] {
 	return boundary.Array[byte]{Pointer: boundary.Pointer{Name: "paddingMarker", Addr: addr}}
-}
-
-func markerValue(marker []byte, dataType miopenDataType_t) float64 {
-	switch native := binary.NativeEndian; {
-	case marker == nil:
-		return 0
-	case dataType == miopenHalf:
-		return float64(float16.Frombits(native.Uint16(marker)).Float32())
-	case dataType == miopenBFloat16:
-		return float64(math.Float32frombits(uint32(native.Uint16(marker)) << 16))
-	case dataType == miopenFloat:
-		return float64(math.Float32frombits(native.Uint32(marker)))
-	default:
-		return math.Float64frombits(native.Uint64(marker))
-	}
 }
 
 func miopenSetRNNDataSeqTensorDescriptor(desc sequenceID, dataType miopenDataType_t, layout miopenRNNBaseLayout_t, steps, batch, width int32, lengthsIn boundary.Array[int32], markerIn device.Addr) error {
@@ -84,11 +68,12 @@ func miopenSetRNNDataSeqTensorDescriptor(desc sequenceID, dataType miopenDataTyp
 			return badParameter("the length of sequence %d is %d, want at most the one before, %d, in a layout without padding", i, lengths[i], lengths[i-1])
 		}
 	}
+	fill, _ := compat.ReadScalar(markerAt(markerIn).Pointer, floatType) // it has just been read
 	shape, err := descriptor.NewSequenceShape(descriptor.SequenceConfig{
 		Type: floatType, Layout: coreLayout, Steps: int(steps), Batch: int(batch), Width: int(width),
-		Lengths: ints(lengths), Fill: markerValue(marker, dataType),
+		Lengths: compat.Ints(lengths...), Fill: fill,
 	})
-	return describe(descriptor.ID(desc), descriptor.KindSequence, &sequence{shape, dataType, layout, slices.Clone(marker)}, err)
+	return compat.Describe(descriptor.ID(desc), descriptor.KindSequence, &sequence{shape, dataType, layout, slices.Clone(marker)}, err)
 }
 
 func miopenGetRNNDataSeqTensorDescriptor(desc sequenceID, dataType boundary.Out[miopenDataType_t], layout boundary.Out[miopenRNNBaseLayout_t], steps, batch, width boundary.Out[int32], limit int32, lengthsOut boundary.Array[int32], markerOut device.Addr) error {

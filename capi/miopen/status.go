@@ -44,14 +44,6 @@ func badParameter(format string, args ...any) error {
 	return status.BadParameter.Errorf(format, args...)
 }
 
-// checkEnum refuses a value of an enumeration that runs from 0 to last.
-func checkEnum[E ~int32](name string, value, last E) error {
-	if value < 0 || value > last {
-		return badParameter("%s is %d, want %v to %v", name, value, E(0), last)
-	}
-	return nil
-}
-
 func miopenGetVersion(major, minor, patch boundary.Out[boundary.Size]) error {
 	if err := cmp.Or(major.CheckOptional(), minor.CheckOptional(), patch.CheckOptional()); err != nil {
 		return err

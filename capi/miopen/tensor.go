@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/checked"
 )
@@ -64,7 +65,7 @@ func (t *tensor) hasDims(dims ...int) bool {
 
 func (id tensorID) set(dataType miopenDataType_t, dims, strides []int) error {
 	t, err := newTensor(dataType, dims, strides)
-	return describe(descriptor.ID(id), descriptor.KindTensor, t, err)
+	return compat.Describe(descriptor.ID(id), descriptor.KindTensor, t, err)
 }
 
 func (l *lookup) tensor(id tensorID, role string) *tensor {
@@ -94,23 +95,13 @@ func (id tensorID) checkLive(role string) error {
 }
 
 func miopenCreateTensorDescriptor(desc boundary.Out[tensorID]) error {
-	return desc.Give(func() (tensorID, error) { return tensorID(createDescribed[tensor](descriptor.KindTensor)), nil })
+	return desc.Give(func() (tensorID, error) {
+		return tensorID(compat.CreateDescribed[tensor](descriptor.KindTensor, nil)), nil
+	})
 }
 
 func miopenDestroyTensorDescriptor(desc tensorID) error {
 	return descriptor.Destroy(descriptor.ID(desc), descriptor.KindTensor)
-}
-
-// ints copies a caller's numbers. A size_t beyond the largest int turns negative.
-func ints[T int32 | boundary.Size](given []T) []int {
-	if given == nil {
-		return nil
-	}
-	values := make([]int, len(given))
-	for i, value := range given {
-		values[i] = int(value)
-	}
-	return values
 }
 
 // maxRank keeps a junk rank from sizing an allocation.
@@ -128,7 +119,7 @@ func setTensor[T int32 | boundary.Size](desc tensorID, dataType miopenDataType_t
 	if err := cmp.Or(badDims, badStrides); err != nil {
 		return err
 	}
-	return desc.set(dataType, ints(givenDims), ints(givenStrides))
+	return desc.set(dataType, compat.Ints(givenDims...), compat.Ints(givenStrides...))
 }
 
 func miopenSetTensorDescriptor(desc tensorID, dataType miopenDataType_t, rank int32, dims, strides boundary.Array[int32]) error {
@@ -140,11 +131,11 @@ func miopenSetTensorDescriptorV2(desc tensorID, dataType miopenDataType_t, rank 
 }
 
 func miopenSet4dTensorDescriptor(desc tensorID, dataType miopenDataType_t, n, c, h, w int32) error {
-	return desc.set(dataType, ints([]int32{n, c, h, w}), nil)
+	return desc.set(dataType, compat.Ints(n, c, h, w), nil)
 }
 
 func miopenSet4dTensorDescriptorEx(desc tensorID, dataType miopenDataType_t, n, c, h, w, nStride, cStride, hStride, wStride int32) error {
-	return desc.set(dataType, ints([]int32{n, c, h, w}), ints([]int32{nStride, cStride, hStride, wStride}))
+	return desc.set(dataType, compat.Ints(n, c, h, w), compat.Ints(nStride, cStride, hStride, wStride))
 }
 
 func miopenGetTensorDescriptorSize(desc tensorID, rank boundary.Out[int32]) error {

@@ -1,6 +1,7 @@
 package miopen
 
 import (
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/rnn"
@@ -17,24 +18,24 @@ func (n *network) warnOfForward(mode rnn.Mode, hx device.Addr) {
 	longAndDeep := plainLSTM && n.layers > 1 && n.x.Schedule.Steps() >= 32
 	fast := longAndDeep || plainLSTM && mode == rnn.Training && !trainsWithRate
 	if hx == 0 && n.bias == miopenRNNwithBias && !fast {
-		warnOfRNN(n.desc, "a NULL hx means zeros here, but MIOpen also leaves the recurrent biases out of the first step: pass zeros")
+		compat.WarnUnportable(n.desc, "a NULL hx means zeros here, but MIOpen also leaves the recurrent biases out of the first step: pass zeros")
 	}
 	if !trainsWithRate || n.layers == 1 {
 		return
 	}
 	switch {
 	case m.useMask:
-		warnOfDropout(n.borrowed, "an RNN ignores use_mask here, but MIOpen reads the masks from the reserve space that it has just cleared, and drops everything")
+		compat.WarnUnportable(n.borrowed, "an RNN ignores use_mask here, but MIOpen reads the masks from the reserve space that it has just cleared, and drops everything")
 	case masks.States.IsNull():
-		warnOfDropout(n.borrowed, "without a states buffer the masks come from Philox here, but MIOpen refuses the call")
+		compat.WarnUnportable(n.borrowed, "without a states buffer the masks come from Philox here, but MIOpen refuses the call")
 	case longAndDeep:
-		warnOfDropout(n.borrowed, "MIOpen's forward pass ignores the dropout rate in a one-direction LSTM of 32 steps or more")
+		compat.WarnUnportable(n.borrowed, "MIOpen's forward pass ignores the dropout rate in a one-direction LSTM of 32 steps or more")
 	}
 }
 
 func (n *network) warnOfLostWorkspace(given spaces) {
 	h, err := readNote[history](descriptor.ID(n.handle), descriptor.KindHandle)
 	if err == nil && h.reserve == given.reserve.addr && h.work != given.work.addr {
-		warnOfRNN(n.desc, "the workspace is not the one that backward data used: that is fine here, but MIOpen reads the gates' gradients from it")
+		compat.WarnUnportable(n.desc, "the workspace is not the one that backward data used: that is fine here, but MIOpen reads the gates' gradients from it")
 	}
 }

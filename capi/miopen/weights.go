@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/trace"
@@ -37,7 +38,7 @@ func weightsOf(desc rnn.Descriptor, xDesc tensorID) (weights, error) {
 
 func miopenGetRNNParamsSize(handle device.Handle, desc rnn.Descriptor, xDesc tensorID, bytes boundary.Out[boundary.Size], dataType miopenDataType_t) error {
 	w, err := weightsOf(desc, xDesc)
-	if err := cmp.Or(checkHandle(handle), err, w.checkType("dtype", dataType)); err != nil {
+	if err := cmp.Or(compat.CheckHandle(handle), err, w.checkType("dtype", dataType)); err != nil {
 		return err
 	}
 	return giveSize(bytes, w.bytes)
@@ -45,7 +46,7 @@ func miopenGetRNNParamsSize(handle device.Handle, desc rnn.Descriptor, xDesc ten
 
 func miopenGetRNNParamsDescriptor(handle device.Handle, desc rnn.Descriptor, xDesc, wDesc tensorID, dataType miopenDataType_t) error {
 	w, err := weightsOf(desc, xDesc)
-	if err := cmp.Or(checkHandle(handle), err, w.checkType("dtype", dataType)); err != nil {
+	if err := cmp.Or(compat.CheckHandle(handle), err, w.checkType("dtype", dataType)); err != nil {
 		return err
 	}
 	width := w.Directions() * w.Cell.Gates() * w.HiddenSize
@@ -82,7 +83,7 @@ func (w *weights) locate(kind *blockKind, layer, id int32) (rnn.Location, error)
 
 func miopenGetRNNLayerParamSize(handle device.Handle, desc rnn.Descriptor, layer int32, xDesc tensorID, id int32, bytes boundary.Out[boundary.Size]) error {
 	w, err := weightsOf(desc, xDesc)
-	if err := cmp.Or(checkHandle(handle), err); err != nil {
+	if err := cmp.Or(compat.CheckHandle(handle), err); err != nil {
 		return err
 	}
 	return w.giveBlockSize(bytes, matrices, layer, id)
@@ -92,7 +93,7 @@ func miopenGetRNNLayerBiasSize(handle device.Handle, desc rnn.Descriptor, layer,
 	s, badDesc := settingsOf(desc)
 	s.bias = miopenRNNwithBias
 	w, invalid := s.weights(max(int(s.hidden), 1)) // any width will do
-	if err := cmp.Or(checkHandle(handle), badDesc, invalid); err != nil {
+	if err := cmp.Or(compat.CheckHandle(handle), badDesc, invalid); err != nil {
 		return err
 	}
 	return w.giveBlockSize(bytes, biases, layer, id)
@@ -156,7 +157,7 @@ func (n blockName) giveOffset(offset boundary.Out[boundary.Size]) error {
 
 func (n blockName) get(handle device.Handle, wDesc tensorID, w, destination device.Addr) error {
 	b, err := n.find()
-	if err := cmp.Or(checkHandle(handle), err, wDesc.checkLive("wDesc")); err != nil || b == nil {
+	if err := cmp.Or(compat.CheckHandle(handle), err, wDesc.checkLive("wDesc")); err != nil || b == nil {
 		return err
 	}
 	if destination != 0 {
@@ -173,7 +174,7 @@ func (n blockName) get(handle device.Handle, wDesc tensorID, w, destination devi
 
 func (n blockName) set(handle device.Handle, wDesc tensorID, w, source device.Addr) error {
 	b, err := n.find()
-	if err := cmp.Or(checkHandle(handle), err, wDesc.checkLive("wDesc")); err != nil || b == nil {
+	if err := cmp.Or(compat.CheckHandle(handle), err, wDesc.checkLive("wDesc")); err != nil || b == nil {
 		return err
 	}
 	given, err := n.desc.get(n.kind.descName)
@@ -183,7 +184,7 @@ func (n blockName) set(handle device.Handle, wDesc tensorID, w, source device.Ad
 	case given.dataType != b.dataType || !given.hasDims(b.dims...):
 		return badParameter("%s is %v %v, want %v %v", n.kind.descName, given.dataType, given.dims, b.dataType, b.dims)
 	case b.Offset > 0 && b.Rows > 1 && b.Cols > 1:
-		warnOfRNN(n.rnn, "the matrix is stored as given here, but MIOpen stores it transposed: copy it to its offset instead")
+		compat.WarnUnportable(n.rnn, "the matrix is stored as given here, but MIOpen stores it transposed: copy it to its offset instead")
 	}
 	return b.access(handle, w, "the source", source, given.bytes, func(backend device.Backend, stored device.Matrix) {
 		if given.packed {

@@ -32,6 +32,8 @@ var findings = map[string][]string{
 	"overwrites_gradients":           {"portability rnn"},
 	"passes_vendor_limits":           {"portability sequence", "portability tensor", "portability rnn", "portability dropout"},
 	"only_an_lstm_clips":             {"no-effect rnn"},
+
+	"stream_destroyed_before_a_compute_call": {"use-after-destroy stream"},
 }
 
 // distinct gives each rule and kind once. Refused calls count as one, whatever their kind.

@@ -73,6 +73,24 @@ static void streams(void) {
     REQUIRE(got == NULL);
 }
 
+static void stream_destroyed_before_a_compute_call(void) {
+    net n = open_net(CUDNN_LSTM, NULL);
+    cudnnDropoutDescriptor_t dropout = new_dropout();
+    cudaStream_t stream;
+    CUDA(cudaStreamCreate(&stream));
+    OK(cudnnSetStream(handle, stream));
+    train(&n);
+    CUDA(cudaStreamDestroy(stream));
+    GIVES(BAD_PARAM, forward(&n));
+    GIVES(BAD_PARAM, backward_data(&n));
+    GIVES(BAD_PARAM, backward_weights(&n, CUDNN_WGRAD_MODE_ADD));
+    GIVES(BAD_PARAM, cudnnDropoutForward(handle, dropout, n.h_desc, n.hx, n.h_desc, n.hy, n.cy, STATE));
+    GIVES(BAD_PARAM, cudnnDropoutBackward(handle, dropout, n.h_desc, n.hx, n.h_desc, n.hy, n.cy, STATE));
+    OK(cudnnSetStream(handle, NULL));
+    OK(cudnnDestroyDropoutDescriptor(dropout));
+    close_as_plain(&n, CUDNN_LSTM, NULL);
+}
+
 static void null_states_change_the_rate_without_reseeding(void) {
     seeded changed = open_seeded(), plain = open_seeded();
     float rate;
@@ -257,6 +275,7 @@ int main(int argc, char **argv) {
         CASE(weight_offsets),
         CASE(versions_and_messages),
         CASE(streams),
+        CASE(stream_destroyed_before_a_compute_call),
         CASE(null_states_change_the_rate_without_reseeding),
         CASE(dropout_takes_any_dimensions_of_one_count),
         CASE(refused_sets_change_nothing),

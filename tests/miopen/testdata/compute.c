@@ -129,6 +129,22 @@ static void stale_objects(void) {
     network_destroy(&n);
 }
 
+static void initial_states_lost_before_backward(void) {
+    network n = network_create(LSTM);
+    float *short_block = new_floats(1, 0), *freed = new_floats(MAX_STATES, 0), *lost[] = {short_block, freed};
+    OK(hipFree(freed));
+    steps_train(&n);
+    for (int i = 0; i < COUNT(lost); i++) {
+        network no_h = n, no_c = n;
+        no_h.hx = no_c.cx = lost[i];
+        GIVES(BadParm, steps_data(&no_h)), GIVES(BadParm, steps_data(&no_c)), GIVES(BadParm, steps_weights(&no_h));
+        GIVES(BadParm, sequences_data(&no_h)), GIVES(BadParm, sequences_data(&no_c)), GIVES(BadParm, sequences_weights(&no_h));
+    }
+    CHECK(agrees(&n, PLAIN));
+    OK(hipFree(short_block));
+    network_destroy(&n);
+}
+
 static void train_without_hx(options o) {
     network n = network_create(o);
     float *zeros = n.hx;
@@ -204,6 +220,7 @@ MAIN(CASE(per_step_padding_is_left_alone, "failed-call none"), CASE(the_marker_f
      CASE(bad_arguments, "failed-call handle,failed-call none,failed-call rnn,failed-call tensor"),
      CASE(short_blocks, "buffer-overrun memory"),
      CASE(stale_objects, "use-after-destroy stream,use-after-destroy tensor,wrong-kind rnn"),
+     CASE(initial_states_lost_before_backward, "buffer-overrun memory,use-after-destroy memory"),
      CASE(null_hx_is_zeros, "portability rnn"), CASE(null_hx_where_miopen_agrees, ""),
      CASE(a_long_lstm_keeps_its_dropout, "portability dropout"), CASE(inference_needs_no_reserve, "portability rnn"),
      CASE(the_workspace_carries_nothing, "portability rnn"), CASE(profiling, ""), CASE(the_allocator_is_not_called, "no-effect handle"))
