@@ -13,10 +13,10 @@ LIBRARY  := $(BUILD)/lib/librnnshim.so
 HEADER   := $(BUILD)/include/rnnshim.h
 EXAMPLES := $(patsubst examples/%.c,$(BUILD)/examples/%,$(wildcard examples/*.c))
 EXPORTS  := cmd/librnnshim/exports.gen.map
-MODULES  := . $(patsubst %/go.mod,%,$(wildcard internal/kernels/gen/go.mod))
+MODULES  := . internal/kernels/gen
 # The packages whose tests run calls side by side.
 RACY     := ./descriptor/... ./device/... ./dropout/... ./leakcheck/... ./internal/trace/... ./internal/ledger/... \
-            $(patsubst %,./%/...,$(wildcard tests/ownership))
+            ./tests/ownership/...
 
 # Links a C program, one directory below $(BUILD), so that it finds the library wherever the tree is moved.
 LINK_CLIENT = mkdir -p $(@D) && $(CC) -std=c99 $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -I$(BUILD)/include -o $@ $< \
@@ -87,7 +87,7 @@ soak: $(BUILD)/tests/soak
 
 generate:
 	$(GO) run ./capi/gen
-	$(if $(filter-out .,$(MODULES)),cd internal/kernels/gen && $(GO) run .)
+	$(GO) -C internal/kernels/gen run .
 
 # Also needs golangci-lint, ruff and mypy; .ci/run installs them.
 lint:

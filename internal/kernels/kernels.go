@@ -9,7 +9,7 @@ package kernels
 
 import "github.com/rnnshim/rnnshim/internal/raw"
 
-// A panel is the unit of width in packed operands: one cache line of elements.
+// PanelBytes is the width of a panel, the unit of packed operands: one cache line.
 const PanelBytes = 64
 
 // The limits of a tile, which is the piece of a product that fits in registers.
