@@ -614,9 +614,14 @@ typedef struct {
     int64_t reuses;      /* of those, the ones served from the pool */
     int64_t failures;
     int64_t labels; /* the number of labels seen so far */
+    /* The rest is for a GPU, as in rnnshimDeviceInfo_t. */
+    char name[128];
+    int64_t totalBytes;
+    int64_t freeBytes;
+    int64_t processBytes;
 } rnnshimMemoryStats_t;
 
-#define RNNSHIM_MEMORY_STATS_INIT {sizeof(rnnshimMemoryStats_t), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+#define RNNSHIM_MEMORY_STATS_INIT {sizeof(rnnshimMemoryStats_t), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, "", 0, 0, 0}
 
 /* Gives the manager's statistics, which include the library's own blocks.
  * Ownership: nothing changes hands. */

@@ -1009,7 +1009,11 @@ func _(g rnnshimMemoryStats_t, c C.rnnshimMemoryStats_t) {
 	_ = same[unsafe.Offsetof(g.Reuses)-unsafe.Offsetof(c.reuses)]
 	_ = same[unsafe.Offsetof(g.Failures)-unsafe.Offsetof(c.failures)]
 	_ = same[unsafe.Offsetof(g.Labels)-unsafe.Offsetof(c.labels)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Labels)-unsafe.Sizeof(g.Labels)]
+	_ = same[unsafe.Offsetof(g.Name)-unsafe.Offsetof(c.name)]
+	_ = same[unsafe.Offsetof(g.TotalBytes)-unsafe.Offsetof(c.totalBytes)]
+	_ = same[unsafe.Offsetof(g.FreeBytes)-unsafe.Offsetof(c.freeBytes)]
+	_ = same[unsafe.Offsetof(g.ProcessBytes)-unsafe.Offsetof(c.processBytes)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.ProcessBytes)-unsafe.Sizeof(g.ProcessBytes)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.

@@ -66,11 +66,14 @@ func rnnshimGetMemoryStats(handle device.Handle, stats boundary.Out[rnnshimMemor
 	return withMemory(handle, func(m *device.Memory) error {
 		return stats.Give(func() (rnnshimMemoryStats_t, error) {
 			s := m.Stats()
-			return rnnshimMemoryStats_t{
+			result := rnnshimMemoryStats_t{
 				LiveBytes: boundary.Size(s.Live), PooledBytes: boundary.Size(s.Pooled), PeakBytes: boundary.Size(s.Peak),
 				Limit: boundary.Size(s.Limit), PoolLimit: boundary.Size(s.PoolLimit), PooledBlocks: s.PooledBlocks,
 				Allocations: s.Allocations, Reuses: s.Reuses, Failures: s.Failures, Labels: len(s.Labels),
-			}, nil
+				TotalBytes: s.Hardware.Total, FreeBytes: s.Hardware.Free, ProcessBytes: s.Hardware.Process,
+			}
+			boundary.SetText(result.Name[:], s.Hardware.Name)
+			return result, nil
 		})
 	})
 }

@@ -470,6 +470,10 @@ type rnnshimMemoryStats_t struct {
 	Reuses       int           `c:"reuses"`
 	Failures     int           `c:"failures"`
 	Labels       int           `c:"labels"`
+	Name         [128]byte     `c:"name"`
+	TotalBytes   int           `c:"totalBytes"`
+	FreeBytes    int           `c:"freeBytes"`
+	ProcessBytes int           `c:"processBytes"`
 }
 
 type rnnshimLabelStats_t struct {

@@ -3,6 +3,7 @@
 #include <rnnshim.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void ok(rnnshimStatus_t status) {
     if (status == RNNSHIM_STATUS_SUCCESS) return;
@@ -13,6 +14,7 @@ static void ok(rnnshimStatus_t status) {
 int main(int argc, char **argv) {
     rnnshimHandle_t handle;
     rnnshimDeviceInfo_t info = RNNSHIM_DEVICE_INFO_INIT;
+    rnnshimMemoryStats_t stats = RNNSHIM_MEMORY_STATS_INIT;
     void *block, *stream;
     unsigned char bytes[2] = {0, 0};
 
@@ -26,6 +28,10 @@ int main(int argc, char **argv) {
     ok(rnnshimGetDeviceInfo(handle, &info));
     printf("%s \"%s\" total %lld used %lld process %lld stream %p bytes %d %d\n", info.device, info.name, (long long)info.totalBytes,
            (long long)(info.totalBytes - info.freeBytes), (long long)info.processBytes, stream, bytes[0], bytes[1]);
+    ok(rnnshimGetMemoryStats(handle, &stats));
+    if (strcmp(stats.name, info.name) != 0 || stats.totalBytes != info.totalBytes || stats.freeBytes != info.freeBytes ||
+        stats.processBytes != info.processBytes)
+        puts("the statistics describe another device");
     ok(rnnshimFree(handle, block));
     ok(rnnshimDestroy(handle));
     return 0;
