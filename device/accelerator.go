@@ -54,6 +54,15 @@ func (m *Memory) Hardware() Hardware {
 // On the CPU there is never anything to wait for.
 func (m *Memory) Synchronize() (err error) {
 	defer trace.Enter("device.Memory.Synchronize").Exit(&err)
+	if m.accelerator != nil {
+		m.mutex.Lock()
+		m.shrinkPool(m.pool.limit) // outgrown scratch may have overfilled it
+		m.mutex.Unlock()
+	}
+	return m.wait()
+}
+
+func (m *Memory) wait() error {
 	if m.accelerator == nil {
 		return nil
 	}

@@ -87,6 +87,8 @@ type Block struct {
 	addr   Addr
 	bytes  int
 	label  string
+	// A compute call allocates or frees it, and so must not wait for the device.
+	neverWaits bool
 
 	// The manager's mutex guards the rest.
 	usage  *Usage
@@ -127,7 +129,11 @@ func (m *Memory) NewBlock(bytes int, label string) (*Block, error) {
 	if bytes < 1 {
 		return nil, status.BadParameter.Errorf("the size is %d bytes, want 1 or more", bytes).About(descriptor.KindMemory, 0)
 	}
-	block := &Block{memory: m, bytes: bytes, label: tidyLabel(label)}
+	return m.provide(&Block{memory: m, bytes: bytes, label: tidyLabel(label)})
+}
+
+func (m *Memory) provide(block *Block) (*Block, error) {
+	bytes := block.bytes
 	live, err := m.place(block)
 	if err != nil {
 		return nil, err
@@ -150,7 +156,7 @@ func (m *Memory) place(block *Block) (live int, err error) {
 	if err := m.checkSettings(); err != nil {
 		return 0, err
 	}
-	if block.addr, err = m.obtain(block.bytes); err != nil {
+	if block.addr, err = m.obtain(block); err != nil {
 		m.counters.Failures++
 		return 0, m.refusal(block, err)
 	}
@@ -171,7 +177,8 @@ func (m *Memory) refusal(block *Block, cause error) error {
 	return err.About(descriptor.KindMemory, 0)
 }
 
-func (m *Memory) obtain(bytes int) (Addr, error) {
+func (m *Memory) obtain(block *Block) (Addr, error) {
+	bytes := block.bytes
 	if m.failAfter > 0 {
 		if m.failAfter--; m.failAfter == 0 {
 			return 0, status.OutOfMemory.Errorf("this allocation was set to fail")
@@ -181,14 +188,12 @@ func (m *Memory) obtain(bytes int) (Addr, error) {
 		m.shrinkPool(0)
 		return 0, status.OutOfMemory.Errorf("the limit is %d", m.limit)
 	}
-	if m.accelerator != nil && len(m.pool.bySize[bytes]) > 0 {
-		// Work that was queued before the block was freed may still use it.
-		if err := m.accelerator.Synchronize(); err != nil {
+	if len(m.pool.bySize[bytes]) > 0 && !block.neverWaits {
+		// Work that was queued before the pooled block was freed may still use it.
+		if err := m.wait(); err != nil {
 			return 0, err
 		}
-	}
-	if addr, found := m.reuse(bytes); found {
-		return addr, nil
+		return m.reuse(bytes), nil
 	}
 	if m.limit > 0 {
 		m.shrinkPool(m.limit - m.total.Live - bytes)

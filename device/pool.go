@@ -42,26 +42,25 @@ func (b *Block) Release() {
 		room = min(room, m.limit-m.total.Live)
 	}
 	// Reuse would make a stale pointer look live, which tracking is there to catch.
-	if b.bytes > room || trace.Tracking() {
+	if trace.Tracking() || b.bytes > room && !b.neverWaits {
 		m.retire(b)
 		return
 	}
 	b.queued = m.pool.queue.PushBack(b)
 	m.pool.bySize[b.bytes] = append(m.pool.bySize[b.bytes], b)
 	m.account(b, 0, b.bytes)
-	m.shrinkPool(room)
+	if !b.neverWaits {
+		m.shrinkPool(room)
+	}
 }
 
 // reuse takes the newest pooled block of a size, the likeliest to be in cache.
-func (m *Memory) reuse(bytes int) (addr Addr, found bool) {
+func (m *Memory) reuse(bytes int) Addr {
 	same := m.pool.bySize[bytes]
-	if len(same) == 0 {
-		return 0, false
-	}
 	block := same[len(same)-1]
 	m.unpool(block, same[:len(same)-1])
 	m.counters.Reuses++
-	return block.addr, true
+	return block.addr
 }
 
 // shrinkPool retires the oldest blocks until the pool is within its bounds.

@@ -106,38 +106,3 @@ func (s *Session) Close(err *error) {
 	defer tx.End()
 	tx.Unpin(s.handle)
 }
-
-// Scratch is a block that a handle owns and keeps between calls.
-type Scratch struct {
-	memory *Memory
-	holder descriptor.ID
-	label  string
-	slot   descriptor.Slot
-	buffer Buffer
-}
-
-// Ensure gives the address of at least that many bytes, with any contents.
-func (s *Scratch) Ensure(bytes int) (Addr, error) {
-	if bytes < 0 {
-		return 0, status.OutOfMemory.Errorf("the size of the %s overflows 64 bits", s.label)
-	}
-	if bytes > s.buffer.bytes {
-		s.free()
-		block, err := s.memory.NewBlock(bytes, s.label)
-		if err != nil {
-			return 0, err
-		}
-		tx := descriptor.Begin()
-		defer tx.End()
-		s.slot.Own(tx, s.holder, descriptor.KindMemory, block)
-		s.buffer = block.Buffer()
-	}
-	return s.buffer.addr, nil
-}
-
-func (s *Scratch) free() {
-	tx := descriptor.Begin()
-	defer tx.End()
-	s.slot.Clear(tx)
-	s.buffer = Buffer{}
-}

@@ -4,7 +4,6 @@ package cuda
 
 import (
 	"cmp"
-	"math/bits"
 	"os"
 	"strconv"
 	"unsafe"
@@ -104,10 +103,14 @@ type scratch struct {
 	reserved    device.Addr // a Philox key and counter
 	runs, order device.Addr
 	layer       device.Addr
+	blas        device.Buffer // cuBLAS's workspace
 }
 
 func (b *backend) takeScratch(work *device.Work) error {
-	var runs, order, layer int
+	var runs, order, layer, blasBytes int
+	if work.MatMul || work.Layers[0].Schedule != nil {
+		blasBytes = b.kernels.blasWorkspaceBytes()
+	}
 	if work.Schedule != nil {
 		runs, order = len(work.Schedule.Runs)*runBytes, len(work.Schedule.Order)*wordBytes
 	}
@@ -122,13 +125,9 @@ func (b *backend) takeScratch(work *device.Work) error {
 	}
 	const reservedBytes = 2 * wordBytes
 	layerAt := checked.RoundUp(reservedBytes+runs+order, device.Alignment)
-	bytes := checked.Add(layerAt, layer)
-	if bytes > 0 {
-		// Growing may wait for the device, so it is done in quarters of a power of two.
-		bytes = checked.RoundUp(bytes, 1<<(bits.Len(uint(bytes))-3))
-	}
-	base, err := work.Scratch.Ensure(bytes)
-	b.scratch = scratch{base, base.Plus(reservedBytes), base.Plus(reservedBytes + runs), base.Plus(layerAt)}
+	start, err := work.Scratch.Ensure(checked.Add(blasBytes, layerAt, layer))
+	base := start.Plus(blasBytes)
+	b.scratch = scratch{base, base.Plus(reservedBytes), base.Plus(reservedBytes + runs), base.Plus(layerAt), device.BufferAt(start, blasBytes)}
 	return err
 }
 

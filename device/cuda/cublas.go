@@ -12,6 +12,9 @@ typedef struct blas *blas;
 static int create(void *function, blas *handle) { return ((int (*)(blas *))function)(handle); }
 static int destroy(void *function, blas handle) { return ((int (*)(blas))function)(handle); }
 static int set_stream(void *function, blas handle, CUstream stream) { return ((int (*)(blas, CUstream))function)(handle, stream); }
+static int set_workspace(void *function, blas handle, CUdeviceptr at, size_t bytes) {
+    return ((int (*)(blas, CUdeviceptr, size_t))function)(handle, at, bytes);
+}
 static const char *status_name(void *function, int status) { return ((const char *(*)(int))function)(status); }
 
 typedef int gemm_function(blas, int, int, int64_t, int64_t, int64_t, const void *, CUdeviceptr, int64_t,
@@ -36,12 +39,13 @@ import (
 	"gorgonia.org/cu"
 
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/status"
 )
 
 type blasLibrary struct {
 	create, destroy, setStream, statusName unsafe.Pointer
-	sgemm, dgemm                           unsafe.Pointer
+	setWorkspace, sgemm, dgemm             unsafe.Pointer
 }
 
 var loadedBLAS lazy[*blasLibrary]
@@ -70,6 +74,7 @@ func findBLAS(loaded library, name string) (*blasLibrary, error) {
 	for symbol, function := range map[string]*unsafe.Pointer{
 		"cublasCreate_v2": &l.create, "cublasDestroy_v2": &l.destroy, "cublasSetStream_v2": &l.setStream,
 		"cublasGetStatusName": &l.statusName, "cublasSgemm_v2_64": &l.sgemm, "cublasDgemm_v2_64": &l.dgemm,
+		"cublasSetWorkspace_v2": &l.setWorkspace,
 	} {
 		if *function = loaded.symbol(symbol); *function == nil {
 			return nil, status.NotSupported.Errorf("%s has no %s, want cuBLAS 12 or 13", name, symbol)
@@ -81,9 +86,10 @@ func findBLAS(loaded library, name string) (*blasLibrary, error) {
 // blas is a cuBLAS handle in the default math mode, in which float32 is not rounded to TF32.
 // Its methods need the context to be current.
 type blas struct {
-	library *blasLibrary
-	handle  C.blas
-	stream  cu.Stream
+	library   *blasLibrary
+	handle    C.blas
+	stream    cu.Stream
+	workspace device.Buffer
 }
 
 func newBLAS() (*blas, error) {
@@ -102,13 +108,37 @@ func (b *blas) destroy() error {
 	return b.library.check("cublasDestroy", C.destroy(b.library.destroy, b.handle))
 }
 
-// multiply asks for Cᵀ = Bᵀ·Aᵀ, since cuBLAS reads a row-major matrix as its transpose.
-func (b *blas) multiply(p *product, stream cu.Stream) error {
+// blasWorkspaceBytes is what NVIDIA recommends for the GPU.
+func (m *module) blasWorkspaceBytes() int {
+	const hopper = 9
+	if m.generation >= hopper {
+		return 32 << 20
+	}
+	return 4 << 20
+}
+
+func (b *blas) use(stream cu.Stream, workspace device.Buffer) error {
 	if stream != b.stream {
+		b.workspace = device.Buffer{} // setting the stream takes cuBLAS back to its own
 		if err := b.library.check("cublasSetStream", C.set_stream(b.library.setStream, b.handle, rawStream(stream))); err != nil {
 			return err
 		}
 		b.stream = stream
+	}
+	if workspace != b.workspace {
+		result := C.set_workspace(b.library.setWorkspace, b.handle, C.CUdeviceptr(workspace.Addr()), C.size_t(workspace.Bytes()))
+		if err := b.library.check("cublasSetWorkspace", result); err != nil {
+			return err
+		}
+		b.workspace = workspace
+	}
+	return nil
+}
+
+// multiply asks for Cᵀ = Bᵀ·Aᵀ, since cuBLAS reads a row-major matrix as its transpose.
+func (b *blas) multiply(p *product, stream cu.Stream, workspace device.Buffer) error {
+	if err := b.use(stream, workspace); err != nil {
+		return err
 	}
 	name, function, wide := "cublasSgemm", b.library.sgemm, p.C.Type == descriptor.Float64
 	if wide {

@@ -32,22 +32,50 @@ func queue(instance *problem.Instance) error {
 
 // waits counts the driver calls that wait for the device, or may.
 func waits() int {
-	return control.Calls("cuCtxSynchronize", "cuStreamSynchronize", "cuMemcpy", "cuMemsetD8_v2", "cuMemAlloc_v2", "cuMemFree_v2")
+	return control.Calls("cuCtxSynchronize", "cuStreamSynchronize", "cuMemcpy", "cuMemsetD8_v2", "cuMemFree_v2")
 }
 
 func TestComputeCallsWaitOnlyWhileTracking(t *testing.T) {
 	control.Need(t)
 	for _, choices := range []tuning{defaultTuning, onlyBLAS} {
 		instance := load(t, open(t, 0, choices), busy(rnn.LSTM))
-		require.NoError(t, queue(instance)) // the handle's scratch grows
 		before := waits()
 		require.NoError(t, queue(instance))
 		assert.Equal(t, before, waits())
+		allocations := control.Calls("cuMemAlloc_v2")
+		require.NoError(t, queue(instance))
+		assert.Equal(t, before, waits())
+		assert.Equal(t, allocations, control.Calls("cuMemAlloc_v2"))
 
 		stop, before := leakcheck.Track(), control.Calls("cuStreamSynchronize")
 		require.NoError(t, queue(instance))
 		stop()
 		assert.Equal(t, before+len(instance.Stages()), control.Calls("cuStreamSynchronize"))
+	}
+}
+
+func TestAGrowingHandleDoesNotWait(t *testing.T) {
+	control.Need(t)
+	m := testkit.Must(Memory(0))
+	t.Cleanup(func() { assert.NoError(t, m.SetPoolLimit(device.DefaultPoolLimit)) })
+	// The second handle finds the first one's blocks in the pool, and the third has no room there.
+	for _, poolLimit := range []int{device.DefaultPoolLimit, device.DefaultPoolLimit, 0} {
+		require.NoError(t, m.SetPoolLimit(poolLimit))
+		target := open(t, 0, onlyBLAS)
+		var instances []*problem.Instance
+		for _, steps := range []int{2, 20, 200} {
+			instance := load(t, target, network(rnn.GRU, 4, steps, steps))
+			delete(instance.Buffers, problem.Work)
+			instances = append(instances, instance)
+		}
+		before, allocations := waits(), m.Stats().Allocations
+		for _, instance := range instances {
+			require.NoError(t, queue(instance))
+		}
+		assert.Equal(t, before, waits())
+		assert.Greater(t, m.Stats().Allocations, allocations+len(instances))
+		require.NoError(t, m.Synchronize())
+		assert.LessOrEqual(t, m.Stats().Pooled, poolLimit)
 	}
 }
 

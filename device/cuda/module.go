@@ -31,7 +31,7 @@ var ptx string
 
 // module is the kernels of kernels/entries.cuh, loaded on one GPU.
 type module struct {
-	processors             int
+	processors, generation int // the second is the compute capability's major number
 	maxBlocks, maxPasses   int // the grid's x and y
 	maxThreads, maxShared  int
 	store, copy            kernel
@@ -86,10 +86,11 @@ func loadModule(gpu cu.Device) (*module, error) {
 
 func (m *module) readLimits(gpu cu.Device) (err error) {
 	for attribute, limit := range map[cu.DeviceAttribute]*int{
-		cu.MultiprocessorCount: &m.processors,
-		cu.MaxGridDimX:         &m.maxBlocks,
-		cu.MaxGridDimY:         &m.maxPasses,
-		cu.MaxBlockDimX:        &m.maxThreads,
+		cu.MultiprocessorCount:    &m.processors,
+		cu.ComputeCapabilityMajor: &m.generation,
+		cu.MaxGridDimX:            &m.maxBlocks,
+		cu.MaxGridDimY:            &m.maxPasses,
+		cu.MaxBlockDimX:           &m.maxThreads,
 		C.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: &m.maxShared,
 	} {
 		if *limit, err = gpu.Attribute(attribute); err != nil {

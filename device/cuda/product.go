@@ -32,7 +32,7 @@ func (b *backend) multiply(p *product) {
 		return
 	}
 	if depth := p.depth(); depth > b.tuning.maxOwnDepth || p.C.Rows*p.C.Cols > b.tuning.maxOwnProduct/depth {
-		b.failure = b.blas.multiply(p, b.stream)
+		b.failure = b.blas.multiply(p, b.stream, b.scratch.blas)
 		return
 	}
 	a := C.ProductArguments{

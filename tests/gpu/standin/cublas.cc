@@ -1,4 +1,6 @@
 // The stand-in for libcublas.so.12: column-major products, with cuBLAS's checks of their arguments.
+#include <cstring>
+
 #include "standin.h"
 
 using namespace standin;
@@ -7,9 +9,13 @@ namespace {
 
 enum Status { SUCCESS = 0, NOT_INITIALIZED = 1, INVALID_VALUE = 7, EXECUTION_FAILED = 13 };
 
+constexpr size_t ALIGNMENT = 256; // of a workspace
+
 struct Handle {
     int device;
     CUstream stream;
+    CUdeviceptr workspace = 0;
+    size_t workspace_bytes = 0;
 };
 
 template <class T> T *matrix(CUdeviceptr address, int64_t rows, int64_t cols, int64_t leading) {
@@ -26,14 +32,21 @@ Status gemm(const char *name, Handle *handle, int transpose_a, int transpose_b, 
     const T *b = transpose_b ? matrix<T>(b_at, n, k, ldb) : matrix<T>(b_at, k, n, ldb);
     T *c = matrix<T>(c_at, m, n, ldc);
     if (!a || !b || !c) return INVALID_VALUE;
+    // cuBLAS would fall back on memory of its own, which the manager cannot count.
+    char *workspace = translate(handle->workspace, handle->workspace_bytes);
+    if (workspace == nullptr || handle->workspace_bytes < ALIGNMENT) return INVALID_VALUE;
+    for (char *end : {workspace, workspace + handle->workspace_bytes - ALIGNMENT}) std::memset(end, 0xff, ALIGNMENT);
     queued(handle->stream);
+    const bool aligned = (a_at | b_at | c_at) % 16 == 0; // cuBLAS picks its kernel, and so its order of summation, by this
     for (int64_t col = 0; col < n; col++) {
         for (int64_t row = 0; row < m; row++) {
-            double sum = 0; // stands for cuBLAS's blocked sums, which lose less than a running float would
-            for (int64_t i = 0; i < k; i++)
+            T sum = 0; // a running sum, the least accurate that cuBLAS might use
+            for (int64_t done = 0; done < k; done++) {
+                const int64_t i = aligned ? done : k - 1 - done;
                 sum += a[transpose_a ? row * lda + i : i * lda + row] * b[transpose_b ? i * ldb + col : col * ldb + i];
+            }
             T &result = c[col * ldc + row];
-            result = *alpha * T(sum) + (*beta == 0 ? 0 : *beta * result);
+            result = *alpha * sum + (*beta == 0 ? 0 : *beta * result);
         }
     }
     return SUCCESS;
@@ -56,7 +69,14 @@ Status cublasDestroy_v2(Handle *handle) {
 
 Status cublasSetStream_v2(Handle *handle, CUstream stream) {
     if (injected(__func__)) return EXECUTION_FAILED;
-    handle->stream = stream;
+    *handle = {handle->device, stream};
+    return SUCCESS;
+}
+
+Status cublasSetWorkspace_v2(Handle *handle, CUdeviceptr workspace, size_t bytes) {
+    if (injected(__func__)) return EXECUTION_FAILED;
+    if (workspace % ALIGNMENT != 0) return INVALID_VALUE;
+    *handle = {handle->device, handle->stream, workspace, bytes};
     return SUCCESS;
 }
 

@@ -125,6 +125,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     const std::map<CUdevice_attribute, int> values = {
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, CARDS[device].processors},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, CARDS[device].max_shared},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 8},
         {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, MAX_THREADS},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, INT32_MAX},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, UINT16_MAX},

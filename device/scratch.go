@@ -1,0 +1,66 @@
+package device
+
+import (
+	"math/bits"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// Scratch is a block that a handle owns and keeps between calls.
+type Scratch struct {
+	memory *Memory
+	holder descriptor.ID
+	label  string
+	slot   descriptor.Slot
+	block  *Block
+}
+
+// Ensure gives the address of at least that many bytes, with any contents.
+//
+// It does not wait for a GPU. So it takes no pooled block, and leaves the one that
+// it outgrows in the pool, whatever that holds already.
+func (s *Scratch) Ensure(bytes int) (Addr, error) {
+	switch {
+	case s.block != nil && bytes >= 0 && bytes <= s.block.bytes:
+		return s.block.addr, nil
+	case bytes == 0:
+		return 0, nil
+	}
+	onGPU := s.memory.accelerator != nil
+	if onGPU && s.block != nil && bytes > 0 {
+		// With two sizes to each power of two, all outgrown blocks come to under three times the last.
+		bytes = checked.RoundUp(bytes, 1<<(bits.Len(uint(bytes))-2))
+	}
+	if bytes < 0 {
+		return 0, status.OutOfMemory.Errorf("the size of the %s overflows 64 bits", s.label)
+	}
+	s.clear()
+	block, err := s.memory.provide(&Block{memory: s.memory, bytes: bytes, label: s.label, neverWaits: onGPU})
+	if err != nil {
+		return 0, err
+	}
+	tx := descriptor.Begin()
+	defer tx.End()
+	s.slot.Own(tx, s.holder, descriptor.KindMemory, block)
+	s.block = block
+	return block.addr, nil
+}
+
+// free is for the handle's end, which may wait.
+func (s *Scratch) free() {
+	if s.block != nil {
+		s.memory.mutex.Lock()
+		s.block.neverWaits = false
+		s.memory.mutex.Unlock()
+	}
+	s.clear()
+}
+
+func (s *Scratch) clear() {
+	tx := descriptor.Begin()
+	defer tx.End()
+	s.slot.Clear(tx)
+	s.block = nil
+}
