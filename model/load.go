@@ -1,5 +1,5 @@
-// Package model loads an RNN that PyTorch saved, and runs it on the CPU: a batch
-// at a time with [Model.Run], or a step at a time with a [Stream].
+// Package model loads an RNN that PyTorch saved, and runs it: a batch at a
+// time with [Model.Run], or a step at a time with a [Stream].
 //
 // The file is a state dict in the safetensors format. The RNN may lie under any
 // prefix and among other tensors, as nn.LSTM, nn.GRU, nn.RNN or one of their Cell
@@ -44,6 +44,9 @@ type Options struct {
 	// Threads is the most CPU threads that a run or a stream uses. 0 means
 	// RNNSHIM_THREADS, or else the CPUs that the process may use.
 	Threads int
+	// Device is "cpu", "cuda" or "cuda:N". Empty means RNNSHIM_DEVICE, or else the
+	// CPU. A GPU keeps the weights; each call copies the rest there and back, and waits.
+	Device string
 }
 
 // Info describes a saved RNN.
@@ -112,7 +115,7 @@ func load[T Float](path string, file *io.SectionReader, options Options) (_ *Mod
 	if err != nil {
 		return nil, arrayfile.Blame(path, err)
 	}
-	m := &Model[T]{info: s.Info, config: s.Config, threads: options.Threads}
+	m := &Model[T]{info: s.Info, config: s.Config, threads: options.Threads, device: options.Device}
 	m.config.Type = arrayfile.TypeOf[T]()
 	defer closeOnError(m, &err)
 	size, err := m.config.WeightBytes()
@@ -147,14 +150,24 @@ func (m *Model[T]) prepare(weights device.Buffer) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, handle.Destroy()) }()
+	info, err := handle.Info()
+	if err != nil {
+		return err
+	}
+	m.device = info.Device // the environment may change
+	if m.memory, err = handle.Memory(); err != nil {
+		return err
+	}
 	size, err := m.config.PreparedBytes(handle)
 	if err != nil {
 		return err
 	}
-	if err := m.weights.allocate(descriptor.ID(m.network), size, "model weights"); err != nil {
+	if err := m.weights.allocate(m.memory, descriptor.ID(m.network), size, "model weights"); err != nil {
 		return err
 	}
-	return m.config.PrepareWeights(handle, m.weights.Buffer, weights)
+	return onDevice(m.memory, []*device.Buffer{&weights}, nil, func() error {
+		return cmp.Or(m.config.PrepareWeights(handle, m.weights.Buffer, weights), m.memory.Synchronize())
+	})
 }
 
 // closeOnError frees what a failed constructor had made so far.

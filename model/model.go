@@ -7,7 +7,7 @@ import (
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
-	"github.com/rnnshim/rnnshim/device/cpu"
+	"github.com/rnnshim/rnnshim/device/devices"
 	"github.com/rnnshim/rnnshim/internal/checked"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/rnn"
@@ -20,6 +20,8 @@ type Model[T Float] struct {
 	info    Info
 	config  rnn.Config
 	threads int
+	device  string
+	memory  *device.Memory // the device's
 
 	inUse   sync.RWMutex // keeps the weights from being freed under a call
 	closed  bool
@@ -100,7 +102,7 @@ func (m *Model[T]) Run(batch Batch[T]) (err error) {
 }
 
 func (m *Model[T]) newHandle() (device.Handle, error) {
-	handle, err := cpu.NewHandle()
+	handle, err := devices.NewHandle(m.device)
 	if err != nil {
 		return 0, err
 	}
@@ -117,7 +119,16 @@ func (m *Model[T]) forward(handle device.Handle, args rnn.ForwardArgs) error {
 		return err
 	}
 	args.Weights, args.IsPrepared = m.weights.Buffer, true
+	if m.memory != device.HostMemory() {
+		return m.forwardOnGPU(handle, args)
+	}
 	return m.network.Forward(handle, args)
+}
+
+// forwardOnGPU is apart so that the CPU's arguments stay off the heap.
+func (m *Model[T]) forwardOnGPU(handle device.Handle, args rnn.ForwardArgs) error {
+	inputs, outputs := []*device.Buffer{&args.X, &args.HX, &args.CX}, []*device.Buffer{&args.Y, &args.HY, &args.CY}
+	return onDevice(m.memory, inputs, outputs, func() error { return m.network.Forward(handle, args) })
 }
 
 func (m *Model[T]) checkOpen() error {

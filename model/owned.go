@@ -5,15 +5,15 @@ import (
 	"github.com/rnnshim/rnnshim/device"
 )
 
-// ownedBuffer is host memory that counts as part of a model's descriptor or a
+// ownedBuffer is memory that counts as part of a model's descriptor or a
 // stream's handle, so that a leak of either is one finding.
 type ownedBuffer struct {
 	device.Buffer
 	slot descriptor.Slot
 }
 
-func (b *ownedBuffer) allocate(owner descriptor.ID, bytes int, label string) error {
-	block, err := device.HostMemory().NewBlock(bytes, label)
+func (b *ownedBuffer) allocate(memory *device.Memory, owner descriptor.ID, bytes int, label string) error {
+	block, err := memory.NewBlock(bytes, label)
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func (m *Model[T]) NewStream(batch int) (_ *Stream[T], err error) {
 	if s.handle, err = m.newHandle(); err != nil {
 		return nil, err
 	}
-	if err := s.states.allocate(descriptor.ID(s.handle), bytes, "stream states"); err != nil {
+	if err := s.states.allocate(device.HostMemory(), descriptor.ID(s.handle), bytes, "stream states"); err != nil {
 		return nil, err
 	}
 	clear(device.View[T](s.states.Buffer))
@@ -62,7 +62,7 @@ func (m *Model[T]) NewStream(batch int) (_ *Stream[T], err error) {
 
 // Step reads x, which is [batch][InputSize], and writes y, which is
 // [batch][OutputSize]. The two may also hold several steps, one after another.
-// It allocates nothing while the number of steps stays the same.
+// On the CPU it allocates nothing while the number of steps stays the same.
 func (s *Stream[T]) Step(y, x []T) (err error) {
 	defer trace.Enter("model.Stream.Step").Exit(&err)
 	if err := s.checkOpen(); err != nil {

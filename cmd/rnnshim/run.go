@@ -59,6 +59,7 @@ float64; any other, float32. No file is replaced unless the whole run succeeds.`
 	flags.StringVar(&o.hn, "hn", "", "write the final h to `FILE`")
 	flags.StringVar(&o.cn, "cn", "", "write an LSTM's final c to `FILE`")
 	flags.IntVar(&o.Threads, "threads", 0, "use at most `N` threads (default $RNNSHIM_THREADS, or every CPU)")
+	addDeviceFlag(command, &o.Device)
 	return command
 }
 

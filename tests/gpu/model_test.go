@@ -1,0 +1,55 @@
+//go:build cuda
+
+package gpu_test
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/internal/modeltest"
+	"github.com/rnnshim/rnnshim/internal/testkit"
+	"github.com/rnnshim/rnnshim/model"
+	"github.com/rnnshim/rnnshim/tests/facetest"
+	"github.com/rnnshim/rnnshim/tests/gpu/control"
+)
+
+func TestModelsAgreeWithPyTorch(t *testing.T) {
+	control.Need(t)
+	testkit.Balanced(t)
+	expected := func(key string) []float32 { return modeltest.As[float32](modeltest.Expected(t, key)) }
+	for _, name := range modeltest.Zoo {
+		m, err := model.Load[float32](modeltest.Path("zoo.safetensors"), model.Options{Name: name, ReLU: modeltest.IsReLU(name), Device: "cuda"})
+		require.NoError(t, err)
+		launches, y := control.Calls("cuLaunchKernel"), make([]float32, len(expected(name+"/y")))
+		state := model.State[float32]{H: expected(name + "/h0"), C: expected(name + "/c0")}
+		require.NoError(t, m.Run(model.Batch[float32]{Size: modeltest.Batch, X: expected("x"), Y: y, Lengths: modeltest.Lengths, Initial: state, Final: state}))
+		assert.Greater(t, control.Calls("cuLaunchKernel"), launches)
+		want := slices.Concat(expected(name+"/ragged_y"), expected(name+"/hn"), expected(name+"/cn"))
+		assert.InDeltaSlice(t, want, slices.Concat(y, state.H, state.C), 1e-6, name)
+
+		if !m.Info().Config.Bidirectional {
+			stream, step := testkit.Must(m.NewStream(modeltest.Batch)), len(y)/modeltest.Steps
+			for i, x := range slices.Collect(slices.Chunk(expected("x"), modeltest.Batch*modeltest.Input)) {
+				require.NoError(t, stream.Step(y[i*step:][:step], x))
+			}
+			assert.InDeltaSlice(t, expected(name+"/y"), y, 1e-6, name)
+			require.NoError(t, stream.Close())
+		}
+		require.NoError(t, m.Close())
+	}
+}
+
+func TestRunTakesADevice(t *testing.T) {
+	driver, y := built(t, "bin/rnnshim"), filepath.Join(t.TempDir(), "y.npy")
+	line := []string{"run", modeltest.Path("lstm.safetensors"), modeltest.Path("npy/x.npy"), "-o", y, "--device"}
+	out, err := command(nil, driver, append(line, "cuda:2")...).CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(out), "there is no CUDA device 2")
+	assert.NoFileExists(t, y)
+	assert.Contains(t, facetest.Output(t, command([]string{"RNNSHIM_PROFILE=stderr"}, driver, append(line, "cuda")...)), "[whole-sequence]")
+	assert.FileExists(t, y)
+}
