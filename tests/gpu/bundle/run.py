@@ -50,10 +50,14 @@ class Steps:
             finally:
                 if process.poll() is None:
                     os.killpg(process.pid, signal.SIGKILL)
+        lines = out_path.read_text(errors="replace").splitlines()
+        # A sanitizer that does not suit the driver can succeed without running its program.
+        if outcome == "passed" and TESTS in command and "PASS" not in lines:
+            outcome = "RAN NO TESTS"
         if outcome != "passed":
             self.failed.append(name)
         print(f"{name:12} {outcome} after {time.monotonic() - start:.0f} s", flush=True)
-        return out_path.read_text().splitlines()
+        return lines
 
 
 def timing_table(shapes: Path, seconds: dict[str, list[str]]) -> str:
@@ -87,7 +91,8 @@ def main() -> None:
     huge = "TestConformance/default/Beyond31Bits"
     steps.run("huge", 60, TESTS, "-test.v", "-test.run", huge, RNNSHIM_TEST_HUGE="1")
     for tool, limit in {"memcheck": 45, "racecheck": 60, "synccheck": 25}.items():
-        options = ["--tool", tool, "--error-exitcode", "1"]
+        # The library checks its own calls, and cuBLAS makes some that fail as it probes the driver.
+        options = ["--tool", tool, "--error-exitcode", "1", "--report-api-errors", "no"]
         steps.run(tool, limit, SANITIZER, *options, TESTS, "-test.run", SANITIZED)
     seconds = {engine: steps.run(engine, 30, *TIMED, engine, args.shapes) for engine in ENGINES}
 

@@ -45,11 +45,16 @@ def rnnshim() -> tuple[Build, engines.Run]:
 def cudnn(tf32: bool) -> tuple[Build, engines.Run]:
     import torch
 
-    torch.set_default_device("cuda")
     torch.backends.cudnn.allow_tf32 = tf32
     if not torch.backends.cudnn.is_available():
         sys.exit("this PyTorch has no cuDNN")
-    return lambda shape: engines.pytorch(shape, 1), torch.cuda.synchronize
+
+    def build(shape: Shape) -> engines.Run:
+        # A default device that stayed set would slow every timed call of PyTorch's.
+        with torch.device("cuda"):
+            return engines.pytorch(shape, 1)
+
+    return build, torch.cuda.synchronize
 
 
 def find_cublas() -> str:
