@@ -69,6 +69,23 @@ func TestAPooledBlockIsReusedOnlyAfterAWait(t *testing.T) {
 	require.NoError(t, m.Free(second))
 }
 
+// The stand-in runtimes rely on this to keep their copies in order with the work of every stream.
+func TestCopiesAndFillsWaitBeforeAndAfter(t *testing.T) {
+	control.Need(t)
+	m, block, host := testkit.Must(Memory(0)), foreign(t, 8), testkit.Bytes(8)
+	for call, operation := range map[string]func() error{
+		"cuMemcpy":      func() error { return m.Copy(host, block, 8) },
+		"cuMemsetD8_v2": func() error { return m.Fill(block, 1, 8) },
+	} {
+		for failingWait := 1; failingWait <= 2; failingWait++ {
+			before, came := control.Calls(call), control.Fail("cuCtxSynchronize", failingWait, control.LaunchFailed)
+			require.ErrorIs(t, operation(), status.DeviceError)
+			require.True(t, came())
+			assert.Equal(t, failingWait-1, control.Calls(call)-before, call)
+		}
+	}
+}
+
 func TestOutOfMemoryDescribesTheGPU(t *testing.T) {
 	needGPU(t)
 	m := testkit.Must(Memory(0))
