@@ -52,9 +52,10 @@ type backend struct {
 	divide  func(device.Shape, int) division // replaced by tests
 
 	// For the current call:
-	threads int
-	restore threadState
-	filling [1]float32 // a value on its way to another type
+	threads  int
+	restore  threadState
+	evolving bool       // holds evolvingMutex
+	filling  [1]float32 // a value on its way to another type
 
 	_ cpu.CacheLinePad // helpers read what follows
 
@@ -120,6 +121,10 @@ func (b *backend) Begin(work device.Work) error {
 }
 
 func (b *backend) End() error {
+	if b.evolving {
+		b.evolving = false
+		evolvingMutex.Unlock()
+	}
 	b.restore.leave()
 	callers.Add(-1)
 	return nil

@@ -33,6 +33,10 @@ type dropoutJob struct {
 // may share a buffer, so nothing narrower would do.
 var statesMutex sync.Mutex
 
+// evolvingMutex is held from a call's first evolving XORWOW mask to its end. That
+// generator cannot skip ahead cheaply, so this is how a call reserves its numbers.
+var evolvingMutex sync.Mutex
+
 func (b *backend) Dropout(op device.Dropout) {
 	if op.StoredScale != 0 {
 		if op.Scale = raw.Slice[float64](op.StoredScale, 1)[0]; !(op.Scale >= 0) {
@@ -49,6 +53,10 @@ func (b *backend) Dropout(op device.Dropout) {
 		}
 		j.Draw.Source, j.Draw.Key, j.Draw.Counter = device.PhiloxGiven, j.claimed.key, j.claimed.counter+op.Draw.Counter
 	case device.XORWOWEvolving:
+		if !b.evolving {
+			evolvingMutex.Lock()
+			b.evolving = true
+		}
 		statesMutex.Lock()
 		defer statesMutex.Unlock()
 		fallthrough
