@@ -44,8 +44,7 @@ func newScene(t *testing.T) *scene {
 		"x": s.x.Bytes(), "y": s.y.Bytes(), "hx": state, "cx": state, "hy": state, "cy": state,
 		"weights": weights, "other weights": weights, "matrices": weights - biases, "workspace": temp.Workspace, "reserve": temp.Reserve,
 		"in": 4 * tensorElements, "out": 4 * tensorElements, "mask": 4, "states": 32, "saved": 32,
-		"inference workspace": testkit.Must(s.net.TempSizes(rnn.Inference, s.x)).Workspace,
-		"prepared":            testkit.Must(network.PreparedBytes(s.handle)),
+		"prepared": testkit.Must(network.PreparedBytes(s.handle)),
 	} {
 		s.buffers[name] = hold(t, device.HostMemory(), size, name)
 		copy(device.View[byte](s.buffers[name]), slices.Repeat(binary.LittleEndian.AppendUint32(nil, 0x3e000000+uint32(size)), size/4))
@@ -91,10 +90,8 @@ func dropoutArgs(b operands, useMask bool) dropout.Args {
 
 // calls is every call that takes a buffer or allocates one.
 var calls = map[string]func(s *scene, b operands) error{
-	"inference": func(s *scene, b operands) error {
-		return s.forward(rnn.Inference, b, b("inference workspace"), device.Buffer{})
-	},
-	"training": func(s *scene, b operands) error { return s.forward(rnn.Training, b, b("workspace"), b("reserve")) },
+	"inference": func(s *scene, b operands) error { return s.forward(rnn.Inference, b, b("workspace"), device.Buffer{}) },
+	"training":  func(s *scene, b operands) error { return s.forward(rnn.Training, b, b("workspace"), b("reserve")) },
 	"backward data": func(s *scene, b operands) error {
 		return s.net.BackwardData(s.handle, rnn.BackwardDataArgs{
 			XDesc: s.x, YDesc: s.y, DY: b("y"), DX: b("x"), DHY: b("hy"), DCY: b("cy"), DHX: b("hx"), DCX: b("cx"),

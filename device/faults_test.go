@@ -42,7 +42,6 @@ func TestEveryAllocationOfEveryCallMayFail(t *testing.T) {
 				config := testkit.Must(s.masks.Get())
 				s.buffers["states"] = config.States
 				delete(s.buffers, "workspace") // so that the handle allocates one
-				delete(s.buffers, "inference workspace")
 				// A handle keeps the scratch blocks that it did get, until it is destroyed.
 				live := func() []descriptor.Info {
 					return slices.DeleteFunc(descriptor.Live(), func(o descriptor.Info) bool { return o.Owner == descriptor.ID(s.handle) })

@@ -23,7 +23,7 @@ const (
 // TempSizes is the bytes of temporary memory that a mode's calls need. Each is a
 // multiple of 4, and never shrinks as a length grows.
 type TempSizes struct {
-	Workspace int // carries nothing from one call to the next
+	Workspace int // carries nothing from one call to the next; the same in every mode
 	Reserve   int // carries everything; 0 for inference
 }
 
@@ -100,7 +100,7 @@ func (a *arena) strided(rows, cols, stride int) region {
 }
 
 func (p *plan) layOut(c *Config, training bool, schedule *descriptor.Schedule) error {
-	p.layOutWorkspace(c, training, schedule)
+	p.layOutWorkspace(c, schedule)
 	if training {
 		p.layOutReserve(c, schedule.Rows)
 	}
@@ -111,7 +111,7 @@ func (p *plan) layOut(c *Config, training bool, schedule *descriptor.Schedule) e
 	return nil
 }
 
-func (p *plan) layOutWorkspace(c *Config, training bool, schedule *descriptor.Schedule) {
+func (p *plan) layOutWorkspace(c *Config, schedule *descriptor.Schedule) {
 	a := arena{elementBytes: c.Type.Compute().Size()}
 	p.x = a.dense(schedule.Rows, c.InputSize)
 	p.y = a.dense(schedule.Rows, c.OutputSize())
@@ -123,12 +123,10 @@ func (p *plan) layOutWorkspace(c *Config, training bool, schedule *descriptor.Sc
 	if c.Cell == LSTM {
 		p.c = a.dense(stateRows, c.HiddenSize)
 	}
-	if c.projects() && !training {
+	if c.projects() {
 		p.unprojected = a.dense(checked.Mul(c.Directions(), schedule.Batch), c.HiddenSize)
 	}
-	if training {
-		p.biasSums = a.dense(1, c.Cell.Gates()*c.HiddenSize)
-	}
+	p.biasSums = a.dense(1, c.Cell.Gates()*c.HiddenSize)
 	if c.Type != c.Type.Compute() {
 		withBiases := *c
 		withBiases.Bias = DoubleBias

@@ -52,26 +52,8 @@ func giveStepsSize(handle device.Handle, desc rnn.Descriptor, count int32, xDesc
 
 func miopenGetRNNWorkspaceSize(handle device.Handle, desc rnn.Descriptor, count int32, xDesc steps, bytes boundary.Out[boundary.Size]) error {
 	return giveStepsSize(handle, desc, count, xDesc, bytes, func(n *network) (int, error) {
-		training, badTraining := n.tempSizes(rnn.Training)
-		inference, badInference := n.tempSizes(rnn.Inference)
-		return max(training.Workspace, inference.Workspace), cmp.Or(badTraining, badInference)
-	})
-}
-
-// checkInferenceWorkspace holds inference to that one size, as MIOpen does, though it
-// may need less. One that is too small even for inference is left to the core, which
-// knows whether it overruns its block.
-func (n *network) checkInferenceWorkspace(given int) error {
-	return n.run(func(s rnn.Snapshot) error {
-		training, err := s.TempSizes(rnn.Training, n.x)
-		if err != nil || given >= training.Workspace {
-			return err
-		}
-		inference, err := s.TempSizes(rnn.Inference, n.x)
-		if err != nil || given < inference.Workspace {
-			return err
-		}
-		return status.BufferTooSmall.Errorf("workSpaceNumBytes is %d, want %d", given, training.Workspace)
+		sizes, err := n.tempSizes(rnn.Training)
+		return sizes.Workspace, err
 	})
 }
 
@@ -106,9 +88,6 @@ func forwardSteps(handle device.Handle, desc rnn.Descriptor, mode rnn.Mode, coun
 	n, err := stepNetwork(handle, desc, count, d.x)
 	if err == nil {
 		err = n.describeSteps(d.y, d.w, state{d.hy, "hyDesc"}, state{d.hx, "hxDesc"}, state{d.cx, "cxDesc"}, state{d.cy, "cyDesc"})
-	}
-	if err == nil && mode == rnn.Inference {
-		err = n.checkInferenceWorkspace(given.work.bytes.Int())
 	}
 	if err != nil {
 		return err
