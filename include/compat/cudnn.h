@@ -4,7 +4,7 @@
  *
  *     cc prog.c $(pkg-config --cflags --libs rnnshim-cudnn)
  *
- * docs/cudnn.md lists each function and how it differs from NVIDIA's.
+ * docs/vendor-functions.md lists each function and how it differs from NVIDIA's.
  *
  * Ownership. The caller owns what it creates, and no call transfers anything. An RNN descriptor borrows its dropout
  * descriptor, and a dropout descriptor its states buffer. Destroying NULL succeeds.

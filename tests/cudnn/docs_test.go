@@ -25,7 +25,7 @@ func TestTheManualListsWhatTheHeaderDeclares(t *testing.T) {
 		declared = append(declared, f.Name)
 	}
 	row, name := regexp.MustCompile("(?m)^\\| (`cudnn[^|]*) \\| (\\w+) \\|(.*)\\|$"), regexp.MustCompile(`cudnn\w+`)
-	for _, cells := range row.FindAllStringSubmatch(facetest.Read(t, filepath.Join(facetest.Root, "docs/cudnn.md")), -1) {
+	for _, cells := range row.FindAllStringSubmatch(facetest.Read(t, filepath.Join(facetest.Root, "docs/vendor-functions.md")), -1) {
 		names, state, how := name.FindAllString(cells[1], -1), cells[2], cells[3]
 		require.Contains(t, []string{"provided", "different", "absent"}, state, names)
 		if state == "different" {

@@ -80,8 +80,8 @@ func TestTheManualListsEveryFunction(t *testing.T) {
 	for _, function := range declared.Functions {
 		inHeader = append(inHeader, function.Name)
 	}
-	rows := regexp.MustCompile(`(?m)^\| (.+?) \| (provided|different|absent) \|(.*)\|$`)
-	for _, row := range rows.FindAllStringSubmatch(facetest.Read(t, facetest.Root+"/docs/miopen.md"), -1) {
+	rows := regexp.MustCompile(`(?m)^\| (.miopen.+?) \| (provided|different|absent) \|(.*)\|$`)
+	for _, row := range rows.FindAllStringSubmatch(facetest.Read(t, facetest.Root+"/docs/vendor-functions.md"), -1) {
 		names := regexp.MustCompile(`miopen\w+`).FindAllString(row[1], -1)
 		if row[2] == "absent" && !strings.Contains(row[3], "They are declared") {
 			assert.False(t, slices.ContainsFunc(names, func(name string) bool { return slices.Contains(inHeader, name) }), row[1])

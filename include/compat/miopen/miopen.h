@@ -8,7 +8,7 @@
  *
  * A call that is refused changes nothing, and writes a line that starts with "MIOpen Error: " to standard error.
  * A stale handle, an index out of range or a buffer that overruns its hipMalloc block gives miopenStatusBadParm.
- * Destroying NULL succeeds. docs/miopen.md lists each difference from MIOpen.
+ * Destroying NULL succeeds. docs/vendor-functions.md lists each difference from MIOpen.
  *
  * Below, H is the hidden size, L the number of layers, D that of directions, and G that of gates.
  */
