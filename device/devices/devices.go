@@ -7,7 +7,6 @@ package devices
 
 import (
 	"cmp"
-	"os"
 	"strconv"
 	"strings"
 
@@ -60,7 +59,7 @@ const noGPU = -1
 func parse(name string) (gpu int, err error) {
 	source := "the device"
 	if name == "" {
-		source, name = "RNNSHIM_DEVICE", cmp.Or(os.Getenv("RNNSHIM_DEVICE"), "cpu")
+		source, name = "RNNSHIM_DEVICE", cmp.Or(getenv("RNNSHIM_DEVICE"), "cpu")
 	}
 	switch name {
 	case "cpu":

@@ -64,6 +64,7 @@ func TestTheCAPI(t *testing.T) {
 	client := ownClient(t)
 	assert.Equal(t, `cuda:0 "Stand-in GPU" total 2147483648 used 4096 process 4096 stream 0x2 bytes 7 0`+"\n", facetest.Output(t, command(nil, client, "cuda")))
 	assert.Contains(t, facetest.Output(t, command([]string{"RNNSHIM_DEVICE=cuda:1"}, client)), `cuda:1 "Small stand-in GPU"`)
+	assert.Contains(t, facetest.Output(t, command(nil, client, "cuda:1", "by setenv")), `cuda:1 "Small stand-in GPU"`)
 }
 
 func TestAnAbsentGPUGivesItsReasonAndLeavesTheCPU(t *testing.T) {

@@ -36,7 +36,8 @@ def rnnshim() -> tuple[Build, engines.Run]:
         call("Memcpy", handle, block, ctypes.c_void_p(values.ctypes.data), size)
         return block
 
-    call("CreateOnDevice", ctypes.byref(handle), None)
+    # With the memory on the GPU by name, a face that opened the CPU could not give a time.
+    call("CreateOnDevice", ctypes.byref(handle), b"cuda")
     engines.pointer = device_pointer  # the CPU benchmark's calls, on the GPU's memory
     face = engines.CuDNN(str(LIB / "rnnshim" / "compat" / "libcudnn.so.9"))
     return face.rnn, lambda: call("Synchronize", handle)

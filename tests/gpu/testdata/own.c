@@ -1,5 +1,6 @@
-/* Uses the C API on the device that the argument names. Prints what it finds, or the status and
- * message of the first failure. */
+/* Uses the C API on the device that the argument names, or that it sets RNNSHIM_DEVICE to if a second
+ * follows. Prints what it finds, or the status and message of the first failure. */
+#define _POSIX_C_SOURCE 200809L
 #include <rnnshim.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +19,8 @@ int main(int argc, char **argv) {
     void *block, *stream;
     unsigned char bytes[2] = {0, 0};
 
-    ok(rnnshimCreateOnDevice(&handle, argc > 1 ? argv[1] : NULL));
+    if (argc > 2 && setenv("RNNSHIM_DEVICE", argv[1], 1) != 0) return 1;
+    ok(rnnshimCreateOnDevice(&handle, argc == 2 ? argv[1] : NULL));
     ok(rnnshimSetStream(handle, (void *)2)); /* cudaStreamPerThread */
     ok(rnnshimGetStream(handle, &stream));
     ok(rnnshimMalloc(handle, &block, 4096, "block"));
