@@ -143,10 +143,3 @@ type Grid struct {
 	Fill        float64
 	KeepPadding bool
 }
-
-// Product is C = A·B, or with TransposeA, C = Aᵀ·B. No dimension is zero.
-type Product struct {
-	C, A, B    Matrix
-	TransposeA bool
-	Accumulate bool // add to C
-}

@@ -31,7 +31,7 @@ type matMulJob struct {
 }
 
 func (b *backend) MatMul(p device.Product) {
-	cycles := float64(p.C.Rows) * float64(p.C.Cols) * float64(p.B.Rows*p.C.Type.Size()) / productBytesPerCycle
+	cycles := float64(p.C.Rows) * float64(p.C.Cols) * float64(p.Depth()*p.C.Type.Size()) / productBytesPerCycle
 	threads := threadsFor(cycles, b.threads)
 	// Every worker packs the whole of the side that is not divided.
 	b.matMul = matMulJob{p, threads, 1}
@@ -47,13 +47,24 @@ func (j *matMulJob) run(w *worker) {
 	colBlock := matMulPanels * w.float.Lanes
 	for col := cols.first; col < cols.end; col += colBlock {
 		width := min(colBlock, cols.end-col)
-		for k := 0; k < j.B.Rows; k += matMulDepth {
-			depth := span{k, k + matMulDepth}.below(j.B.Rows)
-			w.packPanels(w.area(matMulPlan.b), operandOf(j.B).At(k, col*w.float.Size), depth.count(), width)
+		for k := 0; k < j.Depth(); k += matMulDepth {
+			depth := span{k, k + matMulDepth}.below(j.Depth())
+			j.packB(w, span{col, col + width}, depth)
 			for row := rows.first; row < rows.end; row += matMulRows {
 				j.block(w, span{row, row + matMulRows}.below(rows.end), span{col, col + width}, depth)
 			}
 		}
+	}
+}
+
+func (j *matMulJob) packB(w *worker, cols, depth span) {
+	packed, size, lanes := w.area(matMulPlan.b), w.float.Size, w.float.Lanes
+	if !j.TransposeB {
+		w.packPanels(packed, operandOf(j.B).At(depth.first, cols.first*size), depth.count(), cols.count())
+		return
+	}
+	for col := cols.first; col < cols.end; col += lanes {
+		w.packTransposed(packed.At((col-cols.first)/lanes, 0).Addr, operandOf(j.B).At(col, depth.first*size), min(lanes, cols.end-col), depth.count())
 	}
 }
 

@@ -136,7 +136,7 @@ func (b *blas) use(stream cu.Stream, workspace device.Buffer) error {
 }
 
 // multiply asks for Cᵀ = Bᵀ·Aᵀ, since cuBLAS reads a row-major matrix as its transpose.
-func (b *blas) multiply(p *product, stream cu.Stream, workspace device.Buffer) error {
+func (b *blas) multiply(p *device.Product, stream cu.Stream, workspace device.Buffer) error {
 	if err := b.use(stream, workspace); err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func (b *blas) multiply(p *product, stream cu.Stream, workspace device.Buffer) e
 		name, function = "cublasDgemm", b.library.dgemm
 	}
 	return b.library.check(name, C.gemm(function, C._Bool(wide), b.handle,
-		C.int(flag(p.transposeB)), C.int(flag(p.TransposeA)), word(p.C.Cols), word(p.C.Rows), word(p.depth()),
+		C.int(flag(p.TransposeB)), C.int(flag(p.TransposeA)), word(p.C.Cols), word(p.C.Rows), word(p.Depth()),
 		C.CUdeviceptr(p.B.Addr), word(p.B.Stride), C.CUdeviceptr(p.A.Addr), word(p.A.Stride),
 		C.int(flag(p.Accumulate)), C.CUdeviceptr(p.C.Addr), word(p.C.Stride)))
 }

@@ -7,43 +7,28 @@ import "C"
 
 import "github.com/rnnshim/rnnshim/device"
 
-// product is a [device.Product] whose B may be transposed too, as weights are going forward.
-type product struct {
-	device.Product
-	transposeB bool
-}
-
-func (p *product) depth() int {
-	if p.TransposeA {
-		return p.A.Rows
-	}
-	return p.A.Cols
-}
-
-func (b *backend) MatMul(p device.Product) { b.multiply(&product{Product: p}) }
-
 // applyWeights is sums = input·weightsᵀ, for dense weights.
 func (b *backend) applyWeights(sums, input device.Matrix, weights device.Addr) {
-	b.multiply(&product{device.Product{C: sums, A: input, B: device.Dense(weights, sums.Type, sums.Cols, input.Cols)}, true})
+	b.MatMul(device.Product{C: sums, A: input, B: device.Dense(weights, sums.Type, sums.Cols, input.Cols), TransposeB: true})
 }
 
-func (b *backend) multiply(p *product) {
+func (b *backend) MatMul(p device.Product) {
 	if b.failure != nil {
 		return
 	}
-	if depth := p.depth(); depth > b.tuning.maxOwnDepth || p.C.Rows*p.C.Cols > b.tuning.maxOwnProduct/depth {
-		b.failure = b.blas.multiply(p, b.stream, b.scratch.blas)
+	if depth := p.Depth(); depth > b.tuning.maxOwnDepth || p.C.Rows*p.C.Cols > b.tuning.maxOwnProduct/depth {
+		b.failure = b.blas.multiply(&p, b.stream, b.scratch.blas)
 		return
 	}
 	a := C.ProductArguments{
-		c: matrixOf(p.C), rows: word(p.C.Rows), cols: word(p.C.Cols), depth: word(p.depth()), accumulate: flag(p.Accumulate),
+		c: matrixOf(p.C), rows: word(p.C.Rows), cols: word(p.C.Cols), depth: word(p.Depth()), accumulate: flag(p.Accumulate),
 		a: address(p.A.Addr), aRowStride: word(p.A.Stride), aDepthStride: 1,
 		b: address(p.B.Addr), bDepthStride: word(p.B.Stride), bColStride: 1,
 	}
 	if p.TransposeA {
 		a.aRowStride, a.aDepthStride = a.aDepthStride, a.aRowStride
 	}
-	if p.transposeB {
+	if p.TransposeB {
 		a.bDepthStride, a.bColStride = a.bColStride, a.bDepthStride
 	}
 	launch(b, &b.kernels.product[p.C.Type], b.overElements(p.C), &a)
