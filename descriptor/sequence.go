@@ -24,6 +24,18 @@ const (
 
 func (l Layout) String() string { return enumName(l, "time-major", "batch-major", "packed") }
 
+// BeamOrder is where a padded layout has its axis of beams.
+type BeamOrder int
+
+// The orders, each with what it makes of TimeMajor and of BatchMajor.
+const (
+	BeamsAfterBatch  BeamOrder = iota // [step][entry][beam] or [entry][beam][step]
+	BeamsBeforeBatch                  // [step][beam][entry] or [beam][entry][step]
+	BeamsAcrossTime                   // [beam][step][entry] or [entry][step][beam]
+)
+
+func (o BeamOrder) String() string { return enumName(o, "after-batch", "before-batch", "across-time") }
+
 // SequenceConfig describes a batch of sequences of vectors.
 type SequenceConfig struct {
 	Type    DataType
@@ -32,6 +44,11 @@ type SequenceConfig struct {
 	Batch   int   // the number of sequences
 	Width   int   // elements in each vector
 	Lengths []int // 0 to Steps each, in any order; nil means all are Steps
+
+	// Beams, if above 1, groups the sequences for attention: sequence s is beam
+	// s%Beams of batch entry s/Beams. Batch still counts every sequence.
+	Beams     int
+	BeamOrder BeamOrder
 
 	// Padding is never read. In an output it is set to Fill, or left alone if
 	// KeepPadding is true.
@@ -127,6 +144,10 @@ func (c SequenceConfig) validate() error {
 		return status.BadParameter.Errorf("the batch size is %d, want 1 or more", c.Batch)
 	case c.Width < 1:
 		return status.BadParameter.Errorf("the vector width is %d, want 1 or more", c.Width)
+	case c.Beams < 0 || c.Batch%max(c.Beams, 1) != 0:
+		return status.BadParameter.Errorf("the number of beams is %d, want 0 or a divisor of the number of sequences, %d", c.Beams, c.Batch)
+	case c.BeamOrder < BeamsAfterBatch || c.BeamOrder > BeamsAcrossTime || c.Layout == Packed && c.BeamOrder != BeamsAfterBatch:
+		return status.BadParameter.Errorf("the beam order is %v, want after-batch or, with padding, before-batch or across-time", c.BeamOrder)
 	case c.Lengths != nil && len(c.Lengths) != c.Batch:
 		return status.BadParameter.Errorf("there are %d lengths, want %d, one for each sequence", len(c.Lengths), c.Batch)
 	case checked.Mul(c.Steps, c.Batch, c.Width, c.Type.Size()) < 0:
@@ -146,6 +167,25 @@ func (c SequenceConfig) Length(sequence int) int {
 		return c.Steps
 	}
 	return c.Lengths[sequence]
+}
+
+// Place gives, in a padded layout, the index of a sequence's first vector, and the
+// vectors from each of its steps to the next.
+func (c *SequenceConfig) Place(sequence int) (first, stride int) {
+	beams := max(c.Beams, 1)
+	entries, entry, beam := c.Batch/beams, sequence/beams, sequence%beams
+	switch {
+	case c.BeamOrder == BeamsAcrossTime && c.Layout == TimeMajor:
+		return beam*c.Steps*entries + entry, entries
+	case c.BeamOrder == BeamsAcrossTime:
+		return entry*c.Steps*beams + beam, beams
+	case c.BeamOrder == BeamsBeforeBatch:
+		sequence = beam*entries + entry
+	}
+	if c.Layout == TimeMajor {
+		return sequence, c.Batch
+	}
+	return sequence * c.Steps, 1
 }
 
 // Bytes gives the size of a buffer of this shape.

@@ -15,8 +15,8 @@ import "github.com/rnnshim/rnnshim/descriptor"
 // after a failure the rest are skipped, and End gives the cause. Arguments have
 // been checked already.
 //
-// Only Copy, Fill, Gather, Scatter and Dropout see the 16-bit types. All the rest is
-// in float32 or float64. The order of each sum may depend on the operands'
+// Only Copy, Fill, the gathers and scatters, and Dropout see the 16-bit types. All the
+// rest is in float32 or float64. The order of each sum may depend on the operands'
 // shapes and on the hardware, but never on threads or addresses.
 type Backend interface {
 	Info() Info
@@ -52,6 +52,13 @@ type Backend interface {
 
 	Dropout(dropout Dropout)
 
+	// GatherRagged and ScatterRagged copy between a caller's array and rows in any order.
+	GatherRagged(rows Matrix, ragged Ragged)
+	ScatterRagged(ragged Ragged, rows Matrix)
+	// Attend runs all heads of all sequences, and AttendBackward their gradient.
+	Attend(attention Attention)
+	AttendBackward(attention Attention)
+
 	// Close frees what the back end holds.
 	Close()
 }
@@ -78,12 +85,16 @@ type Work struct {
 	// Layers has the shapes given to Forward or Backward: that of the first
 	// layer and that of the others. A zero Shape stands for none.
 	Layers   [2]Shape
-	Backward bool // the layers go to Backward
+	Backward bool // the layers go to Backward, or the attention to AttendBackward
 	MatMul   bool // the call uses MatMul
 	Dropout  bool // the call uses Dropout
 
 	// Schedule is the one that the call's layers and grids have, if it has any.
 	Schedule *descriptor.Schedule
+	// Attention is the shape of the call's one attention operation, if it has one.
+	Attention *AttentionShape
+	// Stretches is the most that any Ragged of the call has.
+	Stretches int
 
 	// The handle fills in the rest.
 	Stream  Stream

@@ -77,6 +77,13 @@ func (b Buffer) Slice(offset, bytes int) Buffer {
 // point, for code that works on its address.
 func (b Buffer) KeepAlive() { runtime.KeepAlive(b.slice) }
 
+// KeepAlive is [Buffer.KeepAlive] for all of a call's buffers.
+func KeepAlive(buffers ...*Buffer) {
+	for _, buffer := range buffers {
+		buffer.KeepAlive()
+	}
+}
+
 // Overlap reports whether two extents share a byte.
 func Overlap(a Addr, aBytes int, b Addr, bBytes int) bool {
 	return aBytes > 0 && bBytes > 0 && a < b.Plus(bBytes) && b < a.Plus(aBytes)

@@ -71,6 +71,15 @@ func (s *Snapshot) Scale() float64 {
 	return 1 / (1 - s.Config.Rate)
 }
 
+// StoredScale gives what a reserve space keeps for the backward calls: Scale if
+// masks are drawn, and otherwise a negative number.
+func (s *Snapshot) StoredScale(drawn bool) float64 {
+	if !drawn {
+		return -1
+	}
+	return s.Scale()
+}
+
 // RequireStates checks the states buffer for masks of so many elements.
 func (s *Snapshot) RequireStates(session *device.Session, elements int) {
 	if s.Config.Generator == Philox {

@@ -38,7 +38,7 @@ func (d Descriptor) BackwardData(h device.Handle, args BackwardDataArgs) (err er
 // BackwardData is [Descriptor.BackwardData].
 func (s *Snapshot) BackwardData(h device.Handle, args BackwardDataArgs) (err error) {
 	defer trace.Enter("rnn.Snapshot.BackwardData").Exit(&err)
-	defer keepAlive(&args.DY, &args.DX, &args.DHY, &args.DCY, &args.DHX, &args.DCX, &args.Weights, &args.Workspace, &args.Reserve)
+	defer device.KeepAlive(&args.DY, &args.DX, &args.DHY, &args.DCY, &args.DHX, &args.DCX, &args.Weights, &args.Workspace, &args.Reserve)
 	var c call
 	both := states{
 		{in: args.DHY, inName: "dhy", out: args.DHX, outName: "dhx"},
@@ -72,8 +72,7 @@ func (s *Snapshot) BackwardData(h device.Handle, args BackwardDataArgs) (err err
 		return err
 	}
 
-	c.warnUnlessStamped(forwardAt, "no training call with these shapes has filled the reserve space, so the gradients mean nothing")
-	c.writeWords(backwardAt, c.stamp())
+	c.header().BackwardData()
 	c.loadStates(&both)
 	var dx device.Matrix
 	if !args.DX.IsNull() {

@@ -33,7 +33,7 @@ func (d Descriptor) BackwardWeights(h device.Handle, args BackwardWeightsArgs) (
 // BackwardWeights is [Descriptor.BackwardWeights].
 func (s *Snapshot) BackwardWeights(h device.Handle, args BackwardWeightsArgs) (err error) {
 	defer trace.Enter("rnn.Snapshot.BackwardWeights").Exit(&err)
-	defer keepAlive(&args.X, &args.DWeights, &args.Workspace, &args.Reserve)
+	defer device.KeepAlive(&args.X, &args.DWeights, &args.Workspace, &args.Reserve)
 	var c call
 	if err := c.prepare(s, Training, args.XDesc); err != nil {
 		return err
@@ -53,7 +53,7 @@ func (s *Snapshot) BackwardWeights(h device.Handle, args BackwardWeightsArgs) (e
 		return err
 	}
 
-	c.warnUnlessStamped(backwardAt, "backward data has not run on the reserve space since it was filled, so the gradients mean nothing")
+	c.header().BackwardWeights()
 	given, wide := c.widened(args.DWeights, c.weightElements)
 	if c.schedule.Rows == 0 {
 		if !args.Accumulate {

@@ -4,6 +4,7 @@ import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/dropout"
+	"github.com/rnnshim/rnnshim/internal/space"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -68,6 +69,8 @@ func (c *call) sequenceShape(source descriptor.SequenceSource, role string, widt
 		return nil, status.BadParameter.Errorf("the %s's type is %v, want the RNN's, %v", role, shape.Type, c.Type)
 	case shape.Width != width:
 		return nil, status.BadParameter.Errorf("the %s's vector width is %d, want %d", role, shape.Width, width)
+	case shape.Beams > 1 && shape.BeamOrder != descriptor.BeamsAfterBatch:
+		return nil, status.NotSupported.Errorf("the %s has its beams %v, want them after the batch for an RNN", role, shape.BeamOrder)
 	}
 	return shape, nil
 }
@@ -75,26 +78,15 @@ func (c *call) sequenceShape(source descriptor.SequenceSource, role string, widt
 // begin checks the temporary buffers, after all the others, and starts the work.
 func (c *call) begin(session *device.Session, work device.Work, workspace, reserve device.Buffer) (err error) {
 	session.Require("the reserve space", reserve, c.plan.Reserve, c.Type.Size())
-	c.workspace = alignUp(session.Workspace(workspace, c.plan.Workspace, c.Type.Size()), cacheLine)
+	c.workspace = space.AlignUp(session.Workspace(workspace, c.plan.Workspace, c.Type.Size()), space.CacheLine)
 	// Aligning the reserve space no further than needed lets a caller move it.
-	c.reserve = alignUp(reserve.Addr(), c.compute.Size())
+	c.reserve = space.AlignUp(reserve.Addr(), c.compute.Size())
 	work.Schedule = c.schedule
 	c.backend, err = session.Begin(work)
 	return err
 }
 
-func alignUp(addr device.Addr, alignment int) device.Addr {
-	return addr.Plus(alignment-1) &^ device.Addr(alignment-1)
-}
-
-func (c *call) matrix(base device.Addr, r region) device.Matrix {
-	if r.cols == 0 {
-		return device.Matrix{}
-	}
-	return device.Matrix{Addr: base.Plus(r.offset), Type: c.compute, Rows: r.rows, Cols: r.cols, Stride: r.stride}
-}
-
-func (c *call) inWorkspace(r region) device.Matrix { return c.matrix(c.workspace, r) }
+func (c *call) inWorkspace(r region) device.Matrix { return r.In(c.workspace, c.compute) }
 
 func (c *call) shape(layer int) device.Shape {
 	return device.Shape{
@@ -167,10 +159,4 @@ func (c *call) loadWeights(weights device.Buffer, elements int) device.Addr {
 		c.backend.Copy(wide, given)
 	}
 	return wide.Addr
-}
-
-func keepAlive(buffers ...*device.Buffer) {
-	for _, buffer := range buffers {
-		buffer.KeepAlive()
-	}
 }

@@ -61,13 +61,10 @@ func (d Descriptor) Set(config Config, borrowed dropout.Descriptor) (err error) 
 		if invalid != nil {
 			return invalid
 		}
-		if borrowed == NoDropout {
-			o.dropout.Own(tx, o.ID(), descriptor.KindDropout, dropout.NewObject())
-		} else if err := o.dropout.CheckBorrow(tx, descriptor.ID(borrowed), descriptor.KindDropout); err != nil {
+		if err := dropout.CheckAttach(tx, &o.dropout, borrowed); err != nil {
 			return err
-		} else {
-			o.dropout.Borrow(tx, descriptor.ID(borrowed))
 		}
+		dropout.Attach(tx, &o.dropout, o.ID(), borrowed)
 		o.config = config
 		return nil
 	})
@@ -94,13 +91,7 @@ func (d Descriptor) SetClip(clip Clip) (err error) {
 // It may be the one that the RNN borrows, which undoes a Get.
 func (d Descriptor) Adopt(given dropout.Descriptor) (err error) {
 	defer trace.Enter("rnn.Descriptor.Adopt").Exit(&err)
-	return d.with(func(tx *descriptor.Tx, o *object) error {
-		if err := o.dropout.CheckAdopt(tx, descriptor.ID(given), descriptor.KindDropout); err != nil {
-			return err
-		}
-		o.dropout.Adopt(tx, o.ID(), descriptor.ID(given))
-		return nil
-	})
+	return d.with(func(tx *descriptor.Tx, o *object) error { return dropout.Adopt(tx, &o.dropout, o.ID(), given) })
 }
 
 // Get transfers the dropout descriptor: if the RNN owned it, the caller owns it

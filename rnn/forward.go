@@ -44,7 +44,7 @@ func (d Descriptor) Forward(h device.Handle, args ForwardArgs) (err error) {
 // Forward is [Descriptor.Forward].
 func (s *Snapshot) Forward(h device.Handle, args ForwardArgs) (err error) {
 	defer trace.Enter("rnn.Snapshot.Forward").Exit(&err)
-	defer keepAlive(&args.X, &args.Y, &args.HX, &args.CX, &args.HY, &args.CY, &args.Weights, &args.Workspace, &args.Reserve)
+	defer device.KeepAlive(&args.X, &args.Y, &args.HX, &args.CX, &args.HY, &args.CY, &args.Weights, &args.Workspace, &args.Reserve)
 	var c call
 	both := states{
 		{in: args.HX, inName: "hx", out: args.HY, outName: "hy"},
@@ -89,7 +89,7 @@ func (s *Snapshot) Forward(h device.Handle, args ForwardArgs) (err error) {
 		trace.Warn(trace.NoEffect, descriptor.KindRNN, c.id, "the dropout rate is above 0, but dropout acts between layers and this RNN has one")
 	}
 	if c.training {
-		c.stampForward(drops)
+		c.header().Forward(c.dropout.StoredScale(drops))
 	}
 	c.loadStates(&both)
 	y := c.rows(c.y, args.Y, c.plan.y, device.Overlap(args.X.Addr(), c.x.Bytes(), args.Y.Addr(), c.y.Bytes()))

@@ -2,8 +2,8 @@ package rnn
 
 import (
 	"github.com/rnnshim/rnnshim/descriptor"
-	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/space"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -46,17 +46,7 @@ func (s *Snapshot) TempSizes(mode Mode, x descriptor.SequenceSource) (sizes Temp
 	return c.plan.TempSizes, err
 }
 
-const (
-	cacheLine = 64
-	// Rows this far apart, or a multiple of it, compete for the same cache sets.
-	aliasingPitch = 1024
-)
-
-// region is a matrix at an offset in the work or reserve space. It is zero if
-// the mode or the network has no use for it.
-type region struct {
-	offset, rows, cols, stride int
-}
+type region = space.Region
 
 // plan lays out the work and reserve space, for the size query and the compute
 // calls alike. It depends on neither the bias mode nor the dropout rate, which
@@ -81,24 +71,6 @@ type plan struct {
 	boundaryBytes int
 }
 
-// arena hands out regions one after another.
-type arena struct{ elementBytes, used int }
-
-func (a *arena) dense(rows, cols int) region { return a.strided(rows, cols, cols) }
-
-func (a *arena) spaced(rows, cols int) region {
-	if checked.Mul(cols, a.elementBytes)%aliasingPitch == 0 {
-		return a.strided(rows, cols, checked.Add(cols, cacheLine/a.elementBytes))
-	}
-	return a.dense(rows, cols)
-}
-
-func (a *arena) strided(rows, cols, stride int) region {
-	r := region{a.used, rows, cols, stride}
-	a.used = checked.Add(a.used, checked.RoundUp(checked.Mul(rows, stride, a.elementBytes), cacheLine))
-	return r
-}
-
 func (p *plan) layOut(c *Config, training bool, schedule *descriptor.Schedule) error {
 	p.layOutWorkspace(c, schedule)
 	if training {
@@ -112,51 +84,51 @@ func (p *plan) layOut(c *Config, training bool, schedule *descriptor.Schedule) e
 }
 
 func (p *plan) layOutWorkspace(c *Config, schedule *descriptor.Schedule) {
-	a := arena{elementBytes: c.Type.Compute().Size()}
-	p.x = a.dense(schedule.Rows, c.InputSize)
-	p.y = a.dense(schedule.Rows, c.OutputSize())
+	a := space.Arena{ElementBytes: c.Type.Compute().Size()}
+	p.x = a.Dense(schedule.Rows, c.InputSize)
+	p.y = a.Dense(schedule.Rows, c.OutputSize())
 	for i := range min(c.Layers-1, len(p.between)) {
-		p.between[i] = a.dense(schedule.Rows, c.OutputSize())
+		p.between[i] = a.Dense(schedule.Rows, c.OutputSize())
 	}
 	stateRows := checked.Mul(c.Layers, c.Directions(), schedule.Batch)
-	p.h = a.dense(stateRows, c.StateSize())
+	p.h = a.Dense(stateRows, c.StateSize())
 	if c.Cell == LSTM {
-		p.c = a.dense(stateRows, c.HiddenSize)
+		p.c = a.Dense(stateRows, c.HiddenSize)
 	}
 	if c.projects() {
-		p.unprojected = a.dense(checked.Mul(c.Directions(), schedule.Batch), c.HiddenSize)
+		p.unprojected = a.Dense(checked.Mul(c.Directions(), schedule.Batch), c.HiddenSize)
 	}
-	p.biasSums = a.dense(1, c.Cell.Gates()*c.HiddenSize)
+	p.biasSums = a.Dense(1, c.Cell.Gates()*c.HiddenSize)
 	if c.Type != c.Type.Compute() {
 		withBiases := *c
 		withBiases.Bias = DoubleBias
 		var table weightTable
 		table.fill(&withBiases)
-		p.weights = a.dense(1, table.weightElements)
+		p.weights = a.Dense(1, table.weightElements)
 	}
-	p.Workspace = checked.Add(a.used, cacheLine) // to align its start
+	p.Workspace = checked.Add(a.Used, space.CacheLine) // to align its start
 }
 
 func (p *plan) layOutReserve(c *Config, rows int) {
 	elementBytes := c.Type.Compute().Size()
-	pass := arena{elementBytes: elementBytes}
-	p.saved = pass.spaced(rows, checked.Mul(c.Cell.Saved(), c.HiddenSize))
-	p.previous = pass.dense(rows, c.StateSize())
-	p.dInput = pass.spaced(rows, c.Cell.Gates()*c.HiddenSize)
+	pass := space.Arena{ElementBytes: elementBytes}
+	p.saved = pass.Spaced(rows, checked.Mul(c.Cell.Saved(), c.HiddenSize))
+	p.previous = pass.Dense(rows, c.StateSize())
+	p.dInput = pass.Spaced(rows, c.Cell.Gates()*c.HiddenSize)
 	p.dRecurrent = p.dInput
 	if c.Cell == GRU {
-		p.dRecurrent = pass.spaced(rows, c.Cell.Gates()*c.HiddenSize)
+		p.dRecurrent = pass.Spaced(rows, c.Cell.Gates()*c.HiddenSize)
 	}
 	if c.projects() {
-		p.savedUnprojected = pass.dense(rows, c.HiddenSize)
-		p.dOutput = pass.dense(rows, c.StateSize())
+		p.savedUnprojected = pass.Dense(rows, c.HiddenSize)
+		p.dOutput = pass.Dense(rows, c.StateSize())
 	}
-	p.passBytes = pass.used
-	p.boundariesAt = checked.Add(headerBytes, checked.Mul(c.Layers, c.Directions(), p.passBytes))
+	p.passBytes = pass.Used
+	p.boundariesAt = checked.Add(space.HeaderBytes, checked.Mul(c.Layers, c.Directions(), p.passBytes))
 
-	boundary := arena{elementBytes: elementBytes}
-	p.output = boundary.dense(rows, c.OutputSize())
-	p.mask = boundary.dense(1, checked.CeilDiv(device.BitMask.Bytes(checked.Mul(rows, c.OutputSize())), elementBytes))
-	p.boundaryBytes = boundary.used
+	boundary := space.Arena{ElementBytes: elementBytes}
+	p.output = boundary.Dense(rows, c.OutputSize())
+	p.mask = boundary.Mask(checked.Mul(rows, c.OutputSize()))
+	p.boundaryBytes = boundary.Used
 	p.Reserve = checked.Add(p.boundariesAt, checked.Mul(c.Layers-1, p.boundaryBytes), elementBytes) // to align its start
 }

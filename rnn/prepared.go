@@ -67,7 +67,7 @@ func (c *Config) PreparedBytes(h device.Handle) (bytes int, err error) {
 // is not for storing.
 func (c *Config) PrepareWeights(h device.Handle, prepared, weights device.Buffer) (err error) {
 	defer trace.Enter("rnn.Config.PrepareWeights").Exit(&err)
-	defer keepAlive(&prepared, &weights)
+	defer device.KeepAlive(&prepared, &weights)
 	p := call{Config: *c, compute: c.Type.Compute()}
 	if err := c.tabulate(&p.weightTable); err != nil {
 		return err

@@ -66,7 +66,7 @@ type state struct {
 
 // describeState checks a state's descriptor, if there is one and it is needed.
 func (c *call) describeState(s *state, source descriptor.TensorSource, role string, staging region) error {
-	passes, batch, width := c.Layers*c.Directions(), c.schedule.Batch, staging.cols
+	passes, batch, width := c.Layers*c.Directions(), c.schedule.Batch, staging.Cols
 	s.staging, s.bytes = staging, checked.Mul(passes, batch, width, c.Type.Size())
 	s.grid = device.Grid{
 		Type: c.Type, Steps: passes, Schedule: c.schedule, Unpadded: true,
