@@ -34,6 +34,7 @@ func newInfoCommand() *cobra.Command {
 			return printLibrary(command.OutOrStdout(), deviceName)
 		},
 	}
+	command.ValidArgsFunction = completeFiles("safetensors")
 	addDeviceFlag(command, &deviceName)
 	return command
 }

@@ -54,6 +54,7 @@ func newDriverCommand(base, short string, f *driverFlags, run func(*cobra.Comman
 			return run(cmd)
 		},
 	}
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	flags := cmd.Flags()
 	flags.IntVarP(&f.iterations, "iter", "i", 1, "repetitions of each call")
 	flags.VarP(choose(&f.verify, switchNames), "verify", "V", "compare with the float64 reference")

@@ -44,9 +44,9 @@ func choose[T comparable](value *T, names map[T]string) pflag.Value {
 
 func (c choiceFlag[T]) String() string { return c.names[*c.value] }
 
-func (c choiceFlag[T]) Type() string {
-	return strings.Join(slices.Sorted(maps.Values(c.names)), "|")
-}
+func (c choiceFlag[T]) Type() string { return strings.Join(c.choices(), "|") }
+
+func (c choiceFlag[T]) choices() []string { return slices.Sorted(maps.Values(c.names)) }
 
 func (c choiceFlag[T]) Set(text string) error {
 	for value, name := range c.names {

@@ -24,6 +24,9 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newRunCommand(), newCheckCommand(), newOwnershipCommand(), newInfoCommand())
 	root.AddCommand(newRNNCommands()...)
 	root.AddCommand(newDropoutCommands()...)
+	for _, command := range root.Commands() {
+		addCompletions(command)
+	}
 	return root
 }
 

@@ -39,6 +39,7 @@ float64; any other, float32. No file is replaced unless the whole run succeeds.`
   rnnshim run net.safetensors x.npy -o y.npy --rnn encoder.gru --batch-first --lengths 7,3,5
   rnnshim run net.safetensors part2.npy -o y2.npy --h0 h.npy --c0 c.npy --hn h.npy --cn c.npy`,
 		DisableFlagsInUseLine: true,
+		ValidArgsFunction:     completeFiles("safetensors", "npy"),
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) != 2 {
 				return fmt.Errorf("want 2 files, a model and its input, and got %d: %s", len(args), command.UseLine())
