@@ -13,6 +13,9 @@ var (
 	Runtimes = []string{"hostrt/libamdhip64.so.6", "hostrt/libcudart.so.12", "hostrt/libcudart.so.13"}
 )
 
+const howToGet = "go install builds no libraries: run make install in rnnshim's source, or unpack its archive, " +
+	"and use the bin/rnnshim of that tree"
+
 // libraryDir gives lib/rnnshim of the tree that this program is in.
 func libraryDir() (string, error) {
 	program, err := os.Executable()
@@ -22,6 +25,7 @@ func libraryDir() (string, error) {
 // preloading is how to load libraries into a program ahead of its own. That wins
 // over any run path, and also answers a dlopen of their sonames.
 type preloading struct {
+	home        string // where they were looked for
 	paths, dirs []string
 	notes       []string
 }
@@ -35,6 +39,7 @@ func planPreloading(libraries []string, scratchDir string) (p preloading, err er
 	if err != nil {
 		return p, err
 	}
+	p.home = home
 	dir := home
 	// The loader splits a path at these, and has no way to quote them.
 	if strings.ContainsAny(home, " :;") {
@@ -56,7 +61,7 @@ func planPreloading(libraries []string, scratchDir string) (p preloading, err er
 		}
 	}
 	if missing != nil {
-		p.notes = []string{fmt.Sprintf("not preloaded, since they are not under %s, where make puts them beside this program: %s", home, strings.Join(missing, ", "))}
+		p.notes = []string{fmt.Sprintf("not preloaded, since they are not under %s: %s; %s", home, strings.Join(missing, ", "), howToGet)}
 	}
 	return p, nil
 }

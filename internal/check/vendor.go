@@ -29,7 +29,7 @@ func vendorEnvironment(dir string) (variables, notes []string, err error) {
 		return nil, nil, err
 	}
 	if p.paths == nil {
-		return nil, nil, fmt.Errorf("--vendor needs the interposer, which is %s", p.notes[0])
+		return nil, nil, fmt.Errorf("--vendor needs the interposer, and %s has no %s; %s", p.home, interposer, howToGet)
 	}
 	return []string{vendorDirVariable + "=" + dir, pathList("LD_PRELOAD", p.paths[0], os.Getenv("LD_PRELOAD")), asanOptions()}, nil, nil
 }
