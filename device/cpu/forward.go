@@ -22,6 +22,7 @@ type forwardPlan struct {
 	scratchPlan
 	weights                             sidePlans
 	inputSums, recurrentSums, projected area
+	staged                              [len(sidePlans{})]area
 	chunkRows, sliceGroups              int
 }
 
@@ -46,6 +47,16 @@ func planForward(shape *device.Shape, split division) (p forwardPlan) {
 
 	if shape.Projects() {
 		p.projected = p.take(ranks, part.outputs.count()*size)
+	}
+	stage := func(side, rows, depth int) {
+		if !p.weights[side].packs {
+			p.staged[side] = p.take(rows, depth*size)
+		}
+	}
+	stage(inputSide, p.chunkRows, shape.Input)
+	stage(recurrentSide, ranks, shape.Output)
+	if shape.Projects() {
+		stage(projectionSide, ranks, shape.Hidden)
 	}
 	return p
 }
@@ -112,20 +123,23 @@ func (f *forwardPass) advance(run *descriptor.Run) {
 
 // sumInputs applies W to so many of each step's active rows, in the fewest products.
 func (f *forwardPass) sumInputs(sums, x operand, steps, rows, active int) {
-	input := &f.weights[inputSide]
-	groups := span{0, input.groups(f.w)}
 	switch {
 	case rows == active:
-		input.apply(f.w, sums, x, steps*rows, groups, 0)
+		f.applyWhole(inputSide, sums, x, steps*rows)
 	case rows >= steps:
 		for step := range steps {
-			input.apply(f.w, sums.At(step*rows, 0), x.At(step*active, 0), rows, groups, 0)
+			f.applyWhole(inputSide, sums.At(step*rows, 0), x.At(step*active, 0), rows)
 		}
 	default:
 		for row := range rows {
-			input.apply(f.w, operand{Addr: sums.At(row, 0).Addr, Pitch: rows * sums.Pitch}, operand{Addr: x.At(row, 0).Addr, Pitch: active * x.Pitch}, steps, groups, 0)
+			f.applyWhole(inputSide, operand{Addr: sums.At(row, 0).Addr, Pitch: rows * sums.Pitch}, operand{Addr: x.At(row, 0).Addr, Pitch: active * x.Pitch}, steps)
 		}
 	}
+}
+
+func (f *forwardPass) applyWhole(side int, sums, x operand, rows int) {
+	m := &f.weights[side]
+	m.apply(f.w, sums, m.staged(f.w, f.plan.staged[side], x, rows), rows, span{0, m.groups(f.w)}, 0)
 }
 
 // step computes the ranks of the step that starts at a row.
@@ -145,8 +159,8 @@ func (f *forwardPass) step(inputSums operand, row int, ranks span) {
 	}
 	if f.Projects() {
 		f.meet()
-		projection, projected := &f.weights[projectionSide], f.w.area(f.plan.projected)
-		projection.apply(f.w, projected, f.cellOutput(row, ranks.first), ranks.count(), span{0, projection.groups(f.w)}, 0)
+		projected := f.w.area(f.plan.projected)
+		f.applyWhole(projectionSide, projected, f.cellOutput(row, ranks.first), ranks.count())
 		copyRows(f.y.At(row+ranks.first, f.outputs.first*f.size), projected, ranks.count(), f.outputs.count()*f.size)
 	}
 }
@@ -169,6 +183,7 @@ func (f *forwardPass) cells(inputSums, h operand, row int, ranks span) {
 		copyRows(f.at(&f.Previous, row+ranks.first, f.outputs.first), h.At(0, f.outputs.first*f.size), ranks.count(), f.outputs.count()*f.size)
 	}
 	recurrent := &f.weights[recurrentSide]
+	h = recurrent.staged(w, f.plan.staged[recurrentSide], h, ranks.count())
 	groups, width := recurrent.groups(w), f.plan.sliceGroups
 	count := (groups + width - 1) / width
 	for place := range count {

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"math/bits"
+
 	"github.com/rnnshim/rnnshim/internal/kernels"
 	"github.com/rnnshim/rnnshim/internal/raw"
 )
@@ -10,9 +12,10 @@ const (
 	depthBlockBytes = 2 << 10
 	// This much of B stays in the second-level cache while the tiles pass over it.
 	panelBlockBytes = 128 << 10
-	dotBlockBytes   = 64 << 10
-	// What a Dot kernel of several rows reads of B for each step of its Fetch.
-	dotStepBytes = 32 * kernels.DotCols / 2
+	// Two such blocks of an unpacked B, one in use and one on its way, stay in the first.
+	dotBlockBytes = 8 << 10
+	// What a Dot kernel reads of B for each step of its Fetch.
+	dotStepBytes = 32 * kernels.DotCols
 )
 
 // packedProduct is c = init + a·b, where b is whole panels and so is c.
@@ -94,16 +97,15 @@ type dotProduct struct {
 }
 
 func (w *worker) dots(p *dotProduct) {
-	tiles, block := (p.rows+kernels.DotRows-1)/kernels.DotRows, p.cols
-	if tiles > 1 {
-		block = max(1, dotBlockBytes/(p.depth*kernels.PanelBytes)) * w.float.Lanes
+	// A power of two, so that no block starts within one panel and ends in another.
+	ahead := 1 << (bits.Len(uint(max(kernels.DotCols, dotBlockBytes/(p.depth*w.float.Size)))) - 1)
+	tiles, block := (p.rows+kernels.DotRows-1)/kernels.DotRows, ahead
+	if tiles == 1 { // nothing is read twice, and fewer calls are cheaper
+		block *= 8
 	}
 	for first := 0; first < p.cols; first += block {
 		// The tiles fetch the next block between them, at an even pace.
-		w.product.Fetch = operand{Addr: p.b.At(first+block, 0).Addr, Pitch: dotStepBytes / tiles}
-		if tiles == 1 {
-			w.product.Fetch = operand{Addr: p.b.Addr}
-		}
+		w.product.Fetch = operand{Addr: p.b.At(first+ahead, 0).Addr, Pitch: dotStepBytes / tiles}
 		for tile, row := 0, 0; tile < tiles; tile++ {
 			height := (p.rows - row + tiles - tile - 1) / (tiles - tile)
 			w.dotTiles(p, row, height, span{first, first + block}.below(p.cols))
@@ -117,7 +119,7 @@ func (w *worker) dotTiles(p *dotProduct, row, height int, cols span) {
 	for col := cols.first; col < cols.end; {
 		args.C, args.Init = p.c.At(row, col*size+col/lanes*p.gap), p.init.At(row, col*size)
 		args.A, args.B, args.Depth, args.Gap = p.a.At(row, 0), p.b.At(col, 0), p.depth, 0
-		count, width := cols.end-col, kernels.DotWidth(height)
+		count, width := cols.end-col, kernels.DotCols
 		switch {
 		case count >= lanes:
 			count, args.Gap = count&^(lanes-1), p.gap

@@ -29,7 +29,7 @@ type weightsPlan struct {
 // several rows, to load more for each multiplication. The two ways round
 // differently, so this must not depend on the threads.
 func worthPacking(depthBytes, rows, rowsAtOnce int) bool {
-	const packingInRows, reductionBytes, extraLoads = 16, 128, 0.2
+	const packingInRows, reductionBytes, extraLoads = 16, 128, 0.12
 	loss := reductionBytes / float64(depthBytes)
 	if rowsAtOnce > 1 {
 		loss += extraLoads
@@ -131,6 +131,17 @@ func (m *weights) eachPanel(w *worker, groups span, use func(panel int, rows spa
 			use((group-groups.first)*len(m.gates)+gate, span{place*m.height + first, place*m.height + last})
 		}
 	}
+}
+
+// staged gives the rows of x where they are best multiplied from. Unpacked weights
+// have them loaded as vectors, many times, and the caller's may straddle cache
+// lines or share cache sets.
+func (m *weights) staged(w *worker, room area, x operand, rows int) operand {
+	if m.packed.Addr != 0 || m.depth == 0 || rows == 1 {
+		return x
+	}
+	copyRows(w.area(room), x, rows, m.depth*w.float.Size)
+	return w.area(room)
 }
 
 // apply writes the sums of some groups, from the start of each row of dst.

@@ -17,7 +17,7 @@ var avx2 = func() *Set {
 	s.Float32.Tile[5][1] = tile5x1Float32
 	s.Float32.Tile[6][1] = tile6x1Float32
 	s.Float32.Dot[1][1] = dot1x1Float32
-	s.Float32.Dot[1][8] = dot1x8Float32
+	s.Float32.Dot[1][4] = dot1x4Float32
 	s.Float32.Dot[2][1] = dot2x1Float32
 	s.Float32.Dot[2][4] = dot2x4Float32
 	s.Float32.Dot[3][1] = dot3x1Float32
@@ -47,7 +47,7 @@ var avx2 = func() *Set {
 	s.Float64.Tile[5][1] = tile5x1Float64
 	s.Float64.Tile[6][1] = tile6x1Float64
 	s.Float64.Dot[1][1] = dot1x1Float64
-	s.Float64.Dot[1][8] = dot1x8Float64
+	s.Float64.Dot[1][4] = dot1x4Float64
 	s.Float64.Dot[2][1] = dot2x1Float64
 	s.Float64.Dot[2][4] = dot2x4Float64
 	s.Float64.Dot[3][1] = dot3x1Float64
@@ -115,7 +115,7 @@ func tile6x1Float32(args *Product)
 func dot1x1Float32(args *Product)
 
 //go:noescape
-func dot1x8Float32(args *Product)
+func dot1x4Float32(args *Product)
 
 //go:noescape
 func dot2x1Float32(args *Product)
@@ -205,7 +205,7 @@ func tile6x1Float64(args *Product)
 func dot1x1Float64(args *Product)
 
 //go:noescape
-func dot1x8Float64(args *Product)
+func dot1x4Float64(args *Product)
 
 //go:noescape
 func dot2x1Float64(args *Product)

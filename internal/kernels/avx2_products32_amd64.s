@@ -1912,29 +1912,28 @@ repeat1:
 	MOVQ   Product_A+Operand_Pitch+0(AX), DX
 	MOVQ   Product_B+Operand_Addr+0(AX), DX
 	MOVQ   Product_B+Operand_Pitch+0(AX), BX
-	MOVQ   Product_Depth+0(AX), SI
-	IMUL3Q $+1, BX, BX
-	ADDQ   DX, BX
-	MOVQ   Product_Fetch+Operand_Addr+0(AX), DI
-	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R8
-	CMPQ   SI, $+8
+	MOVQ   Product_Depth+0(AX), BX
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), DI
+	CMPQ   BX, $+8
 	JL     skip2
 
 consume3:
-	ADDQ        $+32, BX
+	ADDQ        DI, SI
 	VMOVUPS     (CX), Y1
 	VMOVUPS     (DX), Y2
 	VFMADD231PS Y2, Y1, Y0
 	ADDQ        $+32, CX
 	ADDQ        $+32, DX
-	SUBQ        $+8, SI
-	CMPQ        SI, $+8
+	SUBQ        $+8, BX
+	CMPQ        BX, $+8
 	JGE         consume3
 
 skip2:
-	MOVQ        DI, Product_Fetch+Operand_Addr+0(AX)
-	CMPQ        SI, $+0
+	MOVQ        SI, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        BX, $+0
 	JE          skip4
+	MOVQ        BX, SI
 	LEAQ        constant0<>+32(SB), BX
 	NEGQ        SI
 	LEAQ        (BX)(SI*4), BX
@@ -1983,9 +1982,9 @@ DATA constant0<>+48(SB)/8, $0x0000000000000000
 DATA constant0<>+56(SB)/8, $0x0000000000000000
 GLOBL constant0<>(SB), RODATA|NOPTR, $64
 
-// func dot1x8Float32(args *byte)
+// func dot1x4Float32(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·dot1x8Float32(SB), NOSPLIT, $0-8
+TEXT ·dot1x4Float32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
@@ -1993,91 +1992,60 @@ repeat1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
 	MOVQ   Product_A+Operand_Addr+0(AX), CX
 	MOVQ   Product_A+Operand_Pitch+0(AX), DX
 	MOVQ   Product_B+Operand_Addr+0(AX), DX
 	MOVQ   Product_B+Operand_Pitch+0(AX), BX
 	LEAQ   (DX)(BX*2), SI
 	ADDQ   BX, SI
-	LEAQ   (SI)(BX*2), DI
-	ADDQ   BX, DI
-	MOVQ   Product_Depth+0(AX), R8
-	IMUL3Q $+8, BX, R9
-	ADDQ   DX, R9
-	MOVQ   Product_Fetch+Operand_Addr+0(AX), R10
-	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R11
-	CMPQ   R8, $+8
+	MOVQ   Product_Depth+0(AX), DI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ   DI, $+8
 	JL     skip2
 
 consume3:
-	PREFETCHT0  (R9)
-	PREFETCHT0  64(R9)
-	PREFETCHT0  128(R9)
-	PREFETCHT0  192(R9)
-	ADDQ        $+256, R9
-	VMOVUPS     (CX), Y8
-	VMOVUPS     (DX), Y9
-	VFMADD231PS Y9, Y8, Y0
-	VMOVUPS     (DX)(BX*1), Y9
-	VFMADD231PS Y9, Y8, Y1
-	VMOVUPS     (DX)(BX*2), Y9
-	VFMADD231PS Y9, Y8, Y2
-	VMOVUPS     (SI), Y9
-	VFMADD231PS Y9, Y8, Y3
-	VMOVUPS     (SI)(BX*1), Y9
-	VFMADD231PS Y9, Y8, Y4
-	VMOVUPS     (SI)(BX*2), Y9
-	VFMADD231PS Y9, Y8, Y5
-	VMOVUPS     (DI), Y9
-	VFMADD231PS Y9, Y8, Y6
-	VMOVUPS     (DI)(BX*1), Y9
-	VFMADD231PS Y9, Y8, Y7
+	PREFETCHT0  (R8)
+	PREFETCHT0  64(R8)
+	ADDQ        R9, R8
+	VMOVUPS     (CX), Y4
+	VMOVUPS     (DX), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     (DX)(BX*1), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     (DX)(BX*2), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     (SI), Y5
+	VFMADD231PS Y5, Y4, Y3
 	ADDQ        $+32, CX
 	ADDQ        $+32, DX
 	ADDQ        $+32, SI
-	ADDQ        $+32, DI
-	SUBQ        $+8, R8
-	CMPQ        R8, $+8
+	SUBQ        $+8, DI
+	CMPQ        DI, $+8
 	JGE         consume3
 
 skip2:
-	MOVQ        R10, Product_Fetch+Operand_Addr+0(AX)
-	CMPQ        R8, $+0
+	MOVQ        R8, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        DI, $+0
 	JE          skip4
-	MOVQ        R8, R9
-	LEAQ        constant0<>+32(SB), R8
-	NEGQ        R9
-	LEAQ        (R8)(R9*4), R8
-	VMOVUPS     (R8), Y8
-	VMASKMOVPS  (CX), Y8, Y8
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (DX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y0
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (DX)(BX*1), Y9, Y9
-	VFMADD231PS Y9, Y8, Y1
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (DX)(BX*2), Y9, Y9
-	VFMADD231PS Y9, Y8, Y2
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (SI), Y9, Y9
-	VFMADD231PS Y9, Y8, Y3
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (SI)(BX*1), Y9, Y9
-	VFMADD231PS Y9, Y8, Y4
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (SI)(BX*2), Y9, Y9
-	VFMADD231PS Y9, Y8, Y5
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (DI), Y9, Y9
-	VFMADD231PS Y9, Y8, Y6
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (DI)(BX*1), Y9, Y9
-	VFMADD231PS Y9, Y8, Y7
+	MOVQ        DI, R8
+	LEAQ        constant0<>+32(SB), DI
+	NEGQ        R8
+	LEAQ        (DI)(R8*4), DI
+	VMOVUPS     (DI), Y4
+	VMASKMOVPS  (CX), Y4, Y4
+	VMOVUPS     (DI), Y5
+	VMASKMOVPS  (DX), Y5, Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     (DI), Y5
+	VMASKMOVPS  (DX)(BX*1), Y5, Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     (DI), Y5
+	VMASKMOVPS  (DX)(BX*2), Y5, Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     (DI), Y5
+	VMASKMOVPS  (SI), Y5, Y5
+	VFMADD231PS Y5, Y4, Y3
 
 skip4:
 	MOVQ         Product_C+Operand_Addr+0(AX), CX
@@ -2095,43 +2063,31 @@ skip4:
 	VADDPS       X0, X1, X1
 
 skip5:
-	VMOVUPS      X1, (CX)
-	VHADDPS      Y5, Y4, Y0
-	VHADDPS      Y7, Y6, Y1
-	VHADDPS      Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X0, X1, X1
-	CMPQ         DX, $+0
-	JE           skip6
-	VMOVUPS      16(DX), X0
-	VADDPS       X0, X1, X1
+	VMOVUPS X1, (CX)
+	IMUL3Q  $+4, Product_B+Operand_Pitch+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	ADDQ    $+16, Product_C+Operand_Addr+0(AX)
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip6
+	ADDQ    $+16, Product_Init+Operand_Addr+0(AX)
 
 skip6:
-	VMOVUPS X1, 16(CX)
-	IMUL3Q  $+8, Product_B+Operand_Pitch+0(AX), CX
-	ADDQ    CX, Product_B+Operand_Addr+0(AX)
-	ADDQ    $+32, Product_C+Operand_Addr+0(AX)
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip7
-	ADDQ    $+32, Product_Init+Operand_Addr+0(AX)
-
-skip7:
 	MOVQ Product_Count+0(AX), CX
 	DECQ CX
-	ANDQ $+1, CX
+	ANDQ $+3, CX
 	CMPQ CX, $+0
-	JNE  skip8
+	JNE  skip7
 	MOVQ Product_Gap+0(AX), CX
 	ADDQ CX, Product_C+Operand_Addr+0(AX)
 
-skip8:
+skip7:
 	DECQ Product_Count+0(AX)
 	JNZ  repeat1
 	VZEROUPPER
 	RET
 
 // func dot2x1Float32(args *byte)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, FMA3
 TEXT ·dot2x1Float32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -2142,18 +2098,14 @@ repeat1:
 	MOVQ   Product_A+Operand_Pitch+0(AX), DX
 	MOVQ   Product_B+Operand_Addr+0(AX), BX
 	MOVQ   Product_B+Operand_Pitch+0(AX), SI
-	MOVQ   Product_Depth+0(AX), DI
-	IMUL3Q $+1, SI, SI
-	ADDQ   BX, SI
-	MOVQ   Product_Fetch+Operand_Addr+0(AX), R8
-	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ   DI, $+8
+	MOVQ   Product_Depth+0(AX), SI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R8
+	CMPQ   SI, $+8
 	JL     skip2
 
 consume3:
-	PREFETCHT1  (R8)
-	ADDQ        R9, R8
-	ADDQ        $+32, SI
+	ADDQ        R8, DI
 	VMOVUPS     (CX), Y2
 	VMOVUPS     (CX)(DX*1), Y3
 	VMOVUPS     (BX), Y4
@@ -2161,14 +2113,15 @@ consume3:
 	VFMADD231PS Y4, Y3, Y1
 	ADDQ        $+32, CX
 	ADDQ        $+32, BX
-	SUBQ        $+8, DI
-	CMPQ        DI, $+8
+	SUBQ        $+8, SI
+	CMPQ        SI, $+8
 	JGE         consume3
 
 skip2:
-	MOVQ        R8, Product_Fetch+Operand_Addr+0(AX)
-	CMPQ        DI, $+0
+	MOVQ        DI, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        SI, $+0
 	JE          skip4
+	MOVQ        SI, DI
 	LEAQ        constant0<>+32(SB), SI
 	NEGQ        DI
 	LEAQ        (SI)(DI*4), SI
@@ -2242,19 +2195,15 @@ repeat1:
 	LEAQ   (BX)(SI*2), DI
 	ADDQ   SI, DI
 	MOVQ   Product_Depth+0(AX), R8
-	IMUL3Q $+4, SI, R9
-	ADDQ   BX, R9
-	MOVQ   Product_Fetch+Operand_Addr+0(AX), R10
-	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R11
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R10
 	CMPQ   R8, $+8
 	JL     skip2
 
 consume3:
-	PREFETCHT1  (R10)
-	ADDQ        R11, R10
 	PREFETCHT0  (R9)
 	PREFETCHT0  64(R9)
-	ADDQ        $+128, R9
+	ADDQ        R10, R9
 	VMOVUPS     (CX), Y8
 	VMOVUPS     (CX)(DX*1), Y9
 	VMOVUPS     (BX), Y10
@@ -2277,7 +2226,7 @@ consume3:
 	JGE         consume3
 
 skip2:
-	MOVQ        R10, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ        R9, Product_Fetch+Operand_Addr+0(AX)
 	CMPQ        R8, $+0
 	JE          skip4
 	MOVQ        R8, R9
@@ -2357,7 +2306,7 @@ skip8:
 	RET
 
 // func dot3x1Float32(args *byte)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, FMA3
 TEXT ·dot3x1Float32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -2369,17 +2318,14 @@ repeat1:
 	MOVQ   Product_A+Operand_Pitch+0(AX), DX
 	MOVQ   Product_B+Operand_Addr+0(AX), BX
 	MOVQ   Product_B+Operand_Pitch+0(AX), SI
-	MOVQ   Product_Depth+0(AX), DI
-	IMUL3Q $+1, SI, SI
-	ADDQ   BX, SI
-	MOVQ   Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ   Product_Depth+0(AX), SI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), DI
 	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R8
-	CMPQ   DI, $+8
+	CMPQ   SI, $+8
 	JL     skip2
 
 consume3:
-	PREFETCHT1  (SI)
-	ADDQ        R8, SI
+	ADDQ        R8, DI
 	VMOVUPS     (CX), Y3
 	VMOVUPS     (CX)(DX*1), Y4
 	VMOVUPS     (CX)(DX*2), Y5
@@ -2389,14 +2335,15 @@ consume3:
 	VFMADD231PS Y6, Y5, Y2
 	ADDQ        $+32, CX
 	ADDQ        $+32, BX
-	SUBQ        $+8, DI
-	CMPQ        DI, $+8
+	SUBQ        $+8, SI
+	CMPQ        SI, $+8
 	JGE         consume3
 
 skip2:
-	MOVQ        SI, Product_Fetch+Operand_Addr+0(AX)
-	CMPQ        DI, $+0
+	MOVQ        DI, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        SI, $+0
 	JE          skip4
+	MOVQ        SI, DI
 	LEAQ        constant0<>+32(SB), SI
 	NEGQ        DI
 	LEAQ        (SI)(DI*4), SI
@@ -2488,15 +2435,14 @@ repeat1:
 	LEAQ   (BX)(SI*2), DI
 	ADDQ   SI, DI
 	MOVQ   Product_Depth+0(AX), R8
-	IMUL3Q $+4, SI, R9
-	ADDQ   BX, R9
 	MOVQ   Product_Fetch+Operand_Addr+0(AX), R9
 	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R10
 	CMPQ   R8, $+8
 	JL     skip2
 
 consume3:
-	PREFETCHT1  (R9)
+	PREFETCHT0  (R9)
+	PREFETCHT0  64(R9)
 	ADDQ        R10, R9
 	VMOVUPS     (CX), Y12
 	VMOVUPS     (CX)(DX*1), Y13

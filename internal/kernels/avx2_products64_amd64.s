@@ -1912,29 +1912,28 @@ repeat1:
 	MOVQ   Product_A+Operand_Pitch+0(AX), DX
 	MOVQ   Product_B+Operand_Addr+0(AX), DX
 	MOVQ   Product_B+Operand_Pitch+0(AX), BX
-	MOVQ   Product_Depth+0(AX), SI
-	IMUL3Q $+1, BX, BX
-	ADDQ   DX, BX
-	MOVQ   Product_Fetch+Operand_Addr+0(AX), DI
-	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R8
-	CMPQ   SI, $+4
+	MOVQ   Product_Depth+0(AX), BX
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), DI
+	CMPQ   BX, $+4
 	JL     skip2
 
 consume3:
-	ADDQ        $+32, BX
+	ADDQ        DI, SI
 	VMOVUPS     (CX), Y1
 	VMOVUPS     (DX), Y2
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ        $+32, CX
 	ADDQ        $+32, DX
-	SUBQ        $+4, SI
-	CMPQ        SI, $+4
+	SUBQ        $+4, BX
+	CMPQ        BX, $+4
 	JGE         consume3
 
 skip2:
-	MOVQ        DI, Product_Fetch+Operand_Addr+0(AX)
-	CMPQ        SI, $+0
+	MOVQ        SI, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        BX, $+0
 	JE          skip4
+	MOVQ        BX, SI
 	LEAQ        constant0<>+32(SB), BX
 	NEGQ        SI
 	LEAQ        (BX)(SI*8), BX
@@ -1982,9 +1981,9 @@ DATA constant0<>+48(SB)/8, $0x0000000000000000
 DATA constant0<>+56(SB)/8, $0x0000000000000000
 GLOBL constant0<>(SB), RODATA|NOPTR, $64
 
-// func dot1x8Float64(args *byte)
+// func dot1x4Float64(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·dot1x8Float64(SB), NOSPLIT, $0-8
+TEXT ·dot1x4Float64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
@@ -1992,91 +1991,60 @@ repeat1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
 	MOVQ   Product_A+Operand_Addr+0(AX), CX
 	MOVQ   Product_A+Operand_Pitch+0(AX), DX
 	MOVQ   Product_B+Operand_Addr+0(AX), DX
 	MOVQ   Product_B+Operand_Pitch+0(AX), BX
 	LEAQ   (DX)(BX*2), SI
 	ADDQ   BX, SI
-	LEAQ   (SI)(BX*2), DI
-	ADDQ   BX, DI
-	MOVQ   Product_Depth+0(AX), R8
-	IMUL3Q $+8, BX, R9
-	ADDQ   DX, R9
-	MOVQ   Product_Fetch+Operand_Addr+0(AX), R10
-	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R11
-	CMPQ   R8, $+4
+	MOVQ   Product_Depth+0(AX), DI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ   DI, $+4
 	JL     skip2
 
 consume3:
-	PREFETCHT0  (R9)
-	PREFETCHT0  64(R9)
-	PREFETCHT0  128(R9)
-	PREFETCHT0  192(R9)
-	ADDQ        $+256, R9
-	VMOVUPS     (CX), Y8
-	VMOVUPS     (DX), Y9
-	VFMADD231PD Y9, Y8, Y0
-	VMOVUPS     (DX)(BX*1), Y9
-	VFMADD231PD Y9, Y8, Y1
-	VMOVUPS     (DX)(BX*2), Y9
-	VFMADD231PD Y9, Y8, Y2
-	VMOVUPS     (SI), Y9
-	VFMADD231PD Y9, Y8, Y3
-	VMOVUPS     (SI)(BX*1), Y9
-	VFMADD231PD Y9, Y8, Y4
-	VMOVUPS     (SI)(BX*2), Y9
-	VFMADD231PD Y9, Y8, Y5
-	VMOVUPS     (DI), Y9
-	VFMADD231PD Y9, Y8, Y6
-	VMOVUPS     (DI)(BX*1), Y9
-	VFMADD231PD Y9, Y8, Y7
+	PREFETCHT0  (R8)
+	PREFETCHT0  64(R8)
+	ADDQ        R9, R8
+	VMOVUPS     (CX), Y4
+	VMOVUPS     (DX), Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     (DX)(BX*1), Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     (DX)(BX*2), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPS     (SI), Y5
+	VFMADD231PD Y5, Y4, Y3
 	ADDQ        $+32, CX
 	ADDQ        $+32, DX
 	ADDQ        $+32, SI
-	ADDQ        $+32, DI
-	SUBQ        $+4, R8
-	CMPQ        R8, $+4
+	SUBQ        $+4, DI
+	CMPQ        DI, $+4
 	JGE         consume3
 
 skip2:
-	MOVQ        R10, Product_Fetch+Operand_Addr+0(AX)
-	CMPQ        R8, $+0
+	MOVQ        R8, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        DI, $+0
 	JE          skip4
-	MOVQ        R8, R9
-	LEAQ        constant0<>+32(SB), R8
-	NEGQ        R9
-	LEAQ        (R8)(R9*8), R8
-	VMOVUPS     (R8), Y8
-	VMASKMOVPS  (CX), Y8, Y8
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (DX), Y9, Y9
-	VFMADD231PD Y9, Y8, Y0
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (DX)(BX*1), Y9, Y9
-	VFMADD231PD Y9, Y8, Y1
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (DX)(BX*2), Y9, Y9
-	VFMADD231PD Y9, Y8, Y2
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (SI), Y9, Y9
-	VFMADD231PD Y9, Y8, Y3
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (SI)(BX*1), Y9, Y9
-	VFMADD231PD Y9, Y8, Y4
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (SI)(BX*2), Y9, Y9
-	VFMADD231PD Y9, Y8, Y5
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (DI), Y9, Y9
-	VFMADD231PD Y9, Y8, Y6
-	VMOVUPS     (R8), Y9
-	VMASKMOVPS  (DI)(BX*1), Y9, Y9
-	VFMADD231PD Y9, Y8, Y7
+	MOVQ        DI, R8
+	LEAQ        constant0<>+32(SB), DI
+	NEGQ        R8
+	LEAQ        (DI)(R8*8), DI
+	VMOVUPS     (DI), Y4
+	VMASKMOVPS  (CX), Y4, Y4
+	VMOVUPS     (DI), Y5
+	VMASKMOVPS  (DX), Y5, Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     (DI), Y5
+	VMASKMOVPS  (DX)(BX*1), Y5, Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     (DI), Y5
+	VMASKMOVPS  (DX)(BX*2), Y5, Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPS     (DI), Y5
+	VMASKMOVPS  (SI), Y5, Y5
+	VFMADD231PD Y5, Y4, Y3
 
 skip4:
 	MOVQ         Product_C+Operand_Addr+0(AX), CX
@@ -2102,51 +2070,31 @@ skip5:
 	VADDPD       X0, X1, X1
 
 skip6:
-	VMOVUPS      X1, 16(CX)
-	VHADDPD      Y5, Y4, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X0, X1, X1
-	CMPQ         DX, $+0
-	JE           skip7
-	VMOVUPS      32(DX), X0
-	VADDPD       X0, X1, X1
+	VMOVUPS X1, 16(CX)
+	IMUL3Q  $+4, Product_B+Operand_Pitch+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	ADDQ    $+32, Product_C+Operand_Addr+0(AX)
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip7
+	ADDQ    $+32, Product_Init+Operand_Addr+0(AX)
 
 skip7:
-	VMOVUPS      X1, 32(CX)
-	VHADDPD      Y7, Y6, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X0, X1, X1
-	CMPQ         DX, $+0
-	JE           skip8
-	VMOVUPS      48(DX), X0
-	VADDPD       X0, X1, X1
-
-skip8:
-	VMOVUPS X1, 48(CX)
-	IMUL3Q  $+8, Product_B+Operand_Pitch+0(AX), CX
-	ADDQ    CX, Product_B+Operand_Addr+0(AX)
-	ADDQ    $+64, Product_C+Operand_Addr+0(AX)
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip9
-	ADDQ    $+64, Product_Init+Operand_Addr+0(AX)
-
-skip9:
 	MOVQ Product_Count+0(AX), CX
 	DECQ CX
-	ANDQ $+0, CX
+	ANDQ $+1, CX
 	CMPQ CX, $+0
-	JNE  skip10
+	JNE  skip8
 	MOVQ Product_Gap+0(AX), CX
 	ADDQ CX, Product_C+Operand_Addr+0(AX)
 
-skip10:
+skip8:
 	DECQ Product_Count+0(AX)
 	JNZ  repeat1
 	VZEROUPPER
 	RET
 
 // func dot2x1Float64(args *byte)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, FMA3
 TEXT ·dot2x1Float64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -2157,18 +2105,14 @@ repeat1:
 	MOVQ   Product_A+Operand_Pitch+0(AX), DX
 	MOVQ   Product_B+Operand_Addr+0(AX), BX
 	MOVQ   Product_B+Operand_Pitch+0(AX), SI
-	MOVQ   Product_Depth+0(AX), DI
-	IMUL3Q $+1, SI, SI
-	ADDQ   BX, SI
-	MOVQ   Product_Fetch+Operand_Addr+0(AX), R8
-	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ   DI, $+4
+	MOVQ   Product_Depth+0(AX), SI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R8
+	CMPQ   SI, $+4
 	JL     skip2
 
 consume3:
-	PREFETCHT1  (R8)
-	ADDQ        R9, R8
-	ADDQ        $+32, SI
+	ADDQ        R8, DI
 	VMOVUPS     (CX), Y2
 	VMOVUPS     (CX)(DX*1), Y3
 	VMOVUPS     (BX), Y4
@@ -2176,14 +2120,15 @@ consume3:
 	VFMADD231PD Y4, Y3, Y1
 	ADDQ        $+32, CX
 	ADDQ        $+32, BX
-	SUBQ        $+4, DI
-	CMPQ        DI, $+4
+	SUBQ        $+4, SI
+	CMPQ        SI, $+4
 	JGE         consume3
 
 skip2:
-	MOVQ        R8, Product_Fetch+Operand_Addr+0(AX)
-	CMPQ        DI, $+0
+	MOVQ        DI, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        SI, $+0
 	JE          skip4
+	MOVQ        SI, DI
 	LEAQ        constant0<>+32(SB), SI
 	NEGQ        DI
 	LEAQ        (SI)(DI*8), SI
@@ -2255,19 +2200,15 @@ repeat1:
 	LEAQ   (BX)(SI*2), DI
 	ADDQ   SI, DI
 	MOVQ   Product_Depth+0(AX), R8
-	IMUL3Q $+4, SI, R9
-	ADDQ   BX, R9
-	MOVQ   Product_Fetch+Operand_Addr+0(AX), R10
-	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R11
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R10
 	CMPQ   R8, $+4
 	JL     skip2
 
 consume3:
-	PREFETCHT1  (R10)
-	ADDQ        R11, R10
 	PREFETCHT0  (R9)
 	PREFETCHT0  64(R9)
-	ADDQ        $+128, R9
+	ADDQ        R10, R9
 	VMOVUPS     (CX), Y8
 	VMOVUPS     (CX)(DX*1), Y9
 	VMOVUPS     (BX), Y10
@@ -2290,7 +2231,7 @@ consume3:
 	JGE         consume3
 
 skip2:
-	MOVQ        R10, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ        R9, Product_Fetch+Operand_Addr+0(AX)
 	CMPQ        R8, $+0
 	JE          skip4
 	MOVQ        R8, R9
@@ -2386,7 +2327,7 @@ skip10:
 	RET
 
 // func dot3x1Float64(args *byte)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, FMA3
 TEXT ·dot3x1Float64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
@@ -2398,17 +2339,14 @@ repeat1:
 	MOVQ   Product_A+Operand_Pitch+0(AX), DX
 	MOVQ   Product_B+Operand_Addr+0(AX), BX
 	MOVQ   Product_B+Operand_Pitch+0(AX), SI
-	MOVQ   Product_Depth+0(AX), DI
-	IMUL3Q $+1, SI, SI
-	ADDQ   BX, SI
-	MOVQ   Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ   Product_Depth+0(AX), SI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), DI
 	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R8
-	CMPQ   DI, $+4
+	CMPQ   SI, $+4
 	JL     skip2
 
 consume3:
-	PREFETCHT1  (SI)
-	ADDQ        R8, SI
+	ADDQ        R8, DI
 	VMOVUPS     (CX), Y3
 	VMOVUPS     (CX)(DX*1), Y4
 	VMOVUPS     (CX)(DX*2), Y5
@@ -2418,14 +2356,15 @@ consume3:
 	VFMADD231PD Y6, Y5, Y2
 	ADDQ        $+32, CX
 	ADDQ        $+32, BX
-	SUBQ        $+4, DI
-	CMPQ        DI, $+4
+	SUBQ        $+4, SI
+	CMPQ        SI, $+4
 	JGE         consume3
 
 skip2:
-	MOVQ        SI, Product_Fetch+Operand_Addr+0(AX)
-	CMPQ        DI, $+0
+	MOVQ        DI, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        SI, $+0
 	JE          skip4
+	MOVQ        SI, DI
 	LEAQ        constant0<>+32(SB), SI
 	NEGQ        DI
 	LEAQ        (SI)(DI*8), SI
@@ -2514,15 +2453,14 @@ repeat1:
 	LEAQ   (BX)(SI*2), DI
 	ADDQ   SI, DI
 	MOVQ   Product_Depth+0(AX), R8
-	IMUL3Q $+4, SI, R9
-	ADDQ   BX, R9
 	MOVQ   Product_Fetch+Operand_Addr+0(AX), R9
 	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R10
 	CMPQ   R8, $+4
 	JL     skip2
 
 consume3:
-	PREFETCHT1  (R9)
+	PREFETCHT0  (R9)
+	PREFETCHT0  64(R9)
 	ADDQ        R10, R9
 	VMOVUPS     (CX), Y12
 	VMOVUPS     (CX)(DX*1), Y13

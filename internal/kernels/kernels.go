@@ -17,16 +17,8 @@ const (
 	TileRows   = 6 // also the most rows times panels
 	TilePanels = 4
 	DotRows    = 3
-	DotCols    = 8
+	DotCols    = 4
 )
-
-// DotWidth gives the columns of the widest Dot kernel for so many rows.
-func DotWidth(rows int) int {
-	if rows == 1 {
-		return DotCols
-	}
-	return DotCols / 2
-}
 
 // Operand is a row-major matrix.
 type Operand struct {
@@ -58,8 +50,8 @@ type Product struct {
 	// A Tile kernel may fetch every fourth line this far from those of B that it
 	// reads, into the second-level cache.
 	Ahead int
-	// A Dot kernel may fetch from here on into that cache, so many bytes for each
-	// 32 that it goes along the depth.
+	// A Dot kernel may fetch from here on into the first-level cache, so many bytes
+	// (128 at most) for each 32 that it goes along the depth.
 	Fetch Operand
 }
 
@@ -127,7 +119,7 @@ type Float struct {
 	// Tile[rows][panels] adds to each element in order of depth, so that a result
 	// does not depend on the tile that it fell in.
 	Tile [TileRows + 1][TilePanels + 1]func(*Product)
-	// Dot[rows][cols], for 1 or DotWidth(rows) columns, needs no packing.
+	// Dot[rows][cols], for 1 or DotCols columns, needs no packing.
 	Dot [DotRows + 1][DotCols + 1]func(*Product)
 
 	// Transpose makes Count columns of Lanes/2 rows into half of Count lines of

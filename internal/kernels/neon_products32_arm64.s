@@ -1643,8 +1643,8 @@ skip7:
 	CBNZ R16, loop1
 	RET
 
-// func dot1x8Float32(args *Product)
-TEXT ·dot1x8Float32(SB), NOSPLIT, $0-8
+// func dot1x4Float32(args *Product)
+TEXT ·dot1x4Float32(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 
 loop1:
@@ -1652,10 +1652,6 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
 	MOVD (Product_A+Operand_Pitch)(R0), R17
 	MOVD (Product_A+Operand_Addr)(R0), R1
 	MOVD (Product_B+Operand_Pitch)(R0), R17
@@ -1663,32 +1659,20 @@ loop1:
 	ADD R17, R2, R3
 	ADD R17, R3, R4
 	ADD R17, R4, R5
-	ADD R17, R5, R6
-	ADD R17, R6, R7
-	ADD R17, R7, R8
-	ADD R17, R8, R9
 	MOVD (Product_Depth)(R0), R13
 
 loop3:
 	CMP $4, R13
 	BLT done2
-	FMOVQ.P 16(R1), F8
-	FMOVQ.P 16(R2), F9
-	VFMLA V9.S4, V8.S4, V0.S4
-	FMOVQ.P 16(R3), F9
-	VFMLA V9.S4, V8.S4, V1.S4
-	FMOVQ.P 16(R4), F9
-	VFMLA V9.S4, V8.S4, V2.S4
-	FMOVQ.P 16(R5), F9
-	VFMLA V9.S4, V8.S4, V3.S4
-	FMOVQ.P 16(R6), F9
-	VFMLA V9.S4, V8.S4, V4.S4
-	FMOVQ.P 16(R7), F9
-	VFMLA V9.S4, V8.S4, V5.S4
-	FMOVQ.P 16(R8), F9
-	VFMLA V9.S4, V8.S4, V6.S4
-	FMOVQ.P 16(R9), F9
-	VFMLA V9.S4, V8.S4, V7.S4
+	FMOVQ.P 16(R1), F4
+	FMOVQ.P 16(R2), F5
+	VFMLA V5.S4, V4.S4, V0.S4
+	FMOVQ.P 16(R3), F5
+	VFMLA V5.S4, V4.S4, V1.S4
+	FMOVQ.P 16(R4), F5
+	VFMLA V5.S4, V4.S4, V2.S4
+	FMOVQ.P 16(R5), F5
+	VFMLA V5.S4, V4.S4, V3.S4
 	SUB $4, R13
 	B loop3
 
@@ -1697,23 +1681,15 @@ done2:
 loop5:
 	CMP $1, R13
 	BLT done4
-	FMOVS.P 4(R1), F8
-	FMOVS.P 4(R2), F9
-	VFMLA V9.S4, V8.S4, V0.S4
-	FMOVS.P 4(R3), F9
-	VFMLA V9.S4, V8.S4, V1.S4
-	FMOVS.P 4(R4), F9
-	VFMLA V9.S4, V8.S4, V2.S4
-	FMOVS.P 4(R5), F9
-	VFMLA V9.S4, V8.S4, V3.S4
-	FMOVS.P 4(R6), F9
-	VFMLA V9.S4, V8.S4, V4.S4
-	FMOVS.P 4(R7), F9
-	VFMLA V9.S4, V8.S4, V5.S4
-	FMOVS.P 4(R8), F9
-	VFMLA V9.S4, V8.S4, V6.S4
-	FMOVS.P 4(R9), F9
-	VFMLA V9.S4, V8.S4, V7.S4
+	FMOVS.P 4(R1), F4
+	FMOVS.P 4(R2), F5
+	VFMLA V5.S4, V4.S4, V0.S4
+	FMOVS.P 4(R3), F5
+	VFMLA V5.S4, V4.S4, V1.S4
+	FMOVS.P 4(R4), F5
+	VFMLA V5.S4, V4.S4, V2.S4
+	FMOVS.P 4(R5), F5
+	VFMLA V5.S4, V4.S4, V3.S4
 	SUB $1, R13
 	B loop5
 
@@ -1722,9 +1698,9 @@ done4:
 	MOVD (Product_C+Operand_Addr)(R0), R1
 	MOVD (Product_Init+Operand_Pitch)(R0), R17
 	MOVD (Product_Init+Operand_Addr)(R0), R8
-	WORD $0x6e21d408 // faddp v8, v0, v1
+	WORD $0x6e21d404 // faddp v4, v0, v1
 	WORD $0x6e23d440 // faddp v0, v2, v3
-	WORD $0x6e20d501 // faddp v1, v8, v0
+	WORD $0x6e20d481 // faddp v1, v4, v0
 	MOVD (Product_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
 	BEQ skip6
@@ -1733,33 +1709,6 @@ done4:
 
 skip6:
 	FMOVQ F1, 0(R1)
-	WORD $0x6e25d480 // faddp v0, v4, v5
-	WORD $0x6e27d4c1 // faddp v1, v6, v7
-	WORD $0x6e21d402 // faddp v2, v0, v1
-	MOVD (Product_Init+Operand_Addr)(R0), R16
-	CMP $0, R16
-	BEQ skip7
-	FMOVQ 16(R8), F0
-	WORD $0x4e20d442 // fadd v2, v2, v0
-
-skip7:
-	FMOVQ F2, 16(R1)
-	MOVD (Product_B+Operand_Pitch)(R0), R17
-	MOVD (Product_B+Operand_Addr)(R0), R16
-	ADD R17, R16
-	MOVD R16, (Product_B+Operand_Addr)(R0)
-	MOVD (Product_B+Operand_Pitch)(R0), R17
-	MOVD (Product_B+Operand_Addr)(R0), R16
-	ADD R17, R16
-	MOVD R16, (Product_B+Operand_Addr)(R0)
-	MOVD (Product_B+Operand_Pitch)(R0), R17
-	MOVD (Product_B+Operand_Addr)(R0), R16
-	ADD R17, R16
-	MOVD R16, (Product_B+Operand_Addr)(R0)
-	MOVD (Product_B+Operand_Pitch)(R0), R17
-	MOVD (Product_B+Operand_Addr)(R0), R16
-	ADD R17, R16
-	MOVD R16, (Product_B+Operand_Addr)(R0)
 	MOVD (Product_B+Operand_Pitch)(R0), R17
 	MOVD (Product_B+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -1777,20 +1726,20 @@ skip7:
 	ADD R17, R16
 	MOVD R16, (Product_B+Operand_Addr)(R0)
 	MOVD (Product_C+Operand_Addr)(R0), R16
-	ADD $32, R16
+	ADD $16, R16
 	MOVD R16, (Product_C+Operand_Addr)(R0)
 	MOVD (Product_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip8
+	BEQ skip7
 	MOVD (Product_Init+Operand_Addr)(R0), R16
-	ADD $32, R16
+	ADD $16, R16
 	MOVD R16, (Product_Init+Operand_Addr)(R0)
 
-skip8:
+skip7:
 	MOVD (Product_Count)(R0), R16
 	MOVD (Product_Gap)(R0), R17
 	SUB $1, R16
-	TST $1, R16
+	TST $3, R16
 	CSEL EQ, R17, ZR, R17
 	MOVD (Product_C+Operand_Addr)(R0), R16
 	ADD R17, R16

@@ -1642,8 +1642,8 @@ skip7:
 	CBNZ R16, loop1
 	RET
 
-// func dot1x8Float64(args *Product)
-TEXT ·dot1x8Float64(SB), NOSPLIT, $0-8
+// func dot1x4Float64(args *Product)
+TEXT ·dot1x4Float64(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 
 loop1:
@@ -1651,10 +1651,6 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
 	MOVD (Product_A+Operand_Pitch)(R0), R17
 	MOVD (Product_A+Operand_Addr)(R0), R1
 	MOVD (Product_B+Operand_Pitch)(R0), R17
@@ -1662,32 +1658,20 @@ loop1:
 	ADD R17, R2, R3
 	ADD R17, R3, R4
 	ADD R17, R4, R5
-	ADD R17, R5, R6
-	ADD R17, R6, R7
-	ADD R17, R7, R8
-	ADD R17, R8, R9
 	MOVD (Product_Depth)(R0), R13
 
 loop3:
 	CMP $2, R13
 	BLT done2
-	FMOVQ.P 16(R1), F8
-	FMOVQ.P 16(R2), F9
-	VFMLA V9.D2, V8.D2, V0.D2
-	FMOVQ.P 16(R3), F9
-	VFMLA V9.D2, V8.D2, V1.D2
-	FMOVQ.P 16(R4), F9
-	VFMLA V9.D2, V8.D2, V2.D2
-	FMOVQ.P 16(R5), F9
-	VFMLA V9.D2, V8.D2, V3.D2
-	FMOVQ.P 16(R6), F9
-	VFMLA V9.D2, V8.D2, V4.D2
-	FMOVQ.P 16(R7), F9
-	VFMLA V9.D2, V8.D2, V5.D2
-	FMOVQ.P 16(R8), F9
-	VFMLA V9.D2, V8.D2, V6.D2
-	FMOVQ.P 16(R9), F9
-	VFMLA V9.D2, V8.D2, V7.D2
+	FMOVQ.P 16(R1), F4
+	FMOVQ.P 16(R2), F5
+	VFMLA V5.D2, V4.D2, V0.D2
+	FMOVQ.P 16(R3), F5
+	VFMLA V5.D2, V4.D2, V1.D2
+	FMOVQ.P 16(R4), F5
+	VFMLA V5.D2, V4.D2, V2.D2
+	FMOVQ.P 16(R5), F5
+	VFMLA V5.D2, V4.D2, V3.D2
 	SUB $2, R13
 	B loop3
 
@@ -1696,23 +1680,15 @@ done2:
 loop5:
 	CMP $1, R13
 	BLT done4
-	FMOVD.P 8(R1), F8
-	FMOVD.P 8(R2), F9
-	VFMLA V9.D2, V8.D2, V0.D2
-	FMOVD.P 8(R3), F9
-	VFMLA V9.D2, V8.D2, V1.D2
-	FMOVD.P 8(R4), F9
-	VFMLA V9.D2, V8.D2, V2.D2
-	FMOVD.P 8(R5), F9
-	VFMLA V9.D2, V8.D2, V3.D2
-	FMOVD.P 8(R6), F9
-	VFMLA V9.D2, V8.D2, V4.D2
-	FMOVD.P 8(R7), F9
-	VFMLA V9.D2, V8.D2, V5.D2
-	FMOVD.P 8(R8), F9
-	VFMLA V9.D2, V8.D2, V6.D2
-	FMOVD.P 8(R9), F9
-	VFMLA V9.D2, V8.D2, V7.D2
+	FMOVD.P 8(R1), F4
+	FMOVD.P 8(R2), F5
+	VFMLA V5.D2, V4.D2, V0.D2
+	FMOVD.P 8(R3), F5
+	VFMLA V5.D2, V4.D2, V1.D2
+	FMOVD.P 8(R4), F5
+	VFMLA V5.D2, V4.D2, V2.D2
+	FMOVD.P 8(R5), F5
+	VFMLA V5.D2, V4.D2, V3.D2
 	SUB $1, R13
 	B loop5
 
@@ -1721,15 +1697,15 @@ done4:
 	MOVD (Product_C+Operand_Addr)(R0), R1
 	MOVD (Product_Init+Operand_Pitch)(R0), R17
 	MOVD (Product_Init+Operand_Addr)(R0), R8
-	WORD $0x6e61d408 // faddp v8, v0, v1
+	WORD $0x6e61d404 // faddp v4, v0, v1
 	MOVD (Product_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
 	BEQ skip6
 	FMOVQ 0(R8), F0
-	WORD $0x4e60d508 // fadd v8, v8, v0
+	WORD $0x4e60d484 // fadd v4, v4, v0
 
 skip6:
-	FMOVQ F8, 0(R1)
+	FMOVQ F4, 0(R1)
 	WORD $0x6e63d440 // faddp v0, v2, v3
 	MOVD (Product_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
@@ -1739,40 +1715,6 @@ skip6:
 
 skip7:
 	FMOVQ F0, 16(R1)
-	WORD $0x6e65d480 // faddp v0, v4, v5
-	MOVD (Product_Init+Operand_Addr)(R0), R16
-	CMP $0, R16
-	BEQ skip8
-	FMOVQ 32(R8), F1
-	WORD $0x4e61d400 // fadd v0, v0, v1
-
-skip8:
-	FMOVQ F0, 32(R1)
-	WORD $0x6e67d4c0 // faddp v0, v6, v7
-	MOVD (Product_Init+Operand_Addr)(R0), R16
-	CMP $0, R16
-	BEQ skip9
-	FMOVQ 48(R8), F1
-	WORD $0x4e61d400 // fadd v0, v0, v1
-
-skip9:
-	FMOVQ F0, 48(R1)
-	MOVD (Product_B+Operand_Pitch)(R0), R17
-	MOVD (Product_B+Operand_Addr)(R0), R16
-	ADD R17, R16
-	MOVD R16, (Product_B+Operand_Addr)(R0)
-	MOVD (Product_B+Operand_Pitch)(R0), R17
-	MOVD (Product_B+Operand_Addr)(R0), R16
-	ADD R17, R16
-	MOVD R16, (Product_B+Operand_Addr)(R0)
-	MOVD (Product_B+Operand_Pitch)(R0), R17
-	MOVD (Product_B+Operand_Addr)(R0), R16
-	ADD R17, R16
-	MOVD R16, (Product_B+Operand_Addr)(R0)
-	MOVD (Product_B+Operand_Pitch)(R0), R17
-	MOVD (Product_B+Operand_Addr)(R0), R16
-	ADD R17, R16
-	MOVD R16, (Product_B+Operand_Addr)(R0)
 	MOVD (Product_B+Operand_Pitch)(R0), R17
 	MOVD (Product_B+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -1790,20 +1732,20 @@ skip9:
 	ADD R17, R16
 	MOVD R16, (Product_B+Operand_Addr)(R0)
 	MOVD (Product_C+Operand_Addr)(R0), R16
-	ADD $64, R16
+	ADD $32, R16
 	MOVD R16, (Product_C+Operand_Addr)(R0)
 	MOVD (Product_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip10
+	BEQ skip8
 	MOVD (Product_Init+Operand_Addr)(R0), R16
-	ADD $64, R16
+	ADD $32, R16
 	MOVD R16, (Product_Init+Operand_Addr)(R0)
 
-skip10:
+skip8:
 	MOVD (Product_Count)(R0), R16
 	MOVD (Product_Gap)(R0), R17
 	SUB $1, R16
-	TST $0, R16
+	TST $1, R16
 	CSEL EQ, R17, ZR, R17
 	MOVD (Product_C+Operand_Addr)(R0), R16
 	ADD R17, R16

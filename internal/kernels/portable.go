@@ -34,7 +34,7 @@ func portableFloat[T float]() Float {
 		}
 	}
 	for rows := 1; rows <= DotRows; rows++ {
-		for _, cols := range []int{1, DotWidth(rows)} {
+		for _, cols := range []int{1, DotCols} {
 			f.Dot[rows][cols] = func(p *Product) { dot[T](p, rows, cols*p.Count) }
 		}
 	}

@@ -108,23 +108,12 @@ func (p avx2) dot(args arguments, rows, cols int) {
 	step := func(m access) {
 		p.accumulate(s, func(i int) vec { return m.load(a.row(i)) }, func(j int) vec { return m.load(b.row(j)) })
 	}
-	// The next tile's columns follow these in memory. One pointer fetches them in
-	// order, as fast as these are read.
-	ahead := x.GP64()
-	x.IMUL3Q(imm(cols), b.pitch, ahead)
-	x.ADDQ(b.bases[0], ahead)
 	fetch := args.rows("Fetch", 1)
 	consume(depth, p.lanes(), func() {
-		if rows > 1 {
-			x.PREFETCHT1(fetch.row(0))
-			fetch.advance(fetch.pitch)
+		for line := range cols * vectorBytes / panelBytes {
+			x.PREFETCHT0(fetch.row(0).Offset(line * panelBytes))
 		}
-		if rows < dotRows { // with more, the lines would crowd the rows of A out
-			for line := range cols * vectorBytes / panelBytes {
-				x.PREFETCHT0(at(ahead).Offset(line * panelBytes))
-			}
-			x.ADDQ(imm(cols*vectorBytes), ahead)
-		}
+		fetch.advance(fetch.pitch)
 		step(access{})
 		a.advance(imm(vectorBytes))
 		b.advance(imm(vectorBytes))
