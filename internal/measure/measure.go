@@ -118,17 +118,15 @@ func (p Plan) verify(loaded problem.Loaded, stages []Stage) error {
 	if p.Progress != nil {
 		p.Progress("running the float64 reference")
 	}
-	want := loaded.Expected()
+	differences, err := loaded.Verify(p.Stages...)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrFailed, err)
+	}
 	for i := range stages {
 		stage := &stages[i]
-		got, err := loaded.Read(stage.Name)
-		if err != nil {
-			return fmt.Errorf("%w: %w", ErrFailed, err)
-		}
-		for _, tensor := range stage.Name.Outputs() {
-			if values, ok := got[tensor]; ok {
-				d := problem.Compare(tensor, want[tensor], values)
-				stage.Checks = append(stage.Checks, Check{tensor, d.Max <= p.Limit, Ratio(d.Max), Ratio(d.RMS), p.Limit})
+		for _, d := range differences {
+			if slices.Contains(stage.Name.Outputs(), d.Tensor) {
+				stage.Checks = append(stage.Checks, Check{d.Tensor, d.Max <= p.Limit, Ratio(d.Max), Ratio(d.RMS), p.Limit})
 			}
 		}
 	}

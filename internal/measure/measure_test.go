@@ -3,7 +3,9 @@ package measure_test
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,17 +27,19 @@ type fake struct {
 func (*fake) Stages() []problem.Stage {
 	return []problem.Stage{problem.Forward, problem.BackwardData, problem.BackwardWeights}
 }
-func (*fake) Operations(problem.Stage) float64                { return 1 }
-func (*fake) Sizes() map[problem.Tensor]int                   { return nil }
-func (f *fake) Read(...problem.Stage) (problem.Values, error) { return f.got, f.readErr }
+func (*fake) Operations(problem.Stage) float64 { return 1 }
+func (*fake) Sizes() map[problem.Tensor]int    { return nil }
 
 func (f *fake) Run(stage problem.Stage) error {
 	f.calls = append(f.calls, stage)
 	return nil
 }
 
-func (*fake) Expected() problem.Values {
-	return problem.Values{problem.Y: {4, 2}, problem.HY: {4, 2}, problem.CY: {4, 2}}
+func (f *fake) Verify(...problem.Stage) (differences []problem.Difference, err error) {
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(f.got))) {
+		differences = append(differences, problem.Compare(name, []float64{4, 2}, f.got[name]))
+	}
+	return differences, f.readErr
 }
 
 var verifyForward = measure.Plan{Stages: []problem.Stage{problem.Forward}, Iterations: 1, Verify: true, Limit: 0.1}

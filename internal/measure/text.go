@@ -23,6 +23,7 @@ var rnnLabels = map[problem.Tensor]struct{ passed, failed string }{
 	problem.DW:  {"Backward RNN Weights", "Backward RNN Weights"},
 }
 
+// stageLabels has the stages that MIOpenDriver has. The others go by their names.
 var stageLabels = map[problem.Stage]string{
 	problem.Forward:         "Forward",
 	problem.BackwardData:    "Backward Data",
@@ -35,13 +36,19 @@ func isDropout(stage problem.Stage) bool {
 	return stage == problem.DropoutForward || stage == problem.DropoutBackward
 }
 
+func isRNN(stage problem.Stage) bool { return stageLabels[stage] != "" && !isDropout(stage) }
+
 // TimingLines gives a [Plan.Launched] that writes MIOpenDriver's timing lines, if
 // asked with one for each call. Calls are timed on the host, up to the end of the
 // device's work, so the figures for host and GPU are the same.
 func TimingLines(w io.Writer, iterations int, eachCall bool) func(Stage, int, float64) {
 	return func(s Stage, iteration int, milliseconds float64) {
-		if iteration == 0 && !isDropout(s.Name) {
+		switch {
+		case iteration > 0 || isDropout(s.Name):
+		case isRNN(s.Name):
 			fmt.Fprintf(w, "%s RNN time results:\n", stageLabels[s.Name])
+		default:
+			fmt.Fprintf(w, "%s time results:\n", s.Name)
 		}
 		if eachCall {
 			fmt.Fprintf(w, "launch#%d, host_time= %f ms, gpu_time= %[2]f ms\n", iteration, milliseconds)
@@ -65,22 +72,29 @@ func (s Stage) writeMean(w io.Writer) {
 		stageLabels[s.Name], s.Milliseconds, wall)
 }
 
-// WriteChecks writes MIOpenDriver's verification lines.
+// WriteChecks writes a line for each output, which is MIOpenDriver's where it has one.
 func (r Report) WriteChecks(w io.Writer) {
 	for _, s := range r.Stages {
 		for _, c := range s.Checks {
-			labels, suffix := rnnLabels[c.Tensor], ""
-			if isDropout(s.Name) {
-				labels.passed, labels.failed = stageLabels[s.Name], stageLabels[s.Name]
-				suffix = fmt.Sprintf(" (%.6g)", c.Max)
-			}
-			if c.Passed {
-				fmt.Fprintf(w, "%s Verifies on CPU and GPU%s\n", labels.passed, suffix)
+			if passed, failed := verdicts(s.Name, c); c.Passed {
+				fmt.Fprintln(w, passed)
 			} else {
-				fmt.Fprintf(w, "%s FAILED: %.6g\n", labels.failed, c.Max)
+				fmt.Fprintf(w, "%s FAILED: %.6g\n", failed, c.Max)
 			}
 		}
 	}
+}
+
+// verdicts gives the line for a check that passes, and the label of one that fails.
+func verdicts(stage problem.Stage, c Check) (passed, failed string) {
+	switch {
+	case isRNN(stage):
+		return rnnLabels[c.Tensor].passed + " Verifies on CPU and GPU", rnnLabels[c.Tensor].failed
+	case isDropout(stage):
+		return fmt.Sprintf("%s Verifies on CPU and GPU (%.6g)", stageLabels[stage], c.Max), stageLabels[stage]
+	}
+	label := fmt.Sprintf("%s: %s", stage, c.Tensor)
+	return label + " verifies", label
 }
 
 // WriteSummary writes the speed and errors of each call and the size of each buffer.

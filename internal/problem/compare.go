@@ -43,18 +43,32 @@ type Difference struct {
 
 // Compare measures got against want, which must be equally long.
 func Compare(tensor Tensor, want, got []float64) Difference {
-	var largest, worst, squares float64
+	var c comparison
 	for i, w := range want {
-		d := math.Abs(got[i] - w)
-		largest, worst, squares = max(largest, math.Abs(w)), max(worst, d), squares+d*d
+		c.add(w, got[i])
 	}
+	return c.difference(tensor)
+}
+
+// comparison gathers a [Difference] an element at a time.
+type comparison struct {
+	largest, worst, squares float64
+	count                   int
+}
+
+func (c *comparison) add(want, got float64) {
+	d := math.Abs(got - want)
+	*c = comparison{max(c.largest, math.Abs(want)), max(c.worst, d), c.squares + d*d, c.count + 1}
+}
+
+func (c *comparison) difference(tensor Tensor) Difference {
 	switch {
-	case math.IsNaN(worst):
+	case math.IsNaN(c.worst):
 		return Difference{tensor, math.Inf(1), math.Inf(1)}
-	case worst == 0:
+	case c.worst == 0:
 		return Difference{Tensor: tensor}
 	}
-	return Difference{tensor, worst / largest, math.Sqrt(squares/float64(len(want))) / largest}
+	return Difference{tensor, c.worst / c.largest, math.Sqrt(c.squares/float64(c.count)) / c.largest}
 }
 
 // Values holds tensors by name, in an order that is the same for every layout:

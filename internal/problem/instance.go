@@ -81,8 +81,25 @@ func (in *Instance) Reseed() error { return in.Calls.Seed(in.Buffers[States]) }
 // Stages implements Loaded.
 func (in *Instance) Stages() []Stage { return in.stages }
 
-// Expected implements Loaded.
+// Expected runs the reference, for one pass through the stages.
 func (in *Instance) Expected() Values { return in.expected() }
+
+// Verify implements Loaded.
+func (in *Instance) Verify(stages ...Stage) (differences []Difference, err error) {
+	got, err := in.Read(stages...)
+	if err != nil {
+		return nil, err
+	}
+	want := in.Expected()
+	for _, stage := range stages {
+		for _, name := range stage.Outputs() {
+			if values, ok := got[name]; ok {
+				differences = append(differences, Compare(name, want[name], values))
+			}
+		}
+	}
+	return differences, nil
+}
 
 // Operations implements Loaded.
 func (in *Instance) Operations(stage Stage) float64 { return in.operations(stage) }

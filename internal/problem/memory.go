@@ -129,7 +129,8 @@ func (m *Memory) Sizes() map[Tensor]int {
 	return sizes
 }
 
-// Read implements Loaded.
+// Read copies back the outputs that the problem asks of these stages, and checks
+// their padding and every guard.
 func (m *Memory) Read(stages ...Stage) (Values, error) {
 	values := Values{}
 	for _, stage := range stages {

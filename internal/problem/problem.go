@@ -33,11 +33,9 @@ type Loaded interface {
 	Stages() []Stage
 	// Run makes one call and waits for the device.
 	Run(Stage) error
-	// Read copies back the outputs that the problem asks of these stages. It
-	// fails if a guard, or the padding or gaps of an output, hold a wrong value.
-	Read(...Stage) (Values, error)
-	// Expected runs the reference, for one pass through the stages.
-	Expected() Values
+	// Verify compares the outputs of these stages, after one pass, with the reference.
+	// It fails if a guard, or the padding or gaps of an output, hold a wrong value.
+	Verify(...Stage) ([]Difference, error)
 	// Operations counts a stage's floating-point operations.
 	Operations(Stage) float64
 	// Sizes gives the bytes of each buffer.
