@@ -43,6 +43,9 @@ func (s *Slot) Ownership(tx *Tx) Ownership {
 	return Borrowed
 }
 
+// Owns reports whether the slot is the owner of an object.
+func (s *Slot) Owns(id ID) bool { return s.owns && s.target == id }
+
 // Object gives the slot's object, or nil if it is empty. It fails if the object
 // is lost, and transfers nothing.
 func (s *Slot) Object(tx *Tx) (Object, error) {
@@ -83,7 +86,7 @@ func (s *Slot) Borrow(tx *Tx, id ID) {
 
 // CheckAdopt tells whether [Slot.Adopt] is allowed.
 func (s *Slot) CheckAdopt(tx *Tx, id ID, kind Kind) error {
-	return checkAvailable(tx, id, kind, id == s.target && s.owns)
+	return checkAvailable(tx, id, kind, s.Owns(id))
 }
 
 // Adopt makes holder the owner of the caller's object, which may be the one

@@ -70,6 +70,9 @@ func (s *Session) Workspace(given Buffer, bytes, alignment int) (addr Addr) {
 	return addr
 }
 
+// Refusal gives the first failure of the checks so far.
+func (s *Session) Refusal() error { return s.refusal }
+
 // Preparer gives the back end if it is one, and otherwise nil.
 func (s *Session) Preparer() Preparer {
 	preparer, _ := s.handle.backend.(Preparer)

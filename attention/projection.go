@@ -1,0 +1,68 @@
+package attention
+
+import "github.com/rnnshim/rnnshim/device"
+
+// Where the settings leave a projection out, its result is copies of its input side by
+// side: one for each head, or just one for the output.
+
+// project gives y = W·x + b for each row.
+func (c *call) project(p Projection, y, x device.Matrix, weights device.Addr) {
+	switch w := c.matrices[p].in(weights, c.compute); {
+	case y.Rows == 0:
+		return
+	case w.Rows == 0:
+		for col := 0; col < y.Cols; col += x.Cols {
+			c.backend.Copy(y.ColRange(col, x.Cols), x)
+		}
+	default:
+		c.backend.MatMul(device.Product{C: y, A: x, B: w, TransposeB: c.WeightLayout == PyTorchLayout})
+	}
+	if bias := c.biases[p].in(weights, c.compute); bias.Rows > 0 {
+		bias.Rows, bias.Stride = y.Rows, 0
+		c.backend.Add(y, bias)
+	}
+}
+
+// projectBack gives dx from dy, or adds that to dx.
+func (c *call) projectBack(p Projection, dx, dy device.Matrix, weights device.Addr, accumulate bool) {
+	switch w := c.matrices[p].in(weights, c.compute); {
+	case dx.Rows == 0:
+	case w.Rows == 0:
+		for col := 0; col < dy.Cols; col += dx.Cols {
+			c.copyOrAdd(dx, dy.ColRange(col, dx.Cols), accumulate || col > 0)
+		}
+	default:
+		c.backend.MatMul(device.Product{C: dx, A: dy, B: w, TransposeB: c.WeightLayout != PyTorchLayout, Accumulate: accumulate})
+	}
+}
+
+func (c *call) copyOrAdd(dst, src device.Matrix, add bool) {
+	switch {
+	case dst.Rows == 0:
+	case add:
+		c.backend.Add(dst, src)
+	default:
+		c.backend.Copy(dst, src)
+	}
+}
+
+// projectionGradients gives dW and db from x and dy, or adds to them.
+func (c *call) projectionGradients(p Projection, dWeights device.Addr, x, dy device.Matrix, accumulate bool) {
+	dw, db := c.matrices[p].in(dWeights, c.compute), c.biases[p].in(dWeights, c.compute)
+	if db.Rows > 0 && !accumulate {
+		c.backend.Fill(db, 0)
+	}
+	if db.Rows > 0 && dy.Rows > 0 {
+		c.backend.Add(db, dy)
+	}
+	if c.WeightLayout == PyTorchLayout {
+		x, dy = dy, x
+	}
+	switch {
+	case dw.Rows == 0:
+	case x.Rows > 0:
+		c.backend.MatMul(device.Product{C: dw, A: x, TransposeA: true, B: dy, Accumulate: accumulate})
+	case !accumulate:
+		c.backend.Fill(dw, 0)
+	}
+}
