@@ -9,10 +9,16 @@ TEXT ·forwardReLUFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+8
-	JL   skip2
+	MOVQ       Step_H+Operand_Addr+0(AX), CX
+	MOVQ       Step_H+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_C+Operand_Addr+0(AX), CX
+	MOVQ       Step_C+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+8
+	JL         skip2
 
 consume3:
 	MOVQ       DX, BX
@@ -104,38 +110,46 @@ DATA constant0<>+56(SB)/8, $0x0000000000000000
 GLOBL constant0<>(SB), RODATA|NOPTR, $64
 
 // func backwardReLUFloat32(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·backwardReLUFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+8
-	JL   skip2
+	MOVQ       Step_DY+Operand_Addr+0(AX), CX
+	MOVQ       Step_DY+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+8
+	JL         skip2
 
 consume3:
-	MOVQ    Step_DY+Operand_Addr+0(AX), BX
-	VMOVUPS (BX)(DX*1), Y0
-	MOVQ    Step_DH+Operand_Addr+0(AX), BX
-	VMOVUPS (BX)(DX*1), Y1
-	VADDPS  Y1, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    Step_DH+Operand_Addr+0(AX), BX
-	VMOVUPS Y1, (BX)(DX*1)
-	MOVQ    Step_Saved+Operand_Addr+0(AX), BX
-	VMOVUPS (BX)(DX*1), Y1
-	ADDQ    Step_Plane+0(AX), BX
-	VXORPS  Y2, Y2, Y2
-	VCMPPS  $0x06, Y2, Y1, Y1
-	VANDPS  Y1, Y0, Y0
-	MOVQ    Step_DInput+Operand_Addr+0(AX), BX
-	ADDQ    Step_GateAt+0(AX), BX
-	VMOVUPS Y0, (BX)(DX*1)
-	ADDQ    $+32, DX
-	SUBQ    $+8, CX
-	CMPQ    CX, $+8
-	JGE     consume3
+	MOVQ       Step_DY+Operand_Addr+0(AX), BX
+	VMOVUPS    (BX)(DX*1), Y0
+	MOVQ       Step_DH+Operand_Addr+0(AX), BX
+	VMOVUPS    (BX)(DX*1), Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       Step_DH+Operand_Addr+0(AX), BX
+	VMOVUPS    Y1, (BX)(DX*1)
+	MOVQ       Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ       Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ       DX, SI
+	PREFETCHT0 (BX)(SI*1)
+	VMOVUPS    (BX)(DX*1), Y1
+	ADDQ       Step_Plane+0(AX), BX
+	VXORPS     Y2, Y2, Y2
+	VCMPPS     $0x06, Y2, Y1, Y1
+	VANDPS     Y1, Y0, Y0
+	MOVQ       Step_DInput+Operand_Addr+0(AX), BX
+	ADDQ       Step_GateAt+0(AX), BX
+	VMOVUPS    Y0, (BX)(DX*1)
+	ADDQ       Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0 (BX)(DX*1)
+	ADDQ       $+32, DX
+	SUBQ       $+8, CX
+	CMPQ       CX, $+8
+	JGE        consume3
 
 skip2:
 	CMPQ       CX, $+0
@@ -156,6 +170,9 @@ skip2:
 	VMOVUPS    (CX), Y2
 	VMASKMOVPS Y1, Y2, (BX)(DX*1)
 	MOVQ       Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ       Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ       DX, SI
+	PREFETCHT0 (BX)(SI*1)
 	VMOVUPS    (CX), Y1
 	VMASKMOVPS (BX)(DX*1), Y1, Y1
 	ADDQ       Step_Plane+0(AX), BX
@@ -166,6 +183,8 @@ skip2:
 	ADDQ       Step_GateAt+0(AX), BX
 	VMOVUPS    (CX), Y1
 	VMASKMOVPS Y0, Y1, (BX)(DX*1)
+	ADDQ       Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0 (BX)(DX*1)
 
 skip4:
 	MOVQ Step_DY+Operand_Pitch+0(AX), CX
@@ -197,10 +216,16 @@ TEXT ·forwardTanhFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+8
-	JL   skip2
+	MOVQ       Step_H+Operand_Addr+0(AX), CX
+	MOVQ       Step_H+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_C+Operand_Addr+0(AX), CX
+	MOVQ       Step_C+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+8
+	JL         skip2
 
 consume3:
 	MOVQ         DX, BX
@@ -408,15 +433,18 @@ DATA constant14<>+24(SB)/8, $0x3f8000003f800000
 GLOBL constant14<>(SB), RODATA|NOPTR, $32
 
 // func backwardTanhFloat32(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·backwardTanhFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+8
-	JL   skip2
+	MOVQ       Step_DY+Operand_Addr+0(AX), CX
+	MOVQ       Step_DY+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+8
+	JL         skip2
 
 consume3:
 	MOVQ         Step_DY+Operand_Addr+0(AX), BX
@@ -428,6 +456,9 @@ consume3:
 	MOVQ         Step_DH+Operand_Addr+0(AX), BX
 	VMOVUPS      Y1, (BX)(DX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ         Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ         DX, SI
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y1
 	ADDQ         Step_Plane+0(AX), BX
 	VMOVUPS      constant14<>+0(SB), Y2
@@ -436,6 +467,8 @@ consume3:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      Y0, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	ADDQ         $+32, DX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
@@ -460,6 +493,9 @@ skip2:
 	VMOVUPS      (CX), Y2
 	VMASKMOVPS   Y1, Y2, (BX)(DX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ         Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ         DX, SI
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   (BX)(DX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), BX
@@ -470,6 +506,8 @@ skip2:
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   Y0, Y1, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 
 skip4:
 	MOVQ Step_DY+Operand_Pitch+0(AX), CX
@@ -501,10 +539,16 @@ TEXT ·forwardLSTMFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+8
-	JL   skip2
+	MOVQ       Step_H+Operand_Addr+0(AX), CX
+	MOVQ       Step_H+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_C+Operand_Addr+0(AX), CX
+	MOVQ       Step_C+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+8
+	JL         skip2
 
 consume3:
 	MOVQ         DX, BX
@@ -960,26 +1004,36 @@ DATA constant15<>+24(SB)/8, $0xbf800000bf800000
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
 // func backwardLSTMFloat32(args *byte)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·backwardLSTMFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+8
-	JL   skip2
+	MOVQ       Step_DY+Operand_Addr+0(AX), CX
+	MOVQ       Step_DY+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+8
+	JL         skip2
 
 consume3:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ         Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ         DX, SI
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y0
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y1
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y2
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y3
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y4
 	ADDQ         Step_Plane+0(AX), BX
 	VMULPS       Y4, Y1, Y5
@@ -1062,6 +1116,8 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      Y5, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPS       Y4, Y8, Y4
 	VMULPS       Y1, Y4, Y4
 	VMOVUPS      constant14<>+0(SB), Y5
@@ -1070,6 +1126,8 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+8(AX), BX
 	VMOVUPS      Y1, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPS       Y0, Y8, Y0
 	VMOVUPS      constant14<>+0(SB), Y1
 	VFNMADD231PS Y2, Y2, Y1
@@ -1077,6 +1135,8 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+16(AX), BX
 	VMOVUPS      Y0, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPS       Y7, Y6, Y0
 	VMULPS       Y3, Y0, Y0
 	VMOVUPS      constant14<>+0(SB), Y1
@@ -1085,6 +1145,8 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+24(AX), BX
 	VMOVUPS      Y0, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	ADDQ         $+32, DX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
@@ -1098,18 +1160,25 @@ skip2:
 	NEGQ         BX
 	LEAQ         (CX)(BX*4), CX
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ         Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ         DX, SI
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y0
 	VMASKMOVPS   (BX)(DX*1), Y0, Y0
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   (BX)(DX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y2
 	VMASKMOVPS   (BX)(DX*1), Y2, Y2
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y3
 	VMASKMOVPS   (BX)(DX*1), Y3, Y3
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y4
 	VMASKMOVPS   (BX)(DX*1), Y4, Y4
 	ADDQ         Step_Plane+0(AX), BX
@@ -1199,6 +1268,8 @@ skip10:
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      (CX), Y9
 	VMASKMOVPS   Y5, Y9, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPS       Y4, Y8, Y4
 	VMULPS       Y1, Y4, Y4
 	VMOVUPS      constant14<>+0(SB), Y5
@@ -1208,6 +1279,8 @@ skip10:
 	ADDQ         Step_GateAt+8(AX), BX
 	VMOVUPS      (CX), Y4
 	VMASKMOVPS   Y1, Y4, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPS       Y0, Y8, Y0
 	VMOVUPS      constant14<>+0(SB), Y1
 	VFNMADD231PS Y2, Y2, Y1
@@ -1216,6 +1289,8 @@ skip10:
 	ADDQ         Step_GateAt+16(AX), BX
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   Y0, Y1, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPS       Y7, Y6, Y0
 	VMULPS       Y3, Y0, Y0
 	VMOVUPS      constant14<>+0(SB), Y1
@@ -1225,6 +1300,8 @@ skip10:
 	ADDQ         Step_GateAt+24(AX), BX
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   Y0, Y1, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 
 skip7:
 	MOVQ Step_DY+Operand_Pitch+0(AX), CX
@@ -1256,10 +1333,16 @@ TEXT ·forwardGRUFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+8
-	JL   skip2
+	MOVQ       Step_H+Operand_Addr+0(AX), CX
+	MOVQ       Step_H+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_C+Operand_Addr+0(AX), CX
+	MOVQ       Step_C+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+8
+	JL         skip2
 
 consume3:
 	MOVQ         DX, BX
@@ -1522,24 +1605,33 @@ skip7:
 	RET
 
 // func backwardGRUFloat32(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·backwardGRUFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+8
-	JL   skip2
+	MOVQ       Step_DY+Operand_Addr+0(AX), CX
+	MOVQ       Step_DY+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+8
+	JL         skip2
 
 consume3:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ         Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ         DX, SI
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y0
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y1
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y2
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y3
 	ADDQ         Step_Plane+0(AX), BX
 	MOVQ         Step_DY+Operand_Addr+0(AX), BX
@@ -1564,9 +1656,13 @@ consume3:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      Y3, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      Y3, (BX)(DX*1)
+	ADDQ         Step_DRecurrent+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), BX
 	VMOVUPS      (BX)(DX*1), Y3
 	VSUBPS       Y2, Y3, Y2
@@ -1578,16 +1674,24 @@ consume3:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+8(AX), BX
 	VMOVUPS      Y1, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+8(AX), BX
 	VMOVUPS      Y1, (BX)(DX*1)
+	ADDQ         Step_DRecurrent+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+16(AX), BX
 	VMOVUPS      Y5, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPS       Y0, Y5, Y0
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+16(AX), BX
 	VMOVUPS      Y0, (BX)(DX*1)
+	ADDQ         Step_DRecurrent+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	ADDQ         $+32, DX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
@@ -1601,15 +1705,21 @@ skip2:
 	NEGQ         BX
 	LEAQ         (CX)(BX*4), CX
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ         Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ         DX, SI
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y0
 	VMASKMOVPS   (BX)(DX*1), Y0, Y0
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   (BX)(DX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y2
 	VMASKMOVPS   (BX)(DX*1), Y2, Y2
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y3
 	VMASKMOVPS   (BX)(DX*1), Y3, Y3
 	ADDQ         Step_Plane+0(AX), BX
@@ -1639,10 +1749,14 @@ skip2:
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      (CX), Y6
 	VMASKMOVPS   Y3, Y6, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      (CX), Y6
 	VMASKMOVPS   Y3, Y6, (BX)(DX*1)
+	ADDQ         Step_DRecurrent+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), BX
 	VMOVUPS      (CX), Y3
 	VMASKMOVPS   (BX)(DX*1), Y3, Y3
@@ -1656,19 +1770,27 @@ skip2:
 	ADDQ         Step_GateAt+8(AX), BX
 	VMOVUPS      (CX), Y2
 	VMASKMOVPS   Y1, Y2, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+8(AX), BX
 	VMOVUPS      (CX), Y2
 	VMASKMOVPS   Y1, Y2, (BX)(DX*1)
+	ADDQ         Step_DRecurrent+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+16(AX), BX
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   Y5, Y1, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPS       Y0, Y5, Y0
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+16(AX), BX
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   Y0, Y1, (BX)(DX*1)
+	ADDQ         Step_DRecurrent+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 
 skip4:
 	MOVQ Step_DY+Operand_Pitch+0(AX), CX

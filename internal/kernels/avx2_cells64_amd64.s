@@ -9,10 +9,16 @@ TEXT ·forwardReLUFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+4
-	JL   skip2
+	MOVQ       Step_H+Operand_Addr+0(AX), CX
+	MOVQ       Step_H+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_C+Operand_Addr+0(AX), CX
+	MOVQ       Step_C+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+4
+	JL         skip2
 
 consume3:
 	MOVQ       DX, BX
@@ -104,38 +110,46 @@ DATA constant0<>+56(SB)/8, $0x0000000000000000
 GLOBL constant0<>(SB), RODATA|NOPTR, $64
 
 // func backwardReLUFloat64(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·backwardReLUFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+4
-	JL   skip2
+	MOVQ       Step_DY+Operand_Addr+0(AX), CX
+	MOVQ       Step_DY+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+4
+	JL         skip2
 
 consume3:
-	MOVQ    Step_DY+Operand_Addr+0(AX), BX
-	VMOVUPS (BX)(DX*1), Y0
-	MOVQ    Step_DH+Operand_Addr+0(AX), BX
-	VMOVUPS (BX)(DX*1), Y1
-	VADDPD  Y1, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    Step_DH+Operand_Addr+0(AX), BX
-	VMOVUPS Y1, (BX)(DX*1)
-	MOVQ    Step_Saved+Operand_Addr+0(AX), BX
-	VMOVUPS (BX)(DX*1), Y1
-	ADDQ    Step_Plane+0(AX), BX
-	VXORPS  Y2, Y2, Y2
-	VCMPPD  $0x06, Y2, Y1, Y1
-	VANDPS  Y1, Y0, Y0
-	MOVQ    Step_DInput+Operand_Addr+0(AX), BX
-	ADDQ    Step_GateAt+0(AX), BX
-	VMOVUPS Y0, (BX)(DX*1)
-	ADDQ    $+32, DX
-	SUBQ    $+4, CX
-	CMPQ    CX, $+4
-	JGE     consume3
+	MOVQ       Step_DY+Operand_Addr+0(AX), BX
+	VMOVUPS    (BX)(DX*1), Y0
+	MOVQ       Step_DH+Operand_Addr+0(AX), BX
+	VMOVUPS    (BX)(DX*1), Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       Step_DH+Operand_Addr+0(AX), BX
+	VMOVUPS    Y1, (BX)(DX*1)
+	MOVQ       Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ       Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ       DX, SI
+	PREFETCHT0 (BX)(SI*1)
+	VMOVUPS    (BX)(DX*1), Y1
+	ADDQ       Step_Plane+0(AX), BX
+	VXORPS     Y2, Y2, Y2
+	VCMPPD     $0x06, Y2, Y1, Y1
+	VANDPS     Y1, Y0, Y0
+	MOVQ       Step_DInput+Operand_Addr+0(AX), BX
+	ADDQ       Step_GateAt+0(AX), BX
+	VMOVUPS    Y0, (BX)(DX*1)
+	ADDQ       Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0 (BX)(DX*1)
+	ADDQ       $+32, DX
+	SUBQ       $+4, CX
+	CMPQ       CX, $+4
+	JGE        consume3
 
 skip2:
 	CMPQ       CX, $+0
@@ -156,6 +170,9 @@ skip2:
 	VMOVUPS    (CX), Y2
 	VMASKMOVPS Y1, Y2, (BX)(DX*1)
 	MOVQ       Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ       Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ       DX, SI
+	PREFETCHT0 (BX)(SI*1)
 	VMOVUPS    (CX), Y1
 	VMASKMOVPS (BX)(DX*1), Y1, Y1
 	ADDQ       Step_Plane+0(AX), BX
@@ -166,6 +183,8 @@ skip2:
 	ADDQ       Step_GateAt+0(AX), BX
 	VMOVUPS    (CX), Y1
 	VMASKMOVPS Y0, Y1, (BX)(DX*1)
+	ADDQ       Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0 (BX)(DX*1)
 
 skip4:
 	MOVQ Step_DY+Operand_Pitch+0(AX), CX
@@ -197,10 +216,16 @@ TEXT ·forwardTanhFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+4
-	JL   skip2
+	MOVQ       Step_H+Operand_Addr+0(AX), CX
+	MOVQ       Step_H+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_C+Operand_Addr+0(AX), CX
+	MOVQ       Step_C+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+4
+	JL         skip2
 
 consume3:
 	MOVQ         DX, BX
@@ -456,15 +481,18 @@ DATA constant20<>+24(SB)/8, $0x3ff0000000000000
 GLOBL constant20<>(SB), RODATA|NOPTR, $32
 
 // func backwardTanhFloat64(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·backwardTanhFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+4
-	JL   skip2
+	MOVQ       Step_DY+Operand_Addr+0(AX), CX
+	MOVQ       Step_DY+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+4
+	JL         skip2
 
 consume3:
 	MOVQ         Step_DY+Operand_Addr+0(AX), BX
@@ -476,6 +504,9 @@ consume3:
 	MOVQ         Step_DH+Operand_Addr+0(AX), BX
 	VMOVUPS      Y1, (BX)(DX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ         Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ         DX, SI
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y1
 	ADDQ         Step_Plane+0(AX), BX
 	VMOVUPS      constant20<>+0(SB), Y2
@@ -484,6 +515,8 @@ consume3:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      Y0, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	ADDQ         $+32, DX
 	SUBQ         $+4, CX
 	CMPQ         CX, $+4
@@ -508,6 +541,9 @@ skip2:
 	VMOVUPS      (CX), Y2
 	VMASKMOVPS   Y1, Y2, (BX)(DX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ         Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ         DX, SI
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   (BX)(DX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), BX
@@ -518,6 +554,8 @@ skip2:
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   Y0, Y1, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 
 skip4:
 	MOVQ Step_DY+Operand_Pitch+0(AX), CX
@@ -549,10 +587,16 @@ TEXT ·forwardLSTMFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+4
-	JL   skip2
+	MOVQ       Step_H+Operand_Addr+0(AX), CX
+	MOVQ       Step_H+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_C+Operand_Addr+0(AX), CX
+	MOVQ       Step_C+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+4
+	JL         skip2
 
 consume3:
 	MOVQ         DX, BX
@@ -1060,26 +1104,36 @@ DATA constant21<>+24(SB)/8, $0xbff0000000000000
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
 // func backwardLSTMFloat64(args *byte)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·backwardLSTMFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+4
-	JL   skip2
+	MOVQ       Step_DY+Operand_Addr+0(AX), CX
+	MOVQ       Step_DY+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+4
+	JL         skip2
 
 consume3:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ         Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ         DX, SI
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y0
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y1
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y2
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y3
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y4
 	ADDQ         Step_Plane+0(AX), BX
 	VMULPD       Y4, Y1, Y5
@@ -1164,6 +1218,8 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      Y5, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPD       Y4, Y8, Y4
 	VMULPD       Y1, Y4, Y4
 	VMOVUPS      constant20<>+0(SB), Y5
@@ -1172,6 +1228,8 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+8(AX), BX
 	VMOVUPS      Y1, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPD       Y0, Y8, Y0
 	VMOVUPS      constant20<>+0(SB), Y1
 	VFNMADD231PD Y2, Y2, Y1
@@ -1179,6 +1237,8 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+16(AX), BX
 	VMOVUPS      Y0, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPD       Y7, Y6, Y0
 	VMULPD       Y3, Y0, Y0
 	VMOVUPS      constant20<>+0(SB), Y1
@@ -1187,6 +1247,8 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+24(AX), BX
 	VMOVUPS      Y0, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	ADDQ         $+32, DX
 	SUBQ         $+4, CX
 	CMPQ         CX, $+4
@@ -1200,18 +1262,25 @@ skip2:
 	NEGQ         BX
 	LEAQ         (CX)(BX*8), CX
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ         Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ         DX, SI
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y0
 	VMASKMOVPS   (BX)(DX*1), Y0, Y0
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   (BX)(DX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y2
 	VMASKMOVPS   (BX)(DX*1), Y2, Y2
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y3
 	VMASKMOVPS   (BX)(DX*1), Y3, Y3
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y4
 	VMASKMOVPS   (BX)(DX*1), Y4, Y4
 	ADDQ         Step_Plane+0(AX), BX
@@ -1303,6 +1372,8 @@ skip10:
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      (CX), Y9
 	VMASKMOVPS   Y5, Y9, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPD       Y4, Y8, Y4
 	VMULPD       Y1, Y4, Y4
 	VMOVUPS      constant20<>+0(SB), Y5
@@ -1312,6 +1383,8 @@ skip10:
 	ADDQ         Step_GateAt+8(AX), BX
 	VMOVUPS      (CX), Y4
 	VMASKMOVPS   Y1, Y4, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPD       Y0, Y8, Y0
 	VMOVUPS      constant20<>+0(SB), Y1
 	VFNMADD231PD Y2, Y2, Y1
@@ -1320,6 +1393,8 @@ skip10:
 	ADDQ         Step_GateAt+16(AX), BX
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   Y0, Y1, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPD       Y7, Y6, Y0
 	VMULPD       Y3, Y0, Y0
 	VMOVUPS      constant20<>+0(SB), Y1
@@ -1329,6 +1404,8 @@ skip10:
 	ADDQ         Step_GateAt+24(AX), BX
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   Y0, Y1, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 
 skip7:
 	MOVQ Step_DY+Operand_Pitch+0(AX), CX
@@ -1360,10 +1437,16 @@ TEXT ·forwardGRUFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+4
-	JL   skip2
+	MOVQ       Step_H+Operand_Addr+0(AX), CX
+	MOVQ       Step_H+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_C+Operand_Addr+0(AX), CX
+	MOVQ       Step_C+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+4
+	JL         skip2
 
 consume3:
 	MOVQ         DX, BX
@@ -1662,24 +1745,33 @@ skip7:
 	RET
 
 // func backwardGRUFloat64(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·backwardGRUFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 repeat1:
-	MOVQ Step_Units+0(AX), CX
-	MOVQ $+0, DX
-	CMPQ CX, $+4
-	JL   skip2
+	MOVQ       Step_DY+Operand_Addr+0(AX), CX
+	MOVQ       Step_DY+Operand_Pitch+0(AX), DX
+	PREFETCHT0 (CX)(DX*4)
+	MOVQ       Step_Units+0(AX), CX
+	MOVQ       $+0, DX
+	CMPQ       CX, $+4
+	JL         skip2
 
 consume3:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ         Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ         DX, SI
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y0
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y1
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y2
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (BX)(DX*1), Y3
 	ADDQ         Step_Plane+0(AX), BX
 	MOVQ         Step_DY+Operand_Addr+0(AX), BX
@@ -1704,9 +1796,13 @@ consume3:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      Y3, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      Y3, (BX)(DX*1)
+	ADDQ         Step_DRecurrent+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), BX
 	VMOVUPS      (BX)(DX*1), Y3
 	VSUBPD       Y2, Y3, Y2
@@ -1718,16 +1814,24 @@ consume3:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+8(AX), BX
 	VMOVUPS      Y1, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+8(AX), BX
 	VMOVUPS      Y1, (BX)(DX*1)
+	ADDQ         Step_DRecurrent+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+16(AX), BX
 	VMOVUPS      Y5, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPD       Y0, Y5, Y0
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+16(AX), BX
 	VMOVUPS      Y0, (BX)(DX*1)
+	ADDQ         Step_DRecurrent+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	ADDQ         $+32, DX
 	SUBQ         $+4, CX
 	CMPQ         CX, $+4
@@ -1741,15 +1845,21 @@ skip2:
 	NEGQ         BX
 	LEAQ         (CX)(BX*8), CX
 	MOVQ         Step_Saved+Operand_Addr+0(AX), BX
+	MOVQ         Step_Saved+Operand_Pitch+0(AX), SI
+	ADDQ         DX, SI
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y0
 	VMASKMOVPS   (BX)(DX*1), Y0, Y0
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   (BX)(DX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y2
 	VMASKMOVPS   (BX)(DX*1), Y2, Y2
 	ADDQ         Step_Plane+0(AX), BX
+	PREFETCHT0   (BX)(SI*1)
 	VMOVUPS      (CX), Y3
 	VMASKMOVPS   (BX)(DX*1), Y3, Y3
 	ADDQ         Step_Plane+0(AX), BX
@@ -1779,10 +1889,14 @@ skip2:
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      (CX), Y6
 	VMASKMOVPS   Y3, Y6, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+0(AX), BX
 	VMOVUPS      (CX), Y6
 	VMASKMOVPS   Y3, Y6, (BX)(DX*1)
+	ADDQ         Step_DRecurrent+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), BX
 	VMOVUPS      (CX), Y3
 	VMASKMOVPS   (BX)(DX*1), Y3, Y3
@@ -1796,19 +1910,27 @@ skip2:
 	ADDQ         Step_GateAt+8(AX), BX
 	VMOVUPS      (CX), Y2
 	VMASKMOVPS   Y1, Y2, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+8(AX), BX
 	VMOVUPS      (CX), Y2
 	VMASKMOVPS   Y1, Y2, (BX)(DX*1)
+	ADDQ         Step_DRecurrent+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	MOVQ         Step_DInput+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+16(AX), BX
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   Y5, Y1, (BX)(DX*1)
+	ADDQ         Step_DInput+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 	VMULPD       Y0, Y5, Y0
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), BX
 	ADDQ         Step_GateAt+16(AX), BX
 	VMOVUPS      (CX), Y1
 	VMASKMOVPS   Y0, Y1, (BX)(DX*1)
+	ADDQ         Step_DRecurrent+Operand_Pitch+0(AX), BX
+	PREFETCHT0   (BX)(DX*1)
 
 skip4:
 	MOVQ Step_DY+Operand_Pitch+0(AX), CX

@@ -2,10 +2,17 @@ package main
 
 import "github.com/mmcloughlin/avo/reg"
 
+// A forward call's rows may be as short as one cache line, which the processor
+// does not fetch ahead by itself.
+const rowsAhead = 4
+
 func (p avx2) cells() {
 	for _, s := range p.steps() {
 		kernel(s.entry, func(args arguments) {
 			repeat(args.field("Rows"), func() {
+				for _, operand := range s.distant {
+					x.PREFETCHT0(at(args.load(operand+".Addr")).Idx(args.load(operand+".Pitch"), rowsAhead))
+				}
 				for _, body := range s.sweeps {
 					p.eachVector(args.field("Units"), func(offset reg.Register, a access) {
 						body(&avx2Units{avx2: p, args: args, access: a, offset: offset, gates: s.gates})
@@ -63,8 +70,10 @@ func (u *avx2Units) save(values ...vec) {
 }
 
 func (u *avx2Units) saved(planes int) (values []vec) {
-	place := u.in("Saved")
+	place, pitch := u.in("Saved"), u.args.load("Saved.Pitch")
+	x.ADDQ(u.offset, pitch)
 	for range planes {
+		x.PREFETCHT0(at(place.Base).Idx(pitch, 1))
 		values = append(values, u.access.load(place))
 		x.ADDQ(u.args.field("Plane"), place.Base)
 	}
@@ -76,6 +85,8 @@ func (u *avx2Units) storeGate(gate int, gradient vec, operands ...string) {
 		place := u.in(operand)
 		x.ADDQ(u.args.field("GateAt").Offset(8*gate), place.Base)
 		u.access.store(gradient, place)
+		x.ADDQ(u.args.field(operand+".Pitch"), place.Base)
+		x.PREFETCHT0(place)
 	}
 }
 

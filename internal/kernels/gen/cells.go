@@ -7,6 +7,7 @@ type step struct {
 	entry
 	gates    int
 	operands []string // to move on after each row, besides Saved
+	distant []string // operands whose rows are unlikely to be in the cache
 	sweeps   []sweep
 }
 
@@ -30,11 +31,11 @@ func (p precision) steps() (steps []step) {
 		steps = append(steps,
 			step{
 				p.entry("forward"+cell.name, fmt.Sprintf("Forward[%d]", index), "Step"), cell.gates,
-				[]string{"Input", "Recurrent", "H", "Previous", "C"}, cell.forward,
+				[]string{"Input", "Recurrent", "H", "Previous", "C"}, []string{"H", "C"}, cell.forward,
 			},
 			step{
 				p.entry("backward"+cell.name, fmt.Sprintf("Backward[%d]", index), "Step"), cell.gates,
-				[]string{"DY", "DH", "DInput", "DRecurrent", "Previous", "C"}, []sweep{cell.backward},
+				[]string{"DY", "DH", "DInput", "DRecurrent", "Previous", "C"}, []string{"DY"}, []sweep{cell.backward},
 			})
 	}
 	return steps
