@@ -12,16 +12,16 @@ func newDropoutCommands() []*cobra.Command {
 
 func newDropoutCommand(base string) *cobra.Command {
 	var (
-		f driverFlags
+		f miopenFlags
 		p problem.Dropout
 	)
-	cmd := newDriverCommand(base, "Verify and time stand-alone dropout", &f, func(cmd *cobra.Command) error {
+	cmd := newMIOpenCommand(base, "Verify and time stand-alone dropout", &f, func(cmd *cobra.Command) error {
 		stages, err := f.stages(problem.DropoutForward, problem.DropoutBackward)
 		if err != nil {
 			return err
 		}
 		p.Type, p.Masks, p.Seed = f.dataType, f.masks, f.dataSeed
-		return f.drive(cmd, stages, p.Load)
+		return drive(cmd, &f.driverFlags, stages, p.Load)
 	})
 	cmd.Example = "  rnnshim " + base + " -d 64,512,128 -p 0.1 -i 10"
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -19,8 +18,7 @@ import (
 // driveLine runs a line, and checks that it leaves nothing live.
 func driveLine(t *testing.T, line string) (string, error) {
 	t.Helper()
-	root := &cobra.Command{SilenceUsage: true, SilenceErrors: true}
-	root.AddCommand(append(newRNNCommands(), newDropoutCommands()...)...)
+	root := newRootCommand()
 	var out strings.Builder
 	root.SetOut(&out)
 	root.SetErr(&out)

@@ -25,7 +25,7 @@ func newRNNCommands() (commands []*cobra.Command) {
 const maxCount = 1 << 27
 
 type rnnFlags struct {
-	driverFlags
+	miopenFlags
 	problem problem.RNN
 
 	useDropout, padded bool
@@ -43,7 +43,7 @@ func newRNNCommand(base string) *cobra.Command {
 	if bySequence {
 		short, lengths = "Verify and time an RNN, given the length of each sequence", f.lengthsFromList
 	}
-	cmd := newDriverCommand(base, short, &f.driverFlags, func(cmd *cobra.Command) error { return f.run(cmd, lengths) })
+	cmd := newMIOpenCommand(base, short, &f.miopenFlags, func(cmd *cobra.Command) error { return f.run(cmd, lengths) })
 	cmd.Example = "  rnnshim " + base + " -m lstm -n 32 -k 50 -W 128 -H 256 -l 2 -b 1 -i 10"
 
 	flags := cmd.Flags()
@@ -172,7 +172,7 @@ func (f *rnnFlags) run(cmd *cobra.Command, lengths func() ([]int, error)) error 
 	if f.masks.Rate != 0 && !f.useDropout {
 		cmd.PrintErrln("note: --dropout has no effect without --use_dropout 1")
 	}
-	return f.drive(cmd, stages, func(target problem.Target) (*problem.Instance, error) {
+	return drive(cmd, &f.driverFlags, stages, func(target problem.Target) (*problem.Instance, error) {
 		if err := p.Check(target); err != nil {
 			return nil, err
 		}
