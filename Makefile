@@ -32,6 +32,9 @@ include mk/interposer.mk
 include mk/vendor.mk
 include mk/cuda.mk
 include mk/cpu.mk
+include mk/mpi.mk
+include mk/package.mk
+include mk/install.mk
 
 library: $(LIBRARY) $(HEADER) $(BUILD)/lib/pkgconfig/rnnshim.pc
 
