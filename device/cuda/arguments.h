@@ -18,7 +18,10 @@ enum {
     BLOCK_THREADS = 256,    /* of every kernel but the whole-sequence ones */
     SEQUENCE_THREADS = 512, /* the most that those take */
     REGISTER_BYTES = 256,   /* of weights that each of their threads keeps in registers */
-    SUM_COLUMNS = 8         /* that a block of sum_rows takes at a time */
+    SUM_COLUMNS = 8,        /* that a block of sum_rows takes at a time */
+    MAX_STRETCHES = 120,    /* in one launch */
+    TILE = 32,              /* the side of a tile of attention's weights */
+    BOARD_ELEMENTS = 3 * TILE * (TILE + 1) + TILE /* in the shared memory of attention's kernels */
 };
 
 typedef struct {
@@ -59,6 +62,20 @@ typedef struct {
     Word scatter, fillPadding;
     double fill;
 } TransferArguments;
+
+typedef struct {
+    Word before; /* the number of vectors in the launch's earlier stretches */
+    Word vector, stride, row;
+} Stretch;
+
+typedef struct {
+    Matrix rows;
+    Address array;
+    Word rowsType, arrayType, vectors, cols, scatter;
+    double fill;
+    Word stretchCount;
+    Stretch stretches[MAX_STRETCHES];
+} RaggedArguments;
 
 typedef struct {
     Matrix c;
@@ -112,5 +129,31 @@ typedef struct {
     Address states, reserved;
     uint64_t blocks;
 } ReserveArguments;
+
+typedef struct {
+    Word first, end;
+} Steps;
+
+typedef struct {
+    Word row, tile;
+} Start;
+
+/* Attention's queries, or its keys. Each sequence is cut into tiles of TILE steps. */
+typedef struct {
+    Word sequences, tiles;
+    Address starts;  /* a table of Start: one for each sequence, and one for the end */
+    Address reaches; /* a table of Steps: for each tile of the longest sequence, those of the other side that it may meet */
+} Side;
+
+typedef struct {
+    Matrix q, k, v, out, softmax, dOut, dQ, dK, dV;
+    Word heads, keySize, valueSize, beams;
+    double scale;
+    Side queries, keys;
+    Address windows; /* a table of Steps */
+    Address outDots; /* DOut·Out, by query and head */
+    Address masks;
+    Word longestKeys, blocksPerKey;
+} AttentionArguments;
 
 #endif

@@ -6,8 +6,6 @@ package cuda
 import "C"
 
 import (
-	"math"
-
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/xorwow"
 )
@@ -20,6 +18,12 @@ func tensorOf(t *device.Tensor) C.Tensor {
 	return described
 }
 
+// reserveBlocks notes the Philox key and counter that are at states, and advances the counter.
+func (b *backend) reserveBlocks(noted, states device.Addr, blocks uint64) {
+	a := C.ReserveArguments{states: address(states), reserved: address(noted), blocks: C.uint64_t(blocks)}
+	launch(b, &b.kernels.reserve, extent{blocks: 1, passes: 1, threads: 1}, &a)
+}
+
 func (b *backend) Dropout(op device.Dropout) {
 	const maskWordBits = 32 // a thread draws one such word, and has room for it in shared memory
 	elements, draw := op.Src.Elements(), &op.Draw
@@ -28,7 +32,7 @@ func (b *backend) Dropout(op device.Dropout) {
 		scale: C.double(op.Scale), storedScale: address(op.StoredScale),
 		mask: address(op.Mask), byteMask: flag(op.MaskFormat == device.ByteMask), maskBytes: word(op.MaskFormat.Bytes(elements)),
 		draws: flag(draw.Source != device.NoDraw), rate: C.double(draw.Rate),
-		key: C.uint64_t(draw.Key), counter: C.uint64_t(draw.Counter), threshold: C.uint64_t(math.Round(draw.Rate * (1 << 32))),
+		key: C.uint64_t(draw.Key), counter: C.uint64_t(draw.Counter), threshold: C.uint64_t(device.PhiloxThreshold(draw.Rate)),
 	}
 	k, e := &b.kernels.dropout, b.spread(elements, maskWordBits*blockThreads)
 	switch draw.Source {
@@ -38,8 +42,7 @@ func (b *backend) Dropout(op device.Dropout) {
 	case device.PhiloxStored:
 		a.states = address(b.scratch.reserved)
 		if draw.Claim > 0 {
-			reserve := C.ReserveArguments{states: address(draw.States), reserved: a.states, blocks: C.uint64_t(draw.Claim)}
-			launch(b, &b.kernels.reserve, extent{blocks: 1, passes: 1, threads: 1}, &reserve)
+			b.reserveBlocks(b.scratch.reserved, draw.States, draw.Claim)
 		}
 	case device.XORWOWFixed, device.XORWOWEvolving:
 		a.states, a.lanes, a.evolve = address(draw.States), word(xorwow.Lanes(elements)), flag(draw.Source == device.XORWOWEvolving)

@@ -35,10 +35,14 @@ type module struct {
 	maxBlocks, maxPasses   int // the grid's x and y
 	maxThreads, maxShared  int
 	store, copy            kernel
-	transfer, reserve      kernel
+	transfer, ragged       kernel
+	reserve                kernel
 	add, sumRows, product  typedKernel
 	step, sequence         [2]typedKernel // forward, then backward
 	dropout, xorwowDropout typedKernel
+
+	attend, dotOutputs           typedKernel
+	queryGradients, keyGradients typedKernel
 }
 
 type kernel struct {
@@ -65,7 +69,9 @@ func loadModule(gpu cu.Device) (*module, error) {
 			*k, err = m.findKernel(image, name)
 		}
 	}
-	for name, k := range map[string]*kernel{"store": &m.store, "copy": &m.copy, "transfer": &m.transfer, "reserve": &m.reserve} {
+	for name, k := range map[string]*kernel{
+		"store": &m.store, "copy": &m.copy, "transfer": &m.transfer, "ragged": &m.ragged, "reserve": &m.reserve,
+	} {
 		find(k, name)
 	}
 	for name, typed := range map[string]*typedKernel{
@@ -73,6 +79,7 @@ func loadModule(gpu cu.Device) (*module, error) {
 		"forward_step": &m.step[0], "backward_step": &m.step[1],
 		"forward_sequence": &m.sequence[0], "backward_sequence": &m.sequence[1],
 		"dropout": &m.dropout, "xorwow_dropout": &m.xorwowDropout,
+		"attend": &m.attend, "dot_outputs": &m.dotOutputs, "query_gradients": &m.queryGradients, "key_gradients": &m.keyGradients,
 	} {
 		for dataType := range typed {
 			find(&typed[dataType], name+"_"+descriptor.DataType(dataType).String())

@@ -13,6 +13,17 @@ template <class Use> DEVICE void for_each(Word rows, Word cols, Use use) {
     for_each(rows * cols, [&](Word i) { use(i / cols, i % cols); });
 }
 
+// Gives the last index below count whose start is not above the value. Starts rise from 0, and may repeat.
+template <class StartOf> DEVICE Word last_at_most(Word value, Word count, StartOf start_of) {
+    Word low = 0, high = count;
+    while (high - low > 1) {
+        const Word middle = (low + high) / 2;
+        if (start_of(middle) <= value) low = middle;
+        else high = middle;
+    }
+    return low;
+}
+
 DEVICE Run run_at(const Schedule &s, Word index) { return s.runs ? at<Run>(s.runs, index) : s.only; }
 
 DEVICE uint16_t narrow_bfloat16(float value) {
@@ -36,4 +47,9 @@ template <class T> DEVICE void put(Address base, Word type, Word index, T value)
 // For 64 bits in a reserve space or a states buffer, which may be aligned to 4 bytes only.
 DEVICE uint64_t load_halves(Address base, Word index) {
     return at<uint32_t>(base, 2 * index) | uint64_t(at<uint32_t>(base, 2 * index + 1)) << 32;
+}
+
+DEVICE void store_halves(Address base, Word index, uint64_t value) {
+    at<uint32_t>(base, 2 * index) = uint32_t(value);
+    at<uint32_t>(base, 2 * index + 1) = uint32_t(value >> 32);
 }

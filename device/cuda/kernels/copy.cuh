@@ -63,3 +63,14 @@ DEVICE void transfer_vectors(const TransferArguments &a) {
         }
     });
 }
+
+DEVICE void transfer_ragged(const RaggedArguments &a) {
+    for_each(a.vectors, a.cols, [&](Word vector, Word col) {
+        const Stretch &s = a.stretches[last_at_most(vector, a.stretchCount, [&](Word i) { return a.stretches[i].before; })];
+        const Word place = vector - s.before;
+        const Element in_array{a.array, a.arrayType, (s.vector + place * s.stride) * a.cols + col};
+        if (s.row == NO_ROW) in_array.fill(a.fill);
+        else if (a.scatter) in_array.assign(element_of(a.rows, a.rowsType, s.row + place, col));
+        else element_of(a.rows, a.rowsType, s.row + place, col).assign(in_array);
+    });
+}

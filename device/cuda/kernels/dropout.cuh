@@ -25,35 +25,38 @@ template <class T> DEVICE void apply(const DropoutArguments &a, Word element, bo
 // Takes a range of Philox's counter values for one call, and notes the key and its start.
 DEVICE void reserve_blocks(const ReserveArguments &a) {
     for_each(1, [&](Word) {
-        at<uint64_t>(a.reserved, 0) = load_halves(a.states, 0);
+        store_halves(a.reserved, 0, load_halves(a.states, 0));
         if (a.states % sizeof(uint64_t) == 0) {
-            at<uint64_t>(a.reserved, 1) = atomicAdd(&at<unsigned long long>(a.states, 1), (unsigned long long)a.blocks);
+            store_halves(a.reserved, 1, atomicAdd(&at<unsigned long long>(a.states, 1), (unsigned long long)a.blocks));
             return;
         }
         // Half by half, which is atomic except at the moment when the low half wraps.
         const uint32_t low = atomicAdd(&at<uint32_t>(a.states, 2), uint32_t(a.blocks));
         const uint32_t high = atomicAdd(&at<uint32_t>(a.states, 3), uint32_t((a.blocks + low) >> 32));
-        at<uint64_t>(a.reserved, 1) = uint64_t(high) << 32 | low;
+        store_halves(a.reserved, 1, uint64_t(high) << 32 | low);
     });
 }
 
-// The mask of 32 elements. Bit 8w+j comes from word w of the Philox4x32-10 block counter+j.
+// Bit 8w says whether word w of a Philox4x32-10 block keeps its element.
+DEVICE uint32_t philox_block(uint64_t key, uint64_t counter, uint64_t threshold) {
+    uint32_t x0 = uint32_t(counter), x1 = uint32_t(counter >> 32), x2 = 0, x3 = 0;
+    uint32_t key0 = uint32_t(key), key1 = uint32_t(key >> 32);
+    UNROLL for (int round = 0; round < 10; round++) {
+        const uint64_t first = uint64_t(x0) * 0xd2511f53u, second = uint64_t(x2) * 0xcd9e8d57u;
+        x0 = uint32_t(second >> 32) ^ x1 ^ key0;
+        x1 = uint32_t(second);
+        x2 = uint32_t(first >> 32) ^ x3 ^ key1;
+        x3 = uint32_t(first);
+        key0 += 0x9e3779b9u;
+        key1 += 0xbb67ae85u;
+    }
+    return uint32_t((x0 >= threshold) | (x1 >= threshold) << 8 | (x2 >= threshold) << 16 | (x3 >= threshold) << 24);
+}
+
+// The mask of 32 elements. Bit 8w+j comes from word w of the block counter+j.
 DEVICE uint32_t philox_bits(uint64_t key, uint64_t counter, uint64_t threshold) {
     uint32_t bits = 0;
-    for (int j = 0; j < 8; j++) {
-        uint32_t x0 = uint32_t(counter + j), x1 = uint32_t((counter + j) >> 32), x2 = 0, x3 = 0;
-        uint32_t key0 = uint32_t(key), key1 = uint32_t(key >> 32);
-        UNROLL for (int round = 0; round < 10; round++) {
-            const uint64_t first = uint64_t(x0) * 0xd2511f53u, second = uint64_t(x2) * 0xcd9e8d57u;
-            x0 = uint32_t(second >> 32) ^ x1 ^ key0;
-            x1 = uint32_t(second);
-            x2 = uint32_t(first >> 32) ^ x3 ^ key1;
-            x3 = uint32_t(first);
-            key0 += 0x9e3779b9u;
-            key1 += 0xbb67ae85u;
-        }
-        bits |= uint32_t((x0 >= threshold) | (x1 >= threshold) << 8 | (x2 >= threshold) << 16 | (x3 >= threshold) << 24) << j;
-    }
+    for (int j = 0; j < 8; j++) bits |= philox_block(key, counter + j, threshold) << j;
     return bits;
 }
 

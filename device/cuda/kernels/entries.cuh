@@ -1,6 +1,7 @@
 // The entry points. None synchronises across blocks, and each loops if the grid is smaller than its work.
 #pragma once
 
+#include "attention.cuh"
 #include "copy.cuh"
 #include "dropout.cuh"
 #include "sequence.cuh"
@@ -14,6 +15,7 @@
 KERNEL(store, StoreArguments, BLOCK_THREADS, store_bytes)
 KERNEL(copy, CopyArguments, BLOCK_THREADS, copy_matrix)
 KERNEL(transfer, TransferArguments, BLOCK_THREADS, transfer_vectors)
+KERNEL(ragged, RaggedArguments, BLOCK_THREADS, transfer_ragged)
 KERNEL(reserve, ReserveArguments, BLOCK_THREADS, reserve_blocks)
 TYPED_KERNEL(add, CopyArguments, BLOCK_THREADS)
 TYPED_KERNEL(sum_rows, CopyArguments, BLOCK_THREADS)
@@ -24,3 +26,7 @@ TYPED_KERNEL(forward_sequence, LayerArguments, SEQUENCE_THREADS)
 TYPED_KERNEL(backward_sequence, LayerArguments, SEQUENCE_THREADS)
 TYPED_KERNEL(dropout, DropoutArguments, BLOCK_THREADS)
 TYPED_KERNEL(xorwow_dropout, DropoutArguments, BLOCK_THREADS)
+TYPED_KERNEL(attend, AttentionArguments, BLOCK_THREADS)
+TYPED_KERNEL(dot_outputs, AttentionArguments, BLOCK_THREADS)
+TYPED_KERNEL(query_gradients, AttentionArguments, BLOCK_THREADS)
+TYPED_KERNEL(key_gradients, AttentionArguments, BLOCK_THREADS)
