@@ -13,11 +13,11 @@
 #include <string.h>
 #include <unistd.h>
 
-void rnnshim_go_await_start(void);
+void rnnshim_go_start(void);
 void rnnshim_go_finish(void);
 
-/* The Go runtime starts on a thread of its own, so the first call may come before Go has read the environment. */
-static _Atomic enum { TRACKING_UNKNOWN, TRACKING_OFF, TRACKING_ON } tracking;
+static atomic_bool started;
+static atomic_bool tracking;
 static atomic_bool work_at_exit = true;
 
 /* A forked child has none of the Go runtime's threads, and a call into it could hang. */
@@ -39,7 +39,7 @@ __attribute__((destructor)) static void at_exit(void) {
     if (!forked && work_at_exit) rnnshim_go_finish();
 }
 
-void boundary_set_tracking(bool on) { tracking = on ? TRACKING_ON : TRACKING_OFF; }
+void boundary_set_tracking(bool on) { tracking = on; }
 
 void boundary_set_work_at_exit(bool wanted) { work_at_exit = wanted; }
 
@@ -78,8 +78,11 @@ bool boundary_enter(boundary_call *call, void *caller) {
         return false;
     }
     call->float_mode = enter_default_float_mode();
-    if (tracking == TRACKING_UNKNOWN) rnnshim_go_await_start();
-    call->frame_count = tracking == TRACKING_ON ? boundary_callers(call->frames, caller) : 0;
+    if (!started) {
+        rnnshim_go_start();
+        started = true;
+    }
+    call->frame_count = tracking ? boundary_callers(call->frames, caller) : 0;
     return true;
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/rnnshim/rnnshim/internal/raw"
 	"github.com/rnnshim/rnnshim/internal/trace"
-	"github.com/rnnshim/rnnshim/leakcheck"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -49,21 +48,3 @@ func (c *Call) Exit(result *int32, statusOf func(error) int32) {
 func (c *Call) Log(arguments ...Argument) {
 	c.trace.Arguments(formatArguments(arguments, c.Err == nil))
 }
-
-func init() {
-	C.boundary_set_work_at_exit(trace.ProfileOutput != trace.Nowhere || trace.ReportOutput != trace.Nowhere)
-	trace.OnTracking(func(on bool) {
-		if on {
-			C.boundary_set_work_at_exit(true)
-		}
-		C.boundary_set_tracking(C.bool(on))
-	})
-}
-
-// This is empty, since any call into Go waits until every init has run.
-//
-//export rnnshim_go_await_start
-func rnnshim_go_await_start() {}
-
-//export rnnshim_go_finish
-func rnnshim_go_finish() { leakcheck.Finish() }

@@ -7,9 +7,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/internal/borrowed"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -25,7 +25,7 @@ func withStatus(s miopenStatus_t, err error) error { return oddError{err, s} }
 
 // statusOf also prints the cause, as MIOpen does: its API has no other way to tell it.
 func statusOf(err error) int32 {
-	fmt.Fprintln(os.Stderr, "MIOpen Error:", err)
+	fmt.Fprintln(borrowed.Stderr(), "MIOpen Error:", err)
 	if odd, ok := errors.AsType[oddError](err); ok {
 		return int32(odd.status)
 	}

@@ -2,13 +2,11 @@ package own
 
 import (
 	"cmp"
-	"errors"
 	"io"
 	"sync"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/internal/borrowed"
 	"github.com/rnnshim/rnnshim/leakcheck"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -79,9 +77,9 @@ type printable interface {
 func write(content printable, format rnnshimFormat_t, fd int32) (err error) {
 	switch format {
 	case RNNSHIM_FORMAT_TEXT:
-		err = content.WriteText(borrowedFile(fd))
+		err = content.WriteText(borrowed.File(fd))
 	case RNNSHIM_FORMAT_JSON:
-		err = content.WriteJSON(borrowedFile(fd))
+		err = content.WriteJSON(borrowed.File(fd))
 	default:
 		return status.BadParameter.Errorf("the format is %v, want text or JSON", format)
 	}
@@ -89,18 +87,4 @@ func write(content printable, format rnnshimFormat_t, fd int32) (err error) {
 		return status.BadParameter.Errorf("cannot write to file descriptor %d: %v", fd, err)
 	}
 	return nil
-}
-
-// borrowedFile is the caller's descriptor. An os.File would close it when collected.
-type borrowedFile int
-
-func (fd borrowedFile) Write(data []byte) (written int, err error) {
-	for written < len(data) {
-		n, err := unix.Write(int(fd), data[written:])
-		if err != nil && !errors.Is(err, unix.EINTR) {
-			return written, err
-		}
-		written += max(n, 0)
-	}
-	return written, nil
 }

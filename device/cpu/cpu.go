@@ -7,7 +7,6 @@
 package cpu
 
 import (
-	"os"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -17,6 +16,7 @@ import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/env"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 	"github.com/rnnshim/rnnshim/internal/raw"
 	"github.com/rnnshim/rnnshim/internal/trace"
@@ -27,7 +27,7 @@ import (
 // owns it.
 func NewHandle() (h device.Handle, err error) {
 	defer trace.Enter("cpu.NewHandle").Exit(&err)
-	set, err := chooseKernels(os.Getenv("RNNSHIM_KERNELS"))
+	set, err := chooseKernels(env.Get("RNNSHIM_KERNELS"))
 	if err != nil {
 		return 0, err
 	}

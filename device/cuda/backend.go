@@ -4,7 +4,6 @@ package cuda
 
 import (
 	"cmp"
-	"os"
 	"strconv"
 	"unsafe"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/env"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -46,7 +46,7 @@ type backend struct {
 
 func newHandle(ordinal int) (device.Handle, error) {
 	choices := defaultTuning
-	switch path := os.Getenv("RNNSHIM_CUDA_PATH"); path {
+	switch path := env.Get("RNNSHIM_CUDA_PATH"); path {
 	case "":
 	case generalPath:
 		choices.maxSequencesEach = 0

@@ -32,7 +32,6 @@ static int gemm(void *function, _Bool wide, blas handle, int transpose_a, int tr
 import "C"
 
 import (
-	"os"
 	"strings"
 	"unsafe"
 
@@ -40,6 +39,7 @@ import (
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/env"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -55,7 +55,7 @@ func loadBLAS() (*blasLibrary, error) {
 	if version := cu.Version(); version > 0 && version < 13000 {
 		names = names[1:] // cuBLAS 13 would load, and then refuse this driver
 	}
-	if path := os.Getenv("RNNSHIM_CUBLAS"); path != "" {
+	if path := env.Get("RNNSHIM_CUBLAS"); path != "" {
 		names = []string{path}
 	}
 	var reasons []string

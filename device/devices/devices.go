@@ -13,6 +13,7 @@ import (
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/device/cpu"
 	"github.com/rnnshim/rnnshim/device/cuda"
+	"github.com/rnnshim/rnnshim/internal/env"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -59,7 +60,7 @@ const noGPU = -1
 func parse(name string) (gpu int, err error) {
 	source := "the device"
 	if name == "" {
-		source, name = "RNNSHIM_DEVICE", cmp.Or(getenv("RNNSHIM_DEVICE"), "cpu")
+		source, name = "RNNSHIM_DEVICE", cmp.Or(env.Get("RNNSHIM_DEVICE"), "cpu")
 	}
 	switch name {
 	case "cpu":

@@ -1,19 +1,34 @@
-// Package env reads the library's numeric environment variables.
+// Package env reads the library's environment variables.
 package env
 
 import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/rnnshim/rnnshim/internal/checked"
 	"github.com/rnnshim/rnnshim/status"
 )
 
+var source atomic.Pointer[func(name string) string]
+
+// SetSource makes every later read go to getenv. In a C program, Go's own copy of
+// the environment lacks whatever was set after the library was loaded.
+func SetSource(getenv func(name string) string) { source.Store(&getenv) }
+
+// Get gives a variable's value, or "" if it is unset.
+func Get(name string) string {
+	if getenv := source.Load(); getenv != nil {
+		return (*getenv)(name)
+	}
+	return os.Getenv(name)
+}
+
 // Count reads a whole number from 0 to limit, or gives fallback if the variable
 // is unset or empty.
 func Count(name string, limit, fallback int) (int, error) {
-	text := strings.TrimSpace(os.Getenv(name))
+	text := strings.TrimSpace(Get(name))
 	if text == "" {
 		return fallback, nil
 	}
@@ -34,7 +49,7 @@ var byteUnits = map[string]int{
 // Bytes reads a size such as 4096, 64M or 2GiB, or gives fallback if the
 // variable is unset or empty. Units are powers of 1024.
 func Bytes(name string, fallback int) (int, error) {
-	text := strings.TrimSpace(os.Getenv(name))
+	text := strings.TrimSpace(Get(name))
 	if text == "" {
 		return fallback, nil
 	}

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -8,38 +9,72 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rnnshim/rnnshim/internal/borrowed"
+	"github.com/rnnshim/rnnshim/internal/env"
 	"github.com/rnnshim/rnnshim/internal/ledger"
 )
 
 // SuppressionsVariable is the environment variable that names a suppressions file.
 const SuppressionsVariable = "RNNSHIM_SUPPRESSIONS"
 
-// What the environment asked for when the library was loaded. Paths are
-// absolute, since the program may change its directory before it ends.
+// What the environment asks for. Paths are absolute, since the program may
+// change its directory before it ends.
 var (
-	ReportOutput     = outputFrom("RNNSHIM_REPORT")
-	ProfileOutput    = outputFrom("RNNSHIM_PROFILE")
-	SuppressionsPath = absolute(os.Getenv(SuppressionsVariable))
+	ReportOutput, ProfileOutput Output
+	SuppressionsPath            string
 )
 
-func init() {
+var (
+	variablesRead = map[string]string{}
+	stopLog       = func() {}
+)
+
+// A ledger is made at once: it is the proof that the library was loaded.
+func init() { ReadEnvironment() }
+
+// ReadEnvironment acts on the variables that have been given a new value. It must
+// not run beside any other call.
+func ReadEnvironment() {
+	if value, isNew := readVariable("RNNSHIM_REPORT"); isNew {
+		ReportOutput = outputFrom(value)
+	}
+	if value, isNew := readVariable("RNNSHIM_PROFILE"); isNew {
+		ProfileOutput = outputFrom(value)
+	}
+	if value, isNew := readVariable(SuppressionsVariable); isNew {
+		SuppressionsPath = absolute(value)
+	}
 	if !compiled {
 		return
 	}
-	// The ledger is made at once: it is the proof that the library was loaded.
-	if ReportOutput != Nowhere || os.Getenv(ledger.DirVariable) != "" {
+	if ReportOutput != Nowhere || env.Get(ledger.DirVariable) != "" {
 		StartTracking()
 	}
 	if ProfileOutput != Nowhere {
 		StartProfile()
 	}
-	if output := outputFrom("RNNSHIM_LOG"); output != Nowhere {
-		// Appending lets a program's children share the file.
-		if log, err := output.open(os.O_APPEND); err != nil {
-			Complain(fmt.Errorf("RNNSHIM_LOG: %w", err))
-		} else {
-			StartLog(log)
-		}
+	if value, isNew := readVariable("RNNSHIM_LOG"); isNew {
+		logTo(outputFrom(value))
+	}
+}
+
+func readVariable(name string) (value string, isNew bool) {
+	value = env.Get(name)
+	isNew = value != "" && value != variablesRead[name]
+	variablesRead[name] = value
+	return value, isNew
+}
+
+func logTo(output Output) {
+	stopLog()
+	if output == Nowhere {
+		return
+	}
+	// Appending lets a program's children share the file.
+	if log, err := output.open(os.O_APPEND); err != nil {
+		Complain(fmt.Errorf("RNNSHIM_LOG: %w", err))
+	} else {
+		stopLog = StartLog(log)
 	}
 }
 
@@ -52,8 +87,7 @@ const (
 	Stderr  Output = "stderr"
 )
 
-func outputFrom(variable string) Output {
-	value := os.Getenv(variable)
+func outputFrom(value string) Output {
 	switch strings.ToLower(value) {
 	case "", "0", "off", "false", "no":
 		return Nowhere
@@ -80,21 +114,16 @@ func (o Output) Write(write func(io.Writer) error) error {
 		return err
 	}
 	err = write(file)
-	if o != Stderr {
-		if closeErr := file.Close(); err == nil {
-			err = closeErr
-		}
-	}
-	return err
+	return cmp.Or(err, file.Close())
 }
 
-func (o Output) open(flag int) (*os.File, error) {
+func (o Output) open(flag int) (io.WriteCloser, error) {
 	if o == Stderr {
-		return os.Stderr, nil
+		return borrowed.Stderr(), nil
 	}
 	return os.OpenFile(string(o), os.O_WRONLY|os.O_CREATE|flag, 0o666)
 }
 
 // Complain reports a failure of the tracking itself, which has no caller to
 // return it to.
-func Complain(err error) { fmt.Fprintln(os.Stderr, "rnnshim:", err) }
+func Complain(err error) { fmt.Fprintln(borrowed.Stderr(), "rnnshim:", err) }

@@ -2,10 +2,10 @@ package trace
 
 import (
 	"fmt"
-	"os"
 	"sync"
 	"sync/atomic"
 
+	"github.com/rnnshim/rnnshim/internal/env"
 	"github.com/rnnshim/rnnshim/internal/ledger"
 )
 
@@ -78,7 +78,7 @@ func StartTracking() (stop func()) {
 }
 
 var openLedger = sync.OnceValue(func() *ledger.Writer {
-	w, err := ledger.Create(os.Getenv(ledger.DirVariable))
+	w, err := ledger.Create(env.Get(ledger.DirVariable))
 	if err != nil {
 		Complain(fmt.Errorf("this process is not tracked: cannot make its ledger: %w", err))
 		return nil

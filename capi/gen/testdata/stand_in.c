@@ -8,7 +8,7 @@
 
 __attribute__((constructor)) static void announce(void) { puts("loaded"); }
 
-void rnnshim_go_await_start(void) { boundary_set_tracking(true); }
+void rnnshim_go_start(void) { boundary_set_tracking(true); }
 
 void rnnshim_go_finish(void) {}
 

@@ -1,0 +1,39 @@
+package capi_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/tests/facetest"
+)
+
+func TestAProgramsOwnVariablesAreSeen(t *testing.T) {
+	t.Parallel()
+	program, suppressions := client(t, "environment"), filepath.Join(t.TempDir(), "handles.supp")
+	require.NoError(t, os.WriteFile(suppressions, []byte("leak handle main\n"), 0o600))
+	const leak = "1 handle was not destroyed"
+	for setting, want := range map[string]string{
+		"RNNSHIM_THREADS=37":      "threads 37,",
+		"RNNSHIM_KERNELS=abacus":  `RNNSHIM_KERNELS is "abacus"`,
+		"RNNSHIM_DEVICE=abacus":   `RNNSHIM_DEVICE is "abacus"`,
+		"RNNSHIM_MEMORY_LIMIT=3k": "limit 3072",
+		"RNNSHIM_LOG=stderr":      "rnnshimCreateOnDevice(handle=",
+		"RNNSHIM_PROFILE=stderr":  "rnnshimCreateOnDevice ",
+		"RNNSHIM_REPORT=stderr":   leak,
+	} {
+		assert.Contains(t, facetest.Run(t, program, setting), want)
+	}
+	assert.NotContains(t, facetest.Run(t, program, "RNNSHIM_REPORT=stderr", "RNNSHIM_SUPPRESSIONS="+suppressions), leak)
+}
+
+func TestEveryFaceSparesItsHost(t *testing.T) {
+	t.Parallel()
+	program := facetest.Client(t, "rnnshim-miopen rnnshim-cudnn rnnshim", "testdata/faces.c")
+	for _, testCase := range []string{"fork_during_calls", "nobody_reads_stderr"} {
+		facetest.Run(t, program, testCase)
+	}
+}
