@@ -1,5 +1,5 @@
-// Package reference is the plain float64 RNN and the scalar random generators
-// that the library is checked against. It follows the formulas one sequence
+// Package reference is the plain float64 RNN and attention, and the scalar random
+// generators, that the library is checked against. It follows the formulas one sequence
 // and one step at a time, and shares no code or memory layout with the library.
 package reference
 
