@@ -70,6 +70,22 @@ func (f *driverFlags) stages(all ...problem.Stage) (stages []problem.Stage, err 
 	return stages, within("--forw", f.forw, 0, 1<<len(all)-1)
 }
 
+// addTrainingFlags is for a problem with the three calls of a training step.
+func (f *driverFlags) addTrainingFlags(cmd *cobra.Command, inference *bool) {
+	cmd.Flags().IntVarP(&f.forw, "forw", "F", 0, "0 every call, or a sum of 1 forward, 2 backward data, 4 backward weights")
+	cmd.Flags().VarP(choose(inference, switchNames), "fwdtype", "c", "0 training, 1 inference")
+}
+
+// trainingStages is stages for such a problem, of which inference has the first alone.
+func (f *driverFlags) trainingStages(inference bool, all ...problem.Stage) ([]problem.Stage, error) {
+	if inference {
+		if f.forw = cmp.Or(f.forw, 1); f.forw != 1 {
+			return nil, errors.New("--fwdtype 1 is inference, which has no backward pass: give --forw 1")
+		}
+	}
+	return f.stages(all...)
+}
+
 // drive loads a problem, measures it and reports.
 func drive[L problem.Loaded](cmd *cobra.Command, f *driverFlags, stages []problem.Stage, load func(problem.Target) (L, error)) (err error) {
 	handle, err := devices.NewHandle(f.device)

@@ -59,8 +59,7 @@ func newRNNCommand(base string) *cobra.Command {
 	}
 	flags.IntSliceVarP(&f.lengths, "seq_len_array", "K", nil, "length of each sequence; the last is repeated")
 	flags.VarP(choose(&p.Layout, layoutNames), "io_layout", "I", "1 packed, 2 time-major, 3 batch-major")
-	flags.IntVarP(&f.forw, "forw", "F", 0, "0 every call, or a sum of 1 forward, 2 backward data, 4 backward weights")
-	flags.VarP(choose(&p.Inference, switchNames), "fwdtype", "c", "0 training, 1 inference")
+	f.addTrainingFlags(cmd, &p.Inference)
 	flags.VarP(choose(&c.Cell, cellNames), "mode", "m", "cell")
 	flags.IntVarP(&c.Layers, "num_layer", "l", 1, "layers")
 	flags.IntVarP(&c.HiddenSize, "hid_h", "H", 32, "hidden width")
@@ -160,12 +159,7 @@ func (f *rnnFlags) run(cmd *cobra.Command, lengths func() ([]int, error)) error 
 	if err != nil {
 		return err
 	}
-	if p.Inference {
-		if f.forw = cmp.Or(f.forw, 1); f.forw != 1 {
-			return errors.New("--fwdtype 1 is inference, which has no backward pass: give --forw 1")
-		}
-	}
-	stages, err := f.stages(problem.Forward, problem.BackwardData, problem.BackwardWeights)
+	stages, err := f.trainingStages(p.Inference, problem.Forward, problem.BackwardData, problem.BackwardWeights)
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,9 @@ const (
 	Work    Tensor = "work"
 	Reserve Tensor = "reserve"
 	States  Tensor = "states"
+
+	KV  Tensor = "kv" // the keys and values of cross-attention
+	DKV Tensor = "dkv"
 )
 
 // OptionalTensors may be NULL: the states, their gradients, and last dx.

@@ -14,6 +14,10 @@ const (
 	BackwardWeights Stage = "backward weights"
 	DropoutForward  Stage = "dropout forward"
 	DropoutBackward Stage = "dropout backward"
+
+	AttentionForward         Stage = "attention forward"
+	AttentionBackwardData    Stage = "attention backward data"
+	AttentionBackwardWeights Stage = "attention backward weights"
 )
 
 // Outputs lists what the stage can write.
@@ -24,6 +28,10 @@ func (s Stage) Outputs() []Tensor {
 		BackwardWeights: {DW},
 		DropoutForward:  {Y},
 		DropoutBackward: {DX},
+
+		AttentionForward:         {Y},
+		AttentionBackwardData:    {DX, DKV},
+		AttentionBackwardWeights: {DW},
 	}[s]
 }
 
