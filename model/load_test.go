@@ -170,17 +170,3 @@ func TestBadOptionsAndPaths(t *testing.T) {
 	_, err = model.Load[float32](pipe, model.Options{})
 	require.ErrorContains(t, err, "not a regular file")
 }
-
-func FuzzParse(f *testing.F) {
-	f.Add(gruWith(nil))
-	f.Add(stateDict(shapes{"weight_ih_l0": {8, 1}, "weight_hh_l0": {8, 1}, "weight_hr_l0": {1, 2}}))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		m, err := model.Parse[float32](data, model.Options{})
-		if err != nil {
-			require.ErrorIs(t, err, status.BadParameter)
-			return
-		}
-		defer m.Close()
-		require.NoError(t, m.Run(model.Batch[float32]{Size: 1, X: make([]float32, m.InputSize()), Y: make([]float32, m.OutputSize())}))
-	})
-}

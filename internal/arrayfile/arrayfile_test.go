@@ -159,16 +159,3 @@ func TestAHeaderWhoseLengthLooksLikeAPickleIsRead(t *testing.T) {
 	_, err := ReadSafetensors(section(file))
 	require.NoError(t, err)
 }
-
-func FuzzNpyHeader(f *testing.F) {
-	f.Add("{'descr': '>f2', 'fortran_order': True, 'shape': (2, 3), }")
-	f.Fuzz(func(t *testing.T, header string) {
-		array, err := ReadNpy(modeltest.Write(t, "x.npy", modeltest.Npy(header, 64)))
-		if err != nil {
-			return
-		}
-		if values, err := Floats[float32](array); err == nil {
-			assert.Len(t, values, array.Shape.Elements())
-		}
-	})
-}

@@ -2,6 +2,7 @@ package findings
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -38,6 +39,9 @@ const (
 	anchor      = "^"
 	calledFrom  = " < "
 	placesShown = 3 // in a line that is written from a finding
+
+	maxFileBytes = 16 << 20
+	maxLineBytes = 64 << 10 // regexp refuses a pattern that is far longer
 )
 
 var (
@@ -59,12 +63,25 @@ func ReadSuppressions(path string) ([]Suppression, error) {
 
 // readText reads UTF-8, or what a byte order mark announces.
 func readText(path string) (string, error) {
-	data, err := os.ReadFile(path)
+	data, err := readFile(path)
 	if err != nil {
 		return "", err
 	}
 	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	return string(data), err
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if len(data) > maxFileBytes {
+		return nil, fmt.Errorf("%s has over %d bytes, want a list of suppressions", path, maxFileBytes)
+	}
+	return data, err
 }
 
 func parseSuppressions(path, text string) ([]Suppression, error) {
@@ -90,6 +107,9 @@ func parseSuppression(words []string) (Suppression, error) {
 	s := Suppression{Text: strings.Join(words, " ")}
 	if s.Text != plain.Text(s.Text) || strings.ContainsRune(s.Text, '\ufffd') {
 		return s, fmt.Errorf("%.60q is not plain text: save the file as UTF-8", s.Text)
+	}
+	if len(s.Text) > maxLineBytes {
+		return s, fmt.Errorf("the line has %d bytes, want at most %d", len(s.Text), maxLineBytes)
 	}
 	if len(words) < 3 {
 		return s, fmt.Errorf("got %q, want RULE KIND PLACE, such as \"leak dropout make_layer\"", s.Text)
@@ -167,7 +187,7 @@ func matchesFrame(place *regexp.Regexp, f Frame) bool {
 }
 
 // unwritable is what a line could not hold as part of a name.
-var unwritable = regexp.MustCompile(` +(< |#|//| )|[^ \PZ]|\x{fffd}|^[ #^"<]|[ "<]$`)
+var unwritable = regexp.MustCompile(` +(< |#|//| )|[^ \PZ]|\x{fffd}|^[ #^"<]|^//|[ "<]$`)
 
 // suppression gives a line that hides the finding. It names functions and not
 // lines, so that it outlasts edits.
@@ -199,7 +219,7 @@ func (r *Report) AddSuppressions(path string) (int, error) {
 	defer file.Close()
 	var old []byte
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		if old, err = os.ReadFile(path); err != nil {
+		if old, err = readFile(path); err != nil {
 			return 0, err
 		}
 	}

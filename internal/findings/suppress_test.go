@@ -3,6 +3,7 @@ package findings
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -97,4 +98,13 @@ func TestWrittenLinesHideTheirFindingsAndKeepTheFile(t *testing.T) {
 	for i, f := range report.Findings {
 		assert.True(t, s[i+1].matches(&f), s[i+1].Text)
 	}
+}
+
+func TestAnEndlessFileOrLineIsRefused(t *testing.T) {
+	path := fileWith(t, "leak * "+strings.Repeat("a*", maxLineBytes))
+	_, err := ReadSuppressions(path)
+	require.ErrorContains(t, err, "pools.supp:1: the line has 131079 bytes, want at most 65536")
+	require.NoError(t, os.Truncate(path, 1<<32))
+	_, err = ReadSuppressions(path)
+	require.ErrorContains(t, err, "has over 16777216 bytes")
 }

@@ -138,16 +138,24 @@ func follow(from, to Ref) Ref {
 	return to
 }
 
+// Records can share a chain, so without these bounds a small damaged ledger could
+// make a report that grows with the cube of its size.
+const (
+	maxTextPieces  = 80 // over 4,096 bytes, the longest path
+	maxStackFrames = 64
+)
+
 func (l *Ledger) text(ref Ref) string {
 	var text strings.Builder
-	for {
+	for range maxTextPieces {
 		piece := get[textRecord](l, ref, typeText)
 		if piece == nil {
-			return text.String()
+			break
 		}
 		text.Write(piece.bytes[:min(piece.length, uint32(len(piece.bytes)))])
 		ref = follow(ref, piece.next)
 	}
+	return text.String()
 }
 
 // Stack gives the name of the API call and its frames, the innermost first.
@@ -158,7 +166,7 @@ func (l *Ledger) Stack(ref Ref) (call string, frames []Frame) {
 	}
 	for ref = stack.first; ; {
 		f := get[frameRecord](l, ref, typeFrame)
-		if f == nil {
+		if f == nil || len(frames) == maxStackFrames {
 			return l.text(stack.call), frames
 		}
 		frame := Frame{Function: l.text(f.function), File: l.text(f.file), Line: int(f.line), Offset: f.offset}

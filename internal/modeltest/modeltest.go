@@ -128,3 +128,11 @@ func HeapAllocated(work func()) uint64 {
 	runtime.ReadMemStats(&after)
 	return after.TotalAlloc - before.TotalAlloc
 }
+
+// RequireThrift fails a reader whose allocations follow what a file claims, and
+// not the bytes that it has.
+func RequireThrift(t testing.TB, file []byte, read func()) {
+	t.Helper()
+	const fixed, perByte = 4 << 20, 256
+	require.Less(t, HeapAllocated(read), uint64(fixed+perByte*len(file)), "bytes allocated for a file of %d", len(file))
+}
