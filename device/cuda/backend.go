@@ -102,7 +102,7 @@ func (b *backend) Memory() *device.Memory { return b.gpu.memory }
 type scratch struct {
 	reserved    device.Addr // a Philox key and counter
 	runs, order device.Addr
-	layer       device.Addr
+	layer       device.Addr   // a recurrent layer's, or attention's
 	blas        device.Buffer // cuBLAS's workspace
 }
 
@@ -113,6 +113,9 @@ func (b *backend) takeScratch(work *device.Work) error {
 	}
 	if work.Schedule != nil {
 		runs, order = len(work.Schedule.Runs)*runBytes, len(work.Schedule.Order)*wordBytes
+	}
+	if work.Attention != nil {
+		layer = attentionBytes(work.Attention, work.Backward)
 	}
 	for _, shape := range work.Layers {
 		if shape.Schedule == nil {

@@ -1,0 +1,351 @@
+//go:build cuda
+
+package cuda
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/problem"
+	"github.com/rnnshim/rnnshim/internal/reference"
+	"github.com/rnnshim/rnnshim/internal/testkit"
+	"github.com/rnnshim/rnnshim/tests/gpu/control"
+)
+
+// attentionCase is a problem for the back end's two attention operations.
+type attentionCase struct {
+	heads, keySize, valueSize int
+	queries, keys             []int // the lengths
+	window                    func(step int) (first, end int)
+	scale, rate               float64
+}
+
+func everyKey(int) (first, end int)       { return 0, math.MaxInt }
+func causal(step int) (first, end int)    { return 0, step + 1 }
+func band(step int) (first, end int)      { return max(step-2, 0), step + 3 }
+func backwards(step int) (first, end int) { return max(70-step, 0), 75 - step }
+func islands(step int) (first, end int)   { return step % 2 * 20, step%2*20 + 3 }
+func scattered(step int) (first, end int) { return step * 37 % 61, step*37%61 + step%4*13 }
+
+// The counter carries into its upper half within the masks.
+const maskKey, maskCounter = 0x1234_5678_9abc, 1<<32 - 50
+
+func startsOf(lengths []int) []int {
+	starts := []int{0}
+	for i, length := range lengths {
+		starts = append(starts, starts[i]+length)
+	}
+	return starts
+}
+
+func (c attentionCase) shape(dataType descriptor.DataType) *device.AttentionShape {
+	s := &device.AttentionShape{
+		Type: dataType, Heads: c.heads, KeySize: c.keySize, ValueSize: c.valueSize, Beams: len(c.queries) / len(c.keys),
+		QueryRows: startsOf(c.queries), KeyRows: startsOf(c.keys), LongestKeys: slices.Max(c.keys),
+	}
+	for step := range slices.Max(c.queries) {
+		first, end := c.window(step)
+		s.Windows = append(s.Windows, device.Window{First: min(first, s.LongestKeys), End: min(end, s.LongestKeys)})
+	}
+	return s
+}
+
+func filled(rows, cols int, value func() float64) reference.Matrix {
+	m := reference.NewMatrix(rows, cols)
+	for _, row := range m {
+		for i := range row {
+			row[i] = value()
+		}
+	}
+	return m
+}
+
+type attentionInputs struct{ q, k, v, dOut reference.Matrix }
+
+// windowsOf visits each query, with the row of its first key and the steps of its window.
+func windowsOf(s *device.AttentionShape, use func(sequence, step, keyRow, first, end int)) {
+	for sequence := range s.Sequences() {
+		keyRow, keyEnd := s.KeyRows[sequence/s.Beams], s.KeyRows[sequence/s.Beams+1]
+		for step, w := range s.Windows[:s.QueryRows[sequence+1]-s.QueryRows[sequence]] {
+			use(sequence, step, keyRow, min(w.First, keyEnd-keyRow), min(w.End, keyEnd-keyRow))
+		}
+	}
+}
+
+// inputsFor has NaN in the keys and values that no window takes in.
+func inputsFor(s *device.AttentionShape) attentionInputs {
+	random := rand.New(rand.NewPCG(1, 2))
+	noise := func() float64 { return float64(float32(random.NormFloat64())) }
+	queries, keys, keyCols, valueCols := slices.Max(s.QueryRows), slices.Max(s.KeyRows), s.Heads*s.KeySize, s.Heads*s.ValueSize
+	in := attentionInputs{
+		q: filled(queries, keyCols, noise), dOut: filled(queries, valueCols, noise),
+		k: filled(keys, keyCols, math.NaN), v: filled(keys, valueCols, math.NaN),
+	}
+	k, v := filled(keys, keyCols, noise), filled(keys, valueCols, noise)
+	windowsOf(s, func(_, _, keyRow, first, end int) {
+		copy(in.k[keyRow+first:keyRow+end], k[keyRow+first:])
+		copy(in.v[keyRow+first:keyRow+end], v[keyRow+first:])
+	})
+	return in
+}
+
+func dot(a, b []float64) (sum float64) {
+	for i := range a {
+		sum += a[i] * b[i]
+	}
+	return sum
+}
+
+func addScaled(dst []float64, factor float64, src []float64) {
+	for i := range dst {
+		dst[i] += factor * src[i]
+	}
+}
+
+type attentionResults map[problem.Tensor][]float64
+
+// plainLoop follows the comments on device.Attention and device.AttentionMasks, one query at a time.
+func (c attentionCase) plainLoop(s *device.AttentionShape, in attentionInputs) attentionResults {
+	maskOf := func(int) float64 { return 1 }
+	line := checked.RoundUp(len(s.Windows), 32)
+	if c.rate > 0 {
+		generator := &reference.Philox{Seed: maskKey, Counter: maskCounter}
+		factors := reference.Factors(generator, generator.Draw(s.Sequences()*s.Heads*s.LongestKeys*line, c.rate), c.rate)
+		maskOf = func(element int) float64 { return factors[element] }
+	}
+	out, dq := reference.NewMatrix(len(in.q), s.Heads*s.ValueSize), reference.NewMatrix(len(in.q), s.Heads*s.KeySize)
+	dv, dk := reference.NewMatrix(len(in.k), s.Heads*s.ValueSize), reference.NewMatrix(len(in.k), s.Heads*s.KeySize)
+	for head := range s.Heads {
+		keyPart := func(row []float64) []float64 { return row[head*s.KeySize:][:s.KeySize] }
+		valuePart := func(row []float64) []float64 { return row[head*s.ValueSize:][:s.ValueSize] }
+		windowsOf(s, func(sequence, step, keyRow, first, end int) {
+			i, greatest, total := s.QueryRows[sequence]+step, math.Inf(-1), 0.0
+			logit := func(j int) float64 { return float64(c.scale * dot(keyPart(in.q[i]), keyPart(in.k[keyRow+j]))) }
+			p := func(j int) float64 { return math.Exp(logit(j)-greatest) / total }
+			m := func(j int) float64 { return maskOf(((sequence*s.Heads+head)*s.LongestKeys+j)*line + step) }
+			for j := first; j < end; j++ {
+				greatest = max(greatest, logit(j))
+			}
+			for j := first; j < end; j++ {
+				total += math.Exp(logit(j) - greatest)
+			}
+			for j := first; j < end; j++ {
+				addScaled(valuePart(out[i]), m(j)*p(j), valuePart(in.v[keyRow+j]))
+			}
+			for j, dOut := first, valuePart(in.dOut[i]); j < end; j++ {
+				g := p(j) * (m(j)*dot(dOut, valuePart(in.v[keyRow+j])) - dot(dOut, valuePart(out[i])))
+				addScaled(keyPart(dq[i]), c.scale*g, keyPart(in.k[keyRow+j]))
+				addScaled(keyPart(dk[keyRow+j]), c.scale*g, keyPart(in.q[i]))
+				addScaled(valuePart(dv[keyRow+j]), m(j)*p(j), dOut)
+			}
+		})
+	}
+	return attentionResults{"out": slices.Concat(out...), "dq": slices.Concat(dq...), "dk": slices.Concat(dk...), "dv": slices.Concat(dv...)}
+}
+
+// loadedAttention is a case on a device.
+type loadedAttention struct {
+	arena
+	handle device.Handle
+	op     device.Attention
+	want   attentionResults
+}
+
+func (c attentionCase) load(a arena, handle device.Handle, dataType descriptor.DataType) *loadedAttention {
+	s := c.shape(dataType)
+	in, keyCols, valueCols := inputsFor(s), c.heads*c.keySize, c.heads*c.valueSize
+	junk := func(rows, cols int) device.Matrix { return a.matrix(dataType, filled(rows, cols, math.NaN), cols) }
+	op := device.Attention{
+		AttentionShape: s, Scale: c.scale,
+		Q: a.matrix(dataType, in.q, keyCols), K: a.matrix(dataType, in.k, keyCols),
+		V: a.matrix(dataType, in.v, valueCols), DOut: a.matrix(dataType, in.dOut, valueCols),
+		Out: junk(len(in.q), valueCols), Softmax: junk(len(in.q), 2*c.heads),
+		DQ: junk(len(in.q), keyCols), DK: junk(len(in.k), keyCols), DV: junk(len(in.k), valueCols),
+	}
+	l := &loadedAttention{a, handle, op, c.plainLoop(s, in)}
+	if c.rate > 0 {
+		l.setMasks(c.masks())
+	}
+	return l
+}
+
+func (c attentionCase) masks() device.AttentionMasks {
+	masks := device.AttentionMasks{Key: maskKey, Counter: maskCounter, Threshold: device.PhiloxThreshold(c.rate)}
+	if c.rate < 1 {
+		masks.Scale = 1 / (1 - c.rate)
+	}
+	return masks
+}
+
+// setMasks aligns them to 4 bytes only.
+func (l *loadedAttention) setMasks(masks device.AttentionMasks) {
+	l.op.Masks = l.write(l.allocate(64).Plus(4), masks)
+}
+
+func (l *loadedAttention) queue() error {
+	return cmp.Or(
+		operate(l.handle, device.Work{Attention: l.op.AttentionShape}, func(b device.Backend) { b.Attend(l.op) }),
+		operate(l.handle, device.Work{Attention: l.op.AttentionShape, Backward: true}, func(b device.Backend) { b.AttendBackward(l.op) }))
+}
+
+func (l *loadedAttention) verify() attentionResults {
+	l.t.Helper()
+	require.NoError(l.t, cmp.Or(l.queue(), l.memory.Synchronize()))
+	got := attentionResults{"out": l.values(l.op.Out), "dq": l.values(l.op.DQ), "dk": l.values(l.op.DK), "dv": l.values(l.op.DV)}
+	for name, want := range l.want {
+		assert.LessOrEqual(l.t, problem.Compare(name, want, got[name]).Max, problem.Limit(l.op.Type), "%s in %v", name, l.op.Type)
+	}
+	return got
+}
+
+func loadAttention(t *testing.T, c attentionCase, dataType descriptor.DataType) *loadedAttention {
+	t.Helper()
+	handle := open(t, 0, defaultTuning).Handle
+	return c.load(newArena(t, handle), handle, dataType)
+}
+
+var (
+	computeTypes  = []descriptor.DataType{descriptor.Float32, descriptor.Float64}
+	busyAttention = attentionCase{2, 3, 2, []int{35, 2, 0, 9}, []int{40, 5}, scattered, 0.6, 0.3}
+)
+
+func TestAttentionAroundTheTiles(t *testing.T) {
+	lengths := []int{0, 1, 31, 32, 0, 0, 33, 70, 0}
+	for name, c := range map[string]attentionCase{
+		"every key":       {2, 5, 3, lengths, []int{3, 70, 33, 0, 0, 1, 32, 31, 0}, everyKey, 0.4, 0},
+		"causal":          {1, 4, 4, lengths, lengths, causal, 0.5, 0.2},
+		"band":            {3, 1, 1, []int{100}, []int{90}, band, -1, 0.5},
+		"backwards":       {1, 2, 3, []int{75}, []int{99}, backwards, 1, 0},
+		"scattered beams": {2, 3, 2, lengths, []int{70, 45, 99}, scattered, 0.6, 0.3},
+		"unread keys":     {2, 3, 2, []int{5}, []int{30}, islands, 1, 0},
+		"wide keys":       {2, 70, 32, []int{3}, []int{34}, everyKey, 0.1, 0},
+		"wide values":     {2, 32, 65, []int{34}, []int{35}, everyKey, 0.1, 0.1},
+		"no keys":         {2, 3, 2, []int{3}, []int{0}, everyKey, 1, 0.5},
+		"all dropped":     {2, 3, 2, []int{3}, []int{4}, everyKey, 1, 1},
+		"large logits":    {2, 7, 5, []int{40}, []int{70}, everyKey, 1e12 / 7, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, dataType := range computeTypes {
+				l := loadAttention(t, c, dataType)
+				// The stand-in runs the threads in the opposite order the second time.
+				assert.Equal(t, l.verify(), l.verify())
+			}
+		})
+	}
+}
+
+// The tables take several launches to send, and the stand-in's grid is smaller than the work.
+func TestManyAttentionSequences(t *testing.T) {
+	lengths := make([]int, 150)
+	for i := range lengths {
+		lengths[i] = i % 4
+	}
+	loadAttention(t, attentionCase{2, 2, 2, lengths, lengths, causal, 1, 0.2}, descriptor.Float32).verify()
+}
+
+func TestAttentionScratchGrowsWithTheLengthOnly(t *testing.T) {
+	const steps, bytesPerStep = 3000, 32
+	l := loadAttention(t, attentionCase{1, 2, 2, []int{steps}, []int{steps}, band, 1, 0}, descriptor.Float32)
+	before := l.memory.Stats().Live
+	l.verify()
+	assert.Less(t, l.memory.Stats().Live-before, steps*bytesPerStep)
+}
+
+// The stand-in's blocks are more than 2³² elements apart.
+func TestAttentionStridesBeyond32Bits(t *testing.T) {
+	control.Need(t)
+	handle := open(t, 0, defaultTuning).Handle
+	a := newArena(t, handle)
+	a.apart = true
+	attentionCase{2, 3, 4, []int{1, 1}, []int{2}, everyKey, 1, 0}.load(a, handle, descriptor.Float32).verify()
+}
+
+func TestAttentionTakesItsMasksFromTheStates(t *testing.T) {
+	for _, shift := range []int{0, 4} {
+		l, masks := loadAttention(t, busyAttention, descriptor.Float32), busyAttention.masks()
+		masks.Key, masks.Counter = math.MaxUint64, math.MaxUint64
+		l.setMasks(masks)
+		states := []uint64{maskKey, maskCounter}
+		l.op.States = l.write(l.allocate(32).Plus(shift), states)
+		l.verify()
+		l.read(states, l.op.States)
+		assert.Equal(t, []uint64{maskKey, maskCounter + l.op.MaskBlocks()}, states)
+	}
+}
+
+func TestAttentionIgnoresMasksWithoutAScale(t *testing.T) {
+	c := busyAttention
+	c.rate = 0
+	l := loadAttention(t, c, descriptor.Float32)
+	for _, scale := range []float64{-1, math.NaN()} {
+		l.setMasks(device.AttentionMasks{Threshold: math.MaxUint64, Scale: scale})
+		l.verify()
+	}
+}
+
+func TestAttentionNeedNotSaveItsSoftmax(t *testing.T) {
+	l := loadAttention(t, busyAttention, descriptor.Float64)
+	l.op.Softmax = device.Matrix{}
+	require.NoError(t, operate(l.handle, device.Work{Attention: l.op.AttentionShape}, func(b device.Backend) { b.Attend(l.op) }))
+	assert.InDeltaSlice(t, l.want["out"], l.values(l.op.Out), 1e-12)
+}
+
+func TestAttentionOnlyQueues(t *testing.T) {
+	control.Need(t)
+	const stream = 0x7000
+	l := loadAttention(t, busyAttention, descriptor.Float32)
+	l.op.States = l.write(l.allocate(16), []uint64{maskKey, maskCounter})
+	require.NoError(t, l.handle.SetStream(stream))
+	waited, onDefault := waits(), control.Queued(0)
+	require.NoError(t, l.queue())
+	allocations := control.Calls("cuMemAlloc_v2")
+	require.NoError(t, l.queue())
+	assert.Equal(t, []int{waited, onDefault, allocations}, []int{waits(), control.Queued(0), control.Calls("cuMemAlloc_v2")})
+	failEachCall(t, l.queue)
+}
+
+func TestRaggedCopiesEqualTheCPUs(t *testing.T) {
+	// More stretches than two launches take, in an array of 5 steps by 300 sequences.
+	const steps, batch, cols, stride = 5, 300, 7, 9
+	var stretches, padding []device.Stretch
+	rows := 1
+	for i := range batch {
+		sequence, length := i*7%batch, 1+i%3
+		stretches = append(stretches, device.Stretch{Vector: sequence, Stride: batch, Row: rows, Count: length})
+		padding = append(padding, device.Stretch{Vector: sequence + length*batch, Stride: batch, Row: device.NoRow, Count: steps - 1 - length})
+		rows += length + i%2
+	}
+	for _, dataType := range []descriptor.DataType{descriptor.Float32, descriptor.Float64, descriptor.Float16, descriptor.BFloat16} {
+		thereAndBack := func(handle device.Handle) [3][]byte {
+			a, arrayBytes := newArena(t, handle), steps*batch*cols*dataType.Size()
+			buffers := [3][]byte{make([]byte, arrayBytes), make([]byte, rows*stride*dataType.Compute().Size()), make([]byte, arrayBytes)}
+			var at [3]device.Addr
+			random := rand.New(rand.NewPCG(3, 4))
+			for i, bytes := range buffers {
+				for j := range bytes {
+					bytes[j] = byte(0x10 + random.IntN(0x30)) // a normal number in every type
+				}
+				at[i] = a.write(a.allocate(len(bytes)), bytes)
+			}
+			m := device.Matrix{Addr: at[1], Type: dataType.Compute(), Rows: rows, Cols: cols, Stride: stride}
+			require.NoError(t, operate(handle, device.Work{Stretches: 2 * batch}, func(b device.Backend) {
+				b.GatherRagged(m, device.Ragged{Addr: at[0], Type: dataType, Stretches: stretches})
+				b.ScatterRagged(device.Ragged{Addr: at[2], Type: dataType, Stretches: slices.Concat(padding, stretches), Fill: -2.5}, m)
+			}))
+			for i := range buffers {
+				a.read(buffers[i], at[i])
+			}
+			return buffers
+		}
+		assert.True(t, assert.ObjectsAreEqual(thereAndBack(testkit.Handle(t)), thereAndBack(open(t, 0, defaultTuning).Handle)), dataType)
+	}
+}
