@@ -1,29 +1,39 @@
 /*
  * Trains a two-layer LSTM, with dropout between the layers, to predict the next character of a text.
  *
- *     train TEXTFILE [UPDATES]
+ *     train [-d DROPOUT] [-o WEIGHTFILE] TEXTFILE [UPDATES]
  *
  * The library runs the LSTM forward and backward. The softmax layer on top and the optimiser are here.
+ * Built with MPI, the ranks share out each batch and sum their gradients.
  */
+#define _POSIX_C_SOURCE 200809L
+
 #include <math.h>
+#include <unistd.h>
 
 #include "example.h"
+#include "ranks.h"
 
 enum {
     SYMBOLS = 96, /* printable ASCII, and one symbol for all else */
     HIDDEN = 128,
     LAYERS = 2,
     STEPS = 32,
-    BATCH = 16,
-    ROWS = STEPS * BATCH,
+    BATCH = 16, /* of all ranks together */
     MAX_TEXT = 1 << 24,
     REPORTS = 10
 };
 
-static const double DROPOUT_RATE = 0.1;
 static const float LEARNING_RATE = 0.01f;
 
-/* The parameters are one flat buffer, and so are their gradients, so the optimiser is a single loop. */
+typedef struct {
+    const char *text_path, *weights_path;
+    long updates;
+    double dropout_rate;
+} Options;
+
+/* The parameters are one flat buffer, and so are their gradients: the optimiser is a single loop, and the sum over ranks a
+ * single call. */
 typedef struct {
     float softmax[HIDDEN][SYMBOLS];
     float softmax_bias[SYMBOLS];
@@ -34,6 +44,7 @@ typedef struct {
     rnnshimHandle_t handle;
     rnnshimRNNDescriptor_t lstm;
     rnnshimSequenceDescriptor_t x_desc, y_desc;
+    int first, batch, rows; /* this rank has `batch` sequences, starting at `first`, and a row for each of their steps */
     size_t lstm_bytes, reserve_bytes, parameter_count;
     Parameters *weights, *gradients;
     float *mean, *variance; /* Adam's averages of each gradient and of its square */
@@ -49,11 +60,11 @@ static void *allocate_zeros(rnnshimHandle_t handle, size_t bytes, const char *la
     return block;
 }
 
-static rnnshimRNNDescriptor_t create_lstm(rnnshimHandle_t handle) {
+static rnnshimRNNDescriptor_t create_lstm(rnnshimHandle_t handle, double dropout_rate) {
     rnnshimDropoutDescriptor_t dropout;
     rnnshimDropoutConfig_t dropout_config = RNNSHIM_DROPOUT_CONFIG_INIT;
-    dropout_config.rate = DROPOUT_RATE;
-    dropout_config.seed = 1;
+    dropout_config.rate = dropout_rate;
+    dropout_config.seed = 1 + this_rank();
     CHECK(rnnshimCreateDropoutDescriptor(&dropout));
     CHECK(rnnshimSetDropoutDescriptor(dropout, handle, &dropout_config));
 
@@ -65,12 +76,15 @@ static rnnshimRNNDescriptor_t create_lstm(rnnshimHandle_t handle) {
     return lstm;
 }
 
-static Network create_network(void) {
+static Network create_network(double dropout_rate) {
     Network net;
+    net.first = BATCH * this_rank() / rank_count();
+    net.batch = BATCH * (this_rank() + 1) / rank_count() - net.first;
+    net.rows = STEPS * net.batch;
     CHECK(rnnshimCreate(&net.handle));
-    net.lstm = create_lstm(net.handle);
-    net.x_desc = create_sequences(STEPS, BATCH, SYMBOLS);
-    net.y_desc = create_sequences(STEPS, BATCH, HIDDEN);
+    net.lstm = create_lstm(net.handle, dropout_rate);
+    net.x_desc = create_sequences(STEPS, net.batch, SYMBOLS);
+    net.y_desc = create_sequences(STEPS, net.batch, HIDDEN);
     CHECK(rnnshimGetRNNWeightSize(net.lstm, &net.lstm_bytes));
     CHECK(rnnshimGetRNNTempSizes(net.lstm, RNNSHIM_TRAINING, net.x_desc, NULL, &net.reserve_bytes));
 
@@ -80,12 +94,12 @@ static Network create_network(void) {
     net.gradients = allocate_zeros(net.handle, bytes, "gradients");
     net.mean = allocate_zeros(net.handle, bytes, "optimiser");
     net.variance = allocate_zeros(net.handle, bytes, "optimiser");
-    net.x = allocate_zeros(net.handle, ROWS * sizeof *net.x, "x");
-    net.y = allocate_zeros(net.handle, ROWS * sizeof *net.y, "y");
-    net.dy = allocate_zeros(net.handle, ROWS * sizeof *net.dy, "dy");
+    net.x = allocate_zeros(net.handle, net.rows * sizeof *net.x, "x");
+    net.y = allocate_zeros(net.handle, net.rows * sizeof *net.y, "y");
+    net.dy = allocate_zeros(net.handle, net.rows * sizeof *net.dy, "dy");
     net.reserve = allocate_zeros(net.handle, net.reserve_bytes, "reserve space");
 
-    float *weights = (float *)net.weights;
+    float *weights = (float *)net.weights; /* rand has no seed, so every rank starts with the same */
     for (size_t i = 0; i < net.parameter_count; i++) {
         weights[i] = 0.5 * rand() / RAND_MAX - 0.25;
     }
@@ -105,14 +119,18 @@ static void destroy_network(Network *net) {
 
 static int symbol(unsigned char character) { return character >= ' ' && character <= '~' ? character - ' ' + 1 : 0; }
 
-/* Fills x with random stretches of the text, one-hot, and next with the symbols that follow. */
-static void draw_batch(Network *net, int next[ROWS], const unsigned char *text, size_t length) {
-    CHECK(rnnshimMemset(net->handle, net->x, 0, ROWS * sizeof *net->x));
+/* Draws random stretches of the text. Fills x with this rank's, one-hot, and next with the symbols that follow. */
+static void draw_batch(Network *net, int next[], const unsigned char *text, size_t length) {
+    CHECK(rnnshimMemset(net->handle, net->x, 0, net->rows * sizeof *net->x));
+    const unsigned char *stretches[BATCH];
     for (int sequence = 0; sequence < BATCH; sequence++) {
-        const unsigned char *stretch = text + rand() % (length - STEPS);
+        stretches[sequence] = text + rand() % (length - STEPS);
+    }
+    for (int sequence = 0; sequence < net->batch; sequence++) {
+        const unsigned char *stretch = stretches[net->first + sequence];
         for (int step = 0; step < STEPS; step++) {
-            net->x[step * BATCH + sequence][symbol(stretch[step])] = 1;
-            next[step * BATCH + sequence] = symbol(stretch[step + 1]);
+            net->x[step * net->batch + sequence][symbol(stretch[step])] = 1;
+            next[step * net->batch + sequence] = symbol(stretch[step + 1]);
         }
     }
 }
@@ -195,13 +213,15 @@ static void adam(Network *net, long update) {
     }
 }
 
+static void fail_on(const char *path) {
+    perror(path);
+    exit(EXIT_FAILURE);
+}
+
 static size_t read_text(const char *path, unsigned char text[MAX_TEXT]) {
     FILE *file = fopen(path, "rb");
     size_t length = file == NULL ? 0 : fread(text, 1, MAX_TEXT, file);
-    if (file == NULL || ferror(file)) {
-        perror(path);
-        exit(EXIT_FAILURE);
-    }
+    if (file == NULL || ferror(file)) fail_on(path);
     fclose(file);
     if (length <= STEPS) {
         fprintf(stderr, "%s: the text has %zu characters, want more than %d\n", path, length, STEPS);
@@ -210,34 +230,75 @@ static size_t read_text(const char *path, unsigned char text[MAX_TEXT]) {
     return length;
 }
 
-int main(int argc, char **argv) {
-    if (argc < 2 || argc > 3) {
-        fprintf(stderr, "usage: %s TEXTFILE [UPDATES]\n", argv[0]);
-        return EXIT_FAILURE;
+static void write_weights(const Network *net, const char *path) {
+    FILE *file = fopen(path, "wb");
+    if (file == NULL) fail_on(path);
+    size_t written = fwrite(net->weights, sizeof(float), net->parameter_count, file);
+    if (written != net->parameter_count || fclose(file) != 0) fail_on(path);
+}
+
+static double parse_rate(const char *text) {
+    char *end;
+    double rate = strtod(text, &end);
+    if (end == text || *end != '\0') {
+        fprintf(stderr, "the rate is \"%s\", want a number\n", text);
+        exit(EXIT_FAILURE);
     }
+    return rate;
+}
+
+static Options parse_options(int argc, char **argv) {
+    Options options = {.updates = 200, .dropout_rate = 0.1};
+    int flag;
+    while ((flag = getopt(argc, argv, "d:o:")) == 'd' || flag == 'o') {
+        if (flag == 'd') options.dropout_rate = parse_rate(optarg);
+        if (flag == 'o') options.weights_path = optarg;
+    }
+    if (flag != -1 || argc - optind < 1 || argc - optind > 2) {
+        fprintf(stderr, "usage: %s [-d DROPOUT] [-o WEIGHTFILE] TEXTFILE [UPDATES]\n", argv[0]);
+        exit(EXIT_FAILURE);
+    }
+    options.text_path = argv[optind];
+    if (argc - optind == 2) options.updates = parse_count(argv[optind + 1]);
+    return options;
+}
+
+/* Makes one update, and gives this rank's part of the mean loss. */
+static float train(Network *net, long update, const unsigned char *text, size_t length) {
+    int next[STEPS * BATCH];
+    draw_batch(net, next, text, length);
+    lstm_forward(net);
+    double loss = 0;
+    for (int row = 0; row < net->rows; row++) {
+        loss += softmax_loss(net, row, next[row]);
+    }
+    lstm_backward(net);
+    sum_over_ranks((float *)net->gradients, net->parameter_count);
+    adam(net, update);
+    return loss / (STEPS * BATCH);
+}
+
+int main(int argc, char **argv) {
+    start_ranks(BATCH);
+    Options options = parse_options(argc, argv);
     static unsigned char text[MAX_TEXT];
-    size_t length = read_text(argv[1], text);
-    long updates = argc == 3 ? parse_count(argv[2]) : 200;
+    size_t length = read_text(options.text_path, text);
 
-    Network net = create_network();
-    printf("Training %d LSTM layers of %d units, with dropout %g, on the %zu characters of %s:\n", LAYERS, HIDDEN,
-           DROPOUT_RATE, length, argv[1]);
-    for (long update = 1; update <= updates; update++) {
-        int next[ROWS];
-        draw_batch(&net, next, text, length);
-        lstm_forward(&net);
-        double loss = 0;
-        for (int row = 0; row < ROWS; row++) {
-            loss += softmax_loss(&net, row, next[row]) / ROWS;
-        }
-        lstm_backward(&net);
-        adam(&net, update);
-
-        if (update == 1 || updates < REPORTS || update % (updates / REPORTS) == 0) {
-            printf("  update %4ld: loss %.2f bits per character\n", update, loss);
+    Network net = create_network(options.dropout_rate);
+    if (this_rank() == 0) {
+        printf("Training %d LSTM layers of %d units, with dropout %g, on the %zu characters of %s:\n", LAYERS, HIDDEN,
+               options.dropout_rate, length, options.text_path);
+    }
+    for (long update = 1; update <= options.updates; update++) {
+        float loss = train(&net, update, text, length);
+        if (update == 1 || options.updates < REPORTS || update % (options.updates / REPORTS) == 0) {
+            sum_over_ranks(&loss, 1);
+            if (this_rank() == 0) printf("  update %4ld: loss %.2f bits per character\n", update, loss);
             fflush(stdout);
         }
     }
+    if (options.weights_path != NULL && this_rank() == 0) write_weights(&net, options.weights_path);
     destroy_network(&net);
+    stop_ranks();
     return report_live_objects();
 }

@@ -59,6 +59,17 @@ func TestOwnership(t *testing.T) {
 	assert.True(t, strings.HasSuffix(out, "live objects: 0\n"), out)
 }
 
+func lossesIn(t *testing.T, out string) (losses []float64) {
+	t.Helper()
+	for _, match := range regexp.MustCompile(`loss (\S+)`).FindAllStringSubmatch(out, -1) {
+		loss, err := strconv.ParseFloat(match[1], 64)
+		require.NoError(t, err)
+		losses = append(losses, loss)
+	}
+	require.NotEmpty(t, losses, out)
+	return losses
+}
+
 func TestTrain(t *testing.T) {
 	trainC, trainGo := facetest.Built(t, "examples/train"), filepath.Join(t.TempDir(), "train-go")
 	facetest.Run(t, "go", "build", "-C", facetest.Root, "-o", trainGo, "./examples/go/train")
@@ -68,13 +79,7 @@ func TestTrain(t *testing.T) {
 	text := filepath.Join(t.TempDir(), "text")
 	require.NoError(t, os.WriteFile(text, []byte(strings.Repeat(deBruijn, 20)), 0o600))
 	for _, out := range []string{clean(t, trainC, text, "120"), clean(t, trainGo, "-updates", "120", text)} {
-		var losses []float64
-		for _, match := range regexp.MustCompile(`loss (\S+)`).FindAllStringSubmatch(out, -1) {
-			loss, err := strconv.ParseFloat(match[1], 64)
-			require.NoError(t, err)
-			losses = append(losses, loss)
-		}
-		require.NotEmpty(t, losses, out)
+		losses := lossesIn(t, out)
 		assert.Greater(t, losses[0], 5.0, out)
 		assert.Less(t, losses[len(losses)-1], 0.5, out)
 		assert.True(t, strings.HasSuffix(out, "live objects: 0\n"), out)
@@ -85,6 +90,11 @@ func TestTrain(t *testing.T) {
 			assert.Equal(t, 1, got.code)
 			assert.Contains(t, got.stderr, want)
 		}
+	}
+	for option, want := range map[string]string{"-dx": "want a number", "-d2": "rate is 2", "-o/": "Is a directory", "-z": "usage:"} {
+		got := run(t, trainC, option, text, "1")
+		assert.Equal(t, 1, got.code)
+		assert.Contains(t, got.stderr, want)
 	}
 }
 
