@@ -1,5 +1,5 @@
 /*
- * rnnshim: recurrent networks and dropout, behind descriptors whose ownership is explicit and checked.
+ * rnnshim: recurrent networks, dropout and attention, behind descriptors whose ownership is explicit and checked.
  *
  * This header is the reference manual. It is C99 and C++11. Build with
  *
@@ -76,6 +76,7 @@ typedef struct rnnshimTensorDescriptor *rnnshimTensorDescriptor_t;
 typedef struct rnnshimSequenceDescriptor *rnnshimSequenceDescriptor_t;
 typedef struct rnnshimDropoutDescriptor *rnnshimDropoutDescriptor_t;
 typedef struct rnnshimRNNDescriptor *rnnshimRNNDescriptor_t;
+typedef struct rnnshimAttentionDescriptor *rnnshimAttentionDescriptor_t;
 typedef struct rnnshimCheckpoint *rnnshimCheckpoint_t;
 
 typedef enum {
@@ -207,10 +208,11 @@ typedef struct {
     int64_t width;      /* elements in each vector, 1 or more */
     int keepPadding;    /* if not 0, the padding of an output is left alone */
     double paddingFill; /* otherwise it is set to this; padding is never read */
+    int64_t beams;      /* for attention: if above 1, sequence s is beam s % beams of batch entry s / beams */
 } rnnshimSequenceConfig_t;
 
 #define RNNSHIM_SEQUENCE_CONFIG_INIT \
-    {sizeof(rnnshimSequenceConfig_t), RNNSHIM_FLOAT32, RNNSHIM_TIME_MAJOR, 0, 0, 0, 0, 0.0}
+    {sizeof(rnnshimSequenceConfig_t), RNNSHIM_FLOAT32, RNNSHIM_TIME_MAJOR, 0, 0, 0, 0, 0.0, 0}
 
 /* Makes a sequence descriptor, which describes a batch of sequences of vectors.
  * Ownership: the caller owns the new object and must destroy it. */
@@ -260,7 +262,7 @@ rnnshimStatus_t rnnshimCreateDropoutDescriptor(rnnshimDropoutDescriptor_t *dropo
 /* Gives the size of a generator's states buffer. */
 rnnshimStatus_t rnnshimGetDropoutStatesSize(rnnshimGenerator_t generator, size_t *bytes);
 
-/* Replaces the settings and seeds the generator, for every RNN that uses the descriptor. handle may be NULL if there
+/* Replaces the settings and seeds the generator, for everything that uses the descriptor. handle may be NULL if there
  * is no states buffer.
  * Ownership: frees a states buffer of the library's that it replaces, and never the caller's. */
 rnnshimStatus_t rnnshimSetDropoutDescriptor(rnnshimDropoutDescriptor_t dropoutDesc, rnnshimHandle_t handle,
@@ -276,8 +278,8 @@ rnnshimStatus_t rnnshimRestoreDropoutDescriptor(rnnshimDropoutDescriptor_t dropo
  * Ownership: nothing changes hands. */
 rnnshimStatus_t rnnshimGetDropoutDescriptor(rnnshimDropoutDescriptor_t dropoutDesc, rnnshimDropoutConfig_t *config);
 
-/* Destroys a dropout descriptor. That is refused with RNNSHIM_STATUS_NOT_OWNER while an RNN owns it. An RNN that
- * borrows it can still be set or destroyed; its calls that need the dropout give RNNSHIM_STATUS_USE_AFTER_DESTROY.
+/* Destroys a dropout descriptor. That is refused with RNNSHIM_STATUS_NOT_OWNER while another descriptor owns it. One
+ * that borrows it can still be set or destroyed; its calls that need the dropout give RNNSHIM_STATUS_USE_AFTER_DESTROY.
  * Ownership: frees the object and what it owns; NULL is accepted. */
 rnnshimStatus_t rnnshimDestroyDropoutDescriptor(rnnshimDropoutDescriptor_t dropoutDesc);
 
@@ -392,7 +394,7 @@ rnnshimStatus_t rnnshimGetRNNDescriptor(rnnshimRNNDescriptor_t rnnDesc, rnnshimR
 rnnshimStatus_t rnnshimAdoptRNNDropout(rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t dropoutDesc);
 
 typedef enum {
-    RNNSHIM_OWNED = 1,    /* the dropout descriptor is freed with the RNN */
+    RNNSHIM_OWNED = 1,    /* the dropout descriptor is freed with its holder */
     RNNSHIM_BORROWED = 2, /* somebody else frees it */
     RNNSHIM_LOST = 3      /* it was borrowed, and has been destroyed */
 } rnnshimOwnership_t;
@@ -462,7 +464,7 @@ rnnshimStatus_t rnnshimPrepareRNNWeights(rnnshimHandle_t handle, rnnshimRNNDescr
 
 typedef enum {
     RNNSHIM_INFERENCE = 0,
-    RNNSHIM_TRAINING = 1,                /* fills the reserve space, and applies dropout between the layers */
+    RNNSHIM_TRAINING = 1,                /* fills the reserve space, and applies dropout */
     RNNSHIM_TRAINING_WITHOUT_DROPOUT = 2 /* for the gradients of the network that inference runs */
 } rnnshimMode_t;
 
@@ -557,6 +559,217 @@ typedef struct {
  * Ownership: nothing changes hands. */
 rnnshimStatus_t rnnshimRNNBackwardWeights(rnnshimHandle_t handle, rnnshimRNNDescriptor_t rnnDesc,
                                           const rnnshimRNNBackwardWeightsArgs_t *args);
+
+/* ===== Attention descriptors =====
+ *
+ * For each head h and query q, over the keys k_j and values v_j in q's window:
+ *
+ *     p_j = softmax_j(scale (WQ_h q + bQ_h) . (WK_h k_j + bK_h))
+ *     r_h = sum_j dropout(p_j) (WV_h v_j + bV_h)
+ *     out = dropout(WO [r_1 ... r_n] + bO) + residual
+ *
+ * An attention descriptor has two dropout slots. Each always has a dropout descriptor, which it owns or borrows as an
+ * RNN does, whatever the other slot does.
+ */
+
+typedef enum {
+    RNNSHIM_SLOT_WEIGHTS = 0, /* drops the attention weights p; its generator must be Philox */
+    RNNSHIM_SLOT_OUTPUT = 1   /* drops the output, before the residual is added */
+} rnnshimDropoutSlot_t;
+
+/* Both layouts have WQ, WK, WV, WO, bQ, bK, bV and bO in that order, with no padding, and head after head along an axis
+ * that has heads. The library computes on either in place. */
+typedef enum {
+    RNNSHIM_ATTENTION_WEIGHTS_CUDNN = 0,  /* a matrix has a row for each input */
+    RNNSHIM_ATTENTION_WEIGHTS_PYTORCH = 1 /* a row for each output */
+} rnnshimAttentionWeightLayout_t;
+
+typedef struct {
+    size_t structSize;
+    rnnshimDataType_t dataType; /* of the data, weights and gradients */
+    rnnshimAttentionWeightLayout_t weightLayout;
+    int64_t heads;
+    /* The widths of the vectors given. */
+    int64_t querySize;
+    int64_t keySize;
+    int64_t valueSize;
+    /* The widths that each head projects them to. With 0 there is no such projection, and every head sees the vector
+     * itself. Queries and keys must reach a head equally wide. */
+    int64_t queryProjection;
+    int64_t keyProjection;
+    int64_t valueProjection;
+    int64_t outputProjection; /* the width of the output; with 0 that is the heads' results side by side */
+    double scale;             /* 0 stands for 1 / sqrt(the width of a head's keys)... */
+    int zeroScale;            /* ...unless this is not 0: then all keys in a window weigh the same */
+    int bias;                 /* if not 0, each projection has a bias */
+} rnnshimAttentionConfig_t;
+
+#define RNNSHIM_ATTENTION_CONFIG_INIT                                                                               \
+    {sizeof(rnnshimAttentionConfig_t), RNNSHIM_FLOAT32, RNNSHIM_ATTENTION_WEIGHTS_CUDNN, 0, 0, 0, 0, 0, 0, 0, 0, 0.0, \
+     0, 0}
+
+/* Makes an attention descriptor, and for each slot a dropout descriptor with rate 0 that it owns.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimCreateAttentionDescriptor(rnnshimAttentionDescriptor_t *attentionDesc);
+
+/* Replaces the settings and both dropout descriptors. A slot that is given NULL gets a fresh one with rate 0, which it
+ * owns. Giving a slot the one that it already has changes no ownership. One that another slot owns is refused with
+ * RNNSHIM_STATUS_NOT_OWNER: get it from there first. Both slots may borrow the same one.
+ * Ownership: borrows the dropout descriptors, which stay the caller's, and frees the ones it owned before. */
+rnnshimStatus_t rnnshimSetAttentionDescriptor(rnnshimAttentionDescriptor_t attentionDesc,
+                                              const rnnshimAttentionConfig_t *config,
+                                              rnnshimDropoutDescriptor_t weightDropoutDesc,
+                                              rnnshimDropoutDescriptor_t outputDropoutDesc);
+
+/* TRANSFERS OWNERSHIP of each dropout descriptor that is asked for to the caller.
+ * Gives the settings, which are all 0 before the first Set, and the dropout descriptors. Any output may be NULL. After
+ * a transfer the slot borrows the descriptor, so a second Get gives the same one and transfers nothing.
+ * Ownership: if a slot owned the dropout descriptor, the caller owns it from now on and must destroy it. */
+rnnshimStatus_t rnnshimGetAttentionDescriptor(rnnshimAttentionDescriptor_t attentionDesc,
+                                              rnnshimAttentionConfig_t *config,
+                                              rnnshimDropoutDescriptor_t *weightDropoutDesc,
+                                              rnnshimDropoutDescriptor_t *outputDropoutDesc);
+
+/* Attaches the caller's dropout descriptor for good. It may be the one that the slot borrows, which undoes a Get.
+ * Ownership: the slot owns the dropout descriptor from now on, and frees the one it owned before. */
+rnnshimStatus_t rnnshimAdoptAttentionDropout(rnnshimAttentionDescriptor_t attentionDesc, rnnshimDropoutSlot_t slot,
+                                             rnnshimDropoutDescriptor_t dropoutDesc);
+
+/* Tells how a slot holds its dropout descriptor.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetAttentionDropoutOwnership(rnnshimAttentionDescriptor_t attentionDesc,
+                                                    rnnshimDropoutSlot_t slot, rnnshimOwnership_t *ownership);
+
+/* Destroys an attention descriptor, and those of its dropout descriptors that it owns.
+ * Ownership: frees the object and what it owns; NULL is accepted. */
+rnnshimStatus_t rnnshimDestroyAttentionDescriptor(rnnshimAttentionDescriptor_t attentionDesc);
+
+/* Gives the size of a buffer of weights or of their gradients. With no projections it is 0, and the buffer may be NULL.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetAttentionWeightSize(rnnshimAttentionDescriptor_t attentionDesc, size_t *bytes);
+
+typedef enum {
+    RNNSHIM_PROJECTION_QUERY = 0,
+    RNNSHIM_PROJECTION_KEY = 1,
+    RNNSHIM_PROJECTION_VALUE = 2,
+    RNNSHIM_PROJECTION_OUTPUT = 3
+} rnnshimProjection_t;
+
+/* Gives a projection's matrix and its bias, which is one row, each with all its heads. Either output may be NULL.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetAttentionWeightLocation(rnnshimAttentionDescriptor_t attentionDesc,
+                                                  rnnshimProjection_t projection, rnnshimWeightLocation_t *matrix,
+                                                  rnnshimWeightLocation_t *bias);
+
+/* ===== Running attention =====
+ *
+ * A training step is forward, backward data, backward weights, with the spaces used as for an RNN. The weights p are
+ * never stored, so both spaces grow with the sequences' lengths and not with their product.
+ */
+
+/* Gives the sizes of the work and reserve space for queries and keys of given shapes. Those for training serve all
+ * three calls. Each is a multiple of 4 and never shrinks as a length grows. Either output may be NULL.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetAttentionTempSizes(rnnshimAttentionDescriptor_t attentionDesc, rnnshimMode_t mode,
+                                             rnnshimSequenceDescriptor_t qDesc, rnnshimSequenceDescriptor_t kDesc,
+                                             size_t *workspaceBytes, size_t *reserveBytes);
+
+/* out has the lengths of q, and v those of k. Each has its own layout, and any of them may overlap. k has a sequence
+ * for each of q's, or, if q has beams, one for each batch entry, which its beams share. */
+typedef struct {
+    size_t structSize;
+    rnnshimSequenceDescriptor_t qDesc;
+    const void *q;
+    rnnshimSequenceDescriptor_t kDesc;
+    const void *k;
+    rnnshimSequenceDescriptor_t vDesc;
+    const void *v;
+    rnnshimSequenceDescriptor_t outDesc;
+    void *out;
+    const void *residual; /* added to out unless it is NULL; laid out as q is, and may be q */
+    /* In host memory, a pair of values for each query step: it sees the keys at steps from the first up to, but not
+     * including, the second. A window is cut to the keys that exist, and a head's result over none is 0. With NULL
+     * every query sees all keys. */
+    const int64_t *windows;
+    int64_t windowCount; /* the number of pairs */
+    const void *weights;
+    size_t weightBytes;
+    void *workspace; /* if NULL, the handle keeps one */
+    size_t workspaceBytes;
+    void *reserve; /* inference needs none */
+    size_t reserveBytes;
+    int oneStep; /* if not 0, inference computes one step alone: it reads only that step's queries and the keys and
+                    values in its window, and writes only that step of out */
+    int64_t step;
+} rnnshimAttentionForwardArgs_t;
+
+#define RNNSHIM_ATTENTION_FORWARD_ARGS_INIT                                                                         \
+    {sizeof(rnnshimAttentionForwardArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, \
+     NULL, 0, NULL, 0, 0, 0}
+
+/* Runs attention over a batch of sequences.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimAttentionForward(rnnshimHandle_t handle, rnnshimAttentionDescriptor_t attentionDesc,
+                                        rnnshimMode_t mode, const rnnshimAttentionForwardArgs_t *args);
+
+/* Each gradient is laid out as its value is in rnnshimAttentionForwardArgs_t. Any of dq, dk, dv and dresidual is NULL
+ * if it is not wanted. One buffer given for several of them gets their sum, as self-attention needs. They may overlap
+ * dout, but one another in no other way. */
+typedef struct {
+    size_t structSize;
+    rnnshimSequenceDescriptor_t qDesc;
+    void *dq;
+    rnnshimSequenceDescriptor_t kDesc;
+    void *dk;
+    rnnshimSequenceDescriptor_t vDesc;
+    void *dv;
+    rnnshimSequenceDescriptor_t outDesc;
+    const void *dout;
+    void *dresidual;
+    const int64_t *windows; /* as given to forward */
+    int64_t windowCount;
+    const void *weights;
+    size_t weightBytes;
+    void *workspace; /* if NULL, the handle keeps one */
+    size_t workspaceBytes;
+    void *reserve;
+    size_t reserveBytes;
+} rnnshimAttentionBackwardDataArgs_t;
+
+#define RNNSHIM_ATTENTION_BACKWARD_DATA_ARGS_INIT                                                                \
+    {sizeof(rnnshimAttentionBackwardDataArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, \
+     NULL, 0, NULL, 0, NULL, 0}
+
+/* Gives the gradients of the inputs, from the reserve space of a training forward, and adds to that space what backward
+ * weights needs. It replays forward's dropouts, whatever has happened to their settings since, and may be repeated.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimAttentionBackwardData(rnnshimHandle_t handle, rnnshimAttentionDescriptor_t attentionDesc,
+                                             const rnnshimAttentionBackwardDataArgs_t *args);
+
+typedef struct {
+    size_t structSize;
+    rnnshimSequenceDescriptor_t qDesc;
+    const void *q; /* q, k and v as given to forward */
+    rnnshimSequenceDescriptor_t kDesc;
+    const void *k;
+    rnnshimSequenceDescriptor_t vDesc;
+    const void *v;
+    void *dweights; /* laid out as the weights are */
+    size_t weightBytes;
+    int accumulate;  /* if not 0, the gradients are added to dweights; otherwise they replace it */
+    void *workspace; /* if NULL, the handle keeps one */
+    size_t workspaceBytes;
+    const void *reserve;
+    size_t reserveBytes;
+} rnnshimAttentionBackwardWeightsArgs_t;
+
+#define RNNSHIM_ATTENTION_BACKWARD_WEIGHTS_ARGS_INIT \
+    {sizeof(rnnshimAttentionBackwardWeightsArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, NULL, 0, NULL, 0}
+
+/* Gives the gradients of the weights, from a reserve space that has been through forward and backward data.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimAttentionBackwardWeights(rnnshimHandle_t handle, rnnshimAttentionDescriptor_t attentionDesc,
+                                                const rnnshimAttentionBackwardWeightsArgs_t *args);
 
 /* ===== Memory =====
  *

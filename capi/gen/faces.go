@@ -44,12 +44,13 @@ var faces = []face{{
 	Unavailable:  "RNNSHIM_STATUS_NOT_SUPPORTED",
 	NameFunction: "rnnshimGetErrorString",
 	Handles: map[string]string{
-		"rnnshimHandle_t":             "device.Handle",
-		"rnnshimTensorDescriptor_t":   "descriptor.Tensor",
-		"rnnshimSequenceDescriptor_t": "descriptor.Sequence",
-		"rnnshimDropoutDescriptor_t":  "dropout.Descriptor",
-		"rnnshimRNNDescriptor_t":      "rnn.Descriptor",
-		"rnnshimCheckpoint_t":         "checkpoint",
+		"rnnshimHandle_t":              "device.Handle",
+		"rnnshimTensorDescriptor_t":    "descriptor.Tensor",
+		"rnnshimSequenceDescriptor_t":  "descriptor.Sequence",
+		"rnnshimDropoutDescriptor_t":   "dropout.Descriptor",
+		"rnnshimRNNDescriptor_t":       "rnn.Descriptor",
+		"rnnshimAttentionDescriptor_t": "attention.Descriptor",
+		"rnnshimCheckpoint_t":          "checkpoint",
 	},
 }}
 
@@ -57,6 +58,7 @@ var faces = []face{{
 var goPackages = map[string]string{
 	"strconv":    "strconv",
 	"unsafe":     "unsafe",
+	"attention":  module + "/attention",
 	"boundary":   module + "/capi/boundary",
 	"descriptor": module + "/descriptor",
 	"device":     module + "/device",

@@ -9,6 +9,7 @@ import "C"
 import (
 	"unsafe"
 
+	"github.com/rnnshim/rnnshim/attention"
 	"github.com/rnnshim/rnnshim/capi/boundary"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
@@ -602,6 +603,176 @@ func rnnshim_go_rnnshimRNNBackwardWeights(frames uintptr, frameCount int32, cHan
 	return 0
 }
 
+//export rnnshim_go_rnnshimCreateAttentionDescriptor
+func rnnshim_go_rnnshimCreateAttentionDescriptor(frames uintptr, frameCount int32, cAttentionDesc uintptr) (result int32) {
+	call := boundary.Enter("rnnshimCreateAttentionDescriptor", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := boundary.Out[attention.Descriptor]{Pointer: boundary.Pointer{Name: "attentionDesc", Addr: device.Addr(cAttentionDesc)}}
+	call.Err = rnnshimCreateAttentionDescriptor(a0)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "attentionDesc", Value: a0})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimSetAttentionDescriptor
+func rnnshim_go_rnnshimSetAttentionDescriptor(frames uintptr, frameCount int32, cAttentionDesc uintptr, cConfig uintptr, cWeightDropoutDesc uintptr, cOutputDropoutDesc uintptr) (result int32) {
+	call := boundary.Enter("rnnshimSetAttentionDescriptor", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := attention.Descriptor(cAttentionDesc)
+	a1 := boundary.In[rnnshimAttentionConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), Sized: true}}
+	a2 := dropout.Descriptor(cWeightDropoutDesc)
+	a3 := dropout.Descriptor(cOutputDropoutDesc)
+	call.Err = rnnshimSetAttentionDescriptor(a0, a1, a2, a3)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "attentionDesc", Value: a0}, boundary.Argument{Name: "config", Value: a1}, boundary.Argument{Name: "weightDropoutDesc", Value: a2}, boundary.Argument{Name: "outputDropoutDesc", Value: a3})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimGetAttentionDescriptor
+func rnnshim_go_rnnshimGetAttentionDescriptor(frames uintptr, frameCount int32, cAttentionDesc uintptr, cConfig uintptr, cWeightDropoutDesc uintptr, cOutputDropoutDesc uintptr) (result int32) {
+	call := boundary.Enter("rnnshimGetAttentionDescriptor", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := attention.Descriptor(cAttentionDesc)
+	a1 := boundary.Out[rnnshimAttentionConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), Sized: true}}
+	a2 := boundary.Out[dropout.Descriptor]{Pointer: boundary.Pointer{Name: "weightDropoutDesc", Addr: device.Addr(cWeightDropoutDesc)}}
+	a3 := boundary.Out[dropout.Descriptor]{Pointer: boundary.Pointer{Name: "outputDropoutDesc", Addr: device.Addr(cOutputDropoutDesc)}}
+	call.Err = rnnshimGetAttentionDescriptor(a0, a1, a2, a3)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "attentionDesc", Value: a0}, boundary.Argument{Name: "config", Value: a1}, boundary.Argument{Name: "weightDropoutDesc", Value: a2}, boundary.Argument{Name: "outputDropoutDesc", Value: a3})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimAdoptAttentionDropout
+func rnnshim_go_rnnshimAdoptAttentionDropout(frames uintptr, frameCount int32, cAttentionDesc uintptr, cSlot int32, cDropoutDesc uintptr) (result int32) {
+	call := boundary.Enter("rnnshimAdoptAttentionDropout", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := attention.Descriptor(cAttentionDesc)
+	a1 := rnnshimDropoutSlot_t(cSlot)
+	a2 := dropout.Descriptor(cDropoutDesc)
+	call.Err = rnnshimAdoptAttentionDropout(a0, a1, a2)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "attentionDesc", Value: a0}, boundary.Argument{Name: "slot", Value: a1}, boundary.Argument{Name: "dropoutDesc", Value: a2})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimGetAttentionDropoutOwnership
+func rnnshim_go_rnnshimGetAttentionDropoutOwnership(frames uintptr, frameCount int32, cAttentionDesc uintptr, cSlot int32, cOwnership uintptr) (result int32) {
+	call := boundary.Enter("rnnshimGetAttentionDropoutOwnership", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := attention.Descriptor(cAttentionDesc)
+	a1 := rnnshimDropoutSlot_t(cSlot)
+	a2 := boundary.Out[rnnshimOwnership_t]{Pointer: boundary.Pointer{Name: "ownership", Addr: device.Addr(cOwnership)}}
+	call.Err = rnnshimGetAttentionDropoutOwnership(a0, a1, a2)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "attentionDesc", Value: a0}, boundary.Argument{Name: "slot", Value: a1}, boundary.Argument{Name: "ownership", Value: a2})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimDestroyAttentionDescriptor
+func rnnshim_go_rnnshimDestroyAttentionDescriptor(frames uintptr, frameCount int32, cAttentionDesc uintptr) (result int32) {
+	call := boundary.Enter("rnnshimDestroyAttentionDescriptor", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := attention.Descriptor(cAttentionDesc)
+	call.Err = rnnshimDestroyAttentionDescriptor(a0)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "attentionDesc", Value: a0})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimGetAttentionWeightSize
+func rnnshim_go_rnnshimGetAttentionWeightSize(frames uintptr, frameCount int32, cAttentionDesc uintptr, cBytes uintptr) (result int32) {
+	call := boundary.Enter("rnnshimGetAttentionWeightSize", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := attention.Descriptor(cAttentionDesc)
+	a1 := boundary.Out[boundary.Size]{Pointer: boundary.Pointer{Name: "bytes", Addr: device.Addr(cBytes)}}
+	call.Err = rnnshimGetAttentionWeightSize(a0, a1)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "attentionDesc", Value: a0}, boundary.Argument{Name: "bytes", Value: a1})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimGetAttentionWeightLocation
+func rnnshim_go_rnnshimGetAttentionWeightLocation(frames uintptr, frameCount int32, cAttentionDesc uintptr, cProjection int32, cMatrix uintptr, cBias uintptr) (result int32) {
+	call := boundary.Enter("rnnshimGetAttentionWeightLocation", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := attention.Descriptor(cAttentionDesc)
+	a1 := rnnshimProjection_t(cProjection)
+	a2 := boundary.Out[rnnshimWeightLocation_t]{Pointer: boundary.Pointer{Name: "matrix", Addr: device.Addr(cMatrix), Sized: true}}
+	a3 := boundary.Out[rnnshimWeightLocation_t]{Pointer: boundary.Pointer{Name: "bias", Addr: device.Addr(cBias), Sized: true}}
+	call.Err = rnnshimGetAttentionWeightLocation(a0, a1, a2, a3)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "attentionDesc", Value: a0}, boundary.Argument{Name: "projection", Value: a1}, boundary.Argument{Name: "matrix", Value: a2}, boundary.Argument{Name: "bias", Value: a3})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimGetAttentionTempSizes
+func rnnshim_go_rnnshimGetAttentionTempSizes(frames uintptr, frameCount int32, cAttentionDesc uintptr, cMode int32, cQDesc uintptr, cKDesc uintptr, cWorkspaceBytes uintptr, cReserveBytes uintptr) (result int32) {
+	call := boundary.Enter("rnnshimGetAttentionTempSizes", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := attention.Descriptor(cAttentionDesc)
+	a1 := rnnshimMode_t(cMode)
+	a2 := descriptor.Sequence(cQDesc)
+	a3 := descriptor.Sequence(cKDesc)
+	a4 := boundary.Out[boundary.Size]{Pointer: boundary.Pointer{Name: "workspaceBytes", Addr: device.Addr(cWorkspaceBytes)}}
+	a5 := boundary.Out[boundary.Size]{Pointer: boundary.Pointer{Name: "reserveBytes", Addr: device.Addr(cReserveBytes)}}
+	call.Err = rnnshimGetAttentionTempSizes(a0, a1, a2, a3, a4, a5)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "attentionDesc", Value: a0}, boundary.Argument{Name: "mode", Value: a1}, boundary.Argument{Name: "qDesc", Value: a2}, boundary.Argument{Name: "kDesc", Value: a3}, boundary.Argument{Name: "workspaceBytes", Value: a4}, boundary.Argument{Name: "reserveBytes", Value: a5})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimAttentionForward
+func rnnshim_go_rnnshimAttentionForward(frames uintptr, frameCount int32, cHandle uintptr, cAttentionDesc uintptr, cMode int32, cArgs uintptr) (result int32) {
+	call := boundary.Enter("rnnshimAttentionForward", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	a1 := attention.Descriptor(cAttentionDesc)
+	a2 := rnnshimMode_t(cMode)
+	a3 := boundary.In[rnnshimAttentionForwardArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	call.Err = rnnshimAttentionForward(a0, a1, a2, a3)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "attentionDesc", Value: a1}, boundary.Argument{Name: "mode", Value: a2}, boundary.Argument{Name: "args", Value: a3})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimAttentionBackwardData
+func rnnshim_go_rnnshimAttentionBackwardData(frames uintptr, frameCount int32, cHandle uintptr, cAttentionDesc uintptr, cArgs uintptr) (result int32) {
+	call := boundary.Enter("rnnshimAttentionBackwardData", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	a1 := attention.Descriptor(cAttentionDesc)
+	a2 := boundary.In[rnnshimAttentionBackwardDataArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	call.Err = rnnshimAttentionBackwardData(a0, a1, a2)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "attentionDesc", Value: a1}, boundary.Argument{Name: "args", Value: a2})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimAttentionBackwardWeights
+func rnnshim_go_rnnshimAttentionBackwardWeights(frames uintptr, frameCount int32, cHandle uintptr, cAttentionDesc uintptr, cArgs uintptr) (result int32) {
+	call := boundary.Enter("rnnshimAttentionBackwardWeights", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	a1 := attention.Descriptor(cAttentionDesc)
+	a2 := boundary.In[rnnshimAttentionBackwardWeightsArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	call.Err = rnnshimAttentionBackwardWeights(a0, a1, a2)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "attentionDesc", Value: a1}, boundary.Argument{Name: "args", Value: a2})
+	}
+	return 0
+}
+
 //export rnnshim_go_rnnshimMalloc
 func rnnshim_go_rnnshimMalloc(frames uintptr, frameCount int32, cHandle uintptr, cBlock uintptr, cBytes uint64, cLabel uintptr) (result int32) {
 	call := boundary.Enter("rnnshimMalloc", frames, frameCount)
@@ -862,7 +1033,8 @@ func _(g rnnshimSequenceConfig_t, c C.rnnshimSequenceConfig_t) {
 	_ = same[unsafe.Offsetof(g.Width)-unsafe.Offsetof(c.width)]
 	_ = same[unsafe.Offsetof(g.KeepPadding)-unsafe.Offsetof(c.keepPadding)]
 	_ = same[unsafe.Offsetof(g.PaddingFill)-unsafe.Offsetof(c.paddingFill)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.PaddingFill)-unsafe.Sizeof(g.PaddingFill)]
+	_ = same[unsafe.Offsetof(g.Beams)-unsafe.Offsetof(c.beams)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Beams)-unsafe.Sizeof(g.Beams)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
@@ -984,6 +1156,100 @@ func _(g rnnshimRNNBackwardWeightsArgs_t, c C.rnnshimRNNBackwardWeightsArgs_t) {
 	_ = same[unsafe.Offsetof(g.StructSize)-unsafe.Offsetof(c.structSize)]
 	_ = same[unsafe.Offsetof(g.XDesc)-unsafe.Offsetof(c.xDesc)]
 	_ = same[unsafe.Offsetof(g.X)-unsafe.Offsetof(c.x)]
+	_ = same[unsafe.Offsetof(g.Dweights)-unsafe.Offsetof(c.dweights)]
+	_ = same[unsafe.Offsetof(g.WeightBytes)-unsafe.Offsetof(c.weightBytes)]
+	_ = same[unsafe.Offsetof(g.Accumulate)-unsafe.Offsetof(c.accumulate)]
+	_ = same[unsafe.Offsetof(g.Workspace)-unsafe.Offsetof(c.workspace)]
+	_ = same[unsafe.Offsetof(g.WorkspaceBytes)-unsafe.Offsetof(c.workspaceBytes)]
+	_ = same[unsafe.Offsetof(g.Reserve)-unsafe.Offsetof(c.reserve)]
+	_ = same[unsafe.Offsetof(g.ReserveBytes)-unsafe.Offsetof(c.reserveBytes)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.ReserveBytes)-unsafe.Sizeof(g.ReserveBytes)]
+}
+
+// This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
+func _(g rnnshimAttentionConfig_t, c C.rnnshimAttentionConfig_t) {
+	var same [1]struct{}
+	_ = same[unsafe.Sizeof(g)-unsafe.Sizeof(c)]
+	_ = same[unsafe.Offsetof(g.StructSize)-unsafe.Offsetof(c.structSize)]
+	_ = same[unsafe.Offsetof(g.DataType)-unsafe.Offsetof(c.dataType)]
+	_ = same[unsafe.Offsetof(g.WeightLayout)-unsafe.Offsetof(c.weightLayout)]
+	_ = same[unsafe.Offsetof(g.Heads)-unsafe.Offsetof(c.heads)]
+	_ = same[unsafe.Offsetof(g.QuerySize)-unsafe.Offsetof(c.querySize)]
+	_ = same[unsafe.Offsetof(g.KeySize)-unsafe.Offsetof(c.keySize)]
+	_ = same[unsafe.Offsetof(g.ValueSize)-unsafe.Offsetof(c.valueSize)]
+	_ = same[unsafe.Offsetof(g.QueryProjection)-unsafe.Offsetof(c.queryProjection)]
+	_ = same[unsafe.Offsetof(g.KeyProjection)-unsafe.Offsetof(c.keyProjection)]
+	_ = same[unsafe.Offsetof(g.ValueProjection)-unsafe.Offsetof(c.valueProjection)]
+	_ = same[unsafe.Offsetof(g.OutputProjection)-unsafe.Offsetof(c.outputProjection)]
+	_ = same[unsafe.Offsetof(g.Scale)-unsafe.Offsetof(c.scale)]
+	_ = same[unsafe.Offsetof(g.ZeroScale)-unsafe.Offsetof(c.zeroScale)]
+	_ = same[unsafe.Offsetof(g.Bias)-unsafe.Offsetof(c.bias)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Bias)-unsafe.Sizeof(g.Bias)]
+}
+
+// This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
+func _(g rnnshimAttentionForwardArgs_t, c C.rnnshimAttentionForwardArgs_t) {
+	var same [1]struct{}
+	_ = same[unsafe.Sizeof(g)-unsafe.Sizeof(c)]
+	_ = same[unsafe.Offsetof(g.StructSize)-unsafe.Offsetof(c.structSize)]
+	_ = same[unsafe.Offsetof(g.QDesc)-unsafe.Offsetof(c.qDesc)]
+	_ = same[unsafe.Offsetof(g.Q)-unsafe.Offsetof(c.q)]
+	_ = same[unsafe.Offsetof(g.KDesc)-unsafe.Offsetof(c.kDesc)]
+	_ = same[unsafe.Offsetof(g.K)-unsafe.Offsetof(c.k)]
+	_ = same[unsafe.Offsetof(g.VDesc)-unsafe.Offsetof(c.vDesc)]
+	_ = same[unsafe.Offsetof(g.V)-unsafe.Offsetof(c.v)]
+	_ = same[unsafe.Offsetof(g.OutDesc)-unsafe.Offsetof(c.outDesc)]
+	_ = same[unsafe.Offsetof(g.Out)-unsafe.Offsetof(c.out)]
+	_ = same[unsafe.Offsetof(g.Residual)-unsafe.Offsetof(c.residual)]
+	_ = same[unsafe.Offsetof(g.Windows)-unsafe.Offsetof(c.windows)]
+	_ = same[unsafe.Offsetof(g.WindowCount)-unsafe.Offsetof(c.windowCount)]
+	_ = same[unsafe.Offsetof(g.Weights)-unsafe.Offsetof(c.weights)]
+	_ = same[unsafe.Offsetof(g.WeightBytes)-unsafe.Offsetof(c.weightBytes)]
+	_ = same[unsafe.Offsetof(g.Workspace)-unsafe.Offsetof(c.workspace)]
+	_ = same[unsafe.Offsetof(g.WorkspaceBytes)-unsafe.Offsetof(c.workspaceBytes)]
+	_ = same[unsafe.Offsetof(g.Reserve)-unsafe.Offsetof(c.reserve)]
+	_ = same[unsafe.Offsetof(g.ReserveBytes)-unsafe.Offsetof(c.reserveBytes)]
+	_ = same[unsafe.Offsetof(g.OneStep)-unsafe.Offsetof(c.oneStep)]
+	_ = same[unsafe.Offsetof(g.Step)-unsafe.Offsetof(c.step)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Step)-unsafe.Sizeof(g.Step)]
+}
+
+// This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
+func _(g rnnshimAttentionBackwardDataArgs_t, c C.rnnshimAttentionBackwardDataArgs_t) {
+	var same [1]struct{}
+	_ = same[unsafe.Sizeof(g)-unsafe.Sizeof(c)]
+	_ = same[unsafe.Offsetof(g.StructSize)-unsafe.Offsetof(c.structSize)]
+	_ = same[unsafe.Offsetof(g.QDesc)-unsafe.Offsetof(c.qDesc)]
+	_ = same[unsafe.Offsetof(g.Dq)-unsafe.Offsetof(c.dq)]
+	_ = same[unsafe.Offsetof(g.KDesc)-unsafe.Offsetof(c.kDesc)]
+	_ = same[unsafe.Offsetof(g.Dk)-unsafe.Offsetof(c.dk)]
+	_ = same[unsafe.Offsetof(g.VDesc)-unsafe.Offsetof(c.vDesc)]
+	_ = same[unsafe.Offsetof(g.Dv)-unsafe.Offsetof(c.dv)]
+	_ = same[unsafe.Offsetof(g.OutDesc)-unsafe.Offsetof(c.outDesc)]
+	_ = same[unsafe.Offsetof(g.Dout)-unsafe.Offsetof(c.dout)]
+	_ = same[unsafe.Offsetof(g.Dresidual)-unsafe.Offsetof(c.dresidual)]
+	_ = same[unsafe.Offsetof(g.Windows)-unsafe.Offsetof(c.windows)]
+	_ = same[unsafe.Offsetof(g.WindowCount)-unsafe.Offsetof(c.windowCount)]
+	_ = same[unsafe.Offsetof(g.Weights)-unsafe.Offsetof(c.weights)]
+	_ = same[unsafe.Offsetof(g.WeightBytes)-unsafe.Offsetof(c.weightBytes)]
+	_ = same[unsafe.Offsetof(g.Workspace)-unsafe.Offsetof(c.workspace)]
+	_ = same[unsafe.Offsetof(g.WorkspaceBytes)-unsafe.Offsetof(c.workspaceBytes)]
+	_ = same[unsafe.Offsetof(g.Reserve)-unsafe.Offsetof(c.reserve)]
+	_ = same[unsafe.Offsetof(g.ReserveBytes)-unsafe.Offsetof(c.reserveBytes)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.ReserveBytes)-unsafe.Sizeof(g.ReserveBytes)]
+}
+
+// This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
+func _(g rnnshimAttentionBackwardWeightsArgs_t, c C.rnnshimAttentionBackwardWeightsArgs_t) {
+	var same [1]struct{}
+	_ = same[unsafe.Sizeof(g)-unsafe.Sizeof(c)]
+	_ = same[unsafe.Offsetof(g.StructSize)-unsafe.Offsetof(c.structSize)]
+	_ = same[unsafe.Offsetof(g.QDesc)-unsafe.Offsetof(c.qDesc)]
+	_ = same[unsafe.Offsetof(g.Q)-unsafe.Offsetof(c.q)]
+	_ = same[unsafe.Offsetof(g.KDesc)-unsafe.Offsetof(c.kDesc)]
+	_ = same[unsafe.Offsetof(g.K)-unsafe.Offsetof(c.k)]
+	_ = same[unsafe.Offsetof(g.VDesc)-unsafe.Offsetof(c.vDesc)]
+	_ = same[unsafe.Offsetof(g.V)-unsafe.Offsetof(c.v)]
 	_ = same[unsafe.Offsetof(g.Dweights)-unsafe.Offsetof(c.dweights)]
 	_ = same[unsafe.Offsetof(g.WeightBytes)-unsafe.Offsetof(c.weightBytes)]
 	_ = same[unsafe.Offsetof(g.Accumulate)-unsafe.Offsetof(c.accumulate)]

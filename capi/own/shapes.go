@@ -66,7 +66,7 @@ func rnnshimSetSequenceDescriptor(desc descriptor.Sequence, config boundary.In[r
 	}
 	return desc.Set(descriptor.SequenceConfig{
 		Type: descriptor.DataType(c.DataType), Layout: descriptor.Layout(c.Layout),
-		Steps: c.Steps, Batch: c.Batch, Width: c.Width, Lengths: givenLengths,
+		Steps: c.Steps, Batch: c.Batch, Width: c.Width, Lengths: givenLengths, Beams: c.Beams,
 		Fill: c.PaddingFill, KeepPadding: c.KeepPadding != 0,
 	})
 }
@@ -88,7 +88,7 @@ func rnnshimGetSequenceDescriptor(desc descriptor.Sequence, config boundary.Out[
 	}
 	config.Store(rnnshimSequenceConfig_t{
 		DataType: rnnshimDataType_t(c.Type), Layout: rnnshimLayout_t(c.Layout),
-		Steps: c.Steps, Batch: c.Batch, Width: c.Width,
+		Steps: c.Steps, Batch: c.Batch, Width: c.Width, Beams: c.Beams,
 		PaddingFill: c.Fill, KeepPadding: boundary.Bool(c.KeepPadding),
 	})
 	return nil

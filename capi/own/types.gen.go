@@ -316,6 +316,63 @@ func (v rnnshimMode_t) String() string {
 	return strconv.Itoa(int(v))
 }
 
+type rnnshimDropoutSlot_t int32
+
+const (
+	RNNSHIM_SLOT_WEIGHTS rnnshimDropoutSlot_t = 0
+	RNNSHIM_SLOT_OUTPUT  rnnshimDropoutSlot_t = 1
+)
+
+func (v rnnshimDropoutSlot_t) String() string {
+	switch {
+	case v == RNNSHIM_SLOT_WEIGHTS:
+		return "RNNSHIM_SLOT_WEIGHTS"
+	case v == RNNSHIM_SLOT_OUTPUT:
+		return "RNNSHIM_SLOT_OUTPUT"
+	}
+	return strconv.Itoa(int(v))
+}
+
+type rnnshimAttentionWeightLayout_t int32
+
+const (
+	RNNSHIM_ATTENTION_WEIGHTS_CUDNN   rnnshimAttentionWeightLayout_t = 0
+	RNNSHIM_ATTENTION_WEIGHTS_PYTORCH rnnshimAttentionWeightLayout_t = 1
+)
+
+func (v rnnshimAttentionWeightLayout_t) String() string {
+	switch {
+	case v == RNNSHIM_ATTENTION_WEIGHTS_CUDNN:
+		return "RNNSHIM_ATTENTION_WEIGHTS_CUDNN"
+	case v == RNNSHIM_ATTENTION_WEIGHTS_PYTORCH:
+		return "RNNSHIM_ATTENTION_WEIGHTS_PYTORCH"
+	}
+	return strconv.Itoa(int(v))
+}
+
+type rnnshimProjection_t int32
+
+const (
+	RNNSHIM_PROJECTION_QUERY  rnnshimProjection_t = 0
+	RNNSHIM_PROJECTION_KEY    rnnshimProjection_t = 1
+	RNNSHIM_PROJECTION_VALUE  rnnshimProjection_t = 2
+	RNNSHIM_PROJECTION_OUTPUT rnnshimProjection_t = 3
+)
+
+func (v rnnshimProjection_t) String() string {
+	switch {
+	case v == RNNSHIM_PROJECTION_QUERY:
+		return "RNNSHIM_PROJECTION_QUERY"
+	case v == RNNSHIM_PROJECTION_KEY:
+		return "RNNSHIM_PROJECTION_KEY"
+	case v == RNNSHIM_PROJECTION_VALUE:
+		return "RNNSHIM_PROJECTION_VALUE"
+	case v == RNNSHIM_PROJECTION_OUTPUT:
+		return "RNNSHIM_PROJECTION_OUTPUT"
+	}
+	return strconv.Itoa(int(v))
+}
+
 type rnnshimFormat_t int32
 
 const (
@@ -355,6 +412,7 @@ type rnnshimSequenceConfig_t struct {
 	Width       int               `c:"width"`
 	KeepPadding int32             `c:"keepPadding"`
 	PaddingFill float64           `c:"paddingFill"`
+	Beams       int               `c:"beams"`
 }
 
 type rnnshimDropoutConfig_t struct {
@@ -449,6 +507,84 @@ type rnnshimRNNBackwardWeightsArgs_t struct {
 	StructSize     boundary.Size       `c:"structSize"`
 	XDesc          descriptor.Sequence `c:"xDesc"`
 	X              device.Addr         `c:"x"`
+	Dweights       device.Addr         `c:"dweights"`
+	WeightBytes    boundary.Size       `c:"weightBytes"`
+	Accumulate     int32               `c:"accumulate"`
+	Workspace      device.Addr         `c:"workspace"`
+	WorkspaceBytes boundary.Size       `c:"workspaceBytes"`
+	Reserve        device.Addr         `c:"reserve"`
+	ReserveBytes   boundary.Size       `c:"reserveBytes"`
+}
+
+type rnnshimAttentionConfig_t struct {
+	StructSize       boundary.Size                  `c:"structSize"`
+	DataType         rnnshimDataType_t              `c:"dataType"`
+	WeightLayout     rnnshimAttentionWeightLayout_t `c:"weightLayout"`
+	Heads            int                            `c:"heads"`
+	QuerySize        int                            `c:"querySize"`
+	KeySize          int                            `c:"keySize"`
+	ValueSize        int                            `c:"valueSize"`
+	QueryProjection  int                            `c:"queryProjection"`
+	KeyProjection    int                            `c:"keyProjection"`
+	ValueProjection  int                            `c:"valueProjection"`
+	OutputProjection int                            `c:"outputProjection"`
+	Scale            float64                        `c:"scale"`
+	ZeroScale        int32                          `c:"zeroScale"`
+	Bias             int32                          `c:"bias"`
+}
+
+type rnnshimAttentionForwardArgs_t struct {
+	StructSize     boundary.Size       `c:"structSize"`
+	QDesc          descriptor.Sequence `c:"qDesc"`
+	Q              device.Addr         `c:"q"`
+	KDesc          descriptor.Sequence `c:"kDesc"`
+	K              device.Addr         `c:"k"`
+	VDesc          descriptor.Sequence `c:"vDesc"`
+	V              device.Addr         `c:"v"`
+	OutDesc        descriptor.Sequence `c:"outDesc"`
+	Out            device.Addr         `c:"out"`
+	Residual       device.Addr         `c:"residual"`
+	Windows        device.Addr         `c:"windows"`
+	WindowCount    int                 `c:"windowCount"`
+	Weights        device.Addr         `c:"weights"`
+	WeightBytes    boundary.Size       `c:"weightBytes"`
+	Workspace      device.Addr         `c:"workspace"`
+	WorkspaceBytes boundary.Size       `c:"workspaceBytes"`
+	Reserve        device.Addr         `c:"reserve"`
+	ReserveBytes   boundary.Size       `c:"reserveBytes"`
+	OneStep        int32               `c:"oneStep"`
+	Step           int                 `c:"step"`
+}
+
+type rnnshimAttentionBackwardDataArgs_t struct {
+	StructSize     boundary.Size       `c:"structSize"`
+	QDesc          descriptor.Sequence `c:"qDesc"`
+	Dq             device.Addr         `c:"dq"`
+	KDesc          descriptor.Sequence `c:"kDesc"`
+	Dk             device.Addr         `c:"dk"`
+	VDesc          descriptor.Sequence `c:"vDesc"`
+	Dv             device.Addr         `c:"dv"`
+	OutDesc        descriptor.Sequence `c:"outDesc"`
+	Dout           device.Addr         `c:"dout"`
+	Dresidual      device.Addr         `c:"dresidual"`
+	Windows        device.Addr         `c:"windows"`
+	WindowCount    int                 `c:"windowCount"`
+	Weights        device.Addr         `c:"weights"`
+	WeightBytes    boundary.Size       `c:"weightBytes"`
+	Workspace      device.Addr         `c:"workspace"`
+	WorkspaceBytes boundary.Size       `c:"workspaceBytes"`
+	Reserve        device.Addr         `c:"reserve"`
+	ReserveBytes   boundary.Size       `c:"reserveBytes"`
+}
+
+type rnnshimAttentionBackwardWeightsArgs_t struct {
+	StructSize     boundary.Size       `c:"structSize"`
+	QDesc          descriptor.Sequence `c:"qDesc"`
+	Q              device.Addr         `c:"q"`
+	KDesc          descriptor.Sequence `c:"kDesc"`
+	K              device.Addr         `c:"k"`
+	VDesc          descriptor.Sequence `c:"vDesc"`
+	V              device.Addr         `c:"v"`
 	Dweights       device.Addr         `c:"dweights"`
 	WeightBytes    boundary.Size       `c:"weightBytes"`
 	Accumulate     int32               `c:"accumulate"`

@@ -434,6 +434,126 @@ rnnshimStatus_t rnnshimRNNBackwardWeights(rnnshimHandle_t handle, rnnshimRNNDesc
     return (rnnshimStatus_t)result;
 }
 
+int32_t rnnshim_go_rnnshimCreateAttentionDescriptor(uintptr_t, int32_t, uintptr_t);
+
+rnnshimStatus_t rnnshimCreateAttentionDescriptor(rnnshimAttentionDescriptor_t *attentionDesc) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimCreateAttentionDescriptor((uintptr_t)call.frames, call.frame_count, (uintptr_t)attentionDesc);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimSetAttentionDescriptor(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshimSetAttentionDescriptor(rnnshimAttentionDescriptor_t attentionDesc, const rnnshimAttentionConfig_t *config, rnnshimDropoutDescriptor_t weightDropoutDesc, rnnshimDropoutDescriptor_t outputDropoutDesc) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimSetAttentionDescriptor((uintptr_t)call.frames, call.frame_count, (uintptr_t)attentionDesc, (uintptr_t)config, (uintptr_t)weightDropoutDesc, (uintptr_t)outputDropoutDesc);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimGetAttentionDescriptor(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshimGetAttentionDescriptor(rnnshimAttentionDescriptor_t attentionDesc, rnnshimAttentionConfig_t *config, rnnshimDropoutDescriptor_t *weightDropoutDesc, rnnshimDropoutDescriptor_t *outputDropoutDesc) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimGetAttentionDescriptor((uintptr_t)call.frames, call.frame_count, (uintptr_t)attentionDesc, (uintptr_t)config, (uintptr_t)weightDropoutDesc, (uintptr_t)outputDropoutDesc);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimAdoptAttentionDropout(uintptr_t, int32_t, uintptr_t, int32_t, uintptr_t);
+
+rnnshimStatus_t rnnshimAdoptAttentionDropout(rnnshimAttentionDescriptor_t attentionDesc, rnnshimDropoutSlot_t slot, rnnshimDropoutDescriptor_t dropoutDesc) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimAdoptAttentionDropout((uintptr_t)call.frames, call.frame_count, (uintptr_t)attentionDesc, (int32_t)slot, (uintptr_t)dropoutDesc);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimGetAttentionDropoutOwnership(uintptr_t, int32_t, uintptr_t, int32_t, uintptr_t);
+
+rnnshimStatus_t rnnshimGetAttentionDropoutOwnership(rnnshimAttentionDescriptor_t attentionDesc, rnnshimDropoutSlot_t slot, rnnshimOwnership_t *ownership) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimGetAttentionDropoutOwnership((uintptr_t)call.frames, call.frame_count, (uintptr_t)attentionDesc, (int32_t)slot, (uintptr_t)ownership);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimDestroyAttentionDescriptor(uintptr_t, int32_t, uintptr_t);
+
+rnnshimStatus_t rnnshimDestroyAttentionDescriptor(rnnshimAttentionDescriptor_t attentionDesc) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimDestroyAttentionDescriptor((uintptr_t)call.frames, call.frame_count, (uintptr_t)attentionDesc);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimGetAttentionWeightSize(uintptr_t, int32_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshimGetAttentionWeightSize(rnnshimAttentionDescriptor_t attentionDesc, size_t *bytes) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimGetAttentionWeightSize((uintptr_t)call.frames, call.frame_count, (uintptr_t)attentionDesc, (uintptr_t)bytes);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimGetAttentionWeightLocation(uintptr_t, int32_t, uintptr_t, int32_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshimGetAttentionWeightLocation(rnnshimAttentionDescriptor_t attentionDesc, rnnshimProjection_t projection, rnnshimWeightLocation_t *matrix, rnnshimWeightLocation_t *bias) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimGetAttentionWeightLocation((uintptr_t)call.frames, call.frame_count, (uintptr_t)attentionDesc, (int32_t)projection, (uintptr_t)matrix, (uintptr_t)bias);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimGetAttentionTempSizes(uintptr_t, int32_t, uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshimGetAttentionTempSizes(rnnshimAttentionDescriptor_t attentionDesc, rnnshimMode_t mode, rnnshimSequenceDescriptor_t qDesc, rnnshimSequenceDescriptor_t kDesc, size_t *workspaceBytes, size_t *reserveBytes) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimGetAttentionTempSizes((uintptr_t)call.frames, call.frame_count, (uintptr_t)attentionDesc, (int32_t)mode, (uintptr_t)qDesc, (uintptr_t)kDesc, (uintptr_t)workspaceBytes, (uintptr_t)reserveBytes);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimAttentionForward(uintptr_t, int32_t, uintptr_t, uintptr_t, int32_t, uintptr_t);
+
+rnnshimStatus_t rnnshimAttentionForward(rnnshimHandle_t handle, rnnshimAttentionDescriptor_t attentionDesc, rnnshimMode_t mode, const rnnshimAttentionForwardArgs_t *args) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimAttentionForward((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (uintptr_t)attentionDesc, (int32_t)mode, (uintptr_t)args);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimAttentionBackwardData(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshimAttentionBackwardData(rnnshimHandle_t handle, rnnshimAttentionDescriptor_t attentionDesc, const rnnshimAttentionBackwardDataArgs_t *args) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimAttentionBackwardData((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (uintptr_t)attentionDesc, (uintptr_t)args);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimAttentionBackwardWeights(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshimAttentionBackwardWeights(rnnshimHandle_t handle, rnnshimAttentionDescriptor_t attentionDesc, const rnnshimAttentionBackwardWeightsArgs_t *args) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimAttentionBackwardWeights((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (uintptr_t)attentionDesc, (uintptr_t)args);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
 int32_t rnnshim_go_rnnshimMalloc(uintptr_t, int32_t, uintptr_t, uintptr_t, uint64_t, uintptr_t);
 
 rnnshimStatus_t rnnshimMalloc(rnnshimHandle_t handle, void **block, size_t bytes, const char *label) {

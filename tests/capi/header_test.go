@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rnnshim/rnnshim/attention"
 	"github.com/rnnshim/rnnshim/capi/header"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/dropout"
@@ -108,6 +109,11 @@ func TestConstantsEqualGos(t *testing.T) {
 	byName(want, "", dropout.Philox, dropout.XORWOWEvolving)
 	byName(want, "CELL_", rnn.ReLU, rnn.GRU)
 	byName(want, "WEIGHTS_", rnn.CuDNNLayout, rnn.MIOpenLayout)
+	byName(want, "SLOT_", attention.WeightDropout, attention.OutputDropout)
+	byName(want, "ATTENTION_WEIGHTS_", attention.CuDNNLayout, attention.PyTorchLayout)
+	byName(want, "PROJECTION_", attention.Query, attention.Output)
+	assert.Equal(t, []int{want["INFERENCE"], want["TRAINING"], want["TRAINING_WITHOUT_DROPOUT"]},
+		[]int{int(attention.Inference), int(attention.Training), int(attention.TrainingWithoutDropout)})
 
 	got := map[string]int{}
 	for _, enum := range declarations(t).Enums {
@@ -139,7 +145,7 @@ func TestEveryFunctionWithAHandleSaysWhoOwnsIt(t *testing.T) {
 		if slices.ContainsFunc(f.Parameters, func(p header.Variable) bool { return slices.Contains(h.Handles, p.Base) }) {
 			assert.Contains(t, comment, "\n * Ownership: ", f.Name)
 		}
-		if f.Name == "rnnshimGetRNNDescriptor" {
+		if f.Name == "rnnshimGetRNNDescriptor" || f.Name == "rnnshimGetAttentionDescriptor" {
 			assert.True(t, strings.HasPrefix(comment, "/* TRANSFERS OWNERSHIP"))
 		}
 	}
