@@ -63,11 +63,12 @@ type backend struct {
 	// same call again and again.
 	plans [2]layerPlan
 
-	forward  forwardJob
-	backward backwardJob
-	matMul   matMulJob
-	add      addJob
-	dropout  dropoutJob
+	forward   forwardJob
+	backward  backwardJob
+	matMul    matMulJob
+	add       addJob
+	dropout   dropoutJob
+	attention attentionJob
 }
 
 // layerPlan is how to run a layer of some shape on some threads.
@@ -138,6 +139,13 @@ func (b *backend) plan(work *device.Work) int {
 	}
 	if work.Dropout {
 		bytes = max(bytes, b.threads*dropoutScratchBytes)
+	}
+	if work.Attention != nil {
+		all := checked.Mul(b.threads, planAttention(work.Attention, work.Backward).bytes)
+		if all < 0 {
+			return all
+		}
+		bytes = max(bytes, all)
 	}
 	for i, shape := range work.Layers {
 		if shape.Schedule == nil {

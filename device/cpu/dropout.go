@@ -49,7 +49,7 @@ func (b *backend) Dropout(op device.Dropout) {
 	switch op.Draw.Source {
 	case device.PhiloxStored:
 		if op.Draw.Claim > 0 {
-			j.claim()
+			j.claimed.key, j.claimed.counter = claimBlocks(op.Draw.States, op.Draw.Claim)
 		}
 		j.Draw.Source, j.Draw.Key, j.Draw.Counter = device.PhiloxGiven, j.claimed.key, j.claimed.counter+op.Draw.Counter
 	case device.XORWOWEvolving:
@@ -66,12 +66,14 @@ func (b *backend) Dropout(op device.Dropout) {
 	b.team.run(j, floatKernels(b.kernels, op.Src.Type), j.workers, dropoutScratchBytes)
 }
 
-func (j *dropoutJob) claim() {
+// claimBlocks gives a stored Philox state, and advances it.
+func claimBlocks(states device.Addr, blocks uint64) (key, counter uint64) {
 	statesMutex.Lock()
 	defer statesMutex.Unlock()
-	state := raw.Slice[uint64](j.Draw.States, 2)
-	j.claimed.key, j.claimed.counter = state[0], state[1]
-	state[1] += j.Draw.Claim
+	state := raw.Slice[uint64](states, 2)
+	key, counter = state[0], state[1]
+	state[1] += blocks
+	return key, counter
 }
 
 func (j *dropoutJob) run(w *worker) {
@@ -121,7 +123,7 @@ func (j *dropoutJob) eachLane(lanes []xorwow.State, use func(*xorwow.State, []by
 }
 
 func (j *dropoutJob) drawPhilox(w *worker, bits []byte, chunk span) {
-	threshold := math.Round(j.Draw.Rate * (1 << 32))
+	threshold := device.PhiloxThreshold(j.Draw.Rate)
 	if threshold > math.MaxUint32 {
 		clear(bits)
 		return

@@ -31,6 +31,7 @@ type worker struct {
 	step    kernels.Step
 	span    kernels.Span
 	draw    kernels.Draw
+	softmax kernels.Softmax
 	_       cpu.CacheLinePad
 }
 

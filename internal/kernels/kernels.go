@@ -136,6 +136,8 @@ type Float struct {
 
 	// Mask is Dst = Src·Scale where a bit is set, and 0 elsewhere.
 	Mask func(*Span)
+
+	Exponentiate, Rescale, SoftmaxBackward func(*Softmax)
 }
 
 // Half converts between a 16-bit type and float32, rounding to nearest even.

@@ -35,6 +35,9 @@ var neon = func() *Set {
 	s.Float32.Backward[2] = backwardLSTMFloat32
 	s.Float32.Forward[3] = forwardGRUFloat32
 	s.Float32.Backward[3] = backwardGRUFloat32
+	s.Float32.Exponentiate = exponentiateFloat32
+	s.Float32.Rescale = rescaleFloat32
+	s.Float32.SoftmaxBackward = softmaxBackwardFloat32
 	s.Float64.Tile[1][1] = tile1x1Float64
 	s.Float64.Tile[1][2] = tile1x2Float64
 	s.Float64.Tile[1][3] = tile1x3Float64
@@ -66,6 +69,9 @@ var neon = func() *Set {
 	s.Float64.Backward[2] = backwardLSTMFloat64
 	s.Float64.Forward[3] = forwardGRUFloat64
 	s.Float64.Backward[3] = backwardGRUFloat64
+	s.Float64.Exponentiate = exponentiateFloat64
+	s.Float64.Rescale = rescaleFloat64
+	s.Float64.SoftmaxBackward = softmaxBackwardFloat64
 	s.Float16.Widen = widenFloat16Vector
 	s.Float16.Narrow = narrowFloat16Vector
 	s.BFloat16.Widen = widenBFloat16Vector
@@ -168,6 +174,15 @@ func forwardGRUFloat32(args *Step)
 func backwardGRUFloat32(args *Step)
 
 //go:noescape
+func exponentiateFloat32(args *Softmax)
+
+//go:noescape
+func rescaleFloat32(args *Softmax)
+
+//go:noescape
+func softmaxBackwardFloat32(args *Softmax)
+
+//go:noescape
 func tile1x1Float64(args *Product)
 
 //go:noescape
@@ -259,6 +274,15 @@ func forwardGRUFloat64(args *Step)
 
 //go:noescape
 func backwardGRUFloat64(args *Step)
+
+//go:noescape
+func exponentiateFloat64(args *Softmax)
+
+//go:noescape
+func rescaleFloat64(args *Softmax)
+
+//go:noescape
+func softmaxBackwardFloat64(args *Softmax)
 
 //go:noescape
 func widenFloat16Vector(args *Span)

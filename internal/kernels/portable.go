@@ -27,6 +27,8 @@ func portableFloat[T float]() Float {
 		Forward:   [...]func(*Step){forwardReLU[T], forwardTanh[T], forwardLSTM[T], forwardGRU[T]},
 		Backward:  [...]func(*Step){backwardReLU[T], backwardTanh[T], backwardLSTM[T], backwardGRU[T]},
 		Mask:      mask[T],
+
+		Exponentiate: exponentiate[T], Rescale: rescale[T], SoftmaxBackward: softmaxBackward[T],
 	}
 	for rows := 1; rows <= TileRows; rows++ {
 		for panels := 1; panels <= min(TileRows/rows, TilePanels); panels++ {

@@ -30,8 +30,22 @@ func activate(a arithmetic, values []vec, kinds ...activation) []vec {
 
 func tanhOf(a arithmetic, value vec) vec { return activate(a, []vec{value}, tanh)[0] }
 
-// expm1 writes t as n·ln 2 + r, and gives 2ⁿ·(exp(r) - 1) + (2ⁿ - 1).
-func expm1(a arithmetic, r []vec) []vec {
+func expm1(a arithmetic, t []vec) []vec {
+	limit := a.format().expLimit
+	return exponential(a, t,
+		func(t vec) vec { return a.atLeast(a.atMost(t, limit), -limit) },
+		func(power vec) vec { return a.sub(power, a.constant(1)) })
+}
+
+// exp is for arguments up to 0. At its lower bound the exponent field is 0, and so is the result.
+func exp(a arithmetic, t []vec) []vec {
+	return exponential(a, t,
+		func(t vec) vec { return a.atLeast(t, -a.format().exponentBias*math.Ln2) },
+		func(power vec) vec { return power })
+}
+
+// exponential writes bound(t) as n·ln 2 + r, and gives 2ⁿ·(exp(r) - 1) + base(2ⁿ).
+func exponential(a arithmetic, r []vec, bound, base func(vec) vec) []vec {
 	p := a.format()
 	// Adding this rounds to a whole number, and leaves the exponent field of 2ⁿ in
 	// the low bits.
@@ -40,7 +54,7 @@ func expm1(a arithmetic, r []vec) []vec {
 	const ln2High = 0.693359375
 	power, series := make([]vec, len(r)), make([]vec, len(r))
 	for i := range r {
-		r[i] = a.atLeast(a.atMost(r[i], p.expLimit), -p.expLimit)
+		r[i] = bound(r[i])
 		power[i] = a.register(magic)
 		a.addProduct(power[i], r[i], a.constant(math.Log2E))
 	}
@@ -57,7 +71,7 @@ func expm1(a arithmetic, r []vec) []vec {
 		}
 	}
 	for i := range r {
-		series[i] = a.mulAdd(series[i], a.mul(r[i], power[i]), a.sub(power[i], a.constant(1)))
+		series[i] = a.mulAdd(series[i], a.mul(r[i], power[i]), base(power[i]))
 	}
 	return series
 }

@@ -19,6 +19,7 @@ func generateAVX2() {
 		assemble("products"+p.bits, p.products)
 		assemble("blocks"+p.bits, p.blocks)
 		assemble("cells"+p.bits, p.cells)
+		assemble("softmax"+p.bits, p.softmax)
 	}
 	assemble("spans", spans)
 	assemble("thread", thread)

@@ -1,7 +1,7 @@
 // Command gen writes the AVX2 and NEON kernels into the parent directory. It is
 // a module of its own so that programs which use the library do not depend on avo.
 //
-// The cells and activations are written once, for any instruction set. The rest
+// The cells, activations and softmax are written once, for any instruction set. The rest
 // is in a file for each set.
 package main
 

@@ -18,6 +18,7 @@ func generateNEON() {
 		writeNEON("products"+p.bits, p, (*neon).products)
 		writeNEON("blocks"+p.bits, p, (*neon).blocks)
 		writeNEON("cells"+p.bits, p, (*neon).cells)
+		writeNEON("softmax"+p.bits, p, (*neon).softmax)
 	}
 	writeNEON("spans", single, (*neon).spans)
 }

@@ -1,0 +1,87 @@
+package cpu
+
+import (
+	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/raw"
+)
+
+// forwardTask runs one head for one block of queries. The softmax is online: the sums so
+// far are rescaled whenever a block of keys raises a query's greatest logit.
+func (h *head[T]) forwardTask(task int) {
+	blocks := checked.CeilDiv(len(h.Windows), attentionQueries)
+	h.index = task / blocks % h.Heads
+	if !h.enter(task/blocks/h.Heads, task%blocks) {
+		return
+	}
+	w, plan := h.w, &h.plan
+	h.packScaled(plan.queries, &h.Q)
+	raw.Fill(h.line(plan.max), h.lowest)
+	clear(h.line(plan.sum))
+	var reaches [attentionQueries * 8 / kernels.PanelBytes]span
+	for panel := range h.panels() {
+		reaches[panel] = h.reach(h.lanes(panel))
+		clear(raw.Slice[byte](w.area(plan.results).At(panel, 0).Addr, h.ValueSize*kernels.PanelBytes))
+	}
+	all := h.reach(h.steps)
+	for first := all.first; first < all.end; first += attentionKeys {
+		block := span{first, first + attentionKeys}.below(all.end)
+		if h.drops {
+			h.drawMasks(block)
+		}
+		for panel, reach := range reaches[:h.panels()] {
+			if keys := block.from(reach.first).below(reach.end); keys.count() > 0 {
+				h.attend(panel, keys, block)
+			}
+		}
+	}
+	for panel := range h.panels() {
+		h.finish(panel)
+	}
+}
+
+// attend adds some keys of a block to the results of one panel of queries.
+func (h *head[T]) attend(panel int, keys, block span) {
+	w, plan := h.w, &h.plan
+	logits, results := w.area(plan.logits), operand{Addr: w.area(plan.results).At(panel, 0).Addr, Pitch: kernels.PanelBytes}
+	w.smallProduct(logits, operand{}, w.asItLies(h.ofKeys(&h.K, keys.first)), w.area(plan.queries).At(panel, 0), keys.count(), 1, h.KeySize)
+	h.hide(logits, h.lanes(panel), keys)
+	w.softmax = kernels.Softmax{
+		Rows: keys.count(), X: logits, Factor: w.area(plan.factor).Addr,
+		Max: w.area(plan.max).Addr.Plus(panel * kernels.PanelBytes), Sum: w.area(plan.sum).Addr.Plus(panel * kernels.PanelBytes),
+	}
+	w.float.Exponentiate(&w.softmax)
+	h.rescale(results.Addr, h.ValueSize)
+	if h.drops {
+		bytes := w.float.Lanes / 8
+		own := operand{Addr: w.area(plan.panelBits).Addr, Pitch: bytes}
+		copyRows(own, operand{Addr: w.area(plan.bits).Addr, Pitch: maskRowBytes}.At(keys.first-block.first, panel*bytes), keys.count(), bytes)
+		h.drop(logits.Addr, own.Addr, keys.count()*w.float.Lanes)
+	}
+	w.smallProduct(results, results, w.transposed(h.ofKeys(&h.V, keys.first)), logits, h.ValueSize, 1, keys.count())
+}
+
+// finish divides a panel's results by their sums, and stores both.
+func (h *head[T]) finish(panel int) {
+	w, plan := h.w, &h.plan
+	first, queries := panel*w.float.Lanes, h.lanes(panel).count()
+	factors, results := h.line(plan.factor), w.area(plan.results).At(panel, 0).Addr
+	for lane, sum := range h.line(plan.sum)[first : first+queries] {
+		if factors[lane] = 0; sum != 0 {
+			factors[lane] = 1 / sum
+		}
+	}
+	h.rescale(results, h.ValueSize)
+	out, lanes := h.ofQueries(&h.Out).At(first, 0), w.float.Lanes
+	sums := raw.Slice[T](results, h.ValueSize*lanes)
+	for lane := range queries {
+		row := raw.Slice[T](out.At(lane, 0).Addr, h.ValueSize)
+		for col := range row {
+			row[col] = sums[col*lanes+lane]
+		}
+		if h.Softmax.Addr != 0 {
+			saved := raw.Slice[T](h.ofQueries(&h.Softmax).At(first+lane, 0).Addr, 2)
+			saved[0], saved[1] = h.line(plan.max)[first+lane], factors[lane]
+		}
+	}
+}
