@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -130,23 +131,28 @@ func TestEveryDivisionGivesTheSameBits(t *testing.T) {
 
 var smallLSTM = rnn.Config{Cell: rnn.LSTM, InputSize: 64, HiddenSize: 64, Layers: 1, Bidirectional: true}
 
-// Each page of y is made to fault in turn, so that every worker has its turn to
-// fail while the others wait for it.
+// Pages all through an output are made to fault in turn, so that every worker has its
+// turn to fail while the others wait for it.
 func TestAFaultOnAnyWorkerIsAnError(t *testing.T) {
 	for _, d := range append(divisions, division{1, 1, 1}) {
 		h, tr := dividedHandle(t, d), newTraining(t, smallLSTM, descriptor.SequenceConfig{Steps: 2, Batch: 16})
 		want := tr.run(t, h)
-		y, err := unix.Mmap(-1, 0, tr.forward.Y.Bytes(), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
-		require.NoError(t, err)
-		faulty := tr.forward
-		faulty.Y = device.BufferOf(y)
-		for page := 0; page < len(y); page += unix.Getpagesize() {
-			require.NoError(t, unix.Mprotect(y, unix.PROT_READ|unix.PROT_WRITE))
-			require.NoError(t, unix.Mprotect(y[page:page+1], unix.PROT_READ))
-			require.ErrorIs(t, tr.net.Forward(h, faulty), status.MemoryFault)
-			require.Equal(t, want, tr.run(t, h))
+		for _, output := range []*device.Buffer{&tr.forward.Y, &tr.data.DX, &tr.weights.DWeights} {
+			pages, err := unix.Mmap(-1, 0, output.Bytes(), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+			require.NoError(t, err)
+			sound := *output
+			for at := 0; at < len(pages); at += max(unix.Getpagesize(), len(pages)/4) {
+				page := pages[at/unix.Getpagesize()*unix.Getpagesize():][:1]
+				*output = device.BufferOf(pages)
+				require.NoError(t, unix.Mprotect(page, unix.PROT_READ))
+				err := cmp.Or(tr.net.Forward(h, tr.forward), tr.net.BackwardData(h, tr.data), tr.net.BackwardWeights(h, tr.weights))
+				require.ErrorIs(t, err, status.MemoryFault)
+				require.NoError(t, unix.Mprotect(page, unix.PROT_READ|unix.PROT_WRITE))
+				*output = sound
+				require.Equal(t, want, tr.run(t, h))
+			}
+			require.NoError(t, unix.Munmap(pages))
 		}
-		require.NoError(t, unix.Munmap(y))
 	}
 }
 

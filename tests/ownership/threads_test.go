@@ -24,10 +24,16 @@ import (
 
 const goroutines = 8
 
-func together(work func(goroutine int)) {
+func together(work func(goroutine int)) { onThreads(goroutines, work) }
+
+func onThreads(count int, work func(thread int)) {
 	var group sync.WaitGroup
-	for i := range goroutines {
-		group.Go(func() { work(i) })
+	for i := range count {
+		group.Go(func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			work(i)
+		})
 	}
 	group.Wait()
 }
@@ -81,9 +87,9 @@ func TestSetAndDestroyDuringCompute(t *testing.T) {
 		return err
 	}
 	actions := slices.Concat(renew, renew[3:], slices.Repeat([]func() error{compute}, 5))
-	together(func(goroutine int) {
-		random := rand.New(rand.NewPCG(1, uint64(goroutine)))
-		for range 1000 {
+	onThreads(64, func(thread int) {
+		random := rand.New(rand.NewPCG(1, uint64(thread)))
+		for range 125 {
 			if err := actions[random.IntN(len(actions))](); err != nil {
 				assert.ErrorIs(t, err, status.UseAfterDestroy)
 				assert.NotContains(t, err.Error(), "lies in the block", "a running call keeps its states buffer")
