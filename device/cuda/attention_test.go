@@ -14,7 +14,6 @@ import (
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
-	"github.com/rnnshim/rnnshim/internal/checked"
 	"github.com/rnnshim/rnnshim/internal/problem"
 	"github.com/rnnshim/rnnshim/internal/reference"
 	"github.com/rnnshim/rnnshim/internal/testkit"
@@ -69,87 +68,52 @@ func filled(rows, cols int, value func() float64) reference.Matrix {
 	return m
 }
 
-type attentionInputs struct{ q, k, v, dOut reference.Matrix }
-
-// windowsOf visits each query, with the row of its first key and the steps of its window.
-func windowsOf(s *device.AttentionShape, use func(sequence, step, keyRow, first, end int)) {
-	for sequence := range s.Sequences() {
-		keyRow, keyEnd := s.KeyRows[sequence/s.Beams], s.KeyRows[sequence/s.Beams+1]
-		for step, w := range s.Windows[:s.QueryRows[sequence+1]-s.QueryRows[sequence]] {
-			use(sequence, step, keyRow, min(w.First, keyEnd-keyRow), min(w.End, keyEnd-keyRow))
-		}
+func identity(size int) reference.Projection {
+	m := reference.NewMatrix(size, size)
+	for i := range m {
+		m[i][i] = 1
 	}
+	return reference.Projection{W: m}
 }
 
-// inputsFor has NaN in the keys and values that no window takes in.
-func inputsFor(s *device.AttentionShape) attentionInputs {
-	random := rand.New(rand.NewPCG(1, 2))
+// inputs has NaN in the keys and values that no window takes in.
+func (c attentionCase) inputs(s *device.AttentionShape) reference.AttentionInputs {
+	random, keyCols, valueCols := rand.New(rand.NewPCG(1, 2)), c.heads*c.keySize, c.heads*c.valueSize
 	noise := func() float64 { return float64(float32(random.NormFloat64())) }
-	queries, keys, keyCols, valueCols := slices.Max(s.QueryRows), slices.Max(s.KeyRows), s.Heads*s.KeySize, s.Heads*s.ValueSize
-	in := attentionInputs{
-		q: filled(queries, keyCols, noise), dOut: filled(queries, valueCols, noise),
-		k: filled(keys, keyCols, math.NaN), v: filled(keys, valueCols, math.NaN),
+	in := reference.AttentionInputs{Weights: reference.AttentionWeights{identity(keyCols), identity(keyCols), identity(valueCols)}}
+	for _, w := range s.Windows {
+		in.Windows = append(in.Windows, reference.Window(w))
 	}
-	k, v := filled(keys, keyCols, noise), filled(keys, valueCols, noise)
-	windowsOf(s, func(_, _, keyRow, first, end int) {
-		copy(in.k[keyRow+first:keyRow+end], k[keyRow+first:])
-		copy(in.v[keyRow+first:keyRow+end], v[keyRow+first:])
-	})
+	for _, steps := range c.queries {
+		in.Q, in.DOut = append(in.Q, filled(steps, keyCols, noise)), append(in.DOut, filled(steps, valueCols, noise))
+	}
+	for sequence, steps := range c.keys {
+		k, v := filled(steps, keyCols, noise), filled(steps, valueCols, noise)
+		windows := s.Windows[:slices.Max(c.queries[sequence*s.Beams:][:s.Beams])]
+		for j := range steps {
+			if !slices.ContainsFunc(windows, func(w device.Window) bool { return w.First <= j && j < w.End }) {
+				k[j], v[j] = slices.Repeat([]float64{math.NaN()}, keyCols), slices.Repeat([]float64{math.NaN()}, valueCols)
+			}
+		}
+		in.K, in.V = append(in.K, k), append(in.V, v)
+	}
 	return in
-}
-
-func dot(a, b []float64) (sum float64) {
-	for i := range a {
-		sum += a[i] * b[i]
-	}
-	return sum
-}
-
-func addScaled(dst []float64, factor float64, src []float64) {
-	for i := range dst {
-		dst[i] += factor * src[i]
-	}
 }
 
 type attentionResults map[problem.Tensor][]float64
 
-// plainLoop follows the comments on device.Attention and device.AttentionMasks, one query at a time.
-func (c attentionCase) plainLoop(s *device.AttentionShape, in attentionInputs) attentionResults {
-	maskOf := func(int) float64 { return 1 }
-	line := checked.RoundUp(len(s.Windows), 32)
+func (c attentionCase) expected(in reference.AttentionInputs) attentionResults {
+	a := reference.Attention{
+		Heads: c.heads, QuerySize: c.heads * c.keySize, KeySize: c.heads * c.keySize, ValueSize: c.heads * c.valueSize,
+		QueryProjection: c.keySize, KeyProjection: c.keySize, ValueProjection: c.valueSize, Scale: c.scale,
+	}
+	var factors reference.AttentionFactors
 	if c.rate > 0 {
-		generator := &reference.Philox{Seed: maskKey, Counter: maskCounter}
-		factors := reference.Factors(generator, generator.Draw(s.Sequences()*s.Heads*s.LongestKeys*line, c.rate), c.rate)
-		maskOf = func(element int) float64 { return factors[element] }
+		factors.Weights = a.WeightFactors(&reference.Philox{Seed: maskKey, Counter: maskCounter}, c.rate, in)
 	}
-	out, dq := reference.NewMatrix(len(in.q), s.Heads*s.ValueSize), reference.NewMatrix(len(in.q), s.Heads*s.KeySize)
-	dv, dk := reference.NewMatrix(len(in.k), s.Heads*s.ValueSize), reference.NewMatrix(len(in.k), s.Heads*s.KeySize)
-	for head := range s.Heads {
-		keyPart := func(row []float64) []float64 { return row[head*s.KeySize:][:s.KeySize] }
-		valuePart := func(row []float64) []float64 { return row[head*s.ValueSize:][:s.ValueSize] }
-		windowsOf(s, func(sequence, step, keyRow, first, end int) {
-			i, greatest, total := s.QueryRows[sequence]+step, math.Inf(-1), 0.0
-			logit := func(j int) float64 { return float64(c.scale * dot(keyPart(in.q[i]), keyPart(in.k[keyRow+j]))) }
-			p := func(j int) float64 { return math.Exp(logit(j)-greatest) / total }
-			m := func(j int) float64 { return maskOf(((sequence*s.Heads+head)*s.LongestKeys+j)*line + step) }
-			for j := first; j < end; j++ {
-				greatest = max(greatest, logit(j))
-			}
-			for j := first; j < end; j++ {
-				total += math.Exp(logit(j) - greatest)
-			}
-			for j := first; j < end; j++ {
-				addScaled(valuePart(out[i]), m(j)*p(j), valuePart(in.v[keyRow+j]))
-			}
-			for j, dOut := first, valuePart(in.dOut[i]); j < end; j++ {
-				g := p(j) * (m(j)*dot(dOut, valuePart(in.v[keyRow+j])) - dot(dOut, valuePart(out[i])))
-				addScaled(keyPart(dq[i]), c.scale*g, keyPart(in.k[keyRow+j]))
-				addScaled(keyPart(dk[keyRow+j]), c.scale*g, keyPart(in.q[i]))
-				addScaled(valuePart(dv[keyRow+j]), m(j)*p(j), dOut)
-			}
-		})
-	}
-	return attentionResults{"out": slices.Concat(out...), "dq": slices.Concat(dq...), "dk": slices.Concat(dk...), "dv": slices.Concat(dv...)}
+	r := a.Compute(in, factors)
+	flat := func(sequences []reference.Matrix) []float64 { return slices.Concat(slices.Concat(sequences...)...) }
+	return attentionResults{"out": flat(r.Out), "dq": flat(r.DQ), "dk": flat(r.DK), "dv": flat(r.DV)}
 }
 
 // loadedAttention is a case on a device.
@@ -162,16 +126,19 @@ type loadedAttention struct {
 
 func (c attentionCase) load(a arena, handle device.Handle, dataType descriptor.DataType) *loadedAttention {
 	s := c.shape(dataType)
-	in, keyCols, valueCols := inputsFor(s), c.heads*c.keySize, c.heads*c.valueSize
+	in, keyCols, valueCols := c.inputs(s), c.heads*c.keySize, c.heads*c.valueSize
+	queries, keys := slices.Max(s.QueryRows), slices.Max(s.KeyRows)
+	given := func(sequences []reference.Matrix, cols int) device.Matrix {
+		return a.matrix(dataType, slices.Concat(sequences...), cols)
+	}
 	junk := func(rows, cols int) device.Matrix { return a.matrix(dataType, filled(rows, cols, math.NaN), cols) }
 	op := device.Attention{
 		AttentionShape: s, Scale: c.scale,
-		Q: a.matrix(dataType, in.q, keyCols), K: a.matrix(dataType, in.k, keyCols),
-		V: a.matrix(dataType, in.v, valueCols), DOut: a.matrix(dataType, in.dOut, valueCols),
-		Out: junk(len(in.q), valueCols), Softmax: junk(len(in.q), 2*c.heads),
-		DQ: junk(len(in.q), keyCols), DK: junk(len(in.k), keyCols), DV: junk(len(in.k), valueCols),
+		Q: given(in.Q, keyCols), K: given(in.K, keyCols), V: given(in.V, valueCols), DOut: given(in.DOut, valueCols),
+		Out: junk(queries, valueCols), Softmax: junk(queries, 2*c.heads),
+		DQ: junk(queries, keyCols), DK: junk(keys, keyCols), DV: junk(keys, valueCols),
 	}
-	l := &loadedAttention{a, handle, op, c.plainLoop(s, in)}
+	l := &loadedAttention{a, handle, op, c.expected(in)}
 	if c.rate > 0 {
 		l.setMasks(c.masks())
 	}
@@ -236,8 +203,8 @@ func TestAttentionAroundTheTiles(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for _, dataType := range computeTypes {
 				l := loadAttention(t, c, dataType)
-				// The stand-in runs the threads in the opposite order the second time.
-				assert.Equal(t, l.verify(), l.verify())
+				first := l.verify()
+				assert.Equal(t, first, l.verify(), "the stand-in takes the threads in the opposite order the second time")
 			}
 		})
 	}
