@@ -22,7 +22,7 @@ RACY     := ./descriptor/... ./device/... ./dropout/... ./leakcheck/... ./intern
 LINK_CLIENT = mkdir -p $(@D) && $(CC) -std=c99 $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -I$(BUILD)/include -o $@ $< \
               $(LDFLAGS) -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lrnnshim -lm -pthread
 
-.PHONY: all library examples demo test test-asan bench bench-c soak generate lint clean FORCE
+.PHONY: all library examples demo test test-asan bench bench-c generate lint clean FORCE
 .DELETE_ON_ERROR:
 
 all: library $(DRIVER)
@@ -32,6 +32,7 @@ include mk/interposer.mk
 include mk/vendor.mk
 include mk/cuda.mk
 include mk/cpu.mk
+include mk/soak.mk
 include mk/mpi.mk
 include mk/package.mk
 include mk/install.mk
@@ -83,10 +84,6 @@ bench-c: $(BUILD)/tests/bench
 	@$(BUILD)/notrace/tests/bench 'hooks compiled out'
 	@$(BUILD)/tests/bench 'tracking off'
 	@RNNSHIM_REPORT=/dev/null $(BUILD)/tests/bench 'tracking on'
-
-soak: $(BUILD)/tests/soak
-	$< 10000000
-	RNNSHIM_REPORT=stderr $< 1000000
 
 generate:
 	$(GO) run ./capi/gen
