@@ -35,6 +35,8 @@ func TestCheckNamesRuleAndLine(t *testing.T) {
 	}{
 		{"leak", "leak", "error", "memory", "rnnshimFree", 3, 300},
 		{"leak_by_get", "leak", "error", "dropout", "rnnshimDestroyDropoutDescriptor", 1, 0},
+		{"leak_attention", "leak", "error", "attention", "rnnshimDestroyAttentionDescriptor", 1, 0},
+		{"leak_by_attention_get", "leak", "error", "dropout", "rnnshimGetAttentionDescriptor", 1, 0},
 		{"double_destroy", "double-destroy", "error", "handle", "destroyed already", 1, 0},
 		{"use_after_destroy", "use-after-destroy", "error", "memory", "freed", 1, 0},
 		{"wrong_kind", "wrong-kind", "error", "tensor", "tensor#1", 1, 0},
@@ -94,6 +96,19 @@ func TestEnvironmentAsksForOutputs(t *testing.T) {
 		assert.Regexp(t, `rnnshimMalloc\(handle=NULL, block=&0x\w+, bytes=4, label="y"\) = success`, log)
 		assert.Regexp(t, `rnnshimRNNForward\(.*mode=RNNSHIM_INFERENCE, args=&\{xDesc=sequence#1, x=0x.*\) = buffer-overrun: y needs`, log)
 	})
+}
+
+func TestAttentionIsLoggedAndProfiled(t *testing.T) {
+	t.Parallel()
+	log, profile := filepath.Join(t.TempDir(), "log"), filepath.Join(t.TempDir(), "profile")
+	cmd := facetest.Command(client(t, "attention"), "training_step")
+	cmd.Env = append(cmd.Env, "RNNSHIM_LOG="+log, "RNNSHIM_PROFILE="+profile)
+	facetest.Output(t, cmd)
+	assert.Regexp(t, `rnnshimSetAttentionDescriptor\(attentionDesc=attention#1, config=&\{.*heads=2, .*\}, weightDropoutDesc=NULL, `, facetest.Read(t, log))
+	assert.Regexp(t, `rnnshimAttentionForward\(.*mode=RNNSHIM_TRAINING, args=&\{qDesc=sequence#1, .*windowCount=5, .*\) = success`, facetest.Read(t, log))
+	for function, calls := range map[string]string{"Forward": "1", "BackwardData": "1", "BackwardWeights": "2"} {
+		assert.Regexp(t, "rnnshimAttention"+function+" +"+calls+" ", facetest.Read(t, profile))
+	}
 }
 
 func TestRepeatedStacksAreToldApart(t *testing.T) {

@@ -18,6 +18,19 @@ static void leak_by_get(void) {
     OK(rnnshimDestroyRNNDescriptor(rnn));
 }
 
+static void leak_attention(void) {
+    rnnshimAttentionDescriptor_t attention;
+    OK(rnnshimCreateAttentionDescriptor(&attention)); /* leak_attention: created */
+}
+
+static void leak_by_attention_get(void) {
+    rnnshimAttentionDescriptor_t attention;
+    rnnshimDropoutDescriptor_t dropout;
+    OK(rnnshimCreateAttentionDescriptor(&attention));                   /* leak_by_attention_get: created */
+    OK(rnnshimGetAttentionDescriptor(attention, NULL, NULL, &dropout)); /* leak_by_attention_get: transferred */
+    OK(rnnshimDestroyAttentionDescriptor(attention));
+}
+
 static void double_destroy(void) {
     rnnshimHandle_t handle;
     OK(rnnshimCreate(&handle));                    /* double_destroy: created */
@@ -89,4 +102,4 @@ static void clean(void) {
 
 MAIN(CASE(leak), CASE(leak_by_get), CASE(double_destroy), CASE(use_after_destroy), CASE(wrong_kind),
      CASE(unknown_handle), CASE(not_owner), CASE(buffer_overrun), CASE(failed_call), CASE(no_effect),
-     CASE(unfilled_reserve), CASE(clean))
+     CASE(unfilled_reserve), CASE(leak_attention), CASE(leak_by_attention_get), CASE(clean))
