@@ -32,6 +32,11 @@ const (
 
 	KV  Tensor = "kv" // the keys and values of cross-attention
 	DKV Tensor = "dkv"
+
+	V         Tensor = "v" // the values, where KV has the keys alone
+	DV        Tensor = "dv"
+	Residual  Tensor = "residual"
+	DResidual Tensor = "dresidual"
 )
 
 // OptionalTensors may be NULL: the states, their gradients, and last dx.

@@ -30,7 +30,7 @@ func (s Stage) Outputs() []Tensor {
 		DropoutBackward: {DX},
 
 		AttentionForward:         {Y},
-		AttentionBackwardData:    {DX, DKV},
+		AttentionBackwardData:    {DX, DKV, DV, DResidual},
 		AttentionBackwardWeights: {DW},
 	}[s]
 }

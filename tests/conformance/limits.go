@@ -76,6 +76,10 @@ var used = map[problem.Stage][]problem.Tensor{
 	problem.BackwardWeights: {problem.X, problem.DW, problem.Work, problem.Reserve},
 	problem.DropoutForward:  {problem.X, problem.Y, problem.Reserve},
 	problem.DropoutBackward: {problem.DX, problem.DY, problem.Reserve},
+
+	problem.AttentionForward:         {problem.X, problem.KV, problem.V, problem.Residual, problem.Y, problem.W, problem.Work, problem.Reserve},
+	problem.AttentionBackwardData:    {problem.DX, problem.DKV, problem.DV, problem.DResidual, problem.DY, problem.Work, problem.Reserve},
+	problem.AttentionBackwardWeights: {problem.X, problem.KV, problem.V, problem.DW, problem.Work, problem.Reserve},
 }
 
 func testShortBuffers(t *testing.T, b Backend) {

@@ -135,7 +135,8 @@ func typicalDropout(masks problem.Masks) problem.Dropout {
 	return problem.Dropout{Type: descriptor.Float32, Dims: []int{3, 5, 37}, Masks: masks}
 }
 
-// everyKind is the variety of RNNs, and a stand-alone dropout for each generator.
+// everyKind is the variety of RNNs, a stand-alone dropout for each generator, and
+// through the Go API the variety of attention.
 func (b Backend) everyKind(t *testing.T) (loaders []loader) {
 	t.Helper()
 	for _, p := range variety() {
@@ -143,6 +144,11 @@ func (b Backend) everyKind(t *testing.T) (loaders []loader) {
 	}
 	for _, masks := range generators {
 		loaders = append(loaders, dropoutLoader(fit(b.FitDropout, typicalDropout(masks))))
+	}
+	if _, isGo := b.Face.(problem.Go); isGo {
+		for _, p := range attentionVariety() {
+			loaders = append(loaders, attentionLoader(p, p.Inputs()))
+		}
 	}
 	return loaders
 }

@@ -74,6 +74,17 @@ func Run(t *testing.T, b Backend) {
 		{"RateOne", testRateOne},
 		{"MaskSequence", testMaskSequence},
 		{"SaveAndRestore", testSaveAndRestore},
+		{"AttentionPyTorch", goOnly(testAttentionPyTorch)},
+		{"AttentionRandom", goOnly(testAttentionRandom)},
+		{"AttentionLong", goOnly(testAttentionLong)},
+		{"AttentionFiniteDifferences", goOnly(testAttentionFiniteDifferences)},
+		{"AttentionLargeLogits", goOnly(testAttentionLargeLogits)},
+		{"AttentionMaskSequence", goOnly(testAttentionMaskSequence)},
+		{"AttentionRateOne", goOnly(testAttentionRateOne)},
+		{"AttentionReserve", goOnly(testAttentionReserve)},
+		{"AttentionOneStep", goOnly(testAttentionOneStep)},
+		{"AttentionInPlace", goOnly(testAttentionInPlace)},
+		{"AttentionMemoryIsLinear", goOnly(testAttentionMemoryIsLinear)},
 		{"Beyond16Bits", testBeyond16Bits},
 		{"Beyond31Bits", testBeyond31Bits},
 	} {
@@ -151,11 +162,16 @@ func (l loader) verify(t *testing.T, target problem.Target) problem.Values {
 	return got
 }
 
-// eachRNN runs a subtest for each problem, and describes those that fail.
 func eachRNN(t *testing.T, problems []problem.RNN, test func(*testing.T, problem.RNN)) {
 	t.Helper()
+	eachProblem(t, problems, func(p problem.RNN) string { return fmt.Sprintf("%v-%v", p.Config.Cell, p.Config.Type) }, test)
+}
+
+// eachProblem runs a subtest for each problem, and describes those that fail.
+func eachProblem[P problem.RNN | problem.AttentionVariant](t *testing.T, problems []P, name func(P) string, test func(*testing.T, P)) {
+	t.Helper()
 	for i, p := range problems {
-		t.Run(fmt.Sprintf("%d-%v-%v", i, p.Config.Cell, p.Config.Type), func(t *testing.T) {
+		t.Run(fmt.Sprintf("%d-%s", i, name(p)), func(t *testing.T) {
 			defer func() {
 				if t.Failed() {
 					t.Logf("%.900s", fmt.Sprintf("%+v", p))

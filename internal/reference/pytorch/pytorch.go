@@ -1,5 +1,5 @@
-// Package pytorch holds small RNNs with the outputs and gradients that PyTorch
-// computed for them in float64. generate.py makes them.
+// Package pytorch holds small RNNs and attentions with the outputs and gradients that
+// PyTorch computed for them in float64. The scripts beside it make them.
 package pytorch
 
 import (
@@ -11,8 +11,12 @@ import (
 	"github.com/rnnshim/rnnshim/internal/reference"
 )
 
-//go:embed fixtures.jsonl
-var encoded []byte
+var (
+	//go:embed fixtures.jsonl
+	rnns []byte
+	//go:embed attention.jsonl
+	attentions []byte
+)
 
 // Fixture is one training step. Its inputs are exact in every data type.
 type Fixture struct {
@@ -22,11 +26,24 @@ type Fixture struct {
 	reference.Results
 }
 
-// Fixtures gives a fresh copy of every fixture.
-func Fixtures() ([]Fixture, error) {
-	var fixtures []Fixture
+// AttentionFixture is a [Fixture] of torch.nn.MultiheadAttention.
+type AttentionFixture struct {
+	Name      string
+	Attention reference.Attention
+	reference.AttentionInputs
+	reference.AttentionResults
+}
+
+// Fixtures gives a fresh copy of every RNN fixture.
+func Fixtures() ([]Fixture, error) { return decode[Fixture](rnns) }
+
+// AttentionFixtures gives a fresh copy of every attention fixture.
+func AttentionFixtures() ([]AttentionFixture, error) { return decode[AttentionFixture](attentions) }
+
+func decode[F Fixture | AttentionFixture](encoded []byte) ([]F, error) {
+	var fixtures []F
 	for line := range bytes.Lines(encoded) {
-		var f Fixture
+		var f F
 		if err := json.Unmarshal(line, &f); err != nil {
 			return nil, fmt.Errorf("fixture %d: %w", len(fixtures), err)
 		}
