@@ -86,9 +86,7 @@ func TestInstallAndDist(t *testing.T) {
 	installed := sh.path("installed")
 	require.NoError(t, os.Rename(sh.path("it's staged/opt/rnnshim"), installed))
 	for path := range files(t, source.path("build")) {
-		if path != "lib/librnnshim.so.h" { // cgo's by-product
-			assert.NoError(t, testkit.Error(os.Lstat(filepath.Join(installed, path))), "is built but not installed")
-		}
+		assert.FileExists(t, filepath.Join(installed, path), "is built but not installed")
 	}
 
 	unpacked := unpackArchive(t, source, sh)
