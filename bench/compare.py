@@ -7,13 +7,11 @@ over rnnshim's.
 
 import argparse
 import math
-import os
-import statistics
-import subprocess
 import sys
 from pathlib import Path
 
 from chart import draw_chart
+from rounds import best_times, new_parser, numbers_from, print_headings, print_row, print_summary
 from shapes import Shape, read_shapes
 
 HERE = Path(__file__).parent
@@ -23,10 +21,9 @@ PEERS = {"onednn": "oneDNN", "onnxruntime": "ONNX Runtime", "pytorch": "PyTorch"
 def measure(engine: str, path: Path, args: argparse.Namespace) -> list[float]:
     """Gives one round of seconds for each shape, infinite where the engine cannot run it."""
     threads, seconds = str(args.threads), str(args.seconds)
-    env = os.environ | {"OMP_NUM_THREADS": threads, "RNNSHIM_THREADS": threads}
 
     def times(*command: str | Path) -> list[float]:
-        return [float(word) for word in subprocess.check_output(command, env=env).split()]
+        return numbers_from(args.threads, *command)
 
     if engine != "onednn":
         return times(sys.executable, HERE / "engines.py", engine, path, threads, seconds)
@@ -45,32 +42,23 @@ def describe(s: Shape) -> str:
 def compare(path: Path, args: argparse.Namespace) -> dict[str, float]:
     """Prints a file's table, and gives each shape's speed-up."""
     shapes = read_shapes(path)
-    best = {engine: [math.inf] * len(shapes) for engine in [*PEERS, args.library]}
-    for _ in range(args.rounds):
-        for engine, so_far in best.items():
-            best[engine] = [min(pair) for pair in zip(so_far, measure(engine, path, args))]
-
+    best = best_times([*PEERS, args.library], args.rounds, lambda e: measure(e, path, args))
     headings = ["Shape", "Size", *PEERS.values(), "rnnshim", "GFLOP/s", "Speed-up"]
-    print(f"\n{path.name}, milliseconds, threads: {args.threads}\n")
-    print("| " + " | ".join(headings) + " |\n|---|---|" + "--:|" * (len(headings) - 2))
+    print_headings(path.name, args.threads, headings)
     ratios = {}
-    for s, times in zip(shapes, zip(*best.values())):
+    for s, times in zip(shapes, best):
         ratios[s.name] = min(times[:-1]) / times[-1]
         cells = [f"{t * 1e3:.4g}" if t < math.inf else "–" for t in times]
         rate = f"{s.flops / times[-1] / 1e9:.0f}" if s.flops else "–"
-        print("|", " | ".join([s.name, describe(s), *cells, rate, f"{ratios[s.name]:.2f}"]), "|")
-    mean, worst = statistics.geometric_mean(ratios.values()), min(ratios.values())
-    print(f"\nGeometric mean {mean:.2f}, worst {worst:.2f}.", flush=True)
+        print_row([s.name, describe(s), *cells, rate, f"{ratios[s.name]:.2f}"])
+    print_summary(list(ratios.values()))
     return ratios
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("--library", required=True, help="rnnshim's libcudnn.so.9")
     parser.add_argument("--onednn", required=True, help="the program built from onednn_rnn.cpp")
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seconds", type=float, default=0.2, help="for a shape, engine and round")
     parser.add_argument("--chart", type=Path, help="an SVG file for the RNNs' speed-ups")
     parser.add_argument("shapes", nargs="*", type=Path, help="CSV files; by default all of bench/")
     args = parser.parse_args()

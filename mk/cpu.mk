@@ -1,6 +1,6 @@
 # The CPU back end on processors other than this one, and beside its peers.
 
-.PHONY: test-emulated bench-peers
+.PHONY: test-emulated bench-peers bench-attention
 
 EMULATED_CONFORMANCE := 'TestCPU/fastest/^(PyTorch|Random|Saturation|Junk|EmptyRows|Dropout|PreparedWeights)$$'
 
@@ -16,4 +16,8 @@ test-emulated:
 bench-peers: all
 	bench/run --library $(BUILD)/lib/rnnshim/compat/libcudnn.so.9 $(PEERS)
 
-bench: bench-peers
+# Needs micromamba. For example: make bench-attention ATTENTION='--threads 1'
+bench-attention: library
+	bench/run attention.py --library $(LIBRARY) $(ATTENTION)
+
+bench: bench-peers bench-attention
