@@ -33,12 +33,6 @@ func TestClients(t *testing.T) {
 	}
 }
 
-// make soak runs the same program for ten million cycles.
-func TestCyclesKeepMemoryFlat(t *testing.T) {
-	t.Parallel()
-	assert.Contains(t, facetest.Output(t, facetest.Command(client(t, "soak"), "500000")), "0 live objects")
-}
-
 func TestLoadsWithDlopen(t *testing.T) {
 	t.Parallel()
 	cmd := facetest.Command(facetest.Compile(t, "testdata/loader.c", "-I"+facetest.Built(t, "include"), "-ldl"), facetest.Built(t, "lib/librnnshim.so"))
