@@ -36,6 +36,10 @@ const (
 
 func (o BeamOrder) String() string { return enumName(o, "after-batch", "before-batch", "across-time") }
 
+// MaxLengths is the most sequences that can each be given a length. It keeps a junk
+// batch size from sizing a list, since Go does not survive running out of memory.
+const MaxLengths = 1 << 22
+
 // SequenceConfig describes a batch of sequences of vectors.
 type SequenceConfig struct {
 	Type    DataType
@@ -127,6 +131,9 @@ type SequenceShape struct {
 
 // NewSequenceShape validates and copies config.
 func NewSequenceShape(config SequenceConfig) (*SequenceShape, error) {
+	if len(config.Lengths) > MaxLengths {
+		return nil, status.BadParameter.Errorf("there are %d lengths, want at most %d", len(config.Lengths), MaxLengths)
+	}
 	config.Lengths = slices.Clone(config.Lengths)
 	if err := config.validate(); err != nil {
 		return nil, err

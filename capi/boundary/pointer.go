@@ -9,6 +9,7 @@ package boundary
 import (
 	"unsafe"
 
+	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/checked"
 	"github.com/rnnshim/rnnshim/internal/raw"
@@ -169,7 +170,13 @@ func (p Out[T]) Give(produce func() (T, error)) error {
 type Array[T any] struct{ Pointer }
 
 // Read views count elements in place, for the length of the call. NULL gives nil.
-func (p Array[T]) Read(count int) ([]T, error) { return p.elements(count, reading) }
+func (p Array[T]) Read(count int) ([]T, error) {
+	// Callers copy what they read.
+	if count > descriptor.MaxLengths && !p.IsNull() {
+		return nil, status.BadParameter.Errorf("%s is said to have %d values, want at most %d", p.Name, count, descriptor.MaxLengths)
+	}
+	return p.elements(count, reading)
+}
 
 // Write is Read for elements that the call will store.
 func (p Array[T]) Write(count int) ([]T, error) { return p.elements(count, writing) }

@@ -11,10 +11,6 @@ import (
 // steps is an array with a descriptor for each step.
 type steps = boundary.Array[tensorID]
 
-// maxRaggedBatch keeps a junk batch size from sizing the list of lengths, since
-// Go does not survive running out of memory.
-const maxRaggedBatch = 1 << 26
-
 func (s *settings) checkStep(role string, step *tensor) error {
 	if len(step.dims) < 2 {
 		return badParameter("the lengths of %s are %v, want a batch size and a width", role, step.dims)
@@ -66,8 +62,8 @@ func (s *settings) walkSteps(config *descriptor.SequenceConfig, ids []tensorID, 
 			config.Batch, config.Width, running = batch, step.dims[1], batch
 		case batch > running:
 			return badParameter("the batch size of %s[%d] is %d, want at most that of the step before, %d", role, t, batch, running)
-		case batch < running && config.Batch > maxRaggedBatch:
-			return status.NotSupported.Errorf("the batch size of %s[0] is %d, want at most %d in a batch that shrinks", role, config.Batch, maxRaggedBatch)
+		case batch < running && config.Batch > descriptor.MaxLengths:
+			return status.NotSupported.Errorf("the batch size of %s[0] is %d, want at most %d in a batch that shrinks", role, config.Batch, descriptor.MaxLengths)
 		case batch < running:
 			if config.Lengths == nil {
 				config.Lengths = make([]int, config.Batch)

@@ -60,7 +60,7 @@ static void sequence_round_trip(void) {
     OK(rnnshimGetSequenceDescriptor(sequence, NULL, lengths, BATCH));
     CHECK(lengths[0] == 7 && lengths[BATCH - 1] == 7);
     OK(rnnshimSetSequenceDescriptor(sequence, &given, LENGTHS));
-    huge.batch = INT64_C(1) << 40;
+    huge.batch = 1 << 20;
     GIVES(MEMORY_FAULT, rnnshimSetSequenceDescriptor(sequence, &huge, cut_short(8, PAGE)));
     GIVES(BUFFER_TOO_SMALL, rnnshimGetSequenceDescriptor(sequence, &got, lengths, BATCH - 1));
     CHECK(got.width == 0);
