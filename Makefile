@@ -33,6 +33,7 @@ include mk/vendor.mk
 include mk/cuda.mk
 include mk/cpu.mk
 include mk/soak.mk
+include mk/fuzz.mk
 include mk/mpi.mk
 include mk/package.mk
 include mk/install.mk

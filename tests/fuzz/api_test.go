@@ -1,0 +1,126 @@
+package fuzz
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/capi/header"
+)
+
+// api is what the headers declare.
+type api struct {
+	functions []*function
+	menu      []*function // those that compute appear many times
+	enums     map[string][]int
+	structs   map[string]header.Struct
+	objects   map[string]*objectType
+	kinds     []*objectType
+}
+
+type function struct {
+	header.Function
+	entry       entry
+	takesCaller bool // as a drop-in's entry point does, before the declared parameters
+	values      int  // parameters, and the fields that they point to
+	computes    bool
+
+	calls, successes int
+}
+
+// objectType is a type of handle.
+type objectType struct {
+	name            string
+	create, destroy *function
+	setters         []*function
+}
+
+var (
+	computing = regexp.MustCompile(`Forward|Backward|(?i:matmul$)`)
+	// The 4d setters fit few uses. Seeding XORWOW would take most of the time, so it is restored.
+	setter, slowSetter = regexp.MustCompile(`Set\D*Descriptor|miopenRestore`), "miopenSetDropoutDescriptor"
+	// Enumerators that no compute call takes are left to twisted arguments.
+	oddConstant = regexp.MustCompile(`_U?INT\d|Int\d|FP[48]|Float8|BOOLEAN|VECT_C|Unknown|_COUNT$`)
+)
+
+const computeWeight = 8
+
+func readAPI(t testing.TB) *api {
+	a := &api{enums: map[string][]int{}, structs: map[string]header.Struct{}, objects: map[string]*objectType{}}
+	for _, face := range []struct{ header, prefix string }{{"rnnshim.h", ""}, {"compat/miopen/miopen.h", "rnnshim_"}, {"compat/cudnn.h", "rnnshim_"}} {
+		h, err := header.Read("../../include/" + face.header)
+		require.NoError(t, err)
+		for _, enum := range h.Enums {
+			for _, constant := range enum.Constants {
+				if value, err := strconv.Atoi(constant.Value); err == nil && !oddConstant.MatchString(constant.Name) {
+					a.enums[enum.Name] = append(a.enums[enum.Name], value)
+				}
+			}
+		}
+		for _, s := range h.Structs {
+			a.structs[s.Name] = s
+		}
+		for _, declared := range h.Functions {
+			if strings.HasSuffix(declared.Result, "Status_t") {
+				f := &function{Function: declared, entry: findEntry(face.prefix + declared.Name), takesCaller: face.prefix != ""}
+				require.NotZero(t, f.entry, "%s is declared but not exported", f.Name)
+				a.add(f, h.Handles)
+			}
+		}
+	}
+	return a
+}
+
+func (a *api) add(f *function, handles []string) {
+	f.values, f.computes = a.countValues(f.Parameters), computing.MatchString(f.Name)
+	a.functions, a.menu = append(a.functions, f), append(a.menu, f)
+	if f.computes {
+		a.menu = append(a.menu, slices.Repeat([]*function{f}, computeWeight-1)...)
+	}
+	if len(f.Parameters) == 0 || !slices.Contains(handles, f.Parameters[0].Base) {
+		return
+	}
+	name := f.Parameters[0].Base
+	if a.objects[name] == nil {
+		a.objects[name] = &objectType{name: name}
+		a.kinds = append(a.kinds, a.objects[name])
+	}
+	switch o := a.objects[name]; {
+	case strings.Contains(f.Name, "Create"):
+		o.create = cmp.Or(o.create, f)
+	case strings.Contains(f.Name, "Destroy"):
+		o.destroy = f
+	case setter.MatchString(f.Name) && f.Name != slowSetter:
+		o.setters = append(o.setters, f)
+	}
+}
+
+func (a *api) named(name string) *function {
+	return a.functions[slices.IndexFunc(a.functions, func(f *function) bool { return f.Name == name })]
+}
+
+func (a *api) countValues(variables []header.Variable) int {
+	count := len(variables)
+	for _, v := range variables {
+		count += a.countValues(a.structs[v.Base].Fields)
+	}
+	return count
+}
+
+// width gives the bytes of one value that is not a struct, which is also its alignment.
+func (a *api) width(v header.Variable) int {
+	switch {
+	case v.Stars > 0 || a.objects[v.Base] != nil:
+		return 8
+	case v.Base == "char" || v.Base == "bool":
+		return 1
+	case a.enums[v.Base] != nil || slices.Contains([]string{"int", "unsigned", "unsigned int", "int32_t", "uint32_t", "float"}, v.Base):
+		return 4
+	}
+	return 8
+}
