@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rnnshim/rnnshim/attention"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/problem"
@@ -207,6 +208,37 @@ func TestAttentionAroundTheTiles(t *testing.T) {
 				assert.Equal(t, first, l.verify(), "the stand-in takes the threads in the opposite order the second time")
 			}
 		})
+	}
+}
+
+// Without cuBLAS, neither alignment nor the junk in padding and temporary memory changes one bit.
+func TestLongAttention(t *testing.T) {
+	const model, heads, steps = 12, 2, 140
+	p := problem.AttentionVariant{
+		Config: attention.Config{
+			Heads: heads, QuerySize: model, KeySize: model, ValueSize: model, Bias: true,
+			QueryProjection: 5, KeyProjection: 5, ValueProjection: 4, OutputProjection: model,
+		},
+		QueryLengths: []int{steps, 65, 64, 17}, KeyLengths: []int{201, 97}, Beams: 2, Residual: true,
+		Masks: [attention.SlotCount]problem.Masks{{Rate: 0.3, Seed: 1}, {Rate: 0.2, Seed: 2}},
+	}
+	withoutBLAS := tuned(func(c *tuning) { c.maxOwnProduct, c.maxOwnDepth = math.MaxInt, math.MaxInt })
+	verified := func(choices tuning, hazards problem.Hazards) problem.Values {
+		p.Hazards = hazards
+		instance := testkit.Must(p.Load(open(t, 0, choices), p.Inputs()))
+		defer func() { assert.NoError(t, instance.Close()) }()
+		got, want := testkit.Must(instance.Pass()), instance.Expected()
+		require.NotEmpty(t, got)
+		for name, values := range got {
+			assert.LessOrEqual(t, problem.Compare(name, want[name], values).Max, problem.Limit(p.Config.Type), name)
+		}
+		return got
+	}
+	awkward := problem.Hazards{Shift: 3, Junk: new(byte(0x7b))}
+	for i, windows := range [][]attention.Window{nil, attention.Causal(steps)} {
+		p.Config.Type, p.Windows = computeTypes[i], windows
+		verified(defaultTuning, awkward)
+		assert.True(t, assert.ObjectsAreEqual(verified(withoutBLAS, problem.Hazards{}), verified(withoutBLAS, awkward)), p.Config.Type)
 	}
 }
 

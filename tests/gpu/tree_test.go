@@ -104,6 +104,9 @@ func TestTheDriver(t *testing.T) {
 	profiled := []string{"RNNSHIM_PROFILE=stderr"}
 	assert.Contains(t, facetest.Output(t, command(profiled, driver, "rnn", "--device", "cuda", "-m", "gru", "-k", "130")), "Forward [whole-sequence]")
 	assert.Contains(t, facetest.Output(t, command(profiled, driver, "rnn", "--device", "cuda", "-m", "gru", "-k", "3", "-H", "200")), "Forward [general]")
+
+	attention := strings.Fields("attention --device cuda --model 48 --heads 3 --steps 40 --batch 2 --causal --dropout 0.2")
+	assert.Contains(t, facetest.Output(t, command(nil, driver, attention...)), "dw verifies")
 }
 
 func TestAnUnchangedMIOpenProgram(t *testing.T) {

@@ -25,6 +25,7 @@ TIMED: list[str | Path] = [sys.executable, HERE / "timings.py"]
 SANITIZED = (
     "TestWindows|TestWeightsBeyondTheRegisters|TestEveryProductThroughBLAS"
     "|TestConformance/default/(RateOne|MaskSequence)"
+    "|TestAttentionAroundTheTiles/(wide_values|scattered)|TestRaggedCopies"
 )
 ENGINES = {"cudnn": "cuDNN", "cudnn-tf32": "cuDNN, TF32", "rnnshim": "rnnshim"}
 
