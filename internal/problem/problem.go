@@ -1,4 +1,4 @@
-// Package problem turns a description of an RNN or dropout problem into seeded
+// Package problem turns a description of a problem, such as an RNN, into seeded
 // data, runs it on a device, runs the reference, and compares the two. The
 // driver and the conformance suite share it. Data reaches the library only
 // through buffers from the handle's memory manager, so any back end will do.
