@@ -122,7 +122,7 @@ func (c *call) backwardHeads(dOut device.Matrix, weights device.Addr) {
 	c.backend.Copy(dUndropped, dOut)
 	c.backend.Dropout(c.outputDropout(dUndropped))
 	a.DOut, a.Masks = c.inWorkspace(c.plan.working.results, Output), c.reserve.Plus(space.ExtraAt)
-	c.projectBack(Output, a.DOut, dUndropped, weights, false)
+	c.backThrough(c.matrices[Output].in(weights, c.compute), a.DOut, dUndropped, false)
 	c.backend.AttendBackward(a)
 }
 
@@ -138,7 +138,7 @@ func (c *call) storeGradients(wanted []gradient, dOut device.Matrix, weights dev
 			case g.residual:
 				c.copyOrAdd(sum, dOut, i > 0)
 			default:
-				c.projectBack(g.input, sum, c.inReserve(c.plan.dProjected[g.input]), weights, i > 0)
+				c.backThrough(c.matrices[g.input].in(weights, c.compute), sum, c.inReserve(c.plan.dProjected[g.input]), i > 0)
 			}
 		}
 		c.storeRows(first.input, first.buffer, sum)

@@ -28,6 +28,7 @@ type call struct {
 	windows              []Window
 
 	shape              device.AttentionShape
+	turned             bool // see step.go
 	backend            device.Backend
 	workspace, reserve device.Addr
 }
@@ -135,6 +136,7 @@ func (c *call) begin(session *device.Session, work device.Work, workspace, reser
 	}
 	if c.operands[Output].rows > 0 {
 		c.shapeHeads()
+		c.turnRound()
 		work.Attention = &c.shape
 	}
 	work.MatMul = c.matrixElements > 0

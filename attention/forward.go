@@ -83,10 +83,14 @@ func (s *Snapshot) Forward(h device.Handle, args ForwardArgs) (err error) {
 	out := c.rows(Output, args.Out, overlap(&c.operands[Output], args.Out, &c.operands[Query], args.Residual))
 	if out.Rows > 0 {
 		weights, rows := c.loadWeights(args.Weights, c.elements), c.loadInputs(inputs)
-		for p, projected := range [inputCount]device.Matrix{a.Q, a.K, a.V} {
-			c.project(Projection(p), projected, rows[p], weights)
+		c.project(Query, a.Q, rows[Query], weights)
+		if c.turned {
+			c.attendTurned(a, rows[Key], rows[Value], weights)
+		} else {
+			c.project(Key, a.K, rows[Key], weights)
+			c.project(Value, a.V, rows[Value], weights)
+			c.backend.Attend(a)
 		}
-		c.backend.Attend(a)
 		c.project(Output, out, a.Out, weights)
 		if drops[OutputDropout] {
 			op := c.outputDropout(out)

@@ -7,25 +7,33 @@ import "github.com/rnnshim/rnnshim/device"
 
 // project gives y = W·x + b for each row.
 func (c *call) project(p Projection, y, x device.Matrix, weights device.Addr) {
-	switch w := c.matrices[p].in(weights, c.compute); {
-	case y.Rows == 0:
-		return
-	case w.Rows == 0:
-		for col := 0; col < y.Cols; col += x.Cols {
-			c.backend.Copy(y.ColRange(col, x.Cols), x)
-		}
-	default:
-		c.backend.MatMul(device.Product{C: y, A: x, B: w, TransposeB: c.WeightLayout == PyTorchLayout})
+	if y.Rows > 0 {
+		c.through(c.matrices[p].in(weights, c.compute), y, x)
+		c.addBias(p, y, weights)
 	}
+}
+
+// through gives y = w·x for each row.
+func (c *call) through(w, y, x device.Matrix) {
+	if w.Rows > 0 {
+		c.backend.MatMul(device.Product{C: y, A: x, B: w, TransposeB: c.WeightLayout == PyTorchLayout})
+		return
+	}
+	for col := 0; col < y.Cols; col += x.Cols {
+		c.backend.Copy(y.ColRange(col, x.Cols), x)
+	}
+}
+
+func (c *call) addBias(p Projection, y device.Matrix, weights device.Addr) {
 	if bias := c.biases[p].in(weights, c.compute); bias.Rows > 0 {
 		bias.Rows, bias.Stride = y.Rows, 0
 		c.backend.Add(y, bias)
 	}
 }
 
-// projectBack gives dx from dy, or adds that to dx.
-func (c *call) projectBack(p Projection, dx, dy device.Matrix, weights device.Addr, accumulate bool) {
-	switch w := c.matrices[p].in(weights, c.compute); {
+// backThrough gives dx = wᵀ·dy for each row, or adds that to dx.
+func (c *call) backThrough(w, dx, dy device.Matrix, accumulate bool) {
+	switch {
 	case dx.Rows == 0:
 	case w.Rows == 0:
 		for col := 0; col < dy.Cols; col += dx.Cols {

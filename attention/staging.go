@@ -44,6 +44,9 @@ func (o *operand) pair(steps Window) {
 			continue
 		}
 		for _, run := range o.Schedule.Runs {
+			if run.FirstStep >= end {
+				break
+			}
 			from := max(steps.First, run.FirstStep)
 			o.addData(run.FirstRow+(from-run.FirstStep)*run.Active+ranks[s], run.Active, min(end, run.FirstStep+run.Steps)-from)
 		}

@@ -31,6 +31,8 @@ func TestSequenceKeepsItsOwnCopyThroughRefusedSets(t *testing.T) {
 		"there are 0 lengths, want 1":       {Batch: 1, Width: 1, Lengths: []int{}},
 		"sequence 1 is 3, want 0 to 2":      {Steps: 2, Batch: 2, Width: 1, Lengths: []int{2, 3}},
 		"sequence 0 is -1, want 0 to 2":     {Steps: 2, Batch: 1, Width: 1, Lengths: []int{-1}},
+		"beams is 2, want 0 or a divisor":   {Batch: 3, Width: 1, Beams: 2},
+		"the beam order is across-time":     {Layout: descriptor.Packed, Batch: 1, Width: 1, BeamOrder: descriptor.BeamsAcrossTime},
 		"overflows 64 bits":                 {Steps: 1 << 21, Batch: 1 << 20, Width: 1 << 20},
 	} {
 		testkit.Refused(t, sequence.Set(config), status.BadParameter, message)

@@ -54,7 +54,7 @@ type Attention struct {
 	Scale float64
 
 	// A row has its heads side by side: Heads·KeySize columns in Q and K, and
-	// Heads·ValueSize in V and Out. The strides are any. No two matrices overlap.
+	// Heads·ValueSize in V and Out. The strides are any. Only K and V may overlap.
 	Q, K, V, Out Matrix
 	// Softmax has two columns for each head, and a row for each query. It is the
 	// logarithm of the sum of exponentials, in two parts so that large logits lose no

@@ -73,7 +73,7 @@ func (b *backend) Attend(a device.Attention) {
 	if a.States != 0 {
 		claimMasks(&a)
 	}
-	b.runAttention(&a, false, a.Sequences()*a.Heads*checked.CeilDiv(len(a.Windows), attentionQueries))
+	b.runAttention(&a, false, firstBlock(a.AttentionShape, a.Sequences())*a.Heads)
 }
 
 func (b *backend) AttendBackward(a device.Attention) {

@@ -1,17 +1,25 @@
 package cpu
 
 import (
-	"github.com/rnnshim/rnnshim/internal/checked"
+	"sort"
+
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 	"github.com/rnnshim/rnnshim/internal/raw"
 )
 
+// firstBlock numbers the blocks of queries. It leaves each sequence at most one to spare.
+func firstBlock(shape *device.AttentionShape, sequence int) int {
+	return shape.QueryRows[sequence]/attentionQueries + sequence
+}
+
 // forwardTask runs one head for one block of queries. The softmax is online: the sums so
 // far are rescaled whenever a block of keys raises a query's greatest logit.
 func (h *head[T]) forwardTask(task int) {
-	blocks := checked.CeilDiv(len(h.Windows), attentionQueries)
-	h.index = task / blocks % h.Heads
-	if !h.enter(task/blocks/h.Heads, task%blocks) {
+	sequence := sort.Search(h.Sequences(), func(s int) bool { return firstBlock(h.AttentionShape, s+1)*h.Heads > task })
+	before := firstBlock(h.AttentionShape, sequence)
+	blocks, own := firstBlock(h.AttentionShape, sequence+1)-before, task-before*h.Heads
+	if h.index = own / blocks; !h.enter(sequence, own%blocks) {
 		return
 	}
 	w, plan := h.w, &h.plan

@@ -157,6 +157,17 @@ func testAttentionRateOne(t *testing.T, b Backend) {
 	}
 }
 
+func testAttentionOverNothing(t *testing.T, b Backend) {
+	noQueries, noKeys, neither := typicalAttention(), typicalAttention(), typicalAttention()
+	clear(noQueries.QueryLengths)
+	clear(noKeys.KeyLengths)
+	neither.QueryLengths, neither.KeyLengths, neither.Axes[attention.Output].ExtraSteps = noQueries.QueryLengths, noKeys.KeyLengths, 2
+	target := b.target(t, defaultThreads)
+	eachAttention(t, []problem.AttentionVariant{noQueries, noKeys, neither}, func(t *testing.T, p problem.AttentionVariant) {
+		verifyAttention(t, target, p, p.Inputs())
+	})
+}
+
 // The backward calls get a new handle and descriptors with other rates, and a copy of the
 // reserve space at another address.
 func testAttentionReserve(t *testing.T, b Backend) {
@@ -193,6 +204,25 @@ func testAttentionOneStep(t *testing.T, b Backend) {
 	got, err := instance.Read(problem.AttentionForward)
 	require.NoError(t, err)
 	assertClose(t, p.Config.Type, instance.Expected(), got)
+}
+
+// A step over many keys takes another way than one over few.
+func testAttentionStepwise(t *testing.T, b Backend) {
+	var problems []problem.AttentionVariant
+	for turn := range 8 {
+		p := typicalAttention()
+		p.Inference, p.Stepwise, p.KeyLengths, p.Windows = true, true, []int{30, 110, 0}, band(5, 1, 100)
+		p.Config.Type, p.Config.WeightLayout, p.Windows[2].End = dataTypes[turn%4], attentionLayouts[turn%2], 2
+		if turn/2%2 == 1 {
+			p.Config.QueryProjection, p.Config.KeyProjection = p.Config.KeySize, 0
+		}
+		if turn >= 4 {
+			p.Config.ValueProjection = 0
+		}
+		problems = append(problems, p)
+	}
+	target := b.target(t, defaultThreads)
+	eachAttention(t, problems, func(t *testing.T, p problem.AttentionVariant) { verifyAttention(t, target, p, p.Inputs()) })
 }
 
 // The output replaces the input, and the input's gradient the output's.
