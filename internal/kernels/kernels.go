@@ -14,10 +14,12 @@ const PanelBytes = 64
 
 // The limits of a tile, which is the piece of a product that fits in registers.
 const (
-	TileRows   = 6 // also the most rows times panels
-	TilePanels = 4
-	DotRows    = 3
-	DotCols    = 4
+	TileRows    = 6 // also the most rows times panels
+	TilePanels  = 4
+	DotRows     = 3
+	DotCols     = 4
+	SmallRows   = 4
+	SmallWidths = 5 // 1, 2, 4, 8 or 16 columns, up to a panel
 )
 
 // Operand is a row-major matrix.
@@ -53,6 +55,15 @@ type Product struct {
 	// A Dot kernel may fetch from here on into the first-level cache, so many bytes
 	// (128 at most) for each 32 that it goes along the depth.
 	Fetch Operand
+}
+
+// Series is C = Alpha·A·B + Beta·C, for Count small products that are evenly spaced.
+type Series struct {
+	C, A, B             Operand
+	AStep               int // from one column of A to the next
+	NextC, NextA, NextB int // from one product to the next
+	Depth, Count        int
+	Alpha, Beta         float64 // if all of Beta's bits are 0, C is not read
 }
 
 // Block is an operation from Src to Dst, on Rows rows of Count things.
@@ -121,6 +132,8 @@ type Float struct {
 	Tile [TileRows + 1][TilePanels + 1]func(*Product)
 	// Dot[rows][cols], for 1 or DotCols columns, needs no packing.
 	Dot [DotRows + 1][DotCols + 1]func(*Product)
+	// Small[rows][n], for 2ⁿ columns, needs no packing either. It adds in order of depth.
+	Small [SmallRows + 1][SmallWidths]func(*Series)
 
 	// Transpose makes Count columns of Lanes/2 rows into half of Count lines of
 	// a panel. Count is a multiple of 8, and Rows and Dst.Pitch are ignored.

@@ -91,6 +91,32 @@ func agree[T float](t *testing.T, set *Set, roundings int, name string, run func
 
 var edgeSizes = []int{1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 35}
 
+func TestSmallProducts(t *testing.T) {
+	eachVectorSet(t, testSmallProducts[float32])
+	eachVectorSet(t, testSmallProducts[float64])
+}
+
+func testSmallProducts[T float](t *testing.T, set *Set) {
+	for _, depth := range edgeSizes {
+		for rows, widths := range floatOf[T](Portable).Small {
+			for n, kernel := range widths {
+				if kernel == nil {
+					continue
+				}
+				agree(t, set, depth+1, fmt.Sprint("small ", rows, n, depth), func(f *Float, m *memory[T]) {
+					count := 1 + depth%3
+					s := &Series{
+						C: m.operand(count*rows, 1<<n), A: m.operand(count*rows, 2*depth-1), B: m.operand(count*depth, 1<<n),
+						AStep: 2 * sizeOf[T](), Depth: depth, Count: count, Alpha: -0.75, Beta: float64(depth%2) / 2,
+					}
+					s.NextC, s.NextA, s.NextB = rows*s.C.Pitch, rows*s.A.Pitch, depth*s.B.Pitch
+					f.Small[rows][n](s)
+				})
+			}
+		}
+	}
+}
+
 func TestProducts(t *testing.T) {
 	eachVectorSet(t, testProducts[float32])
 	eachVectorSet(t, testProducts[float64])

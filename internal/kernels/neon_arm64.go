@@ -22,6 +22,26 @@ var neon = func() *Set {
 	s.Float32.Dot[2][4] = dot2x4Float32
 	s.Float32.Dot[3][1] = dot3x1Float32
 	s.Float32.Dot[3][4] = dot3x4Float32
+	s.Float32.Small[1][0] = small1x1Float32
+	s.Float32.Small[1][1] = small1x2Float32
+	s.Float32.Small[1][2] = small1x4Float32
+	s.Float32.Small[1][3] = small1x8Float32
+	s.Float32.Small[1][4] = small1x16Float32
+	s.Float32.Small[2][0] = small2x1Float32
+	s.Float32.Small[2][1] = small2x2Float32
+	s.Float32.Small[2][2] = small2x4Float32
+	s.Float32.Small[2][3] = small2x8Float32
+	s.Float32.Small[2][4] = small2x16Float32
+	s.Float32.Small[3][0] = small3x1Float32
+	s.Float32.Small[3][1] = small3x2Float32
+	s.Float32.Small[3][2] = small3x4Float32
+	s.Float32.Small[3][3] = small3x8Float32
+	s.Float32.Small[3][4] = small3x16Float32
+	s.Float32.Small[4][0] = small4x1Float32
+	s.Float32.Small[4][1] = small4x2Float32
+	s.Float32.Small[4][2] = small4x4Float32
+	s.Float32.Small[4][3] = small4x8Float32
+	s.Float32.Small[4][4] = small4x16Float32
 	s.Float32.Transpose = transposeFloat32
 	s.Float32.Panels = panelsFloat32
 	s.Float32.Strips = stripsFloat32
@@ -56,6 +76,22 @@ var neon = func() *Set {
 	s.Float64.Dot[2][4] = dot2x4Float64
 	s.Float64.Dot[3][1] = dot3x1Float64
 	s.Float64.Dot[3][4] = dot3x4Float64
+	s.Float64.Small[1][0] = small1x1Float64
+	s.Float64.Small[1][1] = small1x2Float64
+	s.Float64.Small[1][2] = small1x4Float64
+	s.Float64.Small[1][3] = small1x8Float64
+	s.Float64.Small[2][0] = small2x1Float64
+	s.Float64.Small[2][1] = small2x2Float64
+	s.Float64.Small[2][2] = small2x4Float64
+	s.Float64.Small[2][3] = small2x8Float64
+	s.Float64.Small[3][0] = small3x1Float64
+	s.Float64.Small[3][1] = small3x2Float64
+	s.Float64.Small[3][2] = small3x4Float64
+	s.Float64.Small[3][3] = small3x8Float64
+	s.Float64.Small[4][0] = small4x1Float64
+	s.Float64.Small[4][1] = small4x2Float64
+	s.Float64.Small[4][2] = small4x4Float64
+	s.Float64.Small[4][3] = small4x8Float64
 	s.Float64.Transpose = transposeFloat64
 	s.Float64.Panels = panelsFloat64
 	s.Float64.Strips = stripsFloat64
@@ -133,6 +169,66 @@ func dot3x1Float32(args *Product)
 
 //go:noescape
 func dot3x4Float32(args *Product)
+
+//go:noescape
+func small1x1Float32(args *Series)
+
+//go:noescape
+func small1x2Float32(args *Series)
+
+//go:noescape
+func small1x4Float32(args *Series)
+
+//go:noescape
+func small1x8Float32(args *Series)
+
+//go:noescape
+func small1x16Float32(args *Series)
+
+//go:noescape
+func small2x1Float32(args *Series)
+
+//go:noescape
+func small2x2Float32(args *Series)
+
+//go:noescape
+func small2x4Float32(args *Series)
+
+//go:noescape
+func small2x8Float32(args *Series)
+
+//go:noescape
+func small2x16Float32(args *Series)
+
+//go:noescape
+func small3x1Float32(args *Series)
+
+//go:noescape
+func small3x2Float32(args *Series)
+
+//go:noescape
+func small3x4Float32(args *Series)
+
+//go:noescape
+func small3x8Float32(args *Series)
+
+//go:noescape
+func small3x16Float32(args *Series)
+
+//go:noescape
+func small4x1Float32(args *Series)
+
+//go:noescape
+func small4x2Float32(args *Series)
+
+//go:noescape
+func small4x4Float32(args *Series)
+
+//go:noescape
+func small4x8Float32(args *Series)
+
+//go:noescape
+func small4x16Float32(args *Series)
 
 //go:noescape
 func transposeFloat32(args *Block)
@@ -235,6 +331,54 @@ func dot3x1Float64(args *Product)
 
 //go:noescape
 func dot3x4Float64(args *Product)
+
+//go:noescape
+func small1x1Float64(args *Series)
+
+//go:noescape
+func small1x2Float64(args *Series)
+
+//go:noescape
+func small1x4Float64(args *Series)
+
+//go:noescape
+func small1x8Float64(args *Series)
+
+//go:noescape
+func small2x1Float64(args *Series)
+
+//go:noescape
+func small2x2Float64(args *Series)
+
+//go:noescape
+func small2x4Float64(args *Series)
+
+//go:noescape
+func small2x8Float64(args *Series)
+
+//go:noescape
+func small3x1Float64(args *Series)
+
+//go:noescape
+func small3x2Float64(args *Series)
+
+//go:noescape
+func small3x4Float64(args *Series)
+
+//go:noescape
+func small3x8Float64(args *Series)
+
+//go:noescape
+func small4x1Float64(args *Series)
+
+//go:noescape
+func small4x2Float64(args *Series)
+
+//go:noescape
+func small4x4Float64(args *Series)
+
+//go:noescape
+func small4x8Float64(args *Series)
 
 //go:noescape
 func transposeFloat64(args *Block)

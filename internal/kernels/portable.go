@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/rnnshim/rnnshim/internal/raw"
@@ -38,6 +39,11 @@ func portableFloat[T float]() Float {
 	for rows := 1; rows <= DotRows; rows++ {
 		for _, cols := range []int{1, DotCols} {
 			f.Dot[rows][cols] = func(p *Product) { dot[T](p, rows, cols*p.Count) }
+		}
+	}
+	for rows := 1; rows <= SmallRows; rows++ {
+		for n := 0; 1<<n <= f.Lanes; n++ {
+			f.Small[rows][n] = func(s *Series) { small[T](s, rows, 1<<n) }
 		}
 	}
 	return f
@@ -81,6 +87,29 @@ func dot[T float](p *Product, rows, cols int) {
 				sum += row[T](p.Init, i, j, 1)[0]
 			}
 			row[T](p.C.At(0, j/lanesOf[T]()*p.Gap), i, j, 1)[0] = sum
+		}
+	}
+}
+
+func small[T float](s *Series, rows, cols int) {
+	for product := range s.Count {
+		a, b, c := s.A.At(0, product*s.NextA), s.B.At(0, product*s.NextB), s.C.At(0, product*s.NextC)
+		for i := range rows {
+			var sums [1 << (SmallWidths - 1)]T
+			for k := range s.Depth {
+				factor := row[T](a.At(0, k*s.AStep), i, 0, 1)[0]
+				for j, value := range row[T](b, k, 0, cols) {
+					sums[j] += factor * value
+				}
+			}
+			results := row[T](c, i, 0, cols)
+			for j := range results {
+				result := T(T(s.Alpha) * sums[j])
+				if math.Float64bits(s.Beta) != 0 {
+					result += T(s.Beta) * results[j]
+				}
+				results[j] = result
+			}
 		}
 	}
 }

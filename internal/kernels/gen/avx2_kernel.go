@@ -17,6 +17,7 @@ import (
 func generateAVX2() {
 	for _, p := range []avx2{{single}, {double}} {
 		assemble("products"+p.bits, p.products)
+		assemble("small"+p.bits, func() { p.eachSmall(p.small) })
 		assemble("blocks"+p.bits, p.blocks)
 		assemble("cells"+p.bits, p.cells)
 		assemble("softmax"+p.bits, p.softmax)

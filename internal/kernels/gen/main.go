@@ -22,6 +22,7 @@ const (
 	tilePanels      = 4
 	dotRows         = 3
 	dotCols         = 4
+	smallRows       = 4
 	clipKeepingNaN  = 1
 	clipClampingNaN = 2
 
@@ -93,6 +94,15 @@ func (p precision) eachProduct(tile, dot func(e entry, rows, width int)) {
 	for rows := 1; rows <= dotRows; rows++ {
 		for _, cols := range []int{1, dotCols} {
 			dot(entry("dot", "Dot", rows, cols), rows, cols)
+		}
+	}
+}
+
+// eachSmall calls small for every size that a Set has, with the bytes in a row.
+func (p precision) eachSmall(small func(e entry, rows, bytes int)) {
+	for rows := 1; rows <= smallRows; rows++ {
+		for n := 0; p.size<<n <= panelBytes; n++ {
+			small(p.entry(fmt.Sprintf("small%dx%d", rows, 1<<n), fmt.Sprintf("Small[%d][%d]", rows, n), "Series"), rows, p.size<<n)
 		}
 	}
 }

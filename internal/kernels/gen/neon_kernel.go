@@ -16,6 +16,7 @@ import (
 func generateNEON() {
 	for _, p := range []precision{single, double} {
 		writeNEON("products"+p.bits, p, (*neon).products)
+		writeNEON("small"+p.bits, p, func(n *neon) { n.eachSmall(n.small) })
 		writeNEON("blocks"+p.bits, p, (*neon).blocks)
 		writeNEON("cells"+p.bits, p, (*neon).cells)
 		writeNEON("softmax"+p.bits, p, (*neon).softmax)

@@ -38,6 +38,13 @@ func (n *neon) accumulate(s [][]vec, a, b func(int) vec) {
 	}
 }
 
+// broadcastStepping fills a vector with an element, and moves its pointer on by a register.
+func (n *neon) broadcastStepping(pointer, step string) vec {
+	result := n.vector()
+	n.emit("VLD1R.P (%s)(%s), [V%v.%s]", pointer, step, result, n.shape())
+	return result
+}
+
 func (n *neon) tile(rows, panels int) {
 	const perPanel, stepReg = panelBytes / neonBytes, offsetReg
 	s := n.zeros(rows, perPanel*panels)
@@ -53,11 +60,7 @@ func (n *neon) tile(rows, panels int) {
 	n.fetch("AStep", stepReg)
 	n.fetch("Depth", leftReg)
 	n.consume(1, func() {
-		n.accumulate(s, func(i int) vec {
-			factor := n.vector()
-			n.emit("VLD1R.P (%s)(%s), [V%v.%s]", a[i], stepReg, factor, n.shape())
-			return factor
-		}, func(j int) vec { return n.read(neonBytes, offsetFrom(b[j/perPanel], j%perPanel*neonBytes)) })
+		n.accumulate(s, func(i int) vec { return n.broadcastStepping(a[i], stepReg) }, func(j int) vec { return n.read(neonBytes, offsetFrom(b[j/perPanel], j%perPanel*neonBytes)) })
 		for _, panel := range b {
 			n.emit("ADD $%d, %s", panelBytes, panel)
 		}
