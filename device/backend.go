@@ -15,9 +15,9 @@ import "github.com/rnnshim/rnnshim/descriptor"
 // after a failure the rest are skipped, and End gives the cause. Arguments have
 // been checked already.
 //
-// Only Copy, Fill, the gathers and scatters, and Dropout see the 16-bit types. All the
-// rest is in float32 or float64. The order of each sum may depend on the operands'
-// shapes and on the hardware, but never on threads or addresses.
+// Only Copy, Fill, the gathers and scatters, MatMulBatch and Dropout see the 16-bit
+// types. All the rest is in float32 or float64. The order of each sum may depend on the
+// operands' shapes and on the hardware, but never on threads or addresses.
 type Backend interface {
 	Info() Info
 	Memory() *Memory
@@ -44,6 +44,8 @@ type Backend interface {
 	Scatter(grid Grid, rows Matrix)
 
 	MatMul(product Product)
+	// MatMulBatch runs the products that Begin was told of.
+	MatMulBatch(products *Products)
 
 	// Forward runs a layer through all its steps, in all its directions.
 	Forward(layer Layer)
@@ -93,6 +95,8 @@ type Work struct {
 	Schedule *descriptor.Schedule
 	// Attention is the shape of the call's one attention operation, if it has one.
 	Attention *AttentionShape
+	// Products is what the call gives to MatMulBatch, if anything.
+	Products *Products
 	// Stretches is the most that any Ragged of the call has.
 	Stretches int
 

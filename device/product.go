@@ -15,3 +15,22 @@ func (p *Product) Depth() int {
 	}
 	return p.A.Cols
 }
+
+// Products gives the product as a batch of one, whose axes it keeps in room.
+func (p *Product) Products(room *[2]Axis) Products {
+	rows, cols := &room[0], &room[1]
+	*rows = Axis{p.C.Rows, Strides{OperandA: p.A.Stride, OperandC: p.C.Stride}}
+	*cols = Axis{p.C.Cols, Strides{OperandB: 1, OperandC: 1}}
+	depth := Axis{p.Depth(), Strides{OperandA: 1, OperandB: p.B.Stride}}
+	if p.TransposeA {
+		rows.Strides[OperandA], depth.Strides[OperandA] = 1, p.A.Stride
+	}
+	if p.TransposeB {
+		cols.Strides[OperandB], depth.Strides[OperandB] = p.B.Stride, 1
+	}
+	batch := Products{Type: p.C.Type, Addrs: [...]Addr{p.A.Addr, p.B.Addr, p.C.Addr}, Rows: room[:1], Cols: room[1:], Depth: depth, Alpha: 1}
+	if p.Accumulate {
+		batch.Beta = 1
+	}
+	return batch
+}

@@ -137,6 +137,10 @@ func (b *backend) plan(work *device.Work) int {
 	if work.MatMul {
 		bytes = b.threads * matMulScratchBytes
 	}
+	if work.Products != nil {
+		b.matMul.plan(work.Products, b.threads)
+		bytes = max(bytes, b.matMul.workers*b.matMul.room.bytes)
+	}
 	if work.Dropout {
 		bytes = max(bytes, b.threads*dropoutScratchBytes)
 	}

@@ -2,99 +2,135 @@ package cpu
 
 import (
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/checked"
 	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/raw"
 )
 
-// A worker packs a block of B and passes blocks of A's rows over it.
-const (
-	matMulDepth  = 256
-	matMulPanels = 64
-	matMulRows   = 16 * kernels.TileRows
-)
-
-var matMulPlan = func() (p struct {
-	scratchPlan
-	b, a, edge area
-}) {
-	const largestElement = 8
-	p.b = p.take(matMulPanels, matMulDepth*kernels.PanelBytes)
-	p.a = p.take(matMulRows/kernels.TileRows, matMulDepth*kernels.TileRows*largestElement)
-	p.edge = p.take(matMulRows, kernels.PanelBytes)
-	return p
-}()
-
-var matMulScratchBytes = matMulPlan.bytes
-
+// matMulJob is a batch of products with its plan. Only outputs are shared out.
 type matMulJob struct {
-	device.Product
-	rowParts, colParts int
+	matMulLayout
+	set     *kernels.Set
+	workers int
+	room    matMulRoom
+	axes    [2]device.Axis // of a single product
 }
 
 func (b *backend) MatMul(p device.Product) {
-	cycles := float64(p.C.Rows) * float64(p.C.Cols) * float64(p.Depth()*p.C.Type.Size()) / productBytesPerCycle
-	threads := threadsFor(cycles, b.threads)
-	// Every worker packs the whole of the side that is not divided.
-	b.matMul = matMulJob{p, threads, 1}
-	if p.C.Cols > p.C.Rows {
-		b.matMul = matMulJob{p, 1, threads}
-	}
-	b.team.run(&b.matMul, floatKernels(b.kernels, p.C.Type), threads, matMulScratchBytes)
+	products := p.Products(&b.matMul.axes)
+	b.MatMulBatch(&products)
 }
 
+func (b *backend) MatMulBatch(p *device.Products) {
+	j := &b.matMul
+	j.set = b.kernels
+	j.plan(p, b.threads)
+	b.team.run(j, floatKernels(b.kernels, p.Type), j.workers, j.room.bytes)
+}
+
+// run takes an even part of all the products' rows, or of their columns: every
+// worker packs the whole of the side that is not divided.
 func (j *matMulJob) run(w *worker) {
-	rows := evenPart(j.C.Rows, kernels.TileRows, j.rowParts, w.index%j.rowParts)
-	cols := evenPart(j.C.Cols, w.float.Lanes, j.colParts, w.index%j.colParts)
-	colBlock := matMulPanels * w.float.Lanes
-	for col := cols.first; col < cols.end; col += colBlock {
-		width := min(colBlock, cols.end-col)
-		for k := 0; k < j.Depth(); k += matMulDepth {
-			depth := span{k, k + matMulDepth}.below(j.Depth())
-			j.packB(w, span{col, col + width}, depth)
-			for row := rows.first; row < rows.end; row += matMulRows {
-				j.block(w, span{row, row + matMulRows}.below(rows.end), span{col, col + width}, depth)
+	p := product{matMulJob: j, w: w}
+	rows, cols := span{0, j.rows}, span{0, j.cols}
+	divided, unit := &rows, kernels.TileRows
+	if j.cols > j.rows {
+		divided, unit = &cols, w.float.Lanes
+	}
+	length := divided.end
+	each := checked.CeilDiv(length, unit)
+	units := evenPart(j.Batch.Length()*each, 1, j.workers, w.index)
+	for index, count := units.first/each, 1; index*each < units.end; index += count {
+		*divided = span{max(units.first-index*each, 0) * unit, min(units.end-index*each, each) * unit}.below(length)
+		p.addrs = j.At(index)
+		if j.method == bySeries {
+			count = p.series(index, units.end/each, rows, cols)
+		} else {
+			p.compute(rows, cols)
+		}
+	}
+}
+
+// product is a worker at one product of the batch.
+type product struct {
+	*matMulJob
+	w     *worker
+	addrs [device.Operands]device.Addr
+}
+
+// compute packs a block of B and passes blocks of A's rows over it.
+func (p *product) compute(allRows, allCols span) {
+	room := &p.room
+	for col := allCols.first; col < allCols.end; col += room.cols {
+		cols := span{col, col + room.cols}.below(allCols.end)
+		for first := allRows.first; first < allRows.end; first += room.band {
+			band := span{first, first + room.band}.below(allRows.end)
+			for k := 0; k == 0 || k < p.Depth.Length; k += room.depth {
+				depth := span{k, k + room.depth}.below(p.Depth.Length)
+				if p.method == byTiles {
+					p.packB(cols, depth)
+				}
+				for row := band.first; row < band.end; row += matMulRows {
+					p.block(span{row, row + matMulRows}.below(band.end), cols, depth, (row-first)%room.sumRows)
+				}
 			}
 		}
 	}
 }
 
-func (j *matMulJob) packB(w *worker, cols, depth span) {
-	packed, size, lanes := w.area(matMulPlan.b), w.float.Size, w.float.Lanes
-	if !j.TransposeB {
-		w.packPanels(packed, operandOf(j.B).At(depth.first, cols.first*size), depth.count(), cols.count())
-		return
+// block adds some terms to some sums. If they are not made in C, they start at sumRow of the scratch.
+func (p *product) block(rows, cols, depth span, sumRow int) {
+	sums, adds := p.w.area(p.room.sums).At(sumRow, 0), depth.first > 0
+	if p.inPlace {
+		sums, adds = p.matrix(device.OperandC, p.Rows.Inner(), rows.first, p.Cols.Inner(), cols.first), adds || p.Beta != 0
 	}
-	for col := cols.first; col < cols.end; col += lanes {
-		w.packTransposed(packed.At((col-cols.first)/lanes, 0).Addr, operandOf(j.B).At(col, depth.first*size), min(lanes, cols.end-col), depth.count())
+	var init operand
+	if adds {
+		init = sums
+	}
+	switch p.method {
+	case byTiles:
+		p.tiles(sums, init, rows, cols.count(), depth)
+	case byDots:
+		p.w.dots(&dotProduct{
+			c: sums, init: init, a: p.matrix(p.a, p.Rows.Inner(), rows.first, p.Depth, 0), b: p.matrix(p.b, p.Cols.Inner(), cols.first, p.Depth, 0),
+			rows: rows.count(), cols: cols.count(), depth: depth.count(),
+		})
+	default:
+		clear(raw.Slice[byte](sums.Addr, rows.count()*sums.Pitch))
+	}
+	if !p.inPlace && depth.end == p.Depth.Length {
+		p.store(sums, rows, cols)
 	}
 }
 
-// block multiplies some of A by the packed block of B.
-func (j *matMulJob) block(w *worker, rows, cols, depth span) {
-	size := w.float.Size
-	c := operandOf(j.C).At(rows.first, cols.first*size)
-	p := packedProduct{
-		c: c, a: operandOf(j.A).At(rows.first, depth.first*size), b: w.area(matMulPlan.b),
-		rows: rows.count(), panels: cols.count() / w.float.Lanes, depth: depth.count(),
-	}
-	if j.TransposeA {
-		p.a, p.aInStrips = w.area(matMulPlan.a), true
-		w.packStrips(p.a, operandOf(j.A).At(depth.first, rows.first*size), p.depth, p.rows)
-	}
-	adds := j.Accumulate || depth.first > 0
-	if adds {
-		p.init = c
-	}
-	w.multiply(&p)
+// matrix gives an operand from a row and a column on, for axes that are evenly spaced.
+func (p *product) matrix(of device.Operand, rows device.Axis, row int, cols device.Axis, col int) operand {
+	size := p.w.float.Size
+	return operand{Addr: p.addrs[of].Plus((row*rows.Strides[of] + col*cols.Strides[of]) * size), Pitch: rows.Strides[of] * size}
+}
 
-	// Tiles write whole panels, so the last few columns go through scratch.
-	if edgeBytes := cols.count() % w.float.Lanes * size; edgeBytes > 0 {
-		c = c.At(0, p.panels*kernels.PanelBytes)
-		p.c, p.b, p.panels = w.area(matMulPlan.edge), p.b.At(p.panels, 0), 1
-		if adds {
-			p.init = p.c
-			copyRows(p.c, c, p.rows, edgeBytes)
+// tiles multiplies some of A by the packed block of B.
+func (p *product) tiles(sums, init operand, rows span, cols int, depth span) {
+	w := p.w
+	packed := packedProduct{c: sums, init: init, b: w.area(p.room.b), rows: rows.count(), panels: cols / w.float.Lanes, depth: depth.count()}
+	packed.a, packed.aInStrips = p.readyA(rows, depth)
+	if !p.inPlace {
+		packed.panels = panelsOf(cols, w.float.Size)
+	}
+	if packed.panels > 0 {
+		w.multiply(&packed)
+	}
+
+	// Tiles write whole panels, so the last few columns of C go through scratch.
+	if edgeBytes := cols*w.float.Size - packed.panels*kernels.PanelBytes; edgeBytes > 0 {
+		edge := sums.At(0, packed.panels*kernels.PanelBytes)
+		packed.c, packed.b, packed.panels = w.area(p.room.sums), packed.b.At(packed.panels, 0), 1
+		if init.Addr != 0 {
+			packed.init = packed.c
+			copyRows(packed.c, edge, packed.rows, edgeBytes)
 		}
-		w.multiply(&p)
-		copyRows(c, p.c, p.rows, edgeBytes)
+		w.multiply(&packed)
+		copyRows(edge, packed.c, packed.rows, edgeBytes)
 	}
 }

@@ -27,6 +27,7 @@ type worker struct {
 	start   signal
 
 	product kernels.Product
+	series  kernels.Series
 	block   kernels.Block
 	step    kernels.Step
 	span    kernels.Span

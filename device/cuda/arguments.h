@@ -78,10 +78,15 @@ typedef struct {
 } RaggedArguments;
 
 typedef struct {
-    Matrix c;
-    Address a, b;
-    Word aRowStride, aDepthStride, bDepthStride, bColStride;
-    Word rows, cols, depth, accumulate;
+    Word length, a, b, c; /* the last three are strides */
+} Axis;
+
+typedef struct {
+    Address a, b, c;
+    Word dataType, elements, rank;
+    Axis axes[MAX_RANK]; /* of C, the innermost first */
+    Axis depth;
+    double alpha, beta;
 } ProductArguments;
 
 typedef struct {

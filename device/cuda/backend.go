@@ -108,6 +108,9 @@ type scratch struct {
 
 func (b *backend) takeScratch(work *device.Work) error {
 	var runs, order, layer, blasBytes int
+	if work.Products != nil {
+		blasBytes = smallBLASWorkspace // so that a product costs little beyond its tensors
+	}
 	if work.MatMul || work.Layers[0].Schedule != nil {
 		blasBytes = b.kernels.blasWorkspaceBytes()
 	}

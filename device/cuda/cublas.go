@@ -15,6 +15,7 @@ static int set_stream(void *function, blas handle, CUstream stream) { return ((i
 static int set_workspace(void *function, blas handle, CUdeviceptr at, size_t bytes) {
     return ((int (*)(blas, CUdeviceptr, size_t))function)(handle, at, bytes);
 }
+static int set_math_mode(void *function, blas handle, int mode) { return ((int (*)(blas, int))function)(handle, mode); }
 static const char *status_name(void *function, int status) { return ((const char *(*)(int))function)(status); }
 
 typedef int gemm_function(blas, int, int, int64_t, int64_t, int64_t, const void *, CUdeviceptr, int64_t,
@@ -32,6 +33,7 @@ static int gemm(void *function, _Bool wide, blas handle, int transpose_a, int tr
 import "C"
 
 import (
+	"cmp"
 	"strings"
 	"unsafe"
 
@@ -45,7 +47,8 @@ import (
 
 type blasLibrary struct {
 	create, destroy, setStream, statusName unsafe.Pointer
-	setWorkspace, sgemm, dgemm             unsafe.Pointer
+	setWorkspace, setMathMode              unsafe.Pointer
+	sgemm, dgemm, batchedGemm              unsafe.Pointer
 }
 
 var loadedBLAS lazy[*blasLibrary]
@@ -74,7 +77,7 @@ func findBLAS(loaded library, name string) (*blasLibrary, error) {
 	for symbol, function := range map[string]*unsafe.Pointer{
 		"cublasCreate_v2": &l.create, "cublasDestroy_v2": &l.destroy, "cublasSetStream_v2": &l.setStream,
 		"cublasGetStatusName": &l.statusName, "cublasSgemm_v2_64": &l.sgemm, "cublasDgemm_v2_64": &l.dgemm,
-		"cublasSetWorkspace_v2": &l.setWorkspace,
+		"cublasSetWorkspace_v2": &l.setWorkspace, "cublasSetMathMode": &l.setMathMode, "cublasGemmStridedBatchedEx_64": &l.batchedGemm,
 	} {
 		if *function = loaded.symbol(symbol); *function == nil {
 			return nil, status.NotSupported.Errorf("%s has no %s, want cuBLAS 12 or 13", name, symbol)
@@ -83,7 +86,7 @@ func findBLAS(loaded library, name string) (*blasLibrary, error) {
 	return l, nil
 }
 
-// blas is a cuBLAS handle in the default math mode, in which float32 is not rounded to TF32.
+// blas is a cuBLAS handle that rounds neither float32 to TF32, nor a partial sum to 16 bits.
 // Its methods need the context to be current.
 type blas struct {
 	library   *blasLibrary
@@ -101,7 +104,12 @@ func newBLAS() (*blas, error) {
 	if err := library.check("cublasCreate", C.create(library.create, &handle)); err != nil {
 		return nil, err
 	}
-	return &blas{library: library, handle: handle}, nil
+	const disallowReducedPrecisionReduction = 16
+	b := &blas{library: library, handle: handle}
+	if err := library.check("cublasSetMathMode", C.set_math_mode(library.setMathMode, handle, disallowReducedPrecisionReduction)); err != nil {
+		return nil, cmp.Or(err, b.destroy())
+	}
+	return b, nil
 }
 
 func (b *blas) destroy() error {
@@ -114,8 +122,10 @@ func (m *module) blasWorkspaceBytes() int {
 	if m.generation >= hopper {
 		return 32 << 20
 	}
-	return 4 << 20
+	return smallBLASWorkspace
 }
+
+const smallBLASWorkspace = 4 << 20
 
 func (b *blas) use(stream cu.Stream, workspace device.Buffer) error {
 	if stream != b.stream {

@@ -5,31 +5,72 @@ package cuda
 // #include "arguments.h"
 import "C"
 
-import "github.com/rnnshim/rnnshim/device"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+)
 
 // applyWeights is sums = input·weightsᵀ, for dense weights.
 func (b *backend) applyWeights(sums, input device.Matrix, weights device.Addr) {
 	b.MatMul(device.Product{C: sums, A: input, B: device.Dense(weights, sums.Type, sums.Cols, input.Cols), TransposeB: true})
 }
 
+// repaysBLAS reports whether one call of cuBLAS is the better way for so many products.
+func (t *tuning) repaysBLAS(count, rows, cols, depth int) bool {
+	const mostCounted = 16 // however many there are, tiny products leave its tiles empty
+	return depth > 0 && (depth > t.maxOwnDepth || min(count, mostCounted)*rows*cols > t.maxOwnProduct/depth)
+}
+
 func (b *backend) MatMul(p device.Product) {
-	if b.failure != nil {
-		return
-	}
-	if depth := p.Depth(); depth > b.tuning.maxOwnDepth || p.C.Rows*p.C.Cols > b.tuning.maxOwnProduct/depth {
+	switch {
+	case b.failure != nil:
+	case b.tuning.repaysBLAS(1, p.C.Rows, p.C.Cols, p.Depth()):
 		b.failure = b.blas.multiply(&p, b.stream, b.scratch.blas)
+	default:
+		var axes [2]device.Axis
+		products := p.Products(&axes)
+		b.launchProducts(&products)
+	}
+}
+
+// MatMulBatch gives cuBLAS the longest axis each of the rows, the columns and the
+// batch, once for every index of the other axes.
+func (b *backend) MatMulBatch(folded *device.Products) {
+	const firstWithBFloat16 = 8
+	p := folded.Unfolded()
+	batch, others := p.Batch.Longest()
+	call, fits := newBatchedCall(&p, batch.Inner())
+	if !fits || !b.tuning.repaysBLAS(batch.Length(), p.Rows.Length(), p.Cols.Length(), p.Depth.Length) ||
+		p.Type == descriptor.BFloat16 && b.kernels.generation < firstWithBFloat16 {
+		b.launchProducts(folded)
 		return
 	}
+	p.Batch = others
+	for index := 0; index < others.Length() && b.failure == nil; index++ {
+		b.failure = b.blas.multiplyBatch(&call, p.At(index), b.stream, b.scratch.blas)
+	}
+}
+
+func axisOf(axis device.Axis) C.Axis {
+	s := axis.Strides
+	return C.Axis{length: word(axis.Length), a: word(s[device.OperandA]), b: word(s[device.OperandB]), c: word(s[device.OperandC])}
+}
+
+// launchProducts takes a thread for each element of C, in the order of its memory.
+func (b *backend) launchProducts(p *device.Products) {
 	a := C.ProductArguments{
-		c: matrixOf(p.C), rows: word(p.C.Rows), cols: word(p.C.Cols), depth: word(p.Depth()), accumulate: flag(p.Accumulate),
-		a: address(p.A.Addr), aRowStride: word(p.A.Stride), aDepthStride: 1,
-		b: address(p.B.Addr), bDepthStride: word(p.B.Stride), bColStride: 1,
+		a: address(p.Addrs[device.OperandA]), b: address(p.Addrs[device.OperandB]), c: address(p.Addrs[device.OperandC]),
+		dataType: word(p.Type), elements: 1, depth: axisOf(p.Depth), alpha: C.double(p.Alpha), beta: C.double(p.Beta),
 	}
-	if p.TransposeA {
-		a.aRowStride, a.aDepthStride = a.aDepthStride, a.aRowStride
+	for _, axes := range [...]device.Axes{p.Cols, p.Rows, p.Batch} {
+		for _, axis := range axes {
+			a.axes[a.rank] = axisOf(axis)
+			a.rank, a.elements = a.rank+1, a.elements*word(axis.Length)
+		}
 	}
-	if p.TransposeB {
-		a.bDepthStride, a.bColStride = a.bColStride, a.bDepthStride
-	}
-	launch(b, &b.kernels.product[p.C.Type], b.overElements(p.C), &a)
+	slices.SortStableFunc(a.axes[:a.rank], func(x, y C.Axis) int { return cmp.Compare(x.c, y.c) })
+	launch(b, &b.kernels.product[p.Type.Compute()], b.spread(int(a.elements), blockThreads), &a)
 }

@@ -23,11 +23,16 @@ type Line struct{ words []string }
 
 // New starts a line with the command for a data type.
 func New(base string, dataType descriptor.DataType) *Line {
-	line := &Line{[]string{"rnnshim"}}
 	if dataType == descriptor.Float16 {
-		return line.Add("%sfp16", base)
+		return &Line{[]string{"rnnshim", base + "fp16"}}
 	}
-	return line.Add("%s", base).AddIf(dataType != descriptor.Float32, "--type %v", dataType)
+	return Typed(base, dataType)
+}
+
+// Typed is [New] for a command that has no fp16 form.
+func Typed(command string, dataType descriptor.DataType) *Line {
+	line := &Line{[]string{"rnnshim", command}}
+	return line.AddIf(dataType != descriptor.Float32, "--type %v", dataType)
 }
 
 // Add appends flags.

@@ -21,6 +21,13 @@ func Slice[T any](addr Addr, count int) []T {
 	return unsafe.Slice(*(**T)(unsafe.Pointer(&addr)), count)
 }
 
+// Element points at one element of an array in host memory.
+func Element[T any](addr Addr, index int) *T {
+	var element T
+	addr = addr.Plus(index * int(unsafe.Sizeof(element)))
+	return *(**T)(unsafe.Pointer(&addr))
+}
+
 // Of gives the address of a slice, which the caller must keep alive.
 func Of[T any](slice []T) Addr {
 	data := unsafe.Pointer(unsafe.SliceData(slice))

@@ -27,13 +27,19 @@ template <class T> DEVICE void sum_rows(const CopyArguments &a) {
     }
 }
 
-// For products too small to repay a call of cuBLAS.
-template <class T> DEVICE void product(const ProductArguments &a) {
-    for_each(a.rows, a.cols, [&](Word row, Word col) {
+// For products too small to repay a call of cuBLAS, and for strides that it does not take.
+template <class T> DEVICE void product(const ProductArguments &p) {
+    const Word type = sizeof(T) == sizeof(double) ? Word(FLOAT64) : p.dataType;
+    for_each(p.elements, [&](Word index) {
+        Word a = 0, b = 0, c = 0;
+        for (Word i = 0; i < p.rank; i++) {
+            const Axis &axis = p.axes[i];
+            const Word outer = i + 1 < p.rank ? index / axis.length : 0, along = index - outer * axis.length;
+            a += along * axis.a, b += along * axis.b, c += along * axis.c, index = outer;
+        }
         T sum = 0;
-        for (Word k = 0; k < a.depth; k++)
-            sum += at<T>(a.a, row * a.aRowStride + k * a.aDepthStride) * at<T>(a.b, k * a.bDepthStride + col * a.bColStride);
-        T &c = at<T>(a.c, row, col);
-        c = a.accumulate ? c + sum : sum;
+        for (Word k = 0; k < p.depth.length; k++) sum += load<T>(p.a, type, a + k * p.depth.a) * load<T>(p.b, type, b + k * p.depth.b);
+        sum *= T(p.alpha);
+        put(p.c, type, c, p.beta == 0 ? sum : sum + T(p.beta) * load<T>(p.c, type, c));
     });
 }

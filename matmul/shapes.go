@@ -1,0 +1,160 @@
+package matmul
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/status"
+)
+
+// factors is an A and a B that fit each other.
+type factors struct {
+	a, b  *descriptor.TensorShape
+	axes  device.Axes // those of C, with no strides in C yet
+	depth device.Axis
+}
+
+// factor is A or B as the product sees it. Its axes have strides in it alone.
+type factor struct {
+	batch, across device.Axes // a vector has none across the depth
+	depth         device.Axis
+}
+
+func newFactor(shape *descriptor.TensorShape, of device.Operand, depthIsLast bool) factor {
+	axes := make(device.Axes, len(shape.Dims))
+	for i, length := range shape.Dims {
+		axes[i].Length = length
+		if length > 1 {
+			axes[i].Strides[of] = shape.Strides[i]
+		}
+	}
+	last := len(axes) - 1
+	switch {
+	case last == 0:
+		return factor{depth: axes[0]}
+	case depthIsLast:
+		return factor{axes[:last-1], axes[last-1 : last], axes[last]}
+	}
+	return factor{axes[:last-1], axes[last:], axes[last-1]}
+}
+
+// batchAxis counts back from the innermost, which is 1. Those that the factor lacks have length 1.
+func (f *factor) batchAxis(back int) device.Axis {
+	if back > len(f.batch) {
+		return device.Axis{Length: 1}
+	}
+	return f.batch[len(f.batch)-back]
+}
+
+// join makes one axis of A's and B's.
+func join(length int, a, b device.Axis) device.Axis {
+	return device.Axis{Length: length, Strides: device.Strides{device.OperandA: a.Strides[device.OperandA], device.OperandB: b.Strides[device.OperandB]}}
+}
+
+func (args *Args) factors() (f factors, err error) {
+	if f.a, err = descriptor.SnapshotTensor(args.ADesc, "descriptor of A"); err != nil {
+		return f, err
+	}
+	if f.b, err = descriptor.SnapshotTensor(args.BDesc, "descriptor of B"); err != nil {
+		return f, err
+	}
+	if f.b.Type != f.a.Type {
+		return f, status.BadParameter.Errorf("the type of B is %v, want that of A, %v", f.b.Type, f.a.Type)
+	}
+	refuse := func(format string, lengthInA, lengthInB int) error {
+		return status.BadParameter.Errorf("A is %s and B is %s, which "+format,
+			describe(f.a, args.TransposeA), describe(f.b, args.TransposeB), lengthInA, lengthInB)
+	}
+	a, b := newFactor(f.a, device.OperandA, !args.TransposeA), newFactor(f.b, device.OperandB, args.TransposeB)
+	if a.depth.Length != b.depth.Length {
+		return f, refuse("do not multiply: the inner dimensions are %d and %d, want them equal", a.depth.Length, b.depth.Length)
+	}
+	f.depth, f.axes = join(a.depth.Length, a.depth, b.depth), make(device.Axes, 0, descriptor.MaxRank)
+	for back := max(len(a.batch), len(b.batch)); back > 0; back-- {
+		inA, inB := a.batchAxis(back), b.batchAxis(back)
+		length := inA.Length
+		if length == 1 {
+			length = inB.Length
+		} else if inB.Length != 1 && inB.Length != length {
+			return f, refuse("do not broadcast: a batch dimension is %d in one and %d in the other, want them equal or one of them 1", inA.Length, inB.Length)
+		}
+		f.axes = append(f.axes, join(length, inA, inB))
+	}
+	if f.axes = append(append(f.axes, a.across...), b.across...); len(f.axes) == 0 {
+		f.axes = append(f.axes, device.Axis{Length: 1})
+	}
+	return f, nil
+}
+
+func describe(shape *descriptor.TensorShape, transposed bool) string {
+	if transposed {
+		return fmt.Sprint(shape.Dims, " transposed")
+	}
+	return fmt.Sprint(shape.Dims)
+}
+
+func (f *factors) dims() []int {
+	dims := make([]int, len(f.axes))
+	for i, axis := range f.axes {
+		dims[i] = axis.Length
+	}
+	return dims
+}
+
+// output gives the shape of C, if it can take the product.
+func (f *factors) output(source descriptor.TensorSource) (*descriptor.TensorShape, error) {
+	const role = "descriptor of C"
+	c, err := descriptor.SnapshotTensor(source, role)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Type != f.a.Type:
+		return nil, status.BadParameter.Errorf("the type of C is %v, want that of A and B, %v", c.Type, f.a.Type)
+	case !slices.EqualFunc(c.Dims, f.axes, func(length int, axis device.Axis) bool { return length == axis.Length }):
+		return nil, status.BadParameter.Errorf("C is %v, want %v, since A is %v and B is %v", c.Dims, f.dims(), f.a.Dims, f.b.Dims)
+	}
+	return c, c.CheckWritable(role)
+}
+
+// products sorts the axes of C by their strides alone. One along which B stands
+// still is as good as more rows of A, whether it comes from the matrix, from
+// broadcasting or from a stride of 0; and likewise for the columns.
+func (f *factors) products(c *descriptor.TensorShape, scale Scale) *device.Products {
+	p := &device.Products{Type: c.Type, Depth: f.depth, Alpha: scale.Alpha, Beta: scale.Beta}
+	if p.Alpha == 0 || p.Depth.Length == 0 {
+		p.Depth.Length, p.Alpha = 0, 1
+	}
+	for i := range f.axes {
+		f.axes[i].Strides[device.OperandC] = c.Strides[i]
+	}
+	slices.SortFunc(f.axes, func(a, b device.Axis) int { return cmp.Compare(b.Strides[device.OperandC], a.Strides[device.OperandC]) })
+	for _, axis := range f.axes {
+		switch {
+		case axis.Length == 1:
+		case axis.Strides[device.OperandB] == 0:
+			p.Rows = extend(p.Rows, axis)
+		case axis.Strides[device.OperandA] == 0:
+			p.Cols = extend(p.Cols, axis)
+		default:
+			p.Batch = extend(p.Batch, axis)
+		}
+	}
+	return p
+}
+
+// extend adds an inner axis, as part of the last one if that just steps over it.
+func extend(axes device.Axes, inner device.Axis) device.Axes {
+	whole := inner.Strides
+	for operand := range whole {
+		whole[operand] *= inner.Length
+	}
+	last := len(axes) - 1
+	if last < 0 || axes[last].Strides != whole {
+		return append(axes, inner)
+	}
+	axes[last] = device.Axis{Length: axes[last].Length * inner.Length, Strides: inner.Strides}
+	return axes
+}
