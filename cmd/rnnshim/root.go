@@ -24,6 +24,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newRunCommand(), newCheckCommand(), newOwnershipCommand(), newInfoCommand())
 	root.AddCommand(newRNNCommands()...)
 	root.AddCommand(newDropoutCommands()...)
+	root.AddCommand(newMatMulCommand())
 	root.AddCommand(newAttentionCommand())
 	for _, command := range root.Commands() {
 		addCompletions(command)

@@ -15,12 +15,14 @@ import (
 const hostBytesPerElement = 64
 
 // checkHostMemory refuses a problem that cannot fit, since Go does not survive running out.
-func checkHostMemory(elements float64) error {
+func checkHostMemory(elements float64) error { return checkHostBytes(elements * hostBytesPerElement) }
+
+func checkHostBytes(need float64) error {
 	var system unix.Sysinfo_t
 	if err := unix.Sysinfo(&system); err != nil {
 		return err
 	}
-	need, have := elements*hostBytesPerElement, float64(system.Totalram)*float64(system.Unit)
+	have := float64(system.Totalram) * float64(system.Unit)
 	if need > have {
 		return status.OutOfMemory.Errorf("the problem's data needs about %.3g GB of memory, and the machine has %.3g GB", need/1e9, have/1e9)
 	}

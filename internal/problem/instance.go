@@ -109,9 +109,7 @@ func (in *Instance) Run(stage Stage) error {
 	if err := in.Calls.Run(stage, in.Buffers); err != nil {
 		return err
 	}
-	// A copy waits for the device.
-	_, err := in.download(in.blocks[Y].whole.Slice(0, 1))
-	return err
+	return in.wait(Y)
 }
 
 // Pass runs every stage and reads the results.

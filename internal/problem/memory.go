@@ -120,6 +120,12 @@ func (m *Memory) download(buffer device.Buffer) ([]byte, error) {
 	return data, m.manager.Copy(device.BufferOf(data), buffer, len(data))
 }
 
+// wait copies a byte of a buffer's guard, since a copy waits for the device.
+func (m *Memory) wait(name Tensor) error {
+	_, err := m.download(m.blocks[name].whole.Slice(0, 1))
+	return err
+}
+
 // Sizes gives the bytes of each buffer.
 func (m *Memory) Sizes() map[Tensor]int {
 	sizes := map[Tensor]int{}

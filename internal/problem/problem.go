@@ -14,6 +14,7 @@ const (
 	BackwardWeights Stage = "backward weights"
 	DropoutForward  Stage = "dropout forward"
 	DropoutBackward Stage = "dropout backward"
+	Multiply        Stage = "matmul"
 
 	AttentionForward         Stage = "attention forward"
 	AttentionBackwardData    Stage = "attention backward data"
@@ -28,6 +29,7 @@ func (s Stage) Outputs() []Tensor {
 		BackwardWeights: {DW},
 		DropoutForward:  {Y},
 		DropoutBackward: {DX},
+		Multiply:        {C},
 
 		AttentionForward:         {Y},
 		AttentionBackwardData:    {DX, DKV, DV, DResidual},
