@@ -87,6 +87,9 @@ func Run(t *testing.T, b Backend) {
 		{"AttentionStepwise", goOnly(testAttentionStepwise)},
 		{"AttentionInPlace", goOnly(testAttentionInPlace)},
 		{"AttentionMemoryIsLinear", goOnly(testAttentionMemoryIsLinear)},
+		{"MatMulRandom", goOnly(RandomProducts)},
+		{"MatMulBlocks", goOnly(testMatMulBlocks)},
+		{"MatMulThreads", goOnly(testMatMulThreads)},
 		{"Beyond16Bits", testBeyond16Bits},
 		{"Beyond31Bits", testBeyond31Bits},
 	} {
