@@ -5,6 +5,7 @@ import (
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/cmdline"
 	"github.com/rnnshim/rnnshim/internal/space"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/status"
@@ -61,6 +62,7 @@ func (s *Snapshot) BackwardData(h device.Handle, args BackwardDataArgs) (err err
 	if err := c.checkResidual(args.DResidual); err != nil {
 		return err
 	}
+	c.logCommand(operation{forw: cmdline.BackwardData, cross: args.DK.Addr() != args.DQ.Addr(), residual: !args.DResidual.IsNull(), dropping: true})
 	session, err := h.Open()
 	if err != nil {
 		return err

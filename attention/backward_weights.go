@@ -3,6 +3,7 @@ package attention
 import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/cmdline"
 	"github.com/rnnshim/rnnshim/internal/trace"
 )
 
@@ -40,6 +41,7 @@ func (s *Snapshot) BackwardWeights(h device.Handle, args BackwardWeightsArgs) (e
 	if err := c.describeLike(Value, Key, args.VDesc, c.ValueSize); err != nil {
 		return err
 	}
+	c.logCommand(operation{forw: cmdline.BackwardWeights, cross: args.K.Addr() != args.Q.Addr(), dropping: true})
 	session, err := h.Open()
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package attention
 import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/cmdline"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -55,6 +56,7 @@ func (s *Snapshot) Forward(h device.Handle, args ForwardArgs) (err error) {
 	if err != nil {
 		return err
 	}
+	c.logCommand(operation{forw: cmdline.Forward, cross: args.K.Addr() != args.Q.Addr(), residual: !args.Residual.IsNull(), dropping: args.Mode == Training})
 	session, err := h.Open()
 	if err != nil {
 		return err

@@ -118,6 +118,8 @@ func TestLoggedLinesReproduceTheirCalls(t *testing.T) {
 			"--type bfloat16 --projection 7 --clip -0.25,0.5 --fill -2 --add --generator xorwow-evolving",
 		"dropout -d 3,40 -p 0.1 -l 5 -m 6 --type float64 --x-strides 50,1 --y-strides 1,3",
 		"dropoutfp16 -d 70 -e 1 --in-place --byte-mask --generator xorwow",
+		"attention --model 6 --heads 2 --steps 3 --batch 2 --key-steps 3 -b 0 --weights pytorch --dropout 0.2 --output-dropout 0.1 --dropout-seed 7",
+		"attention --model 4 --heads 2 --steps 5 --batch 1 --type float16 --causal --residual -c 1",
 	} {
 		commands, original := commandsLogged(t, line)
 		require.Len(t, commands, len(original.Stages), line)
