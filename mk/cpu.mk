@@ -2,7 +2,7 @@
 
 .PHONY: test-emulated bench-peers bench-attention
 
-EMULATED_CONFORMANCE := 'TestCPU/fastest/^(PyTorch|Random|Saturation|Junk|EmptyRows|Dropout|MatMulRandom|PreparedWeights)$$'
+EMULATED_CONFORMANCE := 'TestCPU/fastest/^(PyTorch|Random|Saturation|Junk|EmptyRows|Dropout|MatMulRandom|PreparedWeights|AttentionPyTorch|AttentionLong)$$'
 
 # NEON, and the fallback on x86-64 without AVX2. Needs qemu-user-static.
 test-emulated:
