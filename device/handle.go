@@ -1,10 +1,10 @@
 package device
 
 import (
-	"runtime"
 	"sync"
 
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/affinity"
 	"github.com/rnnshim/rnnshim/internal/env"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/status"
@@ -41,7 +41,7 @@ func NewHandle(backend Backend) (h Handle, err error) {
 		return 0, err
 	}
 	if threads == 0 {
-		threads = min(runtime.GOMAXPROCS(0), MaxThreads)
+		threads = min(affinity.Current().Processors(), MaxThreads)
 	}
 	o := &handle{backend: backend, defaultThreads: threads}
 	tx := descriptor.Begin()
@@ -77,8 +77,8 @@ func (h Handle) with(use func(tx *descriptor.Tx, o *handle)) error {
 }
 
 // SetThreads sets the most CPU threads that a call uses. 0 restores the default:
-// RNNSHIM_THREADS, or else the CPUs that the process may use. Results do not
-// depend on it.
+// RNNSHIM_THREADS, or else the CPUs that the thread which made the handle could
+// use, up to GOMAXPROCS. Results do not depend on it.
 func (h Handle) SetThreads(threads int) (err error) {
 	defer trace.Enter("device.Handle.SetThreads").Exit(&err)
 	if threads < 0 || threads > MaxThreads {

@@ -119,7 +119,8 @@ rnnshimStatus_t rnnshimCreateOnDevice(rnnshimHandle_t *handle, const char *devic
 rnnshimStatus_t rnnshimDestroy(rnnshimHandle_t handle);
 
 /* Sets the most CPU threads that a call uses, up to 1024. 0 restores the default: RNNSHIM_THREADS from the
- * environment, or else the CPUs that the process may use. Results do not depend on it, to the bit.
+ * environment, or else the CPUs that the thread which made the handle could use. Results do not depend on it,
+ * to the bit.
  * Ownership: nothing changes hands. */
 rnnshimStatus_t rnnshimSetThreads(rnnshimHandle_t handle, int threads);
 

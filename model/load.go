@@ -42,7 +42,7 @@ type Options struct {
 	// ReLU is for an nn.RNN made with nonlinearity="relu", which is not saved.
 	ReLU bool
 	// Threads is the most CPU threads that a run or a stream uses. 0 means
-	// RNNSHIM_THREADS, or else the CPUs that the process may use.
+	// RNNSHIM_THREADS, or else the CPUs that the calling thread may use.
 	Threads int
 	// Device is "cpu", "cuda" or "cuda:N". Empty means RNNSHIM_DEVICE, or else the
 	// CPU. A GPU keeps the weights; each call copies the rest there and back, and waits.

@@ -1,13 +1,12 @@
 // Package cpu is the back end that computes on the host's processors.
 //
-// It picks its kernels when a handle is made: AVX2 and FMA where the processor
-// has them, and plain Go elsewhere or if RNNSHIM_KERNELS is "portable". On x86-64
-// it treats denormals as zero while it computes, and then restores the thread's
-// floating-point mode.
+// It picks its kernels when a handle is made: AVX2 with FMA, or NEON, where the
+// processor has them, and plain Go elsewhere or if RNNSHIM_KERNELS is "portable".
+// On x86-64 and arm64 it treats denormals as zero while it computes, and then
+// restores the thread's floating-point mode.
 package cpu
 
 import (
-	"runtime"
 	"strings"
 	"sync/atomic"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/affinity"
 	"github.com/rnnshim/rnnshim/internal/checked"
 	"github.com/rnnshim/rnnshim/internal/env"
 	"github.com/rnnshim/rnnshim/internal/kernels"
@@ -96,7 +96,7 @@ func (b *backend) setUp(j *layerJob, layer *device.Layer) {
 }
 
 func newBackend(set *kernels.Set) *backend {
-	return &backend{kernels: set, team: newTeam(runtime.GOMAXPROCS(0)), divide: cheapestDivision}
+	return &backend{kernels: set, team: newTeam(affinity.Current()), divide: cheapestDivision}
 }
 
 func (b *backend) Info() device.Info { return device.Info{Device: "cpu", Kernels: b.kernels.Name} }

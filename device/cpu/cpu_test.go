@@ -14,6 +14,7 @@ import (
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/affinity"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/status"
@@ -30,10 +31,15 @@ func dividedHandle(t *testing.T, want division) device.Handle {
 			min(want.units, panelsOf(shape.Hidden, shape.Type.Size())),
 		}
 	}
+	return handleOn(t, b, want.workers())
+}
+
+func handleOn(t *testing.T, b device.Backend, threads int) device.Handle {
+	t.Helper()
 	h, err := device.NewHandle(b)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, h.Destroy()) })
-	require.NoError(t, h.SetThreads(want.workers()))
+	require.NoError(t, h.SetThreads(threads))
 	return h
 }
 
@@ -196,11 +202,39 @@ func TestDestroyEndsTheHelpers(t *testing.T) {
 }
 
 func TestIdleHelpersSleep(t *testing.T) {
-	tm := newTeam(2)
+	tm := newTeam(affinity.Current())
 	defer tm.dismiss()
 	tm.run(idleJob{}, nil, 2, 0)
 	require.Eventually(t, func() bool { return tm.workers[1].start.sleepers.Load() == 1 }, time.Minute, time.Millisecond)
 }
+
+func TestHelpersKeepToTheirCreatorsProcessors(t *testing.T) {
+	if runtime.NumCPU() < 2 {
+		t.Skip("needs two processors")
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var all, one unix.CPUSet
+	require.NoError(t, unix.SchedGetaffinity(0, &all))
+	for processor := 0; one.Count() == 0; processor++ {
+		if all.IsSet(processor) {
+			one.Set(processor)
+		}
+	}
+	require.NoError(t, unix.SchedSetaffinity(0, &one))
+	b, want := newBackend(kernels.Portable), affinity.Current()
+	defer b.Close()
+	require.NoError(t, unix.SchedSetaffinity(0, &all))
+
+	seen := make(affinityJob, 3)
+	b.team.run(&seen, nil, len(seen), 0)
+	require.Equal(t, affinityJob{affinity.Current(), want, want}, seen)
+	require.False(t, b.team.spins())
+}
+
+type affinityJob []affinity.Mask
+
+func (j *affinityJob) run(w *worker) { (*j)[w.index] = affinity.Current() }
 
 type idleJob struct{}
 

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/affinity"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
@@ -38,6 +39,7 @@ type worker struct {
 
 // team is the calling thread and its helpers, which start when first needed.
 type team struct {
+	allowed    affinity.Mask
 	processors int
 	scratch    device.Addr
 	workers    []*worker // the first is the calling thread
@@ -62,8 +64,8 @@ func update[T comparable](field, value *T) {
 	}
 }
 
-func newTeam(processors int) *team {
-	t := &team{processors: processors}
+func newTeam(allowed affinity.Mask) *team {
+	t := &team{allowed: allowed, processors: allowed.Processors()}
 	t.workers = []*worker{{team: t}}
 	return t
 }
@@ -80,7 +82,7 @@ func (t *team) run(j job, float *kernels.Float, size, scratchBytes int) {
 	for len(t.workers) < size {
 		helper := &worker{team: t, index: len(t.workers)}
 		t.workers = append(t.workers, helper)
-		go helper.serve()
+		go t.allowed.Run(helper.serve)
 	}
 	update(&t.job, &j)
 	update(&t.size, &size)

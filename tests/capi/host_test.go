@@ -3,6 +3,7 @@ package capi_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -36,4 +37,15 @@ func TestEveryFaceSparesItsHost(t *testing.T) {
 	for _, testCase := range []string{"fork_during_calls", "nobody_reads_stderr"} {
 		facetest.Run(t, program, testCase)
 	}
+}
+
+func TestAPinnedThreadLimitsOnlyItsOwnHandles(t *testing.T) {
+	t.Parallel()
+	if runtime.NumCPU() < 2 {
+		t.Skip("needs two processors")
+	}
+	program := facetest.Compile(t, "testdata/pinned.c", "-I"+facetest.Built(t, "include"), "-ldl")
+	cmd := facetest.Command(program, facetest.Built(t, "lib/rnnshim/compat/libcudnn.so.9"))
+	cmd.Env = append(cmd.Env, "GOMAXPROCS=")
+	assert.Empty(t, facetest.Output(t, cmd))
 }
