@@ -1,0 +1,202 @@
+package cpu
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/dropout"
+	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/problem"
+	"github.com/rnnshim/rnnshim/rnn"
+)
+
+func junk(count int) []byte { return bytes.Repeat([]byte{0xff}, count) }
+
+// fence is the end of a buffer at which an inaccessible page lies.
+type fence bool
+
+const fenceBefore, fenceAfter fence = false, true
+
+// around gives a copy of data, which lasts until the test ends.
+func (f fence) around(t *testing.T, data []byte) device.Buffer {
+	t.Helper()
+	page := unix.Getpagesize()
+	pages, err := unix.Mmap(-1, 0, checked.RoundUp(len(data), page)+2*page, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, unix.Munmap(pages)) })
+	open := pages[page : len(pages)-page]
+	require.NoError(t, unix.Mprotect(open, unix.PROT_READ|unix.PROT_WRITE))
+	if f == fenceAfter {
+		open = open[len(open)-len(data):]
+	}
+	return device.BufferOf(open[:copy(open, data)])
+}
+
+// pass runs every stage on fenced copies of the buffers, and gives the results.
+func (f fence) pass(t *testing.T, instance *problem.Instance) problem.Values {
+	t.Helper()
+	fenced := problem.Buffers{}
+	for name, buffer := range instance.Buffers {
+		if buffer.Bytes() > 0 {
+			fenced[name] = f.around(t, device.View[byte](buffer))
+		}
+	}
+	for _, stage := range instance.Stages() {
+		require.NoError(t, instance.Calls.Run(stage, fenced), stage)
+	}
+	for name, buffer := range fenced {
+		require.NoError(t, instance.SetBytes(name, device.View[byte](buffer)))
+	}
+	results, err := instance.Read(instance.Stages()...)
+	require.NoError(t, err)
+	return results
+}
+
+// fencedScratch gives each call only the scratch that it planned for, full of NaNs.
+type fencedScratch struct {
+	*backend
+	t *testing.T
+}
+
+func (f fencedScratch) Begin(work device.Work) error {
+	err := f.backend.Begin(work)
+	if planned := f.plan(&work); planned > 0 {
+		f.team.scratch = fenceAfter.around(f.t, junk(planned)).Addr()
+	}
+	return err
+}
+
+func requireClose(t *testing.T, dataType descriptor.DataType, want, got problem.Values) {
+	t.Helper()
+	require.NotEmpty(t, got)
+	for name, values := range got {
+		require.LessOrEqual(t, problem.Compare(name, want[name], values).Max, problem.Limit(dataType), name)
+	}
+}
+
+func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
+
+// edgeProblem draws sizes on either side of the limits of vectors, tiles, blocks and
+// chunks, and of packing. It keeps the whole small enough for the reference.
+func edgeProblem(seed uint64) problem.RNN {
+	const mostProducts = 1 << 21
+	for r := rand.New(rand.NewPCG(seed, 0)); ; {
+		c := rnn.Config{
+			Cell:      pick(r, rnn.Tanh, rnn.GRU, rnn.LSTM, rnn.LSTM),
+			Type:      pick(r, descriptor.Float32, descriptor.Float64),
+			Bias:      pick(r, rnn.NoBias, rnn.InputBiasOnly, rnn.DoubleBias, rnn.DoubleBias),
+			InputSize: pick(r, 1, 7, 8, 33, 64, 129, 257, 513, 1027), HiddenSize: pick(r, 1, 5, 16, 17, 31, 50, 67, 130, 263),
+			Layers: pick(r, 1, 1, 2), Bidirectional: r.IntN(2) == 0,
+		}
+		if r.IntN(8) == 0 {
+			c.SkipInput, c.InputSize = true, c.HiddenSize
+		}
+		if c.Cell == rnn.LSTM && c.HiddenSize > 1 && r.IntN(2) == 0 {
+			c.ProjectionSize = 1 + r.IntN(c.HiddenSize-1)
+		}
+		p := problem.RNN{Config: c, Layout: descriptor.Packed, Inference: r.IntN(3) == 0, Seed: seed}
+		steps := pick(r, 1, 2, 3, 9, 35, 140)
+		p.Lengths = slices.Repeat([]int{steps}, pick(r, 1, 2, 3, 4, 6, 7, 13, 19, 100))
+		if r.IntN(2) == 0 { // packed, they are used where they lie
+			for i := 1; i < len(p.Lengths); i++ {
+				p.Lengths[i] = max(1, p.Lengths[i-1]-r.IntN(3))
+			}
+		}
+		if p.Rows()*c.Layers*c.Directions()*c.Cell.Gates()*c.HiddenSize*(c.InputSize+c.HiddenSize) <= mostProducts {
+			return p
+		}
+	}
+}
+
+func TestEveryStrategyIsRightAndStaysInItsBuffers(t *testing.T) {
+	count := uint64(40)
+	if testing.Short() {
+		count = 6
+	}
+	for seed := range count {
+		p, d := edgeProblem(seed), divisions[seed%uint64(len(divisions))]
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Logf("%+v of %+v", d, p)
+			in, divided := p.Inputs(), dividedHandle(t, d)
+			whole := handleOn(t, fencedScratch{newBackend(kernels.Available()[0]), t}, 1)
+			load := func(h device.Handle, prepared bool) *problem.Instance {
+				instance, err := p.Load(problem.Target{Handle: h, Face: problem.Go{}}, in)
+				require.NoError(t, err)
+				t.Cleanup(func() { assert.NoError(t, instance.Close()) })
+				if prepared {
+					size, err := p.Config.PreparedBytes(h)
+					require.NoError(t, err)
+					room := fenceAfter.around(t, junk(size))
+					require.NoError(t, p.Config.PrepareWeights(h, room, fenceAfter.around(t, device.View[byte](instance.Buffers[problem.W]))))
+					instance.Calls.(*problem.GoRNN).Prepared = room
+				}
+				return instance
+			}
+			want := load(whole, false).Expected()
+			for _, prepared := range []bool{false, true} {
+				got := fenceAfter.pass(t, load(whole, prepared))
+				requireClose(t, p.Config.Type, want, got)
+				for _, f := range []fence{fenceBefore, fenceAfter} {
+					require.True(t, assert.ObjectsAreEqual(got, f.pass(t, load(divided, prepared))), "the division changes the results")
+				}
+			}
+		})
+	}
+}
+
+func TestDropoutStaysInItsBuffers(t *testing.T) {
+	target := problem.Target{Handle: dividedHandle(t, division{1, 1, 3}), Face: problem.Go{}}
+	for _, dataType := range []descriptor.DataType{descriptor.Float32, descriptor.Float64, descriptor.Float16} {
+		for i, elements := range []int{1, 7, 33, dropoutChunk - 1, dropoutChunk + 9, 23*dropoutChunk + 1} {
+			p := problem.Dropout{Type: dataType, Dims: []int{elements}, ByteMask: i%2 == 0, Masks: problem.Masks{Rate: 0.3, Generator: dropout.Philox}}
+			instance, err := p.Load(target)
+			require.NoError(t, err)
+			requireClose(t, dataType, instance.Expected(), fenceAfter.pass(t, instance))
+			require.NoError(t, instance.Close())
+		}
+	}
+}
+
+// Calls on other handles take threads away.
+func TestOtherCallersChangeTheThreadsButNotTheBits(t *testing.T) {
+	const threads = 6
+	b := newBackend(kernels.Available()[0])
+	b.team.processors = threads
+	h := handleOn(t, b, threads)
+	config := rnn.Config{Cell: rnn.LSTM, InputSize: 40, HiddenSize: 100, Layers: 2, Bidirectional: true}
+	tr := newTraining(t, config, descriptor.SequenceConfig{Steps: 6, Batch: 5})
+	var want []byte
+	for _, others := range []int{threads, 0, 2, 1} {
+		callers.Add(int64(others))
+		got := tr.run(t, h)
+		require.Equal(t, int64(0), callers.Add(-int64(others)))
+		require.Equal(t, max(1, threads/(others+1)), b.threads)
+		require.LessOrEqual(t, b.plans[0].split.workers(), b.threads)
+		if want == nil {
+			want = got
+		}
+		require.Equal(t, want, got)
+	}
+	require.Greater(t, len(b.team.workers), 2)
+}
+
+func TestWeightsChangedInPlaceAreSeen(t *testing.T) {
+	for _, steps := range []int{1, 200} { // multiplied where they lie, and packed
+		h, tr := dividedHandle(t, division{1, 1, 2}), newTraining(t, smallLSTM, descriptor.SequenceConfig{Steps: steps, Batch: 1})
+		before := tr.run(t, h)
+		slices.Reverse(device.View[float32](tr.forward.Weights))
+		after := tr.run(t, h)
+		require.NotEqual(t, before, after)
+		require.Equal(t, tr.run(t, dividedHandle(t, division{1, 1, 1})), after)
+	}
+}
