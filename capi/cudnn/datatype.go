@@ -25,6 +25,15 @@ func (t cudnnDataType_t) computed() (descriptor.DataType, error) {
 	return 0, status.NotSupported.Errorf("the data type is %v, want FLOAT, DOUBLE, HALF or BFLOAT16", t)
 }
 
+// checkPrecision refuses a type, or a precision of the arithmetic on it, that cuDNN does not compute in.
+func (t cudnnDataType_t) checkPrecision(name string, precision cudnnDataType_t) error {
+	ours, err := t.computed()
+	if want := computable[ours.Compute()]; err == nil && precision != want && (precision != CUDNN_DATA_HALF || t != CUDNN_DATA_HALF) {
+		return status.NotSupported.Errorf("%s is %v, want %v with %v", name, precision, want, t)
+	}
+	return err
+}
+
 // elementBytes gives the size of a type that a tensor can have.
 func (t cudnnDataType_t) elementBytes() (int, error) {
 	switch t {

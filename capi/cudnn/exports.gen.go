@@ -793,3 +793,283 @@ func rnnshim_go_cudnnRNNBackwardWeights_v8(frames uintptr, frameCount int32, cHa
 	}
 	return 0
 }
+
+//export rnnshim_go_cudnnCreateSeqDataDescriptor
+func rnnshim_go_cudnnCreateSeqDataDescriptor(frames uintptr, frameCount int32, cSeqDataDesc uintptr) (result int32) {
+	call := boundary.Enter("cudnnCreateSeqDataDescriptor", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := boundary.Out[seqData]{Pointer: boundary.Pointer{Name: "seqDataDesc", Addr: device.Addr(cSeqDataDesc)}}
+	call.Err = cudnnCreateSeqDataDescriptor(a0)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "seqDataDesc", Value: a0})
+	}
+	return 0
+}
+
+//export rnnshim_go_cudnnDestroySeqDataDescriptor
+func rnnshim_go_cudnnDestroySeqDataDescriptor(frames uintptr, frameCount int32, cSeqDataDesc uintptr) (result int32) {
+	call := boundary.Enter("cudnnDestroySeqDataDescriptor", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := seqData(cSeqDataDesc)
+	call.Err = cudnnDestroySeqDataDescriptor(a0)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "seqDataDesc", Value: a0})
+	}
+	return 0
+}
+
+//export rnnshim_go_cudnnSetSeqDataDescriptor
+func rnnshim_go_cudnnSetSeqDataDescriptor(frames uintptr, frameCount int32, cSeqDataDesc uintptr, cDataType int32, cNbDims int32, cDimA uintptr, cAxes uintptr, cSeqLengthArraySize uint64, cSeqLengthArray uintptr, cPaddingFill uintptr) (result int32) {
+	call := boundary.Enter("cudnnSetSeqDataDescriptor", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := seqData(cSeqDataDesc)
+	a1 := cudnnDataType_t(cDataType)
+	a2 := int32(cNbDims)
+	a3 := boundary.Array[int32]{Pointer: boundary.Pointer{Name: "dimA", Addr: device.Addr(cDimA)}}
+	a4 := boundary.Array[cudnnSeqDataAxis_t]{Pointer: boundary.Pointer{Name: "axes", Addr: device.Addr(cAxes)}}
+	a5 := boundary.Size(cSeqLengthArraySize)
+	a6 := boundary.Array[int32]{Pointer: boundary.Pointer{Name: "seqLengthArray", Addr: device.Addr(cSeqLengthArray)}}
+	a7 := device.Addr(cPaddingFill)
+	call.Err = cudnnSetSeqDataDescriptor(a0, a1, a2, a3, a4, a5, a6, a7)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "seqDataDesc", Value: a0}, boundary.Argument{Name: "dataType", Value: a1}, boundary.Argument{Name: "nbDims", Value: a2}, boundary.Argument{Name: "dimA", Value: a3}, boundary.Argument{Name: "axes", Value: a4}, boundary.Argument{Name: "seqLengthArraySize", Value: a5}, boundary.Argument{Name: "seqLengthArray", Value: a6}, boundary.Argument{Name: "paddingFill", Value: a7})
+	}
+	return 0
+}
+
+//export rnnshim_go_cudnnGetSeqDataDescriptor
+func rnnshim_go_cudnnGetSeqDataDescriptor(frames uintptr, frameCount int32, cSeqDataDesc uintptr, cDataType uintptr, cNbDims uintptr, cNbDimsRequested int32, cDimA uintptr, cAxes uintptr, cSeqLengthArraySize uintptr, cSeqLengthSizeRequested uint64, cSeqLengthArray uintptr, cPaddingFill uintptr) (result int32) {
+	call := boundary.Enter("cudnnGetSeqDataDescriptor", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := seqData(cSeqDataDesc)
+	a1 := boundary.Out[cudnnDataType_t]{Pointer: boundary.Pointer{Name: "dataType", Addr: device.Addr(cDataType)}}
+	a2 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "nbDims", Addr: device.Addr(cNbDims)}}
+	a3 := int32(cNbDimsRequested)
+	a4 := boundary.Array[int32]{Pointer: boundary.Pointer{Name: "dimA", Addr: device.Addr(cDimA)}}
+	a5 := boundary.Array[cudnnSeqDataAxis_t]{Pointer: boundary.Pointer{Name: "axes", Addr: device.Addr(cAxes)}}
+	a6 := boundary.Out[boundary.Size]{Pointer: boundary.Pointer{Name: "seqLengthArraySize", Addr: device.Addr(cSeqLengthArraySize)}}
+	a7 := boundary.Size(cSeqLengthSizeRequested)
+	a8 := boundary.Array[int32]{Pointer: boundary.Pointer{Name: "seqLengthArray", Addr: device.Addr(cSeqLengthArray)}}
+	a9 := device.Addr(cPaddingFill)
+	call.Err = cudnnGetSeqDataDescriptor(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "seqDataDesc", Value: a0}, boundary.Argument{Name: "dataType", Value: a1}, boundary.Argument{Name: "nbDims", Value: a2}, boundary.Argument{Name: "nbDimsRequested", Value: a3}, boundary.Argument{Name: "dimA", Value: a4}, boundary.Argument{Name: "axes", Value: a5}, boundary.Argument{Name: "seqLengthArraySize", Value: a6}, boundary.Argument{Name: "seqLengthSizeRequested", Value: a7}, boundary.Argument{Name: "seqLengthArray", Value: a8}, boundary.Argument{Name: "paddingFill", Value: a9})
+	}
+	return 0
+}
+
+//export rnnshim_go_cudnnCreateAttnDescriptor
+func rnnshim_go_cudnnCreateAttnDescriptor(frames uintptr, frameCount int32, cAttnDesc uintptr) (result int32) {
+	call := boundary.Enter("cudnnCreateAttnDescriptor", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := boundary.Out[attn]{Pointer: boundary.Pointer{Name: "attnDesc", Addr: device.Addr(cAttnDesc)}}
+	call.Err = cudnnCreateAttnDescriptor(a0)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "attnDesc", Value: a0})
+	}
+	return 0
+}
+
+//export rnnshim_go_cudnnDestroyAttnDescriptor
+func rnnshim_go_cudnnDestroyAttnDescriptor(frames uintptr, frameCount int32, cAttnDesc uintptr) (result int32) {
+	call := boundary.Enter("cudnnDestroyAttnDescriptor", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := attn(cAttnDesc)
+	call.Err = cudnnDestroyAttnDescriptor(a0)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "attnDesc", Value: a0})
+	}
+	return 0
+}
+
+//export rnnshim_go_cudnnSetAttnDescriptor
+func rnnshim_go_cudnnSetAttnDescriptor(frames uintptr, frameCount int32, cAttnDesc uintptr, cAttnMode uint32, cNHeads int32, cSmScaler float64, cDataType int32, cComputePrec int32, cMathType int32, cAttnDropoutDesc uintptr, cPostDropoutDesc uintptr, cQSize int32, cKSize int32, cVSize int32, cQProjSize int32, cKProjSize int32, cVProjSize int32, cOProjSize int32, cQoMaxSeqLength int32, cKvMaxSeqLength int32, cMaxBatchSize int32, cMaxBeamSize int32) (result int32) {
+	call := boundary.Enter("cudnnSetAttnDescriptor", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := attn(cAttnDesc)
+	a1 := uint32(cAttnMode)
+	a2 := int32(cNHeads)
+	a3 := float64(cSmScaler)
+	a4 := cudnnDataType_t(cDataType)
+	a5 := cudnnDataType_t(cComputePrec)
+	a6 := cudnnMathType_t(cMathType)
+	a7 := dropout.Descriptor(cAttnDropoutDesc)
+	a8 := dropout.Descriptor(cPostDropoutDesc)
+	a9 := int32(cQSize)
+	a10 := int32(cKSize)
+	a11 := int32(cVSize)
+	a12 := int32(cQProjSize)
+	a13 := int32(cKProjSize)
+	a14 := int32(cVProjSize)
+	a15 := int32(cOProjSize)
+	a16 := int32(cQoMaxSeqLength)
+	a17 := int32(cKvMaxSeqLength)
+	a18 := int32(cMaxBatchSize)
+	a19 := int32(cMaxBeamSize)
+	call.Err = cudnnSetAttnDescriptor(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "attnDesc", Value: a0}, boundary.Argument{Name: "attnMode", Value: a1}, boundary.Argument{Name: "nHeads", Value: a2}, boundary.Argument{Name: "smScaler", Value: a3}, boundary.Argument{Name: "dataType", Value: a4}, boundary.Argument{Name: "computePrec", Value: a5}, boundary.Argument{Name: "mathType", Value: a6}, boundary.Argument{Name: "attnDropoutDesc", Value: a7}, boundary.Argument{Name: "postDropoutDesc", Value: a8}, boundary.Argument{Name: "qSize", Value: a9}, boundary.Argument{Name: "kSize", Value: a10}, boundary.Argument{Name: "vSize", Value: a11}, boundary.Argument{Name: "qProjSize", Value: a12}, boundary.Argument{Name: "kProjSize", Value: a13}, boundary.Argument{Name: "vProjSize", Value: a14}, boundary.Argument{Name: "oProjSize", Value: a15}, boundary.Argument{Name: "qoMaxSeqLength", Value: a16}, boundary.Argument{Name: "kvMaxSeqLength", Value: a17}, boundary.Argument{Name: "maxBatchSize", Value: a18}, boundary.Argument{Name: "maxBeamSize", Value: a19})
+	}
+	return 0
+}
+
+//export rnnshim_go_cudnnGetAttnDescriptor
+func rnnshim_go_cudnnGetAttnDescriptor(frames uintptr, frameCount int32, cAttnDesc uintptr, cAttnMode uintptr, cNHeads uintptr, cSmScaler uintptr, cDataType uintptr, cComputePrec uintptr, cMathType uintptr, cAttnDropoutDesc uintptr, cPostDropoutDesc uintptr, cQSize uintptr, cKSize uintptr, cVSize uintptr, cQProjSize uintptr, cKProjSize uintptr, cVProjSize uintptr, cOProjSize uintptr, cQoMaxSeqLength uintptr, cKvMaxSeqLength uintptr, cMaxBatchSize uintptr, cMaxBeamSize uintptr) (result int32) {
+	call := boundary.Enter("cudnnGetAttnDescriptor", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := attn(cAttnDesc)
+	a1 := boundary.Out[uint32]{Pointer: boundary.Pointer{Name: "attnMode", Addr: device.Addr(cAttnMode)}}
+	a2 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "nHeads", Addr: device.Addr(cNHeads)}}
+	a3 := boundary.Out[float64]{Pointer: boundary.Pointer{Name: "smScaler", Addr: device.Addr(cSmScaler)}}
+	a4 := boundary.Out[cudnnDataType_t]{Pointer: boundary.Pointer{Name: "dataType", Addr: device.Addr(cDataType)}}
+	a5 := boundary.Out[cudnnDataType_t]{Pointer: boundary.Pointer{Name: "computePrec", Addr: device.Addr(cComputePrec)}}
+	a6 := boundary.Out[cudnnMathType_t]{Pointer: boundary.Pointer{Name: "mathType", Addr: device.Addr(cMathType)}}
+	a7 := boundary.Out[dropout.Descriptor]{Pointer: boundary.Pointer{Name: "attnDropoutDesc", Addr: device.Addr(cAttnDropoutDesc)}}
+	a8 := boundary.Out[dropout.Descriptor]{Pointer: boundary.Pointer{Name: "postDropoutDesc", Addr: device.Addr(cPostDropoutDesc)}}
+	a9 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "qSize", Addr: device.Addr(cQSize)}}
+	a10 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "kSize", Addr: device.Addr(cKSize)}}
+	a11 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "vSize", Addr: device.Addr(cVSize)}}
+	a12 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "qProjSize", Addr: device.Addr(cQProjSize)}}
+	a13 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "kProjSize", Addr: device.Addr(cKProjSize)}}
+	a14 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "vProjSize", Addr: device.Addr(cVProjSize)}}
+	a15 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "oProjSize", Addr: device.Addr(cOProjSize)}}
+	a16 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "qoMaxSeqLength", Addr: device.Addr(cQoMaxSeqLength)}}
+	a17 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "kvMaxSeqLength", Addr: device.Addr(cKvMaxSeqLength)}}
+	a18 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "maxBatchSize", Addr: device.Addr(cMaxBatchSize)}}
+	a19 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "maxBeamSize", Addr: device.Addr(cMaxBeamSize)}}
+	call.Err = cudnnGetAttnDescriptor(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "attnDesc", Value: a0}, boundary.Argument{Name: "attnMode", Value: a1}, boundary.Argument{Name: "nHeads", Value: a2}, boundary.Argument{Name: "smScaler", Value: a3}, boundary.Argument{Name: "dataType", Value: a4}, boundary.Argument{Name: "computePrec", Value: a5}, boundary.Argument{Name: "mathType", Value: a6}, boundary.Argument{Name: "attnDropoutDesc", Value: a7}, boundary.Argument{Name: "postDropoutDesc", Value: a8}, boundary.Argument{Name: "qSize", Value: a9}, boundary.Argument{Name: "kSize", Value: a10}, boundary.Argument{Name: "vSize", Value: a11}, boundary.Argument{Name: "qProjSize", Value: a12}, boundary.Argument{Name: "kProjSize", Value: a13}, boundary.Argument{Name: "vProjSize", Value: a14}, boundary.Argument{Name: "oProjSize", Value: a15}, boundary.Argument{Name: "qoMaxSeqLength", Value: a16}, boundary.Argument{Name: "kvMaxSeqLength", Value: a17}, boundary.Argument{Name: "maxBatchSize", Value: a18}, boundary.Argument{Name: "maxBeamSize", Value: a19})
+	}
+	return 0
+}
+
+//export rnnshim_go_cudnnGetMultiHeadAttnBuffers
+func rnnshim_go_cudnnGetMultiHeadAttnBuffers(frames uintptr, frameCount int32, cHandle uintptr, cAttnDesc uintptr, cWeightSizeInBytes uintptr, cWorkSpaceSizeInBytes uintptr, cReserveSpaceSizeInBytes uintptr) (result int32) {
+	call := boundary.Enter("cudnnGetMultiHeadAttnBuffers", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	a1 := attn(cAttnDesc)
+	a2 := boundary.Out[boundary.Size]{Pointer: boundary.Pointer{Name: "weightSizeInBytes", Addr: device.Addr(cWeightSizeInBytes)}}
+	a3 := boundary.Out[boundary.Size]{Pointer: boundary.Pointer{Name: "workSpaceSizeInBytes", Addr: device.Addr(cWorkSpaceSizeInBytes)}}
+	a4 := boundary.Out[boundary.Size]{Pointer: boundary.Pointer{Name: "reserveSpaceSizeInBytes", Addr: device.Addr(cReserveSpaceSizeInBytes)}}
+	call.Err = cudnnGetMultiHeadAttnBuffers(a0, a1, a2, a3, a4)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "attnDesc", Value: a1}, boundary.Argument{Name: "weightSizeInBytes", Value: a2}, boundary.Argument{Name: "workSpaceSizeInBytes", Value: a3}, boundary.Argument{Name: "reserveSpaceSizeInBytes", Value: a4})
+	}
+	return 0
+}
+
+//export rnnshim_go_cudnnGetMultiHeadAttnWeights
+func rnnshim_go_cudnnGetMultiHeadAttnWeights(frames uintptr, frameCount int32, cHandle uintptr, cAttnDesc uintptr, cWKind int32, cWeightSizeInBytes uint64, cWeights uintptr, cWDesc uintptr, cWAddr uintptr) (result int32) {
+	call := boundary.Enter("cudnnGetMultiHeadAttnWeights", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	a1 := attn(cAttnDesc)
+	a2 := cudnnMultiHeadAttnWeightKind_t(cWKind)
+	a3 := boundary.Size(cWeightSizeInBytes)
+	a4 := device.Addr(cWeights)
+	a5 := tensor(cWDesc)
+	a6 := boundary.Out[device.Addr]{Pointer: boundary.Pointer{Name: "wAddr", Addr: device.Addr(cWAddr)}}
+	call.Err = cudnnGetMultiHeadAttnWeights(a0, a1, a2, a3, a4, a5, a6)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "attnDesc", Value: a1}, boundary.Argument{Name: "wKind", Value: a2}, boundary.Argument{Name: "weightSizeInBytes", Value: a3}, boundary.Argument{Name: "weights", Value: a4}, boundary.Argument{Name: "wDesc", Value: a5}, boundary.Argument{Name: "wAddr", Value: a6})
+	}
+	return 0
+}
+
+//export rnnshim_go_cudnnMultiHeadAttnForward
+func rnnshim_go_cudnnMultiHeadAttnForward(frames uintptr, frameCount int32, cHandle uintptr, cAttnDesc uintptr, cCurrIdx int32, cLoWinIdx uintptr, cHiWinIdx uintptr, cDevSeqLengthsQO uintptr, cDevSeqLengthsKV uintptr, cQDesc uintptr, cQueries uintptr, cResiduals uintptr, cKDesc uintptr, cKeys uintptr, cVDesc uintptr, cValues uintptr, cODesc uintptr, cOut uintptr, cWeightSizeInBytes uint64, cWeights uintptr, cWorkSpaceSizeInBytes uint64, cWorkSpace uintptr, cReserveSpaceSizeInBytes uint64, cReserveSpace uintptr) (result int32) {
+	call := boundary.Enter("cudnnMultiHeadAttnForward", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	a1 := attn(cAttnDesc)
+	a2 := int32(cCurrIdx)
+	a3 := boundary.Array[int32]{Pointer: boundary.Pointer{Name: "loWinIdx", Addr: device.Addr(cLoWinIdx)}}
+	a4 := boundary.Array[int32]{Pointer: boundary.Pointer{Name: "hiWinIdx", Addr: device.Addr(cHiWinIdx)}}
+	a5 := boundary.Array[int32]{Pointer: boundary.Pointer{Name: "devSeqLengthsQO", Addr: device.Addr(cDevSeqLengthsQO)}}
+	a6 := boundary.Array[int32]{Pointer: boundary.Pointer{Name: "devSeqLengthsKV", Addr: device.Addr(cDevSeqLengthsKV)}}
+	a7 := seqData(cQDesc)
+	a8 := device.Addr(cQueries)
+	a9 := device.Addr(cResiduals)
+	a10 := seqData(cKDesc)
+	a11 := device.Addr(cKeys)
+	a12 := seqData(cVDesc)
+	a13 := device.Addr(cValues)
+	a14 := seqData(cODesc)
+	a15 := device.Addr(cOut)
+	a16 := boundary.Size(cWeightSizeInBytes)
+	a17 := device.Addr(cWeights)
+	a18 := boundary.Size(cWorkSpaceSizeInBytes)
+	a19 := device.Addr(cWorkSpace)
+	a20 := boundary.Size(cReserveSpaceSizeInBytes)
+	a21 := device.Addr(cReserveSpace)
+	call.Err = cudnnMultiHeadAttnForward(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19, a20, a21)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "attnDesc", Value: a1}, boundary.Argument{Name: "currIdx", Value: a2}, boundary.Argument{Name: "loWinIdx", Value: a3}, boundary.Argument{Name: "hiWinIdx", Value: a4}, boundary.Argument{Name: "devSeqLengthsQO", Value: a5}, boundary.Argument{Name: "devSeqLengthsKV", Value: a6}, boundary.Argument{Name: "qDesc", Value: a7}, boundary.Argument{Name: "queries", Value: a8}, boundary.Argument{Name: "residuals", Value: a9}, boundary.Argument{Name: "kDesc", Value: a10}, boundary.Argument{Name: "keys", Value: a11}, boundary.Argument{Name: "vDesc", Value: a12}, boundary.Argument{Name: "values", Value: a13}, boundary.Argument{Name: "oDesc", Value: a14}, boundary.Argument{Name: "out", Value: a15}, boundary.Argument{Name: "weightSizeInBytes", Value: a16}, boundary.Argument{Name: "weights", Value: a17}, boundary.Argument{Name: "workSpaceSizeInBytes", Value: a18}, boundary.Argument{Name: "workSpace", Value: a19}, boundary.Argument{Name: "reserveSpaceSizeInBytes", Value: a20}, boundary.Argument{Name: "reserveSpace", Value: a21})
+	}
+	return 0
+}
+
+//export rnnshim_go_cudnnMultiHeadAttnBackwardData
+func rnnshim_go_cudnnMultiHeadAttnBackwardData(frames uintptr, frameCount int32, cHandle uintptr, cAttnDesc uintptr, cLoWinIdx uintptr, cHiWinIdx uintptr, cDevSeqLengthsDQDO uintptr, cDevSeqLengthsDKDV uintptr, cDoDesc uintptr, cDout uintptr, cDqDesc uintptr, cDqueries uintptr, cQueries uintptr, cDkDesc uintptr, cDkeys uintptr, cKeys uintptr, cDvDesc uintptr, cDvalues uintptr, cValues uintptr, cWeightSizeInBytes uint64, cWeights uintptr, cWorkSpaceSizeInBytes uint64, cWorkSpace uintptr, cReserveSpaceSizeInBytes uint64, cReserveSpace uintptr) (result int32) {
+	call := boundary.Enter("cudnnMultiHeadAttnBackwardData", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	a1 := attn(cAttnDesc)
+	a2 := boundary.Array[int32]{Pointer: boundary.Pointer{Name: "loWinIdx", Addr: device.Addr(cLoWinIdx)}}
+	a3 := boundary.Array[int32]{Pointer: boundary.Pointer{Name: "hiWinIdx", Addr: device.Addr(cHiWinIdx)}}
+	a4 := boundary.Array[int32]{Pointer: boundary.Pointer{Name: "devSeqLengthsDQDO", Addr: device.Addr(cDevSeqLengthsDQDO)}}
+	a5 := boundary.Array[int32]{Pointer: boundary.Pointer{Name: "devSeqLengthsDKDV", Addr: device.Addr(cDevSeqLengthsDKDV)}}
+	a6 := seqData(cDoDesc)
+	a7 := device.Addr(cDout)
+	a8 := seqData(cDqDesc)
+	a9 := device.Addr(cDqueries)
+	a10 := device.Addr(cQueries)
+	a11 := seqData(cDkDesc)
+	a12 := device.Addr(cDkeys)
+	a13 := device.Addr(cKeys)
+	a14 := seqData(cDvDesc)
+	a15 := device.Addr(cDvalues)
+	a16 := device.Addr(cValues)
+	a17 := boundary.Size(cWeightSizeInBytes)
+	a18 := device.Addr(cWeights)
+	a19 := boundary.Size(cWorkSpaceSizeInBytes)
+	a20 := device.Addr(cWorkSpace)
+	a21 := boundary.Size(cReserveSpaceSizeInBytes)
+	a22 := device.Addr(cReserveSpace)
+	call.Err = cudnnMultiHeadAttnBackwardData(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19, a20, a21, a22)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "attnDesc", Value: a1}, boundary.Argument{Name: "loWinIdx", Value: a2}, boundary.Argument{Name: "hiWinIdx", Value: a3}, boundary.Argument{Name: "devSeqLengthsDQDO", Value: a4}, boundary.Argument{Name: "devSeqLengthsDKDV", Value: a5}, boundary.Argument{Name: "doDesc", Value: a6}, boundary.Argument{Name: "dout", Value: a7}, boundary.Argument{Name: "dqDesc", Value: a8}, boundary.Argument{Name: "dqueries", Value: a9}, boundary.Argument{Name: "queries", Value: a10}, boundary.Argument{Name: "dkDesc", Value: a11}, boundary.Argument{Name: "dkeys", Value: a12}, boundary.Argument{Name: "keys", Value: a13}, boundary.Argument{Name: "dvDesc", Value: a14}, boundary.Argument{Name: "dvalues", Value: a15}, boundary.Argument{Name: "values", Value: a16}, boundary.Argument{Name: "weightSizeInBytes", Value: a17}, boundary.Argument{Name: "weights", Value: a18}, boundary.Argument{Name: "workSpaceSizeInBytes", Value: a19}, boundary.Argument{Name: "workSpace", Value: a20}, boundary.Argument{Name: "reserveSpaceSizeInBytes", Value: a21}, boundary.Argument{Name: "reserveSpace", Value: a22})
+	}
+	return 0
+}
+
+//export rnnshim_go_cudnnMultiHeadAttnBackwardWeights
+func rnnshim_go_cudnnMultiHeadAttnBackwardWeights(frames uintptr, frameCount int32, cHandle uintptr, cAttnDesc uintptr, cAddGrad int32, cQDesc uintptr, cQueries uintptr, cKDesc uintptr, cKeys uintptr, cVDesc uintptr, cValues uintptr, cDoDesc uintptr, cDout uintptr, cWeightSizeInBytes uint64, cWeights uintptr, cDweights uintptr, cWorkSpaceSizeInBytes uint64, cWorkSpace uintptr, cReserveSpaceSizeInBytes uint64, cReserveSpace uintptr) (result int32) {
+	call := boundary.Enter("cudnnMultiHeadAttnBackwardWeights", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	a1 := attn(cAttnDesc)
+	a2 := cudnnWgradMode_t(cAddGrad)
+	a3 := seqData(cQDesc)
+	a4 := device.Addr(cQueries)
+	a5 := seqData(cKDesc)
+	a6 := device.Addr(cKeys)
+	a7 := seqData(cVDesc)
+	a8 := device.Addr(cValues)
+	a9 := seqData(cDoDesc)
+	a10 := device.Addr(cDout)
+	a11 := boundary.Size(cWeightSizeInBytes)
+	a12 := device.Addr(cWeights)
+	a13 := device.Addr(cDweights)
+	a14 := boundary.Size(cWorkSpaceSizeInBytes)
+	a15 := device.Addr(cWorkSpace)
+	a16 := boundary.Size(cReserveSpaceSizeInBytes)
+	a17 := device.Addr(cReserveSpace)
+	call.Err = cudnnMultiHeadAttnBackwardWeights(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "attnDesc", Value: a1}, boundary.Argument{Name: "addGrad", Value: a2}, boundary.Argument{Name: "qDesc", Value: a3}, boundary.Argument{Name: "queries", Value: a4}, boundary.Argument{Name: "kDesc", Value: a5}, boundary.Argument{Name: "keys", Value: a6}, boundary.Argument{Name: "vDesc", Value: a7}, boundary.Argument{Name: "values", Value: a8}, boundary.Argument{Name: "doDesc", Value: a9}, boundary.Argument{Name: "dout", Value: a10}, boundary.Argument{Name: "weightSizeInBytes", Value: a11}, boundary.Argument{Name: "weights", Value: a12}, boundary.Argument{Name: "dweights", Value: a13}, boundary.Argument{Name: "workSpaceSizeInBytes", Value: a14}, boundary.Argument{Name: "workSpace", Value: a15}, boundary.Argument{Name: "reserveSpaceSizeInBytes", Value: a16}, boundary.Argument{Name: "reserveSpace", Value: a17})
+	}
+	return 0
+}

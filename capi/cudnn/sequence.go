@@ -22,7 +22,9 @@ func cudnnCreateRNNDataDescriptor(desc boundary.Out[descriptor.Sequence]) error 
 	return desc.Give(descriptor.CreateSequence)
 }
 
-func cudnnDestroyRNNDataDescriptor(desc descriptor.Sequence) error { return desc.Destroy() }
+func cudnnDestroyRNNDataDescriptor(desc descriptor.Sequence) error {
+	return destroySequence(descriptor.ID(desc), false)
+}
 
 func cudnnSetRNNDataDescriptor(desc descriptor.Sequence, dataType cudnnDataType_t, layout cudnnRNNDataLayout_t,
 	steps, batch, width int32, lengths boundary.Array[int32], paddingFill device.Addr,

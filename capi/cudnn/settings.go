@@ -62,7 +62,7 @@ func (s *settings) check() error {
 		checkPositive("projSize", s.projSize),
 		checkPositive("numLayers", s.layerCount),
 	)
-	dataType, badType := s.dataType.computed()
+	badType := s.dataType.checkPrecision("mathPrec", s.mathPrec)
 	switch {
 	case err != nil:
 		return err
@@ -70,8 +70,6 @@ func (s *settings) check() error {
 		return status.BadParameter.Errorf("auxFlags is %#x, want CUDNN_RNN_PADDED_IO_DISABLED or _ENABLED", s.auxFlags)
 	case badType != nil:
 		return badType
-	case s.mathPrec != computable[dataType.Compute()] && (s.mathPrec != CUDNN_DATA_HALF || s.dataType != CUDNN_DATA_HALF):
-		return status.NotSupported.Errorf("mathPrec is %v, want %v with %v", s.mathPrec, computable[dataType.Compute()], s.dataType)
 	case s.projSize > s.hiddenSize:
 		return status.NotSupported.Errorf("projSize is %d, want at most hiddenSize, %d", s.projSize, s.hiddenSize)
 	case s.projSize < s.hiddenSize && s.cell != CUDNN_LSTM:

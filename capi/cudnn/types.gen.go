@@ -475,5 +475,63 @@ func (v cudnnWgradMode_t) String() string {
 	return strconv.Itoa(int(v))
 }
 
+type cudnnSeqDataAxis_t int32
+
+const (
+	CUDNN_SEQDATA_TIME_DIM  cudnnSeqDataAxis_t = 0
+	CUDNN_SEQDATA_BATCH_DIM cudnnSeqDataAxis_t = 1
+	CUDNN_SEQDATA_BEAM_DIM  cudnnSeqDataAxis_t = 2
+	CUDNN_SEQDATA_VECT_DIM  cudnnSeqDataAxis_t = 3
+)
+
+func (v cudnnSeqDataAxis_t) String() string {
+	switch {
+	case v == CUDNN_SEQDATA_TIME_DIM:
+		return "CUDNN_SEQDATA_TIME_DIM"
+	case v == CUDNN_SEQDATA_BATCH_DIM:
+		return "CUDNN_SEQDATA_BATCH_DIM"
+	case v == CUDNN_SEQDATA_BEAM_DIM:
+		return "CUDNN_SEQDATA_BEAM_DIM"
+	case v == CUDNN_SEQDATA_VECT_DIM:
+		return "CUDNN_SEQDATA_VECT_DIM"
+	}
+	return strconv.Itoa(int(v))
+}
+
+type cudnnMultiHeadAttnWeightKind_t int32
+
+const (
+	CUDNN_MH_ATTN_Q_WEIGHTS cudnnMultiHeadAttnWeightKind_t = 0
+	CUDNN_MH_ATTN_K_WEIGHTS cudnnMultiHeadAttnWeightKind_t = 1
+	CUDNN_MH_ATTN_V_WEIGHTS cudnnMultiHeadAttnWeightKind_t = 2
+	CUDNN_MH_ATTN_O_WEIGHTS cudnnMultiHeadAttnWeightKind_t = 3
+	CUDNN_MH_ATTN_Q_BIASES  cudnnMultiHeadAttnWeightKind_t = 4
+	CUDNN_MH_ATTN_K_BIASES  cudnnMultiHeadAttnWeightKind_t = 5
+	CUDNN_MH_ATTN_V_BIASES  cudnnMultiHeadAttnWeightKind_t = 6
+	CUDNN_MH_ATTN_O_BIASES  cudnnMultiHeadAttnWeightKind_t = 7
+)
+
+func (v cudnnMultiHeadAttnWeightKind_t) String() string {
+	switch {
+	case v == CUDNN_MH_ATTN_Q_WEIGHTS:
+		return "CUDNN_MH_ATTN_Q_WEIGHTS"
+	case v == CUDNN_MH_ATTN_K_WEIGHTS:
+		return "CUDNN_MH_ATTN_K_WEIGHTS"
+	case v == CUDNN_MH_ATTN_V_WEIGHTS:
+		return "CUDNN_MH_ATTN_V_WEIGHTS"
+	case v == CUDNN_MH_ATTN_O_WEIGHTS:
+		return "CUDNN_MH_ATTN_O_WEIGHTS"
+	case v == CUDNN_MH_ATTN_Q_BIASES:
+		return "CUDNN_MH_ATTN_Q_BIASES"
+	case v == CUDNN_MH_ATTN_K_BIASES:
+		return "CUDNN_MH_ATTN_K_BIASES"
+	case v == CUDNN_MH_ATTN_V_BIASES:
+		return "CUDNN_MH_ATTN_V_BIASES"
+	case v == CUDNN_MH_ATTN_O_BIASES:
+		return "CUDNN_MH_ATTN_O_BIASES"
+	}
+	return strconv.Itoa(int(v))
+}
+
 // The structs hold addresses where cgo's would hold Go pointers, in which a
 // caller's junk could stop the garbage collector.

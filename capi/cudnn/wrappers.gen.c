@@ -473,3 +473,133 @@ cudnnStatus_t rnnshim_cudnnRNNBackwardWeights_v8(void *caller, cudnnHandle_t han
     boundary_leave(&call);
     return (cudnnStatus_t)result;
 }
+
+int32_t rnnshim_go_cudnnCreateSeqDataDescriptor(uintptr_t, int32_t, uintptr_t);
+
+cudnnStatus_t rnnshim_cudnnCreateSeqDataDescriptor(void *caller, cudnnSeqDataDescriptor_t *seqDataDesc) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return CUDNN_STATUS_NOT_INITIALIZED;
+    int32_t result = rnnshim_go_cudnnCreateSeqDataDescriptor((uintptr_t)call.frames, call.frame_count, (uintptr_t)seqDataDesc);
+    boundary_leave(&call);
+    return (cudnnStatus_t)result;
+}
+
+int32_t rnnshim_go_cudnnDestroySeqDataDescriptor(uintptr_t, int32_t, uintptr_t);
+
+cudnnStatus_t rnnshim_cudnnDestroySeqDataDescriptor(void *caller, cudnnSeqDataDescriptor_t seqDataDesc) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return CUDNN_STATUS_NOT_INITIALIZED;
+    int32_t result = rnnshim_go_cudnnDestroySeqDataDescriptor((uintptr_t)call.frames, call.frame_count, (uintptr_t)seqDataDesc);
+    boundary_leave(&call);
+    return (cudnnStatus_t)result;
+}
+
+int32_t rnnshim_go_cudnnSetSeqDataDescriptor(uintptr_t, int32_t, uintptr_t, int32_t, int32_t, uintptr_t, uintptr_t, uint64_t, uintptr_t, uintptr_t);
+
+cudnnStatus_t rnnshim_cudnnSetSeqDataDescriptor(void *caller, cudnnSeqDataDescriptor_t seqDataDesc, cudnnDataType_t dataType, int nbDims, const int dimA[], const cudnnSeqDataAxis_t axes[], size_t seqLengthArraySize, const int seqLengthArray[], void *paddingFill) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return CUDNN_STATUS_NOT_INITIALIZED;
+    int32_t result = rnnshim_go_cudnnSetSeqDataDescriptor((uintptr_t)call.frames, call.frame_count, (uintptr_t)seqDataDesc, (int32_t)dataType, (int32_t)nbDims, (uintptr_t)dimA, (uintptr_t)axes, (uint64_t)seqLengthArraySize, (uintptr_t)seqLengthArray, (uintptr_t)paddingFill);
+    boundary_leave(&call);
+    return (cudnnStatus_t)result;
+}
+
+int32_t rnnshim_go_cudnnGetSeqDataDescriptor(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t, uint64_t, uintptr_t, uintptr_t);
+
+cudnnStatus_t rnnshim_cudnnGetSeqDataDescriptor(void *caller, cudnnSeqDataDescriptor_t seqDataDesc, cudnnDataType_t *dataType, int *nbDims, int nbDimsRequested, int dimA[], cudnnSeqDataAxis_t axes[], size_t *seqLengthArraySize, size_t seqLengthSizeRequested, int seqLengthArray[], void *paddingFill) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return CUDNN_STATUS_NOT_INITIALIZED;
+    int32_t result = rnnshim_go_cudnnGetSeqDataDescriptor((uintptr_t)call.frames, call.frame_count, (uintptr_t)seqDataDesc, (uintptr_t)dataType, (uintptr_t)nbDims, (int32_t)nbDimsRequested, (uintptr_t)dimA, (uintptr_t)axes, (uintptr_t)seqLengthArraySize, (uint64_t)seqLengthSizeRequested, (uintptr_t)seqLengthArray, (uintptr_t)paddingFill);
+    boundary_leave(&call);
+    return (cudnnStatus_t)result;
+}
+
+int32_t rnnshim_go_cudnnCreateAttnDescriptor(uintptr_t, int32_t, uintptr_t);
+
+cudnnStatus_t rnnshim_cudnnCreateAttnDescriptor(void *caller, cudnnAttnDescriptor_t *attnDesc) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return CUDNN_STATUS_NOT_INITIALIZED;
+    int32_t result = rnnshim_go_cudnnCreateAttnDescriptor((uintptr_t)call.frames, call.frame_count, (uintptr_t)attnDesc);
+    boundary_leave(&call);
+    return (cudnnStatus_t)result;
+}
+
+int32_t rnnshim_go_cudnnDestroyAttnDescriptor(uintptr_t, int32_t, uintptr_t);
+
+cudnnStatus_t rnnshim_cudnnDestroyAttnDescriptor(void *caller, cudnnAttnDescriptor_t attnDesc) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return CUDNN_STATUS_NOT_INITIALIZED;
+    int32_t result = rnnshim_go_cudnnDestroyAttnDescriptor((uintptr_t)call.frames, call.frame_count, (uintptr_t)attnDesc);
+    boundary_leave(&call);
+    return (cudnnStatus_t)result;
+}
+
+int32_t rnnshim_go_cudnnSetAttnDescriptor(uintptr_t, int32_t, uintptr_t, uint32_t, int32_t, double, int32_t, int32_t, int32_t, uintptr_t, uintptr_t, int32_t, int32_t, int32_t, int32_t, int32_t, int32_t, int32_t, int32_t, int32_t, int32_t, int32_t);
+
+cudnnStatus_t rnnshim_cudnnSetAttnDescriptor(void *caller, cudnnAttnDescriptor_t attnDesc, unsigned int attnMode, int nHeads, double smScaler, cudnnDataType_t dataType, cudnnDataType_t computePrec, cudnnMathType_t mathType, cudnnDropoutDescriptor_t attnDropoutDesc, cudnnDropoutDescriptor_t postDropoutDesc, int qSize, int kSize, int vSize, int qProjSize, int kProjSize, int vProjSize, int oProjSize, int qoMaxSeqLength, int kvMaxSeqLength, int maxBatchSize, int maxBeamSize) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return CUDNN_STATUS_NOT_INITIALIZED;
+    int32_t result = rnnshim_go_cudnnSetAttnDescriptor((uintptr_t)call.frames, call.frame_count, (uintptr_t)attnDesc, (uint32_t)attnMode, (int32_t)nHeads, (double)smScaler, (int32_t)dataType, (int32_t)computePrec, (int32_t)mathType, (uintptr_t)attnDropoutDesc, (uintptr_t)postDropoutDesc, (int32_t)qSize, (int32_t)kSize, (int32_t)vSize, (int32_t)qProjSize, (int32_t)kProjSize, (int32_t)vProjSize, (int32_t)oProjSize, (int32_t)qoMaxSeqLength, (int32_t)kvMaxSeqLength, (int32_t)maxBatchSize, (int32_t)maxBeamSize);
+    boundary_leave(&call);
+    return (cudnnStatus_t)result;
+}
+
+int32_t rnnshim_go_cudnnGetAttnDescriptor(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+cudnnStatus_t rnnshim_cudnnGetAttnDescriptor(void *caller, cudnnAttnDescriptor_t attnDesc, unsigned int *attnMode, int *nHeads, double *smScaler, cudnnDataType_t *dataType, cudnnDataType_t *computePrec, cudnnMathType_t *mathType, cudnnDropoutDescriptor_t *attnDropoutDesc, cudnnDropoutDescriptor_t *postDropoutDesc, int *qSize, int *kSize, int *vSize, int *qProjSize, int *kProjSize, int *vProjSize, int *oProjSize, int *qoMaxSeqLength, int *kvMaxSeqLength, int *maxBatchSize, int *maxBeamSize) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return CUDNN_STATUS_NOT_INITIALIZED;
+    int32_t result = rnnshim_go_cudnnGetAttnDescriptor((uintptr_t)call.frames, call.frame_count, (uintptr_t)attnDesc, (uintptr_t)attnMode, (uintptr_t)nHeads, (uintptr_t)smScaler, (uintptr_t)dataType, (uintptr_t)computePrec, (uintptr_t)mathType, (uintptr_t)attnDropoutDesc, (uintptr_t)postDropoutDesc, (uintptr_t)qSize, (uintptr_t)kSize, (uintptr_t)vSize, (uintptr_t)qProjSize, (uintptr_t)kProjSize, (uintptr_t)vProjSize, (uintptr_t)oProjSize, (uintptr_t)qoMaxSeqLength, (uintptr_t)kvMaxSeqLength, (uintptr_t)maxBatchSize, (uintptr_t)maxBeamSize);
+    boundary_leave(&call);
+    return (cudnnStatus_t)result;
+}
+
+int32_t rnnshim_go_cudnnGetMultiHeadAttnBuffers(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+cudnnStatus_t rnnshim_cudnnGetMultiHeadAttnBuffers(void *caller, cudnnHandle_t handle, cudnnAttnDescriptor_t attnDesc, size_t *weightSizeInBytes, size_t *workSpaceSizeInBytes, size_t *reserveSpaceSizeInBytes) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return CUDNN_STATUS_NOT_INITIALIZED;
+    int32_t result = rnnshim_go_cudnnGetMultiHeadAttnBuffers((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (uintptr_t)attnDesc, (uintptr_t)weightSizeInBytes, (uintptr_t)workSpaceSizeInBytes, (uintptr_t)reserveSpaceSizeInBytes);
+    boundary_leave(&call);
+    return (cudnnStatus_t)result;
+}
+
+int32_t rnnshim_go_cudnnGetMultiHeadAttnWeights(uintptr_t, int32_t, uintptr_t, uintptr_t, int32_t, uint64_t, uintptr_t, uintptr_t, uintptr_t);
+
+cudnnStatus_t rnnshim_cudnnGetMultiHeadAttnWeights(void *caller, cudnnHandle_t handle, cudnnAttnDescriptor_t attnDesc, cudnnMultiHeadAttnWeightKind_t wKind, size_t weightSizeInBytes, const void *weights, cudnnTensorDescriptor_t wDesc, void **wAddr) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return CUDNN_STATUS_NOT_INITIALIZED;
+    int32_t result = rnnshim_go_cudnnGetMultiHeadAttnWeights((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (uintptr_t)attnDesc, (int32_t)wKind, (uint64_t)weightSizeInBytes, (uintptr_t)weights, (uintptr_t)wDesc, (uintptr_t)wAddr);
+    boundary_leave(&call);
+    return (cudnnStatus_t)result;
+}
+
+int32_t rnnshim_go_cudnnMultiHeadAttnForward(uintptr_t, int32_t, uintptr_t, uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uint64_t, uintptr_t, uint64_t, uintptr_t, uint64_t, uintptr_t);
+
+cudnnStatus_t rnnshim_cudnnMultiHeadAttnForward(void *caller, cudnnHandle_t handle, cudnnAttnDescriptor_t attnDesc, int currIdx, const int loWinIdx[], const int hiWinIdx[], const int devSeqLengthsQO[], const int devSeqLengthsKV[], cudnnSeqDataDescriptor_t qDesc, const void *queries, const void *residuals, cudnnSeqDataDescriptor_t kDesc, const void *keys, cudnnSeqDataDescriptor_t vDesc, const void *values, cudnnSeqDataDescriptor_t oDesc, void *out, size_t weightSizeInBytes, const void *weights, size_t workSpaceSizeInBytes, void *workSpace, size_t reserveSpaceSizeInBytes, void *reserveSpace) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return CUDNN_STATUS_NOT_INITIALIZED;
+    int32_t result = rnnshim_go_cudnnMultiHeadAttnForward((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (uintptr_t)attnDesc, (int32_t)currIdx, (uintptr_t)loWinIdx, (uintptr_t)hiWinIdx, (uintptr_t)devSeqLengthsQO, (uintptr_t)devSeqLengthsKV, (uintptr_t)qDesc, (uintptr_t)queries, (uintptr_t)residuals, (uintptr_t)kDesc, (uintptr_t)keys, (uintptr_t)vDesc, (uintptr_t)values, (uintptr_t)oDesc, (uintptr_t)out, (uint64_t)weightSizeInBytes, (uintptr_t)weights, (uint64_t)workSpaceSizeInBytes, (uintptr_t)workSpace, (uint64_t)reserveSpaceSizeInBytes, (uintptr_t)reserveSpace);
+    boundary_leave(&call);
+    return (cudnnStatus_t)result;
+}
+
+int32_t rnnshim_go_cudnnMultiHeadAttnBackwardData(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uint64_t, uintptr_t, uint64_t, uintptr_t, uint64_t, uintptr_t);
+
+cudnnStatus_t rnnshim_cudnnMultiHeadAttnBackwardData(void *caller, cudnnHandle_t handle, cudnnAttnDescriptor_t attnDesc, const int loWinIdx[], const int hiWinIdx[], const int devSeqLengthsDQDO[], const int devSeqLengthsDKDV[], cudnnSeqDataDescriptor_t doDesc, const void *dout, cudnnSeqDataDescriptor_t dqDesc, void *dqueries, const void *queries, cudnnSeqDataDescriptor_t dkDesc, void *dkeys, const void *keys, cudnnSeqDataDescriptor_t dvDesc, void *dvalues, const void *values, size_t weightSizeInBytes, const void *weights, size_t workSpaceSizeInBytes, void *workSpace, size_t reserveSpaceSizeInBytes, void *reserveSpace) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return CUDNN_STATUS_NOT_INITIALIZED;
+    int32_t result = rnnshim_go_cudnnMultiHeadAttnBackwardData((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (uintptr_t)attnDesc, (uintptr_t)loWinIdx, (uintptr_t)hiWinIdx, (uintptr_t)devSeqLengthsDQDO, (uintptr_t)devSeqLengthsDKDV, (uintptr_t)doDesc, (uintptr_t)dout, (uintptr_t)dqDesc, (uintptr_t)dqueries, (uintptr_t)queries, (uintptr_t)dkDesc, (uintptr_t)dkeys, (uintptr_t)keys, (uintptr_t)dvDesc, (uintptr_t)dvalues, (uintptr_t)values, (uint64_t)weightSizeInBytes, (uintptr_t)weights, (uint64_t)workSpaceSizeInBytes, (uintptr_t)workSpace, (uint64_t)reserveSpaceSizeInBytes, (uintptr_t)reserveSpace);
+    boundary_leave(&call);
+    return (cudnnStatus_t)result;
+}
+
+int32_t rnnshim_go_cudnnMultiHeadAttnBackwardWeights(uintptr_t, int32_t, uintptr_t, uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uint64_t, uintptr_t, uintptr_t, uint64_t, uintptr_t, uint64_t, uintptr_t);
+
+cudnnStatus_t rnnshim_cudnnMultiHeadAttnBackwardWeights(void *caller, cudnnHandle_t handle, cudnnAttnDescriptor_t attnDesc, cudnnWgradMode_t addGrad, cudnnSeqDataDescriptor_t qDesc, const void *queries, cudnnSeqDataDescriptor_t kDesc, const void *keys, cudnnSeqDataDescriptor_t vDesc, const void *values, cudnnSeqDataDescriptor_t doDesc, const void *dout, size_t weightSizeInBytes, const void *weights, void *dweights, size_t workSpaceSizeInBytes, void *workSpace, size_t reserveSpaceSizeInBytes, void *reserveSpace) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return CUDNN_STATUS_NOT_INITIALIZED;
+    int32_t result = rnnshim_go_cudnnMultiHeadAttnBackwardWeights((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (uintptr_t)attnDesc, (int32_t)addGrad, (uintptr_t)qDesc, (uintptr_t)queries, (uintptr_t)kDesc, (uintptr_t)keys, (uintptr_t)vDesc, (uintptr_t)values, (uintptr_t)doDesc, (uintptr_t)dout, (uint64_t)weightSizeInBytes, (uintptr_t)weights, (uintptr_t)dweights, (uint64_t)workSpaceSizeInBytes, (uintptr_t)workSpace, (uint64_t)reserveSpaceSizeInBytes, (uintptr_t)reserveSpace);
+    boundary_leave(&call);
+    return (cudnnStatus_t)result;
+}

@@ -16,6 +16,8 @@ func init() {
 			"cudnnDropoutDescriptor_t": "dropout.Descriptor",
 			"cudnnRNNDescriptor_t":     "network",
 			"cudnnRNNDataDescriptor_t": "descriptor.Sequence",
+			"cudnnSeqDataDescriptor_t": "seqData",
+			"cudnnAttnDescriptor_t":    "attn",
 			"cudaStream_t":             "device.Stream",
 			"libraryPropertyType":      "property",
 		},

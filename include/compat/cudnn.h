@@ -1,13 +1,13 @@
 /*
- * The RNN and dropout calls of cuDNN 9, served by rnnshim. This is not NVIDIA's header, but it has the same names,
- * values and argument order, so a program may be built with either. It is C99 and C++11. Build with
+ * The RNN, dropout and attention calls of cuDNN 9, served by rnnshim. This is not NVIDIA's header, but it has the same
+ * names, values and argument order, so a program may be built with either. It is C99 and C++11. Build with
  *
  *     cc prog.c $(pkg-config --cflags --libs rnnshim-cudnn)
  *
  * docs/vendor-functions.md lists each function and how it differs from NVIDIA's.
  *
- * Ownership. The caller owns what it creates, and no call transfers anything. An RNN descriptor borrows its dropout
- * descriptor, and a dropout descriptor its states buffer. Destroying NULL succeeds.
+ * Ownership. The caller owns what it creates, and no call transfers anything. An RNN or attention descriptor borrows
+ * its dropout descriptors, and a dropout descriptor its states buffer. Destroying NULL succeeds.
  *
  * Errors. A call that is refused changes nothing. What cuDNN leaves undefined, such as a destroyed descriptor or a
  * short buffer, gives CUDNN_STATUS_BAD_PARAM. What cuDNN refuses only through a limit of its own runs, and
@@ -349,7 +349,7 @@ typedef enum {
 
 typedef enum {
     CUDNN_WGRAD_MODE_ADD = 0,
-    CUDNN_WGRAD_MODE_SET = 1 /* runs here, but cuDNN refuses it */
+    CUDNN_WGRAD_MODE_SET = 1 /* runs here, but cuDNN refuses it for an RNN */
 } cudnnWgradMode_t;
 
 /* Either output may be NULL. Inference needs no reserve space. */
@@ -380,6 +380,128 @@ cudnnStatus_t cudnnRNNBackwardWeights_v8(cudnnHandle_t handle, cudnnRNNDescripto
                                          const void *y, size_t weightSpaceSize, void *dweightSpace,
                                          size_t workSpaceSize, void *workSpace, size_t reserveSpaceSize,
                                          void *reserveSpace);
+
+/* ===== Sequences for attention ===== */
+
+typedef enum {
+    CUDNN_SEQDATA_TIME_DIM = 0,
+    CUDNN_SEQDATA_BATCH_DIM = 1,
+    CUDNN_SEQDATA_BEAM_DIM = 2,
+    CUDNN_SEQDATA_VECT_DIM = 3
+} cudnnSeqDataAxis_t;
+
+#define CUDNN_SEQDATA_DIM_COUNT 4
+
+typedef struct cudnnSeqDataStruct *cudnnSeqDataDescriptor_t;
+
+/* The caller owns the new descriptor. */
+cudnnStatus_t cudnnCreateSeqDataDescriptor(cudnnSeqDataDescriptor_t *seqDataDesc);
+cudnnStatus_t cudnnDestroySeqDataDescriptor(cudnnSeqDataDescriptor_t seqDataDesc);
+
+/* Describes a dense, padded array. nbDims is 4. dimA is indexed by axis. axes lists the axes outermost first, and ends
+ * with the vector's. Whatever that order, the length of a beam is at batch entry * beams + beam; it is 1 or more. The
+ * lengths are copied, and so is paddingFill, as for RNN data. */
+cudnnStatus_t cudnnSetSeqDataDescriptor(cudnnSeqDataDescriptor_t seqDataDesc, cudnnDataType_t dataType, int nbDims,
+                                        const int dimA[], const cudnnSeqDataAxis_t axes[], size_t seqLengthArraySize,
+                                        const int seqLengthArray[], void *paddingFill);
+
+/* Any output may be NULL. An array receives no more values than are requested, or than there are. */
+cudnnStatus_t cudnnGetSeqDataDescriptor(cudnnSeqDataDescriptor_t seqDataDesc, cudnnDataType_t *dataType, int *nbDims,
+                                        int nbDimsRequested, int dimA[], cudnnSeqDataAxis_t axes[],
+                                        size_t *seqLengthArraySize, size_t seqLengthSizeRequested, int seqLengthArray[],
+                                        void *paddingFill);
+
+/* ===== Attention descriptors ===== */
+
+/* For attnMode, which is one of each pair. */
+#define CUDNN_ATTN_QUERYMAP_ALL_TO_ONE 0  /* keys and values have one beam, which all the queries' beams share */
+#define CUDNN_ATTN_QUERYMAP_ONE_TO_ONE 1U /* they have the queries' beams; cuDNN refuses it with more than one */
+#define CUDNN_ATTN_DISABLE_PROJ_BIASES 0
+#define CUDNN_ATTN_ENABLE_PROJ_BIASES 2U
+
+typedef struct cudnnAttnStruct *cudnnAttnDescriptor_t;
+
+/* The caller owns the new descriptor. */
+cudnnStatus_t cudnnCreateAttnDescriptor(cudnnAttnDescriptor_t *attnDesc);
+cudnnStatus_t cudnnDestroyAttnDescriptor(cudnnAttnDescriptor_t attnDesc);
+
+/* Borrows both dropout descriptors, which may be NULL or the same. In training the first acts after the softmax, and
+ * the second on the output, before the residual is added. smScaler is the logits' only factor. A projection's size is
+ * that of one head, except for the output's; 0 leaves the projection out. */
+cudnnStatus_t cudnnSetAttnDescriptor(cudnnAttnDescriptor_t attnDesc, unsigned int attnMode, int nHeads, double smScaler,
+                                     cudnnDataType_t dataType, cudnnDataType_t computePrec, cudnnMathType_t mathType,
+                                     cudnnDropoutDescriptor_t attnDropoutDesc, cudnnDropoutDescriptor_t postDropoutDesc,
+                                     int qSize, int kSize, int vSize, int qProjSize, int kProjSize, int vProjSize,
+                                     int oProjSize, int qoMaxSeqLength, int kvMaxSeqLength, int maxBatchSize,
+                                     int maxBeamSize);
+
+/* Transfers nothing: the dropout descriptors are what Set was given. Any output may be NULL. Before the first Set, all
+ * is zero. */
+cudnnStatus_t cudnnGetAttnDescriptor(cudnnAttnDescriptor_t attnDesc, unsigned int *attnMode, int *nHeads,
+                                     double *smScaler, cudnnDataType_t *dataType, cudnnDataType_t *computePrec,
+                                     cudnnMathType_t *mathType, cudnnDropoutDescriptor_t *attnDropoutDesc,
+                                     cudnnDropoutDescriptor_t *postDropoutDesc, int *qSize, int *kSize, int *vSize,
+                                     int *qProjSize, int *kProjSize, int *vProjSize, int *oProjSize,
+                                     int *qoMaxSeqLength, int *kvMaxSeqLength, int *maxBatchSize, int *maxBeamSize);
+
+/* The spaces serve any data within the descriptor's maxima. For inference, pass NULL for the reserve space's size. */
+cudnnStatus_t cudnnGetMultiHeadAttnBuffers(cudnnHandle_t handle, cudnnAttnDescriptor_t attnDesc,
+                                           size_t *weightSizeInBytes, size_t *workSpaceSizeInBytes,
+                                           size_t *reserveSpaceSizeInBytes);
+
+/* In the order of the weight buffer, which has no padding. */
+typedef enum {
+    CUDNN_MH_ATTN_Q_WEIGHTS = 0,
+    CUDNN_MH_ATTN_K_WEIGHTS = 1,
+    CUDNN_MH_ATTN_V_WEIGHTS = 2,
+    CUDNN_MH_ATTN_O_WEIGHTS = 3,
+    CUDNN_MH_ATTN_Q_BIASES = 4,
+    CUDNN_MH_ATTN_K_BIASES = 5,
+    CUDNN_MH_ATTN_V_BIASES = 6,
+    CUDNN_MH_ATTN_O_BIASES = 7
+} cudnnMultiHeadAttnWeightKind_t;
+
+#define CUDNN_ATTN_WKIND_COUNT 8
+
+/* Locates a matrix or bias, as a strided tensor of [head][output][input]. What the settings leave out has rank 0 and
+ * address NULL. weights is not read, so it may be a copy on the host. */
+cudnnStatus_t cudnnGetMultiHeadAttnWeights(cudnnHandle_t handle, cudnnAttnDescriptor_t attnDesc,
+                                           cudnnMultiHeadAttnWeightKind_t wKind, size_t weightSizeInBytes,
+                                           const void *weights, cudnnTensorDescriptor_t wDesc, void **wAddr);
+
+/* ===== Running attention ===== */
+
+/* A training step is these three calls in order, with one reserve space. Forward with a NULL one is inference.
+ *
+ * The four data descriptors have one order of axes. The query at step t sees the keys from loWinIdx[t] up to, but not
+ * including, hiWinIdx[t]; these are host arrays, and are cut to the keys that exist. A negative currIdx computes every
+ * step, and any other just that one, in inference. residuals is laid out as the queries are, or is NULL; its gradient
+ * is dout, which backward data does not add to dqueries. The devSeqLengths arrays must be given, and are not read. */
+cudnnStatus_t cudnnMultiHeadAttnForward(cudnnHandle_t handle, cudnnAttnDescriptor_t attnDesc, int currIdx,
+                                        const int loWinIdx[], const int hiWinIdx[], const int devSeqLengthsQO[],
+                                        const int devSeqLengthsKV[], cudnnSeqDataDescriptor_t qDesc,
+                                        const void *queries, const void *residuals, cudnnSeqDataDescriptor_t kDesc,
+                                        const void *keys, cudnnSeqDataDescriptor_t vDesc, const void *values,
+                                        cudnnSeqDataDescriptor_t oDesc, void *out, size_t weightSizeInBytes,
+                                        const void *weights, size_t workSpaceSizeInBytes, void *workSpace,
+                                        size_t reserveSpaceSizeInBytes, void *reserveSpace);
+cudnnStatus_t cudnnMultiHeadAttnBackwardData(cudnnHandle_t handle, cudnnAttnDescriptor_t attnDesc, const int loWinIdx[],
+                                             const int hiWinIdx[], const int devSeqLengthsDQDO[],
+                                             const int devSeqLengthsDKDV[], cudnnSeqDataDescriptor_t doDesc,
+                                             const void *dout, cudnnSeqDataDescriptor_t dqDesc, void *dqueries,
+                                             const void *queries, cudnnSeqDataDescriptor_t dkDesc, void *dkeys,
+                                             const void *keys, cudnnSeqDataDescriptor_t dvDesc, void *dvalues,
+                                             const void *values, size_t weightSizeInBytes, const void *weights,
+                                             size_t workSpaceSizeInBytes, void *workSpace,
+                                             size_t reserveSpaceSizeInBytes, void *reserveSpace);
+cudnnStatus_t cudnnMultiHeadAttnBackwardWeights(cudnnHandle_t handle, cudnnAttnDescriptor_t attnDesc,
+                                                cudnnWgradMode_t addGrad, cudnnSeqDataDescriptor_t qDesc,
+                                                const void *queries, cudnnSeqDataDescriptor_t kDesc, const void *keys,
+                                                cudnnSeqDataDescriptor_t vDesc, const void *values,
+                                                cudnnSeqDataDescriptor_t doDesc, const void *dout,
+                                                size_t weightSizeInBytes, const void *weights, void *dweights,
+                                                size_t workSpaceSizeInBytes, void *workSpace,
+                                                size_t reserveSpaceSizeInBytes, void *reserveSpace);
 
 #ifdef __cplusplus
 }

@@ -34,6 +34,15 @@ var findings = map[string][]string{
 	"only_an_lstm_clips":             {"no-effect rnn"},
 
 	"stream_destroyed_before_a_compute_call": {"use-after-destroy stream"},
+
+	"beams_have_own_keys_in_every_order":    {"portability attention"},
+	"lost_attention_dropout":                {"use-after-destroy dropout"},
+	"refused_attention_writes_nothing":      {"failed-call"},
+	"refused_attention_sets_change_nothing": {"failed-call"},
+	"attention_before_set":                  {"failed-call"},
+	"confuses_the_sequence_descriptors":     {"wrong-kind sequence"},
+	"keys_freed_before_backward":            {"use-after-destroy memory"},
+	"leaks_attention_descriptors":           {"leak attention", "leak sequence"},
 }
 
 // distinct gives each rule and kind once. Refused calls count as one, whatever their kind.
@@ -64,7 +73,7 @@ func runCases(t *testing.T, program string) {
 	}
 }
 
-var caseSources = []string{"testdata/habits.c", "testdata/rules.c"}
+var caseSources = []string{"testdata/habits.c", "testdata/rules.c", "testdata/attention.c"}
 
 func TestCases(t *testing.T) {
 	for _, source := range caseSources {

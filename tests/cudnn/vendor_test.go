@@ -114,6 +114,10 @@ const (
 
 func (d trial) persistent() bool { return d.call == "SetRNN" && d.is("algo", 1, 2, 3) }
 
+func (d trial) ownKeysForBeams() bool {
+	return d.call == "SetAttn" && d.is("mode", 1, 3) && d.arguments["beams"] > 1
+}
+
 func (d trial) hasTypesOfCuDNN() bool {
 	return d.is("type", typeFloat, typeDouble, typeHalf) && d.is("precision", d.arguments["type"]) || d.is("type", typeHalf) && d.is("precision", typeFloat)
 }
@@ -135,18 +139,26 @@ var intended = []struct {
 	{"more than 8 of a filter's dimensions may be requested", func(d trial) bool { return d.is("requested", 9) && d.gives("get=3000", "get=0") }},
 	{"65536 steps run", func(d trial) bool { return d.is("steps", 65536) && d.gives(notSupported, success) }},
 	{"bfloat16 runs in an RNN", func(d trial) bool {
-		return !d.setsArray() && d.is("type", typeBFloat16) && d.gives(notSupported, success)
+		return strings.HasPrefix(d.call, "SetRNN") && d.is("type", typeBFloat16) && d.gives(notSupported, success)
 	}},
 	{"the persistent algorithms take every setting", func(d trial) bool { return d.persistent() && d.gives(notSupported, success) }},
-	{"of two faults, the rank is reported before the type or format", func(d trial) bool { return d.is("rank", 9) && d.gives(badParam, notSupported) }},
+	{"beams may have keys of their own", func(d trial) bool { return d.ownKeysForBeams() && d.gives(notSupported, success) }},
+	{"a scale that is not finite is refused", func(d trial) bool { return d.is("scale", 5, 6) && d.gives(success, badParam) }},
+	{"sequence data has no internal errors: other types are not supported, and bfloat16's fill can be read", func(d trial) bool {
+		return d.call == "SetSeqData" && (d.gives("4000", notSupported) || d.is("type", typeBFloat16) && d.gives("get=4000", "get=0"))
+	}},
+	{"of two faults, the rank is reported before the type or format", func(d trial) bool {
+		return (d.is("rank", 9) || d.call == "SetSeqData" && d.is("rank", 3, 5)) && d.gives(badParam, notSupported)
+	}},
 	{"of two faults, the bad parameter is reported before what cuDNN does not support", func(d trial) bool {
 		unsupported := d.call == "SetRNNData" && (d.is("type", typeBFloat16) || d.is("steps", 65536)) ||
+			d.call == "SetAttn" && (d.ownKeysForBeams() || !d.hasTypesOfCuDNN()) ||
 			d.call == "SetRNN" && (d.persistent() || !d.hasTypesOfCuDNN() || !d.is("projection", d.arguments["hidden"]))
 		return unsupported && d.gives(notSupported, badParam)
 	}},
 }
 
-const trials = "40000"
+const trials = "55000"
 
 func TestVendorDescriptorCalls(t *testing.T) {
 	program := facetest.Compile(t, "testdata/transcript.c", vendorFlags(t)...)
@@ -163,7 +175,7 @@ func TestVendorDescriptorCalls(t *testing.T) {
 				counts[j], explained = counts[j]+1, true
 			}
 		}
-		if d.call == "SetRNN" && d.gives(notSupported, success) {
+		if (d.call == "SetRNN" || d.call == "SetAttn") && d.gives(notSupported, success) {
 			unportable++
 		}
 		if !explained {
@@ -179,9 +191,9 @@ func TestVendorDescriptorCalls(t *testing.T) {
 
 	warned := 0
 	for _, f := range facetest.Check(t, "--", "sh", "-c", `"$0" $1 >/dev/null`, program, trials).Findings {
-		if f.Rule == "portability" && f.Kind == "rnn" {
+		if f.Rule == "portability" && (f.Kind == "rnn" || f.Kind == "attention") {
 			warned += f.Count
 		}
 	}
-	assert.Equal(t, unportable, warned, "RNN settings that only cuDNN refuses, and warnings of them")
+	assert.Equal(t, unportable, warned, "RNN and attention settings that only cuDNN refuses, and warnings of them")
 }

@@ -192,6 +192,86 @@ static void clip_trial(void) {
     OK(cudnnDestroyRNNDescriptor(rnn));
 }
 
+static void seq_data_trial(void) {
+    printf("SetSeqData");
+    int type = named("type", random_type()), rank = named("rank", around(4, 4)), has_fill = named("fill", below(2));
+    int requested = named("dimsRequested", around(0, 5)), lengths_requested = named("lengthsRequested", below(8));
+    int dims[5] = {0}, axes[] = {0, 1, 2, 3, 0}, lengths[32] = {0}, out[] = UNTOUCHED, got_lengths[] = UNTOUCHED;
+    for (int i = 0; i < 4; i++) {
+        int other = i < 3 ? below(i + 1) : 3, axis = axes[i];
+        dims[i] = around(1, 3), axes[i] = axes[other], axes[other] = axis;
+    }
+    if (!below(12)) axes[below(4)] = around(0, 3);
+    int sequences = dims[CUDNN_SEQDATA_BATCH_DIM] * dims[CUDNN_SEQDATA_BEAM_DIM], count = named("count", around(sequences, sequences));
+    for (int i = 0; i < count; i++) lengths[i] = below(60) ? 1 + below(dims[0] + !dims[0]) : below(2) * (dims[0] + 1);
+    print_list("dims", dims, 4);
+    print_list("axes", axes, 4);
+    print_list("lengths", lengths, count);
+    uint64_t fill = 0x3fe1234535673456, got = UINT64_MAX;
+    size_t got_count = 7;
+    cudnnSeqDataDescriptor_t desc;
+    OK(cudnnCreateSeqDataDescriptor(&desc));
+    if (succeeded(cudnnSetSeqDataDescriptor(desc, type, rank, dims, (void *)axes, count, lengths, has_fill ? &fill : NULL))) {
+        named("get", cudnnGetSeqDataDescriptor(desc, (void *)out, out + 1, requested, out + 2, (void *)(out + 7), &got_count,
+                                               lengths_requested, got_lengths, &got));
+        print_list("all", out, 12);
+        print_list("lengths", got_lengths, 8);
+        printf(" count=%zu fill=%llx", got_count, (unsigned long long)got);
+    }
+    OK(cudnnDestroySeqDataDescriptor(desc));
+}
+
+static void print_attention(cudnnAttnDescriptor_t desc, const cudnnDropoutDescriptor_t *given) {
+    int o[] = UNTOUCHED;
+    double scale = -7;
+    cudnnDropoutDescriptor_t got[2] = {NULL, NULL};
+    named("get", cudnnGetAttnDescriptor(desc, (void *)o, o + 1, &scale, (void *)(o + 2), (void *)(o + 3), (void *)(o + 4), got, got + 1,
+                                        o + 5, o + 6, o + 7, o + 8, o + 9, o + 10, o + 11, o + 12, o + 13, o + 14, o + 15));
+    print_list("all", o, 16);
+    printf(" scale=%g sameDropouts=%d,%d", scale, got[0] == given[0], got[1] == given[1]);
+}
+
+/* The query for the size of the weights takes a GPU. The least size that is accepted here stands in for it. */
+static void print_attention_weights(cudnnAttnDescriptor_t desc, int kind, uintptr_t base) {
+    cudnnTensorDescriptor_t part = new_tensor();
+    size_t least = 0, enough = 1 << 14;
+    void *address = &least;
+    if (!named("getWeights", cudnnGetMultiHeadAttnWeights(handle, desc, kind, enough, (void *)base, part, &address))) {
+        printf(" address=%p", address);
+        print_tensor(part, 3);
+        while (least < enough) {
+            size_t middle = (least + enough) / 2;
+            cudnnGetMultiHeadAttnWeights(handle, desc, kind, middle, (void *)base, part, &address) ? least = middle + 1 : (enough = middle);
+        }
+        printf(" size=%zu", least);
+    }
+    OK(cudnnDestroyTensorDescriptor(part));
+}
+
+static void attention_trial(void) {
+    static const double scales[] = {0, 0.125, 1, 3, -1, INFINITY, NAN};
+    printf("SetAttn");
+    int mode = named("mode", around(0, 3)), heads = named("heads", around(1, 3)), scale = named("scale", below(below(8) ? 4 : 7));
+    int type = named("type", random_type()), precision = named("precision", below(4) ? type : below(2) ? CUDNN_DATA_FLOAT : random_type());
+    int math = named("math", around(0, 3)), sizes[7], maxima[3];
+    for (int i = 0; i < 7; i++) sizes[i] = around(i < 3, 4);
+    if (below(8)) sizes[4] = sizes[3], sizes[1] = sizes[3] ? sizes[1] : sizes[0];
+    for (int i = 0; i < 3; i++) maxima[i] = around(1, 5);
+    print_list("sizes", sizes, 7);
+    print_list("maxima", maxima, 3);
+    int beams = named("beams", around(1, 2)), kind = named("kind", around(0, 7)), base = named("base", below(12) ? 4096 + below(2) : 0);
+    cudnnDropoutDescriptor_t made[] = {NULL, new_dropout(), new_dropout()}, given[2];
+    for (int i = 0; i < 2; i++) given[i] = made[below(3)];
+    cudnnAttnDescriptor_t desc;
+    OK(cudnnCreateAttnDescriptor(&desc));
+    succeeded(cudnnSetAttnDescriptor(desc, mode, heads, scales[scale], type, precision, math, given[0], given[1], sizes[0], sizes[1],
+                                     sizes[2], sizes[3], sizes[4], sizes[5], sizes[6], maxima[0], maxima[1], maxima[2], beams));
+    print_attention(desc, given);
+    print_attention_weights(desc, kind, base);
+    OK(cudnnDestroyAttnDescriptor(desc));
+    for (int i = 0; i < 3; i++) OK(cudnnDestroyDropoutDescriptor(made[i]));
+}
+
 /* With no states buffer, since seeding one takes a GPU. */
 static void dropout_trial(void) {
     int restore = below(2);
@@ -215,7 +295,8 @@ int main(int argc, char **argv) {
     for (int status = 0; status < 6000; status += status % 1000 < 20 ? 1 : 980) {
         printf("GetErrorString status=%d -> 0 %s\n", status, cudnnGetErrorString(status));
     }
-    void (*const trials[])(void) = {tensor_trial, tensor_trial, filter_trial, data_trial, rnn_trial, rnn_trial, clip_trial, dropout_trial};
+    void (*const trials[])(void) = {tensor_trial, tensor_trial,  filter_trial,   data_trial,      rnn_trial,      rnn_trial,
+                                      clip_trial,   dropout_trial, seq_data_trial, attention_trial, attention_trial};
     for (int left = argc > 1 ? atoi(argv[1]) : 0; left > 0; left--) {
         trials[below(COUNT(trials))]();
         putchar('\n');

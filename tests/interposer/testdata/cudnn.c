@@ -120,15 +120,6 @@ static void refusedSetKeepsTheBorrow(void) {
     OK(cudnnDestroyRNNDescriptor(rnn));
 }
 
-#ifndef CUDNN_ATTN_WKIND_COUNT
-typedef struct cudnnAttnStruct *cudnnAttnDescriptor_t;
-int cudnnCreateAttnDescriptor(cudnnAttnDescriptor_t *);
-int cudnnDestroyAttnDescriptor(cudnnAttnDescriptor_t);
-int cudnnSetAttnDescriptor(cudnnAttnDescriptor_t, unsigned, int, double, int, int, int, void *, void *, int, int, int, int, int, int,
-                           int, int, int, int, int);
-int cudnnGetMultiHeadAttnBuffers(void *, cudnnAttnDescriptor_t, size_t *, size_t *, size_t *);
-#endif
-
 static void lostSecondBorrow(void) {
     cudnnAttnDescriptor_t attention;
     size_t bytes;

@@ -1,0 +1,124 @@
+package cudnn
+
+import (
+	"cmp"
+
+	"github.com/rnnshim/rnnshim/attention"
+	"github.com/rnnshim/rnnshim/capi/boundary"
+	"github.com/rnnshim/rnnshim/capi/compat"
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+)
+
+func attentionMode(hasReserve bool) attention.Mode {
+	if hasReserve {
+		return attention.Training
+	}
+	return attention.Inference
+}
+
+func cudnnGetMultiHeadAttnBuffers(handle device.Handle, desc attn, weights, work, reserve boundary.Out[boundary.Size]) error {
+	var c attnCall
+	defer c.Release()
+	if err := cmp.Or(compat.CheckHandle(handle), c.snapshot(desc), weights.Check(), work.CheckOptional(), reserve.CheckOptional()); err != nil {
+		return err
+	}
+	s := &c.settings
+	largest := func(steps int32, beams, width int) (*descriptor.SequenceShape, error) {
+		return descriptor.NewSequenceShape(descriptor.SequenceConfig{Type: c.Config.Type, Steps: int(steps), Batch: int(s.maxBatch) * beams, Beams: beams, Width: width})
+	}
+	q, badQ := largest(s.maxQuerySteps, int(s.maxBeams), c.Config.QuerySize)
+	k, badK := largest(s.maxKeySteps, s.keyBeams(int(s.maxBeams)), c.Config.KeySize)
+	if err := cmp.Or(badQ, badK); err != nil {
+		return err
+	}
+	sizes, err := c.TempSizes(attentionMode(!reserve.IsNull()), q, k)
+	if err != nil {
+		return err
+	}
+	weights.Store(boundary.Size(c.weightBytes))
+	work.Store(boundary.Size(sizes.Workspace))
+	reserve.Store(boundary.Size(sizes.Reserve))
+	return nil
+}
+
+func cudnnMultiHeadAttnForward(handle device.Handle, desc attn, step int32, firsts, ends, queryLengths, keyLengths boundary.Array[int32],
+	qDesc seqData, q, residual device.Addr, kDesc seqData, k device.Addr, vDesc seqData, v device.Addr, outDesc seqData, out device.Addr,
+	weightBytes boundary.Size, weights device.Addr, workBytes boundary.Size, work device.Addr, reserveBytes boundary.Size, reserve device.Addr,
+) error {
+	var c attnCall
+	defer c.Release()
+	if err := c.begin(handle, desc, qDesc, kDesc, vDesc, outDesc, work); err != nil {
+		return err
+	}
+	steps := c.q.Schedule.Steps()
+	if step >= 0 {
+		steps = min(steps, int(step)+1)
+	}
+	windows, err := stepArrays{firsts, ends, queryLengths, keyLengths}.windows(steps)
+	if err != nil {
+		return err
+	}
+	return c.Forward(handle, attention.ForwardArgs{
+		Mode:  attentionMode(reserve != 0),
+		QDesc: c.q.SequenceShape, Q: boundary.Bare(q),
+		KDesc: c.k.SequenceShape, K: boundary.Bare(k),
+		VDesc: c.v.SequenceShape, V: boundary.Bare(v),
+		OutDesc: c.out.SequenceShape, Out: boundary.Bare(out), Residual: boundary.Bare(residual),
+		Windows: windows, OneStep: step >= 0, Step: int(step),
+		Weights:   boundary.Buffer(weights, weightBytes),
+		Workspace: boundary.Buffer(work, workBytes),
+		Reserve:   boundary.Buffer(reserve, reserveBytes),
+	})
+}
+
+func cudnnMultiHeadAttnBackwardData(handle device.Handle, desc attn, firsts, ends, queryLengths, keyLengths boundary.Array[int32],
+	outDesc seqData, dOut device.Addr, qDesc seqData, dq, q device.Addr, kDesc seqData, dk, k device.Addr, vDesc seqData, dv, v device.Addr,
+	weightBytes boundary.Size, weights device.Addr, workBytes boundary.Size, work device.Addr, reserveBytes boundary.Size, reserve device.Addr,
+) error {
+	var c attnCall
+	defer c.Release()
+	if err := c.begin(handle, desc, qDesc, kDesc, vDesc, outDesc, work); err != nil {
+		return err
+	}
+	windows, badWindows := stepArrays{firsts, ends, queryLengths, keyLengths}.windows(c.q.Schedule.Steps())
+	badInputs := c.checkReread(handle,
+		reread{"queries", boundary.Bare(q), c.q.Bytes()}, reread{"keys", boundary.Bare(k), c.k.Bytes()}, reread{"values", boundary.Bare(v), c.v.Bytes()},
+		reread{"weights", boundary.Buffer(weights, weightBytes), c.weightBytes})
+	if err := cmp.Or(badWindows, badInputs, compat.CheckGiven("dqueries", dq), compat.CheckGiven("dkeys", dk), compat.CheckGiven("dvalues", dv)); err != nil {
+		return err
+	}
+	return c.BackwardData(handle, attention.BackwardDataArgs{
+		QDesc: c.q.SequenceShape, DQ: boundary.Bare(dq),
+		KDesc: c.k.SequenceShape, DK: boundary.Bare(dk),
+		VDesc: c.v.SequenceShape, DV: boundary.Bare(dv),
+		OutDesc: c.out.SequenceShape, DOut: boundary.Bare(dOut),
+		Windows:   windows,
+		Weights:   boundary.Buffer(weights, weightBytes),
+		Workspace: boundary.Buffer(work, workBytes),
+		Reserve:   boundary.Buffer(reserve, reserveBytes),
+	})
+}
+
+func cudnnMultiHeadAttnBackwardWeights(handle device.Handle, desc attn, addGrad cudnnWgradMode_t,
+	qDesc seqData, q device.Addr, kDesc seqData, k device.Addr, vDesc seqData, v device.Addr, outDesc seqData, dOut device.Addr,
+	weightBytes boundary.Size, weights, dWeights device.Addr, workBytes boundary.Size, work device.Addr, reserveBytes boundary.Size, reserve device.Addr,
+) error {
+	var c attnCall
+	defer c.Release()
+	if err := c.begin(handle, desc, qDesc, kDesc, vDesc, outDesc, work); err != nil {
+		return err
+	}
+	badInputs := c.checkReread(handle, reread{"dout", boundary.Bare(dOut), c.out.Bytes()}, reread{"weights", boundary.Buffer(weights, weightBytes), c.weightBytes})
+	if err := cmp.Or(compat.CheckEnum("addGrad", addGrad, CUDNN_WGRAD_MODE_SET), c.checkUnusedOut(), badInputs); err != nil {
+		return err
+	}
+	return c.BackwardWeights(handle, attention.BackwardWeightsArgs{
+		QDesc: c.q.SequenceShape, Q: boundary.Bare(q),
+		KDesc: c.k.SequenceShape, K: boundary.Bare(k),
+		VDesc: c.v.SequenceShape, V: boundary.Bare(v),
+		DWeights: boundary.Buffer(dWeights, weightBytes), Accumulate: addGrad == CUDNN_WGRAD_MODE_ADD,
+		Workspace: boundary.Buffer(work, workBytes),
+		Reserve:   boundary.Buffer(reserve, reserveBytes),
+	})
+}
