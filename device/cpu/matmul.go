@@ -32,6 +32,10 @@ func (b *backend) MatMulBatch(p *device.Products) {
 // worker packs the whole of the side that is not divided.
 func (j *matMulJob) run(w *worker) {
 	p := product{matMulJob: j, w: w}
+	if j.method == bySeries {
+		p.runSeries()
+		return
+	}
 	rows, cols := span{0, j.rows}, span{0, j.cols}
 	divided, unit := &rows, kernels.TileRows
 	if j.cols > j.rows {
@@ -40,13 +44,16 @@ func (j *matMulJob) run(w *worker) {
 	length := divided.end
 	each := checked.CeilDiv(length, unit)
 	units := evenPart(j.Batch.Length()*each, 1, j.workers, w.index)
-	for index, count := units.first/each, 1; index*each < units.end; index += count {
+	for index := units.first / each; index*each < units.end; index++ {
 		*divided = span{max(units.first-index*each, 0) * unit, min(units.end-index*each, each) * unit}.below(length)
 		p.addrs = j.At(index)
-		if j.method == bySeries {
-			count = p.series(index, units.end/each, rows, cols)
-		} else {
-			p.compute(rows, cols)
+		switch j.method {
+		case bySeriesDown:
+			p.seriesDown(rows, cols)
+		case byStreaming:
+			p.stream(rows, cols)
+		default:
+			p.byBlocks(rows, cols)
 		}
 	}
 }
@@ -58,8 +65,8 @@ type product struct {
 	addrs [device.Operands]device.Addr
 }
 
-// compute packs a block of B and passes blocks of A's rows over it.
-func (p *product) compute(allRows, allCols span) {
+// byBlocks packs a block of B and passes blocks of A's rows over it.
+func (p *product) byBlocks(allRows, allCols span) {
 	room := &p.room
 	for col := allCols.first; col < allCols.end; col += room.cols {
 		cols := span{col, col + room.cols}.below(allCols.end)

@@ -14,10 +14,16 @@ import (
 type matMulMethod int
 
 const (
-	byTiles  matMulMethod = iota // packs B, and takes any operands
-	byDots                       // reads A and B where they are, along the depth
-	bySeries                     // reads them where they are too, if B is small: many products to a call
-	noTerms                      // the depth is 0
+	byTiles matMulMethod = iota // packs B, and takes any operands
+	byDots                      // reads A and B where they are, along the depth
+	noTerms                     // the depth is 0
+
+	// The Small kernels read and write the operands where they are.
+	bySeries     // many small products to a call
+	bySeriesDown // many rows, and a small B
+	byStreaming  // few rows, and any B
+
+	matMulMethods
 )
 
 // matMulLayout is one way to see a batch of products.
@@ -108,8 +114,12 @@ func (l *matMulLayout) cycles(method matMulMethod) float64 {
 	case (method == noTerms) != (l.Depth.Length == 0):
 	case method == noTerms:
 		return cycles
-	case method == bySeries && l.isPlain() && cols*depth*float64(size) <= seriesBytes:
+	case method == bySeries:
 		return l.seriesCycles()
+	case method == bySeriesDown:
+		return l.seriesDownCycles()
+	case method == byStreaming:
+		return l.streamCycles()
 	case method == byDots && inA.alongDepth && !inA.gathers && inB.alongDepth && !inB.gathers:
 		loads := 1.25
 		if l.cols < kernels.DotCols {
@@ -140,7 +150,7 @@ func (j *matMulJob) plan(folded *device.Products, threads int) {
 		var l matMulLayout
 		for _, transposed := range [...]bool{false, true} {
 			l.see(p, transposed)
-			for l.method = range noTerms + 1 {
+			for l.method = range matMulMethods {
 				if cycles := l.cycles(l.method) * float64(l.Batch.Length()); cycles < least {
 					j.matMulLayout, least = l, cycles
 				}
@@ -176,7 +186,10 @@ type matMulRoom struct {
 }
 
 func (l *matMulLayout) planRoom() (r matMulRoom) {
-	if l.method == bySeries {
+	if l.method >= bySeries {
+		if !l.isPlain() {
+			r.gathered = r.take(int(device.Operands), seriesBytes)
+		}
 		return r
 	}
 	size := l.Type.Compute().Size()

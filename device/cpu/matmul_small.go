@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/rnnshim/rnnshim/device"
@@ -8,58 +9,152 @@ import (
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
-// seriesBytes of the operands stay in the first-level cache while the Small kernels pass over them.
-const seriesBytes = 16 << 10
+const (
+	// This much of the operands stays in the first-level cache while the Small kernels pass over it.
+	seriesBytes = 16 << 10
+	// The processor can fetch ahead along this many rows of B at once.
+	streamedRows = 8
+	// What a Small kernel takes for a call, for each tile, and for each step of a tile's depth.
+	smallCallCycles, smallStartCycles, smallStepCycles = 40, 14, 4.25
+)
 
-// seriesWidth gives the most columns that a Small kernel can take at once.
-func (l *matMulLayout) seriesWidth() int {
+// smallWidth gives the most columns that a Small kernel can take at once.
+func (l *matMulLayout) smallWidth() int {
 	if cols := l.Cols.Inner(); !cols.IsDense(l.b) || !cols.IsDense(device.OperandC) {
 		return 1
 	}
-	return kernels.PanelBytes / l.Type.Size()
+	return kernels.PanelBytes / l.Type.Compute().Size()
+}
+
+func (l *matMulLayout) smallTileCount() float64 {
+	width := l.smallWidth()
+	return float64(checked.CeilDiv(l.rows, kernels.SmallRows) * (l.cols/width + bits.OnesCount(uint(l.cols%width))))
+}
+
+// productBytes is the size of one product's operands in the compute type.
+func (l *matMulLayout) productBytes() float64 {
+	rows, cols, depth := float64(l.rows), float64(l.cols), float64(l.Depth.Length)
+	return (rows*depth + depth*cols + rows*cols) * float64(l.Type.Compute().Size())
+}
+
+// isPacked reports whether the products' matrices follow one another with no gap in any operand.
+func (l *matMulLayout) isPacked() bool {
+	rows, cols, next := l.Rows.Inner(), l.Cols.Inner(), l.Batch.Inner().Strides
+	fills := func(of device.Operand, x, y device.Axis) bool {
+		return next[of] == x.Length*y.Length && next[of] == 1+(x.Length-1)*x.Strides[of]+(y.Length-1)*y.Strides[of]
+	}
+	return len(l.Rows) <= 1 && len(l.Cols) <= 1 && fills(l.a, rows, l.Depth) && fills(l.b, l.Depth, cols) && fills(device.OperandC, rows, cols)
+}
+
+// smallCycles is the cost of one product whose tiles come in series of some length.
+func (l *matMulLayout) smallCycles(series float64) float64 {
+	return l.smallTileCount() * (smallCallCycles/series + smallStartCycles + smallStepCycles*float64(l.Depth.Length))
 }
 
 func (l *matMulLayout) seriesCycles() float64 {
-	const startCycles, stepCycles = 14, 4.25 // of a tile, whatever its size
-	width := l.seriesWidth()
-	tiles := checked.CeilDiv(l.rows, kernels.SmallRows) * (l.cols/width + bits.OnesCount(uint(l.cols%width)))
-	return float64(tiles) * (startCycles + stepCycles*float64(l.Depth.Length))
+	bytes := l.productBytes()
+	cycles := l.smallCycles(min(seriesBytes/bytes, float64(l.Batch.Inner().Length)))
+	switch {
+	case bytes > seriesBytes:
+	case l.isPlain():
+		return cycles
+	case l.isPacked():
+		return cycles + bytes/nearBytesPerCycle
+	}
+	return math.Inf(1)
 }
 
-// series does some of the product at an index. If that is all of it, it may go on
-// to others below end. It gives the number of products.
-func (p *product) series(index, end int, rows, cols span) int {
-	size, batch, down := p.w.float.Size, p.Batch.Inner(), p.Rows.Inner()
-	bytes := (p.rows*(p.Depth.Length+p.cols) + p.Depth.Length*p.cols) * size
-	count := min(end-index, batch.Length-index%batch.Length, seriesBytes/bytes)
-	if count*kernels.SmallRows > p.rows && rows.count() == p.rows && cols.count() == p.cols {
-		for row := 0; row < p.rows; row += kernels.SmallRows {
-			p.smallTiles(span{row, row + kernels.SmallRows}.below(p.rows), cols, count, batch.Strides)
-		}
-		return count
+func (l *matMulLayout) seriesDownCycles() float64 {
+	if !l.isPlain() || float64(l.cols)*float64(l.Depth.Length*l.Type.Size()) > seriesBytes {
+		return math.Inf(1)
 	}
+	return dotsCallCycles + l.smallCycles(float64(checked.CeilDiv(l.rows, kernels.SmallRows)))
+}
 
-	// The series runs down the one product.
+func (l *matMulLayout) streamCycles() float64 {
+	if !l.isPlain() || l.rows > kernels.SmallRows || l.smallWidth() == 1 {
+		return math.Inf(1)
+	}
+	perPass := dotsCallCycles + l.smallTileCount()*(smallStartCycles+streamedRows*float64(l.rows))
+	return perPass * float64(checked.CeilDiv(l.Depth.Length, streamedRows))
+}
+
+// runSeries shares out whole products, of which a series takes as many as the cache holds.
+func (p *product) runSeries() {
+	mine, inner := evenPart(p.Batch.Length(), 1, p.workers, p.w.index), p.Batch.Inner()
+	most := int(seriesBytes / p.productBytes())
+	for index, count := mine.first, 0; index < mine.end; index += count {
+		p.addrs, count = p.At(index), min(mine.end-index, inner.Length-index%inner.Length, most)
+		if p.isPlain() {
+			p.series(count)
+		} else {
+			p.widenedSeries(count)
+		}
+	}
+}
+
+func (p *product) series(count int) {
+	for row := 0; row < p.rows; row += kernels.SmallRows {
+		p.smallTiles(span{row, row + kernels.SmallRows}.below(p.rows), span{0, p.cols}, span{0, p.Depth.Length}, count, p.Batch.Inner().Strides)
+	}
+}
+
+// widenedSeries runs packed products of a 16-bit type in scratch.
+func (p *product) widenedSeries(count int) {
+	var given, wide [device.Operands]vector
+	next := p.Batch.Inner().Strides
+	for of := range device.Operands {
+		given[of], wide[of] = vector{p.addrs[of], p.Type, 1}, vector{p.w.area(p.room.gathered).At(int(of), 0).Addr, p.Type.Compute(), 1}
+		if p.addrs[of] = wide[of].addr; of != device.OperandC || p.Beta != 0 {
+			p.w.convert(p.set, wide[of], given[of], count*next[of])
+		}
+	}
+	p.series(count)
+	p.w.convert(p.set, given[device.OperandC], wide[device.OperandC], count*next[device.OperandC])
+}
+
+// seriesDown takes the tiles of one tall product as the series.
+func (p *product) seriesDown(rows, cols span) {
 	var next device.Strides
-	next[p.a], next[device.OperandC] = kernels.SmallRows*down.Strides[p.a], kernels.SmallRows*down.Strides[device.OperandC]
-	most := max(seriesBytes/(kernels.SmallRows*(p.Depth.Length+p.cols)*size), kernels.SmallRows)
+	for _, of := range [...]device.Operand{p.a, device.OperandC} {
+		next[of] = kernels.SmallRows * p.Rows.Inner().Strides[of]
+	}
+	most := max(seriesBytes/(kernels.SmallRows*(p.Depth.Length+p.cols)*p.w.float.Size), kernels.SmallRows)
 	for row := rows.first; row < rows.end; {
 		tile, tiles := span{row, row + kernels.SmallRows}.below(rows.end), min(max((rows.end-row)/kernels.SmallRows, 1), most)
-		p.smallTiles(tile, cols, tiles, next)
+		p.smallTiles(tile, cols, span{0, p.Depth.Length}, tiles, next)
 		row += tiles * tile.count()
 	}
-	return 1
 }
 
-// smallTiles does a few rows, and count-1 more such tiles at even distances.
-func (p *product) smallTiles(rows, cols span, count int, next device.Strides) {
+// stream passes once along each row of B, for a product of few rows.
+func (p *product) stream(rows, cols span) {
+	var next device.Strides
+	lanes := p.w.float.Lanes
+	next[p.b], next[device.OperandC] = lanes, lanes
+	panels := cols.count() / lanes
+	for k := 0; k < p.Depth.Length; k += streamedRows {
+		depth := span{k, k + streamedRows}.below(p.Depth.Length)
+		if panels > 0 {
+			p.smallTiles(rows, span{cols.first, cols.first + lanes}, depth, panels, next)
+		}
+		p.smallTiles(rows, cols.from(cols.first+panels*lanes), depth, 1, next)
+	}
+}
+
+// smallTiles adds some terms for a few rows, and does the same at count-1 more places.
+func (p *product) smallTiles(rows, cols, depth span, count int, next device.Strides) {
 	size, down, across, s := p.w.float.Size, p.Rows.Inner(), p.Cols.Inner(), &p.w.series
-	a, widest := p.matrix(p.a, down, rows.first, p.Depth, 0), p.seriesWidth()
-	s.AStep, s.Depth, s.Alpha, s.Beta = p.Depth.Strides[p.a]*size, p.Depth.Length, p.Alpha, p.Beta+0 // -0 becomes 0
+	a, widest := p.matrix(p.a, down, rows.first, p.Depth, depth.first), p.smallWidth()
+	s.AStep, s.Depth, s.Alpha, s.Beta = p.Depth.Strides[p.a]*size, depth.count(), p.Alpha, p.Beta+0 // -0 becomes 0
+	if depth.first > 0 {
+		s.Beta = 1
+	}
 	s.NextA, s.NextB, s.NextC = next[p.a]*size, next[p.b]*size, next[device.OperandC]*size
 	for col := cols.first; col < cols.end; {
 		n := bits.Len(uint(min(cols.end-col, widest))) - 1
-		s.A, s.B, s.C, s.Count = a, p.matrix(p.b, p.Depth, 0, across, col), p.matrix(device.OperandC, down, rows.first, across, col), count
+		s.A, s.B, s.C = a, p.matrix(p.b, p.Depth, depth.first, across, col), p.matrix(device.OperandC, down, rows.first, across, col)
+		s.Count = count
 		p.w.float.Small[rows.count()][n](s)
 		col += 1 << n
 	}

@@ -141,6 +141,7 @@ var severalBlocks = []problem.MatMul{
 	{A: []int{7, 110, 300}, B: []int{7, 300, 1}},
 	{A: []int{3001, 3, 3}, B: []int{3001, 3, 3}},
 	{A: []int{2, 500, 6, 5}, B: []int{2, 500, 7, 5}, TransposeB: true, AStrides: []int{15001, 30, 5, 1}},
+	{A: []int{2, 3, 203}, B: []int{2, 203, 531}},
 	{A: []int{9001, 4}, B: []int{4, 7}},
 	{A: []int{3, 62, 60}, B: []int{3, 60, 63}},
 }
