@@ -36,7 +36,12 @@ def pytorch(s: Shape, threads: int) -> Run:
     kind = {"tanh": torch.nn.RNN, "gru": torch.nn.GRU, "lstm": torch.nn.LSTM}[s.cell]
     net = kind(s.input, s.hidden, s.layers, bidirectional=s.directions == 2)
     dy = torch.randn(s.steps, s.batch, s.width)
-    return (lambda: net(x)[0].backward(dy)) if s.trains else (lambda: net(x))
+
+    def train() -> None:
+        x.grad = None  # or it would be added to, where the others overwrite it
+        net(x)[0].backward(dy)
+
+    return train if s.trains else (lambda: net(x))
 
 
 def onnxruntime(s: Shape, threads: int) -> Run | None:
@@ -68,8 +73,13 @@ def onnxruntime(s: Shape, threads: int) -> Run | None:
     settings = ort.SessionOptions()
     settings.intra_op_num_threads, settings.log_severity_level = threads, 3
     session = ort.InferenceSession(model.SerializeToString(), settings, ["CPUExecutionProvider"])
-    feed = {"x0": noise(s.steps, s.batch, s.input, scale=1)}
-    return lambda: session.run(None, feed)
+    # As for rnnshim, the buffers are made and described once.
+    given = ort.OrtValue.ortvalue_from_numpy(noise(s.steps, s.batch, s.input, scale=1))
+    result = ort.OrtValue.ortvalue_from_numpy(noise(s.steps, s.directions, s.batch, s.hidden))
+    buffers = session.io_binding()
+    buffers.bind_ortvalue_input(x.name, given)
+    buffers.bind_ortvalue_output(y.name, result)
+    return lambda: (session.run_with_iobinding(buffers), given, result)  # which keeps them alive
 
 
 def ints(*values: int) -> ctypes.Array[ctypes.c_int]:
@@ -158,13 +168,15 @@ def build(engine: str, s: Shape, threads: int) -> Run | None:
 
 
 def median_seconds(run: Run, budget: float) -> float:
+    for _ in range(2):  # outside the budget, which an engine that compiles would use up
+        run()
     times: list[float] = []
     deadline = time.perf_counter() + budget
-    while len(times) < 5 or time.perf_counter() < deadline:
+    while len(times) < 3 or time.perf_counter() < deadline:
         start = time.perf_counter()
         run()
         times.append(time.perf_counter() - start)
-    return statistics.median(times[2:])  # the first two passes are warm-up
+    return statistics.median(times)
 
 
 def main() -> None:
