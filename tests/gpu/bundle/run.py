@@ -18,6 +18,7 @@ from shapes import read_shapes
 
 HERE = Path(__file__).resolve().parent
 TESTS = HERE / "cuda.test"
+DRIVER = HERE / "bin" / "rnnshim"
 # One that is installed is likelier to suit the driver.
 SANITIZER = shutil.which("compute-sanitizer") or HERE / "compute-sanitizer" / "compute-sanitizer"
 TIMED: list[str | Path] = [sys.executable, HERE / "timings.py"]
@@ -26,7 +27,13 @@ SANITIZED = (
     "TestWindows|TestWeightsBeyondTheRegisters|TestEveryProductThroughBLAS"
     "|TestConformance/default/(RateOne|MaskSequence)"
     "|TestAttentionAroundTheTiles/(wide_values|scattered)|TestRaggedCopies"
+    "|TestEveryBatchThroughBLAS"
 )
+# The driver verifies these at full size, and times them.
+DRIVEN = {
+    "attention": "--model 512 --heads 16 --steps 10 --batch 15 --iter 100",
+    "matmul": "--a 77,150,150 --b 1000,77,150,1 --iter 10",
+}
 ENGINES = {"cudnn": "cuDNN", "cudnn-tf32": "cuDNN, TF32", "rnnshim": "rnnshim"}
 
 
@@ -83,15 +90,17 @@ def main() -> None:
     args.results.mkdir(parents=True, exist_ok=True)
     steps = Steps(args.results)
 
-    # The limits add up to 475 seconds.
+    # The limits add up to 479 seconds.
     if "RNNSHIM_CUBLAS" not in steps.env:
-        for path in steps.run("find-cublas", 30, *TIMED, "find-cublas")[:1]:
+        for path in steps.run("find-cublas", 25, *TIMED, "find-cublas")[:1]:
             steps.env["RNNSHIM_CUBLAS"] = path
-    steps.run("info", 25, HERE / "bin" / "rnnshim", "info", "--device", "cuda")
+    steps.run("info", 25, DRIVER, "info", "--device", "cuda")
     steps.run("conformance", 140, TESTS, "-test.v")
+    for name, flags in DRIVEN.items():
+        steps.run(name, 12, DRIVER, name, "--device", "cuda", *flags.split())
     huge = "TestConformance/default/Beyond31Bits"
-    steps.run("huge", 60, TESTS, "-test.v", "-test.run", huge, RNNSHIM_TEST_HUGE="1")
-    for tool, limit in {"memcheck": 45, "racecheck": 60, "synccheck": 25}.items():
+    steps.run("huge", 50, TESTS, "-test.v", "-test.run", huge, RNNSHIM_TEST_HUGE="1")
+    for tool, limit in {"memcheck": 45, "racecheck": 60, "synccheck": 20}.items():
         # The library checks its own calls, and cuBLAS makes some that fail as it probes the driver.
         options = ["--tool", tool, "--error-exitcode", "1", "--report-api-errors", "no"]
         steps.run(tool, limit, SANITIZER, *options, TESTS, "-test.run", SANITIZED)
