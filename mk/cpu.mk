@@ -1,6 +1,6 @@
 # The CPU back end on processors other than this one, and beside its peers.
 
-.PHONY: test-emulated bench-peers bench-attention
+.PHONY: test-emulated bench-peers bench-attention bench-matmul
 
 EMULATED_CONFORMANCE := 'TestCPU/fastest/^(PyTorch|Random|Saturation|Junk|EmptyRows|Dropout|MatMulRandom|PreparedWeights|AttentionPyTorch|AttentionLong)$$'
 
@@ -20,4 +20,8 @@ bench-peers: all
 bench-attention: library
 	bench/run attention.py --library $(LIBRARY) $(ATTENTION)
 
-bench: bench-peers bench-attention
+# Needs micromamba. For example: make bench-matmul MATMUL='--threads 1 8,4,4x4,2'
+bench-matmul: $(DRIVER)
+	bench/run matmul.py --driver $(DRIVER) $(MATMUL)
+
+bench: bench-peers bench-attention bench-matmul
