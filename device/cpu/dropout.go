@@ -78,8 +78,9 @@ func claimBlocks(states device.Addr, blocks uint64) (key, counter uint64) {
 
 func (j *dropoutJob) run(w *worker) {
 	var lanes []xorwow.State
+	var threshold uint64
 	if j.Draw.Source == device.XORWOWFixed || j.Draw.Source == device.XORWOWEvolving {
-		lanes = j.loadLanes(w)
+		lanes, threshold = j.loadLanes(w), xorwow.Threshold(float32(j.Draw.Rate))
 	}
 	w.draw.SetKey(j.Draw.Key)
 	part := evenPart(j.elements, dropoutChunk, j.workers, w.index)
@@ -93,7 +94,8 @@ func (j *dropoutJob) run(w *worker) {
 			j.drawPhilox(w, bits, chunk)
 			j.storeMask(bits, chunk)
 		default:
-			setBits(bits, chunk, func(e int) bool { return lanes[e%len(lanes)].Uniform() > float32(j.Draw.Rate) })
+			// There is a lane for each element, or a whole number of chunks of them.
+			xorwow.Draw(bits, lanes[first%len(lanes):][:chunk.count()], threshold)
 			j.storeMask(bits, chunk)
 		}
 		if j.Scale == 0 {
@@ -133,24 +135,13 @@ func (j *dropoutJob) drawPhilox(w *worker, bits []byte, chunk span) {
 	j.kernels.Philox(&w.draw)
 }
 
-func setBits(bits []byte, chunk span, kept func(element int) bool) {
-	clear(bits)
-	for i := range chunk.count() {
-		var bit byte
-		if kept(chunk.first + i) {
-			bit = 1
-		}
-		bits[i/8] |= bit << (i % 8)
-	}
-}
-
 func (j *dropoutJob) loadMask(bits []byte, chunk span) {
 	mask := raw.Slice[byte](j.Mask, j.MaskFormat.Bytes(j.elements))
 	if j.MaskFormat == device.BitMask {
 		copy(bits, mask[chunk.first/8:])
 		return
 	}
-	setBits(bits, chunk, func(e int) bool { return mask[e] != 0 })
+	bytesToBits(bits, mask[chunk.first:chunk.end])
 }
 
 func (j *dropoutJob) storeMask(bits []byte, chunk span) {
@@ -162,9 +153,7 @@ func (j *dropoutJob) storeMask(bits []byte, chunk span) {
 		copy(mask[chunk.first/8:], bits)
 		return
 	}
-	for i := range chunk.count() {
-		mask[chunk.first+i] = bits[i/8] >> (i % 8) & 1
-	}
+	bitsToBytes(mask[chunk.first:chunk.end], bits)
 }
 
 // apply masks a chunk with the bits at the start of the worker's scratch.

@@ -5,6 +5,7 @@ package xorwow
 import (
 	"encoding/binary"
 	"math/bits"
+	"sort"
 	"sync"
 
 	"github.com/rnnshim/rnnshim/internal/checked"
@@ -30,16 +31,31 @@ type State struct {
 	counter uint32
 }
 
-func (x words) next() words {
-	t := x[0] ^ x[0]>>2
-	return words{x[1], x[2], x[3], x[4], x[4] ^ x[4]<<4 ^ t ^ t<<1}
+func (x words) next() words { return words{x[1], x[2], x[3], x[4], newWord(x[0], x[4])} }
+
+func newWord(oldest, newest uint32) uint32 {
+	t := oldest ^ oldest>>2
+	return newest ^ newest<<4 ^ t ^ t<<1
 }
 
-// Uniform draws a number in (0, 1].
-func (s *State) Uniform() float32 {
-	s.x = s.x.next()
-	s.counter += 362437
-	return 0x1p-32 + float32(float32(s.counter+s.x[4])*0x1p-32)
+// Threshold gives the least draw that keeps an element, or 2^32 if none does. A draw
+// stands for a float32 in (0, 1], which must be above the rate.
+func Threshold(rate float32) uint64 {
+	return uint64(sort.Search(1<<32, func(draw int) bool { return 0x1p-32+float32(float32(draw)*0x1p-32) > rate }))
+}
+
+// Draw advances each lane, and sets its bit of the mask if it reaches the threshold.
+func Draw(mask []byte, lanes []State, threshold uint64) {
+	clear(mask)
+	for i := range lanes {
+		// This is words.next, in place: an array is never kept in registers.
+		s := &lanes[i]
+		word := newWord(s.x[0], s.x[4])
+		s.x[0], s.x[1], s.x[2], s.x[3], s.x[4] = s.x[1], s.x[2], s.x[3], s.x[4], word
+		s.counter += 362437
+		_, below := bits.Sub64(uint64(s.counter+word), threshold, 0)
+		mask[i/8] |= byte(1-below) << (i % 8)
+	}
 }
 
 // Load reads the lane from its bytes in a states buffer.

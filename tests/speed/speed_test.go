@@ -176,18 +176,24 @@ func BenchmarkCallers(b *testing.B) {
 	}
 }
 
+// BenchmarkDropout times the own and cuDNN's generator and mask, and then MIOpen's.
 func BenchmarkDropout(b *testing.B) {
+	b.Run("philox-bits", func(b *testing.B) { benchmarkDropout(b, dropout.Philox, dropout.BitMask) })
+	b.Run("xorwow-bytes", func(b *testing.B) { benchmarkDropout(b, dropout.XORWOW, dropout.ByteMask) })
+}
+
+func benchmarkDropout(b *testing.B, generator dropout.Generator, format dropout.MaskFormat) {
 	const elements = 1 << 22
 	h := newHandle(b)
 	d, err := dropout.Create()
 	require.NoError(b, err)
 	b.Cleanup(func() { require.NoError(b, d.Destroy()) })
-	require.NoError(b, d.Set(h, dropout.Config{Rate: 0.5}))
+	require.NoError(b, d.Set(h, dropout.Config{Rate: 0.5, Generator: generator, OwnStates: true}))
 	tensor, err := descriptor.NewTensorShape(descriptor.TensorConfig{Dims: []int{elements}})
 	require.NoError(b, err)
 	args := dropout.Args{
 		InDesc: tensor, OutDesc: tensor, In: noise(b, tensor.Bytes(), 1), Out: noise(b, tensor.Bytes(), 1),
-		Mask: noise(b, dropout.BitMask.Bytes(elements), 1),
+		Mask: noise(b, format.Bytes(elements), 1), MaskFormat: format,
 	}
 	b.SetBytes(int64(tensor.Bytes()))
 	for b.Loop() {
