@@ -172,6 +172,7 @@ func TestOtherCallersChangeTheThreadsButNotTheBits(t *testing.T) {
 	const threads = 6
 	b := newBackend(kernels.Available()[0])
 	b.team.processors = threads
+	b.divide = func(_ device.Shape, threads int) division { return division{1, 1, threads} }
 	h := handleOn(t, b, threads)
 	config := rnn.Config{Cell: rnn.LSTM, InputSize: 40, HiddenSize: 100, Layers: 2, Bidirectional: true}
 	tr := newTraining(t, config, descriptor.SequenceConfig{Steps: 6, Batch: 5})
@@ -181,13 +182,12 @@ func TestOtherCallersChangeTheThreadsButNotTheBits(t *testing.T) {
 		got := tr.run(t, h)
 		require.Equal(t, int64(0), callers.Add(-int64(others)))
 		require.Equal(t, max(1, threads/(others+1)), b.threads)
-		require.LessOrEqual(t, b.plans[0].split.workers(), b.threads)
+		require.Equal(t, b.threads, b.plans[0].split.workers())
 		if want == nil {
 			want = got
 		}
 		require.Equal(t, want, got)
 	}
-	require.Greater(t, len(b.team.workers), 2)
 }
 
 func TestWeightsChangedInPlaceAreSeen(t *testing.T) {
@@ -198,5 +198,21 @@ func TestWeightsChangedInPlaceAreSeen(t *testing.T) {
 		after := tr.run(t, h)
 		require.NotEqual(t, before, after)
 		require.Equal(t, tr.run(t, dividedHandle(t, division{1, 1, 1})), after)
+	}
+}
+
+// Packed and unpacked weights round differently, and few sizes are near enough to the
+// limit between them to show it.
+func TestPackingDoesNotDependOnTheDivision(t *testing.T) {
+	for steps := 1; steps < 200; steps++ {
+		sequences, err := descriptor.NewSequenceShape(descriptor.SequenceConfig{Steps: steps, Batch: 2 + steps%3, Width: 1})
+		require.NoError(t, err)
+		shape := device.Shape{Cell: device.LSTM, Input: 100, Hidden: 300, Output: 200, Directions: 2, Schedule: &sequences.Schedule}
+		want := planForward(&shape, division{1, 1, 1}).weights
+		for _, d := range divisions {
+			for side, got := range planForward(&shape, d).weights {
+				require.Equal(t, want[side].packs, got.packs, "%+v at %d steps", d, steps)
+			}
+		}
 	}
 }
