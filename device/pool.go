@@ -2,6 +2,7 @@ package device
 
 import (
 	"container/list"
+	"slices"
 
 	"github.com/rnnshim/rnnshim/internal/trace"
 )
@@ -69,6 +70,20 @@ func (m *Memory) shrinkPool(bytes int) {
 		oldest := m.pool.queue.Front().Value.(*Block)
 		m.unpool(oldest, m.pool.bySize[oldest.bytes][1:])
 		m.retire(oldest)
+	}
+}
+
+// dropScratch retires the pooled blocks that were a GPU's scratch. No handle would
+// take them again, so they would only gather.
+func (m *Memory) dropScratch() {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	for next := m.pool.queue.Front(); next != nil; {
+		block := next.Value.(*Block)
+		if next = next.Next(); block.neverWaits {
+			m.unpool(block, slices.DeleteFunc(m.pool.bySize[block.bytes], func(b *Block) bool { return b == block }))
+			m.retire(block)
+		}
 	}
 }
 

@@ -50,12 +50,10 @@ func (s *Scratch) Ensure(bytes int) (Addr, error) {
 
 // free is for the handle's end, which may wait.
 func (s *Scratch) free() {
-	if s.block != nil {
-		s.memory.mutex.Lock()
-		s.block.neverWaits = false
-		s.memory.mutex.Unlock()
-	}
 	s.clear()
+	if s.memory.accelerator != nil {
+		s.memory.dropScratch()
+	}
 }
 
 func (s *Scratch) clear() {

@@ -18,8 +18,6 @@ func TestSoakWatchesTheGPU(t *testing.T) {
 	on := func(device string, args ...string) *exec.Cmd {
 		return command([]string{
 			"RNNSHIM_DEVICE=" + device,
-			// The scratch of destroyed handles gathers in a GPU's pool, which so short a run would see as growth.
-			"RNNSHIM_POOL_LIMIT=0",
 			// The stand-in's GPU memory comes from malloc, which would keep freed megabytes resident.
 			"MALLOC_MMAP_THRESHOLD_=131072",
 		}, soak, args...)
