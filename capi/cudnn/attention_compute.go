@@ -8,6 +8,7 @@ import (
 	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/status"
 )
 
 func attentionMode(hasReserve bool) attention.Mode {
@@ -50,6 +51,9 @@ func cudnnMultiHeadAttnForward(handle device.Handle, desc attn, step int32, firs
 	defer c.Release()
 	if err := c.begin(handle, desc, qDesc, kDesc, vDesc, outDesc, work); err != nil {
 		return err
+	}
+	if reserve == 0 && reserveBytes != 0 {
+		return status.BadParameter.Errorf("reserveSpace is NULL with a size of %d, want a buffer for training, or size 0 for inference", reserveBytes)
 	}
 	steps := c.q.Schedule.Steps()
 	if step >= 0 {

@@ -471,7 +471,7 @@ cudnnStatus_t cudnnGetMultiHeadAttnWeights(cudnnHandle_t handle, cudnnAttnDescri
 
 /* ===== Running attention ===== */
 
-/* A training step is these three calls in order, with one reserve space. Forward with a NULL one is inference.
+/* A training step is these three calls in order, with one reserve space. For inference it is NULL, with size 0.
  *
  * The four data descriptors have one order of axes. The query at step t sees the keys from loWinIdx[t] up to, but not
  * including, hiWinIdx[t]; these are host arrays, and are cut to the keys that exist. A negative currIdx computes every

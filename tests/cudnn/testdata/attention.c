@@ -265,6 +265,7 @@ static void refused_attention_writes_nothing(void) {
     REFUSED_WITH(work, NULL, forward(TRAINING, ALL_STEPS), "workSpace is NULL");
     REFUSED_WITH(work_bytes, 4, forward(TRAINING, ALL_STEPS), "workspace has 4 bytes");
     REFUSED_WITH(reserve_bytes, 4, forward(TRAINING, ALL_STEPS), "reserve space has 4 bytes");
+    REFUSED_WITH(reserve, NULL, forward(TRAINING, ALL_STEPS), "size 0 for inference");
     REFUSED_WITH(reserve, NULL, backward_data(), "reserve space is NULL");
     REFUSED_WITH(weight_bytes, weight_bytes - 1, forward(TRAINING, ALL_STEPS), "weight");
     REFUSED_WITH(weight_bytes, weight_bytes - 1, backward_data(), "weights has");
