@@ -15,6 +15,8 @@ var cudnnCases = map[string]expectation{
 	"clean":               {},
 	"leak":                {findings: one("leak tensor"), exit: exitFindings, marked: true, count: 20000, message: "with cudnnDestroyTensorDescriptor"},
 	"leakOfEachKind":      {findings: []string{"leak tensor", "leak filter", "leak sequence", "leak dropout", "leak rnn"}, exit: exitFindings},
+	"leakOfAttention":     {findings: one("leak attention"), exit: exitFindings, marked: true, message: "with cudnnDestroyAttnDescriptor"},
+	"leakOfSeqData":       {findings: one("leak sequence"), exit: exitFindings, marked: true, message: "with cudnnDestroySeqDataDescriptor"},
 	"leakAtReusedAddress": {findings: one("leak tensor"), exit: exitFindings, marked: true},
 	"doubleDestroy":       {findings: one("double-destroy dropout"), exit: exitAborted, marked: true},
 	"useAfterDestroy":     {findings: one("use-after-destroy tensor"), exit: exitFindings, marked: true, count: 3},

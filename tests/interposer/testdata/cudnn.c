@@ -57,6 +57,14 @@ static void leakOfEachKind(void) {
     OK(set_rnn(2, dropout));
 }
 
+static void leakOfAttention(void) {
+    OK(cudnnCreateAttnDescriptor(&(cudnnAttnDescriptor_t){0})); /* leakOfAttention: created */
+}
+
+static void leakOfSeqData(void) {
+    OK(cudnnCreateSeqDataDescriptor(&(cudnnSeqDataDescriptor_t){0})); /* leakOfSeqData: created */
+}
+
 static void leakAtReusedAddress(void) {
     for (int i = 0; i < 20000; i++) {
         OK(cudnnCreateTensorDescriptor(&tensor));
@@ -188,4 +196,4 @@ static void exitInSignalHandler(void) {
 
 MAIN(CASE(clean), CASE(leak), CASE(leakOfEachKind), CASE(leakAtReusedAddress), CASE(doubleDestroy), CASE(useAfterDestroy),
      CASE(wrongKind), CASE(wrongDestroy), CASE(failedCall), CASE(lostBorrow), CASE(refusedSetKeepsTheBorrow), CASE(lostSecondBorrow),
-     CASE(forkedWorkers), CASE(exitInSignalHandler))
+     CASE(leakOfAttention), CASE(leakOfSeqData), CASE(forkedWorkers), CASE(exitInSignalHandler))
