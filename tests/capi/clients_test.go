@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -58,9 +59,11 @@ func TestPkgConfigServesAMovedTree(t *testing.T) {
 	facetest.Output(t, facetest.Command(program))
 }
 
-func TestTheManualsProgramRunsClean(t *testing.T) {
+func TestTheManualsProgramsRunClean(t *testing.T) {
 	t.Parallel()
-	_, rest, _ := strings.Cut(facetest.Read(t, root+"/docs/c-api.md"), "```c\n")
-	source, _, _ := strings.Cut(rest, "```")
-	facetest.Output(t, facetest.Command(facetest.Built(t, "bin/rnnshim"), "check", "--fail-on", "warning", "--", compileSource(t, "c99", "main.c", source)))
+	programs := regexp.MustCompile("(?s)```c\n(#include.*?)```").FindAllStringSubmatch(facetest.Read(t, root+"/docs/c-api.md"), -1)
+	require.NotEmpty(t, programs)
+	for _, program := range programs {
+		facetest.Run(t, facetest.Built(t, "bin/rnnshim"), "check", "--fail-on", "warning", "--", compileSource(t, "c99", "main.c", program[1]))
+	}
 }
