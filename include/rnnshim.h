@@ -772,6 +772,38 @@ typedef struct {
 rnnshimStatus_t rnnshimAttentionBackwardWeights(rnnshimHandle_t handle, rnnshimAttentionDescriptor_t attentionDesc,
                                                 const rnnshimAttentionBackwardWeightsArgs_t *args);
 
+/* ===== Matrix products =====
+ *
+ * These follow NumPy's matmul. The last two dimensions of A and B are a matrix, and the others broadcast. With only
+ * one dimension, A is a row and B a column. An operand that is broadcast is never copied out to the full size.
+ */
+
+/* The three tensors have the same type, and any strides. C's elements must not overlap each other, nor A's or B's. */
+typedef struct {
+    size_t structSize;
+    rnnshimTensorDescriptor_t aDesc;
+    const void *a;
+    rnnshimTensorDescriptor_t bDesc;
+    const void *b;
+    rnnshimTensorDescriptor_t cDesc;
+    void *c;
+    int transposeA; /* if not 0, swaps the last two dimensions; a vector is left alone */
+    int transposeB;
+} rnnshimMatMulArgs_t;
+
+#define RNNSHIM_MATMUL_ARGS_INIT {sizeof(rnnshimMatMulArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, 0, 0}
+
+/* Gives the dimensions that C must have: the batch, the rows unless A is a vector, and the columns unless B is. For two
+ * vectors that is one dimension of 1. It looks only at aDesc, bDesc and the transposes. dims receives rank values, so
+ * RNNSHIM_MAX_RANK is always room enough. Either output may be NULL.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetMatMulOutputDims(const rnnshimMatMulArgs_t *args, int *rank, int64_t dims[]);
+
+/* Computes C = alpha A B + beta C. If beta is 0, C is not read; if alpha is 0, A and B are not. The 16-bit types are
+ * summed in float32, and rounded once.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimMatMul(rnnshimHandle_t handle, double alpha, double beta, const rnnshimMatMulArgs_t *args);
+
 /* ===== Memory =====
  *
  * Each device has one memory manager, which all its handles share. In these calls the handle only picks the device,

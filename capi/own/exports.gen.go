@@ -773,6 +773,35 @@ func rnnshim_go_rnnshimAttentionBackwardWeights(frames uintptr, frameCount int32
 	return 0
 }
 
+//export rnnshim_go_rnnshimGetMatMulOutputDims
+func rnnshim_go_rnnshimGetMatMulOutputDims(frames uintptr, frameCount int32, cArgs uintptr, cRank uintptr, cDims uintptr) (result int32) {
+	call := boundary.Enter("rnnshimGetMatMulOutputDims", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := boundary.In[rnnshimMatMulArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	a1 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "rank", Addr: device.Addr(cRank)}}
+	a2 := boundary.Array[int]{Pointer: boundary.Pointer{Name: "dims", Addr: device.Addr(cDims)}}
+	call.Err = rnnshimGetMatMulOutputDims(a0, a1, a2)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "args", Value: a0}, boundary.Argument{Name: "rank", Value: a1}, boundary.Argument{Name: "dims", Value: a2})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimMatMul
+func rnnshim_go_rnnshimMatMul(frames uintptr, frameCount int32, cHandle uintptr, cAlpha float64, cBeta float64, cArgs uintptr) (result int32) {
+	call := boundary.Enter("rnnshimMatMul", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	a1 := float64(cAlpha)
+	a2 := float64(cBeta)
+	a3 := boundary.In[rnnshimMatMulArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	call.Err = rnnshimMatMul(a0, a1, a2, a3)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "alpha", Value: a1}, boundary.Argument{Name: "beta", Value: a2}, boundary.Argument{Name: "args", Value: a3})
+	}
+	return 0
+}
+
 //export rnnshim_go_rnnshimMalloc
 func rnnshim_go_rnnshimMalloc(frames uintptr, frameCount int32, cHandle uintptr, cBlock uintptr, cBytes uint64, cLabel uintptr) (result int32) {
 	call := boundary.Enter("rnnshimMalloc", frames, frameCount)
@@ -1258,6 +1287,22 @@ func _(g rnnshimAttentionBackwardWeightsArgs_t, c C.rnnshimAttentionBackwardWeig
 	_ = same[unsafe.Offsetof(g.Reserve)-unsafe.Offsetof(c.reserve)]
 	_ = same[unsafe.Offsetof(g.ReserveBytes)-unsafe.Offsetof(c.reserveBytes)]
 	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.ReserveBytes)-unsafe.Sizeof(g.ReserveBytes)]
+}
+
+// This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
+func _(g rnnshimMatMulArgs_t, c C.rnnshimMatMulArgs_t) {
+	var same [1]struct{}
+	_ = same[unsafe.Sizeof(g)-unsafe.Sizeof(c)]
+	_ = same[unsafe.Offsetof(g.StructSize)-unsafe.Offsetof(c.structSize)]
+	_ = same[unsafe.Offsetof(g.ADesc)-unsafe.Offsetof(c.aDesc)]
+	_ = same[unsafe.Offsetof(g.A)-unsafe.Offsetof(c.a)]
+	_ = same[unsafe.Offsetof(g.BDesc)-unsafe.Offsetof(c.bDesc)]
+	_ = same[unsafe.Offsetof(g.B)-unsafe.Offsetof(c.b)]
+	_ = same[unsafe.Offsetof(g.CDesc)-unsafe.Offsetof(c.cDesc)]
+	_ = same[unsafe.Offsetof(g.C)-unsafe.Offsetof(c.c)]
+	_ = same[unsafe.Offsetof(g.TransposeA)-unsafe.Offsetof(c.transposeA)]
+	_ = same[unsafe.Offsetof(g.TransposeB)-unsafe.Offsetof(c.transposeB)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.TransposeB)-unsafe.Sizeof(g.TransposeB)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.

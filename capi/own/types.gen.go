@@ -594,6 +594,18 @@ type rnnshimAttentionBackwardWeightsArgs_t struct {
 	ReserveBytes   boundary.Size       `c:"reserveBytes"`
 }
 
+type rnnshimMatMulArgs_t struct {
+	StructSize boundary.Size     `c:"structSize"`
+	ADesc      descriptor.Tensor `c:"aDesc"`
+	A          device.Addr       `c:"a"`
+	BDesc      descriptor.Tensor `c:"bDesc"`
+	B          device.Addr       `c:"b"`
+	CDesc      descriptor.Tensor `c:"cDesc"`
+	C          device.Addr       `c:"c"`
+	TransposeA int32             `c:"transposeA"`
+	TransposeB int32             `c:"transposeB"`
+}
+
 type rnnshimMemoryStats_t struct {
 	StructSize   boundary.Size `c:"structSize"`
 	LiveBytes    boundary.Size `c:"liveBytes"`

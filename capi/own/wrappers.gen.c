@@ -554,6 +554,26 @@ rnnshimStatus_t rnnshimAttentionBackwardWeights(rnnshimHandle_t handle, rnnshimA
     return (rnnshimStatus_t)result;
 }
 
+int32_t rnnshim_go_rnnshimGetMatMulOutputDims(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshimGetMatMulOutputDims(const rnnshimMatMulArgs_t *args, int *rank, int64_t dims[]) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimGetMatMulOutputDims((uintptr_t)call.frames, call.frame_count, (uintptr_t)args, (uintptr_t)rank, (uintptr_t)dims);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimMatMul(uintptr_t, int32_t, uintptr_t, double, double, uintptr_t);
+
+rnnshimStatus_t rnnshimMatMul(rnnshimHandle_t handle, double alpha, double beta, const rnnshimMatMulArgs_t *args) {
+    boundary_call call;
+    if (!boundary_enter(&call, __builtin_return_address(0))) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimMatMul((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle, (double)alpha, (double)beta, (uintptr_t)args);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
 int32_t rnnshim_go_rnnshimMalloc(uintptr_t, int32_t, uintptr_t, uintptr_t, uint64_t, uintptr_t);
 
 rnnshimStatus_t rnnshimMalloc(rnnshimHandle_t handle, void **block, size_t bytes, const char *label) {
