@@ -20,8 +20,9 @@ const SuppressionsVariable = "RNNSHIM_SUPPRESSIONS"
 // What the environment asks for. Paths are absolute, since the program may
 // change its directory before it ends.
 var (
-	ReportOutput, ProfileOutput Output
-	SuppressionsPath            string
+	ReportOutput     Output
+	ProfileOutput    Output
+	SuppressionsPath string
 )
 
 var (
