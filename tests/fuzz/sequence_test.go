@@ -120,12 +120,13 @@ func (w *world) play(t *testing.T, theme theme, script []byte, calls func(*seque
 	if theme.choose("track", 8) == 7 {
 		defer trace.StartTracking()()
 	}
-	memory, before := device.HostMemory(), descriptor.LiveCounts()
+	memory := device.HostMemory()
+	before, liveBytes := descriptor.LiveCounts(), memory.Stats().Live
 	require.NoError(t, memory.SetLimit(memoryLimit))
 	calls(s)
 	s.tidy()
 	require.Equal(t, before, descriptor.LiveCounts(), "live objects once the caller has destroyed all that it was given")
-	require.Zero(t, memory.Stats().Live)
+	require.Equal(t, liveBytes, memory.Stats().Live)
 }
 
 // tidy undoes the sequence. Much of what it frees has been freed before.
