@@ -93,11 +93,14 @@ func (p *product) gatherAlong(dst operand, of device.Operand, axes device.Axes, 
 	}
 }
 
-// cutAcross packs a factor that is read across the depth, in pieces of a width.
-func (p *product) cutAcross(kernel func(*kernels.Block), width int, dst operand, of device.Operand, r reading, axes device.Axes, indexes, depth span) {
+// packAcross packs a factor that is read across the depth, in pieces of a width.
+func (p *product) packAcross(
+	pack func(w *worker, dst, src operand, depth, cols int), width int,
+	dst operand, of device.Operand, r reading, axes device.Axes, indexes, depth span,
+) {
 	w := p.w
 	if !r.gathers {
-		w.cut(kernel, width, dst, p.matrix(of, p.Depth, depth.first, axes.Inner(), indexes.first), depth.count(), indexes.count())
+		pack(w, dst, p.matrix(of, p.Depth, depth.first, axes.Inner(), indexes.first), depth.count(), indexes.count())
 		return
 	}
 	l, gathered := p.lineOf(of, axes, indexes), w.area(p.room.gathered)
@@ -106,7 +109,7 @@ func (p *product) cutAcross(kernel func(*kernels.Block), width int, dst operand,
 		for i := range lines {
 			p.transfer(gathered.At(i, 0).Addr, of, (depth.first+k+i)*p.Depth.Strides[of], &l, false)
 		}
-		w.cut(kernel, width, dst.At(0, k*width*w.float.Size), gathered, lines, l.count)
+		pack(w, dst.At(0, k*width*w.float.Size), gathered, lines, l.count)
 	}
 }
 
@@ -114,7 +117,7 @@ func (p *product) packB(cols, depth span) {
 	w := p.w
 	packed, lanes := w.area(p.room.b), w.float.Lanes
 	if !p.readB.alongDepth {
-		p.cutAcross(w.float.Panels, lanes, packed, p.b, p.readB, p.Cols, cols, depth)
+		p.packAcross((*worker).packPanels, lanes, packed, p.b, p.readB, p.Cols, cols, depth)
 		return
 	}
 	for col := cols.first; col < cols.end; col += lanes {
@@ -132,7 +135,7 @@ func (p *product) readyA(rows, depth span) (a operand, inStrips bool) {
 	a = p.w.area(p.room.a)
 	switch {
 	case !p.readA.alongDepth:
-		p.cutAcross(p.w.float.Strips, kernels.TileRows, a, p.a, p.readA, p.Rows, rows, depth)
+		p.packAcross((*worker).packStrips, kernels.TileRows, a, p.a, p.readA, p.Rows, rows, depth)
 	case p.readA.gathers:
 		p.gatherAlong(a, p.a, p.Rows, rows, depth)
 	default:

@@ -41,7 +41,8 @@ func (l *matMulLayout) productBytes() float64 {
 func (l *matMulLayout) isPacked() bool {
 	rows, cols, next := l.Rows.Inner(), l.Cols.Inner(), l.Batch.Inner().Strides
 	fills := func(of device.Operand, x, y device.Axis) bool {
-		return next[of] == x.Length*y.Length && next[of] == 1+(x.Length-1)*x.Strides[of]+(y.Length-1)*y.Strides[of]
+		extent := 1 + (x.Length-1)*x.Strides[of] + (y.Length-1)*y.Strides[of]
+		return extent == x.Length*y.Length && next[of] == extent
 	}
 	return len(l.Rows) <= 1 && len(l.Cols) <= 1 && fills(l.a, rows, l.Depth) && fills(l.b, l.Depth, cols) && fills(device.OperandC, rows, cols)
 }

@@ -104,7 +104,7 @@ func small[T float](s *Series, rows, cols int) {
 			}
 			results := row[T](c, i, 0, cols)
 			for j := range results {
-				result := T(T(s.Alpha) * sums[j])
+				result := T(s.Alpha) * sums[j]
 				if math.Float64bits(s.Beta) != 0 {
 					result += T(s.Beta) * results[j]
 				}
