@@ -53,7 +53,7 @@ static void tensor_round_trip(void) {
 }
 
 static void sequence_round_trip(void) {
-    static const rnnshimSequenceConfig_t given = {sizeof given, RNNSHIM_FLOAT16, RNNSHIM_BATCH_MAJOR, 4, BATCH, 9, 1, -2.5};
+    static const rnnshimSequenceConfig_t given = {sizeof given, RNNSHIM_FLOAT16, RNNSHIM_BATCH_MAJOR, 4, BATCH, 9, 1, -2.5, 0};
     rnnshimSequenceConfig_t got = RNNSHIM_SEQUENCE_CONFIG_INIT, huge = given;
     rnnshimSequenceDescriptor_t sequence = new_sequence(RNNSHIM_FLOAT32, 7, BATCH, 1, NULL);
     int64_t lengths[BATCH];
