@@ -7,7 +7,7 @@ type step struct {
 	entry
 	gates    int
 	operands []string // to move on after each row, besides Saved
-	distant []string // operands whose rows are unlikely to be in the cache
+	distant  []string // operands whose rows are unlikely to be in the cache
 	sweeps   []sweep
 }
 
