@@ -124,7 +124,7 @@ func (c *call) backwardHeads(dOut device.Matrix, weights device.Addr) {
 	c.backend.Copy(dUndropped, dOut)
 	c.backend.Dropout(c.outputDropout(dUndropped))
 	a.DOut, a.Masks = c.inWorkspace(c.plan.working.results, Output), c.reserve.Plus(space.ExtraAt)
-	c.backThrough(c.matrices[Output].in(weights, c.compute), a.DOut, dUndropped, false)
+	c.backThrough(space.Block(c.matrices[Output], weights, c.compute), a.DOut, dUndropped, false)
 	c.backend.AttendBackward(a)
 }
 
@@ -140,7 +140,7 @@ func (c *call) storeGradients(wanted []gradient, dOut device.Matrix, weights dev
 			case g.residual:
 				c.copyOrAdd(sum, dOut, i > 0)
 			default:
-				c.backThrough(c.matrices[g.input].in(weights, c.compute), sum, c.inReserve(c.plan.dProjected[g.input]), i > 0)
+				c.backThrough(space.Block(c.matrices[g.input], weights, c.compute), sum, c.inReserve(c.plan.dProjected[g.input]), i > 0)
 			}
 		}
 		c.storeRows(first.input, first.buffer, sum)

@@ -38,8 +38,8 @@ func (c *call) prepare(s *Snapshot, mode Mode, qDesc, kDesc descriptor.SequenceS
 	if err := c.tabulate(&c.weightTable); err != nil {
 		return err
 	}
-	if mode < Inference || mode > TrainingWithoutDropout {
-		return status.BadParameter.Errorf("the mode is %d, want inference or training", int(mode))
+	if err := mode.Validate(); err != nil {
+		return err
 	}
 	if err := c.describe(Query, qDesc, c.QuerySize); err != nil {
 		return err

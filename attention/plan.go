@@ -9,24 +9,20 @@ import (
 )
 
 // Mode says whether Forward prepares for the backward calls.
-type Mode int
+type Mode = descriptor.Mode
 
 // The modes.
 const (
-	Inference Mode = iota
+	Inference = descriptor.Inference
 	// Training fills a reserve space, and applies both dropouts.
-	Training
+	Training = descriptor.Training
 	// TrainingWithoutDropout gives the gradients of what inference computes.
-	TrainingWithoutDropout
+	TrainingWithoutDropout = descriptor.TrainingWithoutDropout
 )
 
-// TempSizes is the bytes of temporary memory that a mode's calls need. Each is a
-// multiple of 4, and never shrinks as the number of queries or keys grows. Neither
-// depends on the layouts, the windows or the dropout rates.
-type TempSizes struct {
-	Workspace int // carries nothing from one call to the next; the same in every mode
-	Reserve   int // carries everything; 0 for inference
-}
+// TempSizes is the bytes of the work and reserve space. Neither depends on the layouts,
+// the windows or the dropout rates.
+type TempSizes = descriptor.TempSizes
 
 // TempSizes gives the sizes for queries and keys of given shapes.
 func (d Descriptor) TempSizes(mode Mode, q, k descriptor.SequenceSource) (sizes TempSizes, err error) {

@@ -1,6 +1,9 @@
 package attention
 
-import "github.com/rnnshim/rnnshim/device"
+import (
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/space"
+)
 
 // Where the settings leave a projection out, its result is copies of its input side by
 // side: one for each head, or just one for the output.
@@ -8,7 +11,7 @@ import "github.com/rnnshim/rnnshim/device"
 // project gives y = W·x + b for each row.
 func (c *call) project(p Projection, y, x device.Matrix, weights device.Addr) {
 	if y.Rows > 0 {
-		c.through(c.matrices[p].in(weights, c.compute), y, x)
+		c.through(space.Block(c.matrices[p], weights, c.compute), y, x)
 		c.addBias(p, y, weights)
 	}
 }
@@ -25,7 +28,7 @@ func (c *call) through(w, y, x device.Matrix) {
 }
 
 func (c *call) addBias(p Projection, y device.Matrix, weights device.Addr) {
-	if bias := c.biases[p].in(weights, c.compute); bias.Rows > 0 {
+	if bias := space.Block(c.biases[p], weights, c.compute); bias.Rows > 0 {
 		bias.Rows, bias.Stride = y.Rows, 0
 		c.backend.Add(y, bias)
 	}
@@ -56,7 +59,7 @@ func (c *call) copyOrAdd(dst, src device.Matrix, add bool) {
 
 // projectionGradients gives dW and db from x and dy, or adds to them.
 func (c *call) projectionGradients(p Projection, dWeights device.Addr, x, dy device.Matrix, accumulate bool) {
-	dw, db := c.matrices[p].in(dWeights, c.compute), c.biases[p].in(dWeights, c.compute)
+	dw, db := space.Block(c.matrices[p], dWeights, c.compute), space.Block(c.biases[p], dWeights, c.compute)
 	if db.Rows > 0 && !accumulate {
 		c.backend.Fill(db, 0)
 	}

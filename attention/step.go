@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/space"
 )
 
 // One step has few queries and many keys, so it turns the key and value projections round:
@@ -58,7 +59,7 @@ func (c *call) attendTurned(a device.Attention, keys, values device.Matrix, weig
 
 // headMatrix gives one head's part of an input's matrix. It has no rows if that is absent.
 func (c *call) headMatrix(p Projection, head int, weights device.Addr) device.Matrix {
-	w := c.matrices[p].in(weights, c.compute)
+	w := space.Block(c.matrices[p], weights, c.compute)
 	if c.WeightLayout == PyTorchLayout {
 		return w.RowRange(head*(w.Rows/c.Heads), w.Rows/c.Heads)
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/rnnshim/rnnshim/descriptor"
-	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/checked"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/status"
@@ -52,20 +51,8 @@ type Parameter struct {
 	Bias       bool
 }
 
-// Location is a row-major block of a weight buffer. A bias is one row. It is
-// zero for a parameter that the settings leave out.
-type Location struct {
-	Offset     int // in elements
-	Rows, Cols int
-}
-
-// Elements gives the size of the block.
-func (l Location) Elements() int { return checked.Mul(l.Rows, l.Cols) }
-
-// in gives the block as a matrix in a buffer. It has no rows if it is absent.
-func (l Location) in(weights device.Addr, dataType descriptor.DataType) device.Matrix {
-	return device.Dense(weights.Plus(l.Offset*dataType.Size()), dataType, l.Rows, l.Cols)
-}
+// Location is a row-major block of a weight buffer.
+type Location = descriptor.Location
 
 type weightTable struct {
 	matrices, biases [projectionCount]Location
@@ -75,7 +62,7 @@ type weightTable struct {
 
 func (t *weightTable) fill(c *Config) {
 	take := func(rows, cols int) Location {
-		at := Location{t.elements, rows, cols}
+		at := Location{Offset: t.elements, Rows: rows, Cols: cols}
 		t.elements = checked.Add(t.elements, at.Elements())
 		return at
 	}

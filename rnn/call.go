@@ -32,8 +32,8 @@ func (c *call) prepare(s *Snapshot, mode Mode, x descriptor.SequenceSource) (err
 	if err := c.tabulate(&c.weightTable); err != nil {
 		return err
 	}
-	if mode < Inference || mode > TrainingWithoutDropout {
-		return status.BadParameter.Errorf("the mode is %d, want inference or training", int(mode))
+	if err := mode.Validate(); err != nil {
+		return err
 	}
 	if c.x, err = c.sequenceShape(x, "x descriptor", c.InputSize); err != nil {
 		return err
@@ -104,7 +104,7 @@ func (c *call) shapes() (shapes [2]device.Shape) {
 
 // part gives all gates of a part, in weights of the compute type.
 func (c *call) part(weights device.Addr, layer, direction int, part Part) device.Matrix {
-	return c.locatePart(layer, direction, part).in(weights, c.compute)
+	return space.Block(c.locatePart(layer, direction, part), weights, c.compute)
 }
 
 // describeWeights fills in a layer's settings and weights.

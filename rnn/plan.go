@@ -9,23 +9,19 @@ import (
 )
 
 // Mode says whether Forward prepares for the backward calls.
-type Mode int
+type Mode = descriptor.Mode
 
 // The modes.
 const (
-	Inference Mode = iota
+	Inference = descriptor.Inference
 	// Training fills a reserve space, and applies dropout between the layers.
-	Training
-	// TrainingWithoutDropout gives the gradients of the network that inference runs.
-	TrainingWithoutDropout
+	Training = descriptor.Training
+	// TrainingWithoutDropout gives the gradients of what inference computes.
+	TrainingWithoutDropout = descriptor.TrainingWithoutDropout
 )
 
-// TempSizes is the bytes of temporary memory that a mode's calls need. Each is a
-// multiple of 4, and never shrinks as a length grows.
-type TempSizes struct {
-	Workspace int // carries nothing from one call to the next; the same in every mode
-	Reserve   int // carries everything; 0 for inference
-}
+// TempSizes is the bytes of the work and reserve space.
+type TempSizes = descriptor.TempSizes
 
 // TempSizes gives the sizes for input of a given shape.
 func (d Descriptor) TempSizes(mode Mode, x descriptor.SequenceSource) (sizes TempSizes, err error) {

@@ -33,7 +33,7 @@ func (t *weightTable) fill(c *Config) {
 
 func (t *layerTable) fill(c *Config, layer int) {
 	add := func(part Part, used *int, rows, cols int) {
-		t.parts[part] = Location{*used, rows, cols}
+		t.parts[part] = Location{Offset: *used, Rows: rows, Cols: cols}
 		*used = checked.Add(*used, checked.Mul(rows, cols))
 	}
 	units := checked.Mul(c.Cell.Gates(), c.HiddenSize)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
-	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/space"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -64,15 +64,8 @@ type Parameter struct {
 	Gate      int // 0 for the projection
 }
 
-// Location is a row-major block of a weight buffer. A bias is one row. It is
-// zero for a parameter that the settings leave out.
-type Location struct {
-	Offset     int // in elements
-	Rows, Cols int
-}
-
-// Elements gives the size of the block.
-func (l Location) Elements() int { return checked.Mul(l.Rows, l.Cols) }
+// Location is a row-major block of a weight buffer.
+type Location = descriptor.Location
 
 func (c *Config) blocks(part Part) int {
 	if part == ProjectionMatrix {
@@ -162,18 +155,10 @@ func (c *Config) ConvertWeights(h device.Handle, dst device.Buffer, dstLayout We
 			for gate := range c.blocks(part) {
 				p := Parameter{pass / c.Directions(), pass % c.Directions(), part, gate}
 				if at := from.locate(&fromTable, p); at.Rows > 0 {
-					backend.Copy(to.locate(&toTable, p).in(dst.Addr(), c.Type), at.in(src.Addr(), c.Type))
+					backend.Copy(space.Block(to.locate(&toTable, p), dst.Addr(), c.Type), space.Block(at, src.Addr(), c.Type))
 				}
 			}
 		}
 	}
 	return nil
-}
-
-// in gives the block as a matrix in a buffer, or the zero matrix if it is absent.
-func (l Location) in(weights device.Addr, dataType descriptor.DataType) device.Matrix {
-	if l.Rows == 0 {
-		return device.Matrix{}
-	}
-	return device.Dense(weights.Plus(l.Offset*dataType.Size()), dataType, l.Rows, l.Cols)
 }

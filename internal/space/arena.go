@@ -27,6 +27,11 @@ func (r Region) In(base device.Addr, dataType descriptor.DataType) device.Matrix
 	return device.Matrix{Addr: base.Plus(r.Offset), Type: dataType, Rows: r.Rows, Cols: r.Cols, Stride: r.Stride}
 }
 
+// Block gives a block of the weight buffer that starts at base, or the zero matrix if it is absent.
+func Block(at descriptor.Location, base device.Addr, dataType descriptor.DataType) device.Matrix {
+	return Region{at.Offset * dataType.Size(), at.Rows, at.Cols, at.Cols}.In(base, dataType)
+}
+
 // Arena hands out regions one after another. Used is negative after an overflow.
 type Arena struct{ ElementBytes, Used int }
 
