@@ -1,6 +1,7 @@
 package descriptor
 
 import (
+	"math"
 	"sync"
 
 	"github.com/rnnshim/rnnshim/internal/object"
@@ -121,6 +122,9 @@ func (tx *Tx) explainMissing(id ID, kind Kind, role string) *status.Error {
 	switch {
 	case id == 0:
 		return status.BadParameter.Errorf("the %s is NULL, want a live %s", role, kind.Noun()).About(kind, 0)
+	case id <= math.MaxUint32:
+		// What is left of a handle that went through an int, as ctypes does by default.
+		return status.UnknownHandle.Errorf("the %s is %#x, which this library never issued: a handle has 64 bits", role, uint64(id)).About(kind, 0)
 	case id.Kind() == object.None || id.Serial() == 0 || id.Serial() > tx.issued[id.Kind()]:
 		return status.UnknownHandle.Errorf("the %s is %#x, which this library never issued", role, uint64(id)).About(kind, 0)
 	case id.Kind() != kind:

@@ -34,6 +34,7 @@ func TestBadHandlesAreToldApartForEver(t *testing.T) {
 		{latest + 1, status.UnknownHandle, "never issued"},
 		{descriptor.Tensor(object.NewID(object.Tensor, 0)), status.UnknownHandle, "never issued"},
 		{descriptor.Tensor(object.NewID(15, 1)), status.UnknownHandle, "never issued"},
+		{descriptor.Tensor(uint32(latest)), status.UnknownHandle, "a handle has 64 bits"},
 		{0x7ffd12345678, status.UnknownHandle, "0x7ffd12345678"},
 		{descriptor.Tensor(sequence), status.WrongKind, "want one of kind tensor"},
 	} {

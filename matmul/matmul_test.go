@@ -89,9 +89,9 @@ func TestRefusals(t *testing.T) {
 		"whose elements do not overlap":                                                      func(a *Args) { a.CDesc = strided([]int{2, 4, 4}, []int{0, 4, 1}) },
 		"and A at":                                                                           func(a *Args) { a.A = a.C },
 		"and B at":                                                                           func(a *Args) { a.BDesc, a.B = shape(4, 4), a.C.Slice(64, 64) },
-		"descriptor of A":                                                                    func(a *Args) { a.ADesc = nil },
-		"descriptor of B":                                                                    func(a *Args) { a.BDesc = nil },
-		"descriptor of C":                                                                    func(a *Args) { a.CDesc = nil },
+		"A descriptor":                                                                       func(a *Args) { a.ADesc = nil },
+		"B descriptor":                                                                       func(a *Args) { a.BDesc = nil },
+		"C descriptor":                                                                       func(a *Args) { a.CDesc = nil },
 		"A is NULL":                                                                          func(a *Args) { a.A = device.Buffer{} },
 	} {
 		args, c := argsFor(shape(2, 4, 4), shape(2, 4, 4), shape(2, 4, 4))

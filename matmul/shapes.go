@@ -55,10 +55,10 @@ func join(length int, a, b device.Axis) device.Axis {
 }
 
 func (args *Args) factors() (f factors, err error) {
-	if f.a, err = descriptor.SnapshotTensor(args.ADesc, "descriptor of A"); err != nil {
+	if f.a, err = descriptor.SnapshotTensor(args.ADesc, "A descriptor"); err != nil {
 		return f, err
 	}
-	if f.b, err = descriptor.SnapshotTensor(args.BDesc, "descriptor of B"); err != nil {
+	if f.b, err = descriptor.SnapshotTensor(args.BDesc, "B descriptor"); err != nil {
 		return f, err
 	}
 	if f.b.Type != f.a.Type {
@@ -106,7 +106,7 @@ func (f *factors) dims() []int {
 
 // output gives the shape of C, if it can take the product.
 func (f *factors) output(source descriptor.TensorSource) (*descriptor.TensorShape, error) {
-	const role = "descriptor of C"
+	const role = "C descriptor"
 	c, err := descriptor.SnapshotTensor(source, role)
 	switch {
 	case err != nil:
