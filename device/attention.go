@@ -48,7 +48,8 @@ func (s *AttentionShape) Sequences() int { return len(s.QueryRows) - 1 }
 //
 // where the sums over i take in every beam. Every row of every result is
 // overwritten, with 0 for an empty sum. A back end must take no memory that grows
-// with the product of the two lengths, and must not overflow on large logits.
+// with the product of the two lengths, and must not overflow on large logits. In
+// Attend, no infinity or NaN outside a query's window may reach that query.
 type Attention struct {
 	*AttentionShape
 	Scale float64

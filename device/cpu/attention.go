@@ -179,12 +179,21 @@ func (h *head[T]) reach(steps span) (keys span) {
 	return keys
 }
 
+// common gives the keys that each of some queries sees.
+func (h *head[T]) common(steps span) span {
+	keys := span{0, h.keys}
+	for _, window := range h.Windows[steps.first:steps.end] {
+		keys = keys.from(window.First).below(window.End)
+	}
+	return keys
+}
+
 // hide sets to −∞ the logits of the keys outside each query's window.
 func (h *head[T]) hide(logits operand, steps, keys span) {
 	hidden := T(math.Inf(-1))
 	for step := steps.first; step < steps.end; step++ {
-		window, lane := h.window(step), logits.At(0, (step-steps.first)*h.w.float.Size)
-		for _, outside := range [...]span{keys.below(window.first), keys.from(window.end)} {
+		lane := logits.At(0, (step-steps.first)*h.w.float.Size)
+		for _, outside := range keys.outside(h.window(step)) {
 			for key := outside.first; key < outside.end; key++ {
 				raw.Slice[T](lane.At(key-keys.first, 0).Addr, 1)[0] = hidden
 			}

@@ -66,7 +66,47 @@ func (h *head[T]) attend(panel int, keys, block span) {
 		copyRows(own, operand{Addr: w.area(plan.bits).Addr, Pitch: maskRowBytes}.At(keys.first-block.first, panel*bytes), keys.count(), bytes)
 		h.drop(logits.Addr, own.Addr, keys.count()*w.float.Lanes)
 	}
-	w.smallProduct(results, results, w.transposed(h.ofKeys(&h.V, keys.first)), logits, h.ValueSize, 1, keys.count())
+	h.addValues(results, logits, h.lanes(panel), keys)
+}
+
+// addValues adds some keys' weighted values to a panel's results. A weight of 0 does not hide an
+// infinity or a NaN, so such a value stays out of the product unless every query sees it.
+func (h *head[T]) addValues(results, weights operand, steps, keys span) {
+	next := keys.first
+	addUpTo := func(end int) {
+		if end > next {
+			h.w.smallProduct(results, results, h.w.transposed(h.ofKeys(&h.V, next)), weights.At(next-keys.first, 0), h.ValueSize, 1, end-next)
+		}
+	}
+	values, lanes := h.ofKeys(&h.V, 0), h.w.float.Lanes
+	for _, fringe := range keys.outside(h.common(steps)) {
+		for key := fringe.first; key < fringe.end; key++ {
+			value := raw.Slice[T](values.At(key, 0).Addr, h.ValueSize)
+			if isFinite(value) {
+				continue
+			}
+			addUpTo(key)
+			next = key + 1
+			sums := raw.Slice[T](results.Addr, h.ValueSize*lanes)
+			for lane, weight := range raw.Slice[T](weights.At(key-keys.first, 0).Addr, steps.count()) {
+				if window := h.window(steps.first + lane); window.first <= key && key < window.end {
+					for col, element := range value {
+						sums[col*lanes+lane] += weight * element
+					}
+				}
+			}
+		}
+	}
+	addUpTo(keys.end)
+}
+
+func isFinite[T float32 | float64](values []T) bool {
+	for _, value := range values {
+		if value*0 != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // finish divides a panel's results by their sums, and stores both.

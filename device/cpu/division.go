@@ -17,6 +17,9 @@ func (s span) below(limit int) span { return span{min(s.first, limit), min(s.end
 // from gives the part of the span at or over a limit.
 func (s span) from(limit int) span { return span{max(s.first, limit), max(s.end, limit)} }
 
+// outside gives the parts of the span before and after another.
+func (s span) outside(other span) [2]span { return [2]span{s.below(other.first), s.from(other.end)} }
+
 // evenPart gives one of nearly equal parts of a total, cut at multiples of a unit.
 func evenPart(total, unit, parts, index int) span {
 	units := checked.CeilDiv(total, unit)

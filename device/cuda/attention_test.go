@@ -223,9 +223,9 @@ func TestLongAttention(t *testing.T) {
 		Masks: [attention.SlotCount]problem.Masks{{Rate: 0.3, Seed: 1}, {Rate: 0.2, Seed: 2}},
 	}
 	withoutBLAS := tuned(func(c *tuning) { c.maxOwnProduct, c.maxOwnDepth = math.MaxInt, math.MaxInt })
-	verified := func(choices tuning, hazards problem.Hazards) problem.Values {
+	verified := func(hazards problem.Hazards) problem.Values {
 		p.Hazards = hazards
-		instance := testkit.Must(p.Load(open(t, 0, choices), p.Inputs()))
+		instance := testkit.Must(p.Load(open(t, 0, withoutBLAS), p.Inputs()))
 		defer func() { assert.NoError(t, instance.Close()) }()
 		got, want := testkit.Must(instance.Pass()), instance.Expected()
 		require.NotEmpty(t, got)
@@ -237,8 +237,7 @@ func TestLongAttention(t *testing.T) {
 	awkward := problem.Hazards{Shift: 3, Junk: new(byte(0x7b))}
 	for i, windows := range [][]attention.Window{nil, attention.Causal(steps)} {
 		p.Config.Type, p.Windows = computeTypes[i], windows
-		verified(defaultTuning, awkward)
-		assert.True(t, assert.ObjectsAreEqual(verified(withoutBLAS, problem.Hazards{}), verified(withoutBLAS, awkward)), p.Config.Type)
+		assert.True(t, assert.ObjectsAreEqual(verified(problem.Hazards{}), verified(awkward)), p.Config.Type)
 	}
 }
 

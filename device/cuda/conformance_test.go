@@ -44,13 +44,10 @@ var generalOnly = tuned(func(c *tuning) { c.maxSequencesEach = 0 })
 
 func TestConformance(t *testing.T) {
 	needGPU(t)
-	skip := map[string]string{
-		"AttentionLong": "wants the same bits at any alignment, which cuBLAS does not give: see TestLongAttention",
-	}
 	for name, choices := range map[string]tuning{"default": defaultTuning, generalPath: generalOnly} {
 		t.Run(name, func(t *testing.T) {
 			newHandle := func() (device.Handle, error) { return newTunedHandle(0, choices) }
-			conformance.Run(t, conformance.Backend{NewHandle: newHandle, Face: problem.Go{}, Skip: skip})
+			conformance.Run(t, conformance.Backend{NewHandle: newHandle, Face: problem.Go{}, RoundsByAlignment: true})
 		})
 	}
 }

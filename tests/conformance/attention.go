@@ -78,14 +78,53 @@ func testAttentionRandom(t *testing.T, b Backend) {
 	eachAttention(t, problems, func(t *testing.T, p problem.AttentionVariant) { verifyAttention(t, target, p, p.Inputs()) })
 }
 
-// Neither the threads, the junk in padding and temporary memory, nor alignment changes one bit.
+// Neither the threads nor the junk in padding and temporary memory changes one bit. Nor does
+// alignment, unless the back end says so.
 func testAttentionLong(t *testing.T, b Backend) {
 	single, several := b.target(t, 1), b.target(t, 3)
 	eachAttention(t, longAttention(), func(t *testing.T, p problem.AttentionVariant) {
 		in := p.Inputs()
 		want := verifyAttention(t, single, p, in)
 		p.Hazards = problem.Hazards{Shift: 3, Junk: new(byte(0x7b))}
+		if b.RoundsByAlignment {
+			verifyAttention(t, several, p, in)
+			p.Hazards.Shift = 0
+		}
 		assertSameBits(t, want, pass(t, attentionLoader(p, in).on(t, several)))
+	})
+}
+
+// A key or value that is not finite spoils the queries that see it, and no others.
+func testAttentionJunkOutsideWindows(t *testing.T, b Backend) {
+	const steps, model = 70, 6
+	junk := map[int]float64{9: math.Inf(1), 10: math.NaN(), 37: math.Inf(-1), 100: math.NaN()}
+	var problems []problem.AttentionVariant
+	for turn, windows := range [][]attention.Window{attention.Causal(steps), band(steps, 2, 1), scattered(rand.New(rand.NewPCG(0, 0)), steps, 110), band(steps, -11, 40)} {
+		p := problem.AttentionVariant{Config: transformer(model, 2), QueryLengths: []int{steps}, KeyLengths: []int{110}, Windows: windows, Inference: true}
+		p.Config.Type = dataTypes[turn]
+		problems = append(problems, p)
+		p.Stepwise = true
+		problems = append(problems, p)
+	}
+	target := b.target(t, defaultThreads)
+	eachAttention(t, problems, func(t *testing.T, p problem.AttentionVariant) {
+		for _, keysToo := range []bool{false, true} {
+			in := p.Inputs()
+			want := p.ResultValues(in, p.Reference().Compute(in, reference.AttentionFactors{}))[problem.Y]
+			for key, value := range junk {
+				if in.V[0][key][key%model] = value; keysToo {
+					in.K[0][key][0] = math.NaN()
+				}
+			}
+			got := pass(t, attentionLoader(p, in).on(t, target))[problem.Y]
+			for step, window := range p.Windows {
+				if slices.ContainsFunc(slices.Collect(maps.Keys(junk)), func(key int) bool { return window.First <= key && key < window.End }) {
+					assert.True(t, math.IsNaN(0*got[step*model]), "step %d sees junk, yet gives %v", step, got[step*model])
+					copy(got[step*model:][:model], want[step*model:])
+				}
+			}
+			assert.LessOrEqual(t, problem.Compare(problem.Y, want, got).Max, problem.Limit(p.Config.Type))
+		}
 	})
 }
 

@@ -25,6 +25,8 @@ type Backend struct {
 	// Face can express. They must not write to its slices.
 	FitRNN     func(problem.RNN) problem.RNN
 	FitDropout func(problem.Dropout) problem.Dropout
+	// RoundsByAlignment allows a large product other bits at another address.
+	RoundsByAlignment bool
 	// Skip gives, by a test's name, why it does not apply to the Face.
 	Skip map[string]string
 }
@@ -77,6 +79,7 @@ func Run(t *testing.T, b Backend) {
 		{"AttentionPyTorch", goOnly(testAttentionPyTorch)},
 		{"AttentionRandom", goOnly(testAttentionRandom)},
 		{"AttentionLong", goOnly(testAttentionLong)},
+		{"AttentionJunkOutsideWindows", goOnly(testAttentionJunkOutsideWindows)},
 		{"AttentionFiniteDifferences", goOnly(testAttentionFiniteDifferences)},
 		{"AttentionLargeLogits", goOnly(testAttentionLargeLogits)},
 		{"AttentionMaskSequence", goOnly(testAttentionMaskSequence)},
