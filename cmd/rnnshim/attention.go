@@ -65,10 +65,3 @@ func (f *attentionFlags) run(cmd *cobra.Command) error {
 	}
 	return drive(cmd, &f.driverFlags, stages, p.Load)
 }
-
-func isRate(flag string, rate float64) error {
-	if rate >= 0 && rate <= 1 {
-		return nil
-	}
-	return fmt.Errorf("%s is %v, want 0 to 1", flag, rate)
-}

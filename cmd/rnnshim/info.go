@@ -17,10 +17,6 @@ import (
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
-func addDeviceFlag(command *cobra.Command, name *string) {
-	command.Flags().StringVar(name, "device", "", "cpu, cuda or cuda:N (default RNNSHIM_DEVICE, or cpu)")
-}
-
 func newInfoCommand() *cobra.Command {
 	var deviceName string
 	command := &cobra.Command{

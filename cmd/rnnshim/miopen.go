@@ -9,7 +9,7 @@ import (
 	"github.com/rnnshim/rnnshim/internal/problem"
 )
 
-// miopenFlags are the flags that the commands which MIOpenDriver has too share.
+// miopenFlags are shared by the commands that mirror MIOpenDriver's.
 type miopenFlags struct {
 	driverFlags
 	usage             bool

@@ -1,13 +1,7 @@
 package main
 
 import (
-	"errors"
-
-	"github.com/rnnshim/rnnshim/descriptor"
-	"github.com/rnnshim/rnnshim/device"
-	"github.com/rnnshim/rnnshim/device/cpu"
 	"github.com/rnnshim/rnnshim/dropout"
-	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -89,27 +83,4 @@ var ownershipSequences = []ownershipSequence{
 		s.refused(status.WrongKind).destroyDropout(dropout.Descriptor(a))
 		s.destroyRNN(a)
 	}},
-}
-
-// forwardOneStep runs a descriptor that has stageConfig, on zeros.
-func forwardOneStep(d rnn.Descriptor) error {
-	shape, err := descriptor.NewSequenceShape(descriptor.SequenceConfig{Steps: 1, Batch: 1, Width: stageConfig.InputSize})
-	if err != nil {
-		return err
-	}
-	weightBytes, err := stageConfig.WeightBytes()
-	if err != nil {
-		return err
-	}
-	handle, err := cpu.NewHandle()
-	if err != nil {
-		return err
-	}
-	zeros := func(bytes int) device.Buffer {
-		return device.BufferOf(make([]float32, bytes/descriptor.Float32.Size()))
-	}
-	err = d.Forward(handle, rnn.ForwardArgs{
-		XDesc: shape, X: zeros(shape.Bytes()), YDesc: shape, Y: zeros(shape.Bytes()), Weights: zeros(weightBytes),
-	})
-	return errors.Join(err, handle.Destroy())
 }

@@ -21,9 +21,6 @@ func newRNNCommands() (commands []*cobra.Command) {
 	return commands
 }
 
-// maxCount bounds the lists that flags expand to, before their cost can be estimated.
-const maxCount = 1 << 27
-
 type rnnFlags struct {
 	miopenFlags
 	problem problem.RNN
@@ -176,4 +173,12 @@ func (f *rnnFlags) run(cmd *cobra.Command, lengths func() ([]int, error)) error 
 		}
 		return p.Load(target, in)
 	})
+}
+
+// atMostValues checks a list whose last value is repeated up to count, as in MIOpenDriver.
+func atMostValues(flag string, list []int, count int, countFlag string) error {
+	if len(list) > count {
+		return fmt.Errorf("%s has %d values, but %s is %d", flag, len(list), countFlag, count)
+	}
+	return nil
 }

@@ -68,8 +68,8 @@ func (o *runOptions) run(stdout io.Writer) error {
 	if o.y == "" && o.hn == "" && o.cn == "" {
 		return errors.New("no output given, want -o Y.npy")
 	}
-	if o.Threads < 0 || o.Threads > device.MaxThreads {
-		return fmt.Errorf("--threads is %d, want 0 to %d", o.Threads, device.MaxThreads)
+	if err := within("--threads", o.Threads, 0, device.MaxThreads); err != nil {
+		return err
 	}
 	info, err := model.Inspect(o.model, o.Options)
 	if errors.Is(err, model.ErrSeveralRNNs) {

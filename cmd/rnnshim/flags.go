@@ -90,10 +90,16 @@ func within(flag string, value, low, high int) error {
 	return nil
 }
 
-// atMostValues checks a list whose last value is repeated up to count, as in MIOpenDriver.
-func atMostValues(flag string, list []int, count int, countFlag string) error {
-	if len(list) > count {
-		return fmt.Errorf("%s has %d values, but %s is %d", flag, len(list), countFlag, count)
+func isRate(flag string, rate float64) error {
+	if rate >= 0 && rate <= 1 {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%s is %v, want 0 to 1", flag, rate)
+}
+
+// maxCount bounds the lists that flags expand to, before their cost can be estimated.
+const maxCount = 1 << 27
+
+func addDeviceFlag(command *cobra.Command, name *string) {
+	command.Flags().StringVar(name, "device", "", "cpu, cuda or cuda:N (default RNNSHIM_DEVICE, or cpu)")
 }
