@@ -3,7 +3,6 @@ package problem
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/rnnshim/rnnshim/attention"
@@ -30,22 +29,27 @@ type Attention struct {
 	Seed      uint64 // of the data
 }
 
-func (p Attention) config() attention.Config {
+// variant has the settings, and none of the lists that grow with the batch.
+func (p Attention) variant() AttentionVariant {
 	head := p.Model / p.Heads
-	return attention.Config{
-		Type: p.Type, Heads: p.Heads, QuerySize: p.Model, KeySize: p.Model, ValueSize: p.Model,
-		QueryProjection: head, KeyProjection: head, ValueProjection: head, OutputProjection: p.Model,
-		Bias: p.Bias, WeightLayout: p.WeightLayout,
+	return AttentionVariant{
+		Config: attention.Config{
+			Type: p.Type, Heads: p.Heads, QuerySize: p.Model, KeySize: p.Model, ValueSize: p.Model,
+			QueryProjection: head, KeyProjection: head, ValueProjection: head, OutputProjection: p.Model,
+			Bias: p.Bias, WeightLayout: p.WeightLayout,
+		},
+		Masks: p.Masks, States: attention.WeightDropout, Inference: p.Inference, Self: p.KeySteps == 0, Residual: p.Residual,
 	}
 }
 
-func (p Attention) reference() reference.Attention {
-	head := p.Model / p.Heads
-	return reference.Attention{
-		Heads: p.Heads, QuerySize: p.Model, KeySize: p.Model, ValueSize: p.Model,
-		QueryProjection: head, KeyProjection: head, ValueProjection: head, OutputProjection: p.Model,
-		Bias: p.Bias, Scale: 1 / math.Sqrt(float64(head)),
+func (p Attention) reference() reference.Attention { return p.variant().Reference() }
+
+func (p Attention) sequences(which attention.Projection) descriptor.SequenceConfig {
+	config := descriptor.SequenceConfig{Type: p.Type, Layout: descriptor.BatchMajor, Steps: p.Steps, Batch: p.Batch, Width: p.Model}
+	if which == attention.Key || which == attention.Value {
+		config.Steps = p.keySteps()
 	}
+	return config
 }
 
 func (p Attention) keySteps() int { return cmp.Or(p.KeySteps, p.Steps) }
@@ -122,7 +126,7 @@ type LoadedAttention struct {
 
 // Load readies the problem, through the Go packages.
 func (p Attention) Load(target Target) (*LoadedAttention, error) {
-	calls, err := newGoAttention(target.Handle, p)
+	calls, err := newGoVariant(target.Handle, p.variant(), p.sequences)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +134,7 @@ func (p Attention) Load(target Target) (*LoadedAttention, error) {
 		return nil, errors.Join(err, calls.Close())
 	}
 	if p.Causal {
-		calls.windows = attention.Causal(p.Steps)
+		calls.problem.Windows = attention.Causal(p.Steps)
 	}
 	instance := &Instance{
 		Calls:      calls,
@@ -158,8 +162,8 @@ func (p Attention) checkMemory(calls Calls) error {
 
 func (p Attention) place(m *Memory, weightBytes int) error {
 	weights := p.weightRows(p.weights())
-	if want := len(weights) * p.Model * m.element.size; weightBytes != want {
-		return fmt.Errorf("the weight size query gives %d bytes, and the layout has %d", weightBytes, want)
+	if err := m.checkWeightBytes(weightBytes, len(weights)*p.Model); err != nil {
+		return err
 	}
 	inputs, outputs := p.sequenceTensors()
 	sizes := map[Tensor]int{W: weightBytes}
@@ -180,6 +184,11 @@ func (p Attention) place(m *Memory, weightBytes int) error {
 				return err
 			}
 		}
+	}
+	// Cross-attention takes its values from KV too, and its residual from X.
+	m.Buffers[V], m.Buffers[DV] = m.Buffers[KV], m.Buffers[DKV]
+	if p.Residual {
+		m.Buffers[Residual], m.Buffers[DResidual] = m.Buffers[X], m.Buffers[DX]
 	}
 	return m.writeRows(W, 0, weights)
 }

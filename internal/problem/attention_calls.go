@@ -10,92 +10,107 @@ import (
 	"github.com/rnnshim/rnnshim/dropout"
 )
 
-// goAttention is the Calls of an Attention. The states buffer is the weights'
-// dropout's, and the output's keeps its state in its descriptor.
-type goAttention struct {
-	goMasks
-	onOutput goMasks
+// GoVariant is the Calls of either attention problem. A test may make its calls with changes.
+type GoVariant struct {
+	goMasks   // has the states buffer
+	stateless goMasks
 
-	attention attention.Descriptor
-	problem   Attention
-	mode      attention.Mode
-	x, kv     *descriptor.SequenceShape
-	windows   []attention.Window
+	Descriptor attention.Descriptor
+	problem    AttentionVariant
+	mode       attention.Mode
+	shapes     [4]*descriptor.SequenceShape
 }
 
-func newGoAttention(h device.Handle, p Attention) (_ *goAttention, err error) {
-	g := &goAttention{
-		goMasks:  goMasks{handle: h, masks: p.Masks[attention.WeightDropout]},
-		onOutput: goMasks{handle: h, masks: p.Masks[attention.OutputDropout]},
-		problem:  p, mode: attention.Training,
+func newGoVariant(h device.Handle, p AttentionVariant, sequences func(attention.Projection) descriptor.SequenceConfig) (_ *GoVariant, err error) {
+	g := &GoVariant{
+		goMasks: goMasks{handle: h, masks: p.Masks[p.States]}, stateless: goMasks{handle: h, masks: p.Masks[1-p.States]},
+		problem: p, mode: attention.Training,
 	}
 	if p.Inference {
 		g.mode = attention.Inference
+	} else if p.NoDropout {
+		g.mode = attention.TrainingWithoutDropout
 	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, g.Close())
+	for which := range g.shapes {
+		if g.shapes[which], err = descriptor.NewSequenceShape(sequences(attention.Projection(which))); err != nil {
+			return nil, err
 		}
-	}()
-	sequences := func(steps int) (*descriptor.SequenceShape, error) {
-		return descriptor.NewSequenceShape(descriptor.SequenceConfig{Type: p.Type, Layout: descriptor.BatchMajor, Steps: steps, Batch: p.Batch, Width: p.Model})
 	}
-	if g.x, err = sequences(p.Steps); err != nil {
-		return nil, err
+	var failures [4]error
+	g.dropout, failures[0] = dropout.Create()
+	g.stateless.dropout, failures[1] = dropout.Create()
+	g.Descriptor, failures[2] = attention.Create()
+	borrowed := attention.Dropouts{g.dropout, g.dropout}
+	if !p.OneDropout {
+		borrowed[1-p.States] = g.stateless.dropout
 	}
-	if g.kv, err = sequences(p.keySteps()); err != nil {
-		return nil, err
+	failures[3] = g.Descriptor.Set(p.Config, borrowed)
+	if err := cmp.Or(failures[:]...); err != nil {
+		return nil, errors.Join(err, g.Close())
 	}
-	if g.dropout, err = dropout.Create(); err != nil {
-		return nil, err
-	}
-	if g.onOutput.dropout, err = dropout.Create(); err != nil {
-		return nil, err
-	}
-	if g.attention, err = attention.Create(); err != nil {
-		return nil, err
-	}
-	return g, g.attention.Set(p.config(), attention.Dropouts{attention.WeightDropout: g.dropout, attention.OutputDropout: g.onOutput.dropout})
+	return g, nil
 }
 
-func (g *goAttention) Seed(states device.Buffer) error {
-	return cmp.Or(g.goMasks.Seed(states), g.onOutput.Seed(device.Buffer{}))
+// Seed implements Calls.
+func (g *GoVariant) Seed(states device.Buffer) error {
+	return cmp.Or(g.goMasks.Seed(states), g.stateless.Seed(device.Buffer{}))
 }
 
-func (g *goAttention) Sizes() (map[Tensor]int, error) {
-	config := g.problem.config()
-	weights, err := config.WeightBytes()
+// Sizes implements Calls.
+func (g *GoVariant) Sizes() (map[Tensor]int, error) {
+	weights, err := g.problem.Config.WeightBytes()
 	if err != nil {
 		return nil, err
 	}
-	temp, err := g.attention.TempSizes(g.mode, g.x, g.kv)
+	temp, err := g.Descriptor.TempSizes(g.mode, g.shapes[attention.Query], g.shapes[attention.Key])
 	return map[Tensor]int{W: weights, Work: temp.Workspace, Reserve: temp.Reserve, States: g.masks.Generator.StatesBytes()}, err
 }
 
-func (g *goAttention) Run(stage Stage, b Buffers) error {
-	kv, dkv := cmp.Or(b[KV], b[X]), cmp.Or(b[DKV], b[DX])
-	var residual, dResidual device.Buffer
-	if g.problem.Residual {
-		residual, dResidual = b[X], b[DX]
+// inputs gives the queries, keys, values and residual, or their gradients, from their names.
+func (g *GoVariant) inputs(b Buffers, names ...Tensor) (q, k, v, residual device.Buffer) {
+	if !g.problem.Self {
+		return b[names[0]], b[names[1]], b[names[2]], b[names[3]]
 	}
-	switch stage {
-	case AttentionForward:
-		return g.attention.Forward(g.handle, attention.ForwardArgs{
-			Mode: g.mode, QDesc: g.x, KDesc: g.kv, VDesc: g.kv, OutDesc: g.x, Windows: g.windows,
-			Q: b[X], K: kv, V: kv, Out: b[Y], Residual: residual, Weights: b[W], Workspace: b[Work], Reserve: b[Reserve],
-		})
-	case AttentionBackwardData:
-		return g.attention.BackwardData(g.handle, attention.BackwardDataArgs{
-			QDesc: g.x, KDesc: g.kv, VDesc: g.kv, OutDesc: g.x, Windows: g.windows,
-			DOut: b[DY], DQ: b[DX], DK: dkv, DV: dkv, DResidual: dResidual, Weights: b[W], Workspace: b[Work], Reserve: b[Reserve],
-		})
-	default:
-		return g.attention.BackwardWeights(g.handle, attention.BackwardWeightsArgs{
-			QDesc: g.x, KDesc: g.kv, VDesc: g.kv, Q: b[X], K: kv, V: kv, DWeights: b[DW], Workspace: b[Work], Reserve: b[Reserve],
-		})
+	if q = b[names[0]]; g.problem.Residual {
+		residual = q
+	}
+	return q, q, q, residual
+}
+
+// ForwardArgs gives the operands of a call for all steps.
+func (g *GoVariant) ForwardArgs(b Buffers) attention.ForwardArgs {
+	q, k, v, residual := g.inputs(b, X, KV, V, Residual)
+	return attention.ForwardArgs{
+		Mode: g.mode, QDesc: g.shapes[0], KDesc: g.shapes[1], VDesc: g.shapes[2], OutDesc: g.shapes[3], Windows: g.problem.Windows,
+		Q: q, K: k, V: v, Residual: residual, Out: b[Y], Weights: b[W], Workspace: b[Work], Reserve: b[Reserve],
 	}
 }
 
-func (g *goAttention) Close() error {
-	return errors.Join(g.attention.Destroy(), g.dropout.Destroy(), g.onOutput.dropout.Destroy())
+// Run implements Calls.
+func (g *GoVariant) Run(stage Stage, b Buffers) (err error) {
+	f := g.ForwardArgs(b)
+	switch {
+	case stage == AttentionBackwardData:
+		dq, dk, dv, dResidual := g.inputs(b, DX, DKV, DV, DResidual)
+		return g.Descriptor.BackwardData(g.handle, attention.BackwardDataArgs{
+			QDesc: f.QDesc, KDesc: f.KDesc, VDesc: f.VDesc, OutDesc: f.OutDesc, Windows: f.Windows,
+			DOut: b[DY], DQ: dq, DK: dk, DV: dv, DResidual: dResidual, Weights: f.Weights, Workspace: f.Workspace, Reserve: f.Reserve,
+		})
+	case stage == AttentionBackwardWeights:
+		return g.Descriptor.BackwardWeights(g.handle, attention.BackwardWeightsArgs{
+			QDesc: f.QDesc, KDesc: f.KDesc, VDesc: f.VDesc, Q: f.Q, K: f.K, V: f.V,
+			DWeights: b[DW], Accumulate: g.problem.Add, Workspace: f.Workspace, Reserve: f.Reserve,
+		})
+	case !g.problem.Stepwise:
+		return g.Descriptor.Forward(g.handle, f)
+	}
+	for f.OneStep = true; f.Step < g.shapes[attention.Query].Steps && err == nil; f.Step++ {
+		err = g.Descriptor.Forward(g.handle, f)
+	}
+	return err
+}
+
+// Close implements Calls.
+func (g *GoVariant) Close() error {
+	return errors.Join(g.Descriptor.Destroy(), g.dropout.Destroy(), g.stateless.dropout.Destroy())
 }

@@ -2,6 +2,7 @@ package problem
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -68,6 +69,14 @@ func (p Dropout) check() error {
 	}
 	if x, y := p.Strides(); p.InPlace && !slices.Equal(x, y) {
 		return status.BadParameter.Errorf("the strides of x are %v and those of y %v, want the same in place", x, y)
+	}
+	return nil
+}
+
+// checkWeightBytes holds the library's size query to the documented layout.
+func (m *Memory) checkWeightBytes(queried, elements int) error {
+	if want := elements * m.element.size; queried != want {
+		return fmt.Errorf("the weight size query gives %d bytes, and the layout has %d", queried, want)
 	}
 	return nil
 }

@@ -46,14 +46,6 @@ type GoRNN struct {
 	add    bool
 }
 
-// Sequences describes x, or y, given its width.
-func (p RNN) Sequences(width int) descriptor.SequenceConfig {
-	return descriptor.SequenceConfig{
-		Type: p.Config.Type, Layout: p.Layout, Steps: p.MaxLength(), Batch: len(p.Lengths), Width: width,
-		Lengths: p.Lengths, Fill: p.Fill, KeepPadding: p.KeepPadding,
-	}
-}
-
 // RNN implements Face.
 func (Go) RNN(h device.Handle, p RNN) (_ Calls, err error) {
 	g := &GoRNN{goMasks: goMasks{handle: h, masks: p.Masks}, config: p.Config, mode: rnn.Training, add: p.Add}

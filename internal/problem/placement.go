@@ -22,19 +22,34 @@ func (p *placement) add(start, count int) {
 	}
 }
 
-func (p RNN) placeSteps(width int) placement {
-	batch, steps := len(p.Lengths), p.MaxLength()
-	rows, row := batch*steps, func(b, t int) int { return t*batch + b }
-	switch p.Layout {
-	case descriptor.BatchMajor:
-		row = func(b, t int) int { return b*steps + t }
-	case descriptor.Packed:
-		rows, row = p.Rows(), packedRows(p.Lengths)
+// paddedAxes has the axes of each layout and beam order, outermost first: step, entry and beam.
+var paddedAxes = map[descriptor.Layout][3]string{
+	descriptor.TimeMajor:  {"seb", "sbe", "bse"},
+	descriptor.BatchMajor: {"ebs", "bes", "esb"},
+}
+
+func placeSequences(c descriptor.SequenceConfig) placement {
+	beams, order := max(c.Beams, 1), paddedAxes[c.Layout][c.BeamOrder]
+	rows, row := c.Steps*c.Batch, func(sequence, step int) (index int) {
+		for _, axis := range order {
+			switch axis {
+			case 's':
+				index = index*c.Steps + step
+			case 'e':
+				index = index*(c.Batch/beams) + sequence/beams
+			case 'b':
+				index = index*beams + sequence%beams
+			}
+		}
+		return index
 	}
-	place := placement{elements: rows * width}
-	for b, length := range p.Lengths {
-		for t := range length {
-			place.add(row(b, t)*width, width)
+	if c.Layout == descriptor.Packed {
+		rows, row = RNN{Lengths: c.Lengths}.Rows(), packedRows(c.Lengths)
+	}
+	place := placement{elements: rows * c.Width}
+	for sequence, length := range c.Lengths {
+		for step := range length {
+			place.add(row(sequence, step)*c.Width, c.Width)
 		}
 	}
 	return place

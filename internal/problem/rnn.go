@@ -1,7 +1,6 @@
 package problem
 
 import (
-	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -38,6 +37,14 @@ func (p RNN) Rows() (rows int) {
 		rows += length
 	}
 	return rows
+}
+
+// Sequences describes x, or y, given its width.
+func (p RNN) Sequences(width int) descriptor.SequenceConfig {
+	return descriptor.SequenceConfig{
+		Type: p.Config.Type, Layout: p.Layout, Steps: p.MaxLength(), Batch: len(p.Lengths), Width: width,
+		Lengths: p.Lengths, Fill: p.Fill, KeepPadding: p.KeepPadding,
+	}
 }
 
 func (p RNN) has(name Tensor) bool {
@@ -124,13 +131,13 @@ func (p RNN) Load(target Target, in reference.Inputs) (*Instance, error) {
 func (p RNN) place(m *Memory, values Values, weightBytes int) error {
 	n := Network(p.Config)
 	weights := placeWeights(p.Config)
-	if want := weights.elements * m.element.size; weightBytes != want {
-		return fmt.Errorf("the weight size query gives %d bytes, and the layout has %d", weightBytes, want)
+	if err := m.checkWeightBytes(weightBytes, weights.elements); err != nil {
+		return err
 	}
 	if p.Add {
 		values[DW] = values[W]
 	}
-	x, y := p.placeSteps(n.Input), p.placeSteps(n.Directions*n.Output())
+	x, y := placeSequences(p.Sequences(n.Input)), placeSequences(p.Sequences(n.Directions*n.Output()))
 	h := placeStates(n.Layers*n.Directions, len(p.Lengths), n.Output())
 	c := placeStates(n.Layers*n.Directions, len(p.Lengths), n.Hidden)
 	for _, t := range []struct {

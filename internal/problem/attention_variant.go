@@ -1,7 +1,6 @@
 package problem
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -177,7 +176,7 @@ func (p AttentionVariant) ResultValues(in reference.AttentionInputs, r reference
 
 // Load readies the problem with the given data, through the Go packages.
 func (p AttentionVariant) Load(target Target, in reference.AttentionInputs) (*Instance, error) {
-	calls, err := newGoVariant(target.Handle, p)
+	calls, err := newGoVariant(target.Handle, p, p.Sequences)
 	if err != nil {
 		return nil, err
 	}
@@ -194,8 +193,8 @@ func (p AttentionVariant) Load(target Target, in reference.AttentionInputs) (*In
 
 func (p AttentionVariant) place(m *Memory, values Values, weightBytes int) error {
 	weights := p.placeWeights()
-	if want := weights.elements * m.element.size; weightBytes != want {
-		return fmt.Errorf("the weight size query gives %d bytes, and the layout has %d", weightBytes, want)
+	if err := m.checkWeightBytes(weightBytes, weights.elements); err != nil {
+		return err
 	}
 	if p.Add {
 		values[DW] = values[W]
@@ -226,29 +225,6 @@ func (p AttentionVariant) place(m *Memory, values Values, weightBytes int) error
 		}
 	}
 	return nil
-}
-
-func placeSequences(c descriptor.SequenceConfig) placement {
-	// The axes, outermost first: step, entry and beam.
-	order := map[descriptor.Layout][3]string{descriptor.TimeMajor: {"seb", "sbe", "bse"}, descriptor.BatchMajor: {"ebs", "bes", "esb"}}[c.Layout][c.BeamOrder]
-	sizes := map[rune]int{'s': c.Steps, 'e': c.Batch / c.Beams, 'b': c.Beams}
-	rows, row := c.Steps*c.Batch, func(sequence, step int) (index int) {
-		at := map[rune]int{'s': step, 'e': sequence / c.Beams, 'b': sequence % c.Beams}
-		for _, axis := range order {
-			index = index*sizes[axis] + at[axis]
-		}
-		return index
-	}
-	if c.Layout == descriptor.Packed {
-		rows, row = RNN{Lengths: c.Lengths}.Rows(), packedRows(c.Lengths)
-	}
-	place := placement{elements: rows * c.Width}
-	for sequence, length := range c.Lengths {
-		for step := range length {
-			place.add(row(sequence, step)*c.Width, c.Width)
-		}
-	}
-	return place
 }
 
 func (p AttentionVariant) placeWeights() (place placement) {
