@@ -1,6 +1,9 @@
 package compat
 
-import "github.com/rnnshim/rnnshim/descriptor"
+import (
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/status"
+)
 
 // Described is a vendor's descriptor that holds more than the library's own can,
 // such as integer types. Set replaces the description whole and nothing changes
@@ -29,4 +32,20 @@ func Describe[T any](id descriptor.ID, kind descriptor.Kind, description *T, inv
 		o.Description = description
 	}
 	return invalid
+}
+
+// Description gives what a descriptor holds now. An error calls it by role.
+func Description[T any](id descriptor.ID, kind descriptor.Kind, role string) (*T, error) {
+	tx := descriptor.Begin()
+	defer tx.End()
+	o, err := descriptor.Find[*Described[T]](tx, id, kind, role)
+	if err != nil {
+		return nil, err
+	}
+	return o.Description, nil
+}
+
+// NotSet refuses a descriptor that a call needs, and that was only created.
+func NotSet(id descriptor.ID, role string) error {
+	return status.BadParameter.Errorf("the %s %v has not been set", role, id).About(id.Kind(), id)
 }

@@ -56,3 +56,8 @@ func Ints[T int32 | boundary.Size](given ...T) []int {
 	}
 	return values
 }
+
+// GiveSize stores a size that was worked out without error.
+func GiveSize(out boundary.Out[boundary.Size], size int) error {
+	return out.Give(func() (boundary.Size, error) { return boundary.Size(size), nil })
+}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rnnshim/rnnshim/capi/boundary"
 	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/checked"
@@ -25,16 +26,6 @@ type array struct {
 var unset = &array{}
 
 type arrayObject = compat.Described[array]
-
-func getArray(id descriptor.ID, kind descriptor.Kind, role string) (*array, error) {
-	tx := descriptor.Begin()
-	defer tx.End()
-	o, err := descriptor.Find[*arrayObject](tx, id, kind, role)
-	if err != nil {
-		return nil, err
-	}
-	return o.Description, nil
-}
 
 func checkRank(rank, lowest int32) error {
 	code := status.BadParameter
@@ -117,4 +108,11 @@ func (a *array) newShape() (*descriptor.TensorShape, error) {
 		return nil, status.NotSupported.Errorf("the strides are %v, want none negative to compute with", a.strides)
 	}
 	return descriptor.NewTensorShape(descriptor.TensorConfig{Type: dataType, Dims: a.dims, Strides: a.strides})
+}
+
+func readAxes(values boundary.Array[int32], rank, lowestRank int32) ([]int, error) {
+	if err := checkRank(rank, lowestRank); err != nil {
+		return nil, err
+	}
+	return readInts(values, rank)
 }

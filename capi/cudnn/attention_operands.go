@@ -22,7 +22,7 @@ type attnCall struct {
 func (c *attnCall) snapshot(desc attn) error {
 	err := desc.with(func(tx *descriptor.Tx, o *attnObject) (err error) {
 		if c.settings = o.attnSettings; !o.isSet() {
-			return status.BadParameter.Errorf("the attention descriptor %v has not been set", o.ID()).About(descriptor.KindAttention, o.ID())
+			return compat.NotSet(o.ID(), "attention descriptor")
 		}
 		c.Snapshot, err = attention.NewSnapshot(tx, o.ID(), o.config(), &o.dropouts)
 		return err

@@ -1,7 +1,6 @@
 package cudnn
 
 import (
-	"github.com/rnnshim/rnnshim/capi/boundary"
 	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/status"
@@ -49,29 +48,4 @@ func (t cudnnDataType_t) elementBytes() (int, error) {
 	}
 	ours, err := t.computed()
 	return ours.Size(), err
-}
-
-// readInts copies an array that must be there.
-func readInts(array boundary.Array[int32], count int32) ([]int, error) {
-	if array.IsNull() {
-		return nil, status.BadParameter.Errorf("%s is NULL, want %d values", array.Name, count)
-	}
-	given, err := array.Read(int(count))
-	return compat.Ints(given...), err
-}
-
-// intsOut checks an array that must have room for count values.
-func intsOut(array boundary.Array[int32], count int) ([]int32, error) {
-	if array.IsNull() && count > 0 {
-		return nil, status.BadParameter.Errorf("%s is NULL, want room for %d values", array.Name, count)
-	}
-	return array.Write(count)
-}
-
-// storeInts fills out with values, and with zeros once those run out.
-func storeInts(out []int32, values []int) {
-	clear(out)
-	for i := range min(len(out), len(values)) {
-		out[i] = int32(values[i])
-	}
 }

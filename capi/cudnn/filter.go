@@ -43,7 +43,7 @@ func cudnnSetFilterNdDescriptor(desc filter, dataType cudnnDataType_t, format cu
 }
 
 func cudnnGetFilterNdDescriptor(desc filter, requested int32, dataType boundary.Out[cudnnDataType_t], format boundary.Out[cudnnTensorFormat_t], rank boundary.Out[int32], dimA boundary.Array[int32]) error {
-	a, err := getArray(descriptor.ID(desc), descriptor.KindFilter, "")
+	a, err := compat.Description[array](descriptor.ID(desc), descriptor.KindFilter, "")
 	if err != nil {
 		return err
 	}

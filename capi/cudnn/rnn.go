@@ -43,10 +43,7 @@ func (n network) get() (s settings, err error) {
 	return s, err
 }
 
-func (n network) notSet() error {
-	id := descriptor.ID(n)
-	return status.BadParameter.Errorf("the RNN descriptor %v has not been set", id).About(descriptor.KindRNN, id)
-}
+func (n network) notSet() error { return compat.NotSet(descriptor.ID(n), "RNN descriptor") }
 
 func cudnnCreateRNNDescriptor(desc boundary.Out[network]) error {
 	return desc.Give(func() (network, error) {

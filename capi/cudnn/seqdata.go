@@ -45,13 +45,7 @@ var unsetSequences = &sequences{SequenceShape: &descriptor.SequenceShape{}}
 type seqDataObject = compat.Described[sequences]
 
 func (d seqData) get(role string) (*sequences, error) {
-	tx := descriptor.Begin()
-	defer tx.End()
-	o, err := descriptor.Find[*seqDataObject](tx, descriptor.ID(d), descriptor.KindSequence, role)
-	if err != nil {
-		return nil, err
-	}
-	return o.Description, nil
+	return compat.Description[sequences](descriptor.ID(d), descriptor.KindSequence, role)
 }
 
 // destroySequence tells cuDNN's two types of sequence descriptor apart, which are of one kind.

@@ -27,10 +27,3 @@ func statusOf(err error) int32 {
 	}
 	return int32(CUDNN_STATUS_BAD_PARAM)
 }
-
-func checkPositive(name string, value int32) error {
-	if value < 1 {
-		return status.BadParameter.Errorf("%s is %d, want 1 or more", name, value)
-	}
-	return nil
-}

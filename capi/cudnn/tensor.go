@@ -15,7 +15,7 @@ type tensor descriptor.ID
 const lowestTensorRank = 2
 
 func (t tensor) get(role string) (*array, error) {
-	return getArray(descriptor.ID(t), descriptor.KindTensor, role)
+	return compat.Description[array](descriptor.ID(t), descriptor.KindTensor, role)
 }
 
 func (t tensor) set(a *array, invalid error) error {
@@ -75,13 +75,6 @@ func cudnnSetTensorNdDescriptorEx(desc tensor, format cudnnTensorFormat_t, dataT
 	return desc.set(newDense(dataType, format, dims))
 }
 
-func readAxes(values boundary.Array[int32], rank, lowestRank int32) ([]int, error) {
-	if err := checkRank(rank, lowestRank); err != nil {
-		return nil, err
-	}
-	return readInts(values, rank)
-}
-
 func cudnnGetTensor4dDescriptor(desc tensor, dataType boundary.Out[cudnnDataType_t], n, c, h, w, nStride, cStride, hStride, wStride boundary.Out[int32]) error {
 	a, err := desc.get("")
 	err = cmp.Or(err, dataType.Check())
@@ -125,5 +118,5 @@ func cudnnGetTensorSizeInBytes(desc tensor, size boundary.Out[boundary.Size]) er
 	if err != nil {
 		return err
 	}
-	return size.Give(func() (boundary.Size, error) { return boundary.Size(a.bytes), nil })
+	return compat.GiveSize(size, a.bytes)
 }

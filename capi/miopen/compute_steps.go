@@ -47,7 +47,7 @@ func giveStepsSize(handle device.Handle, desc rnn.Descriptor, count int32, xDesc
 	if err != nil {
 		return err
 	}
-	return giveSize(bytes, size)
+	return compat.GiveSize(bytes, size)
 }
 
 func miopenGetRNNWorkspaceSize(handle device.Handle, desc rnn.Descriptor, count int32, xDesc steps, bytes boundary.Out[boundary.Size]) error {

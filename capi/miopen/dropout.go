@@ -38,7 +38,7 @@ func miopenDropoutGetStatesSize(handle device.Handle, bytes boundary.Out[boundar
 	if err := compat.CheckHandle(handle); err != nil {
 		return err
 	}
-	return giveSize(bytes, dropout.XORWOW.StatesBytes())
+	return compat.GiveSize(bytes, dropout.XORWOW.StatesBytes())
 }
 
 func miopenDropoutGetReserveSpaceSize(xDesc tensorID, bytes boundary.Out[boundary.Size]) error {
@@ -46,7 +46,7 @@ func miopenDropoutGetReserveSpaceSize(xDesc tensorID, bytes boundary.Out[boundar
 	if err != nil {
 		return err
 	}
-	return giveSize(bytes, dropout.ByteMask.Bytes(x.elements))
+	return compat.GiveSize(bytes, dropout.ByteMask.Bytes(x.elements))
 }
 
 func miopenSetDropoutDescriptor(desc dropout.Descriptor, handle device.Handle, rate float32, states device.Addr, bytes boundary.Size, seed uint64, useMask, evolves bool, generator miopenRNGType_t) error {

@@ -91,3 +91,13 @@ func compute(handle device.Handle, call func() error) error {
 	_ = editHistory(handle, func(h *history) { h.latest = elapsed }) // a Destroy may race with a call
 	return nil
 }
+
+func miopenGetVersion(major, minor, patch boundary.Out[boundary.Size]) error {
+	if err := cmp.Or(major.CheckOptional(), minor.CheckOptional(), patch.CheckOptional()); err != nil {
+		return err
+	}
+	major.Store(3)
+	minor.Store(3)
+	patch.Store(0)
+	return nil
+}

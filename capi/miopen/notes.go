@@ -3,7 +3,6 @@ package miopen
 import (
 	"github.com/rnnshim/rnnshim/capi/compat"
 	"github.com/rnnshim/rnnshim/descriptor"
-	"github.com/rnnshim/rnnshim/status"
 )
 
 // editNote calls edit, within a transaction, on what this face keeps with a live object.
@@ -48,11 +47,7 @@ func peek[T any](l *lookup, id descriptor.ID, kind descriptor.Kind, role string)
 func need[T any](l *lookup, id descriptor.ID, kind descriptor.Kind, role string) *T {
 	description := peek[T](l, id, kind, role)
 	if description == nil && l.err == nil {
-		l.err = notSet(id, role)
+		l.err = compat.NotSet(id, role)
 	}
 	return description
-}
-
-func notSet(id descriptor.ID, role string) error {
-	return status.BadParameter.Errorf("the %s %v has not been set", role, id).About(id.Kind(), id)
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/rnnshim/rnnshim/capi/boundary"
 	"github.com/rnnshim/rnnshim/internal/borrowed"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -42,19 +41,4 @@ var statuses = map[status.Code]miopenStatus_t{
 
 func badParameter(format string, args ...any) error {
 	return status.BadParameter.Errorf(format, args...)
-}
-
-func miopenGetVersion(major, minor, patch boundary.Out[boundary.Size]) error {
-	if err := cmp.Or(major.CheckOptional(), minor.CheckOptional(), patch.CheckOptional()); err != nil {
-		return err
-	}
-	major.Store(3)
-	minor.Store(3)
-	patch.Store(0)
-	return nil
-}
-
-// giveSize stores a size that was worked out without error.
-func giveSize(out boundary.Out[boundary.Size], size int) error {
-	return out.Give(func() (boundary.Size, error) { return boundary.Size(size), nil })
 }

@@ -198,5 +198,5 @@ func miopenGetTensorNumBytes(desc tensorID, bytes boundary.Out[boundary.Size]) e
 	if err != nil {
 		return err
 	}
-	return giveSize(bytes, t.bytes)
+	return compat.GiveSize(bytes, t.bytes)
 }
