@@ -56,12 +56,34 @@ static void scale_zero_weighs_keys_alike(void) {
     trains();
 }
 
+/* Of the 16-bit types only results are rounded, each by 2^-8 or 2^-11 at most. ADD rounds a second time. */
 static void narrower_types(void) {
-    type = CUDNN_DATA_FLOAT, tolerance = 1e-5;
-    trains();
-    /* Only results are rounded, each by 2^-8 at most. ADD rounds a second time. */
-    type = CUDNN_DATA_BFLOAT16, tolerance = 1.0 / 128;
-    trains();
+    static const cudnnDataType_t types[] = {CUDNN_DATA_FLOAT, CUDNN_DATA_BFLOAT16, CUDNN_DATA_HALF};
+    static const double tolerances[] = {1e-5, 0x1p-7, 0x1p-10};
+    for (size_t i = 0; i < COUNT(types); i++) {
+        type = types[i], tolerance = tolerances[i];
+        trains();
+        infers_step_by_step();
+    }
+}
+
+/* A decoder has NaNs in the keys and values that are yet to come. It may ask for the newest step, or for all. */
+static void decodes_beside_junk(void) {
+    for (int step = 0; step < QUERY_STEPS; step++) want.first[step] = 0, want.end[step] = step + 1;
+    for (int newest = 0; newest < QUERY_STEPS; newest++) {
+        set_up();
+        for (int p = K; p <= V; p++) {
+            const size_t known = bytes_of(p) / KEY_STEPS * (newest + 1);
+            CUDA(cudaMemset((char *)data[p] + known, 0xff, bytes_of(p) - known));
+        }
+        for (int step = 0; step <= newest; step++) OK(forward(INFERENCE, step));
+        check_output(newest + 1, 0);
+        OK(forward(INFERENCE, ALL_STEPS));
+        const size_t done = bytes_of(O) / QUERY_STEPS * (newest + 1);
+        CUDA(cudaMemset((char *)data[O] + done, 0xff, bytes_of(O) - done));
+        check_output(newest + 1, 0);
+        tear_down();
+    }
 }
 
 static void pads_with_the_fill(void) {
@@ -359,6 +381,7 @@ int main(int argc, char **argv) {
         CASE(every_choice_of_projections),
         CASE(scale_zero_weighs_keys_alike),
         CASE(narrower_types),
+        CASE(decodes_beside_junk),
         CASE(pads_with_the_fill),
         CASE(first_dropout_acts_on_the_weights),
         CASE(second_dropout_acts_before_the_residual),
