@@ -14,9 +14,10 @@ type Addr = raw.Addr
 // Buffer is a stretch of a device's memory. The zero Buffer is NULL, which
 // stands for an optional argument that is left out.
 type Buffer struct {
-	addr  Addr
-	bytes int
-	slice unsafe.Pointer // keeps a Go slice alive
+	addr       Addr
+	bytes      int
+	slice      unsafe.Pointer // keeps a Go slice alive
+	floatBytes int            // the size of that slice's elements if they are floats, and otherwise 0
 }
 
 // Unsized is the size of a buffer that came without one, as a bare C pointer does.
@@ -28,14 +29,19 @@ type Element interface {
 }
 
 // BufferOf makes a host buffer of a slice, without copying. An empty slice
-// gives NULL.
+// gives NULL. A call refuses a slice of float32 or float64 for data of another type.
 func BufferOf[T Element](slice []T) Buffer {
 	if len(slice) == 0 {
 		return Buffer{}
 	}
 	data := unsafe.Pointer(&slice[0])
 	raw.Escape(data)
-	return Buffer{Addr(uintptr(data)), len(slice) * int(unsafe.Sizeof(slice[0])), data}
+	size := int(unsafe.Sizeof(slice[0]))
+	buffer := Buffer{addr: Addr(uintptr(data)), bytes: len(slice) * size, slice: data}
+	if isFloat := size >= 4; isFloat {
+		buffer.floatBytes = size
+	}
+	return buffer
 }
 
 // BufferAt makes a buffer of memory that Go does not manage.
@@ -70,7 +76,13 @@ func (b Buffer) Slice(offset, bytes int) Buffer {
 	if b.bytes != Unsized {
 		bytes = min(bytes, b.bytes-offset)
 	}
-	return Buffer{b.addr.Plus(offset), max(bytes, 0), b.slice}
+	return Buffer{b.addr.Plus(offset), max(bytes, 0), b.slice, b.floatBytes}
+}
+
+// Untyped gives the same memory as plain bytes, which may hold data of any type.
+func (b Buffer) Untyped() Buffer {
+	b.floatBytes = 0
+	return b
 }
 
 // KeepAlive keeps a buffer made by [BufferOf] from being collected before this

@@ -33,10 +33,14 @@ func (h Handle) Open() (Session, error) {
 	return s, err
 }
 
-// Require checks that a buffer has the given bytes and alignment. The first
-// failure is kept for Begin to return.
+// Require checks that a buffer has the given bytes and alignment, which is the size of its
+// elements unless it is [Buffer.Untyped]. The first failure is kept for Begin to return.
 func (s *Session) Require(name string, buffer Buffer, bytes, alignment int) {
 	if s.refusal != nil {
+		return
+	}
+	if buffer.floatBytes != 0 && buffer.floatBytes != alignment && bytes != 0 {
+		s.refusal = status.BadParameter.Errorf("%s is a slice of float%d, want one of its descriptor's type, which has %d bits", name, 8*buffer.floatBytes, 8*alignment)
 		return
 	}
 	memory := s.handle.backend.Memory()
@@ -61,7 +65,7 @@ func (s *Session) Allow(name string, buffer Buffer, bytes, alignment int) {
 // Buffer it gives one that the handle keeps. Call it after the other checks.
 func (s *Session) Workspace(given Buffer, bytes, alignment int) (addr Addr) {
 	if given != (Buffer{}) {
-		s.Require("the workspace", given, bytes, alignment)
+		s.Require("the workspace", given.Untyped(), bytes, alignment)
 		return given.addr
 	}
 	if s.refusal == nil {

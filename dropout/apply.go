@@ -71,7 +71,7 @@ func (d Descriptor) apply(h device.Handle, args *Args, backward bool) (err error
 	session.Require("the input", args.In, in.Bytes(), in.Type.Size())
 	session.Require("the output", args.Out, out.Bytes(), out.Type.Size())
 	if !draws || !args.Mask.IsNull() {
-		session.Require("the mask", args.Mask, args.MaskFormat.Bytes(elements), 1)
+		session.Require("the mask", args.Mask.Untyped(), args.MaskFormat.Bytes(elements), 1)
 	}
 	if draws {
 		snapshot.RequireStates(&session, elements)

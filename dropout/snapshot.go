@@ -83,10 +83,10 @@ func (s *Snapshot) StoredScale(drawn bool) float64 {
 // RequireStates checks the states buffer for masks of so many elements.
 func (s *Snapshot) RequireStates(session *device.Session, elements int) {
 	if s.Config.Generator == Philox {
-		session.Allow("the states buffer", s.Config.States, philoxBytes, statesAlignment)
+		session.Allow("the states buffer", s.Config.States.Untyped(), philoxBytes, statesAlignment)
 		return
 	}
-	session.Require("the states buffer", s.Config.States, xorwow.Lanes(elements)*xorwow.StateBytes, statesAlignment)
+	session.Require("the states buffer", s.Config.States.Untyped(), xorwow.Lanes(elements)*xorwow.StateBytes, statesAlignment)
 }
 
 // Draw says where the first of a call's masks comes from, and reserves the

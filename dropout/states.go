@@ -102,7 +102,7 @@ func prepareStates(h device.Handle, config *Config, restore, allocate bool) (fre
 		// As in MIOpen, fewer lanes will do for small tensors.
 		bytes = min(bytes, max(given.Bytes()/xorwow.StateBytes, 1)*xorwow.StateBytes)
 	}
-	session.Allow("the states buffer", given, bytes, statesAlignment)
+	session.Allow("the states buffer", given.Untyped(), bytes, statesAlignment)
 	backend, err := session.Begin(device.Work{})
 	if err != nil {
 		return nil, err

@@ -77,7 +77,7 @@ func (c *call) sequenceShape(source descriptor.SequenceSource, role string, widt
 
 // begin checks the temporary buffers, after all the others, and starts the work.
 func (c *call) begin(session *device.Session, work device.Work, workspace, reserve device.Buffer) (err error) {
-	session.Require("the reserve space", reserve, c.plan.Reserve, c.Type.Size())
+	session.Require("the reserve space", reserve.Untyped(), c.plan.Reserve, c.Type.Size())
 	c.workspace = space.AlignUp(session.Workspace(workspace, c.plan.Workspace, c.Type.Size()), space.CacheLine)
 	// Aligning the reserve space no further than needed lets a caller move it.
 	c.reserve = space.AlignUp(reserve.Addr(), c.compute.Size())

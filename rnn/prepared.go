@@ -37,7 +37,7 @@ func (c *call) preparedOffset(layer, direction int) int {
 
 func (c *call) requirePrepared(session *device.Session, prepared device.Buffer) (bytes int) {
 	bytes = c.planPrepared(session)
-	session.Require("the prepared weight buffer", prepared, bytes, c.compute.Size())
+	session.Require("the prepared weight buffer", prepared.Untyped(), bytes, c.compute.Size())
 	c.prepared.addr = prepared.Addr()
 	return bytes
 }
