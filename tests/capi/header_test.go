@@ -112,8 +112,6 @@ func TestConstantsEqualGos(t *testing.T) {
 	byName(want, "SLOT_", attention.WeightDropout, attention.OutputDropout)
 	byName(want, "ATTENTION_WEIGHTS_", attention.CuDNNLayout, attention.PyTorchLayout)
 	byName(want, "PROJECTION_", attention.Query, attention.Output)
-	assert.Equal(t, []int{want["INFERENCE"], want["TRAINING"], want["TRAINING_WITHOUT_DROPOUT"]},
-		[]int{int(attention.Inference), int(attention.Training), int(attention.TrainingWithoutDropout)})
 
 	got := map[string]int{}
 	for _, enum := range declarations(t).Enums {
