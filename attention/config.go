@@ -9,6 +9,11 @@
 //
 // The weights p are never stored, so memory grows with the sequences' lengths and
 // not with their product, in training too.
+//
+// # Internal names
+//
+// These serve the library's other packages, and any release may change them, with
+// their methods and constants: [Snapshot], [NewSnapshot] and [Descriptor.Snapshot].
 package attention
 
 import (

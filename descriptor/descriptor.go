@@ -7,7 +7,14 @@
 // error and never another object. There are no finalizers. Every function is
 // safe to call from many goroutines.
 //
-// [Tx], [Header] and [Slot] are for packages that define a kind of object.
+// # Internal names
+//
+// These serve the library's other packages, and any release may change them, with
+// their methods and constants: [Tx], [Begin], [Find], [Destroy], [Note], [Header],
+// [Object], [Owner], [Releaser], [Sized], [Slot], [Schedule], [Run],
+// [SnapshotSequence], [SnapshotTensor], [SequenceShape.Schedule],
+// [SequenceShape.InScheduleOrder], [TensorShape.CheckWritable], [DataType.Compute],
+// [ID.Serial] and [Kind.Noun].
 package descriptor
 
 import (

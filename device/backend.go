@@ -2,8 +2,20 @@
 // share: buffers, the memory manager, and the [Handle] that calls run on.
 //
 // Programs need [Buffer], [Memory] and [Handle], and get a handle from a back
-// end's package, such as device/cpu. The rest is for back ends and for the
-// packages that drive them.
+// end's package, such as device/cpu. Back ends belong in this module.
+//
+// # Internal names
+//
+// These serve the library's other packages, and any release may change them, with
+// their methods and constants: [Backend], [Preparer], [Work], [NewHandle],
+// [Session], [Handle.Open], [Scratch], [Allocator], [Accelerator],
+// [NewHostAllocator], [NewMemory], [Block], [Memory.NewBlock], [Memory.Check],
+// [Memory.LabelAt], [Memory.ExpectDevicePointers], [Memory.WarnIfHostPointer],
+// [Buffer.KeepAlive], [KeepAlive], [Overlap], [Matrix], [Dense], [Tensor],
+// [NewTensor], [Vector], [Grid], [Ragged], [Stretch], [NoRow], [Layer], [Pass],
+// [Shape], [MaxGates], [CellCount], [Cell.Saved], [Product], [Products], [Operand],
+// [Axis], [Axes], [Strides], [Dropout], [Draw], [DrawSource], [PhiloxBlocks],
+// [PhiloxThreshold], [Attention], [AttentionShape] and [AttentionMasks].
 package device
 
 import "github.com/rnnshim/rnnshim/descriptor"

@@ -3,6 +3,12 @@
 //
 // Forward zeroes each element with the descriptor's rate and multiplies the rest
 // by 1/(1-rate). docs/dropout.md defines the generators and the states format.
+//
+// # Internal names
+//
+// These serve the library's other packages, and any release may change them, with
+// their methods and constants: [Snapshot], [SnapshotSlot], [Descriptor.Snapshot],
+// [Adopt], [Attach], [CheckAttach] and [NewObject].
 package dropout
 
 import (

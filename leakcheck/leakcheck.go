@@ -38,6 +38,8 @@ type (
 	Stacks = findings.Stacks
 	// Frame is one level of a stack.
 	Frame = findings.Frame
+	// Suppression is one line of a suppressions file, with the findings that it hid.
+	Suppression = findings.Suppression
 	// Severity is Error or Warning.
 	Severity = findings.Severity
 )

@@ -8,6 +8,11 @@
 //	            h' = s(a_o+u_o)*tanh(c'), then the projection if there is one
 //	GRU         r = s(a_r+u_r), z = s(a_z+u_z), n = tanh(a_n + r*u_n)
 //	            h' = (1-z)*n + z*h
+//
+// # Internal names
+//
+// These serve the library's other packages, and any release may change them, with
+// their methods and constants: [Snapshot], [NewSnapshot] and [Descriptor.Snapshot].
 package rnn
 
 import (

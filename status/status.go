@@ -2,6 +2,11 @@
 // for one with errors.Is:
 //
 //	if errors.Is(err, status.NotOwner) { ... }
+//
+// # Internal names
+//
+// These serve the library's other packages, and any release may change them, with
+// their methods and constants: [FromPanic], [Code.Errorf] and [Error.About].
 package status
 
 import (
