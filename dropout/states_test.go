@@ -60,6 +60,24 @@ func TestVersion1IsRestored(t *testing.T) {
 	}
 }
 
+// Both XORWOW generators have this format. The fixture has the 256 lanes that one mask used.
+func TestXORWOWIsWrittenAndRestored(t *testing.T) {
+	h, d := setUp(t)
+	saved := testkit.Must(os.ReadFile("testdata/states-xorwow.bin"))
+	states := make([]byte, len(saved))
+	require.NoError(t, d.Set(h, dropout.Config{Rate: 0.5, Seed: seed, Generator: dropout.XORWOWEvolving, States: device.BufferOf(states)}))
+	nextMask(t, h, d)
+	assert.Equal(t, saved, states)
+
+	plain := reference.XORWOW{Seed: seed, Evolve: true}
+	plain.Draw(elements, 0.5)
+	second := plain.Draw(elements, 0.5)
+	for _, generator := range []dropout.Generator{dropout.XORWOW, dropout.XORWOWEvolving} {
+		require.NoError(t, d.Restore(h, dropout.Config{Rate: 0.5, Generator: generator, States: device.BufferOf(slices.Clone(saved))}))
+		assert.Equal(t, second, nextMask(t, h, d), generator)
+	}
+}
+
 func TestRefusalsChangeNothing(t *testing.T) {
 	h, d := setUp(t)
 	require.NoError(t, d.Set(h, dropout.Config{Rate: 0.5, Seed: seed, OwnStates: true}))
