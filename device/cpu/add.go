@@ -1,6 +1,9 @@
 package cpu
 
-import "github.com/rnnshim/rnnshim/device"
+import (
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+)
 
 // addJob divides the columns, so that each sum is one worker's.
 type addJob struct {
@@ -21,4 +24,11 @@ func (j *addJob) run(w *worker) {
 	cols := evenPart(j.src.Cols, w.float.Lanes, j.workers, w.index)
 	offset := cols.first * w.float.Size
 	w.addRows(operandOf(j.dst).At(0, offset), operandOf(j.src).At(0, offset), j.src.Rows, cols.count())
+}
+
+func (w *worker) addRows(dst, src operand, rows, cols int) {
+	if rows > 0 && cols > 0 {
+		w.block = kernels.Block{Dst: dst, Src: src, Rows: rows, Count: cols}
+		w.float.Add(&w.block)
+	}
 }

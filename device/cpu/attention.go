@@ -238,26 +238,3 @@ func (h *head[T]) drop(values, bits raw.Addr, count int) {
 	h.w.span = kernels.Span{Dst: values, Src: values, Count: count, Bits: bits, Scale: h.masks.Scale}
 	h.w.float.Mask(&h.w.span)
 }
-
-// factor is a product's left side, with the bytes from one of its columns to the next.
-type factor struct {
-	operand
-	step int
-}
-
-func (w *worker) asItLies(m operand) factor { return factor{m, w.float.Size} }
-
-func (w *worker) transposed(m operand) factor {
-	return factor{operand{Addr: m.Addr, Pitch: w.float.Size}, m.Pitch}
-}
-
-// smallProduct is c = init + a·b in whole panels, for operands that are already in the cache.
-func (w *worker) smallProduct(c, init operand, a factor, b operand, rows, panels, depth int) {
-	args := &w.product
-	args.AStep, args.Ahead = a.step, 0
-	for row, height := 0, 0; row < rows; row += height {
-		height = tileHeight(rows-row, false)
-		args.C, args.Init, args.A, args.B, args.Depth, args.Count = c.At(row, 0), init.At(row, 0), a.At(row, 0), b, depth, panels
-		w.float.Tile[height][1](args)
-	}
-}

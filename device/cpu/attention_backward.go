@@ -54,8 +54,8 @@ func (h *head[T]) loadBackward() {
 func (h *head[T]) backwardBlock(keys span) {
 	w, plan, queries := h.w, &h.plan, h.steps.count()
 	logits, dLogits, k := w.area(plan.logits), w.area(plan.dLogits), h.ofKeys(&h.K, keys.first)
-	w.smallProduct(logits, operand{}, w.asItLies(k), w.area(plan.queries), keys.count(), h.panels(), h.KeySize)
-	w.smallProduct(dLogits, operand{}, w.asItLies(h.ofKeys(&h.V, keys.first)), w.area(plan.dResults), keys.count(), h.panels(), h.ValueSize)
+	w.cachedProduct(logits, operand{}, w.asItLies(k), w.area(plan.queries), keys.count(), h.panels(), h.KeySize)
+	w.cachedProduct(dLogits, operand{}, w.asItLies(h.ofKeys(&h.V, keys.first)), w.area(plan.dResults), keys.count(), h.panels(), h.ValueSize)
 	h.hide(logits, h.steps, keys)
 	if h.drops {
 		h.drawMasks(keys)
@@ -88,12 +88,12 @@ func (h *head[T]) addProduct(c operand, a factor, b area, rows, cols, depth int)
 	w := h.w
 	whole := cols / w.float.Lanes
 	if whole > 0 {
-		w.smallProduct(c, c, a, w.area(b), rows, whole, depth)
+		w.cachedProduct(c, c, a, w.area(b), rows, whole, depth)
 	}
 	// Tiles write whole panels, so the last few columns go through scratch.
 	if rest := cols % w.float.Lanes; rest > 0 {
 		edge := w.area(h.plan.edge)
-		w.smallProduct(edge, operand{}, a, w.area(b).At(whole, 0), rows, 1, depth)
+		w.cachedProduct(edge, operand{}, a, w.area(b).At(whole, 0), rows, 1, depth)
 		w.addRows(c.At(0, whole*kernels.PanelBytes), edge, rows, rest)
 	}
 }

@@ -52,7 +52,7 @@ func (h *head[T]) forwardTask(task int) {
 func (h *head[T]) attend(panel int, keys, block span) {
 	w, plan := h.w, &h.plan
 	logits, results := w.area(plan.logits), operand{Addr: w.area(plan.results).At(panel, 0).Addr, Pitch: kernels.PanelBytes}
-	w.smallProduct(logits, operand{}, w.asItLies(h.ofKeys(&h.K, keys.first)), w.area(plan.queries).At(panel, 0), keys.count(), 1, h.KeySize)
+	w.cachedProduct(logits, operand{}, w.asItLies(h.ofKeys(&h.K, keys.first)), w.area(plan.queries).At(panel, 0), keys.count(), 1, h.KeySize)
 	h.hide(logits, h.lanes(panel), keys)
 	w.softmax = kernels.Softmax{
 		Rows: keys.count(), X: logits, Factor: w.area(plan.factor).Addr,
@@ -75,7 +75,7 @@ func (h *head[T]) addValues(results, weights operand, steps, keys span) {
 	next := keys.first
 	addUpTo := func(end int) {
 		if end > next {
-			h.w.smallProduct(results, results, h.w.transposed(h.ofKeys(&h.V, next)), weights.At(next-keys.first, 0), h.ValueSize, 1, end-next)
+			h.w.cachedProduct(results, results, h.w.transposed(h.ofKeys(&h.V, next)), weights.At(next-keys.first, 0), h.ValueSize, 1, end-next)
 		}
 	}
 	values, lanes := h.ofKeys(&h.V, 0), h.w.float.Lanes

@@ -71,30 +71,6 @@ type backend struct {
 	attention attentionJob
 }
 
-// layerPlan is how to run a layer of some shape on some threads.
-type layerPlan struct {
-	shape    device.Shape
-	threads  int
-	split    division
-	forward  forwardPlan
-	backward backwardPlan
-}
-
-// layerJob is a layer with its plan.
-type layerJob struct {
-	layer device.Layer
-	*layerPlan
-}
-
-func (b *backend) setUp(j *layerJob, layer *device.Layer) {
-	plan := &b.plans[0]
-	if plan.shape != layer.Shape {
-		plan = &b.plans[1]
-	}
-	update(&j.layer, layer)
-	update(&j.layerPlan, &plan)
-}
-
 func newBackend(set *kernels.Set) *backend {
 	return &backend{kernels: set, team: newTeam(affinity.Current()), divide: cheapestDivision}
 }

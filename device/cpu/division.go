@@ -6,31 +6,6 @@ import (
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
-// span is the indexes from first up to end.
-type span struct{ first, end int }
-
-func (s span) count() int { return s.end - s.first }
-
-// below gives the part of the span under a limit.
-func (s span) below(limit int) span { return span{min(s.first, limit), min(s.end, limit)} }
-
-// from gives the part of the span at or over a limit.
-func (s span) from(limit int) span { return span{max(s.first, limit), max(s.end, limit)} }
-
-// outside gives the parts of the span before and after another.
-func (s span) outside(other span) [2]span { return [2]span{s.below(other.first), s.from(other.end)} }
-
-// evenPart gives one of nearly equal parts of a total, cut at multiples of a unit.
-func evenPart(total, unit, parts, index int) span {
-	units := checked.CeilDiv(total, unit)
-	each, extra := units/parts, units%parts
-	first := index*each + min(index, extra)
-	if index < extra {
-		each++
-	}
-	return span{first * unit, (first + each) * unit}.below(total)
-}
-
 // division is how a layer is shared out: the number of parts along each axis.
 // Only outputs are divided, never a sum, so it has no effect on the results.
 // Parts of the units meet at a barrier after every step; the others never do.
@@ -119,27 +94,4 @@ func (d division) cycles(shape *device.Shape) float64 {
 // threadsFor gives the threads worth using on work that divides evenly.
 func threadsFor(cycles float64, threads int) int {
 	return int(max(1, min(cycles/(2*startCycles), float64(threads))))
-}
-
-// scratchPlan lays out a worker's scratch memory.
-type scratchPlan struct{ bytes int }
-
-// area is a matrix at an offset in a worker's scratch.
-type area struct{ offset, pitch int }
-
-// take gives rows of whole panels, an odd number of cache lines apart so that
-// they do not compete for the same cache sets.
-func (p *scratchPlan) take(rows, rowBytes int) area {
-	a := area{p.bytes, checked.RoundUp(rowBytes, kernels.PanelBytes) | kernels.PanelBytes}
-	p.bytes = checked.Add(p.bytes, checked.Mul(rows, a.pitch))
-	return a
-}
-
-func (a area) in(room device.Addr) operand { return operand{Addr: room.Plus(a.offset), Pitch: a.pitch} }
-
-func (w *worker) area(a area) operand { return a.in(w.scratch) }
-
-// panelsOf gives the panels that so many elements take.
-func panelsOf(elements, size int) int {
-	return (elements*size + kernels.PanelBytes - 1) / kernels.PanelBytes
 }

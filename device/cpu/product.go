@@ -4,7 +4,6 @@ import (
 	"math/bits"
 
 	"github.com/rnnshim/rnnshim/internal/kernels"
-	"github.com/rnnshim/rnnshim/internal/raw"
 )
 
 const (
@@ -134,50 +133,25 @@ func (w *worker) dotTiles(p *dotProduct, row, height int, cols span) {
 	}
 }
 
-// The packing functions leave junk in the unused lanes of a last panel. It
-// reaches only the same lanes of a product, which nothing reads.
-
-// packPanels packs the columns of src, a panel to each row of dst.
-func (w *worker) packPanels(dst, src operand, depth, cols int) {
-	w.cut(w.float.Panels, w.float.Lanes, dst, src, depth, cols)
+// factor is a product's left side, with the bytes from one of its columns to the next.
+type factor struct {
+	operand
+	step int
 }
 
-// packStrips packs the columns of src as the rows of a product's a.
-func (w *worker) packStrips(dst, src operand, depth, cols int) {
-	w.cut(w.float.Strips, kernels.TileRows, dst, src, depth, cols)
+func (w *worker) asItLies(m operand) factor { return factor{m, w.float.Size} }
+
+func (w *worker) transposed(m operand) factor {
+	return factor{operand{Addr: m.Addr, Pitch: w.float.Size}, m.Pitch}
 }
 
-func (w *worker) cut(kernel func(*kernels.Block), width int, dst, src operand, depth, cols int) {
-	whole, pieceBytes := cols/width, width*w.float.Size
-	if whole > 0 {
-		w.block = kernels.Block{Dst: dst, Src: src, Rows: depth, Count: whole}
-		kernel(&w.block)
-	}
-	copyRows(operand{Addr: dst.At(whole, 0).Addr, Pitch: pieceBytes}, src.At(0, whole*pieceBytes), depth, cols%width*w.float.Size)
-}
-
-// packTransposed makes one panel of up to a panel's width of the rows of src.
-func (w *worker) packTransposed(panel raw.Addr, src operand, rows, depth int) {
-	size, half := w.float.Size, w.float.Lanes/2
-	for row := 0; row < rows; row += half {
-		done := 0
-		if rows >= half && depth >= 8 {
-			first := min(row, rows-half) // a short group overlaps the one before
-			done = depth &^ 7
-			w.block = kernels.Block{Dst: operand{Addr: panel.Plus(first * size)}, Src: src.At(first, 0), Count: done}
-			w.float.Transpose(&w.block)
-		}
-		for lane := row; lane < min(row+half, rows); lane++ {
-			copyElements(
-				operand{Addr: panel.Plus(done*kernels.PanelBytes + lane*size), Pitch: kernels.PanelBytes},
-				operand{Addr: src.At(lane, done*size).Addr, Pitch: size}, depth-done, size)
-		}
-	}
-}
-
-func (w *worker) addRows(dst, src operand, rows, cols int) {
-	if rows > 0 && cols > 0 {
-		w.block = kernels.Block{Dst: dst, Src: src, Rows: rows, Count: cols}
-		w.float.Add(&w.block)
+// cachedProduct is c = init + a·b in whole panels, for operands that are already in the cache.
+func (w *worker) cachedProduct(c, init operand, a factor, b operand, rows, panels, depth int) {
+	args := &w.product
+	args.AStep, args.Ahead = a.step, 0
+	for row, height := 0, 0; row < rows; row += height {
+		height = tileHeight(rows-row, false)
+		args.C, args.Init, args.A, args.B, args.Depth, args.Count = c.At(row, 0), init.At(row, 0), a.At(row, 0), b, depth, panels
+		w.float.Tile[height][1](args)
 	}
 }

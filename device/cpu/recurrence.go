@@ -59,3 +59,27 @@ func inOrder(place, count int, reverse bool) int {
 func (r *recurrence) runAt(place int, reverse bool) *descriptor.Run {
 	return &r.Schedule.Runs[inOrder(place, len(r.Schedule.Runs), reverse)]
 }
+
+// layerPlan is how to run a layer of some shape on some threads.
+type layerPlan struct {
+	shape    device.Shape
+	threads  int
+	split    division
+	forward  forwardPlan
+	backward backwardPlan
+}
+
+// layerJob is a layer with its plan.
+type layerJob struct {
+	layer device.Layer
+	*layerPlan
+}
+
+func (b *backend) setUp(j *layerJob, layer *device.Layer) {
+	plan := &b.plans[0]
+	if plan.shape != layer.Shape {
+		plan = &b.plans[1]
+	}
+	update(&j.layer, layer)
+	update(&j.layerPlan, &plan)
+}

@@ -1,0 +1,53 @@
+package cpu
+
+import (
+	"github.com/rnnshim/rnnshim/device"
+)
+
+func (b *backend) Gather(rows device.Matrix, grid device.Grid) {
+	eachVector(&grid, false, func(v vector, row int) { b.convert(rowOf(rows, row), v, rows.Cols) })
+}
+
+func (b *backend) Scatter(grid device.Grid, rows device.Matrix) {
+	eachVector(&grid, !grid.KeepPadding, func(v vector, row int) {
+		if row == paddingRow {
+			b.fill(v, grid.Fill, rows.Cols)
+		} else {
+			b.convert(v, rowOf(rows, row), rows.Cols)
+		}
+	})
+}
+
+const paddingRow = -1
+
+// eachVector calls use with each vector of a grid that has a row, and if asked
+// with the others too.
+func eachVector(grid *device.Grid, padding bool, use func(v vector, row int)) {
+	schedule, step, row := grid.Schedule, 0, 0
+	advance := func(steps, active int) {
+		ranks := active
+		if padding {
+			ranks = schedule.Batch
+		}
+		for end := step + steps; step < end && ranks > 0; step++ {
+			for rank := range ranks {
+				offset := step*grid.StepStride + schedule.Sequence(rank)*grid.SequenceStride
+				v := vector{grid.Addr.Plus(offset * grid.Type.Size()), grid.Type, grid.ElementStride}
+				if rank < active {
+					use(v, row+rank)
+				} else {
+					use(v, paddingRow)
+				}
+			}
+			row += active
+		}
+	}
+	if grid.Unpadded {
+		advance(grid.Steps, schedule.Batch)
+		return
+	}
+	for _, run := range schedule.Runs {
+		advance(run.Steps, run.Active)
+	}
+	advance(grid.Steps-step, 0)
+}

@@ -1,0 +1,47 @@
+package cpu
+
+import (
+	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/raw"
+)
+
+// The packing functions leave junk in the unused lanes of a last panel. It
+// reaches only the same lanes of a product, which nothing reads.
+
+// packPanels packs the columns of src, a panel to each row of dst.
+func (w *worker) packPanels(dst, src operand, depth, cols int) {
+	w.cut(w.float.Panels, w.float.Lanes, dst, src, depth, cols)
+}
+
+// packStrips packs the columns of src as the rows of a product's a.
+func (w *worker) packStrips(dst, src operand, depth, cols int) {
+	w.cut(w.float.Strips, kernels.TileRows, dst, src, depth, cols)
+}
+
+func (w *worker) cut(kernel func(*kernels.Block), width int, dst, src operand, depth, cols int) {
+	whole, pieceBytes := cols/width, width*w.float.Size
+	if whole > 0 {
+		w.block = kernels.Block{Dst: dst, Src: src, Rows: depth, Count: whole}
+		kernel(&w.block)
+	}
+	copyRows(operand{Addr: dst.At(whole, 0).Addr, Pitch: pieceBytes}, src.At(0, whole*pieceBytes), depth, cols%width*w.float.Size)
+}
+
+// packTransposed makes one panel of up to a panel's width of the rows of src.
+func (w *worker) packTransposed(panel raw.Addr, src operand, rows, depth int) {
+	size, half := w.float.Size, w.float.Lanes/2
+	for row := 0; row < rows; row += half {
+		done := 0
+		if rows >= half && depth >= 8 {
+			first := min(row, rows-half) // a short group overlaps the one before
+			done = depth &^ 7
+			w.block = kernels.Block{Dst: operand{Addr: panel.Plus(first * size)}, Src: src.At(first, 0), Count: done}
+			w.float.Transpose(&w.block)
+		}
+		for lane := row; lane < min(row+half, rows); lane++ {
+			copyElements(
+				operand{Addr: panel.Plus(done*kernels.PanelBytes + lane*size), Pitch: kernels.PanelBytes},
+				operand{Addr: src.At(lane, done*size).Addr, Pitch: size}, depth-done, size)
+		}
+	}
+}

@@ -1,0 +1,30 @@
+package cpu
+
+import (
+	"github.com/rnnshim/rnnshim/internal/checked"
+)
+
+// span is the indexes from first up to end.
+type span struct{ first, end int }
+
+func (s span) count() int { return s.end - s.first }
+
+// below gives the part of the span under a limit.
+func (s span) below(limit int) span { return span{min(s.first, limit), min(s.end, limit)} }
+
+// from gives the part of the span at or over a limit.
+func (s span) from(limit int) span { return span{max(s.first, limit), max(s.end, limit)} }
+
+// outside gives the parts of the span before and after another.
+func (s span) outside(other span) [2]span { return [2]span{s.below(other.first), s.from(other.end)} }
+
+// evenPart gives one of nearly equal parts of a total, cut at multiples of a unit.
+func evenPart(total, unit, parts, index int) span {
+	units := checked.CeilDiv(total, unit)
+	each, extra := units/parts, units%parts
+	first := index*each + min(index, extra)
+	if index < extra {
+		each++
+	}
+	return span{first * unit, (first + each) * unit}.below(total)
+}
