@@ -16,9 +16,7 @@ all: faces
 
 faces: $(LIBRARY) $(patsubst include/%,$(BUILD)/include/rnnshim/%,$(FACE_HEADERS)) \
        $(BUILD)/lib/pkgconfig/rnnshim-miopen.pc $(BUILD)/lib/pkgconfig/rnnshim-cudnn.pc \
-       $(if $(wildcard capi/miopen/dropin/forward.gen.c),$(COMPAT)/libMIOpen.so) \
-       $(if $(wildcard capi/cudnn/dropin/forward.gen.c),$(COMPAT)/libcudnn.so) \
-       $(if $(RUNTIME_SOURCES),$(HOSTRT)/libamdhip64.so $(HOSTRT)/libcudart.so $(HOSTRT)/libcudart.so.13)
+       $(COMPAT)/libMIOpen.so $(COMPAT)/libcudnn.so $(HOSTRT)/libamdhip64.so $(HOSTRT)/libcudart.so $(HOSTRT)/libcudart.so.13
 
 $(BUILD)/include/rnnshim/%.h: include/%.h
 	@install -D -m 644 $< $@
