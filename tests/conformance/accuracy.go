@@ -15,11 +15,6 @@ import (
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
-// withData gives a loader for data of the test's own.
-func withData(p problem.RNN, in reference.Inputs) loader {
-	return loader{dataType: p.Config.Type, load: func(target problem.Target) (*problem.Instance, error) { return p.Load(target, in) }}
-}
-
 func testPyTorch(t *testing.T, b Backend) {
 	fixtures, err := pytorch.Fixtures()
 	require.NoError(t, err)

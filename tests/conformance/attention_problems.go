@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"github.com/rnnshim/rnnshim/attention"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/problem"
-	"github.com/rnnshim/rnnshim/internal/reference"
 )
 
 var attentionLayouts = []attention.WeightLayout{attention.CuDNNLayout, attention.PyTorchLayout}
@@ -150,13 +148,6 @@ func longAttention() (problems []problem.AttentionVariant) {
 		problems = append(problems, p)
 	}
 	return problems
-}
-
-func attentionLoader(p problem.AttentionVariant, in reference.AttentionInputs) loader {
-	return loader{
-		name: fmt.Sprint("attention-", p.Config.Type), dataType: p.Config.Type,
-		load: func(target problem.Target) (*problem.Instance, error) { return p.Load(target, in) },
-	}
 }
 
 func eachAttention(t *testing.T, problems []problem.AttentionVariant, test func(*testing.T, problem.AttentionVariant)) {

@@ -14,13 +14,7 @@ import (
 	"github.com/rnnshim/rnnshim/status"
 )
 
-// The tests in this file use the back end through the Go API, whatever its Face.
-
-func (b Backend) goTarget(t *testing.T) problem.Target {
-	t.Helper()
-	b.Face = problem.Go{}
-	return b.target(t, defaultThreads)
-}
+// The tests in this file call the Go API directly.
 
 func testWeightOffsets(t *testing.T, _ Backend) {
 	parts := map[reference.Role]rnn.Part{
@@ -39,7 +33,7 @@ func testWeightOffsets(t *testing.T, _ Backend) {
 }
 
 func testWeightConversion(t *testing.T, b Backend) {
-	target := b.goTarget(t)
+	target := b.target(t, defaultThreads)
 	problems := slices.DeleteFunc(slices.Concat(variety(), randomRNNs(30, descriptor.Float32)), func(p problem.RNN) bool { return !fitsMIOpen(p.Config) })
 	eachRNN(t, problems, func(t *testing.T, p problem.RNN) {
 		p.Inference = false
@@ -60,7 +54,7 @@ func testWeightConversion(t *testing.T, b Backend) {
 
 func testMismatchedDescriptors(t *testing.T, b Backend) {
 	p := typical(rnn.LSTM)
-	instance := rnnLoader(t, p).on(t, b.goTarget(t))
+	instance := rnnLoader(t, p).on(t, b.target(t, defaultThreads))
 	pass(t, instance)
 	good := *instance.Calls.(*problem.GoRNN)
 

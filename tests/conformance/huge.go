@@ -42,14 +42,6 @@ func testBeyond31Bits(t *testing.T, b Backend) {
 	t.Run("dropout elements", func(t *testing.T) { hugeDropout(t, b) })
 }
 
-func allocate(t *testing.T, memory *device.Memory, size int) device.Buffer {
-	t.Helper()
-	buffer, err := memory.Allocate(size, "huge")
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, memory.Free(buffer)) })
-	return buffer
-}
-
 // repeatRNN gives the sizes of the buffers that it used.
 func repeatRNN(t *testing.T, b Backend, p problem.RNN, copies int) map[problem.Tensor]int {
 	t.Helper()

@@ -19,14 +19,12 @@ import (
 // The tests in this file pass operands in ways that a problem cannot describe,
 // and so use the Go API too.
 
-// upload gives a device buffer that lives until the test ends, and a way to read it.
+// upload puts data on the device, and gives a way to read it back.
 func upload(t *testing.T, target problem.Target, data []byte) (buffer device.Buffer, read func() []byte) {
 	t.Helper()
 	memory, err := target.Handle.Memory()
 	require.NoError(t, err)
-	buffer, err = memory.Allocate(len(data), "operand")
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, memory.Free(buffer)) })
+	buffer = allocate(t, memory, len(data))
 	require.NoError(t, memory.Copy(buffer, device.BufferOf(data), len(data)))
 	return buffer, func() []byte {
 		now := make([]byte, len(data))
@@ -50,7 +48,7 @@ func raggedAndDense() []problem.RNN {
 }
 
 func testMixedLayouts(t *testing.T, b Backend) {
-	target := b.goTarget(t)
+	target := b.target(t, defaultThreads)
 	eachRNN(t, raggedAndDense(), func(t *testing.T, p problem.RNN) {
 		in := p.Inputs()
 		instance := withData(p, in).on(t, target)
@@ -88,7 +86,7 @@ func spread(shape *descriptor.TensorShape, data []byte) []byte {
 }
 
 func testStridedStates(t *testing.T, b Backend) {
-	target := b.goTarget(t)
+	target := b.target(t, defaultThreads)
 	eachRNN(t, variety(), func(t *testing.T, p problem.RNN) {
 		plain, instance := rnnLoader(t, p).on(t, target), rnnLoader(t, p).on(t, target)
 		want := pass(t, plain)
@@ -121,7 +119,7 @@ func testStridedStates(t *testing.T, b Backend) {
 
 // y may overlap x, and dx may overlap dy, from either side.
 func testOverlap(t *testing.T, b Backend) {
-	target := b.goTarget(t)
+	target := b.target(t, defaultThreads)
 	eachRNN(t, raggedAndDense(), func(t *testing.T, p problem.RNN) {
 		p.Config.Layers, p.Masks.Rate = 1, 0 // the same layer reads one and writes the other
 		instance := rnnLoader(t, p).on(t, target)
@@ -146,7 +144,7 @@ func testOverlap(t *testing.T, b Backend) {
 // A NaN in the cell state either becomes the lower bound, as a very low value
 // does, or stays a NaN in its own sequence.
 func testClipNaN(t *testing.T, b Backend) {
-	target := b.goTarget(t)
+	target := b.target(t, defaultThreads)
 	var problems []problem.RNN
 	p := typical(rnn.LSTM)
 	p.Config.Clip = clip(-0.5, 0.5)
@@ -177,7 +175,7 @@ func testClipNaN(t *testing.T, b Backend) {
 
 // The masks are the same wherever the generator's state is kept.
 func testStatesKeptByTheLibrary(t *testing.T, b Backend) {
-	target := b.goTarget(t)
+	target := b.target(t, defaultThreads)
 	check := func(t *testing.T, masks problem.Masks, own bool) {
 		t.Helper()
 		p := typical(rnn.GRU)
@@ -202,7 +200,7 @@ func testStatesKeptByTheLibrary(t *testing.T, b Backend) {
 
 // One handle's workspace grows, and serves calls of every size and type in turn.
 func testWorkspaceKeptByTheHandle(t *testing.T, b Backend) {
-	target := b.goTarget(t)
+	target := b.target(t, defaultThreads)
 	eachRNN(t, slices.Concat(variety(), randomRNNs(20, descriptor.Float32)), func(t *testing.T, p problem.RNN) {
 		l := rnnLoader(t, p)
 		instance := l.on(t, target)

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/rnnshim/rnnshim/descriptor"
@@ -14,7 +13,7 @@ import (
 
 // Weights prepared on one handle serve another, with the originals spoiled.
 func testPreparedWeights(t *testing.T, b Backend) {
-	preparing, target := b.target(t, 1).Handle, b.goTarget(t)
+	preparing, target := b.target(t, 1).Handle, b.target(t, defaultThreads)
 	memory, err := preparing.Memory()
 	require.NoError(t, err)
 	eachRNN(t, slices.Concat(variety(), randomRNNs(30, descriptor.Float32)), func(t *testing.T, p problem.RNN) {
@@ -22,9 +21,7 @@ func testPreparedWeights(t *testing.T, b Backend) {
 		weights := instance.Buffers[problem.W]
 		bytes, err := p.Config.PreparedBytes(preparing)
 		require.NoError(t, err)
-		prepared, err := memory.Allocate(bytes, "prepared weights")
-		require.NoError(t, err)
-		t.Cleanup(func() { assert.NoError(t, memory.Free(prepared)) })
+		prepared := allocate(t, memory, bytes)
 		require.NoError(t, memory.Fill(prepared, 0xff, bytes))
 		short := prepared.Slice(0, bytes-1)
 		require.ErrorIs(t, p.Config.PrepareWeights(preparing, short, weights), status.BufferTooSmall)

@@ -15,11 +15,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
-	"github.com/rnnshim/rnnshim/device/cpu"
 	"github.com/rnnshim/rnnshim/dropout"
 	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/testkit"
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
@@ -97,16 +96,9 @@ func benchmarkShapes(b *testing.B, shapes []shape) {
 // load gives a function that computes the shape once, and the bytes of its temporary buffers.
 func load(b *testing.B, h device.Handle, s shape, bias rnn.Bias, inputScale float32) (run func() error, tempBytes int) {
 	config := rnn.Config{Cell: s.cell, InputSize: s.input, HiddenSize: s.hidden, Layers: s.layers, Bidirectional: s.directions == 2, Bias: bias}
-	net, err := rnn.Create()
-	require.NoError(b, err)
-	b.Cleanup(func() { require.NoError(b, net.Destroy()) })
+	net := testkit.UntilEnd(b, testkit.Must(rnn.Create()))
 	require.NoError(b, net.Set(config, rnn.NoDropout))
-	sequences := func(width int) *descriptor.SequenceShape {
-		shape, err := descriptor.NewSequenceShape(descriptor.SequenceConfig{Steps: s.steps, Batch: s.batch, Width: width})
-		require.NoError(b, err)
-		return shape
-	}
-	x, y := sequences(s.input), sequences(config.OutputSize())
+	x, y := testkit.Sequences(s.steps, s.batch, s.input), testkit.Sequences(s.steps, s.batch, config.OutputSize())
 	weightBytes, err := config.WeightBytes()
 	require.NoError(b, err)
 	temp, err := net.TempSizes(s.mode, x)
@@ -131,7 +123,7 @@ func load(b *testing.B, h device.Handle, s shape, bias rnn.Bias, inputScale floa
 }
 
 func benchmarkShape(b *testing.B, s shape, bias rnn.Bias, inputScale float32) {
-	h := newHandle(b)
+	h := testkit.Handle(b)
 	run, tempBytes := load(b, h, s, bias, inputScale)
 	threads, err := h.Threads()
 	require.NoError(b, err)
@@ -158,7 +150,7 @@ func BenchmarkCallers(b *testing.B) {
 			b.Run(fmt.Sprintf("%v-callers%d", s, callers), func(b *testing.B) {
 				runs := make([]func() error, callers)
 				for i := range runs {
-					runs[i], _ = load(b, newHandle(b), s, rnn.DoubleBias, 1)
+					runs[i], _ = load(b, testkit.Handle(b), s, rnn.DoubleBias, 1)
 				}
 				var calls atomic.Int64
 				var running sync.WaitGroup
@@ -184,13 +176,10 @@ func BenchmarkDropout(b *testing.B) {
 
 func benchmarkDropout(b *testing.B, generator dropout.Generator, format dropout.MaskFormat) {
 	const elements = 1 << 22
-	h := newHandle(b)
-	d, err := dropout.Create()
-	require.NoError(b, err)
-	b.Cleanup(func() { require.NoError(b, d.Destroy()) })
+	h := testkit.Handle(b)
+	d := testkit.UntilEnd(b, testkit.Must(dropout.Create()))
 	require.NoError(b, d.Set(h, dropout.Config{Rate: 0.5, Generator: generator, OwnStates: true}))
-	tensor, err := descriptor.NewTensorShape(descriptor.TensorConfig{Dims: []int{elements}})
-	require.NoError(b, err)
+	tensor := testkit.Vector(elements)
 	args := dropout.Args{
 		InDesc: tensor, OutDesc: tensor, In: noise(b, tensor.Bytes(), 1), Out: noise(b, tensor.Bytes(), 1),
 		Mask: noise(b, format.Bytes(elements), 1), MaskFormat: format,
@@ -199,13 +188,6 @@ func benchmarkDropout(b *testing.B, generator dropout.Generator, format dropout.
 	for b.Loop() {
 		require.NoError(b, d.Forward(h, args))
 	}
-}
-
-func newHandle(b *testing.B) device.Handle {
-	h, err := cpu.NewHandle()
-	require.NoError(b, err)
-	b.Cleanup(func() { require.NoError(b, h.Destroy()) })
-	return h
 }
 
 func noise(b *testing.B, bytes int, scale float32) device.Buffer {
