@@ -1,6 +1,7 @@
 package attention_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -172,4 +173,33 @@ func TestSpacesGrowWithTheLengthAndNotItsSquare(t *testing.T) {
 	assert.LessOrEqual(t, long.Workspace, short.Workspace<<10)
 	assert.LessOrEqual(t, long.Reserve, short.Reserve<<10)
 	assert.Equal(t, attention.TempSizes{Workspace: short.Workspace}, sizes(attention.Inference, 1<<10))
+}
+
+func TestAFailedAllocationWritesNothingAndDrawsNoMasks(t *testing.T) {
+	trained := func(withFailures bool) (results [][]byte) {
+		d := testkit.UntilEnd(t, dropping(t, true, attention.WeightDropout, attention.OutputDropout))
+		f := selfAttention(d)
+		dx, dWeights := testkit.Bytes(f.Q.Bytes()), testkit.Bytes(f.Weights.Bytes())
+		for _, stage := range []struct {
+			call   func(device.Handle) error
+			output device.Buffer
+		}{
+			{func(h device.Handle) error { return d.Forward(h, f) }, f.Out},
+			{func(h device.Handle) error { return d.BackwardData(h, backwardData(f, dx)) }, dx},
+			{func(h device.Handle) error { return d.BackwardWeights(h, backwardWeights(f, dWeights)) }, dWeights},
+		} {
+			// A new handle allocates its workspace and then its scratch.
+			for nth := 1; withFailures && nth <= 2; nth++ {
+				h, reserve := testkit.Handle(t), slices.Clone(device.View[byte](f.Reserve))
+				require.NoError(t, device.HostMemory().FailAllocation(nth))
+				require.ErrorIs(t, stage.call(h), status.OutOfMemory)
+				assertZeros(t, stage.output)
+				assert.Equal(t, reserve, device.View[byte](f.Reserve))
+			}
+			require.NoError(t, stage.call(testkit.Handle(t)))
+			results = append(results, device.View[byte](stage.output))
+		}
+		return results
+	}
+	assert.Equal(t, trained(false), trained(true))
 }
