@@ -22,7 +22,7 @@ RACY     := ./descriptor/... ./device/... ./dropout/... ./leakcheck/... ./intern
 LINK_CLIENT = mkdir -p $(@D) && $(CC) -std=c99 $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -I$(BUILD)/include -o $@ $< \
               $(LDFLAGS) -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lrnnshim -lm -pthread
 
-.PHONY: all library examples demo test test-asan bench bench-c generate lint clean FORCE
+.PHONY: all library examples demo test test-asan bench bench-c generate record lint clean FORCE
 .DELETE_ON_ERROR:
 
 all: library $(DRIVER)
@@ -89,6 +89,10 @@ bench-c: $(BUILD)/tests/bench
 generate:
 	$(GO) run ./capi/gen
 	$(GO) -C internal/kernels/gen run .
+
+# Adds what is new in the public interface to api/, which keeps it for good.
+record:
+	$(GO) test -count=1 -run '^TestRecordOf' ./tests/api ./cmd/rnnshim -args -record
 
 # Also needs golangci-lint, ruff and mypy; .ci/run installs them.
 lint:
