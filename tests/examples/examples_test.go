@@ -98,6 +98,14 @@ func TestTrain(t *testing.T) {
 	}
 }
 
+func TestFromPython(t *testing.T) {
+	facetest.Need(t, "python3")
+	losses := lossesIn(t, clean(t, "python3", "examples/from_python.py", facetest.Built(t, "lib/librnnshim.so")))
+	// Without a memory of its input, a network cannot do better than 0.75.
+	assert.Greater(t, losses[0], 0.5)
+	assert.Less(t, losses[1], 0.05)
+}
+
 func TestLeaky(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "leaks.json")
 	got := run(t, facetest.Built(t, "bin/rnnshim"), "check", "--json", path, "--", facetest.Built(t, "examples/leaky"))
