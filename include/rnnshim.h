@@ -19,7 +19,8 @@
  *     rnnshimRNNConfig_t config = RNNSHIM_RNN_CONFIG_INIT;
  *
  * A field that an older, shorter struct lacks counts as 0. A newer, longer struct is accepted if the fields that
- * this library does not know are 0.
+ * this library does not know are 0. Where a pointer may be NULL and is, the size or count beside it is ignored. A
+ * field that a flag turns on, such as step or clipMax, is ignored without that flag.
  *
  * Threads. Any thread may make any call. A compute call sees its descriptors as they were when it began. Calls run in
  * the default floating-point mode and leave the caller's as they found it. In a child made by fork, calls give
