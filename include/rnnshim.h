@@ -1,5 +1,5 @@
 /*
- * rnnshim: recurrent networks, dropout and attention, behind descriptors whose ownership is explicit and checked.
+ * rnnshim: RNNs, attention, dropout and matrix products, behind descriptors whose ownership is explicit and checked.
  *
  * This header is the reference manual. It is C99 and C++11. Build with
  *

@@ -1,4 +1,4 @@
-# Long runs that fail if memory grows; see docs/memory.md.
+# Long runs that fail if memory grows; see docs/testing.md.
 
 SOAK   := $(BUILD)/tests/soak
 ROUNDS ?= 200000

@@ -153,10 +153,3 @@ func TestRefusalsInAForkedChildAreNotClean(t *testing.T) {
 	assert.Contains(t, facetest.Output(t, facetest.Command(driver, "check", "--", program)), "clean: no findings")
 	assert.Regexp(t, `made by fork.*\n.*NOT CHECKED`, facetest.Output(t, facetest.Command(driver, "check", "--", program, "call")))
 }
-
-func TestTheLeakManualsProgramNamesItsLine(t *testing.T) {
-	t.Parallel()
-	_, rest, _ := strings.Cut(facetest.Read(t, root+"/docs/leaks.md"), "```c\n")
-	source, _, _ := strings.Cut(rest, "```")
-	assert.Regexp(t, `leak \(4096 bytes\)(?s:.*)step at .*main\.c:5\n`, facetest.Output(t, facetest.Command(compileSource(t, "c99", "main.c", source))))
-}

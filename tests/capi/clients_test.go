@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -57,13 +56,4 @@ func TestPkgConfigServesAMovedTree(t *testing.T) {
 	require.NoError(t, os.WriteFile(source, []byte("#include <rnnshim.h>\nint main(void) { return rnnshimDestroy(0); }\n"), 0o600))
 	facetest.Output(t, facetest.Command(facetest.CC, append([]string{"-o", program, source}, strings.Fields(flags)...)...))
 	facetest.Output(t, facetest.Command(program))
-}
-
-func TestTheManualsProgramsRunClean(t *testing.T) {
-	t.Parallel()
-	programs := regexp.MustCompile("(?s)```c\n(#include.*?)```").FindAllStringSubmatch(facetest.Read(t, root+"/docs/c-api.md"), -1)
-	require.NotEmpty(t, programs)
-	for _, program := range programs {
-		facetest.Run(t, facetest.Built(t, "bin/rnnshim"), "check", "--fail-on", "warning", "--", compileSource(t, "c99", "main.c", program[1]))
-	}
 }

@@ -126,7 +126,6 @@ func TestLeaky(t *testing.T) {
 		`leak memory in clear_gradients: CHECK(rnnshimMalloc(handle, &gradients, bytes, "weight gradients"));`,
 		`leak dropout in look_at_dropout: CHECK(rnnshimGetRNNDescriptor(rnn, NULL, &dropout));`,
 	}, blamed)
-	assert.Contains(t, facetest.Read(t, facetest.Root+"/docs/leaks.md"), got.stderr, "the manual shows this report")
 
 	clean(t, facetest.Built(t, "examples/leaky"), "--mended")
 }

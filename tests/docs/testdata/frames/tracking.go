@@ -1,0 +1,11 @@
+package frame
+
+import (
+	"testing"
+
+	"github.com/rnnshim/rnnshim/leakcheck"
+)
+
+func train(*testing.T) {}
+
+/* FRAGMENT */
