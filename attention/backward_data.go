@@ -91,7 +91,7 @@ func (s *Snapshot) BackwardData(h device.Handle, args BackwardDataArgs) (err err
 	}
 
 	c.header().BackwardData()
-	weights, dOut := c.loadWeights(args.Weights, c.matrixElements), c.loadRows(Output, args.DOut, overwritten)
+	weights, dOut := c.weights(args.Weights, c.matrixElements).Load(c.backend), c.loadRows(Output, args.DOut, overwritten)
 	c.backwardHeads(dOut, weights)
 	c.storeGradients(wanted, dOut, weights)
 	return nil

@@ -56,16 +56,14 @@ func (s *Snapshot) BackwardWeights(h device.Handle, args BackwardWeightsArgs) (e
 	}
 
 	c.header().BackwardWeights()
-	given, wide := c.widened(args.DWeights, c.elements)
+	dWeights := c.weights(args.DWeights, c.elements)
 	if args.Accumulate {
-		c.loadWeights(args.DWeights, c.elements)
+		dWeights.Load(c.backend)
 	}
 	rows := c.loadInputs(inputs)
 	for p, x := range [projectionCount]device.Matrix{rows[Query], rows[Key], rows[Value], c.inReserve(c.plan.saved.results)} {
-		c.projectionGradients(Projection(p), wide.Addr, x, c.inReserve(c.plan.dProjected[p]), args.Accumulate)
+		c.projectionGradients(Projection(p), dWeights.Wide.Addr, x, c.inReserve(c.plan.dProjected[p]), args.Accumulate)
 	}
-	if given != wide {
-		c.backend.Copy(given, wide)
-	}
+	dWeights.Store(c.backend)
 	return nil
 }

@@ -120,10 +120,7 @@ func (c *call) checkResidual(residual device.Buffer) error {
 
 // begin checks the temporary buffers, after all the others, and starts the work.
 func (c *call) begin(session *device.Session, work device.Work, workspace, reserve device.Buffer) (err error) {
-	session.Require("the reserve space", reserve.Untyped(), c.plan.Reserve, c.Type.Size())
-	c.workspace = space.AlignUp(session.Workspace(workspace, c.plan.Workspace, c.Type.Size()), space.CacheLine)
-	// Aligning the reserve space no further than needed lets a caller move it.
-	c.reserve = space.AlignUp(reserve.Addr(), c.compute.Size())
+	c.workspace, c.reserve = space.Require(session, c.plan.TempSizes, c.Type, workspace, reserve)
 	// The tables grow with the shapes, so they wait until buffers vouch for those.
 	if err := session.Refusal(); err != nil {
 		return err
@@ -131,7 +128,6 @@ func (c *call) begin(session *device.Session, work device.Work, workspace, reser
 	for p, steps := range [projectionCount]Window{c.querySteps, c.keySteps, c.keySteps, c.querySteps} {
 		if o := &c.operands[p]; o.SequenceShape != nil {
 			o.pair(steps)
-			work.Stretches = max(work.Stretches, len(o.data), len(o.padding))
 		}
 	}
 	if c.operands[Output].rows > 0 {

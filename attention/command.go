@@ -3,7 +3,6 @@ package attention
 import (
 	"slices"
 
-	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/cmdline"
 	"github.com/rnnshim/rnnshim/internal/trace"
 )
@@ -33,7 +32,7 @@ func (c *call) logCommand(op operation) {
 	if c.windows != nil && !slices.Equal(c.windows[:q.Steps], Causal(q.Steps)) {
 		return
 	}
-	line := cmdline.New("attention", descriptor.Float32).AddIf(c.Type != descriptor.Float32, "--type %v", c.Type)
+	line := cmdline.Typed("attention", c.Type)
 	line.Add("--model %d --heads %d --steps %d --batch %d -F %d", model, c.Heads, q.Steps, q.Batch, op.forw)
 	line.AddIf(op.cross || k.Steps != q.Steps, "--key-steps %d", k.Steps)
 	line.AddIf(!c.training, "-c 1")

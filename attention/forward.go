@@ -84,7 +84,7 @@ func (s *Snapshot) Forward(h device.Handle, args ForwardArgs) (err error) {
 	// The other inputs have been read by the time the output is written.
 	out := c.rows(Output, args.Out, overlap(&c.operands[Output], args.Out, &c.operands[Query], args.Residual))
 	if out.Rows > 0 {
-		weights, rows := c.loadWeights(args.Weights, c.elements), c.loadInputs(inputs)
+		weights, rows := c.weights(args.Weights, c.elements).Load(c.backend), c.loadInputs(inputs)
 		c.project(Query, a.Q, rows[Query], weights)
 		if c.turned {
 			c.attendTurned(a, rows[Key], rows[Value], weights)

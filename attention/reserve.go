@@ -16,10 +16,7 @@ func (c *call) header() space.Header {
 	stamp := space.NewStamp.Mix(int(c.compute), c.Heads, c.HeadKeySize(), c.HeadValueSize(), c.OutputSize())
 	for _, p := range [...]Projection{Query, Key} {
 		schedule := &c.operands[p].Schedule
-		stamp = stamp.Mix(schedule.Batch).Mix(schedule.Order...)
-		for _, run := range schedule.Runs {
-			stamp = stamp.Mix(run.Steps, run.Active)
-		}
+		stamp = stamp.Mix(schedule.Batch).Mix(schedule.Order...).MixRuns(schedule)
 	}
 	return space.Header{Backend: c.backend, Addr: c.reserve, Stamp: stamp, User: c.id}
 }
@@ -55,6 +52,5 @@ func (c *call) startReserve(a *device.Attention, drops dropping) {
 // outputDropout is dropout in place on dense rows of the output, with the mask and
 // the scale that the reserve space holds.
 func (c *call) outputDropout(rows device.Matrix) device.Dropout {
-	tensor := device.Vector(rows.Addr, c.compute, rows.Rows*rows.Cols)
-	return device.Dropout{Dst: tensor, Src: tensor, StoredScale: c.reserve.Plus(space.ScaleAt), Mask: c.inReserve(c.plan.outputMask).Addr}
+	return space.Dropout(c.reserve, c.inReserve(c.plan.outputMask).Addr, rows)
 }

@@ -3,6 +3,7 @@ package attention
 import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/space"
 )
 
 // The back end works on rows in the compute type, sequence after sequence. A caller's
@@ -137,20 +138,6 @@ func (c *call) storeRows(p Projection, buffer device.Buffer, rows device.Matrix)
 	}
 }
 
-// widened gives the first elements of a weight buffer, and the same in the compute
-// type: the buffer itself, or room in the workspace.
-func (c *call) widened(weights device.Buffer, elements int) (given, wide device.Matrix) {
-	given = device.Dense(weights.Addr(), c.Type, 1, elements)
-	if c.Type == c.compute || elements == 0 {
-		return given, given
-	}
-	return given, c.plan.weights.In(c.workspace, c.compute).ColRange(0, elements)
-}
-
-func (c *call) loadWeights(weights device.Buffer, elements int) device.Addr {
-	given, wide := c.widened(weights, elements)
-	if given != wide {
-		c.backend.Copy(wide, given)
-	}
-	return wide.Addr
+func (c *call) weights(buffer device.Buffer, elements int) space.Weights {
+	return space.NewWeights(buffer.Addr(), c.Type, elements, c.plan.weights, c.workspace)
 }

@@ -109,8 +109,6 @@ type Work struct {
 	Attention *AttentionShape
 	// Products is what the call gives to MatMulBatch, if anything.
 	Products *Products
-	// Stretches is the most that any Ragged of the call has.
-	Stretches int
 
 	// The handle fills in the rest.
 	Stream  Stream

@@ -57,7 +57,7 @@ func (d Descriptor) apply(h device.Handle, args *Args, backward bool) (err error
 	if err != nil {
 		return err
 	}
-	defer args.keepAlive()
+	defer device.KeepAlive(&args.In, &args.Out, &args.Mask)
 	if trace.Logging() {
 		args.command(snapshot.Config, in, out, backward).Log()
 	}
@@ -121,10 +121,4 @@ func (a *Args) shapes() (in, out *descriptor.TensorShape, err error) {
 func (a *Args) shifted(in, out *descriptor.TensorShape) bool {
 	dense := in.Elements() * in.Type.Size()
 	return in.Bytes() == dense && out.Bytes() == dense && a.In.Addr() != a.Out.Addr() && device.Overlap(a.In.Addr(), dense, a.Out.Addr(), dense)
-}
-
-func (a *Args) keepAlive() {
-	a.In.KeepAlive()
-	a.Out.KeepAlive()
-	a.Mask.KeepAlive()
 }

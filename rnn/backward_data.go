@@ -79,7 +79,7 @@ func (s *Snapshot) BackwardData(h device.Handle, args BackwardDataArgs) (err err
 		dx = c.rows(c.x, args.DX, c.plan.x, false) // dy has been read by the time dx is written
 	}
 	if c.schedule.Rows > 0 {
-		c.backwardLayers(dx, c.loadRows(c.y, args.DY, c.plan.y), c.loadWeights(args.Weights, c.weightElements))
+		c.backwardLayers(dx, c.loadRows(c.y, args.DY, c.plan.y), c.weights(args.Weights, c.weightElements).Load(c.backend))
 	}
 	if !args.DX.IsNull() {
 		c.storeRows(c.x, args.DX, dx)

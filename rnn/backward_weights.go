@@ -54,15 +54,15 @@ func (s *Snapshot) BackwardWeights(h device.Handle, args BackwardWeightsArgs) (e
 	}
 
 	c.header().BackwardWeights()
-	given, wide := c.widened(args.DWeights, c.weightElements)
+	dWeights := c.weights(args.DWeights, c.weightElements)
 	if c.schedule.Rows == 0 {
 		if !args.Accumulate {
-			c.backend.Fill(given, 0)
+			c.backend.Fill(dWeights.Given, 0)
 		}
 		return nil
 	}
 	if args.Accumulate {
-		c.loadWeights(args.DWeights, c.weightElements)
+		dWeights.Load(c.backend)
 	}
 	input := c.loadRows(c.x, args.X, c.plan.x)
 	for layer := range c.Layers {
@@ -70,12 +70,10 @@ func (s *Snapshot) BackwardWeights(h device.Handle, args BackwardWeightsArgs) (e
 			input = c.atBoundary(c.plan.output, layer-1)
 		}
 		for direction := range c.Directions() {
-			c.passGradients(wide.Addr, input, layer, direction, args.Accumulate)
+			c.passGradients(dWeights.Wide.Addr, input, layer, direction, args.Accumulate)
 		}
 	}
-	if given != wide {
-		c.backend.Copy(given, wide)
-	}
+	dWeights.Store(c.backend)
 	return nil
 }
 

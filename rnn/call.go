@@ -77,10 +77,7 @@ func (c *call) sequenceShape(source descriptor.SequenceSource, role string, widt
 
 // begin checks the temporary buffers, after all the others, and starts the work.
 func (c *call) begin(session *device.Session, work device.Work, workspace, reserve device.Buffer) (err error) {
-	session.Require("the reserve space", reserve.Untyped(), c.plan.Reserve, c.Type.Size())
-	c.workspace = space.AlignUp(session.Workspace(workspace, c.plan.Workspace, c.Type.Size()), space.CacheLine)
-	// Aligning the reserve space no further than needed lets a caller move it.
-	c.reserve = space.AlignUp(reserve.Addr(), c.compute.Size())
+	c.workspace, c.reserve = space.Require(session, c.plan.TempSizes, c.Type, workspace, reserve)
 	work.Schedule = c.schedule
 	c.backend, err = session.Begin(work)
 	return err
@@ -143,20 +140,6 @@ func (c *call) describeLayer(l *device.Layer, layer int, weights device.Addr) {
 	}
 }
 
-// widened gives the first elements of a weight buffer, and the same in the
-// compute type: the buffer itself, or room in the workspace.
-func (c *call) widened(weights device.Buffer, elements int) (given, wide device.Matrix) {
-	given = device.Dense(weights.Addr(), c.Type, 1, elements)
-	if c.Type == c.compute {
-		return given, given
-	}
-	return given, c.inWorkspace(c.plan.weights).ColRange(0, elements)
-}
-
-func (c *call) loadWeights(weights device.Buffer, elements int) device.Addr {
-	given, wide := c.widened(weights, elements)
-	if given != wide {
-		c.backend.Copy(wide, given)
-	}
-	return wide.Addr
+func (c *call) weights(buffer device.Buffer, elements int) space.Weights {
+	return space.NewWeights(buffer.Addr(), c.Type, elements, c.plan.weights, c.workspace)
 }

@@ -96,7 +96,7 @@ func (s *Snapshot) Forward(h device.Handle, args ForwardArgs) (err error) {
 	if c.schedule.Rows > 0 {
 		weights := args.Weights.Addr()
 		if !args.IsPrepared {
-			weights = c.loadWeights(args.Weights, c.weightElements)
+			weights = c.weights(args.Weights, c.weightElements).Load(c.backend)
 		}
 		c.forwardLayers(y, c.loadRows(c.x, args.X, c.plan.x), weights, drops)
 	}

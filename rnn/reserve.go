@@ -6,10 +6,7 @@ import (
 )
 
 func (c *call) header() space.Header {
-	stamp := space.NewStamp.Mix(int(c.Cell), int(c.compute), c.HiddenSize, c.StateSize(), c.Layers, c.Directions(), c.schedule.Batch)
-	for _, run := range c.schedule.Runs {
-		stamp = stamp.Mix(run.Steps, run.Active)
-	}
+	stamp := space.NewStamp.Mix(int(c.Cell), int(c.compute), c.HiddenSize, c.StateSize(), c.Layers, c.Directions(), c.schedule.Batch).MixRuns(c.schedule)
 	return space.Header{Backend: c.backend, Addr: c.reserve, Stamp: stamp, User: c.id}
 }
 
@@ -25,6 +22,5 @@ func (c *call) atBoundary(r region, layer int) device.Matrix {
 // boundaryDropout is dropout in place on what crosses the boundary above a
 // layer, with the mask and the scale that the reserve space holds.
 func (c *call) boundaryDropout(layer int, crossing device.Matrix) device.Dropout {
-	tensor := device.Vector(crossing.Addr, c.compute, crossing.Rows*crossing.Cols)
-	return device.Dropout{Dst: tensor, Src: tensor, StoredScale: c.reserve.Plus(space.ScaleAt), Mask: c.atBoundary(c.plan.mask, layer).Addr}
+	return space.Dropout(c.reserve, c.atBoundary(c.plan.mask, layer).Addr, crossing)
 }

@@ -335,7 +335,7 @@ func TestRaggedCopiesEqualTheCPUs(t *testing.T) {
 				at[i] = a.write(a.allocate(len(bytes)), bytes)
 			}
 			m := device.Matrix{Addr: at[1], Type: dataType.Compute(), Rows: rows, Cols: cols, Stride: stride}
-			require.NoError(t, operate(handle, device.Work{Stretches: 2 * batch}, func(b device.Backend) {
+			require.NoError(t, operate(handle, device.Work{}, func(b device.Backend) {
 				b.GatherRagged(m, device.Ragged{Addr: at[0], Type: dataType, Stretches: stretches})
 				b.ScatterRagged(device.Ragged{Addr: at[2], Type: dataType, Stretches: slices.Concat(padding, stretches), Fill: -2.5}, m)
 			}))

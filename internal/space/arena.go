@@ -56,8 +56,3 @@ func (a *Arena) strided(rows, cols, stride int) Region {
 	a.Used = checked.Add(a.Used, checked.RoundUp(checked.Mul(rows, stride, a.ElementBytes), CacheLine))
 	return r
 }
-
-// AlignUp gives the first multiple of a power of two from an address on.
-func AlignUp(addr device.Addr, alignment int) device.Addr {
-	return addr.Plus(alignment-1) &^ device.Addr(alignment-1)
-}

@@ -13,7 +13,7 @@ import (
 // or -1 for no dropout; then a stamp from Forward, and again from BackwardData.
 // The space holds no sizes or addresses, so junk in it gives junk results and no worse.
 const (
-	ScaleAt    = 0
+	scaleAt    = 0
 	forwardAt  = 8
 	backwardAt = 16
 	// ExtraAt is where the header has room for more, up to HeaderBytes.
@@ -35,6 +35,21 @@ func (s Stamp) Mix(values ...int) Stamp {
 	return s
 }
 
+// MixRuns gives the stamp with a batch's lengths in it, but not their order.
+func (s Stamp) MixRuns(schedule *descriptor.Schedule) Stamp {
+	for _, run := range schedule.Runs {
+		s = s.Mix(run.Steps, run.Active)
+	}
+	return s
+}
+
+// Dropout is dropout in place on dense rows, with the scale in a reserve space's
+// header, so that a backward call needs nothing from the dropout descriptor.
+func Dropout(reserve, mask device.Addr, rows device.Matrix) device.Dropout {
+	tensor := device.Vector(rows.Addr, rows.Type, rows.Rows*rows.Cols)
+	return device.Dropout{Dst: tensor, Src: tensor, StoredScale: reserve.Plus(scaleAt), Mask: mask}
+}
+
 // Header is the start of a reserve space, as one call sees it.
 type Header struct {
 	Backend device.Backend
@@ -45,7 +60,7 @@ type Header struct {
 
 // Forward notes that a training call has filled the space. Extra goes to ExtraAt.
 func (h Header) Forward(scale float64, extra ...uint64) {
-	h.write(ScaleAt, append([]uint64{math.Float64bits(scale), uint64(h.Stamp), 0}, extra...)...)
+	h.write(scaleAt, append([]uint64{math.Float64bits(scale), uint64(h.Stamp), 0}, extra...)...)
 }
 
 // BackwardData warns unless Forward came before, and notes the call.
