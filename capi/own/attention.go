@@ -81,10 +81,7 @@ func rnnshimGetAttentionWeightSize(desc attention.Descriptor, bytes boundary.Out
 	if err != nil {
 		return err
 	}
-	return bytes.Give(func() (boundary.Size, error) {
-		size, err := config.WeightBytes()
-		return boundary.Size(size), err
-	})
+	return giveSize(bytes, config.WeightBytes)
 }
 
 func rnnshimGetAttentionWeightLocation(desc attention.Descriptor, projection rnnshimProjection_t, matrix, bias boundary.Out[rnnshimWeightLocation_t]) error {
@@ -97,7 +94,7 @@ func rnnshimGetAttentionWeightLocation(desc attention.Descriptor, projection rnn
 	if err := cmp.Or(badMatrix, badBias); err != nil {
 		return err
 	}
-	matrix.Store(rnnshimWeightLocation_t{Offset: matrixAt.Offset, Rows: matrixAt.Rows, Cols: matrixAt.Cols})
-	bias.Store(rnnshimWeightLocation_t{Offset: biasAt.Offset, Rows: biasAt.Rows, Cols: biasAt.Cols})
+	matrix.Store(locationOf(matrixAt))
+	bias.Store(locationOf(biasAt))
 	return nil
 }

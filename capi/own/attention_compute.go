@@ -1,8 +1,6 @@
 package own
 
 import (
-	"cmp"
-
 	"github.com/rnnshim/rnnshim/attention"
 	"github.com/rnnshim/rnnshim/capi/boundary"
 	"github.com/rnnshim/rnnshim/descriptor"
@@ -12,12 +10,7 @@ import (
 
 func rnnshimGetAttentionTempSizes(desc attention.Descriptor, mode rnnshimMode_t, q, k descriptor.Sequence, workspace, reserve boundary.Out[boundary.Size]) error {
 	sizes, err := desc.TempSizes(attention.Mode(mode), q, k)
-	if err := cmp.Or(err, workspace.CheckOptional(), reserve.CheckOptional()); err != nil {
-		return err
-	}
-	workspace.Store(boundary.Size(sizes.Workspace))
-	reserve.Store(boundary.Size(sizes.Reserve))
-	return nil
+	return giveTempSizes(workspace, reserve, sizes, err)
 }
 
 // readWindows views the caller's pairs, each of which lies as a Window does.

@@ -1,8 +1,6 @@
 package own
 
 import (
-	"cmp"
-
 	"github.com/rnnshim/rnnshim/capi/boundary"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
@@ -11,12 +9,7 @@ import (
 
 func rnnshimGetRNNTempSizes(desc rnn.Descriptor, mode rnnshimMode_t, x descriptor.Sequence, workspace, reserve boundary.Out[boundary.Size]) error {
 	sizes, err := desc.TempSizes(rnn.Mode(mode), x)
-	if err := cmp.Or(err, workspace.CheckOptional(), reserve.CheckOptional()); err != nil {
-		return err
-	}
-	workspace.Store(boundary.Size(sizes.Workspace))
-	reserve.Store(boundary.Size(sizes.Reserve))
-	return nil
+	return giveTempSizes(workspace, reserve, sizes, err)
 }
 
 func rnnshimRNNForward(handle device.Handle, desc rnn.Descriptor, mode rnnshimMode_t, args boundary.In[rnnshimRNNForwardArgs_t]) error {
@@ -28,8 +21,8 @@ func rnnshimRNNForward(handle device.Handle, desc rnn.Descriptor, mode rnnshimMo
 		Mode:  rnn.Mode(mode),
 		XDesc: a.XDesc, X: boundary.Bare(a.X),
 		YDesc: a.YDesc, Y: boundary.Bare(a.Y),
-		HDesc: optionalTensor(a.HDesc), HX: boundary.Bare(a.Hx), HY: boundary.Bare(a.Hy),
-		CDesc: optionalTensor(a.CDesc), CX: boundary.Bare(a.Cx), CY: boundary.Bare(a.Cy),
+		HDesc: a.HDesc, HX: boundary.Bare(a.Hx), HY: boundary.Bare(a.Hy),
+		CDesc: a.CDesc, CX: boundary.Bare(a.Cx), CY: boundary.Bare(a.Cy),
 		Weights: boundary.Buffer(a.Weights, a.WeightBytes), IsPrepared: a.IsPrepared != 0,
 		Workspace: boundary.Buffer(a.Workspace, a.WorkspaceBytes),
 		Reserve:   boundary.Buffer(a.Reserve, a.ReserveBytes),
@@ -44,8 +37,8 @@ func rnnshimRNNBackwardData(handle device.Handle, desc rnn.Descriptor, args boun
 	return desc.BackwardData(handle, rnn.BackwardDataArgs{
 		XDesc: a.XDesc, DX: boundary.Bare(a.Dx),
 		YDesc: a.YDesc, DY: boundary.Bare(a.Dy),
-		HDesc: optionalTensor(a.HDesc), DHX: boundary.Bare(a.Dhx), DHY: boundary.Bare(a.Dhy),
-		CDesc: optionalTensor(a.CDesc), DCX: boundary.Bare(a.Dcx), DCY: boundary.Bare(a.Dcy),
+		HDesc: a.HDesc, DHX: boundary.Bare(a.Dhx), DHY: boundary.Bare(a.Dhy),
+		CDesc: a.CDesc, DCX: boundary.Bare(a.Dcx), DCY: boundary.Bare(a.Dcy),
 		Weights:   boundary.Buffer(a.Weights, a.WeightBytes),
 		Workspace: boundary.Buffer(a.Workspace, a.WorkspaceBytes),
 		Reserve:   boundary.Buffer(a.Reserve, a.ReserveBytes),

@@ -82,10 +82,7 @@ func rnnshimGetRNNWeightSize(desc rnn.Descriptor, bytes boundary.Out[boundary.Si
 	if err != nil {
 		return err
 	}
-	return bytes.Give(func() (boundary.Size, error) {
-		size, err := config.WeightBytes()
-		return boundary.Size(size), err
-	})
+	return giveSize(bytes, config.WeightBytes)
 }
 
 func rnnshimGetRNNWeightLocation(desc rnn.Descriptor, layer int, direction int32, part rnnshimWeightPart_t, gate int32, location boundary.Out[rnnshimWeightLocation_t]) error {
@@ -95,7 +92,7 @@ func rnnshimGetRNNWeightLocation(desc rnn.Descriptor, layer int, direction int32
 	}
 	return location.Give(func() (rnnshimWeightLocation_t, error) {
 		at, err := config.Locate(rnn.Parameter{Layer: layer, Direction: int(direction), Part: rnn.Part(part), Gate: int(gate)})
-		return rnnshimWeightLocation_t{Offset: at.Offset, Rows: at.Rows, Cols: at.Cols}, err
+		return locationOf(at), err
 	})
 }
 
@@ -112,10 +109,7 @@ func rnnshimGetRNNPreparedSize(handle device.Handle, desc rnn.Descriptor, bytes 
 	if err != nil {
 		return err
 	}
-	return bytes.Give(func() (boundary.Size, error) {
-		size, err := config.PreparedBytes(handle)
-		return boundary.Size(size), err
-	})
+	return giveSize(bytes, func() (int, error) { return config.PreparedBytes(handle) })
 }
 
 func rnnshimPrepareRNNWeights(handle device.Handle, desc rnn.Descriptor, prepared device.Addr, preparedBytes boundary.Size, weights device.Addr, weightBytes boundary.Size) error {

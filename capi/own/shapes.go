@@ -43,14 +43,6 @@ func rnnshimGetTensorDescriptor(desc descriptor.Tensor, dataType boundary.Out[rn
 
 func rnnshimDestroyTensorDescriptor(desc descriptor.Tensor) error { return desc.Destroy() }
 
-// optionalTensor turns a NULL descriptor into none.
-func optionalTensor(desc descriptor.Tensor) descriptor.TensorSource {
-	if desc == 0 {
-		return nil
-	}
-	return desc
-}
-
 func rnnshimCreateSequenceDescriptor(desc boundary.Out[descriptor.Sequence]) error {
 	return desc.Give(descriptor.CreateSequence)
 }
