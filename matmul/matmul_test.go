@@ -116,6 +116,15 @@ func TestBlocksOfOneMatrixDoNotOverlap(t *testing.T) {
 	assert.Equal(t, []float32{1, 2, 3, 4, -3, -6, 7, -6, -12}, matrix)
 }
 
+func TestTheAxesOfCMayInterleave(t *testing.T) {
+	c := make([]float32, 8)
+	require.NoError(t, Multiply(testkit.Handle(t), Args{
+		ADesc: shape(2, 1), A: device.BufferOf([]float32{1, 10}), BDesc: shape(1, 3), B: device.BufferOf([]float32{1, 2, 3}),
+		CDesc: strided([]int{2, 3}, []int{3, 2}), C: device.BufferOf(c),
+	}))
+	assert.Equal(t, []float32{1, 0, 2, 10, 3, 20, 0, 30}, c)
+}
+
 func TestSharingIsFoundExactly(t *testing.T) {
 	random, outcomes := rand.New(rand.NewPCG(1, 2)), map[bool]int{}
 	draw := func() (*descriptor.TensorShape, device.Addr, []int) {
@@ -139,6 +148,7 @@ func TestSharingIsFoundExactly(t *testing.T) {
 		want := slices.ContainsFunc(inA, func(offset int) bool { return slices.Contains(inB, offset) })
 		require.Equal(t, want, mayShare(a, aAddr, b, bAddr), "%+v at %d, %+v at %d", a, aAddr, b, bAddr)
 		outcomes[want]++
+		require.Equal(t, len(slices.Compact(slices.Sorted(slices.Values(inA)))) < len(inA), mayRepeat(a), "%+v", a)
 	}
 	assert.Greater(t, min(outcomes[true], outcomes[false]), 500)
 }

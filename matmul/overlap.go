@@ -36,12 +36,35 @@ func mayShare(a *descriptor.TensorShape, aAddr device.Addr, b *descriptor.Tensor
 			}
 		}
 	}
-	slices.SortFunc(terms, func(a, b term) int { return cmp.Compare(b.stride, a.stride) })
-	tries := 1 << 16
-	return maySumTo(terms, distance/size, &tries)
+	return maySumTo(terms, distance/size)
 }
 
-func maySumTo(terms []term, total int, tries *int) bool {
+// mayRepeat is mayShare for two indexes of one tensor, which has elements.
+func mayRepeat(shape *descriptor.TensorShape) bool {
+	var earlier []term
+	reach := 0
+	for axis, stride := range shape.Strides {
+		most := shape.Dims[axis] - 1
+		if most == 0 {
+			continue
+		}
+		// One step or more along this axis must be undone along the earlier ones, each of which may go either way.
+		if stride == 0 || stride <= reach && maySumTo(append(slices.Clone(earlier), term{stride, most - 1}), reach-stride) {
+			return true
+		}
+		earlier, reach = append(earlier, term{stride, 2 * most}), reach+stride*most
+	}
+	return false
+}
+
+// maySumTo reorders the terms.
+func maySumTo(terms []term, total int) bool {
+	slices.SortFunc(terms, func(a, b term) int { return cmp.Compare(b.stride, a.stride) })
+	tries := 1 << 16
+	return search(terms, total, &tries)
+}
+
+func search(terms []term, total int, tries *int) bool {
 	if len(terms) == 0 {
 		return total == 0
 	}
@@ -50,7 +73,7 @@ func maySumTo(terms []term, total int, tries *int) bool {
 		reach += t.stride * t.most
 	}
 	for n := checked.CeilDiv(max(total-reach, 0), first.stride); n <= min(total/first.stride, first.most); n++ {
-		if *tries--; *tries < 0 || maySumTo(rest, total-n*first.stride, tries) {
+		if *tries--; *tries < 0 || search(rest, total-n*first.stride, tries) {
 			return true
 		}
 	}

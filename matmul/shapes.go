@@ -116,7 +116,11 @@ func (f *factors) output(source descriptor.TensorSource) (*descriptor.TensorShap
 	case !slices.EqualFunc(c.Dims, f.axes, func(length int, axis device.Axis) bool { return length == axis.Length }):
 		return nil, status.BadParameter.Errorf("C is %v, want %v, since A is %v and B is %v", c.Dims, f.dims(), f.a.Dims, f.b.Dims)
 	}
-	return c, c.CheckWritable(role)
+	// The quick check wants each stride to step over the smaller ones, but axes may also interleave.
+	if err := c.CheckWritable(role); err != nil && mayRepeat(c) {
+		return nil, err
+	}
+	return c, nil
 }
 
 // products sorts the axes of C by their strides alone. One along which B stands
