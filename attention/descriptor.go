@@ -3,6 +3,7 @@ package attention
 import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/dropout"
+	"github.com/rnnshim/rnnshim/internal/enum"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -24,7 +25,7 @@ const (
 	SlotCount = iota
 )
 
-func (s Slot) String() string { return enumName(s, "weights", "output") }
+func (s Slot) String() string { return enum.Name(s, "weights", "output") }
 
 func (s Slot) validate() error {
 	if s < 0 || s >= SlotCount {

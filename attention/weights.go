@@ -1,10 +1,9 @@
 package attention
 
 import (
-	"fmt"
-
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/enum"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -20,7 +19,7 @@ const (
 	PyTorchLayout                     // a row for each output
 )
 
-func (l WeightLayout) String() string { return enumName(l, "cudnn", "pytorch") }
+func (l WeightLayout) String() string { return enum.Name(l, "cudnn", "pytorch") }
 
 // Projection names one of the four projections.
 type Projection int
@@ -36,14 +35,7 @@ const (
 	inputCount      = Output // those before it work on the caller's vectors
 )
 
-func (p Projection) String() string { return enumName(p, "query", "key", "value", "output") }
-
-func enumName[T ~int](value T, names ...string) string {
-	if value < 0 || int(value) >= len(names) {
-		return fmt.Sprint(int(value))
-	}
-	return names[value]
-}
+func (p Projection) String() string { return enum.Name(p, "query", "key", "value", "output") }
 
 // Parameter names one matrix or bias vector, with all its heads.
 type Parameter struct {

@@ -1,8 +1,7 @@
 package descriptor
 
 import (
-	"fmt"
-
+	"github.com/rnnshim/rnnshim/internal/enum"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -18,7 +17,7 @@ const (
 )
 
 func (t DataType) String() string {
-	return enumName(t, "float32", "float64", "float16", "bfloat16")
+	return enum.Name(t, "float32", "float64", "float16", "bfloat16")
 }
 
 // Size gives the bytes in one element.
@@ -46,11 +45,4 @@ func (t DataType) Validate() error {
 		return status.BadParameter.Errorf("the data type is %d, want float32, float64, float16 or bfloat16", int(t))
 	}
 	return nil
-}
-
-func enumName[E ~int](value E, names ...string) string {
-	if value < 0 || int(value) >= len(names) {
-		return fmt.Sprint(int(value))
-	}
-	return names[value]
 }

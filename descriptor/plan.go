@@ -2,6 +2,7 @@ package descriptor
 
 import (
 	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/enum"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -18,7 +19,7 @@ const (
 )
 
 func (m Mode) String() string {
-	return enumName(m, "inference", "training", "training-without-dropout")
+	return enum.Name(m, "inference", "training", "training-without-dropout")
 }
 
 // Validate refuses a value that is not one of the modes.

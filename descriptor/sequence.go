@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rnnshim/rnnshim/internal/checked"
+	"github.com/rnnshim/rnnshim/internal/enum"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -22,7 +23,7 @@ const (
 	Packed
 )
 
-func (l Layout) String() string { return enumName(l, "time-major", "batch-major", "packed") }
+func (l Layout) String() string { return enum.Name(l, "time-major", "batch-major", "packed") }
 
 // BeamOrder is where a padded layout has its axis of beams.
 type BeamOrder int
@@ -34,7 +35,7 @@ const (
 	BeamsAcrossTime                   // [beam][step][entry] or [entry][step][beam]
 )
 
-func (o BeamOrder) String() string { return enumName(o, "after-batch", "before-batch", "across-time") }
+func (o BeamOrder) String() string { return enum.Name(o, "after-batch", "before-batch", "across-time") }
 
 // MaxLengths is the most sequences that can each be given a length. It keeps a junk
 // batch size from sizing a list, since Go does not survive running out of memory.

@@ -1,6 +1,7 @@
 package descriptor
 
 import (
+	"github.com/rnnshim/rnnshim/internal/enum"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -27,7 +28,7 @@ const (
 )
 
 func (o Ownership) String() string {
-	return enumName(o, "empty", "owned", "borrowed", "lost")
+	return enum.Name(o, "empty", "owned", "borrowed", "lost")
 }
 
 // Ownership tells how the slot holds its object, and transfers nothing.

@@ -2,10 +2,10 @@ package dropout
 
 import (
 	"encoding/binary"
-	"fmt"
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/enum"
 	"github.com/rnnshim/rnnshim/internal/xorwow"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -24,12 +24,7 @@ const (
 	XORWOWEvolving
 )
 
-func (g Generator) String() string {
-	if g.validate() != nil {
-		return fmt.Sprint(int(g))
-	}
-	return [...]string{"philox", "xorwow", "xorwow-evolving"}[g]
-}
+func (g Generator) String() string { return enum.Name(g, "philox", "xorwow", "xorwow-evolving") }
 
 func (g Generator) validate() error {
 	if g < Philox || g > XORWOWEvolving {

@@ -43,15 +43,3 @@ func (c *call) command(forw int, dropping bool, both *states) *cmdline.Line {
 	}
 	return line
 }
-
-func (both *states) nullNames() (names []string) {
-	for _, s := range both {
-		if s.bytes > 0 && s.in.IsNull() {
-			names = append(names, s.inName)
-		}
-		if s.bytes > 0 && s.out.IsNull() {
-			names = append(names, s.outName)
-		}
-	}
-	return names
-}

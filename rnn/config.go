@@ -17,10 +17,10 @@ package rnn
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/enum"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -49,12 +49,7 @@ const (
 	RecurrentBiasOnly
 )
 
-func (b Bias) String() string {
-	if b < DoubleBias || b > RecurrentBiasOnly {
-		return fmt.Sprint(int(b))
-	}
-	return [...]string{"double", "none", "input", "recurrent"}[b]
-}
+func (b Bias) String() string { return enum.Name(b, "double", "none", "input", "recurrent") }
 
 // MaxLayers is the most layers that a network can have.
 const MaxLayers = 1 << 20

@@ -137,28 +137,3 @@ func (o *object) requireSet() error {
 	}
 	return nil
 }
-
-// Snapshot is a descriptor as one compute call sees it, whatever other threads
-// do meanwhile. The descriptor's compute methods take one for themselves. It is
-// for an API, such as MIOpen's, that knows some settings only at the call.
-type Snapshot struct {
-	Config  Config // may be changed
-	id      descriptor.ID
-	dropout dropout.Snapshot
-}
-
-// Snapshot takes a snapshot, which must be released.
-func (d Descriptor) Snapshot() (s Snapshot, err error) {
-	err = d.with(func(tx *descriptor.Tx, o *object) (err error) {
-		if err := o.requireSet(); err != nil {
-			return err
-		}
-		s.Config, s.id = o.config, o.ID()
-		s.dropout, err = dropout.SnapshotSlot(tx, &o.dropout)
-		return err
-	})
-	return s, err
-}
-
-// Release ends the snapshot.
-func (s *Snapshot) Release() { s.dropout.Release() }

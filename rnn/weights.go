@@ -2,10 +2,10 @@ package rnn
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/enum"
 	"github.com/rnnshim/rnnshim/internal/space"
 	"github.com/rnnshim/rnnshim/internal/trace"
 	"github.com/rnnshim/rnnshim/status"
@@ -25,12 +25,7 @@ const (
 	MIOpenLayout
 )
 
-func (l WeightLayout) String() string {
-	if l != CuDNNLayout && l != MIOpenLayout {
-		return fmt.Sprint(int(l))
-	}
-	return [...]string{"cudnn", "miopen"}[l]
-}
+func (l WeightLayout) String() string { return enum.Name(l, "cudnn", "miopen") }
 
 func (c *Config) gatePlaces() [device.MaxGates]int {
 	switch {

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/rnnshim/rnnshim/internal/borrowed"
+	"github.com/rnnshim/rnnshim/internal/hostfile"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -24,7 +24,7 @@ func withStatus(s miopenStatus_t, err error) error { return oddError{err, s} }
 
 // statusOf also prints the cause, as MIOpen does: its API has no other way to tell it.
 func statusOf(err error) int32 {
-	fmt.Fprintln(borrowed.Stderr(), "MIOpen Error:", err)
+	fmt.Fprintln(hostfile.Stderr(), "MIOpen Error:", err)
 	if odd, ok := errors.AsType[oddError](err); ok {
 		return int32(odd.status)
 	}

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/rnnshim/rnnshim/capi/boundary"
-	"github.com/rnnshim/rnnshim/internal/borrowed"
+	"github.com/rnnshim/rnnshim/internal/hostfile"
 	"github.com/rnnshim/rnnshim/leakcheck"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -77,9 +77,9 @@ type printable interface {
 func write(content printable, format rnnshimFormat_t, fd int32) (err error) {
 	switch format {
 	case RNNSHIM_FORMAT_TEXT:
-		err = content.WriteText(borrowed.File(fd))
+		err = content.WriteText(hostfile.File(fd))
 	case RNNSHIM_FORMAT_JSON:
-		err = content.WriteJSON(borrowed.File(fd))
+		err = content.WriteJSON(hostfile.File(fd))
 	default:
 		return status.BadParameter.Errorf("the format is %v, want text or JSON", format)
 	}

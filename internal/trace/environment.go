@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rnnshim/rnnshim/internal/borrowed"
 	"github.com/rnnshim/rnnshim/internal/env"
+	"github.com/rnnshim/rnnshim/internal/hostfile"
 	"github.com/rnnshim/rnnshim/internal/ledger"
 )
 
@@ -120,11 +120,11 @@ func (o Output) Write(write func(io.Writer) error) error {
 
 func (o Output) open(flag int) (io.WriteCloser, error) {
 	if o == Stderr {
-		return borrowed.Stderr(), nil
+		return hostfile.Stderr(), nil
 	}
 	return os.OpenFile(string(o), os.O_WRONLY|os.O_CREATE|flag, 0o666)
 }
 
 // Complain reports a failure of the tracking itself, which has no caller to
 // return it to.
-func Complain(err error) { fmt.Fprintln(borrowed.Stderr(), "rnnshim:", err) }
+func Complain(err error) { fmt.Fprintln(hostfile.Stderr(), "rnnshim:", err) }

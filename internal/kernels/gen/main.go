@@ -6,13 +6,8 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
-	"go/format"
 	"log"
-	"math"
-	"os"
-	"strings"
 )
 
 // These mirror package kernels, whose tests would fail if they differed.
@@ -40,97 +35,6 @@ func main() {
 	writeSet("neon", "arm64")
 }
 
-// precision lets one description of a kernel serve float32 and float64.
-type precision struct {
-	bits string
-	size int
-
-	mantissaBits int
-	exponentBias float64
-	expLimit     float64 // e to this power, and its inverse, are normal numbers
-	expDegree    int     // of the Taylor series that is exact to rounding up to ln(2)/2
-}
-
-var (
-	single = precision{"32", 4, 23, 127, 87, 7}
-	double = precision{"64", 8, 52, 1023, 708, 13}
-)
-
-func pick[T any](p precision, forSingle, forDouble T) T {
-	if p == single {
-		return forSingle
-	}
-	return forDouble
-}
-
-// wordsOf gives a number as 32-bit words, low first.
-func (p precision) wordsOf(value float64) []uint32 {
-	wide := math.Float64bits(value)
-	return pick(p, []uint32{math.Float32bits(float32(value))}, []uint32{uint32(wide), uint32(wide >> 32)})
-}
-
-// entry is a kernel: its name, its field in a Set, and the struct that it takes.
-type entry struct{ name, field, typ string }
-
-func (p precision) entry(name, field, typ string) entry {
-	return entry{name + "Float" + p.bits, "Float" + p.bits + "." + field, typ}
-}
-
-// offset gives a field such as "Depth" or "A.Pitch" by the names in go_asm.h.
-func (e entry) offset(path string) string {
-	return e.typ + "_" + strings.Replace(path, ".", "+Operand_", 1)
-}
-
-// eachProduct calls tile and dot for every size that a Set has.
-func (p precision) eachProduct(tile, dot func(e entry, rows, width int)) {
-	entry := func(name, field string, rows, width int) entry {
-		return p.entry(fmt.Sprintf("%s%dx%d", name, rows, width), fmt.Sprintf("%s[%d][%d]", field, rows, width), "Product")
-	}
-	for rows := 1; rows <= tileRows; rows++ {
-		for panels := 1; panels <= min(tileRows/rows, tilePanels); panels++ {
-			tile(entry("tile", "Tile", rows, panels), rows, panels)
-		}
-	}
-	for rows := 1; rows <= dotRows; rows++ {
-		for _, cols := range []int{1, dotCols} {
-			dot(entry("dot", "Dot", rows, cols), rows, cols)
-		}
-	}
-}
-
-// eachSmall calls small for every size that a Set has, with the bytes in a row.
-func (p precision) eachSmall(small func(e entry, rows, bytes int)) {
-	for rows := 1; rows <= smallRows; rows++ {
-		for n := 0; p.size<<n <= panelBytes; n++ {
-			small(p.entry(fmt.Sprintf("small%dx%d", rows, 1<<n), fmt.Sprintf("Small[%d][%d]", rows, n), "Series"), rows, p.size<<n)
-		}
-	}
-}
-
-// stubs is the Go declarations of the kernels so far, and table the statements
-// that put them in a Set.
-var stubs, table bytes.Buffer
-
-func (e entry) declare() {
-	fmt.Fprintf(&stubs, "\n//go:noescape\nfunc %s(args *%s)\n", e.name, e.typ)
-	fmt.Fprintf(&table, "s.%s = %s\n", e.field, e.name)
-	labels = 0
-}
-
-func writeSet(name, architecture string) {
-	source, err := format.Source(fmt.Appendf(nil, `%spackage kernels
-
-var %s = func() *Set {
-	s := &Set{Name: %[2]q, Float32: Float{Size: 4, Lanes: 16}, Float64: Float{Size: 8, Lanes: 8}}
-	%sreturn s
-}()
-%s`, banner, name, &table, &stubs))
-	check(err)
-	check(os.WriteFile("../"+name+"_"+architecture+".go", source, 0o644))
-	stubs.Reset()
-	table.Reset()
-}
-
 var labels int
 
 func newLabel(name string) string {
@@ -142,13 +46,4 @@ func check(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
-}
-
-// laneBits gives, for so many words of a vector, the bit of a mask's byte that
-// belongs to the word's element, counting from first.
-func (p precision) laneBits(first, words int) (bits []uint32) {
-	for word := range words {
-		bits = append(bits, 1<<(first+word*4/p.size))
-	}
-	return bits
 }

@@ -1,7 +1,7 @@
-// Package borrowed writes to the host program's file descriptors. An os.File would
+// Package hostfile writes to the host program's file descriptors. An os.File would
 // close one when collected, and ends the process if standard error is a broken
 // pipe, even a process that ignores SIGPIPE.
-package borrowed
+package hostfile
 
 import (
 	"errors"

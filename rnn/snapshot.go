@@ -1,0 +1,39 @@
+package rnn
+
+import (
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/dropout"
+)
+
+// Snapshot is a descriptor as one compute call sees it, whatever other threads
+// do meanwhile. The descriptor's compute methods take one for themselves. It is
+// for an API, such as MIOpen's, that knows some settings only at the call.
+type Snapshot struct {
+	Config  Config // may be changed
+	id      descriptor.ID
+	dropout dropout.Snapshot
+}
+
+// Snapshot takes a snapshot, which must be released.
+func (d Descriptor) Snapshot() (s Snapshot, err error) {
+	err = d.with(func(tx *descriptor.Tx, o *object) (err error) {
+		if err := o.requireSet(); err != nil {
+			return err
+		}
+		s.Config, s.id = o.config, o.ID()
+		s.dropout, err = dropout.SnapshotSlot(tx, &o.dropout)
+		return err
+	})
+	return s, err
+}
+
+// NewSnapshot takes a snapshot of an RNN object that another package defines,
+// from its settings and its dropout slot. It must be released. It is for an API,
+// such as cuDNN's, whose descriptors hold settings that Set would refuse.
+func NewSnapshot(tx *descriptor.Tx, id descriptor.ID, config Config, slot *descriptor.Slot) (Snapshot, error) {
+	held, err := dropout.SnapshotSlot(tx, slot)
+	return Snapshot{Config: config, id: id, dropout: held}, err
+}
+
+// Release ends the snapshot.
+func (s *Snapshot) Release() { s.dropout.Release() }
