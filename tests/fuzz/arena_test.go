@@ -15,8 +15,9 @@ const (
 	bufferCount = 256
 	cellCount   = 1024
 	vastBytes   = 32 << 30
-	// An extreme stride must fault, and not land in the fuzzer's own memory.
-	moatBytes = 256 << 30
+	// An extreme stride must fault, and not land in the fuzzer's own memory. The size
+	// is a prime, which their products do not come near.
+	moatBytes = 293 << 30
 )
 
 // arena is the memory that calls are given. An inaccessible page follows each piece.
@@ -37,14 +38,13 @@ func newArena(t testing.TB) *arena {
 		require.NoError(t, unix.Mprotect(piece, protection))
 		return piece
 	}
-	a := &arena{}
+	a := &arena{readOnly: raw.Of(cut(vastBytes, unix.PROT_READ))}
 	for range cellCount {
 		a.cells = append(a.cells, cut(cellBytes, unix.PROT_READ|unix.PROT_WRITE))
 	}
 	for range bufferCount {
 		a.buffers = append(a.buffers, cut(bufferBytes, unix.PROT_READ|unix.PROT_WRITE))
 	}
-	a.readOnly = raw.Of(cut(vastBytes, unix.PROT_READ))
 	a.unmapped = raw.Of(rest)
 	return a
 }

@@ -44,12 +44,7 @@ func newWorld(t testing.TB) *world {
 	}
 	sink, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	require.NoError(t, err)
-	stderr := os.Stderr
-	os.Stderr = sink // for MIOpen's error lines
-	t.Cleanup(func() {
-		os.Stderr = stderr
-		require.NoError(t, sink.Close())
-	})
+	t.Cleanup(func() { require.NoError(t, sink.Close()) })
 	return &world{readAPI(t), newArena(t), sink}
 }
 
@@ -105,6 +100,8 @@ func (w *world) run(t *testing.T, theme theme, script []byte) {
 func (w *world) play(t *testing.T, theme theme, script []byte, calls func(*sequence)) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
+	defer func(stderr *os.File) { os.Stderr = stderr }(os.Stderr)
+	os.Stderr = w.sink // for MIOpen's error lines
 	s := &sequence{world: w, t: t, theme: theme, script: script, usual: map[use]uint64{}}
 	for r := range roleCount {
 		s.shapes[r] = theme.shape(r)

@@ -20,9 +20,13 @@ func (t theme) choose(topic string, among int) int {
 	return int(t[hash%len(t)]+2*t[hash>>16%len(t)]) % among
 }
 
+// goesToExtremes is often true of several topics at once, since it is their product that overflows.
+func (t theme) goesToExtremes(topic string) bool {
+	return t.choose("extremes", 8) == 7 && t.choose("extreme "+topic, 2) == 1
+}
+
 func (t theme) size(topic string, usual ...int) int {
-	// Often several at once, since it is their product that overflows.
-	if t.choose("extremes", 8) == 7 && t.choose("extreme "+topic, 2) == 1 {
+	if t.goesToExtremes(topic) {
 		return extremes[t.choose(topic, len(extremes))]
 	}
 	return usual[t.choose(topic, len(usual))]
@@ -31,6 +35,7 @@ func (t theme) size(topic string, usual ...int) int {
 // shape is what one descriptor describes.
 type shape struct {
 	steps, batch, width, layers, directions int
+	statedBytes                             int // of any buffer
 	generator                               int
 	dims, strides, lengths                  []int
 }
@@ -63,6 +68,9 @@ func (t theme) shape(r role) *shape {
 		steps: t.size("steps", 2, 1, 3, 5), batch: t.size("batch", 2, 1, 3, 7), width: t.size("width", 2, 1, 3, 8, 17),
 		layers: t.size("layers", 2, 1, 3), directions: 1 + t.choose("directions", 2),
 		generator: max(t.choose("generator", 16)-13, 0), // seldom one of the two that are slow to seed
+	}
+	if s.statedBytes = bufferBytes; t.goesToExtremes("bytes") {
+		s.statedBytes = 1 << 62 // so that a huge problem gets as far as the guard page
 	}
 	if r == outputRole {
 		s.width *= s.directions
@@ -117,7 +125,7 @@ var habits = []habit{
 	{regexp.MustCompile(` windows$`), func(s *shape) []int { return []int{0, 1, 0, s.steps, 1, 1, 1, s.steps, 0, 2} }},
 	{regexp.MustCompile(` currIdx$`), always(-1)},
 	{regexp.MustCompile(`(?i)(Stream|Queue)_t `), always(0)},
-	{regexp.MustCompile(` size_t `), always(bufferBytes)},
+	{regexp.MustCompile(` size_t `), func(s *shape) []int { return []int{s.statedBytes} }},
 }
 
 // place is what the patterns say of one parameter or field.
