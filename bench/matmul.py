@@ -17,6 +17,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from rounds import print_row
+
 SHAPES = [
     "77,150,150x1000,77,150,1",
     "77,150,150x300,77,150,3",
@@ -99,7 +101,7 @@ def main() -> None:
 
     engines = ENGINES[1:] if args.skip_matmul else ENGINES
     print(f"Milliseconds (and MiB beyond the tensors), threads: {args.threads}\n")
-    print("|", " | ".join(["A", "B", *engines, "Speed-up on einsum"]), "|")
+    print_row(["A", "B", *engines, "Speed-up on einsum"])
     print("|---|---|" + "--:|" * (len(engines) + 1))
     ratios = []
     for shape in args.shapes:
@@ -109,7 +111,7 @@ def main() -> None:
         ratios.append(best["torch.einsum"].milliseconds / best["rnnshim"].milliseconds)
         cells = [f"{c.milliseconds:.4g} ({c.extra_bytes / MIB:.0f})" for c in best.values()]
         sides = [dims.replace(",", "×") for dims in shape.split("x")]
-        print("|", " | ".join([*sides, *cells, f"{ratios[-1]:.2f}"]), "|", flush=True)
+        print_row([*sides, *cells, f"{ratios[-1]:.2f}"])
     sys.exit(ratios[0] < 1)
 
 

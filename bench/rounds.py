@@ -38,7 +38,7 @@ def print_headings(title: str, threads: int, headings: Sequence[str]) -> None:
 
 
 def print_row(cells: Iterable[str]) -> None:
-    print("|", " | ".join(cells), "|")
+    print("|", " | ".join(cells), "|", flush=True)
 
 
 def print_summary(ratios: Sequence[float]) -> None:

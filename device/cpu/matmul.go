@@ -31,7 +31,7 @@ func (b *backend) MatMulBatch(p *device.Products) {
 // run takes an even part of all the products' rows, or of their columns: every
 // worker packs the whole of the side that is not divided.
 func (j *matMulJob) run(w *worker) {
-	p := product{matMulJob: j, w: w}
+	p := matMulPart{matMulJob: j, w: w}
 	if j.method == bySeries {
 		p.runSeries()
 		return
@@ -58,15 +58,15 @@ func (j *matMulJob) run(w *worker) {
 	}
 }
 
-// product is a worker at one product of the batch.
-type product struct {
+// matMulPart is a worker's place in a job: one product of the batch.
+type matMulPart struct {
 	*matMulJob
 	w     *worker
 	addrs [device.Operands]device.Addr
 }
 
 // byBlocks packs a block of B and passes blocks of A's rows over it.
-func (p *product) byBlocks(allRows, allCols span) {
+func (p *matMulPart) byBlocks(allRows, allCols span) {
 	room := &p.room
 	for col := allCols.first; col < allCols.end; col += room.cols {
 		cols := span{col, col + room.cols}.below(allCols.end)
@@ -86,7 +86,7 @@ func (p *product) byBlocks(allRows, allCols span) {
 }
 
 // block adds some terms to some sums. If they are not made in C, they start at sumRow of the scratch.
-func (p *product) block(rows, cols, depth span, sumRow int) {
+func (p *matMulPart) block(rows, cols, depth span, sumRow int) {
 	sums, adds := p.w.area(p.room.sums).At(sumRow, 0), depth.first > 0
 	if p.inPlace {
 		sums, adds = p.matrix(device.OperandC, p.Rows.Inner(), rows.first, p.Cols.Inner(), cols.first), adds || p.Beta != 0
@@ -112,13 +112,13 @@ func (p *product) block(rows, cols, depth span, sumRow int) {
 }
 
 // matrix gives an operand from a row and a column on, for axes that are evenly spaced.
-func (p *product) matrix(of device.Operand, rows device.Axis, row int, cols device.Axis, col int) operand {
+func (p *matMulPart) matrix(of device.Operand, rows device.Axis, row int, cols device.Axis, col int) operand {
 	size := p.w.float.Size
 	return operand{Addr: p.addrs[of].Plus((row*rows.Strides[of] + col*cols.Strides[of]) * size), Pitch: rows.Strides[of] * size}
 }
 
 // tiles multiplies some of A by the packed block of B.
-func (p *product) tiles(sums, init operand, rows span, cols int, depth span) {
+func (p *matMulPart) tiles(sums, init operand, rows span, cols int, depth span) {
 	w := p.w
 	packed := packedProduct{c: sums, init: init, b: w.area(p.room.b), rows: rows.count(), panels: cols / w.float.Lanes, depth: depth.count()}
 	packed.a, packed.aInStrips = p.readyA(rows, depth)

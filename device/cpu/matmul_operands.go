@@ -15,7 +15,7 @@ type line struct {
 }
 
 // lineOf may use the worker's one table.
-func (p *product) lineOf(of device.Operand, axes device.Axes, indexes span) line {
+func (p *matMulPart) lineOf(of device.Operand, axes device.Axes, indexes span) line {
 	inner := axes.Inner()
 	l := line{count: indexes.count(), first: axes.Offsets(indexes.first)[of], step: inner.Strides[of]}
 	along := indexes.first % inner.Length
@@ -32,13 +32,13 @@ func (p *product) lineOf(of device.Operand, axes device.Axes, indexes span) line
 	return l
 }
 
-func (p *product) depthLine(of device.Operand, depth span) line {
+func (p *matMulPart) depthLine(of device.Operand, depth span) line {
 	return line{count: depth.count(), first: depth.first * p.Depth.Strides[of], step: p.Depth.Strides[of]}
 }
 
 // transfer moves a line, which starts so many elements into an operand, to or from
 // dense elements of the compute type.
-func (p *product) transfer(computed raw.Addr, of device.Operand, start int, l *line, stores bool) {
+func (p *matMulPart) transfer(computed raw.Addr, of device.Operand, start int, l *line, stores bool) {
 	size := p.Type.Size()
 	here, there := vector{computed, p.Type.Compute(), 1}, vector{p.addrs[of].Plus((start + l.first) * size), p.Type, l.step}
 	isHalf, scattered := there.dataType != here.dataType, l.table != nil || l.step != 1
@@ -86,7 +86,7 @@ func moveByTable[Word uint16 | uint32 | uint64](dense, base raw.Addr, table []in
 }
 
 // gatherAlong reads a row of dst for each of some rows of A or columns of B.
-func (p *product) gatherAlong(dst operand, of device.Operand, axes device.Axes, indexes, depth span) {
+func (p *matMulPart) gatherAlong(dst operand, of device.Operand, axes device.Axes, indexes, depth span) {
 	l := p.depthLine(of, depth)
 	for i := range indexes.count() {
 		p.transfer(dst.At(i, 0).Addr, of, axes.Offsets(indexes.first + i)[of], &l, false)
@@ -94,7 +94,7 @@ func (p *product) gatherAlong(dst operand, of device.Operand, axes device.Axes, 
 }
 
 // packAcross packs a factor that is read across the depth, in pieces of a width.
-func (p *product) packAcross(
+func (p *matMulPart) packAcross(
 	pack func(w *worker, dst, src operand, depth, cols int), width int,
 	dst operand, of device.Operand, r reading, axes device.Axes, indexes, depth span,
 ) {
@@ -113,7 +113,7 @@ func (p *product) packAcross(
 	}
 }
 
-func (p *product) packB(cols, depth span) {
+func (p *matMulPart) packB(cols, depth span) {
 	w := p.w
 	packed, lanes := w.area(p.room.b), w.float.Lanes
 	if !p.readB.alongDepth {
@@ -131,7 +131,7 @@ func (p *product) packB(cols, depth span) {
 }
 
 // readyA gives a block of A as the tiles can read it.
-func (p *product) readyA(rows, depth span) (a operand, inStrips bool) {
+func (p *matMulPart) readyA(rows, depth span) (a operand, inStrips bool) {
 	a = p.w.area(p.room.a)
 	switch {
 	case !p.readA.alongDepth:
@@ -145,7 +145,7 @@ func (p *product) readyA(rows, depth span) (a operand, inStrips bool) {
 }
 
 // store scales finished sums and writes them to C.
-func (p *product) store(sums operand, rows, cols span) {
+func (p *matMulPart) store(sums operand, rows, cols span) {
 	l, old := p.lineOf(device.OperandC, p.Cols, cols), p.w.area(p.room.gathered).Addr
 	for i := range rows.count() {
 		row, start := sums.At(i, 0).Addr, p.Rows.Offsets(rows.first + i)[device.OperandC]

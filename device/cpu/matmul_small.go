@@ -81,7 +81,7 @@ func (l *matMulLayout) streamCycles() float64 {
 }
 
 // runSeries shares out whole products, of which a series takes as many as the cache holds.
-func (p *product) runSeries() {
+func (p *matMulPart) runSeries() {
 	mine, inner := evenPart(p.Batch.Length(), 1, p.workers, p.w.index), p.Batch.Inner()
 	most := int(seriesBytes / p.productBytes())
 	for index, count := mine.first, 0; index < mine.end; index += count {
@@ -94,14 +94,14 @@ func (p *product) runSeries() {
 	}
 }
 
-func (p *product) series(count int) {
+func (p *matMulPart) series(count int) {
 	for row := 0; row < p.rows; row += kernels.SmallRows {
 		p.smallTiles(span{row, row + kernels.SmallRows}.below(p.rows), span{0, p.cols}, span{0, p.Depth.Length}, count, p.Batch.Inner().Strides)
 	}
 }
 
 // widenedSeries runs packed products of a 16-bit type in scratch.
-func (p *product) widenedSeries(count int) {
+func (p *matMulPart) widenedSeries(count int) {
 	var given, wide [device.Operands]vector
 	next := p.Batch.Inner().Strides
 	for of := range device.Operands {
@@ -115,7 +115,7 @@ func (p *product) widenedSeries(count int) {
 }
 
 // seriesDown takes the tiles of one tall product as the series.
-func (p *product) seriesDown(rows, cols span) {
+func (p *matMulPart) seriesDown(rows, cols span) {
 	var next device.Strides
 	for _, of := range [...]device.Operand{p.a, device.OperandC} {
 		next[of] = kernels.SmallRows * p.Rows.Inner().Strides[of]
@@ -129,7 +129,7 @@ func (p *product) seriesDown(rows, cols span) {
 }
 
 // stream passes once along each row of B, for a product of few rows.
-func (p *product) stream(rows, cols span) {
+func (p *matMulPart) stream(rows, cols span) {
 	var next device.Strides
 	lanes := p.w.float.Lanes
 	next[p.b], next[device.OperandC] = lanes, lanes
@@ -144,7 +144,7 @@ func (p *product) stream(rows, cols span) {
 }
 
 // smallTiles adds some terms for a few rows, and does the same at count-1 more places.
-func (p *product) smallTiles(rows, cols, depth span, count int, next device.Strides) {
+func (p *matMulPart) smallTiles(rows, cols, depth span, count int, next device.Strides) {
 	size, down, across, s := p.w.float.Size, p.Rows.Inner(), p.Cols.Inner(), &p.w.series
 	a, widest := p.matrix(p.a, down, rows.first, p.Depth, depth.first), p.smallWidth()
 	s.AStep, s.Depth, s.Alpha, s.Beta = p.Depth.Strides[p.a]*size, depth.count(), p.Alpha, p.Beta+0 // -0 becomes 0
