@@ -78,23 +78,12 @@ type attnObject struct {
 	dropouts [attention.SlotCount]descriptor.Slot // each is empty or borrows, as an RNN's is
 }
 
-// with calls use within a transaction.
 func (a attn) with(use func(tx *descriptor.Tx, o *attnObject) error) error {
-	tx := descriptor.Begin()
-	defer tx.End()
-	o, err := descriptor.Find[*attnObject](tx, descriptor.ID(a), descriptor.KindAttention, "")
-	if err != nil {
-		return err
-	}
-	return use(tx, o)
+	return withObject(descriptor.ID(a), descriptor.KindAttention, use)
 }
 
 func cudnnCreateAttnDescriptor(desc boundary.Out[attn]) error {
-	return desc.Give(func() (attn, error) {
-		tx := descriptor.Begin()
-		defer tx.End()
-		return attn(tx.Add(descriptor.KindAttention, &attnObject{})), nil
-	})
+	return create(desc, descriptor.KindAttention, &attnObject{})
 }
 
 func cudnnDestroyAttnDescriptor(desc attn) error {

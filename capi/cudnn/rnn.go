@@ -22,15 +22,8 @@ type networkObject struct {
 	dropout descriptor.Slot
 }
 
-// with calls use within a transaction.
 func (n network) with(use func(tx *descriptor.Tx, o *networkObject) error) error {
-	tx := descriptor.Begin()
-	defer tx.End()
-	o, err := descriptor.Find[*networkObject](tx, descriptor.ID(n), descriptor.KindRNN, "")
-	if err != nil {
-		return err
-	}
-	return use(tx, o)
+	return withObject(descriptor.ID(n), descriptor.KindRNN, use)
 }
 
 // get gives the settings, which are zero before the first Set. It does not need
@@ -46,11 +39,7 @@ func (n network) get() (s settings, err error) {
 func (n network) notSet() error { return compat.NotSet(descriptor.ID(n), "RNN descriptor") }
 
 func cudnnCreateRNNDescriptor(desc boundary.Out[network]) error {
-	return desc.Give(func() (network, error) {
-		tx := descriptor.Begin()
-		defer tx.End()
-		return network(tx.Add(descriptor.KindRNN, &networkObject{})), nil
-	})
+	return create(desc, descriptor.KindRNN, &networkObject{})
 }
 
 func cudnnDestroyRNNDescriptor(desc network) error {
