@@ -3,11 +3,7 @@
 package capi_test
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/rnnshim/rnnshim/tests/facetest"
 )
@@ -23,7 +19,6 @@ func client(t *testing.T, name string) string {
 // compileSource builds a program that must keep strictly to a standard.
 func compileSource(t *testing.T, standard, file, source string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), file)
-	require.NoError(t, os.WriteFile(path, []byte(source), 0o600))
+	path := facetest.Write(t, file, source)
 	return facetest.Client(t, "rnnshim", path, "-std="+standard, "-pedantic")
 }

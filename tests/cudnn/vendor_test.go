@@ -66,8 +66,7 @@ func TestVendorHeaderAgrees(t *testing.T) {
 		}
 		source = append(source, fmt.Sprintf("%s %s(%s);", f.Result, f.Name, strings.Join(parameters, ", ")))
 	}
-	path := filepath.Join(t.TempDir(), "agree.c")
-	require.NoError(t, os.WriteFile(path, []byte(strings.Join(source, "\n")+"\n"), 0o600))
+	path := facetest.Write(t, "agree.c", strings.Join(source, "\n")+"\n")
 	facetest.Compile(t, path, append(flags, "-std=c11")...)
 }
 

@@ -76,8 +76,7 @@ func TestTrain(t *testing.T) {
 	// Each letter is followed equally often by each letter, so a model that sees only
 	// the last one cannot do better than 2 bits.
 	const deBruijn = "aabacadbbcbdccdd"
-	text := filepath.Join(t.TempDir(), "text")
-	require.NoError(t, os.WriteFile(text, []byte(strings.Repeat(deBruijn, 20)), 0o600))
+	text := facetest.Write(t, "text", strings.Repeat(deBruijn, 20))
 	for _, out := range []string{clean(t, trainC, text, "120"), clean(t, trainGo, "-updates", "120", text)} {
 		losses := lossesIn(t, out)
 		assert.Greater(t, losses[0], 5.0, out)

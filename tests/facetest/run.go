@@ -121,3 +121,11 @@ func MarkedLines(t testing.TB, source, testCase string) map[string]int {
 	require.NotEmpty(t, lines, "no line is marked for %s", testCase)
 	return lines
 }
+
+// Write puts content in a new temporary file, and gives its path.
+func Write(t testing.TB, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}

@@ -69,7 +69,7 @@ func TestEveryDeclaredFunctionIsExported(t *testing.T) {
 	})
 }
 
-func TestPkgConfigAgreesWithTheHelper(t *testing.T) {
+func TestPkgConfigAgreesWithFacetest(t *testing.T) {
 	t.Parallel()
 	facetest.Need(t, "pkg-config")
 	for _, pkg := range []string{"rnnshim-miopen", "rnnshim-cudnn"} {

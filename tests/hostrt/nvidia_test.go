@@ -3,7 +3,6 @@ package hostrt_test
 import (
 	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -84,8 +83,7 @@ func factsProgram(t *testing.T, r runtime) string {
 	for _, fact := range facts {
 		source += fmt.Sprintf("printf(\"%s = %%ld\\n\", (long)(%[1]s));\n", fact)
 	}
-	path := filepath.Join(t.TempDir(), "facts.c")
-	require.NoError(t, os.WriteFile(path, []byte(source+"}\n"), 0o600))
+	path := facetest.Write(t, "facts.c", source+"}\n")
 	return path
 }
 

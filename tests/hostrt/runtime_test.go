@@ -3,7 +3,6 @@
 package hostrt_test
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -89,8 +88,7 @@ func TestEachHeaderStandsAlone(t *testing.T) {
 	require.NotEmpty(t, nested)
 	var sources []string
 	for _, header := range append(top, nested...) {
-		source := filepath.Join(t.TempDir(), "main.c")
-		require.NoError(t, os.WriteFile(source, []byte(strings.Repeat(`#include "`+header+"\"\n", 2)+"int main(void);\n"), 0o600))
+		source := facetest.Write(t, "main.c", strings.Repeat(`#include "`+header+"\"\n", 2)+"int main(void);\n")
 		sources = append(sources, source)
 	}
 	facetest.Run(t, facetest.CC, append([]string{"-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"}, sources...)...)
