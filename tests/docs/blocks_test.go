@@ -38,7 +38,7 @@ func (r *reader) try(t *testing.T, b block) {
 	case "console":
 		r.tryTranscript(t, b)
 	case "json":
-		assert.NoError(t, json.Unmarshal([]byte(b.code), new(json.RawMessage)))
+		require.NoError(t, json.Unmarshal([]byte(b.code), new(json.RawMessage)))
 	case "text", "mermaid":
 	default:
 		assert.True(t, b.notRun, "nothing checks the language %q: see this package's comment", b.language)

@@ -49,7 +49,7 @@ func (r *reader) shell(t *testing.T, script string) *exec.Cmd {
 	if strings.Contains(script, "pkg-config") {
 		facetest.Need(t, "pkg-config")
 	}
-	command := facetest.Command("bash", "-ec", ". ./.exported; trap 'export -p > .exported' EXIT\n"+script)
+	command := facetest.Command("bash", "-e", "-o", "pipefail", "-c", ". ./.exported; trap 'export -p > .exported' EXIT\n"+script)
 	command.Dir = r.dir
 	return command
 }
@@ -75,7 +75,8 @@ func (r *reader) tryCommands(t *testing.T, b block) {
 			script = append(script, driverCommand.ReplaceAllString(command, "$1 --help$2"))
 		}
 	}
-	facetest.Output(t, r.shell(t, strings.Join(script, "\n")))
+	// bash -e alone goes on after a failure before &&.
+	facetest.Output(t, r.shell(t, strings.Join(script, "\n[ $? = 0 ]\n")))
 }
 
 func (r *reader) tryTranscript(t *testing.T, b block) {
