@@ -29,8 +29,9 @@ type attentionPlan struct {
 	max, sum, bits area
 	factor         area
 
-	results   area // panels of queries; for Attend, as is the next
-	panelBits area
+	results       area // panels of queries; for Attend, as are the next three
+	panelBits     area
+	zeros, probes area // a value, and an element for each key
 
 	dResults         area // panels of queries, scaled; for AttendBackward, as are the rest
 	dLogits, mean    area
@@ -47,6 +48,7 @@ func planAttention(shape *device.AttentionShape, backward bool) (p attentionPlan
 	if !backward {
 		p.logits, p.results = p.take(attentionKeys, kernels.PanelBytes), ofQueries(shape.ValueSize)
 		p.panelBits = p.take(1, attentionKeys*kernels.PanelBytes/size/8)
+		p.zeros, p.probes = p.take(1, checked.Mul(shape.ValueSize, size)), p.take(1, attentionKeys*size)
 		return p
 	}
 	p.logits, p.dLogits = p.take(attentionKeys, line), p.take(attentionKeys, line)

@@ -78,35 +78,40 @@ func (h *head[T]) addValues(results, weights operand, steps, keys span) {
 			h.w.cachedProduct(results, results, h.w.transposed(h.ofKeys(&h.V, next)), weights.At(next-keys.first, 0), h.ValueSize, 1, end-next)
 		}
 	}
-	values, lanes := h.ofKeys(&h.V, 0), h.w.float.Lanes
 	for _, fringe := range keys.outside(h.common(steps)) {
-		for key := fringe.first; key < fringe.end; key++ {
-			value := raw.Slice[T](values.At(key, 0).Addr, h.ValueSize)
-			if isFinite(value) {
-				continue
-			}
-			addUpTo(key)
-			next = key + 1
-			sums := raw.Slice[T](results.Addr, h.ValueSize*lanes)
-			for lane, weight := range raw.Slice[T](weights.At(key-keys.first, 0).Addr, steps.count()) {
-				if window := h.window(steps.first + lane); window.first <= key && key < window.end {
-					for col, element := range value {
-						sums[col*lanes+lane] += weight * element
-					}
-				}
+		for i, probe := range h.probeValues(fringe) {
+			if key := fringe.first + i; probe != 0 {
+				addUpTo(key)
+				h.addWhereSeen(results, weights.At(key-keys.first, 0), steps, key)
+				next = key + 1
 			}
 		}
 	}
 	addUpTo(keys.end)
 }
 
-func isFinite[T float32 | float64](values []T) bool {
-	for _, value := range values {
-		if value*0 != 0 {
-			return false
+// probeValues multiplies some keys' values by zeros, which gives NaN for each that is not finite.
+func (h *head[T]) probeValues(keys span) []T {
+	if keys.count() == 0 {
+		return nil
+	}
+	zeros, probes := h.w.area(h.plan.zeros), h.w.area(h.plan.probes)
+	h.zero(zeros, 1, h.ValueSize)
+	h.w.dots(&dotProduct{c: probes, a: zeros, b: h.ofKeys(&h.V, keys.first), rows: 1, cols: keys.count(), depth: h.ValueSize})
+	return raw.Slice[T](probes.Addr, keys.count())
+}
+
+// addWhereSeen adds one key's weighted value to the results of the queries whose windows have it.
+func (h *head[T]) addWhereSeen(results, weights operand, steps span, key int) {
+	lanes := h.w.float.Lanes
+	sums, value := raw.Slice[T](results.Addr, h.ValueSize*lanes), raw.Slice[T](h.ofKeys(&h.V, key).Addr, h.ValueSize)
+	for lane, weight := range raw.Slice[T](weights.Addr, steps.count()) {
+		if window := h.window(steps.first + lane); window.first <= key && key < window.end {
+			for col, element := range value {
+				sums[col*lanes+lane] += weight * element
+			}
 		}
 	}
-	return true
 }
 
 // finish divides a panel's results by their sums, and stores both.
