@@ -8,8 +8,9 @@ import (
 	"github.com/rnnshim/rnnshim/status"
 )
 
-// MaxSequences is the most query sequences that one call can have.
-const MaxSequences = 1 << 24
+// MaxQueries is the most query sequences that one call can have, and the most
+// steps in one of them. A call keeps a table of each on Go's heap.
+const MaxQueries = 1 << 22
 
 // call is what the three compute calls share: the checked descriptors, the plan,
 // and the way from a caller's buffers to a back end's operations.
@@ -49,8 +50,10 @@ func (c *call) prepare(s *Snapshot, mode Mode, qDesc, kDesc descriptor.SequenceS
 	}
 	q, k := &c.operands[Query], &c.operands[Key]
 	switch entries := q.Batch / max(q.Beams, 1); {
-	case q.Batch > MaxSequences:
-		return status.NotSupported.Errorf("the query descriptor has %d sequences, want at most %d", q.Batch, MaxSequences)
+	case q.Batch > MaxQueries:
+		return status.NotSupported.Errorf("the query descriptor has %d sequences, want at most %d", q.Batch, MaxQueries)
+	case q.Schedule.Steps() > MaxQueries:
+		return status.NotSupported.Errorf("the query descriptor has a sequence of %d steps, want at most %d", q.Schedule.Steps(), MaxQueries)
 	case k.Batch != q.Batch && entries == q.Batch:
 		return status.BadParameter.Errorf("the key descriptor has %d sequences, want as many as the queries, %d", k.Batch, q.Batch)
 	case k.Batch != q.Batch && k.Batch != entries:

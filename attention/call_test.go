@@ -140,16 +140,17 @@ func TestTheWeightsDropoutNeedsPhilox(t *testing.T) {
 func TestHugeShapesAreRefusedBeforeTheyCostMemory(t *testing.T) {
 	h, d := testkit.Handle(t), create(t, transformer(4, 2), attention.Dropouts{})
 	for _, c := range []struct {
-		steps, batch int
-		code         status.Code
-		message      string
+		steps, keySteps, batch int
+		code                   status.Code
+		message                string
 	}{
-		{1 << 40, 1, status.BufferTooSmall, "the query buffer"},
-		{0, 1 << 40, status.NotSupported, "1099511627776 sequences, want at most 16777216"},
-		{1 << 58, 1, status.BadParameter, "overflows 64 bits"},
+		{1 << 22, 1 << 40, 1, status.BufferTooSmall, "the query buffer"},
+		{1<<22 + 1, 1, 1, status.NotSupported, "4194305 steps, want at most 4194304"},
+		{0, 0, 1 << 40, status.NotSupported, "1099511627776 sequences, want at most 4194304"},
+		{1, 1 << 58, 1, status.BadParameter, "overflows 64 bits"},
 	} {
-		f, shape := selfAttention(d), testkit.Sequences(c.steps, c.batch, 4)
-		f.QDesc, f.KDesc, f.VDesc, f.OutDesc = shape, shape, shape, shape
+		f, queries, keys := selfAttention(d), testkit.Sequences(c.steps, c.batch, 4), testkit.Sequences(c.keySteps, c.batch, 4)
+		f.QDesc, f.KDesc, f.VDesc, f.OutDesc = queries, keys, keys, queries
 		testkit.Refused(t, d.Forward(h, f), c.code, c.message)
 	}
 }

@@ -47,8 +47,8 @@ func (f *attentionFlags) run(cmd *cobra.Command) error {
 	onWeights.Seed, onOutput.Seed = f.dropoutSeed, f.dropoutSeed+1
 	if err := cmp.Or(
 		within("--model", p.Model, 1, maxCount), atLeast("--heads", p.Heads, 1),
-		within("--steps", p.Steps, 1, maxCount), within("--key-steps", p.KeySteps, 0, maxCount),
-		within("--batch", p.Batch, 1, attention.MaxSequences),
+		within("--steps", p.Steps, 1, attention.MaxQueries), within("--key-steps", p.KeySteps, 0, maxCount),
+		within("--batch", p.Batch, 1, attention.MaxQueries),
 		isRate("--dropout", onWeights.Rate), isRate("--output-dropout", onOutput.Rate),
 	); err != nil {
 		return err
