@@ -55,10 +55,15 @@ func (r *reader) tryC(t *testing.T, b block) {
 	program := facetest.Client(t, "rnnshim", write(t, t.TempDir(), "main.c", source), "-pedantic")
 	if named := fileNameComment.FindStringSubmatch(b.code); named != nil {
 		write(t, r.dir, named[1], b.code)
-		assert.True(t, slices.ContainsFunc(r.page.blocks, func(later block) bool {
+		transcript := slices.IndexFunc(r.page.blocks, func(later block) bool {
 			return later.line > b.line && later.language == "console" && strings.Contains(later.code, " "+named[1]+" ")
-		}), "no console block builds %s", named[1])
-	} else if whole {
+		})
+		require.NotEqual(t, -1, transcript, "no console block builds %s", named[1])
+		if strings.Contains(r.page.blocks[transcript].code, "\nerror: ") {
+			return
+		}
+	}
+	if whole {
 		r.runClean(t, program)
 	}
 }

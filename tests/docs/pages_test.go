@@ -5,8 +5,8 @@
 //
 //   - c, go: a whole program is built, and must run clean under rnnshim check. A
 //     fragment is compiled inside its page's frame, in testdata/frames.
-//   - c that begins with a comment such as /* name.c */: saved under that name,
-//     for the page's commands to build and run.
+//   - c that begins with a comment such as /* name.c */: also saved under that name,
+//     for a console block to build. If that shows an error, it need not run clean.
 //   - sh, or an indented block: run, and must succeed. See commands_test.go.
 //   - console: the lines that begin with "$ " are run, and must print the rest.
 //   - json: parsed.
