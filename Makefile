@@ -22,7 +22,7 @@ RACY     := ./attention/... ./descriptor/... ./device/... ./dropout/... ./leakch
 LINK_CLIENT = mkdir -p $(@D) && $(CC) -std=c99 $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -I$(BUILD)/include -o $@ $< \
               $(LDFLAGS) -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lrnnshim -lm -pthread
 
-.PHONY: all library examples demo test test-asan bench bench-c generate record lint clean FORCE
+.PHONY: all library examples demo test test-race test-asan bench bench-c generate record lint clean FORCE
 .DELETE_ON_ERROR:
 
 all: library $(DRIVER)
@@ -34,6 +34,7 @@ include mk/cuda.mk
 include mk/cpu.mk
 include mk/soak.mk
 include mk/fuzz.mk
+include mk/coverage.mk
 include mk/mpi.mk
 include mk/package.mk
 include mk/install.mk
@@ -42,10 +43,10 @@ library: $(LIBRARY) $(HEADER) $(BUILD)/lib/pkgconfig/rnnshim.pc
 
 # Go knows what is out of date, so these always ask it.
 $(DRIVER): FORCE
-	$(GO) build -tags '$(TAGS)' -o $@ ./cmd/rnnshim
+	$(GO) build $(GO_BUILD_FLAGS) -tags '$(TAGS)' -o $@ ./cmd/rnnshim
 
 $(BUILD)/lib/$(SONAME): FORCE
-	CGO_ENABLED=1 $(GO) build -buildmode=c-shared -tags '$(TAGS)' -o $@ \
+	CGO_ENABLED=1 $(GO) build $(GO_BUILD_FLAGS) -buildmode=c-shared -tags '$(TAGS)' -o $@ \
 	    -ldflags "-s -w -extldflags '-Wl,-soname,$(SONAME) \"-Wl,--version-script=$(CURDIR)/$(EXPORTS)\"'" ./cmd/librnnshim
 
 $(LIBRARY): $(BUILD)/lib/$(SONAME)
@@ -71,6 +72,9 @@ demo: all examples
 
 test:
 	$(GO) test ./...
+	$(MAKE) --no-print-directory test-race
+
+test-race:
 	$(GO) test -race -short $(RACY)
 
 # The C clients again, built with AddressSanitizer and LeakSanitizer.
@@ -99,7 +103,7 @@ lint:
 	for module in $(MODULES); do \
 	    (cd $$module && $(GO) vet ./... && golangci-lint run --allow-parallel-runners ./...) || exit; \
 	done
-	$(CC) -fsyntax-only $(WARNINGS) -Iinclude -Iinclude/hostrt -Icapi/boundary $(wildcard capi/*/*.c)
+	$(CC) -fsyntax-only $(WARNINGS) -Iinclude -Iinclude/hostrt -Icapi/boundary $(wildcard capi/*/*.c cmd/*/*.c)
 	ruff check .
 	for script in $$(git ls-files '*.py'); do mypy --strict --ignore-missing-imports $$script || exit; done
 
