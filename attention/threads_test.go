@@ -49,8 +49,9 @@ func TestCallsSideBySideDrawTheMasksOfCallsInTurn(t *testing.T) {
 				own.Out, own.Reserve = testkit.Bytes(f.Out.Bytes()), testkit.Bytes(f.Reserve.Bytes())
 				group.Go(func() {
 					for i := range callsEach {
-						assert.NoError(t, shared.Forward(h, own))
-						got[caller*callsEach+i] = outputOf(own)
+						if assert.NoError(t, shared.Forward(h, own)) {
+							got[caller*callsEach+i] = outputOf(own)
+						}
 					}
 				})
 			}
