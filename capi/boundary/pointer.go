@@ -49,8 +49,9 @@ func Bool(value bool) int32 {
 type Pointer struct {
 	Name string
 	Addr device.Addr
-	// Sized is true if it points to a struct that begins with its own size.
-	Sized bool
+	// FirstSize is 0 unless it points to a struct that begins with its own size.
+	// Then it is the size with which that struct was first released.
+	FirstSize Size
 }
 
 // IsNull reports whether the pointer is NULL.
@@ -146,7 +147,7 @@ func (p Out[T]) Store(value T) { p.store(bytesOf(&value)) }
 func (p Pointer) store(known []byte) {
 	switch {
 	case p.IsNull():
-	case p.Sized:
+	case p.isSized():
 		fields := raw.Slice[byte](p.Addr, p.statedSize().Int())[sizeFieldBytes:]
 		clear(fields[copy(fields, known[sizeFieldBytes:]):])
 	default:

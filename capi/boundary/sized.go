@@ -17,12 +17,12 @@ const (
 // it has, or else the known number.
 func (p Pointer) view(knownBytes int, how access) ([]byte, error) {
 	bytes := knownBytes
-	if p.Sized {
+	if p.isSized() {
 		if err := p.probe(sizeFieldBytes, how); err != nil {
 			return nil, err
 		}
 		size := p.statedSize()
-		if size < sizeFieldBytes || size > maxStructBytes || size%sizeFieldBytes != 0 {
+		if size < p.FirstSize || size > maxStructBytes || size%sizeFieldBytes != 0 {
 			return nil, status.BadParameter.Errorf("%s->structSize is %d, want the struct's size, %d: start from its _INIT macro", p.Name, size, knownBytes)
 		}
 		bytes = size.Int()
@@ -32,6 +32,8 @@ func (p Pointer) view(knownBytes int, how access) ([]byte, error) {
 	}
 	return raw.Slice[byte](p.Addr, bytes), nil
 }
+
+func (p Pointer) isSized() bool { return p.FirstSize != 0 }
 
 func (p Pointer) statedSize() Size { return raw.Slice[Size](p.Addr, 1)[0] }
 

@@ -20,6 +20,10 @@ type face struct {
 	// header declares or includes.
 	Handles map[string]string
 
+	// FirstSizes gives, for each struct that begins with its own size, the size with
+	// which it was first released. It stays as it is when the struct grows.
+	FirstSizes map[string]int
+
 	// Prefix is empty for librnnshim's own API. A face with one is a library of
 	// its own, which only forwards: to the same name with this prefix, which
 	// librnnshim exports under the private version. Its source is the package's
@@ -51,6 +55,24 @@ var faces = []face{{
 		"rnnshimRNNDescriptor_t":       "rnn.Descriptor",
 		"rnnshimAttentionDescriptor_t": "attention.Descriptor",
 		"rnnshimCheckpoint_t":          "checkpoint",
+	},
+	FirstSizes: map[string]int{
+		"rnnshimDeviceInfo_t":                   352,
+		"rnnshimSequenceConfig_t":               64,
+		"rnnshimDropoutConfig_t":                48,
+		"rnnshimDropoutArgs_t":                  64,
+		"rnnshimRNNConfig_t":                    88,
+		"rnnshimWeightLocation_t":               32,
+		"rnnshimRNNForwardArgs_t":               144,
+		"rnnshimRNNBackwardDataArgs_t":          136,
+		"rnnshimRNNBackwardWeightsArgs_t":       80,
+		"rnnshimAttentionConfig_t":              96,
+		"rnnshimAttentionForwardArgs_t":         160,
+		"rnnshimAttentionBackwardDataArgs_t":    144,
+		"rnnshimAttentionBackwardWeightsArgs_t": 112,
+		"rnnshimMatMulArgs_t":                   64,
+		"rnnshimMemoryStats_t":                  240,
+		"rnnshimLabelStats_t":                   160,
 	},
 }, {
 	Header:       "compat/cudnn.h",

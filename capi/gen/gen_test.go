@@ -47,6 +47,7 @@ func TestRefusesWhatItCannotCarry(t *testing.T) {
 		"toyStatus_t f(long double x);":                                  `the type "long double" is not known`,
 		"typedef struct { int a; } pair; toyStatus_t f(pair p);":         "f takes a struct by value",
 		"typedef struct other *other_t;":                                 "no Go type for other_t",
+		"typedef struct { size_t structSize; } fresh;":                   "no first size for fresh",
 		"typedef enum { first } implicit;":                               `"first" must state its value`,
 		"toyStatus_t f(int);":                                            `"int" is not of the form`,
 		"typedef union { int a; float b; } either; toyStatus_t f(void);": "is not an enum, a struct, a handle or a prototype",

@@ -56,6 +56,11 @@ func newModel(f face, h *header.Header) (*model, error) {
 			return nil, fmt.Errorf("%s: the face's table has no Go type for %s", f.Header, name)
 		}
 	}
+	for _, s := range h.Structs {
+		if s.Sized() && f.FirstSizes[s.Name] == 0 {
+			return nil, fmt.Errorf("%s: the face's table has no first size for %s", f.Header, s.Name)
+		}
+	}
 	for name, goType := range f.Handles {
 		m.scalars[name] = scalar{goType, wireAddress}
 	}
@@ -155,8 +160,8 @@ func (m *model) pointerValue(p parameter) (string, error) {
 		goType = "In[" + target.goType + "]"
 	}
 	sized := ""
-	if s, found := m.structNamed(target.goType); found && s.Sized() {
-		sized = ", Sized: true"
+	if size, found := m.FirstSizes[target.goType]; found {
+		sized = fmt.Sprint(", FirstSize: ", size)
 	}
 	return fmt.Sprintf("boundary.%s{Pointer: boundary.Pointer{Name: %q, Addr: device.Addr(%s)%s}}", goType, p.Name, p.GoName, sized), err
 }

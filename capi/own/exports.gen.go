@@ -150,7 +150,7 @@ func rnnshim_go_rnnshimGetDeviceInfo(frames uintptr, frameCount int32, cHandle u
 	call := boundary.Enter("rnnshimGetDeviceInfo", frames, frameCount)
 	defer call.Exit(&result, statusOf)
 	a0 := device.Handle(cHandle)
-	a1 := boundary.Out[rnnshimDeviceInfo_t]{Pointer: boundary.Pointer{Name: "info", Addr: device.Addr(cInfo), Sized: true}}
+	a1 := boundary.Out[rnnshimDeviceInfo_t]{Pointer: boundary.Pointer{Name: "info", Addr: device.Addr(cInfo), FirstSize: 352}}
 	call.Err = rnnshimGetDeviceInfo(a0, a1)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "info", Value: a1})
@@ -231,7 +231,7 @@ func rnnshim_go_rnnshimSetSequenceDescriptor(frames uintptr, frameCount int32, c
 	call := boundary.Enter("rnnshimSetSequenceDescriptor", frames, frameCount)
 	defer call.Exit(&result, statusOf)
 	a0 := descriptor.Sequence(cSequenceDesc)
-	a1 := boundary.In[rnnshimSequenceConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), Sized: true}}
+	a1 := boundary.In[rnnshimSequenceConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), FirstSize: 64}}
 	a2 := boundary.Array[int]{Pointer: boundary.Pointer{Name: "lengths", Addr: device.Addr(cLengths)}}
 	call.Err = rnnshimSetSequenceDescriptor(a0, a1, a2)
 	if trace.Logging() {
@@ -245,7 +245,7 @@ func rnnshim_go_rnnshimGetSequenceDescriptor(frames uintptr, frameCount int32, c
 	call := boundary.Enter("rnnshimGetSequenceDescriptor", frames, frameCount)
 	defer call.Exit(&result, statusOf)
 	a0 := descriptor.Sequence(cSequenceDesc)
-	a1 := boundary.Out[rnnshimSequenceConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), Sized: true}}
+	a1 := boundary.Out[rnnshimSequenceConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), FirstSize: 64}}
 	a2 := boundary.Array[int]{Pointer: boundary.Pointer{Name: "lengths", Addr: device.Addr(cLengths)}}
 	a3 := int(cCapacity)
 	call.Err = rnnshimGetSequenceDescriptor(a0, a1, a2, a3)
@@ -298,7 +298,7 @@ func rnnshim_go_rnnshimSetDropoutDescriptor(frames uintptr, frameCount int32, cD
 	defer call.Exit(&result, statusOf)
 	a0 := dropout.Descriptor(cDropoutDesc)
 	a1 := device.Handle(cHandle)
-	a2 := boundary.In[rnnshimDropoutConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), Sized: true}}
+	a2 := boundary.In[rnnshimDropoutConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), FirstSize: 48}}
 	call.Err = rnnshimSetDropoutDescriptor(a0, a1, a2)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "dropoutDesc", Value: a0}, boundary.Argument{Name: "handle", Value: a1}, boundary.Argument{Name: "config", Value: a2})
@@ -312,7 +312,7 @@ func rnnshim_go_rnnshimRestoreDropoutDescriptor(frames uintptr, frameCount int32
 	defer call.Exit(&result, statusOf)
 	a0 := dropout.Descriptor(cDropoutDesc)
 	a1 := device.Handle(cHandle)
-	a2 := boundary.In[rnnshimDropoutConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), Sized: true}}
+	a2 := boundary.In[rnnshimDropoutConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), FirstSize: 48}}
 	call.Err = rnnshimRestoreDropoutDescriptor(a0, a1, a2)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "dropoutDesc", Value: a0}, boundary.Argument{Name: "handle", Value: a1}, boundary.Argument{Name: "config", Value: a2})
@@ -325,7 +325,7 @@ func rnnshim_go_rnnshimGetDropoutDescriptor(frames uintptr, frameCount int32, cD
 	call := boundary.Enter("rnnshimGetDropoutDescriptor", frames, frameCount)
 	defer call.Exit(&result, statusOf)
 	a0 := dropout.Descriptor(cDropoutDesc)
-	a1 := boundary.Out[rnnshimDropoutConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), Sized: true}}
+	a1 := boundary.Out[rnnshimDropoutConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), FirstSize: 48}}
 	call.Err = rnnshimGetDropoutDescriptor(a0, a1)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "dropoutDesc", Value: a0}, boundary.Argument{Name: "config", Value: a1})
@@ -365,7 +365,7 @@ func rnnshim_go_rnnshimDropoutForward(frames uintptr, frameCount int32, cHandle 
 	defer call.Exit(&result, statusOf)
 	a0 := device.Handle(cHandle)
 	a1 := dropout.Descriptor(cDropoutDesc)
-	a2 := boundary.In[rnnshimDropoutArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	a2 := boundary.In[rnnshimDropoutArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), FirstSize: 64}}
 	call.Err = rnnshimDropoutForward(a0, a1, a2)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "dropoutDesc", Value: a1}, boundary.Argument{Name: "args", Value: a2})
@@ -379,7 +379,7 @@ func rnnshim_go_rnnshimDropoutBackward(frames uintptr, frameCount int32, cHandle
 	defer call.Exit(&result, statusOf)
 	a0 := device.Handle(cHandle)
 	a1 := dropout.Descriptor(cDropoutDesc)
-	a2 := boundary.In[rnnshimDropoutArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	a2 := boundary.In[rnnshimDropoutArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), FirstSize: 64}}
 	call.Err = rnnshimDropoutBackward(a0, a1, a2)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "dropoutDesc", Value: a1}, boundary.Argument{Name: "args", Value: a2})
@@ -404,7 +404,7 @@ func rnnshim_go_rnnshimSetRNNDescriptor(frames uintptr, frameCount int32, cRnnDe
 	call := boundary.Enter("rnnshimSetRNNDescriptor", frames, frameCount)
 	defer call.Exit(&result, statusOf)
 	a0 := rnn.Descriptor(cRnnDesc)
-	a1 := boundary.In[rnnshimRNNConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), Sized: true}}
+	a1 := boundary.In[rnnshimRNNConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), FirstSize: 88}}
 	a2 := dropout.Descriptor(cDropoutDesc)
 	call.Err = rnnshimSetRNNDescriptor(a0, a1, a2)
 	if trace.Logging() {
@@ -418,7 +418,7 @@ func rnnshim_go_rnnshimGetRNNDescriptor(frames uintptr, frameCount int32, cRnnDe
 	call := boundary.Enter("rnnshimGetRNNDescriptor", frames, frameCount)
 	defer call.Exit(&result, statusOf)
 	a0 := rnn.Descriptor(cRnnDesc)
-	a1 := boundary.Out[rnnshimRNNConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), Sized: true}}
+	a1 := boundary.Out[rnnshimRNNConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), FirstSize: 88}}
 	a2 := boundary.Out[dropout.Descriptor]{Pointer: boundary.Pointer{Name: "dropoutDesc", Addr: device.Addr(cDropoutDesc)}}
 	call.Err = rnnshimGetRNNDescriptor(a0, a1, a2)
 	if trace.Logging() {
@@ -487,7 +487,7 @@ func rnnshim_go_rnnshimGetRNNWeightLocation(frames uintptr, frameCount int32, cR
 	a2 := int32(cDirection)
 	a3 := rnnshimWeightPart_t(cPart)
 	a4 := int32(cGate)
-	a5 := boundary.Out[rnnshimWeightLocation_t]{Pointer: boundary.Pointer{Name: "location", Addr: device.Addr(cLocation), Sized: true}}
+	a5 := boundary.Out[rnnshimWeightLocation_t]{Pointer: boundary.Pointer{Name: "location", Addr: device.Addr(cLocation), FirstSize: 32}}
 	call.Err = rnnshimGetRNNWeightLocation(a0, a1, a2, a3, a4, a5)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "rnnDesc", Value: a0}, boundary.Argument{Name: "layer", Value: a1}, boundary.Argument{Name: "direction", Value: a2}, boundary.Argument{Name: "part", Value: a3}, boundary.Argument{Name: "gate", Value: a4}, boundary.Argument{Name: "location", Value: a5})
@@ -567,7 +567,7 @@ func rnnshim_go_rnnshimRNNForward(frames uintptr, frameCount int32, cHandle uint
 	a0 := device.Handle(cHandle)
 	a1 := rnn.Descriptor(cRnnDesc)
 	a2 := rnnshimMode_t(cMode)
-	a3 := boundary.In[rnnshimRNNForwardArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	a3 := boundary.In[rnnshimRNNForwardArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), FirstSize: 144}}
 	call.Err = rnnshimRNNForward(a0, a1, a2, a3)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "rnnDesc", Value: a1}, boundary.Argument{Name: "mode", Value: a2}, boundary.Argument{Name: "args", Value: a3})
@@ -581,7 +581,7 @@ func rnnshim_go_rnnshimRNNBackwardData(frames uintptr, frameCount int32, cHandle
 	defer call.Exit(&result, statusOf)
 	a0 := device.Handle(cHandle)
 	a1 := rnn.Descriptor(cRnnDesc)
-	a2 := boundary.In[rnnshimRNNBackwardDataArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	a2 := boundary.In[rnnshimRNNBackwardDataArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), FirstSize: 136}}
 	call.Err = rnnshimRNNBackwardData(a0, a1, a2)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "rnnDesc", Value: a1}, boundary.Argument{Name: "args", Value: a2})
@@ -595,7 +595,7 @@ func rnnshim_go_rnnshimRNNBackwardWeights(frames uintptr, frameCount int32, cHan
 	defer call.Exit(&result, statusOf)
 	a0 := device.Handle(cHandle)
 	a1 := rnn.Descriptor(cRnnDesc)
-	a2 := boundary.In[rnnshimRNNBackwardWeightsArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	a2 := boundary.In[rnnshimRNNBackwardWeightsArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), FirstSize: 80}}
 	call.Err = rnnshimRNNBackwardWeights(a0, a1, a2)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "rnnDesc", Value: a1}, boundary.Argument{Name: "args", Value: a2})
@@ -620,7 +620,7 @@ func rnnshim_go_rnnshimSetAttentionDescriptor(frames uintptr, frameCount int32, 
 	call := boundary.Enter("rnnshimSetAttentionDescriptor", frames, frameCount)
 	defer call.Exit(&result, statusOf)
 	a0 := attention.Descriptor(cAttentionDesc)
-	a1 := boundary.In[rnnshimAttentionConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), Sized: true}}
+	a1 := boundary.In[rnnshimAttentionConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), FirstSize: 96}}
 	a2 := dropout.Descriptor(cWeightDropoutDesc)
 	a3 := dropout.Descriptor(cOutputDropoutDesc)
 	call.Err = rnnshimSetAttentionDescriptor(a0, a1, a2, a3)
@@ -635,7 +635,7 @@ func rnnshim_go_rnnshimGetAttentionDescriptor(frames uintptr, frameCount int32, 
 	call := boundary.Enter("rnnshimGetAttentionDescriptor", frames, frameCount)
 	defer call.Exit(&result, statusOf)
 	a0 := attention.Descriptor(cAttentionDesc)
-	a1 := boundary.Out[rnnshimAttentionConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), Sized: true}}
+	a1 := boundary.Out[rnnshimAttentionConfig_t]{Pointer: boundary.Pointer{Name: "config", Addr: device.Addr(cConfig), FirstSize: 96}}
 	a2 := boundary.Out[dropout.Descriptor]{Pointer: boundary.Pointer{Name: "weightDropoutDesc", Addr: device.Addr(cWeightDropoutDesc)}}
 	a3 := boundary.Out[dropout.Descriptor]{Pointer: boundary.Pointer{Name: "outputDropoutDesc", Addr: device.Addr(cOutputDropoutDesc)}}
 	call.Err = rnnshimGetAttentionDescriptor(a0, a1, a2, a3)
@@ -704,8 +704,8 @@ func rnnshim_go_rnnshimGetAttentionWeightLocation(frames uintptr, frameCount int
 	defer call.Exit(&result, statusOf)
 	a0 := attention.Descriptor(cAttentionDesc)
 	a1 := rnnshimProjection_t(cProjection)
-	a2 := boundary.Out[rnnshimWeightLocation_t]{Pointer: boundary.Pointer{Name: "matrix", Addr: device.Addr(cMatrix), Sized: true}}
-	a3 := boundary.Out[rnnshimWeightLocation_t]{Pointer: boundary.Pointer{Name: "bias", Addr: device.Addr(cBias), Sized: true}}
+	a2 := boundary.Out[rnnshimWeightLocation_t]{Pointer: boundary.Pointer{Name: "matrix", Addr: device.Addr(cMatrix), FirstSize: 32}}
+	a3 := boundary.Out[rnnshimWeightLocation_t]{Pointer: boundary.Pointer{Name: "bias", Addr: device.Addr(cBias), FirstSize: 32}}
 	call.Err = rnnshimGetAttentionWeightLocation(a0, a1, a2, a3)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "attentionDesc", Value: a0}, boundary.Argument{Name: "projection", Value: a1}, boundary.Argument{Name: "matrix", Value: a2}, boundary.Argument{Name: "bias", Value: a3})
@@ -737,7 +737,7 @@ func rnnshim_go_rnnshimAttentionForward(frames uintptr, frameCount int32, cHandl
 	a0 := device.Handle(cHandle)
 	a1 := attention.Descriptor(cAttentionDesc)
 	a2 := rnnshimMode_t(cMode)
-	a3 := boundary.In[rnnshimAttentionForwardArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	a3 := boundary.In[rnnshimAttentionForwardArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), FirstSize: 160}}
 	call.Err = rnnshimAttentionForward(a0, a1, a2, a3)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "attentionDesc", Value: a1}, boundary.Argument{Name: "mode", Value: a2}, boundary.Argument{Name: "args", Value: a3})
@@ -751,7 +751,7 @@ func rnnshim_go_rnnshimAttentionBackwardData(frames uintptr, frameCount int32, c
 	defer call.Exit(&result, statusOf)
 	a0 := device.Handle(cHandle)
 	a1 := attention.Descriptor(cAttentionDesc)
-	a2 := boundary.In[rnnshimAttentionBackwardDataArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	a2 := boundary.In[rnnshimAttentionBackwardDataArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), FirstSize: 144}}
 	call.Err = rnnshimAttentionBackwardData(a0, a1, a2)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "attentionDesc", Value: a1}, boundary.Argument{Name: "args", Value: a2})
@@ -765,7 +765,7 @@ func rnnshim_go_rnnshimAttentionBackwardWeights(frames uintptr, frameCount int32
 	defer call.Exit(&result, statusOf)
 	a0 := device.Handle(cHandle)
 	a1 := attention.Descriptor(cAttentionDesc)
-	a2 := boundary.In[rnnshimAttentionBackwardWeightsArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	a2 := boundary.In[rnnshimAttentionBackwardWeightsArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), FirstSize: 112}}
 	call.Err = rnnshimAttentionBackwardWeights(a0, a1, a2)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "attentionDesc", Value: a1}, boundary.Argument{Name: "args", Value: a2})
@@ -777,7 +777,7 @@ func rnnshim_go_rnnshimAttentionBackwardWeights(frames uintptr, frameCount int32
 func rnnshim_go_rnnshimGetMatMulOutputDims(frames uintptr, frameCount int32, cArgs uintptr, cRank uintptr, cDims uintptr) (result int32) {
 	call := boundary.Enter("rnnshimGetMatMulOutputDims", frames, frameCount)
 	defer call.Exit(&result, statusOf)
-	a0 := boundary.In[rnnshimMatMulArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	a0 := boundary.In[rnnshimMatMulArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), FirstSize: 64}}
 	a1 := boundary.Out[int32]{Pointer: boundary.Pointer{Name: "rank", Addr: device.Addr(cRank)}}
 	a2 := boundary.Array[int]{Pointer: boundary.Pointer{Name: "dims", Addr: device.Addr(cDims)}}
 	call.Err = rnnshimGetMatMulOutputDims(a0, a1, a2)
@@ -794,7 +794,7 @@ func rnnshim_go_rnnshimMatMul(frames uintptr, frameCount int32, cHandle uintptr,
 	a0 := device.Handle(cHandle)
 	a1 := float64(cAlpha)
 	a2 := float64(cBeta)
-	a3 := boundary.In[rnnshimMatMulArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), Sized: true}}
+	a3 := boundary.In[rnnshimMatMulArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), FirstSize: 64}}
 	call.Err = rnnshimMatMul(a0, a1, a2, a3)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "alpha", Value: a1}, boundary.Argument{Name: "beta", Value: a2}, boundary.Argument{Name: "args", Value: a3})
@@ -917,7 +917,7 @@ func rnnshim_go_rnnshimGetMemoryStats(frames uintptr, frameCount int32, cHandle 
 	call := boundary.Enter("rnnshimGetMemoryStats", frames, frameCount)
 	defer call.Exit(&result, statusOf)
 	a0 := device.Handle(cHandle)
-	a1 := boundary.Out[rnnshimMemoryStats_t]{Pointer: boundary.Pointer{Name: "stats", Addr: device.Addr(cStats), Sized: true}}
+	a1 := boundary.Out[rnnshimMemoryStats_t]{Pointer: boundary.Pointer{Name: "stats", Addr: device.Addr(cStats), FirstSize: 240}}
 	call.Err = rnnshimGetMemoryStats(a0, a1)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "stats", Value: a1})
@@ -931,7 +931,7 @@ func rnnshim_go_rnnshimGetLabelStats(frames uintptr, frameCount int32, cHandle u
 	defer call.Exit(&result, statusOf)
 	a0 := device.Handle(cHandle)
 	a1 := int(cIndex)
-	a2 := boundary.Out[rnnshimLabelStats_t]{Pointer: boundary.Pointer{Name: "stats", Addr: device.Addr(cStats), Sized: true}}
+	a2 := boundary.Out[rnnshimLabelStats_t]{Pointer: boundary.Pointer{Name: "stats", Addr: device.Addr(cStats), FirstSize: 160}}
 	call.Err = rnnshimGetLabelStats(a0, a1, a2)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "handle", Value: a0}, boundary.Argument{Name: "index", Value: a1}, boundary.Argument{Name: "stats", Value: a2})

@@ -90,16 +90,6 @@ static void structs_of_other_versions(void) {
     rnnshimRNNDescriptor_t rnn;
     OK(rnnshimCreateRNNDescriptor(&rnn));
 
-    rnnshimRNNConfig_t config = network_config(), got = RNNSHIM_RNN_CONFIG_INIT;
-    config.structSize = offsetof(rnnshimRNNConfig_t, projectionSize);
-    rnnshimRNNConfig_t *older = memcpy(cut_short(config.structSize, PAGE), &config, config.structSize);
-    OK(rnnshimSetRNNDescriptor(rnn, older, NULL));
-    OK(rnnshimGetRNNDescriptor(rnn, &got, NULL));
-    CHECK(got.layers == LAYERS && got.bidirectional == 0);
-    older->layers = 0;
-    OK(rnnshimGetRNNDescriptor(rnn, older, NULL));
-    CHECK(older->layers == LAYERS && older->structSize == config.structSize);
-
     struct {
         rnnshimRNNConfig_t known;
         int64_t added;
@@ -110,7 +100,9 @@ static void structs_of_other_versions(void) {
     CHECK(newer.added == 0 && newer.known.structSize == sizeof newer);
     OK(rnnshimSetRNNDescriptor(rnn, &newer.known, NULL));
 
-    const size_t junk[] = {0, 13, SIZE_MAX - 7};
+    /* No release had these sizes. The first had 88 bytes. */
+    rnnshimRNNConfig_t config = network_config();
+    const size_t junk[] = {0, sizeof &config, 80, 93, SIZE_MAX - 7};
     for (int i = 0; i < COUNT(junk); i++) {
         config.structSize = junk[i];
         GIVES(BAD_PARAMETER, rnnshimSetRNNDescriptor(rnn, &config, NULL));
