@@ -7,20 +7,23 @@
  *
  * Ownership. Every object has exactly one owner: the caller, or another object. Destroying an object frees it and
  * what it owns, and nothing else. A handle is a number that is never issued twice, so using a stale one is an error
- * and never reaches another object. No call keeps a pointer that it is given, except a dropout states buffer.
+ * and never reaches another object. No call keeps a pointer that it is given, except a dropout states buffer and a
+ * stream.
  *
  * Errors. A call that is refused changes nothing: no ownership, no settings, no output. Only
  * RNNSHIM_STATUS_MEMORY_FAULT and RNNSHIM_STATUS_DEVICE_ERROR may leave a data buffer partly written. A pointer may
- * be NULL only where this manual says so. The library never exits or aborts, and never writes to standard output.
+ * be NULL only where this manual says so. The library never writes to standard output. docs/limits.md has the largest
+ * sizes, and the few things that can still end a process.
  *
  * Structs. Each begins with its own size, so that fields can be added. Start from its _INIT macro, also when the
  * library is to fill it in:
  *
  *     rnnshimRNNConfig_t config = RNNSHIM_RNN_CONFIG_INIT;
  *
- * A field that an older, shorter struct lacks counts as 0. A newer, longer struct is accepted if the fields that
- * this library does not know are 0. Where a pointer may be NULL and is, the size or count beside it is ignored. A
- * field that a flag turns on, such as step or clipMax, is ignored without that flag.
+ * A field that an earlier release's struct lacks counts as 0, and a size below the first release's is refused. A later
+ * release's struct is accepted if the fields that this library does not know are 0. Where a pointer may be NULL and
+ * is, the size or count beside it is ignored. A field that a flag turns on, such as step or clipMax, is ignored
+ * without that flag.
  *
  * Threads. Any thread may make any call. A compute call sees its descriptors as they were when it began. Calls run in
  * the default floating-point mode and leave the caller's as they found it. In a child made by fork, calls give
@@ -67,7 +70,8 @@ const char *rnnshimGetVersion(void);
 const char *rnnshimGetErrorString(rnnshimStatus_t status);
 
 /* Gives the message of this thread's latest failed call, or "" if none has failed. It names the function, the
- * argument, the value given and the value wanted. The string is valid until the thread's next failed call or its end. */
+ * argument, the value given and the value wanted. The string is valid until the thread's next failed call or its
+ * end. */
 const char *rnnshimGetLastErrorMessage(void);
 
 /* ===== Objects ===== */
@@ -84,12 +88,12 @@ typedef enum {
     RNNSHIM_KIND_ALL = 0,
     RNNSHIM_KIND_HANDLE = 1,
     RNNSHIM_KIND_TENSOR = 2,
-    RNNSHIM_KIND_FILTER = 3,
+    RNNSHIM_KIND_FILTER = 3, /* filters, streams and events come only from the drop-in libraries */
     RNNSHIM_KIND_SEQUENCE = 4,
     RNNSHIM_KIND_DROPOUT = 5,
     RNNSHIM_KIND_RNN = 6,
     RNNSHIM_KIND_ATTENTION = 7,
-    RNNSHIM_KIND_MEMORY = 8,
+    RNNSHIM_KIND_MEMORY = 8, /* managed blocks, such as those from rnnshimMalloc */
     RNNSHIM_KIND_STREAM = 9,
     RNNSHIM_KIND_EVENT = 10
 } rnnshimKind_t;
@@ -416,9 +420,9 @@ rnnshimStatus_t rnnshimDestroyRNNDescriptor(rnnshimRNNDescriptor_t rnnDesc);
 rnnshimStatus_t rnnshimGetRNNWeightSize(rnnshimRNNDescriptor_t rnnDesc, size_t *bytes);
 
 typedef enum {
-    RNNSHIM_INPUT_MATRIX = 0,      /* W: [hiddenSize][the layer's input] */
-    RNNSHIM_RECURRENT_MATRIX = 1,  /* R: [hiddenSize][h] */
-    RNNSHIM_PROJECTION_MATRIX = 2, /* [h][hiddenSize]; its gate is 0 */
+    RNNSHIM_INPUT_MATRIX = 0,      /* W: [hiddenSize][the width of the layer's input] */
+    RNNSHIM_RECURRENT_MATRIX = 1,  /* R: [hiddenSize][the width of h] */
+    RNNSHIM_PROJECTION_MATRIX = 2, /* [projectionSize][hiddenSize]; its gate is 0 */
     RNNSHIM_INPUT_BIAS = 3,        /* bW: [1][hiddenSize] */
     RNNSHIM_RECURRENT_BIAS = 4     /* bR: [1][hiddenSize] */
 } rnnshimWeightPart_t;
@@ -478,7 +482,8 @@ rnnshimStatus_t rnnshimGetRNNTempSizes(rnnshimRNNDescriptor_t rnnDesc, rnnshimMo
 
 /* x and y have the same lengths, and each its own layout. They may overlap, but backward weights needs x as it was.
  * The states are [layers * directions][batch][width] in the batch's own order, and dense if their descriptor is NULL.
- * Only an LSTM looks at c. */
+ * Only an LSTM looks at c, which is hiddenSize wide. So is h, unless a projection narrows it. x is inputSize wide, and
+ * y has an h for each direction. */
 typedef struct {
     size_t structSize;
     rnnshimSequenceDescriptor_t xDesc;
