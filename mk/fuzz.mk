@@ -2,9 +2,8 @@
 
 FUZZTIME ?= 10s
 
-# DIRECTORY:NAME of each.
-FUZZERS ?= tests/fuzz:FuzzCalls internal/arrayfile:FuzzNpy model:FuzzCheckpoint dropout:FuzzStates \
-           internal/findings:FuzzSuppressions internal/findings:FuzzLedger
+# DIRECTORY:NAME of each. A list could go stale unseen, since go test passes when a name matches nothing.
+FUZZERS ?= $(sort $(shell grep -rEo --include='*_test.go' '^func Fuzz\w+' * | sed -E 's|/[^/]+:func |:|'))
 
 .PHONY: fuzz
 
