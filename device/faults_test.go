@@ -73,7 +73,7 @@ func TestDescriptorCallsAllocateNothing(t *testing.T) {
 		t.Run("calls", func(t *testing.T) {
 			h, net := testkit.Handle(t), testkit.UntilEnd(t, testkit.Must(rnn.Create()))
 			tensor, sequence := testkit.UntilEnd(t, testkit.Must(descriptor.CreateTensor())), testkit.UntilEnd(t, testkit.Must(descriptor.CreateSequence()))
-			_, masks, err := net.Get()
+			masks, err := net.GetDropout()
 			for _, err := range []error{
 				err, h.SetThreads(1), testkit.Error(h.Info()),
 				tensor.Set(descriptor.TensorConfig{Dims: []int{1}}), testkit.Error(tensor.Get()),

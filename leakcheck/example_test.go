@@ -10,7 +10,7 @@ import (
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
-// A Get hands the caller a dropout descriptor, which destroying the RNN then leaves alive.
+// GetDropout hands the caller a dropout descriptor, which destroying the RNN then leaves alive.
 func ExampleCheckpoint_Since() {
 	defer leakcheck.Track()()
 	before := leakcheck.Mark()
@@ -19,7 +19,7 @@ func ExampleCheckpoint_Since() {
 	if err != nil {
 		log.Panic(err)
 	}
-	_, d, err := r.Get()
+	d, err := r.GetDropout()
 	if err := errors.Join(err, r.Destroy()); err != nil {
 		log.Panic(err)
 	}

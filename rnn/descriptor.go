@@ -88,25 +88,24 @@ func (d Descriptor) SetClip(clip Clip) (err error) {
 }
 
 // Adopt attaches the caller's dropout descriptor and makes the RNN its owner.
-// It may be the one that the RNN borrows, which undoes a Get.
+// It may be the one that the RNN borrows, which undoes a GetDropout.
 func (d Descriptor) Adopt(given dropout.Descriptor) (err error) {
 	defer trace.Enter("rnn.Descriptor.Adopt").Exit(&err)
 	return d.with(func(tx *descriptor.Tx, o *object) error { return dropout.Adopt(tx, &o.dropout, o.ID(), given) })
 }
 
-// Get transfers the dropout descriptor: if the RNN owned it, the caller owns it
-// from now on and must destroy it, and the RNN borrows it. For the settings
-// alone, use Config.
-func (d Descriptor) Get() (config Config, held dropout.Descriptor, err error) {
-	defer trace.Enter("rnn.Descriptor.Get").Exit(&err)
+// GetDropout transfers the dropout descriptor: if the RNN owned it, the caller owns
+// it from now on and must destroy it, and the RNN borrows it.
+func (d Descriptor) GetDropout() (held dropout.Descriptor, err error) {
+	defer trace.Enter("rnn.Descriptor.GetDropout").Exit(&err)
 	err = d.with(func(tx *descriptor.Tx, o *object) error {
 		if _, err := o.dropout.Object(tx); err != nil {
 			return err
 		}
-		config, held = o.config, dropout.Descriptor(o.dropout.Transfer(tx))
+		held = dropout.Descriptor(o.dropout.Transfer(tx))
 		return nil
 	})
-	return config, held, err
+	return held, err
 }
 
 // Config gives the settings, which are zero before the first Set. It transfers

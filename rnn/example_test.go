@@ -46,8 +46,8 @@ func Example() {
 	// Output: [1 3 6] [1 1 1] [6 4]
 }
 
-// Get hands the RNN's dropout descriptor to the caller, and Adopt hands it back.
-func ExampleDescriptor_Get() {
+// GetDropout hands the RNN's dropout descriptor to the caller, and Adopt hands it back.
+func ExampleDescriptor_GetDropout() {
 	net, err := rnn.Create()
 	check(err)
 	show := func(when string) {
@@ -56,16 +56,16 @@ func ExampleDescriptor_Get() {
 		fmt.Println(when, ownership)
 	}
 	show("after Create:")
-	_, masks, err := net.Get()
+	masks, err := net.GetDropout()
 	check(err)
-	show("after Get:")
+	show("after GetDropout:")
 	check(net.Adopt(masks))
 	show("after Adopt:")
 	check(net.Destroy())
 	fmt.Println("live:", descriptor.LiveCounts().Total())
 	// Output:
 	// after Create: owned
-	// after Get: borrowed
+	// after GetDropout: borrowed
 	// after Adopt: owned
 	// live: 0
 }

@@ -122,7 +122,7 @@ func miopenGetRNNDescriptor_V2(desc rnn.Descriptor, hidden, layers boundary.Out[
 		return err
 	}
 	if !dropoutDesc.IsNull() {
-		_, transferred, err := desc.Get()
+		transferred, err := desc.GetDropout()
 		if err != nil {
 			return err
 		}

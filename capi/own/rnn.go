@@ -29,21 +29,16 @@ func rnnshimSetRNNDescriptor(desc rnn.Descriptor, config boundary.In[rnnshimRNNC
 	}, borrowed)
 }
 
-func rnnshimGetRNNDescriptor(desc rnn.Descriptor, config boundary.Out[rnnshimRNNConfig_t], dropoutDesc boundary.Out[dropout.Descriptor]) (err error) {
-	if err := cmp.Or(config.CheckOptional(), dropoutDesc.CheckOptional()); err != nil {
+func rnnshimGetRNNDescriptor(desc rnn.Descriptor, config boundary.Out[rnnshimRNNConfig_t], dropoutDesc boundary.Out[dropout.Descriptor]) error {
+	c, err := desc.Config()
+	if err := cmp.Or(config.CheckOptional(), dropoutDesc.CheckOptional(), err); err != nil {
 		return err
 	}
-	var c rnn.Config
-	var held dropout.Descriptor
-	if dropoutDesc.IsNull() {
-		c, err = desc.Config()
-	} else {
-		c, held, err = desc.Get()
+	if !dropoutDesc.IsNull() {
+		if err := dropoutDesc.Give(desc.GetDropout); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	dropoutDesc.Store(held)
 	config.Store(rnnshimRNNConfig_t{
 		Cell: rnnshimCell_t(c.Cell), DataType: rnnshimDataType_t(c.Type),
 		InputSize: c.InputSize, HiddenSize: c.HiddenSize, Layers: c.Layers, ProjectionSize: c.ProjectionSize,

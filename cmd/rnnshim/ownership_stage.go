@@ -87,7 +87,7 @@ func (s *ownershipStage) hold(d rnn.Descriptor, live []descriptor.Info) string {
 	if s.err = errors.Join(s.err, err); ownership == descriptor.Lost {
 		return "has lost its dropout"
 	}
-	_, borrowed, err := d.Get() // transfers nothing, since d owns nothing
+	borrowed, err := d.GetDropout() // transfers nothing, since d owns nothing
 	s.err = errors.Join(s.err, err)
 	return "borrows " + s.name(descriptor.ID(borrowed))
 }
@@ -144,7 +144,7 @@ func (s *ownershipStage) setBadly(d rnn.Descriptor, given dropout.Descriptor) {
 }
 
 func (s *ownershipStage) get(d rnn.Descriptor) dropout.Descriptor {
-	_, held, err := d.Get()
+	held, err := d.GetDropout()
 	s.report(err, "%s = get %s", descriptor.ID(held), descriptor.ID(d))
 	return held
 }

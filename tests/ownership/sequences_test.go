@@ -45,7 +45,7 @@ func newRNN(t *testing.T, borrowed dropout.Descriptor) rnn.Descriptor {
 }
 
 func get(t *testing.T, r rnn.Descriptor) dropout.Descriptor {
-	_, d, err := r.Get()
+	d, err := r.GetDropout()
 	require.NoError(t, err)
 	return d
 }
@@ -98,9 +98,8 @@ func TestDestroyTheDropoutFirst(t *testing.T) {
 	require.NoError(t, d.Destroy())
 	assertHolds(t, r, descriptor.Lost, 0)
 
-	_, _, getErr := r.Get()
 	for _, err := range []error{
-		getErr,
+		testkit.Error(r.GetDropout()),
 		testkit.Error(r.TempSizes(rnn.Inference, shape)),
 		r.Forward(h, rnn.ForwardArgs{}),
 		r.BackwardData(h, rnn.BackwardDataArgs{}),

@@ -71,7 +71,7 @@ func (w *world) perform(c call, layers int, rate float64) error {
 	case adopt:
 		return r.Adopt(d)
 	case getRNN:
-		_, held, err := r.Get()
+		held, err := r.GetDropout()
 		return cmp.Or(err, differ("the dropout from Get", held, w.dropouts[max(w.model.rnns[c.rnn].dropout, 0)]))
 	case destroyRNN:
 		return r.Destroy()
