@@ -71,9 +71,9 @@ demo: all examples
 	$(BUILD)/examples/train README.md
 
 test:
-	$(GO) test ./...
-	$(MAKE) --no-print-directory test-race
+	$(GO) test $(GO_BUILD_FLAGS) ./... $(GO_TEST_FLAGS)
 
+# Apart from make test, since it compiles everything again, down to the standard library.
 test-race:
 	$(GO) test -race -short $(RACY)
 

@@ -17,9 +17,11 @@ coverage: coverage-counters
 # These reach the make that the tests run. Only atomic counters can be written while a program runs.
 coverage-counters: export TAGS = rnnshim_coverage
 coverage-counters: export GO_BUILD_FLAGS = -covermode=atomic -coverpkg=$(COVERED)
+# go test would have the counters written to a directory that it then removes.
+coverage-counters: export GO_TEST_FLAGS = -count=1 -exec 'env GOCOVERDIR=$(COUNTERS)' -args -test.gocoverdir=$(COUNTERS)
 
-# go test would have the counters written to a directory that it then removes. Its own figures lack the C tests.
+# The figures that go test prints lack the C tests, so they are cut out.
 coverage-counters:
 	rm -rf $(COVERAGE) && mkdir -p $(COUNTERS)
-	$(GO) test -count=1 $$GO_BUILD_FLAGS -exec 'env GOCOVERDIR=$(COUNTERS)' ./... -args -test.gocoverdir=$(COUNTERS) > $(COVERAGE)/log; \
+	$(MAKE) --silent test > $(COVERAGE)/log; \
 	    status=$$?; sed -E '/^\t[^\t]+\t\tcoverage: /d; s/\tcoverage: .*//' $(COVERAGE)/log; exit $$status
