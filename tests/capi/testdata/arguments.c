@@ -88,7 +88,9 @@ static void rnn_round_trip(void) {
 
 static void structs_of_other_versions(void) {
     rnnshimRNNDescriptor_t rnn;
+    rnnshimRNNConfig_t config = network_config();
     OK(rnnshimCreateRNNDescriptor(&rnn));
+    OK(rnnshimSetRNNDescriptor(rnn, &config, NULL));
 
     struct {
         rnnshimRNNConfig_t known;
@@ -101,7 +103,6 @@ static void structs_of_other_versions(void) {
     OK(rnnshimSetRNNDescriptor(rnn, &newer.known, NULL));
 
     /* No release had these sizes. The first had 88 bytes. */
-    rnnshimRNNConfig_t config = network_config();
     const size_t junk[] = {0, sizeof &config, 80, 93, SIZE_MAX - 7};
     for (int i = 0; i < COUNT(junk); i++) {
         config.structSize = junk[i];
@@ -160,7 +161,7 @@ static void bad_output_pointers(void) {
 
 static void bad_input_pointers(void) {
     size_t *truncated = cut_short(16, PAGE);
-    *truncated = sizeof(rnnshimRNNConfig_t);
+    *truncated = sizeof(rnnshimRNNBackwardDataArgs_t); /* the largest of the three */
     const void *const bad[] = {(void *)8, (void *)0xdeadbeefdeadbee8, map_pages(PAGE, PROT_NONE), truncated};
 
     network n;
