@@ -18,7 +18,7 @@ CMAKE_VERSIONS := $(CMAKE_CONFIGS:.cmake=-version.cmake)
 COMPLETIONS := $(addprefix $(BUILD)/share/,bash-completion/completions/rnnshim zsh/site-functions/_rnnshim \
                                            fish/vendor_completions.d/rnnshim.fish)
 
-MANUAL_SOURCES := README.md $(wildcard LICENSE* docs/*.md examples/*.[ch])
+MANUAL_SOURCES := README.md $(wildcard LICENSE* docs/*.md docs/*.svg examples/*.[ch] examples/*.py)
 MANUAL         := $(addprefix $(BUILD)/share/doc/rnnshim/,$(MANUAL_SOURCES))
 
 PACKAGE := $(DROPIN_LINKS) $(CMAKE_CONFIGS) $(CMAKE_VERSIONS) $(COMPLETIONS) $(MANUAL)
@@ -48,5 +48,8 @@ NATIVE_DRIVER = $(if $(GOARCH),GOARCH= CGO_ENABLED=0 $(GO) run ./cmd/rnnshim,$(D
 $(COMPLETIONS): $(DRIVER)
 	@mkdir -p $(@D) && $(NATIVE_DRIVER) completion $(firstword $(subst -, ,$(subst /, ,$(@:$(BUILD)/share/%=%)))) > $@
 
-$(MANUAL): $(BUILD)/share/doc/rnnshim/%: %
+$(filter %.md,$(MANUAL)): $(BUILD)/share/doc/rnnshim/%: % mk/manual.sed
+	@mkdir -p $(@D) && sed -zEf mk/manual.sed $< > $@
+
+$(filter-out %.md,$(MANUAL)): $(BUILD)/share/doc/rnnshim/%: %
 	@install -D -m 644 $< $@

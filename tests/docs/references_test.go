@@ -18,8 +18,22 @@ import (
 	"github.com/rnnshim/rnnshim/tests/facetest"
 )
 
-func TestLinksLeadSomewhere(t *testing.T) {
-	for _, p := range manual(t) {
+func TestLinksLeadSomewhere(t *testing.T) { followLinks(t, manual(t)) }
+
+func TestTheInstalledManualsLinksLeadSomewhere(t *testing.T) {
+	dir, err := filepath.Rel(facetest.Root, facetest.Built(t, "share/doc/rnnshim"))
+	require.NoError(t, err)
+	pages := manual(t)
+	for i, p := range pages {
+		pages[i] = readPage(t, filepath.Join(dir, p.path))
+		assert.Len(t, pages[i].blocks, len(p.blocks), p.path)
+	}
+	assert.Contains(t, pages[0].links, "./../../../include/rnnshim.h")
+	followLinks(t, pages)
+}
+
+func followLinks(t *testing.T, pages []page) {
+	for _, p := range pages {
 		for _, link := range p.links {
 			parsed, err := url.Parse(link)
 			require.NoError(t, err, p.path)
