@@ -1,6 +1,7 @@
 package attention_test
 
 import (
+	"errors"
 	"sync"
 	"testing"
 
@@ -44,18 +45,19 @@ func TestCallsSideBySideDrawTheMasksOfCallsInTurn(t *testing.T) {
 			require.NotEqual(t, want[0], want[1])
 
 			var group sync.WaitGroup
+			failures := make([]error, callers)
 			for caller := range callers {
 				own, h := f, testkit.Handle(t)
 				own.Out, own.Reserve = testkit.Bytes(f.Out.Bytes()), testkit.Bytes(f.Reserve.Bytes())
 				group.Go(func() {
 					for i := range callsEach {
-						if assert.NoError(t, shared.Forward(h, own)) {
-							got[caller*callsEach+i] = outputOf(own)
-						}
+						failures[caller] = errors.Join(failures[caller], shared.Forward(h, own))
+						got[caller*callsEach+i] = outputOf(own)
 					}
 				})
 			}
 			group.Wait()
+			require.NoError(t, errors.Join(failures...))
 			assert.ElementsMatch(t, want, got)
 		}
 	})
