@@ -55,18 +55,20 @@ func TestAttentionReport(t *testing.T) {
 
 func TestBadAttentionLinesAreRefused(t *testing.T) {
 	for flags, want := range map[string]string{
-		"--heads 0":                        "--heads is 0",
-		"--heads 7":                        "--model is 512, want a multiple of --heads, 7",
-		"--model 0":                        "--model is 0",
-		"--steps 0":                        "--steps is 0",
-		"--key-steps -1":                   "--key-steps is -1",
-		"--batch 0":                        "--batch is 0",
-		"--dropout NaN":                    "--dropout is NaN, want 0 to 1",
-		"--output-dropout 2":               "--output-dropout is 2",
-		"-c 1 -F 4":                        "inference",
-		"--model 1000000":                  "memory",
-		"--steps 100000000 --causal":       "memory",
-		"--steps 1000000 --batch 10000000": "memory",
+		"--heads 0":                             "--heads is 0",
+		"--heads 7":                             "--model is 512, want a multiple of --heads, 7",
+		"--model 0":                             "--model is 0",
+		"--steps 0":                             "--steps is 0",
+		"--key-steps -1":                        "--key-steps is -1",
+		"--batch 0":                             "--batch is 0",
+		"--dropout NaN":                         "--dropout is NaN, want 0 to 1",
+		"--output-dropout 2":                    "--output-dropout is 2",
+		"-c 1 -F 4":                             "inference",
+		"--model 1000000":                       "memory",
+		"--steps 100000000":                     "--steps is 100000000, want 1 to 4194304",
+		"--batch 10000000":                      "--batch is 10000000, want 1 to 4194304",
+		"--steps 4000000 --batch 1000 --causal": "memory",
+		"--steps 1000000 --batch 1000000":       "memory",
 	} {
 		assertRefused(t, invoke(t, strings.Fields("attention "+flags)...), want)
 	}
