@@ -134,9 +134,13 @@ func testProducts[T float](t *testing.T, set *Set) {
 		for rows, widths := range floatOf[T](Portable).Tile {
 			for panels, kernel := range widths {
 				if kernel != nil {
-					agree(t, set, depth, fmt.Sprint("tile ", rows, panels, depth), func(f *Float, m *memory[T]) {
-						f.Tile[rows][panels](product(m, rows, count*panels*lanes, m.operand(count*panels, depth*lanes)))
-					})
+					for _, step := range []int{1, 3, TileRows} {
+						agree(t, set, depth, fmt.Sprint("tile ", rows, panels, depth, step), func(f *Float, m *memory[T]) {
+							p := product(m, rows, count*panels*lanes, m.operand(count*panels, depth*lanes))
+							p.A, p.AStep = m.operand(rows, (depth-1)*step+1), step*sizeOf[T]()
+							f.Tile[rows][panels](p)
+						})
+					}
 				}
 			}
 		}

@@ -47,7 +47,8 @@ func (p avx2) tile(args arguments, rows, panels int) {
 	})
 	a, aStep, b, depth := args.rows("A", rows), args.load("AStep"), args.rows("B", panels), args.load("Depth")
 	ahead := args.load("Ahead")
-	for _, lines := range []int{tileUnroll, 1} {
+	// A step of 0 is whatever aStep holds.
+	loop := func(lines, step int) {
 		consume(depth, lines, func() {
 			if panels == 1 {
 				x.PREFETCHT1(b.row(0).Idx(ahead, 1))
@@ -56,29 +57,45 @@ func (p avx2) tile(args arguments, rows, panels int) {
 				if panels == 1 {
 					x.PREFETCHT0(b.row(0).Offset(line*panelBytes + prefetchBytes))
 				}
-				p.outerProduct(s, a, func(j int) mem { return b.row(j / 2).Offset(line*panelBytes + j%2*vectorBytes) })
-				a.advance(aStep)
+				p.outerProduct(s,
+					func(i int) mem { return a.row(i).Offset(line * step) },
+					func(j int) mem { return b.row(j / 2).Offset(line*panelBytes + j%2*vectorBytes) })
+				if step == 0 {
+					a.advance(aStep)
+				}
+			}
+			if step != 0 {
+				a.advance(imm(lines * step))
 			}
 			b.advance(imm(lines * panelBytes))
 		})
 	}
+	// Rows and strips have steps that fit in an address. That saves a tenth of the
+	// instructions, which counts where two threads share a core.
+	for _, step := range []int{p.size, tileRows * p.size} {
+		unless(x.JNE, aStep, imm(step), func() { loop(tileUnroll, step) })
+	}
+	if panels == 1 {
+		loop(tileUnroll, 0)
+	}
+	loop(1, 0)
 	s.with(args.rows("C", rows), func(sum vec, place mem) { x.VMOVUPS(sum, place) })
 	nextTile(args, panels, panels*panelBytes)
 }
 
 // outerProduct holds the shorter of its two sides in registers.
-func (p avx2) outerProduct(s sums, a rowSet, b func(j int) mem) {
+func (p avx2) outerProduct(s sums, a, b func(int) mem) {
 	if len(s) > len(s[0]) {
 		line := []vec{load(b(0)), load(b(1))}
 		for i := range s {
-			factor := p.broadcast(a.row(i))
+			factor := p.broadcast(a(i))
 			for j := range line {
 				p.addProduct(s[i][j], factor, line[j])
 			}
 		}
 		return
 	}
-	p.accumulate(s, func(i int) vec { return p.broadcast(a.row(i)) }, func(j int) vec { return load(b(j)) })
+	p.accumulate(s, func(i int) vec { return p.broadcast(a(i)) }, func(j int) vec { return load(b(j)) })
 }
 
 func (p avx2) accumulate(s sums, a, b func(int) vec) {
