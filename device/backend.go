@@ -107,7 +107,7 @@ type Work struct {
 	Schedule *descriptor.Schedule
 	// Attention is the shape of the call's one attention operation, if it has one.
 	Attention *AttentionShape
-	// Products is what the call gives to MatMulBatch, if anything.
+	// Products is what the call gives to MatMulBatch, if anything. Such a call uses no MatMul.
 	Products *Products
 
 	// The handle fills in the rest.

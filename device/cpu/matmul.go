@@ -18,13 +18,14 @@ type matMulJob struct {
 
 func (b *backend) MatMul(p device.Product) {
 	products := p.Products(&b.matMul.axes)
+	b.matMul.plan(&products, b.threads)
 	b.MatMulBatch(&products)
 }
 
+// MatMulBatch runs the plan that Begin made in order to size the scratch.
 func (b *backend) MatMulBatch(p *device.Products) {
 	j := &b.matMul
 	j.set = b.kernels
-	j.plan(p, b.threads)
 	b.team.run(j, floatKernels(b.kernels, p.Type), j.workers, j.room.bytes)
 }
 
