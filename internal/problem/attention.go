@@ -157,7 +157,7 @@ func (p Attention) checkMemory(calls Calls) error {
 	}
 	sequence := float64(p.Steps+p.keySteps()) * float64(p.Model)
 	buffers := float64(sizes[Work]) + float64(sizes[Reserve]) + 2*sequence*float64(p.Batch*p.Type.Size())
-	return checkHostMemory(float64(sizes[W]/p.Type.Size()) + 2*sequence + buffers/hostBytesPerElement)
+	return checkHostBytes((float64(sizes[W]/p.Type.Size())+2*sequence)*hostBytesPerElement + buffers)
 }
 
 func (p Attention) place(m *Memory, weightBytes int) error {

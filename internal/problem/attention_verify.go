@@ -117,7 +117,7 @@ func (p Attention) dropout() (func(reference.AttentionInputs) reference.Attentio
 	if onWeights.Rate > 0 {
 		const factorBytes = 8
 		factors := float64(p.Heads) * float64(p.Steps) * float64(p.keySteps())
-		if err := checkHostMemory(2 * factors * factorBytes / hostBytesPerElement); err != nil {
+		if err := checkHostBytes(2 * factors * factorBytes); err != nil {
 			return nil, err
 		}
 	}
