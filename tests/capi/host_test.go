@@ -1,21 +1,17 @@
 package capi_test
 
 import (
-	"os"
-	"path/filepath"
 	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/rnnshim/rnnshim/tests/facetest"
 )
 
 func TestAProgramsOwnVariablesAreSeen(t *testing.T) {
 	t.Parallel()
-	program, suppressions := client(t, "environment"), filepath.Join(t.TempDir(), "handles.supp")
-	require.NoError(t, os.WriteFile(suppressions, []byte("leak handle main\n"), 0o600))
+	program, suppressions := client(t, "environment"), facetest.Write(t, "handles.supp", "leak handle main\n")
 	const leak = "1 handle was not destroyed"
 	for setting, want := range map[string]string{
 		"RNNSHIM_THREADS=37":      "threads 37,",

@@ -17,6 +17,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/rnnshim/rnnshim/internal/testkit"
+	"github.com/rnnshim/rnnshim/tests/facetest"
 )
 
 var mpiTree = flag.String("mpi", "", "the tree that make example-mpi filled")
@@ -45,8 +46,8 @@ func onRanks(t *testing.T, count int) []string {
 // trainedBy runs a build of train.c under rnnshim check.
 func trainedBy(t *testing.T, command []string, dropout string) (losses, weights []float64) {
 	t.Helper()
-	text, path := filepath.Join(t.TempDir(), "text"), filepath.Join(t.TempDir(), "weights")
-	require.NoError(t, os.WriteFile(text, []byte(strings.Repeat("Each rank trains on its own share of the batch. ", 4)), 0o600))
+	text := facetest.Write(t, "text", strings.Repeat("Each rank trains on its own share of the batch. ", 4))
+	path := filepath.Join(t.TempDir(), "weights")
 	got := run(t, filepath.Join(*mpiTree, "bin/rnnshim"),
 		slices.Concat([]string{"check", "--"}, command, []string{"-d", dropout, "-o", path, text, "5"})...)
 	require.Zero(t, got.code, got.stderr)
