@@ -67,15 +67,8 @@ func (d Descriptor) Destroy() (err error) {
 	return descriptor.Destroy(descriptor.ID(d), descriptor.KindAttention)
 }
 
-// with calls use within a transaction.
 func (d Descriptor) with(use func(tx *descriptor.Tx, o *object) error) error {
-	tx := descriptor.Begin()
-	defer tx.End()
-	o, err := descriptor.Find[*object](tx, descriptor.ID(d), descriptor.KindAttention, "")
-	if err != nil {
-		return err
-	}
-	return use(tx, o)
+	return descriptor.With(descriptor.ID(d), descriptor.KindAttention, use)
 }
 
 func (d Descriptor) withSlot(slot Slot, use func(tx *descriptor.Tx, held *descriptor.Slot) error) error {

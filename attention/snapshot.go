@@ -5,7 +5,6 @@ import (
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/dropout"
-	"github.com/rnnshim/rnnshim/status"
 )
 
 // Snapshot is a descriptor as one compute call sees it, whatever other threads
@@ -20,7 +19,7 @@ type Snapshot struct {
 func (d Descriptor) Snapshot() (s Snapshot, err error) {
 	err = d.with(func(tx *descriptor.Tx, o *object) (err error) {
 		if o.config.Heads == 0 {
-			return status.BadParameter.Errorf("the attention descriptor %v has not been set", o.ID()).About(descriptor.KindAttention, o.ID())
+			return descriptor.NotSet(o.ID(), "attention descriptor")
 		}
 		s, err = NewSnapshot(tx, o.ID(), o.config, &o.slots)
 		return err

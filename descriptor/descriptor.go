@@ -10,8 +10,8 @@
 // # Internal names
 //
 // These serve the library's other packages, and any release may change them, with
-// their methods and constants: [Tx], [Begin], [Find], [Destroy], [Note], [Header],
-// [Object], [Owner], [Releaser], [Sized], [Slot], [Schedule], [Run],
+// their methods and constants: [Tx], [Begin], [Find], [With], [Destroy], [NotSet],
+// [Note], [Header], [Object], [Owner], [Releaser], [Sized], [Slot], [Schedule], [Run],
 // [SnapshotSequence], [SnapshotTensor], [SequenceShape.Schedule],
 // [SequenceShape.InScheduleOrder], [TensorShape.CheckWritable], [DataType.Compute],
 // [ID.Serial] and [Kind.Noun].

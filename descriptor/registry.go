@@ -115,6 +115,22 @@ func Find[T Object](tx *Tx, id ID, kind Kind, role string) (T, error) {
 	return typed, err
 }
 
+// With calls use with an object of a known type, within a transaction.
+func With[T Object](id ID, kind Kind, use func(*Tx, T) error) error {
+	tx := Begin()
+	defer tx.End()
+	o, err := Find[T](tx, id, kind, "")
+	if err != nil {
+		return err
+	}
+	return use(tx, o)
+}
+
+// NotSet refuses a descriptor that a call needs, and that was only created.
+func NotSet(id ID, role string) error {
+	return status.BadParameter.Errorf("the %s %v has not been set", role, id).About(id.Kind(), id)
+}
+
 func (tx *Tx) explainMissing(id ID, kind Kind, role string) *status.Error {
 	if role == "" {
 		role = kind.Noun()

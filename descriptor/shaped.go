@@ -1,7 +1,5 @@
 package descriptor
 
-import "github.com/rnnshim/rnnshim/status"
-
 // shaped is a descriptor that holds only a shape. Set replaces the shape whole
 // and nothing changes one, so the pointer is a snapshot.
 type shaped[S any] struct {
@@ -43,7 +41,7 @@ func getShape[S any](id ID, kind Kind, role string) (*S, error) {
 func requireShape[S any](id ID, kind Kind, role string) (*S, error) {
 	shape, err := getShape[S](id, kind, role)
 	if err == nil && shape == nil {
-		err = status.BadParameter.Errorf("the %s %v has not been set", role, id).About(kind, id)
+		err = NotSet(id, role)
 	}
 	return shape, err
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/dropout"
 	"github.com/rnnshim/rnnshim/internal/trace"
-	"github.com/rnnshim/rnnshim/status"
 )
 
 // Descriptor is an RNN descriptor. It always has one dropout descriptor, which
@@ -40,15 +39,8 @@ func (d Descriptor) Destroy() (err error) {
 	return descriptor.Destroy(descriptor.ID(d), descriptor.KindRNN)
 }
 
-// with calls use within a transaction.
 func (d Descriptor) with(use func(tx *descriptor.Tx, o *object) error) error {
-	tx := descriptor.Begin()
-	defer tx.End()
-	o, err := descriptor.Find[*object](tx, descriptor.ID(d), descriptor.KindRNN, "")
-	if err != nil {
-		return err
-	}
-	return use(tx, o)
+	return descriptor.With(descriptor.ID(d), descriptor.KindRNN, use)
 }
 
 // Set replaces the settings and the dropout descriptor, and frees the old one if
@@ -132,7 +124,7 @@ func (d Descriptor) DropoutOwnership() (ownership descriptor.Ownership, err erro
 
 func (o *object) requireSet() error {
 	if o.config.Layers == 0 {
-		return status.BadParameter.Errorf("the RNN descriptor %v has not been set", o.ID()).About(descriptor.KindRNN, o.ID())
+		return descriptor.NotSet(o.ID(), "RNN descriptor")
 	}
 	return nil
 }

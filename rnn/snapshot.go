@@ -20,8 +20,7 @@ func (d Descriptor) Snapshot() (s Snapshot, err error) {
 		if err := o.requireSet(); err != nil {
 			return err
 		}
-		s.Config, s.id = o.config, o.ID()
-		s.dropout, err = dropout.SnapshotSlot(tx, &o.dropout)
+		s, err = NewSnapshot(tx, o.ID(), o.config, &o.dropout)
 		return err
 	})
 	return s, err

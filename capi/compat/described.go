@@ -1,9 +1,6 @@
 package compat
 
-import (
-	"github.com/rnnshim/rnnshim/descriptor"
-	"github.com/rnnshim/rnnshim/status"
-)
+import "github.com/rnnshim/rnnshim/descriptor"
 
 // Described is a vendor's descriptor that holds more than the library's own can,
 // such as integer types. Set replaces the description whole and nothing changes
@@ -43,9 +40,4 @@ func Description[T any](id descriptor.ID, kind descriptor.Kind, role string) (*T
 		return nil, err
 	}
 	return o.Description, nil
-}
-
-// NotSet refuses a descriptor that a call needs, and that was only created.
-func NotSet(id descriptor.ID, role string) error {
-	return status.BadParameter.Errorf("the %s %v has not been set", role, id).About(id.Kind(), id)
 }

@@ -79,7 +79,7 @@ type attnObject struct {
 }
 
 func (a attn) with(use func(tx *descriptor.Tx, o *attnObject) error) error {
-	return withObject(descriptor.ID(a), descriptor.KindAttention, use)
+	return descriptor.With(descriptor.ID(a), descriptor.KindAttention, use)
 }
 
 func cudnnCreateAttnDescriptor(desc boundary.Out[attn]) error {

@@ -22,7 +22,7 @@ type attnCall struct {
 func (c *attnCall) snapshot(desc attn) error {
 	err := desc.with(func(tx *descriptor.Tx, o *attnObject) (err error) {
 		if c.settings = o.attnSettings; !o.isSet() {
-			return compat.NotSet(o.ID(), "attention descriptor")
+			return descriptor.NotSet(o.ID(), "attention descriptor")
 		}
 		c.Snapshot, err = attention.NewSnapshot(tx, o.ID(), o.config(), &o.dropouts)
 		return err

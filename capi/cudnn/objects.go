@@ -15,14 +15,3 @@ func create[T network | attn](desc boundary.Out[T], kind descriptor.Kind, o desc
 		return T(tx.Add(kind, o)), nil
 	})
 }
-
-// withObject calls use within a transaction.
-func withObject[T descriptor.Object](id descriptor.ID, kind descriptor.Kind, use func(*descriptor.Tx, T) error) error {
-	tx := descriptor.Begin()
-	defer tx.End()
-	o, err := descriptor.Find[T](tx, id, kind, "")
-	if err != nil {
-		return err
-	}
-	return use(tx, o)
-}

@@ -23,7 +23,7 @@ type networkObject struct {
 }
 
 func (n network) with(use func(tx *descriptor.Tx, o *networkObject) error) error {
-	return withObject(descriptor.ID(n), descriptor.KindRNN, use)
+	return descriptor.With(descriptor.ID(n), descriptor.KindRNN, use)
 }
 
 // get gives the settings, which are zero before the first Set. It does not need
@@ -36,7 +36,7 @@ func (n network) get() (s settings, err error) {
 	return s, err
 }
 
-func (n network) notSet() error { return compat.NotSet(descriptor.ID(n), "RNN descriptor") }
+func (n network) notSet() error { return descriptor.NotSet(descriptor.ID(n), "RNN descriptor") }
 
 func cudnnCreateRNNDescriptor(desc boundary.Out[network]) error {
 	return create(desc, descriptor.KindRNN, &networkObject{})

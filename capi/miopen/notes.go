@@ -47,7 +47,7 @@ func peek[T any](l *lookup, id descriptor.ID, kind descriptor.Kind, role string)
 func need[T any](l *lookup, id descriptor.ID, kind descriptor.Kind, role string) *T {
 	description := peek[T](l, id, kind, role)
 	if description == nil && l.err == nil {
-		l.err = compat.NotSet(id, role)
+		l.err = descriptor.NotSet(id, role)
 	}
 	return description
 }

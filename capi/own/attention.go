@@ -7,7 +7,6 @@ import (
 	"github.com/rnnshim/rnnshim/capi/boundary"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/dropout"
-	"github.com/rnnshim/rnnshim/status"
 )
 
 func rnnshimCreateAttentionDescriptor(desc boundary.Out[attention.Descriptor]) error {
@@ -70,8 +69,8 @@ func rnnshimDestroyAttentionDescriptor(desc attention.Descriptor) error { return
 // attentionSettingsOf is settingsOf for an attention descriptor.
 func attentionSettingsOf(desc attention.Descriptor) (attention.Config, error) {
 	config, err := desc.Config()
-	if id := descriptor.ID(desc); err == nil && config.Heads == 0 {
-		err = status.BadParameter.Errorf("the attention descriptor %v has not been set", id).About(descriptor.KindAttention, id)
+	if err == nil && config.Heads == 0 {
+		err = descriptor.NotSet(descriptor.ID(desc), "attention descriptor")
 	}
 	return config, err
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/dropout"
 	"github.com/rnnshim/rnnshim/rnn"
-	"github.com/rnnshim/rnnshim/status"
 )
 
 func rnnshimCreateRNNDescriptor(desc boundary.Out[rnn.Descriptor]) error {
@@ -66,8 +65,8 @@ func rnnshimDestroyRNNDescriptor(desc rnn.Descriptor) error { return desc.Destro
 // snapshot, it does not need the dropout descriptor.
 func settingsOf(desc rnn.Descriptor) (rnn.Config, error) {
 	config, err := desc.Config()
-	if id := descriptor.ID(desc); err == nil && config.Layers == 0 {
-		err = status.BadParameter.Errorf("the RNN descriptor %v has not been set", id).About(descriptor.KindRNN, id)
+	if err == nil && config.Layers == 0 {
+		err = descriptor.NotSet(descriptor.ID(desc), "RNN descriptor")
 	}
 	return config, err
 }
