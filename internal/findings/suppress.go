@@ -31,7 +31,7 @@ type Suppression struct {
 
 	rule, kind string
 	anchored   bool
-	places     []*regexp.Regexp
+	places     []pattern
 }
 
 const (
@@ -41,7 +41,7 @@ const (
 	placesShown = 3 // in a line that is written from a finding
 
 	maxFileBytes = 16 << 20
-	maxLineBytes = 64 << 10 // regexp refuses a pattern that is far longer
+	maxLineBytes = 64 << 10
 )
 
 var (
@@ -134,8 +134,7 @@ func parseSuppression(words []string) (Suppression, error) {
 		if place = strings.Trim(place, ` "`); place == "" {
 			return s, fmt.Errorf("%q has an empty place, want a function, a file, FILE:LINE, a module or *", s.Text)
 		}
-		pattern := strings.ReplaceAll(regexp.QuoteMeta(place), `\*`, ".*")
-		s.places = append(s.places, regexp.MustCompile("(^|/)"+pattern+"$"))
+		s.places = append(s.places, newPattern(place))
 	}
 	return s, nil
 }
@@ -182,8 +181,8 @@ func (s *Suppression) matchesStack(frames []Frame) bool {
 	return false
 }
 
-func matchesFrame(place *regexp.Regexp, f Frame) bool {
-	return slices.ContainsFunc([]string{f.Function, f.File, f.Module, f.position()}, place.MatchString)
+func matchesFrame(place pattern, f Frame) bool {
+	return slices.ContainsFunc([]string{f.Function, f.File, f.Module, f.position()}, place.matches)
 }
 
 // unwritable is what a line could not hold as part of a name.
