@@ -73,6 +73,29 @@ type Config struct {
 	// ProjectionSize narrows an LSTM's h. 0 and HiddenSize both mean no projection.
 	ProjectionSize int
 	Clip           Clip
+
+	// Reverse runs the one direction from each sequence's last step to its first.
+	Reverse bool
+	// ResetBefore makes a GRU apply its reset gate before the product with R, as ONNX's does by
+	// default, and Keras's with reset_after=False.
+	ResetBefore bool
+	// Peepholes lets an LSTM's gates see c, through the weights of [PeepholeVector].
+	Peepholes bool
+	// CoupledGates makes an LSTM's forget gate 1 − i. The forget gate's weights keep their
+	// place, have no effect, and get zero gradients.
+	CoupledGates bool
+	// GateClip, if above 0, bounds the input of each gate's function to ±GateClip.
+	GateClip float64
+	// Activations replaces the cell's functions. ReverseActivations replaces them once more, in
+	// the second direction of a bidirectional network.
+	Activations, ReverseActivations Activations
+
+	// Zoneout makes the recurrent dropout keep each unit's old state at the dropout's rate,
+	// drawn anew at each step. Otherwise it masks the h that R sees, with a mask that is
+	// held across all steps of a sequence.
+	Zoneout bool
+	// HoldMasks holds each mask between layers across all steps of a sequence.
+	HoldMasks bool
 }
 
 // Directions gives 1 or 2.

@@ -48,6 +48,8 @@ const (
 	ProjectionMatrix = Part(cells.ProjectionMatrix)
 	InputBias        = Part(cells.InputBias)
 	RecurrentBias    = Part(cells.RecurrentBias)
+	// PeepholeVector has a vector for each of an LSTM's gates but the candidate.
+	PeepholeVector = Part(cells.PeepholeVector)
 
 	partCount = cells.PartCount
 )

@@ -11,6 +11,7 @@ const (
 	ProjectionMatrix
 	InputBias
 	RecurrentBias
+	PeepholeVector
 
 	PartCount = iota
 )
