@@ -1,6 +1,7 @@
 package rnn
 
 import (
+	"cmp"
 	"runtime"
 
 	"github.com/rnnshim/rnnshim/descriptor"
@@ -19,6 +20,10 @@ type BackwardDataArgs struct {
 	// A NULL DHY or DCY is zeros. A NULL DHX or DCX is not wanted.
 	HDesc, CDesc       descriptor.TensorSource
 	DHY, DCY, DHX, DCX device.Buffer
+
+	// DCSteps is the gradient of [ForwardArgs.CSteps], or NULL for zeros. Forward need not
+	// have written those.
+	DCSteps device.Buffer
 
 	Weights            device.Buffer // only the matrices are read
 	Workspace, Reserve device.Buffer
@@ -52,7 +57,7 @@ func (a *BackwardDataArgs) states() stateBuffers {
 func (c *Call) BackwardData(args *BackwardDataArgs) error {
 	defer runtime.KeepAlive(args)
 	states := args.states()
-	p, err := c.planWithStates(variant{operation: backwardData}, &states)
+	p, err := c.planWithStates(variant{operation: backwardData, masks: c.backwardMasks(), hasCSteps: !args.DCSteps.IsNull()}, &states)
 	if err != nil {
 		return err
 	}
@@ -62,12 +67,13 @@ func (c *Call) BackwardData(args *BackwardDataArgs) error {
 	r, size := c.follow(p), p.Type.Size()
 	r.session.Require("dy", args.DY, p.yPlan.bytes, size)
 	r.session.Allow("dx", args.DX, p.xPlan.bytes, size)
+	r.session.Allow("the gradient of c at every step", args.DCSteps, p.cPlan.bytes, size)
 	r.allowStates(&states, &backwardNames)
 	r.session.Require("the weight buffer", args.Weights, p.weightsBytes, size)
 	if err := r.begin(&args.Workspace, &args.Reserve); err != nil {
 		return err
 	}
-	if err := r.checkWeights(args.Weights); err != nil {
+	if err := cmp.Or(r.checkWeights(args.Weights), c.checkReplay()); err != nil {
 		return err
 	}
 	if r.session.Tracked() {
@@ -81,7 +87,12 @@ func (c *Call) BackwardData(args *BackwardDataArgs) error {
 		dx = r.rows(&p.xPlan, args.DX.Addr(), &p.xRows, false) // dy has been read by the time dx is written
 	}
 	if p.schedule.Rows > 0 {
-		r.backwardLayers(dx, r.loadRows(&p.yPlan, args.DY.Addr(), &p.yRows), r.weights(args.Weights.Addr()).Load(r.backend))
+		var dcSteps compute.Matrix
+		if p.hasCSteps {
+			dcSteps = r.loadRows(&p.cPlan, args.DCSteps.Addr(), &p.cRows)
+		}
+		r.replayRecurrentMasks()
+		r.backwardLayers(dx, r.loadRows(&p.yPlan, args.DY.Addr(), &p.yRows), dcSteps, r.weights(args.Weights.Addr()).Load(r.backend))
 	}
 	if !args.DX.IsNull() {
 		r.storeRows(&p.xPlan, args.DX.Addr(), &dx)
@@ -90,20 +101,20 @@ func (c *Call) BackwardData(args *BackwardDataArgs) error {
 	return nil
 }
 
-func (r *run) backwardLayers(dx, dy compute.Matrix, weights device.Addr) {
+func (r *run) backwardLayers(dx, dy, dcSteps compute.Matrix, weights device.Addr) {
 	for layer := r.Layers - 1; layer > 0; layer-- {
 		below := r.inWorkspace(r.between[(layer-1)%2])
-		r.backwardLayer(below, dy, layer, weights)
-		r.backend.Dropout(r.boundaryDropout(layer-1, below))
-		dy = below
+		r.backwardLayer(below, dy, dcSteps, layer, weights)
+		r.dropAtBoundary(layer-1, below, compute.Draw{})
+		dy, dcSteps = below, compute.Matrix{}
 	}
-	r.backwardLayer(dx, dy, 0, weights)
+	r.backwardLayer(dx, dy, dcSteps, 0, weights)
 }
 
 // backwardLayer runs one layer's recurrence, and gives its dx unless that is zero.
-func (r *run) backwardLayer(dx, dy compute.Matrix, layer int, weights device.Addr) {
+func (r *run) backwardLayer(dx, dy, dcSteps compute.Matrix, layer int, weights device.Addr) {
 	l := r.bindLayer(layer, weights)
-	l.Y = dy
+	l.Y, l.CSteps = dy, dcSteps
 	r.backend.Backward(l)
 	if dx.Addr == 0 {
 		return

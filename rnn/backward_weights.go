@@ -7,6 +7,7 @@ import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/compute"
+	"github.com/rnnshim/rnnshim/internal/compute/cells"
 	"github.com/rnnshim/rnnshim/internal/tracking/cmdline"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
 )
@@ -39,7 +40,7 @@ func (d Descriptor) BackwardWeights(h device.Handle, args BackwardWeightsArgs) (
 func (c *Call) BackwardWeights(args *BackwardWeightsArgs) error {
 	defer runtime.KeepAlive(args)
 	c.Y, c.H, c.C = descriptor.SequenceConfig{}, descriptor.TensorConfig{}, descriptor.TensorConfig{}
-	p, err := c.findPlan(variant{operation: backwardWeights})
+	p, err := c.findPlan(variant{operation: backwardWeights, masks: c.backwardMasks()})
 	if err != nil {
 		return err
 	}
@@ -50,6 +51,9 @@ func (c *Call) BackwardWeights(args *BackwardWeightsArgs) error {
 	r.session.Require("x", args.X, p.xPlan.bytes, p.Type.Size())
 	r.session.Require("the weight gradient buffer", args.DWeights, p.weightsBytes, p.Type.Size())
 	if err := r.begin(&args.Workspace, &args.Reserve); err != nil {
+		return err
+	}
+	if err := c.checkReplay(); err != nil {
 		return err
 	}
 	if r.session.Tracked() {
@@ -67,6 +71,7 @@ func (c *Call) BackwardWeights(args *BackwardWeightsArgs) error {
 	if args.Accumulate {
 		dWeights.Load(r.backend)
 	}
+	r.replayRecurrentMasks()
 	input := r.loadRows(&p.xPlan, args.X.Addr(), &p.xRows)
 	for layer := range r.Layers {
 		if layer > 0 {
@@ -92,15 +97,52 @@ func (r *run) passGradients(dWeights device.Addr, input compute.Matrix, layer, d
 		return compute.GradientTerm{Gradient: part(matrix), Operand: operand}
 	}
 	type terms = [len(compute.Gradients{}.Terms)]compute.GradientTerm
-	w, recurrent := term(InputMatrix, input), term(RecurrentMatrix, kept(r.previous))
-	if r.spec().SplitsGradient {
+	w, recurrent := term(InputMatrix, input), term(RecurrentMatrix, r.seenByR(layer, direction))
+	switch row := r.layers[0].Row(); {
+	case row.HasLateGate():
+		dGates, early := kept(r.dInput), (len(row.Gates)-1)*r.HiddenSize
+		late := compute.GradientTerm{Gradient: recurrent.Gradient.RowRange(early, r.HiddenSize), Operand: kept(r.savedMidway)}
+		recurrent.Gradient = recurrent.Gradient.RowRange(0, early)
+		r.sumGradients(compute.Gradients{DResult: dGates, Terms: terms{w}, Accumulate: accumulate}, part(InputBias), part(RecurrentBias))
+		r.sumGradients(compute.Gradients{DResult: dGates.ColRange(0, early), Terms: terms{recurrent}, Accumulate: accumulate})
+		r.sumGradients(compute.Gradients{DResult: dGates.ColRange(early, r.HiddenSize), Terms: terms{late}, Accumulate: accumulate})
+	case row.SplitsGradient:
 		r.sumGradients(compute.Gradients{DResult: kept(r.dInput), Terms: terms{w}, Accumulate: accumulate}, part(InputBias))
 		r.sumGradients(compute.Gradients{DResult: kept(r.dRecurrent), Terms: terms{recurrent}, Accumulate: accumulate}, part(RecurrentBias))
-	} else {
+	default:
 		r.sumGradients(compute.Gradients{DResult: kept(r.dInput), Terms: terms{w, recurrent}, Accumulate: accumulate}, part(InputBias), part(RecurrentBias))
 	}
 	if r.projects() {
-		r.sumGradients(compute.Gradients{DResult: kept(r.dOutput), Terms: terms{term(ProjectionMatrix, kept(r.savedUnprojected))}, Accumulate: accumulate})
+		r.sumGradients(compute.Gradients{DResult: kept(r.dOutput), Terms: terms{term(ProjectionMatrix, kept(r.savedMidway))}, Accumulate: accumulate})
+	}
+	if r.Peepholes {
+		r.peepholeGradients(part(PeepholeVector), kept(r.dInput), kept(r.saved), accumulate)
+	}
+}
+
+// seenByR gives the h that each row's product with R took. This call has no y, so its room is free.
+func (r *run) seenByR(layer, direction int) compute.Matrix {
+	h := r.inReserve(r.previous, layer, direction)
+	if r.masks != compute.HeldMasks {
+		return h
+	}
+	masked := compute.Dense(r.inWorkspace(r.yRows).Addr, h.Type, h.Rows, h.Cols)
+	r.backend.Multiply(compute.Scaling{Dst: masked, Src: h, Factors: r.factorsOf(layer, direction), ByPosition: &r.schedule})
+	return masked
+}
+
+// peepholeGradients sums each gate's gradient times the c that it saw.
+func (r *run) peepholeGradients(gradients, dGates, saved compute.Matrix, accumulate bool) {
+	block := func(m compute.Matrix, index int) compute.Matrix { return m.ColRange(index*r.HiddenSize, r.HiddenSize) }
+	terms, sums := block(r.inWorkspace(r.cRows), 0), block(r.inWorkspace(r.biasSums), 0)
+	if !accumulate {
+		r.backend.Fill(gradients, 0)
+	}
+	for place, peephole := range cells.Peepholes {
+		r.backend.Multiply(compute.Scaling{Dst: terms, Src: block(dGates, peephole.Gate), Factors: block(saved, peephole.Plane)})
+		r.backend.Fill(sums, 0)
+		r.backend.Add(sums, terms)
+		r.backend.Add(block(gradients, place), sums)
 	}
 }
 

@@ -30,15 +30,26 @@ type Call struct {
 	// Quiet keeps a warning off standard error, for an API whose vendor prints none.
 	Quiet bool
 
-	id      descriptor.ID
-	dropout dropout.Snapshot
-	run     run
+	id                 descriptor.ID
+	dropout, recurrent dropout.Snapshot
+	hasRecurrent       bool // its slot is filled, at whatever rate
+	run                run
 }
 
 // hold takes the dropout descriptor in an RNN's slot, and the RNN's ID for warnings.
 func (c *Call) hold(tx *registry.Tx, id descriptor.ID, slot *registry.Slot) error {
 	c.id = id
 	return c.dropout.TakeIfDropping(tx, slot)
+}
+
+// holdBoth is hold for both of an object's slots.
+func (c *Call) holdBoth(tx *registry.Tx, o *object) error {
+	if c.hasRecurrent = !o.recurrent.IsEmpty(); c.hasRecurrent {
+		if err := c.recurrent.TakeIfDropping(tx, &o.recurrent); err != nil {
+			return err
+		}
+	}
+	return c.hold(tx, o.ID(), &o.dropout)
 }
 
 // Pin takes the handle that the call runs on. A size query needs none.
@@ -57,6 +68,7 @@ func (c *Call) Backend() compute.Backend { return c.run.backend }
 func (c *Call) Close(err *error) {
 	c.run.session.End(recover(), err)
 	c.dropout.Release()
+	c.recurrent.Release()
 }
 
 // sources is the descriptors in a call's arguments.
@@ -91,7 +103,7 @@ func (c *Call) holdOwn(tx *registry.Tx, d Descriptor) error {
 		return err
 	}
 	c.Config = o.config
-	return c.hold(tx, o.ID(), &o.dropout)
+	return c.holdBoth(tx, o)
 }
 
 func (c *Call) findX(tx *registry.Tx, mode Mode, x descriptor.SequenceSource) error {

@@ -9,6 +9,8 @@
 //	GRU         r = s(a_r+u_r), z = s(a_z+u_z), n = tanh(a_n + r*u_n)
 //	            h' = (1-z)*n + z*h
 //
+// [Config] has their variants, and docs/rnn.md the formulas of those.
+//
 // # Internal names
 //
 // These serve the library's other packages, and any release may change them, with
@@ -121,6 +123,17 @@ func (c *Config) suits(cell *cells.Spec) bool {
 
 func (c *Config) projects() bool { return c.StateSize() != c.HiddenSize }
 
+// hasMidway reports whether a step has a second product, whose operand it makes midway.
+func (c *Config) hasMidway() bool { return c.projects() || c.ResetBefore }
+
+// statesSize gives the width of h and any c together.
+func (c *Config) statesSize() int {
+	if c.spec().HasC() {
+		return c.StateSize() + c.HiddenSize
+	}
+	return c.StateSize()
+}
+
 // inputColumns gives the width of a layer's input matrices.
 func (c *Config) inputColumns(layer int) int {
 	switch {
@@ -172,5 +185,5 @@ func (c *Config) firstFault() *status.Error {
 	case c.WeightLayout == MIOpenLayout && (c.projects() || c.Bias == InputBiasOnly || c.Bias == RecurrentBiasOnly):
 		return status.NotSupported.Errorf("MIOpen's weight layout has no place for a projection or a single bias")
 	}
-	return nil
+	return c.variantFault()
 }

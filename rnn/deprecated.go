@@ -38,10 +38,13 @@ func (d Descriptor) Snapshot() (s Snapshot, err error) {
 }
 
 // Release ends the snapshot.
-func (s *Snapshot) Release() { s.held.dropout.Release() }
+func (s *Snapshot) Release() {
+	s.held.dropout.Release()
+	s.held.recurrent.Release()
+}
 
 func (s *Snapshot) call(find func(*Call, *registry.Tx) error, use func(*Call) error) (err error) {
-	c := Call{Config: s.Config, id: s.held.id, dropout: s.held.dropout, Quiet: true}
+	c := Call{Config: s.Config, id: s.held.id, dropout: s.held.dropout, recurrent: s.held.recurrent, hasRecurrent: s.held.hasRecurrent, Quiet: true}
 	defer c.run.session.Close(&err)
 	tx := registry.Begin()
 	err = find(&c, tx)

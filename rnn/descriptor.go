@@ -8,7 +8,8 @@ import (
 )
 
 // Descriptor is an RNN descriptor. It always has one dropout descriptor, which
-// it either owns or borrows; docs/ownership.md has the rules.
+// it either owns or borrows, and may have a second for its recurrence;
+// docs/ownership.md has the rules.
 type Descriptor descriptor.ID
 
 // NoDropout makes Set give the RNN a fresh descriptor with rate 0, which it owns.
@@ -21,7 +22,7 @@ func Create() (d Descriptor, err error) {
 	return Descriptor(new(object).register()), nil
 }
 
-// Destroy frees the descriptor, and its dropout descriptor if it owns that.
+// Destroy frees the descriptor, and each dropout descriptor that it owns.
 func (d Descriptor) Destroy() (err error) {
 	defer trace.Enter("rnn.Descriptor.Destroy").Exit(&err)
 	return registry.Destroy(descriptor.ID(d), descriptor.KindRNN)
@@ -97,7 +98,7 @@ func (d Descriptor) Adopt(given dropout.Descriptor) (err error) {
 func (d Descriptor) GetDropout() (held dropout.Descriptor, err error) {
 	defer trace.Enter("rnn.Descriptor.GetDropout").Exit(&err)
 	err = d.with(func(tx *registry.Tx, o *object) error {
-		held, err = o.getDropout(tx)
+		held, err = transfer(tx, &o.dropout)
 		return err
 	})
 	return held, err

@@ -103,7 +103,7 @@ func (h Held[S]) GetDropout(tx *registry.Tx) (dropout.Descriptor, error) {
 	if h.foreign != nil {
 		return NoDropout, h.foreign
 	}
-	return h.object.getDropout(tx)
+	return transfer(tx, &h.object.dropout)
 }
 
 // Lend gives a call all that it needs of the descriptor but Config, which the face makes from
@@ -113,5 +113,5 @@ func (h Held[S]) Lend(tx *registry.Tx, c *Call) error {
 		return err
 	}
 	c.Quiet = true
-	return c.hold(tx, h.object.ID(), &h.object.dropout)
+	return c.holdBoth(tx, h.object)
 }

@@ -1,6 +1,7 @@
 package rnn
 
 import (
+	"math"
 	"runtime"
 
 	"github.com/rnnshim/rnnshim/descriptor"
@@ -9,6 +10,7 @@ import (
 	"github.com/rnnshim/rnnshim/internal/compute/mem"
 	"github.com/rnnshim/rnnshim/internal/tracking/cmdline"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
+	"github.com/rnnshim/rnnshim/status"
 )
 
 // ForwardArgs is the operands of Forward.
@@ -25,6 +27,10 @@ type ForwardArgs struct {
 	// be NULL, or the same buffer as the initial one. Only an LSTM looks at c.
 	HDesc, CDesc   descriptor.TensorSource
 	HX, CX, HY, CY device.Buffer
+
+	// CSteps, unless it is NULL, receives an LSTM's c after every step of the last layer. It is
+	// laid out as Y is, with HiddenSize elements for each direction.
+	CSteps device.Buffer
 
 	Weights device.Buffer
 	// IsPrepared says that Weights was filled by [Config.PrepareWeights], for these
@@ -65,12 +71,16 @@ func (c *Call) Forward(args *ForwardArgs) error {
 }
 
 func (c *Call) forward(args *ForwardArgs, states *stateBuffers) error {
-	wantsDropout := args.Mode == Training && c.dropout.Config.Rate > 0
-	p, err := c.planWithStates(variant{operation: forwardOperation(args.Mode), isPrepared: args.IsPrepared, drops: wantsDropout && c.Config.Layers > 1}, states)
+	draws := args.Mode == Training
+	p, err := c.planWithStates(variant{
+		operation: forwardOperation(args.Mode), isPrepared: args.IsPrepared, hasCSteps: !args.CSteps.IsNull(),
+		drops: draws && c.dropout.Config.Rate > 0 && c.Config.Layers > 1,
+		masks: c.forwardMasks(args.Mode), drawsRecurrent: draws && c.recurrent.Config.Rate > 0,
+	}, states)
 	if err != nil {
 		return err
 	}
-	if wantsDropout && !p.drops {
+	if draws && c.dropout.Config.Rate > 0 && !p.drops {
 		trace.Warn(trace.NoEffect, descriptor.KindRNN, c.id, "the dropout rate is above 0, but dropout acts between layers and this RNN has one")
 	}
 	return c.followForward(p, args, states)
@@ -84,6 +94,9 @@ func (c *Call) followForward(p *plan, args *ForwardArgs, states *stateBuffers) e
 	r, size := c.follow(p), p.Type.Size()
 	r.session.Require("x", args.X, p.xPlan.bytes, size)
 	r.session.Require("y", args.Y, p.yPlan.bytes, size)
+	if p.hasCSteps {
+		r.session.Require("c at every step", args.CSteps, p.cPlan.bytes, size)
+	}
 	r.allowStates(states, &forwardNames)
 	if p.isPrepared {
 		p.prepared.require(&r.session, args.Weights)
@@ -100,7 +113,10 @@ func (c *Call) followForward(p *plan, args *ForwardArgs, states *stateBuffers) e
 func (c *Call) forwardInGeneral(args *ForwardArgs, states *stateBuffers, overlaps bool) error {
 	r, p := &c.run, c.run.plan
 	if p.drops {
-		c.dropout.RequireStates(&r.session, p.schedule.Rows*p.OutputSize())
+		c.dropout.RequireStates(&r.session, p.boundaryElements())
+	}
+	if p.drawsRecurrent {
+		c.recurrent.RequireStates(&r.session, p.recurrentElements())
 	}
 	if err := r.begin(&args.Workspace, &args.Reserve); err != nil {
 		return err
@@ -108,37 +124,43 @@ func (c *Call) forwardInGeneral(args *ForwardArgs, states *stateBuffers, overlap
 	if err := r.checkWeights(args.Weights); err != nil {
 		return err
 	}
+	if p.hasCSteps && p.cStepsOverlap(args.CSteps, args.Y, &p.yPlan) {
+		return status.BadParameter.Errorf("y and c at every step overlap, want separate buffers")
+	}
 	if r.session.Tracked() {
 		c.inspectForward(args, states)
 	}
 
 	if p.trains() {
-		c.header().Forward(c.dropout.StoredScale(p.drops))
+		c.header().Forward(c.dropout.StoredScale(p.drops), math.Float64bits(c.recurrent.StoredScale(p.masks == compute.HeldMasks)))
 	}
 	r.loadStates(states)
 	y := r.rows(&p.yPlan, args.Y.Addr(), &p.yRows, overlaps)
+	cSteps := r.cStepsRows(args)
 	if p.schedule.Rows > 0 {
 		weights := args.Weights.Addr().Plus(preparedHeaderBytes)
 		if !p.isPrepared {
 			weights = r.weights(args.Weights.Addr()).Load(r.backend)
 		}
+		c.drawRecurrentMasks()
 		var draw compute.Draw
 		if p.drops {
-			draw = c.dropout.Draw(p.Layers-1, y.Rows*y.Cols)
+			draw = c.dropout.Draw(p.Layers-1, p.boundaryElements())
 		}
-		r.forwardLayers(&y, r.loadRows(&p.xPlan, args.X.Addr(), &p.xRows), weights, &draw)
+		r.forwardLayers(&y, &cSteps, r.loadRows(&p.xPlan, args.X.Addr(), &p.xRows), weights, &draw)
 	}
 	r.storeRows(&p.yPlan, args.Y.Addr(), &y)
+	r.storeRows(&p.cPlan, args.CSteps.Addr(), &cSteps)
 	r.storeStates(states)
 	return nil
 }
 
-func (r *run) forwardLayers(y *compute.Matrix, x compute.Matrix, weights device.Addr, draw *compute.Draw) {
+func (r *run) forwardLayers(y, cSteps *compute.Matrix, x compute.Matrix, weights device.Addr, draw *compute.Draw) {
 	for layer := range r.Layers {
 		l, last := r.bindLayer(layer, weights), layer == r.Layers-1
-		switch l.X = x; {
+		switch l.X, l.CSteps = x, (compute.Matrix{}); {
 		case last:
-			l.Y = *y
+			l.Y, l.CSteps = *y, *cSteps
 		case r.trains():
 			l.Y = r.atBoundary(r.output, layer)
 		default:
@@ -146,9 +168,8 @@ func (r *run) forwardLayers(y *compute.Matrix, x compute.Matrix, weights device.
 		}
 		r.backend.Forward(l)
 		if x = l.Y; r.drops && !last {
-			op := r.boundaryDropout(layer, x)
-			op.Draw, *draw = *draw, draw.Next(y.Rows*y.Cols)
-			r.backend.Dropout(op)
+			r.dropAtBoundary(layer, x, *draw)
+			*draw = draw.Next(r.boundaryElements())
 		}
 	}
 }

@@ -21,7 +21,10 @@ func (c *Call) inspectForward(args *ForwardArgs, states *stateBuffers) {
 	r.inspectSequences(in, "x", &r.xPlan, args.X.Addr(), r.InputSize)
 	r.inspectStates(in, states, &forwardNames)
 	if r.drops {
-		c.dropout.InspectStates(in, r.schedule.Rows*r.OutputSize())
+		c.dropout.InspectStates(in, r.boundaryElements())
+	}
+	if r.drawsRecurrent {
+		c.recurrent.InspectStates(in, r.recurrentElements())
 	}
 	in.Report()
 }
@@ -33,6 +36,9 @@ func (r *run) inspectBackwardData(args *BackwardDataArgs, states *stateBuffers) 
 	in := r.session.Inspect()
 	in.Dense("the weight buffer", args.Weights.Addr(), r.Type.Size(), r.matrices)
 	r.inspectSequences(in, "dy", &r.yPlan, args.DY.Addr(), r.OutputSize())
+	if r.hasCSteps {
+		r.inspectSequences(in, "the gradient of c at every step", &r.cPlan, args.DCSteps.Addr(), r.cStepsSize())
+	}
 	r.inspectStates(in, states, &backwardNames)
 	in.Report()
 }

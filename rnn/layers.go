@@ -20,7 +20,7 @@ const absent = -1
 func (c *Config) shape(layer int) compute.Shape {
 	return compute.Shape{
 		Cell: c.Cell, Type: c.Type.Compute(), Input: c.inputColumns(layer), Hidden: c.HiddenSize, Output: c.StateSize(),
-		Directions: c.Directions(),
+		Directions: c.Directions(), Variant: c.cellVariant(), Reverse: c.Reverse,
 	}
 }
 
@@ -45,13 +45,13 @@ func (p *plan) describeLayers() {
 	for layer := range min(p.Layers, len(p.layers)) {
 		t := &p.layers[layer]
 		*t = p.template(&p.weightTable, layer, &p.prepared)
-		t.Schedule = &p.schedule
+		t.Schedule, t.Masks, t.HasCSteps = &p.schedule, p.masks, p.hasCSteps
 		for direction := range p.Directions() {
 			pass, batch := &t.Passes[direction], p.x.Batch
 			matrix := func(r region) compute.Matrix { return r.In(0, p.compute) }
 			pass.H, pass.C = matrix(p.states[0]).RowRange(0, batch), matrix(p.states[1]).RowRange(0, batch)
 			if !p.trains() {
-				pass.Unprojected = matrix(p.unprojected).RowRange(0, batch)
+				pass.Midway = matrix(p.midway).RowRange(0, batch)
 			}
 		}
 	}
@@ -69,11 +69,11 @@ func (t *layerTemplate) bindWeights(l *compute.Layer, layer int, weights device.
 		}
 		pass := &l.Passes[direction]
 		pass.W, pass.R, pass.Projection = at(InputMatrix), at(RecurrentMatrix), at(ProjectionMatrix)
-		pass.BiasW, pass.BiasR = at(InputBias), at(RecurrentBias)
+		pass.BiasW, pass.BiasR, pass.Peepholes = at(InputBias), at(RecurrentBias), at(PeepholeVector)
 	}
 }
 
-// bindLayer gives a layer with all but its X and Y. It is valid until the next one is bound.
+// bindLayer gives a layer with all but its X, Y and CSteps. It is valid until the next one is bound.
 func (r *run) bindLayer(layer int, weights device.Addr) *compute.Layer {
 	t := &r.layers[min(layer, 1)]
 	l := r.session.Layer(&t.Layer)
@@ -82,13 +82,16 @@ func (r *run) bindLayer(layer int, weights device.Addr) *compute.Layer {
 		pass, firstState := &l.Passes[direction], (layer*t.Directions+direction)*r.x.Batch
 		pass.Prepared = weights.Plus(r.prepared.offset(layer, direction))
 		pass.H.Addr, pass.C.Addr = r.rowAt(&r.states[0], firstState), r.rowAt(&r.states[1], firstState)
+		if r.masks != compute.NoMasks {
+			pass.Factors = r.factorsOf(layer, direction)
+		}
 		if !r.trains() {
-			pass.Unprojected.Addr = r.rowAt(&r.unprojected, direction*r.x.Batch)
+			pass.Midway.Addr = r.rowAt(&r.midway, direction*r.x.Batch)
 			continue
 		}
 		pass.Saved = r.inReserve(r.saved, layer, direction)
 		pass.Previous = r.inReserve(r.previous, layer, direction)
-		pass.Unprojected = r.inReserve(r.savedUnprojected, layer, direction)
+		pass.Midway = r.inReserve(r.savedMidway, layer, direction)
 		pass.DInput = r.inReserve(r.dInput, layer, direction)
 		pass.DRecurrent = r.inReserve(r.dRecurrent, layer, direction)
 		pass.DOutput = r.inReserve(r.dOutput, layer, direction)

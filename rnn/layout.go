@@ -48,32 +48,37 @@ func (c *Call) TempSizes(mode Mode) (TempSizes, error) {
 type region = space.Region
 
 // layout lays out the work and reserve space, for the size query and the compute
-// calls alike. It depends on neither the bias mode nor the dropout rate, which
+// calls alike. It depends on neither the bias mode nor the dropout descriptors, which
 // may differ between the three training calls.
 type layout struct {
 	TempSizes
 
 	// In the workspace:
-	xRows, yRows region                  // the caller's data or gradients, in schedule order
-	between      [2]region               // what passes between layers, in turn; in training, the gradients
-	states       [cells.MaxStates]region // states of every layer and direction, by position
-	unprojected  region
-	biasSums     region
-	wideWeights  region // 16-bit weights or their gradients, widened
+	xRows, yRows                                   region                  // the caller's data or gradients, in schedule order
+	between                                        [2]region               // what passes between layers, in turn; in training, the gradients
+	states                                         [cells.MaxStates]region // states of every layer and direction, by position
+	midway                                         region
+	cRows                                          region // c at every step or its gradient, in schedule order; or a peephole's terms
+	recurrentFactors, boundaryFactors, meanRenewal region // see masks.go
+	biasSums                                       region
+	wideWeights                                    region // 16-bit weights or their gradients, widened
 
 	// In the reserve space, after the header, for each layer and direction:
-	saved, previous, savedUnprojected, dInput, dRecurrent, dOutput region
-	passBytes                                                      int
+	saved, previous, savedMidway, dInput, dRecurrent, dOutput region
+	renewal                                                   region // zoneout's factors
+	passBytes                                                 int
 	// And after those, for each layer but the last:
 	boundariesAt  int
 	output, mask  region
 	boundaryBytes int
+	// And last, the held recurrent masks of all layers.
+	recurrentMaskAt int
 }
 
 func (p *layout) layOut(c *Config, training bool, rows, batch int) error {
 	p.layOutWorkspace(c, rows, batch)
 	if training {
-		p.layOutReserve(c, rows)
+		p.layOutReserve(c, rows, batch)
 	}
 	if p.Workspace < 0 || p.Reserve < 0 {
 		p.TempSizes = TempSizes{}
@@ -94,8 +99,8 @@ func (p *layout) layOutWorkspace(c *Config, rows, batch int) {
 	if c.spec().HasC() {
 		p.states[1] = a.Dense(stateRows, c.HiddenSize)
 	}
-	if c.projects() {
-		p.unprojected = a.Dense(checked.Mul(c.Directions(), batch), c.HiddenSize)
+	if c.hasMidway() {
+		p.midway = a.Dense(checked.Mul(c.Directions(), batch), c.HiddenSize)
 	}
 	p.biasSums = a.Dense(1, c.Cell.Gates()*c.HiddenSize)
 	if c.Type != c.Type.Compute() {
@@ -105,21 +110,37 @@ func (p *layout) layOutWorkspace(c *Config, rows, batch int) {
 		table.fill(&withBiases)
 		p.wideWeights = a.Dense(1, table.weightElements)
 	}
+	if c.spec().HasC() {
+		p.cRows = a.Dense(rows, c.cStepsSize())
+	}
+	if c.Zoneout {
+		p.meanRenewal = a.Dense(1, c.statesSize())
+	} else {
+		p.recurrentFactors = a.Dense(stateRows, c.StateSize())
+	}
+	if c.HoldMasks {
+		p.boundaryFactors = a.Dense(batch, c.OutputSize())
+	}
 	p.Workspace = checked.Add(a.Used, space.CacheLine) // to align its start
 }
 
-func (p *layout) layOutReserve(c *Config, rows int) {
+func (p *layout) layOutReserve(c *Config, rows, batch int) {
 	elementBytes := c.Type.Compute().Size()
-	pass := space.Arena{ElementBytes: elementBytes}
-	p.saved = pass.Spaced(rows, checked.Mul(c.Cell.Saved(), c.HiddenSize))
+	pass, row := space.Arena{ElementBytes: elementBytes}, c.row()
+	p.saved = pass.Spaced(rows, checked.Mul(len(row.Saved), c.HiddenSize))
 	p.previous = pass.Dense(rows, c.StateSize())
 	p.dInput = pass.Spaced(rows, c.Cell.Gates()*c.HiddenSize)
 	p.dRecurrent = p.dInput
-	if c.spec().SplitsGradient {
+	if row.SplitsGradient {
 		p.dRecurrent = pass.Spaced(rows, c.Cell.Gates()*c.HiddenSize)
 	}
+	if c.hasMidway() {
+		p.savedMidway = pass.Dense(rows, c.HiddenSize)
+	}
+	if c.Zoneout {
+		p.renewal = pass.Dense(rows, c.statesSize())
+	}
 	if c.projects() {
-		p.savedUnprojected = pass.Dense(rows, c.HiddenSize)
 		p.dOutput = pass.Dense(rows, c.StateSize())
 	}
 	p.passBytes = pass.Used
@@ -127,7 +148,14 @@ func (p *layout) layOutReserve(c *Config, rows int) {
 
 	boundary := space.Arena{ElementBytes: elementBytes}
 	p.output = boundary.Dense(rows, c.OutputSize())
+	if c.HoldMasks {
+		rows = batch
+	}
 	p.mask = boundary.Mask(checked.Mul(rows, c.OutputSize()))
 	p.boundaryBytes = boundary.Used
-	p.Reserve = checked.Add(p.boundariesAt, checked.Mul(c.Layers-1, p.boundaryBytes), elementBytes) // to align its start
+	p.recurrentMaskAt = checked.Add(p.boundariesAt, checked.Mul(c.Layers-1, p.boundaryBytes))
+
+	held := space.Arena{ElementBytes: elementBytes}
+	held.Mask(checked.Mul(p.recurrentFactors.Rows, p.recurrentFactors.Cols))
+	p.Reserve = checked.Add(p.recurrentMaskAt, held.Used, elementBytes) // to align its start
 }

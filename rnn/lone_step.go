@@ -25,9 +25,14 @@ type loneStep struct {
 	kept               [cells.MaxStates]device.Addr // zero if the states are in the workspace
 }
 
+// canBind reports whether the layers need no more than their weights, their states, x and y.
+func (p *plan) canBind() bool {
+	return p.Layers <= maxBoundLayers && p.masks == compute.NoMasks && !p.hasCSteps
+}
+
 // bindLoneStep gives nil unless the plan is of one step that needs no conversions.
 func (p *plan) bindLoneStep(session *compute.Session) *loneStep {
-	isLone := p.operation == inference && p.isPrepared && !p.Bidirectional && p.Layers <= maxBoundLayers &&
+	isLone := p.operation == inference && p.isPrepared && !p.Bidirectional && p.canBind() &&
 		p.schedule.Steps() == 1 && p.schedule.Rows == p.x.Batch && p.xPlan.inPlace && p.yPlan.inPlace
 	for state := range p.spec().States {
 		isLone = isLone && p.statePlans[state].asStaged

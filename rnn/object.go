@@ -7,11 +7,12 @@ import (
 )
 
 // object is what an RNN descriptor names, whichever API made it. The rules for its
-// dropout slot are written here alone.
+// dropout slots are written here alone.
 type object struct {
 	registry.Header
-	config  Config // as Go and the own API see it; zero until it is set
-	dropout registry.Slot
+	config    Config // as Go and the own API see it; zero until it is set
+	dropout   registry.Slot
+	recurrent registry.Slot // empty until Go or the own API fills it or asks for it
 
 	// isPrivate says that a private [Face] made the object. It has no config, and no default
 	// dropout descriptor: its slot is empty or borrows.
@@ -30,7 +31,10 @@ func (o *object) register() descriptor.ID {
 }
 
 // ClearSlots implements [registry.Owner].
-func (o *object) ClearSlots(tx *registry.Tx) { o.dropout.Clear(tx) }
+func (o *object) ClearSlots(tx *registry.Tx) {
+	o.dropout.Clear(tx)
+	o.recurrent.Clear(tx)
+}
 
 // set replaces the config, which has been checked, and the dropout descriptor.
 func (o *object) set(tx *registry.Tx, config Config, borrowed dropout.Descriptor) error {
@@ -50,11 +54,11 @@ func (o *object) attach(tx *registry.Tx, borrowed dropout.Descriptor) {
 	}
 }
 
-func (o *object) getDropout(tx *registry.Tx) (dropout.Descriptor, error) {
-	if _, err := o.dropout.Object(tx); err != nil {
+func transfer(tx *registry.Tx, slot *registry.Slot) (dropout.Descriptor, error) {
+	if _, err := slot.Object(tx); err != nil {
 		return NoDropout, err
 	}
-	return dropout.Descriptor(o.dropout.Transfer(tx)), nil
+	return dropout.Descriptor(slot.Transfer(tx)), nil
 }
 
 func (o *object) requireSet() error {

@@ -32,10 +32,13 @@ func forwardOperation(mode Mode) operation {
 
 // variant is what a plan depends on beyond the descriptors.
 type variant struct {
-	operation  operation
-	isPrepared bool
-	drops      bool
-	writes     [cells.MaxStates]bool // the call gives this state back
+	operation      operation
+	isPrepared     bool
+	drops          bool // between the layers
+	masks          compute.Masks
+	drawsRecurrent bool
+	hasCSteps      bool
+	writes         [cells.MaxStates]bool // the call gives this state back
 }
 
 // request is the values that a plan is made from, and by which it is found again.
@@ -53,16 +56,16 @@ type plan struct {
 	weightTable
 	layout
 
-	compute      descriptor.DataType
-	schedule     sched.Schedule
-	xPlan, yPlan sequencePlan
-	statePlans   [cells.MaxStates]statePlan
-	prepared     preparedLayout
-	weightsBytes int // that the call reads or writes
-	stamp        space.Stamp
-	layers       [2]layerTemplate // the first layer's, and the others'
-	backend      compute.Plan
-	lone         *loneStep // nil for most plans
+	compute             descriptor.DataType
+	schedule            sched.Schedule
+	xPlan, yPlan, cPlan sequencePlan
+	statePlans          [cells.MaxStates]statePlan
+	prepared            preparedLayout
+	weightsBytes        int // that the call reads or writes
+	stamp               space.Stamp
+	layers              [2]layerTemplate // the first layer's, and the others'
+	backend             compute.Plan
+	lone                *loneStep // nil for most plans
 }
 
 // Entries implements [compute.Cacheable].
@@ -105,6 +108,11 @@ func (p *plan) derive(session *compute.Session) (err error) {
 			return err
 		}
 	}
+	if p.hasCSteps {
+		if err := p.describeCSteps(); err != nil {
+			return err
+		}
+	}
 	if p.operation == backwardData {
 		p.dropBiases()
 	}
@@ -113,6 +121,7 @@ func (p *plan) derive(session *compute.Session) (err error) {
 		p.weightsBytes = p.prepared.bytes
 	}
 	p.stamp = space.NewStamp.Mix(int(p.Cell), int(p.compute), p.HiddenSize, p.StateSize(), p.Layers, p.Directions(), p.x.Batch).MixRuns(&p.schedule)
+	p.stamp = p.stamp.Mix(flags(p.Reverse, p.ResetBefore, p.Peepholes, p.Zoneout, p.HoldMasks, p.cellVariant() != nil))
 	p.describeLayers()
 	if p.backend, err = session.Plan(p.work()); err == nil {
 		p.lone = p.bindLoneStep(session)
@@ -147,16 +156,26 @@ func (p *plan) describeOutput() (err error) {
 	return nil
 }
 
+// flags packs a bit for each setting, the first lowest.
+func flags(settings ...bool) (bits int) {
+	for i, isSet := range settings {
+		if isSet {
+			bits |= 1 << i
+		}
+	}
+	return bits
+}
+
 func (p *plan) trains() bool { return p.operation != inference }
 
 func (p *plan) work() compute.Work {
-	work := compute.Work{Schedule: &p.schedule, Dropout: p.drops}
+	work := compute.Work{Schedule: &p.schedule, Dropout: p.drops || p.drawsRecurrent || p.masks == compute.HeldMasks}
 	switch p.operation {
 	case backwardWeights:
 		work.MatMul = true
 		return work
 	case backwardData:
-		work.Backward, work.MatMul, work.Dropout = true, true, p.Layers > 1
+		work.Backward, work.MatMul, work.Dropout = true, true, work.Dropout || p.Layers > 1
 	}
 	for layer := 0; layer < min(p.Layers, len(p.layers)) && p.schedule.Rows > 0; layer++ {
 		work.Layers[layer] = p.layers[layer].Shape

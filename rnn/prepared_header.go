@@ -13,8 +13,8 @@ import (
 )
 
 // Prepared weights start with a header of 64-bit words: a tag, the form of what follows, and
-// the settings that they were prepared for. Clipping is not among those, since it is applied
-// at each call.
+// the settings that they were prepared for. Those that are applied at each call, such as
+// clipping and the activations, are not among them.
 const (
 	tagWord = iota
 	formWord
@@ -44,14 +44,11 @@ const (
 )
 
 func (c *Config) preparedHeader(inOwnForm bool) compute.Header {
-	form, skips := widenedForm, 0
+	form := widenedForm
 	if inOwnForm {
 		form = panelForm
 	}
-	if c.SkipInput {
-		skips = 1
-	}
-	options := [8]byte{byte(c.Cell), byte(c.Type), byte(c.Bias), byte(c.WeightLayout), byte(c.Directions()), byte(skips)}
+	options := [8]byte{byte(c.Cell), byte(c.Type), byte(c.Bias), byte(c.WeightLayout), byte(c.Directions()), byte(flags(c.SkipInput, c.ResetBefore, c.Peepholes))}
 	header := compute.Header{
 		tagWord: preparedTag, formWord: uint64(form), optionsWord: binary.LittleEndian.Uint64(options[:]),
 		inputWord: uint64(c.InputSize), hiddenWord: uint64(c.HiddenSize), stateWord: uint64(c.StateSize()), layersWord: uint64(c.Layers),
@@ -70,7 +67,8 @@ func settingsIn(h *compute.Header) []string {
 	return []string{
 		fmt.Sprint("cell ", Cell(options[0])), fmt.Sprint("type ", descriptor.DataType(options[1])),
 		fmt.Sprint("bias mode ", Bias(options[2])), fmt.Sprint("weight layout ", WeightLayout(options[3])),
-		fmt.Sprint("bidirectional ", options[4] == 2), fmt.Sprint("skip-input ", options[5] != 0),
+		fmt.Sprint("bidirectional ", options[4] == 2), fmt.Sprint("skip-input ", options[5]&1 != 0),
+		fmt.Sprint("reset-before ", options[5]&2 != 0), fmt.Sprint("peepholes ", options[5]&4 != 0),
 		fmt.Sprint("input size ", h[inputWord]), fmt.Sprint("hidden size ", h[hiddenWord]),
 		fmt.Sprint("projection size ", h[stateWord]), fmt.Sprint("layers ", h[layersWord]),
 	}

@@ -18,9 +18,3 @@ func (r *run) inReserve(in region, layer, direction int) compute.Matrix {
 func (r *run) atBoundary(in region, layer int) compute.Matrix {
 	return in.In(r.reserve.Plus(r.boundariesAt+layer*r.boundaryBytes), r.compute)
 }
-
-// boundaryDropout is dropout in place on what crosses the boundary above a
-// layer, with the mask and the scale that the reserve space holds.
-func (r *run) boundaryDropout(layer int, crossing compute.Matrix) compute.Dropout {
-	return space.Dropout(r.reserve, r.atBoundary(r.mask, layer).Addr, crossing)
-}

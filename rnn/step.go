@@ -140,6 +140,7 @@ func (o *stepper) open(c *Call, steps int) error {
 	if err := o.pinHandle(session); err != nil {
 		return err
 	}
+	c.recurrent.Config.Rate = o.zoneout
 	if p := o.plan; p != nil && p.x.Steps == steps && p.backend.Threads == session.Threads() {
 		return nil
 	}
@@ -147,7 +148,7 @@ func (o *stepper) open(c *Call, steps int) error {
 	c.X = descriptor.SequenceConfig{Type: o.config.Type, Steps: steps, Batch: o.batch, Width: o.config.InputSize}
 	c.Y = c.X
 	c.Y.Width = o.config.OutputSize()
-	p, err := c.findPlan(variant{operation: inference, isPrepared: true})
+	p, err := c.findPlan(variant{operation: inference, isPrepared: true, masks: c.forwardMasks(Inference)})
 	if err == nil {
 		o.plan = p
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/dropout"
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
@@ -46,10 +47,11 @@ type stepper struct {
 	step         stepSizes
 	xHint, yHint mem.Hint
 
-	config Config
-	batch  int
-	states [cells.MaxStates]device.Buffer
-	plan   *plan // of the last call that went through the handle
+	config  Config
+	batch   int
+	zoneout float64 // its rate
+	states  [cells.MaxStates]device.Buffer
+	plan    *plan // of the last call that went through the handle
 	// owned has the states' block, and the copy of the weights if there is one. They stay
 	// pinned until Release, so that a step needs no pin of its own.
 	owned []*mem.Block
@@ -76,7 +78,8 @@ func (o *stepper) Release() {
 var steppers registry.Table[stepper, *stepper]
 
 // NewStepper makes a stepper with zero states, which the caller owns. It copies the RNN's
-// settings, so the descriptor may then be changed or destroyed. It runs inference, without dropout.
+// settings, so the descriptor may then be changed or destroyed. It runs inference, so of dropout
+// there is only zoneout's mean, at the rate that it has now.
 func (d Descriptor) NewStepper(h device.Handle, config StepperConfig) (s Stepper, err error) {
 	defer trace.Enter("rnn.Descriptor.NewStepper").Exit(&err)
 	o := &stepper{batch: config.Batch, weights: config.Weights}
@@ -100,6 +103,8 @@ func (d Descriptor) NewStepper(h device.Handle, config StepperConfig) (s Stepper
 }
 
 func (o *stepper) findSettings(d Descriptor, h device.Handle) error {
+	var zoneout dropout.Snapshot
+	defer zoneout.Release()
 	tx := registry.Begin()
 	defer tx.End()
 	network, err := d.findSet(tx)
@@ -115,6 +120,13 @@ func (o *stepper) findSettings(d Descriptor, h device.Handle) error {
 		return status.BadParameter.Errorf("the batch size is %d, want 1 or more", o.batch)
 	case o.config.Bidirectional:
 		return status.NotSupported.Errorf("a bidirectional RNN needs each sequence whole, so it cannot be stepped")
+	case o.config.Reverse:
+		return status.NotSupported.Errorf("a reverse RNN needs each sequence whole, so it cannot be stepped")
+	case o.config.Zoneout:
+		if err := zoneout.TakeIfDropping(tx, &network.recurrent); err != nil {
+			return err
+		}
+		o.zoneout = zoneout.Config.Rate
 	}
 	return o.config.Validate()
 }
@@ -176,7 +188,7 @@ func (o *stepper) bind() (err error) {
 	o.weightsBlock, o.weightsSum = o.memory.BlockAt(o.weights.Addr()), r.prepared.header[sumWord]
 	o.step = stepSizes{x: r.xPlan.bytes, y: r.yPlan.bytes, element: r.Type.Size()}
 	o.copyStates(r.backend, o.states, [cells.MaxStates]device.Buffer{})
-	if binder := r.session.Binder(); binder != nil && r.Type == r.compute && r.Layers <= maxBoundLayers {
+	if binder := r.session.Binder(); binder != nil && r.Type == r.compute && r.canBind() {
 		o.bound = binder.Bind(r.layersToBind(o.weights.Addr(), [...]device.Addr{o.states[0].Addr(), o.states[1].Addr()}))
 	}
 	return nil

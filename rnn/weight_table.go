@@ -3,6 +3,7 @@ package rnn
 import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
+	"github.com/rnnshim/rnnshim/internal/compute/cells"
 )
 
 // weightTable is the one definition of both weight layouts. All sizes count
@@ -12,6 +13,7 @@ type weightTable struct {
 	directions               int
 	first, later             layerTable
 	matrices, weightElements int
+	peepholes                Location // of the first pass; those of all passes come last
 }
 
 // layerTable is one direction of a layer. A part has all its gates together, and
@@ -29,6 +31,10 @@ func (t *weightTable) fill(c *Config) {
 	}
 	t.matrices = checked.Mul(t.directions, checked.Add(t.first.matrices, checked.Mul(c.Layers-1, t.later.matrices)))
 	t.weightElements = checked.Add(t.matrices, checked.Mul(t.directions*c.Layers, t.first.biases))
+	if c.Peepholes {
+		t.peepholes = Location{Offset: t.weightElements, Rows: 1, Cols: checked.Mul(len(cells.Peepholes), c.HiddenSize)}
+		t.weightElements = checked.Add(t.weightElements, checked.Mul(t.directions*c.Layers, t.peepholes.Cols))
+	}
 }
 
 func (t *layerTable) fill(c *Config, layer int) {
@@ -58,6 +64,10 @@ func (t *weightTable) weightBytes(dataType descriptor.DataType) int {
 
 // locatePart locates all of a part's gates together.
 func (t *weightTable) locatePart(layer, direction int, part Part) Location {
+	if at := t.peepholes; part == PeepholeVector {
+		at.Offset += (layer*t.directions + direction) * at.Cols
+		return at
+	}
 	own, start := &t.first, 0
 	if layer > 0 {
 		own, start = &t.later, t.directions*(t.first.matrices+(layer-1)*t.later.matrices)
@@ -80,5 +90,5 @@ func (t *weightTable) locatePart(layer, direction int, part Part) Location {
 func (t *weightTable) dropBiases() {
 	clear(t.first.parts[InputBias:])
 	clear(t.later.parts[InputBias:])
-	t.weightElements = t.matrices
+	t.weightElements, t.peepholes = t.matrices, Location{}
 }

@@ -2,6 +2,7 @@ package rnn
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
@@ -15,8 +16,8 @@ import (
 )
 
 // WeightLayout is the order of the parameters in a weight buffer. Both layouts
-// have row-major matrices, layer by layer, then the biases, with no padding. The
-// library computes on either in place.
+// have row-major matrices, layer by layer, then the biases, then any peepholes, with no padding.
+// The library computes on either in place.
 type WeightLayout int
 
 // The layouts.
@@ -77,6 +78,13 @@ func (c *Config) locate(table *weightTable, p Parameter) Location {
 	at := table.locatePart(p.Layer, p.Direction, p.Part)
 	if at.Rows == 0 || p.Part == ProjectionMatrix {
 		return at
+	}
+	if p.Part == PeepholeVector {
+		place := slices.IndexFunc(cells.Peepholes[:], func(peephole cells.Peephole) bool { return peephole.Gate == p.Gate })
+		if place < 0 {
+			return Location{}
+		}
+		return Location{Offset: at.Offset + place*c.HiddenSize, Rows: 1, Cols: c.HiddenSize}
 	}
 	if p.Part >= InputBias {
 		at.Cols = c.HiddenSize

@@ -4,15 +4,17 @@ import (
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/basics/raw"
 	"github.com/rnnshim/rnnshim/internal/compute"
-	"github.com/rnnshim/rnnshim/internal/compute/cells"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
 type backwardPlan struct {
 	scratchPlan
-	recurrent, dh                   area
-	projection, dUnprojected, zeros area
-	partial                         area // for one block of a long sum
+	recurrent, dh              area
+	projection, dMidway, zeros area
+	throughR                   area // R's part of dh, if more is to be done with it than to add it
+	asideH, asideC             area // what zoneout passes straight to the old states
+	workshop                   area
+	partial                    area // for one block of a long sum
 }
 
 func planBackward(shape *compute.Shape, split division) (p backwardPlan) {
@@ -21,8 +23,14 @@ func planBackward(shape *compute.Shape, split division) (p backwardPlan) {
 	p.dh = p.take(part.positions.count(), part.outputs.count()*size)
 	if shape.Projects() {
 		p.projection = p.take(panelsOf(part.units.count(), size), checked.Mul(shape.Output, kernels.PanelBytes))
-		p.dUnprojected = p.take(part.positions.count(), part.units.count()*size)
-		p.zeros = p.take(1, part.units.count()*size)
+		p.dMidway = p.take(part.positions.count(), part.units.count()*size)
+	}
+	p.zeros, p.workshop = p.take(1, max(part.units.count(), part.outputs.count())*size), p.takeWorkshop(shape)
+	if p.throughR = p.dh; shape.Masks == compute.HeldMasks || lateGates(shape) > 0 {
+		p.throughR = p.take(part.positions.count(), part.outputs.count()*size)
+	}
+	if shape.Masks == compute.Zoneout {
+		p.asideH, p.asideC = p.take(part.positions.count(), part.outputs.count()*size), p.take(part.positions.count(), part.units.count()*size)
 	}
 	if max(checked.Mul(shape.Cell.Gates(), shape.Hidden), shape.Output) > longestChain {
 		p.partial = p.take(part.positions.count(), max(part.outputs.count(), part.units.count())*size)
@@ -67,16 +75,25 @@ type backwardPass struct {
 func (b *backwardPass) begin(w *worker, j *backwardJob, direction int) {
 	b.recurrence, b.plan = newRecurrence(w, &j.layerJob, direction), &j.backward
 	b.packWeights()
+	b.openWorkshop(b.plan.workshop)
+	clear(raw.Slice[byte](b.zeros().Addr, max(b.units.count(), b.outputs.count())*b.size))
 	copyRows(b.w.area(b.plan.dh), b.states(), b.positions.count(), b.outputs.count()*b.size)
 }
 
-func (b *backwardPass) multiply() { b.w.multiplyInBlocks(&b.product, b.w.area(b.plan.partial)) }
+func (b *backwardPass) multiply() {
+	b.w.multiplyInBlocks(&b.product, b.w.area(b.plan.partial))
+	if b.stagesDone == 0 {
+		b.finishStep()
+	}
+}
+
+func (b *backwardPass) zeros() operand { return operand{Addr: b.w.area(b.plan.zeros).Addr} }
 
 func (b *backwardPass) states() operand { return b.at(&b.H, b.positions.first, b.outputs.first) }
 
 // proceed works up to the next barrier, and reports whether it reached the direction's end first.
 func (b *backwardPass) proceed() (finished bool) {
-	dh, reverse := b.w.area(b.plan.dh), b.direction == 0
+	dh, reverse := b.w.area(b.plan.dh), !b.RunsInReverse(b.direction)
 	for ; b.runsDone < len(b.Schedule.Runs); b.runsDone++ {
 		run := b.runAt(b.runsDone, reverse)
 		rows := b.positions.below(run.Active).count()
@@ -100,52 +117,52 @@ func (b *backwardPass) packWeights() {
 	if b.Projects() {
 		projection := operand{Addr: b.Projection.Plus(b.units.first * b.size), Pitch: b.Hidden * b.size}
 		b.w.packPanels(b.w.area(b.plan.projection), projection, b.Output, b.units.count())
-		clear(raw.Slice[byte](b.w.area(b.plan.zeros).Addr, b.units.count()*b.size))
 	}
 }
 
 // beginStage takes so many rows back through a stage, up to its product. Stages go last first.
 func (b *backwardPass) beginStage(dh operand, row, rows int) {
 	// The gradient of a stage's output is dy + carried.
-	dy, carried := b.y.At(row, b.outputs.first*b.size), dh
-	if b.stagesDone > 0 { // it is all in the product of the stage before
-		dy, carried = b.product.c, operand{Addr: b.w.area(b.plan.zeros).Addr}
+	dy, carried := b.product.c, b.zeros() // all of it is in the product of the stage before
+	if b.stagesDone == 0 {
+		dy, carried = b.beginStep(row, rows), dh
 	}
-	switch s := b.stages[len(b.stages)-1-b.stagesDone]; s.matrix {
-	case cells.ProjectionMatrix:
+	if s := b.stages[len(b.stages)-1-b.stagesDone]; s.side == projectionSide {
 		b.unproject(dy, carried, row, rows)
-	case cells.RecurrentMatrix:
-		b.gates(s.cell, dh, dy, carried, row, rows)
+	} else {
+		b.gates(s, dy, carried, row, rows)
 	}
 }
 
-// gates writes the gates' gradients. Its product takes them back through R into dh.
-func (b *backwardPass) gates(cell *kernels.Cell, dh, dy, carried operand, row, rows int) {
+// gates writes the gates' gradients. Its product takes them back through the stage's part of R.
+func (b *backwardPass) gates(s stage, dy, carried operand, row, rows int) {
 	w, args, unit := b.w, &b.w.step, b.units.first
 	args.Rows, args.Units, args.DY, args.DH = rows, b.units.count(), dy, carried
 	args.Saved, args.Previous, args.C = b.at(&b.Saved, row, unit), b.at(&b.Previous, row, unit), b.at(&b.C, b.positions.first, unit)
 	args.DInput, args.DRecurrent = b.at(&b.DInput, row, unit), b.at(&b.DRecurrent, row, unit)
-	cell.Backward(args)
+	s.cell.Backward(args)
 	b.product = packedProduct{
-		c: dh, a: b.at(&b.DInput, row, 0), b: w.area(b.plan.recurrent),
+		c: w.area(b.plan.throughR), a: b.at(&b.DRecurrent, row, 0), b: w.area(b.plan.recurrent),
 		rows: rows, panels: panelsOf(b.outputs.count(), b.size), depth: b.Cell.Gates() * b.Hidden,
 	}
-	if cells.Of(b.Cell).SplitsGradient {
-		b.product.a = b.at(&b.DRecurrent, row, 0)
-	}
-	if carried == dh { // the kernel left there what does not pass through R
-		b.product.init = dh
+	switch p, early := &b.product, (b.Cell.Gates()-1)*b.Hidden; {
+	case s.side == lateSide: // its gate is the last in every layout
+		p.a, p.b, p.depth = p.a.At(0, early*b.size), p.b.At(0, early*kernels.PanelBytes), b.Hidden
+	case dy == p.c: // the kernel left there what came through the late product
+		p.init, p.depth = dy, early
+	case carried == p.c: // the kernel left there what does not pass through R
+		p.init = carried
 	}
 }
 
 // unproject keeps dy + dh for the projection's gradient. Its product takes that back to
 // the worker's units.
 func (b *backwardPass) unproject(dy, dh operand, row, rows int) {
-	total, dUnprojected := b.at(&b.DOutput, row, b.outputs.first), b.w.area(b.plan.dUnprojected)
+	total, dMidway := b.at(&b.DOutput, row, b.outputs.first), b.w.area(b.plan.dMidway)
 	copyRows(total, dy, rows, b.outputs.count()*b.size)
 	b.w.addRows(total, dh, rows, b.outputs.count())
 	b.product = packedProduct{
-		c: dUnprojected, a: b.at(&b.DOutput, row, 0), b: b.w.area(b.plan.projection),
+		c: dMidway, a: b.at(&b.DOutput, row, 0), b: b.w.area(b.plan.projection),
 		rows: rows, panels: panelsOf(b.units.count(), b.size), depth: b.Output,
 	}
 }

@@ -3,7 +3,6 @@ package cpu
 import (
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/compute"
-	"github.com/rnnshim/rnnshim/internal/compute/cells"
 )
 
 // choices is the CPU's part of a plan.
@@ -64,7 +63,7 @@ func (b *backend) planLayer(plan *layerPlan, shape compute.Shape, backward bool,
 		return nil
 	}
 	float := floatKernels(b.kernels, shape.Type)
-	if plan.stages, err = stagesOf(cells.Of(shape.Cell), shape.Projects(), float); err != nil {
+	if plan.stages, err = stagesOf(shape.Row(), shape.Projects(), float); err != nil {
 		return err
 	}
 	plan.cycles = b.machine.cycles(&shape, division{1, 1, 1})

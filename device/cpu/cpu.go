@@ -72,6 +72,7 @@ type backend struct {
 	matMul    matMulJob
 	gradients gradientJob
 	add       addJob
+	scaling   scalingJob
 	dropout   dropoutJob
 	attention attentionJob
 }

@@ -24,6 +24,8 @@ func cyclesOfJob(j job) float64 {
 		return j.cycles()
 	case *attentionJob:
 		return cyclesOfAttention(j.AttentionShape, j.backward)
+	case *scalingJob:
+		return j.cycles()
 	case *addJob:
 		return j.cycles()
 	case *dropoutJob:

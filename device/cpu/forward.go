@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/rnnshim/rnnshim/internal/compute"
-	"github.com/rnnshim/rnnshim/internal/compute/cells"
 	"github.com/rnnshim/rnnshim/internal/compute/sched"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
@@ -23,6 +22,8 @@ type forwardPlan struct {
 	weights                             sidePlans
 	inputSums, recurrentSums, projected area
 	partial                             area // for one block of a long sum
+	masked                              area // h as R sees it, or under zoneout the old c
+	workshop, update, peepholes         area // for a variant; the last is in prepared weights
 	staged                              [len(sidePlans{})]area
 	chunkRows, sliceGroups              int
 }
@@ -34,7 +35,8 @@ func (m *machine) planForward(shape *compute.Shape, split division, fused fusedP
 	positions := part.positions.count()
 
 	if shape.IsPrepared {
-		p.weights, _ = planPrepared(*shape)
+		prepared := planPrepared(*shape)
+		p.weights, p.peepholes = prepared.sides, prepared.peepholes
 	} else {
 		p.weights = p.takeWeights(shape, part)
 	}
@@ -56,6 +58,10 @@ func (m *machine) planForward(shape *compute.Shape, split division, fused fusedP
 	if shape.Projects() {
 		p.projected = p.take(positions, part.outputs.count()*size)
 	}
+	if shape.Masks != compute.NoMasks {
+		p.masked = p.take(positions, shape.Hidden*size)
+	}
+	p.workshop = p.takeWorkshop(shape)
 	if max(shape.Input, shape.Output, shape.Hidden) > longestChain {
 		p.partial = p.take(max(p.chunkRows, positions), max(groups*groupBytes, part.outputs.count()*size))
 	}
@@ -68,6 +74,10 @@ func (m *machine) planForward(shape *compute.Shape, split division, fused fusedP
 	stage(recurrentSide, positions, shape.Output)
 	if shape.Projects() {
 		stage(projectionSide, positions, shape.Hidden)
+	}
+	if lateGates(shape) > 0 {
+		stage(lateSide, positions, shape.Hidden)
+		p.update = p.take(positions, part.units.count()*size)
 	}
 	return p
 }
@@ -107,9 +117,10 @@ func (j *forwardJob) run(w *worker) {
 // or from the initial state for a sequence that starts there.
 type forwardPass struct {
 	recurrence
-	plan    *forwardPlan
-	reverse bool
-	weights sides
+	plan      *forwardPlan
+	reverse   bool
+	weights   sides
+	peepholes operand
 
 	chunk               span // the run's steps that the input sums are for, in the order of time
 	lastRow, lastActive int  // of the step before
@@ -117,11 +128,15 @@ type forwardPass struct {
 }
 
 func (f *forwardPass) begin(w *worker, j *forwardJob, direction int) {
-	f.recurrence, f.plan, f.reverse = newRecurrence(w, &j.layerJob, direction), &j.forward, direction == 1
+	f.recurrence, f.plan, f.reverse = newRecurrence(w, &j.layerJob, direction), &j.forward, j.layer.RunsInReverse(direction)
 	f.chunk, f.lastActive, f.backAndForth = span{}, 0, false
 	room, fused := f.loadWeights(), &f.plan.fused
 	for side := range f.weights {
 		f.weights[side].partial = w.area(f.plan.partial)
+	}
+	f.openWorkshop(f.plan.workshop)
+	if f.peepholes = (operand{Addr: f.Peepholes, Pitch: f.Hidden * f.size}); f.IsPrepared && f.Peepholes != 0 {
+		f.peepholes.Addr = f.plan.peepholes.in(room).Addr
 	}
 	if fused.fusion != unfused {
 		fused.describe(&f.w.sequence, f.Layer, f.Pass, &f.plan.weights, room)
@@ -177,13 +192,16 @@ func (f *forwardPass) advance(run *sched.Run, positions span) {
 	}
 	row := run.FirstRow + step*run.Active
 	f.w.step.Ahead = rowsToNextStep(run, f.reverse)
-	switch s := f.stages[f.stagesDone]; s.matrix {
-	case cells.RecurrentMatrix:
-		f.recur(s.cell, sums.At((step-f.chunk.first)*positions.count(), 0), row, positions)
-	case cells.ProjectionMatrix:
+	if f.stagesDone == 0 {
+		f.beginStep(positions)
+	}
+	if s := f.stages[f.stagesDone]; s.side == projectionSide {
 		f.project(row, positions)
+	} else {
+		f.recur(s, sums.At((step-f.chunk.first)*positions.count(), 0), row, positions)
 	}
 	if f.endStage() {
+		f.finishStep(row, positions)
 		f.lastRow, f.lastActive = row, run.Active
 	}
 }
@@ -210,57 +228,81 @@ func (f *forwardPass) applyWhole(side int, sums, x operand, rows int) {
 }
 
 // recur computes the positions of the step that starts at a row.
-func (f *forwardPass) recur(cell *kernels.Cell, inputSums operand, row int, positions span) {
+func (f *forwardPass) recur(s stage, inputSums operand, row int, positions span) {
 	// Weights too large for the cache are walked back and forth, so that each
 	// step starts on those that the last one left there.
 	f.backAndForth = !f.backAndForth
+	for _, part := range f.previous(positions) {
+		if part.count() > 0 {
+			f.gates(s, inputSums.At(part.first-positions.first, 0), part.h, row, part.span)
+		}
+	}
+}
+
+// sequences is some positions, with the h that they start a step from.
+type sequences struct {
+	span
+	h operand
+}
+
+// previous divides positions into those that go on from the step before, and those that start.
+func (f *forwardPass) previous(positions span) [2]sequences {
 	going, starting := positions.below(f.lastActive), positions.from(f.lastActive)
-	if going.count() > 0 {
-		f.gates(cell, inputSums, f.y.At(f.lastRow+going.first, 0), row, going)
-	}
-	if starting.count() > 0 {
-		f.gates(cell, inputSums.At(going.count(), 0), f.at(&f.H, starting.first, 0), row, starting)
-	}
+	return [...]sequences{{going, f.y.At(f.lastRow+going.first, 0)}, {starting, f.at(&f.H, starting.first, 0)}}
 }
 
 func (f *forwardPass) project(row int, positions span) {
 	projected := f.w.area(f.plan.projected)
-	f.applyWhole(projectionSide, projected, f.cellOutput(row, positions.first), positions.count())
+	f.applyWhole(projectionSide, projected, f.midway(row, positions.first), positions.count())
 	copyRows(f.y.At(row+positions.first, f.outputs.first*f.size), projected, positions.count(), f.outputs.count()*f.size)
 }
 
 func (f *forwardPass) training() bool { return f.Saved.Addr != 0 }
 
-func (f *forwardPass) cellOutput(row, position int) operand {
-	switch {
-	case !f.Projects():
-		return f.y.At(row+position, 0)
-	case f.training():
-		return f.at(&f.Unprojected, row+position, 0)
+// midway gives the rows that pass from a step's first stage to its second.
+func (f *forwardPass) midway(row, position int) operand {
+	if f.training() {
+		return f.at(&f.Midway, row+position, 0)
 	}
-	return f.at(&f.Unprojected, position, 0)
+	return f.at(&f.Midway, position, 0)
 }
 
-// gates multiplies h by R, and applies the cell to each slice of the sums.
-func (f *forwardPass) gates(cell *kernels.Cell, inputSums, h operand, row int, positions span) {
-	w, args, sums, output := f.w, &f.w.step, f.w.area(f.plan.recurrentSums), f.cellOutput(row, positions.first)
+// operands gives what a stage multiplies by R, the h that its kernel is to take, and where that writes.
+func (f *forwardPass) operands(s stage, h operand, row int, positions span) (x, previous, output operand) {
+	output = f.y.At(row+positions.first, 0)
+	if s.side == lateSide {
+		return f.midway(row, positions.first), h, output
+	}
 	if f.training() {
 		copyRows(f.at(&f.Previous, row+positions.first, f.outputs.first), h.At(0, f.outputs.first*f.size), positions.count(), f.outputs.count()*f.size)
 	}
-	recurrent := &f.weights[recurrentSide]
-	h = recurrent.staged(w, f.plan.staged[recurrentSide], h, positions.count())
+	if x = f.seenByR(h, positions); len(f.stages) > 1 { // what the kernel makes of h is for a product too
+		return x, x, f.midway(row, positions.first)
+	}
+	return x, h, output
+}
+
+// gates multiplies by a stage's part of R, and applies its kernel to each slice of the sums.
+func (f *forwardPass) gates(s stage, inputSums, h operand, row int, positions span) {
+	w, args, sums, recurrent := f.w, &f.w.step, f.w.area(f.plan.recurrentSums), &f.weights[s.side]
+	x, h, output := f.operands(s, h, row, positions)
+	x = recurrent.staged(w, f.plan.staged[s.side], x, positions.count())
 	groups, width := recurrent.groups(w), f.plan.sliceGroups
 	count := (groups + width - 1) / width
 	for place := range count {
 		first := inOrder(place, count, f.backAndForth) * width
-		recurrent.apply(w, sums, h, positions.count(), span{first, min(first+width, groups)}, inOrder(min(place+1, count-1), count, f.backAndForth)*width)
+		recurrent.apply(w, sums, x, positions.count(), span{first, min(first+width, groups)}, inOrder(min(place+1, count-1), count, f.backAndForth)*width)
 
 		unit := f.units.first + first*w.float.Lanes
 		args.Rows, args.Units = positions.count(), min(width*w.float.Lanes, f.units.end-unit)
-		args.Input, args.Recurrent = inputSums.At(0, first*len(recurrent.gates)*kernels.PanelBytes), sums
+		args.Input, args.Recurrent = inputSums.At(0, first*len(f.weights[inputSide].gates)*kernels.PanelBytes), sums
 		args.H, args.Previous = output.At(0, unit*f.size), h.At(0, unit*f.size)
 		args.C, args.Saved = f.at(&f.C, positions.first, unit), f.at(&f.Saved, row+positions.first, unit)
-		cell.Forward(args)
+		if f.Variant != nil {
+			w.workshop.Peepholes = f.peepholes.At(0, unit*f.size)
+			w.workshop.Update = w.area(f.plan.update).At(positions.first-f.positions.first, first*kernels.PanelBytes)
+		}
+		s.cell.Forward(args)
 	}
 }
 
@@ -271,12 +313,15 @@ func storeFinalStates(l *compute.Layer) {
 	store := func(direction, row int, positions span) {
 		copyRows(operandOf(l.Passes[direction].H).At(positions.first, 0), operandOf(l.Y).At(row+positions.first, direction*bytes), positions.count(), bytes)
 	}
+	if l.RunsInReverse(l.Directions - 1) {
+		store(l.Directions-1, 0, span{0, runs[0].Active})
+	}
+	if l.Reverse {
+		return
+	}
 	longer := 0 // sequences that outlast the run
 	for _, run := range slices.Backward(runs) {
 		store(0, run.FirstRow+(run.Steps-1)*run.Active, span{longer, run.Active})
 		longer = run.Active
-	}
-	if l.Directions == 2 {
-		store(1, 0, span{0, runs[0].Active})
 	}
 }

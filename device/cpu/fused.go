@@ -110,6 +110,7 @@ func (p *fusedPlan) describe(s *kernels.Sequence, layer *compute.Layer, pass *co
 		s.Bias = room.Plus(plans[recurrentSide].bias.offset)
 	}
 	s.Depth, s.W, s.Init, s.Saved = 0, plans[inputSide].packed.in(room), operand{}, operand{}
+	s.Held, s.Renewal, s.CSteps = 0, operand{}, operand{}
 	if p.fusion == fusedStep {
 		s.Depth = layer.Input
 		if pass.BiasW != 0 {
@@ -149,6 +150,13 @@ func (p *fusedPlan) follow(s *kernels.Sequence, layer *compute.Layer, direction,
 	y := t.in(rows(&layer.Y).At(0, direction*bytes))
 	s.X, s.Y = t.in(rows(&layer.X)), y
 	s.H, s.C = rows(&pass.H).At(position, 0).Addr, rows(&pass.C).At(position, 0).Addr
+	s.CSteps = t.in(rows(&layer.CSteps).At(0, direction*bytes))
+	switch layer.Masks {
+	case compute.HeldMasks:
+		s.Held = rows(&pass.Factors).At(position, 0).Addr
+	case compute.Zoneout:
+		s.Renewal = t.in(rows(&pass.Factors))
+	}
 	if pass.Saved.Addr == 0 {
 		p.run(s, t.steps)
 		return
@@ -162,11 +170,11 @@ func (p *fusedPlan) follow(s *kernels.Sequence, layer *compute.Layer, direction,
 
 // wholeSteps takes some sequences through all their steps in one direction, for a [fusedStep].
 func (p *fusedPlan) wholeSteps(s *kernels.Sequence, layer *compute.Layer, direction int, positions span) {
-	runs := layer.Schedule.Runs
+	runs, reverse := layer.Schedule.Runs, layer.RunsInReverse(direction)
 	for place := range runs {
-		run := &runs[inOrder(place, len(runs), direction == 1)]
+		run := &runs[inOrder(place, len(runs), reverse)]
 		for position := positions.first; position < min(positions.end, run.Active); position++ {
-			p.follow(s, layer, direction, position, trackOf(run.FirstRow+position, run.Active, run.Steps, direction == 1))
+			p.follow(s, layer, direction, position, trackOf(run.FirstRow+position, run.Active, run.Steps, reverse))
 		}
 	}
 }
@@ -177,7 +185,7 @@ func (p *fusedPlan) alone(s *kernels.Sequence, layer *compute.Layer, plans *side
 	for direction := range layer.Directions {
 		pass := &layer.Passes[direction]
 		p.describe(s, layer, pass, plans, pass.Prepared)
-		if layer.Schedule.Rows > 1 || pass.Saved.Addr != 0 {
+		if layer.Schedule.Rows > 1 || pass.Saved.Addr != 0 || layer.Masks != compute.NoMasks || layer.CSteps.Addr != 0 {
 			p.wholeSteps(s, layer, direction, span{0, layer.Schedule.Batch})
 			continue
 		}

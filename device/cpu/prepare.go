@@ -1,6 +1,10 @@
 package cpu
 
-import "github.com/rnnshim/rnnshim/internal/compute"
+import (
+	"github.com/rnnshim/rnnshim/internal/basics/checked"
+	"github.com/rnnshim/rnnshim/internal/compute"
+	"github.com/rnnshim/rnnshim/internal/compute/cells"
+)
 
 // Prepared weights are what one worker would pack for a whole pass. Any worker's
 // part is a stretch of that, so they serve any number of threads.
@@ -9,25 +13,40 @@ func wholePass(shape *compute.Shape) share {
 	return share{units: span{0, shape.Hidden}, outputs: span{0, shape.Output}}
 }
 
-func planPrepared(shape compute.Shape) (plans sidePlans, bytes int) {
-	var room scratchPlan
+// preparedPlan is the room of one pass's prepared weights.
+type preparedPlan struct {
+	scratchPlan
+	sides     sidePlans
+	peepholes area // as the caller has them
+}
+
+func planPrepared(shape compute.Shape) (p preparedPlan) {
 	shape.Schedule = nil
-	plans = room.takeWeights(&shape, wholePass(&shape))
-	return plans, room.bytes
+	p.sides = p.takeWeights(&shape, wholePass(&shape))
+	if shape.Variant != nil && shape.Variant.Peepholes {
+		p.peepholes = p.take(1, peepholeBytes(&shape))
+	}
+	return p
+}
+
+func peepholeBytes(shape *compute.Shape) int {
+	return checked.Mul(len(cells.Peepholes), shape.Hidden, shape.Type.Size())
 }
 
 func (b *backend) PreparedBytes(shape compute.Shape) int {
-	_, bytes := planPrepared(shape)
-	return bytes
+	return planPrepared(shape).bytes
 }
 
 func (b *backend) Prepare(layer *compute.Layer) {
 	w := b.team.caller(floatKernels(b.kernels, layer.Type))
-	plans, _ := planPrepared(layer.Shape)
+	plan := planPrepared(layer.Shape)
 	for direction := range layer.Directions {
 		var s sides
 		pass := &layer.Passes[direction]
-		s.place(w, layer, pass, wholePass(&layer.Shape), &plans, pass.Prepared, true)
+		s.place(w, layer, pass, wholePass(&layer.Shape), &plan.sides, pass.Prepared, true)
 		s.load(w)
+		if pass.Peepholes != 0 {
+			copyBytes(plan.peepholes.in(pass.Prepared).Addr, pass.Peepholes, peepholeBytes(&layer.Shape))
+		}
 	}
 }

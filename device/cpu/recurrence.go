@@ -36,6 +36,22 @@ func newRecurrence(w *worker, j *layerJob, direction int) recurrence {
 	return r
 }
 
+// openWorkshop readies a variant's kernels.
+func (r *recurrence) openWorkshop(room area) {
+	if w := r.w; r.Variant != nil {
+		w.workshop.Open(w.float, w.area(room).Addr, r.Variant, r.direction)
+		w.step.Workshop = &w.workshop
+	}
+}
+
+// takeWorkshop makes the room for that.
+func (p *scratchPlan) takeWorkshop(shape *compute.Shape) area {
+	if shape.Variant == nil {
+		return area{}
+	}
+	return p.take(1, kernels.WorkshopBytes)
+}
+
 func clipMode(clip *compute.Clip) kernels.ClipMode {
 	switch {
 	case !clip.Enabled:

@@ -29,17 +29,19 @@ type worker struct {
 	unclaimed atomic.Uint64 // the ticket of its next phase
 	resumes   bool          // it has done a phase, and has another to do
 
-	product  kernels.Product
-	series   kernels.Series
-	block    kernels.Block
-	step     kernels.Step
-	span     kernels.Span
-	draw     kernels.Draw
-	softmax  kernels.Softmax
-	sequence kernels.Sequence
-	forward  forwardPass
-	backward backwardPass
-	_        cpu.CacheLinePad
+	product     kernels.Product
+	series      kernels.Series
+	block       kernels.Block
+	step        kernels.Step
+	workshop    kernels.Workshop
+	elementwise kernels.Map
+	span        kernels.Span
+	draw        kernels.Draw
+	softmax     kernels.Softmax
+	sequence    kernels.Sequence
+	forward     forwardPass
+	backward    backwardPass
+	_           cpu.CacheLinePad
 }
 
 // meet asks for another phase, once all the group's workers have finished this one.

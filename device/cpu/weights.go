@@ -64,9 +64,9 @@ func worthPacking(depthBytes, rows, rowsAtOnce int) bool {
 // packs reports whether one of a pass's matrices is multiplied in its packed form. With no
 // schedule to go by, every matrix is.
 func packs(shape *compute.Shape, side int) bool {
-	depth := [...]int{inputSide: shape.Input, recurrentSide: shape.Output, projectionSide: shape.Hidden}[side]
+	depth := [...]int{inputSide: shape.Input, recurrentSide: shape.Output, projectionSide: shape.Hidden, lateSide: shape.Hidden}[side]
 	switch schedule := shape.Schedule; {
-	case depth == 0 || side == projectionSide && !shape.Projects():
+	case depth == 0 || side == projectionSide && !shape.Projects() || side == lateSide && lateGates(shape) == 0:
 		return false
 	case schedule == nil || shape.IsPrepared:
 		return true
@@ -77,13 +77,24 @@ func packs(shape *compute.Shape, side int) bool {
 	}
 }
 
-// sidePlans is the room for the three matrices of a pass.
-type sidePlans [3]weightsPlan
+// lateGates gives the number of gates, 0 or 1, whose block of R is the late side.
+func lateGates(shape *compute.Shape) int {
+	if shape.Variant != nil && shape.Row().HasLateGate() {
+		return 1
+	}
+	return 0
+}
+
+// sidePlans is the room for the matrices of a pass.
+type sidePlans [sideCount]weightsPlan
 
 // takeWeights makes room for a worker's part of a pass.
 func (p *scratchPlan) takeWeights(shape *compute.Shape, part share) (plans sidePlans) {
-	size, gatePanels := shape.Type.Size(), shape.Cell.Gates()*panelsOf(part.units.count(), shape.Type.Size())
-	sides := [len(plans)]struct{ panels, depth int }{inputSide: {gatePanels, shape.Input}, recurrentSide: {gatePanels, shape.Output}}
+	size, gates, late := shape.Type.Size(), shape.Cell.Gates(), lateGates(shape)
+	groups := panelsOf(part.units.count(), size)
+	sides := [len(plans)]struct{ panels, depth int }{
+		inputSide: {gates * groups, shape.Input}, recurrentSide: {(gates - late) * groups, shape.Output}, lateSide: {late * groups, shape.Hidden},
+	}
 	if shape.Projects() {
 		sides[projectionSide].panels, sides[projectionSide].depth = panelsOf(part.outputs.count(), size), shape.Hidden
 	}
@@ -97,10 +108,19 @@ func (p *scratchPlan) takeWeights(shape *compute.Shape, part share) (plans sideP
 	return plans
 }
 
-const inputSide, recurrentSide, projectionSide = 0, 1, 2
+// A pass's matrices. The late side is the last gate's block of R, in a cell that multiplies by it
+// apart. The recurrent side then has the other gates.
+const (
+	inputSide = iota
+	recurrentSide
+	projectionSide
+	lateSide
 
-// sides is a worker's part of the three matrices of a pass.
-type sides [3]weights
+	sideCount
+)
+
+// sides is a worker's part of the matrices of a pass.
+type sides [sideCount]weights
 
 var oneGate = []int{0}
 
@@ -110,7 +130,11 @@ func (s *sides) place(w *worker, layer *compute.Layer, pass *compute.Pass, part 
 	gates := layer.GatePlace[:layer.Cell.Gates()]
 	s[inputSide] = weights{gates: gates, height: layer.Hidden, units: part.units, depth: layer.Input, matrix: pass.W, givenBias: pass.BiasW}
 	s[recurrentSide] = weights{gates: gates, height: layer.Hidden, units: part.units, depth: layer.Output, matrix: pass.R, givenBias: pass.BiasR}
-	s[projectionSide] = weights{}
+	s[projectionSide], s[lateSide] = weights{}, weights{}
+	if early := len(gates) - lateGates(&layer.Shape); early < len(gates) {
+		s[lateSide] = s[recurrentSide]
+		s[recurrentSide].gates, s[lateSide].gates = gates[:early], gates[early:]
+	}
 	if layer.Projects() {
 		s[projectionSide] = weights{gates: oneGate, height: layer.Output, units: part.outputs, depth: layer.Hidden, matrix: pass.Projection}
 	}

@@ -42,7 +42,7 @@ func (r *recurrence) start(b *backend, l *compute.Layer, backward bool) {
 		r.arguments.passes[direction] = C.Pass{
 			r: address(p.R), biasW: address(p.BiasW), biasR: address(p.BiasR),
 			y: matrixOf(r.y(direction)), h: matrixOf(p.H), c: matrixOf(p.C),
-			saved: matrixOf(p.Saved), previous: matrixOf(p.Previous), unprojected: matrixOf(p.Unprojected),
+			saved: matrixOf(p.Saved), previous: matrixOf(p.Previous), unprojected: matrixOf(p.Midway),
 			dInput: matrixOf(p.DInput), dRecurrent: matrixOf(p.DRecurrent),
 			products: matrixOf(r.inScratch(r.plan.products, direction)), endStep: word(l.Schedule.Steps()),
 		}
@@ -142,9 +142,9 @@ func (r *recurrence) project(direction int, step rows) {
 		return
 	}
 	p := &r.Passes[direction]
-	unprojected := step.positionsOf(p.Unprojected)
+	unprojected := step.positionsOf(p.Midway)
 	if r.training() {
-		unprojected = step.of(p.Unprojected)
+		unprojected = step.of(p.Midway)
 	}
 	r.applyWeights(step.positionsOf(p.H), unprojected, p.Projection)
 	r.Copy(step.of(r.y(direction)), step.positionsOf(p.H))

@@ -47,6 +47,8 @@ type Backend interface {
 	Move(dst, src Addr, bytes int)
 	// Add adds src to dst. If dst has one row, every row of src is added to it.
 	Add(dst, src Matrix)
+	// Multiply multiplies elements.
+	Multiply(scaling Scaling)
 	// Gather and Scatter copy between a caller's order and a schedule's.
 	Gather(rows Matrix, grid Grid)
 	Scatter(grid Grid, rows Matrix)

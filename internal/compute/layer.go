@@ -15,9 +15,24 @@ type Clip struct {
 	ClampNaN bool
 }
 
+// Masks is how dropout acts on a layer's recurrence, through each pass's Factors.
+type Masks uint8
+
+// The kinds of mask.
+const (
+	NoMasks Masks = iota
+	// HeldMasks multiplies the h that R sees, and nothing else, by the factors. They have
+	// Output columns, and a row for each position.
+	HeldMasks
+	// Zoneout makes each state d∘new + (1−d)∘old at the end of a step, where d is the factors. They have
+	// Output columns for h, then Hidden for any c, and a row for each row. Their stride may be 0.
+	Zoneout
+)
+
 // Shape is the sizes of one layer's work.
 type Shape struct {
 	Cell       cells.Cell
+	Variant    *cells.Variant // nil for the usual cell
 	Type       descriptor.DataType
 	Input      int // columns of W; 0 if x itself is added to every gate
 	Hidden     int
@@ -27,7 +42,17 @@ type Shape struct {
 	// IsPrepared makes Forward take each pass's Prepared for its weights. Which of
 	// the others are 0 still tells which are absent.
 	IsPrepared bool
+	Reverse    bool // the one direction runs from the last step to the first
+	Masks      Masks
+	// HasCSteps says that the call's last layer has [Layer.CSteps].
+	HasCSteps bool
 }
+
+// Row gives the row of the cell table by which the layer runs.
+func (s *Shape) Row() *cells.Spec { return cells.Row(s.Cell, s.Variant) }
+
+// RunsInReverse reports whether a direction's forward pass goes against time.
+func (s *Shape) RunsInReverse(direction int) bool { return s.Reverse || direction == 1 }
 
 // Projects reports whether the cell's output goes through a projection matrix.
 func (s Shape) Projects() bool { return s.Output != s.Hidden }
@@ -45,6 +70,9 @@ type Layer struct {
 
 	X Matrix // Forward's input
 	Y Matrix // Forward's output, or Backward's dy: Output columns for each direction
+	// CSteps, unless it is zero, is Forward's c after each step, or Backward's gradient of that:
+	// Hidden columns for each direction.
+	CSteps Matrix
 
 	Passes [2]Pass // forward in time, then in reverse
 }
@@ -55,17 +83,19 @@ type Pass struct {
 	W, R         Addr // [gates·Hidden][Input] and [gates·Hidden][Output]
 	BiasW, BiasR Addr // [gates·Hidden]
 	Projection   Addr // [Output][Hidden]
+	Peepholes    Addr // [3][Hidden], in the order of [cells.Peepholes]; Backward has none
 	Prepared     Addr // all of them, in a [Preparer]'s form
 
 	// Forward turns the initial states into the final ones. Backward turns the
 	// gradients of the final states into those of the initial ones.
-	H, C Matrix
+	H, C    Matrix
+	Factors Matrix // as [Shape.Masks] says
 
 	// Forward fills these in training. In inference they are zero, except that a
-	// layer that projects gets an Unprojected with a row for each position, to work in.
-	Saved       Matrix // Cell.Saved blocks of Hidden columns
-	Previous    Matrix // the h that each row started from
-	Unprojected Matrix // the cell's output, if the layer projects
+	// layer whose step has a second product gets a Midway with a row for each position, to work in.
+	Saved    Matrix // a block of Hidden columns for each of its row's saved planes
+	Previous Matrix // the h that each row started from, without any mask
+	Midway   Matrix // the operand of a second product: the cell's output before a projection, or r∘h
 
 	// Backward fills these, and changes none of the above three.
 	DInput     Matrix // the gradient of W·x + BiasW

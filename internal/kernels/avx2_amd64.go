@@ -48,6 +48,7 @@ var avx2 = func() *Set {
 	s.Float32.Cells[cells.TanhKernel].Fused = avx2FusedTanhFloat32
 	s.Float32.Cells[cells.LSTMKernel].Fused = avx2FusedLSTMFloat32
 	s.Float32.Cells[cells.GRUKernel].Fused = avx2FusedGRUFloat32
+	s.Float32.SumGate = avx2SumGateFloat32
 	s.Float32.Transpose = avx2TransposeFloat32
 	s.Float32.Panels = avx2PanelsFloat32
 	s.Float32.Strips = avx2StripsFloat32
@@ -60,6 +61,26 @@ var avx2 = func() *Set {
 	s.Float32.Cells[cells.LSTMKernel].Backward = avx2BackwardLSTMFloat32
 	s.Float32.Cells[cells.GRUKernel].Forward = avx2ForwardGRUFloat32
 	s.Float32.Cells[cells.GRUKernel].Backward = avx2BackwardGRUFloat32
+	s.Float32.Sum = avx2SumFloat32
+	s.Float32.Difference = avx2DifferenceFloat32
+	s.Float32.Multiply = avx2MultiplyFloat32
+	s.Float32.MultiplyAdd = avx2MultiplyAddFloat32
+	s.Float32.Mix = avx2MixFloat32
+	s.Float32.Split = avx2SplitFloat32
+	s.Float32.Keep = avx2KeepFloat32
+	s.Float32.Activate[cells.Sigmoid] = avx2ActivateSigmoidFloat32
+	s.Float32.Activate[cells.TanhFunction] = avx2ActivateTanhFunctionFloat32
+	s.Float32.Activate[cells.ReLUFunction] = avx2ActivateReLUFunctionFloat32
+	s.Float32.Activate[cells.HardSigmoid] = avx2ActivateHardSigmoidFloat32
+	s.Float32.Activate[cells.Affine] = avx2ActivateAffineFloat32
+	s.Float32.Activate[cells.LeakyReLU] = avx2ActivateLeakyReLUFloat32
+	s.Float32.Activate[cells.ThresholdedReLU] = avx2ActivateThresholdedReLUFloat32
+	s.Float32.Activate[cells.ScaledTanh] = avx2ActivateScaledTanhFloat32
+	s.Float32.Activate[cells.ELU] = avx2ActivateELUFloat32
+	s.Float32.Activate[cells.Softsign] = avx2ActivateSoftsignFloat32
+	s.Float32.Activate[cells.Softplus] = avx2ActivateSoftplusFloat32
+	s.Float32.ActivateOnly[cells.Sigmoid] = avx2OnlySigmoidFloat32
+	s.Float32.ActivateOnly[cells.TanhFunction] = avx2OnlyTanhFloat32
 	s.Float32.Exponentiate = avx2ExponentiateFloat32
 	s.Float32.Rescale = avx2RescaleFloat32
 	s.Float32.SoftmaxBackward = avx2SoftmaxBackwardFloat32
@@ -100,6 +121,7 @@ var avx2 = func() *Set {
 	s.Float64.Cells[cells.TanhKernel].Fused = avx2FusedTanhFloat64
 	s.Float64.Cells[cells.LSTMKernel].Fused = avx2FusedLSTMFloat64
 	s.Float64.Cells[cells.GRUKernel].Fused = avx2FusedGRUFloat64
+	s.Float64.SumGate = avx2SumGateFloat64
 	s.Float64.Transpose = avx2TransposeFloat64
 	s.Float64.Panels = avx2PanelsFloat64
 	s.Float64.Strips = avx2StripsFloat64
@@ -112,6 +134,26 @@ var avx2 = func() *Set {
 	s.Float64.Cells[cells.LSTMKernel].Backward = avx2BackwardLSTMFloat64
 	s.Float64.Cells[cells.GRUKernel].Forward = avx2ForwardGRUFloat64
 	s.Float64.Cells[cells.GRUKernel].Backward = avx2BackwardGRUFloat64
+	s.Float64.Sum = avx2SumFloat64
+	s.Float64.Difference = avx2DifferenceFloat64
+	s.Float64.Multiply = avx2MultiplyFloat64
+	s.Float64.MultiplyAdd = avx2MultiplyAddFloat64
+	s.Float64.Mix = avx2MixFloat64
+	s.Float64.Split = avx2SplitFloat64
+	s.Float64.Keep = avx2KeepFloat64
+	s.Float64.Activate[cells.Sigmoid] = avx2ActivateSigmoidFloat64
+	s.Float64.Activate[cells.TanhFunction] = avx2ActivateTanhFunctionFloat64
+	s.Float64.Activate[cells.ReLUFunction] = avx2ActivateReLUFunctionFloat64
+	s.Float64.Activate[cells.HardSigmoid] = avx2ActivateHardSigmoidFloat64
+	s.Float64.Activate[cells.Affine] = avx2ActivateAffineFloat64
+	s.Float64.Activate[cells.LeakyReLU] = avx2ActivateLeakyReLUFloat64
+	s.Float64.Activate[cells.ThresholdedReLU] = avx2ActivateThresholdedReLUFloat64
+	s.Float64.Activate[cells.ScaledTanh] = avx2ActivateScaledTanhFloat64
+	s.Float64.Activate[cells.ELU] = avx2ActivateELUFloat64
+	s.Float64.Activate[cells.Softsign] = avx2ActivateSoftsignFloat64
+	s.Float64.Activate[cells.Softplus] = avx2ActivateSoftplusFloat64
+	s.Float64.ActivateOnly[cells.Sigmoid] = avx2OnlySigmoidFloat64
+	s.Float64.ActivateOnly[cells.TanhFunction] = avx2OnlyTanhFloat64
 	s.Float64.Exponentiate = avx2ExponentiateFloat64
 	s.Float64.Rescale = avx2RescaleFloat64
 	s.Float64.SoftmaxBackward = avx2SoftmaxBackwardFloat64
@@ -251,6 +293,9 @@ func avx2FusedLSTMFloat32(args *Sequence)
 func avx2FusedGRUFloat32(args *Sequence)
 
 //go:noescape
+func avx2SumGateFloat32(args *GateSums)
+
+//go:noescape
 func avx2TransposeFloat32(args *Block)
 
 //go:noescape
@@ -285,6 +330,66 @@ func avx2ForwardGRUFloat32(args *Step)
 
 //go:noescape
 func avx2BackwardGRUFloat32(args *Step)
+
+//go:noescape
+func avx2SumFloat32(args *Map)
+
+//go:noescape
+func avx2DifferenceFloat32(args *Map)
+
+//go:noescape
+func avx2MultiplyFloat32(args *Map)
+
+//go:noescape
+func avx2MultiplyAddFloat32(args *Map)
+
+//go:noescape
+func avx2MixFloat32(args *Map)
+
+//go:noescape
+func avx2SplitFloat32(args *Map)
+
+//go:noescape
+func avx2KeepFloat32(args *Map)
+
+//go:noescape
+func avx2ActivateSigmoidFloat32(args *Map)
+
+//go:noescape
+func avx2ActivateTanhFunctionFloat32(args *Map)
+
+//go:noescape
+func avx2ActivateReLUFunctionFloat32(args *Map)
+
+//go:noescape
+func avx2ActivateHardSigmoidFloat32(args *Map)
+
+//go:noescape
+func avx2ActivateAffineFloat32(args *Map)
+
+//go:noescape
+func avx2ActivateLeakyReLUFloat32(args *Map)
+
+//go:noescape
+func avx2ActivateThresholdedReLUFloat32(args *Map)
+
+//go:noescape
+func avx2ActivateScaledTanhFloat32(args *Map)
+
+//go:noescape
+func avx2ActivateELUFloat32(args *Map)
+
+//go:noescape
+func avx2ActivateSoftsignFloat32(args *Map)
+
+//go:noescape
+func avx2ActivateSoftplusFloat32(args *Map)
+
+//go:noescape
+func avx2OnlySigmoidFloat32(args *Map)
+
+//go:noescape
+func avx2OnlyTanhFloat32(args *Map)
 
 //go:noescape
 func avx2ExponentiateFloat32(args *Softmax)
@@ -407,6 +512,9 @@ func avx2FusedLSTMFloat64(args *Sequence)
 func avx2FusedGRUFloat64(args *Sequence)
 
 //go:noescape
+func avx2SumGateFloat64(args *GateSums)
+
+//go:noescape
 func avx2TransposeFloat64(args *Block)
 
 //go:noescape
@@ -441,6 +549,66 @@ func avx2ForwardGRUFloat64(args *Step)
 
 //go:noescape
 func avx2BackwardGRUFloat64(args *Step)
+
+//go:noescape
+func avx2SumFloat64(args *Map)
+
+//go:noescape
+func avx2DifferenceFloat64(args *Map)
+
+//go:noescape
+func avx2MultiplyFloat64(args *Map)
+
+//go:noescape
+func avx2MultiplyAddFloat64(args *Map)
+
+//go:noescape
+func avx2MixFloat64(args *Map)
+
+//go:noescape
+func avx2SplitFloat64(args *Map)
+
+//go:noescape
+func avx2KeepFloat64(args *Map)
+
+//go:noescape
+func avx2ActivateSigmoidFloat64(args *Map)
+
+//go:noescape
+func avx2ActivateTanhFunctionFloat64(args *Map)
+
+//go:noescape
+func avx2ActivateReLUFunctionFloat64(args *Map)
+
+//go:noescape
+func avx2ActivateHardSigmoidFloat64(args *Map)
+
+//go:noescape
+func avx2ActivateAffineFloat64(args *Map)
+
+//go:noescape
+func avx2ActivateLeakyReLUFloat64(args *Map)
+
+//go:noescape
+func avx2ActivateThresholdedReLUFloat64(args *Map)
+
+//go:noescape
+func avx2ActivateScaledTanhFloat64(args *Map)
+
+//go:noescape
+func avx2ActivateELUFloat64(args *Map)
+
+//go:noescape
+func avx2ActivateSoftsignFloat64(args *Map)
+
+//go:noescape
+func avx2ActivateSoftplusFloat64(args *Map)
+
+//go:noescape
+func avx2OnlySigmoidFloat64(args *Map)
+
+//go:noescape
+func avx2OnlyTanhFloat64(args *Map)
 
 //go:noescape
 func avx2ExponentiateFloat64(args *Softmax)

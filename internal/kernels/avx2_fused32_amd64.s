@@ -125,38 +125,268 @@ consume16:
 skip15:
 skip10:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip17
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	VMOVUPS 64(DI), Y0
+	VMOVUPS Y0, 12352(BX)
+	VMOVUPS 96(DI), Y0
+	VMOVUPS Y0, 12384(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+64
+	JL   skip20
+
+consume21:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume21
+
+skip20:
+	CMPQ SI, $+32
+	JL   skip22
+
+consume23:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume23
+
+skip22:
+	CMPQ SI, $+0
+	JE   skip24
+	CMPQ SI, $+16
+	JL   skip25
+
+consume26:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume26
+
+skip25:
+	CMPQ SI, $+8
+	JL   skip27
+
+consume28:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume28
+
+skip27:
+	CMPQ SI, $+4
+	JL   skip29
+
+consume30:
+	VMOVSS (DI), X0
+	VMOVSS X0, 12288(BX)
+	ADDQ   $+4, DI
+	ADDQ   $+4, BX
+	SUBQ   $+4, SI
+	CMPQ   SI, $+4
+	JGE    consume30
+
+skip29:
+skip24:
+skip17:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat17:
+repeat31:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip32
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+31, SI
+	CMPQ SI, $+32
+	JL   skip33
+
+consume34:
+	VMOVUPS (BX), Y0
+	VMOVUPS 12288(BX), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 13824(BX)
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume34
+
+skip33:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip32:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip35
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip36
+
+consume37:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	VMOVUPS 64(R9), Y0
+	VMOVUPS Y0, 12352(DI)
+	VMOVUPS 96(R9), Y0
+	VMOVUPS Y0, 12384(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume37
+
+skip36:
+	CMPQ R8, $+64
+	JL   skip38
+
+consume39:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume39
+
+skip38:
+	CMPQ R8, $+32
+	JL   skip40
+
+consume41:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume41
+
+skip40:
+	CMPQ R8, $+0
+	JE   skip42
+	CMPQ R8, $+16
+	JL   skip43
+
+consume44:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume44
+
+skip43:
+	CMPQ R8, $+8
+	JL   skip45
+
+consume46:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume46
+
+skip45:
+	CMPQ R8, $+4
+	JL   skip47
+
+consume48:
+	VMOVSS (R9), X0
+	VMOVSS X0, 12288(DI)
+	ADDQ   $+4, R9
+	ADDQ   $+4, DI
+	SUBQ   $+4, R8
+	CMPQ   R8, $+4
+	JGE    consume48
+
+skip47:
+skip42:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip49
+
+consume50:
+	VMOVUPS (SI), Y0
+	VMOVUPS Y0, 13824(SI)
+	ADDQ    $+32, SI
+	SUBQ    $+32, DI
+	CMPQ    DI, $+32
+	JGE     consume50
+
+skip49:
+skip35:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip19
+	JNE  skip52
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end18
+	JMP  end51
 
-skip19:
+skip52:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end18:
+end51:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat20:
+repeat53:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip22
+	JLE     skip55
 	CMPQ    R9, $+192
-	JLE     skip24
+	JLE     skip57
 	CMPQ    R9, $+224
-	JLE     skip26
+	JLE     skip59
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -166,7 +396,7 @@ repeat20:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip27
+	JE      skip60
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -180,9 +410,9 @@ repeat20:
 	VMOVUPS 192(R9), Y6
 	VMOVUPS 224(R9), Y7
 
-skip27:
+skip60:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip28
+	JE     skip61
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -196,9 +426,9 @@ skip27:
 	VADDPS 192(R9), Y6, Y6
 	VADDPS 224(R9), Y7, Y7
 
-skip28:
+skip61:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip29
+	JE    skip62
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -211,9 +441,9 @@ skip28:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip30
+	JL    skip63
 
-consume31:
+consume64:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -255,13 +485,13 @@ consume31:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume31
+	JGE          consume64
 
-skip30:
+skip63:
 	CMPQ R13, $+1
-	JL   skip32
+	JL   skip65
 
-consume33:
+consume66:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -276,10 +506,10 @@ consume33:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume33
+	JGE          consume66
 
-skip32:
-skip29:
+skip65:
+skip62:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -292,9 +522,9 @@ skip29:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip34
+	JL    skip67
 
-consume35:
+consume68:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -336,13 +566,13 @@ consume35:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume35
+	JGE          consume68
 
-skip34:
+skip67:
 	CMPQ R13, $+1
-	JL   skip36
+	JL   skip69
 
-consume37:
+consume70:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -357,9 +587,9 @@ consume37:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume37
+	JGE          consume70
 
-skip36:
+skip69:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -370,9 +600,9 @@ skip36:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 	VMOVUPS Y7, 1760(R9)
-	JMP     end25
+	JMP     end58
 
-skip26:
+skip59:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -381,7 +611,7 @@ skip26:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip38
+	JE      skip71
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -394,9 +624,9 @@ skip26:
 	VMOVUPS 160(R9), Y5
 	VMOVUPS 192(R9), Y6
 
-skip38:
+skip71:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip39
+	JE     skip72
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -409,9 +639,9 @@ skip38:
 	VADDPS 160(R9), Y5, Y5
 	VADDPS 192(R9), Y6, Y6
 
-skip39:
+skip72:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip40
+	JE    skip73
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -424,9 +654,9 @@ skip39:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip41
+	JL    skip74
 
-consume42:
+consume75:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -464,13 +694,13 @@ consume42:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume42
+	JGE          consume75
 
-skip41:
+skip74:
 	CMPQ R13, $+1
-	JL   skip43
+	JL   skip76
 
-consume44:
+consume77:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -484,10 +714,10 @@ consume44:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume44
+	JGE          consume77
 
-skip43:
-skip40:
+skip76:
+skip73:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -500,9 +730,9 @@ skip40:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip45
+	JL    skip78
 
-consume46:
+consume79:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -540,13 +770,13 @@ consume46:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume46
+	JGE          consume79
 
-skip45:
+skip78:
 	CMPQ R13, $+1
-	JL   skip47
+	JL   skip80
 
-consume48:
+consume81:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -560,9 +790,9 @@ consume48:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume48
+	JGE          consume81
 
-skip47:
+skip80:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -573,12 +803,12 @@ skip47:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 
-end25:
-	JMP end23
+end58:
+	JMP end56
 
-skip24:
+skip57:
 	CMPQ    R9, $+160
-	JLE     skip50
+	JLE     skip83
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -586,7 +816,7 @@ skip24:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip51
+	JE      skip84
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -598,9 +828,9 @@ skip24:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip51:
+skip84:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip52
+	JE     skip85
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -612,9 +842,9 @@ skip51:
 	VADDPS 128(R9), Y4, Y4
 	VADDPS 160(R9), Y5, Y5
 
-skip52:
+skip85:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip53
+	JE    skip86
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -625,9 +855,9 @@ skip52:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip54
+	JL    skip87
 
-consume55:
+consume88:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -660,13 +890,13 @@ consume55:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume55
+	JGE          consume88
 
-skip54:
+skip87:
 	CMPQ R12, $+1
-	JL   skip56
+	JL   skip89
 
-consume57:
+consume90:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -678,459 +908,19 @@ consume57:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume57
-
-skip56:
-skip53:
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
-	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
-	CMPQ  R12, $+4
-	JL    skip58
-
-consume59:
-	VBROADCASTSS (R11), Y6
-	VFMADD231PS  (R9), Y6, Y0
-	VFMADD231PS  32(R9), Y6, Y1
-	VFMADD231PS  (R9)(R10*1), Y6, Y2
-	VFMADD231PS  32(R9)(R10*1), Y6, Y3
-	VFMADD231PS  (R9)(R10*2), Y6, Y4
-	VFMADD231PS  32(R9)(R10*2), Y6, Y5
-	VBROADCASTSS 4(R11), Y6
-	VFMADD231PS  64(R9), Y6, Y0
-	VFMADD231PS  96(R9), Y6, Y1
-	VFMADD231PS  64(R9)(R10*1), Y6, Y2
-	VFMADD231PS  96(R9)(R10*1), Y6, Y3
-	VFMADD231PS  64(R9)(R10*2), Y6, Y4
-	VFMADD231PS  96(R9)(R10*2), Y6, Y5
-	VBROADCASTSS 8(R11), Y6
-	VFMADD231PS  128(R9), Y6, Y0
-	VFMADD231PS  160(R9), Y6, Y1
-	VFMADD231PS  128(R9)(R10*1), Y6, Y2
-	VFMADD231PS  160(R9)(R10*1), Y6, Y3
-	VFMADD231PS  128(R9)(R10*2), Y6, Y4
-	VFMADD231PS  160(R9)(R10*2), Y6, Y5
-	VBROADCASTSS 12(R11), Y6
-	VFMADD231PS  192(R9), Y6, Y0
-	VFMADD231PS  224(R9), Y6, Y1
-	VFMADD231PS  192(R9)(R10*1), Y6, Y2
-	VFMADD231PS  224(R9)(R10*1), Y6, Y3
-	VFMADD231PS  192(R9)(R10*2), Y6, Y4
-	VFMADD231PS  224(R9)(R10*2), Y6, Y5
-	ADDQ         $+16, R11
-	ADDQ         $+256, R9
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          consume59
-
-skip58:
-	CMPQ R12, $+1
-	JL   skip60
-
-consume61:
-	VBROADCASTSS (R11), Y6
-	VFMADD231PS  (R9), Y6, Y0
-	VFMADD231PS  32(R9), Y6, Y1
-	VFMADD231PS  (R9)(R10*1), Y6, Y2
-	VFMADD231PS  32(R9)(R10*1), Y6, Y3
-	VFMADD231PS  (R9)(R10*2), Y6, Y4
-	VFMADD231PS  32(R9)(R10*2), Y6, Y5
-	ADDQ         $+4, R11
-	ADDQ         $+64, R9
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          consume61
-
-skip60:
-	MOVQ    CX, R9
-	ADDQ    DI, R9
-	VMOVUPS Y0, 1536(R9)
-	VMOVUPS Y1, 1568(R9)
-	VMOVUPS Y2, 1600(R9)
-	VMOVUPS Y3, 1632(R9)
-	VMOVUPS Y4, 1664(R9)
-	VMOVUPS Y5, 1696(R9)
-	JMP     end49
-
-skip50:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip62
-	MOVQ    $+1, R9
-	IMULQ   DI, R9
-	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS 32(R9), Y1
-	VMOVUPS 64(R9), Y2
-	VMOVUPS 96(R9), Y3
-	VMOVUPS 128(R9), Y4
-
-skip62:
-	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip63
-	MOVQ   $+1, R9
-	IMULQ  DI, R9
-	MOVQ   Sequence_Bias+0(AX), R10
-	ADDQ   R10, R9
-	VADDPS (R9), Y0, Y0
-	VADDPS 32(R9), Y1, Y1
-	VADDPS 64(R9), Y2, Y2
-	VADDPS 96(R9), Y3, Y3
-	VADDPS 128(R9), Y4, Y4
-
-skip63:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip64
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
-	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
-	MOVQ  Sequence_Depth+0(AX), R12
-	CMPQ  R12, $+4
-	JL    skip65
-
-consume66:
-	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R9), Y5, Y0
-	VFMADD231PS  32(R9), Y5, Y1
-	VFMADD231PS  (R9)(R10*1), Y5, Y2
-	VFMADD231PS  32(R9)(R10*1), Y5, Y3
-	VFMADD231PS  (R9)(R10*2), Y5, Y4
-	VBROADCASTSS 4(R11), Y5
-	VFMADD231PS  64(R9), Y5, Y0
-	VFMADD231PS  96(R9), Y5, Y1
-	VFMADD231PS  64(R9)(R10*1), Y5, Y2
-	VFMADD231PS  96(R9)(R10*1), Y5, Y3
-	VFMADD231PS  64(R9)(R10*2), Y5, Y4
-	VBROADCASTSS 8(R11), Y5
-	VFMADD231PS  128(R9), Y5, Y0
-	VFMADD231PS  160(R9), Y5, Y1
-	VFMADD231PS  128(R9)(R10*1), Y5, Y2
-	VFMADD231PS  160(R9)(R10*1), Y5, Y3
-	VFMADD231PS  128(R9)(R10*2), Y5, Y4
-	VBROADCASTSS 12(R11), Y5
-	VFMADD231PS  192(R9), Y5, Y0
-	VFMADD231PS  224(R9), Y5, Y1
-	VFMADD231PS  192(R9)(R10*1), Y5, Y2
-	VFMADD231PS  224(R9)(R10*1), Y5, Y3
-	VFMADD231PS  192(R9)(R10*2), Y5, Y4
-	ADDQ         $+16, R11
-	ADDQ         $+256, R9
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          consume66
-
-skip65:
-	CMPQ R12, $+1
-	JL   skip67
-
-consume68:
-	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R9), Y5, Y0
-	VFMADD231PS  32(R9), Y5, Y1
-	VFMADD231PS  (R9)(R10*1), Y5, Y2
-	VFMADD231PS  32(R9)(R10*1), Y5, Y3
-	VFMADD231PS  (R9)(R10*2), Y5, Y4
-	ADDQ         $+4, R11
-	ADDQ         $+64, R9
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          consume68
-
-skip67:
-skip64:
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
-	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
-	CMPQ  R12, $+4
-	JL    skip69
-
-consume70:
-	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R9), Y5, Y0
-	VFMADD231PS  32(R9), Y5, Y1
-	VFMADD231PS  (R9)(R10*1), Y5, Y2
-	VFMADD231PS  32(R9)(R10*1), Y5, Y3
-	VFMADD231PS  (R9)(R10*2), Y5, Y4
-	VBROADCASTSS 4(R11), Y5
-	VFMADD231PS  64(R9), Y5, Y0
-	VFMADD231PS  96(R9), Y5, Y1
-	VFMADD231PS  64(R9)(R10*1), Y5, Y2
-	VFMADD231PS  96(R9)(R10*1), Y5, Y3
-	VFMADD231PS  64(R9)(R10*2), Y5, Y4
-	VBROADCASTSS 8(R11), Y5
-	VFMADD231PS  128(R9), Y5, Y0
-	VFMADD231PS  160(R9), Y5, Y1
-	VFMADD231PS  128(R9)(R10*1), Y5, Y2
-	VFMADD231PS  160(R9)(R10*1), Y5, Y3
-	VFMADD231PS  128(R9)(R10*2), Y5, Y4
-	VBROADCASTSS 12(R11), Y5
-	VFMADD231PS  192(R9), Y5, Y0
-	VFMADD231PS  224(R9), Y5, Y1
-	VFMADD231PS  192(R9)(R10*1), Y5, Y2
-	VFMADD231PS  224(R9)(R10*1), Y5, Y3
-	VFMADD231PS  192(R9)(R10*2), Y5, Y4
-	ADDQ         $+16, R11
-	ADDQ         $+256, R9
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          consume70
-
-skip69:
-	CMPQ R12, $+1
-	JL   skip71
-
-consume72:
-	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R9), Y5, Y0
-	VFMADD231PS  32(R9), Y5, Y1
-	VFMADD231PS  (R9)(R10*1), Y5, Y2
-	VFMADD231PS  32(R9)(R10*1), Y5, Y3
-	VFMADD231PS  (R9)(R10*2), Y5, Y4
-	ADDQ         $+4, R11
-	ADDQ         $+64, R9
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          consume72
-
-skip71:
-	MOVQ    CX, R9
-	ADDQ    DI, R9
-	VMOVUPS Y0, 1536(R9)
-	VMOVUPS Y1, 1568(R9)
-	VMOVUPS Y2, 1600(R9)
-	VMOVUPS Y3, 1632(R9)
-	VMOVUPS Y4, 1664(R9)
-
-end49:
-end23:
-	JMP end21
-
-skip22:
-	CMPQ    R9, $+64
-	JLE     skip74
-	CMPQ    R9, $+96
-	JLE     skip76
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip77
-	MOVQ    $+1, R9
-	IMULQ   DI, R9
-	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS 32(R9), Y1
-	VMOVUPS 64(R9), Y2
-	VMOVUPS 96(R9), Y3
-
-skip77:
-	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip78
-	MOVQ   $+1, R9
-	IMULQ  DI, R9
-	MOVQ   Sequence_Bias+0(AX), R10
-	ADDQ   R10, R9
-	VADDPS (R9), Y0, Y0
-	VADDPS 32(R9), Y1, Y1
-	VADDPS 64(R9), Y2, Y2
-	VADDPS 96(R9), Y3, Y3
-
-skip78:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip79
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
-	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
-	MOVQ  Sequence_Depth+0(AX), R12
-	CMPQ  R12, $+4
-	JL    skip80
-
-consume81:
-	VBROADCASTSS (R11), Y8
-	VFMADD231PS  (R9), Y8, Y0
-	VFMADD231PS  32(R9), Y8, Y1
-	VFMADD231PS  (R9)(R10*1), Y8, Y2
-	VFMADD231PS  32(R9)(R10*1), Y8, Y3
-	VBROADCASTSS 4(R11), Y8
-	VFMADD231PS  64(R9), Y8, Y4
-	VFMADD231PS  96(R9), Y8, Y5
-	VFMADD231PS  64(R9)(R10*1), Y8, Y6
-	VFMADD231PS  96(R9)(R10*1), Y8, Y7
-	VBROADCASTSS 8(R11), Y8
-	VFMADD231PS  128(R9), Y8, Y0
-	VFMADD231PS  160(R9), Y8, Y1
-	VFMADD231PS  128(R9)(R10*1), Y8, Y2
-	VFMADD231PS  160(R9)(R10*1), Y8, Y3
-	VBROADCASTSS 12(R11), Y8
-	VFMADD231PS  192(R9), Y8, Y4
-	VFMADD231PS  224(R9), Y8, Y5
-	VFMADD231PS  192(R9)(R10*1), Y8, Y6
-	VFMADD231PS  224(R9)(R10*1), Y8, Y7
-	ADDQ         $+16, R11
-	ADDQ         $+256, R9
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          consume81
-
-skip80:
-	CMPQ R12, $+1
-	JL   skip82
-
-consume83:
-	VBROADCASTSS (R11), Y8
-	VFMADD231PS  (R9), Y8, Y0
-	VFMADD231PS  32(R9), Y8, Y1
-	VFMADD231PS  (R9)(R10*1), Y8, Y2
-	VFMADD231PS  32(R9)(R10*1), Y8, Y3
-	ADDQ         $+4, R11
-	ADDQ         $+64, R9
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          consume83
-
-skip82:
-skip79:
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
-	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
-	CMPQ  R12, $+4
-	JL    skip84
-
-consume85:
-	VBROADCASTSS (R11), Y8
-	VFMADD231PS  (R9), Y8, Y0
-	VFMADD231PS  32(R9), Y8, Y1
-	VFMADD231PS  (R9)(R10*1), Y8, Y2
-	VFMADD231PS  32(R9)(R10*1), Y8, Y3
-	VBROADCASTSS 4(R11), Y8
-	VFMADD231PS  64(R9), Y8, Y4
-	VFMADD231PS  96(R9), Y8, Y5
-	VFMADD231PS  64(R9)(R10*1), Y8, Y6
-	VFMADD231PS  96(R9)(R10*1), Y8, Y7
-	VBROADCASTSS 8(R11), Y8
-	VFMADD231PS  128(R9), Y8, Y0
-	VFMADD231PS  160(R9), Y8, Y1
-	VFMADD231PS  128(R9)(R10*1), Y8, Y2
-	VFMADD231PS  160(R9)(R10*1), Y8, Y3
-	VBROADCASTSS 12(R11), Y8
-	VFMADD231PS  192(R9), Y8, Y4
-	VFMADD231PS  224(R9), Y8, Y5
-	VFMADD231PS  192(R9)(R10*1), Y8, Y6
-	VFMADD231PS  224(R9)(R10*1), Y8, Y7
-	ADDQ         $+16, R11
-	ADDQ         $+256, R9
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          consume85
-
-skip84:
-	CMPQ R12, $+1
-	JL   skip86
-
-consume87:
-	VBROADCASTSS (R11), Y8
-	VFMADD231PS  (R9), Y8, Y0
-	VFMADD231PS  32(R9), Y8, Y1
-	VFMADD231PS  (R9)(R10*1), Y8, Y2
-	VFMADD231PS  32(R9)(R10*1), Y8, Y3
-	ADDQ         $+4, R11
-	ADDQ         $+64, R9
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          consume87
-
-skip86:
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y5, Y1, Y1
-	VADDPS  Y6, Y2, Y2
-	VADDPS  Y7, Y3, Y3
-	MOVQ    CX, R9
-	ADDQ    DI, R9
-	VMOVUPS Y0, 1536(R9)
-	VMOVUPS Y1, 1568(R9)
-	VMOVUPS Y2, 1600(R9)
-	VMOVUPS Y3, 1632(R9)
-	JMP     end75
-
-skip76:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip88
-	MOVQ    $+1, R9
-	IMULQ   DI, R9
-	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS 32(R9), Y1
-	VMOVUPS 64(R9), Y2
-
-skip88:
-	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip89
-	MOVQ   $+1, R9
-	IMULQ  DI, R9
-	MOVQ   Sequence_Bias+0(AX), R10
-	ADDQ   R10, R9
-	VADDPS (R9), Y0, Y0
-	VADDPS 32(R9), Y1, Y1
-	VADDPS 64(R9), Y2, Y2
+	JGE          consume90
 
 skip89:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip90
+skip86:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
-	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
 	SARQ  $0x06, R9
-	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
-	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
-	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
-	MOVQ  Sequence_Depth+0(AX), R12
+	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
+	MOVQ  BX, R11
+	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip91
 
@@ -1139,18 +929,30 @@ consume92:
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
 	VFMADD231PS  (R9)(R10*1), Y6, Y2
+	VFMADD231PS  32(R9)(R10*1), Y6, Y3
+	VFMADD231PS  (R9)(R10*2), Y6, Y4
+	VFMADD231PS  32(R9)(R10*2), Y6, Y5
 	VBROADCASTSS 4(R11), Y6
-	VFMADD231PS  64(R9), Y6, Y3
-	VFMADD231PS  96(R9), Y6, Y4
-	VFMADD231PS  64(R9)(R10*1), Y6, Y5
+	VFMADD231PS  64(R9), Y6, Y0
+	VFMADD231PS  96(R9), Y6, Y1
+	VFMADD231PS  64(R9)(R10*1), Y6, Y2
+	VFMADD231PS  96(R9)(R10*1), Y6, Y3
+	VFMADD231PS  64(R9)(R10*2), Y6, Y4
+	VFMADD231PS  96(R9)(R10*2), Y6, Y5
 	VBROADCASTSS 8(R11), Y6
 	VFMADD231PS  128(R9), Y6, Y0
 	VFMADD231PS  160(R9), Y6, Y1
 	VFMADD231PS  128(R9)(R10*1), Y6, Y2
+	VFMADD231PS  160(R9)(R10*1), Y6, Y3
+	VFMADD231PS  128(R9)(R10*2), Y6, Y4
+	VFMADD231PS  160(R9)(R10*2), Y6, Y5
 	VBROADCASTSS 12(R11), Y6
-	VFMADD231PS  192(R9), Y6, Y3
-	VFMADD231PS  224(R9), Y6, Y4
-	VFMADD231PS  192(R9)(R10*1), Y6, Y5
+	VFMADD231PS  192(R9), Y6, Y0
+	VFMADD231PS  224(R9), Y6, Y1
+	VFMADD231PS  192(R9)(R10*1), Y6, Y2
+	VFMADD231PS  224(R9)(R10*1), Y6, Y3
+	VFMADD231PS  192(R9)(R10*2), Y6, Y4
+	VFMADD231PS  224(R9)(R10*2), Y6, Y5
 	ADDQ         $+16, R11
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
@@ -1166,6 +968,9 @@ consume94:
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
 	VFMADD231PS  (R9)(R10*1), Y6, Y2
+	VFMADD231PS  32(R9)(R10*1), Y6, Y3
+	VFMADD231PS  (R9)(R10*2), Y6, Y4
+	VFMADD231PS  32(R9)(R10*2), Y6, Y5
 	ADDQ         $+4, R11
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
@@ -1173,7 +978,112 @@ consume94:
 	JGE          consume94
 
 skip93:
-skip90:
+	MOVQ    CX, R9
+	ADDQ    DI, R9
+	VMOVUPS Y0, 1536(R9)
+	VMOVUPS Y1, 1568(R9)
+	VMOVUPS Y2, 1600(R9)
+	VMOVUPS Y3, 1632(R9)
+	VMOVUPS Y4, 1664(R9)
+	VMOVUPS Y5, 1696(R9)
+	JMP     end82
+
+skip83:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
+	JE      skip95
+	MOVQ    $+1, R9
+	IMULQ   DI, R9
+	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	VMOVUPS 128(R9), Y4
+
+skip95:
+	CMPQ   Sequence_Bias+0(AX), $+0
+	JE     skip96
+	MOVQ   $+1, R9
+	IMULQ  DI, R9
+	MOVQ   Sequence_Bias+0(AX), R10
+	ADDQ   R10, R9
+	VADDPS (R9), Y0, Y0
+	VADDPS 32(R9), Y1, Y1
+	VADDPS 64(R9), Y2, Y2
+	VADDPS 96(R9), Y3, Y3
+	VADDPS 128(R9), Y4, Y4
+
+skip96:
+	CMPQ  Sequence_Depth+0(AX), $+0
+	JE    skip97
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
+	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
+	MOVQ  Sequence_Depth+0(AX), R12
+	CMPQ  R12, $+4
+	JL    skip98
+
+consume99:
+	VBROADCASTSS (R11), Y5
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  (R9)(R10*1), Y5, Y2
+	VFMADD231PS  32(R9)(R10*1), Y5, Y3
+	VFMADD231PS  (R9)(R10*2), Y5, Y4
+	VBROADCASTSS 4(R11), Y5
+	VFMADD231PS  64(R9), Y5, Y0
+	VFMADD231PS  96(R9), Y5, Y1
+	VFMADD231PS  64(R9)(R10*1), Y5, Y2
+	VFMADD231PS  96(R9)(R10*1), Y5, Y3
+	VFMADD231PS  64(R9)(R10*2), Y5, Y4
+	VBROADCASTSS 8(R11), Y5
+	VFMADD231PS  128(R9), Y5, Y0
+	VFMADD231PS  160(R9), Y5, Y1
+	VFMADD231PS  128(R9)(R10*1), Y5, Y2
+	VFMADD231PS  160(R9)(R10*1), Y5, Y3
+	VFMADD231PS  128(R9)(R10*2), Y5, Y4
+	VBROADCASTSS 12(R11), Y5
+	VFMADD231PS  192(R9), Y5, Y0
+	VFMADD231PS  224(R9), Y5, Y1
+	VFMADD231PS  192(R9)(R10*1), Y5, Y2
+	VFMADD231PS  224(R9)(R10*1), Y5, Y3
+	VFMADD231PS  192(R9)(R10*2), Y5, Y4
+	ADDQ         $+16, R11
+	ADDQ         $+256, R9
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          consume99
+
+skip98:
+	CMPQ R12, $+1
+	JL   skip100
+
+consume101:
+	VBROADCASTSS (R11), Y5
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  (R9)(R10*1), Y5, Y2
+	VFMADD231PS  32(R9)(R10*1), Y5, Y3
+	VFMADD231PS  (R9)(R10*2), Y5, Y4
+	ADDQ         $+4, R11
+	ADDQ         $+64, R9
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          consume101
+
+skip100:
+skip97:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1184,9 +1094,277 @@ skip90:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip95
+	JL    skip102
 
-consume96:
+consume103:
+	VBROADCASTSS (R11), Y5
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  (R9)(R10*1), Y5, Y2
+	VFMADD231PS  32(R9)(R10*1), Y5, Y3
+	VFMADD231PS  (R9)(R10*2), Y5, Y4
+	VBROADCASTSS 4(R11), Y5
+	VFMADD231PS  64(R9), Y5, Y0
+	VFMADD231PS  96(R9), Y5, Y1
+	VFMADD231PS  64(R9)(R10*1), Y5, Y2
+	VFMADD231PS  96(R9)(R10*1), Y5, Y3
+	VFMADD231PS  64(R9)(R10*2), Y5, Y4
+	VBROADCASTSS 8(R11), Y5
+	VFMADD231PS  128(R9), Y5, Y0
+	VFMADD231PS  160(R9), Y5, Y1
+	VFMADD231PS  128(R9)(R10*1), Y5, Y2
+	VFMADD231PS  160(R9)(R10*1), Y5, Y3
+	VFMADD231PS  128(R9)(R10*2), Y5, Y4
+	VBROADCASTSS 12(R11), Y5
+	VFMADD231PS  192(R9), Y5, Y0
+	VFMADD231PS  224(R9), Y5, Y1
+	VFMADD231PS  192(R9)(R10*1), Y5, Y2
+	VFMADD231PS  224(R9)(R10*1), Y5, Y3
+	VFMADD231PS  192(R9)(R10*2), Y5, Y4
+	ADDQ         $+16, R11
+	ADDQ         $+256, R9
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          consume103
+
+skip102:
+	CMPQ R12, $+1
+	JL   skip104
+
+consume105:
+	VBROADCASTSS (R11), Y5
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  (R9)(R10*1), Y5, Y2
+	VFMADD231PS  32(R9)(R10*1), Y5, Y3
+	VFMADD231PS  (R9)(R10*2), Y5, Y4
+	ADDQ         $+4, R11
+	ADDQ         $+64, R9
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          consume105
+
+skip104:
+	MOVQ    CX, R9
+	ADDQ    DI, R9
+	VMOVUPS Y0, 1536(R9)
+	VMOVUPS Y1, 1568(R9)
+	VMOVUPS Y2, 1600(R9)
+	VMOVUPS Y3, 1632(R9)
+	VMOVUPS Y4, 1664(R9)
+
+end82:
+end56:
+	JMP end54
+
+skip55:
+	CMPQ    R9, $+64
+	JLE     skip107
+	CMPQ    R9, $+96
+	JLE     skip109
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
+	JE      skip110
+	MOVQ    $+1, R9
+	IMULQ   DI, R9
+	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+
+skip110:
+	CMPQ   Sequence_Bias+0(AX), $+0
+	JE     skip111
+	MOVQ   $+1, R9
+	IMULQ  DI, R9
+	MOVQ   Sequence_Bias+0(AX), R10
+	ADDQ   R10, R9
+	VADDPS (R9), Y0, Y0
+	VADDPS 32(R9), Y1, Y1
+	VADDPS 64(R9), Y2, Y2
+	VADDPS 96(R9), Y3, Y3
+
+skip111:
+	CMPQ  Sequence_Depth+0(AX), $+0
+	JE    skip112
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
+	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
+	MOVQ  Sequence_Depth+0(AX), R12
+	CMPQ  R12, $+4
+	JL    skip113
+
+consume114:
+	VBROADCASTSS (R11), Y8
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  (R9)(R10*1), Y8, Y2
+	VFMADD231PS  32(R9)(R10*1), Y8, Y3
+	VBROADCASTSS 4(R11), Y8
+	VFMADD231PS  64(R9), Y8, Y4
+	VFMADD231PS  96(R9), Y8, Y5
+	VFMADD231PS  64(R9)(R10*1), Y8, Y6
+	VFMADD231PS  96(R9)(R10*1), Y8, Y7
+	VBROADCASTSS 8(R11), Y8
+	VFMADD231PS  128(R9), Y8, Y0
+	VFMADD231PS  160(R9), Y8, Y1
+	VFMADD231PS  128(R9)(R10*1), Y8, Y2
+	VFMADD231PS  160(R9)(R10*1), Y8, Y3
+	VBROADCASTSS 12(R11), Y8
+	VFMADD231PS  192(R9), Y8, Y4
+	VFMADD231PS  224(R9), Y8, Y5
+	VFMADD231PS  192(R9)(R10*1), Y8, Y6
+	VFMADD231PS  224(R9)(R10*1), Y8, Y7
+	ADDQ         $+16, R11
+	ADDQ         $+256, R9
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          consume114
+
+skip113:
+	CMPQ R12, $+1
+	JL   skip115
+
+consume116:
+	VBROADCASTSS (R11), Y8
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  (R9)(R10*1), Y8, Y2
+	VFMADD231PS  32(R9)(R10*1), Y8, Y3
+	ADDQ         $+4, R11
+	ADDQ         $+64, R9
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          consume116
+
+skip115:
+skip112:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
+	MOVQ  BX, R11
+	MOVQ  Sequence_Units+0(AX), R12
+	CMPQ  R12, $+4
+	JL    skip117
+
+consume118:
+	VBROADCASTSS (R11), Y8
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  (R9)(R10*1), Y8, Y2
+	VFMADD231PS  32(R9)(R10*1), Y8, Y3
+	VBROADCASTSS 4(R11), Y8
+	VFMADD231PS  64(R9), Y8, Y4
+	VFMADD231PS  96(R9), Y8, Y5
+	VFMADD231PS  64(R9)(R10*1), Y8, Y6
+	VFMADD231PS  96(R9)(R10*1), Y8, Y7
+	VBROADCASTSS 8(R11), Y8
+	VFMADD231PS  128(R9), Y8, Y0
+	VFMADD231PS  160(R9), Y8, Y1
+	VFMADD231PS  128(R9)(R10*1), Y8, Y2
+	VFMADD231PS  160(R9)(R10*1), Y8, Y3
+	VBROADCASTSS 12(R11), Y8
+	VFMADD231PS  192(R9), Y8, Y4
+	VFMADD231PS  224(R9), Y8, Y5
+	VFMADD231PS  192(R9)(R10*1), Y8, Y6
+	VFMADD231PS  224(R9)(R10*1), Y8, Y7
+	ADDQ         $+16, R11
+	ADDQ         $+256, R9
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          consume118
+
+skip117:
+	CMPQ R12, $+1
+	JL   skip119
+
+consume120:
+	VBROADCASTSS (R11), Y8
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  (R9)(R10*1), Y8, Y2
+	VFMADD231PS  32(R9)(R10*1), Y8, Y3
+	ADDQ         $+4, R11
+	ADDQ         $+64, R9
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          consume120
+
+skip119:
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	MOVQ    CX, R9
+	ADDQ    DI, R9
+	VMOVUPS Y0, 1536(R9)
+	VMOVUPS Y1, 1568(R9)
+	VMOVUPS Y2, 1600(R9)
+	VMOVUPS Y3, 1632(R9)
+	JMP     end108
+
+skip109:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
+	JE      skip121
+	MOVQ    $+1, R9
+	IMULQ   DI, R9
+	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+
+skip121:
+	CMPQ   Sequence_Bias+0(AX), $+0
+	JE     skip122
+	MOVQ   $+1, R9
+	IMULQ  DI, R9
+	MOVQ   Sequence_Bias+0(AX), R10
+	ADDQ   R10, R9
+	VADDPS (R9), Y0, Y0
+	VADDPS 32(R9), Y1, Y1
+	VADDPS 64(R9), Y2, Y2
+
+skip122:
+	CMPQ  Sequence_Depth+0(AX), $+0
+	JE    skip123
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
+	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
+	MOVQ  Sequence_Depth+0(AX), R12
+	CMPQ  R12, $+4
+	JL    skip124
+
+consume125:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -1207,13 +1385,13 @@ consume96:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume96
+	JGE          consume125
 
-skip95:
+skip124:
 	CMPQ R12, $+1
-	JL   skip97
+	JL   skip126
 
-consume98:
+consume127:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -1222,9 +1400,61 @@ consume98:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume98
+	JGE          consume127
 
-skip97:
+skip126:
+skip123:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
+	MOVQ  BX, R11
+	MOVQ  Sequence_Units+0(AX), R12
+	CMPQ  R12, $+4
+	JL    skip128
+
+consume129:
+	VBROADCASTSS (R11), Y6
+	VFMADD231PS  (R9), Y6, Y0
+	VFMADD231PS  32(R9), Y6, Y1
+	VFMADD231PS  (R9)(R10*1), Y6, Y2
+	VBROADCASTSS 4(R11), Y6
+	VFMADD231PS  64(R9), Y6, Y3
+	VFMADD231PS  96(R9), Y6, Y4
+	VFMADD231PS  64(R9)(R10*1), Y6, Y5
+	VBROADCASTSS 8(R11), Y6
+	VFMADD231PS  128(R9), Y6, Y0
+	VFMADD231PS  160(R9), Y6, Y1
+	VFMADD231PS  128(R9)(R10*1), Y6, Y2
+	VBROADCASTSS 12(R11), Y6
+	VFMADD231PS  192(R9), Y6, Y3
+	VFMADD231PS  224(R9), Y6, Y4
+	VFMADD231PS  192(R9)(R10*1), Y6, Y5
+	ADDQ         $+16, R11
+	ADDQ         $+256, R9
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          consume129
+
+skip128:
+	CMPQ R12, $+1
+	JL   skip130
+
+consume131:
+	VBROADCASTSS (R11), Y6
+	VFMADD231PS  (R9), Y6, Y0
+	VFMADD231PS  32(R9), Y6, Y1
+	VFMADD231PS  (R9)(R10*1), Y6, Y2
+	ADDQ         $+4, R11
+	ADDQ         $+64, R9
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          consume131
+
+skip130:
 	VADDPS  Y3, Y0, Y0
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y5, Y2, Y2
@@ -1234,12 +1464,12 @@ skip97:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 
-end75:
-	JMP end73
+end108:
+	JMP end106
 
-skip74:
+skip107:
 	CMPQ    R9, $+32
-	JLE     skip100
+	JLE     skip133
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1249,7 +1479,7 @@ skip74:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip101
+	JE      skip134
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1257,9 +1487,9 @@ skip74:
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 
-skip101:
+skip134:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip102
+	JE     skip135
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1267,9 +1497,9 @@ skip101:
 	VADDPS (R9), Y0, Y0
 	VADDPS 32(R9), Y1, Y1
 
-skip102:
+skip135:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip103
+	JE    skip136
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1279,9 +1509,9 @@ skip102:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip104
+	JL    skip137
 
-consume105:
+consume138:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1298,13 +1528,13 @@ consume105:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume105
+	JGE          consume138
 
-skip104:
+skip137:
 	CMPQ R11, $+1
-	JL   skip106
+	JL   skip139
 
-consume107:
+consume140:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1312,10 +1542,10 @@ consume107:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume107
+	JGE          consume140
 
-skip106:
-skip103:
+skip139:
+skip136:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1325,9 +1555,9 @@ skip103:
 	MOVQ  BX, R10
 	MOVQ  Sequence_Units+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip108
+	JL    skip141
 
-consume109:
+consume142:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1344,13 +1574,13 @@ consume109:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume109
+	JGE          consume142
 
-skip108:
+skip141:
 	CMPQ R11, $+1
-	JL   skip110
+	JL   skip143
 
-consume111:
+consume144:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1358,9 +1588,9 @@ consume111:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume111
+	JGE          consume144
 
-skip110:
+skip143:
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 	VADDPS  Y6, Y2, Y2
@@ -1371,33 +1601,33 @@ skip110:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 	VMOVUPS Y1, 1568(R9)
-	JMP     end99
+	JMP     end132
 
-skip100:
+skip133:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip112
+	JE      skip145
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y0
 
-skip112:
+skip145:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip113
+	JE     skip146
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPS (R9), Y0, Y0
 
-skip113:
+skip146:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip114
+	JE    skip147
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1407,9 +1637,9 @@ skip113:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip115
+	JL    skip148
 
-consume116:
+consume149:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	VBROADCASTSS 4(R10), Y4
@@ -1422,23 +1652,23 @@ consume116:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume116
+	JGE          consume149
 
-skip115:
+skip148:
 	CMPQ R11, $+1
-	JL   skip117
+	JL   skip150
 
-consume118:
+consume151:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume118
+	JGE          consume151
 
-skip117:
-skip114:
+skip150:
+skip147:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1448,9 +1678,9 @@ skip114:
 	MOVQ  BX, R10
 	MOVQ  Sequence_Units+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip119
+	JL    skip152
 
-consume120:
+consume153:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	VBROADCASTSS 4(R10), Y4
@@ -1463,22 +1693,22 @@ consume120:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume120
+	JGE          consume153
 
-skip119:
+skip152:
 	CMPQ R11, $+1
-	JL   skip121
+	JL   skip154
 
-consume122:
+consume155:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume122
+	JGE          consume155
 
-skip121:
+skip154:
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y3, Y1, Y1
 	VADDPS  Y1, Y0, Y0
@@ -1486,26 +1716,26 @@ skip121:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 
-end99:
-end73:
-end21:
+end132:
+end106:
+end54:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat20
+	JNZ  repeat53
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+127, DI
 	CMPQ DI, $+128
-	JL   skip123
+	JL   skip156
 
-consume124:
+consume157:
 	MOVQ    DI, R8
 	ADDQ    $-127, R8
 	CMPQ    R8, $+64
-	JLE     skip126
+	JLE     skip159
 	CMPQ    R8, $+96
-	JLE     skip128
+	JLE     skip161
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VMOVUPS 1600(SI), Y2
@@ -1523,16 +1753,16 @@ consume124:
 	VMOVUPS Y2, 64(SI)
 	VMOVUPS Y3, 96(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip129
+	JE      skip162
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 	VMOVUPS Y2, 7744(SI)
 	VMOVUPS Y3, 7776(SI)
 
-skip129:
-	JMP end127
+skip162:
+	JMP end160
 
-skip128:
+skip161:
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VMOVUPS 1600(SI), Y2
@@ -1546,18 +1776,18 @@ skip128:
 	VMOVUPS Y1, 32(SI)
 	VMOVUPS Y2, 64(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip130
+	JE      skip163
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 	VMOVUPS Y2, 7744(SI)
 
-skip130:
-end127:
-	JMP end125
+skip163:
+end160:
+	JMP end158
 
-skip126:
+skip159:
 	CMPQ    R8, $+32
-	JLE     skip132
+	JLE     skip165
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VXORPS  Y2, Y2, Y2
@@ -1567,38 +1797,65 @@ skip126:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip133
+	JE      skip166
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 
-skip133:
-	JMP end131
+skip166:
+	JMP end164
 
-skip132:
+skip165:
 	VMOVUPS 1536(SI), Y0
 	VXORPS  Y1, Y1, Y1
 	VMAXPS  Y0, Y1, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip134
+	JE      skip167
 	VMOVUPS Y0, 7680(SI)
 
-skip134:
-end131:
-end125:
+skip167:
+end164:
+end158:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume124
+	JGE  consume157
 
-skip123:
+skip156:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip168
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip169
+
+consume170:
+	VMOVUPS     12288(SI), Y0
+	VMOVUPS     (SI), Y1
+	VMOVUPS     13824(SI), Y2
+	VMOVUPS     constant0<>+0(SB), Y3
+	VSUBPS      Y0, Y3, Y3
+	VMULPS      Y2, Y3, Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, (SI)
+	ADDQ        $+32, SI
+	SUBQ        $+32, DI
+	CMPQ        DI, $+32
+	JGE         consume170
+
+skip169:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip168:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip135
+	JL   skip171
 
-consume136:
+consume172:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -1611,13 +1868,13 @@ consume136:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume136
+	JGE     consume172
 
-skip135:
+skip171:
 	CMPQ DI, $+64
-	JL   skip137
+	JL   skip173
 
-consume138:
+consume174:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -1626,78 +1883,78 @@ consume138:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume138
+	JGE     consume174
 
-skip137:
+skip173:
 	CMPQ DI, $+32
-	JL   skip139
+	JL   skip175
 
-consume140:
+consume176:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume140
+	JGE     consume176
 
-skip139:
+skip175:
 	CMPQ DI, $+0
-	JE   skip141
+	JE   skip177
 	CMPQ DI, $+16
-	JL   skip142
+	JL   skip178
 
-consume143:
+consume179:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume143
+	JGE     consume179
 
-skip142:
+skip178:
 	CMPQ DI, $+8
-	JL   skip144
+	JL   skip180
 
-consume145:
+consume181:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume145
+	JGE    consume181
 
-skip144:
+skip180:
 	CMPQ DI, $+4
-	JL   skip146
+	JL   skip182
 
-consume147:
+consume183:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume147
+	JGE    consume183
 
-skip146:
-skip141:
+skip182:
+skip177:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip148
+	JE   skip184
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat149:
+repeat185:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip150
+	JL   skip186
 
-consume151:
+consume187:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -1710,13 +1967,13 @@ consume151:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume151
+	JGE     consume187
 
-skip150:
+skip186:
 	CMPQ R10, $+64
-	JL   skip152
+	JL   skip188
 
-consume153:
+consume189:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -1725,73 +1982,73 @@ consume153:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume153
+	JGE     consume189
 
-skip152:
+skip188:
 	CMPQ R10, $+32
-	JL   skip154
+	JL   skip190
 
-consume155:
+consume191:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume155
+	JGE     consume191
 
-skip154:
+skip190:
 	CMPQ R10, $+0
-	JE   skip156
+	JE   skip192
 	CMPQ R10, $+16
-	JL   skip157
+	JL   skip193
 
-consume158:
+consume194:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume158
+	JGE     consume194
 
-skip157:
+skip193:
 	CMPQ R10, $+8
-	JL   skip159
+	JL   skip195
 
-consume160:
+consume196:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume160
+	JGE    consume196
 
-skip159:
+skip195:
 	CMPQ R10, $+4
-	JL   skip161
+	JL   skip197
 
-consume162:
+consume198:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume162
+	JGE    consume198
 
-skip161:
-skip156:
+skip197:
+skip192:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat149
+	JNZ  repeat185
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip148:
+skip184:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -1799,19 +2056,19 @@ skip148:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat17
+	JNZ   repeat31
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip163
+	JE    skip199
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip164
+	JL    skip200
 
-consume165:
+consume201:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -1824,13 +2081,13 @@ consume165:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume165
+	JGE     consume201
 
-skip164:
+skip200:
 	CMPQ DX, $+64
-	JL   skip166
+	JL   skip202
 
-consume167:
+consume203:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -1839,76 +2096,82 @@ consume167:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume167
+	JGE     consume203
 
-skip166:
+skip202:
 	CMPQ DX, $+32
-	JL   skip168
+	JL   skip204
 
-consume169:
+consume205:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume169
+	JGE     consume205
 
-skip168:
+skip204:
 	CMPQ DX, $+0
-	JE   skip170
+	JE   skip206
 	CMPQ DX, $+16
-	JL   skip171
+	JL   skip207
 
-consume172:
+consume208:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume172
+	JGE     consume208
 
-skip171:
+skip207:
 	CMPQ DX, $+8
-	JL   skip173
+	JL   skip209
 
-consume174:
+consume210:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume174
+	JGE    consume210
 
-skip173:
+skip209:
 	CMPQ DX, $+4
-	JL   skip175
+	JL   skip211
 
-consume176:
+consume212:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume176
+	JGE    consume212
 
-skip175:
-skip170:
-skip163:
+skip211:
+skip206:
+skip199:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip177
+	JNE     skip213
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same178
+	JE      same214
 	LDMXCSR Sequence_found+0(AX)
 
-same178:
-skip177:
+same214:
+skip213:
 	VZEROUPPER
 	RET
+
+DATA constant0<>+0(SB)/8, $0x3f8000003f800000
+DATA constant0<>+8(SB)/8, $0x3f8000003f800000
+DATA constant0<>+16(SB)/8, $0x3f8000003f800000
+DATA constant0<>+24(SB)/8, $0x3f8000003f800000
+GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
 // func avx2FusedTanhFloat32(args *byte)
 // Requires: AVX, AVX2, FMA3, SSE
@@ -2032,38 +2295,268 @@ consume16:
 skip15:
 skip10:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip17
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	VMOVUPS 64(DI), Y0
+	VMOVUPS Y0, 12352(BX)
+	VMOVUPS 96(DI), Y0
+	VMOVUPS Y0, 12384(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+64
+	JL   skip20
+
+consume21:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume21
+
+skip20:
+	CMPQ SI, $+32
+	JL   skip22
+
+consume23:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume23
+
+skip22:
+	CMPQ SI, $+0
+	JE   skip24
+	CMPQ SI, $+16
+	JL   skip25
+
+consume26:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume26
+
+skip25:
+	CMPQ SI, $+8
+	JL   skip27
+
+consume28:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume28
+
+skip27:
+	CMPQ SI, $+4
+	JL   skip29
+
+consume30:
+	VMOVSS (DI), X0
+	VMOVSS X0, 12288(BX)
+	ADDQ   $+4, DI
+	ADDQ   $+4, BX
+	SUBQ   $+4, SI
+	CMPQ   SI, $+4
+	JGE    consume30
+
+skip29:
+skip24:
+skip17:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat17:
+repeat31:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip32
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+31, SI
+	CMPQ SI, $+32
+	JL   skip33
+
+consume34:
+	VMOVUPS (BX), Y0
+	VMOVUPS 12288(BX), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 13824(BX)
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume34
+
+skip33:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip32:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip35
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip36
+
+consume37:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	VMOVUPS 64(R9), Y0
+	VMOVUPS Y0, 12352(DI)
+	VMOVUPS 96(R9), Y0
+	VMOVUPS Y0, 12384(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume37
+
+skip36:
+	CMPQ R8, $+64
+	JL   skip38
+
+consume39:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume39
+
+skip38:
+	CMPQ R8, $+32
+	JL   skip40
+
+consume41:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume41
+
+skip40:
+	CMPQ R8, $+0
+	JE   skip42
+	CMPQ R8, $+16
+	JL   skip43
+
+consume44:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume44
+
+skip43:
+	CMPQ R8, $+8
+	JL   skip45
+
+consume46:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume46
+
+skip45:
+	CMPQ R8, $+4
+	JL   skip47
+
+consume48:
+	VMOVSS (R9), X0
+	VMOVSS X0, 12288(DI)
+	ADDQ   $+4, R9
+	ADDQ   $+4, DI
+	SUBQ   $+4, R8
+	CMPQ   R8, $+4
+	JGE    consume48
+
+skip47:
+skip42:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip49
+
+consume50:
+	VMOVUPS (SI), Y0
+	VMOVUPS Y0, 13824(SI)
+	ADDQ    $+32, SI
+	SUBQ    $+32, DI
+	CMPQ    DI, $+32
+	JGE     consume50
+
+skip49:
+skip35:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip19
+	JNE  skip52
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end18
+	JMP  end51
 
-skip19:
+skip52:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end18:
+end51:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat20:
+repeat53:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip22
+	JLE     skip55
 	CMPQ    R9, $+192
-	JLE     skip24
+	JLE     skip57
 	CMPQ    R9, $+224
-	JLE     skip26
+	JLE     skip59
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2073,7 +2566,7 @@ repeat20:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip27
+	JE      skip60
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2087,9 +2580,9 @@ repeat20:
 	VMOVUPS 192(R9), Y6
 	VMOVUPS 224(R9), Y7
 
-skip27:
+skip60:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip28
+	JE     skip61
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2103,9 +2596,9 @@ skip27:
 	VADDPS 192(R9), Y6, Y6
 	VADDPS 224(R9), Y7, Y7
 
-skip28:
+skip61:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip29
+	JE    skip62
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2118,9 +2611,9 @@ skip28:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip30
+	JL    skip63
 
-consume31:
+consume64:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -2162,13 +2655,13 @@ consume31:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume31
+	JGE          consume64
 
-skip30:
+skip63:
 	CMPQ R13, $+1
-	JL   skip32
+	JL   skip65
 
-consume33:
+consume66:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -2183,10 +2676,10 @@ consume33:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume33
+	JGE          consume66
 
-skip32:
-skip29:
+skip65:
+skip62:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2199,9 +2692,9 @@ skip29:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip34
+	JL    skip67
 
-consume35:
+consume68:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -2243,13 +2736,13 @@ consume35:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume35
+	JGE          consume68
 
-skip34:
+skip67:
 	CMPQ R13, $+1
-	JL   skip36
+	JL   skip69
 
-consume37:
+consume70:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -2264,9 +2757,9 @@ consume37:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume37
+	JGE          consume70
 
-skip36:
+skip69:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -2277,9 +2770,9 @@ skip36:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 	VMOVUPS Y7, 1760(R9)
-	JMP     end25
+	JMP     end58
 
-skip26:
+skip59:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2288,7 +2781,7 @@ skip26:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip38
+	JE      skip71
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2301,9 +2794,9 @@ skip26:
 	VMOVUPS 160(R9), Y5
 	VMOVUPS 192(R9), Y6
 
-skip38:
+skip71:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip39
+	JE     skip72
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2316,9 +2809,9 @@ skip38:
 	VADDPS 160(R9), Y5, Y5
 	VADDPS 192(R9), Y6, Y6
 
-skip39:
+skip72:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip40
+	JE    skip73
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2331,9 +2824,9 @@ skip39:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip41
+	JL    skip74
 
-consume42:
+consume75:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -2371,13 +2864,13 @@ consume42:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume42
+	JGE          consume75
 
-skip41:
+skip74:
 	CMPQ R13, $+1
-	JL   skip43
+	JL   skip76
 
-consume44:
+consume77:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -2391,10 +2884,10 @@ consume44:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume44
+	JGE          consume77
 
-skip43:
-skip40:
+skip76:
+skip73:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2407,9 +2900,9 @@ skip40:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip45
+	JL    skip78
 
-consume46:
+consume79:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -2447,13 +2940,13 @@ consume46:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume46
+	JGE          consume79
 
-skip45:
+skip78:
 	CMPQ R13, $+1
-	JL   skip47
+	JL   skip80
 
-consume48:
+consume81:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -2467,9 +2960,9 @@ consume48:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume48
+	JGE          consume81
 
-skip47:
+skip80:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -2480,12 +2973,12 @@ skip47:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 
-end25:
-	JMP end23
+end58:
+	JMP end56
 
-skip24:
+skip57:
 	CMPQ    R9, $+160
-	JLE     skip50
+	JLE     skip83
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2493,7 +2986,7 @@ skip24:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip51
+	JE      skip84
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2505,9 +2998,9 @@ skip24:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip51:
+skip84:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip52
+	JE     skip85
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2519,9 +3012,9 @@ skip51:
 	VADDPS 128(R9), Y4, Y4
 	VADDPS 160(R9), Y5, Y5
 
-skip52:
+skip85:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip53
+	JE    skip86
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2532,9 +3025,9 @@ skip52:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip54
+	JL    skip87
 
-consume55:
+consume88:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -2567,13 +3060,13 @@ consume55:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume55
+	JGE          consume88
 
-skip54:
+skip87:
 	CMPQ R12, $+1
-	JL   skip56
+	JL   skip89
 
-consume57:
+consume90:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -2585,459 +3078,19 @@ consume57:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume57
-
-skip56:
-skip53:
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
-	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
-	CMPQ  R12, $+4
-	JL    skip58
-
-consume59:
-	VBROADCASTSS (R11), Y6
-	VFMADD231PS  (R9), Y6, Y0
-	VFMADD231PS  32(R9), Y6, Y1
-	VFMADD231PS  (R9)(R10*1), Y6, Y2
-	VFMADD231PS  32(R9)(R10*1), Y6, Y3
-	VFMADD231PS  (R9)(R10*2), Y6, Y4
-	VFMADD231PS  32(R9)(R10*2), Y6, Y5
-	VBROADCASTSS 4(R11), Y6
-	VFMADD231PS  64(R9), Y6, Y0
-	VFMADD231PS  96(R9), Y6, Y1
-	VFMADD231PS  64(R9)(R10*1), Y6, Y2
-	VFMADD231PS  96(R9)(R10*1), Y6, Y3
-	VFMADD231PS  64(R9)(R10*2), Y6, Y4
-	VFMADD231PS  96(R9)(R10*2), Y6, Y5
-	VBROADCASTSS 8(R11), Y6
-	VFMADD231PS  128(R9), Y6, Y0
-	VFMADD231PS  160(R9), Y6, Y1
-	VFMADD231PS  128(R9)(R10*1), Y6, Y2
-	VFMADD231PS  160(R9)(R10*1), Y6, Y3
-	VFMADD231PS  128(R9)(R10*2), Y6, Y4
-	VFMADD231PS  160(R9)(R10*2), Y6, Y5
-	VBROADCASTSS 12(R11), Y6
-	VFMADD231PS  192(R9), Y6, Y0
-	VFMADD231PS  224(R9), Y6, Y1
-	VFMADD231PS  192(R9)(R10*1), Y6, Y2
-	VFMADD231PS  224(R9)(R10*1), Y6, Y3
-	VFMADD231PS  192(R9)(R10*2), Y6, Y4
-	VFMADD231PS  224(R9)(R10*2), Y6, Y5
-	ADDQ         $+16, R11
-	ADDQ         $+256, R9
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          consume59
-
-skip58:
-	CMPQ R12, $+1
-	JL   skip60
-
-consume61:
-	VBROADCASTSS (R11), Y6
-	VFMADD231PS  (R9), Y6, Y0
-	VFMADD231PS  32(R9), Y6, Y1
-	VFMADD231PS  (R9)(R10*1), Y6, Y2
-	VFMADD231PS  32(R9)(R10*1), Y6, Y3
-	VFMADD231PS  (R9)(R10*2), Y6, Y4
-	VFMADD231PS  32(R9)(R10*2), Y6, Y5
-	ADDQ         $+4, R11
-	ADDQ         $+64, R9
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          consume61
-
-skip60:
-	MOVQ    CX, R9
-	ADDQ    DI, R9
-	VMOVUPS Y0, 1536(R9)
-	VMOVUPS Y1, 1568(R9)
-	VMOVUPS Y2, 1600(R9)
-	VMOVUPS Y3, 1632(R9)
-	VMOVUPS Y4, 1664(R9)
-	VMOVUPS Y5, 1696(R9)
-	JMP     end49
-
-skip50:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip62
-	MOVQ    $+1, R9
-	IMULQ   DI, R9
-	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS 32(R9), Y1
-	VMOVUPS 64(R9), Y2
-	VMOVUPS 96(R9), Y3
-	VMOVUPS 128(R9), Y4
-
-skip62:
-	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip63
-	MOVQ   $+1, R9
-	IMULQ  DI, R9
-	MOVQ   Sequence_Bias+0(AX), R10
-	ADDQ   R10, R9
-	VADDPS (R9), Y0, Y0
-	VADDPS 32(R9), Y1, Y1
-	VADDPS 64(R9), Y2, Y2
-	VADDPS 96(R9), Y3, Y3
-	VADDPS 128(R9), Y4, Y4
-
-skip63:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip64
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
-	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
-	MOVQ  Sequence_Depth+0(AX), R12
-	CMPQ  R12, $+4
-	JL    skip65
-
-consume66:
-	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R9), Y5, Y0
-	VFMADD231PS  32(R9), Y5, Y1
-	VFMADD231PS  (R9)(R10*1), Y5, Y2
-	VFMADD231PS  32(R9)(R10*1), Y5, Y3
-	VFMADD231PS  (R9)(R10*2), Y5, Y4
-	VBROADCASTSS 4(R11), Y5
-	VFMADD231PS  64(R9), Y5, Y0
-	VFMADD231PS  96(R9), Y5, Y1
-	VFMADD231PS  64(R9)(R10*1), Y5, Y2
-	VFMADD231PS  96(R9)(R10*1), Y5, Y3
-	VFMADD231PS  64(R9)(R10*2), Y5, Y4
-	VBROADCASTSS 8(R11), Y5
-	VFMADD231PS  128(R9), Y5, Y0
-	VFMADD231PS  160(R9), Y5, Y1
-	VFMADD231PS  128(R9)(R10*1), Y5, Y2
-	VFMADD231PS  160(R9)(R10*1), Y5, Y3
-	VFMADD231PS  128(R9)(R10*2), Y5, Y4
-	VBROADCASTSS 12(R11), Y5
-	VFMADD231PS  192(R9), Y5, Y0
-	VFMADD231PS  224(R9), Y5, Y1
-	VFMADD231PS  192(R9)(R10*1), Y5, Y2
-	VFMADD231PS  224(R9)(R10*1), Y5, Y3
-	VFMADD231PS  192(R9)(R10*2), Y5, Y4
-	ADDQ         $+16, R11
-	ADDQ         $+256, R9
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          consume66
-
-skip65:
-	CMPQ R12, $+1
-	JL   skip67
-
-consume68:
-	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R9), Y5, Y0
-	VFMADD231PS  32(R9), Y5, Y1
-	VFMADD231PS  (R9)(R10*1), Y5, Y2
-	VFMADD231PS  32(R9)(R10*1), Y5, Y3
-	VFMADD231PS  (R9)(R10*2), Y5, Y4
-	ADDQ         $+4, R11
-	ADDQ         $+64, R9
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          consume68
-
-skip67:
-skip64:
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
-	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
-	CMPQ  R12, $+4
-	JL    skip69
-
-consume70:
-	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R9), Y5, Y0
-	VFMADD231PS  32(R9), Y5, Y1
-	VFMADD231PS  (R9)(R10*1), Y5, Y2
-	VFMADD231PS  32(R9)(R10*1), Y5, Y3
-	VFMADD231PS  (R9)(R10*2), Y5, Y4
-	VBROADCASTSS 4(R11), Y5
-	VFMADD231PS  64(R9), Y5, Y0
-	VFMADD231PS  96(R9), Y5, Y1
-	VFMADD231PS  64(R9)(R10*1), Y5, Y2
-	VFMADD231PS  96(R9)(R10*1), Y5, Y3
-	VFMADD231PS  64(R9)(R10*2), Y5, Y4
-	VBROADCASTSS 8(R11), Y5
-	VFMADD231PS  128(R9), Y5, Y0
-	VFMADD231PS  160(R9), Y5, Y1
-	VFMADD231PS  128(R9)(R10*1), Y5, Y2
-	VFMADD231PS  160(R9)(R10*1), Y5, Y3
-	VFMADD231PS  128(R9)(R10*2), Y5, Y4
-	VBROADCASTSS 12(R11), Y5
-	VFMADD231PS  192(R9), Y5, Y0
-	VFMADD231PS  224(R9), Y5, Y1
-	VFMADD231PS  192(R9)(R10*1), Y5, Y2
-	VFMADD231PS  224(R9)(R10*1), Y5, Y3
-	VFMADD231PS  192(R9)(R10*2), Y5, Y4
-	ADDQ         $+16, R11
-	ADDQ         $+256, R9
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          consume70
-
-skip69:
-	CMPQ R12, $+1
-	JL   skip71
-
-consume72:
-	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R9), Y5, Y0
-	VFMADD231PS  32(R9), Y5, Y1
-	VFMADD231PS  (R9)(R10*1), Y5, Y2
-	VFMADD231PS  32(R9)(R10*1), Y5, Y3
-	VFMADD231PS  (R9)(R10*2), Y5, Y4
-	ADDQ         $+4, R11
-	ADDQ         $+64, R9
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          consume72
-
-skip71:
-	MOVQ    CX, R9
-	ADDQ    DI, R9
-	VMOVUPS Y0, 1536(R9)
-	VMOVUPS Y1, 1568(R9)
-	VMOVUPS Y2, 1600(R9)
-	VMOVUPS Y3, 1632(R9)
-	VMOVUPS Y4, 1664(R9)
-
-end49:
-end23:
-	JMP end21
-
-skip22:
-	CMPQ    R9, $+64
-	JLE     skip74
-	CMPQ    R9, $+96
-	JLE     skip76
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip77
-	MOVQ    $+1, R9
-	IMULQ   DI, R9
-	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS 32(R9), Y1
-	VMOVUPS 64(R9), Y2
-	VMOVUPS 96(R9), Y3
-
-skip77:
-	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip78
-	MOVQ   $+1, R9
-	IMULQ  DI, R9
-	MOVQ   Sequence_Bias+0(AX), R10
-	ADDQ   R10, R9
-	VADDPS (R9), Y0, Y0
-	VADDPS 32(R9), Y1, Y1
-	VADDPS 64(R9), Y2, Y2
-	VADDPS 96(R9), Y3, Y3
-
-skip78:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip79
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
-	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
-	MOVQ  Sequence_Depth+0(AX), R12
-	CMPQ  R12, $+4
-	JL    skip80
-
-consume81:
-	VBROADCASTSS (R11), Y8
-	VFMADD231PS  (R9), Y8, Y0
-	VFMADD231PS  32(R9), Y8, Y1
-	VFMADD231PS  (R9)(R10*1), Y8, Y2
-	VFMADD231PS  32(R9)(R10*1), Y8, Y3
-	VBROADCASTSS 4(R11), Y8
-	VFMADD231PS  64(R9), Y8, Y4
-	VFMADD231PS  96(R9), Y8, Y5
-	VFMADD231PS  64(R9)(R10*1), Y8, Y6
-	VFMADD231PS  96(R9)(R10*1), Y8, Y7
-	VBROADCASTSS 8(R11), Y8
-	VFMADD231PS  128(R9), Y8, Y0
-	VFMADD231PS  160(R9), Y8, Y1
-	VFMADD231PS  128(R9)(R10*1), Y8, Y2
-	VFMADD231PS  160(R9)(R10*1), Y8, Y3
-	VBROADCASTSS 12(R11), Y8
-	VFMADD231PS  192(R9), Y8, Y4
-	VFMADD231PS  224(R9), Y8, Y5
-	VFMADD231PS  192(R9)(R10*1), Y8, Y6
-	VFMADD231PS  224(R9)(R10*1), Y8, Y7
-	ADDQ         $+16, R11
-	ADDQ         $+256, R9
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          consume81
-
-skip80:
-	CMPQ R12, $+1
-	JL   skip82
-
-consume83:
-	VBROADCASTSS (R11), Y8
-	VFMADD231PS  (R9), Y8, Y0
-	VFMADD231PS  32(R9), Y8, Y1
-	VFMADD231PS  (R9)(R10*1), Y8, Y2
-	VFMADD231PS  32(R9)(R10*1), Y8, Y3
-	ADDQ         $+4, R11
-	ADDQ         $+64, R9
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          consume83
-
-skip82:
-skip79:
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
-	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
-	CMPQ  R12, $+4
-	JL    skip84
-
-consume85:
-	VBROADCASTSS (R11), Y8
-	VFMADD231PS  (R9), Y8, Y0
-	VFMADD231PS  32(R9), Y8, Y1
-	VFMADD231PS  (R9)(R10*1), Y8, Y2
-	VFMADD231PS  32(R9)(R10*1), Y8, Y3
-	VBROADCASTSS 4(R11), Y8
-	VFMADD231PS  64(R9), Y8, Y4
-	VFMADD231PS  96(R9), Y8, Y5
-	VFMADD231PS  64(R9)(R10*1), Y8, Y6
-	VFMADD231PS  96(R9)(R10*1), Y8, Y7
-	VBROADCASTSS 8(R11), Y8
-	VFMADD231PS  128(R9), Y8, Y0
-	VFMADD231PS  160(R9), Y8, Y1
-	VFMADD231PS  128(R9)(R10*1), Y8, Y2
-	VFMADD231PS  160(R9)(R10*1), Y8, Y3
-	VBROADCASTSS 12(R11), Y8
-	VFMADD231PS  192(R9), Y8, Y4
-	VFMADD231PS  224(R9), Y8, Y5
-	VFMADD231PS  192(R9)(R10*1), Y8, Y6
-	VFMADD231PS  224(R9)(R10*1), Y8, Y7
-	ADDQ         $+16, R11
-	ADDQ         $+256, R9
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          consume85
-
-skip84:
-	CMPQ R12, $+1
-	JL   skip86
-
-consume87:
-	VBROADCASTSS (R11), Y8
-	VFMADD231PS  (R9), Y8, Y0
-	VFMADD231PS  32(R9), Y8, Y1
-	VFMADD231PS  (R9)(R10*1), Y8, Y2
-	VFMADD231PS  32(R9)(R10*1), Y8, Y3
-	ADDQ         $+4, R11
-	ADDQ         $+64, R9
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          consume87
-
-skip86:
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y5, Y1, Y1
-	VADDPS  Y6, Y2, Y2
-	VADDPS  Y7, Y3, Y3
-	MOVQ    CX, R9
-	ADDQ    DI, R9
-	VMOVUPS Y0, 1536(R9)
-	VMOVUPS Y1, 1568(R9)
-	VMOVUPS Y2, 1600(R9)
-	VMOVUPS Y3, 1632(R9)
-	JMP     end75
-
-skip76:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip88
-	MOVQ    $+1, R9
-	IMULQ   DI, R9
-	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS 32(R9), Y1
-	VMOVUPS 64(R9), Y2
-
-skip88:
-	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip89
-	MOVQ   $+1, R9
-	IMULQ  DI, R9
-	MOVQ   Sequence_Bias+0(AX), R10
-	ADDQ   R10, R9
-	VADDPS (R9), Y0, Y0
-	VADDPS 32(R9), Y1, Y1
-	VADDPS 64(R9), Y2, Y2
+	JGE          consume90
 
 skip89:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip90
+skip86:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
-	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
 	SARQ  $0x06, R9
-	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
-	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
-	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
-	MOVQ  Sequence_Depth+0(AX), R12
+	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
+	MOVQ  BX, R11
+	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip91
 
@@ -3046,18 +3099,30 @@ consume92:
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
 	VFMADD231PS  (R9)(R10*1), Y6, Y2
+	VFMADD231PS  32(R9)(R10*1), Y6, Y3
+	VFMADD231PS  (R9)(R10*2), Y6, Y4
+	VFMADD231PS  32(R9)(R10*2), Y6, Y5
 	VBROADCASTSS 4(R11), Y6
-	VFMADD231PS  64(R9), Y6, Y3
-	VFMADD231PS  96(R9), Y6, Y4
-	VFMADD231PS  64(R9)(R10*1), Y6, Y5
+	VFMADD231PS  64(R9), Y6, Y0
+	VFMADD231PS  96(R9), Y6, Y1
+	VFMADD231PS  64(R9)(R10*1), Y6, Y2
+	VFMADD231PS  96(R9)(R10*1), Y6, Y3
+	VFMADD231PS  64(R9)(R10*2), Y6, Y4
+	VFMADD231PS  96(R9)(R10*2), Y6, Y5
 	VBROADCASTSS 8(R11), Y6
 	VFMADD231PS  128(R9), Y6, Y0
 	VFMADD231PS  160(R9), Y6, Y1
 	VFMADD231PS  128(R9)(R10*1), Y6, Y2
+	VFMADD231PS  160(R9)(R10*1), Y6, Y3
+	VFMADD231PS  128(R9)(R10*2), Y6, Y4
+	VFMADD231PS  160(R9)(R10*2), Y6, Y5
 	VBROADCASTSS 12(R11), Y6
-	VFMADD231PS  192(R9), Y6, Y3
-	VFMADD231PS  224(R9), Y6, Y4
-	VFMADD231PS  192(R9)(R10*1), Y6, Y5
+	VFMADD231PS  192(R9), Y6, Y0
+	VFMADD231PS  224(R9), Y6, Y1
+	VFMADD231PS  192(R9)(R10*1), Y6, Y2
+	VFMADD231PS  224(R9)(R10*1), Y6, Y3
+	VFMADD231PS  192(R9)(R10*2), Y6, Y4
+	VFMADD231PS  224(R9)(R10*2), Y6, Y5
 	ADDQ         $+16, R11
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
@@ -3073,6 +3138,9 @@ consume94:
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
 	VFMADD231PS  (R9)(R10*1), Y6, Y2
+	VFMADD231PS  32(R9)(R10*1), Y6, Y3
+	VFMADD231PS  (R9)(R10*2), Y6, Y4
+	VFMADD231PS  32(R9)(R10*2), Y6, Y5
 	ADDQ         $+4, R11
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
@@ -3080,7 +3148,112 @@ consume94:
 	JGE          consume94
 
 skip93:
-skip90:
+	MOVQ    CX, R9
+	ADDQ    DI, R9
+	VMOVUPS Y0, 1536(R9)
+	VMOVUPS Y1, 1568(R9)
+	VMOVUPS Y2, 1600(R9)
+	VMOVUPS Y3, 1632(R9)
+	VMOVUPS Y4, 1664(R9)
+	VMOVUPS Y5, 1696(R9)
+	JMP     end82
+
+skip83:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
+	JE      skip95
+	MOVQ    $+1, R9
+	IMULQ   DI, R9
+	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	VMOVUPS 128(R9), Y4
+
+skip95:
+	CMPQ   Sequence_Bias+0(AX), $+0
+	JE     skip96
+	MOVQ   $+1, R9
+	IMULQ  DI, R9
+	MOVQ   Sequence_Bias+0(AX), R10
+	ADDQ   R10, R9
+	VADDPS (R9), Y0, Y0
+	VADDPS 32(R9), Y1, Y1
+	VADDPS 64(R9), Y2, Y2
+	VADDPS 96(R9), Y3, Y3
+	VADDPS 128(R9), Y4, Y4
+
+skip96:
+	CMPQ  Sequence_Depth+0(AX), $+0
+	JE    skip97
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
+	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
+	MOVQ  Sequence_Depth+0(AX), R12
+	CMPQ  R12, $+4
+	JL    skip98
+
+consume99:
+	VBROADCASTSS (R11), Y5
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  (R9)(R10*1), Y5, Y2
+	VFMADD231PS  32(R9)(R10*1), Y5, Y3
+	VFMADD231PS  (R9)(R10*2), Y5, Y4
+	VBROADCASTSS 4(R11), Y5
+	VFMADD231PS  64(R9), Y5, Y0
+	VFMADD231PS  96(R9), Y5, Y1
+	VFMADD231PS  64(R9)(R10*1), Y5, Y2
+	VFMADD231PS  96(R9)(R10*1), Y5, Y3
+	VFMADD231PS  64(R9)(R10*2), Y5, Y4
+	VBROADCASTSS 8(R11), Y5
+	VFMADD231PS  128(R9), Y5, Y0
+	VFMADD231PS  160(R9), Y5, Y1
+	VFMADD231PS  128(R9)(R10*1), Y5, Y2
+	VFMADD231PS  160(R9)(R10*1), Y5, Y3
+	VFMADD231PS  128(R9)(R10*2), Y5, Y4
+	VBROADCASTSS 12(R11), Y5
+	VFMADD231PS  192(R9), Y5, Y0
+	VFMADD231PS  224(R9), Y5, Y1
+	VFMADD231PS  192(R9)(R10*1), Y5, Y2
+	VFMADD231PS  224(R9)(R10*1), Y5, Y3
+	VFMADD231PS  192(R9)(R10*2), Y5, Y4
+	ADDQ         $+16, R11
+	ADDQ         $+256, R9
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          consume99
+
+skip98:
+	CMPQ R12, $+1
+	JL   skip100
+
+consume101:
+	VBROADCASTSS (R11), Y5
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  (R9)(R10*1), Y5, Y2
+	VFMADD231PS  32(R9)(R10*1), Y5, Y3
+	VFMADD231PS  (R9)(R10*2), Y5, Y4
+	ADDQ         $+4, R11
+	ADDQ         $+64, R9
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          consume101
+
+skip100:
+skip97:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3091,9 +3264,277 @@ skip90:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip95
+	JL    skip102
 
-consume96:
+consume103:
+	VBROADCASTSS (R11), Y5
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  (R9)(R10*1), Y5, Y2
+	VFMADD231PS  32(R9)(R10*1), Y5, Y3
+	VFMADD231PS  (R9)(R10*2), Y5, Y4
+	VBROADCASTSS 4(R11), Y5
+	VFMADD231PS  64(R9), Y5, Y0
+	VFMADD231PS  96(R9), Y5, Y1
+	VFMADD231PS  64(R9)(R10*1), Y5, Y2
+	VFMADD231PS  96(R9)(R10*1), Y5, Y3
+	VFMADD231PS  64(R9)(R10*2), Y5, Y4
+	VBROADCASTSS 8(R11), Y5
+	VFMADD231PS  128(R9), Y5, Y0
+	VFMADD231PS  160(R9), Y5, Y1
+	VFMADD231PS  128(R9)(R10*1), Y5, Y2
+	VFMADD231PS  160(R9)(R10*1), Y5, Y3
+	VFMADD231PS  128(R9)(R10*2), Y5, Y4
+	VBROADCASTSS 12(R11), Y5
+	VFMADD231PS  192(R9), Y5, Y0
+	VFMADD231PS  224(R9), Y5, Y1
+	VFMADD231PS  192(R9)(R10*1), Y5, Y2
+	VFMADD231PS  224(R9)(R10*1), Y5, Y3
+	VFMADD231PS  192(R9)(R10*2), Y5, Y4
+	ADDQ         $+16, R11
+	ADDQ         $+256, R9
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          consume103
+
+skip102:
+	CMPQ R12, $+1
+	JL   skip104
+
+consume105:
+	VBROADCASTSS (R11), Y5
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  (R9)(R10*1), Y5, Y2
+	VFMADD231PS  32(R9)(R10*1), Y5, Y3
+	VFMADD231PS  (R9)(R10*2), Y5, Y4
+	ADDQ         $+4, R11
+	ADDQ         $+64, R9
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          consume105
+
+skip104:
+	MOVQ    CX, R9
+	ADDQ    DI, R9
+	VMOVUPS Y0, 1536(R9)
+	VMOVUPS Y1, 1568(R9)
+	VMOVUPS Y2, 1600(R9)
+	VMOVUPS Y3, 1632(R9)
+	VMOVUPS Y4, 1664(R9)
+
+end82:
+end56:
+	JMP end54
+
+skip55:
+	CMPQ    R9, $+64
+	JLE     skip107
+	CMPQ    R9, $+96
+	JLE     skip109
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
+	JE      skip110
+	MOVQ    $+1, R9
+	IMULQ   DI, R9
+	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+
+skip110:
+	CMPQ   Sequence_Bias+0(AX), $+0
+	JE     skip111
+	MOVQ   $+1, R9
+	IMULQ  DI, R9
+	MOVQ   Sequence_Bias+0(AX), R10
+	ADDQ   R10, R9
+	VADDPS (R9), Y0, Y0
+	VADDPS 32(R9), Y1, Y1
+	VADDPS 64(R9), Y2, Y2
+	VADDPS 96(R9), Y3, Y3
+
+skip111:
+	CMPQ  Sequence_Depth+0(AX), $+0
+	JE    skip112
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
+	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
+	MOVQ  Sequence_Depth+0(AX), R12
+	CMPQ  R12, $+4
+	JL    skip113
+
+consume114:
+	VBROADCASTSS (R11), Y8
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  (R9)(R10*1), Y8, Y2
+	VFMADD231PS  32(R9)(R10*1), Y8, Y3
+	VBROADCASTSS 4(R11), Y8
+	VFMADD231PS  64(R9), Y8, Y4
+	VFMADD231PS  96(R9), Y8, Y5
+	VFMADD231PS  64(R9)(R10*1), Y8, Y6
+	VFMADD231PS  96(R9)(R10*1), Y8, Y7
+	VBROADCASTSS 8(R11), Y8
+	VFMADD231PS  128(R9), Y8, Y0
+	VFMADD231PS  160(R9), Y8, Y1
+	VFMADD231PS  128(R9)(R10*1), Y8, Y2
+	VFMADD231PS  160(R9)(R10*1), Y8, Y3
+	VBROADCASTSS 12(R11), Y8
+	VFMADD231PS  192(R9), Y8, Y4
+	VFMADD231PS  224(R9), Y8, Y5
+	VFMADD231PS  192(R9)(R10*1), Y8, Y6
+	VFMADD231PS  224(R9)(R10*1), Y8, Y7
+	ADDQ         $+16, R11
+	ADDQ         $+256, R9
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          consume114
+
+skip113:
+	CMPQ R12, $+1
+	JL   skip115
+
+consume116:
+	VBROADCASTSS (R11), Y8
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  (R9)(R10*1), Y8, Y2
+	VFMADD231PS  32(R9)(R10*1), Y8, Y3
+	ADDQ         $+4, R11
+	ADDQ         $+64, R9
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          consume116
+
+skip115:
+skip112:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
+	MOVQ  BX, R11
+	MOVQ  Sequence_Units+0(AX), R12
+	CMPQ  R12, $+4
+	JL    skip117
+
+consume118:
+	VBROADCASTSS (R11), Y8
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  (R9)(R10*1), Y8, Y2
+	VFMADD231PS  32(R9)(R10*1), Y8, Y3
+	VBROADCASTSS 4(R11), Y8
+	VFMADD231PS  64(R9), Y8, Y4
+	VFMADD231PS  96(R9), Y8, Y5
+	VFMADD231PS  64(R9)(R10*1), Y8, Y6
+	VFMADD231PS  96(R9)(R10*1), Y8, Y7
+	VBROADCASTSS 8(R11), Y8
+	VFMADD231PS  128(R9), Y8, Y0
+	VFMADD231PS  160(R9), Y8, Y1
+	VFMADD231PS  128(R9)(R10*1), Y8, Y2
+	VFMADD231PS  160(R9)(R10*1), Y8, Y3
+	VBROADCASTSS 12(R11), Y8
+	VFMADD231PS  192(R9), Y8, Y4
+	VFMADD231PS  224(R9), Y8, Y5
+	VFMADD231PS  192(R9)(R10*1), Y8, Y6
+	VFMADD231PS  224(R9)(R10*1), Y8, Y7
+	ADDQ         $+16, R11
+	ADDQ         $+256, R9
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          consume118
+
+skip117:
+	CMPQ R12, $+1
+	JL   skip119
+
+consume120:
+	VBROADCASTSS (R11), Y8
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  (R9)(R10*1), Y8, Y2
+	VFMADD231PS  32(R9)(R10*1), Y8, Y3
+	ADDQ         $+4, R11
+	ADDQ         $+64, R9
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          consume120
+
+skip119:
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	MOVQ    CX, R9
+	ADDQ    DI, R9
+	VMOVUPS Y0, 1536(R9)
+	VMOVUPS Y1, 1568(R9)
+	VMOVUPS Y2, 1600(R9)
+	VMOVUPS Y3, 1632(R9)
+	JMP     end108
+
+skip109:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
+	JE      skip121
+	MOVQ    $+1, R9
+	IMULQ   DI, R9
+	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+
+skip121:
+	CMPQ   Sequence_Bias+0(AX), $+0
+	JE     skip122
+	MOVQ   $+1, R9
+	IMULQ  DI, R9
+	MOVQ   Sequence_Bias+0(AX), R10
+	ADDQ   R10, R9
+	VADDPS (R9), Y0, Y0
+	VADDPS 32(R9), Y1, Y1
+	VADDPS 64(R9), Y2, Y2
+
+skip122:
+	CMPQ  Sequence_Depth+0(AX), $+0
+	JE    skip123
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
+	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
+	MOVQ  Sequence_Depth+0(AX), R12
+	CMPQ  R12, $+4
+	JL    skip124
+
+consume125:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3114,13 +3555,13 @@ consume96:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume96
+	JGE          consume125
 
-skip95:
+skip124:
 	CMPQ R12, $+1
-	JL   skip97
+	JL   skip126
 
-consume98:
+consume127:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3129,9 +3570,61 @@ consume98:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume98
+	JGE          consume127
 
-skip97:
+skip126:
+skip123:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
+	MOVQ  BX, R11
+	MOVQ  Sequence_Units+0(AX), R12
+	CMPQ  R12, $+4
+	JL    skip128
+
+consume129:
+	VBROADCASTSS (R11), Y6
+	VFMADD231PS  (R9), Y6, Y0
+	VFMADD231PS  32(R9), Y6, Y1
+	VFMADD231PS  (R9)(R10*1), Y6, Y2
+	VBROADCASTSS 4(R11), Y6
+	VFMADD231PS  64(R9), Y6, Y3
+	VFMADD231PS  96(R9), Y6, Y4
+	VFMADD231PS  64(R9)(R10*1), Y6, Y5
+	VBROADCASTSS 8(R11), Y6
+	VFMADD231PS  128(R9), Y6, Y0
+	VFMADD231PS  160(R9), Y6, Y1
+	VFMADD231PS  128(R9)(R10*1), Y6, Y2
+	VBROADCASTSS 12(R11), Y6
+	VFMADD231PS  192(R9), Y6, Y3
+	VFMADD231PS  224(R9), Y6, Y4
+	VFMADD231PS  192(R9)(R10*1), Y6, Y5
+	ADDQ         $+16, R11
+	ADDQ         $+256, R9
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          consume129
+
+skip128:
+	CMPQ R12, $+1
+	JL   skip130
+
+consume131:
+	VBROADCASTSS (R11), Y6
+	VFMADD231PS  (R9), Y6, Y0
+	VFMADD231PS  32(R9), Y6, Y1
+	VFMADD231PS  (R9)(R10*1), Y6, Y2
+	ADDQ         $+4, R11
+	ADDQ         $+64, R9
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          consume131
+
+skip130:
 	VADDPS  Y3, Y0, Y0
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y5, Y2, Y2
@@ -3141,12 +3634,12 @@ skip97:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 
-end75:
-	JMP end73
+end108:
+	JMP end106
 
-skip74:
+skip107:
 	CMPQ    R9, $+32
-	JLE     skip100
+	JLE     skip133
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3156,7 +3649,7 @@ skip74:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip101
+	JE      skip134
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3164,9 +3657,9 @@ skip74:
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 
-skip101:
+skip134:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip102
+	JE     skip135
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3174,9 +3667,9 @@ skip101:
 	VADDPS (R9), Y0, Y0
 	VADDPS 32(R9), Y1, Y1
 
-skip102:
+skip135:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip103
+	JE    skip136
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3186,9 +3679,9 @@ skip102:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip104
+	JL    skip137
 
-consume105:
+consume138:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3205,13 +3698,13 @@ consume105:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume105
+	JGE          consume138
 
-skip104:
+skip137:
 	CMPQ R11, $+1
-	JL   skip106
+	JL   skip139
 
-consume107:
+consume140:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3219,10 +3712,10 @@ consume107:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume107
+	JGE          consume140
 
-skip106:
-skip103:
+skip139:
+skip136:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3232,9 +3725,9 @@ skip103:
 	MOVQ  BX, R10
 	MOVQ  Sequence_Units+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip108
+	JL    skip141
 
-consume109:
+consume142:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3251,13 +3744,13 @@ consume109:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume109
+	JGE          consume142
 
-skip108:
+skip141:
 	CMPQ R11, $+1
-	JL   skip110
+	JL   skip143
 
-consume111:
+consume144:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3265,9 +3758,9 @@ consume111:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume111
+	JGE          consume144
 
-skip110:
+skip143:
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 	VADDPS  Y6, Y2, Y2
@@ -3278,33 +3771,33 @@ skip110:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 	VMOVUPS Y1, 1568(R9)
-	JMP     end99
+	JMP     end132
 
-skip100:
+skip133:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip112
+	JE      skip145
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y0
 
-skip112:
+skip145:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip113
+	JE     skip146
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPS (R9), Y0, Y0
 
-skip113:
+skip146:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip114
+	JE    skip147
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3314,9 +3807,9 @@ skip113:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip115
+	JL    skip148
 
-consume116:
+consume149:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	VBROADCASTSS 4(R10), Y4
@@ -3329,23 +3822,23 @@ consume116:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume116
+	JGE          consume149
 
-skip115:
+skip148:
 	CMPQ R11, $+1
-	JL   skip117
+	JL   skip150
 
-consume118:
+consume151:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume118
+	JGE          consume151
 
-skip117:
-skip114:
+skip150:
+skip147:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3355,9 +3848,9 @@ skip114:
 	MOVQ  BX, R10
 	MOVQ  Sequence_Units+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip119
+	JL    skip152
 
-consume120:
+consume153:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	VBROADCASTSS 4(R10), Y4
@@ -3370,22 +3863,22 @@ consume120:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume120
+	JGE          consume153
 
-skip119:
+skip152:
 	CMPQ R11, $+1
-	JL   skip121
+	JL   skip154
 
-consume122:
+consume155:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume122
+	JGE          consume155
 
-skip121:
+skip154:
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y3, Y1, Y1
 	VADDPS  Y1, Y0, Y0
@@ -3393,68 +3886,68 @@ skip121:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 
-end99:
-end73:
-end21:
+end132:
+end106:
+end54:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat20
+	JNZ  repeat53
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+127, DI
 	CMPQ DI, $+128
-	JL   skip123
+	JL   skip156
 
-consume124:
+consume157:
 	MOVQ         DI, R8
 	ADDQ         $-127, R8
 	CMPQ         R8, $+64
-	JLE          skip126
+	JLE          skip159
 	CMPQ         R8, $+96
-	JLE          skip128
+	JLE          skip161
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      1600(SI), Y2
 	VMOVUPS      1632(SI), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMAXPS       Y1, Y4, Y1
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
 	VMOVUPS      constant2<>+0(SB), Y4
-	VFMADD231PS  constant3<>+0(SB), Y0, Y4
-	VMOVUPS      constant2<>+0(SB), Y5
-	VFMADD231PS  constant3<>+0(SB), Y1, Y5
-	VMOVUPS      constant2<>+0(SB), Y6
-	VFMADD231PS  constant3<>+0(SB), Y2, Y6
-	VMOVUPS      constant2<>+0(SB), Y7
-	VFMADD231PS  constant3<>+0(SB), Y3, Y7
-	VSUBPS       constant2<>+0(SB), Y4, Y8
-	VFNMADD231PS constant4<>+0(SB), Y8, Y0
+	VMAXPS       Y0, Y4, Y0
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPS       Y1, Y4, Y1
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PS  constant4<>+0(SB), Y0, Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PS  constant4<>+0(SB), Y1, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PS  constant4<>+0(SB), Y2, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VFMADD231PS  constant4<>+0(SB), Y3, Y7
+	VSUBPS       constant3<>+0(SB), Y4, Y8
+	VFNMADD231PS constant5<>+0(SB), Y8, Y0
 	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant2<>+0(SB), Y5, Y8
-	VFNMADD231PS constant4<>+0(SB), Y8, Y1
+	VSUBPS       constant3<>+0(SB), Y5, Y8
+	VFNMADD231PS constant5<>+0(SB), Y8, Y1
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constant2<>+0(SB), Y6, Y8
-	VFNMADD231PS constant4<>+0(SB), Y8, Y2
+	VSUBPS       constant3<>+0(SB), Y6, Y8
+	VFNMADD231PS constant5<>+0(SB), Y8, Y2
 	VPSLLD       $0x17, Y6, Y6
-	VSUBPS       constant2<>+0(SB), Y7, Y8
-	VFNMADD231PS constant4<>+0(SB), Y8, Y3
+	VSUBPS       constant3<>+0(SB), Y7, Y8
+	VFNMADD231PS constant5<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant5<>+0(SB), Y9
+	VMOVUPS      constant0<>+0(SB), Y9
 	VFMADD231PS  constant6<>+0(SB), Y0, Y9
 	VMOVUPS      constant7<>+0(SB), Y10
 	VFMADD231PS  constant8<>+0(SB), Y0, Y10
@@ -3465,7 +3958,7 @@ consume124:
 	VMULPS       constant11<>+0(SB), Y4, Y4
 	VFMADD231PS  Y4, Y0, Y8
 	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant5<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y4
 	VFMADD231PS  constant6<>+0(SB), Y1, Y4
 	VMOVUPS      constant7<>+0(SB), Y9
 	VFMADD231PS  constant8<>+0(SB), Y1, Y9
@@ -3476,7 +3969,7 @@ consume124:
 	VMULPS       constant11<>+0(SB), Y5, Y4
 	VFMADD231PS  Y4, Y1, Y0
 	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant5<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y4
 	VFMADD231PS  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant7<>+0(SB), Y5
 	VFMADD231PS  constant8<>+0(SB), Y2, Y5
@@ -3487,7 +3980,7 @@ consume124:
 	VMULPS       constant11<>+0(SB), Y6, Y4
 	VFMADD231PS  Y4, Y2, Y1
 	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant5<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y4
 	VFMADD231PS  constant6<>+0(SB), Y3, Y4
 	VMOVUPS      constant7<>+0(SB), Y5
 	VFMADD231PS  constant8<>+0(SB), Y3, Y5
@@ -3510,48 +4003,48 @@ consume124:
 	VMOVUPS      Y1, 64(SI)
 	VMOVUPS      Y2, 96(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip129
+	JE           skip162
 	VMOVUPS      Y3, 7680(SI)
 	VMOVUPS      Y0, 7712(SI)
 	VMOVUPS      Y1, 7744(SI)
 	VMOVUPS      Y2, 7776(SI)
 
-skip129:
-	JMP end127
+skip162:
+	JMP end160
 
-skip128:
+skip161:
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      1600(SI), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
+	VMOVUPS      constant1<>+0(SB), Y3
 	VMINPS       Y0, Y3, Y0
-	VMOVUPS      constant1<>+0(SB), Y3
-	VMAXPS       Y0, Y3, Y0
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMINPS       Y1, Y3, Y1
-	VMOVUPS      constant1<>+0(SB), Y3
-	VMAXPS       Y1, Y3, Y1
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VMOVUPS      constant1<>+0(SB), Y3
-	VMAXPS       Y2, Y3, Y2
 	VMOVUPS      constant2<>+0(SB), Y3
-	VFMADD231PS  constant3<>+0(SB), Y0, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
-	VFMADD231PS  constant3<>+0(SB), Y1, Y4
-	VMOVUPS      constant2<>+0(SB), Y5
-	VFMADD231PS  constant3<>+0(SB), Y2, Y5
-	VSUBPS       constant2<>+0(SB), Y3, Y6
-	VFNMADD231PS constant4<>+0(SB), Y6, Y0
+	VMAXPS       Y0, Y3, Y0
+	VMOVUPS      constant1<>+0(SB), Y3
+	VMINPS       Y1, Y3, Y1
+	VMOVUPS      constant2<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMOVUPS      constant1<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      constant2<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PS  constant4<>+0(SB), Y0, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PS  constant4<>+0(SB), Y1, Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PS  constant4<>+0(SB), Y2, Y5
+	VSUBPS       constant3<>+0(SB), Y3, Y6
+	VFNMADD231PS constant5<>+0(SB), Y6, Y0
 	VPSLLD       $0x17, Y3, Y3
-	VSUBPS       constant2<>+0(SB), Y4, Y6
-	VFNMADD231PS constant4<>+0(SB), Y6, Y1
+	VSUBPS       constant3<>+0(SB), Y4, Y6
+	VFNMADD231PS constant5<>+0(SB), Y6, Y1
 	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant2<>+0(SB), Y5, Y6
-	VFNMADD231PS constant4<>+0(SB), Y6, Y2
+	VSUBPS       constant3<>+0(SB), Y5, Y6
+	VFNMADD231PS constant5<>+0(SB), Y6, Y2
 	VPSLLD       $0x17, Y5, Y5
 	VMULPS       Y0, Y0, Y6
-	VMOVUPS      constant5<>+0(SB), Y7
+	VMOVUPS      constant0<>+0(SB), Y7
 	VFMADD231PS  constant6<>+0(SB), Y0, Y7
 	VMOVUPS      constant7<>+0(SB), Y8
 	VFMADD231PS  constant8<>+0(SB), Y0, Y8
@@ -3562,7 +4055,7 @@ skip128:
 	VMULPS       constant11<>+0(SB), Y3, Y3
 	VFMADD231PS  Y3, Y0, Y6
 	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant5<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y3
 	VFMADD231PS  constant6<>+0(SB), Y1, Y3
 	VMOVUPS      constant7<>+0(SB), Y7
 	VFMADD231PS  constant8<>+0(SB), Y1, Y7
@@ -3573,7 +4066,7 @@ skip128:
 	VMULPS       constant11<>+0(SB), Y4, Y3
 	VFMADD231PS  Y3, Y1, Y0
 	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant5<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y3
 	VFMADD231PS  constant6<>+0(SB), Y2, Y3
 	VMOVUPS      constant7<>+0(SB), Y4
 	VFMADD231PS  constant8<>+0(SB), Y2, Y4
@@ -3593,40 +4086,40 @@ skip128:
 	VMOVUPS      Y0, 32(SI)
 	VMOVUPS      Y1, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip130
+	JE           skip163
 	VMOVUPS      Y2, 7680(SI)
 	VMOVUPS      Y0, 7712(SI)
 	VMOVUPS      Y1, 7744(SI)
 
-skip130:
-end127:
-	JMP end125
+skip163:
+end160:
+	JMP end158
 
-skip126:
+skip159:
 	CMPQ         R8, $+32
-	JLE          skip132
+	JLE          skip165
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
-	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant1<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
-	VFMADD231PS  constant3<>+0(SB), Y0, Y2
-	VMOVUPS      constant2<>+0(SB), Y3
-	VFMADD231PS  constant3<>+0(SB), Y1, Y3
-	VSUBPS       constant2<>+0(SB), Y2, Y4
-	VFNMADD231PS constant4<>+0(SB), Y4, Y0
+	VMAXPS       Y0, Y2, Y0
+	VMOVUPS      constant1<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      constant2<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      constant3<>+0(SB), Y2
+	VFMADD231PS  constant4<>+0(SB), Y0, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PS  constant4<>+0(SB), Y1, Y3
+	VSUBPS       constant3<>+0(SB), Y2, Y4
+	VFNMADD231PS constant5<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant2<>+0(SB), Y3, Y4
-	VFNMADD231PS constant4<>+0(SB), Y4, Y1
+	VSUBPS       constant3<>+0(SB), Y3, Y4
+	VFNMADD231PS constant5<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant5<>+0(SB), Y5
+	VMOVUPS      constant0<>+0(SB), Y5
 	VFMADD231PS  constant6<>+0(SB), Y0, Y5
 	VMOVUPS      constant7<>+0(SB), Y6
 	VFMADD231PS  constant8<>+0(SB), Y0, Y6
@@ -3637,7 +4130,7 @@ skip126:
 	VMULPS       constant11<>+0(SB), Y2, Y2
 	VFMADD231PS  Y2, Y0, Y4
 	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant5<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y2
 	VFMADD231PS  constant6<>+0(SB), Y1, Y2
 	VMOVUPS      constant7<>+0(SB), Y5
 	VFMADD231PS  constant8<>+0(SB), Y1, Y5
@@ -3654,26 +4147,26 @@ skip126:
 	VMOVUPS      Y1, (SI)
 	VMOVUPS      Y0, 32(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip133
+	JE           skip166
 	VMOVUPS      Y1, 7680(SI)
 	VMOVUPS      Y0, 7712(SI)
 
-skip133:
-	JMP end131
+skip166:
+	JMP end164
 
-skip132:
+skip165:
 	VMOVUPS      1536(SI), Y0
-	VMOVUPS      constant0<>+0(SB), Y1
-	VMINPS       Y0, Y1, Y0
 	VMOVUPS      constant1<>+0(SB), Y1
-	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y1, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
-	VFMADD231PS  constant3<>+0(SB), Y0, Y1
-	VSUBPS       constant2<>+0(SB), Y1, Y2
-	VFNMADD231PS constant4<>+0(SB), Y2, Y0
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      constant3<>+0(SB), Y1
+	VFMADD231PS  constant4<>+0(SB), Y0, Y1
+	VSUBPS       constant3<>+0(SB), Y1, Y2
+	VFNMADD231PS constant5<>+0(SB), Y2, Y0
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant5<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y3
 	VFMADD231PS  constant6<>+0(SB), Y0, Y3
 	VMOVUPS      constant7<>+0(SB), Y4
 	VFMADD231PS  constant8<>+0(SB), Y0, Y4
@@ -3687,25 +4180,52 @@ skip132:
 	VDIVPS       Y0, Y2, Y0
 	VMOVUPS      Y0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip134
+	JE           skip167
 	VMOVUPS      Y0, 7680(SI)
 
-skip134:
-end131:
-end125:
+skip167:
+end164:
+end158:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume124
+	JGE  consume157
 
-skip123:
+skip156:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip168
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip169
+
+consume170:
+	VMOVUPS     12288(SI), Y0
+	VMOVUPS     (SI), Y1
+	VMOVUPS     13824(SI), Y2
+	VMOVUPS     constant0<>+0(SB), Y3
+	VSUBPS      Y0, Y3, Y3
+	VMULPS      Y2, Y3, Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, (SI)
+	ADDQ        $+32, SI
+	SUBQ        $+32, DI
+	CMPQ        DI, $+32
+	JGE         consume170
+
+skip169:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip168:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip135
+	JL   skip171
 
-consume136:
+consume172:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -3718,13 +4238,13 @@ consume136:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume136
+	JGE     consume172
 
-skip135:
+skip171:
 	CMPQ DI, $+64
-	JL   skip137
+	JL   skip173
 
-consume138:
+consume174:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -3733,78 +4253,78 @@ consume138:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume138
+	JGE     consume174
 
-skip137:
+skip173:
 	CMPQ DI, $+32
-	JL   skip139
+	JL   skip175
 
-consume140:
+consume176:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume140
+	JGE     consume176
 
-skip139:
+skip175:
 	CMPQ DI, $+0
-	JE   skip141
+	JE   skip177
 	CMPQ DI, $+16
-	JL   skip142
+	JL   skip178
 
-consume143:
+consume179:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume143
+	JGE     consume179
 
-skip142:
+skip178:
 	CMPQ DI, $+8
-	JL   skip144
+	JL   skip180
 
-consume145:
+consume181:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume145
+	JGE    consume181
 
-skip144:
+skip180:
 	CMPQ DI, $+4
-	JL   skip146
+	JL   skip182
 
-consume147:
+consume183:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume147
+	JGE    consume183
 
-skip146:
-skip141:
+skip182:
+skip177:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip148
+	JE   skip184
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat149:
+repeat185:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip150
+	JL   skip186
 
-consume151:
+consume187:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -3817,13 +4337,13 @@ consume151:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume151
+	JGE     consume187
 
-skip150:
+skip186:
 	CMPQ R10, $+64
-	JL   skip152
+	JL   skip188
 
-consume153:
+consume189:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -3832,73 +4352,73 @@ consume153:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume153
+	JGE     consume189
 
-skip152:
+skip188:
 	CMPQ R10, $+32
-	JL   skip154
+	JL   skip190
 
-consume155:
+consume191:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume155
+	JGE     consume191
 
-skip154:
+skip190:
 	CMPQ R10, $+0
-	JE   skip156
+	JE   skip192
 	CMPQ R10, $+16
-	JL   skip157
+	JL   skip193
 
-consume158:
+consume194:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume158
+	JGE     consume194
 
-skip157:
+skip193:
 	CMPQ R10, $+8
-	JL   skip159
+	JL   skip195
 
-consume160:
+consume196:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume160
+	JGE    consume196
 
-skip159:
+skip195:
 	CMPQ R10, $+4
-	JL   skip161
+	JL   skip197
 
-consume162:
+consume198:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume162
+	JGE    consume198
 
-skip161:
-skip156:
+skip197:
+skip192:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat149
+	JNZ  repeat185
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip148:
+skip184:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -3906,19 +4426,19 @@ skip148:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat17
+	JNZ   repeat31
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip163
+	JE    skip199
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip164
+	JL    skip200
 
-consume165:
+consume201:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -3931,13 +4451,13 @@ consume165:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume165
+	JGE     consume201
 
-skip164:
+skip200:
 	CMPQ DX, $+64
-	JL   skip166
+	JL   skip202
 
-consume167:
+consume203:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -3946,111 +4466,105 @@ consume167:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume167
+	JGE     consume203
 
-skip166:
+skip202:
 	CMPQ DX, $+32
-	JL   skip168
+	JL   skip204
 
-consume169:
+consume205:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume169
+	JGE     consume205
 
-skip168:
+skip204:
 	CMPQ DX, $+0
-	JE   skip170
+	JE   skip206
 	CMPQ DX, $+16
-	JL   skip171
+	JL   skip207
 
-consume172:
+consume208:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume172
+	JGE     consume208
 
-skip171:
+skip207:
 	CMPQ DX, $+8
-	JL   skip173
+	JL   skip209
 
-consume174:
+consume210:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume174
+	JGE    consume210
 
-skip173:
+skip209:
 	CMPQ DX, $+4
-	JL   skip175
+	JL   skip211
 
-consume176:
+consume212:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume176
+	JGE    consume212
 
-skip175:
-skip170:
-skip163:
+skip211:
+skip206:
+skip199:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip177
+	JNE     skip213
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same178
+	JE      same214
 	LDMXCSR Sequence_found+0(AX)
 
-same178:
-skip177:
+same214:
+skip213:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x422e0000422e0000
-DATA constant0<>+8(SB)/8, $0x422e0000422e0000
-DATA constant0<>+16(SB)/8, $0x422e0000422e0000
-DATA constant0<>+24(SB)/8, $0x422e0000422e0000
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
-
-DATA constant1<>+0(SB)/8, $0xc22e0000c22e0000
-DATA constant1<>+8(SB)/8, $0xc22e0000c22e0000
-DATA constant1<>+16(SB)/8, $0xc22e0000c22e0000
-DATA constant1<>+24(SB)/8, $0xc22e0000c22e0000
+DATA constant1<>+0(SB)/8, $0x422e0000422e0000
+DATA constant1<>+8(SB)/8, $0x422e0000422e0000
+DATA constant1<>+16(SB)/8, $0x422e0000422e0000
+DATA constant1<>+24(SB)/8, $0x422e0000422e0000
 GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
-DATA constant2<>+0(SB)/8, $0x4b40007f4b40007f
-DATA constant2<>+8(SB)/8, $0x4b40007f4b40007f
-DATA constant2<>+16(SB)/8, $0x4b40007f4b40007f
-DATA constant2<>+24(SB)/8, $0x4b40007f4b40007f
+DATA constant2<>+0(SB)/8, $0xc22e0000c22e0000
+DATA constant2<>+8(SB)/8, $0xc22e0000c22e0000
+DATA constant2<>+16(SB)/8, $0xc22e0000c22e0000
+DATA constant2<>+24(SB)/8, $0xc22e0000c22e0000
 GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
-DATA constant3<>+0(SB)/8, $0x4038aa3b4038aa3b
-DATA constant3<>+8(SB)/8, $0x4038aa3b4038aa3b
-DATA constant3<>+16(SB)/8, $0x4038aa3b4038aa3b
-DATA constant3<>+24(SB)/8, $0x4038aa3b4038aa3b
+DATA constant3<>+0(SB)/8, $0x4b40007f4b40007f
+DATA constant3<>+8(SB)/8, $0x4b40007f4b40007f
+DATA constant3<>+16(SB)/8, $0x4b40007f4b40007f
+DATA constant3<>+24(SB)/8, $0x4b40007f4b40007f
 GLOBL constant3<>(SB), RODATA|NOPTR, $32
 
-DATA constant4<>+0(SB)/8, $0x3eb172183eb17218
-DATA constant4<>+8(SB)/8, $0x3eb172183eb17218
-DATA constant4<>+16(SB)/8, $0x3eb172183eb17218
-DATA constant4<>+24(SB)/8, $0x3eb172183eb17218
+DATA constant4<>+0(SB)/8, $0x4038aa3b4038aa3b
+DATA constant4<>+8(SB)/8, $0x4038aa3b4038aa3b
+DATA constant4<>+16(SB)/8, $0x4038aa3b4038aa3b
+DATA constant4<>+24(SB)/8, $0x4038aa3b4038aa3b
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
-DATA constant5<>+0(SB)/8, $0x3f8000003f800000
-DATA constant5<>+8(SB)/8, $0x3f8000003f800000
-DATA constant5<>+16(SB)/8, $0x3f8000003f800000
-DATA constant5<>+24(SB)/8, $0x3f8000003f800000
+DATA constant5<>+0(SB)/8, $0x3eb172183eb17218
+DATA constant5<>+8(SB)/8, $0x3eb172183eb17218
+DATA constant5<>+16(SB)/8, $0x3eb172183eb17218
+DATA constant5<>+24(SB)/8, $0x3eb172183eb17218
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
 DATA constant6<>+0(SB)/8, $0x3f2aaa6e3f2aaa6e
@@ -4238,34 +4752,359 @@ consume16:
 skip15:
 skip10:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip17
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	VMOVUPS 64(DI), Y0
+	VMOVUPS Y0, 12352(BX)
+	VMOVUPS 96(DI), Y0
+	VMOVUPS Y0, 12384(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+64
+	JL   skip20
+
+consume21:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume21
+
+skip20:
+	CMPQ SI, $+32
+	JL   skip22
+
+consume23:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume23
+
+skip22:
+	CMPQ SI, $+0
+	JE   skip24
+	CMPQ SI, $+16
+	JL   skip25
+
+consume26:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume26
+
+skip25:
+	CMPQ SI, $+8
+	JL   skip27
+
+consume28:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume28
+
+skip27:
+	CMPQ SI, $+4
+	JL   skip29
+
+consume30:
+	VMOVSS (DI), X0
+	VMOVSS X0, 12288(BX)
+	ADDQ   $+4, DI
+	ADDQ   $+4, BX
+	SUBQ   $+4, SI
+	CMPQ   SI, $+4
+	JGE    consume30
+
+skip29:
+skip24:
+skip17:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat17:
+repeat31:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip32
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+31, SI
+	CMPQ SI, $+32
+	JL   skip33
+
+consume34:
+	VMOVUPS (BX), Y0
+	VMOVUPS 12288(BX), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 13824(BX)
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume34
+
+skip33:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip32:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip35
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip36
+
+consume37:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	VMOVUPS 64(R9), Y0
+	VMOVUPS Y0, 12352(DI)
+	VMOVUPS 96(R9), Y0
+	VMOVUPS Y0, 12384(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume37
+
+skip36:
+	CMPQ R8, $+64
+	JL   skip38
+
+consume39:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume39
+
+skip38:
+	CMPQ R8, $+32
+	JL   skip40
+
+consume41:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume41
+
+skip40:
+	CMPQ R8, $+0
+	JE   skip42
+	CMPQ R8, $+16
+	JL   skip43
+
+consume44:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume44
+
+skip43:
+	CMPQ R8, $+8
+	JL   skip45
+
+consume46:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume46
+
+skip45:
+	CMPQ R8, $+4
+	JL   skip47
+
+consume48:
+	VMOVSS (R9), X0
+	VMOVSS X0, 12288(DI)
+	ADDQ   $+4, R9
+	ADDQ   $+4, DI
+	SUBQ   $+4, R8
+	CMPQ   R8, $+4
+	JGE    consume48
+
+skip47:
+skip42:
+	ADDQ DX, SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip49
+
+consume50:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 13056(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 13088(DI)
+	VMOVUPS 64(R9), Y0
+	VMOVUPS Y0, 13120(DI)
+	VMOVUPS 96(R9), Y0
+	VMOVUPS Y0, 13152(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume50
+
+skip49:
+	CMPQ R8, $+64
+	JL   skip51
+
+consume52:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 13056(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 13088(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume52
+
+skip51:
+	CMPQ R8, $+32
+	JL   skip53
+
+consume54:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 13056(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume54
+
+skip53:
+	CMPQ R8, $+0
+	JE   skip55
+	CMPQ R8, $+16
+	JL   skip56
+
+consume57:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 13056(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume57
+
+skip56:
+	CMPQ R8, $+8
+	JL   skip58
+
+consume59:
+	VMOVSD (R9), X0
+	VMOVSD X0, 13056(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume59
+
+skip58:
+	CMPQ R8, $+4
+	JL   skip60
+
+consume61:
+	VMOVSS (R9), X0
+	VMOVSS X0, 13056(DI)
+	ADDQ   $+4, R9
+	ADDQ   $+4, DI
+	SUBQ   $+4, R8
+	CMPQ   R8, $+4
+	JGE    consume61
+
+skip60:
+skip55:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip62
+
+consume63:
+	VMOVUPS (SI), Y0
+	VMOVUPS Y0, 13824(SI)
+	VMOVUPS 768(SI), Y0
+	VMOVUPS Y0, 14592(SI)
+	ADDQ    $+32, SI
+	SUBQ    $+32, DI
+	CMPQ    DI, $+32
+	JGE     consume63
+
+skip62:
+skip35:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-64, SI
 	MOVQ $+0, DI
 	MOVQ $+64, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip19
+	JNE  skip65
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end18
+	JMP  end64
 
-skip19:
+skip65:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-64, R8
 
-end18:
+end64:
 	SARQ $0x06, SI
 	ADDQ $+1, SI
 
-repeat20:
+repeat66:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+32
-	JLE     skip22
+	JLE     skip68
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4275,7 +5114,7 @@ repeat20:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip23
+	JE      skip69
 	MOVQ    $+4, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -4289,9 +5128,9 @@ repeat20:
 	VMOVUPS 192(R9), Y6
 	VMOVUPS 224(R9), Y7
 
-skip23:
+skip69:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip24
+	JE     skip70
 	MOVQ   $+4, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -4305,9 +5144,9 @@ skip23:
 	VADDPS 192(R9), Y6, Y6
 	VADDPS 224(R9), Y7, Y7
 
-skip24:
+skip70:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip25
+	JE    skip71
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -4320,9 +5159,9 @@ skip24:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip26
+	JL    skip72
 
-consume27:
+consume73:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -4364,13 +5203,13 @@ consume27:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume27
+	JGE          consume73
 
-skip26:
+skip72:
 	CMPQ R13, $+1
-	JL   skip28
+	JL   skip74
 
-consume29:
+consume75:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -4385,10 +5224,10 @@ consume29:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume29
+	JGE          consume75
 
-skip28:
-skip25:
+skip74:
+skip71:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -4401,9 +5240,9 @@ skip25:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip30
+	JL    skip76
 
-consume31:
+consume77:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -4445,13 +5284,13 @@ consume31:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume31
+	JGE          consume77
 
-skip30:
+skip76:
 	CMPQ R13, $+1
-	JL   skip32
+	JL   skip78
 
-consume33:
+consume79:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -4466,9 +5305,9 @@ consume33:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume33
+	JGE          consume79
 
-skip32:
+skip78:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -4479,9 +5318,9 @@ skip32:
 	VMOVUPS Y5, 3104(R9)
 	VMOVUPS Y6, 3840(R9)
 	VMOVUPS Y7, 3872(R9)
-	JMP     end21
+	JMP     end67
 
-skip22:
+skip68:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4491,7 +5330,7 @@ skip22:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip34
+	JE      skip80
 	MOVQ    $+4, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -4501,9 +5340,9 @@ skip22:
 	VMOVUPS 128(R9), Y2
 	VMOVUPS 192(R9), Y3
 
-skip34:
+skip80:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip35
+	JE     skip81
 	MOVQ   $+4, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -4513,9 +5352,9 @@ skip34:
 	VADDPS 128(R9), Y2, Y2
 	VADDPS 192(R9), Y3, Y3
 
-skip35:
+skip81:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip36
+	JE    skip82
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -4528,9 +5367,9 @@ skip35:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip37
+	JL    skip83
 
-consume38:
+consume84:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  (R9)(R10*1), Y8, Y1
@@ -4556,13 +5395,13 @@ consume38:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume38
+	JGE          consume84
 
-skip37:
+skip83:
 	CMPQ R13, $+1
-	JL   skip39
+	JL   skip85
 
-consume40:
+consume86:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  (R9)(R10*1), Y8, Y1
@@ -4573,10 +5412,10 @@ consume40:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume40
+	JGE          consume86
 
-skip39:
-skip36:
+skip85:
+skip82:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -4589,9 +5428,9 @@ skip36:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip41
+	JL    skip87
 
-consume42:
+consume88:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  (R9)(R10*1), Y8, Y1
@@ -4617,13 +5456,13 @@ consume42:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume42
+	JGE          consume88
 
-skip41:
+skip87:
 	CMPQ R13, $+1
-	JL   skip43
+	JL   skip89
 
-consume44:
+consume90:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  (R9)(R10*1), Y8, Y1
@@ -4634,9 +5473,9 @@ consume44:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume44
+	JGE          consume90
 
-skip43:
+skip89:
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 	VADDPS  Y6, Y2, Y2
@@ -4648,18 +5487,18 @@ skip43:
 	VMOVUPS Y2, 3072(R9)
 	VMOVUPS Y3, 3840(R9)
 
-end21:
+end67:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat20
+	JNZ  repeat66
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip45
+	JL   skip91
 
-consume46:
+consume92:
 	MOVQ         DI, R8
 	ADDQ         $-31, R8
 	VMOVUPS      1536(SI), Y0
@@ -4673,26 +5512,26 @@ consume46:
 	VMINPS       Y1, Y3, Y1
 	VMOVUPS      constant13<>+0(SB), Y3
 	VMAXPS       Y1, Y3, Y1
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMINPS       Y2, Y3, Y2
 	VMOVUPS      constant1<>+0(SB), Y3
-	VMAXPS       Y2, Y3, Y2
+	VMINPS       Y2, Y3, Y2
 	VMOVUPS      constant2<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PS  constant14<>+0(SB), Y0, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
+	VMOVUPS      constant3<>+0(SB), Y4
 	VFMADD231PS  constant14<>+0(SB), Y1, Y4
-	VMOVUPS      constant2<>+0(SB), Y5
-	VFMADD231PS  constant3<>+0(SB), Y2, Y5
-	VSUBPS       constant2<>+0(SB), Y3, Y6
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PS  constant4<>+0(SB), Y2, Y5
+	VSUBPS       constant3<>+0(SB), Y3, Y6
 	VFNMADD231PS constant15<>+0(SB), Y6, Y0
 	VFNMADD231PS constant16<>+0(SB), Y6, Y0
 	VPSLLD       $0x17, Y3, Y3
-	VSUBPS       constant2<>+0(SB), Y4, Y6
+	VSUBPS       constant3<>+0(SB), Y4, Y6
 	VFNMADD231PS constant15<>+0(SB), Y6, Y1
 	VFNMADD231PS constant16<>+0(SB), Y6, Y1
 	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant2<>+0(SB), Y5, Y6
-	VFNMADD231PS constant4<>+0(SB), Y6, Y2
+	VSUBPS       constant3<>+0(SB), Y5, Y6
+	VFNMADD231PS constant5<>+0(SB), Y6, Y2
 	VPSLLD       $0x17, Y5, Y5
 	VMULPS       Y0, Y0, Y6
 	VMOVUPS      constant17<>+0(SB), Y7
@@ -4702,7 +5541,7 @@ consume46:
 	VFMADD231PS  constant21<>+0(SB), Y6, Y8
 	VFMADD231PS  Y8, Y6, Y7
 	VFMADD231PS  Y7, Y6, Y0
-	VADDPS       constant5<>+0(SB), Y3, Y6
+	VADDPS       constant0<>+0(SB), Y3, Y6
 	VFNMADD231PS Y3, Y0, Y6
 	VMULPS       Y1, Y1, Y0
 	VMOVUPS      constant17<>+0(SB), Y3
@@ -4712,10 +5551,10 @@ consume46:
 	VFMADD231PS  constant21<>+0(SB), Y0, Y7
 	VFMADD231PS  Y7, Y0, Y3
 	VFMADD231PS  Y3, Y0, Y1
-	VADDPS       constant5<>+0(SB), Y4, Y0
+	VADDPS       constant0<>+0(SB), Y4, Y0
 	VFNMADD231PS Y4, Y1, Y0
 	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant5<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y3
 	VFMADD231PS  constant6<>+0(SB), Y2, Y3
 	VMOVUPS      constant7<>+0(SB), Y4
 	VFMADD231PS  constant8<>+0(SB), Y2, Y4
@@ -4725,34 +5564,34 @@ consume46:
 	VADDPS       constant10<>+0(SB), Y5, Y1
 	VMULPS       constant11<>+0(SB), Y5, Y3
 	VFMADD231PS  Y3, Y2, Y1
-	VMOVUPS      constant5<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y2
 	VDIVPS       Y6, Y2, Y2
-	VMOVUPS      constant5<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y3
 	VDIVPS       Y0, Y3, Y0
 	VADDPS       constant11<>+0(SB), Y1, Y3
 	VDIVPS       Y3, Y1, Y1
 	VMOVUPS      768(SI), Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip47
+	JE           skip93
 	VMOVUPS      Y2, 7680(SI)
 	VMOVUPS      Y0, 8448(SI)
 	VMOVUPS      Y1, 9216(SI)
 	VMOVUPS      Y3, 10752(SI)
 
-skip47:
+skip93:
 	VMULPS       Y3, Y0, Y0
 	VFMADD231PS  Y1, Y2, Y0
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip48
+	JE           skip94
 	VBROADCASTSD Sequence_Low+0(AX), Y1
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Y1
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip49
+	JNE          skip95
 	VMAXPS       Y1, Y0, Y0
 	VMOVAPS      Y0, Y0
 
-skip49:
+skip95:
 	VBROADCASTSD Sequence_High+0(AX), Y2
 	VCVTPD2PSY   Y2, X2
 	VBROADCASTSS X2, Y2
@@ -4760,25 +5599,25 @@ skip49:
 	VMINPS       Y0, Y2, Y0
 	VMOVAPS      Y0, Y0
 
-skip48:
+skip94:
 	VMOVUPS Y0, 768(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume46
+	JGE     consume92
 
-skip45:
+skip91:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip50
+	JL   skip96
 
-consume51:
+consume97:
 	MOVQ         DI, R8
 	ADDQ         $-63, R8
 	CMPQ         R8, $+32
-	JLE          skip53
+	JLE          skip99
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      3872(SI), Y1
 	VMOVUPS      768(SI), Y2
@@ -4791,35 +5630,35 @@ consume51:
 	VMINPS       Y1, Y4, Y1
 	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPS       Y1, Y4, Y1
-	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
 	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
 	VFMADD231PS  constant14<>+0(SB), Y0, Y4
-	VMOVUPS      constant2<>+0(SB), Y5
+	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PS  constant14<>+0(SB), Y1, Y5
-	VMOVUPS      constant2<>+0(SB), Y6
-	VFMADD231PS  constant3<>+0(SB), Y2, Y6
-	VMOVUPS      constant2<>+0(SB), Y7
-	VFMADD231PS  constant3<>+0(SB), Y3, Y7
-	VSUBPS       constant2<>+0(SB), Y4, Y8
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PS  constant4<>+0(SB), Y2, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VFMADD231PS  constant4<>+0(SB), Y3, Y7
+	VSUBPS       constant3<>+0(SB), Y4, Y8
 	VFNMADD231PS constant15<>+0(SB), Y8, Y0
 	VFNMADD231PS constant16<>+0(SB), Y8, Y0
 	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant2<>+0(SB), Y5, Y8
+	VSUBPS       constant3<>+0(SB), Y5, Y8
 	VFNMADD231PS constant15<>+0(SB), Y8, Y1
 	VFNMADD231PS constant16<>+0(SB), Y8, Y1
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constant2<>+0(SB), Y6, Y8
-	VFNMADD231PS constant4<>+0(SB), Y8, Y2
+	VSUBPS       constant3<>+0(SB), Y6, Y8
+	VFNMADD231PS constant5<>+0(SB), Y8, Y2
 	VPSLLD       $0x17, Y6, Y6
-	VSUBPS       constant2<>+0(SB), Y7, Y8
-	VFNMADD231PS constant4<>+0(SB), Y8, Y3
+	VSUBPS       constant3<>+0(SB), Y7, Y8
+	VFNMADD231PS constant5<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
 	VMOVUPS      constant17<>+0(SB), Y9
@@ -4829,7 +5668,7 @@ consume51:
 	VFMADD231PS  constant21<>+0(SB), Y8, Y10
 	VFMADD231PS  Y10, Y8, Y9
 	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant5<>+0(SB), Y4, Y8
+	VADDPS       constant0<>+0(SB), Y4, Y8
 	VFNMADD231PS Y4, Y0, Y8
 	VMULPS       Y1, Y1, Y0
 	VMOVUPS      constant17<>+0(SB), Y4
@@ -4839,10 +5678,10 @@ consume51:
 	VFMADD231PS  constant21<>+0(SB), Y0, Y9
 	VFMADD231PS  Y9, Y0, Y4
 	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant5<>+0(SB), Y5, Y0
+	VADDPS       constant0<>+0(SB), Y5, Y0
 	VFNMADD231PS Y5, Y1, Y0
 	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant5<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y4
 	VFMADD231PS  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant7<>+0(SB), Y5
 	VFMADD231PS  constant8<>+0(SB), Y2, Y5
@@ -4853,7 +5692,7 @@ consume51:
 	VMULPS       constant11<>+0(SB), Y6, Y4
 	VFMADD231PS  Y4, Y2, Y1
 	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant5<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y4
 	VFMADD231PS  constant6<>+0(SB), Y3, Y4
 	VMOVUPS      constant7<>+0(SB), Y5
 	VFMADD231PS  constant8<>+0(SB), Y3, Y5
@@ -4863,47 +5702,47 @@ consume51:
 	VADDPS       constant10<>+0(SB), Y7, Y2
 	VMULPS       constant11<>+0(SB), Y7, Y4
 	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      constant5<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y3
 	VDIVPS       Y8, Y3, Y3
-	VMOVUPS      constant5<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y4
 	VDIVPS       Y0, Y4, Y0
 	VADDPS       constant11<>+0(SB), Y1, Y4
 	VDIVPS       Y4, Y1, Y1
 	VADDPS       constant11<>+0(SB), Y2, Y4
 	VDIVPS       Y4, Y2, Y2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip54
+	JE           skip100
 	VMOVUPS      Y3, 9984(SI)
 	VMOVUPS      Y0, 10016(SI)
 
-skip54:
+skip100:
 	VMULPS  Y1, Y3, Y1
 	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y1, (SI)
 	VMOVUPS Y0, 32(SI)
-	JMP     end52
+	JMP     end98
 
-skip53:
+skip99:
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      768(SI), Y1
 	VMOVUPS      constant12<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
 	VMOVUPS      constant13<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      constant3<>+0(SB), Y2
 	VFMADD231PS  constant14<>+0(SB), Y0, Y2
-	VMOVUPS      constant2<>+0(SB), Y3
-	VFMADD231PS  constant3<>+0(SB), Y1, Y3
-	VSUBPS       constant2<>+0(SB), Y2, Y4
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PS  constant4<>+0(SB), Y1, Y3
+	VSUBPS       constant3<>+0(SB), Y2, Y4
 	VFNMADD231PS constant15<>+0(SB), Y4, Y0
 	VFNMADD231PS constant16<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant2<>+0(SB), Y3, Y4
-	VFNMADD231PS constant4<>+0(SB), Y4, Y1
+	VSUBPS       constant3<>+0(SB), Y3, Y4
+	VFNMADD231PS constant5<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
 	VMOVUPS      constant17<>+0(SB), Y5
@@ -4913,10 +5752,10 @@ skip53:
 	VFMADD231PS  constant21<>+0(SB), Y4, Y6
 	VFMADD231PS  Y6, Y4, Y5
 	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant5<>+0(SB), Y2, Y4
+	VADDPS       constant0<>+0(SB), Y2, Y4
 	VFNMADD231PS Y2, Y0, Y4
 	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant5<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y2
 	VFMADD231PS  constant6<>+0(SB), Y1, Y2
 	VMOVUPS      constant7<>+0(SB), Y5
 	VFMADD231PS  constant8<>+0(SB), Y1, Y5
@@ -4926,32 +5765,67 @@ skip53:
 	VADDPS       constant10<>+0(SB), Y3, Y0
 	VMULPS       constant11<>+0(SB), Y3, Y2
 	VFMADD231PS  Y2, Y1, Y0
-	VMOVUPS      constant5<>+0(SB), Y1
+	VMOVUPS      constant0<>+0(SB), Y1
 	VDIVPS       Y4, Y1, Y1
 	VADDPS       constant11<>+0(SB), Y0, Y2
 	VDIVPS       Y2, Y0, Y0
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip55
+	JE           skip101
 	VMOVUPS      Y1, 9984(SI)
 
-skip55:
+skip101:
 	VMULPS  Y0, Y1, Y0
 	VMOVUPS Y0, (SI)
 
-end52:
+end98:
 	ADDQ $+64, SI
 	SUBQ $+64, DI
 	CMPQ DI, $+64
-	JGE  consume51
+	JGE  consume97
 
-skip50:
+skip96:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip102
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip103
+
+consume104:
+	VMOVUPS     12288(SI), Y0
+	VMOVUPS     (SI), Y1
+	VMOVUPS     13824(SI), Y2
+	VMOVUPS     constant0<>+0(SB), Y3
+	VSUBPS      Y0, Y3, Y3
+	VMULPS      Y2, Y3, Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, (SI)
+	VMOVUPS     13056(SI), Y0
+	VMOVUPS     768(SI), Y1
+	VMOVUPS     14592(SI), Y2
+	VMOVUPS     constant0<>+0(SB), Y3
+	VSUBPS      Y0, Y3, Y3
+	VMULPS      Y2, Y3, Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, 768(SI)
+	ADDQ        $+32, SI
+	SUBQ        $+32, DI
+	CMPQ        DI, $+32
+	JGE         consume104
+
+skip103:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip102:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip56
+	JL   skip105
 
-consume57:
+consume106:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -4964,13 +5838,13 @@ consume57:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume57
+	JGE     consume106
 
-skip56:
+skip105:
 	CMPQ DI, $+64
-	JL   skip58
+	JL   skip107
 
-consume59:
+consume108:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -4979,78 +5853,176 @@ consume59:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume59
+	JGE     consume108
 
-skip58:
+skip107:
 	CMPQ DI, $+32
-	JL   skip60
+	JL   skip109
 
-consume61:
+consume110:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume61
+	JGE     consume110
 
-skip60:
+skip109:
 	CMPQ DI, $+0
-	JE   skip62
+	JE   skip111
 	CMPQ DI, $+16
-	JL   skip63
+	JL   skip112
 
-consume64:
+consume113:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume64
+	JGE     consume113
 
-skip63:
+skip112:
 	CMPQ DI, $+8
-	JL   skip65
+	JL   skip114
 
-consume66:
+consume115:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume66
+	JGE    consume115
 
-skip65:
+skip114:
 	CMPQ DI, $+4
-	JL   skip67
+	JL   skip116
 
-consume68:
+consume117:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume68
+	JGE    consume117
 
-skip67:
-skip62:
+skip116:
+skip111:
+	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
+	JE   skip118
+	MOVQ CX, SI
+	MOVQ DX, DI
+	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
+	CMPQ DI, $+128
+	JL   skip119
+
+consume120:
+	VMOVUPS 768(SI), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS 800(SI), Y0
+	VMOVUPS Y0, 32(R8)
+	VMOVUPS 832(SI), Y0
+	VMOVUPS Y0, 64(R8)
+	VMOVUPS 864(SI), Y0
+	VMOVUPS Y0, 96(R8)
+	ADDQ    $+128, R8
+	ADDQ    $+128, SI
+	SUBQ    $+128, DI
+	CMPQ    DI, $+128
+	JGE     consume120
+
+skip119:
+	CMPQ DI, $+64
+	JL   skip121
+
+consume122:
+	VMOVUPS 768(SI), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS 800(SI), Y0
+	VMOVUPS Y0, 32(R8)
+	ADDQ    $+64, R8
+	ADDQ    $+64, SI
+	SUBQ    $+64, DI
+	CMPQ    DI, $+64
+	JGE     consume122
+
+skip121:
+	CMPQ DI, $+32
+	JL   skip123
+
+consume124:
+	VMOVUPS 768(SI), Y0
+	VMOVUPS Y0, (R8)
+	ADDQ    $+32, R8
+	ADDQ    $+32, SI
+	SUBQ    $+32, DI
+	CMPQ    DI, $+32
+	JGE     consume124
+
+skip123:
+	CMPQ DI, $+0
+	JE   skip125
+	CMPQ DI, $+16
+	JL   skip126
+
+consume127:
+	VMOVUPS 768(SI), X0
+	VMOVUPS X0, (R8)
+	ADDQ    $+16, R8
+	ADDQ    $+16, SI
+	SUBQ    $+16, DI
+	CMPQ    DI, $+16
+	JGE     consume127
+
+skip126:
+	CMPQ DI, $+8
+	JL   skip128
+
+consume129:
+	VMOVSD 768(SI), X0
+	VMOVSD X0, (R8)
+	ADDQ   $+8, R8
+	ADDQ   $+8, SI
+	SUBQ   $+8, DI
+	CMPQ   DI, $+8
+	JGE    consume129
+
+skip128:
+	CMPQ DI, $+4
+	JL   skip130
+
+consume131:
+	VMOVSS 768(SI), X0
+	VMOVSS X0, (R8)
+	ADDQ   $+4, R8
+	ADDQ   $+4, SI
+	SUBQ   $+4, DI
+	CMPQ   DI, $+4
+	JGE    consume131
+
+skip130:
+skip125:
+	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
+
+skip118:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip69
+	JE   skip132
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat70:
+repeat133:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip71
+	JL   skip134
 
-consume72:
+consume135:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -5063,13 +6035,13 @@ consume72:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume72
+	JGE     consume135
 
-skip71:
+skip134:
 	CMPQ R10, $+64
-	JL   skip73
+	JL   skip136
 
-consume74:
+consume137:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -5078,73 +6050,73 @@ consume74:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume74
+	JGE     consume137
 
-skip73:
+skip136:
 	CMPQ R10, $+32
-	JL   skip75
+	JL   skip138
 
-consume76:
+consume139:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume76
+	JGE     consume139
 
-skip75:
+skip138:
 	CMPQ R10, $+0
-	JE   skip77
+	JE   skip140
 	CMPQ R10, $+16
-	JL   skip78
+	JL   skip141
 
-consume79:
+consume142:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume79
+	JGE     consume142
 
-skip78:
+skip141:
 	CMPQ R10, $+8
-	JL   skip80
+	JL   skip143
 
-consume81:
+consume144:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume81
+	JGE    consume144
 
-skip80:
+skip143:
 	CMPQ R10, $+4
-	JL   skip82
+	JL   skip145
 
-consume83:
+consume146:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume83
+	JGE    consume146
 
-skip82:
-skip77:
+skip145:
+skip140:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat70
+	JNZ  repeat133
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip69:
+skip132:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -5152,20 +6124,20 @@ skip69:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat17
+	JNZ   repeat31
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip84
+	JE    skip147
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip85
+	JL    skip148
 
-consume86:
+consume149:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -5187,13 +6159,13 @@ consume86:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume86
+	JGE     consume149
 
-skip85:
+skip148:
 	CMPQ DX, $+64
-	JL   skip87
+	JL   skip150
 
-consume88:
+consume151:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -5207,13 +6179,13 @@ consume88:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume88
+	JGE     consume151
 
-skip87:
+skip150:
 	CMPQ DX, $+32
-	JL   skip89
+	JL   skip152
 
-consume90:
+consume153:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -5223,15 +6195,15 @@ consume90:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume90
+	JGE     consume153
 
-skip89:
+skip152:
 	CMPQ DX, $+0
-	JE   skip91
+	JE   skip154
 	CMPQ DX, $+16
-	JL   skip92
+	JL   skip155
 
-consume93:
+consume156:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -5241,13 +6213,13 @@ consume93:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume93
+	JGE     consume156
 
-skip92:
+skip155:
 	CMPQ DX, $+8
-	JL   skip94
+	JL   skip157
 
-consume95:
+consume158:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -5257,13 +6229,13 @@ consume95:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume95
+	JGE    consume158
 
-skip94:
+skip157:
 	CMPQ DX, $+4
-	JL   skip96
+	JL   skip159
 
-consume97:
+consume160:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
@@ -5273,20 +6245,20 @@ consume97:
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume97
+	JGE    consume160
 
-skip96:
-skip91:
-skip84:
+skip159:
+skip154:
+skip147:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip98
+	JNE     skip161
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same99
+	JE      same162
 	LDMXCSR Sequence_found+0(AX)
 
-same99:
-skip98:
+same162:
+skip161:
 	VZEROUPPER
 	RET
 
@@ -5472,34 +6444,264 @@ consume16:
 skip15:
 skip10:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip17
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	VMOVUPS 64(DI), Y0
+	VMOVUPS Y0, 12352(BX)
+	VMOVUPS 96(DI), Y0
+	VMOVUPS Y0, 12384(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+64
+	JL   skip20
+
+consume21:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume21
+
+skip20:
+	CMPQ SI, $+32
+	JL   skip22
+
+consume23:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume23
+
+skip22:
+	CMPQ SI, $+0
+	JE   skip24
+	CMPQ SI, $+16
+	JL   skip25
+
+consume26:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume26
+
+skip25:
+	CMPQ SI, $+8
+	JL   skip27
+
+consume28:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume28
+
+skip27:
+	CMPQ SI, $+4
+	JL   skip29
+
+consume30:
+	VMOVSS (DI), X0
+	VMOVSS X0, 12288(BX)
+	ADDQ   $+4, DI
+	ADDQ   $+4, BX
+	SUBQ   $+4, SI
+	CMPQ   SI, $+4
+	JGE    consume30
+
+skip29:
+skip24:
+skip17:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat17:
+repeat31:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip32
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+31, SI
+	CMPQ SI, $+32
+	JL   skip33
+
+consume34:
+	VMOVUPS (BX), Y0
+	VMOVUPS 12288(BX), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 13824(BX)
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume34
+
+skip33:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip32:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip35
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip36
+
+consume37:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	VMOVUPS 64(R9), Y0
+	VMOVUPS Y0, 12352(DI)
+	VMOVUPS 96(R9), Y0
+	VMOVUPS Y0, 12384(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume37
+
+skip36:
+	CMPQ R8, $+64
+	JL   skip38
+
+consume39:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume39
+
+skip38:
+	CMPQ R8, $+32
+	JL   skip40
+
+consume41:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume41
+
+skip40:
+	CMPQ R8, $+0
+	JE   skip42
+	CMPQ R8, $+16
+	JL   skip43
+
+consume44:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume44
+
+skip43:
+	CMPQ R8, $+8
+	JL   skip45
+
+consume46:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume46
+
+skip45:
+	CMPQ R8, $+4
+	JL   skip47
+
+consume48:
+	VMOVSS (R9), X0
+	VMOVSS X0, 12288(DI)
+	ADDQ   $+4, R9
+	ADDQ   $+4, DI
+	SUBQ   $+4, R8
+	CMPQ   R8, $+4
+	JGE    consume48
+
+skip47:
+skip42:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip49
+
+consume50:
+	VMOVUPS (SI), Y0
+	VMOVUPS Y0, 13824(SI)
+	ADDQ    $+32, SI
+	SUBQ    $+32, DI
+	CMPQ    DI, $+32
+	JGE     consume50
+
+skip49:
+skip35:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-64, SI
 	MOVQ $+0, DI
 	MOVQ $+64, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip19
+	JNE  skip52
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end18
+	JMP  end51
 
-skip19:
+skip52:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-64, R8
 
-end18:
+end51:
 	SARQ $0x06, SI
 	ADDQ $+1, SI
 
-repeat20:
+repeat53:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+32
-	JLE     skip22
+	JLE     skip55
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5507,7 +6709,7 @@ repeat20:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip23
+	JE      skip56
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5519,9 +6721,9 @@ repeat20:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip23:
+skip56:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip24
+	JE    skip57
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5532,9 +6734,9 @@ skip23:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip25
+	JL    skip58
 
-consume26:
+consume59:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -5567,13 +6769,13 @@ consume26:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume26
+	JGE          consume59
 
-skip25:
+skip58:
 	CMPQ R12, $+1
-	JL   skip27
+	JL   skip60
 
-consume28:
+consume61:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -5585,10 +6787,10 @@ consume28:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume28
+	JGE          consume61
 
-skip27:
-skip24:
+skip60:
+skip57:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 4608(R9)
@@ -5604,7 +6806,7 @@ skip24:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip29
+	JE      skip62
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -5616,7 +6818,7 @@ skip24:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip29:
+skip62:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5627,9 +6829,9 @@ skip29:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip30
+	JL    skip63
 
-consume31:
+consume64:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -5662,13 +6864,13 @@ consume31:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume31
+	JGE          consume64
 
-skip30:
+skip63:
 	CMPQ R12, $+1
-	JL   skip32
+	JL   skip65
 
-consume33:
+consume66:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -5680,9 +6882,9 @@ consume33:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume33
+	JGE          consume66
 
-skip32:
+skip65:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -5691,9 +6893,9 @@ skip32:
 	VMOVUPS Y3, 2336(R9)
 	VMOVUPS Y4, 3072(R9)
 	VMOVUPS Y5, 3104(R9)
-	JMP     end21
+	JMP     end54
 
-skip22:
+skip55:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5701,7 +6903,7 @@ skip22:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip34
+	JE      skip67
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5710,9 +6912,9 @@ skip22:
 	VMOVUPS 64(R9), Y1
 	VMOVUPS 128(R9), Y2
 
-skip34:
+skip67:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip35
+	JE    skip68
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5723,9 +6925,9 @@ skip34:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip36
+	JL    skip69
 
-consume37:
+consume70:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  (R9)(R10*1), Y6, Y1
@@ -5746,13 +6948,13 @@ consume37:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume37
+	JGE          consume70
 
-skip36:
+skip69:
 	CMPQ R12, $+1
-	JL   skip38
+	JL   skip71
 
-consume39:
+consume72:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  (R9)(R10*1), Y6, Y1
@@ -5761,10 +6963,10 @@ consume39:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume39
+	JGE          consume72
 
-skip38:
-skip35:
+skip71:
+skip68:
 	VADDPS  Y3, Y0, Y0
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y5, Y2, Y2
@@ -5780,7 +6982,7 @@ skip35:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip40
+	JE      skip73
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -5789,7 +6991,7 @@ skip35:
 	VMOVUPS 64(R9), Y1
 	VMOVUPS 128(R9), Y2
 
-skip40:
+skip73:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5800,9 +7002,9 @@ skip40:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip41
+	JL    skip74
 
-consume42:
+consume75:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  (R9)(R10*1), Y6, Y1
@@ -5823,13 +7025,13 @@ consume42:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume42
+	JGE          consume75
 
-skip41:
+skip74:
 	CMPQ R12, $+1
-	JL   skip43
+	JL   skip76
 
-consume44:
+consume77:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  (R9)(R10*1), Y6, Y1
@@ -5838,9 +7040,9 @@ consume44:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume44
+	JGE          consume77
 
-skip43:
+skip76:
 	VADDPS  Y3, Y0, Y0
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y5, Y2, Y2
@@ -5850,22 +7052,22 @@ skip43:
 	VMOVUPS Y1, 2304(R9)
 	VMOVUPS Y2, 3072(R9)
 
-end21:
+end54:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat20
+	JNZ  repeat53
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip45
+	JL   skip78
 
-consume46:
+consume79:
 	MOVQ         DI, R8
 	ADDQ         $-63, R8
 	CMPQ         R8, $+32
-	JLE          skip48
+	JLE          skip81
 	VMOVUPS      4608(SI), Y0
 	VADDPS       1536(SI), Y0, Y0
 	VMOVUPS      4640(SI), Y1
@@ -5890,27 +7092,27 @@ consume46:
 	VMINPS       Y3, Y4, Y3
 	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
+	VMOVUPS      constant3<>+0(SB), Y4
 	VFMADD231PS  constant14<>+0(SB), Y0, Y4
-	VMOVUPS      constant2<>+0(SB), Y5
+	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PS  constant14<>+0(SB), Y1, Y5
-	VMOVUPS      constant2<>+0(SB), Y6
+	VMOVUPS      constant3<>+0(SB), Y6
 	VFMADD231PS  constant14<>+0(SB), Y2, Y6
-	VMOVUPS      constant2<>+0(SB), Y7
+	VMOVUPS      constant3<>+0(SB), Y7
 	VFMADD231PS  constant14<>+0(SB), Y3, Y7
-	VSUBPS       constant2<>+0(SB), Y4, Y8
+	VSUBPS       constant3<>+0(SB), Y4, Y8
 	VFNMADD231PS constant15<>+0(SB), Y8, Y0
 	VFNMADD231PS constant16<>+0(SB), Y8, Y0
 	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant2<>+0(SB), Y5, Y8
+	VSUBPS       constant3<>+0(SB), Y5, Y8
 	VFNMADD231PS constant15<>+0(SB), Y8, Y1
 	VFNMADD231PS constant16<>+0(SB), Y8, Y1
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constant2<>+0(SB), Y6, Y8
+	VSUBPS       constant3<>+0(SB), Y6, Y8
 	VFNMADD231PS constant15<>+0(SB), Y8, Y2
 	VFNMADD231PS constant16<>+0(SB), Y8, Y2
 	VPSLLD       $0x17, Y6, Y6
-	VSUBPS       constant2<>+0(SB), Y7, Y8
+	VSUBPS       constant3<>+0(SB), Y7, Y8
 	VFNMADD231PS constant15<>+0(SB), Y8, Y3
 	VFNMADD231PS constant16<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
@@ -5922,7 +7124,7 @@ consume46:
 	VFMADD231PS  constant21<>+0(SB), Y8, Y10
 	VFMADD231PS  Y10, Y8, Y9
 	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant5<>+0(SB), Y4, Y8
+	VADDPS       constant0<>+0(SB), Y4, Y8
 	VFNMADD231PS Y4, Y0, Y8
 	VMULPS       Y1, Y1, Y0
 	VMOVUPS      constant17<>+0(SB), Y4
@@ -5932,7 +7134,7 @@ consume46:
 	VFMADD231PS  constant21<>+0(SB), Y0, Y9
 	VFMADD231PS  Y9, Y0, Y4
 	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant5<>+0(SB), Y5, Y0
+	VADDPS       constant0<>+0(SB), Y5, Y0
 	VFNMADD231PS Y5, Y1, Y0
 	VMULPS       Y2, Y2, Y1
 	VMOVUPS      constant17<>+0(SB), Y4
@@ -5942,7 +7144,7 @@ consume46:
 	VFMADD231PS  constant21<>+0(SB), Y1, Y5
 	VFMADD231PS  Y5, Y1, Y4
 	VFMADD231PS  Y4, Y1, Y2
-	VADDPS       constant5<>+0(SB), Y6, Y1
+	VADDPS       constant0<>+0(SB), Y6, Y1
 	VFNMADD231PS Y6, Y2, Y1
 	VMULPS       Y3, Y3, Y2
 	VMOVUPS      constant17<>+0(SB), Y4
@@ -5952,15 +7154,15 @@ consume46:
 	VFMADD231PS  constant21<>+0(SB), Y2, Y5
 	VFMADD231PS  Y5, Y2, Y4
 	VFMADD231PS  Y4, Y2, Y3
-	VADDPS       constant5<>+0(SB), Y7, Y2
+	VADDPS       constant0<>+0(SB), Y7, Y2
 	VFNMADD231PS Y7, Y3, Y2
-	VMOVUPS      constant5<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y3
 	VDIVPS       Y8, Y3, Y3
-	VMOVUPS      constant5<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y4
 	VDIVPS       Y0, Y4, Y0
-	VMOVUPS      constant5<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y4
 	VDIVPS       Y1, Y4, Y1
-	VMOVUPS      constant5<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y4
 	VDIVPS       Y2, Y4, Y2
 	VMOVUPS      6144(SI), Y4
 	VMOVUPS      6176(SI), Y5
@@ -5968,26 +7170,26 @@ consume46:
 	VMOVUPS      3104(SI), Y7
 	VFMADD231PS  Y6, Y3, Y4
 	VFMADD231PS  Y7, Y0, Y5
-	VMOVUPS      constant0<>+0(SB), Y8
+	VMOVUPS      constant1<>+0(SB), Y8
 	VMINPS       Y4, Y8, Y4
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMAXPS       Y4, Y8, Y4
-	VMOVUPS      constant0<>+0(SB), Y8
-	VMINPS       Y5, Y8, Y5
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMAXPS       Y5, Y8, Y5
 	VMOVUPS      constant2<>+0(SB), Y8
-	VFMADD231PS  constant3<>+0(SB), Y4, Y8
-	VMOVUPS      constant2<>+0(SB), Y9
-	VFMADD231PS  constant3<>+0(SB), Y5, Y9
-	VSUBPS       constant2<>+0(SB), Y8, Y10
-	VFNMADD231PS constant4<>+0(SB), Y10, Y4
+	VMAXPS       Y4, Y8, Y4
+	VMOVUPS      constant1<>+0(SB), Y8
+	VMINPS       Y5, Y8, Y5
+	VMOVUPS      constant2<>+0(SB), Y8
+	VMAXPS       Y5, Y8, Y5
+	VMOVUPS      constant3<>+0(SB), Y8
+	VFMADD231PS  constant4<>+0(SB), Y4, Y8
+	VMOVUPS      constant3<>+0(SB), Y9
+	VFMADD231PS  constant4<>+0(SB), Y5, Y9
+	VSUBPS       constant3<>+0(SB), Y8, Y10
+	VFNMADD231PS constant5<>+0(SB), Y10, Y4
 	VPSLLD       $0x17, Y8, Y8
-	VSUBPS       constant2<>+0(SB), Y9, Y10
-	VFNMADD231PS constant4<>+0(SB), Y10, Y5
+	VSUBPS       constant3<>+0(SB), Y9, Y10
+	VFNMADD231PS constant5<>+0(SB), Y10, Y5
 	VPSLLD       $0x17, Y9, Y9
 	VMULPS       Y4, Y4, Y10
-	VMOVUPS      constant5<>+0(SB), Y11
+	VMOVUPS      constant0<>+0(SB), Y11
 	VFMADD231PS  constant6<>+0(SB), Y4, Y11
 	VMOVUPS      constant7<>+0(SB), Y12
 	VFMADD231PS  constant8<>+0(SB), Y4, Y12
@@ -5998,7 +7200,7 @@ consume46:
 	VMULPS       constant11<>+0(SB), Y8, Y8
 	VFMADD231PS  Y8, Y4, Y10
 	VMULPS       Y5, Y5, Y4
-	VMOVUPS      constant5<>+0(SB), Y8
+	VMOVUPS      constant0<>+0(SB), Y8
 	VFMADD231PS  constant6<>+0(SB), Y5, Y8
 	VMOVUPS      constant7<>+0(SB), Y11
 	VFMADD231PS  constant8<>+0(SB), Y5, Y11
@@ -6013,7 +7215,7 @@ consume46:
 	VADDPS       constant11<>+0(SB), Y4, Y8
 	VDIVPS       Y8, Y4, Y4
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip49
+	JE           skip82
 	VMOVUPS      Y3, 7680(SI)
 	VMOVUPS      Y0, 7712(SI)
 	VMOVUPS      Y1, 8448(SI)
@@ -6023,7 +7225,7 @@ consume46:
 	VMOVUPS      Y6, 9984(SI)
 	VMOVUPS      Y7, 10016(SI)
 
-skip49:
+skip82:
 	VMOVUPS     (SI), Y0
 	VMOVUPS     32(SI), Y3
 	VSUBPS      Y5, Y0, Y0
@@ -6032,9 +7234,9 @@ skip49:
 	VFMADD231PS Y3, Y2, Y4
 	VMOVUPS     Y5, (SI)
 	VMOVUPS     Y4, 32(SI)
-	JMP         end47
+	JMP         end80
 
-skip48:
+skip81:
 	VMOVUPS      4608(SI), Y0
 	VADDPS       1536(SI), Y0, Y0
 	VMOVUPS      5376(SI), Y1
@@ -6047,15 +7249,15 @@ skip48:
 	VMINPS       Y1, Y2, Y1
 	VMOVUPS      constant13<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
+	VMOVUPS      constant3<>+0(SB), Y2
 	VFMADD231PS  constant14<>+0(SB), Y0, Y2
-	VMOVUPS      constant2<>+0(SB), Y3
+	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PS  constant14<>+0(SB), Y1, Y3
-	VSUBPS       constant2<>+0(SB), Y2, Y4
+	VSUBPS       constant3<>+0(SB), Y2, Y4
 	VFNMADD231PS constant15<>+0(SB), Y4, Y0
 	VFNMADD231PS constant16<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant2<>+0(SB), Y3, Y4
+	VSUBPS       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PS constant15<>+0(SB), Y4, Y1
 	VFNMADD231PS constant16<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
@@ -6067,7 +7269,7 @@ skip48:
 	VFMADD231PS  constant21<>+0(SB), Y4, Y6
 	VFMADD231PS  Y6, Y4, Y5
 	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant5<>+0(SB), Y2, Y4
+	VADDPS       constant0<>+0(SB), Y2, Y4
 	VFNMADD231PS Y2, Y0, Y4
 	VMULPS       Y1, Y1, Y0
 	VMOVUPS      constant17<>+0(SB), Y2
@@ -6077,26 +7279,26 @@ skip48:
 	VFMADD231PS  constant21<>+0(SB), Y0, Y5
 	VFMADD231PS  Y5, Y0, Y2
 	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant5<>+0(SB), Y3, Y0
+	VADDPS       constant0<>+0(SB), Y3, Y0
 	VFNMADD231PS Y3, Y1, Y0
-	VMOVUPS      constant5<>+0(SB), Y1
+	VMOVUPS      constant0<>+0(SB), Y1
 	VDIVPS       Y4, Y1, Y1
-	VMOVUPS      constant5<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y2
 	VDIVPS       Y0, Y2, Y0
 	VMOVUPS      6144(SI), Y2
 	VMOVUPS      3072(SI), Y3
 	VFMADD231PS  Y3, Y1, Y2
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMINPS       Y2, Y4, Y2
 	VMOVUPS      constant1<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
-	VFMADD231PS  constant3<>+0(SB), Y2, Y4
-	VSUBPS       constant2<>+0(SB), Y4, Y5
-	VFNMADD231PS constant4<>+0(SB), Y5, Y2
+	VMAXPS       Y2, Y4, Y2
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PS  constant4<>+0(SB), Y2, Y4
+	VSUBPS       constant3<>+0(SB), Y4, Y5
+	VFNMADD231PS constant5<>+0(SB), Y5, Y2
 	VPSLLD       $0x17, Y4, Y4
 	VMULPS       Y2, Y2, Y5
-	VMOVUPS      constant5<>+0(SB), Y6
+	VMOVUPS      constant0<>+0(SB), Y6
 	VFMADD231PS  constant6<>+0(SB), Y2, Y6
 	VMOVUPS      constant7<>+0(SB), Y7
 	VFMADD231PS  constant8<>+0(SB), Y2, Y7
@@ -6109,32 +7311,59 @@ skip48:
 	VADDPS       constant11<>+0(SB), Y5, Y2
 	VDIVPS       Y2, Y5, Y2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip50
+	JE           skip83
 	VMOVUPS      Y1, 7680(SI)
 	VMOVUPS      Y0, 8448(SI)
 	VMOVUPS      Y2, 9216(SI)
 	VMOVUPS      Y3, 9984(SI)
 
-skip50:
+skip83:
 	VMOVUPS     (SI), Y1
 	VSUBPS      Y2, Y1, Y1
 	VFMADD231PS Y1, Y0, Y2
 	VMOVUPS     Y2, (SI)
 
-end47:
+end80:
 	ADDQ $+64, SI
 	SUBQ $+64, DI
 	CMPQ DI, $+64
-	JGE  consume46
+	JGE  consume79
 
-skip45:
+skip78:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip84
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip85
+
+consume86:
+	VMOVUPS     12288(SI), Y0
+	VMOVUPS     (SI), Y1
+	VMOVUPS     13824(SI), Y2
+	VMOVUPS     constant0<>+0(SB), Y3
+	VSUBPS      Y0, Y3, Y3
+	VMULPS      Y2, Y3, Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, (SI)
+	ADDQ        $+32, SI
+	SUBQ        $+32, DI
+	CMPQ        DI, $+32
+	JGE         consume86
+
+skip85:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip84:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip51
+	JL   skip87
 
-consume52:
+consume88:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -6147,13 +7376,13 @@ consume52:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume52
+	JGE     consume88
 
-skip51:
+skip87:
 	CMPQ DI, $+64
-	JL   skip53
+	JL   skip89
 
-consume54:
+consume90:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -6162,78 +7391,78 @@ consume54:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume54
+	JGE     consume90
 
-skip53:
+skip89:
 	CMPQ DI, $+32
-	JL   skip55
+	JL   skip91
 
-consume56:
+consume92:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume56
+	JGE     consume92
 
-skip55:
+skip91:
 	CMPQ DI, $+0
-	JE   skip57
+	JE   skip93
 	CMPQ DI, $+16
-	JL   skip58
+	JL   skip94
 
-consume59:
+consume95:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume59
+	JGE     consume95
 
-skip58:
+skip94:
 	CMPQ DI, $+8
-	JL   skip60
+	JL   skip96
 
-consume61:
+consume97:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume61
+	JGE    consume97
 
-skip60:
+skip96:
 	CMPQ DI, $+4
-	JL   skip62
+	JL   skip98
 
-consume63:
+consume99:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume63
+	JGE    consume99
 
-skip62:
-skip57:
+skip98:
+skip93:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip64
+	JE   skip100
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+4, R8
 
-repeat65:
+repeat101:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip66
+	JL   skip102
 
-consume67:
+consume103:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -6246,13 +7475,13 @@ consume67:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume67
+	JGE     consume103
 
-skip66:
+skip102:
 	CMPQ R10, $+64
-	JL   skip68
+	JL   skip104
 
-consume69:
+consume105:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -6261,73 +7490,73 @@ consume69:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume69
+	JGE     consume105
 
-skip68:
+skip104:
 	CMPQ R10, $+32
-	JL   skip70
+	JL   skip106
 
-consume71:
+consume107:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume71
+	JGE     consume107
 
-skip70:
+skip106:
 	CMPQ R10, $+0
-	JE   skip72
+	JE   skip108
 	CMPQ R10, $+16
-	JL   skip73
+	JL   skip109
 
-consume74:
+consume110:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume74
+	JGE     consume110
 
-skip73:
+skip109:
 	CMPQ R10, $+8
-	JL   skip75
+	JL   skip111
 
-consume76:
+consume112:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume76
+	JGE    consume112
 
-skip75:
+skip111:
 	CMPQ R10, $+4
-	JL   skip77
+	JL   skip113
 
-consume78:
+consume114:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume78
+	JGE    consume114
 
-skip77:
-skip72:
+skip113:
+skip108:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat65
+	JNZ  repeat101
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip64:
+skip100:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -6335,19 +7564,19 @@ skip64:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat17
+	JNZ   repeat31
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip79
+	JE    skip115
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip80
+	JL    skip116
 
-consume81:
+consume117:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6360,13 +7589,13 @@ consume81:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume81
+	JGE     consume117
 
-skip80:
+skip116:
 	CMPQ DX, $+64
-	JL   skip82
+	JL   skip118
 
-consume83:
+consume119:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6375,73 +7604,73 @@ consume83:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume83
+	JGE     consume119
 
-skip82:
+skip118:
 	CMPQ DX, $+32
-	JL   skip84
+	JL   skip120
 
-consume85:
+consume121:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume85
+	JGE     consume121
 
-skip84:
+skip120:
 	CMPQ DX, $+0
-	JE   skip86
+	JE   skip122
 	CMPQ DX, $+16
-	JL   skip87
+	JL   skip123
 
-consume88:
+consume124:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume88
+	JGE     consume124
 
-skip87:
+skip123:
 	CMPQ DX, $+8
-	JL   skip89
+	JL   skip125
 
-consume90:
+consume126:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume90
+	JGE    consume126
 
-skip89:
+skip125:
 	CMPQ DX, $+4
-	JL   skip91
+	JL   skip127
 
-consume92:
+consume128:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume92
+	JGE    consume128
 
-skip91:
-skip86:
-skip79:
+skip127:
+skip122:
+skip115:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip93
+	JNE     skip129
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same94
+	JE      same130
 	LDMXCSR Sequence_found+0(AX)
 
-same94:
-skip93:
+same130:
+skip129:
 	VZEROUPPER
 	RET

@@ -112,38 +112,242 @@ consume14:
 skip13:
 skip10:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip15
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip16
+
+consume17:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	VMOVUPS 64(DI), Y0
+	VMOVUPS Y0, 12352(BX)
+	VMOVUPS 96(DI), Y0
+	VMOVUPS Y0, 12384(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume17
+
+skip16:
+	CMPQ SI, $+64
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+32
+	JL   skip20
+
+consume21:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume21
+
+skip20:
+	CMPQ SI, $+0
+	JE   skip22
+	CMPQ SI, $+16
+	JL   skip23
+
+consume24:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume24
+
+skip23:
+	CMPQ SI, $+8
+	JL   skip25
+
+consume26:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume26
+
+skip25:
+skip22:
+skip15:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat15:
+repeat27:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip28
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+31, SI
+	CMPQ SI, $+32
+	JL   skip29
+
+consume30:
+	VMOVUPS (BX), Y0
+	VMOVUPS 12288(BX), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPS Y0, 13824(BX)
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume30
+
+skip29:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip28:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip32
+
+consume33:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	VMOVUPS 64(R9), Y0
+	VMOVUPS Y0, 12352(DI)
+	VMOVUPS 96(R9), Y0
+	VMOVUPS Y0, 12384(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume33
+
+skip32:
+	CMPQ R8, $+64
+	JL   skip34
+
+consume35:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume35
+
+skip34:
+	CMPQ R8, $+32
+	JL   skip36
+
+consume37:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume37
+
+skip36:
+	CMPQ R8, $+0
+	JE   skip38
+	CMPQ R8, $+16
+	JL   skip39
+
+consume40:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume40
+
+skip39:
+	CMPQ R8, $+8
+	JL   skip41
+
+consume42:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume42
+
+skip41:
+skip38:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip43
+
+consume44:
+	VMOVUPS (SI), Y0
+	VMOVUPS Y0, 13824(SI)
+	ADDQ    $+32, SI
+	SUBQ    $+32, DI
+	CMPQ    DI, $+32
+	JGE     consume44
+
+skip43:
+skip31:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip17
+	JNE  skip46
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end16
+	JMP  end45
 
-skip17:
+skip46:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end16:
+end45:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat18:
+repeat47:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip20
+	JLE     skip49
 	CMPQ    R9, $+192
-	JLE     skip22
+	JLE     skip51
 	CMPQ    R9, $+224
-	JLE     skip24
+	JLE     skip53
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -153,7 +357,7 @@ repeat18:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip25
+	JE      skip54
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -167,9 +371,9 @@ repeat18:
 	VMOVUPS 192(R9), Y6
 	VMOVUPS 224(R9), Y7
 
-skip25:
+skip54:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip26
+	JE     skip55
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -183,9 +387,9 @@ skip25:
 	VADDPD 192(R9), Y6, Y6
 	VADDPD 224(R9), Y7, Y7
 
-skip26:
+skip55:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip27
+	JE    skip56
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -198,9 +402,9 @@ skip26:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip28
+	JL    skip57
 
-consume29:
+consume58:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -242,13 +446,13 @@ consume29:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume29
+	JGE          consume58
 
-skip28:
+skip57:
 	CMPQ R13, $+1
-	JL   skip30
+	JL   skip59
 
-consume31:
+consume60:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -263,10 +467,10 @@ consume31:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume31
+	JGE          consume60
 
-skip30:
-skip27:
+skip59:
+skip56:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -279,9 +483,9 @@ skip27:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip32
+	JL    skip61
 
-consume33:
+consume62:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -323,13 +527,13 @@ consume33:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume33
+	JGE          consume62
 
-skip32:
+skip61:
 	CMPQ R13, $+1
-	JL   skip34
+	JL   skip63
 
-consume35:
+consume64:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -344,9 +548,9 @@ consume35:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume35
+	JGE          consume64
 
-skip34:
+skip63:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -357,9 +561,9 @@ skip34:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 	VMOVUPS Y7, 1760(R9)
-	JMP     end23
+	JMP     end52
 
-skip24:
+skip53:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -368,7 +572,7 @@ skip24:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip36
+	JE      skip65
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -381,9 +585,9 @@ skip24:
 	VMOVUPS 160(R9), Y5
 	VMOVUPS 192(R9), Y6
 
-skip36:
+skip65:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip37
+	JE     skip66
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -396,9 +600,9 @@ skip36:
 	VADDPD 160(R9), Y5, Y5
 	VADDPD 192(R9), Y6, Y6
 
-skip37:
+skip66:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip38
+	JE    skip67
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -411,9 +615,9 @@ skip37:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip39
+	JL    skip68
 
-consume40:
+consume69:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -451,13 +655,13 @@ consume40:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume40
+	JGE          consume69
 
-skip39:
+skip68:
 	CMPQ R13, $+1
-	JL   skip41
+	JL   skip70
 
-consume42:
+consume71:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -471,10 +675,10 @@ consume42:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume42
+	JGE          consume71
 
-skip41:
-skip38:
+skip70:
+skip67:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -487,9 +691,9 @@ skip38:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip43
+	JL    skip72
 
-consume44:
+consume73:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -527,13 +731,13 @@ consume44:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume44
+	JGE          consume73
 
-skip43:
+skip72:
 	CMPQ R13, $+1
-	JL   skip45
+	JL   skip74
 
-consume46:
+consume75:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -547,9 +751,9 @@ consume46:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume46
+	JGE          consume75
 
-skip45:
+skip74:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -560,12 +764,12 @@ skip45:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 
-end23:
-	JMP end21
+end52:
+	JMP end50
 
-skip22:
+skip51:
 	CMPQ    R9, $+160
-	JLE     skip48
+	JLE     skip77
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -573,7 +777,7 @@ skip22:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip49
+	JE      skip78
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -585,9 +789,9 @@ skip22:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip49:
+skip78:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip50
+	JE     skip79
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -599,9 +803,9 @@ skip49:
 	VADDPD 128(R9), Y4, Y4
 	VADDPD 160(R9), Y5, Y5
 
-skip50:
+skip79:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip51
+	JE    skip80
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -612,9 +816,9 @@ skip50:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip52
+	JL    skip81
 
-consume53:
+consume82:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -647,13 +851,13 @@ consume53:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume53
+	JGE          consume82
 
-skip52:
+skip81:
 	CMPQ R12, $+1
-	JL   skip54
+	JL   skip83
 
-consume55:
+consume84:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -665,10 +869,10 @@ consume55:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume55
+	JGE          consume84
 
-skip54:
-skip51:
+skip83:
+skip80:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -679,9 +883,9 @@ skip51:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip56
+	JL    skip85
 
-consume57:
+consume86:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -714,13 +918,13 @@ consume57:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume57
+	JGE          consume86
 
-skip56:
+skip85:
 	CMPQ R12, $+1
-	JL   skip58
+	JL   skip87
 
-consume59:
+consume88:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -732,9 +936,9 @@ consume59:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume59
+	JGE          consume88
 
-skip58:
+skip87:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -743,16 +947,16 @@ skip58:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 	VMOVUPS Y5, 1696(R9)
-	JMP     end47
+	JMP     end76
 
-skip48:
+skip77:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip60
+	JE      skip89
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -763,9 +967,9 @@ skip48:
 	VMOVUPS 96(R9), Y3
 	VMOVUPS 128(R9), Y4
 
-skip60:
+skip89:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip61
+	JE     skip90
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -776,9 +980,9 @@ skip60:
 	VADDPD 96(R9), Y3, Y3
 	VADDPD 128(R9), Y4, Y4
 
-skip61:
+skip90:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip62
+	JE    skip91
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -789,9 +993,9 @@ skip61:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip63
+	JL    skip92
 
-consume64:
+consume93:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -820,13 +1024,13 @@ consume64:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume64
+	JGE          consume93
 
-skip63:
+skip92:
 	CMPQ R12, $+1
-	JL   skip65
+	JL   skip94
 
-consume66:
+consume95:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -837,10 +1041,10 @@ consume66:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume66
+	JGE          consume95
 
-skip65:
-skip62:
+skip94:
+skip91:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -851,9 +1055,9 @@ skip62:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip67
+	JL    skip96
 
-consume68:
+consume97:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -882,13 +1086,13 @@ consume68:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume68
+	JGE          consume97
 
-skip67:
+skip96:
 	CMPQ R12, $+1
-	JL   skip69
+	JL   skip98
 
-consume70:
+consume99:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -899,9 +1103,9 @@ consume70:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume70
+	JGE          consume99
 
-skip69:
+skip98:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -910,15 +1114,15 @@ skip69:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 
-end47:
-end21:
-	JMP end19
+end76:
+end50:
+	JMP end48
 
-skip20:
+skip49:
 	CMPQ    R9, $+64
-	JLE     skip72
+	JLE     skip101
 	CMPQ    R9, $+96
-	JLE     skip74
+	JLE     skip103
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -928,7 +1132,7 @@ skip20:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip75
+	JE      skip104
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -938,9 +1142,9 @@ skip20:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 
-skip75:
+skip104:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip76
+	JE     skip105
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -950,9 +1154,9 @@ skip75:
 	VADDPD 64(R9), Y2, Y2
 	VADDPD 96(R9), Y3, Y3
 
-skip76:
+skip105:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip77
+	JE    skip106
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -963,9 +1167,9 @@ skip76:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip78
+	JL    skip107
 
-consume79:
+consume108:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -990,13 +1194,13 @@ consume79:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume79
+	JGE          consume108
 
-skip78:
+skip107:
 	CMPQ R12, $+1
-	JL   skip80
+	JL   skip109
 
-consume81:
+consume110:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1006,10 +1210,10 @@ consume81:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume81
+	JGE          consume110
 
-skip80:
-skip77:
+skip109:
+skip106:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1020,9 +1224,9 @@ skip77:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip82
+	JL    skip111
 
-consume83:
+consume112:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1047,13 +1251,13 @@ consume83:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume83
+	JGE          consume112
 
-skip82:
+skip111:
 	CMPQ R12, $+1
-	JL   skip84
+	JL   skip113
 
-consume85:
+consume114:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1063,9 +1267,9 @@ consume85:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume85
+	JGE          consume114
 
-skip84:
+skip113:
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
 	VADDPD  Y6, Y2, Y2
@@ -1076,9 +1280,9 @@ skip84:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 	VMOVUPS Y3, 1632(R9)
-	JMP     end73
+	JMP     end102
 
-skip74:
+skip103:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1086,7 +1290,7 @@ skip74:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip86
+	JE      skip115
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1095,9 +1299,9 @@ skip74:
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 
-skip86:
+skip115:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip87
+	JE     skip116
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1106,9 +1310,9 @@ skip86:
 	VADDPD 32(R9), Y1, Y1
 	VADDPD 64(R9), Y2, Y2
 
-skip87:
+skip116:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip88
+	JE    skip117
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1119,9 +1323,9 @@ skip87:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip89
+	JL    skip118
 
-consume90:
+consume119:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -1142,13 +1346,13 @@ consume90:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume90
+	JGE          consume119
 
-skip89:
+skip118:
 	CMPQ R12, $+1
-	JL   skip91
+	JL   skip120
 
-consume92:
+consume121:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -1157,10 +1361,10 @@ consume92:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume92
+	JGE          consume121
 
-skip91:
-skip88:
+skip120:
+skip117:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1171,9 +1375,9 @@ skip88:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip93
+	JL    skip122
 
-consume94:
+consume123:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -1194,13 +1398,13 @@ consume94:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume94
+	JGE          consume123
 
-skip93:
+skip122:
 	CMPQ R12, $+1
-	JL   skip95
+	JL   skip124
 
-consume96:
+consume125:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -1209,9 +1413,9 @@ consume96:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume96
+	JGE          consume125
 
-skip95:
+skip124:
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y4, Y1, Y1
 	VADDPD  Y5, Y2, Y2
@@ -1221,12 +1425,12 @@ skip95:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 
-end73:
-	JMP end71
+end102:
+	JMP end100
 
-skip72:
+skip101:
 	CMPQ    R9, $+32
-	JLE     skip98
+	JLE     skip127
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1236,7 +1440,7 @@ skip72:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip99
+	JE      skip128
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1244,9 +1448,9 @@ skip72:
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 
-skip99:
+skip128:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip100
+	JE     skip129
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1254,9 +1458,9 @@ skip99:
 	VADDPD (R9), Y0, Y0
 	VADDPD 32(R9), Y1, Y1
 
-skip100:
+skip129:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip101
+	JE    skip130
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1266,9 +1470,9 @@ skip100:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip102
+	JL    skip131
 
-consume103:
+consume132:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1285,13 +1489,13 @@ consume103:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume103
+	JGE          consume132
 
-skip102:
+skip131:
 	CMPQ R11, $+1
-	JL   skip104
+	JL   skip133
 
-consume105:
+consume134:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1299,10 +1503,10 @@ consume105:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume105
+	JGE          consume134
 
-skip104:
-skip101:
+skip133:
+skip130:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1312,9 +1516,9 @@ skip101:
 	MOVQ  BX, R10
 	MOVQ  Sequence_Units+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip106
+	JL    skip135
 
-consume107:
+consume136:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1331,13 +1535,13 @@ consume107:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume107
+	JGE          consume136
 
-skip106:
+skip135:
 	CMPQ R11, $+1
-	JL   skip108
+	JL   skip137
 
-consume109:
+consume138:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1345,9 +1549,9 @@ consume109:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume109
+	JGE          consume138
 
-skip108:
+skip137:
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
 	VADDPD  Y6, Y2, Y2
@@ -1358,33 +1562,33 @@ skip108:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 	VMOVUPS Y1, 1568(R9)
-	JMP     end97
+	JMP     end126
 
-skip98:
+skip127:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip110
+	JE      skip139
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y0
 
-skip110:
+skip139:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip111
+	JE     skip140
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPD (R9), Y0, Y0
 
-skip111:
+skip140:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip112
+	JE    skip141
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1394,9 +1598,9 @@ skip111:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip113
+	JL    skip142
 
-consume114:
+consume143:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	VBROADCASTSD 8(R10), Y4
@@ -1409,23 +1613,23 @@ consume114:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume114
+	JGE          consume143
 
-skip113:
+skip142:
 	CMPQ R11, $+1
-	JL   skip115
+	JL   skip144
 
-consume116:
+consume145:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume116
+	JGE          consume145
 
-skip115:
-skip112:
+skip144:
+skip141:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1435,9 +1639,9 @@ skip112:
 	MOVQ  BX, R10
 	MOVQ  Sequence_Units+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip117
+	JL    skip146
 
-consume118:
+consume147:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	VBROADCASTSD 8(R10), Y4
@@ -1450,22 +1654,22 @@ consume118:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume118
+	JGE          consume147
 
-skip117:
+skip146:
 	CMPQ R11, $+1
-	JL   skip119
+	JL   skip148
 
-consume120:
+consume149:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume120
+	JGE          consume149
 
-skip119:
+skip148:
 	VADDPD  Y2, Y0, Y0
 	VADDPD  Y3, Y1, Y1
 	VADDPD  Y1, Y0, Y0
@@ -1473,26 +1677,26 @@ skip119:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 
-end97:
-end71:
-end19:
+end126:
+end100:
+end48:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat18
+	JNZ  repeat47
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+127, DI
 	CMPQ DI, $+128
-	JL   skip121
+	JL   skip150
 
-consume122:
+consume151:
 	MOVQ    DI, R8
 	ADDQ    $-127, R8
 	CMPQ    R8, $+64
-	JLE     skip124
+	JLE     skip153
 	CMPQ    R8, $+96
-	JLE     skip126
+	JLE     skip155
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VMOVUPS 1600(SI), Y2
@@ -1510,16 +1714,16 @@ consume122:
 	VMOVUPS Y2, 64(SI)
 	VMOVUPS Y3, 96(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip127
+	JE      skip156
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 	VMOVUPS Y2, 7744(SI)
 	VMOVUPS Y3, 7776(SI)
 
-skip127:
-	JMP end125
+skip156:
+	JMP end154
 
-skip126:
+skip155:
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VMOVUPS 1600(SI), Y2
@@ -1533,18 +1737,18 @@ skip126:
 	VMOVUPS Y1, 32(SI)
 	VMOVUPS Y2, 64(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip128
+	JE      skip157
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 	VMOVUPS Y2, 7744(SI)
 
-skip128:
-end125:
-	JMP end123
+skip157:
+end154:
+	JMP end152
 
-skip124:
+skip153:
 	CMPQ    R8, $+32
-	JLE     skip130
+	JLE     skip159
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VXORPS  Y2, Y2, Y2
@@ -1554,38 +1758,65 @@ skip124:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip131
+	JE      skip160
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 
-skip131:
-	JMP end129
+skip160:
+	JMP end158
 
-skip130:
+skip159:
 	VMOVUPS 1536(SI), Y0
 	VXORPS  Y1, Y1, Y1
 	VMAXPD  Y0, Y1, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip132
+	JE      skip161
 	VMOVUPS Y0, 7680(SI)
 
-skip132:
-end129:
-end123:
+skip161:
+end158:
+end152:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume122
+	JGE  consume151
 
-skip121:
+skip150:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip162
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip163
+
+consume164:
+	VMOVUPS     12288(SI), Y0
+	VMOVUPS     (SI), Y1
+	VMOVUPS     13824(SI), Y2
+	VMOVUPS     constant0<>+0(SB), Y3
+	VSUBPD      Y0, Y3, Y3
+	VMULPD      Y2, Y3, Y2
+	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     Y2, (SI)
+	ADDQ        $+32, SI
+	SUBQ        $+32, DI
+	CMPQ        DI, $+32
+	JGE         consume164
+
+skip163:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip162:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip133
+	JL   skip165
 
-consume134:
+consume166:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -1598,13 +1829,13 @@ consume134:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume134
+	JGE     consume166
 
-skip133:
+skip165:
 	CMPQ DI, $+64
-	JL   skip135
+	JL   skip167
 
-consume136:
+consume168:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -1613,65 +1844,65 @@ consume136:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume136
+	JGE     consume168
 
-skip135:
+skip167:
 	CMPQ DI, $+32
-	JL   skip137
+	JL   skip169
 
-consume138:
+consume170:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume138
+	JGE     consume170
 
-skip137:
+skip169:
 	CMPQ DI, $+0
-	JE   skip139
+	JE   skip171
 	CMPQ DI, $+16
-	JL   skip140
+	JL   skip172
 
-consume141:
+consume173:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume141
+	JGE     consume173
 
-skip140:
+skip172:
 	CMPQ DI, $+8
-	JL   skip142
+	JL   skip174
 
-consume143:
+consume175:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume143
+	JGE    consume175
 
-skip142:
-skip139:
+skip174:
+skip171:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip144
+	JE   skip176
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat145:
+repeat177:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip146
+	JL   skip178
 
-consume147:
+consume179:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -1684,13 +1915,13 @@ consume147:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume147
+	JGE     consume179
 
-skip146:
+skip178:
 	CMPQ R10, $+64
-	JL   skip148
+	JL   skip180
 
-consume149:
+consume181:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -1699,60 +1930,60 @@ consume149:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume149
+	JGE     consume181
 
-skip148:
+skip180:
 	CMPQ R10, $+32
-	JL   skip150
+	JL   skip182
 
-consume151:
+consume183:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume151
+	JGE     consume183
 
-skip150:
+skip182:
 	CMPQ R10, $+0
-	JE   skip152
+	JE   skip184
 	CMPQ R10, $+16
-	JL   skip153
+	JL   skip185
 
-consume154:
+consume186:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume154
+	JGE     consume186
 
-skip153:
+skip185:
 	CMPQ R10, $+8
-	JL   skip155
+	JL   skip187
 
-consume156:
+consume188:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume156
+	JGE    consume188
 
-skip155:
-skip152:
+skip187:
+skip184:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat145
+	JNZ  repeat177
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip144:
+skip176:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -1760,19 +1991,19 @@ skip144:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat15
+	JNZ   repeat27
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip157
+	JE    skip189
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip158
+	JL    skip190
 
-consume159:
+consume191:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -1785,13 +2016,13 @@ consume159:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume159
+	JGE     consume191
 
-skip158:
+skip190:
 	CMPQ DX, $+64
-	JL   skip160
+	JL   skip192
 
-consume161:
+consume193:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -1800,63 +2031,69 @@ consume161:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume161
+	JGE     consume193
 
-skip160:
+skip192:
 	CMPQ DX, $+32
-	JL   skip162
+	JL   skip194
 
-consume163:
+consume195:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume163
+	JGE     consume195
 
-skip162:
+skip194:
 	CMPQ DX, $+0
-	JE   skip164
+	JE   skip196
 	CMPQ DX, $+16
-	JL   skip165
+	JL   skip197
 
-consume166:
+consume198:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume166
+	JGE     consume198
 
-skip165:
+skip197:
 	CMPQ DX, $+8
-	JL   skip167
+	JL   skip199
 
-consume168:
+consume200:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume168
+	JGE    consume200
 
-skip167:
-skip164:
-skip157:
+skip199:
+skip196:
+skip189:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip169
+	JNE     skip201
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same170
+	JE      same202
 	LDMXCSR Sequence_found+0(AX)
 
-same170:
-skip169:
+same202:
+skip201:
 	VZEROUPPER
 	RET
+
+DATA constant0<>+0(SB)/8, $0x3ff0000000000000
+DATA constant0<>+8(SB)/8, $0x3ff0000000000000
+DATA constant0<>+16(SB)/8, $0x3ff0000000000000
+DATA constant0<>+24(SB)/8, $0x3ff0000000000000
+GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
 // func avx2FusedTanhFloat64(args *byte)
 // Requires: AVX, AVX2, FMA3, SSE
@@ -1967,38 +2204,242 @@ consume14:
 skip13:
 skip10:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip15
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip16
+
+consume17:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	VMOVUPS 64(DI), Y0
+	VMOVUPS Y0, 12352(BX)
+	VMOVUPS 96(DI), Y0
+	VMOVUPS Y0, 12384(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume17
+
+skip16:
+	CMPQ SI, $+64
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+32
+	JL   skip20
+
+consume21:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume21
+
+skip20:
+	CMPQ SI, $+0
+	JE   skip22
+	CMPQ SI, $+16
+	JL   skip23
+
+consume24:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume24
+
+skip23:
+	CMPQ SI, $+8
+	JL   skip25
+
+consume26:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume26
+
+skip25:
+skip22:
+skip15:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat15:
+repeat27:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip28
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+31, SI
+	CMPQ SI, $+32
+	JL   skip29
+
+consume30:
+	VMOVUPS (BX), Y0
+	VMOVUPS 12288(BX), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPS Y0, 13824(BX)
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume30
+
+skip29:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip28:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip32
+
+consume33:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	VMOVUPS 64(R9), Y0
+	VMOVUPS Y0, 12352(DI)
+	VMOVUPS 96(R9), Y0
+	VMOVUPS Y0, 12384(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume33
+
+skip32:
+	CMPQ R8, $+64
+	JL   skip34
+
+consume35:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume35
+
+skip34:
+	CMPQ R8, $+32
+	JL   skip36
+
+consume37:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume37
+
+skip36:
+	CMPQ R8, $+0
+	JE   skip38
+	CMPQ R8, $+16
+	JL   skip39
+
+consume40:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume40
+
+skip39:
+	CMPQ R8, $+8
+	JL   skip41
+
+consume42:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume42
+
+skip41:
+skip38:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip43
+
+consume44:
+	VMOVUPS (SI), Y0
+	VMOVUPS Y0, 13824(SI)
+	ADDQ    $+32, SI
+	SUBQ    $+32, DI
+	CMPQ    DI, $+32
+	JGE     consume44
+
+skip43:
+skip31:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip17
+	JNE  skip46
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end16
+	JMP  end45
 
-skip17:
+skip46:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end16:
+end45:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat18:
+repeat47:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip20
+	JLE     skip49
 	CMPQ    R9, $+192
-	JLE     skip22
+	JLE     skip51
 	CMPQ    R9, $+224
-	JLE     skip24
+	JLE     skip53
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2008,7 +2449,7 @@ repeat18:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip25
+	JE      skip54
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2022,9 +2463,9 @@ repeat18:
 	VMOVUPS 192(R9), Y6
 	VMOVUPS 224(R9), Y7
 
-skip25:
+skip54:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip26
+	JE     skip55
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2038,9 +2479,9 @@ skip25:
 	VADDPD 192(R9), Y6, Y6
 	VADDPD 224(R9), Y7, Y7
 
-skip26:
+skip55:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip27
+	JE    skip56
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2053,9 +2494,9 @@ skip26:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip28
+	JL    skip57
 
-consume29:
+consume58:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2097,13 +2538,13 @@ consume29:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume29
+	JGE          consume58
 
-skip28:
+skip57:
 	CMPQ R13, $+1
-	JL   skip30
+	JL   skip59
 
-consume31:
+consume60:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2118,10 +2559,10 @@ consume31:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume31
+	JGE          consume60
 
-skip30:
-skip27:
+skip59:
+skip56:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2134,9 +2575,9 @@ skip27:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip32
+	JL    skip61
 
-consume33:
+consume62:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2178,13 +2619,13 @@ consume33:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume33
+	JGE          consume62
 
-skip32:
+skip61:
 	CMPQ R13, $+1
-	JL   skip34
+	JL   skip63
 
-consume35:
+consume64:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2199,9 +2640,9 @@ consume35:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume35
+	JGE          consume64
 
-skip34:
+skip63:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -2212,9 +2653,9 @@ skip34:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 	VMOVUPS Y7, 1760(R9)
-	JMP     end23
+	JMP     end52
 
-skip24:
+skip53:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2223,7 +2664,7 @@ skip24:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip36
+	JE      skip65
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2236,9 +2677,9 @@ skip24:
 	VMOVUPS 160(R9), Y5
 	VMOVUPS 192(R9), Y6
 
-skip36:
+skip65:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip37
+	JE     skip66
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2251,9 +2692,9 @@ skip36:
 	VADDPD 160(R9), Y5, Y5
 	VADDPD 192(R9), Y6, Y6
 
-skip37:
+skip66:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip38
+	JE    skip67
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2266,9 +2707,9 @@ skip37:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip39
+	JL    skip68
 
-consume40:
+consume69:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -2306,13 +2747,13 @@ consume40:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume40
+	JGE          consume69
 
-skip39:
+skip68:
 	CMPQ R13, $+1
-	JL   skip41
+	JL   skip70
 
-consume42:
+consume71:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -2326,10 +2767,10 @@ consume42:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume42
+	JGE          consume71
 
-skip41:
-skip38:
+skip70:
+skip67:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2342,9 +2783,9 @@ skip38:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip43
+	JL    skip72
 
-consume44:
+consume73:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -2382,13 +2823,13 @@ consume44:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume44
+	JGE          consume73
 
-skip43:
+skip72:
 	CMPQ R13, $+1
-	JL   skip45
+	JL   skip74
 
-consume46:
+consume75:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -2402,9 +2843,9 @@ consume46:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume46
+	JGE          consume75
 
-skip45:
+skip74:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -2415,12 +2856,12 @@ skip45:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 
-end23:
-	JMP end21
+end52:
+	JMP end50
 
-skip22:
+skip51:
 	CMPQ    R9, $+160
-	JLE     skip48
+	JLE     skip77
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2428,7 +2869,7 @@ skip22:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip49
+	JE      skip78
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2440,9 +2881,9 @@ skip22:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip49:
+skip78:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip50
+	JE     skip79
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2454,9 +2895,9 @@ skip49:
 	VADDPD 128(R9), Y4, Y4
 	VADDPD 160(R9), Y5, Y5
 
-skip50:
+skip79:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip51
+	JE    skip80
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2467,9 +2908,9 @@ skip50:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip52
+	JL    skip81
 
-consume53:
+consume82:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -2502,13 +2943,13 @@ consume53:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume53
+	JGE          consume82
 
-skip52:
+skip81:
 	CMPQ R12, $+1
-	JL   skip54
+	JL   skip83
 
-consume55:
+consume84:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -2520,10 +2961,10 @@ consume55:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume55
+	JGE          consume84
 
-skip54:
-skip51:
+skip83:
+skip80:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2534,9 +2975,9 @@ skip51:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip56
+	JL    skip85
 
-consume57:
+consume86:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -2569,13 +3010,13 @@ consume57:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume57
+	JGE          consume86
 
-skip56:
+skip85:
 	CMPQ R12, $+1
-	JL   skip58
+	JL   skip87
 
-consume59:
+consume88:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -2587,9 +3028,9 @@ consume59:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume59
+	JGE          consume88
 
-skip58:
+skip87:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -2598,16 +3039,16 @@ skip58:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 	VMOVUPS Y5, 1696(R9)
-	JMP     end47
+	JMP     end76
 
-skip48:
+skip77:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip60
+	JE      skip89
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2618,9 +3059,9 @@ skip48:
 	VMOVUPS 96(R9), Y3
 	VMOVUPS 128(R9), Y4
 
-skip60:
+skip89:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip61
+	JE     skip90
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2631,9 +3072,9 @@ skip60:
 	VADDPD 96(R9), Y3, Y3
 	VADDPD 128(R9), Y4, Y4
 
-skip61:
+skip90:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip62
+	JE    skip91
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2644,9 +3085,9 @@ skip61:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip63
+	JL    skip92
 
-consume64:
+consume93:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -2675,13 +3116,13 @@ consume64:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume64
+	JGE          consume93
 
-skip63:
+skip92:
 	CMPQ R12, $+1
-	JL   skip65
+	JL   skip94
 
-consume66:
+consume95:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -2692,10 +3133,10 @@ consume66:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume66
+	JGE          consume95
 
-skip65:
-skip62:
+skip94:
+skip91:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2706,9 +3147,9 @@ skip62:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip67
+	JL    skip96
 
-consume68:
+consume97:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -2737,13 +3178,13 @@ consume68:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume68
+	JGE          consume97
 
-skip67:
+skip96:
 	CMPQ R12, $+1
-	JL   skip69
+	JL   skip98
 
-consume70:
+consume99:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -2754,9 +3195,9 @@ consume70:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume70
+	JGE          consume99
 
-skip69:
+skip98:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -2765,15 +3206,15 @@ skip69:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 
-end47:
-end21:
-	JMP end19
+end76:
+end50:
+	JMP end48
 
-skip20:
+skip49:
 	CMPQ    R9, $+64
-	JLE     skip72
+	JLE     skip101
 	CMPQ    R9, $+96
-	JLE     skip74
+	JLE     skip103
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2783,7 +3224,7 @@ skip20:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip75
+	JE      skip104
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2793,9 +3234,9 @@ skip20:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 
-skip75:
+skip104:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip76
+	JE     skip105
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2805,9 +3246,9 @@ skip75:
 	VADDPD 64(R9), Y2, Y2
 	VADDPD 96(R9), Y3, Y3
 
-skip76:
+skip105:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip77
+	JE    skip106
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2818,9 +3259,9 @@ skip76:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip78
+	JL    skip107
 
-consume79:
+consume108:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2845,13 +3286,13 @@ consume79:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume79
+	JGE          consume108
 
-skip78:
+skip107:
 	CMPQ R12, $+1
-	JL   skip80
+	JL   skip109
 
-consume81:
+consume110:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2861,10 +3302,10 @@ consume81:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume81
+	JGE          consume110
 
-skip80:
-skip77:
+skip109:
+skip106:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2875,9 +3316,9 @@ skip77:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip82
+	JL    skip111
 
-consume83:
+consume112:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2902,13 +3343,13 @@ consume83:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume83
+	JGE          consume112
 
-skip82:
+skip111:
 	CMPQ R12, $+1
-	JL   skip84
+	JL   skip113
 
-consume85:
+consume114:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2918,9 +3359,9 @@ consume85:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume85
+	JGE          consume114
 
-skip84:
+skip113:
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
 	VADDPD  Y6, Y2, Y2
@@ -2931,9 +3372,9 @@ skip84:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 	VMOVUPS Y3, 1632(R9)
-	JMP     end73
+	JMP     end102
 
-skip74:
+skip103:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2941,7 +3382,7 @@ skip74:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip86
+	JE      skip115
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2950,9 +3391,9 @@ skip74:
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 
-skip86:
+skip115:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip87
+	JE     skip116
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2961,9 +3402,9 @@ skip86:
 	VADDPD 32(R9), Y1, Y1
 	VADDPD 64(R9), Y2, Y2
 
-skip87:
+skip116:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip88
+	JE    skip117
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2974,9 +3415,9 @@ skip87:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip89
+	JL    skip118
 
-consume90:
+consume119:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -2997,13 +3438,13 @@ consume90:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume90
+	JGE          consume119
 
-skip89:
+skip118:
 	CMPQ R12, $+1
-	JL   skip91
+	JL   skip120
 
-consume92:
+consume121:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3012,10 +3453,10 @@ consume92:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume92
+	JGE          consume121
 
-skip91:
-skip88:
+skip120:
+skip117:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3026,9 +3467,9 @@ skip88:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip93
+	JL    skip122
 
-consume94:
+consume123:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3049,13 +3490,13 @@ consume94:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume94
+	JGE          consume123
 
-skip93:
+skip122:
 	CMPQ R12, $+1
-	JL   skip95
+	JL   skip124
 
-consume96:
+consume125:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3064,9 +3505,9 @@ consume96:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume96
+	JGE          consume125
 
-skip95:
+skip124:
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y4, Y1, Y1
 	VADDPD  Y5, Y2, Y2
@@ -3076,12 +3517,12 @@ skip95:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 
-end73:
-	JMP end71
+end102:
+	JMP end100
 
-skip72:
+skip101:
 	CMPQ    R9, $+32
-	JLE     skip98
+	JLE     skip127
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3091,7 +3532,7 @@ skip72:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip99
+	JE      skip128
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3099,9 +3540,9 @@ skip72:
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 
-skip99:
+skip128:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip100
+	JE     skip129
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3109,9 +3550,9 @@ skip99:
 	VADDPD (R9), Y0, Y0
 	VADDPD 32(R9), Y1, Y1
 
-skip100:
+skip129:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip101
+	JE    skip130
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3121,9 +3562,9 @@ skip100:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip102
+	JL    skip131
 
-consume103:
+consume132:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3140,13 +3581,13 @@ consume103:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume103
+	JGE          consume132
 
-skip102:
+skip131:
 	CMPQ R11, $+1
-	JL   skip104
+	JL   skip133
 
-consume105:
+consume134:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3154,10 +3595,10 @@ consume105:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume105
+	JGE          consume134
 
-skip104:
-skip101:
+skip133:
+skip130:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3167,9 +3608,9 @@ skip101:
 	MOVQ  BX, R10
 	MOVQ  Sequence_Units+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip106
+	JL    skip135
 
-consume107:
+consume136:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3186,13 +3627,13 @@ consume107:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume107
+	JGE          consume136
 
-skip106:
+skip135:
 	CMPQ R11, $+1
-	JL   skip108
+	JL   skip137
 
-consume109:
+consume138:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3200,9 +3641,9 @@ consume109:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume109
+	JGE          consume138
 
-skip108:
+skip137:
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
 	VADDPD  Y6, Y2, Y2
@@ -3213,33 +3654,33 @@ skip108:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 	VMOVUPS Y1, 1568(R9)
-	JMP     end97
+	JMP     end126
 
-skip98:
+skip127:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip110
+	JE      skip139
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y0
 
-skip110:
+skip139:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip111
+	JE     skip140
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPD (R9), Y0, Y0
 
-skip111:
+skip140:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip112
+	JE    skip141
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3249,9 +3690,9 @@ skip111:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip113
+	JL    skip142
 
-consume114:
+consume143:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	VBROADCASTSD 8(R10), Y4
@@ -3264,23 +3705,23 @@ consume114:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume114
+	JGE          consume143
 
-skip113:
+skip142:
 	CMPQ R11, $+1
-	JL   skip115
+	JL   skip144
 
-consume116:
+consume145:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume116
+	JGE          consume145
 
-skip115:
-skip112:
+skip144:
+skip141:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3290,9 +3731,9 @@ skip112:
 	MOVQ  BX, R10
 	MOVQ  Sequence_Units+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip117
+	JL    skip146
 
-consume118:
+consume147:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	VBROADCASTSD 8(R10), Y4
@@ -3305,22 +3746,22 @@ consume118:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume118
+	JGE          consume147
 
-skip117:
+skip146:
 	CMPQ R11, $+1
-	JL   skip119
+	JL   skip148
 
-consume120:
+consume149:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume120
+	JGE          consume149
 
-skip119:
+skip148:
 	VADDPD  Y2, Y0, Y0
 	VADDPD  Y3, Y1, Y1
 	VADDPD  Y1, Y0, Y0
@@ -3328,399 +3769,426 @@ skip119:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 
-end97:
-end71:
-end19:
+end126:
+end100:
+end48:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat18
+	JNZ  repeat47
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+127, DI
 	CMPQ DI, $+128
-	JL   skip121
+	JL   skip150
 
-consume122:
+consume151:
 	MOVQ         DI, R8
 	ADDQ         $-127, R8
 	CMPQ         R8, $+64
-	JLE          skip124
+	JLE          skip153
 	CMPQ         R8, $+96
-	JLE          skip126
+	JLE          skip155
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      1600(SI), Y2
 	VMOVUPS      1632(SI), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
 	VMOVUPS      constant2<>+0(SB), Y4
-	VFMADD231PD  constant3<>+0(SB), Y0, Y4
-	VMOVUPS      constant2<>+0(SB), Y5
-	VFMADD231PD  constant3<>+0(SB), Y1, Y5
-	VMOVUPS      constant2<>+0(SB), Y6
-	VFMADD231PD  constant3<>+0(SB), Y2, Y6
-	VMOVUPS      constant2<>+0(SB), Y7
-	VFMADD231PD  constant3<>+0(SB), Y3, Y7
-	VSUBPD       constant2<>+0(SB), Y4, Y8
-	VFNMADD231PD constant4<>+0(SB), Y8, Y0
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPD       Y1, Y4, Y1
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPD       Y1, Y4, Y1
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPD       Y2, Y4, Y2
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  constant4<>+0(SB), Y0, Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  constant4<>+0(SB), Y1, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PD  constant4<>+0(SB), Y2, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VFMADD231PD  constant4<>+0(SB), Y3, Y7
+	VSUBPD       constant3<>+0(SB), Y4, Y8
+	VFNMADD231PD constant5<>+0(SB), Y8, Y0
 	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant2<>+0(SB), Y5, Y8
-	VFNMADD231PD constant4<>+0(SB), Y8, Y1
+	VSUBPD       constant3<>+0(SB), Y5, Y8
+	VFNMADD231PD constant5<>+0(SB), Y8, Y1
 	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       constant2<>+0(SB), Y6, Y8
-	VFNMADD231PD constant4<>+0(SB), Y8, Y2
+	VSUBPD       constant3<>+0(SB), Y6, Y8
+	VFNMADD231PD constant5<>+0(SB), Y8, Y2
 	VPSLLQ       $0x34, Y6, Y6
-	VSUBPD       constant2<>+0(SB), Y7, Y8
-	VFNMADD231PD constant4<>+0(SB), Y8, Y3
+	VSUBPD       constant3<>+0(SB), Y7, Y8
+	VFNMADD231PD constant5<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant5<>+0(SB), Y9
-	VFMADD231PD  constant6<>+0(SB), Y0, Y9
-	VMOVUPS      constant7<>+0(SB), Y10
-	VFMADD231PD  constant8<>+0(SB), Y0, Y10
-	VMOVUPS      constant9<>+0(SB), Y11
-	VFMADD231PD  constant10<>+0(SB), Y0, Y11
-	VMOVUPS      constant11<>+0(SB), Y12
-	VFMADD231PD  constant12<>+0(SB), Y0, Y12
-	VMOVUPS      constant13<>+0(SB), Y13
-	VFMADD231PD  constant14<>+0(SB), Y0, Y13
+	VMOVUPS      constant6<>+0(SB), Y9
+	VFMADD231PD  constant7<>+0(SB), Y0, Y9
+	VMOVUPS      constant8<>+0(SB), Y10
+	VFMADD231PD  constant9<>+0(SB), Y0, Y10
+	VMOVUPS      constant10<>+0(SB), Y11
+	VFMADD231PD  constant11<>+0(SB), Y0, Y11
+	VMOVUPS      constant12<>+0(SB), Y12
+	VFMADD231PD  constant13<>+0(SB), Y0, Y12
+	VMOVUPS      constant14<>+0(SB), Y13
+	VFMADD231PD  constant15<>+0(SB), Y0, Y13
 	VFMADD231PD  Y13, Y8, Y12
 	VFMADD231PD  Y12, Y8, Y11
 	VFMADD231PD  Y11, Y8, Y10
 	VFMADD231PD  Y10, Y8, Y9
 	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant15<>+0(SB), Y4, Y8
-	VMULPD       constant16<>+0(SB), Y4, Y4
+	VADDPD       constant16<>+0(SB), Y4, Y8
+	VMULPD       constant17<>+0(SB), Y4, Y4
 	VFMADD231PD  Y4, Y0, Y8
 	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant5<>+0(SB), Y4
-	VFMADD231PD  constant6<>+0(SB), Y1, Y4
-	VMOVUPS      constant7<>+0(SB), Y9
-	VFMADD231PD  constant8<>+0(SB), Y1, Y9
-	VMOVUPS      constant9<>+0(SB), Y10
-	VFMADD231PD  constant10<>+0(SB), Y1, Y10
-	VMOVUPS      constant11<>+0(SB), Y11
-	VFMADD231PD  constant12<>+0(SB), Y1, Y11
-	VMOVUPS      constant13<>+0(SB), Y12
-	VFMADD231PD  constant14<>+0(SB), Y1, Y12
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFMADD231PD  constant7<>+0(SB), Y1, Y4
+	VMOVUPS      constant8<>+0(SB), Y9
+	VFMADD231PD  constant9<>+0(SB), Y1, Y9
+	VMOVUPS      constant10<>+0(SB), Y10
+	VFMADD231PD  constant11<>+0(SB), Y1, Y10
+	VMOVUPS      constant12<>+0(SB), Y11
+	VFMADD231PD  constant13<>+0(SB), Y1, Y11
+	VMOVUPS      constant14<>+0(SB), Y12
+	VFMADD231PD  constant15<>+0(SB), Y1, Y12
 	VFMADD231PD  Y12, Y0, Y11
 	VFMADD231PD  Y11, Y0, Y10
 	VFMADD231PD  Y10, Y0, Y9
 	VFMADD231PD  Y9, Y0, Y4
 	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant15<>+0(SB), Y5, Y0
-	VMULPD       constant16<>+0(SB), Y5, Y4
+	VADDPD       constant16<>+0(SB), Y5, Y0
+	VMULPD       constant17<>+0(SB), Y5, Y4
 	VFMADD231PD  Y4, Y1, Y0
 	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant5<>+0(SB), Y4
-	VFMADD231PD  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PD  constant8<>+0(SB), Y2, Y5
-	VMOVUPS      constant9<>+0(SB), Y9
-	VFMADD231PD  constant10<>+0(SB), Y2, Y9
-	VMOVUPS      constant11<>+0(SB), Y10
-	VFMADD231PD  constant12<>+0(SB), Y2, Y10
-	VMOVUPS      constant13<>+0(SB), Y11
-	VFMADD231PD  constant14<>+0(SB), Y2, Y11
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFMADD231PD  constant7<>+0(SB), Y2, Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y2, Y5
+	VMOVUPS      constant10<>+0(SB), Y9
+	VFMADD231PD  constant11<>+0(SB), Y2, Y9
+	VMOVUPS      constant12<>+0(SB), Y10
+	VFMADD231PD  constant13<>+0(SB), Y2, Y10
+	VMOVUPS      constant14<>+0(SB), Y11
+	VFMADD231PD  constant15<>+0(SB), Y2, Y11
 	VFMADD231PD  Y11, Y1, Y10
 	VFMADD231PD  Y10, Y1, Y9
 	VFMADD231PD  Y9, Y1, Y5
 	VFMADD231PD  Y5, Y1, Y4
 	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant15<>+0(SB), Y6, Y1
-	VMULPD       constant16<>+0(SB), Y6, Y4
+	VADDPD       constant16<>+0(SB), Y6, Y1
+	VMULPD       constant17<>+0(SB), Y6, Y4
 	VFMADD231PD  Y4, Y2, Y1
 	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant5<>+0(SB), Y4
-	VFMADD231PD  constant6<>+0(SB), Y3, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PD  constant8<>+0(SB), Y3, Y5
-	VMOVUPS      constant9<>+0(SB), Y6
-	VFMADD231PD  constant10<>+0(SB), Y3, Y6
-	VMOVUPS      constant11<>+0(SB), Y9
-	VFMADD231PD  constant12<>+0(SB), Y3, Y9
-	VMOVUPS      constant13<>+0(SB), Y10
-	VFMADD231PD  constant14<>+0(SB), Y3, Y10
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFMADD231PD  constant7<>+0(SB), Y3, Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y3, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  constant11<>+0(SB), Y3, Y6
+	VMOVUPS      constant12<>+0(SB), Y9
+	VFMADD231PD  constant13<>+0(SB), Y3, Y9
+	VMOVUPS      constant14<>+0(SB), Y10
+	VFMADD231PD  constant15<>+0(SB), Y3, Y10
 	VFMADD231PD  Y10, Y2, Y9
 	VFMADD231PD  Y9, Y2, Y6
 	VFMADD231PD  Y6, Y2, Y5
 	VFMADD231PD  Y5, Y2, Y4
 	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant15<>+0(SB), Y7, Y2
-	VMULPD       constant16<>+0(SB), Y7, Y4
+	VADDPD       constant16<>+0(SB), Y7, Y2
+	VMULPD       constant17<>+0(SB), Y7, Y4
 	VFMADD231PD  Y4, Y3, Y2
-	VADDPD       constant16<>+0(SB), Y8, Y3
+	VADDPD       constant17<>+0(SB), Y8, Y3
 	VDIVPD       Y3, Y8, Y3
-	VADDPD       constant16<>+0(SB), Y0, Y4
+	VADDPD       constant17<>+0(SB), Y0, Y4
 	VDIVPD       Y4, Y0, Y0
-	VADDPD       constant16<>+0(SB), Y1, Y4
+	VADDPD       constant17<>+0(SB), Y1, Y4
 	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant16<>+0(SB), Y2, Y4
+	VADDPD       constant17<>+0(SB), Y2, Y4
 	VDIVPD       Y4, Y2, Y2
 	VMOVUPS      Y3, (SI)
 	VMOVUPS      Y0, 32(SI)
 	VMOVUPS      Y1, 64(SI)
 	VMOVUPS      Y2, 96(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip127
+	JE           skip156
 	VMOVUPS      Y3, 7680(SI)
 	VMOVUPS      Y0, 7712(SI)
 	VMOVUPS      Y1, 7744(SI)
 	VMOVUPS      Y2, 7776(SI)
 
-skip127:
-	JMP end125
+skip156:
+	JMP end154
 
-skip126:
+skip155:
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      1600(SI), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
+	VMOVUPS      constant1<>+0(SB), Y3
 	VMINPD       Y0, Y3, Y0
-	VMOVUPS      constant1<>+0(SB), Y3
-	VMAXPD       Y0, Y3, Y0
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMINPD       Y1, Y3, Y1
-	VMOVUPS      constant1<>+0(SB), Y3
-	VMAXPD       Y1, Y3, Y1
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VMOVUPS      constant1<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y2
 	VMOVUPS      constant2<>+0(SB), Y3
-	VFMADD231PD  constant3<>+0(SB), Y0, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
-	VFMADD231PD  constant3<>+0(SB), Y1, Y4
-	VMOVUPS      constant2<>+0(SB), Y5
-	VFMADD231PD  constant3<>+0(SB), Y2, Y5
-	VSUBPD       constant2<>+0(SB), Y3, Y6
-	VFNMADD231PD constant4<>+0(SB), Y6, Y0
+	VMAXPD       Y0, Y3, Y0
+	VMOVUPS      constant1<>+0(SB), Y3
+	VMINPD       Y1, Y3, Y1
+	VMOVUPS      constant2<>+0(SB), Y3
+	VMAXPD       Y1, Y3, Y1
+	VMOVUPS      constant1<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VMOVUPS      constant2<>+0(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  constant4<>+0(SB), Y0, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  constant4<>+0(SB), Y1, Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  constant4<>+0(SB), Y2, Y5
+	VSUBPD       constant3<>+0(SB), Y3, Y6
+	VFNMADD231PD constant5<>+0(SB), Y6, Y0
 	VPSLLQ       $0x34, Y3, Y3
-	VSUBPD       constant2<>+0(SB), Y4, Y6
-	VFNMADD231PD constant4<>+0(SB), Y6, Y1
+	VSUBPD       constant3<>+0(SB), Y4, Y6
+	VFNMADD231PD constant5<>+0(SB), Y6, Y1
 	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant2<>+0(SB), Y5, Y6
-	VFNMADD231PD constant4<>+0(SB), Y6, Y2
+	VSUBPD       constant3<>+0(SB), Y5, Y6
+	VFNMADD231PD constant5<>+0(SB), Y6, Y2
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y0, Y0, Y6
-	VMOVUPS      constant5<>+0(SB), Y7
-	VFMADD231PD  constant6<>+0(SB), Y0, Y7
-	VMOVUPS      constant7<>+0(SB), Y8
-	VFMADD231PD  constant8<>+0(SB), Y0, Y8
-	VMOVUPS      constant9<>+0(SB), Y9
-	VFMADD231PD  constant10<>+0(SB), Y0, Y9
-	VMOVUPS      constant11<>+0(SB), Y10
-	VFMADD231PD  constant12<>+0(SB), Y0, Y10
-	VMOVUPS      constant13<>+0(SB), Y11
-	VFMADD231PD  constant14<>+0(SB), Y0, Y11
+	VMOVUPS      constant6<>+0(SB), Y7
+	VFMADD231PD  constant7<>+0(SB), Y0, Y7
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PD  constant9<>+0(SB), Y0, Y8
+	VMOVUPS      constant10<>+0(SB), Y9
+	VFMADD231PD  constant11<>+0(SB), Y0, Y9
+	VMOVUPS      constant12<>+0(SB), Y10
+	VFMADD231PD  constant13<>+0(SB), Y0, Y10
+	VMOVUPS      constant14<>+0(SB), Y11
+	VFMADD231PD  constant15<>+0(SB), Y0, Y11
 	VFMADD231PD  Y11, Y6, Y10
 	VFMADD231PD  Y10, Y6, Y9
 	VFMADD231PD  Y9, Y6, Y8
 	VFMADD231PD  Y8, Y6, Y7
 	VFMADD231PD  Y7, Y6, Y0
-	VADDPD       constant15<>+0(SB), Y3, Y6
-	VMULPD       constant16<>+0(SB), Y3, Y3
+	VADDPD       constant16<>+0(SB), Y3, Y6
+	VMULPD       constant17<>+0(SB), Y3, Y3
 	VFMADD231PD  Y3, Y0, Y6
 	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant5<>+0(SB), Y3
-	VFMADD231PD  constant6<>+0(SB), Y1, Y3
-	VMOVUPS      constant7<>+0(SB), Y7
-	VFMADD231PD  constant8<>+0(SB), Y1, Y7
-	VMOVUPS      constant9<>+0(SB), Y8
-	VFMADD231PD  constant10<>+0(SB), Y1, Y8
-	VMOVUPS      constant11<>+0(SB), Y9
-	VFMADD231PD  constant12<>+0(SB), Y1, Y9
-	VMOVUPS      constant13<>+0(SB), Y10
-	VFMADD231PD  constant14<>+0(SB), Y1, Y10
+	VMOVUPS      constant6<>+0(SB), Y3
+	VFMADD231PD  constant7<>+0(SB), Y1, Y3
+	VMOVUPS      constant8<>+0(SB), Y7
+	VFMADD231PD  constant9<>+0(SB), Y1, Y7
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  constant11<>+0(SB), Y1, Y8
+	VMOVUPS      constant12<>+0(SB), Y9
+	VFMADD231PD  constant13<>+0(SB), Y1, Y9
+	VMOVUPS      constant14<>+0(SB), Y10
+	VFMADD231PD  constant15<>+0(SB), Y1, Y10
 	VFMADD231PD  Y10, Y0, Y9
 	VFMADD231PD  Y9, Y0, Y8
 	VFMADD231PD  Y8, Y0, Y7
 	VFMADD231PD  Y7, Y0, Y3
 	VFMADD231PD  Y3, Y0, Y1
-	VADDPD       constant15<>+0(SB), Y4, Y0
-	VMULPD       constant16<>+0(SB), Y4, Y3
+	VADDPD       constant16<>+0(SB), Y4, Y0
+	VMULPD       constant17<>+0(SB), Y4, Y3
 	VFMADD231PD  Y3, Y1, Y0
 	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant5<>+0(SB), Y3
-	VFMADD231PD  constant6<>+0(SB), Y2, Y3
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PD  constant8<>+0(SB), Y2, Y4
-	VMOVUPS      constant9<>+0(SB), Y7
-	VFMADD231PD  constant10<>+0(SB), Y2, Y7
-	VMOVUPS      constant11<>+0(SB), Y8
-	VFMADD231PD  constant12<>+0(SB), Y2, Y8
-	VMOVUPS      constant13<>+0(SB), Y9
-	VFMADD231PD  constant14<>+0(SB), Y2, Y9
+	VMOVUPS      constant6<>+0(SB), Y3
+	VFMADD231PD  constant7<>+0(SB), Y2, Y3
+	VMOVUPS      constant8<>+0(SB), Y4
+	VFMADD231PD  constant9<>+0(SB), Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y7
+	VFMADD231PD  constant11<>+0(SB), Y2, Y7
+	VMOVUPS      constant12<>+0(SB), Y8
+	VFMADD231PD  constant13<>+0(SB), Y2, Y8
+	VMOVUPS      constant14<>+0(SB), Y9
+	VFMADD231PD  constant15<>+0(SB), Y2, Y9
 	VFMADD231PD  Y9, Y1, Y8
 	VFMADD231PD  Y8, Y1, Y7
 	VFMADD231PD  Y7, Y1, Y4
 	VFMADD231PD  Y4, Y1, Y3
 	VFMADD231PD  Y3, Y1, Y2
-	VADDPD       constant15<>+0(SB), Y5, Y1
-	VMULPD       constant16<>+0(SB), Y5, Y3
+	VADDPD       constant16<>+0(SB), Y5, Y1
+	VMULPD       constant17<>+0(SB), Y5, Y3
 	VFMADD231PD  Y3, Y2, Y1
-	VADDPD       constant16<>+0(SB), Y6, Y2
+	VADDPD       constant17<>+0(SB), Y6, Y2
 	VDIVPD       Y2, Y6, Y2
-	VADDPD       constant16<>+0(SB), Y0, Y3
+	VADDPD       constant17<>+0(SB), Y0, Y3
 	VDIVPD       Y3, Y0, Y0
-	VADDPD       constant16<>+0(SB), Y1, Y3
+	VADDPD       constant17<>+0(SB), Y1, Y3
 	VDIVPD       Y3, Y1, Y1
 	VMOVUPS      Y2, (SI)
 	VMOVUPS      Y0, 32(SI)
 	VMOVUPS      Y1, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip128
+	JE           skip157
 	VMOVUPS      Y2, 7680(SI)
 	VMOVUPS      Y0, 7712(SI)
 	VMOVUPS      Y1, 7744(SI)
 
-skip128:
-end125:
-	JMP end123
+skip157:
+end154:
+	JMP end152
 
-skip124:
+skip153:
 	CMPQ         R8, $+32
-	JLE          skip130
+	JLE          skip159
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
-	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant1<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
-	VFMADD231PD  constant3<>+0(SB), Y0, Y2
-	VMOVUPS      constant2<>+0(SB), Y3
-	VFMADD231PD  constant3<>+0(SB), Y1, Y3
-	VSUBPD       constant2<>+0(SB), Y2, Y4
-	VFNMADD231PD constant4<>+0(SB), Y4, Y0
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      constant1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPS      constant2<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPS      constant3<>+0(SB), Y2
+	VFMADD231PD  constant4<>+0(SB), Y0, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  constant4<>+0(SB), Y1, Y3
+	VSUBPD       constant3<>+0(SB), Y2, Y4
+	VFNMADD231PD constant5<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant2<>+0(SB), Y3, Y4
-	VFNMADD231PD constant4<>+0(SB), Y4, Y1
+	VSUBPD       constant3<>+0(SB), Y3, Y4
+	VFNMADD231PD constant5<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant5<>+0(SB), Y5
-	VFMADD231PD  constant6<>+0(SB), Y0, Y5
-	VMOVUPS      constant7<>+0(SB), Y6
-	VFMADD231PD  constant8<>+0(SB), Y0, Y6
-	VMOVUPS      constant9<>+0(SB), Y7
-	VFMADD231PD  constant10<>+0(SB), Y0, Y7
-	VMOVUPS      constant11<>+0(SB), Y8
-	VFMADD231PD  constant12<>+0(SB), Y0, Y8
-	VMOVUPS      constant13<>+0(SB), Y9
-	VFMADD231PD  constant14<>+0(SB), Y0, Y9
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFMADD231PD  constant7<>+0(SB), Y0, Y5
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PD  constant9<>+0(SB), Y0, Y6
+	VMOVUPS      constant10<>+0(SB), Y7
+	VFMADD231PD  constant11<>+0(SB), Y0, Y7
+	VMOVUPS      constant12<>+0(SB), Y8
+	VFMADD231PD  constant13<>+0(SB), Y0, Y8
+	VMOVUPS      constant14<>+0(SB), Y9
+	VFMADD231PD  constant15<>+0(SB), Y0, Y9
 	VFMADD231PD  Y9, Y4, Y8
 	VFMADD231PD  Y8, Y4, Y7
 	VFMADD231PD  Y7, Y4, Y6
 	VFMADD231PD  Y6, Y4, Y5
 	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant15<>+0(SB), Y2, Y4
-	VMULPD       constant16<>+0(SB), Y2, Y2
+	VADDPD       constant16<>+0(SB), Y2, Y4
+	VMULPD       constant17<>+0(SB), Y2, Y2
 	VFMADD231PD  Y2, Y0, Y4
 	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant5<>+0(SB), Y2
-	VFMADD231PD  constant6<>+0(SB), Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PD  constant8<>+0(SB), Y1, Y5
-	VMOVUPS      constant9<>+0(SB), Y6
-	VFMADD231PD  constant10<>+0(SB), Y1, Y6
-	VMOVUPS      constant11<>+0(SB), Y7
-	VFMADD231PD  constant12<>+0(SB), Y1, Y7
-	VMOVUPS      constant13<>+0(SB), Y8
-	VFMADD231PD  constant14<>+0(SB), Y1, Y8
+	VMOVUPS      constant6<>+0(SB), Y2
+	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y1, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  constant11<>+0(SB), Y1, Y6
+	VMOVUPS      constant12<>+0(SB), Y7
+	VFMADD231PD  constant13<>+0(SB), Y1, Y7
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD231PD  constant15<>+0(SB), Y1, Y8
 	VFMADD231PD  Y8, Y0, Y7
 	VFMADD231PD  Y7, Y0, Y6
 	VFMADD231PD  Y6, Y0, Y5
 	VFMADD231PD  Y5, Y0, Y2
 	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant15<>+0(SB), Y3, Y0
-	VMULPD       constant16<>+0(SB), Y3, Y2
+	VADDPD       constant16<>+0(SB), Y3, Y0
+	VMULPD       constant17<>+0(SB), Y3, Y2
 	VFMADD231PD  Y2, Y1, Y0
-	VADDPD       constant16<>+0(SB), Y4, Y1
+	VADDPD       constant17<>+0(SB), Y4, Y1
 	VDIVPD       Y1, Y4, Y1
-	VADDPD       constant16<>+0(SB), Y0, Y2
+	VADDPD       constant17<>+0(SB), Y0, Y2
 	VDIVPD       Y2, Y0, Y0
 	VMOVUPS      Y1, (SI)
 	VMOVUPS      Y0, 32(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip131
+	JE           skip160
 	VMOVUPS      Y1, 7680(SI)
 	VMOVUPS      Y0, 7712(SI)
 
-skip131:
-	JMP end129
+skip160:
+	JMP end158
 
-skip130:
+skip159:
 	VMOVUPS      1536(SI), Y0
-	VMOVUPS      constant0<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y0
 	VMOVUPS      constant1<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y0
+	VMINPD       Y0, Y1, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
-	VFMADD231PD  constant3<>+0(SB), Y0, Y1
-	VSUBPD       constant2<>+0(SB), Y1, Y2
-	VFNMADD231PD constant4<>+0(SB), Y2, Y0
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPS      constant3<>+0(SB), Y1
+	VFMADD231PD  constant4<>+0(SB), Y0, Y1
+	VSUBPD       constant3<>+0(SB), Y1, Y2
+	VFNMADD231PD constant5<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant5<>+0(SB), Y3
-	VFMADD231PD  constant6<>+0(SB), Y0, Y3
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PD  constant8<>+0(SB), Y0, Y4
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  constant10<>+0(SB), Y0, Y5
-	VMOVUPS      constant11<>+0(SB), Y6
-	VFMADD231PD  constant12<>+0(SB), Y0, Y6
-	VMOVUPS      constant13<>+0(SB), Y7
-	VFMADD231PD  constant14<>+0(SB), Y0, Y7
+	VMOVUPS      constant6<>+0(SB), Y3
+	VFMADD231PD  constant7<>+0(SB), Y0, Y3
+	VMOVUPS      constant8<>+0(SB), Y4
+	VFMADD231PD  constant9<>+0(SB), Y0, Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VFMADD231PD  constant11<>+0(SB), Y0, Y5
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFMADD231PD  constant13<>+0(SB), Y0, Y6
+	VMOVUPS      constant14<>+0(SB), Y7
+	VFMADD231PD  constant15<>+0(SB), Y0, Y7
 	VFMADD231PD  Y7, Y2, Y6
 	VFMADD231PD  Y6, Y2, Y5
 	VFMADD231PD  Y5, Y2, Y4
 	VFMADD231PD  Y4, Y2, Y3
 	VFMADD231PD  Y3, Y2, Y0
-	VADDPD       constant15<>+0(SB), Y1, Y2
-	VMULPD       constant16<>+0(SB), Y1, Y1
+	VADDPD       constant16<>+0(SB), Y1, Y2
+	VMULPD       constant17<>+0(SB), Y1, Y1
 	VFMADD231PD  Y1, Y0, Y2
-	VADDPD       constant16<>+0(SB), Y2, Y0
+	VADDPD       constant17<>+0(SB), Y2, Y0
 	VDIVPD       Y0, Y2, Y0
 	VMOVUPS      Y0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip132
+	JE           skip161
 	VMOVUPS      Y0, 7680(SI)
 
-skip132:
-end129:
-end123:
+skip161:
+end158:
+end152:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume122
+	JGE  consume151
 
-skip121:
+skip150:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip162
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip163
+
+consume164:
+	VMOVUPS     12288(SI), Y0
+	VMOVUPS     (SI), Y1
+	VMOVUPS     13824(SI), Y2
+	VMOVUPS     constant0<>+0(SB), Y3
+	VSUBPD      Y0, Y3, Y3
+	VMULPD      Y2, Y3, Y2
+	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     Y2, (SI)
+	ADDQ        $+32, SI
+	SUBQ        $+32, DI
+	CMPQ        DI, $+32
+	JGE         consume164
+
+skip163:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip162:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip133
+	JL   skip165
 
-consume134:
+consume166:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -3733,13 +4201,13 @@ consume134:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume134
+	JGE     consume166
 
-skip133:
+skip165:
 	CMPQ DI, $+64
-	JL   skip135
+	JL   skip167
 
-consume136:
+consume168:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -3748,65 +4216,65 @@ consume136:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume136
+	JGE     consume168
 
-skip135:
+skip167:
 	CMPQ DI, $+32
-	JL   skip137
+	JL   skip169
 
-consume138:
+consume170:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume138
+	JGE     consume170
 
-skip137:
+skip169:
 	CMPQ DI, $+0
-	JE   skip139
+	JE   skip171
 	CMPQ DI, $+16
-	JL   skip140
+	JL   skip172
 
-consume141:
+consume173:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume141
+	JGE     consume173
 
-skip140:
+skip172:
 	CMPQ DI, $+8
-	JL   skip142
+	JL   skip174
 
-consume143:
+consume175:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume143
+	JGE    consume175
 
-skip142:
-skip139:
+skip174:
+skip171:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip144
+	JE   skip176
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat145:
+repeat177:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip146
+	JL   skip178
 
-consume147:
+consume179:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -3819,13 +4287,13 @@ consume147:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume147
+	JGE     consume179
 
-skip146:
+skip178:
 	CMPQ R10, $+64
-	JL   skip148
+	JL   skip180
 
-consume149:
+consume181:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -3834,60 +4302,60 @@ consume149:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume149
+	JGE     consume181
 
-skip148:
+skip180:
 	CMPQ R10, $+32
-	JL   skip150
+	JL   skip182
 
-consume151:
+consume183:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume151
+	JGE     consume183
 
-skip150:
+skip182:
 	CMPQ R10, $+0
-	JE   skip152
+	JE   skip184
 	CMPQ R10, $+16
-	JL   skip153
+	JL   skip185
 
-consume154:
+consume186:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume154
+	JGE     consume186
 
-skip153:
+skip185:
 	CMPQ R10, $+8
-	JL   skip155
+	JL   skip187
 
-consume156:
+consume188:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume156
+	JGE    consume188
 
-skip155:
-skip152:
+skip187:
+skip184:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat145
+	JNZ  repeat177
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip144:
+skip176:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -3895,19 +4363,19 @@ skip144:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat15
+	JNZ   repeat27
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip157
+	JE    skip189
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip158
+	JL    skip190
 
-consume159:
+consume191:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -3920,13 +4388,13 @@ consume159:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume159
+	JGE     consume191
 
-skip158:
+skip190:
 	CMPQ DX, $+64
-	JL   skip160
+	JL   skip192
 
-consume161:
+consume193:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -3935,165 +4403,165 @@ consume161:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume161
+	JGE     consume193
 
-skip160:
+skip192:
 	CMPQ DX, $+32
-	JL   skip162
+	JL   skip194
 
-consume163:
+consume195:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume163
+	JGE     consume195
 
-skip162:
+skip194:
 	CMPQ DX, $+0
-	JE   skip164
+	JE   skip196
 	CMPQ DX, $+16
-	JL   skip165
+	JL   skip197
 
-consume166:
+consume198:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume166
+	JGE     consume198
 
-skip165:
+skip197:
 	CMPQ DX, $+8
-	JL   skip167
+	JL   skip199
 
-consume168:
+consume200:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume168
+	JGE    consume200
 
-skip167:
-skip164:
-skip157:
+skip199:
+skip196:
+skip189:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip169
+	JNE     skip201
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same170
+	JE      same202
 	LDMXCSR Sequence_found+0(AX)
 
-same170:
-skip169:
+same202:
+skip201:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x4076200000000000
-DATA constant0<>+8(SB)/8, $0x4076200000000000
-DATA constant0<>+16(SB)/8, $0x4076200000000000
-DATA constant0<>+24(SB)/8, $0x4076200000000000
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
-
-DATA constant1<>+0(SB)/8, $0xc076200000000000
-DATA constant1<>+8(SB)/8, $0xc076200000000000
-DATA constant1<>+16(SB)/8, $0xc076200000000000
-DATA constant1<>+24(SB)/8, $0xc076200000000000
+DATA constant1<>+0(SB)/8, $0x4076200000000000
+DATA constant1<>+8(SB)/8, $0x4076200000000000
+DATA constant1<>+16(SB)/8, $0x4076200000000000
+DATA constant1<>+24(SB)/8, $0x4076200000000000
 GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
-DATA constant2<>+0(SB)/8, $0x43380000000003ff
-DATA constant2<>+8(SB)/8, $0x43380000000003ff
-DATA constant2<>+16(SB)/8, $0x43380000000003ff
-DATA constant2<>+24(SB)/8, $0x43380000000003ff
+DATA constant2<>+0(SB)/8, $0xc076200000000000
+DATA constant2<>+8(SB)/8, $0xc076200000000000
+DATA constant2<>+16(SB)/8, $0xc076200000000000
+DATA constant2<>+24(SB)/8, $0xc076200000000000
 GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
-DATA constant3<>+0(SB)/8, $0x40071547652b82fe
-DATA constant3<>+8(SB)/8, $0x40071547652b82fe
-DATA constant3<>+16(SB)/8, $0x40071547652b82fe
-DATA constant3<>+24(SB)/8, $0x40071547652b82fe
+DATA constant3<>+0(SB)/8, $0x43380000000003ff
+DATA constant3<>+8(SB)/8, $0x43380000000003ff
+DATA constant3<>+16(SB)/8, $0x43380000000003ff
+DATA constant3<>+24(SB)/8, $0x43380000000003ff
 GLOBL constant3<>(SB), RODATA|NOPTR, $32
 
-DATA constant4<>+0(SB)/8, $0x3fd62e42fefa39ef
-DATA constant4<>+8(SB)/8, $0x3fd62e42fefa39ef
-DATA constant4<>+16(SB)/8, $0x3fd62e42fefa39ef
-DATA constant4<>+24(SB)/8, $0x3fd62e42fefa39ef
+DATA constant4<>+0(SB)/8, $0x40071547652b82fe
+DATA constant4<>+8(SB)/8, $0x40071547652b82fe
+DATA constant4<>+16(SB)/8, $0x40071547652b82fe
+DATA constant4<>+24(SB)/8, $0x40071547652b82fe
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
-DATA constant5<>+0(SB)/8, $0x3ff0000000000001
-DATA constant5<>+8(SB)/8, $0x3ff0000000000001
-DATA constant5<>+16(SB)/8, $0x3ff0000000000001
-DATA constant5<>+24(SB)/8, $0x3ff0000000000001
+DATA constant5<>+0(SB)/8, $0x3fd62e42fefa39ef
+DATA constant5<>+8(SB)/8, $0x3fd62e42fefa39ef
+DATA constant5<>+16(SB)/8, $0x3fd62e42fefa39ef
+DATA constant5<>+24(SB)/8, $0x3fd62e42fefa39ef
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
-DATA constant6<>+0(SB)/8, $0x3fe5555555555557
-DATA constant6<>+8(SB)/8, $0x3fe5555555555557
-DATA constant6<>+16(SB)/8, $0x3fe5555555555557
-DATA constant6<>+24(SB)/8, $0x3fe5555555555557
+DATA constant6<>+0(SB)/8, $0x3ff0000000000001
+DATA constant6<>+8(SB)/8, $0x3ff0000000000001
+DATA constant6<>+16(SB)/8, $0x3ff0000000000001
+DATA constant6<>+24(SB)/8, $0x3ff0000000000001
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
-DATA constant7<>+0(SB)/8, $0x3fd5555555553d66
-DATA constant7<>+8(SB)/8, $0x3fd5555555553d66
-DATA constant7<>+16(SB)/8, $0x3fd5555555553d66
-DATA constant7<>+24(SB)/8, $0x3fd5555555553d66
+DATA constant7<>+0(SB)/8, $0x3fe5555555555557
+DATA constant7<>+8(SB)/8, $0x3fe5555555555557
+DATA constant7<>+16(SB)/8, $0x3fe5555555555557
+DATA constant7<>+24(SB)/8, $0x3fe5555555555557
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
-DATA constant8<>+0(SB)/8, $0x3fc11111111100e5
-DATA constant8<>+8(SB)/8, $0x3fc11111111100e5
-DATA constant8<>+16(SB)/8, $0x3fc11111111100e5
-DATA constant8<>+24(SB)/8, $0x3fc11111111100e5
+DATA constant8<>+0(SB)/8, $0x3fd5555555553d66
+DATA constant8<>+8(SB)/8, $0x3fd5555555553d66
+DATA constant8<>+16(SB)/8, $0x3fd5555555553d66
+DATA constant8<>+24(SB)/8, $0x3fd5555555553d66
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0x3fa6c16c1788a23e
-DATA constant9<>+8(SB)/8, $0x3fa6c16c1788a23e
-DATA constant9<>+16(SB)/8, $0x3fa6c16c1788a23e
-DATA constant9<>+24(SB)/8, $0x3fa6c16c1788a23e
+DATA constant9<>+0(SB)/8, $0x3fc11111111100e5
+DATA constant9<>+8(SB)/8, $0x3fc11111111100e5
+DATA constant9<>+16(SB)/8, $0x3fc11111111100e5
+DATA constant9<>+24(SB)/8, $0x3fc11111111100e5
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
 
-DATA constant10<>+0(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant10<>+8(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant10<>+16(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant10<>+24(SB)/8, $0x3f8a01a01abe1bd7
+DATA constant10<>+0(SB)/8, $0x3fa6c16c1788a23e
+DATA constant10<>+8(SB)/8, $0x3fa6c16c1788a23e
+DATA constant10<>+16(SB)/8, $0x3fa6c16c1788a23e
+DATA constant10<>+24(SB)/8, $0x3fa6c16c1788a23e
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
-DATA constant11<>+0(SB)/8, $0x3f6a019b913ec421
-DATA constant11<>+8(SB)/8, $0x3f6a019b913ec421
-DATA constant11<>+16(SB)/8, $0x3f6a019b913ec421
-DATA constant11<>+24(SB)/8, $0x3f6a019b913ec421
+DATA constant11<>+0(SB)/8, $0x3f8a01a01abe1bd7
+DATA constant11<>+8(SB)/8, $0x3f8a01a01abe1bd7
+DATA constant11<>+16(SB)/8, $0x3f8a01a01abe1bd7
+DATA constant11<>+24(SB)/8, $0x3f8a01a01abe1bd7
 GLOBL constant11<>(SB), RODATA|NOPTR, $32
 
-DATA constant12<>+0(SB)/8, $0x3f471de024a53c28
-DATA constant12<>+8(SB)/8, $0x3f471de024a53c28
-DATA constant12<>+16(SB)/8, $0x3f471de024a53c28
-DATA constant12<>+24(SB)/8, $0x3f471de024a53c28
+DATA constant12<>+0(SB)/8, $0x3f6a019b913ec421
+DATA constant12<>+8(SB)/8, $0x3f6a019b913ec421
+DATA constant12<>+16(SB)/8, $0x3f6a019b913ec421
+DATA constant12<>+24(SB)/8, $0x3f6a019b913ec421
 GLOBL constant12<>(SB), RODATA|NOPTR, $32
 
-DATA constant13<>+0(SB)/8, $0x3f228917d3bcdd98
-DATA constant13<>+8(SB)/8, $0x3f228917d3bcdd98
-DATA constant13<>+16(SB)/8, $0x3f228917d3bcdd98
-DATA constant13<>+24(SB)/8, $0x3f228917d3bcdd98
+DATA constant13<>+0(SB)/8, $0x3f471de024a53c28
+DATA constant13<>+8(SB)/8, $0x3f471de024a53c28
+DATA constant13<>+16(SB)/8, $0x3f471de024a53c28
+DATA constant13<>+24(SB)/8, $0x3f471de024a53c28
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
-DATA constant14<>+0(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant14<>+8(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant14<>+16(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant14<>+24(SB)/8, $0x3efaf4da1b34dcc9
+DATA constant14<>+0(SB)/8, $0x3f228917d3bcdd98
+DATA constant14<>+8(SB)/8, $0x3f228917d3bcdd98
+DATA constant14<>+16(SB)/8, $0x3f228917d3bcdd98
+DATA constant14<>+24(SB)/8, $0x3f228917d3bcdd98
 GLOBL constant14<>(SB), RODATA|NOPTR, $32
 
-DATA constant15<>+0(SB)/8, $0xbff0000000000000
-DATA constant15<>+8(SB)/8, $0xbff0000000000000
-DATA constant15<>+16(SB)/8, $0xbff0000000000000
-DATA constant15<>+24(SB)/8, $0xbff0000000000000
+DATA constant15<>+0(SB)/8, $0x3efaf4da1b34dcc9
+DATA constant15<>+8(SB)/8, $0x3efaf4da1b34dcc9
+DATA constant15<>+16(SB)/8, $0x3efaf4da1b34dcc9
+DATA constant15<>+24(SB)/8, $0x3efaf4da1b34dcc9
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
-DATA constant16<>+0(SB)/8, $0x4000000000000000
-DATA constant16<>+8(SB)/8, $0x4000000000000000
-DATA constant16<>+16(SB)/8, $0x4000000000000000
-DATA constant16<>+24(SB)/8, $0x4000000000000000
+DATA constant16<>+0(SB)/8, $0xbff0000000000000
+DATA constant16<>+8(SB)/8, $0xbff0000000000000
+DATA constant16<>+16(SB)/8, $0xbff0000000000000
+DATA constant16<>+24(SB)/8, $0xbff0000000000000
 GLOBL constant16<>(SB), RODATA|NOPTR, $32
+
+DATA constant17<>+0(SB)/8, $0x4000000000000000
+DATA constant17<>+8(SB)/8, $0x4000000000000000
+DATA constant17<>+16(SB)/8, $0x4000000000000000
+DATA constant17<>+24(SB)/8, $0x4000000000000000
+GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
 // func avx2FusedLSTMFloat64(args *byte)
 // Requires: AVX, AVX2, FMA3, SSE
@@ -4228,34 +4696,320 @@ consume14:
 skip13:
 skip10:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip15
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip16
+
+consume17:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	VMOVUPS 64(DI), Y0
+	VMOVUPS Y0, 12352(BX)
+	VMOVUPS 96(DI), Y0
+	VMOVUPS Y0, 12384(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume17
+
+skip16:
+	CMPQ SI, $+64
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+32
+	JL   skip20
+
+consume21:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume21
+
+skip20:
+	CMPQ SI, $+0
+	JE   skip22
+	CMPQ SI, $+16
+	JL   skip23
+
+consume24:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume24
+
+skip23:
+	CMPQ SI, $+8
+	JL   skip25
+
+consume26:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume26
+
+skip25:
+skip22:
+skip15:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat15:
+repeat27:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip28
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+31, SI
+	CMPQ SI, $+32
+	JL   skip29
+
+consume30:
+	VMOVUPS (BX), Y0
+	VMOVUPS 12288(BX), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPS Y0, 13824(BX)
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume30
+
+skip29:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip28:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip32
+
+consume33:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	VMOVUPS 64(R9), Y0
+	VMOVUPS Y0, 12352(DI)
+	VMOVUPS 96(R9), Y0
+	VMOVUPS Y0, 12384(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume33
+
+skip32:
+	CMPQ R8, $+64
+	JL   skip34
+
+consume35:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume35
+
+skip34:
+	CMPQ R8, $+32
+	JL   skip36
+
+consume37:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume37
+
+skip36:
+	CMPQ R8, $+0
+	JE   skip38
+	CMPQ R8, $+16
+	JL   skip39
+
+consume40:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume40
+
+skip39:
+	CMPQ R8, $+8
+	JL   skip41
+
+consume42:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume42
+
+skip41:
+skip38:
+	ADDQ DX, SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip43
+
+consume44:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 13056(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 13088(DI)
+	VMOVUPS 64(R9), Y0
+	VMOVUPS Y0, 13120(DI)
+	VMOVUPS 96(R9), Y0
+	VMOVUPS Y0, 13152(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume44
+
+skip43:
+	CMPQ R8, $+64
+	JL   skip45
+
+consume46:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 13056(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 13088(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume46
+
+skip45:
+	CMPQ R8, $+32
+	JL   skip47
+
+consume48:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 13056(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume48
+
+skip47:
+	CMPQ R8, $+0
+	JE   skip49
+	CMPQ R8, $+16
+	JL   skip50
+
+consume51:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 13056(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume51
+
+skip50:
+	CMPQ R8, $+8
+	JL   skip52
+
+consume53:
+	VMOVSD (R9), X0
+	VMOVSD X0, 13056(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume53
+
+skip52:
+skip49:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip54
+
+consume55:
+	VMOVUPS (SI), Y0
+	VMOVUPS Y0, 13824(SI)
+	VMOVUPS 768(SI), Y0
+	VMOVUPS Y0, 14592(SI)
+	ADDQ    $+32, SI
+	SUBQ    $+32, DI
+	CMPQ    DI, $+32
+	JGE     consume55
+
+skip54:
+skip31:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-64, SI
 	MOVQ $+0, DI
 	MOVQ $+64, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip17
+	JNE  skip57
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end16
+	JMP  end56
 
-skip17:
+skip57:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-64, R8
 
-end16:
+end56:
 	SARQ $0x06, SI
 	ADDQ $+1, SI
 
-repeat18:
+repeat58:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+32
-	JLE     skip20
+	JLE     skip60
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4265,7 +5019,7 @@ repeat18:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip21
+	JE      skip61
 	MOVQ    $+4, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -4279,9 +5033,9 @@ repeat18:
 	VMOVUPS 192(R9), Y6
 	VMOVUPS 224(R9), Y7
 
-skip21:
+skip61:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip22
+	JE     skip62
 	MOVQ   $+4, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -4295,9 +5049,9 @@ skip21:
 	VADDPD 192(R9), Y6, Y6
 	VADDPD 224(R9), Y7, Y7
 
-skip22:
+skip62:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip23
+	JE    skip63
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -4310,9 +5064,9 @@ skip22:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip24
+	JL    skip64
 
-consume25:
+consume65:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -4354,13 +5108,13 @@ consume25:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume25
+	JGE          consume65
 
-skip24:
+skip64:
 	CMPQ R13, $+1
-	JL   skip26
+	JL   skip66
 
-consume27:
+consume67:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -4375,10 +5129,10 @@ consume27:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume27
+	JGE          consume67
 
-skip26:
-skip23:
+skip66:
+skip63:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -4391,9 +5145,9 @@ skip23:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip28
+	JL    skip68
 
-consume29:
+consume69:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -4435,13 +5189,13 @@ consume29:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume29
+	JGE          consume69
 
-skip28:
+skip68:
 	CMPQ R13, $+1
-	JL   skip30
+	JL   skip70
 
-consume31:
+consume71:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -4456,9 +5210,9 @@ consume31:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume31
+	JGE          consume71
 
-skip30:
+skip70:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -4469,9 +5223,9 @@ skip30:
 	VMOVUPS Y5, 3104(R9)
 	VMOVUPS Y6, 3840(R9)
 	VMOVUPS Y7, 3872(R9)
-	JMP     end19
+	JMP     end59
 
-skip20:
+skip60:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4481,7 +5235,7 @@ skip20:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip32
+	JE      skip72
 	MOVQ    $+4, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -4491,9 +5245,9 @@ skip20:
 	VMOVUPS 128(R9), Y2
 	VMOVUPS 192(R9), Y3
 
-skip32:
+skip72:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip33
+	JE     skip73
 	MOVQ   $+4, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -4503,9 +5257,9 @@ skip32:
 	VADDPD 128(R9), Y2, Y2
 	VADDPD 192(R9), Y3, Y3
 
-skip33:
+skip73:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip34
+	JE    skip74
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -4518,9 +5272,9 @@ skip33:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip35
+	JL    skip75
 
-consume36:
+consume76:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  (R9)(R10*1), Y8, Y1
@@ -4546,13 +5300,13 @@ consume36:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume36
+	JGE          consume76
 
-skip35:
+skip75:
 	CMPQ R13, $+1
-	JL   skip37
+	JL   skip77
 
-consume38:
+consume78:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  (R9)(R10*1), Y8, Y1
@@ -4563,10 +5317,10 @@ consume38:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume38
+	JGE          consume78
 
-skip37:
-skip34:
+skip77:
+skip74:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -4579,9 +5333,9 @@ skip34:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip39
+	JL    skip79
 
-consume40:
+consume80:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  (R9)(R10*1), Y8, Y1
@@ -4607,13 +5361,13 @@ consume40:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume40
+	JGE          consume80
 
-skip39:
+skip79:
 	CMPQ R13, $+1
-	JL   skip41
+	JL   skip81
 
-consume42:
+consume82:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  (R9)(R10*1), Y8, Y1
@@ -4624,9 +5378,9 @@ consume42:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume42
+	JGE          consume82
 
-skip41:
+skip81:
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
 	VADDPD  Y6, Y2, Y2
@@ -4638,378 +5392,413 @@ skip41:
 	VMOVUPS Y2, 3072(R9)
 	VMOVUPS Y3, 3840(R9)
 
-end19:
+end59:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat18
+	JNZ  repeat58
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip43
+	JL   skip83
 
-consume44:
+consume84:
 	MOVQ         DI, R8
 	ADDQ         $-31, R8
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      2304(SI), Y1
 	VMOVUPS      3072(SI), Y2
-	VMOVUPS      constant17<>+0(SB), Y3
+	VMOVUPS      constant18<>+0(SB), Y3
 	VMINPD       Y0, Y3, Y0
-	VMOVUPS      constant18<>+0(SB), Y3
+	VMOVUPS      constant19<>+0(SB), Y3
 	VMAXPD       Y0, Y3, Y0
-	VMOVUPS      constant17<>+0(SB), Y3
-	VMINPD       Y1, Y3, Y1
 	VMOVUPS      constant18<>+0(SB), Y3
+	VMINPD       Y1, Y3, Y1
+	VMOVUPS      constant19<>+0(SB), Y3
 	VMAXPD       Y1, Y3, Y1
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
 	VMOVUPS      constant1<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y2
+	VMINPD       Y2, Y3, Y2
 	VMOVUPS      constant2<>+0(SB), Y3
-	VFMADD231PD  constant19<>+0(SB), Y0, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
-	VFMADD231PD  constant19<>+0(SB), Y1, Y4
-	VMOVUPS      constant2<>+0(SB), Y5
-	VFMADD231PD  constant3<>+0(SB), Y2, Y5
-	VSUBPD       constant2<>+0(SB), Y3, Y6
-	VFNMADD231PD constant20<>+0(SB), Y6, Y0
+	VMAXPD       Y2, Y3, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  constant20<>+0(SB), Y0, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  constant20<>+0(SB), Y1, Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  constant4<>+0(SB), Y2, Y5
+	VSUBPD       constant3<>+0(SB), Y3, Y6
 	VFNMADD231PD constant21<>+0(SB), Y6, Y0
+	VFNMADD231PD constant22<>+0(SB), Y6, Y0
 	VPSLLQ       $0x34, Y3, Y3
-	VSUBPD       constant2<>+0(SB), Y4, Y6
-	VFNMADD231PD constant20<>+0(SB), Y6, Y1
+	VSUBPD       constant3<>+0(SB), Y4, Y6
 	VFNMADD231PD constant21<>+0(SB), Y6, Y1
+	VFNMADD231PD constant22<>+0(SB), Y6, Y1
 	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant2<>+0(SB), Y5, Y6
-	VFNMADD231PD constant4<>+0(SB), Y6, Y2
+	VSUBPD       constant3<>+0(SB), Y5, Y6
+	VFNMADD231PD constant5<>+0(SB), Y6, Y2
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y0, Y0, Y6
-	VMOVUPS      constant22<>+0(SB), Y7
-	VFMADD231PD  constant23<>+0(SB), Y0, Y7
-	VMOVUPS      constant24<>+0(SB), Y8
-	VFMADD231PD  constant25<>+0(SB), Y0, Y8
-	VMOVUPS      constant26<>+0(SB), Y9
-	VFMADD231PD  constant27<>+0(SB), Y0, Y9
-	VMOVUPS      constant28<>+0(SB), Y10
-	VFMADD231PD  constant29<>+0(SB), Y0, Y10
-	VMOVUPS      constant30<>+0(SB), Y11
-	VFMADD231PD  constant31<>+0(SB), Y0, Y11
+	VMOVUPS      constant23<>+0(SB), Y7
+	VFMADD231PD  constant24<>+0(SB), Y0, Y7
+	VMOVUPS      constant25<>+0(SB), Y8
+	VFMADD231PD  constant26<>+0(SB), Y0, Y8
+	VMOVUPS      constant27<>+0(SB), Y9
+	VFMADD231PD  constant28<>+0(SB), Y0, Y9
+	VMOVUPS      constant29<>+0(SB), Y10
+	VFMADD231PD  constant30<>+0(SB), Y0, Y10
+	VMOVUPS      constant31<>+0(SB), Y11
+	VFMADD231PD  constant32<>+0(SB), Y0, Y11
 	VFMADD231PD  Y11, Y6, Y10
 	VFMADD231PD  Y10, Y6, Y9
 	VFMADD231PD  Y9, Y6, Y8
 	VFMADD231PD  Y8, Y6, Y7
 	VFMADD231PD  Y7, Y6, Y0
-	VADDPD       constant32<>+0(SB), Y3, Y6
+	VADDPD       constant0<>+0(SB), Y3, Y6
 	VFNMADD231PD Y3, Y0, Y6
 	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant22<>+0(SB), Y3
-	VFMADD231PD  constant23<>+0(SB), Y1, Y3
-	VMOVUPS      constant24<>+0(SB), Y7
-	VFMADD231PD  constant25<>+0(SB), Y1, Y7
-	VMOVUPS      constant26<>+0(SB), Y8
-	VFMADD231PD  constant27<>+0(SB), Y1, Y8
-	VMOVUPS      constant28<>+0(SB), Y9
-	VFMADD231PD  constant29<>+0(SB), Y1, Y9
-	VMOVUPS      constant30<>+0(SB), Y10
-	VFMADD231PD  constant31<>+0(SB), Y1, Y10
+	VMOVUPS      constant23<>+0(SB), Y3
+	VFMADD231PD  constant24<>+0(SB), Y1, Y3
+	VMOVUPS      constant25<>+0(SB), Y7
+	VFMADD231PD  constant26<>+0(SB), Y1, Y7
+	VMOVUPS      constant27<>+0(SB), Y8
+	VFMADD231PD  constant28<>+0(SB), Y1, Y8
+	VMOVUPS      constant29<>+0(SB), Y9
+	VFMADD231PD  constant30<>+0(SB), Y1, Y9
+	VMOVUPS      constant31<>+0(SB), Y10
+	VFMADD231PD  constant32<>+0(SB), Y1, Y10
 	VFMADD231PD  Y10, Y0, Y9
 	VFMADD231PD  Y9, Y0, Y8
 	VFMADD231PD  Y8, Y0, Y7
 	VFMADD231PD  Y7, Y0, Y3
 	VFMADD231PD  Y3, Y0, Y1
-	VADDPD       constant32<>+0(SB), Y4, Y0
+	VADDPD       constant0<>+0(SB), Y4, Y0
 	VFNMADD231PD Y4, Y1, Y0
 	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant5<>+0(SB), Y3
-	VFMADD231PD  constant6<>+0(SB), Y2, Y3
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PD  constant8<>+0(SB), Y2, Y4
-	VMOVUPS      constant9<>+0(SB), Y7
-	VFMADD231PD  constant10<>+0(SB), Y2, Y7
-	VMOVUPS      constant11<>+0(SB), Y8
-	VFMADD231PD  constant12<>+0(SB), Y2, Y8
-	VMOVUPS      constant13<>+0(SB), Y9
-	VFMADD231PD  constant14<>+0(SB), Y2, Y9
+	VMOVUPS      constant6<>+0(SB), Y3
+	VFMADD231PD  constant7<>+0(SB), Y2, Y3
+	VMOVUPS      constant8<>+0(SB), Y4
+	VFMADD231PD  constant9<>+0(SB), Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y7
+	VFMADD231PD  constant11<>+0(SB), Y2, Y7
+	VMOVUPS      constant12<>+0(SB), Y8
+	VFMADD231PD  constant13<>+0(SB), Y2, Y8
+	VMOVUPS      constant14<>+0(SB), Y9
+	VFMADD231PD  constant15<>+0(SB), Y2, Y9
 	VFMADD231PD  Y9, Y1, Y8
 	VFMADD231PD  Y8, Y1, Y7
 	VFMADD231PD  Y7, Y1, Y4
 	VFMADD231PD  Y4, Y1, Y3
 	VFMADD231PD  Y3, Y1, Y2
-	VADDPD       constant15<>+0(SB), Y5, Y1
-	VMULPD       constant16<>+0(SB), Y5, Y3
+	VADDPD       constant16<>+0(SB), Y5, Y1
+	VMULPD       constant17<>+0(SB), Y5, Y3
 	VFMADD231PD  Y3, Y2, Y1
-	VMOVUPS      constant32<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y2
 	VDIVPD       Y6, Y2, Y2
-	VMOVUPS      constant32<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y3
 	VDIVPD       Y0, Y3, Y0
-	VADDPD       constant16<>+0(SB), Y1, Y3
+	VADDPD       constant17<>+0(SB), Y1, Y3
 	VDIVPD       Y3, Y1, Y1
 	VMOVUPS      768(SI), Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip45
+	JE           skip85
 	VMOVUPS      Y2, 7680(SI)
 	VMOVUPS      Y0, 8448(SI)
 	VMOVUPS      Y1, 9216(SI)
 	VMOVUPS      Y3, 10752(SI)
 
-skip45:
+skip85:
 	VMULPD       Y3, Y0, Y0
 	VFMADD231PD  Y1, Y2, Y0
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip46
+	JE           skip86
 	VBROADCASTSD Sequence_Low+0(AX), Y1
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip47
+	JNE          skip87
 	VMAXPD       Y1, Y0, Y0
 	VMOVAPS      Y0, Y0
 
-skip47:
+skip87:
 	VBROADCASTSD Sequence_High+0(AX), Y2
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y2, Y0
 	VMOVAPS      Y0, Y0
 
-skip46:
+skip86:
 	VMOVUPS Y0, 768(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume44
+	JGE     consume84
 
-skip43:
+skip83:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip48
+	JL   skip88
 
-consume49:
+consume89:
 	MOVQ         DI, R8
 	ADDQ         $-63, R8
 	CMPQ         R8, $+32
-	JLE          skip51
+	JLE          skip91
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      3872(SI), Y1
 	VMOVUPS      768(SI), Y2
 	VMOVUPS      800(SI), Y3
-	VMOVUPS      constant17<>+0(SB), Y4
+	VMOVUPS      constant18<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant18<>+0(SB), Y4
+	VMOVUPS      constant19<>+0(SB), Y4
 	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant17<>+0(SB), Y4
-	VMINPD       Y1, Y4, Y1
 	VMOVUPS      constant18<>+0(SB), Y4
+	VMINPD       Y1, Y4, Y1
+	VMOVUPS      constant19<>+0(SB), Y4
 	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
 	VMOVUPS      constant2<>+0(SB), Y4
-	VFMADD231PD  constant19<>+0(SB), Y0, Y4
-	VMOVUPS      constant2<>+0(SB), Y5
-	VFMADD231PD  constant19<>+0(SB), Y1, Y5
-	VMOVUPS      constant2<>+0(SB), Y6
-	VFMADD231PD  constant3<>+0(SB), Y2, Y6
-	VMOVUPS      constant2<>+0(SB), Y7
-	VFMADD231PD  constant3<>+0(SB), Y3, Y7
-	VSUBPD       constant2<>+0(SB), Y4, Y8
-	VFNMADD231PD constant20<>+0(SB), Y8, Y0
+	VMAXPD       Y2, Y4, Y2
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  constant20<>+0(SB), Y0, Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  constant20<>+0(SB), Y1, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PD  constant4<>+0(SB), Y2, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VFMADD231PD  constant4<>+0(SB), Y3, Y7
+	VSUBPD       constant3<>+0(SB), Y4, Y8
 	VFNMADD231PD constant21<>+0(SB), Y8, Y0
+	VFNMADD231PD constant22<>+0(SB), Y8, Y0
 	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant2<>+0(SB), Y5, Y8
-	VFNMADD231PD constant20<>+0(SB), Y8, Y1
+	VSUBPD       constant3<>+0(SB), Y5, Y8
 	VFNMADD231PD constant21<>+0(SB), Y8, Y1
+	VFNMADD231PD constant22<>+0(SB), Y8, Y1
 	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       constant2<>+0(SB), Y6, Y8
-	VFNMADD231PD constant4<>+0(SB), Y8, Y2
+	VSUBPD       constant3<>+0(SB), Y6, Y8
+	VFNMADD231PD constant5<>+0(SB), Y8, Y2
 	VPSLLQ       $0x34, Y6, Y6
-	VSUBPD       constant2<>+0(SB), Y7, Y8
-	VFNMADD231PD constant4<>+0(SB), Y8, Y3
+	VSUBPD       constant3<>+0(SB), Y7, Y8
+	VFNMADD231PD constant5<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant22<>+0(SB), Y9
-	VFMADD231PD  constant23<>+0(SB), Y0, Y9
-	VMOVUPS      constant24<>+0(SB), Y10
-	VFMADD231PD  constant25<>+0(SB), Y0, Y10
-	VMOVUPS      constant26<>+0(SB), Y11
-	VFMADD231PD  constant27<>+0(SB), Y0, Y11
-	VMOVUPS      constant28<>+0(SB), Y12
-	VFMADD231PD  constant29<>+0(SB), Y0, Y12
-	VMOVUPS      constant30<>+0(SB), Y13
-	VFMADD231PD  constant31<>+0(SB), Y0, Y13
+	VMOVUPS      constant23<>+0(SB), Y9
+	VFMADD231PD  constant24<>+0(SB), Y0, Y9
+	VMOVUPS      constant25<>+0(SB), Y10
+	VFMADD231PD  constant26<>+0(SB), Y0, Y10
+	VMOVUPS      constant27<>+0(SB), Y11
+	VFMADD231PD  constant28<>+0(SB), Y0, Y11
+	VMOVUPS      constant29<>+0(SB), Y12
+	VFMADD231PD  constant30<>+0(SB), Y0, Y12
+	VMOVUPS      constant31<>+0(SB), Y13
+	VFMADD231PD  constant32<>+0(SB), Y0, Y13
 	VFMADD231PD  Y13, Y8, Y12
 	VFMADD231PD  Y12, Y8, Y11
 	VFMADD231PD  Y11, Y8, Y10
 	VFMADD231PD  Y10, Y8, Y9
 	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant32<>+0(SB), Y4, Y8
+	VADDPD       constant0<>+0(SB), Y4, Y8
 	VFNMADD231PD Y4, Y0, Y8
 	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  constant23<>+0(SB), Y1, Y4
-	VMOVUPS      constant24<>+0(SB), Y9
-	VFMADD231PD  constant25<>+0(SB), Y1, Y9
-	VMOVUPS      constant26<>+0(SB), Y10
-	VFMADD231PD  constant27<>+0(SB), Y1, Y10
-	VMOVUPS      constant28<>+0(SB), Y11
-	VFMADD231PD  constant29<>+0(SB), Y1, Y11
-	VMOVUPS      constant30<>+0(SB), Y12
-	VFMADD231PD  constant31<>+0(SB), Y1, Y12
+	VMOVUPS      constant23<>+0(SB), Y4
+	VFMADD231PD  constant24<>+0(SB), Y1, Y4
+	VMOVUPS      constant25<>+0(SB), Y9
+	VFMADD231PD  constant26<>+0(SB), Y1, Y9
+	VMOVUPS      constant27<>+0(SB), Y10
+	VFMADD231PD  constant28<>+0(SB), Y1, Y10
+	VMOVUPS      constant29<>+0(SB), Y11
+	VFMADD231PD  constant30<>+0(SB), Y1, Y11
+	VMOVUPS      constant31<>+0(SB), Y12
+	VFMADD231PD  constant32<>+0(SB), Y1, Y12
 	VFMADD231PD  Y12, Y0, Y11
 	VFMADD231PD  Y11, Y0, Y10
 	VFMADD231PD  Y10, Y0, Y9
 	VFMADD231PD  Y9, Y0, Y4
 	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant32<>+0(SB), Y5, Y0
+	VADDPD       constant0<>+0(SB), Y5, Y0
 	VFNMADD231PD Y5, Y1, Y0
 	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant5<>+0(SB), Y4
-	VFMADD231PD  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PD  constant8<>+0(SB), Y2, Y5
-	VMOVUPS      constant9<>+0(SB), Y9
-	VFMADD231PD  constant10<>+0(SB), Y2, Y9
-	VMOVUPS      constant11<>+0(SB), Y10
-	VFMADD231PD  constant12<>+0(SB), Y2, Y10
-	VMOVUPS      constant13<>+0(SB), Y11
-	VFMADD231PD  constant14<>+0(SB), Y2, Y11
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFMADD231PD  constant7<>+0(SB), Y2, Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y2, Y5
+	VMOVUPS      constant10<>+0(SB), Y9
+	VFMADD231PD  constant11<>+0(SB), Y2, Y9
+	VMOVUPS      constant12<>+0(SB), Y10
+	VFMADD231PD  constant13<>+0(SB), Y2, Y10
+	VMOVUPS      constant14<>+0(SB), Y11
+	VFMADD231PD  constant15<>+0(SB), Y2, Y11
 	VFMADD231PD  Y11, Y1, Y10
 	VFMADD231PD  Y10, Y1, Y9
 	VFMADD231PD  Y9, Y1, Y5
 	VFMADD231PD  Y5, Y1, Y4
 	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant15<>+0(SB), Y6, Y1
-	VMULPD       constant16<>+0(SB), Y6, Y4
+	VADDPD       constant16<>+0(SB), Y6, Y1
+	VMULPD       constant17<>+0(SB), Y6, Y4
 	VFMADD231PD  Y4, Y2, Y1
 	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant5<>+0(SB), Y4
-	VFMADD231PD  constant6<>+0(SB), Y3, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PD  constant8<>+0(SB), Y3, Y5
-	VMOVUPS      constant9<>+0(SB), Y6
-	VFMADD231PD  constant10<>+0(SB), Y3, Y6
-	VMOVUPS      constant11<>+0(SB), Y9
-	VFMADD231PD  constant12<>+0(SB), Y3, Y9
-	VMOVUPS      constant13<>+0(SB), Y10
-	VFMADD231PD  constant14<>+0(SB), Y3, Y10
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFMADD231PD  constant7<>+0(SB), Y3, Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y3, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  constant11<>+0(SB), Y3, Y6
+	VMOVUPS      constant12<>+0(SB), Y9
+	VFMADD231PD  constant13<>+0(SB), Y3, Y9
+	VMOVUPS      constant14<>+0(SB), Y10
+	VFMADD231PD  constant15<>+0(SB), Y3, Y10
 	VFMADD231PD  Y10, Y2, Y9
 	VFMADD231PD  Y9, Y2, Y6
 	VFMADD231PD  Y6, Y2, Y5
 	VFMADD231PD  Y5, Y2, Y4
 	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant15<>+0(SB), Y7, Y2
-	VMULPD       constant16<>+0(SB), Y7, Y4
+	VADDPD       constant16<>+0(SB), Y7, Y2
+	VMULPD       constant17<>+0(SB), Y7, Y4
 	VFMADD231PD  Y4, Y3, Y2
-	VMOVUPS      constant32<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y3
 	VDIVPD       Y8, Y3, Y3
-	VMOVUPS      constant32<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y4
 	VDIVPD       Y0, Y4, Y0
-	VADDPD       constant16<>+0(SB), Y1, Y4
+	VADDPD       constant17<>+0(SB), Y1, Y4
 	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant16<>+0(SB), Y2, Y4
+	VADDPD       constant17<>+0(SB), Y2, Y4
 	VDIVPD       Y4, Y2, Y2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip52
+	JE           skip92
 	VMOVUPS      Y3, 9984(SI)
 	VMOVUPS      Y0, 10016(SI)
 
-skip52:
+skip92:
 	VMULPD  Y1, Y3, Y1
 	VMULPD  Y2, Y0, Y0
 	VMOVUPS Y1, (SI)
 	VMOVUPS Y0, 32(SI)
-	JMP     end50
+	JMP     end90
 
-skip51:
+skip91:
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      768(SI), Y1
-	VMOVUPS      constant17<>+0(SB), Y2
-	VMINPD       Y0, Y2, Y0
 	VMOVUPS      constant18<>+0(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPS      constant19<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
-	VFMADD231PD  constant19<>+0(SB), Y0, Y2
-	VMOVUPS      constant2<>+0(SB), Y3
-	VFMADD231PD  constant3<>+0(SB), Y1, Y3
-	VSUBPD       constant2<>+0(SB), Y2, Y4
-	VFNMADD231PD constant20<>+0(SB), Y4, Y0
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPS      constant3<>+0(SB), Y2
+	VFMADD231PD  constant20<>+0(SB), Y0, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  constant4<>+0(SB), Y1, Y3
+	VSUBPD       constant3<>+0(SB), Y2, Y4
 	VFNMADD231PD constant21<>+0(SB), Y4, Y0
+	VFNMADD231PD constant22<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant2<>+0(SB), Y3, Y4
-	VFNMADD231PD constant4<>+0(SB), Y4, Y1
+	VSUBPD       constant3<>+0(SB), Y3, Y4
+	VFNMADD231PD constant5<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  constant23<>+0(SB), Y0, Y5
-	VMOVUPS      constant24<>+0(SB), Y6
-	VFMADD231PD  constant25<>+0(SB), Y0, Y6
-	VMOVUPS      constant26<>+0(SB), Y7
-	VFMADD231PD  constant27<>+0(SB), Y0, Y7
-	VMOVUPS      constant28<>+0(SB), Y8
-	VFMADD231PD  constant29<>+0(SB), Y0, Y8
-	VMOVUPS      constant30<>+0(SB), Y9
-	VFMADD231PD  constant31<>+0(SB), Y0, Y9
+	VMOVUPS      constant23<>+0(SB), Y5
+	VFMADD231PD  constant24<>+0(SB), Y0, Y5
+	VMOVUPS      constant25<>+0(SB), Y6
+	VFMADD231PD  constant26<>+0(SB), Y0, Y6
+	VMOVUPS      constant27<>+0(SB), Y7
+	VFMADD231PD  constant28<>+0(SB), Y0, Y7
+	VMOVUPS      constant29<>+0(SB), Y8
+	VFMADD231PD  constant30<>+0(SB), Y0, Y8
+	VMOVUPS      constant31<>+0(SB), Y9
+	VFMADD231PD  constant32<>+0(SB), Y0, Y9
 	VFMADD231PD  Y9, Y4, Y8
 	VFMADD231PD  Y8, Y4, Y7
 	VFMADD231PD  Y7, Y4, Y6
 	VFMADD231PD  Y6, Y4, Y5
 	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant32<>+0(SB), Y2, Y4
+	VADDPD       constant0<>+0(SB), Y2, Y4
 	VFNMADD231PD Y2, Y0, Y4
 	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant5<>+0(SB), Y2
-	VFMADD231PD  constant6<>+0(SB), Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PD  constant8<>+0(SB), Y1, Y5
-	VMOVUPS      constant9<>+0(SB), Y6
-	VFMADD231PD  constant10<>+0(SB), Y1, Y6
-	VMOVUPS      constant11<>+0(SB), Y7
-	VFMADD231PD  constant12<>+0(SB), Y1, Y7
-	VMOVUPS      constant13<>+0(SB), Y8
-	VFMADD231PD  constant14<>+0(SB), Y1, Y8
+	VMOVUPS      constant6<>+0(SB), Y2
+	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y1, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  constant11<>+0(SB), Y1, Y6
+	VMOVUPS      constant12<>+0(SB), Y7
+	VFMADD231PD  constant13<>+0(SB), Y1, Y7
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD231PD  constant15<>+0(SB), Y1, Y8
 	VFMADD231PD  Y8, Y0, Y7
 	VFMADD231PD  Y7, Y0, Y6
 	VFMADD231PD  Y6, Y0, Y5
 	VFMADD231PD  Y5, Y0, Y2
 	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant15<>+0(SB), Y3, Y0
-	VMULPD       constant16<>+0(SB), Y3, Y2
+	VADDPD       constant16<>+0(SB), Y3, Y0
+	VMULPD       constant17<>+0(SB), Y3, Y2
 	VFMADD231PD  Y2, Y1, Y0
-	VMOVUPS      constant32<>+0(SB), Y1
+	VMOVUPS      constant0<>+0(SB), Y1
 	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant16<>+0(SB), Y0, Y2
+	VADDPD       constant17<>+0(SB), Y0, Y2
 	VDIVPD       Y2, Y0, Y0
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip53
+	JE           skip93
 	VMOVUPS      Y1, 9984(SI)
 
-skip53:
+skip93:
 	VMULPD  Y0, Y1, Y0
 	VMOVUPS Y0, (SI)
 
-end50:
+end90:
 	ADDQ $+64, SI
 	SUBQ $+64, DI
 	CMPQ DI, $+64
-	JGE  consume49
+	JGE  consume89
 
-skip48:
+skip88:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip94
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip95
+
+consume96:
+	VMOVUPS     12288(SI), Y0
+	VMOVUPS     (SI), Y1
+	VMOVUPS     13824(SI), Y2
+	VMOVUPS     constant0<>+0(SB), Y3
+	VSUBPD      Y0, Y3, Y3
+	VMULPD      Y2, Y3, Y2
+	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     Y2, (SI)
+	VMOVUPS     13056(SI), Y0
+	VMOVUPS     768(SI), Y1
+	VMOVUPS     14592(SI), Y2
+	VMOVUPS     constant0<>+0(SB), Y3
+	VSUBPD      Y0, Y3, Y3
+	VMULPD      Y2, Y3, Y2
+	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     Y2, 768(SI)
+	ADDQ        $+32, SI
+	SUBQ        $+32, DI
+	CMPQ        DI, $+32
+	JGE         consume96
+
+skip95:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip94:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip54
+	JL   skip97
 
-consume55:
+consume98:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -5022,13 +5811,13 @@ consume55:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume55
+	JGE     consume98
 
-skip54:
+skip97:
 	CMPQ DI, $+64
-	JL   skip56
+	JL   skip99
 
-consume57:
+consume100:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -5037,65 +5826,150 @@ consume57:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume57
+	JGE     consume100
 
-skip56:
+skip99:
 	CMPQ DI, $+32
-	JL   skip58
+	JL   skip101
 
-consume59:
+consume102:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume59
+	JGE     consume102
 
-skip58:
+skip101:
 	CMPQ DI, $+0
-	JE   skip60
+	JE   skip103
 	CMPQ DI, $+16
-	JL   skip61
+	JL   skip104
 
-consume62:
+consume105:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume62
+	JGE     consume105
 
-skip61:
+skip104:
 	CMPQ DI, $+8
-	JL   skip63
+	JL   skip106
 
-consume64:
+consume107:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume64
+	JGE    consume107
 
-skip63:
-skip60:
+skip106:
+skip103:
+	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
+	JE   skip108
+	MOVQ CX, SI
+	MOVQ DX, DI
+	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
+	CMPQ DI, $+128
+	JL   skip109
+
+consume110:
+	VMOVUPS 768(SI), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS 800(SI), Y0
+	VMOVUPS Y0, 32(R8)
+	VMOVUPS 832(SI), Y0
+	VMOVUPS Y0, 64(R8)
+	VMOVUPS 864(SI), Y0
+	VMOVUPS Y0, 96(R8)
+	ADDQ    $+128, R8
+	ADDQ    $+128, SI
+	SUBQ    $+128, DI
+	CMPQ    DI, $+128
+	JGE     consume110
+
+skip109:
+	CMPQ DI, $+64
+	JL   skip111
+
+consume112:
+	VMOVUPS 768(SI), Y0
+	VMOVUPS Y0, (R8)
+	VMOVUPS 800(SI), Y0
+	VMOVUPS Y0, 32(R8)
+	ADDQ    $+64, R8
+	ADDQ    $+64, SI
+	SUBQ    $+64, DI
+	CMPQ    DI, $+64
+	JGE     consume112
+
+skip111:
+	CMPQ DI, $+32
+	JL   skip113
+
+consume114:
+	VMOVUPS 768(SI), Y0
+	VMOVUPS Y0, (R8)
+	ADDQ    $+32, R8
+	ADDQ    $+32, SI
+	SUBQ    $+32, DI
+	CMPQ    DI, $+32
+	JGE     consume114
+
+skip113:
+	CMPQ DI, $+0
+	JE   skip115
+	CMPQ DI, $+16
+	JL   skip116
+
+consume117:
+	VMOVUPS 768(SI), X0
+	VMOVUPS X0, (R8)
+	ADDQ    $+16, R8
+	ADDQ    $+16, SI
+	SUBQ    $+16, DI
+	CMPQ    DI, $+16
+	JGE     consume117
+
+skip116:
+	CMPQ DI, $+8
+	JL   skip118
+
+consume119:
+	VMOVSD 768(SI), X0
+	VMOVSD X0, (R8)
+	ADDQ   $+8, R8
+	ADDQ   $+8, SI
+	SUBQ   $+8, DI
+	CMPQ   DI, $+8
+	JGE    consume119
+
+skip118:
+skip115:
+	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
+
+skip108:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip65
+	JE   skip120
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat66:
+repeat121:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip67
+	JL   skip122
 
-consume68:
+consume123:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -5108,13 +5982,13 @@ consume68:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume68
+	JGE     consume123
 
-skip67:
+skip122:
 	CMPQ R10, $+64
-	JL   skip69
+	JL   skip124
 
-consume70:
+consume125:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -5123,60 +5997,60 @@ consume70:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume70
+	JGE     consume125
 
-skip69:
+skip124:
 	CMPQ R10, $+32
-	JL   skip71
+	JL   skip126
 
-consume72:
+consume127:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume72
+	JGE     consume127
 
-skip71:
+skip126:
 	CMPQ R10, $+0
-	JE   skip73
+	JE   skip128
 	CMPQ R10, $+16
-	JL   skip74
+	JL   skip129
 
-consume75:
+consume130:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume75
+	JGE     consume130
 
-skip74:
+skip129:
 	CMPQ R10, $+8
-	JL   skip76
+	JL   skip131
 
-consume77:
+consume132:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume77
+	JGE    consume132
 
-skip76:
-skip73:
+skip131:
+skip128:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat66
+	JNZ  repeat121
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip65:
+skip120:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -5184,20 +6058,20 @@ skip65:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat15
+	JNZ   repeat27
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip78
+	JE    skip133
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip79
+	JL    skip134
 
-consume80:
+consume135:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -5219,13 +6093,13 @@ consume80:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume80
+	JGE     consume135
 
-skip79:
+skip134:
 	CMPQ DX, $+64
-	JL   skip81
+	JL   skip136
 
-consume82:
+consume137:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -5239,13 +6113,13 @@ consume82:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume82
+	JGE     consume137
 
-skip81:
+skip136:
 	CMPQ DX, $+32
-	JL   skip83
+	JL   skip138
 
-consume84:
+consume139:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -5255,15 +6129,15 @@ consume84:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume84
+	JGE     consume139
 
-skip83:
+skip138:
 	CMPQ DX, $+0
-	JE   skip85
+	JE   skip140
 	CMPQ DX, $+16
-	JL   skip86
+	JL   skip141
 
-consume87:
+consume142:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -5273,13 +6147,13 @@ consume87:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume87
+	JGE     consume142
 
-skip86:
+skip141:
 	CMPQ DX, $+8
-	JL   skip88
+	JL   skip143
 
-consume89:
+consume144:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -5289,117 +6163,111 @@ consume89:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume89
+	JGE    consume144
 
-skip88:
-skip85:
-skip78:
+skip143:
+skip140:
+skip133:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip90
+	JNE     skip145
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same91
+	JE      same146
 	LDMXCSR Sequence_found+0(AX)
 
-same91:
-skip90:
+same146:
+skip145:
 	VZEROUPPER
 	RET
 
-DATA constant17<>+0(SB)/8, $0x408628b76e3a7b61
-DATA constant17<>+8(SB)/8, $0x408628b76e3a7b61
-DATA constant17<>+16(SB)/8, $0x408628b76e3a7b61
-DATA constant17<>+24(SB)/8, $0x408628b76e3a7b61
-GLOBL constant17<>(SB), RODATA|NOPTR, $32
-
-DATA constant18<>+0(SB)/8, $0xc08628b76e3a7b61
-DATA constant18<>+8(SB)/8, $0xc08628b76e3a7b61
-DATA constant18<>+16(SB)/8, $0xc08628b76e3a7b61
-DATA constant18<>+24(SB)/8, $0xc08628b76e3a7b61
+DATA constant18<>+0(SB)/8, $0x408628b76e3a7b61
+DATA constant18<>+8(SB)/8, $0x408628b76e3a7b61
+DATA constant18<>+16(SB)/8, $0x408628b76e3a7b61
+DATA constant18<>+24(SB)/8, $0x408628b76e3a7b61
 GLOBL constant18<>(SB), RODATA|NOPTR, $32
 
-DATA constant19<>+0(SB)/8, $0xbff71547652b82fe
-DATA constant19<>+8(SB)/8, $0xbff71547652b82fe
-DATA constant19<>+16(SB)/8, $0xbff71547652b82fe
-DATA constant19<>+24(SB)/8, $0xbff71547652b82fe
+DATA constant19<>+0(SB)/8, $0xc08628b76e3a7b61
+DATA constant19<>+8(SB)/8, $0xc08628b76e3a7b61
+DATA constant19<>+16(SB)/8, $0xc08628b76e3a7b61
+DATA constant19<>+24(SB)/8, $0xc08628b76e3a7b61
 GLOBL constant19<>(SB), RODATA|NOPTR, $32
 
-DATA constant20<>+0(SB)/8, $0xbfe6300000000000
-DATA constant20<>+8(SB)/8, $0xbfe6300000000000
-DATA constant20<>+16(SB)/8, $0xbfe6300000000000
-DATA constant20<>+24(SB)/8, $0xbfe6300000000000
+DATA constant20<>+0(SB)/8, $0xbff71547652b82fe
+DATA constant20<>+8(SB)/8, $0xbff71547652b82fe
+DATA constant20<>+16(SB)/8, $0xbff71547652b82fe
+DATA constant20<>+24(SB)/8, $0xbff71547652b82fe
 GLOBL constant20<>(SB), RODATA|NOPTR, $32
 
-DATA constant21<>+0(SB)/8, $0x3f2bd0105c610ca8
-DATA constant21<>+8(SB)/8, $0x3f2bd0105c610ca8
-DATA constant21<>+16(SB)/8, $0x3f2bd0105c610ca8
-DATA constant21<>+24(SB)/8, $0x3f2bd0105c610ca8
+DATA constant21<>+0(SB)/8, $0xbfe6300000000000
+DATA constant21<>+8(SB)/8, $0xbfe6300000000000
+DATA constant21<>+16(SB)/8, $0xbfe6300000000000
+DATA constant21<>+24(SB)/8, $0xbfe6300000000000
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
-DATA constant22<>+0(SB)/8, $0xbfe0000000000001
-DATA constant22<>+8(SB)/8, $0xbfe0000000000001
-DATA constant22<>+16(SB)/8, $0xbfe0000000000001
-DATA constant22<>+24(SB)/8, $0xbfe0000000000001
+DATA constant22<>+0(SB)/8, $0x3f2bd0105c610ca8
+DATA constant22<>+8(SB)/8, $0x3f2bd0105c610ca8
+DATA constant22<>+16(SB)/8, $0x3f2bd0105c610ca8
+DATA constant22<>+24(SB)/8, $0x3f2bd0105c610ca8
 GLOBL constant22<>(SB), RODATA|NOPTR, $32
 
-DATA constant23<>+0(SB)/8, $0x3fc5555555555557
-DATA constant23<>+8(SB)/8, $0x3fc5555555555557
-DATA constant23<>+16(SB)/8, $0x3fc5555555555557
-DATA constant23<>+24(SB)/8, $0x3fc5555555555557
+DATA constant23<>+0(SB)/8, $0xbfe0000000000001
+DATA constant23<>+8(SB)/8, $0xbfe0000000000001
+DATA constant23<>+16(SB)/8, $0xbfe0000000000001
+DATA constant23<>+24(SB)/8, $0xbfe0000000000001
 GLOBL constant23<>(SB), RODATA|NOPTR, $32
 
-DATA constant24<>+0(SB)/8, $0xbfa5555555553d66
-DATA constant24<>+8(SB)/8, $0xbfa5555555553d66
-DATA constant24<>+16(SB)/8, $0xbfa5555555553d66
-DATA constant24<>+24(SB)/8, $0xbfa5555555553d66
+DATA constant24<>+0(SB)/8, $0x3fc5555555555557
+DATA constant24<>+8(SB)/8, $0x3fc5555555555557
+DATA constant24<>+16(SB)/8, $0x3fc5555555555557
+DATA constant24<>+24(SB)/8, $0x3fc5555555555557
 GLOBL constant24<>(SB), RODATA|NOPTR, $32
 
-DATA constant25<>+0(SB)/8, $0x3f811111111100e5
-DATA constant25<>+8(SB)/8, $0x3f811111111100e5
-DATA constant25<>+16(SB)/8, $0x3f811111111100e5
-DATA constant25<>+24(SB)/8, $0x3f811111111100e5
+DATA constant25<>+0(SB)/8, $0xbfa5555555553d66
+DATA constant25<>+8(SB)/8, $0xbfa5555555553d66
+DATA constant25<>+16(SB)/8, $0xbfa5555555553d66
+DATA constant25<>+24(SB)/8, $0xbfa5555555553d66
 GLOBL constant25<>(SB), RODATA|NOPTR, $32
 
-DATA constant26<>+0(SB)/8, $0xbf56c16c1788a23e
-DATA constant26<>+8(SB)/8, $0xbf56c16c1788a23e
-DATA constant26<>+16(SB)/8, $0xbf56c16c1788a23e
-DATA constant26<>+24(SB)/8, $0xbf56c16c1788a23e
+DATA constant26<>+0(SB)/8, $0x3f811111111100e5
+DATA constant26<>+8(SB)/8, $0x3f811111111100e5
+DATA constant26<>+16(SB)/8, $0x3f811111111100e5
+DATA constant26<>+24(SB)/8, $0x3f811111111100e5
 GLOBL constant26<>(SB), RODATA|NOPTR, $32
 
-DATA constant27<>+0(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant27<>+8(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant27<>+16(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant27<>+24(SB)/8, $0x3f2a01a01abe1bd7
+DATA constant27<>+0(SB)/8, $0xbf56c16c1788a23e
+DATA constant27<>+8(SB)/8, $0xbf56c16c1788a23e
+DATA constant27<>+16(SB)/8, $0xbf56c16c1788a23e
+DATA constant27<>+24(SB)/8, $0xbf56c16c1788a23e
 GLOBL constant27<>(SB), RODATA|NOPTR, $32
 
-DATA constant28<>+0(SB)/8, $0xbefa019b913ec421
-DATA constant28<>+8(SB)/8, $0xbefa019b913ec421
-DATA constant28<>+16(SB)/8, $0xbefa019b913ec421
-DATA constant28<>+24(SB)/8, $0xbefa019b913ec421
+DATA constant28<>+0(SB)/8, $0x3f2a01a01abe1bd7
+DATA constant28<>+8(SB)/8, $0x3f2a01a01abe1bd7
+DATA constant28<>+16(SB)/8, $0x3f2a01a01abe1bd7
+DATA constant28<>+24(SB)/8, $0x3f2a01a01abe1bd7
 GLOBL constant28<>(SB), RODATA|NOPTR, $32
 
-DATA constant29<>+0(SB)/8, $0x3ec71de024a53c28
-DATA constant29<>+8(SB)/8, $0x3ec71de024a53c28
-DATA constant29<>+16(SB)/8, $0x3ec71de024a53c28
-DATA constant29<>+24(SB)/8, $0x3ec71de024a53c28
+DATA constant29<>+0(SB)/8, $0xbefa019b913ec421
+DATA constant29<>+8(SB)/8, $0xbefa019b913ec421
+DATA constant29<>+16(SB)/8, $0xbefa019b913ec421
+DATA constant29<>+24(SB)/8, $0xbefa019b913ec421
 GLOBL constant29<>(SB), RODATA|NOPTR, $32
 
-DATA constant30<>+0(SB)/8, $0xbe928917d3bcdd98
-DATA constant30<>+8(SB)/8, $0xbe928917d3bcdd98
-DATA constant30<>+16(SB)/8, $0xbe928917d3bcdd98
-DATA constant30<>+24(SB)/8, $0xbe928917d3bcdd98
+DATA constant30<>+0(SB)/8, $0x3ec71de024a53c28
+DATA constant30<>+8(SB)/8, $0x3ec71de024a53c28
+DATA constant30<>+16(SB)/8, $0x3ec71de024a53c28
+DATA constant30<>+24(SB)/8, $0x3ec71de024a53c28
 GLOBL constant30<>(SB), RODATA|NOPTR, $32
 
-DATA constant31<>+0(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant31<>+8(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant31<>+16(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant31<>+24(SB)/8, $0x3e5af4da1b34dcc9
+DATA constant31<>+0(SB)/8, $0xbe928917d3bcdd98
+DATA constant31<>+8(SB)/8, $0xbe928917d3bcdd98
+DATA constant31<>+16(SB)/8, $0xbe928917d3bcdd98
+DATA constant31<>+24(SB)/8, $0xbe928917d3bcdd98
 GLOBL constant31<>(SB), RODATA|NOPTR, $32
 
-DATA constant32<>+0(SB)/8, $0x3ff0000000000000
-DATA constant32<>+8(SB)/8, $0x3ff0000000000000
-DATA constant32<>+16(SB)/8, $0x3ff0000000000000
-DATA constant32<>+24(SB)/8, $0x3ff0000000000000
+DATA constant32<>+0(SB)/8, $0x3e5af4da1b34dcc9
+DATA constant32<>+8(SB)/8, $0x3e5af4da1b34dcc9
+DATA constant32<>+16(SB)/8, $0x3e5af4da1b34dcc9
+DATA constant32<>+24(SB)/8, $0x3e5af4da1b34dcc9
 GLOBL constant32<>(SB), RODATA|NOPTR, $32
 
 // func avx2FusedGRUFloat64(args *byte)
@@ -5511,34 +6379,238 @@ consume14:
 skip13:
 skip10:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip15
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip16
+
+consume17:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	VMOVUPS 64(DI), Y0
+	VMOVUPS Y0, 12352(BX)
+	VMOVUPS 96(DI), Y0
+	VMOVUPS Y0, 12384(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume17
+
+skip16:
+	CMPQ SI, $+64
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	VMOVUPS 32(DI), Y0
+	VMOVUPS Y0, 12320(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+32
+	JL   skip20
+
+consume21:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume21
+
+skip20:
+	CMPQ SI, $+0
+	JE   skip22
+	CMPQ SI, $+16
+	JL   skip23
+
+consume24:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume24
+
+skip23:
+	CMPQ SI, $+8
+	JL   skip25
+
+consume26:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume26
+
+skip25:
+skip22:
+skip15:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat15:
+repeat27:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip28
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+31, SI
+	CMPQ SI, $+32
+	JL   skip29
+
+consume30:
+	VMOVUPS (BX), Y0
+	VMOVUPS 12288(BX), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPS Y0, 13824(BX)
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume30
+
+skip29:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip28:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip32
+
+consume33:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	VMOVUPS 64(R9), Y0
+	VMOVUPS Y0, 12352(DI)
+	VMOVUPS 96(R9), Y0
+	VMOVUPS Y0, 12384(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume33
+
+skip32:
+	CMPQ R8, $+64
+	JL   skip34
+
+consume35:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 12320(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume35
+
+skip34:
+	CMPQ R8, $+32
+	JL   skip36
+
+consume37:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume37
+
+skip36:
+	CMPQ R8, $+0
+	JE   skip38
+	CMPQ R8, $+16
+	JL   skip39
+
+consume40:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume40
+
+skip39:
+	CMPQ R8, $+8
+	JL   skip41
+
+consume42:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume42
+
+skip41:
+skip38:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip43
+
+consume44:
+	VMOVUPS (SI), Y0
+	VMOVUPS Y0, 13824(SI)
+	ADDQ    $+32, SI
+	SUBQ    $+32, DI
+	CMPQ    DI, $+32
+	JGE     consume44
+
+skip43:
+skip31:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-64, SI
 	MOVQ $+0, DI
 	MOVQ $+64, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip17
+	JNE  skip46
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end16
+	JMP  end45
 
-skip17:
+skip46:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-64, R8
 
-end16:
+end45:
 	SARQ $0x06, SI
 	ADDQ $+1, SI
 
-repeat18:
+repeat47:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+32
-	JLE     skip20
+	JLE     skip49
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5546,7 +6618,7 @@ repeat18:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip21
+	JE      skip50
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5558,9 +6630,9 @@ repeat18:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip21:
+skip50:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip22
+	JE    skip51
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5571,9 +6643,9 @@ skip21:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip23
+	JL    skip52
 
-consume24:
+consume53:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -5606,13 +6678,13 @@ consume24:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume24
+	JGE          consume53
 
-skip23:
+skip52:
 	CMPQ R12, $+1
-	JL   skip25
+	JL   skip54
 
-consume26:
+consume55:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -5624,10 +6696,10 @@ consume26:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume26
+	JGE          consume55
 
-skip25:
-skip22:
+skip54:
+skip51:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 4608(R9)
@@ -5643,7 +6715,7 @@ skip22:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip27
+	JE      skip56
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -5655,7 +6727,7 @@ skip22:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip27:
+skip56:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5666,9 +6738,9 @@ skip27:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip28
+	JL    skip57
 
-consume29:
+consume58:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -5701,13 +6773,13 @@ consume29:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume29
+	JGE          consume58
 
-skip28:
+skip57:
 	CMPQ R12, $+1
-	JL   skip30
+	JL   skip59
 
-consume31:
+consume60:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -5719,9 +6791,9 @@ consume31:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume31
+	JGE          consume60
 
-skip30:
+skip59:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -5730,9 +6802,9 @@ skip30:
 	VMOVUPS Y3, 2336(R9)
 	VMOVUPS Y4, 3072(R9)
 	VMOVUPS Y5, 3104(R9)
-	JMP     end19
+	JMP     end48
 
-skip20:
+skip49:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5740,7 +6812,7 @@ skip20:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip32
+	JE      skip61
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5749,9 +6821,9 @@ skip20:
 	VMOVUPS 64(R9), Y1
 	VMOVUPS 128(R9), Y2
 
-skip32:
+skip61:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip33
+	JE    skip62
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5762,9 +6834,9 @@ skip32:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip34
+	JL    skip63
 
-consume35:
+consume64:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  (R9)(R10*1), Y6, Y1
@@ -5785,13 +6857,13 @@ consume35:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume35
+	JGE          consume64
 
-skip34:
+skip63:
 	CMPQ R12, $+1
-	JL   skip36
+	JL   skip65
 
-consume37:
+consume66:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  (R9)(R10*1), Y6, Y1
@@ -5800,10 +6872,10 @@ consume37:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume37
+	JGE          consume66
 
-skip36:
-skip33:
+skip65:
+skip62:
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y4, Y1, Y1
 	VADDPD  Y5, Y2, Y2
@@ -5819,7 +6891,7 @@ skip33:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip38
+	JE      skip67
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -5828,7 +6900,7 @@ skip33:
 	VMOVUPS 64(R9), Y1
 	VMOVUPS 128(R9), Y2
 
-skip38:
+skip67:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5839,9 +6911,9 @@ skip38:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip39
+	JL    skip68
 
-consume40:
+consume69:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  (R9)(R10*1), Y6, Y1
@@ -5862,13 +6934,13 @@ consume40:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume40
+	JGE          consume69
 
-skip39:
+skip68:
 	CMPQ R12, $+1
-	JL   skip41
+	JL   skip70
 
-consume42:
+consume71:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  (R9)(R10*1), Y6, Y1
@@ -5877,9 +6949,9 @@ consume42:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume42
+	JGE          consume71
 
-skip41:
+skip70:
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y4, Y1, Y1
 	VADDPD  Y5, Y2, Y2
@@ -5889,22 +6961,22 @@ skip41:
 	VMOVUPS Y1, 2304(R9)
 	VMOVUPS Y2, 3072(R9)
 
-end19:
+end48:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat18
+	JNZ  repeat47
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip43
+	JL   skip72
 
-consume44:
+consume73:
 	MOVQ         DI, R8
 	ADDQ         $-63, R8
 	CMPQ         R8, $+32
-	JLE          skip46
+	JLE          skip75
 	VMOVUPS      4608(SI), Y0
 	VADDPD       1536(SI), Y0, Y0
 	VMOVUPS      4640(SI), Y1
@@ -5913,125 +6985,125 @@ consume44:
 	VADDPD       2304(SI), Y2, Y2
 	VMOVUPS      5408(SI), Y3
 	VADDPD       2336(SI), Y3, Y3
-	VMOVUPS      constant17<>+0(SB), Y4
+	VMOVUPS      constant18<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant18<>+0(SB), Y4
+	VMOVUPS      constant19<>+0(SB), Y4
 	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant17<>+0(SB), Y4
+	VMOVUPS      constant18<>+0(SB), Y4
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant18<>+0(SB), Y4
+	VMOVUPS      constant19<>+0(SB), Y4
 	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant17<>+0(SB), Y4
+	VMOVUPS      constant18<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant18<>+0(SB), Y4
+	VMOVUPS      constant19<>+0(SB), Y4
 	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant17<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
 	VMOVUPS      constant18<>+0(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VMOVUPS      constant19<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
-	VFMADD231PD  constant19<>+0(SB), Y0, Y4
-	VMOVUPS      constant2<>+0(SB), Y5
-	VFMADD231PD  constant19<>+0(SB), Y1, Y5
-	VMOVUPS      constant2<>+0(SB), Y6
-	VFMADD231PD  constant19<>+0(SB), Y2, Y6
-	VMOVUPS      constant2<>+0(SB), Y7
-	VFMADD231PD  constant19<>+0(SB), Y3, Y7
-	VSUBPD       constant2<>+0(SB), Y4, Y8
-	VFNMADD231PD constant20<>+0(SB), Y8, Y0
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  constant20<>+0(SB), Y0, Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  constant20<>+0(SB), Y1, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PD  constant20<>+0(SB), Y2, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VFMADD231PD  constant20<>+0(SB), Y3, Y7
+	VSUBPD       constant3<>+0(SB), Y4, Y8
 	VFNMADD231PD constant21<>+0(SB), Y8, Y0
+	VFNMADD231PD constant22<>+0(SB), Y8, Y0
 	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant2<>+0(SB), Y5, Y8
-	VFNMADD231PD constant20<>+0(SB), Y8, Y1
+	VSUBPD       constant3<>+0(SB), Y5, Y8
 	VFNMADD231PD constant21<>+0(SB), Y8, Y1
+	VFNMADD231PD constant22<>+0(SB), Y8, Y1
 	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       constant2<>+0(SB), Y6, Y8
-	VFNMADD231PD constant20<>+0(SB), Y8, Y2
+	VSUBPD       constant3<>+0(SB), Y6, Y8
 	VFNMADD231PD constant21<>+0(SB), Y8, Y2
+	VFNMADD231PD constant22<>+0(SB), Y8, Y2
 	VPSLLQ       $0x34, Y6, Y6
-	VSUBPD       constant2<>+0(SB), Y7, Y8
-	VFNMADD231PD constant20<>+0(SB), Y8, Y3
+	VSUBPD       constant3<>+0(SB), Y7, Y8
 	VFNMADD231PD constant21<>+0(SB), Y8, Y3
+	VFNMADD231PD constant22<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant22<>+0(SB), Y9
-	VFMADD231PD  constant23<>+0(SB), Y0, Y9
-	VMOVUPS      constant24<>+0(SB), Y10
-	VFMADD231PD  constant25<>+0(SB), Y0, Y10
-	VMOVUPS      constant26<>+0(SB), Y11
-	VFMADD231PD  constant27<>+0(SB), Y0, Y11
-	VMOVUPS      constant28<>+0(SB), Y12
-	VFMADD231PD  constant29<>+0(SB), Y0, Y12
-	VMOVUPS      constant30<>+0(SB), Y13
-	VFMADD231PD  constant31<>+0(SB), Y0, Y13
+	VMOVUPS      constant23<>+0(SB), Y9
+	VFMADD231PD  constant24<>+0(SB), Y0, Y9
+	VMOVUPS      constant25<>+0(SB), Y10
+	VFMADD231PD  constant26<>+0(SB), Y0, Y10
+	VMOVUPS      constant27<>+0(SB), Y11
+	VFMADD231PD  constant28<>+0(SB), Y0, Y11
+	VMOVUPS      constant29<>+0(SB), Y12
+	VFMADD231PD  constant30<>+0(SB), Y0, Y12
+	VMOVUPS      constant31<>+0(SB), Y13
+	VFMADD231PD  constant32<>+0(SB), Y0, Y13
 	VFMADD231PD  Y13, Y8, Y12
 	VFMADD231PD  Y12, Y8, Y11
 	VFMADD231PD  Y11, Y8, Y10
 	VFMADD231PD  Y10, Y8, Y9
 	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant32<>+0(SB), Y4, Y8
+	VADDPD       constant0<>+0(SB), Y4, Y8
 	VFNMADD231PD Y4, Y0, Y8
 	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  constant23<>+0(SB), Y1, Y4
-	VMOVUPS      constant24<>+0(SB), Y9
-	VFMADD231PD  constant25<>+0(SB), Y1, Y9
-	VMOVUPS      constant26<>+0(SB), Y10
-	VFMADD231PD  constant27<>+0(SB), Y1, Y10
-	VMOVUPS      constant28<>+0(SB), Y11
-	VFMADD231PD  constant29<>+0(SB), Y1, Y11
-	VMOVUPS      constant30<>+0(SB), Y12
-	VFMADD231PD  constant31<>+0(SB), Y1, Y12
+	VMOVUPS      constant23<>+0(SB), Y4
+	VFMADD231PD  constant24<>+0(SB), Y1, Y4
+	VMOVUPS      constant25<>+0(SB), Y9
+	VFMADD231PD  constant26<>+0(SB), Y1, Y9
+	VMOVUPS      constant27<>+0(SB), Y10
+	VFMADD231PD  constant28<>+0(SB), Y1, Y10
+	VMOVUPS      constant29<>+0(SB), Y11
+	VFMADD231PD  constant30<>+0(SB), Y1, Y11
+	VMOVUPS      constant31<>+0(SB), Y12
+	VFMADD231PD  constant32<>+0(SB), Y1, Y12
 	VFMADD231PD  Y12, Y0, Y11
 	VFMADD231PD  Y11, Y0, Y10
 	VFMADD231PD  Y10, Y0, Y9
 	VFMADD231PD  Y9, Y0, Y4
 	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant32<>+0(SB), Y5, Y0
+	VADDPD       constant0<>+0(SB), Y5, Y0
 	VFNMADD231PD Y5, Y1, Y0
 	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  constant23<>+0(SB), Y2, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y2, Y5
-	VMOVUPS      constant26<>+0(SB), Y9
-	VFMADD231PD  constant27<>+0(SB), Y2, Y9
-	VMOVUPS      constant28<>+0(SB), Y10
-	VFMADD231PD  constant29<>+0(SB), Y2, Y10
-	VMOVUPS      constant30<>+0(SB), Y11
-	VFMADD231PD  constant31<>+0(SB), Y2, Y11
+	VMOVUPS      constant23<>+0(SB), Y4
+	VFMADD231PD  constant24<>+0(SB), Y2, Y4
+	VMOVUPS      constant25<>+0(SB), Y5
+	VFMADD231PD  constant26<>+0(SB), Y2, Y5
+	VMOVUPS      constant27<>+0(SB), Y9
+	VFMADD231PD  constant28<>+0(SB), Y2, Y9
+	VMOVUPS      constant29<>+0(SB), Y10
+	VFMADD231PD  constant30<>+0(SB), Y2, Y10
+	VMOVUPS      constant31<>+0(SB), Y11
+	VFMADD231PD  constant32<>+0(SB), Y2, Y11
 	VFMADD231PD  Y11, Y1, Y10
 	VFMADD231PD  Y10, Y1, Y9
 	VFMADD231PD  Y9, Y1, Y5
 	VFMADD231PD  Y5, Y1, Y4
 	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant32<>+0(SB), Y6, Y1
+	VADDPD       constant0<>+0(SB), Y6, Y1
 	VFNMADD231PD Y6, Y2, Y1
 	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  constant23<>+0(SB), Y3, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y3, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y3, Y6
-	VMOVUPS      constant28<>+0(SB), Y9
-	VFMADD231PD  constant29<>+0(SB), Y3, Y9
-	VMOVUPS      constant30<>+0(SB), Y10
-	VFMADD231PD  constant31<>+0(SB), Y3, Y10
+	VMOVUPS      constant23<>+0(SB), Y4
+	VFMADD231PD  constant24<>+0(SB), Y3, Y4
+	VMOVUPS      constant25<>+0(SB), Y5
+	VFMADD231PD  constant26<>+0(SB), Y3, Y5
+	VMOVUPS      constant27<>+0(SB), Y6
+	VFMADD231PD  constant28<>+0(SB), Y3, Y6
+	VMOVUPS      constant29<>+0(SB), Y9
+	VFMADD231PD  constant30<>+0(SB), Y3, Y9
+	VMOVUPS      constant31<>+0(SB), Y10
+	VFMADD231PD  constant32<>+0(SB), Y3, Y10
 	VFMADD231PD  Y10, Y2, Y9
 	VFMADD231PD  Y9, Y2, Y6
 	VFMADD231PD  Y6, Y2, Y5
 	VFMADD231PD  Y5, Y2, Y4
 	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant32<>+0(SB), Y7, Y2
+	VADDPD       constant0<>+0(SB), Y7, Y2
 	VFNMADD231PD Y7, Y3, Y2
-	VMOVUPS      constant32<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y3
 	VDIVPD       Y8, Y3, Y3
-	VMOVUPS      constant32<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y4
 	VDIVPD       Y0, Y4, Y0
-	VMOVUPS      constant32<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y4
 	VDIVPD       Y1, Y4, Y1
-	VMOVUPS      constant32<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y4
 	VDIVPD       Y2, Y4, Y2
 	VMOVUPS      6144(SI), Y4
 	VMOVUPS      6176(SI), Y5
@@ -6039,68 +7111,68 @@ consume44:
 	VMOVUPS      3104(SI), Y7
 	VFMADD231PD  Y6, Y3, Y4
 	VFMADD231PD  Y7, Y0, Y5
-	VMOVUPS      constant0<>+0(SB), Y8
+	VMOVUPS      constant1<>+0(SB), Y8
 	VMINPD       Y4, Y8, Y4
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMAXPD       Y4, Y8, Y4
-	VMOVUPS      constant0<>+0(SB), Y8
-	VMINPD       Y5, Y8, Y5
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMAXPD       Y5, Y8, Y5
 	VMOVUPS      constant2<>+0(SB), Y8
-	VFMADD231PD  constant3<>+0(SB), Y4, Y8
-	VMOVUPS      constant2<>+0(SB), Y9
-	VFMADD231PD  constant3<>+0(SB), Y5, Y9
-	VSUBPD       constant2<>+0(SB), Y8, Y10
-	VFNMADD231PD constant4<>+0(SB), Y10, Y4
+	VMAXPD       Y4, Y8, Y4
+	VMOVUPS      constant1<>+0(SB), Y8
+	VMINPD       Y5, Y8, Y5
+	VMOVUPS      constant2<>+0(SB), Y8
+	VMAXPD       Y5, Y8, Y5
+	VMOVUPS      constant3<>+0(SB), Y8
+	VFMADD231PD  constant4<>+0(SB), Y4, Y8
+	VMOVUPS      constant3<>+0(SB), Y9
+	VFMADD231PD  constant4<>+0(SB), Y5, Y9
+	VSUBPD       constant3<>+0(SB), Y8, Y10
+	VFNMADD231PD constant5<>+0(SB), Y10, Y4
 	VPSLLQ       $0x34, Y8, Y8
-	VSUBPD       constant2<>+0(SB), Y9, Y10
-	VFNMADD231PD constant4<>+0(SB), Y10, Y5
+	VSUBPD       constant3<>+0(SB), Y9, Y10
+	VFNMADD231PD constant5<>+0(SB), Y10, Y5
 	VPSLLQ       $0x34, Y9, Y9
 	VMULPD       Y4, Y4, Y10
-	VMOVUPS      constant5<>+0(SB), Y11
-	VFMADD231PD  constant6<>+0(SB), Y4, Y11
-	VMOVUPS      constant7<>+0(SB), Y12
-	VFMADD231PD  constant8<>+0(SB), Y4, Y12
-	VMOVUPS      constant9<>+0(SB), Y13
-	VFMADD231PD  constant10<>+0(SB), Y4, Y13
-	VMOVUPS      constant11<>+0(SB), Y14
-	VFMADD231PD  constant12<>+0(SB), Y4, Y14
-	VMOVUPS      constant13<>+0(SB), Y15
-	VFMADD231PD  constant14<>+0(SB), Y4, Y15
+	VMOVUPS      constant6<>+0(SB), Y11
+	VFMADD231PD  constant7<>+0(SB), Y4, Y11
+	VMOVUPS      constant8<>+0(SB), Y12
+	VFMADD231PD  constant9<>+0(SB), Y4, Y12
+	VMOVUPS      constant10<>+0(SB), Y13
+	VFMADD231PD  constant11<>+0(SB), Y4, Y13
+	VMOVUPS      constant12<>+0(SB), Y14
+	VFMADD231PD  constant13<>+0(SB), Y4, Y14
+	VMOVUPS      constant14<>+0(SB), Y15
+	VFMADD231PD  constant15<>+0(SB), Y4, Y15
 	VFMADD231PD  Y15, Y10, Y14
 	VFMADD231PD  Y14, Y10, Y13
 	VFMADD231PD  Y13, Y10, Y12
 	VFMADD231PD  Y12, Y10, Y11
 	VFMADD231PD  Y11, Y10, Y4
-	VADDPD       constant15<>+0(SB), Y8, Y10
-	VMULPD       constant16<>+0(SB), Y8, Y8
+	VADDPD       constant16<>+0(SB), Y8, Y10
+	VMULPD       constant17<>+0(SB), Y8, Y8
 	VFMADD231PD  Y8, Y4, Y10
 	VMULPD       Y5, Y5, Y4
-	VMOVUPS      constant5<>+0(SB), Y8
-	VFMADD231PD  constant6<>+0(SB), Y5, Y8
-	VMOVUPS      constant7<>+0(SB), Y11
-	VFMADD231PD  constant8<>+0(SB), Y5, Y11
-	VMOVUPS      constant9<>+0(SB), Y12
-	VFMADD231PD  constant10<>+0(SB), Y5, Y12
-	VMOVUPS      constant11<>+0(SB), Y13
-	VFMADD231PD  constant12<>+0(SB), Y5, Y13
-	VMOVUPS      constant13<>+0(SB), Y14
-	VFMADD231PD  constant14<>+0(SB), Y5, Y14
+	VMOVUPS      constant6<>+0(SB), Y8
+	VFMADD231PD  constant7<>+0(SB), Y5, Y8
+	VMOVUPS      constant8<>+0(SB), Y11
+	VFMADD231PD  constant9<>+0(SB), Y5, Y11
+	VMOVUPS      constant10<>+0(SB), Y12
+	VFMADD231PD  constant11<>+0(SB), Y5, Y12
+	VMOVUPS      constant12<>+0(SB), Y13
+	VFMADD231PD  constant13<>+0(SB), Y5, Y13
+	VMOVUPS      constant14<>+0(SB), Y14
+	VFMADD231PD  constant15<>+0(SB), Y5, Y14
 	VFMADD231PD  Y14, Y4, Y13
 	VFMADD231PD  Y13, Y4, Y12
 	VFMADD231PD  Y12, Y4, Y11
 	VFMADD231PD  Y11, Y4, Y8
 	VFMADD231PD  Y8, Y4, Y5
-	VADDPD       constant15<>+0(SB), Y9, Y4
-	VMULPD       constant16<>+0(SB), Y9, Y8
+	VADDPD       constant16<>+0(SB), Y9, Y4
+	VMULPD       constant17<>+0(SB), Y9, Y8
 	VFMADD231PD  Y8, Y5, Y4
-	VADDPD       constant16<>+0(SB), Y10, Y5
+	VADDPD       constant17<>+0(SB), Y10, Y5
 	VDIVPD       Y5, Y10, Y5
-	VADDPD       constant16<>+0(SB), Y4, Y8
+	VADDPD       constant17<>+0(SB), Y4, Y8
 	VDIVPD       Y8, Y4, Y4
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip47
+	JE           skip76
 	VMOVUPS      Y3, 7680(SI)
 	VMOVUPS      Y0, 7712(SI)
 	VMOVUPS      Y1, 8448(SI)
@@ -6110,7 +7182,7 @@ consume44:
 	VMOVUPS      Y6, 9984(SI)
 	VMOVUPS      Y7, 10016(SI)
 
-skip47:
+skip76:
 	VMOVUPS     (SI), Y0
 	VMOVUPS     32(SI), Y3
 	VSUBPD      Y5, Y0, Y0
@@ -6119,133 +7191,160 @@ skip47:
 	VFMADD231PD Y3, Y2, Y4
 	VMOVUPS     Y5, (SI)
 	VMOVUPS     Y4, 32(SI)
-	JMP         end45
+	JMP         end74
 
-skip46:
+skip75:
 	VMOVUPS      4608(SI), Y0
 	VADDPD       1536(SI), Y0, Y0
 	VMOVUPS      5376(SI), Y1
 	VADDPD       2304(SI), Y1, Y1
-	VMOVUPS      constant17<>+0(SB), Y2
+	VMOVUPS      constant18<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant18<>+0(SB), Y2
+	VMOVUPS      constant19<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant17<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
 	VMOVUPS      constant18<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPS      constant19<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
-	VFMADD231PD  constant19<>+0(SB), Y0, Y2
-	VMOVUPS      constant2<>+0(SB), Y3
-	VFMADD231PD  constant19<>+0(SB), Y1, Y3
-	VSUBPD       constant2<>+0(SB), Y2, Y4
-	VFNMADD231PD constant20<>+0(SB), Y4, Y0
+	VMOVUPS      constant3<>+0(SB), Y2
+	VFMADD231PD  constant20<>+0(SB), Y0, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  constant20<>+0(SB), Y1, Y3
+	VSUBPD       constant3<>+0(SB), Y2, Y4
 	VFNMADD231PD constant21<>+0(SB), Y4, Y0
+	VFNMADD231PD constant22<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant2<>+0(SB), Y3, Y4
-	VFNMADD231PD constant20<>+0(SB), Y4, Y1
+	VSUBPD       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PD constant21<>+0(SB), Y4, Y1
+	VFNMADD231PD constant22<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  constant23<>+0(SB), Y0, Y5
-	VMOVUPS      constant24<>+0(SB), Y6
-	VFMADD231PD  constant25<>+0(SB), Y0, Y6
-	VMOVUPS      constant26<>+0(SB), Y7
-	VFMADD231PD  constant27<>+0(SB), Y0, Y7
-	VMOVUPS      constant28<>+0(SB), Y8
-	VFMADD231PD  constant29<>+0(SB), Y0, Y8
-	VMOVUPS      constant30<>+0(SB), Y9
-	VFMADD231PD  constant31<>+0(SB), Y0, Y9
+	VMOVUPS      constant23<>+0(SB), Y5
+	VFMADD231PD  constant24<>+0(SB), Y0, Y5
+	VMOVUPS      constant25<>+0(SB), Y6
+	VFMADD231PD  constant26<>+0(SB), Y0, Y6
+	VMOVUPS      constant27<>+0(SB), Y7
+	VFMADD231PD  constant28<>+0(SB), Y0, Y7
+	VMOVUPS      constant29<>+0(SB), Y8
+	VFMADD231PD  constant30<>+0(SB), Y0, Y8
+	VMOVUPS      constant31<>+0(SB), Y9
+	VFMADD231PD  constant32<>+0(SB), Y0, Y9
 	VFMADD231PD  Y9, Y4, Y8
 	VFMADD231PD  Y8, Y4, Y7
 	VFMADD231PD  Y7, Y4, Y6
 	VFMADD231PD  Y6, Y4, Y5
 	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant32<>+0(SB), Y2, Y4
+	VADDPD       constant0<>+0(SB), Y2, Y4
 	VFNMADD231PD Y2, Y0, Y4
 	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant22<>+0(SB), Y2
-	VFMADD231PD  constant23<>+0(SB), Y1, Y2
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y1, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y1, Y6
-	VMOVUPS      constant28<>+0(SB), Y7
-	VFMADD231PD  constant29<>+0(SB), Y1, Y7
-	VMOVUPS      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y1, Y8
+	VMOVUPS      constant23<>+0(SB), Y2
+	VFMADD231PD  constant24<>+0(SB), Y1, Y2
+	VMOVUPS      constant25<>+0(SB), Y5
+	VFMADD231PD  constant26<>+0(SB), Y1, Y5
+	VMOVUPS      constant27<>+0(SB), Y6
+	VFMADD231PD  constant28<>+0(SB), Y1, Y6
+	VMOVUPS      constant29<>+0(SB), Y7
+	VFMADD231PD  constant30<>+0(SB), Y1, Y7
+	VMOVUPS      constant31<>+0(SB), Y8
+	VFMADD231PD  constant32<>+0(SB), Y1, Y8
 	VFMADD231PD  Y8, Y0, Y7
 	VFMADD231PD  Y7, Y0, Y6
 	VFMADD231PD  Y6, Y0, Y5
 	VFMADD231PD  Y5, Y0, Y2
 	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant32<>+0(SB), Y3, Y0
+	VADDPD       constant0<>+0(SB), Y3, Y0
 	VFNMADD231PD Y3, Y1, Y0
-	VMOVUPS      constant32<>+0(SB), Y1
+	VMOVUPS      constant0<>+0(SB), Y1
 	VDIVPD       Y4, Y1, Y1
-	VMOVUPS      constant32<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y2
 	VDIVPD       Y0, Y2, Y0
 	VMOVUPS      6144(SI), Y2
 	VMOVUPS      3072(SI), Y3
 	VFMADD231PD  Y3, Y1, Y2
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMINPD       Y2, Y4, Y2
 	VMOVUPS      constant1<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
+	VMINPD       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
-	VFMADD231PD  constant3<>+0(SB), Y2, Y4
-	VSUBPD       constant2<>+0(SB), Y4, Y5
-	VFNMADD231PD constant4<>+0(SB), Y5, Y2
+	VMAXPD       Y2, Y4, Y2
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  constant4<>+0(SB), Y2, Y4
+	VSUBPD       constant3<>+0(SB), Y4, Y5
+	VFNMADD231PD constant5<>+0(SB), Y5, Y2
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y2, Y2, Y5
-	VMOVUPS      constant5<>+0(SB), Y6
-	VFMADD231PD  constant6<>+0(SB), Y2, Y6
-	VMOVUPS      constant7<>+0(SB), Y7
-	VFMADD231PD  constant8<>+0(SB), Y2, Y7
-	VMOVUPS      constant9<>+0(SB), Y8
-	VFMADD231PD  constant10<>+0(SB), Y2, Y8
-	VMOVUPS      constant11<>+0(SB), Y9
-	VFMADD231PD  constant12<>+0(SB), Y2, Y9
-	VMOVUPS      constant13<>+0(SB), Y10
-	VFMADD231PD  constant14<>+0(SB), Y2, Y10
+	VMOVUPS      constant6<>+0(SB), Y6
+	VFMADD231PD  constant7<>+0(SB), Y2, Y6
+	VMOVUPS      constant8<>+0(SB), Y7
+	VFMADD231PD  constant9<>+0(SB), Y2, Y7
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  constant11<>+0(SB), Y2, Y8
+	VMOVUPS      constant12<>+0(SB), Y9
+	VFMADD231PD  constant13<>+0(SB), Y2, Y9
+	VMOVUPS      constant14<>+0(SB), Y10
+	VFMADD231PD  constant15<>+0(SB), Y2, Y10
 	VFMADD231PD  Y10, Y5, Y9
 	VFMADD231PD  Y9, Y5, Y8
 	VFMADD231PD  Y8, Y5, Y7
 	VFMADD231PD  Y7, Y5, Y6
 	VFMADD231PD  Y6, Y5, Y2
-	VADDPD       constant15<>+0(SB), Y4, Y5
-	VMULPD       constant16<>+0(SB), Y4, Y4
+	VADDPD       constant16<>+0(SB), Y4, Y5
+	VMULPD       constant17<>+0(SB), Y4, Y4
 	VFMADD231PD  Y4, Y2, Y5
-	VADDPD       constant16<>+0(SB), Y5, Y2
+	VADDPD       constant17<>+0(SB), Y5, Y2
 	VDIVPD       Y2, Y5, Y2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip48
+	JE           skip77
 	VMOVUPS      Y1, 7680(SI)
 	VMOVUPS      Y0, 8448(SI)
 	VMOVUPS      Y2, 9216(SI)
 	VMOVUPS      Y3, 9984(SI)
 
-skip48:
+skip77:
 	VMOVUPS     (SI), Y1
 	VSUBPD      Y2, Y1, Y1
 	VFMADD231PD Y1, Y0, Y2
 	VMOVUPS     Y2, (SI)
 
-end45:
+end74:
 	ADDQ $+64, SI
 	SUBQ $+64, DI
 	CMPQ DI, $+64
-	JGE  consume44
+	JGE  consume73
 
-skip43:
+skip72:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip78
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+31, DI
+	CMPQ DI, $+32
+	JL   skip79
+
+consume80:
+	VMOVUPS     12288(SI), Y0
+	VMOVUPS     (SI), Y1
+	VMOVUPS     13824(SI), Y2
+	VMOVUPS     constant0<>+0(SB), Y3
+	VSUBPD      Y0, Y3, Y3
+	VMULPD      Y2, Y3, Y2
+	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     Y2, (SI)
+	ADDQ        $+32, SI
+	SUBQ        $+32, DI
+	CMPQ        DI, $+32
+	JGE         consume80
+
+skip79:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip78:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip49
+	JL   skip81
 
-consume50:
+consume82:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -6258,13 +7357,13 @@ consume50:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume50
+	JGE     consume82
 
-skip49:
+skip81:
 	CMPQ DI, $+64
-	JL   skip51
+	JL   skip83
 
-consume52:
+consume84:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -6273,65 +7372,65 @@ consume52:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume52
+	JGE     consume84
 
-skip51:
+skip83:
 	CMPQ DI, $+32
-	JL   skip53
+	JL   skip85
 
-consume54:
+consume86:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume54
+	JGE     consume86
 
-skip53:
+skip85:
 	CMPQ DI, $+0
-	JE   skip55
+	JE   skip87
 	CMPQ DI, $+16
-	JL   skip56
+	JL   skip88
 
-consume57:
+consume89:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume57
+	JGE     consume89
 
-skip56:
+skip88:
 	CMPQ DI, $+8
-	JL   skip58
+	JL   skip90
 
-consume59:
+consume91:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume59
+	JGE    consume91
 
-skip58:
-skip55:
+skip90:
+skip87:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip60
+	JE   skip92
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+4, R8
 
-repeat61:
+repeat93:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip62
+	JL   skip94
 
-consume63:
+consume95:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -6344,13 +7443,13 @@ consume63:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume63
+	JGE     consume95
 
-skip62:
+skip94:
 	CMPQ R10, $+64
-	JL   skip64
+	JL   skip96
 
-consume65:
+consume97:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -6359,60 +7458,60 @@ consume65:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume65
+	JGE     consume97
 
-skip64:
+skip96:
 	CMPQ R10, $+32
-	JL   skip66
+	JL   skip98
 
-consume67:
+consume99:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume67
+	JGE     consume99
 
-skip66:
+skip98:
 	CMPQ R10, $+0
-	JE   skip68
+	JE   skip100
 	CMPQ R10, $+16
-	JL   skip69
+	JL   skip101
 
-consume70:
+consume102:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume70
+	JGE     consume102
 
-skip69:
+skip101:
 	CMPQ R10, $+8
-	JL   skip71
+	JL   skip103
 
-consume72:
+consume104:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume72
+	JGE    consume104
 
-skip71:
-skip68:
+skip103:
+skip100:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat61
+	JNZ  repeat93
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip60:
+skip92:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -6420,19 +7519,19 @@ skip60:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat15
+	JNZ   repeat27
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip73
+	JE    skip105
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip74
+	JL    skip106
 
-consume75:
+consume107:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6445,13 +7544,13 @@ consume75:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume75
+	JGE     consume107
 
-skip74:
+skip106:
 	CMPQ DX, $+64
-	JL   skip76
+	JL   skip108
 
-consume77:
+consume109:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6460,60 +7559,60 @@ consume77:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume77
+	JGE     consume109
 
-skip76:
+skip108:
 	CMPQ DX, $+32
-	JL   skip78
+	JL   skip110
 
-consume79:
+consume111:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume79
+	JGE     consume111
 
-skip78:
+skip110:
 	CMPQ DX, $+0
-	JE   skip80
+	JE   skip112
 	CMPQ DX, $+16
-	JL   skip81
+	JL   skip113
 
-consume82:
+consume114:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume82
+	JGE     consume114
 
-skip81:
+skip113:
 	CMPQ DX, $+8
-	JL   skip83
+	JL   skip115
 
-consume84:
+consume116:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume84
+	JGE    consume116
 
-skip83:
-skip80:
-skip73:
+skip115:
+skip112:
+skip105:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip85
+	JNE     skip117
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same86
+	JE      same118
 	LDMXCSR Sequence_found+0(AX)
 
-same86:
-skip85:
+same118:
+skip117:
 	VZEROUPPER
 	RET

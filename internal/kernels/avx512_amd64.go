@@ -61,6 +61,7 @@ var avx512 = func() *Set {
 	s.Float32.Cells[cells.TanhKernel].Fused = avx512FusedTanhFloat32
 	s.Float32.Cells[cells.LSTMKernel].Fused = avx512FusedLSTMFloat32
 	s.Float32.Cells[cells.GRUKernel].Fused = avx512FusedGRUFloat32
+	s.Float32.SumGate = avx512SumGateFloat32
 	s.Float32.Transpose = avx512TransposeFloat32
 	s.Float32.Panels = avx512PanelsFloat32
 	s.Float32.Strips = avx512StripsFloat32
@@ -73,6 +74,26 @@ var avx512 = func() *Set {
 	s.Float32.Cells[cells.LSTMKernel].Backward = avx512BackwardLSTMFloat32
 	s.Float32.Cells[cells.GRUKernel].Forward = avx512ForwardGRUFloat32
 	s.Float32.Cells[cells.GRUKernel].Backward = avx512BackwardGRUFloat32
+	s.Float32.Sum = avx512SumFloat32
+	s.Float32.Difference = avx512DifferenceFloat32
+	s.Float32.Multiply = avx512MultiplyFloat32
+	s.Float32.MultiplyAdd = avx512MultiplyAddFloat32
+	s.Float32.Mix = avx512MixFloat32
+	s.Float32.Split = avx512SplitFloat32
+	s.Float32.Keep = avx512KeepFloat32
+	s.Float32.Activate[cells.Sigmoid] = avx512ActivateSigmoidFloat32
+	s.Float32.Activate[cells.TanhFunction] = avx512ActivateTanhFunctionFloat32
+	s.Float32.Activate[cells.ReLUFunction] = avx512ActivateReLUFunctionFloat32
+	s.Float32.Activate[cells.HardSigmoid] = avx512ActivateHardSigmoidFloat32
+	s.Float32.Activate[cells.Affine] = avx512ActivateAffineFloat32
+	s.Float32.Activate[cells.LeakyReLU] = avx512ActivateLeakyReLUFloat32
+	s.Float32.Activate[cells.ThresholdedReLU] = avx512ActivateThresholdedReLUFloat32
+	s.Float32.Activate[cells.ScaledTanh] = avx512ActivateScaledTanhFloat32
+	s.Float32.Activate[cells.ELU] = avx512ActivateELUFloat32
+	s.Float32.Activate[cells.Softsign] = avx512ActivateSoftsignFloat32
+	s.Float32.Activate[cells.Softplus] = avx512ActivateSoftplusFloat32
+	s.Float32.ActivateOnly[cells.Sigmoid] = avx512OnlySigmoidFloat32
+	s.Float32.ActivateOnly[cells.TanhFunction] = avx512OnlyTanhFloat32
 	s.Float32.Exponentiate = avx512ExponentiateFloat32
 	s.Float32.Rescale = avx512RescaleFloat32
 	s.Float32.SoftmaxBackward = avx512SoftmaxBackwardFloat32
@@ -126,6 +147,7 @@ var avx512 = func() *Set {
 	s.Float64.Cells[cells.TanhKernel].Fused = avx512FusedTanhFloat64
 	s.Float64.Cells[cells.LSTMKernel].Fused = avx512FusedLSTMFloat64
 	s.Float64.Cells[cells.GRUKernel].Fused = avx512FusedGRUFloat64
+	s.Float64.SumGate = avx512SumGateFloat64
 	s.Float64.Transpose = avx512TransposeFloat64
 	s.Float64.Panels = avx512PanelsFloat64
 	s.Float64.Strips = avx512StripsFloat64
@@ -138,6 +160,26 @@ var avx512 = func() *Set {
 	s.Float64.Cells[cells.LSTMKernel].Backward = avx512BackwardLSTMFloat64
 	s.Float64.Cells[cells.GRUKernel].Forward = avx512ForwardGRUFloat64
 	s.Float64.Cells[cells.GRUKernel].Backward = avx512BackwardGRUFloat64
+	s.Float64.Sum = avx512SumFloat64
+	s.Float64.Difference = avx512DifferenceFloat64
+	s.Float64.Multiply = avx512MultiplyFloat64
+	s.Float64.MultiplyAdd = avx512MultiplyAddFloat64
+	s.Float64.Mix = avx512MixFloat64
+	s.Float64.Split = avx512SplitFloat64
+	s.Float64.Keep = avx512KeepFloat64
+	s.Float64.Activate[cells.Sigmoid] = avx512ActivateSigmoidFloat64
+	s.Float64.Activate[cells.TanhFunction] = avx512ActivateTanhFunctionFloat64
+	s.Float64.Activate[cells.ReLUFunction] = avx512ActivateReLUFunctionFloat64
+	s.Float64.Activate[cells.HardSigmoid] = avx512ActivateHardSigmoidFloat64
+	s.Float64.Activate[cells.Affine] = avx512ActivateAffineFloat64
+	s.Float64.Activate[cells.LeakyReLU] = avx512ActivateLeakyReLUFloat64
+	s.Float64.Activate[cells.ThresholdedReLU] = avx512ActivateThresholdedReLUFloat64
+	s.Float64.Activate[cells.ScaledTanh] = avx512ActivateScaledTanhFloat64
+	s.Float64.Activate[cells.ELU] = avx512ActivateELUFloat64
+	s.Float64.Activate[cells.Softsign] = avx512ActivateSoftsignFloat64
+	s.Float64.Activate[cells.Softplus] = avx512ActivateSoftplusFloat64
+	s.Float64.ActivateOnly[cells.Sigmoid] = avx512OnlySigmoidFloat64
+	s.Float64.ActivateOnly[cells.TanhFunction] = avx512OnlyTanhFloat64
 	s.Float64.Exponentiate = avx512ExponentiateFloat64
 	s.Float64.Rescale = avx512RescaleFloat64
 	s.Float64.SoftmaxBackward = avx512SoftmaxBackwardFloat64
@@ -316,6 +358,9 @@ func avx512FusedLSTMFloat32(args *Sequence)
 func avx512FusedGRUFloat32(args *Sequence)
 
 //go:noescape
+func avx512SumGateFloat32(args *GateSums)
+
+//go:noescape
 func avx512TransposeFloat32(args *Block)
 
 //go:noescape
@@ -350,6 +395,66 @@ func avx512ForwardGRUFloat32(args *Step)
 
 //go:noescape
 func avx512BackwardGRUFloat32(args *Step)
+
+//go:noescape
+func avx512SumFloat32(args *Map)
+
+//go:noescape
+func avx512DifferenceFloat32(args *Map)
+
+//go:noescape
+func avx512MultiplyFloat32(args *Map)
+
+//go:noescape
+func avx512MultiplyAddFloat32(args *Map)
+
+//go:noescape
+func avx512MixFloat32(args *Map)
+
+//go:noescape
+func avx512SplitFloat32(args *Map)
+
+//go:noescape
+func avx512KeepFloat32(args *Map)
+
+//go:noescape
+func avx512ActivateSigmoidFloat32(args *Map)
+
+//go:noescape
+func avx512ActivateTanhFunctionFloat32(args *Map)
+
+//go:noescape
+func avx512ActivateReLUFunctionFloat32(args *Map)
+
+//go:noescape
+func avx512ActivateHardSigmoidFloat32(args *Map)
+
+//go:noescape
+func avx512ActivateAffineFloat32(args *Map)
+
+//go:noescape
+func avx512ActivateLeakyReLUFloat32(args *Map)
+
+//go:noescape
+func avx512ActivateThresholdedReLUFloat32(args *Map)
+
+//go:noescape
+func avx512ActivateScaledTanhFloat32(args *Map)
+
+//go:noescape
+func avx512ActivateELUFloat32(args *Map)
+
+//go:noescape
+func avx512ActivateSoftsignFloat32(args *Map)
+
+//go:noescape
+func avx512ActivateSoftplusFloat32(args *Map)
+
+//go:noescape
+func avx512OnlySigmoidFloat32(args *Map)
+
+//go:noescape
+func avx512OnlyTanhFloat32(args *Map)
 
 //go:noescape
 func avx512ExponentiateFloat32(args *Softmax)
@@ -511,6 +616,9 @@ func avx512FusedLSTMFloat64(args *Sequence)
 func avx512FusedGRUFloat64(args *Sequence)
 
 //go:noescape
+func avx512SumGateFloat64(args *GateSums)
+
+//go:noescape
 func avx512TransposeFloat64(args *Block)
 
 //go:noescape
@@ -545,6 +653,66 @@ func avx512ForwardGRUFloat64(args *Step)
 
 //go:noescape
 func avx512BackwardGRUFloat64(args *Step)
+
+//go:noescape
+func avx512SumFloat64(args *Map)
+
+//go:noescape
+func avx512DifferenceFloat64(args *Map)
+
+//go:noescape
+func avx512MultiplyFloat64(args *Map)
+
+//go:noescape
+func avx512MultiplyAddFloat64(args *Map)
+
+//go:noescape
+func avx512MixFloat64(args *Map)
+
+//go:noescape
+func avx512SplitFloat64(args *Map)
+
+//go:noescape
+func avx512KeepFloat64(args *Map)
+
+//go:noescape
+func avx512ActivateSigmoidFloat64(args *Map)
+
+//go:noescape
+func avx512ActivateTanhFunctionFloat64(args *Map)
+
+//go:noescape
+func avx512ActivateReLUFunctionFloat64(args *Map)
+
+//go:noescape
+func avx512ActivateHardSigmoidFloat64(args *Map)
+
+//go:noescape
+func avx512ActivateAffineFloat64(args *Map)
+
+//go:noescape
+func avx512ActivateLeakyReLUFloat64(args *Map)
+
+//go:noescape
+func avx512ActivateThresholdedReLUFloat64(args *Map)
+
+//go:noescape
+func avx512ActivateScaledTanhFloat64(args *Map)
+
+//go:noescape
+func avx512ActivateELUFloat64(args *Map)
+
+//go:noescape
+func avx512ActivateSoftsignFloat64(args *Map)
+
+//go:noescape
+func avx512ActivateSoftplusFloat64(args *Map)
+
+//go:noescape
+func avx512OnlySigmoidFloat64(args *Map)
+
+//go:noescape
+func avx512OnlyTanhFloat64(args *Map)
 
 //go:noescape
 func avx512ExponentiateFloat64(args *Softmax)

@@ -119,36 +119,254 @@ consume16:
 skip15:
 skip8:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip17
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	VMOVUPS 64(DI), Z0
+	VMOVUPS Z0, 12352(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+64
+	JL   skip20
+
+consume21:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume21
+
+skip20:
+	CMPQ SI, $+0
+	JE   skip22
+	CMPQ SI, $+32
+	JL   skip23
+
+consume24:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume24
+
+skip23:
+	CMPQ SI, $+16
+	JL   skip25
+
+consume26:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume26
+
+skip25:
+	CMPQ SI, $+8
+	JL   skip27
+
+consume28:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume28
+
+skip27:
+	CMPQ SI, $+4
+	JL   skip29
+
+consume30:
+	VMOVSS (DI), X0
+	VMOVSS X0, 12288(BX)
+	ADDQ   $+4, DI
+	ADDQ   $+4, BX
+	SUBQ   $+4, SI
+	CMPQ   SI, $+4
+	JGE    consume30
+
+skip29:
+skip22:
+skip17:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat17:
+repeat31:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip32
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+63, SI
+	CMPQ SI, $+64
+	JL   skip33
+
+consume34:
+	VMOVUPS (BX), Z0
+	VMOVUPS 12288(BX), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, 13824(BX)
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume34
+
+skip33:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip32:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip35
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip36
+
+consume37:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 12352(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume37
+
+skip36:
+	CMPQ R8, $+64
+	JL   skip38
+
+consume39:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume39
+
+skip38:
+	CMPQ R8, $+0
+	JE   skip40
+	CMPQ R8, $+32
+	JL   skip41
+
+consume42:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume42
+
+skip41:
+	CMPQ R8, $+16
+	JL   skip43
+
+consume44:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume44
+
+skip43:
+	CMPQ R8, $+8
+	JL   skip45
+
+consume46:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume46
+
+skip45:
+	CMPQ R8, $+4
+	JL   skip47
+
+consume48:
+	VMOVSS (R9), X0
+	VMOVSS X0, 12288(DI)
+	ADDQ   $+4, R9
+	ADDQ   $+4, DI
+	SUBQ   $+4, R8
+	CMPQ   R8, $+4
+	JGE    consume48
+
+skip47:
+skip40:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip49
+
+consume50:
+	VMOVUPS (SI), Z0
+	VMOVUPS Z0, 13824(SI)
+	ADDQ    $+64, SI
+	SUBQ    $+64, DI
+	CMPQ    DI, $+64
+	JGE     consume50
+
+skip49:
+skip35:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip19
+	JNE  skip52
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end18
+	JMP  end51
 
-skip19:
+skip52:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end18:
+end51:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat20:
+repeat53:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip22
+	JLE     skip55
 	CMPQ    R9, $+192
-	JLE     skip24
+	JLE     skip57
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -158,7 +376,7 @@ repeat20:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip25
+	JE      skip58
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -168,9 +386,9 @@ repeat20:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 
-skip25:
+skip58:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip26
+	JE     skip59
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -180,9 +398,9 @@ skip25:
 	VADDPS 128(R9), Z2, Z2
 	VADDPS 192(R9), Z3, Z3
 
-skip26:
+skip59:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip27
+	JE    skip60
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -195,9 +413,9 @@ skip26:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip28
+	JL    skip61
 
-consume29:
+consume62:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -223,13 +441,13 @@ consume29:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume29
+	JGE          consume62
 
-skip28:
+skip61:
 	CMPQ R13, $+1
-	JL   skip30
+	JL   skip63
 
-consume31:
+consume64:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -240,10 +458,10 @@ consume31:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume31
+	JGE          consume64
 
-skip30:
-skip27:
+skip63:
+skip60:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -256,9 +474,9 @@ skip27:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip32
+	JL    skip65
 
-consume33:
+consume66:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -284,13 +502,13 @@ consume33:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume33
+	JGE          consume66
 
-skip32:
+skip65:
 	CMPQ R13, $+1
-	JL   skip34
+	JL   skip67
 
-consume35:
+consume68:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -301,9 +519,9 @@ consume35:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume35
+	JGE          consume68
 
-skip34:
+skip67:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -314,9 +532,9 @@ skip34:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 	VMOVUPS Z3, 1728(R9)
-	JMP     end23
+	JMP     end56
 
-skip24:
+skip57:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -324,7 +542,7 @@ skip24:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip36
+	JE      skip69
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -333,9 +551,9 @@ skip24:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip36:
+skip69:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip37
+	JE     skip70
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -344,9 +562,9 @@ skip36:
 	VADDPS 64(R9), Z1, Z1
 	VADDPS 128(R9), Z2, Z2
 
-skip37:
+skip70:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip38
+	JE    skip71
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -357,9 +575,9 @@ skip37:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip39
+	JL    skip72
 
-consume40:
+consume73:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -380,13 +598,13 @@ consume40:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume40
+	JGE          consume73
 
-skip39:
+skip72:
 	CMPQ R12, $+1
-	JL   skip41
+	JL   skip74
 
-consume42:
+consume75:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -395,10 +613,10 @@ consume42:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume42
+	JGE          consume75
 
-skip41:
-skip38:
+skip74:
+skip71:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -409,9 +627,9 @@ skip38:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip43
+	JL    skip76
 
-consume44:
+consume77:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -432,13 +650,13 @@ consume44:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume44
+	JGE          consume77
 
-skip43:
+skip76:
 	CMPQ R12, $+1
-	JL   skip45
+	JL   skip78
 
-consume46:
+consume79:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -447,9 +665,9 @@ consume46:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume46
+	JGE          consume79
 
-skip45:
+skip78:
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z4, Z1, Z1
 	VADDPS  Z5, Z2, Z2
@@ -459,12 +677,12 @@ skip45:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 
-end23:
-	JMP end21
+end56:
+	JMP end54
 
-skip22:
+skip55:
 	CMPQ    R9, $+64
-	JLE     skip48
+	JLE     skip81
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -474,7 +692,7 @@ skip22:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip49
+	JE      skip82
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -482,9 +700,9 @@ skip22:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip49:
+skip82:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip50
+	JE     skip83
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -492,9 +710,9 @@ skip49:
 	VADDPS (R9), Z0, Z0
 	VADDPS 64(R9), Z1, Z1
 
-skip50:
+skip83:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip51
+	JE    skip84
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -505,9 +723,9 @@ skip50:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip52
+	JL    skip85
 
-consume53:
+consume86:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -524,13 +742,13 @@ consume53:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume53
+	JGE          consume86
 
-skip52:
+skip85:
 	CMPQ R12, $+1
-	JL   skip54
+	JL   skip87
 
-consume55:
+consume88:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -538,10 +756,10 @@ consume55:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume55
+	JGE          consume88
 
-skip54:
-skip51:
+skip87:
+skip84:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -552,9 +770,9 @@ skip51:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip56
+	JL    skip89
 
-consume57:
+consume90:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -571,13 +789,13 @@ consume57:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume57
+	JGE          consume90
 
-skip56:
+skip89:
 	CMPQ R12, $+1
-	JL   skip58
+	JL   skip91
 
-consume59:
+consume92:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -585,9 +803,9 @@ consume59:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume59
+	JGE          consume92
 
-skip58:
+skip91:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -598,33 +816,33 @@ skip58:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end47
+	JMP     end80
 
-skip48:
+skip81:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip60
+	JE      skip93
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip60:
+skip93:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip61
+	JE     skip94
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPS (R9), Z0, Z0
 
-skip61:
+skip94:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip62
+	JE    skip95
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -634,9 +852,9 @@ skip61:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip63
+	JL    skip96
 
-consume64:
+consume97:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	VBROADCASTSS 4(R10), Z4
@@ -649,23 +867,23 @@ consume64:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume64
+	JGE          consume97
 
-skip63:
+skip96:
 	CMPQ R11, $+1
-	JL   skip65
+	JL   skip98
 
-consume66:
+consume99:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume66
+	JGE          consume99
 
-skip65:
-skip62:
+skip98:
+skip95:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -675,9 +893,9 @@ skip62:
 	MOVQ  BX, R10
 	MOVQ  Sequence_Units+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip67
+	JL    skip100
 
-consume68:
+consume101:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	VBROADCASTSS 4(R10), Z4
@@ -690,22 +908,22 @@ consume68:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume68
+	JGE          consume101
 
-skip67:
+skip100:
 	CMPQ R11, $+1
-	JL   skip69
+	JL   skip102
 
-consume70:
+consume103:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume70
+	JGE          consume103
 
-skip69:
+skip102:
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z1, Z0, Z0
@@ -713,25 +931,25 @@ skip69:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end47:
-end21:
+end80:
+end54:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat20
+	JNZ  repeat53
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip71
+	JL   skip104
 
-consume72:
+consume105:
 	MOVQ    DI, R8
 	ADDQ    $-255, R8
 	CMPQ    R8, $+128
-	JLE     skip74
+	JLE     skip107
 	CMPQ    R8, $+192
-	JLE     skip76
+	JLE     skip109
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -749,16 +967,16 @@ consume72:
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip77
+	JE      skip110
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 	VMOVUPS Z3, 7872(SI)
 
-skip77:
-	JMP end75
+skip110:
+	JMP end108
 
-skip76:
+skip109:
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -772,18 +990,18 @@ skip76:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip78
+	JE      skip111
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 
-skip78:
-end75:
-	JMP end73
+skip111:
+end108:
+	JMP end106
 
-skip74:
+skip107:
 	CMPQ    R8, $+64
-	JLE     skip80
+	JLE     skip113
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VXORPS  Z2, Z2, Z2
@@ -793,38 +1011,65 @@ skip74:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip81
+	JE      skip114
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 
-skip81:
-	JMP end79
+skip114:
+	JMP end112
 
-skip80:
+skip113:
 	VMOVUPS 1536(SI), Z0
 	VXORPS  Z1, Z1, Z1
 	VMAXPS  Z0, Z1, Z0
 	VMOVUPS Z0, (SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip82
+	JE      skip115
 	VMOVUPS Z0, 7680(SI)
 
-skip82:
-end79:
-end73:
+skip115:
+end112:
+end106:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume72
+	JGE  consume105
 
-skip71:
+skip104:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip116
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip117
+
+consume118:
+	VMOVUPS      12288(SI), Z0
+	VMOVUPS      (SI), Z1
+	VMOVUPS      13824(SI), Z2
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPS       Z0, Z3, Z3
+	VMULPS       Z2, Z3, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (SI)
+	ADDQ         $+64, SI
+	SUBQ         $+64, DI
+	CMPQ         DI, $+64
+	JGE          consume118
+
+skip117:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip116:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip83
+	JL   skip119
 
-consume84:
+consume120:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -833,91 +1078,91 @@ consume84:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume84
+	JGE     consume120
 
-skip83:
+skip119:
 	CMPQ DI, $+64
-	JL   skip85
+	JL   skip121
 
-consume86:
+consume122:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume86
+	JGE     consume122
 
-skip85:
+skip121:
 	CMPQ DI, $+0
-	JE   skip87
+	JE   skip123
 	CMPQ DI, $+32
-	JL   skip88
+	JL   skip124
 
-consume89:
+consume125:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume89
+	JGE     consume125
 
-skip88:
+skip124:
 	CMPQ DI, $+16
-	JL   skip90
+	JL   skip126
 
-consume91:
+consume127:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume91
+	JGE     consume127
 
-skip90:
+skip126:
 	CMPQ DI, $+8
-	JL   skip92
+	JL   skip128
 
-consume93:
+consume129:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume93
+	JGE    consume129
 
-skip92:
+skip128:
 	CMPQ DI, $+4
-	JL   skip94
+	JL   skip130
 
-consume95:
+consume131:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume95
+	JGE    consume131
 
-skip94:
-skip87:
+skip130:
+skip123:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip96
+	JE   skip132
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat97:
+repeat133:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip98
+	JL   skip134
 
-consume99:
+consume135:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -926,86 +1171,86 @@ consume99:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume99
+	JGE     consume135
 
-skip98:
+skip134:
 	CMPQ R10, $+64
-	JL   skip100
+	JL   skip136
 
-consume101:
+consume137:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume101
+	JGE     consume137
 
-skip100:
+skip136:
 	CMPQ R10, $+0
-	JE   skip102
+	JE   skip138
 	CMPQ R10, $+32
-	JL   skip103
+	JL   skip139
 
-consume104:
+consume140:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume104
+	JGE     consume140
 
-skip103:
+skip139:
 	CMPQ R10, $+16
-	JL   skip105
+	JL   skip141
 
-consume106:
+consume142:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume106
+	JGE     consume142
 
-skip105:
+skip141:
 	CMPQ R10, $+8
-	JL   skip107
+	JL   skip143
 
-consume108:
+consume144:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume108
+	JGE    consume144
 
-skip107:
+skip143:
 	CMPQ R10, $+4
-	JL   skip109
+	JL   skip145
 
-consume110:
+consume146:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume110
+	JGE    consume146
 
-skip109:
-skip102:
+skip145:
+skip138:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat97
+	JNZ  repeat133
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip96:
+skip132:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -1013,19 +1258,19 @@ skip96:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat17
+	JNZ   repeat31
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip111
+	JE    skip147
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip112
+	JL    skip148
 
-consume113:
+consume149:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -1034,89 +1279,95 @@ consume113:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume113
+	JGE     consume149
 
-skip112:
+skip148:
 	CMPQ DX, $+64
-	JL   skip114
+	JL   skip150
 
-consume115:
+consume151:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume115
+	JGE     consume151
 
-skip114:
+skip150:
 	CMPQ DX, $+0
-	JE   skip116
+	JE   skip152
 	CMPQ DX, $+32
-	JL   skip117
+	JL   skip153
 
-consume118:
+consume154:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume118
+	JGE     consume154
 
-skip117:
+skip153:
 	CMPQ DX, $+16
-	JL   skip119
+	JL   skip155
 
-consume120:
+consume156:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume120
+	JGE     consume156
 
-skip119:
+skip155:
 	CMPQ DX, $+8
-	JL   skip121
+	JL   skip157
 
-consume122:
+consume158:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume122
+	JGE    consume158
 
-skip121:
+skip157:
 	CMPQ DX, $+4
-	JL   skip123
+	JL   skip159
 
-consume124:
+consume160:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume124
+	JGE    consume160
 
-skip123:
-skip116:
-skip111:
+skip159:
+skip152:
+skip147:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip125
+	JNE     skip161
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same126
+	JE      same162
 	LDMXCSR Sequence_found+0(AX)
 
-same126:
-skip125:
+same162:
+skip161:
 	VZEROUPPER
 	RET
+
+DATA constant0<>+0(SB)/8, $0x3f8000003f800000
+DATA constant0<>+8(SB)/8, $0x3f8000003f800000
+DATA constant0<>+16(SB)/8, $0x3f8000003f800000
+DATA constant0<>+24(SB)/8, $0x3f8000003f800000
+GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
 // func avx512FusedTanhFloat32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, SSE
@@ -1234,36 +1485,254 @@ consume16:
 skip15:
 skip8:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip17
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	VMOVUPS 64(DI), Z0
+	VMOVUPS Z0, 12352(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+64
+	JL   skip20
+
+consume21:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume21
+
+skip20:
+	CMPQ SI, $+0
+	JE   skip22
+	CMPQ SI, $+32
+	JL   skip23
+
+consume24:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume24
+
+skip23:
+	CMPQ SI, $+16
+	JL   skip25
+
+consume26:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume26
+
+skip25:
+	CMPQ SI, $+8
+	JL   skip27
+
+consume28:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume28
+
+skip27:
+	CMPQ SI, $+4
+	JL   skip29
+
+consume30:
+	VMOVSS (DI), X0
+	VMOVSS X0, 12288(BX)
+	ADDQ   $+4, DI
+	ADDQ   $+4, BX
+	SUBQ   $+4, SI
+	CMPQ   SI, $+4
+	JGE    consume30
+
+skip29:
+skip22:
+skip17:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat17:
+repeat31:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip32
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+63, SI
+	CMPQ SI, $+64
+	JL   skip33
+
+consume34:
+	VMOVUPS (BX), Z0
+	VMOVUPS 12288(BX), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, 13824(BX)
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume34
+
+skip33:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip32:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip35
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip36
+
+consume37:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 12352(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume37
+
+skip36:
+	CMPQ R8, $+64
+	JL   skip38
+
+consume39:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume39
+
+skip38:
+	CMPQ R8, $+0
+	JE   skip40
+	CMPQ R8, $+32
+	JL   skip41
+
+consume42:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume42
+
+skip41:
+	CMPQ R8, $+16
+	JL   skip43
+
+consume44:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume44
+
+skip43:
+	CMPQ R8, $+8
+	JL   skip45
+
+consume46:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume46
+
+skip45:
+	CMPQ R8, $+4
+	JL   skip47
+
+consume48:
+	VMOVSS (R9), X0
+	VMOVSS X0, 12288(DI)
+	ADDQ   $+4, R9
+	ADDQ   $+4, DI
+	SUBQ   $+4, R8
+	CMPQ   R8, $+4
+	JGE    consume48
+
+skip47:
+skip40:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip49
+
+consume50:
+	VMOVUPS (SI), Z0
+	VMOVUPS Z0, 13824(SI)
+	ADDQ    $+64, SI
+	SUBQ    $+64, DI
+	CMPQ    DI, $+64
+	JGE     consume50
+
+skip49:
+skip35:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip19
+	JNE  skip52
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end18
+	JMP  end51
 
-skip19:
+skip52:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end18:
+end51:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat20:
+repeat53:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip22
+	JLE     skip55
 	CMPQ    R9, $+192
-	JLE     skip24
+	JLE     skip57
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1273,7 +1742,7 @@ repeat20:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip25
+	JE      skip58
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1283,9 +1752,9 @@ repeat20:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 
-skip25:
+skip58:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip26
+	JE     skip59
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1295,9 +1764,9 @@ skip25:
 	VADDPS 128(R9), Z2, Z2
 	VADDPS 192(R9), Z3, Z3
 
-skip26:
+skip59:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip27
+	JE    skip60
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1310,9 +1779,9 @@ skip26:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip28
+	JL    skip61
 
-consume29:
+consume62:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1338,13 +1807,13 @@ consume29:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume29
+	JGE          consume62
 
-skip28:
+skip61:
 	CMPQ R13, $+1
-	JL   skip30
+	JL   skip63
 
-consume31:
+consume64:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1355,10 +1824,10 @@ consume31:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume31
+	JGE          consume64
 
-skip30:
-skip27:
+skip63:
+skip60:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1371,9 +1840,9 @@ skip27:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip32
+	JL    skip65
 
-consume33:
+consume66:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1399,13 +1868,13 @@ consume33:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume33
+	JGE          consume66
 
-skip32:
+skip65:
 	CMPQ R13, $+1
-	JL   skip34
+	JL   skip67
 
-consume35:
+consume68:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1416,9 +1885,9 @@ consume35:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume35
+	JGE          consume68
 
-skip34:
+skip67:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -1429,9 +1898,9 @@ skip34:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 	VMOVUPS Z3, 1728(R9)
-	JMP     end23
+	JMP     end56
 
-skip24:
+skip57:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1439,7 +1908,7 @@ skip24:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip36
+	JE      skip69
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1448,9 +1917,9 @@ skip24:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip36:
+skip69:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip37
+	JE     skip70
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1459,9 +1928,9 @@ skip36:
 	VADDPS 64(R9), Z1, Z1
 	VADDPS 128(R9), Z2, Z2
 
-skip37:
+skip70:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip38
+	JE    skip71
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1472,9 +1941,9 @@ skip37:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip39
+	JL    skip72
 
-consume40:
+consume73:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -1495,13 +1964,13 @@ consume40:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume40
+	JGE          consume73
 
-skip39:
+skip72:
 	CMPQ R12, $+1
-	JL   skip41
+	JL   skip74
 
-consume42:
+consume75:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -1510,10 +1979,10 @@ consume42:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume42
+	JGE          consume75
 
-skip41:
-skip38:
+skip74:
+skip71:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1524,9 +1993,9 @@ skip38:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip43
+	JL    skip76
 
-consume44:
+consume77:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -1547,13 +2016,13 @@ consume44:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume44
+	JGE          consume77
 
-skip43:
+skip76:
 	CMPQ R12, $+1
-	JL   skip45
+	JL   skip78
 
-consume46:
+consume79:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -1562,9 +2031,9 @@ consume46:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume46
+	JGE          consume79
 
-skip45:
+skip78:
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z4, Z1, Z1
 	VADDPS  Z5, Z2, Z2
@@ -1574,12 +2043,12 @@ skip45:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 
-end23:
-	JMP end21
+end56:
+	JMP end54
 
-skip22:
+skip55:
 	CMPQ    R9, $+64
-	JLE     skip48
+	JLE     skip81
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1589,7 +2058,7 @@ skip22:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip49
+	JE      skip82
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1597,9 +2066,9 @@ skip22:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip49:
+skip82:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip50
+	JE     skip83
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1607,9 +2076,9 @@ skip49:
 	VADDPS (R9), Z0, Z0
 	VADDPS 64(R9), Z1, Z1
 
-skip50:
+skip83:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip51
+	JE    skip84
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1620,9 +2089,9 @@ skip50:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip52
+	JL    skip85
 
-consume53:
+consume86:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1639,13 +2108,13 @@ consume53:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume53
+	JGE          consume86
 
-skip52:
+skip85:
 	CMPQ R12, $+1
-	JL   skip54
+	JL   skip87
 
-consume55:
+consume88:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1653,10 +2122,10 @@ consume55:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume55
+	JGE          consume88
 
-skip54:
-skip51:
+skip87:
+skip84:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1667,9 +2136,9 @@ skip51:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip56
+	JL    skip89
 
-consume57:
+consume90:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1686,13 +2155,13 @@ consume57:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume57
+	JGE          consume90
 
-skip56:
+skip89:
 	CMPQ R12, $+1
-	JL   skip58
+	JL   skip91
 
-consume59:
+consume92:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1700,9 +2169,9 @@ consume59:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume59
+	JGE          consume92
 
-skip58:
+skip91:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -1713,33 +2182,33 @@ skip58:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end47
+	JMP     end80
 
-skip48:
+skip81:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip60
+	JE      skip93
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip60:
+skip93:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip61
+	JE     skip94
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPS (R9), Z0, Z0
 
-skip61:
+skip94:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip62
+	JE    skip95
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1749,9 +2218,9 @@ skip61:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip63
+	JL    skip96
 
-consume64:
+consume97:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	VBROADCASTSS 4(R10), Z4
@@ -1764,23 +2233,23 @@ consume64:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume64
+	JGE          consume97
 
-skip63:
+skip96:
 	CMPQ R11, $+1
-	JL   skip65
+	JL   skip98
 
-consume66:
+consume99:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume66
+	JGE          consume99
 
-skip65:
-skip62:
+skip98:
+skip95:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1790,9 +2259,9 @@ skip62:
 	MOVQ  BX, R10
 	MOVQ  Sequence_Units+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip67
+	JL    skip100
 
-consume68:
+consume101:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	VBROADCASTSS 4(R10), Z4
@@ -1805,22 +2274,22 @@ consume68:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume68
+	JGE          consume101
 
-skip67:
+skip100:
 	CMPQ R11, $+1
-	JL   skip69
+	JL   skip102
 
-consume70:
+consume103:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume70
+	JGE          consume103
 
-skip69:
+skip102:
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z1, Z0, Z0
@@ -1828,79 +2297,79 @@ skip69:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end47:
-end21:
+end80:
+end54:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat20
+	JNZ  repeat53
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip71
+	JL   skip104
 
-consume72:
+consume105:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip74
+	JLE          skip107
 	CMPQ         R8, $+192
-	JLE          skip76
+	JLE          skip109
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
 	VMOVUPS      1728(SI), Z3
-	VBROADCASTSD constant0<>+0(SB), Z4
+	VBROADCASTSD constant1<>+0(SB), Z4
 	VMINPS       Z0, Z4, Z0
-	VBROADCASTSD constant1<>+0(SB), Z4
-	VMAXPS       Z0, Z4, Z0
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VMINPS       Z1, Z4, Z1
-	VBROADCASTSD constant1<>+0(SB), Z4
-	VMAXPS       Z1, Z4, Z1
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VMINPS       Z2, Z4, Z2
-	VBROADCASTSD constant1<>+0(SB), Z4
-	VMAXPS       Z2, Z4, Z2
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VMINPS       Z3, Z4, Z3
-	VBROADCASTSD constant1<>+0(SB), Z4
-	VMAXPS       Z3, Z4, Z3
 	VBROADCASTSD constant2<>+0(SB), Z4
-	VBROADCASTSD constant3<>+0(SB), Z5
+	VMAXPS       Z0, Z4, Z0
+	VBROADCASTSD constant1<>+0(SB), Z4
+	VMINPS       Z1, Z4, Z1
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VMAXPS       Z1, Z4, Z1
+	VBROADCASTSD constant1<>+0(SB), Z4
+	VMINPS       Z2, Z4, Z2
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VMAXPS       Z2, Z4, Z2
+	VBROADCASTSD constant1<>+0(SB), Z4
+	VMINPS       Z3, Z4, Z3
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VMAXPS       Z3, Z4, Z3
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VBROADCASTSD constant4<>+0(SB), Z5
 	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSD constant2<>+0(SB), Z5
-	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z5
+	VBROADCASTSD constant4<>+0(SB), Z6
 	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant2<>+0(SB), Z6
-	VBROADCASTSD constant3<>+0(SB), Z7
+	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSD constant4<>+0(SB), Z7
 	VFMADD231PS  Z7, Z2, Z6
-	VBROADCASTSD constant2<>+0(SB), Z7
-	VBROADCASTSD constant3<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z7
+	VBROADCASTSD constant4<>+0(SB), Z8
 	VFMADD231PS  Z8, Z3, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPS       Z8, Z4, Z8
-	VBROADCASTSD constant4<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z0
 	VPSLLD       $0x17, Z4, Z4
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPS       Z8, Z5, Z8
-	VBROADCASTSD constant4<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z1
 	VPSLLD       $0x17, Z5, Z5
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPS       Z8, Z6, Z8
-	VBROADCASTSD constant4<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z2
 	VPSLLD       $0x17, Z6, Z6
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPS       Z8, Z7, Z8
-	VBROADCASTSD constant4<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z3
 	VPSLLD       $0x17, Z7, Z7
 	VMULPS       Z0, Z0, Z8
-	VBROADCASTSD constant5<>+0(SB), Z9
+	VBROADCASTSD constant0<>+0(SB), Z9
 	VBROADCASTSD constant6<>+0(SB), Z10
 	VFMADD231PS  Z10, Z0, Z9
 	VBROADCASTSD constant7<>+0(SB), Z10
@@ -1916,7 +2385,7 @@ consume72:
 	VMULPS       Z9, Z4, Z4
 	VFMADD231PS  Z4, Z0, Z8
 	VMULPS       Z1, Z1, Z0
-	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VBROADCASTSD constant6<>+0(SB), Z9
 	VFMADD231PS  Z9, Z1, Z4
 	VBROADCASTSD constant7<>+0(SB), Z9
@@ -1932,7 +2401,7 @@ consume72:
 	VMULPS       Z4, Z5, Z4
 	VFMADD231PS  Z4, Z1, Z0
 	VMULPS       Z2, Z2, Z1
-	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VBROADCASTSD constant6<>+0(SB), Z5
 	VFMADD231PS  Z5, Z2, Z4
 	VBROADCASTSD constant7<>+0(SB), Z5
@@ -1948,7 +2417,7 @@ consume72:
 	VMULPS       Z4, Z6, Z4
 	VFMADD231PS  Z4, Z2, Z1
 	VMULPS       Z3, Z3, Z2
-	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VBROADCASTSD constant6<>+0(SB), Z5
 	VFMADD231PS  Z5, Z3, Z4
 	VBROADCASTSD constant7<>+0(SB), Z5
@@ -1980,57 +2449,57 @@ consume72:
 	VMOVUPS      Z1, 128(SI)
 	VMOVUPS      Z2, 192(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip77
+	JE           skip110
 	VMOVUPS      Z3, 7680(SI)
 	VMOVUPS      Z0, 7744(SI)
 	VMOVUPS      Z1, 7808(SI)
 	VMOVUPS      Z2, 7872(SI)
 
-skip77:
-	JMP end75
+skip110:
+	JMP end108
 
-skip76:
+skip109:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
-	VBROADCASTSD constant0<>+0(SB), Z3
+	VBROADCASTSD constant1<>+0(SB), Z3
 	VMINPS       Z0, Z3, Z0
-	VBROADCASTSD constant1<>+0(SB), Z3
-	VMAXPS       Z0, Z3, Z0
-	VBROADCASTSD constant0<>+0(SB), Z3
-	VMINPS       Z1, Z3, Z1
-	VBROADCASTSD constant1<>+0(SB), Z3
-	VMAXPS       Z1, Z3, Z1
-	VBROADCASTSD constant0<>+0(SB), Z3
-	VMINPS       Z2, Z3, Z2
-	VBROADCASTSD constant1<>+0(SB), Z3
-	VMAXPS       Z2, Z3, Z2
 	VBROADCASTSD constant2<>+0(SB), Z3
-	VBROADCASTSD constant3<>+0(SB), Z4
+	VMAXPS       Z0, Z3, Z0
+	VBROADCASTSD constant1<>+0(SB), Z3
+	VMINPS       Z1, Z3, Z1
+	VBROADCASTSD constant2<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
+	VBROADCASTSD constant1<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSD constant2<>+0(SB), Z3
+	VMAXPS       Z2, Z3, Z2
+	VBROADCASTSD constant3<>+0(SB), Z3
+	VBROADCASTSD constant4<>+0(SB), Z4
 	VFMADD231PS  Z4, Z0, Z3
-	VBROADCASTSD constant2<>+0(SB), Z4
-	VBROADCASTSD constant3<>+0(SB), Z5
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VBROADCASTSD constant4<>+0(SB), Z5
 	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSD constant2<>+0(SB), Z5
-	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z5
+	VBROADCASTSD constant4<>+0(SB), Z6
 	VFMADD231PS  Z6, Z2, Z5
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VSUBPS       Z6, Z3, Z6
-	VBROADCASTSD constant4<>+0(SB), Z7
+	VBROADCASTSD constant5<>+0(SB), Z7
 	VFNMADD231PS Z7, Z6, Z0
 	VPSLLD       $0x17, Z3, Z3
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VSUBPS       Z6, Z4, Z6
-	VBROADCASTSD constant4<>+0(SB), Z7
+	VBROADCASTSD constant5<>+0(SB), Z7
 	VFNMADD231PS Z7, Z6, Z1
 	VPSLLD       $0x17, Z4, Z4
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VSUBPS       Z6, Z5, Z6
-	VBROADCASTSD constant4<>+0(SB), Z7
+	VBROADCASTSD constant5<>+0(SB), Z7
 	VFNMADD231PS Z7, Z6, Z2
 	VPSLLD       $0x17, Z5, Z5
 	VMULPS       Z0, Z0, Z6
-	VBROADCASTSD constant5<>+0(SB), Z7
+	VBROADCASTSD constant0<>+0(SB), Z7
 	VBROADCASTSD constant6<>+0(SB), Z8
 	VFMADD231PS  Z8, Z0, Z7
 	VBROADCASTSD constant7<>+0(SB), Z8
@@ -2046,7 +2515,7 @@ skip76:
 	VMULPS       Z7, Z3, Z3
 	VFMADD231PS  Z3, Z0, Z6
 	VMULPS       Z1, Z1, Z0
-	VBROADCASTSD constant5<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VBROADCASTSD constant6<>+0(SB), Z7
 	VFMADD231PS  Z7, Z1, Z3
 	VBROADCASTSD constant7<>+0(SB), Z7
@@ -2062,7 +2531,7 @@ skip76:
 	VMULPS       Z3, Z4, Z3
 	VFMADD231PS  Z3, Z1, Z0
 	VMULPS       Z2, Z2, Z1
-	VBROADCASTSD constant5<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VBROADCASTSD constant6<>+0(SB), Z4
 	VFMADD231PS  Z4, Z2, Z3
 	VBROADCASTSD constant7<>+0(SB), Z4
@@ -2090,46 +2559,46 @@ skip76:
 	VMOVUPS      Z0, 64(SI)
 	VMOVUPS      Z1, 128(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip78
+	JE           skip111
 	VMOVUPS      Z2, 7680(SI)
 	VMOVUPS      Z0, 7744(SI)
 	VMOVUPS      Z1, 7808(SI)
 
-skip78:
-end75:
-	JMP end73
+skip111:
+end108:
+	JMP end106
 
-skip74:
+skip107:
 	CMPQ         R8, $+64
-	JLE          skip80
+	JLE          skip113
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
-	VBROADCASTSD constant0<>+0(SB), Z2
+	VBROADCASTSD constant1<>+0(SB), Z2
 	VMINPS       Z0, Z2, Z0
-	VBROADCASTSD constant1<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VBROADCASTSD constant0<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSD constant1<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSD constant2<>+0(SB), Z2
-	VBROADCASTSD constant3<>+0(SB), Z3
+	VMAXPS       Z0, Z2, Z0
+	VBROADCASTSD constant1<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSD constant2<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSD constant3<>+0(SB), Z2
+	VBROADCASTSD constant4<>+0(SB), Z3
 	VFMADD231PS  Z3, Z0, Z2
-	VBROADCASTSD constant2<>+0(SB), Z3
-	VBROADCASTSD constant3<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z3
+	VBROADCASTSD constant4<>+0(SB), Z4
 	VFMADD231PS  Z4, Z1, Z3
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VSUBPS       Z4, Z2, Z4
-	VBROADCASTSD constant4<>+0(SB), Z5
+	VBROADCASTSD constant5<>+0(SB), Z5
 	VFNMADD231PS Z5, Z4, Z0
 	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VSUBPS       Z4, Z3, Z4
-	VBROADCASTSD constant4<>+0(SB), Z5
+	VBROADCASTSD constant5<>+0(SB), Z5
 	VFNMADD231PS Z5, Z4, Z1
 	VPSLLD       $0x17, Z3, Z3
 	VMULPS       Z0, Z0, Z4
-	VBROADCASTSD constant5<>+0(SB), Z5
+	VBROADCASTSD constant0<>+0(SB), Z5
 	VBROADCASTSD constant6<>+0(SB), Z6
 	VFMADD231PS  Z6, Z0, Z5
 	VBROADCASTSD constant7<>+0(SB), Z6
@@ -2145,7 +2614,7 @@ skip74:
 	VMULPS       Z5, Z2, Z2
 	VFMADD231PS  Z2, Z0, Z4
 	VMULPS       Z1, Z1, Z0
-	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VBROADCASTSD constant6<>+0(SB), Z5
 	VFMADD231PS  Z5, Z1, Z2
 	VBROADCASTSD constant7<>+0(SB), Z5
@@ -2169,29 +2638,29 @@ skip74:
 	VMOVUPS      Z1, (SI)
 	VMOVUPS      Z0, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip81
+	JE           skip114
 	VMOVUPS      Z1, 7680(SI)
 	VMOVUPS      Z0, 7744(SI)
 
-skip81:
-	JMP end79
+skip114:
+	JMP end112
 
-skip80:
+skip113:
 	VMOVUPS      1536(SI), Z0
-	VBROADCASTSD constant0<>+0(SB), Z1
-	VMINPS       Z0, Z1, Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z1, Z0
 	VBROADCASTSD constant2<>+0(SB), Z1
-	VBROADCASTSD constant3<>+0(SB), Z2
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSD constant3<>+0(SB), Z1
+	VBROADCASTSD constant4<>+0(SB), Z2
 	VFMADD231PS  Z2, Z0, Z1
-	VBROADCASTSD constant2<>+0(SB), Z2
+	VBROADCASTSD constant3<>+0(SB), Z2
 	VSUBPS       Z2, Z1, Z2
-	VBROADCASTSD constant4<>+0(SB), Z3
+	VBROADCASTSD constant5<>+0(SB), Z3
 	VFNMADD231PS Z3, Z2, Z0
 	VPSLLD       $0x17, Z1, Z1
 	VMULPS       Z0, Z0, Z2
-	VBROADCASTSD constant5<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VBROADCASTSD constant6<>+0(SB), Z4
 	VFMADD231PS  Z4, Z0, Z3
 	VBROADCASTSD constant7<>+0(SB), Z4
@@ -2211,25 +2680,52 @@ skip80:
 	VDIVPS       Z0, Z2, Z0
 	VMOVUPS      Z0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip82
+	JE           skip115
 	VMOVUPS      Z0, 7680(SI)
 
-skip82:
-end79:
-end73:
+skip115:
+end112:
+end106:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume72
+	JGE  consume105
 
-skip71:
+skip104:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip116
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip117
+
+consume118:
+	VMOVUPS      12288(SI), Z0
+	VMOVUPS      (SI), Z1
+	VMOVUPS      13824(SI), Z2
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPS       Z0, Z3, Z3
+	VMULPS       Z2, Z3, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (SI)
+	ADDQ         $+64, SI
+	SUBQ         $+64, DI
+	CMPQ         DI, $+64
+	JGE          consume118
+
+skip117:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip116:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip83
+	JL   skip119
 
-consume84:
+consume120:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -2238,91 +2734,91 @@ consume84:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume84
+	JGE     consume120
 
-skip83:
+skip119:
 	CMPQ DI, $+64
-	JL   skip85
+	JL   skip121
 
-consume86:
+consume122:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume86
+	JGE     consume122
 
-skip85:
+skip121:
 	CMPQ DI, $+0
-	JE   skip87
+	JE   skip123
 	CMPQ DI, $+32
-	JL   skip88
+	JL   skip124
 
-consume89:
+consume125:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume89
+	JGE     consume125
 
-skip88:
+skip124:
 	CMPQ DI, $+16
-	JL   skip90
+	JL   skip126
 
-consume91:
+consume127:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume91
+	JGE     consume127
 
-skip90:
+skip126:
 	CMPQ DI, $+8
-	JL   skip92
+	JL   skip128
 
-consume93:
+consume129:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume93
+	JGE    consume129
 
-skip92:
+skip128:
 	CMPQ DI, $+4
-	JL   skip94
+	JL   skip130
 
-consume95:
+consume131:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume95
+	JGE    consume131
 
-skip94:
-skip87:
+skip130:
+skip123:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip96
+	JE   skip132
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat97:
+repeat133:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip98
+	JL   skip134
 
-consume99:
+consume135:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -2331,86 +2827,86 @@ consume99:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume99
+	JGE     consume135
 
-skip98:
+skip134:
 	CMPQ R10, $+64
-	JL   skip100
+	JL   skip136
 
-consume101:
+consume137:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume101
+	JGE     consume137
 
-skip100:
+skip136:
 	CMPQ R10, $+0
-	JE   skip102
+	JE   skip138
 	CMPQ R10, $+32
-	JL   skip103
+	JL   skip139
 
-consume104:
+consume140:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume104
+	JGE     consume140
 
-skip103:
+skip139:
 	CMPQ R10, $+16
-	JL   skip105
+	JL   skip141
 
-consume106:
+consume142:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume106
+	JGE     consume142
 
-skip105:
+skip141:
 	CMPQ R10, $+8
-	JL   skip107
+	JL   skip143
 
-consume108:
+consume144:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume108
+	JGE    consume144
 
-skip107:
+skip143:
 	CMPQ R10, $+4
-	JL   skip109
+	JL   skip145
 
-consume110:
+consume146:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume110
+	JGE    consume146
 
-skip109:
-skip102:
+skip145:
+skip138:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat97
+	JNZ  repeat133
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip96:
+skip132:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -2418,19 +2914,19 @@ skip96:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat17
+	JNZ   repeat31
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip111
+	JE    skip147
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip112
+	JL    skip148
 
-consume113:
+consume149:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -2439,124 +2935,118 @@ consume113:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume113
+	JGE     consume149
 
-skip112:
+skip148:
 	CMPQ DX, $+64
-	JL   skip114
+	JL   skip150
 
-consume115:
+consume151:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume115
+	JGE     consume151
 
-skip114:
+skip150:
 	CMPQ DX, $+0
-	JE   skip116
+	JE   skip152
 	CMPQ DX, $+32
-	JL   skip117
+	JL   skip153
 
-consume118:
+consume154:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume118
+	JGE     consume154
 
-skip117:
+skip153:
 	CMPQ DX, $+16
-	JL   skip119
+	JL   skip155
 
-consume120:
+consume156:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume120
+	JGE     consume156
 
-skip119:
+skip155:
 	CMPQ DX, $+8
-	JL   skip121
+	JL   skip157
 
-consume122:
+consume158:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume122
+	JGE    consume158
 
-skip121:
+skip157:
 	CMPQ DX, $+4
-	JL   skip123
+	JL   skip159
 
-consume124:
+consume160:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume124
+	JGE    consume160
 
-skip123:
-skip116:
-skip111:
+skip159:
+skip152:
+skip147:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip125
+	JNE     skip161
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same126
+	JE      same162
 	LDMXCSR Sequence_found+0(AX)
 
-same126:
-skip125:
+same162:
+skip161:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x422e0000422e0000
-DATA constant0<>+8(SB)/8, $0x422e0000422e0000
-DATA constant0<>+16(SB)/8, $0x422e0000422e0000
-DATA constant0<>+24(SB)/8, $0x422e0000422e0000
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
-
-DATA constant1<>+0(SB)/8, $0xc22e0000c22e0000
-DATA constant1<>+8(SB)/8, $0xc22e0000c22e0000
-DATA constant1<>+16(SB)/8, $0xc22e0000c22e0000
-DATA constant1<>+24(SB)/8, $0xc22e0000c22e0000
+DATA constant1<>+0(SB)/8, $0x422e0000422e0000
+DATA constant1<>+8(SB)/8, $0x422e0000422e0000
+DATA constant1<>+16(SB)/8, $0x422e0000422e0000
+DATA constant1<>+24(SB)/8, $0x422e0000422e0000
 GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
-DATA constant2<>+0(SB)/8, $0x4b40007f4b40007f
-DATA constant2<>+8(SB)/8, $0x4b40007f4b40007f
-DATA constant2<>+16(SB)/8, $0x4b40007f4b40007f
-DATA constant2<>+24(SB)/8, $0x4b40007f4b40007f
+DATA constant2<>+0(SB)/8, $0xc22e0000c22e0000
+DATA constant2<>+8(SB)/8, $0xc22e0000c22e0000
+DATA constant2<>+16(SB)/8, $0xc22e0000c22e0000
+DATA constant2<>+24(SB)/8, $0xc22e0000c22e0000
 GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
-DATA constant3<>+0(SB)/8, $0x4038aa3b4038aa3b
-DATA constant3<>+8(SB)/8, $0x4038aa3b4038aa3b
-DATA constant3<>+16(SB)/8, $0x4038aa3b4038aa3b
-DATA constant3<>+24(SB)/8, $0x4038aa3b4038aa3b
+DATA constant3<>+0(SB)/8, $0x4b40007f4b40007f
+DATA constant3<>+8(SB)/8, $0x4b40007f4b40007f
+DATA constant3<>+16(SB)/8, $0x4b40007f4b40007f
+DATA constant3<>+24(SB)/8, $0x4b40007f4b40007f
 GLOBL constant3<>(SB), RODATA|NOPTR, $32
 
-DATA constant4<>+0(SB)/8, $0x3eb172183eb17218
-DATA constant4<>+8(SB)/8, $0x3eb172183eb17218
-DATA constant4<>+16(SB)/8, $0x3eb172183eb17218
-DATA constant4<>+24(SB)/8, $0x3eb172183eb17218
+DATA constant4<>+0(SB)/8, $0x4038aa3b4038aa3b
+DATA constant4<>+8(SB)/8, $0x4038aa3b4038aa3b
+DATA constant4<>+16(SB)/8, $0x4038aa3b4038aa3b
+DATA constant4<>+24(SB)/8, $0x4038aa3b4038aa3b
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
-DATA constant5<>+0(SB)/8, $0x3f8000003f800000
-DATA constant5<>+8(SB)/8, $0x3f8000003f800000
-DATA constant5<>+16(SB)/8, $0x3f8000003f800000
-DATA constant5<>+24(SB)/8, $0x3f8000003f800000
+DATA constant5<>+0(SB)/8, $0x3eb172183eb17218
+DATA constant5<>+8(SB)/8, $0x3eb172183eb17218
+DATA constant5<>+16(SB)/8, $0x3eb172183eb17218
+DATA constant5<>+24(SB)/8, $0x3eb172183eb17218
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
 DATA constant6<>+0(SB)/8, $0x3f2aaa6e3f2aaa6e
@@ -2732,29 +3222,336 @@ consume16:
 skip15:
 skip8:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip17
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	VMOVUPS 64(DI), Z0
+	VMOVUPS Z0, 12352(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+64
+	JL   skip20
+
+consume21:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume21
+
+skip20:
+	CMPQ SI, $+0
+	JE   skip22
+	CMPQ SI, $+32
+	JL   skip23
+
+consume24:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume24
+
+skip23:
+	CMPQ SI, $+16
+	JL   skip25
+
+consume26:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume26
+
+skip25:
+	CMPQ SI, $+8
+	JL   skip27
+
+consume28:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume28
+
+skip27:
+	CMPQ SI, $+4
+	JL   skip29
+
+consume30:
+	VMOVSS (DI), X0
+	VMOVSS X0, 12288(BX)
+	ADDQ   $+4, DI
+	ADDQ   $+4, BX
+	SUBQ   $+4, SI
+	CMPQ   SI, $+4
+	JGE    consume30
+
+skip29:
+skip22:
+skip17:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat17:
+repeat31:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip32
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+63, SI
+	CMPQ SI, $+64
+	JL   skip33
+
+consume34:
+	VMOVUPS (BX), Z0
+	VMOVUPS 12288(BX), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, 13824(BX)
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume34
+
+skip33:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip32:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip35
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip36
+
+consume37:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 12352(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume37
+
+skip36:
+	CMPQ R8, $+64
+	JL   skip38
+
+consume39:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume39
+
+skip38:
+	CMPQ R8, $+0
+	JE   skip40
+	CMPQ R8, $+32
+	JL   skip41
+
+consume42:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume42
+
+skip41:
+	CMPQ R8, $+16
+	JL   skip43
+
+consume44:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume44
+
+skip43:
+	CMPQ R8, $+8
+	JL   skip45
+
+consume46:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume46
+
+skip45:
+	CMPQ R8, $+4
+	JL   skip47
+
+consume48:
+	VMOVSS (R9), X0
+	VMOVSS X0, 12288(DI)
+	ADDQ   $+4, R9
+	ADDQ   $+4, DI
+	SUBQ   $+4, R8
+	CMPQ   R8, $+4
+	JGE    consume48
+
+skip47:
+skip40:
+	ADDQ DX, SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip49
+
+consume50:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 13056(DI)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 13120(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume50
+
+skip49:
+	CMPQ R8, $+64
+	JL   skip51
+
+consume52:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 13056(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume52
+
+skip51:
+	CMPQ R8, $+0
+	JE   skip53
+	CMPQ R8, $+32
+	JL   skip54
+
+consume55:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 13056(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume55
+
+skip54:
+	CMPQ R8, $+16
+	JL   skip56
+
+consume57:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 13056(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume57
+
+skip56:
+	CMPQ R8, $+8
+	JL   skip58
+
+consume59:
+	VMOVSD (R9), X0
+	VMOVSD X0, 13056(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume59
+
+skip58:
+	CMPQ R8, $+4
+	JL   skip60
+
+consume61:
+	VMOVSS (R9), X0
+	VMOVSS X0, 13056(DI)
+	ADDQ   $+4, R9
+	ADDQ   $+4, DI
+	SUBQ   $+4, R8
+	CMPQ   R8, $+4
+	JGE    consume61
+
+skip60:
+skip53:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip62
+
+consume63:
+	VMOVUPS (SI), Z0
+	VMOVUPS Z0, 13824(SI)
+	VMOVUPS 768(SI), Z0
+	VMOVUPS Z0, 14592(SI)
+	ADDQ    $+64, SI
+	SUBQ    $+64, DI
+	CMPQ    DI, $+64
+	JGE     consume63
+
+skip62:
+skip35:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-64, SI
 	MOVQ $+0, DI
 	MOVQ $+64, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip19
+	JNE  skip65
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end18
+	JMP  end64
 
-skip19:
+skip65:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-64, R8
 
-end18:
+end64:
 	SARQ $0x06, SI
 	ADDQ $+1, SI
 
-repeat20:
+repeat66:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
@@ -2767,7 +3564,7 @@ repeat20:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip21
+	JE      skip67
 	MOVQ    $+4, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2777,9 +3574,9 @@ repeat20:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 
-skip21:
+skip67:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip22
+	JE     skip68
 	MOVQ   $+4, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2789,9 +3586,9 @@ skip21:
 	VADDPS 128(R9), Z2, Z2
 	VADDPS 192(R9), Z3, Z3
 
-skip22:
+skip68:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip23
+	JE    skip69
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2804,9 +3601,9 @@ skip22:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip24
+	JL    skip70
 
-consume25:
+consume71:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2832,13 +3629,13 @@ consume25:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume25
+	JGE          consume71
 
-skip24:
+skip70:
 	CMPQ R13, $+1
-	JL   skip26
+	JL   skip72
 
-consume27:
+consume73:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2849,10 +3646,10 @@ consume27:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume27
+	JGE          consume73
 
-skip26:
-skip23:
+skip72:
+skip69:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2865,9 +3662,9 @@ skip23:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip28
+	JL    skip74
 
-consume29:
+consume75:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2893,13 +3690,13 @@ consume29:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume29
+	JGE          consume75
 
-skip28:
+skip74:
 	CMPQ R13, $+1
-	JL   skip30
+	JL   skip76
 
-consume31:
+consume77:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2910,9 +3707,9 @@ consume31:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume31
+	JGE          consume77
 
-skip30:
+skip76:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -2925,19 +3722,19 @@ skip30:
 	VMOVUPS Z3, 3840(R9)
 	ADDQ    R8, DI
 	DECQ    SI
-	JNZ     repeat20
+	JNZ     repeat66
 	MOVQ    CX, BX
 	MOVQ    CX, SI
 	MOVQ    DX, DI
 	ADDQ    $+127, DI
 	CMPQ    DI, $+128
-	JL      skip32
+	JL      skip78
 
-consume33:
+consume79:
 	MOVQ         DI, R8
 	ADDQ         $-127, R8
 	CMPQ         R8, $+64
-	JLE          skip35
+	JLE          skip81
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      2304(SI), Z2
@@ -2960,68 +3757,68 @@ consume33:
 	VMINPS       Z3, Z6, Z3
 	VBROADCASTSD constant13<>+0(SB), Z6
 	VMAXPS       Z3, Z6, Z3
-	VBROADCASTSD constant0<>+0(SB), Z6
+	VBROADCASTSD constant1<>+0(SB), Z6
 	VMINPS       Z4, Z6, Z4
-	VBROADCASTSD constant1<>+0(SB), Z6
-	VMAXPS       Z4, Z6, Z4
-	VBROADCASTSD constant0<>+0(SB), Z6
-	VMINPS       Z5, Z6, Z5
-	VBROADCASTSD constant1<>+0(SB), Z6
-	VMAXPS       Z5, Z6, Z5
 	VBROADCASTSD constant2<>+0(SB), Z6
+	VMAXPS       Z4, Z6, Z4
+	VBROADCASTSD constant1<>+0(SB), Z6
+	VMINPS       Z5, Z6, Z5
+	VBROADCASTSD constant2<>+0(SB), Z6
+	VMAXPS       Z5, Z6, Z5
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VBROADCASTSD constant14<>+0(SB), Z7
 	VFMADD231PS  Z7, Z0, Z6
-	VBROADCASTSD constant2<>+0(SB), Z7
+	VBROADCASTSD constant3<>+0(SB), Z7
 	VBROADCASTSD constant14<>+0(SB), Z8
 	VFMADD231PS  Z8, Z1, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VBROADCASTSD constant14<>+0(SB), Z9
 	VFMADD231PS  Z9, Z2, Z8
-	VBROADCASTSD constant2<>+0(SB), Z9
+	VBROADCASTSD constant3<>+0(SB), Z9
 	VBROADCASTSD constant14<>+0(SB), Z10
 	VFMADD231PS  Z10, Z3, Z9
-	VBROADCASTSD constant2<>+0(SB), Z10
-	VBROADCASTSD constant3<>+0(SB), Z11
+	VBROADCASTSD constant3<>+0(SB), Z10
+	VBROADCASTSD constant4<>+0(SB), Z11
 	VFMADD231PS  Z11, Z4, Z10
-	VBROADCASTSD constant2<>+0(SB), Z11
-	VBROADCASTSD constant3<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z11
+	VBROADCASTSD constant4<>+0(SB), Z12
 	VFMADD231PS  Z12, Z5, Z11
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z6, Z12
 	VBROADCASTSD constant15<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z0
 	VBROADCASTSD constant16<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z0
 	VPSLLD       $0x17, Z6, Z6
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z7, Z12
 	VBROADCASTSD constant15<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z1
 	VBROADCASTSD constant16<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z1
 	VPSLLD       $0x17, Z7, Z7
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z8, Z12
 	VBROADCASTSD constant15<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z2
 	VBROADCASTSD constant16<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z2
 	VPSLLD       $0x17, Z8, Z8
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z9, Z12
 	VBROADCASTSD constant15<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z3
 	VBROADCASTSD constant16<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z3
 	VPSLLD       $0x17, Z9, Z9
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z10, Z12
-	VBROADCASTSD constant4<>+0(SB), Z13
+	VBROADCASTSD constant5<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z4
 	VPSLLD       $0x17, Z10, Z10
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z11, Z12
-	VBROADCASTSD constant4<>+0(SB), Z13
+	VBROADCASTSD constant5<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z5
 	VPSLLD       $0x17, Z11, Z11
 	VMULPS       Z0, Z0, Z12
@@ -3035,7 +3832,7 @@ consume33:
 	VFMADD231PS  Z15, Z12, Z14
 	VFMADD231PS  Z14, Z12, Z13
 	VFMADD231PS  Z13, Z12, Z0
-	VBROADCASTSD constant5<>+0(SB), Z12
+	VBROADCASTSD constant0<>+0(SB), Z12
 	VADDPS       Z12, Z6, Z12
 	VFNMADD231PS Z6, Z0, Z12
 	VMULPS       Z1, Z1, Z0
@@ -3049,7 +3846,7 @@ consume33:
 	VFMADD231PS  Z14, Z0, Z13
 	VFMADD231PS  Z13, Z0, Z6
 	VFMADD231PS  Z6, Z0, Z1
-	VBROADCASTSD constant5<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPS       Z0, Z7, Z0
 	VFNMADD231PS Z7, Z1, Z0
 	VMULPS       Z2, Z2, Z1
@@ -3063,7 +3860,7 @@ consume33:
 	VFMADD231PS  Z13, Z1, Z7
 	VFMADD231PS  Z7, Z1, Z6
 	VFMADD231PS  Z6, Z1, Z2
-	VBROADCASTSD constant5<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VADDPS       Z1, Z8, Z1
 	VFNMADD231PS Z8, Z2, Z1
 	VMULPS       Z3, Z3, Z2
@@ -3077,11 +3874,11 @@ consume33:
 	VFMADD231PS  Z8, Z2, Z7
 	VFMADD231PS  Z7, Z2, Z6
 	VFMADD231PS  Z6, Z2, Z3
-	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VADDPS       Z2, Z9, Z2
 	VFNMADD231PS Z9, Z3, Z2
 	VMULPS       Z4, Z4, Z3
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VBROADCASTSD constant6<>+0(SB), Z7
 	VFMADD231PS  Z7, Z4, Z6
 	VBROADCASTSD constant7<>+0(SB), Z7
@@ -3097,7 +3894,7 @@ consume33:
 	VMULPS       Z6, Z10, Z6
 	VFMADD231PS  Z6, Z4, Z3
 	VMULPS       Z5, Z5, Z4
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VBROADCASTSD constant6<>+0(SB), Z7
 	VFMADD231PS  Z7, Z5, Z6
 	VBROADCASTSD constant7<>+0(SB), Z7
@@ -3112,13 +3909,13 @@ consume33:
 	VBROADCASTSD constant11<>+0(SB), Z6
 	VMULPS       Z6, Z11, Z6
 	VFMADD231PS  Z6, Z5, Z4
-	VBROADCASTSD constant5<>+0(SB), Z5
+	VBROADCASTSD constant0<>+0(SB), Z5
 	VDIVPS       Z12, Z5, Z5
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPS       Z0, Z6, Z0
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPS       Z1, Z6, Z1
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPS       Z2, Z6, Z2
 	VBROADCASTSD constant11<>+0(SB), Z6
 	VADDPS       Z6, Z3, Z6
@@ -3129,7 +3926,7 @@ consume33:
 	VMOVUPS      768(SI), Z6
 	VMOVUPS      832(SI), Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip36
+	JE           skip82
 	VMOVUPS      Z5, 7680(SI)
 	VMOVUPS      Z0, 7744(SI)
 	VMOVUPS      Z1, 8448(SI)
@@ -3139,22 +3936,22 @@ consume33:
 	VMOVUPS      Z6, 10752(SI)
 	VMOVUPS      Z7, 10816(SI)
 
-skip36:
+skip82:
 	VMULPS       Z6, Z1, Z1
 	VMULPS       Z7, Z2, Z2
 	VFMADD231PS  Z3, Z5, Z1
 	VFMADD231PS  Z4, Z0, Z2
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip37
+	JE           skip83
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip38
+	JNE          skip84
 	VMAXPS       Z0, Z1, Z1
 	VMOVAPS      Z1, Z1
 
-skip38:
+skip84:
 	VBROADCASTSD Sequence_High+0(AX), Z3
 	VCVTPD2PSY   Y3, X3
 	VBROADCASTSS X3, Z3
@@ -3165,11 +3962,11 @@ skip38:
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip39
+	JNE          skip85
 	VMAXPS       Z0, Z2, Z2
 	VMOVAPS      Z2, Z2
 
-skip39:
+skip85:
 	VBROADCASTSD Sequence_High+0(AX), Z3
 	VCVTPD2PSY   Y3, X3
 	VBROADCASTSS X3, Z3
@@ -3177,12 +3974,12 @@ skip39:
 	VMINPS       Z0, Z3, Z0
 	VMOVAPS      Z0, Z2
 
-skip37:
+skip83:
 	VMOVUPS Z1, 768(SI)
 	VMOVUPS Z2, 832(SI)
-	JMP     end34
+	JMP     end80
 
-skip35:
+skip81:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      2304(SI), Z1
 	VMOVUPS      3072(SI), Z2
@@ -3194,36 +3991,36 @@ skip35:
 	VMINPS       Z1, Z3, Z1
 	VBROADCASTSD constant13<>+0(SB), Z3
 	VMAXPS       Z1, Z3, Z1
-	VBROADCASTSD constant0<>+0(SB), Z3
-	VMINPS       Z2, Z3, Z2
 	VBROADCASTSD constant1<>+0(SB), Z3
-	VMAXPS       Z2, Z3, Z2
+	VMINPS       Z2, Z3, Z2
 	VBROADCASTSD constant2<>+0(SB), Z3
+	VMAXPS       Z2, Z3, Z2
+	VBROADCASTSD constant3<>+0(SB), Z3
 	VBROADCASTSD constant14<>+0(SB), Z4
 	VFMADD231PS  Z4, Z0, Z3
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VBROADCASTSD constant14<>+0(SB), Z5
 	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSD constant2<>+0(SB), Z5
-	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z5
+	VBROADCASTSD constant4<>+0(SB), Z6
 	VFMADD231PS  Z6, Z2, Z5
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VSUBPS       Z6, Z3, Z6
 	VBROADCASTSD constant15<>+0(SB), Z7
 	VFNMADD231PS Z7, Z6, Z0
 	VBROADCASTSD constant16<>+0(SB), Z7
 	VFNMADD231PS Z7, Z6, Z0
 	VPSLLD       $0x17, Z3, Z3
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VSUBPS       Z6, Z4, Z6
 	VBROADCASTSD constant15<>+0(SB), Z7
 	VFNMADD231PS Z7, Z6, Z1
 	VBROADCASTSD constant16<>+0(SB), Z7
 	VFNMADD231PS Z7, Z6, Z1
 	VPSLLD       $0x17, Z4, Z4
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VSUBPS       Z6, Z5, Z6
-	VBROADCASTSD constant4<>+0(SB), Z7
+	VBROADCASTSD constant5<>+0(SB), Z7
 	VFNMADD231PS Z7, Z6, Z2
 	VPSLLD       $0x17, Z5, Z5
 	VMULPS       Z0, Z0, Z6
@@ -3237,7 +4034,7 @@ skip35:
 	VFMADD231PS  Z9, Z6, Z8
 	VFMADD231PS  Z8, Z6, Z7
 	VFMADD231PS  Z7, Z6, Z0
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VADDPS       Z6, Z3, Z6
 	VFNMADD231PS Z3, Z0, Z6
 	VMULPS       Z1, Z1, Z0
@@ -3251,11 +4048,11 @@ skip35:
 	VFMADD231PS  Z8, Z0, Z7
 	VFMADD231PS  Z7, Z0, Z3
 	VFMADD231PS  Z3, Z0, Z1
-	VBROADCASTSD constant5<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPS       Z0, Z4, Z0
 	VFNMADD231PS Z4, Z1, Z0
 	VMULPS       Z2, Z2, Z1
-	VBROADCASTSD constant5<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VBROADCASTSD constant6<>+0(SB), Z4
 	VFMADD231PS  Z4, Z2, Z3
 	VBROADCASTSD constant7<>+0(SB), Z4
@@ -3270,35 +4067,35 @@ skip35:
 	VBROADCASTSD constant11<>+0(SB), Z3
 	VMULPS       Z3, Z5, Z3
 	VFMADD231PS  Z3, Z2, Z1
-	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VDIVPS       Z6, Z2, Z2
-	VBROADCASTSD constant5<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VDIVPS       Z0, Z3, Z0
 	VBROADCASTSD constant11<>+0(SB), Z3
 	VADDPS       Z3, Z1, Z3
 	VDIVPS       Z3, Z1, Z1
 	VMOVUPS      768(SI), Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip40
+	JE           skip86
 	VMOVUPS      Z2, 7680(SI)
 	VMOVUPS      Z0, 8448(SI)
 	VMOVUPS      Z1, 9216(SI)
 	VMOVUPS      Z3, 10752(SI)
 
-skip40:
+skip86:
 	VMULPS       Z3, Z0, Z0
 	VFMADD231PS  Z1, Z2, Z0
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip41
+	JE           skip87
 	VBROADCASTSD Sequence_Low+0(AX), Z1
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Z1
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip42
+	JNE          skip88
 	VMAXPS       Z1, Z0, Z0
 	VMOVAPS      Z0, Z0
 
-skip42:
+skip88:
 	VBROADCASTSD Sequence_High+0(AX), Z2
 	VCVTPD2PSY   Y2, X2
 	VBROADCASTSS X2, Z2
@@ -3306,29 +4103,29 @@ skip42:
 	VMINPS       Z0, Z2, Z0
 	VMOVAPS      Z0, Z0
 
-skip41:
+skip87:
 	VMOVUPS Z0, 768(SI)
 
-end34:
+end80:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume33
+	JGE  consume79
 
-skip32:
+skip78:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip43
+	JL   skip89
 
-consume44:
+consume90:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip46
+	JLE          skip92
 	CMPQ         R8, $+192
-	JLE          skip48
+	JLE          skip94
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -3353,92 +4150,92 @@ consume44:
 	VMINPS       Z3, Z8, Z3
 	VBROADCASTSD constant13<>+0(SB), Z8
 	VMAXPS       Z3, Z8, Z3
-	VBROADCASTSD constant0<>+0(SB), Z8
+	VBROADCASTSD constant1<>+0(SB), Z8
 	VMINPS       Z4, Z8, Z4
-	VBROADCASTSD constant1<>+0(SB), Z8
-	VMAXPS       Z4, Z8, Z4
-	VBROADCASTSD constant0<>+0(SB), Z8
-	VMINPS       Z5, Z8, Z5
-	VBROADCASTSD constant1<>+0(SB), Z8
-	VMAXPS       Z5, Z8, Z5
-	VBROADCASTSD constant0<>+0(SB), Z8
-	VMINPS       Z6, Z8, Z6
-	VBROADCASTSD constant1<>+0(SB), Z8
-	VMAXPS       Z6, Z8, Z6
-	VBROADCASTSD constant0<>+0(SB), Z8
-	VMINPS       Z7, Z8, Z7
-	VBROADCASTSD constant1<>+0(SB), Z8
-	VMAXPS       Z7, Z8, Z7
 	VBROADCASTSD constant2<>+0(SB), Z8
+	VMAXPS       Z4, Z8, Z4
+	VBROADCASTSD constant1<>+0(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VMAXPS       Z5, Z8, Z5
+	VBROADCASTSD constant1<>+0(SB), Z8
+	VMINPS       Z6, Z8, Z6
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VMAXPS       Z6, Z8, Z6
+	VBROADCASTSD constant1<>+0(SB), Z8
+	VMINPS       Z7, Z8, Z7
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VBROADCASTSD constant14<>+0(SB), Z9
 	VFMADD231PS  Z9, Z0, Z8
-	VBROADCASTSD constant2<>+0(SB), Z9
+	VBROADCASTSD constant3<>+0(SB), Z9
 	VBROADCASTSD constant14<>+0(SB), Z10
 	VFMADD231PS  Z10, Z1, Z9
-	VBROADCASTSD constant2<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z10
 	VBROADCASTSD constant14<>+0(SB), Z11
 	VFMADD231PS  Z11, Z2, Z10
-	VBROADCASTSD constant2<>+0(SB), Z11
+	VBROADCASTSD constant3<>+0(SB), Z11
 	VBROADCASTSD constant14<>+0(SB), Z12
 	VFMADD231PS  Z12, Z3, Z11
-	VBROADCASTSD constant2<>+0(SB), Z12
-	VBROADCASTSD constant3<>+0(SB), Z13
+	VBROADCASTSD constant3<>+0(SB), Z12
+	VBROADCASTSD constant4<>+0(SB), Z13
 	VFMADD231PS  Z13, Z4, Z12
-	VBROADCASTSD constant2<>+0(SB), Z13
-	VBROADCASTSD constant3<>+0(SB), Z14
+	VBROADCASTSD constant3<>+0(SB), Z13
+	VBROADCASTSD constant4<>+0(SB), Z14
 	VFMADD231PS  Z14, Z5, Z13
-	VBROADCASTSD constant2<>+0(SB), Z14
-	VBROADCASTSD constant3<>+0(SB), Z15
+	VBROADCASTSD constant3<>+0(SB), Z14
+	VBROADCASTSD constant4<>+0(SB), Z15
 	VFMADD231PS  Z15, Z6, Z14
-	VBROADCASTSD constant2<>+0(SB), Z15
-	VBROADCASTSD constant3<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z15
+	VBROADCASTSD constant4<>+0(SB), Z16
 	VFMADD231PS  Z16, Z7, Z15
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z8, Z16
 	VBROADCASTSD constant15<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z0
 	VBROADCASTSD constant16<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z0
 	VPSLLD       $0x17, Z8, Z8
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z9, Z16
 	VBROADCASTSD constant15<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z1
 	VBROADCASTSD constant16<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z1
 	VPSLLD       $0x17, Z9, Z9
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z10, Z16
 	VBROADCASTSD constant15<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z2
 	VBROADCASTSD constant16<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z2
 	VPSLLD       $0x17, Z10, Z10
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z11, Z16
 	VBROADCASTSD constant15<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z3
 	VBROADCASTSD constant16<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z3
 	VPSLLD       $0x17, Z11, Z11
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z12, Z16
-	VBROADCASTSD constant4<>+0(SB), Z17
+	VBROADCASTSD constant5<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z4
 	VPSLLD       $0x17, Z12, Z12
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z13, Z16
-	VBROADCASTSD constant4<>+0(SB), Z17
+	VBROADCASTSD constant5<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z5
 	VPSLLD       $0x17, Z13, Z13
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z14, Z16
-	VBROADCASTSD constant4<>+0(SB), Z17
+	VBROADCASTSD constant5<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z6
 	VPSLLD       $0x17, Z14, Z14
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z15, Z16
-	VBROADCASTSD constant4<>+0(SB), Z17
+	VBROADCASTSD constant5<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z7
 	VPSLLD       $0x17, Z15, Z15
 	VMULPS       Z0, Z0, Z16
@@ -3452,7 +4249,7 @@ consume44:
 	VFMADD231PS  Z19, Z16, Z18
 	VFMADD231PS  Z18, Z16, Z17
 	VFMADD231PS  Z17, Z16, Z0
-	VBROADCASTSD constant5<>+0(SB), Z16
+	VBROADCASTSD constant0<>+0(SB), Z16
 	VADDPS       Z16, Z8, Z16
 	VFNMADD231PS Z8, Z0, Z16
 	VMULPS       Z1, Z1, Z0
@@ -3466,7 +4263,7 @@ consume44:
 	VFMADD231PS  Z18, Z0, Z17
 	VFMADD231PS  Z17, Z0, Z8
 	VFMADD231PS  Z8, Z0, Z1
-	VBROADCASTSD constant5<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPS       Z0, Z9, Z0
 	VFNMADD231PS Z9, Z1, Z0
 	VMULPS       Z2, Z2, Z1
@@ -3480,7 +4277,7 @@ consume44:
 	VFMADD231PS  Z17, Z1, Z9
 	VFMADD231PS  Z9, Z1, Z8
 	VFMADD231PS  Z8, Z1, Z2
-	VBROADCASTSD constant5<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VADDPS       Z1, Z10, Z1
 	VFNMADD231PS Z10, Z2, Z1
 	VMULPS       Z3, Z3, Z2
@@ -3494,11 +4291,11 @@ consume44:
 	VFMADD231PS  Z10, Z2, Z9
 	VFMADD231PS  Z9, Z2, Z8
 	VFMADD231PS  Z8, Z2, Z3
-	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VADDPS       Z2, Z11, Z2
 	VFNMADD231PS Z11, Z3, Z2
 	VMULPS       Z4, Z4, Z3
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VBROADCASTSD constant6<>+0(SB), Z9
 	VFMADD231PS  Z9, Z4, Z8
 	VBROADCASTSD constant7<>+0(SB), Z9
@@ -3514,7 +4311,7 @@ consume44:
 	VMULPS       Z8, Z12, Z8
 	VFMADD231PS  Z8, Z4, Z3
 	VMULPS       Z5, Z5, Z4
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VBROADCASTSD constant6<>+0(SB), Z9
 	VFMADD231PS  Z9, Z5, Z8
 	VBROADCASTSD constant7<>+0(SB), Z9
@@ -3530,7 +4327,7 @@ consume44:
 	VMULPS       Z8, Z13, Z8
 	VFMADD231PS  Z8, Z5, Z4
 	VMULPS       Z6, Z6, Z5
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VBROADCASTSD constant6<>+0(SB), Z9
 	VFMADD231PS  Z9, Z6, Z8
 	VBROADCASTSD constant7<>+0(SB), Z9
@@ -3546,7 +4343,7 @@ consume44:
 	VMULPS       Z8, Z14, Z8
 	VFMADD231PS  Z8, Z6, Z5
 	VMULPS       Z7, Z7, Z6
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VBROADCASTSD constant6<>+0(SB), Z9
 	VFMADD231PS  Z9, Z7, Z8
 	VBROADCASTSD constant7<>+0(SB), Z9
@@ -3561,13 +4358,13 @@ consume44:
 	VBROADCASTSD constant11<>+0(SB), Z8
 	VMULPS       Z8, Z15, Z8
 	VFMADD231PS  Z8, Z7, Z6
-	VBROADCASTSD constant5<>+0(SB), Z7
+	VBROADCASTSD constant0<>+0(SB), Z7
 	VDIVPS       Z16, Z7, Z7
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPS       Z0, Z8, Z0
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPS       Z1, Z8, Z1
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPS       Z2, Z8, Z2
 	VBROADCASTSD constant11<>+0(SB), Z8
 	VADDPS       Z8, Z3, Z8
@@ -3582,13 +4379,13 @@ consume44:
 	VADDPS       Z8, Z6, Z8
 	VDIVPS       Z8, Z6, Z6
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip49
+	JE           skip95
 	VMOVUPS      Z7, 9984(SI)
 	VMOVUPS      Z0, 10048(SI)
 	VMOVUPS      Z1, 10112(SI)
 	VMOVUPS      Z2, 10176(SI)
 
-skip49:
+skip95:
 	VMULPS  Z3, Z7, Z3
 	VMULPS  Z4, Z0, Z0
 	VMULPS  Z5, Z1, Z1
@@ -3597,9 +4394,9 @@ skip49:
 	VMOVUPS Z0, 64(SI)
 	VMOVUPS Z1, 128(SI)
 	VMOVUPS Z2, 192(SI)
-	JMP     end47
+	JMP     end93
 
-skip48:
+skip94:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -3618,70 +4415,70 @@ skip48:
 	VMINPS       Z2, Z6, Z2
 	VBROADCASTSD constant13<>+0(SB), Z6
 	VMAXPS       Z2, Z6, Z2
-	VBROADCASTSD constant0<>+0(SB), Z6
+	VBROADCASTSD constant1<>+0(SB), Z6
 	VMINPS       Z3, Z6, Z3
-	VBROADCASTSD constant1<>+0(SB), Z6
-	VMAXPS       Z3, Z6, Z3
-	VBROADCASTSD constant0<>+0(SB), Z6
-	VMINPS       Z4, Z6, Z4
-	VBROADCASTSD constant1<>+0(SB), Z6
-	VMAXPS       Z4, Z6, Z4
-	VBROADCASTSD constant0<>+0(SB), Z6
-	VMINPS       Z5, Z6, Z5
-	VBROADCASTSD constant1<>+0(SB), Z6
-	VMAXPS       Z5, Z6, Z5
 	VBROADCASTSD constant2<>+0(SB), Z6
+	VMAXPS       Z3, Z6, Z3
+	VBROADCASTSD constant1<>+0(SB), Z6
+	VMINPS       Z4, Z6, Z4
+	VBROADCASTSD constant2<>+0(SB), Z6
+	VMAXPS       Z4, Z6, Z4
+	VBROADCASTSD constant1<>+0(SB), Z6
+	VMINPS       Z5, Z6, Z5
+	VBROADCASTSD constant2<>+0(SB), Z6
+	VMAXPS       Z5, Z6, Z5
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VBROADCASTSD constant14<>+0(SB), Z7
 	VFMADD231PS  Z7, Z0, Z6
-	VBROADCASTSD constant2<>+0(SB), Z7
+	VBROADCASTSD constant3<>+0(SB), Z7
 	VBROADCASTSD constant14<>+0(SB), Z8
 	VFMADD231PS  Z8, Z1, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VBROADCASTSD constant14<>+0(SB), Z9
 	VFMADD231PS  Z9, Z2, Z8
-	VBROADCASTSD constant2<>+0(SB), Z9
-	VBROADCASTSD constant3<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z9
+	VBROADCASTSD constant4<>+0(SB), Z10
 	VFMADD231PS  Z10, Z3, Z9
-	VBROADCASTSD constant2<>+0(SB), Z10
-	VBROADCASTSD constant3<>+0(SB), Z11
+	VBROADCASTSD constant3<>+0(SB), Z10
+	VBROADCASTSD constant4<>+0(SB), Z11
 	VFMADD231PS  Z11, Z4, Z10
-	VBROADCASTSD constant2<>+0(SB), Z11
-	VBROADCASTSD constant3<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z11
+	VBROADCASTSD constant4<>+0(SB), Z12
 	VFMADD231PS  Z12, Z5, Z11
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z6, Z12
 	VBROADCASTSD constant15<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z0
 	VBROADCASTSD constant16<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z0
 	VPSLLD       $0x17, Z6, Z6
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z7, Z12
 	VBROADCASTSD constant15<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z1
 	VBROADCASTSD constant16<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z1
 	VPSLLD       $0x17, Z7, Z7
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z8, Z12
 	VBROADCASTSD constant15<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z2
 	VBROADCASTSD constant16<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z2
 	VPSLLD       $0x17, Z8, Z8
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z9, Z12
-	VBROADCASTSD constant4<>+0(SB), Z13
+	VBROADCASTSD constant5<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z3
 	VPSLLD       $0x17, Z9, Z9
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z10, Z12
-	VBROADCASTSD constant4<>+0(SB), Z13
+	VBROADCASTSD constant5<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z4
 	VPSLLD       $0x17, Z10, Z10
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z11, Z12
-	VBROADCASTSD constant4<>+0(SB), Z13
+	VBROADCASTSD constant5<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z5
 	VPSLLD       $0x17, Z11, Z11
 	VMULPS       Z0, Z0, Z12
@@ -3695,7 +4492,7 @@ skip48:
 	VFMADD231PS  Z15, Z12, Z14
 	VFMADD231PS  Z14, Z12, Z13
 	VFMADD231PS  Z13, Z12, Z0
-	VBROADCASTSD constant5<>+0(SB), Z12
+	VBROADCASTSD constant0<>+0(SB), Z12
 	VADDPS       Z12, Z6, Z12
 	VFNMADD231PS Z6, Z0, Z12
 	VMULPS       Z1, Z1, Z0
@@ -3709,7 +4506,7 @@ skip48:
 	VFMADD231PS  Z14, Z0, Z13
 	VFMADD231PS  Z13, Z0, Z6
 	VFMADD231PS  Z6, Z0, Z1
-	VBROADCASTSD constant5<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPS       Z0, Z7, Z0
 	VFNMADD231PS Z7, Z1, Z0
 	VMULPS       Z2, Z2, Z1
@@ -3723,11 +4520,11 @@ skip48:
 	VFMADD231PS  Z13, Z1, Z7
 	VFMADD231PS  Z7, Z1, Z6
 	VFMADD231PS  Z6, Z1, Z2
-	VBROADCASTSD constant5<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VADDPS       Z1, Z8, Z1
 	VFNMADD231PS Z8, Z2, Z1
 	VMULPS       Z3, Z3, Z2
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VBROADCASTSD constant6<>+0(SB), Z7
 	VFMADD231PS  Z7, Z3, Z6
 	VBROADCASTSD constant7<>+0(SB), Z7
@@ -3743,7 +4540,7 @@ skip48:
 	VMULPS       Z6, Z9, Z6
 	VFMADD231PS  Z6, Z3, Z2
 	VMULPS       Z4, Z4, Z3
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VBROADCASTSD constant6<>+0(SB), Z7
 	VFMADD231PS  Z7, Z4, Z6
 	VBROADCASTSD constant7<>+0(SB), Z7
@@ -3759,7 +4556,7 @@ skip48:
 	VMULPS       Z6, Z10, Z6
 	VFMADD231PS  Z6, Z4, Z3
 	VMULPS       Z5, Z5, Z4
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VBROADCASTSD constant6<>+0(SB), Z7
 	VFMADD231PS  Z7, Z5, Z6
 	VBROADCASTSD constant7<>+0(SB), Z7
@@ -3774,11 +4571,11 @@ skip48:
 	VBROADCASTSD constant11<>+0(SB), Z6
 	VMULPS       Z6, Z11, Z6
 	VFMADD231PS  Z6, Z5, Z4
-	VBROADCASTSD constant5<>+0(SB), Z5
+	VBROADCASTSD constant0<>+0(SB), Z5
 	VDIVPS       Z12, Z5, Z5
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPS       Z0, Z6, Z0
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPS       Z1, Z6, Z1
 	VBROADCASTSD constant11<>+0(SB), Z6
 	VADDPS       Z6, Z2, Z6
@@ -3790,12 +4587,12 @@ skip48:
 	VADDPS       Z6, Z4, Z6
 	VDIVPS       Z6, Z4, Z4
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip50
+	JE           skip96
 	VMOVUPS      Z5, 9984(SI)
 	VMOVUPS      Z0, 10048(SI)
 	VMOVUPS      Z1, 10112(SI)
 
-skip50:
+skip96:
 	VMULPS  Z2, Z5, Z2
 	VMULPS  Z3, Z0, Z0
 	VMULPS  Z4, Z1, Z1
@@ -3803,12 +4600,12 @@ skip50:
 	VMOVUPS Z0, 64(SI)
 	VMOVUPS Z1, 128(SI)
 
-end47:
-	JMP end45
+end93:
+	JMP end91
 
-skip46:
+skip92:
 	CMPQ         R8, $+64
-	JLE          skip52
+	JLE          skip98
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      768(SI), Z2
@@ -3821,48 +4618,48 @@ skip46:
 	VMINPS       Z1, Z4, Z1
 	VBROADCASTSD constant13<>+0(SB), Z4
 	VMAXPS       Z1, Z4, Z1
-	VBROADCASTSD constant0<>+0(SB), Z4
+	VBROADCASTSD constant1<>+0(SB), Z4
 	VMINPS       Z2, Z4, Z2
-	VBROADCASTSD constant1<>+0(SB), Z4
-	VMAXPS       Z2, Z4, Z2
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VMINPS       Z3, Z4, Z3
-	VBROADCASTSD constant1<>+0(SB), Z4
-	VMAXPS       Z3, Z4, Z3
 	VBROADCASTSD constant2<>+0(SB), Z4
+	VMAXPS       Z2, Z4, Z2
+	VBROADCASTSD constant1<>+0(SB), Z4
+	VMINPS       Z3, Z4, Z3
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VMAXPS       Z3, Z4, Z3
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VBROADCASTSD constant14<>+0(SB), Z5
 	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSD constant2<>+0(SB), Z5
+	VBROADCASTSD constant3<>+0(SB), Z5
 	VBROADCASTSD constant14<>+0(SB), Z6
 	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant2<>+0(SB), Z6
-	VBROADCASTSD constant3<>+0(SB), Z7
+	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSD constant4<>+0(SB), Z7
 	VFMADD231PS  Z7, Z2, Z6
-	VBROADCASTSD constant2<>+0(SB), Z7
-	VBROADCASTSD constant3<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z7
+	VBROADCASTSD constant4<>+0(SB), Z8
 	VFMADD231PS  Z8, Z3, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPS       Z8, Z4, Z8
 	VBROADCASTSD constant15<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z0
 	VBROADCASTSD constant16<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z0
 	VPSLLD       $0x17, Z4, Z4
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPS       Z8, Z5, Z8
 	VBROADCASTSD constant15<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z1
 	VBROADCASTSD constant16<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z1
 	VPSLLD       $0x17, Z5, Z5
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPS       Z8, Z6, Z8
-	VBROADCASTSD constant4<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z2
 	VPSLLD       $0x17, Z6, Z6
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPS       Z8, Z7, Z8
-	VBROADCASTSD constant4<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z3
 	VPSLLD       $0x17, Z7, Z7
 	VMULPS       Z0, Z0, Z8
@@ -3876,7 +4673,7 @@ skip46:
 	VFMADD231PS  Z11, Z8, Z10
 	VFMADD231PS  Z10, Z8, Z9
 	VFMADD231PS  Z9, Z8, Z0
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VADDPS       Z8, Z4, Z8
 	VFNMADD231PS Z4, Z0, Z8
 	VMULPS       Z1, Z1, Z0
@@ -3890,11 +4687,11 @@ skip46:
 	VFMADD231PS  Z10, Z0, Z9
 	VFMADD231PS  Z9, Z0, Z4
 	VFMADD231PS  Z4, Z0, Z1
-	VBROADCASTSD constant5<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPS       Z0, Z5, Z0
 	VFNMADD231PS Z5, Z1, Z0
 	VMULPS       Z2, Z2, Z1
-	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VBROADCASTSD constant6<>+0(SB), Z5
 	VFMADD231PS  Z5, Z2, Z4
 	VBROADCASTSD constant7<>+0(SB), Z5
@@ -3910,7 +4707,7 @@ skip46:
 	VMULPS       Z4, Z6, Z4
 	VFMADD231PS  Z4, Z2, Z1
 	VMULPS       Z3, Z3, Z2
-	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VBROADCASTSD constant6<>+0(SB), Z5
 	VFMADD231PS  Z5, Z3, Z4
 	VBROADCASTSD constant7<>+0(SB), Z5
@@ -3925,9 +4722,9 @@ skip46:
 	VBROADCASTSD constant11<>+0(SB), Z4
 	VMULPS       Z4, Z7, Z4
 	VFMADD231PS  Z4, Z3, Z2
-	VBROADCASTSD constant5<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VDIVPS       Z8, Z3, Z3
-	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VDIVPS       Z0, Z4, Z0
 	VBROADCASTSD constant11<>+0(SB), Z4
 	VADDPS       Z4, Z1, Z4
@@ -3936,44 +4733,44 @@ skip46:
 	VADDPS       Z4, Z2, Z4
 	VDIVPS       Z4, Z2, Z2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip53
+	JE           skip99
 	VMOVUPS      Z3, 9984(SI)
 	VMOVUPS      Z0, 10048(SI)
 
-skip53:
+skip99:
 	VMULPS  Z1, Z3, Z1
 	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z1, (SI)
 	VMOVUPS Z0, 64(SI)
-	JMP     end51
+	JMP     end97
 
-skip52:
+skip98:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      768(SI), Z1
 	VBROADCASTSD constant12<>+0(SB), Z2
 	VMINPS       Z0, Z2, Z0
 	VBROADCASTSD constant13<>+0(SB), Z2
 	VMAXPS       Z0, Z2, Z0
-	VBROADCASTSD constant0<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z2, Z1
 	VBROADCASTSD constant2<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSD constant3<>+0(SB), Z2
 	VBROADCASTSD constant14<>+0(SB), Z3
 	VFMADD231PS  Z3, Z0, Z2
-	VBROADCASTSD constant2<>+0(SB), Z3
-	VBROADCASTSD constant3<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z3
+	VBROADCASTSD constant4<>+0(SB), Z4
 	VFMADD231PS  Z4, Z1, Z3
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VSUBPS       Z4, Z2, Z4
 	VBROADCASTSD constant15<>+0(SB), Z5
 	VFNMADD231PS Z5, Z4, Z0
 	VBROADCASTSD constant16<>+0(SB), Z5
 	VFNMADD231PS Z5, Z4, Z0
 	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VSUBPS       Z4, Z3, Z4
-	VBROADCASTSD constant4<>+0(SB), Z5
+	VBROADCASTSD constant5<>+0(SB), Z5
 	VFNMADD231PS Z5, Z4, Z1
 	VPSLLD       $0x17, Z3, Z3
 	VMULPS       Z0, Z0, Z4
@@ -3987,11 +4784,11 @@ skip52:
 	VFMADD231PS  Z7, Z4, Z6
 	VFMADD231PS  Z6, Z4, Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VADDPS       Z4, Z2, Z4
 	VFNMADD231PS Z2, Z0, Z4
 	VMULPS       Z1, Z1, Z0
-	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VBROADCASTSD constant6<>+0(SB), Z5
 	VFMADD231PS  Z5, Z1, Z2
 	VBROADCASTSD constant7<>+0(SB), Z5
@@ -4006,34 +4803,69 @@ skip52:
 	VBROADCASTSD constant11<>+0(SB), Z2
 	VMULPS       Z2, Z3, Z2
 	VFMADD231PS  Z2, Z1, Z0
-	VBROADCASTSD constant5<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VDIVPS       Z4, Z1, Z1
 	VBROADCASTSD constant11<>+0(SB), Z2
 	VADDPS       Z2, Z0, Z2
 	VDIVPS       Z2, Z0, Z0
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip54
+	JE           skip100
 	VMOVUPS      Z1, 9984(SI)
 
-skip54:
+skip100:
 	VMULPS  Z0, Z1, Z0
 	VMOVUPS Z0, (SI)
 
-end51:
-end45:
+end97:
+end91:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume44
+	JGE  consume90
 
-skip43:
+skip89:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip101
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip102
+
+consume103:
+	VMOVUPS      12288(SI), Z0
+	VMOVUPS      (SI), Z1
+	VMOVUPS      13824(SI), Z2
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPS       Z0, Z3, Z3
+	VMULPS       Z2, Z3, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      13056(SI), Z0
+	VMOVUPS      768(SI), Z1
+	VMOVUPS      14592(SI), Z2
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPS       Z0, Z3, Z3
+	VMULPS       Z2, Z3, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, 768(SI)
+	ADDQ         $+64, SI
+	SUBQ         $+64, DI
+	CMPQ         DI, $+64
+	JGE          consume103
+
+skip102:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip101:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip55
+	JL   skip104
 
-consume56:
+consume105:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -4042,91 +4874,183 @@ consume56:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume56
+	JGE     consume105
 
-skip55:
+skip104:
 	CMPQ DI, $+64
-	JL   skip57
+	JL   skip106
 
-consume58:
+consume107:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume58
+	JGE     consume107
 
-skip57:
+skip106:
 	CMPQ DI, $+0
-	JE   skip59
+	JE   skip108
 	CMPQ DI, $+32
-	JL   skip60
+	JL   skip109
 
-consume61:
+consume110:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume61
+	JGE     consume110
 
-skip60:
+skip109:
 	CMPQ DI, $+16
-	JL   skip62
+	JL   skip111
 
-consume63:
+consume112:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume63
+	JGE     consume112
 
-skip62:
+skip111:
 	CMPQ DI, $+8
-	JL   skip64
+	JL   skip113
 
-consume65:
+consume114:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume65
+	JGE    consume114
 
-skip64:
+skip113:
 	CMPQ DI, $+4
-	JL   skip66
+	JL   skip115
 
-consume67:
+consume116:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume67
+	JGE    consume116
 
-skip66:
-skip59:
+skip115:
+skip108:
+	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
+	JE   skip117
+	MOVQ CX, SI
+	MOVQ DX, DI
+	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
+	CMPQ DI, $+128
+	JL   skip118
+
+consume119:
+	VMOVUPS 768(SI), Z0
+	VMOVUPS Z0, (R8)
+	VMOVUPS 832(SI), Z0
+	VMOVUPS Z0, 64(R8)
+	ADDQ    $+128, R8
+	ADDQ    $+128, SI
+	SUBQ    $+128, DI
+	CMPQ    DI, $+128
+	JGE     consume119
+
+skip118:
+	CMPQ DI, $+64
+	JL   skip120
+
+consume121:
+	VMOVUPS 768(SI), Z0
+	VMOVUPS Z0, (R8)
+	ADDQ    $+64, R8
+	ADDQ    $+64, SI
+	SUBQ    $+64, DI
+	CMPQ    DI, $+64
+	JGE     consume121
+
+skip120:
+	CMPQ DI, $+0
+	JE   skip122
+	CMPQ DI, $+32
+	JL   skip123
+
+consume124:
+	VMOVUPS 768(SI), Y0
+	VMOVUPS Y0, (R8)
+	ADDQ    $+32, R8
+	ADDQ    $+32, SI
+	SUBQ    $+32, DI
+	CMPQ    DI, $+32
+	JGE     consume124
+
+skip123:
+	CMPQ DI, $+16
+	JL   skip125
+
+consume126:
+	VMOVUPS 768(SI), X0
+	VMOVUPS X0, (R8)
+	ADDQ    $+16, R8
+	ADDQ    $+16, SI
+	SUBQ    $+16, DI
+	CMPQ    DI, $+16
+	JGE     consume126
+
+skip125:
+	CMPQ DI, $+8
+	JL   skip127
+
+consume128:
+	VMOVSD 768(SI), X0
+	VMOVSD X0, (R8)
+	ADDQ   $+8, R8
+	ADDQ   $+8, SI
+	SUBQ   $+8, DI
+	CMPQ   DI, $+8
+	JGE    consume128
+
+skip127:
+	CMPQ DI, $+4
+	JL   skip129
+
+consume130:
+	VMOVSS 768(SI), X0
+	VMOVSS X0, (R8)
+	ADDQ   $+4, R8
+	ADDQ   $+4, SI
+	SUBQ   $+4, DI
+	CMPQ   DI, $+4
+	JGE    consume130
+
+skip129:
+skip122:
+	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
+
+skip117:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip68
+	JE   skip131
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat69:
+repeat132:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip70
+	JL   skip133
 
-consume71:
+consume134:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -4135,86 +5059,86 @@ consume71:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume71
+	JGE     consume134
 
-skip70:
+skip133:
 	CMPQ R10, $+64
-	JL   skip72
+	JL   skip135
 
-consume73:
+consume136:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume73
+	JGE     consume136
 
-skip72:
+skip135:
 	CMPQ R10, $+0
-	JE   skip74
+	JE   skip137
 	CMPQ R10, $+32
-	JL   skip75
+	JL   skip138
 
-consume76:
+consume139:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume76
+	JGE     consume139
 
-skip75:
+skip138:
 	CMPQ R10, $+16
-	JL   skip77
+	JL   skip140
 
-consume78:
+consume141:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume78
+	JGE     consume141
 
-skip77:
+skip140:
 	CMPQ R10, $+8
-	JL   skip79
+	JL   skip142
 
-consume80:
+consume143:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume80
+	JGE    consume143
 
-skip79:
+skip142:
 	CMPQ R10, $+4
-	JL   skip81
+	JL   skip144
 
-consume82:
+consume145:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume82
+	JGE    consume145
 
-skip81:
-skip74:
+skip144:
+skip137:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat69
+	JNZ  repeat132
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip68:
+skip131:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -4222,20 +5146,20 @@ skip68:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat17
+	JNZ   repeat31
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip83
+	JE    skip146
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip84
+	JL    skip147
 
-consume85:
+consume148:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -4249,13 +5173,13 @@ consume85:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume85
+	JGE     consume148
 
-skip84:
+skip147:
 	CMPQ DX, $+64
-	JL   skip86
+	JL   skip149
 
-consume87:
+consume150:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
@@ -4265,15 +5189,15 @@ consume87:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume87
+	JGE     consume150
 
-skip86:
+skip149:
 	CMPQ DX, $+0
-	JE   skip88
+	JE   skip151
 	CMPQ DX, $+32
-	JL   skip89
+	JL   skip152
 
-consume90:
+consume153:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -4283,13 +5207,13 @@ consume90:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume90
+	JGE     consume153
 
-skip89:
+skip152:
 	CMPQ DX, $+16
-	JL   skip91
+	JL   skip154
 
-consume92:
+consume155:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -4299,13 +5223,13 @@ consume92:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume92
+	JGE     consume155
 
-skip91:
+skip154:
 	CMPQ DX, $+8
-	JL   skip93
+	JL   skip156
 
-consume94:
+consume157:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -4315,13 +5239,13 @@ consume94:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume94
+	JGE    consume157
 
-skip93:
+skip156:
 	CMPQ DX, $+4
-	JL   skip95
+	JL   skip158
 
-consume96:
+consume159:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
@@ -4331,20 +5255,20 @@ consume96:
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume96
+	JGE    consume159
 
-skip95:
-skip88:
-skip83:
+skip158:
+skip151:
+skip146:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip97
+	JNE     skip160
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same98
+	JE      same161
 	LDMXCSR Sequence_found+0(AX)
 
-same98:
-skip97:
+same161:
+skip160:
 	VZEROUPPER
 	RET
 
@@ -4524,34 +5448,252 @@ consume16:
 skip15:
 skip8:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip17
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	VMOVUPS 64(DI), Z0
+	VMOVUPS Z0, 12352(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+64
+	JL   skip20
+
+consume21:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume21
+
+skip20:
+	CMPQ SI, $+0
+	JE   skip22
+	CMPQ SI, $+32
+	JL   skip23
+
+consume24:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume24
+
+skip23:
+	CMPQ SI, $+16
+	JL   skip25
+
+consume26:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume26
+
+skip25:
+	CMPQ SI, $+8
+	JL   skip27
+
+consume28:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume28
+
+skip27:
+	CMPQ SI, $+4
+	JL   skip29
+
+consume30:
+	VMOVSS (DI), X0
+	VMOVSS X0, 12288(BX)
+	ADDQ   $+4, DI
+	ADDQ   $+4, BX
+	SUBQ   $+4, SI
+	CMPQ   SI, $+4
+	JGE    consume30
+
+skip29:
+skip22:
+skip17:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat17:
+repeat31:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip32
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+63, SI
+	CMPQ SI, $+64
+	JL   skip33
+
+consume34:
+	VMOVUPS (BX), Z0
+	VMOVUPS 12288(BX), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, 13824(BX)
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume34
+
+skip33:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip32:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip35
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip36
+
+consume37:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 12352(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume37
+
+skip36:
+	CMPQ R8, $+64
+	JL   skip38
+
+consume39:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume39
+
+skip38:
+	CMPQ R8, $+0
+	JE   skip40
+	CMPQ R8, $+32
+	JL   skip41
+
+consume42:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume42
+
+skip41:
+	CMPQ R8, $+16
+	JL   skip43
+
+consume44:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume44
+
+skip43:
+	CMPQ R8, $+8
+	JL   skip45
+
+consume46:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume46
+
+skip45:
+	CMPQ R8, $+4
+	JL   skip47
+
+consume48:
+	VMOVSS (R9), X0
+	VMOVSS X0, 12288(DI)
+	ADDQ   $+4, R9
+	ADDQ   $+4, DI
+	SUBQ   $+4, R8
+	CMPQ   R8, $+4
+	JGE    consume48
+
+skip47:
+skip40:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip49
+
+consume50:
+	VMOVUPS (SI), Z0
+	VMOVUPS Z0, 13824(SI)
+	ADDQ    $+64, SI
+	SUBQ    $+64, DI
+	CMPQ    DI, $+64
+	JGE     consume50
+
+skip49:
+skip35:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-128, SI
 	MOVQ $+0, DI
 	MOVQ $+128, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip19
+	JNE  skip52
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end18
+	JMP  end51
 
-skip19:
+skip52:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-128, R8
 
-end18:
+end51:
 	SARQ $0x07, SI
 	ADDQ $+1, SI
 
-repeat20:
+repeat53:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+64
-	JLE     skip22
+	JLE     skip55
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -4559,7 +5701,7 @@ repeat20:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip23
+	JE      skip56
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -4571,9 +5713,9 @@ repeat20:
 	VMOVUPS 128(R9), Z4
 	VMOVUPS 320(R9), Z5
 
-skip23:
+skip56:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip24
+	JE    skip57
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -4586,9 +5728,9 @@ skip23:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip25
+	JL    skip58
 
-consume26:
+consume59:
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R11), Z6, Z1
@@ -4622,13 +5764,13 @@ consume26:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume26
+	JGE          consume59
 
-skip25:
+skip58:
 	CMPQ R13, $+1
-	JL   skip27
+	JL   skip60
 
-consume28:
+consume61:
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R11), Z6, Z1
@@ -4641,10 +5783,10 @@ consume28:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume28
+	JGE          consume61
 
-skip27:
-skip24:
+skip60:
+skip57:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Z0, 4608(R9)
@@ -4660,7 +5802,7 @@ skip24:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip29
+	JE      skip62
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -4672,7 +5814,7 @@ skip24:
 	VMOVUPS 128(R9), Z4
 	VMOVUPS 320(R9), Z5
 
-skip29:
+skip62:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -4685,9 +5827,9 @@ skip29:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip30
+	JL    skip63
 
-consume31:
+consume64:
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R11), Z6, Z1
@@ -4721,13 +5863,13 @@ consume31:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume31
+	JGE          consume64
 
-skip30:
+skip63:
 	CMPQ R13, $+1
-	JL   skip32
+	JL   skip65
 
-consume33:
+consume66:
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R11), Z6, Z1
@@ -4740,9 +5882,9 @@ consume33:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume33
+	JGE          consume66
 
-skip32:
+skip65:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
@@ -4751,9 +5893,9 @@ skip32:
 	VMOVUPS Z3, 2368(R9)
 	VMOVUPS Z4, 3072(R9)
 	VMOVUPS Z5, 3136(R9)
-	JMP     end21
+	JMP     end54
 
-skip22:
+skip55:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -4761,7 +5903,7 @@ skip22:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip34
+	JE      skip67
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -4770,9 +5912,9 @@ skip22:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip34:
+skip67:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip35
+	JE    skip68
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -4783,9 +5925,9 @@ skip34:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip36
+	JL    skip69
 
-consume37:
+consume70:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -4806,13 +5948,13 @@ consume37:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume37
+	JGE          consume70
 
-skip36:
+skip69:
 	CMPQ R12, $+1
-	JL   skip38
+	JL   skip71
 
-consume39:
+consume72:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -4821,10 +5963,10 @@ consume39:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume39
+	JGE          consume72
 
-skip38:
-skip35:
+skip71:
+skip68:
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z4, Z1, Z1
 	VADDPS  Z5, Z2, Z2
@@ -4840,7 +5982,7 @@ skip35:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip40
+	JE      skip73
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -4849,7 +5991,7 @@ skip35:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip40:
+skip73:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -4860,9 +6002,9 @@ skip40:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip41
+	JL    skip74
 
-consume42:
+consume75:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -4883,13 +6025,13 @@ consume42:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume42
+	JGE          consume75
 
-skip41:
+skip74:
 	CMPQ R12, $+1
-	JL   skip43
+	JL   skip76
 
-consume44:
+consume77:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -4898,9 +6040,9 @@ consume44:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume44
+	JGE          consume77
 
-skip43:
+skip76:
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z4, Z1, Z1
 	VADDPS  Z5, Z2, Z2
@@ -4910,24 +6052,24 @@ skip43:
 	VMOVUPS Z1, 2304(R9)
 	VMOVUPS Z2, 3072(R9)
 
-end21:
+end54:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat20
+	JNZ  repeat53
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip45
+	JL   skip78
 
-consume46:
+consume79:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip48
+	JLE          skip81
 	CMPQ         R8, $+192
-	JLE          skip50
+	JLE          skip83
 	VMOVUPS      4608(SI), Z0
 	VADDPS       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -4976,80 +6118,80 @@ consume46:
 	VMINPS       Z7, Z8, Z7
 	VBROADCASTSD constant13<>+0(SB), Z8
 	VMAXPS       Z7, Z8, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VBROADCASTSD constant14<>+0(SB), Z9
 	VFMADD231PS  Z9, Z0, Z8
-	VBROADCASTSD constant2<>+0(SB), Z9
+	VBROADCASTSD constant3<>+0(SB), Z9
 	VBROADCASTSD constant14<>+0(SB), Z10
 	VFMADD231PS  Z10, Z1, Z9
-	VBROADCASTSD constant2<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z10
 	VBROADCASTSD constant14<>+0(SB), Z11
 	VFMADD231PS  Z11, Z2, Z10
-	VBROADCASTSD constant2<>+0(SB), Z11
+	VBROADCASTSD constant3<>+0(SB), Z11
 	VBROADCASTSD constant14<>+0(SB), Z12
 	VFMADD231PS  Z12, Z3, Z11
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VBROADCASTSD constant14<>+0(SB), Z13
 	VFMADD231PS  Z13, Z4, Z12
-	VBROADCASTSD constant2<>+0(SB), Z13
+	VBROADCASTSD constant3<>+0(SB), Z13
 	VBROADCASTSD constant14<>+0(SB), Z14
 	VFMADD231PS  Z14, Z5, Z13
-	VBROADCASTSD constant2<>+0(SB), Z14
+	VBROADCASTSD constant3<>+0(SB), Z14
 	VBROADCASTSD constant14<>+0(SB), Z15
 	VFMADD231PS  Z15, Z6, Z14
-	VBROADCASTSD constant2<>+0(SB), Z15
+	VBROADCASTSD constant3<>+0(SB), Z15
 	VBROADCASTSD constant14<>+0(SB), Z16
 	VFMADD231PS  Z16, Z7, Z15
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z8, Z16
 	VBROADCASTSD constant15<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z0
 	VBROADCASTSD constant16<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z0
 	VPSLLD       $0x17, Z8, Z8
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z9, Z16
 	VBROADCASTSD constant15<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z1
 	VBROADCASTSD constant16<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z1
 	VPSLLD       $0x17, Z9, Z9
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z10, Z16
 	VBROADCASTSD constant15<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z2
 	VBROADCASTSD constant16<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z2
 	VPSLLD       $0x17, Z10, Z10
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z11, Z16
 	VBROADCASTSD constant15<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z3
 	VBROADCASTSD constant16<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z3
 	VPSLLD       $0x17, Z11, Z11
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z12, Z16
 	VBROADCASTSD constant15<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z4
 	VBROADCASTSD constant16<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z4
 	VPSLLD       $0x17, Z12, Z12
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z13, Z16
 	VBROADCASTSD constant15<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z5
 	VBROADCASTSD constant16<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z5
 	VPSLLD       $0x17, Z13, Z13
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z14, Z16
 	VBROADCASTSD constant15<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z6
 	VBROADCASTSD constant16<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z6
 	VPSLLD       $0x17, Z14, Z14
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPS       Z16, Z15, Z16
 	VBROADCASTSD constant15<>+0(SB), Z17
 	VFNMADD231PS Z17, Z16, Z7
@@ -5067,7 +6209,7 @@ consume46:
 	VFMADD231PS  Z19, Z16, Z18
 	VFMADD231PS  Z18, Z16, Z17
 	VFMADD231PS  Z17, Z16, Z0
-	VBROADCASTSD constant5<>+0(SB), Z16
+	VBROADCASTSD constant0<>+0(SB), Z16
 	VADDPS       Z16, Z8, Z16
 	VFNMADD231PS Z8, Z0, Z16
 	VMULPS       Z1, Z1, Z0
@@ -5081,7 +6223,7 @@ consume46:
 	VFMADD231PS  Z18, Z0, Z17
 	VFMADD231PS  Z17, Z0, Z8
 	VFMADD231PS  Z8, Z0, Z1
-	VBROADCASTSD constant5<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPS       Z0, Z9, Z0
 	VFNMADD231PS Z9, Z1, Z0
 	VMULPS       Z2, Z2, Z1
@@ -5095,7 +6237,7 @@ consume46:
 	VFMADD231PS  Z17, Z1, Z9
 	VFMADD231PS  Z9, Z1, Z8
 	VFMADD231PS  Z8, Z1, Z2
-	VBROADCASTSD constant5<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VADDPS       Z1, Z10, Z1
 	VFNMADD231PS Z10, Z2, Z1
 	VMULPS       Z3, Z3, Z2
@@ -5109,7 +6251,7 @@ consume46:
 	VFMADD231PS  Z10, Z2, Z9
 	VFMADD231PS  Z9, Z2, Z8
 	VFMADD231PS  Z8, Z2, Z3
-	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VADDPS       Z2, Z11, Z2
 	VFNMADD231PS Z11, Z3, Z2
 	VMULPS       Z4, Z4, Z3
@@ -5123,7 +6265,7 @@ consume46:
 	VFMADD231PS  Z10, Z3, Z9
 	VFMADD231PS  Z9, Z3, Z8
 	VFMADD231PS  Z8, Z3, Z4
-	VBROADCASTSD constant5<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VADDPS       Z3, Z12, Z3
 	VFNMADD231PS Z12, Z4, Z3
 	VMULPS       Z5, Z5, Z4
@@ -5137,7 +6279,7 @@ consume46:
 	VFMADD231PS  Z10, Z4, Z9
 	VFMADD231PS  Z9, Z4, Z8
 	VFMADD231PS  Z8, Z4, Z5
-	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VADDPS       Z4, Z13, Z4
 	VFNMADD231PS Z13, Z5, Z4
 	VMULPS       Z6, Z6, Z5
@@ -5151,7 +6293,7 @@ consume46:
 	VFMADD231PS  Z10, Z5, Z9
 	VFMADD231PS  Z9, Z5, Z8
 	VFMADD231PS  Z8, Z5, Z6
-	VBROADCASTSD constant5<>+0(SB), Z5
+	VBROADCASTSD constant0<>+0(SB), Z5
 	VADDPS       Z5, Z14, Z5
 	VFNMADD231PS Z14, Z6, Z5
 	VMULPS       Z7, Z7, Z6
@@ -5165,24 +6307,24 @@ consume46:
 	VFMADD231PS  Z10, Z6, Z9
 	VFMADD231PS  Z9, Z6, Z8
 	VFMADD231PS  Z8, Z6, Z7
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VADDPS       Z6, Z15, Z6
 	VFNMADD231PS Z15, Z7, Z6
-	VBROADCASTSD constant5<>+0(SB), Z7
+	VBROADCASTSD constant0<>+0(SB), Z7
 	VDIVPS       Z16, Z7, Z7
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPS       Z0, Z8, Z0
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPS       Z1, Z8, Z1
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPS       Z2, Z8, Z2
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPS       Z3, Z8, Z3
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPS       Z4, Z8, Z4
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPS       Z5, Z8, Z5
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPS       Z6, Z8, Z6
 	VMOVUPS      6144(SI), Z8
 	VMOVUPS      6208(SI), Z9
@@ -5196,56 +6338,56 @@ consume46:
 	VFMADD231PS  Z13, Z0, Z9
 	VFMADD231PS  Z14, Z1, Z10
 	VFMADD231PS  Z15, Z2, Z11
-	VBROADCASTSD constant0<>+0(SB), Z16
+	VBROADCASTSD constant1<>+0(SB), Z16
 	VMINPS       Z8, Z16, Z8
-	VBROADCASTSD constant1<>+0(SB), Z16
-	VMAXPS       Z8, Z16, Z8
-	VBROADCASTSD constant0<>+0(SB), Z16
-	VMINPS       Z9, Z16, Z9
-	VBROADCASTSD constant1<>+0(SB), Z16
-	VMAXPS       Z9, Z16, Z9
-	VBROADCASTSD constant0<>+0(SB), Z16
-	VMINPS       Z10, Z16, Z10
-	VBROADCASTSD constant1<>+0(SB), Z16
-	VMAXPS       Z10, Z16, Z10
-	VBROADCASTSD constant0<>+0(SB), Z16
-	VMINPS       Z11, Z16, Z11
-	VBROADCASTSD constant1<>+0(SB), Z16
-	VMAXPS       Z11, Z16, Z11
 	VBROADCASTSD constant2<>+0(SB), Z16
-	VBROADCASTSD constant3<>+0(SB), Z17
+	VMAXPS       Z8, Z16, Z8
+	VBROADCASTSD constant1<>+0(SB), Z16
+	VMINPS       Z9, Z16, Z9
+	VBROADCASTSD constant2<>+0(SB), Z16
+	VMAXPS       Z9, Z16, Z9
+	VBROADCASTSD constant1<>+0(SB), Z16
+	VMINPS       Z10, Z16, Z10
+	VBROADCASTSD constant2<>+0(SB), Z16
+	VMAXPS       Z10, Z16, Z10
+	VBROADCASTSD constant1<>+0(SB), Z16
+	VMINPS       Z11, Z16, Z11
+	VBROADCASTSD constant2<>+0(SB), Z16
+	VMAXPS       Z11, Z16, Z11
+	VBROADCASTSD constant3<>+0(SB), Z16
+	VBROADCASTSD constant4<>+0(SB), Z17
 	VFMADD231PS  Z17, Z8, Z16
-	VBROADCASTSD constant2<>+0(SB), Z17
-	VBROADCASTSD constant3<>+0(SB), Z18
+	VBROADCASTSD constant3<>+0(SB), Z17
+	VBROADCASTSD constant4<>+0(SB), Z18
 	VFMADD231PS  Z18, Z9, Z17
-	VBROADCASTSD constant2<>+0(SB), Z18
-	VBROADCASTSD constant3<>+0(SB), Z19
+	VBROADCASTSD constant3<>+0(SB), Z18
+	VBROADCASTSD constant4<>+0(SB), Z19
 	VFMADD231PS  Z19, Z10, Z18
-	VBROADCASTSD constant2<>+0(SB), Z19
-	VBROADCASTSD constant3<>+0(SB), Z20
+	VBROADCASTSD constant3<>+0(SB), Z19
+	VBROADCASTSD constant4<>+0(SB), Z20
 	VFMADD231PS  Z20, Z11, Z19
-	VBROADCASTSD constant2<>+0(SB), Z20
+	VBROADCASTSD constant3<>+0(SB), Z20
 	VSUBPS       Z20, Z16, Z20
-	VBROADCASTSD constant4<>+0(SB), Z21
+	VBROADCASTSD constant5<>+0(SB), Z21
 	VFNMADD231PS Z21, Z20, Z8
 	VPSLLD       $0x17, Z16, Z16
-	VBROADCASTSD constant2<>+0(SB), Z20
+	VBROADCASTSD constant3<>+0(SB), Z20
 	VSUBPS       Z20, Z17, Z20
-	VBROADCASTSD constant4<>+0(SB), Z21
+	VBROADCASTSD constant5<>+0(SB), Z21
 	VFNMADD231PS Z21, Z20, Z9
 	VPSLLD       $0x17, Z17, Z17
-	VBROADCASTSD constant2<>+0(SB), Z20
+	VBROADCASTSD constant3<>+0(SB), Z20
 	VSUBPS       Z20, Z18, Z20
-	VBROADCASTSD constant4<>+0(SB), Z21
+	VBROADCASTSD constant5<>+0(SB), Z21
 	VFNMADD231PS Z21, Z20, Z10
 	VPSLLD       $0x17, Z18, Z18
-	VBROADCASTSD constant2<>+0(SB), Z20
+	VBROADCASTSD constant3<>+0(SB), Z20
 	VSUBPS       Z20, Z19, Z20
-	VBROADCASTSD constant4<>+0(SB), Z21
+	VBROADCASTSD constant5<>+0(SB), Z21
 	VFNMADD231PS Z21, Z20, Z11
 	VPSLLD       $0x17, Z19, Z19
 	VMULPS       Z8, Z8, Z20
-	VBROADCASTSD constant5<>+0(SB), Z21
+	VBROADCASTSD constant0<>+0(SB), Z21
 	VBROADCASTSD constant6<>+0(SB), Z22
 	VFMADD231PS  Z22, Z8, Z21
 	VBROADCASTSD constant7<>+0(SB), Z22
@@ -5261,7 +6403,7 @@ consume46:
 	VMULPS       Z21, Z16, Z16
 	VFMADD231PS  Z16, Z8, Z20
 	VMULPS       Z9, Z9, Z8
-	VBROADCASTSD constant5<>+0(SB), Z16
+	VBROADCASTSD constant0<>+0(SB), Z16
 	VBROADCASTSD constant6<>+0(SB), Z21
 	VFMADD231PS  Z21, Z9, Z16
 	VBROADCASTSD constant7<>+0(SB), Z21
@@ -5277,7 +6419,7 @@ consume46:
 	VMULPS       Z16, Z17, Z16
 	VFMADD231PS  Z16, Z9, Z8
 	VMULPS       Z10, Z10, Z9
-	VBROADCASTSD constant5<>+0(SB), Z16
+	VBROADCASTSD constant0<>+0(SB), Z16
 	VBROADCASTSD constant6<>+0(SB), Z17
 	VFMADD231PS  Z17, Z10, Z16
 	VBROADCASTSD constant7<>+0(SB), Z17
@@ -5293,7 +6435,7 @@ consume46:
 	VMULPS       Z16, Z18, Z16
 	VFMADD231PS  Z16, Z10, Z9
 	VMULPS       Z11, Z11, Z10
-	VBROADCASTSD constant5<>+0(SB), Z16
+	VBROADCASTSD constant0<>+0(SB), Z16
 	VBROADCASTSD constant6<>+0(SB), Z17
 	VFMADD231PS  Z17, Z11, Z16
 	VBROADCASTSD constant7<>+0(SB), Z17
@@ -5321,7 +6463,7 @@ consume46:
 	VADDPS       Z16, Z10, Z16
 	VDIVPS       Z16, Z10, Z10
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip51
+	JE           skip84
 	VMOVUPS      Z7, 7680(SI)
 	VMOVUPS      Z0, 7744(SI)
 	VMOVUPS      Z1, 7808(SI)
@@ -5339,7 +6481,7 @@ consume46:
 	VMOVUPS      Z14, 10112(SI)
 	VMOVUPS      Z15, 10176(SI)
 
-skip51:
+skip84:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VMOVUPS     128(SI), Z2
@@ -5356,9 +6498,9 @@ skip51:
 	VMOVUPS     Z8, 64(SI)
 	VMOVUPS     Z9, 128(SI)
 	VMOVUPS     Z10, 192(SI)
-	JMP         end49
+	JMP         end82
 
-skip50:
+skip83:
 	VMOVUPS      4608(SI), Z0
 	VADDPS       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -5395,60 +6537,60 @@ skip50:
 	VMINPS       Z5, Z6, Z5
 	VBROADCASTSD constant13<>+0(SB), Z6
 	VMAXPS       Z5, Z6, Z5
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VBROADCASTSD constant14<>+0(SB), Z7
 	VFMADD231PS  Z7, Z0, Z6
-	VBROADCASTSD constant2<>+0(SB), Z7
+	VBROADCASTSD constant3<>+0(SB), Z7
 	VBROADCASTSD constant14<>+0(SB), Z8
 	VFMADD231PS  Z8, Z1, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VBROADCASTSD constant14<>+0(SB), Z9
 	VFMADD231PS  Z9, Z2, Z8
-	VBROADCASTSD constant2<>+0(SB), Z9
+	VBROADCASTSD constant3<>+0(SB), Z9
 	VBROADCASTSD constant14<>+0(SB), Z10
 	VFMADD231PS  Z10, Z3, Z9
-	VBROADCASTSD constant2<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z10
 	VBROADCASTSD constant14<>+0(SB), Z11
 	VFMADD231PS  Z11, Z4, Z10
-	VBROADCASTSD constant2<>+0(SB), Z11
+	VBROADCASTSD constant3<>+0(SB), Z11
 	VBROADCASTSD constant14<>+0(SB), Z12
 	VFMADD231PS  Z12, Z5, Z11
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z6, Z12
 	VBROADCASTSD constant15<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z0
 	VBROADCASTSD constant16<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z0
 	VPSLLD       $0x17, Z6, Z6
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z7, Z12
 	VBROADCASTSD constant15<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z1
 	VBROADCASTSD constant16<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z1
 	VPSLLD       $0x17, Z7, Z7
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z8, Z12
 	VBROADCASTSD constant15<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z2
 	VBROADCASTSD constant16<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z2
 	VPSLLD       $0x17, Z8, Z8
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z9, Z12
 	VBROADCASTSD constant15<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z3
 	VBROADCASTSD constant16<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z3
 	VPSLLD       $0x17, Z9, Z9
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z10, Z12
 	VBROADCASTSD constant15<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z4
 	VBROADCASTSD constant16<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z4
 	VPSLLD       $0x17, Z10, Z10
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPS       Z12, Z11, Z12
 	VBROADCASTSD constant15<>+0(SB), Z13
 	VFNMADD231PS Z13, Z12, Z5
@@ -5466,7 +6608,7 @@ skip50:
 	VFMADD231PS  Z15, Z12, Z14
 	VFMADD231PS  Z14, Z12, Z13
 	VFMADD231PS  Z13, Z12, Z0
-	VBROADCASTSD constant5<>+0(SB), Z12
+	VBROADCASTSD constant0<>+0(SB), Z12
 	VADDPS       Z12, Z6, Z12
 	VFNMADD231PS Z6, Z0, Z12
 	VMULPS       Z1, Z1, Z0
@@ -5480,7 +6622,7 @@ skip50:
 	VFMADD231PS  Z14, Z0, Z13
 	VFMADD231PS  Z13, Z0, Z6
 	VFMADD231PS  Z6, Z0, Z1
-	VBROADCASTSD constant5<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPS       Z0, Z7, Z0
 	VFNMADD231PS Z7, Z1, Z0
 	VMULPS       Z2, Z2, Z1
@@ -5494,7 +6636,7 @@ skip50:
 	VFMADD231PS  Z13, Z1, Z7
 	VFMADD231PS  Z7, Z1, Z6
 	VFMADD231PS  Z6, Z1, Z2
-	VBROADCASTSD constant5<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VADDPS       Z1, Z8, Z1
 	VFNMADD231PS Z8, Z2, Z1
 	VMULPS       Z3, Z3, Z2
@@ -5508,7 +6650,7 @@ skip50:
 	VFMADD231PS  Z8, Z2, Z7
 	VFMADD231PS  Z7, Z2, Z6
 	VFMADD231PS  Z6, Z2, Z3
-	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VADDPS       Z2, Z9, Z2
 	VFNMADD231PS Z9, Z3, Z2
 	VMULPS       Z4, Z4, Z3
@@ -5522,7 +6664,7 @@ skip50:
 	VFMADD231PS  Z8, Z3, Z7
 	VFMADD231PS  Z7, Z3, Z6
 	VFMADD231PS  Z6, Z3, Z4
-	VBROADCASTSD constant5<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VADDPS       Z3, Z10, Z3
 	VFNMADD231PS Z10, Z4, Z3
 	VMULPS       Z5, Z5, Z4
@@ -5536,20 +6678,20 @@ skip50:
 	VFMADD231PS  Z8, Z4, Z7
 	VFMADD231PS  Z7, Z4, Z6
 	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VADDPS       Z4, Z11, Z4
 	VFNMADD231PS Z11, Z5, Z4
-	VBROADCASTSD constant5<>+0(SB), Z5
+	VBROADCASTSD constant0<>+0(SB), Z5
 	VDIVPS       Z12, Z5, Z5
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPS       Z0, Z6, Z0
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPS       Z1, Z6, Z1
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPS       Z2, Z6, Z2
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPS       Z3, Z6, Z3
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPS       Z4, Z6, Z4
 	VMOVUPS      6144(SI), Z6
 	VMOVUPS      6208(SI), Z7
@@ -5560,44 +6702,44 @@ skip50:
 	VFMADD231PS  Z9, Z5, Z6
 	VFMADD231PS  Z10, Z0, Z7
 	VFMADD231PS  Z11, Z1, Z8
-	VBROADCASTSD constant0<>+0(SB), Z12
+	VBROADCASTSD constant1<>+0(SB), Z12
 	VMINPS       Z6, Z12, Z6
-	VBROADCASTSD constant1<>+0(SB), Z12
-	VMAXPS       Z6, Z12, Z6
-	VBROADCASTSD constant0<>+0(SB), Z12
-	VMINPS       Z7, Z12, Z7
-	VBROADCASTSD constant1<>+0(SB), Z12
-	VMAXPS       Z7, Z12, Z7
-	VBROADCASTSD constant0<>+0(SB), Z12
-	VMINPS       Z8, Z12, Z8
-	VBROADCASTSD constant1<>+0(SB), Z12
-	VMAXPS       Z8, Z12, Z8
 	VBROADCASTSD constant2<>+0(SB), Z12
-	VBROADCASTSD constant3<>+0(SB), Z13
+	VMAXPS       Z6, Z12, Z6
+	VBROADCASTSD constant1<>+0(SB), Z12
+	VMINPS       Z7, Z12, Z7
+	VBROADCASTSD constant2<>+0(SB), Z12
+	VMAXPS       Z7, Z12, Z7
+	VBROADCASTSD constant1<>+0(SB), Z12
+	VMINPS       Z8, Z12, Z8
+	VBROADCASTSD constant2<>+0(SB), Z12
+	VMAXPS       Z8, Z12, Z8
+	VBROADCASTSD constant3<>+0(SB), Z12
+	VBROADCASTSD constant4<>+0(SB), Z13
 	VFMADD231PS  Z13, Z6, Z12
-	VBROADCASTSD constant2<>+0(SB), Z13
-	VBROADCASTSD constant3<>+0(SB), Z14
+	VBROADCASTSD constant3<>+0(SB), Z13
+	VBROADCASTSD constant4<>+0(SB), Z14
 	VFMADD231PS  Z14, Z7, Z13
-	VBROADCASTSD constant2<>+0(SB), Z14
-	VBROADCASTSD constant3<>+0(SB), Z15
+	VBROADCASTSD constant3<>+0(SB), Z14
+	VBROADCASTSD constant4<>+0(SB), Z15
 	VFMADD231PS  Z15, Z8, Z14
-	VBROADCASTSD constant2<>+0(SB), Z15
+	VBROADCASTSD constant3<>+0(SB), Z15
 	VSUBPS       Z15, Z12, Z15
-	VBROADCASTSD constant4<>+0(SB), Z16
+	VBROADCASTSD constant5<>+0(SB), Z16
 	VFNMADD231PS Z16, Z15, Z6
 	VPSLLD       $0x17, Z12, Z12
-	VBROADCASTSD constant2<>+0(SB), Z15
+	VBROADCASTSD constant3<>+0(SB), Z15
 	VSUBPS       Z15, Z13, Z15
-	VBROADCASTSD constant4<>+0(SB), Z16
+	VBROADCASTSD constant5<>+0(SB), Z16
 	VFNMADD231PS Z16, Z15, Z7
 	VPSLLD       $0x17, Z13, Z13
-	VBROADCASTSD constant2<>+0(SB), Z15
+	VBROADCASTSD constant3<>+0(SB), Z15
 	VSUBPS       Z15, Z14, Z15
-	VBROADCASTSD constant4<>+0(SB), Z16
+	VBROADCASTSD constant5<>+0(SB), Z16
 	VFNMADD231PS Z16, Z15, Z8
 	VPSLLD       $0x17, Z14, Z14
 	VMULPS       Z6, Z6, Z15
-	VBROADCASTSD constant5<>+0(SB), Z16
+	VBROADCASTSD constant0<>+0(SB), Z16
 	VBROADCASTSD constant6<>+0(SB), Z17
 	VFMADD231PS  Z17, Z6, Z16
 	VBROADCASTSD constant7<>+0(SB), Z17
@@ -5613,7 +6755,7 @@ skip50:
 	VMULPS       Z16, Z12, Z12
 	VFMADD231PS  Z12, Z6, Z15
 	VMULPS       Z7, Z7, Z6
-	VBROADCASTSD constant5<>+0(SB), Z12
+	VBROADCASTSD constant0<>+0(SB), Z12
 	VBROADCASTSD constant6<>+0(SB), Z16
 	VFMADD231PS  Z16, Z7, Z12
 	VBROADCASTSD constant7<>+0(SB), Z16
@@ -5629,7 +6771,7 @@ skip50:
 	VMULPS       Z12, Z13, Z12
 	VFMADD231PS  Z12, Z7, Z6
 	VMULPS       Z8, Z8, Z7
-	VBROADCASTSD constant5<>+0(SB), Z12
+	VBROADCASTSD constant0<>+0(SB), Z12
 	VBROADCASTSD constant6<>+0(SB), Z13
 	VFMADD231PS  Z13, Z8, Z12
 	VBROADCASTSD constant7<>+0(SB), Z13
@@ -5654,7 +6796,7 @@ skip50:
 	VADDPS       Z12, Z7, Z12
 	VDIVPS       Z12, Z7, Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip52
+	JE           skip85
 	VMOVUPS      Z5, 7680(SI)
 	VMOVUPS      Z0, 7744(SI)
 	VMOVUPS      Z1, 7808(SI)
@@ -5668,7 +6810,7 @@ skip50:
 	VMOVUPS      Z10, 10048(SI)
 	VMOVUPS      Z11, 10112(SI)
 
-skip52:
+skip85:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VMOVUPS     128(SI), Z5
@@ -5682,12 +6824,12 @@ skip52:
 	VMOVUPS     Z6, 64(SI)
 	VMOVUPS     Z7, 128(SI)
 
-end49:
-	JMP end47
+end82:
+	JMP end80
 
-skip48:
+skip81:
 	CMPQ         R8, $+64
-	JLE          skip54
+	JLE          skip87
 	VMOVUPS      4608(SI), Z0
 	VADDPS       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -5712,40 +6854,40 @@ skip48:
 	VMINPS       Z3, Z4, Z3
 	VBROADCASTSD constant13<>+0(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VBROADCASTSD constant14<>+0(SB), Z5
 	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSD constant2<>+0(SB), Z5
+	VBROADCASTSD constant3<>+0(SB), Z5
 	VBROADCASTSD constant14<>+0(SB), Z6
 	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VBROADCASTSD constant14<>+0(SB), Z7
 	VFMADD231PS  Z7, Z2, Z6
-	VBROADCASTSD constant2<>+0(SB), Z7
+	VBROADCASTSD constant3<>+0(SB), Z7
 	VBROADCASTSD constant14<>+0(SB), Z8
 	VFMADD231PS  Z8, Z3, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPS       Z8, Z4, Z8
 	VBROADCASTSD constant15<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z0
 	VBROADCASTSD constant16<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z0
 	VPSLLD       $0x17, Z4, Z4
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPS       Z8, Z5, Z8
 	VBROADCASTSD constant15<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z1
 	VBROADCASTSD constant16<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z1
 	VPSLLD       $0x17, Z5, Z5
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPS       Z8, Z6, Z8
 	VBROADCASTSD constant15<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z2
 	VBROADCASTSD constant16<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z2
 	VPSLLD       $0x17, Z6, Z6
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPS       Z8, Z7, Z8
 	VBROADCASTSD constant15<>+0(SB), Z9
 	VFNMADD231PS Z9, Z8, Z3
@@ -5763,7 +6905,7 @@ skip48:
 	VFMADD231PS  Z11, Z8, Z10
 	VFMADD231PS  Z10, Z8, Z9
 	VFMADD231PS  Z9, Z8, Z0
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VADDPS       Z8, Z4, Z8
 	VFNMADD231PS Z4, Z0, Z8
 	VMULPS       Z1, Z1, Z0
@@ -5777,7 +6919,7 @@ skip48:
 	VFMADD231PS  Z10, Z0, Z9
 	VFMADD231PS  Z9, Z0, Z4
 	VFMADD231PS  Z4, Z0, Z1
-	VBROADCASTSD constant5<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPS       Z0, Z5, Z0
 	VFNMADD231PS Z5, Z1, Z0
 	VMULPS       Z2, Z2, Z1
@@ -5791,7 +6933,7 @@ skip48:
 	VFMADD231PS  Z9, Z1, Z5
 	VFMADD231PS  Z5, Z1, Z4
 	VFMADD231PS  Z4, Z1, Z2
-	VBROADCASTSD constant5<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VADDPS       Z1, Z6, Z1
 	VFNMADD231PS Z6, Z2, Z1
 	VMULPS       Z3, Z3, Z2
@@ -5805,16 +6947,16 @@ skip48:
 	VFMADD231PS  Z6, Z2, Z5
 	VFMADD231PS  Z5, Z2, Z4
 	VFMADD231PS  Z4, Z2, Z3
-	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VADDPS       Z2, Z7, Z2
 	VFNMADD231PS Z7, Z3, Z2
-	VBROADCASTSD constant5<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VDIVPS       Z8, Z3, Z3
-	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VDIVPS       Z0, Z4, Z0
-	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VDIVPS       Z1, Z4, Z1
-	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VDIVPS       Z2, Z4, Z2
 	VMOVUPS      6144(SI), Z4
 	VMOVUPS      6208(SI), Z5
@@ -5822,32 +6964,32 @@ skip48:
 	VMOVUPS      3136(SI), Z7
 	VFMADD231PS  Z6, Z3, Z4
 	VFMADD231PS  Z7, Z0, Z5
-	VBROADCASTSD constant0<>+0(SB), Z8
+	VBROADCASTSD constant1<>+0(SB), Z8
 	VMINPS       Z4, Z8, Z4
-	VBROADCASTSD constant1<>+0(SB), Z8
-	VMAXPS       Z4, Z8, Z4
-	VBROADCASTSD constant0<>+0(SB), Z8
-	VMINPS       Z5, Z8, Z5
-	VBROADCASTSD constant1<>+0(SB), Z8
-	VMAXPS       Z5, Z8, Z5
 	VBROADCASTSD constant2<>+0(SB), Z8
-	VBROADCASTSD constant3<>+0(SB), Z9
+	VMAXPS       Z4, Z8, Z4
+	VBROADCASTSD constant1<>+0(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VMAXPS       Z5, Z8, Z5
+	VBROADCASTSD constant3<>+0(SB), Z8
+	VBROADCASTSD constant4<>+0(SB), Z9
 	VFMADD231PS  Z9, Z4, Z8
-	VBROADCASTSD constant2<>+0(SB), Z9
-	VBROADCASTSD constant3<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z9
+	VBROADCASTSD constant4<>+0(SB), Z10
 	VFMADD231PS  Z10, Z5, Z9
-	VBROADCASTSD constant2<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z10
 	VSUBPS       Z10, Z8, Z10
-	VBROADCASTSD constant4<>+0(SB), Z11
+	VBROADCASTSD constant5<>+0(SB), Z11
 	VFNMADD231PS Z11, Z10, Z4
 	VPSLLD       $0x17, Z8, Z8
-	VBROADCASTSD constant2<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z10
 	VSUBPS       Z10, Z9, Z10
-	VBROADCASTSD constant4<>+0(SB), Z11
+	VBROADCASTSD constant5<>+0(SB), Z11
 	VFNMADD231PS Z11, Z10, Z5
 	VPSLLD       $0x17, Z9, Z9
 	VMULPS       Z4, Z4, Z10
-	VBROADCASTSD constant5<>+0(SB), Z11
+	VBROADCASTSD constant0<>+0(SB), Z11
 	VBROADCASTSD constant6<>+0(SB), Z12
 	VFMADD231PS  Z12, Z4, Z11
 	VBROADCASTSD constant7<>+0(SB), Z12
@@ -5863,7 +7005,7 @@ skip48:
 	VMULPS       Z11, Z8, Z8
 	VFMADD231PS  Z8, Z4, Z10
 	VMULPS       Z5, Z5, Z4
-	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VBROADCASTSD constant6<>+0(SB), Z11
 	VFMADD231PS  Z11, Z5, Z8
 	VBROADCASTSD constant7<>+0(SB), Z11
@@ -5885,7 +7027,7 @@ skip48:
 	VADDPS       Z8, Z4, Z8
 	VDIVPS       Z8, Z4, Z4
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip55
+	JE           skip88
 	VMOVUPS      Z3, 7680(SI)
 	VMOVUPS      Z0, 7744(SI)
 	VMOVUPS      Z1, 8448(SI)
@@ -5895,7 +7037,7 @@ skip48:
 	VMOVUPS      Z6, 9984(SI)
 	VMOVUPS      Z7, 10048(SI)
 
-skip55:
+skip88:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z3
 	VSUBPS      Z5, Z0, Z0
@@ -5904,9 +7046,9 @@ skip55:
 	VFMADD231PS Z3, Z2, Z4
 	VMOVUPS     Z5, (SI)
 	VMOVUPS     Z4, 64(SI)
-	JMP         end53
+	JMP         end86
 
-skip54:
+skip87:
 	VMOVUPS      4608(SI), Z0
 	VADDPS       1536(SI), Z0, Z0
 	VMOVUPS      5376(SI), Z1
@@ -5919,20 +7061,20 @@ skip54:
 	VMINPS       Z1, Z2, Z1
 	VBROADCASTSD constant13<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSD constant2<>+0(SB), Z2
+	VBROADCASTSD constant3<>+0(SB), Z2
 	VBROADCASTSD constant14<>+0(SB), Z3
 	VFMADD231PS  Z3, Z0, Z2
-	VBROADCASTSD constant2<>+0(SB), Z3
+	VBROADCASTSD constant3<>+0(SB), Z3
 	VBROADCASTSD constant14<>+0(SB), Z4
 	VFMADD231PS  Z4, Z1, Z3
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VSUBPS       Z4, Z2, Z4
 	VBROADCASTSD constant15<>+0(SB), Z5
 	VFNMADD231PS Z5, Z4, Z0
 	VBROADCASTSD constant16<>+0(SB), Z5
 	VFNMADD231PS Z5, Z4, Z0
 	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VSUBPS       Z4, Z3, Z4
 	VBROADCASTSD constant15<>+0(SB), Z5
 	VFNMADD231PS Z5, Z4, Z1
@@ -5950,7 +7092,7 @@ skip54:
 	VFMADD231PS  Z7, Z4, Z6
 	VFMADD231PS  Z6, Z4, Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VADDPS       Z4, Z2, Z4
 	VFNMADD231PS Z2, Z0, Z4
 	VMULPS       Z1, Z1, Z0
@@ -5964,30 +7106,30 @@ skip54:
 	VFMADD231PS  Z6, Z0, Z5
 	VFMADD231PS  Z5, Z0, Z2
 	VFMADD231PS  Z2, Z0, Z1
-	VBROADCASTSD constant5<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPS       Z0, Z3, Z0
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSD constant5<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VDIVPS       Z4, Z1, Z1
-	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VDIVPS       Z0, Z2, Z0
 	VMOVUPS      6144(SI), Z2
 	VMOVUPS      3072(SI), Z3
 	VFMADD231PS  Z3, Z1, Z2
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VMINPS       Z2, Z4, Z2
 	VBROADCASTSD constant1<>+0(SB), Z4
-	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z4, Z2
 	VBROADCASTSD constant2<>+0(SB), Z4
-	VBROADCASTSD constant3<>+0(SB), Z5
+	VMAXPS       Z2, Z4, Z2
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VBROADCASTSD constant4<>+0(SB), Z5
 	VFMADD231PS  Z5, Z2, Z4
-	VBROADCASTSD constant2<>+0(SB), Z5
+	VBROADCASTSD constant3<>+0(SB), Z5
 	VSUBPS       Z5, Z4, Z5
-	VBROADCASTSD constant4<>+0(SB), Z6
+	VBROADCASTSD constant5<>+0(SB), Z6
 	VFNMADD231PS Z6, Z5, Z2
 	VPSLLD       $0x17, Z4, Z4
 	VMULPS       Z2, Z2, Z5
-	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VBROADCASTSD constant6<>+0(SB), Z7
 	VFMADD231PS  Z7, Z2, Z6
 	VBROADCASTSD constant7<>+0(SB), Z7
@@ -6006,33 +7148,60 @@ skip54:
 	VADDPS       Z2, Z5, Z2
 	VDIVPS       Z2, Z5, Z2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip56
+	JE           skip89
 	VMOVUPS      Z1, 7680(SI)
 	VMOVUPS      Z0, 8448(SI)
 	VMOVUPS      Z2, 9216(SI)
 	VMOVUPS      Z3, 9984(SI)
 
-skip56:
+skip89:
 	VMOVUPS     (SI), Z1
 	VSUBPS      Z2, Z1, Z1
 	VFMADD231PS Z1, Z0, Z2
 	VMOVUPS     Z2, (SI)
 
-end53:
-end47:
+end86:
+end80:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume46
+	JGE  consume79
 
-skip45:
+skip78:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip90
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip91
+
+consume92:
+	VMOVUPS      12288(SI), Z0
+	VMOVUPS      (SI), Z1
+	VMOVUPS      13824(SI), Z2
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPS       Z0, Z3, Z3
+	VMULPS       Z2, Z3, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (SI)
+	ADDQ         $+64, SI
+	SUBQ         $+64, DI
+	CMPQ         DI, $+64
+	JGE          consume92
+
+skip91:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip90:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip57
+	JL   skip93
 
-consume58:
+consume94:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -6041,91 +7210,91 @@ consume58:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume58
+	JGE     consume94
 
-skip57:
+skip93:
 	CMPQ DI, $+64
-	JL   skip59
+	JL   skip95
 
-consume60:
+consume96:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume60
+	JGE     consume96
 
-skip59:
+skip95:
 	CMPQ DI, $+0
-	JE   skip61
+	JE   skip97
 	CMPQ DI, $+32
-	JL   skip62
+	JL   skip98
 
-consume63:
+consume99:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume63
+	JGE     consume99
 
-skip62:
+skip98:
 	CMPQ DI, $+16
-	JL   skip64
+	JL   skip100
 
-consume65:
+consume101:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume65
+	JGE     consume101
 
-skip64:
+skip100:
 	CMPQ DI, $+8
-	JL   skip66
+	JL   skip102
 
-consume67:
+consume103:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume67
+	JGE    consume103
 
-skip66:
+skip102:
 	CMPQ DI, $+4
-	JL   skip68
+	JL   skip104
 
-consume69:
+consume105:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume69
+	JGE    consume105
 
-skip68:
-skip61:
+skip104:
+skip97:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip70
+	JE   skip106
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+4, R8
 
-repeat71:
+repeat107:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip72
+	JL   skip108
 
-consume73:
+consume109:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -6134,86 +7303,86 @@ consume73:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume73
+	JGE     consume109
 
-skip72:
+skip108:
 	CMPQ R10, $+64
-	JL   skip74
+	JL   skip110
 
-consume75:
+consume111:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume75
+	JGE     consume111
 
-skip74:
+skip110:
 	CMPQ R10, $+0
-	JE   skip76
+	JE   skip112
 	CMPQ R10, $+32
-	JL   skip77
+	JL   skip113
 
-consume78:
+consume114:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume78
+	JGE     consume114
 
-skip77:
+skip113:
 	CMPQ R10, $+16
-	JL   skip79
+	JL   skip115
 
-consume80:
+consume116:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume80
+	JGE     consume116
 
-skip79:
+skip115:
 	CMPQ R10, $+8
-	JL   skip81
+	JL   skip117
 
-consume82:
+consume118:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume82
+	JGE    consume118
 
-skip81:
+skip117:
 	CMPQ R10, $+4
-	JL   skip83
+	JL   skip119
 
-consume84:
+consume120:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume84
+	JGE    consume120
 
-skip83:
-skip76:
+skip119:
+skip112:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat71
+	JNZ  repeat107
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip70:
+skip106:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -6221,19 +7390,19 @@ skip70:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat17
+	JNZ   repeat31
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip85
+	JE    skip121
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip86
+	JL    skip122
 
-consume87:
+consume123:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -6242,86 +7411,86 @@ consume87:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume87
+	JGE     consume123
 
-skip86:
+skip122:
 	CMPQ DX, $+64
-	JL   skip88
+	JL   skip124
 
-consume89:
+consume125:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume89
+	JGE     consume125
 
-skip88:
+skip124:
 	CMPQ DX, $+0
-	JE   skip90
+	JE   skip126
 	CMPQ DX, $+32
-	JL   skip91
+	JL   skip127
 
-consume92:
+consume128:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume92
+	JGE     consume128
 
-skip91:
+skip127:
 	CMPQ DX, $+16
-	JL   skip93
+	JL   skip129
 
-consume94:
+consume130:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume94
+	JGE     consume130
 
-skip93:
+skip129:
 	CMPQ DX, $+8
-	JL   skip95
+	JL   skip131
 
-consume96:
+consume132:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume96
+	JGE    consume132
 
-skip95:
+skip131:
 	CMPQ DX, $+4
-	JL   skip97
+	JL   skip133
 
-consume98:
+consume134:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume98
+	JGE    consume134
 
-skip97:
-skip90:
-skip85:
+skip133:
+skip126:
+skip121:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip99
+	JNE     skip135
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same100
+	JE      same136
 	LDMXCSR Sequence_found+0(AX)
 
-same100:
-skip99:
+same136:
+skip135:
 	VZEROUPPER
 	RET

@@ -106,36 +106,228 @@ consume14:
 skip13:
 skip8:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip15
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip16
+
+consume17:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	VMOVUPS 64(DI), Z0
+	VMOVUPS Z0, 12352(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume17
+
+skip16:
+	CMPQ SI, $+64
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+0
+	JE   skip20
+	CMPQ SI, $+32
+	JL   skip21
+
+consume22:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume22
+
+skip21:
+	CMPQ SI, $+16
+	JL   skip23
+
+consume24:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume24
+
+skip23:
+	CMPQ SI, $+8
+	JL   skip25
+
+consume26:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume26
+
+skip25:
+skip20:
+skip15:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat15:
+repeat27:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip28
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+63, SI
+	CMPQ SI, $+64
+	JL   skip29
+
+consume30:
+	VMOVUPS (BX), Z0
+	VMOVUPS 12288(BX), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPS Z0, 13824(BX)
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume30
+
+skip29:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip28:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip32
+
+consume33:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 12352(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume33
+
+skip32:
+	CMPQ R8, $+64
+	JL   skip34
+
+consume35:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume35
+
+skip34:
+	CMPQ R8, $+0
+	JE   skip36
+	CMPQ R8, $+32
+	JL   skip37
+
+consume38:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume38
+
+skip37:
+	CMPQ R8, $+16
+	JL   skip39
+
+consume40:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume40
+
+skip39:
+	CMPQ R8, $+8
+	JL   skip41
+
+consume42:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume42
+
+skip41:
+skip36:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip43
+
+consume44:
+	VMOVUPS (SI), Z0
+	VMOVUPS Z0, 13824(SI)
+	ADDQ    $+64, SI
+	SUBQ    $+64, DI
+	CMPQ    DI, $+64
+	JGE     consume44
+
+skip43:
+skip31:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip17
+	JNE  skip46
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end16
+	JMP  end45
 
-skip17:
+skip46:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end16:
+end45:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat18:
+repeat47:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip20
+	JLE     skip49
 	CMPQ    R9, $+192
-	JLE     skip22
+	JLE     skip51
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -145,7 +337,7 @@ repeat18:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip23
+	JE      skip52
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -155,9 +347,9 @@ repeat18:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 
-skip23:
+skip52:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip24
+	JE     skip53
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -167,9 +359,9 @@ skip23:
 	VADDPD 128(R9), Z2, Z2
 	VADDPD 192(R9), Z3, Z3
 
-skip24:
+skip53:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip25
+	JE    skip54
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -182,9 +374,9 @@ skip24:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip26
+	JL    skip55
 
-consume27:
+consume56:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -210,13 +402,13 @@ consume27:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume27
+	JGE          consume56
 
-skip26:
+skip55:
 	CMPQ R13, $+1
-	JL   skip28
+	JL   skip57
 
-consume29:
+consume58:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -227,10 +419,10 @@ consume29:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume29
+	JGE          consume58
 
-skip28:
-skip25:
+skip57:
+skip54:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -243,9 +435,9 @@ skip25:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip30
+	JL    skip59
 
-consume31:
+consume60:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -271,13 +463,13 @@ consume31:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume31
+	JGE          consume60
 
-skip30:
+skip59:
 	CMPQ R13, $+1
-	JL   skip32
+	JL   skip61
 
-consume33:
+consume62:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -288,9 +480,9 @@ consume33:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume33
+	JGE          consume62
 
-skip32:
+skip61:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -301,9 +493,9 @@ skip32:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 	VMOVUPS Z3, 1728(R9)
-	JMP     end21
+	JMP     end50
 
-skip22:
+skip51:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -311,7 +503,7 @@ skip22:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip34
+	JE      skip63
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -320,9 +512,9 @@ skip22:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip34:
+skip63:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip35
+	JE     skip64
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -331,9 +523,9 @@ skip34:
 	VADDPD 64(R9), Z1, Z1
 	VADDPD 128(R9), Z2, Z2
 
-skip35:
+skip64:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip36
+	JE    skip65
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -344,9 +536,9 @@ skip35:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip37
+	JL    skip66
 
-consume38:
+consume67:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -367,13 +559,13 @@ consume38:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume38
+	JGE          consume67
 
-skip37:
+skip66:
 	CMPQ R12, $+1
-	JL   skip39
+	JL   skip68
 
-consume40:
+consume69:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -382,10 +574,10 @@ consume40:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume40
+	JGE          consume69
 
-skip39:
-skip36:
+skip68:
+skip65:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -396,9 +588,9 @@ skip36:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip41
+	JL    skip70
 
-consume42:
+consume71:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -419,13 +611,13 @@ consume42:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume42
+	JGE          consume71
 
-skip41:
+skip70:
 	CMPQ R12, $+1
-	JL   skip43
+	JL   skip72
 
-consume44:
+consume73:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -434,9 +626,9 @@ consume44:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume44
+	JGE          consume73
 
-skip43:
+skip72:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -446,12 +638,12 @@ skip43:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 
-end21:
-	JMP end19
+end50:
+	JMP end48
 
-skip20:
+skip49:
 	CMPQ    R9, $+64
-	JLE     skip46
+	JLE     skip75
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -461,7 +653,7 @@ skip20:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip47
+	JE      skip76
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -469,9 +661,9 @@ skip20:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip47:
+skip76:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip48
+	JE     skip77
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -479,9 +671,9 @@ skip47:
 	VADDPD (R9), Z0, Z0
 	VADDPD 64(R9), Z1, Z1
 
-skip48:
+skip77:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip49
+	JE    skip78
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -492,9 +684,9 @@ skip48:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip50
+	JL    skip79
 
-consume51:
+consume80:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -511,13 +703,13 @@ consume51:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume51
+	JGE          consume80
 
-skip50:
+skip79:
 	CMPQ R12, $+1
-	JL   skip52
+	JL   skip81
 
-consume53:
+consume82:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -525,10 +717,10 @@ consume53:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume53
+	JGE          consume82
 
-skip52:
-skip49:
+skip81:
+skip78:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -539,9 +731,9 @@ skip49:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip54
+	JL    skip83
 
-consume55:
+consume84:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -558,13 +750,13 @@ consume55:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume55
+	JGE          consume84
 
-skip54:
+skip83:
 	CMPQ R12, $+1
-	JL   skip56
+	JL   skip85
 
-consume57:
+consume86:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -572,9 +764,9 @@ consume57:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume57
+	JGE          consume86
 
-skip56:
+skip85:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -585,33 +777,33 @@ skip56:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end45
+	JMP     end74
 
-skip46:
+skip75:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip58
+	JE      skip87
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip58:
+skip87:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip59
+	JE     skip88
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPD (R9), Z0, Z0
 
-skip59:
+skip88:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip60
+	JE    skip89
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -621,9 +813,9 @@ skip59:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip61
+	JL    skip90
 
-consume62:
+consume91:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	VBROADCASTSD 8(R10), Z4
@@ -636,23 +828,23 @@ consume62:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume62
+	JGE          consume91
 
-skip61:
+skip90:
 	CMPQ R11, $+1
-	JL   skip63
+	JL   skip92
 
-consume64:
+consume93:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume64
+	JGE          consume93
 
-skip63:
-skip60:
+skip92:
+skip89:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -662,9 +854,9 @@ skip60:
 	MOVQ  BX, R10
 	MOVQ  Sequence_Units+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip65
+	JL    skip94
 
-consume66:
+consume95:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	VBROADCASTSD 8(R10), Z4
@@ -677,22 +869,22 @@ consume66:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume66
+	JGE          consume95
 
-skip65:
+skip94:
 	CMPQ R11, $+1
-	JL   skip67
+	JL   skip96
 
-consume68:
+consume97:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume68
+	JGE          consume97
 
-skip67:
+skip96:
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z1, Z0, Z0
@@ -700,25 +892,25 @@ skip67:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end45:
-end19:
+end74:
+end48:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat18
+	JNZ  repeat47
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip69
+	JL   skip98
 
-consume70:
+consume99:
 	MOVQ    DI, R8
 	ADDQ    $-255, R8
 	CMPQ    R8, $+128
-	JLE     skip72
+	JLE     skip101
 	CMPQ    R8, $+192
-	JLE     skip74
+	JLE     skip103
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -736,16 +928,16 @@ consume70:
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip75
+	JE      skip104
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 	VMOVUPS Z3, 7872(SI)
 
-skip75:
-	JMP end73
+skip104:
+	JMP end102
 
-skip74:
+skip103:
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -759,18 +951,18 @@ skip74:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip76
+	JE      skip105
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 
-skip76:
-end73:
-	JMP end71
+skip105:
+end102:
+	JMP end100
 
-skip72:
+skip101:
 	CMPQ    R8, $+64
-	JLE     skip78
+	JLE     skip107
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VXORPS  Z2, Z2, Z2
@@ -780,38 +972,65 @@ skip72:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip79
+	JE      skip108
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 
-skip79:
-	JMP end77
+skip108:
+	JMP end106
 
-skip78:
+skip107:
 	VMOVUPS 1536(SI), Z0
 	VXORPS  Z1, Z1, Z1
 	VMAXPD  Z0, Z1, Z0
 	VMOVUPS Z0, (SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip80
+	JE      skip109
 	VMOVUPS Z0, 7680(SI)
 
-skip80:
-end77:
-end71:
+skip109:
+end106:
+end100:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume70
+	JGE  consume99
 
-skip69:
+skip98:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip110
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip111
+
+consume112:
+	VMOVUPS      12288(SI), Z0
+	VMOVUPS      (SI), Z1
+	VMOVUPS      13824(SI), Z2
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPD       Z0, Z3, Z3
+	VMULPD       Z2, Z3, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPS      Z2, (SI)
+	ADDQ         $+64, SI
+	SUBQ         $+64, DI
+	CMPQ         DI, $+64
+	JGE          consume112
+
+skip111:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip110:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip81
+	JL   skip113
 
-consume82:
+consume114:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -820,78 +1039,78 @@ consume82:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume82
+	JGE     consume114
 
-skip81:
+skip113:
 	CMPQ DI, $+64
-	JL   skip83
+	JL   skip115
 
-consume84:
+consume116:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume84
+	JGE     consume116
 
-skip83:
+skip115:
 	CMPQ DI, $+0
-	JE   skip85
+	JE   skip117
 	CMPQ DI, $+32
-	JL   skip86
+	JL   skip118
 
-consume87:
+consume119:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume87
+	JGE     consume119
 
-skip86:
+skip118:
 	CMPQ DI, $+16
-	JL   skip88
+	JL   skip120
 
-consume89:
+consume121:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume89
+	JGE     consume121
 
-skip88:
+skip120:
 	CMPQ DI, $+8
-	JL   skip90
+	JL   skip122
 
-consume91:
+consume123:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume91
+	JGE    consume123
 
-skip90:
-skip85:
+skip122:
+skip117:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip92
+	JE   skip124
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat93:
+repeat125:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip94
+	JL   skip126
 
-consume95:
+consume127:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -900,73 +1119,73 @@ consume95:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume95
+	JGE     consume127
 
-skip94:
+skip126:
 	CMPQ R10, $+64
-	JL   skip96
+	JL   skip128
 
-consume97:
+consume129:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume97
+	JGE     consume129
 
-skip96:
+skip128:
 	CMPQ R10, $+0
-	JE   skip98
+	JE   skip130
 	CMPQ R10, $+32
-	JL   skip99
+	JL   skip131
 
-consume100:
+consume132:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume100
+	JGE     consume132
 
-skip99:
+skip131:
 	CMPQ R10, $+16
-	JL   skip101
+	JL   skip133
 
-consume102:
+consume134:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume102
+	JGE     consume134
 
-skip101:
+skip133:
 	CMPQ R10, $+8
-	JL   skip103
+	JL   skip135
 
-consume104:
+consume136:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume104
+	JGE    consume136
 
-skip103:
-skip98:
+skip135:
+skip130:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat93
+	JNZ  repeat125
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip92:
+skip124:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -974,19 +1193,19 @@ skip92:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat15
+	JNZ   repeat27
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip105
+	JE    skip137
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip106
+	JL    skip138
 
-consume107:
+consume139:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -995,76 +1214,82 @@ consume107:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume107
+	JGE     consume139
 
-skip106:
+skip138:
 	CMPQ DX, $+64
-	JL   skip108
+	JL   skip140
 
-consume109:
+consume141:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume109
+	JGE     consume141
 
-skip108:
+skip140:
 	CMPQ DX, $+0
-	JE   skip110
+	JE   skip142
 	CMPQ DX, $+32
-	JL   skip111
+	JL   skip143
 
-consume112:
+consume144:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume112
+	JGE     consume144
 
-skip111:
+skip143:
 	CMPQ DX, $+16
-	JL   skip113
+	JL   skip145
 
-consume114:
+consume146:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume114
+	JGE     consume146
 
-skip113:
+skip145:
 	CMPQ DX, $+8
-	JL   skip115
+	JL   skip147
 
-consume116:
+consume148:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume116
+	JGE    consume148
 
-skip115:
-skip110:
-skip105:
+skip147:
+skip142:
+skip137:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip117
+	JNE     skip149
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same118
+	JE      same150
 	LDMXCSR Sequence_found+0(AX)
 
-same118:
-skip117:
+same150:
+skip149:
 	VZEROUPPER
 	RET
+
+DATA constant0<>+0(SB)/8, $0x3ff0000000000000
+DATA constant0<>+8(SB)/8, $0x3ff0000000000000
+DATA constant0<>+16(SB)/8, $0x3ff0000000000000
+DATA constant0<>+24(SB)/8, $0x3ff0000000000000
+GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
 // func avx512FusedTanhFloat64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, SSE
@@ -1169,36 +1394,228 @@ consume14:
 skip13:
 skip8:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip15
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip16
+
+consume17:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	VMOVUPS 64(DI), Z0
+	VMOVUPS Z0, 12352(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume17
+
+skip16:
+	CMPQ SI, $+64
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+0
+	JE   skip20
+	CMPQ SI, $+32
+	JL   skip21
+
+consume22:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume22
+
+skip21:
+	CMPQ SI, $+16
+	JL   skip23
+
+consume24:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume24
+
+skip23:
+	CMPQ SI, $+8
+	JL   skip25
+
+consume26:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume26
+
+skip25:
+skip20:
+skip15:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat15:
+repeat27:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip28
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+63, SI
+	CMPQ SI, $+64
+	JL   skip29
+
+consume30:
+	VMOVUPS (BX), Z0
+	VMOVUPS 12288(BX), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPS Z0, 13824(BX)
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume30
+
+skip29:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip28:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip32
+
+consume33:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 12352(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume33
+
+skip32:
+	CMPQ R8, $+64
+	JL   skip34
+
+consume35:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume35
+
+skip34:
+	CMPQ R8, $+0
+	JE   skip36
+	CMPQ R8, $+32
+	JL   skip37
+
+consume38:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume38
+
+skip37:
+	CMPQ R8, $+16
+	JL   skip39
+
+consume40:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume40
+
+skip39:
+	CMPQ R8, $+8
+	JL   skip41
+
+consume42:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume42
+
+skip41:
+skip36:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip43
+
+consume44:
+	VMOVUPS (SI), Z0
+	VMOVUPS Z0, 13824(SI)
+	ADDQ    $+64, SI
+	SUBQ    $+64, DI
+	CMPQ    DI, $+64
+	JGE     consume44
+
+skip43:
+skip31:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip17
+	JNE  skip46
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end16
+	JMP  end45
 
-skip17:
+skip46:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end16:
+end45:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat18:
+repeat47:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip20
+	JLE     skip49
 	CMPQ    R9, $+192
-	JLE     skip22
+	JLE     skip51
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1208,7 +1625,7 @@ repeat18:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip23
+	JE      skip52
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1218,9 +1635,9 @@ repeat18:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 
-skip23:
+skip52:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip24
+	JE     skip53
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1230,9 +1647,9 @@ skip23:
 	VADDPD 128(R9), Z2, Z2
 	VADDPD 192(R9), Z3, Z3
 
-skip24:
+skip53:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip25
+	JE    skip54
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1245,9 +1662,9 @@ skip24:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip26
+	JL    skip55
 
-consume27:
+consume56:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1273,13 +1690,13 @@ consume27:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume27
+	JGE          consume56
 
-skip26:
+skip55:
 	CMPQ R13, $+1
-	JL   skip28
+	JL   skip57
 
-consume29:
+consume58:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1290,10 +1707,10 @@ consume29:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume29
+	JGE          consume58
 
-skip28:
-skip25:
+skip57:
+skip54:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1306,9 +1723,9 @@ skip25:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip30
+	JL    skip59
 
-consume31:
+consume60:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1334,13 +1751,13 @@ consume31:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume31
+	JGE          consume60
 
-skip30:
+skip59:
 	CMPQ R13, $+1
-	JL   skip32
+	JL   skip61
 
-consume33:
+consume62:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1351,9 +1768,9 @@ consume33:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume33
+	JGE          consume62
 
-skip32:
+skip61:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -1364,9 +1781,9 @@ skip32:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 	VMOVUPS Z3, 1728(R9)
-	JMP     end21
+	JMP     end50
 
-skip22:
+skip51:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1374,7 +1791,7 @@ skip22:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip34
+	JE      skip63
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1383,9 +1800,9 @@ skip22:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip34:
+skip63:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip35
+	JE     skip64
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1394,9 +1811,9 @@ skip34:
 	VADDPD 64(R9), Z1, Z1
 	VADDPD 128(R9), Z2, Z2
 
-skip35:
+skip64:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip36
+	JE    skip65
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1407,9 +1824,9 @@ skip35:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip37
+	JL    skip66
 
-consume38:
+consume67:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1430,13 +1847,13 @@ consume38:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume38
+	JGE          consume67
 
-skip37:
+skip66:
 	CMPQ R12, $+1
-	JL   skip39
+	JL   skip68
 
-consume40:
+consume69:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1445,10 +1862,10 @@ consume40:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume40
+	JGE          consume69
 
-skip39:
-skip36:
+skip68:
+skip65:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1459,9 +1876,9 @@ skip36:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip41
+	JL    skip70
 
-consume42:
+consume71:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1482,13 +1899,13 @@ consume42:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume42
+	JGE          consume71
 
-skip41:
+skip70:
 	CMPQ R12, $+1
-	JL   skip43
+	JL   skip72
 
-consume44:
+consume73:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1497,9 +1914,9 @@ consume44:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume44
+	JGE          consume73
 
-skip43:
+skip72:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -1509,12 +1926,12 @@ skip43:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 
-end21:
-	JMP end19
+end50:
+	JMP end48
 
-skip20:
+skip49:
 	CMPQ    R9, $+64
-	JLE     skip46
+	JLE     skip75
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1524,7 +1941,7 @@ skip20:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip47
+	JE      skip76
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1532,9 +1949,9 @@ skip20:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip47:
+skip76:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip48
+	JE     skip77
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1542,9 +1959,9 @@ skip47:
 	VADDPD (R9), Z0, Z0
 	VADDPD 64(R9), Z1, Z1
 
-skip48:
+skip77:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip49
+	JE    skip78
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1555,9 +1972,9 @@ skip48:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip50
+	JL    skip79
 
-consume51:
+consume80:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1574,13 +1991,13 @@ consume51:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume51
+	JGE          consume80
 
-skip50:
+skip79:
 	CMPQ R12, $+1
-	JL   skip52
+	JL   skip81
 
-consume53:
+consume82:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1588,10 +2005,10 @@ consume53:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume53
+	JGE          consume82
 
-skip52:
-skip49:
+skip81:
+skip78:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1602,9 +2019,9 @@ skip49:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip54
+	JL    skip83
 
-consume55:
+consume84:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1621,13 +2038,13 @@ consume55:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume55
+	JGE          consume84
 
-skip54:
+skip83:
 	CMPQ R12, $+1
-	JL   skip56
+	JL   skip85
 
-consume57:
+consume86:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1635,9 +2052,9 @@ consume57:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume57
+	JGE          consume86
 
-skip56:
+skip85:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -1648,33 +2065,33 @@ skip56:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end45
+	JMP     end74
 
-skip46:
+skip75:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip58
+	JE      skip87
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip58:
+skip87:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip59
+	JE     skip88
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPD (R9), Z0, Z0
 
-skip59:
+skip88:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip60
+	JE    skip89
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1684,9 +2101,9 @@ skip59:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip61
+	JL    skip90
 
-consume62:
+consume91:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	VBROADCASTSD 8(R10), Z4
@@ -1699,23 +2116,23 @@ consume62:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume62
+	JGE          consume91
 
-skip61:
+skip90:
 	CMPQ R11, $+1
-	JL   skip63
+	JL   skip92
 
-consume64:
+consume93:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume64
+	JGE          consume93
 
-skip63:
-skip60:
+skip92:
+skip89:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1725,9 +2142,9 @@ skip60:
 	MOVQ  BX, R10
 	MOVQ  Sequence_Units+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip65
+	JL    skip94
 
-consume66:
+consume95:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	VBROADCASTSD 8(R10), Z4
@@ -1740,22 +2157,22 @@ consume66:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume66
+	JGE          consume95
 
-skip65:
+skip94:
 	CMPQ R11, $+1
-	JL   skip67
+	JL   skip96
 
-consume68:
+consume97:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume68
+	JGE          consume97
 
-skip67:
+skip96:
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z1, Z0, Z0
@@ -1763,191 +2180,191 @@ skip67:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end45:
-end19:
+end74:
+end48:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat18
+	JNZ  repeat47
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip69
+	JL   skip98
 
-consume70:
+consume99:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip72
+	JLE          skip101
 	CMPQ         R8, $+192
-	JLE          skip74
+	JLE          skip103
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
 	VMOVUPS      1728(SI), Z3
-	VBROADCASTSD constant0<>+0(SB), Z4
+	VBROADCASTSD constant1<>+0(SB), Z4
 	VMINPD       Z0, Z4, Z0
-	VBROADCASTSD constant1<>+0(SB), Z4
-	VMAXPD       Z0, Z4, Z0
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VMINPD       Z1, Z4, Z1
-	VBROADCASTSD constant1<>+0(SB), Z4
-	VMAXPD       Z1, Z4, Z1
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VMINPD       Z2, Z4, Z2
-	VBROADCASTSD constant1<>+0(SB), Z4
-	VMAXPD       Z2, Z4, Z2
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VMINPD       Z3, Z4, Z3
-	VBROADCASTSD constant1<>+0(SB), Z4
-	VMAXPD       Z3, Z4, Z3
 	VBROADCASTSD constant2<>+0(SB), Z4
-	VBROADCASTSD constant3<>+0(SB), Z5
+	VMAXPD       Z0, Z4, Z0
+	VBROADCASTSD constant1<>+0(SB), Z4
+	VMINPD       Z1, Z4, Z1
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VMAXPD       Z1, Z4, Z1
+	VBROADCASTSD constant1<>+0(SB), Z4
+	VMINPD       Z2, Z4, Z2
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VMAXPD       Z2, Z4, Z2
+	VBROADCASTSD constant1<>+0(SB), Z4
+	VMINPD       Z3, Z4, Z3
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VMAXPD       Z3, Z4, Z3
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VBROADCASTSD constant4<>+0(SB), Z5
 	VFMADD231PD  Z5, Z0, Z4
-	VBROADCASTSD constant2<>+0(SB), Z5
-	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z5
+	VBROADCASTSD constant4<>+0(SB), Z6
 	VFMADD231PD  Z6, Z1, Z5
-	VBROADCASTSD constant2<>+0(SB), Z6
-	VBROADCASTSD constant3<>+0(SB), Z7
+	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSD constant4<>+0(SB), Z7
 	VFMADD231PD  Z7, Z2, Z6
-	VBROADCASTSD constant2<>+0(SB), Z7
-	VBROADCASTSD constant3<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z7
+	VBROADCASTSD constant4<>+0(SB), Z8
 	VFMADD231PD  Z8, Z3, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPD       Z8, Z4, Z8
-	VBROADCASTSD constant4<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z9
 	VFNMADD231PD Z9, Z8, Z0
 	VPSLLQ       $0x34, Z4, Z4
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPD       Z8, Z5, Z8
-	VBROADCASTSD constant4<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z9
 	VFNMADD231PD Z9, Z8, Z1
 	VPSLLQ       $0x34, Z5, Z5
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPD       Z8, Z6, Z8
-	VBROADCASTSD constant4<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z9
 	VFNMADD231PD Z9, Z8, Z2
 	VPSLLQ       $0x34, Z6, Z6
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPD       Z8, Z7, Z8
-	VBROADCASTSD constant4<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z9
 	VFNMADD231PD Z9, Z8, Z3
 	VPSLLQ       $0x34, Z7, Z7
 	VMULPD       Z0, Z0, Z8
-	VBROADCASTSD constant5<>+0(SB), Z9
-	VBROADCASTSD constant6<>+0(SB), Z10
-	VFMADD231PD  Z10, Z0, Z9
+	VBROADCASTSD constant6<>+0(SB), Z9
 	VBROADCASTSD constant7<>+0(SB), Z10
-	VBROADCASTSD constant8<>+0(SB), Z11
-	VFMADD231PD  Z11, Z0, Z10
+	VFMADD231PD  Z10, Z0, Z9
+	VBROADCASTSD constant8<>+0(SB), Z10
 	VBROADCASTSD constant9<>+0(SB), Z11
-	VBROADCASTSD constant10<>+0(SB), Z12
-	VFMADD231PD  Z12, Z0, Z11
+	VFMADD231PD  Z11, Z0, Z10
+	VBROADCASTSD constant10<>+0(SB), Z11
 	VBROADCASTSD constant11<>+0(SB), Z12
-	VBROADCASTSD constant12<>+0(SB), Z13
-	VFMADD231PD  Z13, Z0, Z12
+	VFMADD231PD  Z12, Z0, Z11
+	VBROADCASTSD constant12<>+0(SB), Z12
 	VBROADCASTSD constant13<>+0(SB), Z13
-	VBROADCASTSD constant14<>+0(SB), Z14
+	VFMADD231PD  Z13, Z0, Z12
+	VBROADCASTSD constant14<>+0(SB), Z13
+	VBROADCASTSD constant15<>+0(SB), Z14
 	VFMADD231PD  Z14, Z0, Z13
 	VFMADD231PD  Z13, Z8, Z12
 	VFMADD231PD  Z12, Z8, Z11
 	VFMADD231PD  Z11, Z8, Z10
 	VFMADD231PD  Z10, Z8, Z9
 	VFMADD231PD  Z9, Z8, Z0
-	VBROADCASTSD constant15<>+0(SB), Z8
+	VBROADCASTSD constant16<>+0(SB), Z8
 	VADDPD       Z8, Z4, Z8
-	VBROADCASTSD constant16<>+0(SB), Z9
+	VBROADCASTSD constant17<>+0(SB), Z9
 	VMULPD       Z9, Z4, Z4
 	VFMADD231PD  Z4, Z0, Z8
 	VMULPD       Z1, Z1, Z0
-	VBROADCASTSD constant5<>+0(SB), Z4
-	VBROADCASTSD constant6<>+0(SB), Z9
-	VFMADD231PD  Z9, Z1, Z4
+	VBROADCASTSD constant6<>+0(SB), Z4
 	VBROADCASTSD constant7<>+0(SB), Z9
-	VBROADCASTSD constant8<>+0(SB), Z10
-	VFMADD231PD  Z10, Z1, Z9
+	VFMADD231PD  Z9, Z1, Z4
+	VBROADCASTSD constant8<>+0(SB), Z9
 	VBROADCASTSD constant9<>+0(SB), Z10
-	VBROADCASTSD constant10<>+0(SB), Z11
-	VFMADD231PD  Z11, Z1, Z10
+	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD constant10<>+0(SB), Z10
 	VBROADCASTSD constant11<>+0(SB), Z11
-	VBROADCASTSD constant12<>+0(SB), Z12
-	VFMADD231PD  Z12, Z1, Z11
+	VFMADD231PD  Z11, Z1, Z10
+	VBROADCASTSD constant12<>+0(SB), Z11
 	VBROADCASTSD constant13<>+0(SB), Z12
-	VBROADCASTSD constant14<>+0(SB), Z13
+	VFMADD231PD  Z12, Z1, Z11
+	VBROADCASTSD constant14<>+0(SB), Z12
+	VBROADCASTSD constant15<>+0(SB), Z13
 	VFMADD231PD  Z13, Z1, Z12
 	VFMADD231PD  Z12, Z0, Z11
 	VFMADD231PD  Z11, Z0, Z10
 	VFMADD231PD  Z10, Z0, Z9
 	VFMADD231PD  Z9, Z0, Z4
 	VFMADD231PD  Z4, Z0, Z1
-	VBROADCASTSD constant15<>+0(SB), Z0
+	VBROADCASTSD constant16<>+0(SB), Z0
 	VADDPD       Z0, Z5, Z0
-	VBROADCASTSD constant16<>+0(SB), Z4
+	VBROADCASTSD constant17<>+0(SB), Z4
 	VMULPD       Z4, Z5, Z4
 	VFMADD231PD  Z4, Z1, Z0
 	VMULPD       Z2, Z2, Z1
-	VBROADCASTSD constant5<>+0(SB), Z4
-	VBROADCASTSD constant6<>+0(SB), Z5
-	VFMADD231PD  Z5, Z2, Z4
+	VBROADCASTSD constant6<>+0(SB), Z4
 	VBROADCASTSD constant7<>+0(SB), Z5
-	VBROADCASTSD constant8<>+0(SB), Z9
-	VFMADD231PD  Z9, Z2, Z5
+	VFMADD231PD  Z5, Z2, Z4
+	VBROADCASTSD constant8<>+0(SB), Z5
 	VBROADCASTSD constant9<>+0(SB), Z9
-	VBROADCASTSD constant10<>+0(SB), Z10
-	VFMADD231PD  Z10, Z2, Z9
+	VFMADD231PD  Z9, Z2, Z5
+	VBROADCASTSD constant10<>+0(SB), Z9
 	VBROADCASTSD constant11<>+0(SB), Z10
-	VBROADCASTSD constant12<>+0(SB), Z11
-	VFMADD231PD  Z11, Z2, Z10
+	VFMADD231PD  Z10, Z2, Z9
+	VBROADCASTSD constant12<>+0(SB), Z10
 	VBROADCASTSD constant13<>+0(SB), Z11
-	VBROADCASTSD constant14<>+0(SB), Z12
+	VFMADD231PD  Z11, Z2, Z10
+	VBROADCASTSD constant14<>+0(SB), Z11
+	VBROADCASTSD constant15<>+0(SB), Z12
 	VFMADD231PD  Z12, Z2, Z11
 	VFMADD231PD  Z11, Z1, Z10
 	VFMADD231PD  Z10, Z1, Z9
 	VFMADD231PD  Z9, Z1, Z5
 	VFMADD231PD  Z5, Z1, Z4
 	VFMADD231PD  Z4, Z1, Z2
-	VBROADCASTSD constant15<>+0(SB), Z1
+	VBROADCASTSD constant16<>+0(SB), Z1
 	VADDPD       Z1, Z6, Z1
-	VBROADCASTSD constant16<>+0(SB), Z4
+	VBROADCASTSD constant17<>+0(SB), Z4
 	VMULPD       Z4, Z6, Z4
 	VFMADD231PD  Z4, Z2, Z1
 	VMULPD       Z3, Z3, Z2
-	VBROADCASTSD constant5<>+0(SB), Z4
-	VBROADCASTSD constant6<>+0(SB), Z5
-	VFMADD231PD  Z5, Z3, Z4
+	VBROADCASTSD constant6<>+0(SB), Z4
 	VBROADCASTSD constant7<>+0(SB), Z5
-	VBROADCASTSD constant8<>+0(SB), Z6
-	VFMADD231PD  Z6, Z3, Z5
+	VFMADD231PD  Z5, Z3, Z4
+	VBROADCASTSD constant8<>+0(SB), Z5
 	VBROADCASTSD constant9<>+0(SB), Z6
-	VBROADCASTSD constant10<>+0(SB), Z9
-	VFMADD231PD  Z9, Z3, Z6
+	VFMADD231PD  Z6, Z3, Z5
+	VBROADCASTSD constant10<>+0(SB), Z6
 	VBROADCASTSD constant11<>+0(SB), Z9
-	VBROADCASTSD constant12<>+0(SB), Z10
-	VFMADD231PD  Z10, Z3, Z9
+	VFMADD231PD  Z9, Z3, Z6
+	VBROADCASTSD constant12<>+0(SB), Z9
 	VBROADCASTSD constant13<>+0(SB), Z10
-	VBROADCASTSD constant14<>+0(SB), Z11
+	VFMADD231PD  Z10, Z3, Z9
+	VBROADCASTSD constant14<>+0(SB), Z10
+	VBROADCASTSD constant15<>+0(SB), Z11
 	VFMADD231PD  Z11, Z3, Z10
 	VFMADD231PD  Z10, Z2, Z9
 	VFMADD231PD  Z9, Z2, Z6
 	VFMADD231PD  Z6, Z2, Z5
 	VFMADD231PD  Z5, Z2, Z4
 	VFMADD231PD  Z4, Z2, Z3
-	VBROADCASTSD constant15<>+0(SB), Z2
+	VBROADCASTSD constant16<>+0(SB), Z2
 	VADDPD       Z2, Z7, Z2
-	VBROADCASTSD constant16<>+0(SB), Z4
+	VBROADCASTSD constant17<>+0(SB), Z4
 	VMULPD       Z4, Z7, Z4
 	VFMADD231PD  Z4, Z3, Z2
-	VBROADCASTSD constant16<>+0(SB), Z3
+	VBROADCASTSD constant17<>+0(SB), Z3
 	VADDPD       Z3, Z8, Z3
 	VDIVPD       Z3, Z8, Z3
-	VBROADCASTSD constant16<>+0(SB), Z4
+	VBROADCASTSD constant17<>+0(SB), Z4
 	VADDPD       Z4, Z0, Z4
 	VDIVPD       Z4, Z0, Z0
-	VBROADCASTSD constant16<>+0(SB), Z4
+	VBROADCASTSD constant17<>+0(SB), Z4
 	VADDPD       Z4, Z1, Z4
 	VDIVPD       Z4, Z1, Z1
-	VBROADCASTSD constant16<>+0(SB), Z4
+	VBROADCASTSD constant17<>+0(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VDIVPD       Z4, Z2, Z2
 	VMOVUPS      Z3, (SI)
@@ -1955,316 +2372,343 @@ consume70:
 	VMOVUPS      Z1, 128(SI)
 	VMOVUPS      Z2, 192(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip75
+	JE           skip104
 	VMOVUPS      Z3, 7680(SI)
 	VMOVUPS      Z0, 7744(SI)
 	VMOVUPS      Z1, 7808(SI)
 	VMOVUPS      Z2, 7872(SI)
 
-skip75:
-	JMP end73
+skip104:
+	JMP end102
 
-skip74:
+skip103:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
-	VBROADCASTSD constant0<>+0(SB), Z3
+	VBROADCASTSD constant1<>+0(SB), Z3
 	VMINPD       Z0, Z3, Z0
-	VBROADCASTSD constant1<>+0(SB), Z3
-	VMAXPD       Z0, Z3, Z0
-	VBROADCASTSD constant0<>+0(SB), Z3
-	VMINPD       Z1, Z3, Z1
-	VBROADCASTSD constant1<>+0(SB), Z3
-	VMAXPD       Z1, Z3, Z1
-	VBROADCASTSD constant0<>+0(SB), Z3
-	VMINPD       Z2, Z3, Z2
-	VBROADCASTSD constant1<>+0(SB), Z3
-	VMAXPD       Z2, Z3, Z2
 	VBROADCASTSD constant2<>+0(SB), Z3
-	VBROADCASTSD constant3<>+0(SB), Z4
+	VMAXPD       Z0, Z3, Z0
+	VBROADCASTSD constant1<>+0(SB), Z3
+	VMINPD       Z1, Z3, Z1
+	VBROADCASTSD constant2<>+0(SB), Z3
+	VMAXPD       Z1, Z3, Z1
+	VBROADCASTSD constant1<>+0(SB), Z3
+	VMINPD       Z2, Z3, Z2
+	VBROADCASTSD constant2<>+0(SB), Z3
+	VMAXPD       Z2, Z3, Z2
+	VBROADCASTSD constant3<>+0(SB), Z3
+	VBROADCASTSD constant4<>+0(SB), Z4
 	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD constant2<>+0(SB), Z4
-	VBROADCASTSD constant3<>+0(SB), Z5
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VBROADCASTSD constant4<>+0(SB), Z5
 	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD constant2<>+0(SB), Z5
-	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z5
+	VBROADCASTSD constant4<>+0(SB), Z6
 	VFMADD231PD  Z6, Z2, Z5
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VSUBPD       Z6, Z3, Z6
-	VBROADCASTSD constant4<>+0(SB), Z7
+	VBROADCASTSD constant5<>+0(SB), Z7
 	VFNMADD231PD Z7, Z6, Z0
 	VPSLLQ       $0x34, Z3, Z3
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VSUBPD       Z6, Z4, Z6
-	VBROADCASTSD constant4<>+0(SB), Z7
+	VBROADCASTSD constant5<>+0(SB), Z7
 	VFNMADD231PD Z7, Z6, Z1
 	VPSLLQ       $0x34, Z4, Z4
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VSUBPD       Z6, Z5, Z6
-	VBROADCASTSD constant4<>+0(SB), Z7
+	VBROADCASTSD constant5<>+0(SB), Z7
 	VFNMADD231PD Z7, Z6, Z2
 	VPSLLQ       $0x34, Z5, Z5
 	VMULPD       Z0, Z0, Z6
-	VBROADCASTSD constant5<>+0(SB), Z7
-	VBROADCASTSD constant6<>+0(SB), Z8
-	VFMADD231PD  Z8, Z0, Z7
+	VBROADCASTSD constant6<>+0(SB), Z7
 	VBROADCASTSD constant7<>+0(SB), Z8
-	VBROADCASTSD constant8<>+0(SB), Z9
-	VFMADD231PD  Z9, Z0, Z8
+	VFMADD231PD  Z8, Z0, Z7
+	VBROADCASTSD constant8<>+0(SB), Z8
 	VBROADCASTSD constant9<>+0(SB), Z9
-	VBROADCASTSD constant10<>+0(SB), Z10
-	VFMADD231PD  Z10, Z0, Z9
+	VFMADD231PD  Z9, Z0, Z8
+	VBROADCASTSD constant10<>+0(SB), Z9
 	VBROADCASTSD constant11<>+0(SB), Z10
-	VBROADCASTSD constant12<>+0(SB), Z11
-	VFMADD231PD  Z11, Z0, Z10
+	VFMADD231PD  Z10, Z0, Z9
+	VBROADCASTSD constant12<>+0(SB), Z10
 	VBROADCASTSD constant13<>+0(SB), Z11
-	VBROADCASTSD constant14<>+0(SB), Z12
+	VFMADD231PD  Z11, Z0, Z10
+	VBROADCASTSD constant14<>+0(SB), Z11
+	VBROADCASTSD constant15<>+0(SB), Z12
 	VFMADD231PD  Z12, Z0, Z11
 	VFMADD231PD  Z11, Z6, Z10
 	VFMADD231PD  Z10, Z6, Z9
 	VFMADD231PD  Z9, Z6, Z8
 	VFMADD231PD  Z8, Z6, Z7
 	VFMADD231PD  Z7, Z6, Z0
-	VBROADCASTSD constant15<>+0(SB), Z6
+	VBROADCASTSD constant16<>+0(SB), Z6
 	VADDPD       Z6, Z3, Z6
-	VBROADCASTSD constant16<>+0(SB), Z7
+	VBROADCASTSD constant17<>+0(SB), Z7
 	VMULPD       Z7, Z3, Z3
 	VFMADD231PD  Z3, Z0, Z6
 	VMULPD       Z1, Z1, Z0
-	VBROADCASTSD constant5<>+0(SB), Z3
-	VBROADCASTSD constant6<>+0(SB), Z7
-	VFMADD231PD  Z7, Z1, Z3
+	VBROADCASTSD constant6<>+0(SB), Z3
 	VBROADCASTSD constant7<>+0(SB), Z7
-	VBROADCASTSD constant8<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z7
+	VFMADD231PD  Z7, Z1, Z3
+	VBROADCASTSD constant8<>+0(SB), Z7
 	VBROADCASTSD constant9<>+0(SB), Z8
-	VBROADCASTSD constant10<>+0(SB), Z9
-	VFMADD231PD  Z9, Z1, Z8
+	VFMADD231PD  Z8, Z1, Z7
+	VBROADCASTSD constant10<>+0(SB), Z8
 	VBROADCASTSD constant11<>+0(SB), Z9
-	VBROADCASTSD constant12<>+0(SB), Z10
-	VFMADD231PD  Z10, Z1, Z9
+	VFMADD231PD  Z9, Z1, Z8
+	VBROADCASTSD constant12<>+0(SB), Z9
 	VBROADCASTSD constant13<>+0(SB), Z10
-	VBROADCASTSD constant14<>+0(SB), Z11
+	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD constant14<>+0(SB), Z10
+	VBROADCASTSD constant15<>+0(SB), Z11
 	VFMADD231PD  Z11, Z1, Z10
 	VFMADD231PD  Z10, Z0, Z9
 	VFMADD231PD  Z9, Z0, Z8
 	VFMADD231PD  Z8, Z0, Z7
 	VFMADD231PD  Z7, Z0, Z3
 	VFMADD231PD  Z3, Z0, Z1
-	VBROADCASTSD constant15<>+0(SB), Z0
+	VBROADCASTSD constant16<>+0(SB), Z0
 	VADDPD       Z0, Z4, Z0
-	VBROADCASTSD constant16<>+0(SB), Z3
+	VBROADCASTSD constant17<>+0(SB), Z3
 	VMULPD       Z3, Z4, Z3
 	VFMADD231PD  Z3, Z1, Z0
 	VMULPD       Z2, Z2, Z1
-	VBROADCASTSD constant5<>+0(SB), Z3
-	VBROADCASTSD constant6<>+0(SB), Z4
-	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant6<>+0(SB), Z3
 	VBROADCASTSD constant7<>+0(SB), Z4
-	VBROADCASTSD constant8<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant8<>+0(SB), Z4
 	VBROADCASTSD constant9<>+0(SB), Z7
-	VBROADCASTSD constant10<>+0(SB), Z8
-	VFMADD231PD  Z8, Z2, Z7
+	VFMADD231PD  Z7, Z2, Z4
+	VBROADCASTSD constant10<>+0(SB), Z7
 	VBROADCASTSD constant11<>+0(SB), Z8
-	VBROADCASTSD constant12<>+0(SB), Z9
-	VFMADD231PD  Z9, Z2, Z8
+	VFMADD231PD  Z8, Z2, Z7
+	VBROADCASTSD constant12<>+0(SB), Z8
 	VBROADCASTSD constant13<>+0(SB), Z9
-	VBROADCASTSD constant14<>+0(SB), Z10
+	VFMADD231PD  Z9, Z2, Z8
+	VBROADCASTSD constant14<>+0(SB), Z9
+	VBROADCASTSD constant15<>+0(SB), Z10
 	VFMADD231PD  Z10, Z2, Z9
 	VFMADD231PD  Z9, Z1, Z8
 	VFMADD231PD  Z8, Z1, Z7
 	VFMADD231PD  Z7, Z1, Z4
 	VFMADD231PD  Z4, Z1, Z3
 	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constant15<>+0(SB), Z1
+	VBROADCASTSD constant16<>+0(SB), Z1
 	VADDPD       Z1, Z5, Z1
-	VBROADCASTSD constant16<>+0(SB), Z3
+	VBROADCASTSD constant17<>+0(SB), Z3
 	VMULPD       Z3, Z5, Z3
 	VFMADD231PD  Z3, Z2, Z1
-	VBROADCASTSD constant16<>+0(SB), Z2
+	VBROADCASTSD constant17<>+0(SB), Z2
 	VADDPD       Z2, Z6, Z2
 	VDIVPD       Z2, Z6, Z2
-	VBROADCASTSD constant16<>+0(SB), Z3
+	VBROADCASTSD constant17<>+0(SB), Z3
 	VADDPD       Z3, Z0, Z3
 	VDIVPD       Z3, Z0, Z0
-	VBROADCASTSD constant16<>+0(SB), Z3
+	VBROADCASTSD constant17<>+0(SB), Z3
 	VADDPD       Z3, Z1, Z3
 	VDIVPD       Z3, Z1, Z1
 	VMOVUPS      Z2, (SI)
 	VMOVUPS      Z0, 64(SI)
 	VMOVUPS      Z1, 128(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip76
+	JE           skip105
 	VMOVUPS      Z2, 7680(SI)
 	VMOVUPS      Z0, 7744(SI)
 	VMOVUPS      Z1, 7808(SI)
 
-skip76:
-end73:
-	JMP end71
+skip105:
+end102:
+	JMP end100
 
-skip72:
+skip101:
 	CMPQ         R8, $+64
-	JLE          skip78
+	JLE          skip107
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
-	VBROADCASTSD constant0<>+0(SB), Z2
+	VBROADCASTSD constant1<>+0(SB), Z2
 	VMINPD       Z0, Z2, Z0
-	VBROADCASTSD constant1<>+0(SB), Z2
-	VMAXPD       Z0, Z2, Z0
-	VBROADCASTSD constant0<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constant1<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
 	VBROADCASTSD constant2<>+0(SB), Z2
-	VBROADCASTSD constant3<>+0(SB), Z3
+	VMAXPD       Z0, Z2, Z0
+	VBROADCASTSD constant1<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD constant2<>+0(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VBROADCASTSD constant3<>+0(SB), Z2
+	VBROADCASTSD constant4<>+0(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant2<>+0(SB), Z3
-	VBROADCASTSD constant3<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z3
+	VBROADCASTSD constant4<>+0(SB), Z4
 	VFMADD231PD  Z4, Z1, Z3
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VSUBPD       Z4, Z2, Z4
-	VBROADCASTSD constant4<>+0(SB), Z5
+	VBROADCASTSD constant5<>+0(SB), Z5
 	VFNMADD231PD Z5, Z4, Z0
 	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VSUBPD       Z4, Z3, Z4
-	VBROADCASTSD constant4<>+0(SB), Z5
+	VBROADCASTSD constant5<>+0(SB), Z5
 	VFNMADD231PD Z5, Z4, Z1
 	VPSLLQ       $0x34, Z3, Z3
 	VMULPD       Z0, Z0, Z4
-	VBROADCASTSD constant5<>+0(SB), Z5
-	VBROADCASTSD constant6<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD constant6<>+0(SB), Z5
 	VBROADCASTSD constant7<>+0(SB), Z6
-	VBROADCASTSD constant8<>+0(SB), Z7
-	VFMADD231PD  Z7, Z0, Z6
+	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD constant8<>+0(SB), Z6
 	VBROADCASTSD constant9<>+0(SB), Z7
-	VBROADCASTSD constant10<>+0(SB), Z8
-	VFMADD231PD  Z8, Z0, Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VBROADCASTSD constant10<>+0(SB), Z7
 	VBROADCASTSD constant11<>+0(SB), Z8
-	VBROADCASTSD constant12<>+0(SB), Z9
-	VFMADD231PD  Z9, Z0, Z8
+	VFMADD231PD  Z8, Z0, Z7
+	VBROADCASTSD constant12<>+0(SB), Z8
 	VBROADCASTSD constant13<>+0(SB), Z9
-	VBROADCASTSD constant14<>+0(SB), Z10
+	VFMADD231PD  Z9, Z0, Z8
+	VBROADCASTSD constant14<>+0(SB), Z9
+	VBROADCASTSD constant15<>+0(SB), Z10
 	VFMADD231PD  Z10, Z0, Z9
 	VFMADD231PD  Z9, Z4, Z8
 	VFMADD231PD  Z8, Z4, Z7
 	VFMADD231PD  Z7, Z4, Z6
 	VFMADD231PD  Z6, Z4, Z5
 	VFMADD231PD  Z5, Z4, Z0
-	VBROADCASTSD constant15<>+0(SB), Z4
+	VBROADCASTSD constant16<>+0(SB), Z4
 	VADDPD       Z4, Z2, Z4
-	VBROADCASTSD constant16<>+0(SB), Z5
+	VBROADCASTSD constant17<>+0(SB), Z5
 	VMULPD       Z5, Z2, Z2
 	VFMADD231PD  Z2, Z0, Z4
 	VMULPD       Z1, Z1, Z0
-	VBROADCASTSD constant5<>+0(SB), Z2
-	VBROADCASTSD constant6<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z2
+	VBROADCASTSD constant6<>+0(SB), Z2
 	VBROADCASTSD constant7<>+0(SB), Z5
-	VBROADCASTSD constant8<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
+	VFMADD231PD  Z5, Z1, Z2
+	VBROADCASTSD constant8<>+0(SB), Z5
 	VBROADCASTSD constant9<>+0(SB), Z6
-	VBROADCASTSD constant10<>+0(SB), Z7
-	VFMADD231PD  Z7, Z1, Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VBROADCASTSD constant10<>+0(SB), Z6
 	VBROADCASTSD constant11<>+0(SB), Z7
-	VBROADCASTSD constant12<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z7
+	VFMADD231PD  Z7, Z1, Z6
+	VBROADCASTSD constant12<>+0(SB), Z7
 	VBROADCASTSD constant13<>+0(SB), Z8
-	VBROADCASTSD constant14<>+0(SB), Z9
+	VFMADD231PD  Z8, Z1, Z7
+	VBROADCASTSD constant14<>+0(SB), Z8
+	VBROADCASTSD constant15<>+0(SB), Z9
 	VFMADD231PD  Z9, Z1, Z8
 	VFMADD231PD  Z8, Z0, Z7
 	VFMADD231PD  Z7, Z0, Z6
 	VFMADD231PD  Z6, Z0, Z5
 	VFMADD231PD  Z5, Z0, Z2
 	VFMADD231PD  Z2, Z0, Z1
-	VBROADCASTSD constant15<>+0(SB), Z0
+	VBROADCASTSD constant16<>+0(SB), Z0
 	VADDPD       Z0, Z3, Z0
-	VBROADCASTSD constant16<>+0(SB), Z2
+	VBROADCASTSD constant17<>+0(SB), Z2
 	VMULPD       Z2, Z3, Z2
 	VFMADD231PD  Z2, Z1, Z0
-	VBROADCASTSD constant16<>+0(SB), Z1
+	VBROADCASTSD constant17<>+0(SB), Z1
 	VADDPD       Z1, Z4, Z1
 	VDIVPD       Z1, Z4, Z1
-	VBROADCASTSD constant16<>+0(SB), Z2
+	VBROADCASTSD constant17<>+0(SB), Z2
 	VADDPD       Z2, Z0, Z2
 	VDIVPD       Z2, Z0, Z0
 	VMOVUPS      Z1, (SI)
 	VMOVUPS      Z0, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip79
+	JE           skip108
 	VMOVUPS      Z1, 7680(SI)
 	VMOVUPS      Z0, 7744(SI)
 
-skip79:
-	JMP end77
+skip108:
+	JMP end106
 
-skip78:
+skip107:
 	VMOVUPS      1536(SI), Z0
-	VBROADCASTSD constant0<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
+	VMINPD       Z0, Z1, Z0
 	VBROADCASTSD constant2<>+0(SB), Z1
-	VBROADCASTSD constant3<>+0(SB), Z2
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD constant3<>+0(SB), Z1
+	VBROADCASTSD constant4<>+0(SB), Z2
 	VFMADD231PD  Z2, Z0, Z1
-	VBROADCASTSD constant2<>+0(SB), Z2
+	VBROADCASTSD constant3<>+0(SB), Z2
 	VSUBPD       Z2, Z1, Z2
-	VBROADCASTSD constant4<>+0(SB), Z3
+	VBROADCASTSD constant5<>+0(SB), Z3
 	VFNMADD231PD Z3, Z2, Z0
 	VPSLLQ       $0x34, Z1, Z1
 	VMULPD       Z0, Z0, Z2
-	VBROADCASTSD constant5<>+0(SB), Z3
-	VBROADCASTSD constant6<>+0(SB), Z4
-	VFMADD231PD  Z4, Z0, Z3
+	VBROADCASTSD constant6<>+0(SB), Z3
 	VBROADCASTSD constant7<>+0(SB), Z4
-	VBROADCASTSD constant8<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
+	VFMADD231PD  Z4, Z0, Z3
+	VBROADCASTSD constant8<>+0(SB), Z4
 	VBROADCASTSD constant9<>+0(SB), Z5
-	VBROADCASTSD constant10<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VBROADCASTSD constant10<>+0(SB), Z5
 	VBROADCASTSD constant11<>+0(SB), Z6
-	VBROADCASTSD constant12<>+0(SB), Z7
-	VFMADD231PD  Z7, Z0, Z6
+	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD constant12<>+0(SB), Z6
 	VBROADCASTSD constant13<>+0(SB), Z7
-	VBROADCASTSD constant14<>+0(SB), Z8
+	VFMADD231PD  Z7, Z0, Z6
+	VBROADCASTSD constant14<>+0(SB), Z7
+	VBROADCASTSD constant15<>+0(SB), Z8
 	VFMADD231PD  Z8, Z0, Z7
 	VFMADD231PD  Z7, Z2, Z6
 	VFMADD231PD  Z6, Z2, Z5
 	VFMADD231PD  Z5, Z2, Z4
 	VFMADD231PD  Z4, Z2, Z3
 	VFMADD231PD  Z3, Z2, Z0
-	VBROADCASTSD constant15<>+0(SB), Z2
+	VBROADCASTSD constant16<>+0(SB), Z2
 	VADDPD       Z2, Z1, Z2
-	VBROADCASTSD constant16<>+0(SB), Z3
+	VBROADCASTSD constant17<>+0(SB), Z3
 	VMULPD       Z3, Z1, Z1
 	VFMADD231PD  Z1, Z0, Z2
-	VBROADCASTSD constant16<>+0(SB), Z0
+	VBROADCASTSD constant17<>+0(SB), Z0
 	VADDPD       Z0, Z2, Z0
 	VDIVPD       Z0, Z2, Z0
 	VMOVUPS      Z0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip80
+	JE           skip109
 	VMOVUPS      Z0, 7680(SI)
 
-skip80:
-end77:
-end71:
+skip109:
+end106:
+end100:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume70
+	JGE  consume99
 
-skip69:
+skip98:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip110
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip111
+
+consume112:
+	VMOVUPS      12288(SI), Z0
+	VMOVUPS      (SI), Z1
+	VMOVUPS      13824(SI), Z2
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPD       Z0, Z3, Z3
+	VMULPD       Z2, Z3, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPS      Z2, (SI)
+	ADDQ         $+64, SI
+	SUBQ         $+64, DI
+	CMPQ         DI, $+64
+	JGE          consume112
+
+skip111:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip110:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip81
+	JL   skip113
 
-consume82:
+consume114:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -2273,78 +2717,78 @@ consume82:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume82
+	JGE     consume114
 
-skip81:
+skip113:
 	CMPQ DI, $+64
-	JL   skip83
+	JL   skip115
 
-consume84:
+consume116:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume84
+	JGE     consume116
 
-skip83:
+skip115:
 	CMPQ DI, $+0
-	JE   skip85
+	JE   skip117
 	CMPQ DI, $+32
-	JL   skip86
+	JL   skip118
 
-consume87:
+consume119:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume87
+	JGE     consume119
 
-skip86:
+skip118:
 	CMPQ DI, $+16
-	JL   skip88
+	JL   skip120
 
-consume89:
+consume121:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume89
+	JGE     consume121
 
-skip88:
+skip120:
 	CMPQ DI, $+8
-	JL   skip90
+	JL   skip122
 
-consume91:
+consume123:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume91
+	JGE    consume123
 
-skip90:
-skip85:
+skip122:
+skip117:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip92
+	JE   skip124
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat93:
+repeat125:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip94
+	JL   skip126
 
-consume95:
+consume127:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -2353,73 +2797,73 @@ consume95:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume95
+	JGE     consume127
 
-skip94:
+skip126:
 	CMPQ R10, $+64
-	JL   skip96
+	JL   skip128
 
-consume97:
+consume129:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume97
+	JGE     consume129
 
-skip96:
+skip128:
 	CMPQ R10, $+0
-	JE   skip98
+	JE   skip130
 	CMPQ R10, $+32
-	JL   skip99
+	JL   skip131
 
-consume100:
+consume132:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume100
+	JGE     consume132
 
-skip99:
+skip131:
 	CMPQ R10, $+16
-	JL   skip101
+	JL   skip133
 
-consume102:
+consume134:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume102
+	JGE     consume134
 
-skip101:
+skip133:
 	CMPQ R10, $+8
-	JL   skip103
+	JL   skip135
 
-consume104:
+consume136:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume104
+	JGE    consume136
 
-skip103:
-skip98:
+skip135:
+skip130:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat93
+	JNZ  repeat125
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip92:
+skip124:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -2427,19 +2871,19 @@ skip92:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat15
+	JNZ   repeat27
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip105
+	JE    skip137
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip106
+	JL    skip138
 
-consume107:
+consume139:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -2448,178 +2892,178 @@ consume107:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume107
+	JGE     consume139
 
-skip106:
+skip138:
 	CMPQ DX, $+64
-	JL   skip108
+	JL   skip140
 
-consume109:
+consume141:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume109
+	JGE     consume141
 
-skip108:
+skip140:
 	CMPQ DX, $+0
-	JE   skip110
+	JE   skip142
 	CMPQ DX, $+32
-	JL   skip111
+	JL   skip143
 
-consume112:
+consume144:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume112
+	JGE     consume144
 
-skip111:
+skip143:
 	CMPQ DX, $+16
-	JL   skip113
+	JL   skip145
 
-consume114:
+consume146:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume114
+	JGE     consume146
 
-skip113:
+skip145:
 	CMPQ DX, $+8
-	JL   skip115
+	JL   skip147
 
-consume116:
+consume148:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume116
+	JGE    consume148
 
-skip115:
-skip110:
-skip105:
+skip147:
+skip142:
+skip137:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip117
+	JNE     skip149
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same118
+	JE      same150
 	LDMXCSR Sequence_found+0(AX)
 
-same118:
-skip117:
+same150:
+skip149:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x4076200000000000
-DATA constant0<>+8(SB)/8, $0x4076200000000000
-DATA constant0<>+16(SB)/8, $0x4076200000000000
-DATA constant0<>+24(SB)/8, $0x4076200000000000
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
-
-DATA constant1<>+0(SB)/8, $0xc076200000000000
-DATA constant1<>+8(SB)/8, $0xc076200000000000
-DATA constant1<>+16(SB)/8, $0xc076200000000000
-DATA constant1<>+24(SB)/8, $0xc076200000000000
+DATA constant1<>+0(SB)/8, $0x4076200000000000
+DATA constant1<>+8(SB)/8, $0x4076200000000000
+DATA constant1<>+16(SB)/8, $0x4076200000000000
+DATA constant1<>+24(SB)/8, $0x4076200000000000
 GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
-DATA constant2<>+0(SB)/8, $0x43380000000003ff
-DATA constant2<>+8(SB)/8, $0x43380000000003ff
-DATA constant2<>+16(SB)/8, $0x43380000000003ff
-DATA constant2<>+24(SB)/8, $0x43380000000003ff
+DATA constant2<>+0(SB)/8, $0xc076200000000000
+DATA constant2<>+8(SB)/8, $0xc076200000000000
+DATA constant2<>+16(SB)/8, $0xc076200000000000
+DATA constant2<>+24(SB)/8, $0xc076200000000000
 GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
-DATA constant3<>+0(SB)/8, $0x40071547652b82fe
-DATA constant3<>+8(SB)/8, $0x40071547652b82fe
-DATA constant3<>+16(SB)/8, $0x40071547652b82fe
-DATA constant3<>+24(SB)/8, $0x40071547652b82fe
+DATA constant3<>+0(SB)/8, $0x43380000000003ff
+DATA constant3<>+8(SB)/8, $0x43380000000003ff
+DATA constant3<>+16(SB)/8, $0x43380000000003ff
+DATA constant3<>+24(SB)/8, $0x43380000000003ff
 GLOBL constant3<>(SB), RODATA|NOPTR, $32
 
-DATA constant4<>+0(SB)/8, $0x3fd62e42fefa39ef
-DATA constant4<>+8(SB)/8, $0x3fd62e42fefa39ef
-DATA constant4<>+16(SB)/8, $0x3fd62e42fefa39ef
-DATA constant4<>+24(SB)/8, $0x3fd62e42fefa39ef
+DATA constant4<>+0(SB)/8, $0x40071547652b82fe
+DATA constant4<>+8(SB)/8, $0x40071547652b82fe
+DATA constant4<>+16(SB)/8, $0x40071547652b82fe
+DATA constant4<>+24(SB)/8, $0x40071547652b82fe
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
-DATA constant5<>+0(SB)/8, $0x3ff0000000000001
-DATA constant5<>+8(SB)/8, $0x3ff0000000000001
-DATA constant5<>+16(SB)/8, $0x3ff0000000000001
-DATA constant5<>+24(SB)/8, $0x3ff0000000000001
+DATA constant5<>+0(SB)/8, $0x3fd62e42fefa39ef
+DATA constant5<>+8(SB)/8, $0x3fd62e42fefa39ef
+DATA constant5<>+16(SB)/8, $0x3fd62e42fefa39ef
+DATA constant5<>+24(SB)/8, $0x3fd62e42fefa39ef
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
-DATA constant6<>+0(SB)/8, $0x3fe5555555555557
-DATA constant6<>+8(SB)/8, $0x3fe5555555555557
-DATA constant6<>+16(SB)/8, $0x3fe5555555555557
-DATA constant6<>+24(SB)/8, $0x3fe5555555555557
+DATA constant6<>+0(SB)/8, $0x3ff0000000000001
+DATA constant6<>+8(SB)/8, $0x3ff0000000000001
+DATA constant6<>+16(SB)/8, $0x3ff0000000000001
+DATA constant6<>+24(SB)/8, $0x3ff0000000000001
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
-DATA constant7<>+0(SB)/8, $0x3fd5555555553d66
-DATA constant7<>+8(SB)/8, $0x3fd5555555553d66
-DATA constant7<>+16(SB)/8, $0x3fd5555555553d66
-DATA constant7<>+24(SB)/8, $0x3fd5555555553d66
+DATA constant7<>+0(SB)/8, $0x3fe5555555555557
+DATA constant7<>+8(SB)/8, $0x3fe5555555555557
+DATA constant7<>+16(SB)/8, $0x3fe5555555555557
+DATA constant7<>+24(SB)/8, $0x3fe5555555555557
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
-DATA constant8<>+0(SB)/8, $0x3fc11111111100e5
-DATA constant8<>+8(SB)/8, $0x3fc11111111100e5
-DATA constant8<>+16(SB)/8, $0x3fc11111111100e5
-DATA constant8<>+24(SB)/8, $0x3fc11111111100e5
+DATA constant8<>+0(SB)/8, $0x3fd5555555553d66
+DATA constant8<>+8(SB)/8, $0x3fd5555555553d66
+DATA constant8<>+16(SB)/8, $0x3fd5555555553d66
+DATA constant8<>+24(SB)/8, $0x3fd5555555553d66
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0x3fa6c16c1788a23e
-DATA constant9<>+8(SB)/8, $0x3fa6c16c1788a23e
-DATA constant9<>+16(SB)/8, $0x3fa6c16c1788a23e
-DATA constant9<>+24(SB)/8, $0x3fa6c16c1788a23e
+DATA constant9<>+0(SB)/8, $0x3fc11111111100e5
+DATA constant9<>+8(SB)/8, $0x3fc11111111100e5
+DATA constant9<>+16(SB)/8, $0x3fc11111111100e5
+DATA constant9<>+24(SB)/8, $0x3fc11111111100e5
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
 
-DATA constant10<>+0(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant10<>+8(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant10<>+16(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant10<>+24(SB)/8, $0x3f8a01a01abe1bd7
+DATA constant10<>+0(SB)/8, $0x3fa6c16c1788a23e
+DATA constant10<>+8(SB)/8, $0x3fa6c16c1788a23e
+DATA constant10<>+16(SB)/8, $0x3fa6c16c1788a23e
+DATA constant10<>+24(SB)/8, $0x3fa6c16c1788a23e
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
-DATA constant11<>+0(SB)/8, $0x3f6a019b913ec421
-DATA constant11<>+8(SB)/8, $0x3f6a019b913ec421
-DATA constant11<>+16(SB)/8, $0x3f6a019b913ec421
-DATA constant11<>+24(SB)/8, $0x3f6a019b913ec421
+DATA constant11<>+0(SB)/8, $0x3f8a01a01abe1bd7
+DATA constant11<>+8(SB)/8, $0x3f8a01a01abe1bd7
+DATA constant11<>+16(SB)/8, $0x3f8a01a01abe1bd7
+DATA constant11<>+24(SB)/8, $0x3f8a01a01abe1bd7
 GLOBL constant11<>(SB), RODATA|NOPTR, $32
 
-DATA constant12<>+0(SB)/8, $0x3f471de024a53c28
-DATA constant12<>+8(SB)/8, $0x3f471de024a53c28
-DATA constant12<>+16(SB)/8, $0x3f471de024a53c28
-DATA constant12<>+24(SB)/8, $0x3f471de024a53c28
+DATA constant12<>+0(SB)/8, $0x3f6a019b913ec421
+DATA constant12<>+8(SB)/8, $0x3f6a019b913ec421
+DATA constant12<>+16(SB)/8, $0x3f6a019b913ec421
+DATA constant12<>+24(SB)/8, $0x3f6a019b913ec421
 GLOBL constant12<>(SB), RODATA|NOPTR, $32
 
-DATA constant13<>+0(SB)/8, $0x3f228917d3bcdd98
-DATA constant13<>+8(SB)/8, $0x3f228917d3bcdd98
-DATA constant13<>+16(SB)/8, $0x3f228917d3bcdd98
-DATA constant13<>+24(SB)/8, $0x3f228917d3bcdd98
+DATA constant13<>+0(SB)/8, $0x3f471de024a53c28
+DATA constant13<>+8(SB)/8, $0x3f471de024a53c28
+DATA constant13<>+16(SB)/8, $0x3f471de024a53c28
+DATA constant13<>+24(SB)/8, $0x3f471de024a53c28
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
-DATA constant14<>+0(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant14<>+8(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant14<>+16(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant14<>+24(SB)/8, $0x3efaf4da1b34dcc9
+DATA constant14<>+0(SB)/8, $0x3f228917d3bcdd98
+DATA constant14<>+8(SB)/8, $0x3f228917d3bcdd98
+DATA constant14<>+16(SB)/8, $0x3f228917d3bcdd98
+DATA constant14<>+24(SB)/8, $0x3f228917d3bcdd98
 GLOBL constant14<>(SB), RODATA|NOPTR, $32
 
-DATA constant15<>+0(SB)/8, $0xbff0000000000000
-DATA constant15<>+8(SB)/8, $0xbff0000000000000
-DATA constant15<>+16(SB)/8, $0xbff0000000000000
-DATA constant15<>+24(SB)/8, $0xbff0000000000000
+DATA constant15<>+0(SB)/8, $0x3efaf4da1b34dcc9
+DATA constant15<>+8(SB)/8, $0x3efaf4da1b34dcc9
+DATA constant15<>+16(SB)/8, $0x3efaf4da1b34dcc9
+DATA constant15<>+24(SB)/8, $0x3efaf4da1b34dcc9
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
-DATA constant16<>+0(SB)/8, $0x4000000000000000
-DATA constant16<>+8(SB)/8, $0x4000000000000000
-DATA constant16<>+16(SB)/8, $0x4000000000000000
-DATA constant16<>+24(SB)/8, $0x4000000000000000
+DATA constant16<>+0(SB)/8, $0xbff0000000000000
+DATA constant16<>+8(SB)/8, $0xbff0000000000000
+DATA constant16<>+16(SB)/8, $0xbff0000000000000
+DATA constant16<>+24(SB)/8, $0xbff0000000000000
 GLOBL constant16<>(SB), RODATA|NOPTR, $32
+
+DATA constant17<>+0(SB)/8, $0x4000000000000000
+DATA constant17<>+8(SB)/8, $0x4000000000000000
+DATA constant17<>+16(SB)/8, $0x4000000000000000
+DATA constant17<>+24(SB)/8, $0x4000000000000000
+GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
 // func avx512FusedLSTMFloat64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, SSE
@@ -2742,29 +3186,297 @@ consume14:
 skip13:
 skip8:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip15
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip16
+
+consume17:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	VMOVUPS 64(DI), Z0
+	VMOVUPS Z0, 12352(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume17
+
+skip16:
+	CMPQ SI, $+64
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+0
+	JE   skip20
+	CMPQ SI, $+32
+	JL   skip21
+
+consume22:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume22
+
+skip21:
+	CMPQ SI, $+16
+	JL   skip23
+
+consume24:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume24
+
+skip23:
+	CMPQ SI, $+8
+	JL   skip25
+
+consume26:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume26
+
+skip25:
+skip20:
+skip15:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat15:
+repeat27:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip28
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+63, SI
+	CMPQ SI, $+64
+	JL   skip29
+
+consume30:
+	VMOVUPS (BX), Z0
+	VMOVUPS 12288(BX), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPS Z0, 13824(BX)
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume30
+
+skip29:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip28:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip32
+
+consume33:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 12352(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume33
+
+skip32:
+	CMPQ R8, $+64
+	JL   skip34
+
+consume35:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume35
+
+skip34:
+	CMPQ R8, $+0
+	JE   skip36
+	CMPQ R8, $+32
+	JL   skip37
+
+consume38:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume38
+
+skip37:
+	CMPQ R8, $+16
+	JL   skip39
+
+consume40:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume40
+
+skip39:
+	CMPQ R8, $+8
+	JL   skip41
+
+consume42:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume42
+
+skip41:
+skip36:
+	ADDQ DX, SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip43
+
+consume44:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 13056(DI)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 13120(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume44
+
+skip43:
+	CMPQ R8, $+64
+	JL   skip45
+
+consume46:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 13056(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume46
+
+skip45:
+	CMPQ R8, $+0
+	JE   skip47
+	CMPQ R8, $+32
+	JL   skip48
+
+consume49:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 13056(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume49
+
+skip48:
+	CMPQ R8, $+16
+	JL   skip50
+
+consume51:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 13056(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume51
+
+skip50:
+	CMPQ R8, $+8
+	JL   skip52
+
+consume53:
+	VMOVSD (R9), X0
+	VMOVSD X0, 13056(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume53
+
+skip52:
+skip47:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip54
+
+consume55:
+	VMOVUPS (SI), Z0
+	VMOVUPS Z0, 13824(SI)
+	VMOVUPS 768(SI), Z0
+	VMOVUPS Z0, 14592(SI)
+	ADDQ    $+64, SI
+	SUBQ    $+64, DI
+	CMPQ    DI, $+64
+	JGE     consume55
+
+skip54:
+skip31:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-64, SI
 	MOVQ $+0, DI
 	MOVQ $+64, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip17
+	JNE  skip57
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end16
+	JMP  end56
 
-skip17:
+skip57:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-64, R8
 
-end16:
+end56:
 	SARQ $0x06, SI
 	ADDQ $+1, SI
 
-repeat18:
+repeat58:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
@@ -2777,7 +3489,7 @@ repeat18:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip19
+	JE      skip59
 	MOVQ    $+4, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2787,9 +3499,9 @@ repeat18:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 
-skip19:
+skip59:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip20
+	JE     skip60
 	MOVQ   $+4, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2799,9 +3511,9 @@ skip19:
 	VADDPD 128(R9), Z2, Z2
 	VADDPD 192(R9), Z3, Z3
 
-skip20:
+skip60:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip21
+	JE    skip61
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2814,9 +3526,9 @@ skip20:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip22
+	JL    skip62
 
-consume23:
+consume63:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2842,13 +3554,13 @@ consume23:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume23
+	JGE          consume63
 
-skip22:
+skip62:
 	CMPQ R13, $+1
-	JL   skip24
+	JL   skip64
 
-consume25:
+consume65:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2859,10 +3571,10 @@ consume25:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume25
+	JGE          consume65
 
-skip24:
-skip21:
+skip64:
+skip61:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2875,9 +3587,9 @@ skip21:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip26
+	JL    skip66
 
-consume27:
+consume67:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2903,13 +3615,13 @@ consume27:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume27
+	JGE          consume67
 
-skip26:
+skip66:
 	CMPQ R13, $+1
-	JL   skip28
+	JL   skip68
 
-consume29:
+consume69:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2920,9 +3632,9 @@ consume29:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume29
+	JGE          consume69
 
-skip28:
+skip68:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -2935,271 +3647,271 @@ skip28:
 	VMOVUPS Z3, 3840(R9)
 	ADDQ    R8, DI
 	DECQ    SI
-	JNZ     repeat18
+	JNZ     repeat58
 	MOVQ    CX, BX
 	MOVQ    CX, SI
 	MOVQ    DX, DI
 	ADDQ    $+127, DI
 	CMPQ    DI, $+128
-	JL      skip30
+	JL      skip70
 
-consume31:
+consume71:
 	MOVQ         DI, R8
 	ADDQ         $-127, R8
 	CMPQ         R8, $+64
-	JLE          skip33
+	JLE          skip73
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      2304(SI), Z2
 	VMOVUPS      2368(SI), Z3
 	VMOVUPS      3072(SI), Z4
 	VMOVUPS      3136(SI), Z5
-	VBROADCASTSD constant17<>+0(SB), Z6
+	VBROADCASTSD constant18<>+0(SB), Z6
 	VMINPD       Z0, Z6, Z0
-	VBROADCASTSD constant18<>+0(SB), Z6
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VMAXPD       Z0, Z6, Z0
-	VBROADCASTSD constant17<>+0(SB), Z6
+	VBROADCASTSD constant18<>+0(SB), Z6
 	VMINPD       Z1, Z6, Z1
-	VBROADCASTSD constant18<>+0(SB), Z6
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VMAXPD       Z1, Z6, Z1
-	VBROADCASTSD constant17<>+0(SB), Z6
+	VBROADCASTSD constant18<>+0(SB), Z6
 	VMINPD       Z2, Z6, Z2
-	VBROADCASTSD constant18<>+0(SB), Z6
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VMAXPD       Z2, Z6, Z2
-	VBROADCASTSD constant17<>+0(SB), Z6
-	VMINPD       Z3, Z6, Z3
 	VBROADCASTSD constant18<>+0(SB), Z6
+	VMINPD       Z3, Z6, Z3
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VMAXPD       Z3, Z6, Z3
-	VBROADCASTSD constant0<>+0(SB), Z6
+	VBROADCASTSD constant1<>+0(SB), Z6
 	VMINPD       Z4, Z6, Z4
-	VBROADCASTSD constant1<>+0(SB), Z6
-	VMAXPD       Z4, Z6, Z4
-	VBROADCASTSD constant0<>+0(SB), Z6
-	VMINPD       Z5, Z6, Z5
-	VBROADCASTSD constant1<>+0(SB), Z6
-	VMAXPD       Z5, Z6, Z5
 	VBROADCASTSD constant2<>+0(SB), Z6
-	VBROADCASTSD constant19<>+0(SB), Z7
+	VMAXPD       Z4, Z6, Z4
+	VBROADCASTSD constant1<>+0(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VBROADCASTSD constant2<>+0(SB), Z6
+	VMAXPD       Z5, Z6, Z5
+	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSD constant20<>+0(SB), Z7
 	VFMADD231PD  Z7, Z0, Z6
-	VBROADCASTSD constant2<>+0(SB), Z7
-	VBROADCASTSD constant19<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z7
+	VBROADCASTSD constant20<>+0(SB), Z8
 	VFMADD231PD  Z8, Z1, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
-	VBROADCASTSD constant19<>+0(SB), Z9
+	VBROADCASTSD constant3<>+0(SB), Z8
+	VBROADCASTSD constant20<>+0(SB), Z9
 	VFMADD231PD  Z9, Z2, Z8
-	VBROADCASTSD constant2<>+0(SB), Z9
-	VBROADCASTSD constant19<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z9
+	VBROADCASTSD constant20<>+0(SB), Z10
 	VFMADD231PD  Z10, Z3, Z9
-	VBROADCASTSD constant2<>+0(SB), Z10
-	VBROADCASTSD constant3<>+0(SB), Z11
+	VBROADCASTSD constant3<>+0(SB), Z10
+	VBROADCASTSD constant4<>+0(SB), Z11
 	VFMADD231PD  Z11, Z4, Z10
-	VBROADCASTSD constant2<>+0(SB), Z11
-	VBROADCASTSD constant3<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z11
+	VBROADCASTSD constant4<>+0(SB), Z12
 	VFMADD231PD  Z12, Z5, Z11
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z6, Z12
-	VBROADCASTSD constant20<>+0(SB), Z13
-	VFNMADD231PD Z13, Z12, Z0
 	VBROADCASTSD constant21<>+0(SB), Z13
+	VFNMADD231PD Z13, Z12, Z0
+	VBROADCASTSD constant22<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z0
 	VPSLLQ       $0x34, Z6, Z6
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z7, Z12
-	VBROADCASTSD constant20<>+0(SB), Z13
-	VFNMADD231PD Z13, Z12, Z1
 	VBROADCASTSD constant21<>+0(SB), Z13
+	VFNMADD231PD Z13, Z12, Z1
+	VBROADCASTSD constant22<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z1
 	VPSLLQ       $0x34, Z7, Z7
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z8, Z12
-	VBROADCASTSD constant20<>+0(SB), Z13
-	VFNMADD231PD Z13, Z12, Z2
 	VBROADCASTSD constant21<>+0(SB), Z13
+	VFNMADD231PD Z13, Z12, Z2
+	VBROADCASTSD constant22<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z2
 	VPSLLQ       $0x34, Z8, Z8
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z9, Z12
-	VBROADCASTSD constant20<>+0(SB), Z13
-	VFNMADD231PD Z13, Z12, Z3
 	VBROADCASTSD constant21<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z3
+	VBROADCASTSD constant22<>+0(SB), Z13
+	VFNMADD231PD Z13, Z12, Z3
 	VPSLLQ       $0x34, Z9, Z9
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z10, Z12
-	VBROADCASTSD constant4<>+0(SB), Z13
+	VBROADCASTSD constant5<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z4
 	VPSLLQ       $0x34, Z10, Z10
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z11, Z12
-	VBROADCASTSD constant4<>+0(SB), Z13
+	VBROADCASTSD constant5<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z5
 	VPSLLQ       $0x34, Z11, Z11
 	VMULPD       Z0, Z0, Z12
-	VBROADCASTSD constant22<>+0(SB), Z13
-	VBROADCASTSD constant23<>+0(SB), Z14
-	VFMADD231PD  Z14, Z0, Z13
+	VBROADCASTSD constant23<>+0(SB), Z13
 	VBROADCASTSD constant24<>+0(SB), Z14
-	VBROADCASTSD constant25<>+0(SB), Z15
-	VFMADD231PD  Z15, Z0, Z14
+	VFMADD231PD  Z14, Z0, Z13
+	VBROADCASTSD constant25<>+0(SB), Z14
 	VBROADCASTSD constant26<>+0(SB), Z15
-	VBROADCASTSD constant27<>+0(SB), Z16
-	VFMADD231PD  Z16, Z0, Z15
+	VFMADD231PD  Z15, Z0, Z14
+	VBROADCASTSD constant27<>+0(SB), Z15
 	VBROADCASTSD constant28<>+0(SB), Z16
-	VBROADCASTSD constant29<>+0(SB), Z17
-	VFMADD231PD  Z17, Z0, Z16
+	VFMADD231PD  Z16, Z0, Z15
+	VBROADCASTSD constant29<>+0(SB), Z16
 	VBROADCASTSD constant30<>+0(SB), Z17
-	VBROADCASTSD constant31<>+0(SB), Z18
+	VFMADD231PD  Z17, Z0, Z16
+	VBROADCASTSD constant31<>+0(SB), Z17
+	VBROADCASTSD constant32<>+0(SB), Z18
 	VFMADD231PD  Z18, Z0, Z17
 	VFMADD231PD  Z17, Z12, Z16
 	VFMADD231PD  Z16, Z12, Z15
 	VFMADD231PD  Z15, Z12, Z14
 	VFMADD231PD  Z14, Z12, Z13
 	VFMADD231PD  Z13, Z12, Z0
-	VBROADCASTSD constant32<>+0(SB), Z12
+	VBROADCASTSD constant0<>+0(SB), Z12
 	VADDPD       Z12, Z6, Z12
 	VFNMADD231PD Z6, Z0, Z12
 	VMULPD       Z1, Z1, Z0
-	VBROADCASTSD constant22<>+0(SB), Z6
-	VBROADCASTSD constant23<>+0(SB), Z13
-	VFMADD231PD  Z13, Z1, Z6
+	VBROADCASTSD constant23<>+0(SB), Z6
 	VBROADCASTSD constant24<>+0(SB), Z13
-	VBROADCASTSD constant25<>+0(SB), Z14
-	VFMADD231PD  Z14, Z1, Z13
+	VFMADD231PD  Z13, Z1, Z6
+	VBROADCASTSD constant25<>+0(SB), Z13
 	VBROADCASTSD constant26<>+0(SB), Z14
-	VBROADCASTSD constant27<>+0(SB), Z15
-	VFMADD231PD  Z15, Z1, Z14
+	VFMADD231PD  Z14, Z1, Z13
+	VBROADCASTSD constant27<>+0(SB), Z14
 	VBROADCASTSD constant28<>+0(SB), Z15
-	VBROADCASTSD constant29<>+0(SB), Z16
-	VFMADD231PD  Z16, Z1, Z15
+	VFMADD231PD  Z15, Z1, Z14
+	VBROADCASTSD constant29<>+0(SB), Z15
 	VBROADCASTSD constant30<>+0(SB), Z16
-	VBROADCASTSD constant31<>+0(SB), Z17
+	VFMADD231PD  Z16, Z1, Z15
+	VBROADCASTSD constant31<>+0(SB), Z16
+	VBROADCASTSD constant32<>+0(SB), Z17
 	VFMADD231PD  Z17, Z1, Z16
 	VFMADD231PD  Z16, Z0, Z15
 	VFMADD231PD  Z15, Z0, Z14
 	VFMADD231PD  Z14, Z0, Z13
 	VFMADD231PD  Z13, Z0, Z6
 	VFMADD231PD  Z6, Z0, Z1
-	VBROADCASTSD constant32<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPD       Z0, Z7, Z0
 	VFNMADD231PD Z7, Z1, Z0
 	VMULPD       Z2, Z2, Z1
-	VBROADCASTSD constant22<>+0(SB), Z6
-	VBROADCASTSD constant23<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
+	VBROADCASTSD constant23<>+0(SB), Z6
 	VBROADCASTSD constant24<>+0(SB), Z7
-	VBROADCASTSD constant25<>+0(SB), Z13
-	VFMADD231PD  Z13, Z2, Z7
+	VFMADD231PD  Z7, Z2, Z6
+	VBROADCASTSD constant25<>+0(SB), Z7
 	VBROADCASTSD constant26<>+0(SB), Z13
-	VBROADCASTSD constant27<>+0(SB), Z14
-	VFMADD231PD  Z14, Z2, Z13
+	VFMADD231PD  Z13, Z2, Z7
+	VBROADCASTSD constant27<>+0(SB), Z13
 	VBROADCASTSD constant28<>+0(SB), Z14
-	VBROADCASTSD constant29<>+0(SB), Z15
-	VFMADD231PD  Z15, Z2, Z14
+	VFMADD231PD  Z14, Z2, Z13
+	VBROADCASTSD constant29<>+0(SB), Z14
 	VBROADCASTSD constant30<>+0(SB), Z15
-	VBROADCASTSD constant31<>+0(SB), Z16
+	VFMADD231PD  Z15, Z2, Z14
+	VBROADCASTSD constant31<>+0(SB), Z15
+	VBROADCASTSD constant32<>+0(SB), Z16
 	VFMADD231PD  Z16, Z2, Z15
 	VFMADD231PD  Z15, Z1, Z14
 	VFMADD231PD  Z14, Z1, Z13
 	VFMADD231PD  Z13, Z1, Z7
 	VFMADD231PD  Z7, Z1, Z6
 	VFMADD231PD  Z6, Z1, Z2
-	VBROADCASTSD constant32<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VADDPD       Z1, Z8, Z1
 	VFNMADD231PD Z8, Z2, Z1
 	VMULPD       Z3, Z3, Z2
-	VBROADCASTSD constant22<>+0(SB), Z6
-	VBROADCASTSD constant23<>+0(SB), Z7
-	VFMADD231PD  Z7, Z3, Z6
+	VBROADCASTSD constant23<>+0(SB), Z6
 	VBROADCASTSD constant24<>+0(SB), Z7
-	VBROADCASTSD constant25<>+0(SB), Z8
-	VFMADD231PD  Z8, Z3, Z7
+	VFMADD231PD  Z7, Z3, Z6
+	VBROADCASTSD constant25<>+0(SB), Z7
 	VBROADCASTSD constant26<>+0(SB), Z8
-	VBROADCASTSD constant27<>+0(SB), Z13
-	VFMADD231PD  Z13, Z3, Z8
+	VFMADD231PD  Z8, Z3, Z7
+	VBROADCASTSD constant27<>+0(SB), Z8
 	VBROADCASTSD constant28<>+0(SB), Z13
-	VBROADCASTSD constant29<>+0(SB), Z14
-	VFMADD231PD  Z14, Z3, Z13
+	VFMADD231PD  Z13, Z3, Z8
+	VBROADCASTSD constant29<>+0(SB), Z13
 	VBROADCASTSD constant30<>+0(SB), Z14
-	VBROADCASTSD constant31<>+0(SB), Z15
+	VFMADD231PD  Z14, Z3, Z13
+	VBROADCASTSD constant31<>+0(SB), Z14
+	VBROADCASTSD constant32<>+0(SB), Z15
 	VFMADD231PD  Z15, Z3, Z14
 	VFMADD231PD  Z14, Z2, Z13
 	VFMADD231PD  Z13, Z2, Z8
 	VFMADD231PD  Z8, Z2, Z7
 	VFMADD231PD  Z7, Z2, Z6
 	VFMADD231PD  Z6, Z2, Z3
-	VBROADCASTSD constant32<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VADDPD       Z2, Z9, Z2
 	VFNMADD231PD Z9, Z3, Z2
 	VMULPD       Z4, Z4, Z3
-	VBROADCASTSD constant5<>+0(SB), Z6
-	VBROADCASTSD constant6<>+0(SB), Z7
-	VFMADD231PD  Z7, Z4, Z6
+	VBROADCASTSD constant6<>+0(SB), Z6
 	VBROADCASTSD constant7<>+0(SB), Z7
-	VBROADCASTSD constant8<>+0(SB), Z8
-	VFMADD231PD  Z8, Z4, Z7
+	VFMADD231PD  Z7, Z4, Z6
+	VBROADCASTSD constant8<>+0(SB), Z7
 	VBROADCASTSD constant9<>+0(SB), Z8
-	VBROADCASTSD constant10<>+0(SB), Z9
-	VFMADD231PD  Z9, Z4, Z8
+	VFMADD231PD  Z8, Z4, Z7
+	VBROADCASTSD constant10<>+0(SB), Z8
 	VBROADCASTSD constant11<>+0(SB), Z9
-	VBROADCASTSD constant12<>+0(SB), Z13
-	VFMADD231PD  Z13, Z4, Z9
+	VFMADD231PD  Z9, Z4, Z8
+	VBROADCASTSD constant12<>+0(SB), Z9
 	VBROADCASTSD constant13<>+0(SB), Z13
-	VBROADCASTSD constant14<>+0(SB), Z14
+	VFMADD231PD  Z13, Z4, Z9
+	VBROADCASTSD constant14<>+0(SB), Z13
+	VBROADCASTSD constant15<>+0(SB), Z14
 	VFMADD231PD  Z14, Z4, Z13
 	VFMADD231PD  Z13, Z3, Z9
 	VFMADD231PD  Z9, Z3, Z8
 	VFMADD231PD  Z8, Z3, Z7
 	VFMADD231PD  Z7, Z3, Z6
 	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD constant15<>+0(SB), Z3
+	VBROADCASTSD constant16<>+0(SB), Z3
 	VADDPD       Z3, Z10, Z3
-	VBROADCASTSD constant16<>+0(SB), Z6
+	VBROADCASTSD constant17<>+0(SB), Z6
 	VMULPD       Z6, Z10, Z6
 	VFMADD231PD  Z6, Z4, Z3
 	VMULPD       Z5, Z5, Z4
-	VBROADCASTSD constant5<>+0(SB), Z6
-	VBROADCASTSD constant6<>+0(SB), Z7
-	VFMADD231PD  Z7, Z5, Z6
+	VBROADCASTSD constant6<>+0(SB), Z6
 	VBROADCASTSD constant7<>+0(SB), Z7
-	VBROADCASTSD constant8<>+0(SB), Z8
-	VFMADD231PD  Z8, Z5, Z7
+	VFMADD231PD  Z7, Z5, Z6
+	VBROADCASTSD constant8<>+0(SB), Z7
 	VBROADCASTSD constant9<>+0(SB), Z8
-	VBROADCASTSD constant10<>+0(SB), Z9
-	VFMADD231PD  Z9, Z5, Z8
+	VFMADD231PD  Z8, Z5, Z7
+	VBROADCASTSD constant10<>+0(SB), Z8
 	VBROADCASTSD constant11<>+0(SB), Z9
-	VBROADCASTSD constant12<>+0(SB), Z10
-	VFMADD231PD  Z10, Z5, Z9
+	VFMADD231PD  Z9, Z5, Z8
+	VBROADCASTSD constant12<>+0(SB), Z9
 	VBROADCASTSD constant13<>+0(SB), Z10
-	VBROADCASTSD constant14<>+0(SB), Z13
+	VFMADD231PD  Z10, Z5, Z9
+	VBROADCASTSD constant14<>+0(SB), Z10
+	VBROADCASTSD constant15<>+0(SB), Z13
 	VFMADD231PD  Z13, Z5, Z10
 	VFMADD231PD  Z10, Z4, Z9
 	VFMADD231PD  Z9, Z4, Z8
 	VFMADD231PD  Z8, Z4, Z7
 	VFMADD231PD  Z7, Z4, Z6
 	VFMADD231PD  Z6, Z4, Z5
-	VBROADCASTSD constant15<>+0(SB), Z4
+	VBROADCASTSD constant16<>+0(SB), Z4
 	VADDPD       Z4, Z11, Z4
-	VBROADCASTSD constant16<>+0(SB), Z6
+	VBROADCASTSD constant17<>+0(SB), Z6
 	VMULPD       Z6, Z11, Z6
 	VFMADD231PD  Z6, Z5, Z4
-	VBROADCASTSD constant32<>+0(SB), Z5
+	VBROADCASTSD constant0<>+0(SB), Z5
 	VDIVPD       Z12, Z5, Z5
-	VBROADCASTSD constant32<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPD       Z0, Z6, Z0
-	VBROADCASTSD constant32<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPD       Z1, Z6, Z1
-	VBROADCASTSD constant32<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPD       Z2, Z6, Z2
-	VBROADCASTSD constant16<>+0(SB), Z6
+	VBROADCASTSD constant17<>+0(SB), Z6
 	VADDPD       Z6, Z3, Z6
 	VDIVPD       Z6, Z3, Z3
-	VBROADCASTSD constant16<>+0(SB), Z6
+	VBROADCASTSD constant17<>+0(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VDIVPD       Z6, Z4, Z4
 	VMOVUPS      768(SI), Z6
 	VMOVUPS      832(SI), Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip34
+	JE           skip74
 	VMOVUPS      Z5, 7680(SI)
 	VMOVUPS      Z0, 7744(SI)
 	VMOVUPS      Z1, 8448(SI)
@@ -3209,214 +3921,214 @@ consume31:
 	VMOVUPS      Z6, 10752(SI)
 	VMOVUPS      Z7, 10816(SI)
 
-skip34:
+skip74:
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z7, Z2, Z2
 	VFMADD231PD  Z3, Z5, Z1
 	VFMADD231PD  Z4, Z0, Z2
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip35
+	JE           skip75
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip36
+	JNE          skip76
 	VMAXPD       Z0, Z1, Z1
 	VMOVAPS      Z1, Z1
 
-skip36:
+skip76:
 	VBROADCASTSD Sequence_High+0(AX), Z3
 	VMAXPD       Z1, Z0, Z0
 	VMINPD       Z0, Z3, Z0
 	VMOVAPS      Z0, Z1
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip37
+	JNE          skip77
 	VMAXPD       Z0, Z2, Z2
 	VMOVAPS      Z2, Z2
 
-skip37:
+skip77:
 	VBROADCASTSD Sequence_High+0(AX), Z3
 	VMAXPD       Z2, Z0, Z0
 	VMINPD       Z0, Z3, Z0
 	VMOVAPS      Z0, Z2
 
-skip35:
+skip75:
 	VMOVUPS Z1, 768(SI)
 	VMOVUPS Z2, 832(SI)
-	JMP     end32
+	JMP     end72
 
-skip33:
+skip73:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      2304(SI), Z1
 	VMOVUPS      3072(SI), Z2
-	VBROADCASTSD constant17<>+0(SB), Z3
+	VBROADCASTSD constant18<>+0(SB), Z3
 	VMINPD       Z0, Z3, Z0
-	VBROADCASTSD constant18<>+0(SB), Z3
+	VBROADCASTSD constant19<>+0(SB), Z3
 	VMAXPD       Z0, Z3, Z0
-	VBROADCASTSD constant17<>+0(SB), Z3
-	VMINPD       Z1, Z3, Z1
 	VBROADCASTSD constant18<>+0(SB), Z3
+	VMINPD       Z1, Z3, Z1
+	VBROADCASTSD constant19<>+0(SB), Z3
 	VMAXPD       Z1, Z3, Z1
-	VBROADCASTSD constant0<>+0(SB), Z3
-	VMINPD       Z2, Z3, Z2
 	VBROADCASTSD constant1<>+0(SB), Z3
-	VMAXPD       Z2, Z3, Z2
+	VMINPD       Z2, Z3, Z2
 	VBROADCASTSD constant2<>+0(SB), Z3
-	VBROADCASTSD constant19<>+0(SB), Z4
+	VMAXPD       Z2, Z3, Z2
+	VBROADCASTSD constant3<>+0(SB), Z3
+	VBROADCASTSD constant20<>+0(SB), Z4
 	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD constant2<>+0(SB), Z4
-	VBROADCASTSD constant19<>+0(SB), Z5
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VBROADCASTSD constant20<>+0(SB), Z5
 	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD constant2<>+0(SB), Z5
-	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z5
+	VBROADCASTSD constant4<>+0(SB), Z6
 	VFMADD231PD  Z6, Z2, Z5
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VSUBPD       Z6, Z3, Z6
-	VBROADCASTSD constant20<>+0(SB), Z7
-	VFNMADD231PD Z7, Z6, Z0
 	VBROADCASTSD constant21<>+0(SB), Z7
+	VFNMADD231PD Z7, Z6, Z0
+	VBROADCASTSD constant22<>+0(SB), Z7
 	VFNMADD231PD Z7, Z6, Z0
 	VPSLLQ       $0x34, Z3, Z3
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VSUBPD       Z6, Z4, Z6
-	VBROADCASTSD constant20<>+0(SB), Z7
-	VFNMADD231PD Z7, Z6, Z1
 	VBROADCASTSD constant21<>+0(SB), Z7
 	VFNMADD231PD Z7, Z6, Z1
+	VBROADCASTSD constant22<>+0(SB), Z7
+	VFNMADD231PD Z7, Z6, Z1
 	VPSLLQ       $0x34, Z4, Z4
-	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z6
 	VSUBPD       Z6, Z5, Z6
-	VBROADCASTSD constant4<>+0(SB), Z7
+	VBROADCASTSD constant5<>+0(SB), Z7
 	VFNMADD231PD Z7, Z6, Z2
 	VPSLLQ       $0x34, Z5, Z5
 	VMULPD       Z0, Z0, Z6
-	VBROADCASTSD constant22<>+0(SB), Z7
-	VBROADCASTSD constant23<>+0(SB), Z8
-	VFMADD231PD  Z8, Z0, Z7
+	VBROADCASTSD constant23<>+0(SB), Z7
 	VBROADCASTSD constant24<>+0(SB), Z8
-	VBROADCASTSD constant25<>+0(SB), Z9
-	VFMADD231PD  Z9, Z0, Z8
+	VFMADD231PD  Z8, Z0, Z7
+	VBROADCASTSD constant25<>+0(SB), Z8
 	VBROADCASTSD constant26<>+0(SB), Z9
-	VBROADCASTSD constant27<>+0(SB), Z10
-	VFMADD231PD  Z10, Z0, Z9
+	VFMADD231PD  Z9, Z0, Z8
+	VBROADCASTSD constant27<>+0(SB), Z9
 	VBROADCASTSD constant28<>+0(SB), Z10
-	VBROADCASTSD constant29<>+0(SB), Z11
-	VFMADD231PD  Z11, Z0, Z10
+	VFMADD231PD  Z10, Z0, Z9
+	VBROADCASTSD constant29<>+0(SB), Z10
 	VBROADCASTSD constant30<>+0(SB), Z11
-	VBROADCASTSD constant31<>+0(SB), Z12
+	VFMADD231PD  Z11, Z0, Z10
+	VBROADCASTSD constant31<>+0(SB), Z11
+	VBROADCASTSD constant32<>+0(SB), Z12
 	VFMADD231PD  Z12, Z0, Z11
 	VFMADD231PD  Z11, Z6, Z10
 	VFMADD231PD  Z10, Z6, Z9
 	VFMADD231PD  Z9, Z6, Z8
 	VFMADD231PD  Z8, Z6, Z7
 	VFMADD231PD  Z7, Z6, Z0
-	VBROADCASTSD constant32<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VADDPD       Z6, Z3, Z6
 	VFNMADD231PD Z3, Z0, Z6
 	VMULPD       Z1, Z1, Z0
-	VBROADCASTSD constant22<>+0(SB), Z3
-	VBROADCASTSD constant23<>+0(SB), Z7
-	VFMADD231PD  Z7, Z1, Z3
+	VBROADCASTSD constant23<>+0(SB), Z3
 	VBROADCASTSD constant24<>+0(SB), Z7
-	VBROADCASTSD constant25<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z7
+	VFMADD231PD  Z7, Z1, Z3
+	VBROADCASTSD constant25<>+0(SB), Z7
 	VBROADCASTSD constant26<>+0(SB), Z8
-	VBROADCASTSD constant27<>+0(SB), Z9
-	VFMADD231PD  Z9, Z1, Z8
+	VFMADD231PD  Z8, Z1, Z7
+	VBROADCASTSD constant27<>+0(SB), Z8
 	VBROADCASTSD constant28<>+0(SB), Z9
-	VBROADCASTSD constant29<>+0(SB), Z10
-	VFMADD231PD  Z10, Z1, Z9
+	VFMADD231PD  Z9, Z1, Z8
+	VBROADCASTSD constant29<>+0(SB), Z9
 	VBROADCASTSD constant30<>+0(SB), Z10
-	VBROADCASTSD constant31<>+0(SB), Z11
+	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD constant31<>+0(SB), Z10
+	VBROADCASTSD constant32<>+0(SB), Z11
 	VFMADD231PD  Z11, Z1, Z10
 	VFMADD231PD  Z10, Z0, Z9
 	VFMADD231PD  Z9, Z0, Z8
 	VFMADD231PD  Z8, Z0, Z7
 	VFMADD231PD  Z7, Z0, Z3
 	VFMADD231PD  Z3, Z0, Z1
-	VBROADCASTSD constant32<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPD       Z0, Z4, Z0
 	VFNMADD231PD Z4, Z1, Z0
 	VMULPD       Z2, Z2, Z1
-	VBROADCASTSD constant5<>+0(SB), Z3
-	VBROADCASTSD constant6<>+0(SB), Z4
-	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant6<>+0(SB), Z3
 	VBROADCASTSD constant7<>+0(SB), Z4
-	VBROADCASTSD constant8<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z4
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD constant8<>+0(SB), Z4
 	VBROADCASTSD constant9<>+0(SB), Z7
-	VBROADCASTSD constant10<>+0(SB), Z8
-	VFMADD231PD  Z8, Z2, Z7
+	VFMADD231PD  Z7, Z2, Z4
+	VBROADCASTSD constant10<>+0(SB), Z7
 	VBROADCASTSD constant11<>+0(SB), Z8
-	VBROADCASTSD constant12<>+0(SB), Z9
-	VFMADD231PD  Z9, Z2, Z8
+	VFMADD231PD  Z8, Z2, Z7
+	VBROADCASTSD constant12<>+0(SB), Z8
 	VBROADCASTSD constant13<>+0(SB), Z9
-	VBROADCASTSD constant14<>+0(SB), Z10
+	VFMADD231PD  Z9, Z2, Z8
+	VBROADCASTSD constant14<>+0(SB), Z9
+	VBROADCASTSD constant15<>+0(SB), Z10
 	VFMADD231PD  Z10, Z2, Z9
 	VFMADD231PD  Z9, Z1, Z8
 	VFMADD231PD  Z8, Z1, Z7
 	VFMADD231PD  Z7, Z1, Z4
 	VFMADD231PD  Z4, Z1, Z3
 	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constant15<>+0(SB), Z1
+	VBROADCASTSD constant16<>+0(SB), Z1
 	VADDPD       Z1, Z5, Z1
-	VBROADCASTSD constant16<>+0(SB), Z3
+	VBROADCASTSD constant17<>+0(SB), Z3
 	VMULPD       Z3, Z5, Z3
 	VFMADD231PD  Z3, Z2, Z1
-	VBROADCASTSD constant32<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VDIVPD       Z6, Z2, Z2
-	VBROADCASTSD constant32<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VDIVPD       Z0, Z3, Z0
-	VBROADCASTSD constant16<>+0(SB), Z3
+	VBROADCASTSD constant17<>+0(SB), Z3
 	VADDPD       Z3, Z1, Z3
 	VDIVPD       Z3, Z1, Z1
 	VMOVUPS      768(SI), Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip38
+	JE           skip78
 	VMOVUPS      Z2, 7680(SI)
 	VMOVUPS      Z0, 8448(SI)
 	VMOVUPS      Z1, 9216(SI)
 	VMOVUPS      Z3, 10752(SI)
 
-skip38:
+skip78:
 	VMULPD       Z3, Z0, Z0
 	VFMADD231PD  Z1, Z2, Z0
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip39
+	JE           skip79
 	VBROADCASTSD Sequence_Low+0(AX), Z1
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip40
+	JNE          skip80
 	VMAXPD       Z1, Z0, Z0
 	VMOVAPS      Z0, Z0
 
-skip40:
+skip80:
 	VBROADCASTSD Sequence_High+0(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 	VMOVAPS      Z0, Z0
 
-skip39:
+skip79:
 	VMOVUPS Z0, 768(SI)
 
-end32:
+end72:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume31
+	JGE  consume71
 
-skip30:
+skip70:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip41
+	JL   skip81
 
-consume42:
+consume82:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip44
+	JLE          skip84
 	CMPQ         R8, $+192
-	JLE          skip46
+	JLE          skip86
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -3425,338 +4137,338 @@ consume42:
 	VMOVUPS      832(SI), Z5
 	VMOVUPS      896(SI), Z6
 	VMOVUPS      960(SI), Z7
-	VBROADCASTSD constant17<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VMINPD       Z0, Z8, Z0
-	VBROADCASTSD constant18<>+0(SB), Z8
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VMAXPD       Z0, Z8, Z0
-	VBROADCASTSD constant17<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VMINPD       Z1, Z8, Z1
-	VBROADCASTSD constant18<>+0(SB), Z8
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VMAXPD       Z1, Z8, Z1
-	VBROADCASTSD constant17<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VMINPD       Z2, Z8, Z2
-	VBROADCASTSD constant18<>+0(SB), Z8
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VMAXPD       Z2, Z8, Z2
-	VBROADCASTSD constant17<>+0(SB), Z8
-	VMINPD       Z3, Z8, Z3
 	VBROADCASTSD constant18<>+0(SB), Z8
+	VMINPD       Z3, Z8, Z3
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VMAXPD       Z3, Z8, Z3
-	VBROADCASTSD constant0<>+0(SB), Z8
+	VBROADCASTSD constant1<>+0(SB), Z8
 	VMINPD       Z4, Z8, Z4
-	VBROADCASTSD constant1<>+0(SB), Z8
-	VMAXPD       Z4, Z8, Z4
-	VBROADCASTSD constant0<>+0(SB), Z8
-	VMINPD       Z5, Z8, Z5
-	VBROADCASTSD constant1<>+0(SB), Z8
-	VMAXPD       Z5, Z8, Z5
-	VBROADCASTSD constant0<>+0(SB), Z8
-	VMINPD       Z6, Z8, Z6
-	VBROADCASTSD constant1<>+0(SB), Z8
-	VMAXPD       Z6, Z8, Z6
-	VBROADCASTSD constant0<>+0(SB), Z8
-	VMINPD       Z7, Z8, Z7
-	VBROADCASTSD constant1<>+0(SB), Z8
-	VMAXPD       Z7, Z8, Z7
 	VBROADCASTSD constant2<>+0(SB), Z8
-	VBROADCASTSD constant19<>+0(SB), Z9
+	VMAXPD       Z4, Z8, Z4
+	VBROADCASTSD constant1<>+0(SB), Z8
+	VMINPD       Z5, Z8, Z5
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VMAXPD       Z5, Z8, Z5
+	VBROADCASTSD constant1<>+0(SB), Z8
+	VMINPD       Z6, Z8, Z6
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VMAXPD       Z6, Z8, Z6
+	VBROADCASTSD constant1<>+0(SB), Z8
+	VMINPD       Z7, Z8, Z7
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VMAXPD       Z7, Z8, Z7
+	VBROADCASTSD constant3<>+0(SB), Z8
+	VBROADCASTSD constant20<>+0(SB), Z9
 	VFMADD231PD  Z9, Z0, Z8
-	VBROADCASTSD constant2<>+0(SB), Z9
-	VBROADCASTSD constant19<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z9
+	VBROADCASTSD constant20<>+0(SB), Z10
 	VFMADD231PD  Z10, Z1, Z9
-	VBROADCASTSD constant2<>+0(SB), Z10
-	VBROADCASTSD constant19<>+0(SB), Z11
+	VBROADCASTSD constant3<>+0(SB), Z10
+	VBROADCASTSD constant20<>+0(SB), Z11
 	VFMADD231PD  Z11, Z2, Z10
-	VBROADCASTSD constant2<>+0(SB), Z11
-	VBROADCASTSD constant19<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z11
+	VBROADCASTSD constant20<>+0(SB), Z12
 	VFMADD231PD  Z12, Z3, Z11
-	VBROADCASTSD constant2<>+0(SB), Z12
-	VBROADCASTSD constant3<>+0(SB), Z13
+	VBROADCASTSD constant3<>+0(SB), Z12
+	VBROADCASTSD constant4<>+0(SB), Z13
 	VFMADD231PD  Z13, Z4, Z12
-	VBROADCASTSD constant2<>+0(SB), Z13
-	VBROADCASTSD constant3<>+0(SB), Z14
+	VBROADCASTSD constant3<>+0(SB), Z13
+	VBROADCASTSD constant4<>+0(SB), Z14
 	VFMADD231PD  Z14, Z5, Z13
-	VBROADCASTSD constant2<>+0(SB), Z14
-	VBROADCASTSD constant3<>+0(SB), Z15
+	VBROADCASTSD constant3<>+0(SB), Z14
+	VBROADCASTSD constant4<>+0(SB), Z15
 	VFMADD231PD  Z15, Z6, Z14
-	VBROADCASTSD constant2<>+0(SB), Z15
-	VBROADCASTSD constant3<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z15
+	VBROADCASTSD constant4<>+0(SB), Z16
 	VFMADD231PD  Z16, Z7, Z15
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z8, Z16
-	VBROADCASTSD constant20<>+0(SB), Z17
-	VFNMADD231PD Z17, Z16, Z0
 	VBROADCASTSD constant21<>+0(SB), Z17
+	VFNMADD231PD Z17, Z16, Z0
+	VBROADCASTSD constant22<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z0
 	VPSLLQ       $0x34, Z8, Z8
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z9, Z16
-	VBROADCASTSD constant20<>+0(SB), Z17
-	VFNMADD231PD Z17, Z16, Z1
 	VBROADCASTSD constant21<>+0(SB), Z17
+	VFNMADD231PD Z17, Z16, Z1
+	VBROADCASTSD constant22<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z1
 	VPSLLQ       $0x34, Z9, Z9
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z10, Z16
-	VBROADCASTSD constant20<>+0(SB), Z17
-	VFNMADD231PD Z17, Z16, Z2
 	VBROADCASTSD constant21<>+0(SB), Z17
+	VFNMADD231PD Z17, Z16, Z2
+	VBROADCASTSD constant22<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z2
 	VPSLLQ       $0x34, Z10, Z10
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z11, Z16
-	VBROADCASTSD constant20<>+0(SB), Z17
-	VFNMADD231PD Z17, Z16, Z3
 	VBROADCASTSD constant21<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z3
+	VBROADCASTSD constant22<>+0(SB), Z17
+	VFNMADD231PD Z17, Z16, Z3
 	VPSLLQ       $0x34, Z11, Z11
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z12, Z16
-	VBROADCASTSD constant4<>+0(SB), Z17
+	VBROADCASTSD constant5<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z4
 	VPSLLQ       $0x34, Z12, Z12
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z13, Z16
-	VBROADCASTSD constant4<>+0(SB), Z17
+	VBROADCASTSD constant5<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z5
 	VPSLLQ       $0x34, Z13, Z13
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z14, Z16
-	VBROADCASTSD constant4<>+0(SB), Z17
+	VBROADCASTSD constant5<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z6
 	VPSLLQ       $0x34, Z14, Z14
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z15, Z16
-	VBROADCASTSD constant4<>+0(SB), Z17
+	VBROADCASTSD constant5<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z7
 	VPSLLQ       $0x34, Z15, Z15
 	VMULPD       Z0, Z0, Z16
-	VBROADCASTSD constant22<>+0(SB), Z17
-	VBROADCASTSD constant23<>+0(SB), Z18
-	VFMADD231PD  Z18, Z0, Z17
+	VBROADCASTSD constant23<>+0(SB), Z17
 	VBROADCASTSD constant24<>+0(SB), Z18
-	VBROADCASTSD constant25<>+0(SB), Z19
-	VFMADD231PD  Z19, Z0, Z18
+	VFMADD231PD  Z18, Z0, Z17
+	VBROADCASTSD constant25<>+0(SB), Z18
 	VBROADCASTSD constant26<>+0(SB), Z19
-	VBROADCASTSD constant27<>+0(SB), Z20
-	VFMADD231PD  Z20, Z0, Z19
+	VFMADD231PD  Z19, Z0, Z18
+	VBROADCASTSD constant27<>+0(SB), Z19
 	VBROADCASTSD constant28<>+0(SB), Z20
-	VBROADCASTSD constant29<>+0(SB), Z21
-	VFMADD231PD  Z21, Z0, Z20
+	VFMADD231PD  Z20, Z0, Z19
+	VBROADCASTSD constant29<>+0(SB), Z20
 	VBROADCASTSD constant30<>+0(SB), Z21
-	VBROADCASTSD constant31<>+0(SB), Z22
+	VFMADD231PD  Z21, Z0, Z20
+	VBROADCASTSD constant31<>+0(SB), Z21
+	VBROADCASTSD constant32<>+0(SB), Z22
 	VFMADD231PD  Z22, Z0, Z21
 	VFMADD231PD  Z21, Z16, Z20
 	VFMADD231PD  Z20, Z16, Z19
 	VFMADD231PD  Z19, Z16, Z18
 	VFMADD231PD  Z18, Z16, Z17
 	VFMADD231PD  Z17, Z16, Z0
-	VBROADCASTSD constant32<>+0(SB), Z16
+	VBROADCASTSD constant0<>+0(SB), Z16
 	VADDPD       Z16, Z8, Z16
 	VFNMADD231PD Z8, Z0, Z16
 	VMULPD       Z1, Z1, Z0
-	VBROADCASTSD constant22<>+0(SB), Z8
-	VBROADCASTSD constant23<>+0(SB), Z17
-	VFMADD231PD  Z17, Z1, Z8
+	VBROADCASTSD constant23<>+0(SB), Z8
 	VBROADCASTSD constant24<>+0(SB), Z17
-	VBROADCASTSD constant25<>+0(SB), Z18
-	VFMADD231PD  Z18, Z1, Z17
+	VFMADD231PD  Z17, Z1, Z8
+	VBROADCASTSD constant25<>+0(SB), Z17
 	VBROADCASTSD constant26<>+0(SB), Z18
-	VBROADCASTSD constant27<>+0(SB), Z19
-	VFMADD231PD  Z19, Z1, Z18
+	VFMADD231PD  Z18, Z1, Z17
+	VBROADCASTSD constant27<>+0(SB), Z18
 	VBROADCASTSD constant28<>+0(SB), Z19
-	VBROADCASTSD constant29<>+0(SB), Z20
-	VFMADD231PD  Z20, Z1, Z19
+	VFMADD231PD  Z19, Z1, Z18
+	VBROADCASTSD constant29<>+0(SB), Z19
 	VBROADCASTSD constant30<>+0(SB), Z20
-	VBROADCASTSD constant31<>+0(SB), Z21
+	VFMADD231PD  Z20, Z1, Z19
+	VBROADCASTSD constant31<>+0(SB), Z20
+	VBROADCASTSD constant32<>+0(SB), Z21
 	VFMADD231PD  Z21, Z1, Z20
 	VFMADD231PD  Z20, Z0, Z19
 	VFMADD231PD  Z19, Z0, Z18
 	VFMADD231PD  Z18, Z0, Z17
 	VFMADD231PD  Z17, Z0, Z8
 	VFMADD231PD  Z8, Z0, Z1
-	VBROADCASTSD constant32<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPD       Z0, Z9, Z0
 	VFNMADD231PD Z9, Z1, Z0
 	VMULPD       Z2, Z2, Z1
-	VBROADCASTSD constant22<>+0(SB), Z8
-	VBROADCASTSD constant23<>+0(SB), Z9
-	VFMADD231PD  Z9, Z2, Z8
+	VBROADCASTSD constant23<>+0(SB), Z8
 	VBROADCASTSD constant24<>+0(SB), Z9
-	VBROADCASTSD constant25<>+0(SB), Z17
-	VFMADD231PD  Z17, Z2, Z9
+	VFMADD231PD  Z9, Z2, Z8
+	VBROADCASTSD constant25<>+0(SB), Z9
 	VBROADCASTSD constant26<>+0(SB), Z17
-	VBROADCASTSD constant27<>+0(SB), Z18
-	VFMADD231PD  Z18, Z2, Z17
+	VFMADD231PD  Z17, Z2, Z9
+	VBROADCASTSD constant27<>+0(SB), Z17
 	VBROADCASTSD constant28<>+0(SB), Z18
-	VBROADCASTSD constant29<>+0(SB), Z19
-	VFMADD231PD  Z19, Z2, Z18
+	VFMADD231PD  Z18, Z2, Z17
+	VBROADCASTSD constant29<>+0(SB), Z18
 	VBROADCASTSD constant30<>+0(SB), Z19
-	VBROADCASTSD constant31<>+0(SB), Z20
+	VFMADD231PD  Z19, Z2, Z18
+	VBROADCASTSD constant31<>+0(SB), Z19
+	VBROADCASTSD constant32<>+0(SB), Z20
 	VFMADD231PD  Z20, Z2, Z19
 	VFMADD231PD  Z19, Z1, Z18
 	VFMADD231PD  Z18, Z1, Z17
 	VFMADD231PD  Z17, Z1, Z9
 	VFMADD231PD  Z9, Z1, Z8
 	VFMADD231PD  Z8, Z1, Z2
-	VBROADCASTSD constant32<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VADDPD       Z1, Z10, Z1
 	VFNMADD231PD Z10, Z2, Z1
 	VMULPD       Z3, Z3, Z2
-	VBROADCASTSD constant22<>+0(SB), Z8
-	VBROADCASTSD constant23<>+0(SB), Z9
-	VFMADD231PD  Z9, Z3, Z8
+	VBROADCASTSD constant23<>+0(SB), Z8
 	VBROADCASTSD constant24<>+0(SB), Z9
-	VBROADCASTSD constant25<>+0(SB), Z10
-	VFMADD231PD  Z10, Z3, Z9
+	VFMADD231PD  Z9, Z3, Z8
+	VBROADCASTSD constant25<>+0(SB), Z9
 	VBROADCASTSD constant26<>+0(SB), Z10
-	VBROADCASTSD constant27<>+0(SB), Z17
-	VFMADD231PD  Z17, Z3, Z10
+	VFMADD231PD  Z10, Z3, Z9
+	VBROADCASTSD constant27<>+0(SB), Z10
 	VBROADCASTSD constant28<>+0(SB), Z17
-	VBROADCASTSD constant29<>+0(SB), Z18
-	VFMADD231PD  Z18, Z3, Z17
+	VFMADD231PD  Z17, Z3, Z10
+	VBROADCASTSD constant29<>+0(SB), Z17
 	VBROADCASTSD constant30<>+0(SB), Z18
-	VBROADCASTSD constant31<>+0(SB), Z19
+	VFMADD231PD  Z18, Z3, Z17
+	VBROADCASTSD constant31<>+0(SB), Z18
+	VBROADCASTSD constant32<>+0(SB), Z19
 	VFMADD231PD  Z19, Z3, Z18
 	VFMADD231PD  Z18, Z2, Z17
 	VFMADD231PD  Z17, Z2, Z10
 	VFMADD231PD  Z10, Z2, Z9
 	VFMADD231PD  Z9, Z2, Z8
 	VFMADD231PD  Z8, Z2, Z3
-	VBROADCASTSD constant32<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VADDPD       Z2, Z11, Z2
 	VFNMADD231PD Z11, Z3, Z2
 	VMULPD       Z4, Z4, Z3
-	VBROADCASTSD constant5<>+0(SB), Z8
-	VBROADCASTSD constant6<>+0(SB), Z9
-	VFMADD231PD  Z9, Z4, Z8
+	VBROADCASTSD constant6<>+0(SB), Z8
 	VBROADCASTSD constant7<>+0(SB), Z9
-	VBROADCASTSD constant8<>+0(SB), Z10
-	VFMADD231PD  Z10, Z4, Z9
+	VFMADD231PD  Z9, Z4, Z8
+	VBROADCASTSD constant8<>+0(SB), Z9
 	VBROADCASTSD constant9<>+0(SB), Z10
-	VBROADCASTSD constant10<>+0(SB), Z11
-	VFMADD231PD  Z11, Z4, Z10
+	VFMADD231PD  Z10, Z4, Z9
+	VBROADCASTSD constant10<>+0(SB), Z10
 	VBROADCASTSD constant11<>+0(SB), Z11
-	VBROADCASTSD constant12<>+0(SB), Z17
-	VFMADD231PD  Z17, Z4, Z11
+	VFMADD231PD  Z11, Z4, Z10
+	VBROADCASTSD constant12<>+0(SB), Z11
 	VBROADCASTSD constant13<>+0(SB), Z17
-	VBROADCASTSD constant14<>+0(SB), Z18
+	VFMADD231PD  Z17, Z4, Z11
+	VBROADCASTSD constant14<>+0(SB), Z17
+	VBROADCASTSD constant15<>+0(SB), Z18
 	VFMADD231PD  Z18, Z4, Z17
 	VFMADD231PD  Z17, Z3, Z11
 	VFMADD231PD  Z11, Z3, Z10
 	VFMADD231PD  Z10, Z3, Z9
 	VFMADD231PD  Z9, Z3, Z8
 	VFMADD231PD  Z8, Z3, Z4
-	VBROADCASTSD constant15<>+0(SB), Z3
+	VBROADCASTSD constant16<>+0(SB), Z3
 	VADDPD       Z3, Z12, Z3
-	VBROADCASTSD constant16<>+0(SB), Z8
+	VBROADCASTSD constant17<>+0(SB), Z8
 	VMULPD       Z8, Z12, Z8
 	VFMADD231PD  Z8, Z4, Z3
 	VMULPD       Z5, Z5, Z4
-	VBROADCASTSD constant5<>+0(SB), Z8
-	VBROADCASTSD constant6<>+0(SB), Z9
-	VFMADD231PD  Z9, Z5, Z8
+	VBROADCASTSD constant6<>+0(SB), Z8
 	VBROADCASTSD constant7<>+0(SB), Z9
-	VBROADCASTSD constant8<>+0(SB), Z10
-	VFMADD231PD  Z10, Z5, Z9
+	VFMADD231PD  Z9, Z5, Z8
+	VBROADCASTSD constant8<>+0(SB), Z9
 	VBROADCASTSD constant9<>+0(SB), Z10
-	VBROADCASTSD constant10<>+0(SB), Z11
-	VFMADD231PD  Z11, Z5, Z10
+	VFMADD231PD  Z10, Z5, Z9
+	VBROADCASTSD constant10<>+0(SB), Z10
 	VBROADCASTSD constant11<>+0(SB), Z11
-	VBROADCASTSD constant12<>+0(SB), Z12
-	VFMADD231PD  Z12, Z5, Z11
+	VFMADD231PD  Z11, Z5, Z10
+	VBROADCASTSD constant12<>+0(SB), Z11
 	VBROADCASTSD constant13<>+0(SB), Z12
-	VBROADCASTSD constant14<>+0(SB), Z17
+	VFMADD231PD  Z12, Z5, Z11
+	VBROADCASTSD constant14<>+0(SB), Z12
+	VBROADCASTSD constant15<>+0(SB), Z17
 	VFMADD231PD  Z17, Z5, Z12
 	VFMADD231PD  Z12, Z4, Z11
 	VFMADD231PD  Z11, Z4, Z10
 	VFMADD231PD  Z10, Z4, Z9
 	VFMADD231PD  Z9, Z4, Z8
 	VFMADD231PD  Z8, Z4, Z5
-	VBROADCASTSD constant15<>+0(SB), Z4
+	VBROADCASTSD constant16<>+0(SB), Z4
 	VADDPD       Z4, Z13, Z4
-	VBROADCASTSD constant16<>+0(SB), Z8
+	VBROADCASTSD constant17<>+0(SB), Z8
 	VMULPD       Z8, Z13, Z8
 	VFMADD231PD  Z8, Z5, Z4
 	VMULPD       Z6, Z6, Z5
-	VBROADCASTSD constant5<>+0(SB), Z8
-	VBROADCASTSD constant6<>+0(SB), Z9
-	VFMADD231PD  Z9, Z6, Z8
+	VBROADCASTSD constant6<>+0(SB), Z8
 	VBROADCASTSD constant7<>+0(SB), Z9
-	VBROADCASTSD constant8<>+0(SB), Z10
-	VFMADD231PD  Z10, Z6, Z9
+	VFMADD231PD  Z9, Z6, Z8
+	VBROADCASTSD constant8<>+0(SB), Z9
 	VBROADCASTSD constant9<>+0(SB), Z10
-	VBROADCASTSD constant10<>+0(SB), Z11
-	VFMADD231PD  Z11, Z6, Z10
+	VFMADD231PD  Z10, Z6, Z9
+	VBROADCASTSD constant10<>+0(SB), Z10
 	VBROADCASTSD constant11<>+0(SB), Z11
-	VBROADCASTSD constant12<>+0(SB), Z12
-	VFMADD231PD  Z12, Z6, Z11
+	VFMADD231PD  Z11, Z6, Z10
+	VBROADCASTSD constant12<>+0(SB), Z11
 	VBROADCASTSD constant13<>+0(SB), Z12
-	VBROADCASTSD constant14<>+0(SB), Z13
+	VFMADD231PD  Z12, Z6, Z11
+	VBROADCASTSD constant14<>+0(SB), Z12
+	VBROADCASTSD constant15<>+0(SB), Z13
 	VFMADD231PD  Z13, Z6, Z12
 	VFMADD231PD  Z12, Z5, Z11
 	VFMADD231PD  Z11, Z5, Z10
 	VFMADD231PD  Z10, Z5, Z9
 	VFMADD231PD  Z9, Z5, Z8
 	VFMADD231PD  Z8, Z5, Z6
-	VBROADCASTSD constant15<>+0(SB), Z5
+	VBROADCASTSD constant16<>+0(SB), Z5
 	VADDPD       Z5, Z14, Z5
-	VBROADCASTSD constant16<>+0(SB), Z8
+	VBROADCASTSD constant17<>+0(SB), Z8
 	VMULPD       Z8, Z14, Z8
 	VFMADD231PD  Z8, Z6, Z5
 	VMULPD       Z7, Z7, Z6
-	VBROADCASTSD constant5<>+0(SB), Z8
-	VBROADCASTSD constant6<>+0(SB), Z9
-	VFMADD231PD  Z9, Z7, Z8
+	VBROADCASTSD constant6<>+0(SB), Z8
 	VBROADCASTSD constant7<>+0(SB), Z9
-	VBROADCASTSD constant8<>+0(SB), Z10
-	VFMADD231PD  Z10, Z7, Z9
+	VFMADD231PD  Z9, Z7, Z8
+	VBROADCASTSD constant8<>+0(SB), Z9
 	VBROADCASTSD constant9<>+0(SB), Z10
-	VBROADCASTSD constant10<>+0(SB), Z11
-	VFMADD231PD  Z11, Z7, Z10
+	VFMADD231PD  Z10, Z7, Z9
+	VBROADCASTSD constant10<>+0(SB), Z10
 	VBROADCASTSD constant11<>+0(SB), Z11
-	VBROADCASTSD constant12<>+0(SB), Z12
-	VFMADD231PD  Z12, Z7, Z11
+	VFMADD231PD  Z11, Z7, Z10
+	VBROADCASTSD constant12<>+0(SB), Z11
 	VBROADCASTSD constant13<>+0(SB), Z12
-	VBROADCASTSD constant14<>+0(SB), Z13
+	VFMADD231PD  Z12, Z7, Z11
+	VBROADCASTSD constant14<>+0(SB), Z12
+	VBROADCASTSD constant15<>+0(SB), Z13
 	VFMADD231PD  Z13, Z7, Z12
 	VFMADD231PD  Z12, Z6, Z11
 	VFMADD231PD  Z11, Z6, Z10
 	VFMADD231PD  Z10, Z6, Z9
 	VFMADD231PD  Z9, Z6, Z8
 	VFMADD231PD  Z8, Z6, Z7
-	VBROADCASTSD constant15<>+0(SB), Z6
+	VBROADCASTSD constant16<>+0(SB), Z6
 	VADDPD       Z6, Z15, Z6
-	VBROADCASTSD constant16<>+0(SB), Z8
+	VBROADCASTSD constant17<>+0(SB), Z8
 	VMULPD       Z8, Z15, Z8
 	VFMADD231PD  Z8, Z7, Z6
-	VBROADCASTSD constant32<>+0(SB), Z7
+	VBROADCASTSD constant0<>+0(SB), Z7
 	VDIVPD       Z16, Z7, Z7
-	VBROADCASTSD constant32<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPD       Z0, Z8, Z0
-	VBROADCASTSD constant32<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPD       Z1, Z8, Z1
-	VBROADCASTSD constant32<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPD       Z2, Z8, Z2
-	VBROADCASTSD constant16<>+0(SB), Z8
+	VBROADCASTSD constant17<>+0(SB), Z8
 	VADDPD       Z8, Z3, Z8
 	VDIVPD       Z8, Z3, Z3
-	VBROADCASTSD constant16<>+0(SB), Z8
+	VBROADCASTSD constant17<>+0(SB), Z8
 	VADDPD       Z8, Z4, Z8
 	VDIVPD       Z8, Z4, Z4
-	VBROADCASTSD constant16<>+0(SB), Z8
+	VBROADCASTSD constant17<>+0(SB), Z8
 	VADDPD       Z8, Z5, Z8
 	VDIVPD       Z8, Z5, Z5
-	VBROADCASTSD constant16<>+0(SB), Z8
+	VBROADCASTSD constant17<>+0(SB), Z8
 	VADDPD       Z8, Z6, Z8
 	VDIVPD       Z8, Z6, Z6
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip47
+	JE           skip87
 	VMOVUPS      Z7, 9984(SI)
 	VMOVUPS      Z0, 10048(SI)
 	VMOVUPS      Z1, 10112(SI)
 	VMOVUPS      Z2, 10176(SI)
 
-skip47:
+skip87:
 	VMULPD  Z3, Z7, Z3
 	VMULPD  Z4, Z0, Z0
 	VMULPD  Z5, Z1, Z1
@@ -3765,265 +4477,265 @@ skip47:
 	VMOVUPS Z0, 64(SI)
 	VMOVUPS Z1, 128(SI)
 	VMOVUPS Z2, 192(SI)
-	JMP     end45
+	JMP     end85
 
-skip46:
+skip86:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
 	VMOVUPS      768(SI), Z3
 	VMOVUPS      832(SI), Z4
 	VMOVUPS      896(SI), Z5
-	VBROADCASTSD constant17<>+0(SB), Z6
+	VBROADCASTSD constant18<>+0(SB), Z6
 	VMINPD       Z0, Z6, Z0
-	VBROADCASTSD constant18<>+0(SB), Z6
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VMAXPD       Z0, Z6, Z0
-	VBROADCASTSD constant17<>+0(SB), Z6
+	VBROADCASTSD constant18<>+0(SB), Z6
 	VMINPD       Z1, Z6, Z1
-	VBROADCASTSD constant18<>+0(SB), Z6
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VMAXPD       Z1, Z6, Z1
-	VBROADCASTSD constant17<>+0(SB), Z6
-	VMINPD       Z2, Z6, Z2
 	VBROADCASTSD constant18<>+0(SB), Z6
+	VMINPD       Z2, Z6, Z2
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VMAXPD       Z2, Z6, Z2
-	VBROADCASTSD constant0<>+0(SB), Z6
+	VBROADCASTSD constant1<>+0(SB), Z6
 	VMINPD       Z3, Z6, Z3
-	VBROADCASTSD constant1<>+0(SB), Z6
-	VMAXPD       Z3, Z6, Z3
-	VBROADCASTSD constant0<>+0(SB), Z6
-	VMINPD       Z4, Z6, Z4
-	VBROADCASTSD constant1<>+0(SB), Z6
-	VMAXPD       Z4, Z6, Z4
-	VBROADCASTSD constant0<>+0(SB), Z6
-	VMINPD       Z5, Z6, Z5
-	VBROADCASTSD constant1<>+0(SB), Z6
-	VMAXPD       Z5, Z6, Z5
 	VBROADCASTSD constant2<>+0(SB), Z6
-	VBROADCASTSD constant19<>+0(SB), Z7
+	VMAXPD       Z3, Z6, Z3
+	VBROADCASTSD constant1<>+0(SB), Z6
+	VMINPD       Z4, Z6, Z4
+	VBROADCASTSD constant2<>+0(SB), Z6
+	VMAXPD       Z4, Z6, Z4
+	VBROADCASTSD constant1<>+0(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VBROADCASTSD constant2<>+0(SB), Z6
+	VMAXPD       Z5, Z6, Z5
+	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSD constant20<>+0(SB), Z7
 	VFMADD231PD  Z7, Z0, Z6
-	VBROADCASTSD constant2<>+0(SB), Z7
-	VBROADCASTSD constant19<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z7
+	VBROADCASTSD constant20<>+0(SB), Z8
 	VFMADD231PD  Z8, Z1, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
-	VBROADCASTSD constant19<>+0(SB), Z9
+	VBROADCASTSD constant3<>+0(SB), Z8
+	VBROADCASTSD constant20<>+0(SB), Z9
 	VFMADD231PD  Z9, Z2, Z8
-	VBROADCASTSD constant2<>+0(SB), Z9
-	VBROADCASTSD constant3<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z9
+	VBROADCASTSD constant4<>+0(SB), Z10
 	VFMADD231PD  Z10, Z3, Z9
-	VBROADCASTSD constant2<>+0(SB), Z10
-	VBROADCASTSD constant3<>+0(SB), Z11
+	VBROADCASTSD constant3<>+0(SB), Z10
+	VBROADCASTSD constant4<>+0(SB), Z11
 	VFMADD231PD  Z11, Z4, Z10
-	VBROADCASTSD constant2<>+0(SB), Z11
-	VBROADCASTSD constant3<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z11
+	VBROADCASTSD constant4<>+0(SB), Z12
 	VFMADD231PD  Z12, Z5, Z11
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z6, Z12
-	VBROADCASTSD constant20<>+0(SB), Z13
-	VFNMADD231PD Z13, Z12, Z0
 	VBROADCASTSD constant21<>+0(SB), Z13
+	VFNMADD231PD Z13, Z12, Z0
+	VBROADCASTSD constant22<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z0
 	VPSLLQ       $0x34, Z6, Z6
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z7, Z12
-	VBROADCASTSD constant20<>+0(SB), Z13
-	VFNMADD231PD Z13, Z12, Z1
 	VBROADCASTSD constant21<>+0(SB), Z13
+	VFNMADD231PD Z13, Z12, Z1
+	VBROADCASTSD constant22<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z1
 	VPSLLQ       $0x34, Z7, Z7
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z8, Z12
-	VBROADCASTSD constant20<>+0(SB), Z13
-	VFNMADD231PD Z13, Z12, Z2
 	VBROADCASTSD constant21<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z2
+	VBROADCASTSD constant22<>+0(SB), Z13
+	VFNMADD231PD Z13, Z12, Z2
 	VPSLLQ       $0x34, Z8, Z8
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z9, Z12
-	VBROADCASTSD constant4<>+0(SB), Z13
+	VBROADCASTSD constant5<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z3
 	VPSLLQ       $0x34, Z9, Z9
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z10, Z12
-	VBROADCASTSD constant4<>+0(SB), Z13
+	VBROADCASTSD constant5<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z4
 	VPSLLQ       $0x34, Z10, Z10
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z11, Z12
-	VBROADCASTSD constant4<>+0(SB), Z13
+	VBROADCASTSD constant5<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z5
 	VPSLLQ       $0x34, Z11, Z11
 	VMULPD       Z0, Z0, Z12
-	VBROADCASTSD constant22<>+0(SB), Z13
-	VBROADCASTSD constant23<>+0(SB), Z14
-	VFMADD231PD  Z14, Z0, Z13
+	VBROADCASTSD constant23<>+0(SB), Z13
 	VBROADCASTSD constant24<>+0(SB), Z14
-	VBROADCASTSD constant25<>+0(SB), Z15
-	VFMADD231PD  Z15, Z0, Z14
+	VFMADD231PD  Z14, Z0, Z13
+	VBROADCASTSD constant25<>+0(SB), Z14
 	VBROADCASTSD constant26<>+0(SB), Z15
-	VBROADCASTSD constant27<>+0(SB), Z16
-	VFMADD231PD  Z16, Z0, Z15
+	VFMADD231PD  Z15, Z0, Z14
+	VBROADCASTSD constant27<>+0(SB), Z15
 	VBROADCASTSD constant28<>+0(SB), Z16
-	VBROADCASTSD constant29<>+0(SB), Z17
-	VFMADD231PD  Z17, Z0, Z16
+	VFMADD231PD  Z16, Z0, Z15
+	VBROADCASTSD constant29<>+0(SB), Z16
 	VBROADCASTSD constant30<>+0(SB), Z17
-	VBROADCASTSD constant31<>+0(SB), Z18
+	VFMADD231PD  Z17, Z0, Z16
+	VBROADCASTSD constant31<>+0(SB), Z17
+	VBROADCASTSD constant32<>+0(SB), Z18
 	VFMADD231PD  Z18, Z0, Z17
 	VFMADD231PD  Z17, Z12, Z16
 	VFMADD231PD  Z16, Z12, Z15
 	VFMADD231PD  Z15, Z12, Z14
 	VFMADD231PD  Z14, Z12, Z13
 	VFMADD231PD  Z13, Z12, Z0
-	VBROADCASTSD constant32<>+0(SB), Z12
+	VBROADCASTSD constant0<>+0(SB), Z12
 	VADDPD       Z12, Z6, Z12
 	VFNMADD231PD Z6, Z0, Z12
 	VMULPD       Z1, Z1, Z0
-	VBROADCASTSD constant22<>+0(SB), Z6
-	VBROADCASTSD constant23<>+0(SB), Z13
-	VFMADD231PD  Z13, Z1, Z6
+	VBROADCASTSD constant23<>+0(SB), Z6
 	VBROADCASTSD constant24<>+0(SB), Z13
-	VBROADCASTSD constant25<>+0(SB), Z14
-	VFMADD231PD  Z14, Z1, Z13
+	VFMADD231PD  Z13, Z1, Z6
+	VBROADCASTSD constant25<>+0(SB), Z13
 	VBROADCASTSD constant26<>+0(SB), Z14
-	VBROADCASTSD constant27<>+0(SB), Z15
-	VFMADD231PD  Z15, Z1, Z14
+	VFMADD231PD  Z14, Z1, Z13
+	VBROADCASTSD constant27<>+0(SB), Z14
 	VBROADCASTSD constant28<>+0(SB), Z15
-	VBROADCASTSD constant29<>+0(SB), Z16
-	VFMADD231PD  Z16, Z1, Z15
+	VFMADD231PD  Z15, Z1, Z14
+	VBROADCASTSD constant29<>+0(SB), Z15
 	VBROADCASTSD constant30<>+0(SB), Z16
-	VBROADCASTSD constant31<>+0(SB), Z17
+	VFMADD231PD  Z16, Z1, Z15
+	VBROADCASTSD constant31<>+0(SB), Z16
+	VBROADCASTSD constant32<>+0(SB), Z17
 	VFMADD231PD  Z17, Z1, Z16
 	VFMADD231PD  Z16, Z0, Z15
 	VFMADD231PD  Z15, Z0, Z14
 	VFMADD231PD  Z14, Z0, Z13
 	VFMADD231PD  Z13, Z0, Z6
 	VFMADD231PD  Z6, Z0, Z1
-	VBROADCASTSD constant32<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPD       Z0, Z7, Z0
 	VFNMADD231PD Z7, Z1, Z0
 	VMULPD       Z2, Z2, Z1
-	VBROADCASTSD constant22<>+0(SB), Z6
-	VBROADCASTSD constant23<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
+	VBROADCASTSD constant23<>+0(SB), Z6
 	VBROADCASTSD constant24<>+0(SB), Z7
-	VBROADCASTSD constant25<>+0(SB), Z13
-	VFMADD231PD  Z13, Z2, Z7
+	VFMADD231PD  Z7, Z2, Z6
+	VBROADCASTSD constant25<>+0(SB), Z7
 	VBROADCASTSD constant26<>+0(SB), Z13
-	VBROADCASTSD constant27<>+0(SB), Z14
-	VFMADD231PD  Z14, Z2, Z13
+	VFMADD231PD  Z13, Z2, Z7
+	VBROADCASTSD constant27<>+0(SB), Z13
 	VBROADCASTSD constant28<>+0(SB), Z14
-	VBROADCASTSD constant29<>+0(SB), Z15
-	VFMADD231PD  Z15, Z2, Z14
+	VFMADD231PD  Z14, Z2, Z13
+	VBROADCASTSD constant29<>+0(SB), Z14
 	VBROADCASTSD constant30<>+0(SB), Z15
-	VBROADCASTSD constant31<>+0(SB), Z16
+	VFMADD231PD  Z15, Z2, Z14
+	VBROADCASTSD constant31<>+0(SB), Z15
+	VBROADCASTSD constant32<>+0(SB), Z16
 	VFMADD231PD  Z16, Z2, Z15
 	VFMADD231PD  Z15, Z1, Z14
 	VFMADD231PD  Z14, Z1, Z13
 	VFMADD231PD  Z13, Z1, Z7
 	VFMADD231PD  Z7, Z1, Z6
 	VFMADD231PD  Z6, Z1, Z2
-	VBROADCASTSD constant32<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VADDPD       Z1, Z8, Z1
 	VFNMADD231PD Z8, Z2, Z1
 	VMULPD       Z3, Z3, Z2
-	VBROADCASTSD constant5<>+0(SB), Z6
-	VBROADCASTSD constant6<>+0(SB), Z7
-	VFMADD231PD  Z7, Z3, Z6
+	VBROADCASTSD constant6<>+0(SB), Z6
 	VBROADCASTSD constant7<>+0(SB), Z7
-	VBROADCASTSD constant8<>+0(SB), Z8
-	VFMADD231PD  Z8, Z3, Z7
+	VFMADD231PD  Z7, Z3, Z6
+	VBROADCASTSD constant8<>+0(SB), Z7
 	VBROADCASTSD constant9<>+0(SB), Z8
-	VBROADCASTSD constant10<>+0(SB), Z13
-	VFMADD231PD  Z13, Z3, Z8
+	VFMADD231PD  Z8, Z3, Z7
+	VBROADCASTSD constant10<>+0(SB), Z8
 	VBROADCASTSD constant11<>+0(SB), Z13
-	VBROADCASTSD constant12<>+0(SB), Z14
-	VFMADD231PD  Z14, Z3, Z13
+	VFMADD231PD  Z13, Z3, Z8
+	VBROADCASTSD constant12<>+0(SB), Z13
 	VBROADCASTSD constant13<>+0(SB), Z14
-	VBROADCASTSD constant14<>+0(SB), Z15
+	VFMADD231PD  Z14, Z3, Z13
+	VBROADCASTSD constant14<>+0(SB), Z14
+	VBROADCASTSD constant15<>+0(SB), Z15
 	VFMADD231PD  Z15, Z3, Z14
 	VFMADD231PD  Z14, Z2, Z13
 	VFMADD231PD  Z13, Z2, Z8
 	VFMADD231PD  Z8, Z2, Z7
 	VFMADD231PD  Z7, Z2, Z6
 	VFMADD231PD  Z6, Z2, Z3
-	VBROADCASTSD constant15<>+0(SB), Z2
+	VBROADCASTSD constant16<>+0(SB), Z2
 	VADDPD       Z2, Z9, Z2
-	VBROADCASTSD constant16<>+0(SB), Z6
+	VBROADCASTSD constant17<>+0(SB), Z6
 	VMULPD       Z6, Z9, Z6
 	VFMADD231PD  Z6, Z3, Z2
 	VMULPD       Z4, Z4, Z3
-	VBROADCASTSD constant5<>+0(SB), Z6
-	VBROADCASTSD constant6<>+0(SB), Z7
-	VFMADD231PD  Z7, Z4, Z6
+	VBROADCASTSD constant6<>+0(SB), Z6
 	VBROADCASTSD constant7<>+0(SB), Z7
-	VBROADCASTSD constant8<>+0(SB), Z8
-	VFMADD231PD  Z8, Z4, Z7
+	VFMADD231PD  Z7, Z4, Z6
+	VBROADCASTSD constant8<>+0(SB), Z7
 	VBROADCASTSD constant9<>+0(SB), Z8
-	VBROADCASTSD constant10<>+0(SB), Z9
-	VFMADD231PD  Z9, Z4, Z8
+	VFMADD231PD  Z8, Z4, Z7
+	VBROADCASTSD constant10<>+0(SB), Z8
 	VBROADCASTSD constant11<>+0(SB), Z9
-	VBROADCASTSD constant12<>+0(SB), Z13
-	VFMADD231PD  Z13, Z4, Z9
+	VFMADD231PD  Z9, Z4, Z8
+	VBROADCASTSD constant12<>+0(SB), Z9
 	VBROADCASTSD constant13<>+0(SB), Z13
-	VBROADCASTSD constant14<>+0(SB), Z14
+	VFMADD231PD  Z13, Z4, Z9
+	VBROADCASTSD constant14<>+0(SB), Z13
+	VBROADCASTSD constant15<>+0(SB), Z14
 	VFMADD231PD  Z14, Z4, Z13
 	VFMADD231PD  Z13, Z3, Z9
 	VFMADD231PD  Z9, Z3, Z8
 	VFMADD231PD  Z8, Z3, Z7
 	VFMADD231PD  Z7, Z3, Z6
 	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD constant15<>+0(SB), Z3
+	VBROADCASTSD constant16<>+0(SB), Z3
 	VADDPD       Z3, Z10, Z3
-	VBROADCASTSD constant16<>+0(SB), Z6
+	VBROADCASTSD constant17<>+0(SB), Z6
 	VMULPD       Z6, Z10, Z6
 	VFMADD231PD  Z6, Z4, Z3
 	VMULPD       Z5, Z5, Z4
-	VBROADCASTSD constant5<>+0(SB), Z6
-	VBROADCASTSD constant6<>+0(SB), Z7
-	VFMADD231PD  Z7, Z5, Z6
+	VBROADCASTSD constant6<>+0(SB), Z6
 	VBROADCASTSD constant7<>+0(SB), Z7
-	VBROADCASTSD constant8<>+0(SB), Z8
-	VFMADD231PD  Z8, Z5, Z7
+	VFMADD231PD  Z7, Z5, Z6
+	VBROADCASTSD constant8<>+0(SB), Z7
 	VBROADCASTSD constant9<>+0(SB), Z8
-	VBROADCASTSD constant10<>+0(SB), Z9
-	VFMADD231PD  Z9, Z5, Z8
+	VFMADD231PD  Z8, Z5, Z7
+	VBROADCASTSD constant10<>+0(SB), Z8
 	VBROADCASTSD constant11<>+0(SB), Z9
-	VBROADCASTSD constant12<>+0(SB), Z10
-	VFMADD231PD  Z10, Z5, Z9
+	VFMADD231PD  Z9, Z5, Z8
+	VBROADCASTSD constant12<>+0(SB), Z9
 	VBROADCASTSD constant13<>+0(SB), Z10
-	VBROADCASTSD constant14<>+0(SB), Z13
+	VFMADD231PD  Z10, Z5, Z9
+	VBROADCASTSD constant14<>+0(SB), Z10
+	VBROADCASTSD constant15<>+0(SB), Z13
 	VFMADD231PD  Z13, Z5, Z10
 	VFMADD231PD  Z10, Z4, Z9
 	VFMADD231PD  Z9, Z4, Z8
 	VFMADD231PD  Z8, Z4, Z7
 	VFMADD231PD  Z7, Z4, Z6
 	VFMADD231PD  Z6, Z4, Z5
-	VBROADCASTSD constant15<>+0(SB), Z4
+	VBROADCASTSD constant16<>+0(SB), Z4
 	VADDPD       Z4, Z11, Z4
-	VBROADCASTSD constant16<>+0(SB), Z6
+	VBROADCASTSD constant17<>+0(SB), Z6
 	VMULPD       Z6, Z11, Z6
 	VFMADD231PD  Z6, Z5, Z4
-	VBROADCASTSD constant32<>+0(SB), Z5
+	VBROADCASTSD constant0<>+0(SB), Z5
 	VDIVPD       Z12, Z5, Z5
-	VBROADCASTSD constant32<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPD       Z0, Z6, Z0
-	VBROADCASTSD constant32<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPD       Z1, Z6, Z1
-	VBROADCASTSD constant16<>+0(SB), Z6
+	VBROADCASTSD constant17<>+0(SB), Z6
 	VADDPD       Z6, Z2, Z6
 	VDIVPD       Z6, Z2, Z2
-	VBROADCASTSD constant16<>+0(SB), Z6
+	VBROADCASTSD constant17<>+0(SB), Z6
 	VADDPD       Z6, Z3, Z6
 	VDIVPD       Z6, Z3, Z3
-	VBROADCASTSD constant16<>+0(SB), Z6
+	VBROADCASTSD constant17<>+0(SB), Z6
 	VADDPD       Z6, Z4, Z6
 	VDIVPD       Z6, Z4, Z4
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip48
+	JE           skip88
 	VMOVUPS      Z5, 9984(SI)
 	VMOVUPS      Z0, 10048(SI)
 	VMOVUPS      Z1, 10112(SI)
 
-skip48:
+skip88:
 	VMULPD  Z2, Z5, Z2
 	VMULPD  Z3, Z0, Z0
 	VMULPD  Z4, Z1, Z1
@@ -4031,297 +4743,332 @@ skip48:
 	VMOVUPS Z0, 64(SI)
 	VMOVUPS Z1, 128(SI)
 
-end45:
-	JMP end43
+end85:
+	JMP end83
 
-skip44:
+skip84:
 	CMPQ         R8, $+64
-	JLE          skip50
+	JLE          skip90
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      768(SI), Z2
 	VMOVUPS      832(SI), Z3
-	VBROADCASTSD constant17<>+0(SB), Z4
+	VBROADCASTSD constant18<>+0(SB), Z4
 	VMINPD       Z0, Z4, Z0
-	VBROADCASTSD constant18<>+0(SB), Z4
+	VBROADCASTSD constant19<>+0(SB), Z4
 	VMAXPD       Z0, Z4, Z0
-	VBROADCASTSD constant17<>+0(SB), Z4
-	VMINPD       Z1, Z4, Z1
 	VBROADCASTSD constant18<>+0(SB), Z4
+	VMINPD       Z1, Z4, Z1
+	VBROADCASTSD constant19<>+0(SB), Z4
 	VMAXPD       Z1, Z4, Z1
-	VBROADCASTSD constant0<>+0(SB), Z4
+	VBROADCASTSD constant1<>+0(SB), Z4
 	VMINPD       Z2, Z4, Z2
-	VBROADCASTSD constant1<>+0(SB), Z4
-	VMAXPD       Z2, Z4, Z2
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VMINPD       Z3, Z4, Z3
-	VBROADCASTSD constant1<>+0(SB), Z4
-	VMAXPD       Z3, Z4, Z3
 	VBROADCASTSD constant2<>+0(SB), Z4
-	VBROADCASTSD constant19<>+0(SB), Z5
+	VMAXPD       Z2, Z4, Z2
+	VBROADCASTSD constant1<>+0(SB), Z4
+	VMINPD       Z3, Z4, Z3
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VMAXPD       Z3, Z4, Z3
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VBROADCASTSD constant20<>+0(SB), Z5
 	VFMADD231PD  Z5, Z0, Z4
-	VBROADCASTSD constant2<>+0(SB), Z5
-	VBROADCASTSD constant19<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z5
+	VBROADCASTSD constant20<>+0(SB), Z6
 	VFMADD231PD  Z6, Z1, Z5
-	VBROADCASTSD constant2<>+0(SB), Z6
-	VBROADCASTSD constant3<>+0(SB), Z7
+	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSD constant4<>+0(SB), Z7
 	VFMADD231PD  Z7, Z2, Z6
-	VBROADCASTSD constant2<>+0(SB), Z7
-	VBROADCASTSD constant3<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z7
+	VBROADCASTSD constant4<>+0(SB), Z8
 	VFMADD231PD  Z8, Z3, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPD       Z8, Z4, Z8
-	VBROADCASTSD constant20<>+0(SB), Z9
-	VFNMADD231PD Z9, Z8, Z0
 	VBROADCASTSD constant21<>+0(SB), Z9
+	VFNMADD231PD Z9, Z8, Z0
+	VBROADCASTSD constant22<>+0(SB), Z9
 	VFNMADD231PD Z9, Z8, Z0
 	VPSLLQ       $0x34, Z4, Z4
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPD       Z8, Z5, Z8
-	VBROADCASTSD constant20<>+0(SB), Z9
-	VFNMADD231PD Z9, Z8, Z1
 	VBROADCASTSD constant21<>+0(SB), Z9
 	VFNMADD231PD Z9, Z8, Z1
+	VBROADCASTSD constant22<>+0(SB), Z9
+	VFNMADD231PD Z9, Z8, Z1
 	VPSLLQ       $0x34, Z5, Z5
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPD       Z8, Z6, Z8
-	VBROADCASTSD constant4<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z9
 	VFNMADD231PD Z9, Z8, Z2
 	VPSLLQ       $0x34, Z6, Z6
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPD       Z8, Z7, Z8
-	VBROADCASTSD constant4<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z9
 	VFNMADD231PD Z9, Z8, Z3
 	VPSLLQ       $0x34, Z7, Z7
 	VMULPD       Z0, Z0, Z8
-	VBROADCASTSD constant22<>+0(SB), Z9
-	VBROADCASTSD constant23<>+0(SB), Z10
-	VFMADD231PD  Z10, Z0, Z9
+	VBROADCASTSD constant23<>+0(SB), Z9
 	VBROADCASTSD constant24<>+0(SB), Z10
-	VBROADCASTSD constant25<>+0(SB), Z11
-	VFMADD231PD  Z11, Z0, Z10
+	VFMADD231PD  Z10, Z0, Z9
+	VBROADCASTSD constant25<>+0(SB), Z10
 	VBROADCASTSD constant26<>+0(SB), Z11
-	VBROADCASTSD constant27<>+0(SB), Z12
-	VFMADD231PD  Z12, Z0, Z11
+	VFMADD231PD  Z11, Z0, Z10
+	VBROADCASTSD constant27<>+0(SB), Z11
 	VBROADCASTSD constant28<>+0(SB), Z12
-	VBROADCASTSD constant29<>+0(SB), Z13
-	VFMADD231PD  Z13, Z0, Z12
+	VFMADD231PD  Z12, Z0, Z11
+	VBROADCASTSD constant29<>+0(SB), Z12
 	VBROADCASTSD constant30<>+0(SB), Z13
-	VBROADCASTSD constant31<>+0(SB), Z14
+	VFMADD231PD  Z13, Z0, Z12
+	VBROADCASTSD constant31<>+0(SB), Z13
+	VBROADCASTSD constant32<>+0(SB), Z14
 	VFMADD231PD  Z14, Z0, Z13
 	VFMADD231PD  Z13, Z8, Z12
 	VFMADD231PD  Z12, Z8, Z11
 	VFMADD231PD  Z11, Z8, Z10
 	VFMADD231PD  Z10, Z8, Z9
 	VFMADD231PD  Z9, Z8, Z0
-	VBROADCASTSD constant32<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VADDPD       Z8, Z4, Z8
 	VFNMADD231PD Z4, Z0, Z8
 	VMULPD       Z1, Z1, Z0
-	VBROADCASTSD constant22<>+0(SB), Z4
-	VBROADCASTSD constant23<>+0(SB), Z9
-	VFMADD231PD  Z9, Z1, Z4
+	VBROADCASTSD constant23<>+0(SB), Z4
 	VBROADCASTSD constant24<>+0(SB), Z9
-	VBROADCASTSD constant25<>+0(SB), Z10
-	VFMADD231PD  Z10, Z1, Z9
+	VFMADD231PD  Z9, Z1, Z4
+	VBROADCASTSD constant25<>+0(SB), Z9
 	VBROADCASTSD constant26<>+0(SB), Z10
-	VBROADCASTSD constant27<>+0(SB), Z11
-	VFMADD231PD  Z11, Z1, Z10
+	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD constant27<>+0(SB), Z10
 	VBROADCASTSD constant28<>+0(SB), Z11
-	VBROADCASTSD constant29<>+0(SB), Z12
-	VFMADD231PD  Z12, Z1, Z11
+	VFMADD231PD  Z11, Z1, Z10
+	VBROADCASTSD constant29<>+0(SB), Z11
 	VBROADCASTSD constant30<>+0(SB), Z12
-	VBROADCASTSD constant31<>+0(SB), Z13
+	VFMADD231PD  Z12, Z1, Z11
+	VBROADCASTSD constant31<>+0(SB), Z12
+	VBROADCASTSD constant32<>+0(SB), Z13
 	VFMADD231PD  Z13, Z1, Z12
 	VFMADD231PD  Z12, Z0, Z11
 	VFMADD231PD  Z11, Z0, Z10
 	VFMADD231PD  Z10, Z0, Z9
 	VFMADD231PD  Z9, Z0, Z4
 	VFMADD231PD  Z4, Z0, Z1
-	VBROADCASTSD constant32<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPD       Z0, Z5, Z0
 	VFNMADD231PD Z5, Z1, Z0
 	VMULPD       Z2, Z2, Z1
-	VBROADCASTSD constant5<>+0(SB), Z4
-	VBROADCASTSD constant6<>+0(SB), Z5
-	VFMADD231PD  Z5, Z2, Z4
+	VBROADCASTSD constant6<>+0(SB), Z4
 	VBROADCASTSD constant7<>+0(SB), Z5
-	VBROADCASTSD constant8<>+0(SB), Z9
-	VFMADD231PD  Z9, Z2, Z5
+	VFMADD231PD  Z5, Z2, Z4
+	VBROADCASTSD constant8<>+0(SB), Z5
 	VBROADCASTSD constant9<>+0(SB), Z9
-	VBROADCASTSD constant10<>+0(SB), Z10
-	VFMADD231PD  Z10, Z2, Z9
+	VFMADD231PD  Z9, Z2, Z5
+	VBROADCASTSD constant10<>+0(SB), Z9
 	VBROADCASTSD constant11<>+0(SB), Z10
-	VBROADCASTSD constant12<>+0(SB), Z11
-	VFMADD231PD  Z11, Z2, Z10
+	VFMADD231PD  Z10, Z2, Z9
+	VBROADCASTSD constant12<>+0(SB), Z10
 	VBROADCASTSD constant13<>+0(SB), Z11
-	VBROADCASTSD constant14<>+0(SB), Z12
+	VFMADD231PD  Z11, Z2, Z10
+	VBROADCASTSD constant14<>+0(SB), Z11
+	VBROADCASTSD constant15<>+0(SB), Z12
 	VFMADD231PD  Z12, Z2, Z11
 	VFMADD231PD  Z11, Z1, Z10
 	VFMADD231PD  Z10, Z1, Z9
 	VFMADD231PD  Z9, Z1, Z5
 	VFMADD231PD  Z5, Z1, Z4
 	VFMADD231PD  Z4, Z1, Z2
-	VBROADCASTSD constant15<>+0(SB), Z1
+	VBROADCASTSD constant16<>+0(SB), Z1
 	VADDPD       Z1, Z6, Z1
-	VBROADCASTSD constant16<>+0(SB), Z4
+	VBROADCASTSD constant17<>+0(SB), Z4
 	VMULPD       Z4, Z6, Z4
 	VFMADD231PD  Z4, Z2, Z1
 	VMULPD       Z3, Z3, Z2
-	VBROADCASTSD constant5<>+0(SB), Z4
-	VBROADCASTSD constant6<>+0(SB), Z5
-	VFMADD231PD  Z5, Z3, Z4
+	VBROADCASTSD constant6<>+0(SB), Z4
 	VBROADCASTSD constant7<>+0(SB), Z5
-	VBROADCASTSD constant8<>+0(SB), Z6
-	VFMADD231PD  Z6, Z3, Z5
+	VFMADD231PD  Z5, Z3, Z4
+	VBROADCASTSD constant8<>+0(SB), Z5
 	VBROADCASTSD constant9<>+0(SB), Z6
-	VBROADCASTSD constant10<>+0(SB), Z9
-	VFMADD231PD  Z9, Z3, Z6
+	VFMADD231PD  Z6, Z3, Z5
+	VBROADCASTSD constant10<>+0(SB), Z6
 	VBROADCASTSD constant11<>+0(SB), Z9
-	VBROADCASTSD constant12<>+0(SB), Z10
-	VFMADD231PD  Z10, Z3, Z9
+	VFMADD231PD  Z9, Z3, Z6
+	VBROADCASTSD constant12<>+0(SB), Z9
 	VBROADCASTSD constant13<>+0(SB), Z10
-	VBROADCASTSD constant14<>+0(SB), Z11
+	VFMADD231PD  Z10, Z3, Z9
+	VBROADCASTSD constant14<>+0(SB), Z10
+	VBROADCASTSD constant15<>+0(SB), Z11
 	VFMADD231PD  Z11, Z3, Z10
 	VFMADD231PD  Z10, Z2, Z9
 	VFMADD231PD  Z9, Z2, Z6
 	VFMADD231PD  Z6, Z2, Z5
 	VFMADD231PD  Z5, Z2, Z4
 	VFMADD231PD  Z4, Z2, Z3
-	VBROADCASTSD constant15<>+0(SB), Z2
+	VBROADCASTSD constant16<>+0(SB), Z2
 	VADDPD       Z2, Z7, Z2
-	VBROADCASTSD constant16<>+0(SB), Z4
+	VBROADCASTSD constant17<>+0(SB), Z4
 	VMULPD       Z4, Z7, Z4
 	VFMADD231PD  Z4, Z3, Z2
-	VBROADCASTSD constant32<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VDIVPD       Z8, Z3, Z3
-	VBROADCASTSD constant32<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VDIVPD       Z0, Z4, Z0
-	VBROADCASTSD constant16<>+0(SB), Z4
+	VBROADCASTSD constant17<>+0(SB), Z4
 	VADDPD       Z4, Z1, Z4
 	VDIVPD       Z4, Z1, Z1
-	VBROADCASTSD constant16<>+0(SB), Z4
+	VBROADCASTSD constant17<>+0(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VDIVPD       Z4, Z2, Z2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip51
+	JE           skip91
 	VMOVUPS      Z3, 9984(SI)
 	VMOVUPS      Z0, 10048(SI)
 
-skip51:
+skip91:
 	VMULPD  Z1, Z3, Z1
 	VMULPD  Z2, Z0, Z0
 	VMOVUPS Z1, (SI)
 	VMOVUPS Z0, 64(SI)
-	JMP     end49
+	JMP     end89
 
-skip50:
+skip90:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      768(SI), Z1
-	VBROADCASTSD constant17<>+0(SB), Z2
-	VMINPD       Z0, Z2, Z0
 	VBROADCASTSD constant18<>+0(SB), Z2
+	VMINPD       Z0, Z2, Z0
+	VBROADCASTSD constant19<>+0(SB), Z2
 	VMAXPD       Z0, Z2, Z0
-	VBROADCASTSD constant0<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
+	VMINPD       Z1, Z2, Z1
 	VBROADCASTSD constant2<>+0(SB), Z2
-	VBROADCASTSD constant19<>+0(SB), Z3
+	VMAXPD       Z1, Z2, Z1
+	VBROADCASTSD constant3<>+0(SB), Z2
+	VBROADCASTSD constant20<>+0(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant2<>+0(SB), Z3
-	VBROADCASTSD constant3<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z3
+	VBROADCASTSD constant4<>+0(SB), Z4
 	VFMADD231PD  Z4, Z1, Z3
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VSUBPD       Z4, Z2, Z4
-	VBROADCASTSD constant20<>+0(SB), Z5
-	VFNMADD231PD Z5, Z4, Z0
 	VBROADCASTSD constant21<>+0(SB), Z5
 	VFNMADD231PD Z5, Z4, Z0
+	VBROADCASTSD constant22<>+0(SB), Z5
+	VFNMADD231PD Z5, Z4, Z0
 	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VSUBPD       Z4, Z3, Z4
-	VBROADCASTSD constant4<>+0(SB), Z5
+	VBROADCASTSD constant5<>+0(SB), Z5
 	VFNMADD231PD Z5, Z4, Z1
 	VPSLLQ       $0x34, Z3, Z3
 	VMULPD       Z0, Z0, Z4
-	VBROADCASTSD constant22<>+0(SB), Z5
-	VBROADCASTSD constant23<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD constant23<>+0(SB), Z5
 	VBROADCASTSD constant24<>+0(SB), Z6
-	VBROADCASTSD constant25<>+0(SB), Z7
-	VFMADD231PD  Z7, Z0, Z6
+	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD constant25<>+0(SB), Z6
 	VBROADCASTSD constant26<>+0(SB), Z7
-	VBROADCASTSD constant27<>+0(SB), Z8
-	VFMADD231PD  Z8, Z0, Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VBROADCASTSD constant27<>+0(SB), Z7
 	VBROADCASTSD constant28<>+0(SB), Z8
-	VBROADCASTSD constant29<>+0(SB), Z9
-	VFMADD231PD  Z9, Z0, Z8
+	VFMADD231PD  Z8, Z0, Z7
+	VBROADCASTSD constant29<>+0(SB), Z8
 	VBROADCASTSD constant30<>+0(SB), Z9
-	VBROADCASTSD constant31<>+0(SB), Z10
+	VFMADD231PD  Z9, Z0, Z8
+	VBROADCASTSD constant31<>+0(SB), Z9
+	VBROADCASTSD constant32<>+0(SB), Z10
 	VFMADD231PD  Z10, Z0, Z9
 	VFMADD231PD  Z9, Z4, Z8
 	VFMADD231PD  Z8, Z4, Z7
 	VFMADD231PD  Z7, Z4, Z6
 	VFMADD231PD  Z6, Z4, Z5
 	VFMADD231PD  Z5, Z4, Z0
-	VBROADCASTSD constant32<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VFNMADD231PD Z2, Z0, Z4
 	VMULPD       Z1, Z1, Z0
-	VBROADCASTSD constant5<>+0(SB), Z2
-	VBROADCASTSD constant6<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z2
+	VBROADCASTSD constant6<>+0(SB), Z2
 	VBROADCASTSD constant7<>+0(SB), Z5
-	VBROADCASTSD constant8<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
+	VFMADD231PD  Z5, Z1, Z2
+	VBROADCASTSD constant8<>+0(SB), Z5
 	VBROADCASTSD constant9<>+0(SB), Z6
-	VBROADCASTSD constant10<>+0(SB), Z7
-	VFMADD231PD  Z7, Z1, Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VBROADCASTSD constant10<>+0(SB), Z6
 	VBROADCASTSD constant11<>+0(SB), Z7
-	VBROADCASTSD constant12<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z7
+	VFMADD231PD  Z7, Z1, Z6
+	VBROADCASTSD constant12<>+0(SB), Z7
 	VBROADCASTSD constant13<>+0(SB), Z8
-	VBROADCASTSD constant14<>+0(SB), Z9
+	VFMADD231PD  Z8, Z1, Z7
+	VBROADCASTSD constant14<>+0(SB), Z8
+	VBROADCASTSD constant15<>+0(SB), Z9
 	VFMADD231PD  Z9, Z1, Z8
 	VFMADD231PD  Z8, Z0, Z7
 	VFMADD231PD  Z7, Z0, Z6
 	VFMADD231PD  Z6, Z0, Z5
 	VFMADD231PD  Z5, Z0, Z2
 	VFMADD231PD  Z2, Z0, Z1
-	VBROADCASTSD constant15<>+0(SB), Z0
+	VBROADCASTSD constant16<>+0(SB), Z0
 	VADDPD       Z0, Z3, Z0
-	VBROADCASTSD constant16<>+0(SB), Z2
+	VBROADCASTSD constant17<>+0(SB), Z2
 	VMULPD       Z2, Z3, Z2
 	VFMADD231PD  Z2, Z1, Z0
-	VBROADCASTSD constant32<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VDIVPD       Z4, Z1, Z1
-	VBROADCASTSD constant16<>+0(SB), Z2
+	VBROADCASTSD constant17<>+0(SB), Z2
 	VADDPD       Z2, Z0, Z2
 	VDIVPD       Z2, Z0, Z0
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip52
+	JE           skip92
 	VMOVUPS      Z1, 9984(SI)
 
-skip52:
+skip92:
 	VMULPD  Z0, Z1, Z0
 	VMOVUPS Z0, (SI)
 
-end49:
-end43:
+end89:
+end83:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume42
+	JGE  consume82
 
-skip41:
+skip81:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip93
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip94
+
+consume95:
+	VMOVUPS      12288(SI), Z0
+	VMOVUPS      (SI), Z1
+	VMOVUPS      13824(SI), Z2
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPD       Z0, Z3, Z3
+	VMULPD       Z2, Z3, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      13056(SI), Z0
+	VMOVUPS      768(SI), Z1
+	VMOVUPS      14592(SI), Z2
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPD       Z0, Z3, Z3
+	VMULPD       Z2, Z3, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPS      Z2, 768(SI)
+	ADDQ         $+64, SI
+	SUBQ         $+64, DI
+	CMPQ         DI, $+64
+	JGE          consume95
+
+skip94:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip93:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip53
+	JL   skip96
 
-consume54:
+consume97:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -4330,78 +5077,157 @@ consume54:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume54
+	JGE     consume97
 
-skip53:
+skip96:
 	CMPQ DI, $+64
-	JL   skip55
+	JL   skip98
 
-consume56:
+consume99:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume56
+	JGE     consume99
 
-skip55:
+skip98:
 	CMPQ DI, $+0
-	JE   skip57
+	JE   skip100
 	CMPQ DI, $+32
-	JL   skip58
+	JL   skip101
 
-consume59:
+consume102:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume59
+	JGE     consume102
 
-skip58:
+skip101:
 	CMPQ DI, $+16
-	JL   skip60
+	JL   skip103
 
-consume61:
+consume104:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume61
+	JGE     consume104
 
-skip60:
+skip103:
 	CMPQ DI, $+8
-	JL   skip62
+	JL   skip105
 
-consume63:
+consume106:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume63
+	JGE    consume106
 
-skip62:
-skip57:
+skip105:
+skip100:
+	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
+	JE   skip107
+	MOVQ CX, SI
+	MOVQ DX, DI
+	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
+	CMPQ DI, $+128
+	JL   skip108
+
+consume109:
+	VMOVUPS 768(SI), Z0
+	VMOVUPS Z0, (R8)
+	VMOVUPS 832(SI), Z0
+	VMOVUPS Z0, 64(R8)
+	ADDQ    $+128, R8
+	ADDQ    $+128, SI
+	SUBQ    $+128, DI
+	CMPQ    DI, $+128
+	JGE     consume109
+
+skip108:
+	CMPQ DI, $+64
+	JL   skip110
+
+consume111:
+	VMOVUPS 768(SI), Z0
+	VMOVUPS Z0, (R8)
+	ADDQ    $+64, R8
+	ADDQ    $+64, SI
+	SUBQ    $+64, DI
+	CMPQ    DI, $+64
+	JGE     consume111
+
+skip110:
+	CMPQ DI, $+0
+	JE   skip112
+	CMPQ DI, $+32
+	JL   skip113
+
+consume114:
+	VMOVUPS 768(SI), Y0
+	VMOVUPS Y0, (R8)
+	ADDQ    $+32, R8
+	ADDQ    $+32, SI
+	SUBQ    $+32, DI
+	CMPQ    DI, $+32
+	JGE     consume114
+
+skip113:
+	CMPQ DI, $+16
+	JL   skip115
+
+consume116:
+	VMOVUPS 768(SI), X0
+	VMOVUPS X0, (R8)
+	ADDQ    $+16, R8
+	ADDQ    $+16, SI
+	SUBQ    $+16, DI
+	CMPQ    DI, $+16
+	JGE     consume116
+
+skip115:
+	CMPQ DI, $+8
+	JL   skip117
+
+consume118:
+	VMOVSD 768(SI), X0
+	VMOVSD X0, (R8)
+	ADDQ   $+8, R8
+	ADDQ   $+8, SI
+	SUBQ   $+8, DI
+	CMPQ   DI, $+8
+	JGE    consume118
+
+skip117:
+skip112:
+	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
+
+skip107:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip64
+	JE   skip119
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat65:
+repeat120:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip66
+	JL   skip121
 
-consume67:
+consume122:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -4410,73 +5236,73 @@ consume67:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume67
+	JGE     consume122
 
-skip66:
+skip121:
 	CMPQ R10, $+64
-	JL   skip68
+	JL   skip123
 
-consume69:
+consume124:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume69
+	JGE     consume124
 
-skip68:
+skip123:
 	CMPQ R10, $+0
-	JE   skip70
+	JE   skip125
 	CMPQ R10, $+32
-	JL   skip71
+	JL   skip126
 
-consume72:
+consume127:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume72
+	JGE     consume127
 
-skip71:
+skip126:
 	CMPQ R10, $+16
-	JL   skip73
+	JL   skip128
 
-consume74:
+consume129:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume74
+	JGE     consume129
 
-skip73:
+skip128:
 	CMPQ R10, $+8
-	JL   skip75
+	JL   skip130
 
-consume76:
+consume131:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume76
+	JGE    consume131
 
-skip75:
-skip70:
+skip130:
+skip125:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat65
+	JNZ  repeat120
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip64:
+skip119:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -4484,20 +5310,20 @@ skip64:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat15
+	JNZ   repeat27
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip77
+	JE    skip132
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip78
+	JL    skip133
 
-consume79:
+consume134:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -4511,13 +5337,13 @@ consume79:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume79
+	JGE     consume134
 
-skip78:
+skip133:
 	CMPQ DX, $+64
-	JL   skip80
+	JL   skip135
 
-consume81:
+consume136:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
@@ -4527,15 +5353,15 @@ consume81:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume81
+	JGE     consume136
 
-skip80:
+skip135:
 	CMPQ DX, $+0
-	JE   skip82
+	JE   skip137
 	CMPQ DX, $+32
-	JL   skip83
+	JL   skip138
 
-consume84:
+consume139:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -4545,13 +5371,13 @@ consume84:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume84
+	JGE     consume139
 
-skip83:
+skip138:
 	CMPQ DX, $+16
-	JL   skip85
+	JL   skip140
 
-consume86:
+consume141:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -4561,13 +5387,13 @@ consume86:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume86
+	JGE     consume141
 
-skip85:
+skip140:
 	CMPQ DX, $+8
-	JL   skip87
+	JL   skip142
 
-consume88:
+consume143:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -4577,117 +5403,111 @@ consume88:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume88
+	JGE    consume143
 
-skip87:
-skip82:
-skip77:
+skip142:
+skip137:
+skip132:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip89
+	JNE     skip144
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same90
+	JE      same145
 	LDMXCSR Sequence_found+0(AX)
 
-same90:
-skip89:
+same145:
+skip144:
 	VZEROUPPER
 	RET
 
-DATA constant17<>+0(SB)/8, $0x408628b76e3a7b61
-DATA constant17<>+8(SB)/8, $0x408628b76e3a7b61
-DATA constant17<>+16(SB)/8, $0x408628b76e3a7b61
-DATA constant17<>+24(SB)/8, $0x408628b76e3a7b61
-GLOBL constant17<>(SB), RODATA|NOPTR, $32
-
-DATA constant18<>+0(SB)/8, $0xc08628b76e3a7b61
-DATA constant18<>+8(SB)/8, $0xc08628b76e3a7b61
-DATA constant18<>+16(SB)/8, $0xc08628b76e3a7b61
-DATA constant18<>+24(SB)/8, $0xc08628b76e3a7b61
+DATA constant18<>+0(SB)/8, $0x408628b76e3a7b61
+DATA constant18<>+8(SB)/8, $0x408628b76e3a7b61
+DATA constant18<>+16(SB)/8, $0x408628b76e3a7b61
+DATA constant18<>+24(SB)/8, $0x408628b76e3a7b61
 GLOBL constant18<>(SB), RODATA|NOPTR, $32
 
-DATA constant19<>+0(SB)/8, $0xbff71547652b82fe
-DATA constant19<>+8(SB)/8, $0xbff71547652b82fe
-DATA constant19<>+16(SB)/8, $0xbff71547652b82fe
-DATA constant19<>+24(SB)/8, $0xbff71547652b82fe
+DATA constant19<>+0(SB)/8, $0xc08628b76e3a7b61
+DATA constant19<>+8(SB)/8, $0xc08628b76e3a7b61
+DATA constant19<>+16(SB)/8, $0xc08628b76e3a7b61
+DATA constant19<>+24(SB)/8, $0xc08628b76e3a7b61
 GLOBL constant19<>(SB), RODATA|NOPTR, $32
 
-DATA constant20<>+0(SB)/8, $0xbfe6300000000000
-DATA constant20<>+8(SB)/8, $0xbfe6300000000000
-DATA constant20<>+16(SB)/8, $0xbfe6300000000000
-DATA constant20<>+24(SB)/8, $0xbfe6300000000000
+DATA constant20<>+0(SB)/8, $0xbff71547652b82fe
+DATA constant20<>+8(SB)/8, $0xbff71547652b82fe
+DATA constant20<>+16(SB)/8, $0xbff71547652b82fe
+DATA constant20<>+24(SB)/8, $0xbff71547652b82fe
 GLOBL constant20<>(SB), RODATA|NOPTR, $32
 
-DATA constant21<>+0(SB)/8, $0x3f2bd0105c610ca8
-DATA constant21<>+8(SB)/8, $0x3f2bd0105c610ca8
-DATA constant21<>+16(SB)/8, $0x3f2bd0105c610ca8
-DATA constant21<>+24(SB)/8, $0x3f2bd0105c610ca8
+DATA constant21<>+0(SB)/8, $0xbfe6300000000000
+DATA constant21<>+8(SB)/8, $0xbfe6300000000000
+DATA constant21<>+16(SB)/8, $0xbfe6300000000000
+DATA constant21<>+24(SB)/8, $0xbfe6300000000000
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
-DATA constant22<>+0(SB)/8, $0xbfe0000000000001
-DATA constant22<>+8(SB)/8, $0xbfe0000000000001
-DATA constant22<>+16(SB)/8, $0xbfe0000000000001
-DATA constant22<>+24(SB)/8, $0xbfe0000000000001
+DATA constant22<>+0(SB)/8, $0x3f2bd0105c610ca8
+DATA constant22<>+8(SB)/8, $0x3f2bd0105c610ca8
+DATA constant22<>+16(SB)/8, $0x3f2bd0105c610ca8
+DATA constant22<>+24(SB)/8, $0x3f2bd0105c610ca8
 GLOBL constant22<>(SB), RODATA|NOPTR, $32
 
-DATA constant23<>+0(SB)/8, $0x3fc5555555555557
-DATA constant23<>+8(SB)/8, $0x3fc5555555555557
-DATA constant23<>+16(SB)/8, $0x3fc5555555555557
-DATA constant23<>+24(SB)/8, $0x3fc5555555555557
+DATA constant23<>+0(SB)/8, $0xbfe0000000000001
+DATA constant23<>+8(SB)/8, $0xbfe0000000000001
+DATA constant23<>+16(SB)/8, $0xbfe0000000000001
+DATA constant23<>+24(SB)/8, $0xbfe0000000000001
 GLOBL constant23<>(SB), RODATA|NOPTR, $32
 
-DATA constant24<>+0(SB)/8, $0xbfa5555555553d66
-DATA constant24<>+8(SB)/8, $0xbfa5555555553d66
-DATA constant24<>+16(SB)/8, $0xbfa5555555553d66
-DATA constant24<>+24(SB)/8, $0xbfa5555555553d66
+DATA constant24<>+0(SB)/8, $0x3fc5555555555557
+DATA constant24<>+8(SB)/8, $0x3fc5555555555557
+DATA constant24<>+16(SB)/8, $0x3fc5555555555557
+DATA constant24<>+24(SB)/8, $0x3fc5555555555557
 GLOBL constant24<>(SB), RODATA|NOPTR, $32
 
-DATA constant25<>+0(SB)/8, $0x3f811111111100e5
-DATA constant25<>+8(SB)/8, $0x3f811111111100e5
-DATA constant25<>+16(SB)/8, $0x3f811111111100e5
-DATA constant25<>+24(SB)/8, $0x3f811111111100e5
+DATA constant25<>+0(SB)/8, $0xbfa5555555553d66
+DATA constant25<>+8(SB)/8, $0xbfa5555555553d66
+DATA constant25<>+16(SB)/8, $0xbfa5555555553d66
+DATA constant25<>+24(SB)/8, $0xbfa5555555553d66
 GLOBL constant25<>(SB), RODATA|NOPTR, $32
 
-DATA constant26<>+0(SB)/8, $0xbf56c16c1788a23e
-DATA constant26<>+8(SB)/8, $0xbf56c16c1788a23e
-DATA constant26<>+16(SB)/8, $0xbf56c16c1788a23e
-DATA constant26<>+24(SB)/8, $0xbf56c16c1788a23e
+DATA constant26<>+0(SB)/8, $0x3f811111111100e5
+DATA constant26<>+8(SB)/8, $0x3f811111111100e5
+DATA constant26<>+16(SB)/8, $0x3f811111111100e5
+DATA constant26<>+24(SB)/8, $0x3f811111111100e5
 GLOBL constant26<>(SB), RODATA|NOPTR, $32
 
-DATA constant27<>+0(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant27<>+8(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant27<>+16(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant27<>+24(SB)/8, $0x3f2a01a01abe1bd7
+DATA constant27<>+0(SB)/8, $0xbf56c16c1788a23e
+DATA constant27<>+8(SB)/8, $0xbf56c16c1788a23e
+DATA constant27<>+16(SB)/8, $0xbf56c16c1788a23e
+DATA constant27<>+24(SB)/8, $0xbf56c16c1788a23e
 GLOBL constant27<>(SB), RODATA|NOPTR, $32
 
-DATA constant28<>+0(SB)/8, $0xbefa019b913ec421
-DATA constant28<>+8(SB)/8, $0xbefa019b913ec421
-DATA constant28<>+16(SB)/8, $0xbefa019b913ec421
-DATA constant28<>+24(SB)/8, $0xbefa019b913ec421
+DATA constant28<>+0(SB)/8, $0x3f2a01a01abe1bd7
+DATA constant28<>+8(SB)/8, $0x3f2a01a01abe1bd7
+DATA constant28<>+16(SB)/8, $0x3f2a01a01abe1bd7
+DATA constant28<>+24(SB)/8, $0x3f2a01a01abe1bd7
 GLOBL constant28<>(SB), RODATA|NOPTR, $32
 
-DATA constant29<>+0(SB)/8, $0x3ec71de024a53c28
-DATA constant29<>+8(SB)/8, $0x3ec71de024a53c28
-DATA constant29<>+16(SB)/8, $0x3ec71de024a53c28
-DATA constant29<>+24(SB)/8, $0x3ec71de024a53c28
+DATA constant29<>+0(SB)/8, $0xbefa019b913ec421
+DATA constant29<>+8(SB)/8, $0xbefa019b913ec421
+DATA constant29<>+16(SB)/8, $0xbefa019b913ec421
+DATA constant29<>+24(SB)/8, $0xbefa019b913ec421
 GLOBL constant29<>(SB), RODATA|NOPTR, $32
 
-DATA constant30<>+0(SB)/8, $0xbe928917d3bcdd98
-DATA constant30<>+8(SB)/8, $0xbe928917d3bcdd98
-DATA constant30<>+16(SB)/8, $0xbe928917d3bcdd98
-DATA constant30<>+24(SB)/8, $0xbe928917d3bcdd98
+DATA constant30<>+0(SB)/8, $0x3ec71de024a53c28
+DATA constant30<>+8(SB)/8, $0x3ec71de024a53c28
+DATA constant30<>+16(SB)/8, $0x3ec71de024a53c28
+DATA constant30<>+24(SB)/8, $0x3ec71de024a53c28
 GLOBL constant30<>(SB), RODATA|NOPTR, $32
 
-DATA constant31<>+0(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant31<>+8(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant31<>+16(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant31<>+24(SB)/8, $0x3e5af4da1b34dcc9
+DATA constant31<>+0(SB)/8, $0xbe928917d3bcdd98
+DATA constant31<>+8(SB)/8, $0xbe928917d3bcdd98
+DATA constant31<>+16(SB)/8, $0xbe928917d3bcdd98
+DATA constant31<>+24(SB)/8, $0xbe928917d3bcdd98
 GLOBL constant31<>(SB), RODATA|NOPTR, $32
 
-DATA constant32<>+0(SB)/8, $0x3ff0000000000000
-DATA constant32<>+8(SB)/8, $0x3ff0000000000000
-DATA constant32<>+16(SB)/8, $0x3ff0000000000000
-DATA constant32<>+24(SB)/8, $0x3ff0000000000000
+DATA constant32<>+0(SB)/8, $0x3e5af4da1b34dcc9
+DATA constant32<>+8(SB)/8, $0x3e5af4da1b34dcc9
+DATA constant32<>+16(SB)/8, $0x3e5af4da1b34dcc9
+DATA constant32<>+24(SB)/8, $0x3e5af4da1b34dcc9
 GLOBL constant32<>(SB), RODATA|NOPTR, $32
 
 // func avx512FusedGRUFloat64(args *byte)
@@ -4793,34 +5613,226 @@ consume14:
 skip13:
 skip8:
 skip3:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip15
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ Sequence_Held+0(AX), DI
+	CMPQ SI, $+128
+	JL   skip16
+
+consume17:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	VMOVUPS 64(DI), Z0
+	VMOVUPS Z0, 12352(BX)
+	ADDQ    $+128, DI
+	ADDQ    $+128, BX
+	SUBQ    $+128, SI
+	CMPQ    SI, $+128
+	JGE     consume17
+
+skip16:
+	CMPQ SI, $+64
+	JL   skip18
+
+consume19:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, 12288(BX)
+	ADDQ    $+64, DI
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume19
+
+skip18:
+	CMPQ SI, $+0
+	JE   skip20
+	CMPQ SI, $+32
+	JL   skip21
+
+consume22:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, 12288(BX)
+	ADDQ    $+32, DI
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     consume22
+
+skip21:
+	CMPQ SI, $+16
+	JL   skip23
+
+consume24:
+	VMOVUPS (DI), X0
+	VMOVUPS X0, 12288(BX)
+	ADDQ    $+16, DI
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume24
+
+skip23:
+	CMPQ SI, $+8
+	JL   skip25
+
+consume26:
+	VMOVSD (DI), X0
+	VMOVSD X0, 12288(BX)
+	ADDQ   $+8, DI
+	ADDQ   $+8, BX
+	SUBQ   $+8, SI
+	CMPQ   SI, $+8
+	JGE    consume26
+
+skip25:
+skip20:
+skip15:
 	MOVQ Sequence_H+0(AX), BX
 
-repeat15:
+repeat27:
+	CMPQ Sequence_Held+0(AX), $+0
+	JE   skip28
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+63, SI
+	CMPQ SI, $+64
+	JL   skip29
+
+consume30:
+	VMOVUPS (BX), Z0
+	VMOVUPS 12288(BX), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPS Z0, 13824(BX)
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     consume30
+
+skip29:
+	MOVQ CX, BX
+	ADDQ $+13824, BX
+
+skip28:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ SI, R9
+	CMPQ R8, $+128
+	JL   skip32
+
+consume33:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	VMOVUPS 64(R9), Z0
+	VMOVUPS Z0, 12352(DI)
+	ADDQ    $+128, R9
+	ADDQ    $+128, DI
+	SUBQ    $+128, R8
+	CMPQ    R8, $+128
+	JGE     consume33
+
+skip32:
+	CMPQ R8, $+64
+	JL   skip34
+
+consume35:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, 12288(DI)
+	ADDQ    $+64, R9
+	ADDQ    $+64, DI
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     consume35
+
+skip34:
+	CMPQ R8, $+0
+	JE   skip36
+	CMPQ R8, $+32
+	JL   skip37
+
+consume38:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, 12288(DI)
+	ADDQ    $+32, R9
+	ADDQ    $+32, DI
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     consume38
+
+skip37:
+	CMPQ R8, $+16
+	JL   skip39
+
+consume40:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, 12288(DI)
+	ADDQ    $+16, R9
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     consume40
+
+skip39:
+	CMPQ R8, $+8
+	JL   skip41
+
+consume42:
+	VMOVSD (R9), X0
+	VMOVSD X0, 12288(DI)
+	ADDQ   $+8, R9
+	ADDQ   $+8, DI
+	SUBQ   $+8, R8
+	CMPQ   R8, $+8
+	JGE    consume42
+
+skip41:
+skip36:
+	ADDQ DX, SI
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip43
+
+consume44:
+	VMOVUPS (SI), Z0
+	VMOVUPS Z0, 13824(SI)
+	ADDQ    $+64, SI
+	SUBQ    $+64, DI
+	CMPQ    DI, $+64
+	JGE     consume44
+
+skip43:
+skip31:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-128, SI
 	MOVQ $+0, DI
 	MOVQ $+128, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip17
+	JNE  skip46
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end16
+	JMP  end45
 
-skip17:
+skip46:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-128, R8
 
-end16:
+end45:
 	SARQ $0x07, SI
 	ADDQ $+1, SI
 
-repeat18:
+repeat47:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+64
-	JLE     skip20
+	JLE     skip49
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -4828,7 +5840,7 @@ repeat18:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip21
+	JE      skip50
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -4840,9 +5852,9 @@ repeat18:
 	VMOVUPS 128(R9), Z4
 	VMOVUPS 320(R9), Z5
 
-skip21:
+skip50:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip22
+	JE    skip51
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -4855,9 +5867,9 @@ skip21:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip23
+	JL    skip52
 
-consume24:
+consume53:
 	VBROADCASTSD (R12), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R11), Z6, Z1
@@ -4891,13 +5903,13 @@ consume24:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume24
+	JGE          consume53
 
-skip23:
+skip52:
 	CMPQ R13, $+1
-	JL   skip25
+	JL   skip54
 
-consume26:
+consume55:
 	VBROADCASTSD (R12), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R11), Z6, Z1
@@ -4910,10 +5922,10 @@ consume26:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume26
+	JGE          consume55
 
-skip25:
-skip22:
+skip54:
+skip51:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Z0, 4608(R9)
@@ -4929,7 +5941,7 @@ skip22:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip27
+	JE      skip56
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -4941,7 +5953,7 @@ skip22:
 	VMOVUPS 128(R9), Z4
 	VMOVUPS 320(R9), Z5
 
-skip27:
+skip56:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -4954,9 +5966,9 @@ skip27:
 	MOVQ  BX, R12
 	MOVQ  Sequence_Units+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip28
+	JL    skip57
 
-consume29:
+consume58:
 	VBROADCASTSD (R12), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R11), Z6, Z1
@@ -4990,13 +6002,13 @@ consume29:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume29
+	JGE          consume58
 
-skip28:
+skip57:
 	CMPQ R13, $+1
-	JL   skip30
+	JL   skip59
 
-consume31:
+consume60:
 	VBROADCASTSD (R12), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R11), Z6, Z1
@@ -5009,9 +6021,9 @@ consume31:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume31
+	JGE          consume60
 
-skip30:
+skip59:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
@@ -5020,9 +6032,9 @@ skip30:
 	VMOVUPS Z3, 2368(R9)
 	VMOVUPS Z4, 3072(R9)
 	VMOVUPS Z5, 3136(R9)
-	JMP     end19
+	JMP     end48
 
-skip20:
+skip49:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -5030,7 +6042,7 @@ skip20:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip32
+	JE      skip61
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5039,9 +6051,9 @@ skip20:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip32:
+skip61:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip33
+	JE    skip62
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5052,9 +6064,9 @@ skip32:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip34
+	JL    skip63
 
-consume35:
+consume64:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -5075,13 +6087,13 @@ consume35:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume35
+	JGE          consume64
 
-skip34:
+skip63:
 	CMPQ R12, $+1
-	JL   skip36
+	JL   skip65
 
-consume37:
+consume66:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -5090,10 +6102,10 @@ consume37:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume37
+	JGE          consume66
 
-skip36:
-skip33:
+skip65:
+skip62:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -5109,7 +6121,7 @@ skip33:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip38
+	JE      skip67
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -5118,7 +6130,7 @@ skip33:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip38:
+skip67:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5129,9 +6141,9 @@ skip38:
 	MOVQ  BX, R11
 	MOVQ  Sequence_Units+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip39
+	JL    skip68
 
-consume40:
+consume69:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -5152,13 +6164,13 @@ consume40:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume40
+	JGE          consume69
 
-skip39:
+skip68:
 	CMPQ R12, $+1
-	JL   skip41
+	JL   skip70
 
-consume42:
+consume71:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -5167,9 +6179,9 @@ consume42:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume42
+	JGE          consume71
 
-skip41:
+skip70:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -5179,24 +6191,24 @@ skip41:
 	VMOVUPS Z1, 2304(R9)
 	VMOVUPS Z2, 3072(R9)
 
-end19:
+end48:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat18
+	JNZ  repeat47
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip43
+	JL   skip72
 
-consume44:
+consume73:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip46
+	JLE          skip75
 	CMPQ         R8, $+192
-	JLE          skip48
+	JLE          skip77
 	VMOVUPS      4608(SI), Z0
 	VADDPD       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -5213,325 +6225,325 @@ consume44:
 	VADDPD       2432(SI), Z6, Z6
 	VMOVUPS      5568(SI), Z7
 	VADDPD       2496(SI), Z7, Z7
-	VBROADCASTSD constant17<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VMINPD       Z0, Z8, Z0
-	VBROADCASTSD constant18<>+0(SB), Z8
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VMAXPD       Z0, Z8, Z0
-	VBROADCASTSD constant17<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VMINPD       Z1, Z8, Z1
-	VBROADCASTSD constant18<>+0(SB), Z8
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VMAXPD       Z1, Z8, Z1
-	VBROADCASTSD constant17<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VMINPD       Z2, Z8, Z2
-	VBROADCASTSD constant18<>+0(SB), Z8
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VMAXPD       Z2, Z8, Z2
-	VBROADCASTSD constant17<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VMINPD       Z3, Z8, Z3
-	VBROADCASTSD constant18<>+0(SB), Z8
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VMAXPD       Z3, Z8, Z3
-	VBROADCASTSD constant17<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VMINPD       Z4, Z8, Z4
-	VBROADCASTSD constant18<>+0(SB), Z8
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VMAXPD       Z4, Z8, Z4
-	VBROADCASTSD constant17<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VMINPD       Z5, Z8, Z5
-	VBROADCASTSD constant18<>+0(SB), Z8
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VMAXPD       Z5, Z8, Z5
-	VBROADCASTSD constant17<>+0(SB), Z8
+	VBROADCASTSD constant18<>+0(SB), Z8
 	VMINPD       Z6, Z8, Z6
-	VBROADCASTSD constant18<>+0(SB), Z8
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VMAXPD       Z6, Z8, Z6
-	VBROADCASTSD constant17<>+0(SB), Z8
-	VMINPD       Z7, Z8, Z7
 	VBROADCASTSD constant18<>+0(SB), Z8
+	VMINPD       Z7, Z8, Z7
+	VBROADCASTSD constant19<>+0(SB), Z8
 	VMAXPD       Z7, Z8, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
-	VBROADCASTSD constant19<>+0(SB), Z9
+	VBROADCASTSD constant3<>+0(SB), Z8
+	VBROADCASTSD constant20<>+0(SB), Z9
 	VFMADD231PD  Z9, Z0, Z8
-	VBROADCASTSD constant2<>+0(SB), Z9
-	VBROADCASTSD constant19<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z9
+	VBROADCASTSD constant20<>+0(SB), Z10
 	VFMADD231PD  Z10, Z1, Z9
-	VBROADCASTSD constant2<>+0(SB), Z10
-	VBROADCASTSD constant19<>+0(SB), Z11
+	VBROADCASTSD constant3<>+0(SB), Z10
+	VBROADCASTSD constant20<>+0(SB), Z11
 	VFMADD231PD  Z11, Z2, Z10
-	VBROADCASTSD constant2<>+0(SB), Z11
-	VBROADCASTSD constant19<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z11
+	VBROADCASTSD constant20<>+0(SB), Z12
 	VFMADD231PD  Z12, Z3, Z11
-	VBROADCASTSD constant2<>+0(SB), Z12
-	VBROADCASTSD constant19<>+0(SB), Z13
+	VBROADCASTSD constant3<>+0(SB), Z12
+	VBROADCASTSD constant20<>+0(SB), Z13
 	VFMADD231PD  Z13, Z4, Z12
-	VBROADCASTSD constant2<>+0(SB), Z13
-	VBROADCASTSD constant19<>+0(SB), Z14
+	VBROADCASTSD constant3<>+0(SB), Z13
+	VBROADCASTSD constant20<>+0(SB), Z14
 	VFMADD231PD  Z14, Z5, Z13
-	VBROADCASTSD constant2<>+0(SB), Z14
-	VBROADCASTSD constant19<>+0(SB), Z15
+	VBROADCASTSD constant3<>+0(SB), Z14
+	VBROADCASTSD constant20<>+0(SB), Z15
 	VFMADD231PD  Z15, Z6, Z14
-	VBROADCASTSD constant2<>+0(SB), Z15
-	VBROADCASTSD constant19<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z15
+	VBROADCASTSD constant20<>+0(SB), Z16
 	VFMADD231PD  Z16, Z7, Z15
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z8, Z16
-	VBROADCASTSD constant20<>+0(SB), Z17
-	VFNMADD231PD Z17, Z16, Z0
 	VBROADCASTSD constant21<>+0(SB), Z17
+	VFNMADD231PD Z17, Z16, Z0
+	VBROADCASTSD constant22<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z0
 	VPSLLQ       $0x34, Z8, Z8
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z9, Z16
-	VBROADCASTSD constant20<>+0(SB), Z17
-	VFNMADD231PD Z17, Z16, Z1
 	VBROADCASTSD constant21<>+0(SB), Z17
+	VFNMADD231PD Z17, Z16, Z1
+	VBROADCASTSD constant22<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z1
 	VPSLLQ       $0x34, Z9, Z9
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z10, Z16
-	VBROADCASTSD constant20<>+0(SB), Z17
-	VFNMADD231PD Z17, Z16, Z2
 	VBROADCASTSD constant21<>+0(SB), Z17
+	VFNMADD231PD Z17, Z16, Z2
+	VBROADCASTSD constant22<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z2
 	VPSLLQ       $0x34, Z10, Z10
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z11, Z16
-	VBROADCASTSD constant20<>+0(SB), Z17
-	VFNMADD231PD Z17, Z16, Z3
 	VBROADCASTSD constant21<>+0(SB), Z17
+	VFNMADD231PD Z17, Z16, Z3
+	VBROADCASTSD constant22<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z3
 	VPSLLQ       $0x34, Z11, Z11
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z12, Z16
-	VBROADCASTSD constant20<>+0(SB), Z17
-	VFNMADD231PD Z17, Z16, Z4
 	VBROADCASTSD constant21<>+0(SB), Z17
+	VFNMADD231PD Z17, Z16, Z4
+	VBROADCASTSD constant22<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z4
 	VPSLLQ       $0x34, Z12, Z12
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z13, Z16
-	VBROADCASTSD constant20<>+0(SB), Z17
-	VFNMADD231PD Z17, Z16, Z5
 	VBROADCASTSD constant21<>+0(SB), Z17
+	VFNMADD231PD Z17, Z16, Z5
+	VBROADCASTSD constant22<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z5
 	VPSLLQ       $0x34, Z13, Z13
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z14, Z16
-	VBROADCASTSD constant20<>+0(SB), Z17
-	VFNMADD231PD Z17, Z16, Z6
 	VBROADCASTSD constant21<>+0(SB), Z17
+	VFNMADD231PD Z17, Z16, Z6
+	VBROADCASTSD constant22<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z6
 	VPSLLQ       $0x34, Z14, Z14
-	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z16
 	VSUBPD       Z16, Z15, Z16
-	VBROADCASTSD constant20<>+0(SB), Z17
-	VFNMADD231PD Z17, Z16, Z7
 	VBROADCASTSD constant21<>+0(SB), Z17
+	VFNMADD231PD Z17, Z16, Z7
+	VBROADCASTSD constant22<>+0(SB), Z17
 	VFNMADD231PD Z17, Z16, Z7
 	VPSLLQ       $0x34, Z15, Z15
 	VMULPD       Z0, Z0, Z16
-	VBROADCASTSD constant22<>+0(SB), Z17
-	VBROADCASTSD constant23<>+0(SB), Z18
-	VFMADD231PD  Z18, Z0, Z17
+	VBROADCASTSD constant23<>+0(SB), Z17
 	VBROADCASTSD constant24<>+0(SB), Z18
-	VBROADCASTSD constant25<>+0(SB), Z19
-	VFMADD231PD  Z19, Z0, Z18
+	VFMADD231PD  Z18, Z0, Z17
+	VBROADCASTSD constant25<>+0(SB), Z18
 	VBROADCASTSD constant26<>+0(SB), Z19
-	VBROADCASTSD constant27<>+0(SB), Z20
-	VFMADD231PD  Z20, Z0, Z19
+	VFMADD231PD  Z19, Z0, Z18
+	VBROADCASTSD constant27<>+0(SB), Z19
 	VBROADCASTSD constant28<>+0(SB), Z20
-	VBROADCASTSD constant29<>+0(SB), Z21
-	VFMADD231PD  Z21, Z0, Z20
+	VFMADD231PD  Z20, Z0, Z19
+	VBROADCASTSD constant29<>+0(SB), Z20
 	VBROADCASTSD constant30<>+0(SB), Z21
-	VBROADCASTSD constant31<>+0(SB), Z22
+	VFMADD231PD  Z21, Z0, Z20
+	VBROADCASTSD constant31<>+0(SB), Z21
+	VBROADCASTSD constant32<>+0(SB), Z22
 	VFMADD231PD  Z22, Z0, Z21
 	VFMADD231PD  Z21, Z16, Z20
 	VFMADD231PD  Z20, Z16, Z19
 	VFMADD231PD  Z19, Z16, Z18
 	VFMADD231PD  Z18, Z16, Z17
 	VFMADD231PD  Z17, Z16, Z0
-	VBROADCASTSD constant32<>+0(SB), Z16
+	VBROADCASTSD constant0<>+0(SB), Z16
 	VADDPD       Z16, Z8, Z16
 	VFNMADD231PD Z8, Z0, Z16
 	VMULPD       Z1, Z1, Z0
-	VBROADCASTSD constant22<>+0(SB), Z8
-	VBROADCASTSD constant23<>+0(SB), Z17
-	VFMADD231PD  Z17, Z1, Z8
+	VBROADCASTSD constant23<>+0(SB), Z8
 	VBROADCASTSD constant24<>+0(SB), Z17
-	VBROADCASTSD constant25<>+0(SB), Z18
-	VFMADD231PD  Z18, Z1, Z17
+	VFMADD231PD  Z17, Z1, Z8
+	VBROADCASTSD constant25<>+0(SB), Z17
 	VBROADCASTSD constant26<>+0(SB), Z18
-	VBROADCASTSD constant27<>+0(SB), Z19
-	VFMADD231PD  Z19, Z1, Z18
+	VFMADD231PD  Z18, Z1, Z17
+	VBROADCASTSD constant27<>+0(SB), Z18
 	VBROADCASTSD constant28<>+0(SB), Z19
-	VBROADCASTSD constant29<>+0(SB), Z20
-	VFMADD231PD  Z20, Z1, Z19
+	VFMADD231PD  Z19, Z1, Z18
+	VBROADCASTSD constant29<>+0(SB), Z19
 	VBROADCASTSD constant30<>+0(SB), Z20
-	VBROADCASTSD constant31<>+0(SB), Z21
+	VFMADD231PD  Z20, Z1, Z19
+	VBROADCASTSD constant31<>+0(SB), Z20
+	VBROADCASTSD constant32<>+0(SB), Z21
 	VFMADD231PD  Z21, Z1, Z20
 	VFMADD231PD  Z20, Z0, Z19
 	VFMADD231PD  Z19, Z0, Z18
 	VFMADD231PD  Z18, Z0, Z17
 	VFMADD231PD  Z17, Z0, Z8
 	VFMADD231PD  Z8, Z0, Z1
-	VBROADCASTSD constant32<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPD       Z0, Z9, Z0
 	VFNMADD231PD Z9, Z1, Z0
 	VMULPD       Z2, Z2, Z1
-	VBROADCASTSD constant22<>+0(SB), Z8
-	VBROADCASTSD constant23<>+0(SB), Z9
-	VFMADD231PD  Z9, Z2, Z8
+	VBROADCASTSD constant23<>+0(SB), Z8
 	VBROADCASTSD constant24<>+0(SB), Z9
-	VBROADCASTSD constant25<>+0(SB), Z17
-	VFMADD231PD  Z17, Z2, Z9
+	VFMADD231PD  Z9, Z2, Z8
+	VBROADCASTSD constant25<>+0(SB), Z9
 	VBROADCASTSD constant26<>+0(SB), Z17
-	VBROADCASTSD constant27<>+0(SB), Z18
-	VFMADD231PD  Z18, Z2, Z17
+	VFMADD231PD  Z17, Z2, Z9
+	VBROADCASTSD constant27<>+0(SB), Z17
 	VBROADCASTSD constant28<>+0(SB), Z18
-	VBROADCASTSD constant29<>+0(SB), Z19
-	VFMADD231PD  Z19, Z2, Z18
+	VFMADD231PD  Z18, Z2, Z17
+	VBROADCASTSD constant29<>+0(SB), Z18
 	VBROADCASTSD constant30<>+0(SB), Z19
-	VBROADCASTSD constant31<>+0(SB), Z20
+	VFMADD231PD  Z19, Z2, Z18
+	VBROADCASTSD constant31<>+0(SB), Z19
+	VBROADCASTSD constant32<>+0(SB), Z20
 	VFMADD231PD  Z20, Z2, Z19
 	VFMADD231PD  Z19, Z1, Z18
 	VFMADD231PD  Z18, Z1, Z17
 	VFMADD231PD  Z17, Z1, Z9
 	VFMADD231PD  Z9, Z1, Z8
 	VFMADD231PD  Z8, Z1, Z2
-	VBROADCASTSD constant32<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VADDPD       Z1, Z10, Z1
 	VFNMADD231PD Z10, Z2, Z1
 	VMULPD       Z3, Z3, Z2
-	VBROADCASTSD constant22<>+0(SB), Z8
-	VBROADCASTSD constant23<>+0(SB), Z9
-	VFMADD231PD  Z9, Z3, Z8
+	VBROADCASTSD constant23<>+0(SB), Z8
 	VBROADCASTSD constant24<>+0(SB), Z9
-	VBROADCASTSD constant25<>+0(SB), Z10
-	VFMADD231PD  Z10, Z3, Z9
+	VFMADD231PD  Z9, Z3, Z8
+	VBROADCASTSD constant25<>+0(SB), Z9
 	VBROADCASTSD constant26<>+0(SB), Z10
-	VBROADCASTSD constant27<>+0(SB), Z17
-	VFMADD231PD  Z17, Z3, Z10
+	VFMADD231PD  Z10, Z3, Z9
+	VBROADCASTSD constant27<>+0(SB), Z10
 	VBROADCASTSD constant28<>+0(SB), Z17
-	VBROADCASTSD constant29<>+0(SB), Z18
-	VFMADD231PD  Z18, Z3, Z17
+	VFMADD231PD  Z17, Z3, Z10
+	VBROADCASTSD constant29<>+0(SB), Z17
 	VBROADCASTSD constant30<>+0(SB), Z18
-	VBROADCASTSD constant31<>+0(SB), Z19
+	VFMADD231PD  Z18, Z3, Z17
+	VBROADCASTSD constant31<>+0(SB), Z18
+	VBROADCASTSD constant32<>+0(SB), Z19
 	VFMADD231PD  Z19, Z3, Z18
 	VFMADD231PD  Z18, Z2, Z17
 	VFMADD231PD  Z17, Z2, Z10
 	VFMADD231PD  Z10, Z2, Z9
 	VFMADD231PD  Z9, Z2, Z8
 	VFMADD231PD  Z8, Z2, Z3
-	VBROADCASTSD constant32<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VADDPD       Z2, Z11, Z2
 	VFNMADD231PD Z11, Z3, Z2
 	VMULPD       Z4, Z4, Z3
-	VBROADCASTSD constant22<>+0(SB), Z8
-	VBROADCASTSD constant23<>+0(SB), Z9
-	VFMADD231PD  Z9, Z4, Z8
+	VBROADCASTSD constant23<>+0(SB), Z8
 	VBROADCASTSD constant24<>+0(SB), Z9
-	VBROADCASTSD constant25<>+0(SB), Z10
-	VFMADD231PD  Z10, Z4, Z9
+	VFMADD231PD  Z9, Z4, Z8
+	VBROADCASTSD constant25<>+0(SB), Z9
 	VBROADCASTSD constant26<>+0(SB), Z10
-	VBROADCASTSD constant27<>+0(SB), Z11
-	VFMADD231PD  Z11, Z4, Z10
+	VFMADD231PD  Z10, Z4, Z9
+	VBROADCASTSD constant27<>+0(SB), Z10
 	VBROADCASTSD constant28<>+0(SB), Z11
-	VBROADCASTSD constant29<>+0(SB), Z17
-	VFMADD231PD  Z17, Z4, Z11
+	VFMADD231PD  Z11, Z4, Z10
+	VBROADCASTSD constant29<>+0(SB), Z11
 	VBROADCASTSD constant30<>+0(SB), Z17
-	VBROADCASTSD constant31<>+0(SB), Z18
+	VFMADD231PD  Z17, Z4, Z11
+	VBROADCASTSD constant31<>+0(SB), Z17
+	VBROADCASTSD constant32<>+0(SB), Z18
 	VFMADD231PD  Z18, Z4, Z17
 	VFMADD231PD  Z17, Z3, Z11
 	VFMADD231PD  Z11, Z3, Z10
 	VFMADD231PD  Z10, Z3, Z9
 	VFMADD231PD  Z9, Z3, Z8
 	VFMADD231PD  Z8, Z3, Z4
-	VBROADCASTSD constant32<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VADDPD       Z3, Z12, Z3
 	VFNMADD231PD Z12, Z4, Z3
 	VMULPD       Z5, Z5, Z4
-	VBROADCASTSD constant22<>+0(SB), Z8
-	VBROADCASTSD constant23<>+0(SB), Z9
-	VFMADD231PD  Z9, Z5, Z8
+	VBROADCASTSD constant23<>+0(SB), Z8
 	VBROADCASTSD constant24<>+0(SB), Z9
-	VBROADCASTSD constant25<>+0(SB), Z10
-	VFMADD231PD  Z10, Z5, Z9
+	VFMADD231PD  Z9, Z5, Z8
+	VBROADCASTSD constant25<>+0(SB), Z9
 	VBROADCASTSD constant26<>+0(SB), Z10
-	VBROADCASTSD constant27<>+0(SB), Z11
-	VFMADD231PD  Z11, Z5, Z10
+	VFMADD231PD  Z10, Z5, Z9
+	VBROADCASTSD constant27<>+0(SB), Z10
 	VBROADCASTSD constant28<>+0(SB), Z11
-	VBROADCASTSD constant29<>+0(SB), Z12
-	VFMADD231PD  Z12, Z5, Z11
+	VFMADD231PD  Z11, Z5, Z10
+	VBROADCASTSD constant29<>+0(SB), Z11
 	VBROADCASTSD constant30<>+0(SB), Z12
-	VBROADCASTSD constant31<>+0(SB), Z17
+	VFMADD231PD  Z12, Z5, Z11
+	VBROADCASTSD constant31<>+0(SB), Z12
+	VBROADCASTSD constant32<>+0(SB), Z17
 	VFMADD231PD  Z17, Z5, Z12
 	VFMADD231PD  Z12, Z4, Z11
 	VFMADD231PD  Z11, Z4, Z10
 	VFMADD231PD  Z10, Z4, Z9
 	VFMADD231PD  Z9, Z4, Z8
 	VFMADD231PD  Z8, Z4, Z5
-	VBROADCASTSD constant32<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VADDPD       Z4, Z13, Z4
 	VFNMADD231PD Z13, Z5, Z4
 	VMULPD       Z6, Z6, Z5
-	VBROADCASTSD constant22<>+0(SB), Z8
-	VBROADCASTSD constant23<>+0(SB), Z9
-	VFMADD231PD  Z9, Z6, Z8
+	VBROADCASTSD constant23<>+0(SB), Z8
 	VBROADCASTSD constant24<>+0(SB), Z9
-	VBROADCASTSD constant25<>+0(SB), Z10
-	VFMADD231PD  Z10, Z6, Z9
+	VFMADD231PD  Z9, Z6, Z8
+	VBROADCASTSD constant25<>+0(SB), Z9
 	VBROADCASTSD constant26<>+0(SB), Z10
-	VBROADCASTSD constant27<>+0(SB), Z11
-	VFMADD231PD  Z11, Z6, Z10
+	VFMADD231PD  Z10, Z6, Z9
+	VBROADCASTSD constant27<>+0(SB), Z10
 	VBROADCASTSD constant28<>+0(SB), Z11
-	VBROADCASTSD constant29<>+0(SB), Z12
-	VFMADD231PD  Z12, Z6, Z11
+	VFMADD231PD  Z11, Z6, Z10
+	VBROADCASTSD constant29<>+0(SB), Z11
 	VBROADCASTSD constant30<>+0(SB), Z12
-	VBROADCASTSD constant31<>+0(SB), Z13
+	VFMADD231PD  Z12, Z6, Z11
+	VBROADCASTSD constant31<>+0(SB), Z12
+	VBROADCASTSD constant32<>+0(SB), Z13
 	VFMADD231PD  Z13, Z6, Z12
 	VFMADD231PD  Z12, Z5, Z11
 	VFMADD231PD  Z11, Z5, Z10
 	VFMADD231PD  Z10, Z5, Z9
 	VFMADD231PD  Z9, Z5, Z8
 	VFMADD231PD  Z8, Z5, Z6
-	VBROADCASTSD constant32<>+0(SB), Z5
+	VBROADCASTSD constant0<>+0(SB), Z5
 	VADDPD       Z5, Z14, Z5
 	VFNMADD231PD Z14, Z6, Z5
 	VMULPD       Z7, Z7, Z6
-	VBROADCASTSD constant22<>+0(SB), Z8
-	VBROADCASTSD constant23<>+0(SB), Z9
-	VFMADD231PD  Z9, Z7, Z8
+	VBROADCASTSD constant23<>+0(SB), Z8
 	VBROADCASTSD constant24<>+0(SB), Z9
-	VBROADCASTSD constant25<>+0(SB), Z10
-	VFMADD231PD  Z10, Z7, Z9
+	VFMADD231PD  Z9, Z7, Z8
+	VBROADCASTSD constant25<>+0(SB), Z9
 	VBROADCASTSD constant26<>+0(SB), Z10
-	VBROADCASTSD constant27<>+0(SB), Z11
-	VFMADD231PD  Z11, Z7, Z10
+	VFMADD231PD  Z10, Z7, Z9
+	VBROADCASTSD constant27<>+0(SB), Z10
 	VBROADCASTSD constant28<>+0(SB), Z11
-	VBROADCASTSD constant29<>+0(SB), Z12
-	VFMADD231PD  Z12, Z7, Z11
+	VFMADD231PD  Z11, Z7, Z10
+	VBROADCASTSD constant29<>+0(SB), Z11
 	VBROADCASTSD constant30<>+0(SB), Z12
-	VBROADCASTSD constant31<>+0(SB), Z13
+	VFMADD231PD  Z12, Z7, Z11
+	VBROADCASTSD constant31<>+0(SB), Z12
+	VBROADCASTSD constant32<>+0(SB), Z13
 	VFMADD231PD  Z13, Z7, Z12
 	VFMADD231PD  Z12, Z6, Z11
 	VFMADD231PD  Z11, Z6, Z10
 	VFMADD231PD  Z10, Z6, Z9
 	VFMADD231PD  Z9, Z6, Z8
 	VFMADD231PD  Z8, Z6, Z7
-	VBROADCASTSD constant32<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VADDPD       Z6, Z15, Z6
 	VFNMADD231PD Z15, Z7, Z6
-	VBROADCASTSD constant32<>+0(SB), Z7
+	VBROADCASTSD constant0<>+0(SB), Z7
 	VDIVPD       Z16, Z7, Z7
-	VBROADCASTSD constant32<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPD       Z0, Z8, Z0
-	VBROADCASTSD constant32<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPD       Z1, Z8, Z1
-	VBROADCASTSD constant32<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPD       Z2, Z8, Z2
-	VBROADCASTSD constant32<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPD       Z3, Z8, Z3
-	VBROADCASTSD constant32<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPD       Z4, Z8, Z4
-	VBROADCASTSD constant32<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPD       Z5, Z8, Z5
-	VBROADCASTSD constant32<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VDIVPD       Z6, Z8, Z6
 	VMOVUPS      6144(SI), Z8
 	VMOVUPS      6208(SI), Z9
@@ -5545,172 +6557,172 @@ consume44:
 	VFMADD231PD  Z13, Z0, Z9
 	VFMADD231PD  Z14, Z1, Z10
 	VFMADD231PD  Z15, Z2, Z11
-	VBROADCASTSD constant0<>+0(SB), Z16
+	VBROADCASTSD constant1<>+0(SB), Z16
 	VMINPD       Z8, Z16, Z8
-	VBROADCASTSD constant1<>+0(SB), Z16
-	VMAXPD       Z8, Z16, Z8
-	VBROADCASTSD constant0<>+0(SB), Z16
-	VMINPD       Z9, Z16, Z9
-	VBROADCASTSD constant1<>+0(SB), Z16
-	VMAXPD       Z9, Z16, Z9
-	VBROADCASTSD constant0<>+0(SB), Z16
-	VMINPD       Z10, Z16, Z10
-	VBROADCASTSD constant1<>+0(SB), Z16
-	VMAXPD       Z10, Z16, Z10
-	VBROADCASTSD constant0<>+0(SB), Z16
-	VMINPD       Z11, Z16, Z11
-	VBROADCASTSD constant1<>+0(SB), Z16
-	VMAXPD       Z11, Z16, Z11
 	VBROADCASTSD constant2<>+0(SB), Z16
-	VBROADCASTSD constant3<>+0(SB), Z17
+	VMAXPD       Z8, Z16, Z8
+	VBROADCASTSD constant1<>+0(SB), Z16
+	VMINPD       Z9, Z16, Z9
+	VBROADCASTSD constant2<>+0(SB), Z16
+	VMAXPD       Z9, Z16, Z9
+	VBROADCASTSD constant1<>+0(SB), Z16
+	VMINPD       Z10, Z16, Z10
+	VBROADCASTSD constant2<>+0(SB), Z16
+	VMAXPD       Z10, Z16, Z10
+	VBROADCASTSD constant1<>+0(SB), Z16
+	VMINPD       Z11, Z16, Z11
+	VBROADCASTSD constant2<>+0(SB), Z16
+	VMAXPD       Z11, Z16, Z11
+	VBROADCASTSD constant3<>+0(SB), Z16
+	VBROADCASTSD constant4<>+0(SB), Z17
 	VFMADD231PD  Z17, Z8, Z16
-	VBROADCASTSD constant2<>+0(SB), Z17
-	VBROADCASTSD constant3<>+0(SB), Z18
+	VBROADCASTSD constant3<>+0(SB), Z17
+	VBROADCASTSD constant4<>+0(SB), Z18
 	VFMADD231PD  Z18, Z9, Z17
-	VBROADCASTSD constant2<>+0(SB), Z18
-	VBROADCASTSD constant3<>+0(SB), Z19
+	VBROADCASTSD constant3<>+0(SB), Z18
+	VBROADCASTSD constant4<>+0(SB), Z19
 	VFMADD231PD  Z19, Z10, Z18
-	VBROADCASTSD constant2<>+0(SB), Z19
-	VBROADCASTSD constant3<>+0(SB), Z20
+	VBROADCASTSD constant3<>+0(SB), Z19
+	VBROADCASTSD constant4<>+0(SB), Z20
 	VFMADD231PD  Z20, Z11, Z19
-	VBROADCASTSD constant2<>+0(SB), Z20
+	VBROADCASTSD constant3<>+0(SB), Z20
 	VSUBPD       Z20, Z16, Z20
-	VBROADCASTSD constant4<>+0(SB), Z21
+	VBROADCASTSD constant5<>+0(SB), Z21
 	VFNMADD231PD Z21, Z20, Z8
 	VPSLLQ       $0x34, Z16, Z16
-	VBROADCASTSD constant2<>+0(SB), Z20
+	VBROADCASTSD constant3<>+0(SB), Z20
 	VSUBPD       Z20, Z17, Z20
-	VBROADCASTSD constant4<>+0(SB), Z21
+	VBROADCASTSD constant5<>+0(SB), Z21
 	VFNMADD231PD Z21, Z20, Z9
 	VPSLLQ       $0x34, Z17, Z17
-	VBROADCASTSD constant2<>+0(SB), Z20
+	VBROADCASTSD constant3<>+0(SB), Z20
 	VSUBPD       Z20, Z18, Z20
-	VBROADCASTSD constant4<>+0(SB), Z21
+	VBROADCASTSD constant5<>+0(SB), Z21
 	VFNMADD231PD Z21, Z20, Z10
 	VPSLLQ       $0x34, Z18, Z18
-	VBROADCASTSD constant2<>+0(SB), Z20
+	VBROADCASTSD constant3<>+0(SB), Z20
 	VSUBPD       Z20, Z19, Z20
-	VBROADCASTSD constant4<>+0(SB), Z21
+	VBROADCASTSD constant5<>+0(SB), Z21
 	VFNMADD231PD Z21, Z20, Z11
 	VPSLLQ       $0x34, Z19, Z19
 	VMULPD       Z8, Z8, Z20
-	VBROADCASTSD constant5<>+0(SB), Z21
-	VBROADCASTSD constant6<>+0(SB), Z22
-	VFMADD231PD  Z22, Z8, Z21
+	VBROADCASTSD constant6<>+0(SB), Z21
 	VBROADCASTSD constant7<>+0(SB), Z22
-	VBROADCASTSD constant8<>+0(SB), Z23
-	VFMADD231PD  Z23, Z8, Z22
+	VFMADD231PD  Z22, Z8, Z21
+	VBROADCASTSD constant8<>+0(SB), Z22
 	VBROADCASTSD constant9<>+0(SB), Z23
-	VBROADCASTSD constant10<>+0(SB), Z24
-	VFMADD231PD  Z24, Z8, Z23
+	VFMADD231PD  Z23, Z8, Z22
+	VBROADCASTSD constant10<>+0(SB), Z23
 	VBROADCASTSD constant11<>+0(SB), Z24
-	VBROADCASTSD constant12<>+0(SB), Z25
-	VFMADD231PD  Z25, Z8, Z24
+	VFMADD231PD  Z24, Z8, Z23
+	VBROADCASTSD constant12<>+0(SB), Z24
 	VBROADCASTSD constant13<>+0(SB), Z25
-	VBROADCASTSD constant14<>+0(SB), Z26
+	VFMADD231PD  Z25, Z8, Z24
+	VBROADCASTSD constant14<>+0(SB), Z25
+	VBROADCASTSD constant15<>+0(SB), Z26
 	VFMADD231PD  Z26, Z8, Z25
 	VFMADD231PD  Z25, Z20, Z24
 	VFMADD231PD  Z24, Z20, Z23
 	VFMADD231PD  Z23, Z20, Z22
 	VFMADD231PD  Z22, Z20, Z21
 	VFMADD231PD  Z21, Z20, Z8
-	VBROADCASTSD constant15<>+0(SB), Z20
+	VBROADCASTSD constant16<>+0(SB), Z20
 	VADDPD       Z20, Z16, Z20
-	VBROADCASTSD constant16<>+0(SB), Z21
+	VBROADCASTSD constant17<>+0(SB), Z21
 	VMULPD       Z21, Z16, Z16
 	VFMADD231PD  Z16, Z8, Z20
 	VMULPD       Z9, Z9, Z8
-	VBROADCASTSD constant5<>+0(SB), Z16
-	VBROADCASTSD constant6<>+0(SB), Z21
-	VFMADD231PD  Z21, Z9, Z16
+	VBROADCASTSD constant6<>+0(SB), Z16
 	VBROADCASTSD constant7<>+0(SB), Z21
-	VBROADCASTSD constant8<>+0(SB), Z22
-	VFMADD231PD  Z22, Z9, Z21
+	VFMADD231PD  Z21, Z9, Z16
+	VBROADCASTSD constant8<>+0(SB), Z21
 	VBROADCASTSD constant9<>+0(SB), Z22
-	VBROADCASTSD constant10<>+0(SB), Z23
-	VFMADD231PD  Z23, Z9, Z22
+	VFMADD231PD  Z22, Z9, Z21
+	VBROADCASTSD constant10<>+0(SB), Z22
 	VBROADCASTSD constant11<>+0(SB), Z23
-	VBROADCASTSD constant12<>+0(SB), Z24
-	VFMADD231PD  Z24, Z9, Z23
+	VFMADD231PD  Z23, Z9, Z22
+	VBROADCASTSD constant12<>+0(SB), Z23
 	VBROADCASTSD constant13<>+0(SB), Z24
-	VBROADCASTSD constant14<>+0(SB), Z25
+	VFMADD231PD  Z24, Z9, Z23
+	VBROADCASTSD constant14<>+0(SB), Z24
+	VBROADCASTSD constant15<>+0(SB), Z25
 	VFMADD231PD  Z25, Z9, Z24
 	VFMADD231PD  Z24, Z8, Z23
 	VFMADD231PD  Z23, Z8, Z22
 	VFMADD231PD  Z22, Z8, Z21
 	VFMADD231PD  Z21, Z8, Z16
 	VFMADD231PD  Z16, Z8, Z9
-	VBROADCASTSD constant15<>+0(SB), Z8
+	VBROADCASTSD constant16<>+0(SB), Z8
 	VADDPD       Z8, Z17, Z8
-	VBROADCASTSD constant16<>+0(SB), Z16
+	VBROADCASTSD constant17<>+0(SB), Z16
 	VMULPD       Z16, Z17, Z16
 	VFMADD231PD  Z16, Z9, Z8
 	VMULPD       Z10, Z10, Z9
-	VBROADCASTSD constant5<>+0(SB), Z16
-	VBROADCASTSD constant6<>+0(SB), Z17
-	VFMADD231PD  Z17, Z10, Z16
+	VBROADCASTSD constant6<>+0(SB), Z16
 	VBROADCASTSD constant7<>+0(SB), Z17
-	VBROADCASTSD constant8<>+0(SB), Z21
-	VFMADD231PD  Z21, Z10, Z17
+	VFMADD231PD  Z17, Z10, Z16
+	VBROADCASTSD constant8<>+0(SB), Z17
 	VBROADCASTSD constant9<>+0(SB), Z21
-	VBROADCASTSD constant10<>+0(SB), Z22
-	VFMADD231PD  Z22, Z10, Z21
+	VFMADD231PD  Z21, Z10, Z17
+	VBROADCASTSD constant10<>+0(SB), Z21
 	VBROADCASTSD constant11<>+0(SB), Z22
-	VBROADCASTSD constant12<>+0(SB), Z23
-	VFMADD231PD  Z23, Z10, Z22
+	VFMADD231PD  Z22, Z10, Z21
+	VBROADCASTSD constant12<>+0(SB), Z22
 	VBROADCASTSD constant13<>+0(SB), Z23
-	VBROADCASTSD constant14<>+0(SB), Z24
+	VFMADD231PD  Z23, Z10, Z22
+	VBROADCASTSD constant14<>+0(SB), Z23
+	VBROADCASTSD constant15<>+0(SB), Z24
 	VFMADD231PD  Z24, Z10, Z23
 	VFMADD231PD  Z23, Z9, Z22
 	VFMADD231PD  Z22, Z9, Z21
 	VFMADD231PD  Z21, Z9, Z17
 	VFMADD231PD  Z17, Z9, Z16
 	VFMADD231PD  Z16, Z9, Z10
-	VBROADCASTSD constant15<>+0(SB), Z9
+	VBROADCASTSD constant16<>+0(SB), Z9
 	VADDPD       Z9, Z18, Z9
-	VBROADCASTSD constant16<>+0(SB), Z16
+	VBROADCASTSD constant17<>+0(SB), Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD231PD  Z16, Z10, Z9
 	VMULPD       Z11, Z11, Z10
-	VBROADCASTSD constant5<>+0(SB), Z16
-	VBROADCASTSD constant6<>+0(SB), Z17
-	VFMADD231PD  Z17, Z11, Z16
+	VBROADCASTSD constant6<>+0(SB), Z16
 	VBROADCASTSD constant7<>+0(SB), Z17
-	VBROADCASTSD constant8<>+0(SB), Z18
-	VFMADD231PD  Z18, Z11, Z17
+	VFMADD231PD  Z17, Z11, Z16
+	VBROADCASTSD constant8<>+0(SB), Z17
 	VBROADCASTSD constant9<>+0(SB), Z18
-	VBROADCASTSD constant10<>+0(SB), Z21
-	VFMADD231PD  Z21, Z11, Z18
+	VFMADD231PD  Z18, Z11, Z17
+	VBROADCASTSD constant10<>+0(SB), Z18
 	VBROADCASTSD constant11<>+0(SB), Z21
-	VBROADCASTSD constant12<>+0(SB), Z22
-	VFMADD231PD  Z22, Z11, Z21
+	VFMADD231PD  Z21, Z11, Z18
+	VBROADCASTSD constant12<>+0(SB), Z21
 	VBROADCASTSD constant13<>+0(SB), Z22
-	VBROADCASTSD constant14<>+0(SB), Z23
+	VFMADD231PD  Z22, Z11, Z21
+	VBROADCASTSD constant14<>+0(SB), Z22
+	VBROADCASTSD constant15<>+0(SB), Z23
 	VFMADD231PD  Z23, Z11, Z22
 	VFMADD231PD  Z22, Z10, Z21
 	VFMADD231PD  Z21, Z10, Z18
 	VFMADD231PD  Z18, Z10, Z17
 	VFMADD231PD  Z17, Z10, Z16
 	VFMADD231PD  Z16, Z10, Z11
-	VBROADCASTSD constant15<>+0(SB), Z10
+	VBROADCASTSD constant16<>+0(SB), Z10
 	VADDPD       Z10, Z19, Z10
-	VBROADCASTSD constant16<>+0(SB), Z16
+	VBROADCASTSD constant17<>+0(SB), Z16
 	VMULPD       Z16, Z19, Z16
 	VFMADD231PD  Z16, Z11, Z10
-	VBROADCASTSD constant16<>+0(SB), Z11
+	VBROADCASTSD constant17<>+0(SB), Z11
 	VADDPD       Z11, Z20, Z11
 	VDIVPD       Z11, Z20, Z11
-	VBROADCASTSD constant16<>+0(SB), Z16
+	VBROADCASTSD constant17<>+0(SB), Z16
 	VADDPD       Z16, Z8, Z16
 	VDIVPD       Z16, Z8, Z8
-	VBROADCASTSD constant16<>+0(SB), Z16
+	VBROADCASTSD constant17<>+0(SB), Z16
 	VADDPD       Z16, Z9, Z16
 	VDIVPD       Z16, Z9, Z9
-	VBROADCASTSD constant16<>+0(SB), Z16
+	VBROADCASTSD constant17<>+0(SB), Z16
 	VADDPD       Z16, Z10, Z16
 	VDIVPD       Z16, Z10, Z10
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip49
+	JE           skip78
 	VMOVUPS      Z7, 7680(SI)
 	VMOVUPS      Z0, 7744(SI)
 	VMOVUPS      Z1, 7808(SI)
@@ -5728,7 +6740,7 @@ consume44:
 	VMOVUPS      Z14, 10112(SI)
 	VMOVUPS      Z15, 10176(SI)
 
-skip49:
+skip78:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VMOVUPS     128(SI), Z2
@@ -5745,9 +6757,9 @@ skip49:
 	VMOVUPS     Z8, 64(SI)
 	VMOVUPS     Z9, 128(SI)
 	VMOVUPS     Z10, 192(SI)
-	JMP         end47
+	JMP         end76
 
-skip48:
+skip77:
 	VMOVUPS      4608(SI), Z0
 	VADDPD       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -5760,245 +6772,245 @@ skip48:
 	VADDPD       2368(SI), Z4, Z4
 	VMOVUPS      5504(SI), Z5
 	VADDPD       2432(SI), Z5, Z5
-	VBROADCASTSD constant17<>+0(SB), Z6
+	VBROADCASTSD constant18<>+0(SB), Z6
 	VMINPD       Z0, Z6, Z0
-	VBROADCASTSD constant18<>+0(SB), Z6
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VMAXPD       Z0, Z6, Z0
-	VBROADCASTSD constant17<>+0(SB), Z6
+	VBROADCASTSD constant18<>+0(SB), Z6
 	VMINPD       Z1, Z6, Z1
-	VBROADCASTSD constant18<>+0(SB), Z6
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VMAXPD       Z1, Z6, Z1
-	VBROADCASTSD constant17<>+0(SB), Z6
+	VBROADCASTSD constant18<>+0(SB), Z6
 	VMINPD       Z2, Z6, Z2
-	VBROADCASTSD constant18<>+0(SB), Z6
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VMAXPD       Z2, Z6, Z2
-	VBROADCASTSD constant17<>+0(SB), Z6
+	VBROADCASTSD constant18<>+0(SB), Z6
 	VMINPD       Z3, Z6, Z3
-	VBROADCASTSD constant18<>+0(SB), Z6
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VMAXPD       Z3, Z6, Z3
-	VBROADCASTSD constant17<>+0(SB), Z6
+	VBROADCASTSD constant18<>+0(SB), Z6
 	VMINPD       Z4, Z6, Z4
-	VBROADCASTSD constant18<>+0(SB), Z6
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VMAXPD       Z4, Z6, Z4
-	VBROADCASTSD constant17<>+0(SB), Z6
-	VMINPD       Z5, Z6, Z5
 	VBROADCASTSD constant18<>+0(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VBROADCASTSD constant19<>+0(SB), Z6
 	VMAXPD       Z5, Z6, Z5
-	VBROADCASTSD constant2<>+0(SB), Z6
-	VBROADCASTSD constant19<>+0(SB), Z7
+	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSD constant20<>+0(SB), Z7
 	VFMADD231PD  Z7, Z0, Z6
-	VBROADCASTSD constant2<>+0(SB), Z7
-	VBROADCASTSD constant19<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z7
+	VBROADCASTSD constant20<>+0(SB), Z8
 	VFMADD231PD  Z8, Z1, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
-	VBROADCASTSD constant19<>+0(SB), Z9
+	VBROADCASTSD constant3<>+0(SB), Z8
+	VBROADCASTSD constant20<>+0(SB), Z9
 	VFMADD231PD  Z9, Z2, Z8
-	VBROADCASTSD constant2<>+0(SB), Z9
-	VBROADCASTSD constant19<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z9
+	VBROADCASTSD constant20<>+0(SB), Z10
 	VFMADD231PD  Z10, Z3, Z9
-	VBROADCASTSD constant2<>+0(SB), Z10
-	VBROADCASTSD constant19<>+0(SB), Z11
+	VBROADCASTSD constant3<>+0(SB), Z10
+	VBROADCASTSD constant20<>+0(SB), Z11
 	VFMADD231PD  Z11, Z4, Z10
-	VBROADCASTSD constant2<>+0(SB), Z11
-	VBROADCASTSD constant19<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z11
+	VBROADCASTSD constant20<>+0(SB), Z12
 	VFMADD231PD  Z12, Z5, Z11
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z6, Z12
-	VBROADCASTSD constant20<>+0(SB), Z13
-	VFNMADD231PD Z13, Z12, Z0
 	VBROADCASTSD constant21<>+0(SB), Z13
+	VFNMADD231PD Z13, Z12, Z0
+	VBROADCASTSD constant22<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z0
 	VPSLLQ       $0x34, Z6, Z6
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z7, Z12
-	VBROADCASTSD constant20<>+0(SB), Z13
-	VFNMADD231PD Z13, Z12, Z1
 	VBROADCASTSD constant21<>+0(SB), Z13
+	VFNMADD231PD Z13, Z12, Z1
+	VBROADCASTSD constant22<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z1
 	VPSLLQ       $0x34, Z7, Z7
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z8, Z12
-	VBROADCASTSD constant20<>+0(SB), Z13
-	VFNMADD231PD Z13, Z12, Z2
 	VBROADCASTSD constant21<>+0(SB), Z13
+	VFNMADD231PD Z13, Z12, Z2
+	VBROADCASTSD constant22<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z2
 	VPSLLQ       $0x34, Z8, Z8
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z9, Z12
-	VBROADCASTSD constant20<>+0(SB), Z13
-	VFNMADD231PD Z13, Z12, Z3
 	VBROADCASTSD constant21<>+0(SB), Z13
+	VFNMADD231PD Z13, Z12, Z3
+	VBROADCASTSD constant22<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z3
 	VPSLLQ       $0x34, Z9, Z9
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z10, Z12
-	VBROADCASTSD constant20<>+0(SB), Z13
-	VFNMADD231PD Z13, Z12, Z4
 	VBROADCASTSD constant21<>+0(SB), Z13
+	VFNMADD231PD Z13, Z12, Z4
+	VBROADCASTSD constant22<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z4
 	VPSLLQ       $0x34, Z10, Z10
-	VBROADCASTSD constant2<>+0(SB), Z12
+	VBROADCASTSD constant3<>+0(SB), Z12
 	VSUBPD       Z12, Z11, Z12
-	VBROADCASTSD constant20<>+0(SB), Z13
-	VFNMADD231PD Z13, Z12, Z5
 	VBROADCASTSD constant21<>+0(SB), Z13
+	VFNMADD231PD Z13, Z12, Z5
+	VBROADCASTSD constant22<>+0(SB), Z13
 	VFNMADD231PD Z13, Z12, Z5
 	VPSLLQ       $0x34, Z11, Z11
 	VMULPD       Z0, Z0, Z12
-	VBROADCASTSD constant22<>+0(SB), Z13
-	VBROADCASTSD constant23<>+0(SB), Z14
-	VFMADD231PD  Z14, Z0, Z13
+	VBROADCASTSD constant23<>+0(SB), Z13
 	VBROADCASTSD constant24<>+0(SB), Z14
-	VBROADCASTSD constant25<>+0(SB), Z15
-	VFMADD231PD  Z15, Z0, Z14
+	VFMADD231PD  Z14, Z0, Z13
+	VBROADCASTSD constant25<>+0(SB), Z14
 	VBROADCASTSD constant26<>+0(SB), Z15
-	VBROADCASTSD constant27<>+0(SB), Z16
-	VFMADD231PD  Z16, Z0, Z15
+	VFMADD231PD  Z15, Z0, Z14
+	VBROADCASTSD constant27<>+0(SB), Z15
 	VBROADCASTSD constant28<>+0(SB), Z16
-	VBROADCASTSD constant29<>+0(SB), Z17
-	VFMADD231PD  Z17, Z0, Z16
+	VFMADD231PD  Z16, Z0, Z15
+	VBROADCASTSD constant29<>+0(SB), Z16
 	VBROADCASTSD constant30<>+0(SB), Z17
-	VBROADCASTSD constant31<>+0(SB), Z18
+	VFMADD231PD  Z17, Z0, Z16
+	VBROADCASTSD constant31<>+0(SB), Z17
+	VBROADCASTSD constant32<>+0(SB), Z18
 	VFMADD231PD  Z18, Z0, Z17
 	VFMADD231PD  Z17, Z12, Z16
 	VFMADD231PD  Z16, Z12, Z15
 	VFMADD231PD  Z15, Z12, Z14
 	VFMADD231PD  Z14, Z12, Z13
 	VFMADD231PD  Z13, Z12, Z0
-	VBROADCASTSD constant32<>+0(SB), Z12
+	VBROADCASTSD constant0<>+0(SB), Z12
 	VADDPD       Z12, Z6, Z12
 	VFNMADD231PD Z6, Z0, Z12
 	VMULPD       Z1, Z1, Z0
-	VBROADCASTSD constant22<>+0(SB), Z6
-	VBROADCASTSD constant23<>+0(SB), Z13
-	VFMADD231PD  Z13, Z1, Z6
+	VBROADCASTSD constant23<>+0(SB), Z6
 	VBROADCASTSD constant24<>+0(SB), Z13
-	VBROADCASTSD constant25<>+0(SB), Z14
-	VFMADD231PD  Z14, Z1, Z13
+	VFMADD231PD  Z13, Z1, Z6
+	VBROADCASTSD constant25<>+0(SB), Z13
 	VBROADCASTSD constant26<>+0(SB), Z14
-	VBROADCASTSD constant27<>+0(SB), Z15
-	VFMADD231PD  Z15, Z1, Z14
+	VFMADD231PD  Z14, Z1, Z13
+	VBROADCASTSD constant27<>+0(SB), Z14
 	VBROADCASTSD constant28<>+0(SB), Z15
-	VBROADCASTSD constant29<>+0(SB), Z16
-	VFMADD231PD  Z16, Z1, Z15
+	VFMADD231PD  Z15, Z1, Z14
+	VBROADCASTSD constant29<>+0(SB), Z15
 	VBROADCASTSD constant30<>+0(SB), Z16
-	VBROADCASTSD constant31<>+0(SB), Z17
+	VFMADD231PD  Z16, Z1, Z15
+	VBROADCASTSD constant31<>+0(SB), Z16
+	VBROADCASTSD constant32<>+0(SB), Z17
 	VFMADD231PD  Z17, Z1, Z16
 	VFMADD231PD  Z16, Z0, Z15
 	VFMADD231PD  Z15, Z0, Z14
 	VFMADD231PD  Z14, Z0, Z13
 	VFMADD231PD  Z13, Z0, Z6
 	VFMADD231PD  Z6, Z0, Z1
-	VBROADCASTSD constant32<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPD       Z0, Z7, Z0
 	VFNMADD231PD Z7, Z1, Z0
 	VMULPD       Z2, Z2, Z1
-	VBROADCASTSD constant22<>+0(SB), Z6
-	VBROADCASTSD constant23<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
+	VBROADCASTSD constant23<>+0(SB), Z6
 	VBROADCASTSD constant24<>+0(SB), Z7
-	VBROADCASTSD constant25<>+0(SB), Z13
-	VFMADD231PD  Z13, Z2, Z7
+	VFMADD231PD  Z7, Z2, Z6
+	VBROADCASTSD constant25<>+0(SB), Z7
 	VBROADCASTSD constant26<>+0(SB), Z13
-	VBROADCASTSD constant27<>+0(SB), Z14
-	VFMADD231PD  Z14, Z2, Z13
+	VFMADD231PD  Z13, Z2, Z7
+	VBROADCASTSD constant27<>+0(SB), Z13
 	VBROADCASTSD constant28<>+0(SB), Z14
-	VBROADCASTSD constant29<>+0(SB), Z15
-	VFMADD231PD  Z15, Z2, Z14
+	VFMADD231PD  Z14, Z2, Z13
+	VBROADCASTSD constant29<>+0(SB), Z14
 	VBROADCASTSD constant30<>+0(SB), Z15
-	VBROADCASTSD constant31<>+0(SB), Z16
+	VFMADD231PD  Z15, Z2, Z14
+	VBROADCASTSD constant31<>+0(SB), Z15
+	VBROADCASTSD constant32<>+0(SB), Z16
 	VFMADD231PD  Z16, Z2, Z15
 	VFMADD231PD  Z15, Z1, Z14
 	VFMADD231PD  Z14, Z1, Z13
 	VFMADD231PD  Z13, Z1, Z7
 	VFMADD231PD  Z7, Z1, Z6
 	VFMADD231PD  Z6, Z1, Z2
-	VBROADCASTSD constant32<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VADDPD       Z1, Z8, Z1
 	VFNMADD231PD Z8, Z2, Z1
 	VMULPD       Z3, Z3, Z2
-	VBROADCASTSD constant22<>+0(SB), Z6
-	VBROADCASTSD constant23<>+0(SB), Z7
-	VFMADD231PD  Z7, Z3, Z6
+	VBROADCASTSD constant23<>+0(SB), Z6
 	VBROADCASTSD constant24<>+0(SB), Z7
-	VBROADCASTSD constant25<>+0(SB), Z8
-	VFMADD231PD  Z8, Z3, Z7
+	VFMADD231PD  Z7, Z3, Z6
+	VBROADCASTSD constant25<>+0(SB), Z7
 	VBROADCASTSD constant26<>+0(SB), Z8
-	VBROADCASTSD constant27<>+0(SB), Z13
-	VFMADD231PD  Z13, Z3, Z8
+	VFMADD231PD  Z8, Z3, Z7
+	VBROADCASTSD constant27<>+0(SB), Z8
 	VBROADCASTSD constant28<>+0(SB), Z13
-	VBROADCASTSD constant29<>+0(SB), Z14
-	VFMADD231PD  Z14, Z3, Z13
+	VFMADD231PD  Z13, Z3, Z8
+	VBROADCASTSD constant29<>+0(SB), Z13
 	VBROADCASTSD constant30<>+0(SB), Z14
-	VBROADCASTSD constant31<>+0(SB), Z15
+	VFMADD231PD  Z14, Z3, Z13
+	VBROADCASTSD constant31<>+0(SB), Z14
+	VBROADCASTSD constant32<>+0(SB), Z15
 	VFMADD231PD  Z15, Z3, Z14
 	VFMADD231PD  Z14, Z2, Z13
 	VFMADD231PD  Z13, Z2, Z8
 	VFMADD231PD  Z8, Z2, Z7
 	VFMADD231PD  Z7, Z2, Z6
 	VFMADD231PD  Z6, Z2, Z3
-	VBROADCASTSD constant32<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VADDPD       Z2, Z9, Z2
 	VFNMADD231PD Z9, Z3, Z2
 	VMULPD       Z4, Z4, Z3
-	VBROADCASTSD constant22<>+0(SB), Z6
-	VBROADCASTSD constant23<>+0(SB), Z7
-	VFMADD231PD  Z7, Z4, Z6
+	VBROADCASTSD constant23<>+0(SB), Z6
 	VBROADCASTSD constant24<>+0(SB), Z7
-	VBROADCASTSD constant25<>+0(SB), Z8
-	VFMADD231PD  Z8, Z4, Z7
+	VFMADD231PD  Z7, Z4, Z6
+	VBROADCASTSD constant25<>+0(SB), Z7
 	VBROADCASTSD constant26<>+0(SB), Z8
-	VBROADCASTSD constant27<>+0(SB), Z9
-	VFMADD231PD  Z9, Z4, Z8
+	VFMADD231PD  Z8, Z4, Z7
+	VBROADCASTSD constant27<>+0(SB), Z8
 	VBROADCASTSD constant28<>+0(SB), Z9
-	VBROADCASTSD constant29<>+0(SB), Z13
-	VFMADD231PD  Z13, Z4, Z9
+	VFMADD231PD  Z9, Z4, Z8
+	VBROADCASTSD constant29<>+0(SB), Z9
 	VBROADCASTSD constant30<>+0(SB), Z13
-	VBROADCASTSD constant31<>+0(SB), Z14
+	VFMADD231PD  Z13, Z4, Z9
+	VBROADCASTSD constant31<>+0(SB), Z13
+	VBROADCASTSD constant32<>+0(SB), Z14
 	VFMADD231PD  Z14, Z4, Z13
 	VFMADD231PD  Z13, Z3, Z9
 	VFMADD231PD  Z9, Z3, Z8
 	VFMADD231PD  Z8, Z3, Z7
 	VFMADD231PD  Z7, Z3, Z6
 	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD constant32<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VADDPD       Z3, Z10, Z3
 	VFNMADD231PD Z10, Z4, Z3
 	VMULPD       Z5, Z5, Z4
-	VBROADCASTSD constant22<>+0(SB), Z6
-	VBROADCASTSD constant23<>+0(SB), Z7
-	VFMADD231PD  Z7, Z5, Z6
+	VBROADCASTSD constant23<>+0(SB), Z6
 	VBROADCASTSD constant24<>+0(SB), Z7
-	VBROADCASTSD constant25<>+0(SB), Z8
-	VFMADD231PD  Z8, Z5, Z7
+	VFMADD231PD  Z7, Z5, Z6
+	VBROADCASTSD constant25<>+0(SB), Z7
 	VBROADCASTSD constant26<>+0(SB), Z8
-	VBROADCASTSD constant27<>+0(SB), Z9
-	VFMADD231PD  Z9, Z5, Z8
+	VFMADD231PD  Z8, Z5, Z7
+	VBROADCASTSD constant27<>+0(SB), Z8
 	VBROADCASTSD constant28<>+0(SB), Z9
-	VBROADCASTSD constant29<>+0(SB), Z10
-	VFMADD231PD  Z10, Z5, Z9
+	VFMADD231PD  Z9, Z5, Z8
+	VBROADCASTSD constant29<>+0(SB), Z9
 	VBROADCASTSD constant30<>+0(SB), Z10
-	VBROADCASTSD constant31<>+0(SB), Z13
+	VFMADD231PD  Z10, Z5, Z9
+	VBROADCASTSD constant31<>+0(SB), Z10
+	VBROADCASTSD constant32<>+0(SB), Z13
 	VFMADD231PD  Z13, Z5, Z10
 	VFMADD231PD  Z10, Z4, Z9
 	VFMADD231PD  Z9, Z4, Z8
 	VFMADD231PD  Z8, Z4, Z7
 	VFMADD231PD  Z7, Z4, Z6
 	VFMADD231PD  Z6, Z4, Z5
-	VBROADCASTSD constant32<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VADDPD       Z4, Z11, Z4
 	VFNMADD231PD Z11, Z5, Z4
-	VBROADCASTSD constant32<>+0(SB), Z5
+	VBROADCASTSD constant0<>+0(SB), Z5
 	VDIVPD       Z12, Z5, Z5
-	VBROADCASTSD constant32<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPD       Z0, Z6, Z0
-	VBROADCASTSD constant32<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPD       Z1, Z6, Z1
-	VBROADCASTSD constant32<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPD       Z2, Z6, Z2
-	VBROADCASTSD constant32<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPD       Z3, Z6, Z3
-	VBROADCASTSD constant32<>+0(SB), Z6
+	VBROADCASTSD constant0<>+0(SB), Z6
 	VDIVPD       Z4, Z6, Z4
 	VMOVUPS      6144(SI), Z6
 	VMOVUPS      6208(SI), Z7
@@ -6009,131 +7021,131 @@ skip48:
 	VFMADD231PD  Z9, Z5, Z6
 	VFMADD231PD  Z10, Z0, Z7
 	VFMADD231PD  Z11, Z1, Z8
-	VBROADCASTSD constant0<>+0(SB), Z12
+	VBROADCASTSD constant1<>+0(SB), Z12
 	VMINPD       Z6, Z12, Z6
-	VBROADCASTSD constant1<>+0(SB), Z12
-	VMAXPD       Z6, Z12, Z6
-	VBROADCASTSD constant0<>+0(SB), Z12
-	VMINPD       Z7, Z12, Z7
-	VBROADCASTSD constant1<>+0(SB), Z12
-	VMAXPD       Z7, Z12, Z7
-	VBROADCASTSD constant0<>+0(SB), Z12
-	VMINPD       Z8, Z12, Z8
-	VBROADCASTSD constant1<>+0(SB), Z12
-	VMAXPD       Z8, Z12, Z8
 	VBROADCASTSD constant2<>+0(SB), Z12
-	VBROADCASTSD constant3<>+0(SB), Z13
+	VMAXPD       Z6, Z12, Z6
+	VBROADCASTSD constant1<>+0(SB), Z12
+	VMINPD       Z7, Z12, Z7
+	VBROADCASTSD constant2<>+0(SB), Z12
+	VMAXPD       Z7, Z12, Z7
+	VBROADCASTSD constant1<>+0(SB), Z12
+	VMINPD       Z8, Z12, Z8
+	VBROADCASTSD constant2<>+0(SB), Z12
+	VMAXPD       Z8, Z12, Z8
+	VBROADCASTSD constant3<>+0(SB), Z12
+	VBROADCASTSD constant4<>+0(SB), Z13
 	VFMADD231PD  Z13, Z6, Z12
-	VBROADCASTSD constant2<>+0(SB), Z13
-	VBROADCASTSD constant3<>+0(SB), Z14
+	VBROADCASTSD constant3<>+0(SB), Z13
+	VBROADCASTSD constant4<>+0(SB), Z14
 	VFMADD231PD  Z14, Z7, Z13
-	VBROADCASTSD constant2<>+0(SB), Z14
-	VBROADCASTSD constant3<>+0(SB), Z15
+	VBROADCASTSD constant3<>+0(SB), Z14
+	VBROADCASTSD constant4<>+0(SB), Z15
 	VFMADD231PD  Z15, Z8, Z14
-	VBROADCASTSD constant2<>+0(SB), Z15
+	VBROADCASTSD constant3<>+0(SB), Z15
 	VSUBPD       Z15, Z12, Z15
-	VBROADCASTSD constant4<>+0(SB), Z16
+	VBROADCASTSD constant5<>+0(SB), Z16
 	VFNMADD231PD Z16, Z15, Z6
 	VPSLLQ       $0x34, Z12, Z12
-	VBROADCASTSD constant2<>+0(SB), Z15
+	VBROADCASTSD constant3<>+0(SB), Z15
 	VSUBPD       Z15, Z13, Z15
-	VBROADCASTSD constant4<>+0(SB), Z16
+	VBROADCASTSD constant5<>+0(SB), Z16
 	VFNMADD231PD Z16, Z15, Z7
 	VPSLLQ       $0x34, Z13, Z13
-	VBROADCASTSD constant2<>+0(SB), Z15
+	VBROADCASTSD constant3<>+0(SB), Z15
 	VSUBPD       Z15, Z14, Z15
-	VBROADCASTSD constant4<>+0(SB), Z16
+	VBROADCASTSD constant5<>+0(SB), Z16
 	VFNMADD231PD Z16, Z15, Z8
 	VPSLLQ       $0x34, Z14, Z14
 	VMULPD       Z6, Z6, Z15
-	VBROADCASTSD constant5<>+0(SB), Z16
-	VBROADCASTSD constant6<>+0(SB), Z17
-	VFMADD231PD  Z17, Z6, Z16
+	VBROADCASTSD constant6<>+0(SB), Z16
 	VBROADCASTSD constant7<>+0(SB), Z17
-	VBROADCASTSD constant8<>+0(SB), Z18
-	VFMADD231PD  Z18, Z6, Z17
+	VFMADD231PD  Z17, Z6, Z16
+	VBROADCASTSD constant8<>+0(SB), Z17
 	VBROADCASTSD constant9<>+0(SB), Z18
-	VBROADCASTSD constant10<>+0(SB), Z19
-	VFMADD231PD  Z19, Z6, Z18
+	VFMADD231PD  Z18, Z6, Z17
+	VBROADCASTSD constant10<>+0(SB), Z18
 	VBROADCASTSD constant11<>+0(SB), Z19
-	VBROADCASTSD constant12<>+0(SB), Z20
-	VFMADD231PD  Z20, Z6, Z19
+	VFMADD231PD  Z19, Z6, Z18
+	VBROADCASTSD constant12<>+0(SB), Z19
 	VBROADCASTSD constant13<>+0(SB), Z20
-	VBROADCASTSD constant14<>+0(SB), Z21
+	VFMADD231PD  Z20, Z6, Z19
+	VBROADCASTSD constant14<>+0(SB), Z20
+	VBROADCASTSD constant15<>+0(SB), Z21
 	VFMADD231PD  Z21, Z6, Z20
 	VFMADD231PD  Z20, Z15, Z19
 	VFMADD231PD  Z19, Z15, Z18
 	VFMADD231PD  Z18, Z15, Z17
 	VFMADD231PD  Z17, Z15, Z16
 	VFMADD231PD  Z16, Z15, Z6
-	VBROADCASTSD constant15<>+0(SB), Z15
+	VBROADCASTSD constant16<>+0(SB), Z15
 	VADDPD       Z15, Z12, Z15
-	VBROADCASTSD constant16<>+0(SB), Z16
+	VBROADCASTSD constant17<>+0(SB), Z16
 	VMULPD       Z16, Z12, Z12
 	VFMADD231PD  Z12, Z6, Z15
 	VMULPD       Z7, Z7, Z6
-	VBROADCASTSD constant5<>+0(SB), Z12
-	VBROADCASTSD constant6<>+0(SB), Z16
-	VFMADD231PD  Z16, Z7, Z12
+	VBROADCASTSD constant6<>+0(SB), Z12
 	VBROADCASTSD constant7<>+0(SB), Z16
-	VBROADCASTSD constant8<>+0(SB), Z17
-	VFMADD231PD  Z17, Z7, Z16
+	VFMADD231PD  Z16, Z7, Z12
+	VBROADCASTSD constant8<>+0(SB), Z16
 	VBROADCASTSD constant9<>+0(SB), Z17
-	VBROADCASTSD constant10<>+0(SB), Z18
-	VFMADD231PD  Z18, Z7, Z17
+	VFMADD231PD  Z17, Z7, Z16
+	VBROADCASTSD constant10<>+0(SB), Z17
 	VBROADCASTSD constant11<>+0(SB), Z18
-	VBROADCASTSD constant12<>+0(SB), Z19
-	VFMADD231PD  Z19, Z7, Z18
+	VFMADD231PD  Z18, Z7, Z17
+	VBROADCASTSD constant12<>+0(SB), Z18
 	VBROADCASTSD constant13<>+0(SB), Z19
-	VBROADCASTSD constant14<>+0(SB), Z20
+	VFMADD231PD  Z19, Z7, Z18
+	VBROADCASTSD constant14<>+0(SB), Z19
+	VBROADCASTSD constant15<>+0(SB), Z20
 	VFMADD231PD  Z20, Z7, Z19
 	VFMADD231PD  Z19, Z6, Z18
 	VFMADD231PD  Z18, Z6, Z17
 	VFMADD231PD  Z17, Z6, Z16
 	VFMADD231PD  Z16, Z6, Z12
 	VFMADD231PD  Z12, Z6, Z7
-	VBROADCASTSD constant15<>+0(SB), Z6
+	VBROADCASTSD constant16<>+0(SB), Z6
 	VADDPD       Z6, Z13, Z6
-	VBROADCASTSD constant16<>+0(SB), Z12
+	VBROADCASTSD constant17<>+0(SB), Z12
 	VMULPD       Z12, Z13, Z12
 	VFMADD231PD  Z12, Z7, Z6
 	VMULPD       Z8, Z8, Z7
-	VBROADCASTSD constant5<>+0(SB), Z12
-	VBROADCASTSD constant6<>+0(SB), Z13
-	VFMADD231PD  Z13, Z8, Z12
+	VBROADCASTSD constant6<>+0(SB), Z12
 	VBROADCASTSD constant7<>+0(SB), Z13
-	VBROADCASTSD constant8<>+0(SB), Z16
-	VFMADD231PD  Z16, Z8, Z13
+	VFMADD231PD  Z13, Z8, Z12
+	VBROADCASTSD constant8<>+0(SB), Z13
 	VBROADCASTSD constant9<>+0(SB), Z16
-	VBROADCASTSD constant10<>+0(SB), Z17
-	VFMADD231PD  Z17, Z8, Z16
+	VFMADD231PD  Z16, Z8, Z13
+	VBROADCASTSD constant10<>+0(SB), Z16
 	VBROADCASTSD constant11<>+0(SB), Z17
-	VBROADCASTSD constant12<>+0(SB), Z18
-	VFMADD231PD  Z18, Z8, Z17
+	VFMADD231PD  Z17, Z8, Z16
+	VBROADCASTSD constant12<>+0(SB), Z17
 	VBROADCASTSD constant13<>+0(SB), Z18
-	VBROADCASTSD constant14<>+0(SB), Z19
+	VFMADD231PD  Z18, Z8, Z17
+	VBROADCASTSD constant14<>+0(SB), Z18
+	VBROADCASTSD constant15<>+0(SB), Z19
 	VFMADD231PD  Z19, Z8, Z18
 	VFMADD231PD  Z18, Z7, Z17
 	VFMADD231PD  Z17, Z7, Z16
 	VFMADD231PD  Z16, Z7, Z13
 	VFMADD231PD  Z13, Z7, Z12
 	VFMADD231PD  Z12, Z7, Z8
-	VBROADCASTSD constant15<>+0(SB), Z7
+	VBROADCASTSD constant16<>+0(SB), Z7
 	VADDPD       Z7, Z14, Z7
-	VBROADCASTSD constant16<>+0(SB), Z12
+	VBROADCASTSD constant17<>+0(SB), Z12
 	VMULPD       Z12, Z14, Z12
 	VFMADD231PD  Z12, Z8, Z7
-	VBROADCASTSD constant16<>+0(SB), Z8
+	VBROADCASTSD constant17<>+0(SB), Z8
 	VADDPD       Z8, Z15, Z8
 	VDIVPD       Z8, Z15, Z8
-	VBROADCASTSD constant16<>+0(SB), Z12
+	VBROADCASTSD constant17<>+0(SB), Z12
 	VADDPD       Z12, Z6, Z12
 	VDIVPD       Z12, Z6, Z6
-	VBROADCASTSD constant16<>+0(SB), Z12
+	VBROADCASTSD constant17<>+0(SB), Z12
 	VADDPD       Z12, Z7, Z12
 	VDIVPD       Z12, Z7, Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip50
+	JE           skip79
 	VMOVUPS      Z5, 7680(SI)
 	VMOVUPS      Z0, 7744(SI)
 	VMOVUPS      Z1, 7808(SI)
@@ -6147,7 +7159,7 @@ skip48:
 	VMOVUPS      Z10, 10048(SI)
 	VMOVUPS      Z11, 10112(SI)
 
-skip50:
+skip79:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VMOVUPS     128(SI), Z5
@@ -6161,12 +7173,12 @@ skip50:
 	VMOVUPS     Z6, 64(SI)
 	VMOVUPS     Z7, 128(SI)
 
-end47:
-	JMP end45
+end76:
+	JMP end74
 
-skip46:
+skip75:
 	CMPQ         R8, $+64
-	JLE          skip52
+	JLE          skip81
 	VMOVUPS      4608(SI), Z0
 	VADDPD       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -6175,165 +7187,165 @@ skip46:
 	VADDPD       2304(SI), Z2, Z2
 	VMOVUPS      5440(SI), Z3
 	VADDPD       2368(SI), Z3, Z3
-	VBROADCASTSD constant17<>+0(SB), Z4
+	VBROADCASTSD constant18<>+0(SB), Z4
 	VMINPD       Z0, Z4, Z0
-	VBROADCASTSD constant18<>+0(SB), Z4
+	VBROADCASTSD constant19<>+0(SB), Z4
 	VMAXPD       Z0, Z4, Z0
-	VBROADCASTSD constant17<>+0(SB), Z4
+	VBROADCASTSD constant18<>+0(SB), Z4
 	VMINPD       Z1, Z4, Z1
-	VBROADCASTSD constant18<>+0(SB), Z4
+	VBROADCASTSD constant19<>+0(SB), Z4
 	VMAXPD       Z1, Z4, Z1
-	VBROADCASTSD constant17<>+0(SB), Z4
+	VBROADCASTSD constant18<>+0(SB), Z4
 	VMINPD       Z2, Z4, Z2
-	VBROADCASTSD constant18<>+0(SB), Z4
+	VBROADCASTSD constant19<>+0(SB), Z4
 	VMAXPD       Z2, Z4, Z2
-	VBROADCASTSD constant17<>+0(SB), Z4
-	VMINPD       Z3, Z4, Z3
 	VBROADCASTSD constant18<>+0(SB), Z4
+	VMINPD       Z3, Z4, Z3
+	VBROADCASTSD constant19<>+0(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD constant2<>+0(SB), Z4
-	VBROADCASTSD constant19<>+0(SB), Z5
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VBROADCASTSD constant20<>+0(SB), Z5
 	VFMADD231PD  Z5, Z0, Z4
-	VBROADCASTSD constant2<>+0(SB), Z5
-	VBROADCASTSD constant19<>+0(SB), Z6
+	VBROADCASTSD constant3<>+0(SB), Z5
+	VBROADCASTSD constant20<>+0(SB), Z6
 	VFMADD231PD  Z6, Z1, Z5
-	VBROADCASTSD constant2<>+0(SB), Z6
-	VBROADCASTSD constant19<>+0(SB), Z7
+	VBROADCASTSD constant3<>+0(SB), Z6
+	VBROADCASTSD constant20<>+0(SB), Z7
 	VFMADD231PD  Z7, Z2, Z6
-	VBROADCASTSD constant2<>+0(SB), Z7
-	VBROADCASTSD constant19<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z7
+	VBROADCASTSD constant20<>+0(SB), Z8
 	VFMADD231PD  Z8, Z3, Z7
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPD       Z8, Z4, Z8
-	VBROADCASTSD constant20<>+0(SB), Z9
-	VFNMADD231PD Z9, Z8, Z0
 	VBROADCASTSD constant21<>+0(SB), Z9
+	VFNMADD231PD Z9, Z8, Z0
+	VBROADCASTSD constant22<>+0(SB), Z9
 	VFNMADD231PD Z9, Z8, Z0
 	VPSLLQ       $0x34, Z4, Z4
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPD       Z8, Z5, Z8
-	VBROADCASTSD constant20<>+0(SB), Z9
-	VFNMADD231PD Z9, Z8, Z1
 	VBROADCASTSD constant21<>+0(SB), Z9
+	VFNMADD231PD Z9, Z8, Z1
+	VBROADCASTSD constant22<>+0(SB), Z9
 	VFNMADD231PD Z9, Z8, Z1
 	VPSLLQ       $0x34, Z5, Z5
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPD       Z8, Z6, Z8
-	VBROADCASTSD constant20<>+0(SB), Z9
-	VFNMADD231PD Z9, Z8, Z2
 	VBROADCASTSD constant21<>+0(SB), Z9
+	VFNMADD231PD Z9, Z8, Z2
+	VBROADCASTSD constant22<>+0(SB), Z9
 	VFNMADD231PD Z9, Z8, Z2
 	VPSLLQ       $0x34, Z6, Z6
-	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant3<>+0(SB), Z8
 	VSUBPD       Z8, Z7, Z8
-	VBROADCASTSD constant20<>+0(SB), Z9
-	VFNMADD231PD Z9, Z8, Z3
 	VBROADCASTSD constant21<>+0(SB), Z9
+	VFNMADD231PD Z9, Z8, Z3
+	VBROADCASTSD constant22<>+0(SB), Z9
 	VFNMADD231PD Z9, Z8, Z3
 	VPSLLQ       $0x34, Z7, Z7
 	VMULPD       Z0, Z0, Z8
-	VBROADCASTSD constant22<>+0(SB), Z9
-	VBROADCASTSD constant23<>+0(SB), Z10
-	VFMADD231PD  Z10, Z0, Z9
+	VBROADCASTSD constant23<>+0(SB), Z9
 	VBROADCASTSD constant24<>+0(SB), Z10
-	VBROADCASTSD constant25<>+0(SB), Z11
-	VFMADD231PD  Z11, Z0, Z10
+	VFMADD231PD  Z10, Z0, Z9
+	VBROADCASTSD constant25<>+0(SB), Z10
 	VBROADCASTSD constant26<>+0(SB), Z11
-	VBROADCASTSD constant27<>+0(SB), Z12
-	VFMADD231PD  Z12, Z0, Z11
+	VFMADD231PD  Z11, Z0, Z10
+	VBROADCASTSD constant27<>+0(SB), Z11
 	VBROADCASTSD constant28<>+0(SB), Z12
-	VBROADCASTSD constant29<>+0(SB), Z13
-	VFMADD231PD  Z13, Z0, Z12
+	VFMADD231PD  Z12, Z0, Z11
+	VBROADCASTSD constant29<>+0(SB), Z12
 	VBROADCASTSD constant30<>+0(SB), Z13
-	VBROADCASTSD constant31<>+0(SB), Z14
+	VFMADD231PD  Z13, Z0, Z12
+	VBROADCASTSD constant31<>+0(SB), Z13
+	VBROADCASTSD constant32<>+0(SB), Z14
 	VFMADD231PD  Z14, Z0, Z13
 	VFMADD231PD  Z13, Z8, Z12
 	VFMADD231PD  Z12, Z8, Z11
 	VFMADD231PD  Z11, Z8, Z10
 	VFMADD231PD  Z10, Z8, Z9
 	VFMADD231PD  Z9, Z8, Z0
-	VBROADCASTSD constant32<>+0(SB), Z8
+	VBROADCASTSD constant0<>+0(SB), Z8
 	VADDPD       Z8, Z4, Z8
 	VFNMADD231PD Z4, Z0, Z8
 	VMULPD       Z1, Z1, Z0
-	VBROADCASTSD constant22<>+0(SB), Z4
-	VBROADCASTSD constant23<>+0(SB), Z9
-	VFMADD231PD  Z9, Z1, Z4
+	VBROADCASTSD constant23<>+0(SB), Z4
 	VBROADCASTSD constant24<>+0(SB), Z9
-	VBROADCASTSD constant25<>+0(SB), Z10
-	VFMADD231PD  Z10, Z1, Z9
+	VFMADD231PD  Z9, Z1, Z4
+	VBROADCASTSD constant25<>+0(SB), Z9
 	VBROADCASTSD constant26<>+0(SB), Z10
-	VBROADCASTSD constant27<>+0(SB), Z11
-	VFMADD231PD  Z11, Z1, Z10
+	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD constant27<>+0(SB), Z10
 	VBROADCASTSD constant28<>+0(SB), Z11
-	VBROADCASTSD constant29<>+0(SB), Z12
-	VFMADD231PD  Z12, Z1, Z11
+	VFMADD231PD  Z11, Z1, Z10
+	VBROADCASTSD constant29<>+0(SB), Z11
 	VBROADCASTSD constant30<>+0(SB), Z12
-	VBROADCASTSD constant31<>+0(SB), Z13
+	VFMADD231PD  Z12, Z1, Z11
+	VBROADCASTSD constant31<>+0(SB), Z12
+	VBROADCASTSD constant32<>+0(SB), Z13
 	VFMADD231PD  Z13, Z1, Z12
 	VFMADD231PD  Z12, Z0, Z11
 	VFMADD231PD  Z11, Z0, Z10
 	VFMADD231PD  Z10, Z0, Z9
 	VFMADD231PD  Z9, Z0, Z4
 	VFMADD231PD  Z4, Z0, Z1
-	VBROADCASTSD constant32<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPD       Z0, Z5, Z0
 	VFNMADD231PD Z5, Z1, Z0
 	VMULPD       Z2, Z2, Z1
-	VBROADCASTSD constant22<>+0(SB), Z4
-	VBROADCASTSD constant23<>+0(SB), Z5
-	VFMADD231PD  Z5, Z2, Z4
+	VBROADCASTSD constant23<>+0(SB), Z4
 	VBROADCASTSD constant24<>+0(SB), Z5
-	VBROADCASTSD constant25<>+0(SB), Z9
-	VFMADD231PD  Z9, Z2, Z5
+	VFMADD231PD  Z5, Z2, Z4
+	VBROADCASTSD constant25<>+0(SB), Z5
 	VBROADCASTSD constant26<>+0(SB), Z9
-	VBROADCASTSD constant27<>+0(SB), Z10
-	VFMADD231PD  Z10, Z2, Z9
+	VFMADD231PD  Z9, Z2, Z5
+	VBROADCASTSD constant27<>+0(SB), Z9
 	VBROADCASTSD constant28<>+0(SB), Z10
-	VBROADCASTSD constant29<>+0(SB), Z11
-	VFMADD231PD  Z11, Z2, Z10
+	VFMADD231PD  Z10, Z2, Z9
+	VBROADCASTSD constant29<>+0(SB), Z10
 	VBROADCASTSD constant30<>+0(SB), Z11
-	VBROADCASTSD constant31<>+0(SB), Z12
+	VFMADD231PD  Z11, Z2, Z10
+	VBROADCASTSD constant31<>+0(SB), Z11
+	VBROADCASTSD constant32<>+0(SB), Z12
 	VFMADD231PD  Z12, Z2, Z11
 	VFMADD231PD  Z11, Z1, Z10
 	VFMADD231PD  Z10, Z1, Z9
 	VFMADD231PD  Z9, Z1, Z5
 	VFMADD231PD  Z5, Z1, Z4
 	VFMADD231PD  Z4, Z1, Z2
-	VBROADCASTSD constant32<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VADDPD       Z1, Z6, Z1
 	VFNMADD231PD Z6, Z2, Z1
 	VMULPD       Z3, Z3, Z2
-	VBROADCASTSD constant22<>+0(SB), Z4
-	VBROADCASTSD constant23<>+0(SB), Z5
-	VFMADD231PD  Z5, Z3, Z4
+	VBROADCASTSD constant23<>+0(SB), Z4
 	VBROADCASTSD constant24<>+0(SB), Z5
-	VBROADCASTSD constant25<>+0(SB), Z6
-	VFMADD231PD  Z6, Z3, Z5
+	VFMADD231PD  Z5, Z3, Z4
+	VBROADCASTSD constant25<>+0(SB), Z5
 	VBROADCASTSD constant26<>+0(SB), Z6
-	VBROADCASTSD constant27<>+0(SB), Z9
-	VFMADD231PD  Z9, Z3, Z6
+	VFMADD231PD  Z6, Z3, Z5
+	VBROADCASTSD constant27<>+0(SB), Z6
 	VBROADCASTSD constant28<>+0(SB), Z9
-	VBROADCASTSD constant29<>+0(SB), Z10
-	VFMADD231PD  Z10, Z3, Z9
+	VFMADD231PD  Z9, Z3, Z6
+	VBROADCASTSD constant29<>+0(SB), Z9
 	VBROADCASTSD constant30<>+0(SB), Z10
-	VBROADCASTSD constant31<>+0(SB), Z11
+	VFMADD231PD  Z10, Z3, Z9
+	VBROADCASTSD constant31<>+0(SB), Z10
+	VBROADCASTSD constant32<>+0(SB), Z11
 	VFMADD231PD  Z11, Z3, Z10
 	VFMADD231PD  Z10, Z2, Z9
 	VFMADD231PD  Z9, Z2, Z6
 	VFMADD231PD  Z6, Z2, Z5
 	VFMADD231PD  Z5, Z2, Z4
 	VFMADD231PD  Z4, Z2, Z3
-	VBROADCASTSD constant32<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VADDPD       Z2, Z7, Z2
 	VFNMADD231PD Z7, Z3, Z2
-	VBROADCASTSD constant32<>+0(SB), Z3
+	VBROADCASTSD constant0<>+0(SB), Z3
 	VDIVPD       Z8, Z3, Z3
-	VBROADCASTSD constant32<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VDIVPD       Z0, Z4, Z0
-	VBROADCASTSD constant32<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VDIVPD       Z1, Z4, Z1
-	VBROADCASTSD constant32<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VDIVPD       Z2, Z4, Z2
 	VMOVUPS      6144(SI), Z4
 	VMOVUPS      6208(SI), Z5
@@ -6341,90 +7353,90 @@ skip46:
 	VMOVUPS      3136(SI), Z7
 	VFMADD231PD  Z6, Z3, Z4
 	VFMADD231PD  Z7, Z0, Z5
-	VBROADCASTSD constant0<>+0(SB), Z8
+	VBROADCASTSD constant1<>+0(SB), Z8
 	VMINPD       Z4, Z8, Z4
-	VBROADCASTSD constant1<>+0(SB), Z8
-	VMAXPD       Z4, Z8, Z4
-	VBROADCASTSD constant0<>+0(SB), Z8
-	VMINPD       Z5, Z8, Z5
-	VBROADCASTSD constant1<>+0(SB), Z8
-	VMAXPD       Z5, Z8, Z5
 	VBROADCASTSD constant2<>+0(SB), Z8
-	VBROADCASTSD constant3<>+0(SB), Z9
+	VMAXPD       Z4, Z8, Z4
+	VBROADCASTSD constant1<>+0(SB), Z8
+	VMINPD       Z5, Z8, Z5
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VMAXPD       Z5, Z8, Z5
+	VBROADCASTSD constant3<>+0(SB), Z8
+	VBROADCASTSD constant4<>+0(SB), Z9
 	VFMADD231PD  Z9, Z4, Z8
-	VBROADCASTSD constant2<>+0(SB), Z9
-	VBROADCASTSD constant3<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z9
+	VBROADCASTSD constant4<>+0(SB), Z10
 	VFMADD231PD  Z10, Z5, Z9
-	VBROADCASTSD constant2<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z10
 	VSUBPD       Z10, Z8, Z10
-	VBROADCASTSD constant4<>+0(SB), Z11
+	VBROADCASTSD constant5<>+0(SB), Z11
 	VFNMADD231PD Z11, Z10, Z4
 	VPSLLQ       $0x34, Z8, Z8
-	VBROADCASTSD constant2<>+0(SB), Z10
+	VBROADCASTSD constant3<>+0(SB), Z10
 	VSUBPD       Z10, Z9, Z10
-	VBROADCASTSD constant4<>+0(SB), Z11
+	VBROADCASTSD constant5<>+0(SB), Z11
 	VFNMADD231PD Z11, Z10, Z5
 	VPSLLQ       $0x34, Z9, Z9
 	VMULPD       Z4, Z4, Z10
-	VBROADCASTSD constant5<>+0(SB), Z11
-	VBROADCASTSD constant6<>+0(SB), Z12
-	VFMADD231PD  Z12, Z4, Z11
+	VBROADCASTSD constant6<>+0(SB), Z11
 	VBROADCASTSD constant7<>+0(SB), Z12
-	VBROADCASTSD constant8<>+0(SB), Z13
-	VFMADD231PD  Z13, Z4, Z12
+	VFMADD231PD  Z12, Z4, Z11
+	VBROADCASTSD constant8<>+0(SB), Z12
 	VBROADCASTSD constant9<>+0(SB), Z13
-	VBROADCASTSD constant10<>+0(SB), Z14
-	VFMADD231PD  Z14, Z4, Z13
+	VFMADD231PD  Z13, Z4, Z12
+	VBROADCASTSD constant10<>+0(SB), Z13
 	VBROADCASTSD constant11<>+0(SB), Z14
-	VBROADCASTSD constant12<>+0(SB), Z15
-	VFMADD231PD  Z15, Z4, Z14
+	VFMADD231PD  Z14, Z4, Z13
+	VBROADCASTSD constant12<>+0(SB), Z14
 	VBROADCASTSD constant13<>+0(SB), Z15
-	VBROADCASTSD constant14<>+0(SB), Z16
+	VFMADD231PD  Z15, Z4, Z14
+	VBROADCASTSD constant14<>+0(SB), Z15
+	VBROADCASTSD constant15<>+0(SB), Z16
 	VFMADD231PD  Z16, Z4, Z15
 	VFMADD231PD  Z15, Z10, Z14
 	VFMADD231PD  Z14, Z10, Z13
 	VFMADD231PD  Z13, Z10, Z12
 	VFMADD231PD  Z12, Z10, Z11
 	VFMADD231PD  Z11, Z10, Z4
-	VBROADCASTSD constant15<>+0(SB), Z10
+	VBROADCASTSD constant16<>+0(SB), Z10
 	VADDPD       Z10, Z8, Z10
-	VBROADCASTSD constant16<>+0(SB), Z11
+	VBROADCASTSD constant17<>+0(SB), Z11
 	VMULPD       Z11, Z8, Z8
 	VFMADD231PD  Z8, Z4, Z10
 	VMULPD       Z5, Z5, Z4
-	VBROADCASTSD constant5<>+0(SB), Z8
-	VBROADCASTSD constant6<>+0(SB), Z11
-	VFMADD231PD  Z11, Z5, Z8
+	VBROADCASTSD constant6<>+0(SB), Z8
 	VBROADCASTSD constant7<>+0(SB), Z11
-	VBROADCASTSD constant8<>+0(SB), Z12
-	VFMADD231PD  Z12, Z5, Z11
+	VFMADD231PD  Z11, Z5, Z8
+	VBROADCASTSD constant8<>+0(SB), Z11
 	VBROADCASTSD constant9<>+0(SB), Z12
-	VBROADCASTSD constant10<>+0(SB), Z13
-	VFMADD231PD  Z13, Z5, Z12
+	VFMADD231PD  Z12, Z5, Z11
+	VBROADCASTSD constant10<>+0(SB), Z12
 	VBROADCASTSD constant11<>+0(SB), Z13
-	VBROADCASTSD constant12<>+0(SB), Z14
-	VFMADD231PD  Z14, Z5, Z13
+	VFMADD231PD  Z13, Z5, Z12
+	VBROADCASTSD constant12<>+0(SB), Z13
 	VBROADCASTSD constant13<>+0(SB), Z14
-	VBROADCASTSD constant14<>+0(SB), Z15
+	VFMADD231PD  Z14, Z5, Z13
+	VBROADCASTSD constant14<>+0(SB), Z14
+	VBROADCASTSD constant15<>+0(SB), Z15
 	VFMADD231PD  Z15, Z5, Z14
 	VFMADD231PD  Z14, Z4, Z13
 	VFMADD231PD  Z13, Z4, Z12
 	VFMADD231PD  Z12, Z4, Z11
 	VFMADD231PD  Z11, Z4, Z8
 	VFMADD231PD  Z8, Z4, Z5
-	VBROADCASTSD constant15<>+0(SB), Z4
+	VBROADCASTSD constant16<>+0(SB), Z4
 	VADDPD       Z4, Z9, Z4
-	VBROADCASTSD constant16<>+0(SB), Z8
+	VBROADCASTSD constant17<>+0(SB), Z8
 	VMULPD       Z8, Z9, Z8
 	VFMADD231PD  Z8, Z5, Z4
-	VBROADCASTSD constant16<>+0(SB), Z5
+	VBROADCASTSD constant17<>+0(SB), Z5
 	VADDPD       Z5, Z10, Z5
 	VDIVPD       Z5, Z10, Z5
-	VBROADCASTSD constant16<>+0(SB), Z8
+	VBROADCASTSD constant17<>+0(SB), Z8
 	VADDPD       Z8, Z4, Z8
 	VDIVPD       Z8, Z4, Z4
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip53
+	JE           skip82
 	VMOVUPS      Z3, 7680(SI)
 	VMOVUPS      Z0, 7744(SI)
 	VMOVUPS      Z1, 8448(SI)
@@ -6434,7 +7446,7 @@ skip46:
 	VMOVUPS      Z6, 9984(SI)
 	VMOVUPS      Z7, 10048(SI)
 
-skip53:
+skip82:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z3
 	VSUBPD      Z5, Z0, Z0
@@ -6443,165 +7455,192 @@ skip53:
 	VFMADD231PD Z3, Z2, Z4
 	VMOVUPS     Z5, (SI)
 	VMOVUPS     Z4, 64(SI)
-	JMP         end51
+	JMP         end80
 
-skip52:
+skip81:
 	VMOVUPS      4608(SI), Z0
 	VADDPD       1536(SI), Z0, Z0
 	VMOVUPS      5376(SI), Z1
 	VADDPD       2304(SI), Z1, Z1
-	VBROADCASTSD constant17<>+0(SB), Z2
+	VBROADCASTSD constant18<>+0(SB), Z2
 	VMINPD       Z0, Z2, Z0
-	VBROADCASTSD constant18<>+0(SB), Z2
+	VBROADCASTSD constant19<>+0(SB), Z2
 	VMAXPD       Z0, Z2, Z0
-	VBROADCASTSD constant17<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
 	VBROADCASTSD constant18<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD constant19<>+0(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD constant2<>+0(SB), Z2
-	VBROADCASTSD constant19<>+0(SB), Z3
+	VBROADCASTSD constant3<>+0(SB), Z2
+	VBROADCASTSD constant20<>+0(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constant2<>+0(SB), Z3
-	VBROADCASTSD constant19<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z3
+	VBROADCASTSD constant20<>+0(SB), Z4
 	VFMADD231PD  Z4, Z1, Z3
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VSUBPD       Z4, Z2, Z4
-	VBROADCASTSD constant20<>+0(SB), Z5
-	VFNMADD231PD Z5, Z4, Z0
 	VBROADCASTSD constant21<>+0(SB), Z5
+	VFNMADD231PD Z5, Z4, Z0
+	VBROADCASTSD constant22<>+0(SB), Z5
 	VFNMADD231PD Z5, Z4, Z0
 	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z4
 	VSUBPD       Z4, Z3, Z4
-	VBROADCASTSD constant20<>+0(SB), Z5
-	VFNMADD231PD Z5, Z4, Z1
 	VBROADCASTSD constant21<>+0(SB), Z5
+	VFNMADD231PD Z5, Z4, Z1
+	VBROADCASTSD constant22<>+0(SB), Z5
 	VFNMADD231PD Z5, Z4, Z1
 	VPSLLQ       $0x34, Z3, Z3
 	VMULPD       Z0, Z0, Z4
-	VBROADCASTSD constant22<>+0(SB), Z5
-	VBROADCASTSD constant23<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD constant23<>+0(SB), Z5
 	VBROADCASTSD constant24<>+0(SB), Z6
-	VBROADCASTSD constant25<>+0(SB), Z7
-	VFMADD231PD  Z7, Z0, Z6
+	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD constant25<>+0(SB), Z6
 	VBROADCASTSD constant26<>+0(SB), Z7
-	VBROADCASTSD constant27<>+0(SB), Z8
-	VFMADD231PD  Z8, Z0, Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VBROADCASTSD constant27<>+0(SB), Z7
 	VBROADCASTSD constant28<>+0(SB), Z8
-	VBROADCASTSD constant29<>+0(SB), Z9
-	VFMADD231PD  Z9, Z0, Z8
+	VFMADD231PD  Z8, Z0, Z7
+	VBROADCASTSD constant29<>+0(SB), Z8
 	VBROADCASTSD constant30<>+0(SB), Z9
-	VBROADCASTSD constant31<>+0(SB), Z10
+	VFMADD231PD  Z9, Z0, Z8
+	VBROADCASTSD constant31<>+0(SB), Z9
+	VBROADCASTSD constant32<>+0(SB), Z10
 	VFMADD231PD  Z10, Z0, Z9
 	VFMADD231PD  Z9, Z4, Z8
 	VFMADD231PD  Z8, Z4, Z7
 	VFMADD231PD  Z7, Z4, Z6
 	VFMADD231PD  Z6, Z4, Z5
 	VFMADD231PD  Z5, Z4, Z0
-	VBROADCASTSD constant32<>+0(SB), Z4
+	VBROADCASTSD constant0<>+0(SB), Z4
 	VADDPD       Z4, Z2, Z4
 	VFNMADD231PD Z2, Z0, Z4
 	VMULPD       Z1, Z1, Z0
-	VBROADCASTSD constant22<>+0(SB), Z2
-	VBROADCASTSD constant23<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z2
+	VBROADCASTSD constant23<>+0(SB), Z2
 	VBROADCASTSD constant24<>+0(SB), Z5
-	VBROADCASTSD constant25<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
+	VFMADD231PD  Z5, Z1, Z2
+	VBROADCASTSD constant25<>+0(SB), Z5
 	VBROADCASTSD constant26<>+0(SB), Z6
-	VBROADCASTSD constant27<>+0(SB), Z7
-	VFMADD231PD  Z7, Z1, Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VBROADCASTSD constant27<>+0(SB), Z6
 	VBROADCASTSD constant28<>+0(SB), Z7
-	VBROADCASTSD constant29<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z7
+	VFMADD231PD  Z7, Z1, Z6
+	VBROADCASTSD constant29<>+0(SB), Z7
 	VBROADCASTSD constant30<>+0(SB), Z8
-	VBROADCASTSD constant31<>+0(SB), Z9
+	VFMADD231PD  Z8, Z1, Z7
+	VBROADCASTSD constant31<>+0(SB), Z8
+	VBROADCASTSD constant32<>+0(SB), Z9
 	VFMADD231PD  Z9, Z1, Z8
 	VFMADD231PD  Z8, Z0, Z7
 	VFMADD231PD  Z7, Z0, Z6
 	VFMADD231PD  Z6, Z0, Z5
 	VFMADD231PD  Z5, Z0, Z2
 	VFMADD231PD  Z2, Z0, Z1
-	VBROADCASTSD constant32<>+0(SB), Z0
+	VBROADCASTSD constant0<>+0(SB), Z0
 	VADDPD       Z0, Z3, Z0
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constant32<>+0(SB), Z1
+	VBROADCASTSD constant0<>+0(SB), Z1
 	VDIVPD       Z4, Z1, Z1
-	VBROADCASTSD constant32<>+0(SB), Z2
+	VBROADCASTSD constant0<>+0(SB), Z2
 	VDIVPD       Z0, Z2, Z0
 	VMOVUPS      6144(SI), Z2
 	VMOVUPS      3072(SI), Z3
 	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VMINPD       Z2, Z4, Z2
 	VBROADCASTSD constant1<>+0(SB), Z4
-	VMAXPD       Z2, Z4, Z2
+	VMINPD       Z2, Z4, Z2
 	VBROADCASTSD constant2<>+0(SB), Z4
-	VBROADCASTSD constant3<>+0(SB), Z5
+	VMAXPD       Z2, Z4, Z2
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VBROADCASTSD constant4<>+0(SB), Z5
 	VFMADD231PD  Z5, Z2, Z4
-	VBROADCASTSD constant2<>+0(SB), Z5
+	VBROADCASTSD constant3<>+0(SB), Z5
 	VSUBPD       Z5, Z4, Z5
-	VBROADCASTSD constant4<>+0(SB), Z6
+	VBROADCASTSD constant5<>+0(SB), Z6
 	VFNMADD231PD Z6, Z5, Z2
 	VPSLLQ       $0x34, Z4, Z4
 	VMULPD       Z2, Z2, Z5
-	VBROADCASTSD constant5<>+0(SB), Z6
-	VBROADCASTSD constant6<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
+	VBROADCASTSD constant6<>+0(SB), Z6
 	VBROADCASTSD constant7<>+0(SB), Z7
-	VBROADCASTSD constant8<>+0(SB), Z8
-	VFMADD231PD  Z8, Z2, Z7
+	VFMADD231PD  Z7, Z2, Z6
+	VBROADCASTSD constant8<>+0(SB), Z7
 	VBROADCASTSD constant9<>+0(SB), Z8
-	VBROADCASTSD constant10<>+0(SB), Z9
-	VFMADD231PD  Z9, Z2, Z8
+	VFMADD231PD  Z8, Z2, Z7
+	VBROADCASTSD constant10<>+0(SB), Z8
 	VBROADCASTSD constant11<>+0(SB), Z9
-	VBROADCASTSD constant12<>+0(SB), Z10
-	VFMADD231PD  Z10, Z2, Z9
+	VFMADD231PD  Z9, Z2, Z8
+	VBROADCASTSD constant12<>+0(SB), Z9
 	VBROADCASTSD constant13<>+0(SB), Z10
-	VBROADCASTSD constant14<>+0(SB), Z11
+	VFMADD231PD  Z10, Z2, Z9
+	VBROADCASTSD constant14<>+0(SB), Z10
+	VBROADCASTSD constant15<>+0(SB), Z11
 	VFMADD231PD  Z11, Z2, Z10
 	VFMADD231PD  Z10, Z5, Z9
 	VFMADD231PD  Z9, Z5, Z8
 	VFMADD231PD  Z8, Z5, Z7
 	VFMADD231PD  Z7, Z5, Z6
 	VFMADD231PD  Z6, Z5, Z2
-	VBROADCASTSD constant15<>+0(SB), Z5
+	VBROADCASTSD constant16<>+0(SB), Z5
 	VADDPD       Z5, Z4, Z5
-	VBROADCASTSD constant16<>+0(SB), Z6
+	VBROADCASTSD constant17<>+0(SB), Z6
 	VMULPD       Z6, Z4, Z4
 	VFMADD231PD  Z4, Z2, Z5
-	VBROADCASTSD constant16<>+0(SB), Z2
+	VBROADCASTSD constant17<>+0(SB), Z2
 	VADDPD       Z2, Z5, Z2
 	VDIVPD       Z2, Z5, Z2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip54
+	JE           skip83
 	VMOVUPS      Z1, 7680(SI)
 	VMOVUPS      Z0, 8448(SI)
 	VMOVUPS      Z2, 9216(SI)
 	VMOVUPS      Z3, 9984(SI)
 
-skip54:
+skip83:
 	VMOVUPS     (SI), Z1
 	VSUBPD      Z2, Z1, Z1
 	VFMADD231PD Z1, Z0, Z2
 	VMOVUPS     Z2, (SI)
 
-end51:
-end45:
+end80:
+end74:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume44
+	JGE  consume73
 
-skip43:
+skip72:
+	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
+	JE   skip84
+	MOVQ CX, SI
+	MOVQ DX, DI
+	ADDQ $+63, DI
+	CMPQ DI, $+64
+	JL   skip85
+
+consume86:
+	VMOVUPS      12288(SI), Z0
+	VMOVUPS      (SI), Z1
+	VMOVUPS      13824(SI), Z2
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPD       Z0, Z3, Z3
+	VMULPD       Z2, Z3, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPS      Z2, (SI)
+	ADDQ         $+64, SI
+	SUBQ         $+64, DI
+	CMPQ         DI, $+64
+	JGE          consume86
+
+skip85:
+	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
+	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
+
+skip84:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip55
+	JL   skip87
 
-consume56:
+consume88:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -6610,78 +7649,78 @@ consume56:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume56
+	JGE     consume88
 
-skip55:
+skip87:
 	CMPQ DI, $+64
-	JL   skip57
+	JL   skip89
 
-consume58:
+consume90:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume58
+	JGE     consume90
 
-skip57:
+skip89:
 	CMPQ DI, $+0
-	JE   skip59
+	JE   skip91
 	CMPQ DI, $+32
-	JL   skip60
+	JL   skip92
 
-consume61:
+consume93:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume61
+	JGE     consume93
 
-skip60:
+skip92:
 	CMPQ DI, $+16
-	JL   skip62
+	JL   skip94
 
-consume63:
+consume95:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume63
+	JGE     consume95
 
-skip62:
+skip94:
 	CMPQ DI, $+8
-	JL   skip64
+	JL   skip96
 
-consume65:
+consume97:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume65
+	JGE    consume97
 
-skip64:
-skip59:
+skip96:
+skip91:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip66
+	JE   skip98
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+4, R8
 
-repeat67:
+repeat99:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip68
+	JL   skip100
 
-consume69:
+consume101:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -6690,73 +7729,73 @@ consume69:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume69
+	JGE     consume101
 
-skip68:
+skip100:
 	CMPQ R10, $+64
-	JL   skip70
+	JL   skip102
 
-consume71:
+consume103:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume71
+	JGE     consume103
 
-skip70:
+skip102:
 	CMPQ R10, $+0
-	JE   skip72
+	JE   skip104
 	CMPQ R10, $+32
-	JL   skip73
+	JL   skip105
 
-consume74:
+consume106:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume74
+	JGE     consume106
 
-skip73:
+skip105:
 	CMPQ R10, $+16
-	JL   skip75
+	JL   skip107
 
-consume76:
+consume108:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume76
+	JGE     consume108
 
-skip75:
+skip107:
 	CMPQ R10, $+8
-	JL   skip77
+	JL   skip109
 
-consume78:
+consume110:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume78
+	JGE    consume110
 
-skip77:
-skip72:
+skip109:
+skip104:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat67
+	JNZ  repeat99
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip66:
+skip98:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -6764,19 +7803,19 @@ skip66:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat15
+	JNZ   repeat27
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip79
+	JE    skip111
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip80
+	JL    skip112
 
-consume81:
+consume113:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -6785,73 +7824,73 @@ consume81:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume81
+	JGE     consume113
 
-skip80:
+skip112:
 	CMPQ DX, $+64
-	JL   skip82
+	JL   skip114
 
-consume83:
+consume115:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume83
+	JGE     consume115
 
-skip82:
+skip114:
 	CMPQ DX, $+0
-	JE   skip84
+	JE   skip116
 	CMPQ DX, $+32
-	JL   skip85
+	JL   skip117
 
-consume86:
+consume118:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume86
+	JGE     consume118
 
-skip85:
+skip117:
 	CMPQ DX, $+16
-	JL   skip87
+	JL   skip119
 
-consume88:
+consume120:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume88
+	JGE     consume120
 
-skip87:
+skip119:
 	CMPQ DX, $+8
-	JL   skip89
+	JL   skip121
 
-consume90:
+consume122:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume90
+	JGE    consume122
 
-skip89:
-skip84:
-skip79:
+skip121:
+skip116:
+skip111:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip91
+	JNE     skip123
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same92
+	JE      same124
 	LDMXCSR Sequence_found+0(AX)
 
-same92:
-skip91:
+same124:
+skip123:
 	VZEROUPPER
 	RET

@@ -28,7 +28,7 @@ func newSet(name string, g Geometry) *Set {
 
 func newFloat[T float](g Geometry) Float {
 	f := Float{
-		Geometry: g, Size: sizeOf[T](), Lanes: lanesOf[T](),
+		Geometry: g, Size: sizeOf[T](), Lanes: lanesOf[T](), Cells: variantCells(),
 		Tile: make([][]func(*Product), g.MR+1), Dot: make([][]func(*Product), g.DotRows+1), Small: make([][]func(*Series), g.SmallRows+1),
 	}
 	for rows := 1; rows <= g.MR; rows++ {

@@ -91,6 +91,8 @@ type Step struct {
 	// Ahead is the rows from this step to the next, whose training data a kernel may fetch.
 	Ahead int
 
+	Workshop *Workshop // for a variant's kernels
+
 	// Forward reads the two sides' sums, in which each panel of units has a whole
 	// panel for each gate in turn, and writes the cell's output to H.
 	Input, Recurrent, H Operand
@@ -123,7 +125,7 @@ type Draw struct {
 // Cell is the kernels of one elementwise phase of the cell table.
 type Cell struct {
 	Forward, Backward func(*Step)
-	// Fused is the whole step of a cell that is the product with R and then this phase.
+	// Fused is the whole step of a cell that is the product with R and then this phase. A variant has none.
 	Fused func(*Sequence)
 }
 
@@ -152,6 +154,7 @@ type Float struct {
 	Add func(*Block)
 
 	Cells [cells.KernelCount]Cell
+	Elementwise
 
 	// Mask is Dst = Src·Scale where a bit is set, and 0 elsewhere.
 	Mask func(*Span)

@@ -48,6 +48,7 @@ var neon = func() *Set {
 	s.Float32.Cells[cells.TanhKernel].Fused = neonFusedTanhFloat32
 	s.Float32.Cells[cells.LSTMKernel].Fused = neonFusedLSTMFloat32
 	s.Float32.Cells[cells.GRUKernel].Fused = neonFusedGRUFloat32
+	s.Float32.SumGate = neonSumGateFloat32
 	s.Float32.Transpose = neonTransposeFloat32
 	s.Float32.Panels = neonPanelsFloat32
 	s.Float32.Strips = neonStripsFloat32
@@ -61,6 +62,26 @@ var neon = func() *Set {
 	s.Float32.Cells[cells.LSTMKernel].Backward = neonBackwardLSTMFloat32
 	s.Float32.Cells[cells.GRUKernel].Forward = neonForwardGRUFloat32
 	s.Float32.Cells[cells.GRUKernel].Backward = neonBackwardGRUFloat32
+	s.Float32.Sum = neonSumFloat32
+	s.Float32.Difference = neonDifferenceFloat32
+	s.Float32.Multiply = neonMultiplyFloat32
+	s.Float32.MultiplyAdd = neonMultiplyAddFloat32
+	s.Float32.Mix = neonMixFloat32
+	s.Float32.Split = neonSplitFloat32
+	s.Float32.Keep = neonKeepFloat32
+	s.Float32.Activate[cells.Sigmoid] = neonActivateSigmoidFloat32
+	s.Float32.Activate[cells.TanhFunction] = neonActivateTanhFunctionFloat32
+	s.Float32.Activate[cells.ReLUFunction] = neonActivateReLUFunctionFloat32
+	s.Float32.Activate[cells.HardSigmoid] = neonActivateHardSigmoidFloat32
+	s.Float32.Activate[cells.Affine] = neonActivateAffineFloat32
+	s.Float32.Activate[cells.LeakyReLU] = neonActivateLeakyReLUFloat32
+	s.Float32.Activate[cells.ThresholdedReLU] = neonActivateThresholdedReLUFloat32
+	s.Float32.Activate[cells.ScaledTanh] = neonActivateScaledTanhFloat32
+	s.Float32.Activate[cells.ELU] = neonActivateELUFloat32
+	s.Float32.Activate[cells.Softsign] = neonActivateSoftsignFloat32
+	s.Float32.Activate[cells.Softplus] = neonActivateSoftplusFloat32
+	s.Float32.ActivateOnly[cells.Sigmoid] = neonOnlySigmoidFloat32
+	s.Float32.ActivateOnly[cells.TanhFunction] = neonOnlyTanhFloat32
 	s.Float32.Exponentiate = neonExponentiateFloat32
 	s.Float32.Rescale = neonRescaleFloat32
 	s.Float32.SoftmaxBackward = neonSoftmaxBackwardFloat32
@@ -101,6 +122,7 @@ var neon = func() *Set {
 	s.Float64.Cells[cells.TanhKernel].Fused = neonFusedTanhFloat64
 	s.Float64.Cells[cells.LSTMKernel].Fused = neonFusedLSTMFloat64
 	s.Float64.Cells[cells.GRUKernel].Fused = neonFusedGRUFloat64
+	s.Float64.SumGate = neonSumGateFloat64
 	s.Float64.Transpose = neonTransposeFloat64
 	s.Float64.Panels = neonPanelsFloat64
 	s.Float64.Strips = neonStripsFloat64
@@ -114,6 +136,26 @@ var neon = func() *Set {
 	s.Float64.Cells[cells.LSTMKernel].Backward = neonBackwardLSTMFloat64
 	s.Float64.Cells[cells.GRUKernel].Forward = neonForwardGRUFloat64
 	s.Float64.Cells[cells.GRUKernel].Backward = neonBackwardGRUFloat64
+	s.Float64.Sum = neonSumFloat64
+	s.Float64.Difference = neonDifferenceFloat64
+	s.Float64.Multiply = neonMultiplyFloat64
+	s.Float64.MultiplyAdd = neonMultiplyAddFloat64
+	s.Float64.Mix = neonMixFloat64
+	s.Float64.Split = neonSplitFloat64
+	s.Float64.Keep = neonKeepFloat64
+	s.Float64.Activate[cells.Sigmoid] = neonActivateSigmoidFloat64
+	s.Float64.Activate[cells.TanhFunction] = neonActivateTanhFunctionFloat64
+	s.Float64.Activate[cells.ReLUFunction] = neonActivateReLUFunctionFloat64
+	s.Float64.Activate[cells.HardSigmoid] = neonActivateHardSigmoidFloat64
+	s.Float64.Activate[cells.Affine] = neonActivateAffineFloat64
+	s.Float64.Activate[cells.LeakyReLU] = neonActivateLeakyReLUFloat64
+	s.Float64.Activate[cells.ThresholdedReLU] = neonActivateThresholdedReLUFloat64
+	s.Float64.Activate[cells.ScaledTanh] = neonActivateScaledTanhFloat64
+	s.Float64.Activate[cells.ELU] = neonActivateELUFloat64
+	s.Float64.Activate[cells.Softsign] = neonActivateSoftsignFloat64
+	s.Float64.Activate[cells.Softplus] = neonActivateSoftplusFloat64
+	s.Float64.ActivateOnly[cells.Sigmoid] = neonOnlySigmoidFloat64
+	s.Float64.ActivateOnly[cells.TanhFunction] = neonOnlyTanhFloat64
 	s.Float64.Exponentiate = neonExponentiateFloat64
 	s.Float64.Rescale = neonRescaleFloat64
 	s.Float64.SoftmaxBackward = neonSoftmaxBackwardFloat64
@@ -251,6 +293,9 @@ func neonFusedLSTMFloat32(args *Sequence)
 func neonFusedGRUFloat32(args *Sequence)
 
 //go:noescape
+func neonSumGateFloat32(args *GateSums)
+
+//go:noescape
 func neonTransposeFloat32(args *Block)
 
 //go:noescape
@@ -288,6 +333,66 @@ func neonForwardGRUFloat32(args *Step)
 
 //go:noescape
 func neonBackwardGRUFloat32(args *Step)
+
+//go:noescape
+func neonSumFloat32(args *Map)
+
+//go:noescape
+func neonDifferenceFloat32(args *Map)
+
+//go:noescape
+func neonMultiplyFloat32(args *Map)
+
+//go:noescape
+func neonMultiplyAddFloat32(args *Map)
+
+//go:noescape
+func neonMixFloat32(args *Map)
+
+//go:noescape
+func neonSplitFloat32(args *Map)
+
+//go:noescape
+func neonKeepFloat32(args *Map)
+
+//go:noescape
+func neonActivateSigmoidFloat32(args *Map)
+
+//go:noescape
+func neonActivateTanhFunctionFloat32(args *Map)
+
+//go:noescape
+func neonActivateReLUFunctionFloat32(args *Map)
+
+//go:noescape
+func neonActivateHardSigmoidFloat32(args *Map)
+
+//go:noescape
+func neonActivateAffineFloat32(args *Map)
+
+//go:noescape
+func neonActivateLeakyReLUFloat32(args *Map)
+
+//go:noescape
+func neonActivateThresholdedReLUFloat32(args *Map)
+
+//go:noescape
+func neonActivateScaledTanhFloat32(args *Map)
+
+//go:noescape
+func neonActivateELUFloat32(args *Map)
+
+//go:noescape
+func neonActivateSoftsignFloat32(args *Map)
+
+//go:noescape
+func neonActivateSoftplusFloat32(args *Map)
+
+//go:noescape
+func neonOnlySigmoidFloat32(args *Map)
+
+//go:noescape
+func neonOnlyTanhFloat32(args *Map)
 
 //go:noescape
 func neonExponentiateFloat32(args *Softmax)
@@ -410,6 +515,9 @@ func neonFusedLSTMFloat64(args *Sequence)
 func neonFusedGRUFloat64(args *Sequence)
 
 //go:noescape
+func neonSumGateFloat64(args *GateSums)
+
+//go:noescape
 func neonTransposeFloat64(args *Block)
 
 //go:noescape
@@ -447,6 +555,66 @@ func neonForwardGRUFloat64(args *Step)
 
 //go:noescape
 func neonBackwardGRUFloat64(args *Step)
+
+//go:noescape
+func neonSumFloat64(args *Map)
+
+//go:noescape
+func neonDifferenceFloat64(args *Map)
+
+//go:noescape
+func neonMultiplyFloat64(args *Map)
+
+//go:noescape
+func neonMultiplyAddFloat64(args *Map)
+
+//go:noescape
+func neonMixFloat64(args *Map)
+
+//go:noescape
+func neonSplitFloat64(args *Map)
+
+//go:noescape
+func neonKeepFloat64(args *Map)
+
+//go:noescape
+func neonActivateSigmoidFloat64(args *Map)
+
+//go:noescape
+func neonActivateTanhFunctionFloat64(args *Map)
+
+//go:noescape
+func neonActivateReLUFunctionFloat64(args *Map)
+
+//go:noescape
+func neonActivateHardSigmoidFloat64(args *Map)
+
+//go:noescape
+func neonActivateAffineFloat64(args *Map)
+
+//go:noescape
+func neonActivateLeakyReLUFloat64(args *Map)
+
+//go:noescape
+func neonActivateThresholdedReLUFloat64(args *Map)
+
+//go:noescape
+func neonActivateScaledTanhFloat64(args *Map)
+
+//go:noescape
+func neonActivateELUFloat64(args *Map)
+
+//go:noescape
+func neonActivateSoftsignFloat64(args *Map)
+
+//go:noescape
+func neonActivateSoftplusFloat64(args *Map)
+
+//go:noescape
+func neonOnlySigmoidFloat64(args *Map)
+
+//go:noescape
+func neonOnlyTanhFloat64(args *Map)
 
 //go:noescape
 func neonExponentiateFloat64(args *Softmax)

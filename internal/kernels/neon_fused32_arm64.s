@@ -6,6 +6,7 @@
 // func neonFusedReLUFloat32(args *Sequence)
 TEXT ·neonFusedReLUFloat32(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
+	MOVD $constants<>(SB), R12
 	MOVD $16777216, R1
 	MOVD (Sequence_Entered)(R0), R16
 	CMP $0, R16
@@ -141,9 +142,274 @@ skip15:
 skip12:
 
 skip3:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip17
+	MOVD R2, R4
+	MOVD R3, R5
+	MOVD (Sequence_Held)(R0), R6
+	CMP $127, R5
+	BLE skip18
+
+loop19:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	FMOVQ 64(R6), F0
+	FMOVQ F0, 12352(R4)
+	FMOVQ 80(R6), F0
+	FMOVQ F0, 12368(R4)
+	FMOVQ 96(R6), F0
+	FMOVQ F0, 12384(R4)
+	FMOVQ 112(R6), F0
+	FMOVQ F0, 12400(R4)
+	ADD $128, R6
+	ADD $128, R4
+	SUB $128, R5
+	CMP $128, R5
+	BGE loop19
+
+skip18:
+	CMP $63, R5
+	BLE skip20
+
+loop21:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	ADD $64, R6
+	ADD $64, R4
+	SUB $64, R5
+	CMP $64, R5
+	BGE loop21
+
+skip20:
+	CMP $31, R5
+	BLE skip22
+
+loop23:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	ADD $32, R6
+	ADD $32, R4
+	SUB $32, R5
+	CMP $32, R5
+	BGE loop23
+
+skip22:
+	CMP $15, R5
+	BLE skip24
+
+loop25:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	ADD $16, R6
+	ADD $16, R4
+	SUB $16, R5
+	CMP $16, R5
+	BGE loop25
+
+skip24:
+	CMP $0, R5
+	BEQ skip26
+	CMP $7, R5
+	BLE skip27
+
+loop28:
+	FMOVD 0(R6), F0
+	FMOVD F0, 12288(R4)
+	ADD $8, R6
+	ADD $8, R4
+	SUB $8, R5
+	CMP $8, R5
+	BGE loop28
+
+skip27:
+	CMP $3, R5
+	BLE skip29
+
+loop30:
+	FMOVS 0(R6), F0
+	FMOVS F0, 12288(R4)
+	ADD $4, R6
+	ADD $4, R4
+	SUB $4, R5
+	CMP $4, R5
+	BGE loop30
+
+skip29:
+
+skip26:
+
+skip17:
 	MOVD (Sequence_H)(R0), R4
 
-loop17:
+loop31:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip32
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip33
+
+loop34:
+	FMOVQ 0(R5), F0
+	FMOVQ 12288(R5), F1
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ F2, 13824(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop34
+
+skip33:
+	MOVD R2, R4
+	ADD $13824, R4
+
+skip32:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip35
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
+	MOVD R2, R6
+	MOVD R3, R7
+	MOVD R5, R8
+	CMP $127, R7
+	BLE skip36
+
+loop37:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	FMOVQ 64(R8), F0
+	FMOVQ F0, 12352(R6)
+	FMOVQ 80(R8), F0
+	FMOVQ F0, 12368(R6)
+	FMOVQ 96(R8), F0
+	FMOVQ F0, 12384(R6)
+	FMOVQ 112(R8), F0
+	FMOVQ F0, 12400(R6)
+	ADD $128, R8
+	ADD $128, R6
+	SUB $128, R7
+	CMP $128, R7
+	BGE loop37
+
+skip36:
+	CMP $63, R7
+	BLE skip38
+
+loop39:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	ADD $64, R8
+	ADD $64, R6
+	SUB $64, R7
+	CMP $64, R7
+	BGE loop39
+
+skip38:
+	CMP $31, R7
+	BLE skip40
+
+loop41:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	ADD $32, R8
+	ADD $32, R6
+	SUB $32, R7
+	CMP $32, R7
+	BGE loop41
+
+skip40:
+	CMP $15, R7
+	BLE skip42
+
+loop43:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	ADD $16, R8
+	ADD $16, R6
+	SUB $16, R7
+	CMP $16, R7
+	BGE loop43
+
+skip42:
+	CMP $0, R7
+	BEQ skip44
+	CMP $7, R7
+	BLE skip45
+
+loop46:
+	FMOVD 0(R8), F0
+	FMOVD F0, 12288(R6)
+	ADD $8, R8
+	ADD $8, R6
+	SUB $8, R7
+	CMP $8, R7
+	BGE loop46
+
+skip45:
+	CMP $3, R7
+	BLE skip47
+
+loop48:
+	FMOVS 0(R8), F0
+	FMOVS F0, 12288(R6)
+	ADD $4, R8
+	ADD $4, R6
+	SUB $4, R7
+	CMP $4, R7
+	BGE loop48
+
+skip47:
+
+skip44:
+	ADD R3, R5
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip49
+
+loop50:
+	FMOVQ 0(R5), F0
+	FMOVQ F0, 13824(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop50
+
+skip49:
+
+skip35:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-128, R5
@@ -151,32 +417,32 @@ loop17:
 	MOVD $128, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip18
+	BNE skip51
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end19
+	B end52
 
-skip18:
+skip51:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-128, R16
 	MOVD R16, R7
 
-end19:
+end52:
 	ASR $7, R5
 	ADD $1, R5
 
-loop20:
+loop53:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $64, R8
-	BLE skip21
+	BLE skip54
 	CMP $96, R8
-	BLE skip22
+	BLE skip55
 	CMP $112, R8
-	BLE skip23
+	BLE skip56
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -195,7 +461,7 @@ loop20:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip24
+	BEQ skip57
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -209,10 +475,10 @@ loop20:
 	FMOVQ 96(R9), F6
 	FMOVQ 112(R9), F7
 
-skip24:
+skip57:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip25
+	BEQ skip58
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -234,10 +500,10 @@ skip24:
 	FMOVQ 112(R9), F16
 	WORD $0x4e30d4e7 // fadd v7, v7, v16
 
-skip25:
+skip58:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip26
+	BEQ skip59
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -251,9 +517,9 @@ skip25:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip27
+	BLE skip60
 
-loop28:
+loop61:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -327,13 +593,13 @@ loop28:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop28
+	BGE loop61
 
-skip27:
+skip60:
 	CMP $0, R13
-	BLE skip29
+	BLE skip62
 
-loop30:
+loop63:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -356,11 +622,11 @@ loop30:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop30
+	BGE loop63
 
-skip29:
+skip62:
 
-skip26:
+skip59:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -374,9 +640,9 @@ skip26:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip31
+	BLE skip64
 
-loop32:
+loop65:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -450,13 +716,13 @@ loop32:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop32
+	BGE loop65
 
-skip31:
+skip64:
 	CMP $0, R13
-	BLE skip33
+	BLE skip66
 
-loop34:
+loop67:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -479,9 +745,9 @@ loop34:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop34
+	BGE loop67
 
-skip33:
+skip66:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -500,9 +766,9 @@ skip33:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 	FMOVQ F7, 1648(R9)
-	B end35
+	B end68
 
-skip23:
+skip56:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -519,7 +785,7 @@ skip23:
 	VMOVI $0, V13.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip36
+	BEQ skip69
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -532,10 +798,10 @@ skip23:
 	FMOVQ 80(R9), F5
 	FMOVQ 96(R9), F6
 
-skip36:
+skip69:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip37
+	BEQ skip70
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -555,10 +821,10 @@ skip36:
 	FMOVQ 96(R9), F14
 	WORD $0x4e2ed4c6 // fadd v6, v6, v14
 
-skip37:
+skip70:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip38
+	BEQ skip71
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -572,9 +838,9 @@ skip37:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip39
+	BLE skip72
 
-loop40:
+loop73:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -640,13 +906,13 @@ loop40:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop40
+	BGE loop73
 
-skip39:
+skip72:
 	CMP $0, R13
-	BLE skip41
+	BLE skip74
 
-loop42:
+loop75:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -667,11 +933,11 @@ loop42:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop42
+	BGE loop75
 
-skip41:
+skip74:
 
-skip38:
+skip71:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -685,9 +951,9 @@ skip38:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip43
+	BLE skip76
 
-loop44:
+loop77:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -753,13 +1019,13 @@ loop44:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop44
+	BGE loop77
 
-skip43:
+skip76:
 	CMP $0, R13
-	BLE skip45
+	BLE skip78
 
-loop46:
+loop79:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -780,9 +1046,9 @@ loop46:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop46
+	BGE loop79
 
-skip45:
+skip78:
 	WORD $0x4e27d400 // fadd v0, v0, v7
 	WORD $0x4e28d421 // fadd v1, v1, v8
 	WORD $0x4e29d442 // fadd v2, v2, v9
@@ -800,12 +1066,12 @@ skip45:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 
-end35:
-	B end47
+end68:
+	B end80
 
-skip22:
+skip55:
 	CMP $80, R8
-	BLE skip48
+	BLE skip81
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -820,7 +1086,7 @@ skip22:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip49
+	BEQ skip82
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -832,10 +1098,10 @@ skip22:
 	FMOVQ 64(R9), F4
 	FMOVQ 80(R9), F5
 
-skip49:
+skip82:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip50
+	BEQ skip83
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -853,10 +1119,10 @@ skip49:
 	FMOVQ 80(R9), F12
 	WORD $0x4e2cd4a5 // fadd v5, v5, v12
 
-skip50:
+skip83:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip51
+	BEQ skip84
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -870,9 +1136,9 @@ skip50:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip52
+	BLE skip85
 
-loop53:
+loop86:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -930,13 +1196,13 @@ loop53:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop53
+	BGE loop86
 
-skip52:
+skip85:
 	CMP $0, R13
-	BLE skip54
+	BLE skip87
 
-loop55:
+loop88:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -955,11 +1221,11 @@ loop55:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop55
+	BGE loop88
 
-skip54:
+skip87:
 
-skip51:
+skip84:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -973,9 +1239,9 @@ skip51:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip56
+	BLE skip89
 
-loop57:
+loop90:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1033,13 +1299,13 @@ loop57:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop57
+	BGE loop90
 
-skip56:
+skip89:
 	CMP $0, R13
-	BLE skip58
+	BLE skip91
 
-loop59:
+loop92:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1058,9 +1324,9 @@ loop59:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop59
+	BGE loop92
 
-skip58:
+skip91:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -1075,9 +1341,9 @@ skip58:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 	FMOVQ F5, 1616(R9)
-	B end60
+	B end93
 
-skip48:
+skip81:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1090,7 +1356,7 @@ skip48:
 	VMOVI $0, V9.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip61
+	BEQ skip94
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1101,10 +1367,10 @@ skip48:
 	FMOVQ 48(R9), F3
 	FMOVQ 64(R9), F4
 
-skip61:
+skip94:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip62
+	BEQ skip95
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1120,10 +1386,10 @@ skip61:
 	FMOVQ 64(R9), F10
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 
-skip62:
+skip95:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip63
+	BEQ skip96
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1137,9 +1403,9 @@ skip62:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip64
+	BLE skip97
 
-loop65:
+loop98:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -1189,13 +1455,13 @@ loop65:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop65
+	BGE loop98
 
-skip64:
+skip97:
 	CMP $0, R13
-	BLE skip66
+	BLE skip99
 
-loop67:
+loop100:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -1212,11 +1478,11 @@ loop67:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop67
+	BGE loop100
 
-skip66:
+skip99:
 
-skip63:
+skip96:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1230,9 +1496,9 @@ skip63:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip68
+	BLE skip101
 
-loop69:
+loop102:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -1282,13 +1548,13 @@ loop69:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop69
+	BGE loop102
 
-skip68:
+skip101:
 	CMP $0, R13
-	BLE skip70
+	BLE skip103
 
-loop71:
+loop104:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -1305,9 +1571,9 @@ loop71:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop71
+	BGE loop104
 
-skip70:
+skip103:
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	WORD $0x4e27d442 // fadd v2, v2, v7
@@ -1321,16 +1587,16 @@ skip70:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 
-end60:
+end93:
 
-end47:
-	B end72
+end80:
+	B end105
 
-skip21:
+skip54:
 	CMP $32, R8
-	BLE skip73
+	BLE skip106
 	CMP $48, R8
-	BLE skip74
+	BLE skip107
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1349,7 +1615,7 @@ skip21:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip75
+	BEQ skip108
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1359,10 +1625,10 @@ skip21:
 	FMOVQ 32(R9), F2
 	FMOVQ 48(R9), F3
 
-skip75:
+skip108:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip76
+	BEQ skip109
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1376,10 +1642,10 @@ skip75:
 	FMOVQ 48(R9), F16
 	WORD $0x4e30d463 // fadd v3, v3, v16
 
-skip76:
+skip109:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip77
+	BEQ skip110
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1391,9 +1657,9 @@ skip76:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip78
+	BLE skip111
 
-loop79:
+loop112:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -1434,13 +1700,13 @@ loop79:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop79
+	BGE loop112
 
-skip78:
+skip111:
 	CMP $0, R11
-	BLE skip80
+	BLE skip113
 
-loop81:
+loop114:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -1454,11 +1720,11 @@ loop81:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop81
+	BGE loop114
 
-skip80:
+skip113:
 
-skip77:
+skip110:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1470,9 +1736,9 @@ skip77:
 	MOVD R4, R9
 	MOVD (Sequence_Units)(R0), R11
 	CMP $3, R11
-	BLE skip82
+	BLE skip115
 
-loop83:
+loop116:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -1513,13 +1779,13 @@ loop83:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop83
+	BGE loop116
 
-skip82:
+skip115:
 	CMP $0, R11
-	BLE skip84
+	BLE skip117
 
-loop85:
+loop118:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -1533,9 +1799,9 @@ loop85:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop85
+	BGE loop118
 
-skip84:
+skip117:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -1554,9 +1820,9 @@ skip84:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 	FMOVQ F3, 1584(R9)
-	B end86
+	B end119
 
-skip74:
+skip107:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1571,7 +1837,7 @@ skip74:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip87
+	BEQ skip120
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1580,10 +1846,10 @@ skip74:
 	FMOVQ 16(R9), F1
 	FMOVQ 32(R9), F2
 
-skip87:
+skip120:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip88
+	BEQ skip121
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1595,10 +1861,10 @@ skip87:
 	FMOVQ 32(R9), F12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 
-skip88:
+skip121:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip89
+	BEQ skip122
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1610,9 +1876,9 @@ skip88:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip90
+	BLE skip123
 
-loop91:
+loop124:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1645,13 +1911,13 @@ loop91:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop91
+	BGE loop124
 
-skip90:
+skip123:
 	CMP $0, R11
-	BLE skip92
+	BLE skip125
 
-loop93:
+loop126:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1663,11 +1929,11 @@ loop93:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop93
+	BGE loop126
 
-skip92:
+skip125:
 
-skip89:
+skip122:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1679,9 +1945,9 @@ skip89:
 	MOVD R4, R9
 	MOVD (Sequence_Units)(R0), R11
 	CMP $3, R11
-	BLE skip94
+	BLE skip127
 
-loop95:
+loop128:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1714,13 +1980,13 @@ loop95:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop95
+	BGE loop128
 
-skip94:
+skip127:
 	CMP $0, R11
-	BLE skip96
+	BLE skip129
 
-loop97:
+loop130:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1732,9 +1998,9 @@ loop97:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop97
+	BGE loop130
 
-skip96:
+skip129:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -1750,12 +2016,12 @@ skip96:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 
-end86:
-	B end98
+end119:
+	B end131
 
-skip73:
+skip106:
 	CMP $16, R8
-	BLE skip99
+	BLE skip132
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1766,7 +2032,7 @@ skip73:
 	VMOVI $0, V7.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip100
+	BEQ skip133
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1774,10 +2040,10 @@ skip73:
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
 
-skip100:
+skip133:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip101
+	BEQ skip134
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -1787,10 +2053,10 @@ skip100:
 	FMOVQ 16(R8), F8
 	WORD $0x4e28d421 // fadd v1, v1, v8
 
-skip101:
+skip134:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip102
+	BEQ skip135
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -1802,9 +2068,9 @@ skip101:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip103
+	BLE skip136
 
-loop104:
+loop137:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -1829,13 +2095,13 @@ loop104:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop104
+	BGE loop137
 
-skip103:
+skip136:
 	CMP $0, R10
-	BLE skip105
+	BLE skip138
 
-loop106:
+loop139:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -1845,11 +2111,11 @@ loop106:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop106
+	BGE loop139
 
-skip105:
+skip138:
 
-skip102:
+skip135:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -1861,9 +2127,9 @@ skip102:
 	MOVD R4, R8
 	MOVD (Sequence_Units)(R0), R10
 	CMP $3, R10
-	BLE skip107
+	BLE skip140
 
-loop108:
+loop141:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -1888,13 +2154,13 @@ loop108:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop108
+	BGE loop141
 
-skip107:
+skip140:
 	CMP $0, R10
-	BLE skip109
+	BLE skip142
 
-loop110:
+loop143:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -1904,9 +2170,9 @@ loop110:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop110
+	BGE loop143
 
-skip109:
+skip142:
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d442 // fadd v2, v2, v6
@@ -1917,26 +2183,26 @@ skip109:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 	FMOVQ F1, 1552(R8)
-	B end111
+	B end144
 
-skip99:
+skip132:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip112
+	BEQ skip145
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
 	ADD R17, R8
 	FMOVQ 0(R8), F0
 
-skip112:
+skip145:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip113
+	BEQ skip146
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -1944,10 +2210,10 @@ skip112:
 	FMOVQ 0(R8), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 
-skip113:
+skip146:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip114
+	BEQ skip147
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -1959,9 +2225,9 @@ skip113:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip115
+	BLE skip148
 
-loop116:
+loop149:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -1978,13 +2244,13 @@ loop116:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop116
+	BGE loop149
 
-skip115:
+skip148:
 	CMP $0, R10
-	BLE skip117
+	BLE skip150
 
-loop118:
+loop151:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -1992,11 +2258,11 @@ loop118:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop118
+	BGE loop151
 
-skip117:
+skip150:
 
-skip114:
+skip147:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2008,9 +2274,9 @@ skip114:
 	MOVD R4, R8
 	MOVD (Sequence_Units)(R0), R10
 	CMP $3, R10
-	BLE skip119
+	BLE skip152
 
-loop120:
+loop153:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -2027,13 +2293,13 @@ loop120:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop120
+	BGE loop153
 
-skip119:
+skip152:
 	CMP $0, R10
-	BLE skip121
+	BLE skip154
 
-loop122:
+loop155:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -2041,9 +2307,9 @@ loop122:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop122
+	BGE loop155
 
-skip121:
+skip154:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e21d400 // fadd v0, v0, v1
@@ -2051,28 +2317,28 @@ skip121:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 
-end111:
+end144:
 
-end98:
+end131:
 
-end72:
+end105:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop20
+	CBNZ R5, loop53
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip123
+	BLE skip156
 
-loop124:
+loop157:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip125
+	BLE skip158
 	CMP $48, R7
-	BLE skip126
+	BLE skip159
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -2091,16 +2357,16 @@ loop124:
 	FMOVQ F2, 48(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip127
+	BEQ skip160
 	FMOVQ F5, 7680(R5)
 	FMOVQ F4, 7696(R5)
 	FMOVQ F1, 7712(R5)
 	FMOVQ F2, 7728(R5)
 
-skip127:
-	B end128
+skip160:
+	B end161
 
-skip126:
+skip159:
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -2115,19 +2381,19 @@ skip126:
 	FMOVQ F1, 32(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip129
+	BEQ skip162
 	FMOVQ F4, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F1, 7712(R5)
 
-skip129:
+skip162:
 
-end128:
-	B end130
+end161:
+	B end163
 
-skip125:
+skip158:
 	CMP $16, R7
-	BLE skip131
+	BLE skip164
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	VMOVI $0, V2.B16
@@ -2138,41 +2404,71 @@ skip125:
 	FMOVQ F2, 16(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip132
+	BEQ skip165
 	FMOVQ F3, 7680(R5)
 	FMOVQ F2, 7696(R5)
 
-skip132:
-	B end133
+skip165:
+	B end166
 
-skip131:
+skip164:
 	FMOVQ 1536(R5), F0
 	VMOVI $0, V1.B16
 	WORD $0x4e21f402 // fmax v2, v0, v1
 	FMOVQ F2, 0(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip134
+	BEQ skip167
 	FMOVQ F2, 7680(R5)
 
-skip134:
+skip167:
 
-end133:
+end166:
 
-end130:
+end163:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop124
+	BGE loop157
 
-skip123:
+skip156:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip168
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip169
+
+loop170:
+	FMOVQ 12288(R5), F0
+	FMOVQ 0(R5), F1
+	FMOVQ 13824(R5), F2
+	FMOVQ 0(R12), F3
+	WORD $0x4ea0d464 // fsub v4, v3, v0
+	WORD $0x6e22dc83 // fmul v3, v4, v2
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ F3, 0(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop170
+
+skip169:
+	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
+
+skip168:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip135
+	BLE skip171
 
-loop136:
+loop172:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2193,13 +2489,13 @@ loop136:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop136
+	BGE loop172
 
-skip135:
+skip171:
 	CMP $63, R6
-	BLE skip137
+	BLE skip173
 
-loop138:
+loop174:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2212,13 +2508,13 @@ loop138:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop138
+	BGE loop174
 
-skip137:
+skip173:
 	CMP $31, R6
-	BLE skip139
+	BLE skip175
 
-loop140:
+loop176:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2227,67 +2523,67 @@ loop140:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop140
+	BGE loop176
 
-skip139:
+skip175:
 	CMP $15, R6
-	BLE skip141
+	BLE skip177
 
-loop142:
+loop178:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop142
+	BGE loop178
 
-skip141:
+skip177:
 	CMP $0, R6
-	BEQ skip143
+	BEQ skip179
 	CMP $7, R6
-	BLE skip144
+	BLE skip180
 
-loop145:
+loop181:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop145
+	BGE loop181
 
-skip144:
+skip180:
 	CMP $3, R6
-	BLE skip146
+	BLE skip182
 
-loop147:
+loop183:
 	FMOVS 0(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop147
+	BGE loop183
 
-skip146:
+skip182:
 
-skip143:
+skip179:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip148
+	BEQ skip184
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $1, R7
 
-loop149:
+loop185:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip150
+	BLE skip186
 
-loop151:
+loop187:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2308,13 +2604,13 @@ loop151:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop151
+	BGE loop187
 
-skip150:
+skip186:
 	CMP $63, R9
-	BLE skip152
+	BLE skip188
 
-loop153:
+loop189:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2327,13 +2623,13 @@ loop153:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop153
+	BGE loop189
 
-skip152:
+skip188:
 	CMP $31, R9
-	BLE skip154
+	BLE skip190
 
-loop155:
+loop191:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2342,63 +2638,63 @@ loop155:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop155
+	BGE loop191
 
-skip154:
+skip190:
 	CMP $15, R9
-	BLE skip156
+	BLE skip192
 
-loop157:
+loop193:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop157
+	BGE loop193
 
-skip156:
+skip192:
 	CMP $0, R9
-	BEQ skip158
+	BEQ skip194
 	CMP $7, R9
-	BLE skip159
+	BLE skip195
 
-loop160:
+loop196:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop160
+	BGE loop196
 
-skip159:
+skip195:
 	CMP $3, R9
-	BLE skip161
+	BLE skip197
 
-loop162:
+loop198:
 	FMOVS 7680(R8), F0
 	FMOVS F0, 0(R10)
 	ADD $4, R10
 	ADD $4, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop162
+	BGE loop198
 
-skip161:
+skip197:
 
-skip158:
+skip194:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop149
+	CBNZ R7, loop185
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip148:
+skip184:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -2414,20 +2710,20 @@ skip148:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop17
+	CBNZ R16, loop31
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip163
+	BEQ skip199
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip164
+	BLE skip200
 
-loop165:
+loop201:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2448,13 +2744,13 @@ loop165:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop165
+	BGE loop201
 
-skip164:
+skip200:
 	CMP $63, R2
-	BLE skip166
+	BLE skip202
 
-loop167:
+loop203:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2467,13 +2763,13 @@ loop167:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop167
+	BGE loop203
 
-skip166:
+skip202:
 	CMP $31, R2
-	BLE skip168
+	BLE skip204
 
-loop169:
+loop205:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2482,59 +2778,59 @@ loop169:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop169
+	BGE loop205
 
-skip168:
+skip204:
 	CMP $15, R2
-	BLE skip170
+	BLE skip206
 
-loop171:
+loop207:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop171
+	BGE loop207
 
-skip170:
+skip206:
 	CMP $0, R2
-	BEQ skip172
+	BEQ skip208
 	CMP $7, R2
-	BLE skip173
+	BLE skip209
 
-loop174:
+loop210:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop174
+	BGE loop210
 
-skip173:
+skip209:
 	CMP $3, R2
-	BLE skip175
+	BLE skip211
 
-loop176:
+loop212:
 	FMOVS 0(R4), F0
 	FMOVS F0, 0(R3)
 	ADD $4, R3
 	ADD $4, R4
 	SUB $4, R2
 	CMP $4, R2
-	BGE loop176
+	BGE loop212
 
-skip175:
+skip211:
 
-skip172:
+skip208:
 
-skip163:
+skip199:
 	CMP $16777216, R1
-	BEQ skip177
+	BEQ skip213
 	MSR R1, FPCR
 
-skip177:
+skip213:
 	RET
 
 // func neonFusedTanhFloat32(args *Sequence)
@@ -2676,9 +2972,274 @@ skip15:
 skip12:
 
 skip3:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip17
+	MOVD R2, R4
+	MOVD R3, R5
+	MOVD (Sequence_Held)(R0), R6
+	CMP $127, R5
+	BLE skip18
+
+loop19:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	FMOVQ 64(R6), F0
+	FMOVQ F0, 12352(R4)
+	FMOVQ 80(R6), F0
+	FMOVQ F0, 12368(R4)
+	FMOVQ 96(R6), F0
+	FMOVQ F0, 12384(R4)
+	FMOVQ 112(R6), F0
+	FMOVQ F0, 12400(R4)
+	ADD $128, R6
+	ADD $128, R4
+	SUB $128, R5
+	CMP $128, R5
+	BGE loop19
+
+skip18:
+	CMP $63, R5
+	BLE skip20
+
+loop21:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	ADD $64, R6
+	ADD $64, R4
+	SUB $64, R5
+	CMP $64, R5
+	BGE loop21
+
+skip20:
+	CMP $31, R5
+	BLE skip22
+
+loop23:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	ADD $32, R6
+	ADD $32, R4
+	SUB $32, R5
+	CMP $32, R5
+	BGE loop23
+
+skip22:
+	CMP $15, R5
+	BLE skip24
+
+loop25:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	ADD $16, R6
+	ADD $16, R4
+	SUB $16, R5
+	CMP $16, R5
+	BGE loop25
+
+skip24:
+	CMP $0, R5
+	BEQ skip26
+	CMP $7, R5
+	BLE skip27
+
+loop28:
+	FMOVD 0(R6), F0
+	FMOVD F0, 12288(R4)
+	ADD $8, R6
+	ADD $8, R4
+	SUB $8, R5
+	CMP $8, R5
+	BGE loop28
+
+skip27:
+	CMP $3, R5
+	BLE skip29
+
+loop30:
+	FMOVS 0(R6), F0
+	FMOVS F0, 12288(R4)
+	ADD $4, R6
+	ADD $4, R4
+	SUB $4, R5
+	CMP $4, R5
+	BGE loop30
+
+skip29:
+
+skip26:
+
+skip17:
 	MOVD (Sequence_H)(R0), R4
 
-loop17:
+loop31:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip32
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip33
+
+loop34:
+	FMOVQ 0(R5), F0
+	FMOVQ 12288(R5), F1
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ F2, 13824(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop34
+
+skip33:
+	MOVD R2, R4
+	ADD $13824, R4
+
+skip32:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip35
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
+	MOVD R2, R6
+	MOVD R3, R7
+	MOVD R5, R8
+	CMP $127, R7
+	BLE skip36
+
+loop37:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	FMOVQ 64(R8), F0
+	FMOVQ F0, 12352(R6)
+	FMOVQ 80(R8), F0
+	FMOVQ F0, 12368(R6)
+	FMOVQ 96(R8), F0
+	FMOVQ F0, 12384(R6)
+	FMOVQ 112(R8), F0
+	FMOVQ F0, 12400(R6)
+	ADD $128, R8
+	ADD $128, R6
+	SUB $128, R7
+	CMP $128, R7
+	BGE loop37
+
+skip36:
+	CMP $63, R7
+	BLE skip38
+
+loop39:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	ADD $64, R8
+	ADD $64, R6
+	SUB $64, R7
+	CMP $64, R7
+	BGE loop39
+
+skip38:
+	CMP $31, R7
+	BLE skip40
+
+loop41:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	ADD $32, R8
+	ADD $32, R6
+	SUB $32, R7
+	CMP $32, R7
+	BGE loop41
+
+skip40:
+	CMP $15, R7
+	BLE skip42
+
+loop43:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	ADD $16, R8
+	ADD $16, R6
+	SUB $16, R7
+	CMP $16, R7
+	BGE loop43
+
+skip42:
+	CMP $0, R7
+	BEQ skip44
+	CMP $7, R7
+	BLE skip45
+
+loop46:
+	FMOVD 0(R8), F0
+	FMOVD F0, 12288(R6)
+	ADD $8, R8
+	ADD $8, R6
+	SUB $8, R7
+	CMP $8, R7
+	BGE loop46
+
+skip45:
+	CMP $3, R7
+	BLE skip47
+
+loop48:
+	FMOVS 0(R8), F0
+	FMOVS F0, 12288(R6)
+	ADD $4, R8
+	ADD $4, R6
+	SUB $4, R7
+	CMP $4, R7
+	BGE loop48
+
+skip47:
+
+skip44:
+	ADD R3, R5
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip49
+
+loop50:
+	FMOVQ 0(R5), F0
+	FMOVQ F0, 13824(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop50
+
+skip49:
+
+skip35:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-128, R5
@@ -2686,32 +3247,32 @@ loop17:
 	MOVD $128, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip18
+	BNE skip51
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end19
+	B end52
 
-skip18:
+skip51:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-128, R16
 	MOVD R16, R7
 
-end19:
+end52:
 	ASR $7, R5
 	ADD $1, R5
 
-loop20:
+loop53:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $64, R8
-	BLE skip21
+	BLE skip54
 	CMP $96, R8
-	BLE skip22
+	BLE skip55
 	CMP $112, R8
-	BLE skip23
+	BLE skip56
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2730,7 +3291,7 @@ loop20:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip24
+	BEQ skip57
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -2744,10 +3305,10 @@ loop20:
 	FMOVQ 96(R9), F6
 	FMOVQ 112(R9), F7
 
-skip24:
+skip57:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip25
+	BEQ skip58
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -2769,10 +3330,10 @@ skip24:
 	FMOVQ 112(R9), F16
 	WORD $0x4e30d4e7 // fadd v7, v7, v16
 
-skip25:
+skip58:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip26
+	BEQ skip59
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -2786,9 +3347,9 @@ skip25:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip27
+	BLE skip60
 
-loop28:
+loop61:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -2862,13 +3423,13 @@ loop28:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop28
+	BGE loop61
 
-skip27:
+skip60:
 	CMP $0, R13
-	BLE skip29
+	BLE skip62
 
-loop30:
+loop63:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -2891,11 +3452,11 @@ loop30:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop30
+	BGE loop63
 
-skip29:
+skip62:
 
-skip26:
+skip59:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -2909,9 +3470,9 @@ skip26:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip31
+	BLE skip64
 
-loop32:
+loop65:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -2985,13 +3546,13 @@ loop32:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop32
+	BGE loop65
 
-skip31:
+skip64:
 	CMP $0, R13
-	BLE skip33
+	BLE skip66
 
-loop34:
+loop67:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -3014,9 +3575,9 @@ loop34:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop34
+	BGE loop67
 
-skip33:
+skip66:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -3035,9 +3596,9 @@ skip33:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 	FMOVQ F7, 1648(R9)
-	B end35
+	B end68
 
-skip23:
+skip56:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3054,7 +3615,7 @@ skip23:
 	VMOVI $0, V13.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip36
+	BEQ skip69
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3067,10 +3628,10 @@ skip23:
 	FMOVQ 80(R9), F5
 	FMOVQ 96(R9), F6
 
-skip36:
+skip69:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip37
+	BEQ skip70
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3090,10 +3651,10 @@ skip36:
 	FMOVQ 96(R9), F14
 	WORD $0x4e2ed4c6 // fadd v6, v6, v14
 
-skip37:
+skip70:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip38
+	BEQ skip71
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3107,9 +3668,9 @@ skip37:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip39
+	BLE skip72
 
-loop40:
+loop73:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -3175,13 +3736,13 @@ loop40:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop40
+	BGE loop73
 
-skip39:
+skip72:
 	CMP $0, R13
-	BLE skip41
+	BLE skip74
 
-loop42:
+loop75:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -3202,11 +3763,11 @@ loop42:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop42
+	BGE loop75
 
-skip41:
+skip74:
 
-skip38:
+skip71:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3220,9 +3781,9 @@ skip38:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip43
+	BLE skip76
 
-loop44:
+loop77:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -3288,13 +3849,13 @@ loop44:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop44
+	BGE loop77
 
-skip43:
+skip76:
 	CMP $0, R13
-	BLE skip45
+	BLE skip78
 
-loop46:
+loop79:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -3315,9 +3876,9 @@ loop46:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop46
+	BGE loop79
 
-skip45:
+skip78:
 	WORD $0x4e27d400 // fadd v0, v0, v7
 	WORD $0x4e28d421 // fadd v1, v1, v8
 	WORD $0x4e29d442 // fadd v2, v2, v9
@@ -3335,12 +3896,12 @@ skip45:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 
-end35:
-	B end47
+end68:
+	B end80
 
-skip22:
+skip55:
 	CMP $80, R8
-	BLE skip48
+	BLE skip81
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3355,7 +3916,7 @@ skip22:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip49
+	BEQ skip82
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3367,10 +3928,10 @@ skip22:
 	FMOVQ 64(R9), F4
 	FMOVQ 80(R9), F5
 
-skip49:
+skip82:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip50
+	BEQ skip83
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3388,10 +3949,10 @@ skip49:
 	FMOVQ 80(R9), F12
 	WORD $0x4e2cd4a5 // fadd v5, v5, v12
 
-skip50:
+skip83:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip51
+	BEQ skip84
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3405,9 +3966,9 @@ skip50:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip52
+	BLE skip85
 
-loop53:
+loop86:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -3465,13 +4026,13 @@ loop53:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop53
+	BGE loop86
 
-skip52:
+skip85:
 	CMP $0, R13
-	BLE skip54
+	BLE skip87
 
-loop55:
+loop88:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -3490,11 +4051,11 @@ loop55:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop55
+	BGE loop88
 
-skip54:
+skip87:
 
-skip51:
+skip84:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3508,9 +4069,9 @@ skip51:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip56
+	BLE skip89
 
-loop57:
+loop90:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -3568,13 +4129,13 @@ loop57:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop57
+	BGE loop90
 
-skip56:
+skip89:
 	CMP $0, R13
-	BLE skip58
+	BLE skip91
 
-loop59:
+loop92:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -3593,9 +4154,9 @@ loop59:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop59
+	BGE loop92
 
-skip58:
+skip91:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -3610,9 +4171,9 @@ skip58:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 	FMOVQ F5, 1616(R9)
-	B end60
+	B end93
 
-skip48:
+skip81:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3625,7 +4186,7 @@ skip48:
 	VMOVI $0, V9.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip61
+	BEQ skip94
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3636,10 +4197,10 @@ skip48:
 	FMOVQ 48(R9), F3
 	FMOVQ 64(R9), F4
 
-skip61:
+skip94:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip62
+	BEQ skip95
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3655,10 +4216,10 @@ skip61:
 	FMOVQ 64(R9), F10
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 
-skip62:
+skip95:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip63
+	BEQ skip96
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3672,9 +4233,9 @@ skip62:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip64
+	BLE skip97
 
-loop65:
+loop98:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -3724,13 +4285,13 @@ loop65:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop65
+	BGE loop98
 
-skip64:
+skip97:
 	CMP $0, R13
-	BLE skip66
+	BLE skip99
 
-loop67:
+loop100:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -3747,11 +4308,11 @@ loop67:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop67
+	BGE loop100
 
-skip66:
+skip99:
 
-skip63:
+skip96:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3765,9 +4326,9 @@ skip63:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip68
+	BLE skip101
 
-loop69:
+loop102:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -3817,13 +4378,13 @@ loop69:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop69
+	BGE loop102
 
-skip68:
+skip101:
 	CMP $0, R13
-	BLE skip70
+	BLE skip103
 
-loop71:
+loop104:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -3840,9 +4401,9 @@ loop71:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop71
+	BGE loop104
 
-skip70:
+skip103:
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	WORD $0x4e27d442 // fadd v2, v2, v7
@@ -3856,16 +4417,16 @@ skip70:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 
-end60:
+end93:
 
-end47:
-	B end72
+end80:
+	B end105
 
-skip21:
+skip54:
 	CMP $32, R8
-	BLE skip73
+	BLE skip106
 	CMP $48, R8
-	BLE skip74
+	BLE skip107
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3884,7 +4445,7 @@ skip21:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip75
+	BEQ skip108
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3894,10 +4455,10 @@ skip21:
 	FMOVQ 32(R9), F2
 	FMOVQ 48(R9), F3
 
-skip75:
+skip108:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip76
+	BEQ skip109
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3911,10 +4472,10 @@ skip75:
 	FMOVQ 48(R9), F16
 	WORD $0x4e30d463 // fadd v3, v3, v16
 
-skip76:
+skip109:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip77
+	BEQ skip110
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3926,9 +4487,9 @@ skip76:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip78
+	BLE skip111
 
-loop79:
+loop112:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -3969,13 +4530,13 @@ loop79:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop79
+	BGE loop112
 
-skip78:
+skip111:
 	CMP $0, R11
-	BLE skip80
+	BLE skip113
 
-loop81:
+loop114:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -3989,11 +4550,11 @@ loop81:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop81
+	BGE loop114
 
-skip80:
+skip113:
 
-skip77:
+skip110:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4005,9 +4566,9 @@ skip77:
 	MOVD R4, R9
 	MOVD (Sequence_Units)(R0), R11
 	CMP $3, R11
-	BLE skip82
+	BLE skip115
 
-loop83:
+loop116:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -4048,13 +4609,13 @@ loop83:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop83
+	BGE loop116
 
-skip82:
+skip115:
 	CMP $0, R11
-	BLE skip84
+	BLE skip117
 
-loop85:
+loop118:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -4068,9 +4629,9 @@ loop85:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop85
+	BGE loop118
 
-skip84:
+skip117:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -4089,9 +4650,9 @@ skip84:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 	FMOVQ F3, 1584(R9)
-	B end86
+	B end119
 
-skip74:
+skip107:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4106,7 +4667,7 @@ skip74:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip87
+	BEQ skip120
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4115,10 +4676,10 @@ skip74:
 	FMOVQ 16(R9), F1
 	FMOVQ 32(R9), F2
 
-skip87:
+skip120:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip88
+	BEQ skip121
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -4130,10 +4691,10 @@ skip87:
 	FMOVQ 32(R9), F12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 
-skip88:
+skip121:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip89
+	BEQ skip122
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4145,9 +4706,9 @@ skip88:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip90
+	BLE skip123
 
-loop91:
+loop124:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4180,13 +4741,13 @@ loop91:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop91
+	BGE loop124
 
-skip90:
+skip123:
 	CMP $0, R11
-	BLE skip92
+	BLE skip125
 
-loop93:
+loop126:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4198,11 +4759,11 @@ loop93:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop93
+	BGE loop126
 
-skip92:
+skip125:
 
-skip89:
+skip122:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4214,9 +4775,9 @@ skip89:
 	MOVD R4, R9
 	MOVD (Sequence_Units)(R0), R11
 	CMP $3, R11
-	BLE skip94
+	BLE skip127
 
-loop95:
+loop128:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4249,13 +4810,13 @@ loop95:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop95
+	BGE loop128
 
-skip94:
+skip127:
 	CMP $0, R11
-	BLE skip96
+	BLE skip129
 
-loop97:
+loop130:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4267,9 +4828,9 @@ loop97:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop97
+	BGE loop130
 
-skip96:
+skip129:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -4285,12 +4846,12 @@ skip96:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 
-end86:
-	B end98
+end119:
+	B end131
 
-skip73:
+skip106:
 	CMP $16, R8
-	BLE skip99
+	BLE skip132
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4301,7 +4862,7 @@ skip73:
 	VMOVI $0, V7.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip100
+	BEQ skip133
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4309,10 +4870,10 @@ skip73:
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
 
-skip100:
+skip133:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip101
+	BEQ skip134
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -4322,10 +4883,10 @@ skip100:
 	FMOVQ 16(R8), F8
 	WORD $0x4e28d421 // fadd v1, v1, v8
 
-skip101:
+skip134:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip102
+	BEQ skip135
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4337,9 +4898,9 @@ skip101:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip103
+	BLE skip136
 
-loop104:
+loop137:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -4364,13 +4925,13 @@ loop104:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop104
+	BGE loop137
 
-skip103:
+skip136:
 	CMP $0, R10
-	BLE skip105
+	BLE skip138
 
-loop106:
+loop139:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -4380,11 +4941,11 @@ loop106:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop106
+	BGE loop139
 
-skip105:
+skip138:
 
-skip102:
+skip135:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4396,9 +4957,9 @@ skip102:
 	MOVD R4, R8
 	MOVD (Sequence_Units)(R0), R10
 	CMP $3, R10
-	BLE skip107
+	BLE skip140
 
-loop108:
+loop141:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -4423,13 +4984,13 @@ loop108:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop108
+	BGE loop141
 
-skip107:
+skip140:
 	CMP $0, R10
-	BLE skip109
+	BLE skip142
 
-loop110:
+loop143:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -4439,9 +5000,9 @@ loop110:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop110
+	BGE loop143
 
-skip109:
+skip142:
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d442 // fadd v2, v2, v6
@@ -4452,26 +5013,26 @@ skip109:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 	FMOVQ F1, 1552(R8)
-	B end111
+	B end144
 
-skip99:
+skip132:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip112
+	BEQ skip145
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
 	ADD R17, R8
 	FMOVQ 0(R8), F0
 
-skip112:
+skip145:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip113
+	BEQ skip146
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -4479,10 +5040,10 @@ skip112:
 	FMOVQ 0(R8), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 
-skip113:
+skip146:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip114
+	BEQ skip147
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4494,9 +5055,9 @@ skip113:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip115
+	BLE skip148
 
-loop116:
+loop149:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -4513,13 +5074,13 @@ loop116:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop116
+	BGE loop149
 
-skip115:
+skip148:
 	CMP $0, R10
-	BLE skip117
+	BLE skip150
 
-loop118:
+loop151:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -4527,11 +5088,11 @@ loop118:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop118
+	BGE loop151
 
-skip117:
+skip150:
 
-skip114:
+skip147:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4543,9 +5104,9 @@ skip114:
 	MOVD R4, R8
 	MOVD (Sequence_Units)(R0), R10
 	CMP $3, R10
-	BLE skip119
+	BLE skip152
 
-loop120:
+loop153:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -4562,13 +5123,13 @@ loop120:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop120
+	BGE loop153
 
-skip119:
+skip152:
 	CMP $0, R10
-	BLE skip121
+	BLE skip154
 
-loop122:
+loop155:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -4576,9 +5137,9 @@ loop122:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop122
+	BGE loop155
 
-skip121:
+skip154:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e21d400 // fadd v0, v0, v1
@@ -4586,82 +5147,82 @@ skip121:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 
-end111:
+end144:
 
-end98:
+end131:
 
-end72:
+end105:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop20
+	CBNZ R5, loop53
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip123
+	BLE skip156
 
-loop124:
+loop157:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip125
+	BLE skip158
 	CMP $48, R7
-	BLE skip126
+	BLE skip159
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
 	FMOVQ 1584(R5), F3
-	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F4
 	WORD $0x4ea4f405 // fmin v5, v0, v4
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f4a4 // fmax v4, v5, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f425 // fmin v5, v1, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f4a1 // fmax v1, v5, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f445 // fmin v5, v2, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f4a2 // fmax v2, v5, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f465 // fmin v5, v3, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f4a3 // fmax v3, v5, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F5
+	WORD $0x4e20f4a4 // fmax v4, v5, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f425 // fmin v5, v1, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f4a1 // fmax v1, v5, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f445 // fmin v5, v2, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f4a2 // fmax v2, v5, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f465 // fmin v5, v3, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f4a3 // fmax v3, v5, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 64(R12), F5
 	VFMLA V5.S4, V4.S4, V0.S4
-	FMOVQ 32(R12), F5
-	FMOVQ 48(R12), F6
+	FMOVQ 48(R12), F5
+	FMOVQ 64(R12), F6
 	VFMLA V6.S4, V1.S4, V5.S4
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
+	FMOVQ 48(R12), F6
+	FMOVQ 64(R12), F7
 	VFMLA V7.S4, V2.S4, V6.S4
-	FMOVQ 32(R12), F7
-	FMOVQ 48(R12), F8
-	VFMLA V8.S4, V3.S4, V7.S4
-	FMOVQ 32(R12), F8
-	WORD $0x4ea8d409 // fsub v9, v0, v8
+	FMOVQ 48(R12), F7
 	FMOVQ 64(R12), F8
+	VFMLA V8.S4, V3.S4, V7.S4
+	FMOVQ 48(R12), F8
+	WORD $0x4ea8d409 // fsub v9, v0, v8
+	FMOVQ 80(R12), F8
 	VFMLS V8.S4, V9.S4, V4.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ea8d4a9 // fsub v9, v5, v8
-	FMOVQ 64(R12), F8
+	FMOVQ 80(R12), F8
 	VFMLS V8.S4, V9.S4, V1.S4
 	VSHL $23, V5.S4, V5.S4
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ea8d4c9 // fsub v9, v6, v8
-	FMOVQ 64(R12), F8
+	FMOVQ 80(R12), F8
 	VFMLS V8.S4, V9.S4, V2.S4
 	VSHL $23, V6.S4, V6.S4
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ea8d4e9 // fsub v9, v7, v8
-	FMOVQ 64(R12), F8
+	FMOVQ 80(R12), F8
 	VFMLS V8.S4, V9.S4, V3.S4
 	VSHL $23, V7.S4, V7.S4
 	WORD $0x6e24dc88 // fmul v8, v4, v4
-	FMOVQ 80(R12), F9
+	FMOVQ 0(R12), F9
 	FMOVQ 96(R12), F10
 	VFMLA V10.S4, V4.S4, V9.S4
 	FMOVQ 112(R12), F10
@@ -4677,7 +5238,7 @@ loop124:
 	WORD $0x6e28dc0a // fmul v10, v0, v8
 	VFMLA V10.S4, V4.S4, V9.S4
 	WORD $0x6e21dc20 // fmul v0, v1, v1
-	FMOVQ 80(R12), F4
+	FMOVQ 0(R12), F4
 	FMOVQ 96(R12), F8
 	VFMLA V8.S4, V1.S4, V4.S4
 	FMOVQ 112(R12), F8
@@ -4693,7 +5254,7 @@ loop124:
 	WORD $0x6e20dca8 // fmul v8, v5, v0
 	VFMLA V8.S4, V1.S4, V4.S4
 	WORD $0x6e22dc40 // fmul v0, v2, v2
-	FMOVQ 80(R12), F1
+	FMOVQ 0(R12), F1
 	FMOVQ 96(R12), F5
 	VFMLA V5.S4, V2.S4, V1.S4
 	FMOVQ 112(R12), F5
@@ -4709,7 +5270,7 @@ loop124:
 	WORD $0x6e20dcc5 // fmul v5, v6, v0
 	VFMLA V5.S4, V2.S4, V1.S4
 	WORD $0x6e23dc60 // fmul v0, v3, v3
-	FMOVQ 80(R12), F2
+	FMOVQ 0(R12), F2
 	FMOVQ 96(R12), F5
 	VFMLA V5.S4, V3.S4, V2.S4
 	FMOVQ 112(R12), F5
@@ -4742,57 +5303,57 @@ loop124:
 	FMOVQ F1, 48(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip127
+	BEQ skip160
 	FMOVQ F0, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F4, 7712(R5)
 	FMOVQ F1, 7728(R5)
 
-skip127:
-	B end128
+skip160:
+	B end161
 
-skip126:
+skip159:
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
-	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F3
 	WORD $0x4ea3f404 // fmin v4, v0, v3
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f483 // fmax v3, v4, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f424 // fmin v4, v1, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f481 // fmax v1, v4, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f444 // fmin v4, v2, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f482 // fmax v2, v4, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F4
+	WORD $0x4e20f483 // fmax v3, v4, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f424 // fmin v4, v1, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f481 // fmax v1, v4, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f444 // fmin v4, v2, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f482 // fmax v2, v4, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 64(R12), F4
 	VFMLA V4.S4, V3.S4, V0.S4
-	FMOVQ 32(R12), F4
-	FMOVQ 48(R12), F5
+	FMOVQ 48(R12), F4
+	FMOVQ 64(R12), F5
 	VFMLA V5.S4, V1.S4, V4.S4
-	FMOVQ 32(R12), F5
-	FMOVQ 48(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
-	FMOVQ 32(R12), F6
-	WORD $0x4ea6d407 // fsub v7, v0, v6
+	FMOVQ 48(R12), F5
 	FMOVQ 64(R12), F6
+	VFMLA V6.S4, V2.S4, V5.S4
+	FMOVQ 48(R12), F6
+	WORD $0x4ea6d407 // fsub v7, v0, v6
+	FMOVQ 80(R12), F6
 	VFMLS V6.S4, V7.S4, V3.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F6
 	WORD $0x4ea6d487 // fsub v7, v4, v6
-	FMOVQ 64(R12), F6
+	FMOVQ 80(R12), F6
 	VFMLS V6.S4, V7.S4, V1.S4
 	VSHL $23, V4.S4, V4.S4
-	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F6
 	WORD $0x4ea6d4a7 // fsub v7, v5, v6
-	FMOVQ 64(R12), F6
+	FMOVQ 80(R12), F6
 	VFMLS V6.S4, V7.S4, V2.S4
 	VSHL $23, V5.S4, V5.S4
 	WORD $0x6e23dc66 // fmul v6, v3, v3
-	FMOVQ 80(R12), F7
+	FMOVQ 0(R12), F7
 	FMOVQ 96(R12), F8
 	VFMLA V8.S4, V3.S4, V7.S4
 	FMOVQ 112(R12), F8
@@ -4808,7 +5369,7 @@ skip126:
 	WORD $0x6e26dc08 // fmul v8, v0, v6
 	VFMLA V8.S4, V3.S4, V7.S4
 	WORD $0x6e21dc20 // fmul v0, v1, v1
-	FMOVQ 80(R12), F3
+	FMOVQ 0(R12), F3
 	FMOVQ 96(R12), F6
 	VFMLA V6.S4, V1.S4, V3.S4
 	FMOVQ 112(R12), F6
@@ -4824,7 +5385,7 @@ skip126:
 	WORD $0x6e20dc86 // fmul v6, v4, v0
 	VFMLA V6.S4, V1.S4, V3.S4
 	WORD $0x6e22dc40 // fmul v0, v2, v2
-	FMOVQ 80(R12), F1
+	FMOVQ 0(R12), F1
 	FMOVQ 96(R12), F4
 	VFMLA V4.S4, V2.S4, V1.S4
 	FMOVQ 112(R12), F4
@@ -4853,47 +5414,47 @@ skip126:
 	FMOVQ F3, 32(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip129
+	BEQ skip162
 	FMOVQ F0, 7680(R5)
 	FMOVQ F2, 7696(R5)
 	FMOVQ F3, 7712(R5)
 
-skip129:
+skip162:
 
-end128:
-	B end130
+end161:
+	B end163
 
-skip125:
+skip158:
 	CMP $16, R7
-	BLE skip131
+	BLE skip164
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
-	FMOVQ 0(R12), F2
+	FMOVQ 16(R12), F2
 	WORD $0x4ea2f403 // fmin v3, v0, v2
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f462 // fmax v2, v3, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f423 // fmin v3, v1, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f461 // fmax v1, v3, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F3
+	WORD $0x4e20f462 // fmax v2, v3, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f423 // fmin v3, v1, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f461 // fmax v1, v3, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 64(R12), F3
 	VFMLA V3.S4, V2.S4, V0.S4
-	FMOVQ 32(R12), F3
-	FMOVQ 48(R12), F4
-	VFMLA V4.S4, V1.S4, V3.S4
-	FMOVQ 32(R12), F4
-	WORD $0x4ea4d405 // fsub v5, v0, v4
+	FMOVQ 48(R12), F3
 	FMOVQ 64(R12), F4
+	VFMLA V4.S4, V1.S4, V3.S4
+	FMOVQ 48(R12), F4
+	WORD $0x4ea4d405 // fsub v5, v0, v4
+	FMOVQ 80(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F4
 	WORD $0x4ea4d465 // fsub v5, v3, v4
-	FMOVQ 64(R12), F4
+	FMOVQ 80(R12), F4
 	VFMLS V4.S4, V5.S4, V1.S4
 	VSHL $23, V3.S4, V3.S4
 	WORD $0x6e22dc44 // fmul v4, v2, v2
-	FMOVQ 80(R12), F5
+	FMOVQ 0(R12), F5
 	FMOVQ 96(R12), F6
 	VFMLA V6.S4, V2.S4, V5.S4
 	FMOVQ 112(R12), F6
@@ -4909,7 +5470,7 @@ skip125:
 	WORD $0x6e24dc06 // fmul v6, v0, v4
 	VFMLA V6.S4, V2.S4, V5.S4
 	WORD $0x6e21dc20 // fmul v0, v1, v1
-	FMOVQ 80(R12), F2
+	FMOVQ 0(R12), F2
 	FMOVQ 96(R12), F4
 	VFMLA V4.S4, V1.S4, V2.S4
 	FMOVQ 112(R12), F4
@@ -4934,29 +5495,29 @@ skip125:
 	FMOVQ F1, 16(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip132
+	BEQ skip165
 	FMOVQ F0, 7680(R5)
 	FMOVQ F1, 7696(R5)
 
-skip132:
-	B end133
+skip165:
+	B end166
 
-skip131:
+skip164:
 	FMOVQ 1536(R5), F0
-	FMOVQ 0(R12), F1
+	FMOVQ 16(R12), F1
 	WORD $0x4ea1f402 // fmin v2, v0, v1
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f441 // fmax v1, v2, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F2
-	VFMLA V2.S4, V1.S4, V0.S4
-	FMOVQ 32(R12), F2
-	WORD $0x4ea2d403 // fsub v3, v0, v2
+	WORD $0x4e20f441 // fmax v1, v2, v0
+	FMOVQ 48(R12), F0
 	FMOVQ 64(R12), F2
+	VFMLA V2.S4, V1.S4, V0.S4
+	FMOVQ 48(R12), F2
+	WORD $0x4ea2d403 // fsub v3, v0, v2
+	FMOVQ 80(R12), F2
 	VFMLS V2.S4, V3.S4, V1.S4
 	VSHL $23, V0.S4, V0.S4
 	WORD $0x6e21dc22 // fmul v2, v1, v1
-	FMOVQ 80(R12), F3
+	FMOVQ 0(R12), F3
 	FMOVQ 96(R12), F4
 	VFMLA V4.S4, V1.S4, V3.S4
 	FMOVQ 112(R12), F4
@@ -4977,27 +5538,57 @@ skip131:
 	FMOVQ F0, 0(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip134
+	BEQ skip167
 	FMOVQ F0, 7680(R5)
 
-skip134:
+skip167:
 
-end133:
+end166:
 
-end130:
+end163:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop124
+	BGE loop157
 
-skip123:
+skip156:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip168
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip169
+
+loop170:
+	FMOVQ 12288(R5), F0
+	FMOVQ 0(R5), F1
+	FMOVQ 13824(R5), F2
+	FMOVQ 0(R12), F3
+	WORD $0x4ea0d464 // fsub v4, v3, v0
+	WORD $0x6e22dc83 // fmul v3, v4, v2
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ F3, 0(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop170
+
+skip169:
+	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
+
+skip168:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip135
+	BLE skip171
 
-loop136:
+loop172:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5018,13 +5609,13 @@ loop136:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop136
+	BGE loop172
 
-skip135:
+skip171:
 	CMP $63, R6
-	BLE skip137
+	BLE skip173
 
-loop138:
+loop174:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5037,13 +5628,13 @@ loop138:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop138
+	BGE loop174
 
-skip137:
+skip173:
 	CMP $31, R6
-	BLE skip139
+	BLE skip175
 
-loop140:
+loop176:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5052,67 +5643,67 @@ loop140:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop140
+	BGE loop176
 
-skip139:
+skip175:
 	CMP $15, R6
-	BLE skip141
+	BLE skip177
 
-loop142:
+loop178:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop142
+	BGE loop178
 
-skip141:
+skip177:
 	CMP $0, R6
-	BEQ skip143
+	BEQ skip179
 	CMP $7, R6
-	BLE skip144
+	BLE skip180
 
-loop145:
+loop181:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop145
+	BGE loop181
 
-skip144:
+skip180:
 	CMP $3, R6
-	BLE skip146
+	BLE skip182
 
-loop147:
+loop183:
 	FMOVS 0(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop147
+	BGE loop183
 
-skip146:
+skip182:
 
-skip143:
+skip179:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip148
+	BEQ skip184
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $1, R7
 
-loop149:
+loop185:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip150
+	BLE skip186
 
-loop151:
+loop187:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5133,13 +5724,13 @@ loop151:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop151
+	BGE loop187
 
-skip150:
+skip186:
 	CMP $63, R9
-	BLE skip152
+	BLE skip188
 
-loop153:
+loop189:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5152,13 +5743,13 @@ loop153:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop153
+	BGE loop189
 
-skip152:
+skip188:
 	CMP $31, R9
-	BLE skip154
+	BLE skip190
 
-loop155:
+loop191:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5167,63 +5758,63 @@ loop155:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop155
+	BGE loop191
 
-skip154:
+skip190:
 	CMP $15, R9
-	BLE skip156
+	BLE skip192
 
-loop157:
+loop193:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop157
+	BGE loop193
 
-skip156:
+skip192:
 	CMP $0, R9
-	BEQ skip158
+	BEQ skip194
 	CMP $7, R9
-	BLE skip159
+	BLE skip195
 
-loop160:
+loop196:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop160
+	BGE loop196
 
-skip159:
+skip195:
 	CMP $3, R9
-	BLE skip161
+	BLE skip197
 
-loop162:
+loop198:
 	FMOVS 7680(R8), F0
 	FMOVS F0, 0(R10)
 	ADD $4, R10
 	ADD $4, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop162
+	BGE loop198
 
-skip161:
+skip197:
 
-skip158:
+skip194:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop149
+	CBNZ R7, loop185
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip148:
+skip184:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -5239,20 +5830,20 @@ skip148:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop17
+	CBNZ R16, loop31
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip163
+	BEQ skip199
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip164
+	BLE skip200
 
-loop165:
+loop201:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5273,13 +5864,13 @@ loop165:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop165
+	BGE loop201
 
-skip164:
+skip200:
 	CMP $63, R2
-	BLE skip166
+	BLE skip202
 
-loop167:
+loop203:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5292,13 +5883,13 @@ loop167:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop167
+	BGE loop203
 
-skip166:
+skip202:
 	CMP $31, R2
-	BLE skip168
+	BLE skip204
 
-loop169:
+loop205:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5307,59 +5898,59 @@ loop169:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop169
+	BGE loop205
 
-skip168:
+skip204:
 	CMP $15, R2
-	BLE skip170
+	BLE skip206
 
-loop171:
+loop207:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop171
+	BGE loop207
 
-skip170:
+skip206:
 	CMP $0, R2
-	BEQ skip172
+	BEQ skip208
 	CMP $7, R2
-	BLE skip173
+	BLE skip209
 
-loop174:
+loop210:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop174
+	BGE loop210
 
-skip173:
+skip209:
 	CMP $3, R2
-	BLE skip175
+	BLE skip211
 
-loop176:
+loop212:
 	FMOVS 0(R4), F0
 	FMOVS F0, 0(R3)
 	ADD $4, R3
 	ADD $4, R4
 	SUB $4, R2
 	CMP $4, R2
-	BGE loop176
+	BGE loop212
 
-skip175:
+skip211:
 
-skip172:
+skip208:
 
-skip163:
+skip199:
 	CMP $16777216, R1
-	BEQ skip177
+	BEQ skip213
 	MSR R1, FPCR
 
-skip177:
+skip213:
 	RET
 
 // func neonFusedLSTMFloat32(args *Sequence)
@@ -5542,9 +6133,384 @@ skip15:
 skip12:
 
 skip3:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip17
+	MOVD R2, R4
+	MOVD R3, R5
+	MOVD (Sequence_Held)(R0), R6
+	CMP $127, R5
+	BLE skip18
+
+loop19:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	FMOVQ 64(R6), F0
+	FMOVQ F0, 12352(R4)
+	FMOVQ 80(R6), F0
+	FMOVQ F0, 12368(R4)
+	FMOVQ 96(R6), F0
+	FMOVQ F0, 12384(R4)
+	FMOVQ 112(R6), F0
+	FMOVQ F0, 12400(R4)
+	ADD $128, R6
+	ADD $128, R4
+	SUB $128, R5
+	CMP $128, R5
+	BGE loop19
+
+skip18:
+	CMP $63, R5
+	BLE skip20
+
+loop21:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	ADD $64, R6
+	ADD $64, R4
+	SUB $64, R5
+	CMP $64, R5
+	BGE loop21
+
+skip20:
+	CMP $31, R5
+	BLE skip22
+
+loop23:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	ADD $32, R6
+	ADD $32, R4
+	SUB $32, R5
+	CMP $32, R5
+	BGE loop23
+
+skip22:
+	CMP $15, R5
+	BLE skip24
+
+loop25:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	ADD $16, R6
+	ADD $16, R4
+	SUB $16, R5
+	CMP $16, R5
+	BGE loop25
+
+skip24:
+	CMP $0, R5
+	BEQ skip26
+	CMP $7, R5
+	BLE skip27
+
+loop28:
+	FMOVD 0(R6), F0
+	FMOVD F0, 12288(R4)
+	ADD $8, R6
+	ADD $8, R4
+	SUB $8, R5
+	CMP $8, R5
+	BGE loop28
+
+skip27:
+	CMP $3, R5
+	BLE skip29
+
+loop30:
+	FMOVS 0(R6), F0
+	FMOVS F0, 12288(R4)
+	ADD $4, R6
+	ADD $4, R4
+	SUB $4, R5
+	CMP $4, R5
+	BGE loop30
+
+skip29:
+
+skip26:
+
+skip17:
 	MOVD (Sequence_H)(R0), R4
 
-loop17:
+loop31:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip32
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip33
+
+loop34:
+	FMOVQ 0(R5), F0
+	FMOVQ 12288(R5), F1
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ F2, 13824(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop34
+
+skip33:
+	MOVD R2, R4
+	ADD $13824, R4
+
+skip32:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip35
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
+	MOVD R2, R6
+	MOVD R3, R7
+	MOVD R5, R8
+	CMP $127, R7
+	BLE skip36
+
+loop37:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	FMOVQ 64(R8), F0
+	FMOVQ F0, 12352(R6)
+	FMOVQ 80(R8), F0
+	FMOVQ F0, 12368(R6)
+	FMOVQ 96(R8), F0
+	FMOVQ F0, 12384(R6)
+	FMOVQ 112(R8), F0
+	FMOVQ F0, 12400(R6)
+	ADD $128, R8
+	ADD $128, R6
+	SUB $128, R7
+	CMP $128, R7
+	BGE loop37
+
+skip36:
+	CMP $63, R7
+	BLE skip38
+
+loop39:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	ADD $64, R8
+	ADD $64, R6
+	SUB $64, R7
+	CMP $64, R7
+	BGE loop39
+
+skip38:
+	CMP $31, R7
+	BLE skip40
+
+loop41:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	ADD $32, R8
+	ADD $32, R6
+	SUB $32, R7
+	CMP $32, R7
+	BGE loop41
+
+skip40:
+	CMP $15, R7
+	BLE skip42
+
+loop43:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	ADD $16, R8
+	ADD $16, R6
+	SUB $16, R7
+	CMP $16, R7
+	BGE loop43
+
+skip42:
+	CMP $0, R7
+	BEQ skip44
+	CMP $7, R7
+	BLE skip45
+
+loop46:
+	FMOVD 0(R8), F0
+	FMOVD F0, 12288(R6)
+	ADD $8, R8
+	ADD $8, R6
+	SUB $8, R7
+	CMP $8, R7
+	BGE loop46
+
+skip45:
+	CMP $3, R7
+	BLE skip47
+
+loop48:
+	FMOVS 0(R8), F0
+	FMOVS F0, 12288(R6)
+	ADD $4, R8
+	ADD $4, R6
+	SUB $4, R7
+	CMP $4, R7
+	BGE loop48
+
+skip47:
+
+skip44:
+	ADD R3, R5
+	MOVD R2, R6
+	MOVD R3, R7
+	MOVD R5, R8
+	CMP $127, R7
+	BLE skip49
+
+loop50:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 13056(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 13072(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 13088(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 13104(R6)
+	FMOVQ 64(R8), F0
+	FMOVQ F0, 13120(R6)
+	FMOVQ 80(R8), F0
+	FMOVQ F0, 13136(R6)
+	FMOVQ 96(R8), F0
+	FMOVQ F0, 13152(R6)
+	FMOVQ 112(R8), F0
+	FMOVQ F0, 13168(R6)
+	ADD $128, R8
+	ADD $128, R6
+	SUB $128, R7
+	CMP $128, R7
+	BGE loop50
+
+skip49:
+	CMP $63, R7
+	BLE skip51
+
+loop52:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 13056(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 13072(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 13088(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 13104(R6)
+	ADD $64, R8
+	ADD $64, R6
+	SUB $64, R7
+	CMP $64, R7
+	BGE loop52
+
+skip51:
+	CMP $31, R7
+	BLE skip53
+
+loop54:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 13056(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 13072(R6)
+	ADD $32, R8
+	ADD $32, R6
+	SUB $32, R7
+	CMP $32, R7
+	BGE loop54
+
+skip53:
+	CMP $15, R7
+	BLE skip55
+
+loop56:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 13056(R6)
+	ADD $16, R8
+	ADD $16, R6
+	SUB $16, R7
+	CMP $16, R7
+	BGE loop56
+
+skip55:
+	CMP $0, R7
+	BEQ skip57
+	CMP $7, R7
+	BLE skip58
+
+loop59:
+	FMOVD 0(R8), F0
+	FMOVD F0, 13056(R6)
+	ADD $8, R8
+	ADD $8, R6
+	SUB $8, R7
+	CMP $8, R7
+	BGE loop59
+
+skip58:
+	CMP $3, R7
+	BLE skip60
+
+loop61:
+	FMOVS 0(R8), F0
+	FMOVS F0, 13056(R6)
+	ADD $4, R8
+	ADD $4, R6
+	SUB $4, R7
+	CMP $4, R7
+	BGE loop61
+
+skip60:
+
+skip57:
+	ADD R3, R5
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip62
+
+loop63:
+	FMOVQ 0(R5), F0
+	FMOVQ F0, 13824(R5)
+	FMOVQ 768(R5), F0
+	FMOVQ F0, 14592(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop63
+
+skip62:
+
+skip35:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-64, R5
@@ -5552,30 +6518,30 @@ loop17:
 	MOVD $64, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip18
+	BNE skip64
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end19
+	B end65
 
-skip18:
+skip64:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-64, R16
 	MOVD R16, R7
 
-end19:
+end65:
 	ASR $6, R5
 	ADD $1, R5
 
-loop20:
+loop66:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $32, R8
-	BLE skip21
+	BLE skip67
 	CMP $48, R8
-	BLE skip22
+	BLE skip68
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5594,7 +6560,7 @@ loop20:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip23
+	BEQ skip69
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -5616,10 +6582,10 @@ loop20:
 	FMOVQ 224(R9), F14
 	FMOVQ 240(R9), F15
 
-skip23:
+skip69:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip24
+	BEQ skip70
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -5657,10 +6623,10 @@ skip23:
 	FMOVQ 240(R9), F16
 	WORD $0x4e30d5ef // fadd v15, v15, v16
 
-skip24:
+skip70:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip25
+	BEQ skip71
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -5676,9 +6642,9 @@ skip24:
 	MOVD (Sequence_X+Operand_Addr)(R0), R14
 	MOVD (Sequence_Depth)(R0), R15
 	CMP $3, R15
-	BLE skip26
+	BLE skip72
 
-loop27:
+loop73:
 	FMOVS 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -5818,13 +6784,13 @@ loop27:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop27
+	BGE loop73
 
-skip26:
+skip72:
 	CMP $0, R15
-	BLE skip28
+	BLE skip74
 
-loop29:
+loop75:
 	FMOVS 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -5865,11 +6831,11 @@ loop29:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop29
+	BGE loop75
 
-skip28:
+skip74:
 
-skip25:
+skip71:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -5885,9 +6851,9 @@ skip25:
 	MOVD R4, R14
 	MOVD (Sequence_Units)(R0), R15
 	CMP $3, R15
-	BLE skip30
+	BLE skip76
 
-loop31:
+loop77:
 	FMOVS 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -6027,13 +6993,13 @@ loop31:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop31
+	BGE loop77
 
-skip30:
+skip76:
 	CMP $0, R15
-	BLE skip32
+	BLE skip78
 
-loop33:
+loop79:
 	FMOVS 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -6074,9 +7040,9 @@ loop33:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop33
+	BGE loop79
 
-skip32:
+skip78:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -6095,9 +7061,9 @@ skip32:
 	FMOVQ F13, 3856(R9)
 	FMOVQ F14, 3872(R9)
 	FMOVQ F15, 3888(R9)
-	B end34
+	B end80
 
-skip22:
+skip68:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6112,7 +7078,7 @@ skip22:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip35
+	BEQ skip81
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -6130,10 +7096,10 @@ skip22:
 	FMOVQ 208(R9), F10
 	FMOVQ 224(R9), F11
 
-skip35:
+skip81:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip36
+	BEQ skip82
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -6163,10 +7129,10 @@ skip35:
 	FMOVQ 224(R9), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 
-skip36:
+skip82:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip37
+	BEQ skip83
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -6182,9 +7148,9 @@ skip36:
 	MOVD (Sequence_X+Operand_Addr)(R0), R14
 	MOVD (Sequence_Depth)(R0), R15
 	CMP $3, R15
-	BLE skip38
+	BLE skip84
 
-loop39:
+loop85:
 	FMOVS 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -6292,13 +7258,13 @@ loop39:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop39
+	BGE loop85
 
-skip38:
+skip84:
 	CMP $0, R15
-	BLE skip40
+	BLE skip86
 
-loop41:
+loop87:
 	FMOVS 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -6331,11 +7297,11 @@ loop41:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop41
+	BGE loop87
 
-skip40:
+skip86:
 
-skip37:
+skip83:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -6351,9 +7317,9 @@ skip37:
 	MOVD R4, R14
 	MOVD (Sequence_Units)(R0), R15
 	CMP $3, R15
-	BLE skip42
+	BLE skip88
 
-loop43:
+loop89:
 	FMOVS 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -6461,13 +7427,13 @@ loop43:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop43
+	BGE loop89
 
-skip42:
+skip88:
 	CMP $0, R15
-	BLE skip44
+	BLE skip90
 
-loop45:
+loop91:
 	FMOVS 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -6500,9 +7466,9 @@ loop45:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop45
+	BGE loop91
 
-skip44:
+skip90:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -6518,12 +7484,12 @@ skip44:
 	FMOVQ F10, 3856(R9)
 	FMOVQ F11, 3872(R9)
 
-end34:
-	B end46
+end80:
+	B end92
 
-skip21:
+skip67:
 	CMP $16, R8
-	BLE skip47
+	BLE skip93
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6542,7 +7508,7 @@ skip21:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip48
+	BEQ skip94
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -6556,10 +7522,10 @@ skip21:
 	FMOVQ 192(R8), F6
 	FMOVQ 208(R8), F7
 
-skip48:
+skip94:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip49
+	BEQ skip95
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -6581,10 +7547,10 @@ skip48:
 	FMOVQ 208(R8), F16
 	WORD $0x4e30d4e7 // fadd v7, v7, v16
 
-skip49:
+skip95:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip50
+	BEQ skip96
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -6600,9 +7566,9 @@ skip49:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip51
+	BLE skip97
 
-loop52:
+loop98:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -6678,13 +7644,13 @@ loop52:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop52
+	BGE loop98
 
-skip51:
+skip97:
 	CMP $0, R14
-	BLE skip53
+	BLE skip99
 
-loop54:
+loop100:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -6709,11 +7675,11 @@ loop54:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop54
+	BGE loop100
 
-skip53:
+skip99:
 
-skip50:
+skip96:
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -6729,9 +7695,9 @@ skip50:
 	MOVD R4, R13
 	MOVD (Sequence_Units)(R0), R14
 	CMP $3, R14
-	BLE skip55
+	BLE skip101
 
-loop56:
+loop102:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -6807,13 +7773,13 @@ loop56:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop56
+	BGE loop102
 
-skip55:
+skip101:
 	CMP $0, R14
-	BLE skip57
+	BLE skip103
 
-loop58:
+loop104:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -6838,9 +7804,9 @@ loop58:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop58
+	BGE loop104
 
-skip57:
+skip103:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -6859,9 +7825,9 @@ skip57:
 	FMOVQ F5, 3088(R8)
 	FMOVQ F6, 3840(R8)
 	FMOVQ F7, 3856(R8)
-	B end59
+	B end105
 
-skip47:
+skip93:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6880,7 +7846,7 @@ skip47:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip60
+	BEQ skip106
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -6890,10 +7856,10 @@ skip47:
 	FMOVQ 128(R8), F2
 	FMOVQ 192(R8), F3
 
-skip60:
+skip106:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip61
+	BEQ skip107
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -6907,10 +7873,10 @@ skip60:
 	FMOVQ 192(R8), F16
 	WORD $0x4e30d463 // fadd v3, v3, v16
 
-skip61:
+skip107:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip62
+	BEQ skip108
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -6926,9 +7892,9 @@ skip61:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip63
+	BLE skip109
 
-loop64:
+loop110:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -6972,13 +7938,13 @@ loop64:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop64
+	BGE loop110
 
-skip63:
+skip109:
 	CMP $0, R14
-	BLE skip65
+	BLE skip111
 
-loop66:
+loop112:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -6995,11 +7961,11 @@ loop66:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop66
+	BGE loop112
 
-skip65:
+skip111:
 
-skip62:
+skip108:
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7015,9 +7981,9 @@ skip62:
 	MOVD R4, R13
 	MOVD (Sequence_Units)(R0), R14
 	CMP $3, R14
-	BLE skip67
+	BLE skip113
 
-loop68:
+loop114:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7061,13 +8027,13 @@ loop68:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop68
+	BGE loop114
 
-skip67:
+skip113:
 	CMP $0, R14
-	BLE skip69
+	BLE skip115
 
-loop70:
+loop116:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7084,9 +8050,9 @@ loop70:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop70
+	BGE loop116
 
-skip69:
+skip115:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -7106,24 +8072,24 @@ skip69:
 	FMOVQ F2, 3072(R8)
 	FMOVQ F3, 3840(R8)
 
-end59:
+end105:
 
-end46:
+end92:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop20
+	CBNZ R5, loop66
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $31, R6
 	CMP $31, R6
-	BLE skip71
+	BLE skip117
 
-loop72:
+loop118:
 	MOVD R6, R7
 	ADD $-31, R7
 	CMP $16, R7
-	BLE skip73
+	BLE skip119
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 2304(R5), F2
@@ -7146,68 +8112,68 @@ loop72:
 	WORD $0x4ea0f467 // fmin v7, v3, v0
 	FMOVQ 208(R12), F0
 	WORD $0x4e20f4e3 // fmax v3, v7, v0
-	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F0
 	WORD $0x4ea0f487 // fmin v7, v4, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f4e4 // fmax v4, v7, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f4a7 // fmin v7, v5, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f4e5 // fmax v5, v7, v0
 	FMOVQ 32(R12), F0
+	WORD $0x4e20f4e4 // fmax v4, v7, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f4a7 // fmin v7, v5, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f4e5 // fmax v5, v7, v0
+	FMOVQ 48(R12), F0
 	FMOVQ 224(R12), F7
 	VFMLA V7.S4, V6.S4, V0.S4
-	FMOVQ 32(R12), F7
+	FMOVQ 48(R12), F7
 	FMOVQ 224(R12), F8
 	VFMLA V8.S4, V1.S4, V7.S4
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	FMOVQ 224(R12), F9
 	VFMLA V9.S4, V2.S4, V8.S4
-	FMOVQ 32(R12), F9
+	FMOVQ 48(R12), F9
 	FMOVQ 224(R12), F10
 	VFMLA V10.S4, V3.S4, V9.S4
-	FMOVQ 32(R12), F10
-	FMOVQ 48(R12), F11
+	FMOVQ 48(R12), F10
+	FMOVQ 64(R12), F11
 	VFMLA V11.S4, V4.S4, V10.S4
-	FMOVQ 32(R12), F11
-	FMOVQ 48(R12), F12
+	FMOVQ 48(R12), F11
+	FMOVQ 64(R12), F12
 	VFMLA V12.S4, V5.S4, V11.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd40d // fsub v13, v0, v12
 	FMOVQ 240(R12), F12
 	VFMLS V12.S4, V13.S4, V6.S4
 	FMOVQ 256(R12), F12
 	VFMLS V12.S4, V13.S4, V6.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd4ed // fsub v13, v7, v12
 	FMOVQ 240(R12), F12
 	VFMLS V12.S4, V13.S4, V1.S4
 	FMOVQ 256(R12), F12
 	VFMLS V12.S4, V13.S4, V1.S4
 	VSHL $23, V7.S4, V7.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd50d // fsub v13, v8, v12
 	FMOVQ 240(R12), F12
 	VFMLS V12.S4, V13.S4, V2.S4
 	FMOVQ 256(R12), F12
 	VFMLS V12.S4, V13.S4, V2.S4
 	VSHL $23, V8.S4, V8.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd52d // fsub v13, v9, v12
 	FMOVQ 240(R12), F12
 	VFMLS V12.S4, V13.S4, V3.S4
 	FMOVQ 256(R12), F12
 	VFMLS V12.S4, V13.S4, V3.S4
 	VSHL $23, V9.S4, V9.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd54d // fsub v13, v10, v12
-	FMOVQ 64(R12), F12
+	FMOVQ 80(R12), F12
 	VFMLS V12.S4, V13.S4, V4.S4
 	VSHL $23, V10.S4, V10.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd56d // fsub v13, v11, v12
-	FMOVQ 64(R12), F12
+	FMOVQ 80(R12), F12
 	VFMLS V12.S4, V13.S4, V5.S4
 	VSHL $23, V11.S4, V11.S4
 	WORD $0x6e26dccc // fmul v12, v6, v6
@@ -7221,7 +8187,7 @@ loop72:
 	VFMLA V15.S4, V12.S4, V14.S4
 	VFMLA V14.S4, V12.S4, V13.S4
 	VFMLA V13.S4, V12.S4, V6.S4
-	FMOVQ 80(R12), F12
+	FMOVQ 0(R12), F12
 	WORD $0x4e2cd40d // fadd v13, v0, v12
 	VFMLS V0.S4, V6.S4, V13.S4
 	WORD $0x6e21dc20 // fmul v0, v1, v1
@@ -7235,7 +8201,7 @@ loop72:
 	VFMLA V14.S4, V0.S4, V12.S4
 	VFMLA V12.S4, V0.S4, V6.S4
 	VFMLA V6.S4, V0.S4, V1.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d4e6 // fadd v6, v7, v0
 	VFMLS V7.S4, V1.S4, V6.S4
 	WORD $0x6e22dc40 // fmul v0, v2, v2
@@ -7249,7 +8215,7 @@ loop72:
 	VFMLA V12.S4, V0.S4, V7.S4
 	VFMLA V7.S4, V0.S4, V1.S4
 	VFMLA V1.S4, V0.S4, V2.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d501 // fadd v1, v8, v0
 	VFMLS V8.S4, V2.S4, V1.S4
 	WORD $0x6e23dc60 // fmul v0, v3, v3
@@ -7263,11 +8229,11 @@ loop72:
 	VFMLA V8.S4, V0.S4, V7.S4
 	VFMLA V7.S4, V0.S4, V2.S4
 	VFMLA V2.S4, V0.S4, V3.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d522 // fadd v2, v9, v0
 	VFMLS V9.S4, V3.S4, V2.S4
 	WORD $0x6e24dc80 // fmul v0, v4, v4
-	FMOVQ 80(R12), F3
+	FMOVQ 0(R12), F3
 	FMOVQ 96(R12), F7
 	VFMLA V7.S4, V4.S4, V3.S4
 	FMOVQ 112(R12), F7
@@ -7283,7 +8249,7 @@ loop72:
 	WORD $0x6e20dd47 // fmul v7, v10, v0
 	VFMLA V7.S4, V4.S4, V3.S4
 	WORD $0x6e25dca0 // fmul v0, v5, v5
-	FMOVQ 80(R12), F4
+	FMOVQ 0(R12), F4
 	FMOVQ 96(R12), F7
 	VFMLA V7.S4, V5.S4, V4.S4
 	FMOVQ 112(R12), F7
@@ -7298,13 +8264,13 @@ loop72:
 	FMOVQ 176(R12), F0
 	WORD $0x6e20dd67 // fmul v7, v11, v0
 	VFMLA V7.S4, V5.S4, V4.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e2dfc05 // fdiv v5, v0, v13
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e26fc07 // fdiv v7, v0, v6
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e21fc06 // fdiv v6, v0, v1
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e22fc01 // fdiv v1, v0, v2
 	FMOVQ 176(R12), F0
 	WORD $0x4e20d462 // fadd v2, v3, v0
@@ -7316,7 +8282,7 @@ loop72:
 	FMOVQ 784(R5), F4
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip74
+	BEQ skip120
 	FMOVQ F5, 7680(R5)
 	FMOVQ F7, 7696(R5)
 	FMOVQ F6, 8448(R5)
@@ -7326,23 +8292,23 @@ loop72:
 	FMOVQ F3, 10752(R5)
 	FMOVQ F4, 10768(R5)
 
-skip74:
+skip120:
 	WORD $0x6e23dcc8 // fmul v8, v6, v3
 	WORD $0x6e24dc23 // fmul v3, v1, v4
 	VFMLA V0.S4, V5.S4, V8.S4
 	VFMLA V2.S4, V7.S4, V3.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip75
+	BEQ skip121
 	FMOVD (Sequence_Low)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip76
+	BEQ skip122
 	WORD $0x4e20c508 // fmaxnm v8, v8, v0
 
-skip76:
+skip122:
 	WORD $0x4e20f501 // fmax v1, v8, v0
 	FMOVD (Sequence_High)(R0), F0
 	FCVTDS F0, F0
@@ -7353,22 +8319,22 @@ skip76:
 	VDUP V0.S[0], V0.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip77
+	BEQ skip123
 	WORD $0x4e20c463 // fmaxnm v3, v3, v0
 
-skip77:
+skip123:
 	WORD $0x4e20f461 // fmax v1, v3, v0
 	FMOVD (Sequence_High)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0f423 // fmin v3, v1, v0
 
-skip75:
+skip121:
 	FMOVQ F8, 768(R5)
 	FMOVQ F3, 784(R5)
-	B end78
+	B end124
 
-skip73:
+skip119:
 	FMOVQ 1536(R5), F0
 	FMOVQ 2304(R5), F1
 	FMOVQ 3072(R5), F2
@@ -7380,36 +8346,36 @@ skip73:
 	WORD $0x4ea0f424 // fmin v4, v1, v0
 	FMOVQ 208(R12), F0
 	WORD $0x4e20f481 // fmax v1, v4, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f444 // fmin v4, v2, v0
 	FMOVQ 16(R12), F0
-	WORD $0x4e20f482 // fmax v2, v4, v0
+	WORD $0x4ea0f444 // fmin v4, v2, v0
 	FMOVQ 32(R12), F0
+	WORD $0x4e20f482 // fmax v2, v4, v0
+	FMOVQ 48(R12), F0
 	FMOVQ 224(R12), F4
 	VFMLA V4.S4, V3.S4, V0.S4
-	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F4
 	FMOVQ 224(R12), F5
 	VFMLA V5.S4, V1.S4, V4.S4
-	FMOVQ 32(R12), F5
-	FMOVQ 48(R12), F6
+	FMOVQ 48(R12), F5
+	FMOVQ 64(R12), F6
 	VFMLA V6.S4, V2.S4, V5.S4
-	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F6
 	WORD $0x4ea6d407 // fsub v7, v0, v6
 	FMOVQ 240(R12), F6
 	VFMLS V6.S4, V7.S4, V3.S4
 	FMOVQ 256(R12), F6
 	VFMLS V6.S4, V7.S4, V3.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F6
 	WORD $0x4ea6d487 // fsub v7, v4, v6
 	FMOVQ 240(R12), F6
 	VFMLS V6.S4, V7.S4, V1.S4
 	FMOVQ 256(R12), F6
 	VFMLS V6.S4, V7.S4, V1.S4
 	VSHL $23, V4.S4, V4.S4
-	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F6
 	WORD $0x4ea6d4a7 // fsub v7, v5, v6
-	FMOVQ 64(R12), F6
+	FMOVQ 80(R12), F6
 	VFMLS V6.S4, V7.S4, V2.S4
 	VSHL $23, V5.S4, V5.S4
 	WORD $0x6e23dc66 // fmul v6, v3, v3
@@ -7423,7 +8389,7 @@ skip73:
 	VFMLA V9.S4, V6.S4, V8.S4
 	VFMLA V8.S4, V6.S4, V7.S4
 	VFMLA V7.S4, V6.S4, V3.S4
-	FMOVQ 80(R12), F6
+	FMOVQ 0(R12), F6
 	WORD $0x4e26d407 // fadd v7, v0, v6
 	VFMLS V0.S4, V3.S4, V7.S4
 	WORD $0x6e21dc20 // fmul v0, v1, v1
@@ -7437,11 +8403,11 @@ skip73:
 	VFMLA V8.S4, V0.S4, V6.S4
 	VFMLA V6.S4, V0.S4, V3.S4
 	VFMLA V3.S4, V0.S4, V1.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d483 // fadd v3, v4, v0
 	VFMLS V4.S4, V1.S4, V3.S4
 	WORD $0x6e22dc40 // fmul v0, v2, v2
-	FMOVQ 80(R12), F1
+	FMOVQ 0(R12), F1
 	FMOVQ 96(R12), F4
 	VFMLA V4.S4, V2.S4, V1.S4
 	FMOVQ 112(R12), F4
@@ -7456,9 +8422,9 @@ skip73:
 	FMOVQ 176(R12), F0
 	WORD $0x6e20dca4 // fmul v4, v5, v0
 	VFMLA V4.S4, V2.S4, V1.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e27fc02 // fdiv v2, v0, v7
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e23fc04 // fdiv v4, v0, v3
 	FMOVQ 176(R12), F0
 	WORD $0x4e20d423 // fadd v3, v1, v0
@@ -7466,56 +8432,56 @@ skip73:
 	FMOVQ 768(R5), F1
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip79
+	BEQ skip125
 	FMOVQ F2, 7680(R5)
 	FMOVQ F4, 8448(R5)
 	FMOVQ F0, 9216(R5)
 	FMOVQ F1, 10752(R5)
 
-skip79:
+skip125:
 	WORD $0x6e21dc83 // fmul v3, v4, v1
 	VFMLA V0.S4, V2.S4, V3.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip80
+	BEQ skip126
 	FMOVD (Sequence_Low)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip81
+	BEQ skip127
 	WORD $0x4e20c463 // fmaxnm v3, v3, v0
 
-skip81:
+skip127:
 	WORD $0x4e20f461 // fmax v1, v3, v0
 	FMOVD (Sequence_High)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0f423 // fmin v3, v1, v0
 
-skip80:
+skip126:
 	FMOVQ F3, 768(R5)
 
-end78:
+end124:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop72
+	BGE loop118
 
-skip71:
+skip117:
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip82
+	BLE skip128
 
-loop83:
+loop129:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip84
+	BLE skip130
 	CMP $48, R7
-	BLE skip85
+	BLE skip131
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
@@ -7540,92 +8506,92 @@ loop83:
 	WORD $0x4ea0f469 // fmin v9, v3, v0
 	FMOVQ 208(R12), F0
 	WORD $0x4e20f523 // fmax v3, v9, v0
-	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F0
 	WORD $0x4ea0f489 // fmin v9, v4, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f524 // fmax v4, v9, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f4a9 // fmin v9, v5, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f525 // fmax v5, v9, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f4c9 // fmin v9, v6, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f526 // fmax v6, v9, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f4e9 // fmin v9, v7, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f527 // fmax v7, v9, v0
 	FMOVQ 32(R12), F0
+	WORD $0x4e20f524 // fmax v4, v9, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f4a9 // fmin v9, v5, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f525 // fmax v5, v9, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f4c9 // fmin v9, v6, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f526 // fmax v6, v9, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f4e9 // fmin v9, v7, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f527 // fmax v7, v9, v0
+	FMOVQ 48(R12), F0
 	FMOVQ 224(R12), F9
 	VFMLA V9.S4, V8.S4, V0.S4
-	FMOVQ 32(R12), F9
+	FMOVQ 48(R12), F9
 	FMOVQ 224(R12), F10
 	VFMLA V10.S4, V1.S4, V9.S4
-	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F10
 	FMOVQ 224(R12), F11
 	VFMLA V11.S4, V2.S4, V10.S4
-	FMOVQ 32(R12), F11
+	FMOVQ 48(R12), F11
 	FMOVQ 224(R12), F12
 	VFMLA V12.S4, V3.S4, V11.S4
-	FMOVQ 32(R12), F12
-	FMOVQ 48(R12), F13
+	FMOVQ 48(R12), F12
+	FMOVQ 64(R12), F13
 	VFMLA V13.S4, V4.S4, V12.S4
-	FMOVQ 32(R12), F13
-	FMOVQ 48(R12), F14
+	FMOVQ 48(R12), F13
+	FMOVQ 64(R12), F14
 	VFMLA V14.S4, V5.S4, V13.S4
-	FMOVQ 32(R12), F14
-	FMOVQ 48(R12), F15
+	FMOVQ 48(R12), F14
+	FMOVQ 64(R12), F15
 	VFMLA V15.S4, V6.S4, V14.S4
-	FMOVQ 32(R12), F15
-	FMOVQ 48(R12), F16
+	FMOVQ 48(R12), F15
+	FMOVQ 64(R12), F16
 	VFMLA V16.S4, V7.S4, V15.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d411 // fsub v17, v0, v16
 	FMOVQ 240(R12), F16
 	VFMLS V16.S4, V17.S4, V8.S4
 	FMOVQ 256(R12), F16
 	VFMLS V16.S4, V17.S4, V8.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d531 // fsub v17, v9, v16
 	FMOVQ 240(R12), F16
 	VFMLS V16.S4, V17.S4, V1.S4
 	FMOVQ 256(R12), F16
 	VFMLS V16.S4, V17.S4, V1.S4
 	VSHL $23, V9.S4, V9.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d551 // fsub v17, v10, v16
 	FMOVQ 240(R12), F16
 	VFMLS V16.S4, V17.S4, V2.S4
 	FMOVQ 256(R12), F16
 	VFMLS V16.S4, V17.S4, V2.S4
 	VSHL $23, V10.S4, V10.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d571 // fsub v17, v11, v16
 	FMOVQ 240(R12), F16
 	VFMLS V16.S4, V17.S4, V3.S4
 	FMOVQ 256(R12), F16
 	VFMLS V16.S4, V17.S4, V3.S4
 	VSHL $23, V11.S4, V11.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d591 // fsub v17, v12, v16
-	FMOVQ 64(R12), F16
+	FMOVQ 80(R12), F16
 	VFMLS V16.S4, V17.S4, V4.S4
 	VSHL $23, V12.S4, V12.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d5b1 // fsub v17, v13, v16
-	FMOVQ 64(R12), F16
+	FMOVQ 80(R12), F16
 	VFMLS V16.S4, V17.S4, V5.S4
 	VSHL $23, V13.S4, V13.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d5d1 // fsub v17, v14, v16
-	FMOVQ 64(R12), F16
+	FMOVQ 80(R12), F16
 	VFMLS V16.S4, V17.S4, V6.S4
 	VSHL $23, V14.S4, V14.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d5f1 // fsub v17, v15, v16
-	FMOVQ 64(R12), F16
+	FMOVQ 80(R12), F16
 	VFMLS V16.S4, V17.S4, V7.S4
 	VSHL $23, V15.S4, V15.S4
 	WORD $0x6e28dd10 // fmul v16, v8, v8
@@ -7639,7 +8605,7 @@ loop83:
 	VFMLA V19.S4, V16.S4, V18.S4
 	VFMLA V18.S4, V16.S4, V17.S4
 	VFMLA V17.S4, V16.S4, V8.S4
-	FMOVQ 80(R12), F16
+	FMOVQ 0(R12), F16
 	WORD $0x4e30d411 // fadd v17, v0, v16
 	VFMLS V0.S4, V8.S4, V17.S4
 	WORD $0x6e21dc20 // fmul v0, v1, v1
@@ -7653,7 +8619,7 @@ loop83:
 	VFMLA V18.S4, V0.S4, V16.S4
 	VFMLA V16.S4, V0.S4, V8.S4
 	VFMLA V8.S4, V0.S4, V1.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d528 // fadd v8, v9, v0
 	VFMLS V9.S4, V1.S4, V8.S4
 	WORD $0x6e22dc40 // fmul v0, v2, v2
@@ -7667,7 +8633,7 @@ loop83:
 	VFMLA V16.S4, V0.S4, V9.S4
 	VFMLA V9.S4, V0.S4, V1.S4
 	VFMLA V1.S4, V0.S4, V2.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d541 // fadd v1, v10, v0
 	VFMLS V10.S4, V2.S4, V1.S4
 	WORD $0x6e23dc60 // fmul v0, v3, v3
@@ -7681,11 +8647,11 @@ loop83:
 	VFMLA V10.S4, V0.S4, V9.S4
 	VFMLA V9.S4, V0.S4, V2.S4
 	VFMLA V2.S4, V0.S4, V3.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d562 // fadd v2, v11, v0
 	VFMLS V11.S4, V3.S4, V2.S4
 	WORD $0x6e24dc80 // fmul v0, v4, v4
-	FMOVQ 80(R12), F3
+	FMOVQ 0(R12), F3
 	FMOVQ 96(R12), F9
 	VFMLA V9.S4, V4.S4, V3.S4
 	FMOVQ 112(R12), F9
@@ -7701,7 +8667,7 @@ loop83:
 	WORD $0x6e20dd89 // fmul v9, v12, v0
 	VFMLA V9.S4, V4.S4, V3.S4
 	WORD $0x6e25dca0 // fmul v0, v5, v5
-	FMOVQ 80(R12), F4
+	FMOVQ 0(R12), F4
 	FMOVQ 96(R12), F9
 	VFMLA V9.S4, V5.S4, V4.S4
 	FMOVQ 112(R12), F9
@@ -7717,7 +8683,7 @@ loop83:
 	WORD $0x6e20dda9 // fmul v9, v13, v0
 	VFMLA V9.S4, V5.S4, V4.S4
 	WORD $0x6e26dcc0 // fmul v0, v6, v6
-	FMOVQ 80(R12), F5
+	FMOVQ 0(R12), F5
 	FMOVQ 96(R12), F9
 	VFMLA V9.S4, V6.S4, V5.S4
 	FMOVQ 112(R12), F9
@@ -7733,7 +8699,7 @@ loop83:
 	WORD $0x6e20ddc9 // fmul v9, v14, v0
 	VFMLA V9.S4, V6.S4, V5.S4
 	WORD $0x6e27dce0 // fmul v0, v7, v7
-	FMOVQ 80(R12), F6
+	FMOVQ 0(R12), F6
 	FMOVQ 96(R12), F9
 	VFMLA V9.S4, V7.S4, V6.S4
 	FMOVQ 112(R12), F9
@@ -7748,13 +8714,13 @@ loop83:
 	FMOVQ 176(R12), F0
 	WORD $0x6e20dde9 // fmul v9, v15, v0
 	VFMLA V9.S4, V7.S4, V6.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e31fc07 // fdiv v7, v0, v17
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e28fc09 // fdiv v9, v0, v8
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e21fc08 // fdiv v8, v0, v1
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e22fc01 // fdiv v1, v0, v2
 	FMOVQ 176(R12), F0
 	WORD $0x4e20d462 // fadd v2, v3, v0
@@ -7770,13 +8736,13 @@ loop83:
 	WORD $0x6e25fcc4 // fdiv v4, v6, v5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip86
+	BEQ skip132
 	FMOVQ F7, 9984(R5)
 	FMOVQ F9, 10000(R5)
 	FMOVQ F8, 10016(R5)
 	FMOVQ F1, 10032(R5)
 
-skip86:
+skip132:
 	WORD $0x6e20dce5 // fmul v5, v7, v0
 	WORD $0x6e22dd20 // fmul v0, v9, v2
 	WORD $0x6e23dd02 // fmul v2, v8, v3
@@ -7785,9 +8751,9 @@ skip86:
 	FMOVQ F0, 16(R5)
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
-	B end87
+	B end133
 
-skip85:
+skip131:
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
@@ -7806,70 +8772,70 @@ skip85:
 	WORD $0x4ea0f447 // fmin v7, v2, v0
 	FMOVQ 208(R12), F0
 	WORD $0x4e20f4e2 // fmax v2, v7, v0
-	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F0
 	WORD $0x4ea0f467 // fmin v7, v3, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f4e3 // fmax v3, v7, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f487 // fmin v7, v4, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f4e4 // fmax v4, v7, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f4a7 // fmin v7, v5, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f4e5 // fmax v5, v7, v0
 	FMOVQ 32(R12), F0
+	WORD $0x4e20f4e3 // fmax v3, v7, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f487 // fmin v7, v4, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f4e4 // fmax v4, v7, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f4a7 // fmin v7, v5, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f4e5 // fmax v5, v7, v0
+	FMOVQ 48(R12), F0
 	FMOVQ 224(R12), F7
 	VFMLA V7.S4, V6.S4, V0.S4
-	FMOVQ 32(R12), F7
+	FMOVQ 48(R12), F7
 	FMOVQ 224(R12), F8
 	VFMLA V8.S4, V1.S4, V7.S4
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	FMOVQ 224(R12), F9
 	VFMLA V9.S4, V2.S4, V8.S4
-	FMOVQ 32(R12), F9
-	FMOVQ 48(R12), F10
+	FMOVQ 48(R12), F9
+	FMOVQ 64(R12), F10
 	VFMLA V10.S4, V3.S4, V9.S4
-	FMOVQ 32(R12), F10
-	FMOVQ 48(R12), F11
+	FMOVQ 48(R12), F10
+	FMOVQ 64(R12), F11
 	VFMLA V11.S4, V4.S4, V10.S4
-	FMOVQ 32(R12), F11
-	FMOVQ 48(R12), F12
+	FMOVQ 48(R12), F11
+	FMOVQ 64(R12), F12
 	VFMLA V12.S4, V5.S4, V11.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd40d // fsub v13, v0, v12
 	FMOVQ 240(R12), F12
 	VFMLS V12.S4, V13.S4, V6.S4
 	FMOVQ 256(R12), F12
 	VFMLS V12.S4, V13.S4, V6.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd4ed // fsub v13, v7, v12
 	FMOVQ 240(R12), F12
 	VFMLS V12.S4, V13.S4, V1.S4
 	FMOVQ 256(R12), F12
 	VFMLS V12.S4, V13.S4, V1.S4
 	VSHL $23, V7.S4, V7.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd50d // fsub v13, v8, v12
 	FMOVQ 240(R12), F12
 	VFMLS V12.S4, V13.S4, V2.S4
 	FMOVQ 256(R12), F12
 	VFMLS V12.S4, V13.S4, V2.S4
 	VSHL $23, V8.S4, V8.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd52d // fsub v13, v9, v12
-	FMOVQ 64(R12), F12
+	FMOVQ 80(R12), F12
 	VFMLS V12.S4, V13.S4, V3.S4
 	VSHL $23, V9.S4, V9.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd54d // fsub v13, v10, v12
-	FMOVQ 64(R12), F12
+	FMOVQ 80(R12), F12
 	VFMLS V12.S4, V13.S4, V4.S4
 	VSHL $23, V10.S4, V10.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd56d // fsub v13, v11, v12
-	FMOVQ 64(R12), F12
+	FMOVQ 80(R12), F12
 	VFMLS V12.S4, V13.S4, V5.S4
 	VSHL $23, V11.S4, V11.S4
 	WORD $0x6e26dccc // fmul v12, v6, v6
@@ -7883,7 +8849,7 @@ skip85:
 	VFMLA V15.S4, V12.S4, V14.S4
 	VFMLA V14.S4, V12.S4, V13.S4
 	VFMLA V13.S4, V12.S4, V6.S4
-	FMOVQ 80(R12), F12
+	FMOVQ 0(R12), F12
 	WORD $0x4e2cd40d // fadd v13, v0, v12
 	VFMLS V0.S4, V6.S4, V13.S4
 	WORD $0x6e21dc20 // fmul v0, v1, v1
@@ -7897,7 +8863,7 @@ skip85:
 	VFMLA V14.S4, V0.S4, V12.S4
 	VFMLA V12.S4, V0.S4, V6.S4
 	VFMLA V6.S4, V0.S4, V1.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d4e6 // fadd v6, v7, v0
 	VFMLS V7.S4, V1.S4, V6.S4
 	WORD $0x6e22dc40 // fmul v0, v2, v2
@@ -7911,11 +8877,11 @@ skip85:
 	VFMLA V12.S4, V0.S4, V7.S4
 	VFMLA V7.S4, V0.S4, V1.S4
 	VFMLA V1.S4, V0.S4, V2.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d501 // fadd v1, v8, v0
 	VFMLS V8.S4, V2.S4, V1.S4
 	WORD $0x6e23dc60 // fmul v0, v3, v3
-	FMOVQ 80(R12), F2
+	FMOVQ 0(R12), F2
 	FMOVQ 96(R12), F7
 	VFMLA V7.S4, V3.S4, V2.S4
 	FMOVQ 112(R12), F7
@@ -7931,7 +8897,7 @@ skip85:
 	WORD $0x6e20dd27 // fmul v7, v9, v0
 	VFMLA V7.S4, V3.S4, V2.S4
 	WORD $0x6e24dc80 // fmul v0, v4, v4
-	FMOVQ 80(R12), F3
+	FMOVQ 0(R12), F3
 	FMOVQ 96(R12), F7
 	VFMLA V7.S4, V4.S4, V3.S4
 	FMOVQ 112(R12), F7
@@ -7947,7 +8913,7 @@ skip85:
 	WORD $0x6e20dd47 // fmul v7, v10, v0
 	VFMLA V7.S4, V4.S4, V3.S4
 	WORD $0x6e25dca0 // fmul v0, v5, v5
-	FMOVQ 80(R12), F4
+	FMOVQ 0(R12), F4
 	FMOVQ 96(R12), F7
 	VFMLA V7.S4, V5.S4, V4.S4
 	FMOVQ 112(R12), F7
@@ -7962,11 +8928,11 @@ skip85:
 	FMOVQ 176(R12), F0
 	WORD $0x6e20dd67 // fmul v7, v11, v0
 	VFMLA V7.S4, V5.S4, V4.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e2dfc05 // fdiv v5, v0, v13
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e26fc07 // fdiv v7, v0, v6
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e21fc06 // fdiv v6, v0, v1
 	FMOVQ 176(R12), F0
 	WORD $0x4e20d441 // fadd v1, v2, v0
@@ -7979,12 +8945,12 @@ skip85:
 	WORD $0x6e23fc82 // fdiv v2, v4, v3
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip88
+	BEQ skip134
 	FMOVQ F5, 9984(R5)
 	FMOVQ F7, 10000(R5)
 	FMOVQ F6, 10016(R5)
 
-skip88:
+skip134:
 	WORD $0x6e20dca3 // fmul v3, v5, v0
 	WORD $0x6e21dce0 // fmul v0, v7, v1
 	WORD $0x6e22dcc1 // fmul v1, v6, v2
@@ -7992,12 +8958,12 @@ skip88:
 	FMOVQ F0, 16(R5)
 	FMOVQ F1, 32(R5)
 
-end87:
-	B end89
+end133:
+	B end135
 
-skip84:
+skip130:
 	CMP $16, R7
-	BLE skip90
+	BLE skip136
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 768(R5), F2
@@ -8010,48 +8976,48 @@ skip84:
 	WORD $0x4ea0f425 // fmin v5, v1, v0
 	FMOVQ 208(R12), F0
 	WORD $0x4e20f4a1 // fmax v1, v5, v0
-	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F0
 	WORD $0x4ea0f445 // fmin v5, v2, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f4a2 // fmax v2, v5, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f465 // fmin v5, v3, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f4a3 // fmax v3, v5, v0
 	FMOVQ 32(R12), F0
+	WORD $0x4e20f4a2 // fmax v2, v5, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f465 // fmin v5, v3, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f4a3 // fmax v3, v5, v0
+	FMOVQ 48(R12), F0
 	FMOVQ 224(R12), F5
 	VFMLA V5.S4, V4.S4, V0.S4
-	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F5
 	FMOVQ 224(R12), F6
 	VFMLA V6.S4, V1.S4, V5.S4
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
+	FMOVQ 48(R12), F6
+	FMOVQ 64(R12), F7
 	VFMLA V7.S4, V2.S4, V6.S4
-	FMOVQ 32(R12), F7
-	FMOVQ 48(R12), F8
+	FMOVQ 48(R12), F7
+	FMOVQ 64(R12), F8
 	VFMLA V8.S4, V3.S4, V7.S4
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ea8d409 // fsub v9, v0, v8
 	FMOVQ 240(R12), F8
 	VFMLS V8.S4, V9.S4, V4.S4
 	FMOVQ 256(R12), F8
 	VFMLS V8.S4, V9.S4, V4.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ea8d4a9 // fsub v9, v5, v8
 	FMOVQ 240(R12), F8
 	VFMLS V8.S4, V9.S4, V1.S4
 	FMOVQ 256(R12), F8
 	VFMLS V8.S4, V9.S4, V1.S4
 	VSHL $23, V5.S4, V5.S4
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ea8d4c9 // fsub v9, v6, v8
-	FMOVQ 64(R12), F8
+	FMOVQ 80(R12), F8
 	VFMLS V8.S4, V9.S4, V2.S4
 	VSHL $23, V6.S4, V6.S4
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ea8d4e9 // fsub v9, v7, v8
-	FMOVQ 64(R12), F8
+	FMOVQ 80(R12), F8
 	VFMLS V8.S4, V9.S4, V3.S4
 	VSHL $23, V7.S4, V7.S4
 	WORD $0x6e24dc88 // fmul v8, v4, v4
@@ -8065,7 +9031,7 @@ skip84:
 	VFMLA V11.S4, V8.S4, V10.S4
 	VFMLA V10.S4, V8.S4, V9.S4
 	VFMLA V9.S4, V8.S4, V4.S4
-	FMOVQ 80(R12), F8
+	FMOVQ 0(R12), F8
 	WORD $0x4e28d409 // fadd v9, v0, v8
 	VFMLS V0.S4, V4.S4, V9.S4
 	WORD $0x6e21dc20 // fmul v0, v1, v1
@@ -8079,11 +9045,11 @@ skip84:
 	VFMLA V10.S4, V0.S4, V8.S4
 	VFMLA V8.S4, V0.S4, V4.S4
 	VFMLA V4.S4, V0.S4, V1.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d4a4 // fadd v4, v5, v0
 	VFMLS V5.S4, V1.S4, V4.S4
 	WORD $0x6e22dc40 // fmul v0, v2, v2
-	FMOVQ 80(R12), F1
+	FMOVQ 0(R12), F1
 	FMOVQ 96(R12), F5
 	VFMLA V5.S4, V2.S4, V1.S4
 	FMOVQ 112(R12), F5
@@ -8099,7 +9065,7 @@ skip84:
 	WORD $0x6e20dcc5 // fmul v5, v6, v0
 	VFMLA V5.S4, V2.S4, V1.S4
 	WORD $0x6e23dc60 // fmul v0, v3, v3
-	FMOVQ 80(R12), F2
+	FMOVQ 0(R12), F2
 	FMOVQ 96(R12), F5
 	VFMLA V5.S4, V3.S4, V2.S4
 	FMOVQ 112(R12), F5
@@ -8114,9 +9080,9 @@ skip84:
 	FMOVQ 176(R12), F0
 	WORD $0x6e20dce5 // fmul v5, v7, v0
 	VFMLA V5.S4, V3.S4, V2.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e29fc03 // fdiv v3, v0, v9
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e24fc05 // fdiv v5, v0, v4
 	FMOVQ 176(R12), F0
 	WORD $0x4e20d424 // fadd v4, v1, v0
@@ -8126,44 +9092,44 @@ skip84:
 	WORD $0x6e24fc41 // fdiv v1, v2, v4
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip91
+	BEQ skip137
 	FMOVQ F3, 9984(R5)
 	FMOVQ F5, 10000(R5)
 
-skip91:
+skip137:
 	WORD $0x6e20dc62 // fmul v2, v3, v0
 	WORD $0x6e21dca0 // fmul v0, v5, v1
 	FMOVQ F2, 0(R5)
 	FMOVQ F0, 16(R5)
-	B end92
+	B end138
 
-skip90:
+skip136:
 	FMOVQ 3840(R5), F0
 	FMOVQ 768(R5), F1
 	FMOVQ 192(R12), F2
 	WORD $0x4ea2f403 // fmin v3, v0, v2
 	FMOVQ 208(R12), F0
 	WORD $0x4e20f462 // fmax v2, v3, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f423 // fmin v3, v1, v0
 	FMOVQ 16(R12), F0
-	WORD $0x4e20f461 // fmax v1, v3, v0
+	WORD $0x4ea0f423 // fmin v3, v1, v0
 	FMOVQ 32(R12), F0
+	WORD $0x4e20f461 // fmax v1, v3, v0
+	FMOVQ 48(R12), F0
 	FMOVQ 224(R12), F3
 	VFMLA V3.S4, V2.S4, V0.S4
-	FMOVQ 32(R12), F3
-	FMOVQ 48(R12), F4
+	FMOVQ 48(R12), F3
+	FMOVQ 64(R12), F4
 	VFMLA V4.S4, V1.S4, V3.S4
-	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F4
 	WORD $0x4ea4d405 // fsub v5, v0, v4
 	FMOVQ 240(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
 	FMOVQ 256(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F4
 	WORD $0x4ea4d465 // fsub v5, v3, v4
-	FMOVQ 64(R12), F4
+	FMOVQ 80(R12), F4
 	VFMLS V4.S4, V5.S4, V1.S4
 	VSHL $23, V3.S4, V3.S4
 	WORD $0x6e22dc44 // fmul v4, v2, v2
@@ -8177,11 +9143,11 @@ skip90:
 	VFMLA V7.S4, V4.S4, V6.S4
 	VFMLA V6.S4, V4.S4, V5.S4
 	VFMLA V5.S4, V4.S4, V2.S4
-	FMOVQ 80(R12), F4
+	FMOVQ 0(R12), F4
 	WORD $0x4e24d405 // fadd v5, v0, v4
 	VFMLS V0.S4, V2.S4, V5.S4
 	WORD $0x6e21dc20 // fmul v0, v1, v1
-	FMOVQ 80(R12), F2
+	FMOVQ 0(R12), F2
 	FMOVQ 96(R12), F4
 	VFMLA V4.S4, V1.S4, V2.S4
 	FMOVQ 112(R12), F4
@@ -8196,36 +9162,74 @@ skip90:
 	FMOVQ 176(R12), F0
 	WORD $0x6e20dc64 // fmul v4, v3, v0
 	VFMLA V4.S4, V1.S4, V2.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e25fc01 // fdiv v1, v0, v5
 	FMOVQ 176(R12), F0
 	WORD $0x4e20d443 // fadd v3, v2, v0
 	WORD $0x6e23fc40 // fdiv v0, v2, v3
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip93
+	BEQ skip139
 	FMOVQ F1, 9984(R5)
 
-skip93:
+skip139:
 	WORD $0x6e20dc22 // fmul v2, v1, v0
 	FMOVQ F2, 0(R5)
 
-end92:
+end138:
 
-end89:
+end135:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop83
+	BGE loop129
 
-skip82:
+skip128:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip140
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip141
+
+loop142:
+	FMOVQ 12288(R5), F0
+	FMOVQ 0(R5), F1
+	FMOVQ 13824(R5), F2
+	FMOVQ 0(R12), F3
+	WORD $0x4ea0d464 // fsub v4, v3, v0
+	WORD $0x6e22dc83 // fmul v3, v4, v2
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ F3, 0(R5)
+	FMOVQ 13056(R5), F0
+	FMOVQ 768(R5), F1
+	FMOVQ 14592(R5), F2
+	FMOVQ 0(R12), F3
+	WORD $0x4ea0d464 // fsub v4, v3, v0
+	WORD $0x6e22dc83 // fmul v3, v4, v2
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ F3, 768(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop142
+
+skip141:
+	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
+
+skip140:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip94
+	BLE skip143
 
-loop95:
+loop144:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -8246,13 +9250,13 @@ loop95:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop95
+	BGE loop144
 
-skip94:
+skip143:
 	CMP $63, R6
-	BLE skip96
+	BLE skip145
 
-loop97:
+loop146:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -8265,13 +9269,13 @@ loop97:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop97
+	BGE loop146
 
-skip96:
+skip145:
 	CMP $31, R6
-	BLE skip98
+	BLE skip147
 
-loop99:
+loop148:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -8280,67 +9284,183 @@ loop99:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop99
+	BGE loop148
 
-skip98:
+skip147:
 	CMP $15, R6
-	BLE skip100
+	BLE skip149
 
-loop101:
+loop150:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop101
+	BGE loop150
 
-skip100:
+skip149:
 	CMP $0, R6
-	BEQ skip102
+	BEQ skip151
 	CMP $7, R6
-	BLE skip103
+	BLE skip152
 
-loop104:
+loop153:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop104
+	BGE loop153
 
-skip103:
+skip152:
 	CMP $3, R6
-	BLE skip105
+	BLE skip154
 
-loop106:
+loop155:
 	FMOVS 0(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop106
+	BGE loop155
 
-skip105:
+skip154:
 
-skip102:
+skip151:
+	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip156
+	MOVD R2, R5
+	MOVD R3, R6
+	MOVD (Sequence_CSteps+Operand_Addr)(R0), R7
+	CMP $127, R6
+	BLE skip157
+
+loop158:
+	FMOVQ 768(R5), F0
+	FMOVQ F0, 0(R7)
+	FMOVQ 784(R5), F0
+	FMOVQ F0, 16(R7)
+	FMOVQ 800(R5), F0
+	FMOVQ F0, 32(R7)
+	FMOVQ 816(R5), F0
+	FMOVQ F0, 48(R7)
+	FMOVQ 832(R5), F0
+	FMOVQ F0, 64(R7)
+	FMOVQ 848(R5), F0
+	FMOVQ F0, 80(R7)
+	FMOVQ 864(R5), F0
+	FMOVQ F0, 96(R7)
+	FMOVQ 880(R5), F0
+	FMOVQ F0, 112(R7)
+	ADD $128, R7
+	ADD $128, R5
+	SUB $128, R6
+	CMP $128, R6
+	BGE loop158
+
+skip157:
+	CMP $63, R6
+	BLE skip159
+
+loop160:
+	FMOVQ 768(R5), F0
+	FMOVQ F0, 0(R7)
+	FMOVQ 784(R5), F0
+	FMOVQ F0, 16(R7)
+	FMOVQ 800(R5), F0
+	FMOVQ F0, 32(R7)
+	FMOVQ 816(R5), F0
+	FMOVQ F0, 48(R7)
+	ADD $64, R7
+	ADD $64, R5
+	SUB $64, R6
+	CMP $64, R6
+	BGE loop160
+
+skip159:
+	CMP $31, R6
+	BLE skip161
+
+loop162:
+	FMOVQ 768(R5), F0
+	FMOVQ F0, 0(R7)
+	FMOVQ 784(R5), F0
+	FMOVQ F0, 16(R7)
+	ADD $32, R7
+	ADD $32, R5
+	SUB $32, R6
+	CMP $32, R6
+	BGE loop162
+
+skip161:
+	CMP $15, R6
+	BLE skip163
+
+loop164:
+	FMOVQ 768(R5), F0
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop164
+
+skip163:
+	CMP $0, R6
+	BEQ skip165
+	CMP $7, R6
+	BLE skip166
+
+loop167:
+	FMOVD 768(R5), F0
+	FMOVD F0, 0(R7)
+	ADD $8, R7
+	ADD $8, R5
+	SUB $8, R6
+	CMP $8, R6
+	BGE loop167
+
+skip166:
+	CMP $3, R6
+	BLE skip168
+
+loop169:
+	FMOVS 768(R5), F0
+	FMOVS F0, 0(R7)
+	ADD $4, R7
+	ADD $4, R5
+	SUB $4, R6
+	CMP $4, R6
+	BGE loop169
+
+skip168:
+
+skip165:
+	MOVD (Sequence_CSteps+Operand_Pitch)(R0), R17
+	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Sequence_CSteps+Operand_Addr)(R0)
+
+skip156:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip107
+	BEQ skip170
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $5, R7
 
-loop108:
+loop171:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip109
+	BLE skip172
 
-loop110:
+loop173:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -8361,13 +9481,13 @@ loop110:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop110
+	BGE loop173
 
-skip109:
+skip172:
 	CMP $63, R9
-	BLE skip111
+	BLE skip174
 
-loop112:
+loop175:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -8380,13 +9500,13 @@ loop112:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop112
+	BGE loop175
 
-skip111:
+skip174:
 	CMP $31, R9
-	BLE skip113
+	BLE skip176
 
-loop114:
+loop177:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -8395,63 +9515,63 @@ loop114:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop114
+	BGE loop177
 
-skip113:
+skip176:
 	CMP $15, R9
-	BLE skip115
+	BLE skip178
 
-loop116:
+loop179:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop116
+	BGE loop179
 
-skip115:
+skip178:
 	CMP $0, R9
-	BEQ skip117
+	BEQ skip180
 	CMP $7, R9
-	BLE skip118
+	BLE skip181
 
-loop119:
+loop182:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop119
+	BGE loop182
 
-skip118:
+skip181:
 	CMP $3, R9
-	BLE skip120
+	BLE skip183
 
-loop121:
+loop184:
 	FMOVS 7680(R8), F0
 	FMOVS F0, 0(R10)
 	ADD $4, R10
 	ADD $4, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop121
+	BGE loop184
 
-skip120:
+skip183:
 
-skip117:
+skip180:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop108
+	CBNZ R7, loop171
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip107:
+skip170:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -8467,21 +9587,21 @@ skip107:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop17
+	CBNZ R16, loop31
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip122
+	BEQ skip185
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	MOVD (Sequence_C)(R0), R5
 	CMP $127, R2
-	BLE skip123
+	BLE skip186
 
-loop124:
+loop187:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -8519,13 +9639,13 @@ loop124:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop124
+	BGE loop187
 
-skip123:
+skip186:
 	CMP $63, R2
-	BLE skip125
+	BLE skip188
 
-loop126:
+loop189:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -8547,13 +9667,13 @@ loop126:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop126
+	BGE loop189
 
-skip125:
+skip188:
 	CMP $31, R2
-	BLE skip127
+	BLE skip190
 
-loop128:
+loop191:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -8567,13 +9687,13 @@ loop128:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop128
+	BGE loop191
 
-skip127:
+skip190:
 	CMP $15, R2
-	BLE skip129
+	BLE skip192
 
-loop130:
+loop193:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
@@ -8583,15 +9703,15 @@ loop130:
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop130
+	BGE loop193
 
-skip129:
+skip192:
 	CMP $0, R2
-	BEQ skip131
+	BEQ skip194
 	CMP $7, R2
-	BLE skip132
+	BLE skip195
 
-loop133:
+loop196:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
@@ -8601,13 +9721,13 @@ loop133:
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop133
+	BGE loop196
 
-skip132:
+skip195:
 	CMP $3, R2
-	BLE skip134
+	BLE skip197
 
-loop135:
+loop198:
 	FMOVS 0(R4), F0
 	FMOVS F0, 0(R3)
 	ADD $4, R3
@@ -8617,18 +9737,18 @@ loop135:
 	ADD $4, R4
 	SUB $4, R2
 	CMP $4, R2
-	BGE loop135
+	BGE loop198
 
-skip134:
+skip197:
 
-skip131:
+skip194:
 
-skip122:
+skip185:
 	CMP $16777216, R1
-	BEQ skip136
+	BEQ skip199
 	MSR R1, FPCR
 
-skip136:
+skip199:
 	RET
 
 // func neonFusedGRUFloat32(args *Sequence)
@@ -8770,9 +9890,274 @@ skip15:
 skip12:
 
 skip3:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip17
+	MOVD R2, R4
+	MOVD R3, R5
+	MOVD (Sequence_Held)(R0), R6
+	CMP $127, R5
+	BLE skip18
+
+loop19:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	FMOVQ 64(R6), F0
+	FMOVQ F0, 12352(R4)
+	FMOVQ 80(R6), F0
+	FMOVQ F0, 12368(R4)
+	FMOVQ 96(R6), F0
+	FMOVQ F0, 12384(R4)
+	FMOVQ 112(R6), F0
+	FMOVQ F0, 12400(R4)
+	ADD $128, R6
+	ADD $128, R4
+	SUB $128, R5
+	CMP $128, R5
+	BGE loop19
+
+skip18:
+	CMP $63, R5
+	BLE skip20
+
+loop21:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	ADD $64, R6
+	ADD $64, R4
+	SUB $64, R5
+	CMP $64, R5
+	BGE loop21
+
+skip20:
+	CMP $31, R5
+	BLE skip22
+
+loop23:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	ADD $32, R6
+	ADD $32, R4
+	SUB $32, R5
+	CMP $32, R5
+	BGE loop23
+
+skip22:
+	CMP $15, R5
+	BLE skip24
+
+loop25:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	ADD $16, R6
+	ADD $16, R4
+	SUB $16, R5
+	CMP $16, R5
+	BGE loop25
+
+skip24:
+	CMP $0, R5
+	BEQ skip26
+	CMP $7, R5
+	BLE skip27
+
+loop28:
+	FMOVD 0(R6), F0
+	FMOVD F0, 12288(R4)
+	ADD $8, R6
+	ADD $8, R4
+	SUB $8, R5
+	CMP $8, R5
+	BGE loop28
+
+skip27:
+	CMP $3, R5
+	BLE skip29
+
+loop30:
+	FMOVS 0(R6), F0
+	FMOVS F0, 12288(R4)
+	ADD $4, R6
+	ADD $4, R4
+	SUB $4, R5
+	CMP $4, R5
+	BGE loop30
+
+skip29:
+
+skip26:
+
+skip17:
 	MOVD (Sequence_H)(R0), R4
 
-loop17:
+loop31:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip32
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip33
+
+loop34:
+	FMOVQ 0(R5), F0
+	FMOVQ 12288(R5), F1
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ F2, 13824(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop34
+
+skip33:
+	MOVD R2, R4
+	ADD $13824, R4
+
+skip32:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip35
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
+	MOVD R2, R6
+	MOVD R3, R7
+	MOVD R5, R8
+	CMP $127, R7
+	BLE skip36
+
+loop37:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	FMOVQ 64(R8), F0
+	FMOVQ F0, 12352(R6)
+	FMOVQ 80(R8), F0
+	FMOVQ F0, 12368(R6)
+	FMOVQ 96(R8), F0
+	FMOVQ F0, 12384(R6)
+	FMOVQ 112(R8), F0
+	FMOVQ F0, 12400(R6)
+	ADD $128, R8
+	ADD $128, R6
+	SUB $128, R7
+	CMP $128, R7
+	BGE loop37
+
+skip36:
+	CMP $63, R7
+	BLE skip38
+
+loop39:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	ADD $64, R8
+	ADD $64, R6
+	SUB $64, R7
+	CMP $64, R7
+	BGE loop39
+
+skip38:
+	CMP $31, R7
+	BLE skip40
+
+loop41:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	ADD $32, R8
+	ADD $32, R6
+	SUB $32, R7
+	CMP $32, R7
+	BGE loop41
+
+skip40:
+	CMP $15, R7
+	BLE skip42
+
+loop43:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	ADD $16, R8
+	ADD $16, R6
+	SUB $16, R7
+	CMP $16, R7
+	BGE loop43
+
+skip42:
+	CMP $0, R7
+	BEQ skip44
+	CMP $7, R7
+	BLE skip45
+
+loop46:
+	FMOVD 0(R8), F0
+	FMOVD F0, 12288(R6)
+	ADD $8, R8
+	ADD $8, R6
+	SUB $8, R7
+	CMP $8, R7
+	BGE loop46
+
+skip45:
+	CMP $3, R7
+	BLE skip47
+
+loop48:
+	FMOVS 0(R8), F0
+	FMOVS F0, 12288(R6)
+	ADD $4, R8
+	ADD $4, R6
+	SUB $4, R7
+	CMP $4, R7
+	BGE loop48
+
+skip47:
+
+skip44:
+	ADD R3, R5
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip49
+
+loop50:
+	FMOVQ 0(R5), F0
+	FMOVQ F0, 13824(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop50
+
+skip49:
+
+skip35:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-64, R5
@@ -8780,30 +10165,30 @@ loop17:
 	MOVD $64, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip18
+	BNE skip51
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end19
+	B end52
 
-skip18:
+skip51:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-64, R16
 	MOVD R16, R7
 
-end19:
+end52:
 	ASR $6, R5
 	ADD $1, R5
 
-loop20:
+loop53:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $32, R8
-	BLE skip21
+	BLE skip54
 	CMP $48, R8
-	BLE skip22
+	BLE skip55
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8818,7 +10203,7 @@ loop20:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip23
+	BEQ skip56
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -8836,10 +10221,10 @@ loop20:
 	FMOVQ 160(R9), F10
 	FMOVQ 176(R9), F11
 
-skip23:
+skip56:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip24
+	BEQ skip57
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -8854,9 +10239,9 @@ skip23:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip25
+	BLE skip58
 
-loop26:
+loop59:
 	FMOVS 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -8963,13 +10348,13 @@ loop26:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop26
+	BGE loop59
 
-skip25:
+skip58:
 	CMP $0, R14
-	BLE skip27
+	BLE skip60
 
-loop28:
+loop61:
 	FMOVS 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -9001,11 +10386,11 @@ loop28:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop28
+	BGE loop61
 
-skip27:
+skip60:
 
-skip24:
+skip57:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 4608(R9)
@@ -9034,7 +10419,7 @@ skip24:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip29
+	BEQ skip62
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -9052,7 +10437,7 @@ skip24:
 	FMOVQ 160(R9), F10
 	FMOVQ 176(R9), F11
 
-skip29:
+skip62:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -9067,9 +10452,9 @@ skip29:
 	MOVD R4, R13
 	MOVD (Sequence_Units)(R0), R14
 	CMP $3, R14
-	BLE skip30
+	BLE skip63
 
-loop31:
+loop64:
 	FMOVS 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -9176,13 +10561,13 @@ loop31:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop31
+	BGE loop64
 
-skip30:
+skip63:
 	CMP $0, R14
-	BLE skip32
+	BLE skip65
 
-loop33:
+loop66:
 	FMOVS 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -9214,9 +10599,9 @@ loop33:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop33
+	BGE loop66
 
-skip32:
+skip65:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -9231,9 +10616,9 @@ skip32:
 	FMOVQ F9, 3088(R9)
 	FMOVQ F10, 3104(R9)
 	FMOVQ F11, 3120(R9)
-	B end34
+	B end67
 
-skip22:
+skip55:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9245,7 +10630,7 @@ skip22:
 	VMOVI $0, V8.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip35
+	BEQ skip68
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -9260,10 +10645,10 @@ skip22:
 	FMOVQ 144(R9), F7
 	FMOVQ 160(R9), F8
 
-skip35:
+skip68:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip36
+	BEQ skip69
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -9278,9 +10663,9 @@ skip35:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip37
+	BLE skip70
 
-loop38:
+loop71:
 	FMOVS 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4f891140 // fmla v0, v10, v9
@@ -9363,13 +10748,13 @@ loop38:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop38
+	BGE loop71
 
-skip37:
+skip70:
 	CMP $0, R14
-	BLE skip39
+	BLE skip72
 
-loop40:
+loop73:
 	FMOVS 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4f891140 // fmla v0, v10, v9
@@ -9395,11 +10780,11 @@ loop40:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop40
+	BGE loop73
 
-skip39:
+skip72:
 
-skip36:
+skip69:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 4608(R9)
@@ -9422,7 +10807,7 @@ skip36:
 	VMOVI $0, V8.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip41
+	BEQ skip74
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -9437,7 +10822,7 @@ skip36:
 	FMOVQ 144(R9), F7
 	FMOVQ 160(R9), F8
 
-skip41:
+skip74:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -9452,9 +10837,9 @@ skip41:
 	MOVD R4, R13
 	MOVD (Sequence_Units)(R0), R14
 	CMP $3, R14
-	BLE skip42
+	BLE skip75
 
-loop43:
+loop76:
 	FMOVS 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4f891140 // fmla v0, v10, v9
@@ -9537,13 +10922,13 @@ loop43:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop43
+	BGE loop76
 
-skip42:
+skip75:
 	CMP $0, R14
-	BLE skip44
+	BLE skip77
 
-loop45:
+loop78:
 	FMOVS 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4f891140 // fmla v0, v10, v9
@@ -9569,9 +10954,9 @@ loop45:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop45
+	BGE loop78
 
-skip44:
+skip77:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -9584,12 +10969,12 @@ skip44:
 	FMOVQ F7, 3088(R9)
 	FMOVQ F8, 3104(R9)
 
-end34:
-	B end46
+end67:
+	B end79
 
-skip21:
+skip54:
 	CMP $16, R8
-	BLE skip47
+	BLE skip80
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9604,7 +10989,7 @@ skip21:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip48
+	BEQ skip81
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -9616,10 +11001,10 @@ skip21:
 	FMOVQ 128(R8), F4
 	FMOVQ 144(R8), F5
 
-skip48:
+skip81:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip49
+	BEQ skip82
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -9634,9 +11019,9 @@ skip48:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip50
+	BLE skip83
 
-loop51:
+loop84:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -9695,13 +11080,13 @@ loop51:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop51
+	BGE loop84
 
-skip50:
+skip83:
 	CMP $0, R13
-	BLE skip52
+	BLE skip85
 
-loop53:
+loop86:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -9721,11 +11106,11 @@ loop53:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop53
+	BGE loop86
 
-skip52:
+skip85:
 
-skip49:
+skip82:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -9754,7 +11139,7 @@ skip49:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip54
+	BEQ skip87
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -9766,7 +11151,7 @@ skip49:
 	FMOVQ 128(R8), F4
 	FMOVQ 144(R8), F5
 
-skip54:
+skip87:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -9781,9 +11166,9 @@ skip54:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip55
+	BLE skip88
 
-loop56:
+loop89:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -9842,13 +11227,13 @@ loop56:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop56
+	BGE loop89
 
-skip55:
+skip88:
 	CMP $0, R13
-	BLE skip57
+	BLE skip90
 
-loop58:
+loop91:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -9868,9 +11253,9 @@ loop58:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop58
+	BGE loop91
 
-skip57:
+skip90:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -9885,9 +11270,9 @@ skip57:
 	FMOVQ F3, 2320(R8)
 	FMOVQ F4, 3072(R8)
 	FMOVQ F5, 3088(R8)
-	B end59
+	B end92
 
-skip47:
+skip80:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9902,7 +11287,7 @@ skip47:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip60
+	BEQ skip93
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -9911,10 +11296,10 @@ skip47:
 	FMOVQ 64(R8), F1
 	FMOVQ 128(R8), F2
 
-skip60:
+skip93:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip61
+	BEQ skip94
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -9929,9 +11314,9 @@ skip60:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip62
+	BLE skip95
 
-loop63:
+loop96:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -9966,13 +11351,13 @@ loop63:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop63
+	BGE loop96
 
-skip62:
+skip95:
 	CMP $0, R13
-	BLE skip64
+	BLE skip97
 
-loop65:
+loop98:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -9986,11 +11371,11 @@ loop65:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop65
+	BGE loop98
 
-skip64:
+skip97:
 
-skip61:
+skip94:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -10019,7 +11404,7 @@ skip61:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip66
+	BEQ skip99
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -10028,7 +11413,7 @@ skip61:
 	FMOVQ 64(R8), F1
 	FMOVQ 128(R8), F2
 
-skip66:
+skip99:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -10043,9 +11428,9 @@ skip66:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip67
+	BLE skip100
 
-loop68:
+loop101:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -10080,13 +11465,13 @@ loop68:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop68
+	BGE loop101
 
-skip67:
+skip100:
 	CMP $0, R13
-	BLE skip69
+	BLE skip102
 
-loop70:
+loop103:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -10100,9 +11485,9 @@ loop70:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop70
+	BGE loop103
 
-skip69:
+skip102:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -10118,26 +11503,26 @@ skip69:
 	FMOVQ F1, 2304(R8)
 	FMOVQ F2, 3072(R8)
 
-end59:
+end92:
 
-end46:
+end79:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop20
+	CBNZ R5, loop53
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip71
+	BLE skip104
 
-loop72:
+loop105:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip73
+	BLE skip106
 	CMP $48, R7
-	BLE skip74
+	BLE skip107
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e21d402 // fadd v2, v0, v1
@@ -10194,80 +11579,80 @@ loop72:
 	WORD $0x4ea0f521 // fmin v1, v9, v0
 	FMOVQ 208(R12), F0
 	WORD $0x4e20f429 // fmax v9, v1, v0
-	FMOVQ 32(R12), F0
+	FMOVQ 48(R12), F0
 	FMOVQ 224(R12), F1
 	VFMLA V1.S4, V2.S4, V0.S4
-	FMOVQ 32(R12), F1
+	FMOVQ 48(R12), F1
 	FMOVQ 224(R12), F10
 	VFMLA V10.S4, V3.S4, V1.S4
-	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F10
 	FMOVQ 224(R12), F11
 	VFMLA V11.S4, V4.S4, V10.S4
-	FMOVQ 32(R12), F11
+	FMOVQ 48(R12), F11
 	FMOVQ 224(R12), F12
 	VFMLA V12.S4, V5.S4, V11.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	FMOVQ 224(R12), F13
 	VFMLA V13.S4, V6.S4, V12.S4
-	FMOVQ 32(R12), F13
+	FMOVQ 48(R12), F13
 	FMOVQ 224(R12), F14
 	VFMLA V14.S4, V7.S4, V13.S4
-	FMOVQ 32(R12), F14
+	FMOVQ 48(R12), F14
 	FMOVQ 224(R12), F15
 	VFMLA V15.S4, V8.S4, V14.S4
-	FMOVQ 32(R12), F15
+	FMOVQ 48(R12), F15
 	FMOVQ 224(R12), F16
 	VFMLA V16.S4, V9.S4, V15.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d411 // fsub v17, v0, v16
 	FMOVQ 240(R12), F16
 	VFMLS V16.S4, V17.S4, V2.S4
 	FMOVQ 256(R12), F16
 	VFMLS V16.S4, V17.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d431 // fsub v17, v1, v16
 	FMOVQ 240(R12), F16
 	VFMLS V16.S4, V17.S4, V3.S4
 	FMOVQ 256(R12), F16
 	VFMLS V16.S4, V17.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d551 // fsub v17, v10, v16
 	FMOVQ 240(R12), F16
 	VFMLS V16.S4, V17.S4, V4.S4
 	FMOVQ 256(R12), F16
 	VFMLS V16.S4, V17.S4, V4.S4
 	VSHL $23, V10.S4, V10.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d571 // fsub v17, v11, v16
 	FMOVQ 240(R12), F16
 	VFMLS V16.S4, V17.S4, V5.S4
 	FMOVQ 256(R12), F16
 	VFMLS V16.S4, V17.S4, V5.S4
 	VSHL $23, V11.S4, V11.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d591 // fsub v17, v12, v16
 	FMOVQ 240(R12), F16
 	VFMLS V16.S4, V17.S4, V6.S4
 	FMOVQ 256(R12), F16
 	VFMLS V16.S4, V17.S4, V6.S4
 	VSHL $23, V12.S4, V12.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d5b1 // fsub v17, v13, v16
 	FMOVQ 240(R12), F16
 	VFMLS V16.S4, V17.S4, V7.S4
 	FMOVQ 256(R12), F16
 	VFMLS V16.S4, V17.S4, V7.S4
 	VSHL $23, V13.S4, V13.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d5d1 // fsub v17, v14, v16
 	FMOVQ 240(R12), F16
 	VFMLS V16.S4, V17.S4, V8.S4
 	FMOVQ 256(R12), F16
 	VFMLS V16.S4, V17.S4, V8.S4
 	VSHL $23, V14.S4, V14.S4
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4eb0d5f1 // fsub v17, v15, v16
 	FMOVQ 240(R12), F16
 	VFMLS V16.S4, V17.S4, V9.S4
@@ -10285,7 +11670,7 @@ loop72:
 	VFMLA V19.S4, V16.S4, V18.S4
 	VFMLA V18.S4, V16.S4, V17.S4
 	VFMLA V17.S4, V16.S4, V2.S4
-	FMOVQ 80(R12), F16
+	FMOVQ 0(R12), F16
 	WORD $0x4e30d411 // fadd v17, v0, v16
 	VFMLS V0.S4, V2.S4, V17.S4
 	WORD $0x6e23dc60 // fmul v0, v3, v3
@@ -10299,7 +11684,7 @@ loop72:
 	VFMLA V18.S4, V0.S4, V16.S4
 	VFMLA V16.S4, V0.S4, V2.S4
 	VFMLA V2.S4, V0.S4, V3.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d422 // fadd v2, v1, v0
 	VFMLS V1.S4, V3.S4, V2.S4
 	WORD $0x6e24dc80 // fmul v0, v4, v4
@@ -10313,7 +11698,7 @@ loop72:
 	VFMLA V16.S4, V0.S4, V3.S4
 	VFMLA V3.S4, V0.S4, V1.S4
 	VFMLA V1.S4, V0.S4, V4.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d541 // fadd v1, v10, v0
 	VFMLS V10.S4, V4.S4, V1.S4
 	WORD $0x6e25dca0 // fmul v0, v5, v5
@@ -10327,7 +11712,7 @@ loop72:
 	VFMLA V10.S4, V0.S4, V4.S4
 	VFMLA V4.S4, V0.S4, V3.S4
 	VFMLA V3.S4, V0.S4, V5.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d563 // fadd v3, v11, v0
 	VFMLS V11.S4, V5.S4, V3.S4
 	WORD $0x6e26dcc0 // fmul v0, v6, v6
@@ -10341,7 +11726,7 @@ loop72:
 	VFMLA V10.S4, V0.S4, V5.S4
 	VFMLA V5.S4, V0.S4, V4.S4
 	VFMLA V4.S4, V0.S4, V6.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d584 // fadd v4, v12, v0
 	VFMLS V12.S4, V6.S4, V4.S4
 	WORD $0x6e27dce0 // fmul v0, v7, v7
@@ -10355,7 +11740,7 @@ loop72:
 	VFMLA V10.S4, V0.S4, V6.S4
 	VFMLA V6.S4, V0.S4, V5.S4
 	VFMLA V5.S4, V0.S4, V7.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d5a5 // fadd v5, v13, v0
 	VFMLS V13.S4, V7.S4, V5.S4
 	WORD $0x6e28dd00 // fmul v0, v8, v8
@@ -10369,7 +11754,7 @@ loop72:
 	VFMLA V10.S4, V0.S4, V7.S4
 	VFMLA V7.S4, V0.S4, V6.S4
 	VFMLA V6.S4, V0.S4, V8.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d5c6 // fadd v6, v14, v0
 	VFMLS V14.S4, V8.S4, V6.S4
 	WORD $0x6e29dd20 // fmul v0, v9, v9
@@ -10383,24 +11768,24 @@ loop72:
 	VFMLA V10.S4, V0.S4, V8.S4
 	VFMLA V8.S4, V0.S4, V7.S4
 	VFMLA V7.S4, V0.S4, V9.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d5e7 // fadd v7, v15, v0
 	VFMLS V15.S4, V9.S4, V7.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e31fc08 // fdiv v8, v0, v17
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e22fc09 // fdiv v9, v0, v2
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e21fc02 // fdiv v2, v0, v1
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e23fc01 // fdiv v1, v0, v3
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e24fc03 // fdiv v3, v0, v4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e25fc04 // fdiv v4, v0, v5
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e26fc05 // fdiv v5, v0, v6
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e27fc06 // fdiv v6, v0, v7
 	FMOVQ 6144(R5), F0
 	FMOVQ 6160(R5), F7
@@ -10414,56 +11799,56 @@ loop72:
 	VFMLA V13.S4, V9.S4, V7.S4
 	VFMLA V14.S4, V2.S4, V10.S4
 	VFMLA V15.S4, V1.S4, V11.S4
-	FMOVQ 0(R12), F16
+	FMOVQ 16(R12), F16
 	WORD $0x4eb0f411 // fmin v17, v0, v16
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f630 // fmax v16, v17, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f4f1 // fmin v17, v7, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f627 // fmax v7, v17, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f551 // fmin v17, v10, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f62a // fmax v10, v17, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f571 // fmin v17, v11, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f62b // fmax v11, v17, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F17
+	WORD $0x4e20f630 // fmax v16, v17, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f4f1 // fmin v17, v7, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f627 // fmax v7, v17, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f551 // fmin v17, v10, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f62a // fmax v10, v17, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f571 // fmin v17, v11, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f62b // fmax v11, v17, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 64(R12), F17
 	VFMLA V17.S4, V16.S4, V0.S4
-	FMOVQ 32(R12), F17
-	FMOVQ 48(R12), F18
+	FMOVQ 48(R12), F17
+	FMOVQ 64(R12), F18
 	VFMLA V18.S4, V7.S4, V17.S4
-	FMOVQ 32(R12), F18
-	FMOVQ 48(R12), F19
+	FMOVQ 48(R12), F18
+	FMOVQ 64(R12), F19
 	VFMLA V19.S4, V10.S4, V18.S4
-	FMOVQ 32(R12), F19
-	FMOVQ 48(R12), F20
-	VFMLA V20.S4, V11.S4, V19.S4
-	FMOVQ 32(R12), F20
-	WORD $0x4eb4d415 // fsub v21, v0, v20
+	FMOVQ 48(R12), F19
 	FMOVQ 64(R12), F20
+	VFMLA V20.S4, V11.S4, V19.S4
+	FMOVQ 48(R12), F20
+	WORD $0x4eb4d415 // fsub v21, v0, v20
+	FMOVQ 80(R12), F20
 	VFMLS V20.S4, V21.S4, V16.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F20
+	FMOVQ 48(R12), F20
 	WORD $0x4eb4d635 // fsub v21, v17, v20
-	FMOVQ 64(R12), F20
+	FMOVQ 80(R12), F20
 	VFMLS V20.S4, V21.S4, V7.S4
 	VSHL $23, V17.S4, V17.S4
-	FMOVQ 32(R12), F20
+	FMOVQ 48(R12), F20
 	WORD $0x4eb4d655 // fsub v21, v18, v20
-	FMOVQ 64(R12), F20
+	FMOVQ 80(R12), F20
 	VFMLS V20.S4, V21.S4, V10.S4
 	VSHL $23, V18.S4, V18.S4
-	FMOVQ 32(R12), F20
+	FMOVQ 48(R12), F20
 	WORD $0x4eb4d675 // fsub v21, v19, v20
-	FMOVQ 64(R12), F20
+	FMOVQ 80(R12), F20
 	VFMLS V20.S4, V21.S4, V11.S4
 	VSHL $23, V19.S4, V19.S4
 	WORD $0x6e30de14 // fmul v20, v16, v16
-	FMOVQ 80(R12), F21
+	FMOVQ 0(R12), F21
 	FMOVQ 96(R12), F22
 	VFMLA V22.S4, V16.S4, V21.S4
 	FMOVQ 112(R12), F22
@@ -10479,7 +11864,7 @@ loop72:
 	WORD $0x6e34dc16 // fmul v22, v0, v20
 	VFMLA V22.S4, V16.S4, V21.S4
 	WORD $0x6e27dce0 // fmul v0, v7, v7
-	FMOVQ 80(R12), F16
+	FMOVQ 0(R12), F16
 	FMOVQ 96(R12), F20
 	VFMLA V20.S4, V7.S4, V16.S4
 	FMOVQ 112(R12), F20
@@ -10495,7 +11880,7 @@ loop72:
 	WORD $0x6e20de34 // fmul v20, v17, v0
 	VFMLA V20.S4, V7.S4, V16.S4
 	WORD $0x6e2add40 // fmul v0, v10, v10
-	FMOVQ 80(R12), F7
+	FMOVQ 0(R12), F7
 	FMOVQ 96(R12), F17
 	VFMLA V17.S4, V10.S4, V7.S4
 	FMOVQ 112(R12), F17
@@ -10511,7 +11896,7 @@ loop72:
 	WORD $0x6e20de51 // fmul v17, v18, v0
 	VFMLA V17.S4, V10.S4, V7.S4
 	WORD $0x6e2bdd60 // fmul v0, v11, v11
-	FMOVQ 80(R12), F10
+	FMOVQ 0(R12), F10
 	FMOVQ 96(R12), F17
 	VFMLA V17.S4, V11.S4, V10.S4
 	FMOVQ 112(R12), F17
@@ -10540,7 +11925,7 @@ loop72:
 	WORD $0x6e31fd47 // fdiv v7, v10, v17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip75
+	BEQ skip108
 	FMOVQ F8, 7680(R5)
 	FMOVQ F9, 7696(R5)
 	FMOVQ F2, 7712(R5)
@@ -10558,7 +11943,7 @@ loop72:
 	FMOVQ F14, 10016(R5)
 	FMOVQ F15, 10032(R5)
 
-skip75:
+skip108:
 	FMOVQ 0(R5), F1
 	FMOVQ 16(R5), F2
 	FMOVQ 32(R5), F8
@@ -10575,9 +11960,9 @@ skip75:
 	FMOVQ F11, 16(R5)
 	FMOVQ F16, 32(R5)
 	FMOVQ F7, 48(R5)
-	B end76
+	B end109
 
-skip74:
+skip107:
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e21d402 // fadd v2, v0, v1
@@ -10620,60 +12005,60 @@ skip74:
 	WORD $0x4ea0f4e1 // fmin v1, v7, v0
 	FMOVQ 208(R12), F0
 	WORD $0x4e20f427 // fmax v7, v1, v0
-	FMOVQ 32(R12), F0
+	FMOVQ 48(R12), F0
 	FMOVQ 224(R12), F1
 	VFMLA V1.S4, V2.S4, V0.S4
-	FMOVQ 32(R12), F1
+	FMOVQ 48(R12), F1
 	FMOVQ 224(R12), F8
 	VFMLA V8.S4, V3.S4, V1.S4
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	FMOVQ 224(R12), F9
 	VFMLA V9.S4, V4.S4, V8.S4
-	FMOVQ 32(R12), F9
+	FMOVQ 48(R12), F9
 	FMOVQ 224(R12), F10
 	VFMLA V10.S4, V5.S4, V9.S4
-	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F10
 	FMOVQ 224(R12), F11
 	VFMLA V11.S4, V6.S4, V10.S4
-	FMOVQ 32(R12), F11
+	FMOVQ 48(R12), F11
 	FMOVQ 224(R12), F12
 	VFMLA V12.S4, V7.S4, V11.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd40d // fsub v13, v0, v12
 	FMOVQ 240(R12), F12
 	VFMLS V12.S4, V13.S4, V2.S4
 	FMOVQ 256(R12), F12
 	VFMLS V12.S4, V13.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd42d // fsub v13, v1, v12
 	FMOVQ 240(R12), F12
 	VFMLS V12.S4, V13.S4, V3.S4
 	FMOVQ 256(R12), F12
 	VFMLS V12.S4, V13.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd50d // fsub v13, v8, v12
 	FMOVQ 240(R12), F12
 	VFMLS V12.S4, V13.S4, V4.S4
 	FMOVQ 256(R12), F12
 	VFMLS V12.S4, V13.S4, V4.S4
 	VSHL $23, V8.S4, V8.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd52d // fsub v13, v9, v12
 	FMOVQ 240(R12), F12
 	VFMLS V12.S4, V13.S4, V5.S4
 	FMOVQ 256(R12), F12
 	VFMLS V12.S4, V13.S4, V5.S4
 	VSHL $23, V9.S4, V9.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd54d // fsub v13, v10, v12
 	FMOVQ 240(R12), F12
 	VFMLS V12.S4, V13.S4, V6.S4
 	FMOVQ 256(R12), F12
 	VFMLS V12.S4, V13.S4, V6.S4
 	VSHL $23, V10.S4, V10.S4
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eacd56d // fsub v13, v11, v12
 	FMOVQ 240(R12), F12
 	VFMLS V12.S4, V13.S4, V7.S4
@@ -10691,7 +12076,7 @@ skip74:
 	VFMLA V15.S4, V12.S4, V14.S4
 	VFMLA V14.S4, V12.S4, V13.S4
 	VFMLA V13.S4, V12.S4, V2.S4
-	FMOVQ 80(R12), F12
+	FMOVQ 0(R12), F12
 	WORD $0x4e2cd40d // fadd v13, v0, v12
 	VFMLS V0.S4, V2.S4, V13.S4
 	WORD $0x6e23dc60 // fmul v0, v3, v3
@@ -10705,7 +12090,7 @@ skip74:
 	VFMLA V14.S4, V0.S4, V12.S4
 	VFMLA V12.S4, V0.S4, V2.S4
 	VFMLA V2.S4, V0.S4, V3.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d422 // fadd v2, v1, v0
 	VFMLS V1.S4, V3.S4, V2.S4
 	WORD $0x6e24dc80 // fmul v0, v4, v4
@@ -10719,7 +12104,7 @@ skip74:
 	VFMLA V12.S4, V0.S4, V3.S4
 	VFMLA V3.S4, V0.S4, V1.S4
 	VFMLA V1.S4, V0.S4, V4.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d501 // fadd v1, v8, v0
 	VFMLS V8.S4, V4.S4, V1.S4
 	WORD $0x6e25dca0 // fmul v0, v5, v5
@@ -10733,7 +12118,7 @@ skip74:
 	VFMLA V8.S4, V0.S4, V4.S4
 	VFMLA V4.S4, V0.S4, V3.S4
 	VFMLA V3.S4, V0.S4, V5.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d523 // fadd v3, v9, v0
 	VFMLS V9.S4, V5.S4, V3.S4
 	WORD $0x6e26dcc0 // fmul v0, v6, v6
@@ -10747,7 +12132,7 @@ skip74:
 	VFMLA V8.S4, V0.S4, V5.S4
 	VFMLA V5.S4, V0.S4, V4.S4
 	VFMLA V4.S4, V0.S4, V6.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d544 // fadd v4, v10, v0
 	VFMLS V10.S4, V6.S4, V4.S4
 	WORD $0x6e27dce0 // fmul v0, v7, v7
@@ -10761,20 +12146,20 @@ skip74:
 	VFMLA V8.S4, V0.S4, V6.S4
 	VFMLA V6.S4, V0.S4, V5.S4
 	VFMLA V5.S4, V0.S4, V7.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d565 // fadd v5, v11, v0
 	VFMLS V11.S4, V7.S4, V5.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e2dfc06 // fdiv v6, v0, v13
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e22fc07 // fdiv v7, v0, v2
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e21fc02 // fdiv v2, v0, v1
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e23fc01 // fdiv v1, v0, v3
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e24fc03 // fdiv v3, v0, v4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e25fc04 // fdiv v4, v0, v5
 	FMOVQ 6144(R5), F0
 	FMOVQ 6160(R5), F5
@@ -10785,44 +12170,44 @@ skip74:
 	VFMLA V9.S4, V6.S4, V0.S4
 	VFMLA V10.S4, V7.S4, V5.S4
 	VFMLA V11.S4, V2.S4, V8.S4
-	FMOVQ 0(R12), F12
+	FMOVQ 16(R12), F12
 	WORD $0x4eacf40d // fmin v13, v0, v12
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f5ac // fmax v12, v13, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f4ad // fmin v13, v5, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f5a5 // fmax v5, v13, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f50d // fmin v13, v8, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f5a8 // fmax v8, v13, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F13
+	WORD $0x4e20f5ac // fmax v12, v13, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f4ad // fmin v13, v5, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f5a5 // fmax v5, v13, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f50d // fmin v13, v8, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f5a8 // fmax v8, v13, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 64(R12), F13
 	VFMLA V13.S4, V12.S4, V0.S4
-	FMOVQ 32(R12), F13
-	FMOVQ 48(R12), F14
+	FMOVQ 48(R12), F13
+	FMOVQ 64(R12), F14
 	VFMLA V14.S4, V5.S4, V13.S4
-	FMOVQ 32(R12), F14
-	FMOVQ 48(R12), F15
-	VFMLA V15.S4, V8.S4, V14.S4
-	FMOVQ 32(R12), F15
-	WORD $0x4eafd410 // fsub v16, v0, v15
+	FMOVQ 48(R12), F14
 	FMOVQ 64(R12), F15
+	VFMLA V15.S4, V8.S4, V14.S4
+	FMOVQ 48(R12), F15
+	WORD $0x4eafd410 // fsub v16, v0, v15
+	FMOVQ 80(R12), F15
 	VFMLS V15.S4, V16.S4, V12.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F15
+	FMOVQ 48(R12), F15
 	WORD $0x4eafd5b0 // fsub v16, v13, v15
-	FMOVQ 64(R12), F15
+	FMOVQ 80(R12), F15
 	VFMLS V15.S4, V16.S4, V5.S4
 	VSHL $23, V13.S4, V13.S4
-	FMOVQ 32(R12), F15
+	FMOVQ 48(R12), F15
 	WORD $0x4eafd5d0 // fsub v16, v14, v15
-	FMOVQ 64(R12), F15
+	FMOVQ 80(R12), F15
 	VFMLS V15.S4, V16.S4, V8.S4
 	VSHL $23, V14.S4, V14.S4
 	WORD $0x6e2cdd8f // fmul v15, v12, v12
-	FMOVQ 80(R12), F16
+	FMOVQ 0(R12), F16
 	FMOVQ 96(R12), F17
 	VFMLA V17.S4, V12.S4, V16.S4
 	FMOVQ 112(R12), F17
@@ -10838,7 +12223,7 @@ skip74:
 	WORD $0x6e2fdc11 // fmul v17, v0, v15
 	VFMLA V17.S4, V12.S4, V16.S4
 	WORD $0x6e25dca0 // fmul v0, v5, v5
-	FMOVQ 80(R12), F12
+	FMOVQ 0(R12), F12
 	FMOVQ 96(R12), F15
 	VFMLA V15.S4, V5.S4, V12.S4
 	FMOVQ 112(R12), F15
@@ -10854,7 +12239,7 @@ skip74:
 	WORD $0x6e20ddaf // fmul v15, v13, v0
 	VFMLA V15.S4, V5.S4, V12.S4
 	WORD $0x6e28dd00 // fmul v0, v8, v8
-	FMOVQ 80(R12), F5
+	FMOVQ 0(R12), F5
 	FMOVQ 96(R12), F13
 	VFMLA V13.S4, V8.S4, V5.S4
 	FMOVQ 112(R12), F13
@@ -10880,7 +12265,7 @@ skip74:
 	WORD $0x6e2dfcac // fdiv v12, v5, v13
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip77
+	BEQ skip110
 	FMOVQ F6, 7680(R5)
 	FMOVQ F7, 7696(R5)
 	FMOVQ F2, 7712(R5)
@@ -10894,7 +12279,7 @@ skip74:
 	FMOVQ F10, 10000(R5)
 	FMOVQ F11, 10016(R5)
 
-skip77:
+skip110:
 	FMOVQ 0(R5), F2
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
@@ -10908,12 +12293,12 @@ skip77:
 	FMOVQ F8, 16(R5)
 	FMOVQ F12, 32(R5)
 
-end76:
-	B end78
+end109:
+	B end111
 
-skip73:
+skip106:
 	CMP $16, R7
-	BLE skip79
+	BLE skip112
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e21d402 // fadd v2, v0, v1
@@ -10942,40 +12327,40 @@ skip73:
 	WORD $0x4ea0f4a1 // fmin v1, v5, v0
 	FMOVQ 208(R12), F0
 	WORD $0x4e20f425 // fmax v5, v1, v0
-	FMOVQ 32(R12), F0
+	FMOVQ 48(R12), F0
 	FMOVQ 224(R12), F1
 	VFMLA V1.S4, V2.S4, V0.S4
-	FMOVQ 32(R12), F1
+	FMOVQ 48(R12), F1
 	FMOVQ 224(R12), F6
 	VFMLA V6.S4, V3.S4, V1.S4
-	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F6
 	FMOVQ 224(R12), F7
 	VFMLA V7.S4, V4.S4, V6.S4
-	FMOVQ 32(R12), F7
+	FMOVQ 48(R12), F7
 	FMOVQ 224(R12), F8
 	VFMLA V8.S4, V5.S4, V7.S4
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ea8d409 // fsub v9, v0, v8
 	FMOVQ 240(R12), F8
 	VFMLS V8.S4, V9.S4, V2.S4
 	FMOVQ 256(R12), F8
 	VFMLS V8.S4, V9.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ea8d429 // fsub v9, v1, v8
 	FMOVQ 240(R12), F8
 	VFMLS V8.S4, V9.S4, V3.S4
 	FMOVQ 256(R12), F8
 	VFMLS V8.S4, V9.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ea8d4c9 // fsub v9, v6, v8
 	FMOVQ 240(R12), F8
 	VFMLS V8.S4, V9.S4, V4.S4
 	FMOVQ 256(R12), F8
 	VFMLS V8.S4, V9.S4, V4.S4
 	VSHL $23, V6.S4, V6.S4
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ea8d4e9 // fsub v9, v7, v8
 	FMOVQ 240(R12), F8
 	VFMLS V8.S4, V9.S4, V5.S4
@@ -10993,7 +12378,7 @@ skip73:
 	VFMLA V11.S4, V8.S4, V10.S4
 	VFMLA V10.S4, V8.S4, V9.S4
 	VFMLA V9.S4, V8.S4, V2.S4
-	FMOVQ 80(R12), F8
+	FMOVQ 0(R12), F8
 	WORD $0x4e28d409 // fadd v9, v0, v8
 	VFMLS V0.S4, V2.S4, V9.S4
 	WORD $0x6e23dc60 // fmul v0, v3, v3
@@ -11007,7 +12392,7 @@ skip73:
 	VFMLA V10.S4, V0.S4, V8.S4
 	VFMLA V8.S4, V0.S4, V2.S4
 	VFMLA V2.S4, V0.S4, V3.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d422 // fadd v2, v1, v0
 	VFMLS V1.S4, V3.S4, V2.S4
 	WORD $0x6e24dc80 // fmul v0, v4, v4
@@ -11021,7 +12406,7 @@ skip73:
 	VFMLA V8.S4, V0.S4, V3.S4
 	VFMLA V3.S4, V0.S4, V1.S4
 	VFMLA V1.S4, V0.S4, V4.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d4c1 // fadd v1, v6, v0
 	VFMLS V6.S4, V4.S4, V1.S4
 	WORD $0x6e25dca0 // fmul v0, v5, v5
@@ -11035,16 +12420,16 @@ skip73:
 	VFMLA V6.S4, V0.S4, V4.S4
 	VFMLA V4.S4, V0.S4, V3.S4
 	VFMLA V3.S4, V0.S4, V5.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d4e3 // fadd v3, v7, v0
 	VFMLS V7.S4, V5.S4, V3.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e29fc04 // fdiv v4, v0, v9
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e22fc05 // fdiv v5, v0, v2
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e21fc02 // fdiv v2, v0, v1
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e23fc01 // fdiv v1, v0, v3
 	FMOVQ 6144(R5), F0
 	FMOVQ 6160(R5), F3
@@ -11052,32 +12437,32 @@ skip73:
 	FMOVQ 3088(R5), F7
 	VFMLA V6.S4, V4.S4, V0.S4
 	VFMLA V7.S4, V5.S4, V3.S4
-	FMOVQ 0(R12), F8
+	FMOVQ 16(R12), F8
 	WORD $0x4ea8f409 // fmin v9, v0, v8
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f528 // fmax v8, v9, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ea0f469 // fmin v9, v3, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f523 // fmax v3, v9, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F9
+	WORD $0x4e20f528 // fmax v8, v9, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea0f469 // fmin v9, v3, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20f523 // fmax v3, v9, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 64(R12), F9
 	VFMLA V9.S4, V8.S4, V0.S4
-	FMOVQ 32(R12), F9
-	FMOVQ 48(R12), F10
-	VFMLA V10.S4, V3.S4, V9.S4
-	FMOVQ 32(R12), F10
-	WORD $0x4eaad40b // fsub v11, v0, v10
+	FMOVQ 48(R12), F9
 	FMOVQ 64(R12), F10
+	VFMLA V10.S4, V3.S4, V9.S4
+	FMOVQ 48(R12), F10
+	WORD $0x4eaad40b // fsub v11, v0, v10
+	FMOVQ 80(R12), F10
 	VFMLS V10.S4, V11.S4, V8.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F10
 	WORD $0x4eaad52b // fsub v11, v9, v10
-	FMOVQ 64(R12), F10
+	FMOVQ 80(R12), F10
 	VFMLS V10.S4, V11.S4, V3.S4
 	VSHL $23, V9.S4, V9.S4
 	WORD $0x6e28dd0a // fmul v10, v8, v8
-	FMOVQ 80(R12), F11
+	FMOVQ 0(R12), F11
 	FMOVQ 96(R12), F12
 	VFMLA V12.S4, V8.S4, V11.S4
 	FMOVQ 112(R12), F12
@@ -11093,7 +12478,7 @@ skip73:
 	WORD $0x6e2adc0c // fmul v12, v0, v10
 	VFMLA V12.S4, V8.S4, V11.S4
 	WORD $0x6e23dc60 // fmul v0, v3, v3
-	FMOVQ 80(R12), F8
+	FMOVQ 0(R12), F8
 	FMOVQ 96(R12), F10
 	VFMLA V10.S4, V3.S4, V8.S4
 	FMOVQ 112(R12), F10
@@ -11116,7 +12501,7 @@ skip73:
 	WORD $0x6e29fd03 // fdiv v3, v8, v9
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip80
+	BEQ skip113
 	FMOVQ F4, 7680(R5)
 	FMOVQ F5, 7696(R5)
 	FMOVQ F2, 8448(R5)
@@ -11126,7 +12511,7 @@ skip73:
 	FMOVQ F6, 9984(R5)
 	FMOVQ F7, 10000(R5)
 
-skip80:
+skip113:
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	WORD $0x4ea0d486 // fsub v6, v4, v0
@@ -11135,9 +12520,9 @@ skip80:
 	VFMLA V4.S4, V1.S4, V3.S4
 	FMOVQ F0, 0(R5)
 	FMOVQ F3, 16(R5)
-	B end81
+	B end114
 
-skip79:
+skip112:
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e21d402 // fadd v2, v0, v1
@@ -11152,20 +12537,20 @@ skip79:
 	WORD $0x4ea0f461 // fmin v1, v3, v0
 	FMOVQ 208(R12), F0
 	WORD $0x4e20f423 // fmax v3, v1, v0
-	FMOVQ 32(R12), F0
+	FMOVQ 48(R12), F0
 	FMOVQ 224(R12), F1
 	VFMLA V1.S4, V2.S4, V0.S4
-	FMOVQ 32(R12), F1
+	FMOVQ 48(R12), F1
 	FMOVQ 224(R12), F4
 	VFMLA V4.S4, V3.S4, V1.S4
-	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F4
 	WORD $0x4ea4d405 // fsub v5, v0, v4
 	FMOVQ 240(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
 	FMOVQ 256(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F4
 	WORD $0x4ea4d425 // fsub v5, v1, v4
 	FMOVQ 240(R12), F4
 	VFMLS V4.S4, V5.S4, V3.S4
@@ -11183,7 +12568,7 @@ skip79:
 	VFMLA V7.S4, V4.S4, V6.S4
 	VFMLA V6.S4, V4.S4, V5.S4
 	VFMLA V5.S4, V4.S4, V2.S4
-	FMOVQ 80(R12), F4
+	FMOVQ 0(R12), F4
 	WORD $0x4e24d405 // fadd v5, v0, v4
 	VFMLS V0.S4, V2.S4, V5.S4
 	WORD $0x6e23dc60 // fmul v0, v3, v3
@@ -11197,30 +12582,30 @@ skip79:
 	VFMLA V6.S4, V0.S4, V4.S4
 	VFMLA V4.S4, V0.S4, V2.S4
 	VFMLA V2.S4, V0.S4, V3.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e20d422 // fadd v2, v1, v0
 	VFMLS V1.S4, V3.S4, V2.S4
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e25fc01 // fdiv v1, v0, v5
-	FMOVQ 80(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e22fc03 // fdiv v3, v0, v2
 	FMOVQ 6144(R5), F0
 	FMOVQ 3072(R5), F2
 	VFMLA V2.S4, V1.S4, V0.S4
-	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F4
 	WORD $0x4ea4f405 // fmin v5, v0, v4
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f4a4 // fmax v4, v5, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F5
-	VFMLA V5.S4, V4.S4, V0.S4
-	FMOVQ 32(R12), F5
-	WORD $0x4ea5d406 // fsub v6, v0, v5
+	WORD $0x4e20f4a4 // fmax v4, v5, v0
+	FMOVQ 48(R12), F0
 	FMOVQ 64(R12), F5
+	VFMLA V5.S4, V4.S4, V0.S4
+	FMOVQ 48(R12), F5
+	WORD $0x4ea5d406 // fsub v6, v0, v5
+	FMOVQ 80(R12), F5
 	VFMLS V5.S4, V6.S4, V4.S4
 	VSHL $23, V0.S4, V0.S4
 	WORD $0x6e24dc85 // fmul v5, v4, v4
-	FMOVQ 80(R12), F6
+	FMOVQ 0(R12), F6
 	FMOVQ 96(R12), F7
 	VFMLA V7.S4, V4.S4, V6.S4
 	FMOVQ 112(R12), F7
@@ -11240,34 +12625,64 @@ skip79:
 	WORD $0x6e24fcc0 // fdiv v0, v6, v4
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip82
+	BEQ skip115
 	FMOVQ F1, 7680(R5)
 	FMOVQ F3, 8448(R5)
 	FMOVQ F0, 9216(R5)
 	FMOVQ F2, 9984(R5)
 
-skip82:
+skip115:
 	FMOVQ 0(R5), F1
 	WORD $0x4ea0d422 // fsub v2, v1, v0
 	VFMLA V2.S4, V3.S4, V0.S4
 	FMOVQ F0, 0(R5)
 
-end81:
+end114:
 
-end78:
+end111:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop72
+	BGE loop105
 
-skip71:
+skip104:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip116
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip117
+
+loop118:
+	FMOVQ 12288(R5), F0
+	FMOVQ 0(R5), F1
+	FMOVQ 13824(R5), F2
+	FMOVQ 0(R12), F3
+	WORD $0x4ea0d464 // fsub v4, v3, v0
+	WORD $0x6e22dc83 // fmul v3, v4, v2
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ F3, 0(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop118
+
+skip117:
+	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
+
+skip116:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip83
+	BLE skip119
 
-loop84:
+loop120:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -11288,13 +12703,13 @@ loop84:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop84
+	BGE loop120
 
-skip83:
+skip119:
 	CMP $63, R6
-	BLE skip85
+	BLE skip121
 
-loop86:
+loop122:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -11307,13 +12722,13 @@ loop86:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop86
+	BGE loop122
 
-skip85:
+skip121:
 	CMP $31, R6
-	BLE skip87
+	BLE skip123
 
-loop88:
+loop124:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -11322,67 +12737,67 @@ loop88:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop88
+	BGE loop124
 
-skip87:
+skip123:
 	CMP $15, R6
-	BLE skip89
+	BLE skip125
 
-loop90:
+loop126:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop90
+	BGE loop126
 
-skip89:
+skip125:
 	CMP $0, R6
-	BEQ skip91
+	BEQ skip127
 	CMP $7, R6
-	BLE skip92
+	BLE skip128
 
-loop93:
+loop129:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop93
+	BGE loop129
 
-skip92:
+skip128:
 	CMP $3, R6
-	BLE skip94
+	BLE skip130
 
-loop95:
+loop131:
 	FMOVS 0(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop95
+	BGE loop131
 
-skip94:
+skip130:
 
-skip91:
+skip127:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip96
+	BEQ skip132
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $4, R7
 
-loop97:
+loop133:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip98
+	BLE skip134
 
-loop99:
+loop135:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -11403,13 +12818,13 @@ loop99:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop99
+	BGE loop135
 
-skip98:
+skip134:
 	CMP $63, R9
-	BLE skip100
+	BLE skip136
 
-loop101:
+loop137:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -11422,13 +12837,13 @@ loop101:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop101
+	BGE loop137
 
-skip100:
+skip136:
 	CMP $31, R9
-	BLE skip102
+	BLE skip138
 
-loop103:
+loop139:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -11437,63 +12852,63 @@ loop103:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop103
+	BGE loop139
 
-skip102:
+skip138:
 	CMP $15, R9
-	BLE skip104
+	BLE skip140
 
-loop105:
+loop141:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop105
+	BGE loop141
 
-skip104:
+skip140:
 	CMP $0, R9
-	BEQ skip106
+	BEQ skip142
 	CMP $7, R9
-	BLE skip107
+	BLE skip143
 
-loop108:
+loop144:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop108
+	BGE loop144
 
-skip107:
+skip143:
 	CMP $3, R9
-	BLE skip109
+	BLE skip145
 
-loop110:
+loop146:
 	FMOVS 7680(R8), F0
 	FMOVS F0, 0(R10)
 	ADD $4, R10
 	ADD $4, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop110
+	BGE loop146
 
-skip109:
+skip145:
 
-skip106:
+skip142:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop97
+	CBNZ R7, loop133
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip96:
+skip132:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -11509,20 +12924,20 @@ skip96:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop17
+	CBNZ R16, loop31
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip111
+	BEQ skip147
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip112
+	BLE skip148
 
-loop113:
+loop149:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -11543,13 +12958,13 @@ loop113:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop113
+	BGE loop149
 
-skip112:
+skip148:
 	CMP $63, R2
-	BLE skip114
+	BLE skip150
 
-loop115:
+loop151:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -11562,13 +12977,13 @@ loop115:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop115
+	BGE loop151
 
-skip114:
+skip150:
 	CMP $31, R2
-	BLE skip116
+	BLE skip152
 
-loop117:
+loop153:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -11577,73 +12992,73 @@ loop117:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop117
+	BGE loop153
 
-skip116:
+skip152:
 	CMP $15, R2
-	BLE skip118
+	BLE skip154
 
-loop119:
+loop155:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop119
+	BGE loop155
 
-skip118:
+skip154:
 	CMP $0, R2
-	BEQ skip120
+	BEQ skip156
 	CMP $7, R2
-	BLE skip121
+	BLE skip157
 
-loop122:
+loop158:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop122
+	BGE loop158
 
-skip121:
+skip157:
 	CMP $3, R2
-	BLE skip123
+	BLE skip159
 
-loop124:
+loop160:
 	FMOVS 0(R4), F0
 	FMOVS F0, 0(R3)
 	ADD $4, R3
 	ADD $4, R4
 	SUB $4, R2
 	CMP $4, R2
-	BGE loop124
+	BGE loop160
 
-skip123:
+skip159:
 
-skip120:
+skip156:
 
-skip111:
+skip147:
 	CMP $16777216, R1
-	BEQ skip125
+	BEQ skip161
 	MSR R1, FPCR
 
-skip125:
+skip161:
 	RET
 
-DATA constants<>+0(SB)/8, $0x422e0000422e0000
-DATA constants<>+8(SB)/8, $0x422e0000422e0000
-DATA constants<>+16(SB)/8, $0xc22e0000c22e0000
-DATA constants<>+24(SB)/8, $0xc22e0000c22e0000
-DATA constants<>+32(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+40(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+48(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+56(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+64(SB)/8, $0x3eb172183eb17218
-DATA constants<>+72(SB)/8, $0x3eb172183eb17218
-DATA constants<>+80(SB)/8, $0x3f8000003f800000
-DATA constants<>+88(SB)/8, $0x3f8000003f800000
+DATA constants<>+0(SB)/8, $0x3f8000003f800000
+DATA constants<>+8(SB)/8, $0x3f8000003f800000
+DATA constants<>+16(SB)/8, $0x422e0000422e0000
+DATA constants<>+24(SB)/8, $0x422e0000422e0000
+DATA constants<>+32(SB)/8, $0xc22e0000c22e0000
+DATA constants<>+40(SB)/8, $0xc22e0000c22e0000
+DATA constants<>+48(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+56(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+64(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+72(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+80(SB)/8, $0x3eb172183eb17218
+DATA constants<>+88(SB)/8, $0x3eb172183eb17218
 DATA constants<>+96(SB)/8, $0x3f2aaa6e3f2aaa6e
 DATA constants<>+104(SB)/8, $0x3f2aaa6e3f2aaa6e
 DATA constants<>+112(SB)/8, $0x3eaaaa753eaaaa75

@@ -6,6 +6,7 @@
 // func neonFusedReLUFloat64(args *Sequence)
 TEXT ·neonFusedReLUFloat64(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
+	MOVD $constants<>(SB), R12
 	MOVD $16777216, R1
 	MOVD (Sequence_Entered)(R0), R16
 	CMP $0, R16
@@ -128,9 +129,248 @@ skip13:
 skip12:
 
 skip3:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip15
+	MOVD R2, R4
+	MOVD R3, R5
+	MOVD (Sequence_Held)(R0), R6
+	CMP $127, R5
+	BLE skip16
+
+loop17:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	FMOVQ 64(R6), F0
+	FMOVQ F0, 12352(R4)
+	FMOVQ 80(R6), F0
+	FMOVQ F0, 12368(R4)
+	FMOVQ 96(R6), F0
+	FMOVQ F0, 12384(R4)
+	FMOVQ 112(R6), F0
+	FMOVQ F0, 12400(R4)
+	ADD $128, R6
+	ADD $128, R4
+	SUB $128, R5
+	CMP $128, R5
+	BGE loop17
+
+skip16:
+	CMP $63, R5
+	BLE skip18
+
+loop19:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	ADD $64, R6
+	ADD $64, R4
+	SUB $64, R5
+	CMP $64, R5
+	BGE loop19
+
+skip18:
+	CMP $31, R5
+	BLE skip20
+
+loop21:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	ADD $32, R6
+	ADD $32, R4
+	SUB $32, R5
+	CMP $32, R5
+	BGE loop21
+
+skip20:
+	CMP $15, R5
+	BLE skip22
+
+loop23:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	ADD $16, R6
+	ADD $16, R4
+	SUB $16, R5
+	CMP $16, R5
+	BGE loop23
+
+skip22:
+	CMP $0, R5
+	BEQ skip24
+	CMP $7, R5
+	BLE skip25
+
+loop26:
+	FMOVD 0(R6), F0
+	FMOVD F0, 12288(R4)
+	ADD $8, R6
+	ADD $8, R4
+	SUB $8, R5
+	CMP $8, R5
+	BGE loop26
+
+skip25:
+
+skip24:
+
+skip15:
 	MOVD (Sequence_H)(R0), R4
 
-loop15:
+loop27:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip28
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip29
+
+loop30:
+	FMOVQ 0(R5), F0
+	FMOVQ 12288(R5), F1
+	WORD $0x6e61dc02 // fmul v2, v0, v1
+	FMOVQ F2, 13824(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop30
+
+skip29:
+	MOVD R2, R4
+	ADD $13824, R4
+
+skip28:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip31
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
+	MOVD R2, R6
+	MOVD R3, R7
+	MOVD R5, R8
+	CMP $127, R7
+	BLE skip32
+
+loop33:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	FMOVQ 64(R8), F0
+	FMOVQ F0, 12352(R6)
+	FMOVQ 80(R8), F0
+	FMOVQ F0, 12368(R6)
+	FMOVQ 96(R8), F0
+	FMOVQ F0, 12384(R6)
+	FMOVQ 112(R8), F0
+	FMOVQ F0, 12400(R6)
+	ADD $128, R8
+	ADD $128, R6
+	SUB $128, R7
+	CMP $128, R7
+	BGE loop33
+
+skip32:
+	CMP $63, R7
+	BLE skip34
+
+loop35:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	ADD $64, R8
+	ADD $64, R6
+	SUB $64, R7
+	CMP $64, R7
+	BGE loop35
+
+skip34:
+	CMP $31, R7
+	BLE skip36
+
+loop37:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	ADD $32, R8
+	ADD $32, R6
+	SUB $32, R7
+	CMP $32, R7
+	BGE loop37
+
+skip36:
+	CMP $15, R7
+	BLE skip38
+
+loop39:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	ADD $16, R8
+	ADD $16, R6
+	SUB $16, R7
+	CMP $16, R7
+	BGE loop39
+
+skip38:
+	CMP $0, R7
+	BEQ skip40
+	CMP $7, R7
+	BLE skip41
+
+loop42:
+	FMOVD 0(R8), F0
+	FMOVD F0, 12288(R6)
+	ADD $8, R8
+	ADD $8, R6
+	SUB $8, R7
+	CMP $8, R7
+	BGE loop42
+
+skip41:
+
+skip40:
+	ADD R3, R5
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip43
+
+loop44:
+	FMOVQ 0(R5), F0
+	FMOVQ F0, 13824(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop44
+
+skip43:
+
+skip31:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-128, R5
@@ -138,32 +378,32 @@ loop15:
 	MOVD $128, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip16
+	BNE skip45
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end17
+	B end46
 
-skip16:
+skip45:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-128, R16
 	MOVD R16, R7
 
-end17:
+end46:
 	ASR $7, R5
 	ADD $1, R5
 
-loop18:
+loop47:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $64, R8
-	BLE skip19
+	BLE skip48
 	CMP $96, R8
-	BLE skip20
+	BLE skip49
 	CMP $112, R8
-	BLE skip21
+	BLE skip50
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -182,7 +422,7 @@ loop18:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip22
+	BEQ skip51
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -196,10 +436,10 @@ loop18:
 	FMOVQ 96(R9), F6
 	FMOVQ 112(R9), F7
 
-skip22:
+skip51:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip23
+	BEQ skip52
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -221,10 +461,10 @@ skip22:
 	FMOVQ 112(R9), F16
 	WORD $0x4e70d4e7 // fadd v7, v7, v16
 
-skip23:
+skip52:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip24
+	BEQ skip53
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -238,9 +478,9 @@ skip23:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip25
+	BLE skip54
 
-loop26:
+loop55:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -314,13 +554,13 @@ loop26:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop26
+	BGE loop55
 
-skip25:
+skip54:
 	CMP $0, R13
-	BLE skip27
+	BLE skip56
 
-loop28:
+loop57:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -343,11 +583,11 @@ loop28:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop28
+	BGE loop57
 
-skip27:
+skip56:
 
-skip24:
+skip53:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -361,9 +601,9 @@ skip24:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip29
+	BLE skip58
 
-loop30:
+loop59:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -437,13 +677,13 @@ loop30:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop30
+	BGE loop59
 
-skip29:
+skip58:
 	CMP $0, R13
-	BLE skip31
+	BLE skip60
 
-loop32:
+loop61:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -466,9 +706,9 @@ loop32:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop32
+	BGE loop61
 
-skip31:
+skip60:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -487,9 +727,9 @@ skip31:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 	FMOVQ F7, 1648(R9)
-	B end33
+	B end62
 
-skip21:
+skip50:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -506,7 +746,7 @@ skip21:
 	VMOVI $0, V13.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip34
+	BEQ skip63
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -519,10 +759,10 @@ skip21:
 	FMOVQ 80(R9), F5
 	FMOVQ 96(R9), F6
 
-skip34:
+skip63:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip35
+	BEQ skip64
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -542,10 +782,10 @@ skip34:
 	FMOVQ 96(R9), F14
 	WORD $0x4e6ed4c6 // fadd v6, v6, v14
 
-skip35:
+skip64:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip36
+	BEQ skip65
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -559,9 +799,9 @@ skip35:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip37
+	BLE skip66
 
-loop38:
+loop67:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -627,13 +867,13 @@ loop38:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop38
+	BGE loop67
 
-skip37:
+skip66:
 	CMP $0, R13
-	BLE skip39
+	BLE skip68
 
-loop40:
+loop69:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -654,11 +894,11 @@ loop40:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop40
+	BGE loop69
 
-skip39:
+skip68:
 
-skip36:
+skip65:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -672,9 +912,9 @@ skip36:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip41
+	BLE skip70
 
-loop42:
+loop71:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -740,13 +980,13 @@ loop42:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop42
+	BGE loop71
 
-skip41:
+skip70:
 	CMP $0, R13
-	BLE skip43
+	BLE skip72
 
-loop44:
+loop73:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -767,9 +1007,9 @@ loop44:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop44
+	BGE loop73
 
-skip43:
+skip72:
 	WORD $0x4e67d400 // fadd v0, v0, v7
 	WORD $0x4e68d421 // fadd v1, v1, v8
 	WORD $0x4e69d442 // fadd v2, v2, v9
@@ -787,12 +1027,12 @@ skip43:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 
-end33:
-	B end45
+end62:
+	B end74
 
-skip20:
+skip49:
 	CMP $80, R8
-	BLE skip46
+	BLE skip75
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -807,7 +1047,7 @@ skip20:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip47
+	BEQ skip76
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -819,10 +1059,10 @@ skip20:
 	FMOVQ 64(R9), F4
 	FMOVQ 80(R9), F5
 
-skip47:
+skip76:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip48
+	BEQ skip77
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -840,10 +1080,10 @@ skip47:
 	FMOVQ 80(R9), F12
 	WORD $0x4e6cd4a5 // fadd v5, v5, v12
 
-skip48:
+skip77:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip49
+	BEQ skip78
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -857,9 +1097,9 @@ skip48:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip50
+	BLE skip79
 
-loop51:
+loop80:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -917,13 +1157,13 @@ loop51:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop51
+	BGE loop80
 
-skip50:
+skip79:
 	CMP $0, R13
-	BLE skip52
+	BLE skip81
 
-loop53:
+loop82:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -942,11 +1182,11 @@ loop53:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop53
+	BGE loop82
 
-skip52:
+skip81:
 
-skip49:
+skip78:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -960,9 +1200,9 @@ skip49:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip54
+	BLE skip83
 
-loop55:
+loop84:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1020,13 +1260,13 @@ loop55:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop55
+	BGE loop84
 
-skip54:
+skip83:
 	CMP $0, R13
-	BLE skip56
+	BLE skip85
 
-loop57:
+loop86:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1045,9 +1285,9 @@ loop57:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop57
+	BGE loop86
 
-skip56:
+skip85:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -1062,9 +1302,9 @@ skip56:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 	FMOVQ F5, 1616(R9)
-	B end58
+	B end87
 
-skip46:
+skip75:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1077,7 +1317,7 @@ skip46:
 	VMOVI $0, V9.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip59
+	BEQ skip88
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1088,10 +1328,10 @@ skip46:
 	FMOVQ 48(R9), F3
 	FMOVQ 64(R9), F4
 
-skip59:
+skip88:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip60
+	BEQ skip89
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1107,10 +1347,10 @@ skip59:
 	FMOVQ 64(R9), F10
 	WORD $0x4e6ad484 // fadd v4, v4, v10
 
-skip60:
+skip89:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip61
+	BEQ skip90
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1124,9 +1364,9 @@ skip60:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip62
+	BLE skip91
 
-loop63:
+loop92:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -1176,13 +1416,13 @@ loop63:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop63
+	BGE loop92
 
-skip62:
+skip91:
 	CMP $0, R13
-	BLE skip64
+	BLE skip93
 
-loop65:
+loop94:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -1199,11 +1439,11 @@ loop65:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop65
+	BGE loop94
 
-skip64:
+skip93:
 
-skip61:
+skip90:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1217,9 +1457,9 @@ skip61:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip66
+	BLE skip95
 
-loop67:
+loop96:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -1269,13 +1509,13 @@ loop67:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop67
+	BGE loop96
 
-skip66:
+skip95:
 	CMP $0, R13
-	BLE skip68
+	BLE skip97
 
-loop69:
+loop98:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -1292,9 +1532,9 @@ loop69:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop69
+	BGE loop98
 
-skip68:
+skip97:
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e66d421 // fadd v1, v1, v6
 	WORD $0x4e67d442 // fadd v2, v2, v7
@@ -1308,16 +1548,16 @@ skip68:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 
-end58:
+end87:
 
-end45:
-	B end70
+end74:
+	B end99
 
-skip19:
+skip48:
 	CMP $32, R8
-	BLE skip71
+	BLE skip100
 	CMP $48, R8
-	BLE skip72
+	BLE skip101
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1336,7 +1576,7 @@ skip19:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip73
+	BEQ skip102
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1346,10 +1586,10 @@ skip19:
 	FMOVQ 32(R9), F2
 	FMOVQ 48(R9), F3
 
-skip73:
+skip102:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip74
+	BEQ skip103
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1363,10 +1603,10 @@ skip73:
 	FMOVQ 48(R9), F16
 	WORD $0x4e70d463 // fadd v3, v3, v16
 
-skip74:
+skip103:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip75
+	BEQ skip104
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1378,9 +1618,9 @@ skip74:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip76
+	BLE skip105
 
-loop77:
+loop106:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -1421,13 +1661,13 @@ loop77:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop77
+	BGE loop106
 
-skip76:
+skip105:
 	CMP $0, R11
-	BLE skip78
+	BLE skip107
 
-loop79:
+loop108:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -1441,11 +1681,11 @@ loop79:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop79
+	BGE loop108
 
-skip78:
+skip107:
 
-skip75:
+skip104:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1457,9 +1697,9 @@ skip75:
 	MOVD R4, R9
 	MOVD (Sequence_Units)(R0), R11
 	CMP $3, R11
-	BLE skip80
+	BLE skip109
 
-loop81:
+loop110:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -1500,13 +1740,13 @@ loop81:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop81
+	BGE loop110
 
-skip80:
+skip109:
 	CMP $0, R11
-	BLE skip82
+	BLE skip111
 
-loop83:
+loop112:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -1520,9 +1760,9 @@ loop83:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop83
+	BGE loop112
 
-skip82:
+skip111:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -1541,9 +1781,9 @@ skip82:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 	FMOVQ F3, 1584(R9)
-	B end84
+	B end113
 
-skip72:
+skip101:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1558,7 +1798,7 @@ skip72:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip85
+	BEQ skip114
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1567,10 +1807,10 @@ skip72:
 	FMOVQ 16(R9), F1
 	FMOVQ 32(R9), F2
 
-skip85:
+skip114:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip86
+	BEQ skip115
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1582,10 +1822,10 @@ skip85:
 	FMOVQ 32(R9), F12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
 
-skip86:
+skip115:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip87
+	BEQ skip116
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1597,9 +1837,9 @@ skip86:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip88
+	BLE skip117
 
-loop89:
+loop118:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1632,13 +1872,13 @@ loop89:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop89
+	BGE loop118
 
-skip88:
+skip117:
 	CMP $0, R11
-	BLE skip90
+	BLE skip119
 
-loop91:
+loop120:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1650,11 +1890,11 @@ loop91:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop91
+	BGE loop120
 
-skip90:
+skip119:
 
-skip87:
+skip116:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1666,9 +1906,9 @@ skip87:
 	MOVD R4, R9
 	MOVD (Sequence_Units)(R0), R11
 	CMP $3, R11
-	BLE skip92
+	BLE skip121
 
-loop93:
+loop122:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1701,13 +1941,13 @@ loop93:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop93
+	BGE loop122
 
-skip92:
+skip121:
 	CMP $0, R11
-	BLE skip94
+	BLE skip123
 
-loop95:
+loop124:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1719,9 +1959,9 @@ loop95:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop95
+	BGE loop124
 
-skip94:
+skip123:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -1737,12 +1977,12 @@ skip94:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 
-end84:
-	B end96
+end113:
+	B end125
 
-skip71:
+skip100:
 	CMP $16, R8
-	BLE skip97
+	BLE skip126
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1753,7 +1993,7 @@ skip71:
 	VMOVI $0, V7.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip98
+	BEQ skip127
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1761,10 +2001,10 @@ skip71:
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
 
-skip98:
+skip127:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip99
+	BEQ skip128
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -1774,10 +2014,10 @@ skip98:
 	FMOVQ 16(R8), F8
 	WORD $0x4e68d421 // fadd v1, v1, v8
 
-skip99:
+skip128:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip100
+	BEQ skip129
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -1789,9 +2029,9 @@ skip99:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip101
+	BLE skip130
 
-loop102:
+loop131:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -1816,13 +2056,13 @@ loop102:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop102
+	BGE loop131
 
-skip101:
+skip130:
 	CMP $0, R10
-	BLE skip103
+	BLE skip132
 
-loop104:
+loop133:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -1832,11 +2072,11 @@ loop104:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop104
+	BGE loop133
 
-skip103:
+skip132:
 
-skip100:
+skip129:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -1848,9 +2088,9 @@ skip100:
 	MOVD R4, R8
 	MOVD (Sequence_Units)(R0), R10
 	CMP $3, R10
-	BLE skip105
+	BLE skip134
 
-loop106:
+loop135:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -1875,13 +2115,13 @@ loop106:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop106
+	BGE loop135
 
-skip105:
+skip134:
 	CMP $0, R10
-	BLE skip107
+	BLE skip136
 
-loop108:
+loop137:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -1891,9 +2131,9 @@ loop108:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop108
+	BGE loop137
 
-skip107:
+skip136:
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -1904,26 +2144,26 @@ skip107:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 	FMOVQ F1, 1552(R8)
-	B end109
+	B end138
 
-skip97:
+skip126:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip110
+	BEQ skip139
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
 	ADD R17, R8
 	FMOVQ 0(R8), F0
 
-skip110:
+skip139:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip111
+	BEQ skip140
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -1931,10 +2171,10 @@ skip110:
 	FMOVQ 0(R8), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 
-skip111:
+skip140:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip112
+	BEQ skip141
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -1946,9 +2186,9 @@ skip111:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip113
+	BLE skip142
 
-loop114:
+loop143:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -1965,13 +2205,13 @@ loop114:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop114
+	BGE loop143
 
-skip113:
+skip142:
 	CMP $0, R10
-	BLE skip115
+	BLE skip144
 
-loop116:
+loop145:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -1979,11 +2219,11 @@ loop116:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop116
+	BGE loop145
 
-skip115:
+skip144:
 
-skip112:
+skip141:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -1995,9 +2235,9 @@ skip112:
 	MOVD R4, R8
 	MOVD (Sequence_Units)(R0), R10
 	CMP $3, R10
-	BLE skip117
+	BLE skip146
 
-loop118:
+loop147:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -2014,13 +2254,13 @@ loop118:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop118
+	BGE loop147
 
-skip117:
+skip146:
 	CMP $0, R10
-	BLE skip119
+	BLE skip148
 
-loop120:
+loop149:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -2028,9 +2268,9 @@ loop120:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop120
+	BGE loop149
 
-skip119:
+skip148:
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e61d400 // fadd v0, v0, v1
@@ -2038,28 +2278,28 @@ skip119:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 
-end109:
+end138:
 
-end96:
+end125:
 
-end70:
+end99:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop18
+	CBNZ R5, loop47
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip121
+	BLE skip150
 
-loop122:
+loop151:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip123
+	BLE skip152
 	CMP $48, R7
-	BLE skip124
+	BLE skip153
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -2078,16 +2318,16 @@ loop122:
 	FMOVQ F2, 48(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip125
+	BEQ skip154
 	FMOVQ F5, 7680(R5)
 	FMOVQ F4, 7696(R5)
 	FMOVQ F1, 7712(R5)
 	FMOVQ F2, 7728(R5)
 
-skip125:
-	B end126
+skip154:
+	B end155
 
-skip124:
+skip153:
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -2102,19 +2342,19 @@ skip124:
 	FMOVQ F1, 32(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip127
+	BEQ skip156
 	FMOVQ F4, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F1, 7712(R5)
 
-skip127:
+skip156:
 
-end126:
-	B end128
+end155:
+	B end157
 
-skip123:
+skip152:
 	CMP $16, R7
-	BLE skip129
+	BLE skip158
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	VMOVI $0, V2.B16
@@ -2125,41 +2365,71 @@ skip123:
 	FMOVQ F2, 16(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip130
+	BEQ skip159
 	FMOVQ F3, 7680(R5)
 	FMOVQ F2, 7696(R5)
 
-skip130:
-	B end131
+skip159:
+	B end160
 
-skip129:
+skip158:
 	FMOVQ 1536(R5), F0
 	VMOVI $0, V1.B16
 	WORD $0x4e61f402 // fmax v2, v0, v1
 	FMOVQ F2, 0(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip132
+	BEQ skip161
 	FMOVQ F2, 7680(R5)
 
-skip132:
+skip161:
 
-end131:
+end160:
 
-end128:
+end157:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop122
+	BGE loop151
 
-skip121:
+skip150:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip162
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip163
+
+loop164:
+	FMOVQ 12288(R5), F0
+	FMOVQ 0(R5), F1
+	FMOVQ 13824(R5), F2
+	FMOVQ 0(R12), F3
+	WORD $0x4ee0d464 // fsub v4, v3, v0
+	WORD $0x6e62dc83 // fmul v3, v4, v2
+	VFMLA V1.D2, V0.D2, V3.D2
+	FMOVQ F3, 0(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop164
+
+skip163:
+	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
+
+skip162:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip133
+	BLE skip165
 
-loop134:
+loop166:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2180,13 +2450,13 @@ loop134:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop134
+	BGE loop166
 
-skip133:
+skip165:
 	CMP $63, R6
-	BLE skip135
+	BLE skip167
 
-loop136:
+loop168:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2199,13 +2469,13 @@ loop136:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop136
+	BGE loop168
 
-skip135:
+skip167:
 	CMP $31, R6
-	BLE skip137
+	BLE skip169
 
-loop138:
+loop170:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2214,54 +2484,54 @@ loop138:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop138
+	BGE loop170
 
-skip137:
+skip169:
 	CMP $15, R6
-	BLE skip139
+	BLE skip171
 
-loop140:
+loop172:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop140
+	BGE loop172
 
-skip139:
+skip171:
 	CMP $0, R6
-	BEQ skip141
+	BEQ skip173
 	CMP $7, R6
-	BLE skip142
+	BLE skip174
 
-loop143:
+loop175:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop143
+	BGE loop175
 
-skip142:
+skip174:
 
-skip141:
+skip173:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip144
+	BEQ skip176
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $1, R7
 
-loop145:
+loop177:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip146
+	BLE skip178
 
-loop147:
+loop179:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2282,13 +2552,13 @@ loop147:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop147
+	BGE loop179
 
-skip146:
+skip178:
 	CMP $63, R9
-	BLE skip148
+	BLE skip180
 
-loop149:
+loop181:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2301,13 +2571,13 @@ loop149:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop149
+	BGE loop181
 
-skip148:
+skip180:
 	CMP $31, R9
-	BLE skip150
+	BLE skip182
 
-loop151:
+loop183:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2316,50 +2586,50 @@ loop151:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop151
+	BGE loop183
 
-skip150:
+skip182:
 	CMP $15, R9
-	BLE skip152
+	BLE skip184
 
-loop153:
+loop185:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop153
+	BGE loop185
 
-skip152:
+skip184:
 	CMP $0, R9
-	BEQ skip154
+	BEQ skip186
 	CMP $7, R9
-	BLE skip155
+	BLE skip187
 
-loop156:
+loop188:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop156
+	BGE loop188
 
-skip155:
+skip187:
 
-skip154:
+skip186:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop145
+	CBNZ R7, loop177
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip144:
+skip176:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -2375,20 +2645,20 @@ skip144:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop15
+	CBNZ R16, loop27
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip157
+	BEQ skip189
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip158
+	BLE skip190
 
-loop159:
+loop191:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2409,13 +2679,13 @@ loop159:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop159
+	BGE loop191
 
-skip158:
+skip190:
 	CMP $63, R2
-	BLE skip160
+	BLE skip192
 
-loop161:
+loop193:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2428,13 +2698,13 @@ loop161:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop161
+	BGE loop193
 
-skip160:
+skip192:
 	CMP $31, R2
-	BLE skip162
+	BLE skip194
 
-loop163:
+loop195:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2443,46 +2713,46 @@ loop163:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop163
+	BGE loop195
 
-skip162:
+skip194:
 	CMP $15, R2
-	BLE skip164
+	BLE skip196
 
-loop165:
+loop197:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop165
+	BGE loop197
 
-skip164:
+skip196:
 	CMP $0, R2
-	BEQ skip166
+	BEQ skip198
 	CMP $7, R2
-	BLE skip167
+	BLE skip199
 
-loop168:
+loop200:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop168
+	BGE loop200
 
-skip167:
+skip199:
 
-skip166:
+skip198:
 
-skip157:
+skip189:
 	CMP $16777216, R1
-	BEQ skip169
+	BEQ skip201
 	MSR R1, FPCR
 
-skip169:
+skip201:
 	RET
 
 // func neonFusedTanhFloat64(args *Sequence)
@@ -2611,9 +2881,248 @@ skip13:
 skip12:
 
 skip3:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip15
+	MOVD R2, R4
+	MOVD R3, R5
+	MOVD (Sequence_Held)(R0), R6
+	CMP $127, R5
+	BLE skip16
+
+loop17:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	FMOVQ 64(R6), F0
+	FMOVQ F0, 12352(R4)
+	FMOVQ 80(R6), F0
+	FMOVQ F0, 12368(R4)
+	FMOVQ 96(R6), F0
+	FMOVQ F0, 12384(R4)
+	FMOVQ 112(R6), F0
+	FMOVQ F0, 12400(R4)
+	ADD $128, R6
+	ADD $128, R4
+	SUB $128, R5
+	CMP $128, R5
+	BGE loop17
+
+skip16:
+	CMP $63, R5
+	BLE skip18
+
+loop19:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	ADD $64, R6
+	ADD $64, R4
+	SUB $64, R5
+	CMP $64, R5
+	BGE loop19
+
+skip18:
+	CMP $31, R5
+	BLE skip20
+
+loop21:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	ADD $32, R6
+	ADD $32, R4
+	SUB $32, R5
+	CMP $32, R5
+	BGE loop21
+
+skip20:
+	CMP $15, R5
+	BLE skip22
+
+loop23:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	ADD $16, R6
+	ADD $16, R4
+	SUB $16, R5
+	CMP $16, R5
+	BGE loop23
+
+skip22:
+	CMP $0, R5
+	BEQ skip24
+	CMP $7, R5
+	BLE skip25
+
+loop26:
+	FMOVD 0(R6), F0
+	FMOVD F0, 12288(R4)
+	ADD $8, R6
+	ADD $8, R4
+	SUB $8, R5
+	CMP $8, R5
+	BGE loop26
+
+skip25:
+
+skip24:
+
+skip15:
 	MOVD (Sequence_H)(R0), R4
 
-loop15:
+loop27:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip28
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip29
+
+loop30:
+	FMOVQ 0(R5), F0
+	FMOVQ 12288(R5), F1
+	WORD $0x6e61dc02 // fmul v2, v0, v1
+	FMOVQ F2, 13824(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop30
+
+skip29:
+	MOVD R2, R4
+	ADD $13824, R4
+
+skip28:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip31
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
+	MOVD R2, R6
+	MOVD R3, R7
+	MOVD R5, R8
+	CMP $127, R7
+	BLE skip32
+
+loop33:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	FMOVQ 64(R8), F0
+	FMOVQ F0, 12352(R6)
+	FMOVQ 80(R8), F0
+	FMOVQ F0, 12368(R6)
+	FMOVQ 96(R8), F0
+	FMOVQ F0, 12384(R6)
+	FMOVQ 112(R8), F0
+	FMOVQ F0, 12400(R6)
+	ADD $128, R8
+	ADD $128, R6
+	SUB $128, R7
+	CMP $128, R7
+	BGE loop33
+
+skip32:
+	CMP $63, R7
+	BLE skip34
+
+loop35:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	ADD $64, R8
+	ADD $64, R6
+	SUB $64, R7
+	CMP $64, R7
+	BGE loop35
+
+skip34:
+	CMP $31, R7
+	BLE skip36
+
+loop37:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	ADD $32, R8
+	ADD $32, R6
+	SUB $32, R7
+	CMP $32, R7
+	BGE loop37
+
+skip36:
+	CMP $15, R7
+	BLE skip38
+
+loop39:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	ADD $16, R8
+	ADD $16, R6
+	SUB $16, R7
+	CMP $16, R7
+	BGE loop39
+
+skip38:
+	CMP $0, R7
+	BEQ skip40
+	CMP $7, R7
+	BLE skip41
+
+loop42:
+	FMOVD 0(R8), F0
+	FMOVD F0, 12288(R6)
+	ADD $8, R8
+	ADD $8, R6
+	SUB $8, R7
+	CMP $8, R7
+	BGE loop42
+
+skip41:
+
+skip40:
+	ADD R3, R5
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip43
+
+loop44:
+	FMOVQ 0(R5), F0
+	FMOVQ F0, 13824(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop44
+
+skip43:
+
+skip31:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-128, R5
@@ -2621,32 +3130,32 @@ loop15:
 	MOVD $128, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip16
+	BNE skip45
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end17
+	B end46
 
-skip16:
+skip45:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-128, R16
 	MOVD R16, R7
 
-end17:
+end46:
 	ASR $7, R5
 	ADD $1, R5
 
-loop18:
+loop47:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $64, R8
-	BLE skip19
+	BLE skip48
 	CMP $96, R8
-	BLE skip20
+	BLE skip49
 	CMP $112, R8
-	BLE skip21
+	BLE skip50
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2665,7 +3174,7 @@ loop18:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip22
+	BEQ skip51
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -2679,10 +3188,10 @@ loop18:
 	FMOVQ 96(R9), F6
 	FMOVQ 112(R9), F7
 
-skip22:
+skip51:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip23
+	BEQ skip52
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -2704,10 +3213,10 @@ skip22:
 	FMOVQ 112(R9), F16
 	WORD $0x4e70d4e7 // fadd v7, v7, v16
 
-skip23:
+skip52:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip24
+	BEQ skip53
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -2721,9 +3230,9 @@ skip23:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip25
+	BLE skip54
 
-loop26:
+loop55:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -2797,13 +3306,13 @@ loop26:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop26
+	BGE loop55
 
-skip25:
+skip54:
 	CMP $0, R13
-	BLE skip27
+	BLE skip56
 
-loop28:
+loop57:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -2826,11 +3335,11 @@ loop28:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop28
+	BGE loop57
 
-skip27:
+skip56:
 
-skip24:
+skip53:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -2844,9 +3353,9 @@ skip24:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip29
+	BLE skip58
 
-loop30:
+loop59:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -2920,13 +3429,13 @@ loop30:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop30
+	BGE loop59
 
-skip29:
+skip58:
 	CMP $0, R13
-	BLE skip31
+	BLE skip60
 
-loop32:
+loop61:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -2949,9 +3458,9 @@ loop32:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop32
+	BGE loop61
 
-skip31:
+skip60:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -2970,9 +3479,9 @@ skip31:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 	FMOVQ F7, 1648(R9)
-	B end33
+	B end62
 
-skip21:
+skip50:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2989,7 +3498,7 @@ skip21:
 	VMOVI $0, V13.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip34
+	BEQ skip63
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3002,10 +3511,10 @@ skip21:
 	FMOVQ 80(R9), F5
 	FMOVQ 96(R9), F6
 
-skip34:
+skip63:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip35
+	BEQ skip64
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3025,10 +3534,10 @@ skip34:
 	FMOVQ 96(R9), F14
 	WORD $0x4e6ed4c6 // fadd v6, v6, v14
 
-skip35:
+skip64:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip36
+	BEQ skip65
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3042,9 +3551,9 @@ skip35:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip37
+	BLE skip66
 
-loop38:
+loop67:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -3110,13 +3619,13 @@ loop38:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop38
+	BGE loop67
 
-skip37:
+skip66:
 	CMP $0, R13
-	BLE skip39
+	BLE skip68
 
-loop40:
+loop69:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -3137,11 +3646,11 @@ loop40:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop40
+	BGE loop69
 
-skip39:
+skip68:
 
-skip36:
+skip65:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3155,9 +3664,9 @@ skip36:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip41
+	BLE skip70
 
-loop42:
+loop71:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -3223,13 +3732,13 @@ loop42:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop42
+	BGE loop71
 
-skip41:
+skip70:
 	CMP $0, R13
-	BLE skip43
+	BLE skip72
 
-loop44:
+loop73:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -3250,9 +3759,9 @@ loop44:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop44
+	BGE loop73
 
-skip43:
+skip72:
 	WORD $0x4e67d400 // fadd v0, v0, v7
 	WORD $0x4e68d421 // fadd v1, v1, v8
 	WORD $0x4e69d442 // fadd v2, v2, v9
@@ -3270,12 +3779,12 @@ skip43:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 
-end33:
-	B end45
+end62:
+	B end74
 
-skip20:
+skip49:
 	CMP $80, R8
-	BLE skip46
+	BLE skip75
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3290,7 +3799,7 @@ skip20:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip47
+	BEQ skip76
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3302,10 +3811,10 @@ skip20:
 	FMOVQ 64(R9), F4
 	FMOVQ 80(R9), F5
 
-skip47:
+skip76:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip48
+	BEQ skip77
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3323,10 +3832,10 @@ skip47:
 	FMOVQ 80(R9), F12
 	WORD $0x4e6cd4a5 // fadd v5, v5, v12
 
-skip48:
+skip77:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip49
+	BEQ skip78
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3340,9 +3849,9 @@ skip48:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip50
+	BLE skip79
 
-loop51:
+loop80:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -3400,13 +3909,13 @@ loop51:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop51
+	BGE loop80
 
-skip50:
+skip79:
 	CMP $0, R13
-	BLE skip52
+	BLE skip81
 
-loop53:
+loop82:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -3425,11 +3934,11 @@ loop53:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop53
+	BGE loop82
 
-skip52:
+skip81:
 
-skip49:
+skip78:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3443,9 +3952,9 @@ skip49:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip54
+	BLE skip83
 
-loop55:
+loop84:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -3503,13 +4012,13 @@ loop55:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop55
+	BGE loop84
 
-skip54:
+skip83:
 	CMP $0, R13
-	BLE skip56
+	BLE skip85
 
-loop57:
+loop86:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -3528,9 +4037,9 @@ loop57:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop57
+	BGE loop86
 
-skip56:
+skip85:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -3545,9 +4054,9 @@ skip56:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 	FMOVQ F5, 1616(R9)
-	B end58
+	B end87
 
-skip46:
+skip75:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3560,7 +4069,7 @@ skip46:
 	VMOVI $0, V9.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip59
+	BEQ skip88
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3571,10 +4080,10 @@ skip46:
 	FMOVQ 48(R9), F3
 	FMOVQ 64(R9), F4
 
-skip59:
+skip88:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip60
+	BEQ skip89
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3590,10 +4099,10 @@ skip59:
 	FMOVQ 64(R9), F10
 	WORD $0x4e6ad484 // fadd v4, v4, v10
 
-skip60:
+skip89:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip61
+	BEQ skip90
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3607,9 +4116,9 @@ skip60:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip62
+	BLE skip91
 
-loop63:
+loop92:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -3659,13 +4168,13 @@ loop63:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop63
+	BGE loop92
 
-skip62:
+skip91:
 	CMP $0, R13
-	BLE skip64
+	BLE skip93
 
-loop65:
+loop94:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -3682,11 +4191,11 @@ loop65:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop65
+	BGE loop94
 
-skip64:
+skip93:
 
-skip61:
+skip90:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3700,9 +4209,9 @@ skip61:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip66
+	BLE skip95
 
-loop67:
+loop96:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -3752,13 +4261,13 @@ loop67:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop67
+	BGE loop96
 
-skip66:
+skip95:
 	CMP $0, R13
-	BLE skip68
+	BLE skip97
 
-loop69:
+loop98:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -3775,9 +4284,9 @@ loop69:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop69
+	BGE loop98
 
-skip68:
+skip97:
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e66d421 // fadd v1, v1, v6
 	WORD $0x4e67d442 // fadd v2, v2, v7
@@ -3791,16 +4300,16 @@ skip68:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 
-end58:
+end87:
 
-end45:
-	B end70
+end74:
+	B end99
 
-skip19:
+skip48:
 	CMP $32, R8
-	BLE skip71
+	BLE skip100
 	CMP $48, R8
-	BLE skip72
+	BLE skip101
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3819,7 +4328,7 @@ skip19:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip73
+	BEQ skip102
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3829,10 +4338,10 @@ skip19:
 	FMOVQ 32(R9), F2
 	FMOVQ 48(R9), F3
 
-skip73:
+skip102:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip74
+	BEQ skip103
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3846,10 +4355,10 @@ skip73:
 	FMOVQ 48(R9), F16
 	WORD $0x4e70d463 // fadd v3, v3, v16
 
-skip74:
+skip103:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip75
+	BEQ skip104
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3861,9 +4370,9 @@ skip74:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip76
+	BLE skip105
 
-loop77:
+loop106:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -3904,13 +4413,13 @@ loop77:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop77
+	BGE loop106
 
-skip76:
+skip105:
 	CMP $0, R11
-	BLE skip78
+	BLE skip107
 
-loop79:
+loop108:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -3924,11 +4433,11 @@ loop79:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop79
+	BGE loop108
 
-skip78:
+skip107:
 
-skip75:
+skip104:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3940,9 +4449,9 @@ skip75:
 	MOVD R4, R9
 	MOVD (Sequence_Units)(R0), R11
 	CMP $3, R11
-	BLE skip80
+	BLE skip109
 
-loop81:
+loop110:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -3983,13 +4492,13 @@ loop81:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop81
+	BGE loop110
 
-skip80:
+skip109:
 	CMP $0, R11
-	BLE skip82
+	BLE skip111
 
-loop83:
+loop112:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -4003,9 +4512,9 @@ loop83:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop83
+	BGE loop112
 
-skip82:
+skip111:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -4024,9 +4533,9 @@ skip82:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 	FMOVQ F3, 1584(R9)
-	B end84
+	B end113
 
-skip72:
+skip101:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4041,7 +4550,7 @@ skip72:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip85
+	BEQ skip114
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4050,10 +4559,10 @@ skip72:
 	FMOVQ 16(R9), F1
 	FMOVQ 32(R9), F2
 
-skip85:
+skip114:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip86
+	BEQ skip115
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -4065,10 +4574,10 @@ skip85:
 	FMOVQ 32(R9), F12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
 
-skip86:
+skip115:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip87
+	BEQ skip116
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4080,9 +4589,9 @@ skip86:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip88
+	BLE skip117
 
-loop89:
+loop118:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4115,13 +4624,13 @@ loop89:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop89
+	BGE loop118
 
-skip88:
+skip117:
 	CMP $0, R11
-	BLE skip90
+	BLE skip119
 
-loop91:
+loop120:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4133,11 +4642,11 @@ loop91:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop91
+	BGE loop120
 
-skip90:
+skip119:
 
-skip87:
+skip116:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4149,9 +4658,9 @@ skip87:
 	MOVD R4, R9
 	MOVD (Sequence_Units)(R0), R11
 	CMP $3, R11
-	BLE skip92
+	BLE skip121
 
-loop93:
+loop122:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4184,13 +4693,13 @@ loop93:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop93
+	BGE loop122
 
-skip92:
+skip121:
 	CMP $0, R11
-	BLE skip94
+	BLE skip123
 
-loop95:
+loop124:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4202,9 +4711,9 @@ loop95:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop95
+	BGE loop124
 
-skip94:
+skip123:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -4220,12 +4729,12 @@ skip94:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 
-end84:
-	B end96
+end113:
+	B end125
 
-skip71:
+skip100:
 	CMP $16, R8
-	BLE skip97
+	BLE skip126
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4236,7 +4745,7 @@ skip71:
 	VMOVI $0, V7.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip98
+	BEQ skip127
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4244,10 +4753,10 @@ skip71:
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
 
-skip98:
+skip127:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip99
+	BEQ skip128
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -4257,10 +4766,10 @@ skip98:
 	FMOVQ 16(R8), F8
 	WORD $0x4e68d421 // fadd v1, v1, v8
 
-skip99:
+skip128:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip100
+	BEQ skip129
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4272,9 +4781,9 @@ skip99:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip101
+	BLE skip130
 
-loop102:
+loop131:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -4299,13 +4808,13 @@ loop102:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop102
+	BGE loop131
 
-skip101:
+skip130:
 	CMP $0, R10
-	BLE skip103
+	BLE skip132
 
-loop104:
+loop133:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -4315,11 +4824,11 @@ loop104:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop104
+	BGE loop133
 
-skip103:
+skip132:
 
-skip100:
+skip129:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4331,9 +4840,9 @@ skip100:
 	MOVD R4, R8
 	MOVD (Sequence_Units)(R0), R10
 	CMP $3, R10
-	BLE skip105
+	BLE skip134
 
-loop106:
+loop135:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -4358,13 +4867,13 @@ loop106:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop106
+	BGE loop135
 
-skip105:
+skip134:
 	CMP $0, R10
-	BLE skip107
+	BLE skip136
 
-loop108:
+loop137:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -4374,9 +4883,9 @@ loop108:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop108
+	BGE loop137
 
-skip107:
+skip136:
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -4387,26 +4896,26 @@ skip107:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 	FMOVQ F1, 1552(R8)
-	B end109
+	B end138
 
-skip97:
+skip126:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip110
+	BEQ skip139
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
 	ADD R17, R8
 	FMOVQ 0(R8), F0
 
-skip110:
+skip139:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip111
+	BEQ skip140
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -4414,10 +4923,10 @@ skip110:
 	FMOVQ 0(R8), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 
-skip111:
+skip140:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip112
+	BEQ skip141
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4429,9 +4938,9 @@ skip111:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip113
+	BLE skip142
 
-loop114:
+loop143:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -4448,13 +4957,13 @@ loop114:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop114
+	BGE loop143
 
-skip113:
+skip142:
 	CMP $0, R10
-	BLE skip115
+	BLE skip144
 
-loop116:
+loop145:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -4462,11 +4971,11 @@ loop116:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop116
+	BGE loop145
 
-skip115:
+skip144:
 
-skip112:
+skip141:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4478,9 +4987,9 @@ skip112:
 	MOVD R4, R8
 	MOVD (Sequence_Units)(R0), R10
 	CMP $3, R10
-	BLE skip117
+	BLE skip146
 
-loop118:
+loop147:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -4497,13 +5006,13 @@ loop118:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop118
+	BGE loop147
 
-skip117:
+skip146:
 	CMP $0, R10
-	BLE skip119
+	BLE skip148
 
-loop120:
+loop149:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -4511,9 +5020,9 @@ loop120:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop120
+	BGE loop149
 
-skip119:
+skip148:
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e61d400 // fadd v0, v0, v1
@@ -4521,194 +5030,194 @@ skip119:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 
-end109:
+end138:
 
-end96:
+end125:
 
-end70:
+end99:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop18
+	CBNZ R5, loop47
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip121
+	BLE skip150
 
-loop122:
+loop151:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip123
+	BLE skip152
 	CMP $48, R7
-	BLE skip124
+	BLE skip153
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
 	FMOVQ 1584(R5), F3
-	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F4
 	WORD $0x4ee4f405 // fmin v5, v0, v4
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f4a4 // fmax v4, v5, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f425 // fmin v5, v1, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f4a1 // fmax v1, v5, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f445 // fmin v5, v2, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f4a2 // fmax v2, v5, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f465 // fmin v5, v3, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f4a3 // fmax v3, v5, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F5
+	WORD $0x4e60f4a4 // fmax v4, v5, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f425 // fmin v5, v1, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f4a1 // fmax v1, v5, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f445 // fmin v5, v2, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f4a2 // fmax v2, v5, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f465 // fmin v5, v3, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f4a3 // fmax v3, v5, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 64(R12), F5
 	VFMLA V5.D2, V4.D2, V0.D2
-	FMOVQ 32(R12), F5
-	FMOVQ 48(R12), F6
+	FMOVQ 48(R12), F5
+	FMOVQ 64(R12), F6
 	VFMLA V6.D2, V1.D2, V5.D2
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
+	FMOVQ 48(R12), F6
+	FMOVQ 64(R12), F7
 	VFMLA V7.D2, V2.D2, V6.D2
-	FMOVQ 32(R12), F7
-	FMOVQ 48(R12), F8
-	VFMLA V8.D2, V3.D2, V7.D2
-	FMOVQ 32(R12), F8
-	WORD $0x4ee8d409 // fsub v9, v0, v8
+	FMOVQ 48(R12), F7
 	FMOVQ 64(R12), F8
+	VFMLA V8.D2, V3.D2, V7.D2
+	FMOVQ 48(R12), F8
+	WORD $0x4ee8d409 // fsub v9, v0, v8
+	FMOVQ 80(R12), F8
 	VFMLS V8.D2, V9.D2, V4.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ee8d4a9 // fsub v9, v5, v8
-	FMOVQ 64(R12), F8
+	FMOVQ 80(R12), F8
 	VFMLS V8.D2, V9.D2, V1.D2
 	VSHL $52, V5.D2, V5.D2
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ee8d4c9 // fsub v9, v6, v8
-	FMOVQ 64(R12), F8
+	FMOVQ 80(R12), F8
 	VFMLS V8.D2, V9.D2, V2.D2
 	VSHL $52, V6.D2, V6.D2
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ee8d4e9 // fsub v9, v7, v8
-	FMOVQ 64(R12), F8
+	FMOVQ 80(R12), F8
 	VFMLS V8.D2, V9.D2, V3.D2
 	VSHL $52, V7.D2, V7.D2
 	WORD $0x6e64dc88 // fmul v8, v4, v4
-	FMOVQ 80(R12), F9
-	FMOVQ 96(R12), F10
-	VFMLA V10.D2, V4.D2, V9.D2
+	FMOVQ 96(R12), F9
 	FMOVQ 112(R12), F10
-	FMOVQ 128(R12), F11
-	VFMLA V11.D2, V4.D2, V10.D2
+	VFMLA V10.D2, V4.D2, V9.D2
+	FMOVQ 128(R12), F10
 	FMOVQ 144(R12), F11
-	FMOVQ 160(R12), F12
-	VFMLA V12.D2, V4.D2, V11.D2
+	VFMLA V11.D2, V4.D2, V10.D2
+	FMOVQ 160(R12), F11
 	FMOVQ 176(R12), F12
-	FMOVQ 192(R12), F13
-	VFMLA V13.D2, V4.D2, V12.D2
+	VFMLA V12.D2, V4.D2, V11.D2
+	FMOVQ 192(R12), F12
 	FMOVQ 208(R12), F13
-	FMOVQ 224(R12), F14
+	VFMLA V13.D2, V4.D2, V12.D2
+	FMOVQ 224(R12), F13
+	FMOVQ 240(R12), F14
 	VFMLA V14.D2, V4.D2, V13.D2
 	VFMLA V13.D2, V8.D2, V12.D2
 	VFMLA V12.D2, V8.D2, V11.D2
 	VFMLA V11.D2, V8.D2, V10.D2
 	VFMLA V10.D2, V8.D2, V9.D2
 	VFMLA V9.D2, V8.D2, V4.D2
-	FMOVQ 240(R12), F8
-	WORD $0x4e68d409 // fadd v9, v0, v8
 	FMOVQ 256(R12), F8
+	WORD $0x4e68d409 // fadd v9, v0, v8
+	FMOVQ 272(R12), F8
 	WORD $0x6e68dc0a // fmul v10, v0, v8
 	VFMLA V10.D2, V4.D2, V9.D2
 	WORD $0x6e61dc20 // fmul v0, v1, v1
-	FMOVQ 80(R12), F4
-	FMOVQ 96(R12), F8
-	VFMLA V8.D2, V1.D2, V4.D2
+	FMOVQ 96(R12), F4
 	FMOVQ 112(R12), F8
-	FMOVQ 128(R12), F10
-	VFMLA V10.D2, V1.D2, V8.D2
+	VFMLA V8.D2, V1.D2, V4.D2
+	FMOVQ 128(R12), F8
 	FMOVQ 144(R12), F10
-	FMOVQ 160(R12), F11
-	VFMLA V11.D2, V1.D2, V10.D2
+	VFMLA V10.D2, V1.D2, V8.D2
+	FMOVQ 160(R12), F10
 	FMOVQ 176(R12), F11
-	FMOVQ 192(R12), F12
-	VFMLA V12.D2, V1.D2, V11.D2
+	VFMLA V11.D2, V1.D2, V10.D2
+	FMOVQ 192(R12), F11
 	FMOVQ 208(R12), F12
-	FMOVQ 224(R12), F13
+	VFMLA V12.D2, V1.D2, V11.D2
+	FMOVQ 224(R12), F12
+	FMOVQ 240(R12), F13
 	VFMLA V13.D2, V1.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V11.D2
 	VFMLA V11.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V1.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d4a4 // fadd v4, v5, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d4a4 // fadd v4, v5, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dca8 // fmul v8, v5, v0
 	VFMLA V8.D2, V1.D2, V4.D2
 	WORD $0x6e62dc40 // fmul v0, v2, v2
-	FMOVQ 80(R12), F1
-	FMOVQ 96(R12), F5
-	VFMLA V5.D2, V2.D2, V1.D2
+	FMOVQ 96(R12), F1
 	FMOVQ 112(R12), F5
-	FMOVQ 128(R12), F8
-	VFMLA V8.D2, V2.D2, V5.D2
+	VFMLA V5.D2, V2.D2, V1.D2
+	FMOVQ 128(R12), F5
 	FMOVQ 144(R12), F8
-	FMOVQ 160(R12), F10
-	VFMLA V10.D2, V2.D2, V8.D2
+	VFMLA V8.D2, V2.D2, V5.D2
+	FMOVQ 160(R12), F8
 	FMOVQ 176(R12), F10
-	FMOVQ 192(R12), F11
-	VFMLA V11.D2, V2.D2, V10.D2
+	VFMLA V10.D2, V2.D2, V8.D2
+	FMOVQ 192(R12), F10
 	FMOVQ 208(R12), F11
-	FMOVQ 224(R12), F12
+	VFMLA V11.D2, V2.D2, V10.D2
+	FMOVQ 224(R12), F11
+	FMOVQ 240(R12), F12
 	VFMLA V12.D2, V2.D2, V11.D2
 	VFMLA V11.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V5.D2
 	VFMLA V5.D2, V0.D2, V1.D2
 	VFMLA V1.D2, V0.D2, V2.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d4c1 // fadd v1, v6, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d4c1 // fadd v1, v6, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dcc5 // fmul v5, v6, v0
 	VFMLA V5.D2, V2.D2, V1.D2
 	WORD $0x6e63dc60 // fmul v0, v3, v3
-	FMOVQ 80(R12), F2
-	FMOVQ 96(R12), F5
-	VFMLA V5.D2, V3.D2, V2.D2
+	FMOVQ 96(R12), F2
 	FMOVQ 112(R12), F5
-	FMOVQ 128(R12), F6
-	VFMLA V6.D2, V3.D2, V5.D2
+	VFMLA V5.D2, V3.D2, V2.D2
+	FMOVQ 128(R12), F5
 	FMOVQ 144(R12), F6
-	FMOVQ 160(R12), F8
-	VFMLA V8.D2, V3.D2, V6.D2
+	VFMLA V6.D2, V3.D2, V5.D2
+	FMOVQ 160(R12), F6
 	FMOVQ 176(R12), F8
-	FMOVQ 192(R12), F10
-	VFMLA V10.D2, V3.D2, V8.D2
+	VFMLA V8.D2, V3.D2, V6.D2
+	FMOVQ 192(R12), F8
 	FMOVQ 208(R12), F10
-	FMOVQ 224(R12), F11
+	VFMLA V10.D2, V3.D2, V8.D2
+	FMOVQ 224(R12), F10
+	FMOVQ 240(R12), F11
 	VFMLA V11.D2, V3.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V5.D2
 	VFMLA V5.D2, V0.D2, V2.D2
 	VFMLA V2.D2, V0.D2, V3.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d4e2 // fadd v2, v7, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d4e2 // fadd v2, v7, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dce5 // fmul v5, v7, v0
 	VFMLA V5.D2, V3.D2, V2.D2
-	FMOVQ 256(R12), F0
+	FMOVQ 272(R12), F0
 	WORD $0x4e60d523 // fadd v3, v9, v0
 	WORD $0x6e63fd20 // fdiv v0, v9, v3
-	FMOVQ 256(R12), F3
+	FMOVQ 272(R12), F3
 	WORD $0x4e63d485 // fadd v5, v4, v3
 	WORD $0x6e65fc83 // fdiv v3, v4, v5
-	FMOVQ 256(R12), F4
+	FMOVQ 272(R12), F4
 	WORD $0x4e64d425 // fadd v5, v1, v4
 	WORD $0x6e65fc24 // fdiv v4, v1, v5
-	FMOVQ 256(R12), F1
+	FMOVQ 272(R12), F1
 	WORD $0x4e61d445 // fadd v5, v2, v1
 	WORD $0x6e65fc41 // fdiv v1, v2, v5
 	FMOVQ F0, 0(R5)
@@ -4717,140 +5226,140 @@ loop122:
 	FMOVQ F1, 48(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip125
+	BEQ skip154
 	FMOVQ F0, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F4, 7712(R5)
 	FMOVQ F1, 7728(R5)
 
-skip125:
-	B end126
+skip154:
+	B end155
 
-skip124:
+skip153:
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
-	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F3
 	WORD $0x4ee3f404 // fmin v4, v0, v3
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f483 // fmax v3, v4, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f424 // fmin v4, v1, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f481 // fmax v1, v4, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f444 // fmin v4, v2, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f482 // fmax v2, v4, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F4
+	WORD $0x4e60f483 // fmax v3, v4, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f424 // fmin v4, v1, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f481 // fmax v1, v4, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f444 // fmin v4, v2, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f482 // fmax v2, v4, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 64(R12), F4
 	VFMLA V4.D2, V3.D2, V0.D2
-	FMOVQ 32(R12), F4
-	FMOVQ 48(R12), F5
+	FMOVQ 48(R12), F4
+	FMOVQ 64(R12), F5
 	VFMLA V5.D2, V1.D2, V4.D2
-	FMOVQ 32(R12), F5
-	FMOVQ 48(R12), F6
-	VFMLA V6.D2, V2.D2, V5.D2
-	FMOVQ 32(R12), F6
-	WORD $0x4ee6d407 // fsub v7, v0, v6
+	FMOVQ 48(R12), F5
 	FMOVQ 64(R12), F6
+	VFMLA V6.D2, V2.D2, V5.D2
+	FMOVQ 48(R12), F6
+	WORD $0x4ee6d407 // fsub v7, v0, v6
+	FMOVQ 80(R12), F6
 	VFMLS V6.D2, V7.D2, V3.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F6
 	WORD $0x4ee6d487 // fsub v7, v4, v6
-	FMOVQ 64(R12), F6
+	FMOVQ 80(R12), F6
 	VFMLS V6.D2, V7.D2, V1.D2
 	VSHL $52, V4.D2, V4.D2
-	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F6
 	WORD $0x4ee6d4a7 // fsub v7, v5, v6
-	FMOVQ 64(R12), F6
+	FMOVQ 80(R12), F6
 	VFMLS V6.D2, V7.D2, V2.D2
 	VSHL $52, V5.D2, V5.D2
 	WORD $0x6e63dc66 // fmul v6, v3, v3
-	FMOVQ 80(R12), F7
-	FMOVQ 96(R12), F8
-	VFMLA V8.D2, V3.D2, V7.D2
+	FMOVQ 96(R12), F7
 	FMOVQ 112(R12), F8
-	FMOVQ 128(R12), F9
-	VFMLA V9.D2, V3.D2, V8.D2
+	VFMLA V8.D2, V3.D2, V7.D2
+	FMOVQ 128(R12), F8
 	FMOVQ 144(R12), F9
-	FMOVQ 160(R12), F10
-	VFMLA V10.D2, V3.D2, V9.D2
+	VFMLA V9.D2, V3.D2, V8.D2
+	FMOVQ 160(R12), F9
 	FMOVQ 176(R12), F10
-	FMOVQ 192(R12), F11
-	VFMLA V11.D2, V3.D2, V10.D2
+	VFMLA V10.D2, V3.D2, V9.D2
+	FMOVQ 192(R12), F10
 	FMOVQ 208(R12), F11
-	FMOVQ 224(R12), F12
+	VFMLA V11.D2, V3.D2, V10.D2
+	FMOVQ 224(R12), F11
+	FMOVQ 240(R12), F12
 	VFMLA V12.D2, V3.D2, V11.D2
 	VFMLA V11.D2, V6.D2, V10.D2
 	VFMLA V10.D2, V6.D2, V9.D2
 	VFMLA V9.D2, V6.D2, V8.D2
 	VFMLA V8.D2, V6.D2, V7.D2
 	VFMLA V7.D2, V6.D2, V3.D2
-	FMOVQ 240(R12), F6
-	WORD $0x4e66d407 // fadd v7, v0, v6
 	FMOVQ 256(R12), F6
+	WORD $0x4e66d407 // fadd v7, v0, v6
+	FMOVQ 272(R12), F6
 	WORD $0x6e66dc08 // fmul v8, v0, v6
 	VFMLA V8.D2, V3.D2, V7.D2
 	WORD $0x6e61dc20 // fmul v0, v1, v1
-	FMOVQ 80(R12), F3
-	FMOVQ 96(R12), F6
-	VFMLA V6.D2, V1.D2, V3.D2
+	FMOVQ 96(R12), F3
 	FMOVQ 112(R12), F6
-	FMOVQ 128(R12), F8
-	VFMLA V8.D2, V1.D2, V6.D2
+	VFMLA V6.D2, V1.D2, V3.D2
+	FMOVQ 128(R12), F6
 	FMOVQ 144(R12), F8
-	FMOVQ 160(R12), F9
-	VFMLA V9.D2, V1.D2, V8.D2
+	VFMLA V8.D2, V1.D2, V6.D2
+	FMOVQ 160(R12), F8
 	FMOVQ 176(R12), F9
-	FMOVQ 192(R12), F10
-	VFMLA V10.D2, V1.D2, V9.D2
+	VFMLA V9.D2, V1.D2, V8.D2
+	FMOVQ 192(R12), F9
 	FMOVQ 208(R12), F10
-	FMOVQ 224(R12), F11
+	VFMLA V10.D2, V1.D2, V9.D2
+	FMOVQ 224(R12), F10
+	FMOVQ 240(R12), F11
 	VFMLA V11.D2, V1.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V3.D2
 	VFMLA V3.D2, V0.D2, V1.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d483 // fadd v3, v4, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d483 // fadd v3, v4, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dc86 // fmul v6, v4, v0
 	VFMLA V6.D2, V1.D2, V3.D2
 	WORD $0x6e62dc40 // fmul v0, v2, v2
-	FMOVQ 80(R12), F1
-	FMOVQ 96(R12), F4
-	VFMLA V4.D2, V2.D2, V1.D2
+	FMOVQ 96(R12), F1
 	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F6
-	VFMLA V6.D2, V2.D2, V4.D2
+	VFMLA V4.D2, V2.D2, V1.D2
+	FMOVQ 128(R12), F4
 	FMOVQ 144(R12), F6
-	FMOVQ 160(R12), F8
-	VFMLA V8.D2, V2.D2, V6.D2
+	VFMLA V6.D2, V2.D2, V4.D2
+	FMOVQ 160(R12), F6
 	FMOVQ 176(R12), F8
-	FMOVQ 192(R12), F9
-	VFMLA V9.D2, V2.D2, V8.D2
+	VFMLA V8.D2, V2.D2, V6.D2
+	FMOVQ 192(R12), F8
 	FMOVQ 208(R12), F9
-	FMOVQ 224(R12), F10
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 224(R12), F9
+	FMOVQ 240(R12), F10
 	VFMLA V10.D2, V2.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V1.D2
 	VFMLA V1.D2, V0.D2, V2.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d4a1 // fadd v1, v5, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d4a1 // fadd v1, v5, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dca4 // fmul v4, v5, v0
 	VFMLA V4.D2, V2.D2, V1.D2
-	FMOVQ 256(R12), F0
+	FMOVQ 272(R12), F0
 	WORD $0x4e60d4e2 // fadd v2, v7, v0
 	WORD $0x6e62fce0 // fdiv v0, v7, v2
-	FMOVQ 256(R12), F2
+	FMOVQ 272(R12), F2
 	WORD $0x4e62d464 // fadd v4, v3, v2
 	WORD $0x6e64fc62 // fdiv v2, v3, v4
-	FMOVQ 256(R12), F3
+	FMOVQ 272(R12), F3
 	WORD $0x4e63d424 // fadd v4, v1, v3
 	WORD $0x6e64fc23 // fdiv v3, v1, v4
 	FMOVQ F0, 0(R5)
@@ -4858,181 +5367,211 @@ skip124:
 	FMOVQ F3, 32(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip127
+	BEQ skip156
 	FMOVQ F0, 7680(R5)
 	FMOVQ F2, 7696(R5)
 	FMOVQ F3, 7712(R5)
 
-skip127:
+skip156:
 
-end126:
-	B end128
+end155:
+	B end157
 
-skip123:
+skip152:
 	CMP $16, R7
-	BLE skip129
+	BLE skip158
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
-	FMOVQ 0(R12), F2
+	FMOVQ 16(R12), F2
 	WORD $0x4ee2f403 // fmin v3, v0, v2
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f462 // fmax v2, v3, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f423 // fmin v3, v1, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f461 // fmax v1, v3, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F3
+	WORD $0x4e60f462 // fmax v2, v3, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f423 // fmin v3, v1, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f461 // fmax v1, v3, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 64(R12), F3
 	VFMLA V3.D2, V2.D2, V0.D2
-	FMOVQ 32(R12), F3
-	FMOVQ 48(R12), F4
-	VFMLA V4.D2, V1.D2, V3.D2
-	FMOVQ 32(R12), F4
-	WORD $0x4ee4d405 // fsub v5, v0, v4
+	FMOVQ 48(R12), F3
 	FMOVQ 64(R12), F4
+	VFMLA V4.D2, V1.D2, V3.D2
+	FMOVQ 48(R12), F4
+	WORD $0x4ee4d405 // fsub v5, v0, v4
+	FMOVQ 80(R12), F4
 	VFMLS V4.D2, V5.D2, V2.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F4
 	WORD $0x4ee4d465 // fsub v5, v3, v4
-	FMOVQ 64(R12), F4
+	FMOVQ 80(R12), F4
 	VFMLS V4.D2, V5.D2, V1.D2
 	VSHL $52, V3.D2, V3.D2
 	WORD $0x6e62dc44 // fmul v4, v2, v2
-	FMOVQ 80(R12), F5
-	FMOVQ 96(R12), F6
-	VFMLA V6.D2, V2.D2, V5.D2
+	FMOVQ 96(R12), F5
 	FMOVQ 112(R12), F6
-	FMOVQ 128(R12), F7
-	VFMLA V7.D2, V2.D2, V6.D2
+	VFMLA V6.D2, V2.D2, V5.D2
+	FMOVQ 128(R12), F6
 	FMOVQ 144(R12), F7
-	FMOVQ 160(R12), F8
-	VFMLA V8.D2, V2.D2, V7.D2
+	VFMLA V7.D2, V2.D2, V6.D2
+	FMOVQ 160(R12), F7
 	FMOVQ 176(R12), F8
-	FMOVQ 192(R12), F9
-	VFMLA V9.D2, V2.D2, V8.D2
+	VFMLA V8.D2, V2.D2, V7.D2
+	FMOVQ 192(R12), F8
 	FMOVQ 208(R12), F9
-	FMOVQ 224(R12), F10
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 224(R12), F9
+	FMOVQ 240(R12), F10
 	VFMLA V10.D2, V2.D2, V9.D2
 	VFMLA V9.D2, V4.D2, V8.D2
 	VFMLA V8.D2, V4.D2, V7.D2
 	VFMLA V7.D2, V4.D2, V6.D2
 	VFMLA V6.D2, V4.D2, V5.D2
 	VFMLA V5.D2, V4.D2, V2.D2
-	FMOVQ 240(R12), F4
-	WORD $0x4e64d405 // fadd v5, v0, v4
 	FMOVQ 256(R12), F4
+	WORD $0x4e64d405 // fadd v5, v0, v4
+	FMOVQ 272(R12), F4
 	WORD $0x6e64dc06 // fmul v6, v0, v4
 	VFMLA V6.D2, V2.D2, V5.D2
 	WORD $0x6e61dc20 // fmul v0, v1, v1
-	FMOVQ 80(R12), F2
-	FMOVQ 96(R12), F4
-	VFMLA V4.D2, V1.D2, V2.D2
+	FMOVQ 96(R12), F2
 	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F6
-	VFMLA V6.D2, V1.D2, V4.D2
+	VFMLA V4.D2, V1.D2, V2.D2
+	FMOVQ 128(R12), F4
 	FMOVQ 144(R12), F6
-	FMOVQ 160(R12), F7
-	VFMLA V7.D2, V1.D2, V6.D2
+	VFMLA V6.D2, V1.D2, V4.D2
+	FMOVQ 160(R12), F6
 	FMOVQ 176(R12), F7
-	FMOVQ 192(R12), F8
-	VFMLA V8.D2, V1.D2, V7.D2
+	VFMLA V7.D2, V1.D2, V6.D2
+	FMOVQ 192(R12), F7
 	FMOVQ 208(R12), F8
-	FMOVQ 224(R12), F9
+	VFMLA V8.D2, V1.D2, V7.D2
+	FMOVQ 224(R12), F8
+	FMOVQ 240(R12), F9
 	VFMLA V9.D2, V1.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V7.D2
 	VFMLA V7.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V2.D2
 	VFMLA V2.D2, V0.D2, V1.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d462 // fadd v2, v3, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d462 // fadd v2, v3, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dc64 // fmul v4, v3, v0
 	VFMLA V4.D2, V1.D2, V2.D2
-	FMOVQ 256(R12), F0
+	FMOVQ 272(R12), F0
 	WORD $0x4e60d4a1 // fadd v1, v5, v0
 	WORD $0x6e61fca0 // fdiv v0, v5, v1
-	FMOVQ 256(R12), F1
+	FMOVQ 272(R12), F1
 	WORD $0x4e61d443 // fadd v3, v2, v1
 	WORD $0x6e63fc41 // fdiv v1, v2, v3
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip130
+	BEQ skip159
 	FMOVQ F0, 7680(R5)
 	FMOVQ F1, 7696(R5)
 
-skip130:
-	B end131
+skip159:
+	B end160
 
-skip129:
+skip158:
 	FMOVQ 1536(R5), F0
-	FMOVQ 0(R12), F1
+	FMOVQ 16(R12), F1
 	WORD $0x4ee1f402 // fmin v2, v0, v1
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f441 // fmax v1, v2, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F2
-	VFMLA V2.D2, V1.D2, V0.D2
-	FMOVQ 32(R12), F2
-	WORD $0x4ee2d403 // fsub v3, v0, v2
+	WORD $0x4e60f441 // fmax v1, v2, v0
+	FMOVQ 48(R12), F0
 	FMOVQ 64(R12), F2
+	VFMLA V2.D2, V1.D2, V0.D2
+	FMOVQ 48(R12), F2
+	WORD $0x4ee2d403 // fsub v3, v0, v2
+	FMOVQ 80(R12), F2
 	VFMLS V2.D2, V3.D2, V1.D2
 	VSHL $52, V0.D2, V0.D2
 	WORD $0x6e61dc22 // fmul v2, v1, v1
-	FMOVQ 80(R12), F3
-	FMOVQ 96(R12), F4
-	VFMLA V4.D2, V1.D2, V3.D2
+	FMOVQ 96(R12), F3
 	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F5
-	VFMLA V5.D2, V1.D2, V4.D2
+	VFMLA V4.D2, V1.D2, V3.D2
+	FMOVQ 128(R12), F4
 	FMOVQ 144(R12), F5
-	FMOVQ 160(R12), F6
-	VFMLA V6.D2, V1.D2, V5.D2
+	VFMLA V5.D2, V1.D2, V4.D2
+	FMOVQ 160(R12), F5
 	FMOVQ 176(R12), F6
-	FMOVQ 192(R12), F7
-	VFMLA V7.D2, V1.D2, V6.D2
+	VFMLA V6.D2, V1.D2, V5.D2
+	FMOVQ 192(R12), F6
 	FMOVQ 208(R12), F7
-	FMOVQ 224(R12), F8
+	VFMLA V7.D2, V1.D2, V6.D2
+	FMOVQ 224(R12), F7
+	FMOVQ 240(R12), F8
 	VFMLA V8.D2, V1.D2, V7.D2
 	VFMLA V7.D2, V2.D2, V6.D2
 	VFMLA V6.D2, V2.D2, V5.D2
 	VFMLA V5.D2, V2.D2, V4.D2
 	VFMLA V4.D2, V2.D2, V3.D2
 	VFMLA V3.D2, V2.D2, V1.D2
-	FMOVQ 240(R12), F2
-	WORD $0x4e62d403 // fadd v3, v0, v2
 	FMOVQ 256(R12), F2
+	WORD $0x4e62d403 // fadd v3, v0, v2
+	FMOVQ 272(R12), F2
 	WORD $0x6e62dc04 // fmul v4, v0, v2
 	VFMLA V4.D2, V1.D2, V3.D2
-	FMOVQ 256(R12), F0
+	FMOVQ 272(R12), F0
 	WORD $0x4e60d461 // fadd v1, v3, v0
 	WORD $0x6e61fc60 // fdiv v0, v3, v1
 	FMOVQ F0, 0(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip132
+	BEQ skip161
 	FMOVQ F0, 7680(R5)
 
-skip132:
+skip161:
 
-end131:
+end160:
 
-end128:
+end157:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop122
+	BGE loop151
 
-skip121:
+skip150:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip162
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip163
+
+loop164:
+	FMOVQ 12288(R5), F0
+	FMOVQ 0(R5), F1
+	FMOVQ 13824(R5), F2
+	FMOVQ 0(R12), F3
+	WORD $0x4ee0d464 // fsub v4, v3, v0
+	WORD $0x6e62dc83 // fmul v3, v4, v2
+	VFMLA V1.D2, V0.D2, V3.D2
+	FMOVQ F3, 0(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop164
+
+skip163:
+	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
+
+skip162:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip133
+	BLE skip165
 
-loop134:
+loop166:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5053,13 +5592,13 @@ loop134:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop134
+	BGE loop166
 
-skip133:
+skip165:
 	CMP $63, R6
-	BLE skip135
+	BLE skip167
 
-loop136:
+loop168:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5072,13 +5611,13 @@ loop136:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop136
+	BGE loop168
 
-skip135:
+skip167:
 	CMP $31, R6
-	BLE skip137
+	BLE skip169
 
-loop138:
+loop170:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5087,54 +5626,54 @@ loop138:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop138
+	BGE loop170
 
-skip137:
+skip169:
 	CMP $15, R6
-	BLE skip139
+	BLE skip171
 
-loop140:
+loop172:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop140
+	BGE loop172
 
-skip139:
+skip171:
 	CMP $0, R6
-	BEQ skip141
+	BEQ skip173
 	CMP $7, R6
-	BLE skip142
+	BLE skip174
 
-loop143:
+loop175:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop143
+	BGE loop175
 
-skip142:
+skip174:
 
-skip141:
+skip173:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip144
+	BEQ skip176
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $1, R7
 
-loop145:
+loop177:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip146
+	BLE skip178
 
-loop147:
+loop179:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5155,13 +5694,13 @@ loop147:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop147
+	BGE loop179
 
-skip146:
+skip178:
 	CMP $63, R9
-	BLE skip148
+	BLE skip180
 
-loop149:
+loop181:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5174,13 +5713,13 @@ loop149:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop149
+	BGE loop181
 
-skip148:
+skip180:
 	CMP $31, R9
-	BLE skip150
+	BLE skip182
 
-loop151:
+loop183:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5189,50 +5728,50 @@ loop151:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop151
+	BGE loop183
 
-skip150:
+skip182:
 	CMP $15, R9
-	BLE skip152
+	BLE skip184
 
-loop153:
+loop185:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop153
+	BGE loop185
 
-skip152:
+skip184:
 	CMP $0, R9
-	BEQ skip154
+	BEQ skip186
 	CMP $7, R9
-	BLE skip155
+	BLE skip187
 
-loop156:
+loop188:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop156
+	BGE loop188
 
-skip155:
+skip187:
 
-skip154:
+skip186:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop145
+	CBNZ R7, loop177
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip144:
+skip176:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -5248,20 +5787,20 @@ skip144:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop15
+	CBNZ R16, loop27
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip157
+	BEQ skip189
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip158
+	BLE skip190
 
-loop159:
+loop191:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5282,13 +5821,13 @@ loop159:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop159
+	BGE loop191
 
-skip158:
+skip190:
 	CMP $63, R2
-	BLE skip160
+	BLE skip192
 
-loop161:
+loop193:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5301,13 +5840,13 @@ loop161:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop161
+	BGE loop193
 
-skip160:
+skip192:
 	CMP $31, R2
-	BLE skip162
+	BLE skip194
 
-loop163:
+loop195:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5316,46 +5855,46 @@ loop163:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop163
+	BGE loop195
 
-skip162:
+skip194:
 	CMP $15, R2
-	BLE skip164
+	BLE skip196
 
-loop165:
+loop197:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop165
+	BGE loop197
 
-skip164:
+skip196:
 	CMP $0, R2
-	BEQ skip166
+	BEQ skip198
 	CMP $7, R2
-	BLE skip167
+	BLE skip199
 
-loop168:
+loop200:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop168
+	BGE loop200
 
-skip167:
+skip199:
 
-skip166:
+skip198:
 
-skip157:
+skip189:
 	CMP $16777216, R1
-	BEQ skip169
+	BEQ skip201
 	MSR R1, FPCR
 
-skip169:
+skip201:
 	RET
 
 // func neonFusedLSTMFloat64(args *Sequence)
@@ -5522,9 +6061,345 @@ skip13:
 skip12:
 
 skip3:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip15
+	MOVD R2, R4
+	MOVD R3, R5
+	MOVD (Sequence_Held)(R0), R6
+	CMP $127, R5
+	BLE skip16
+
+loop17:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	FMOVQ 64(R6), F0
+	FMOVQ F0, 12352(R4)
+	FMOVQ 80(R6), F0
+	FMOVQ F0, 12368(R4)
+	FMOVQ 96(R6), F0
+	FMOVQ F0, 12384(R4)
+	FMOVQ 112(R6), F0
+	FMOVQ F0, 12400(R4)
+	ADD $128, R6
+	ADD $128, R4
+	SUB $128, R5
+	CMP $128, R5
+	BGE loop17
+
+skip16:
+	CMP $63, R5
+	BLE skip18
+
+loop19:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	ADD $64, R6
+	ADD $64, R4
+	SUB $64, R5
+	CMP $64, R5
+	BGE loop19
+
+skip18:
+	CMP $31, R5
+	BLE skip20
+
+loop21:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	ADD $32, R6
+	ADD $32, R4
+	SUB $32, R5
+	CMP $32, R5
+	BGE loop21
+
+skip20:
+	CMP $15, R5
+	BLE skip22
+
+loop23:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	ADD $16, R6
+	ADD $16, R4
+	SUB $16, R5
+	CMP $16, R5
+	BGE loop23
+
+skip22:
+	CMP $0, R5
+	BEQ skip24
+	CMP $7, R5
+	BLE skip25
+
+loop26:
+	FMOVD 0(R6), F0
+	FMOVD F0, 12288(R4)
+	ADD $8, R6
+	ADD $8, R4
+	SUB $8, R5
+	CMP $8, R5
+	BGE loop26
+
+skip25:
+
+skip24:
+
+skip15:
 	MOVD (Sequence_H)(R0), R4
 
-loop15:
+loop27:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip28
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip29
+
+loop30:
+	FMOVQ 0(R5), F0
+	FMOVQ 12288(R5), F1
+	WORD $0x6e61dc02 // fmul v2, v0, v1
+	FMOVQ F2, 13824(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop30
+
+skip29:
+	MOVD R2, R4
+	ADD $13824, R4
+
+skip28:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip31
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
+	MOVD R2, R6
+	MOVD R3, R7
+	MOVD R5, R8
+	CMP $127, R7
+	BLE skip32
+
+loop33:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	FMOVQ 64(R8), F0
+	FMOVQ F0, 12352(R6)
+	FMOVQ 80(R8), F0
+	FMOVQ F0, 12368(R6)
+	FMOVQ 96(R8), F0
+	FMOVQ F0, 12384(R6)
+	FMOVQ 112(R8), F0
+	FMOVQ F0, 12400(R6)
+	ADD $128, R8
+	ADD $128, R6
+	SUB $128, R7
+	CMP $128, R7
+	BGE loop33
+
+skip32:
+	CMP $63, R7
+	BLE skip34
+
+loop35:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	ADD $64, R8
+	ADD $64, R6
+	SUB $64, R7
+	CMP $64, R7
+	BGE loop35
+
+skip34:
+	CMP $31, R7
+	BLE skip36
+
+loop37:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	ADD $32, R8
+	ADD $32, R6
+	SUB $32, R7
+	CMP $32, R7
+	BGE loop37
+
+skip36:
+	CMP $15, R7
+	BLE skip38
+
+loop39:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	ADD $16, R8
+	ADD $16, R6
+	SUB $16, R7
+	CMP $16, R7
+	BGE loop39
+
+skip38:
+	CMP $0, R7
+	BEQ skip40
+	CMP $7, R7
+	BLE skip41
+
+loop42:
+	FMOVD 0(R8), F0
+	FMOVD F0, 12288(R6)
+	ADD $8, R8
+	ADD $8, R6
+	SUB $8, R7
+	CMP $8, R7
+	BGE loop42
+
+skip41:
+
+skip40:
+	ADD R3, R5
+	MOVD R2, R6
+	MOVD R3, R7
+	MOVD R5, R8
+	CMP $127, R7
+	BLE skip43
+
+loop44:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 13056(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 13072(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 13088(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 13104(R6)
+	FMOVQ 64(R8), F0
+	FMOVQ F0, 13120(R6)
+	FMOVQ 80(R8), F0
+	FMOVQ F0, 13136(R6)
+	FMOVQ 96(R8), F0
+	FMOVQ F0, 13152(R6)
+	FMOVQ 112(R8), F0
+	FMOVQ F0, 13168(R6)
+	ADD $128, R8
+	ADD $128, R6
+	SUB $128, R7
+	CMP $128, R7
+	BGE loop44
+
+skip43:
+	CMP $63, R7
+	BLE skip45
+
+loop46:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 13056(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 13072(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 13088(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 13104(R6)
+	ADD $64, R8
+	ADD $64, R6
+	SUB $64, R7
+	CMP $64, R7
+	BGE loop46
+
+skip45:
+	CMP $31, R7
+	BLE skip47
+
+loop48:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 13056(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 13072(R6)
+	ADD $32, R8
+	ADD $32, R6
+	SUB $32, R7
+	CMP $32, R7
+	BGE loop48
+
+skip47:
+	CMP $15, R7
+	BLE skip49
+
+loop50:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 13056(R6)
+	ADD $16, R8
+	ADD $16, R6
+	SUB $16, R7
+	CMP $16, R7
+	BGE loop50
+
+skip49:
+	CMP $0, R7
+	BEQ skip51
+	CMP $7, R7
+	BLE skip52
+
+loop53:
+	FMOVD 0(R8), F0
+	FMOVD F0, 13056(R6)
+	ADD $8, R8
+	ADD $8, R6
+	SUB $8, R7
+	CMP $8, R7
+	BGE loop53
+
+skip52:
+
+skip51:
+	ADD R3, R5
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip54
+
+loop55:
+	FMOVQ 0(R5), F0
+	FMOVQ F0, 13824(R5)
+	FMOVQ 768(R5), F0
+	FMOVQ F0, 14592(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop55
+
+skip54:
+
+skip31:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-64, R5
@@ -5532,30 +6407,30 @@ loop15:
 	MOVD $64, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip16
+	BNE skip56
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end17
+	B end57
 
-skip16:
+skip56:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-64, R16
 	MOVD R16, R7
 
-end17:
+end57:
 	ASR $6, R5
 	ADD $1, R5
 
-loop18:
+loop58:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $32, R8
-	BLE skip19
+	BLE skip59
 	CMP $48, R8
-	BLE skip20
+	BLE skip60
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5574,7 +6449,7 @@ loop18:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip21
+	BEQ skip61
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -5596,10 +6471,10 @@ loop18:
 	FMOVQ 224(R9), F14
 	FMOVQ 240(R9), F15
 
-skip21:
+skip61:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip22
+	BEQ skip62
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -5637,10 +6512,10 @@ skip21:
 	FMOVQ 240(R9), F16
 	WORD $0x4e70d5ef // fadd v15, v15, v16
 
-skip22:
+skip62:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip23
+	BEQ skip63
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -5656,9 +6531,9 @@ skip22:
 	MOVD (Sequence_X+Operand_Addr)(R0), R14
 	MOVD (Sequence_Depth)(R0), R15
 	CMP $3, R15
-	BLE skip24
+	BLE skip64
 
-loop25:
+loop65:
 	FMOVD 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -5798,13 +6673,13 @@ loop25:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop25
+	BGE loop65
 
-skip24:
+skip64:
 	CMP $0, R15
-	BLE skip26
+	BLE skip66
 
-loop27:
+loop67:
 	FMOVD 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -5845,11 +6720,11 @@ loop27:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop27
+	BGE loop67
 
-skip26:
+skip66:
 
-skip23:
+skip63:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -5865,9 +6740,9 @@ skip23:
 	MOVD R4, R14
 	MOVD (Sequence_Units)(R0), R15
 	CMP $3, R15
-	BLE skip28
+	BLE skip68
 
-loop29:
+loop69:
 	FMOVD 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6007,13 +6882,13 @@ loop29:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop29
+	BGE loop69
 
-skip28:
+skip68:
 	CMP $0, R15
-	BLE skip30
+	BLE skip70
 
-loop31:
+loop71:
 	FMOVD 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6054,9 +6929,9 @@ loop31:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop31
+	BGE loop71
 
-skip30:
+skip70:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -6075,9 +6950,9 @@ skip30:
 	FMOVQ F13, 3856(R9)
 	FMOVQ F14, 3872(R9)
 	FMOVQ F15, 3888(R9)
-	B end32
+	B end72
 
-skip20:
+skip60:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6092,7 +6967,7 @@ skip20:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip33
+	BEQ skip73
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -6110,10 +6985,10 @@ skip20:
 	FMOVQ 208(R9), F10
 	FMOVQ 224(R9), F11
 
-skip33:
+skip73:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip34
+	BEQ skip74
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -6143,10 +7018,10 @@ skip33:
 	FMOVQ 224(R9), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 
-skip34:
+skip74:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip35
+	BEQ skip75
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -6162,9 +7037,9 @@ skip34:
 	MOVD (Sequence_X+Operand_Addr)(R0), R14
 	MOVD (Sequence_Depth)(R0), R15
 	CMP $3, R15
-	BLE skip36
+	BLE skip76
 
-loop37:
+loop77:
 	FMOVD 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -6272,13 +7147,13 @@ loop37:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop37
+	BGE loop77
 
-skip36:
+skip76:
 	CMP $0, R15
-	BLE skip38
+	BLE skip78
 
-loop39:
+loop79:
 	FMOVD 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -6311,11 +7186,11 @@ loop39:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop39
+	BGE loop79
 
-skip38:
+skip78:
 
-skip35:
+skip75:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -6331,9 +7206,9 @@ skip35:
 	MOVD R4, R14
 	MOVD (Sequence_Units)(R0), R15
 	CMP $3, R15
-	BLE skip40
+	BLE skip80
 
-loop41:
+loop81:
 	FMOVD 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -6441,13 +7316,13 @@ loop41:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop41
+	BGE loop81
 
-skip40:
+skip80:
 	CMP $0, R15
-	BLE skip42
+	BLE skip82
 
-loop43:
+loop83:
 	FMOVD 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -6480,9 +7355,9 @@ loop43:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop43
+	BGE loop83
 
-skip42:
+skip82:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -6498,12 +7373,12 @@ skip42:
 	FMOVQ F10, 3856(R9)
 	FMOVQ F11, 3872(R9)
 
-end32:
-	B end44
+end72:
+	B end84
 
-skip19:
+skip59:
 	CMP $16, R8
-	BLE skip45
+	BLE skip85
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6522,7 +7397,7 @@ skip19:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip46
+	BEQ skip86
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -6536,10 +7411,10 @@ skip19:
 	FMOVQ 192(R8), F6
 	FMOVQ 208(R8), F7
 
-skip46:
+skip86:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip47
+	BEQ skip87
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -6561,10 +7436,10 @@ skip46:
 	FMOVQ 208(R8), F16
 	WORD $0x4e70d4e7 // fadd v7, v7, v16
 
-skip47:
+skip87:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip48
+	BEQ skip88
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -6580,9 +7455,9 @@ skip47:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip49
+	BLE skip89
 
-loop50:
+loop90:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6658,13 +7533,13 @@ loop50:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop50
+	BGE loop90
 
-skip49:
+skip89:
 	CMP $0, R14
-	BLE skip51
+	BLE skip91
 
-loop52:
+loop92:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6689,11 +7564,11 @@ loop52:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop52
+	BGE loop92
 
-skip51:
+skip91:
 
-skip48:
+skip88:
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -6709,9 +7584,9 @@ skip48:
 	MOVD R4, R13
 	MOVD (Sequence_Units)(R0), R14
 	CMP $3, R14
-	BLE skip53
+	BLE skip93
 
-loop54:
+loop94:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6787,13 +7662,13 @@ loop54:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop54
+	BGE loop94
 
-skip53:
+skip93:
 	CMP $0, R14
-	BLE skip55
+	BLE skip95
 
-loop56:
+loop96:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6818,9 +7693,9 @@ loop56:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop56
+	BGE loop96
 
-skip55:
+skip95:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -6839,9 +7714,9 @@ skip55:
 	FMOVQ F5, 3088(R8)
 	FMOVQ F6, 3840(R8)
 	FMOVQ F7, 3856(R8)
-	B end57
+	B end97
 
-skip45:
+skip85:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6860,7 +7735,7 @@ skip45:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip58
+	BEQ skip98
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -6870,10 +7745,10 @@ skip45:
 	FMOVQ 128(R8), F2
 	FMOVQ 192(R8), F3
 
-skip58:
+skip98:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip59
+	BEQ skip99
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -6887,10 +7762,10 @@ skip58:
 	FMOVQ 192(R8), F16
 	WORD $0x4e70d463 // fadd v3, v3, v16
 
-skip59:
+skip99:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip60
+	BEQ skip100
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -6906,9 +7781,9 @@ skip59:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip61
+	BLE skip101
 
-loop62:
+loop102:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6952,13 +7827,13 @@ loop62:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop62
+	BGE loop102
 
-skip61:
+skip101:
 	CMP $0, R14
-	BLE skip63
+	BLE skip103
 
-loop64:
+loop104:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6975,11 +7850,11 @@ loop64:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop64
+	BGE loop104
 
-skip63:
+skip103:
 
-skip60:
+skip100:
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -6995,9 +7870,9 @@ skip60:
 	MOVD R4, R13
 	MOVD (Sequence_Units)(R0), R14
 	CMP $3, R14
-	BLE skip65
+	BLE skip105
 
-loop66:
+loop106:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -7041,13 +7916,13 @@ loop66:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop66
+	BGE loop106
 
-skip65:
+skip105:
 	CMP $0, R14
-	BLE skip67
+	BLE skip107
 
-loop68:
+loop108:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -7064,9 +7939,9 @@ loop68:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop68
+	BGE loop108
 
-skip67:
+skip107:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -7086,277 +7961,277 @@ skip67:
 	FMOVQ F2, 3072(R8)
 	FMOVQ F3, 3840(R8)
 
-end57:
+end97:
 
-end44:
+end84:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop18
+	CBNZ R5, loop58
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $31, R6
 	CMP $31, R6
-	BLE skip69
+	BLE skip109
 
-loop70:
+loop110:
 	MOVD R6, R7
 	ADD $-31, R7
 	CMP $16, R7
-	BLE skip71
+	BLE skip111
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 2304(R5), F2
 	FMOVQ 2320(R5), F3
 	FMOVQ 3072(R5), F4
 	FMOVQ 3088(R5), F5
-	FMOVQ 272(R12), F6
+	FMOVQ 288(R12), F6
 	WORD $0x4ee6f407 // fmin v7, v0, v6
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f4e6 // fmax v6, v7, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f427 // fmin v7, v1, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f4e1 // fmax v1, v7, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f447 // fmin v7, v2, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f4e2 // fmax v2, v7, v0
-	FMOVQ 272(R12), F0
-	WORD $0x4ee0f467 // fmin v7, v3, v0
 	FMOVQ 288(R12), F0
+	WORD $0x4ee0f467 // fmin v7, v3, v0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f4e3 // fmax v3, v7, v0
-	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F0
 	WORD $0x4ee0f487 // fmin v7, v4, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f4e4 // fmax v4, v7, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f4a7 // fmin v7, v5, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f4e5 // fmax v5, v7, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 304(R12), F7
+	WORD $0x4e60f4e4 // fmax v4, v7, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f4a7 // fmin v7, v5, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f4e5 // fmax v5, v7, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 320(R12), F7
 	VFMLA V7.D2, V6.D2, V0.D2
-	FMOVQ 32(R12), F7
-	FMOVQ 304(R12), F8
+	FMOVQ 48(R12), F7
+	FMOVQ 320(R12), F8
 	VFMLA V8.D2, V1.D2, V7.D2
-	FMOVQ 32(R12), F8
-	FMOVQ 304(R12), F9
+	FMOVQ 48(R12), F8
+	FMOVQ 320(R12), F9
 	VFMLA V9.D2, V2.D2, V8.D2
-	FMOVQ 32(R12), F9
-	FMOVQ 304(R12), F10
+	FMOVQ 48(R12), F9
+	FMOVQ 320(R12), F10
 	VFMLA V10.D2, V3.D2, V9.D2
-	FMOVQ 32(R12), F10
-	FMOVQ 48(R12), F11
+	FMOVQ 48(R12), F10
+	FMOVQ 64(R12), F11
 	VFMLA V11.D2, V4.D2, V10.D2
-	FMOVQ 32(R12), F11
-	FMOVQ 48(R12), F12
+	FMOVQ 48(R12), F11
+	FMOVQ 64(R12), F12
 	VFMLA V12.D2, V5.D2, V11.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd40d // fsub v13, v0, v12
-	FMOVQ 320(R12), F12
-	VFMLS V12.D2, V13.D2, V6.D2
 	FMOVQ 336(R12), F12
+	VFMLS V12.D2, V13.D2, V6.D2
+	FMOVQ 352(R12), F12
 	VFMLS V12.D2, V13.D2, V6.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd4ed // fsub v13, v7, v12
-	FMOVQ 320(R12), F12
-	VFMLS V12.D2, V13.D2, V1.D2
 	FMOVQ 336(R12), F12
+	VFMLS V12.D2, V13.D2, V1.D2
+	FMOVQ 352(R12), F12
 	VFMLS V12.D2, V13.D2, V1.D2
 	VSHL $52, V7.D2, V7.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd50d // fsub v13, v8, v12
-	FMOVQ 320(R12), F12
-	VFMLS V12.D2, V13.D2, V2.D2
 	FMOVQ 336(R12), F12
+	VFMLS V12.D2, V13.D2, V2.D2
+	FMOVQ 352(R12), F12
 	VFMLS V12.D2, V13.D2, V2.D2
 	VSHL $52, V8.D2, V8.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd52d // fsub v13, v9, v12
-	FMOVQ 320(R12), F12
-	VFMLS V12.D2, V13.D2, V3.D2
 	FMOVQ 336(R12), F12
 	VFMLS V12.D2, V13.D2, V3.D2
+	FMOVQ 352(R12), F12
+	VFMLS V12.D2, V13.D2, V3.D2
 	VSHL $52, V9.D2, V9.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd54d // fsub v13, v10, v12
-	FMOVQ 64(R12), F12
+	FMOVQ 80(R12), F12
 	VFMLS V12.D2, V13.D2, V4.D2
 	VSHL $52, V10.D2, V10.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd56d // fsub v13, v11, v12
-	FMOVQ 64(R12), F12
+	FMOVQ 80(R12), F12
 	VFMLS V12.D2, V13.D2, V5.D2
 	VSHL $52, V11.D2, V11.D2
 	WORD $0x6e66dccc // fmul v12, v6, v6
-	FMOVQ 352(R12), F13
-	FMOVQ 368(R12), F14
-	VFMLA V14.D2, V6.D2, V13.D2
+	FMOVQ 368(R12), F13
 	FMOVQ 384(R12), F14
-	FMOVQ 400(R12), F15
-	VFMLA V15.D2, V6.D2, V14.D2
+	VFMLA V14.D2, V6.D2, V13.D2
+	FMOVQ 400(R12), F14
 	FMOVQ 416(R12), F15
-	FMOVQ 432(R12), F16
-	VFMLA V16.D2, V6.D2, V15.D2
+	VFMLA V15.D2, V6.D2, V14.D2
+	FMOVQ 432(R12), F15
 	FMOVQ 448(R12), F16
-	FMOVQ 464(R12), F17
-	VFMLA V17.D2, V6.D2, V16.D2
+	VFMLA V16.D2, V6.D2, V15.D2
+	FMOVQ 464(R12), F16
 	FMOVQ 480(R12), F17
-	FMOVQ 496(R12), F18
+	VFMLA V17.D2, V6.D2, V16.D2
+	FMOVQ 496(R12), F17
+	FMOVQ 512(R12), F18
 	VFMLA V18.D2, V6.D2, V17.D2
 	VFMLA V17.D2, V12.D2, V16.D2
 	VFMLA V16.D2, V12.D2, V15.D2
 	VFMLA V15.D2, V12.D2, V14.D2
 	VFMLA V14.D2, V12.D2, V13.D2
 	VFMLA V13.D2, V12.D2, V6.D2
-	FMOVQ 512(R12), F12
+	FMOVQ 0(R12), F12
 	WORD $0x4e6cd40d // fadd v13, v0, v12
 	VFMLS V0.D2, V6.D2, V13.D2
 	WORD $0x6e61dc20 // fmul v0, v1, v1
-	FMOVQ 352(R12), F6
-	FMOVQ 368(R12), F12
-	VFMLA V12.D2, V1.D2, V6.D2
+	FMOVQ 368(R12), F6
 	FMOVQ 384(R12), F12
-	FMOVQ 400(R12), F14
-	VFMLA V14.D2, V1.D2, V12.D2
+	VFMLA V12.D2, V1.D2, V6.D2
+	FMOVQ 400(R12), F12
 	FMOVQ 416(R12), F14
-	FMOVQ 432(R12), F15
-	VFMLA V15.D2, V1.D2, V14.D2
+	VFMLA V14.D2, V1.D2, V12.D2
+	FMOVQ 432(R12), F14
 	FMOVQ 448(R12), F15
-	FMOVQ 464(R12), F16
-	VFMLA V16.D2, V1.D2, V15.D2
+	VFMLA V15.D2, V1.D2, V14.D2
+	FMOVQ 464(R12), F15
 	FMOVQ 480(R12), F16
-	FMOVQ 496(R12), F17
+	VFMLA V16.D2, V1.D2, V15.D2
+	FMOVQ 496(R12), F16
+	FMOVQ 512(R12), F17
 	VFMLA V17.D2, V1.D2, V16.D2
 	VFMLA V16.D2, V0.D2, V15.D2
 	VFMLA V15.D2, V0.D2, V14.D2
 	VFMLA V14.D2, V0.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V1.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d4e6 // fadd v6, v7, v0
 	VFMLS V7.D2, V1.D2, V6.D2
 	WORD $0x6e62dc40 // fmul v0, v2, v2
-	FMOVQ 352(R12), F1
-	FMOVQ 368(R12), F7
-	VFMLA V7.D2, V2.D2, V1.D2
+	FMOVQ 368(R12), F1
 	FMOVQ 384(R12), F7
-	FMOVQ 400(R12), F12
-	VFMLA V12.D2, V2.D2, V7.D2
+	VFMLA V7.D2, V2.D2, V1.D2
+	FMOVQ 400(R12), F7
 	FMOVQ 416(R12), F12
-	FMOVQ 432(R12), F14
-	VFMLA V14.D2, V2.D2, V12.D2
+	VFMLA V12.D2, V2.D2, V7.D2
+	FMOVQ 432(R12), F12
 	FMOVQ 448(R12), F14
-	FMOVQ 464(R12), F15
-	VFMLA V15.D2, V2.D2, V14.D2
+	VFMLA V14.D2, V2.D2, V12.D2
+	FMOVQ 464(R12), F14
 	FMOVQ 480(R12), F15
-	FMOVQ 496(R12), F16
+	VFMLA V15.D2, V2.D2, V14.D2
+	FMOVQ 496(R12), F15
+	FMOVQ 512(R12), F16
 	VFMLA V16.D2, V2.D2, V15.D2
 	VFMLA V15.D2, V0.D2, V14.D2
 	VFMLA V14.D2, V0.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V7.D2
 	VFMLA V7.D2, V0.D2, V1.D2
 	VFMLA V1.D2, V0.D2, V2.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d501 // fadd v1, v8, v0
 	VFMLS V8.D2, V2.D2, V1.D2
 	WORD $0x6e63dc60 // fmul v0, v3, v3
-	FMOVQ 352(R12), F2
-	FMOVQ 368(R12), F7
-	VFMLA V7.D2, V3.D2, V2.D2
+	FMOVQ 368(R12), F2
 	FMOVQ 384(R12), F7
-	FMOVQ 400(R12), F8
-	VFMLA V8.D2, V3.D2, V7.D2
+	VFMLA V7.D2, V3.D2, V2.D2
+	FMOVQ 400(R12), F7
 	FMOVQ 416(R12), F8
-	FMOVQ 432(R12), F12
-	VFMLA V12.D2, V3.D2, V8.D2
+	VFMLA V8.D2, V3.D2, V7.D2
+	FMOVQ 432(R12), F8
 	FMOVQ 448(R12), F12
-	FMOVQ 464(R12), F14
-	VFMLA V14.D2, V3.D2, V12.D2
+	VFMLA V12.D2, V3.D2, V8.D2
+	FMOVQ 464(R12), F12
 	FMOVQ 480(R12), F14
-	FMOVQ 496(R12), F15
+	VFMLA V14.D2, V3.D2, V12.D2
+	FMOVQ 496(R12), F14
+	FMOVQ 512(R12), F15
 	VFMLA V15.D2, V3.D2, V14.D2
 	VFMLA V14.D2, V0.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V7.D2
 	VFMLA V7.D2, V0.D2, V2.D2
 	VFMLA V2.D2, V0.D2, V3.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d522 // fadd v2, v9, v0
 	VFMLS V9.D2, V3.D2, V2.D2
 	WORD $0x6e64dc80 // fmul v0, v4, v4
-	FMOVQ 80(R12), F3
-	FMOVQ 96(R12), F7
-	VFMLA V7.D2, V4.D2, V3.D2
+	FMOVQ 96(R12), F3
 	FMOVQ 112(R12), F7
-	FMOVQ 128(R12), F8
-	VFMLA V8.D2, V4.D2, V7.D2
+	VFMLA V7.D2, V4.D2, V3.D2
+	FMOVQ 128(R12), F7
 	FMOVQ 144(R12), F8
-	FMOVQ 160(R12), F9
-	VFMLA V9.D2, V4.D2, V8.D2
+	VFMLA V8.D2, V4.D2, V7.D2
+	FMOVQ 160(R12), F8
 	FMOVQ 176(R12), F9
-	FMOVQ 192(R12), F12
-	VFMLA V12.D2, V4.D2, V9.D2
+	VFMLA V9.D2, V4.D2, V8.D2
+	FMOVQ 192(R12), F9
 	FMOVQ 208(R12), F12
-	FMOVQ 224(R12), F14
+	VFMLA V12.D2, V4.D2, V9.D2
+	FMOVQ 224(R12), F12
+	FMOVQ 240(R12), F14
 	VFMLA V14.D2, V4.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V7.D2
 	VFMLA V7.D2, V0.D2, V3.D2
 	VFMLA V3.D2, V0.D2, V4.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d543 // fadd v3, v10, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d543 // fadd v3, v10, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dd47 // fmul v7, v10, v0
 	VFMLA V7.D2, V4.D2, V3.D2
 	WORD $0x6e65dca0 // fmul v0, v5, v5
-	FMOVQ 80(R12), F4
-	FMOVQ 96(R12), F7
-	VFMLA V7.D2, V5.D2, V4.D2
+	FMOVQ 96(R12), F4
 	FMOVQ 112(R12), F7
-	FMOVQ 128(R12), F8
-	VFMLA V8.D2, V5.D2, V7.D2
+	VFMLA V7.D2, V5.D2, V4.D2
+	FMOVQ 128(R12), F7
 	FMOVQ 144(R12), F8
-	FMOVQ 160(R12), F9
-	VFMLA V9.D2, V5.D2, V8.D2
+	VFMLA V8.D2, V5.D2, V7.D2
+	FMOVQ 160(R12), F8
 	FMOVQ 176(R12), F9
-	FMOVQ 192(R12), F10
-	VFMLA V10.D2, V5.D2, V9.D2
+	VFMLA V9.D2, V5.D2, V8.D2
+	FMOVQ 192(R12), F9
 	FMOVQ 208(R12), F10
-	FMOVQ 224(R12), F12
+	VFMLA V10.D2, V5.D2, V9.D2
+	FMOVQ 224(R12), F10
+	FMOVQ 240(R12), F12
 	VFMLA V12.D2, V5.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V7.D2
 	VFMLA V7.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V5.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d564 // fadd v4, v11, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d564 // fadd v4, v11, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dd67 // fmul v7, v11, v0
 	VFMLA V7.D2, V5.D2, V4.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e6dfc05 // fdiv v5, v0, v13
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e66fc07 // fdiv v7, v0, v6
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e61fc06 // fdiv v6, v0, v1
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e62fc01 // fdiv v1, v0, v2
-	FMOVQ 256(R12), F0
+	FMOVQ 272(R12), F0
 	WORD $0x4e60d462 // fadd v2, v3, v0
 	WORD $0x6e62fc60 // fdiv v0, v3, v2
-	FMOVQ 256(R12), F2
+	FMOVQ 272(R12), F2
 	WORD $0x4e62d483 // fadd v3, v4, v2
 	WORD $0x6e63fc82 // fdiv v2, v4, v3
 	FMOVQ 768(R5), F3
 	FMOVQ 784(R5), F4
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip72
+	BEQ skip112
 	FMOVQ F5, 7680(R5)
 	FMOVQ F7, 7696(R5)
 	FMOVQ F6, 8448(R5)
@@ -7366,22 +8241,22 @@ loop70:
 	FMOVQ F3, 10752(R5)
 	FMOVQ F4, 10768(R5)
 
-skip72:
+skip112:
 	WORD $0x6e63dcc8 // fmul v8, v6, v3
 	WORD $0x6e64dc23 // fmul v3, v1, v4
 	VFMLA V0.D2, V5.D2, V8.D2
 	VFMLA V2.D2, V7.D2, V3.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip73
+	BEQ skip113
 	FMOVD (Sequence_Low)(R0), F0
 	VDUP V0.D[0], V0.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip74
+	BEQ skip114
 	WORD $0x4e60c508 // fmaxnm v8, v8, v0
 
-skip74:
+skip114:
 	WORD $0x4e60f501 // fmax v1, v8, v0
 	FMOVD (Sequence_High)(R0), F0
 	VDUP V0.D[0], V0.D2
@@ -7390,196 +8265,196 @@ skip74:
 	VDUP V0.D[0], V0.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip75
+	BEQ skip115
 	WORD $0x4e60c463 // fmaxnm v3, v3, v0
 
-skip75:
+skip115:
 	WORD $0x4e60f461 // fmax v1, v3, v0
 	FMOVD (Sequence_High)(R0), F0
 	VDUP V0.D[0], V0.D2
 	WORD $0x4ee0f423 // fmin v3, v1, v0
 
-skip73:
+skip113:
 	FMOVQ F8, 768(R5)
 	FMOVQ F3, 784(R5)
-	B end76
+	B end116
 
-skip71:
+skip111:
 	FMOVQ 1536(R5), F0
 	FMOVQ 2304(R5), F1
 	FMOVQ 3072(R5), F2
-	FMOVQ 272(R12), F3
+	FMOVQ 288(R12), F3
 	WORD $0x4ee3f404 // fmin v4, v0, v3
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f483 // fmax v3, v4, v0
-	FMOVQ 272(R12), F0
-	WORD $0x4ee0f424 // fmin v4, v1, v0
 	FMOVQ 288(R12), F0
+	WORD $0x4ee0f424 // fmin v4, v1, v0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f481 // fmax v1, v4, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f444 // fmin v4, v2, v0
 	FMOVQ 16(R12), F0
-	WORD $0x4e60f482 // fmax v2, v4, v0
+	WORD $0x4ee0f444 // fmin v4, v2, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 304(R12), F4
+	WORD $0x4e60f482 // fmax v2, v4, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 320(R12), F4
 	VFMLA V4.D2, V3.D2, V0.D2
-	FMOVQ 32(R12), F4
-	FMOVQ 304(R12), F5
+	FMOVQ 48(R12), F4
+	FMOVQ 320(R12), F5
 	VFMLA V5.D2, V1.D2, V4.D2
-	FMOVQ 32(R12), F5
-	FMOVQ 48(R12), F6
+	FMOVQ 48(R12), F5
+	FMOVQ 64(R12), F6
 	VFMLA V6.D2, V2.D2, V5.D2
-	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F6
 	WORD $0x4ee6d407 // fsub v7, v0, v6
-	FMOVQ 320(R12), F6
-	VFMLS V6.D2, V7.D2, V3.D2
 	FMOVQ 336(R12), F6
+	VFMLS V6.D2, V7.D2, V3.D2
+	FMOVQ 352(R12), F6
 	VFMLS V6.D2, V7.D2, V3.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F6
 	WORD $0x4ee6d487 // fsub v7, v4, v6
-	FMOVQ 320(R12), F6
-	VFMLS V6.D2, V7.D2, V1.D2
 	FMOVQ 336(R12), F6
 	VFMLS V6.D2, V7.D2, V1.D2
+	FMOVQ 352(R12), F6
+	VFMLS V6.D2, V7.D2, V1.D2
 	VSHL $52, V4.D2, V4.D2
-	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F6
 	WORD $0x4ee6d4a7 // fsub v7, v5, v6
-	FMOVQ 64(R12), F6
+	FMOVQ 80(R12), F6
 	VFMLS V6.D2, V7.D2, V2.D2
 	VSHL $52, V5.D2, V5.D2
 	WORD $0x6e63dc66 // fmul v6, v3, v3
-	FMOVQ 352(R12), F7
-	FMOVQ 368(R12), F8
-	VFMLA V8.D2, V3.D2, V7.D2
+	FMOVQ 368(R12), F7
 	FMOVQ 384(R12), F8
-	FMOVQ 400(R12), F9
-	VFMLA V9.D2, V3.D2, V8.D2
+	VFMLA V8.D2, V3.D2, V7.D2
+	FMOVQ 400(R12), F8
 	FMOVQ 416(R12), F9
-	FMOVQ 432(R12), F10
-	VFMLA V10.D2, V3.D2, V9.D2
+	VFMLA V9.D2, V3.D2, V8.D2
+	FMOVQ 432(R12), F9
 	FMOVQ 448(R12), F10
-	FMOVQ 464(R12), F11
-	VFMLA V11.D2, V3.D2, V10.D2
+	VFMLA V10.D2, V3.D2, V9.D2
+	FMOVQ 464(R12), F10
 	FMOVQ 480(R12), F11
-	FMOVQ 496(R12), F12
+	VFMLA V11.D2, V3.D2, V10.D2
+	FMOVQ 496(R12), F11
+	FMOVQ 512(R12), F12
 	VFMLA V12.D2, V3.D2, V11.D2
 	VFMLA V11.D2, V6.D2, V10.D2
 	VFMLA V10.D2, V6.D2, V9.D2
 	VFMLA V9.D2, V6.D2, V8.D2
 	VFMLA V8.D2, V6.D2, V7.D2
 	VFMLA V7.D2, V6.D2, V3.D2
-	FMOVQ 512(R12), F6
+	FMOVQ 0(R12), F6
 	WORD $0x4e66d407 // fadd v7, v0, v6
 	VFMLS V0.D2, V3.D2, V7.D2
 	WORD $0x6e61dc20 // fmul v0, v1, v1
-	FMOVQ 352(R12), F3
-	FMOVQ 368(R12), F6
-	VFMLA V6.D2, V1.D2, V3.D2
+	FMOVQ 368(R12), F3
 	FMOVQ 384(R12), F6
-	FMOVQ 400(R12), F8
-	VFMLA V8.D2, V1.D2, V6.D2
+	VFMLA V6.D2, V1.D2, V3.D2
+	FMOVQ 400(R12), F6
 	FMOVQ 416(R12), F8
-	FMOVQ 432(R12), F9
-	VFMLA V9.D2, V1.D2, V8.D2
+	VFMLA V8.D2, V1.D2, V6.D2
+	FMOVQ 432(R12), F8
 	FMOVQ 448(R12), F9
-	FMOVQ 464(R12), F10
-	VFMLA V10.D2, V1.D2, V9.D2
+	VFMLA V9.D2, V1.D2, V8.D2
+	FMOVQ 464(R12), F9
 	FMOVQ 480(R12), F10
-	FMOVQ 496(R12), F11
+	VFMLA V10.D2, V1.D2, V9.D2
+	FMOVQ 496(R12), F10
+	FMOVQ 512(R12), F11
 	VFMLA V11.D2, V1.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V3.D2
 	VFMLA V3.D2, V0.D2, V1.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d483 // fadd v3, v4, v0
 	VFMLS V4.D2, V1.D2, V3.D2
 	WORD $0x6e62dc40 // fmul v0, v2, v2
-	FMOVQ 80(R12), F1
-	FMOVQ 96(R12), F4
-	VFMLA V4.D2, V2.D2, V1.D2
+	FMOVQ 96(R12), F1
 	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F6
-	VFMLA V6.D2, V2.D2, V4.D2
+	VFMLA V4.D2, V2.D2, V1.D2
+	FMOVQ 128(R12), F4
 	FMOVQ 144(R12), F6
-	FMOVQ 160(R12), F8
-	VFMLA V8.D2, V2.D2, V6.D2
+	VFMLA V6.D2, V2.D2, V4.D2
+	FMOVQ 160(R12), F6
 	FMOVQ 176(R12), F8
-	FMOVQ 192(R12), F9
-	VFMLA V9.D2, V2.D2, V8.D2
+	VFMLA V8.D2, V2.D2, V6.D2
+	FMOVQ 192(R12), F8
 	FMOVQ 208(R12), F9
-	FMOVQ 224(R12), F10
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 224(R12), F9
+	FMOVQ 240(R12), F10
 	VFMLA V10.D2, V2.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V1.D2
 	VFMLA V1.D2, V0.D2, V2.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d4a1 // fadd v1, v5, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d4a1 // fadd v1, v5, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dca4 // fmul v4, v5, v0
 	VFMLA V4.D2, V2.D2, V1.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e67fc02 // fdiv v2, v0, v7
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e63fc04 // fdiv v4, v0, v3
-	FMOVQ 256(R12), F0
+	FMOVQ 272(R12), F0
 	WORD $0x4e60d423 // fadd v3, v1, v0
 	WORD $0x6e63fc20 // fdiv v0, v1, v3
 	FMOVQ 768(R5), F1
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip77
+	BEQ skip117
 	FMOVQ F2, 7680(R5)
 	FMOVQ F4, 8448(R5)
 	FMOVQ F0, 9216(R5)
 	FMOVQ F1, 10752(R5)
 
-skip77:
+skip117:
 	WORD $0x6e61dc83 // fmul v3, v4, v1
 	VFMLA V0.D2, V2.D2, V3.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip78
+	BEQ skip118
 	FMOVD (Sequence_Low)(R0), F0
 	VDUP V0.D[0], V0.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip79
+	BEQ skip119
 	WORD $0x4e60c463 // fmaxnm v3, v3, v0
 
-skip79:
+skip119:
 	WORD $0x4e60f461 // fmax v1, v3, v0
 	FMOVD (Sequence_High)(R0), F0
 	VDUP V0.D[0], V0.D2
 	WORD $0x4ee0f423 // fmin v3, v1, v0
 
-skip78:
+skip118:
 	FMOVQ F3, 768(R5)
 
-end76:
+end116:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop70
+	BGE loop110
 
-skip69:
+skip109:
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip80
+	BLE skip120
 
-loop81:
+loop121:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip82
+	BLE skip122
 	CMP $48, R7
-	BLE skip83
+	BLE skip123
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
@@ -7588,339 +8463,339 @@ loop81:
 	FMOVQ 784(R5), F5
 	FMOVQ 800(R5), F6
 	FMOVQ 816(R5), F7
-	FMOVQ 272(R12), F8
+	FMOVQ 288(R12), F8
 	WORD $0x4ee8f409 // fmin v9, v0, v8
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f528 // fmax v8, v9, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f429 // fmin v9, v1, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f521 // fmax v1, v9, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f449 // fmin v9, v2, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f522 // fmax v2, v9, v0
-	FMOVQ 272(R12), F0
-	WORD $0x4ee0f469 // fmin v9, v3, v0
 	FMOVQ 288(R12), F0
+	WORD $0x4ee0f469 // fmin v9, v3, v0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f523 // fmax v3, v9, v0
-	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F0
 	WORD $0x4ee0f489 // fmin v9, v4, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f524 // fmax v4, v9, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f4a9 // fmin v9, v5, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f525 // fmax v5, v9, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f4c9 // fmin v9, v6, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f526 // fmax v6, v9, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f4e9 // fmin v9, v7, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f527 // fmax v7, v9, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 304(R12), F9
+	WORD $0x4e60f524 // fmax v4, v9, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f4a9 // fmin v9, v5, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f525 // fmax v5, v9, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f4c9 // fmin v9, v6, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f526 // fmax v6, v9, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f4e9 // fmin v9, v7, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f527 // fmax v7, v9, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 320(R12), F9
 	VFMLA V9.D2, V8.D2, V0.D2
-	FMOVQ 32(R12), F9
-	FMOVQ 304(R12), F10
+	FMOVQ 48(R12), F9
+	FMOVQ 320(R12), F10
 	VFMLA V10.D2, V1.D2, V9.D2
-	FMOVQ 32(R12), F10
-	FMOVQ 304(R12), F11
+	FMOVQ 48(R12), F10
+	FMOVQ 320(R12), F11
 	VFMLA V11.D2, V2.D2, V10.D2
-	FMOVQ 32(R12), F11
-	FMOVQ 304(R12), F12
+	FMOVQ 48(R12), F11
+	FMOVQ 320(R12), F12
 	VFMLA V12.D2, V3.D2, V11.D2
-	FMOVQ 32(R12), F12
-	FMOVQ 48(R12), F13
+	FMOVQ 48(R12), F12
+	FMOVQ 64(R12), F13
 	VFMLA V13.D2, V4.D2, V12.D2
-	FMOVQ 32(R12), F13
-	FMOVQ 48(R12), F14
+	FMOVQ 48(R12), F13
+	FMOVQ 64(R12), F14
 	VFMLA V14.D2, V5.D2, V13.D2
-	FMOVQ 32(R12), F14
-	FMOVQ 48(R12), F15
+	FMOVQ 48(R12), F14
+	FMOVQ 64(R12), F15
 	VFMLA V15.D2, V6.D2, V14.D2
-	FMOVQ 32(R12), F15
-	FMOVQ 48(R12), F16
+	FMOVQ 48(R12), F15
+	FMOVQ 64(R12), F16
 	VFMLA V16.D2, V7.D2, V15.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d411 // fsub v17, v0, v16
-	FMOVQ 320(R12), F16
-	VFMLS V16.D2, V17.D2, V8.D2
 	FMOVQ 336(R12), F16
+	VFMLS V16.D2, V17.D2, V8.D2
+	FMOVQ 352(R12), F16
 	VFMLS V16.D2, V17.D2, V8.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d531 // fsub v17, v9, v16
-	FMOVQ 320(R12), F16
-	VFMLS V16.D2, V17.D2, V1.D2
 	FMOVQ 336(R12), F16
+	VFMLS V16.D2, V17.D2, V1.D2
+	FMOVQ 352(R12), F16
 	VFMLS V16.D2, V17.D2, V1.D2
 	VSHL $52, V9.D2, V9.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d551 // fsub v17, v10, v16
-	FMOVQ 320(R12), F16
-	VFMLS V16.D2, V17.D2, V2.D2
 	FMOVQ 336(R12), F16
+	VFMLS V16.D2, V17.D2, V2.D2
+	FMOVQ 352(R12), F16
 	VFMLS V16.D2, V17.D2, V2.D2
 	VSHL $52, V10.D2, V10.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d571 // fsub v17, v11, v16
-	FMOVQ 320(R12), F16
-	VFMLS V16.D2, V17.D2, V3.D2
 	FMOVQ 336(R12), F16
 	VFMLS V16.D2, V17.D2, V3.D2
+	FMOVQ 352(R12), F16
+	VFMLS V16.D2, V17.D2, V3.D2
 	VSHL $52, V11.D2, V11.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d591 // fsub v17, v12, v16
-	FMOVQ 64(R12), F16
+	FMOVQ 80(R12), F16
 	VFMLS V16.D2, V17.D2, V4.D2
 	VSHL $52, V12.D2, V12.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d5b1 // fsub v17, v13, v16
-	FMOVQ 64(R12), F16
+	FMOVQ 80(R12), F16
 	VFMLS V16.D2, V17.D2, V5.D2
 	VSHL $52, V13.D2, V13.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d5d1 // fsub v17, v14, v16
-	FMOVQ 64(R12), F16
+	FMOVQ 80(R12), F16
 	VFMLS V16.D2, V17.D2, V6.D2
 	VSHL $52, V14.D2, V14.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d5f1 // fsub v17, v15, v16
-	FMOVQ 64(R12), F16
+	FMOVQ 80(R12), F16
 	VFMLS V16.D2, V17.D2, V7.D2
 	VSHL $52, V15.D2, V15.D2
 	WORD $0x6e68dd10 // fmul v16, v8, v8
-	FMOVQ 352(R12), F17
-	FMOVQ 368(R12), F18
-	VFMLA V18.D2, V8.D2, V17.D2
+	FMOVQ 368(R12), F17
 	FMOVQ 384(R12), F18
-	FMOVQ 400(R12), F19
-	VFMLA V19.D2, V8.D2, V18.D2
+	VFMLA V18.D2, V8.D2, V17.D2
+	FMOVQ 400(R12), F18
 	FMOVQ 416(R12), F19
-	FMOVQ 432(R12), F20
-	VFMLA V20.D2, V8.D2, V19.D2
+	VFMLA V19.D2, V8.D2, V18.D2
+	FMOVQ 432(R12), F19
 	FMOVQ 448(R12), F20
-	FMOVQ 464(R12), F21
-	VFMLA V21.D2, V8.D2, V20.D2
+	VFMLA V20.D2, V8.D2, V19.D2
+	FMOVQ 464(R12), F20
 	FMOVQ 480(R12), F21
-	FMOVQ 496(R12), F22
+	VFMLA V21.D2, V8.D2, V20.D2
+	FMOVQ 496(R12), F21
+	FMOVQ 512(R12), F22
 	VFMLA V22.D2, V8.D2, V21.D2
 	VFMLA V21.D2, V16.D2, V20.D2
 	VFMLA V20.D2, V16.D2, V19.D2
 	VFMLA V19.D2, V16.D2, V18.D2
 	VFMLA V18.D2, V16.D2, V17.D2
 	VFMLA V17.D2, V16.D2, V8.D2
-	FMOVQ 512(R12), F16
+	FMOVQ 0(R12), F16
 	WORD $0x4e70d411 // fadd v17, v0, v16
 	VFMLS V0.D2, V8.D2, V17.D2
 	WORD $0x6e61dc20 // fmul v0, v1, v1
-	FMOVQ 352(R12), F8
-	FMOVQ 368(R12), F16
-	VFMLA V16.D2, V1.D2, V8.D2
+	FMOVQ 368(R12), F8
 	FMOVQ 384(R12), F16
-	FMOVQ 400(R12), F18
-	VFMLA V18.D2, V1.D2, V16.D2
+	VFMLA V16.D2, V1.D2, V8.D2
+	FMOVQ 400(R12), F16
 	FMOVQ 416(R12), F18
-	FMOVQ 432(R12), F19
-	VFMLA V19.D2, V1.D2, V18.D2
+	VFMLA V18.D2, V1.D2, V16.D2
+	FMOVQ 432(R12), F18
 	FMOVQ 448(R12), F19
-	FMOVQ 464(R12), F20
-	VFMLA V20.D2, V1.D2, V19.D2
+	VFMLA V19.D2, V1.D2, V18.D2
+	FMOVQ 464(R12), F19
 	FMOVQ 480(R12), F20
-	FMOVQ 496(R12), F21
+	VFMLA V20.D2, V1.D2, V19.D2
+	FMOVQ 496(R12), F20
+	FMOVQ 512(R12), F21
 	VFMLA V21.D2, V1.D2, V20.D2
 	VFMLA V20.D2, V0.D2, V19.D2
 	VFMLA V19.D2, V0.D2, V18.D2
 	VFMLA V18.D2, V0.D2, V16.D2
 	VFMLA V16.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V1.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d528 // fadd v8, v9, v0
 	VFMLS V9.D2, V1.D2, V8.D2
 	WORD $0x6e62dc40 // fmul v0, v2, v2
-	FMOVQ 352(R12), F1
-	FMOVQ 368(R12), F9
-	VFMLA V9.D2, V2.D2, V1.D2
+	FMOVQ 368(R12), F1
 	FMOVQ 384(R12), F9
-	FMOVQ 400(R12), F16
-	VFMLA V16.D2, V2.D2, V9.D2
+	VFMLA V9.D2, V2.D2, V1.D2
+	FMOVQ 400(R12), F9
 	FMOVQ 416(R12), F16
-	FMOVQ 432(R12), F18
-	VFMLA V18.D2, V2.D2, V16.D2
+	VFMLA V16.D2, V2.D2, V9.D2
+	FMOVQ 432(R12), F16
 	FMOVQ 448(R12), F18
-	FMOVQ 464(R12), F19
-	VFMLA V19.D2, V2.D2, V18.D2
+	VFMLA V18.D2, V2.D2, V16.D2
+	FMOVQ 464(R12), F18
 	FMOVQ 480(R12), F19
-	FMOVQ 496(R12), F20
+	VFMLA V19.D2, V2.D2, V18.D2
+	FMOVQ 496(R12), F19
+	FMOVQ 512(R12), F20
 	VFMLA V20.D2, V2.D2, V19.D2
 	VFMLA V19.D2, V0.D2, V18.D2
 	VFMLA V18.D2, V0.D2, V16.D2
 	VFMLA V16.D2, V0.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V1.D2
 	VFMLA V1.D2, V0.D2, V2.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d541 // fadd v1, v10, v0
 	VFMLS V10.D2, V2.D2, V1.D2
 	WORD $0x6e63dc60 // fmul v0, v3, v3
-	FMOVQ 352(R12), F2
-	FMOVQ 368(R12), F9
-	VFMLA V9.D2, V3.D2, V2.D2
+	FMOVQ 368(R12), F2
 	FMOVQ 384(R12), F9
-	FMOVQ 400(R12), F10
-	VFMLA V10.D2, V3.D2, V9.D2
+	VFMLA V9.D2, V3.D2, V2.D2
+	FMOVQ 400(R12), F9
 	FMOVQ 416(R12), F10
-	FMOVQ 432(R12), F16
-	VFMLA V16.D2, V3.D2, V10.D2
+	VFMLA V10.D2, V3.D2, V9.D2
+	FMOVQ 432(R12), F10
 	FMOVQ 448(R12), F16
-	FMOVQ 464(R12), F18
-	VFMLA V18.D2, V3.D2, V16.D2
+	VFMLA V16.D2, V3.D2, V10.D2
+	FMOVQ 464(R12), F16
 	FMOVQ 480(R12), F18
-	FMOVQ 496(R12), F19
+	VFMLA V18.D2, V3.D2, V16.D2
+	FMOVQ 496(R12), F18
+	FMOVQ 512(R12), F19
 	VFMLA V19.D2, V3.D2, V18.D2
 	VFMLA V18.D2, V0.D2, V16.D2
 	VFMLA V16.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V2.D2
 	VFMLA V2.D2, V0.D2, V3.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d562 // fadd v2, v11, v0
 	VFMLS V11.D2, V3.D2, V2.D2
 	WORD $0x6e64dc80 // fmul v0, v4, v4
-	FMOVQ 80(R12), F3
-	FMOVQ 96(R12), F9
-	VFMLA V9.D2, V4.D2, V3.D2
+	FMOVQ 96(R12), F3
 	FMOVQ 112(R12), F9
-	FMOVQ 128(R12), F10
-	VFMLA V10.D2, V4.D2, V9.D2
+	VFMLA V9.D2, V4.D2, V3.D2
+	FMOVQ 128(R12), F9
 	FMOVQ 144(R12), F10
-	FMOVQ 160(R12), F11
-	VFMLA V11.D2, V4.D2, V10.D2
+	VFMLA V10.D2, V4.D2, V9.D2
+	FMOVQ 160(R12), F10
 	FMOVQ 176(R12), F11
-	FMOVQ 192(R12), F16
-	VFMLA V16.D2, V4.D2, V11.D2
+	VFMLA V11.D2, V4.D2, V10.D2
+	FMOVQ 192(R12), F11
 	FMOVQ 208(R12), F16
-	FMOVQ 224(R12), F18
+	VFMLA V16.D2, V4.D2, V11.D2
+	FMOVQ 224(R12), F16
+	FMOVQ 240(R12), F18
 	VFMLA V18.D2, V4.D2, V16.D2
 	VFMLA V16.D2, V0.D2, V11.D2
 	VFMLA V11.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V3.D2
 	VFMLA V3.D2, V0.D2, V4.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d583 // fadd v3, v12, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d583 // fadd v3, v12, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dd89 // fmul v9, v12, v0
 	VFMLA V9.D2, V4.D2, V3.D2
 	WORD $0x6e65dca0 // fmul v0, v5, v5
-	FMOVQ 80(R12), F4
-	FMOVQ 96(R12), F9
-	VFMLA V9.D2, V5.D2, V4.D2
+	FMOVQ 96(R12), F4
 	FMOVQ 112(R12), F9
-	FMOVQ 128(R12), F10
-	VFMLA V10.D2, V5.D2, V9.D2
+	VFMLA V9.D2, V5.D2, V4.D2
+	FMOVQ 128(R12), F9
 	FMOVQ 144(R12), F10
-	FMOVQ 160(R12), F11
-	VFMLA V11.D2, V5.D2, V10.D2
+	VFMLA V10.D2, V5.D2, V9.D2
+	FMOVQ 160(R12), F10
 	FMOVQ 176(R12), F11
-	FMOVQ 192(R12), F12
-	VFMLA V12.D2, V5.D2, V11.D2
+	VFMLA V11.D2, V5.D2, V10.D2
+	FMOVQ 192(R12), F11
 	FMOVQ 208(R12), F12
-	FMOVQ 224(R12), F16
+	VFMLA V12.D2, V5.D2, V11.D2
+	FMOVQ 224(R12), F12
+	FMOVQ 240(R12), F16
 	VFMLA V16.D2, V5.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V11.D2
 	VFMLA V11.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V5.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d5a4 // fadd v4, v13, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d5a4 // fadd v4, v13, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dda9 // fmul v9, v13, v0
 	VFMLA V9.D2, V5.D2, V4.D2
 	WORD $0x6e66dcc0 // fmul v0, v6, v6
-	FMOVQ 80(R12), F5
-	FMOVQ 96(R12), F9
-	VFMLA V9.D2, V6.D2, V5.D2
+	FMOVQ 96(R12), F5
 	FMOVQ 112(R12), F9
-	FMOVQ 128(R12), F10
-	VFMLA V10.D2, V6.D2, V9.D2
+	VFMLA V9.D2, V6.D2, V5.D2
+	FMOVQ 128(R12), F9
 	FMOVQ 144(R12), F10
-	FMOVQ 160(R12), F11
-	VFMLA V11.D2, V6.D2, V10.D2
+	VFMLA V10.D2, V6.D2, V9.D2
+	FMOVQ 160(R12), F10
 	FMOVQ 176(R12), F11
-	FMOVQ 192(R12), F12
-	VFMLA V12.D2, V6.D2, V11.D2
+	VFMLA V11.D2, V6.D2, V10.D2
+	FMOVQ 192(R12), F11
 	FMOVQ 208(R12), F12
-	FMOVQ 224(R12), F13
+	VFMLA V12.D2, V6.D2, V11.D2
+	FMOVQ 224(R12), F12
+	FMOVQ 240(R12), F13
 	VFMLA V13.D2, V6.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V11.D2
 	VFMLA V11.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V5.D2
 	VFMLA V5.D2, V0.D2, V6.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d5c5 // fadd v5, v14, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d5c5 // fadd v5, v14, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60ddc9 // fmul v9, v14, v0
 	VFMLA V9.D2, V6.D2, V5.D2
 	WORD $0x6e67dce0 // fmul v0, v7, v7
-	FMOVQ 80(R12), F6
-	FMOVQ 96(R12), F9
-	VFMLA V9.D2, V7.D2, V6.D2
+	FMOVQ 96(R12), F6
 	FMOVQ 112(R12), F9
-	FMOVQ 128(R12), F10
-	VFMLA V10.D2, V7.D2, V9.D2
+	VFMLA V9.D2, V7.D2, V6.D2
+	FMOVQ 128(R12), F9
 	FMOVQ 144(R12), F10
-	FMOVQ 160(R12), F11
-	VFMLA V11.D2, V7.D2, V10.D2
+	VFMLA V10.D2, V7.D2, V9.D2
+	FMOVQ 160(R12), F10
 	FMOVQ 176(R12), F11
-	FMOVQ 192(R12), F12
-	VFMLA V12.D2, V7.D2, V11.D2
+	VFMLA V11.D2, V7.D2, V10.D2
+	FMOVQ 192(R12), F11
 	FMOVQ 208(R12), F12
-	FMOVQ 224(R12), F13
+	VFMLA V12.D2, V7.D2, V11.D2
+	FMOVQ 224(R12), F12
+	FMOVQ 240(R12), F13
 	VFMLA V13.D2, V7.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V11.D2
 	VFMLA V11.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V7.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d5e6 // fadd v6, v15, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d5e6 // fadd v6, v15, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dde9 // fmul v9, v15, v0
 	VFMLA V9.D2, V7.D2, V6.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e71fc07 // fdiv v7, v0, v17
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e68fc09 // fdiv v9, v0, v8
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e61fc08 // fdiv v8, v0, v1
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e62fc01 // fdiv v1, v0, v2
-	FMOVQ 256(R12), F0
+	FMOVQ 272(R12), F0
 	WORD $0x4e60d462 // fadd v2, v3, v0
 	WORD $0x6e62fc60 // fdiv v0, v3, v2
-	FMOVQ 256(R12), F2
+	FMOVQ 272(R12), F2
 	WORD $0x4e62d483 // fadd v3, v4, v2
 	WORD $0x6e63fc82 // fdiv v2, v4, v3
-	FMOVQ 256(R12), F3
+	FMOVQ 272(R12), F3
 	WORD $0x4e63d4a4 // fadd v4, v5, v3
 	WORD $0x6e64fca3 // fdiv v3, v5, v4
-	FMOVQ 256(R12), F4
+	FMOVQ 272(R12), F4
 	WORD $0x4e64d4c5 // fadd v5, v6, v4
 	WORD $0x6e65fcc4 // fdiv v4, v6, v5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip84
+	BEQ skip124
 	FMOVQ F7, 9984(R5)
 	FMOVQ F9, 10000(R5)
 	FMOVQ F8, 10016(R5)
 	FMOVQ F1, 10032(R5)
 
-skip84:
+skip124:
 	WORD $0x6e60dce5 // fmul v5, v7, v0
 	WORD $0x6e62dd20 // fmul v0, v9, v2
 	WORD $0x6e63dd02 // fmul v2, v8, v3
@@ -7929,266 +8804,266 @@ skip84:
 	FMOVQ F0, 16(R5)
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
-	B end85
+	B end125
 
-skip83:
+skip123:
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
 	FMOVQ 768(R5), F3
 	FMOVQ 784(R5), F4
 	FMOVQ 800(R5), F5
-	FMOVQ 272(R12), F6
+	FMOVQ 288(R12), F6
 	WORD $0x4ee6f407 // fmin v7, v0, v6
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f4e6 // fmax v6, v7, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f427 // fmin v7, v1, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f4e1 // fmax v1, v7, v0
-	FMOVQ 272(R12), F0
-	WORD $0x4ee0f447 // fmin v7, v2, v0
 	FMOVQ 288(R12), F0
+	WORD $0x4ee0f447 // fmin v7, v2, v0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f4e2 // fmax v2, v7, v0
-	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F0
 	WORD $0x4ee0f467 // fmin v7, v3, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f4e3 // fmax v3, v7, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f487 // fmin v7, v4, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f4e4 // fmax v4, v7, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f4a7 // fmin v7, v5, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f4e5 // fmax v5, v7, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 304(R12), F7
+	WORD $0x4e60f4e3 // fmax v3, v7, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f487 // fmin v7, v4, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f4e4 // fmax v4, v7, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f4a7 // fmin v7, v5, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f4e5 // fmax v5, v7, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 320(R12), F7
 	VFMLA V7.D2, V6.D2, V0.D2
-	FMOVQ 32(R12), F7
-	FMOVQ 304(R12), F8
+	FMOVQ 48(R12), F7
+	FMOVQ 320(R12), F8
 	VFMLA V8.D2, V1.D2, V7.D2
-	FMOVQ 32(R12), F8
-	FMOVQ 304(R12), F9
+	FMOVQ 48(R12), F8
+	FMOVQ 320(R12), F9
 	VFMLA V9.D2, V2.D2, V8.D2
-	FMOVQ 32(R12), F9
-	FMOVQ 48(R12), F10
+	FMOVQ 48(R12), F9
+	FMOVQ 64(R12), F10
 	VFMLA V10.D2, V3.D2, V9.D2
-	FMOVQ 32(R12), F10
-	FMOVQ 48(R12), F11
+	FMOVQ 48(R12), F10
+	FMOVQ 64(R12), F11
 	VFMLA V11.D2, V4.D2, V10.D2
-	FMOVQ 32(R12), F11
-	FMOVQ 48(R12), F12
+	FMOVQ 48(R12), F11
+	FMOVQ 64(R12), F12
 	VFMLA V12.D2, V5.D2, V11.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd40d // fsub v13, v0, v12
-	FMOVQ 320(R12), F12
-	VFMLS V12.D2, V13.D2, V6.D2
 	FMOVQ 336(R12), F12
+	VFMLS V12.D2, V13.D2, V6.D2
+	FMOVQ 352(R12), F12
 	VFMLS V12.D2, V13.D2, V6.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd4ed // fsub v13, v7, v12
-	FMOVQ 320(R12), F12
-	VFMLS V12.D2, V13.D2, V1.D2
 	FMOVQ 336(R12), F12
+	VFMLS V12.D2, V13.D2, V1.D2
+	FMOVQ 352(R12), F12
 	VFMLS V12.D2, V13.D2, V1.D2
 	VSHL $52, V7.D2, V7.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd50d // fsub v13, v8, v12
-	FMOVQ 320(R12), F12
-	VFMLS V12.D2, V13.D2, V2.D2
 	FMOVQ 336(R12), F12
 	VFMLS V12.D2, V13.D2, V2.D2
+	FMOVQ 352(R12), F12
+	VFMLS V12.D2, V13.D2, V2.D2
 	VSHL $52, V8.D2, V8.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd52d // fsub v13, v9, v12
-	FMOVQ 64(R12), F12
+	FMOVQ 80(R12), F12
 	VFMLS V12.D2, V13.D2, V3.D2
 	VSHL $52, V9.D2, V9.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd54d // fsub v13, v10, v12
-	FMOVQ 64(R12), F12
+	FMOVQ 80(R12), F12
 	VFMLS V12.D2, V13.D2, V4.D2
 	VSHL $52, V10.D2, V10.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd56d // fsub v13, v11, v12
-	FMOVQ 64(R12), F12
+	FMOVQ 80(R12), F12
 	VFMLS V12.D2, V13.D2, V5.D2
 	VSHL $52, V11.D2, V11.D2
 	WORD $0x6e66dccc // fmul v12, v6, v6
-	FMOVQ 352(R12), F13
-	FMOVQ 368(R12), F14
-	VFMLA V14.D2, V6.D2, V13.D2
+	FMOVQ 368(R12), F13
 	FMOVQ 384(R12), F14
-	FMOVQ 400(R12), F15
-	VFMLA V15.D2, V6.D2, V14.D2
+	VFMLA V14.D2, V6.D2, V13.D2
+	FMOVQ 400(R12), F14
 	FMOVQ 416(R12), F15
-	FMOVQ 432(R12), F16
-	VFMLA V16.D2, V6.D2, V15.D2
+	VFMLA V15.D2, V6.D2, V14.D2
+	FMOVQ 432(R12), F15
 	FMOVQ 448(R12), F16
-	FMOVQ 464(R12), F17
-	VFMLA V17.D2, V6.D2, V16.D2
+	VFMLA V16.D2, V6.D2, V15.D2
+	FMOVQ 464(R12), F16
 	FMOVQ 480(R12), F17
-	FMOVQ 496(R12), F18
+	VFMLA V17.D2, V6.D2, V16.D2
+	FMOVQ 496(R12), F17
+	FMOVQ 512(R12), F18
 	VFMLA V18.D2, V6.D2, V17.D2
 	VFMLA V17.D2, V12.D2, V16.D2
 	VFMLA V16.D2, V12.D2, V15.D2
 	VFMLA V15.D2, V12.D2, V14.D2
 	VFMLA V14.D2, V12.D2, V13.D2
 	VFMLA V13.D2, V12.D2, V6.D2
-	FMOVQ 512(R12), F12
+	FMOVQ 0(R12), F12
 	WORD $0x4e6cd40d // fadd v13, v0, v12
 	VFMLS V0.D2, V6.D2, V13.D2
 	WORD $0x6e61dc20 // fmul v0, v1, v1
-	FMOVQ 352(R12), F6
-	FMOVQ 368(R12), F12
-	VFMLA V12.D2, V1.D2, V6.D2
+	FMOVQ 368(R12), F6
 	FMOVQ 384(R12), F12
-	FMOVQ 400(R12), F14
-	VFMLA V14.D2, V1.D2, V12.D2
+	VFMLA V12.D2, V1.D2, V6.D2
+	FMOVQ 400(R12), F12
 	FMOVQ 416(R12), F14
-	FMOVQ 432(R12), F15
-	VFMLA V15.D2, V1.D2, V14.D2
+	VFMLA V14.D2, V1.D2, V12.D2
+	FMOVQ 432(R12), F14
 	FMOVQ 448(R12), F15
-	FMOVQ 464(R12), F16
-	VFMLA V16.D2, V1.D2, V15.D2
+	VFMLA V15.D2, V1.D2, V14.D2
+	FMOVQ 464(R12), F15
 	FMOVQ 480(R12), F16
-	FMOVQ 496(R12), F17
+	VFMLA V16.D2, V1.D2, V15.D2
+	FMOVQ 496(R12), F16
+	FMOVQ 512(R12), F17
 	VFMLA V17.D2, V1.D2, V16.D2
 	VFMLA V16.D2, V0.D2, V15.D2
 	VFMLA V15.D2, V0.D2, V14.D2
 	VFMLA V14.D2, V0.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V1.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d4e6 // fadd v6, v7, v0
 	VFMLS V7.D2, V1.D2, V6.D2
 	WORD $0x6e62dc40 // fmul v0, v2, v2
-	FMOVQ 352(R12), F1
-	FMOVQ 368(R12), F7
-	VFMLA V7.D2, V2.D2, V1.D2
+	FMOVQ 368(R12), F1
 	FMOVQ 384(R12), F7
-	FMOVQ 400(R12), F12
-	VFMLA V12.D2, V2.D2, V7.D2
+	VFMLA V7.D2, V2.D2, V1.D2
+	FMOVQ 400(R12), F7
 	FMOVQ 416(R12), F12
-	FMOVQ 432(R12), F14
-	VFMLA V14.D2, V2.D2, V12.D2
+	VFMLA V12.D2, V2.D2, V7.D2
+	FMOVQ 432(R12), F12
 	FMOVQ 448(R12), F14
-	FMOVQ 464(R12), F15
-	VFMLA V15.D2, V2.D2, V14.D2
+	VFMLA V14.D2, V2.D2, V12.D2
+	FMOVQ 464(R12), F14
 	FMOVQ 480(R12), F15
-	FMOVQ 496(R12), F16
+	VFMLA V15.D2, V2.D2, V14.D2
+	FMOVQ 496(R12), F15
+	FMOVQ 512(R12), F16
 	VFMLA V16.D2, V2.D2, V15.D2
 	VFMLA V15.D2, V0.D2, V14.D2
 	VFMLA V14.D2, V0.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V7.D2
 	VFMLA V7.D2, V0.D2, V1.D2
 	VFMLA V1.D2, V0.D2, V2.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d501 // fadd v1, v8, v0
 	VFMLS V8.D2, V2.D2, V1.D2
 	WORD $0x6e63dc60 // fmul v0, v3, v3
-	FMOVQ 80(R12), F2
-	FMOVQ 96(R12), F7
-	VFMLA V7.D2, V3.D2, V2.D2
+	FMOVQ 96(R12), F2
 	FMOVQ 112(R12), F7
-	FMOVQ 128(R12), F8
-	VFMLA V8.D2, V3.D2, V7.D2
+	VFMLA V7.D2, V3.D2, V2.D2
+	FMOVQ 128(R12), F7
 	FMOVQ 144(R12), F8
-	FMOVQ 160(R12), F12
-	VFMLA V12.D2, V3.D2, V8.D2
+	VFMLA V8.D2, V3.D2, V7.D2
+	FMOVQ 160(R12), F8
 	FMOVQ 176(R12), F12
-	FMOVQ 192(R12), F14
-	VFMLA V14.D2, V3.D2, V12.D2
+	VFMLA V12.D2, V3.D2, V8.D2
+	FMOVQ 192(R12), F12
 	FMOVQ 208(R12), F14
-	FMOVQ 224(R12), F15
+	VFMLA V14.D2, V3.D2, V12.D2
+	FMOVQ 224(R12), F14
+	FMOVQ 240(R12), F15
 	VFMLA V15.D2, V3.D2, V14.D2
 	VFMLA V14.D2, V0.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V7.D2
 	VFMLA V7.D2, V0.D2, V2.D2
 	VFMLA V2.D2, V0.D2, V3.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d522 // fadd v2, v9, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d522 // fadd v2, v9, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dd27 // fmul v7, v9, v0
 	VFMLA V7.D2, V3.D2, V2.D2
 	WORD $0x6e64dc80 // fmul v0, v4, v4
-	FMOVQ 80(R12), F3
-	FMOVQ 96(R12), F7
-	VFMLA V7.D2, V4.D2, V3.D2
+	FMOVQ 96(R12), F3
 	FMOVQ 112(R12), F7
-	FMOVQ 128(R12), F8
-	VFMLA V8.D2, V4.D2, V7.D2
+	VFMLA V7.D2, V4.D2, V3.D2
+	FMOVQ 128(R12), F7
 	FMOVQ 144(R12), F8
-	FMOVQ 160(R12), F9
-	VFMLA V9.D2, V4.D2, V8.D2
+	VFMLA V8.D2, V4.D2, V7.D2
+	FMOVQ 160(R12), F8
 	FMOVQ 176(R12), F9
-	FMOVQ 192(R12), F12
-	VFMLA V12.D2, V4.D2, V9.D2
+	VFMLA V9.D2, V4.D2, V8.D2
+	FMOVQ 192(R12), F9
 	FMOVQ 208(R12), F12
-	FMOVQ 224(R12), F14
+	VFMLA V12.D2, V4.D2, V9.D2
+	FMOVQ 224(R12), F12
+	FMOVQ 240(R12), F14
 	VFMLA V14.D2, V4.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V7.D2
 	VFMLA V7.D2, V0.D2, V3.D2
 	VFMLA V3.D2, V0.D2, V4.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d543 // fadd v3, v10, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d543 // fadd v3, v10, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dd47 // fmul v7, v10, v0
 	VFMLA V7.D2, V4.D2, V3.D2
 	WORD $0x6e65dca0 // fmul v0, v5, v5
-	FMOVQ 80(R12), F4
-	FMOVQ 96(R12), F7
-	VFMLA V7.D2, V5.D2, V4.D2
+	FMOVQ 96(R12), F4
 	FMOVQ 112(R12), F7
-	FMOVQ 128(R12), F8
-	VFMLA V8.D2, V5.D2, V7.D2
+	VFMLA V7.D2, V5.D2, V4.D2
+	FMOVQ 128(R12), F7
 	FMOVQ 144(R12), F8
-	FMOVQ 160(R12), F9
-	VFMLA V9.D2, V5.D2, V8.D2
+	VFMLA V8.D2, V5.D2, V7.D2
+	FMOVQ 160(R12), F8
 	FMOVQ 176(R12), F9
-	FMOVQ 192(R12), F10
-	VFMLA V10.D2, V5.D2, V9.D2
+	VFMLA V9.D2, V5.D2, V8.D2
+	FMOVQ 192(R12), F9
 	FMOVQ 208(R12), F10
-	FMOVQ 224(R12), F12
+	VFMLA V10.D2, V5.D2, V9.D2
+	FMOVQ 224(R12), F10
+	FMOVQ 240(R12), F12
 	VFMLA V12.D2, V5.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V7.D2
 	VFMLA V7.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V5.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d564 // fadd v4, v11, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d564 // fadd v4, v11, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dd67 // fmul v7, v11, v0
 	VFMLA V7.D2, V5.D2, V4.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e6dfc05 // fdiv v5, v0, v13
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e66fc07 // fdiv v7, v0, v6
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e61fc06 // fdiv v6, v0, v1
-	FMOVQ 256(R12), F0
+	FMOVQ 272(R12), F0
 	WORD $0x4e60d441 // fadd v1, v2, v0
 	WORD $0x6e61fc40 // fdiv v0, v2, v1
-	FMOVQ 256(R12), F1
+	FMOVQ 272(R12), F1
 	WORD $0x4e61d462 // fadd v2, v3, v1
 	WORD $0x6e62fc61 // fdiv v1, v3, v2
-	FMOVQ 256(R12), F2
+	FMOVQ 272(R12), F2
 	WORD $0x4e62d483 // fadd v3, v4, v2
 	WORD $0x6e63fc82 // fdiv v2, v4, v3
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip86
+	BEQ skip126
 	FMOVQ F5, 9984(R5)
 	FMOVQ F7, 10000(R5)
 	FMOVQ F6, 10016(R5)
 
-skip86:
+skip126:
 	WORD $0x6e60dca3 // fmul v3, v5, v0
 	WORD $0x6e61dce0 // fmul v0, v7, v1
 	WORD $0x6e62dcc1 // fmul v1, v6, v2
@@ -8196,300 +9071,338 @@ skip86:
 	FMOVQ F0, 16(R5)
 	FMOVQ F1, 32(R5)
 
-end85:
-	B end87
+end125:
+	B end127
 
-skip82:
+skip122:
 	CMP $16, R7
-	BLE skip88
+	BLE skip128
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 768(R5), F2
 	FMOVQ 784(R5), F3
-	FMOVQ 272(R12), F4
+	FMOVQ 288(R12), F4
 	WORD $0x4ee4f405 // fmin v5, v0, v4
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f4a4 // fmax v4, v5, v0
-	FMOVQ 272(R12), F0
-	WORD $0x4ee0f425 // fmin v5, v1, v0
 	FMOVQ 288(R12), F0
+	WORD $0x4ee0f425 // fmin v5, v1, v0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f4a1 // fmax v1, v5, v0
-	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F0
 	WORD $0x4ee0f445 // fmin v5, v2, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f4a2 // fmax v2, v5, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f465 // fmin v5, v3, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f4a3 // fmax v3, v5, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 304(R12), F5
+	WORD $0x4e60f4a2 // fmax v2, v5, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f465 // fmin v5, v3, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f4a3 // fmax v3, v5, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 320(R12), F5
 	VFMLA V5.D2, V4.D2, V0.D2
-	FMOVQ 32(R12), F5
-	FMOVQ 304(R12), F6
+	FMOVQ 48(R12), F5
+	FMOVQ 320(R12), F6
 	VFMLA V6.D2, V1.D2, V5.D2
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
+	FMOVQ 48(R12), F6
+	FMOVQ 64(R12), F7
 	VFMLA V7.D2, V2.D2, V6.D2
-	FMOVQ 32(R12), F7
-	FMOVQ 48(R12), F8
+	FMOVQ 48(R12), F7
+	FMOVQ 64(R12), F8
 	VFMLA V8.D2, V3.D2, V7.D2
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ee8d409 // fsub v9, v0, v8
-	FMOVQ 320(R12), F8
-	VFMLS V8.D2, V9.D2, V4.D2
 	FMOVQ 336(R12), F8
+	VFMLS V8.D2, V9.D2, V4.D2
+	FMOVQ 352(R12), F8
 	VFMLS V8.D2, V9.D2, V4.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ee8d4a9 // fsub v9, v5, v8
-	FMOVQ 320(R12), F8
-	VFMLS V8.D2, V9.D2, V1.D2
 	FMOVQ 336(R12), F8
 	VFMLS V8.D2, V9.D2, V1.D2
+	FMOVQ 352(R12), F8
+	VFMLS V8.D2, V9.D2, V1.D2
 	VSHL $52, V5.D2, V5.D2
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ee8d4c9 // fsub v9, v6, v8
-	FMOVQ 64(R12), F8
+	FMOVQ 80(R12), F8
 	VFMLS V8.D2, V9.D2, V2.D2
 	VSHL $52, V6.D2, V6.D2
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ee8d4e9 // fsub v9, v7, v8
-	FMOVQ 64(R12), F8
+	FMOVQ 80(R12), F8
 	VFMLS V8.D2, V9.D2, V3.D2
 	VSHL $52, V7.D2, V7.D2
 	WORD $0x6e64dc88 // fmul v8, v4, v4
-	FMOVQ 352(R12), F9
-	FMOVQ 368(R12), F10
-	VFMLA V10.D2, V4.D2, V9.D2
+	FMOVQ 368(R12), F9
 	FMOVQ 384(R12), F10
-	FMOVQ 400(R12), F11
-	VFMLA V11.D2, V4.D2, V10.D2
+	VFMLA V10.D2, V4.D2, V9.D2
+	FMOVQ 400(R12), F10
 	FMOVQ 416(R12), F11
-	FMOVQ 432(R12), F12
-	VFMLA V12.D2, V4.D2, V11.D2
+	VFMLA V11.D2, V4.D2, V10.D2
+	FMOVQ 432(R12), F11
 	FMOVQ 448(R12), F12
-	FMOVQ 464(R12), F13
-	VFMLA V13.D2, V4.D2, V12.D2
+	VFMLA V12.D2, V4.D2, V11.D2
+	FMOVQ 464(R12), F12
 	FMOVQ 480(R12), F13
-	FMOVQ 496(R12), F14
+	VFMLA V13.D2, V4.D2, V12.D2
+	FMOVQ 496(R12), F13
+	FMOVQ 512(R12), F14
 	VFMLA V14.D2, V4.D2, V13.D2
 	VFMLA V13.D2, V8.D2, V12.D2
 	VFMLA V12.D2, V8.D2, V11.D2
 	VFMLA V11.D2, V8.D2, V10.D2
 	VFMLA V10.D2, V8.D2, V9.D2
 	VFMLA V9.D2, V8.D2, V4.D2
-	FMOVQ 512(R12), F8
+	FMOVQ 0(R12), F8
 	WORD $0x4e68d409 // fadd v9, v0, v8
 	VFMLS V0.D2, V4.D2, V9.D2
 	WORD $0x6e61dc20 // fmul v0, v1, v1
-	FMOVQ 352(R12), F4
-	FMOVQ 368(R12), F8
-	VFMLA V8.D2, V1.D2, V4.D2
+	FMOVQ 368(R12), F4
 	FMOVQ 384(R12), F8
-	FMOVQ 400(R12), F10
-	VFMLA V10.D2, V1.D2, V8.D2
+	VFMLA V8.D2, V1.D2, V4.D2
+	FMOVQ 400(R12), F8
 	FMOVQ 416(R12), F10
-	FMOVQ 432(R12), F11
-	VFMLA V11.D2, V1.D2, V10.D2
+	VFMLA V10.D2, V1.D2, V8.D2
+	FMOVQ 432(R12), F10
 	FMOVQ 448(R12), F11
-	FMOVQ 464(R12), F12
-	VFMLA V12.D2, V1.D2, V11.D2
+	VFMLA V11.D2, V1.D2, V10.D2
+	FMOVQ 464(R12), F11
 	FMOVQ 480(R12), F12
-	FMOVQ 496(R12), F13
+	VFMLA V12.D2, V1.D2, V11.D2
+	FMOVQ 496(R12), F12
+	FMOVQ 512(R12), F13
 	VFMLA V13.D2, V1.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V11.D2
 	VFMLA V11.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V1.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d4a4 // fadd v4, v5, v0
 	VFMLS V5.D2, V1.D2, V4.D2
 	WORD $0x6e62dc40 // fmul v0, v2, v2
-	FMOVQ 80(R12), F1
-	FMOVQ 96(R12), F5
-	VFMLA V5.D2, V2.D2, V1.D2
+	FMOVQ 96(R12), F1
 	FMOVQ 112(R12), F5
-	FMOVQ 128(R12), F8
-	VFMLA V8.D2, V2.D2, V5.D2
+	VFMLA V5.D2, V2.D2, V1.D2
+	FMOVQ 128(R12), F5
 	FMOVQ 144(R12), F8
-	FMOVQ 160(R12), F10
-	VFMLA V10.D2, V2.D2, V8.D2
+	VFMLA V8.D2, V2.D2, V5.D2
+	FMOVQ 160(R12), F8
 	FMOVQ 176(R12), F10
-	FMOVQ 192(R12), F11
-	VFMLA V11.D2, V2.D2, V10.D2
+	VFMLA V10.D2, V2.D2, V8.D2
+	FMOVQ 192(R12), F10
 	FMOVQ 208(R12), F11
-	FMOVQ 224(R12), F12
+	VFMLA V11.D2, V2.D2, V10.D2
+	FMOVQ 224(R12), F11
+	FMOVQ 240(R12), F12
 	VFMLA V12.D2, V2.D2, V11.D2
 	VFMLA V11.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V5.D2
 	VFMLA V5.D2, V0.D2, V1.D2
 	VFMLA V1.D2, V0.D2, V2.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d4c1 // fadd v1, v6, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d4c1 // fadd v1, v6, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dcc5 // fmul v5, v6, v0
 	VFMLA V5.D2, V2.D2, V1.D2
 	WORD $0x6e63dc60 // fmul v0, v3, v3
-	FMOVQ 80(R12), F2
-	FMOVQ 96(R12), F5
-	VFMLA V5.D2, V3.D2, V2.D2
+	FMOVQ 96(R12), F2
 	FMOVQ 112(R12), F5
-	FMOVQ 128(R12), F6
-	VFMLA V6.D2, V3.D2, V5.D2
+	VFMLA V5.D2, V3.D2, V2.D2
+	FMOVQ 128(R12), F5
 	FMOVQ 144(R12), F6
-	FMOVQ 160(R12), F8
-	VFMLA V8.D2, V3.D2, V6.D2
+	VFMLA V6.D2, V3.D2, V5.D2
+	FMOVQ 160(R12), F6
 	FMOVQ 176(R12), F8
-	FMOVQ 192(R12), F10
-	VFMLA V10.D2, V3.D2, V8.D2
+	VFMLA V8.D2, V3.D2, V6.D2
+	FMOVQ 192(R12), F8
 	FMOVQ 208(R12), F10
-	FMOVQ 224(R12), F11
+	VFMLA V10.D2, V3.D2, V8.D2
+	FMOVQ 224(R12), F10
+	FMOVQ 240(R12), F11
 	VFMLA V11.D2, V3.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V5.D2
 	VFMLA V5.D2, V0.D2, V2.D2
 	VFMLA V2.D2, V0.D2, V3.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d4e2 // fadd v2, v7, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d4e2 // fadd v2, v7, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dce5 // fmul v5, v7, v0
 	VFMLA V5.D2, V3.D2, V2.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e69fc03 // fdiv v3, v0, v9
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e64fc05 // fdiv v5, v0, v4
-	FMOVQ 256(R12), F0
+	FMOVQ 272(R12), F0
 	WORD $0x4e60d424 // fadd v4, v1, v0
 	WORD $0x6e64fc20 // fdiv v0, v1, v4
-	FMOVQ 256(R12), F1
+	FMOVQ 272(R12), F1
 	WORD $0x4e61d444 // fadd v4, v2, v1
 	WORD $0x6e64fc41 // fdiv v1, v2, v4
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip89
+	BEQ skip129
 	FMOVQ F3, 9984(R5)
 	FMOVQ F5, 10000(R5)
 
-skip89:
+skip129:
 	WORD $0x6e60dc62 // fmul v2, v3, v0
 	WORD $0x6e61dca0 // fmul v0, v5, v1
 	FMOVQ F2, 0(R5)
 	FMOVQ F0, 16(R5)
-	B end90
+	B end130
 
-skip88:
+skip128:
 	FMOVQ 3840(R5), F0
 	FMOVQ 768(R5), F1
-	FMOVQ 272(R12), F2
+	FMOVQ 288(R12), F2
 	WORD $0x4ee2f403 // fmin v3, v0, v2
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f462 // fmax v2, v3, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f423 // fmin v3, v1, v0
 	FMOVQ 16(R12), F0
-	WORD $0x4e60f461 // fmax v1, v3, v0
+	WORD $0x4ee0f423 // fmin v3, v1, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 304(R12), F3
+	WORD $0x4e60f461 // fmax v1, v3, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 320(R12), F3
 	VFMLA V3.D2, V2.D2, V0.D2
-	FMOVQ 32(R12), F3
-	FMOVQ 48(R12), F4
+	FMOVQ 48(R12), F3
+	FMOVQ 64(R12), F4
 	VFMLA V4.D2, V1.D2, V3.D2
-	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F4
 	WORD $0x4ee4d405 // fsub v5, v0, v4
-	FMOVQ 320(R12), F4
-	VFMLS V4.D2, V5.D2, V2.D2
 	FMOVQ 336(R12), F4
 	VFMLS V4.D2, V5.D2, V2.D2
+	FMOVQ 352(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F4
 	WORD $0x4ee4d465 // fsub v5, v3, v4
-	FMOVQ 64(R12), F4
+	FMOVQ 80(R12), F4
 	VFMLS V4.D2, V5.D2, V1.D2
 	VSHL $52, V3.D2, V3.D2
 	WORD $0x6e62dc44 // fmul v4, v2, v2
-	FMOVQ 352(R12), F5
-	FMOVQ 368(R12), F6
-	VFMLA V6.D2, V2.D2, V5.D2
+	FMOVQ 368(R12), F5
 	FMOVQ 384(R12), F6
-	FMOVQ 400(R12), F7
-	VFMLA V7.D2, V2.D2, V6.D2
+	VFMLA V6.D2, V2.D2, V5.D2
+	FMOVQ 400(R12), F6
 	FMOVQ 416(R12), F7
-	FMOVQ 432(R12), F8
-	VFMLA V8.D2, V2.D2, V7.D2
+	VFMLA V7.D2, V2.D2, V6.D2
+	FMOVQ 432(R12), F7
 	FMOVQ 448(R12), F8
-	FMOVQ 464(R12), F9
-	VFMLA V9.D2, V2.D2, V8.D2
+	VFMLA V8.D2, V2.D2, V7.D2
+	FMOVQ 464(R12), F8
 	FMOVQ 480(R12), F9
-	FMOVQ 496(R12), F10
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 496(R12), F9
+	FMOVQ 512(R12), F10
 	VFMLA V10.D2, V2.D2, V9.D2
 	VFMLA V9.D2, V4.D2, V8.D2
 	VFMLA V8.D2, V4.D2, V7.D2
 	VFMLA V7.D2, V4.D2, V6.D2
 	VFMLA V6.D2, V4.D2, V5.D2
 	VFMLA V5.D2, V4.D2, V2.D2
-	FMOVQ 512(R12), F4
+	FMOVQ 0(R12), F4
 	WORD $0x4e64d405 // fadd v5, v0, v4
 	VFMLS V0.D2, V2.D2, V5.D2
 	WORD $0x6e61dc20 // fmul v0, v1, v1
-	FMOVQ 80(R12), F2
-	FMOVQ 96(R12), F4
-	VFMLA V4.D2, V1.D2, V2.D2
+	FMOVQ 96(R12), F2
 	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F6
-	VFMLA V6.D2, V1.D2, V4.D2
+	VFMLA V4.D2, V1.D2, V2.D2
+	FMOVQ 128(R12), F4
 	FMOVQ 144(R12), F6
-	FMOVQ 160(R12), F7
-	VFMLA V7.D2, V1.D2, V6.D2
+	VFMLA V6.D2, V1.D2, V4.D2
+	FMOVQ 160(R12), F6
 	FMOVQ 176(R12), F7
-	FMOVQ 192(R12), F8
-	VFMLA V8.D2, V1.D2, V7.D2
+	VFMLA V7.D2, V1.D2, V6.D2
+	FMOVQ 192(R12), F7
 	FMOVQ 208(R12), F8
-	FMOVQ 224(R12), F9
+	VFMLA V8.D2, V1.D2, V7.D2
+	FMOVQ 224(R12), F8
+	FMOVQ 240(R12), F9
 	VFMLA V9.D2, V1.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V7.D2
 	VFMLA V7.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V2.D2
 	VFMLA V2.D2, V0.D2, V1.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d462 // fadd v2, v3, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d462 // fadd v2, v3, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dc64 // fmul v4, v3, v0
 	VFMLA V4.D2, V1.D2, V2.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e65fc01 // fdiv v1, v0, v5
-	FMOVQ 256(R12), F0
+	FMOVQ 272(R12), F0
 	WORD $0x4e60d443 // fadd v3, v2, v0
 	WORD $0x6e63fc40 // fdiv v0, v2, v3
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip91
+	BEQ skip131
 	FMOVQ F1, 9984(R5)
 
-skip91:
+skip131:
 	WORD $0x6e60dc22 // fmul v2, v1, v0
 	FMOVQ F2, 0(R5)
 
-end90:
+end130:
 
-end87:
+end127:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop81
+	BGE loop121
 
-skip80:
+skip120:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip132
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip133
+
+loop134:
+	FMOVQ 12288(R5), F0
+	FMOVQ 0(R5), F1
+	FMOVQ 13824(R5), F2
+	FMOVQ 0(R12), F3
+	WORD $0x4ee0d464 // fsub v4, v3, v0
+	WORD $0x6e62dc83 // fmul v3, v4, v2
+	VFMLA V1.D2, V0.D2, V3.D2
+	FMOVQ F3, 0(R5)
+	FMOVQ 13056(R5), F0
+	FMOVQ 768(R5), F1
+	FMOVQ 14592(R5), F2
+	FMOVQ 0(R12), F3
+	WORD $0x4ee0d464 // fsub v4, v3, v0
+	WORD $0x6e62dc83 // fmul v3, v4, v2
+	VFMLA V1.D2, V0.D2, V3.D2
+	FMOVQ F3, 768(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop134
+
+skip133:
+	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
+
+skip132:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip92
+	BLE skip135
 
-loop93:
+loop136:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -8510,13 +9423,13 @@ loop93:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop93
+	BGE loop136
 
-skip92:
+skip135:
 	CMP $63, R6
-	BLE skip94
+	BLE skip137
 
-loop95:
+loop138:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -8529,13 +9442,13 @@ loop95:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop95
+	BGE loop138
 
-skip94:
+skip137:
 	CMP $31, R6
-	BLE skip96
+	BLE skip139
 
-loop97:
+loop140:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -8544,54 +9457,157 @@ loop97:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop97
+	BGE loop140
 
-skip96:
+skip139:
 	CMP $15, R6
-	BLE skip98
+	BLE skip141
 
-loop99:
+loop142:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop99
+	BGE loop142
 
-skip98:
+skip141:
 	CMP $0, R6
-	BEQ skip100
+	BEQ skip143
 	CMP $7, R6
-	BLE skip101
+	BLE skip144
 
-loop102:
+loop145:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop102
+	BGE loop145
 
-skip101:
+skip144:
 
-skip100:
+skip143:
+	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip146
+	MOVD R2, R5
+	MOVD R3, R6
+	MOVD (Sequence_CSteps+Operand_Addr)(R0), R7
+	CMP $127, R6
+	BLE skip147
+
+loop148:
+	FMOVQ 768(R5), F0
+	FMOVQ F0, 0(R7)
+	FMOVQ 784(R5), F0
+	FMOVQ F0, 16(R7)
+	FMOVQ 800(R5), F0
+	FMOVQ F0, 32(R7)
+	FMOVQ 816(R5), F0
+	FMOVQ F0, 48(R7)
+	FMOVQ 832(R5), F0
+	FMOVQ F0, 64(R7)
+	FMOVQ 848(R5), F0
+	FMOVQ F0, 80(R7)
+	FMOVQ 864(R5), F0
+	FMOVQ F0, 96(R7)
+	FMOVQ 880(R5), F0
+	FMOVQ F0, 112(R7)
+	ADD $128, R7
+	ADD $128, R5
+	SUB $128, R6
+	CMP $128, R6
+	BGE loop148
+
+skip147:
+	CMP $63, R6
+	BLE skip149
+
+loop150:
+	FMOVQ 768(R5), F0
+	FMOVQ F0, 0(R7)
+	FMOVQ 784(R5), F0
+	FMOVQ F0, 16(R7)
+	FMOVQ 800(R5), F0
+	FMOVQ F0, 32(R7)
+	FMOVQ 816(R5), F0
+	FMOVQ F0, 48(R7)
+	ADD $64, R7
+	ADD $64, R5
+	SUB $64, R6
+	CMP $64, R6
+	BGE loop150
+
+skip149:
+	CMP $31, R6
+	BLE skip151
+
+loop152:
+	FMOVQ 768(R5), F0
+	FMOVQ F0, 0(R7)
+	FMOVQ 784(R5), F0
+	FMOVQ F0, 16(R7)
+	ADD $32, R7
+	ADD $32, R5
+	SUB $32, R6
+	CMP $32, R6
+	BGE loop152
+
+skip151:
+	CMP $15, R6
+	BLE skip153
+
+loop154:
+	FMOVQ 768(R5), F0
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop154
+
+skip153:
+	CMP $0, R6
+	BEQ skip155
+	CMP $7, R6
+	BLE skip156
+
+loop157:
+	FMOVD 768(R5), F0
+	FMOVD F0, 0(R7)
+	ADD $8, R7
+	ADD $8, R5
+	SUB $8, R6
+	CMP $8, R6
+	BGE loop157
+
+skip156:
+
+skip155:
+	MOVD (Sequence_CSteps+Operand_Pitch)(R0), R17
+	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Sequence_CSteps+Operand_Addr)(R0)
+
+skip146:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip103
+	BEQ skip158
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $5, R7
 
-loop104:
+loop159:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip105
+	BLE skip160
 
-loop106:
+loop161:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -8612,13 +9628,13 @@ loop106:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop106
+	BGE loop161
 
-skip105:
+skip160:
 	CMP $63, R9
-	BLE skip107
+	BLE skip162
 
-loop108:
+loop163:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -8631,13 +9647,13 @@ loop108:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop108
+	BGE loop163
 
-skip107:
+skip162:
 	CMP $31, R9
-	BLE skip109
+	BLE skip164
 
-loop110:
+loop165:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -8646,50 +9662,50 @@ loop110:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop110
+	BGE loop165
 
-skip109:
+skip164:
 	CMP $15, R9
-	BLE skip111
+	BLE skip166
 
-loop112:
+loop167:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop112
+	BGE loop167
 
-skip111:
+skip166:
 	CMP $0, R9
-	BEQ skip113
+	BEQ skip168
 	CMP $7, R9
-	BLE skip114
+	BLE skip169
 
-loop115:
+loop170:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop115
+	BGE loop170
 
-skip114:
+skip169:
 
-skip113:
+skip168:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop104
+	CBNZ R7, loop159
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip103:
+skip158:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -8705,21 +9721,21 @@ skip103:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop15
+	CBNZ R16, loop27
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip116
+	BEQ skip171
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	MOVD (Sequence_C)(R0), R5
 	CMP $127, R2
-	BLE skip117
+	BLE skip172
 
-loop118:
+loop173:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -8757,13 +9773,13 @@ loop118:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop118
+	BGE loop173
 
-skip117:
+skip172:
 	CMP $63, R2
-	BLE skip119
+	BLE skip174
 
-loop120:
+loop175:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -8785,13 +9801,13 @@ loop120:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop120
+	BGE loop175
 
-skip119:
+skip174:
 	CMP $31, R2
-	BLE skip121
+	BLE skip176
 
-loop122:
+loop177:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -8805,13 +9821,13 @@ loop122:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop122
+	BGE loop177
 
-skip121:
+skip176:
 	CMP $15, R2
-	BLE skip123
+	BLE skip178
 
-loop124:
+loop179:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
@@ -8821,15 +9837,15 @@ loop124:
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop124
+	BGE loop179
 
-skip123:
+skip178:
 	CMP $0, R2
-	BEQ skip125
+	BEQ skip180
 	CMP $7, R2
-	BLE skip126
+	BLE skip181
 
-loop127:
+loop182:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
@@ -8839,18 +9855,18 @@ loop127:
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop127
+	BGE loop182
 
-skip126:
+skip181:
 
-skip125:
+skip180:
 
-skip116:
+skip171:
 	CMP $16777216, R1
-	BEQ skip128
+	BEQ skip183
 	MSR R1, FPCR
 
-skip128:
+skip183:
 	RET
 
 // func neonFusedGRUFloat64(args *Sequence)
@@ -8979,9 +9995,248 @@ skip13:
 skip12:
 
 skip3:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip15
+	MOVD R2, R4
+	MOVD R3, R5
+	MOVD (Sequence_Held)(R0), R6
+	CMP $127, R5
+	BLE skip16
+
+loop17:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	FMOVQ 64(R6), F0
+	FMOVQ F0, 12352(R4)
+	FMOVQ 80(R6), F0
+	FMOVQ F0, 12368(R4)
+	FMOVQ 96(R6), F0
+	FMOVQ F0, 12384(R4)
+	FMOVQ 112(R6), F0
+	FMOVQ F0, 12400(R4)
+	ADD $128, R6
+	ADD $128, R4
+	SUB $128, R5
+	CMP $128, R5
+	BGE loop17
+
+skip16:
+	CMP $63, R5
+	BLE skip18
+
+loop19:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	FMOVQ 32(R6), F0
+	FMOVQ F0, 12320(R4)
+	FMOVQ 48(R6), F0
+	FMOVQ F0, 12336(R4)
+	ADD $64, R6
+	ADD $64, R4
+	SUB $64, R5
+	CMP $64, R5
+	BGE loop19
+
+skip18:
+	CMP $31, R5
+	BLE skip20
+
+loop21:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	FMOVQ 16(R6), F0
+	FMOVQ F0, 12304(R4)
+	ADD $32, R6
+	ADD $32, R4
+	SUB $32, R5
+	CMP $32, R5
+	BGE loop21
+
+skip20:
+	CMP $15, R5
+	BLE skip22
+
+loop23:
+	FMOVQ 0(R6), F0
+	FMOVQ F0, 12288(R4)
+	ADD $16, R6
+	ADD $16, R4
+	SUB $16, R5
+	CMP $16, R5
+	BGE loop23
+
+skip22:
+	CMP $0, R5
+	BEQ skip24
+	CMP $7, R5
+	BLE skip25
+
+loop26:
+	FMOVD 0(R6), F0
+	FMOVD F0, 12288(R4)
+	ADD $8, R6
+	ADD $8, R4
+	SUB $8, R5
+	CMP $8, R5
+	BGE loop26
+
+skip25:
+
+skip24:
+
+skip15:
 	MOVD (Sequence_H)(R0), R4
 
-loop15:
+loop27:
+	MOVD (Sequence_Held)(R0), R16
+	CMP $0, R16
+	BEQ skip28
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip29
+
+loop30:
+	FMOVQ 0(R5), F0
+	FMOVQ 12288(R5), F1
+	WORD $0x6e61dc02 // fmul v2, v0, v1
+	FMOVQ F2, 13824(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop30
+
+skip29:
+	MOVD R2, R4
+	ADD $13824, R4
+
+skip28:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip31
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
+	MOVD R2, R6
+	MOVD R3, R7
+	MOVD R5, R8
+	CMP $127, R7
+	BLE skip32
+
+loop33:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	FMOVQ 64(R8), F0
+	FMOVQ F0, 12352(R6)
+	FMOVQ 80(R8), F0
+	FMOVQ F0, 12368(R6)
+	FMOVQ 96(R8), F0
+	FMOVQ F0, 12384(R6)
+	FMOVQ 112(R8), F0
+	FMOVQ F0, 12400(R6)
+	ADD $128, R8
+	ADD $128, R6
+	SUB $128, R7
+	CMP $128, R7
+	BGE loop33
+
+skip32:
+	CMP $63, R7
+	BLE skip34
+
+loop35:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	FMOVQ 32(R8), F0
+	FMOVQ F0, 12320(R6)
+	FMOVQ 48(R8), F0
+	FMOVQ F0, 12336(R6)
+	ADD $64, R8
+	ADD $64, R6
+	SUB $64, R7
+	CMP $64, R7
+	BGE loop35
+
+skip34:
+	CMP $31, R7
+	BLE skip36
+
+loop37:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	FMOVQ 16(R8), F0
+	FMOVQ F0, 12304(R6)
+	ADD $32, R8
+	ADD $32, R6
+	SUB $32, R7
+	CMP $32, R7
+	BGE loop37
+
+skip36:
+	CMP $15, R7
+	BLE skip38
+
+loop39:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 12288(R6)
+	ADD $16, R8
+	ADD $16, R6
+	SUB $16, R7
+	CMP $16, R7
+	BGE loop39
+
+skip38:
+	CMP $0, R7
+	BEQ skip40
+	CMP $7, R7
+	BLE skip41
+
+loop42:
+	FMOVD 0(R8), F0
+	FMOVD F0, 12288(R6)
+	ADD $8, R8
+	ADD $8, R6
+	SUB $8, R7
+	CMP $8, R7
+	BGE loop42
+
+skip41:
+
+skip40:
+	ADD R3, R5
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip43
+
+loop44:
+	FMOVQ 0(R5), F0
+	FMOVQ F0, 13824(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop44
+
+skip43:
+
+skip31:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-64, R5
@@ -8989,30 +10244,30 @@ loop15:
 	MOVD $64, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip16
+	BNE skip45
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end17
+	B end46
 
-skip16:
+skip45:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-64, R16
 	MOVD R16, R7
 
-end17:
+end46:
 	ASR $6, R5
 	ADD $1, R5
 
-loop18:
+loop47:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $32, R8
-	BLE skip19
+	BLE skip48
 	CMP $48, R8
-	BLE skip20
+	BLE skip49
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9027,7 +10282,7 @@ loop18:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip21
+	BEQ skip50
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -9045,10 +10300,10 @@ loop18:
 	FMOVQ 160(R9), F10
 	FMOVQ 176(R9), F11
 
-skip21:
+skip50:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip22
+	BEQ skip51
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -9063,9 +10318,9 @@ skip21:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip23
+	BLE skip52
 
-loop24:
+loop53:
 	FMOVD 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -9172,13 +10427,13 @@ loop24:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop24
+	BGE loop53
 
-skip23:
+skip52:
 	CMP $0, R14
-	BLE skip25
+	BLE skip54
 
-loop26:
+loop55:
 	FMOVD 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -9210,11 +10465,11 @@ loop26:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop26
+	BGE loop55
 
-skip25:
+skip54:
 
-skip22:
+skip51:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 4608(R9)
@@ -9243,7 +10498,7 @@ skip22:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip27
+	BEQ skip56
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -9261,7 +10516,7 @@ skip22:
 	FMOVQ 160(R9), F10
 	FMOVQ 176(R9), F11
 
-skip27:
+skip56:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -9276,9 +10531,9 @@ skip27:
 	MOVD R4, R13
 	MOVD (Sequence_Units)(R0), R14
 	CMP $3, R14
-	BLE skip28
+	BLE skip57
 
-loop29:
+loop58:
 	FMOVD 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -9385,13 +10640,13 @@ loop29:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop29
+	BGE loop58
 
-skip28:
+skip57:
 	CMP $0, R14
-	BLE skip30
+	BLE skip59
 
-loop31:
+loop60:
 	FMOVD 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -9423,9 +10678,9 @@ loop31:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop31
+	BGE loop60
 
-skip30:
+skip59:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -9440,9 +10695,9 @@ skip30:
 	FMOVQ F9, 3088(R9)
 	FMOVQ F10, 3104(R9)
 	FMOVQ F11, 3120(R9)
-	B end32
+	B end61
 
-skip20:
+skip49:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9454,7 +10709,7 @@ skip20:
 	VMOVI $0, V8.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip33
+	BEQ skip62
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -9469,10 +10724,10 @@ skip20:
 	FMOVQ 144(R9), F7
 	FMOVQ 160(R9), F8
 
-skip33:
+skip62:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip34
+	BEQ skip63
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -9487,9 +10742,9 @@ skip33:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip35
+	BLE skip64
 
-loop36:
+loop65:
 	FMOVD 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4fc91140 // fmla v0, v10, v9
@@ -9572,13 +10827,13 @@ loop36:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop36
+	BGE loop65
 
-skip35:
+skip64:
 	CMP $0, R14
-	BLE skip37
+	BLE skip66
 
-loop38:
+loop67:
 	FMOVD 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4fc91140 // fmla v0, v10, v9
@@ -9604,11 +10859,11 @@ loop38:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop38
+	BGE loop67
 
-skip37:
+skip66:
 
-skip34:
+skip63:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 4608(R9)
@@ -9631,7 +10886,7 @@ skip34:
 	VMOVI $0, V8.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip39
+	BEQ skip68
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -9646,7 +10901,7 @@ skip34:
 	FMOVQ 144(R9), F7
 	FMOVQ 160(R9), F8
 
-skip39:
+skip68:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -9661,9 +10916,9 @@ skip39:
 	MOVD R4, R13
 	MOVD (Sequence_Units)(R0), R14
 	CMP $3, R14
-	BLE skip40
+	BLE skip69
 
-loop41:
+loop70:
 	FMOVD 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4fc91140 // fmla v0, v10, v9
@@ -9746,13 +11001,13 @@ loop41:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop41
+	BGE loop70
 
-skip40:
+skip69:
 	CMP $0, R14
-	BLE skip42
+	BLE skip71
 
-loop43:
+loop72:
 	FMOVD 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4fc91140 // fmla v0, v10, v9
@@ -9778,9 +11033,9 @@ loop43:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop43
+	BGE loop72
 
-skip42:
+skip71:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -9793,12 +11048,12 @@ skip42:
 	FMOVQ F7, 3088(R9)
 	FMOVQ F8, 3104(R9)
 
-end32:
-	B end44
+end61:
+	B end73
 
-skip19:
+skip48:
 	CMP $16, R8
-	BLE skip45
+	BLE skip74
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9813,7 +11068,7 @@ skip19:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip46
+	BEQ skip75
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -9825,10 +11080,10 @@ skip19:
 	FMOVQ 128(R8), F4
 	FMOVQ 144(R8), F5
 
-skip46:
+skip75:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip47
+	BEQ skip76
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -9843,9 +11098,9 @@ skip46:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip48
+	BLE skip77
 
-loop49:
+loop78:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -9904,13 +11159,13 @@ loop49:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop49
+	BGE loop78
 
-skip48:
+skip77:
 	CMP $0, R13
-	BLE skip50
+	BLE skip79
 
-loop51:
+loop80:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -9930,11 +11185,11 @@ loop51:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop51
+	BGE loop80
 
-skip50:
+skip79:
 
-skip47:
+skip76:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -9963,7 +11218,7 @@ skip47:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip52
+	BEQ skip81
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -9975,7 +11230,7 @@ skip47:
 	FMOVQ 128(R8), F4
 	FMOVQ 144(R8), F5
 
-skip52:
+skip81:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -9990,9 +11245,9 @@ skip52:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip53
+	BLE skip82
 
-loop54:
+loop83:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10051,13 +11306,13 @@ loop54:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop54
+	BGE loop83
 
-skip53:
+skip82:
 	CMP $0, R13
-	BLE skip55
+	BLE skip84
 
-loop56:
+loop85:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10077,9 +11332,9 @@ loop56:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop56
+	BGE loop85
 
-skip55:
+skip84:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -10094,9 +11349,9 @@ skip55:
 	FMOVQ F3, 2320(R8)
 	FMOVQ F4, 3072(R8)
 	FMOVQ F5, 3088(R8)
-	B end57
+	B end86
 
-skip45:
+skip74:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10111,7 +11366,7 @@ skip45:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip58
+	BEQ skip87
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -10120,10 +11375,10 @@ skip45:
 	FMOVQ 64(R8), F1
 	FMOVQ 128(R8), F2
 
-skip58:
+skip87:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip59
+	BEQ skip88
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -10138,9 +11393,9 @@ skip58:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip60
+	BLE skip89
 
-loop61:
+loop90:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10175,13 +11430,13 @@ loop61:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop61
+	BGE loop90
 
-skip60:
+skip89:
 	CMP $0, R13
-	BLE skip62
+	BLE skip91
 
-loop63:
+loop92:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10195,11 +11450,11 @@ loop63:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop63
+	BGE loop92
 
-skip62:
+skip91:
 
-skip59:
+skip88:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -10228,7 +11483,7 @@ skip59:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip64
+	BEQ skip93
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -10237,7 +11492,7 @@ skip59:
 	FMOVQ 64(R8), F1
 	FMOVQ 128(R8), F2
 
-skip64:
+skip93:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -10252,9 +11507,9 @@ skip64:
 	MOVD R4, R11
 	MOVD (Sequence_Units)(R0), R13
 	CMP $3, R13
-	BLE skip65
+	BLE skip94
 
-loop66:
+loop95:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10289,13 +11544,13 @@ loop66:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop66
+	BGE loop95
 
-skip65:
+skip94:
 	CMP $0, R13
-	BLE skip67
+	BLE skip96
 
-loop68:
+loop97:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10309,9 +11564,9 @@ loop68:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop68
+	BGE loop97
 
-skip67:
+skip96:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -10327,26 +11582,26 @@ skip67:
 	FMOVQ F1, 2304(R8)
 	FMOVQ F2, 3072(R8)
 
-end57:
+end86:
 
-end44:
+end73:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop18
+	CBNZ R5, loop47
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip69
+	BLE skip98
 
-loop70:
+loop99:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip71
+	BLE skip100
 	CMP $48, R7
-	BLE skip72
+	BLE skip101
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e61d402 // fadd v2, v0, v1
@@ -10371,325 +11626,325 @@ loop70:
 	FMOVQ 5424(R5), F0
 	FMOVQ 2352(R5), F1
 	WORD $0x4e61d409 // fadd v9, v0, v1
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f441 // fmin v1, v2, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f422 // fmax v2, v1, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f461 // fmin v1, v3, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f423 // fmax v3, v1, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f481 // fmin v1, v4, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f424 // fmax v4, v1, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f4a1 // fmin v1, v5, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f425 // fmax v5, v1, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f4c1 // fmin v1, v6, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f426 // fmax v6, v1, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f4e1 // fmin v1, v7, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f427 // fmax v7, v1, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f501 // fmin v1, v8, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f428 // fmax v8, v1, v0
-	FMOVQ 272(R12), F0
-	WORD $0x4ee0f521 // fmin v1, v9, v0
 	FMOVQ 288(R12), F0
+	WORD $0x4ee0f521 // fmin v1, v9, v0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f429 // fmax v9, v1, v0
-	FMOVQ 32(R12), F0
-	FMOVQ 304(R12), F1
+	FMOVQ 48(R12), F0
+	FMOVQ 320(R12), F1
 	VFMLA V1.D2, V2.D2, V0.D2
-	FMOVQ 32(R12), F1
-	FMOVQ 304(R12), F10
+	FMOVQ 48(R12), F1
+	FMOVQ 320(R12), F10
 	VFMLA V10.D2, V3.D2, V1.D2
-	FMOVQ 32(R12), F10
-	FMOVQ 304(R12), F11
+	FMOVQ 48(R12), F10
+	FMOVQ 320(R12), F11
 	VFMLA V11.D2, V4.D2, V10.D2
-	FMOVQ 32(R12), F11
-	FMOVQ 304(R12), F12
+	FMOVQ 48(R12), F11
+	FMOVQ 320(R12), F12
 	VFMLA V12.D2, V5.D2, V11.D2
-	FMOVQ 32(R12), F12
-	FMOVQ 304(R12), F13
+	FMOVQ 48(R12), F12
+	FMOVQ 320(R12), F13
 	VFMLA V13.D2, V6.D2, V12.D2
-	FMOVQ 32(R12), F13
-	FMOVQ 304(R12), F14
+	FMOVQ 48(R12), F13
+	FMOVQ 320(R12), F14
 	VFMLA V14.D2, V7.D2, V13.D2
-	FMOVQ 32(R12), F14
-	FMOVQ 304(R12), F15
+	FMOVQ 48(R12), F14
+	FMOVQ 320(R12), F15
 	VFMLA V15.D2, V8.D2, V14.D2
-	FMOVQ 32(R12), F15
-	FMOVQ 304(R12), F16
-	VFMLA V16.D2, V9.D2, V15.D2
-	FMOVQ 32(R12), F16
-	WORD $0x4ef0d411 // fsub v17, v0, v16
+	FMOVQ 48(R12), F15
 	FMOVQ 320(R12), F16
-	VFMLS V16.D2, V17.D2, V2.D2
+	VFMLA V16.D2, V9.D2, V15.D2
+	FMOVQ 48(R12), F16
+	WORD $0x4ef0d411 // fsub v17, v0, v16
 	FMOVQ 336(R12), F16
+	VFMLS V16.D2, V17.D2, V2.D2
+	FMOVQ 352(R12), F16
 	VFMLS V16.D2, V17.D2, V2.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d431 // fsub v17, v1, v16
-	FMOVQ 320(R12), F16
-	VFMLS V16.D2, V17.D2, V3.D2
 	FMOVQ 336(R12), F16
+	VFMLS V16.D2, V17.D2, V3.D2
+	FMOVQ 352(R12), F16
 	VFMLS V16.D2, V17.D2, V3.D2
 	VSHL $52, V1.D2, V1.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d551 // fsub v17, v10, v16
-	FMOVQ 320(R12), F16
-	VFMLS V16.D2, V17.D2, V4.D2
 	FMOVQ 336(R12), F16
+	VFMLS V16.D2, V17.D2, V4.D2
+	FMOVQ 352(R12), F16
 	VFMLS V16.D2, V17.D2, V4.D2
 	VSHL $52, V10.D2, V10.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d571 // fsub v17, v11, v16
-	FMOVQ 320(R12), F16
-	VFMLS V16.D2, V17.D2, V5.D2
 	FMOVQ 336(R12), F16
+	VFMLS V16.D2, V17.D2, V5.D2
+	FMOVQ 352(R12), F16
 	VFMLS V16.D2, V17.D2, V5.D2
 	VSHL $52, V11.D2, V11.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d591 // fsub v17, v12, v16
-	FMOVQ 320(R12), F16
-	VFMLS V16.D2, V17.D2, V6.D2
 	FMOVQ 336(R12), F16
+	VFMLS V16.D2, V17.D2, V6.D2
+	FMOVQ 352(R12), F16
 	VFMLS V16.D2, V17.D2, V6.D2
 	VSHL $52, V12.D2, V12.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d5b1 // fsub v17, v13, v16
-	FMOVQ 320(R12), F16
-	VFMLS V16.D2, V17.D2, V7.D2
 	FMOVQ 336(R12), F16
+	VFMLS V16.D2, V17.D2, V7.D2
+	FMOVQ 352(R12), F16
 	VFMLS V16.D2, V17.D2, V7.D2
 	VSHL $52, V13.D2, V13.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d5d1 // fsub v17, v14, v16
-	FMOVQ 320(R12), F16
-	VFMLS V16.D2, V17.D2, V8.D2
 	FMOVQ 336(R12), F16
+	VFMLS V16.D2, V17.D2, V8.D2
+	FMOVQ 352(R12), F16
 	VFMLS V16.D2, V17.D2, V8.D2
 	VSHL $52, V14.D2, V14.D2
-	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F16
 	WORD $0x4ef0d5f1 // fsub v17, v15, v16
-	FMOVQ 320(R12), F16
-	VFMLS V16.D2, V17.D2, V9.D2
 	FMOVQ 336(R12), F16
+	VFMLS V16.D2, V17.D2, V9.D2
+	FMOVQ 352(R12), F16
 	VFMLS V16.D2, V17.D2, V9.D2
 	VSHL $52, V15.D2, V15.D2
 	WORD $0x6e62dc50 // fmul v16, v2, v2
-	FMOVQ 352(R12), F17
-	FMOVQ 368(R12), F18
-	VFMLA V18.D2, V2.D2, V17.D2
+	FMOVQ 368(R12), F17
 	FMOVQ 384(R12), F18
-	FMOVQ 400(R12), F19
-	VFMLA V19.D2, V2.D2, V18.D2
+	VFMLA V18.D2, V2.D2, V17.D2
+	FMOVQ 400(R12), F18
 	FMOVQ 416(R12), F19
-	FMOVQ 432(R12), F20
-	VFMLA V20.D2, V2.D2, V19.D2
+	VFMLA V19.D2, V2.D2, V18.D2
+	FMOVQ 432(R12), F19
 	FMOVQ 448(R12), F20
-	FMOVQ 464(R12), F21
-	VFMLA V21.D2, V2.D2, V20.D2
+	VFMLA V20.D2, V2.D2, V19.D2
+	FMOVQ 464(R12), F20
 	FMOVQ 480(R12), F21
-	FMOVQ 496(R12), F22
+	VFMLA V21.D2, V2.D2, V20.D2
+	FMOVQ 496(R12), F21
+	FMOVQ 512(R12), F22
 	VFMLA V22.D2, V2.D2, V21.D2
 	VFMLA V21.D2, V16.D2, V20.D2
 	VFMLA V20.D2, V16.D2, V19.D2
 	VFMLA V19.D2, V16.D2, V18.D2
 	VFMLA V18.D2, V16.D2, V17.D2
 	VFMLA V17.D2, V16.D2, V2.D2
-	FMOVQ 512(R12), F16
+	FMOVQ 0(R12), F16
 	WORD $0x4e70d411 // fadd v17, v0, v16
 	VFMLS V0.D2, V2.D2, V17.D2
 	WORD $0x6e63dc60 // fmul v0, v3, v3
-	FMOVQ 352(R12), F2
-	FMOVQ 368(R12), F16
-	VFMLA V16.D2, V3.D2, V2.D2
+	FMOVQ 368(R12), F2
 	FMOVQ 384(R12), F16
-	FMOVQ 400(R12), F18
-	VFMLA V18.D2, V3.D2, V16.D2
+	VFMLA V16.D2, V3.D2, V2.D2
+	FMOVQ 400(R12), F16
 	FMOVQ 416(R12), F18
-	FMOVQ 432(R12), F19
-	VFMLA V19.D2, V3.D2, V18.D2
+	VFMLA V18.D2, V3.D2, V16.D2
+	FMOVQ 432(R12), F18
 	FMOVQ 448(R12), F19
-	FMOVQ 464(R12), F20
-	VFMLA V20.D2, V3.D2, V19.D2
+	VFMLA V19.D2, V3.D2, V18.D2
+	FMOVQ 464(R12), F19
 	FMOVQ 480(R12), F20
-	FMOVQ 496(R12), F21
+	VFMLA V20.D2, V3.D2, V19.D2
+	FMOVQ 496(R12), F20
+	FMOVQ 512(R12), F21
 	VFMLA V21.D2, V3.D2, V20.D2
 	VFMLA V20.D2, V0.D2, V19.D2
 	VFMLA V19.D2, V0.D2, V18.D2
 	VFMLA V18.D2, V0.D2, V16.D2
 	VFMLA V16.D2, V0.D2, V2.D2
 	VFMLA V2.D2, V0.D2, V3.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d422 // fadd v2, v1, v0
 	VFMLS V1.D2, V3.D2, V2.D2
 	WORD $0x6e64dc80 // fmul v0, v4, v4
-	FMOVQ 352(R12), F1
-	FMOVQ 368(R12), F3
-	VFMLA V3.D2, V4.D2, V1.D2
+	FMOVQ 368(R12), F1
 	FMOVQ 384(R12), F3
-	FMOVQ 400(R12), F16
-	VFMLA V16.D2, V4.D2, V3.D2
+	VFMLA V3.D2, V4.D2, V1.D2
+	FMOVQ 400(R12), F3
 	FMOVQ 416(R12), F16
-	FMOVQ 432(R12), F18
-	VFMLA V18.D2, V4.D2, V16.D2
+	VFMLA V16.D2, V4.D2, V3.D2
+	FMOVQ 432(R12), F16
 	FMOVQ 448(R12), F18
-	FMOVQ 464(R12), F19
-	VFMLA V19.D2, V4.D2, V18.D2
+	VFMLA V18.D2, V4.D2, V16.D2
+	FMOVQ 464(R12), F18
 	FMOVQ 480(R12), F19
-	FMOVQ 496(R12), F20
+	VFMLA V19.D2, V4.D2, V18.D2
+	FMOVQ 496(R12), F19
+	FMOVQ 512(R12), F20
 	VFMLA V20.D2, V4.D2, V19.D2
 	VFMLA V19.D2, V0.D2, V18.D2
 	VFMLA V18.D2, V0.D2, V16.D2
 	VFMLA V16.D2, V0.D2, V3.D2
 	VFMLA V3.D2, V0.D2, V1.D2
 	VFMLA V1.D2, V0.D2, V4.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d541 // fadd v1, v10, v0
 	VFMLS V10.D2, V4.D2, V1.D2
 	WORD $0x6e65dca0 // fmul v0, v5, v5
-	FMOVQ 352(R12), F3
-	FMOVQ 368(R12), F4
-	VFMLA V4.D2, V5.D2, V3.D2
+	FMOVQ 368(R12), F3
 	FMOVQ 384(R12), F4
-	FMOVQ 400(R12), F10
-	VFMLA V10.D2, V5.D2, V4.D2
+	VFMLA V4.D2, V5.D2, V3.D2
+	FMOVQ 400(R12), F4
 	FMOVQ 416(R12), F10
-	FMOVQ 432(R12), F16
-	VFMLA V16.D2, V5.D2, V10.D2
+	VFMLA V10.D2, V5.D2, V4.D2
+	FMOVQ 432(R12), F10
 	FMOVQ 448(R12), F16
-	FMOVQ 464(R12), F18
-	VFMLA V18.D2, V5.D2, V16.D2
+	VFMLA V16.D2, V5.D2, V10.D2
+	FMOVQ 464(R12), F16
 	FMOVQ 480(R12), F18
-	FMOVQ 496(R12), F19
+	VFMLA V18.D2, V5.D2, V16.D2
+	FMOVQ 496(R12), F18
+	FMOVQ 512(R12), F19
 	VFMLA V19.D2, V5.D2, V18.D2
 	VFMLA V18.D2, V0.D2, V16.D2
 	VFMLA V16.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V3.D2
 	VFMLA V3.D2, V0.D2, V5.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d563 // fadd v3, v11, v0
 	VFMLS V11.D2, V5.D2, V3.D2
 	WORD $0x6e66dcc0 // fmul v0, v6, v6
-	FMOVQ 352(R12), F4
-	FMOVQ 368(R12), F5
-	VFMLA V5.D2, V6.D2, V4.D2
+	FMOVQ 368(R12), F4
 	FMOVQ 384(R12), F5
-	FMOVQ 400(R12), F10
-	VFMLA V10.D2, V6.D2, V5.D2
+	VFMLA V5.D2, V6.D2, V4.D2
+	FMOVQ 400(R12), F5
 	FMOVQ 416(R12), F10
-	FMOVQ 432(R12), F11
-	VFMLA V11.D2, V6.D2, V10.D2
+	VFMLA V10.D2, V6.D2, V5.D2
+	FMOVQ 432(R12), F10
 	FMOVQ 448(R12), F11
-	FMOVQ 464(R12), F16
-	VFMLA V16.D2, V6.D2, V11.D2
+	VFMLA V11.D2, V6.D2, V10.D2
+	FMOVQ 464(R12), F11
 	FMOVQ 480(R12), F16
-	FMOVQ 496(R12), F18
+	VFMLA V16.D2, V6.D2, V11.D2
+	FMOVQ 496(R12), F16
+	FMOVQ 512(R12), F18
 	VFMLA V18.D2, V6.D2, V16.D2
 	VFMLA V16.D2, V0.D2, V11.D2
 	VFMLA V11.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V5.D2
 	VFMLA V5.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V6.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d584 // fadd v4, v12, v0
 	VFMLS V12.D2, V6.D2, V4.D2
 	WORD $0x6e67dce0 // fmul v0, v7, v7
-	FMOVQ 352(R12), F5
-	FMOVQ 368(R12), F6
-	VFMLA V6.D2, V7.D2, V5.D2
+	FMOVQ 368(R12), F5
 	FMOVQ 384(R12), F6
-	FMOVQ 400(R12), F10
-	VFMLA V10.D2, V7.D2, V6.D2
+	VFMLA V6.D2, V7.D2, V5.D2
+	FMOVQ 400(R12), F6
 	FMOVQ 416(R12), F10
-	FMOVQ 432(R12), F11
-	VFMLA V11.D2, V7.D2, V10.D2
+	VFMLA V10.D2, V7.D2, V6.D2
+	FMOVQ 432(R12), F10
 	FMOVQ 448(R12), F11
-	FMOVQ 464(R12), F12
-	VFMLA V12.D2, V7.D2, V11.D2
+	VFMLA V11.D2, V7.D2, V10.D2
+	FMOVQ 464(R12), F11
 	FMOVQ 480(R12), F12
-	FMOVQ 496(R12), F16
+	VFMLA V12.D2, V7.D2, V11.D2
+	FMOVQ 496(R12), F12
+	FMOVQ 512(R12), F16
 	VFMLA V16.D2, V7.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V11.D2
 	VFMLA V11.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V5.D2
 	VFMLA V5.D2, V0.D2, V7.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d5a5 // fadd v5, v13, v0
 	VFMLS V13.D2, V7.D2, V5.D2
 	WORD $0x6e68dd00 // fmul v0, v8, v8
-	FMOVQ 352(R12), F6
-	FMOVQ 368(R12), F7
-	VFMLA V7.D2, V8.D2, V6.D2
+	FMOVQ 368(R12), F6
 	FMOVQ 384(R12), F7
-	FMOVQ 400(R12), F10
-	VFMLA V10.D2, V8.D2, V7.D2
+	VFMLA V7.D2, V8.D2, V6.D2
+	FMOVQ 400(R12), F7
 	FMOVQ 416(R12), F10
-	FMOVQ 432(R12), F11
-	VFMLA V11.D2, V8.D2, V10.D2
+	VFMLA V10.D2, V8.D2, V7.D2
+	FMOVQ 432(R12), F10
 	FMOVQ 448(R12), F11
-	FMOVQ 464(R12), F12
-	VFMLA V12.D2, V8.D2, V11.D2
+	VFMLA V11.D2, V8.D2, V10.D2
+	FMOVQ 464(R12), F11
 	FMOVQ 480(R12), F12
-	FMOVQ 496(R12), F13
+	VFMLA V12.D2, V8.D2, V11.D2
+	FMOVQ 496(R12), F12
+	FMOVQ 512(R12), F13
 	VFMLA V13.D2, V8.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V11.D2
 	VFMLA V11.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V7.D2
 	VFMLA V7.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V8.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d5c6 // fadd v6, v14, v0
 	VFMLS V14.D2, V8.D2, V6.D2
 	WORD $0x6e69dd20 // fmul v0, v9, v9
-	FMOVQ 352(R12), F7
-	FMOVQ 368(R12), F8
-	VFMLA V8.D2, V9.D2, V7.D2
+	FMOVQ 368(R12), F7
 	FMOVQ 384(R12), F8
-	FMOVQ 400(R12), F10
-	VFMLA V10.D2, V9.D2, V8.D2
+	VFMLA V8.D2, V9.D2, V7.D2
+	FMOVQ 400(R12), F8
 	FMOVQ 416(R12), F10
-	FMOVQ 432(R12), F11
-	VFMLA V11.D2, V9.D2, V10.D2
+	VFMLA V10.D2, V9.D2, V8.D2
+	FMOVQ 432(R12), F10
 	FMOVQ 448(R12), F11
-	FMOVQ 464(R12), F12
-	VFMLA V12.D2, V9.D2, V11.D2
+	VFMLA V11.D2, V9.D2, V10.D2
+	FMOVQ 464(R12), F11
 	FMOVQ 480(R12), F12
-	FMOVQ 496(R12), F13
+	VFMLA V12.D2, V9.D2, V11.D2
+	FMOVQ 496(R12), F12
+	FMOVQ 512(R12), F13
 	VFMLA V13.D2, V9.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V11.D2
 	VFMLA V11.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V7.D2
 	VFMLA V7.D2, V0.D2, V9.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d5e7 // fadd v7, v15, v0
 	VFMLS V15.D2, V9.D2, V7.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e71fc08 // fdiv v8, v0, v17
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e62fc09 // fdiv v9, v0, v2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e61fc02 // fdiv v2, v0, v1
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e63fc01 // fdiv v1, v0, v3
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e64fc03 // fdiv v3, v0, v4
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e65fc04 // fdiv v4, v0, v5
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e66fc05 // fdiv v5, v0, v6
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e67fc06 // fdiv v6, v0, v7
 	FMOVQ 6144(R5), F0
 	FMOVQ 6160(R5), F7
@@ -10703,173 +11958,173 @@ loop70:
 	VFMLA V13.D2, V9.D2, V7.D2
 	VFMLA V14.D2, V2.D2, V10.D2
 	VFMLA V15.D2, V1.D2, V11.D2
-	FMOVQ 0(R12), F16
+	FMOVQ 16(R12), F16
 	WORD $0x4ef0f411 // fmin v17, v0, v16
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f630 // fmax v16, v17, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f4f1 // fmin v17, v7, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f627 // fmax v7, v17, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f551 // fmin v17, v10, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f62a // fmax v10, v17, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f571 // fmin v17, v11, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f62b // fmax v11, v17, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F17
+	WORD $0x4e60f630 // fmax v16, v17, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f4f1 // fmin v17, v7, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f627 // fmax v7, v17, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f551 // fmin v17, v10, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f62a // fmax v10, v17, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f571 // fmin v17, v11, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f62b // fmax v11, v17, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 64(R12), F17
 	VFMLA V17.D2, V16.D2, V0.D2
-	FMOVQ 32(R12), F17
-	FMOVQ 48(R12), F18
+	FMOVQ 48(R12), F17
+	FMOVQ 64(R12), F18
 	VFMLA V18.D2, V7.D2, V17.D2
-	FMOVQ 32(R12), F18
-	FMOVQ 48(R12), F19
+	FMOVQ 48(R12), F18
+	FMOVQ 64(R12), F19
 	VFMLA V19.D2, V10.D2, V18.D2
-	FMOVQ 32(R12), F19
-	FMOVQ 48(R12), F20
-	VFMLA V20.D2, V11.D2, V19.D2
-	FMOVQ 32(R12), F20
-	WORD $0x4ef4d415 // fsub v21, v0, v20
+	FMOVQ 48(R12), F19
 	FMOVQ 64(R12), F20
+	VFMLA V20.D2, V11.D2, V19.D2
+	FMOVQ 48(R12), F20
+	WORD $0x4ef4d415 // fsub v21, v0, v20
+	FMOVQ 80(R12), F20
 	VFMLS V20.D2, V21.D2, V16.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F20
+	FMOVQ 48(R12), F20
 	WORD $0x4ef4d635 // fsub v21, v17, v20
-	FMOVQ 64(R12), F20
+	FMOVQ 80(R12), F20
 	VFMLS V20.D2, V21.D2, V7.D2
 	VSHL $52, V17.D2, V17.D2
-	FMOVQ 32(R12), F20
+	FMOVQ 48(R12), F20
 	WORD $0x4ef4d655 // fsub v21, v18, v20
-	FMOVQ 64(R12), F20
+	FMOVQ 80(R12), F20
 	VFMLS V20.D2, V21.D2, V10.D2
 	VSHL $52, V18.D2, V18.D2
-	FMOVQ 32(R12), F20
+	FMOVQ 48(R12), F20
 	WORD $0x4ef4d675 // fsub v21, v19, v20
-	FMOVQ 64(R12), F20
+	FMOVQ 80(R12), F20
 	VFMLS V20.D2, V21.D2, V11.D2
 	VSHL $52, V19.D2, V19.D2
 	WORD $0x6e70de14 // fmul v20, v16, v16
-	FMOVQ 80(R12), F21
-	FMOVQ 96(R12), F22
-	VFMLA V22.D2, V16.D2, V21.D2
+	FMOVQ 96(R12), F21
 	FMOVQ 112(R12), F22
-	FMOVQ 128(R12), F23
-	VFMLA V23.D2, V16.D2, V22.D2
+	VFMLA V22.D2, V16.D2, V21.D2
+	FMOVQ 128(R12), F22
 	FMOVQ 144(R12), F23
-	FMOVQ 160(R12), F24
-	VFMLA V24.D2, V16.D2, V23.D2
+	VFMLA V23.D2, V16.D2, V22.D2
+	FMOVQ 160(R12), F23
 	FMOVQ 176(R12), F24
-	FMOVQ 192(R12), F25
-	VFMLA V25.D2, V16.D2, V24.D2
+	VFMLA V24.D2, V16.D2, V23.D2
+	FMOVQ 192(R12), F24
 	FMOVQ 208(R12), F25
-	FMOVQ 224(R12), F26
+	VFMLA V25.D2, V16.D2, V24.D2
+	FMOVQ 224(R12), F25
+	FMOVQ 240(R12), F26
 	VFMLA V26.D2, V16.D2, V25.D2
 	VFMLA V25.D2, V20.D2, V24.D2
 	VFMLA V24.D2, V20.D2, V23.D2
 	VFMLA V23.D2, V20.D2, V22.D2
 	VFMLA V22.D2, V20.D2, V21.D2
 	VFMLA V21.D2, V20.D2, V16.D2
-	FMOVQ 240(R12), F20
-	WORD $0x4e74d415 // fadd v21, v0, v20
 	FMOVQ 256(R12), F20
+	WORD $0x4e74d415 // fadd v21, v0, v20
+	FMOVQ 272(R12), F20
 	WORD $0x6e74dc16 // fmul v22, v0, v20
 	VFMLA V22.D2, V16.D2, V21.D2
 	WORD $0x6e67dce0 // fmul v0, v7, v7
-	FMOVQ 80(R12), F16
-	FMOVQ 96(R12), F20
-	VFMLA V20.D2, V7.D2, V16.D2
+	FMOVQ 96(R12), F16
 	FMOVQ 112(R12), F20
-	FMOVQ 128(R12), F22
-	VFMLA V22.D2, V7.D2, V20.D2
+	VFMLA V20.D2, V7.D2, V16.D2
+	FMOVQ 128(R12), F20
 	FMOVQ 144(R12), F22
-	FMOVQ 160(R12), F23
-	VFMLA V23.D2, V7.D2, V22.D2
+	VFMLA V22.D2, V7.D2, V20.D2
+	FMOVQ 160(R12), F22
 	FMOVQ 176(R12), F23
-	FMOVQ 192(R12), F24
-	VFMLA V24.D2, V7.D2, V23.D2
+	VFMLA V23.D2, V7.D2, V22.D2
+	FMOVQ 192(R12), F23
 	FMOVQ 208(R12), F24
-	FMOVQ 224(R12), F25
+	VFMLA V24.D2, V7.D2, V23.D2
+	FMOVQ 224(R12), F24
+	FMOVQ 240(R12), F25
 	VFMLA V25.D2, V7.D2, V24.D2
 	VFMLA V24.D2, V0.D2, V23.D2
 	VFMLA V23.D2, V0.D2, V22.D2
 	VFMLA V22.D2, V0.D2, V20.D2
 	VFMLA V20.D2, V0.D2, V16.D2
 	VFMLA V16.D2, V0.D2, V7.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d630 // fadd v16, v17, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d630 // fadd v16, v17, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60de34 // fmul v20, v17, v0
 	VFMLA V20.D2, V7.D2, V16.D2
 	WORD $0x6e6add40 // fmul v0, v10, v10
-	FMOVQ 80(R12), F7
-	FMOVQ 96(R12), F17
-	VFMLA V17.D2, V10.D2, V7.D2
+	FMOVQ 96(R12), F7
 	FMOVQ 112(R12), F17
-	FMOVQ 128(R12), F20
-	VFMLA V20.D2, V10.D2, V17.D2
+	VFMLA V17.D2, V10.D2, V7.D2
+	FMOVQ 128(R12), F17
 	FMOVQ 144(R12), F20
-	FMOVQ 160(R12), F22
-	VFMLA V22.D2, V10.D2, V20.D2
+	VFMLA V20.D2, V10.D2, V17.D2
+	FMOVQ 160(R12), F20
 	FMOVQ 176(R12), F22
-	FMOVQ 192(R12), F23
-	VFMLA V23.D2, V10.D2, V22.D2
+	VFMLA V22.D2, V10.D2, V20.D2
+	FMOVQ 192(R12), F22
 	FMOVQ 208(R12), F23
-	FMOVQ 224(R12), F24
+	VFMLA V23.D2, V10.D2, V22.D2
+	FMOVQ 224(R12), F23
+	FMOVQ 240(R12), F24
 	VFMLA V24.D2, V10.D2, V23.D2
 	VFMLA V23.D2, V0.D2, V22.D2
 	VFMLA V22.D2, V0.D2, V20.D2
 	VFMLA V20.D2, V0.D2, V17.D2
 	VFMLA V17.D2, V0.D2, V7.D2
 	VFMLA V7.D2, V0.D2, V10.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d647 // fadd v7, v18, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d647 // fadd v7, v18, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60de51 // fmul v17, v18, v0
 	VFMLA V17.D2, V10.D2, V7.D2
 	WORD $0x6e6bdd60 // fmul v0, v11, v11
-	FMOVQ 80(R12), F10
-	FMOVQ 96(R12), F17
-	VFMLA V17.D2, V11.D2, V10.D2
+	FMOVQ 96(R12), F10
 	FMOVQ 112(R12), F17
-	FMOVQ 128(R12), F18
-	VFMLA V18.D2, V11.D2, V17.D2
+	VFMLA V17.D2, V11.D2, V10.D2
+	FMOVQ 128(R12), F17
 	FMOVQ 144(R12), F18
-	FMOVQ 160(R12), F20
-	VFMLA V20.D2, V11.D2, V18.D2
+	VFMLA V18.D2, V11.D2, V17.D2
+	FMOVQ 160(R12), F18
 	FMOVQ 176(R12), F20
-	FMOVQ 192(R12), F22
-	VFMLA V22.D2, V11.D2, V20.D2
+	VFMLA V20.D2, V11.D2, V18.D2
+	FMOVQ 192(R12), F20
 	FMOVQ 208(R12), F22
-	FMOVQ 224(R12), F23
+	VFMLA V22.D2, V11.D2, V20.D2
+	FMOVQ 224(R12), F22
+	FMOVQ 240(R12), F23
 	VFMLA V23.D2, V11.D2, V22.D2
 	VFMLA V22.D2, V0.D2, V20.D2
 	VFMLA V20.D2, V0.D2, V18.D2
 	VFMLA V18.D2, V0.D2, V17.D2
 	VFMLA V17.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V11.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d66a // fadd v10, v19, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d66a // fadd v10, v19, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60de71 // fmul v17, v19, v0
 	VFMLA V17.D2, V11.D2, V10.D2
-	FMOVQ 256(R12), F0
+	FMOVQ 272(R12), F0
 	WORD $0x4e60d6ab // fadd v11, v21, v0
 	WORD $0x6e6bfea0 // fdiv v0, v21, v11
-	FMOVQ 256(R12), F11
+	FMOVQ 272(R12), F11
 	WORD $0x4e6bd611 // fadd v17, v16, v11
 	WORD $0x6e71fe0b // fdiv v11, v16, v17
-	FMOVQ 256(R12), F16
+	FMOVQ 272(R12), F16
 	WORD $0x4e70d4f1 // fadd v17, v7, v16
 	WORD $0x6e71fcf0 // fdiv v16, v7, v17
-	FMOVQ 256(R12), F7
+	FMOVQ 272(R12), F7
 	WORD $0x4e67d551 // fadd v17, v10, v7
 	WORD $0x6e71fd47 // fdiv v7, v10, v17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip73
+	BEQ skip102
 	FMOVQ F8, 7680(R5)
 	FMOVQ F9, 7696(R5)
 	FMOVQ F2, 7712(R5)
@@ -10887,7 +12142,7 @@ loop70:
 	FMOVQ F14, 10016(R5)
 	FMOVQ F15, 10032(R5)
 
-skip73:
+skip102:
 	FMOVQ 0(R5), F1
 	FMOVQ 16(R5), F2
 	FMOVQ 32(R5), F8
@@ -10904,9 +12159,9 @@ skip73:
 	FMOVQ F11, 16(R5)
 	FMOVQ F16, 32(R5)
 	FMOVQ F7, 48(R5)
-	B end74
+	B end103
 
-skip72:
+skip101:
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e61d402 // fadd v2, v0, v1
@@ -10925,245 +12180,245 @@ skip72:
 	FMOVQ 5408(R5), F0
 	FMOVQ 2336(R5), F1
 	WORD $0x4e61d407 // fadd v7, v0, v1
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f441 // fmin v1, v2, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f422 // fmax v2, v1, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f461 // fmin v1, v3, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f423 // fmax v3, v1, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f481 // fmin v1, v4, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f424 // fmax v4, v1, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f4a1 // fmin v1, v5, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f425 // fmax v5, v1, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f4c1 // fmin v1, v6, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f426 // fmax v6, v1, v0
-	FMOVQ 272(R12), F0
-	WORD $0x4ee0f4e1 // fmin v1, v7, v0
 	FMOVQ 288(R12), F0
+	WORD $0x4ee0f4e1 // fmin v1, v7, v0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f427 // fmax v7, v1, v0
-	FMOVQ 32(R12), F0
-	FMOVQ 304(R12), F1
+	FMOVQ 48(R12), F0
+	FMOVQ 320(R12), F1
 	VFMLA V1.D2, V2.D2, V0.D2
-	FMOVQ 32(R12), F1
-	FMOVQ 304(R12), F8
+	FMOVQ 48(R12), F1
+	FMOVQ 320(R12), F8
 	VFMLA V8.D2, V3.D2, V1.D2
-	FMOVQ 32(R12), F8
-	FMOVQ 304(R12), F9
+	FMOVQ 48(R12), F8
+	FMOVQ 320(R12), F9
 	VFMLA V9.D2, V4.D2, V8.D2
-	FMOVQ 32(R12), F9
-	FMOVQ 304(R12), F10
+	FMOVQ 48(R12), F9
+	FMOVQ 320(R12), F10
 	VFMLA V10.D2, V5.D2, V9.D2
-	FMOVQ 32(R12), F10
-	FMOVQ 304(R12), F11
+	FMOVQ 48(R12), F10
+	FMOVQ 320(R12), F11
 	VFMLA V11.D2, V6.D2, V10.D2
-	FMOVQ 32(R12), F11
-	FMOVQ 304(R12), F12
-	VFMLA V12.D2, V7.D2, V11.D2
-	FMOVQ 32(R12), F12
-	WORD $0x4eecd40d // fsub v13, v0, v12
+	FMOVQ 48(R12), F11
 	FMOVQ 320(R12), F12
-	VFMLS V12.D2, V13.D2, V2.D2
+	VFMLA V12.D2, V7.D2, V11.D2
+	FMOVQ 48(R12), F12
+	WORD $0x4eecd40d // fsub v13, v0, v12
 	FMOVQ 336(R12), F12
+	VFMLS V12.D2, V13.D2, V2.D2
+	FMOVQ 352(R12), F12
 	VFMLS V12.D2, V13.D2, V2.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd42d // fsub v13, v1, v12
-	FMOVQ 320(R12), F12
-	VFMLS V12.D2, V13.D2, V3.D2
 	FMOVQ 336(R12), F12
+	VFMLS V12.D2, V13.D2, V3.D2
+	FMOVQ 352(R12), F12
 	VFMLS V12.D2, V13.D2, V3.D2
 	VSHL $52, V1.D2, V1.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd50d // fsub v13, v8, v12
-	FMOVQ 320(R12), F12
-	VFMLS V12.D2, V13.D2, V4.D2
 	FMOVQ 336(R12), F12
+	VFMLS V12.D2, V13.D2, V4.D2
+	FMOVQ 352(R12), F12
 	VFMLS V12.D2, V13.D2, V4.D2
 	VSHL $52, V8.D2, V8.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd52d // fsub v13, v9, v12
-	FMOVQ 320(R12), F12
-	VFMLS V12.D2, V13.D2, V5.D2
 	FMOVQ 336(R12), F12
+	VFMLS V12.D2, V13.D2, V5.D2
+	FMOVQ 352(R12), F12
 	VFMLS V12.D2, V13.D2, V5.D2
 	VSHL $52, V9.D2, V9.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd54d // fsub v13, v10, v12
-	FMOVQ 320(R12), F12
-	VFMLS V12.D2, V13.D2, V6.D2
 	FMOVQ 336(R12), F12
+	VFMLS V12.D2, V13.D2, V6.D2
+	FMOVQ 352(R12), F12
 	VFMLS V12.D2, V13.D2, V6.D2
 	VSHL $52, V10.D2, V10.D2
-	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F12
 	WORD $0x4eecd56d // fsub v13, v11, v12
-	FMOVQ 320(R12), F12
-	VFMLS V12.D2, V13.D2, V7.D2
 	FMOVQ 336(R12), F12
+	VFMLS V12.D2, V13.D2, V7.D2
+	FMOVQ 352(R12), F12
 	VFMLS V12.D2, V13.D2, V7.D2
 	VSHL $52, V11.D2, V11.D2
 	WORD $0x6e62dc4c // fmul v12, v2, v2
-	FMOVQ 352(R12), F13
-	FMOVQ 368(R12), F14
-	VFMLA V14.D2, V2.D2, V13.D2
+	FMOVQ 368(R12), F13
 	FMOVQ 384(R12), F14
-	FMOVQ 400(R12), F15
-	VFMLA V15.D2, V2.D2, V14.D2
+	VFMLA V14.D2, V2.D2, V13.D2
+	FMOVQ 400(R12), F14
 	FMOVQ 416(R12), F15
-	FMOVQ 432(R12), F16
-	VFMLA V16.D2, V2.D2, V15.D2
+	VFMLA V15.D2, V2.D2, V14.D2
+	FMOVQ 432(R12), F15
 	FMOVQ 448(R12), F16
-	FMOVQ 464(R12), F17
-	VFMLA V17.D2, V2.D2, V16.D2
+	VFMLA V16.D2, V2.D2, V15.D2
+	FMOVQ 464(R12), F16
 	FMOVQ 480(R12), F17
-	FMOVQ 496(R12), F18
+	VFMLA V17.D2, V2.D2, V16.D2
+	FMOVQ 496(R12), F17
+	FMOVQ 512(R12), F18
 	VFMLA V18.D2, V2.D2, V17.D2
 	VFMLA V17.D2, V12.D2, V16.D2
 	VFMLA V16.D2, V12.D2, V15.D2
 	VFMLA V15.D2, V12.D2, V14.D2
 	VFMLA V14.D2, V12.D2, V13.D2
 	VFMLA V13.D2, V12.D2, V2.D2
-	FMOVQ 512(R12), F12
+	FMOVQ 0(R12), F12
 	WORD $0x4e6cd40d // fadd v13, v0, v12
 	VFMLS V0.D2, V2.D2, V13.D2
 	WORD $0x6e63dc60 // fmul v0, v3, v3
-	FMOVQ 352(R12), F2
-	FMOVQ 368(R12), F12
-	VFMLA V12.D2, V3.D2, V2.D2
+	FMOVQ 368(R12), F2
 	FMOVQ 384(R12), F12
-	FMOVQ 400(R12), F14
-	VFMLA V14.D2, V3.D2, V12.D2
+	VFMLA V12.D2, V3.D2, V2.D2
+	FMOVQ 400(R12), F12
 	FMOVQ 416(R12), F14
-	FMOVQ 432(R12), F15
-	VFMLA V15.D2, V3.D2, V14.D2
+	VFMLA V14.D2, V3.D2, V12.D2
+	FMOVQ 432(R12), F14
 	FMOVQ 448(R12), F15
-	FMOVQ 464(R12), F16
-	VFMLA V16.D2, V3.D2, V15.D2
+	VFMLA V15.D2, V3.D2, V14.D2
+	FMOVQ 464(R12), F15
 	FMOVQ 480(R12), F16
-	FMOVQ 496(R12), F17
+	VFMLA V16.D2, V3.D2, V15.D2
+	FMOVQ 496(R12), F16
+	FMOVQ 512(R12), F17
 	VFMLA V17.D2, V3.D2, V16.D2
 	VFMLA V16.D2, V0.D2, V15.D2
 	VFMLA V15.D2, V0.D2, V14.D2
 	VFMLA V14.D2, V0.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V2.D2
 	VFMLA V2.D2, V0.D2, V3.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d422 // fadd v2, v1, v0
 	VFMLS V1.D2, V3.D2, V2.D2
 	WORD $0x6e64dc80 // fmul v0, v4, v4
-	FMOVQ 352(R12), F1
-	FMOVQ 368(R12), F3
-	VFMLA V3.D2, V4.D2, V1.D2
+	FMOVQ 368(R12), F1
 	FMOVQ 384(R12), F3
-	FMOVQ 400(R12), F12
-	VFMLA V12.D2, V4.D2, V3.D2
+	VFMLA V3.D2, V4.D2, V1.D2
+	FMOVQ 400(R12), F3
 	FMOVQ 416(R12), F12
-	FMOVQ 432(R12), F14
-	VFMLA V14.D2, V4.D2, V12.D2
+	VFMLA V12.D2, V4.D2, V3.D2
+	FMOVQ 432(R12), F12
 	FMOVQ 448(R12), F14
-	FMOVQ 464(R12), F15
-	VFMLA V15.D2, V4.D2, V14.D2
+	VFMLA V14.D2, V4.D2, V12.D2
+	FMOVQ 464(R12), F14
 	FMOVQ 480(R12), F15
-	FMOVQ 496(R12), F16
+	VFMLA V15.D2, V4.D2, V14.D2
+	FMOVQ 496(R12), F15
+	FMOVQ 512(R12), F16
 	VFMLA V16.D2, V4.D2, V15.D2
 	VFMLA V15.D2, V0.D2, V14.D2
 	VFMLA V14.D2, V0.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V3.D2
 	VFMLA V3.D2, V0.D2, V1.D2
 	VFMLA V1.D2, V0.D2, V4.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d501 // fadd v1, v8, v0
 	VFMLS V8.D2, V4.D2, V1.D2
 	WORD $0x6e65dca0 // fmul v0, v5, v5
-	FMOVQ 352(R12), F3
-	FMOVQ 368(R12), F4
-	VFMLA V4.D2, V5.D2, V3.D2
+	FMOVQ 368(R12), F3
 	FMOVQ 384(R12), F4
-	FMOVQ 400(R12), F8
-	VFMLA V8.D2, V5.D2, V4.D2
+	VFMLA V4.D2, V5.D2, V3.D2
+	FMOVQ 400(R12), F4
 	FMOVQ 416(R12), F8
-	FMOVQ 432(R12), F12
-	VFMLA V12.D2, V5.D2, V8.D2
+	VFMLA V8.D2, V5.D2, V4.D2
+	FMOVQ 432(R12), F8
 	FMOVQ 448(R12), F12
-	FMOVQ 464(R12), F14
-	VFMLA V14.D2, V5.D2, V12.D2
+	VFMLA V12.D2, V5.D2, V8.D2
+	FMOVQ 464(R12), F12
 	FMOVQ 480(R12), F14
-	FMOVQ 496(R12), F15
+	VFMLA V14.D2, V5.D2, V12.D2
+	FMOVQ 496(R12), F14
+	FMOVQ 512(R12), F15
 	VFMLA V15.D2, V5.D2, V14.D2
 	VFMLA V14.D2, V0.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V3.D2
 	VFMLA V3.D2, V0.D2, V5.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d523 // fadd v3, v9, v0
 	VFMLS V9.D2, V5.D2, V3.D2
 	WORD $0x6e66dcc0 // fmul v0, v6, v6
-	FMOVQ 352(R12), F4
-	FMOVQ 368(R12), F5
-	VFMLA V5.D2, V6.D2, V4.D2
+	FMOVQ 368(R12), F4
 	FMOVQ 384(R12), F5
-	FMOVQ 400(R12), F8
-	VFMLA V8.D2, V6.D2, V5.D2
+	VFMLA V5.D2, V6.D2, V4.D2
+	FMOVQ 400(R12), F5
 	FMOVQ 416(R12), F8
-	FMOVQ 432(R12), F9
-	VFMLA V9.D2, V6.D2, V8.D2
+	VFMLA V8.D2, V6.D2, V5.D2
+	FMOVQ 432(R12), F8
 	FMOVQ 448(R12), F9
-	FMOVQ 464(R12), F12
-	VFMLA V12.D2, V6.D2, V9.D2
+	VFMLA V9.D2, V6.D2, V8.D2
+	FMOVQ 464(R12), F9
 	FMOVQ 480(R12), F12
-	FMOVQ 496(R12), F14
+	VFMLA V12.D2, V6.D2, V9.D2
+	FMOVQ 496(R12), F12
+	FMOVQ 512(R12), F14
 	VFMLA V14.D2, V6.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V5.D2
 	VFMLA V5.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V6.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d544 // fadd v4, v10, v0
 	VFMLS V10.D2, V6.D2, V4.D2
 	WORD $0x6e67dce0 // fmul v0, v7, v7
-	FMOVQ 352(R12), F5
-	FMOVQ 368(R12), F6
-	VFMLA V6.D2, V7.D2, V5.D2
+	FMOVQ 368(R12), F5
 	FMOVQ 384(R12), F6
-	FMOVQ 400(R12), F8
-	VFMLA V8.D2, V7.D2, V6.D2
+	VFMLA V6.D2, V7.D2, V5.D2
+	FMOVQ 400(R12), F6
 	FMOVQ 416(R12), F8
-	FMOVQ 432(R12), F9
-	VFMLA V9.D2, V7.D2, V8.D2
+	VFMLA V8.D2, V7.D2, V6.D2
+	FMOVQ 432(R12), F8
 	FMOVQ 448(R12), F9
-	FMOVQ 464(R12), F10
-	VFMLA V10.D2, V7.D2, V9.D2
+	VFMLA V9.D2, V7.D2, V8.D2
+	FMOVQ 464(R12), F9
 	FMOVQ 480(R12), F10
-	FMOVQ 496(R12), F12
+	VFMLA V10.D2, V7.D2, V9.D2
+	FMOVQ 496(R12), F10
+	FMOVQ 512(R12), F12
 	VFMLA V12.D2, V7.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V9.D2
 	VFMLA V9.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V5.D2
 	VFMLA V5.D2, V0.D2, V7.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d565 // fadd v5, v11, v0
 	VFMLS V11.D2, V7.D2, V5.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e6dfc06 // fdiv v6, v0, v13
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e62fc07 // fdiv v7, v0, v2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e61fc02 // fdiv v2, v0, v1
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e63fc01 // fdiv v1, v0, v3
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e64fc03 // fdiv v3, v0, v4
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e65fc04 // fdiv v4, v0, v5
 	FMOVQ 6144(R5), F0
 	FMOVQ 6160(R5), F5
@@ -11174,132 +12429,132 @@ skip72:
 	VFMLA V9.D2, V6.D2, V0.D2
 	VFMLA V10.D2, V7.D2, V5.D2
 	VFMLA V11.D2, V2.D2, V8.D2
-	FMOVQ 0(R12), F12
+	FMOVQ 16(R12), F12
 	WORD $0x4eecf40d // fmin v13, v0, v12
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f5ac // fmax v12, v13, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f4ad // fmin v13, v5, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f5a5 // fmax v5, v13, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f50d // fmin v13, v8, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f5a8 // fmax v8, v13, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F13
+	WORD $0x4e60f5ac // fmax v12, v13, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f4ad // fmin v13, v5, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f5a5 // fmax v5, v13, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f50d // fmin v13, v8, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f5a8 // fmax v8, v13, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 64(R12), F13
 	VFMLA V13.D2, V12.D2, V0.D2
-	FMOVQ 32(R12), F13
-	FMOVQ 48(R12), F14
+	FMOVQ 48(R12), F13
+	FMOVQ 64(R12), F14
 	VFMLA V14.D2, V5.D2, V13.D2
-	FMOVQ 32(R12), F14
-	FMOVQ 48(R12), F15
-	VFMLA V15.D2, V8.D2, V14.D2
-	FMOVQ 32(R12), F15
-	WORD $0x4eefd410 // fsub v16, v0, v15
+	FMOVQ 48(R12), F14
 	FMOVQ 64(R12), F15
+	VFMLA V15.D2, V8.D2, V14.D2
+	FMOVQ 48(R12), F15
+	WORD $0x4eefd410 // fsub v16, v0, v15
+	FMOVQ 80(R12), F15
 	VFMLS V15.D2, V16.D2, V12.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F15
+	FMOVQ 48(R12), F15
 	WORD $0x4eefd5b0 // fsub v16, v13, v15
-	FMOVQ 64(R12), F15
+	FMOVQ 80(R12), F15
 	VFMLS V15.D2, V16.D2, V5.D2
 	VSHL $52, V13.D2, V13.D2
-	FMOVQ 32(R12), F15
+	FMOVQ 48(R12), F15
 	WORD $0x4eefd5d0 // fsub v16, v14, v15
-	FMOVQ 64(R12), F15
+	FMOVQ 80(R12), F15
 	VFMLS V15.D2, V16.D2, V8.D2
 	VSHL $52, V14.D2, V14.D2
 	WORD $0x6e6cdd8f // fmul v15, v12, v12
-	FMOVQ 80(R12), F16
-	FMOVQ 96(R12), F17
-	VFMLA V17.D2, V12.D2, V16.D2
+	FMOVQ 96(R12), F16
 	FMOVQ 112(R12), F17
-	FMOVQ 128(R12), F18
-	VFMLA V18.D2, V12.D2, V17.D2
+	VFMLA V17.D2, V12.D2, V16.D2
+	FMOVQ 128(R12), F17
 	FMOVQ 144(R12), F18
-	FMOVQ 160(R12), F19
-	VFMLA V19.D2, V12.D2, V18.D2
+	VFMLA V18.D2, V12.D2, V17.D2
+	FMOVQ 160(R12), F18
 	FMOVQ 176(R12), F19
-	FMOVQ 192(R12), F20
-	VFMLA V20.D2, V12.D2, V19.D2
+	VFMLA V19.D2, V12.D2, V18.D2
+	FMOVQ 192(R12), F19
 	FMOVQ 208(R12), F20
-	FMOVQ 224(R12), F21
+	VFMLA V20.D2, V12.D2, V19.D2
+	FMOVQ 224(R12), F20
+	FMOVQ 240(R12), F21
 	VFMLA V21.D2, V12.D2, V20.D2
 	VFMLA V20.D2, V15.D2, V19.D2
 	VFMLA V19.D2, V15.D2, V18.D2
 	VFMLA V18.D2, V15.D2, V17.D2
 	VFMLA V17.D2, V15.D2, V16.D2
 	VFMLA V16.D2, V15.D2, V12.D2
-	FMOVQ 240(R12), F15
-	WORD $0x4e6fd410 // fadd v16, v0, v15
 	FMOVQ 256(R12), F15
+	WORD $0x4e6fd410 // fadd v16, v0, v15
+	FMOVQ 272(R12), F15
 	WORD $0x6e6fdc11 // fmul v17, v0, v15
 	VFMLA V17.D2, V12.D2, V16.D2
 	WORD $0x6e65dca0 // fmul v0, v5, v5
-	FMOVQ 80(R12), F12
-	FMOVQ 96(R12), F15
-	VFMLA V15.D2, V5.D2, V12.D2
+	FMOVQ 96(R12), F12
 	FMOVQ 112(R12), F15
-	FMOVQ 128(R12), F17
-	VFMLA V17.D2, V5.D2, V15.D2
+	VFMLA V15.D2, V5.D2, V12.D2
+	FMOVQ 128(R12), F15
 	FMOVQ 144(R12), F17
-	FMOVQ 160(R12), F18
-	VFMLA V18.D2, V5.D2, V17.D2
+	VFMLA V17.D2, V5.D2, V15.D2
+	FMOVQ 160(R12), F17
 	FMOVQ 176(R12), F18
-	FMOVQ 192(R12), F19
-	VFMLA V19.D2, V5.D2, V18.D2
+	VFMLA V18.D2, V5.D2, V17.D2
+	FMOVQ 192(R12), F18
 	FMOVQ 208(R12), F19
-	FMOVQ 224(R12), F20
+	VFMLA V19.D2, V5.D2, V18.D2
+	FMOVQ 224(R12), F19
+	FMOVQ 240(R12), F20
 	VFMLA V20.D2, V5.D2, V19.D2
 	VFMLA V19.D2, V0.D2, V18.D2
 	VFMLA V18.D2, V0.D2, V17.D2
 	VFMLA V17.D2, V0.D2, V15.D2
 	VFMLA V15.D2, V0.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V5.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d5ac // fadd v12, v13, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d5ac // fadd v12, v13, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60ddaf // fmul v15, v13, v0
 	VFMLA V15.D2, V5.D2, V12.D2
 	WORD $0x6e68dd00 // fmul v0, v8, v8
-	FMOVQ 80(R12), F5
-	FMOVQ 96(R12), F13
-	VFMLA V13.D2, V8.D2, V5.D2
+	FMOVQ 96(R12), F5
 	FMOVQ 112(R12), F13
-	FMOVQ 128(R12), F15
-	VFMLA V15.D2, V8.D2, V13.D2
+	VFMLA V13.D2, V8.D2, V5.D2
+	FMOVQ 128(R12), F13
 	FMOVQ 144(R12), F15
-	FMOVQ 160(R12), F17
-	VFMLA V17.D2, V8.D2, V15.D2
+	VFMLA V15.D2, V8.D2, V13.D2
+	FMOVQ 160(R12), F15
 	FMOVQ 176(R12), F17
-	FMOVQ 192(R12), F18
-	VFMLA V18.D2, V8.D2, V17.D2
+	VFMLA V17.D2, V8.D2, V15.D2
+	FMOVQ 192(R12), F17
 	FMOVQ 208(R12), F18
-	FMOVQ 224(R12), F19
+	VFMLA V18.D2, V8.D2, V17.D2
+	FMOVQ 224(R12), F18
+	FMOVQ 240(R12), F19
 	VFMLA V19.D2, V8.D2, V18.D2
 	VFMLA V18.D2, V0.D2, V17.D2
 	VFMLA V17.D2, V0.D2, V15.D2
 	VFMLA V15.D2, V0.D2, V13.D2
 	VFMLA V13.D2, V0.D2, V5.D2
 	VFMLA V5.D2, V0.D2, V8.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d5c5 // fadd v5, v14, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d5c5 // fadd v5, v14, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60ddcd // fmul v13, v14, v0
 	VFMLA V13.D2, V8.D2, V5.D2
-	FMOVQ 256(R12), F0
+	FMOVQ 272(R12), F0
 	WORD $0x4e60d608 // fadd v8, v16, v0
 	WORD $0x6e68fe00 // fdiv v0, v16, v8
-	FMOVQ 256(R12), F8
+	FMOVQ 272(R12), F8
 	WORD $0x4e68d58d // fadd v13, v12, v8
 	WORD $0x6e6dfd88 // fdiv v8, v12, v13
-	FMOVQ 256(R12), F12
+	FMOVQ 272(R12), F12
 	WORD $0x4e6cd4ad // fadd v13, v5, v12
 	WORD $0x6e6dfcac // fdiv v12, v5, v13
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip75
+	BEQ skip104
 	FMOVQ F6, 7680(R5)
 	FMOVQ F7, 7696(R5)
 	FMOVQ F2, 7712(R5)
@@ -11313,7 +12568,7 @@ skip72:
 	FMOVQ F10, 10000(R5)
 	FMOVQ F11, 10016(R5)
 
-skip75:
+skip104:
 	FMOVQ 0(R5), F2
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
@@ -11327,12 +12582,12 @@ skip75:
 	FMOVQ F8, 16(R5)
 	FMOVQ F12, 32(R5)
 
-end74:
-	B end76
+end103:
+	B end105
 
-skip71:
+skip100:
 	CMP $16, R7
-	BLE skip77
+	BLE skip106
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e61d402 // fadd v2, v0, v1
@@ -11345,165 +12600,165 @@ skip71:
 	FMOVQ 5392(R5), F0
 	FMOVQ 2320(R5), F1
 	WORD $0x4e61d405 // fadd v5, v0, v1
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f441 // fmin v1, v2, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f422 // fmax v2, v1, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f461 // fmin v1, v3, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f423 // fmax v3, v1, v0
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f481 // fmin v1, v4, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f424 // fmax v4, v1, v0
-	FMOVQ 272(R12), F0
-	WORD $0x4ee0f4a1 // fmin v1, v5, v0
 	FMOVQ 288(R12), F0
+	WORD $0x4ee0f4a1 // fmin v1, v5, v0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f425 // fmax v5, v1, v0
-	FMOVQ 32(R12), F0
-	FMOVQ 304(R12), F1
+	FMOVQ 48(R12), F0
+	FMOVQ 320(R12), F1
 	VFMLA V1.D2, V2.D2, V0.D2
-	FMOVQ 32(R12), F1
-	FMOVQ 304(R12), F6
+	FMOVQ 48(R12), F1
+	FMOVQ 320(R12), F6
 	VFMLA V6.D2, V3.D2, V1.D2
-	FMOVQ 32(R12), F6
-	FMOVQ 304(R12), F7
+	FMOVQ 48(R12), F6
+	FMOVQ 320(R12), F7
 	VFMLA V7.D2, V4.D2, V6.D2
-	FMOVQ 32(R12), F7
-	FMOVQ 304(R12), F8
-	VFMLA V8.D2, V5.D2, V7.D2
-	FMOVQ 32(R12), F8
-	WORD $0x4ee8d409 // fsub v9, v0, v8
+	FMOVQ 48(R12), F7
 	FMOVQ 320(R12), F8
-	VFMLS V8.D2, V9.D2, V2.D2
+	VFMLA V8.D2, V5.D2, V7.D2
+	FMOVQ 48(R12), F8
+	WORD $0x4ee8d409 // fsub v9, v0, v8
 	FMOVQ 336(R12), F8
+	VFMLS V8.D2, V9.D2, V2.D2
+	FMOVQ 352(R12), F8
 	VFMLS V8.D2, V9.D2, V2.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ee8d429 // fsub v9, v1, v8
-	FMOVQ 320(R12), F8
-	VFMLS V8.D2, V9.D2, V3.D2
 	FMOVQ 336(R12), F8
+	VFMLS V8.D2, V9.D2, V3.D2
+	FMOVQ 352(R12), F8
 	VFMLS V8.D2, V9.D2, V3.D2
 	VSHL $52, V1.D2, V1.D2
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ee8d4c9 // fsub v9, v6, v8
-	FMOVQ 320(R12), F8
-	VFMLS V8.D2, V9.D2, V4.D2
 	FMOVQ 336(R12), F8
+	VFMLS V8.D2, V9.D2, V4.D2
+	FMOVQ 352(R12), F8
 	VFMLS V8.D2, V9.D2, V4.D2
 	VSHL $52, V6.D2, V6.D2
-	FMOVQ 32(R12), F8
+	FMOVQ 48(R12), F8
 	WORD $0x4ee8d4e9 // fsub v9, v7, v8
-	FMOVQ 320(R12), F8
-	VFMLS V8.D2, V9.D2, V5.D2
 	FMOVQ 336(R12), F8
+	VFMLS V8.D2, V9.D2, V5.D2
+	FMOVQ 352(R12), F8
 	VFMLS V8.D2, V9.D2, V5.D2
 	VSHL $52, V7.D2, V7.D2
 	WORD $0x6e62dc48 // fmul v8, v2, v2
-	FMOVQ 352(R12), F9
-	FMOVQ 368(R12), F10
-	VFMLA V10.D2, V2.D2, V9.D2
+	FMOVQ 368(R12), F9
 	FMOVQ 384(R12), F10
-	FMOVQ 400(R12), F11
-	VFMLA V11.D2, V2.D2, V10.D2
+	VFMLA V10.D2, V2.D2, V9.D2
+	FMOVQ 400(R12), F10
 	FMOVQ 416(R12), F11
-	FMOVQ 432(R12), F12
-	VFMLA V12.D2, V2.D2, V11.D2
+	VFMLA V11.D2, V2.D2, V10.D2
+	FMOVQ 432(R12), F11
 	FMOVQ 448(R12), F12
-	FMOVQ 464(R12), F13
-	VFMLA V13.D2, V2.D2, V12.D2
+	VFMLA V12.D2, V2.D2, V11.D2
+	FMOVQ 464(R12), F12
 	FMOVQ 480(R12), F13
-	FMOVQ 496(R12), F14
+	VFMLA V13.D2, V2.D2, V12.D2
+	FMOVQ 496(R12), F13
+	FMOVQ 512(R12), F14
 	VFMLA V14.D2, V2.D2, V13.D2
 	VFMLA V13.D2, V8.D2, V12.D2
 	VFMLA V12.D2, V8.D2, V11.D2
 	VFMLA V11.D2, V8.D2, V10.D2
 	VFMLA V10.D2, V8.D2, V9.D2
 	VFMLA V9.D2, V8.D2, V2.D2
-	FMOVQ 512(R12), F8
+	FMOVQ 0(R12), F8
 	WORD $0x4e68d409 // fadd v9, v0, v8
 	VFMLS V0.D2, V2.D2, V9.D2
 	WORD $0x6e63dc60 // fmul v0, v3, v3
-	FMOVQ 352(R12), F2
-	FMOVQ 368(R12), F8
-	VFMLA V8.D2, V3.D2, V2.D2
+	FMOVQ 368(R12), F2
 	FMOVQ 384(R12), F8
-	FMOVQ 400(R12), F10
-	VFMLA V10.D2, V3.D2, V8.D2
+	VFMLA V8.D2, V3.D2, V2.D2
+	FMOVQ 400(R12), F8
 	FMOVQ 416(R12), F10
-	FMOVQ 432(R12), F11
-	VFMLA V11.D2, V3.D2, V10.D2
+	VFMLA V10.D2, V3.D2, V8.D2
+	FMOVQ 432(R12), F10
 	FMOVQ 448(R12), F11
-	FMOVQ 464(R12), F12
-	VFMLA V12.D2, V3.D2, V11.D2
+	VFMLA V11.D2, V3.D2, V10.D2
+	FMOVQ 464(R12), F11
 	FMOVQ 480(R12), F12
-	FMOVQ 496(R12), F13
+	VFMLA V12.D2, V3.D2, V11.D2
+	FMOVQ 496(R12), F12
+	FMOVQ 512(R12), F13
 	VFMLA V13.D2, V3.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V11.D2
 	VFMLA V11.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V2.D2
 	VFMLA V2.D2, V0.D2, V3.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d422 // fadd v2, v1, v0
 	VFMLS V1.D2, V3.D2, V2.D2
 	WORD $0x6e64dc80 // fmul v0, v4, v4
-	FMOVQ 352(R12), F1
-	FMOVQ 368(R12), F3
-	VFMLA V3.D2, V4.D2, V1.D2
+	FMOVQ 368(R12), F1
 	FMOVQ 384(R12), F3
-	FMOVQ 400(R12), F8
-	VFMLA V8.D2, V4.D2, V3.D2
+	VFMLA V3.D2, V4.D2, V1.D2
+	FMOVQ 400(R12), F3
 	FMOVQ 416(R12), F8
-	FMOVQ 432(R12), F10
-	VFMLA V10.D2, V4.D2, V8.D2
+	VFMLA V8.D2, V4.D2, V3.D2
+	FMOVQ 432(R12), F8
 	FMOVQ 448(R12), F10
-	FMOVQ 464(R12), F11
-	VFMLA V11.D2, V4.D2, V10.D2
+	VFMLA V10.D2, V4.D2, V8.D2
+	FMOVQ 464(R12), F10
 	FMOVQ 480(R12), F11
-	FMOVQ 496(R12), F12
+	VFMLA V11.D2, V4.D2, V10.D2
+	FMOVQ 496(R12), F11
+	FMOVQ 512(R12), F12
 	VFMLA V12.D2, V4.D2, V11.D2
 	VFMLA V11.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V3.D2
 	VFMLA V3.D2, V0.D2, V1.D2
 	VFMLA V1.D2, V0.D2, V4.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d4c1 // fadd v1, v6, v0
 	VFMLS V6.D2, V4.D2, V1.D2
 	WORD $0x6e65dca0 // fmul v0, v5, v5
-	FMOVQ 352(R12), F3
-	FMOVQ 368(R12), F4
-	VFMLA V4.D2, V5.D2, V3.D2
+	FMOVQ 368(R12), F3
 	FMOVQ 384(R12), F4
-	FMOVQ 400(R12), F6
-	VFMLA V6.D2, V5.D2, V4.D2
+	VFMLA V4.D2, V5.D2, V3.D2
+	FMOVQ 400(R12), F4
 	FMOVQ 416(R12), F6
-	FMOVQ 432(R12), F8
-	VFMLA V8.D2, V5.D2, V6.D2
+	VFMLA V6.D2, V5.D2, V4.D2
+	FMOVQ 432(R12), F6
 	FMOVQ 448(R12), F8
-	FMOVQ 464(R12), F10
-	VFMLA V10.D2, V5.D2, V8.D2
+	VFMLA V8.D2, V5.D2, V6.D2
+	FMOVQ 464(R12), F8
 	FMOVQ 480(R12), F10
-	FMOVQ 496(R12), F11
+	VFMLA V10.D2, V5.D2, V8.D2
+	FMOVQ 496(R12), F10
+	FMOVQ 512(R12), F11
 	VFMLA V11.D2, V5.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V3.D2
 	VFMLA V3.D2, V0.D2, V5.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d4e3 // fadd v3, v7, v0
 	VFMLS V7.D2, V5.D2, V3.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e69fc04 // fdiv v4, v0, v9
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e62fc05 // fdiv v5, v0, v2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e61fc02 // fdiv v2, v0, v1
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e63fc01 // fdiv v1, v0, v3
 	FMOVQ 6144(R5), F0
 	FMOVQ 6160(R5), F3
@@ -11511,91 +12766,91 @@ skip71:
 	FMOVQ 3088(R5), F7
 	VFMLA V6.D2, V4.D2, V0.D2
 	VFMLA V7.D2, V5.D2, V3.D2
-	FMOVQ 0(R12), F8
+	FMOVQ 16(R12), F8
 	WORD $0x4ee8f409 // fmin v9, v0, v8
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f528 // fmax v8, v9, v0
-	FMOVQ 0(R12), F0
-	WORD $0x4ee0f469 // fmin v9, v3, v0
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f523 // fmax v3, v9, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F9
+	WORD $0x4e60f528 // fmax v8, v9, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ee0f469 // fmin v9, v3, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e60f523 // fmax v3, v9, v0
+	FMOVQ 48(R12), F0
+	FMOVQ 64(R12), F9
 	VFMLA V9.D2, V8.D2, V0.D2
-	FMOVQ 32(R12), F9
-	FMOVQ 48(R12), F10
-	VFMLA V10.D2, V3.D2, V9.D2
-	FMOVQ 32(R12), F10
-	WORD $0x4eead40b // fsub v11, v0, v10
+	FMOVQ 48(R12), F9
 	FMOVQ 64(R12), F10
+	VFMLA V10.D2, V3.D2, V9.D2
+	FMOVQ 48(R12), F10
+	WORD $0x4eead40b // fsub v11, v0, v10
+	FMOVQ 80(R12), F10
 	VFMLS V10.D2, V11.D2, V8.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F10
 	WORD $0x4eead52b // fsub v11, v9, v10
-	FMOVQ 64(R12), F10
+	FMOVQ 80(R12), F10
 	VFMLS V10.D2, V11.D2, V3.D2
 	VSHL $52, V9.D2, V9.D2
 	WORD $0x6e68dd0a // fmul v10, v8, v8
-	FMOVQ 80(R12), F11
-	FMOVQ 96(R12), F12
-	VFMLA V12.D2, V8.D2, V11.D2
+	FMOVQ 96(R12), F11
 	FMOVQ 112(R12), F12
-	FMOVQ 128(R12), F13
-	VFMLA V13.D2, V8.D2, V12.D2
+	VFMLA V12.D2, V8.D2, V11.D2
+	FMOVQ 128(R12), F12
 	FMOVQ 144(R12), F13
-	FMOVQ 160(R12), F14
-	VFMLA V14.D2, V8.D2, V13.D2
+	VFMLA V13.D2, V8.D2, V12.D2
+	FMOVQ 160(R12), F13
 	FMOVQ 176(R12), F14
-	FMOVQ 192(R12), F15
-	VFMLA V15.D2, V8.D2, V14.D2
+	VFMLA V14.D2, V8.D2, V13.D2
+	FMOVQ 192(R12), F14
 	FMOVQ 208(R12), F15
-	FMOVQ 224(R12), F16
+	VFMLA V15.D2, V8.D2, V14.D2
+	FMOVQ 224(R12), F15
+	FMOVQ 240(R12), F16
 	VFMLA V16.D2, V8.D2, V15.D2
 	VFMLA V15.D2, V10.D2, V14.D2
 	VFMLA V14.D2, V10.D2, V13.D2
 	VFMLA V13.D2, V10.D2, V12.D2
 	VFMLA V12.D2, V10.D2, V11.D2
 	VFMLA V11.D2, V10.D2, V8.D2
-	FMOVQ 240(R12), F10
-	WORD $0x4e6ad40b // fadd v11, v0, v10
 	FMOVQ 256(R12), F10
+	WORD $0x4e6ad40b // fadd v11, v0, v10
+	FMOVQ 272(R12), F10
 	WORD $0x6e6adc0c // fmul v12, v0, v10
 	VFMLA V12.D2, V8.D2, V11.D2
 	WORD $0x6e63dc60 // fmul v0, v3, v3
-	FMOVQ 80(R12), F8
-	FMOVQ 96(R12), F10
-	VFMLA V10.D2, V3.D2, V8.D2
+	FMOVQ 96(R12), F8
 	FMOVQ 112(R12), F10
-	FMOVQ 128(R12), F12
-	VFMLA V12.D2, V3.D2, V10.D2
+	VFMLA V10.D2, V3.D2, V8.D2
+	FMOVQ 128(R12), F10
 	FMOVQ 144(R12), F12
-	FMOVQ 160(R12), F13
-	VFMLA V13.D2, V3.D2, V12.D2
+	VFMLA V12.D2, V3.D2, V10.D2
+	FMOVQ 160(R12), F12
 	FMOVQ 176(R12), F13
-	FMOVQ 192(R12), F14
-	VFMLA V14.D2, V3.D2, V13.D2
+	VFMLA V13.D2, V3.D2, V12.D2
+	FMOVQ 192(R12), F13
 	FMOVQ 208(R12), F14
-	FMOVQ 224(R12), F15
+	VFMLA V14.D2, V3.D2, V13.D2
+	FMOVQ 224(R12), F14
+	FMOVQ 240(R12), F15
 	VFMLA V15.D2, V3.D2, V14.D2
 	VFMLA V14.D2, V0.D2, V13.D2
 	VFMLA V13.D2, V0.D2, V12.D2
 	VFMLA V12.D2, V0.D2, V10.D2
 	VFMLA V10.D2, V0.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V3.D2
-	FMOVQ 240(R12), F0
-	WORD $0x4e60d528 // fadd v8, v9, v0
 	FMOVQ 256(R12), F0
+	WORD $0x4e60d528 // fadd v8, v9, v0
+	FMOVQ 272(R12), F0
 	WORD $0x6e60dd2a // fmul v10, v9, v0
 	VFMLA V10.D2, V3.D2, V8.D2
-	FMOVQ 256(R12), F0
+	FMOVQ 272(R12), F0
 	WORD $0x4e60d563 // fadd v3, v11, v0
 	WORD $0x6e63fd60 // fdiv v0, v11, v3
-	FMOVQ 256(R12), F3
+	FMOVQ 272(R12), F3
 	WORD $0x4e63d509 // fadd v9, v8, v3
 	WORD $0x6e69fd03 // fdiv v3, v8, v9
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip78
+	BEQ skip107
 	FMOVQ F4, 7680(R5)
 	FMOVQ F5, 7696(R5)
 	FMOVQ F2, 8448(R5)
@@ -11605,7 +12860,7 @@ skip71:
 	FMOVQ F6, 9984(R5)
 	FMOVQ F7, 10000(R5)
 
-skip78:
+skip107:
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	WORD $0x4ee0d486 // fsub v6, v4, v0
@@ -11614,169 +12869,199 @@ skip78:
 	VFMLA V4.D2, V1.D2, V3.D2
 	FMOVQ F0, 0(R5)
 	FMOVQ F3, 16(R5)
-	B end79
+	B end108
 
-skip77:
+skip106:
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e61d402 // fadd v2, v0, v1
 	FMOVQ 5376(R5), F0
 	FMOVQ 2304(R5), F1
 	WORD $0x4e61d403 // fadd v3, v0, v1
-	FMOVQ 272(R12), F0
+	FMOVQ 288(R12), F0
 	WORD $0x4ee0f441 // fmin v1, v2, v0
-	FMOVQ 288(R12), F0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f422 // fmax v2, v1, v0
-	FMOVQ 272(R12), F0
-	WORD $0x4ee0f461 // fmin v1, v3, v0
 	FMOVQ 288(R12), F0
+	WORD $0x4ee0f461 // fmin v1, v3, v0
+	FMOVQ 304(R12), F0
 	WORD $0x4e60f423 // fmax v3, v1, v0
-	FMOVQ 32(R12), F0
-	FMOVQ 304(R12), F1
+	FMOVQ 48(R12), F0
+	FMOVQ 320(R12), F1
 	VFMLA V1.D2, V2.D2, V0.D2
-	FMOVQ 32(R12), F1
-	FMOVQ 304(R12), F4
-	VFMLA V4.D2, V3.D2, V1.D2
-	FMOVQ 32(R12), F4
-	WORD $0x4ee4d405 // fsub v5, v0, v4
+	FMOVQ 48(R12), F1
 	FMOVQ 320(R12), F4
-	VFMLS V4.D2, V5.D2, V2.D2
+	VFMLA V4.D2, V3.D2, V1.D2
+	FMOVQ 48(R12), F4
+	WORD $0x4ee4d405 // fsub v5, v0, v4
 	FMOVQ 336(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	FMOVQ 352(R12), F4
 	VFMLS V4.D2, V5.D2, V2.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F4
 	WORD $0x4ee4d425 // fsub v5, v1, v4
-	FMOVQ 320(R12), F4
-	VFMLS V4.D2, V5.D2, V3.D2
 	FMOVQ 336(R12), F4
+	VFMLS V4.D2, V5.D2, V3.D2
+	FMOVQ 352(R12), F4
 	VFMLS V4.D2, V5.D2, V3.D2
 	VSHL $52, V1.D2, V1.D2
 	WORD $0x6e62dc44 // fmul v4, v2, v2
-	FMOVQ 352(R12), F5
-	FMOVQ 368(R12), F6
-	VFMLA V6.D2, V2.D2, V5.D2
+	FMOVQ 368(R12), F5
 	FMOVQ 384(R12), F6
-	FMOVQ 400(R12), F7
-	VFMLA V7.D2, V2.D2, V6.D2
+	VFMLA V6.D2, V2.D2, V5.D2
+	FMOVQ 400(R12), F6
 	FMOVQ 416(R12), F7
-	FMOVQ 432(R12), F8
-	VFMLA V8.D2, V2.D2, V7.D2
+	VFMLA V7.D2, V2.D2, V6.D2
+	FMOVQ 432(R12), F7
 	FMOVQ 448(R12), F8
-	FMOVQ 464(R12), F9
-	VFMLA V9.D2, V2.D2, V8.D2
+	VFMLA V8.D2, V2.D2, V7.D2
+	FMOVQ 464(R12), F8
 	FMOVQ 480(R12), F9
-	FMOVQ 496(R12), F10
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 496(R12), F9
+	FMOVQ 512(R12), F10
 	VFMLA V10.D2, V2.D2, V9.D2
 	VFMLA V9.D2, V4.D2, V8.D2
 	VFMLA V8.D2, V4.D2, V7.D2
 	VFMLA V7.D2, V4.D2, V6.D2
 	VFMLA V6.D2, V4.D2, V5.D2
 	VFMLA V5.D2, V4.D2, V2.D2
-	FMOVQ 512(R12), F4
+	FMOVQ 0(R12), F4
 	WORD $0x4e64d405 // fadd v5, v0, v4
 	VFMLS V0.D2, V2.D2, V5.D2
 	WORD $0x6e63dc60 // fmul v0, v3, v3
-	FMOVQ 352(R12), F2
-	FMOVQ 368(R12), F4
-	VFMLA V4.D2, V3.D2, V2.D2
+	FMOVQ 368(R12), F2
 	FMOVQ 384(R12), F4
-	FMOVQ 400(R12), F6
-	VFMLA V6.D2, V3.D2, V4.D2
+	VFMLA V4.D2, V3.D2, V2.D2
+	FMOVQ 400(R12), F4
 	FMOVQ 416(R12), F6
-	FMOVQ 432(R12), F7
-	VFMLA V7.D2, V3.D2, V6.D2
+	VFMLA V6.D2, V3.D2, V4.D2
+	FMOVQ 432(R12), F6
 	FMOVQ 448(R12), F7
-	FMOVQ 464(R12), F8
-	VFMLA V8.D2, V3.D2, V7.D2
+	VFMLA V7.D2, V3.D2, V6.D2
+	FMOVQ 464(R12), F7
 	FMOVQ 480(R12), F8
-	FMOVQ 496(R12), F9
+	VFMLA V8.D2, V3.D2, V7.D2
+	FMOVQ 496(R12), F8
+	FMOVQ 512(R12), F9
 	VFMLA V9.D2, V3.D2, V8.D2
 	VFMLA V8.D2, V0.D2, V7.D2
 	VFMLA V7.D2, V0.D2, V6.D2
 	VFMLA V6.D2, V0.D2, V4.D2
 	VFMLA V4.D2, V0.D2, V2.D2
 	VFMLA V2.D2, V0.D2, V3.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x4e60d422 // fadd v2, v1, v0
 	VFMLS V1.D2, V3.D2, V2.D2
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e65fc01 // fdiv v1, v0, v5
-	FMOVQ 512(R12), F0
+	FMOVQ 0(R12), F0
 	WORD $0x6e62fc03 // fdiv v3, v0, v2
 	FMOVQ 6144(R5), F0
 	FMOVQ 3072(R5), F2
 	VFMLA V2.D2, V1.D2, V0.D2
-	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F4
 	WORD $0x4ee4f405 // fmin v5, v0, v4
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f4a4 // fmax v4, v5, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F5
-	VFMLA V5.D2, V4.D2, V0.D2
-	FMOVQ 32(R12), F5
-	WORD $0x4ee5d406 // fsub v6, v0, v5
+	WORD $0x4e60f4a4 // fmax v4, v5, v0
+	FMOVQ 48(R12), F0
 	FMOVQ 64(R12), F5
+	VFMLA V5.D2, V4.D2, V0.D2
+	FMOVQ 48(R12), F5
+	WORD $0x4ee5d406 // fsub v6, v0, v5
+	FMOVQ 80(R12), F5
 	VFMLS V5.D2, V6.D2, V4.D2
 	VSHL $52, V0.D2, V0.D2
 	WORD $0x6e64dc85 // fmul v5, v4, v4
-	FMOVQ 80(R12), F6
-	FMOVQ 96(R12), F7
-	VFMLA V7.D2, V4.D2, V6.D2
+	FMOVQ 96(R12), F6
 	FMOVQ 112(R12), F7
-	FMOVQ 128(R12), F8
-	VFMLA V8.D2, V4.D2, V7.D2
+	VFMLA V7.D2, V4.D2, V6.D2
+	FMOVQ 128(R12), F7
 	FMOVQ 144(R12), F8
-	FMOVQ 160(R12), F9
-	VFMLA V9.D2, V4.D2, V8.D2
+	VFMLA V8.D2, V4.D2, V7.D2
+	FMOVQ 160(R12), F8
 	FMOVQ 176(R12), F9
-	FMOVQ 192(R12), F10
-	VFMLA V10.D2, V4.D2, V9.D2
+	VFMLA V9.D2, V4.D2, V8.D2
+	FMOVQ 192(R12), F9
 	FMOVQ 208(R12), F10
-	FMOVQ 224(R12), F11
+	VFMLA V10.D2, V4.D2, V9.D2
+	FMOVQ 224(R12), F10
+	FMOVQ 240(R12), F11
 	VFMLA V11.D2, V4.D2, V10.D2
 	VFMLA V10.D2, V5.D2, V9.D2
 	VFMLA V9.D2, V5.D2, V8.D2
 	VFMLA V8.D2, V5.D2, V7.D2
 	VFMLA V7.D2, V5.D2, V6.D2
 	VFMLA V6.D2, V5.D2, V4.D2
-	FMOVQ 240(R12), F5
-	WORD $0x4e65d406 // fadd v6, v0, v5
 	FMOVQ 256(R12), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	FMOVQ 272(R12), F5
 	WORD $0x6e65dc07 // fmul v7, v0, v5
 	VFMLA V7.D2, V4.D2, V6.D2
-	FMOVQ 256(R12), F0
+	FMOVQ 272(R12), F0
 	WORD $0x4e60d4c4 // fadd v4, v6, v0
 	WORD $0x6e64fcc0 // fdiv v0, v6, v4
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip80
+	BEQ skip109
 	FMOVQ F1, 7680(R5)
 	FMOVQ F3, 8448(R5)
 	FMOVQ F0, 9216(R5)
 	FMOVQ F2, 9984(R5)
 
-skip80:
+skip109:
 	FMOVQ 0(R5), F1
 	WORD $0x4ee0d422 // fsub v2, v1, v0
 	VFMLA V2.D2, V3.D2, V0.D2
 	FMOVQ F0, 0(R5)
 
-end79:
+end108:
 
-end76:
+end105:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop70
+	BGE loop99
 
-skip69:
+skip98:
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip110
+	MOVD R2, R5
+	MOVD R3, R6
+	ADD $15, R6
+	CMP $15, R6
+	BLE skip111
+
+loop112:
+	FMOVQ 12288(R5), F0
+	FMOVQ 0(R5), F1
+	FMOVQ 13824(R5), F2
+	FMOVQ 0(R12), F3
+	WORD $0x4ee0d464 // fsub v4, v3, v0
+	WORD $0x6e62dc83 // fmul v3, v4, v2
+	VFMLA V1.D2, V0.D2, V3.D2
+	FMOVQ F3, 0(R5)
+	ADD $16, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop112
+
+skip111:
+	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
+	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
+
+skip110:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip81
+	BLE skip113
 
-loop82:
+loop114:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -11797,13 +13082,13 @@ loop82:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop82
+	BGE loop114
 
-skip81:
+skip113:
 	CMP $63, R6
-	BLE skip83
+	BLE skip115
 
-loop84:
+loop116:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -11816,13 +13101,13 @@ loop84:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop84
+	BGE loop116
 
-skip83:
+skip115:
 	CMP $31, R6
-	BLE skip85
+	BLE skip117
 
-loop86:
+loop118:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -11831,54 +13116,54 @@ loop86:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop86
+	BGE loop118
 
-skip85:
+skip117:
 	CMP $15, R6
-	BLE skip87
+	BLE skip119
 
-loop88:
+loop120:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop88
+	BGE loop120
 
-skip87:
+skip119:
 	CMP $0, R6
-	BEQ skip89
+	BEQ skip121
 	CMP $7, R6
-	BLE skip90
+	BLE skip122
 
-loop91:
+loop123:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop91
+	BGE loop123
 
-skip90:
+skip122:
 
-skip89:
+skip121:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip92
+	BEQ skip124
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $4, R7
 
-loop93:
+loop125:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip94
+	BLE skip126
 
-loop95:
+loop127:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -11899,13 +13184,13 @@ loop95:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop95
+	BGE loop127
 
-skip94:
+skip126:
 	CMP $63, R9
-	BLE skip96
+	BLE skip128
 
-loop97:
+loop129:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -11918,13 +13203,13 @@ loop97:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop97
+	BGE loop129
 
-skip96:
+skip128:
 	CMP $31, R9
-	BLE skip98
+	BLE skip130
 
-loop99:
+loop131:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -11933,50 +13218,50 @@ loop99:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop99
+	BGE loop131
 
-skip98:
+skip130:
 	CMP $15, R9
-	BLE skip100
+	BLE skip132
 
-loop101:
+loop133:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop101
+	BGE loop133
 
-skip100:
+skip132:
 	CMP $0, R9
-	BEQ skip102
+	BEQ skip134
 	CMP $7, R9
-	BLE skip103
+	BLE skip135
 
-loop104:
+loop136:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop104
+	BGE loop136
 
-skip103:
+skip135:
 
-skip102:
+skip134:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop93
+	CBNZ R7, loop125
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip92:
+skip124:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -11992,20 +13277,20 @@ skip92:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop15
+	CBNZ R16, loop27
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip105
+	BEQ skip137
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip106
+	BLE skip138
 
-loop107:
+loop139:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12026,13 +13311,13 @@ loop107:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop107
+	BGE loop139
 
-skip106:
+skip138:
 	CMP $63, R2
-	BLE skip108
+	BLE skip140
 
-loop109:
+loop141:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12045,13 +13330,13 @@ loop109:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop109
+	BGE loop141
 
-skip108:
+skip140:
 	CMP $31, R2
-	BLE skip110
+	BLE skip142
 
-loop111:
+loop143:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12060,112 +13345,112 @@ loop111:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop111
+	BGE loop143
 
-skip110:
+skip142:
 	CMP $15, R2
-	BLE skip112
+	BLE skip144
 
-loop113:
+loop145:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop113
+	BGE loop145
 
-skip112:
+skip144:
 	CMP $0, R2
-	BEQ skip114
+	BEQ skip146
 	CMP $7, R2
-	BLE skip115
+	BLE skip147
 
-loop116:
+loop148:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop116
+	BGE loop148
 
-skip115:
+skip147:
 
-skip114:
+skip146:
 
-skip105:
+skip137:
 	CMP $16777216, R1
-	BEQ skip117
+	BEQ skip149
 	MSR R1, FPCR
 
-skip117:
+skip149:
 	RET
 
-DATA constants<>+0(SB)/8, $0x4076200000000000
-DATA constants<>+8(SB)/8, $0x4076200000000000
-DATA constants<>+16(SB)/8, $0xc076200000000000
-DATA constants<>+24(SB)/8, $0xc076200000000000
-DATA constants<>+32(SB)/8, $0x43380000000003ff
-DATA constants<>+40(SB)/8, $0x43380000000003ff
-DATA constants<>+48(SB)/8, $0x40071547652b82fe
-DATA constants<>+56(SB)/8, $0x40071547652b82fe
-DATA constants<>+64(SB)/8, $0x3fd62e42fefa39ef
-DATA constants<>+72(SB)/8, $0x3fd62e42fefa39ef
-DATA constants<>+80(SB)/8, $0x3ff0000000000001
-DATA constants<>+88(SB)/8, $0x3ff0000000000001
-DATA constants<>+96(SB)/8, $0x3fe5555555555557
-DATA constants<>+104(SB)/8, $0x3fe5555555555557
-DATA constants<>+112(SB)/8, $0x3fd5555555553d66
-DATA constants<>+120(SB)/8, $0x3fd5555555553d66
-DATA constants<>+128(SB)/8, $0x3fc11111111100e5
-DATA constants<>+136(SB)/8, $0x3fc11111111100e5
-DATA constants<>+144(SB)/8, $0x3fa6c16c1788a23e
-DATA constants<>+152(SB)/8, $0x3fa6c16c1788a23e
-DATA constants<>+160(SB)/8, $0x3f8a01a01abe1bd7
-DATA constants<>+168(SB)/8, $0x3f8a01a01abe1bd7
-DATA constants<>+176(SB)/8, $0x3f6a019b913ec421
-DATA constants<>+184(SB)/8, $0x3f6a019b913ec421
-DATA constants<>+192(SB)/8, $0x3f471de024a53c28
-DATA constants<>+200(SB)/8, $0x3f471de024a53c28
-DATA constants<>+208(SB)/8, $0x3f228917d3bcdd98
-DATA constants<>+216(SB)/8, $0x3f228917d3bcdd98
-DATA constants<>+224(SB)/8, $0x3efaf4da1b34dcc9
-DATA constants<>+232(SB)/8, $0x3efaf4da1b34dcc9
-DATA constants<>+240(SB)/8, $0xbff0000000000000
-DATA constants<>+248(SB)/8, $0xbff0000000000000
-DATA constants<>+256(SB)/8, $0x4000000000000000
-DATA constants<>+264(SB)/8, $0x4000000000000000
-DATA constants<>+272(SB)/8, $0x408628b76e3a7b61
-DATA constants<>+280(SB)/8, $0x408628b76e3a7b61
-DATA constants<>+288(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+296(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+304(SB)/8, $0xbff71547652b82fe
-DATA constants<>+312(SB)/8, $0xbff71547652b82fe
-DATA constants<>+320(SB)/8, $0xbfe6300000000000
-DATA constants<>+328(SB)/8, $0xbfe6300000000000
-DATA constants<>+336(SB)/8, $0x3f2bd0105c610ca8
-DATA constants<>+344(SB)/8, $0x3f2bd0105c610ca8
-DATA constants<>+352(SB)/8, $0xbfe0000000000001
-DATA constants<>+360(SB)/8, $0xbfe0000000000001
-DATA constants<>+368(SB)/8, $0x3fc5555555555557
-DATA constants<>+376(SB)/8, $0x3fc5555555555557
-DATA constants<>+384(SB)/8, $0xbfa5555555553d66
-DATA constants<>+392(SB)/8, $0xbfa5555555553d66
-DATA constants<>+400(SB)/8, $0x3f811111111100e5
-DATA constants<>+408(SB)/8, $0x3f811111111100e5
-DATA constants<>+416(SB)/8, $0xbf56c16c1788a23e
-DATA constants<>+424(SB)/8, $0xbf56c16c1788a23e
-DATA constants<>+432(SB)/8, $0x3f2a01a01abe1bd7
-DATA constants<>+440(SB)/8, $0x3f2a01a01abe1bd7
-DATA constants<>+448(SB)/8, $0xbefa019b913ec421
-DATA constants<>+456(SB)/8, $0xbefa019b913ec421
-DATA constants<>+464(SB)/8, $0x3ec71de024a53c28
-DATA constants<>+472(SB)/8, $0x3ec71de024a53c28
-DATA constants<>+480(SB)/8, $0xbe928917d3bcdd98
-DATA constants<>+488(SB)/8, $0xbe928917d3bcdd98
-DATA constants<>+496(SB)/8, $0x3e5af4da1b34dcc9
-DATA constants<>+504(SB)/8, $0x3e5af4da1b34dcc9
-DATA constants<>+512(SB)/8, $0x3ff0000000000000
-DATA constants<>+520(SB)/8, $0x3ff0000000000000
+DATA constants<>+0(SB)/8, $0x3ff0000000000000
+DATA constants<>+8(SB)/8, $0x3ff0000000000000
+DATA constants<>+16(SB)/8, $0x4076200000000000
+DATA constants<>+24(SB)/8, $0x4076200000000000
+DATA constants<>+32(SB)/8, $0xc076200000000000
+DATA constants<>+40(SB)/8, $0xc076200000000000
+DATA constants<>+48(SB)/8, $0x43380000000003ff
+DATA constants<>+56(SB)/8, $0x43380000000003ff
+DATA constants<>+64(SB)/8, $0x40071547652b82fe
+DATA constants<>+72(SB)/8, $0x40071547652b82fe
+DATA constants<>+80(SB)/8, $0x3fd62e42fefa39ef
+DATA constants<>+88(SB)/8, $0x3fd62e42fefa39ef
+DATA constants<>+96(SB)/8, $0x3ff0000000000001
+DATA constants<>+104(SB)/8, $0x3ff0000000000001
+DATA constants<>+112(SB)/8, $0x3fe5555555555557
+DATA constants<>+120(SB)/8, $0x3fe5555555555557
+DATA constants<>+128(SB)/8, $0x3fd5555555553d66
+DATA constants<>+136(SB)/8, $0x3fd5555555553d66
+DATA constants<>+144(SB)/8, $0x3fc11111111100e5
+DATA constants<>+152(SB)/8, $0x3fc11111111100e5
+DATA constants<>+160(SB)/8, $0x3fa6c16c1788a23e
+DATA constants<>+168(SB)/8, $0x3fa6c16c1788a23e
+DATA constants<>+176(SB)/8, $0x3f8a01a01abe1bd7
+DATA constants<>+184(SB)/8, $0x3f8a01a01abe1bd7
+DATA constants<>+192(SB)/8, $0x3f6a019b913ec421
+DATA constants<>+200(SB)/8, $0x3f6a019b913ec421
+DATA constants<>+208(SB)/8, $0x3f471de024a53c28
+DATA constants<>+216(SB)/8, $0x3f471de024a53c28
+DATA constants<>+224(SB)/8, $0x3f228917d3bcdd98
+DATA constants<>+232(SB)/8, $0x3f228917d3bcdd98
+DATA constants<>+240(SB)/8, $0x3efaf4da1b34dcc9
+DATA constants<>+248(SB)/8, $0x3efaf4da1b34dcc9
+DATA constants<>+256(SB)/8, $0xbff0000000000000
+DATA constants<>+264(SB)/8, $0xbff0000000000000
+DATA constants<>+272(SB)/8, $0x4000000000000000
+DATA constants<>+280(SB)/8, $0x4000000000000000
+DATA constants<>+288(SB)/8, $0x408628b76e3a7b61
+DATA constants<>+296(SB)/8, $0x408628b76e3a7b61
+DATA constants<>+304(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+312(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+320(SB)/8, $0xbff71547652b82fe
+DATA constants<>+328(SB)/8, $0xbff71547652b82fe
+DATA constants<>+336(SB)/8, $0xbfe6300000000000
+DATA constants<>+344(SB)/8, $0xbfe6300000000000
+DATA constants<>+352(SB)/8, $0x3f2bd0105c610ca8
+DATA constants<>+360(SB)/8, $0x3f2bd0105c610ca8
+DATA constants<>+368(SB)/8, $0xbfe0000000000001
+DATA constants<>+376(SB)/8, $0xbfe0000000000001
+DATA constants<>+384(SB)/8, $0x3fc5555555555557
+DATA constants<>+392(SB)/8, $0x3fc5555555555557
+DATA constants<>+400(SB)/8, $0xbfa5555555553d66
+DATA constants<>+408(SB)/8, $0xbfa5555555553d66
+DATA constants<>+416(SB)/8, $0x3f811111111100e5
+DATA constants<>+424(SB)/8, $0x3f811111111100e5
+DATA constants<>+432(SB)/8, $0xbf56c16c1788a23e
+DATA constants<>+440(SB)/8, $0xbf56c16c1788a23e
+DATA constants<>+448(SB)/8, $0x3f2a01a01abe1bd7
+DATA constants<>+456(SB)/8, $0x3f2a01a01abe1bd7
+DATA constants<>+464(SB)/8, $0xbefa019b913ec421
+DATA constants<>+472(SB)/8, $0xbefa019b913ec421
+DATA constants<>+480(SB)/8, $0x3ec71de024a53c28
+DATA constants<>+488(SB)/8, $0x3ec71de024a53c28
+DATA constants<>+496(SB)/8, $0xbe928917d3bcdd98
+DATA constants<>+504(SB)/8, $0xbe928917d3bcdd98
+DATA constants<>+512(SB)/8, $0x3e5af4da1b34dcc9
+DATA constants<>+520(SB)/8, $0x3e5af4da1b34dcc9
 GLOBL constants<>(SB), RODATA|NOPTR, $528

@@ -28,7 +28,8 @@ func Plain(g Geometry) *Set {
 
 func plainFloat[T float](g Geometry) Float {
 	f := newFloat[T](g)
-	f.Transpose, f.Add, f.Mask, f.Cells = transpose[T], add[T], mask[T], plainCells[T]()
+	f.Transpose, f.Add, f.Mask, f.Elementwise = transpose[T], add[T], mask[T], plainElementwise[T]()
+	copy(f.Cells[:], plainCells[T]())
 	f.Panels = func(b *Block) { cut[T](b, lanesOf[T]()) }
 	f.Strips = func(b *Block) { cut[T](b, g.MR) }
 	f.Exponentiate, f.Rescale, f.SoftmaxBackward = exponentiate[T], rescale[T], softmaxBackward[T]

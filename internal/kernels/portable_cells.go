@@ -6,15 +6,16 @@ import (
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
 )
 
-func plainCells[T float]() [cells.KernelCount]Cell {
-	cell := func(forward, backward func(*Step), gates int) Cell {
-		return Cell{forward, backward, fuse[T](forward, gates)}
+// plainCells gives the usual cells' kernels, which come first in the table.
+func plainCells[T float]() []Cell {
+	cell := func(forward, backward func(*Step), gates, states int) Cell {
+		return Cell{forward, backward, fuse[T](forward, gates, states)}
 	}
-	return [cells.KernelCount]Cell{
-		cells.ReLUKernel: cell(forwardReLU[T], backwardReLU[T], 1),
-		cells.TanhKernel: cell(forwardTanh[T], backwardTanh[T], 1),
-		cells.LSTMKernel: cell(forwardLSTM[T], backwardLSTM[T], 4),
-		cells.GRUKernel:  cell(forwardGRU[T], backwardGRU[T], 3),
+	return []Cell{
+		cells.ReLUKernel: cell(forwardReLU[T], backwardReLU[T], 1, 1),
+		cells.TanhKernel: cell(forwardTanh[T], backwardTanh[T], 1, 1),
+		cells.LSTMKernel: cell(forwardLSTM[T], backwardLSTM[T], 4, 2),
+		cells.GRUKernel:  cell(forwardGRU[T], backwardGRU[T], 3, 1),
 	}
 }
 
@@ -73,14 +74,16 @@ func (u unit[T]) takeGradient() T {
 	return dh
 }
 
-func (u unit[T]) clip(c T) T {
+func (u unit[T]) clip(c T) T { return bound(c, u.Clip, u.Low, u.High) }
+
+func bound[T float](x T, mode ClipMode, low, high float64) T {
 	switch {
-	case u.Clip == NoClip:
-		return c
-	case u.Clip == ClipClampingNaN && math.IsNaN(float64(c)):
-		return T(u.Low)
+	case mode == NoClip:
+		return x
+	case mode == ClipClampingNaN && math.IsNaN(float64(x)):
+		return T(low)
 	}
-	return min(max(c, T(u.Low)), T(u.High))
+	return min(max(x, T(low)), T(high))
 }
 
 func forwardReLU[T float](s *Step) {

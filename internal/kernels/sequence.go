@@ -10,17 +10,18 @@ import (
 // FusedRowBytes is the longest row of hidden units that a fused kernel takes.
 const FusedRowBytes = 768
 
-// The room has a plane for each state, two for each gate, and one for each saved value.
+// The room has a plane for each state, two for each gate and one for each saved value,
+// and for masks two more for each state.
 const (
 	mostSaved  = 6
-	roomPlanes = cells.MaxStates + 2*cells.MaxGates + mostSaved
+	roomPlanes = 3*cells.MaxStates + 2*cells.MaxGates + mostSaved
 )
 
 // Sequence is Steps whole steps of one sequence of a layer whose h is at most [FusedRowBytes].
 // A step applies the cell to the sums Init + W·x and Bias + R·h.
 //
 // Unlike the other kernels, a fused one sets the floating-point mode for itself; only
-// [Sequence.RestoreFloatMode] needs a locked thread. It counts Steps down to 0, moves X, Y, Init and Saved on by their pitch
+// [Sequence.RestoreFloatMode] needs a locked thread. It counts Steps down to 0, moves each operand that has a row for each step on by its pitch
 // after each step, and changes no other setting. So the same struct serves call after call,
 // and steps give the same bits however they are divided among calls.
 type Sequence struct {
@@ -41,6 +42,12 @@ type Sequence struct {
 	Plane     int
 	Clip      ClipMode
 	Low, High float64
+
+	// Any of these may be absent, and one of the first two must be. Held is the factors of a mask on
+	// the h that R sees. Renewal has a row of zoneout's factors for each step, those of h and
+	// then those of c. CSteps receives c after each step.
+	Held            raw.Addr
+	Renewal, CSteps Operand
 
 	// Entered, unless it is 0, promises that the thread is in the kernels' mode already,
 	// which saves the time to look.
@@ -64,7 +71,7 @@ func (s *Sequence) StateRoom(state int) raw.Addr {
 func (s *Sequence) RestoreFloatMode() { s.found.Restore() }
 
 // fuse makes a cell's plain fused kernel out of its forward one.
-func fuse[T float](forward func(*Step), gates int) func(*Sequence) {
+func fuse[T float](forward func(*Step), gates, states int) func(*Sequence) {
 	return func(s *Sequence) {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
@@ -81,13 +88,57 @@ func fuse[T float](forward func(*Step), gates int) func(*Sequence) {
 			Rows: 1, Units: s.Units, Plane: s.Plane, Clip: s.Clip, Low: s.Low, High: s.High,
 			Input: input, Recurrent: recurrent, Previous: h, H: h, C: Operand{Addr: s.C},
 		}
+		masks := plainMasks[T]{s, []Operand{h, step.C}[:states], Operand{room.At(3, 0).Addr, FusedRowBytes}}
 		for ; s.Steps > 0; s.Steps-- {
+			seenByR := masks.beforeProducts()
 			tile[T](&Product{C: input, Init: s.Init, A: s.X, AStep: sizeOf[T](), B: s.W, Depth: s.Depth}, 1, panels)
-			tile[T](&Product{C: recurrent, Init: Operand{Addr: s.Bias}, A: h, AStep: sizeOf[T](), B: s.R, Depth: s.Units}, 1, panels)
+			tile[T](&Product{C: recurrent, Init: Operand{Addr: s.Bias}, A: seenByR, AStep: sizeOf[T](), B: s.R, Depth: s.Units}, 1, panels)
 			step.Saved = s.Saved
 			forward(step)
+			masks.afterCell()
 			copy(row[T](s.Y, 0, 0, s.Units), row[T](h, 0, 0, s.Units))
 			s.X, s.Y, s.Init, s.Saved = s.X.At(1, 0), s.Y.At(1, 0), s.Init.At(1, 0), s.Saved.At(1, 0)
 		}
 	}
+}
+
+// plainMasks is what a plain fused kernel does around its step.
+type plainMasks[T float] struct {
+	*Sequence
+	states []Operand
+	old    Operand // room with a row for each state
+}
+
+func (m plainMasks[T]) units(o Operand, index int) []T { return row[T](o, index, 0, m.Units) }
+
+// beforeProducts gives the h that R is to see.
+func (m plainMasks[T]) beforeProducts() Operand {
+	for state, values := range m.states {
+		if m.Held != 0 || m.Renewal.Addr != 0 {
+			copy(m.units(m.old, state), m.units(values, 0))
+		}
+	}
+	if m.Held == 0 {
+		return m.states[0]
+	}
+	for i, factor := range m.units(Operand{Addr: m.Held}, 0) {
+		m.units(m.old, 0)[i] *= factor
+	}
+	return m.old
+}
+
+func (m plainMasks[T]) afterCell() {
+	for state, values := range m.states {
+		if m.Renewal.Addr == 0 {
+			break
+		}
+		fresh, old := m.units(values, 0), m.units(m.old, state)
+		for i, share := range row[T](m.Renewal, 0, state*m.Units, m.Units) {
+			fresh[i] = share*fresh[i] + (1-share)*old[i]
+		}
+	}
+	if m.CSteps.Addr != 0 {
+		copy(m.units(m.CSteps, 0), m.units(m.states[1], 0))
+	}
+	m.Renewal, m.CSteps = m.Renewal.At(1, 0), m.CSteps.At(1, 0)
 }

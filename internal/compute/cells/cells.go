@@ -43,6 +43,8 @@ type Spec struct {
 	// Phases is a forward step. The backward step takes the same phases in reverse.
 	// W·x is not among them, since it does not wait for the step before.
 	Phases []Phase
+	// Usual is the functions that a [Variant] may replace. It is zero in a place that the cell lacks.
+	Usual Activations
 
 	// Clips says that the second state can be bounded.
 	Clips bool
@@ -52,8 +54,10 @@ type Spec struct {
 }
 
 var (
-	gateParts     = []Part{InputMatrix, RecurrentMatrix, InputBias, RecurrentBias}
-	withProjector = []Part{InputMatrix, RecurrentMatrix, ProjectionMatrix, InputBias, RecurrentBias}
+	gateParts = []Part{InputMatrix, RecurrentMatrix, InputBias, RecurrentBias}
+	lstmParts = []Part{InputMatrix, RecurrentMatrix, ProjectionMatrix, InputBias, RecurrentBias, PeepholeVector}
+
+	sigmoid, tanh = Activation{Function: Sigmoid}, Activation{Function: TanhFunction}
 )
 
 var table = [Count]Spec{
@@ -61,22 +65,26 @@ var table = [Count]Spec{
 		Name: "relu", Gates: []string{"h"}, MIOpenGates: []string{"h"},
 		States: []string{"h"}, Saved: []string{"h'"}, Parts: gateParts,
 		Phases: []Phase{product(RecurrentMatrix), elementwise(ReLUKernel)},
+		Usual:  Activations{Candidate: Activation{Function: ReLUFunction}},
 	},
 	Tanh: {
 		Name: "tanh", Gates: []string{"h"}, MIOpenGates: []string{"h"},
 		States: []string{"h"}, Saved: []string{"h'"}, Parts: gateParts,
 		Phases: []Phase{product(RecurrentMatrix), elementwise(TanhKernel)},
+		Usual:  Activations{Candidate: tanh},
 	},
 	LSTM: {
 		Name: "lstm", Gates: []string{"i", "f", "g", "o"}, MIOpenGates: []string{"i", "f", "o", "g"},
-		States: []string{"h", "c"}, Saved: []string{"i", "f", "g", "o", "c"}, Parts: withProjector,
+		States: []string{"h", "c"}, Saved: []string{"i", "f", "g", "o", "c"}, Parts: lstmParts,
 		Phases: []Phase{product(RecurrentMatrix), elementwise(LSTMKernel), product(ProjectionMatrix)},
+		Usual:  Activations{Gate: sigmoid, Candidate: tanh, Output: tanh},
 		Clips:  true,
 	},
 	GRU: {
 		Name: "gru", Gates: []string{"r", "z", "n"}, MIOpenGates: []string{"z", "r", "n"},
 		States: []string{"h"}, Saved: []string{"r", "z", "n", "u_n"}, Parts: gateParts,
 		Phases:         []Phase{product(RecurrentMatrix), elementwise(GRUKernel)},
+		Usual:          Activations{Gate: sigmoid, Candidate: tanh},
 		SplitsGradient: true,
 	},
 }
@@ -131,6 +139,9 @@ func (s *Spec) HasC() bool { return len(s.States) > 1 }
 
 // Projects reports whether a layer of this cell can narrow h with a projection.
 func (s *Spec) Projects() bool { return slices.Contains(s.Parts, ProjectionMatrix) }
+
+// HasLateGate reports whether the last gate's product with R is a phase of its own.
+func (s *Spec) HasLateGate() bool { return slices.Contains(s.Phases, lateProduct()) }
 
 // GatePlaces gives each gate's place in a weight buffer that has the gates in the given order.
 func (s *Spec) GatePlaces(order []string) (places [MaxGates]int) {

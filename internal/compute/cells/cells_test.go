@@ -26,7 +26,7 @@ func TestEveryRowIsWhole(t *testing.T) {
 				}
 			}
 			assert.Subset(t, spec.Parts, matrices)
-			assert.Subset(t, append(matrices, cells.InputBias, cells.RecurrentBias), spec.Parts, "each matrix is used")
+			assert.Subset(t, append(matrices, cells.InputBias, cells.RecurrentBias, cells.PeepholeVector), spec.Parts, "each matrix is used")
 		})
 	}
 }

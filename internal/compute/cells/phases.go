@@ -3,7 +3,7 @@ package cells
 // Part is one of the parameters that a layer has in each direction.
 type Part int
 
-// The parts, in the order of a weight buffer. All but the projection have a block
+// The parts, in the order of a weight buffer. The matrices W and R and the biases have a block
 // for each gate. The values are part of the Go and C APIs.
 const (
 	InputMatrix Part = iota
@@ -26,6 +26,9 @@ type Phase struct {
 	Kind   PhaseKind
 	Matrix Part   // of a product: R takes the last step's h, and the projection this step's output
 	Kernel Kernel // of an elementwise phase
+	// IsLate marks a second product with R. It has the last gate's block, which the first
+	// then leaves out, and takes the output of the phase before it.
+	IsLate bool
 }
 
 // PhaseKind tells the two sorts of [Phase] apart.
@@ -39,6 +42,8 @@ const (
 
 func product(matrix Part) Phase { return Phase{Kind: Product, Matrix: matrix} }
 
+func lateProduct() Phase { return Phase{Kind: Product, Matrix: RecurrentMatrix, IsLate: true} }
+
 func elementwise(kernel Kernel) Phase { return Phase{Kind: Elementwise, Kernel: kernel} }
 
 // Kernel names an elementwise function with its gradient. Each back end has one of each.
@@ -50,6 +55,13 @@ const (
 	TanhKernel
 	LSTMKernel
 	GRUKernel
+
+	// These follow a [Variant]'s settings.
+	VariantRNNKernel
+	VariantLSTMKernel
+	VariantGRUKernel
+	ResetKernel     // the gates r and z of a GRU that resets before; its output is r∘h
+	CandidateKernel // the rest of that GRU's step
 
 	KernelCount = iota
 )

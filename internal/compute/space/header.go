@@ -81,6 +81,12 @@ func (h Header) BackwardWeights() {
 	h.warnUnlessStamped(backwardAt, "backward data has not run on the reserve space since it was filled, so the gradients mean nothing")
 }
 
+// HasScaleAt reports whether Forward is seen to have stored the scale of some masks, so far into the header.
+func (h Header) HasScaleAt(at int) bool {
+	words, ok := h.Session.Peek(h.Addr, at/wordBytes+1)
+	return ok && Stamp(words[forwardAt/wordBytes]) == h.Stamp && math.Float64frombits(words[at/wordBytes]) >= 0
+}
+
 // hasWarned keeps a training loop from repeating the warning at every step.
 var hasWarned atomic.Bool
 

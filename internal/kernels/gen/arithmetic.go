@@ -49,10 +49,11 @@ type units interface {
 	clip(c vec) // in place
 }
 
-// gradientUnits is the units of a backward step.
+// gradientUnits is the units of a backward step, or of a kernel that takes a kernels.Map.
 type gradientUnits interface {
 	units
 	bitwise
+	fill(from field) vec
 	saved(planes int) []vec
 	storeGate(gate int, gradient vec, operands ...string)
 }

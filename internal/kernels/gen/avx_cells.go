@@ -12,8 +12,8 @@ const rowsAhead = 4
 
 // cells takes each sweep through all the rows before the next begins, since a row may be too
 // short for the turns of a sweep to overlap.
-func (p avx) cells() {
-	for _, s := range p.steps() {
+func (p avx) cells(steps []step) {
+	for _, s := range steps {
 		kernel(s.entry, func(args arguments) {
 			for i, body := range s.sweeps {
 				uses := &sweepOperands{distant: s.distant}

@@ -21,7 +21,8 @@ func generateAVX(e extension) {
 			assemble(family.name+p.bits, func() { family.write(p) })
 		}
 		assemble("blocks"+p.bits, p.blocks)
-		assemble("cells"+p.bits, p.cells)
+		assemble("cells"+p.bits, func() { p.cells(p.steps()) })
+		assemble("maps"+p.bits, func() { p.cells(p.maps()) })
 		assemble("softmax"+p.bits, p.softmax)
 	}
 	assemble("spans", spans)

@@ -43,7 +43,8 @@ func (c cell) entry(p precision, field, typ string) entry {
 	return p.entry(field+c.name, fmt.Sprintf("Cells[cells.%sKernel].%s", c.name, field), typ)
 }
 
-// step is one direction of a cell, as a kernel that takes a kernels.Step.
+// step is one direction of a cell, as a kernel that takes a kernels.Step. Or it is a kernel that
+// takes a kernels.Map, and has no gates.
 type step struct {
 	entry
 	gates    int

@@ -6,7 +6,8 @@ package main
 //
 // It works in the room of its argument struct, which is planes of fusedRowBytes:
 //
-//	h | c | a sum for each gate | the input side of each, if the cell splits | what is saved
+//	h | c | a sum for each gate | the input side of each, if the cell splits | what is saved |
+//	a mask's factors for each state | the old states, or h as R sees it
 //
 // The states are copied in at the start and out at the end, unless they live there. In between,
 // every load and store is of whole aligned vectors. Lanes beyond the last unit hold junk,
@@ -18,8 +19,10 @@ const (
 	hPlane = iota
 	cPlane
 	sumPlanes
-	inputPlanes = sumPlanes + maxGates
-	savedPlanes = inputPlanes + maxGates
+	inputPlanes  = sumPlanes + maxGates
+	savedPlanes  = inputPlanes + maxGates
+	factorPlanes = savedPlanes + mostSaved
+	oldPlanes    = factorPlanes + maxStates
 )
 
 // Lines of a panel in a turn of the loop along the depth, and so the most chains of sums.
@@ -67,20 +70,31 @@ func (f *fused) sequence() {
 		when(f, apart, isNot, 0, func() { f.copyUnits(d, f.room, states...) })
 	}
 	moveStates(inward)
+	f.loadHeldMask()
 	f.h = f.copyOf(field("H")) // the first product need not wait for the copy
 	f.repeat(field("Steps"), func() {
+		f.beforeProducts()
 		f.products()
 		f.assign(f.h, f.room)
 		for _, s := range f.forward {
 			f.sweep(s)
 		}
+		f.zoneOut()
 		f.copyUnits(outward, f.room, transfer{hPlane, field("Y.Addr")})
+		if f.hasC {
+			ifPresent(f, field("CSteps.Addr"), f.copyC)
+		}
 		ifPresent(f, field("Saved.Addr"), f.copySaved)
 		for _, name := range []field{"X", "Y", "Init"} {
 			f.increase(name+".Addr", name+".Pitch")
 		}
 	})
 	moveStates(outward)
+}
+
+func (f *fused) copyC() {
+	f.copyUnits(outward, f.room, transfer{cPlane, field("CSteps.Addr")})
+	f.increase(field("CSteps.Addr"), field("CSteps.Pitch"))
 }
 
 func (f *fused) copySaved() {

@@ -2,8 +2,8 @@ package main
 
 import "fmt"
 
-func (n *neon) cells() {
-	for _, s := range n.steps() {
+func (n *neon) cells(steps []step) {
+	for _, s := range steps {
 		n.kernel(s.entry, func() {
 			n.repeat("Rows", func() {
 				for _, body := range s.sweeps {
@@ -14,7 +14,9 @@ func (n *neon) cells() {
 					})
 				}
 				n.nextRow(s.operands...)
-				n.unlessEqual("Saved.Addr", 0, func() { n.nextRow("Saved") })
+				if s.gates > 0 {
+					n.unlessEqual("Saved.Addr", 0, func() { n.nextRow("Saved") })
+				}
 			})
 		})
 	}
@@ -41,6 +43,8 @@ func (u *neonUnits) movePlace(path string) {
 func (u *neonUnits) load(operand string) vec { return u.read(u.bytes, u.in(operand)) }
 
 func (u *neonUnits) store(operand string, value vec) { u.write(u.bytes, value, u.in(operand)) }
+
+func (u *neonUnits) fill(from field) vec { return u.broadcastFloat64(string(from)) }
 
 func (u *neonUnits) sum(gate int) vec { return u.add(u.sides(gate)) }
 

@@ -19,7 +19,8 @@ func generateNEON() {
 			writeNEON(family.name+p.bits, p, func(n *neon) { family.write(n) })
 		}
 		writeNEON("blocks"+p.bits, p, (*neon).blocks)
-		writeNEON("cells"+p.bits, p, (*neon).cells)
+		writeNEON("cells"+p.bits, p, func(n *neon) { n.cells(p.steps()) })
+		writeNEON("maps"+p.bits, p, func(n *neon) { n.cells(p.maps()) })
 		writeNEON("softmax"+p.bits, p, (*neon).softmax)
 	}
 	writeNEON("spans", single, (*neon).spans)

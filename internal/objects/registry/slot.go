@@ -45,6 +45,9 @@ func (s *Slot) Ownership(tx *Tx) Ownership {
 	return Borrowed
 }
 
+// IsEmpty reports whether the slot holds nothing, and has lost nothing.
+func (s *Slot) IsEmpty() bool { return s.target == 0 }
+
 // Owns reports whether the slot is the owner of an object.
 func (s *Slot) Owns(id object.ID) bool { return s.owns && s.target == id }
 
