@@ -358,8 +358,40 @@ typedef enum {
 /* The order of the parameters in a weight buffer. The library computes on either in place. */
 typedef enum {
     RNNSHIM_WEIGHTS_CUDNN = 0,
-    RNNSHIM_WEIGHTS_MIOPEN = 1 /* has no place for a projection or a single bias */
+    RNNSHIM_WEIGHTS_MIOPEN = 1 /* has no place for a projection, a single bias or peepholes */
 } rnnshimWeightLayout_t;
+
+/* The functions of ONNX's RNN operators. */
+typedef enum {
+    RNNSHIM_FUNCTION_USUAL = 0,            /* the one that the cell has in that place */
+    RNNSHIM_FUNCTION_SIGMOID = 1,          /* 1 / (1 + exp(-x)) */
+    RNNSHIM_FUNCTION_TANH = 2,             /* tanh(x) */
+    RNNSHIM_FUNCTION_RELU = 3,             /* max(x, 0) */
+    RNNSHIM_FUNCTION_HARD_SIGMOID = 4,     /* min(max(alpha x + beta, 0), 1) */
+    RNNSHIM_FUNCTION_AFFINE = 5,           /* alpha x + beta */
+    RNNSHIM_FUNCTION_LEAKY_RELU = 6,       /* x if x >= 0, else alpha x */
+    RNNSHIM_FUNCTION_THRESHOLDED_RELU = 7, /* x if x > alpha, else 0 */
+    RNNSHIM_FUNCTION_SCALED_TANH = 8,      /* alpha tanh(beta x) */
+    RNNSHIM_FUNCTION_ELU = 9,              /* x if x >= 0, else alpha (exp(x) - 1) */
+    RNNSHIM_FUNCTION_SOFTSIGN = 10,        /* x / (1 + |x|) */
+    RNNSHIM_FUNCTION_SOFTPLUS = 11         /* log(1 + exp(x)) */
+} rnnshimFunction_t;
+
+/* alpha and beta have no defaults, and one that the function does not take must be 0. */
+typedef struct {
+    int64_t function; /* an rnnshimFunction_t, in 64 bits so that the struct has no padding */
+    double alpha;
+    double beta;
+} rnnshimActivation_t;
+
+typedef struct {
+    rnnshimActivation_t gate;      /* of an LSTM's i, f and o, and a GRU's r and z */
+    rnnshimActivation_t candidate; /* of an LSTM's g, a GRU's n, and a plain RNN's h */
+    rnnshimActivation_t output;    /* of an LSTM's c, on its way to h */
+} rnnshimActivations_t;
+
+#define RNNSHIM_ACTIVATIONS_INIT \
+    {{RNNSHIM_FUNCTION_USUAL, 0.0, 0.0}, {RNNSHIM_FUNCTION_USUAL, 0.0, 0.0}, {RNNSHIM_FUNCTION_USUAL, 0.0, 0.0}}
 
 typedef struct {
     size_t structSize;
@@ -378,11 +410,22 @@ typedef struct {
     int clipNaN; /* if not 0, clipping turns a NaN into clipMin */
     double clipMin;
     double clipMax;
+    /* Each of these six is on if it is not 0. */
+    int reverse;      /* the one direction runs from each sequence's last step to its first */
+    int resetBefore;  /* a GRU's candidate takes R_n (r h) + bR_n in place of r u_n, as ONNX's does by default */
+    int peepholes;    /* an LSTM's i and f see c, and its o sees c', through RNNSHIM_PEEPHOLE_VECTOR */
+    int coupledGates; /* an LSTM's forget gate is 1 - i; its weights keep their place, and have no effect */
+    int zoneout;      /* the recurrent dropout keeps old states, and does not mask the h that R sees */
+    int holdMasks;    /* each mask between layers is held across all steps of a sequence */
+    double gateClip;  /* if above 0, the input of each gate's function is bounded to -gateClip and gateClip */
+    rnnshimActivations_t activations;
+    rnnshimActivations_t reverseActivations; /* replace those, in the second direction of a bidirectional RNN */
 } rnnshimRNNConfig_t;
 
 #define RNNSHIM_RNN_CONFIG_INIT                                                                            \
     {sizeof(rnnshimRNNConfig_t), RNNSHIM_CELL_RELU, RNNSHIM_FLOAT32, 0, 0, 0, 0, 0, 0, RNNSHIM_BIAS_DOUBLE, \
-     RNNSHIM_WEIGHTS_CUDNN, 0, 0, 0.0, 0.0}
+     RNNSHIM_WEIGHTS_CUDNN, 0, 0, 0.0, 0.0, 0, 0, 0, 0, 0, 0, 0.0, RNNSHIM_ACTIVATIONS_INIT,                \
+     RNNSHIM_ACTIVATIONS_INIT}
 
 /* Makes an RNN descriptor, and a dropout descriptor with rate 0 that the RNN owns.
  * Ownership: the caller owns the new object and must destroy it. */
@@ -407,6 +450,7 @@ rnnshimStatus_t rnnshimGetRNNDescriptor(rnnshimRNNDescriptor_t rnnDesc, rnnshimR
 rnnshimStatus_t rnnshimAdoptRNNDropout(rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t dropoutDesc);
 
 typedef enum {
+    RNNSHIM_EMPTY = 0,    /* there is none, which is only so of the recurrent dropout */
     RNNSHIM_OWNED = 1,    /* the dropout descriptor is freed with its holder */
     RNNSHIM_BORROWED = 2, /* somebody else frees it */
     RNNSHIM_LOST = 3      /* it was borrowed, and has been destroyed */
@@ -416,7 +460,28 @@ typedef enum {
  * Ownership: nothing changes hands. */
 rnnshimStatus_t rnnshimGetRNNDropoutOwnership(rnnshimRNNDescriptor_t rnnDesc, rnnshimOwnership_t *ownership);
 
-/* Destroys an RNN descriptor, and its dropout descriptor if and only if it owns that.
+/* Fills the RNN's second dropout slot, whose descriptor acts on the recurrence: as a mask on the h that R sees, held
+ * across all steps of a sequence, or as zoneout if the settings say so. The slot is empty until it is filled or asked
+ * for, and rnnshimSetRNNDescriptor leaves it alone. If dropoutDesc is NULL, the RNN gets a fresh one with rate 0, which
+ * it owns. Giving the one that the slot already has changes no ownership.
+ * Ownership: borrows the dropout descriptor, which stays the caller's, and frees the one it owned before. */
+rnnshimStatus_t rnnshimSetRNNRecurrentDropout(rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t dropoutDesc);
+
+/* TRANSFERS OWNERSHIP of the recurrent dropout's descriptor to the caller.
+ * An empty slot is first filled with a fresh one with rate 0. After a transfer the RNN borrows the descriptor, so a
+ * second Get gives the same one and transfers nothing.
+ * Ownership: if the RNN owned the dropout descriptor, the caller owns it from now on and must destroy it. */
+rnnshimStatus_t rnnshimGetRNNRecurrentDropout(rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t *dropoutDesc);
+
+/* Attaches the caller's dropout descriptor to the recurrence for good. It may be the one that this slot borrows.
+ * Ownership: the RNN owns the dropout descriptor from now on, and frees the one it owned before. */
+rnnshimStatus_t rnnshimAdoptRNNRecurrentDropout(rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t dropoutDesc);
+
+/* Tells how the RNN holds its recurrent dropout's descriptor, and leaves an empty slot empty.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetRNNRecurrentDropoutOwnership(rnnshimRNNDescriptor_t rnnDesc, rnnshimOwnership_t *ownership);
+
+/* Destroys an RNN descriptor, and each of its dropout descriptors if and only if it owns that.
  * Ownership: frees the object and what it owns; NULL is accepted. */
 rnnshimStatus_t rnnshimDestroyRNNDescriptor(rnnshimRNNDescriptor_t rnnDesc);
 
@@ -431,7 +496,8 @@ typedef enum {
     RNNSHIM_RECURRENT_MATRIX = 1,  /* R: [hiddenSize][the width of h] */
     RNNSHIM_PROJECTION_MATRIX = 2, /* [projectionSize][hiddenSize]; its gate is 0 */
     RNNSHIM_INPUT_BIAS = 3,        /* bW: [1][hiddenSize] */
-    RNNSHIM_RECURRENT_BIAS = 4     /* bR: [1][hiddenSize] */
+    RNNSHIM_RECURRENT_BIAS = 4,    /* bR: [1][hiddenSize] */
+    RNNSHIM_PEEPHOLE_VECTOR = 5    /* [1][hiddenSize], for the gates i, f and o */
 } rnnshimWeightPart_t;
 
 /* A dense, row-major block of a weight buffer. It is all 0 for a parameter that the settings leave out. */
@@ -464,8 +530,8 @@ rnnshimStatus_t rnnshimGetRNNPreparedSize(rnnshimHandle_t handle, rnnshimRNNDesc
 /* Copies weights into the form that the handle's device computes on, which saves each later rnnshimRNNForward the
  * work: pass the copy as weights, with isPrepared set. It serves the descriptor's present settings on any handle of
  * that device, and is fastest at an address that is a multiple of 64. Its form may change from one version to the
- * next, so it is not for storing. The copy has a header, by which a call refuses it without isPrepared or with other
- * settings than these, clipping apart. A GPU makes that check only while calls are tracked, since it would have to wait.
+ * next, so it is not for storing. The copy has a header, by which a call refuses it without isPrepared or with
+ * settings that have other weights. A GPU makes that check only while calls are tracked, since it would have to wait.
  * Ownership: nothing changes hands. */
 rnnshimStatus_t rnnshimPrepareRNNWeights(rnnshimHandle_t handle, rnnshimRNNDescriptor_t rnnDesc, void *prepared,
                                          size_t preparedBytes, const void *weights, size_t weightBytes);
@@ -513,11 +579,13 @@ typedef struct {
     void *reserve; /* inference needs none */
     size_t reserveBytes;
     int64_t isPrepared; /* not 0 if weights was filled by rnnshimPrepareRNNWeights */
+    void *cSteps;       /* if not NULL, receives an LSTM's c after every step of the last layer; it is laid out as y
+                           is, with hiddenSize elements for each direction */
 } rnnshimRNNForwardArgs_t;
 
 #define RNNSHIM_RNN_FORWARD_ARGS_INIT                                                                              \
     {sizeof(rnnshimRNNForwardArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, \
-     NULL, 0, 0}
+     NULL, 0, 0, NULL}
 
 /* Runs the network over a batch of sequences.
  * Ownership: nothing changes hands. */
@@ -543,11 +611,12 @@ typedef struct {
     size_t workspaceBytes;
     void *reserve;
     size_t reserveBytes;
+    const void *dcSteps; /* the gradient of cSteps; NULL is zeros */
 } rnnshimRNNBackwardDataArgs_t;
 
 #define RNNSHIM_RNN_BACKWARD_DATA_ARGS_INIT                                                                           \
     {sizeof(rnnshimRNNBackwardDataArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, \
-     0, NULL, 0}
+     0, NULL, 0, NULL}
 
 /* Gives the gradients of the input and the initial states, from the reserve space of a training forward, and adds to
  * that space what backward weights needs. It replays forward's dropout, whatever has happened to the generator since,
@@ -580,8 +649,8 @@ rnnshimStatus_t rnnshimRNNBackwardWeights(rnnshimHandle_t handle, rnnshimRNNDesc
 /* ===== Stepping through a stream =====
  *
  * A stepper feeds an RNN its input as it arrives, and keeps the states from one call to the next. It is bound once to
- * its settings, weights and handle, so a step checks only x and y. It runs inference, without dropout. Calls on one
- * stepper take turns. Its buffers are on the handle's device and have the RNN's data type.
+ * its settings, weights and handle, so a step checks only x and y. It runs inference, so of dropout there is only
+ * zoneout's mean. Calls on one stepper take turns. Its buffers are on the handle's device and have the RNN's data type.
  */
 
 typedef struct {
@@ -597,8 +666,8 @@ typedef struct {
 #define RNNSHIM_STEPPER_CONFIG_INIT {sizeof(rnnshimStepperConfig_t), 0, NULL, 0, 0}
 
 /* Makes a stepper with zero states. It copies the RNN's settings, so rnnDesc may then be changed or destroyed. A
- * bidirectional RNN gives RNNSHIM_STATUS_NOT_SUPPORTED. The stepper borrows the handle. Once that has been destroyed,
- * or borrowed weights in a block from rnnshimMalloc have been freed, a call that needs them gives
+ * bidirectional or reverse RNN gives RNNSHIM_STATUS_NOT_SUPPORTED. The stepper borrows the handle. Once that has been
+ * destroyed, or borrowed weights in a block from rnnshimMalloc have been freed, a call that needs them gives
  * RNNSHIM_STATUS_USE_AFTER_DESTROY.
  * Ownership: the caller owns the new object and must destroy it. */
 rnnshimStatus_t rnnshimCreateStepper(rnnshimStepper_t *stepper, rnnshimHandle_t handle, rnnshimRNNDescriptor_t rnnDesc,

@@ -12,16 +12,23 @@ import (
 // cellVariant gives nil if the settings amount to the usual cell, which has faster kernels.
 func (c *Config) cellVariant() *cells.Variant {
 	usual := c.spec().Usual
-	forward := c.Activations.Or(usual)
+	forward := replacing(usual, c.Activations)
 	v := cells.Variant{
 		ResetBefore: c.ResetBefore, Peepholes: c.Peepholes, Coupled: c.CoupledGates, GateClip: c.GateClip,
-		Activations: [2]Activations{forward, c.ReverseActivations.Or(forward)},
+		Activations: [2]Activations{forward, replacing(forward, c.ReverseActivations)},
 	}
 	if v == (cells.Variant{Activations: [2]Activations{usual, usual}}) {
 		return nil
 	}
 	return new(v)
 }
+
+// replacing gives some activations, with those of the others that are not zero in their places.
+func replacing(a, others Activations) Activations {
+	return Activations{Gate: cmp.Or(others.Gate, a.Gate), Candidate: cmp.Or(others.Candidate, a.Candidate), Output: cmp.Or(others.Output, a.Output)}
+}
+
+func places(a *Activations) [3]Activation { return [...]Activation{a.Gate, a.Candidate, a.Output} }
 
 // row gives the row of the cell table by which the settings run.
 func (c *Config) row() *cells.Spec { return cells.Row(c.Cell, c.cellVariant()) }
@@ -56,8 +63,8 @@ func (c *Config) variantFault() *status.Error {
 }
 
 func (c *Config) activationFault(direction string, given *Activations) *status.Error {
-	bad, usual := status.BadParameter.Errorf, c.spec().Usual.Places()
-	for place, a := range given.Places() {
+	bad, usual := status.BadParameter.Errorf, places(&c.spec().Usual)
+	for place, a := range places(given) {
 		if a == (Activation{}) {
 			continue
 		}

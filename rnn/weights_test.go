@@ -73,7 +73,7 @@ func TestLocateRefusesAnIndexOutOfRange(t *testing.T) {
 		"the layer is 2, want 0 to 1":     {Layer: 2},
 		"the layer is -1, want 0 to 1":    {Layer: -1},
 		"the direction is 1, want 0 to 0": {Direction: 1},
-		"the part is 5, want 0 to 4":      {Part: 5},
+		"the part is 6, want 0 to 5":      {Part: 6},
 		"the gate is 4, want 0 to 3":      {Gate: 4},
 		"the gate is 1, want 0 to 0":      {Part: rnn.ProjectionMatrix, Gate: 1},
 	} {

@@ -453,6 +453,58 @@ func rnnshim_go_rnnshimGetRNNDropoutOwnership(frames uintptr, frameCount int32, 
 	return 0
 }
 
+//export rnnshim_go_rnnshimSetRNNRecurrentDropout
+func rnnshim_go_rnnshimSetRNNRecurrentDropout(frames uintptr, frameCount int32, cRnnDesc uintptr, cDropoutDesc uintptr) (result int32) {
+	call := boundary.Enter("rnnshimSetRNNRecurrentDropout", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := rnn.Descriptor(cRnnDesc)
+	a1 := dropout.Descriptor(cDropoutDesc)
+	call.Err = rnnshimSetRNNRecurrentDropout(a0, a1)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "rnnDesc", Value: a0}, boundary.Argument{Name: "dropoutDesc", Value: a1})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimGetRNNRecurrentDropout
+func rnnshim_go_rnnshimGetRNNRecurrentDropout(frames uintptr, frameCount int32, cRnnDesc uintptr, cDropoutDesc uintptr) (result int32) {
+	call := boundary.Enter("rnnshimGetRNNRecurrentDropout", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := rnn.Descriptor(cRnnDesc)
+	a1 := boundary.Out[dropout.Descriptor]{Pointer: boundary.Pointer{Name: "dropoutDesc", Addr: device.Addr(cDropoutDesc)}}
+	call.Err = rnnshimGetRNNRecurrentDropout(a0, a1)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "rnnDesc", Value: a0}, boundary.Argument{Name: "dropoutDesc", Value: a1})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimAdoptRNNRecurrentDropout
+func rnnshim_go_rnnshimAdoptRNNRecurrentDropout(frames uintptr, frameCount int32, cRnnDesc uintptr, cDropoutDesc uintptr) (result int32) {
+	call := boundary.Enter("rnnshimAdoptRNNRecurrentDropout", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := rnn.Descriptor(cRnnDesc)
+	a1 := dropout.Descriptor(cDropoutDesc)
+	call.Err = rnnshimAdoptRNNRecurrentDropout(a0, a1)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "rnnDesc", Value: a0}, boundary.Argument{Name: "dropoutDesc", Value: a1})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimGetRNNRecurrentDropoutOwnership
+func rnnshim_go_rnnshimGetRNNRecurrentDropoutOwnership(frames uintptr, frameCount int32, cRnnDesc uintptr, cOwnership uintptr) (result int32) {
+	call := boundary.Enter("rnnshimGetRNNRecurrentDropoutOwnership", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := rnn.Descriptor(cRnnDesc)
+	a1 := boundary.Out[rnnshimOwnership_t]{Pointer: boundary.Pointer{Name: "ownership", Addr: device.Addr(cOwnership)}}
+	call.Err = rnnshimGetRNNRecurrentDropoutOwnership(a0, a1)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "rnnDesc", Value: a0}, boundary.Argument{Name: "ownership", Value: a1})
+	}
+	return 0
+}
+
 //export rnnshim_go_rnnshimDestroyRNNDescriptor
 func rnnshim_go_rnnshimDestroyRNNDescriptor(frames uintptr, frameCount int32, cRnnDesc uintptr) (result int32) {
 	call := boundary.Enter("rnnshimDestroyRNNDescriptor", frames, frameCount)
@@ -1178,6 +1230,24 @@ func _(g rnnshimDropoutArgs_t, c C.rnnshimDropoutArgs_t) {
 	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.UseMask)-unsafe.Sizeof(g.UseMask)]
 }
 
+// This fails to compile unless the Go struct is laid out as the C one is.
+func _(g rnnshimActivation_t, c C.rnnshimActivation_t) {
+	var same [1]struct{}
+	_ = same[unsafe.Sizeof(g)-unsafe.Sizeof(c)]
+	_ = same[unsafe.Offsetof(g.Function)-unsafe.Offsetof(c.function)]
+	_ = same[unsafe.Offsetof(g.Alpha)-unsafe.Offsetof(c.alpha)]
+	_ = same[unsafe.Offsetof(g.Beta)-unsafe.Offsetof(c.beta)]
+}
+
+// This fails to compile unless the Go struct is laid out as the C one is.
+func _(g rnnshimActivations_t, c C.rnnshimActivations_t) {
+	var same [1]struct{}
+	_ = same[unsafe.Sizeof(g)-unsafe.Sizeof(c)]
+	_ = same[unsafe.Offsetof(g.Gate)-unsafe.Offsetof(c.gate)]
+	_ = same[unsafe.Offsetof(g.Candidate)-unsafe.Offsetof(c.candidate)]
+	_ = same[unsafe.Offsetof(g.Output)-unsafe.Offsetof(c.output)]
+}
+
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
 func _(g rnnshimRNNConfig_t, c C.rnnshimRNNConfig_t) {
 	var same [1]struct{}
@@ -1197,7 +1267,16 @@ func _(g rnnshimRNNConfig_t, c C.rnnshimRNNConfig_t) {
 	_ = same[unsafe.Offsetof(g.ClipNaN)-unsafe.Offsetof(c.clipNaN)]
 	_ = same[unsafe.Offsetof(g.ClipMin)-unsafe.Offsetof(c.clipMin)]
 	_ = same[unsafe.Offsetof(g.ClipMax)-unsafe.Offsetof(c.clipMax)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.ClipMax)-unsafe.Sizeof(g.ClipMax)]
+	_ = same[unsafe.Offsetof(g.Reverse)-unsafe.Offsetof(c.reverse)]
+	_ = same[unsafe.Offsetof(g.ResetBefore)-unsafe.Offsetof(c.resetBefore)]
+	_ = same[unsafe.Offsetof(g.Peepholes)-unsafe.Offsetof(c.peepholes)]
+	_ = same[unsafe.Offsetof(g.CoupledGates)-unsafe.Offsetof(c.coupledGates)]
+	_ = same[unsafe.Offsetof(g.Zoneout)-unsafe.Offsetof(c.zoneout)]
+	_ = same[unsafe.Offsetof(g.HoldMasks)-unsafe.Offsetof(c.holdMasks)]
+	_ = same[unsafe.Offsetof(g.GateClip)-unsafe.Offsetof(c.gateClip)]
+	_ = same[unsafe.Offsetof(g.Activations)-unsafe.Offsetof(c.activations)]
+	_ = same[unsafe.Offsetof(g.ReverseActivations)-unsafe.Offsetof(c.reverseActivations)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.ReverseActivations)-unsafe.Sizeof(g.ReverseActivations)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
@@ -1233,7 +1312,8 @@ func _(g rnnshimRNNForwardArgs_t, c C.rnnshimRNNForwardArgs_t) {
 	_ = same[unsafe.Offsetof(g.Reserve)-unsafe.Offsetof(c.reserve)]
 	_ = same[unsafe.Offsetof(g.ReserveBytes)-unsafe.Offsetof(c.reserveBytes)]
 	_ = same[unsafe.Offsetof(g.IsPrepared)-unsafe.Offsetof(c.isPrepared)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.IsPrepared)-unsafe.Sizeof(g.IsPrepared)]
+	_ = same[unsafe.Offsetof(g.CSteps)-unsafe.Offsetof(c.cSteps)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.CSteps)-unsafe.Sizeof(g.CSteps)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
@@ -1257,7 +1337,8 @@ func _(g rnnshimRNNBackwardDataArgs_t, c C.rnnshimRNNBackwardDataArgs_t) {
 	_ = same[unsafe.Offsetof(g.WorkspaceBytes)-unsafe.Offsetof(c.workspaceBytes)]
 	_ = same[unsafe.Offsetof(g.Reserve)-unsafe.Offsetof(c.reserve)]
 	_ = same[unsafe.Offsetof(g.ReserveBytes)-unsafe.Offsetof(c.reserveBytes)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.ReserveBytes)-unsafe.Sizeof(g.ReserveBytes)]
+	_ = same[unsafe.Offsetof(g.DcSteps)-unsafe.Offsetof(c.dcSteps)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.DcSteps)-unsafe.Sizeof(g.DcSteps)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.

@@ -20,13 +20,7 @@ func rnnshimSetRNNDescriptor(desc rnn.Descriptor, config boundary.In[rnnshimRNNC
 	if err != nil {
 		return err
 	}
-	return desc.Set(rnn.Config{
-		Cell: rnn.Cell(c.Cell), Type: descriptor.DataType(c.DataType),
-		InputSize: c.InputSize, HiddenSize: c.HiddenSize, Layers: c.Layers, ProjectionSize: c.ProjectionSize,
-		Bidirectional: c.Bidirectional != 0, SkipInput: c.SkipInput != 0,
-		Bias: rnn.Bias(c.Bias), WeightLayout: rnn.WeightLayout(c.WeightLayout),
-		Clip: rnn.Clip{Enabled: c.Clip != 0, ClampNaN: c.ClipNaN != 0, Min: c.ClipMin, Max: c.ClipMax},
-	}, borrowed)
+	return desc.Set(configFromC(&c), borrowed)
 }
 
 func rnnshimGetRNNDescriptor(desc rnn.Descriptor, config boundary.Out[rnnshimRNNConfig_t], dropoutDesc boundary.Out[dropout.Descriptor]) error {
@@ -39,13 +33,7 @@ func rnnshimGetRNNDescriptor(desc rnn.Descriptor, config boundary.Out[rnnshimRNN
 			return err
 		}
 	}
-	config.Store(rnnshimRNNConfig_t{
-		Cell: rnnshimCell_t(c.Cell), DataType: rnnshimDataType_t(c.Type),
-		InputSize: c.InputSize, HiddenSize: c.HiddenSize, Layers: c.Layers, ProjectionSize: c.ProjectionSize,
-		Bidirectional: boundary.Bool(c.Bidirectional), SkipInput: boundary.Bool(c.SkipInput),
-		Bias: rnnshimBias_t(c.Bias), WeightLayout: rnnshimWeightLayout_t(c.WeightLayout),
-		Clip: boundary.Bool(c.Clip.Enabled), ClipNaN: boundary.Bool(c.Clip.ClampNaN), ClipMin: c.Clip.Min, ClipMax: c.Clip.Max,
-	})
+	config.Store(configToC(&c))
 	return nil
 }
 
@@ -54,10 +42,30 @@ func rnnshimAdoptRNNDropout(desc rnn.Descriptor, given dropout.Descriptor) error
 }
 
 func rnnshimGetRNNDropoutOwnership(desc rnn.Descriptor, ownership boundary.Out[rnnshimOwnership_t]) error {
+	return giveOwnership(ownership, desc.DropoutOwnership)
+}
+
+func giveOwnership(ownership boundary.Out[rnnshimOwnership_t], query func() (descriptor.Ownership, error)) error {
 	return ownership.Give(func() (rnnshimOwnership_t, error) {
-		held, err := desc.DropoutOwnership()
+		held, err := query()
 		return rnnshimOwnership_t(held), err
 	})
+}
+
+func rnnshimSetRNNRecurrentDropout(desc rnn.Descriptor, borrowed dropout.Descriptor) error {
+	return desc.SetRecurrentDropout(borrowed)
+}
+
+func rnnshimGetRNNRecurrentDropout(desc rnn.Descriptor, dropoutDesc boundary.Out[dropout.Descriptor]) error {
+	return dropoutDesc.Give(desc.GetRecurrentDropout)
+}
+
+func rnnshimAdoptRNNRecurrentDropout(desc rnn.Descriptor, given dropout.Descriptor) error {
+	return desc.AdoptRecurrentDropout(given)
+}
+
+func rnnshimGetRNNRecurrentDropoutOwnership(desc rnn.Descriptor, ownership boundary.Out[rnnshimOwnership_t]) error {
+	return giveOwnership(ownership, desc.RecurrentDropoutOwnership)
 }
 
 func rnnshimDestroyRNNDescriptor(desc rnn.Descriptor) error { return desc.Destroy() }

@@ -265,9 +265,57 @@ func (v rnnshimWeightLayout_t) String() string {
 	return strconv.Itoa(int(v))
 }
 
+type rnnshimFunction_t int32
+
+const (
+	RNNSHIM_FUNCTION_USUAL            rnnshimFunction_t = 0
+	RNNSHIM_FUNCTION_SIGMOID          rnnshimFunction_t = 1
+	RNNSHIM_FUNCTION_TANH             rnnshimFunction_t = 2
+	RNNSHIM_FUNCTION_RELU             rnnshimFunction_t = 3
+	RNNSHIM_FUNCTION_HARD_SIGMOID     rnnshimFunction_t = 4
+	RNNSHIM_FUNCTION_AFFINE           rnnshimFunction_t = 5
+	RNNSHIM_FUNCTION_LEAKY_RELU       rnnshimFunction_t = 6
+	RNNSHIM_FUNCTION_THRESHOLDED_RELU rnnshimFunction_t = 7
+	RNNSHIM_FUNCTION_SCALED_TANH      rnnshimFunction_t = 8
+	RNNSHIM_FUNCTION_ELU              rnnshimFunction_t = 9
+	RNNSHIM_FUNCTION_SOFTSIGN         rnnshimFunction_t = 10
+	RNNSHIM_FUNCTION_SOFTPLUS         rnnshimFunction_t = 11
+)
+
+func (v rnnshimFunction_t) String() string {
+	switch {
+	case v == RNNSHIM_FUNCTION_USUAL:
+		return "RNNSHIM_FUNCTION_USUAL"
+	case v == RNNSHIM_FUNCTION_SIGMOID:
+		return "RNNSHIM_FUNCTION_SIGMOID"
+	case v == RNNSHIM_FUNCTION_TANH:
+		return "RNNSHIM_FUNCTION_TANH"
+	case v == RNNSHIM_FUNCTION_RELU:
+		return "RNNSHIM_FUNCTION_RELU"
+	case v == RNNSHIM_FUNCTION_HARD_SIGMOID:
+		return "RNNSHIM_FUNCTION_HARD_SIGMOID"
+	case v == RNNSHIM_FUNCTION_AFFINE:
+		return "RNNSHIM_FUNCTION_AFFINE"
+	case v == RNNSHIM_FUNCTION_LEAKY_RELU:
+		return "RNNSHIM_FUNCTION_LEAKY_RELU"
+	case v == RNNSHIM_FUNCTION_THRESHOLDED_RELU:
+		return "RNNSHIM_FUNCTION_THRESHOLDED_RELU"
+	case v == RNNSHIM_FUNCTION_SCALED_TANH:
+		return "RNNSHIM_FUNCTION_SCALED_TANH"
+	case v == RNNSHIM_FUNCTION_ELU:
+		return "RNNSHIM_FUNCTION_ELU"
+	case v == RNNSHIM_FUNCTION_SOFTSIGN:
+		return "RNNSHIM_FUNCTION_SOFTSIGN"
+	case v == RNNSHIM_FUNCTION_SOFTPLUS:
+		return "RNNSHIM_FUNCTION_SOFTPLUS"
+	}
+	return strconv.Itoa(int(v))
+}
+
 type rnnshimOwnership_t int32
 
 const (
+	RNNSHIM_EMPTY    rnnshimOwnership_t = 0
 	RNNSHIM_OWNED    rnnshimOwnership_t = 1
 	RNNSHIM_BORROWED rnnshimOwnership_t = 2
 	RNNSHIM_LOST     rnnshimOwnership_t = 3
@@ -275,6 +323,8 @@ const (
 
 func (v rnnshimOwnership_t) String() string {
 	switch {
+	case v == RNNSHIM_EMPTY:
+		return "RNNSHIM_EMPTY"
 	case v == RNNSHIM_OWNED:
 		return "RNNSHIM_OWNED"
 	case v == RNNSHIM_BORROWED:
@@ -293,6 +343,7 @@ const (
 	RNNSHIM_PROJECTION_MATRIX rnnshimWeightPart_t = 2
 	RNNSHIM_INPUT_BIAS        rnnshimWeightPart_t = 3
 	RNNSHIM_RECURRENT_BIAS    rnnshimWeightPart_t = 4
+	RNNSHIM_PEEPHOLE_VECTOR   rnnshimWeightPart_t = 5
 )
 
 func (v rnnshimWeightPart_t) String() string {
@@ -307,6 +358,8 @@ func (v rnnshimWeightPart_t) String() string {
 		return "RNNSHIM_INPUT_BIAS"
 	case v == RNNSHIM_RECURRENT_BIAS:
 		return "RNNSHIM_RECURRENT_BIAS"
+	case v == RNNSHIM_PEEPHOLE_VECTOR:
+		return "RNNSHIM_PEEPHOLE_VECTOR"
 	}
 	return strconv.Itoa(int(v))
 }
@@ -452,22 +505,43 @@ type rnnshimDropoutArgs_t struct {
 	UseMask    int32               `c:"useMask"`
 }
 
+type rnnshimActivation_t struct {
+	Function int     `c:"function"`
+	Alpha    float64 `c:"alpha"`
+	Beta     float64 `c:"beta"`
+}
+
+type rnnshimActivations_t struct {
+	Gate      rnnshimActivation_t `c:"gate"`
+	Candidate rnnshimActivation_t `c:"candidate"`
+	Output    rnnshimActivation_t `c:"output"`
+}
+
 type rnnshimRNNConfig_t struct {
-	StructSize     boundary.Size         `c:"structSize"`
-	Cell           rnnshimCell_t         `c:"cell"`
-	DataType       rnnshimDataType_t     `c:"dataType"`
-	InputSize      int                   `c:"inputSize"`
-	HiddenSize     int                   `c:"hiddenSize"`
-	Layers         int                   `c:"layers"`
-	ProjectionSize int                   `c:"projectionSize"`
-	Bidirectional  int32                 `c:"bidirectional"`
-	SkipInput      int32                 `c:"skipInput"`
-	Bias           rnnshimBias_t         `c:"bias"`
-	WeightLayout   rnnshimWeightLayout_t `c:"weightLayout"`
-	Clip           int32                 `c:"clip"`
-	ClipNaN        int32                 `c:"clipNaN"`
-	ClipMin        float64               `c:"clipMin"`
-	ClipMax        float64               `c:"clipMax"`
+	StructSize         boundary.Size         `c:"structSize"`
+	Cell               rnnshimCell_t         `c:"cell"`
+	DataType           rnnshimDataType_t     `c:"dataType"`
+	InputSize          int                   `c:"inputSize"`
+	HiddenSize         int                   `c:"hiddenSize"`
+	Layers             int                   `c:"layers"`
+	ProjectionSize     int                   `c:"projectionSize"`
+	Bidirectional      int32                 `c:"bidirectional"`
+	SkipInput          int32                 `c:"skipInput"`
+	Bias               rnnshimBias_t         `c:"bias"`
+	WeightLayout       rnnshimWeightLayout_t `c:"weightLayout"`
+	Clip               int32                 `c:"clip"`
+	ClipNaN            int32                 `c:"clipNaN"`
+	ClipMin            float64               `c:"clipMin"`
+	ClipMax            float64               `c:"clipMax"`
+	Reverse            int32                 `c:"reverse"`
+	ResetBefore        int32                 `c:"resetBefore"`
+	Peepholes          int32                 `c:"peepholes"`
+	CoupledGates       int32                 `c:"coupledGates"`
+	Zoneout            int32                 `c:"zoneout"`
+	HoldMasks          int32                 `c:"holdMasks"`
+	GateClip           float64               `c:"gateClip"`
+	Activations        rnnshimActivations_t  `c:"activations"`
+	ReverseActivations rnnshimActivations_t  `c:"reverseActivations"`
 }
 
 type rnnshimWeightLocation_t struct {
@@ -496,6 +570,7 @@ type rnnshimRNNForwardArgs_t struct {
 	Reserve        device.Addr         `c:"reserve"`
 	ReserveBytes   boundary.Size       `c:"reserveBytes"`
 	IsPrepared     int                 `c:"isPrepared"`
+	CSteps         device.Addr         `c:"cSteps"`
 }
 
 type rnnshimRNNBackwardDataArgs_t struct {
@@ -516,6 +591,7 @@ type rnnshimRNNBackwardDataArgs_t struct {
 	WorkspaceBytes boundary.Size       `c:"workspaceBytes"`
 	Reserve        device.Addr         `c:"reserve"`
 	ReserveBytes   boundary.Size       `c:"reserveBytes"`
+	DcSteps        device.Addr         `c:"dcSteps"`
 }
 
 type rnnshimRNNBackwardWeightsArgs_t struct {

@@ -334,6 +334,46 @@ rnnshimStatus_t rnnshim_rnnshimGetRNNDropoutOwnership(void *caller, rnnshimRNNDe
     return (rnnshimStatus_t)result;
 }
 
+int32_t rnnshim_go_rnnshimSetRNNRecurrentDropout(uintptr_t, int32_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimSetRNNRecurrentDropout(void *caller, rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t dropoutDesc) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimSetRNNRecurrentDropout((uintptr_t)call.frames, call.frame_count, (uintptr_t)rnnDesc, (uintptr_t)dropoutDesc);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimGetRNNRecurrentDropout(uintptr_t, int32_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimGetRNNRecurrentDropout(void *caller, rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t *dropoutDesc) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimGetRNNRecurrentDropout((uintptr_t)call.frames, call.frame_count, (uintptr_t)rnnDesc, (uintptr_t)dropoutDesc);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimAdoptRNNRecurrentDropout(uintptr_t, int32_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimAdoptRNNRecurrentDropout(void *caller, rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t dropoutDesc) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimAdoptRNNRecurrentDropout((uintptr_t)call.frames, call.frame_count, (uintptr_t)rnnDesc, (uintptr_t)dropoutDesc);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimGetRNNRecurrentDropoutOwnership(uintptr_t, int32_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimGetRNNRecurrentDropoutOwnership(void *caller, rnnshimRNNDescriptor_t rnnDesc, rnnshimOwnership_t *ownership) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimGetRNNRecurrentDropoutOwnership((uintptr_t)call.frames, call.frame_count, (uintptr_t)rnnDesc, (uintptr_t)ownership);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
 int32_t rnnshim_go_rnnshimDestroyRNNDescriptor(uintptr_t, int32_t, uintptr_t);
 
 rnnshimStatus_t rnnshim_rnnshimDestroyRNNDescriptor(void *caller, rnnshimRNNDescriptor_t rnnDesc) {

@@ -24,6 +24,17 @@ func TestEverySetRunsEveryCell(t *testing.T) {
 	}
 }
 
+func TestEverySetRunsEveryVariant(t *testing.T) {
+	for _, set := range kernels.Available() {
+		for spec := range cells.VariantRows() {
+			for _, float := range []*kernels.Float{&set.Float32, &set.Float64} {
+				_, err := stagesOf(spec, spec.Projects(), float)
+				require.NoError(t, err, set.Name)
+			}
+		}
+	}
+}
+
 func TestRowsThatCannotRunAreRefused(t *testing.T) {
 	recurrent := cells.Phase{Kind: cells.Product, Matrix: cells.RecurrentMatrix}
 	projection := cells.Phase{Kind: cells.Product, Matrix: cells.ProjectionMatrix}

@@ -35,6 +35,8 @@ func TestCheckNamesRuleAndLine(t *testing.T) {
 	}{
 		{"leak", "leak", "error", "memory", "rnnshimFree", 3, 300},
 		{"leak_by_get", "leak", "error", "dropout", "rnnshimDestroyDropoutDescriptor", 1, 0},
+		{"leak_by_recurrent_get", "leak", "error", "dropout", "rnnshimGetRNNRecurrentDropout", 1, 0},
+		{"leak_by_asking", "leak", "error", "dropout", "rnnshimGetRNNRecurrentDropout", 1, 0},
 		{"leak_attention", "leak", "error", "attention", "rnnshimDestroyAttentionDescriptor", 1, 0},
 		{"leak_by_attention_get", "leak", "error", "dropout", "rnnshimGetAttentionDescriptor", 1, 0},
 		{"double_destroy", "double-destroy", "error", "handle", "destroyed already", 1, 0},

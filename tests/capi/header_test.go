@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,7 +39,7 @@ func TestHeaderIsCleanCAndCXX(t *testing.T) {
 	var source strings.Builder
 	source.WriteString("#include <rnnshim.h>\n#include <rnnshim.h>\n#include <string.h>\nint main(void) {\n")
 	macros := regexp.MustCompile(`#define (\w+_INIT)[\s\\]+\{sizeof\((\w+)\)`).FindAllStringSubmatch(facetest.Read(t, headerPath), -1)
-	require.Len(t, macros, len(declarations(t).Structs))
+	require.Len(t, macros, len(slices.DeleteFunc(declarations(t).Structs, func(s header.Struct) bool { return !s.Sized() })))
 	for _, m := range macros {
 		fmt.Fprintf(&source, "{ static %s value = %s, zero; zero.structSize = sizeof zero; if (memcmp(&value, &zero, sizeof zero)) return 1; }\n", m[2], m[1])
 	}

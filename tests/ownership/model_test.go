@@ -3,6 +3,7 @@ package ownership
 import (
 	"fmt"
 
+	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -14,17 +15,28 @@ type model struct {
 }
 
 type modelRNN struct {
-	dead    bool
-	layers  int // 0 until it is set
-	dropout int
+	dead   bool
+	layers int    // 0 until it is set
+	slots  [2]int // a dropout each, or none
 }
+
+// slot is one of an RNN's two holds on a dropout.
+type slot int
+
+const (
+	betweenLayers slot = iota
+	onRecurrence
+)
 
 type modelDropout struct {
 	dead   bool
-	owner  int // an RNN, or none for the caller
+	owner  int  // an RNN, or none for the caller
+	slot   slot // of the owner
 	rate   float64
 	states statesKind
 }
+
+func (d *modelDropout) isOwnedBy(r int, s slot) bool { return d.owner == r && d.slot == s }
 
 const none = -1
 
@@ -57,27 +69,29 @@ type call struct {
 	verb         verb
 	rnn, dropout int
 	states       statesKind
+	slot         slot // of a set, an adopt or a get
 }
 
 func (c call) String() string {
-	return fmt.Sprintf("%s(rnn %d, dropout %d, states %d)", c.verb, c.rnn, c.dropout, c.states)
+	return fmt.Sprintf("%s(rnn %d, slot %d, dropout %d, states %d)", c.verb, c.rnn, c.slot, c.dropout, c.states)
 }
 
 // calls lists every call on every object so far, dead or alive.
-func (m *model) calls(states ...statesKind) []call {
-	calls := []call{{createRNN, none, none, 0}, {createDropout, none, none, 0}}
+func (m *model) calls(slots []slot, states []statesKind) []call {
+	calls := []call{{createRNN, none, none, 0, 0}, {createDropout, none, none, 0, 0}}
 	for r := range m.rnns {
-		for _, v := range []verb{setRNN, badSetRNN, getRNN, destroyRNN} {
-			calls = append(calls, call{v, r, none, 0})
-		}
-		for d := range m.dropouts {
-			calls = append(calls, call{setRNN, r, d, 0}, call{adopt, r, d, 0})
+		calls = append(calls, call{badSetRNN, r, none, 0, 0}, call{destroyRNN, r, none, 0, 0})
+		for _, s := range slots {
+			calls = append(calls, call{setRNN, r, none, 0, s}, call{getRNN, r, none, 0, s})
+			for d := range m.dropouts {
+				calls = append(calls, call{setRNN, r, d, 0, s}, call{adopt, r, d, 0, s})
+			}
 		}
 	}
 	for d := range m.dropouts {
-		calls = append(calls, call{destroyDropout, none, d, 0})
+		calls = append(calls, call{destroyDropout, none, d, 0, 0})
 		for _, kind := range states {
-			calls = append(calls, call{setDropout, none, d, kind})
+			calls = append(calls, call{setDropout, none, d, kind, 0})
 		}
 	}
 	return calls
@@ -96,7 +110,7 @@ func (m *model) refusal(c call) status.Code {
 		return status.UseAfterDestroy
 	case c.verb == badSetRNN || c.verb == badSetDropout:
 		return status.BadParameter
-	case c.verb == getRNN && m.dropouts[m.rnns[c.rnn].dropout].dead:
+	case c.verb == getRNN && m.holds(c.rnn, c.slot) == descriptor.Lost:
 		return status.UseAfterDestroy
 	case c.dropout == none:
 		return status.Success
@@ -108,8 +122,8 @@ func (m *model) refusal(c call) status.Code {
 		return status.BadParameter
 	case d.owner == none:
 	case c.verb == destroyDropout,
-		c.verb == adopt && d.owner != c.rnn,
-		c.verb == setRNN && m.rnns[c.rnn].dropout != c.dropout:
+		c.verb == adopt && !d.isOwnedBy(c.rnn, c.slot),
+		c.verb == setRNN && m.rnns[c.rnn].slots[c.slot] != c.dropout:
 		return status.NotOwner
 	}
 	return status.Success
@@ -119,24 +133,29 @@ func (m *model) refusal(c call) status.Code {
 func (m *model) apply(c call, layers int, rate float64) {
 	switch c.verb {
 	case createRNN:
-		m.rnns = append(m.rnns, modelRNN{dropout: m.newDropout(len(m.rnns))})
+		m.rnns = append(m.rnns, modelRNN{slots: [2]int{m.newDropout(len(m.rnns), betweenLayers), none}})
 	case createDropout:
-		m.newDropout(none)
+		m.newDropout(none, 0)
 	case setRNN:
 		if c.dropout == none {
-			c.dropout = m.newDropout(c.rnn)
+			c.dropout = m.newDropout(c.rnn, c.slot)
 		}
-		m.attach(c.rnn, c.dropout)
-		m.rnns[c.rnn].layers = layers
+		if m.attach(c.rnn, c.slot, c.dropout); c.slot == betweenLayers {
+			m.rnns[c.rnn].layers = layers
+		}
 	case adopt:
-		m.attach(c.rnn, c.dropout)
-		m.dropouts[c.dropout].owner = c.rnn
+		m.attach(c.rnn, c.slot, c.dropout)
+		m.dropouts[c.dropout].owner, m.dropouts[c.dropout].slot = c.rnn, c.slot
 	case getRNN:
-		if d := &m.dropouts[m.rnns[c.rnn].dropout]; d.owner == c.rnn {
-			d.owner = none
+		switch m.holds(c.rnn, c.slot) {
+		case descriptor.Empty:
+			m.attach(c.rnn, c.slot, m.newDropout(none, 0))
+		case descriptor.Owned:
+			m.dropouts[m.rnns[c.rnn].slots[c.slot]].owner = none
 		}
 	case destroyRNN:
-		m.attach(c.rnn, none)
+		m.attach(c.rnn, betweenLayers, none)
+		m.attach(c.rnn, onRecurrence, none)
 		m.rnns[c.rnn].dead = true
 	case destroyDropout:
 		m.dropouts[c.dropout].dead = true
@@ -148,14 +167,26 @@ func (m *model) apply(c call, layers int, rate float64) {
 	}
 }
 
-func (m *model) newDropout(owner int) int {
-	m.dropouts = append(m.dropouts, modelDropout{owner: owner})
+func (m *model) newDropout(owner int, s slot) int {
+	m.dropouts = append(m.dropouts, modelDropout{owner: owner, slot: s})
 	return len(m.dropouts) - 1
 }
 
-func (m *model) attach(r, d int) {
-	if old := m.rnns[r].dropout; old != d && m.dropouts[old].owner == r {
+func (m *model) attach(r int, s slot, d int) {
+	if old := m.rnns[r].slots[s]; old != d && m.holds(r, s) == descriptor.Owned {
 		m.dropouts[old].dead = true
 	}
-	m.rnns[r].dropout = d
+	m.rnns[r].slots[s] = d
+}
+
+func (m *model) holds(r int, s slot) descriptor.Ownership {
+	switch d := m.rnns[r].slots[s]; {
+	case d == none:
+		return descriptor.Empty
+	case m.dropouts[d].dead:
+		return descriptor.Lost
+	case m.dropouts[d].isOwnedBy(r, s):
+		return descriptor.Owned
+	}
+	return descriptor.Borrowed
 }

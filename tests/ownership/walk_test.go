@@ -50,6 +50,8 @@ func TestRandomSequencesFollowTheModel(t *testing.T) {
 	})
 }
 
+var firstSlot, bothSlots = []slot{betweenLayers}, []slot{betweenLayers, onRecurrence}
+
 func drawCall(t *rapid.T, m *model, v verb) call {
 	// Counting back from the newest makes rapid's liking for small numbers pick the living.
 	recent := func(count int, name string) int {
@@ -58,10 +60,13 @@ func drawCall(t *rapid.T, m *model, v verb) call {
 		}
 		return count - 1 - rapid.IntRange(0, count-1).Draw(t, name)
 	}
-	c := call{v, none, none, noStates}
+	c := call{v, none, none, noStates, betweenLayers}
 	switch v {
 	case setRNN, badSetRNN, adopt, getRNN, destroyRNN:
 		c.rnn = recent(len(m.rnns), "RNN")
+		if v != badSetRNN && v != destroyRNN {
+			c.slot = rapid.SampledFrom(bothSlots).Draw(t, "slot")
+		}
 		if v == adopt || (v == setRNN || v == badSetRNN) && rapid.Bool().Draw(t, "with a dropout") {
 			c.dropout = recent(len(m.dropouts), "dropout")
 		}
@@ -78,15 +83,18 @@ func underRaceDetector() bool {
 }
 
 func TestEveryShortSequenceFollowsTheModel(t *testing.T) {
-	empty, create := emptyWorld(t), call{createRNN, none, none, noStates}
+	empty, create := emptyWorld(t), call{createRNN, none, none, noStates, betweenLayers}
 	for name, test := range map[string]struct {
 		start  []call
 		depth  int
+		slots  []slot
 		states []statesKind
 	}{
-		"from nothing":        {nil, 5, nil},
-		"from two RNNs":       {[]call{create, create}, 3, []statesKind{libraryStates}},
-		"with states buffers": {[]call{create}, 4, []statesKind{noStates, callersStates, libraryStates, sameStates}},
+		"from nothing":                {nil, 5, firstSlot, nil},
+		"with both slots":             {[]call{create}, 4, bothSlots, nil},
+		"with both slots of two RNNs": {[]call{create, create}, 3, bothSlots, nil},
+		"from two RNNs":               {[]call{create, create}, 3, firstSlot, []statesKind{libraryStates}},
+		"with states buffers":         {[]call{create}, 4, firstSlot, []statesKind{noStates, callersStates, libraryStates, sameStates}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if testing.Short() || underRaceDetector() { // which learns nothing from one goroutine
@@ -105,7 +113,7 @@ func TestEveryShortSequenceFollowsTheModel(t *testing.T) {
 					t.Fatalf("after %v: %v", calls, err)
 				}
 				if depth > 0 {
-					for _, next := range w.model.calls(test.states...) {
+					for _, next := range w.model.calls(test.slots, test.states) {
 						walk(append(slices.Clip(calls), next), depth-1)
 					}
 				}

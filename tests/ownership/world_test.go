@@ -60,20 +60,29 @@ func (w *world) perform(c call, layers int, rate float64) error {
 	}
 	config := network
 	config.Layers = layers
+	set, adoptInto, get := func(d dropout.Descriptor) error { return r.Set(config, d) }, r.Adopt, r.GetDropout
+	if c.slot == onRecurrence {
+		set, adoptInto, get = r.SetRecurrentDropout, r.AdoptRecurrentDropout, r.GetRecurrentDropout
+	}
 	switch c.verb {
 	case createRNN:
 		w.rnns = append(w.rnns, testkit.Must(rnn.Create()))
 		return nil
 	case setRNN:
-		return r.Set(config, d)
+		return set(d)
 	case badSetRNN:
 		config.HiddenSize = 0
 		return r.Set(config, d)
 	case adopt:
-		return r.Adopt(d)
+		return adoptInto(d)
 	case getRNN:
-		held, err := r.GetDropout()
-		return cmp.Or(err, differ("the dropout from Get", held, w.dropouts[max(w.model.rnns[c.rnn].dropout, 0)]))
+		held, err := get()
+		if want := w.model.rnns[c.rnn].slots[c.slot]; err == nil && want != none {
+			return differ("the dropout from Get", held, w.dropouts[want])
+		} else if err == nil {
+			w.dropouts = append(w.dropouts, held)
+		}
+		return err
 	case destroyRNN:
 		return r.Destroy()
 	case createDropout:
@@ -134,18 +143,16 @@ func (w *world) compareRNN(i int, want modelRNN) error {
 	if want.dead || err != nil {
 		return differ("the RNN is dead", errors.Is(err, status.UseAfterDestroy), want.dead)
 	}
-	holds, usable := descriptor.Borrowed, status.Success
-	if d := w.model.dropouts[want.dropout]; d.dead {
-		holds, usable = descriptor.Lost, status.UseAfterDestroy
-	} else if d.owner == i {
-		holds = descriptor.Owned
+	holds, usable := [...]descriptor.Ownership{w.model.holds(i, betweenLayers), w.model.holds(i, onRecurrence)}, status.Success
+	if slices.Contains(holds[:], descriptor.Lost) {
+		usable = status.UseAfterDestroy
 	}
 	if want.layers == 0 {
 		usable = status.BadParameter
 	}
 	return cmp.Or(
 		differ("layers", config.Layers, want.layers),
-		differ("ownership", testkit.Must(r.DropoutOwnership()), holds),
+		differ("ownership", [...]descriptor.Ownership{testkit.Must(r.DropoutOwnership()), testkit.Must(r.RecurrentDropoutOwnership())}, holds),
 		differ("the status of TempSizes", status.Of(testkit.Error(r.TempSizes(rnn.Inference, shape))), usable))
 }
 

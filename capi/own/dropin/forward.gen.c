@@ -202,6 +202,30 @@ rnnshimStatus_t rnnshimGetRNNDropoutOwnership(rnnshimRNNDescriptor_t rnnDesc, rn
     return entry ? entry(__builtin_return_address(0), rnnDesc, ownership) : RNNSHIM_STATUS_NOT_SUPPORTED;
 }
 
+rnnshimStatus_t rnnshimSetRNNRecurrentDropout(rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t dropoutDesc) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t dropoutDesc) = dropin_resolve(&cached, "rnnshim_rnnshimSetRNNRecurrentDropout");
+    return entry ? entry(__builtin_return_address(0), rnnDesc, dropoutDesc) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimGetRNNRecurrentDropout(rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t *dropoutDesc) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t *dropoutDesc) = dropin_resolve(&cached, "rnnshim_rnnshimGetRNNRecurrentDropout");
+    return entry ? entry(__builtin_return_address(0), rnnDesc, dropoutDesc) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimAdoptRNNRecurrentDropout(rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t dropoutDesc) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimRNNDescriptor_t rnnDesc, rnnshimDropoutDescriptor_t dropoutDesc) = dropin_resolve(&cached, "rnnshim_rnnshimAdoptRNNRecurrentDropout");
+    return entry ? entry(__builtin_return_address(0), rnnDesc, dropoutDesc) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimGetRNNRecurrentDropoutOwnership(rnnshimRNNDescriptor_t rnnDesc, rnnshimOwnership_t *ownership) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimRNNDescriptor_t rnnDesc, rnnshimOwnership_t *ownership) = dropin_resolve(&cached, "rnnshim_rnnshimGetRNNRecurrentDropoutOwnership");
+    return entry ? entry(__builtin_return_address(0), rnnDesc, ownership) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
 rnnshimStatus_t rnnshimDestroyRNNDescriptor(rnnshimRNNDescriptor_t rnnDesc) {
     static void *_Atomic cached;
     rnnshimStatus_t (*entry)(void *caller, rnnshimRNNDescriptor_t rnnDesc) = dropin_resolve(&cached, "rnnshim_rnnshimDestroyRNNDescriptor");

@@ -1,10 +1,6 @@
 package cells
 
-import (
-	"cmp"
-
-	"github.com/rnnshim/rnnshim/internal/basics/enum"
-)
+import "github.com/rnnshim/rnnshim/internal/basics/enum"
 
 // Function is an elementwise function of x, and of up to two constants, α and β.
 type Function int
@@ -55,11 +51,3 @@ type Activations struct {
 	Candidate Activation // of an LSTM's g, a GRU's n, and a plain RNN's h
 	Output    Activation // of an LSTM's c, on its way to h
 }
-
-// Or gives the activations with the others' in place of those that are zero.
-func (a Activations) Or(others Activations) Activations {
-	return Activations{cmp.Or(a.Gate, others.Gate), cmp.Or(a.Candidate, others.Candidate), cmp.Or(a.Output, others.Output)}
-}
-
-// Places gives Gate, Candidate and Output.
-func (a Activations) Places() [3]Activation { return [...]Activation{a.Gate, a.Candidate, a.Output} }

@@ -72,8 +72,10 @@ static void sequence_round_trip(void) {
 
 static void rnn_round_trip(void) {
     const rnnshimRNNConfig_t given[] = {
-        {sizeof given[0], RNNSHIM_CELL_LSTM, RNNSHIM_FLOAT64, 3, 8, 2, 5, 1, 0, RNNSHIM_BIAS_RECURRENT, RNNSHIM_WEIGHTS_CUDNN, 1, 0, -1.5, 2.5},
-        {sizeof given[0], RNNSHIM_CELL_GRU, RNNSHIM_FLOAT16, 4, 4, 7, 0, 0, 1, RNNSHIM_BIAS_NONE, RNNSHIM_WEIGHTS_MIOPEN, 0, 1, 0, 0},
+        {sizeof given[0], RNNSHIM_CELL_LSTM, RNNSHIM_FLOAT64, 3, 8, 2, 5, 1, 0, RNNSHIM_BIAS_RECURRENT, RNNSHIM_WEIGHTS_CUDNN, 1, 0, -1.5, 2.5,
+         .peepholes = 1, .zoneout = 1, .gateClip = 3, .activations.gate = {RNNSHIM_FUNCTION_HARD_SIGMOID, 0.2, 0.5}},
+        {sizeof given[0], RNNSHIM_CELL_GRU, RNNSHIM_FLOAT16, 4, 4, 7, 0, 0, 1, RNNSHIM_BIAS_NONE, RNNSHIM_WEIGHTS_MIOPEN, 0, 1, 0, 0,
+         .resetBefore = 1},
     };
     rnnshimRNNDescriptor_t rnn;
     OK(rnnshimCreateRNNDescriptor(&rnn));

@@ -18,6 +18,23 @@ static void leak_by_get(void) {
     OK(rnnshimDestroyRNNDescriptor(rnn));
 }
 
+static void leak_by_recurrent_get(void) {
+    rnnshimRNNDescriptor_t rnn;
+    rnnshimDropoutDescriptor_t dropout;
+    OK(rnnshimCreateRNNDescriptor(&rnn));
+    OK(rnnshimSetRNNRecurrentDropout(rnn, NULL));     /* leak_by_recurrent_get: created */
+    OK(rnnshimGetRNNRecurrentDropout(rnn, &dropout)); /* leak_by_recurrent_get: transferred */
+    OK(rnnshimDestroyRNNDescriptor(rnn));
+}
+
+static void leak_by_asking(void) {
+    rnnshimRNNDescriptor_t rnn;
+    rnnshimDropoutDescriptor_t dropout;
+    OK(rnnshimCreateRNNDescriptor(&rnn));
+    OK(rnnshimGetRNNRecurrentDropout(rnn, &dropout)); /* leak_by_asking: transferred */
+    OK(rnnshimDestroyRNNDescriptor(rnn));
+}
+
 static void leak_attention(void) {
     rnnshimAttentionDescriptor_t attention;
     OK(rnnshimCreateAttentionDescriptor(&attention)); /* leak_attention: created */
@@ -102,4 +119,5 @@ static void clean(void) {
 
 MAIN(CASE(leak), CASE(leak_by_get), CASE(double_destroy), CASE(use_after_destroy), CASE(wrong_kind),
      CASE(unknown_handle), CASE(not_owner), CASE(buffer_overrun), CASE(failed_call), CASE(no_effect),
-     CASE(unfilled_reserve), CASE(leak_attention), CASE(leak_by_attention_get), CASE(clean))
+     CASE(unfilled_reserve), CASE(leak_attention), CASE(leak_by_attention_get), CASE(leak_by_recurrent_get),
+     CASE(leak_by_asking), CASE(clean))
