@@ -393,6 +393,14 @@ typedef struct {
 #define RNNSHIM_ACTIVATIONS_INIT \
     {{RNNSHIM_FUNCTION_USUAL, 0.0, 0.0}, {RNNSHIM_FUNCTION_USUAL, 0.0, 0.0}, {RNNSHIM_FUNCTION_USUAL, 0.0, 0.0}}
 
+/* How many bits prepared weights keep of each element of a matrix. Nothing else is reduced. */
+typedef enum {
+    RNNSHIM_PRECISION_FULL = 0, /* all that the RNN's type has */
+    RNNSHIM_PRECISION_FLOAT16 = 1,
+    RNNSHIM_PRECISION_BFLOAT16 = 2,
+    RNNSHIM_PRECISION_INT8 = 3 /* with a scale for each row; each vector that it multiplies is rounded likewise */
+} rnnshimPrecision_t;
+
 typedef struct {
     size_t structSize;
     rnnshimCell_t cell;
@@ -420,12 +428,14 @@ typedef struct {
     double gateClip;  /* if above 0, the input of each gate's function is bounded to -gateClip and gateClip */
     rnnshimActivations_t activations;
     rnnshimActivations_t reverseActivations; /* replace those, in the second direction of a bidirectional RNN */
+    int64_t precision; /* an rnnshimPrecision_t, for rnnshimPrepareRNNWeights; if it is reduced, the RNN runs only
+                          inference, on the CPU and on prepared weights, and those must be finite in it */
 } rnnshimRNNConfig_t;
 
 #define RNNSHIM_RNN_CONFIG_INIT                                                                            \
     {sizeof(rnnshimRNNConfig_t), RNNSHIM_CELL_RELU, RNNSHIM_FLOAT32, 0, 0, 0, 0, 0, 0, RNNSHIM_BIAS_DOUBLE, \
      RNNSHIM_WEIGHTS_CUDNN, 0, 0, 0.0, 0.0, 0, 0, 0, 0, 0, 0, 0.0, RNNSHIM_ACTIVATIONS_INIT,                \
-     RNNSHIM_ACTIVATIONS_INIT}
+     RNNSHIM_ACTIVATIONS_INIT, RNNSHIM_PRECISION_FULL}
 
 /* Makes an RNN descriptor, and a dropout descriptor with rate 0 that the RNN owns.
  * Ownership: the caller owns the new object and must destroy it. */

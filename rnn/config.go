@@ -98,6 +98,10 @@ type Config struct {
 	Zoneout bool
 	// HoldMasks holds each mask between layers across all steps of a sequence.
 	HoldMasks bool
+
+	// Precision is what [Config.PrepareWeights] keeps of the matrices. If it is reduced, the
+	// RNN runs only inference, on the CPU and on prepared weights.
+	Precision Precision
 }
 
 // Directions gives 1 or 2.
@@ -185,5 +189,5 @@ func (c *Config) firstFault() *status.Error {
 	case c.WeightLayout == MIOpenLayout && (c.projects() || c.Bias == InputBiasOnly || c.Bias == RecurrentBiasOnly):
 		return status.NotSupported.Errorf("MIOpen's weight layout has no place for a projection or a single bias")
 	}
-	return c.variantFault()
+	return cmp.Or(c.variantFault(), c.precisionFault())
 }

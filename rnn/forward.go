@@ -140,7 +140,7 @@ func (c *Call) forwardInGeneral(args *ForwardArgs, states *stateBuffers, overlap
 	if p.schedule.Rows > 0 {
 		weights := args.Weights.Addr().Plus(preparedHeaderBytes)
 		if !p.isPrepared {
-			weights = r.weights(args.Weights.Addr()).Load(r.backend)
+			weights = r.loadWeights(args.Weights.Addr())
 		}
 		c.drawRecurrentMasks()
 		var draw compute.Draw

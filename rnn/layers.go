@@ -27,7 +27,7 @@ func (c *Config) shape(layer int) compute.Shape {
 // template describes layer 0 or 1, but for its schedule and matrices.
 func (c *Config) template(table *weightTable, layer int, prepared *preparedLayout) (t layerTemplate) {
 	t.Shape, t.Later, t.Clip, t.GatePlace = c.shape(layer), layer > 0, c.Clip, c.gatePlaces()
-	t.IsPrepared = prepared.inOwnForm
+	t.IsPrepared, t.Precision = prepared.inOwnForm, prepared.precision
 	size := t.Type.Size()
 	for part := range Part(partCount) {
 		for direction := range c.Directions() {
@@ -45,7 +45,7 @@ func (p *plan) describeLayers() {
 	for layer := range min(p.Layers, len(p.layers)) {
 		t := &p.layers[layer]
 		*t = p.template(&p.weightTable, layer, &p.prepared)
-		t.Schedule, t.Masks, t.HasCSteps = &p.schedule, p.masks, p.hasCSteps
+		t.Schedule, t.Masks, t.HasCSteps, t.Given = &p.schedule, p.masks, p.hasCSteps, p.given
 		for direction := range p.Directions() {
 			pass, batch := &t.Passes[direction], p.x.Batch
 			matrix := func(r region) compute.Matrix { return r.In(0, p.compute) }
@@ -78,6 +78,9 @@ func (r *run) bindLayer(layer int, weights device.Addr) *compute.Layer {
 	t := &r.layers[min(layer, 1)]
 	l := r.session.Layer(&t.Layer)
 	t.bindWeights(l, layer, weights)
+	if r.given != FullPrecision {
+		r.bindHalves(l, layer)
+	}
 	for direction := range t.Directions {
 		pass, firstState := &l.Passes[direction], (layer*t.Directions+direction)*r.x.Batch
 		pass.Prepared = weights.Plus(r.prepared.offset(layer, direction))

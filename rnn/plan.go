@@ -57,6 +57,7 @@ type plan struct {
 	layout
 
 	compute             descriptor.DataType
+	given               Precision // of the matrices, if the layers read them in the caller's 16-bit type
 	schedule            sched.Schedule
 	xPlan, yPlan, cPlan sequencePlan
 	statePlans          [cells.MaxStates]statePlan
@@ -108,6 +109,9 @@ func (p *plan) derive(session *compute.Session) (err error) {
 			return err
 		}
 	}
+	if err := p.describePrecision(session); err != nil {
+		return err
+	}
 	if p.hasCSteps {
 		if err := p.describeCSteps(); err != nil {
 			return err
@@ -133,6 +137,9 @@ func (p *plan) derive(session *compute.Session) (err error) {
 func (p *plan) describeInput() (err error) {
 	if err := p.tabulate(&p.weightTable); err != nil {
 		return err
+	}
+	if p.Precision != FullPrecision && p.trains() {
+		return status.NotSupported.Errorf("%v weights are for inference, want full precision for training", p.Precision)
 	}
 	p.compute = p.Type.Compute()
 	if p.xPlan, err = p.describeSequences(&p.x, "x descriptor", p.InputSize); err != nil {

@@ -15,6 +15,7 @@ type preparedLayout struct {
 	header                 compute.Header
 	bytes, alignment       int
 	inOwnForm              bool
+	precision              Precision
 	directions             int
 	firstBytes, laterBytes int // of a pass in the first layer, and in the others
 }
@@ -22,9 +23,17 @@ type preparedLayout struct {
 func (c *Config) layOutPrepared(session *compute.Session, table *weightTable) preparedLayout {
 	p := preparedLayout{alignment: c.Type.Compute().Size(), directions: c.Directions(), bytes: table.weightBytes(c.Type.Compute())}
 	if preparer := session.Preparer(); preparer != nil {
-		p.inOwnForm, p.firstBytes = true, preparer.PreparedBytes(c.shape(0))
+		if session.Reducer() != nil {
+			p.precision = c.preparedPrecision()
+		}
+		bytes := func(layer int) int {
+			shape := c.shape(layer)
+			shape.Precision = p.precision
+			return preparer.PreparedBytes(shape)
+		}
+		p.inOwnForm, p.firstBytes = true, bytes(0)
 		if c.Layers > 1 {
-			p.laterBytes = preparer.PreparedBytes(c.shape(1))
+			p.laterBytes = bytes(1)
 		}
 		p.bytes = checked.Mul(p.directions, checked.Add(p.firstBytes, checked.Mul(c.Layers-1, p.laterBytes)))
 	}
@@ -56,6 +65,9 @@ func (c *Config) PreparedBytes(h device.Handle) (bytes int, err error) {
 		return 0, err
 	}
 	defer session.Close(&err)
+	if err := c.checkReducer(&session); err != nil {
+		return 0, err
+	}
 	if bytes = c.layOutPrepared(&session, &table).bytes; bytes < 0 {
 		return 0, status.BadParameter.Errorf("the size of the prepared weights overflows 64 bits")
 	}
@@ -66,7 +78,8 @@ func (c *Config) PreparedBytes(h device.Handle) (bytes int, err error) {
 // on, which saves each later Forward the work: see [ForwardArgs]. The copy serves
 // these settings, with any clipping, on any handle of that device, and is fastest at
 // an address that is a multiple of 64. Its form may change from one version to the
-// next, so it is not for storing.
+// next, so it is not for storing. With a reduced [Config.Precision], weights that are not finite
+// in it are refused.
 func (c *Config) PrepareWeights(h device.Handle, prepared, weights device.Buffer) (err error) {
 	defer trace.Enter("rnn.Config.PrepareWeights").Exit(&err)
 	defer mem.KeepAlive(&prepared, &weights)
@@ -79,6 +92,9 @@ func (c *Config) PrepareWeights(h device.Handle, prepared, weights device.Buffer
 		return err
 	}
 	defer session.Close(&err)
+	if err := c.checkReducer(&session); err != nil {
+		return err
+	}
 
 	layout, weightBytes, wideType := c.layOutPrepared(&session, &table), table.weightBytes(c.Type), c.Type.Compute()
 	layout.require(&session, prepared)
@@ -106,6 +122,11 @@ func (c *Config) PrepareWeights(h device.Handle, prepared, weights device.Buffer
 	}
 	if wide != given {
 		backend.Copy(wide, given)
+	}
+	if c.Precision != FullPrecision {
+		if err := c.checkFit(session.Reducer(), &table, wide.Addr); err != nil {
+			return err
+		}
 	}
 	for layer := 0; layer < c.Layers && layout.inOwnForm; layer++ {
 		t := c.template(&table, min(layer, 1), &layout)

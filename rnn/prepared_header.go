@@ -40,7 +40,7 @@ type preparedForm uint64
 
 const (
 	widenedForm preparedForm = iota + 1 // the caller's layout, in the compute type
-	panelForm                           // the CPU's packed panels, in the compute type
+	panelForm                           // the CPU's packed panels
 )
 
 func (c *Config) preparedHeader(inOwnForm bool) compute.Header {
@@ -48,7 +48,7 @@ func (c *Config) preparedHeader(inOwnForm bool) compute.Header {
 	if inOwnForm {
 		form = panelForm
 	}
-	options := [8]byte{byte(c.Cell), byte(c.Type), byte(c.Bias), byte(c.WeightLayout), byte(c.Directions()), byte(flags(c.SkipInput, c.ResetBefore, c.Peepholes))}
+	options := [8]byte{byte(c.Cell), byte(c.Type), byte(c.Bias), byte(c.WeightLayout), byte(c.Directions()), byte(flags(c.SkipInput, c.ResetBefore, c.Peepholes)), byte(c.preparedPrecision())}
 	header := compute.Header{
 		tagWord: preparedTag, formWord: uint64(form), optionsWord: binary.LittleEndian.Uint64(options[:]),
 		inputWord: uint64(c.InputSize), hiddenWord: uint64(c.HiddenSize), stateWord: uint64(c.StateSize()), layersWord: uint64(c.Layers),
@@ -69,6 +69,7 @@ func settingsIn(h *compute.Header) []string {
 		fmt.Sprint("bias mode ", Bias(options[2])), fmt.Sprint("weight layout ", WeightLayout(options[3])),
 		fmt.Sprint("bidirectional ", options[4] == 2), fmt.Sprint("skip-input ", options[5]&1 != 0),
 		fmt.Sprint("reset-before ", options[5]&2 != 0), fmt.Sprint("peepholes ", options[5]&4 != 0),
+		fmt.Sprint("precision ", Precision(options[6])),
 		fmt.Sprint("input size ", h[inputWord]), fmt.Sprint("hidden size ", h[hiddenWord]),
 		fmt.Sprint("projection size ", h[stateWord]), fmt.Sprint("layers ", h[layersWord]),
 	}

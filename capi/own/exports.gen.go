@@ -1276,7 +1276,8 @@ func _(g rnnshimRNNConfig_t, c C.rnnshimRNNConfig_t) {
 	_ = same[unsafe.Offsetof(g.GateClip)-unsafe.Offsetof(c.gateClip)]
 	_ = same[unsafe.Offsetof(g.Activations)-unsafe.Offsetof(c.activations)]
 	_ = same[unsafe.Offsetof(g.ReverseActivations)-unsafe.Offsetof(c.reverseActivations)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.ReverseActivations)-unsafe.Sizeof(g.ReverseActivations)]
+	_ = same[unsafe.Offsetof(g.Precision)-unsafe.Offsetof(c.precision)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Precision)-unsafe.Sizeof(g.Precision)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.

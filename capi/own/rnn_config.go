@@ -14,7 +14,7 @@ func configFromC(c *rnnshimRNNConfig_t) rnn.Config {
 		Bias: rnn.Bias(c.Bias), WeightLayout: rnn.WeightLayout(c.WeightLayout),
 		Clip:    rnn.Clip{Enabled: c.Clip != 0, ClampNaN: c.ClipNaN != 0, Min: c.ClipMin, Max: c.ClipMax},
 		Reverse: c.Reverse != 0, ResetBefore: c.ResetBefore != 0, Peepholes: c.Peepholes != 0, CoupledGates: c.CoupledGates != 0,
-		Zoneout: c.Zoneout != 0, HoldMasks: c.HoldMasks != 0, GateClip: c.GateClip,
+		Zoneout: c.Zoneout != 0, HoldMasks: c.HoldMasks != 0, GateClip: c.GateClip, Precision: rnn.Precision(c.Precision),
 		Activations: activationsFromC(&c.Activations), ReverseActivations: activationsFromC(&c.ReverseActivations),
 	}
 }
@@ -28,7 +28,7 @@ func configToC(c *rnn.Config) rnnshimRNNConfig_t {
 		Clip: boundary.Bool(c.Clip.Enabled), ClipNaN: boundary.Bool(c.Clip.ClampNaN), ClipMin: c.Clip.Min, ClipMax: c.Clip.Max,
 		Reverse: boundary.Bool(c.Reverse), ResetBefore: boundary.Bool(c.ResetBefore),
 		Peepholes: boundary.Bool(c.Peepholes), CoupledGates: boundary.Bool(c.CoupledGates),
-		Zoneout: boundary.Bool(c.Zoneout), HoldMasks: boundary.Bool(c.HoldMasks), GateClip: c.GateClip,
+		Zoneout: boundary.Bool(c.Zoneout), HoldMasks: boundary.Bool(c.HoldMasks), GateClip: c.GateClip, Precision: int(c.Precision),
 		Activations: activationsToC(&c.Activations), ReverseActivations: activationsToC(&c.ReverseActivations),
 	}
 }

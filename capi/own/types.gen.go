@@ -312,6 +312,29 @@ func (v rnnshimFunction_t) String() string {
 	return strconv.Itoa(int(v))
 }
 
+type rnnshimPrecision_t int32
+
+const (
+	RNNSHIM_PRECISION_FULL     rnnshimPrecision_t = 0
+	RNNSHIM_PRECISION_FLOAT16  rnnshimPrecision_t = 1
+	RNNSHIM_PRECISION_BFLOAT16 rnnshimPrecision_t = 2
+	RNNSHIM_PRECISION_INT8     rnnshimPrecision_t = 3
+)
+
+func (v rnnshimPrecision_t) String() string {
+	switch {
+	case v == RNNSHIM_PRECISION_FULL:
+		return "RNNSHIM_PRECISION_FULL"
+	case v == RNNSHIM_PRECISION_FLOAT16:
+		return "RNNSHIM_PRECISION_FLOAT16"
+	case v == RNNSHIM_PRECISION_BFLOAT16:
+		return "RNNSHIM_PRECISION_BFLOAT16"
+	case v == RNNSHIM_PRECISION_INT8:
+		return "RNNSHIM_PRECISION_INT8"
+	}
+	return strconv.Itoa(int(v))
+}
+
 type rnnshimOwnership_t int32
 
 const (
@@ -542,6 +565,7 @@ type rnnshimRNNConfig_t struct {
 	GateClip           float64               `c:"gateClip"`
 	Activations        rnnshimActivations_t  `c:"activations"`
 	ReverseActivations rnnshimActivations_t  `c:"reverseActivations"`
+	Precision          int                   `c:"precision"`
 }
 
 type rnnshimWeightLocation_t struct {

@@ -66,6 +66,7 @@ func (b *backend) planLayer(plan *layerPlan, shape compute.Shape, backward bool,
 	if plan.stages, err = stagesOf(shape.Row(), shape.Projects(), float); err != nil {
 		return err
 	}
+	plan.set = b.kernels
 	plan.cycles = b.machine.cycles(&shape, division{1, 1, 1})
 	if backward {
 		plan.split = b.divide(shape, threads, true)

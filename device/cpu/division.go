@@ -79,10 +79,14 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 	part := d.share(shape, 0)
 	column := float64(shape.Cell.Gates() * part.units.count() * shape.Type.Size())
 	input, recurrent := column*float64(shape.Input), column*float64(shape.Output)
-	read := m.readCycles(recurrent, d.workers())
+	inputBytes, recurrentBytes := input/shrinkage(shape, inputSide), recurrent/shrinkage(shape, recurrentSide)
+	if shape.Precision == compute.Int8Precision { // a multiplier takes four times as many of those
+		input, recurrent = inputBytes, recurrentBytes
+	}
+	read := m.readCycles(recurrentBytes, d.workers())
 	cycles := (input + recurrent) / packBytesPerCycle
 	if shape.IsPrepared {
-		cycles = (input + recurrent) / farBytesPerCycle
+		cycles = (inputBytes + recurrentBytes) / farBytesPerCycle
 	}
 	for _, run := range shape.Schedule.Runs {
 		rows := float64(part.positions.below(run.Active).count())
@@ -90,7 +94,7 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 		if d.units > 1 {
 			step = step*straggling + barrierCycles + arrivalCycles*float64(d.units)
 		}
-		if d.positions > 1 && m.crowds(recurrent) {
+		if d.positions > 1 && m.crowds(recurrentBytes) {
 			step *= crowding
 		}
 		cycles += float64(run.Steps) * step

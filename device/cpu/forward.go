@@ -21,6 +21,7 @@ type forwardPlan struct {
 	fused                               fusedPlan
 	weights                             sidePlans
 	inputSums, recurrentSums, projected area
+	conversion                          area // for packing 16-bit weights
 	partial                             area // for one block of a long sum
 	masked                              area // h as R sees it, or under zoneout the old c
 	workshop, update, peepholes         area // for a variant; the last is in prepared weights
@@ -38,7 +39,7 @@ func (m *machine) planForward(shape *compute.Shape, split division, fused fusedP
 		prepared := planPrepared(*shape)
 		p.weights, p.peepholes = prepared.sides, prepared.peepholes
 	} else {
-		p.weights = p.takeWeights(shape, part)
+		p.weights, p.conversion = p.takeWeights(shape, part), p.takeConversion(shape)
 	}
 	if fused.fusion == fusedStep {
 		return p
@@ -66,7 +67,9 @@ func (m *machine) planForward(shape *compute.Shape, split division, fused fusedP
 		p.partial = p.take(max(p.chunkRows, positions), max(groups*groupBytes, part.outputs.count()*size))
 	}
 	stage := func(side, rows, depth int) {
-		if !p.weights[side].packs {
+		if p.weights[side].format == compute.Int8Precision {
+			p.staged[side] = p.take(rows, quantizedBytes(depth))
+		} else if !p.weights[side].packs {
 			p.staged[side] = p.take(rows, depth*size)
 		}
 	}
@@ -130,7 +133,7 @@ type forwardPass struct {
 func (f *forwardPass) begin(w *worker, j *forwardJob, direction int) {
 	f.recurrence, f.plan, f.reverse = newRecurrence(w, &j.layerJob, direction), &j.forward, j.layer.RunsInReverse(direction)
 	f.chunk, f.lastActive, f.backAndForth = span{}, 0, false
-	room, fused := f.loadWeights(), &f.plan.fused
+	room, fused := f.loadWeights(j.set), &f.plan.fused
 	for side := range f.weights {
 		f.weights[side].partial = w.area(f.plan.partial)
 	}
@@ -164,13 +167,13 @@ func (f *forwardPass) proceed() (finished bool) {
 }
 
 // loadWeights gives the room that the packed weights are in.
-func (f *forwardPass) loadWeights() compute.Addr {
+func (f *forwardPass) loadWeights(set *kernels.Set) compute.Addr {
 	if f.IsPrepared {
-		f.weights.place(f.w, f.Layer, f.Pass, f.share, &f.plan.weights, f.Prepared, true)
+		f.weights.place(f.w, set, f.Layer, f.Pass, f.share, &f.plan.weights, f.Prepared, true)
 		return f.Prepared
 	}
-	f.weights.place(f.w, f.Layer, f.Pass, f.share, &f.plan.weights, f.w.scratch, false)
-	f.weights.load(f.w)
+	f.weights.place(f.w, set, f.Layer, f.Pass, f.share, &f.plan.weights, f.w.scratch, false)
+	f.weights.load(f.w, f.w.area(f.plan.conversion))
 	return f.w.scratch
 }
 

@@ -46,7 +46,8 @@ const (
 
 // fusionOf chooses for a layer whose step is one stage with a fused kernel.
 func fusionOf(shape *compute.Shape) fusion {
-	if shape.Hidden > kernels.FusedRowBytes/shape.Type.Size() || !packs(shape, recurrentSide) {
+	if shape.Hidden > kernels.FusedRowBytes/shape.Type.Size() || !packs(shape, recurrentSide) ||
+		formatOf(shape, recurrentSide) != compute.FullPrecision || formatOf(shape, inputSide) != compute.FullPrecision {
 		return unfused
 	}
 	if !isNarrow(shape) {

@@ -1,7 +1,10 @@
 package cpu
 
 import (
+	"runtime"
+
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
+	"github.com/rnnshim/rnnshim/internal/basics/raw"
 	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
 )
@@ -40,11 +43,15 @@ func (b *backend) PreparedBytes(shape compute.Shape) int {
 func (b *backend) Prepare(layer *compute.Layer) {
 	w := b.team.caller(floatKernels(b.kernels, layer.Type))
 	plan := planPrepared(layer.Shape)
+	var room scratchPlan
+	conversion := room.takeConversion(&layer.Shape)
+	memory := make([]byte, room.bytes)
+	defer runtime.KeepAlive(memory)
 	for direction := range layer.Directions {
 		var s sides
 		pass := &layer.Passes[direction]
-		s.place(w, layer, pass, wholePass(&layer.Shape), &plan.sides, pass.Prepared, true)
-		s.load(w)
+		s.place(w, b.kernels, layer, pass, wholePass(&layer.Shape), &plan.sides, pass.Prepared, true)
+		s.load(w, conversion.in(raw.Of(memory)))
 		if pass.Peepholes != 0 {
 			copyBytes(plan.peepholes.in(pass.Prepared).Addr, pass.Peepholes, peepholeBytes(&layer.Shape))
 		}

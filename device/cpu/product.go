@@ -181,8 +181,11 @@ func (w *worker) tilesDown(p *productBlock, tiles, nextA int, panels span) {
 
 // tilesAcross runs w.product, of one tile's rows, over so many panels. The kernel leaves the
 // operands where the next tile starts.
-func (w *worker) tilesAcross(rows, panels int) {
-	args, widest := &w.product, w.float.NR[rows]
+func (w *worker) tilesAcross(rows, panels int) { w.runAcross(w.float.Tile[rows], panels) }
+
+// runAcross is tilesAcross with a kernel for each width.
+func (w *worker) runAcross(tiles []func(*kernels.Product), panels int) {
+	args, widest := &w.product, len(tiles)-1
 	for panels > 0 {
 		width, count := nextWidth(widest, panels), 1
 		if width == widest { // NR is a power of two
@@ -192,7 +195,7 @@ func (w *worker) tilesAcross(rows, panels int) {
 			}
 		}
 		args.Count, args.NextC, args.NextInit, args.NextA, args.NextB = count, width*kernels.PanelBytes, width*kernels.PanelBytes, 0, width*args.B.Pitch
-		w.float.Tile[rows][width](args)
+		tiles[width](args)
 		panels -= count * width
 	}
 }
@@ -202,18 +205,23 @@ func (w *worker) tilesAcross(rows, panels int) {
 type dotProduct struct {
 	c, init, a, b          operand
 	rows, cols, depth, gap int
+	halves                 *kernels.Reduced // if b has a 16-bit type
 }
 
 func (w *worker) dots(p *dotProduct) {
 	// A power of two, so that no block starts within one panel and ends in another.
-	ahead := 1 << (bits.Len(uint(max(w.float.DotCols, dotBlockBytes/(p.depth*w.float.Size)))) - 1)
+	size := w.float.Size
+	if p.halves != nil {
+		size /= p.halves.Terms
+	}
+	ahead := 1 << (bits.Len(uint(max(w.float.DotCols, dotBlockBytes/(p.depth*size)))) - 1)
 	tiles, block := (p.rows+w.float.DotRows-1)/w.float.DotRows, ahead
 	if tiles == 1 { // nothing is read twice, and fewer calls are cheaper
 		block *= 8
 	}
 	for first := 0; first < p.cols; first += block {
 		// The tiles fetch the next block between them, at an even pace.
-		w.product.Fetch = operand{Addr: p.b.At(first+ahead, 0).Addr, Pitch: w.float.DotCols * w.float.VectorBytes / tiles}
+		w.product.Fetch = operand{Addr: p.b.At(first+ahead, 0).Addr, Pitch: w.float.DotCols * w.float.VectorBytes * size / w.float.Size / tiles}
 		for tile, row := 0, 0; tile < tiles; tile++ {
 			height := (p.rows - row + tiles - tile - 1) / (tiles - tile)
 			w.dotTiles(p, row, height, span{first, first + block}.below(p.cols))
@@ -223,7 +231,10 @@ func (w *worker) dots(p *dotProduct) {
 }
 
 func (w *worker) dotTiles(p *dotProduct, row, height int, cols span) {
-	args, size, lanes := &w.product, w.float.Size, w.float.Lanes
+	args, size, lanes, dot := &w.product, w.float.Size, w.float.Lanes, w.float.Dot[height]
+	if p.halves != nil {
+		dot = p.halves.Dot[height]
+	}
 	for col := cols.first; col < cols.end; {
 		args.C, args.Init = p.c.At(row, col*size+col/lanes*p.gap), p.init.At(row, col*size)
 		args.A, args.B, args.Depth, args.Gap = p.a.At(row, 0), p.b.At(col, 0), p.depth, 0
@@ -237,7 +248,7 @@ func (w *worker) dotTiles(p *dotProduct, row, height int, cols span) {
 			width = 1
 		}
 		args.Count = count / width
-		w.float.Dot[height][width](args)
+		dot[width](args)
 		col += count
 	}
 }

@@ -98,6 +98,7 @@ func (r *recurrence) runAt(place int, reverse bool) *sched.Run {
 
 // layerPlan is how to run a layer of some shape on some threads.
 type layerPlan struct {
+	set      *kernels.Set
 	stages   []stage
 	split    division
 	cycles   float64 // on one thread

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"cmp"
+
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/compute"
@@ -40,11 +42,17 @@ type weights struct {
 	matrix, givenBias device.Addr // the caller's
 	packed, bias      operand     // either may be absent
 	partial           operand     // for one block of a long sum
+
+	// The precisions of the caller's matrix, of what is kept of it, and of the panels.
+	given, rounding, format compute.Precision
+	set                     *kernels.Set
+	conversion              operand // room for packing, if any of them is reduced
 }
 
 // weightsPlan is the room that a [weights] needs.
 type weightsPlan struct {
 	packs        bool
+	format       compute.Precision
 	packed, bias area
 }
 
@@ -61,10 +69,14 @@ func worthPacking(depthBytes, rows, rowsAtOnce int) bool {
 	return float64(rows)*loss > packingInRows
 }
 
+func depthOf(shape *compute.Shape, side int) int {
+	return [...]int{inputSide: shape.Input, recurrentSide: shape.Output, projectionSide: shape.Hidden, lateSide: shape.Hidden}[side]
+}
+
 // packs reports whether one of a pass's matrices is multiplied in its packed form. With no
 // schedule to go by, every matrix is.
 func packs(shape *compute.Shape, side int) bool {
-	depth := [...]int{inputSide: shape.Input, recurrentSide: shape.Output, projectionSide: shape.Hidden, lateSide: shape.Hidden}[side]
+	depth := depthOf(shape, side)
 	switch schedule := shape.Schedule; {
 	case depth == 0 || side == projectionSide && !shape.Projects() || side == lateSide && lateGates(shape) == 0:
 		return false
@@ -102,7 +114,8 @@ func (p *scratchPlan) takeWeights(shape *compute.Shape, part share) (plans sideP
 		plan := &plans[side]
 		plan.bias, plan.packs = p.take(1, m.panels*kernels.PanelBytes), packs(shape, side)
 		if plan.packs {
-			plan.packed = p.take(m.panels, checked.Mul(m.depth, kernels.PanelBytes))
+			plan.format = formatOf(shape, side)
+			plan.packed = p.take(m.panels, checked.Mul(panelLines(plan.format, m.depth), kernels.PanelBytes))
 		}
 	}
 	return plans
@@ -126,7 +139,7 @@ var oneGate = []int{0}
 
 // place describes the worker's part, for room that was planned at an address.
 // If the room is for all workers, it finds this one's.
-func (s *sides) place(w *worker, layer *compute.Layer, pass *compute.Pass, part share, plans *sidePlans, room device.Addr, forAll bool) {
+func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *compute.Pass, part share, plans *sidePlans, room device.Addr, forAll bool) {
 	gates := layer.GatePlace[:layer.Cell.Gates()]
 	s[inputSide] = weights{gates: gates, height: layer.Hidden, units: part.units, depth: layer.Input, matrix: pass.W, givenBias: pass.BiasW}
 	s[recurrentSide] = weights{gates: gates, height: layer.Hidden, units: part.units, depth: layer.Output, matrix: pass.R, givenBias: pass.BiasR}
@@ -140,6 +153,8 @@ func (s *sides) place(w *worker, layer *compute.Layer, pass *compute.Pass, part 
 	}
 	for side := range s {
 		m, firstPanel := &s[side], 0
+		m.set, m.given, m.format = set, layer.Given, plans[side].format
+		m.rounding = cmp.Or(layer.Precision, m.format)
 		if forAll {
 			firstPanel = m.units.first / w.float.Lanes * len(m.gates)
 		}
@@ -153,15 +168,16 @@ func (s *sides) place(w *worker, layer *compute.Layer, pass *compute.Pass, part 
 }
 
 // load fills the room from the caller's weights.
-func (s *sides) load(w *worker) {
+func (s *sides) load(w *worker, conversion operand) {
 	for side := range s {
 		m, size := &s[side], w.float.Size
+		m.conversion = conversion
 		if m.packed.Addr == 0 && m.bias.Addr == 0 {
 			continue
 		}
 		m.eachPanel(w, span{0, m.groups(w)}, func(panel int, rows span) {
 			if m.packed.Addr != 0 {
-				w.packTransposed(m.packed.At(panel, 0).Addr, m.rowsFrom(w, rows.first), rows.count(), m.depth)
+				m.packPanel(w, m.packed.At(panel, 0).Addr, m.rowsFrom(w, rows.first), rows.count())
 			}
 			if m.bias.Addr != 0 {
 				copyBytes(m.bias.Addr.Plus(panel*kernels.PanelBytes), m.givenBias.Plus(rows.first*size), rows.count()*size)
@@ -171,7 +187,14 @@ func (s *sides) load(w *worker) {
 }
 
 func (m *weights) rowsFrom(w *worker, row int) operand {
-	return operand{Addr: m.matrix, Pitch: m.depth * w.float.Size}.At(row, 0)
+	return operand{Addr: m.matrix, Pitch: m.depth * m.givenSize(w)}.At(row, 0)
+}
+
+func (m *weights) givenSize(w *worker) int {
+	if m.given != compute.FullPrecision {
+		return compute.HalfType(m.given).Size()
+	}
+	return w.float.Size
 }
 
 func (m *weights) groups(w *worker) int { return panelsOf(m.units.count(), w.float.Size) }
@@ -191,8 +214,11 @@ func (m *weights) eachPanel(w *worker, groups span, use func(panel int, rows spa
 
 // staged gives the rows of x where they are best multiplied from. Unpacked weights
 // have them loaded as vectors, many times, and the caller's may straddle cache
-// lines or share cache sets.
+// lines or share cache sets. Int8 weights need them quantised.
 func (m *weights) staged(w *worker, room area, x operand, rows int) operand {
+	if m.format == compute.Int8Precision {
+		return w.quantize(&m.set.Int8, w.area(room), x, rows, m.depth)
+	}
 	if m.packed.Addr != 0 || m.depth == 0 || rows == 1 {
 		return x
 	}
@@ -203,6 +229,9 @@ func (m *weights) staged(w *worker, room area, x operand, rows int) operand {
 // apply writes the sums of some groups, from the start of each row of dst.
 func (m *weights) apply(w *worker, dst, x operand, rows int, groups span, nextGroup int) {
 	block := sumBlock(m.depth)
+	if m.format == compute.Int8Precision { // its sums are exact
+		block = m.depth
+	}
 	m.applyTerms(w, dst, x, rows, groups, nextGroup, span{0, block}.below(m.depth))
 	for k := block; k < m.depth; k += block {
 		m.applyTerms(w, m.partial, x, rows, groups, nextGroup, span{k, k + block}.below(m.depth))
@@ -218,6 +247,12 @@ func (m *weights) applyTerms(w *worker, dst, x operand, rows int, groups span, n
 		bias, givenBias = m.bias.At(0, firstPanel*kernels.PanelBytes), operand{Addr: m.givenBias}
 	}
 	switch {
+	case m.format != compute.FullPrecision:
+		r := reducedKernels(m.set, m.format)
+		w.multiplyReduced(r, &packedProduct{
+			c: dst, init: bias, a: x.At(0, skipped), b: m.packed.At(firstPanel, terms.first/r.Terms*kernels.PanelBytes),
+			rows: rows, panels: panels, depth: terms.count(),
+		})
 	case m.packed.Addr != 0:
 		w.multiply(&packedProduct{
 			c: dst, init: bias, a: x.At(0, skipped), b: m.packed.At(firstPanel, terms.first*kernels.PanelBytes),
@@ -228,7 +263,8 @@ func (m *weights) applyTerms(w *worker, dst, x operand, rows int, groups span, n
 		for gate, place := range m.gates {
 			source := place*m.height + units.first
 			w.dots(&dotProduct{
-				c: dst.At(0, gate*kernels.PanelBytes), init: givenBias.At(0, source*w.float.Size), a: x.At(0, skipped), b: m.rowsFrom(w, source).At(0, skipped),
+				c: dst.At(0, gate*kernels.PanelBytes), init: givenBias.At(0, source*w.float.Size), a: x.At(0, skipped),
+				b: m.rowsFrom(w, source).At(0, terms.first*m.givenSize(w)), halves: reducedKernels(m.set, m.given),
 				rows: rows, cols: units.count(), depth: terms.count(), gap: (len(m.gates) - 1) * kernels.PanelBytes,
 			})
 		}

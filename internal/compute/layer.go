@@ -42,8 +42,11 @@ type Shape struct {
 	// IsPrepared makes Forward take each pass's Prepared for its weights. Which of
 	// the others are 0 still tells which are absent.
 	IsPrepared bool
-	Reverse    bool // the one direction runs from the last step to the first
-	Masks      Masks
+	// Precision is that of prepared matrices. Given is that of the caller's, which for Forward in inference
+	// may be a 16-bit type's. Both are full unless the back end is a [Reducer].
+	Precision, Given Precision
+	Reverse          bool // the one direction runs from the last step to the first
+	Masks            Masks
 	// HasCSteps says that the call's last layer has [Layer.CSteps].
 	HasCSteps bool
 }

@@ -114,6 +114,12 @@ func (s *Session) Preparer() Preparer {
 	return preparer
 }
 
+// Reducer gives the back end if it is one, and otherwise nil.
+func (s *Session) Reducer() Reducer {
+	reducer, _ := s.handle.backend.(Reducer)
+	return reducer
+}
+
 // Binder gives the back end if it is one, and otherwise nil.
 func (s *Session) Binder() Binder {
 	binder, _ := s.handle.backend.(Binder)

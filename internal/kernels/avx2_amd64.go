@@ -5,7 +5,7 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var avx2 = func() *Set {
-	s := newSet("avx2", Geometry{VectorBytes: 32, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, DotRows: 3, DotCols: 4, SmallRows: 4})
+	s := newSet("avx2", Geometry{VectorBytes: 32, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int{0, 4, 2, 1, 1}, DotRows: 3, DotCols: 4, SmallRows: 4})
 	s.PeakFlops = 192
 	s.Float32.Tile[1][1] = avx2Tile1x1Float32
 	s.Float32.Tile[1][2] = avx2Tile1x2Float32
@@ -166,6 +166,49 @@ var avx2 = func() *Set {
 	s.Philox = avx2Philox
 	s.Peak = avx2Peak
 	s.Read = avx2Read
+	s.Float16.Tile[1][1] = avx2Tile1x1OfFloat16
+	s.Float16.Tile[1][2] = avx2Tile1x2OfFloat16
+	s.Float16.Tile[1][3] = avx2Tile1x3OfFloat16
+	s.Float16.Tile[1][4] = avx2Tile1x4OfFloat16
+	s.Float16.Tile[2][1] = avx2Tile2x1OfFloat16
+	s.Float16.Tile[2][2] = avx2Tile2x2OfFloat16
+	s.Float16.Tile[3][1] = avx2Tile3x1OfFloat16
+	s.Float16.Tile[3][2] = avx2Tile3x2OfFloat16
+	s.Float16.Tile[4][1] = avx2Tile4x1OfFloat16
+	s.Float16.Tile[5][1] = avx2Tile5x1OfFloat16
+	s.Float16.Tile[6][1] = avx2Tile6x1OfFloat16
+	s.Float16.Dot[1][1] = avx2Dot1x1OfFloat16
+	s.Float16.Dot[1][4] = avx2Dot1x4OfFloat16
+	s.Float16.Dot[2][1] = avx2Dot2x1OfFloat16
+	s.Float16.Dot[2][4] = avx2Dot2x4OfFloat16
+	s.Float16.Dot[3][1] = avx2Dot3x1OfFloat16
+	s.Float16.Dot[3][4] = avx2Dot3x4OfFloat16
+	s.BFloat16.Tile[1][1] = avx2Tile1x1OfBFloat16
+	s.BFloat16.Tile[1][2] = avx2Tile1x2OfBFloat16
+	s.BFloat16.Tile[1][3] = avx2Tile1x3OfBFloat16
+	s.BFloat16.Tile[1][4] = avx2Tile1x4OfBFloat16
+	s.BFloat16.Tile[2][1] = avx2Tile2x1OfBFloat16
+	s.BFloat16.Tile[2][2] = avx2Tile2x2OfBFloat16
+	s.BFloat16.Tile[3][1] = avx2Tile3x1OfBFloat16
+	s.BFloat16.Tile[3][2] = avx2Tile3x2OfBFloat16
+	s.BFloat16.Tile[4][1] = avx2Tile4x1OfBFloat16
+	s.BFloat16.Tile[5][1] = avx2Tile5x1OfBFloat16
+	s.BFloat16.Tile[6][1] = avx2Tile6x1OfBFloat16
+	s.BFloat16.Dot[1][1] = avx2Dot1x1OfBFloat16
+	s.BFloat16.Dot[1][4] = avx2Dot1x4OfBFloat16
+	s.BFloat16.Dot[2][1] = avx2Dot2x1OfBFloat16
+	s.BFloat16.Dot[2][4] = avx2Dot2x4OfBFloat16
+	s.BFloat16.Dot[3][1] = avx2Dot3x1OfBFloat16
+	s.BFloat16.Dot[3][4] = avx2Dot3x4OfBFloat16
+	s.Int8.Tile[1][1] = avx2Tile1x1OfInt8
+	s.Int8.Tile[1][2] = avx2Tile1x2OfInt8
+	s.Int8.Tile[1][3] = avx2Tile1x3OfInt8
+	s.Int8.Tile[1][4] = avx2Tile1x4OfInt8
+	s.Int8.Tile[2][1] = avx2Tile2x1OfInt8
+	s.Int8.Tile[2][2] = avx2Tile2x2OfInt8
+	s.Int8.Tile[3][1] = avx2Tile3x1OfInt8
+	s.Int8.Tile[4][1] = avx2Tile4x1OfInt8
+	s.Int8.Quantize = avx2Quantize
 	return s
 }()
 
@@ -645,3 +688,132 @@ func avx2Peak(args *Span)
 
 //go:noescape
 func avx2Read(args *Span)
+
+//go:noescape
+func avx2Tile1x1OfFloat16(args *Product)
+
+//go:noescape
+func avx2Tile1x2OfFloat16(args *Product)
+
+//go:noescape
+func avx2Tile1x3OfFloat16(args *Product)
+
+//go:noescape
+func avx2Tile1x4OfFloat16(args *Product)
+
+//go:noescape
+func avx2Tile2x1OfFloat16(args *Product)
+
+//go:noescape
+func avx2Tile2x2OfFloat16(args *Product)
+
+//go:noescape
+func avx2Tile3x1OfFloat16(args *Product)
+
+//go:noescape
+func avx2Tile3x2OfFloat16(args *Product)
+
+//go:noescape
+func avx2Tile4x1OfFloat16(args *Product)
+
+//go:noescape
+func avx2Tile5x1OfFloat16(args *Product)
+
+//go:noescape
+func avx2Tile6x1OfFloat16(args *Product)
+
+//go:noescape
+func avx2Dot1x1OfFloat16(args *Product)
+
+//go:noescape
+func avx2Dot1x4OfFloat16(args *Product)
+
+//go:noescape
+func avx2Dot2x1OfFloat16(args *Product)
+
+//go:noescape
+func avx2Dot2x4OfFloat16(args *Product)
+
+//go:noescape
+func avx2Dot3x1OfFloat16(args *Product)
+
+//go:noescape
+func avx2Dot3x4OfFloat16(args *Product)
+
+//go:noescape
+func avx2Tile1x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Tile1x2OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Tile1x3OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Tile1x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Tile2x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Tile2x2OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Tile3x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Tile3x2OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Tile4x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Tile5x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Tile6x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Dot1x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Dot1x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Dot2x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Dot2x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Dot3x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Dot3x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx2Tile1x1OfInt8(args *Product)
+
+//go:noescape
+func avx2Tile1x2OfInt8(args *Product)
+
+//go:noescape
+func avx2Tile1x3OfInt8(args *Product)
+
+//go:noescape
+func avx2Tile1x4OfInt8(args *Product)
+
+//go:noescape
+func avx2Tile2x1OfInt8(args *Product)
+
+//go:noescape
+func avx2Tile2x2OfInt8(args *Product)
+
+//go:noescape
+func avx2Tile3x1OfInt8(args *Product)
+
+//go:noescape
+func avx2Tile4x1OfInt8(args *Product)
+
+//go:noescape
+func avx2Quantize(args *Block)

@@ -5,7 +5,7 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var avx512 = func() *Set {
-	s := newSet("avx512", Geometry{VectorBytes: 64, MR: 6, NR: []int{0, 4, 4, 4, 4, 4, 4}, DotRows: 3, DotCols: 4, SmallRows: 4})
+	s := newSet("avx512", Geometry{VectorBytes: 64, MR: 6, NR: []int{0, 4, 4, 4, 4, 4, 4}, Int8NR: []int(nil), DotRows: 3, DotCols: 4, SmallRows: 4})
 	s.PeakFlops = 384
 	s.Float32.Tile[1][1] = avx512Tile1x1Float32
 	s.Float32.Tile[1][2] = avx512Tile1x2Float32
@@ -192,6 +192,91 @@ var avx512 = func() *Set {
 	s.Philox = avx512Philox
 	s.Peak = avx512Peak
 	s.Read = avx512Read
+	s.Float16.Tile[1][1] = avx512Tile1x1OfFloat16
+	s.Float16.Tile[1][2] = avx512Tile1x2OfFloat16
+	s.Float16.Tile[1][3] = avx512Tile1x3OfFloat16
+	s.Float16.Tile[1][4] = avx512Tile1x4OfFloat16
+	s.Float16.Tile[2][1] = avx512Tile2x1OfFloat16
+	s.Float16.Tile[2][2] = avx512Tile2x2OfFloat16
+	s.Float16.Tile[2][3] = avx512Tile2x3OfFloat16
+	s.Float16.Tile[2][4] = avx512Tile2x4OfFloat16
+	s.Float16.Tile[3][1] = avx512Tile3x1OfFloat16
+	s.Float16.Tile[3][2] = avx512Tile3x2OfFloat16
+	s.Float16.Tile[3][3] = avx512Tile3x3OfFloat16
+	s.Float16.Tile[3][4] = avx512Tile3x4OfFloat16
+	s.Float16.Tile[4][1] = avx512Tile4x1OfFloat16
+	s.Float16.Tile[4][2] = avx512Tile4x2OfFloat16
+	s.Float16.Tile[4][3] = avx512Tile4x3OfFloat16
+	s.Float16.Tile[4][4] = avx512Tile4x4OfFloat16
+	s.Float16.Tile[5][1] = avx512Tile5x1OfFloat16
+	s.Float16.Tile[5][2] = avx512Tile5x2OfFloat16
+	s.Float16.Tile[5][3] = avx512Tile5x3OfFloat16
+	s.Float16.Tile[5][4] = avx512Tile5x4OfFloat16
+	s.Float16.Tile[6][1] = avx512Tile6x1OfFloat16
+	s.Float16.Tile[6][2] = avx512Tile6x2OfFloat16
+	s.Float16.Tile[6][3] = avx512Tile6x3OfFloat16
+	s.Float16.Tile[6][4] = avx512Tile6x4OfFloat16
+	s.Float16.Dot[1][1] = avx512Dot1x1OfFloat16
+	s.Float16.Dot[1][4] = avx512Dot1x4OfFloat16
+	s.Float16.Dot[2][1] = avx512Dot2x1OfFloat16
+	s.Float16.Dot[2][4] = avx512Dot2x4OfFloat16
+	s.Float16.Dot[3][1] = avx512Dot3x1OfFloat16
+	s.Float16.Dot[3][4] = avx512Dot3x4OfFloat16
+	s.BFloat16.Tile[1][1] = avx512Tile1x1OfBFloat16
+	s.BFloat16.Tile[1][2] = avx512Tile1x2OfBFloat16
+	s.BFloat16.Tile[1][3] = avx512Tile1x3OfBFloat16
+	s.BFloat16.Tile[1][4] = avx512Tile1x4OfBFloat16
+	s.BFloat16.Tile[2][1] = avx512Tile2x1OfBFloat16
+	s.BFloat16.Tile[2][2] = avx512Tile2x2OfBFloat16
+	s.BFloat16.Tile[2][3] = avx512Tile2x3OfBFloat16
+	s.BFloat16.Tile[2][4] = avx512Tile2x4OfBFloat16
+	s.BFloat16.Tile[3][1] = avx512Tile3x1OfBFloat16
+	s.BFloat16.Tile[3][2] = avx512Tile3x2OfBFloat16
+	s.BFloat16.Tile[3][3] = avx512Tile3x3OfBFloat16
+	s.BFloat16.Tile[3][4] = avx512Tile3x4OfBFloat16
+	s.BFloat16.Tile[4][1] = avx512Tile4x1OfBFloat16
+	s.BFloat16.Tile[4][2] = avx512Tile4x2OfBFloat16
+	s.BFloat16.Tile[4][3] = avx512Tile4x3OfBFloat16
+	s.BFloat16.Tile[4][4] = avx512Tile4x4OfBFloat16
+	s.BFloat16.Tile[5][1] = avx512Tile5x1OfBFloat16
+	s.BFloat16.Tile[5][2] = avx512Tile5x2OfBFloat16
+	s.BFloat16.Tile[5][3] = avx512Tile5x3OfBFloat16
+	s.BFloat16.Tile[5][4] = avx512Tile5x4OfBFloat16
+	s.BFloat16.Tile[6][1] = avx512Tile6x1OfBFloat16
+	s.BFloat16.Tile[6][2] = avx512Tile6x2OfBFloat16
+	s.BFloat16.Tile[6][3] = avx512Tile6x3OfBFloat16
+	s.BFloat16.Tile[6][4] = avx512Tile6x4OfBFloat16
+	s.BFloat16.Dot[1][1] = avx512Dot1x1OfBFloat16
+	s.BFloat16.Dot[1][4] = avx512Dot1x4OfBFloat16
+	s.BFloat16.Dot[2][1] = avx512Dot2x1OfBFloat16
+	s.BFloat16.Dot[2][4] = avx512Dot2x4OfBFloat16
+	s.BFloat16.Dot[3][1] = avx512Dot3x1OfBFloat16
+	s.BFloat16.Dot[3][4] = avx512Dot3x4OfBFloat16
+	s.Int8.Tile[1][1] = avx512Tile1x1OfInt8
+	s.Int8.Tile[1][2] = avx512Tile1x2OfInt8
+	s.Int8.Tile[1][3] = avx512Tile1x3OfInt8
+	s.Int8.Tile[1][4] = avx512Tile1x4OfInt8
+	s.Int8.Tile[2][1] = avx512Tile2x1OfInt8
+	s.Int8.Tile[2][2] = avx512Tile2x2OfInt8
+	s.Int8.Tile[2][3] = avx512Tile2x3OfInt8
+	s.Int8.Tile[2][4] = avx512Tile2x4OfInt8
+	s.Int8.Tile[3][1] = avx512Tile3x1OfInt8
+	s.Int8.Tile[3][2] = avx512Tile3x2OfInt8
+	s.Int8.Tile[3][3] = avx512Tile3x3OfInt8
+	s.Int8.Tile[3][4] = avx512Tile3x4OfInt8
+	s.Int8.Tile[4][1] = avx512Tile4x1OfInt8
+	s.Int8.Tile[4][2] = avx512Tile4x2OfInt8
+	s.Int8.Tile[4][3] = avx512Tile4x3OfInt8
+	s.Int8.Tile[4][4] = avx512Tile4x4OfInt8
+	s.Int8.Tile[5][1] = avx512Tile5x1OfInt8
+	s.Int8.Tile[5][2] = avx512Tile5x2OfInt8
+	s.Int8.Tile[5][3] = avx512Tile5x3OfInt8
+	s.Int8.Tile[5][4] = avx512Tile5x4OfInt8
+	s.Int8.Tile[6][1] = avx512Tile6x1OfInt8
+	s.Int8.Tile[6][2] = avx512Tile6x2OfInt8
+	s.Int8.Tile[6][3] = avx512Tile6x3OfInt8
+	s.Int8.Tile[6][4] = avx512Tile6x4OfInt8
+	s.Int8.Quantize = avx512Quantize
 	return s
 }()
 
@@ -749,3 +834,258 @@ func avx512Peak(args *Span)
 
 //go:noescape
 func avx512Read(args *Span)
+
+//go:noescape
+func avx512Tile1x1OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile1x2OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile1x3OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile1x4OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile2x1OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile2x2OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile2x3OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile2x4OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile3x1OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile3x2OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile3x3OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile3x4OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile4x1OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile4x2OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile4x3OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile4x4OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile5x1OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile5x2OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile5x3OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile5x4OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile6x1OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile6x2OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile6x3OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile6x4OfFloat16(args *Product)
+
+//go:noescape
+func avx512Dot1x1OfFloat16(args *Product)
+
+//go:noescape
+func avx512Dot1x4OfFloat16(args *Product)
+
+//go:noescape
+func avx512Dot2x1OfFloat16(args *Product)
+
+//go:noescape
+func avx512Dot2x4OfFloat16(args *Product)
+
+//go:noescape
+func avx512Dot3x1OfFloat16(args *Product)
+
+//go:noescape
+func avx512Dot3x4OfFloat16(args *Product)
+
+//go:noescape
+func avx512Tile1x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile1x2OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile1x3OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile1x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile2x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile2x2OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile2x3OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile2x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile3x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile3x2OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile3x3OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile3x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile4x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile4x2OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile4x3OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile4x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile5x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile5x2OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile5x3OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile5x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile6x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile6x2OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile6x3OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile6x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Dot1x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Dot1x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Dot2x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Dot2x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Dot3x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Dot3x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile1x1OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile1x2OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile1x3OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile1x4OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile2x1OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile2x2OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile2x3OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile2x4OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile3x1OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile3x2OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile3x3OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile3x4OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile4x1OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile4x2OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile4x3OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile4x4OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile5x1OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile5x2OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile5x3OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile5x4OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile6x1OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile6x2OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile6x3OfInt8(args *Product)
+
+//go:noescape
+func avx512Tile6x4OfInt8(args *Product)
+
+//go:noescape
+func avx512Quantize(args *Block)

@@ -13,6 +13,13 @@ func vectorSets() []*Set {
 	return []*Set{avx2}
 }
 
+// Skylake has AVX-512 without VNNI.
+func init() {
+	if !cpu.X86.HasAVX512VNNI {
+		avx512.Int8 = avx2.Int8
+	}
+}
+
 // Round to nearest, no traps, and denormals taken and given as zero.
 const kernelMode FloatMode = 0x9fc0
 

@@ -165,6 +165,7 @@ type Float struct {
 // Half converts between a 16-bit type and float32, rounding to nearest even.
 type Half struct {
 	Widen, Narrow func(*Span)
+	Reduced       // for weights of the type
 }
 
 // Set is the kernels for one instruction set.
@@ -172,6 +173,7 @@ type Set struct {
 	Name              string
 	Float32, Float64  Float
 	Float16, BFloat16 Half
+	Int8              Reduced
 	Philox            func(*Draw)
 	// Peak does Count times PeakFlops float32 operations on registers alone, to
 	// measure the processor's limit. The plain set has none.

@@ -5,7 +5,7 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var neon = func() *Set {
-	s := newSet("neon", Geometry{VectorBytes: 16, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, DotRows: 3, DotCols: 4, SmallRows: 4})
+	s := newSet("neon", Geometry{VectorBytes: 16, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int(nil), DotRows: 3, DotCols: 4, SmallRows: 4})
 	s.PeakFlops = 192
 	s.Float32.Tile[1][1] = neonTile1x1Float32
 	s.Float32.Tile[1][2] = neonTile1x2Float32
@@ -166,6 +166,52 @@ var neon = func() *Set {
 	s.Philox = neonPhilox
 	s.Peak = neonPeak
 	s.Read = neonRead
+	s.Float16.Tile[1][1] = neonTile1x1OfFloat16
+	s.Float16.Tile[1][2] = neonTile1x2OfFloat16
+	s.Float16.Tile[1][3] = neonTile1x3OfFloat16
+	s.Float16.Tile[1][4] = neonTile1x4OfFloat16
+	s.Float16.Tile[2][1] = neonTile2x1OfFloat16
+	s.Float16.Tile[2][2] = neonTile2x2OfFloat16
+	s.Float16.Tile[3][1] = neonTile3x1OfFloat16
+	s.Float16.Tile[3][2] = neonTile3x2OfFloat16
+	s.Float16.Tile[4][1] = neonTile4x1OfFloat16
+	s.Float16.Tile[5][1] = neonTile5x1OfFloat16
+	s.Float16.Tile[6][1] = neonTile6x1OfFloat16
+	s.Float16.Dot[1][1] = neonDot1x1OfFloat16
+	s.Float16.Dot[1][4] = neonDot1x4OfFloat16
+	s.Float16.Dot[2][1] = neonDot2x1OfFloat16
+	s.Float16.Dot[2][4] = neonDot2x4OfFloat16
+	s.Float16.Dot[3][1] = neonDot3x1OfFloat16
+	s.Float16.Dot[3][4] = neonDot3x4OfFloat16
+	s.BFloat16.Tile[1][1] = neonTile1x1OfBFloat16
+	s.BFloat16.Tile[1][2] = neonTile1x2OfBFloat16
+	s.BFloat16.Tile[1][3] = neonTile1x3OfBFloat16
+	s.BFloat16.Tile[1][4] = neonTile1x4OfBFloat16
+	s.BFloat16.Tile[2][1] = neonTile2x1OfBFloat16
+	s.BFloat16.Tile[2][2] = neonTile2x2OfBFloat16
+	s.BFloat16.Tile[3][1] = neonTile3x1OfBFloat16
+	s.BFloat16.Tile[3][2] = neonTile3x2OfBFloat16
+	s.BFloat16.Tile[4][1] = neonTile4x1OfBFloat16
+	s.BFloat16.Tile[5][1] = neonTile5x1OfBFloat16
+	s.BFloat16.Tile[6][1] = neonTile6x1OfBFloat16
+	s.BFloat16.Dot[1][1] = neonDot1x1OfBFloat16
+	s.BFloat16.Dot[1][4] = neonDot1x4OfBFloat16
+	s.BFloat16.Dot[2][1] = neonDot2x1OfBFloat16
+	s.BFloat16.Dot[2][4] = neonDot2x4OfBFloat16
+	s.BFloat16.Dot[3][1] = neonDot3x1OfBFloat16
+	s.BFloat16.Dot[3][4] = neonDot3x4OfBFloat16
+	s.Int8.Tile[1][1] = neonTile1x1OfInt8
+	s.Int8.Tile[1][2] = neonTile1x2OfInt8
+	s.Int8.Tile[1][3] = neonTile1x3OfInt8
+	s.Int8.Tile[1][4] = neonTile1x4OfInt8
+	s.Int8.Tile[2][1] = neonTile2x1OfInt8
+	s.Int8.Tile[2][2] = neonTile2x2OfInt8
+	s.Int8.Tile[3][1] = neonTile3x1OfInt8
+	s.Int8.Tile[3][2] = neonTile3x2OfInt8
+	s.Int8.Tile[4][1] = neonTile4x1OfInt8
+	s.Int8.Tile[5][1] = neonTile5x1OfInt8
+	s.Int8.Tile[6][1] = neonTile6x1OfInt8
+	s.Int8.Quantize = neonQuantize
 	return s
 }()
 
@@ -645,3 +691,141 @@ func neonPeak(args *Span)
 
 //go:noescape
 func neonRead(args *Span)
+
+//go:noescape
+func neonTile1x1OfFloat16(args *Product)
+
+//go:noescape
+func neonTile1x2OfFloat16(args *Product)
+
+//go:noescape
+func neonTile1x3OfFloat16(args *Product)
+
+//go:noescape
+func neonTile1x4OfFloat16(args *Product)
+
+//go:noescape
+func neonTile2x1OfFloat16(args *Product)
+
+//go:noescape
+func neonTile2x2OfFloat16(args *Product)
+
+//go:noescape
+func neonTile3x1OfFloat16(args *Product)
+
+//go:noescape
+func neonTile3x2OfFloat16(args *Product)
+
+//go:noescape
+func neonTile4x1OfFloat16(args *Product)
+
+//go:noescape
+func neonTile5x1OfFloat16(args *Product)
+
+//go:noescape
+func neonTile6x1OfFloat16(args *Product)
+
+//go:noescape
+func neonDot1x1OfFloat16(args *Product)
+
+//go:noescape
+func neonDot1x4OfFloat16(args *Product)
+
+//go:noescape
+func neonDot2x1OfFloat16(args *Product)
+
+//go:noescape
+func neonDot2x4OfFloat16(args *Product)
+
+//go:noescape
+func neonDot3x1OfFloat16(args *Product)
+
+//go:noescape
+func neonDot3x4OfFloat16(args *Product)
+
+//go:noescape
+func neonTile1x1OfBFloat16(args *Product)
+
+//go:noescape
+func neonTile1x2OfBFloat16(args *Product)
+
+//go:noescape
+func neonTile1x3OfBFloat16(args *Product)
+
+//go:noescape
+func neonTile1x4OfBFloat16(args *Product)
+
+//go:noescape
+func neonTile2x1OfBFloat16(args *Product)
+
+//go:noescape
+func neonTile2x2OfBFloat16(args *Product)
+
+//go:noescape
+func neonTile3x1OfBFloat16(args *Product)
+
+//go:noescape
+func neonTile3x2OfBFloat16(args *Product)
+
+//go:noescape
+func neonTile4x1OfBFloat16(args *Product)
+
+//go:noescape
+func neonTile5x1OfBFloat16(args *Product)
+
+//go:noescape
+func neonTile6x1OfBFloat16(args *Product)
+
+//go:noescape
+func neonDot1x1OfBFloat16(args *Product)
+
+//go:noescape
+func neonDot1x4OfBFloat16(args *Product)
+
+//go:noescape
+func neonDot2x1OfBFloat16(args *Product)
+
+//go:noescape
+func neonDot2x4OfBFloat16(args *Product)
+
+//go:noescape
+func neonDot3x1OfBFloat16(args *Product)
+
+//go:noescape
+func neonDot3x4OfBFloat16(args *Product)
+
+//go:noescape
+func neonTile1x1OfInt8(args *Product)
+
+//go:noescape
+func neonTile1x2OfInt8(args *Product)
+
+//go:noescape
+func neonTile1x3OfInt8(args *Product)
+
+//go:noescape
+func neonTile1x4OfInt8(args *Product)
+
+//go:noescape
+func neonTile2x1OfInt8(args *Product)
+
+//go:noescape
+func neonTile2x2OfInt8(args *Product)
+
+//go:noescape
+func neonTile3x1OfInt8(args *Product)
+
+//go:noescape
+func neonTile3x2OfInt8(args *Product)
+
+//go:noescape
+func neonTile4x1OfInt8(args *Product)
+
+//go:noescape
+func neonTile5x1OfInt8(args *Product)
+
+//go:noescape
+func neonTile6x1OfInt8(args *Product)
+
+//go:noescape
+func neonQuantize(args *Block)

@@ -20,10 +20,12 @@ func row[T float](o Operand, index, column, count int) []T {
 
 // Plain gives the plain Go kernels in any geometry.
 func Plain(g Geometry) *Set {
-	return &Set{
-		Name: "portable", Float32: plainFloat[float32](g), Float64: plainFloat[float64](g),
-		Float16: Half{widenFloat16, narrowFloat16}, BFloat16: Half{widenBFloat16, narrowBFloat16}, Philox: philox,
-	}
+	s := newSet("portable", g)
+	s.Float32, s.Float64, s.Philox = plainFloat[float32](g), plainFloat[float64](g), philox
+	s.Float16.Widen, s.Float16.Narrow = widenFloat16, narrowFloat16
+	s.BFloat16.Widen, s.BFloat16.Narrow = widenBFloat16, narrowBFloat16
+	fillReduced(s)
+	return s
 }
 
 func plainFloat[T float](g Geometry) Float {

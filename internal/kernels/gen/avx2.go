@@ -85,3 +85,27 @@ func (avx2) philoxBits(drawn []vec, threshold vec, to mem) {
 	x.VMOVMSKPS(binary(x.VPCMPEQD, binary(x.VPMAXUD, both, threshold), both), kept)
 	x.MOVB(kept.As8(), to)
 }
+
+// quad gives the bytes with their sizes.
+func (avx2) quad(bytes vec) vec { return bundle{bytes, unary(x.VPABSB, bytes)} }
+
+// addDots moves each sign of the quad to its weight. VPMADDUBSW saturates its pairs at 2¹⁵ − 1,
+// which two unsigned bytes could pass, but not two sizes of 128 at most.
+func (avx2) addDots(sum, weights, quad vec) {
+	signed, sizes := quad.(bundle)[0], quad.(bundle)[1]
+	turned := x.YMM()
+	x.VPSIGNB(signed, weights, turned)
+	pairs := binary(x.VPMADDUBSW, sizes, turned)
+	x.VPADDD(binary(x.VPMADDWD, pairs, words(0x0001_0001)), sum, sum)
+}
+
+func (avx2) swapped(_ int, v vec) vec {
+	result := x.YMM()
+	x.VPERM2F128(operand.U8(1), v, v, result)
+	return result
+}
+
+func (e avx2) storeLowBytes(v vec, to mem) {
+	gathered := binary(x.VPSHUFB, v, words(0x0c08_0400))
+	x.VMOVQ(binary(x.VPUNPCKLDQ, low(xmmBytes, gathered), e.highHalf(ymmBytes, gathered)), to)
+}

@@ -99,3 +99,20 @@ func (avx512) philoxBits(drawn []vec, threshold vec, to mem) {
 	x.VPCMPUQ(notLess, shifted(x.VPSLLQ, threshold, 32), shifted(x.VPSLLQ, drawn[0], 32), kept)
 	x.KMOVB(kept, to)
 }
+
+func (avx512) quad(bytes vec) vec { return bytes }
+
+// addDots needs VNNI, which package kernels looks for.
+func (avx512) addDots(sum, weights, quad vec) { x.VPDPBUSD(weights, quad, sum) }
+
+func (avx512) swapped(bytes int, v vec) vec {
+	result := x.ZMM()
+	x.VSHUFF32X4(map[int]operand.U8{ymmBytes: 0b01_00_11_10, xmmBytes: 0b10_11_00_01}[bytes], v, v, result)
+	return result
+}
+
+func (avx512) storeLowBytes(v vec, to mem) {
+	packed := x.XMM()
+	x.VPMOVDB(v, packed)
+	x.VMOVUPS(packed, to)
+}

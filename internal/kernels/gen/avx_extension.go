@@ -28,4 +28,11 @@ type extension interface {
 	philoxBlocks() []constant
 	// philoxBits stores a byte that says which blocks have drawn the threshold or more.
 	philoxBits(drawn []vec, threshold vec, to mem)
+
+	// These are as in [reducing], but that quad takes its bytes in every lane.
+	quad(bytes vec) vec
+	addDots(sum, weights, quad vec)
+	storeLowBytes(v vec, to mem)
+	// swapped exchanges neighbouring blocks of 16 or more bytes.
+	swapped(bytes int, v vec) vec
 }

@@ -26,6 +26,7 @@ func generateAVX(e extension) {
 		assemble("softmax"+p.bits, p.softmax)
 	}
 	assemble("spans", spans)
+	assemble("reduced", func() { reducedKernels(avx{single}) })
 }
 
 // x is the x86 file being assembled, and isa its instruction set.

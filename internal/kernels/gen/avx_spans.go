@@ -7,8 +7,8 @@ import (
 func spans() {
 	kernel(single.entry("Mask", "Mask", "Span"), avx{single}.mask)
 	kernel(double.entry("Mask", "Mask", "Span"), avx{double}.mask)
-	half("Float16", func(halves operand.Op) vec { return unary(x.VCVTPH2PS, halves) }, narrowFloat16)
-	half("BFloat16", func(halves operand.Op) vec { return shifted(x.VPSLLD, unary(x.VPMOVZXWD, halves), 16) }, narrowBFloat16)
+	half("Float16", widenFloat16, narrowFloat16)
+	half("BFloat16", widenBFloat16, narrowBFloat16)
 	kernel(entry{"Philox", "Philox", "Draw"}, philox)
 	limits(avx{single})
 }

@@ -24,6 +24,7 @@ func generateNEON() {
 		writeNEON("softmax"+p.bits, p, (*neon).softmax)
 	}
 	writeNEON("spans", single, (*neon).spans)
+	writeNEON("reduced", single, func(n *neon) { reducedKernels(n) })
 }
 
 // neon is the arm64 file being assembled.

@@ -86,7 +86,9 @@ var opcodes = map[string]uint32{
 	"fadd": 0x4e20d400, "fsub": 0x4ea0d400, "fmul": 0x6e20dc00, "fdiv": 0x6e20fc00, "faddp": 0x6e20d400,
 	"fmax": 0x4e20f400, "fmin": 0x4ea0f400, "fmaxnm": 0x4e20c400, "fcmeq": 0x4e20e400, "fcmge": 0x6e20e400,
 	"fmla": 0x4f801000, // by lane 0 of the last operand
-	"bic":  0x4e601c00, "cmhs": 0x6ea03c00, "umull": 0x2ea0c000, "umull2": 0x6ea0c000,
+	"sdot": 0x4f80e000, // likewise
+	"mul":  0x4ea09c00, "scvtf": 0x4e21d800,
+	"bic": 0x4e601c00, "cmhs": 0x6ea03c00, "umull": 0x2ea0c000, "umull2": 0x6ea0c000,
 	"fcvtl": 0x0e217800, "fcvtn": 0x0e216800, "shll": 0x2e613800, "xtn": 0x0e612800,
 }
 

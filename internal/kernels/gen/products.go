@@ -165,30 +165,48 @@ func fetchNextTile(m machine, rows, panels int) {
 	}
 }
 
-// dot keeps a vector of partial sums for each element of C, and sums across them at the end.
-func dot(m machine, rows, cols int) {
+// columns is how a Dot kernel reads B.
+type columns interface {
+	// shrinkage is the size of A's elements over that of B's.
+	shrinkage() int
+	// load gives the elements that go with so many bytes of A.
+	load(bytes int, from address) vec
+}
+
+type plainColumns struct{ m machine }
+
+func (plainColumns) shrinkage() int                     { return 1 }
+func (c plainColumns) load(bytes int, from address) vec { return c.m.loadBytes(bytes, from) }
+
+func dot(m machine, rows, cols int) { dotOf(m, rows, cols, plainColumns{m}) }
+
+// dotOf keeps a vector of partial sums for each element of C, and sums across them at the end.
+func dotOf(m machine, rows, cols int, inB columns) {
 	set, size := m.set(), m.format().size
 	s := newSums(m, rows, cols)
 	a, b, depth := rowsOf(m, "A", rows), rowsOf(m, "B", cols), m.copyOf(field("Depth"))
-	addTerms := func(load func(address) vec) {
-		s.addOuterProduct(m.addProduct, func(i int) vec { return load(a.row(i)) }, func(j int) vec { return load(b.row(j)) })
+	addTerms := func(loadA, loadB func(address) vec) {
+		s.addOuterProduct(m.addProduct, func(i int) vec { return loadA(a.row(i)) }, func(j int) vec { return loadB(b.row(j)) })
 	}
 	step := func(bytes int) {
-		addTerms(func(from address) vec { return m.loadBytes(bytes, from) })
+		addTerms(func(from address) vec { return m.loadBytes(bytes, from) }, func(from address) vec { return inB.load(bytes, from) })
 		a.advance(number(bytes))
-		b.advance(number(bytes))
+		b.advance(number(bytes / inB.shrinkage()))
 	}
 	fetch, pace := m.copyOf(field("Fetch.Addr")), m.copyOf(field("Fetch.Pitch"))
 	m.consume(depth, set.vectorBytes/size, func() {
-		for line := range cols * set.vectorBytes / panelBytes {
+		for line := range cols * set.vectorBytes / inB.shrinkage() / panelBytes {
 			m.prefetch(firstLevel, address{base: fetch, offset: line * panelBytes})
 		}
 		m.increase(fetch, pace)
 		step(set.vectorBytes)
 	})
 	m.assign(field("Fetch.Addr"), fetch)
-	if set.masks {
-		ifPresent(m, depth, func() { addTerms(m.maskedLoader(depth)) })
+	if set.masks && inB.shrinkage() == 1 {
+		ifPresent(m, depth, func() {
+			load := m.maskedLoader(depth)
+			addTerms(load, load)
+		})
 	} else {
 		m.consume(depth, 1, func() { step(size) })
 	}

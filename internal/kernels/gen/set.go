@@ -22,6 +22,11 @@ type instructionSet struct {
 	// inFlight is the independent FMAs that keep the multipliers busy: pipes times latency.
 	inFlight int
 
+	// signedBytes says that its dot products take signed bytes of a quantised row.
+	signedBytes bool
+	// int8NR has the panels of each height of int8 tile, if its dot products take registers of their own.
+	int8NR []int
+
 	mr                          int // the rows of the tallest GEMM tile
 	dotRows, dotCols, smallRows int
 
@@ -32,7 +37,7 @@ type instructionSet struct {
 var (
 	avx2Set = &instructionSet{
 		name: "avx2", architecture: "amd64", vectorBytes: ymmBytes, registers: 16, masks: true, prefetches: true, inFlight: 8,
-		mr: 6, dotRows: 3, dotCols: 4, smallRows: 4,
+		signedBytes: true, int8NR: []int{0, 4, 2, 1, 1}, mr: 6, dotRows: 3, dotCols: 4, smallRows: 4,
 	}
 	// Its widest tile is 6×4, which reaches the FMA peak on Ice Lake. One panel wide stops at half.
 	avx512Set = &instructionSet{
@@ -41,7 +46,7 @@ var (
 	}
 	neonSet = &instructionSet{
 		name: "neon", architecture: "arm64", vectorBytes: neonBytes, registers: 32, inFlight: 16,
-		mr: 6, dotRows: 3, dotCols: 4, smallRows: 4,
+		signedBytes: true, mr: 6, dotRows: 3, dotCols: 4, smallRows: 4,
 	}
 )
 
@@ -57,6 +62,15 @@ func (s *instructionSet) nr(rows int) int {
 		panels /= 2
 	}
 	return panels
+}
+
+// everyNR gives nr for each number of rows, from 0.
+func (s *instructionSet) everyNR() []int {
+	nr := []int{0}
+	for rows := 1; rows <= s.mr; rows++ {
+		nr = append(nr, s.nr(rows))
+	}
+	return nr
 }
 
 // peakSums is the accumulators of the Peak kernel, with some to spare.
@@ -90,20 +104,16 @@ func (s *instructionSet) path(family string) string {
 
 // write writes the Go file that makes a kernels.Set of all that has been declared.
 func (s *instructionSet) write() {
-	nr := []int{0}
-	for rows := 1; rows <= s.mr; rows++ {
-		nr = append(nr, s.nr(rows))
-	}
 	source, err := format.Source(fmt.Appendf(nil, `%spackage kernels
 
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var %s = func() *Set {
-	s := newSet(%[2]q, Geometry{VectorBytes: %d, MR: %d, NR: %#v, DotRows: %d, DotCols: %d, SmallRows: %d})
+	s := newSet(%[2]q, Geometry{VectorBytes: %d, MR: %d, NR: %#v, Int8NR: %#v, DotRows: %d, DotCols: %d, SmallRows: %d})
 	s.PeakFlops = %d
 	%sreturn s
 }()
-%s`, banner, s.name, s.vectorBytes, s.mr, nr, s.dotRows, s.dotCols, s.smallRows, 2*s.peakSums()*s.vectorBytes/single.size, &s.table, &s.stubs))
+%s`, banner, s.name, s.vectorBytes, s.mr, s.everyNR(), s.int8NR, s.dotRows, s.dotCols, s.smallRows, 2*s.peakSums()*s.vectorBytes/single.size, &s.table, &s.stubs))
 	check(err)
 	check(os.WriteFile("../"+s.name+"_"+s.architecture+".go", source, 0o644))
 }
