@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"maps"
 	"slices"
 	"testing"
 
@@ -21,15 +22,7 @@ func testPyTorch(t *testing.T, b Backend) {
 	require.NoError(t, err)
 	target := b.target(t, defaultThreads)
 	for _, f := range fixtures {
-		n := f.Network
-		config := rnn.Config{
-			Cell:      cellNamed(t, n.Cell),
-			InputSize: n.Input, HiddenSize: n.Hidden, ProjectionSize: n.Projection, Layers: n.Layers,
-			Bidirectional: n.Directions == 2, Bias: rnn.NoBias,
-		}
-		if n.InputBias {
-			config.Bias = rnn.DoubleBias
-		}
+		config := configOf(t, f.Network)
 		if fitted := fit(b.FitRNN, problem.RNN{Config: config, Lengths: f.Lengths()}); !slices.Equal(fitted.Lengths, f.Lengths()) {
 			sortLongestFirst(f)
 		}
@@ -53,6 +46,20 @@ func testPyTorch(t *testing.T, b Backend) {
 			}
 		})
 	}
+}
+
+// configOf gives those of a fixture's settings that torch.nn has.
+func configOf(t *testing.T, n reference.Network) rnn.Config {
+	t.Helper()
+	config := rnn.Config{
+		Cell:      cellNamed(t, n.Cell),
+		InputSize: n.Input, HiddenSize: n.Hidden, ProjectionSize: n.Projection, Layers: n.Layers,
+		Bidirectional: n.Directions == 2, Bias: rnn.NoBias,
+	}
+	if n.InputBias {
+		config.Bias = rnn.DoubleBias
+	}
+	return config
 }
 
 func cellNamed(t *testing.T, name reference.Cell) rnn.Cell {
@@ -116,30 +123,31 @@ func testSaturation(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
 	var problems []problem.RNN
 	for _, p := range typicalOfEach() {
-		if problem.ReferenceCell(p.Config.Cell).HasCorner() {
+		if problem.Network(p.Config).HasCorner() {
 			continue // a rectifier does not saturate
 		}
 		for _, p.Config.Type = range dataTypes {
 			problems = append(problems, p)
 		}
 	}
-	b.eachRNN(t, problems, func(t *testing.T, p problem.RNN) {
-		in := p.Inputs()
-		extremes := []float64{0, 20, -20, 0, 96, -96, 0, 768, -768, 0, 0x1p15, -0x1p15, 0}
-		for part, bias := range in.Weights.All() {
-			if part.Role == reference.InputBias {
-				for j := range bias[0] {
-					bias[0][j] = extremes[(j+3*part.Gate)%len(extremes)]
-				}
+	b.eachRNN(t, problems, func(t *testing.T, p problem.RNN) { withData(p, withExtremeBiases(p.Inputs())).verify(t, target) })
+}
+
+func withExtremeBiases(in reference.Inputs) reference.Inputs {
+	extremes := []float64{0, 20, -20, 0, 96, -96, 0, 768, -768, 0, 0x1p15, -0x1p15, 0}
+	for part, bias := range in.Weights.All() {
+		if part.Role == reference.InputBias {
+			for j := range bias[0] {
+				bias[0][j] = extremes[(j+3*part.Gate)%len(extremes)]
 			}
 		}
-		withData(p, in).verify(t, target)
-	})
+	}
+	return in
 }
 
 func testEmptyRows(t *testing.T, b Backend) {
 	var problems []problem.RNN
-	for _, p := range variety() {
+	for _, p := range b.variety() {
 		for _, p.Lengths = range [][]int{{0}, {0, 0, 0}, {2, 0, 0}} {
 			p.Add = len(problems)%2 == 0
 			problems = append(problems, p)
@@ -200,13 +208,14 @@ func cut(batch []reference.Signals, span [2]int) []reference.Signals {
 // Gradients with dropout off come from the same descriptor, and use no random numbers.
 func testDropoutOff(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	b.eachRNN(t, variety(), func(t *testing.T, p problem.RNN) {
+	b.eachRNN(t, b.variety(), func(t *testing.T, p problem.RNN) {
 		p.NoDropout = true
 		instance := rnnLoader(t, p).on(t, target)
-		states := bytesOf(t, instance, problem.States)
+		before := snapshot(t, instance)
+		maps.DeleteFunc(before, func(name problem.Tensor, _ []byte) bool { return !slices.Contains(generatorStates, name) })
 		got := pass(t, instance)
 		assertClose(t, p.Config.Type, instance.Expected(), got)
-		assert.Equal(t, states, bytesOf(t, instance, problem.States))
+		assertUnchanged(t, instance, before, "training without dropout")
 	})
 }
 

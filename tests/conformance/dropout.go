@@ -79,7 +79,7 @@ func (b Backend) eachMasked(t *testing.T, test func(*testing.T, masked)) {
 		name := masks.Generator.String()
 		t.Run("alone-"+name, func(t *testing.T) { test(t, masked{dropoutLoader(alone), alone.Masks, alone.Expect}) })
 		t.Run("rnn-"+name, func(t *testing.T) {
-			test(t, masked{withData(inside, in), inside.Masks, func(g reference.Generator) problem.Values { return inside.Expect(in, g) }})
+			test(t, masked{withData(inside, in), inside.Masks, func(g reference.Generator) problem.Values { return inside.Expect(in, problem.Generators{Between: g}) }})
 		})
 	}
 }

@@ -20,8 +20,9 @@ func testWeightOffsets(t *testing.T, _ Backend) {
 	parts := map[reference.Role]rnn.Part{
 		reference.InputMatrix: rnn.InputMatrix, reference.RecurrentMatrix: rnn.RecurrentMatrix,
 		reference.ProjectionMatrix: rnn.ProjectionMatrix, reference.InputBias: rnn.InputBias, reference.RecurrentBias: rnn.RecurrentBias,
+		reference.Peephole: rnn.PeepholeVector,
 	}
-	eachRNN(t, randomRNNs(60, descriptor.Float32), func(t *testing.T, p problem.RNN) {
+	eachRNN(t, slices.Concat(randomRNNs(60, descriptor.Float32), randomVariants(60, descriptor.Float32)), func(t *testing.T, p problem.RNN) {
 		offsets, _ := problem.WeightOffsets(p.Config)
 		directions := p.Config.Directions()
 		for part, m := range problem.Network(p.Config).NewWeights().All() {
@@ -34,7 +35,7 @@ func testWeightOffsets(t *testing.T, _ Backend) {
 
 func testWeightConversion(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	problems := slices.DeleteFunc(slices.Concat(variety(), randomRNNs(30, descriptor.Float32)), func(p problem.RNN) bool { return !fitsMIOpen(p.Config) })
+	problems := slices.DeleteFunc(slices.Concat(b.variety(), randomRNNs(30, descriptor.Float32)), func(p problem.RNN) bool { return !fitsMIOpen(p.Config) })
 	eachRNN(t, problems, func(t *testing.T, p problem.RNN) {
 		p.Inference = false
 		in := p.Inputs()

@@ -17,7 +17,7 @@ import (
 
 func testSizes(t *testing.T, b Backend) {
 	target, other := b.target(t, 1), b.target(t, 7)
-	problems := slices.Concat(variety(), randomRNNs(20, descriptor.Float16), randomRNNs(20, descriptor.Float32))
+	problems := slices.Concat(b.variety(), randomRNNs(20, descriptor.Float16), randomRNNs(20, descriptor.Float32))
 	b.eachRNN(t, problems, func(t *testing.T, p problem.RNN) {
 		p.Lengths, p.Steps = make([]int, len(p.Lengths)), 0
 		var before map[problem.Tensor]int
@@ -43,7 +43,7 @@ func testSizes(t *testing.T, b Backend) {
 
 func testReserveIgnoresBiasMode(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	b.eachRNN(t, variety(), func(t *testing.T, p problem.RNN) {
+	b.eachRNN(t, b.variety(), func(t *testing.T, p problem.RNN) {
 		want, err := p.Sizes(target)
 		require.NoError(t, err)
 		p.Config.WeightLayout = rnn.CuDNNLayout
@@ -71,8 +71,8 @@ func testOverflow(t *testing.T, b Backend) {
 
 // used lists the buffers that a stage needs in full.
 var used = map[problem.Stage][]problem.Tensor{
-	problem.Forward:         {problem.X, problem.Y, problem.W, problem.HX, problem.CX, problem.HY, problem.CY, problem.Work, problem.Reserve},
-	problem.BackwardData:    {problem.DX, problem.DY, problem.DHX, problem.DCX, problem.DHY, problem.DCY, problem.Work, problem.Reserve},
+	problem.Forward:         {problem.X, problem.Y, problem.W, problem.HX, problem.CX, problem.HY, problem.CY, problem.CSteps, problem.Work, problem.Reserve},
+	problem.BackwardData:    {problem.DX, problem.DY, problem.DHX, problem.DCX, problem.DHY, problem.DCY, problem.DCSteps, problem.Work, problem.Reserve},
 	problem.BackwardWeights: {problem.X, problem.DW, problem.Work, problem.Reserve},
 	problem.DropoutForward:  {problem.X, problem.Y, problem.Reserve},
 	problem.DropoutBackward: {problem.DX, problem.DY, problem.Reserve},

@@ -14,6 +14,7 @@ import (
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
 	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/tests/testkit"
 )
 
 // The tests in this file pass operands in ways that a problem cannot describe,
@@ -39,9 +40,9 @@ func dense(p problem.RNN) problem.RNN {
 	return p
 }
 
-func raggedAndDense() []problem.RNN {
-	problems := variety()
-	for _, p := range variety() {
+func (b Backend) raggedAndDense() []problem.RNN {
+	problems := b.variety()
+	for _, p := range b.variety() {
 		problems = append(problems, dense(p))
 	}
 	return problems
@@ -49,7 +50,7 @@ func raggedAndDense() []problem.RNN {
 
 func testMixedLayouts(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	eachRNN(t, raggedAndDense(), func(t *testing.T, p problem.RNN) {
+	eachRNN(t, b.raggedAndDense(), func(t *testing.T, p problem.RNN) {
 		in := p.Inputs()
 		instance := withData(p, in).on(t, target)
 		want := pass(t, instance)
@@ -61,11 +62,15 @@ func testMixedLayouts(t *testing.T, b Backend) {
 			require.NoError(t, instance.Reseed())
 
 			instance.Calls.(*problem.GoRNN).Y = lender.Calls.(*problem.GoRNN).Y
-			instance.Buffers[problem.Y], instance.Buffers[problem.DY] = lender.Buffers[problem.Y], lender.Buffers[problem.DY]
+			for _, name := range []problem.Tensor{problem.Y, problem.DY, problem.CSteps, problem.DCSteps} {
+				instance.Buffers[name] = lender.Buffers[name]
+			}
 			got := pass(t, instance)
-			var err error
-			got[problem.Y], err = lender.Values(problem.Y)
-			require.NoError(t, err)
+			for _, name := range []problem.Tensor{problem.Y, problem.CSteps} {
+				if got[name] != nil {
+					got[name] = testkit.Must(lender.Values(name))
+				}
+			}
 			require.NoError(t, lender.CheckGuards())
 			assertClose(t, p.Config.Type, want, got)
 		}
@@ -87,7 +92,7 @@ func spread(shape *descriptor.TensorShape, data []byte) []byte {
 
 func testStridedStates(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	eachRNN(t, variety(), func(t *testing.T, p problem.RNN) {
+	eachRNN(t, b.variety(), func(t *testing.T, p problem.RNN) {
 		plain, instance := rnnLoader(t, p).on(t, target), rnnLoader(t, p).on(t, target)
 		want := pass(t, plain)
 		passes, batch := p.Config.Layers*p.Config.Directions(), len(p.Lengths)
@@ -120,7 +125,7 @@ func testStridedStates(t *testing.T, b Backend) {
 // y may overlap x, and dx may overlap dy, from either side.
 func testOverlap(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	eachRNN(t, raggedAndDense(), func(t *testing.T, p problem.RNN) {
+	eachRNN(t, b.raggedAndDense(), func(t *testing.T, p problem.RNN) {
 		p.Config.Layers, p.Masks.Rate = 1, 0 // the same layer reads one and writes the other
 		instance := rnnLoader(t, p).on(t, target)
 		pass(t, instance)
@@ -134,6 +139,7 @@ func testOverlap(t *testing.T, b Backend) {
 				both, read := upload(t, target, data)
 				buffers := maps.Clone(instance.Buffers)
 				buffers[names[0]], buffers[names[1]] = both.Slice(at[0], len(in)), both.Slice(at[1], len(want))
+				require.NoError(t, instance.Reseed())
 				require.NoError(t, instance.Calls.Run(stage, buffers))
 				require.Equal(t, want, read()[at[1]:][:len(want)], "%s at %v", stage, at)
 			}
@@ -190,9 +196,9 @@ func testStatesKeptByTheLibrary(t *testing.T, b Backend) {
 		require.NoError(t, instance.Spoil(problem.States))
 		for range 2 {
 			require.NoError(t, instance.Calls.Seed(device.Buffer{}))
-			generator := masks.Reference()
+			sources := p.Generators()
 			for range 2 {
-				assertClose(t, p.Config.Type, p.Expect(in, generator), pass(t, instance))
+				assertClose(t, p.Config.Type, p.Expect(in, sources), pass(t, instance))
 			}
 		}
 	}
@@ -205,7 +211,7 @@ func testStatesKeptByTheLibrary(t *testing.T, b Backend) {
 // One handle's workspace grows, and serves calls of every size and type in turn.
 func testWorkspaceKeptByTheHandle(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	eachRNN(t, slices.Concat(variety(), randomRNNs(20, descriptor.Float32)), func(t *testing.T, p problem.RNN) {
+	eachRNN(t, slices.Concat(b.variety(), randomRNNs(20, descriptor.Float32)), func(t *testing.T, p problem.RNN) {
 		l := rnnLoader(t, p)
 		instance := l.on(t, target)
 		delete(instance.Buffers, problem.Work)

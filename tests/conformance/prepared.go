@@ -16,7 +16,7 @@ func testPreparedWeights(t *testing.T, b Backend) {
 	preparing, target := b.target(t, 1).Handle, b.target(t, defaultThreads)
 	memory, err := preparing.Memory()
 	require.NoError(t, err)
-	eachRNN(t, slices.Concat(variety(), randomRNNs(30, descriptor.Float32)), func(t *testing.T, p problem.RNN) {
+	eachRNN(t, slices.Concat(b.variety(), randomRNNs(30, descriptor.Float32)), func(t *testing.T, p problem.RNN) {
 		instance := rnnLoader(t, p).on(t, target)
 		weights := instance.Buffers[problem.W]
 		bytes, err := p.Config.PreparedBytes(preparing)

@@ -22,6 +22,8 @@ var (
 		{Rate: 0.3, Seed: 0xfedcba9876543210, Generator: dropout.XORWOW},
 	}
 
+	generatorStates = []problem.Tensor{problem.States, problem.RecurrentStates}
+
 	// widths lie below, at and above the edges of vectors and tiles.
 	widths = []int{1, 2, 3, 7, 8, 9, 15, 16, 17, 24, 33, 50}
 )
@@ -72,7 +74,7 @@ func randomConfig(r *rand.Rand, dataType descriptor.DataType) rnn.Config {
 }
 
 func fitsMIOpen(c rnn.Config) bool {
-	return c.ProjectionSize == 0 && (c.Bias == rnn.NoBias || c.Bias == rnn.DoubleBias)
+	return c.ProjectionSize == 0 && !c.Peepholes && (c.Bias == rnn.NoBias || c.Bias == rnn.DoubleBias)
 }
 
 func randomRNN(seed uint64, dataType descriptor.DataType) problem.RNN {
@@ -172,7 +174,7 @@ func typicalDropout(masks problem.Masks) problem.Dropout {
 // through the Go API the variety of attention.
 func (b Backend) everyKind(t *testing.T) (loaders []loader) {
 	t.Helper()
-	for _, p := range variety() {
+	for _, p := range b.variety() {
 		loaders = append(loaders, rnnLoader(t, fit(b.FitRNN, p)))
 	}
 	for _, masks := range generators {

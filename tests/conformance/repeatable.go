@@ -17,7 +17,7 @@ func testJunk(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
 	hazards := []problem.Hazards{{Shift: 1}, {Shift: 3, Junk: new(byte(0x7b))}, {Shift: 6, Junk: new(byte(0x01))}}
 	clean := problem.Hazards{Junk: new(byte(0))}
-	b.eachRNN(t, variety(), func(t *testing.T, p problem.RNN) {
+	b.eachRNN(t, b.variety(), func(t *testing.T, p problem.RNN) {
 		for _, p.Inference = range []bool{false, true} {
 			p.Hazards = clean
 			want := rnnLoader(t, p).verify(t, target)
@@ -82,7 +82,7 @@ func testInputsUntouched(t *testing.T, b Backend) {
 		for i, stage := range instance.Stages() {
 			written := append(stage.Outputs(), problem.Work, problem.Reserve)
 			if i == 0 {
-				written = append(written, problem.States)
+				written = append(written, generatorStates...)
 			}
 			before := snapshot(t, instance, written...)
 			run(t, instance, stage)
@@ -123,7 +123,7 @@ func testOnlyTheReserveCarriesOver(t *testing.T, b Backend) {
 			previous = next
 		}
 	}
-	problems := variety()
+	problems := b.variety()
 	for _, masks := range generators[1:] {
 		p := typical(rnn.GRU)
 		p.Masks = masks
@@ -134,7 +134,7 @@ func testOnlyTheReserveCarriesOver(t *testing.T, b Backend) {
 		in := p.Inputs()
 		p.AvoidCorners(in)
 		check(t, l, func(shift int) loader {
-			p.Hazards.Shift, p.Masks.Seed = 2*shift, uint64(shift)
+			p.Hazards.Shift, p.Masks.Seed, p.RecurrentMasks.Seed = 2*shift, uint64(shift), uint64(shift)
 			return withData(p, in)
 		})
 	})

@@ -1,5 +1,5 @@
 // Package conformance checks a back end, through any of the library's APIs,
-// against the float64 reference and PyTorch.
+// against the float64 reference, PyTorch and ONNX Runtime.
 package conformance
 
 import (
@@ -73,6 +73,16 @@ func Run(t *testing.T, b Backend) {
 		{"RateOne", testRateOne},
 		{"MaskSequence", testMaskSequence},
 		{"SaveAndRestore", testSaveAndRestore},
+		{"VariantFixtures", goOnly(testVariantFixtures)},
+		{"VariantRefusals", goOnly(testVariantRefusals)},
+		{"Variants", goOnly(testVariants)},
+		{"VariantFunctions", goOnly(testVariantFunctions)},
+		{"VariantsRandom", goOnly(testVariantsRandom)},
+		{"VariantThreads", goOnly(testVariantThreads)},
+		{"VariantInference", goOnly(testVariantInference)},
+		{"VariantSteppers", goOnly(testVariantSteppers)},
+		{"VariantSaturation", goOnly(testVariantSaturation)},
+		{"VariantMaskSequence", goOnly(testVariantMaskSequence)},
 		{"AttentionPyTorch", goOnly(testAttentionPyTorch)},
 		{"AttentionRandom", goOnly(testAttentionRandom)},
 		{"AttentionLong", goOnly(testAttentionLong)},

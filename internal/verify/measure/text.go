@@ -88,7 +88,7 @@ func (r Report) WriteChecks(w io.Writer) {
 // verdicts gives the line for a check that passes, and the label of one that fails.
 func verdicts(stage problem.Stage, c Check) (passed, failed string) {
 	switch {
-	case isRNN(stage):
+	case isRNN(stage) && c.Tensor != problem.CSteps:
 		return rnnLabels[c.Tensor].passed + " Verifies on CPU and GPU", rnnLabels[c.Tensor].failed
 	case isDropout(stage):
 		return fmt.Sprintf("%s Verifies on CPU and GPU (%.6g)", stageLabels[stage], c.Max), stageLabels[stage]

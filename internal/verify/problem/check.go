@@ -53,6 +53,9 @@ func (p RNN) Check(target Target) error {
 		rows = float64(p.MaxLength()) * float64(len(p.Lengths))
 	}
 	steps := rows * float64(n.Input+n.Directions*n.Output())
+	if p.CSteps || p.DCSteps {
+		steps += rows * float64(n.Directions*n.Hidden)
+	}
 	states := 4 * float64(len(p.Lengths)) * float64(n.Layers*n.Directions) * float64(n.Hidden)
 	return checkHostMemory(float64(sizes[W]/p.Config.Type.Size()) + steps + states)
 }

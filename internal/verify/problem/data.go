@@ -38,7 +38,7 @@ func (s source) weights(n reference.Network) reference.Weights {
 		switch part.Role {
 		case reference.InputMatrix:
 			bound *= 1.5
-		case reference.InputBias, reference.RecurrentBias:
+		case reference.InputBias, reference.RecurrentBias, reference.Peephole:
 			bound = 0.5
 		}
 		s.fill(m, bound)

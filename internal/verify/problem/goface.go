@@ -35,15 +35,16 @@ func (g *goMasks) Restore(states device.Buffer) error {
 // GoRNN is the Calls that Go gives for an RNN. A test may change its descriptors.
 type GoRNN struct {
 	goMasks
+	RNN  rnn.Descriptor
 	X, Y descriptor.SequenceSource
 	H, C descriptor.TensorSource
 	// Prepared, unless it is NULL, is what Forward takes for the weights.
 	Prepared device.Buffer
 
-	rnn    rnn.Descriptor
-	config rnn.Config
-	mode   rnn.Mode
-	add    bool
+	recurrent goMasks
+	config    rnn.Config
+	mode      rnn.Mode
+	add       bool
 }
 
 // RNN implements Face.
@@ -66,13 +67,45 @@ func (Go) RNN(h device.Handle, p RNN) (_ Calls, err error) {
 	if g.dropout, err = dropout.Create(); err != nil {
 		return nil, err
 	}
-	if g.rnn, err = rnn.Create(); err == nil {
-		err = g.rnn.Set(p.Config, g.dropout)
+	if g.RNN, err = rnn.Create(); err == nil {
+		err = g.RNN.Set(p.Config, g.dropout)
+	}
+	if err == nil {
+		err = g.fillRecurrentSlot(p)
 	}
 	if err != nil {
 		return nil, errors.Join(err, g.Close())
 	}
 	return g, nil
+}
+
+func (g *GoRNN) fillRecurrentSlot(p RNN) (err error) {
+	if p.SharedMasks {
+		return g.RNN.SetRecurrentDropout(g.dropout)
+	}
+	if p.RecurrentMasks.Rate == 0 {
+		return nil
+	}
+	g.recurrent = goMasks{handle: g.handle, masks: p.RecurrentMasks}
+	if g.recurrent.dropout, err = dropout.Create(); err != nil {
+		return err
+	}
+	return g.RNN.SetRecurrentDropout(g.recurrent.dropout)
+}
+
+// SeedRecurrent implements RecurrentCalls.
+func (g *GoRNN) SeedRecurrent(states device.Buffer) error { return g.recurrent.Seed(states) }
+
+func (g *GoRNN) prepare(m *Memory) error {
+	size, err := g.config.PreparedBytes(g.handle)
+	if err != nil {
+		return err
+	}
+	if err := m.allocate(PreparedW, size); err != nil {
+		return err
+	}
+	g.Prepared = m.Buffers[PreparedW]
+	return g.config.PrepareWeights(g.handle, g.Prepared, m.Buffers[W])
 }
 
 // Sizes implements Calls.
@@ -81,34 +114,40 @@ func (g *GoRNN) Sizes() (map[Tensor]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	temp, err := g.rnn.TempSizes(g.mode, g.X)
-	return map[Tensor]int{W: weights, Work: temp.Workspace, Reserve: temp.Reserve, States: g.masks.Generator.StatesBytes()}, err
+	temp, err := g.RNN.TempSizes(g.mode, g.X)
+	sizes := map[Tensor]int{W: weights, Work: temp.Workspace, Reserve: temp.Reserve, States: g.masks.Generator.StatesBytes()}
+	if g.recurrent.dropout != rnn.NoDropout {
+		sizes[RecurrentStates] = g.recurrent.masks.Generator.StatesBytes()
+	}
+	return sizes, err
 }
 
 // Run implements Calls.
 func (g *GoRNN) Run(stage Stage, b Buffers) error {
 	switch stage {
 	case Forward:
-		return g.rnn.Forward(g.handle, rnn.ForwardArgs{
-			Mode: g.mode, XDesc: g.X, YDesc: g.Y, X: b[X], Y: b[Y],
+		return g.RNN.Forward(g.handle, rnn.ForwardArgs{
+			Mode: g.mode, XDesc: g.X, YDesc: g.Y, X: b[X], Y: b[Y], CSteps: b[CSteps],
 			HDesc: g.H, CDesc: g.C, HX: b[HX], CX: b[CX], HY: b[HY], CY: b[CY],
 			Weights: cmp.Or(g.Prepared, b[W]), IsPrepared: !g.Prepared.IsNull(), Workspace: b[Work], Reserve: b[Reserve],
 		})
 	case BackwardData:
-		return g.rnn.BackwardData(g.handle, rnn.BackwardDataArgs{
-			XDesc: g.X, YDesc: g.Y, DX: b[DX], DY: b[DY],
+		return g.RNN.BackwardData(g.handle, rnn.BackwardDataArgs{
+			XDesc: g.X, YDesc: g.Y, DX: b[DX], DY: b[DY], DCSteps: b[DCSteps],
 			HDesc: g.H, CDesc: g.C, DHX: b[DHX], DCX: b[DCX], DHY: b[DHY], DCY: b[DCY],
 			Weights: b[W], Workspace: b[Work], Reserve: b[Reserve],
 		})
 	default:
-		return g.rnn.BackwardWeights(g.handle, rnn.BackwardWeightsArgs{
+		return g.RNN.BackwardWeights(g.handle, rnn.BackwardWeightsArgs{
 			XDesc: g.X, X: b[X], DWeights: b[DW], Accumulate: g.add, Workspace: b[Work], Reserve: b[Reserve],
 		})
 	}
 }
 
 // Close implements Calls.
-func (g *GoRNN) Close() error { return errors.Join(g.rnn.Destroy(), g.dropout.Destroy()) }
+func (g *GoRNN) Close() error {
+	return errors.Join(g.RNN.Destroy(), g.dropout.Destroy(), g.recurrent.dropout.Destroy())
+}
 
 type goDropout struct {
 	goMasks

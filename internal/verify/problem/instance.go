@@ -15,7 +15,7 @@ type Face interface {
 
 // Calls is a set of descriptors, and the calls that use them.
 type Calls interface {
-	// Sizes asks for the bytes of W, Work, Reserve and States, where they apply.
+	// Sizes asks for the bytes of W, Work, Reserve, States and RecurrentStates, where they apply.
 	Sizes() (map[Tensor]int, error)
 	// Seed sets the dropout descriptor, which restarts its generator.
 	Seed(states device.Buffer) error
@@ -23,6 +23,12 @@ type Calls interface {
 	Restore(states device.Buffer) error
 	Run(Stage, Buffers) error
 	Close() error
+}
+
+// RecurrentCalls is the Calls of a Face that has recurrent dropout.
+type RecurrentCalls interface {
+	// SeedRecurrent is Seed for the second dropout descriptor.
+	SeedRecurrent(states device.Buffer) error
 }
 
 // Target is where a problem runs.
@@ -58,7 +64,7 @@ func (in *Instance) open(target Target, t descriptor.DataType, hazards Hazards, 
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range []Tensor{Work, Reserve, States} {
+	for _, name := range []Tensor{Work, Reserve, States, RecurrentStates} {
 		if sizes[name] == 0 {
 			continue
 		}
@@ -75,8 +81,15 @@ func (in *Instance) open(target Target, t descriptor.DataType, hazards Hazards, 
 	return in, nil
 }
 
-// Reseed restarts the generator.
-func (in *Instance) Reseed() error { return in.Calls.Seed(in.Buffers[States]) }
+// Reseed restarts the generators.
+func (in *Instance) Reseed() error {
+	if states, has := in.Buffers[RecurrentStates]; has {
+		if err := in.Calls.(RecurrentCalls).SeedRecurrent(states); err != nil {
+			return err
+		}
+	}
+	return in.Calls.Seed(in.Buffers[States])
+}
 
 // Stages implements Loaded.
 func (in *Instance) Stages() []Stage { return in.stages }

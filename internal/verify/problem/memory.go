@@ -56,8 +56,11 @@ func newMemory(manager *device.Memory, e element, hazards Hazards) *Memory {
 // allocate makes a buffer full of junk.
 func (m *Memory) allocate(name Tensor, size int) error {
 	b := &block{start: guardBytes + m.shift*m.element.size, size: size}
-	if name == States {
+	switch name {
+	case States, RecurrentStates:
 		b.start = guardBytes + m.shift*4 // its elements are 32-bit words
+	case PreparedW:
+		b.start = guardBytes
 	}
 	var err error
 	if b.whole, err = m.manager.Allocate(b.start+size+guardBytes, string(name)); err != nil {

@@ -85,6 +85,8 @@ func placeStates(units, batch, width int) placement {
 	return place
 }
 
+var matrixRoles = []reference.Role{reference.InputMatrix, reference.RecurrentMatrix, reference.ProjectionMatrix}
+
 // WeightOffsets gives the element at which each part starts in a weight buffer,
 // and the buffer's length.
 func WeightOffsets(c rnn.Config) (offsets map[reference.Part]int, elements int) {
@@ -98,8 +100,9 @@ func WeightOffsets(c rnn.Config) (offsets map[reference.Part]int, elements int) 
 	}
 	offsets = map[reference.Part]int{}
 	for _, section := range [][]reference.Role{
-		{reference.InputMatrix, reference.RecurrentMatrix, reference.ProjectionMatrix},
+		matrixRoles,
 		{reference.InputBias, reference.RecurrentBias},
+		{reference.Peephole},
 	} {
 		for first := 0; first < len(weights); first += together {
 			for _, role := range section {

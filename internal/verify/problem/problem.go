@@ -24,7 +24,7 @@ const (
 // Outputs lists what the stage can write.
 func (s Stage) Outputs() []Tensor {
 	return map[Stage][]Tensor{
-		Forward:         {Y, HY, CY},
+		Forward:         {Y, HY, CY, CSteps},
 		BackwardData:    {DX, DHX, DCX},
 		BackwardWeights: {DW},
 		DropoutForward:  {Y},

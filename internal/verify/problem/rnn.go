@@ -19,9 +19,16 @@ type RNN struct {
 	Steps       int     // the padded length, if that is more than the longest sequence's
 	Fill        float64 // for the padding of y and dx
 	KeepPadding bool
-	Masks       Masks
+	Masks       Masks // between layers
+
+	// RecurrentMasks is the second dropout descriptor. With a rate of 0 its slot stays empty.
+	RecurrentMasks Masks
+	SharedMasks    bool // the descriptor of Masks is in both slots, and RecurrentMasks is unused
+	CSteps         bool // ask for an LSTM's c at every step
+	DCSteps        bool // give a gradient for that
 
 	Inference bool
+	Prepared  bool     // forward takes prepared weights, through the Go face
 	NoDropout bool     // train with the descriptor's dropout switched off
 	Add       bool     // add to a dw that starts with the values of w
 	Absent    []Tensor // those of OptionalTensors that are passed as NULL
@@ -49,6 +56,9 @@ func (p RNN) Sequences(width int) descriptor.SequenceConfig {
 }
 
 func (p RNN) has(name Tensor) bool {
+	if name == CSteps || name == DCSteps {
+		return name == CSteps && p.CSteps || name == DCSteps && p.DCSteps
+	}
 	cellState := slices.Contains([]Tensor{CX, CY, DCX, DCY}, name)
 	return !slices.Contains(p.Absent, name) && (!cellState || cells.Of(p.Config.Cell).HasC())
 }
@@ -66,10 +76,15 @@ func (p RNN) Inputs() (in reference.Inputs) {
 	for _, length := range p.Lengths {
 		in.DOut = append(in.DOut, s.signals(n, length, n.Directions*n.Output(), p.has(DHY), p.has(DCY)))
 	}
+	if p.DCSteps {
+		for b, length := range p.Lengths {
+			in.DOut[b].CSteps = s.fill(reference.NewMatrix(length, n.Directions*n.Hidden), 1)
+		}
+	}
 	return in
 }
 
-// Where a pass comes within rounding of a ReLU's corner or a clipping bound,
+// Where a pass comes within rounding of a function's corner or a clipping bound,
 // either side's gradient is right, and no comparison means anything.
 const (
 	cornerMargin = 1e-6
@@ -80,12 +95,12 @@ const (
 // where the gradient jumps. It reports whether it got every one clear.
 func (p RNN) AvoidCorners(in reference.Inputs) bool {
 	n, s := Network(p.Config), newSource(p.Config.Type, p.Seed, 1)
-	if p.Inference || p.Config.Type == descriptor.Float64 || !n.Cell.HasCorner() && n.Clip == nil {
+	if p.Inference && !n.HasJump() || p.Config.Type == descriptor.Float64 || !n.HasCorner() {
 		return true
 	}
-	dropout := p.dropout(p.Masks.Reference())
+	masks := p.masks(p.Generators())
 	for b, sequence := range in.In {
-		for try := 0; n.Forward(in.Weights, sequence, dropout[b]).Margin < cornerMargin; try++ {
+		for try := 0; n.Forward(in.Weights, sequence, masks[b]).Margin < cornerMargin; try++ {
 			if try == redraws {
 				return false
 			}
@@ -95,16 +110,32 @@ func (p RNN) AvoidCorners(in reference.Inputs) bool {
 	return true
 }
 
-func (p RNN) dropout(g reference.Generator) [][]reference.Matrix {
-	if p.Inference || p.NoDropout || p.Masks.Rate == 0 {
-		return make([][]reference.Matrix, len(p.Lengths))
+// Generators is the scalar generators of the two dropout slots.
+type Generators struct{ Between, Recurrent reference.Generator }
+
+// Generators gives them freshly seeded.
+func (p RNN) Generators() Generators {
+	between := p.Masks.Reference()
+	if p.SharedMasks {
+		return Generators{between, between}
 	}
-	return Network(p.Config).Dropout(g, p.Masks.Rate, p.Lengths)
+	return Generators{between, p.RecurrentMasks.Reference()}
+}
+
+func (p RNN) masks(g Generators) []reference.Masks {
+	if p.Inference || p.NoDropout {
+		g = Generators{}
+	}
+	between, recurrent := reference.Dropout{Generator: g.Between, Rate: p.Masks.Rate}, reference.Dropout{Generator: g.Recurrent, Rate: p.RecurrentMasks.Rate}
+	if p.SharedMasks {
+		recurrent.Rate = between.Rate
+	}
+	return p.network().Masks(between, recurrent, p.Lengths)
 }
 
 // Expect runs the reference, drawing masks from g.
-func (p RNN) Expect(in reference.Inputs, g reference.Generator) Values {
-	want := ResultValues(Network(p.Config).Compute(in, p.dropout(g)))
+func (p RNN) Expect(in reference.Inputs, g Generators) Values {
+	want := ResultValues(p.network().Compute(in, p.masks(g)))
 	if p.Add && !p.Inference {
 		floats.Add(want[DW], InputValues(in)[W])
 	}
@@ -120,13 +151,18 @@ func (p RNN) Load(target Target, in reference.Inputs) (*Instance, error) {
 	instance := &Instance{
 		Calls:      calls,
 		stages:     []Stage{Forward, BackwardData, BackwardWeights},
-		expected:   func() Values { return p.Expect(in, p.Masks.Reference()) },
+		expected:   func() Values { return p.Expect(in, p.Generators()) },
 		operations: p.operations,
 	}
 	if p.Inference {
 		instance.stages = instance.stages[:1]
 	}
-	return instance.open(target, p.Config.Type, p.Hazards, func(sizes map[Tensor]int) error { return p.place(instance.Memory, InputValues(in), sizes[W]) })
+	return instance.open(target, p.Config.Type, p.Hazards, func(sizes map[Tensor]int) error {
+		if err := p.place(instance.Memory, InputValues(in), sizes[W]); err != nil || !p.Prepared {
+			return err
+		}
+		return calls.(*GoRNN).prepare(instance.Memory)
+	})
 }
 
 func (p RNN) place(m *Memory, values Values, weightBytes int) error {
@@ -141,10 +177,14 @@ func (p RNN) place(m *Memory, values Values, weightBytes int) error {
 	x, y := placeSequences(p.Sequences(n.Input)), placeSequences(p.Sequences(n.Directions*n.Output()))
 	h := placeStates(n.Layers*n.Directions, len(p.Lengths), n.Output())
 	c := placeStates(n.Layers*n.Directions, len(p.Lengths), n.Hidden)
+	var cSteps placement
+	if p.CSteps || p.DCSteps {
+		cSteps = placeSequences(p.Sequences(n.Directions * n.Hidden))
+	}
 	for _, t := range []struct {
 		name, gradient Tensor
 		placement      placement
-	}{{W, DW, weights}, {X, DX, x}, {Y, DY, y}, {HX, DHX, h}, {HY, DHY, h}, {CX, DCX, c}, {CY, DCY, c}} {
+	}{{W, DW, weights}, {X, DX, x}, {Y, DY, y}, {HX, DHX, h}, {HY, DHY, h}, {CX, DCX, c}, {CY, DCY, c}, {CSteps, DCSteps, cSteps}} {
 		for _, name := range []Tensor{t.name, t.gradient} {
 			if !p.has(name) || p.Inference && name == t.gradient {
 				continue
@@ -152,7 +192,7 @@ func (p RNN) place(m *Memory, values Values, weightBytes int) error {
 			if err := m.place(name, t.placement, values[name]); err != nil {
 				return err
 			}
-			if (name == Y || name == DX) && !p.KeepPadding {
+			if (name == Y || name == CSteps || name == DX) && !p.KeepPadding {
 				m.blocks[name].gap = m.element.encode(p.Fill)
 			}
 		}
@@ -165,29 +205,9 @@ func (p RNN) place(m *Memory, values Values, weightBytes int) error {
 func (p RNN) operations(Stage) float64 {
 	count := 0
 	for part, m := range Network(p.Config).NewWeights().All() {
-		if part.Role != reference.InputBias && part.Role != reference.RecurrentBias {
+		if slices.Contains(matrixRoles, part.Role) {
 			count += len(m) * len(m[0])
 		}
 	}
 	return 2 * float64(count) * float64(p.Rows())
-}
-
-// ReferenceCell gives the reference's cell of the same name.
-func ReferenceCell(c rnn.Cell) reference.Cell { return reference.Cell(c.String()) }
-
-// Network gives the reference's description of the same RNN.
-func Network(c rnn.Config) reference.Network {
-	n := reference.Network{
-		Cell: ReferenceCell(c.Cell), Input: c.InputSize, Hidden: c.HiddenSize,
-		Layers: c.Layers, Directions: c.Directions(), SkipInput: c.SkipInput,
-		InputBias:     c.Bias == rnn.DoubleBias || c.Bias == rnn.InputBiasOnly,
-		RecurrentBias: c.Bias == rnn.DoubleBias || c.Bias == rnn.RecurrentBiasOnly,
-	}
-	if c.ProjectionSize != c.HiddenSize {
-		n.Projection = c.ProjectionSize
-	}
-	if c.Clip.Enabled {
-		n.Clip = &reference.Range{Low: c.Clip.Min, High: c.Clip.Max}
-	}
-	return n
 }

@@ -32,6 +32,11 @@ const (
 	Reserve Tensor = "reserve"
 	States  Tensor = "states"
 
+	CSteps          Tensor = "csteps" // an LSTM's c at every step
+	DCSteps         Tensor = "dcsteps"
+	PreparedW       Tensor = "prepared"
+	RecurrentStates Tensor = "recurrent-states" // of the recurrent dropout's generator
+
 	KV  Tensor = "kv" // the keys and values of cross-attention
 	DKV Tensor = "dkv"
 
@@ -54,6 +59,7 @@ func InputValues(in reference.Inputs) Values {
 	v := Values{}
 	v.addSignals(in.In, X, HX, CX)
 	v.addSignals(in.DOut, DY, DHY, DCY)
+	v.addCSteps(in.DOut, DCSteps)
 	v.addWeights(in.Weights, W)
 	return v
 }
@@ -62,6 +68,7 @@ func InputValues(in reference.Inputs) Values {
 func ResultValues(results reference.Results) Values {
 	v := Values{}
 	v.addSignals(results.Out, Y, HY, CY)
+	v.addCSteps(results.Out, CSteps)
 	v.addSignals(results.DIn, DX, DHX, DCX)
 	v.addWeights(results.DWeights, DW)
 	return v
@@ -72,6 +79,14 @@ func (v Values) addSignals(batch []reference.Signals, steps, h, c Tensor) {
 		v.add(steps, s.Steps)
 		v.add(h, s.H)
 		v.add(c, s.C)
+	}
+}
+
+func (v Values) addCSteps(batch []reference.Signals, name Tensor) {
+	for _, s := range batch {
+		if s.CSteps != nil {
+			v.add(name, s.CSteps)
+		}
 	}
 }
 

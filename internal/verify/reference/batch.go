@@ -23,18 +23,18 @@ func (in Inputs) Lengths() []int {
 	return lengths
 }
 
-// Compute runs a batch forward and, if in.DOut is given, backward. Dropout is
-// nil or comes from Network.Dropout.
-func (n Network) Compute(in Inputs, dropout [][]Matrix) Results {
-	if dropout == nil {
-		dropout = make([][]Matrix, len(in.In))
+// Compute runs a batch forward and, if in.DOut is given, backward. The masks are
+// nil or come from Network.Masks.
+func (n Network) Compute(in Inputs, masks []Masks) Results {
+	if masks == nil {
+		masks = make([]Masks, len(in.In))
 	}
 	var results Results
 	if in.DOut != nil {
 		results.DWeights = n.NewWeights()
 	}
 	for b, sequence := range in.In {
-		run := n.Forward(in.Weights, sequence, dropout[b])
+		run := n.Forward(in.Weights, sequence, masks[b])
 		results.Out = append(results.Out, run.Output)
 		if in.DOut != nil {
 			results.DIn = append(results.DIn, run.Backward(in.DOut[b], results.DWeights))

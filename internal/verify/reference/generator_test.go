@@ -71,12 +71,12 @@ func (s *scripted) Draw(n int, _ float64) []bool {
 func TestDropoutNumbersRowsByStepLongestFirst(t *testing.T) {
 	// The rows of a draw belong to sequences 2, 0, 3 and 2.
 	script := scripted(bitsOf("1001" + "0110"))
-	got := Network{Hidden: 1, Layers: 3, Directions: 1}.Dropout(&script, 0.75, []int{1, 0, 2, 1})
-	assert.Equal(t, [][]Matrix{
-		{{{0}}, {{4}}},
-		{nil, nil},
-		{{{4}, {4}}, {{0}, {0}}},
-		{{{0}}, {{4}}},
+	got := Network{Hidden: 1, Layers: 3, Directions: 1}.Masks(Dropout{&script, 0.75}, Dropout{}, []int{1, 0, 2, 1})
+	assert.Equal(t, []Masks{
+		{Between: []Matrix{{{0}}, {{4}}}},
+		{Between: []Matrix{nil, nil}},
+		{Between: []Matrix{{{4}, {4}}, {{0}, {0}}}},
+		{Between: []Matrix{{{0}}, {{4}}}},
 	}, got)
 }
 

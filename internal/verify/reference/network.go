@@ -28,9 +28,6 @@ func Cells() []Cell { return slices.Sorted(maps.Keys(cells)) }
 // HasC reports whether the cell has a second state.
 func (c Cell) HasC() bool { return cells[c].hasC }
 
-// HasCorner reports whether the cell's gradient jumps somewhere, even without clipping.
-func (c Cell) HasCorner() bool { return cells[c].corner }
-
 // Gates gives the number of gates.
 func (c Cell) Gates() int { return cells[c].gates }
 
@@ -48,6 +45,36 @@ type Network struct {
 	RecurrentBias bool
 	SkipInput     bool   // the first layer adds x itself to every gate
 	Clip          *Range // limits an LSTM's cell state, before its tanh
+
+	Reverse      bool    // the one direction runs from the last step to the first
+	ResetBefore  bool    // a GRU's reset gate comes before the product with R
+	Peepholes    bool    // an LSTM's gates see c
+	CoupledGates bool    // an LSTM's forget gate is 1 − i
+	GateClip     float64 // bounds the input of each gate's function; 0 for none
+	// The second direction takes from Activations what ReverseActivations leaves empty.
+	Activations, ReverseActivations Activations
+
+	Zoneout   bool // the recurrent dropout is zoneout, and not a held mask
+	HoldMasks bool // a mask between layers is the same at every step
+	CSteps    bool // the output has an LSTM's c at every step
+}
+
+// HasCorner reports whether the gradient jumps somewhere.
+func (n Network) HasCorner() bool {
+	return n.Clip != nil || n.GateClip > 0 || slices.ContainsFunc(n.functions(), Activation.hasCorner)
+}
+
+// HasJump reports whether the output itself jumps somewhere.
+func (n Network) HasJump() bool {
+	return slices.ContainsFunc(n.functions(), func(a Activation) bool { return a.Function == ThresholdedReLU })
+}
+
+func (n Network) functions() (used []Activation) {
+	for direction := range n.Directions {
+		f := n.formulas(direction)
+		used = append(used, f.Gate, f.Candidate, f.Output)
+	}
+	return slices.DeleteFunc(used, func(a Activation) bool { return a.Function == "" })
 }
 
 // Output gives the width of one direction's output and hidden state.
@@ -59,11 +86,12 @@ func (n Network) Output() int {
 }
 
 // Unit is the weights of one direction of one layer. The slices are indexed by
-// gate, and a bias is a matrix of one row. What a network lacks is nil.
+// gate, and a bias or a peephole is a matrix of one row. What a network lacks is nil.
 type Unit struct {
 	W, R                     []Matrix
 	InputBias, RecurrentBias []Matrix
 	Projection               Matrix
+	Peephole                 []Matrix
 }
 
 // Weights holds a network's weights or their gradients, indexed by
@@ -96,6 +124,10 @@ func (n Network) NewWeights() Weights {
 		if n.Projection > 0 {
 			weights[i].Projection = NewMatrix(n.Projection, n.Hidden)
 		}
+		if n.Peepholes {
+			weights[i].Peephole = perGate(true, 1, n.Hidden)
+			weights[i].Peephole[candidateGate] = nil
+		}
 	}
 	return weights
 }
@@ -110,6 +142,7 @@ const (
 	ProjectionMatrix Role = "projection"
 	InputBias        Role = "input bias"
 	RecurrentBias    Role = "recurrent bias"
+	Peephole         Role = "peephole"
 )
 
 // Part names one matrix of Weights.
@@ -135,7 +168,7 @@ func (w Weights) At(p Part) Matrix {
 func (w Weights) All() iter.Seq2[Part, Matrix] {
 	return func(yield func(Part, Matrix) bool) {
 		for i, unit := range w {
-			for _, role := range []Role{InputMatrix, RecurrentMatrix, ProjectionMatrix, InputBias, RecurrentBias} {
+			for _, role := range []Role{InputMatrix, RecurrentMatrix, ProjectionMatrix, InputBias, RecurrentBias, Peephole} {
 				for g, m := range unit.gates(role) {
 					if m != nil && !yield(Part{i, role, g}, m) {
 						return
@@ -156,6 +189,8 @@ func (u Unit) gates(role Role) []Matrix {
 		return u.InputBias
 	case RecurrentBias:
 		return u.RecurrentBias
+	case Peephole:
+		return u.Peephole
 	default:
 		return []Matrix{u.Projection}
 	}

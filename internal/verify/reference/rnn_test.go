@@ -18,7 +18,7 @@ import (
 // rowsOf lists every row of the signals and weights, sharing their memory.
 func rowsOf(batch []reference.Signals, weights reference.Weights) (rows reference.Matrix) {
 	for _, s := range batch {
-		rows = slices.Concat(rows, s.Steps, s.H, s.C)
+		rows = slices.Concat(rows, s.Steps, s.H, s.C, s.CSteps)
 	}
 	for _, m := range weights.All() {
 		rows = append(rows, m...)
@@ -63,6 +63,9 @@ func randomInputs(n reference.Network, lengths ...int) reference.Inputs {
 	for _, length := range lengths {
 		in.In = append(in.In, signals(length, n.Input))
 		in.DOut = append(in.DOut, signals(length, n.Directions*n.Output()))
+		if n.CSteps {
+			in.DOut[len(in.DOut)-1].CSteps = reference.NewMatrix(length, n.Directions*n.Hidden)
+		}
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, row := range rowsOf(slices.Concat(in.In, in.DOut), in.Weights) {
@@ -80,43 +83,51 @@ func network(cell reference.Cell) reference.Network {
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	clip := &reference.Range{Low: -0.3, High: 0.4}
 	variants := []struct {
-		name   string
-		change func(*reference.Network)
-		rate   float64
-		needsC bool
+		name                string
+		change              func(*reference.Network)
+		rate, recurrentRate float64
+		only                reference.Cell
 	}{
 		{name: "input bias", change: func(n *reference.Network) { n.RecurrentBias = false }},
 		{name: "recurrent bias", change: func(n *reference.Network) { n.InputBias = false }},
 		{name: "skip", change: func(n *reference.Network) { n.SkipInput = true }},
 		{name: "dropout", change: func(n *reference.Network) { n.Layers = 3 }, rate: 0.4},
-		{name: "clip", change: func(n *reference.Network) { n.Clip = clip }, needsC: true},
-		{name: "everything", rate: 0.4, needsC: true, change: func(n *reference.Network) {
+		{name: "clip", change: func(n *reference.Network) { n.Clip = clip }, only: reference.LSTM},
+		{name: "everything", rate: 0.4, only: reference.LSTM, change: func(n *reference.Network) {
 			n.Clip, n.Projection, n.SkipInput, n.InputBias = clip, 2, true, false
+		}},
+		{name: "reverse", change: func(n *reference.Network) { n.Reverse, n.Directions, n.GateClip = true, 1, 0.7 }},
+		{name: "held masks", change: func(n *reference.Network) { n.HoldMasks = true }, rate: 0.4, recurrentRate: 0.3},
+		{name: "zoneout", change: func(n *reference.Network) { n.Zoneout = true }, recurrentRate: 0.3},
+		{name: "reset before", change: func(n *reference.Network) { n.ResetBefore = true }, recurrentRate: 0.3, only: reference.GRU},
+		{name: "every variant", recurrentRate: 0.3, only: reference.LSTM, change: func(n *reference.Network) {
+			n.Peepholes, n.CoupledGates, n.Zoneout, n.CSteps, n.Projection, n.Clip = true, true, true, true, 2, clip
 		}},
 	}
 	for _, cell := range reference.Cells() {
 		for _, v := range variants {
-			if v.needsC && !cell.HasC() {
+			if v.only != "" && v.only != cell {
 				continue
 			}
 			t.Run(string(cell)+"/"+v.name, func(t *testing.T) {
 				n := network(cell)
 				v.change(&n)
 				in := randomInputs(n, 1, 0, 3)
-				checkGradients(t, n, in, n.Dropout(&reference.Philox{Seed: 5}, v.rate, in.Lengths()))
+				g := &reference.Philox{Seed: 5}
+				checkGradients(t, n, in, n.Masks(reference.Dropout{Generator: g, Rate: v.rate}, reference.Dropout{Generator: g, Rate: v.recurrentRate}, in.Lengths()))
 			})
 		}
 	}
 }
 
-func checkGradients(t *testing.T, n reference.Network, in reference.Inputs, dropout [][]reference.Matrix) {
+func checkGradients(t *testing.T, n reference.Network, in reference.Inputs, masks []reference.Masks) {
 	t.Helper()
 	dout := slices.Concat(rowsOf(in.DOut, nil)...)
 	loss := func() float64 {
-		out := n.Compute(reference.Inputs{Weights: in.Weights, In: in.In}, dropout).Out
+		out := n.Compute(reference.Inputs{Weights: in.Weights, In: in.In}, masks).Out
 		return floats.Dot(dout, slices.Concat(rowsOf(out, nil)...))
 	}
-	results := n.Compute(in, dropout)
+	results := n.Compute(in, masks)
 	gradients := rowsOf(results.DIn, results.DWeights)
 	const step = 1e-6
 	for i, row := range rowsOf(in.In, in.Weights) {
@@ -168,7 +179,7 @@ func TestMissingPartsActAsZerosOrIdentity(t *testing.T) {
 func TestClippingPrecedesTheTanh(t *testing.T) {
 	n := reference.Network{Cell: reference.LSTM, Input: 1, Hidden: 3, Layers: 1, Directions: 1, Clip: &reference.Range{Low: -1, High: 2}}
 	// With zero weights every gate is 1/2 and the candidate 0, so c is halved.
-	run := n.Forward(n.NewWeights(), reference.Signals{Steps: reference.Matrix{{0}}, C: reference.Matrix{{-8, 3.5, 8}}}, nil)
+	run := n.Forward(n.NewWeights(), reference.Signals{Steps: reference.Matrix{{0}}, C: reference.Matrix{{-8, 3.5, 8}}}, reference.Masks{})
 	assertClose(t, reference.Matrix{{-1, 1.75, 2}}, run.Output.C)
 	assertClose(t, reference.Matrix{{math.Tanh(-1) / 2, math.Tanh(1.75) / 2, math.Tanh(2) / 2}}, run.Output.Steps)
 	assert.Equal(t, 0.25, run.Margin)
@@ -188,18 +199,18 @@ func TestEmptySequencePassesStatesAndGradientsThrough(t *testing.T) {
 func TestDropoutActsBetweenLayersOnly(t *testing.T) {
 	stack := network(reference.GRU)
 	in := randomInputs(stack, 4)
-	factors := stack.Dropout(&reference.Philox{}, 0.5, in.Lengths())[0]
+	masks := stack.Masks(reference.Dropout{Generator: &reference.Philox{}, Rate: 0.5}, reference.Dropout{}, in.Lengths())[0]
 	x, h := in.In[0].Steps, in.In[0].H
 
 	single := stack
 	single.Layers = 1
-	lower := single.Forward(in.Weights[:2], reference.Signals{Steps: x, H: h[:2]}, nil).Output
+	lower := single.Forward(in.Weights[:2], reference.Signals{Steps: x, H: h[:2]}, reference.Masks{}).Output
 	for i, row := range lower.Steps {
-		floats.Mul(row, factors[0][i])
+		floats.Mul(row, masks.Between[0][i])
 	}
-	upper := single.Forward(in.Weights[2:], reference.Signals{Steps: lower.Steps, H: h[2:]}, nil).Output
+	upper := single.Forward(in.Weights[2:], reference.Signals{Steps: lower.Steps, H: h[2:]}, reference.Masks{}).Output
 
-	got := stack.Forward(in.Weights, in.In[0], factors).Output
+	got := stack.Forward(in.Weights, in.In[0], masks).Output
 	assertClose(t, upper.Steps, got.Steps)
 	assertClose(t, slices.Concat(lower.H, upper.H), got.H)
 }

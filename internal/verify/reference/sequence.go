@@ -10,81 +10,59 @@ import (
 // Signals is one sequence's input (x, hx, cx), its output (y, hy, cy), or the
 // gradient of either. Steps has a row for each step. H and C have a row for each
 // unit; nil means zeros. Only an LSTM has C.
-type Signals struct{ Steps, H, C Matrix }
+type Signals struct {
+	Steps, H, C Matrix
+	// CSteps is the last layer's c after each step, in an output or its gradient.
+	CSteps Matrix
+}
 
 // Run is a finished forward pass over one sequence.
 type Run struct {
 	Output Signals
-	// Margin is how near the pass came to a ReLU's corner or a clipping bound.
+	// Margin is how near the pass came to a function's corner or a clipping bound.
 	// If that is within rounding, another precision may rightly find another
 	// gradient. Exact hits, such as a ReLU with no input at all, do not count.
 	Margin float64
 
 	network Network
 	weights Weights
-	dropout []Matrix
+	masks   Masks
 	steps   [][]step // by unit, in the order taken
 }
 
-// step is the record of one step of one unit.
-type step struct {
-	time        int
-	x, h, c     []float64 // the input and the previous state
-	a, u        Matrix    // by gate
-	unprojected []float64
-}
-
-// Forward runs one sequence, which may be empty. Dropout is nil, or holds for
-// each layer but the last the factors by which its output reaches the next.
-func (n Network) Forward(weights Weights, in Signals, dropout []Matrix) *Run {
+// Forward runs one sequence, which may be empty.
+func (n Network) Forward(weights Weights, in Signals, masks Masks) *Run {
 	r := &Run{
 		Margin:  math.Inf(1),
-		network: n, weights: weights, dropout: dropout,
+		network: n, weights: weights, masks: masks,
 		steps: make([][]step, len(weights)),
 	}
 	width, x := n.Output(), in.Steps
 	r.Output = n.newStates()
 	for layer := range n.Layers {
-		if layer > 0 && dropout != nil {
-			x = x.scaled(dropout[layer-1])
+		if layer > 0 && masks.Between != nil {
+			x = x.scaled(masks.Between[layer-1])
 		}
-		y := NewMatrix(len(x), n.Directions*width)
+		y, cs := NewMatrix(len(x), n.Directions*width), NewMatrix(len(x), n.Directions*n.Hidden)
 		for direction := range n.Directions {
-			unit := layer*n.Directions + direction
+			unit, f := layer*n.Directions+direction, n.formulas(direction)
 			h, c := in.H.row(unit, width), in.C.row(unit, n.Hidden)
 			for t := range x {
-				if direction == 1 {
+				if direction == 1 || n.Reverse {
 					t = len(x) - 1 - t
 				}
-				h, c = r.advance(unit, step{time: t, x: x[t], h: h, c: c})
+				h, c = r.advance(unit, step{formulas: f, time: t, x: x[t], h: h, c: c})
 				copy(y[t][direction*width:], h)
+				copy(cs[t][direction*n.Hidden:], c)
 			}
 			r.Output.setState(unit, h, c)
 		}
-		x = y
+		if x = y; n.CSteps {
+			r.Output.CSteps = cs
+		}
 	}
 	r.Output.Steps = x
 	return r
-}
-
-// advance takes and records a step, and gives the new state.
-func (r *Run) advance(unit int, s step) (h, c []float64) {
-	n, w := r.network, r.weights[unit]
-	cell := cells[n.Cell]
-	for g := range cell.gates {
-		s.a = append(s.a, affine(w.W[g], w.InputBias[g], s.x))
-		s.u = append(s.u, affine(w.R[g], w.RecurrentBias[g], s.h))
-	}
-	s.unprojected, c = make([]float64, n.Hidden), make([]float64, n.Hidden)
-	for j := range n.Hidden {
-		out := cell.step(s.neuron(n.Cell, j), n.Clip)
-		s.unprojected[j], c[j] = out.h, out.c
-		if out.margin > 0 {
-			r.Margin = min(r.Margin, out.margin)
-		}
-	}
-	r.steps[unit] = append(r.steps[unit], s)
-	return w.Projection.times(s.unprojected), c
 }
 
 // Backward takes the gradient of the output, gives that of the input, and adds
@@ -103,60 +81,20 @@ func (r *Run) Backward(dout Signals, dw Weights) Signals {
 			dh, dc := dout.H.row(unit, width), dout.C.row(unit, n.Hidden)
 			for _, s := range slices.Backward(r.steps[unit]) {
 				floats.Add(dh, dy[s.time][direction*width:][:width])
+				if layer == n.Layers-1 && dout.CSteps != nil {
+					floats.Add(dc, dout.CSteps[s.time][direction*n.Hidden:][:n.Hidden])
+				}
 				dh, dc = r.retreat(unit, s, dh, dc, dx[s.time], dw[unit])
 			}
 			din.setState(unit, dh, dc)
 		}
-		if layer > 0 && r.dropout != nil {
-			dx = dx.scaled(r.dropout[layer-1])
+		if layer > 0 && r.masks.Between != nil {
+			dx = dx.scaled(r.masks.Between[layer-1])
 		}
 		dy = dx
 	}
 	din.Steps = dy
 	return din
-}
-
-// retreat takes the gradient of a step's new state, gives that of its previous
-// state, and adds to dx and dw.
-func (r *Run) retreat(unit int, s step, dh, dc, dx []float64, dw Unit) (dhBefore, dcBefore []float64) {
-	n, w := r.network, r.weights[unit]
-	cell := cells[n.Cell]
-	dUnprojected := make([]float64, n.Hidden)
-	w.Projection.timesBackward(s.unprojected, dh, dw.Projection, dUnprojected)
-
-	da, du := NewMatrix(cell.gates, n.Hidden), NewMatrix(cell.gates, n.Hidden)
-	dhBefore, dcBefore = make([]float64, n.Output()), make([]float64, n.Hidden)
-	dCarry := carried(n.Cell, dhBefore, dcBefore)
-	for j := range n.Hidden {
-		d := cell.gradient(s.neuron(n.Cell, j), n.Clip, dUnprojected[j], dc[j])
-		for g := range cell.gates {
-			da[g][j], du[g][j] = d.a[g], d.u[g]
-		}
-		dCarry[j] = d.carry
-	}
-	for g := range cell.gates {
-		w.W[g].timesBackward(s.x, da[g], dw.W[g], dx)
-		w.R[g].timesBackward(s.h, du[g], dw.R[g], dhBefore)
-		dw.InputBias[g].accumulate(da[g])
-		dw.RecurrentBias[g].accumulate(du[g])
-	}
-	return dhBefore, dcBefore
-}
-
-func (s *step) neuron(cell Cell, j int) neuron {
-	in := neuron{carry: carried(cell, s.h, s.c)[j]}
-	for g := range s.a {
-		in.a[g], in.u[g] = s.a[g][j], s.u[g][j]
-	}
-	return in
-}
-
-// carried picks the state that passes from step to step outside any matrix.
-func carried(cell Cell, h, c []float64) []float64 {
-	if cell.HasC() {
-		return c
-	}
-	return h
 }
 
 func (n Network) newStates() Signals {

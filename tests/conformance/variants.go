@@ -1,0 +1,142 @@
+package conformance
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/dropout"
+	"github.com/rnnshim/rnnshim/internal/verify/problem"
+	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/tests/testkit"
+)
+
+func testVariants(t *testing.T, b Backend) {
+	var problems []problem.RNN
+	for _, p := range loneVariants() {
+		problems = append(problems, inEverySetting(p)...)
+	}
+	for _, p := range typicalOfEach() {
+		reverse(&p)
+		problems = append(problems, p, dense(p))
+	}
+	verifyAll(t, b, slices.Concat(problems, mixedVariants()))
+}
+
+func testVariantFunctions(t *testing.T, b Backend) { verifyAll(t, b, everyFunction()) }
+
+func testVariantsRandom(t *testing.T, b Backend) {
+	verifyAll(t, b, slices.Concat(
+		randomVariants(140, descriptor.Float32),
+		randomVariants(100, descriptor.Float64),
+		randomVariants(30, descriptor.Float16),
+		randomVariants(30, descriptor.BFloat16),
+	))
+}
+
+func testVariantThreads(t *testing.T, b Backend) {
+	single, others := b.target(t, 1), []problem.Target{b.target(t, 2), b.target(t, 5)}
+	eachRNN(t, largeVariants(), func(t *testing.T, p problem.RNN) {
+		for _, p.Inference = range []bool{false, true} {
+			l := rnnLoader(t, p)
+			want := l.verify(t, single)
+			for _, target := range others {
+				assertSameBits(t, want, pass(t, l.on(t, target)))
+			}
+		}
+	})
+}
+
+// Inference has paths of its own for full rows, for one sequence and for one step.
+func testVariantInference(t *testing.T, b Backend) {
+	target := b.target(t, defaultThreads)
+	eachRNN(t, slices.Concat(loneVariants(), mixedVariants()), func(t *testing.T, p problem.RNN) {
+		p.Inference, p.Steps = true, 0
+		oneWay := p
+		forward(&oneWay)
+		for _, p := range []problem.RNN{p, oneWay} {
+			for _, p.Lengths = range [][]int{{3, 0, 5}, {4, 4}, {6}, {1}} {
+				for _, p.Prepared = range []bool{false, true} {
+					rnnLoader(t, p).verify(t, target)
+				}
+			}
+		}
+	})
+}
+
+func testVariantSteppers(t *testing.T, b Backend) {
+	const steps = 6
+	target := b.target(t, defaultThreads)
+	eachRNN(t, slices.Concat(loneVariants(), mixedVariants()), func(t *testing.T, p problem.RNN) {
+		forward(&p)
+		p.Inference, p.CSteps, p.Layout, p.Steps = true, false, descriptor.TimeMajor, steps
+		for _, batch := range []int{1, 3} {
+			p.Lengths = slices.Repeat([]int{steps}, batch)
+			instance := rnnLoader(t, p).on(t, target)
+			buffers := instance.Buffers
+			stepper, err := instance.Calls.(*problem.GoRNN).RNN.NewStepper(target.Handle, rnn.StepperConfig{Batch: batch, Weights: buffers[problem.W]})
+			require.NoError(t, err)
+			testkit.UntilEnd(t, stepper)
+			require.NoError(t, stepper.Restore(buffers[problem.HX], buffers[problem.CX]))
+			x, y := buffers[problem.X].Bytes()/steps, buffers[problem.Y].Bytes()/steps
+			for _, span := range [][2]int{{0, 1}, {1, 2}, {2, 5}, {5, steps}} {
+				first, count := span[0], span[1]-span[0]
+				require.NoError(t, stepper.Step(buffers[problem.Y].Slice(first*y, count*y), buffers[problem.X].Slice(first*x, count*x), count))
+			}
+			require.NoError(t, stepper.Save(buffers[problem.HY], buffers[problem.CY]))
+			assertClose(t, p.Config.Type, instance.Expected(), testkit.Must(instance.Read(problem.Forward)))
+		}
+	})
+}
+
+// Each call goes on in both generators where the last one stopped, and a rate of 1 drops everything.
+func testVariantMaskSequence(t *testing.T, b Backend) {
+	target := b.target(t, defaultThreads)
+	var problems []problem.RNN
+	for _, masks := range generators {
+		for _, p := range []problem.RNN{
+			variant(rnn.LSTM, heldBetween),
+			variant(rnn.LSTM, zoneout, projected),
+			variant(rnn.GRU, sharedMasks, threeLayers),
+			variant(rnn.GRU, sharedMasks, zoneout, heldBetween),
+		} {
+			p.Masks, p.RecurrentMasks = masks, masks
+			p.RecurrentMasks.Seed++
+			problems = append(problems, p)
+		}
+	}
+	eachRNN(t, problems, func(t *testing.T, p problem.RNN) {
+		in := p.Inputs()
+		instance, sources := withData(p, in).on(t, target), p.Generators()
+		first := pass(t, instance)
+		assertClose(t, p.Config.Type, p.Expect(in, sources), first)
+		second := pass(t, instance)
+		assertClose(t, p.Config.Type, p.Expect(in, sources), second)
+		if p.Masks.Generator != dropout.XORWOW {
+			assert.NotEqual(t, first[problem.Y], second[problem.Y])
+		}
+		require.NoError(t, instance.Reseed())
+		assertSameBits(t, first, pass(t, instance))
+
+		p.Masks.Rate, p.RecurrentMasks.Rate = 1, 1
+		withData(p, in).verify(t, target)
+	})
+}
+
+// Far beyond the range of exp, no function turns into NaN or loses its slope.
+func testVariantSaturation(t *testing.T, b Backend) {
+	target := b.target(t, defaultThreads)
+	var problems []problem.RNN
+	for _, a := range functions {
+		p := typical(rnn.Tanh)
+		p.Config.Layers, p.Config.Activations.Candidate, p.Masks, p.Lengths = 1, a, problem.Masks{}, []int{1, 1}
+		for _, p.Config.Type = range dataTypes[:2] {
+			problems = append(problems, p)
+		}
+	}
+	problems = append(problems, variant(rnn.GRU, resetBefore), variant(rnn.LSTM, peepholes, coupledGates), variant(rnn.LSTM, clippedGates))
+	eachRNN(t, problems, func(t *testing.T, p problem.RNN) { withData(p, withExtremeBiases(p.Inputs())).verify(t, target) })
+}
