@@ -1,6 +1,7 @@
 package rnn
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/rnnshim/rnnshim/descriptor"
@@ -27,6 +28,8 @@ func (c *Call) command(p *plan, forw int, dropping bool, nullStates []string) *c
 	if masks := c.dropout.Config; dropping && masks.Rate > 0 {
 		line.Add("-U 1 -P %v -L %d -M %d --generator %v", masks.Rate, uint32(masks.Seed), masks.Seed>>32, masks.Generator)
 	}
+	p.addVariantFlags(line, forw)
+	c.addRecurrentDropoutFlags(line, p, dropping)
 	line.AddIf(p.projects(), "--projection %d", p.ProjectionSize)
 	line.AddIf(p.Clip.Enabled, "--clip %v,%v", p.Clip.Min, p.Clip.Max)
 	line.AddIf(p.WeightLayout != CuDNNLayout, "--weights %v", p.WeightLayout)
@@ -39,4 +42,43 @@ func (c *Call) command(p *plan, forw int, dropping bool, nullStates []string) *c
 	line.AddIf(padded.KeepPadding, "--keep-padding")
 	line.AddIf(len(nullStates) > 0, "--null %s", strings.Join(nullStates, ","))
 	return line
+}
+
+func (p *plan) addVariantFlags(line *cmdline.Line, forw int) {
+	line.AddIf(p.Reverse, "--reverse")
+	line.AddIf(p.ResetBefore, "--reset-before")
+	line.AddIf(p.Peepholes, "--peepholes")
+	line.AddIf(p.CoupledGates, "--coupled-gates")
+	line.AddIf(p.GateClip > 0, "--gate-clip %v", p.GateClip)
+	addActivationFlags(line, "", &p.Activations)
+	addActivationFlags(line, "reverse-", &p.ReverseActivations)
+	line.AddIf(p.hasCSteps && forw == cmdline.Forward, "--c-steps")
+	line.AddIf(p.hasCSteps && forw == cmdline.BackwardData, "--dc-steps")
+}
+
+var placeNames = [...]string{"gate", "candidate", "output"}
+
+func addActivationFlags(line *cmdline.Line, prefix string, given *Activations) {
+	for place, a := range given.Places() {
+		text, constants := a.Function.String(), [...]float64{a.Alpha, a.Beta}
+		for _, constant := range constants[:a.Function.Constants()] {
+			text += fmt.Sprintf(",%v", constant)
+		}
+		line.AddIf(a.Function != UsualFunction, "--%s%s-activation %s", prefix, placeNames[place], text)
+	}
+}
+
+// addRecurrentDropoutFlags keeps zoneout's rate where nothing is drawn, since its mean still acts.
+func (c *Call) addRecurrentDropoutFlags(line *cmdline.Line, p *plan, dropping bool) {
+	line.AddIf(p.HoldMasks && dropping && c.dropout.Config.Rate > 0, "--hold-masks")
+	line.AddIf(p.Zoneout, "--zoneout")
+	switch masks := c.recurrent.Config; {
+	case masks.Rate == 0:
+	case !dropping:
+		line.AddIf(p.Zoneout, "--recurrent-dropout %v", masks.Rate).AddIf(p.Zoneout && p.trains(), "--without-dropout")
+	case c.recurrent == c.dropout:
+		line.Add("--shared-dropout")
+	default:
+		line.Add("--recurrent-dropout %v --recurrent-seed %d --recurrent-generator %v", masks.Rate, masks.Seed, masks.Generator)
+	}
 }

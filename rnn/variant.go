@@ -61,7 +61,7 @@ func (c *Config) activationFault(direction string, given *Activations) *status.E
 		if a == (Activation{}) {
 			continue
 		}
-		name := direction + [...]string{"gate", "candidate", "output"}[place]
+		name := direction + placeNames[place]
 		switch constants := a.Function.Constants(); {
 		case a.Function < 0 || a.Function >= cells.FunctionCount:
 			return bad("the %s activation is %v, want 0 to %d", name, a.Function, cells.FunctionCount-1)

@@ -118,6 +118,15 @@ func TestLoggedLinesReproduceTheirCalls(t *testing.T) {
 		"rnnfp16 -m relu -c 1 -p 1 -k 2 -q 1 --weights miopen --null hx,hy",
 		"rnn_seq -m lstm -n 4 -k 5 -K 1,0,3 -I 3 -l 2 -r 1 -b 1 -U 1 -P 0.3 -L 4294967295 -M 9 " +
 			"--type bfloat16 --projection 7 --clip -0.25,0.5 --fill -2 --add --generator xorwow-evolving",
+		"rnn_seq -m lstm -k 4 -K 1,4,3 -W 3 -H 5 -l 2 -r 1 --peepholes --coupled-gates --gate-clip 0.7 --c-steps --zoneout " +
+			"--recurrent-dropout 0.2 --recurrent-seed 18446744073709551615 --recurrent-generator xorwow-evolving " +
+			"--gate-activation hardsigmoid,0.2,0.5 --candidate-activation softsign --output-activation elu,0.9 " +
+			"--reverse-gate-activation tanh --reverse-candidate-activation affine,0,-1 --reverse-output-activation leakyrelu,0",
+		"rnn -m gru -k 3 -H 5 -l 3 --reverse --reset-before -U 1 -P 0.4 -L 3 --shared-dropout --hold-masks",
+		"rnn -m gru -k 3 -H 5 -l 2 -U 1 -P 0.4 -L 1 --recurrent-dropout 0.4",
+		"rnn -k 3 -H 5 -c 1 -U 1 -P 0.4 --shared-dropout --zoneout",
+		"rnn -k 3 -H 5 -F 1 --recurrent-dropout 0.4 --zoneout --without-dropout",
+		"rnn -m lstm -k 3 -H 5 -F 1 --recurrent-dropout 0.4 --c-steps",
 		"dropout -d 3,40 -p 0.1 -l 5 -m 6 --type float64 --x-strides 50,1 --y-strides 1,3",
 		"dropoutfp16 -d 70 -e 1 --in-place --byte-mask --generator xorwow",
 		"attention --model 6 --heads 2 --steps 3 --batch 2 --key-steps 3 -b 0 --weights pytorch --dropout 0.2 --output-dropout 0.1 --dropout-seed 7",
@@ -152,6 +161,27 @@ func TestEveryCellVerifies(t *testing.T) {
 	}
 }
 
+func TestVariantFlagsReachTheLoggedCalls(t *testing.T) {
+	flags := []string{
+		"--peepholes", "--coupled-gates", "--gate-clip 0.7", "--reverse", "--hold-masks", "--zoneout",
+		"--candidate-activation scaledtanh,0.9,1.5", "--recurrent-dropout 0.25", "--recurrent-seed 7",
+	}
+	commands, report := commandsLogged(t, "rnn -m lstm -k 3 -H 5 -l 2 -U 1 -P 0.1 --prepared --c-steps --dc-steps "+strings.Join(flags, " "))
+	require.Len(t, commands, 3)
+	for i, own := range [][]string{{"--c-steps"}, {"--dc-steps"}, nil} {
+		for _, flag := range slices.Concat(flags, own) {
+			assert.Contains(t, commands[i]+" ", " "+flag+" ")
+		}
+	}
+	assert.Equal(t, problem.CSteps, report.Stages[0].Checks[3].Tensor)
+	assert.Positive(t, report.Bytes[problem.PreparedW])
+
+	out, err := driveLine(t, "rnn -m lstm --c-steps --zoneout")
+	require.NoError(t, err)
+	assert.Contains(t, out, "forward: csteps verifies")
+	assert.Contains(t, out, "--zoneout has no effect")
+}
+
 func TestBadLinesAreRefused(t *testing.T) {
 	for line, want := range map[string]string{
 		"rnn -m elman":                    strings.Join(sortedCellNames(), "|"),
@@ -169,6 +199,13 @@ func TestBadLinesAreRefused(t *testing.T) {
 		"rnn -H 1000000":                  "memory",
 		"rnn -l 2 -U 1 -P 1.5":            "1.5",
 		"rnn --clip 1":                    "LOW,HIGH",
+		"rnn --peepholes":                 "want lstm for peepholes",
+		"rnn -m gru --c-steps":            "want lstm for c at every step",
+		"rnn --recurrent-dropout -1":      "--recurrent-dropout is -1",
+		"rnn --gate-activation swish":     "softplus|softsign",
+		"rnn --gate-activation elu":       "want elu,ALPHA",
+		"rnn --gate-activation relu,1":    "want relu alone",
+		"rnn --gate-activation elu,x":     `"x" is not a number`,
 		"rnn --null x":                    "--null",
 		"rnn -k 3 -n 4,2 -K 1":            "both give the lengths",
 		"rnn_seq -K 11":                   "is 11, want 0 to 10",

@@ -77,6 +77,8 @@ func newRNNCommand(base string) *cobra.Command {
 	flags.BoolVar(&p.KeepPadding, "keep-padding", false, "leave the padding of y and dx alone")
 	flags.BoolVar(&p.Add, "add", false, "add to dw instead of overwriting it")
 	flags.StringSliceVar(&f.absent, "null", nil, "buffers to pass as NULL, of hx,cx,hy,cy,dhx,dcx,dhy,dcy,dx")
+	flags.BoolVar(&p.Prepared, "prepared", false, "give the forward call prepared weights")
+	addVariantFlags(flags, p)
 	return cmd
 }
 
@@ -144,7 +146,7 @@ func (f *rnnFlags) describe(lengths func() ([]int, error)) (p problem.RNN, err e
 		}
 		p.Absent = append(p.Absent, problem.Tensor(name))
 	}
-	if err := within("--seq_len", p.Steps, 0, maxCount); err != nil {
+	if err := cmp.Or(within("--seq_len", p.Steps, 0, maxCount), checkVariantFlags(p)); err != nil {
 		return p, err
 	}
 	p.Lengths, err = lengths()
@@ -163,13 +165,16 @@ func (f *rnnFlags) run(cmd *cobra.Command, lengths func() ([]int, error)) error 
 	if f.masks.Rate != 0 && !f.useDropout {
 		cmd.PrintErrln("note: --dropout has no effect without --use_dropout 1")
 	}
+	for _, note := range idleFlags(p) {
+		cmd.PrintErrln("note:", note)
+	}
 	return drive(cmd, &f.driverFlags, stages, func(target problem.Target) (*problem.Instance, error) {
 		if err := p.Check(target); err != nil {
 			return nil, err
 		}
 		in := p.Inputs()
-		if f.verify && f.forw != 1 && !p.AvoidCorners(in) {
-			cmd.PrintErrln("note: a value lies within rounding of a ReLU's corner or a clipping bound, so the gradients may rightly differ; --type float64 settles it")
+		if f.verify && (f.forw != 1 || problem.Network(p.Config).HasJump()) && !p.AvoidCorners(in) {
+			cmd.PrintErrln("note: a value lies within rounding of a function's corner or a clipping bound, so the results may rightly differ; --type float64 settles it")
 		}
 		return p.Load(target, in)
 	})
