@@ -12,7 +12,7 @@ from pathlib import Path
 
 from chart import draw_chart
 from rounds import best_times, new_parser, numbers_from, print_headings, print_row, print_summary
-from shapes import Shape, read_shapes
+from shapes import describe, read_shapes
 
 HERE = Path(__file__).parent
 OURS = {"prepared": "rnnshim", "raw": "With raw weights"}
@@ -38,12 +38,6 @@ def measure(engine: str, path: Path, args: argparse.Namespace) -> list[float]:
         else times(*program, *map(str, s[1:]), seconds)[0]
         for s in shapes
     ]
-
-
-def describe(s: Shape) -> str:
-    if s.mode == "dropout":
-        return f"{s.steps * s.batch * s.input} elements"
-    return f"{s.cell} {s.input}→{s.hidden}, {s.batch}×{s.steps}, {s.layers}×{s.directions}"
 
 
 def compare(path: Path, args: argparse.Namespace) -> dict[str, float]:

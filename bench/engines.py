@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from shapes import GATES, Shape, read_shapes
 
 Run = Callable[[], object]
+Attributes = dict[str, int | float | str | list[str] | list[float]]
 DROPOUT_RATE = 0.3
 
 
@@ -44,16 +45,20 @@ def pytorch(s: Shape, threads: int) -> Run:
     return train if s.trains else (lambda: net(x))
 
 
-def onnxruntime(s: Shape, threads: int) -> Run | None:
+def onnxruntime(
+    s: Shape, threads: int, variant: Attributes | None = None, peepholes: bool = False
+) -> Run | None:
     if s.mode != "infer":
         return None
     import onnxruntime as ort
     from onnx import TensorProto, helper, numpy_helper
 
     op, rows = {"tanh": "RNN", "gru": "GRU", "lstm": "LSTM"}[s.cell], GATES[s.cell] * s.hidden
-    options = {"hidden_size": s.hidden, "direction": ["forward", "bidirectional"][s.directions - 1]}
+    direction = ["forward", "bidirectional"][s.directions - 1]
+    options: Attributes = {"hidden_size": s.hidden, "direction": direction}
     if s.cell == "gru":
         options["linear_before_reset"] = 1
+    options |= variant or {}
     nodes, constants = [], [numpy_helper.from_array(np.array([0, 0, -1], np.int64), "flat")]
     for i in range(s.layers):
         weights = {
@@ -61,8 +66,12 @@ def onnxruntime(s: Shape, threads: int) -> Run | None:
             f"r{i}": noise(s.directions, rows, s.hidden),
             f"b{i}": noise(s.directions, 2 * rows),
         }
+        inputs = [f"x{i}", *weights]
+        if peepholes:
+            weights[f"p{i}"] = noise(s.directions, 3 * s.hidden)
+            inputs += ["", "", "", f"p{i}"]  # after the lengths and the initial states
         constants += [numpy_helper.from_array(value, name) for name, value in weights.items()]
-        nodes.append(helper.make_node(op, [f"x{i}", *weights], [f"y{i}"], **options))
+        nodes.append(helper.make_node(op, inputs, [f"y{i}"], **options))
         if i + 1 < s.layers:
             nodes.append(helper.make_node("Transpose", [f"y{i}"], [f"t{i}"], perm=[0, 2, 1, 3]))
             nodes.append(helper.make_node("Reshape", [f"t{i}", "flat"], [f"x{i + 1}"]))

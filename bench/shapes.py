@@ -36,6 +36,12 @@ class Shape(NamedTuple):
         return forward * (3 if self.trains else 1)
 
 
+def describe(s: Shape) -> str:
+    if s.mode == "dropout":
+        return f"{s.steps * s.batch * s.input} elements"
+    return f"{s.cell} {s.input}→{s.hidden}, {s.batch}×{s.steps}, {s.layers}×{s.directions}"
+
+
 def read_shapes(path: Path) -> list[Shape]:
     rows = list(csv.reader(path.read_text().splitlines()))[1:]
     return [Shape(row[0], row[1], row[2], *map(int, row[3:])) for row in rows]

@@ -1,7 +1,7 @@
 # The CPU back end on processors other than this one, and beside its peers.
 
 .PHONY: test-emulated test-qemu test-avx512 test-avx512-kernels test-avx512-backend test-avx512-conformance
-.PHONY: bench-peers bench-attention bench-matmul
+.PHONY: bench-peers bench-variants bench-attention bench-matmul
 
 NEON_CASES := PyTorch Random Saturation Junk EmptyRows Dropout MatMulRandom PreparedWeights AttentionPyTorch AttentionLong AttentionLongSums \
               MatMulLongSum
@@ -60,6 +60,10 @@ test-avx512-conformance:
 bench-peers: all $(BUILD)/bench/rnnshim_rnn
 	bench/run --library $(BUILD)/lib/rnnshim/compat/libcudnn.so.9 --rnnshim $(BUILD)/bench/rnnshim_rnn $(PEERS)
 
+# Needs micromamba. For example: make bench-variants VARIANTS='--only extras train-ptb'
+bench-variants: $(DRIVER)
+	bench/run variants.py --driver $(DRIVER) $(VARIANTS)
+
 # Needs micromamba. For example: make bench-attention ATTENTION='--threads 1'
 bench-attention: library
 	bench/run attention.py --library $(LIBRARY) $(ATTENTION)
@@ -68,4 +72,4 @@ bench-attention: library
 bench-matmul: $(DRIVER)
 	bench/run matmul.py --driver $(DRIVER) $(MATMUL)
 
-bench: bench-peers bench-attention bench-matmul
+bench: bench-peers bench-variants bench-attention bench-matmul
