@@ -4,7 +4,7 @@
 .PHONY: bench-peers bench-variants bench-attention bench-matmul
 
 NEON_CASES := PyTorch Random Saturation Junk EmptyRows Dropout MatMulRandom PreparedWeights AttentionPyTorch AttentionLong AttentionLongSums \
-              MatMulLongSum
+              MatMulLongSum VariantFixtures VariantFunctions VariantSaturation VariantCorners VariantNaN
 
 # Bochs runs about 25 million instructions a second, so these are few. With the hardware, make test runs them all.
 AVX512_CASES   ?= PyTorch Saturation EmptyRows ClipNaN PreparedWeights MaskSequence \

@@ -122,16 +122,20 @@ func testStridedStates(t *testing.T, b Backend) {
 	})
 }
 
-// y may overlap x, and dx may overlap dy, from either side.
+// y and c at every step may overlap x, and their gradients dx, from either side.
 func testOverlap(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
 	eachRNN(t, b.raggedAndDense(), func(t *testing.T, p problem.RNN) {
 		p.Config.Layers, p.Masks.Rate = 1, 0 // the same layer reads one and writes the other
 		instance := rnnLoader(t, p).on(t, target)
 		pass(t, instance)
-		for stage, names := range map[problem.Stage][2]problem.Tensor{
-			problem.Forward: {problem.X, problem.Y}, problem.BackwardData: {problem.DY, problem.DX},
+		for names, stage := range map[[2]problem.Tensor]problem.Stage{
+			{problem.X, problem.Y}: problem.Forward, {problem.DY, problem.DX}: problem.BackwardData,
+			{problem.X, problem.CSteps}: problem.Forward, {problem.DCSteps, problem.DX}: problem.BackwardData,
 		} {
+			if instance.Buffers[names[0]].IsNull() || instance.Buffers[names[1]].IsNull() {
+				continue
+			}
 			in, want, shift := bytesOf(t, instance, names[0]), bytesOf(t, instance, names[1]), 45*p.Config.Type.Size()
 			for _, at := range [][2]int{{0, 0}, {0, shift}, {shift, 0}} {
 				data := make([]byte, shift+max(len(in), len(want)))
@@ -141,7 +145,7 @@ func testOverlap(t *testing.T, b Backend) {
 				buffers[names[0]], buffers[names[1]] = both.Slice(at[0], len(in)), both.Slice(at[1], len(want))
 				require.NoError(t, instance.Reseed())
 				require.NoError(t, instance.Calls.Run(stage, buffers))
-				require.Equal(t, want, read()[at[1]:][:len(want)], "%s at %v", stage, at)
+				require.Equal(t, want, read()[at[1]:][:len(want)], "%s at %v", names, at)
 			}
 		}
 	})
@@ -152,7 +156,7 @@ func testOverlap(t *testing.T, b Backend) {
 func testClipNaN(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
 	var problems []problem.RNN
-	for _, p := range typicalOfEach() {
+	for _, p := range append(typicalOfEach(), variant(rnn.LSTM, clippedGates, cSteps)) {
 		if !cellOf(p.Config).Clips {
 			continue
 		}

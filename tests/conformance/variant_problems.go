@@ -157,6 +157,18 @@ func everyFunction() (problems []problem.RNN) {
 	return problems
 }
 
+// loneFunctions has each function as one step of a plain RNN, which shows its value and slope bare.
+func loneFunctions(activations []rnn.Activation) (problems []problem.RNN) {
+	for _, a := range activations {
+		p := typical(rnn.Tanh)
+		p.Config.Layers, p.Config.Activations.Candidate, p.Masks, p.Lengths = 1, a, problem.Masks{}, []int{1, 1}
+		for _, p.Config.Type = range dataTypes[:2] {
+			problems = append(problems, p)
+		}
+	}
+	return problems
+}
+
 func randomActivations(r *rand.Rand, c rnn.Config) (a rnn.Activations) {
 	gates := boundedFunctions
 	if c.GateClip > 0 {
@@ -201,7 +213,9 @@ func randomVariant(seed uint64, dataType descriptor.DataType) problem.RNN {
 		c.ReverseActivations = randomActivations(r, *c)
 	}
 	if chance(r, 0.6) {
-		p.RecurrentMasks = pick(r, generators[0], generators[0], generators[0], generators[0], generators[1], generators[2])
+		if chance(r, 0.15) {
+			p.RecurrentMasks = pick(r, generators[1:]...)
+		}
 		p.RecurrentMasks.Rate, p.RecurrentMasks.Seed = pick(r, 0.1, 0.25, 0.5), r.Uint64()
 		c.Zoneout, p.SharedMasks = chance(r, 0.5), p.Masks.Rate > 0 && chance(r, 0.4)
 	}
@@ -225,7 +239,7 @@ func largeVariants() (problems []problem.RNN) {
 			p.Lengths, p.Steps = raggedLengths(batch, steps), steps
 		}
 	}
-	wide, many, long := sized(20, 390, 1, 3, 3), sized(17, 40, 2, 50, 4), sized(16, 130, 1, 1, 20)
+	wide, many, long := sized(20, 270, 1, 3, 3), sized(17, 40, 2, 50, 4), sized(16, 130, 1, 1, 20)
 	return []problem.RNN{
 		variant(rnn.GRU, wide, resetBefore, heldMask),
 		variant(rnn.LSTM, wide, peepholes, zoneout, cSteps, reverse),

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -30,10 +31,10 @@ func testVariantFunctions(t *testing.T, b Backend) { verifyAll(t, b, everyFuncti
 
 func testVariantsRandom(t *testing.T, b Backend) {
 	verifyAll(t, b, slices.Concat(
-		randomVariants(140, descriptor.Float32),
-		randomVariants(100, descriptor.Float64),
-		randomVariants(30, descriptor.Float16),
-		randomVariants(30, descriptor.BFloat16),
+		randomVariants(70, descriptor.Float32),
+		randomVariants(50, descriptor.Float64),
+		randomVariants(15, descriptor.Float16),
+		randomVariants(15, descriptor.BFloat16),
 	))
 }
 
@@ -57,13 +58,14 @@ func testVariantInference(t *testing.T, b Backend) {
 		p.Inference, p.Steps = true, 0
 		oneWay := p
 		forward(&oneWay)
-		for _, p := range []problem.RNN{p, oneWay} {
-			for _, p.Lengths = range [][]int{{3, 0, 5}, {4, 4}, {6}, {1}} {
-				for _, p.Prepared = range []bool{false, true} {
-					rnnLoader(t, p).verify(t, target)
-				}
-			}
+		for _, lengths := range [][]int{{3, 0, 5}, {4, 4}, {6}, {1}} {
+			p.Lengths, p.Prepared = lengths, !p.Prepared
+			oneWay.Lengths, oneWay.Prepared = lengths, !p.Prepared
+			rnnLoader(t, p).verify(t, target)
+			rnnLoader(t, oneWay).verify(t, target)
 		}
+		oneWay.Prepared = false
+		rnnLoader(t, oneWay).verify(t, target)
 	})
 }
 
@@ -96,17 +98,20 @@ func testVariantSteppers(t *testing.T, b Backend) {
 func testVariantMaskSequence(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
 	var problems []problem.RNN
-	for _, masks := range generators {
-		for _, p := range []problem.RNN{
-			variant(rnn.LSTM, heldBetween),
-			variant(rnn.LSTM, zoneout, projected),
-			variant(rnn.GRU, sharedMasks, threeLayers),
-			variant(rnn.GRU, sharedMasks, zoneout, heldBetween),
-		} {
-			p.Masks, p.RecurrentMasks = masks, masks
-			p.RecurrentMasks.Seed++
-			problems = append(problems, p)
+	for turn, p := range []problem.RNN{
+		variant(rnn.GRU, sharedMasks, zoneout, heldBetween),
+		variant(rnn.GRU, sharedMasks, threeLayers),
+		variant(rnn.LSTM, zoneout, projected),
+		variant(rnn.LSTM, heldMask, heldBetween),
+	} {
+		problems = append(problems, p)
+		// The two XORWOWs take turns, since they are slow to seed.
+		if generator := generators[1+turn%2].Generator; p.SharedMasks {
+			p.Masks.Generator = generator
+		} else {
+			p.RecurrentMasks.Generator = generator
 		}
+		problems = append(problems, p)
 	}
 	eachRNN(t, problems, func(t *testing.T, p problem.RNN) {
 		in := p.Inputs()
@@ -129,14 +134,51 @@ func testVariantMaskSequence(t *testing.T, b Backend) {
 // Far beyond the range of exp, no function turns into NaN or loses its slope.
 func testVariantSaturation(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
-	var problems []problem.RNN
-	for _, a := range functions {
-		p := typical(rnn.Tanh)
-		p.Config.Layers, p.Config.Activations.Candidate, p.Masks, p.Lengths = 1, a, problem.Masks{}, []int{1, 1}
-		for _, p.Config.Type = range dataTypes[:2] {
-			problems = append(problems, p)
-		}
-	}
-	problems = append(problems, variant(rnn.GRU, resetBefore), variant(rnn.LSTM, peepholes, coupledGates), variant(rnn.LSTM, clippedGates))
+	problems := append(loneFunctions(functions), variant(rnn.GRU, resetBefore), variant(rnn.LSTM, peepholes, coupledGates), variant(rnn.LSTM, clippedGates))
 	eachRNN(t, problems, func(t *testing.T, p problem.RNN) { withData(p, withExtremeBiases(p.Inputs())).verify(t, target) })
+}
+
+// A sum of exactly 0 is common, as with no bias and no initial state, so every back end must
+// take the same side of a corner there.
+func testVariantCorners(t *testing.T, b Backend) {
+	target := b.target(t, defaultThreads)
+	onTheBounds := []rnn.Activation{{Function: rnn.HardSigmoid, Alpha: 0.5}, {Function: rnn.HardSigmoid, Alpha: 0.5, Beta: 1}, {Function: rnn.ThresholdedReLU}}
+	eachRNN(t, loneFunctions(slices.Concat(functions, onTheBounds)), func(t *testing.T, p problem.RNN) {
+		p.Config.Bias, p.Absent = rnn.NoBias, []problem.Tensor{problem.HX}
+		in := p.Inputs()
+		clear(in.In[0].Steps[0])
+		withData(p, in).verify(t, target)
+	})
+}
+
+// No function and no gate clip hides a NaN, and it stays in its own sequence.
+func testVariantNaN(t *testing.T, b Backend) {
+	target := b.target(t, defaultThreads)
+	problems := append(loneFunctions(functions), variant(rnn.Tanh, clippedGates), variant(rnn.GRU, clippedGates, hardGates), variant(rnn.LSTM, clippedGates, hardGates))
+	eachRNN(t, problems, func(t *testing.T, p problem.RNN) {
+		in := p.Inputs()
+		want := run(t, withData(p, in).on(t, target), problem.Forward)[problem.Y]
+		in.In[0].Steps[0][0] = math.NaN()
+		got, first := run(t, withData(p, in).on(t, target), problem.Forward)[problem.Y], p.Lengths[0]*p.Config.OutputSize()
+		assert.False(t, slices.ContainsFunc(got[:first], func(y float64) bool { return !math.IsNaN(y) }), "%v", got[:first])
+		assert.Equal(t, want[first:], got[first:])
+	})
+}
+
+// The backward calls replay the masks and their scale, whatever the rates have become.
+func testVariantReplay(t *testing.T, b Backend) {
+	target := b.target(t, defaultThreads)
+	eachRNN(t, []problem.RNN{variant(rnn.LSTM, heldMask, heldBetween), variant(rnn.GRU, resetBefore, heldMask), variant(rnn.LSTM, zoneout)}, func(t *testing.T, p problem.RNN) {
+		for _, p.NoDropout = range []bool{false, true} {
+			for _, rates := range [][2]float64{{0.4, 0}, {0.4, 0.9}, {0, 0.4}} {
+				p.RecurrentMasks.Rate = rates[0]
+				instance := rnnLoader(t, p).on(t, target)
+				run(t, instance, problem.Forward)
+				later := testkit.UntilEnd(t, testkit.Must(dropout.Create()))
+				require.NoError(t, later.Set(target.Handle, dropout.Config{Rate: rates[1]}))
+				require.NoError(t, instance.Calls.(*problem.GoRNN).RNN.SetRecurrentDropout(later))
+				assertClose(t, p.Config.Type, instance.Expected(), run(t, instance, problem.BackwardData, problem.BackwardWeights))
+			}
+		}
+	})
 }

@@ -52,6 +52,7 @@ func distance(x, corner float64) float64 { return cmp.Or(math.Abs(x-corner), smo
 
 func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
+// at takes, right on a corner, the slope that PyTorch does.
 func (a Activation) at(x float64) point {
 	switch a.Function {
 	case Sigmoid:
@@ -67,14 +68,14 @@ func (a Activation) at(x float64) point {
 	case Affine:
 		return point{a.Alpha*x + a.Beta, a.Alpha, smooth}
 	case LeakyReLU:
-		return identityUnless(x < 0, x, point{a.Alpha * x, a.Alpha, distance(x, 0)})
+		return identityUnless(x <= 0, x, point{a.Alpha * x, a.Alpha, distance(x, 0)})
 	case ThresholdedReLU:
 		return identityUnless(x <= a.Alpha, x, point{margin: distance(x, a.Alpha)})
 	case ScaledTanh:
 		y := math.Tanh(a.Beta * x)
 		return point{a.Alpha * y, a.Alpha * a.Beta * (1 - y*y), smooth}
 	case ELU:
-		return identityUnless(x < 0, x, point{a.Alpha * math.Expm1(x), a.Alpha * math.Exp(x), distance(x, 0)})
+		return identityUnless(x <= 0, x, point{a.Alpha * math.Expm1(x), a.Alpha * math.Exp(x), distance(x, 0)})
 	case Softsign:
 		divisor := 1 + math.Abs(x)
 		return point{x / divisor, 1 / (divisor * divisor), smooth}

@@ -27,6 +27,10 @@ FUNCTIONS = (
     *(Function("LeakyRelu", 0.1), SOFTSIGN, Function("ThresholdedRelu", 0.1), ELU),
     Function("Softplus"),
 )
+CORNERS = (  # at 0
+    *(RELU, Function("LeakyRelu", 0.1), ELU),
+    *(Function("ThresholdedRelu", 0), Function("HardSigmoid", 0.45, 0)),
+)
 GATES = {"tanh": 1, "gru": 3, "lstm": 4}
 # The places of a cell's functions, in ONNX's order, and what they usually hold.
 USUAL = {
@@ -60,6 +64,7 @@ class Case:
     hold_masks: bool = False
     shared: bool = False
     no_dropout: bool = False
+    at_zero: bool = False  # the first sequence's sums are exactly 0
 
     @property
     def width(self) -> int:
@@ -168,3 +173,4 @@ CASES = [
         zoneout=True,
     ),
 ]
+CASES += [Case(f"{f.name.lower()}-at-zero", "tanh", functions=(f,), at_zero=True) for f in CORNERS]

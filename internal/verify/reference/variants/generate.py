@@ -112,6 +112,9 @@ def fixture(case: Case) -> Json:
         Signals(draw(length, INPUT), [draw(len(units), width) for width in case.state_widths])
         for length in LENGTHS
     ]
+    if case.at_zero:
+        for tensor in (units[0].input_bias, units[0].recurrent_bias, *given[0].tensors()):
+            tensor.detach().zero_()
     out = [run_loop(case, units, *each) for each in zip(given, draw_masks(case))]
     dout = [
         Signals(
