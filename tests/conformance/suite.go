@@ -85,6 +85,7 @@ func Run(t *testing.T, b Backend) {
 		{"VariantCorners", goOnly(testVariantCorners)},
 		{"VariantNaN", goOnly(testVariantNaN)},
 		{"VariantReplay", goOnly(testVariantReplay)},
+		{"VariantReplayNeedsTheSlot", goOnly(testVariantReplayNeedsTheSlot)},
 		{"VariantMaskSequence", goOnly(testVariantMaskSequence)},
 		{"AttentionPyTorch", goOnly(testAttentionPyTorch)},
 		{"AttentionRandom", goOnly(testAttentionRandom)},

@@ -69,3 +69,13 @@ func refusesUntouched(t *testing.T, instance *problem.Instance, stage problem.St
 	testkit.Refused(t, instance.Run(stage), status.BadParameter, message)
 	assertUnchanged(t, instance, before, "a refused "+string(stage))
 }
+
+// Without the second slot, the backward calls would give the gradients of another function.
+func testVariantReplayNeedsTheSlot(t *testing.T, b Backend) {
+	target := b.target(t, defaultThreads)
+	masked, plain := rnnLoader(t, variant(rnn.GRU, heldMask)).on(t, target), rnnLoader(t, typical(rnn.GRU)).on(t, target)
+	pass(t, masked)
+	for _, stage := range masked.Stages()[1:] {
+		testkit.Refused(t, plain.Calls.Run(stage, masked.Buffers), status.BadParameter, "filled with recurrent dropout")
+	}
+}
