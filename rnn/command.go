@@ -59,7 +59,7 @@ func (p *plan) addVariantFlags(line *cmdline.Line, forw int) {
 var placeNames = [...]string{"gate", "candidate", "output"}
 
 func addActivationFlags(line *cmdline.Line, prefix string, given *Activations) {
-	for place, a := range given.Places() {
+	for place, a := range places(given) {
 		text, constants := a.Function.String(), [...]float64{a.Alpha, a.Beta}
 		for _, constant := range constants[:a.Function.Constants()] {
 			text += fmt.Sprintf(",%v", constant)
