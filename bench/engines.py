@@ -1,15 +1,18 @@
 """Times one engine on a file of shapes, and prints the median seconds of each.
 
-Usage: engines.py ENGINE SHAPES THREADS SECONDS, where ENGINE is pytorch, onnxruntime or the
-path of a libcudnn.so.9 that takes host pointers, for dropout. Each imports only its own runtime,
-so that no other's threads are about.
+Usage: engines.py ENGINE SHAPES THREADS SECONDS, where ENGINE is pytorch or onnxruntime, either with
+-int8 for its dynamic quantisation, or the path of a libcudnn.so.9 that takes host pointers, for
+dropout. Each imports only its own runtime, so that no other's threads are about.
 """
 
 import ctypes
+import logging
 import math
 import statistics
 import sys
+import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -26,7 +29,7 @@ def noise(*dims: int, scale: float = 0.04) -> NDArray[np.float32]:
     return np.random.default_rng(1).uniform(-scale, scale, dims).astype(np.float32)
 
 
-def pytorch(s: Shape, threads: int) -> Run:
+def pytorch(s: Shape, threads: int, int8: bool = False) -> Run:
     import torch
 
     torch.set_num_threads(threads)
@@ -36,6 +39,9 @@ def pytorch(s: Shape, threads: int) -> Run:
         return lambda: torch.nn.functional.dropout(x, DROPOUT_RATE)
     kind = {"tanh": torch.nn.RNN, "gru": torch.nn.GRU, "lstm": torch.nn.LSTM}[s.cell]
     net = kind(s.input, s.hidden, s.layers, bidirectional=s.directions == 2)
+    if int8:
+        warnings.simplefilter("ignore")  # it is deprecated, with no successor for RNNs
+        net = torch.ao.quantization.quantize_dynamic(torch.nn.Sequential(net), {kind})[0]
     dy = torch.randn(s.steps, s.batch, s.width)
 
     def train() -> None:
@@ -46,7 +52,11 @@ def pytorch(s: Shape, threads: int) -> Run:
 
 
 def onnxruntime(
-    s: Shape, threads: int, variant: Attributes | None = None, peepholes: bool = False
+    s: Shape,
+    threads: int,
+    variant: Attributes | None = None,
+    peepholes: bool = False,
+    int8: bool = False,
 ) -> Run | None:
     if s.mode != "infer":
         return None
@@ -81,7 +91,8 @@ def onnxruntime(
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 14)], ir_version=8)
     settings = ort.SessionOptions()
     settings.intra_op_num_threads, settings.log_severity_level = threads, 3
-    session = ort.InferenceSession(model.SerializeToString(), settings, ["CPUExecutionProvider"])
+    saved = quantized(model.SerializeToString()) if int8 else model.SerializeToString()
+    session = ort.InferenceSession(saved, settings, ["CPUExecutionProvider"])
     # As for rnnshim, the buffers are made and described once.
     given = ort.OrtValue.ortvalue_from_numpy(noise(s.steps, s.batch, s.input, scale=1))
     result = ort.OrtValue.ortvalue_from_numpy(noise(s.steps, s.directions, s.batch, s.hidden))
@@ -89,6 +100,20 @@ def onnxruntime(
     buffers.bind_ortvalue_input(x.name, given)
     buffers.bind_ortvalue_output(y.name, result)
     return lambda: (session.run_with_iobinding(buffers), given, result)  # which keeps them alive
+
+
+def quantized(model: bytes) -> bytes:
+    """Gives an ONNX model with its LSTMs dynamically quantised, by ONNX Runtime's defaults."""
+    from onnxruntime.quantization import quantize_dynamic
+
+    logging.disable(logging.WARNING)  # advice about steps that a lone LSTM does not need
+    with tempfile.TemporaryDirectory() as folder:
+        given, result = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        given.write_bytes(model)
+        quantize_dynamic(given, result)
+        if b"DynamicQuantizeLSTM" not in result.read_bytes():
+            sys.exit("ONNX Runtime left the LSTM as it was")
+        return result.read_bytes()
 
 
 def ints(*values: int) -> ctypes.Array[ctypes.c_int]:
@@ -138,6 +163,10 @@ def build(engine: str, s: Shape, threads: int) -> Run | None:
         return pytorch(s, threads)
     if engine == "onnxruntime":
         return onnxruntime(s, threads)
+    if engine == "pytorch-int8":
+        return pytorch(s, threads, int8=True) if s.mode == "infer" and s.cell != "tanh" else None
+    if engine == "onnxruntime-int8":
+        return onnxruntime(s, threads, int8=True) if s.cell == "lstm" else None
     return CuDNN(engine).dropout(s)
 
 

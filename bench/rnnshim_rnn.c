@@ -1,7 +1,8 @@
 /* Times one shape through the C API, as onednn_rnn.cpp does for oneDNN, and prints the median seconds of a pass.
  *
- *     rnnshim_rnn prepared|raw MODE CELL INPUT HIDDEN BATCH STEPS LAYERS DIRECTIONS SECONDS
+ *     rnnshim_rnn WEIGHTS MODE CELL INPUT HIDDEN BATCH STEPS LAYERS DIRECTIONS SECONDS
  *
+ * WEIGHTS is raw, prepared, or a reduced precision to prepare them in: float16, bfloat16 or int8.
  * Training always has raw weights, since each update changes them. With RNNSHIM_BENCH_MEAN set it prints the mean, in
  * which the rare slow passes of a busy host show. */
 #define _XOPEN_SOURCE 700
@@ -107,10 +108,17 @@ static rnnshimCell_t cell_named(const char *name) {
     exit(1);
 }
 
+static rnnshimPrecision_t precision_named(const char *name) {
+    static const char *const names[] = {[RNNSHIM_PRECISION_FLOAT16] = "float16", [RNNSHIM_PRECISION_BFLOAT16] = "bfloat16", [RNNSHIM_PRECISION_INT8] = "int8"};
+    for (size_t precision = RNNSHIM_PRECISION_FLOAT16; precision < sizeof names / sizeof names[0]; precision++)
+        if (strcmp(name, names[precision]) == 0) return (rnnshimPrecision_t)precision;
+    return RNNSHIM_PRECISION_FULL;
+}
+
 int main(int argc, char **argv) {
     enum { WEIGHTS = 1, MODE, CELL, INPUT, HIDDEN, BATCH, STEPS, LAYERS, DIRECTIONS, SECONDS, ARGUMENTS };
     if (argc != ARGUMENTS) {
-        fputs("usage: rnnshim_rnn prepared|raw MODE CELL INPUT HIDDEN BATCH STEPS LAYERS DIRECTIONS SECONDS\n", stderr);
+        fputs("usage: rnnshim_rnn WEIGHTS MODE CELL INPUT HIDDEN BATCH STEPS LAYERS DIRECTIONS SECONDS\n", stderr);
         return 1;
     }
     rnnshimRNNConfig_t config = RNNSHIM_RNN_CONFIG_INIT;
@@ -119,9 +127,10 @@ int main(int argc, char **argv) {
     config.hiddenSize = atoi(argv[HIDDEN]);
     config.layers = atoi(argv[LAYERS]);
     config.bidirectional = atoi(argv[DIRECTIONS]) == 2;
+    config.precision = precision_named(argv[WEIGHTS]);
     problem p = {.mode = strcmp(argv[MODE], "train") == 0 ? RNNSHIM_TRAINING : RNNSHIM_INFERENCE};
     set_up(&p, &config, atoi(argv[BATCH]), atoi(argv[STEPS]));
-    if (p.mode == RNNSHIM_INFERENCE && strcmp(argv[WEIGHTS], "prepared") == 0) prepare(&p);
+    if (p.mode == RNNSHIM_INFERENCE && strcmp(argv[WEIGHTS], "raw") != 0) prepare(&p);
 
     static double times[MOST_PASSES];
     for (int pass = 0; pass < WARM_UP_PASSES; pass++) time_pass(&p);

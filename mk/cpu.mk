@@ -1,7 +1,7 @@
 # The CPU back end on processors other than this one, and beside its peers.
 
 .PHONY: test-emulated test-qemu test-avx512 test-avx512-kernels test-avx512-backend test-avx512-conformance
-.PHONY: bench-peers bench-variants bench-attention bench-matmul
+.PHONY: bench-peers bench-variants bench-precision bench-attention bench-matmul
 
 NEON_CASES := PyTorch Random Saturation Junk EmptyRows Dropout MatMulRandom PreparedWeights AttentionPyTorch AttentionLong AttentionLongSums \
               MatMulLongSum VariantFixtures VariantFunctions VariantSaturation VariantCorners VariantNaN
@@ -64,6 +64,10 @@ bench-peers: all $(BUILD)/bench/rnnshim_rnn
 bench-variants: $(DRIVER)
 	bench/run variants.py --driver $(DRIVER) $(VARIANTS)
 
+# Needs micromamba. For example: make bench-precision PRECISION='--rounds 5 bench/odd_shapes.csv'
+bench-precision: $(BUILD)/bench/rnnshim_rnn
+	bench/run precision.py --rnnshim $< $(PRECISION)
+
 # Needs micromamba. For example: make bench-attention ATTENTION='--threads 1'
 bench-attention: library
 	bench/run attention.py --library $(LIBRARY) $(ATTENTION)
@@ -72,4 +76,4 @@ bench-attention: library
 bench-matmul: $(DRIVER)
 	bench/run matmul.py --driver $(DRIVER) $(MATMUL)
 
-bench: bench-peers bench-variants bench-attention bench-matmul
+bench: bench-peers bench-variants bench-precision bench-attention bench-matmul

@@ -13,6 +13,7 @@ import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/verify/problem"
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
@@ -154,4 +155,18 @@ func TestReducedBitsDependOnNeitherThreadsNorBatch(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Few rows are multiplied straight from the caller's rows, more from panels of 16 bits, and many from widened ones.
+func TestInferenceReads16BitWeightsWhereTheyLie(t *testing.T) {
+	for i, c := range reducedConfigs[:4] {
+		for j, lengths := range [][]int{{1}, {3, 2, 2, 1}, {40}, {9, 9, 8, 8, 7, 7, 7}, slices.Repeat([]int{3}, mostRowsForHalves+1)} {
+			c.Type = [...]descriptor.DataType{descriptor.Float16, descriptor.BFloat16}[(i+j)%2]
+			p := problem.RNN{Config: c, Layout: descriptor.Packed, Lengths: lengths, Inference: true, Seed: uint64(j)}
+			t.Run(fmt.Sprint(i, lengths), func(t *testing.T) {
+				sets := kernels.Available()
+				verifyFenced(t, sets[j%max(len(sets)-1, 1)], p, division{1, 1, 2})
+			})
+		}
+	}
 }
