@@ -9,13 +9,9 @@
 package model
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io"
-	"maps"
-	"os"
-	"slices"
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
@@ -59,21 +55,15 @@ type Info struct {
 // List gives the names of the RNNs in a file, of which there is at least one.
 func List(path string) (names []string, err error) {
 	defer trace.Enter("model.List").Exit(&err)
-	return withFile(path, func(file *io.SectionReader) ([]string, error) {
-		all, err := findAll(file)
-		return slices.Sorted(maps.Keys(all)), arrayfile.Blame(path, err)
-	})
+	return withFile(path, func(f *File) ([]string, error) { return f.RNNs(), arrayfile.Blame(path, f.checkHasRNN()) })
 }
 
 // Inspect describes the RNN that [Load] would load, without reading its weights.
 func Inspect(path string, options Options) (info Info, err error) {
 	defer trace.Enter("model.Inspect").Exit(&err)
-	return withFile(path, func(file *io.SectionReader) (Info, error) {
-		s, err := find(file, options)
-		if err != nil {
-			return Info{}, arrayfile.Blame(path, err)
-		}
-		return s.Info, nil
+	return withFile(path, func(f *File) (Info, error) {
+		description, err := f.describe(options)
+		return description.Info, err
 	})
 }
 
@@ -81,46 +71,51 @@ func Inspect(path string, options Options) (info Info, err error) {
 // owns the model, and frees it with [Model.Close].
 func Load[T Float](path string, options Options) (m *Model[T], err error) {
 	defer trace.Enter("model.Load").Exit(&err)
-	return withFile(path, func(file *io.SectionReader) (*Model[T], error) { return load[T](path, file, options) })
+	return withFile(path, func(f *File) (*Model[T], error) { return load[T](f, options) })
 }
 
 // Parse is [Load] for a file's content, such as go:embed gives. It does not keep data.
 func Parse[T Float](data []byte, options Options) (m *Model[T], err error) {
 	defer trace.Enter("model.Parse").Exit(&err)
-	return load[T]("the model's data", io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), options)
+	f, err := openBytes(data)
+	if err != nil {
+		return nil, err
+	}
+	return load[T](f, options)
 }
 
-func withFile[R any](path string, use func(*io.SectionReader) (R, error)) (result R, err error) {
-	// Stat comes first, since opening a pipe can wait for ever.
-	info, err := os.Stat(path)
-	if err == nil && !info.Mode().IsRegular() {
-		err = errors.New("it is not a regular file")
-	}
-	if err != nil {
-		return result, arrayfile.Blame(path, err)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return result, arrayfile.Blame(path, err)
-	}
-	defer file.Close()
-	return use(io.NewSectionReader(file, 0, info.Size()))
+// LoadFrom is [Load] for an open file. The model does not need the file afterwards.
+func LoadFrom[T Float](f *File, options Options) (m *Model[T], err error) {
+	defer trace.Enter("model.LoadFrom").Exit(&err)
+	return load[T](f, options)
 }
 
-func load[T Float](path string, file *io.SectionReader, options Options) (_ *Model[T], err error) {
+func withFile[R any](path string, use func(*File) (R, error)) (result R, err error) {
+	f, err := open(path)
+	if err != nil {
+		return result, err
+	}
+	defer f.origin.close()
+	return use(f)
+}
+
+func load[T Float](f *File, options Options) (_ *Model[T], err error) {
 	if options.Threads < 0 || options.Threads > device.MaxThreads {
 		return nil, status.BadParameter.Errorf("the number of threads is %d, want 0 to %d", options.Threads, device.MaxThreads)
 	}
-	s, err := find(file, options)
+	r, err := f.choose(options)
 	if err != nil {
-		return nil, arrayfile.Blame(path, err)
+		return nil, err
 	}
-	m := &Model[T]{info: s.Info, config: s.Config, threads: options.Threads, device: options.Device, runners: &runners{}}
+	m := &Model[T]{info: r.Info, config: r.Config, threads: options.Threads, device: options.Device, runners: &runners{}}
 	m.config.Type = arrayfile.TypeOf[T]()
 	defer closeOnError(m, &err)
 	size, err := m.config.WeightBytes()
 	if err != nil {
 		return nil, err
+	}
+	if m.initial, err = readInitialState[T](r); err != nil {
+		return nil, f.blame(err)
 	}
 	if m.network, err = rnn.Create(); err != nil {
 		return nil, err
@@ -132,9 +127,7 @@ func load[T Float](path string, file *io.SectionReader, options Options) (_ *Mod
 	if err != nil {
 		return nil, err
 	}
-	if err = readWeights(device.View[T](weights), s); err != nil {
-		err = arrayfile.Blame(path, err)
-	} else {
+	if err = f.blame(readWeights(device.View[T](weights), r)); err == nil {
 		err = m.prepare(weights)
 	}
 	if err := cmp.Or(err, device.HostMemory().Free(weights)); err != nil {

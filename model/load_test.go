@@ -28,11 +28,16 @@ type shapes = map[string][]int
 
 // header lays out float32 tensors, but for those whose shape is nil.
 func header(tensors shapes) (text string, dataBytes int) {
-	entries := map[string]arrayfile.Tensor{}
+	type entry struct {
+		DType   string `json:"dtype"`
+		Shape   []int  `json:"shape"`
+		Offsets [2]int `json:"data_offsets"`
+	}
+	entries := map[string]entry{}
 	for name, shape := range tensors {
 		if shape != nil {
 			end := dataBytes + 4*arrayfile.Shape(shape).Elements()
-			entries[name], dataBytes = arrayfile.Tensor{DType: "F32", Shape: shape, Offsets: [2]int{dataBytes, end}}, end
+			entries[name], dataBytes = entry{DType: "F32", Shape: shape, Offsets: [2]int{dataBytes, end}}, end
 		}
 	}
 	encoded, _ := json.Marshal(entries) // these types always encode
@@ -103,32 +108,32 @@ func TestBadFilesGetOneLineAndAllocateNothing(t *testing.T) {
 	terabyte, _ := header(shapes{"weight_ih": {1 << 20, 1 << 18}, "weight_hh": {1 << 20, 1 << 18}})
 	oneTensor := func(entry string) []byte { return modeltest.Safetensors(`{"weight_ih":{`+entry+`}}`, 8) }
 	for want, content := range map[string][]byte{
-		"the tensor gru.weight_hh_l0 is missing":                gruWith(shapes{"gru.weight_hh_l0": nil}),
-		"the tensor gru.bias_ih_l0 is missing":                  gruWith(shapes{"gru.bias_ih_l0": nil}),
-		"the tensor gru.weight_ih_l1 is missing":                gruWith(shapes{"gru.bias_ih_l99999": {6}}),
-		"the number of layers is 1000000000":                    gruWith(shapes{"gru.bias_ih_l999999999": {6}}),
-		"the tensor gru.weight_ih_l0_reverse is missing":        gruWith(shapes{"gru.bias_hh_l0_reverse": {6}}),
-		"gru.bias_hh_l0 has shape (5,), want (6,)":              gruWith(shapes{"gru.bias_hh_l0": {5}}),
-		"gru.weight_ih_l0 has shape (8, 5), want (6, 5)":        gruWith(shapes{"gru.weight_ih_l0": {8, 5}}),
-		"gru.weight_hh_l0 has shape (6, 3), want 1 (RNN)":       gruWith(shapes{"gru.weight_hh_l0": {6, 3}}),
-		"has shape (6, 0), want a matrix that is not empty":     gruWith(shapes{"gru.weight_hh_l0": {6, 0}}),
-		"gru.weight_hr_l0 has shape (2, 2), want fewer rows":    gruWith(shapes{"gru.weight_hr_l0": {2, 2}}),
-		"the tensor gru.weight_ih has no place":                 gruWith(shapes{"gru.weight_ih": {6, 5}}),
-		"it holds several RNNs: a\uFFFD[2J, gru":                gruWith(shapes{"a\x1b[2J.weight_ih": {6, 5}}),
-		"none of its 1 tensors belongs to an RNN":               stateDict(shapes{"linear.weight": {2, 2}}),
-		"the file is cut off: it has":                           modeltest.Safetensors(terabyte, 64),
-		"its header calls for 1099511627784":                    []byte("\x00\x00\x00\x00\x00\x01\x00\x00{}"),
-		"8 bytes, which do not make shape (1048576, 1048576)":   oneTensor(`"dtype":"F32","shape":[1048576,1048576],"data_offsets":[0,8]`),
-		"8 bytes, which do not make shape (-1, -2)":             oneTensor(`"dtype":"F32","shape":[-1,-2],"data_offsets":[0,8]`),
-		"weight_ih has type I8, want F16, BF16, F32 or F64":     oneTensor(`"dtype":"I8","shape":[2,4],"data_offsets":[0,8]`),
-		"the header's entry for weight_ih is damaged":           oneTensor(`"dtype":"F32","shape":[1,2],"data_offsets":[8,0]`),
-		"the header is damaged: invalid character":              oneTensor(`?`),
-		"weight_ih overlaps b":                                  oneTensor(`"data_offsets":[0,8]},"b":{"data_offsets":[0,8]`),
-		"a pickle from torch.save, or an .npz), want a .safete": modeltest.Bytes(t, "lstm.pt"),
-		"a Python pickle, want a .safetensors file":             modeltest.Bytes(t, "legacy.pt"),
-		"the file is a .npy array":                              modeltest.Bytes(t, "npy/x.npy"),
-		"Git LFS pointer":                                       []byte("version https://git-lfs.github.com/spec/v1\n"),
-		"the file is empty":                                     nil,
+		"the tensor gru.weight_hh_l0 is missing":              gruWith(shapes{"gru.weight_hh_l0": nil}),
+		"the tensor gru.bias_ih_l0 is missing":                gruWith(shapes{"gru.bias_ih_l0": nil}),
+		"the tensor gru.weight_ih_l1 is missing":              gruWith(shapes{"gru.bias_ih_l99999": {6}}),
+		"the number of layers is 1000000000":                  gruWith(shapes{"gru.bias_ih_l999999999": {6}}),
+		"the tensor gru.weight_ih_l0_reverse is missing":      gruWith(shapes{"gru.bias_hh_l0_reverse": {6}}),
+		"gru.bias_hh_l0 has shape (5,), want (6,)":            gruWith(shapes{"gru.bias_hh_l0": {5}}),
+		"gru.weight_ih_l0 has shape (8, 5), want (6, 5)":      gruWith(shapes{"gru.weight_ih_l0": {8, 5}}),
+		"gru.weight_hh_l0 has shape (6, 3), want 1 (RNN)":     gruWith(shapes{"gru.weight_hh_l0": {6, 3}}),
+		"has shape (6, 0), want a matrix that is not empty":   gruWith(shapes{"gru.weight_hh_l0": {6, 0}}),
+		"gru.weight_hr_l0 has shape (2, 2), want fewer rows":  gruWith(shapes{"gru.weight_hr_l0": {2, 2}}),
+		"the tensor gru.weight_ih has no place":               gruWith(shapes{"gru.weight_ih": {6, 5}}),
+		"it holds several RNNs: a\uFFFD[2J, gru":              gruWith(shapes{"a\x1b[2J.weight_ih": {6, 5}}),
+		"none of its 1 tensors belongs to an RNN":             stateDict(shapes{"linear.weight": {2, 2}}),
+		"the file is cut off: it has":                         modeltest.Safetensors(terabyte, 64),
+		"its header calls for 1099511627784":                  []byte("\x00\x00\x00\x00\x00\x01\x00\x00{}"),
+		"8 bytes, which do not make shape (1048576, 1048576)": oneTensor(`"dtype":"F32","shape":[1048576,1048576],"data_offsets":[0,8]`),
+		"8 bytes, which do not make shape (-1, -2)":           oneTensor(`"dtype":"F32","shape":[-1,-2],"data_offsets":[0,8]`),
+		"weight_ih has type int8, want float16, bfloat16":     oneTensor(`"dtype":"I8","shape":[2,4],"data_offsets":[0,8]`),
+		"the header's entry for weight_ih is damaged":         oneTensor(`"dtype":"F32","shape":[1,2],"data_offsets":[8,0]`),
+		"the header is damaged: invalid character":            oneTensor(`?`),
+		"weight_ih overlaps b":                                oneTensor(`"data_offsets":[0,8]},"b":{"data_offsets":[0,8]`),
+		"the file is a zip archive":                           modeltest.Bytes(t, "lstm.pt"),
+		"a Python pickle":                                     modeltest.Bytes(t, "legacy.pt"),
+		"the file is a .npy array":                            modeltest.Bytes(t, "npy/x.npy"),
+		"Git LFS pointer":                                     []byte("version https://git-lfs.github.com/spec/v1\n"),
+		"the file is empty":                                   nil,
 	} {
 		path, blocks := modeltest.Write(t, "net.safetensors", content), device.HostMemory().Stats().Counters
 		var err error

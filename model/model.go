@@ -28,6 +28,7 @@ type Model[T Float] struct {
 	runners *runners
 	network rnn.Descriptor
 	weights ownedBuffer // prepared
+	initial initialState[T]
 }
 
 // Info describes the RNN as it was saved.
@@ -70,8 +71,8 @@ type Batch[T Float] struct {
 	// Beyond a sequence's end X is not read, and Y is set to 0.
 	Lengths []int
 
-	// Initial is zeros where it is nil. Final, where it is not nil, receives the
-	// states after each sequence's last step. The two may be the same.
+	// Where Initial is nil it is the file's own, or else zeros. Final, where it is not nil,
+	// receives the states after each sequence's last step. The two may be the same.
 	Initial, Final State[T]
 }
 
@@ -84,6 +85,9 @@ func (m *Model[T]) Run(batch Batch[T]) (err error) {
 	}
 	steps, err := m.countSteps(batch.Size, batch.X, batch.Y)
 	if err := cmp.Or(err, m.checkState("initial", batch.Size, batch.Initial), m.checkState("final", batch.Size, batch.Final)); err != nil {
+		return err
+	}
+	if batch.Initial, err = m.initial.complete(batch.Initial, batch.Size); err != nil {
 		return err
 	}
 	sequences := descriptor.SequenceConfig{Type: m.config.Type, Steps: steps, Batch: batch.Size, Width: m.InputSize(), Lengths: batch.Lengths}

@@ -3,7 +3,6 @@ package model
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -34,13 +33,9 @@ type saved struct {
 	sources   map[string]string // by parameter, a tensor that it is computed from
 }
 
-// findAll groups the tensors that have an RNN's names, and takes from those names
+// stateDictContents groups the tensors that have an RNN's names, and takes from those names
 // the layers, directions and biases.
-func findAll(file *io.SectionReader) (map[string]*saved, error) {
-	tensors, err := arrayfile.ReadSafetensors(file)
-	if err != nil {
-		return nil, err
-	}
+func stateDictContents(format Format, tensors map[string]*arrayfile.Tensor) *contents {
 	found := map[string]*saved{}
 	for _, key := range slices.Sorted(maps.Keys(tensors)) {
 		match := parameterName.FindStringSubmatch(key)
@@ -70,36 +65,28 @@ func findAll(file *io.SectionReader) (map[string]*saved, error) {
 		s.Config.Bidirectional = s.Config.Bidirectional || reverse
 		s.projected = s.projected || part == partNames[rnn.ProjectionMatrix]
 	}
-	if len(found) == 0 {
-		return nil, fmt.Errorf("none of its %d tensors belongs to an RNN: no name ends in weight_ih_l0 or weight_ih", len(tensors))
+	c := &contents{format: format, tensors: tensors, rnns: map[string]savedRNN{}}
+	for name, s := range found {
+		c.rnns[name] = s
 	}
-	return found, nil
+	c.whyNoRNN = fmt.Sprintf("none of its %d tensors belongs to an RNN: no name ends in weight_ih_l0 or weight_ih", len(tensors))
+	return c
 }
 
-// find gives the RNN that the options choose, with every tensor checked.
-func find(file *io.SectionReader, options Options) (*saved, error) {
-	all, err := findAll(file)
-	if err != nil {
-		return nil, err
-	}
-	names := slices.Sorted(maps.Keys(all))
-	if options.Name == "" && len(names) > 1 {
-		return nil, fmt.Errorf("%w: %s", ErrSeveralRNNs, listed(names))
-	}
-	s := all[cmp.Or(options.Name, names[0])]
-	if s == nil {
-		return nil, fmt.Errorf("it has no RNN named %q, only %s", options.Name, listed(names))
-	}
+// recipe works on a copy, since goroutines may share the file.
+func (s saved) recipe() (*recipe, error) {
 	if err := s.inferSizes(); err != nil {
 		return nil, err
 	}
-	if options.ReLU {
-		if s.Config.Cell != rnn.Tanh {
-			return nil, fmt.Errorf("ReLU is for an nn.RNN or nn.RNNCell, but the cell is %v", s.Config.Cell)
-		}
-		s.Config.Cell = rnn.ReLU
+	if err := s.checkTensors(); err != nil {
+		return nil, err
 	}
-	return s, s.checkTensors()
+	// In the cuDNN layout a part's gates follow one another in PyTorch's order.
+	r := &recipe{Info: s.Info, mayBeReLU: s.Config.Cell == rnn.Tanh, uses: slices.Collect(maps.Keys(s.tensors))}
+	return r, s.eachPart(func(p rnn.Parameter, _ arrayfile.Shape) error {
+		r.pieces = append(r.pieces, piece{p, s.tensors[s.key(p)]})
+		return nil
+	})
 }
 
 func listed(names []string) string {
@@ -230,16 +217,4 @@ func (s *saved) checkTensors() error {
 		err = fmt.Errorf("the tensor %s has no place in the RNN beside it", slices.Min(slices.Collect(maps.Keys(unused))))
 	}
 	return err
-}
-
-// readWeights fills a weight buffer. In the cuDNN layout a part's gates follow
-// one another in PyTorch's order, so each tensor is one stretch of it.
-func readWeights[T Float](weights []T, s *saved) error {
-	return s.eachPart(func(p rnn.Parameter, shape arrayfile.Shape) error {
-		at, err := s.Config.Locate(p)
-		if err != nil {
-			return err
-		}
-		return arrayfile.ReadTensor(weights[at.Offset:][:shape.Elements()], s.tensors[s.key(p)])
-	})
 }

@@ -28,8 +28,8 @@ type Stream[T Float] struct {
 	handle  part // the stream's own, so that streams run side by side
 }
 
-// NewStream starts a stream of so many sequences side by side, with zero states.
-// The caller owns it, and frees it with [Stream.Close].
+// NewStream starts a stream of so many sequences side by side, from the file's initial states
+// or else zeros. The caller owns it, and frees it with [Stream.Close].
 func (m *Model[T]) NewStream(batch int) (_ *Stream[T], err error) {
 	defer trace.Enter("model.Model.NewStream").Exit(&err)
 	m.inUse.RLock()
@@ -56,6 +56,11 @@ func (m *Model[T]) NewStream(batch int) (_ *Stream[T], err error) {
 	// A step shares no lock with the model, which may be closed under it. So the weights' memory
 	// stays until the stream is closed too.
 	m.weights.pin()
+	if m.initial.isSet() {
+		if err := s.Reset(); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
 	return s, nil
 }
 
@@ -95,7 +100,7 @@ func (s *Stream[T]) stepOnGPU(y, x device.Buffer, steps int) error {
 	return onDevice(s.model.memory, []*device.Buffer{&x}, []*device.Buffer{&y}, func() error { return s.stepper.Step(y, x, steps) })
 }
 
-// Reset zeroes the states, to begin new sequences.
+// Reset puts back the states that the stream started from, to begin new sequences.
 func (s *Stream[T]) Reset() (err error) {
 	defer trace.Enter("model.Stream.Reset").Exit(&err)
 	return s.Restore(State[T]{})
@@ -118,10 +123,13 @@ func (s *Stream[T]) saveFromGPU(h, c device.Buffer) error {
 	return onDevice(s.model.memory, nil, []*device.Buffer{&h, &c}, func() error { return s.stepper.Save(h, c) })
 }
 
-// Restore replaces the states with a copy of src, or with zeros where that is nil.
+// Restore replaces the states with a copy of src, or where that is nil, as [Stream.Reset] does.
 func (s *Stream[T]) Restore(src State[T]) (err error) {
 	defer trace.Enter("model.Stream.Restore").Exit(&err)
 	if err := cmp.Or(s.checkOpen(), s.model.checkState("given", s.batch, src)); err != nil {
+		return err
+	}
+	if src, err = s.model.initial.complete(src, s.batch); err != nil {
 		return err
 	}
 	h, c := device.BufferOf(src.H), device.BufferOf(src.C)

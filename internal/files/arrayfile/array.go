@@ -10,11 +10,8 @@ package arrayfile
 import (
 	"encoding/binary"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
-
-	"github.com/x448/float16"
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
@@ -47,22 +44,6 @@ func TypeOf[T Float]() descriptor.DataType {
 		return descriptor.Float64
 	}
 	return descriptor.Float32
-}
-
-// decode converts as many stored elements as dst has.
-func decode[T Float](dst []T, src []byte, stored descriptor.DataType, order binary.ByteOrder) {
-	for i := range dst {
-		switch stored {
-		case descriptor.Float32:
-			dst[i] = T(math.Float32frombits(order.Uint32(src[4*i:])))
-		case descriptor.Float64:
-			dst[i] = T(math.Float64frombits(order.Uint64(src[8*i:])))
-		case descriptor.Float16:
-			dst[i] = T(float16.Frombits(order.Uint16(src[2*i:])).Float32())
-		case descriptor.BFloat16:
-			dst[i] = T(math.Float32frombits(uint32(order.Uint16(src[2*i:])) << 16))
-		}
-	}
 }
 
 // chunkElements is how many elements are converted between reads or writes.

@@ -2,7 +2,6 @@ package arrayfile
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 )
 
@@ -101,8 +99,10 @@ func (r *npyReader) header() (string, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return "", err
 	}
-	if !bytes.HasPrefix(start, []byte(npyMagic)) {
-		return "", wrongFormat(start, wantNpy)
+	if format, err := sniff(start); err != nil {
+		return "", err
+	} else if format != Npy {
+		return "", fmt.Errorf("the file is %s, want a .npy file; save the array with numpy.save", format)
 	}
 	prefix, err := r.take(len(npyMagic) + 2)
 	if err != nil {
@@ -161,9 +161,9 @@ func parseNpyHeader(header string) (*Array, error) {
 	return a, nil
 }
 
-var npyFloats = map[string]descriptor.DataType{
-	"f2": descriptor.Float16, "f4": descriptor.Float32, "f8": descriptor.Float64,
-	"V2": descriptor.BFloat16, // NumPy has no name for it
+var npyFloats = map[string]Element{
+	"f2": Float16, "f4": Float32, "f8": Float64,
+	"V2": BFloat16, // NumPy has no name for it
 }
 
 // Floats gives the elements of a floating-point array in row-major order.

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 )
 
@@ -18,14 +17,13 @@ const (
 	maxSafetensorsHeader = 100_000_000 // the format's own limit
 )
 
-// Tensor is an entry of a .safetensors header.
-type Tensor struct {
+// safetensorsEntry is a tensor as the header describes it.
+type safetensorsEntry struct {
 	DType   string `json:"dtype"`
 	Shape   Shape  `json:"shape"`
 	Offsets [2]int `json:"data_offsets"`
 
 	name string
-	data *io.SectionReader
 }
 
 func looksLikeSafetensors(start []byte) bool {
@@ -41,16 +39,19 @@ func ReadSafetensors(file *io.SectionReader) (map[string]*Tensor, error) {
 	}
 	delete(entries, "__metadata__")
 	tensors := make(map[string]*Tensor, len(entries))
+	var places []*safetensorsEntry
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		t := &Tensor{name: name}
+		t := &safetensorsEntry{name: name}
 		if json.Unmarshal(entries[name], t) != nil || t.Offsets[0] < 0 || t.Offsets[1] < t.Offsets[0] || checked.Add(dataStart, t.Offsets[1]) < 0 {
 			return nil, fmt.Errorf("the header's entry for %s is damaged", name)
 		}
-		t.data = io.NewSectionReader(file, int64(dataStart+t.Offsets[0]), int64(t.Offsets[1]-t.Offsets[0]))
-		tensors[name] = t
+		data := io.NewSectionReader(file, int64(dataStart+t.Offsets[0]), int64(t.Offsets[1]-t.Offsets[0]))
+		tensors[name] = Stored(name, cmp.Or(safetensorsTypes[t.DType], Element(t.DType)), t.Shape, data)
+		places = append(places, t)
 	}
-	last := &Tensor{}
-	for _, t := range slices.SortedFunc(maps.Values(tensors), byPlace) {
+	slices.SortFunc(places, byPlace)
+	last := &safetensorsEntry{}
+	for _, t := range places {
 		if t.Offsets[0] < last.Offsets[1] {
 			return nil, fmt.Errorf("the header is damaged: %s overlaps %s", t.name, last.name)
 		}
@@ -62,7 +63,7 @@ func ReadSafetensors(file *io.SectionReader) (map[string]*Tensor, error) {
 	return tensors, nil
 }
 
-func byPlace(a, b *Tensor) int {
+func byPlace(a, b *safetensorsEntry) int {
 	return cmp.Or(slices.Compare(a.Offsets[:], b.Offsets[:]), cmp.Compare(a.name, b.name))
 }
 
@@ -71,8 +72,10 @@ func readSafetensorsHeader(file *io.SectionReader) (entries map[string]json.RawM
 	if err != nil {
 		return nil, 0, err
 	}
-	if !looksLikeSafetensors(start) {
-		return nil, 0, wrongFormat(start, wantSafetensors)
+	if format, err := sniff(start); err != nil {
+		return nil, 0, err
+	} else if format != Safetensors {
+		return nil, 0, fmt.Errorf("the file is %s, want %s", format, Safetensors)
 	}
 	length := int(binary.LittleEndian.Uint64(start))
 	switch end = safetensorsPrefix + length; {
@@ -91,36 +94,7 @@ func readSafetensorsHeader(file *io.SectionReader) (entries map[string]json.RawM
 	return entries, end, nil
 }
 
-var safetensorsTypes = map[string]descriptor.DataType{
-	"F16": descriptor.Float16, "BF16": descriptor.BFloat16, "F32": descriptor.Float32, "F64": descriptor.Float64,
-}
-
-// FloatType gives the tensor's type. It fails unless that is a floating-point
-// type and the tensor has the bytes that its shape calls for.
-func (t *Tensor) FloatType() (descriptor.DataType, error) {
-	stored, ok := safetensorsTypes[t.DType]
-	if !ok {
-		return 0, fmt.Errorf("%s has type %s, want F16, BF16, F32 or F64", t.name, t.DType)
-	}
-	if checked.Mul(t.Shape.Elements(), stored.Size()) != int(t.data.Size()) {
-		return 0, fmt.Errorf("the header is damaged: %s has %d bytes, which do not make shape %v in %s", t.name, t.data.Size(), t.Shape, t.DType)
-	}
-	return stored, nil
-}
-
-// ReadTensor fills dst with a tensor's elements.
-func ReadTensor[T Float](dst []T, t *Tensor) error {
-	stored, err := t.FloatType()
-	if err != nil {
-		return err
-	}
-	in := io.NewSectionReader(t.data, 0, t.data.Size())
-	buffer := make([]byte, min(len(dst), chunkElements)*stored.Size())
-	for chunk := range slices.Chunk(dst, chunkElements) {
-		if _, err := io.ReadFull(in, buffer[:len(chunk)*stored.Size()]); err != nil {
-			return fmt.Errorf("reading %s: %w", t.name, err)
-		}
-		decode(chunk, buffer, stored, binary.LittleEndian)
-	}
-	return nil
+var safetensorsTypes = map[string]Element{
+	"F16": Float16, "BF16": BFloat16, "F32": Float32, "F64": Float64, "BOOL": Bool,
+	"I8": Int8, "I16": Int16, "I32": Int32, "I64": Int64, "U8": Uint8, "U16": Uint16, "U32": Uint32, "U64": Uint64,
 }
