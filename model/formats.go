@@ -22,6 +22,7 @@ const (
 // here, and a function that gives its tensors and RNNs.
 var readers = map[arrayfile.Format]func(*origin) (*contents, error){
 	arrayfile.Safetensors: readSafetensors,
+	arrayfile.ONNX:        readONNX,
 }
 
 func readContents(o *origin) (*contents, error) {

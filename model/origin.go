@@ -11,6 +11,8 @@ import (
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
 )
 
+var errOutsideFolder = errors.New("it is outside the model's folder")
+
 // origin is a model's file, and the files beside it that it refers to.
 type origin struct {
 	*io.SectionReader
@@ -65,9 +67,8 @@ func (o *origin) sibling(name string) (_ *io.SectionReader, err error) {
 // locate keeps a name within the model's folder. If the model is itself a link, the folder that it
 // leads to counts too, since that is how Hugging Face's cache holds a model's files.
 func (o *origin) locate(name string) (string, error) {
-	outside := errors.New("it is outside the model's folder")
 	if !filepath.IsLocal(name) {
-		return "", outside
+		return "", errOutsideFolder
 	}
 	folder, _ := filepath.Split(o.path)
 	path, err := realPath(folder + name)
@@ -81,7 +82,7 @@ func (o *origin) locate(name string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", outside
+	return "", errOutsideFolder
 }
 
 func realPath(path string) (string, error) {
