@@ -23,7 +23,7 @@ type File struct {
 type TensorInfo struct {
 	Name string
 	// Type is "float16", "bfloat16", "float32", "float64", "bool", or "int8" to "uint64". Any other
-	// is the format's own name for a type that cannot be read.
+	// is the format's own name for a type that cannot be read, or empty if the file does not tell it.
 	Type  string
 	Shape []int
 }
@@ -39,9 +39,12 @@ type Description struct {
 	Warnings []string
 	// MayBeReLU is set if the file does not tell tanh from ReLU. See [Options].
 	MayBeReLU bool
+	// BatchFirst is set if the file says that its RNN takes (batch, steps, width). Most do not say.
+	BatchFirst bool
 }
 
-// Open reads a file's table of contents, and no tensor. The caller frees the file with [File.Close].
+// Open reads a file's table of contents, and no tensor. For a checkpoint in shards, path may be its
+// index, its folder or any shard. The caller frees the file with [File.Close].
 func Open(path string) (f *File, err error) {
 	defer trace.Enter("model.Open").Exit(&err)
 	return open(path)
@@ -54,9 +57,13 @@ func OpenBytes(data []byte) (f *File, err error) {
 }
 
 func open(path string) (*File, error) {
-	o, err := openOrigin(path)
+	file, err := modelIn(path)
 	if err != nil {
 		return nil, arrayfile.Blame(path, err)
+	}
+	o, err := openOrigin(file)
+	if err != nil {
+		return nil, arrayfile.Blame(file, err)
 	}
 	return newFile(o)
 }
@@ -82,6 +89,10 @@ func (f *File) Close() error {
 
 // Format tells how the file was saved.
 func (f *File) Format() Format { return f.format }
+
+// Paths gives the files that have been read from: the one that was opened, and any shards, index or
+// external data.
+func (f *File) Paths() []string { return f.origin.pathsRead() }
 
 // RNNs gives the names of the file's RNNs, in order. There may be none.
 func (f *File) RNNs() []string { return slices.Sorted(maps.Keys(f.rnns)) }
@@ -162,7 +173,8 @@ func (f *File) describe(options Options) (Description, error) {
 		delete(unapplied, name)
 	}
 	return Description{
-		Info: r.Info, Unapplied: slices.Sorted(maps.Keys(unapplied)), Skipped: r.skipped, Warnings: r.warnings, MayBeReLU: r.mayBeReLU,
+		Info: r.Info, Unapplied: slices.Sorted(maps.Keys(unapplied)), Skipped: r.skipped, Warnings: r.warnings,
+		MayBeReLU: r.mayBeReLU, BatchFirst: r.batchFirst,
 	}, nil
 }
 
@@ -175,13 +187,15 @@ func (f *File) choose(options Options) (r *recipe, err error) {
 	if err := f.checkHasRNN(); err != nil {
 		return nil, err
 	}
-	names := f.RNNs()
-	if options.Name == "" && len(names) > 1 {
-		return nil, fmt.Errorf("%w: %s", ErrSeveralRNNs, listed(names))
+	if options.Name == "" {
+		if len(f.rnns) > 1 {
+			return nil, fmt.Errorf("%w: %s", ErrSeveralRNNs, arrayfile.Listed(f.RNNs()))
+		}
+		options.Name = f.RNNs()[0]
 	}
-	chosen := f.rnns[cmp.Or(options.Name, names[0])]
+	chosen := f.rnns[options.Name]
 	if chosen == nil {
-		return nil, fmt.Errorf("it has no RNN named %q, only %s", options.Name, listed(names))
+		return nil, fmt.Errorf("it has no RNN named %q, only %s", options.Name, arrayfile.Listed(f.RNNs()))
 	}
 	if r, err = chosen.recipe(); err != nil || !options.ReLU || r.Config.Cell == rnn.ReLU {
 		return r, err

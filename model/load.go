@@ -1,9 +1,10 @@
-// Package model loads an RNN that PyTorch saved, and runs it: a batch at a
-// time with [Model.Run], or a step at a time with a [Stream].
+// Package model loads a saved RNN, and runs it: a batch at a time with [Model.Run], or
+// a step at a time with a [Stream].
 //
-// The file is a state dict in the safetensors format. The RNN may lie under any
-// prefix and among other tensors, as nn.LSTM, nn.GRU, nn.RNN or one of their Cell
-// modules saves it. Its cell, sizes, layers and directions are inferred.
+// The file is an ONNX model, or a state dict saved as safetensors, as .npz or by
+// torch.save or torch.jit.save. The RNN may lie under any prefix and among other tensors,
+// as nn.LSTM, nn.GRU, nn.RNN or one of their Cell modules saves it. Its cell, sizes, layers
+// and directions are inferred. A [File] tells what the RNN leaves out, and reads that too.
 //
 // A fault in a file is reported as "PATH: CAUSE", and is a status.BadParameter.
 package model
@@ -15,6 +16,7 @@ import (
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/basics/plain"
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
 	"github.com/rnnshim/rnnshim/rnn"
@@ -122,6 +124,9 @@ func load[T Float](f *File, options Options) (_ *Model[T], err error) {
 	}
 	if err := m.network.Set(m.config, rnn.NoDropout); err != nil {
 		return nil, err
+	}
+	for _, warning := range r.warnings {
+		trace.Warn(trace.NoEffect, descriptor.KindRNN, descriptor.ID(m.network), plain.Text(warning))
 	}
 	weights, err := device.HostMemory().Allocate(size, "model weights as saved")
 	if err != nil {

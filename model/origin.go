@@ -6,10 +6,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
 )
+
+var errOutside = errors.New("it is outside the model's folder")
 
 // origin is a model's file, and the files beside it that it refers to.
 type origin struct {
@@ -19,6 +22,7 @@ type origin struct {
 	mutex    sync.Mutex
 	closed   bool
 	files    []*os.File
+	paths    []string // of all that were read
 	siblings map[string]*io.SectionReader
 }
 
@@ -41,7 +45,7 @@ func (o *origin) open(path string) (*io.SectionReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.files = append(o.files, file)
+	o.files, o.paths = append(o.files, file), append(o.paths, path)
 	return io.NewSectionReader(file, 0, info.Size()), nil
 }
 
@@ -65,9 +69,8 @@ func (o *origin) sibling(name string) (_ *io.SectionReader, err error) {
 // locate keeps a name within the model's folder. If the model is itself a link, the folder that it
 // leads to counts too, since that is how Hugging Face's cache holds a model's files.
 func (o *origin) locate(name string) (string, error) {
-	outside := errors.New("it is outside the model's folder")
 	if !filepath.IsLocal(name) {
-		return "", outside
+		return "", errOutside
 	}
 	folder, _ := filepath.Split(o.path)
 	path, err := realPath(folder + name)
@@ -81,7 +84,7 @@ func (o *origin) locate(name string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", outside
+	return "", errOutside
 }
 
 func realPath(path string) (string, error) {
@@ -102,6 +105,12 @@ func (o *origin) close() {
 		_ = file.Close() // nothing was written
 	}
 	o.closed, o.files = true, nil
+}
+
+func (o *origin) pathsRead() []string {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return slices.Clone(o.paths)
 }
 
 func (o *origin) isClosed() bool {

@@ -32,10 +32,11 @@ type recipe struct {
 	// A batch whose sequences all start alike serves for any batch.
 	h0, c0 *arrayfile.Tensor
 
-	uses      []string // the file's tensors that go into the above
-	skipped   []string // what else is left out besides the other tensors, such as a graph's operators
-	warnings  []string
-	mayBeReLU bool // the file does not tell tanh from ReLU
+	uses       []string // the file's tensors that go into the above
+	skipped    []string // what else is left out besides the other tensors, such as a graph's operators
+	warnings   []string
+	mayBeReLU  bool // the file does not tell tanh from ReLU
+	batchFirst bool // the file says that its RNN takes the batch first
 }
 
 // piece is a stretch of the weight buffer, which begins at a parameter. It may run on through the

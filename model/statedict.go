@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,88 +12,75 @@ import (
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
-// parameterName matches PyTorch's names: a prefix, the part, and, except in the
-// Cell modules, the layer and direction. A suffix marks a tensor from which
-// pruning or a parametrization computes the parameter.
-var parameterName = regexp.MustCompile(`^(.*?)(?:parametrizations\.)?((weight_ih|weight_hh|weight_hr|bias_ih|bias_hh)` +
-	`(?:_l(\d{1,9})(_reverse)?)?)(_orig|_v|\.original\d*)?$`)
-
 var partNames = [...]string{
 	rnn.InputMatrix: "weight_ih", rnn.RecurrentMatrix: "weight_hh", rnn.ProjectionMatrix: "weight_hr",
 	rnn.InputBias: "bias_ih", rnn.RecurrentBias: "bias_hh",
 }
 
-// saved is one RNN of a state dict.
+// module is the tensors of one RNN in a state dict.
+type module struct {
+	dict         *stateDict
+	name, prefix string
+	wrapper      *string // the prefix of a module around it that holds NAME_raw
+	keys         []parameterKey
+}
+
+// saved is a module while it is being checked.
 type saved struct {
 	Info
-	prefix    string
+	*module
+	deriver
 	projected bool
-	tensors   map[string]*arrayfile.Tensor
-	sources   map[string]string // by parameter, a tensor that it is computed from
 }
 
-// stateDictContents groups the tensors that have an RNN's names, and takes from those names
-// the layers, directions and biases.
-func stateDictContents(format Format, tensors map[string]*arrayfile.Tensor) *contents {
-	found := map[string]*saved{}
-	for _, key := range slices.Sorted(maps.Keys(tensors)) {
-		match := parameterName.FindStringSubmatch(key)
-		if match == nil {
-			continue
-		}
-		prefix, parameter, part, layer, reverse, isSource := match[1], match[2], match[3], match[4], match[5] != "", match[6] != ""
-		name := cmp.Or(strings.TrimSuffix(prefix, "."), TopLevel)
-		s := found[name]
-		if s == nil {
-			s = &saved{prefix: prefix, tensors: map[string]*arrayfile.Tensor{}, sources: map[string]string{}}
-			s.Info = Info{Name: name, SavedAsCell: true, Config: rnn.Config{Layers: 1, Bias: rnn.NoBias}}
-			found[name] = s
-		}
-		// A source counts too, or the RNN would run without its layer, direction or bias.
-		if isSource {
-			s.sources[prefix+parameter] = key
-		} else {
-			s.tensors[key] = tensors[key]
-		}
-		if index, err := strconv.Atoi(layer); err == nil {
-			s.SavedAsCell, s.Config.Layers = false, max(s.Config.Layers, index+1)
-		}
-		if strings.HasPrefix(part, "bias") {
-			s.Config.Bias = rnn.DoubleBias
-		}
-		s.Config.Bidirectional = s.Config.Bidirectional || reverse
-		s.projected = s.projected || part == partNames[rnn.ProjectionMatrix]
-	}
-	c := &contents{format: format, tensors: tensors, rnns: map[string]savedRNN{}}
-	for name, s := range found {
-		c.rnns[name] = s
-	}
-	c.whyNoRNN = fmt.Sprintf("none of its %d tensors belongs to an RNN: no name ends in weight_ih_l0 or weight_ih", len(tensors))
-	return c
-}
-
-// recipe works on a copy, since goroutines may share the file.
-func (s saved) recipe() (*recipe, error) {
+func (m *module) recipe() (*recipe, error) {
+	s := &saved{module: m, deriver: deriver{stateDict: m.dict, used: map[string]bool{}}}
+	s.inferStructure()
 	if err := s.inferSizes(); err != nil {
 		return nil, err
 	}
-	if err := s.checkTensors(); err != nil {
+	pieces, err := s.checkTensors()
+	if err != nil {
 		return nil, err
 	}
-	// In the cuDNN layout a part's gates follow one another in PyTorch's order.
-	r := &recipe{Info: s.Info, mayBeReLU: s.Config.Cell == rnn.Tanh, uses: slices.Collect(maps.Keys(s.tensors))}
-	return r, s.eachPart(func(p rnn.Parameter, _ arrayfile.Shape) error {
-		r.pieces = append(r.pieces, piece{p, s.tensors[s.key(p)]})
-		return nil
-	})
+	settings := m.dict.modules[m.prefix]
+	r := &recipe{Info: s.Info, pieces: pieces, uses: slices.Collect(maps.Keys(s.used)), warnings: s.warnings(), batchFirst: settings.BatchFirst}
+	if r.Config.Cell == rnn.Tanh {
+		if r.mayBeReLU = settings.Nonlinearity == ""; settings.Nonlinearity == "relu" {
+			r.Config.Cell = rnn.ReLU
+		}
+	}
+	return r, nil
 }
 
-func listed(names []string) string {
-	const most = 12
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+// inferStructure takes the layers, directions and biases from the names. A source counts too, or the RNN
+// would run without its layer, direction or bias.
+func (s *saved) inferStructure() {
+	s.Info = Info{Name: s.name, SavedAsCell: true, Config: rnn.Config{Layers: 1, Bias: rnn.NoBias}}
+	for _, k := range s.keys {
+		if index, err := strconv.Atoi(k.layer); err == nil {
+			s.SavedAsCell, s.Config.Layers = false, max(s.Config.Layers, index+1)
+		}
+		if strings.HasPrefix(k.part, "bias") {
+			s.Config.Bias = rnn.DoubleBias
+		}
+		s.Config.Bidirectional = s.Config.Bidirectional || k.isReverse
+		s.projected = s.projected || k.part == partNames[rnn.ProjectionMatrix]
 	}
-	return strings.Join(names, ", ")
+}
+
+// warnings names the module's own tensors that go unused, since its author's cell may well use them.
+func (s *saved) warnings() []string {
+	var unused []string
+	for _, key := range s.dict.under(s.prefix) {
+		if owner, isOfRNN := s.dict.owners[key]; !s.used[key] && (!isOfRNN || owner == s.prefix) {
+			unused = append(unused, key)
+		}
+	}
+	if unused == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("the RNN's own module also holds %s, which a plain %v cell does not use", arrayfile.Listed(unused), s.Config.Cell)}
 }
 
 func (s *saved) key(p rnn.Parameter) string {
@@ -109,16 +95,12 @@ func (s *saved) key(p rnn.Parameter) string {
 }
 
 func (s *saved) tensor(p rnn.Parameter) (*arrayfile.Tensor, error) {
-	t := s.tensors[s.key(p)]
-	if source := s.sources[s.key(p)]; t == nil && source != "" {
-		return nil, fmt.Errorf("the tensor %s is saved as %s; before saving, call torch.nn.utils' "+
-			"prune.remove, remove_weight_norm or parametrize.remove_parametrizations", s.key(p), source)
+	name := strings.TrimPrefix(s.key(p), s.prefix)
+	if s.wrapper != nil && s.has(*s.wrapper, name+"_raw", 0) {
+		s.used[s.key(p)] = true
+		return s.derive(*s.wrapper, name+"_raw", 0)
 	}
-	if t == nil {
-		return nil, fmt.Errorf("the tensor %s is missing", s.key(p))
-	}
-	_, err := t.FloatType()
-	return t, err
+	return s.derive(s.prefix, name, maxDerivations)
 }
 
 // firstMatrix gives a matrix of the first layer.
@@ -137,14 +119,12 @@ func (s *saved) inferSizes() error {
 	if err != nil {
 		return err
 	}
+	s.Config.Type = s.lastType
 	recurrent, err := s.firstMatrix(rnn.RecurrentMatrix)
 	if err != nil {
 		return err
 	}
 	c := &s.Config
-	if c.Type, err = input.FloatType(); err != nil {
-		return err
-	}
 	c.InputSize, c.HiddenSize = input.Shape[1], recurrent.Shape[1]
 	if s.projected {
 		return s.inferProjection()
@@ -201,20 +181,26 @@ func (s *saved) eachPart(visit func(p rnn.Parameter, shape arrayfile.Shape) erro
 	return nil
 }
 
-// checkTensors passes only if the file holds every weight, so that the size of
-// the file bounds what loading allocates.
-func (s *saved) checkTensors() error {
-	unused := maps.Clone(s.tensors)
-	err := s.eachPart(func(p rnn.Parameter, shape arrayfile.Shape) error {
+// checkTensors passes only if the file holds every weight, so that the size of the file bounds what
+// loading allocates. In the cuDNN layout a part's gates follow one another in PyTorch's order, so each
+// tensor is one piece.
+func (s *saved) checkTensors() (pieces []piece, err error) {
+	err = s.eachPart(func(p rnn.Parameter, shape arrayfile.Shape) error {
 		t, err := s.tensor(p)
 		if err == nil && !slices.Equal(t.Shape, shape) {
 			err = fmt.Errorf("%s has shape %v, want %v", s.key(p), t.Shape, shape)
 		}
-		delete(unused, s.key(p))
+		pieces = append(pieces, piece{p, t})
 		return err
 	})
-	if err == nil && len(unused) > 0 {
-		err = fmt.Errorf("the tensor %s has no place in the RNN beside it", slices.Min(slices.Collect(maps.Keys(unused))))
+	if err != nil {
+		return nil, err
 	}
-	return err
+	for _, k := range s.keys {
+		if !s.used[k.key] && (k.suffix == "" || !s.used[s.prefix+k.parameter]) {
+			return nil, fmt.Errorf("the tensor %s has no place in the RNN beside it", k.key)
+		}
+	}
+	size, err := s.Config.WeightBytes()
+	return pieces, cmp.Or(err, arrayfile.CheckExpansion("the RNN's weights", size, s.dict.fileBytes))
 }

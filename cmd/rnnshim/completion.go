@@ -38,12 +38,12 @@ func flagValues(flag *pflag.Flag) (values []string) {
 	return values
 }
 
-// completeFiles offers, for each argument in turn, the files with its extension.
-func completeFiles(extensions ...string) cobra.CompletionFunc {
+// completeFiles offers files for so many arguments. It offers all, since formats are told by content.
+func completeFiles(count int) cobra.CompletionFunc {
 	return func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-		if len(args) >= len(extensions) {
+		if len(args) >= count {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return []string{extensions[len(args)]}, cobra.ShellCompDirectiveFilterFileExt
+		return nil, cobra.ShellCompDirectiveDefault
 	}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func TestCompletion(t *testing.T) {
-	const words, files, extension = cobra.ShellCompDirectiveNoFileComp, cobra.ShellCompDirectiveDefault, cobra.ShellCompDirectiveFilterFileExt
+	const words, files = cobra.ShellCompDirectiveNoFileComp, cobra.ShellCompDirectiveDefault
 	for line, want := range map[string]struct {
 		values    string
 		directive cobra.ShellCompDirective
@@ -25,9 +25,9 @@ func TestCompletion(t *testing.T) {
 		"dropout":            {"", words},
 		"check --json":       {"", files},
 		"check --":           {"", files},
-		"info":               {"safetensors", extension},
-		"run":                {"safetensors", extension},
-		"run --relu m":       {"npy", extension},
+		"info":               {"", files},
+		"run":                {"", files},
+		"run --relu m":       {"", files},
 		"run m x":            {"", words},
 		"run m x --output":   {"", files},
 		"run m x --device":   {"cpu cuda", words},

@@ -3,11 +3,15 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rnnshim/rnnshim/internal/basics/version"
 )
+
+// The help lists commands in the order in which they are added.
+func init() { cobra.EnableCommandSorting = false }
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -21,15 +25,21 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
-	root.AddCommand(newRunCommand(), newCheckCommand(), newOwnershipCommand(), newInfoCommand())
-	root.AddCommand(newRNNCommands()...)
-	root.AddCommand(newDropoutCommands()...)
-	root.AddCommand(newMatMulCommand())
-	root.AddCommand(newAttentionCommand())
+	addGroup(root, "Models and programs:", newRunCommand(), newCheckCommand(), newInfoCommand())
+	addGroup(root, "Verify and time the library:", slices.Concat(
+		newRNNCommands(), newDropoutCommands(), []*cobra.Command{newAttentionCommand(), newMatMulCommand(), newOwnershipCommand()})...)
 	for _, command := range root.Commands() {
 		addCompletions(command)
 	}
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 // exitCoder is an error that chooses the exit code. Its text may be empty.

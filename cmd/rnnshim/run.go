@@ -28,24 +28,28 @@ type runOptions struct {
 func newRunCommand() *cobra.Command {
 	var o runOptions
 	command := &cobra.Command{
-		Use:   "run MODEL.safetensors X.npy -o Y.npy [flags]",
-		Short: "Run an RNN that PyTorch saved",
-		Long: `Run the nn.LSTM, nn.GRU or nn.RNN (or Cell module) in a state dict over an array.
+		Use:   "run MODEL X.npy -o Y.npy [flags]",
+		Short: "Run the RNN in a saved model",
+		Long: `Run the LSTM, GRU or plain RNN in a model over an array, and say what was left out.
 
-X is (steps, batch, input), or (steps, input) with no batch axis. Y and the states
+MODEL is an ONNX file, or a state dict saved as safetensors, as .npz or by torch.save
+or torch.jit.save. For one in shards, give the index, the folder or any shard.
+
+X is (steps, batch, input), or (steps, input) with no batch axis, or (steps,) for a
+model with one input. An array is a .npy file, or FILE.npz:NAME. Y and the states
 have the shapes that PyTorch uses. A model saved in float64 computes and writes
 float64; any other, float32. No file is replaced unless the whole run succeeds.`,
 		Example: `  rnnshim run vad.safetensors features.npy -o y.npy
-  rnnshim run net.safetensors x.npy -o y.npy --rnn encoder.gru --batch-first --lengths 7,3,5
-  rnnshim run net.safetensors part2.npy -o y2.npy --h0 h.npy --c0 c.npy --hn h.npy --cn c.npy`,
+  rnnshim run checkpoint.pt x.npy -o y.npy --rnn model.gru --batch-first --lengths 7,3,5
+  rnnshim run net.onnx part2.npy -o y2.npy --h0 h.npy --c0 c.npy --hn h.npy --cn c.npy`,
 		DisableFlagsInUseLine: true,
-		ValidArgsFunction:     completeFiles("safetensors", "npy"),
+		ValidArgsFunction:     completeFiles(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) != 2 {
 				return fmt.Errorf("want 2 files, a model and its input, and got %d: %s", len(args), command.UseLine())
 			}
 			o.model, o.x = args[0], args[1]
-			return o.run(command.OutOrStdout())
+			return o.run(command.OutOrStdout(), command.ErrOrStderr())
 		},
 	}
 	flags := command.Flags()
@@ -54,9 +58,9 @@ float64; any other, float32. No file is replaced unless the whole run succeeds.`
 	flags.StringVar(&o.Name, "rnn", "", "the `NAME` of the RNN, if the file has several (rnnshim info MODEL lists them)")
 	flags.BoolVar(&o.ReLU, "relu", false, `the nn.RNN was made with nonlinearity="relu"`)
 	flags.BoolVar(&o.batchFirst, "batch-first", false, "X and Y are (batch, steps, width)")
-	flags.StringVar(&o.lengths, "lengths", "", "each sequence's steps, as a `LIST` such as 7,3,5 or a .npy file")
-	flags.StringVar(&o.h0, "h0", "", "read the initial h from `FILE` (default zeros)")
-	flags.StringVar(&o.c0, "c0", "", "read an LSTM's initial c from `FILE` (default zeros)")
+	flags.StringVar(&o.lengths, "lengths", "", "each sequence's steps, as a `LIST` such as 7,3,5 or an array's file")
+	flags.StringVar(&o.h0, "h0", "", "read the initial h from `FILE` (default the model's own, or zeros)")
+	flags.StringVar(&o.c0, "c0", "", "read an LSTM's initial c from `FILE` (default the model's own, or zeros)")
 	flags.StringVar(&o.hn, "hn", "", "write the final h to `FILE`")
 	flags.StringVar(&o.cn, "cn", "", "write an LSTM's final c to `FILE`")
 	flags.IntVar(&o.Threads, "threads", 0, "use at most `N` threads (default $RNNSHIM_THREADS, or every CPU)")
@@ -64,14 +68,19 @@ float64; any other, float32. No file is replaced unless the whole run succeeds.`
 	return command
 }
 
-func (o *runOptions) run(stdout io.Writer) error {
+func (o *runOptions) run(stdout, stderr io.Writer) error {
 	if o.y == "" && o.hn == "" && o.cn == "" {
 		return errors.New("no output given, want -o Y.npy")
 	}
 	if err := within("--threads", o.Threads, 0, device.MaxThreads); err != nil {
 		return err
 	}
-	info, err := model.Inspect(o.model, o.Options)
+	file, err := model.Open(o.model)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Describe(o.Options)
 	if errors.Is(err, model.ErrSeveralRNNs) {
 		return fmt.Errorf("%w; choose one with --rnn NAME", err)
 	} else if err != nil {
@@ -80,28 +89,33 @@ func (o *runOptions) run(stdout io.Writer) error {
 	if cell := info.Config.Cell; !cells.Of(cell).HasC() && (o.c0 != "" || o.cn != "") {
 		return arrayfile.Blame(o.model, fmt.Errorf("--c0 and --cn are for %s, but the cell is %v", cells.Names((*cells.Spec).HasC), cell))
 	}
-	inputs := []string{o.model, o.x, o.lengths}
-	// A final state may replace its own initial one, to carry on from there.
-	for _, state := range [][2]string{{o.h0, o.hn}, {o.c0, o.cn}} {
-		if !samePlace(state[0], state[1]) {
-			inputs = append(inputs, state[0])
-		}
-	}
-	if err := checkOutputs([]string{o.y, o.hn, o.cn}, inputs); err != nil {
+	if err := checkOutputs([]string{o.y, o.hn, o.cn}, append(o.inputPaths(), file.Paths()...)); err != nil {
 		return err
 	}
 	if info.Config.Type == descriptor.Float64 {
-		return runModel[float64](o, &info, stdout)
+		return runModel[float64](o, file, &info, stdout, stderr)
 	}
-	return runModel[float32](o, &info, stdout)
+	return runModel[float32](o, file, &info, stdout, stderr)
 }
 
-func runModel[T model.Float](o *runOptions, info *model.Info, stdout io.Writer) (err error) {
-	batch, shapes, err := readBatch[T](o, info)
+// inputPaths gives the arrays' files that must not be replaced.
+func (o *runOptions) inputPaths() []string {
+	paths := []string{arrayfile.ParseInput(o.x).Path, arrayfile.ParseInput(o.lengths).Path}
+	// A final state may replace its own initial one, to carry on from there, but not a whole archive.
+	for _, state := range [][2]string{{o.h0, o.hn}, {o.c0, o.cn}} {
+		if initial := arrayfile.ParseInput(state[0]); initial.IsArchive || !samePlace(initial.Path, state[1]) {
+			paths = append(paths, initial.Path)
+		}
+	}
+	return paths
+}
+
+func runModel[T model.Float](o *runOptions, file *model.File, description *model.Description, stdout, stderr io.Writer) (err error) {
+	batch, shapes, err := readBatch[T](o, &description.Info)
 	if err != nil {
 		return err
 	}
-	m, err := model.Load[T](o.model, o.Options)
+	m, err := model.LoadFrom[T](file, o.Options)
 	if err != nil {
 		return err
 	}
@@ -135,5 +149,9 @@ func runModel[T model.Float](o *runOptions, info *model.Info, stdout io.Writer) 
 			return err
 		}
 	}
-	return writeOutputs(outputs, stdout)
+	if err := writeOutputs(outputs, stdout); err != nil {
+		return err
+	}
+	o.printNotes(stderr, description, shapes)
+	return nil
 }

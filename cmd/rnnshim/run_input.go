@@ -24,6 +24,9 @@ func inferShapes(x arrayfile.Shape, info *model.Info, batchFirst bool) (runShape
 	if !info.SavedAsCell {
 		stateAxes = append(stateAxes, config.Layers*config.Directions())
 	}
+	if len(x) == 1 && x[0] != 1 && config.InputSize == 1 { // a series. One number is one step, as for any other width.
+		x = arrayfile.Shape{x[0], 1}
+	}
 	switch len(x) {
 	case 1:
 	case 2:
@@ -51,60 +54,62 @@ func inferShapes(x arrayfile.Shape, info *model.Info, batchFirst bool) (runShape
 
 // readBatch reads and checks every input but the model.
 func readBatch[T model.Float](o *runOptions, info *model.Info) (batch model.Batch[T], shapes runShapes, err error) {
-	batch.X, err = readFloats[T](o.x, func(x arrayfile.Shape) (err error) {
-		shapes, err = inferShapes(x, info, o.batchFirst)
+	batch.X, err = readFloats[T](o.x, "x", func(x *arrayfile.Tensor) (err error) {
+		if shapes, err = inferShapes(x.Shape, info, o.batchFirst); err != nil && !x.Type.IsFloat() {
+			return fmt.Errorf("%w; if these integers are token IDs, look up their embeddings first", err)
+		}
 		return err
 	})
 	if err != nil {
 		return batch, shapes, err
 	}
 	batch.Size, batch.BatchFirst = shapes.batch, o.batchFirst
-	if batch.Initial.H, err = readState[T](o.h0, shapes.h); err != nil {
+	if batch.Initial.H, err = readState[T](o.h0, "h0", shapes.h); err != nil {
 		return batch, shapes, err
 	}
-	if batch.Initial.C, err = readState[T](o.c0, shapes.c); err != nil {
+	if batch.Initial.C, err = readState[T](o.c0, "c0", shapes.c); err != nil {
 		return batch, shapes, err
 	}
 	batch.Lengths, err = readLengths(o.lengths, shapes)
 	return batch, shapes, err
 }
 
-func readFloats[T model.Float](path string, check func(arrayfile.Shape) error) ([]T, error) {
-	array, err := arrayfile.ReadNpy(path)
-	if err != nil {
-		return nil, arrayfile.Blame(path, err)
-	}
-	values, err := arrayfile.Floats[T](array)
-	if err == nil {
-		err = check(array.Shape)
-	}
-	return values, arrayfile.Blame(path, err)
+// readFloats takes usualName from an archive that has several arrays, unless the argument names another.
+func readFloats[T model.Float](argument, usualName string, check func(*arrayfile.Tensor) error) (values []T, err error) {
+	err = arrayfile.ParseInput(argument).Read(usualName, func(array *arrayfile.Tensor) (err error) {
+		if err = check(array); err == nil {
+			values, err = arrayfile.Values[T](array)
+		}
+		return err
+	})
+	return values, arrayfile.Blame(argument, err)
 }
 
 // readState takes the wanted shape with or without its axes of length 1, which
 // do not change the order of the elements.
-func readState[T model.Float](path string, want arrayfile.Shape) ([]T, error) {
+func readState[T model.Float](path, usualName string, want arrayfile.Shape) ([]T, error) {
 	if path == "" {
 		return nil, nil
 	}
 	squeezed := func(shape arrayfile.Shape) arrayfile.Shape {
 		return slices.DeleteFunc(slices.Clone(shape), func(length int) bool { return length == 1 })
 	}
-	return readFloats[T](path, func(shape arrayfile.Shape) error {
-		if !slices.Equal(squeezed(shape), squeezed(want)) {
-			return fmt.Errorf("the shape is %v, want %v", shape, want)
+	return readFloats[T](path, usualName, func(state *arrayfile.Tensor) error {
+		if !slices.Equal(squeezed(state.Shape), squeezed(want)) {
+			return fmt.Errorf("the shape is %v, want %v", state.Shape, want)
 		}
 		return nil
 	})
 }
 
-// readLengths takes a list of numbers, or else the path of a .npy file.
+// readLengths takes a list of numbers, or else an array's file.
 func readLengths(argument string, shapes runShapes) ([]int, error) {
 	if argument == "" {
 		return nil, nil
 	}
 	source, read := argument, readLengthsFile
-	if strings.Contains(argument, ",") && !strings.HasSuffix(argument, ".npy") || strings.Trim(argument, "-0123456789") == "" {
+	isFile := strings.HasSuffix(argument, ".npy") || arrayfile.ParseInput(argument).IsArchive
+	if strings.Contains(argument, ",") && !isFile || strings.Trim(argument, "-0123456789") == "" {
 		source, read = "--lengths", parseLengths
 	}
 	lengths, err := read(argument)
@@ -114,12 +119,12 @@ func readLengths(argument string, shapes runShapes) ([]int, error) {
 	return lengths, arrayfile.Blame(source, err)
 }
 
-func readLengthsFile(path string) ([]int, error) {
-	array, err := arrayfile.ReadNpy(path)
-	if err != nil {
-		return nil, err
-	}
-	return array.Integers()
+func readLengthsFile(argument string) (lengths []int, err error) {
+	err = arrayfile.ParseInput(argument).Read("lengths", func(array *arrayfile.Tensor) (err error) {
+		lengths, err = array.Integers()
+		return err
+	})
+	return lengths, err
 }
 
 func parseLengths(list string) (lengths []int, err error) {

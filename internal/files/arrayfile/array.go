@@ -1,4 +1,5 @@
-// Package arrayfile reads .npy and .safetensors files, and writes .npy.
+// Package arrayfile has the tensor that every reader gives. It reads .npy, .npz and .safetensors
+// files and the index of a checkpoint's shards, and writes .npy.
 //
 // Nothing is allocated on a header's word: each size is first held against the
 // bytes that are there. That is why the headers are parsed here. npyio allocates

@@ -22,6 +22,9 @@ const (
 	JSON        Format = "JSON text"
 	HDF5        Format = "an HDF5 file"
 	TFLite      Format = "a TensorFlow Lite model"
+	SavedModel  Format = "a TensorFlow SavedModel"
+	Gzip        Format = "compressed with gzip"
+	WebPage     Format = "a web page"
 	GitLFS      Format = "a Git LFS pointer"
 )
 
@@ -37,7 +40,10 @@ func Sniff(file *io.SectionReader) (Format, error) {
 	return sniff(start)
 }
 
-var jsonObject = regexp.MustCompile(`^\s*\{\s*["}]`)
+var (
+	jsonObject = regexp.MustCompile(`^\s*\{\s*("|\}|$)`)
+	webPage    = regexp.MustCompile(`(?i)^\s*<(!doctype html|html)`)
+)
 
 func sniff(start []byte) (Format, error) {
 	at := func(offset int, magic string) bool {
@@ -62,6 +68,12 @@ func sniff(start []byte) (Format, error) {
 		return Unknown, fmt.Errorf("the file is cut off after %d bytes", len(start))
 	case at(0, "\x80"):
 		return Pickle, nil
+	case at(0, "\x1f\x8b\x08"):
+		return Gzip, nil
+	case webPage.Match(start):
+		return WebPage, nil
+	case at(0, "\x08\x01\x12") && start[3] >= 0x80: // a long graph, where ONNX has its producer's short name
+		return SavedModel, nil
 	case at(0, "\x08"): // a protobuf's field 1, the IR version
 		return ONNX, nil
 	case jsonObject.Match(start):

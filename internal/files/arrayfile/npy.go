@@ -22,15 +22,7 @@ const (
 )
 
 // Array is the content of a .npy file.
-type Array struct {
-	Shape Shape
-
-	kind    byte // NumPy's letter: f, i, u, or V for bytes with no meaning to it
-	size    int
-	order   binary.ByteOrder
-	fortran bool
-	data    []byte
-}
+type Array struct{ *Tensor }
 
 // ReadNpy reads a .npy file, which may be a pipe.
 func ReadNpy(path string) (*Array, error) {
@@ -55,11 +47,8 @@ type npyReader struct {
 // as many as have come so far.
 func (r *npyReader) take(count int) (taken []byte, err error) {
 	end := checked.Add(r.offset, count)
-	switch {
-	case end < 0:
-		return nil, errors.New("the header is damaged: the array's size overflows 64 bits")
-	case r.size >= 0 && r.size < end:
-		return nil, cutOff(r.size, end)
+	if err := r.checkHas(end); err != nil {
+		return nil, err
 	}
 	for len(taken) < count {
 		size := count
@@ -81,28 +70,52 @@ func (r *npyReader) take(count int) (taken []byte, err error) {
 	return taken, nil
 }
 
-func (r *npyReader) array() (*Array, error) {
-	header, err := r.header()
-	if err != nil {
-		return nil, err
+func (r *npyReader) checkHas(end int) error {
+	switch {
+	case end < 0:
+		return errors.New("the header is damaged: the array's size overflows 64 bits")
+	case r.size >= 0 && r.size < end:
+		return cutOff(r.size, end)
 	}
-	a, err := parseNpyHeader(header)
-	if err != nil {
-		return nil, err
-	}
-	a.data, err = r.take(checked.Mul(a.Shape.Elements(), a.size))
-	return a, err
+	return nil
 }
 
-func (r *npyReader) header() (string, error) {
+func (r *npyReader) array() (*Array, error) {
+	t, isFortran, err := r.describe(maxNpyHeader)
+	if err != nil {
+		return nil, err
+	}
+	data, err := r.take(t.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	t.Open = func() (io.Reader, error) { return Section(data), nil }
+	if isFortran {
+		return &Array{t.ColumnMajor()}, nil
+	}
+	return &Array{t}, nil
+}
+
+// describe reads the header, and gives a tensor that cannot yet be opened.
+func (r *npyReader) describe(maxHeader int) (t *Tensor, isFortran bool, err error) {
+	header, err := r.header(maxHeader)
+	if err != nil {
+		return nil, false, err
+	}
+	return parseNpyHeader(header)
+}
+
+func (r *npyReader) header(maxHeader int) (string, error) {
 	start, err := r.Peek(sniffBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return "", err
 	}
 	if format, err := sniff(start); err != nil {
 		return "", err
+	} else if format == Zip {
+		return "", errors.New("the file is a zip archive, which cannot be read from a pipe or from another archive")
 	} else if format != Npy {
-		return "", fmt.Errorf("the file is %s, want a .npy file; save the array with numpy.save", format)
+		return "", fmt.Errorf("the file is %s, want a .npy or .npz file; save the array with numpy.save", format)
 	}
 	prefix, err := r.take(len(npyMagic) + 2)
 	if err != nil {
@@ -117,8 +130,8 @@ func (r *npyReader) header() (string, error) {
 		return "", err
 	}
 	length := int(binary.LittleEndian.Uint32(append(field, 0, 0)))
-	if length > maxNpyHeader {
-		return "", fmt.Errorf("the header has %d bytes, want at most %d", length, maxNpyHeader)
+	if length > maxHeader {
+		return "", fmt.Errorf("the header has %d bytes, want at most %d", length, maxHeader)
 	}
 	header, err := r.take(length)
 	return string(header), err
@@ -130,99 +143,34 @@ var (
 	npyOrder  = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
 	npyShape  = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\d\s,L]*)\)`)
 	npyLength = regexp.MustCompile(`\d+`)
-	npyNumber = regexp.MustCompile(`^([<>|=]?)(f[248]|[iu][1248]|V2)$`)
 )
 
-func parseNpyHeader(header string) (*Array, error) {
+func parseNpyHeader(header string) (t *Tensor, isFortran bool, err error) {
 	descr, order, shape := npyDescr.FindStringSubmatch(header), npyOrder.FindStringSubmatch(header), npyShape.FindStringSubmatch(header)
 	if descr == nil || order == nil || shape == nil {
-		return nil, errors.New("the header is damaged: it lacks a valid descr, fortran_order or shape")
+		return nil, false, errors.New("the header is damaged: it lacks a valid descr, fortran_order or shape")
 	}
-	number := npyNumber.FindStringSubmatch(descr[1])
-	switch {
+	t = &Tensor{Name: "the array"}
+	switch t.Type, t.BigEndian = NumPyType(descr[1]); {
 	case descr[1] == "":
-		return nil, errors.New("the array holds records, want plain numbers")
+		return nil, false, errors.New("the array holds records, want plain numbers")
 	case descr[1] == "|O":
-		return nil, errors.New("the array holds pickled Python objects, want numbers; pad ragged sequences to one length")
-	case number == nil:
-		return nil, fmt.Errorf("the array has type %s, want real numbers of at most 64 bits", descr[1])
-	}
-	a := &Array{kind: number[2][0], size: int(number[2][1] - '0'), order: binary.LittleEndian, fortran: order[1] == "True"}
-	if number[1] == ">" {
-		a.order = binary.BigEndian
+		return nil, false, errors.New("the array holds pickled Python objects, want numbers; pad ragged sequences to one length")
+	case t.Type.Size() == 0:
+		return nil, false, fmt.Errorf("the array has type %s, want real numbers of at most 64 bits", descr[1])
 	}
 	for _, digits := range npyLength.FindAllString(shape[1], -1) {
 		length, err := strconv.Atoi(digits)
 		if err != nil {
-			return nil, fmt.Errorf("the header is damaged: the length %s overflows 64 bits", digits)
+			return nil, false, fmt.Errorf("the header is damaged: the length %s overflows 64 bits", digits)
 		}
-		a.Shape = append(a.Shape, length)
+		t.Shape = append(t.Shape, length)
 	}
-	return a, nil
+	return t, order[1] == "True", nil
 }
 
-var npyFloats = map[string]Element{
-	"f2": Float16, "f4": Float32, "f8": Float64,
-	"V2": BFloat16, // NumPy has no name for it
-}
-
-// Floats gives the elements of a floating-point array in row-major order.
-func Floats[T Float](a *Array) ([]T, error) {
-	stored, ok := npyFloats[fmt.Sprintf("%c%d", a.kind, a.size)]
-	if !ok {
-		return nil, errors.New("the array holds integers, want float16, bfloat16, float32 or float64")
-	}
-	values, err := allocate[T](a.Shape.Elements(), len(a.data))
-	if err != nil {
-		return nil, err
-	}
-	if !a.fortran {
-		decode(values, a.data, stored, a.order)
-		return values, nil
-	}
-	for i := range values {
-		decode(values[i:i+1], a.data[columnMajorIndex(i, a.Shape)*a.size:], stored, a.order)
-	}
-	return values, nil
-}
-
-func columnMajorIndex(rowMajor int, shape Shape) (index int) {
-	for _, length := range slices.Backward(shape) {
-		index, rowMajor = index*length+rowMajor%length, rowMajor/length
-	}
-	return index
-}
-
-// Integers gives the elements of a vector of integers.
-func (a *Array) Integers() ([]int, error) {
-	switch {
-	case a.kind != 'i' && a.kind != 'u':
-		return nil, errors.New("the array holds floating-point numbers, want integers")
-	case len(a.Shape) > 1:
-		return nil, fmt.Errorf("the shape is %v, want one axis", a.Shape)
-	}
-	values, err := allocate[int](a.Shape.Elements(), len(a.data))
-	if err != nil {
-		return nil, err
-	}
-	values = values[:0]
-	for element := range slices.Chunk(a.data, a.size) {
-		// The element goes into the top of a word, and the shift extends its sign.
-		var word [8]byte
-		if a.order == binary.BigEndian {
-			copy(word[:], element)
-		} else {
-			copy(word[len(word)-a.size:], element)
-		}
-		bits, shift := a.order.Uint64(word[:]), 8*(len(word)-a.size)
-		if a.kind == 'i' {
-			values = append(values, int(bits)>>shift)
-		} else {
-			values = append(values, int(bits>>shift))
-		}
-	}
-	return values, nil
-}
+// Floats gives an array's elements in row-major order.
+func Floats[T Float](a *Array) ([]T, error) { return Values[T](a.Tensor) }
 
 // WriteNpy writes row-major values as a .npy file.
 func WriteNpy[T Float](w io.Writer, shape Shape, values []T) error {

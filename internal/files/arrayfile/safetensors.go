@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 )
@@ -19,11 +21,28 @@ const (
 
 // safetensorsEntry is a tensor as the header describes it.
 type safetensorsEntry struct {
-	DType   string `json:"dtype"`
-	Shape   Shape  `json:"shape"`
-	Offsets [2]int `json:"data_offsets"`
+	name, dtype string
+	shape       Shape
+	start, end  int
+}
 
-	name string
+func parseSafetensorsEntry(name string, text json.RawMessage) (*safetensorsEntry, error) {
+	members, err := jsonMembers(text)
+	if err != nil {
+		return nil, err
+	}
+	shape, hasShape := jsonInts(members["shape"])
+	offsets, hasOffsets := jsonInts(members["data_offsets"])
+	var dtype string
+	switch {
+	case json.Unmarshal(members["dtype"], &dtype) != nil || dtype == "":
+		return nil, errors.New("it lacks a valid dtype")
+	case !hasShape:
+		return nil, errors.New("it lacks a valid shape")
+	case !hasOffsets || len(offsets) != 2 || offsets[0] < 0 || offsets[1] < offsets[0]:
+		return nil, errors.New("it lacks valid data_offsets")
+	}
+	return &safetensorsEntry{name, dtype, shape, offsets[0], offsets[1]}, nil
 }
 
 func looksLikeSafetensors(start []byte) bool {
@@ -33,38 +52,55 @@ func looksLikeSafetensors(start []byte) bool {
 // ReadSafetensors lists a file's tensors, by name, and reads none of them. Each
 // has bytes of its own within the file, whatever its type.
 func ReadSafetensors(file *io.SectionReader) (map[string]*Tensor, error) {
-	entries, dataStart, err := readSafetensorsHeader(file)
-	if err != nil {
-		return nil, err
-	}
-	delete(entries, "__metadata__")
-	tensors := make(map[string]*Tensor, len(entries))
-	var places []*safetensorsEntry
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		t := &safetensorsEntry{name: name}
-		if json.Unmarshal(entries[name], t) != nil || t.Offsets[0] < 0 || t.Offsets[1] < t.Offsets[0] || checked.Add(dataStart, t.Offsets[1]) < 0 {
-			return nil, fmt.Errorf("the header's entry for %s is damaged", name)
-		}
-		data := io.NewSectionReader(file, int64(dataStart+t.Offsets[0]), int64(t.Offsets[1]-t.Offsets[0]))
-		tensors[name] = Stored(name, cmp.Or(safetensorsTypes[t.DType], Element(t.DType)), t.Shape, data)
-		places = append(places, t)
-	}
-	slices.SortFunc(places, byPlace)
-	last := &safetensorsEntry{}
-	for _, t := range places {
-		if t.Offsets[0] < last.Offsets[1] {
-			return nil, fmt.Errorf("the header is damaged: %s overlaps %s", t.name, last.name)
-		}
-		last = t
-	}
-	if end := dataStart + last.Offsets[1]; end > int(file.Size()) {
-		return nil, cutOff(int(file.Size()), end)
-	}
-	return tensors, nil
+	tensors, _, err := ReadSafetensorsAndMetadata(file)
+	return tensors, err
 }
 
-func byPlace(a, b *safetensorsEntry) int {
-	return cmp.Or(slices.Compare(a.Offsets[:], b.Offsets[:]), cmp.Compare(a.name, b.name))
+// ReadSafetensorsAndMetadata also gives the strings of the header's __metadata__.
+func ReadSafetensorsAndMetadata(file *io.SectionReader) (tensors map[string]*Tensor, metadata map[string]string, err error) {
+	members, dataStart, err := readSafetensorsHeader(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	if metadata, err = jsonStrings(members["__metadata__"]); err != nil {
+		return nil, nil, fmt.Errorf("the header's __metadata__ is damaged: %w", err)
+	}
+	delete(members, "__metadata__")
+	entries := make([]*safetensorsEntry, len(members))
+	for i, name := range slices.Sorted(maps.Keys(members)) {
+		if entries[i], err = parseSafetensorsEntry(name, members[name]); err != nil {
+			return nil, nil, fmt.Errorf("the header's entry for %s is damaged: %w", name, err)
+		}
+	}
+	if err := checkPlaces(entries, dataStart, int(file.Size())); err != nil {
+		return nil, nil, err
+	}
+	tensors = make(map[string]*Tensor, len(entries))
+	for _, e := range entries {
+		data := io.NewSectionReader(file, int64(dataStart+e.start), int64(e.end-e.start))
+		tensors[e.name] = Stored(e.name, cmp.Or(safetensorsTypes[e.dtype], Element(strings.ToUpper(e.dtype))), e.shape, data)
+	}
+	return tensors, metadata, nil
+}
+
+func checkPlaces(entries []*safetensorsEntry, dataStart, fileSize int) error {
+	slices.SortStableFunc(entries, func(a, b *safetensorsEntry) int {
+		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end))
+	})
+	last := &safetensorsEntry{}
+	for _, e := range entries {
+		if e.start < last.end {
+			return fmt.Errorf("the header is damaged: %s overlaps %s", e.name, last.name)
+		}
+		last = e
+	}
+	switch end := checked.Add(dataStart, last.end); {
+	case end < 0:
+		return fmt.Errorf("the header's entry for %s is damaged: its end overflows 64 bits", last.name)
+	case end > fileSize:
+		return cutOff(fileSize, end)
+	}
+	return nil
 }
 
 func readSafetensorsHeader(file *io.SectionReader) (entries map[string]json.RawMessage, end int, err error) {
@@ -88,7 +124,7 @@ func readSafetensorsHeader(file *io.SectionReader) (entries map[string]json.RawM
 	if _, err := file.ReadAt(header, safetensorsPrefix); err != nil {
 		return nil, 0, err
 	}
-	if err := json.Unmarshal(header, &entries); err != nil {
+	if entries, err = jsonMembers(header); err != nil {
 		return nil, 0, fmt.Errorf("the header is damaged: %w", err)
 	}
 	return entries, end, nil

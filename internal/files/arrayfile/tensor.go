@@ -3,6 +3,7 @@ package arrayfile
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -60,7 +61,8 @@ func (t *Tensor) Bytes() int { return checked.Mul(t.Shape.Elements(), t.Type.Siz
 func (t *Tensor) Part(skipped int, shape Shape) *Tensor {
 	part := *t
 	part.Shape = shape
-	if end := checked.Add(skipped, shape.Elements()); part.Fault == nil && (end < 0 || end > t.Shape.Elements()) {
+	end := checked.Add(skipped, shape.Elements())
+	if part.Fault == nil && (end < 0 || end > t.Shape.Elements()) {
 		part.Fault = fmt.Errorf("%s has shape %v, which has no part of shape %v after %d elements", t.Name, t.Shape, shape, skipped)
 	}
 	part.Open = func() (io.Reader, error) {
@@ -68,13 +70,20 @@ func (t *Tensor) Part(skipped int, shape Shape) *Tensor {
 		if err != nil {
 			return nil, err
 		}
-		return io.LimitReader(in, int64(part.Bytes())), skip(in, skipped*t.Type.Size())
+		if err := skip(in, skipped*t.Type.Size()); err != nil || end == t.Shape.Elements() {
+			return in, err
+		}
+		if section, ok := in.(*io.SectionReader); ok { // which stays able to seek
+			at, err := section.Seek(0, io.SeekCurrent)
+			return io.NewSectionReader(section, at, int64(part.Bytes())), err
+		}
+		return io.LimitReader(in, int64(part.Bytes())), nil
 	}
 	return &part
 }
 
 func skip(in io.Reader, count int) (err error) {
-	if seeker, ok := in.(io.Seeker); ok {
+	if seeker, ok := in.(io.Seeker); ok && count > 0 {
 		_, err = seeker.Seek(int64(count), io.SeekCurrent)
 	} else {
 		_, err = io.CopyN(io.Discard, in, int64(count))
@@ -104,7 +113,7 @@ func Values[T Number](t *Tensor) ([]T, error) {
 	if err := t.Check(); err != nil {
 		return nil, err
 	}
-	values, err := allocate[T](t.Shape.Elements(), 0)
+	values, err := allocate[T](t.Shape.Elements(), t.Bytes())
 	if err != nil {
 		return nil, err
 	}
@@ -143,10 +152,32 @@ func readElements[T Number](dst []T, t *Tensor) error {
 		}
 		decode(chunk, buffer, t.Type, order)
 	}
-	// An archive compares its checksum when the end is reached.
-	_, err = io.CopyN(io.Discard, in, 1)
-	if err == io.EOF { //nolint:errorlint // CopyN returns it bare
-		return nil
-	}
+	return checkEnd(in)
+}
+
+// checkEnd reads on, since an archive compares its checksum only when it meets the end.
+func checkEnd(in io.Reader) error {
+	_, err := io.Copy(io.Discard, io.LimitReader(in, 1))
 	return err
+}
+
+// Integers gives the elements of a vector of integers.
+func (t *Tensor) Integers() ([]int, error) {
+	switch {
+	case t.Type.IsFloat():
+		return nil, errors.New("the array holds floating-point numbers, want integers")
+	case t.Type == Bool:
+		return nil, errors.New("the array holds truth values, want integers")
+	case len(t.Shape) > 1:
+		return nil, fmt.Errorf("the shape is %v, want one axis", t.Shape)
+	}
+	wide, err := Values[int64](t)
+	if err != nil {
+		return nil, err
+	}
+	values, err := allocate[int](len(wide), t.Bytes())
+	for i := range values {
+		values[i] = int(wide[i])
+	}
+	return values, err
 }
