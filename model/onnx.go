@@ -14,7 +14,7 @@ func readONNX(o *origin) (*contents, error) {
 	var trespass error
 	graph, err := onnx.Read(o.SectionReader, func(name string) (*io.SectionReader, error) {
 		file, err := o.sibling(name)
-		if errors.Is(err, errOutsideFolder) {
+		if errors.Is(err, errOutside) {
 			trespass = fmt.Errorf("its external data, %q, is outside the model's folder", name)
 		}
 		return file, err
