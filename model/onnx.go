@@ -3,34 +3,41 @@ package model
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
+	"maps"
+	"slices"
 
 	"github.com/rnnshim/rnnshim/internal/files/onnx"
 )
 
+var errNoRecurrentNode = errors.New("the graph has no LSTM, GRU or RNN node; " +
+	"if its exporter unrolled the steps into other operators, use the weights that it was exported from")
+
 func readONNX(o *origin) (*contents, error) {
-	// A missing file spoils only its own tensors, but a model that reaches out of its folder is refused whole.
-	var trespass error
-	graph, err := onnx.Read(o.SectionReader, func(name string) (*io.SectionReader, error) {
-		file, err := o.sibling(name)
-		if errors.Is(err, errOutside) {
-			trespass = fmt.Errorf("its external data, %q, is outside the model's folder", name)
-		}
-		return file, err
-	})
-	if err := cmp.Or(trespass, err); err != nil {
+	graph, err := onnx.Read(o.SectionReader, o.sibling)
+	if err != nil {
 		return nil, err
 	}
-	c := &contents{
-		format: ONNX, tensors: graph.Tensors, rnns: map[string]savedRNN{},
-		whyNoRNN: "the graph has no LSTM, GRU or RNN node; if its exporter unrolled the steps into other operators, " +
-			"use the weights that it was exported from",
+	c := &contents{format: ONNX, tensors: graph.Tensors, rnns: map[string]savedRNN{}}
+	if err := checkSomeRNNIsSound(graph.RNNs); err != nil {
+		c.whyNoRNN = err.Error()
+		return c, nil
 	}
 	for name, found := range graph.RNNs {
 		c.rnns[name] = onnxRNN{name, found}
 	}
 	return c, nil
+}
+
+// checkSomeRNNIsSound spares the user a choice among nodes that all fail, as a quantised model's do.
+func checkSomeRNNIsSound(rnns map[string]*onnx.RNN) (first error) {
+	for _, name := range slices.Sorted(maps.Keys(rnns)) {
+		_, err := rnns[name].Network()
+		if err == nil {
+			return nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return cmp.Or(first, errNoRecurrentNode)
 }
 
 type onnxRNN struct {
@@ -43,7 +50,10 @@ func (o onnxRNN) recipe() (*recipe, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &recipe{Info: Info{Name: o.name, Config: n.Config}, h0: n.H0, c0: n.C0, uses: n.Uses, skipped: n.Skipped, warnings: n.Warnings}
+	r := &recipe{
+		Info: Info{Name: o.name, Config: n.Config}, h0: n.H0, c0: n.C0, batchFirst: n.BatchFirst,
+		uses: n.Uses, skipped: slices.Clone(n.Skipped), warnings: slices.Clone(n.Warnings),
+	}
 	for _, block := range n.Blocks {
 		r.pieces = append(r.pieces, piece{block.At, block.Tensor})
 	}

@@ -65,6 +65,9 @@ func (c *call) cast() *value {
 	if x.shapeOf != nil && (kind == arrayfile.Int32 || kind == arrayfile.Int64 || kind == arrayfile.Float32) {
 		return &value{kind: kind, shapeOf: x.shapeOf}
 	}
+	if x.isZero() {
+		return &value{kind: kind, shape: x.shape, fill: x.fill}
+	}
 	if !kind.IsFloat() && kind != arrayfile.Int32 && kind != arrayfile.Int64 && kind != arrayfile.Bool {
 		return &value{kind: kind, shape: x.shape}
 	}

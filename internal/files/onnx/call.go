@@ -112,7 +112,7 @@ func (c *call) ints(name string) []int {
 // are nil if they are not given, or not known.
 func (c *call) setting(name string, index int) (integers []int, isGiven bool) {
 	if v := c.input(index); v != nil {
-		return v.integers(), true
+		return c.integers(v), true
 	}
 	return c.ints(name), c.has(name)
 }

@@ -2,8 +2,6 @@ package onnx
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
 
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
 )
@@ -24,9 +22,9 @@ type evaluator struct {
 	literals   map[string]*value   // by content
 	dimensions map[string]size     // by the name that declarations use
 
-	lastID                int
-	lastSymbol            symbol
-	depth, calls, inlined int
+	lastID              int
+	lastSymbol          symbol
+	depth, calls, spent int
 }
 
 func newEvaluator(s *store, functions map[operatorID]*function) *evaluator {
@@ -52,6 +50,19 @@ func (e *evaluator) run(main *graph) {
 
 func (e *evaluator) allowRoom() { e.most.Store(int64(min(e.mostElements(), 1<<26))) }
 
+// spend counts work that the file's size does not bound by itself: the bytes of a function at each
+// call, and the numbers that are computed on the way through the graph.
+func (e *evaluator) spend(steps int) {
+	if e.spent += steps; e.spent > 1<<20+16*e.held {
+		e.fail("the model's functions and constants expand out of proportion to its %d bytes", e.held)
+	}
+}
+
+func (e *evaluator) readNow(c *constant) ([]element, error) {
+	e.spend(c.count * c.cost)
+	return c.all()
+}
+
 func (e *evaluator) newSize() size {
 	e.lastSymbol++
 	return size{1, product{e.lastSymbol}}
@@ -69,108 +80,6 @@ func (e *evaluator) length(v *value, axis int) size {
 		v.axes[axis] = e.newSize()
 	}
 	return v.axes[axis]
-}
-
-// evaluate gives a value for each of a node's outputs.
-func (c *call) evaluate() []*value {
-	id := c.node.operator
-	if fn := c.functions[id]; fn != nil && id.domain != "" {
-		return c.inline(fn)
-	}
-	if id.domain == "" {
-		switch id.name {
-		case "Constant":
-			return c.complete([]*value{c.constantNode()}, nil)
-		case "If":
-			return c.branch()
-		}
-		if op, ok := operators[id.name]; ok && c.input(0) != nil {
-			return c.apply(op)
-		}
-	}
-	if isRecurrent(id) {
-		return c.recurrent()
-	}
-	escape(c.in...)
-	c.skip(c.in)
-	return c.complete(nil, slices.Concat(c.in, c.subgraphs()))
-}
-
-// apply gives the same values for the same question, so that equal constants can be told by their pointers.
-func (c *call) apply(op operator) []*value {
-	key := c.key()
-	if results, ok := c.results[key]; ok {
-		return results
-	}
-	sources := c.in[:min(op.sources, len(c.in))]
-	results := c.complete(op.compute(c), sources)
-	if !slices.ContainsFunc(results, func(v *value) bool { return v.carried != nil }) {
-		escape(sources...)
-	}
-	if !op.onlyArranges {
-		c.skip(sources)
-	}
-	if key != "" {
-		c.results[key] = results
-	}
-	return results
-}
-
-func (c *call) key() string {
-	const mostAttributeBytes = 256
-	key := fmt.Append(nil, c.node.operator.name, " ", len(c.node.outputs))
-	for _, v := range c.in {
-		if key = append(key, ' '); v != nil {
-			key = strconv.AppendInt(key, int64(v.id), 36)
-		}
-	}
-	for _, a := range c.attributes {
-		if a.length() > mostAttributeBytes {
-			return ""
-		}
-		key = fmt.Appendf(key, ",%q%d:%s", a.name, a.length(), c.bytes(a.span))
-	}
-	return string(key)
-}
-
-// skip notes that the node is left out, if it computes on the model's inputs.
-func (c *call) skip(sources []*value) {
-	if slices.ContainsFunc(sources, func(v *value) bool { return v != nil && v.onInput }) {
-		c.skipped[c.node.operator.String()] = true
-	}
-}
-
-// complete gives a value for each output, from those that an operator could work out.
-func (c *call) complete(results, sources []*value) []*value {
-	var from dependence
-	why := ""
-	for _, source := range sources {
-		if source != nil {
-			if from.add(source.dependence); why == "" {
-				why = source.why
-			}
-		}
-	}
-	if why == "" {
-		why = "is computed by " + c.node.operator.String() + ", which is not evaluated in this form"
-	}
-	outputs := make([]*value, len(c.node.outputs))
-	copy(outputs, results)
-	for i, v := range outputs {
-		if v == nil {
-			v = &value{}
-		}
-		if v.id == 0 {
-			if v.isConstant() {
-				v.from, v.onWeights = sources, from.onWeights
-			} else if v.dependence.add(from); v.why == "" {
-				v.why = why
-			}
-			v = c.settle(v, c.scope.types[c.node.outputs[i]])
-		}
-		outputs[i] = v
-	}
-	return outputs
 }
 
 // settle finishes a new value, with what its graph declares of it.
@@ -205,7 +114,7 @@ func (e *evaluator) readIfSmall(v *value) *value {
 	if v.data == nil || !v.isSizes() && v.data.count != 1 {
 		return v
 	}
-	elements, err := v.data.all()
+	elements, err := e.readNow(v.data)
 	if err != nil {
 		return v // the fault is told to whoever needs the elements
 	}
@@ -226,49 +135,6 @@ func (e *evaluator) readIfSmall(v *value) *value {
 		e.literals[key] = v
 	}
 	return e.literals[key]
-}
-
-// declare adds what a TypeProto.Tensor says to what is known.
-func (e *evaluator) declare(v *value, tensorType span) {
-	if code := e.last(tensorType, typeElement); v.kind == "" && code.bits != 0 {
-		v.kind = elementType(int(code.bits))
-	}
-	switch declared := e.declaredShape(tensorType); {
-	case v.shape == nil:
-		v.shape = declared
-	case len(declared) == len(v.shape):
-		for axis, length := range declared {
-			if length.isFixed() && !v.shape[axis].isFixed() {
-				v.shape = v.shape.with(axis, length)
-			}
-		}
-	}
-}
-
-func (e *evaluator) declaredShape(tensorType span) shape {
-	message := e.last(tensorType, typeShape)
-	if message.id == 0 {
-		return nil
-	}
-	declared := shape{}
-	for dim := range e.fields(message.span) {
-		if len(declared) == maxRank || dim.id != shapeDim {
-			return nil
-		}
-		length, name := int(e.last(dim.span, dimValue).bits), e.textOf(dim.span, dimName)
-		switch {
-		case length > 0:
-			declared = append(declared, fixed(length))
-		case name == "" || name == "?" || name == "None": // converters write these for any unknown length
-			declared = append(declared, e.newSize())
-		default:
-			if _, ok := e.dimensions[name]; !ok {
-				e.dimensions[name] = e.newSize()
-			}
-			declared = append(declared, e.dimensions[name])
-		}
-	}
-	return declared
 }
 
 // load gives the value of a tensor in the file, and lists the tensor once, however often its function is called.

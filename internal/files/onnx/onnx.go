@@ -22,7 +22,8 @@ const (
 	maxText    = 1 << 16 // bytes of a name
 	maxRank    = 32
 	maxList    = 1 << 12 // numbers in an attribute that is followed
-	maxCost    = 200     // operators behind one element of a constant
+	maxRNNs    = 1 << 10
+	maxCost    = 200 // operators behind one element of a constant
 )
 
 // Model is what a file holds.
@@ -45,10 +46,11 @@ func Read(file *io.SectionReader, sibling Sibling) (*Model, error) {
 	}
 	e := newEvaluator(newStore(w, sibling), functions)
 	e.run(main)
+	rnns := e.rnns()
 	if w.err != nil {
 		return nil, w.err
 	}
-	return &Model{Tensors: e.tensors.byName, RNNs: e.rnns()}, nil
+	return &Model{Tensors: e.tensors.byName, RNNs: rnns}, nil
 }
 
 // namespace gives each thing a name of its own, since those in a model are unique only within a graph.

@@ -100,7 +100,7 @@ func (c *call) unsqueeze() *value {
 	x := c.in[0]
 	axes, _ := c.setting("axes", 1)
 	isNew := marked(axes, len(x.shape)+len(axes))
-	if x.shape == nil || isNew == nil {
+	if x.shape == nil || isNew == nil || len(isNew) > maxRank {
 		return like(x, nil)
 	}
 	to := slices.Clone(x.shape)
@@ -124,7 +124,9 @@ func (c *call) transpose() *value {
 		slices.ContainsFunc(permutation, func(axis int) bool { return axis < 0 }) || x.shape != nil && len(permutation) != len(x.shape) {
 		return like(x, nil)
 	}
-	return c.transposed(x, permutation)
+	v := c.transposed(x, permutation)
+	v.isSwapped = !x.isSwapped && slices.Equal(permutation, []int{1, 0, 2})
+	return v
 }
 
 func (e *evaluator) transposed(x *value, permutation []int) *value {
@@ -174,6 +176,7 @@ func (e *evaluator) expanded(x *value, to shape) *value {
 }
 
 func (c *call) broadcastTo() *value {
+	c.in[0].findZeros() // PyTorch's default state, which stays zero even if its new shape is unknown
 	return c.expanded(c.in[0], c.broadcastShape(c.in[0].shape, c.newShape(c.input(1))))
 }
 

@@ -2,8 +2,6 @@ package onnx
 
 import (
 	"slices"
-
-	"github.com/rnnshim/rnnshim/internal/basics/checked"
 )
 
 // scope is the values of one graph, or of one call of a function.
@@ -81,7 +79,7 @@ func (e *evaluator) resolve(s *scope, attributes []attribute) (resolved []attrib
 		if a.reference == "" {
 			resolved = append(resolved, a)
 		} else if given := findAttribute(s.arguments, a.reference); given != nil {
-			e.expand(given.length())
+			e.spend(given.length())
 			resolved = append(resolved, attribute{name: a.name, graphs: given.graphs, span: given.span})
 		}
 	}
@@ -89,17 +87,9 @@ func (e *evaluator) resolve(s *scope, attributes []attribute) (resolved []attrib
 }
 
 func (c *call) inline(fn *function) []*value {
-	c.expand(fn.bytes)
+	c.spend(fn.bytes)
 	s := &scope{arguments: slices.Concat(c.attributes, fn.defaults), region: c.scope.region}
 	return c.complete(c.graph(&fn.graph, s, c.in), nil)
-}
-
-// expand counts bytes of the file that may be gone through many times.
-func (e *evaluator) expand(bytes int) {
-	most := 1<<20 + 16*e.held
-	if e.inlined = checked.Add(e.inlined, bytes); e.inlined > most {
-		e.fail("the model's functions expand to more than %d bytes, which is out of proportion to the file", most)
-	}
 }
 
 // subgraphs looks through the bodies of a Loop, a Scan or the like, and gives what they put out.
@@ -135,7 +125,7 @@ func (c *call) branch() []*value {
 			return nil
 		}
 	}
-	if condition := c.input(0).integers(); len(condition) == 1 {
+	if condition := c.integers(c.input(0)); len(condition) == 1 {
 		return sides[1-min(uint(condition[0]), 1)]
 	}
 	either := make([]*value, len(c.node.outputs))

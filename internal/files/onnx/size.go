@@ -110,7 +110,7 @@ func (s shape) with(axis int, length size) shape {
 
 func (s shape) withoutOnes() shape { return slices.DeleteFunc(slices.Clone(s), one.equals) }
 
-// axis resolves an axis that may count from the end.
+// axisOf resolves an axis that may count from the end.
 func axisOf(axis, rank int) (_ int, ok bool) {
 	if axis < 0 {
 		axis += rank

@@ -118,7 +118,7 @@ func (c *call) gather() *value {
 	if indices.onInput && !x.onInput && x.onWeights {
 		c.skip(c.in) // an embedding
 	}
-	picks := indices.integers()
+	picks := c.integers(indices)
 	if x.shapeOf != nil && picks != nil && indices.isSizes() {
 		var lengths shape
 		for _, axis := range picks {

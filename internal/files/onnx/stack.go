@@ -3,6 +3,7 @@ package onnx
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/rnnshim/rnnshim/rnn"
 )
@@ -27,14 +28,16 @@ func (e *evaluator) rnns() map[string]*RNN {
 		}
 		alike[first.identity()] = r
 		named.add(first.node.label(), r)
-		all = append(all, r)
+		if all = append(all, r); len(all) > maxRNNs {
+			e.fail("the model has more than %d RNNs", maxRNNs)
+		}
 	}
 	counts := map[string]int{}
 	for _, r := range all {
 		counts[r.layers[0].node.operator.String()]++
 	}
 	for _, r := range all {
-		r.operators = counts
+		r.operators, r.Network = counts, sync.OnceValues(r.network)
 	}
 	return named.byName
 }

@@ -108,7 +108,7 @@ func (s *store) tensor(name string, message span) *arrayfile.Tensor {
 		}
 	}
 	switch {
-	case t.Fault != nil:
+	case t.Fault != nil, s.err != nil:
 	case isExternal:
 		s.findExternal(t, message)
 	case t.Type.Size() == 0:
@@ -164,8 +164,7 @@ func (s *store) countFields(message span, id protowire.Number) (count int) {
 	return count
 }
 
-// findExternal lets a tensor read its elements from another file. A fault there is the tensor's
-// alone, so that the rest of a model can be read without that file.
+// findExternal lets a tensor read its elements from another file.
 func (s *store) findExternal(t *arrayfile.Tensor, message span) {
 	entries := map[string]string{}
 	for f := range s.fields(message) {
@@ -176,7 +175,7 @@ func (s *store) findExternal(t *arrayfile.Tensor, message span) {
 	location := entries["location"]
 	file, err := s.sibling(location)
 	if err != nil {
-		t.Fault = fmt.Errorf("the external data of %s: %v", t.Name, err) //nolint:errorlint // Blame would cut the line down to a wrapped cause
+		s.fail("the external data of %s: %v", t.Name, err) // not wrapped, or Blame would keep only the cause
 		return
 	}
 	if !s.external[file] {
@@ -187,10 +186,10 @@ func (s *store) findExternal(t *arrayfile.Tensor, message span) {
 	switch end := checked.Add(offset, t.Bytes()); {
 	case t.Type.Size() == 0:
 	case badOffset != nil || badLength != nil || end < 0 || length != 0 && length != t.Bytes():
-		t.Fault = fmt.Errorf("the external data of %s has offset %q and length %q, which do not suit shape %v in %s",
+		s.fail("the external data of %s has offset %q and length %q, which do not suit shape %v in %s",
 			t.Name, entries["offset"], entries["length"], t.Shape, t.Type)
 	case end > int(file.Size()):
-		t.Fault = fmt.Errorf("%s is cut off: it has %d bytes, and %s calls for %d", location, file.Size(), t.Name, end)
+		s.fail("%s is cut off: it has %d bytes, and %s calls for %d", location, file.Size(), t.Name, end)
 	default:
 		t.Open = arrayfile.Stored(t.Name, t.Type, t.Shape, io.NewSectionReader(file, int64(offset), int64(t.Bytes()))).Open
 	}

@@ -17,16 +17,18 @@ type value struct {
 	axes  map[int]size // the symbols that were handed out for an unknown shape
 
 	// Of a constant:
-	data   *constant // in the kept shape
-	fill   *element  // if every element is the same; the shape may then be unknown
-	known  []element // the data, if it has been read
-	tensor string    // the name of the file's tensor that it is
-	from   []*value
+	data      *constant // in the kept shape
+	fill      *element  // if every element is the same; the shape may then be unknown
+	known     []element // the data, if it has been read
+	tensor    string    // the name of the file's tensor that it is
+	from      []*value
+	isScanned bool // for zeros
 
 	// Of any other:
-	carried *carried
-	shapeOf *value // it lists the axes of a value of unknown rank
-	why     string // it is not constant; this fits after its name
+	carried   *carried
+	isSwapped bool   // a Transpose has just exchanged the first two of its three axes
+	shapeOf   *value // it lists the axes of a value of unknown rank
+	why       string // it is not constant; this fits after its name
 	dependence
 }
 
@@ -44,6 +46,22 @@ func (d *dependence) add(e dependence) {
 func (v *value) isConstant() bool { return v.data != nil || v.fill != nil }
 
 func (v *value) isZero() bool { return v.fill != nil && *v.fill == element{} }
+
+// findZeros sets the fill of one of the file's tensors that is all zeros.
+func (v *value) findZeros() {
+	if v.tensor == "" || v.data == nil || v.isScanned {
+		return
+	}
+	v.isScanned = true
+	chunk := make([]element, min(v.data.count, shortRun))
+	for start := 0; start < v.data.count; start += len(chunk) {
+		chunk = chunk[:min(len(chunk), v.data.count-start)]
+		if v.data.read(chunk, start) != nil || slices.ContainsFunc(chunk, func(x element) bool { return x != element{} }) {
+			return
+		}
+	}
+	v.fill = &element{}
+}
 
 // isSizes reports whether the value is small and integral enough to be a shape, axes or indices.
 func (v *value) isSizes() bool {
@@ -64,11 +82,11 @@ func (v *value) sizes() shape {
 }
 
 // integers gives the elements of a constant with no symbols, or nil.
-func (v *value) integers() []int {
+func (e *evaluator) integers(v *value) []int {
 	if v == nil || v.data == nil || v.data.count > maxList || v.kind.IsFloat() || !v.shape.isFixed() {
 		return nil
 	}
-	elements, err := v.data.all()
+	elements, err := e.readNow(v.data)
 	if err != nil || slices.ContainsFunc(elements, func(x element) bool { return !x.size().isFixed() }) {
 		return nil
 	}

@@ -12,6 +12,9 @@ import (
 
 // RNN is a recurrent node, or a stack of them. It may be faulty.
 type RNN struct {
+	// Network checks the RNN, and reads no weights. Its callers share what it gives.
+	Network func() (*Network, error)
+
 	*evaluator
 	layers    []*layer
 	twins     []*layer       // other nodes that compute the same
@@ -21,6 +24,8 @@ type RNN struct {
 // Network is an RNN in the library's terms.
 type Network struct {
 	Config rnn.Config
+	// BatchFirst is set if the graph holds X as (batch, steps, width): by the node's layout, or up to a Transpose before it.
+	BatchFirst bool
 	// Blocks has one gate each. What they leave out is zero.
 	Blocks []Block
 	// H0 and C0 are the constant initial states, (layers·directions, batch, hidden), or nil.
@@ -37,13 +42,13 @@ type Block struct {
 	Tensor *arrayfile.Tensor
 }
 
-// Network checks the RNN, and reads no weights. Goroutines may call it at once.
-func (r *RNN) Network() (n *Network, err error) {
+func (r *RNN) network() (n *Network, err error) {
 	first := r.layers[0]
 	if first.fault != nil {
 		return nil, first.blame(first.fault)
 	}
 	n = &Network{Config: first.config, Skipped: r.skippedOperators(), Warnings: r.warnings()}
+	n.BatchFirst = first.batchFirst != first.in[inputX].isSwapped
 	n.Config.Layers, n.Config.Bias = len(r.layers), rnn.NoBias
 	elements := 0
 	for index, l := range r.layers {
@@ -167,12 +172,7 @@ func (r *RNN) constantState(l *layer, input int) (*value, error) {
 func (r *RNN) warnings() (warnings []string) {
 	first := r.layers[0]
 	warn := func(l *layer, text string) { warnings = append(warnings, l.blame(errors.New(text)).Error()) }
-	if first.batchFirst {
-		warn(first, "its layout is 1, but X and Y are taken as (steps, batch, width) unless batch-first is asked for")
-	}
-	if lengths := first.in[inputLengths]; lengths != nil && !lengths.onInput && lengths.sizes().isFixed() {
-		warn(first, fmt.Sprintf("its sequence_lens are %v, but every step is run unless lengths are given", lengths.sizes().kept()))
-	} else if lengths != nil && !lengths.onInput {
+	if lengths := first.in[inputLengths]; lengths != nil && !lengths.onInput {
 		warn(first, "it has sequence_lens of its own, but every step is run unless lengths are given")
 	}
 	for _, input := range [...]int{inputH, inputC} {
