@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -199,4 +201,55 @@ func useAllOf(t *testing.T, file []byte) {
 			require.NoError(t, m.Close())
 		}
 	}
+}
+
+// FuzzONNXOperators makes a well-formed graph of any bytes, since few mutations of a file get past its parser.
+func FuzzONNXOperators(f *testing.F) {
+	f.Add([]byte("the operators, their inputs and their attributes are all drawn from these bytes"))
+	f.Fuzz(func(t *testing.T, choices []byte) { useAllOf(t, graphFrom(choices)) })
+}
+
+func graphFrom(choices []byte) []byte {
+	operators := strings.Fields("Reshape Flatten Squeeze Unsqueeze Transpose Expand Tile Slice Split Concat Gather Shape Size " +
+		"ConstantOfShape ConstantFill Cast CastLike Dropout Add Mul Div Neg Equal Where RNN Other")
+	numbers := []int{0, 1, -1, 2, 1, 0, 3, -2, 7, 1 << 31, math.MaxInt, math.MinInt}
+	choose := func(count int) (choice int) {
+		if len(choices) > 0 {
+			choice, choices = int(choices[0])%count, choices[1:]
+		}
+		return choice
+	}
+	list := func() []int {
+		list := make([]int, choose(5))
+		for i := range list {
+			list[i] = numbers[choose(len(numbers))]
+		}
+		return list
+	}
+	graph := slices.Concat(onnxFloats("w", 16, 1, 2, 2), onnxFloats("empty", 0, 1, 0, 2), onnxNode("RNN", "y", "x", "w", "w"), onnxNode("Shape", "s", "y"))
+	names := []string{"x", "empty", "s", "y", "w"}
+	recent := func() string { return names[len(names)-1-choose(len(names))] }
+	for len(choices) > 0 && len(names) < 40 {
+		output := fmt.Sprint("v", len(names))
+		node := nodeFields(operators[choose(len(operators))], output, recent())
+		for i := range choose(5) {
+			input := fmt.Sprint(output, "_", i)
+			if choose(3) == 0 {
+				input = recent()
+			} else {
+				graph = append(graph, onnxInts(input, list()...)...)
+			}
+			node = append(node, pbTexts(1, input)...)
+		}
+		switch name := []string{"axis", "axis", "to", "start", "perm", "axes", "", "", ""}[choose(9)]; name {
+		case "perm", "axes":
+			node = append(node, pbMessage(5, pbTexts(1, name), pbInts(8, list()...))...)
+		default:
+			node = append(node, pbMessage(5, pbTexts(1, name), pbInts(3, numbers[choose(len(numbers))]))...)
+		}
+		graph, names = append(graph, pbMessage(1, node)...), append(names, output)
+	}
+	last := names[len(names)-1]
+	return onnxModel(graph, onnxInts("row", 1, 1, -1), onnxNode("Reshape", "flat", last, "row"), onnxFloats("r", 4, 1, 1, 1),
+		onnxNode("RNN", "as W", "x", "flat", "r"), onnxNode("RNN", "as X", last, "w", "w"), onnxNode("RNN", "as h", "x", "w", "w", "", "", last))
 }

@@ -116,8 +116,10 @@ def attributes() -> None:
         (
             "constants_in_turn",
             "LSTM",
-            'activations = ["Sigmoid", "ScaledTanh", "Affine"], '
-            "activation_alpha = [0.5, 0.7], activation_beta = [1.5, 0.1]",
+            (
+                'activations = ["Sigmoid", "ScaledTanh", "Affine"], '
+                "activation_alpha = [0.5, 0.7], activation_beta = [1.5, 0.1]"
+            ),
         ),
         (
             "unusual_forward",
@@ -133,8 +135,10 @@ def attributes() -> None:
         (
             "constants_by_place",
             "RNN",
-            f'{BOTH}, activations = ["Tanh", "LeakyRelu"], '
-            "activation_alpha = [0.0, 0.3], activation_beta = [0.0, 0.0]",
+            (
+                f'{BOTH}, activations = ["Tanh", "LeakyRelu"], '
+                "activation_alpha = [0.0, 0.3], activation_beta = [0.0, 0.0]"
+            ),
         ),
     ]:
         whole(name, parse(layer("y", "x", cell=cell, settings=settings)))
@@ -216,6 +220,13 @@ def constants() -> None:
     whole("float16_as_varints", half)
 
     for name, nodes in [
+        (
+            "state_sorted_with_the_batch",
+            weights("k", 1, 1, 3)
+            + BATCH_SIZE
+            + "s = Concat <axis = 0> (#1#, n, #3#) e = Expand (k, s) "
+            + "m = ReduceMax <keepdims = 0> (x, #0,2#) top, order = TopK (m, n) h = Gather <axis = 1> (e, order)",
+        ),
         ("state_for_each_sequence", weights("h", 1, BATCH, 3)),
         (
             "state_tiled",
@@ -264,6 +275,12 @@ def structure() -> None:
             + layer("y", "x2", 6, settings=BOTH)
         ),
     )
+    fixed_reshape = layer("a", "x", rest=', aB, "", h') + "x2 = Reshape (a, #3,2,3#)" + second
+    state = weights("h", 1, BATCH, HIDDEN)
+    whole("stack_with_sizes_from_state", parse(state + fixed_reshape))
+    flat = "f = Flatten <axis = 2> (a) s = Shape (a) w = Gather (s, #3#) n = Size (a) q = Div (n, w) rows = Concat <axis = 0> (q, w)"
+    back = " r = Reshape (f, rows) t = Shape <end = 2> (x) u = Concat <axis = 0> (t, w) x2 = Reshape (r, u)"
+    whole("stack_through_computed_shapes", parse(layer("a", "x") + flat + back + second))
     unsorted = parse(layer("a", "x") + SQUEEZED + second)
     unsorted.graph.node.reverse()
     whole("unsorted", unsorted)
@@ -365,7 +382,7 @@ def refused() -> None:
         files[f"refused/{name}.onnx"] = model.SerializeToString()
 
 
-class Net(torch.nn.Module):
+class Net(torch.nn.Module):  # type: ignore[misc, unused-ignore]
     """An RNN with a learned initial state, and a head."""
 
     def __init__(self, rnn: torch.nn.RNNBase, learns_state: bool) -> None:
