@@ -36,11 +36,12 @@ func parseKey(key string) (_ parameterKey, ok bool) {
 
 // stateDict is tensors under PyTorch's names, from any format and any number of shards.
 type stateDict struct {
-	format    Format
-	tensors   map[string]*arrayfile.Tensor
-	metadata  map[string]string
-	modules   map[string]torchfile.Module
-	fileBytes int
+	format       Format
+	tensors      map[string]*arrayfile.Tensor
+	metadata     map[string]string
+	modules      map[string]torchfile.Module
+	nonlinearity string // of the modules that do not give their own
+	fileBytes    int
 
 	keys   []string          // in order
 	owners map[string]string // the prefix of each key that has an RNN's name

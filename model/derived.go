@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
@@ -128,8 +129,8 @@ func (d *deriver) apply(f formula, key string, source *arrayfile.Tensor, otherKe
 		tensors, shapes = append(tensors, t), append(shapes, t.Shape)
 	}
 	if !f.fits(source.Shape, shapes) {
-		return nil, fmt.Errorf("%s has shape %v, which does not go with %s of shape %v in %s",
-			arrayfile.Listed(otherKeys), shapes, source.Name, source.Shape, f.name)
+		return nil, fmt.Errorf("%s has shape %v, which %s cannot combine with %s of shape %v",
+			source.Name, source.Shape, f.name, strings.Join(otherKeys, " and "), shapes)
 	}
 	return arrayfile.Computed(key, source.Shape, func() (_ []float64, err error) {
 		operands := make([]matrix, len(tensors))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
 	"github.com/rnnshim/rnnshim/internal/files/torchfile"
@@ -92,6 +93,11 @@ func readArchive(file *io.SectionReader) (*stateDict, error) {
 	if archive["config.json"] != nil && (archive["model.weights.h5"] != nil || archive["model.weights.npz"] != nil) {
 		return nil, errors.New("the file is a Keras model; " + kerasAdvice)
 	}
+	for name := range archive {
+		if path.Base(name) == "archive_format" {
+			return nil, errors.New("the file is a program from torch.export; load it with torch.export.load, and torch.save its state_dict")
+		}
+	}
 	tensors := archive.Npz()
 	if len(tensors) == 0 {
 		return nil, errors.New("the file is a zip archive with no data.pkl and no .npy array, " + wantModel)
@@ -100,7 +106,8 @@ func readArchive(file *io.SectionReader) (*stateDict, error) {
 }
 
 func pickledStateDict(checkpoint *torchfile.Checkpoint, file *io.SectionReader) *stateDict {
-	d := &stateDict{format: TorchSave, tensors: checkpoint.Tensors, modules: checkpoint.Modules, fileBytes: int(file.Size())}
+	d := &stateDict{format: TorchSave, tensors: checkpoint.Tensors, fileBytes: int(file.Size())}
+	d.modules, d.nonlinearity = checkpoint.Modules, checkpoint.Nonlinearity
 	if checkpoint.IsScript {
 		d.format = TorchScript
 	}

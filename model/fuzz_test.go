@@ -12,13 +12,15 @@ import (
 	"github.com/rnnshim/rnnshim/tests/testkit"
 )
 
-// FuzzCheckpoint covers the safetensors reader too. PyTorch's pickles are only recognised.
+// FuzzCheckpoint covers the readers of state dicts too.
 func FuzzCheckpoint(f *testing.F) {
 	f.Add(gruWith(nil))
+	f.Add(gruWith(shapes{"gru.weight_hh_l0_v": {6, 2}, "gru.weight_hh_l0_g": {6, 1}, "gru.bias_ih_l0_orig": {6}, "gru.bias_ih_l0_mask": {6}, "weight_ih_l0_raw": {6, 5}}))
 	f.Add(stateDict(shapes{"weight_ih_l0": {8, 1}, "weight_hh_l0": {8, 1}, "weight_hr_l0": {1, 2}}))
 	f.Add(stateDict(shapes{"\x1b[2J.weight_ih": {1, 1}, "a\nb.weight_hh_l999999999_reverse": {1, 1}}))
 	f.Add(modeltest.Safetensors(`{"weight_ih":{"dtype":"F32","shape":[1048576,262144],"data_offsets":[0,1099511627776]}}`, 16))
-	for _, name := range []string{"lstm.safetensors", "lstm.pt", "legacy.pt"} {
+	for _, name := range []string{"lstm.safetensors", "lstm.pt", "legacy.pt", "checkpoints/views_legacy.pt", "checkpoints/compressed.npz",
+		"checkpoints/tied.safetensors", "checkpoints/shards/model.safetensors.index.json"} {
 		f.Add(modeltest.Bytes(f, name))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {

@@ -68,9 +68,9 @@ func TestListAndInspect(t *testing.T) {
 	}
 }
 
-// Pruning and parametrizations rename tensors. What is left may look like a
-// whole, smaller RNN, which must not be run in place of the real one.
-func TestRenamedParametersAreRefused(t *testing.T) {
+// Pruning and parametrizations rename tensors. If a parameter cannot be derived, what is left
+// may look like a whole, smaller RNN, which must not be run in place of the real one.
+func TestParametersThatCannotBeDerivedAreRefused(t *testing.T) {
 	for _, rename := range []string{"gru.%s_orig", "gru.%s_v", "gru.parametrizations.%s.original", "gru.parametrizations.%s.original1"} {
 		for _, renamed := range [][]string{
 			{"weight_hh_l0"},
@@ -106,34 +106,51 @@ func TestASoundRNNLoadsBesideABrokenOne(t *testing.T) {
 func TestBadFilesGetOneLineAndAllocateNothing(t *testing.T) {
 	leakcheck.Verify(t)
 	terabyte, _ := header(shapes{"weight_ih": {1 << 20, 1 << 18}, "weight_hh": {1 << 20, 1 << 18}})
+	const pair = `"dtype":"F32","shape":[1,2],"data_offsets":[0,8]`
 	oneTensor := func(entry string) []byte { return modeltest.Safetensors(`{"weight_ih":{`+entry+`}}`, 8) }
 	for want, content := range map[string][]byte{
-		"the tensor gru.weight_hh_l0 is missing":              gruWith(shapes{"gru.weight_hh_l0": nil}),
-		"the tensor gru.bias_ih_l0 is missing":                gruWith(shapes{"gru.bias_ih_l0": nil}),
-		"the tensor gru.weight_ih_l1 is missing":              gruWith(shapes{"gru.bias_ih_l99999": {6}}),
-		"the number of layers is 1000000000":                  gruWith(shapes{"gru.bias_ih_l999999999": {6}}),
-		"the tensor gru.weight_ih_l0_reverse is missing":      gruWith(shapes{"gru.bias_hh_l0_reverse": {6}}),
-		"gru.bias_hh_l0 has shape (5,), want (6,)":            gruWith(shapes{"gru.bias_hh_l0": {5}}),
-		"gru.weight_ih_l0 has shape (8, 5), want (6, 5)":      gruWith(shapes{"gru.weight_ih_l0": {8, 5}}),
-		"gru.weight_hh_l0 has shape (6, 3), want 1 (RNN)":     gruWith(shapes{"gru.weight_hh_l0": {6, 3}}),
-		"has shape (6, 0), want a matrix that is not empty":   gruWith(shapes{"gru.weight_hh_l0": {6, 0}}),
-		"gru.weight_hr_l0 has shape (2, 2), want fewer rows":  gruWith(shapes{"gru.weight_hr_l0": {2, 2}}),
-		"the tensor gru.weight_ih has no place":               gruWith(shapes{"gru.weight_ih": {6, 5}}),
-		"it holds several RNNs: a\uFFFD[2J, gru":              gruWith(shapes{"a\x1b[2J.weight_ih": {6, 5}}),
-		"none of its 1 tensors belongs to an RNN":             stateDict(shapes{"linear.weight": {2, 2}}),
-		"the file is cut off: it has":                         modeltest.Safetensors(terabyte, 64),
-		"its header calls for 1099511627784":                  []byte("\x00\x00\x00\x00\x00\x01\x00\x00{}"),
-		"8 bytes, which do not make shape (1048576, 1048576)": oneTensor(`"dtype":"F32","shape":[1048576,1048576],"data_offsets":[0,8]`),
-		"8 bytes, which do not make shape (-1, -2)":           oneTensor(`"dtype":"F32","shape":[-1,-2],"data_offsets":[0,8]`),
-		"weight_ih has type int8, want float16, bfloat16":     oneTensor(`"dtype":"I8","shape":[2,4],"data_offsets":[0,8]`),
-		"the header's entry for weight_ih is damaged":         oneTensor(`"dtype":"F32","shape":[1,2],"data_offsets":[8,0]`),
-		"the header is damaged: invalid character":            oneTensor(`?`),
-		"weight_ih overlaps b":                                oneTensor(`"data_offsets":[0,8]},"b":{"data_offsets":[0,8]`),
-		"the file is a zip archive":                           modeltest.Bytes(t, "lstm.pt"),
-		"a Python pickle":                                     modeltest.Bytes(t, "legacy.pt"),
-		"the file is a .npy array":                            modeltest.Bytes(t, "npy/x.npy"),
-		"Git LFS pointer":                                     []byte("version https://git-lfs.github.com/spec/v1\n"),
-		"the file is empty":                                   nil,
+		"the tensor gru.weight_hh_l0 is missing":                   gruWith(shapes{"gru.weight_hh_l0": nil}),
+		"the tensor gru.bias_ih_l0 is missing":                     gruWith(shapes{"gru.bias_ih_l0": nil}),
+		"the tensor gru.weight_ih_l1 is missing":                   gruWith(shapes{"gru.bias_ih_l99999": {6}}),
+		"the number of layers is 1000000000":                       gruWith(shapes{"gru.bias_ih_l999999999": {6}}),
+		"the tensor gru.weight_ih_l0_reverse is missing":           gruWith(shapes{"gru.bias_hh_l0_reverse": {6}}),
+		"gru.bias_hh_l0 has shape (5,), want (6,)":                 gruWith(shapes{"gru.bias_hh_l0": {5}}),
+		"gru.weight_ih_l0 has shape (8, 5), want (6, 5)":           gruWith(shapes{"gru.weight_ih_l0": {8, 5}}),
+		"gru.weight_hh_l0 has shape (6, 3), want 1 (RNN)":          gruWith(shapes{"gru.weight_hh_l0": {6, 3}}),
+		"has shape (6, 0), want a matrix that is not empty":        gruWith(shapes{"gru.weight_hh_l0": {6, 0}}),
+		"gru.weight_hr_l0 has shape (2, 2), want fewer rows":       gruWith(shapes{"gru.weight_hr_l0": {2, 2}}),
+		"the tensor gru.weight_ih has no place":                    gruWith(shapes{"gru.weight_ih": {6, 5}}),
+		"it holds several RNNs: a\uFFFD[2J, gru":                   gruWith(shapes{"a\x1b[2J.weight_ih": {6, 5}}),
+		"none of its 1 tensors belongs to an RNN":                  stateDict(shapes{"linear.weight": {2, 2}}),
+		"the file is cut off: it has":                              modeltest.Safetensors(terabyte, 64),
+		"its header calls for 1099511627784":                       []byte("\x00\x00\x00\x00\x00\x01\x00\x00{}"),
+		"8 bytes, which do not make shape (1048576, 1048576)":      oneTensor(`"dtype":"F32","shape":[1048576,1048576],"data_offsets":[0,8]`),
+		"8 bytes, which do not make shape (-1, -2)":                oneTensor(`"dtype":"F32","shape":[-1,-2],"data_offsets":[0,8]`),
+		"weight_ih has type int8, want float16, bfloat16":          oneTensor(`"dtype":"I8","shape":[2,4],"data_offsets":[0,8]`),
+		"the header's entry for weight_ih is damaged":              oneTensor(`"dtype":"F32","shape":[1,2],"data_offsets":[8,0]`),
+		"the header is damaged: invalid character":                 oneTensor(`?`),
+		"weight_ih overlaps b":                                     oneTensor(pair + `},"b":{` + pair),
+		"it has the name weight_ih twice":                          oneTensor(pair + `},"weight_\u0069h":{` + pair),
+		"it has the name shape twice":                              oneTensor(pair + `,"shape":[2,1]`),
+		"it lacks a valid dtype":                                   oneTensor(strings.Replace(pair, "dtype", "DType", 1)),
+		"it lacks a valid shape":                                   oneTensor(strings.Replace(pair, "[1,2]", "[null,2]", 1)),
+		"it lacks valid data_offsets":                              oneTensor(strings.Replace(pair, "[0,8]", "[0,8,9]", 1)),
+		"exceeded max depth":                                       oneTensor(`"a":` + strings.Repeat("[", 10001)),
+		"it is tied to gone, which the file lacks":                 oneTensor(pair + `},"__metadata__":{"weight_hh":"gone"`),
+		"by a parametrization other than":                          gruWith(shapes{"gru.parametrizations.weight_hh_l0.original": {6, 2}}),
+		"which weight_norm cannot combine with gru.weight_hh_l0_g": gruWith(shapes{"gru.weight_hh_l0_v": {6, 2}, "gru.weight_hh_l0_g": {5, 1}}),
+		"its RNN is quantized":                                     stateDict(shapes{"lstm._all_weight_values.0.param": {1}}),
+		"a Python pickle that torch.save did not write":            []byte("\x80\x04]\x94(K\x01K\x02e."),
+		"JSON text with no weight_map":                             []byte(`{"state_dict": {}}`),
+		"an HDF5 file, as Keras saves":                             []byte("\x89HDF\r\n\x1a\n\x00"),
+		"the file is a Keras model":                                modeltest.Zip(map[string][]byte{"config.json": nil, "model.weights.h5": nil}),
+		"a program from torch.export":                              modeltest.Zip(map[string][]byte{"net/archive_format": nil}),
+		"a TensorFlow Lite model":                                  []byte("\x1c\x00\x00\x00TFL3\x00"),
+		"a TensorFlow SavedModel":                                  []byte("\x08\x01\x12\xf3\xcb\xe9\x01\x0a\x00"),
+		"the file is a web page":                                   []byte("\n<!DOCTYPE html>"),
+		"the file is a .npy array":                                 modeltest.Bytes(t, "npy/x.npy"),
+		"Git LFS pointer":                                          []byte("version https://git-lfs.github.com/spec/v1\n"),
+		"the file is empty":                                        nil,
 	} {
 		path, blocks := modeltest.Write(t, "net.safetensors", content), device.HostMemory().Stats().Counters
 		var err error

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
@@ -110,7 +109,14 @@ func (o *origin) close() {
 func (o *origin) pathsRead() []string {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	return slices.Clone(o.paths)
+	var distinct []string
+	seen := map[string]bool{}
+	for _, path := range o.paths {
+		if resolved, _ := realPath(path); !seen[resolved] {
+			distinct, seen[resolved] = append(distinct, path), true
+		}
+	}
+	return distinct
 }
 
 func (o *origin) isClosed() bool {

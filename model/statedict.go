@@ -45,8 +45,8 @@ func (m *module) recipe() (*recipe, error) {
 	}
 	settings := m.dict.modules[m.prefix]
 	r := &recipe{Info: s.Info, pieces: pieces, uses: slices.Collect(maps.Keys(s.used)), warnings: s.warnings(), batchFirst: settings.BatchFirst}
-	if r.Config.Cell == rnn.Tanh {
-		if r.mayBeReLU = settings.Nonlinearity == ""; settings.Nonlinearity == "relu" {
+	if nonlinearity := cmp.Or(settings.Nonlinearity, m.dict.nonlinearity); r.Config.Cell == rnn.Tanh {
+		if r.mayBeReLU = nonlinearity == ""; nonlinearity == "relu" {
 			r.Config.Cell = rnn.ReLU
 		}
 	}

@@ -47,6 +47,7 @@ func TestVersion(t *testing.T) {
 
 func TestHelpListsEachCommandOnce(t *testing.T) {
 	help := invoke(t).stdout
+	assert.Regexp(t, `\[command\]\n\nModels and programs:\n  run .*\n  check `, help)
 	for _, name := range []string{"run", "check", "rnn", "dropout", "ownership", "info"} {
 		assert.Equal(t, 1, strings.Count(help, "\n  "+name+" "), name)
 	}
@@ -79,7 +80,9 @@ func TestInfo(t *testing.T) {
 
 func TestInfoListsTheRNNsOfAFile(t *testing.T) {
 	got := invoke(t, "info", modeltest.Path("zoo.safetensors"))
-	assert.Equal(t, 1+len(modeltest.Zoo), strings.Count(got.stdout, "\n"))
+	rnns, rest, _ := strings.Cut(got.stdout, "\n\n")
+	assert.Equal(t, len(modeltest.Zoo), strings.Count(rnns, "\n"))
+	assert.Regexp(t, `^NOT APPLIED +TYPE +SHAPE\nembedding.weight +F8_E4M3 +\(3, 4\)\nnorm.num_batches_tracked +int64 +\(\)\nunused .*\n$`, rest)
 	assert.Regexp(t, `\nprojected +lstm +4 +6 +2 +2 +1 +double +float32\n`, got.stdout)
-	assertRefused(t, invoke(t, "info", modeltest.Path("legacy.pt")), "pickle")
+	assertRefused(t, invoke(t, "info", modeltest.Path("expected.safetensors")), "belongs to an RNN")
 }

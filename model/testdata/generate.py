@@ -4,7 +4,7 @@ Run it as `python generate.py`. The committed files came from PyTorch 2.10.0.
 
 zoo.safetensors       RNNs of every form, among other tensors
 lstm.safetensors      the zoo's "encoder.lstm" alone, with no prefix
-lstm.pt, legacy.pt    pickles from torch.save, which are refused
+lstm.pt, legacy.pt    a small cell from torch.save, in its two formats
 expected.safetensors  for each RNN, what PyTorch computes in float64
 npy/                  one input and its lengths, in each form that NumPy saves
 """

@@ -3,6 +3,8 @@
 package modeltest
 
 import (
+	"archive/zip"
+	"bytes"
 	"encoding/binary"
 	"os"
 	"path/filepath"
@@ -110,6 +112,18 @@ func Safetensors(header string, dataBytes int) []byte {
 func Npy(header string, dataBytes int) []byte {
 	file := append(binary.LittleEndian.AppendUint16([]byte("\x93NUMPY\x01\x00"), uint16(len(header))), header...)
 	return append(file, make([]byte, dataBytes)...)
+}
+
+// Zip makes a compressed archive.
+func Zip(members map[string][]byte) []byte {
+	var file bytes.Buffer
+	archive := zip.NewWriter(&file)
+	for name, content := range members {
+		member, _ := archive.Create(name) // a buffer takes everything
+		_, _ = member.Write(content)
+	}
+	_ = archive.Close()
+	return file.Bytes()
 }
 
 // Write puts content in a temporary file, and gives its path.

@@ -33,10 +33,13 @@ func FuzzNpy(f *testing.F) {
 				require.Equal(t, plain.Text(message), message)
 				return
 			}
-			floats, notFloats := Floats[float32](array)
-			integers, notIntegers := array.Integers()
-			if notFloats == nil || notIntegers == nil {
-				require.Equal(t, array.Shape.Elements(), len(floats)+len(integers))
+			floats, err := Floats[float32](array)
+			if array.Check() == nil {
+				require.NoError(t, err)
+				require.Len(t, floats, array.Shape.Elements())
+			}
+			if integers, err := array.Integers(); err == nil {
+				require.Len(t, integers, len(floats))
 			}
 		})
 	})

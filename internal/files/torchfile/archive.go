@@ -31,6 +31,7 @@ func ReadArchive(archive arrayfile.Archive, folder string, fileSize int) (*Check
 		return nil, err
 	}
 	if r.IsScript = archive[folder+"constants.pkl"] != nil; r.IsScript {
+		r.Nonlinearity = scriptNonlinearity(archive, folder)
 		err = r.read(folder+"constants", "CONSTANTS")
 	}
 	return r.Checkpoint, err

@@ -25,6 +25,8 @@ type Checkpoint struct {
 	// Modules has the settings of RNNs that were saved whole, by the prefix of their tensors.
 	Modules  map[string]Module
 	IsScript bool
+	// Nonlinearity is that of every nn.RNN in the file, if it is known.
+	Nonlinearity string
 }
 
 // Module is what a state dict does not say.
