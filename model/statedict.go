@@ -45,8 +45,11 @@ func (m *module) recipe() (*recipe, error) {
 	}
 	settings := m.dict.modules[m.prefix]
 	r := &recipe{Info: s.Info, pieces: pieces, uses: slices.Collect(maps.Keys(s.used)), warnings: s.warnings(), batchFirst: settings.BatchFirst}
-	if nonlinearity := cmp.Or(settings.Nonlinearity, m.dict.nonlinearity); r.Config.Cell == rnn.Tanh {
-		if r.mayBeReLU = nonlinearity == ""; nonlinearity == "relu" {
+	if !r.SavedAsCell { // a traced cell is only products and a function
+		settings.Nonlinearity = cmp.Or(settings.Nonlinearity, m.dict.nonlinearity)
+	}
+	if r.Config.Cell == rnn.Tanh {
+		if r.mayBeReLU = settings.Nonlinearity == ""; settings.Nonlinearity == "relu" {
 			r.Config.Cell = rnn.ReLU
 		}
 	}

@@ -145,8 +145,9 @@ func readElements[T Number](dst []T, t *Tensor) error {
 	if t.BigEndian {
 		order = binary.BigEndian
 	}
-	buffer := make([]byte, min(len(dst), chunkElements)*t.Type.Size())
-	for chunk := range slices.Chunk(dst, chunkElements) {
+	const perRead = 8 << 10 // a model has many tensors, and each leaves its buffer to the collector
+	buffer := make([]byte, min(len(dst), perRead)*t.Type.Size())
+	for chunk := range slices.Chunk(dst, perRead) {
 		if _, err := io.ReadFull(in, buffer[:len(chunk)*t.Type.Size()]); err != nil {
 			return err
 		}
