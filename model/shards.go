@@ -69,12 +69,13 @@ func readCheckpoint(o *origin) (*contents, error) {
 		return d.contents(), nil
 	}
 	folder, name := filepath.Split(o.path)
+	isOwn := func(shard string) bool { return filepath.Clean(shard) == name }
 	var unusable error
 	for _, indexName := range indexesIn(folder + ".") {
 		index, err := readIndexBeside(folder + indexName)
 		if err != nil {
 			unusable = arrayfile.Blame(indexName, err)
-		} else if slices.Contains(slices.Collect(maps.Values(index.Shards)), name) {
+		} else if slices.ContainsFunc(slices.Collect(maps.Values(index.Shards)), isOwn) {
 			o.paths = append(o.paths, folder+indexName)
 			return readShards(o, index)
 		}
@@ -132,7 +133,7 @@ func readShards(o *origin, index *arrayfile.Index) (*contents, error) {
 		case shards[name].tensors[key] != nil:
 			whole.tensors[key] = shards[name].tensors[key]
 		case whole.metadata[key] == "":
-			whole.tensors[key] = unreadable(key, fmt.Errorf("%s lacks it", name))
+			whole.tensors[key] = unreadable(key, fmt.Errorf("the index puts it in %s, which lacks it", name))
 		}
 	}
 	return whole.contents(), nil

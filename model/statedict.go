@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
 	"github.com/rnnshim/rnnshim/rnn"
 )
@@ -204,6 +205,16 @@ func (s *saved) checkTensors() (pieces []piece, err error) {
 			return nil, fmt.Errorf("the tensor %s has no place in the RNN beside it", k.key)
 		}
 	}
-	size, err := s.Config.WeightBytes()
-	return pieces, cmp.Or(err, arrayfile.CheckExpansion("the RNN's weights", size, s.dict.fileBytes))
+	return pieces, s.checkExpansion()
+}
+
+// checkExpansion bounds the work of loading, since any number of tensors may share a few stored bytes.
+func (s *saved) checkExpansion() error {
+	size := 0
+	for key := range s.used {
+		if t := s.dict.tensors[key]; t != nil && t.Fault == nil {
+			size = checked.Add(size, max(t.Bytes(), t.Passed))
+		}
+	}
+	return arrayfile.CheckExpansion("the RNN's weights", size, s.dict.fileBytes)
 }

@@ -48,6 +48,14 @@ func (m *Member) Size() (int, error) {
 	return size, CheckExpansion(m.entry.Name, size, stored)
 }
 
+// Passed gives the most bytes that must be read to reach any one.
+func (m *Member) Passed() int {
+	if m.entry.Method == zip.Store {
+		return 0
+	}
+	return int(m.entry.UncompressedSize64)
+}
+
 // Open gives the member's content. Reading it from end to end compares its checksum.
 func (m *Member) Open() (io.Reader, error) {
 	in, err := m.entry.Open()

@@ -23,6 +23,8 @@ type Tensor struct {
 	BigEndian bool
 	// Open gives the elements' bytes in row-major order. Goroutines may call it at once.
 	Open func() (io.Reader, error)
+	// Passed is the most bytes that a read goes through, if that can be far more than the tensor has.
+	Passed int
 	// Fault is why the tensor cannot be read. It does not spoil the rest of the file.
 	Fault error
 }
@@ -70,7 +72,7 @@ func (t *Tensor) Part(skipped int, shape Shape) *Tensor {
 		if err != nil {
 			return nil, err
 		}
-		if err := skip(in, skipped*t.Type.Size()); err != nil || end == t.Shape.Elements() {
+		if err := Skip(in, skipped*t.Type.Size()); err != nil || end == t.Shape.Elements() {
 			return in, err
 		}
 		if section, ok := in.(*io.SectionReader); ok { // which stays able to seek
@@ -82,7 +84,8 @@ func (t *Tensor) Part(skipped int, shape Shape) *Tensor {
 	return &part
 }
 
-func skip(in io.Reader, count int) (err error) {
+// Skip passes over so many bytes, without reading them if it can.
+func Skip(in io.Reader, count int) (err error) {
 	if seeker, ok := in.(io.Seeker); ok && count > 0 {
 		_, err = seeker.Seek(int64(count), io.SeekCurrent)
 	} else {

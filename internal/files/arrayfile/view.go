@@ -27,7 +27,7 @@ func (t *Tensor) View(offset int, shape Shape, strides []int) *Tensor {
 	}
 	stored := t.Part(offset, Shape{span})
 	view := *stored
-	view.Shape = shape
+	view.Shape, view.Passed = shape, max(t.Passed, stored.Bytes())
 	view.Open = func() (io.Reader, error) { return gather(stored, axes, view.Bytes()) }
 	view.Fault = cmp.Or(view.Fault, CheckExpansion(t.Name, view.Bytes(), stored.Bytes()))
 	return &view
@@ -97,7 +97,7 @@ func gather(stored *Tensor, axes []axis, viewBytes int) (io.Reader, error) {
 	var from, to, windowStart, windowEnd int
 	for range viewBytes / size {
 		if from >= windowEnd {
-			if err := skip(in, from-windowEnd); err != nil {
+			if err := Skip(in, from-windowEnd); err != nil {
 				return nil, err
 			}
 			windowStart, windowEnd = from, min(from+windowBytes, stored.Bytes())

@@ -80,10 +80,10 @@ func (r *archiveReader) read(stem, name string) error {
 	}
 	for key, s := range storages {
 		if member := r.archive[stem+"/"+key]; member != nil {
-			s.open, s.bigEndian, s.fault = member.Open, r.bigEndian, checkHolds(member, s)
+			s.source, s.bigEndian, s.fault = source{member.Open, member.Passed()}, r.bigEndian, checkHolds(member, s)
 		}
 	}
-	return r.add(root, name, pickle.Open)
+	return r.add(root, name, source{pickle.Open, pickle.Passed()})
 }
 
 func checkHolds(member *arrayfile.Member, s *storage) error {

@@ -45,7 +45,7 @@ func ReadLegacy(file *io.SectionReader) (*Checkpoint, error) {
 		}
 	}
 	c := newCheckpoint()
-	return c, c.add(root, "", open)
+	return c, c.add(root, "", source{open: open})
 }
 
 func hasLegacyMagic(file *io.SectionReader) bool {

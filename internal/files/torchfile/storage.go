@@ -17,13 +17,19 @@ type storage struct {
 	storageType
 	elements int
 
-	open      func() (io.Reader, error)
+	source
 	bigEndian bool
 	fault     error
 
 	// Before PyTorch 0.4.1 a storage could be a stretch of another.
 	root   *storage
 	offset int
+}
+
+// source is a part of the file that can be read again.
+type source struct {
+	open   func() (io.Reader, error)
+	passed int // as for a tensor
 }
 
 type storageType struct {
@@ -72,7 +78,7 @@ func (s *storage) bytes() int { return s.elements * s.size }
 // vector gives the storage's bytes as elements of the given type, or of its own if that is empty.
 func (s *storage) vector(name string, element arrayfile.Element) *arrayfile.Tensor {
 	root := cmp.Or(s.root, s)
-	t := &arrayfile.Tensor{Name: name, Type: cmp.Or(element, s.element), BigEndian: root.bigEndian, Open: root.open}
+	t := &arrayfile.Tensor{Name: name, Type: cmp.Or(element, s.element), BigEndian: root.bigEndian, Open: root.open, Passed: root.passed}
 	elementBytes := cmp.Or(t.Type.Size(), s.size)
 	t.Shape = arrayfile.Shape{root.bytes() / elementBytes}
 	if root.fault != nil {

@@ -25,8 +25,8 @@ func (o *object) isTensor() bool {
 	return o.maker == "torch.nn.parameter.Parameter" || o.maker == "torch.autograd.variable.Variable"
 }
 
-// tensor follows the arguments of the call that would rebuild a tensor. pickle opens the pickle again.
-func (o *object) tensor(name string, pickle func() (io.Reader, error)) *arrayfile.Tensor {
+// tensor follows the arguments of the call that would rebuild a tensor.
+func (o *object) tensor(name string, pickle source) *arrayfile.Tensor {
 	const mostWrappers = 8
 	for range mostWrappers {
 		switch lastName(o.maker) {
@@ -63,6 +63,7 @@ func strided(name string, args []value, element arrayfile.Element, flags value) 
 		return unreadable(name, "it has no storage")
 	}
 	t := s.vector(name, element).View(size(at(args, 1)), sizes(at(args, 2)), sizes(at(args, 3)))
+	t.Fault = t.Check() // without its type's size, not even its bytes can be found
 	if set, ok := flags.(*types.Dict); ok && set.Len() > 0 && t.Fault == nil {
 		t.Fault = fmt.Errorf("%s cannot be read: it is a negated or conjugate view; save its clone", name)
 	}
@@ -70,8 +71,8 @@ func strided(name string, args []value, element arrayfile.Element, flags value) 
 }
 
 // ndarray is a NumPy array, whose bytes are in the pickle itself.
-func ndarray(name string, content, dtype, shape value, isFortran bool, pickle func() (io.Reader, error)) *arrayfile.Tensor {
-	t := &arrayfile.Tensor{Name: name, Shape: sizes(shape)}
+func ndarray(name string, content, dtype, shape value, isFortran bool, pickle source) *arrayfile.Tensor {
+	t := &arrayfile.Tensor{Name: name, Shape: sizes(shape), Passed: pickle.passed}
 	t.Type, t.BigEndian = arrayfile.NumPyType(text(at(sequence(asObject(dtype).state), 1)) + text(at(asObject(dtype).args, 0)))
 	if encoded := asObject(content); encoded.maker == "_codecs.encode" { // protocol 2 has only text
 		content = at(encoded.args, 0)
@@ -79,6 +80,7 @@ func ndarray(name string, content, dtype, shape value, isFortran bool, pickle fu
 	data, ok := content.(*literal)
 	switch {
 	case t.Type.Size() == 0:
+		t.Fault = t.Check()
 		return t
 	case t.Bytes() == 0:
 		data = &literal{}
@@ -86,11 +88,11 @@ func ndarray(name string, content, dtype, shape value, isFortran bool, pickle fu
 		return unreadable(name, "the pickle lacks its bytes")
 	}
 	t.Open = func() (io.Reader, error) {
-		in, err := pickle()
+		in, err := pickle.open()
 		if err != nil {
 			return nil, err
 		}
-		_, err = io.CopyN(io.Discard, in, int64(data.offset))
+		err = arrayfile.Skip(in, data.offset)
 		if in = io.LimitReader(in, int64(data.length)); data.isUnicode {
 			in = transform.NewReader(in, charmap.ISO8859_1.NewEncoder())
 		}

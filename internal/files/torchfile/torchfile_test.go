@@ -135,7 +135,7 @@ func FuzzPickle(f *testing.F) {
 				}
 			}
 			if err == nil {
-				_ = checkpoint.add(root, "", open)
+				_ = checkpoint.add(root, "", source{open: open})
 			}
 		})
 		for _, tensor := range checkpoint.Tensors {

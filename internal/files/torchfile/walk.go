@@ -3,7 +3,6 @@ package torchfile
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,15 +49,15 @@ type place struct {
 // walker goes breadth first and enters each container once, so cycles end and names are the shortest.
 type walker struct {
 	*Checkpoint
-	pickle     func() (io.Reader, error)
+	pickle     source
 	queue      []*place
 	entered    map[value]bool
 	named      map[string]*object
 	namesBytes int
 }
 
-// add names the tensors within root. pickle opens the pickle that it came from.
-func (c *Checkpoint) add(root value, name string, pickle func() (io.Reader, error)) error {
+// add names the tensors within root, which came from the pickle.
+func (c *Checkpoint) add(root value, name string, pickle source) error {
 	w := &walker{Checkpoint: c, pickle: pickle, entered: map[value]bool{}, named: map[string]*object{}}
 	w.visit(&place{}, name, root)
 	for len(w.queue) > 0 && w.namesBytes <= maxNamesBytes {
