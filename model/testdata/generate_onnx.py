@@ -253,9 +253,9 @@ def structure() -> None:
     second = layer("y", "x2", HIDDEN)
     whole("stack_without_first_bias", parse(layer("a", "x", rest="") + SQUEEZED + second))
     whole(
-        "stack_through_dropout",
+        "stack_through_dropout_and_float64",
         parse(
-            layer("a", "x") + "s = Squeeze (a, #1#) d = Dropout (s) x2 = Cast <to = 1> (d)" + second
+            layer("a", "x") + "s = Squeeze (a, #1#) d = Dropout (s) e = Cast <to = 11> (d) x2 = Cast <to = 1> (e)" + second
         ),
     )
     whole(

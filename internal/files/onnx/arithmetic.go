@@ -65,6 +65,9 @@ func (c *call) cast() *value {
 	if x.shapeOf != nil && (kind == arrayfile.Int32 || kind == arrayfile.Int64 || kind == arrayfile.Float32) {
 		return &value{kind: kind, shapeOf: x.shapeOf}
 	}
+	if x.carried != nil && holdsExactly(kind, x.carried.from.in[inputW].kind) {
+		return &value{kind: kind, shape: x.shape, carried: x.carried}
+	}
 	if x.isZero() {
 		return &value{kind: kind, shape: x.shape, fill: x.fill}
 	}
@@ -72,6 +75,10 @@ func (c *call) cast() *value {
 		return &value{kind: kind, shape: x.shape}
 	}
 	return c.computed(kind, c.in[:1], func(operands []element) element { return operands[0] })
+}
+
+func holdsExactly(kind, other arrayfile.Element) bool {
+	return kind == other || kind.IsFloat() && kind.Size() > other.Size()
 }
 
 // convert rounds a number to a type.
