@@ -28,7 +28,7 @@ func readONNX(o *origin) (*contents, error) {
 	return c, nil
 }
 
-// checkSomeRNNIsSound spares the user a choice among nodes that all fail, as a quantised model's do.
+// checkSomeRNNIsSound spares the user a choice among nodes that all fail, as a quantized model's do.
 func checkSomeRNNIsSound(rnns map[string]*onnx.RNN) (first error) {
 	for _, name := range slices.Sorted(maps.Keys(rnns)) {
 		_, err := rnns[name].Network()

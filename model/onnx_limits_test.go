@@ -211,7 +211,7 @@ func FuzzONNXOperators(f *testing.F) {
 
 func graphFrom(choices []byte) []byte {
 	operators := strings.Fields("Reshape Flatten Squeeze Unsqueeze Transpose Expand Tile Slice Split Concat Gather Shape Size " +
-		"ConstantOfShape ConstantFill Cast CastLike Dropout Add Mul Div Neg Equal Where RNN Other")
+		"ConstantOfShape ConstantFill Cast CastLike Dropout Add Mul Div Neg Equal Where ReduceL2 RNN Other")
 	numbers := []int{0, 1, -1, 2, 1, 0, 3, -2, 7, 1 << 31, math.MaxInt, math.MinInt}
 	choose := func(count int) (choice int) {
 		if len(choices) > 0 {

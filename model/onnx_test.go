@@ -55,8 +55,8 @@ func eachONNX(t *testing.T, folder string, test func(t *testing.T, name string, 
 	}
 }
 
-// assertComputes holds a file's one RNN to the x and y of a fixture.
-func assertComputes(t *testing.T, f *model.File, fixture string) {
+// assertONNXComputes holds a file's one RNN to the x and y of a fixture.
+func assertONNXComputes(t *testing.T, f *model.File, fixture string) {
 	var want struct{ X, Y []float32 }
 	require.NoError(t, json.Unmarshal(onnxFixture(t, "whole/"+fixture+".json"), &want))
 	m, err := model.LoadFrom[float32](f, model.Options{Threads: 1})
@@ -68,7 +68,7 @@ func assertComputes(t *testing.T, f *model.File, fixture string) {
 }
 
 func TestONNXAgreesWithONNXRuntimeAndPyTorch(t *testing.T) {
-	eachONNX(t, "whole", func(t *testing.T, name string, f *model.File) { assertComputes(t, f, name) })
+	eachONNX(t, "whole", func(t *testing.T, name string, f *model.File) { assertONNXComputes(t, f, name) })
 }
 
 func TestONNXNodesStackOnlyWhereYBecomesX(t *testing.T) {
@@ -86,8 +86,8 @@ func TestONNXNodesStackOnlyWhereYBecomesX(t *testing.T) {
 func TestONNXRefusalsNameTheirCause(t *testing.T) {
 	causes := map[string]string{
 		"weights_as_input":   "the LSTM node y: its W must be a constant, but comes from the graph's input w",
-		"dequantised":        "its W must be a constant, but is computed by DequantizeLinear",
-		"quantised":          "the com.microsoft.DynamicQuantizeLSTM node a: it is quantised",
+		"dequantized":        "its W must be a constant, but is computed by DequantizeLinear",
+		"quantized":          "the com.microsoft.DynamicQuantizeLSTM node a: it is quantized",
 		"wrong_rows":         "its W has shape (1, 9, 2), want (1, 12, 2)",
 		"wrong_bias":         "its B has shape (1, 12), want (1, 24)",
 		"wrong_state":        "its initial_h has shape (2, 1, 3), want 1 directions and 3 units",
@@ -154,7 +154,7 @@ func TestGoroutinesLoadFromOneONNXFile(t *testing.T) {
 		f := openONNX(t, onnxFixture(t, "whole/"+name+".onnx"))
 		var group sync.WaitGroup
 		for range 4 {
-			group.Go(func() { assertComputes(t, f, name) })
+			group.Go(func() { assertONNXComputes(t, f, name) })
 		}
 		group.Wait()
 	}
@@ -170,7 +170,7 @@ func TestONNXExternalData(t *testing.T) {
 	f, err := model.Open(beside(graph, func(to string) error { return os.WriteFile(to, data, 0o600) }))
 	require.NoError(t, err)
 	defer f.Close()
-	assertComputes(t, f, "script_lstm")
+	assertONNXComputes(t, f, "script_lstm")
 
 	nothing := func(string) error { return nil }
 	at := func(location string) []byte { return []byte(strings.ReplaceAll(string(graph), "net.data", location)) }

@@ -174,6 +174,11 @@ def with_w(nodes: str) -> str:
 
 def constants() -> None:
     for name, opset, nodes in [
+        (
+            "weight_norm",
+            17,
+            weights("k", 1, 12, 2) + "n = ReduceL2 <axes = [0, 1]> (k) w = Div (k, n)",
+        ),
         ("transposed", 18, weights("k", 2, 12) + "t = Transpose (k) w = Unsqueeze (t, #0#)"),
         (
             "sliced_backwards",
@@ -227,6 +232,12 @@ def constants() -> None:
             + "s = Concat <axis = 0> (#1#, n, #3#) e = Expand (k, s) "
             + "m = ReduceMax <keepdims = 0> (x, #0,2#) top, order = TopK (m, n) h = Gather <axis = 1> (e, order)",
         ),
+        (
+            "state_sorted_with_a_fixed_batch",
+            weights("k", 1, 1, 3)
+            + "e = Tile (k, #1,2,1#) m = ReduceMax <keepdims = 0> (x, #0,2#) "
+            + "top, order = TopK (m, #2#) h = Gather <axis = 1> (e, order)",
+        ),
         ("state_for_each_sequence", weights("h", 1, BATCH, 3)),
         (
             "state_tiled",
@@ -255,7 +266,9 @@ def structure() -> None:
     whole(
         "stack_through_dropout_and_float64",
         parse(
-            layer("a", "x") + "s = Squeeze (a, #1#) d = Dropout (s) e = Cast <to = 11> (d) x2 = Cast <to = 1> (e)" + second
+            layer("a", "x")
+            + "s = Squeeze (a, #1#) d = Dropout (s) e = Cast <to = 11> (d) x2 = Cast <to = 1> (e)"
+            + second
         ),
     )
     whole(
@@ -359,11 +372,11 @@ def apart() -> None:
 
 
 def refused() -> None:
-    quantised = "q = Constant <value = int8[1] {3}> () s = Constant <value_float = 0.5> () w = DequantizeLinear (q, s)"
+    quantized = "q = Constant <value = int8[1] {3}> () s = Constant <value_float = 0.5> () w = DequantizeLinear (q, s)"
     for name, model in {
         "weights_as_input": parse(with_w(""), inputs="float[T, N, 2] x, float[1, 12, 2] w"),
-        "dequantised": parse(with_w(quantised)),
-        "quantised": parse(
+        "dequantized": parse(with_w(quantized)),
+        "quantized": parse(
             "a = com.microsoft.DynamicQuantizeLSTM (x) y = com.microsoft.DynamicQuantizeLSTM (a)"
         ),
         "wrong_rows": parse(with_w(weights("w", 1, 9, 2))),

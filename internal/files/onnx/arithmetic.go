@@ -51,6 +51,31 @@ func (e *evaluator) computed(kind arrayfile.Element, operands []*value, apply fo
 	return v
 }
 
+// norm is part of PyTorch's weight_norm.
+func (c *call) norm() *value {
+	x := c.in[0]
+	axes, isGiven := c.setting("axes", 1)
+	isReduced := marked(axes, len(x.shape))
+	if !isGiven && !c.has("noop_with_empty_axes") {
+		isReduced = slices.Repeat([]bool{true}, len(x.shape))
+	}
+	if x.data == nil || x.data.count == 0 || !x.shape.isFixed() || !x.kind.IsFloat() || isReduced == nil || isGiven && len(axes) == 0 {
+		return nil
+	}
+	v := &value{kind: x.kind, shape: shape{}}
+	var outer, inner []int
+	for axis, length := range x.shape {
+		if !isReduced[axis] {
+			outer, v.shape = append(outer, axis), append(v.shape, length)
+		} else if inner = append(inner, axis); c.intOr("keepdims", 1) != 0 {
+			v.shape = append(v.shape, one)
+		}
+	}
+	rows := c.transposed(&value{shape: x.shape, data: x.data}, slices.Concat(outer, inner))
+	v.data = c.norms(rows.data, v.shape.kept().Elements())
+	return v
+}
+
 func (c *call) cast() *value {
 	var kind arrayfile.Element
 	if model := c.input(1); model != nil {
@@ -74,7 +99,11 @@ func (c *call) cast() *value {
 	if !kind.IsFloat() && kind != arrayfile.Int32 && kind != arrayfile.Int64 && kind != arrayfile.Bool {
 		return &value{kind: kind, shape: x.shape}
 	}
-	return c.computed(kind, c.in[:1], func(operands []element) element { return operands[0] })
+	v := c.computed(kind, c.in[:1], func(operands []element) element { return operands[0] })
+	if x.tensor != "" && v.isSizes() { // before opset 9, a Constant node held integers as floats
+		c.plumbing = append(c.plumbing, x.tensor)
+	}
+	return v
 }
 
 func holdsExactly(kind, other arrayfile.Element) bool {

@@ -43,6 +43,7 @@ var operators = map[string]operator{
 
 	"Cast":     {single((*call).cast), 1, true},
 	"CastLike": {single((*call).cast), 1, true},
+	"ReduceL2": {single((*call).norm), everyInput, false},
 	"Add":      elementwise(2, onNumbers(func(a, b float64) float64 { return a + b })),
 	"Sub":      elementwise(2, onNumbers(func(a, b float64) float64 { return a - b })),
 	"Mul":      elementwise(2, multiply),

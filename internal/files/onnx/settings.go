@@ -15,7 +15,7 @@ import (
 func (l *layer) configure(c *call) (err error) {
 	if l.cell == nil {
 		if strings.Contains(l.node.operator.name, "Quant") {
-			return errors.New("it is quantised; use the model from before quantisation")
+			return errors.New("it is quantized; use the model from before quantization")
 		}
 		return errors.New("it is not one of the standard operators LSTM, GRU and RNN")
 	}

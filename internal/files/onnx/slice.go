@@ -127,11 +127,14 @@ func (c *call) gather() *value {
 		return sizesValue(lengths, indices.shape.kept()...)
 	}
 	axis, ok := axisOf(c.intOr("axis", 0), len(x.shape))
+	isList := indices.shape == nil || len(indices.shape) == 1
 	switch {
 	case !ok:
 		return like(x, nil)
-	case !x.shape[axis].isFixed() && (indices.shape == nil || len(indices.shape) == 1):
+	case !x.shape[axis].isFixed() && isList:
 		return c.reordered(x, axis, indices)
+	case picks == nil && isList && axis == 1 && c.startsAllAlike(x):
+		return c.expanded(c.sliced(x, axis, 0, 1, 1), x.shape.with(axis, c.length(indices, 0)))
 	case indices.shape == nil:
 		return like(x, nil)
 	}
@@ -168,6 +171,22 @@ func (c *call) reordered(x *value, axis int, indices *value) *value {
 		return like(x, nil)
 	}
 	return resized(x, axis, c.length(indices, 0))
+}
+
+// startsAllAlike reports whether a constant is a state that is the same for each sequence of a fixed batch.
+func (e *evaluator) startsAllAlike(x *value) bool {
+	const mostWork = 1 << 18
+	if x.data == nil || len(x.shape) != 3 || !x.shape.isFixed() || x.data.count == 0 || x.data.count > mostWork/x.data.cost {
+		return false
+	}
+	elements, err := e.readNow(x.data)
+	batch, width := x.shape[1].factor, x.shape[2].factor
+	for i, each := range elements {
+		if each != elements[i-i/width%batch*width] {
+			return false
+		}
+	}
+	return err == nil
 }
 
 func (c *call) concat() *value {
