@@ -25,22 +25,6 @@ INPUT, HIDDEN = 4, 6
 X = load_file(HERE / "expected.safetensors")["x"].float()
 
 
-class Net(nn.Module):
-    """An RNN with a layer after it."""
-
-    def __init__(self, rnn: nn.RNNBase) -> None:
-        """Give the layer values that a test can name."""
-        super().__init__()
-        self.rnn = rnn
-        self.fc = nn.Linear(rnn.hidden_size, 1, bias=False)
-        self.fc.weight.data = torch.arange(float(rnn.hidden_size))[None]
-
-    def forward(self, x: Tensor) -> Tensor:
-        """Run both."""
-        y: Tensor = self.fc(self.rnn(x)[0])
-        return y
-
-
 def save_views(state: dict[str, Tensor]) -> None:
     """Save the weights as views of several kinds."""
     flat = torch.cat([torch.ones(3), state["weight_ih_l0"].flatten(), state["bias_ih_l0"]])
@@ -57,7 +41,7 @@ def save_views(state: dict[str, Tensor]) -> None:
     torch.save(views, OUT / "views_legacy.pt", pickle_protocol=5, _use_new_zipfile_serialization=False)
 
 
-def save_training(net: Net) -> None:
+def save_training(net: nn.Module) -> None:
     """Save a state dict among foreign classes, a cycle and tensors of other types."""
     cycle: list[object] = []
     cycle.append(cycle)
@@ -109,7 +93,8 @@ def save_derived() -> dict[str, Tensor]:
         "spectral": lambda rnn: nn.utils.spectral_norm(rnn, name),
         "spectral_parametrized": lambda rnn: parametrizations.spectral_norm(rnn, name),
     }
-    tensors, results = {}, {}
+    tensors: dict[str, Tensor] = {}
+    results = {}
     for prefix, change in changes.items():
         rnn = nn.GRU(INPUT, 3, 2)
         change(rnn)
@@ -139,14 +124,16 @@ def main() -> None:
     torch.set_grad_enabled(False)
     OUT.mkdir(exist_ok=True)
     state = load_file(HERE / "lstm.safetensors")
-    net = Net(nn.LSTM(INPUT, HIDDEN, 2))
+    net = nn.ModuleDict({"rnn": nn.LSTM(INPUT, HIDDEN, 2), "fc": nn.Linear(HIDDEN, 1, bias=False)})
+    net.fc.weight.copy_(torch.arange(HIDDEN))
     net.rnn.load_state_dict(state)
     save_views(state)
     save_training(net)
     save_shards(state)
     torch.save(net, OUT / "module.pt")
     np.savez(OUT / "plain.npz", **{key: value.numpy() for key, value in net.state_dict().items()})
-    np.savez_compressed(OUT / "compressed.npz", **{key: np.asfortranarray(value.numpy(), ">f4") for key, value in state.items()})
+    turned = {key: np.asfortranarray(value.numpy(), ">f4") for key, value in state.items()}
+    np.savez_compressed(OUT / "compressed.npz", allow_pickle=False, **turned)
 
     relu = nn.RNN(INPUT, 2, nonlinearity="relu", batch_first=True)
     torch.save(relu, OUT / "relu_module.pt")
