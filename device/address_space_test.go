@@ -1,3 +1,5 @@
+//go:build linux && !rnnshim_portable
+
 package device_test
 
 import (

@@ -13,7 +13,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
@@ -22,6 +21,7 @@ import (
 	"github.com/rnnshim/rnnshim/status"
 	"github.com/rnnshim/rnnshim/tests/modeltest"
 	"github.com/rnnshim/rnnshim/tests/testkit"
+	"github.com/rnnshim/rnnshim/tests/testkit/pages"
 )
 
 func newStream(t testing.TB, m *model.Model[float32], batch int) *model.Stream[float32] {
@@ -156,11 +156,13 @@ func TestTheLastToCloseGivesTheWeightsBack(t *testing.T) {
 
 func TestAStepOnReadOnlyMemoryIsAnError(t *testing.T) {
 	m := load[float32](t, "tanh")
-	page := testkit.Must(unix.Mmap(-1, 0, 4096, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS))
+	page := pages.Map(4096, pages.ReadWrite)
 	stream, x, y := newStream(t, m, 1), make([]float32, m.InputSize()), device.View[float32](device.BufferOf(page))[:m.OutputSize()]
-	require.NoError(t, errors.Join(stream.Step(y, x), unix.Mprotect(page, unix.PROT_READ)))
+	require.NoError(t, stream.Step(y, x))
+	pages.Protect(page, pages.Read)
 	testkit.Refused(t, stream.Step(y, x), status.MemoryFault, "model.Stream.Step: ")
-	require.NoError(t, errors.Join(unix.Munmap(page), stream.Step(make([]float32, len(y)), x)))
+	pages.Unmap(page)
+	require.NoError(t, stream.Step(make([]float32, len(y)), x))
 }
 
 // BenchmarkStep streams an LSTM of a voice-activity detector's size.

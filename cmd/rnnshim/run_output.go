@@ -9,8 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
 )
@@ -80,13 +79,13 @@ func samePlace(a, b string) bool {
 func checkWritable(path string) error {
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
-		return unix.Access(filepath.Dir(destination(path)), unix.W_OK)
+		return mayWrite(filepath.Dir(destination(path)))
 	case err != nil:
 		return err
 	case info.IsDir():
-		return unix.EISDIR
+		return syscall.EISDIR
 	}
-	return unix.Access(path, unix.W_OK)
+	return mayWrite(path)
 }
 
 // writeOutputs writes every file beside its destination, and only then renames

@@ -49,9 +49,7 @@ func (t *temporaries) catchSignals() {
 		}
 		t.Lock()
 		t.removeFiles()
-		// A shell stops its loop only if the process dies of the signal.
-		signal.Reset(s)
-		_ = syscall.Kill(os.Getpid(), s.(syscall.Signal))
+		dieOf(s.(syscall.Signal))
 	}()
 }
 

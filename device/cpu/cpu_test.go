@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"runtime"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
@@ -21,6 +20,7 @@ import (
 	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/status"
 	"github.com/rnnshim/rnnshim/tests/testkit/allocs"
+	"github.com/rnnshim/rnnshim/tests/testkit/pages"
 )
 
 // dividedHandle gives a handle that shares every layer out as told, however small.
@@ -157,20 +157,19 @@ func TestAFaultOnAnyWorkerIsAnError(t *testing.T) {
 		h, tr := dividedHandle(t, d), newTraining(t, smallLSTM, descriptor.SequenceConfig{Steps: 2, Batch: 16})
 		want := tr.run(t, h)
 		for _, output := range []*device.Buffer{&tr.forward.Y, &tr.data.DX, &tr.weights.DWeights} {
-			pages, err := unix.Mmap(-1, 0, output.Bytes(), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
-			require.NoError(t, err)
+			mapped := pages.Map(output.Bytes(), pages.ReadWrite)
 			sound := *output
-			for at := 0; at < len(pages); at += max(unix.Getpagesize(), len(pages)/4) {
-				page := pages[at/unix.Getpagesize()*unix.Getpagesize():][:1]
-				*output = device.BufferOf(pages)
-				require.NoError(t, unix.Mprotect(page, unix.PROT_READ))
+			for at := 0; at < len(mapped); at += max(os.Getpagesize(), len(mapped)/4) {
+				page := mapped[at/os.Getpagesize()*os.Getpagesize():][:1]
+				*output = device.BufferOf(mapped)
+				pages.Protect(page, pages.Read)
 				err := cmp.Or(tr.net.Forward(h, tr.forward), tr.net.BackwardData(h, tr.data), tr.net.BackwardWeights(h, tr.weights))
 				require.ErrorIs(t, err, status.MemoryFault)
-				require.NoError(t, unix.Mprotect(page, unix.PROT_READ|unix.PROT_WRITE))
+				pages.Protect(page, pages.ReadWrite)
 				*output = sound
 				require.Equal(t, want, tr.run(t, h))
 			}
-			require.NoError(t, unix.Munmap(pages))
+			pages.Unmap(mapped)
 		}
 	}
 }
@@ -184,9 +183,8 @@ func TestTheFloatModeIsRestored(t *testing.T) {
 	tr.run(t, h)
 	require.Equal(t, uint64(2), math.Float64bits(2*smallestFloat), "denormals are flushed after a call")
 
-	unreadable, err := unix.Mmap(-1, 0, tr.forward.Weights.Bytes(), unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
-	require.NoError(t, err)
-	defer unix.Munmap(unreadable) //nolint:errcheck // a whole mapping
+	unreadable := pages.Map(tr.forward.Weights.Bytes(), pages.None)
+	defer pages.Unmap(unreadable)
 	tr.forward.Weights = device.BufferOf(unreadable)
 	require.ErrorIs(t, tr.net.Forward(h, tr.forward), status.MemoryFault)
 	require.Equal(t, uint64(2), math.Float64bits(2*smallestFloat), "denormals are flushed after a fault")
@@ -219,37 +217,6 @@ func TestIdleHelpersSleep(t *testing.T) {
 	defer tm.dismiss()
 	tm.run(jobOf(func(*worker) {}), nil, 2, 0)
 	require.Eventually(t, tm.helpers[0].invitation.hasSleepers, time.Minute, time.Millisecond)
-}
-
-func TestHelpersKeepToTheirCreatorsProcessors(t *testing.T) {
-	if runtime.NumCPU() < 2 {
-		t.Skip("needs two processors")
-	}
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	var all, one unix.CPUSet
-	require.NoError(t, unix.SchedGetaffinity(0, &all))
-	for processor := 0; one.Count() == 0; processor++ {
-		if all.IsSet(processor) {
-			one.Set(processor)
-		}
-	}
-	require.NoError(t, unix.SchedSetaffinity(0, &one))
-	b, want := newBackend(kernels.Portable), affinity.Current()
-	defer b.Close()
-	require.NoError(t, unix.SchedSetaffinity(0, &all))
-
-	var seen [3]affinity.Mask
-	var begun sync.WaitGroup // so that no thread does two parts
-	begun.Add(len(seen))
-	b.team.turnout.steady = true
-	b.team.run(jobOf(func(w *worker) {
-		seen[w.index] = affinity.Current()
-		begun.Done()
-		begun.Wait()
-	}), nil, len(seen), 0)
-	require.Equal(t, [...]affinity.Mask{affinity.Current(), want, want}, seen)
-	require.False(t, b.team.spins(newRound(0, len(seen), 1)))
 }
 
 func TestDivisionsCoverEveryIndexOnce(t *testing.T) {

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
@@ -22,6 +22,7 @@ import (
 	"github.com/rnnshim/rnnshim/internal/kernels"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
 	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/tests/testkit/pages"
 )
 
 func junk(count int) []byte { return bytes.Repeat([]byte{0xff}, count) }
@@ -34,12 +35,11 @@ const fenceBefore, fenceAfter fence = false, true
 // around gives a copy of data, which lasts until the test ends.
 func (f fence) around(t *testing.T, data []byte) device.Buffer {
 	t.Helper()
-	page := unix.Getpagesize()
-	pages, err := unix.Mmap(-1, 0, checked.RoundUp(len(data), page)+2*page, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, unix.Munmap(pages)) })
-	open := pages[page : len(pages)-page]
-	require.NoError(t, unix.Mprotect(open, unix.PROT_READ|unix.PROT_WRITE))
+	page := os.Getpagesize()
+	mapped := pages.Map(checked.RoundUp(len(data), page)+2*page, pages.None)
+	t.Cleanup(func() { pages.Unmap(mapped) })
+	open := mapped[page : len(mapped)-page]
+	pages.Protect(open, pages.ReadWrite)
 	if f == fenceAfter {
 		open = open[len(open)-len(data):]
 	}

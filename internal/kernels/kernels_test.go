@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	"github.com/rnnshim/rnnshim/internal/basics/raw"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
+	"github.com/rnnshim/rnnshim/tests/testkit/pages"
 )
 
 // onBochs says that the processor is emulated by tests/avx512/exec, over 100 times slower than a real one.
@@ -95,20 +95,15 @@ var sparePages = map[int][][]byte{}
 
 // fencedPages gives room for so many bytes, before an unmapped page.
 func fencedPages(bytes int) []byte {
-	page := unix.Getpagesize()
+	page := os.Getpagesize()
 	end := page << bits.Len(uint(bytes/page))
 	if spare := sparePages[end]; len(spare) > 0 {
 		sparePages[end] = spare[1:]
 		return spare[0]
 	}
-	pages, err := unix.Mmap(-1, 0, end+page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
-	if err == nil {
-		err = unix.Mprotect(pages[end:], unix.PROT_NONE)
-	}
-	if err != nil {
-		panic(err)
-	}
-	return pages[:end]
+	mapped := pages.Map(end+page, pages.ReadWrite)
+	pages.Protect(mapped[end:], pages.None)
+	return mapped[:end]
 }
 
 // isClose reports whether got is within a tolerance of want. A value that is not

@@ -4,8 +4,6 @@ import (
 	"runtime/debug"
 	"sync"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/rnnshim/rnnshim/internal/basics/raw"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
 	"github.com/rnnshim/rnnshim/status"
@@ -24,10 +22,10 @@ var hostManager = sync.OnceValue(func() *Manager {
 	return m
 })
 
-// NewHostAllocator makes an allocator of the host's memory. None of it is on the
+// NewHostAllocator makes an allocator of the host's memory. On Linux none of it is on the
 // Go heap, where running out is fatal and C may not keep pointers.
 func NewHostAllocator() Allocator {
-	return &hostAllocator{mappings{fenced: map[Addr]bool{}}, slabs{of: map[Addr]*slab{}}}
+	return &hostAllocator{newMappings(), slabs{of: map[Addr]*slab{}}}
 }
 
 type hostAllocator struct {
@@ -43,7 +41,7 @@ func (h *hostAllocator) Allocate(bytes int) (Addr, error) {
 }
 
 func (h *hostAllocator) Retire(addr Addr, bytes int) bool {
-	return bytes <= maxSlabbed || unix.Madvise(raw.Slice[byte](addr, bytes), unix.MADV_DONTNEED) == nil
+	return bytes <= maxSlabbed || h.mappings.retire(addr, bytes)
 }
 
 func (h *hostAllocator) Free(addr Addr, bytes int) {

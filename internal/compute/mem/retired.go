@@ -1,8 +1,6 @@
 package mem
 
 import (
-	"golang.org/x/sys/unix"
-
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
 )
 
@@ -21,13 +19,7 @@ func retiredBounds() bounds {
 	if !trace.Tracking() {
 		return bounds{blocks: 16, bytes: 4 << 20}
 	}
-	most := bounds{blocks: 4096, bytes: 16 << 30}
-	// Under ulimit -v, what is kept here is taken from the program's own malloc.
-	var limit unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_AS, &limit) == nil {
-		most.bytes = int(min(uint64(most.bytes), limit.Cur/16))
-	}
-	return most
+	return bounds{blocks: 4096, bytes: mostRetiredBytes()}
 }
 
 func (m *Manager) retire(block *Block) {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rnnshim/rnnshim/internal/host/ram"
 	"github.com/rnnshim/rnnshim/tests/modeltest"
 )
 
@@ -133,8 +134,8 @@ func TestBadArraysAreRefusedWithoutAllocating(t *testing.T) {
 }
 
 func TestAnArrayLargerThanMemoryIsRefused(t *testing.T) {
-	path := modeltest.Write(t, "sparse.npy", npyWith("'|u1'", fmt.Sprintf("(%d,)", machineMemory()+1), 0))
-	if err := os.Truncate(path, int64(machineMemory())+1000); err != nil {
+	path := modeltest.Write(t, "sparse.npy", npyWith("'|u1'", fmt.Sprintf("(%d,)", ram.WithSwap()+1), 0))
+	if err := os.Truncate(path, int64(ram.WithSwap())+1000); err != nil {
 		t.Skip("the file system cannot make a sparse file that large:", err)
 	}
 	_, err := ReadNpy(path)

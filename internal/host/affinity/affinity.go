@@ -4,24 +4,11 @@
 // program has confined itself since.
 package affinity
 
-import (
-	"runtime"
+// Processor is the number of a CPU.
+type Processor int32
 
-	"golang.org/x/sys/unix"
-)
-
-// Mask is a set of processors. It is empty if the system did not tell.
-type Mask struct{ set unix.CPUSet }
-
-var ofRuntime = Current()
-
-// Current gives the processors on which the calling thread may run.
-func Current() (m Mask) {
-	if unix.SchedGetaffinity(0, &m.set) != nil {
-		return Mask{}
-	}
-	return m
-}
+// Nowhere stands for a processor that is not known.
+const Nowhere Processor = -1
 
 // Processors gives how many threads can run at once: the least of the mask's size,
 // GOMAXPROCS and the cgroups' quota.
@@ -30,19 +17,5 @@ func (m Mask) Processors() int {
 	if m == (Mask{}) {
 		return processors
 	}
-	return min(m.set.Count(), processors)
+	return min(m.count(), processors)
 }
-
-// Run calls work on the mask's processors.
-func (m Mask) Run(work func()) {
-	if m != ofRuntime && m != (Mask{}) { // a locked goroutine takes longer to wake
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		defer Current().apply()
-		m.apply()
-	}
-	work()
-}
-
-// apply leaves the thread where it is if the processors have been taken away.
-func (m Mask) apply() { _ = unix.SchedSetaffinity(0, &m.set) }

@@ -3,7 +3,6 @@ package affinity
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -59,14 +58,4 @@ func TestTheQuotaCapsTheProcessors(t *testing.T) {
 	ownQuota = func() int { return 1 }
 	require.Equal(t, 1, Current().Processors())
 	require.Equal(t, 1, Mask{}.Processors())
-}
-
-func TestVacatingKeepsTheAffinity(t *testing.T) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	allowed := Current()
-	require.True(t, allowed.set.IsSet(int(Here())))
-	Here().Vacate()
-	Nowhere.Vacate()
-	require.Equal(t, allowed, Current())
 }

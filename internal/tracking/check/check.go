@@ -1,3 +1,5 @@
+//go:build linux && !rnnshim_portable
+
 // Package check runs a program with tracking on and reports what its processes
 // recorded.
 package check

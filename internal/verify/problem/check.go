@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/host/ram"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -19,11 +18,7 @@ const hostBytesPerElement = 64
 func checkHostMemory(elements float64) error { return checkHostBytes(elements * hostBytesPerElement) }
 
 func checkHostBytes(need float64) error {
-	var system unix.Sysinfo_t
-	if err := unix.Sysinfo(&system); err != nil {
-		return err
-	}
-	have := float64(system.Totalram) * float64(system.Unit)
+	have := float64(ram.Installed())
 	if need > have {
 		return status.OutOfMemory.Errorf("the problem's data needs about %.3g GB of memory, and the machine has %.3g GB", need/1e9, have/1e9)
 	}

@@ -1,3 +1,5 @@
+//go:build linux && !rnnshim_portable
+
 package mem
 
 import (
@@ -32,6 +34,8 @@ const (
 // mappings is the memory that an allocator has from the kernel.
 type mappings struct{ fenced map[Addr]bool }
 
+func newMappings() mappings { return mappings{fenced: map[Addr]bool{}} }
+
 func (m *mappings) add(bytes int) (Addr, error) {
 	body, alignment := checked.RoundUp(bytes, pageBytes), pageBytes
 	if body%hugePageBytes == 0 {
@@ -65,6 +69,21 @@ func (m *mappings) add(bytes int) (Addr, error) {
 func (m *mappings) remove(addr Addr, bytes int) {
 	delete(m.fenced, addr)
 	unmap(addr.Plus(-marginBytes), addr.Plus(checked.RoundUp(bytes, pageBytes)+marginBytes))
+}
+
+// retire gives back a mapping's memory, and keeps its addresses.
+func (*mappings) retire(addr Addr, bytes int) bool {
+	return unix.Madvise(raw.Slice[byte](addr, bytes), unix.MADV_DONTNEED) == nil
+}
+
+func mostRetiredBytes() int {
+	const most = 16 << 30
+	// Under ulimit -v, what is retired is taken from the program's own malloc.
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_AS, &limit) != nil {
+		return most
+	}
+	return int(min(most, limit.Cur/16))
 }
 
 func unmap(from, to Addr) {
