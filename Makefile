@@ -36,6 +36,7 @@ include mk/libraries.mk
 include mk/vendor.mk
 include mk/cuda.mk
 include mk/cpu.mk
+include mk/portable.mk
 include mk/soak.mk
 include mk/fuzz.mk
 include mk/coverage.mk

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -22,6 +21,7 @@ import (
 	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/status"
 	"github.com/rnnshim/rnnshim/tests/modeltest"
+	"github.com/rnnshim/rnnshim/tests/testkit"
 )
 
 type shapes = map[string][]int
@@ -171,7 +171,7 @@ func TestBadOptionsAndPaths(t *testing.T) {
 	pipe := filepath.Join(t.TempDir(), "pipe")
 	_, err := model.Load[float32](pipe, model.Options{})
 	require.ErrorIs(t, err, fs.ErrNotExist)
-	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
+	testkit.MakePipe(t, pipe)
 	_, err = model.Load[float32](pipe, model.Options{})
 	require.ErrorContains(t, err, "not a regular file")
 }

@@ -67,18 +67,3 @@ else 23 if there is an error finding, else 0.`,
 	flags.DurationVar(&options.Wait, "wait", 3*time.Second, "how long to wait for processes that outlive the program")
 	return command
 }
-
-// checkExit carries an exit code, with no message unless check itself failed.
-type checkExit struct {
-	code  int
-	cause error
-}
-
-func (e checkExit) ExitCode() int { return e.code }
-
-func (e checkExit) Error() string {
-	if e.cause == nil {
-		return ""
-	}
-	return e.cause.Error()
-}

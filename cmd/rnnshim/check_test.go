@@ -42,3 +42,7 @@ func TestCheckLeavesTheProgramItsFlagsAndItsExitCode(t *testing.T) {
 	assert.Empty(t, exit.Error())
 	assert.Contains(t, stderr, "never loaded")
 }
+
+func TestCheckCompletesItsSeverities(t *testing.T) {
+	assert.Equal(t, []string{"error", "warning", ":4"}, strings.Fields(invoke(t, "__complete", "check", "--fail-on", "").stdout))
+}

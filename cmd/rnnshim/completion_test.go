@@ -20,7 +20,6 @@ func TestCompletion(t *testing.T) {
 		"dropout -V":         {"0 1", words},
 		"rnn --null":         {"hx cx hy cy dhx dcx dhy dcy dx", words},
 		"info --device":      {"cpu cuda", words},
-		"check --fail-on":    {"error warning", words},
 		"rnn --hid_h":        {"", words},
 		"dropout":            {"", words},
 		"check --json":       {"", files},

@@ -228,7 +228,7 @@ func TestRunWritesThroughLinksAndPipesAndKeepsPermissions(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, want, string(written))
 
-	require.NoError(t, syscall.Mkfifo("pipe", 0o600))
+	testkit.MakePipe(t, "pipe")
 	pipe, err := os.OpenFile("pipe", os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	require.NoError(t, err)
 	defer pipe.Close()

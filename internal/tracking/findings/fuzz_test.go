@@ -1,3 +1,5 @@
+//go:build linux && !rnnshim_portable
+
 package findings
 
 import (
