@@ -44,6 +44,8 @@ const (
 	KindBLAS      = object.BLAS
 	KindPlan      = object.Plan
 	KindAlgorithm = object.Algorithm
+	KindModel     = object.Model // these two come only from the C API
+	KindFile      = object.File
 )
 
 // Ownership is how one object holds another.

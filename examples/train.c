@@ -1,10 +1,11 @@
 /*
  * Trains a two-layer LSTM, with dropout between the layers, to predict the next character of a text.
  *
- *     train [-d DROPOUT] [-o WEIGHTFILE] TEXTFILE [UPDATES]
+ *     train [-d DROPOUT] [-o MODELFILE] TEXTFILE [UPDATES]
  *
  * The library runs the LSTM forward and backward. The softmax layer on top and the optimiser are here.
- * Built with MPI, the ranks share out each batch and sum their gradients.
+ * -o saves both as safetensors, for `rnnshim run` or for a PyTorch module with lstm = nn.LSTM(96, 128, 2) and
+ * fc = nn.Linear(128, 96). Built with MPI, the ranks share out each batch and sum their gradients.
  */
 #define _POSIX_C_SOURCE 200809L
 
@@ -27,7 +28,7 @@ enum {
 static const float LEARNING_RATE = 0.01f;
 
 typedef struct {
-    const char *text_path, *weights_path;
+    const char *text_path, *model_path;
     long updates;
     double dropout_rate;
 } Options;
@@ -100,9 +101,10 @@ static Network create_network(double dropout_rate) {
     net.reserve = allocate_zeros(net.handle, net.reserve_bytes, "reserve space");
 
     float *weights = (float *)net.weights; /* rand has no seed, so every rank starts with the same */
-    for (size_t i = 0; i < net.parameter_count; i++) {
+    for (size_t i = 0; i < sizeof(Parameters) / sizeof(float); i++) {
         weights[i] = 0.5 * rand() / RAND_MAX - 0.25;
     }
+    CHECK(rnnshimInitRNNWeights(net.lstm, 1, net.weights->lstm, net.lstm_bytes));
     return net;
 }
 
@@ -230,11 +232,20 @@ static size_t read_text(const char *path, unsigned char text[MAX_TEXT]) {
     return length;
 }
 
-static void write_weights(const Network *net, const char *path) {
-    FILE *file = fopen(path, "wb");
-    if (file == NULL) fail_on(path);
-    size_t written = fwrite(net->weights, sizeof(float), net->parameter_count, file);
-    if (written != net->parameter_count || fclose(file) != 0) fail_on(path);
+static void save_model(const Network *net, const char *path) {
+    static float weight[SYMBOLS][HIDDEN]; /* as nn.Linear has it */
+    for (int s = 0; s < SYMBOLS; s++) {
+        for (int h = 0; h < HIDDEN; h++) weight[s][h] = net->weights->softmax[h][s];
+    }
+    rnnshimSaveItem_t softmax[] = {
+        {sizeof *softmax, .name = "fc.weight", .values = weight, .rank = 2, .dims = {SYMBOLS, HIDDEN}},
+        {sizeof *softmax, .name = "fc.bias", .values = net->weights->softmax_bias, .rank = 1, .dims = {SYMBOLS}},
+    };
+    rnnshimModelOptions_t options = {sizeof options, .name = "lstm", .device = "cpu"};
+    rnnshimModel_t model;
+    CHECK(rnnshimCreateModel(&model, net->lstm, net->weights->lstm, net->lstm_bytes, &options));
+    CHECK(rnnshimSaveModel(model, path, softmax, 2));
+    CHECK(rnnshimDestroyModel(model));
 }
 
 static double parse_rate(const char *text) {
@@ -252,10 +263,10 @@ static Options parse_options(int argc, char **argv) {
     int flag;
     while ((flag = getopt(argc, argv, "d:o:")) == 'd' || flag == 'o') {
         if (flag == 'd') options.dropout_rate = parse_rate(optarg);
-        if (flag == 'o') options.weights_path = optarg;
+        if (flag == 'o') options.model_path = optarg;
     }
     if (flag != -1 || argc - optind < 1 || argc - optind > 2) {
-        fprintf(stderr, "usage: %s [-d DROPOUT] [-o WEIGHTFILE] TEXTFILE [UPDATES]\n", argv[0]);
+        fprintf(stderr, "usage: %s [-d DROPOUT] [-o MODELFILE] TEXTFILE [UPDATES]\n", argv[0]);
         exit(EXIT_FAILURE);
     }
     options.text_path = argv[optind];
@@ -297,7 +308,7 @@ int main(int argc, char **argv) {
             fflush(stdout);
         }
     }
-    if (options.weights_path != NULL && this_rank() == 0) write_weights(&net, options.weights_path);
+    if (options.model_path != NULL && this_rank() == 0) save_model(&net, options.model_path);
     destroy_network(&net);
     stop_ranks();
     return report_live_objects();

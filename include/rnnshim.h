@@ -102,7 +102,9 @@ typedef enum {
     RNNSHIM_KIND_GENERATOR = 12, /* these two come only from the stand-ins for cuRAND and cuBLAS */
     RNNSHIM_KIND_BLAS = 13,
     RNNSHIM_KIND_PLAN = 14, /* plans and algorithms come only from the calls of cuDNN 7 and 8 */
-    RNNSHIM_KIND_ALGORITHM = 15
+    RNNSHIM_KIND_ALGORITHM = 15,
+    RNNSHIM_KIND_MODEL = 16,
+    RNNSHIM_KIND_FILE = 17 /* a model's */
 } rnnshimKind_t;
 
 /* Counts the live objects of a kind, whoever owns them. A new RNN descriptor counts as one RNN and one dropout. */
@@ -610,7 +612,7 @@ rnnshimStatus_t rnnshimCreateStepper(rnnshimStepper_t *stepper, rnnshimHandle_t 
  * Ownership: nothing changes hands. */
 rnnshimStatus_t rnnshimStep(rnnshimStepper_t stepper, int64_t steps, const void *x, void *y);
 
-/* Zeroes the states, to begin new sequences.
+/* Puts back the states that the stepper started from, to begin new sequences.
  * Ownership: nothing changes hands. */
 rnnshimStatus_t rnnshimResetStepper(rnnshimStepper_t stepper);
 
@@ -995,6 +997,209 @@ rnnshimStatus_t rnnshimResetProfile(void);
 
 /* Writes the profile to a file descriptor. */
 rnnshimStatus_t rnnshimWriteProfile(rnnshimFormat_t format, int fd);
+
+/* ===== Models =====
+ *
+ * A model is an RNN with its weights, loaded from a file or made of a descriptor and a weight buffer. It never changes,
+ * and any number of threads may run it at once. docs/models.md lists the formats. Only the RNN is run: the file's other
+ * tensors are the caller's to read and apply. A fault in a file, or in reading or writing it, gives
+ * RNNSHIM_STATUS_BAD_PARAMETER. Every buffer in this section is in host memory, whatever the device.
+ */
+
+typedef struct rnnshimModel *rnnshimModel_t;
+typedef struct rnnshimModelFile *rnnshimModelFile_t;
+
+/* What a file cannot say. NULL, in place of the struct, stands for these defaults. */
+typedef struct {
+    size_t structSize;
+    const char *name;           /* chooses among several RNNs, such as "encoder.lstm"; one with no prefix is "." */
+    const char *device;         /* as for rnnshimCreateOnDevice */
+    rnnshimDataType_t dataType; /* of x, y, the states and the weights, whatever the file has: float32 or float64 */
+    int threads;                /* as for rnnshimSetThreads, for each run and each stepper */
+    int64_t relu;               /* not 0 for an nn.RNN made with nonlinearity="relu", which PyTorch does not save */
+} rnnshimModelOptions_t;
+
+#define RNNSHIM_MODEL_OPTIONS_INIT {sizeof(rnnshimModelOptions_t), NULL, NULL, RNNSHIM_FLOAT32, 0, 0}
+
+/* Loads an RNN from a file, and reads none of its other tensors.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimLoadModel(rnnshimModel_t *model, const char *path, const rnnshimModelOptions_t *options);
+
+/* Is rnnshimLoadModel for a file's content.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimLoadModelFromMemory(rnnshimModel_t *model, const void *data, size_t bytes,
+                                           const rnnshimModelOptions_t *options);
+
+/* Is rnnshimLoadModel for an open file, which may then be destroyed.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimLoadModelFromFile(rnnshimModel_t *model, rnnshimModelFile_t file,
+                                         const rnnshimModelOptions_t *options);
+
+/* Makes a model of copies of a descriptor's settings and of a weight buffer for them. The options' name is the one that
+ * it is saved under, and their dataType is ignored: the descriptor's holds.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimCreateModel(rnnshimModel_t *model, rnnshimRNNDescriptor_t rnnDesc, const void *weights,
+                                   size_t weightBytes, const rnnshimModelOptions_t *options);
+
+/* Makes a model that differs from the original only in having a copy of other weights, such as fine-tuning gives.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimCreateModelWithWeights(rnnshimModel_t *model, rnnshimModel_t original, const void *weights,
+                                              size_t weightBytes);
+
+/* Destroys a model. Runs that have begun finish. Its steppers can no longer step, and must still be destroyed.
+ * Ownership: frees the object and what it owns; NULL is accepted. */
+rnnshimStatus_t rnnshimDestroyModel(rnnshimModel_t model);
+
+/* The strings and their arrays are the model's, and last until it is destroyed. Each array ends with a NULL. */
+typedef struct {
+    size_t structSize;
+    const char *name;
+    rnnshimCell_t cell;
+    rnnshimDataType_t dataType;
+    int64_t inputSize;  /* the width of x */
+    int64_t outputSize; /* the width of y */
+    int64_t hSize;      /* the width of h */
+    int64_t cSize;      /* the width of c, which is 0 unless the cell is an LSTM */
+    int64_t layers;
+    int64_t directions;
+    size_t weightBytes;
+    const char **unapplied; /* the names of the file's tensors that the RNN does not use */
+    int64_t unappliedCount;
+    const char **skipped; /* what else the file would compute, such as a graph's other operators */
+    int64_t skippedCount;
+    const char **warnings; /* the reasons why the RNN may not compute what its author's did */
+    int64_t warningCount;
+    rnnshimDataType_t savedType; /* of the weights in the file */
+    int mayBeReLU;               /* not 0 if the file does not tell tanh from ReLU */
+} rnnshimModelInfo_t;
+
+#define RNNSHIM_MODEL_INFO_INIT                                                                                     \
+    {sizeof(rnnshimModelInfo_t), NULL, RNNSHIM_CELL_RELU, RNNSHIM_FLOAT32, 0, 0, 0, 0, 0, 0, 0, NULL, 0, NULL, 0, \
+     NULL, 0, RNNSHIM_FLOAT32, 0}
+
+/* Describes a model, and what of its file it leaves out.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetModelInfo(rnnshimModel_t model, rnnshimModelInfo_t *info);
+
+/* Is rnnshimSetRNNDescriptor with all the model's settings, for training it or for rnnshimGetRNNDescriptor.
+ * Ownership: borrows the dropout descriptor, which stays the caller's, and frees the one it owned before. */
+rnnshimStatus_t rnnshimSetRNNDescriptorFromModel(rnnshimRNNDescriptor_t rnnDesc, rnnshimModel_t model,
+                                                 rnnshimDropoutDescriptor_t dropoutDesc);
+
+/* Copies the model's weights into a weight buffer for those settings.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetModelWeights(rnnshimModel_t model, void *weights, size_t weightBytes);
+
+/* Fills a weight buffer of float32 or float64 as PyTorch does: uniformly between -1 / sqrt(hiddenSize) and
+ * 1 / sqrt(hiddenSize). The values are those of a module that is made on the CPU straight after
+ * torch.manual_seed(seed), so only the seed's low 32 bits count.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimInitRNNWeights(rnnshimRNNDescriptor_t rnnDesc, uint64_t seed, void *weights, size_t weightBytes);
+
+/* All buffers are dense, and have the model's data type. The states are [layers * directions][batch][width]. Only an
+ * LSTM looks at c. */
+typedef struct {
+    size_t structSize;
+    int64_t steps;          /* 1 or more */
+    int64_t batch;          /* the number of sequences, 1 or more */
+    const int64_t *lengths; /* each sequence's steps, in any order; NULL means all. Beyond its end y is set to 0. */
+    const void *x;          /* [steps][batch][inputSize] */
+    void *y;                /* [steps][batch][outputSize]; may be NULL if hy or cy is not */
+    const void *hx;         /* the initial state; NULL is the file's own, or else zeros */
+    void *hy;               /* the state after each sequence's last step; may be NULL, or the same buffer as hx */
+    const void *cx;         /* as hx */
+    void *cy;               /* as hy */
+    int64_t batchFirst;     /* if not 0, swaps the first two axes of x and y */
+} rnnshimModelRunArgs_t;
+
+#define RNNSHIM_MODEL_RUN_ARGS_INIT {sizeof(rnnshimModelRunArgs_t), 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0}
+
+/* Runs the model over a batch of whole sequences, and waits for the result.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimRunModel(rnnshimModel_t model, const rnnshimModelRunArgs_t *args);
+
+/* Makes a stepper for so many sequences side by side. It has a handle of its own, and like any stepper takes buffers
+ * on its device. It starts from the file's initial states, or else zeros, and rnnshimResetStepper puts those back. It
+ * borrows the model's weights: once the model has been destroyed, a step gives RNNSHIM_STATUS_USE_AFTER_DESTROY. A
+ * bidirectional or reversed model gives RNNSHIM_STATUS_NOT_SUPPORTED.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimCreateModelStepper(rnnshimStepper_t *stepper, rnnshimModel_t model, int64_t batch);
+
+/* Reads a file's table of contents, and keeps the file open to read its tensors.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimOpenModelFile(rnnshimModelFile_t *file, const char *path);
+
+/* Is rnnshimOpenModelFile for a file's content, of which it keeps a copy.
+ * Ownership: the caller owns the new object and must destroy it. */
+rnnshimStatus_t rnnshimOpenModelFileFromMemory(rnnshimModelFile_t *file, const void *data, size_t bytes);
+
+/* Closes a file. The models that were loaded from it stay.
+ * Ownership: frees the object and what it owns; NULL is accepted. */
+rnnshimStatus_t rnnshimDestroyModelFile(rnnshimModelFile_t file);
+
+/* The strings and their arrays are the file's, and last until it is destroyed. Each array is sorted, and ends with a
+ * NULL. */
+typedef struct {
+    size_t structSize;
+    const char **rnns; /* the names of its RNNs */
+    int64_t rnnCount;
+    const char **tensors; /* the names of all its tensors */
+    int64_t tensorCount;
+} rnnshimModelFileInfo_t;
+
+#define RNNSHIM_MODEL_FILE_INFO_INIT {sizeof(rnnshimModelFileInfo_t), NULL, 0, NULL, 0}
+
+/* Lists what a file holds.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetModelFileInfo(rnnshimModelFile_t file, rnnshimModelFileInfo_t *info);
+
+typedef struct {
+    size_t structSize;
+    char type[16]; /* "float16", "bfloat16", "float32", "float64", "bool", or "int8" to "uint64" */
+    int64_t elements;
+    int64_t rank;    /* 0 for a scalar */
+    int64_t dims[8]; /* the first RNNSHIM_MAX_RANK of them, outermost first */
+} rnnshimFileTensorInfo_t;
+
+#define RNNSHIM_FILE_TENSOR_INFO_INIT {sizeof(rnnshimFileTensorInfo_t), "", 0, 0, {0}}
+
+/* Describes a tensor. It fails if there is none of that name, or if it cannot be read.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimGetFileTensorInfo(rnnshimModelFile_t file, const char *name, rnnshimFileTensorInfo_t *info);
+
+/* The types in which a file's tensors are read, and the caller's are saved. */
+typedef enum {
+    RNNSHIM_ELEMENT_FLOAT32 = 0,
+    RNNSHIM_ELEMENT_FLOAT64 = 1,
+    RNNSHIM_ELEMENT_INT64 = 4 /* only integers and bool can be read as this */
+} rnnshimElement_t;
+
+/* Reads a tensor's elements in row-major order, converted to a type. If reading fails, values may be partly written.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimReadFileTensor(rnnshimModelFile_t file, const char *name, rnnshimElement_t element, void *values,
+                                      size_t bytes);
+
+/* Something to save. It is taken from model or from file if one of them is not NULL, and else from values. */
+typedef struct {
+    size_t structSize;
+    const char *name;
+    const void *values; /* dense and row-major */
+    rnnshimElement_t element;
+    int rank;                /* 0 to RNNSHIM_MAX_RANK */
+    int64_t dims[8];         /* outermost first */
+    rnnshimModel_t model;    /* all its weights, with name as their module's path; NULL is the model's own name */
+    rnnshimModelFile_t file; /* its tensor of that name, with the type and bits that it has */
+} rnnshimSaveItem_t;
+
+#define RNNSHIM_SAVE_ITEM_INIT {sizeof(rnnshimSaveItem_t), NULL, NULL, RNNSHIM_ELEMENT_FLOAT32, 0, {0}, NULL, NULL}
+
+/* Saves a model's weights under PyTorch's names, with any other items, as a safetensors file. model may be NULL if
+ * there are items, and items if count is 0. The file is written whole or not at all: an old one stays as it was until
+ * the new one is complete. A model that those names cannot express gives RNNSHIM_STATUS_NOT_SUPPORTED, since it would
+ * load as another.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimSaveModel(rnnshimModel_t model, const char *path, const rnnshimSaveItem_t items[],
+                                 int64_t count);
 
 #ifdef __cplusplus
 }

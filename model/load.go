@@ -9,16 +9,11 @@
 package model
 
 import (
-	"cmp"
 	"errors"
-	"io"
 
-	"github.com/rnnshim/rnnshim/descriptor"
-	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
 	"github.com/rnnshim/rnnshim/rnn"
-	"github.com/rnnshim/rnnshim/status"
 )
 
 // Float is a type that a model can compute in, whatever type its file has.
@@ -99,73 +94,17 @@ func withFile[R any](path string, use func(*File) (R, error)) (result R, err err
 	return use(f)
 }
 
-func load[T Float](f *File, options Options) (_ *Model[T], err error) {
-	if options.Threads < 0 || options.Threads > device.MaxThreads {
-		return nil, status.BadParameter.Errorf("the number of threads is %d, want 0 to %d", options.Threads, device.MaxThreads)
+func load[T Float](f *File, options Options) (*Model[T], error) {
+	if err := options.checkThreads(); err != nil {
+		return nil, err
 	}
 	r, err := f.choose(options)
 	if err != nil {
 		return nil, err
 	}
-	m := &Model[T]{info: r.Info, config: r.Config, threads: options.Threads, device: options.Device, runners: &runners{}}
-	m.config.Type = arrayfile.TypeOf[T]()
-	defer closeOnError(m, &err)
-	size, err := m.config.WeightBytes()
+	initial, err := readInitialState[T](r)
 	if err != nil {
-		return nil, err
-	}
-	if m.initial, err = readInitialState[T](r); err != nil {
 		return nil, f.blame(err)
 	}
-	if m.network, err = rnn.Create(); err != nil {
-		return nil, err
-	}
-	if err := m.network.Set(m.config, rnn.NoDropout); err != nil {
-		return nil, err
-	}
-	weights, err := device.HostMemory().Allocate(size, "model weights as saved")
-	if err != nil {
-		return nil, err
-	}
-	if err = f.blame(readWeights(device.View[T](weights), r)); err == nil {
-		err = m.prepare(weights)
-	}
-	if err := cmp.Or(err, device.HostMemory().Free(weights)); err != nil {
-		return nil, err
-	}
-	return m, nil
-}
-
-// prepare keeps the weights in the form that the kernels read.
-func (m *Model[T]) prepare(weights device.Buffer) (err error) {
-	handle, err := m.newHandle()
-	if err != nil {
-		return err
-	}
-	defer func() { err = cmp.Or(err, handle.Destroy()) }()
-	info, err := handle.Info()
-	if err != nil {
-		return err
-	}
-	m.device = info.Device // the environment may change
-	if m.memory, err = handle.Memory(); err != nil {
-		return err
-	}
-	size, err := m.config.PreparedBytes(handle)
-	if err != nil {
-		return err
-	}
-	if err := m.weights.allocate(m.memory, descriptor.ID(m.network), size, "model weights"); err != nil {
-		return err
-	}
-	return onDevice(m.memory, []*device.Buffer{&weights}, nil, func() error {
-		return cmp.Or(m.config.PrepareWeights(handle, m.weights.Buffer, weights), m.memory.Synchronize())
-	})
-}
-
-// closeOnError frees what a failed constructor had made so far.
-func closeOnError(partial io.Closer, err *error) {
-	if *err != nil {
-		_ = partial.Close() // the first error is the one to report
-	}
+	return assemble(r.Info, initial, options, func(weights []T) error { return f.blame(readWeights(weights, r)) })
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
+	"github.com/rnnshim/rnnshim/internal/compute/mem"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
 	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/status"
@@ -28,6 +29,7 @@ type Model[T Float] struct {
 	runners *runners
 	network rnn.Descriptor
 	weights ownedBuffer // prepared
+	given   ownedBuffer // the weights in their layout, on the host
 	initial initialState[T]
 }
 
@@ -51,6 +53,7 @@ func (m *Model[T]) Close() (err error) {
 		return nil
 	}
 	m.weights.free()
+	m.given.free()
 	m.runners.free()
 	return m.network.Destroy()
 }
@@ -64,7 +67,7 @@ type Batch[T Float] struct {
 	Size int // the number of sequences
 
 	// X is [steps][Size][InputSize] and Y is [steps][Size][OutputSize]. BatchFirst
-	// swaps the first two axes of both.
+	// swaps the first two axes of both. Y may be nil if only the final states are wanted.
 	X, Y       []T
 	BatchFirst bool
 	// Lengths has each sequence's steps, in any order; nil means all of them.
@@ -83,7 +86,10 @@ func (m *Model[T]) Run(batch Batch[T]) (err error) {
 	if err := checkBatchSize(batch.Size); err != nil {
 		return err
 	}
-	steps, err := m.countSteps(batch.Size, batch.X, batch.Y)
+	steps, err := m.countSteps(batch.Size, batch.X)
+	if wantsOnlyStates := batch.Y == nil && (batch.Final.H != nil || batch.Final.C != nil); err == nil && !wantsOnlyStates {
+		err = m.checkOutput(steps, batch.Size, batch.Y)
+	}
 	if err := cmp.Or(err, m.checkState("initial", batch.Size, batch.Initial), m.checkState("final", batch.Size, batch.Final)); err != nil {
 		return err
 	}
@@ -113,15 +119,26 @@ func (m *Model[T]) Run(batch Batch[T]) (err error) {
 		YDesc: r.y, Y: device.BufferOf(batch.Y), HY: device.BufferOf(batch.Final.H), CY: device.BufferOf(batch.Final.C),
 		Weights: m.weights.Buffer, IsPrepared: true,
 	}
+	if batch.Y == nil {
+		unwanted, err := (*mem.Manager)(m.memory).NewBlock(r.y.Bytes(), "model operands")
+		if err != nil {
+			return err
+		}
+		defer unwanted.Release()
+		args.Y = unwanted.Buffer()
+	}
 	if m.memory != device.HostMemory() {
-		return m.forwardOnGPU(r.handle, args)
+		return m.forwardOnGPU(r.handle, args, batch.Y != nil)
 	}
 	return m.network.Forward(r.handle, args)
 }
 
 // forwardOnGPU is apart so that the CPU's arguments stay off the heap.
-func (m *Model[T]) forwardOnGPU(handle device.Handle, args rnn.ForwardArgs) error {
-	inputs, outputs := []*device.Buffer{&args.X, &args.HX, &args.CX}, []*device.Buffer{&args.Y, &args.HY, &args.CY}
+func (m *Model[T]) forwardOnGPU(handle device.Handle, args rnn.ForwardArgs, wantsY bool) error {
+	inputs, outputs := []*device.Buffer{&args.X, &args.HX, &args.CX}, []*device.Buffer{&args.HY, &args.CY}
+	if wantsY {
+		outputs = append(outputs, &args.Y)
+	}
 	return onDevice(m.memory, inputs, outputs, func() error { return m.network.Forward(handle, args) })
 }
 
@@ -139,17 +156,19 @@ func checkBatchSize(batch int) error {
 	return nil
 }
 
-// countSteps gives the steps in x, and checks that y has as many.
-func (m *Model[T]) countSteps(batch int, x, y []T) (int, error) {
+func (m *Model[T]) countSteps(batch int, x []T) (int, error) {
 	perStep := checked.Mul(batch, m.InputSize())
 	if len(x) == 0 || len(x)%perStep != 0 {
 		return 0, status.BadParameter.Errorf("x has %d elements, want one or more steps of %d by %d", len(x), batch, m.InputSize())
 	}
-	steps := len(x) / perStep
+	return len(x) / perStep, nil
+}
+
+func (m *Model[T]) checkOutput(steps, batch int, y []T) error {
 	if want := checked.Mul(steps, batch, m.OutputSize()); len(y) != want {
-		return 0, status.BadParameter.Errorf("y has %d elements, want %d (%d by %d by %d)", len(y), want, steps, batch, m.OutputSize())
+		return status.BadParameter.Errorf("y has %d elements, want %d (%d by %d by %d)", len(y), want, steps, batch, m.OutputSize())
 	}
-	return steps, nil
+	return nil
 }
 
 // stateElements gives the sizes of h and c.

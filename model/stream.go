@@ -40,6 +40,9 @@ func (m *Model[T]) NewStream(batch int) (_ *Stream[T], err error) {
 	if m.config.Bidirectional {
 		return nil, status.NotSupported.Errorf("a bidirectional RNN needs each sequence whole, so use Run")
 	}
+	if m.config.Reverse {
+		return nil, status.NotSupported.Errorf("a reversed RNN starts at each sequence's end, so use Run")
+	}
 	handle, err := m.newHandle()
 	if err != nil {
 		return nil, err
@@ -85,7 +88,10 @@ func (s *Stream[T]) stepWithChecks(y, x []T) error {
 	if err := cmp.Or(s.checkOpen(), s.model.checkOpen()); err != nil {
 		return err
 	}
-	steps, err := s.model.countSteps(s.batch, x, y)
+	steps, err := s.model.countSteps(s.batch, x)
+	if err == nil {
+		err = s.model.checkOutput(steps, s.batch, y)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package boundary
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/rnnshim/rnnshim/internal/basics/raw"
@@ -46,4 +47,20 @@ func (p Pointer) refuseUnknownFields(given []byte, knownBytes int) error {
 		return status.NotSupported.Errorf("%s sets a field at byte %d, but this version of the library knows only the first %d bytes", p.Name, knownBytes+at, knownBytes)
 	}
 	return nil
+}
+
+// ReadSized copies an array of structs that begin with their size, which is also their distance.
+func (p Array[T]) ReadSized(count int) (values []T, err error) {
+	if count < 0 {
+		return nil, status.BadParameter.Errorf("%s is said to have %d values, want 0 or more", p.Name, count)
+	}
+	for at := (In[T]{p.Pointer}); len(values) < count; at.Addr = at.Addr.Plus(at.statedSize().Int()) {
+		at.Name = fmt.Sprintf("(%s + %d)", p.Name, len(values))
+		value, err := at.Read()
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rnnshim/rnnshim/internal/basics/raw"
+	"github.com/rnnshim/rnnshim/status"
 )
 
 // maxStringBytes is where reading a string stops.
@@ -29,6 +30,15 @@ func (p String) Read() (string, error) {
 		rest.Addr = rest.Addr.Plus(len(page))
 	}
 	return string(text), nil
+}
+
+// ReadWhole is Read for a string that must not be cut short.
+func (p String) ReadWhole() (string, error) {
+	text, err := p.Read()
+	if len(text) >= maxStringBytes {
+		return "", status.BadParameter.Errorf("%s has %d bytes or more, want fewer", p.Name, maxStringBytes)
+	}
+	return text, err
 }
 
 // SetText fills a char array with as much of text as fits before a terminator.

@@ -77,6 +77,8 @@ var faces = []face{{
 		"rnnshimAttentionDescriptor_t": "attention.Descriptor",
 		"rnnshimStepper_t":             "rnn.Stepper",
 		"rnnshimCheckpoint_t":          "checkpoint",
+		"rnnshimModel_t":               "modelID",
+		"rnnshimModelFile_t":           "fileID",
 	},
 	FirstSizes: map[string]int{
 		"rnnshimDeviceInfo_t":                   352,
@@ -96,6 +98,12 @@ var faces = []face{{
 		"rnnshimMatMulArgs_t":                   64,
 		"rnnshimMemoryStats_t":                  240,
 		"rnnshimLabelStats_t":                   160,
+		"rnnshimModelOptions_t":                 40,
+		"rnnshimModelInfo_t":                    136,
+		"rnnshimModelRunArgs_t":                 88,
+		"rnnshimModelFileInfo_t":                40,
+		"rnnshimFileTensorInfo_t":               104,
+		"rnnshimSaveItem_t":                     112,
 	},
 }, {
 	Header:       "compat/cudnn.h",

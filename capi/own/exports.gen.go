@@ -1118,6 +1118,272 @@ func rnnshim_go_rnnshimWriteProfile(frames uintptr, frameCount int32, cFormat in
 	return 0
 }
 
+//export rnnshim_go_rnnshimLoadModel
+func rnnshim_go_rnnshimLoadModel(frames uintptr, frameCount int32, cModel uintptr, cPath uintptr, cOptions uintptr) (result int32) {
+	call := boundary.Enter("rnnshimLoadModel", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := boundary.Out[modelID]{Pointer: boundary.Pointer{Name: "model", Addr: device.Addr(cModel)}}
+	a1 := boundary.String{Pointer: boundary.Pointer{Name: "path", Addr: device.Addr(cPath)}}
+	a2 := boundary.In[rnnshimModelOptions_t]{Pointer: boundary.Pointer{Name: "options", Addr: device.Addr(cOptions), FirstSize: 40}}
+	call.Err = rnnshimLoadModel(a0, a1, a2)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "model", Value: a0}, boundary.Argument{Name: "path", Value: a1}, boundary.Argument{Name: "options", Value: a2})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimLoadModelFromMemory
+func rnnshim_go_rnnshimLoadModelFromMemory(frames uintptr, frameCount int32, cModel uintptr, cData uintptr, cBytes uint64, cOptions uintptr) (result int32) {
+	call := boundary.Enter("rnnshimLoadModelFromMemory", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := boundary.Out[modelID]{Pointer: boundary.Pointer{Name: "model", Addr: device.Addr(cModel)}}
+	a1 := device.Addr(cData)
+	a2 := boundary.Size(cBytes)
+	a3 := boundary.In[rnnshimModelOptions_t]{Pointer: boundary.Pointer{Name: "options", Addr: device.Addr(cOptions), FirstSize: 40}}
+	call.Err = rnnshimLoadModelFromMemory(a0, a1, a2, a3)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "model", Value: a0}, boundary.Argument{Name: "data", Value: a1}, boundary.Argument{Name: "bytes", Value: a2}, boundary.Argument{Name: "options", Value: a3})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimLoadModelFromFile
+func rnnshim_go_rnnshimLoadModelFromFile(frames uintptr, frameCount int32, cModel uintptr, cFile uintptr, cOptions uintptr) (result int32) {
+	call := boundary.Enter("rnnshimLoadModelFromFile", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := boundary.Out[modelID]{Pointer: boundary.Pointer{Name: "model", Addr: device.Addr(cModel)}}
+	a1 := fileID(cFile)
+	a2 := boundary.In[rnnshimModelOptions_t]{Pointer: boundary.Pointer{Name: "options", Addr: device.Addr(cOptions), FirstSize: 40}}
+	call.Err = rnnshimLoadModelFromFile(a0, a1, a2)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "model", Value: a0}, boundary.Argument{Name: "file", Value: a1}, boundary.Argument{Name: "options", Value: a2})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimCreateModel
+func rnnshim_go_rnnshimCreateModel(frames uintptr, frameCount int32, cModel uintptr, cRnnDesc uintptr, cWeights uintptr, cWeightBytes uint64, cOptions uintptr) (result int32) {
+	call := boundary.Enter("rnnshimCreateModel", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := boundary.Out[modelID]{Pointer: boundary.Pointer{Name: "model", Addr: device.Addr(cModel)}}
+	a1 := rnn.Descriptor(cRnnDesc)
+	a2 := device.Addr(cWeights)
+	a3 := boundary.Size(cWeightBytes)
+	a4 := boundary.In[rnnshimModelOptions_t]{Pointer: boundary.Pointer{Name: "options", Addr: device.Addr(cOptions), FirstSize: 40}}
+	call.Err = rnnshimCreateModel(a0, a1, a2, a3, a4)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "model", Value: a0}, boundary.Argument{Name: "rnnDesc", Value: a1}, boundary.Argument{Name: "weights", Value: a2}, boundary.Argument{Name: "weightBytes", Value: a3}, boundary.Argument{Name: "options", Value: a4})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimCreateModelWithWeights
+func rnnshim_go_rnnshimCreateModelWithWeights(frames uintptr, frameCount int32, cModel uintptr, cOriginal uintptr, cWeights uintptr, cWeightBytes uint64) (result int32) {
+	call := boundary.Enter("rnnshimCreateModelWithWeights", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := boundary.Out[modelID]{Pointer: boundary.Pointer{Name: "model", Addr: device.Addr(cModel)}}
+	a1 := modelID(cOriginal)
+	a2 := device.Addr(cWeights)
+	a3 := boundary.Size(cWeightBytes)
+	call.Err = rnnshimCreateModelWithWeights(a0, a1, a2, a3)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "model", Value: a0}, boundary.Argument{Name: "original", Value: a1}, boundary.Argument{Name: "weights", Value: a2}, boundary.Argument{Name: "weightBytes", Value: a3})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimDestroyModel
+func rnnshim_go_rnnshimDestroyModel(frames uintptr, frameCount int32, cModel uintptr) (result int32) {
+	call := boundary.Enter("rnnshimDestroyModel", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := modelID(cModel)
+	call.Err = rnnshimDestroyModel(a0)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "model", Value: a0})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimGetModelInfo
+func rnnshim_go_rnnshimGetModelInfo(frames uintptr, frameCount int32, cModel uintptr, cInfo uintptr) (result int32) {
+	call := boundary.Enter("rnnshimGetModelInfo", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := modelID(cModel)
+	a1 := boundary.Out[rnnshimModelInfo_t]{Pointer: boundary.Pointer{Name: "info", Addr: device.Addr(cInfo), FirstSize: 136}}
+	call.Err = rnnshimGetModelInfo(a0, a1)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "model", Value: a0}, boundary.Argument{Name: "info", Value: a1})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimSetRNNDescriptorFromModel
+func rnnshim_go_rnnshimSetRNNDescriptorFromModel(frames uintptr, frameCount int32, cRnnDesc uintptr, cModel uintptr, cDropoutDesc uintptr) (result int32) {
+	call := boundary.Enter("rnnshimSetRNNDescriptorFromModel", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := rnn.Descriptor(cRnnDesc)
+	a1 := modelID(cModel)
+	a2 := dropout.Descriptor(cDropoutDesc)
+	call.Err = rnnshimSetRNNDescriptorFromModel(a0, a1, a2)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "rnnDesc", Value: a0}, boundary.Argument{Name: "model", Value: a1}, boundary.Argument{Name: "dropoutDesc", Value: a2})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimGetModelWeights
+func rnnshim_go_rnnshimGetModelWeights(frames uintptr, frameCount int32, cModel uintptr, cWeights uintptr, cWeightBytes uint64) (result int32) {
+	call := boundary.Enter("rnnshimGetModelWeights", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := modelID(cModel)
+	a1 := device.Addr(cWeights)
+	a2 := boundary.Size(cWeightBytes)
+	call.Err = rnnshimGetModelWeights(a0, a1, a2)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "model", Value: a0}, boundary.Argument{Name: "weights", Value: a1}, boundary.Argument{Name: "weightBytes", Value: a2})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimInitRNNWeights
+func rnnshim_go_rnnshimInitRNNWeights(frames uintptr, frameCount int32, cRnnDesc uintptr, cSeed uint64, cWeights uintptr, cWeightBytes uint64) (result int32) {
+	call := boundary.Enter("rnnshimInitRNNWeights", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := rnn.Descriptor(cRnnDesc)
+	a1 := uint64(cSeed)
+	a2 := device.Addr(cWeights)
+	a3 := boundary.Size(cWeightBytes)
+	call.Err = rnnshimInitRNNWeights(a0, a1, a2, a3)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "rnnDesc", Value: a0}, boundary.Argument{Name: "seed", Value: a1}, boundary.Argument{Name: "weights", Value: a2}, boundary.Argument{Name: "weightBytes", Value: a3})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimRunModel
+func rnnshim_go_rnnshimRunModel(frames uintptr, frameCount int32, cModel uintptr, cArgs uintptr) (result int32) {
+	call := boundary.Enter("rnnshimRunModel", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := modelID(cModel)
+	a1 := boundary.In[rnnshimModelRunArgs_t]{Pointer: boundary.Pointer{Name: "args", Addr: device.Addr(cArgs), FirstSize: 88}}
+	call.Err = rnnshimRunModel(a0, a1)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "model", Value: a0}, boundary.Argument{Name: "args", Value: a1})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimCreateModelStepper
+func rnnshim_go_rnnshimCreateModelStepper(frames uintptr, frameCount int32, cStepper uintptr, cModel uintptr, cBatch int64) (result int32) {
+	call := boundary.Enter("rnnshimCreateModelStepper", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := boundary.Out[rnn.Stepper]{Pointer: boundary.Pointer{Name: "stepper", Addr: device.Addr(cStepper)}}
+	a1 := modelID(cModel)
+	a2 := int(cBatch)
+	call.Err = rnnshimCreateModelStepper(a0, a1, a2)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "stepper", Value: a0}, boundary.Argument{Name: "model", Value: a1}, boundary.Argument{Name: "batch", Value: a2})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimOpenModelFile
+func rnnshim_go_rnnshimOpenModelFile(frames uintptr, frameCount int32, cFile uintptr, cPath uintptr) (result int32) {
+	call := boundary.Enter("rnnshimOpenModelFile", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := boundary.Out[fileID]{Pointer: boundary.Pointer{Name: "file", Addr: device.Addr(cFile)}}
+	a1 := boundary.String{Pointer: boundary.Pointer{Name: "path", Addr: device.Addr(cPath)}}
+	call.Err = rnnshimOpenModelFile(a0, a1)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "file", Value: a0}, boundary.Argument{Name: "path", Value: a1})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimOpenModelFileFromMemory
+func rnnshim_go_rnnshimOpenModelFileFromMemory(frames uintptr, frameCount int32, cFile uintptr, cData uintptr, cBytes uint64) (result int32) {
+	call := boundary.Enter("rnnshimOpenModelFileFromMemory", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := boundary.Out[fileID]{Pointer: boundary.Pointer{Name: "file", Addr: device.Addr(cFile)}}
+	a1 := device.Addr(cData)
+	a2 := boundary.Size(cBytes)
+	call.Err = rnnshimOpenModelFileFromMemory(a0, a1, a2)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "file", Value: a0}, boundary.Argument{Name: "data", Value: a1}, boundary.Argument{Name: "bytes", Value: a2})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimDestroyModelFile
+func rnnshim_go_rnnshimDestroyModelFile(frames uintptr, frameCount int32, cFile uintptr) (result int32) {
+	call := boundary.Enter("rnnshimDestroyModelFile", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := fileID(cFile)
+	call.Err = rnnshimDestroyModelFile(a0)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "file", Value: a0})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimGetModelFileInfo
+func rnnshim_go_rnnshimGetModelFileInfo(frames uintptr, frameCount int32, cFile uintptr, cInfo uintptr) (result int32) {
+	call := boundary.Enter("rnnshimGetModelFileInfo", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := fileID(cFile)
+	a1 := boundary.Out[rnnshimModelFileInfo_t]{Pointer: boundary.Pointer{Name: "info", Addr: device.Addr(cInfo), FirstSize: 40}}
+	call.Err = rnnshimGetModelFileInfo(a0, a1)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "file", Value: a0}, boundary.Argument{Name: "info", Value: a1})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimGetFileTensorInfo
+func rnnshim_go_rnnshimGetFileTensorInfo(frames uintptr, frameCount int32, cFile uintptr, cName uintptr, cInfo uintptr) (result int32) {
+	call := boundary.Enter("rnnshimGetFileTensorInfo", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := fileID(cFile)
+	a1 := boundary.String{Pointer: boundary.Pointer{Name: "name", Addr: device.Addr(cName)}}
+	a2 := boundary.Out[rnnshimFileTensorInfo_t]{Pointer: boundary.Pointer{Name: "info", Addr: device.Addr(cInfo), FirstSize: 104}}
+	call.Err = rnnshimGetFileTensorInfo(a0, a1, a2)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "file", Value: a0}, boundary.Argument{Name: "name", Value: a1}, boundary.Argument{Name: "info", Value: a2})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimReadFileTensor
+func rnnshim_go_rnnshimReadFileTensor(frames uintptr, frameCount int32, cFile uintptr, cName uintptr, cElement int32, cValues uintptr, cBytes uint64) (result int32) {
+	call := boundary.Enter("rnnshimReadFileTensor", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := fileID(cFile)
+	a1 := boundary.String{Pointer: boundary.Pointer{Name: "name", Addr: device.Addr(cName)}}
+	a2 := rnnshimElement_t(cElement)
+	a3 := device.Addr(cValues)
+	a4 := boundary.Size(cBytes)
+	call.Err = rnnshimReadFileTensor(a0, a1, a2, a3, a4)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "file", Value: a0}, boundary.Argument{Name: "name", Value: a1}, boundary.Argument{Name: "element", Value: a2}, boundary.Argument{Name: "values", Value: a3}, boundary.Argument{Name: "bytes", Value: a4})
+	}
+	return 0
+}
+
+//export rnnshim_go_rnnshimSaveModel
+func rnnshim_go_rnnshimSaveModel(frames uintptr, frameCount int32, cModel uintptr, cPath uintptr, cItems uintptr, cCount int64) (result int32) {
+	call := boundary.Enter("rnnshimSaveModel", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := modelID(cModel)
+	a1 := boundary.String{Pointer: boundary.Pointer{Name: "path", Addr: device.Addr(cPath)}}
+	a2 := boundary.Array[rnnshimSaveItem_t]{Pointer: boundary.Pointer{Name: "items", Addr: device.Addr(cItems), FirstSize: 112}}
+	a3 := int(cCount)
+	call.Err = rnnshimSaveModel(a0, a1, a2, a3)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "model", Value: a0}, boundary.Argument{Name: "path", Value: a1}, boundary.Argument{Name: "items", Value: a2}, boundary.Argument{Name: "count", Value: a3})
+	}
+	return 0
+}
+
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
 func _(g rnnshimDeviceInfo_t, c C.rnnshimDeviceInfo_t) {
 	var same [1]struct{}
@@ -1431,4 +1697,100 @@ func _(g rnnshimLabelStats_t, c C.rnnshimLabelStats_t) {
 	_ = same[unsafe.Offsetof(g.PooledBytes)-unsafe.Offsetof(c.pooledBytes)]
 	_ = same[unsafe.Offsetof(g.PeakBytes)-unsafe.Offsetof(c.peakBytes)]
 	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.PeakBytes)-unsafe.Sizeof(g.PeakBytes)]
+}
+
+// This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
+func _(g rnnshimModelOptions_t, c C.rnnshimModelOptions_t) {
+	var same [1]struct{}
+	_ = same[unsafe.Sizeof(g)-unsafe.Sizeof(c)]
+	_ = same[unsafe.Offsetof(g.StructSize)-unsafe.Offsetof(c.structSize)]
+	_ = same[unsafe.Offsetof(g.Name)-unsafe.Offsetof(c.name)]
+	_ = same[unsafe.Offsetof(g.Device)-unsafe.Offsetof(c.device)]
+	_ = same[unsafe.Offsetof(g.DataType)-unsafe.Offsetof(c.dataType)]
+	_ = same[unsafe.Offsetof(g.Threads)-unsafe.Offsetof(c.threads)]
+	_ = same[unsafe.Offsetof(g.Relu)-unsafe.Offsetof(c.relu)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Relu)-unsafe.Sizeof(g.Relu)]
+}
+
+// This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
+func _(g rnnshimModelInfo_t, c C.rnnshimModelInfo_t) {
+	var same [1]struct{}
+	_ = same[unsafe.Sizeof(g)-unsafe.Sizeof(c)]
+	_ = same[unsafe.Offsetof(g.StructSize)-unsafe.Offsetof(c.structSize)]
+	_ = same[unsafe.Offsetof(g.Name)-unsafe.Offsetof(c.name)]
+	_ = same[unsafe.Offsetof(g.Cell)-unsafe.Offsetof(c.cell)]
+	_ = same[unsafe.Offsetof(g.DataType)-unsafe.Offsetof(c.dataType)]
+	_ = same[unsafe.Offsetof(g.InputSize)-unsafe.Offsetof(c.inputSize)]
+	_ = same[unsafe.Offsetof(g.OutputSize)-unsafe.Offsetof(c.outputSize)]
+	_ = same[unsafe.Offsetof(g.HSize)-unsafe.Offsetof(c.hSize)]
+	_ = same[unsafe.Offsetof(g.CSize)-unsafe.Offsetof(c.cSize)]
+	_ = same[unsafe.Offsetof(g.Layers)-unsafe.Offsetof(c.layers)]
+	_ = same[unsafe.Offsetof(g.Directions)-unsafe.Offsetof(c.directions)]
+	_ = same[unsafe.Offsetof(g.WeightBytes)-unsafe.Offsetof(c.weightBytes)]
+	_ = same[unsafe.Offsetof(g.Unapplied)-unsafe.Offsetof(c.unapplied)]
+	_ = same[unsafe.Offsetof(g.UnappliedCount)-unsafe.Offsetof(c.unappliedCount)]
+	_ = same[unsafe.Offsetof(g.Skipped)-unsafe.Offsetof(c.skipped)]
+	_ = same[unsafe.Offsetof(g.SkippedCount)-unsafe.Offsetof(c.skippedCount)]
+	_ = same[unsafe.Offsetof(g.Warnings)-unsafe.Offsetof(c.warnings)]
+	_ = same[unsafe.Offsetof(g.WarningCount)-unsafe.Offsetof(c.warningCount)]
+	_ = same[unsafe.Offsetof(g.SavedType)-unsafe.Offsetof(c.savedType)]
+	_ = same[unsafe.Offsetof(g.MayBeReLU)-unsafe.Offsetof(c.mayBeReLU)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.MayBeReLU)-unsafe.Sizeof(g.MayBeReLU)]
+}
+
+// This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
+func _(g rnnshimModelRunArgs_t, c C.rnnshimModelRunArgs_t) {
+	var same [1]struct{}
+	_ = same[unsafe.Sizeof(g)-unsafe.Sizeof(c)]
+	_ = same[unsafe.Offsetof(g.StructSize)-unsafe.Offsetof(c.structSize)]
+	_ = same[unsafe.Offsetof(g.Steps)-unsafe.Offsetof(c.steps)]
+	_ = same[unsafe.Offsetof(g.Batch)-unsafe.Offsetof(c.batch)]
+	_ = same[unsafe.Offsetof(g.Lengths)-unsafe.Offsetof(c.lengths)]
+	_ = same[unsafe.Offsetof(g.X)-unsafe.Offsetof(c.x)]
+	_ = same[unsafe.Offsetof(g.Y)-unsafe.Offsetof(c.y)]
+	_ = same[unsafe.Offsetof(g.Hx)-unsafe.Offsetof(c.hx)]
+	_ = same[unsafe.Offsetof(g.Hy)-unsafe.Offsetof(c.hy)]
+	_ = same[unsafe.Offsetof(g.Cx)-unsafe.Offsetof(c.cx)]
+	_ = same[unsafe.Offsetof(g.Cy)-unsafe.Offsetof(c.cy)]
+	_ = same[unsafe.Offsetof(g.BatchFirst)-unsafe.Offsetof(c.batchFirst)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.BatchFirst)-unsafe.Sizeof(g.BatchFirst)]
+}
+
+// This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
+func _(g rnnshimModelFileInfo_t, c C.rnnshimModelFileInfo_t) {
+	var same [1]struct{}
+	_ = same[unsafe.Sizeof(g)-unsafe.Sizeof(c)]
+	_ = same[unsafe.Offsetof(g.StructSize)-unsafe.Offsetof(c.structSize)]
+	_ = same[unsafe.Offsetof(g.Rnns)-unsafe.Offsetof(c.rnns)]
+	_ = same[unsafe.Offsetof(g.RnnCount)-unsafe.Offsetof(c.rnnCount)]
+	_ = same[unsafe.Offsetof(g.Tensors)-unsafe.Offsetof(c.tensors)]
+	_ = same[unsafe.Offsetof(g.TensorCount)-unsafe.Offsetof(c.tensorCount)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.TensorCount)-unsafe.Sizeof(g.TensorCount)]
+}
+
+// This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
+func _(g rnnshimFileTensorInfo_t, c C.rnnshimFileTensorInfo_t) {
+	var same [1]struct{}
+	_ = same[unsafe.Sizeof(g)-unsafe.Sizeof(c)]
+	_ = same[unsafe.Offsetof(g.StructSize)-unsafe.Offsetof(c.structSize)]
+	_ = same[unsafe.Offsetof(g.Type)-unsafe.Offsetof(c._type)]
+	_ = same[unsafe.Offsetof(g.Elements)-unsafe.Offsetof(c.elements)]
+	_ = same[unsafe.Offsetof(g.Rank)-unsafe.Offsetof(c.rank)]
+	_ = same[unsafe.Offsetof(g.Dims)-unsafe.Offsetof(c.dims)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Dims)-unsafe.Sizeof(g.Dims)]
+}
+
+// This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
+func _(g rnnshimSaveItem_t, c C.rnnshimSaveItem_t) {
+	var same [1]struct{}
+	_ = same[unsafe.Sizeof(g)-unsafe.Sizeof(c)]
+	_ = same[unsafe.Offsetof(g.StructSize)-unsafe.Offsetof(c.structSize)]
+	_ = same[unsafe.Offsetof(g.Name)-unsafe.Offsetof(c.name)]
+	_ = same[unsafe.Offsetof(g.Values)-unsafe.Offsetof(c.values)]
+	_ = same[unsafe.Offsetof(g.Element)-unsafe.Offsetof(c.element)]
+	_ = same[unsafe.Offsetof(g.Rank)-unsafe.Offsetof(c.rank)]
+	_ = same[unsafe.Offsetof(g.Dims)-unsafe.Offsetof(c.dims)]
+	_ = same[unsafe.Offsetof(g.Model)-unsafe.Offsetof(c.model)]
+	_ = same[unsafe.Offsetof(g.File)-unsafe.Offsetof(c.file)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.File)-unsafe.Sizeof(g.File)]
 }

@@ -20,7 +20,12 @@ func rnnshimStep(stepper rnn.Stepper, steps int, x, y device.Addr) error {
 	return stepper.Step(boundary.Bare(y), boundary.Bare(x), steps)
 }
 
-func rnnshimResetStepper(stepper rnn.Stepper) error { return stepper.Reset() }
+func rnnshimResetStepper(stepper rnn.Stepper) error {
+	if stream := modelStreams.find(stepper); stream != nil {
+		return stream.reset()
+	}
+	return stepper.Reset()
+}
 
 func rnnshimSaveStepper(stepper rnn.Stepper, h, c device.Addr) error {
 	return stepper.Save(boundary.Bare(h), boundary.Bare(c))
@@ -30,4 +35,9 @@ func rnnshimRestoreStepper(stepper rnn.Stepper, h, c device.Addr) error {
 	return stepper.Restore(boundary.Bare(h), boundary.Bare(c))
 }
 
-func rnnshimDestroyStepper(stepper rnn.Stepper) error { return stepper.Destroy() }
+func rnnshimDestroyStepper(stepper rnn.Stepper) error {
+	if stream := modelStreams.find(stepper); stream != nil {
+		return stream.destroy()
+	}
+	return stepper.Destroy()
+}

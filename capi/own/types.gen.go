@@ -82,6 +82,8 @@ const (
 	RNNSHIM_KIND_BLAS      rnnshimKind_t = 13
 	RNNSHIM_KIND_PLAN      rnnshimKind_t = 14
 	RNNSHIM_KIND_ALGORITHM rnnshimKind_t = 15
+	RNNSHIM_KIND_MODEL     rnnshimKind_t = 16
+	RNNSHIM_KIND_FILE      rnnshimKind_t = 17
 )
 
 func (v rnnshimKind_t) String() string {
@@ -118,6 +120,10 @@ func (v rnnshimKind_t) String() string {
 		return "RNNSHIM_KIND_PLAN"
 	case v == RNNSHIM_KIND_ALGORITHM:
 		return "RNNSHIM_KIND_ALGORITHM"
+	case v == RNNSHIM_KIND_MODEL:
+		return "RNNSHIM_KIND_MODEL"
+	case v == RNNSHIM_KIND_FILE:
+		return "RNNSHIM_KIND_FILE"
 	}
 	return strconv.Itoa(int(v))
 }
@@ -405,6 +411,26 @@ func (v rnnshimFormat_t) String() string {
 	return strconv.Itoa(int(v))
 }
 
+type rnnshimElement_t int32
+
+const (
+	RNNSHIM_ELEMENT_FLOAT32 rnnshimElement_t = 0
+	RNNSHIM_ELEMENT_FLOAT64 rnnshimElement_t = 1
+	RNNSHIM_ELEMENT_INT64   rnnshimElement_t = 4
+)
+
+func (v rnnshimElement_t) String() string {
+	switch {
+	case v == RNNSHIM_ELEMENT_FLOAT32:
+		return "RNNSHIM_ELEMENT_FLOAT32"
+	case v == RNNSHIM_ELEMENT_FLOAT64:
+		return "RNNSHIM_ELEMENT_FLOAT64"
+	case v == RNNSHIM_ELEMENT_INT64:
+		return "RNNSHIM_ELEMENT_INT64"
+	}
+	return strconv.Itoa(int(v))
+}
+
 // The structs hold addresses where cgo's would hold Go pointers, in which a
 // caller's junk could stop the garbage collector.
 
@@ -653,4 +679,76 @@ type rnnshimLabelStats_t struct {
 	LiveBytes   boundary.Size `c:"liveBytes"`
 	PooledBytes boundary.Size `c:"pooledBytes"`
 	PeakBytes   boundary.Size `c:"peakBytes"`
+}
+
+type rnnshimModelOptions_t struct {
+	StructSize boundary.Size     `c:"structSize"`
+	Name       device.Addr       `c:"name"`
+	Device     device.Addr       `c:"device"`
+	DataType   rnnshimDataType_t `c:"dataType"`
+	Threads    int32             `c:"threads"`
+	Relu       int               `c:"relu"`
+}
+
+type rnnshimModelInfo_t struct {
+	StructSize     boundary.Size     `c:"structSize"`
+	Name           device.Addr       `c:"name"`
+	Cell           rnnshimCell_t     `c:"cell"`
+	DataType       rnnshimDataType_t `c:"dataType"`
+	InputSize      int               `c:"inputSize"`
+	OutputSize     int               `c:"outputSize"`
+	HSize          int               `c:"hSize"`
+	CSize          int               `c:"cSize"`
+	Layers         int               `c:"layers"`
+	Directions     int               `c:"directions"`
+	WeightBytes    boundary.Size     `c:"weightBytes"`
+	Unapplied      device.Addr       `c:"unapplied"`
+	UnappliedCount int               `c:"unappliedCount"`
+	Skipped        device.Addr       `c:"skipped"`
+	SkippedCount   int               `c:"skippedCount"`
+	Warnings       device.Addr       `c:"warnings"`
+	WarningCount   int               `c:"warningCount"`
+	SavedType      rnnshimDataType_t `c:"savedType"`
+	MayBeReLU      int32             `c:"mayBeReLU"`
+}
+
+type rnnshimModelRunArgs_t struct {
+	StructSize boundary.Size `c:"structSize"`
+	Steps      int           `c:"steps"`
+	Batch      int           `c:"batch"`
+	Lengths    device.Addr   `c:"lengths"`
+	X          device.Addr   `c:"x"`
+	Y          device.Addr   `c:"y"`
+	Hx         device.Addr   `c:"hx"`
+	Hy         device.Addr   `c:"hy"`
+	Cx         device.Addr   `c:"cx"`
+	Cy         device.Addr   `c:"cy"`
+	BatchFirst int           `c:"batchFirst"`
+}
+
+type rnnshimModelFileInfo_t struct {
+	StructSize  boundary.Size `c:"structSize"`
+	Rnns        device.Addr   `c:"rnns"`
+	RnnCount    int           `c:"rnnCount"`
+	Tensors     device.Addr   `c:"tensors"`
+	TensorCount int           `c:"tensorCount"`
+}
+
+type rnnshimFileTensorInfo_t struct {
+	StructSize boundary.Size `c:"structSize"`
+	Type       [16]byte      `c:"type"`
+	Elements   int           `c:"elements"`
+	Rank       int           `c:"rank"`
+	Dims       [8]int        `c:"dims"`
+}
+
+type rnnshimSaveItem_t struct {
+	StructSize boundary.Size    `c:"structSize"`
+	Name       device.Addr      `c:"name"`
+	Values     device.Addr      `c:"values"`
+	Element    rnnshimElement_t `c:"element"`
+	Rank       int32            `c:"rank"`
+	Dims       [8]int           `c:"dims"`
+	Model      modelID          `c:"model"`
+	File       fileID           `c:"file"`
 }

@@ -813,3 +813,193 @@ rnnshimStatus_t rnnshim_rnnshimWriteProfile(void *caller, rnnshimFormat_t format
     boundary_leave(&call);
     return (rnnshimStatus_t)result;
 }
+
+int32_t rnnshim_go_rnnshimLoadModel(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimLoadModel(void *caller, rnnshimModel_t *model, const char *path, const rnnshimModelOptions_t *options) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimLoadModel((uintptr_t)call.frames, call.frame_count, (uintptr_t)model, (uintptr_t)path, (uintptr_t)options);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimLoadModelFromMemory(uintptr_t, int32_t, uintptr_t, uintptr_t, uint64_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimLoadModelFromMemory(void *caller, rnnshimModel_t *model, const void *data, size_t bytes, const rnnshimModelOptions_t *options) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimLoadModelFromMemory((uintptr_t)call.frames, call.frame_count, (uintptr_t)model, (uintptr_t)data, (uint64_t)bytes, (uintptr_t)options);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimLoadModelFromFile(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimLoadModelFromFile(void *caller, rnnshimModel_t *model, rnnshimModelFile_t file, const rnnshimModelOptions_t *options) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimLoadModelFromFile((uintptr_t)call.frames, call.frame_count, (uintptr_t)model, (uintptr_t)file, (uintptr_t)options);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimCreateModel(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t, uint64_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimCreateModel(void *caller, rnnshimModel_t *model, rnnshimRNNDescriptor_t rnnDesc, const void *weights, size_t weightBytes, const rnnshimModelOptions_t *options) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimCreateModel((uintptr_t)call.frames, call.frame_count, (uintptr_t)model, (uintptr_t)rnnDesc, (uintptr_t)weights, (uint64_t)weightBytes, (uintptr_t)options);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimCreateModelWithWeights(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t, uint64_t);
+
+rnnshimStatus_t rnnshim_rnnshimCreateModelWithWeights(void *caller, rnnshimModel_t *model, rnnshimModel_t original, const void *weights, size_t weightBytes) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimCreateModelWithWeights((uintptr_t)call.frames, call.frame_count, (uintptr_t)model, (uintptr_t)original, (uintptr_t)weights, (uint64_t)weightBytes);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimDestroyModel(uintptr_t, int32_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimDestroyModel(void *caller, rnnshimModel_t model) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimDestroyModel((uintptr_t)call.frames, call.frame_count, (uintptr_t)model);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimGetModelInfo(uintptr_t, int32_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimGetModelInfo(void *caller, rnnshimModel_t model, rnnshimModelInfo_t *info) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimGetModelInfo((uintptr_t)call.frames, call.frame_count, (uintptr_t)model, (uintptr_t)info);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimSetRNNDescriptorFromModel(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimSetRNNDescriptorFromModel(void *caller, rnnshimRNNDescriptor_t rnnDesc, rnnshimModel_t model, rnnshimDropoutDescriptor_t dropoutDesc) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimSetRNNDescriptorFromModel((uintptr_t)call.frames, call.frame_count, (uintptr_t)rnnDesc, (uintptr_t)model, (uintptr_t)dropoutDesc);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimGetModelWeights(uintptr_t, int32_t, uintptr_t, uintptr_t, uint64_t);
+
+rnnshimStatus_t rnnshim_rnnshimGetModelWeights(void *caller, rnnshimModel_t model, void *weights, size_t weightBytes) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimGetModelWeights((uintptr_t)call.frames, call.frame_count, (uintptr_t)model, (uintptr_t)weights, (uint64_t)weightBytes);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimInitRNNWeights(uintptr_t, int32_t, uintptr_t, uint64_t, uintptr_t, uint64_t);
+
+rnnshimStatus_t rnnshim_rnnshimInitRNNWeights(void *caller, rnnshimRNNDescriptor_t rnnDesc, uint64_t seed, void *weights, size_t weightBytes) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimInitRNNWeights((uintptr_t)call.frames, call.frame_count, (uintptr_t)rnnDesc, (uint64_t)seed, (uintptr_t)weights, (uint64_t)weightBytes);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimRunModel(uintptr_t, int32_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimRunModel(void *caller, rnnshimModel_t model, const rnnshimModelRunArgs_t *args) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimRunModel((uintptr_t)call.frames, call.frame_count, (uintptr_t)model, (uintptr_t)args);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimCreateModelStepper(uintptr_t, int32_t, uintptr_t, uintptr_t, int64_t);
+
+rnnshimStatus_t rnnshim_rnnshimCreateModelStepper(void *caller, rnnshimStepper_t *stepper, rnnshimModel_t model, int64_t batch) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimCreateModelStepper((uintptr_t)call.frames, call.frame_count, (uintptr_t)stepper, (uintptr_t)model, (int64_t)batch);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimOpenModelFile(uintptr_t, int32_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimOpenModelFile(void *caller, rnnshimModelFile_t *file, const char *path) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimOpenModelFile((uintptr_t)call.frames, call.frame_count, (uintptr_t)file, (uintptr_t)path);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimOpenModelFileFromMemory(uintptr_t, int32_t, uintptr_t, uintptr_t, uint64_t);
+
+rnnshimStatus_t rnnshim_rnnshimOpenModelFileFromMemory(void *caller, rnnshimModelFile_t *file, const void *data, size_t bytes) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimOpenModelFileFromMemory((uintptr_t)call.frames, call.frame_count, (uintptr_t)file, (uintptr_t)data, (uint64_t)bytes);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimDestroyModelFile(uintptr_t, int32_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimDestroyModelFile(void *caller, rnnshimModelFile_t file) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimDestroyModelFile((uintptr_t)call.frames, call.frame_count, (uintptr_t)file);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimGetModelFileInfo(uintptr_t, int32_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimGetModelFileInfo(void *caller, rnnshimModelFile_t file, rnnshimModelFileInfo_t *info) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimGetModelFileInfo((uintptr_t)call.frames, call.frame_count, (uintptr_t)file, (uintptr_t)info);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimGetFileTensorInfo(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimGetFileTensorInfo(void *caller, rnnshimModelFile_t file, const char *name, rnnshimFileTensorInfo_t *info) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimGetFileTensorInfo((uintptr_t)call.frames, call.frame_count, (uintptr_t)file, (uintptr_t)name, (uintptr_t)info);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimReadFileTensor(uintptr_t, int32_t, uintptr_t, uintptr_t, int32_t, uintptr_t, uint64_t);
+
+rnnshimStatus_t rnnshim_rnnshimReadFileTensor(void *caller, rnnshimModelFile_t file, const char *name, rnnshimElement_t element, void *values, size_t bytes) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimReadFileTensor((uintptr_t)call.frames, call.frame_count, (uintptr_t)file, (uintptr_t)name, (int32_t)element, (uintptr_t)values, (uint64_t)bytes);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
+int32_t rnnshim_go_rnnshimSaveModel(uintptr_t, int32_t, uintptr_t, uintptr_t, uintptr_t, int64_t);
+
+rnnshimStatus_t rnnshim_rnnshimSaveModel(void *caller, rnnshimModel_t model, const char *path, const rnnshimSaveItem_t items[], int64_t count) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimSaveModel((uintptr_t)call.frames, call.frame_count, (uintptr_t)model, (uintptr_t)path, (uintptr_t)items, (int64_t)count);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
+	"github.com/rnnshim/rnnshim/internal/host/hostfile"
 )
 
 const standardOutput = "-"
@@ -23,27 +24,6 @@ var openDescriptor = regexp.MustCompile(`^/(dev/stdout|(dev|proc/self)/fd/\d+)$`
 type outputFile struct {
 	path  string
 	write func(io.Writer) error
-}
-
-// destination follows symbolic links, dangling ones too, as opening path would.
-func destination(path string) string {
-	const mostLinks = 40
-	for range mostLinks {
-		folder, name := filepath.Split(path)
-		if resolved, err := filepath.EvalSymlinks(cmp.Or(folder, ".")); err == nil {
-			folder = resolved + "/"
-		}
-		target, err := os.Readlink(folder + name)
-		switch {
-		case err != nil:
-			return folder + name
-		case filepath.IsAbs(target):
-			path = target
-		default:
-			path = folder + target
-		}
-	}
-	return path
 }
 
 // checkOutputs refuses, before any work is done, outputs that cannot be written
@@ -69,8 +49,8 @@ func checkOutputs(outputs, inputs []string) error {
 }
 
 func samePlace(a, b string) bool {
-	folderA, nameA := filepath.Split(destination(a))
-	folderB, nameB := filepath.Split(destination(b))
+	folderA, nameA := filepath.Split(hostfile.Destination(a))
+	folderB, nameB := filepath.Split(hostfile.Destination(b))
 	infoA, errA := os.Stat(folderA)
 	infoB, errB := os.Stat(folderB)
 	return nameA == nameB && errA == nil && errB == nil && os.SameFile(infoA, infoB)
@@ -79,7 +59,7 @@ func samePlace(a, b string) bool {
 func checkWritable(path string) error {
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
-		return mayWrite(filepath.Dir(destination(path)))
+		return mayWrite(filepath.Dir(hostfile.Destination(path)))
 	case err != nil:
 		return err
 	case info.IsDir():
@@ -114,7 +94,7 @@ func writeOutputs(outputs []outputFile, stdout io.Writer) error {
 		if written[i] == "" {
 			continue
 		}
-		if err := os.Rename(written[i], destination(output.path)); err != nil {
+		if err := os.Rename(written[i], hostfile.Destination(output.path)); err != nil {
 			return arrayfile.Blame(output.path, err)
 		}
 	}
@@ -132,7 +112,7 @@ func (o outputFile) writeToStream() error {
 
 // writeTemporary makes a new file, with the permissions of the old one if there is one.
 func (o outputFile) writeTemporary(hidden *temporaries, old fs.FileInfo) (path string, err error) {
-	file, err := hidden.create(filepath.Dir(destination(o.path)))
+	file, err := hidden.create(filepath.Dir(hostfile.Destination(o.path)))
 	if err != nil {
 		return "", err
 	}

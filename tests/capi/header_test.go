@@ -106,8 +106,10 @@ func TestConstantsEqualGos(t *testing.T) {
 		"INFERENCE": int(rnn.Inference), "TRAINING": int(rnn.Training), "TRAINING_WITHOUT_DROPOUT": int(rnn.TrainingWithoutDropout),
 		"BIT_MASK": int(dropout.BitMask), "BYTE_MASK": int(dropout.ByteMask),
 	}
+	byName(want, "ELEMENT_", descriptor.Float32, descriptor.Float64)
+	want["ELEMENT_INT64"] = 4
 	byName(want, "STATUS_", status.Success, status.Internal)
-	byName(want, "KIND_", descriptor.KindHandle, descriptor.KindAlgorithm)
+	byName(want, "KIND_", descriptor.KindHandle, descriptor.KindFile)
 	byName(want, "", descriptor.Float32, descriptor.BFloat16)
 	byName(want, "", descriptor.TimeMajor, descriptor.Packed)
 	byName(want, "", descriptor.Owned, descriptor.Lost)

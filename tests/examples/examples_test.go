@@ -7,14 +7,17 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/rnnshim/rnnshim/leakcheck"
+	"github.com/rnnshim/rnnshim/model"
 	"github.com/rnnshim/rnnshim/tests/facetest"
 	"github.com/rnnshim/rnnshim/tests/testkit"
 )
@@ -72,6 +75,30 @@ func lossesIn(t *testing.T, out string) (losses []float64) {
 	return losses
 }
 
+// predictions gives the character that a trained network expects after each of a text.
+func predictions(t *testing.T, path, text string) (next string) {
+	t.Helper()
+	const symbols, hidden = 96, 128
+	file := testkit.Must(model.Open(path))
+	defer file.Close()
+	lstm := testkit.Must(model.LoadFrom[float64](file, model.Options{Name: "lstm"}))
+	defer lstm.Close()
+	x, y := make([]float64, len(text)*symbols), make([]float64, len(text)*hidden)
+	for step, character := range text {
+		x[step*symbols+int(character-' ')+1] = 1
+	}
+	require.NoError(t, lstm.Run(model.Batch[float64]{Size: 1, X: x, Y: y}))
+	weight := testkit.Must(model.ReadTensor[float64](file, "fc.weight"))
+	for h := range slices.Chunk(y, hidden) {
+		scores := testkit.Must(model.ReadTensor[float64](file, "fc.bias"))
+		for s := range scores {
+			scores[s] += floats.Dot(weight[s*hidden:][:hidden], h)
+		}
+		next += string(rune(floats.MaxIdx(scores) - 1 + ' '))
+	}
+	return next
+}
+
 func TestTrain(t *testing.T) {
 	trainC, trainGo := facetest.Built(t, "examples/train"), filepath.Join(t.TempDir(), "train-go")
 	facetest.Run(t, "go", "build", "-C", facetest.Root, "-o", trainGo, "./examples/go/train")
@@ -79,7 +106,13 @@ func TestTrain(t *testing.T) {
 	// the last one cannot do better than 2 bits.
 	const deBruijn = "aabacadbbcbdccdd"
 	text := facetest.Write(t, "text", strings.Repeat(deBruijn, 20))
-	for _, out := range []string{clean(t, trainC, text, "120"), clean(t, trainGo, "-updates", "120", text)} {
+	savedC, savedGo := filepath.Join(t.TempDir(), "c.safetensors"), filepath.Join(t.TempDir(), "go.safetensors")
+	for saved, out := range map[string]string{
+		savedC:  clean(t, trainC, "-o", savedC, text, "120"),
+		savedGo: clean(t, trainGo, "-updates", "120", "-o", savedGo, text),
+	} {
+		const settling = 4 // steps before the place in the text can be known
+		assert.Equal(t, deBruijn[settling+1:], predictions(t, saved, deBruijn[:len(deBruijn)-1])[settling:])
 		losses := lossesIn(t, out)
 		assert.Greater(t, losses[0], 5.0, out)
 		assert.Less(t, losses[len(losses)-1], 0.5, out)
@@ -92,7 +125,7 @@ func TestTrain(t *testing.T) {
 			assert.Contains(t, got.stderr, want)
 		}
 	}
-	for option, want := range map[string]string{"-dx": "want a number", "-d2": "rate is 2", "-o/": "Is a directory", "-z": "usage:"} {
+	for option, want := range map[string]string{"-dx": "want a number", "-d2": "rate is 2", "-o/": "is a directory", "-z": "usage:"} {
 		got := run(t, trainC, option, text, "1")
 		assert.Equal(t, 1, got.code)
 		assert.Contains(t, got.stderr, want)

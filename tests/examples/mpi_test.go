@@ -1,11 +1,8 @@
 package examples_test
 
 import (
-	"encoding/binary"
 	"flag"
 	"fmt"
-	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/rnnshim/rnnshim/model"
 	"github.com/rnnshim/rnnshim/tests/facetest"
 	"github.com/rnnshim/rnnshim/tests/testkit"
 )
@@ -51,8 +49,10 @@ func trainedBy(t *testing.T, command []string, dropout string) (losses, weights 
 	got := run(t, filepath.Join(*mpiTree, "bin/rnnshim"),
 		slices.Concat([]string{"check", "--"}, command, []string{"-d", dropout, "-o", path, text, "5"})...)
 	require.Zero(t, got.code, got.stderr)
-	for value := range slices.Chunk(testkit.Must(os.ReadFile(path)), 4) {
-		weights = append(weights, float64(math.Float32frombits(binary.NativeEndian.Uint32(value))))
+	file := testkit.Must(model.Open(path))
+	defer file.Close()
+	for _, tensor := range file.Tensors() {
+		weights = append(weights, testkit.Must(model.ReadTensor[float64](file, tensor.Name))...)
 	}
 	require.True(t, testkit.IsFinite(weights...), "the weights are not finite")
 	return lossesIn(t, got.stdout), weights

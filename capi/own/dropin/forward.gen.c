@@ -490,6 +490,120 @@ rnnshimStatus_t rnnshimWriteProfile(rnnshimFormat_t format, int fd) {
     return entry ? entry(__builtin_return_address(0), format, fd) : RNNSHIM_STATUS_NOT_SUPPORTED;
 }
 
+rnnshimStatus_t rnnshimLoadModel(rnnshimModel_t *model, const char *path, const rnnshimModelOptions_t *options) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModel_t *model, const char *path, const rnnshimModelOptions_t *options) = dropin_resolve(&cached, "rnnshim_rnnshimLoadModel");
+    return entry ? entry(__builtin_return_address(0), model, path, options) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimLoadModelFromMemory(rnnshimModel_t *model, const void *data, size_t bytes, const rnnshimModelOptions_t *options) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModel_t *model, const void *data, size_t bytes, const rnnshimModelOptions_t *options) = dropin_resolve(&cached, "rnnshim_rnnshimLoadModelFromMemory");
+    return entry ? entry(__builtin_return_address(0), model, data, bytes, options) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimLoadModelFromFile(rnnshimModel_t *model, rnnshimModelFile_t file, const rnnshimModelOptions_t *options) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModel_t *model, rnnshimModelFile_t file, const rnnshimModelOptions_t *options) = dropin_resolve(&cached, "rnnshim_rnnshimLoadModelFromFile");
+    return entry ? entry(__builtin_return_address(0), model, file, options) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimCreateModel(rnnshimModel_t *model, rnnshimRNNDescriptor_t rnnDesc, const void *weights, size_t weightBytes, const rnnshimModelOptions_t *options) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModel_t *model, rnnshimRNNDescriptor_t rnnDesc, const void *weights, size_t weightBytes, const rnnshimModelOptions_t *options) = dropin_resolve(&cached, "rnnshim_rnnshimCreateModel");
+    return entry ? entry(__builtin_return_address(0), model, rnnDesc, weights, weightBytes, options) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimCreateModelWithWeights(rnnshimModel_t *model, rnnshimModel_t original, const void *weights, size_t weightBytes) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModel_t *model, rnnshimModel_t original, const void *weights, size_t weightBytes) = dropin_resolve(&cached, "rnnshim_rnnshimCreateModelWithWeights");
+    return entry ? entry(__builtin_return_address(0), model, original, weights, weightBytes) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimDestroyModel(rnnshimModel_t model) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModel_t model) = dropin_resolve(&cached, "rnnshim_rnnshimDestroyModel");
+    return entry ? entry(__builtin_return_address(0), model) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimGetModelInfo(rnnshimModel_t model, rnnshimModelInfo_t *info) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModel_t model, rnnshimModelInfo_t *info) = dropin_resolve(&cached, "rnnshim_rnnshimGetModelInfo");
+    return entry ? entry(__builtin_return_address(0), model, info) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimSetRNNDescriptorFromModel(rnnshimRNNDescriptor_t rnnDesc, rnnshimModel_t model, rnnshimDropoutDescriptor_t dropoutDesc) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimRNNDescriptor_t rnnDesc, rnnshimModel_t model, rnnshimDropoutDescriptor_t dropoutDesc) = dropin_resolve(&cached, "rnnshim_rnnshimSetRNNDescriptorFromModel");
+    return entry ? entry(__builtin_return_address(0), rnnDesc, model, dropoutDesc) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimGetModelWeights(rnnshimModel_t model, void *weights, size_t weightBytes) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModel_t model, void *weights, size_t weightBytes) = dropin_resolve(&cached, "rnnshim_rnnshimGetModelWeights");
+    return entry ? entry(__builtin_return_address(0), model, weights, weightBytes) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimInitRNNWeights(rnnshimRNNDescriptor_t rnnDesc, uint64_t seed, void *weights, size_t weightBytes) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimRNNDescriptor_t rnnDesc, uint64_t seed, void *weights, size_t weightBytes) = dropin_resolve(&cached, "rnnshim_rnnshimInitRNNWeights");
+    return entry ? entry(__builtin_return_address(0), rnnDesc, seed, weights, weightBytes) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimRunModel(rnnshimModel_t model, const rnnshimModelRunArgs_t *args) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModel_t model, const rnnshimModelRunArgs_t *args) = dropin_resolve(&cached, "rnnshim_rnnshimRunModel");
+    return entry ? entry(__builtin_return_address(0), model, args) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimCreateModelStepper(rnnshimStepper_t *stepper, rnnshimModel_t model, int64_t batch) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimStepper_t *stepper, rnnshimModel_t model, int64_t batch) = dropin_resolve(&cached, "rnnshim_rnnshimCreateModelStepper");
+    return entry ? entry(__builtin_return_address(0), stepper, model, batch) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimOpenModelFile(rnnshimModelFile_t *file, const char *path) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModelFile_t *file, const char *path) = dropin_resolve(&cached, "rnnshim_rnnshimOpenModelFile");
+    return entry ? entry(__builtin_return_address(0), file, path) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimOpenModelFileFromMemory(rnnshimModelFile_t *file, const void *data, size_t bytes) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModelFile_t *file, const void *data, size_t bytes) = dropin_resolve(&cached, "rnnshim_rnnshimOpenModelFileFromMemory");
+    return entry ? entry(__builtin_return_address(0), file, data, bytes) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimDestroyModelFile(rnnshimModelFile_t file) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModelFile_t file) = dropin_resolve(&cached, "rnnshim_rnnshimDestroyModelFile");
+    return entry ? entry(__builtin_return_address(0), file) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimGetModelFileInfo(rnnshimModelFile_t file, rnnshimModelFileInfo_t *info) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModelFile_t file, rnnshimModelFileInfo_t *info) = dropin_resolve(&cached, "rnnshim_rnnshimGetModelFileInfo");
+    return entry ? entry(__builtin_return_address(0), file, info) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimGetFileTensorInfo(rnnshimModelFile_t file, const char *name, rnnshimFileTensorInfo_t *info) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModelFile_t file, const char *name, rnnshimFileTensorInfo_t *info) = dropin_resolve(&cached, "rnnshim_rnnshimGetFileTensorInfo");
+    return entry ? entry(__builtin_return_address(0), file, name, info) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimReadFileTensor(rnnshimModelFile_t file, const char *name, rnnshimElement_t element, void *values, size_t bytes) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModelFile_t file, const char *name, rnnshimElement_t element, void *values, size_t bytes) = dropin_resolve(&cached, "rnnshim_rnnshimReadFileTensor");
+    return entry ? entry(__builtin_return_address(0), file, name, element, values, bytes) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
+rnnshimStatus_t rnnshimSaveModel(rnnshimModel_t model, const char *path, const rnnshimSaveItem_t items[], int64_t count) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimModel_t model, const char *path, const rnnshimSaveItem_t items[], int64_t count) = dropin_resolve(&cached, "rnnshim_rnnshimSaveModel");
+    return entry ? entry(__builtin_return_address(0), model, path, items, count) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
 const char *rnnshimGetErrorString(rnnshimStatus_t status) {
     if (status == RNNSHIM_STATUS_SUCCESS) return "RNNSHIM_STATUS_SUCCESS";
     if (status == RNNSHIM_STATUS_BAD_PARAMETER) return "RNNSHIM_STATUS_BAD_PARAMETER";

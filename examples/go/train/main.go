@@ -1,7 +1,7 @@
 // Command train is examples/train.c in Go: it trains a two-layer LSTM, with
 // dropout between the layers, to predict the next character of a text.
 //
-//	go run ./examples/go/train [-updates N] TEXTFILE
+//	go run ./examples/go/train [-updates N] [-o MODELFILE] TEXTFILE
 package main
 
 import (
@@ -12,11 +12,13 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/device/cpu"
 	"github.com/rnnshim/rnnshim/dropout"
+	"github.com/rnnshim/rnnshim/model"
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
@@ -33,8 +35,9 @@ var config = rnn.Config{Cell: rnn.LSTM, InputSize: symbols, HiddenSize: hidden, 
 func main() {
 	log.SetFlags(0)
 	updates := flag.Int("updates", 200, "how many batches to train on")
+	path := flag.String("o", "", "save what was trained to `MODELFILE`, as safetensors")
 	if flag.Parse(); flag.NArg() != 1 {
-		log.Fatal("usage: train [-updates N] TEXTFILE")
+		log.Fatal("usage: train [-updates N] [-o MODELFILE] TEXTFILE")
 	}
 	text := must(os.ReadFile(flag.Arg(0)))
 	if len(text) <= steps {
@@ -45,12 +48,15 @@ func main() {
 	check(drop.Set(handle, dropout.Config{Rate: 0.1, Seed: 1}))
 	check(lstm.Set(config, rnn.NoDropout))
 	check(lstm.Adopt(drop)) // from now on it is freed with the LSTM
-	train(handle, lstm, text, *updates)
+	weights := train(handle, lstm, text, *updates)
+	if *path != "" {
+		save(*path, weights)
+	}
 	check(errors.Join(lstm.Destroy(), handle.Destroy()))
 	fmt.Println("live objects:", descriptor.LiveCounts().Total())
 }
 
-func train(handle device.Handle, lstm rnn.Descriptor, text []byte, updates int) {
+func train(handle device.Handle, lstm rnn.Descriptor, text []byte, updates int) []float32 {
 	xDesc := must(descriptor.NewSequenceShape(descriptor.SequenceConfig{Steps: steps, Batch: batch, Width: symbols}))
 	yDesc := must(descriptor.NewSequenceShape(descriptor.SequenceConfig{Steps: steps, Batch: batch, Width: hidden}))
 	x, y, dy := make([]float32, rows*symbols), make([]float32, rows*hidden), make([]float32, rows*hidden)
@@ -63,9 +69,10 @@ func train(handle device.Handle, lstm rnn.Descriptor, text []byte, updates int) 
 	lstmWeights, lstmGradients := device.BufferOf(weights[softmaxSize:]), device.BufferOf(gradients[softmaxSize:])
 	optimiser := adam{mean: make([]float64, count), variance: make([]float64, count)}
 	random := rand.New(rand.NewPCG(1, 1))
-	for i := range weights {
+	for i := range softmaxSize {
 		weights[i] = 0.5*random.Float32() - 0.25
 	}
+	check(model.InitWeights(weights[softmaxSize:], config, 1))
 
 	for update := 1; update <= updates; update++ {
 		next := drawBatch(x, text, random)
@@ -90,6 +97,18 @@ func train(handle device.Handle, lstm rnn.Descriptor, text []byte, updates int) 
 			fmt.Printf("update %4d: loss %.2f bits per character\n", update, loss)
 		}
 	}
+	return weights
+}
+
+// save writes the state dict of a module with lstm = nn.LSTM(96, 128, 2) and fc = nn.Linear(128, 96).
+func save(path string, weights []float32) {
+	var matrix, bias []float32
+	for row := range slices.Chunk(weights[:softmaxSize], hidden+1) {
+		matrix, bias = append(matrix, row[:hidden]...), append(bias, row[hidden])
+	}
+	lstm := must(model.New(config, weights[softmaxSize:], model.Options{Name: "lstm", Device: "cpu"}))
+	defer lstm.Close()
+	check(lstm.Save(path, model.NewTensor("fc.weight", []int{symbols, hidden}, matrix), model.NewTensor("fc.bias", []int{symbols}, bias)))
 }
 
 // drawBatch fills x with random stretches of the text, one-hot, and gives the

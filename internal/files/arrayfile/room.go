@@ -11,6 +11,9 @@ import (
 // Arrays up to this size are no more of a risk than the rest of the heap.
 const smallArray = 1 << 20
 
+// Make is make for an array that may not fit.
+func Make[T Number](elements int) ([]T, error) { return allocate[T](elements, 0) }
+
 // allocate is make for an array that may not fit, beside so many bytes that are in use.
 // Go ends a process whose heap cannot grow, so the kernel is asked first.
 func allocate[T any](elements, inUse int) ([]T, error) {

@@ -32,3 +32,16 @@ func Open(path string, flags int) (Opened, error) {
 
 // Close closes the descriptor.
 func (o Opened) Close() error { return unix.Close(int(o.File)) }
+
+// Sync waits until what was written is on the disk.
+func (o Opened) Sync() error { return unix.Fsync(int(o.File)) }
+
+// CheckSize refuses a size past the process's limit for files. Writing there would raise
+// SIGXFSZ, which ends a C host.
+func CheckSize(bytes int64) error {
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && uint64(bytes) > limit.Cur {
+		return unix.EFBIG
+	}
+	return nil
+}

@@ -28,3 +28,6 @@ func Text(path string) string {
 	}
 	return strings.TrimSpace(string(text))
 }
+
+// CheckSize refuses nothing: a Go program survives writing past a limit.
+func CheckSize(int64) error { return nil }

@@ -26,6 +26,8 @@ const (
 	BLAS
 	Plan
 	Algorithm
+	Model
+	File
 
 	KindCount = iota
 )
@@ -47,6 +49,8 @@ var kindNames = [KindCount]struct{ short, noun string }{
 	BLAS:      {"blas", "cuBLAS handle"},
 	Plan:      {"plan", "persistent RNN plan"},
 	Algorithm: {"algorithm", "algorithm descriptor"},
+	Model:     {"model", "model"},
+	File:      {"file", "model file"},
 }
 
 // String gives the kind's name in reports, such as "dropout".
@@ -71,10 +75,10 @@ func (k Kind) Noun() string {
 type ID uint64
 
 // SerialBits is the number of low bits that hold the serial.
-const SerialBits = 52
+const SerialBits = 51
 
 const (
-	kindBits = 4
+	kindBits = 5
 	tag      = 0xa7
 )
 

@@ -80,9 +80,12 @@ var (
 
 	// closers are for the calls that give the caller a value with the object inside.
 	closers = map[string]struct{ noun, call string }{
-		"model.Load":  {"model", "model.Model.Close"},
-		"model.Parse": {"model", "model.Model.Close"},
-		newStream:     {"model stream", "model.Stream.Close"},
+		"model.Load":              {"model", "model.Model.Close"},
+		"model.Parse":             {"model", "model.Model.Close"},
+		"model.LoadFrom":          {"model", "model.Model.Close"},
+		"model.New":               {"model", "model.Model.Close"},
+		"model.Model.WithWeights": {"model", "model.Model.Close"},
+		newStream:                 {"model stream", "model.Stream.Close"},
 	}
 
 	goFrees = map[object.Kind]string{
@@ -110,6 +113,12 @@ func freeingCall(kind object.Kind, giver string) string {
 		return cmp.Or(pinnedFrees[giver], family[1]+"Free")
 	case kind == object.Dropout:
 		return family[1] + "DestroyDropoutDescriptor"
+	case kind == object.Model:
+		return "rnnshimDestroyModel"
+	case kind == object.File:
+		return "rnnshimDestroyModelFile"
+	case kind == object.Stepper:
+		return "rnnshimDestroyStepper"
 	case kind == object.Generator:
 		return "curandDestroyGenerator"
 	case kind == object.BLAS:

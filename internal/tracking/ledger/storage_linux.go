@@ -5,7 +5,6 @@ package ledger
 import (
 	"io"
 	"os"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -19,10 +18,8 @@ func (s *storage) mapChunk() ([]byte, error) {
 		return mapPrivate(chunkSize)
 	}
 	offset := int64(len(s.chunks)) * chunkSize
-	// Writing past the limit would raise SIGXFSZ, which ends a C host.
-	var limit unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && uint64(offset+chunkSize) > limit.Cur {
-		return nil, syscall.EFBIG
+	if err := hostfile.CheckSize(offset + chunkSize); err != nil {
+		return nil, err
 	}
 	// No descriptor is kept, since the host may close it and reuse the number.
 	file, err := hostfile.Open(s.path, os.O_RDWR)
