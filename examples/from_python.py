@@ -1,16 +1,18 @@
 """Trains an LSTM from Python, with nothing but ctypes.
 
-    python3 examples/from_python.py build/lib/librnnshim.so
+    python3 examples/from_python.py build/lib/librnnshim.so [MODELFILE]
 
 Two layers with dropout between them, and a readout, learn to repeat their input two steps late.
+MODELFILE receives them as safetensors: lstm = nn.LSTM(1, 12, 2) and fc = nn.Linear(12, 1, bias=False).
 """
 
 import ctypes
+import os
 import random
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
-from ctypes import byref, c_double, c_float, c_int, c_int64, c_size_t, c_uint64, c_void_p
+from ctypes import byref, c_char_p, c_double, c_float, c_int, c_int64, c_size_t, c_uint64, c_void_p
 
 STEPS, BATCH, HIDDEN, DELAY = 8, 16, 12, 2
 ROWS = STEPS * BATCH
@@ -107,6 +109,20 @@ class MatMulArgs(Struct):
     _fields_ = fields((c_void_p, "aDesc a bDesc b cDesc c"), (c_int, "transposeA transposeB"))
 
 
+class ModelOptions(Struct):
+    _fields_ = fields((c_char_p, "name device"), (c_int, "dataType threads"), (c_int64, "relu"))
+
+
+class SaveItem(Struct):
+    _fields_ = fields(
+        (c_char_p, "name"),
+        (c_void_p, "values"),
+        (c_int, "element rank"),
+        (c_int64 * 8, "dims"),
+        (c_void_p, "model file"),
+    )
+
+
 class Library:
     """The library with a handle. What is created through it is destroyed when `cleanup` ends."""
 
@@ -120,10 +136,10 @@ class Library:
         if getattr(self.dll, "rnnshim" + name)(*args) != 0:
             raise RuntimeError(self.dll.rnnshimGetLastErrorMessage().decode())
 
-    def create(self, kind: str) -> c_void_p:
+    def create(self, kind: str, *args: object) -> c_void_p:
         # A handle has 64 bits. As a bare Python int, ctypes would pass only 32 of them.
         created = c_void_p()
-        self.call("Create" + kind, byref(created))
+        self.call("Create" + kind, byref(created), *args)
         self.cleanup.callback(self.call, "Destroy" + kind, created)
         return created
 
@@ -215,6 +231,12 @@ class Network:
             [w - LEARNING_RATE * dw for w, dw in zip(self.weights, dweights, strict=True)]
         )
 
+    def save(self, path: str) -> None:
+        options, size = ModelOptions(name=b"lstm"), c_size_t(ctypes.sizeof(self.weights))
+        model = self.lib.create("Model", self.rnn, self.weights, size, byref(options))
+        readout = SaveItem(name=b"fc.weight", values=self.readout, rank=2, dims=(1, HIDDEN))
+        self.lib.call("SaveModel", model, os.fsencode(path), byref(readout), c_int64(1))
+
 
 def errors(network: Network, mode: int) -> tuple[Floats, list[float]]:
     """Runs a new batch, and gives it with the error of each output."""
@@ -239,6 +261,8 @@ def main() -> None:
             x, wrong = errors(network, TRAINING)
             network.descend(x, floats([error / ROWS for error in wrong]))
         print(f"after training: loss {loss(network):.4f}")
+        if len(sys.argv) > 2:
+            network.save(sys.argv[2])
 
 
 if __name__ == "__main__":

@@ -49,6 +49,9 @@ func (f *File) Export(names ...string) (tensors []Tensor, err error) {
 	defer trace.Enter("model.File.Export").Exit(&err)
 	for _, name := range names {
 		t, err := f.readable(name)
+		if t != nil {
+			err = f.blame(t.CheckSavable())
+		}
 		if err != nil {
 			return nil, err
 		}

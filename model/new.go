@@ -20,6 +20,9 @@ func New[T Float](config rnn.Config, weights []T, options Options) (m *Model[T],
 	if options.ReLU && config.Cell != rnn.ReLU {
 		return nil, status.BadParameter.Errorf("the options say ReLU, but the cell is %v", config.Cell)
 	}
+	if config.Zoneout {
+		return nil, status.NotSupported.Errorf("a model has no dropout rate, so it cannot apply zoneout's mean; run the descriptor itself")
+	}
 	config.Type = arrayfile.TypeOf[T]()
 	if err := cmp.Or(options.checkThreads(), checkWeightCount(config, len(weights))); err != nil {
 		return nil, err

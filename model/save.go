@@ -69,8 +69,11 @@ func checkLoads(path string, parts map[*Info][]string) error {
 		if err != nil {
 			return fmt.Errorf("the RNN %s would not load: %w", want.Name, withoutPath(err))
 		}
-		if at := slices.IndexFunc(r.uses, func(name string) bool { return !slices.Contains(names, name) }); at >= 0 {
-			return fmt.Errorf("the tensor %s would be loaded as a part of the RNN %s", r.uses[at], want.Name)
+		slices.Sort(names)
+		for _, name := range r.uses {
+			if _, isOwn := slices.BinarySearch(names, name); !isOwn {
+				return fmt.Errorf("the tensor %s would be loaded as a part of the RNN %s", name, want.Name)
+			}
 		}
 		if r.Info != *want {
 			return fmt.Errorf("the RNN %s would load with other settings: %s", want.Name, differingFields(r.Config, want.Config))

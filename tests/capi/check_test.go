@@ -27,6 +27,7 @@ func TestCheckNamesRuleAndLine(t *testing.T) {
 		assert.True(t, checked.Complete)
 		return checked.Report, checked.Code
 	}
+	const anyBytes = -1 // above 0
 	exitCodes := map[string]int{"error": 23, "warning": 0}
 
 	for _, want := range []struct {
@@ -37,6 +38,11 @@ func TestCheckNamesRuleAndLine(t *testing.T) {
 		{"leak_by_get", "leak", "error", "dropout", "rnnshimDestroyDropoutDescriptor", 1, 0},
 		{"leak_attention", "leak", "error", "attention", "rnnshimDestroyAttentionDescriptor", 1, 0},
 		{"leak_by_attention_get", "leak", "error", "dropout", "rnnshimGetAttentionDescriptor", 1, 0},
+		{"leak_model", "leak", "error", "model", "1 model was not destroyed. Destroy it with rnnshimDestroyModel.", 1, anyBytes},
+		{"leak_model_file", "leak", "error", "file", "1 model file was not destroyed. Destroy it with rnnshimDestroyModelFile.", 1, anyBytes},
+		{"leak_model_stepper", "leak", "error", "stepper", "Destroy it with rnnshimDestroyStepper.", 1, anyBytes},
+		{"stale_model", "use-after-destroy", "error", "model", "model#1", 1, 0},
+		{"absent_model", "failed-call", "warning", "none", "no such file", 1, 0},
 		{"double_destroy", "double-destroy", "error", "handle", "destroyed already", 1, 0},
 		{"use_after_destroy", "use-after-destroy", "error", "memory", "freed", 1, 0},
 		{"wrong_kind", "wrong-kind", "error", "tensor", "tensor#1", 1, 0},
@@ -53,6 +59,9 @@ func TestCheckNamesRuleAndLine(t *testing.T) {
 			require.Len(t, r.Findings, 1)
 			got := r.Findings[0]
 			assert.Equal(t, []string{want.rule, want.severity, want.kind}, []string{got.Rule, got.Severity, got.Kind})
+			if want.bytes == anyBytes {
+				want.bytes = max(got.Bytes, 1)
+			}
 			assert.Equal(t, []int{want.count, want.bytes}, []int{got.Count, got.Bytes})
 			assert.Contains(t, got.Message, want.message)
 			assert.False(t, got.CutShort)

@@ -14,7 +14,7 @@ import (
 )
 
 func TestClients(t *testing.T) {
-	for _, name := range []string{"ownership", "arguments", "process", "forward", "training", "stepper", "dropout", "matmul", "memory", "injection", "reports", "attention"} {
+	for _, name := range []string{"ownership", "arguments", "process", "forward", "training", "stepper", "dropout", "matmul", "memory", "injection", "reports", "attention", "model"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			program := client(t, name)

@@ -134,10 +134,22 @@ func TestTrain(t *testing.T) {
 
 func TestFromPython(t *testing.T) {
 	facetest.Need(t, "python3")
-	losses := lossesIn(t, clean(t, "python3", "examples/from_python.py", facetest.Built(t, "lib/librnnshim.so")))
+	saved := filepath.Join(t.TempDir(), "saved")
+	losses := lossesIn(t, clean(t, "python3", "examples/from_python.py", facetest.Built(t, "lib/librnnshim.so"), saved))
 	// Without a memory of its input, a network cannot do better than 0.75.
 	assert.Greater(t, losses[0], 0.5)
 	assert.Less(t, losses[1], 0.05)
+
+	file := testkit.Must(model.Open(saved))
+	defer file.Close()
+	lstm := testkit.Must(model.LoadFrom[float64](file, model.Options{}))
+	defer lstm.Close()
+	x, readout := []float64{1, -1, -1, 1, 1}, testkit.Must(model.ReadTensor[float64](file, "fc.weight"))
+	y := make([]float64, len(x)*len(readout))
+	require.NoError(t, lstm.Run(model.Batch[float64]{Size: 1, X: x, Y: y}))
+	for step, want := range x[:3] {
+		assert.InDelta(t, want, floats.Dot(readout, y[(step+2)*len(readout):][:len(readout)]), 0.5, "two steps late")
+	}
 }
 
 func TestLeaky(t *testing.T) {

@@ -31,6 +31,12 @@ func TestModelsAgreeWithPyTorch(t *testing.T) {
 		want := slices.Concat(expected(name+"/ragged_y"), expected(name+"/hn"), expected(name+"/cn"))
 		testkit.Near(t, want, slices.Concat(y, state.H, state.C), 1e-6, name)
 
+		state = model.State[float32]{H: expected(name + "/h0"), C: expected(name + "/c0")}
+		remade := testkit.Must(m.WithWeights(testkit.Must(m.Weights())))
+		require.NoError(t, remade.Run(model.Batch[float32]{Size: modeltest.Batch, X: expected("x"), Lengths: modeltest.Lengths, Initial: state, Final: state}))
+		testkit.Near(t, expected(name+"/hn"), state.H, 1e-6, name+" without y")
+		require.NoError(t, remade.Close())
+
 		if !m.Info().Config.Bidirectional {
 			stream, step := testkit.Must(m.NewStream(modeltest.Batch)), len(y)/modeltest.Steps
 			for i, x := range slices.Collect(slices.Chunk(expected("x"), modeltest.Batch*modeltest.Input)) {

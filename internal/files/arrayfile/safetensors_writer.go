@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -20,19 +21,34 @@ type SafetensorsPlan struct {
 	tensors []*Tensor
 }
 
+// unreadSizes has the format's types that cannot be read as numbers, but can be copied.
+var unreadSizes = map[Element]int{"F8_E4M3": 1, "F8_E5M2": 1, "F8_E8M0": 1, "C64": 8}
+
+func (t *Tensor) savedSize() int { return cmp.Or(t.Type.Size(), unreadSizes[t.Type]) }
+
+func (t *Tensor) savedBytes() int { return checked.Mul(t.Shape.Elements(), t.savedSize()) }
+
+// CheckSavable tells whether a safetensors file can have the tensor's bytes.
+func (t *Tensor) CheckSavable() error {
+	if t.savedSize() > 0 {
+		return t.Fault
+	}
+	return t.Check()
+}
+
 // PlanSafetensors refuses what the format cannot hold. The widest types come first, so that
 // every tensor is aligned for readers that map the file.
 func PlanSafetensors(tensors []*Tensor, metadata map[string]string) (*SafetensorsPlan, error) {
 	const metadataKey, alignment = "__metadata__", 8
 	tensors = slices.SortedFunc(slices.Values(tensors), func(a, b *Tensor) int {
-		return cmp.Or(cmp.Compare(b.Type.Size(), a.Type.Size()), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(b.savedSize(), a.savedSize()), cmp.Compare(a.Name, b.Name))
 	})
 	members, end := map[string]any{metadataKey: metadata}, 0
 	for _, t := range tensors {
 		start := end
-		switch end = checked.Add(start, t.Bytes()); {
-		case t.Check() != nil:
-			return nil, t.Check()
+		switch end = checked.Add(start, t.savedBytes()); {
+		case t.CheckSavable() != nil:
+			return nil, t.CheckSavable()
 		case t.Name == "" || t.Name == metadataKey || !utf8.ValidString(t.Name):
 			return nil, fmt.Errorf("a tensor's name is %q, want UTF-8 text other than %s", t.Name, metadataKey)
 		case members[t.Name] != nil:
@@ -79,13 +95,13 @@ func (p *SafetensorsPlan) Write(w io.Writer) error {
 
 func writeLittleEndian(w io.Writer, t *Tensor, chunk []byte) error {
 	in, err := t.Open()
-	for left := t.Bytes(); left > 0 && err == nil; left -= len(chunk) {
+	for left := t.savedBytes(); left > 0 && err == nil; left -= len(chunk) {
 		part := chunk[:min(left, len(chunk))]
 		if _, err = io.ReadFull(in, part); err != nil {
 			break
 		}
 		if t.BigEndian {
-			for element := range slices.Chunk(part, t.Type.Size()) {
+			for element := range slices.Chunk(part, t.savedSize()) {
 				slices.Reverse(element)
 			}
 		}
@@ -94,10 +110,19 @@ func writeLittleEndian(w io.Writer, t *Tensor, chunk []byte) error {
 		}
 	}
 	if err == nil {
-		_, err = io.Copy(io.Discard, io.LimitReader(in, 1)) // an archive compares its checksum at the end
+		err = requireEnd(in)
 	}
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", t.Name, err)
 	}
 	return nil
+}
+
+// requireEnd also has an archive compare its checksum.
+func requireEnd(in io.Reader) error {
+	extra, err := io.Copy(io.Discard, io.LimitReader(in, 1))
+	if extra > 0 {
+		return errors.New("it has more bytes than its shape")
+	}
+	return err
 }

@@ -31,6 +31,40 @@ static void leak_by_attention_get(void) {
     OK(rnnshimDestroyAttentionDescriptor(attention));
 }
 
+#define SAVED_LSTM "../../model/testdata/lstm.safetensors"
+
+static void leak_model(void) {
+    rnnshimModel_t model;
+    float x[4] = {0}, y[6];
+    OK(rnnshimLoadModel(&model, SAVED_LSTM, NULL)); /* leak_model: created */
+    OK(rnnshimRunModel(model, &(rnnshimModelRunArgs_t){sizeof(rnnshimModelRunArgs_t), .steps = 1, .batch = 1, .x = x, .y = y}));
+}
+
+static void leak_model_file(void) {
+    rnnshimModelFile_t file;
+    OK(rnnshimOpenModelFile(&file, SAVED_LSTM)); /* leak_model_file: created */
+}
+
+static void leak_model_stepper(void) {
+    rnnshimModel_t model;
+    rnnshimStepper_t stepper;
+    OK(rnnshimLoadModel(&model, SAVED_LSTM, NULL));
+    OK(rnnshimCreateModelStepper(&stepper, model, 1)); /* leak_model_stepper: created */
+    OK(rnnshimDestroyModel(model));
+}
+
+static void stale_model(void) {
+    rnnshimModel_t model;
+    OK(rnnshimLoadModel(&model, SAVED_LSTM, NULL));                    /* stale_model: created */
+    OK(rnnshimDestroyModel(model));                                    /* stale_model: destroyed */
+    GIVES(USE_AFTER_DESTROY, rnnshimGetModelWeights(model, NULL, 0)); /* stale_model: call */
+}
+
+static void absent_model(void) {
+    rnnshimModel_t model;
+    GIVES(BAD_PARAMETER, rnnshimLoadModel(&model, "absent", NULL)); /* absent_model: call */
+}
+
 static void double_destroy(void) {
     rnnshimHandle_t handle;
     OK(rnnshimCreate(&handle));                    /* double_destroy: created */
@@ -102,4 +136,5 @@ static void clean(void) {
 
 MAIN(CASE(leak), CASE(leak_by_get), CASE(double_destroy), CASE(use_after_destroy), CASE(wrong_kind),
      CASE(unknown_handle), CASE(not_owner), CASE(buffer_overrun), CASE(failed_call), CASE(no_effect),
-     CASE(unfilled_reserve), CASE(leak_attention), CASE(leak_by_attention_get), CASE(clean))
+     CASE(unfilled_reserve), CASE(leak_attention), CASE(leak_by_attention_get), CASE(leak_model), CASE(leak_model_file),
+     CASE(leak_model_stepper), CASE(stale_model), CASE(absent_model), CASE(clean))
