@@ -188,7 +188,7 @@ static void values_out_of_range(void) {
     int64_t count;
     size_t bytes;
     rnnshimWeightLocation_t at = RNNSHIM_WEIGHT_LOCATION_INIT;
-    GIVES(BAD_PARAMETER, rnnshimGetLiveCount((rnnshimKind_t)16, &count));
+    GIVES(BAD_PARAMETER, rnnshimGetLiveCount((rnnshimKind_t)(RNNSHIM_KIND_FILE + 1), &count));
     GIVES(BAD_PARAMETER, rnnshimGetLiveCount((rnnshimKind_t)-1, &count));
     GIVES(BAD_PARAMETER, rnnshimGetDropoutStatesSize((rnnshimGenerator_t)3, &bytes));
     GIVES(BAD_PARAMETER, rnnshimGetRNNWeightLocation(n.rnn, LAYERS, 0, RNNSHIM_INPUT_MATRIX, 0, &at));
