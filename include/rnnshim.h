@@ -1071,11 +1071,12 @@ typedef struct {
     int64_t warningCount;
     rnnshimDataType_t savedType; /* of the weights in the file */
     int mayBeReLU;               /* not 0 if the file does not tell tanh from ReLU */
+    int64_t batchFirst;          /* not 0 if the file says that its RNN takes the batch first; most do not say */
 } rnnshimModelInfo_t;
 
 #define RNNSHIM_MODEL_INFO_INIT                                                                                     \
     {sizeof(rnnshimModelInfo_t), NULL, RNNSHIM_CELL_RELU, RNNSHIM_FLOAT32, 0, 0, 0, 0, 0, 0, 0, NULL, 0, NULL, 0, \
-     NULL, 0, RNNSHIM_FLOAT32, 0}
+     NULL, 0, RNNSHIM_FLOAT32, 0, 0}
 
 /* Describes a model, and what of its file it leaves out.
  * Ownership: nothing changes hands. */

@@ -19,8 +19,9 @@ import (
 
 // Tensor is a named array on its way to [Save].
 type Tensor struct {
-	data *arrayfile.Tensor
-	rnn  *Info // what must load from it and its fellows, if it is part of an RNN
+	data     *arrayfile.Tensor
+	rnn      *Info             // what must load from it and its fellows, if it is part of an RNN
+	metadata map[string]string // what the file must say beside it
 }
 
 // NewTensor names row-major values. It keeps them, and reads them when it is saved. A shape that
@@ -63,7 +64,7 @@ func (f *File) Export(names ...string) (tensors []Tensor, err error) {
 			}
 			return t.Open()
 		}
-		tensors = append(tensors, Tensor{data: &named})
+		tensors = append(tensors, Tensor{data: &named, metadata: f.nonlinearityBeside(name)})
 	}
 	return tensors, nil
 }
@@ -96,7 +97,7 @@ func (m *Model[T]) StateDict(name string) (tensors []Tensor, err error) {
 			for gate, at := range own {
 				copy(values[gate*at.Elements():], weights[at.Offset:][:at.Elements()])
 			}
-			tensors = append(tensors, Tensor{nativeTensor(pytorchName(saved, p), shape, values), saved})
+			tensors = append(tensors, Tensor{nativeTensor(pytorchName(saved, p), shape, values), saved, nonlinearityOf(saved)})
 			return err
 		})
 	})
@@ -106,11 +107,15 @@ func (m *Model[T]) StateDict(name string) (tensors []Tensor, err error) {
 	return tensors, nil
 }
 
-func pytorchName(info *Info, p rnn.Parameter) string {
-	name := partNames[p.Part]
-	if info.Name != TopLevel {
-		name = info.Name + "." + name
+func prefixOf(rnnName string) string {
+	if rnnName == TopLevel {
+		return ""
 	}
+	return rnnName + "."
+}
+
+func pytorchName(info *Info, p rnn.Parameter) string {
+	name := prefixOf(info.Name) + partNames[p.Part]
 	if !info.SavedAsCell {
 		name += "_l" + strconv.Itoa(p.Layer)
 	}

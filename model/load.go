@@ -1,16 +1,26 @@
-// Package model loads an RNN that PyTorch saved, and runs it: a batch at a
-// time with [Model.Run], or a step at a time with a [Stream].
+// Package model loads a saved RNN, and runs it: a batch at a time with [Model.Run], or
+// a step at a time with a [Stream].
 //
-// The file is a state dict in the safetensors format. The RNN may lie under any
-// prefix and among other tensors, as nn.LSTM, nn.GRU, nn.RNN or one of their Cell
-// modules saves it. Its cell, sizes, layers and directions are inferred.
+// The file is an ONNX model, or a state dict saved as safetensors, as .npz or by
+// torch.save or torch.jit.save. The RNN may lie under any prefix and among other tensors,
+// as nn.LSTM, nn.GRU, nn.RNN or one of their Cell modules saves it. Its cell, sizes, layers
+// and directions are inferred. A [File] tells what the RNN leaves out, and reads that too.
+//
+// [New] makes a model of weights that have been trained, and [Model.Save] writes it as safetensors.
 //
 // A fault in a file is reported as "PATH: CAUSE", and is a status.BadParameter.
+//
+// # Internal names
+//
+// These serve the library's other packages, and any release may change them: [Model.Network]
+// and [Stream.Stepper].
 package model
 
 import (
 	"errors"
 
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/basics/plain"
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
 	"github.com/rnnshim/rnnshim/rnn"
@@ -106,5 +116,12 @@ func load[T Float](f *File, options Options) (*Model[T], error) {
 	if err != nil {
 		return nil, f.blame(err)
 	}
-	return assemble(r.Info, initial, options, func(weights []T) error { return f.blame(readWeights(weights, r)) })
+	m, err := assemble(r.Info, initial, options, func(weights []T) error { return f.blame(readWeights(weights, r)) })
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range r.warnings {
+		trace.Warn(trace.NoEffect, descriptor.KindRNN, descriptor.ID(m.network), plain.Text(warning))
+	}
+	return m, nil
 }

@@ -3,12 +3,12 @@ package model
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
 	"github.com/rnnshim/rnnshim/internal/host/hostfile"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
-	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -36,13 +36,10 @@ func Save(path string, tensors ...Tensor) (err error) {
 		if data[i] = t.data; t.data == nil {
 			return status.BadParameter.Errorf("tensor %d is the zero Tensor, want one from NewTensor, StateDict or Export", i)
 		}
-		if t.rnn == nil {
-			continue
+		if t.rnn != nil {
+			parts[t.rnn] = append(parts[t.rnn], t.data.Name)
 		}
-		parts[t.rnn] = append(parts[t.rnn], t.data.Name)
-		if cell := t.rnn.Config.Cell; cell == rnn.ReLU || cell == rnn.Tanh {
-			metadata[nonlinearityKey(t.rnn.Name)] = cell.String()
-		}
+		maps.Copy(metadata, t.metadata)
 	}
 	plan, err := arrayfile.PlanSafetensors(data, metadata)
 	if err == nil {
@@ -50,9 +47,6 @@ func Save(path string, tensors ...Tensor) (err error) {
 	}
 	return arrayfile.Blame(path, err)
 }
-
-// nonlinearityKey is where a file's metadata tells tanh from ReLU, which PyTorch's names do not.
-func nonlinearityKey(rnnName string) string { return "rnnshim.nonlinearity:" + rnnName }
 
 // checkLoads asks the loader itself whether each RNN comes back as it is, and of its own tensors alone.
 func checkLoads(path string, parts map[*Info][]string) error {

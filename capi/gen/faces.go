@@ -99,7 +99,7 @@ var faces = []face{{
 		"rnnshimMemoryStats_t":                  240,
 		"rnnshimLabelStats_t":                   160,
 		"rnnshimModelOptions_t":                 40,
-		"rnnshimModelInfo_t":                    136,
+		"rnnshimModelInfo_t":                    144,
 		"rnnshimModelRunArgs_t":                 88,
 		"rnnshimModelFileInfo_t":                40,
 		"rnnshimFileTensorInfo_t":               104,

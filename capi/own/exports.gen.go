@@ -1209,7 +1209,7 @@ func rnnshim_go_rnnshimGetModelInfo(frames uintptr, frameCount int32, cModel uin
 	call := boundary.Enter("rnnshimGetModelInfo", frames, frameCount)
 	defer call.Exit(&result, statusOf)
 	a0 := modelID(cModel)
-	a1 := boundary.Out[rnnshimModelInfo_t]{Pointer: boundary.Pointer{Name: "info", Addr: device.Addr(cInfo), FirstSize: 136}}
+	a1 := boundary.Out[rnnshimModelInfo_t]{Pointer: boundary.Pointer{Name: "info", Addr: device.Addr(cInfo), FirstSize: 144}}
 	call.Err = rnnshimGetModelInfo(a0, a1)
 	if trace.Logging() {
 		call.Log(boundary.Argument{Name: "model", Value: a0}, boundary.Argument{Name: "info", Value: a1})
@@ -1735,7 +1735,8 @@ func _(g rnnshimModelInfo_t, c C.rnnshimModelInfo_t) {
 	_ = same[unsafe.Offsetof(g.WarningCount)-unsafe.Offsetof(c.warningCount)]
 	_ = same[unsafe.Offsetof(g.SavedType)-unsafe.Offsetof(c.savedType)]
 	_ = same[unsafe.Offsetof(g.MayBeReLU)-unsafe.Offsetof(c.mayBeReLU)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.MayBeReLU)-unsafe.Sizeof(g.MayBeReLU)]
+	_ = same[unsafe.Offsetof(g.BatchFirst)-unsafe.Offsetof(c.batchFirst)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.BatchFirst)-unsafe.Sizeof(g.BatchFirst)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.

@@ -710,6 +710,7 @@ type rnnshimModelInfo_t struct {
 	WarningCount   int               `c:"warningCount"`
 	SavedType      rnnshimDataType_t `c:"savedType"`
 	MayBeReLU      int32             `c:"mayBeReLU"`
+	BatchFirst     int               `c:"batchFirst"`
 }
 
 type rnnshimModelRunArgs_t struct {
