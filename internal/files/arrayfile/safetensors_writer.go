@@ -21,6 +21,12 @@ type SafetensorsPlan struct {
 	tensors []*Tensor
 }
 
+type writtenEntry struct {
+	DType   string `json:"dtype"`
+	Shape   Shape  `json:"shape"`
+	Offsets [2]int `json:"data_offsets"`
+}
+
 // unreadSizes has the format's types that cannot be read as numbers, but can be copied.
 var unreadSizes = map[Element]int{"F8_E4M3": 1, "F8_E5M2": 1, "F8_E8M0": 1, "C64": 8}
 
@@ -56,7 +62,7 @@ func PlanSafetensors(tensors []*Tensor, metadata map[string]string) (*Safetensor
 		case end < 0:
 			return nil, fmt.Errorf("with %s, of shape %v, the file's size overflows 64 bits", t.Name, t.Shape)
 		}
-		members[t.Name] = safetensorsEntry{DType: safetensorsType(t.Type), Shape: append(Shape{}, t.Shape...), Offsets: [2]int{start, end}}
+		members[t.Name] = writtenEntry{DType: safetensorsType(t.Type), Shape: append(Shape{}, t.Shape...), Offsets: [2]int{start, end}}
 	}
 	text, err := json.Marshal(members)
 	if err != nil {
