@@ -101,10 +101,9 @@ static Network create_network(double dropout_rate) {
     net.reserve = allocate_zeros(net.handle, net.reserve_bytes, "reserve space");
 
     float *weights = (float *)net.weights; /* rand has no seed, so every rank starts with the same */
-    for (size_t i = 0; i < sizeof(Parameters) / sizeof(float); i++) {
+    for (size_t i = 0; i < net.parameter_count; i++) {
         weights[i] = 0.5 * rand() / RAND_MAX - 0.25;
     }
-    CHECK(rnnshimInitRNNWeights(net.lstm, 1, net.weights->lstm, net.lstm_bytes));
     return net;
 }
 

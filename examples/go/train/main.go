@@ -69,10 +69,9 @@ func train(handle device.Handle, lstm rnn.Descriptor, text []byte, updates int) 
 	lstmWeights, lstmGradients := device.BufferOf(weights[softmaxSize:]), device.BufferOf(gradients[softmaxSize:])
 	optimiser := adam{mean: make([]float64, count), variance: make([]float64, count)}
 	random := rand.New(rand.NewPCG(1, 1))
-	for i := range softmaxSize {
+	for i := range weights {
 		weights[i] = 0.5*random.Float32() - 0.25
 	}
-	check(model.InitWeights(weights[softmaxSize:], config, 1))
 
 	for update := 1; update <= updates; update++ {
 		next := drawBatch(x, text, random)
