@@ -30,7 +30,7 @@ type Model[T Float] struct {
 	network rnn.Descriptor
 	weights ownedBuffer // prepared
 	given   ownedBuffer // the weights in their layout, on the host
-	initial initialState[T]
+	initial *initialState[T] // behind a pointer, since a Model is comparable
 }
 
 // Info describes the RNN as it was saved.

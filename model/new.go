@@ -37,7 +37,7 @@ func (m *Model[T]) WithWeights(weights []T) (_ *Model[T], err error) {
 	if err := cmp.Or(m.checkOpen(), checkWeightCount(m.config, len(weights))); err != nil {
 		return nil, err
 	}
-	return assemble(m.info, m.initial, Options{Threads: m.threads, Device: m.device}, copyOf(weights))
+	return assemble(m.info, *m.initial, Options{Threads: m.threads, Device: m.device}, copyOf(weights))
 }
 
 // Config gives the settings with which the model computes. Their Type is T.
@@ -102,7 +102,7 @@ func (o *Options) checkThreads() error {
 
 // assemble makes a model of the weights that fill gives.
 func assemble[T Float](info Info, initial initialState[T], options Options, fill func(weights []T) error) (_ *Model[T], err error) {
-	m := &Model[T]{info: info, config: info.Config, initial: initial, threads: options.Threads, device: options.Device, runners: &runners{}}
+	m := &Model[T]{info: info, config: info.Config, initial: &initial, threads: options.Threads, device: options.Device, runners: &runners{}}
 	m.config.Type = arrayfile.TypeOf[T]()
 	defer closeOnError(m, &err)
 	size, err := m.config.WeightBytes()

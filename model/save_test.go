@@ -74,6 +74,20 @@ func TestAnRNNSavedWithTheRestOfItsFileGivesPyTorchsTensors(t *testing.T) {
 	}
 }
 
+func TestAnONNXModelIsSavedAsItIsOrNotAtAll(t *testing.T) {
+	outcomes := map[status.Code][]string{}
+	eachONNX(t, "whole", func(t *testing.T, name string, f *model.File) {
+		loaded, path := closedAtEnd(t, testkit.Must(model.LoadFrom[float32](f, model.Options{}))), newPath(t)
+		err := closedAtEnd(t, testkit.Must(loaded.WithWeights(testkit.Must(loaded.Weights())))).Save(path)
+		if outcomes[status.Of(err)] = append(outcomes[status.Of(err)], name); err == nil {
+			assertComputes(t, openONNX(t, testkit.Must(os.ReadFile(path))), name)
+		}
+	})
+	assert.Len(t, outcomes, 2)
+	assert.Subset(t, outcomes[status.Success], []string{"script_lstm", "script_relu"})
+	assert.Contains(t, outcomes[status.NotSupported], "state_for_each_sequence")
+}
+
 func TestAReLUStaysOneWhenItIsOnlyCarriedOver(t *testing.T) {
 	first, second := newPath(t), newPath(t)
 	require.NoError(t, load[float32](t, "relu").Save(first))
