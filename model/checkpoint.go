@@ -50,6 +50,7 @@ type stateDict struct {
 // contents groups the tensors that have an RNN's names.
 func (d *stateDict) contents() *contents {
 	d.restoreTied()
+	d.restoreNonlinearities()
 	d.keys, d.owners = slices.Sorted(maps.Keys(d.tensors)), map[string]string{}
 	byPrefix := map[string][]parameterKey{}
 	for _, key := range d.keys {

@@ -26,6 +26,7 @@ const (
 // here, and a function that gives its tensors and RNNs.
 var readers = map[arrayfile.Format]func(*origin) (*contents, error){
 	arrayfile.Safetensors: readCheckpoint,
+	arrayfile.ONNX:        readONNX,
 }
 
 func readContents(o *origin) (*contents, error) {

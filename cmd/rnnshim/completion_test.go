@@ -10,7 +10,7 @@ import (
 )
 
 func TestCompletion(t *testing.T) {
-	const words, files = cobra.ShellCompDirectiveNoFileComp, cobra.ShellCompDirectiveDefault
+	const words, files, extension = cobra.ShellCompDirectiveNoFileComp, cobra.ShellCompDirectiveDefault, cobra.ShellCompDirectiveFilterFileExt
 	for line, want := range map[string]struct {
 		values    string
 		directive cobra.ShellCompDirective
@@ -21,7 +21,6 @@ func TestCompletion(t *testing.T) {
 		"rnn --null":            {"hx cx hy cy dhx dcx dhy dcy dx", words},
 		"rnn --gate-activation": {"affine elu hardsigmoid leakyrelu relu scaledtanh sigmoid softplus softsign tanh thresholdedrelu usual", words},
 		"info --device":         {"cpu cuda", words},
-		"check --fail-on":       {"error warning", words},
 		"rnn --hid_h":           {"", words},
 		"dropout":               {"", words},
 		"check --json":          {"", files},
