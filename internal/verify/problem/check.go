@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/host/ram"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -19,11 +18,7 @@ const hostBytesPerElement = 64
 func checkHostMemory(elements float64) error { return checkHostBytes(elements * hostBytesPerElement) }
 
 func checkHostBytes(need float64) error {
-	var system unix.Sysinfo_t
-	if err := unix.Sysinfo(&system); err != nil {
-		return err
-	}
-	have := float64(system.Totalram) * float64(system.Unit)
+	have := float64(ram.Installed())
 	if need > have {
 		return status.OutOfMemory.Errorf("the problem's data needs about %.3g GB of memory, and the machine has %.3g GB", need/1e9, have/1e9)
 	}
@@ -53,6 +48,9 @@ func (p RNN) Check(target Target) error {
 		rows = float64(p.MaxLength()) * float64(len(p.Lengths))
 	}
 	steps := rows * float64(n.Input+n.Directions*n.Output())
+	if p.CSteps || p.DCSteps {
+		steps += rows * float64(n.Directions*n.Hidden)
+	}
 	states := 4 * float64(len(p.Lengths)) * float64(n.Layers*n.Directions) * float64(n.Hidden)
 	return checkHostMemory(float64(sizes[W]/p.Config.Type.Size()) + steps + states)
 }
