@@ -80,7 +80,7 @@ func TestAnONNXModelIsSavedAsItIsOrNotAtAll(t *testing.T) {
 		loaded, path := closedAtEnd(t, testkit.Must(model.LoadFrom[float32](f, model.Options{}))), newPath(t)
 		err := closedAtEnd(t, testkit.Must(loaded.WithWeights(testkit.Must(loaded.Weights())))).Save(path)
 		if outcomes[status.Of(err)] = append(outcomes[status.Of(err)], name); err == nil {
-			assertComputes(t, openONNX(t, testkit.Must(os.ReadFile(path))), name)
+			assertONNXComputes(t, openONNX(t, testkit.Must(os.ReadFile(path))), name)
 		}
 	})
 	assert.Len(t, outcomes, 2)
