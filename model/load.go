@@ -1,28 +1,29 @@
-// Package model loads an RNN that PyTorch saved, and runs it: a batch at a
-// time with [Model.Run], or a step at a time with a [Stream].
+// Package model loads a saved RNN, and runs it: a batch at a time with [Model.Run], or
+// a step at a time with a [Stream].
 //
-// The file is a state dict in the safetensors format. The RNN may lie under any
-// prefix and among other tensors, as nn.LSTM, nn.GRU, nn.RNN or one of their Cell
-// modules saves it. Its cell, sizes, layers and directions are inferred.
+// The file is an ONNX model, or a state dict saved as safetensors, as .npz or by
+// torch.save or torch.jit.save. The RNN may lie under any prefix and among other tensors,
+// as nn.LSTM, nn.GRU, nn.RNN or one of their Cell modules saves it. Its cell, sizes, layers
+// and directions are inferred. A [File] tells what the RNN leaves out, and reads that too.
+//
+// [New] makes a model of weights that have been trained, and [Model.Save] writes it as safetensors.
 //
 // A fault in a file is reported as "PATH: CAUSE", and is a status.BadParameter.
+//
+// # Internal names
+//
+// These serve the library's other packages, and any release may change them: [Model.Network]
+// and [Stream.Stepper].
 package model
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
-	"io"
-	"maps"
-	"os"
-	"slices"
 
 	"github.com/rnnshim/rnnshim/descriptor"
-	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/internal/basics/plain"
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
 	"github.com/rnnshim/rnnshim/rnn"
-	"github.com/rnnshim/rnnshim/status"
 )
 
 // Float is a type that a model can compute in, whatever type its file has.
@@ -59,21 +60,15 @@ type Info struct {
 // List gives the names of the RNNs in a file, of which there is at least one.
 func List(path string) (names []string, err error) {
 	defer trace.Enter("model.List").Exit(&err)
-	return withFile(path, func(file *io.SectionReader) ([]string, error) {
-		all, err := findAll(file)
-		return slices.Sorted(maps.Keys(all)), arrayfile.Blame(path, err)
-	})
+	return withFile(path, func(f *File) ([]string, error) { return f.RNNs(), arrayfile.Blame(path, f.checkHasRNN()) })
 }
 
 // Inspect describes the RNN that [Load] would load, without reading its weights.
 func Inspect(path string, options Options) (info Info, err error) {
 	defer trace.Enter("model.Inspect").Exit(&err)
-	return withFile(path, func(file *io.SectionReader) (Info, error) {
-		s, err := find(file, options)
-		if err != nil {
-			return Info{}, arrayfile.Blame(path, err)
-		}
-		return s.Info, nil
+	return withFile(path, func(f *File) (Info, error) {
+		description, err := f.describe(options)
+		return description.Info, err
 	})
 }
 
@@ -81,98 +76,52 @@ func Inspect(path string, options Options) (info Info, err error) {
 // owns the model, and frees it with [Model.Close].
 func Load[T Float](path string, options Options) (m *Model[T], err error) {
 	defer trace.Enter("model.Load").Exit(&err)
-	return withFile(path, func(file *io.SectionReader) (*Model[T], error) { return load[T](path, file, options) })
+	return withFile(path, func(f *File) (*Model[T], error) { return load[T](f, options) })
 }
 
 // Parse is [Load] for a file's content, such as go:embed gives. It does not keep data.
 func Parse[T Float](data []byte, options Options) (m *Model[T], err error) {
 	defer trace.Enter("model.Parse").Exit(&err)
-	return load[T]("the model's data", io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), options)
+	f, err := openBytes(data)
+	if err != nil {
+		return nil, err
+	}
+	return load[T](f, options)
 }
 
-func withFile[R any](path string, use func(*io.SectionReader) (R, error)) (result R, err error) {
-	// Stat comes first, since opening a pipe can wait for ever.
-	info, err := os.Stat(path)
-	if err == nil && !info.Mode().IsRegular() {
-		err = errors.New("it is not a regular file")
-	}
-	if err != nil {
-		return result, arrayfile.Blame(path, err)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return result, arrayfile.Blame(path, err)
-	}
-	defer file.Close()
-	return use(io.NewSectionReader(file, 0, info.Size()))
+// LoadFrom is [Load] for an open file. The model does not need the file afterwards.
+func LoadFrom[T Float](f *File, options Options) (m *Model[T], err error) {
+	defer trace.Enter("model.LoadFrom").Exit(&err)
+	return load[T](f, options)
 }
 
-func load[T Float](path string, file *io.SectionReader, options Options) (_ *Model[T], err error) {
-	if options.Threads < 0 || options.Threads > device.MaxThreads {
-		return nil, status.BadParameter.Errorf("the number of threads is %d, want 0 to %d", options.Threads, device.MaxThreads)
-	}
-	s, err := find(file, options)
+func withFile[R any](path string, use func(*File) (R, error)) (result R, err error) {
+	f, err := open(path)
 	if err != nil {
-		return nil, arrayfile.Blame(path, err)
+		return result, err
 	}
-	m := &Model[T]{info: s.Info, config: s.Config, threads: options.Threads, device: options.Device, runners: &runners{}}
-	m.config.Type = arrayfile.TypeOf[T]()
-	defer closeOnError(m, &err)
-	size, err := m.config.WeightBytes()
-	if err != nil {
+	defer f.origin.close()
+	return use(f)
+}
+
+func load[T Float](f *File, options Options) (*Model[T], error) {
+	if err := options.checkThreads(); err != nil {
 		return nil, err
 	}
-	if m.network, err = rnn.Create(); err != nil {
-		return nil, err
-	}
-	if err := m.network.Set(m.config, rnn.NoDropout); err != nil {
-		return nil, err
-	}
-	weights, err := device.HostMemory().Allocate(size, "model weights as saved")
+	r, err := f.choose(options)
 	if err != nil {
 		return nil, err
 	}
-	if err = readWeights(device.View[T](weights), s); err != nil {
-		err = arrayfile.Blame(path, err)
-	} else {
-		err = m.prepare(weights)
+	initial, err := readInitialState[T](r)
+	if err != nil {
+		return nil, f.blame(err)
 	}
-	if err := cmp.Or(err, device.HostMemory().Free(weights)); err != nil {
+	m, err := assemble(r.Info, initial, options, func(weights []T) error { return f.blame(readWeights(weights, r)) })
+	if err != nil {
 		return nil, err
+	}
+	for _, warning := range r.warnings {
+		trace.Warn(trace.NoEffect, descriptor.KindRNN, descriptor.ID(m.network), plain.Text(warning))
 	}
 	return m, nil
-}
-
-// prepare keeps the weights in the form that the kernels read.
-func (m *Model[T]) prepare(weights device.Buffer) (err error) {
-	handle, err := m.newHandle()
-	if err != nil {
-		return err
-	}
-	defer func() { err = cmp.Or(err, handle.Destroy()) }()
-	info, err := handle.Info()
-	if err != nil {
-		return err
-	}
-	m.device = info.Device // the environment may change
-	if m.memory, err = handle.Memory(); err != nil {
-		return err
-	}
-	size, err := m.config.PreparedBytes(handle)
-	if err != nil {
-		return err
-	}
-	if err := m.weights.allocate(m.memory, descriptor.ID(m.network), size, "model weights"); err != nil {
-		return err
-	}
-	return onDevice(m.memory, []*device.Buffer{&weights}, nil, func() error {
-		return cmp.Or(m.config.PrepareWeights(handle, m.weights.Buffer, weights), m.memory.Synchronize())
-	})
-}
-
-// closeOnError frees what a failed constructor had made so far.
-func closeOnError(partial io.Closer, err *error) {
-	if *err != nil {
-		_ = partial.Close() // the first error is the one to report
-	}
 }

@@ -28,8 +28,8 @@ type Stream[T Float] struct {
 	handle  part // the stream's own, so that streams run side by side
 }
 
-// NewStream starts a stream of so many sequences side by side, with zero states.
-// The caller owns it, and frees it with [Stream.Close].
+// NewStream starts a stream of so many sequences side by side, from the file's initial states
+// or else zeros. The caller owns it, and frees it with [Stream.Close].
 func (m *Model[T]) NewStream(batch int) (_ *Stream[T], err error) {
 	defer trace.Enter("model.Model.NewStream").Exit(&err)
 	m.inUse.RLock()
@@ -39,6 +39,9 @@ func (m *Model[T]) NewStream(batch int) (_ *Stream[T], err error) {
 	}
 	if m.config.Bidirectional {
 		return nil, status.NotSupported.Errorf("a bidirectional RNN needs each sequence whole, so use Run")
+	}
+	if m.config.Reverse {
+		return nil, status.NotSupported.Errorf("a reversed RNN starts at each sequence's end, so use Run")
 	}
 	handle, err := m.newHandle()
 	if err != nil {
@@ -56,6 +59,11 @@ func (m *Model[T]) NewStream(batch int) (_ *Stream[T], err error) {
 	// A step shares no lock with the model, which may be closed under it. So the weights' memory
 	// stays until the stream is closed too.
 	m.weights.pin()
+	if m.initial.isSet() {
+		if err := s.Reset(); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
 	return s, nil
 }
 
@@ -80,7 +88,10 @@ func (s *Stream[T]) stepWithChecks(y, x []T) error {
 	if err := cmp.Or(s.checkOpen(), s.model.checkOpen()); err != nil {
 		return err
 	}
-	steps, err := s.model.countSteps(s.batch, x, y)
+	steps, err := s.model.countSteps(s.batch, x)
+	if err == nil {
+		err = s.model.checkOutput(steps, s.batch, y)
+	}
 	if err != nil {
 		return err
 	}
@@ -95,7 +106,7 @@ func (s *Stream[T]) stepOnGPU(y, x device.Buffer, steps int) error {
 	return onDevice(s.model.memory, []*device.Buffer{&x}, []*device.Buffer{&y}, func() error { return s.stepper.Step(y, x, steps) })
 }
 
-// Reset zeroes the states, to begin new sequences.
+// Reset puts back the states that the stream started from, to begin new sequences.
 func (s *Stream[T]) Reset() (err error) {
 	defer trace.Enter("model.Stream.Reset").Exit(&err)
 	return s.Restore(State[T]{})
@@ -118,10 +129,13 @@ func (s *Stream[T]) saveFromGPU(h, c device.Buffer) error {
 	return onDevice(s.model.memory, nil, []*device.Buffer{&h, &c}, func() error { return s.stepper.Save(h, c) })
 }
 
-// Restore replaces the states with a copy of src, or with zeros where that is nil.
+// Restore replaces the states with a copy of src, or where that is nil, as [Stream.Reset] does.
 func (s *Stream[T]) Restore(src State[T]) (err error) {
 	defer trace.Enter("model.Stream.Restore").Exit(&err)
 	if err := cmp.Or(s.checkOpen(), s.model.checkState("given", s.batch, src)); err != nil {
+		return err
+	}
+	if src, err = s.model.initial.complete(src, s.batch); err != nil {
 		return err
 	}
 	h, c := device.BufferOf(src.H), device.BufferOf(src.C)

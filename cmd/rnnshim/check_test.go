@@ -1,3 +1,5 @@
+//go:build linux && !rnnshim_portable
+
 package main
 
 import (
@@ -39,4 +41,8 @@ func TestCheckLeavesTheProgramItsFlagsAndItsExitCode(t *testing.T) {
 	assert.Equal(t, 7, exit.ExitCode())
 	assert.Empty(t, exit.Error())
 	assert.Contains(t, stderr, "never loaded")
+}
+
+func TestCheckCompletesItsSeverities(t *testing.T) {
+	assert.Equal(t, []string{"error", "warning", ":4"}, strings.Fields(invoke(t, "__complete", "check", "--fail-on", "").stdout))
 }

@@ -149,12 +149,11 @@ func TestARefusedRunGetsOneLineAndChangesNoFile(t *testing.T) {
 		"lstm rank4.npy":                 "rank4.npy: the shape is (1, 1, 1, 4), want (steps, batch, 4) or (steps, 4)",
 		"lstm empty.npy":                 "empty.npy: the shape is (0, 1099511627776, 4), want at least one step",
 		"lstm cut.npy":                   "cut.npy: the file is cut off: it has 200 bytes, and its header calls for 368",
-		"lstm lengths.npy":               "lengths.npy: the array holds integers",
+		"lstm lengths.npy":               "if these integers are token IDs",
 		"lstm absent.npy":                "rnnshim: absent.npy: no such file or directory",
 		"lstm .":                         ".: is a directory",
 		"cut x.npy":                      "cut: the file is cut off",
-		"lstm.pt x.npy":                  "lstm.pt: the file is a zip archive (a pickle from torch.save",
-		"x.npy lstm":                     "x.npy: the file is a .npy array, want a .safetensors file",
+		"x.npy lstm":                     "x.npy: the file is a .npy array, want a model saved as",
 		"zoo x.npy":                      "relu and 2 more; choose one with --rnn NAME",
 		"zoo x.npy --rnn tanh --cn c":    "zoo: --c0 and --cn are for " + cells.Names((*cells.Spec).HasC) + ", but the cell is tanh",
 		"lstm x.npy --relu":              "lstm: ReLU is for an nn.RNN",
@@ -228,7 +227,7 @@ func TestRunWritesThroughLinksAndPipesAndKeepsPermissions(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, want, string(written))
 
-	require.NoError(t, syscall.Mkfifo("pipe", 0o600))
+	testkit.MakePipe(t, "pipe")
 	pipe, err := os.OpenFile("pipe", os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	require.NoError(t, err)
 	defer pipe.Close()

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
-	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 )
 
@@ -18,14 +19,30 @@ const (
 	maxSafetensorsHeader = 100_000_000 // the format's own limit
 )
 
-// Tensor is an entry of a .safetensors header.
-type Tensor struct {
-	DType   string `json:"dtype"`
-	Shape   Shape  `json:"shape"`
-	Offsets [2]int `json:"data_offsets"`
+// safetensorsEntry is a tensor as the header describes it.
+type safetensorsEntry struct {
+	name, dtype string
+	shape       Shape
+	start, end  int
+}
 
-	name string
-	data *io.SectionReader
+func parseSafetensorsEntry(name string, text json.RawMessage) (*safetensorsEntry, error) {
+	members, err := jsonMembers(text)
+	if err != nil {
+		return nil, err
+	}
+	shape, hasShape := jsonInts(members["shape"])
+	offsets, hasOffsets := jsonInts(members["data_offsets"])
+	var dtype string
+	switch {
+	case json.Unmarshal(members["dtype"], &dtype) != nil || dtype == "":
+		return nil, errors.New("it lacks a valid dtype")
+	case !hasShape:
+		return nil, errors.New("it lacks a valid shape")
+	case !hasOffsets || len(offsets) != 2 || offsets[0] < 0 || offsets[1] < offsets[0]:
+		return nil, errors.New("it lacks valid data_offsets")
+	}
+	return &safetensorsEntry{name, dtype, shape, offsets[0], offsets[1]}, nil
 }
 
 func looksLikeSafetensors(start []byte) bool {
@@ -35,35 +52,55 @@ func looksLikeSafetensors(start []byte) bool {
 // ReadSafetensors lists a file's tensors, by name, and reads none of them. Each
 // has bytes of its own within the file, whatever its type.
 func ReadSafetensors(file *io.SectionReader) (map[string]*Tensor, error) {
-	entries, dataStart, err := readSafetensorsHeader(file)
-	if err != nil {
-		return nil, err
-	}
-	delete(entries, "__metadata__")
-	tensors := make(map[string]*Tensor, len(entries))
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		t := &Tensor{name: name}
-		if json.Unmarshal(entries[name], t) != nil || t.Offsets[0] < 0 || t.Offsets[1] < t.Offsets[0] || checked.Add(dataStart, t.Offsets[1]) < 0 {
-			return nil, fmt.Errorf("the header's entry for %s is damaged", name)
-		}
-		t.data = io.NewSectionReader(file, int64(dataStart+t.Offsets[0]), int64(t.Offsets[1]-t.Offsets[0]))
-		tensors[name] = t
-	}
-	last := &Tensor{}
-	for _, t := range slices.SortedFunc(maps.Values(tensors), byPlace) {
-		if t.Offsets[0] < last.Offsets[1] {
-			return nil, fmt.Errorf("the header is damaged: %s overlaps %s", t.name, last.name)
-		}
-		last = t
-	}
-	if end := dataStart + last.Offsets[1]; end > int(file.Size()) {
-		return nil, cutOff(int(file.Size()), end)
-	}
-	return tensors, nil
+	tensors, _, err := ReadSafetensorsAndMetadata(file)
+	return tensors, err
 }
 
-func byPlace(a, b *Tensor) int {
-	return cmp.Or(slices.Compare(a.Offsets[:], b.Offsets[:]), cmp.Compare(a.name, b.name))
+// ReadSafetensorsAndMetadata also gives the strings of the header's __metadata__.
+func ReadSafetensorsAndMetadata(file *io.SectionReader) (tensors map[string]*Tensor, metadata map[string]string, err error) {
+	members, dataStart, err := readSafetensorsHeader(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	if metadata, err = jsonStrings(members["__metadata__"]); err != nil {
+		return nil, nil, fmt.Errorf("the header's __metadata__ is damaged: %w", err)
+	}
+	delete(members, "__metadata__")
+	entries := make([]*safetensorsEntry, len(members))
+	for i, name := range slices.Sorted(maps.Keys(members)) {
+		if entries[i], err = parseSafetensorsEntry(name, members[name]); err != nil {
+			return nil, nil, fmt.Errorf("the header's entry for %s is damaged: %w", name, err)
+		}
+	}
+	if err := checkPlaces(entries, dataStart, int(file.Size())); err != nil {
+		return nil, nil, err
+	}
+	tensors = make(map[string]*Tensor, len(entries))
+	for _, e := range entries {
+		data := io.NewSectionReader(file, int64(dataStart+e.start), int64(e.end-e.start))
+		tensors[e.name] = Stored(e.name, cmp.Or(safetensorsTypes[e.dtype], Element(strings.ToUpper(e.dtype))), e.shape, data)
+	}
+	return tensors, metadata, nil
+}
+
+func checkPlaces(entries []*safetensorsEntry, dataStart, fileSize int) error {
+	slices.SortStableFunc(entries, func(a, b *safetensorsEntry) int {
+		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end))
+	})
+	last := &safetensorsEntry{}
+	for _, e := range entries {
+		if e.start < last.end {
+			return fmt.Errorf("the header is damaged: %s overlaps %s", e.name, last.name)
+		}
+		last = e
+	}
+	switch end := checked.Add(dataStart, last.end); {
+	case end < 0:
+		return fmt.Errorf("the header's entry for %s is damaged: its end overflows 64 bits", last.name)
+	case end > fileSize:
+		return cutOff(fileSize, end)
+	}
+	return nil
 }
 
 func readSafetensorsHeader(file *io.SectionReader) (entries map[string]json.RawMessage, end int, err error) {
@@ -71,8 +108,10 @@ func readSafetensorsHeader(file *io.SectionReader) (entries map[string]json.RawM
 	if err != nil {
 		return nil, 0, err
 	}
-	if !looksLikeSafetensors(start) {
-		return nil, 0, wrongFormat(start, wantSafetensors)
+	if format, err := sniff(start); err != nil {
+		return nil, 0, err
+	} else if format != Safetensors {
+		return nil, 0, fmt.Errorf("the file is %s, want %s", format, Safetensors)
 	}
 	length := int(binary.LittleEndian.Uint64(start))
 	switch end = safetensorsPrefix + length; {
@@ -85,42 +124,13 @@ func readSafetensorsHeader(file *io.SectionReader) (entries map[string]json.RawM
 	if _, err := file.ReadAt(header, safetensorsPrefix); err != nil {
 		return nil, 0, err
 	}
-	if err := json.Unmarshal(header, &entries); err != nil {
+	if entries, err = jsonMembers(header); err != nil {
 		return nil, 0, fmt.Errorf("the header is damaged: %w", err)
 	}
 	return entries, end, nil
 }
 
-var safetensorsTypes = map[string]descriptor.DataType{
-	"F16": descriptor.Float16, "BF16": descriptor.BFloat16, "F32": descriptor.Float32, "F64": descriptor.Float64,
-}
-
-// FloatType gives the tensor's type. It fails unless that is a floating-point
-// type and the tensor has the bytes that its shape calls for.
-func (t *Tensor) FloatType() (descriptor.DataType, error) {
-	stored, ok := safetensorsTypes[t.DType]
-	if !ok {
-		return 0, fmt.Errorf("%s has type %s, want F16, BF16, F32 or F64", t.name, t.DType)
-	}
-	if checked.Mul(t.Shape.Elements(), stored.Size()) != int(t.data.Size()) {
-		return 0, fmt.Errorf("the header is damaged: %s has %d bytes, which do not make shape %v in %s", t.name, t.data.Size(), t.Shape, t.DType)
-	}
-	return stored, nil
-}
-
-// ReadTensor fills dst with a tensor's elements.
-func ReadTensor[T Float](dst []T, t *Tensor) error {
-	stored, err := t.FloatType()
-	if err != nil {
-		return err
-	}
-	in := io.NewSectionReader(t.data, 0, t.data.Size())
-	buffer := make([]byte, min(len(dst), chunkElements)*stored.Size())
-	for chunk := range slices.Chunk(dst, chunkElements) {
-		if _, err := io.ReadFull(in, buffer[:len(chunk)*stored.Size()]); err != nil {
-			return fmt.Errorf("reading %s: %w", t.name, err)
-		}
-		decode(chunk, buffer, stored, binary.LittleEndian)
-	}
-	return nil
+var safetensorsTypes = map[string]Element{
+	"F16": Float16, "BF16": BFloat16, "F32": Float32, "F64": Float64, "BOOL": Bool,
+	"I8": Int8, "I16": Int16, "I32": Int32, "I64": Int64, "U8": Uint8, "U16": Uint16, "U32": Uint32, "U64": Uint64,
 }
