@@ -25,7 +25,8 @@ var layers = [][]string{
 	{"device", "leakcheck"},
 	{"dropout"},
 	{"rnn", "attention", "matmul"},
-	{"capi", "model"},
+	{"model"},
+	{"capi"},
 	{"cmd", "examples"},
 	{"tests"},
 }
