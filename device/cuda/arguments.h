@@ -8,8 +8,17 @@
 typedef int64_t Word;
 typedef uint64_t Address; /* 0 for an operand that is absent */
 
-enum { FLOAT32, FLOAT64, FLOAT16, BFLOAT16 };               /* as descriptor.DataType */
-enum { RELU_KERNEL, TANH_KERNEL, LSTM_KERNEL, GRU_KERNEL }; /* as cells.Kernel */
+enum { FLOAT32, FLOAT64, FLOAT16, BFLOAT16 }; /* as descriptor.DataType */
+enum { NO_MASKS, HELD_MASKS, ZONEOUT };       /* as compute.Masks */
+
+/* As cells.Kernel. */
+enum {
+    RELU_KERNEL, TANH_KERNEL, LSTM_KERNEL, GRU_KERNEL,
+    VARIANT_RNN_KERNEL, VARIANT_LSTM_KERNEL, VARIANT_GRU_KERNEL, RESET_KERNEL, CANDIDATE_KERNEL
+};
+
+/* As cells.Function. */
+enum { SIGMOID = 1, TANH, RELU, HARD_SIGMOID, AFFINE, LEAKY_RELU, THRESHOLDED_RELU, SCALED_TANH, ELU, SOFTSIGN, SOFTPLUS, FUNCTION_COUNT };
 
 enum {
     MAX_GATES = 4,
@@ -55,6 +64,12 @@ typedef struct {
 } CopyArguments;
 
 typedef struct {
+    Matrix dst, src, factors;
+    Word rows, cols, byPosition;
+    Schedule schedule;
+} ScalingArguments;
+
+typedef struct {
     Matrix rows;
     Address grid;
     Word rowsType, gridType, steps, cols;
@@ -91,8 +106,14 @@ typedef struct {
 } ProductArguments;
 
 typedef struct {
-    Address r, biasW, biasR;
-    Matrix y, h, c, saved, previous, unprojected, dInput, dRecurrent;
+    Word function, isBounded;
+    double alpha, beta, bound; /* the last is that of its input */
+} Activation;
+
+typedef struct {
+    Address r, biasW, biasR, peepholes;
+    Matrix y, h, c, saved, previous, midway, dInput, dRecurrent, dOutput, factors, cSteps;
+    Activation gate, candidate, squash; /* of a variant; the last is of c on its way to h */
 
     /* W·x for a window of steps, from the row firstRow on; x itself if the layer has no W. */
     Matrix inputSums;
@@ -100,12 +121,13 @@ typedef struct {
 
     /* For the kernels that take one step: */
     Word row, active;
-    Matrix products; /* by position: R·h going forward, the gradient before the projection going back */
+    Matrix products; /* by position: the result of the product before the kernel */
+    Matrix besideR;  /* by position: the h that R sees, or its gradient; h itself without a held mask */
 } Pass;
 
 typedef struct {
-    Word kernel, hasC, splitsGradient, bypassesR; /* of the cell */
-    Word gates, hidden, output, skipInput, training;
+    Word kernel, hasC, splitsGradient, bypassesR, coupled; /* of the cell */
+    Word gates, hidden, output, skipInput, training, reverse, masks;
     Word gatePlace[MAX_GATES];
     Word clip, clampNaN;
     double low, high;

@@ -46,6 +46,16 @@ func (b *backend) Add(dst, src compute.Matrix) {
 	launch(b, &b.kernels.sumRows[dst.Type], e, &a)
 }
 
+func (b *backend) Multiply(s compute.Scaling) {
+	a := C.ScalingArguments{
+		dst: matrixOf(s.Dst), src: matrixOf(s.Src), factors: matrixOf(s.Factors), rows: word(s.Src.Rows), cols: word(s.Src.Cols),
+	}
+	if s.ByPosition != nil {
+		a.byPosition, a.schedule = 1, b.schedule(s.ByPosition)
+	}
+	launch(b, &b.kernels.multiply[s.Src.Type], b.overElements(s.Src), &a)
+}
+
 func (b *backend) Gather(rows compute.Matrix, grid compute.Grid) { b.transfer(rows, &grid, false) }
 
 func (b *backend) Scatter(grid compute.Grid, rows compute.Matrix) { b.transfer(rows, &grid, true) }

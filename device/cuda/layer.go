@@ -9,7 +9,6 @@ import (
 	"sort"
 
 	"github.com/rnnshim/rnnshim/internal/compute"
-	"github.com/rnnshim/rnnshim/internal/compute/cells"
 	"github.com/rnnshim/rnnshim/internal/compute/sched"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
 )
@@ -21,16 +20,17 @@ type recurrence struct {
 	plan      *layerPlan
 	backward  bool
 	arguments C.LayerArguments
+	current   [2]rows // each direction's step, on the general path
 }
 
 func (r *recurrence) start(b *backend, l *compute.Layer, backward bool) {
 	r.backend, r.Layer, r.backward, r.plan = b, l, backward, &b.choices.layers[flag(l.Later)]
 	trace.Path(r.plan.path)
-	spec := cells.Of(l.Cell)
+	spec, cell := l.Row(), r.plan.phases[0]
 	r.arguments = C.LayerArguments{
-		kernel: r.plan.cell.code, hasC: flag(spec.HasC()), splitsGradient: flag(spec.SplitsGradient), bypassesR: flag(r.plan.cell.bypassesR),
+		kernel: cell.code, hasC: flag(spec.HasC()), splitsGradient: flag(spec.SplitsGradient), bypassesR: flag(cell.bypassesR),
 		gates: word(len(spec.Gates)), hidden: word(l.Hidden), output: word(l.Output),
-		skipInput: flag(l.Input == 0), training: flag(r.training()),
+		skipInput: flag(l.Input == 0), training: flag(r.training()), reverse: flag(l.Reverse), masks: word(l.Masks),
 		clip: flag(l.Clip.Enabled), clampNaN: flag(l.Clip.ClampNaN), low: C.double(l.Clip.Min), high: C.double(l.Clip.Max),
 		schedule: b.schedule(l.Schedule),
 	}
@@ -40,12 +40,27 @@ func (r *recurrence) start(b *backend, l *compute.Layer, backward bool) {
 	for direction := range l.Directions {
 		p := &l.Passes[direction]
 		r.arguments.passes[direction] = C.Pass{
-			r: address(p.R), biasW: address(p.BiasW), biasR: address(p.BiasR),
+			r: address(p.R), biasW: address(p.BiasW), biasR: address(p.BiasR), peepholes: address(p.Peepholes),
 			y: matrixOf(r.y(direction)), h: matrixOf(p.H), c: matrixOf(p.C),
-			saved: matrixOf(p.Saved), previous: matrixOf(p.Previous), unprojected: matrixOf(p.Midway),
-			dInput: matrixOf(p.DInput), dRecurrent: matrixOf(p.DRecurrent),
-			products: matrixOf(r.inScratch(r.plan.products, direction)), endStep: word(l.Schedule.Steps()),
+			saved: matrixOf(p.Saved), previous: matrixOf(p.Previous), midway: matrixOf(p.Midway),
+			dInput: matrixOf(p.DInput), dRecurrent: matrixOf(p.DRecurrent), dOutput: matrixOf(p.DOutput),
+			factors: matrixOf(p.Factors),
+			products: matrixOf(r.products(direction)), besideR: matrixOf(r.besideR(direction)), endStep: word(l.Schedule.Steps()),
 		}
+		if l.CSteps.Addr != 0 {
+			r.arguments.passes[direction].cSteps = matrixOf(l.CSteps.ColRange(direction*l.Hidden, l.Hidden))
+		}
+	}
+	if l.Variant != nil {
+		r.describeVariant()
+	}
+}
+
+func (r *recurrence) describeVariant() {
+	r.arguments.coupled = flag(r.Variant.Coupled)
+	for direction, functions := range r.Variant.Activations {
+		p, bound := &r.arguments.passes[direction], r.Variant.GateClip
+		p.gate, p.candidate, p.squash = activationOf(functions.Gate, bound), activationOf(functions.Candidate, bound), activationOf(functions.Output, 0)
 	}
 }
 
@@ -75,7 +90,7 @@ func rowsAt(s *sched.Schedule, step int) rows {
 
 // stepAfter gives the step that a direction takes when it has done so many.
 func (r *recurrence) stepAfter(done, direction int) int {
-	if r.backward == (direction == 0) {
+	if r.backward != r.RunsInReverse(direction) {
 		return r.Schedule.Steps() - 1 - done
 	}
 	return done
@@ -83,25 +98,10 @@ func (r *recurrence) stepAfter(done, direction int) int {
 
 func (r *recurrence) launchSequence() { launch(r.backend, r.plan.kernel, r.plan.extent, &r.arguments) }
 
-// takeStep runs the cells of one step, between the products before and after them.
-func (r *recurrence) takeStep(done int, before, after func(direction int, step rows)) {
-	var steps [len(r.Passes)]rows
-	for direction := range r.Directions {
-		step, p := rowsAt(r.Schedule, r.stepAfter(done, direction)), &r.arguments.passes[direction]
-		steps[direction], p.row, p.active = step, word(step.first), word(step.count)
-		before(direction, step)
-	}
-	e := r.spread(max(steps[0].count, steps[1].count)*r.Hidden, blockThreads)
-	e.passes = r.Directions
-	launch(r.backend, r.plan.kernel, e, &r.arguments)
-	for direction := range r.Directions {
-		after(direction, steps[direction])
-	}
-}
-
 func (b *backend) Forward(layer *compute.Layer) {
 	var r recurrence
 	r.start(b, layer, false)
+	r.maskInitialStates()
 	steps := layer.Schedule.Steps()
 	for done := 0; done < steps && b.failure == nil; done += r.plan.windowSteps {
 		end := min(done+r.plan.windowSteps, steps)
@@ -114,7 +114,7 @@ func (b *backend) Forward(layer *compute.Layer) {
 			continue
 		}
 		for step := done; step < end && b.failure == nil; step++ {
-			r.takeStep(step, r.sumStates, r.project)
+			r.stepForward(step)
 		}
 	}
 }
@@ -132,24 +132,6 @@ func (r *recurrence) sumInputs(direction, firstStep, lastStep int) {
 	p.inputSums, p.firstStep, p.endStep, p.firstRow = matrixOf(sums), word(firstStep), word(lastStep+1), word(window.first)
 }
 
-func (r *recurrence) sumStates(direction int, step rows) {
-	p := &r.Passes[direction]
-	r.applyWeights(step.positionsOf(r.inScratch(r.plan.products, direction)), step.positionsOf(p.H), p.R)
-}
-
-func (r *recurrence) project(direction int, step rows) {
-	if !r.Projects() {
-		return
-	}
-	p := &r.Passes[direction]
-	unprojected := step.positionsOf(p.Midway)
-	if r.training() {
-		unprojected = step.of(p.Midway)
-	}
-	r.applyWeights(step.positionsOf(p.H), unprojected, p.Projection)
-	r.Copy(step.of(r.y(direction)), step.positionsOf(p.H))
-}
-
 func (b *backend) Backward(layer *compute.Layer) {
 	var r recurrence
 	r.start(b, layer, true)
@@ -157,30 +139,9 @@ func (b *backend) Backward(layer *compute.Layer) {
 		r.launchSequence()
 		return
 	}
+	r.clearMaskedGradients()
 	for done := 0; done < layer.Schedule.Steps() && b.failure == nil; done++ {
-		r.takeStep(done, r.unproject, r.passBack)
+		r.stepBack(done)
 	}
-}
-
-// unproject keeps dy + dh for the projection's gradient, and takes it back to the cells.
-func (r *recurrence) unproject(direction int, step rows) {
-	if !r.Projects() {
-		return
-	}
-	p := &r.Passes[direction]
-	total := step.of(p.DOutput)
-	r.Copy(total, step.of(r.y(direction)))
-	r.Add(total, step.positionsOf(p.H))
-	r.MatMul(compute.Product{
-		C: step.positionsOf(r.inScratch(r.plan.products, direction)), A: total, B: compute.Dense(p.Projection, r.Type, r.Output, r.Hidden),
-	})
-}
-
-// passBack gives the gradient of the previous h. A kernel that bypasses R has left a part of it there.
-func (r *recurrence) passBack(direction int, step rows) {
-	p := &r.Passes[direction]
-	r.MatMul(compute.Product{
-		C: step.positionsOf(p.H), A: step.of(p.DRecurrent), B: compute.Dense(p.R, r.Type, r.Cell.Gates()*r.Hidden, r.Output),
-		Accumulate: r.plan.cell.bypassesR,
-	})
+	r.addMaskedGradients()
 }

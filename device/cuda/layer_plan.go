@@ -9,7 +9,6 @@ import (
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/compute"
-	"github.com/rnnshim/rnnshim/internal/compute/cells"
 )
 
 // The paths, as the profile names them.
@@ -18,33 +17,52 @@ const (
 	generalPath  = "general"
 )
 
+// form is one of the two in which kernels/forms.cuh has the kernels that run cells.
+type form int
+
+const (
+	plainForm form = iota
+	fullForm
+
+	formCount = iota
+)
+
+func formOf(shape *compute.Shape) form {
+	if shape.Variant != nil || shape.Masks != compute.NoMasks || shape.HasCSteps || shape.Reverse {
+		return fullForm
+	}
+	return plainForm
+}
+
 // layerPlan says how a layer runs, and lays out each direction's share of the scratch.
 type layerPlan struct {
-	cell   cellKernel
+	phases []cellKernel // the second follows a late product
 	path   string
 	kernel *kernel
 	extent extent // of the whole-sequence kernel
 
 	// Going forward, W·x is made for a window of steps at a time, ahead of their recurrence.
-	windowSteps         int
-	inputSums, products compute.Matrix // with offsets for addresses
-	passBytes, bytes    int
+	windowSteps int
+	// These have offsets for addresses. The last is for the general path, with a held mask.
+	inputSums, products, besideR compute.Matrix
+	passBytes, bytes             int
 }
 
 func (b *backend) planLayer(shape *compute.Shape, backward bool) (layerPlan, error) {
-	cell, err := kernelFor(cells.Of(shape.Cell))
+	phases, err := kernelsFor(shape.Row())
 	if err != nil {
 		return layerPlan{}, err
 	}
 	schedule, columns := shape.Schedule, shape.Cell.Gates()*shape.Hidden
 	active, size := schedule.Runs[0].Active, shape.Type.Size()
 	p := layerPlan{
-		path: sequencePath, kernel: &b.kernels.sequence[flag(backward)][shape.Type], extent: b.sequenceExtent(shape),
-		cell: cell, windowSteps: schedule.Steps(),
+		path: sequencePath, kernel: b.kernels.sequence[formOf(shape)].of(backward, shape.Type), extent: b.sequenceExtent(shape),
+		phases: phases, windowSteps: schedule.Steps(),
 	}
-	if shape.Projects() || !b.kernels.fits(p.kernel, p.extent) || schedule.Steps() < b.tuning.minSequenceSteps ||
+	hasSecondProduct := shape.Projects() || shape.Row().HasLateGate()
+	if hasSecondProduct || !b.kernels.fits(p.kernel, p.extent) || schedule.Steps() < b.tuning.minSequenceSteps ||
 		active*shape.Directions > b.tuning.maxSequencesEach*b.kernels.processors {
-		p.path, p.kernel = generalPath, &b.kernels.step[flag(backward)][shape.Type]
+		p.path, p.kernel = generalPath, b.kernels.step[formOf(shape)].of(backward, shape.Type)
 	}
 
 	take := func(rows, cols int) compute.Matrix {
@@ -59,8 +77,11 @@ func (b *backend) planLayer(shape *compute.Shape, backward bool) (layerPlan, err
 	switch {
 	case !backward && p.path == generalPath:
 		p.products = take(active, columns)
-	case backward && shape.Projects():
+	case backward && hasSecondProduct:
 		p.products = take(active, shape.Hidden)
+	}
+	if shape.Masks == compute.HeldMasks && p.path == generalPath {
+		p.besideR = take(active, shape.Output)
 	}
 	p.bytes = checked.Mul(shape.Directions, p.passBytes)
 	return p, nil

@@ -38,7 +38,9 @@ type module struct {
 	transfer, ragged       kernel
 	reserve                kernel
 	add, sumRows, product  typedKernel
-	step, sequence         [2]typedKernel // forward, then backward
+	multiply               typedKernel
+	step, sequence         [formCount]twoWayKernel
+	projected              twoWayKernel
 	dropout, xorwowDropout typedKernel
 
 	attend, dotOutputs           typedKernel
@@ -53,6 +55,13 @@ type kernel struct {
 
 // typedKernel is indexed by a compute type.
 type typedKernel [descriptor.Float64 + 1]kernel
+
+// twoWayKernel is a kernel and then its gradient.
+type twoWayKernel [2]typedKernel
+
+func (k *twoWayKernel) of(backward bool, dataType descriptor.DataType) *kernel {
+	return &k[flag(backward)][dataType]
+}
 
 // loadModule has the driver compile the PTX. The context is current.
 func loadModule(gpu cu.Device) (*module, error) {
@@ -75,9 +84,12 @@ func loadModule(gpu cu.Device) (*module, error) {
 		find(k, name)
 	}
 	for name, typed := range map[string]*typedKernel{
-		"add": &m.add, "sum_rows": &m.sumRows, "product": &m.product,
-		"forward_step": &m.step[0], "backward_step": &m.step[1],
-		"forward_sequence": &m.sequence[0], "backward_sequence": &m.sequence[1],
+		"add": &m.add, "sum_rows": &m.sumRows, "product": &m.product, "multiply": &m.multiply,
+		"forward_step": &m.step[plainForm][0], "backward_step": &m.step[plainForm][1],
+		"full_forward_step": &m.step[fullForm][0], "full_backward_step": &m.step[fullForm][1],
+		"forward_projected": &m.projected[0], "backward_projected": &m.projected[1],
+		"forward_sequence": &m.sequence[plainForm][0], "backward_sequence": &m.sequence[plainForm][1],
+		"full_forward_sequence": &m.sequence[fullForm][0], "full_backward_sequence": &m.sequence[fullForm][1],
 		"dropout": &m.dropout, "xorwow_dropout": &m.xorwowDropout,
 		"attend": &m.attend, "dot_outputs": &m.dotOutputs, "query_gradients": &m.queryGradients, "key_gradients": &m.keyGradients,
 	} {

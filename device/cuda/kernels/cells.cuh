@@ -1,10 +1,8 @@
-// The cells' elementwise kernels, as internal/kernels/portable_cells.go defines them. Both paths use
+// The usual cells' elementwise kernels, as internal/kernels/portable_cells.go defines them. Both paths use
 // these. A plan refuses a cell whose kernel is not here, and a launch that names one all the same fails.
 #pragma once
 
-#include "access.cuh"
-
-template <class T> DEVICE T sigmoid(T x) { return 1 / (1 + exp(-x)); }
+#include "functions.cuh"
 
 template <class T> DEVICE T bias_at(Address bias, Word column) { return bias ? at<T>(bias, column) : T(0); }
 
@@ -45,7 +43,7 @@ template <class T> struct Unit {
     DEVICE T clip(T c) const {
         if (!a.clip) return c;
         if (a.clampNaN && c != c) return T(a.low);
-        return c < T(a.low) ? T(a.low) : c > T(a.high) ? T(a.high) : c;
+        return clamp(c, T(a.low), T(a.high));
     }
 
     // Gives the cell's output and advances c. sides(column) gives a gate's Sides.
@@ -72,15 +70,16 @@ template <class T> struct Unit {
         }
     }
 
+    template <class Keep> DEVICE void store(Keep keep, int gate, T input, T recurrent) const {
+        at<T>(p.dInput, row, column(gate)) = input;
+        if (a.splitsGradient) at<T>(p.dRecurrent, row, column(gate)) = recurrent;
+        keep(column(gate), recurrent);
+    }
+
     // Stores the gates' gradients, hands those of the recurrent side to keep(column, gradient) and
     // takes dc back a step. Gives the part of dh that reaches the previous h without passing through R.
     template <class Keep> DEVICE T backward(Keep keep, T dh, T &dc) const {
-        const auto store = [&](int gate, T input, T recurrent) {
-            at<T>(p.dInput, row, column(gate)) = input;
-            if (a.splitsGradient) at<T>(p.dRecurrent, row, column(gate)) = recurrent;
-            keep(column(gate), recurrent);
-        };
-        const auto store_both = [&](int gate, T gradient) { store(gate, gradient, gradient); };
+        const auto store_both = [&](int gate, T gradient) { store(keep, gate, gradient, gradient); };
         switch (a.kernel) {
         case RELU_KERNEL: store_both(0, saved(0) <= 0 ? T(0) : dh); return 0;
         case TANH_KERNEL: store_both(0, dh * (1 - saved(0) * saved(0))); return 0;
@@ -101,7 +100,7 @@ template <class T> struct Unit {
             const T dn = dh * (1 - z) * (1 - n * n);
             store_both(0, dn * q * r * (1 - r));
             store_both(1, dh * (previous - n) * z * (1 - z));
-            store(2, dn, dn * r);
+            store(keep, 2, dn, dn * r);
             return dh * z;
         }
         default: trap();

@@ -4,6 +4,7 @@
 #include "attention.cuh"
 #include "copy.cuh"
 #include "dropout.cuh"
+#include "scaling.cuh"
 #include "sequence.cuh"
 #include "steps.cuh"
 #include "sums.cuh"
@@ -11,6 +12,12 @@
 #define TYPED_KERNEL(name, Arguments, threads)              \
     KERNEL(name##_float32, Arguments, threads, name<float>) \
     KERNEL(name##_float64, Arguments, threads, name<double>)
+
+#define CELL_KERNEL(name, threads)                                              \
+    KERNEL(name##_float32, LayerArguments, threads, (name<float, PLAIN>))       \
+    KERNEL(name##_float64, LayerArguments, threads, (name<double, PLAIN>))      \
+    KERNEL(full_##name##_float32, LayerArguments, threads, (name<float, FULL>)) \
+    KERNEL(full_##name##_float64, LayerArguments, threads, (name<double, FULL>))
 
 KERNEL(store, StoreArguments, BLOCK_THREADS, store_bytes)
 KERNEL(copy, CopyArguments, BLOCK_THREADS, copy_matrix)
@@ -20,10 +27,13 @@ KERNEL(reserve, ReserveArguments, BLOCK_THREADS, reserve_blocks)
 TYPED_KERNEL(add, CopyArguments, BLOCK_THREADS)
 TYPED_KERNEL(sum_rows, CopyArguments, BLOCK_THREADS)
 TYPED_KERNEL(product, ProductArguments, BLOCK_THREADS)
-TYPED_KERNEL(forward_step, LayerArguments, BLOCK_THREADS)
-TYPED_KERNEL(backward_step, LayerArguments, BLOCK_THREADS)
-TYPED_KERNEL(forward_sequence, LayerArguments, SEQUENCE_THREADS)
-TYPED_KERNEL(backward_sequence, LayerArguments, SEQUENCE_THREADS)
+TYPED_KERNEL(multiply, ScalingArguments, BLOCK_THREADS)
+CELL_KERNEL(forward_step, BLOCK_THREADS)
+CELL_KERNEL(backward_step, BLOCK_THREADS)
+TYPED_KERNEL(forward_projected, LayerArguments, BLOCK_THREADS)
+TYPED_KERNEL(backward_projected, LayerArguments, BLOCK_THREADS)
+CELL_KERNEL(forward_sequence, SEQUENCE_THREADS)
+CELL_KERNEL(backward_sequence, SEQUENCE_THREADS)
 TYPED_KERNEL(dropout, DropoutArguments, BLOCK_THREADS)
 TYPED_KERNEL(xorwow_dropout, DropoutArguments, BLOCK_THREADS)
 TYPED_KERNEL(attend, AttentionArguments, BLOCK_THREADS)

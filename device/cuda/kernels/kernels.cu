@@ -5,6 +5,7 @@
 #include "../arguments.h"
 
 #define DEVICE __device__ __forceinline__
+#define OUTLINED __device__ __noinline__
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #define KERNEL(name, Arguments, threads, function)                                                   \

@@ -1,4 +1,4 @@
-// The whole-sequence path, for layers that do not project. A block loads R once and takes its
+// The whole-sequence path, for steps with one product. A block loads R once and takes its
 // sequences through every step. It has a thread for each row of R; the first `hidden` of them also
 // run the cells, and keep the states in registers.
 //
@@ -6,7 +6,7 @@
 // not fit in registers.
 #pragma once
 
-#include "cells.cuh"
+#include "forms.cuh"
 
 // One thread's share of R: a vector of `depth` weights.
 template <class T> struct Resident {
@@ -45,8 +45,9 @@ template <class Use> DEVICE void for_each_row(const Schedule &s, const Pass &p, 
     }
 }
 
-template <class T> DEVICE void forward_sequence(const LayerArguments &a) {
+template <class T, Form form> DEVICE void forward_sequence(const LayerArguments &a) {
     const Pass &p = a.passes[blockIdx.y];
+    const Extras<T, form> extras{a, p};
     const int column = threadIdx.x, unit = column % int(a.hidden);
     const bool runs_cell = column < a.hidden;
     Sides<T> *sides = shared_memory<Sides<T>>();
@@ -56,9 +57,10 @@ template <class T> DEVICE void forward_sequence(const LayerArguments &a) {
 
     for (Word position = blockIdx.x; position < a.schedule.batch; position += gridDim.x) {
         T h = 0, c = 0;
-        if (runs_cell) shared_h[unit] = h = at<T>(p.h, position, unit);
+        const T held = extras.held(position, unit);
+        if (runs_cell) h = at<T>(p.h, position, unit), shared_h[unit] = h * held;
         if (runs_cell && a.hasC) c = at<T>(p.c, position, unit);
-        for_each_row(a.schedule, p, position, blockIdx.y == 1, [&](Word row) {
+        for_each_row(a.schedule, p, position, extras.in_reverse(), [&](Word row) {
             const T input = input_sum<T>(a, p, row, column, unit); // in flight during the product
             __syncthreads();
             const T recurrent = weights.dot(shared_h);
@@ -66,8 +68,10 @@ template <class T> DEVICE void forward_sequence(const LayerArguments &a) {
             __syncthreads();
             if (!runs_cell) return;
             if (a.training) at<T>(p.previous, row, unit) = h;
-            h = Unit<T>{a, p, row, unit}.forward([&](Word gate_column) { return sides[gate_column]; }, h, c);
-            shared_h[unit] = h;
+            const T old_c = c, fresh = UnitOf<T, form>{a, p, row, unit}.forward([&](Word gate_column) { return sides[gate_column]; }, h, c);
+            h = extras.renew(row, unit, fresh, h);
+            if (a.hasC) c = extras.finish_c(row, unit, c, old_c);
+            shared_h[unit] = h * held;
             at<T>(p.y, row, unit) = h;
         });
         if (runs_cell) at<T>(p.h, position, unit) = h;
@@ -76,8 +80,9 @@ template <class T> DEVICE void forward_sequence(const LayerArguments &a) {
 }
 
 // Here a thread holds one column of one gate's block of R, and gives that gate's share of dh.
-template <class T> DEVICE void backward_sequence(const LayerArguments &a) {
+template <class T, Form form> DEVICE void backward_sequence(const LayerArguments &a) {
     const Pass &p = a.passes[blockIdx.y];
+    const Extras<T, form> extras{a, p};
     const int hidden = int(a.hidden), unit = threadIdx.x % hidden, gate_start = threadIdx.x - unit;
     const bool runs_cell = gate_start == 0;
     T *gradients = shared_memory<T>(), *shares = gradients + blockDim.x;
@@ -86,11 +91,12 @@ template <class T> DEVICE void backward_sequence(const LayerArguments &a) {
     for (Word position = blockIdx.x; position < a.schedule.batch; position += gridDim.x) {
         T dh = runs_cell ? at<T>(p.h, position, unit) : T(0);
         T dc = runs_cell && a.hasC ? at<T>(p.c, position, unit) : T(0);
-        for_each_row(a.schedule, p, position, blockIdx.y == 0, [&](Word row) {
+        const T held = extras.held(position, unit);
+        for_each_row(a.schedule, p, position, !extras.in_reverse(), [&](Word row) {
             const auto keep = [&](Word column, T gradient) { gradients[column] = gradient; };
-            if (runs_cell) dh = Unit<T>{a, p, row, unit}.backward(keep, at<T>(p.y, row, unit) + dh, dc);
+            if (runs_cell) dh = extras.backward(row, unit, keep, at<T>(p.y, row, unit) + dh, dc);
             __syncthreads();
-            shares[threadIdx.x] = weights.dot(gradients + gate_start);
+            shares[threadIdx.x] = weights.dot(gradients + gate_start) * held;
             __syncthreads();
             if (runs_cell)
                 for (int gate = 0; gate < a.gates; gate++) dh += shares[gate * hidden + unit];

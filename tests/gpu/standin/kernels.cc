@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdio>
 #include <map>
+#include <type_traits>
 
 #include "../../../capi/hostrt/grid/grid.h"
 #include "../../../device/cuda/arguments.h"
@@ -26,13 +27,14 @@ std::map<std::string, standin::Kernel> &kernels() {
 
 // The platform, as device/cuda/kernels/kernels.cu gives it on a GPU.
 #define DEVICE inline
+#define OUTLINED
 #define UNROLL
 #define ROLLED
 #define KERNEL(name, Arguments, threads, function) \
     const auto name##_entry = kernels().insert(    \
         {#name, {sizeof(Arguments), threads, [](const void *a) { function(*static_cast<const Arguments *>(a)); }}});
 
-using std::exp, std::fma, std::tanh;
+using std::exp, std::expm1, std::fabs, std::fma, std::log1p, std::tanh;
 
 template <class T> T &at(Address base, Word index) {
     const Address address = base + index * sizeof(T);
