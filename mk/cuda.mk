@@ -65,7 +65,7 @@ $(STANDIN)/libnvidia-ml.so.1: tests/gpu/standin/nvml.cc $(STANDIN)/libcuda.so.1
 	$(LINK_STANDIN)
 
 # Of the suite's second pass, on the general path alone, these are slow here and add nothing to the first.
-REPEATED := TestConformance/general/(Threads|Dropout$$|WeightConversion|Attention|MatMul|Beyond16Bits)
+REPEATED := TestConformance/general/(Threads|Dropout$$|VariantMaskSequence|WeightConversion|Attention|MatMul|Beyond16Bits)
 
 test-cuda: check-ptx standin
 	$(MAKE) cuda BUILD=$(GPU_TESTS)/tree

@@ -111,9 +111,8 @@ typedef struct {
 } Activation;
 
 typedef struct {
-    Address r, biasW, biasR, peepholes;
-    Matrix y, h, c, saved, previous, midway, dInput, dRecurrent, dOutput, factors, cSteps;
-    Activation gate, candidate, squash; /* of a variant; the last is of c on its way to h */
+    Address r, biasW, biasR;
+    Matrix y, h, c, saved, previous, midway, dInput, dRecurrent;
 
     /* W·x for a window of steps, from the row firstRow on; x itself if the layer has no W. */
     Matrix inputSums;
@@ -123,16 +122,23 @@ typedef struct {
     Word row, active;
     Matrix products; /* by position: the result of the product before the kernel */
     Matrix besideR;  /* by position: the h that R sees, or its gradient; h itself without a held mask */
+    Matrix dOutput;
+
+    /* For the kernels' full form: */
+    Matrix factors, cSteps;
+    Address peepholes;
+    Activation gate, candidate, squash; /* the last is of c on its way to h */
 } Pass;
 
 typedef struct {
-    Word kernel, hasC, splitsGradient, bypassesR, coupled; /* of the cell */
-    Word gates, hidden, output, skipInput, training, reverse, masks;
+    Word kernel, hasC, splitsGradient, bypassesR; /* of the cell */
+    Word gates, hidden, output, skipInput, training;
     Word gatePlace[MAX_GATES];
     Word clip, clampNaN;
     double low, high;
     Schedule schedule;
-    Pass passes[2]; /* by blockIdx.y */
+    Pass passes[2];               /* by blockIdx.y */
+    Word coupled, reverse, masks; /* for the kernels' full form */
 } LayerArguments;
 
 typedef struct {

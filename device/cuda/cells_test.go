@@ -23,17 +23,28 @@ func kernelOf(spec *cells.Spec) cells.Kernel {
 	return spec.Phases[slices.IndexFunc(spec.Phases, func(p cells.Phase) bool { return p.Kind == cells.Elementwise })].Kernel
 }
 
+func everyRow() []*cells.Spec {
+	all := slices.Collect(cells.VariantRows())
+	for _, spec := range cells.All() {
+		all = append(all, spec)
+	}
+	return all
+}
+
 func TestTheKernelsConstantsAreTheTables(t *testing.T) {
 	assert.Len(t, cellKernels, cells.KernelCount)
-	for _, spec := range cells.All() {
-		k, err := kernelFor(spec)
+	for named, k := range cellKernels {
+		assert.EqualValues(t, named, k.code)
+	}
+	for _, spec := range everyRow() {
+		kernels, err := kernelsFor(spec)
 		require.NoError(t, err)
-		assert.EqualValues(t, kernelOf(spec), k.code, spec.Name)
+		assert.EqualValues(t, kernelOf(spec), kernels[0].code, spec.Name)
 	}
 }
 
 func TestARowThatTheKernelsLackIsRefusedByName(t *testing.T) {
-	for _, known := range cells.All() {
+	for _, known := range everyRow() {
 		for _, c := range []struct {
 			lacks  string
 			change func(*cells.Spec)
@@ -49,7 +60,7 @@ func TestARowThatTheKernelsLackIsRefusedByName(t *testing.T) {
 			spec := *known
 			spec.Name, spec.Phases = "novel", slices.Clone(spec.Phases)
 			c.change(&spec)
-			testkit.Refused(t, testkit.Error(kernelFor(&spec)), status.NotSupported, "lacks the "+c.lacks+" of the cell novel")
+			testkit.Refused(t, testkit.Error(kernelsFor(&spec)), status.NotSupported, "lacks the "+c.lacks+" of the cell novel")
 		}
 	}
 }

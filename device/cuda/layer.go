@@ -44,7 +44,7 @@ func (r *recurrence) start(b *backend, l *compute.Layer, backward bool) {
 			y: matrixOf(r.y(direction)), h: matrixOf(p.H), c: matrixOf(p.C),
 			saved: matrixOf(p.Saved), previous: matrixOf(p.Previous), midway: matrixOf(p.Midway),
 			dInput: matrixOf(p.DInput), dRecurrent: matrixOf(p.DRecurrent), dOutput: matrixOf(p.DOutput),
-			factors: matrixOf(p.Factors),
+			factors:  matrixOf(p.Factors),
 			products: matrixOf(r.products(direction)), besideR: matrixOf(r.besideR(direction)), endStep: word(l.Schedule.Steps()),
 		}
 		if l.CSteps.Addr != 0 {

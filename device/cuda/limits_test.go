@@ -129,6 +129,9 @@ func TestWindows(t *testing.T) {
 			for cell := range cells.All() {
 				assert.Equal(t, bothWays(path), verify(t, target, busy(cell)))
 			}
+			for _, p := range busyVariants() {
+				verify(t, target, p)
+			}
 		}
 	})
 }
@@ -145,6 +148,10 @@ func TestEveryProductThroughBLAS(t *testing.T) {
 			}
 			verify(t, target, p)
 		}
+		for _, p := range busyVariants() {
+			p.Config.Type = dataType
+			verify(t, target, p)
+		}
 	}
 }
 
@@ -155,6 +162,8 @@ func TestWeightsBeyondTheRegisters(t *testing.T) {
 		for dataType, hidden := range map[descriptor.DataType]int{descriptor.Float32: 79, descriptor.Float64: 45} {
 			p := network(cell, hidden, 4, 3)
 			p.Config.Type = dataType
+			assert.Equal(t, bothWays(sequencePath), verify(t, target, p))
+			p.Config.Reverse, p.RecurrentMasks = true, recurrentMasks
 			assert.Equal(t, bothWays(sequencePath), verify(t, target, p))
 		}
 	}

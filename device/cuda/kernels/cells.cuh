@@ -43,7 +43,7 @@ template <class T> struct Unit {
     DEVICE T clip(T c) const {
         if (!a.clip) return c;
         if (a.clampNaN && c != c) return T(a.low);
-        return clamp(c, T(a.low), T(a.high));
+        return c < T(a.low) ? T(a.low) : c > T(a.high) ? T(a.high) : c;
     }
 
     // Gives the cell's output and advances c. sides(column) gives a gate's Sides.

@@ -22,9 +22,10 @@ DRIVER = HERE / "bin" / "rnnshim"
 # One that is installed is likelier to suit the driver.
 SANITIZER = shutil.which("compute-sanitizer") or HERE / "compute-sanitizer" / "compute-sanitizer"
 TIMED: list[str | Path] = [sys.executable, HERE / "timings.py"]
-# Small problems that between them reach every kernel.
+# Small problems that between them reach every kernel, with the cells' variants and masks.
 SANITIZED = (
     "TestWindows|TestWeightsBeyondTheRegisters|TestEveryProductThroughBLAS"
+    "|TestOnlyASecondProduct|TestMultiplyEqualsTheCPUs"
     "|TestConformance/default/(RateOne|MaskSequence)"
     "|TestAttentionAroundTheTiles/(wide_values|scattered)|TestRaggedCopies"
     "|TestEveryBatchThroughBLAS"
