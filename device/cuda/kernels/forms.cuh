@@ -15,9 +15,7 @@ template <class T, Form form> struct Extras {
     const LayerArguments &a;
     const Pass &p;
 
-    // Direction 1 is the one whose forward pass goes against time.
-    DEVICE bool is_direction(unsigned direction) const { return form == FULL && a.reverse ? direction == 1 : blockIdx.y == direction; }
-
+    DEVICE bool is_reversed() const { return form == FULL && a.reverse; }
     DEVICE bool holds_masks() const { return form == FULL && a.masks == HELD_MASKS; }
     DEVICE bool zones_out() const { return form == FULL && a.masks == ZONEOUT; }
     DEVICE bool has_c_steps() const { return form == FULL && p.cSteps.at; }

@@ -60,7 +60,7 @@ template <class T, Form form> DEVICE void forward_sequence(const LayerArguments 
         const T held = extras.held(position, unit);
         if (runs_cell) h = at<T>(p.h, position, unit), shared_h[unit] = h * held;
         if (runs_cell && a.hasC) c = at<T>(p.c, position, unit);
-        for_each_row(a.schedule, p, position, extras.is_direction(1), [&](Word row) {
+        for_each_row(a.schedule, p, position, blockIdx.y == 1 || extras.is_reversed(), [&](Word row) {
             const T input = input_sum<T>(a, p, row, column, unit); // in flight during the product
             __syncthreads();
             const T recurrent = weights.dot(shared_h);
@@ -92,7 +92,7 @@ template <class T, Form form> DEVICE void backward_sequence(const LayerArguments
         T dh = runs_cell ? at<T>(p.h, position, unit) : T(0);
         T dc = runs_cell && a.hasC ? at<T>(p.c, position, unit) : T(0);
         const T held = extras.held(position, unit);
-        for_each_row(a.schedule, p, position, extras.is_direction(0), [&](Word row) {
+        for_each_row(a.schedule, p, position, blockIdx.y == 0 && !extras.is_reversed(), [&](Word row) {
             const auto keep = [&](Word column, T gradient) { gradients[column] = gradient; };
             if (runs_cell) dh = extras.backward(row, unit, keep, at<T>(p.y, row, unit) + dh, dc);
             __syncthreads();
