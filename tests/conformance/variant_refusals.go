@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
+	"github.com/rnnshim/rnnshim/leakcheck"
 	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/status"
 	"github.com/rnnshim/rnnshim/tests/testkit"
@@ -75,6 +76,9 @@ func testVariantReplayNeedsTheSlot(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
 	masked, plain := rnnLoader(t, variant(rnn.GRU, heldMask)).on(t, target), rnnLoader(t, typical(rnn.GRU)).on(t, target)
 	pass(t, masked)
+	if testkit.Must(target.Handle.Info()).Device != "cpu" {
+		defer leakcheck.Track()() // a GPU reads the reserve space's header only then
+	}
 	for _, stage := range masked.Stages()[1:] {
 		testkit.Refused(t, plain.Calls.Run(stage, masked.Buffers), status.BadParameter, "filled with recurrent dropout")
 	}
