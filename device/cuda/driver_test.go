@@ -48,7 +48,7 @@ func TestComputeCallsWaitOnlyWhileTracking(t *testing.T) {
 		assert.Equal(t, before, waits())
 		assert.Equal(t, allocations, control.Calls("cuMemAlloc_v2"))
 
-		const headers = 4 // the weights' in two calls, and the reserve space's in two
+		const headers = 6 // the weights' in two calls, and the reserve space's in two, for its stamp and for its masks
 		stop, before, reads := leakcheck.Track(), control.Calls("cuStreamSynchronize"), control.Calls("cuMemcpyDtoHAsync_v2")
 		require.NoError(t, queue(instance))
 		stop()
