@@ -109,6 +109,17 @@ func TestTheDriver(t *testing.T) {
 	assert.Contains(t, facetest.Output(t, command(nil, driver, attention...)), "dw verifies")
 }
 
+func TestTheDriverVerifiesTheVariants(t *testing.T) {
+	for _, flags := range []string{
+		"-m lstm --peepholes --coupled-gates --c-steps --dc-steps --recurrent-dropout 0.3 -r 1",
+		"-m gru --reset-before --reverse --zoneout --recurrent-dropout 0.3 --type float16",
+		"-m tanh --candidate-activation elu,0.5 --gate-clip 2 -l 2 -U 1 -P 0.2 --hold-masks",
+	} {
+		out := facetest.Output(t, command(nil, built(t, "bin/rnnshim"), strings.Fields("rnn --device cuda -k 5 -H 8 "+flags)...))
+		assert.Contains(t, out, "Backward RNN Weights Verifies")
+	}
+}
+
 func TestAnUnchangedMIOpenProgram(t *testing.T) {
 	headers := built(t, "include/rnnshim")
 	flags := append(linkedTo(built(t, "lib/rnnshim/compat"), "-lMIOpen"), linkedTo(built(t, "lib/rnnshim/hostrt"), "-lamdhip64")...)
