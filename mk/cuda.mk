@@ -51,12 +51,13 @@ LINK_STANDIN = mkdir -p $(@D) && $(CXX) -std=c++17 -O2 $(WARNINGS) -fPIC -shared
 
 standin: $(addprefix $(STANDIN)/,libcuda.so.1 libcublas.so.12 libnvidia-ml.so.1)
 
-$(STANDIN)/libcuda.so.1: $(addprefix tests/gpu/standin/,driver.cc kernels.cc control.cc standin.h) $(KERNELS) \
+$(STANDIN)/libcuda.so.1: $(addprefix tests/gpu/standin/,driver.cc streams.cc kernels.cc control.cc driver.h standin.h) $(KERNELS) \
                          $(GPU_TESTS)/grid.o $(GPU_TESTS)/fiber.o | cuda-toolkit
 	$(LINK_STANDIN)
 
+# A block has as much shared memory as at compute capability 9.0.
 $(GPU_TESTS)/%.o: capi/hostrt/grid/%.c $(wildcard capi/hostrt/grid/*.h) include/hostrt/rnnshim_launch.h
-	mkdir -p $(@D) && $(CC) -std=gnu11 -O2 $(WARNINGS) -fPIC -Iinclude/hostrt -c -o $@ $<
+	mkdir -p $(@D) && $(CC) -std=gnu11 -O2 $(WARNINGS) -fPIC -Iinclude/hostrt -DGRID_SHARED_KIB=227 -c -o $@ $<
 
 $(STANDIN)/libcublas.so.12: tests/gpu/standin/cublas.cc $(STANDIN)/libcuda.so.1
 	$(LINK_STANDIN)

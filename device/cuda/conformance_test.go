@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
 	"github.com/rnnshim/rnnshim/tests/conformance"
 )
@@ -45,9 +44,6 @@ var generalOnly = tuned(func(c *tuning) { c.maxSequencesEach = 0 })
 func TestConformance(t *testing.T) {
 	needGPU(t)
 	for name, choices := range map[string]tuning{"default": defaultTuning, generalPath: generalOnly} {
-		t.Run(name, func(t *testing.T) {
-			newHandle := func() (device.Handle, error) { return newTunedHandle(0, choices) }
-			conformance.Run(t, conformance.Backend{NewHandle: newHandle, Face: problem.Go{}, RoundsByAlignment: true})
-		})
+		t.Run(name, func(t *testing.T) { conformance.Run(t, onGPU(0, choices)) })
 	}
 }

@@ -114,7 +114,7 @@ func failEachCall(t *testing.T, attempt func() error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	for nth := 1; ; nth++ {
-		came := control.Fail("", nth, control.LaunchFailed)
+		came := control.Fail("", nth, control.Unknown)
 		err := attempt()
 		if !came() {
 			require.NoError(t, err)
@@ -122,8 +122,9 @@ func failEachCall(t *testing.T, attempt func() error) {
 			return
 		}
 		require.ErrorIs(t, err, status.DeviceError, "call %d", nth)
-		require.Regexp(t, `cu\w+( of \w+)? failed with (CUDA_ERROR_LAUNCH_FAILED: says the stand-in|CUBLAS_STATUS_\w+)`, err.Error())
+		require.Regexp(t, `cu\w+( of \w+)? failed with (CUDA_ERROR_UNKNOWN: says the stand-in|CUBLAS_STATUS_\w+)`, err.Error())
 		require.False(t, control.HasContext(), "%v left the context current", err)
+		require.False(t, control.IsRelaxed(), "%v left the capture mode changed", err)
 	}
 }
 
@@ -172,25 +173,10 @@ func TestEveryFailureOfMemoryIsReported(t *testing.T) {
 	require.NoError(t, err)
 	require.True(t, came())
 
-	defer control.Fail("cuMemFree_v2", 1, control.LaunchFailed)()
+	defer control.Fail("cuMemFree_v2", 1, control.Unknown)()
 	require.NoError(t, cmp.Or(m.Free(buffer), m.Trim(0)))
-	testkit.Refused(t, m.Synchronize(), status.DeviceError, "cuMemFree failed with CUDA_ERROR_LAUNCH_FAILED")
+	testkit.Refused(t, m.Synchronize(), status.DeviceError, "cuMemFree failed with CUDA_ERROR_UNKNOWN")
 	require.NoError(t, m.Synchronize())
-}
-
-func TestAKernelsFaultIsReported(t *testing.T) {
-	control.Need(t)
-	target := open(t, 0, defaultTuning)
-	instance, m := load(t, target, network(rnn.Tanh, 4, 3)), testkit.Must(Memory(0))
-	short := foreign(t, 4)
-	instance.Buffers[problem.Y] = device.BufferAt(short.Addr(), device.Unsized)
-	t.Cleanup(control.ClearFaults)
-
-	require.NoError(t, instance.Calls.Run(problem.Forward, instance.Buffers))
-	testkit.Refused(t, m.Synchronize(), status.DeviceError, "CUDA_ERROR_ILLEGAL_ADDRESS")
-	control.ClearFaults()
-	defer leakcheck.Track()()
-	testkit.Refused(t, instance.Calls.Run(problem.Forward, instance.Buffers), status.DeviceError, "CUDA_ERROR_ILLEGAL_ADDRESS")
 }
 
 func TestHandlesSideBySide(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rnnshim/rnnshim/attention"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
@@ -33,6 +34,16 @@ func busy(cell rnn.Cell) problem.RNN {
 	p := network(cell, 5, 3, 0, 7, 1, 7)
 	p.Config.Layers, p.Config.Bidirectional, p.Masks = 2, true, problem.Masks{Rate: 0.25, Seed: 1}
 	return p
+}
+
+func smallAttention(dataType descriptor.DataType) problem.AttentionVariant {
+	return problem.AttentionVariant{
+		Config: attention.Config{
+			Type: dataType, Heads: 2, QuerySize: 12, KeySize: 10, ValueSize: 9, Bias: true,
+			QueryProjection: 7, KeyProjection: 7, ValueProjection: 5, OutputProjection: 12,
+		},
+		QueryLengths: []int{9, 4, 11}, KeyLengths: []int{6, 13, 8}, Residual: true,
+	}
 }
 
 func load(t *testing.T, target problem.Target, p problem.RNN) *problem.Instance {

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
 	"github.com/rnnshim/rnnshim/matmul"
 	"github.com/rnnshim/rnnshim/status"
@@ -20,9 +19,7 @@ import (
 const batchedGemm = "cublasGemmStridedBatchedEx_64"
 
 func TestEveryBatchThroughBLAS(t *testing.T) {
-	needGPU(t)
-	newHandle := func() (device.Handle, error) { return newTunedHandle(0, onlyBLAS) }
-	conformance.RandomProducts(t, conformance.Backend{NewHandle: newHandle, Face: problem.Go{}})
+	eachCapability(t, func(t *testing.T, gpu int) { conformance.RandomProducts(t, onGPU(gpu, onlyBLAS)) })
 }
 
 func loadMatMul(t *testing.T, target problem.Target, a, b []int) *problem.LoadedMatMul {

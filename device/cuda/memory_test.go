@@ -44,6 +44,14 @@ func TestOperandsMayBeForeignButNotTheHosts(t *testing.T) {
 	testkit.Refused(t, instance.Run(problem.Forward), status.BadParameter, "which the GPU cannot reach")
 }
 
+func TestOfTheHostsMemoryOnlyThePinnedIsReached(t *testing.T) {
+	needGPU(t)
+	a, pageable := &allocator{gpu: testkit.Must(openGPU(0))}, testkit.Bytes(64)
+	defer pageable.KeepAlive()
+	assert.True(t, testkit.Must(a.Reaches(control.SetDevice(t, 0).Pinned(64))))
+	assert.False(t, testkit.Must(a.Reaches(pageable.Addr())))
+}
+
 func TestBoundsAndLeaks(t *testing.T) {
 	needGPU(t)
 	defer leakcheck.Track()()
@@ -78,7 +86,7 @@ func TestCopiesAndFillsWaitBeforeAndAfter(t *testing.T) {
 		"cuMemsetD8_v2": func() error { return m.Fill(block, 1, 8) },
 	} {
 		for failingWait := 1; failingWait <= 2; failingWait++ {
-			before, came := control.Calls(call), control.Fail("cuCtxSynchronize", failingWait, control.LaunchFailed)
+			before, came := control.Calls(call), control.Fail("cuCtxSynchronize", failingWait, control.Unknown)
 			require.ErrorIs(t, operation(), status.DeviceError)
 			require.True(t, came())
 			assert.Equal(t, failingWait-1, control.Calls(call)-before, call)
@@ -101,7 +109,12 @@ func TestHardwareFollowsAllocations(t *testing.T) {
 	for ordinal, want := range []struct {
 		name         string
 		total, grown int
-	}{{"Stand-in GPU", 2 << 30, bytes}, {"Small stand-in GPU", 64 << 20, 0}} { // NVML knows only the first
+	}{
+		{"Stand-in GPU", 2 << 30, bytes},
+		{"Small stand-in GPU", 64 << 20, 0}, // NVML does not know these two
+		{"Stand-in GPU 7.5", 2 << 30, 0},
+		{"Stand-in GPU 9.0 MIG", 1 << 30, bytes},
+	} {
 		handle, m := open(t, ordinal, defaultTuning).Handle, testkit.Must(Memory(ordinal))
 		before := testkit.Must(handle.Info()).Hardware
 		block := testkit.Must(m.Allocate(bytes, "watched"))

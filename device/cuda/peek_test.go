@@ -51,12 +51,11 @@ func TestTrackingRefusesWeightsInAnotherForm(t *testing.T) {
 func TestWithoutTrackingNoHeaderIsRead(t *testing.T) {
 	control.Need(t)
 	calls := misuses(t, open(t, 0, defaultTuning).Handle)
-	before, questions := waits(), control.Calls("cuStreamIsCapturing")
+	before := waits()
 	for _, call := range calls {
 		require.NoError(t, call())
 	}
 	assert.Equal(t, before, waits())
-	assert.Equal(t, questions, control.Calls("cuStreamIsCapturing"))
 }
 
 func unfilledReserves() (count int) {
@@ -78,54 +77,37 @@ func TestTrackingNoticesAnUnfilledReserve(t *testing.T) {
 	assert.Equal(t, before+1, unfilledReserves())
 }
 
-const capturedStream device.Stream = 0x7000
-
 func TestNothingWaitsForAStreamThatIsCaptured(t *testing.T) {
 	control.Need(t)
-	target := open(t, 0, defaultTuning)
-	require.NoError(t, target.Handle.SetStream(capturedStream))
+	program, target := control.SetDevice(t, 0), open(t, 0, defaultTuning)
+	stream := program.Stream()
+	require.NoError(t, target.Handle.SetStream(stream))
 	instance, calls := load(t, target, busy(rnn.LSTM)), misuses(t, target.Handle)
-	require.NoError(t, queue(instance))
 	defer leakcheck.Track()()
-	for _, state := range []control.CaptureStatus{control.Capturing, control.CaptureInvalidated} {
-		before, end := waits(), control.Capture(capturedStream, state)
-		err := queue(instance)
+	before := waits()
+	program.Capture(stream, func() {
+		require.NoError(t, queue(instance))
 		for _, call := range calls {
-			err = cmp.Or(err, call())
+			require.NoError(t, call())
 		}
-		assert.Equal(t, state, end())
-		require.NoError(t, err)
-		assert.Equal(t, before, waits())
-	}
+	})
+	assert.Equal(t, before, waits())
 	for message, call := range calls {
 		testkit.Refused(t, call(), status.BadParameter, message)
 	}
 }
 
 func TestAHeaderIsReadWithoutHarmToAnotherStreamsCapture(t *testing.T) {
-	control.Need(t)
 	handle := open(t, 0, defaultTuning).Handle
-	require.NoError(t, handle.SetStream(capturedStream+8))
+	program := control.SetDevice(t, 0)
+	require.NoError(t, handle.SetStream(program.Stream()))
 	calls := misuses(t, handle)
 	defer leakcheck.Track()()
-	end := control.Capture(capturedStream, control.Capturing)
-	for message, call := range calls {
-		testkit.Refused(t, call(), status.BadParameter, message)
-	}
-	assert.Equal(t, control.Capturing, end())
-}
-
-// The driver refuses all work on that stream then, and it is the work that the error must name.
-func TestNothingWaitsForTheLegacyStreamBesideACapture(t *testing.T) {
-	control.Need(t)
-	calls := misuses(t, open(t, 0, defaultTuning).Handle)
-	defer leakcheck.Track()()
-	before := waits()
-	defer control.Capture(capturedStream, control.Capturing)()
-	for _, call := range calls {
-		testkit.Refused(t, call(), status.DeviceError, "cuLaunchKernel of ")
-	}
-	assert.Equal(t, before, waits())
+	program.Capture(program.Stream(), func() {
+		for message, call := range calls {
+			testkit.Refused(t, call(), status.BadParameter, message)
+		}
+	})
 }
 
 func TestEveryFailureOfATrackedCallIsReported(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/tracking/ledger"
 	"github.com/rnnshim/rnnshim/leakcheck"
 	"github.com/rnnshim/rnnshim/matmul"
@@ -17,10 +18,10 @@ import (
 )
 
 // halfWritten gives a product whose A has two rows, 2 MiB apart, of which the second was never written.
-func halfWritten(t *testing.T) func() error {
+func halfWritten(t *testing.T, stream device.Stream) func() error {
 	const apart = 1 << 19
 	handle, m := open(t, 0, defaultTuning).Handle, testkit.Must(Memory(0))
-	require.NoError(t, handle.SetStream(capturedStream))
+	require.NoError(t, handle.SetStream(stream))
 	t.Cleanup(leakcheck.Track())
 	shape := testkit.Must(descriptor.NewTensorShape(descriptor.TensorConfig{Dims: []int{2, 2}, Strides: []int{apart, 1}}))
 	block := testkit.Must(m.Allocate(shape.Bytes(), "rows"))
@@ -34,17 +35,17 @@ func halfWritten(t *testing.T) func() error {
 func TestTrackingNoticesUnwrittenMemory(t *testing.T) {
 	control.Need(t)
 	assert.Equal(t, []string{`A is read, but nothing has been written at offset 2097152 of the block "rows"`},
-		testkit.Broken(t, ledger.Uninitialised, halfWritten(t)))
+		testkit.Broken(t, ledger.Uninitialised, halfWritten(t, 0)))
 }
 
 func TestNoOperandIsInspectedDuringACapture(t *testing.T) {
 	control.Need(t)
-	call := halfWritten(t)
+	program := control.SetDevice(t, 0)
+	stream := program.Stream()
+	call := halfWritten(t, stream)
 	require.NoError(t, call())
-	before, copies, end := waits(), control.Calls("cuMemcpyDtoHAsync_v2"), control.Capture(capturedStream, control.Capturing)
-	err := call()
-	assert.Equal(t, control.Capturing, end())
-	require.NoError(t, err)
+	before, copies := waits(), control.Calls("cuMemcpyDtoHAsync_v2")
+	program.Capture(stream, func() { require.NoError(t, call()) })
 	assert.Equal(t, before, waits())
 	assert.Equal(t, copies, control.Calls("cuMemcpyDtoHAsync_v2"))
 	require.NoError(t, call())

@@ -18,7 +18,6 @@ import (
 	"github.com/rnnshim/rnnshim/internal/compute/sched"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
 	"github.com/rnnshim/rnnshim/internal/verify/reference"
-	"github.com/rnnshim/rnnshim/leakcheck"
 	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/tests/gpu/control"
 	"github.com/rnnshim/rnnshim/tests/testkit"
@@ -92,24 +91,6 @@ func TestLaunchesInAStep(t *testing.T) {
 		}
 		assert.Equal(t, 2*c.launches, launches(6)-launches(5), "forward and back, in %+v", c)
 	}
-}
-
-func TestNoVariantWaitsForAStreamThatIsCaptured(t *testing.T) {
-	control.Need(t)
-	eachPath(t, func(t *testing.T, _ string, choices tuning) {
-		target := open(t, 0, choices)
-		require.NoError(t, target.Handle.SetStream(capturedStream))
-		defer leakcheck.Track()()
-		for _, p := range busyVariants() {
-			instance := load(t, target, p)
-			require.NoError(t, queue(instance))
-			before, end := waits(), control.Capture(capturedStream, control.Capturing)
-			err := queue(instance)
-			assert.Equal(t, control.Capturing, end())
-			require.NoError(t, err)
-			assert.Equal(t, before, waits())
-		}
-	})
 }
 
 // The reference says nothing of such inputs, so the portable kernels are the definition.

@@ -53,7 +53,7 @@ func Run(t *testing.T, b Backend) {
 		{"Pieces", testPieces},
 		{"MixedLayouts", goOnly(testMixedLayouts)},
 		{"StridedStates", goOnly(testStridedStates)},
-		{"Overlap", goOnly(testOverlap)},
+		{"Overlap", goOnly(Overlap)},
 		{"ClipNaN", goOnly(testClipNaN)},
 		{"StatesKeptByTheLibrary", goOnly(testStatesKeptByTheLibrary)},
 		{"WorkspaceKeptByTheHandle", goOnly(testWorkspaceKeptByTheHandle)},

@@ -67,12 +67,26 @@ func TestTheCAPI(t *testing.T) {
 	assert.Contains(t, facetest.Output(t, command(nil, client, "cuda:1", "by setenv")), `cuda:1 "Small stand-in GPU"`)
 }
 
+func TestAVendorsHandleBelongsToTheThreadsDevice(t *testing.T) {
+	headers := built(t, "include/rnnshim")
+	flags := append(linkedTo(built(t, "lib/rnnshim/compat"), "-lcudnn", "-lMIOpen"), linkedTo(built(t, "lib"), "-lrnnshim", "-ldl")...)
+	program := facetest.Compile(t, "testdata/current.c", append(flags, "-I"+built(t, "include"), "-I"+headers+"/compat", "-I"+headers+"/hostrt")...)
+	for _, c := range []struct{ variable, current, want string }{
+		{"cuda", "2", "cuda:2 cuda:2 cuda:0 "},
+		{"cuda", "-1", "cuda:0 cuda:0 cuda:0 "},
+		{"cuda:1", "2", "cuda:1 cuda:1 cuda:1 "},
+		{"", "2", "cpu cpu cpu "},
+	} {
+		assert.Equal(t, c.want, facetest.Output(t, command([]string{"RNNSHIM_DEVICE=" + c.variable}, program, c.current)), "%+v", c)
+	}
+}
+
 func TestAnAbsentGPUGivesItsReasonAndLeavesTheCPU(t *testing.T) {
 	client, driver := ownClient(t), built(t, "bin/rnnshim")
 	for _, c := range []struct{ name, setting, device, reason string }{
 		{"no driver", "LD_LIBRARY_PATH=", "cuda", "the NVIDIA driver cannot be loaded: libcuda.so.1"},
 		{"no device", "CUDA_VISIBLE_DEVICES=", "cuda", "CUDA_ERROR_NO_DEVICE"},
-		{"no such device", "LANG=C", "cuda:2", "there is no CUDA device 2, want 0 to 1"},
+		{"no such device", "LANG=C", "cuda:4", "there is no CUDA device 4, want 0 to 3"},
 		{"no cuBLAS", "RNNSHIM_CUBLAS=/absent/libcublas.so.12", "cuda", "cuBLAS 12 or 13 cannot be loaded"},
 		{"not cuBLAS", "RNNSHIM_CUBLAS=libm.so.6", "cuda", "libm.so.6 has no cublas"},
 	} {

@@ -12,7 +12,11 @@ extern "C" {
 #endif
 #pragma GCC visibility push(hidden)
 
-enum { GRID_MAX_THREADS = 1024, GRID_MAX_SHARED_BYTES = 163 << 10 };
+#ifndef GRID_SHARED_KIB
+#define GRID_SHARED_KIB 163
+#endif
+
+enum { GRID_MAX_THREADS = 1024, GRID_MAX_SHARED_BYTES = GRID_SHARED_KIB << 10 };
 
 /* HIP's runtime, CUDA's and CUDA's driver agree on these errors. */
 enum { GRID_OUT_OF_MEMORY = 2, GRID_ILLEGAL_ADDRESS = 700, GRID_LAUNCH_FAILURE = 719 };

@@ -2,7 +2,7 @@
 
 // Package control lets tests watch the stand-in for NVIDIA's libraries in
 // ../standin, and make it fail. It names calls as the libraries export them, such
-// as "cuMemAlloc_v2"; the empty name stands for every call.
+// as "cuMemAlloc_v2"; the empty name stands for every call. [Program] also works on a real driver.
 package control
 
 /*
@@ -20,7 +20,7 @@ static int present(void) { return find("standinFail") != NULL; }
 static long fail(const char *name, long nth, int code) { return ((long (*)(const char *, long, int))find("standinFail"))(name, nth, code); }
 static long calls(const char *name) { return ((long (*)(const char *))find("standinCalls"))(name); }
 static long queued(uintptr_t stream) { return ((long (*)(void *))find("standinQueued"))((void *)stream); }
-static int capture(uintptr_t stream, int status) { return ((int (*)(void *, int))find("standinCapture"))((void *)stream, status); }
+static int capture_mode(void) { return ((int (*)(void))find("standinCaptureMode"))(); }
 static long events(void) { return ((long (*)(void))find("standinEvents"))(); }
 static int current_device(void) { return ((int (*)(void))find("standinCurrentDevice"))(); }
 static void clear_faults(void) { ((void (*)(void))find("standinClearFaults"))(); }
@@ -28,9 +28,11 @@ static void clear_faults(void) { ((void (*)(void))find("standinClearFaults"))();
 import "C"
 
 import (
+	"fmt"
 	"testing"
 	"unsafe"
 
+	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 )
 
@@ -50,8 +52,11 @@ type Result int
 
 // The results that tests ask for.
 const (
-	OutOfMemory  Result = 2
-	LaunchFailed Result = 719
+	Success            Result = 0
+	OutOfMemory        Result = 2
+	IllegalAddress     Result = 700
+	CaptureInvalidated Result = 901
+	Unknown            Result = 999
 )
 
 // Fail makes the nth such call from now fail, once. cuBLAS fails with a status of
@@ -76,25 +81,24 @@ func Calls(names ...string) (count int) {
 	return count
 }
 
+// The compute types of cuBLAS, for [Products].
+const (
+	Float32Sums  = 68
+	PedanticSums = 69
+	TF32Sums     = 77
+)
+
+// Products counts cuBLAS's products so far whose factors have a type, and whose sums a compute type.
+func Products(factors descriptor.DataType, sums int) int {
+	cudaDataType := map[descriptor.DataType]int{descriptor.Float32: 0, descriptor.Float64: 1, descriptor.Float16: 2, descriptor.BFloat16: 14}
+	return Calls(fmt.Sprintf("gemm of %d in %d", cudaDataType[factors], sums))
+}
+
 // Queued counts what has been queued on a stream.
 func Queued(stream device.Stream) int { return int(C.queued(C.uintptr_t(stream))) }
 
-// CaptureStatus is a CUstreamCaptureStatus.
-type CaptureStatus int
-
-// The statuses.
-const (
-	NotCapturing CaptureStatus = iota
-	Capturing
-	CaptureInvalidated
-)
-
-// Capture puts a blocking stream in a capture, which a wait for it invalidates. No graph is made.
-// The function returned ends the capture, and gives its last status.
-func Capture(stream device.Stream, status CaptureStatus) (end func() CaptureStatus) {
-	C.capture(C.uintptr_t(stream), C.int(status))
-	return func() CaptureStatus { return CaptureStatus(C.capture(0, C.int(NotCapturing))) }
-}
+// IsRelaxed reports whether this thread has left the default capture mode.
+func IsRelaxed() bool { return C.capture_mode() != 0 }
 
 // Events counts the live events.
 func Events() int { return int(C.events()) }

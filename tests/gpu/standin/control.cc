@@ -25,6 +25,11 @@ int standin::injected(const char *name) {
     return matches && failure.countdown > 0 && --failure.countdown == 0 ? failure.code : 0;
 }
 
+void standin::count_call(const std::string &name) {
+    const std::lock_guard lock(mutex);
+    calls[name]++;
+}
+
 void standin::queued(CUstream stream) {
     const std::lock_guard lock(mutex);
     work[stream]++;

@@ -1,5 +1,6 @@
-// The stand-in for libcublas.so.12: column-major products, with cuBLAS's checks of their arguments.
+// The stand-in for libcublas.so.12: column-major products, with cuBLAS's checks of their arguments and its types.
 #include <cstring>
+#include <vector>
 
 #include "standin.h"
 
@@ -9,6 +10,10 @@ namespace {
 
 enum Status { SUCCESS = 0, NOT_INITIALIZED = 1, INVALID_VALUE = 7, EXECUTION_FAILED = 13, NOT_SUPPORTED = 15 };
 
+enum DataType { R_32F = 0, R_64F = 1, R_16F = 2, R_16BF = 14 };
+enum ComputeType { COMPUTE_32F = 68, COMPUTE_32F_PEDANTIC = 69, COMPUTE_64F = 70, COMPUTE_32F_FAST_TF32 = 77 };
+
+constexpr int DEFAULT_ALGORITHM = -1, AMPERE = 8;
 constexpr size_t ALIGNMENT = 256; // of a workspace
 
 struct Handle {
@@ -27,38 +32,99 @@ struct BFloat16 {
     explicit operator float() const { return __builtin_bit_cast(float, uint32_t(bits) << 16); }
 };
 
-template <class T> T *matrix(CUdeviceptr address, int64_t rows, int64_t cols, int64_t leading) {
-    if (leading < rows || address % sizeof(T) != 0) return nullptr;
-    return reinterpret_cast<T *>(translate(address, ((cols - 1) * leading + rows) * sizeof(T)));
+struct Operand {
+    CUdeviceptr at;
+    int type;
+    int64_t leading, next;
+    bool transposed = false;
+
+    // Gives null unless the matrix of that index lies in one live block.
+    template <class T> T *matrix(int64_t index, int64_t rows, int64_t cols) const {
+        if (transposed) std::swap(rows, cols);
+        if (leading < rows || at % sizeof(T) != 0) return nullptr;
+        return reinterpret_cast<T *>(translate(at + index * next * sizeof(T), ((cols - 1) * leading + rows) * sizeof(T)));
+    }
+
+    int64_t index(int64_t row, int64_t col) const { return transposed ? row * leading + col : col * leading + row; }
+};
+
+struct Products {
+    int64_t m, n, k, count;
+    Operand a, b, c;
+    int compute;
+};
+
+// TF32 keeps 10 bits of the fraction.
+float to_tf32(float value) {
+    return value != value ? value : __builtin_bit_cast(float, (__builtin_bit_cast(uint32_t, value) + 0x1000) & ~0x1fffu);
 }
 
-template <class T, class Sum>
-Status gemm(Handle *handle, int transpose_a, int transpose_b, int64_t m, int64_t n, int64_t k, const Sum *alpha,
-            CUdeviceptr a_at, int64_t lda, CUdeviceptr b_at, int64_t ldb, const Sum *beta, CUdeviceptr c_at, int64_t ldc) {
-    if (handle->device != current_device()) return EXECUTION_FAILED;
-    if (m < 1 || n < 1 || k < 1) return INVALID_VALUE;
-    const T *a = transpose_a ? matrix<T>(a_at, k, m, lda) : matrix<T>(a_at, m, k, lda);
-    const T *b = transpose_b ? matrix<T>(b_at, n, k, ldb) : matrix<T>(b_at, k, n, ldb);
-    T *c = matrix<T>(c_at, m, n, ldc);
-    if (!a || !b || !c) return INVALID_VALUE;
+// Gives a factor as the sums see it: lines of k elements.
+template <class Sum, class T> std::vector<Sum> lines_of(const T *elements, int64_t lines, int64_t k, int64_t across, int64_t along, bool rounds) {
+    std::vector<Sum> wide;
+    wide.reserve(lines * k);
+    for (int64_t line = 0; line < lines; line++)
+        for (int64_t i = 0; i < k; i++) {
+            const Sum value = Sum(elements[line * across + i * along]);
+            wide.push_back(rounds ? to_tf32(float(value)) : value);
+        }
+    return wide;
+}
+
+// With no effect it only checks the operands.
+template <class Factor, class Result, class Sum> bool multiply(const Handle &handle, const Products &p, Sum alpha, Sum beta, bool takes_effect) {
     // cuBLAS would fall back on memory of its own, which the manager cannot count.
-    char *workspace = translate(handle->workspace, handle->workspace_bytes);
-    if (workspace == nullptr || handle->workspace_bytes < ALIGNMENT) return INVALID_VALUE;
-    for (char *end : {workspace, workspace + handle->workspace_bytes - ALIGNMENT}) std::memset(end, 0xff, ALIGNMENT);
-    queued(handle->stream);
-    const bool aligned = (a_at | b_at | c_at) % 16 == 0; // cuBLAS picks its kernel, and so its order of summation, by this
-    for (int64_t col = 0; col < n; col++) {
-        for (int64_t row = 0; row < m; row++) {
-            Sum sum = 0; // a running sum, the least accurate that cuBLAS might use
-            for (int64_t done = 0; done < k; done++) {
-                const int64_t i = aligned ? done : k - 1 - done;
-                sum += Sum(a[transpose_a ? row * lda + i : i * lda + row]) * Sum(b[transpose_b ? i * ldb + col : col * ldb + i]);
+    char *workspace = translate(handle.workspace, handle.workspace_bytes);
+    if (workspace == nullptr || handle.workspace_bytes < ALIGNMENT) return false;
+    const bool rounds = p.compute == COMPUTE_32F_FAST_TF32 && CARDS[handle.device].major >= AMPERE;
+    const bool aligned = (p.a.at | p.b.at | p.c.at) % 16 == 0; // cuBLAS picks its kernel, and so its order of summation, by this
+    for (int64_t index = 0; index < p.count; index++) {
+        const Factor *a = p.a.matrix<Factor>(index, p.m, p.k), *b = p.b.matrix<Factor>(index, p.k, p.n);
+        Result *c = p.c.matrix<Result>(index, p.m, p.n);
+        if (!a || !b || !c) return false;
+        if (!takes_effect) continue;
+        for (char *end : {workspace, workspace + handle.workspace_bytes - ALIGNMENT}) std::memset(end, 0xff, ALIGNMENT);
+        const auto rows = lines_of<Sum>(a, p.m, p.k, p.a.index(1, 0), p.a.index(0, 1), rounds);
+        const auto cols = lines_of<Sum>(b, p.n, p.k, p.b.index(0, 1), p.b.index(1, 0), rounds);
+        for (int64_t col = 0; col < p.n; col++) {
+            for (int64_t row = 0; row < p.m; row++) {
+                Sum sum = 0; // a running sum, the least accurate that cuBLAS might use
+                for (int64_t done = 0; done < p.k; done++) {
+                    const int64_t i = aligned ? done : p.k - 1 - done;
+                    sum += rows[row * p.k + i] * cols[col * p.k + i];
+                }
+                Result &result = c[p.c.index(row, col)];
+                result = Result(alpha * sum + (beta == 0 ? 0 : beta * Sum(result)));
             }
-            T &result = c[col * ldc + row];
-            result = T(*alpha * sum + (*beta == 0 ? 0 : *beta * Sum(result)));
         }
     }
-    return SUCCESS;
+    return true;
+}
+
+template <class Factor, class Result, class Sum = float> Status queue(const Handle &handle, const Products &p, const void *alpha_at, const void *beta_at) {
+    const Sum alpha = *static_cast<const Sum *>(alpha_at), beta = *static_cast<const Sum *>(beta_at);
+    if (!multiply<Factor, Result>(handle, p, alpha, beta, false)) return INVALID_VALUE;
+    const Work work = [=] { return multiply<Factor, Result>(handle, p, alpha, beta, true) ? CUDA_SUCCESS : CUDA_ERROR_ILLEGAL_ADDRESS; };
+    return submit(handle.stream, work) == CUDA_SUCCESS ? SUCCESS : EXECUTION_FAILED;
+}
+
+// The factors have one type. The result has that too, or is float32 where they have 16 bits.
+Status gemm(const Handle &handle, const Products &p, const void *alpha, const void *beta, int algorithm) {
+    if (handle.device != current_device()) return EXECUTION_FAILED;
+    if (p.m < 1 || p.n < 1 || p.k < 1 || p.count < 1 || algorithm != DEFAULT_ALGORITHM) return INVALID_VALUE;
+    const int type = p.a.type;
+    const bool widens = p.c.type == R_32F && (type == R_16F || type == R_16BF);
+    const bool sums_floats = p.compute == COMPUTE_32F || p.compute == COMPUTE_32F_PEDANTIC || (p.compute == COMPUTE_32F_FAST_TF32 && type == R_32F);
+    if (p.b.type != type || (p.c.type != type && !widens) || !(type == R_64F ? p.compute == COMPUTE_64F : sums_floats)) return NOT_SUPPORTED;
+    if (type == R_16BF && CARDS[handle.device].major < AMPERE) return NOT_SUPPORTED;
+    count_call("gemm of " + std::to_string(type) + " in " + std::to_string(p.compute));
+    switch (type) {
+    case R_32F: return queue<float, float>(handle, p, alpha, beta);
+    case R_64F: return queue<double, double, double>(handle, p, alpha, beta);
+    case R_16F: return (widens ? queue<_Float16, float> : queue<_Float16, _Float16>)(handle, p, alpha, beta);
+    case R_16BF: return (widens ? queue<BFloat16, float> : queue<BFloat16, BFloat16>)(handle, p, alpha, beta);
+    }
+    return NOT_SUPPORTED;
 }
 
 } // namespace
@@ -97,41 +163,24 @@ Status cublasSetMathMode(Handle *, int mode) {
 
 const char *cublasGetStatusName(Status status) {
     if (status == INVALID_VALUE) return "CUBLAS_STATUS_INVALID_VALUE";
+    if (status == NOT_SUPPORTED) return "CUBLAS_STATUS_NOT_SUPPORTED";
     return status == NOT_INITIALIZED ? "CUBLAS_STATUS_NOT_INITIALIZED" : "CUBLAS_STATUS_EXECUTION_FAILED";
 }
 
-#define GEMM(name, T)                                                                                                        \
-    Status name(Handle *handle, int transpose_a, int transpose_b, int64_t m, int64_t n, int64_t k, const T *alpha,           \
-                CUdeviceptr a, int64_t lda, CUdeviceptr b, int64_t ldb, const T *beta, CUdeviceptr c, int64_t ldc) {         \
-        if (injected(__func__)) return EXECUTION_FAILED;                                                                     \
-        return gemm<T>(handle, transpose_a, transpose_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);                      \
-    }
-
-GEMM(cublasSgemm_v2_64, float)
-GEMM(cublasDgemm_v2_64, double)
+Status cublasGemmEx_64(Handle *handle, int transpose_a, int transpose_b, int64_t m, int64_t n, int64_t k, const void *alpha,
+                       CUdeviceptr a, int a_type, int64_t lda, CUdeviceptr b, int b_type, int64_t ldb, const void *beta,
+                       CUdeviceptr c, int c_type, int64_t ldc, int compute, int algorithm) {
+    if (injected(__func__)) return EXECUTION_FAILED;
+    const Operand first = {a, a_type, lda, 0, transpose_a != 0}, second = {b, b_type, ldb, 0, transpose_b != 0};
+    return gemm(*handle, {m, n, k, 1, first, second, {c, c_type, ldc, 0}, compute}, alpha, beta, algorithm);
+}
 
 Status cublasGemmStridedBatchedEx_64(Handle *handle, int transpose_a, int transpose_b, int64_t m, int64_t n, int64_t k, const void *alpha,
                                      CUdeviceptr a, int a_type, int64_t lda, long long a_stride, CUdeviceptr b, int b_type, int64_t ldb,
                                      long long b_stride, const void *beta, CUdeviceptr c, int c_type, int64_t ldc, long long c_stride,
                                      int64_t count, int compute, int algorithm) {
-    enum { R_32F = 0, R_64F = 1, R_16F = 2, R_16BF = 14, COMPUTE_32F = 68, COMPUTE_64F = 70, DEFAULT_ALGORITHM = -1 };
     if (injected(__func__)) return EXECUTION_FAILED;
-    if (a_type != c_type || b_type != c_type || compute != (c_type == R_64F ? COMPUTE_64F : COMPUTE_32F)) return NOT_SUPPORTED;
-    if (count < 1 || algorithm != DEFAULT_ALGORITHM) return INVALID_VALUE;
-    const auto all = [&](auto element, auto sum) {
-        using Sum = decltype(sum);
-        Status status = SUCCESS;
-        for (int64_t i = 0, size = sizeof element; i < count && status == SUCCESS; i++)
-            status = gemm<decltype(element)>(handle, transpose_a, transpose_b, m, n, k, static_cast<const Sum *>(alpha), a + i * a_stride * size, lda,
-                                             b + i * b_stride * size, ldb, static_cast<const Sum *>(beta), c + i * c_stride * size, ldc);
-        return status;
-    };
-    switch (c_type) {
-    case R_32F: return all(0.f, 0.f);
-    case R_64F: return all(0., 0.);
-    case R_16F: return all(_Float16(0), 0.f);
-    case R_16BF: return all(BFloat16(0), 0.f);
-    }
-    return NOT_SUPPORTED;
+    const Operand first = {a, a_type, lda, a_stride, transpose_a != 0}, second = {b, b_type, ldb, b_stride, transpose_b != 0};
+    return gemm(*handle, {m, n, k, count, first, second, {c, c_type, ldc, c_stride}, compute}, alpha, beta, algorithm);
 }
 }

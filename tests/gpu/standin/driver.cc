@@ -4,19 +4,12 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
-#include <mutex>
 #include <set>
-#include <vector>
 
-#include "standin.h"
+#include "driver.h"
 
 using namespace standin;
 
-struct CUctx_st {
-    int device;
-    uint64_t used;
-    CUresult fault; // sticks, and shows at the next wait
-};
 struct CUmod_st {
     std::string ptx;
 };
@@ -24,34 +17,13 @@ struct CUfunc_st {
     const Kernel *kernel;
     int device, max_shared;
 };
-struct CUevent_st {};
 
 Block standin::blocks[MAX_BLOCKS];
 
 namespace {
 
-std::recursive_mutex mutex;
-bool initialized;
-CUctx_st contexts[CARD_COUNT] = {{0, 0, CUDA_SUCCESS}, {1, 0, CUDA_SUCCESS}};
-thread_local std::vector<CUcontext> stack;
-std::set<CUevent> events;
-
-// Of capture into a graph there is only its status and what it forbids. Launches still run at once.
-struct {
-    CUstream stream; // a blocking one
-    CUstreamCaptureStatus status;
-} capture;
-
-bool is_legacy(CUstream stream) { return stream == nullptr || stream == CU_STREAM_LEGACY; }
-
-bool is_capturing() { return capture.status != CU_STREAM_CAPTURE_STATUS_NONE; }
-
-// Invalidates the capture, if there is one and the call conflicts with it.
-bool breaks_capture(bool conflicts) {
-    if (!is_capturing() || !conflicts) return false;
-    capture.status = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
-    return true;
-}
+CUctx_st contexts[CARD_COUNT] = {{0}, {1}, {2}, {3}};
+std::set<void *> pinned;
 
 bool exists(CUdevice device) { return device >= 0 && device < CARD_COUNT; }
 
@@ -68,21 +40,6 @@ uint64_t standin::used_memory(int device) {
     const std::lock_guard lock(mutex);
     return contexts[device].used;
 }
-
-#define REQUIRE(condition, code) \
-    if (!(condition)) return CUDA_ERROR_##code
-#define ENTER                                                       \
-    const std::lock_guard lock(mutex);                              \
-    if (const int code = injected(__func__)) return CUresult(code); \
-    REQUIRE(initialized, NOT_INITIALIZED)
-#define ENTER_CONTEXT                         \
-    ENTER;                                    \
-    REQUIRE(!stack.empty(), INVALID_CONTEXT); \
-    [[maybe_unused]] CUctx_st &context = *stack.back()
-#define REQUIRE_USABLE(stream) REQUIRE(!breaks_capture(is_legacy(stream)), STREAM_CAPTURE_IMPLICIT)
-#define REQUIRE_UNCAPTURED(given) \
-    REQUIRE_USABLE(given);        \
-    REQUIRE(!breaks_capture(given == capture.stream), STREAM_CAPTURE_UNSUPPORTED)
 
 extern "C" {
 
@@ -104,7 +61,8 @@ CUresult cuGetErrorName(CUresult error, const char **name) {
         NAMED(INVALID_VALUE),  NAMED(OUT_OF_MEMORY), NAMED(NOT_INITIALIZED),    NAMED(NO_DEVICE),
         NAMED(INVALID_DEVICE), NAMED(NOT_FOUND),     NAMED(INVALID_CONTEXT),    NAMED(ILLEGAL_ADDRESS),
         NAMED(INVALID_HANDLE), NAMED(LAUNCH_FAILED), NAMED(MISALIGNED_ADDRESS), NAMED(INVALID_PTX),
-        NAMED(STREAM_CAPTURE_IMPLICIT), NAMED(STREAM_CAPTURE_UNSUPPORTED),
+        NAMED(STREAM_CAPTURE_IMPLICIT), NAMED(STREAM_CAPTURE_UNSUPPORTED), NAMED(STREAM_CAPTURE_INVALIDATED),
+        NAMED(STREAM_CAPTURE_ISOLATION), NAMED(STREAM_CAPTURE_MERGE), NAMED(CAPTURED_EVENT), NAMED(UNKNOWN),
     };
     REQUIRE(names.count(error), INVALID_VALUE);
     *name = names.at(error);
@@ -135,19 +93,26 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) {
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) {
     ENTER;
     *uuid = {};
     uuid->bytes[15] = char(device);
     return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) {
+    const CUresult result = cuDeviceGetUuid_v2(uuid, device);
+    if (CARDS[device].is_mig) uuid->bytes[15] = PARTITIONED_UUID;
+    return result;
+}
+
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
     ENTER;
     const std::map<CUdevice_attribute, int> values = {
-        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, CARDS[device].processors},
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, PROCESSORS},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, CARDS[device].max_shared},
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 8},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CARDS[device].major},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, CARDS[device].minor},
         {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, MAX_THREADS},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, INT32_MAX},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, UINT16_MAX},
@@ -170,6 +135,20 @@ CUresult cuCtxPushCurrent(CUcontext context) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuCtxSetCurrent(CUcontext context) {
+    ENTER;
+    if (!stack.empty()) stack.pop_back();
+    if (context != nullptr) stack.push_back(context);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice *device) {
+    ENTER;
+    REQUIRE(!stack.empty(), INVALID_CONTEXT);
+    *device = current_device();
+    return CUDA_SUCCESS;
+}
+
 // This and the other calls that give something back do so even when they are set to fail, so that
 // whatever is left over is the caller's fault.
 CUresult cuCtxPopCurrent(CUcontext *popped) {
@@ -181,49 +160,8 @@ CUresult cuCtxPopCurrent(CUcontext *popped) {
 
 CUresult cuCtxSynchronize() {
     ENTER_CONTEXT;
-    REQUIRE(!breaks_capture(true), STREAM_CAPTURE_UNSUPPORTED);
-    return context.fault;
-}
-
-CUresult cuStreamSynchronize(CUstream stream) {
-    ENTER_CONTEXT;
-    REQUIRE_UNCAPTURED(stream);
-    return context.fault;
-}
-
-CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
-    ENTER_CONTEXT;
-    // With the error below the status is unspecified, so it is the one that misleads.
-    *status = stream == capture.stream ? capture.status : CU_STREAM_CAPTURE_STATUS_NONE;
-    REQUIRE(!is_capturing() || !is_legacy(stream), STREAM_CAPTURE_IMPLICIT);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuEventCreate(CUevent *event, unsigned) {
-    ENTER_CONTEXT;
-    events.insert(*event = new CUevent_st);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuEventDestroy(CUevent event) {
-    const std::lock_guard lock(mutex);
-    REQUIRE(events.erase(event), INVALID_HANDLE);
-    delete event;
-    return CUresult(injected(__func__));
-}
-
-CUresult cuEventRecord(CUevent event, CUstream stream) {
-    ENTER_CONTEXT;
-    REQUIRE(events.count(event), INVALID_HANDLE);
-    queued(stream);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
-    ENTER_CONTEXT;
-    REQUIRE(events.count(event), INVALID_HANDLE);
-    queued(stream);
-    return CUDA_SUCCESS;
+    REQUIRE(!breaks_any_capture(), STREAM_CAPTURE_UNSUPPORTED);
+    return context.wait();
 }
 
 CUresult cuMemGetInfo(size_t *free, size_t *total) {
@@ -235,6 +173,7 @@ CUresult cuMemGetInfo(size_t *free, size_t *total) {
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
     ENTER_CONTEXT;
+    REQUIRE(!breaks_strict_capture(), STREAM_CAPTURE_UNSUPPORTED);
     REQUIRE(bytes > 0, INVALID_VALUE);
     REQUIRE(bytes <= CARDS[context.device].memory - context.used, OUT_OF_MEMORY);
     static uint64_t last; // numbers go round, so that a stale address stays invalid for long
@@ -255,48 +194,65 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
 CUresult cuMemFree(CUdeviceptr address) {
     const std::lock_guard lock(mutex);
     REQUIRE(!stack.empty(), INVALID_CONTEXT);
+    REQUIRE(!breaks_strict_capture(), STREAM_CAPTURE_UNSUPPORTED);
     const char *data = translate(address, 1);
     REQUIRE(data != nullptr && data == blocks[block_number(address)].data, INVALID_VALUE);
     Block &block = blocks[block_number(address)];
     contexts[block.device].used -= block.bytes;
     std::free(block.data);
     block = {};
-    return CUresult(injected(__func__));
+    return stack.back()->is_dead ? stack.back()->fault : CUresult(injected(__func__));
+}
+
+// The driver knows such memory, but the stand-in's kernels cannot read it.
+CUresult cuMemAllocHost(void **address, size_t bytes) {
+    ENTER_CONTEXT;
+    pinned.insert(*address = std::malloc(bytes));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemFreeHost(void *address) {
+    ENTER_CONTEXT;
+    REQUIRE(pinned.erase(address), INVALID_VALUE);
+    std::free(address);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpy(CUdeviceptr dst, CUdeviceptr src, size_t bytes) {
     ENTER_CONTEXT;
-    REQUIRE_USABLE(nullptr);
+    REQUIRE(!breaks_blocking_capture(), STREAM_CAPTURE_IMPLICIT);
     char *to = either(dst, bytes), *from = either(src, bytes);
     REQUIRE(to != nullptr && from != nullptr, INVALID_VALUE);
     std::memmove(to, from, bytes);
     return CUDA_SUCCESS;
 }
 
-// A graph would copy only when it is launched, so within a capture the host's memory stays as it is.
 CUresult cuMemcpyDtoHAsync(void *dst, CUdeviceptr src, size_t bytes, CUstream stream) {
     ENTER_CONTEXT;
-    REQUIRE_USABLE(stream);
-    const char *from = translate(src, bytes);
-    REQUIRE(from != nullptr, INVALID_VALUE);
-    queued(stream);
-    if (!is_capturing() || stream != capture.stream) std::memcpy(dst, from, bytes);
-    return CUDA_SUCCESS;
+    REQUIRE(translate(src, bytes) != nullptr, INVALID_VALUE);
+    return submit(stream, [=] { return std::memcpy(dst, translate(src, bytes), bytes), CUDA_SUCCESS; });
 }
 
 CUresult cuMemsetD8(CUdeviceptr dst, unsigned char value, size_t bytes) {
     ENTER_CONTEXT;
+    REQUIRE(!breaks_blocking_capture(), STREAM_CAPTURE_IMPLICIT);
     char *to = translate(dst, bytes);
     REQUIRE(to != nullptr, INVALID_VALUE);
     std::memset(to, value, bytes);
     return CUDA_SUCCESS;
 }
 
+// As with heterogeneous memory management, any address of the host is also the device's. Only its
+// type, which is 0, shows that the driver does not know it.
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values, CUdeviceptr address) {
     ENTER_CONTEXT;
-    REQUIRE(count == 1 && attributes[0] == CU_POINTER_ATTRIBUTE_DEVICE_POINTER, INVALID_VALUE);
-    const bool reaches = translate(address, 1) != nullptr && blocks[block_number(address)].device == context.device;
-    *static_cast<CUdeviceptr *>(values[0]) = reaches ? address : 0;
+    const bool is_live = translate(address, 1) != nullptr, is_pinned = pinned.count(reinterpret_cast<void *>(address));
+    const bool reaches = !(address & DEVICE_BIT) || (is_live && blocks[block_number(address)].device == context.device);
+    for (unsigned i = 0; i < count; i++) {
+        if (attributes[i] == CU_POINTER_ATTRIBUTE_DEVICE_POINTER) *static_cast<CUdeviceptr *>(values[i]) = reaches ? address : 0;
+        else if (attributes[i] != CU_POINTER_ATTRIBUTE_MEMORY_TYPE) return CUDA_ERROR_INVALID_VALUE;
+        else *static_cast<unsigned *>(values[i]) = is_live ? CU_MEMORYTYPE_DEVICE : is_pinned ? CU_MEMORYTYPE_HOST : 0;
+    }
     return CUDA_SUCCESS;
 }
 
@@ -318,7 +274,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     REQUIRE(kernel != nullptr, NOT_FOUND);
     const std::string parameter = " " + std::string(name) + "_param_0[" + std::to_string(kernel->argument_bytes) + "]";
     REQUIRE(module->ptx.find(parameter) != std::string::npos, INVALID_PTX);
-    *function = new CUfunc_st{kernel, context.device, CARDS[context.device].default_shared};
+    *function = new CUfunc_st{kernel, context.device, DEFAULT_SHARED};
     return CUDA_SUCCESS;
 }
 
@@ -339,33 +295,19 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
                         unsigned block_z, unsigned shared_bytes, CUstream stream, void **arguments, void **) {
     ENTER_CONTEXT;
-    REQUIRE_USABLE(stream);
     REQUIRE(function->device == context.device, INVALID_HANDLE);
     REQUIRE(grid_x >= 1 && grid_x <= INT32_MAX && grid_y >= 1 && grid_y <= UINT16_MAX && grid_z == 1, INVALID_VALUE);
     REQUIRE(block_x >= 1 && block_x <= std::min<unsigned>(function->kernel->max_threads, MAX_THREADS), INVALID_VALUE);
     REQUIRE(block_y == 1 && block_z == 1 && shared_bytes <= unsigned(function->max_shared), INVALID_VALUE);
     REQUIRE(function->kernel->argument_bytes <= 4096, INVALID_VALUE);
-    queued(stream);
-    if (context.fault == CUDA_SUCCESS) context.fault = execute(*function->kernel, grid_x, grid_y, block_x, shared_bytes, arguments[0]);
-    return CUDA_SUCCESS;
+    const char *first = static_cast<const char *>(arguments[0]);
+    const std::vector<char> copy(first, first + function->kernel->argument_bytes);
+    return submit(stream, [=] { return execute(*function->kernel, grid_x, grid_y, block_x, shared_bytes, copy.data()); });
 }
 
 void standinClearFaults() {
     const std::lock_guard lock(mutex);
-    for (CUctx_st &context : contexts) context.fault = CUDA_SUCCESS;
-}
-
-// Gives the status of the capture before.
-int standinCapture(CUstream stream, int status) {
-    const std::lock_guard lock(mutex);
-    const int before = capture.status;
-    capture = {stream, CUstreamCaptureStatus(status)};
-    return before;
-}
-
-long standinEvents() {
-    const std::lock_guard lock(mutex);
-    return long(events.size());
+    for (CUctx_st &context : contexts) context.fault = CUDA_SUCCESS, context.is_dead = false;
 }
 
 int standinCurrentDevice() { return current_device(); }

@@ -1,9 +1,11 @@
 // The stand-in for libnvidia-ml.so.1: just enough to show that calls get through the trampolines.
-// It knows the first card only, so the second is described by the driver.
+// It knows the first card, and the MIG instance with the GPU that holds it. The driver describes the others.
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstring>
+#include <tuple>
+#include <utility>
 
 #include "standin.h"
 
@@ -11,7 +13,7 @@ using namespace standin;
 
 namespace {
 
-enum Return { SUCCESS = 0, NOT_FOUND = 6 };
+enum Return { SUCCESS = 0, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7 };
 
 struct Memory {
     uint64_t total, free, used;
@@ -23,6 +25,24 @@ struct Process {
     unsigned gpu_instance, compute_instance;
 };
 
+// What the third version of the call wrote in drivers 535.43 to 535.86.
+struct LongProcess : Process {
+    uint64_t protected_memory = 0;
+};
+
+constexpr int MIG = 3;
+constexpr Card PARTITIONED = {"Partitioned stand-in GPU", 9, 0, 0, uint64_t(7) << 30};
+
+uint64_t used_on(const Card *card) { return used_memory(card == &PARTITIONED ? MIG : int(card - CARDS)); }
+
+// This process comes after another.
+template <class Record> Return list_processes(const Card *card, unsigned *count, Record *records) {
+    const Process all[] = {{1, 5 << 20, 0, 0}, {unsigned(getpid()), used_on(card), 0, 0}};
+    if (std::exchange(*count, std::size(all)) < std::size(all)) return INSUFFICIENT_SIZE;
+    for (const Process &process : all) *records++ = Record{process};
+    return SUCCESS;
+}
+
 } // namespace
 
 extern "C" {
@@ -30,8 +50,12 @@ extern "C" {
 Return nvmlInit_v2() { return SUCCESS; }
 
 Return nvmlDeviceGetHandleByUUID(const char *uuid, const Card **card) {
-    *card = &CARDS[0];
-    return std::strcmp(uuid, "GPU-00000000-0000-0000-0000-000000000000") == 0 ? SUCCESS : NOT_FOUND;
+    for (const auto &[kind, last, known] : {std::tuple{"GPU", 0, &CARDS[0]}, {"MIG", MIG, &CARDS[MIG]}, {"GPU", PARTITIONED_UUID, &PARTITIONED}}) {
+        char name[64];
+        std::snprintf(name, sizeof name, "%s-00000000-0000-0000-0000-%012x", kind, last);
+        if (std::strcmp(uuid, name) == 0) return *card = known, SUCCESS;
+    }
+    return NOT_FOUND;
 }
 
 Return nvmlDeviceGetName(const Card *card, char *name, unsigned size) {
@@ -40,13 +64,11 @@ Return nvmlDeviceGetName(const Card *card, char *name, unsigned size) {
 }
 
 Return nvmlDeviceGetMemoryInfo(const Card *card, Memory *memory) {
-    *memory = {card->memory, card->memory - used_memory(0), used_memory(0)};
+    *memory = {card->memory, card->memory - used_on(card), used_on(card)};
     return SUCCESS;
 }
 
-Return nvmlDeviceGetComputeRunningProcesses_v3(const Card *, unsigned *count, Process *processes) {
-    *count = 1;
-    processes[0] = {unsigned(getpid()), used_memory(0), 0, 0};
-    return SUCCESS;
-}
+Return nvmlDeviceGetComputeRunningProcesses_v2(const Card *card, unsigned *count, Process *records) { return list_processes(card, count, records); }
+
+Return nvmlDeviceGetComputeRunningProcesses_v3(const Card *card, unsigned *count, LongProcess *records) { return list_processes(card, count, records); }
 }

@@ -1,11 +1,12 @@
 // A stand-in for NVIDIA's driver, cuBLAS and NVML, for tests only. It runs the kernels' source on
-// the CPU, at once and one launch at a time. So it shows nothing about speed, the PTX, memory
-// ordering or races between streams.
+// the CPU, one launch at a time, and at once unless it is captured. So it shows nothing about speed, the PTX,
+// memory ordering or races between streams.
 #pragma once
 
 #include <cuda.h>
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 namespace standin {
@@ -31,23 +32,36 @@ inline char *translate(CUdeviceptr address, uint64_t bytes) {
 
 struct Card {
     const char *name;
-    int processors, default_shared, max_shared;
+    int major, minor; // of its compute capability
+    int max_shared;
     uint64_t memory;
+    bool is_mig = false; // it is one instance of a partitioned GPU
+};
+constexpr Card CARDS[] = {
+    {"Stand-in GPU", 8, 0, 163 << 10, uint64_t(2) << 30},
+    {"Small stand-in GPU", 8, 0, 48 << 10, uint64_t(64) << 20},
+    {"Stand-in GPU 7.5", 7, 5, 64 << 10, uint64_t(2) << 30},
+    {"Stand-in GPU 9.0 MIG", 9, 0, 227 << 10, uint64_t(1) << 30, true},
 };
 // They have few multiprocessors, so that small problems make the kernels loop.
-constexpr Card CARDS[] = {
-    {"Stand-in GPU", 3, 48 << 10, 163 << 10, uint64_t(2) << 30},
-    {"Small stand-in GPU", 3, 48 << 10, 48 << 10, uint64_t(64) << 20},
-};
-constexpr int CARD_COUNT = 2, MAX_THREADS = 1024;
+constexpr int CARD_COUNT = std::size(CARDS), PROCESSORS = 3, MAX_THREADS = 1024, DEFAULT_SHARED = 48 << 10;
+// A UUID is zeros but for its last byte, which is the card's number, or this for the GPU that holds an instance.
+constexpr int PARTITIONED_UUID = 0x70;
 uint64_t used_memory(int device);
 
 // Counts a call, and gives the code with which it was set to fail, or 0.
 int injected(const char *name);
+// Counts something under a name that is no function's.
+void count_call(const std::string &name);
 // Gives the device whose context is current, or -1.
 int current_device();
 // Notes that work was queued on a stream.
 void queued(CUstream stream);
+
+// What a stream runs. It gives its fault, if there was one.
+using Work = std::function<CUresult()>;
+// Runs work in the current context, or adds it to the stream's capture.
+CUresult submit(CUstream stream, const Work &work);
 
 struct Kernel {
     size_t argument_bytes;
