@@ -7,6 +7,7 @@ import (
 	"github.com/rnnshim/rnnshim/internal/compute/mem"
 	"github.com/rnnshim/rnnshim/internal/kernels/xorwow"
 	"github.com/rnnshim/rnnshim/internal/objects/registry"
+	"github.com/rnnshim/rnnshim/status"
 )
 
 // Snapshot is a descriptor as one compute call sees it, whatever other threads
@@ -93,6 +94,9 @@ func (s *Snapshot) StoredScale(drawn bool) float64 {
 func (s *Snapshot) RequireStates(session *compute.Session, elements int) {
 	if s.Config.Generator == Philox {
 		session.Allow("the states buffer", s.Config.States.Untyped(), philoxBytes, statesAlignment)
+		if rate := s.Config.Rate; s.Config.States.IsNull() && rate > 0 && rate < 1 && session.IsCaptured() {
+			session.Refuse(status.NotSupported.Errorf("the dropout descriptor counts on the host, so a captured graph would repeat its masks; want one with a states buffer"))
+		}
 		return
 	}
 	session.Require("the states buffer", s.Config.States.Untyped(), xorwow.Lanes(elements)*xorwow.StateBytes, statesAlignment)

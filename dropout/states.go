@@ -100,6 +100,9 @@ func prepareStates(h device.Handle, config *Config, restore, allocate bool) (fre
 		bytes = min(bytes, max(given.Bytes()/xorwow.StateBytes, 1)*xorwow.StateBytes)
 	}
 	session.Allow("the states buffer", given.Untyped(), bytes, statesAlignment)
+	if allocate && session.IsCaptured() {
+		return nil, status.NotSupported.Errorf("the handle's stream is being captured into a graph, want the library's states buffer made before that")
+	}
 	backend, err := session.PlanAndBegin(compute.Work{})
 	if err != nil {
 		return nil, err
@@ -109,6 +112,7 @@ func prepareStates(h device.Handle, config *Config, restore, allocate bool) (fre
 	switch {
 	case !restore:
 		states = config.seeded(bytes)
+	case session.IsCaptured(): // reading the state in order to check it would ruin the capture
 	case allocate || config.Generator == Philox:
 		states = make([]byte, bytes)
 		backend.Read(states, given.Addr())

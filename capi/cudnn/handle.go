@@ -16,7 +16,7 @@ import (
 
 func cudnnCreate(handle boundary.Out[device.Handle]) error {
 	return handle.Give(func() (device.Handle, error) {
-		h, err := devices.NewHandle("")
+		h, err := devices.NewCurrentHandle()
 		if err != nil && status.Of(err) != status.OutOfMemory {
 			err = notInitialized(err)
 		}

@@ -18,7 +18,7 @@ func miopenCreateWithStream(handle boundary.Out[device.Handle], stream device.St
 		return err
 	}
 	return handle.Give(func() (device.Handle, error) {
-		created, err := devices.NewHandle("")
+		created, err := devices.NewCurrentHandle()
 		if err != nil {
 			return 0, err
 		}

@@ -16,3 +16,5 @@ func newHandle(int) (device.Handle, error) { return 0, notBuilt() }
 func memoryOf(int) (*device.Memory, error) { return nil, notBuilt() }
 
 func countGPUs() (int, error) { return 0, notBuilt() }
+
+func currentGPU() (int, error) { return 0, notBuilt() }

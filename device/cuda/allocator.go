@@ -6,10 +6,10 @@ package cuda
 #include <cuda.h>
 
 // This form, unlike the singular one, succeeds for memory that the driver does not know.
-static CUresult find_device_pointer(CUdeviceptr address, CUdeviceptr *found) {
-    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
-    void *result = found;
-    return cuPointerGetAttributes(1, &attribute, &result, address);
+static CUresult describe_pointer(CUdeviceptr address, CUdeviceptr *on_device, unsigned *type) {
+    CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_MEMORY_TYPE};
+    void *results[] = {on_device, type};
+    return cuPointerGetAttributes(2, attributes, results, address);
 }
 */
 import "C"
@@ -95,10 +95,15 @@ func (a *allocator) Synchronize() error {
 
 func waitForDevice() error { return check("cuCtxSynchronize", cu.Synchronize()) }
 
+// Reaches wants memory that the driver allocated or mapped, which is what has a type. A driver with
+// heterogeneous memory management reaches all the host's, but that may be freed while work is queued.
 func (a *allocator) Reaches(addr device.Addr) (bool, error) {
-	var found C.CUdeviceptr
+	var found struct {
+		onDevice   C.CUdeviceptr
+		memoryType C.uint
+	}
 	err := a.within(func() error {
-		return checkResult("cuPointerGetAttributes", C.find_device_pointer(C.CUdeviceptr(addr), &found))
+		return checkResult("cuPointerGetAttributes", C.describe_pointer(C.CUdeviceptr(addr), &found.onDevice, &found.memoryType))
 	})
-	return found != 0, err
+	return device.Addr(found.onDevice) == addr && found.memoryType != 0, err
 }

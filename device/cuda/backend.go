@@ -34,19 +34,23 @@ type backend struct {
 	kernels *module
 	blas    *blas
 	tuning  tuning
-	// finished follows the last call's work, which may still be using the handle's scratch.
-	finished cu.Event
+	// finished follows the work of the last call that was not captured, which may still be using
+	// the handle's scratch. A captured call has a scratch of its own, and leaves these alone.
+	finished   cu.Event
+	finishedOn cu.Stream
 
 	// Room that calls reuse:
 	stepTables attentionTables
 	peeked     *compute.Header
 
 	// For the current call:
-	choices  *choices
-	stream   cu.Stream
-	scratch  scratch
-	uploaded bool  // the schedule's tables are in the scratch
-	failure  error // skips what follows
+	choices    *choices
+	stream     cu.Stream
+	scratch    scratch
+	outerMode  captureMode
+	isCaptured bool
+	uploaded   bool  // the schedule's tables are in the scratch
+	failure    error // skips what follows
 }
 
 func newHandle(ordinal int) (device.Handle, error) {
@@ -79,22 +83,23 @@ func (b *backend) open() (err error) {
 	if b.kernels, err = b.gpu.module.get(func() (*module, error) { return loadModule(b.gpu.device) }); err != nil {
 		return err
 	}
-	if b.blas, err = newBLAS(); err != nil {
-		return err
+	// The event comes first, since the driver tells of a dead context and cuBLAS does not.
+	if b.finished, err = cu.MakeEvent(cu.DisableTiming); err != nil {
+		return check("cuEventCreate", err)
 	}
-	b.finished, err = cu.MakeEvent(cu.DisableTiming)
-	return check("cuEventCreate", err)
+	b.blas, err = newBLAS()
+	return err
 }
 
 func (b *backend) Close() {
-	if b.blas == nil {
+	if b.finished == (cu.Event{}) {
 		return
 	}
 	b.gpu.reportLater(b.gpu.within(func() (err error) {
-		if b.finished != (cu.Event{}) {
-			err = check("cuEventDestroy", cu.DestroyEvent(&b.finished))
+		if b.blas != nil {
+			err = b.blas.destroy()
 		}
-		return cmp.Or(err, b.blas.destroy())
+		return cmp.Or(check("cuEventDestroy", cu.DestroyEvent(&b.finished)), err)
 	}))
 }
 
@@ -109,30 +114,38 @@ const perThreadStream = 2
 
 func (b *backend) Begin(plan *compute.Plan, given compute.Stream, room *mem.Scratch) error {
 	chosen := plan.Choices.(*choices)
+	blasAt, err := room.Beside().Ensure(chosen.blasBytes)
+	if err != nil {
+		return err
+	}
 	start, err := room.Ensure(chosen.scratchBytes)
 	if err != nil {
 		return err
 	}
-	if err := b.gpu.enter(); err != nil {
+	if b.outerMode, err = b.gpu.enter(); err != nil {
 		return err
 	}
 	// A cu.Stream is a struct of one CUstream.
-	stream := *(*cu.Stream)(unsafe.Pointer(&given))
-	if stream != b.stream || given == perThreadStream {
-		if err := check("cuStreamWaitEvent", stream.Wait(b.finished, 0)); err != nil {
-			return cmp.Or(err, b.gpu.leave())
+	b.stream, b.isCaptured = *(*cu.Stream)(unsafe.Pointer(&given)), room.IsCaptured()
+	if !b.isCaptured && (b.stream != b.finishedOn || given == perThreadStream) {
+		if err := check("cuStreamWaitEvent", b.stream.Wait(b.finished, 0)); err != nil {
+			return cmp.Or(err, b.gpu.leave(b.outerMode))
 		}
 	}
-	b.choices, b.scratch = chosen, chosen.divide(start)
-	b.stream, b.uploaded, b.failure = stream, false, nil
+	b.choices, b.scratch, b.uploaded, b.failure = chosen, chosen.divide(blasAt, start), false, nil
 	return nil
 }
 
 func (b *backend) End() error {
-	b.failure = cmp.Or(b.failure, check("cuEventRecord", b.finished.Record(b.stream)))
+	if b.failure != nil && !b.isCaptured {
+		b.failure = cmp.Or(deathOf(b.stream), b.failure) // cuBLAS does not say why a launch failed
+	}
+	if !b.isCaptured {
+		b.finishedOn, b.failure = b.stream, cmp.Or(b.failure, check("cuEventRecord", b.finished.Record(b.stream)))
+	}
 	if b.mayWait() {
-		b.failure = b.wait() // so that a kernel's fault is blamed on its own call
+		b.failure = b.wait() // so that a kernel's fault shows in its own call
 	}
 	b.choices = nil // the plan may leave the cache
-	return cmp.Or(b.failure, b.gpu.leave())
+	return cmp.Or(b.failure, b.gpu.leave(b.outerMode))
 }

@@ -15,10 +15,10 @@ type choices struct {
 	schedule  scheduleTables
 	attention attentionTables
 
-	// The scratch starts with cuBLAS's workspace, and the other parts are at these offsets.
-	blasBytes                       int
-	reservedAt, scheduleAt, layerAt int
-	scratchBytes                    int
+	blasBytes int // of cuBLAS's workspace, which is a block of its own
+	// The scratch starts with a Philox key and counter, and the other parts are at these offsets.
+	scheduleAt, layerAt int
+	scratchBytes        int
 }
 
 func (*choices) IsChoices() {}
@@ -51,7 +51,7 @@ func (b *backend) Choose(work compute.Work, _ int) (compute.Choices, error) {
 		}
 		layerBytes = max(layerBytes, c.layers[i].bytes)
 	}
-	c.reservedAt, c.scheduleAt = c.blasBytes, c.blasBytes+2*wordBytes
+	c.scheduleAt = 2 * wordBytes
 	c.layerAt = checked.RoundUp(c.scheduleAt+len(c.schedule.bytes), device.Alignment)
 	c.scratchBytes = checked.Add(c.layerAt, layerBytes)
 	return c, nil
@@ -65,6 +65,6 @@ type scratch struct {
 	layer    device.Addr // a recurrent layer's, or attention's
 }
 
-func (c *choices) divide(start device.Addr) scratch {
-	return scratch{device.BufferAt(start, c.blasBytes), start.Plus(c.reservedAt), start.Plus(c.scheduleAt), start.Plus(c.layerAt)}
+func (c *choices) divide(blasAt, start device.Addr) scratch {
+	return scratch{device.BufferAt(blasAt, c.blasBytes), start, start.Plus(c.scheduleAt), start.Plus(c.layerAt)}
 }

@@ -27,5 +27,8 @@ func Memory(ordinal int) (memory *device.Memory, err error) {
 	return memoryOf(ordinal)
 }
 
+// Current gives the calling thread's GPU, as cudaSetDevice has made it, or else 0.
+func Current() (ordinal int, err error) { return currentGPU() }
+
 // Count gives the number of GPUs, or 0 and the reason why there is none.
 func Count() (int, error) { return countGPUs() }

@@ -74,6 +74,26 @@ func countGPUs() (int, error) {
 	return count, check("cuDeviceGetCount", err)
 }
 
+// currentGPU goes by the thread's context, which cudaSetDevice makes the device's primary one.
+func currentGPU() (int, error) {
+	count, err := countGPUs()
+	if err != nil {
+		return 0, err
+	}
+	var current C.CUdevice
+	if result := C.cuCtxGetDevice(&current); result == C.CUDA_ERROR_INVALID_CONTEXT {
+		return 0, nil
+	} else if result != C.CUDA_SUCCESS {
+		return 0, checkResult("cuCtxGetDevice", result)
+	}
+	for ordinal := range count {
+		if known, err := cu.GetDevice(ordinal); err != nil || known == cu.Device(current) {
+			return ordinal, check("cuDeviceGet", err)
+		}
+	}
+	return 0, status.DeviceError.Errorf("the thread's context is on the device %d, which the driver does not list", current)
+}
+
 // check turns an error of gorgonia.org/cu, which is a CUresult under a private type, into a status.
 func check(call string, err error) error {
 	if err == nil {
@@ -93,9 +113,37 @@ func checkResult(call string, result C.CUresult) error {
 	if result == C.CUDA_ERROR_OUT_OF_MEMORY {
 		code = status.OutOfMemory
 	}
+	if killsContext(result) {
+		// The call that happens to give such an error is not its cause.
+		return code.Errorf("the GPU's context is dead, and every call on it will fail until the process ends: work that was queued earlier failed with %s", describe(result))
+	}
+	return code.Errorf("%s failed with %s", call, describe(result))
+}
+
+// killsContext has the errors after which, cuda.h says, a context or the process cannot go on.
+func killsContext(result C.CUresult) bool {
+	switch result {
+	case C.CUDA_ERROR_CONTAINED, C.CUDA_ERROR_ILLEGAL_ADDRESS, C.CUDA_ERROR_LAUNCH_TIMEOUT, C.CUDA_ERROR_ASSERT,
+		C.CUDA_ERROR_HARDWARE_STACK_ERROR, C.CUDA_ERROR_ILLEGAL_INSTRUCTION, C.CUDA_ERROR_MISALIGNED_ADDRESS,
+		C.CUDA_ERROR_INVALID_ADDRESS_SPACE, C.CUDA_ERROR_INVALID_PC, C.CUDA_ERROR_LAUNCH_FAILED,
+		C.CUDA_ERROR_TENSOR_MEMORY_LEAK, C.CUDA_ERROR_MPS_CLIENT_TERMINATED, C.CUDA_ERROR_EXTERNAL_DEVICE:
+		return true
+	}
+	return false
+}
+
+// deathOf gives the error of a dead context, or nil. The stream is not captured.
+func deathOf(stream cu.Stream) error {
+	if result := C.cuStreamQuery(rawStream(stream)); killsContext(result) {
+		return checkResult("cuStreamQuery", result)
+	}
+	return nil
+}
+
+func describe(result C.CUresult) string {
 	var name, meaning *C.char
 	if C.cuGetErrorName(result, &name) != C.CUDA_SUCCESS || C.cuGetErrorString(result, &meaning) != C.CUDA_SUCCESS {
-		return code.Errorf("%s failed with CUDA error %d", call, result)
+		return fmt.Sprintf("CUDA error %d", result)
 	}
-	return code.Errorf("%s failed with %s: %s", call, C.GoString(name), C.GoString(meaning))
+	return C.GoString(name) + ": " + C.GoString(meaning)
 }

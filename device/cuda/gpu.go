@@ -5,6 +5,9 @@ package cuda
 /*
 #include <cuda.h>
 
+#cgo noescape cuThreadExchangeStreamCaptureMode
+#cgo nocallback cuThreadExchangeStreamCaptureMode
+
 // gorgonia.org/cu's PopCurrentCtx allocates, and every compute call ends with this.
 static CUresult pop_context(void) {
     CUcontext popped;
@@ -97,31 +100,51 @@ func (g *gpu) reportLater(err error) {
 	}
 }
 
+type captureMode = C.CUstreamCaptureMode
+
+func exchangeMode(mode captureMode) (captureMode, error) {
+	result := C.cuThreadExchangeStreamCaptureMode(&mode)
+	return mode, checkResult("cuThreadExchangeStreamCaptureMode", result)
+}
+
 // enter makes the GPU's primary context current until leave, which restores the caller's own.
-func (g *gpu) enter() error {
+//
+// It also relaxes the thread's capture mode. Otherwise, while any stream is captured, an allocation
+// or a wait for another stream would fail and ruin the capture, since a graph does not replay those.
+func (g *gpu) enter() (outer captureMode, err error) {
 	context, err := g.context.get(func() (cu.CUContext, error) {
 		context, err := g.device.RetainPrimaryCtx()
 		return context, check("cuDevicePrimaryCtxRetain", err)
 	})
 	if err != nil {
-		return err
+		return 0, err
 	}
 	runtime.LockOSThread()
 	if err = check("cuCtxPushCurrent", cu.PushCurrentCtx(context)); err != nil {
 		runtime.UnlockOSThread()
+		return 0, err
 	}
-	return err
+	if outer, err = exchangeMode(C.CU_STREAM_CAPTURE_MODE_RELAXED); err != nil {
+		return 0, cmp.Or(err, popContext())
+	}
+	return outer, nil
 }
 
-func (g *gpu) leave() error {
+func popContext() error {
 	defer runtime.UnlockOSThread()
 	return checkResult("cuCtxPopCurrent", C.pop_context())
 }
 
+func (g *gpu) leave(outer captureMode) error {
+	_, err := exchangeMode(outer)
+	return cmp.Or(err, popContext())
+}
+
 func (g *gpu) within(use func() error) (err error) {
-	if err := g.enter(); err != nil {
+	outer, err := g.enter()
+	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, g.leave()) }()
+	defer func() { err = cmp.Or(err, g.leave(outer)) }()
 	return use()
 }

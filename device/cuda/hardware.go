@@ -2,10 +2,15 @@
 
 package cuda
 
+// #include <cuda.h>
+import "C"
+
 import (
+	"fmt"
 	"math"
 	"os"
 	"sync"
+	"unsafe"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 	"gorgonia.org/cu"
@@ -28,9 +33,12 @@ var loadNVML = sync.OnceValue(func() nvml.Interface {
 // this also serves to explain a failure.
 func (g *gpu) Hardware() device.Hardware {
 	// NVML numbers GPUs in its own way, and ignores CUDA_VISIBLE_DEVICES.
-	if uuid, err := g.device.UUID(); err == nil {
-		if hardware, found := askNVML(loadNVML(), "GPU-"+uuid.String(), os.Getpid()); found {
-			return hardware
+	// A UUID does not say whether it is a whole GPU's or a MIG instance's, and NVML wants to be told.
+	if uuid, known := g.uuid(); known {
+		for _, kind := range [...]string{"GPU-", "MIG-"} {
+			if hardware, found := askNVML(loadNVML(), kind+uuid, os.Getpid()); found {
+				return hardware
+			}
 		}
 	}
 	hardware := device.Hardware{Name: "unknown GPU", Total: device.Unknown, Free: device.Unknown, Process: device.Unknown}
@@ -45,6 +53,13 @@ func (g *gpu) Hardware() device.Hardware {
 		return err
 	})
 	return hardware
+}
+
+// uuid gives that of a MIG instance, where the first version of the call gives that of its GPU.
+func (g *gpu) uuid() (_ string, known bool) {
+	var id [C.sizeof_CUuuid]byte
+	result := C.cuDeviceGetUuid_v2((*C.CUuuid)(unsafe.Pointer(&id)), C.CUdevice(g.device))
+	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]), result == C.CUDA_SUCCESS
 }
 
 func askNVML(library nvml.Interface, uuid string, pid int) (_ device.Hardware, found bool) {

@@ -2,21 +2,7 @@
 
 package cuda
 
-/*
-#include <cuda.h>
-
-#cgo noescape is_captured
-#cgo nocallback is_captured
-// A stream whose capture has been invalidated is still in it. So, in effect, is the legacy default
-// stream while a blocking one is captured: the driver then gives an error, which harms nothing,
-// and no status.
-static CUresult is_captured(CUstream stream, int *captured) {
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    const CUresult result = cuStreamIsCapturing(stream, &status);
-    *captured = result != CUDA_SUCCESS || status != CU_STREAM_CAPTURE_STATUS_NONE;
-    return result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ? CUDA_SUCCESS : result;
-}
-*/
+// #include <cuda.h>
 import "C"
 
 import (
@@ -31,14 +17,7 @@ import (
 
 // mayWait reports whether the call may wait for its stream. That is worth it only while calls
 // are tracked. Work that is captured into a graph does not run, and a wait would ruin the capture.
-func (b *backend) mayWait() bool {
-	if b.failure != nil || !trace.Tracking() {
-		return false
-	}
-	var captured C.int
-	b.failure = checkResult("cuStreamIsCapturing", C.is_captured(rawStream(b.stream), &captured))
-	return captured == 0
-}
+func (b *backend) mayWait() bool { return b.failure == nil && !b.isCaptured && trace.Tracking() }
 
 func (b *backend) wait() error { return check("cuStreamSynchronize", b.stream.Synchronize()) }
 

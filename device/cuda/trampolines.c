@@ -47,4 +47,7 @@ void rnnshim_bind_driver(void *library) {
 
 void rnnshim_bind_nvml(void *library) {
 #include "symbols_nvml.h"
+    /* go-nvml calls the third version, with room for records of 24 bytes. Drivers 535.43 to 535.86
+     * write 32 there. The second has the same parameters, and its records have never changed. */
+    bind(library, "nvmlDeviceGetComputeRunningProcesses_v2", &rnnshim_nvmlDeviceGetComputeRunningProcesses_v3);
 }

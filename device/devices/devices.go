@@ -31,6 +31,20 @@ func NewHandle(name string) (h device.Handle, err error) {
 	return cuda.NewHandle(gpu)
 }
 
+// NewCurrentHandle is NewHandle for the default device, except that "cuda" there stands for the
+// calling thread's GPU, as [cuda.Current] gives it. That is how cudnnCreate chooses.
+func NewCurrentHandle() (h device.Handle, err error) {
+	defer trace.Enter("devices.NewCurrentHandle").Exit(&err)
+	if env.Get("RNNSHIM_DEVICE") != "cuda" {
+		return NewHandle("")
+	}
+	gpu, err := cuda.Current()
+	if err != nil {
+		return 0, err
+	}
+	return cuda.NewHandle(gpu)
+}
+
 // Memory gives a device's memory manager, which all its handles share.
 func Memory(name string) (memory *device.Memory, err error) {
 	defer trace.Enter("devices.Memory").Exit(&err)

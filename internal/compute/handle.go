@@ -31,6 +31,7 @@ func (s Stream) forDriver() Stream {
 type Handle struct {
 	registry.Header
 	backend        Backend
+	capturer       Capturer // the back end, if it is one
 	memory         *mem.Manager
 	defaultThreads int
 
@@ -38,14 +39,15 @@ type Handle struct {
 	threads atomic.Int64 // 0 means defaultThreads
 	stream  atomic.Uintptr
 
-	turn               sync.Mutex // held for a compute call; guards what follows
-	scratch, workspace mem.Scratch
-	cache              planCache
-	unkept             Plan // of the current call, if it is not worth caching
-	hints              [maxOperands]mem.Hint
-	layer              Layer                   // the one at work
-	template           *Layer                  // that it was copied from
-	outgoing           [len(Header{}) * 8]byte // words on their way to the device
+	turn sync.Mutex // held for a compute call; guards what follows
+	room
+	graphs   []*graphRoom
+	cache    planCache
+	unkept   Plan // of the current call, if it is not worth caching
+	hints    [maxOperands]mem.Hint
+	layer    Layer                   // the one at work
+	template *Layer                  // that it was copied from
+	outgoing [len(Header{}) * 8]byte // words on their way to the device
 }
 
 // maxOperands is the most buffers that a call has.
@@ -66,6 +68,7 @@ func NewHandle(backend Backend) (object.ID, error) {
 		threads = min(affinity.Current().Processors(), MaxThreads)
 	}
 	h := &Handle{backend: backend, memory: memory, defaultThreads: threads}
+	h.capturer, _ = backend.(Capturer)
 	tx := registry.Begin()
 	defer tx.End()
 	id := tx.Add(object.Handle, h)
@@ -81,17 +84,20 @@ func FindHandle[ID ~uint64](tx *registry.Tx, id ID) (*Handle, error) {
 // Release implements [registry.Releaser].
 func (h *Handle) Release() {
 	h.backend.Close()
-	h.scratch.Free()
-	h.workspace.Free()
+	h.free()
+	for _, g := range h.graphs {
+		g.watch.Close()
+		g.free()
+	}
 }
 
 // Shed frees whichever of the scratch and the workspace is larger than so many bytes.
 func (h *Handle) Shed(keptBytes int) {
 	h.turn.Lock()
 	defer h.turn.Unlock()
-	for _, room := range [...]*mem.Scratch{&h.scratch, &h.workspace} {
-		if room.Bytes() > keptBytes {
-			room.Free()
+	for _, kept := range [...]*mem.Scratch{&h.scratch, &h.workspace} {
+		if kept.Bytes() > keptBytes {
+			kept.Free()
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"encoding/binary"
 	"runtime/debug"
 
@@ -23,6 +24,8 @@ import (
 // The zero Session has no handle, and closing it does nothing.
 type Session struct {
 	handle         *Handle
+	room           *room // with the stream, once the call has needed either
+	stream         Stream
 	threads        int
 	operands       uint        // checked so far
 	blocks         mem.Version // when the turn began
@@ -99,11 +102,30 @@ func (s *Session) Workspace(given mem.Buffer, bytes, alignment int) (addr Addr) 
 		s.Require("the workspace", given.Untyped(), bytes, alignment)
 		return given.Addr()
 	}
-	if s.refusal == nil {
-		addr, s.refusal = s.handle.workspace.Ensure(bytes)
+	if s.findRoom(); s.refusal == nil {
+		addr, s.refusal = s.room.workspace.Ensure(bytes)
 	}
 	return addr
 }
+
+func (s *Session) findRoom() {
+	if s.room != nil {
+		return
+	}
+	h := s.handle
+	if s.room, s.stream = &h.room, h.Stream().forDriver(); h.capturer != nil && s.refusal == nil {
+		s.room, s.refusal = h.roomOn(s.stream)
+	}
+}
+
+// IsCaptured reports whether the call's work goes into a graph, to be run any number of times.
+func (s *Session) IsCaptured() bool {
+	s.findRoom()
+	return s.room.scratch.IsCaptured()
+}
+
+// Refuse adds a failure to the checks.
+func (s *Session) Refuse(err error) { s.refusal = cmp.Or(s.refusal, err) }
 
 // Refusal gives the first failure of the checks so far.
 func (s *Session) Refusal() error { return s.refusal }
@@ -135,11 +157,11 @@ func (s *Session) Plan(work Work) (Plan, error) {
 // Begin ends the checks and starts the work. If it succeeds, nothing but a
 // memory fault or a device error can fail the call.
 func (s *Session) Begin(plan *Plan) (Backend, error) {
-	if s.refusal != nil {
+	if s.findRoom(); s.refusal != nil {
 		return nil, s.refusal
 	}
 	h := s.handle
-	if err := h.backend.Begin(plan, h.Stream().forDriver(), &h.scratch); err != nil {
+	if err := h.backend.Begin(plan, s.stream, &s.room.scratch); err != nil {
 		return nil, err
 	}
 	s.begun = true
@@ -211,6 +233,6 @@ func (s *Session) End(recovered any, err *error) {
 	if s.hasTurn {
 		h.turn.Unlock()
 	}
-	s.handle, s.hasTurn, s.begun, s.catchesFaults = nil, false, false, false
+	s.handle, s.room, s.hasTurn, s.begun, s.catchesFaults = nil, nil, false, false, false
 	registry.Unpin(h)
 }

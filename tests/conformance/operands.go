@@ -145,10 +145,24 @@ func Overlap(t *testing.T, b Backend) {
 				buffers[names[0]], buffers[names[1]] = both.Slice(at[0], len(in)), both.Slice(at[1], len(want))
 				require.NoError(t, instance.Reseed())
 				require.NoError(t, instance.Calls.Run(stage, buffers))
-				require.Equal(t, want, read()[at[1]:][:len(want)], "%s at %v", names, at)
+				if got := read()[at[1]:][:len(want)]; b.RoundsByAlignment {
+					assertClose(t, p.Config.Type, valuesOf(t, instance, names[1], want), valuesOf(t, instance, names[1], got))
+				} else {
+					require.Equal(t, want, got, "%s at %v", names, at)
+				}
 			}
 		}
 	})
+}
+
+// valuesOf reads bytes as a tensor of the instance's, which it leaves as it was.
+func valuesOf(t *testing.T, instance *problem.Instance, name problem.Tensor, data []byte) problem.Values {
+	t.Helper()
+	before := bytesOf(t, instance, name)
+	require.NoError(t, instance.SetBytes(name, data))
+	values := testkit.Must(instance.Values(name))
+	require.NoError(t, instance.SetBytes(name, before))
+	return problem.Values{name: values}
 }
 
 // A NaN in the cell state either becomes the lower bound, as a very low value

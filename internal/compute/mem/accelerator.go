@@ -67,7 +67,7 @@ func (m *Manager) wait() error {
 }
 
 // checkReach refuses host memory as an operand of a GPU, where one access to it
-// would spoil the context for the whole process.
+// would spoil the context for the whole process, or might come after it has been freed.
 func (m *Manager) checkReach(name string, buffer Buffer) error {
 	if block := m.BlockAt(buffer.addr); block != nil {
 		return nil

@@ -96,6 +96,7 @@ type Block struct {
 	label  string
 	// A compute call allocates or frees it, and so must not wait for the device.
 	neverWaits bool
+	isCaptured bool // it is allocated while a graph is captured
 	guards     guards
 	mark       mark
 
@@ -153,7 +154,7 @@ func (m *Manager) provide(block *Block) (*Block, error) {
 		return nil, err
 	}
 	trace.Allocated(int64(block.bytes), int64(live))
-	if err = block.raiseGuards(); err == nil && trace.Tracking() {
+	if err = block.raiseGuards(); err == nil && trace.Tracking() && !block.neverWaits {
 		err = block.fillFresh()
 	}
 	if err != nil {
@@ -198,6 +199,12 @@ func (m *Manager) obtain(block *Block) (Addr, error) {
 		if m.failAfter--; m.failAfter == 0 {
 			return 0, status.OutOfMemory.Errorf("this allocation was set to fail")
 		}
+	}
+	if block.isCaptured { // the pool cannot be given back without a wait
+		if m.limit > 0 && bytes > m.limit-m.total.Live-m.total.Pooled {
+			return 0, status.OutOfMemory.Errorf("the limit is %d, and %d are pooled", m.limit, m.total.Pooled)
+		}
+		return m.allocator.Allocate(bytes)
 	}
 	if m.limit > 0 && bytes > m.limit-m.total.Live {
 		m.shrinkPool(0)
