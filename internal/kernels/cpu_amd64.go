@@ -13,9 +13,12 @@ func vectorSets() []*Set {
 	return []*Set{avx2}
 }
 
-// Skylake has AVX-512 without VNNI.
 func init() {
-	if !cpu.X86.HasAVX512VNNI {
+	// One row does little else but widen, and Zen 4 widens float16 at half the rate in 512 bits.
+	// Every tile adds in the same order, so the bits stay as they are.
+	avx512.Float16.Tile[1] = avx2.Float16.Tile[1]
+
+	if !cpu.X86.HasAVX512VNNI { // as on Skylake
 		avx512.Int8 = avx2.Int8
 	}
 }
