@@ -141,11 +141,10 @@ func (b *backwardPass) gates(s stage, dy, carried operand, row, rows int) {
 	args.Saved, args.Previous, args.C = b.at(&b.Saved, row, unit), b.at(&b.Previous, row, unit), b.at(&b.C, b.positions.first, unit)
 	args.DInput, args.DRecurrent = b.at(&b.DInput, row, unit), b.at(&b.DRecurrent, row, unit)
 	s.cell.Backward(args)
-	b.product = packedProduct{
-		c: w.area(b.plan.throughR), a: b.at(&b.DRecurrent, row, 0), b: w.area(b.plan.recurrent),
-		rows: rows, panels: panelsOf(b.outputs.count(), b.size), depth: b.Cell.Gates() * b.Hidden,
-	}
-	switch p, early := &b.product, (b.Cell.Gates()-1)*b.Hidden; {
+	p := &b.product // filled in place, since copying a literal would stall a narrow layer's step
+	p.c, p.init, p.a, p.b = w.area(b.plan.throughR), operand{}, b.at(&b.DRecurrent, row, 0), w.area(b.plan.recurrent)
+	p.rows, p.panels, p.depth = rows, panelsOf(b.outputs.count(), b.size), b.Cell.Gates()*b.Hidden
+	switch early := p.depth - b.Hidden; {
 	case s.side == lateSide: // its gate is the last in every layout
 		p.a, p.b, p.depth = p.a.At(0, early*b.size), p.b.At(0, early*kernels.PanelBytes), b.Hidden
 	case dy == p.c: // the kernel left there what came through the late product

@@ -31,6 +31,10 @@ func sumBlock(terms int) int {
 
 // multiplyInBlocks is multiply for a depth that may be long, and then needs room of c's size.
 func (w *worker) multiplyInBlocks(p *packedProduct, partial operand) {
+	if p.depth <= longestChain {
+		w.multiply(p)
+		return
+	}
 	block := *p
 	block.depth = sumBlock(p.depth)
 	w.multiply(&block)

@@ -206,22 +206,33 @@ type dotProduct struct {
 	c, init, a, b          operand
 	rows, cols, depth, gap int
 	halves                 *kernels.Reduced // if b has a 16-bit type
+
+	ahead, tiles, pace int // kept from the first use
 }
 
-func (w *worker) dots(p *dotProduct) {
-	// A power of two, so that no block starts within one panel and ends in another.
+// planDots is apart because a narrow layer's gates would notice its divisions.
+func (w *worker) planDots(p *dotProduct) {
 	size := w.float.Size
 	if p.halves != nil {
 		size /= p.halves.Terms
 	}
-	ahead := 1 << (bits.Len(uint(max(w.float.DotCols, dotBlockBytes/(p.depth*size)))) - 1)
-	tiles, block := (p.rows+w.float.DotRows-1)/w.float.DotRows, ahead
+	// A power of two, so that no block starts within one panel and ends in another.
+	p.ahead = 1 << (bits.Len(uint(max(w.float.DotCols, dotBlockBytes/(p.depth*size)))) - 1)
+	p.tiles = (p.rows + w.float.DotRows - 1) / w.float.DotRows
+	p.pace = w.float.DotCols * w.float.VectorBytes * size / (w.float.Size * p.tiles)
+}
+
+func (w *worker) dots(p *dotProduct) {
+	if p.tiles == 0 {
+		w.planDots(p)
+	}
+	tiles, block := p.tiles, p.ahead
 	if tiles == 1 { // nothing is read twice, and fewer calls are cheaper
 		block *= 8
 	}
 	for first := 0; first < p.cols; first += block {
 		// The tiles fetch the next block between them, at an even pace.
-		w.product.Fetch = operand{Addr: p.b.At(first+ahead, 0).Addr, Pitch: w.float.DotCols * w.float.VectorBytes * size / w.float.Size / tiles}
+		w.product.Fetch = operand{Addr: p.b.At(first+p.ahead, 0).Addr, Pitch: p.pace}
 		for tile, row := 0, 0; tile < tiles; tile++ {
 			height := (p.rows - row + tiles - tile - 1) / (tiles - tile)
 			w.dotTiles(p, row, height, span{first, first + block}.below(p.cols))

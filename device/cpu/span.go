@@ -31,6 +31,9 @@ func (s span) hull(other span) span {
 
 // evenPart gives one of nearly equal parts of a total, cut at multiples of a unit.
 func evenPart(total, unit, parts, index int) span {
+	if parts == 1 { // a short call would notice the divisions
+		return span{0, total}
+	}
 	units := checked.CeilDiv(total, unit)
 	each, extra := units/parts, units%parts
 	first := index*each + min(index, extra)

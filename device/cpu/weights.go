@@ -70,7 +70,13 @@ func worthPacking(depthBytes, rows, rowsAtOnce int) bool {
 }
 
 func depthOf(shape *compute.Shape, side int) int {
-	return [...]int{inputSide: shape.Input, recurrentSide: shape.Output, projectionSide: shape.Hidden, lateSide: shape.Hidden}[side]
+	switch side {
+	case inputSide:
+		return shape.Input
+	case recurrentSide:
+		return shape.Output
+	}
+	return shape.Hidden
 }
 
 // packs reports whether one of a pass's matrices is multiplied in its packed form. With no
@@ -140,30 +146,32 @@ var oneGate = []int{0}
 // place describes the worker's part, for room that was planned at an address.
 // If the room is for all workers, it finds this one's.
 func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *compute.Pass, part share, plans *sidePlans, room device.Addr, forAll bool) {
-	gates := layer.GatePlace[:layer.Cell.Gates()]
-	s[inputSide] = weights{gates: gates, height: layer.Hidden, units: part.units, depth: layer.Input, matrix: pass.W, givenBias: pass.BiasW}
-	s[recurrentSide] = weights{gates: gates, height: layer.Hidden, units: part.units, depth: layer.Output, matrix: pass.R, givenBias: pass.BiasR}
-	s[projectionSide], s[lateSide] = weights{}, weights{}
-	if early := len(gates) - lateGates(&layer.Shape); early < len(gates) {
-		s[lateSide] = s[recurrentSide]
-		s[recurrentSide].gates, s[lateSide].gates = gates[:early], gates[early:]
-	}
-	if layer.Projects() {
-		s[projectionSide] = weights{gates: oneGate, height: layer.Output, units: part.outputs, depth: layer.Hidden, matrix: pass.Projection}
+	describe := func(side int, gates []int, height int, units span, matrix, bias device.Addr) {
+		m, plan, firstPanel := &s[side], &plans[side], 0
+		m.gates, m.height, m.units, m.depth, m.matrix, m.givenBias = gates, height, units, depthOf(&layer.Shape, side), matrix, bias
+		m.set, m.given, m.format, m.rounding = set, layer.Given, plan.format, cmp.Or(layer.Precision, plan.format)
+		if forAll {
+			firstPanel = units.first / w.float.Lanes * len(gates)
+		}
+		if plan.packs {
+			m.packed = plan.packed.in(room).At(firstPanel, 0)
+		}
+		if bias != 0 && (plan.packs || m.depth == 0) { // dots reads the caller's
+			m.bias.Addr = plan.bias.in(room).At(0, firstPanel*kernels.PanelBytes).Addr
+		}
 	}
 	for side := range s {
-		m, firstPanel := &s[side], 0
-		m.set, m.given, m.format = set, layer.Given, plans[side].format
-		m.rounding = cmp.Or(layer.Precision, m.format)
-		if forAll {
-			firstPanel = m.units.first / w.float.Lanes * len(m.gates)
-		}
-		if plans[side].packs {
-			m.packed = plans[side].packed.in(room).At(firstPanel, 0)
-		}
-		if m.givenBias != 0 && (plans[side].packs || m.depth == 0) { // dots reads the caller's
-			m.bias.Addr = plans[side].bias.in(room).At(0, firstPanel*kernels.PanelBytes).Addr
-		}
+		s[side].packed, s[side].bias = operand{}, operand{}
+	}
+	gates := layer.GatePlace[:layer.Cell.Gates()]
+	early := len(gates) - lateGates(&layer.Shape)
+	describe(inputSide, gates, layer.Hidden, part.units, pass.W, pass.BiasW)
+	describe(recurrentSide, gates[:early], layer.Hidden, part.units, pass.R, pass.BiasR)
+	if early < len(gates) {
+		describe(lateSide, gates[early:], layer.Hidden, part.units, pass.R, pass.BiasR)
+	}
+	if layer.Projects() {
+		describe(projectionSide, oneGate, layer.Output, part.outputs, pass.Projection, 0)
 	}
 }
 
@@ -260,13 +268,15 @@ func (m *weights) applyTerms(w *worker, dst, x operand, rows int, groups span, n
 		})
 	case m.depth > 0:
 		units := span{m.units.first + groups.first*w.float.Lanes, m.units.first + groups.end*w.float.Lanes}.below(m.units.end)
+		p := dotProduct{
+			a: x.At(0, skipped), rows: rows, cols: units.count(), depth: terms.count(), gap: (len(m.gates) - 1) * kernels.PanelBytes,
+			halves: reducedKernels(m.set, m.given),
+		}
 		for gate, place := range m.gates {
 			source := place*m.height + units.first
-			w.dots(&dotProduct{
-				c: dst.At(0, gate*kernels.PanelBytes), init: givenBias.At(0, source*w.float.Size), a: x.At(0, skipped),
-				b: m.rowsFrom(w, source).At(0, terms.first*m.givenSize(w)), halves: reducedKernels(m.set, m.given),
-				rows: rows, cols: units.count(), depth: terms.count(), gap: (len(m.gates) - 1) * kernels.PanelBytes,
-			})
+			p.c, p.init = dst.At(0, gate*kernels.PanelBytes), givenBias.At(0, source*w.float.Size)
+			p.b = m.rowsFrom(w, source).At(0, terms.first*m.givenSize(w))
+			w.dots(&p)
 		}
 	default:
 		m.eachPanel(w, groups, func(panel int, source span) {
