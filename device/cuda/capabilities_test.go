@@ -39,9 +39,9 @@ func onGPU(gpu int, choices tuning) conformance.Backend {
 }
 
 // The suite's problems are small, so under the usual thresholds few of them reach cuBLAS.
-func TestOverlappingOperandsThroughBLAS(t *testing.T) {
+func TestMovedOperandsThroughBLAS(t *testing.T) {
 	needGPU(t)
-	conformance.Overlap(t, onGPU(0, onlyBLAS))
+	conformance.MovedOperands(t, onGPU(0, onlyBLAS))
 }
 
 func TestGrowingLeavesTheWorkspaceOfBLASAsItIs(t *testing.T) {

@@ -221,7 +221,7 @@ func testAttentionReserve(t *testing.T, b Backend) {
 		p.Masks, p.Hazards.Shift = [attention.SlotCount]problem.Masks{}, 2
 		second := attentionLoader(p, in).on(t, b.target(t, 1))
 		require.NoError(t, second.SetBytes(problem.Reserve, bytesOf(t, first, problem.Reserve)))
-		assertSameBits(t, run(t, first, first.Stages()[1:]...), run(t, second, second.Stages()[1:]...))
+		b.assertSameElsewhere(t, p.Config.Type, run(t, first, first.Stages()[1:]...), run(t, second, second.Stages()[1:]...))
 	})
 }
 

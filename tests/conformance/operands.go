@@ -122,8 +122,8 @@ func testStridedStates(t *testing.T, b Backend) {
 	})
 }
 
-// Overlap checks that y and c at every step may overlap x, and their gradients dx, from either side.
-func Overlap(t *testing.T, b Backend) {
+// y and c at every step may overlap x, and their gradients dx, from either side.
+func testOverlap(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)
 	eachRNN(t, b.raggedAndDense(), func(t *testing.T, p problem.RNN) {
 		p.Config.Layers, p.Masks.Rate = 1, 0 // the same layer reads one and writes the other
@@ -233,6 +233,6 @@ func testWorkspaceKeptByTheHandle(t *testing.T, b Backend) {
 		l := rnnLoader(t, p)
 		instance := l.on(t, target)
 		delete(instance.Buffers, problem.Work)
-		assertSameBits(t, l.verify(t, target), pass(t, instance))
+		b.assertSameElsewhere(t, p.Config.Type, l.verify(t, target), pass(t, instance))
 	})
 }

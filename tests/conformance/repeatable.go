@@ -22,6 +22,9 @@ func testJunk(t *testing.T, b Backend) {
 			p.Hazards = clean
 			want := rnnLoader(t, p).verify(t, target)
 			for _, p.Hazards = range hazards {
+				b.assertSameElsewhere(t, p.Config.Type, want, pass(t, rnnLoader(t, p).on(t, target)))
+			}
+			if p.Hazards.Shift = 0; b.RoundsByAlignment {
 				assertSameBits(t, want, pass(t, rnnLoader(t, p).on(t, target)))
 			}
 		}
@@ -107,7 +110,7 @@ func testBackwardTwice(t *testing.T, b Backend) {
 // that has moved on, and a copy of the reserve space at another address,
 // which is aligned as the first was for the type that the call computes in.
 func testOnlyTheReserveCarriesOver(t *testing.T, b Backend) {
-	check := func(t *testing.T, l loader, shift func(int) loader) {
+	check := func(t *testing.T, l loader, compare func(want, got problem.Values), shift func(int) loader) {
 		t.Helper()
 		want := l.verify(t, b.target(t, defaultThreads))
 		previous := l.on(t, b.target(t, defaultThreads))
@@ -119,7 +122,7 @@ func testOnlyTheReserveCarriesOver(t *testing.T, b Backend) {
 			for _, name := range []problem.Tensor{problem.Reserve, problem.Y} {
 				require.NoError(t, next.SetBytes(name, bytesOf(t, previous, name)))
 			}
-			assertSameBits(t, want, run(t, next, stage))
+			compare(want, run(t, next, stage))
 			previous = next
 		}
 	}
@@ -133,14 +136,15 @@ func testOnlyTheReserveCarriesOver(t *testing.T, b Backend) {
 		l := rnnLoader(t, p)
 		in := p.Inputs()
 		p.AvoidCorners(in)
-		check(t, l, func(shift int) loader {
+		compare := func(want, got problem.Values) { b.assertSameElsewhere(t, p.Config.Type, want, got) }
+		check(t, l, compare, func(shift int) loader {
 			p.Hazards.Shift, p.Masks.Seed, p.RecurrentMasks.Seed = 2*shift, uint64(shift), uint64(shift)
 			return withData(p, in)
 		})
 	})
 	for _, masks := range generators {
 		p := fit(b.FitDropout, typicalDropout(masks))
-		check(t, dropoutLoader(p), func(shift int) loader {
+		check(t, dropoutLoader(p), func(want, got problem.Values) { assertSameBits(t, want, got) }, func(shift int) loader {
 			p.Hazards.Shift, p.Masks.Seed = 2*shift, uint64(shift)
 			return dropoutLoader(p)
 		})

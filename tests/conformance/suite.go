@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
 	"github.com/rnnshim/rnnshim/tests/testkit"
@@ -53,7 +54,7 @@ func Run(t *testing.T, b Backend) {
 		{"Pieces", testPieces},
 		{"MixedLayouts", goOnly(testMixedLayouts)},
 		{"StridedStates", goOnly(testStridedStates)},
-		{"Overlap", goOnly(Overlap)},
+		{"Overlap", goOnly(testOverlap)},
 		{"ClipNaN", goOnly(testClipNaN)},
 		{"StatesKeptByTheLibrary", goOnly(testStatesKeptByTheLibrary)},
 		{"WorkspaceKeptByTheHandle", goOnly(testWorkspaceKeptByTheHandle)},
@@ -117,6 +118,26 @@ func Run(t *testing.T, b Backend) {
 			testkit.Balanced(t)
 			test.run(t, b)
 		})
+	}
+}
+
+// MovedOperands runs those of the suite's tests that repeat a call at other addresses.
+func MovedOperands(t *testing.T, b Backend) {
+	for name, run := range map[string]func(*testing.T, Backend){
+		"Junk": testJunk, "Overlap": testOverlap, "WorkspaceKeptByTheHandle": testWorkspaceKeptByTheHandle,
+		"OnlyTheReserveCarriesOver": testOnlyTheReserveCarriesOver, "AttentionReserve": testAttentionReserve,
+	} {
+		t.Run(name, func(t *testing.T) { run(t, b) })
+	}
+}
+
+// assertSameElsewhere compares the results of one call on operands at different addresses.
+func (b Backend) assertSameElsewhere(t *testing.T, dataType descriptor.DataType, want, got problem.Values) {
+	t.Helper()
+	if b.RoundsByAlignment {
+		assertClose(t, dataType, want, got)
+	} else {
+		assertSameBits(t, want, got)
 	}
 }
 

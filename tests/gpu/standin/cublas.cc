@@ -77,7 +77,8 @@ template <class Factor, class Result, class Sum> bool multiply(const Handle &han
     char *workspace = translate(handle.workspace, handle.workspace_bytes);
     if (workspace == nullptr || handle.workspace_bytes < ALIGNMENT) return false;
     const bool rounds = p.compute == COMPUTE_32F_FAST_TF32 && CARDS[handle.device].major >= AMPERE;
-    const bool aligned = (p.a.at | p.b.at | p.c.at) % 16 == 0; // cuBLAS picks its kernel, and so its order of summation, by this
+    // cuBLAS picks its kernel, and so its order of summation, by the operands' alignment.
+    const bool forward = __builtin_ctzll(p.a.at | p.b.at | p.c.at | ALIGNMENT) % 3 == 2;
     for (int64_t index = 0; index < p.count; index++) {
         const Factor *a = p.a.matrix<Factor>(index, p.m, p.k), *b = p.b.matrix<Factor>(index, p.k, p.n);
         Result *c = p.c.matrix<Result>(index, p.m, p.n);
@@ -90,7 +91,7 @@ template <class Factor, class Result, class Sum> bool multiply(const Handle &han
             for (int64_t row = 0; row < p.m; row++) {
                 Sum sum = 0; // a running sum, the least accurate that cuBLAS might use
                 for (int64_t done = 0; done < p.k; done++) {
-                    const int64_t i = aligned ? done : p.k - 1 - done;
+                    const int64_t i = forward ? done : p.k - 1 - done;
                     sum += rows[row * p.k + i] * cols[col * p.k + i];
                 }
                 Result &result = c[p.c.index(row, col)];
