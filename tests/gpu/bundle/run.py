@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Checks and times rnnshim on this machine's GPU, within 8 minutes.
+"""Checks and times rnnshim on this machine's GPU, within 10 minutes.
 
-Needs an NVIDIA driver, and a Python that has NumPy and PyTorch for CUDA. Each step's output goes
-to a file in the results directory. A step that runs out of time has failed.
+Needs an NVIDIA driver, cuBLAS and cuDNN 9. If RNNSHIM_CUBLAS and --cudnn do not name the last two,
+those of PyTorch are taken. Each step's output goes to a file in the results directory. A step that
+runs out of time has failed.
 """
 
 import argparse
@@ -28,14 +29,15 @@ SANITIZED = (
     "|TestOnlyASecondProduct|TestMultiplyEqualsTheCPUs"
     "|TestConformance/default/(RateOne|MaskSequence)"
     "|TestAttentionAroundTheTiles/(wide_values|scattered)|TestRaggedCopies"
-    "|TestEveryBatchThroughBLAS"
+    "|TestEveryBatchThroughBLAS|TestHalvesOnEveryPath"
 )
 # The driver verifies these at full size, and times them.
 DRIVEN = {
     "attention": "--model 512 --heads 16 --steps 10 --batch 15 --iter 100",
     "matmul": "--a 77,150,150 --b 1000,77,150,1 --iter 10",
 }
-ENGINES = {"cudnn": "cuDNN", "cudnn-tf32": "cuDNN, TF32", "rnnshim": "rnnshim"}
+OURS = HERE / "lib" / "rnnshim" / "compat" / "libcudnn.so.9"
+PRECISIONS = ["float32", "tf32", "float16"]
 
 
 class Steps:
@@ -65,36 +67,65 @@ class Steps:
             outcome = "RAN NO TESTS"
         if outcome != "passed":
             self.failed.append(name)
-        print(f"{name:12} {outcome} after {time.monotonic() - start:.0f} s", flush=True)
+        print(f"{name:16} {outcome} after {time.monotonic() - start:.0f} s", flush=True)
         return lines
 
 
-def timing_table(shapes: Path, seconds: dict[str, list[str]]) -> str:
-    lines = [
-        "| Shape | " + " | ".join(f"{title}, ms" for title in ENGINES.values()) + " | Speed-up |",
-        "|---|" + "--:|" * (len(ENGINES) + 1),
-    ]
+def timing_rows(shapes: Path, precision: str, theirs: list[str], ours: list[str]) -> list[str]:
+    """Takes the lines of timings.py, which stop short if it failed."""
+    rows = []
     for i, shape in enumerate(read_shapes(shapes)):
-        times = {name: float(found[i]) for name, found in seconds.items() if i < len(found)}
-        cells = [f"{times[name] * 1e3:.4g}" if name in times else "–" for name in ENGINES]
-        both = "cudnn" in times and "rnnshim" in times
-        ratio = f"{times['cudnn'] / times['rnnshim']:.2f}" if both else "–"
-        lines.append("| " + " | ".join([shape.name, *cells, ratio]) + " |")
-    return "\n".join(lines) + "\n"
+        lines = [found[i] if i < len(found) else "" for found in (theirs, ours)]
+        seconds = [float(line.split()[0]) for line in lines if line]
+        times = [f"{float(line.split()[0]) * 1e3:.4g}" if line else "–" for line in lines]
+        ratio = f"{seconds[0] / seconds[1]:.2f}" if all(lines) else "–"
+        choice = lines[0].partition(" ")[2] or "–"
+        rows.append(f"| {shape.name} | {precision} | {choice} | {' | '.join(times)} | {ratio} |")
+    return rows
+
+
+def compare(steps: Steps, shapes: Path, cudnn: str | None, search_path: str) -> str:
+    rows = [
+        "| Shape | Precision | cuDNN's fastest | cuDNN, ms | rnnshim, ms | Speed-up |",
+        "|---|---|---|--:|--:|--:|",
+    ]
+    if not cudnn:
+        steps.failed.append("cudnn")
+        print("There is no cuDNN 9 to compare with: name it with --cudnn.")
+    for precision in PRECISIONS:
+        problem, theirs = (precision, shapes), []
+        if cudnn:
+            name = f"cudnn-{precision}"
+            theirs = steps.run(name, 50, *TIMED, cudnn, *problem, LD_LIBRARY_PATH=search_path)
+        # All algorithms are one to rnnshim.
+        name, arguments = f"rnnshim-{precision}", (OURS, *problem, "STANDARD")
+        ours = steps.run(name, 15, *TIMED, *arguments, RNNSHIM_DEVICE="cuda")
+        rows += timing_rows(shapes, precision, theirs, ours)
+    return "\n".join(rows) + "\n"
+
+
+def find_libraries(steps: Steps, cudnn: str | None) -> tuple[str | None, str]:
+    """Sets RNNSHIM_CUBLAS, and gives cuDNN with the folders of what it loads."""
+    cublas = steps.env.get("RNNSHIM_CUBLAS")
+    found = [] if cudnn and cublas else steps.run("libraries", 25, *TIMED)
+    cublas = cublas or next((path for path in found if "/libcublas.so" in path), "")
+    cudnn = cudnn or next((path for path in found if "/libcudnn.so.9" in path), None)
+    steps.env["RNNSHIM_CUBLAS"] = cublas
+    folders = [os.path.dirname(path) for path in [cudnn or "", cublas, *found]]
+    return cudnn, ":".join(filter(None, [*folders, steps.env.get("LD_LIBRARY_PATH")]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", nargs="?", type=Path, default=Path("results"))
     parser.add_argument("--shapes", type=Path, default=HERE / "shapes.csv")
+    parser.add_argument("--cudnn", help="the path of NVIDIA's libcudnn.so.9")
     args = parser.parse_args()
     args.results.mkdir(parents=True, exist_ok=True)
     steps = Steps(args.results)
 
-    # The limits add up to 479 seconds.
-    if "RNNSHIM_CUBLAS" not in steps.env:
-        for path in steps.run("find-cublas", 25, *TIMED, "find-cublas")[:1]:
-            steps.env["RNNSHIM_CUBLAS"] = path
+    # The limits add up to 584 seconds.
+    cudnn, search_path = find_libraries(steps, args.cudnn)
     steps.run("info", 25, DRIVER, "info", "--device", "cuda")
     steps.run("conformance", 140, TESTS, "-test.v")
     for name, flags in DRIVEN.items():
@@ -105,9 +136,8 @@ def main() -> None:
         # The library checks its own calls, and cuBLAS makes some that fail as it probes the driver.
         options = ["--tool", tool, "--error-exitcode", "1", "--report-api-errors", "no"]
         steps.run(tool, limit, SANITIZER, *options, TESTS, "-test.run", SANITIZED)
-    seconds = {engine: steps.run(engine, 30, *TIMED, engine, args.shapes) for engine in ENGINES}
 
-    table = timing_table(args.shapes, seconds)
+    table = compare(steps, args.shapes, cudnn, search_path)
     (args.results / "timings.md").write_text(table)
     print("\n" + table)
     if steps.failed:

@@ -1,85 +1,80 @@
-"""Times one engine on the GPU, and prints the median seconds of each shape, with a wait after each.
+"""Times a libcudnn.so.9 on the GPU, be it NVIDIA's or rnnshim's, with the same calls.
 
-Usage: timings.py rnnshim|cudnn|cudnn-tf32 SHAPES, or timings.py find-cublas. cuDNN is reached
-through PyTorch. rnnshim's libcudnn.so.9 has the same name, so it runs in a process without PyTorch.
+Usage: timings.py LIBRARY PRECISION SHAPES [ALGORITHM...]. For each shape it prints the median
+seconds of a pass and a wait, under the fastest algorithm and math type, and their names.
+
+With no arguments it prints the paths of NVIDIA's libraries that PyTorch has loaded.
 """
 
-import ctypes
-import os
+import itertools
 import re
+import statistics
 import sys
+import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
-import engines
+from calls import FLOAT16, FLOAT32, GPU, Algorithm, CallError, CuDNN, Math
 from shapes import Shape, read_shapes
 
-LIB = Path(__file__).resolve().parent / "lib"
-SECONDS = 0.3
-
-Build = Callable[[Shape], engines.Run]
-
-
-def rnnshim() -> tuple[Build, engines.Run]:
-    os.environ["RNNSHIM_DEVICE"] = "cuda"
-    library, handle = ctypes.CDLL(str(LIB / "librnnshim.so")), ctypes.c_void_p()
-    library.rnnshimGetLastErrorMessage.restype = ctypes.c_char_p
-
-    def call(name: str, *arguments: object) -> None:
-        if getattr(library, "rnnshim" + name)(*arguments):
-            sys.exit(library.rnnshimGetLastErrorMessage().decode())
-
-    def device_pointer(*dims: int, scale: float = 0.04) -> ctypes.c_void_p:
-        values, block = engines.noise(*dims, scale=scale), ctypes.c_void_p()
-        size = ctypes.c_size_t(values.nbytes)
-        call("Malloc", handle, ctypes.byref(block), size, None)
-        call("Memcpy", handle, block, ctypes.c_void_p(values.ctypes.data), size)
-        return block
-
-    # With the memory on the GPU by name, a face that opened the CPU could not give a time.
-    call("CreateOnDevice", ctypes.byref(handle), b"cuda")
-    engines.pointer = device_pointer  # the CPU benchmark's calls, on the GPU's memory
-    face = engines.CuDNN(str(LIB / "rnnshim" / "compat" / "libcudnn.so.9"))
-    return face.rnn, lambda: call("Synchronize", handle)
+SECONDS = 0.1
+# NVIDIA's default allows TF32, and only FMA forbids it.
+PRECISIONS = {
+    "float32": (FLOAT32, [Math.FMA]),
+    "tf32": (FLOAT32, [Math.DEFAULT, Math.ALLOW_CONVERSION]),
+    "float16": (FLOAT16, [Math.TENSOR_OP]),
+}
 
 
-def cudnn(tf32: bool) -> tuple[Build, engines.Run]:
-    import torch
-
-    torch.backends.cudnn.allow_tf32 = tf32
-    if not torch.backends.cudnn.is_available():
-        sys.exit("this PyTorch has no cuDNN")
-
-    def build(shape: Shape) -> engines.Run:
-        # A default device that stayed set would slow every timed call of PyTorch's.
-        with torch.device("cuda"):
-            return engines.pytorch(shape, 1)
-
-    return build, torch.cuda.synchronize
-
-
-def find_cublas() -> str:
-    """Gives the path of the cuBLAS that PyTorch uses."""
+def libraries_of_pytorch() -> list[str]:
     import torch
 
     square = torch.ones(8, 8, device="cuda")
-    torch.mm(square, square)
-    found = re.search(r"/\S*/libcublas\.so\S*", Path("/proc/self/maps").read_text())
-    return found[0] if found else sys.exit("PyTorch loads no libcublas.so: set RNNSHIM_CUBLAS")
+    torch.nn.GRU(8, 8).cuda()(square @ square)
+    maps = Path("/proc/self/maps").read_text()
+    return sorted(set(re.findall(r"/\S*/lib(?:cublas|cudnn|nvrtc)\.so\S*", maps)))
 
 
-def time_shape(run: engines.Run, wait: engines.Run) -> float:
-    return float(engines.median_seconds(lambda: (run(), wait()), SECONDS))
+def time_pass(calls: list[Callable[[], None]]) -> float:
+    def timed() -> float:
+        start = time.perf_counter()
+        for call in calls:
+            call()
+        return time.perf_counter() - start
+
+    timed()  # these two warm up
+    return statistics.median(timed() for _ in range(max(int(SECONDS / timed()), 3)))
+
+
+def fastest(
+    library: CuDNN, shape: Shape, precision: str, algorithms: list[Algorithm]
+) -> tuple[float, str]:
+    element, maths = PRECISIONS[precision]
+    results = []
+    for algorithm, math in itertools.product(algorithms, maths):
+        name = f"{algorithm.name}, {math.name}"
+        try:
+            with ExitStack() as kept:
+                calls = library.rnn(kept, shape, element, algorithm, math)
+                results.append((time_pass([*calls, library.gpu.wait]), name))
+                print(f"{shape.name}, {name}: {results[-1][0]}", file=sys.stderr)
+        except CallError as refusal:
+            # The persistent algorithms take only some shapes, and say so at any of the calls.
+            if algorithm == Algorithm.STANDARD:
+                raise
+            print(f"{shape.name}, {name}: {refusal}", file=sys.stderr)
+    return min(results)
 
 
 def main() -> None:
-    engine = sys.argv[1]
-    if engine == "find-cublas":
-        print(find_cublas())
+    if len(sys.argv) == 1:
+        print(*libraries_of_pytorch(), sep="\n")
         return
-    build, wait = rnnshim() if engine == "rnnshim" else cudnn(engine == "cudnn-tf32")
-    for shape in read_shapes(Path(sys.argv[2])):
-        print(time_shape(build(shape), wait), flush=True)
+    path, precision, shapes, *names = sys.argv[1:]
+    library, algorithms = CuDNN(path, GPU()), [Algorithm[name] for name in names] or list(Algorithm)
+    for shape in read_shapes(Path(shapes)):
+        print(*fastest(library, shape, precision, algorithms), flush=True)
 
 
 if __name__ == "__main__":
