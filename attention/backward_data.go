@@ -97,7 +97,7 @@ func (c *Call) BackwardData(args *BackwardDataArgs) error {
 	}
 
 	c.header().BackwardData()
-	weights, dOut := r.weights(args.Weights.Addr(), p.matrixElements).Load(r.backend), r.loadRows(Output, args.DOut.Addr(), overwritten)
+	weights, dOut := r.loadWeights(args.Weights.Addr(), p.matrixElements), r.loadRows(Output, args.DOut.Addr(), overwritten)
 	r.backwardHeads(dOut, weights)
 	r.storeGradients(wanted, dOut, weights)
 	return nil
@@ -129,7 +129,7 @@ func (r *run) backwardHeads(dOut compute.Matrix, weights device.Addr) {
 	r.backend.Copy(dUndropped, dOut)
 	r.backend.Dropout(r.outputDropout(dUndropped))
 	a.DOut, a.Masks = r.inWorkspace(r.working.results, Output), r.reserve.Plus(space.ExtraAt)
-	r.backThrough(space.Block(r.matrices[Output], weights, r.compute), a.DOut, dUndropped, false)
+	r.backThrough(r.matrix(Output, weights), a.DOut, dUndropped, false)
 	r.backend.AttendBackward(a)
 }
 
@@ -145,7 +145,7 @@ func (r *run) storeGradients(wanted []gradient, dOut compute.Matrix, weights dev
 			case g.isResidual:
 				r.copyOrAdd(sum, dOut, i > 0)
 			default:
-				r.backThrough(space.Block(r.matrices[g.input], weights, r.compute), sum, r.inReserve(r.dProjected[g.input]), i > 0)
+				r.backThrough(r.matrix(g.input, weights), sum, r.inReserve(r.dProjected[g.input]), i > 0)
 			}
 		}
 		r.storeRows(first.input, first.addr, sum)

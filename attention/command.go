@@ -1,6 +1,7 @@
 package attention
 
 import (
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/tracking/cmdline"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
 )
@@ -20,7 +21,7 @@ func (c *Call) logCommand(p *plan, given *windows, op usage) {
 	model, head := p.QuerySize, p.QuerySize/p.Heads
 	transformer := Config{
 		Type: p.Type, Heads: p.Heads, Bias: p.Bias, WeightLayout: p.WeightLayout, QuerySize: model, KeySize: model, ValueSize: model,
-		QueryProjection: head, KeyProjection: head, ValueProjection: head, OutputProjection: head * p.Heads,
+		QueryProjection: head, KeyProjection: head, ValueProjection: head, OutputProjection: head * p.Heads, Math: p.Math,
 	}
 	q, k := &p.operands[Query], &p.operands[Key]
 	full := func(o *operand) bool { return o.Batch == q.Batch && o.Steps > 0 && o.rows == o.Steps*o.Batch }
@@ -38,6 +39,7 @@ func (c *Call) logCommand(p *plan, given *windows, op usage) {
 	line.AddIf(op.residual, "--residual")
 	line.AddIf(!p.Bias, "-b 0")
 	line.AddIf(p.WeightLayout != CuDNNLayout, "--weights %v", p.WeightLayout)
+	line.AddIf(p.Math != device.DefaultMath, "--math %v", p.Math)
 	onWeights, onOutput := c.dropouts[WeightDropout].Config, c.dropouts[OutputDropout].Config
 	line.AddIf(op.dropping && max(onWeights.Rate, onOutput.Rate) > 0, "--dropout %v --output-dropout %v --dropout-seed %d", onWeights.Rate, onOutput.Rate, onWeights.Seed)
 	line.Log()

@@ -22,7 +22,9 @@ import (
 	"math"
 
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
+	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -47,6 +49,9 @@ type Config struct {
 	// true: then all keys in a window weigh the same.
 	Scale     float64
 	ZeroScale bool
+
+	// Math says what a GPU may round the factors of the projections to.
+	Math device.Math
 }
 
 // HeadKeySize gives the width of one head's queries and keys.
@@ -126,5 +131,5 @@ func (c *Config) firstFault() *status.Error {
 	case c.ZeroScale && c.Scale != 0:
 		return bad("the scale is %v, want 0 where a zero scale is asked for", c.Scale)
 	}
-	return nil
+	return compute.MathFault(c.Math)
 }

@@ -25,6 +25,7 @@ func TestBadSettingsAreRefusedAndChangeNothing(t *testing.T) {
 		"the scale is NaN":  func(c *config) { c.Scale = math.NaN() },
 		"the scale is +Inf": func(c *config) { c.Scale = math.Inf(1) },
 		"the scale is 2, want 0 where a zero scale is asked for": func(c *config) { c.Scale, c.ZeroScale = 2, true },
+		"the math is -1":                   func(c *config) { c.Math = -1 },
 		"type is 9":                        func(c *config) { c.Type = 9 },
 		"overflows 64 bits, with 2 heads":  func(c *config) { c.KeySize = 1 << 60 },
 		"overflows 64 bits, with 16 heads": func(c *config) { *c = config{Heads: 16, QuerySize: 1, KeySize: 1, ValueSize: 1 << 60} },

@@ -86,7 +86,7 @@ func (c *Call) Forward(args *ForwardArgs) error {
 	// The other inputs have been read by the time the output is written.
 	out := r.rows(Output, args.Out.Addr(), p.overlap(Output, args.Out.Addr(), Query, args.Residual.Addr()))
 	if out.Rows > 0 {
-		weights, rows := r.weights(args.Weights.Addr(), p.elements).Load(r.backend), r.loadInputs(&inputs)
+		weights, rows := r.loadWeights(args.Weights.Addr(), p.elements), r.loadInputs(&inputs)
 		r.forwardHeads(&a, &rows, weights)
 		r.project(Output, out, a.Out, weights)
 		if p.dropsOutput {
@@ -94,7 +94,7 @@ func (c *Call) Forward(args *ForwardArgs) error {
 			op.Draw = c.dropouts[OutputDropout].Draw(1, out.Rows*out.Cols)
 			r.backend.Dropout(op)
 		}
-		if args.Residual.Addr() == args.Q.Addr() {
+		if args.Residual.Addr() == args.Q.Addr() && rows[Query].Type == out.Type {
 			r.backend.Add(out, rows[Query])
 		} else if !args.Residual.IsNull() {
 			r.backend.Add(out, r.loadRows(Query, args.Residual.Addr(), false))

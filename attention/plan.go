@@ -62,6 +62,7 @@ type plan struct {
 	weightTable
 	layout
 	compute descriptor.DataType
+	halves  compute.Halves
 
 	// From complete, which a step's plan does without:
 	isComplete bool
@@ -93,7 +94,11 @@ func (c *Call) findPlan(v variant, given *windows) (*plan, error) {
 		return p, nil
 	}
 	p = &plan{Config: c.Config, variant: v}
-	return p, p.outline(&c.shapes)
+	if err := p.outline(&c.shapes); err != nil {
+		return nil, err
+	}
+	p.describeHalves(session)
+	return p, nil
 }
 
 func (c *Call) matches(p *plan) bool {
@@ -169,7 +174,7 @@ func (p *plan) attends() bool { return p.operands[Output].rows > 0 }
 
 func (p *plan) work(shape *compute.AttentionShape) compute.Work {
 	backward := p.operation == backwardData
-	work := compute.Work{Backward: backward, MatMul: p.matrixElements > 0, Dropout: p.dropsOutput || backward}
+	work := compute.Work{Backward: backward, Math: p.Math, Halves: p.halves, MatMul: p.matrixElements > 0, Dropout: p.dropsOutput || backward}
 	if p.attends() {
 		work.Attention = shape
 	}

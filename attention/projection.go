@@ -12,7 +12,7 @@ import (
 // project gives y = W·x + b for each row.
 func (r *run) project(p Projection, y, x compute.Matrix, weights device.Addr) {
 	if y.Rows > 0 {
-		r.through(space.Block(r.matrices[p], weights, r.compute), y, x)
+		r.through(r.matrix(p, weights), y, x)
 		r.addBias(p, y, weights)
 	}
 }

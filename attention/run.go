@@ -14,6 +14,7 @@ type run struct {
 	session            compute.Session
 	backend            compute.Backend
 	workspace, reserve device.Addr
+	givenWeights       device.Addr // if the plan takes halves
 }
 
 func (c *Call) follow(p *plan) *run {

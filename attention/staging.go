@@ -23,13 +23,21 @@ func (p *plan) overlap(a Projection, aBuffer device.Addr, b Projection, bBuffer 
 	return aBuffer != 0 && bBuffer != 0 && mem.Overlap(aBuffer, p.operands[a].bytes, bBuffer, p.operands[b].bytes)
 }
 
-// inPlace gives the buffer as a matrix of rows, if it is one.
-func (r *run) inPlace(p Projection, buffer device.Addr) (rows compute.Matrix, ok bool) {
+// asRows gives the buffer as a matrix of rows, if it is one.
+func (r *run) asRows(p Projection, buffer device.Addr) (rows compute.Matrix, ok bool) {
 	paired := &r.pairings[p]
-	if r.Type != r.compute || len(paired.data) != 1 || paired.data[0].Stride != 1 {
+	if len(paired.data) != 1 || paired.data[0].Stride != 1 {
 		return compute.Matrix{}, false
 	}
-	return compute.Dense(buffer, r.compute, 0, r.operands[p].Width).RowRange(paired.data[0].Vector, paired.rows), true
+	return compute.Dense(buffer, r.Type, 0, r.operands[p].Width).RowRange(paired.data[0].Vector, paired.rows), true
+}
+
+// inPlace is asRows for a buffer that has the compute type.
+func (r *run) inPlace(p Projection, buffer device.Addr) (rows compute.Matrix, ok bool) {
+	if r.Type != r.compute {
+		return compute.Matrix{}, false
+	}
+	return r.asRows(p, buffer)
 }
 
 // rows gives the matrix on which to work for a projection's side of the caller's
@@ -57,7 +65,7 @@ func (r *run) loadInputs(buffers *[inputCount]device.Buffer) (rows [inputCount]c
 			first++
 		}
 		if first == p {
-			rows[p] = r.loadRows(p, buffers[p].Addr(), false)
+			rows[p] = r.loadInput(p, buffers[p].Addr())
 		} else {
 			rows[p] = rows[first]
 		}

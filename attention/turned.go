@@ -3,7 +3,6 @@ package attention
 import (
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/compute"
-	"github.com/rnnshim/rnnshim/internal/compute/space"
 )
 
 // One step has few queries and many keys, so it turns the key and value projections round:
@@ -63,7 +62,7 @@ func (r *run) attendTurned(a compute.Attention, keys, values compute.Matrix, wei
 
 // headMatrix gives one head's part of an input's matrix. It has no rows if that is absent.
 func (r *run) headMatrix(p Projection, head int, weights device.Addr) compute.Matrix {
-	w := space.Block(r.matrices[p], weights, r.compute)
+	w := r.matrix(p, weights)
 	if r.WeightLayout == PyTorchLayout {
 		return w.RowRange(head*(w.Rows/r.Heads), w.Rows/r.Heads)
 	}

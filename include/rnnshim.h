@@ -124,7 +124,8 @@ rnnshimStatus_t rnnshimCreate(rnnshimHandle_t *handle);
 /* Makes a handle for a device: "cpu", or an NVIDIA GPU as "cuda" or "cuda:N". NULL or "" means the one that
  * RNNSHIM_DEVICE names, or else the CPU. A device that is absent gives RNNSHIM_STATUS_NOT_SUPPORTED, with the reason in
  * the message. A GPU handle takes that GPU's memory, from rnnshimMalloc or cudaMalloc, and its compute calls return
- * once their work is queued. The GPU back end has so far run only on a stand-in for the driver.
+ * once their work is queued. They can be captured into a CUDA graph, which must not be launched once the handle is
+ * destroyed. The GPU back end has so far run only on a stand-in for the driver.
  * Ownership: the caller owns the new object and must destroy it. */
 rnnshimStatus_t rnnshimCreateOnDevice(rnnshimHandle_t *handle, const char *deviceName);
 
@@ -175,7 +176,7 @@ rnnshimStatus_t rnnshimGetDeviceInfo(rnnshimHandle_t handle, rnnshimDeviceInfo_t
 
 /* ===== Tensor descriptors ===== */
 
-/* Arithmetic on the 16-bit types is done in float32. A buffer is aligned to its element size. */
+/* Arithmetic on the 16-bit types is done in float32, but see rnnshimMath_t. A buffer is aligned to its element size. */
 typedef enum {
     RNNSHIM_FLOAT32 = 0,
     RNNSHIM_FLOAT64 = 1,
@@ -403,6 +404,14 @@ typedef enum {
     RNNSHIM_PRECISION_INT8 = 3 /* with a scale for each row; each vector that it multiplies is rounded likewise */
 } rnnshimPrecision_t;
 
+/* Whether a GPU's matrix products may use its tensor cores, which take rounded factors. Sums are in float32 with all
+ * three. The CPU and float64 ignore it. */
+typedef enum {
+    RNNSHIM_MATH_DEFAULT = 0, /* 16-bit data is multiplied in its own type, and float32 in full */
+    RNNSHIM_MATH_TF32 = 1,    /* float32 factors may also be rounded to TF32, which has 10 bits of fraction */
+    RNNSHIM_MATH_FMA = 2      /* no factor is rounded, so 16-bit data is widened, as on the CPU */
+} rnnshimMath_t;
+
 typedef struct {
     size_t structSize;
     rnnshimCell_t cell;
@@ -432,12 +441,13 @@ typedef struct {
     rnnshimActivations_t reverseActivations; /* replace those, in the second direction of a bidirectional RNN */
     int64_t precision; /* an rnnshimPrecision_t, for rnnshimPrepareRNNWeights; if it is reduced, the RNN runs only
                           inference, on the CPU and on prepared weights, and those must be finite in it */
+    int64_t math;      /* an rnnshimMath_t */
 } rnnshimRNNConfig_t;
 
 #define RNNSHIM_RNN_CONFIG_INIT                                                                            \
     {sizeof(rnnshimRNNConfig_t), RNNSHIM_CELL_RELU, RNNSHIM_FLOAT32, 0, 0, 0, 0, 0, 0, RNNSHIM_BIAS_DOUBLE, \
      RNNSHIM_WEIGHTS_CUDNN, 0, 0, 0.0, 0.0, 0, 0, 0, 0, 0, 0, 0.0, RNNSHIM_ACTIVATIONS_INIT,                \
-     RNNSHIM_ACTIVATIONS_INIT, RNNSHIM_PRECISION_FULL}
+     RNNSHIM_ACTIVATIONS_INIT, RNNSHIM_PRECISION_FULL, RNNSHIM_MATH_DEFAULT}
 
 /* Makes an RNN descriptor, and a dropout descriptor with rate 0 that the RNN owns.
  * Ownership: the caller owns the new object and must destroy it. */
@@ -751,11 +761,12 @@ typedef struct {
     double scale;             /* 0 stands for 1 / sqrt(the width of a head's keys)... */
     int zeroScale;            /* ...unless this is not 0: then all keys in a window weigh the same */
     int bias;                 /* if not 0, each projection has a bias */
+    int64_t math;             /* an rnnshimMath_t, for the projections */
 } rnnshimAttentionConfig_t;
 
 #define RNNSHIM_ATTENTION_CONFIG_INIT                                                                               \
     {sizeof(rnnshimAttentionConfig_t), RNNSHIM_FLOAT32, RNNSHIM_ATTENTION_WEIGHTS_CUDNN, 0, 0, 0, 0, 0, 0, 0, 0, 0.0, \
-     0, 0}
+     0, 0, RNNSHIM_MATH_DEFAULT}
 
 /* Makes an attention descriptor, and for each slot a dropout descriptor with rate 0 that it owns.
  * Ownership: the caller owns the new object and must destroy it. */
@@ -937,9 +948,11 @@ typedef struct {
     void *c;
     int transposeA; /* if not 0, swaps the last two dimensions; a vector is left alone */
     int transposeB;
+    int64_t math; /* an rnnshimMath_t */
 } rnnshimMatMulArgs_t;
 
-#define RNNSHIM_MATMUL_ARGS_INIT {sizeof(rnnshimMatMulArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, 0, 0}
+#define RNNSHIM_MATMUL_ARGS_INIT \
+    {sizeof(rnnshimMatMulArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, RNNSHIM_MATH_DEFAULT}
 
 /* Gives the dimensions that C must have: the batch, the rows unless A is a vector, and the columns unless B is. For two
  * vectors that is one dimension of 1. It looks only at aDesc, bDesc and the transposes. dims receives rank values, so

@@ -29,6 +29,8 @@ type Args struct {
 
 	// Scale is nil for C = A·B.
 	Scale *Scale
+	// Math says what a GPU may round the factors to.
+	Math device.Math
 }
 
 // Scale makes the result C = Alpha·A·B + Beta·C. If Beta is 0, C is not read, and
@@ -58,6 +60,9 @@ func Multiply(h device.Handle, args Args) (err error) {
 	if err != nil {
 		return err
 	}
+	if fault := compute.MathFault(args.Math); fault != nil {
+		return fault
+	}
 	defer mem.KeepAlive(&args.A, &args.B, &args.C)
 	scale := *cmp.Or(args.Scale, &Scale{Alpha: 1})
 	if trace.Logging() {
@@ -82,7 +87,7 @@ func Multiply(h device.Handle, args Args) (err error) {
 	}
 	products := f.products(c, scale)
 	products.Addrs = [...]device.Addr{args.A.Addr(), args.B.Addr(), args.C.Addr()}
-	backend, err := session.PlanAndBegin(compute.Work{Products: products})
+	backend, err := session.PlanAndBegin(compute.Work{Products: products, Math: args.Math})
 	if err != nil {
 		return err
 	}

@@ -42,9 +42,16 @@ $(GPU_TESTS)/kernels.ptx: $(KERNELS) mk/cuda.mk | cuda-toolkit
 ptx: $(GPU_TESTS)/kernels.ptx
 	cp $< $(PTX)
 
-check-ptx: $(GPU_TESTS)/kernels.ptx
+check-ptx: $(GPU_TESTS)/kernels.ptx $(patsubst %,$(GPU_TESTS)/sm_%.cubin,75 80 90)
 	@cmp -s $< $(PTX) || { echo '$(PTX) is out of date: run make ptx and commit the result.' >&2; exit 1; }
-	for arch in sm_80 sm_90; do $(TOOLKIT)/bin/ptxas -Werror -arch=$$arch -o $(GPU_TESTS)/$$arch.cubin $(PTX) || exit; done
+
+# The whole-sequence kernels use every register that their threads can have, and must not spill.
+$(GPU_TESTS)/sm_%.cubin: $(PTX) mk/cuda.mk | cuda-toolkit
+	mkdir -p $(@D)
+	$(TOOLKIT)/bin/ptxas -Werror -v -arch=sm_$* -o $@.new $(PTX) 2> $@.log || { cat $@.log >&2; exit 1; }
+	awk '/Function properties/ { name = $$NF } name ~ /_sequence_/ && / spill / { seen++; if ($$5 + $$9) { print name, $$0; bad = 1 } } \
+	    END { exit bad || !seen }' $@.log
+	mv $@.new $@
 
 LINK_STANDIN = mkdir -p $(@D) && $(CXX) -std=c++17 -O2 $(WARNINGS) -fPIC -shared -fcf-protection=none -fno-strict-aliasing \
                -I$(CUDA_INCLUDE) -idirafter include/hostrt -Wl,-soname,$(@F) -o $@ $(filter %.cc %.o %.so.1,$^)
@@ -79,12 +86,12 @@ lint-cuda: cuda-toolkit
 	$(CUDA_ENV) golangci-lint run --allow-parallel-runners --build-tags cuda ./device/cuda ./tests/gpu/...
 	$(CC) -fsyntax-only $(WARNINGS) device/cuda/trampolines.c
 
-# Everything that a machine with a GPU and PyTorch, but no Go and no network, needs to check the back end.
+# Everything that a machine with a GPU, cuBLAS and cuDNN, but no Go and no network, needs to check the back end.
 gpu-bundle: $(CUDA_CACHE)/sanitizer-12.9/.fetched
 	rm -rf $(BUNDLE)
 	$(MAKE) cuda BUILD=$(BUNDLE)
 	$(CUDA_ENV) $(GO) test -c -tags cuda -ldflags -w -o $(BUNDLE)/cuda.test ./device/cuda
-	cp tests/gpu/bundle/*.py bench/engines.py bench/shapes.py bench/shapes.csv $(BUNDLE)
+	cp tests/gpu/bundle/*.py bench/shapes.py bench/shapes.csv $(BUNDLE)
 	cp -r $(<D)/compute-sanitizer $(BUNDLE)
 	cp $(<D)/LICENSE $(BUNDLE)/compute-sanitizer
 	rm -r $(BUNDLE)/compute-sanitizer/docs $(BUNDLE)/compute-sanitizer/include

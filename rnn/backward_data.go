@@ -92,7 +92,7 @@ func (c *Call) BackwardData(args *BackwardDataArgs) error {
 			dcSteps = r.loadRows(&p.cPlan, args.DCSteps.Addr(), &p.cRows)
 		}
 		r.replayRecurrentMasks()
-		r.backwardLayers(dx, r.loadRows(&p.yPlan, args.DY.Addr(), &p.yRows), dcSteps, r.weights(args.Weights.Addr()).Load(r.backend))
+		r.backwardLayers(dx, r.loadRows(&p.yPlan, args.DY.Addr(), &p.yRows), dcSteps, r.loadWeights(args.Weights.Addr()))
 	}
 	if !args.DX.IsNull() {
 		r.storeRows(&p.xPlan, args.DX.Addr(), &dx)
@@ -125,7 +125,7 @@ func (r *run) backwardLayer(dx, dy, dcSteps compute.Matrix, layer int, weights d
 	for direction := range r.Directions() {
 		dInput := l.Passes[direction].DInput
 		if l.Input > 0 {
-			r.backend.MatMul(compute.Product{C: dx, A: dInput, B: r.part(weights, layer, direction, InputMatrix), Accumulate: direction > 0})
+			r.backend.MatMul(compute.Product{C: dx, A: dInput, B: r.matrix(weights, layer, direction, InputMatrix), Accumulate: direction > 0})
 			continue
 		}
 		for gate := range r.Cell.Gates() {

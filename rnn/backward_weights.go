@@ -72,7 +72,7 @@ func (c *Call) BackwardWeights(args *BackwardWeightsArgs) error {
 		dWeights.Load(r.backend)
 	}
 	r.replayRecurrentMasks()
-	input := r.loadRows(&p.xPlan, args.X.Addr(), &p.xRows)
+	input := r.loadInput(args.X.Addr())
 	for layer := range r.Layers {
 		if layer > 0 {
 			input = r.atBoundary(r.output, layer-1)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/tracking/cmdline"
 )
 
@@ -33,6 +34,7 @@ func (c *Call) command(p *plan, forw int, dropping bool, nullStates []string) *c
 	line.AddIf(p.projects(), "--projection %d", p.ProjectionSize)
 	line.AddIf(p.Clip.Enabled, "--clip %v,%v", p.Clip.Min, p.Clip.Max)
 	line.AddIf(p.WeightLayout != CuDNNLayout, "--weights %v", p.WeightLayout)
+	line.AddIf(p.Math != device.DefaultMath, "--math %v", p.Math)
 
 	padded := p.x
 	if forw == cmdline.Forward {

@@ -23,6 +23,7 @@ import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/basics/enum"
+	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -102,6 +103,8 @@ type Config struct {
 	// Precision is what [Config.PrepareWeights] keeps of the matrices. If it is reduced, the
 	// RNN runs only inference, on the CPU and on prepared weights.
 	Precision Precision
+	// Math says what a GPU may round the factors of products to.
+	Math device.Math
 }
 
 // Directions gives 1 or 2.
@@ -189,5 +192,5 @@ func (c *Config) firstFault() *status.Error {
 	case c.WeightLayout == MIOpenLayout && (c.projects() || c.Bias == InputBiasOnly || c.Bias == RecurrentBiasOnly):
 		return status.NotSupported.Errorf("MIOpen's weight layout has no place for a projection or a single bias")
 	}
-	return cmp.Or(c.variantFault(), c.precisionFault())
+	return cmp.Or(c.variantFault(), c.precisionFault(), compute.MathFault(c.Math))
 }

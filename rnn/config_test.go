@@ -31,6 +31,7 @@ func TestSetNamesWhatIsWrong(t *testing.T) {
 		"layers is 0, want 1 to 1048576":           func(c *rnn.Config) { c.Layers = 0 },
 		"layers is 1048577":                        func(c *rnn.Config) { c.Layers = rnn.MaxLayers + 1 },
 		"the bias mode is 4":                       func(c *rnn.Config) { c.Bias = 4 },
+		"the math is 3, want default, tf32 or fma": func(c *rnn.Config) { c.Math = 3 },
 		"the weight layout is 2":                   func(c *rnn.Config) { c.WeightLayout = 2 },
 		"input size is 3, want the hidden size, 5": func(c *rnn.Config) { c.SkipInput = true },
 		"projection size is 6":                     func(c *rnn.Config) { c.ProjectionSize = 6 },

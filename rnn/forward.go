@@ -139,7 +139,9 @@ func (c *Call) forwardInGeneral(args *ForwardArgs, states *stateBuffers, overlap
 	cSteps := r.cStepsRows(args)
 	if p.schedule.Rows > 0 {
 		weights := args.Weights.Addr().Plus(preparedHeaderBytes)
-		if !p.isPrepared {
+		if p.isPrepared {
+			r.givenWeights = weights.Plus(p.prepared.halvesAt)
+		} else {
 			weights = r.loadWeights(args.Weights.Addr())
 		}
 		c.drawRecurrentMasks()
@@ -147,7 +149,7 @@ func (c *Call) forwardInGeneral(args *ForwardArgs, states *stateBuffers, overlap
 		if p.drops {
 			draw = c.dropout.Draw(p.Layers-1, p.boundaryElements())
 		}
-		r.forwardLayers(&y, &cSteps, r.loadRows(&p.xPlan, args.X.Addr(), &p.xRows), weights, &draw)
+		r.forwardLayers(&y, &cSteps, r.loadInput(args.X.Addr()), weights, &draw)
 	}
 	r.storeRows(&p.yPlan, args.Y.Addr(), &y)
 	r.storeRows(&p.cPlan, args.CSteps.Addr(), &cSteps)

@@ -58,6 +58,7 @@ type plan struct {
 
 	compute             descriptor.DataType
 	given               Precision // of the matrices, if the layers read them in the caller's 16-bit type
+	halves              compute.Halves
 	schedule            sched.Schedule
 	xPlan, yPlan, cPlan sequencePlan
 	statePlans          [cells.MaxStates]statePlan
@@ -176,7 +177,7 @@ func flags(settings ...bool) (bits int) {
 func (p *plan) trains() bool { return p.operation != inference }
 
 func (p *plan) work() compute.Work {
-	work := compute.Work{Schedule: &p.schedule, Dropout: p.drops || p.drawsRecurrent || p.masks == compute.HeldMasks}
+	work := compute.Work{Schedule: &p.schedule, Math: p.Math, Halves: p.halves, Dropout: p.drops || p.drawsRecurrent || p.masks == compute.HeldMasks}
 	switch p.operation {
 	case backwardWeights:
 		work.MatMul = true

@@ -55,6 +55,8 @@ func (p *plan) describePrecision(session *compute.Session) error {
 		return status.BadParameter.Errorf("the precision is %v and the weights are not prepared, want them prepared, which reduces them", p.Precision)
 	case !p.isPrepared && !p.trains() && session.Reducer() != nil:
 		p.given = compute.PrecisionOf(p.Type)
+	default:
+		p.describeHalves(session)
 	}
 	return p.checkReducer(session)
 }
@@ -68,16 +70,14 @@ func (r *run) loadWeights(buffer device.Addr) device.Addr {
 	if vectors := r.weightElements - r.matrices; vectors > 0 {
 		r.backend.Copy(weights.Wide.ColRange(r.matrices, vectors), weights.Given.ColRange(r.matrices, vectors))
 	}
-	r.halves = buffer
+	r.givenWeights = buffer
 	return weights.Wide.Addr
 }
 
 // bindHalves points a layer at its matrices in the caller's 16-bit weights.
 func (r *run) bindHalves(l *compute.Layer, layer int) {
 	for direction := range l.Directions {
-		at := func(part Part) device.Addr {
-			return space.Block(r.locatePart(layer, direction, part), r.halves, r.Type).Addr
-		}
+		at := func(part Part) device.Addr { return r.matrix(0, layer, direction, part).Addr }
 		pass := &l.Passes[direction]
 		pass.W, pass.R, pass.Projection = at(InputMatrix), at(RecurrentMatrix), at(ProjectionMatrix)
 	}

@@ -11,18 +11,23 @@ import (
 
 // preparedLayout is a buffer of prepared weights. After its header come the weights in the
 // back end's own form, pass after pass, or for a back end that has none, in the compute type.
+// For a back end that multiplies 16-bit matrices those follow once more, as they were given, since
+// the settings that decide which are used may change from call to call.
 type preparedLayout struct {
 	header                 compute.Header
 	bytes, alignment       int
 	inOwnForm              bool
 	precision              Precision
 	directions             int
+	halvesAt               int // counted from the header's end, or 0
 	firstBytes, laterBytes int // of a pass in the first layer, and in the others
 }
 
 func (c *Config) layOutPrepared(session *compute.Session, table *weightTable) preparedLayout {
 	p := preparedLayout{alignment: c.Type.Compute().Size(), directions: c.Directions(), bytes: table.weightBytes(c.Type.Compute())}
+	form := widenedForm
 	if preparer := session.Preparer(); preparer != nil {
+		form = panelForm
 		if session.Reducer() != nil {
 			p.precision = c.preparedPrecision()
 		}
@@ -36,8 +41,11 @@ func (c *Config) layOutPrepared(session *compute.Session, table *weightTable) pr
 			p.laterBytes = bytes(1)
 		}
 		p.bytes = checked.Mul(p.directions, checked.Add(p.firstBytes, checked.Mul(c.Layers-1, p.laterBytes)))
+	} else if session.MultipliesHalves(c.Type) {
+		form, p.halvesAt = twofoldForm, checked.RoundUp(p.bytes, mem.Alignment)
+		p.bytes = checked.Add(p.halvesAt, checked.Mul(table.matrices, c.Type.Size()))
 	}
-	p.header, p.bytes = c.preparedHeader(p.inOwnForm), checked.Add(preparedHeaderBytes, p.bytes)
+	p.header, p.bytes = c.preparedHeader(form), checked.Add(preparedHeaderBytes, p.bytes)
 	return p
 }
 
@@ -122,6 +130,9 @@ func (c *Config) PrepareWeights(h device.Handle, prepared, weights device.Buffer
 	}
 	if wide != given {
 		backend.Copy(wide, given)
+	}
+	if layout.halvesAt > 0 {
+		backend.Copy(compute.Dense(body.Plus(layout.halvesAt), c.Type, 1, table.matrices), given.ColRange(0, table.matrices))
 	}
 	if c.Precision != FullPrecision {
 		if err := c.checkFit(session.Reducer(), &table, wide.Addr); err != nil {

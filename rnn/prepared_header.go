@@ -41,13 +41,10 @@ type preparedForm uint64
 const (
 	widenedForm preparedForm = iota + 1 // the caller's layout, in the compute type
 	panelForm                           // the CPU's packed panels
+	twofoldForm                         // the widened form, and then the 16-bit matrices
 )
 
-func (c *Config) preparedHeader(inOwnForm bool) compute.Header {
-	form := widenedForm
-	if inOwnForm {
-		form = panelForm
-	}
+func (c *Config) preparedHeader(form preparedForm) compute.Header {
 	options := [8]byte{byte(c.Cell), byte(c.Type), byte(c.Bias), byte(c.WeightLayout), byte(c.Directions()), byte(flags(c.SkipInput, c.ResetBefore, c.Peepholes)), byte(c.preparedPrecision())}
 	header := compute.Header{
 		tagWord: preparedTag, formWord: uint64(form), optionsWord: binary.LittleEndian.Uint64(options[:]),

@@ -61,7 +61,7 @@ func (s *attnSettings) config() attention.Config {
 		Type: dataType, Heads: int(s.heads), WeightLayout: attention.CuDNNLayout, Bias: s.mode&projBiases != 0,
 		QuerySize: int(s.qSize), KeySize: int(s.kSize), ValueSize: int(s.vSize),
 		QueryProjection: int(s.qProj), KeyProjection: int(s.kProj), ValueProjection: int(s.vProj), OutputProjection: int(s.oProj),
-		Scale: s.scale, ZeroScale: s.scale == 0,
+		Scale: s.scale, ZeroScale: s.scale == 0, Math: s.mathType.math(),
 	}
 }
 

@@ -134,7 +134,7 @@ func (s *settings) config() rnn.Config {
 	config := rnn.Config{
 		Cell: coreCells[s.cell], Type: dataType, Bias: biases[s.bias], WeightLayout: rnn.CuDNNLayout,
 		InputSize: int(s.inputSize), HiddenSize: int(s.hiddenSize), ProjectionSize: int(s.projSize), Layers: int(s.layerCount),
-		Bidirectional: s.direction == CUDNN_BIDIRECTIONAL, SkipInput: s.inputMode == CUDNN_SKIP_INPUT,
+		Bidirectional: s.direction == CUDNN_BIDIRECTIONAL, SkipInput: s.inputMode == CUDNN_SKIP_INPUT, Math: s.mathType.math(),
 	}
 	if s.clip.mode == CUDNN_RNN_CLIP_MINMAX && s.spec().Clips {
 		config.Clip = rnn.Clip{Enabled: true, ClampNaN: s.clip.nan == CUDNN_NOT_PROPAGATE_NAN, Min: s.clip.low, Max: s.clip.high}

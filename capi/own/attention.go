@@ -6,6 +6,7 @@ import (
 	"github.com/rnnshim/rnnshim/attention"
 	"github.com/rnnshim/rnnshim/capi/boundary"
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/dropout"
 	"github.com/rnnshim/rnnshim/internal/objects/registry"
 )
@@ -23,7 +24,7 @@ func rnnshimSetAttentionDescriptor(desc attention.Descriptor, config boundary.In
 		Type: descriptor.DataType(c.DataType), WeightLayout: attention.WeightLayout(c.WeightLayout), Heads: c.Heads,
 		QuerySize: c.QuerySize, KeySize: c.KeySize, ValueSize: c.ValueSize,
 		QueryProjection: c.QueryProjection, KeyProjection: c.KeyProjection, ValueProjection: c.ValueProjection,
-		OutputProjection: c.OutputProjection, Scale: c.Scale, ZeroScale: c.ZeroScale != 0, Bias: c.Bias != 0,
+		OutputProjection: c.OutputProjection, Scale: c.Scale, ZeroScale: c.ZeroScale != 0, Bias: c.Bias != 0, Math: device.Math(c.Math),
 	}, attention.Dropouts{weightDropout, outputDropout})
 }
 
@@ -49,7 +50,7 @@ func rnnshimGetAttentionDescriptor(desc attention.Descriptor, config boundary.Ou
 		DataType: rnnshimDataType_t(c.Type), WeightLayout: rnnshimAttentionWeightLayout_t(c.WeightLayout), Heads: c.Heads,
 		QuerySize: c.QuerySize, KeySize: c.KeySize, ValueSize: c.ValueSize,
 		QueryProjection: c.QueryProjection, KeyProjection: c.KeyProjection, ValueProjection: c.ValueProjection,
-		OutputProjection: c.OutputProjection, Scale: c.Scale, ZeroScale: boundary.Bool(c.ZeroScale), Bias: boundary.Bool(c.Bias),
+		OutputProjection: c.OutputProjection, Scale: c.Scale, ZeroScale: boundary.Bool(c.ZeroScale), Bias: boundary.Bool(c.Bias), Math: int(c.Math),
 	})
 	return nil
 }

@@ -1543,7 +1543,8 @@ func _(g rnnshimRNNConfig_t, c C.rnnshimRNNConfig_t) {
 	_ = same[unsafe.Offsetof(g.Activations)-unsafe.Offsetof(c.activations)]
 	_ = same[unsafe.Offsetof(g.ReverseActivations)-unsafe.Offsetof(c.reverseActivations)]
 	_ = same[unsafe.Offsetof(g.Precision)-unsafe.Offsetof(c.precision)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Precision)-unsafe.Sizeof(g.Precision)]
+	_ = same[unsafe.Offsetof(g.Math)-unsafe.Offsetof(c.math)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Math)-unsafe.Sizeof(g.Math)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
@@ -1655,7 +1656,8 @@ func _(g rnnshimAttentionConfig_t, c C.rnnshimAttentionConfig_t) {
 	_ = same[unsafe.Offsetof(g.Scale)-unsafe.Offsetof(c.scale)]
 	_ = same[unsafe.Offsetof(g.ZeroScale)-unsafe.Offsetof(c.zeroScale)]
 	_ = same[unsafe.Offsetof(g.Bias)-unsafe.Offsetof(c.bias)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Bias)-unsafe.Sizeof(g.Bias)]
+	_ = same[unsafe.Offsetof(g.Math)-unsafe.Offsetof(c.math)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Math)-unsafe.Sizeof(g.Math)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
@@ -1744,7 +1746,8 @@ func _(g rnnshimMatMulArgs_t, c C.rnnshimMatMulArgs_t) {
 	_ = same[unsafe.Offsetof(g.C)-unsafe.Offsetof(c.c)]
 	_ = same[unsafe.Offsetof(g.TransposeA)-unsafe.Offsetof(c.transposeA)]
 	_ = same[unsafe.Offsetof(g.TransposeB)-unsafe.Offsetof(c.transposeB)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.TransposeB)-unsafe.Sizeof(g.TransposeB)]
+	_ = same[unsafe.Offsetof(g.Math)-unsafe.Offsetof(c.math)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Math)-unsafe.Sizeof(g.Math)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.

@@ -13,7 +13,7 @@ func readMatMulArgs(args boundary.In[rnnshimMatMulArgs_t]) (matmul.Args, error) 
 	return matmul.Args{
 		ADesc: a.ADesc, A: boundary.Bare(a.A), TransposeA: a.TransposeA != 0,
 		BDesc: a.BDesc, B: boundary.Bare(a.B), TransposeB: a.TransposeB != 0,
-		CDesc: a.CDesc, C: boundary.Bare(a.C),
+		CDesc: a.CDesc, C: boundary.Bare(a.C), Math: device.Math(a.Math),
 	}, err
 }
 

@@ -3,6 +3,7 @@ package own
 import (
 	"github.com/rnnshim/rnnshim/capi/boundary"
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
@@ -15,7 +16,7 @@ func configFromC(c *rnnshimRNNConfig_t) rnn.Config {
 		Clip:    rnn.Clip{Enabled: c.Clip != 0, ClampNaN: c.ClipNaN != 0, Min: c.ClipMin, Max: c.ClipMax},
 		Reverse: c.Reverse != 0, ResetBefore: c.ResetBefore != 0, Peepholes: c.Peepholes != 0, CoupledGates: c.CoupledGates != 0,
 		Zoneout: c.Zoneout != 0, HoldMasks: c.HoldMasks != 0, GateClip: c.GateClip, Precision: rnn.Precision(c.Precision),
-		Activations: activationsFromC(&c.Activations), ReverseActivations: activationsFromC(&c.ReverseActivations),
+		Activations: activationsFromC(&c.Activations), ReverseActivations: activationsFromC(&c.ReverseActivations), Math: device.Math(c.Math),
 	}
 }
 
@@ -29,7 +30,7 @@ func configToC(c *rnn.Config) rnnshimRNNConfig_t {
 		Reverse: boundary.Bool(c.Reverse), ResetBefore: boundary.Bool(c.ResetBefore),
 		Peepholes: boundary.Bool(c.Peepholes), CoupledGates: boundary.Bool(c.CoupledGates),
 		Zoneout: boundary.Bool(c.Zoneout), HoldMasks: boundary.Bool(c.HoldMasks), GateClip: c.GateClip, Precision: int(c.Precision),
-		Activations: activationsToC(&c.Activations), ReverseActivations: activationsToC(&c.ReverseActivations),
+		Activations: activationsToC(&c.Activations), ReverseActivations: activationsToC(&c.ReverseActivations), Math: int(c.Math),
 	}
 }
 

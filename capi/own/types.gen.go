@@ -341,6 +341,26 @@ func (v rnnshimPrecision_t) String() string {
 	return strconv.Itoa(int(v))
 }
 
+type rnnshimMath_t int32
+
+const (
+	RNNSHIM_MATH_DEFAULT rnnshimMath_t = 0
+	RNNSHIM_MATH_TF32    rnnshimMath_t = 1
+	RNNSHIM_MATH_FMA     rnnshimMath_t = 2
+)
+
+func (v rnnshimMath_t) String() string {
+	switch {
+	case v == RNNSHIM_MATH_DEFAULT:
+		return "RNNSHIM_MATH_DEFAULT"
+	case v == RNNSHIM_MATH_TF32:
+		return "RNNSHIM_MATH_TF32"
+	case v == RNNSHIM_MATH_FMA:
+		return "RNNSHIM_MATH_FMA"
+	}
+	return strconv.Itoa(int(v))
+}
+
 type rnnshimOwnership_t int32
 
 const (
@@ -592,6 +612,7 @@ type rnnshimRNNConfig_t struct {
 	Activations        rnnshimActivations_t  `c:"activations"`
 	ReverseActivations rnnshimActivations_t  `c:"reverseActivations"`
 	Precision          int                   `c:"precision"`
+	Math               int                   `c:"math"`
 }
 
 type rnnshimWeightLocation_t struct {
@@ -680,6 +701,7 @@ type rnnshimAttentionConfig_t struct {
 	Scale            float64                        `c:"scale"`
 	ZeroScale        int32                          `c:"zeroScale"`
 	Bias             int32                          `c:"bias"`
+	Math             int                            `c:"math"`
 }
 
 type rnnshimAttentionForwardArgs_t struct {
@@ -753,6 +775,7 @@ type rnnshimMatMulArgs_t struct {
 	C          device.Addr       `c:"c"`
 	TransposeA int32             `c:"transposeA"`
 	TransposeB int32             `c:"transposeB"`
+	Math       int               `c:"math"`
 }
 
 type rnnshimMemoryStats_t struct {

@@ -23,6 +23,7 @@ func newAttentionCommand() *cobra.Command {
 	cmd.Example = "  rnnshim attention --model 512 --heads 16 --steps 10 --batch 15 --iter 100\n" +
 		"  rnnshim attention --steps 1024 --batch 1 --causal --fwdtype 1"
 	f.addTrainingFlags(cmd, &p.Inference)
+	f.addMathFlag(cmd)
 
 	flags := cmd.Flags()
 	flags.IntVar(&p.Model, "model", 512, "width of the inputs and the output")
@@ -42,7 +43,7 @@ func newAttentionCommand() *cobra.Command {
 
 func (f *attentionFlags) run(cmd *cobra.Command) error {
 	p := f.problem
-	p.Type, p.Seed = f.dataType, f.dataSeed
+	p.Type, p.Math, p.Seed = f.dataType, f.math, f.dataSeed
 	onWeights, onOutput := &p.Masks[attention.WeightDropout], &p.Masks[attention.OutputDropout]
 	onWeights.Seed, onOutput.Seed = f.dropoutSeed, f.dropoutSeed+1
 	if err := cmp.Or(

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/device/devices"
 	"github.com/rnnshim/rnnshim/internal/verify/measure"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
@@ -22,6 +23,7 @@ type driverFlags struct {
 	forw, iterations, wall, threads int
 	verify, timed, dump, json       bool
 	dataType                        descriptor.DataType
+	math                            device.Math
 	dataSeed                        uint64
 	device                          string
 	// program comes before the command where the report repeats it.
@@ -55,6 +57,19 @@ func newDriverCommand(name, short string, f *driverFlags, run func(*cobra.Comman
 	addDeviceFlag(cmd, &f.device)
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	return cmd
+}
+
+// addMathFlag is for a problem with matrix products.
+func (f *driverFlags) addMathFlag(cmd *cobra.Command) {
+	cmd.Flags().Var(choose(&f.math, ownNames(device.DefaultMath, device.TF32Math, device.FMAMath)), "math", "what a GPU may round the factors of products to")
+}
+
+// limit holds TF32 to float16's limit, since it has as many bits of fraction.
+func (f *driverFlags) limit(handle device.Handle) float64 {
+	if memory, _ := handle.Memory(); f.math == device.TF32Math && f.dataType == descriptor.Float32 && memory != device.HostMemory() {
+		return problem.Limit(descriptor.Float16)
+	}
+	return problem.Limit(f.dataType)
 }
 
 // stages picks those of all that the bits of --forw name.
@@ -104,7 +119,7 @@ func drive[L problem.Loaded](cmd *cobra.Command, f *driverFlags, stages []proble
 	defer func() { err = errors.Join(err, instance.Close()) }()
 
 	out := cmd.OutOrStdout()
-	plan := measure.Plan{Stages: stages, Iterations: f.iterations, Verify: f.verify, Limit: problem.Limit(f.dataType)}
+	plan := measure.Plan{Stages: stages, Iterations: f.iterations, Verify: f.verify, Limit: f.limit(handle)}
 	if progress != nil {
 		plan.Progress = progress.show
 	}

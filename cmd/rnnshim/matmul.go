@@ -21,10 +21,11 @@ func newMatMulCommand() *cobra.Command {
 		case f.verify && math.IsNaN(p.Alpha*0+p.Beta*0):
 			return errors.New("--alpha and --beta must be finite for the result to be verified")
 		}
-		p.Type, p.Seed = f.dataType, f.dataSeed
+		p.Type, p.Math, p.Seed = f.dataType, f.math, f.dataSeed
 		return drive(cmd, &f, []problem.Stage{problem.Multiply}, p.Load)
 	})
 	cmd.Example = "  rnnshim matmul --a 77,150,150 --b 1000,77,150,1 -i 10"
+	f.addMathFlag(cmd)
 
 	flags := cmd.Flags()
 	flags.IntSliceVar(&p.A, "a", nil, "dimensions of A, as it is stored")

@@ -40,7 +40,10 @@ func newRNNCommand(base string) *cobra.Command {
 	if bySequence {
 		short, lengths = "Verify and time an RNN, given the length of each sequence", f.lengthsFromList
 	}
-	cmd := newMIOpenCommand(base, short, &f.miopenFlags, func(cmd *cobra.Command) error { return f.run(cmd, lengths) })
+	cmd := newMIOpenCommand(base, short, &f.miopenFlags, func(cmd *cobra.Command) error {
+		c.Math = f.math
+		return f.run(cmd, lengths)
+	})
 	cmd.Example = "  rnnshim " + base + " -m lstm -n 32 -k 50 -W 128 -H 256 -l 2 -b 1 -i 10"
 
 	flags := cmd.Flags()
@@ -57,6 +60,7 @@ func newRNNCommand(base string) *cobra.Command {
 	flags.IntSliceVarP(&f.lengths, "seq_len_array", "K", nil, "length of each sequence; the last is repeated")
 	flags.VarP(choose(&p.Layout, layoutNames), "io_layout", "I", "1 packed, 2 time-major, 3 batch-major")
 	f.addTrainingFlags(cmd, &p.Inference)
+	f.addMathFlag(cmd)
 	flags.VarP(choose(&c.Cell, cellNames), "mode", "m", "cell")
 	flags.IntVarP(&c.Layers, "num_layer", "l", 1, "layers")
 	flags.IntVarP(&c.HiddenSize, "hid_h", "H", 32, "hidden width")

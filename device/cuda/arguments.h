@@ -26,7 +26,10 @@ enum {
     STORE_BYTES = 2048,
     BLOCK_THREADS = 256,    /* of every kernel but the whole-sequence ones */
     SEQUENCE_THREADS = 512, /* the most that those take */
-    REGISTER_BYTES = 256,   /* of weights that each of their threads keeps in registers */
+    PACK_BYTES = 16,        /* that they load from shared memory at once */
+    KEPT_PACKS = 16,        /* of weights that each of their threads keeps in registers */
+    FEWER_KEPT_PACKS = 12,  /* in their full form for float64, which would otherwise spill */
+    PACK_GROUP = 4,         /* the packs beyond those come in groups of so many */
     SUM_COLUMNS = 8,        /* that a block of sum_rows takes at a time */
     MAX_STRETCHES = 120,    /* in one launch */
     TILE = 32,              /* the side of a tile of attention's weights */
@@ -99,7 +102,7 @@ typedef struct {
 
 typedef struct {
     Address a, b, c;
-    Word dataType, elements, rank;
+    Word aType, bType, cType, elements, rank;
     Axis axes[MAX_RANK]; /* of C, the innermost first */
     Axis depth;
     double alpha, beta;
@@ -123,6 +126,7 @@ typedef struct {
     Matrix products; /* by position: the result of the product before the kernel */
     Matrix besideR;  /* by position: the h that R sees, or its gradient; h itself without a held mask */
     Matrix dOutput;
+    Matrix rounded; /* by position, if R has 16 bits: what it multiplies next, in its type */
 
     /* For the kernels' full form: */
     Matrix factors, cSteps;
@@ -136,6 +140,8 @@ typedef struct {
     Word gatePlace[MAX_GATES];
     Word clip, clampNaN;
     double low, high;
+    Word matrixType; /* of R */
+    Word packs;      /* in a padded vector of the whole-sequence kernels */
     Schedule schedule;
     Pass passes[2];               /* by blockIdx.y */
     Word coupled, reverse, masks; /* for the kernels' full form */

@@ -23,7 +23,8 @@ type tuning struct {
 	minSequenceSteps, maxSequencesEach int
 	// A product of more multiplications than this, or of greater depth, goes to cuBLAS.
 	maxOwnProduct, maxOwnDepth int
-	// windowBytes bounds the input sums that a direction holds at a time, if one step's fit.
+	// windowBytes bounds the input sums that a direction holds at a time, if one step's fit, and
+	// likewise the factors that are rounded to 16 bits.
 	windowBytes int
 }
 

@@ -14,17 +14,19 @@ type choices struct {
 	layers    [2]layerPlan // the first layer's, and the others'
 	schedule  scheduleTables
 	attention attentionTables
+	math      compute.Math
+	halves    compute.Halves
 
 	blasBytes int // of cuBLAS's workspace, which is a block of its own
 	// The scratch starts with a Philox key and counter, and the other parts are at these offsets.
-	scheduleAt, layerAt int
-	scratchBytes        int
+	scheduleAt, roundedAt, layerAt int
+	scratchBytes                   int
 }
 
 func (*choices) IsChoices() {}
 
 func (b *backend) Choose(work compute.Work, _ int) (compute.Choices, error) {
-	c, layerBytes := &choices{}, 0
+	c, layerBytes := &choices{math: work.Math, halves: work.Halves}, 0
 	if work.Products != nil {
 		c.blasBytes = smallBLASWorkspace // so that a product costs little beyond its tensors
 	}
@@ -52,7 +54,8 @@ func (b *backend) Choose(work compute.Work, _ int) (compute.Choices, error) {
 		layerBytes = max(layerBytes, c.layers[i].bytes)
 	}
 	c.scheduleAt = 2 * wordBytes
-	c.layerAt = checked.RoundUp(c.scheduleAt+len(c.schedule.bytes), device.Alignment)
+	c.roundedAt = checked.RoundUp(c.scheduleAt+len(c.schedule.bytes), device.Alignment)
+	c.layerAt = checked.RoundUp(c.roundedAt+b.tuning.roundingBytes(work.Halves), device.Alignment)
 	c.scratchBytes = checked.Add(c.layerAt, layerBytes)
 	return c, nil
 }
@@ -62,9 +65,13 @@ type scratch struct {
 	blas     device.Buffer // cuBLAS's workspace
 	reserved device.Addr   // a Philox key and counter
 	schedule device.Addr
-	layer    device.Addr // a recurrent layer's, or attention's
+	rounded  device.Buffer // factors, on their way to cuBLAS
+	layer    device.Addr   // a recurrent layer's, or attention's
 }
 
 func (c *choices) divide(blasAt, start device.Addr) scratch {
-	return scratch{device.BufferAt(blasAt, c.blasBytes), start, start.Plus(c.scheduleAt), start.Plus(c.layerAt)}
+	return scratch{
+		blas: device.BufferAt(blasAt, c.blasBytes), reserved: start, schedule: start.Plus(c.scheduleAt),
+		rounded: device.BufferAt(start.Plus(c.roundedAt), c.layerAt-c.roundedAt), layer: start.Plus(c.layerAt),
+	}
 }

@@ -18,16 +18,23 @@ static int set_workspace(void *function, blas handle, CUdeviceptr at, size_t byt
 static int set_math_mode(void *function, blas handle, int mode) { return ((int (*)(blas, int))function)(handle, mode); }
 static const char *status_name(void *function, int status) { return ((const char *(*)(int))function)(status); }
 
-typedef int gemm_function(blas, int, int, int64_t, int64_t, int64_t, const void *, CUdeviceptr, int64_t,
-                          CUdeviceptr, int64_t, const void *, CUdeviceptr, int64_t);
+typedef struct {
+    CUdeviceptr at;
+    int64_t leading;
+    int type, transposed;
+} operand;
 
-static int gemm(void *function, _Bool wide, blas handle, int transpose_a, int transpose_b, int64_t m, int64_t n, int64_t k,
-                CUdeviceptr a, int64_t lda, CUdeviceptr b, int64_t ldb, int beta, CUdeviceptr c, int64_t ldc) {
+typedef int gemm_function(blas, int, int, int64_t, int64_t, int64_t, const void *, CUdeviceptr, int, int64_t,
+                          CUdeviceptr, int, int64_t, const void *, CUdeviceptr, int, int64_t, int, int);
+
+static int gemm(void *function, blas handle, _Bool wide, int compute, int64_t m, int64_t n, int64_t k, operand a, operand b, int beta, operand c) {
+    enum { DEFAULT_ALGORITHM = -1 };
     static const float floats[] = {0, 1};
     static const double doubles[] = {0, 1};
     const void *one = wide ? (const void *)&doubles[1] : &floats[1];
     const void *scale = wide ? (const void *)&doubles[beta] : &floats[beta];
-    return ((gemm_function *)function)(handle, transpose_a, transpose_b, m, n, k, one, a, lda, b, ldb, scale, c, ldc);
+    return ((gemm_function *)function)(handle, a.transposed, b.transposed, m, n, k, one, a.at, a.type, a.leading, b.at, b.type, b.leading,
+                                       scale, c.at, c.type, c.leading, compute, DEFAULT_ALGORITHM);
 }
 */
 import "C"
@@ -49,7 +56,7 @@ import (
 type blasLibrary struct {
 	create, destroy, setStream, statusName unsafe.Pointer
 	setWorkspace, setMathMode              unsafe.Pointer
-	sgemm, dgemm, batchedGemm              unsafe.Pointer
+	gemm, batchedGemm                      unsafe.Pointer
 }
 
 var loadedBLAS lazy[*blasLibrary]
@@ -77,7 +84,7 @@ func findBLAS(loaded library, name string) (*blasLibrary, error) {
 	l := new(blasLibrary)
 	for symbol, function := range map[string]*unsafe.Pointer{
 		"cublasCreate_v2": &l.create, "cublasDestroy_v2": &l.destroy, "cublasSetStream_v2": &l.setStream,
-		"cublasGetStatusName": &l.statusName, "cublasSgemm_v2_64": &l.sgemm, "cublasDgemm_v2_64": &l.dgemm,
+		"cublasGetStatusName": &l.statusName, "cublasGemmEx_64": &l.gemm,
 		"cublasSetWorkspace_v2": &l.setWorkspace, "cublasSetMathMode": &l.setMathMode, "cublasGemmStridedBatchedEx_64": &l.batchedGemm,
 	} {
 		if *function = loaded.symbol(symbol); *function == nil {
@@ -87,7 +94,7 @@ func findBLAS(loaded library, name string) (*blasLibrary, error) {
 	return l, nil
 }
 
-// blas is a cuBLAS handle that rounds neither float32 to TF32, nor a partial sum to 16 bits.
+// blas is a cuBLAS handle that never rounds a partial sum to 16 bits.
 // Its methods need the context to be current.
 type blas struct {
 	library   *blasLibrary
@@ -119,8 +126,7 @@ func (b *blas) destroy() error {
 
 // blasWorkspaceBytes is what NVIDIA recommends for the GPU.
 func (m *module) blasWorkspaceBytes() int {
-	const hopper = 9
-	if m.generation >= hopper {
+	if m.generation >= hopperGeneration {
 		return 32 << 20
 	}
 	return smallBLASWorkspace
@@ -146,19 +152,44 @@ func (b *blas) use(stream cu.Stream, workspace device.Buffer) error {
 	return nil
 }
 
-// multiply asks for Cᵀ = Bᵀ·Aᵀ, since cuBLAS reads a row-major matrix as its transpose.
-func (b *blas) multiply(p *compute.Product, stream cu.Stream, workspace device.Buffer) error {
+// blasTypes has each type's cudaDataType.
+var blasTypes = [...]C.int{descriptor.Float32: 0, descriptor.Float64: 1, descriptor.Float16: 2, descriptor.BFloat16: 14}
+
+// computeType is a cublasComputeType_t.
+type computeType C.int
+
+const (
+	compute32F         computeType = 68
+	compute32FPedantic computeType = 69
+	compute64F         computeType = 70
+	compute32FFastTF32 computeType = 77
+)
+
+// computeTypeOf gives the arithmetic for factors of a type.
+func (m *module) computeTypeOf(factors descriptor.DataType, math compute.Math) computeType {
+	switch {
+	case factors == descriptor.Float64:
+		return compute64F
+	case factors == descriptor.Float32 && math == compute.TF32Math && m.generation >= ampereGeneration:
+		return compute32FFastTF32
+	case factors != descriptor.Float32 && math == compute.FMAMath:
+		return compute32FPedantic
+	}
+	return compute32F
+}
+
+func operandOf(m compute.Matrix, transposed bool) C.operand {
+	return C.operand{at: C.CUdeviceptr(m.Addr), leading: word(m.Stride), _type: blasTypes[m.Type], transposed: C.int(flag(transposed))}
+}
+
+// multiply asks for Cᵀ = Bᵀ·Aᵀ, since cuBLAS reads a row-major matrix as its transpose. The factors have one type.
+func (b *blas) multiply(p *compute.Product, sums computeType, stream cu.Stream, workspace device.Buffer) error {
 	if err := b.use(stream, workspace); err != nil {
 		return err
 	}
-	name, function, wide := "cublasSgemm", b.library.sgemm, p.C.Type == descriptor.Float64
-	if wide {
-		name, function = "cublasDgemm", b.library.dgemm
-	}
-	return b.library.check(name, C.gemm(function, C._Bool(wide), b.handle,
-		C.int(flag(p.TransposeB)), C.int(flag(p.TransposeA)), word(p.C.Cols), word(p.C.Rows), word(p.Depth()),
-		C.CUdeviceptr(p.B.Addr), word(p.B.Stride), C.CUdeviceptr(p.A.Addr), word(p.A.Stride),
-		C.int(flag(p.Accumulate)), C.CUdeviceptr(p.C.Addr), word(p.C.Stride)))
+	return b.library.check("cublasGemmEx", C.gemm(b.library.gemm, b.handle, sums == compute64F, C.int(sums),
+		word(p.C.Cols), word(p.C.Rows), word(p.Depth()),
+		operandOf(p.B, p.TransposeB), operandOf(p.A, p.TransposeA), C.int(flag(p.Accumulate)), operandOf(p.C, false)))
 }
 
 func (l *blasLibrary) check(call string, result C.int) error {

@@ -16,14 +16,14 @@ typedef int batched_function(void *, int, int, int64_t, int64_t, int64_t, const 
                              CUdeviceptr, int, int64_t, long long, const void *, CUdeviceptr, int, int64_t, long long,
                              int64_t, int, int);
 
-static int batched_gemm(void *function, void *handle, int type, _Bool wide, int64_t m, int64_t n, int64_t k, int64_t count,
+static int batched_gemm(void *function, void *handle, int type, _Bool wide, int compute, int64_t m, int64_t n, int64_t k, int64_t count,
                         double alpha, double beta, batch_operand a, batch_operand b, batch_operand c) {
-    enum { COMPUTE_32F = 68, COMPUTE_64F = 70, DEFAULT_ALGORITHM = -1 };
+    enum { DEFAULT_ALGORITHM = -1 };
     const float narrow_alpha = (float)alpha, narrow_beta = (float)beta;
     return ((batched_function *)function)(handle, a.transposed, b.transposed, m, n, k, wide ? (const void *)&alpha : &narrow_alpha,
                                           a.at, type, a.leading, a.next, b.at, type, b.leading, b.next,
                                           wide ? (const void *)&beta : &narrow_beta, c.at, type, c.leading, c.next,
-                                          count, wide ? COMPUTE_64F : COMPUTE_32F, DEFAULT_ALGORITHM);
+                                          count, compute, DEFAULT_ALGORITHM);
 }
 */
 import "C"
@@ -33,17 +33,14 @@ import (
 
 	"gorgonia.org/cu"
 
-	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/compute"
 )
 
-// blasTypes has each type's cudaDataType.
-var blasTypes = [...]C.int{descriptor.Float32: 0, descriptor.Float64: 1, descriptor.Float16: 2, descriptor.BFloat16: 14}
-
 // batchedCall is plain products as cuBLAS sees them: column-major, with C m by n.
 type batchedCall struct {
 	*compute.Products
+	sums          computeType
 	m, n, count   int
 	first, second compute.Operand
 	operands      [compute.Operands]C.batch_operand
@@ -84,6 +81,6 @@ func (b *blas) multiplyBatch(call *batchedCall, addrs [compute.Operands]device.A
 		call.operands[of].at = C.CUdeviceptr(addr)
 	}
 	return b.library.check("cublasGemmStridedBatchedEx", C.batched_gemm(b.library.batchedGemm, unsafe.Pointer(b.handle),
-		blasTypes[call.Type], C._Bool(call.Type == descriptor.Float64), word(call.m), word(call.n), word(call.Depth.Length), word(call.count),
+		blasTypes[call.Type], call.sums == compute64F, C.int(call.sums), word(call.m), word(call.n), word(call.Depth.Length), word(call.count),
 		C.double(call.Alpha), C.double(call.Beta), call.operands[call.first], call.operands[call.second], call.operands[compute.OperandC]))
 }

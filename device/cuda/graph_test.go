@@ -168,16 +168,17 @@ func TestEachLiveGraphHasItsOwnScratch(t *testing.T) {
 	instance, live := c.withoutWorkspace(network(rnn.GRU, 4, 5)), func() int { return c.memory.Stats().Live }
 	before := live()
 	c.queueOn(0, instance)
-	each := live() - before
+	each := float64(live() - before)
+	scratches := func() float64 { return float64(live()-before) / each }
 	first, second := c.capture(instance), c.capture(instance)
-	assert.Equal(t, before+3*each, live())
+	assert.InDelta(t, 3, scratches(), 0.01)
 	first.Destroy()
 	for range 5 {
 		graph := c.capture(instance)
 		c.checkReplay(graph, instance)
 		graph.Destroy()
 	}
-	assert.Equal(t, before+3*each, live(), "the scratch of a graph that is gone serves the next")
+	assert.InDelta(t, 3, scratches(), 0.01, "the scratch of a graph that is gone serves the next")
 	c.checkReplay(second, instance)
 
 	second.Destroy()
@@ -189,7 +190,7 @@ func TestEachLiveGraphHasItsOwnScratch(t *testing.T) {
 		c.queueOn(fork, instance)
 		c.Follow(origin, fork)
 	}), instance)
-	assert.Equal(t, before+4*each, live(), "the branches of a graph run side by side too")
+	assert.InDelta(t, 4, scratches(), 0.01, "the branches of a graph run side by side too")
 }
 
 func TestOtherStreamsGoOnDuringACapture(t *testing.T) {

@@ -8,6 +8,7 @@ import "C"
 import (
 	"sort"
 
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/compute/sched"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
@@ -32,7 +33,7 @@ func (r *recurrence) start(b *backend, l *compute.Layer, backward bool) {
 		gates: word(len(spec.Gates)), hidden: word(l.Hidden), output: word(l.Output),
 		skipInput: flag(l.Input == 0), training: flag(r.training()), reverse: flag(l.Reverse), masks: word(l.Masks),
 		clip: flag(l.Clip.Enabled), clampNaN: flag(l.Clip.ClampNaN), low: C.double(l.Clip.Min), high: C.double(l.Clip.Max),
-		schedule: b.schedule(l.Schedule),
+		schedule: b.schedule(l.Schedule), packs: word(r.plan.packs), matrixType: word(l.MatrixType()),
 	}
 	for gate, place := range l.GatePlace {
 		r.arguments.gatePlace[gate] = word(place)
@@ -46,6 +47,9 @@ func (r *recurrence) start(b *backend, l *compute.Layer, backward bool) {
 			dInput: matrixOf(p.DInput), dRecurrent: matrixOf(p.DRecurrent), dOutput: matrixOf(p.DOutput),
 			factors:  matrixOf(p.Factors),
 			products: matrixOf(r.products(direction)), besideR: matrixOf(r.besideR(direction)), endStep: word(l.Schedule.Steps()),
+		}
+		if r.plan.rounded.Rows > 0 {
+			r.arguments.passes[direction].rounded = matrixOf(r.inScratch(r.plan.rounded, direction))
 		}
 		if l.CSteps.Addr != 0 {
 			r.arguments.passes[direction].cSteps = matrixOf(l.CSteps.ColRange(direction*l.Hidden, l.Hidden))
@@ -68,6 +72,10 @@ func (r *recurrence) training() bool { return r.Passes[0].Saved.Addr != 0 }
 
 func (r *recurrence) y(direction int) compute.Matrix {
 	return r.Y.ColRange(direction*r.Output, r.Output)
+}
+
+func (r *recurrence) weights(at device.Addr, rows, cols int) compute.Matrix {
+	return compute.Dense(at, r.MatrixType(), rows, cols)
 }
 
 func (r *recurrence) inScratch(m compute.Matrix, direction int) compute.Matrix {
@@ -102,6 +110,7 @@ func (b *backend) Forward(layer *compute.Layer) {
 	var r recurrence
 	r.start(b, layer, false)
 	r.maskInitialStates()
+	r.roundInitialStates()
 	steps := layer.Schedule.Steps()
 	for done := 0; done < steps && b.failure == nil; done += r.plan.windowSteps {
 		end := min(done+r.plan.windowSteps, steps)
@@ -126,7 +135,7 @@ func (r *recurrence) sumInputs(direction, firstStep, lastStep int) {
 	sums := window.of(r.X)
 	if r.Input > 0 {
 		sums = r.inScratch(r.plan.inputSums, direction).RowRange(0, window.count)
-		r.applyWeights(sums, window.of(r.X), r.Passes[direction].W)
+		r.applyWeights(sums, window.of(r.X), r.weights(r.Passes[direction].W, sums.Cols, r.Input))
 	}
 	p := &r.arguments.passes[direction]
 	p.inputSums, p.firstStep, p.endStep, p.firstRow = matrixOf(sums), word(firstStep), word(lastStep+1), word(window.first)

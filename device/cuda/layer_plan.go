@@ -6,6 +6,7 @@ package cuda
 import "C"
 
 import (
+	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/compute"
@@ -40,12 +41,15 @@ type layerPlan struct {
 	path   string
 	kernel *kernel
 	extent extent // of the whole-sequence kernel
+	packs  int    // in its vectors
 
 	// Going forward, W·x is made for a window of steps at a time, ahead of their recurrence.
 	windowSteps int
 	// These have offsets for addresses. The last is for the general path, with a held mask.
 	inputSums, products, besideR compute.Matrix
-	passBytes, bytes             int
+	// Where a step's product with a 16-bit R goes to cuBLAS, the kernel before it rounds its operand to here.
+	rounded          compute.Matrix
+	passBytes, bytes int
 }
 
 func (b *backend) planLayer(shape *compute.Shape, backward bool) (layerPlan, error) {
@@ -59,6 +63,7 @@ func (b *backend) planLayer(shape *compute.Shape, backward bool) (layerPlan, err
 		path: sequencePath, kernel: b.kernels.sequence[formOf(shape)].of(backward, shape.Type), extent: b.sequenceExtent(shape),
 		phases: phases, windowSteps: schedule.Steps(),
 	}
+	p.packs, _ = packsOf(shape)
 	hasSecondProduct := shape.Projects() || shape.Row().HasLateGate()
 	if hasSecondProduct || !b.kernels.fits(p.kernel, p.extent) || schedule.Steps() < b.tuning.minSequenceSteps ||
 		active*shape.Directions > b.tuning.maxSequencesEach*b.kernels.processors {
@@ -83,17 +88,40 @@ func (b *backend) planLayer(shape *compute.Shape, backward bool) (layerPlan, err
 	if shape.Masks == compute.HeldMasks && p.path == generalPath {
 		p.besideR = take(active, shape.Output)
 	}
+	rows, depth := columns, shape.Output
+	if backward {
+		rows, depth = depth, rows
+	}
+	hasOneOperand := !backward || !shape.Row().HasLateGate()
+	if shape.MatrixType() != shape.Type && p.path == generalPath && hasOneOperand && b.tuning.repaysBLAS(1, active, rows, depth) {
+		p.rounded = take(active, roundedStride(depth)*halfBytes/size)
+		p.rounded.Type, p.rounded.Cols, p.rounded.Stride = shape.MatrixType(), depth, roundedStride(depth)
+	}
 	p.bytes = checked.Mul(shape.Directions, p.passBytes)
 	return p, nil
+}
+
+// packsOf gives the length of a vector as the whole-sequence kernels pad it, and how much of
+// a thread's weights that leaves for shared memory. Both count packs.
+func packsOf(shape *compute.Shape) (padded, shared int) {
+	kept, needed := C.KEPT_PACKS, checked.CeilDiv(shape.Hidden*shape.Type.Size(), C.PACK_BYTES)
+	if formOf(shape) == fullForm && shape.Type == descriptor.Float64 {
+		kept = C.FEWER_KEPT_PACKS
+	}
+	if needed <= kept/2 {
+		return kept / 2, 0
+	}
+	shared = checked.RoundUp(max(needed-kept, 0), C.PACK_GROUP)
+	return kept + shared, shared
 }
 
 // sequenceExtent follows the layout of shared memory in kernels/sequence.cuh.
 func (b *backend) sequenceExtent(shape *compute.Shape) extent {
 	const blocksPerProcessor = 4
-	threads, size := shape.Cell.Gates()*shape.Hidden, shape.Type.Size()
-	notInRegisters := max(shape.Hidden-C.REGISTER_BYTES/size, 0)
+	gates := shape.Cell.Gates()
+	padded, shared := packsOf(shape)
 	return extent{
-		blocks: min(shape.Schedule.Runs[0].Active, blocksPerProcessor*b.kernels.processors), passes: shape.Directions,
-		threads: threads, sharedBytes: ((2+notInRegisters)*threads + shape.Hidden) * size,
+		blocks: min(shape.Schedule.Runs[0].Active, blocksPerProcessor*b.kernels.processors), passes: shape.Directions, threads: gates * shape.Hidden,
+		sharedBytes: gates * ((padded+shared*shape.Hidden)*C.PACK_BYTES + 2*shape.Hidden*shape.Type.Size()),
 	}
 }

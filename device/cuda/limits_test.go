@@ -166,12 +166,15 @@ func TestEveryProductThroughBLAS(t *testing.T) {
 	}
 }
 
-// These sizes keep part of R in shared memory, and fit on any GPU.
+// The kernels pad to half of the registers, to all of them, or to a group of packs in shared memory.
+// These sizes lie on both sides of each, and fit on any GPU.
 func TestWeightsBeyondTheRegisters(t *testing.T) {
 	target := open(t, 0, defaultTuning)
-	for cell := range cells.All() {
-		for dataType, hidden := range map[descriptor.DataType]int{descriptor.Float32: 79, descriptor.Float64: 45} {
-			p := network(cell, hidden, 4, 3)
+	for dataType, sizes := range map[descriptor.DataType][]int{
+		descriptor.Float32: {32, 33, 64, 65, 80, 81}, descriptor.Float64: {12, 13, 16, 17, 24, 25, 32, 33, 41},
+	} {
+		for i, hidden := range sizes {
+			p := network([]rnn.Cell{rnn.LSTM, rnn.GRU, rnn.Tanh, rnn.ReLU}[i%4], hidden, 4, 3)
 			p.Config.Type = dataType
 			assert.Equal(t, bothWays(sequencePath), verify(t, target, p))
 			p.Config.Reverse, p.RecurrentMasks = true, recurrentMasks
@@ -183,19 +186,20 @@ func TestWeightsBeyondTheRegisters(t *testing.T) {
 func TestWhatDoesNotFitTakesTheGeneralPath(t *testing.T) {
 	control.Need(t)
 	for _, c := range []struct {
-		gpu    int
-		cell   rnn.Cell
-		hidden int
-		path   string
+		gpu     int
+		cell    rnn.Cell
+		largest int
 	}{
-		{0, rnn.LSTM, 128, sequencePath},
-		{0, rnn.LSTM, 129, generalPath}, // too many threads
-		{0, rnn.Tanh, 237, sequencePath},
-		{0, rnn.Tanh, 238, generalPath}, // too much shared memory
-		{1, rnn.LSTM, 128, generalPath}, // the same, on a smaller GPU
+		{ampere, rnn.LSTM, 128}, // by the threads, and the rest by shared memory
+		{ampere, rnn.Tanh, 233},
+		{smallAmpere, rnn.LSTM, 87},
+		{turing, rnn.LSTM, 96},
+		{hopper, rnn.Tanh, 272},
 	} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
-			assert.Equal(t, bothWays(c.path), verify(t, open(t, c.gpu, defaultTuning), network(c.cell, c.hidden, 3)))
+			target := open(t, c.gpu, defaultTuning)
+			assert.Equal(t, bothWays(sequencePath), verify(t, target, network(c.cell, c.largest, 3)))
+			assert.Equal(t, bothWays(generalPath), verify(t, target, network(c.cell, c.largest+1, 3)))
 		})
 	}
 }

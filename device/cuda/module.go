@@ -47,6 +47,9 @@ type module struct {
 	queryGradients, keyGradients typedKernel
 }
 
+// The generations that brought tensor cores for bfloat16 and TF32, and a larger workspace for cuBLAS.
+const ampereGeneration, hopperGeneration = 8, 9
+
 type kernel struct {
 	name                  string
 	function              C.CUfunction

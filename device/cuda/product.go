@@ -10,13 +10,12 @@ import (
 	"slices"
 
 	"github.com/rnnshim/rnnshim/descriptor"
-	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/compute"
 )
 
-// applyWeights is sums = input·weightsᵀ, for dense weights.
-func (b *backend) applyWeights(sums, input compute.Matrix, weights device.Addr) {
-	b.MatMul(compute.Product{C: sums, A: input, B: compute.Dense(weights, sums.Type, sums.Cols, input.Cols), TransposeB: true})
+// applyWeights is sums = input·weightsᵀ.
+func (b *backend) applyWeights(sums, input, weights compute.Matrix) {
+	b.MatMul(compute.Product{C: sums, A: input, B: weights, TransposeB: true})
 }
 
 // repaysBLAS reports whether one call of cuBLAS is the better way for so many products.
@@ -28,28 +27,35 @@ func (t *tuning) repaysBLAS(count, rows, cols, depth int) bool {
 func (b *backend) MatMul(p compute.Product) {
 	switch {
 	case b.failure != nil:
-	case b.tuning.repaysBLAS(1, p.C.Rows, p.C.Cols, p.Depth()):
-		b.failure = b.blas.multiply(&p, b.stream, b.scratch.blas)
-	default:
+	case !b.tuning.repaysBLAS(1, p.C.Rows, p.C.Cols, p.Depth()):
 		var axes [2]compute.Axis
 		products := p.Products(&axes)
-		b.launchProducts(&products)
+		b.launchProducts(&products, p.A.Type, p.B.Type)
+	case b.choices.halves == compute.Halves{}:
+		b.callBLAS(&p)
+	default:
+		b.multiplyHalves(&p)
+	}
+}
+
+func (b *backend) callBLAS(p *compute.Product) {
+	if b.failure == nil {
+		b.failure = b.blas.multiply(p, b.kernels.computeTypeOf(p.A.Type, b.choices.math), b.stream, b.scratch.blas)
 	}
 }
 
 // MatMulBatch gives cuBLAS the longest axis each of the rows, the columns and the
 // batch, once for every index of the other axes.
 func (b *backend) MatMulBatch(folded *compute.Products) {
-	const firstWithBFloat16 = 8
 	p := folded.Unfolded()
 	batch, others := p.Batch.Longest()
 	call, fits := newBatchedCall(&p, batch.Inner())
 	if !fits || !b.tuning.repaysBLAS(batch.Length(), p.Rows.Length(), p.Cols.Length(), p.Depth.Length) ||
-		p.Type == descriptor.BFloat16 && b.kernels.generation < firstWithBFloat16 {
-		b.launchProducts(folded)
+		p.Type == descriptor.BFloat16 && b.kernels.generation < ampereGeneration {
+		b.launchProducts(folded, p.Type, p.Type)
 		return
 	}
-	p.Batch = others
+	p.Batch, call.sums = others, b.kernels.computeTypeOf(p.Type, b.choices.math)
 	for index := 0; index < others.Length() && b.failure == nil; index++ {
 		b.failure = b.blas.multiplyBatch(&call, p.At(index), b.stream, b.scratch.blas)
 	}
@@ -60,11 +66,11 @@ func axisOf(axis compute.Axis) C.Axis {
 	return C.Axis{length: word(axis.Length), a: word(s[compute.OperandA]), b: word(s[compute.OperandB]), c: word(s[compute.OperandC])}
 }
 
-// launchProducts takes a thread for each element of C, in the order of its memory.
-func (b *backend) launchProducts(p *compute.Products) {
+// launchProducts takes a thread for each element of C, in the order of its memory. The type in p is C's.
+func (b *backend) launchProducts(p *compute.Products, aType, bType descriptor.DataType) {
 	a := C.ProductArguments{
 		a: address(p.Addrs[compute.OperandA]), b: address(p.Addrs[compute.OperandB]), c: address(p.Addrs[compute.OperandC]),
-		dataType: word(p.Type), elements: 1, depth: axisOf(p.Depth), alpha: C.double(p.Alpha), beta: C.double(p.Beta),
+		aType: word(aType), bType: word(bType), cType: word(p.Type), elements: 1, depth: axisOf(p.Depth), alpha: C.double(p.Alpha), beta: C.double(p.Beta),
 	}
 	for _, axes := range [...]compute.Axes{p.Cols, p.Rows, p.Batch} {
 		for _, axis := range axes {

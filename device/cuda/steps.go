@@ -42,7 +42,7 @@ func (r *recurrence) hasLateGate() bool { return len(r.plan.phases) > 1 }
 // earlyAndLate gives the rows of R that a step's first product takes, and the rest. A late gate
 // is the last in every layout.
 func (r *recurrence) earlyAndLate(direction int) (early, late compute.Matrix) {
-	all := compute.Dense(r.Passes[direction].R, r.Type, r.Cell.Gates()*r.Hidden, r.Output)
+	all := r.weights(r.Passes[direction].R, r.Cell.Gates()*r.Hidden, r.Output)
 	lateRows := (len(r.plan.phases) - 1) * r.Hidden
 	return all.RowRange(0, all.Rows-lateRows), all.RowRange(all.Rows-lateRows, lateRows)
 }
@@ -67,16 +67,20 @@ func (r *recurrence) stepForward(done int) {
 
 func (r *recurrence) sumStates(direction int, step rows) {
 	early, _ := r.earlyAndLate(direction)
-	r.applyWeights(step.positionsOf(r.products(direction)).ColRange(0, early.Rows), step.positionsOf(r.besideR(direction)), early.Addr)
+	r.applyWeights(step.positionsOf(r.products(direction)).ColRange(0, early.Rows), r.operandOfR(direction, step.positionsOf(r.besideR(direction))), early)
 }
 
 func (r *recurrence) sumLateGate(direction int, step rows) {
 	early, late := r.earlyAndLate(direction)
-	r.applyWeights(step.positionsOf(r.products(direction)).ColRange(early.Rows, late.Rows), r.midway(direction, step), late.Addr)
+	r.applyWeights(step.positionsOf(r.products(direction)).ColRange(early.Rows, late.Rows), r.midway(direction, step), late)
 }
 
 func (r *recurrence) project(direction int, step rows) {
-	r.applyWeights(step.positionsOf(r.products(direction)).ColRange(0, r.Output), r.midway(direction, step), r.Passes[direction].Projection)
+	r.applyWeights(step.positionsOf(r.products(direction)).ColRange(0, r.Output), r.midway(direction, step), r.projection(direction))
+}
+
+func (r *recurrence) projection(direction int) compute.Matrix {
+	return r.weights(r.Passes[direction].Projection, r.Output, r.Hidden)
 }
 
 func (r *recurrence) midway(direction int, step rows) compute.Matrix {
@@ -108,10 +112,7 @@ func (r *recurrence) passLateGateBack(direction int, step rows) {
 }
 
 func (r *recurrence) unproject(direction int, step rows) {
-	p := &r.Passes[direction]
-	r.MatMul(compute.Product{
-		C: step.positionsOf(r.products(direction)), A: step.of(p.DOutput), B: compute.Dense(p.Projection, r.Type, r.Output, r.Hidden),
-	})
+	r.MatMul(compute.Product{C: step.positionsOf(r.products(direction)), A: step.of(r.Passes[direction].DOutput), B: r.projection(direction)})
 }
 
 // passBack gives the gradient of the h that R saw, or adds to what the kernels have left in its place.
@@ -119,9 +120,23 @@ func (r *recurrence) passBack(direction int, step rows) {
 	early, _ := r.earlyAndLate(direction)
 	bypassesR := r.plan.phases[0].bypassesR || r.Masks == compute.Zoneout
 	r.MatMul(compute.Product{
-		C: step.positionsOf(r.besideR(direction)), A: step.of(r.Passes[direction].DRecurrent).ColRange(0, early.Rows), B: early,
+		C: step.positionsOf(r.besideR(direction)), A: r.operandOfR(direction, step.of(r.Passes[direction].DRecurrent).ColRange(0, early.Rows)), B: early,
 		Accumulate: r.hasLateGate() || bypassesR && !r.masksApart(),
 	})
+}
+
+// operandOfR gives a step's operand, or the rounded copy of it that the last kernel has left.
+func (r *recurrence) operandOfR(direction int, exact compute.Matrix) compute.Matrix {
+	if r.plan.rounded.Rows == 0 {
+		return exact
+	}
+	return r.inScratch(r.plan.rounded, direction).RowRange(0, exact.Rows)
+}
+
+func (r *recurrence) roundInitialStates() {
+	for direction := 0; direction < r.Directions && r.plan.rounded.Rows > 0; direction++ {
+		r.Copy(r.inScratch(r.plan.rounded, direction), r.besideR(direction))
+	}
 }
 
 // masksApart reports whether the h that R sees has a matrix of its own.

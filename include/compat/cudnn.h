@@ -231,7 +231,7 @@ cudnnStatus_t cudnnDropoutBackward(cudnnHandle_t handle, cudnnDropoutDescriptor_
 
 /* ===== RNN descriptors ===== */
 
-/* Every algorithm and math type gives the same result. */
+/* Every algorithm gives the same result. */
 typedef enum {
     CUDNN_RNN_ALGO_STANDARD = 0,
     CUDNN_RNN_ALGO_PERSIST_STATIC = 1,
@@ -240,6 +240,8 @@ typedef enum {
     CUDNN_RNN_ALGO_COUNT = 4
 } cudnnRNNAlgo_t;
 
+/* This matters only on a GPU. There 16-bit data goes to the tensor cores unless it is CUDNN_FMA_MATH, and float is
+ * rounded to TF32 only with CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION. */
 typedef enum {
     CUDNN_DEFAULT_MATH = 0,
     CUDNN_TENSOR_OP_MATH = 1,

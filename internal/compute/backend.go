@@ -15,7 +15,8 @@ import (
 // been checked already.
 //
 // Only Copy, Fill, the gathers and scatters, MatMulBatch and Dropout see the 16-bit
-// types. All the rest is in float32 or float64. The order of each sum may depend on the
+// types, unless the back end is a [Reducer] or a [HalfMultiplier].
+// All the rest is in float32 or float64. The order of each sum may depend on the
 // operands' shapes and on the hardware, but never on threads or addresses.
 type Backend interface {
 	Info() Info

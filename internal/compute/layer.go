@@ -43,7 +43,7 @@ type Shape struct {
 	// the others are 0 still tells which are absent.
 	IsPrepared bool
 	// Precision is that of prepared matrices. Given is that of the caller's, which for Forward in inference
-	// may be a 16-bit type's. Both are full unless the back end is a [Reducer].
+	// may be a 16-bit type's. Both are full unless the back end is a [Reducer]. But see [HalfMultiplier].
 	Precision, Given Precision
 	Reverse          bool // the one direction runs from the last step to the first
 	Masks            Masks
@@ -53,6 +53,14 @@ type Shape struct {
 
 // Row gives the row of the cell table by which the layer runs.
 func (s *Shape) Row() *cells.Spec { return cells.Row(s.Cell, s.Variant) }
+
+// MatrixType gives the type of the matrices that are not prepared.
+func (s *Shape) MatrixType() descriptor.DataType {
+	if s.Given == FullPrecision {
+		return s.Type
+	}
+	return HalfType(s.Given)
+}
 
 // RunsInReverse reports whether a direction's forward pass goes against time.
 func (s *Shape) RunsInReverse(direction int) bool { return s.Reverse || direction == 1 }

@@ -14,6 +14,8 @@ type Work struct {
 	Backward bool // the layers go to Backward, or the attention to AttendBackward
 	MatMul   bool // the call uses MatMul
 	Dropout  bool // the call uses Dropout
+	Math     Math
+	Halves   Halves
 
 	// Schedule is the one that the call's layers and grids have, if it has any.
 	Schedule *sched.Schedule

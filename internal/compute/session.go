@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"runtime/debug"
 
+	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/compute/mem"
 	"github.com/rnnshim/rnnshim/internal/objects/object"
 	"github.com/rnnshim/rnnshim/internal/objects/registry"
@@ -140,6 +141,12 @@ func (s *Session) Preparer() Preparer {
 func (s *Session) Reducer() Reducer {
 	reducer, _ := s.handle.backend.(Reducer)
 	return reducer
+}
+
+// MultipliesHalves reports whether the back end is a [HalfMultiplier] for a type.
+func (s *Session) MultipliesHalves(dataType descriptor.DataType) bool {
+	multiplier, ok := s.handle.backend.(HalfMultiplier)
+	return ok && multiplier.MultipliesHalves(dataType)
 }
 
 // Binder gives the back end if it is one, and otherwise nil.

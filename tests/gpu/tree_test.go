@@ -67,10 +67,16 @@ func TestTheCAPI(t *testing.T) {
 	assert.Contains(t, facetest.Output(t, command(nil, client, "cuda:1", "by setenv")), `cuda:1 "Small stand-in GPU"`)
 }
 
-func TestAVendorsHandleBelongsToTheThreadsDevice(t *testing.T) {
+// withTheFaces builds a program that uses cuDNN, MIOpen and the own API.
+func withTheFaces(t *testing.T, source string) string {
+	t.Helper()
 	headers := built(t, "include/rnnshim")
 	flags := append(linkedTo(built(t, "lib/rnnshim/compat"), "-lcudnn", "-lMIOpen"), linkedTo(built(t, "lib"), "-lrnnshim", "-ldl")...)
-	program := facetest.Compile(t, "testdata/current.c", append(flags, "-I"+built(t, "include"), "-I"+headers+"/compat", "-I"+headers+"/hostrt")...)
+	return facetest.Compile(t, source, append(flags, "-I"+built(t, "include"), "-I"+headers+"/compat", "-I"+headers+"/hostrt")...)
+}
+
+func TestAVendorsHandleBelongsToTheThreadsDevice(t *testing.T) {
+	program := withTheFaces(t, "testdata/current.c")
 	for _, c := range []struct{ variable, current, want string }{
 		{"cuda", "2", "cuda:2 cuda:2 cuda:0 "},
 		{"cuda", "-1", "cuda:0 cuda:0 cuda:0 "},

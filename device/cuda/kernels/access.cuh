@@ -31,10 +31,11 @@ DEVICE uint16_t narrow_bfloat16(float value) {
     return uint16_t(value != value ? quiet_nan : (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
 }
 
+DEVICE float widen(uint16_t bits, Word type) { return type == FLOAT16 ? widen_float16(bits) : __uint_as_float(uint32_t(bits) << 16); }
+
 // T is the type in which arithmetic on the element's type is done.
 template <class T> DEVICE T load(Address base, Word type, Word index) {
-    if (type == FLOAT16) return widen_float16(at<uint16_t>(base, index));
-    if (type == BFLOAT16) return __uint_as_float(uint32_t(at<uint16_t>(base, index)) << 16);
+    if (type == FLOAT16 || type == BFLOAT16) return widen(at<uint16_t>(base, index), type);
     return at<T>(base, index);
 }
 

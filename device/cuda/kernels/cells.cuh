@@ -73,10 +73,10 @@ template <class T> struct Unit {
     template <class Keep> DEVICE void store(Keep keep, int gate, T input, T recurrent) const {
         at<T>(p.dInput, row, column(gate)) = input;
         if (a.splitsGradient) at<T>(p.dRecurrent, row, column(gate)) = recurrent;
-        keep(column(gate), recurrent);
+        keep(a.gatePlace[gate], recurrent);
     }
 
-    // Stores the gates' gradients, hands those of the recurrent side to keep(column, gradient) and
+    // Stores the gates' gradients, hands those of the recurrent side to keep(gate's place, gradient) and
     // takes dc back a step. Gives the part of dh that reaches the previous h without passing through R.
     template <class Keep> DEVICE T backward(Keep keep, T dh, T &dc) const {
         const auto store_both = [&](int gate, T gradient) { store(keep, gate, gradient, gradient); };

@@ -21,8 +21,16 @@ template <class T> DEVICE T &at(Address base, Word index) {
 }
 
 template <class T> DEVICE T *shared_memory() {
-    extern __shared__ double words[];
+    extern __shared__ __align__(PACK_BYTES) double words[];
     return reinterpret_cast<T *>(words);
+}
+
+// Reads 16 aligned bytes with one instruction, where the compiler might take the elements one by one.
+template <class T> DEVICE T load_whole(const T &source) {
+    const uint4 bits = reinterpret_cast<const uint4 &>(source);
+    T whole;
+    memcpy(&whole, &bits, sizeof whole);
+    return whole;
 }
 
 // Makes the launch fail.

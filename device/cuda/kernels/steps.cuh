@@ -7,13 +7,20 @@
 
 #include "forms.cuh"
 
+// Leaves an operand of the next product with R in R's 16-bit type, which saves each step a launch.
+template <class T> DEVICE void give_rounded(const LayerArguments &a, const Pass &p, Word position, Word column, T value) {
+    if (sizeof(T) == sizeof(float) && p.rounded.at) put(p.rounded.at, a.matrixType, position * p.rounded.stride + column, value);
+}
+
 // Ends a step for one element of h.
 template <class T, Form form> DEVICE void give_output(const Extras<T, form> &extras, Word position, Word unit, T fresh, T previous) {
     const Pass &p = extras.p;
     const T h = extras.renew(p.row + position, unit, fresh, previous);
     at<T>(p.h, position, unit) = h;
     at<T>(p.y, p.row + position, unit) = h;
-    if (extras.holds_masks()) at<T>(p.besideR, position, unit) = h * extras.held(position, unit);
+    const T seen = h * extras.held(position, unit);
+    if (extras.holds_masks()) at<T>(p.besideR, position, unit) = seen;
+    give_rounded(extras.a, p, position, unit, seen);
 }
 
 // Gives the gradient of that element.
@@ -68,7 +75,8 @@ template <class T, Form form> DEVICE void backward_step(const LayerArguments &a)
         const bool projects = a.output != a.hidden;
         const T dh = projects ? at<T>(p.products, position, unit) : take_gradient(extras, position, unit);
         T dc = a.hasC ? at<T>(p.c, position, unit) : T(0);
-        const T direct = extras.backward(row, unit, [](Word, T) {}, dh, dc);
+        const auto keep = [&](Word place, T gradient) { give_rounded(a, p, position, place * a.hidden + unit, gradient); };
+        const T direct = extras.backward(row, unit, keep, dh, dc);
         if (a.hasC) at<T>(p.c, position, unit) = dc;
         if (form == FULL ? !projects : a.bypassesR) at<T>(p.h, position, unit) = direct;
     });

@@ -51,7 +51,8 @@ template <class T> DEVICE void sum_rows(const CopyArguments &a) {
 
 // For products too small to repay a call of cuBLAS, and for strides that it does not take.
 template <class T> DEVICE void product(const ProductArguments &p) {
-    const Word type = sizeof(T) == sizeof(double) ? Word(FLOAT64) : p.dataType;
+    const auto known = [](Word type) { return sizeof(T) == sizeof(double) ? Word(FLOAT64) : type; };
+    const Word a_type = known(p.aType), b_type = known(p.bType), type = known(p.cType);
     for_each(p.elements, [&](Word index) {
         Word a = 0, b = 0, c = 0;
         for (Word i = 0; i < p.rank; i++) {
@@ -59,7 +60,7 @@ template <class T> DEVICE void product(const ProductArguments &p) {
             const Word outer = i + 1 < p.rank ? index / axis.length : 0, along = index - outer * axis.length;
             a += along * axis.a, b += along * axis.b, c += along * axis.c, index = outer;
         }
-        const auto term = [&](Word k) { return load<T>(p.a, type, a + k * p.depth.a) * load<T>(p.b, type, b + k * p.depth.b); };
+        const auto term = [&](Word k) { return load<T>(p.a, a_type, a + k * p.depth.a) * load<T>(p.b, b_type, b + k * p.depth.b); };
         const T sum = T(p.alpha) * sum_in_parts<T>(p.depth.length, 0, 1, term);
         put(p.c, type, c, p.beta == 0 ? sum : sum + T(p.beta) * load<T>(p.c, type, c));
     });

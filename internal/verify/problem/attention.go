@@ -7,6 +7,7 @@ import (
 
 	"github.com/rnnshim/rnnshim/attention"
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/verify/reference"
 )
 
@@ -23,6 +24,7 @@ type Attention struct {
 	Bias         bool
 	Residual     bool // X is added to the output
 	WeightLayout attention.WeightLayout
+	Math         device.Math
 	Masks        [attention.SlotCount]Masks // of Philox
 
 	Inference bool
@@ -36,7 +38,7 @@ func (p Attention) variant() AttentionVariant {
 		Config: attention.Config{
 			Type: p.Type, Heads: p.Heads, QuerySize: p.Model, KeySize: p.Model, ValueSize: p.Model,
 			QueryProjection: head, KeyProjection: head, ValueProjection: head, OutputProjection: p.Model,
-			Bias: p.Bias, WeightLayout: p.WeightLayout,
+			Bias: p.Bias, WeightLayout: p.WeightLayout, Math: p.Math,
 		},
 		Masks: p.Masks, States: attention.WeightDropout, Inference: p.Inference, Self: p.KeySteps == 0, Residual: p.Residual,
 	}

@@ -17,6 +17,7 @@ type MatMul struct {
 	AStrides, BStrides, CStrides []int
 	TransposeA, TransposeB       bool
 	matmul.Scale
+	Math    device.Math
 	Seed    uint64
 	Hazards Hazards
 }
@@ -33,7 +34,7 @@ type LoadedMatMul struct {
 
 // Load readies the problem, for the Go API.
 func (p MatMul) Load(target Target) (_ *LoadedMatMul, err error) {
-	l := &LoadedMatMul{handle: target.Handle, args: matmul.Args{TransposeA: p.TransposeA, TransposeB: p.TransposeB, Scale: &p.Scale}}
+	l := &LoadedMatMul{handle: target.Handle, args: matmul.Args{TransposeA: p.TransposeA, TransposeB: p.TransposeB, Scale: &p.Scale, Math: p.Math}}
 	if l.a, err = newSeeded(A, p.Type, p.A, p.AStrides, p.Seed); err != nil {
 		return nil, err
 	}

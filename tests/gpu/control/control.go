@@ -85,6 +85,7 @@ func Calls(names ...string) (count int) {
 const (
 	Float32Sums  = 68
 	PedanticSums = 69
+	Float64Sums  = 70
 	TF32Sums     = 77
 )
 

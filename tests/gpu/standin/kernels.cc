@@ -46,6 +46,11 @@ template <class T> T &at(Address base, Word index) {
 
 template <class T> T *shared_memory() { return static_cast<T *>(grid_shared_memory()); }
 
+template <class T> T load_whole(const T &source) {
+    if (Address(&source) % sizeof source != 0) fault(CUDA_ERROR_MISALIGNED_ADDRESS, Address(&source));
+    return source;
+}
+
 [[noreturn]] void trap() { fault(CUDA_ERROR_LAUNCH_FAILED, 0); }
 
 void __syncthreads() { grid_barrier(false); }
