@@ -61,6 +61,8 @@ var avx2 = func() *Set {
 	s.Float32.Cells[cells.LSTMKernel].Backward = avx2BackwardLSTMFloat32
 	s.Float32.Cells[cells.GRUKernel].Forward = avx2ForwardGRUFloat32
 	s.Float32.Cells[cells.GRUKernel].Backward = avx2BackwardGRUFloat32
+	s.Float32.InferLSTM = avx2InferLSTMFloat32
+	s.Float32.InferCoupledLSTM = avx2InferCoupledLSTMFloat32
 	s.Float32.Sum = avx2SumFloat32
 	s.Float32.Difference = avx2DifferenceFloat32
 	s.Float32.Multiply = avx2MultiplyFloat32
@@ -134,6 +136,8 @@ var avx2 = func() *Set {
 	s.Float64.Cells[cells.LSTMKernel].Backward = avx2BackwardLSTMFloat64
 	s.Float64.Cells[cells.GRUKernel].Forward = avx2ForwardGRUFloat64
 	s.Float64.Cells[cells.GRUKernel].Backward = avx2BackwardGRUFloat64
+	s.Float64.InferLSTM = avx2InferLSTMFloat64
+	s.Float64.InferCoupledLSTM = avx2InferCoupledLSTMFloat64
 	s.Float64.Sum = avx2SumFloat64
 	s.Float64.Difference = avx2DifferenceFloat64
 	s.Float64.Multiply = avx2MultiplyFloat64
@@ -375,6 +379,12 @@ func avx2ForwardGRUFloat32(args *Step)
 func avx2BackwardGRUFloat32(args *Step)
 
 //go:noescape
+func avx2InferLSTMFloat32(args *Step)
+
+//go:noescape
+func avx2InferCoupledLSTMFloat32(args *Step)
+
+//go:noescape
 func avx2SumFloat32(args *Map)
 
 //go:noescape
@@ -592,6 +602,12 @@ func avx2ForwardGRUFloat64(args *Step)
 
 //go:noescape
 func avx2BackwardGRUFloat64(args *Step)
+
+//go:noescape
+func avx2InferLSTMFloat64(args *Step)
+
+//go:noescape
+func avx2InferCoupledLSTMFloat64(args *Step)
 
 //go:noescape
 func avx2SumFloat64(args *Map)

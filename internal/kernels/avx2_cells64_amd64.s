@@ -3035,3 +3035,1776 @@ skip5:
 	JNZ  repeat1
 	VZEROUPPER
 	RET
+
+// func avx2InferLSTMFloat64(args *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2InferLSTMFloat64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ Step_Rows+0(AX), CX
+
+repeat1:
+	MOVQ Step_Units+0(AX), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+4
+	JL   skip2
+
+consume3:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Input+Operand_Pitch+0(AX), R8
+	LEAQ        (DI)(R8*4), R8
+	PREFETCHT0  (R8)(SI*1)
+	PREFETCHT0  64(R8)(SI*1)
+	PREFETCHT0  128(R8)(SI*1)
+	PREFETCHT0  192(R8)(SI*1)
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     (DI)(SI*1), Y0
+	VMOVUPS     (R8)(SI*1), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPS     64(DI)(SI*1), Y1
+	VMOVUPS     64(R8)(SI*1), Y2
+	VADDPD      Y2, Y1, Y1
+	VMOVUPS     128(DI)(SI*1), Y2
+	VMOVUPS     128(R8)(SI*1), Y3
+	VADDPD      Y3, Y2, Y2
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip4
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	VMOVUPS     (SI)(BX*1), Y3
+	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y4
+	VFMADD231PD Y3, Y4, Y0
+	MOVQ        Step_PeepholeF+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y4
+	VFMADD231PD Y3, Y4, Y1
+
+skip4:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip5
+	VBROADCASTSD Step_Low+0(AX), Y3
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip6
+	VMAXPD       Y3, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip6:
+	VBROADCASTSD Step_High+0(AX), Y4
+	VMAXPD       Y0, Y3, Y0
+	VMINPD       Y0, Y4, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_Low+0(AX), Y3
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip7
+	VMAXPD       Y3, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip7:
+	VBROADCASTSD Step_High+0(AX), Y4
+	VMAXPD       Y1, Y3, Y1
+	VMINPD       Y1, Y4, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSD Step_Low+0(AX), Y3
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip8
+	VMAXPD       Y3, Y2, Y2
+	VMOVAPS      Y2, Y2
+
+skip8:
+	VBROADCASTSD Step_High+0(AX), Y4
+	VMAXPD       Y2, Y3, Y2
+	VMINPD       Y2, Y4, Y2
+	VMOVAPS      Y2, Y2
+
+skip5:
+	VMOVUPS      constant19<>+0(SB), Y3
+	VMINPD       Y0, Y3, Y0
+	VMOVUPS      constant20<>+0(SB), Y3
+	VMAXPD       Y0, Y3, Y0
+	VMOVUPS      constant19<>+0(SB), Y3
+	VMINPD       Y1, Y3, Y1
+	VMOVUPS      constant20<>+0(SB), Y3
+	VMAXPD       Y1, Y3, Y1
+	VMOVUPS      constant1<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VMOVUPS      constant2<>+0(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  constant21<>+0(SB), Y0, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  constant21<>+0(SB), Y1, Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  constant4<>+0(SB), Y2, Y5
+	VSUBPD       constant3<>+0(SB), Y3, Y6
+	VFNMADD231PD constant22<>+0(SB), Y6, Y0
+	VFNMADD231PD constant23<>+0(SB), Y6, Y0
+	VPSLLQ       $0x34, Y3, Y3
+	VSUBPD       constant3<>+0(SB), Y4, Y6
+	VFNMADD231PD constant22<>+0(SB), Y6, Y1
+	VFNMADD231PD constant23<>+0(SB), Y6, Y1
+	VPSLLQ       $0x34, Y4, Y4
+	VSUBPD       constant3<>+0(SB), Y5, Y6
+	VFNMADD231PD constant5<>+0(SB), Y6, Y2
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y0, Y0, Y6
+	VMOVUPS      constant24<>+0(SB), Y7
+	VFMADD231PD  constant25<>+0(SB), Y0, Y7
+	VMOVUPS      constant26<>+0(SB), Y8
+	VFMADD231PD  constant27<>+0(SB), Y0, Y8
+	VMOVUPS      constant28<>+0(SB), Y9
+	VFMADD231PD  constant29<>+0(SB), Y0, Y9
+	VMOVUPS      constant30<>+0(SB), Y10
+	VFMADD231PD  constant31<>+0(SB), Y0, Y10
+	VMOVUPS      constant32<>+0(SB), Y11
+	VFMADD231PD  constant33<>+0(SB), Y0, Y11
+	VFMADD231PD  Y11, Y6, Y10
+	VFMADD231PD  Y10, Y6, Y9
+	VFMADD231PD  Y9, Y6, Y8
+	VFMADD231PD  Y8, Y6, Y7
+	VFMADD231PD  Y7, Y6, Y0
+	VADDPD       constant18<>+0(SB), Y3, Y6
+	VFNMADD231PD Y3, Y0, Y6
+	VMULPD       Y1, Y1, Y0
+	VMOVUPS      constant24<>+0(SB), Y3
+	VFMADD231PD  constant25<>+0(SB), Y1, Y3
+	VMOVUPS      constant26<>+0(SB), Y7
+	VFMADD231PD  constant27<>+0(SB), Y1, Y7
+	VMOVUPS      constant28<>+0(SB), Y8
+	VFMADD231PD  constant29<>+0(SB), Y1, Y8
+	VMOVUPS      constant30<>+0(SB), Y9
+	VFMADD231PD  constant31<>+0(SB), Y1, Y9
+	VMOVUPS      constant32<>+0(SB), Y10
+	VFMADD231PD  constant33<>+0(SB), Y1, Y10
+	VFMADD231PD  Y10, Y0, Y9
+	VFMADD231PD  Y9, Y0, Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y0, Y3
+	VFMADD231PD  Y3, Y0, Y1
+	VADDPD       constant18<>+0(SB), Y4, Y0
+	VFNMADD231PD Y4, Y1, Y0
+	VMULPD       Y2, Y2, Y1
+	VMOVUPS      constant6<>+0(SB), Y3
+	VFMADD231PD  constant7<>+0(SB), Y2, Y3
+	VMOVUPS      constant8<>+0(SB), Y4
+	VFMADD231PD  constant9<>+0(SB), Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y7
+	VFMADD231PD  constant11<>+0(SB), Y2, Y7
+	VMOVUPS      constant12<>+0(SB), Y8
+	VFMADD231PD  constant13<>+0(SB), Y2, Y8
+	VMOVUPS      constant14<>+0(SB), Y9
+	VFMADD231PD  constant15<>+0(SB), Y2, Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y8, Y1, Y7
+	VFMADD231PD  Y7, Y1, Y4
+	VFMADD231PD  Y4, Y1, Y3
+	VFMADD231PD  Y3, Y1, Y2
+	VADDPD       constant16<>+0(SB), Y5, Y1
+	VMULPD       constant17<>+0(SB), Y5, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	VMOVUPS      constant18<>+0(SB), Y2
+	VDIVPD       Y6, Y2, Y2
+	VMOVUPS      constant18<>+0(SB), Y3
+	VDIVPD       Y0, Y3, Y0
+	VADDPD       constant17<>+0(SB), Y1, Y3
+	VDIVPD       Y3, Y1, Y1
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Y3
+	VMULPD       Y3, Y0, Y0
+	VFMADD231PD  Y1, Y2, Y0
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      Y0, (SI)(BX*1)
+	ADDQ         $+32, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+4
+	JGE          consume3
+
+skip2:
+	CMPQ        DX, $+0
+	JE          skip9
+	MOVQ        DX, SI
+	LEAQ        constant0<>+32(SB), DX
+	NEGQ        SI
+	LEAQ        (DX)(SI*8), DX
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Input+Operand_Pitch+0(AX), R8
+	LEAQ        (DI)(R8*4), R8
+	PREFETCHT0  (R8)(SI*1)
+	PREFETCHT0  64(R8)(SI*1)
+	PREFETCHT0  128(R8)(SI*1)
+	PREFETCHT0  192(R8)(SI*1)
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     (DI)(SI*1), Y0
+	VMOVUPS     (R8)(SI*1), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPS     64(DI)(SI*1), Y1
+	VMOVUPS     64(R8)(SI*1), Y2
+	VADDPD      Y2, Y1, Y1
+	VMOVUPS     128(DI)(SI*1), Y2
+	VMOVUPS     128(R8)(SI*1), Y3
+	VADDPD      Y3, Y2, Y2
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip10
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	VMOVUPS     (DX), Y3
+	VMASKMOVPS  (SI)(BX*1), Y3, Y3
+	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
+	VMOVUPS     (DX), Y4
+	VMASKMOVPS  (SI)(BX*1), Y4, Y4
+	VFMADD231PD Y3, Y4, Y0
+	MOVQ        Step_PeepholeF+Operand_Addr+0(AX), SI
+	VMOVUPS     (DX), Y4
+	VMASKMOVPS  (SI)(BX*1), Y4, Y4
+	VFMADD231PD Y3, Y4, Y1
+
+skip10:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip11
+	VBROADCASTSD Step_Low+0(AX), Y3
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip12
+	VMAXPD       Y3, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip12:
+	VBROADCASTSD Step_High+0(AX), Y4
+	VMAXPD       Y0, Y3, Y0
+	VMINPD       Y0, Y4, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_Low+0(AX), Y3
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip13
+	VMAXPD       Y3, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip13:
+	VBROADCASTSD Step_High+0(AX), Y4
+	VMAXPD       Y1, Y3, Y1
+	VMINPD       Y1, Y4, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSD Step_Low+0(AX), Y3
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip14
+	VMAXPD       Y3, Y2, Y2
+	VMOVAPS      Y2, Y2
+
+skip14:
+	VBROADCASTSD Step_High+0(AX), Y4
+	VMAXPD       Y2, Y3, Y2
+	VMINPD       Y2, Y4, Y2
+	VMOVAPS      Y2, Y2
+
+skip11:
+	VMOVUPS      constant19<>+0(SB), Y3
+	VMINPD       Y0, Y3, Y0
+	VMOVUPS      constant20<>+0(SB), Y3
+	VMAXPD       Y0, Y3, Y0
+	VMOVUPS      constant19<>+0(SB), Y3
+	VMINPD       Y1, Y3, Y1
+	VMOVUPS      constant20<>+0(SB), Y3
+	VMAXPD       Y1, Y3, Y1
+	VMOVUPS      constant1<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VMOVUPS      constant2<>+0(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  constant21<>+0(SB), Y0, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  constant21<>+0(SB), Y1, Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  constant4<>+0(SB), Y2, Y5
+	VSUBPD       constant3<>+0(SB), Y3, Y6
+	VFNMADD231PD constant22<>+0(SB), Y6, Y0
+	VFNMADD231PD constant23<>+0(SB), Y6, Y0
+	VPSLLQ       $0x34, Y3, Y3
+	VSUBPD       constant3<>+0(SB), Y4, Y6
+	VFNMADD231PD constant22<>+0(SB), Y6, Y1
+	VFNMADD231PD constant23<>+0(SB), Y6, Y1
+	VPSLLQ       $0x34, Y4, Y4
+	VSUBPD       constant3<>+0(SB), Y5, Y6
+	VFNMADD231PD constant5<>+0(SB), Y6, Y2
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y0, Y0, Y6
+	VMOVUPS      constant24<>+0(SB), Y7
+	VFMADD231PD  constant25<>+0(SB), Y0, Y7
+	VMOVUPS      constant26<>+0(SB), Y8
+	VFMADD231PD  constant27<>+0(SB), Y0, Y8
+	VMOVUPS      constant28<>+0(SB), Y9
+	VFMADD231PD  constant29<>+0(SB), Y0, Y9
+	VMOVUPS      constant30<>+0(SB), Y10
+	VFMADD231PD  constant31<>+0(SB), Y0, Y10
+	VMOVUPS      constant32<>+0(SB), Y11
+	VFMADD231PD  constant33<>+0(SB), Y0, Y11
+	VFMADD231PD  Y11, Y6, Y10
+	VFMADD231PD  Y10, Y6, Y9
+	VFMADD231PD  Y9, Y6, Y8
+	VFMADD231PD  Y8, Y6, Y7
+	VFMADD231PD  Y7, Y6, Y0
+	VADDPD       constant18<>+0(SB), Y3, Y6
+	VFNMADD231PD Y3, Y0, Y6
+	VMULPD       Y1, Y1, Y0
+	VMOVUPS      constant24<>+0(SB), Y3
+	VFMADD231PD  constant25<>+0(SB), Y1, Y3
+	VMOVUPS      constant26<>+0(SB), Y7
+	VFMADD231PD  constant27<>+0(SB), Y1, Y7
+	VMOVUPS      constant28<>+0(SB), Y8
+	VFMADD231PD  constant29<>+0(SB), Y1, Y8
+	VMOVUPS      constant30<>+0(SB), Y9
+	VFMADD231PD  constant31<>+0(SB), Y1, Y9
+	VMOVUPS      constant32<>+0(SB), Y10
+	VFMADD231PD  constant33<>+0(SB), Y1, Y10
+	VFMADD231PD  Y10, Y0, Y9
+	VFMADD231PD  Y9, Y0, Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y0, Y3
+	VFMADD231PD  Y3, Y0, Y1
+	VADDPD       constant18<>+0(SB), Y4, Y0
+	VFNMADD231PD Y4, Y1, Y0
+	VMULPD       Y2, Y2, Y1
+	VMOVUPS      constant6<>+0(SB), Y3
+	VFMADD231PD  constant7<>+0(SB), Y2, Y3
+	VMOVUPS      constant8<>+0(SB), Y4
+	VFMADD231PD  constant9<>+0(SB), Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y7
+	VFMADD231PD  constant11<>+0(SB), Y2, Y7
+	VMOVUPS      constant12<>+0(SB), Y8
+	VFMADD231PD  constant13<>+0(SB), Y2, Y8
+	VMOVUPS      constant14<>+0(SB), Y9
+	VFMADD231PD  constant15<>+0(SB), Y2, Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y8, Y1, Y7
+	VFMADD231PD  Y7, Y1, Y4
+	VFMADD231PD  Y4, Y1, Y3
+	VFMADD231PD  Y3, Y1, Y2
+	VADDPD       constant16<>+0(SB), Y5, Y1
+	VMULPD       constant17<>+0(SB), Y5, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	VMOVUPS      constant18<>+0(SB), Y2
+	VDIVPD       Y6, Y2, Y2
+	VMOVUPS      constant18<>+0(SB), Y3
+	VDIVPD       Y0, Y3, Y0
+	VADDPD       constant17<>+0(SB), Y1, Y3
+	VDIVPD       Y3, Y1, Y1
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (DX), Y3
+	VMASKMOVPS   (SI)(BX*1), Y3, Y3
+	VMULPD       Y3, Y0, Y0
+	VFMADD231PD  Y1, Y2, Y0
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (DX), Y1
+	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
+
+skip9:
+	MOVQ  Step_Input+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_Input+Operand_Addr+0(AX)
+	MOVQ  Step_Recurrent+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_Recurrent+Operand_Addr+0(AX)
+	MOVQ  Step_C+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_C+Operand_Addr+0(AX)
+	MOVQ  Step_PeepholeI+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_PeepholeI+Operand_Addr+0(AX)
+	MOVQ  Step_PeepholeF+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_PeepholeF+Operand_Addr+0(AX)
+	DECQ  CX
+	JNZ   repeat1
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_Input+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_Input+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_Recurrent+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_Recurrent+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_C+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_C+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_PeepholeI+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_PeepholeI+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_PeepholeF+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_PeepholeF+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+
+repeat15:
+	MOVQ Step_Units+0(AX), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+8
+	JL   skip16
+
+consume17:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     192(DI)(SI*1), Y0
+	VADDPD      192(R8)(SI*1), Y0, Y0
+	VMOVUPS     224(DI)(SI*1), Y1
+	VADDPD      224(R8)(SI*1), Y1, Y1
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip18
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y2
+	VMOVUPS     32(SI)(BX*1), Y3
+	MOVQ        Step_PeepholeO+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y4
+	VMOVUPS     32(SI)(BX*1), Y5
+	VFMADD231PD Y2, Y4, Y0
+	VFMADD231PD Y3, Y5, Y1
+
+skip18:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip19
+	VBROADCASTSD Step_Low+0(AX), Y2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip20
+	VMAXPD       Y2, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip20:
+	VBROADCASTSD Step_High+0(AX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_Low+0(AX), Y2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip21
+	VMAXPD       Y2, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip21:
+	VBROADCASTSD Step_High+0(AX), Y3
+	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y1, Y3, Y1
+	VMOVAPS      Y1, Y1
+
+skip19:
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Y2
+	VMOVUPS      32(SI)(BX*1), Y3
+	VMOVUPS      constant19<>+0(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPS      constant20<>+0(SB), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPS      constant19<>+0(SB), Y4
+	VMINPD       Y1, Y4, Y1
+	VMOVUPS      constant20<>+0(SB), Y4
+	VMAXPD       Y1, Y4, Y1
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPD       Y2, Y4, Y2
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  constant21<>+0(SB), Y0, Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  constant21<>+0(SB), Y1, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PD  constant4<>+0(SB), Y2, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VFMADD231PD  constant4<>+0(SB), Y3, Y7
+	VSUBPD       constant3<>+0(SB), Y4, Y8
+	VFNMADD231PD constant22<>+0(SB), Y8, Y0
+	VFNMADD231PD constant23<>+0(SB), Y8, Y0
+	VPSLLQ       $0x34, Y4, Y4
+	VSUBPD       constant3<>+0(SB), Y5, Y8
+	VFNMADD231PD constant22<>+0(SB), Y8, Y1
+	VFNMADD231PD constant23<>+0(SB), Y8, Y1
+	VPSLLQ       $0x34, Y5, Y5
+	VSUBPD       constant3<>+0(SB), Y6, Y8
+	VFNMADD231PD constant5<>+0(SB), Y8, Y2
+	VPSLLQ       $0x34, Y6, Y6
+	VSUBPD       constant3<>+0(SB), Y7, Y8
+	VFNMADD231PD constant5<>+0(SB), Y8, Y3
+	VPSLLQ       $0x34, Y7, Y7
+	VMULPD       Y0, Y0, Y8
+	VMOVUPS      constant24<>+0(SB), Y9
+	VFMADD231PD  constant25<>+0(SB), Y0, Y9
+	VMOVUPS      constant26<>+0(SB), Y10
+	VFMADD231PD  constant27<>+0(SB), Y0, Y10
+	VMOVUPS      constant28<>+0(SB), Y11
+	VFMADD231PD  constant29<>+0(SB), Y0, Y11
+	VMOVUPS      constant30<>+0(SB), Y12
+	VFMADD231PD  constant31<>+0(SB), Y0, Y12
+	VMOVUPS      constant32<>+0(SB), Y13
+	VFMADD231PD  constant33<>+0(SB), Y0, Y13
+	VFMADD231PD  Y13, Y8, Y12
+	VFMADD231PD  Y12, Y8, Y11
+	VFMADD231PD  Y11, Y8, Y10
+	VFMADD231PD  Y10, Y8, Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VADDPD       constant18<>+0(SB), Y4, Y8
+	VFNMADD231PD Y4, Y0, Y8
+	VMULPD       Y1, Y1, Y0
+	VMOVUPS      constant24<>+0(SB), Y4
+	VFMADD231PD  constant25<>+0(SB), Y1, Y4
+	VMOVUPS      constant26<>+0(SB), Y9
+	VFMADD231PD  constant27<>+0(SB), Y1, Y9
+	VMOVUPS      constant28<>+0(SB), Y10
+	VFMADD231PD  constant29<>+0(SB), Y1, Y10
+	VMOVUPS      constant30<>+0(SB), Y11
+	VFMADD231PD  constant31<>+0(SB), Y1, Y11
+	VMOVUPS      constant32<>+0(SB), Y12
+	VFMADD231PD  constant33<>+0(SB), Y1, Y12
+	VFMADD231PD  Y12, Y0, Y11
+	VFMADD231PD  Y11, Y0, Y10
+	VFMADD231PD  Y10, Y0, Y9
+	VFMADD231PD  Y9, Y0, Y4
+	VFMADD231PD  Y4, Y0, Y1
+	VADDPD       constant18<>+0(SB), Y5, Y0
+	VFNMADD231PD Y5, Y1, Y0
+	VMULPD       Y2, Y2, Y1
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFMADD231PD  constant7<>+0(SB), Y2, Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y2, Y5
+	VMOVUPS      constant10<>+0(SB), Y9
+	VFMADD231PD  constant11<>+0(SB), Y2, Y9
+	VMOVUPS      constant12<>+0(SB), Y10
+	VFMADD231PD  constant13<>+0(SB), Y2, Y10
+	VMOVUPS      constant14<>+0(SB), Y11
+	VFMADD231PD  constant15<>+0(SB), Y2, Y11
+	VFMADD231PD  Y11, Y1, Y10
+	VFMADD231PD  Y10, Y1, Y9
+	VFMADD231PD  Y9, Y1, Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VFMADD231PD  Y4, Y1, Y2
+	VADDPD       constant16<>+0(SB), Y6, Y1
+	VMULPD       constant17<>+0(SB), Y6, Y4
+	VFMADD231PD  Y4, Y2, Y1
+	VMULPD       Y3, Y3, Y2
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFMADD231PD  constant7<>+0(SB), Y3, Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y3, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  constant11<>+0(SB), Y3, Y6
+	VMOVUPS      constant12<>+0(SB), Y9
+	VFMADD231PD  constant13<>+0(SB), Y3, Y9
+	VMOVUPS      constant14<>+0(SB), Y10
+	VFMADD231PD  constant15<>+0(SB), Y3, Y10
+	VFMADD231PD  Y10, Y2, Y9
+	VFMADD231PD  Y9, Y2, Y6
+	VFMADD231PD  Y6, Y2, Y5
+	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VADDPD       constant16<>+0(SB), Y7, Y2
+	VMULPD       constant17<>+0(SB), Y7, Y4
+	VFMADD231PD  Y4, Y3, Y2
+	VMOVUPS      constant18<>+0(SB), Y3
+	VDIVPD       Y8, Y3, Y3
+	VMOVUPS      constant18<>+0(SB), Y4
+	VDIVPD       Y0, Y4, Y0
+	VADDPD       constant17<>+0(SB), Y1, Y4
+	VDIVPD       Y4, Y1, Y1
+	VADDPD       constant17<>+0(SB), Y2, Y4
+	VDIVPD       Y4, Y2, Y2
+	VMULPD       Y1, Y3, Y1
+	VMULPD       Y2, Y0, Y0
+	MOVQ         Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS      Y1, (SI)(BX*1)
+	VMOVUPS      Y0, 32(SI)(BX*1)
+	ADDQ         $+64, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+8
+	JGE          consume17
+
+skip16:
+	CMPQ DX, $+4
+	JL   skip22
+
+consume23:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     192(DI)(SI*1), Y0
+	VMOVUPS     192(R8)(SI*1), Y1
+	VADDPD      Y1, Y0, Y0
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip24
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y1
+	MOVQ        Step_PeepholeO+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y2
+	VFMADD231PD Y1, Y2, Y0
+
+skip24:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip25
+	VBROADCASTSD Step_Low+0(AX), Y1
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip26
+	VMAXPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip26:
+	VBROADCASTSD Step_High+0(AX), Y2
+	VMAXPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+	VMOVAPS      Y0, Y0
+
+skip25:
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Y1
+	VMOVUPS      constant19<>+0(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPS      constant20<>+0(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      constant1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPS      constant2<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPS      constant3<>+0(SB), Y2
+	VFMADD231PD  constant21<>+0(SB), Y0, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  constant4<>+0(SB), Y1, Y3
+	VSUBPD       constant3<>+0(SB), Y2, Y4
+	VFNMADD231PD constant22<>+0(SB), Y4, Y0
+	VFNMADD231PD constant23<>+0(SB), Y4, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VSUBPD       constant3<>+0(SB), Y3, Y4
+	VFNMADD231PD constant5<>+0(SB), Y4, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant24<>+0(SB), Y5
+	VFMADD231PD  constant25<>+0(SB), Y0, Y5
+	VMOVUPS      constant26<>+0(SB), Y6
+	VFMADD231PD  constant27<>+0(SB), Y0, Y6
+	VMOVUPS      constant28<>+0(SB), Y7
+	VFMADD231PD  constant29<>+0(SB), Y0, Y7
+	VMOVUPS      constant30<>+0(SB), Y8
+	VFMADD231PD  constant31<>+0(SB), Y0, Y8
+	VMOVUPS      constant32<>+0(SB), Y9
+	VFMADD231PD  constant33<>+0(SB), Y0, Y9
+	VFMADD231PD  Y9, Y4, Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD  Y6, Y4, Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VADDPD       constant18<>+0(SB), Y2, Y4
+	VFNMADD231PD Y2, Y0, Y4
+	VMULPD       Y1, Y1, Y0
+	VMOVUPS      constant6<>+0(SB), Y2
+	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y1, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  constant11<>+0(SB), Y1, Y6
+	VMOVUPS      constant12<>+0(SB), Y7
+	VFMADD231PD  constant13<>+0(SB), Y1, Y7
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD231PD  constant15<>+0(SB), Y1, Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VFMADD231PD  Y5, Y0, Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VADDPD       constant16<>+0(SB), Y3, Y0
+	VMULPD       constant17<>+0(SB), Y3, Y2
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPS      constant18<>+0(SB), Y1
+	VDIVPD       Y4, Y1, Y1
+	VADDPD       constant17<>+0(SB), Y0, Y2
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y0, Y1, Y0
+	MOVQ         Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS      Y0, (SI)(BX*1)
+	ADDQ         $+32, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+4
+	JGE          consume23
+
+skip22:
+	CMPQ        DX, $+0
+	JE          skip27
+	MOVQ        DX, SI
+	LEAQ        constant0<>+32(SB), DX
+	NEGQ        SI
+	LEAQ        (DX)(SI*8), DX
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     192(DI)(SI*1), Y0
+	VMOVUPS     192(R8)(SI*1), Y1
+	VADDPD      Y1, Y0, Y0
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip28
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (DX), Y1
+	VMASKMOVPS  (SI)(BX*1), Y1, Y1
+	MOVQ        Step_PeepholeO+Operand_Addr+0(AX), SI
+	VMOVUPS     (DX), Y2
+	VMASKMOVPS  (SI)(BX*1), Y2, Y2
+	VFMADD231PD Y1, Y2, Y0
+
+skip28:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip29
+	VBROADCASTSD Step_Low+0(AX), Y1
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip30
+	VMAXPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip30:
+	VBROADCASTSD Step_High+0(AX), Y2
+	VMAXPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+	VMOVAPS      Y0, Y0
+
+skip29:
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (DX), Y1
+	VMASKMOVPS   (SI)(BX*1), Y1, Y1
+	VMOVUPS      constant19<>+0(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPS      constant20<>+0(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      constant1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPS      constant2<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPS      constant3<>+0(SB), Y2
+	VFMADD231PD  constant21<>+0(SB), Y0, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  constant4<>+0(SB), Y1, Y3
+	VSUBPD       constant3<>+0(SB), Y2, Y4
+	VFNMADD231PD constant22<>+0(SB), Y4, Y0
+	VFNMADD231PD constant23<>+0(SB), Y4, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VSUBPD       constant3<>+0(SB), Y3, Y4
+	VFNMADD231PD constant5<>+0(SB), Y4, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant24<>+0(SB), Y5
+	VFMADD231PD  constant25<>+0(SB), Y0, Y5
+	VMOVUPS      constant26<>+0(SB), Y6
+	VFMADD231PD  constant27<>+0(SB), Y0, Y6
+	VMOVUPS      constant28<>+0(SB), Y7
+	VFMADD231PD  constant29<>+0(SB), Y0, Y7
+	VMOVUPS      constant30<>+0(SB), Y8
+	VFMADD231PD  constant31<>+0(SB), Y0, Y8
+	VMOVUPS      constant32<>+0(SB), Y9
+	VFMADD231PD  constant33<>+0(SB), Y0, Y9
+	VFMADD231PD  Y9, Y4, Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD  Y6, Y4, Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VADDPD       constant18<>+0(SB), Y2, Y4
+	VFNMADD231PD Y2, Y0, Y4
+	VMULPD       Y1, Y1, Y0
+	VMOVUPS      constant6<>+0(SB), Y2
+	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y1, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  constant11<>+0(SB), Y1, Y6
+	VMOVUPS      constant12<>+0(SB), Y7
+	VFMADD231PD  constant13<>+0(SB), Y1, Y7
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD231PD  constant15<>+0(SB), Y1, Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VFMADD231PD  Y5, Y0, Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VADDPD       constant16<>+0(SB), Y3, Y0
+	VMULPD       constant17<>+0(SB), Y3, Y2
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPS      constant18<>+0(SB), Y1
+	VDIVPD       Y4, Y1, Y1
+	VADDPD       constant17<>+0(SB), Y0, Y2
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y0, Y1, Y0
+	MOVQ         Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS      (DX), Y1
+	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
+
+skip27:
+	MOVQ Step_Input+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Input+Operand_Addr+0(AX)
+	MOVQ Step_Recurrent+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Recurrent+Operand_Addr+0(AX)
+	MOVQ Step_C+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_C+Operand_Addr+0(AX)
+	MOVQ Step_PeepholeO+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_PeepholeO+Operand_Addr+0(AX)
+	MOVQ Step_H+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_H+Operand_Addr+0(AX)
+	DECQ CX
+	JNZ  repeat15
+	VZEROUPPER
+	RET
+
+// func avx2InferCoupledLSTMFloat64(args *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2InferCoupledLSTMFloat64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ Step_Rows+0(AX), CX
+
+repeat1:
+	MOVQ Step_Units+0(AX), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+8
+	JL   skip2
+
+consume3:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Input+Operand_Pitch+0(AX), R8
+	LEAQ        (DI)(R8*4), R8
+	PREFETCHT0  (R8)(SI*1)
+	PREFETCHT0  64(R8)(SI*1)
+	PREFETCHT0  128(R8)(SI*1)
+	PREFETCHT0  192(R8)(SI*1)
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     (DI)(SI*1), Y0
+	VADDPD      (R8)(SI*1), Y0, Y0
+	VMOVUPS     32(DI)(SI*1), Y1
+	VADDPD      32(R8)(SI*1), Y1, Y1
+	VMOVUPS     128(DI)(SI*1), Y2
+	VADDPD      128(R8)(SI*1), Y2, Y2
+	VMOVUPS     160(DI)(SI*1), Y3
+	VADDPD      160(R8)(SI*1), Y3, Y3
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip4
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	VMOVUPS     (SI)(BX*1), Y4
+	VMOVUPS     32(SI)(BX*1), Y5
+	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y6
+	VMOVUPS     32(SI)(BX*1), Y7
+	VFMADD231PD Y4, Y6, Y0
+	VFMADD231PD Y5, Y7, Y1
+
+skip4:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip5
+	VBROADCASTSD Step_Low+0(AX), Y4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip6
+	VMAXPD       Y4, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip6:
+	VBROADCASTSD Step_High+0(AX), Y5
+	VMAXPD       Y0, Y4, Y0
+	VMINPD       Y0, Y5, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_Low+0(AX), Y4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip7
+	VMAXPD       Y4, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip7:
+	VBROADCASTSD Step_High+0(AX), Y5
+	VMAXPD       Y1, Y4, Y1
+	VMINPD       Y1, Y5, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSD Step_Low+0(AX), Y4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip8
+	VMAXPD       Y4, Y2, Y2
+	VMOVAPS      Y2, Y2
+
+skip8:
+	VBROADCASTSD Step_High+0(AX), Y5
+	VMAXPD       Y2, Y4, Y2
+	VMINPD       Y2, Y5, Y2
+	VMOVAPS      Y2, Y2
+	VBROADCASTSD Step_Low+0(AX), Y4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip9
+	VMAXPD       Y4, Y3, Y3
+	VMOVAPS      Y3, Y3
+
+skip9:
+	VBROADCASTSD Step_High+0(AX), Y5
+	VMAXPD       Y3, Y4, Y3
+	VMINPD       Y3, Y5, Y3
+	VMOVAPS      Y3, Y3
+
+skip5:
+	VMOVUPS      constant19<>+0(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPS      constant20<>+0(SB), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPS      constant19<>+0(SB), Y4
+	VMINPD       Y1, Y4, Y1
+	VMOVUPS      constant20<>+0(SB), Y4
+	VMAXPD       Y1, Y4, Y1
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPD       Y2, Y4, Y2
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  constant21<>+0(SB), Y0, Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  constant21<>+0(SB), Y1, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PD  constant4<>+0(SB), Y2, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VFMADD231PD  constant4<>+0(SB), Y3, Y7
+	VSUBPD       constant3<>+0(SB), Y4, Y8
+	VFNMADD231PD constant22<>+0(SB), Y8, Y0
+	VFNMADD231PD constant23<>+0(SB), Y8, Y0
+	VPSLLQ       $0x34, Y4, Y4
+	VSUBPD       constant3<>+0(SB), Y5, Y8
+	VFNMADD231PD constant22<>+0(SB), Y8, Y1
+	VFNMADD231PD constant23<>+0(SB), Y8, Y1
+	VPSLLQ       $0x34, Y5, Y5
+	VSUBPD       constant3<>+0(SB), Y6, Y8
+	VFNMADD231PD constant5<>+0(SB), Y8, Y2
+	VPSLLQ       $0x34, Y6, Y6
+	VSUBPD       constant3<>+0(SB), Y7, Y8
+	VFNMADD231PD constant5<>+0(SB), Y8, Y3
+	VPSLLQ       $0x34, Y7, Y7
+	VMULPD       Y0, Y0, Y8
+	VMOVUPS      constant24<>+0(SB), Y9
+	VFMADD231PD  constant25<>+0(SB), Y0, Y9
+	VMOVUPS      constant26<>+0(SB), Y10
+	VFMADD231PD  constant27<>+0(SB), Y0, Y10
+	VMOVUPS      constant28<>+0(SB), Y11
+	VFMADD231PD  constant29<>+0(SB), Y0, Y11
+	VMOVUPS      constant30<>+0(SB), Y12
+	VFMADD231PD  constant31<>+0(SB), Y0, Y12
+	VMOVUPS      constant32<>+0(SB), Y13
+	VFMADD231PD  constant33<>+0(SB), Y0, Y13
+	VFMADD231PD  Y13, Y8, Y12
+	VFMADD231PD  Y12, Y8, Y11
+	VFMADD231PD  Y11, Y8, Y10
+	VFMADD231PD  Y10, Y8, Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VADDPD       constant18<>+0(SB), Y4, Y8
+	VFNMADD231PD Y4, Y0, Y8
+	VMULPD       Y1, Y1, Y0
+	VMOVUPS      constant24<>+0(SB), Y4
+	VFMADD231PD  constant25<>+0(SB), Y1, Y4
+	VMOVUPS      constant26<>+0(SB), Y9
+	VFMADD231PD  constant27<>+0(SB), Y1, Y9
+	VMOVUPS      constant28<>+0(SB), Y10
+	VFMADD231PD  constant29<>+0(SB), Y1, Y10
+	VMOVUPS      constant30<>+0(SB), Y11
+	VFMADD231PD  constant31<>+0(SB), Y1, Y11
+	VMOVUPS      constant32<>+0(SB), Y12
+	VFMADD231PD  constant33<>+0(SB), Y1, Y12
+	VFMADD231PD  Y12, Y0, Y11
+	VFMADD231PD  Y11, Y0, Y10
+	VFMADD231PD  Y10, Y0, Y9
+	VFMADD231PD  Y9, Y0, Y4
+	VFMADD231PD  Y4, Y0, Y1
+	VADDPD       constant18<>+0(SB), Y5, Y0
+	VFNMADD231PD Y5, Y1, Y0
+	VMULPD       Y2, Y2, Y1
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFMADD231PD  constant7<>+0(SB), Y2, Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y2, Y5
+	VMOVUPS      constant10<>+0(SB), Y9
+	VFMADD231PD  constant11<>+0(SB), Y2, Y9
+	VMOVUPS      constant12<>+0(SB), Y10
+	VFMADD231PD  constant13<>+0(SB), Y2, Y10
+	VMOVUPS      constant14<>+0(SB), Y11
+	VFMADD231PD  constant15<>+0(SB), Y2, Y11
+	VFMADD231PD  Y11, Y1, Y10
+	VFMADD231PD  Y10, Y1, Y9
+	VFMADD231PD  Y9, Y1, Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VFMADD231PD  Y4, Y1, Y2
+	VADDPD       constant16<>+0(SB), Y6, Y1
+	VMULPD       constant17<>+0(SB), Y6, Y4
+	VFMADD231PD  Y4, Y2, Y1
+	VMULPD       Y3, Y3, Y2
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFMADD231PD  constant7<>+0(SB), Y3, Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y3, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  constant11<>+0(SB), Y3, Y6
+	VMOVUPS      constant12<>+0(SB), Y9
+	VFMADD231PD  constant13<>+0(SB), Y3, Y9
+	VMOVUPS      constant14<>+0(SB), Y10
+	VFMADD231PD  constant15<>+0(SB), Y3, Y10
+	VFMADD231PD  Y10, Y2, Y9
+	VFMADD231PD  Y9, Y2, Y6
+	VFMADD231PD  Y6, Y2, Y5
+	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VADDPD       constant16<>+0(SB), Y7, Y2
+	VMULPD       constant17<>+0(SB), Y7, Y4
+	VFMADD231PD  Y4, Y3, Y2
+	VMOVUPS      constant18<>+0(SB), Y3
+	VDIVPD       Y8, Y3, Y3
+	VMOVUPS      constant18<>+0(SB), Y4
+	VDIVPD       Y0, Y4, Y0
+	VADDPD       constant17<>+0(SB), Y1, Y4
+	VDIVPD       Y4, Y1, Y1
+	VADDPD       constant17<>+0(SB), Y2, Y4
+	VDIVPD       Y4, Y2, Y2
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Y4
+	VMOVUPS      32(SI)(BX*1), Y5
+	VMOVUPS      constant18<>+0(SB), Y6
+	VMOVUPS      constant18<>+0(SB), Y7
+	VSUBPD       Y3, Y6, Y6
+	VSUBPD       Y0, Y7, Y7
+	VMULPD       Y4, Y6, Y4
+	VMULPD       Y5, Y7, Y5
+	VFMADD231PD  Y1, Y3, Y4
+	VFMADD231PD  Y2, Y0, Y5
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      Y4, (SI)(BX*1)
+	VMOVUPS      Y5, 32(SI)(BX*1)
+	ADDQ         $+64, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+8
+	JGE          consume3
+
+skip2:
+	CMPQ DX, $+4
+	JL   skip10
+
+consume11:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Input+Operand_Pitch+0(AX), R8
+	LEAQ        (DI)(R8*4), R8
+	PREFETCHT0  (R8)(SI*1)
+	PREFETCHT0  64(R8)(SI*1)
+	PREFETCHT0  128(R8)(SI*1)
+	PREFETCHT0  192(R8)(SI*1)
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     (DI)(SI*1), Y0
+	VMOVUPS     (R8)(SI*1), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPS     128(DI)(SI*1), Y1
+	VMOVUPS     128(R8)(SI*1), Y2
+	VADDPD      Y2, Y1, Y1
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip12
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	VMOVUPS     (SI)(BX*1), Y2
+	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y3
+	VFMADD231PD Y2, Y3, Y0
+
+skip12:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip13
+	VBROADCASTSD Step_Low+0(AX), Y2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip14
+	VMAXPD       Y2, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip14:
+	VBROADCASTSD Step_High+0(AX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_Low+0(AX), Y2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip15
+	VMAXPD       Y2, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip15:
+	VBROADCASTSD Step_High+0(AX), Y3
+	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y1, Y3, Y1
+	VMOVAPS      Y1, Y1
+
+skip13:
+	VMOVUPS      constant19<>+0(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPS      constant20<>+0(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      constant1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPS      constant2<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPS      constant3<>+0(SB), Y2
+	VFMADD231PD  constant21<>+0(SB), Y0, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  constant4<>+0(SB), Y1, Y3
+	VSUBPD       constant3<>+0(SB), Y2, Y4
+	VFNMADD231PD constant22<>+0(SB), Y4, Y0
+	VFNMADD231PD constant23<>+0(SB), Y4, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VSUBPD       constant3<>+0(SB), Y3, Y4
+	VFNMADD231PD constant5<>+0(SB), Y4, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant24<>+0(SB), Y5
+	VFMADD231PD  constant25<>+0(SB), Y0, Y5
+	VMOVUPS      constant26<>+0(SB), Y6
+	VFMADD231PD  constant27<>+0(SB), Y0, Y6
+	VMOVUPS      constant28<>+0(SB), Y7
+	VFMADD231PD  constant29<>+0(SB), Y0, Y7
+	VMOVUPS      constant30<>+0(SB), Y8
+	VFMADD231PD  constant31<>+0(SB), Y0, Y8
+	VMOVUPS      constant32<>+0(SB), Y9
+	VFMADD231PD  constant33<>+0(SB), Y0, Y9
+	VFMADD231PD  Y9, Y4, Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD  Y6, Y4, Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VADDPD       constant18<>+0(SB), Y2, Y4
+	VFNMADD231PD Y2, Y0, Y4
+	VMULPD       Y1, Y1, Y0
+	VMOVUPS      constant6<>+0(SB), Y2
+	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y1, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  constant11<>+0(SB), Y1, Y6
+	VMOVUPS      constant12<>+0(SB), Y7
+	VFMADD231PD  constant13<>+0(SB), Y1, Y7
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD231PD  constant15<>+0(SB), Y1, Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VFMADD231PD  Y5, Y0, Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VADDPD       constant16<>+0(SB), Y3, Y0
+	VMULPD       constant17<>+0(SB), Y3, Y2
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPS      constant18<>+0(SB), Y1
+	VDIVPD       Y4, Y1, Y1
+	VADDPD       constant17<>+0(SB), Y0, Y2
+	VDIVPD       Y2, Y0, Y0
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Y2
+	VMOVUPS      constant18<>+0(SB), Y3
+	VSUBPD       Y1, Y3, Y3
+	VMULPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y1, Y2
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      Y2, (SI)(BX*1)
+	ADDQ         $+32, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+4
+	JGE          consume11
+
+skip10:
+	CMPQ        DX, $+0
+	JE          skip16
+	MOVQ        DX, SI
+	LEAQ        constant0<>+32(SB), DX
+	NEGQ        SI
+	LEAQ        (DX)(SI*8), DX
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Input+Operand_Pitch+0(AX), R8
+	LEAQ        (DI)(R8*4), R8
+	PREFETCHT0  (R8)(SI*1)
+	PREFETCHT0  64(R8)(SI*1)
+	PREFETCHT0  128(R8)(SI*1)
+	PREFETCHT0  192(R8)(SI*1)
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     (DI)(SI*1), Y0
+	VMOVUPS     (R8)(SI*1), Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPS     128(DI)(SI*1), Y1
+	VMOVUPS     128(R8)(SI*1), Y2
+	VADDPD      Y2, Y1, Y1
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip17
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	VMOVUPS     (DX), Y2
+	VMASKMOVPS  (SI)(BX*1), Y2, Y2
+	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
+	VMOVUPS     (DX), Y3
+	VMASKMOVPS  (SI)(BX*1), Y3, Y3
+	VFMADD231PD Y2, Y3, Y0
+
+skip17:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip18
+	VBROADCASTSD Step_Low+0(AX), Y2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip19
+	VMAXPD       Y2, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip19:
+	VBROADCASTSD Step_High+0(AX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_Low+0(AX), Y2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip20
+	VMAXPD       Y2, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip20:
+	VBROADCASTSD Step_High+0(AX), Y3
+	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y1, Y3, Y1
+	VMOVAPS      Y1, Y1
+
+skip18:
+	VMOVUPS      constant19<>+0(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPS      constant20<>+0(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      constant1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPS      constant2<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPS      constant3<>+0(SB), Y2
+	VFMADD231PD  constant21<>+0(SB), Y0, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  constant4<>+0(SB), Y1, Y3
+	VSUBPD       constant3<>+0(SB), Y2, Y4
+	VFNMADD231PD constant22<>+0(SB), Y4, Y0
+	VFNMADD231PD constant23<>+0(SB), Y4, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VSUBPD       constant3<>+0(SB), Y3, Y4
+	VFNMADD231PD constant5<>+0(SB), Y4, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant24<>+0(SB), Y5
+	VFMADD231PD  constant25<>+0(SB), Y0, Y5
+	VMOVUPS      constant26<>+0(SB), Y6
+	VFMADD231PD  constant27<>+0(SB), Y0, Y6
+	VMOVUPS      constant28<>+0(SB), Y7
+	VFMADD231PD  constant29<>+0(SB), Y0, Y7
+	VMOVUPS      constant30<>+0(SB), Y8
+	VFMADD231PD  constant31<>+0(SB), Y0, Y8
+	VMOVUPS      constant32<>+0(SB), Y9
+	VFMADD231PD  constant33<>+0(SB), Y0, Y9
+	VFMADD231PD  Y9, Y4, Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD  Y6, Y4, Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VADDPD       constant18<>+0(SB), Y2, Y4
+	VFNMADD231PD Y2, Y0, Y4
+	VMULPD       Y1, Y1, Y0
+	VMOVUPS      constant6<>+0(SB), Y2
+	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y1, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  constant11<>+0(SB), Y1, Y6
+	VMOVUPS      constant12<>+0(SB), Y7
+	VFMADD231PD  constant13<>+0(SB), Y1, Y7
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD231PD  constant15<>+0(SB), Y1, Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VFMADD231PD  Y5, Y0, Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VADDPD       constant16<>+0(SB), Y3, Y0
+	VMULPD       constant17<>+0(SB), Y3, Y2
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPS      constant18<>+0(SB), Y1
+	VDIVPD       Y4, Y1, Y1
+	VADDPD       constant17<>+0(SB), Y0, Y2
+	VDIVPD       Y2, Y0, Y0
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (DX), Y2
+	VMASKMOVPS   (SI)(BX*1), Y2, Y2
+	VMOVUPS      constant18<>+0(SB), Y3
+	VSUBPD       Y1, Y3, Y3
+	VMULPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y1, Y2
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (DX), Y0
+	VMASKMOVPS   Y2, Y0, (SI)(BX*1)
+
+skip16:
+	MOVQ  Step_Input+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_Input+Operand_Addr+0(AX)
+	MOVQ  Step_Recurrent+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_Recurrent+Operand_Addr+0(AX)
+	MOVQ  Step_C+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_C+Operand_Addr+0(AX)
+	MOVQ  Step_PeepholeI+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_PeepholeI+Operand_Addr+0(AX)
+	DECQ  CX
+	JNZ   repeat1
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_Input+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_Input+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_Recurrent+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_Recurrent+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_C+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_C+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_PeepholeI+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_PeepholeI+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+
+repeat21:
+	MOVQ Step_Units+0(AX), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+8
+	JL   skip22
+
+consume23:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     192(DI)(SI*1), Y0
+	VADDPD      192(R8)(SI*1), Y0, Y0
+	VMOVUPS     224(DI)(SI*1), Y1
+	VADDPD      224(R8)(SI*1), Y1, Y1
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip24
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y2
+	VMOVUPS     32(SI)(BX*1), Y3
+	MOVQ        Step_PeepholeO+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y4
+	VMOVUPS     32(SI)(BX*1), Y5
+	VFMADD231PD Y2, Y4, Y0
+	VFMADD231PD Y3, Y5, Y1
+
+skip24:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip25
+	VBROADCASTSD Step_Low+0(AX), Y2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip26
+	VMAXPD       Y2, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip26:
+	VBROADCASTSD Step_High+0(AX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_Low+0(AX), Y2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip27
+	VMAXPD       Y2, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip27:
+	VBROADCASTSD Step_High+0(AX), Y3
+	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y1, Y3, Y1
+	VMOVAPS      Y1, Y1
+
+skip25:
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Y2
+	VMOVUPS      32(SI)(BX*1), Y3
+	VMOVUPS      constant19<>+0(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPS      constant20<>+0(SB), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPS      constant19<>+0(SB), Y4
+	VMINPD       Y1, Y4, Y1
+	VMOVUPS      constant20<>+0(SB), Y4
+	VMAXPD       Y1, Y4, Y1
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPD       Y2, Y4, Y2
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  constant21<>+0(SB), Y0, Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  constant21<>+0(SB), Y1, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PD  constant4<>+0(SB), Y2, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VFMADD231PD  constant4<>+0(SB), Y3, Y7
+	VSUBPD       constant3<>+0(SB), Y4, Y8
+	VFNMADD231PD constant22<>+0(SB), Y8, Y0
+	VFNMADD231PD constant23<>+0(SB), Y8, Y0
+	VPSLLQ       $0x34, Y4, Y4
+	VSUBPD       constant3<>+0(SB), Y5, Y8
+	VFNMADD231PD constant22<>+0(SB), Y8, Y1
+	VFNMADD231PD constant23<>+0(SB), Y8, Y1
+	VPSLLQ       $0x34, Y5, Y5
+	VSUBPD       constant3<>+0(SB), Y6, Y8
+	VFNMADD231PD constant5<>+0(SB), Y8, Y2
+	VPSLLQ       $0x34, Y6, Y6
+	VSUBPD       constant3<>+0(SB), Y7, Y8
+	VFNMADD231PD constant5<>+0(SB), Y8, Y3
+	VPSLLQ       $0x34, Y7, Y7
+	VMULPD       Y0, Y0, Y8
+	VMOVUPS      constant24<>+0(SB), Y9
+	VFMADD231PD  constant25<>+0(SB), Y0, Y9
+	VMOVUPS      constant26<>+0(SB), Y10
+	VFMADD231PD  constant27<>+0(SB), Y0, Y10
+	VMOVUPS      constant28<>+0(SB), Y11
+	VFMADD231PD  constant29<>+0(SB), Y0, Y11
+	VMOVUPS      constant30<>+0(SB), Y12
+	VFMADD231PD  constant31<>+0(SB), Y0, Y12
+	VMOVUPS      constant32<>+0(SB), Y13
+	VFMADD231PD  constant33<>+0(SB), Y0, Y13
+	VFMADD231PD  Y13, Y8, Y12
+	VFMADD231PD  Y12, Y8, Y11
+	VFMADD231PD  Y11, Y8, Y10
+	VFMADD231PD  Y10, Y8, Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VADDPD       constant18<>+0(SB), Y4, Y8
+	VFNMADD231PD Y4, Y0, Y8
+	VMULPD       Y1, Y1, Y0
+	VMOVUPS      constant24<>+0(SB), Y4
+	VFMADD231PD  constant25<>+0(SB), Y1, Y4
+	VMOVUPS      constant26<>+0(SB), Y9
+	VFMADD231PD  constant27<>+0(SB), Y1, Y9
+	VMOVUPS      constant28<>+0(SB), Y10
+	VFMADD231PD  constant29<>+0(SB), Y1, Y10
+	VMOVUPS      constant30<>+0(SB), Y11
+	VFMADD231PD  constant31<>+0(SB), Y1, Y11
+	VMOVUPS      constant32<>+0(SB), Y12
+	VFMADD231PD  constant33<>+0(SB), Y1, Y12
+	VFMADD231PD  Y12, Y0, Y11
+	VFMADD231PD  Y11, Y0, Y10
+	VFMADD231PD  Y10, Y0, Y9
+	VFMADD231PD  Y9, Y0, Y4
+	VFMADD231PD  Y4, Y0, Y1
+	VADDPD       constant18<>+0(SB), Y5, Y0
+	VFNMADD231PD Y5, Y1, Y0
+	VMULPD       Y2, Y2, Y1
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFMADD231PD  constant7<>+0(SB), Y2, Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y2, Y5
+	VMOVUPS      constant10<>+0(SB), Y9
+	VFMADD231PD  constant11<>+0(SB), Y2, Y9
+	VMOVUPS      constant12<>+0(SB), Y10
+	VFMADD231PD  constant13<>+0(SB), Y2, Y10
+	VMOVUPS      constant14<>+0(SB), Y11
+	VFMADD231PD  constant15<>+0(SB), Y2, Y11
+	VFMADD231PD  Y11, Y1, Y10
+	VFMADD231PD  Y10, Y1, Y9
+	VFMADD231PD  Y9, Y1, Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VFMADD231PD  Y4, Y1, Y2
+	VADDPD       constant16<>+0(SB), Y6, Y1
+	VMULPD       constant17<>+0(SB), Y6, Y4
+	VFMADD231PD  Y4, Y2, Y1
+	VMULPD       Y3, Y3, Y2
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFMADD231PD  constant7<>+0(SB), Y3, Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y3, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  constant11<>+0(SB), Y3, Y6
+	VMOVUPS      constant12<>+0(SB), Y9
+	VFMADD231PD  constant13<>+0(SB), Y3, Y9
+	VMOVUPS      constant14<>+0(SB), Y10
+	VFMADD231PD  constant15<>+0(SB), Y3, Y10
+	VFMADD231PD  Y10, Y2, Y9
+	VFMADD231PD  Y9, Y2, Y6
+	VFMADD231PD  Y6, Y2, Y5
+	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VADDPD       constant16<>+0(SB), Y7, Y2
+	VMULPD       constant17<>+0(SB), Y7, Y4
+	VFMADD231PD  Y4, Y3, Y2
+	VMOVUPS      constant18<>+0(SB), Y3
+	VDIVPD       Y8, Y3, Y3
+	VMOVUPS      constant18<>+0(SB), Y4
+	VDIVPD       Y0, Y4, Y0
+	VADDPD       constant17<>+0(SB), Y1, Y4
+	VDIVPD       Y4, Y1, Y1
+	VADDPD       constant17<>+0(SB), Y2, Y4
+	VDIVPD       Y4, Y2, Y2
+	VMULPD       Y1, Y3, Y1
+	VMULPD       Y2, Y0, Y0
+	MOVQ         Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS      Y1, (SI)(BX*1)
+	VMOVUPS      Y0, 32(SI)(BX*1)
+	ADDQ         $+64, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+8
+	JGE          consume23
+
+skip22:
+	CMPQ DX, $+4
+	JL   skip28
+
+consume29:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     192(DI)(SI*1), Y0
+	VMOVUPS     192(R8)(SI*1), Y1
+	VADDPD      Y1, Y0, Y0
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip30
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y1
+	MOVQ        Step_PeepholeO+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y2
+	VFMADD231PD Y1, Y2, Y0
+
+skip30:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip31
+	VBROADCASTSD Step_Low+0(AX), Y1
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip32
+	VMAXPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip32:
+	VBROADCASTSD Step_High+0(AX), Y2
+	VMAXPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+	VMOVAPS      Y0, Y0
+
+skip31:
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Y1
+	VMOVUPS      constant19<>+0(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPS      constant20<>+0(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      constant1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPS      constant2<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPS      constant3<>+0(SB), Y2
+	VFMADD231PD  constant21<>+0(SB), Y0, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  constant4<>+0(SB), Y1, Y3
+	VSUBPD       constant3<>+0(SB), Y2, Y4
+	VFNMADD231PD constant22<>+0(SB), Y4, Y0
+	VFNMADD231PD constant23<>+0(SB), Y4, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VSUBPD       constant3<>+0(SB), Y3, Y4
+	VFNMADD231PD constant5<>+0(SB), Y4, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant24<>+0(SB), Y5
+	VFMADD231PD  constant25<>+0(SB), Y0, Y5
+	VMOVUPS      constant26<>+0(SB), Y6
+	VFMADD231PD  constant27<>+0(SB), Y0, Y6
+	VMOVUPS      constant28<>+0(SB), Y7
+	VFMADD231PD  constant29<>+0(SB), Y0, Y7
+	VMOVUPS      constant30<>+0(SB), Y8
+	VFMADD231PD  constant31<>+0(SB), Y0, Y8
+	VMOVUPS      constant32<>+0(SB), Y9
+	VFMADD231PD  constant33<>+0(SB), Y0, Y9
+	VFMADD231PD  Y9, Y4, Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD  Y6, Y4, Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VADDPD       constant18<>+0(SB), Y2, Y4
+	VFNMADD231PD Y2, Y0, Y4
+	VMULPD       Y1, Y1, Y0
+	VMOVUPS      constant6<>+0(SB), Y2
+	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y1, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  constant11<>+0(SB), Y1, Y6
+	VMOVUPS      constant12<>+0(SB), Y7
+	VFMADD231PD  constant13<>+0(SB), Y1, Y7
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD231PD  constant15<>+0(SB), Y1, Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VFMADD231PD  Y5, Y0, Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VADDPD       constant16<>+0(SB), Y3, Y0
+	VMULPD       constant17<>+0(SB), Y3, Y2
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPS      constant18<>+0(SB), Y1
+	VDIVPD       Y4, Y1, Y1
+	VADDPD       constant17<>+0(SB), Y0, Y2
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y0, Y1, Y0
+	MOVQ         Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS      Y0, (SI)(BX*1)
+	ADDQ         $+32, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+4
+	JGE          consume29
+
+skip28:
+	CMPQ        DX, $+0
+	JE          skip33
+	MOVQ        DX, SI
+	LEAQ        constant0<>+32(SB), DX
+	NEGQ        SI
+	LEAQ        (DX)(SI*8), DX
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     192(DI)(SI*1), Y0
+	VMOVUPS     192(R8)(SI*1), Y1
+	VADDPD      Y1, Y0, Y0
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip34
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (DX), Y1
+	VMASKMOVPS  (SI)(BX*1), Y1, Y1
+	MOVQ        Step_PeepholeO+Operand_Addr+0(AX), SI
+	VMOVUPS     (DX), Y2
+	VMASKMOVPS  (SI)(BX*1), Y2, Y2
+	VFMADD231PD Y1, Y2, Y0
+
+skip34:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip35
+	VBROADCASTSD Step_Low+0(AX), Y1
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip36
+	VMAXPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip36:
+	VBROADCASTSD Step_High+0(AX), Y2
+	VMAXPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+	VMOVAPS      Y0, Y0
+
+skip35:
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (DX), Y1
+	VMASKMOVPS   (SI)(BX*1), Y1, Y1
+	VMOVUPS      constant19<>+0(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPS      constant20<>+0(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      constant1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPS      constant2<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPS      constant3<>+0(SB), Y2
+	VFMADD231PD  constant21<>+0(SB), Y0, Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  constant4<>+0(SB), Y1, Y3
+	VSUBPD       constant3<>+0(SB), Y2, Y4
+	VFNMADD231PD constant22<>+0(SB), Y4, Y0
+	VFNMADD231PD constant23<>+0(SB), Y4, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VSUBPD       constant3<>+0(SB), Y3, Y4
+	VFNMADD231PD constant5<>+0(SB), Y4, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant24<>+0(SB), Y5
+	VFMADD231PD  constant25<>+0(SB), Y0, Y5
+	VMOVUPS      constant26<>+0(SB), Y6
+	VFMADD231PD  constant27<>+0(SB), Y0, Y6
+	VMOVUPS      constant28<>+0(SB), Y7
+	VFMADD231PD  constant29<>+0(SB), Y0, Y7
+	VMOVUPS      constant30<>+0(SB), Y8
+	VFMADD231PD  constant31<>+0(SB), Y0, Y8
+	VMOVUPS      constant32<>+0(SB), Y9
+	VFMADD231PD  constant33<>+0(SB), Y0, Y9
+	VFMADD231PD  Y9, Y4, Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD  Y6, Y4, Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VADDPD       constant18<>+0(SB), Y2, Y4
+	VFNMADD231PD Y2, Y0, Y4
+	VMULPD       Y1, Y1, Y0
+	VMOVUPS      constant6<>+0(SB), Y2
+	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  constant9<>+0(SB), Y1, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  constant11<>+0(SB), Y1, Y6
+	VMOVUPS      constant12<>+0(SB), Y7
+	VFMADD231PD  constant13<>+0(SB), Y1, Y7
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD231PD  constant15<>+0(SB), Y1, Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VFMADD231PD  Y5, Y0, Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VADDPD       constant16<>+0(SB), Y3, Y0
+	VMULPD       constant17<>+0(SB), Y3, Y2
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPS      constant18<>+0(SB), Y1
+	VDIVPD       Y4, Y1, Y1
+	VADDPD       constant17<>+0(SB), Y0, Y2
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y0, Y1, Y0
+	MOVQ         Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS      (DX), Y1
+	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
+
+skip33:
+	MOVQ Step_Input+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Input+Operand_Addr+0(AX)
+	MOVQ Step_Recurrent+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Recurrent+Operand_Addr+0(AX)
+	MOVQ Step_C+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_C+Operand_Addr+0(AX)
+	MOVQ Step_PeepholeO+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_PeepholeO+Operand_Addr+0(AX)
+	MOVQ Step_H+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_H+Operand_Addr+0(AX)
+	DECQ CX
+	JNZ  repeat21
+	VZEROUPPER
+	RET

@@ -74,6 +74,8 @@ var avx512 = func() *Set {
 	s.Float32.Cells[cells.LSTMKernel].Backward = avx512BackwardLSTMFloat32
 	s.Float32.Cells[cells.GRUKernel].Forward = avx512ForwardGRUFloat32
 	s.Float32.Cells[cells.GRUKernel].Backward = avx512BackwardGRUFloat32
+	s.Float32.InferLSTM = avx512InferLSTMFloat32
+	s.Float32.InferCoupledLSTM = avx512InferCoupledLSTMFloat32
 	s.Float32.Sum = avx512SumFloat32
 	s.Float32.Difference = avx512DifferenceFloat32
 	s.Float32.Multiply = avx512MultiplyFloat32
@@ -160,6 +162,8 @@ var avx512 = func() *Set {
 	s.Float64.Cells[cells.LSTMKernel].Backward = avx512BackwardLSTMFloat64
 	s.Float64.Cells[cells.GRUKernel].Forward = avx512ForwardGRUFloat64
 	s.Float64.Cells[cells.GRUKernel].Backward = avx512BackwardGRUFloat64
+	s.Float64.InferLSTM = avx512InferLSTMFloat64
+	s.Float64.InferCoupledLSTM = avx512InferCoupledLSTMFloat64
 	s.Float64.Sum = avx512SumFloat64
 	s.Float64.Difference = avx512DifferenceFloat64
 	s.Float64.Multiply = avx512MultiplyFloat64
@@ -482,6 +486,12 @@ func avx512ForwardGRUFloat32(args *Step)
 func avx512BackwardGRUFloat32(args *Step)
 
 //go:noescape
+func avx512InferLSTMFloat32(args *Step)
+
+//go:noescape
+func avx512InferCoupledLSTMFloat32(args *Step)
+
+//go:noescape
 func avx512SumFloat32(args *Map)
 
 //go:noescape
@@ -738,6 +748,12 @@ func avx512ForwardGRUFloat64(args *Step)
 
 //go:noescape
 func avx512BackwardGRUFloat64(args *Step)
+
+//go:noescape
+func avx512InferLSTMFloat64(args *Step)
+
+//go:noescape
+func avx512InferCoupledLSTMFloat64(args *Step)
 
 //go:noescape
 func avx512SumFloat64(args *Map)

@@ -3455,3 +3455,3064 @@ skip5:
 	JNZ  repeat1
 	VZEROUPPER
 	RET
+
+// func avx512InferLSTMFloat32(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512InferLSTMFloat32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ Step_Rows+0(AX), CX
+
+repeat1:
+	MOVQ Step_Units+0(AX), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JL   skip2
+
+consume3:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Input+Operand_Pitch+0(AX), R8
+	LEAQ        (DI)(R8*4), R8
+	PREFETCHT0  (R8)(SI*1)
+	PREFETCHT0  64(R8)(SI*1)
+	PREFETCHT0  128(R8)(SI*1)
+	PREFETCHT0  192(R8)(SI*1)
+	PREFETCHT0  256(R8)(SI*1)
+	PREFETCHT0  320(R8)(SI*1)
+	PREFETCHT0  384(R8)(SI*1)
+	PREFETCHT0  448(R8)(SI*1)
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     (DI)(SI*1), Z0
+	VADDPS      (R8)(SI*1), Z0, Z0
+	VMOVUPS     256(DI)(SI*1), Z1
+	VADDPS      256(R8)(SI*1), Z1, Z1
+	VMOVUPS     64(DI)(SI*1), Z2
+	VADDPS      64(R8)(SI*1), Z2, Z2
+	VMOVUPS     320(DI)(SI*1), Z3
+	VADDPS      320(R8)(SI*1), Z3, Z3
+	VMOVUPS     128(DI)(SI*1), Z4
+	VADDPS      128(R8)(SI*1), Z4, Z4
+	VMOVUPS     384(DI)(SI*1), Z5
+	VADDPS      384(R8)(SI*1), Z5, Z5
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip4
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	PREFETCHT0  64(DI)(BX*1)
+	VMOVUPS     (SI)(BX*1), Z6
+	VMOVUPS     64(SI)(BX*1), Z7
+	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z8
+	VMOVUPS     64(SI)(BX*1), Z9
+	VFMADD231PS Z6, Z8, Z0
+	VFMADD231PS Z7, Z9, Z1
+	MOVQ        Step_PeepholeF+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z8
+	VMOVUPS     64(SI)(BX*1), Z9
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z9, Z3
+
+skip4:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip5
+	VBROADCASTSD Step_Low+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip6
+	VMAXPS       Z6, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip6:
+	VBROADCASTSD Step_High+0(AX), Z7
+	VCVTPD2PSY   Y7, X7
+	VBROADCASTSS X7, Z7
+	VMAXPS       Z0, Z6, Z0
+	VMINPS       Z0, Z7, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip7
+	VMAXPS       Z6, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip7:
+	VBROADCASTSD Step_High+0(AX), Z7
+	VCVTPD2PSY   Y7, X7
+	VBROADCASTSS X7, Z7
+	VMAXPS       Z1, Z6, Z1
+	VMINPS       Z1, Z7, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD Step_Low+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip8
+	VMAXPS       Z6, Z2, Z2
+	VMOVAPS      Z2, Z2
+
+skip8:
+	VBROADCASTSD Step_High+0(AX), Z7
+	VCVTPD2PSY   Y7, X7
+	VBROADCASTSS X7, Z7
+	VMAXPS       Z2, Z6, Z2
+	VMINPS       Z2, Z7, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD Step_Low+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip9
+	VMAXPS       Z6, Z3, Z3
+	VMOVAPS      Z3, Z3
+
+skip9:
+	VBROADCASTSD Step_High+0(AX), Z7
+	VCVTPD2PSY   Y7, X7
+	VBROADCASTSS X7, Z7
+	VMAXPS       Z3, Z6, Z3
+	VMINPS       Z3, Z7, Z3
+	VMOVAPS      Z3, Z3
+	VBROADCASTSD Step_Low+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip10
+	VMAXPS       Z6, Z4, Z4
+	VMOVAPS      Z4, Z4
+
+skip10:
+	VBROADCASTSD Step_High+0(AX), Z7
+	VCVTPD2PSY   Y7, X7
+	VBROADCASTSS X7, Z7
+	VMAXPS       Z4, Z6, Z4
+	VMINPS       Z4, Z7, Z4
+	VMOVAPS      Z4, Z4
+	VBROADCASTSD Step_Low+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip11
+	VMAXPS       Z6, Z5, Z5
+	VMOVAPS      Z5, Z5
+
+skip11:
+	VBROADCASTSD Step_High+0(AX), Z7
+	VCVTPD2PSY   Y7, X7
+	VBROADCASTSS X7, Z7
+	VMAXPS       Z5, Z6, Z5
+	VMINPS       Z5, Z7, Z5
+	VMOVAPS      Z5, Z5
+
+skip5:
+	VBROADCASTSD constant12<>+0(SB), Z6
+	VMINPS       Z0, Z6, Z0
+	VBROADCASTSD constant13<>+0(SB), Z7
+	VMAXPS       Z0, Z7, Z0
+	VMINPS       Z1, Z6, Z1
+	VMAXPS       Z1, Z7, Z1
+	VMINPS       Z2, Z6, Z2
+	VMAXPS       Z2, Z7, Z2
+	VMINPS       Z3, Z6, Z3
+	VMAXPS       Z3, Z7, Z3
+	VBROADCASTSD constant0<>+0(SB), Z6
+	VMINPS       Z4, Z6, Z4
+	VBROADCASTSD constant1<>+0(SB), Z7
+	VMAXPS       Z4, Z7, Z4
+	VMINPS       Z5, Z6, Z5
+	VMAXPS       Z5, Z7, Z5
+	VBROADCASTSD constant2<>+0(SB), Z6
+	VBROADCASTSD constant14<>+0(SB), Z7
+	VFMADD231PS  Z7, Z0, Z6
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VFMADD231PS  Z7, Z1, Z8
+	VBROADCASTSD constant2<>+0(SB), Z9
+	VFMADD231PS  Z7, Z2, Z9
+	VBROADCASTSD constant2<>+0(SB), Z10
+	VFMADD231PS  Z7, Z3, Z10
+	VBROADCASTSD constant2<>+0(SB), Z7
+	VBROADCASTSD constant3<>+0(SB), Z11
+	VFMADD231PS  Z11, Z4, Z7
+	VBROADCASTSD constant2<>+0(SB), Z12
+	VFMADD231PS  Z11, Z5, Z12
+	VBROADCASTSD constant2<>+0(SB), Z11
+	VSUBPS       Z11, Z6, Z13
+	VBROADCASTSD constant15<>+0(SB), Z14
+	VFNMADD231PS Z14, Z13, Z0
+	VBROADCASTSD constant16<>+0(SB), Z15
+	VFNMADD231PS Z15, Z13, Z0
+	VPSLLD       $0x17, Z6, Z6
+	VSUBPS       Z11, Z8, Z13
+	VFNMADD231PS Z14, Z13, Z1
+	VFNMADD231PS Z15, Z13, Z1
+	VPSLLD       $0x17, Z8, Z8
+	VSUBPS       Z11, Z9, Z13
+	VFNMADD231PS Z14, Z13, Z2
+	VFNMADD231PS Z15, Z13, Z2
+	VPSLLD       $0x17, Z9, Z9
+	VSUBPS       Z11, Z10, Z13
+	VFNMADD231PS Z14, Z13, Z3
+	VFNMADD231PS Z15, Z13, Z3
+	VPSLLD       $0x17, Z10, Z10
+	VSUBPS       Z11, Z7, Z13
+	VBROADCASTSD constant4<>+0(SB), Z14
+	VFNMADD231PS Z14, Z13, Z4
+	VPSLLD       $0x17, Z7, Z7
+	VSUBPS       Z11, Z12, Z11
+	VFNMADD231PS Z14, Z11, Z5
+	VPSLLD       $0x17, Z12, Z12
+	VMULPS       Z0, Z0, Z11
+	VBROADCASTSD constant17<>+0(SB), Z13
+	VBROADCASTSD constant18<>+0(SB), Z14
+	VFMADD231PS  Z14, Z0, Z13
+	VBROADCASTSD constant19<>+0(SB), Z15
+	VBROADCASTSD constant20<>+0(SB), Z16
+	VFMADD231PS  Z16, Z0, Z15
+	VBROADCASTSD constant21<>+0(SB), Z17
+	VFMADD231PS  Z17, Z11, Z15
+	VFMADD231PS  Z15, Z11, Z13
+	VFMADD231PS  Z13, Z11, Z0
+	VBROADCASTSD constant5<>+0(SB), Z11
+	VADDPS       Z11, Z6, Z13
+	VFNMADD231PS Z6, Z0, Z13
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant17<>+0(SB), Z6
+	VFMADD231PS  Z14, Z1, Z6
+	VBROADCASTSD constant19<>+0(SB), Z15
+	VFMADD231PS  Z16, Z1, Z15
+	VFMADD231PS  Z17, Z0, Z15
+	VFMADD231PS  Z15, Z0, Z6
+	VFMADD231PS  Z6, Z0, Z1
+	VADDPS       Z11, Z8, Z0
+	VFNMADD231PS Z8, Z1, Z0
+	VMULPS       Z2, Z2, Z1
+	VBROADCASTSD constant17<>+0(SB), Z6
+	VFMADD231PS  Z14, Z2, Z6
+	VBROADCASTSD constant19<>+0(SB), Z8
+	VFMADD231PS  Z16, Z2, Z8
+	VFMADD231PS  Z17, Z1, Z8
+	VFMADD231PS  Z8, Z1, Z6
+	VFMADD231PS  Z6, Z1, Z2
+	VADDPS       Z11, Z9, Z1
+	VFNMADD231PS Z9, Z2, Z1
+	VMULPS       Z3, Z3, Z2
+	VBROADCASTSD constant17<>+0(SB), Z6
+	VFMADD231PS  Z14, Z3, Z6
+	VBROADCASTSD constant19<>+0(SB), Z8
+	VFMADD231PS  Z16, Z3, Z8
+	VFMADD231PS  Z17, Z2, Z8
+	VFMADD231PS  Z8, Z2, Z6
+	VFMADD231PS  Z6, Z2, Z3
+	VADDPS       Z11, Z10, Z2
+	VFNMADD231PS Z10, Z3, Z2
+	VMULPS       Z4, Z4, Z3
+	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant6<>+0(SB), Z8
+	VFMADD231PS  Z8, Z4, Z6
+	VBROADCASTSD constant7<>+0(SB), Z9
+	VBROADCASTSD constant8<>+0(SB), Z10
+	VFMADD231PS  Z10, Z4, Z9
+	VBROADCASTSD constant9<>+0(SB), Z11
+	VFMADD231PS  Z11, Z3, Z9
+	VFMADD231PS  Z9, Z3, Z6
+	VFMADD231PS  Z6, Z3, Z4
+	VBROADCASTSD constant10<>+0(SB), Z3
+	VADDPS       Z3, Z7, Z6
+	VBROADCASTSD constant11<>+0(SB), Z9
+	VMULPS       Z9, Z7, Z7
+	VFMADD231PS  Z7, Z4, Z6
+	VMULPS       Z5, Z5, Z4
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VFMADD231PS  Z8, Z5, Z7
+	VBROADCASTSD constant7<>+0(SB), Z8
+	VFMADD231PS  Z10, Z5, Z8
+	VFMADD231PS  Z11, Z4, Z8
+	VFMADD231PS  Z8, Z4, Z7
+	VFMADD231PS  Z7, Z4, Z5
+	VADDPS       Z3, Z12, Z3
+	VMULPS       Z9, Z12, Z4
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSD constant5<>+0(SB), Z4
+	VDIVPS       Z13, Z4, Z4
+	VBROADCASTSD constant5<>+0(SB), Z5
+	VDIVPS       Z0, Z5, Z0
+	VBROADCASTSD constant5<>+0(SB), Z5
+	VDIVPS       Z1, Z5, Z1
+	VBROADCASTSD constant5<>+0(SB), Z5
+	VDIVPS       Z2, Z5, Z2
+	VADDPS       Z9, Z6, Z5
+	VDIVPS       Z5, Z6, Z5
+	VADDPS       Z9, Z3, Z6
+	VDIVPS       Z6, Z3, Z3
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z6
+	VMOVUPS      64(SI)(BX*1), Z7
+	VMULPS       Z6, Z1, Z1
+	VMULPS       Z7, Z2, Z2
+	VFMADD231PS  Z5, Z4, Z1
+	VFMADD231PS  Z3, Z0, Z2
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      Z1, (SI)(BX*1)
+	VMOVUPS      Z2, 64(SI)(BX*1)
+	ADDQ         $+128, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          consume3
+
+skip2:
+	CMPQ DX, $+16
+	JL   skip12
+
+consume13:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Input+Operand_Pitch+0(AX), R8
+	LEAQ        (DI)(R8*4), R8
+	PREFETCHT0  (R8)(SI*1)
+	PREFETCHT0  64(R8)(SI*1)
+	PREFETCHT0  128(R8)(SI*1)
+	PREFETCHT0  192(R8)(SI*1)
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     (DI)(SI*1), Z0
+	VMOVUPS     (R8)(SI*1), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     64(DI)(SI*1), Z1
+	VMOVUPS     64(R8)(SI*1), Z2
+	VADDPS      Z2, Z1, Z1
+	VMOVUPS     128(DI)(SI*1), Z2
+	VMOVUPS     128(R8)(SI*1), Z3
+	VADDPS      Z3, Z2, Z2
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip14
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	VMOVUPS     (SI)(BX*1), Z3
+	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z4
+	VFMADD231PS Z3, Z4, Z0
+	MOVQ        Step_PeepholeF+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z4
+	VFMADD231PS Z3, Z4, Z1
+
+skip14:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip15
+	VBROADCASTSD Step_Low+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip16
+	VMAXPS       Z3, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip16:
+	VBROADCASTSD Step_High+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip17
+	VMAXPS       Z3, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip17:
+	VBROADCASTSD Step_High+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z4, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD Step_Low+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip18
+	VMAXPS       Z3, Z2, Z2
+	VMOVAPS      Z2, Z2
+
+skip18:
+	VBROADCASTSD Step_High+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	VMAXPS       Z2, Z3, Z2
+	VMINPS       Z2, Z4, Z2
+	VMOVAPS      Z2, Z2
+
+skip15:
+	VBROADCASTSD constant12<>+0(SB), Z3
+	VMINPS       Z0, Z3, Z0
+	VBROADCASTSD constant13<>+0(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z1, Z3, Z1
+	VMAXPS       Z1, Z4, Z1
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSD constant1<>+0(SB), Z3
+	VMAXPS       Z2, Z3, Z2
+	VBROADCASTSD constant2<>+0(SB), Z3
+	VBROADCASTSD constant14<>+0(SB), Z4
+	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSD constant2<>+0(SB), Z5
+	VFMADD231PS  Z4, Z1, Z5
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z6
+	VFMADD231PS  Z6, Z2, Z4
+	VBROADCASTSD constant2<>+0(SB), Z6
+	VSUBPS       Z6, Z3, Z7
+	VBROADCASTSD constant15<>+0(SB), Z8
+	VFNMADD231PS Z8, Z7, Z0
+	VBROADCASTSD constant16<>+0(SB), Z9
+	VFNMADD231PS Z9, Z7, Z0
+	VPSLLD       $0x17, Z3, Z3
+	VSUBPS       Z6, Z5, Z7
+	VFNMADD231PS Z8, Z7, Z1
+	VFNMADD231PS Z9, Z7, Z1
+	VPSLLD       $0x17, Z5, Z5
+	VSUBPS       Z6, Z4, Z6
+	VBROADCASTSD constant4<>+0(SB), Z7
+	VFNMADD231PS Z7, Z6, Z2
+	VPSLLD       $0x17, Z4, Z4
+	VMULPS       Z0, Z0, Z6
+	VBROADCASTSD constant17<>+0(SB), Z7
+	VBROADCASTSD constant18<>+0(SB), Z8
+	VFMADD231PS  Z8, Z0, Z7
+	VBROADCASTSD constant19<>+0(SB), Z9
+	VBROADCASTSD constant20<>+0(SB), Z10
+	VFMADD231PS  Z10, Z0, Z9
+	VBROADCASTSD constant21<>+0(SB), Z11
+	VFMADD231PS  Z11, Z6, Z9
+	VFMADD231PS  Z9, Z6, Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSD constant5<>+0(SB), Z6
+	VADDPS       Z6, Z3, Z7
+	VFNMADD231PS Z3, Z0, Z7
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant17<>+0(SB), Z3
+	VFMADD231PS  Z8, Z1, Z3
+	VBROADCASTSD constant19<>+0(SB), Z8
+	VFMADD231PS  Z10, Z1, Z8
+	VFMADD231PS  Z11, Z0, Z8
+	VFMADD231PS  Z8, Z0, Z3
+	VFMADD231PS  Z3, Z0, Z1
+	VADDPS       Z6, Z5, Z0
+	VFNMADD231PS Z5, Z1, Z0
+	VMULPS       Z2, Z2, Z1
+	VBROADCASTSD constant5<>+0(SB), Z3
+	VBROADCASTSD constant6<>+0(SB), Z5
+	VFMADD231PS  Z5, Z2, Z3
+	VBROADCASTSD constant7<>+0(SB), Z5
+	VBROADCASTSD constant8<>+0(SB), Z6
+	VFMADD231PS  Z6, Z2, Z5
+	VBROADCASTSD constant9<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VFMADD231PS  Z5, Z1, Z3
+	VFMADD231PS  Z3, Z1, Z2
+	VBROADCASTSD constant10<>+0(SB), Z1
+	VADDPS       Z1, Z4, Z1
+	VBROADCASTSD constant11<>+0(SB), Z3
+	VMULPS       Z3, Z4, Z4
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSD constant5<>+0(SB), Z2
+	VDIVPS       Z7, Z2, Z2
+	VBROADCASTSD constant5<>+0(SB), Z4
+	VDIVPS       Z0, Z4, Z0
+	VADDPS       Z3, Z1, Z3
+	VDIVPS       Z3, Z1, Z1
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z3
+	VMULPS       Z3, Z0, Z0
+	VFMADD231PS  Z1, Z2, Z0
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      Z0, (SI)(BX*1)
+	ADDQ         $+64, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          consume13
+
+skip12:
+	CMPQ        DX, $+0
+	JE          skip19
+	MOVQ        $+0, SI
+	BTSQ        DX, SI
+	DECQ        SI
+	KMOVW       SI, K1
+	MOVQ        BX, DX
+	ANDQ        $-64, DX
+	IMUL3Q      $+3, DX, DX
+	ADDQ        BX, DX
+	MOVQ        Step_Input+Operand_Addr+0(AX), SI
+	MOVQ        Step_Input+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(DX*1)
+	PREFETCHT0  64(DI)(DX*1)
+	PREFETCHT0  128(DI)(DX*1)
+	PREFETCHT0  192(DI)(DX*1)
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), DI
+	VMOVUPS     (SI)(DX*1), Z0
+	VMOVUPS     (DI)(DX*1), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     64(SI)(DX*1), Z1
+	VMOVUPS     64(DI)(DX*1), Z2
+	VADDPS      Z2, Z1, Z1
+	VMOVUPS     128(SI)(DX*1), Z2
+	VMOVUPS     128(DI)(DX*1), Z3
+	VADDPS      Z3, Z2, Z2
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip20
+	MOVQ        Step_C+Operand_Addr+0(AX), DX
+	MOVQ        Step_C+Operand_Pitch+0(AX), SI
+	LEAQ        (DX)(SI*4), SI
+	PREFETCHT0  (SI)(BX*1)
+	VMOVUPS.Z   (DX)(BX*1), K1, Z3
+	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), DX
+	VMOVUPS.Z   (DX)(BX*1), K1, Z4
+	VFMADD231PS Z3, Z4, Z0
+	MOVQ        Step_PeepholeF+Operand_Addr+0(AX), DX
+	VMOVUPS.Z   (DX)(BX*1), K1, Z4
+	VFMADD231PS Z3, Z4, Z1
+
+skip20:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip21
+	VBROADCASTSD Step_Low+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip22
+	VMAXPS       Z3, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip22:
+	VBROADCASTSD Step_High+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip23
+	VMAXPS       Z3, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip23:
+	VBROADCASTSD Step_High+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z4, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD Step_Low+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip24
+	VMAXPS       Z3, Z2, Z2
+	VMOVAPS      Z2, Z2
+
+skip24:
+	VBROADCASTSD Step_High+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	VMAXPS       Z2, Z3, Z2
+	VMINPS       Z2, Z4, Z2
+	VMOVAPS      Z2, Z2
+
+skip21:
+	VBROADCASTSD constant12<>+0(SB), Z3
+	VMINPS       Z0, Z3, Z0
+	VBROADCASTSD constant13<>+0(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z1, Z3, Z1
+	VMAXPS       Z1, Z4, Z1
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSD constant1<>+0(SB), Z3
+	VMAXPS       Z2, Z3, Z2
+	VBROADCASTSD constant2<>+0(SB), Z3
+	VBROADCASTSD constant14<>+0(SB), Z4
+	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSD constant2<>+0(SB), Z5
+	VFMADD231PS  Z4, Z1, Z5
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant3<>+0(SB), Z6
+	VFMADD231PS  Z6, Z2, Z4
+	VBROADCASTSD constant2<>+0(SB), Z6
+	VSUBPS       Z6, Z3, Z7
+	VBROADCASTSD constant15<>+0(SB), Z8
+	VFNMADD231PS Z8, Z7, Z0
+	VBROADCASTSD constant16<>+0(SB), Z9
+	VFNMADD231PS Z9, Z7, Z0
+	VPSLLD       $0x17, Z3, Z3
+	VSUBPS       Z6, Z5, Z7
+	VFNMADD231PS Z8, Z7, Z1
+	VFNMADD231PS Z9, Z7, Z1
+	VPSLLD       $0x17, Z5, Z5
+	VSUBPS       Z6, Z4, Z6
+	VBROADCASTSD constant4<>+0(SB), Z7
+	VFNMADD231PS Z7, Z6, Z2
+	VPSLLD       $0x17, Z4, Z4
+	VMULPS       Z0, Z0, Z6
+	VBROADCASTSD constant17<>+0(SB), Z7
+	VBROADCASTSD constant18<>+0(SB), Z8
+	VFMADD231PS  Z8, Z0, Z7
+	VBROADCASTSD constant19<>+0(SB), Z9
+	VBROADCASTSD constant20<>+0(SB), Z10
+	VFMADD231PS  Z10, Z0, Z9
+	VBROADCASTSD constant21<>+0(SB), Z11
+	VFMADD231PS  Z11, Z6, Z9
+	VFMADD231PS  Z9, Z6, Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSD constant5<>+0(SB), Z6
+	VADDPS       Z6, Z3, Z7
+	VFNMADD231PS Z3, Z0, Z7
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant17<>+0(SB), Z3
+	VFMADD231PS  Z8, Z1, Z3
+	VBROADCASTSD constant19<>+0(SB), Z8
+	VFMADD231PS  Z10, Z1, Z8
+	VFMADD231PS  Z11, Z0, Z8
+	VFMADD231PS  Z8, Z0, Z3
+	VFMADD231PS  Z3, Z0, Z1
+	VADDPS       Z6, Z5, Z0
+	VFNMADD231PS Z5, Z1, Z0
+	VMULPS       Z2, Z2, Z1
+	VBROADCASTSD constant5<>+0(SB), Z3
+	VBROADCASTSD constant6<>+0(SB), Z5
+	VFMADD231PS  Z5, Z2, Z3
+	VBROADCASTSD constant7<>+0(SB), Z5
+	VBROADCASTSD constant8<>+0(SB), Z6
+	VFMADD231PS  Z6, Z2, Z5
+	VBROADCASTSD constant9<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VFMADD231PS  Z5, Z1, Z3
+	VFMADD231PS  Z3, Z1, Z2
+	VBROADCASTSD constant10<>+0(SB), Z1
+	VADDPS       Z1, Z4, Z1
+	VBROADCASTSD constant11<>+0(SB), Z3
+	VMULPS       Z3, Z4, Z4
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSD constant5<>+0(SB), Z2
+	VDIVPS       Z7, Z2, Z2
+	VBROADCASTSD constant5<>+0(SB), Z4
+	VDIVPS       Z0, Z4, Z0
+	VADDPS       Z3, Z1, Z3
+	VDIVPS       Z3, Z1, Z1
+	MOVQ         Step_C+Operand_Addr+0(AX), DX
+	VMOVUPS.Z    (DX)(BX*1), K1, Z3
+	VMULPS       Z3, Z0, Z0
+	VFMADD231PS  Z1, Z2, Z0
+	MOVQ         Step_C+Operand_Addr+0(AX), DX
+	VMOVUPS      Z0, K1, (DX)(BX*1)
+
+skip19:
+	MOVQ  Step_Input+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_Input+Operand_Addr+0(AX)
+	MOVQ  Step_Recurrent+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_Recurrent+Operand_Addr+0(AX)
+	MOVQ  Step_C+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_C+Operand_Addr+0(AX)
+	MOVQ  Step_PeepholeI+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_PeepholeI+Operand_Addr+0(AX)
+	MOVQ  Step_PeepholeF+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_PeepholeF+Operand_Addr+0(AX)
+	DECQ  CX
+	JNZ   repeat1
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_Input+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_Input+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_Recurrent+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_Recurrent+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_C+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_C+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_PeepholeI+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_PeepholeI+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_PeepholeF+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_PeepholeF+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+
+repeat25:
+	MOVQ Step_Units+0(AX), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JL   skip26
+
+consume27:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     192(DI)(SI*1), Z0
+	VADDPS      192(R8)(SI*1), Z0, Z0
+	VMOVUPS     448(DI)(SI*1), Z1
+	VADDPS      448(R8)(SI*1), Z1, Z1
+	VMOVUPS     704(DI)(SI*1), Z2
+	VADDPS      704(R8)(SI*1), Z2, Z2
+	VMOVUPS     960(DI)(SI*1), Z3
+	VADDPS      960(R8)(SI*1), Z3, Z3
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip28
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z4
+	VMOVUPS     64(SI)(BX*1), Z5
+	VMOVUPS     128(SI)(BX*1), Z6
+	VMOVUPS     192(SI)(BX*1), Z7
+	MOVQ        Step_PeepholeO+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z8
+	VMOVUPS     64(SI)(BX*1), Z9
+	VMOVUPS     128(SI)(BX*1), Z10
+	VMOVUPS     192(SI)(BX*1), Z11
+	VFMADD231PS Z4, Z8, Z0
+	VFMADD231PS Z5, Z9, Z1
+	VFMADD231PS Z6, Z10, Z2
+	VFMADD231PS Z7, Z11, Z3
+
+skip28:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip29
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip30
+	VMAXPS       Z4, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip30:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip31
+	VMAXPS       Z4, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip31:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip32
+	VMAXPS       Z4, Z2, Z2
+	VMOVAPS      Z2, Z2
+
+skip32:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip33
+	VMAXPS       Z4, Z3, Z3
+	VMOVAPS      Z3, Z3
+
+skip33:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+	VMOVAPS      Z3, Z3
+
+skip29:
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z4
+	VMOVUPS      64(SI)(BX*1), Z5
+	VMOVUPS      128(SI)(BX*1), Z6
+	VMOVUPS      192(SI)(BX*1), Z7
+	VBROADCASTSD constant12<>+0(SB), Z8
+	VMINPS       Z0, Z8, Z0
+	VBROADCASTSD constant13<>+0(SB), Z9
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z1, Z8, Z1
+	VMAXPS       Z1, Z9, Z1
+	VMINPS       Z2, Z8, Z2
+	VMAXPS       Z2, Z9, Z2
+	VMINPS       Z3, Z8, Z3
+	VMAXPS       Z3, Z9, Z3
+	VBROADCASTSD constant0<>+0(SB), Z8
+	VMINPS       Z4, Z8, Z4
+	VBROADCASTSD constant1<>+0(SB), Z9
+	VMAXPS       Z4, Z9, Z4
+	VMINPS       Z5, Z8, Z5
+	VMAXPS       Z5, Z9, Z5
+	VMINPS       Z6, Z8, Z6
+	VMAXPS       Z6, Z9, Z6
+	VMINPS       Z7, Z8, Z7
+	VMAXPS       Z7, Z9, Z7
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant14<>+0(SB), Z9
+	VFMADD231PS  Z9, Z0, Z8
+	VBROADCASTSD constant2<>+0(SB), Z10
+	VFMADD231PS  Z9, Z1, Z10
+	VBROADCASTSD constant2<>+0(SB), Z11
+	VFMADD231PS  Z9, Z2, Z11
+	VBROADCASTSD constant2<>+0(SB), Z12
+	VFMADD231PS  Z9, Z3, Z12
+	VBROADCASTSD constant2<>+0(SB), Z9
+	VBROADCASTSD constant3<>+0(SB), Z13
+	VFMADD231PS  Z13, Z4, Z9
+	VBROADCASTSD constant2<>+0(SB), Z14
+	VFMADD231PS  Z13, Z5, Z14
+	VBROADCASTSD constant2<>+0(SB), Z15
+	VFMADD231PS  Z13, Z6, Z15
+	VBROADCASTSD constant2<>+0(SB), Z16
+	VFMADD231PS  Z13, Z7, Z16
+	VBROADCASTSD constant2<>+0(SB), Z13
+	VSUBPS       Z13, Z8, Z17
+	VBROADCASTSD constant15<>+0(SB), Z18
+	VFNMADD231PS Z18, Z17, Z0
+	VBROADCASTSD constant16<>+0(SB), Z19
+	VFNMADD231PS Z19, Z17, Z0
+	VPSLLD       $0x17, Z8, Z8
+	VSUBPS       Z13, Z10, Z17
+	VFNMADD231PS Z18, Z17, Z1
+	VFNMADD231PS Z19, Z17, Z1
+	VPSLLD       $0x17, Z10, Z10
+	VSUBPS       Z13, Z11, Z17
+	VFNMADD231PS Z18, Z17, Z2
+	VFNMADD231PS Z19, Z17, Z2
+	VPSLLD       $0x17, Z11, Z11
+	VSUBPS       Z13, Z12, Z17
+	VFNMADD231PS Z18, Z17, Z3
+	VFNMADD231PS Z19, Z17, Z3
+	VPSLLD       $0x17, Z12, Z12
+	VSUBPS       Z13, Z9, Z17
+	VBROADCASTSD constant4<>+0(SB), Z18
+	VFNMADD231PS Z18, Z17, Z4
+	VPSLLD       $0x17, Z9, Z9
+	VSUBPS       Z13, Z14, Z17
+	VFNMADD231PS Z18, Z17, Z5
+	VPSLLD       $0x17, Z14, Z14
+	VSUBPS       Z13, Z15, Z17
+	VFNMADD231PS Z18, Z17, Z6
+	VPSLLD       $0x17, Z15, Z15
+	VSUBPS       Z13, Z16, Z13
+	VFNMADD231PS Z18, Z13, Z7
+	VPSLLD       $0x17, Z16, Z16
+	VMULPS       Z0, Z0, Z13
+	VBROADCASTSD constant17<>+0(SB), Z17
+	VBROADCASTSD constant18<>+0(SB), Z18
+	VFMADD231PS  Z18, Z0, Z17
+	VBROADCASTSD constant19<>+0(SB), Z19
+	VBROADCASTSD constant20<>+0(SB), Z20
+	VFMADD231PS  Z20, Z0, Z19
+	VBROADCASTSD constant21<>+0(SB), Z21
+	VFMADD231PS  Z21, Z13, Z19
+	VFMADD231PS  Z19, Z13, Z17
+	VFMADD231PS  Z17, Z13, Z0
+	VBROADCASTSD constant5<>+0(SB), Z13
+	VADDPS       Z13, Z8, Z17
+	VFNMADD231PS Z8, Z0, Z17
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant17<>+0(SB), Z8
+	VFMADD231PS  Z18, Z1, Z8
+	VBROADCASTSD constant19<>+0(SB), Z19
+	VFMADD231PS  Z20, Z1, Z19
+	VFMADD231PS  Z21, Z0, Z19
+	VFMADD231PS  Z19, Z0, Z8
+	VFMADD231PS  Z8, Z0, Z1
+	VADDPS       Z13, Z10, Z0
+	VFNMADD231PS Z10, Z1, Z0
+	VMULPS       Z2, Z2, Z1
+	VBROADCASTSD constant17<>+0(SB), Z8
+	VFMADD231PS  Z18, Z2, Z8
+	VBROADCASTSD constant19<>+0(SB), Z10
+	VFMADD231PS  Z20, Z2, Z10
+	VFMADD231PS  Z21, Z1, Z10
+	VFMADD231PS  Z10, Z1, Z8
+	VFMADD231PS  Z8, Z1, Z2
+	VADDPS       Z13, Z11, Z1
+	VFNMADD231PS Z11, Z2, Z1
+	VMULPS       Z3, Z3, Z2
+	VBROADCASTSD constant17<>+0(SB), Z8
+	VFMADD231PS  Z18, Z3, Z8
+	VBROADCASTSD constant19<>+0(SB), Z10
+	VFMADD231PS  Z20, Z3, Z10
+	VFMADD231PS  Z21, Z2, Z10
+	VFMADD231PS  Z10, Z2, Z8
+	VFMADD231PS  Z8, Z2, Z3
+	VADDPS       Z13, Z12, Z2
+	VFNMADD231PS Z12, Z3, Z2
+	VMULPS       Z4, Z4, Z3
+	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant6<>+0(SB), Z10
+	VFMADD231PS  Z10, Z4, Z8
+	VBROADCASTSD constant7<>+0(SB), Z11
+	VBROADCASTSD constant8<>+0(SB), Z12
+	VFMADD231PS  Z12, Z4, Z11
+	VBROADCASTSD constant9<>+0(SB), Z13
+	VFMADD231PS  Z13, Z3, Z11
+	VFMADD231PS  Z11, Z3, Z8
+	VFMADD231PS  Z8, Z3, Z4
+	VBROADCASTSD constant10<>+0(SB), Z3
+	VADDPS       Z3, Z9, Z8
+	VBROADCASTSD constant11<>+0(SB), Z11
+	VMULPS       Z11, Z9, Z9
+	VFMADD231PS  Z9, Z4, Z8
+	VMULPS       Z5, Z5, Z4
+	VBROADCASTSD constant5<>+0(SB), Z9
+	VFMADD231PS  Z10, Z5, Z9
+	VBROADCASTSD constant7<>+0(SB), Z18
+	VFMADD231PS  Z12, Z5, Z18
+	VFMADD231PS  Z13, Z4, Z18
+	VFMADD231PS  Z18, Z4, Z9
+	VFMADD231PS  Z9, Z4, Z5
+	VADDPS       Z3, Z14, Z4
+	VMULPS       Z11, Z14, Z9
+	VFMADD231PS  Z9, Z5, Z4
+	VMULPS       Z6, Z6, Z5
+	VBROADCASTSD constant5<>+0(SB), Z9
+	VFMADD231PS  Z10, Z6, Z9
+	VBROADCASTSD constant7<>+0(SB), Z14
+	VFMADD231PS  Z12, Z6, Z14
+	VFMADD231PS  Z13, Z5, Z14
+	VFMADD231PS  Z14, Z5, Z9
+	VFMADD231PS  Z9, Z5, Z6
+	VADDPS       Z3, Z15, Z5
+	VMULPS       Z11, Z15, Z9
+	VFMADD231PS  Z9, Z6, Z5
+	VMULPS       Z7, Z7, Z6
+	VBROADCASTSD constant5<>+0(SB), Z9
+	VFMADD231PS  Z10, Z7, Z9
+	VBROADCASTSD constant7<>+0(SB), Z10
+	VFMADD231PS  Z12, Z7, Z10
+	VFMADD231PS  Z13, Z6, Z10
+	VFMADD231PS  Z10, Z6, Z9
+	VFMADD231PS  Z9, Z6, Z7
+	VADDPS       Z3, Z16, Z3
+	VMULPS       Z11, Z16, Z6
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSD constant5<>+0(SB), Z6
+	VDIVPS       Z17, Z6, Z6
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VDIVPS       Z0, Z7, Z0
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VDIVPS       Z1, Z7, Z1
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VDIVPS       Z2, Z7, Z2
+	VADDPS       Z11, Z8, Z7
+	VDIVPS       Z7, Z8, Z7
+	VADDPS       Z11, Z4, Z8
+	VDIVPS       Z8, Z4, Z4
+	VADDPS       Z11, Z5, Z8
+	VDIVPS       Z8, Z5, Z5
+	VADDPS       Z11, Z3, Z8
+	VDIVPS       Z8, Z3, Z3
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z3, Z2, Z2
+	MOVQ         Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS      Z6, (SI)(BX*1)
+	VMOVUPS      Z0, 64(SI)(BX*1)
+	VMOVUPS      Z1, 128(SI)(BX*1)
+	VMOVUPS      Z2, 192(SI)(BX*1)
+	ADDQ         $+256, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          consume27
+
+skip26:
+	CMPQ DX, $+32
+	JL   skip34
+
+consume35:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     192(DI)(SI*1), Z0
+	VADDPS      192(R8)(SI*1), Z0, Z0
+	VMOVUPS     448(DI)(SI*1), Z1
+	VADDPS      448(R8)(SI*1), Z1, Z1
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip36
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z2
+	VMOVUPS     64(SI)(BX*1), Z3
+	MOVQ        Step_PeepholeO+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z4
+	VMOVUPS     64(SI)(BX*1), Z5
+	VFMADD231PS Z2, Z4, Z0
+	VFMADD231PS Z3, Z5, Z1
+
+skip36:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip37
+	VBROADCASTSD Step_Low+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip38
+	VMAXPS       Z2, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip38:
+	VBROADCASTSD Step_High+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip39
+	VMAXPS       Z2, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip39:
+	VBROADCASTSD Step_High+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+	VMOVAPS      Z1, Z1
+
+skip37:
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z2
+	VMOVUPS      64(SI)(BX*1), Z3
+	VBROADCASTSD constant12<>+0(SB), Z4
+	VMINPS       Z0, Z4, Z0
+	VBROADCASTSD constant13<>+0(SB), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z1, Z4, Z1
+	VMAXPS       Z1, Z5, Z1
+	VBROADCASTSD constant0<>+0(SB), Z4
+	VMINPS       Z2, Z4, Z2
+	VBROADCASTSD constant1<>+0(SB), Z5
+	VMAXPS       Z2, Z5, Z2
+	VMINPS       Z3, Z4, Z3
+	VMAXPS       Z3, Z5, Z3
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant14<>+0(SB), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VBROADCASTSD constant2<>+0(SB), Z6
+	VFMADD231PS  Z5, Z1, Z6
+	VBROADCASTSD constant2<>+0(SB), Z5
+	VBROADCASTSD constant3<>+0(SB), Z7
+	VFMADD231PS  Z7, Z2, Z5
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VFMADD231PS  Z7, Z3, Z8
+	VBROADCASTSD constant2<>+0(SB), Z7
+	VSUBPS       Z7, Z4, Z9
+	VBROADCASTSD constant15<>+0(SB), Z10
+	VFNMADD231PS Z10, Z9, Z0
+	VBROADCASTSD constant16<>+0(SB), Z11
+	VFNMADD231PS Z11, Z9, Z0
+	VPSLLD       $0x17, Z4, Z4
+	VSUBPS       Z7, Z6, Z9
+	VFNMADD231PS Z10, Z9, Z1
+	VFNMADD231PS Z11, Z9, Z1
+	VPSLLD       $0x17, Z6, Z6
+	VSUBPS       Z7, Z5, Z9
+	VBROADCASTSD constant4<>+0(SB), Z10
+	VFNMADD231PS Z10, Z9, Z2
+	VPSLLD       $0x17, Z5, Z5
+	VSUBPS       Z7, Z8, Z7
+	VFNMADD231PS Z10, Z7, Z3
+	VPSLLD       $0x17, Z8, Z8
+	VMULPS       Z0, Z0, Z7
+	VBROADCASTSD constant17<>+0(SB), Z9
+	VBROADCASTSD constant18<>+0(SB), Z10
+	VFMADD231PS  Z10, Z0, Z9
+	VBROADCASTSD constant19<>+0(SB), Z11
+	VBROADCASTSD constant20<>+0(SB), Z12
+	VFMADD231PS  Z12, Z0, Z11
+	VBROADCASTSD constant21<>+0(SB), Z13
+	VFMADD231PS  Z13, Z7, Z11
+	VFMADD231PS  Z11, Z7, Z9
+	VFMADD231PS  Z9, Z7, Z0
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VADDPS       Z7, Z4, Z9
+	VFNMADD231PS Z4, Z0, Z9
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant17<>+0(SB), Z4
+	VFMADD231PS  Z10, Z1, Z4
+	VBROADCASTSD constant19<>+0(SB), Z10
+	VFMADD231PS  Z12, Z1, Z10
+	VFMADD231PS  Z13, Z0, Z10
+	VFMADD231PS  Z10, Z0, Z4
+	VFMADD231PS  Z4, Z0, Z1
+	VADDPS       Z7, Z6, Z0
+	VFNMADD231PS Z6, Z1, Z0
+	VMULPS       Z2, Z2, Z1
+	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant6<>+0(SB), Z6
+	VFMADD231PS  Z6, Z2, Z4
+	VBROADCASTSD constant7<>+0(SB), Z7
+	VBROADCASTSD constant8<>+0(SB), Z10
+	VFMADD231PS  Z10, Z2, Z7
+	VBROADCASTSD constant9<>+0(SB), Z11
+	VFMADD231PS  Z11, Z1, Z7
+	VFMADD231PS  Z7, Z1, Z4
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSD constant10<>+0(SB), Z1
+	VADDPS       Z1, Z5, Z4
+	VBROADCASTSD constant11<>+0(SB), Z7
+	VMULPS       Z7, Z5, Z5
+	VFMADD231PS  Z5, Z2, Z4
+	VMULPS       Z3, Z3, Z2
+	VBROADCASTSD constant5<>+0(SB), Z5
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSD constant7<>+0(SB), Z6
+	VFMADD231PS  Z10, Z3, Z6
+	VFMADD231PS  Z11, Z2, Z6
+	VFMADD231PS  Z6, Z2, Z5
+	VFMADD231PS  Z5, Z2, Z3
+	VADDPS       Z1, Z8, Z1
+	VMULPS       Z7, Z8, Z2
+	VFMADD231PS  Z2, Z3, Z1
+	VBROADCASTSD constant5<>+0(SB), Z2
+	VDIVPS       Z9, Z2, Z2
+	VBROADCASTSD constant5<>+0(SB), Z3
+	VDIVPS       Z0, Z3, Z0
+	VADDPS       Z7, Z4, Z3
+	VDIVPS       Z3, Z4, Z3
+	VADDPS       Z7, Z1, Z4
+	VDIVPS       Z4, Z1, Z1
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z1, Z0, Z0
+	MOVQ         Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS      Z2, (SI)(BX*1)
+	VMOVUPS      Z0, 64(SI)(BX*1)
+	ADDQ         $+128, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          consume35
+
+skip34:
+	CMPQ DX, $+16
+	JL   skip40
+
+consume41:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     192(DI)(SI*1), Z0
+	VMOVUPS     192(R8)(SI*1), Z1
+	VADDPS      Z1, Z0, Z0
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip42
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z1
+	MOVQ        Step_PeepholeO+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z2
+	VFMADD231PS Z1, Z2, Z0
+
+skip42:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip43
+	VBROADCASTSD Step_Low+0(AX), Z1
+	VCVTPD2PSY   Y1, X1
+	VBROADCASTSS X1, Z1
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip44
+	VMAXPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip44:
+	VBROADCASTSD Step_High+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	VMOVAPS      Z0, Z0
+
+skip43:
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z1
+	VBROADCASTSD constant12<>+0(SB), Z2
+	VMINPS       Z0, Z2, Z0
+	VBROADCASTSD constant13<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VBROADCASTSD constant0<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSD constant1<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSD constant2<>+0(SB), Z2
+	VBROADCASTSD constant14<>+0(SB), Z3
+	VFMADD231PS  Z3, Z0, Z2
+	VBROADCASTSD constant2<>+0(SB), Z3
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VFMADD231PS  Z4, Z1, Z3
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VSUBPS       Z4, Z2, Z5
+	VBROADCASTSD constant15<>+0(SB), Z6
+	VFNMADD231PS Z6, Z5, Z0
+	VBROADCASTSD constant16<>+0(SB), Z6
+	VFNMADD231PS Z6, Z5, Z0
+	VPSLLD       $0x17, Z2, Z2
+	VSUBPS       Z4, Z3, Z4
+	VBROADCASTSD constant4<>+0(SB), Z5
+	VFNMADD231PS Z5, Z4, Z1
+	VPSLLD       $0x17, Z3, Z3
+	VMULPS       Z0, Z0, Z4
+	VBROADCASTSD constant17<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VBROADCASTSD constant19<>+0(SB), Z6
+	VBROADCASTSD constant20<>+0(SB), Z7
+	VFMADD231PS  Z7, Z0, Z6
+	VBROADCASTSD constant21<>+0(SB), Z7
+	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSD constant5<>+0(SB), Z4
+	VADDPS       Z4, Z2, Z4
+	VFNMADD231PS Z2, Z0, Z4
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant6<>+0(SB), Z5
+	VFMADD231PS  Z5, Z1, Z2
+	VBROADCASTSD constant7<>+0(SB), Z5
+	VBROADCASTSD constant8<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSD constant9<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VFMADD231PS  Z5, Z0, Z2
+	VFMADD231PS  Z2, Z0, Z1
+	VBROADCASTSD constant10<>+0(SB), Z0
+	VADDPS       Z0, Z3, Z0
+	VBROADCASTSD constant11<>+0(SB), Z2
+	VMULPS       Z2, Z3, Z3
+	VFMADD231PS  Z3, Z1, Z0
+	VBROADCASTSD constant5<>+0(SB), Z1
+	VDIVPS       Z4, Z1, Z1
+	VADDPS       Z2, Z0, Z2
+	VDIVPS       Z2, Z0, Z0
+	VMULPS       Z0, Z1, Z0
+	MOVQ         Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS      Z0, (SI)(BX*1)
+	ADDQ         $+64, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          consume41
+
+skip40:
+	CMPQ        DX, $+0
+	JE          skip45
+	MOVQ        $+0, SI
+	BTSQ        DX, SI
+	DECQ        SI
+	KMOVW       SI, K1
+	MOVQ        BX, DX
+	ANDQ        $-64, DX
+	IMUL3Q      $+3, DX, DX
+	ADDQ        BX, DX
+	MOVQ        Step_Input+Operand_Addr+0(AX), SI
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), DI
+	VMOVUPS     192(SI)(DX*1), Z0
+	VMOVUPS     192(DI)(DX*1), Z1
+	VADDPS      Z1, Z0, Z0
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip46
+	MOVQ        Step_C+Operand_Addr+0(AX), DX
+	VMOVUPS.Z   (DX)(BX*1), K1, Z1
+	MOVQ        Step_PeepholeO+Operand_Addr+0(AX), DX
+	VMOVUPS.Z   (DX)(BX*1), K1, Z2
+	VFMADD231PS Z1, Z2, Z0
+
+skip46:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip47
+	VBROADCASTSD Step_Low+0(AX), Z1
+	VCVTPD2PSY   Y1, X1
+	VBROADCASTSS X1, Z1
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip48
+	VMAXPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip48:
+	VBROADCASTSD Step_High+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	VMOVAPS      Z0, Z0
+
+skip47:
+	MOVQ         Step_C+Operand_Addr+0(AX), DX
+	VMOVUPS.Z    (DX)(BX*1), K1, Z1
+	VBROADCASTSD constant12<>+0(SB), Z2
+	VMINPS       Z0, Z2, Z0
+	VBROADCASTSD constant13<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VBROADCASTSD constant0<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSD constant1<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSD constant2<>+0(SB), Z2
+	VBROADCASTSD constant14<>+0(SB), Z3
+	VFMADD231PS  Z3, Z0, Z2
+	VBROADCASTSD constant2<>+0(SB), Z3
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VFMADD231PS  Z4, Z1, Z3
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VSUBPS       Z4, Z2, Z5
+	VBROADCASTSD constant15<>+0(SB), Z6
+	VFNMADD231PS Z6, Z5, Z0
+	VBROADCASTSD constant16<>+0(SB), Z6
+	VFNMADD231PS Z6, Z5, Z0
+	VPSLLD       $0x17, Z2, Z2
+	VSUBPS       Z4, Z3, Z4
+	VBROADCASTSD constant4<>+0(SB), Z5
+	VFNMADD231PS Z5, Z4, Z1
+	VPSLLD       $0x17, Z3, Z3
+	VMULPS       Z0, Z0, Z4
+	VBROADCASTSD constant17<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VBROADCASTSD constant19<>+0(SB), Z6
+	VBROADCASTSD constant20<>+0(SB), Z7
+	VFMADD231PS  Z7, Z0, Z6
+	VBROADCASTSD constant21<>+0(SB), Z7
+	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSD constant5<>+0(SB), Z4
+	VADDPS       Z4, Z2, Z4
+	VFNMADD231PS Z2, Z0, Z4
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant6<>+0(SB), Z5
+	VFMADD231PS  Z5, Z1, Z2
+	VBROADCASTSD constant7<>+0(SB), Z5
+	VBROADCASTSD constant8<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSD constant9<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VFMADD231PS  Z5, Z0, Z2
+	VFMADD231PS  Z2, Z0, Z1
+	VBROADCASTSD constant10<>+0(SB), Z0
+	VADDPS       Z0, Z3, Z0
+	VBROADCASTSD constant11<>+0(SB), Z2
+	VMULPS       Z2, Z3, Z3
+	VFMADD231PS  Z3, Z1, Z0
+	VBROADCASTSD constant5<>+0(SB), Z1
+	VDIVPS       Z4, Z1, Z1
+	VADDPS       Z2, Z0, Z2
+	VDIVPS       Z2, Z0, Z0
+	VMULPS       Z0, Z1, Z0
+	MOVQ         Step_H+Operand_Addr+0(AX), DX
+	VMOVUPS      Z0, K1, (DX)(BX*1)
+
+skip45:
+	MOVQ Step_Input+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Input+Operand_Addr+0(AX)
+	MOVQ Step_Recurrent+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Recurrent+Operand_Addr+0(AX)
+	MOVQ Step_C+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_C+Operand_Addr+0(AX)
+	MOVQ Step_PeepholeO+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_PeepholeO+Operand_Addr+0(AX)
+	MOVQ Step_H+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_H+Operand_Addr+0(AX)
+	DECQ CX
+	JNZ  repeat25
+	VZEROUPPER
+	RET
+
+// func avx512InferCoupledLSTMFloat32(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512InferCoupledLSTMFloat32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ Step_Rows+0(AX), CX
+
+repeat1:
+	MOVQ Step_Units+0(AX), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JL   skip2
+
+consume3:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Input+Operand_Pitch+0(AX), R8
+	LEAQ        (DI)(R8*4), R8
+	PREFETCHT0  (R8)(SI*1)
+	PREFETCHT0  64(R8)(SI*1)
+	PREFETCHT0  128(R8)(SI*1)
+	PREFETCHT0  192(R8)(SI*1)
+	PREFETCHT0  256(R8)(SI*1)
+	PREFETCHT0  320(R8)(SI*1)
+	PREFETCHT0  384(R8)(SI*1)
+	PREFETCHT0  448(R8)(SI*1)
+	PREFETCHT0  512(R8)(SI*1)
+	PREFETCHT0  576(R8)(SI*1)
+	PREFETCHT0  640(R8)(SI*1)
+	PREFETCHT0  704(R8)(SI*1)
+	PREFETCHT0  768(R8)(SI*1)
+	PREFETCHT0  832(R8)(SI*1)
+	PREFETCHT0  896(R8)(SI*1)
+	PREFETCHT0  960(R8)(SI*1)
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     (DI)(SI*1), Z0
+	VADDPS      (R8)(SI*1), Z0, Z0
+	VMOVUPS     256(DI)(SI*1), Z1
+	VADDPS      256(R8)(SI*1), Z1, Z1
+	VMOVUPS     512(DI)(SI*1), Z2
+	VADDPS      512(R8)(SI*1), Z2, Z2
+	VMOVUPS     768(DI)(SI*1), Z3
+	VADDPS      768(R8)(SI*1), Z3, Z3
+	VMOVUPS     128(DI)(SI*1), Z4
+	VADDPS      128(R8)(SI*1), Z4, Z4
+	VMOVUPS     384(DI)(SI*1), Z5
+	VADDPS      384(R8)(SI*1), Z5, Z5
+	VMOVUPS     640(DI)(SI*1), Z6
+	VADDPS      640(R8)(SI*1), Z6, Z6
+	VMOVUPS     896(DI)(SI*1), Z7
+	VADDPS      896(R8)(SI*1), Z7, Z7
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip4
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	PREFETCHT0  64(DI)(BX*1)
+	PREFETCHT0  128(DI)(BX*1)
+	PREFETCHT0  192(DI)(BX*1)
+	VMOVUPS     (SI)(BX*1), Z8
+	VMOVUPS     64(SI)(BX*1), Z9
+	VMOVUPS     128(SI)(BX*1), Z10
+	VMOVUPS     192(SI)(BX*1), Z11
+	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z12
+	VMOVUPS     64(SI)(BX*1), Z13
+	VMOVUPS     128(SI)(BX*1), Z14
+	VMOVUPS     192(SI)(BX*1), Z15
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z9, Z13, Z1
+	VFMADD231PS Z10, Z14, Z2
+	VFMADD231PS Z11, Z15, Z3
+
+skip4:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip5
+	VBROADCASTSD Step_Low+0(AX), Z8
+	VCVTPD2PSY   Y8, X8
+	VBROADCASTSS X8, Z8
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip6
+	VMAXPS       Z8, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip6:
+	VBROADCASTSD Step_High+0(AX), Z9
+	VCVTPD2PSY   Y9, X9
+	VBROADCASTSS X9, Z9
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z8
+	VCVTPD2PSY   Y8, X8
+	VBROADCASTSS X8, Z8
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip7
+	VMAXPS       Z8, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip7:
+	VBROADCASTSD Step_High+0(AX), Z9
+	VCVTPD2PSY   Y9, X9
+	VBROADCASTSS X9, Z9
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD Step_Low+0(AX), Z8
+	VCVTPD2PSY   Y8, X8
+	VBROADCASTSS X8, Z8
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip8
+	VMAXPS       Z8, Z2, Z2
+	VMOVAPS      Z2, Z2
+
+skip8:
+	VBROADCASTSD Step_High+0(AX), Z9
+	VCVTPD2PSY   Y9, X9
+	VBROADCASTSS X9, Z9
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD Step_Low+0(AX), Z8
+	VCVTPD2PSY   Y8, X8
+	VBROADCASTSS X8, Z8
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip9
+	VMAXPS       Z8, Z3, Z3
+	VMOVAPS      Z3, Z3
+
+skip9:
+	VBROADCASTSD Step_High+0(AX), Z9
+	VCVTPD2PSY   Y9, X9
+	VBROADCASTSS X9, Z9
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	VMOVAPS      Z3, Z3
+	VBROADCASTSD Step_Low+0(AX), Z8
+	VCVTPD2PSY   Y8, X8
+	VBROADCASTSS X8, Z8
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip10
+	VMAXPS       Z8, Z4, Z4
+	VMOVAPS      Z4, Z4
+
+skip10:
+	VBROADCASTSD Step_High+0(AX), Z9
+	VCVTPD2PSY   Y9, X9
+	VBROADCASTSS X9, Z9
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMOVAPS      Z4, Z4
+	VBROADCASTSD Step_Low+0(AX), Z8
+	VCVTPD2PSY   Y8, X8
+	VBROADCASTSS X8, Z8
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip11
+	VMAXPS       Z8, Z5, Z5
+	VMOVAPS      Z5, Z5
+
+skip11:
+	VBROADCASTSD Step_High+0(AX), Z9
+	VCVTPD2PSY   Y9, X9
+	VBROADCASTSS X9, Z9
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMOVAPS      Z5, Z5
+	VBROADCASTSD Step_Low+0(AX), Z8
+	VCVTPD2PSY   Y8, X8
+	VBROADCASTSS X8, Z8
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip12
+	VMAXPS       Z8, Z6, Z6
+	VMOVAPS      Z6, Z6
+
+skip12:
+	VBROADCASTSD Step_High+0(AX), Z9
+	VCVTPD2PSY   Y9, X9
+	VBROADCASTSS X9, Z9
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMOVAPS      Z6, Z6
+	VBROADCASTSD Step_Low+0(AX), Z8
+	VCVTPD2PSY   Y8, X8
+	VBROADCASTSS X8, Z8
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip13
+	VMAXPS       Z8, Z7, Z7
+	VMOVAPS      Z7, Z7
+
+skip13:
+	VBROADCASTSD Step_High+0(AX), Z9
+	VCVTPD2PSY   Y9, X9
+	VBROADCASTSS X9, Z9
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+	VMOVAPS      Z7, Z7
+
+skip5:
+	VBROADCASTSD constant12<>+0(SB), Z8
+	VMINPS       Z0, Z8, Z0
+	VBROADCASTSD constant13<>+0(SB), Z9
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z1, Z8, Z1
+	VMAXPS       Z1, Z9, Z1
+	VMINPS       Z2, Z8, Z2
+	VMAXPS       Z2, Z9, Z2
+	VMINPS       Z3, Z8, Z3
+	VMAXPS       Z3, Z9, Z3
+	VBROADCASTSD constant0<>+0(SB), Z8
+	VMINPS       Z4, Z8, Z4
+	VBROADCASTSD constant1<>+0(SB), Z9
+	VMAXPS       Z4, Z9, Z4
+	VMINPS       Z5, Z8, Z5
+	VMAXPS       Z5, Z9, Z5
+	VMINPS       Z6, Z8, Z6
+	VMAXPS       Z6, Z9, Z6
+	VMINPS       Z7, Z8, Z7
+	VMAXPS       Z7, Z9, Z7
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant14<>+0(SB), Z9
+	VFMADD231PS  Z9, Z0, Z8
+	VBROADCASTSD constant2<>+0(SB), Z10
+	VFMADD231PS  Z9, Z1, Z10
+	VBROADCASTSD constant2<>+0(SB), Z11
+	VFMADD231PS  Z9, Z2, Z11
+	VBROADCASTSD constant2<>+0(SB), Z12
+	VFMADD231PS  Z9, Z3, Z12
+	VBROADCASTSD constant2<>+0(SB), Z9
+	VBROADCASTSD constant3<>+0(SB), Z13
+	VFMADD231PS  Z13, Z4, Z9
+	VBROADCASTSD constant2<>+0(SB), Z14
+	VFMADD231PS  Z13, Z5, Z14
+	VBROADCASTSD constant2<>+0(SB), Z15
+	VFMADD231PS  Z13, Z6, Z15
+	VBROADCASTSD constant2<>+0(SB), Z16
+	VFMADD231PS  Z13, Z7, Z16
+	VBROADCASTSD constant2<>+0(SB), Z13
+	VSUBPS       Z13, Z8, Z17
+	VBROADCASTSD constant15<>+0(SB), Z18
+	VFNMADD231PS Z18, Z17, Z0
+	VBROADCASTSD constant16<>+0(SB), Z19
+	VFNMADD231PS Z19, Z17, Z0
+	VPSLLD       $0x17, Z8, Z8
+	VSUBPS       Z13, Z10, Z17
+	VFNMADD231PS Z18, Z17, Z1
+	VFNMADD231PS Z19, Z17, Z1
+	VPSLLD       $0x17, Z10, Z10
+	VSUBPS       Z13, Z11, Z17
+	VFNMADD231PS Z18, Z17, Z2
+	VFNMADD231PS Z19, Z17, Z2
+	VPSLLD       $0x17, Z11, Z11
+	VSUBPS       Z13, Z12, Z17
+	VFNMADD231PS Z18, Z17, Z3
+	VFNMADD231PS Z19, Z17, Z3
+	VPSLLD       $0x17, Z12, Z12
+	VSUBPS       Z13, Z9, Z17
+	VBROADCASTSD constant4<>+0(SB), Z18
+	VFNMADD231PS Z18, Z17, Z4
+	VPSLLD       $0x17, Z9, Z9
+	VSUBPS       Z13, Z14, Z17
+	VFNMADD231PS Z18, Z17, Z5
+	VPSLLD       $0x17, Z14, Z14
+	VSUBPS       Z13, Z15, Z17
+	VFNMADD231PS Z18, Z17, Z6
+	VPSLLD       $0x17, Z15, Z15
+	VSUBPS       Z13, Z16, Z13
+	VFNMADD231PS Z18, Z13, Z7
+	VPSLLD       $0x17, Z16, Z16
+	VMULPS       Z0, Z0, Z13
+	VBROADCASTSD constant17<>+0(SB), Z17
+	VBROADCASTSD constant18<>+0(SB), Z18
+	VFMADD231PS  Z18, Z0, Z17
+	VBROADCASTSD constant19<>+0(SB), Z19
+	VBROADCASTSD constant20<>+0(SB), Z20
+	VFMADD231PS  Z20, Z0, Z19
+	VBROADCASTSD constant21<>+0(SB), Z21
+	VFMADD231PS  Z21, Z13, Z19
+	VFMADD231PS  Z19, Z13, Z17
+	VFMADD231PS  Z17, Z13, Z0
+	VBROADCASTSD constant5<>+0(SB), Z13
+	VADDPS       Z13, Z8, Z17
+	VFNMADD231PS Z8, Z0, Z17
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant17<>+0(SB), Z8
+	VFMADD231PS  Z18, Z1, Z8
+	VBROADCASTSD constant19<>+0(SB), Z19
+	VFMADD231PS  Z20, Z1, Z19
+	VFMADD231PS  Z21, Z0, Z19
+	VFMADD231PS  Z19, Z0, Z8
+	VFMADD231PS  Z8, Z0, Z1
+	VADDPS       Z13, Z10, Z0
+	VFNMADD231PS Z10, Z1, Z0
+	VMULPS       Z2, Z2, Z1
+	VBROADCASTSD constant17<>+0(SB), Z8
+	VFMADD231PS  Z18, Z2, Z8
+	VBROADCASTSD constant19<>+0(SB), Z10
+	VFMADD231PS  Z20, Z2, Z10
+	VFMADD231PS  Z21, Z1, Z10
+	VFMADD231PS  Z10, Z1, Z8
+	VFMADD231PS  Z8, Z1, Z2
+	VADDPS       Z13, Z11, Z1
+	VFNMADD231PS Z11, Z2, Z1
+	VMULPS       Z3, Z3, Z2
+	VBROADCASTSD constant17<>+0(SB), Z8
+	VFMADD231PS  Z18, Z3, Z8
+	VBROADCASTSD constant19<>+0(SB), Z10
+	VFMADD231PS  Z20, Z3, Z10
+	VFMADD231PS  Z21, Z2, Z10
+	VFMADD231PS  Z10, Z2, Z8
+	VFMADD231PS  Z8, Z2, Z3
+	VADDPS       Z13, Z12, Z2
+	VFNMADD231PS Z12, Z3, Z2
+	VMULPS       Z4, Z4, Z3
+	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant6<>+0(SB), Z10
+	VFMADD231PS  Z10, Z4, Z8
+	VBROADCASTSD constant7<>+0(SB), Z11
+	VBROADCASTSD constant8<>+0(SB), Z12
+	VFMADD231PS  Z12, Z4, Z11
+	VBROADCASTSD constant9<>+0(SB), Z13
+	VFMADD231PS  Z13, Z3, Z11
+	VFMADD231PS  Z11, Z3, Z8
+	VFMADD231PS  Z8, Z3, Z4
+	VBROADCASTSD constant10<>+0(SB), Z3
+	VADDPS       Z3, Z9, Z8
+	VBROADCASTSD constant11<>+0(SB), Z11
+	VMULPS       Z11, Z9, Z9
+	VFMADD231PS  Z9, Z4, Z8
+	VMULPS       Z5, Z5, Z4
+	VBROADCASTSD constant5<>+0(SB), Z9
+	VFMADD231PS  Z10, Z5, Z9
+	VBROADCASTSD constant7<>+0(SB), Z18
+	VFMADD231PS  Z12, Z5, Z18
+	VFMADD231PS  Z13, Z4, Z18
+	VFMADD231PS  Z18, Z4, Z9
+	VFMADD231PS  Z9, Z4, Z5
+	VADDPS       Z3, Z14, Z4
+	VMULPS       Z11, Z14, Z9
+	VFMADD231PS  Z9, Z5, Z4
+	VMULPS       Z6, Z6, Z5
+	VBROADCASTSD constant5<>+0(SB), Z9
+	VFMADD231PS  Z10, Z6, Z9
+	VBROADCASTSD constant7<>+0(SB), Z14
+	VFMADD231PS  Z12, Z6, Z14
+	VFMADD231PS  Z13, Z5, Z14
+	VFMADD231PS  Z14, Z5, Z9
+	VFMADD231PS  Z9, Z5, Z6
+	VADDPS       Z3, Z15, Z5
+	VMULPS       Z11, Z15, Z9
+	VFMADD231PS  Z9, Z6, Z5
+	VMULPS       Z7, Z7, Z6
+	VBROADCASTSD constant5<>+0(SB), Z9
+	VFMADD231PS  Z10, Z7, Z9
+	VBROADCASTSD constant7<>+0(SB), Z10
+	VFMADD231PS  Z12, Z7, Z10
+	VFMADD231PS  Z13, Z6, Z10
+	VFMADD231PS  Z10, Z6, Z9
+	VFMADD231PS  Z9, Z6, Z7
+	VADDPS       Z3, Z16, Z3
+	VMULPS       Z11, Z16, Z6
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSD constant5<>+0(SB), Z6
+	VDIVPS       Z17, Z6, Z6
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VDIVPS       Z0, Z7, Z0
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VDIVPS       Z1, Z7, Z1
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VDIVPS       Z2, Z7, Z2
+	VADDPS       Z11, Z8, Z7
+	VDIVPS       Z7, Z8, Z7
+	VADDPS       Z11, Z4, Z8
+	VDIVPS       Z8, Z4, Z4
+	VADDPS       Z11, Z5, Z8
+	VDIVPS       Z8, Z5, Z5
+	VADDPS       Z11, Z3, Z8
+	VDIVPS       Z8, Z3, Z3
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z8
+	VMOVUPS      64(SI)(BX*1), Z9
+	VMOVUPS      128(SI)(BX*1), Z10
+	VMOVUPS      192(SI)(BX*1), Z11
+	VBROADCASTSD constant5<>+0(SB), Z12
+	VBROADCASTSD constant5<>+0(SB), Z13
+	VBROADCASTSD constant5<>+0(SB), Z14
+	VBROADCASTSD constant5<>+0(SB), Z15
+	VSUBPS       Z6, Z12, Z12
+	VSUBPS       Z0, Z13, Z13
+	VSUBPS       Z1, Z14, Z14
+	VSUBPS       Z2, Z15, Z15
+	VMULPS       Z8, Z12, Z8
+	VMULPS       Z9, Z13, Z9
+	VMULPS       Z10, Z14, Z10
+	VMULPS       Z11, Z15, Z11
+	VFMADD231PS  Z7, Z6, Z8
+	VFMADD231PS  Z4, Z0, Z9
+	VFMADD231PS  Z5, Z1, Z10
+	VFMADD231PS  Z3, Z2, Z11
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      Z8, (SI)(BX*1)
+	VMOVUPS      Z9, 64(SI)(BX*1)
+	VMOVUPS      Z10, 128(SI)(BX*1)
+	VMOVUPS      Z11, 192(SI)(BX*1)
+	ADDQ         $+256, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          consume3
+
+skip2:
+	CMPQ DX, $+32
+	JL   skip14
+
+consume15:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Input+Operand_Pitch+0(AX), R8
+	LEAQ        (DI)(R8*4), R8
+	PREFETCHT0  (R8)(SI*1)
+	PREFETCHT0  64(R8)(SI*1)
+	PREFETCHT0  128(R8)(SI*1)
+	PREFETCHT0  192(R8)(SI*1)
+	PREFETCHT0  256(R8)(SI*1)
+	PREFETCHT0  320(R8)(SI*1)
+	PREFETCHT0  384(R8)(SI*1)
+	PREFETCHT0  448(R8)(SI*1)
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     (DI)(SI*1), Z0
+	VADDPS      (R8)(SI*1), Z0, Z0
+	VMOVUPS     256(DI)(SI*1), Z1
+	VADDPS      256(R8)(SI*1), Z1, Z1
+	VMOVUPS     128(DI)(SI*1), Z2
+	VADDPS      128(R8)(SI*1), Z2, Z2
+	VMOVUPS     384(DI)(SI*1), Z3
+	VADDPS      384(R8)(SI*1), Z3, Z3
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip16
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	PREFETCHT0  64(DI)(BX*1)
+	VMOVUPS     (SI)(BX*1), Z4
+	VMOVUPS     64(SI)(BX*1), Z5
+	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z6
+	VMOVUPS     64(SI)(BX*1), Z7
+	VFMADD231PS Z4, Z6, Z0
+	VFMADD231PS Z5, Z7, Z1
+
+skip16:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip17
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip18
+	VMAXPS       Z4, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip18:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip19
+	VMAXPS       Z4, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip19:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip20
+	VMAXPS       Z4, Z2, Z2
+	VMOVAPS      Z2, Z2
+
+skip20:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip21
+	VMAXPS       Z4, Z3, Z3
+	VMOVAPS      Z3, Z3
+
+skip21:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+	VMOVAPS      Z3, Z3
+
+skip17:
+	VBROADCASTSD constant12<>+0(SB), Z4
+	VMINPS       Z0, Z4, Z0
+	VBROADCASTSD constant13<>+0(SB), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z1, Z4, Z1
+	VMAXPS       Z1, Z5, Z1
+	VBROADCASTSD constant0<>+0(SB), Z4
+	VMINPS       Z2, Z4, Z2
+	VBROADCASTSD constant1<>+0(SB), Z5
+	VMAXPS       Z2, Z5, Z2
+	VMINPS       Z3, Z4, Z3
+	VMAXPS       Z3, Z5, Z3
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant14<>+0(SB), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VBROADCASTSD constant2<>+0(SB), Z6
+	VFMADD231PS  Z5, Z1, Z6
+	VBROADCASTSD constant2<>+0(SB), Z5
+	VBROADCASTSD constant3<>+0(SB), Z7
+	VFMADD231PS  Z7, Z2, Z5
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VFMADD231PS  Z7, Z3, Z8
+	VBROADCASTSD constant2<>+0(SB), Z7
+	VSUBPS       Z7, Z4, Z9
+	VBROADCASTSD constant15<>+0(SB), Z10
+	VFNMADD231PS Z10, Z9, Z0
+	VBROADCASTSD constant16<>+0(SB), Z11
+	VFNMADD231PS Z11, Z9, Z0
+	VPSLLD       $0x17, Z4, Z4
+	VSUBPS       Z7, Z6, Z9
+	VFNMADD231PS Z10, Z9, Z1
+	VFNMADD231PS Z11, Z9, Z1
+	VPSLLD       $0x17, Z6, Z6
+	VSUBPS       Z7, Z5, Z9
+	VBROADCASTSD constant4<>+0(SB), Z10
+	VFNMADD231PS Z10, Z9, Z2
+	VPSLLD       $0x17, Z5, Z5
+	VSUBPS       Z7, Z8, Z7
+	VFNMADD231PS Z10, Z7, Z3
+	VPSLLD       $0x17, Z8, Z8
+	VMULPS       Z0, Z0, Z7
+	VBROADCASTSD constant17<>+0(SB), Z9
+	VBROADCASTSD constant18<>+0(SB), Z10
+	VFMADD231PS  Z10, Z0, Z9
+	VBROADCASTSD constant19<>+0(SB), Z11
+	VBROADCASTSD constant20<>+0(SB), Z12
+	VFMADD231PS  Z12, Z0, Z11
+	VBROADCASTSD constant21<>+0(SB), Z13
+	VFMADD231PS  Z13, Z7, Z11
+	VFMADD231PS  Z11, Z7, Z9
+	VFMADD231PS  Z9, Z7, Z0
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VADDPS       Z7, Z4, Z9
+	VFNMADD231PS Z4, Z0, Z9
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant17<>+0(SB), Z4
+	VFMADD231PS  Z10, Z1, Z4
+	VBROADCASTSD constant19<>+0(SB), Z10
+	VFMADD231PS  Z12, Z1, Z10
+	VFMADD231PS  Z13, Z0, Z10
+	VFMADD231PS  Z10, Z0, Z4
+	VFMADD231PS  Z4, Z0, Z1
+	VADDPS       Z7, Z6, Z0
+	VFNMADD231PS Z6, Z1, Z0
+	VMULPS       Z2, Z2, Z1
+	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant6<>+0(SB), Z6
+	VFMADD231PS  Z6, Z2, Z4
+	VBROADCASTSD constant7<>+0(SB), Z7
+	VBROADCASTSD constant8<>+0(SB), Z10
+	VFMADD231PS  Z10, Z2, Z7
+	VBROADCASTSD constant9<>+0(SB), Z11
+	VFMADD231PS  Z11, Z1, Z7
+	VFMADD231PS  Z7, Z1, Z4
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSD constant10<>+0(SB), Z1
+	VADDPS       Z1, Z5, Z4
+	VBROADCASTSD constant11<>+0(SB), Z7
+	VMULPS       Z7, Z5, Z5
+	VFMADD231PS  Z5, Z2, Z4
+	VMULPS       Z3, Z3, Z2
+	VBROADCASTSD constant5<>+0(SB), Z5
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSD constant7<>+0(SB), Z6
+	VFMADD231PS  Z10, Z3, Z6
+	VFMADD231PS  Z11, Z2, Z6
+	VFMADD231PS  Z6, Z2, Z5
+	VFMADD231PS  Z5, Z2, Z3
+	VADDPS       Z1, Z8, Z1
+	VMULPS       Z7, Z8, Z2
+	VFMADD231PS  Z2, Z3, Z1
+	VBROADCASTSD constant5<>+0(SB), Z2
+	VDIVPS       Z9, Z2, Z2
+	VBROADCASTSD constant5<>+0(SB), Z3
+	VDIVPS       Z0, Z3, Z0
+	VADDPS       Z7, Z4, Z3
+	VDIVPS       Z3, Z4, Z3
+	VADDPS       Z7, Z1, Z4
+	VDIVPS       Z4, Z1, Z1
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z4
+	VMOVUPS      64(SI)(BX*1), Z5
+	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VSUBPS       Z2, Z6, Z6
+	VSUBPS       Z0, Z7, Z7
+	VMULPS       Z4, Z6, Z4
+	VMULPS       Z5, Z7, Z5
+	VFMADD231PS  Z3, Z2, Z4
+	VFMADD231PS  Z1, Z0, Z5
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      Z4, (SI)(BX*1)
+	VMOVUPS      Z5, 64(SI)(BX*1)
+	ADDQ         $+128, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          consume15
+
+skip14:
+	CMPQ DX, $+16
+	JL   skip22
+
+consume23:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Input+Operand_Pitch+0(AX), R8
+	LEAQ        (DI)(R8*4), R8
+	PREFETCHT0  (R8)(SI*1)
+	PREFETCHT0  64(R8)(SI*1)
+	PREFETCHT0  128(R8)(SI*1)
+	PREFETCHT0  192(R8)(SI*1)
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     (DI)(SI*1), Z0
+	VMOVUPS     (R8)(SI*1), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     128(DI)(SI*1), Z1
+	VMOVUPS     128(R8)(SI*1), Z2
+	VADDPS      Z2, Z1, Z1
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip24
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	VMOVUPS     (SI)(BX*1), Z2
+	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z3
+	VFMADD231PS Z2, Z3, Z0
+
+skip24:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip25
+	VBROADCASTSD Step_Low+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip26
+	VMAXPS       Z2, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip26:
+	VBROADCASTSD Step_High+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip27
+	VMAXPS       Z2, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip27:
+	VBROADCASTSD Step_High+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+	VMOVAPS      Z1, Z1
+
+skip25:
+	VBROADCASTSD constant12<>+0(SB), Z2
+	VMINPS       Z0, Z2, Z0
+	VBROADCASTSD constant13<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VBROADCASTSD constant0<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSD constant1<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSD constant2<>+0(SB), Z2
+	VBROADCASTSD constant14<>+0(SB), Z3
+	VFMADD231PS  Z3, Z0, Z2
+	VBROADCASTSD constant2<>+0(SB), Z3
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VFMADD231PS  Z4, Z1, Z3
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VSUBPS       Z4, Z2, Z5
+	VBROADCASTSD constant15<>+0(SB), Z6
+	VFNMADD231PS Z6, Z5, Z0
+	VBROADCASTSD constant16<>+0(SB), Z6
+	VFNMADD231PS Z6, Z5, Z0
+	VPSLLD       $0x17, Z2, Z2
+	VSUBPS       Z4, Z3, Z4
+	VBROADCASTSD constant4<>+0(SB), Z5
+	VFNMADD231PS Z5, Z4, Z1
+	VPSLLD       $0x17, Z3, Z3
+	VMULPS       Z0, Z0, Z4
+	VBROADCASTSD constant17<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VBROADCASTSD constant19<>+0(SB), Z6
+	VBROADCASTSD constant20<>+0(SB), Z7
+	VFMADD231PS  Z7, Z0, Z6
+	VBROADCASTSD constant21<>+0(SB), Z7
+	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSD constant5<>+0(SB), Z4
+	VADDPS       Z4, Z2, Z4
+	VFNMADD231PS Z2, Z0, Z4
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant6<>+0(SB), Z5
+	VFMADD231PS  Z5, Z1, Z2
+	VBROADCASTSD constant7<>+0(SB), Z5
+	VBROADCASTSD constant8<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSD constant9<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VFMADD231PS  Z5, Z0, Z2
+	VFMADD231PS  Z2, Z0, Z1
+	VBROADCASTSD constant10<>+0(SB), Z0
+	VADDPS       Z0, Z3, Z0
+	VBROADCASTSD constant11<>+0(SB), Z2
+	VMULPS       Z2, Z3, Z3
+	VFMADD231PS  Z3, Z1, Z0
+	VBROADCASTSD constant5<>+0(SB), Z1
+	VDIVPS       Z4, Z1, Z1
+	VADDPS       Z2, Z0, Z2
+	VDIVPS       Z2, Z0, Z0
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z2
+	VBROADCASTSD constant5<>+0(SB), Z3
+	VSUBPS       Z1, Z3, Z3
+	VMULPS       Z2, Z3, Z2
+	VFMADD231PS  Z0, Z1, Z2
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      Z2, (SI)(BX*1)
+	ADDQ         $+64, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          consume23
+
+skip22:
+	CMPQ        DX, $+0
+	JE          skip28
+	MOVQ        $+0, SI
+	BTSQ        DX, SI
+	DECQ        SI
+	KMOVW       SI, K1
+	MOVQ        BX, DX
+	ANDQ        $-64, DX
+	IMUL3Q      $+3, DX, DX
+	ADDQ        BX, DX
+	MOVQ        Step_Input+Operand_Addr+0(AX), SI
+	MOVQ        Step_Input+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(DX*1)
+	PREFETCHT0  64(DI)(DX*1)
+	PREFETCHT0  128(DI)(DX*1)
+	PREFETCHT0  192(DI)(DX*1)
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), DI
+	VMOVUPS     (SI)(DX*1), Z0
+	VMOVUPS     (DI)(DX*1), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     128(SI)(DX*1), Z1
+	VMOVUPS     128(DI)(DX*1), Z2
+	VADDPS      Z2, Z1, Z1
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip29
+	MOVQ        Step_C+Operand_Addr+0(AX), DX
+	MOVQ        Step_C+Operand_Pitch+0(AX), SI
+	LEAQ        (DX)(SI*4), SI
+	PREFETCHT0  (SI)(BX*1)
+	VMOVUPS.Z   (DX)(BX*1), K1, Z2
+	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), DX
+	VMOVUPS.Z   (DX)(BX*1), K1, Z3
+	VFMADD231PS Z2, Z3, Z0
+
+skip29:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip30
+	VBROADCASTSD Step_Low+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip31
+	VMAXPS       Z2, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip31:
+	VBROADCASTSD Step_High+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip32
+	VMAXPS       Z2, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip32:
+	VBROADCASTSD Step_High+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+	VMOVAPS      Z1, Z1
+
+skip30:
+	VBROADCASTSD constant12<>+0(SB), Z2
+	VMINPS       Z0, Z2, Z0
+	VBROADCASTSD constant13<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VBROADCASTSD constant0<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSD constant1<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSD constant2<>+0(SB), Z2
+	VBROADCASTSD constant14<>+0(SB), Z3
+	VFMADD231PS  Z3, Z0, Z2
+	VBROADCASTSD constant2<>+0(SB), Z3
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VFMADD231PS  Z4, Z1, Z3
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VSUBPS       Z4, Z2, Z5
+	VBROADCASTSD constant15<>+0(SB), Z6
+	VFNMADD231PS Z6, Z5, Z0
+	VBROADCASTSD constant16<>+0(SB), Z6
+	VFNMADD231PS Z6, Z5, Z0
+	VPSLLD       $0x17, Z2, Z2
+	VSUBPS       Z4, Z3, Z4
+	VBROADCASTSD constant4<>+0(SB), Z5
+	VFNMADD231PS Z5, Z4, Z1
+	VPSLLD       $0x17, Z3, Z3
+	VMULPS       Z0, Z0, Z4
+	VBROADCASTSD constant17<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VBROADCASTSD constant19<>+0(SB), Z6
+	VBROADCASTSD constant20<>+0(SB), Z7
+	VFMADD231PS  Z7, Z0, Z6
+	VBROADCASTSD constant21<>+0(SB), Z7
+	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSD constant5<>+0(SB), Z4
+	VADDPS       Z4, Z2, Z4
+	VFNMADD231PS Z2, Z0, Z4
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant6<>+0(SB), Z5
+	VFMADD231PS  Z5, Z1, Z2
+	VBROADCASTSD constant7<>+0(SB), Z5
+	VBROADCASTSD constant8<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSD constant9<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VFMADD231PS  Z5, Z0, Z2
+	VFMADD231PS  Z2, Z0, Z1
+	VBROADCASTSD constant10<>+0(SB), Z0
+	VADDPS       Z0, Z3, Z0
+	VBROADCASTSD constant11<>+0(SB), Z2
+	VMULPS       Z2, Z3, Z3
+	VFMADD231PS  Z3, Z1, Z0
+	VBROADCASTSD constant5<>+0(SB), Z1
+	VDIVPS       Z4, Z1, Z1
+	VADDPS       Z2, Z0, Z2
+	VDIVPS       Z2, Z0, Z0
+	MOVQ         Step_C+Operand_Addr+0(AX), DX
+	VMOVUPS.Z    (DX)(BX*1), K1, Z2
+	VBROADCASTSD constant5<>+0(SB), Z3
+	VSUBPS       Z1, Z3, Z3
+	VMULPS       Z2, Z3, Z2
+	VFMADD231PS  Z0, Z1, Z2
+	MOVQ         Step_C+Operand_Addr+0(AX), DX
+	VMOVUPS      Z2, K1, (DX)(BX*1)
+
+skip28:
+	MOVQ  Step_Input+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_Input+Operand_Addr+0(AX)
+	MOVQ  Step_Recurrent+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_Recurrent+Operand_Addr+0(AX)
+	MOVQ  Step_C+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_C+Operand_Addr+0(AX)
+	MOVQ  Step_PeepholeI+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_PeepholeI+Operand_Addr+0(AX)
+	DECQ  CX
+	JNZ   repeat1
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_Input+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_Input+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_Recurrent+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_Recurrent+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_C+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_C+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_PeepholeI+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_PeepholeI+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+
+repeat33:
+	MOVQ Step_Units+0(AX), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JL   skip34
+
+consume35:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     192(DI)(SI*1), Z0
+	VADDPS      192(R8)(SI*1), Z0, Z0
+	VMOVUPS     448(DI)(SI*1), Z1
+	VADDPS      448(R8)(SI*1), Z1, Z1
+	VMOVUPS     704(DI)(SI*1), Z2
+	VADDPS      704(R8)(SI*1), Z2, Z2
+	VMOVUPS     960(DI)(SI*1), Z3
+	VADDPS      960(R8)(SI*1), Z3, Z3
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip36
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z4
+	VMOVUPS     64(SI)(BX*1), Z5
+	VMOVUPS     128(SI)(BX*1), Z6
+	VMOVUPS     192(SI)(BX*1), Z7
+	MOVQ        Step_PeepholeO+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z8
+	VMOVUPS     64(SI)(BX*1), Z9
+	VMOVUPS     128(SI)(BX*1), Z10
+	VMOVUPS     192(SI)(BX*1), Z11
+	VFMADD231PS Z4, Z8, Z0
+	VFMADD231PS Z5, Z9, Z1
+	VFMADD231PS Z6, Z10, Z2
+	VFMADD231PS Z7, Z11, Z3
+
+skip36:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip37
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip38
+	VMAXPS       Z4, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip38:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip39
+	VMAXPS       Z4, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip39:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip40
+	VMAXPS       Z4, Z2, Z2
+	VMOVAPS      Z2, Z2
+
+skip40:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip41
+	VMAXPS       Z4, Z3, Z3
+	VMOVAPS      Z3, Z3
+
+skip41:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+	VMOVAPS      Z3, Z3
+
+skip37:
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z4
+	VMOVUPS      64(SI)(BX*1), Z5
+	VMOVUPS      128(SI)(BX*1), Z6
+	VMOVUPS      192(SI)(BX*1), Z7
+	VBROADCASTSD constant12<>+0(SB), Z8
+	VMINPS       Z0, Z8, Z0
+	VBROADCASTSD constant13<>+0(SB), Z9
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z1, Z8, Z1
+	VMAXPS       Z1, Z9, Z1
+	VMINPS       Z2, Z8, Z2
+	VMAXPS       Z2, Z9, Z2
+	VMINPS       Z3, Z8, Z3
+	VMAXPS       Z3, Z9, Z3
+	VBROADCASTSD constant0<>+0(SB), Z8
+	VMINPS       Z4, Z8, Z4
+	VBROADCASTSD constant1<>+0(SB), Z9
+	VMAXPS       Z4, Z9, Z4
+	VMINPS       Z5, Z8, Z5
+	VMAXPS       Z5, Z9, Z5
+	VMINPS       Z6, Z8, Z6
+	VMAXPS       Z6, Z9, Z6
+	VMINPS       Z7, Z8, Z7
+	VMAXPS       Z7, Z9, Z7
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VBROADCASTSD constant14<>+0(SB), Z9
+	VFMADD231PS  Z9, Z0, Z8
+	VBROADCASTSD constant2<>+0(SB), Z10
+	VFMADD231PS  Z9, Z1, Z10
+	VBROADCASTSD constant2<>+0(SB), Z11
+	VFMADD231PS  Z9, Z2, Z11
+	VBROADCASTSD constant2<>+0(SB), Z12
+	VFMADD231PS  Z9, Z3, Z12
+	VBROADCASTSD constant2<>+0(SB), Z9
+	VBROADCASTSD constant3<>+0(SB), Z13
+	VFMADD231PS  Z13, Z4, Z9
+	VBROADCASTSD constant2<>+0(SB), Z14
+	VFMADD231PS  Z13, Z5, Z14
+	VBROADCASTSD constant2<>+0(SB), Z15
+	VFMADD231PS  Z13, Z6, Z15
+	VBROADCASTSD constant2<>+0(SB), Z16
+	VFMADD231PS  Z13, Z7, Z16
+	VBROADCASTSD constant2<>+0(SB), Z13
+	VSUBPS       Z13, Z8, Z17
+	VBROADCASTSD constant15<>+0(SB), Z18
+	VFNMADD231PS Z18, Z17, Z0
+	VBROADCASTSD constant16<>+0(SB), Z19
+	VFNMADD231PS Z19, Z17, Z0
+	VPSLLD       $0x17, Z8, Z8
+	VSUBPS       Z13, Z10, Z17
+	VFNMADD231PS Z18, Z17, Z1
+	VFNMADD231PS Z19, Z17, Z1
+	VPSLLD       $0x17, Z10, Z10
+	VSUBPS       Z13, Z11, Z17
+	VFNMADD231PS Z18, Z17, Z2
+	VFNMADD231PS Z19, Z17, Z2
+	VPSLLD       $0x17, Z11, Z11
+	VSUBPS       Z13, Z12, Z17
+	VFNMADD231PS Z18, Z17, Z3
+	VFNMADD231PS Z19, Z17, Z3
+	VPSLLD       $0x17, Z12, Z12
+	VSUBPS       Z13, Z9, Z17
+	VBROADCASTSD constant4<>+0(SB), Z18
+	VFNMADD231PS Z18, Z17, Z4
+	VPSLLD       $0x17, Z9, Z9
+	VSUBPS       Z13, Z14, Z17
+	VFNMADD231PS Z18, Z17, Z5
+	VPSLLD       $0x17, Z14, Z14
+	VSUBPS       Z13, Z15, Z17
+	VFNMADD231PS Z18, Z17, Z6
+	VPSLLD       $0x17, Z15, Z15
+	VSUBPS       Z13, Z16, Z13
+	VFNMADD231PS Z18, Z13, Z7
+	VPSLLD       $0x17, Z16, Z16
+	VMULPS       Z0, Z0, Z13
+	VBROADCASTSD constant17<>+0(SB), Z17
+	VBROADCASTSD constant18<>+0(SB), Z18
+	VFMADD231PS  Z18, Z0, Z17
+	VBROADCASTSD constant19<>+0(SB), Z19
+	VBROADCASTSD constant20<>+0(SB), Z20
+	VFMADD231PS  Z20, Z0, Z19
+	VBROADCASTSD constant21<>+0(SB), Z21
+	VFMADD231PS  Z21, Z13, Z19
+	VFMADD231PS  Z19, Z13, Z17
+	VFMADD231PS  Z17, Z13, Z0
+	VBROADCASTSD constant5<>+0(SB), Z13
+	VADDPS       Z13, Z8, Z17
+	VFNMADD231PS Z8, Z0, Z17
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant17<>+0(SB), Z8
+	VFMADD231PS  Z18, Z1, Z8
+	VBROADCASTSD constant19<>+0(SB), Z19
+	VFMADD231PS  Z20, Z1, Z19
+	VFMADD231PS  Z21, Z0, Z19
+	VFMADD231PS  Z19, Z0, Z8
+	VFMADD231PS  Z8, Z0, Z1
+	VADDPS       Z13, Z10, Z0
+	VFNMADD231PS Z10, Z1, Z0
+	VMULPS       Z2, Z2, Z1
+	VBROADCASTSD constant17<>+0(SB), Z8
+	VFMADD231PS  Z18, Z2, Z8
+	VBROADCASTSD constant19<>+0(SB), Z10
+	VFMADD231PS  Z20, Z2, Z10
+	VFMADD231PS  Z21, Z1, Z10
+	VFMADD231PS  Z10, Z1, Z8
+	VFMADD231PS  Z8, Z1, Z2
+	VADDPS       Z13, Z11, Z1
+	VFNMADD231PS Z11, Z2, Z1
+	VMULPS       Z3, Z3, Z2
+	VBROADCASTSD constant17<>+0(SB), Z8
+	VFMADD231PS  Z18, Z3, Z8
+	VBROADCASTSD constant19<>+0(SB), Z10
+	VFMADD231PS  Z20, Z3, Z10
+	VFMADD231PS  Z21, Z2, Z10
+	VFMADD231PS  Z10, Z2, Z8
+	VFMADD231PS  Z8, Z2, Z3
+	VADDPS       Z13, Z12, Z2
+	VFNMADD231PS Z12, Z3, Z2
+	VMULPS       Z4, Z4, Z3
+	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant6<>+0(SB), Z10
+	VFMADD231PS  Z10, Z4, Z8
+	VBROADCASTSD constant7<>+0(SB), Z11
+	VBROADCASTSD constant8<>+0(SB), Z12
+	VFMADD231PS  Z12, Z4, Z11
+	VBROADCASTSD constant9<>+0(SB), Z13
+	VFMADD231PS  Z13, Z3, Z11
+	VFMADD231PS  Z11, Z3, Z8
+	VFMADD231PS  Z8, Z3, Z4
+	VBROADCASTSD constant10<>+0(SB), Z3
+	VADDPS       Z3, Z9, Z8
+	VBROADCASTSD constant11<>+0(SB), Z11
+	VMULPS       Z11, Z9, Z9
+	VFMADD231PS  Z9, Z4, Z8
+	VMULPS       Z5, Z5, Z4
+	VBROADCASTSD constant5<>+0(SB), Z9
+	VFMADD231PS  Z10, Z5, Z9
+	VBROADCASTSD constant7<>+0(SB), Z18
+	VFMADD231PS  Z12, Z5, Z18
+	VFMADD231PS  Z13, Z4, Z18
+	VFMADD231PS  Z18, Z4, Z9
+	VFMADD231PS  Z9, Z4, Z5
+	VADDPS       Z3, Z14, Z4
+	VMULPS       Z11, Z14, Z9
+	VFMADD231PS  Z9, Z5, Z4
+	VMULPS       Z6, Z6, Z5
+	VBROADCASTSD constant5<>+0(SB), Z9
+	VFMADD231PS  Z10, Z6, Z9
+	VBROADCASTSD constant7<>+0(SB), Z14
+	VFMADD231PS  Z12, Z6, Z14
+	VFMADD231PS  Z13, Z5, Z14
+	VFMADD231PS  Z14, Z5, Z9
+	VFMADD231PS  Z9, Z5, Z6
+	VADDPS       Z3, Z15, Z5
+	VMULPS       Z11, Z15, Z9
+	VFMADD231PS  Z9, Z6, Z5
+	VMULPS       Z7, Z7, Z6
+	VBROADCASTSD constant5<>+0(SB), Z9
+	VFMADD231PS  Z10, Z7, Z9
+	VBROADCASTSD constant7<>+0(SB), Z10
+	VFMADD231PS  Z12, Z7, Z10
+	VFMADD231PS  Z13, Z6, Z10
+	VFMADD231PS  Z10, Z6, Z9
+	VFMADD231PS  Z9, Z6, Z7
+	VADDPS       Z3, Z16, Z3
+	VMULPS       Z11, Z16, Z6
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSD constant5<>+0(SB), Z6
+	VDIVPS       Z17, Z6, Z6
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VDIVPS       Z0, Z7, Z0
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VDIVPS       Z1, Z7, Z1
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VDIVPS       Z2, Z7, Z2
+	VADDPS       Z11, Z8, Z7
+	VDIVPS       Z7, Z8, Z7
+	VADDPS       Z11, Z4, Z8
+	VDIVPS       Z8, Z4, Z4
+	VADDPS       Z11, Z5, Z8
+	VDIVPS       Z8, Z5, Z5
+	VADDPS       Z11, Z3, Z8
+	VDIVPS       Z8, Z3, Z3
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z3, Z2, Z2
+	MOVQ         Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS      Z6, (SI)(BX*1)
+	VMOVUPS      Z0, 64(SI)(BX*1)
+	VMOVUPS      Z1, 128(SI)(BX*1)
+	VMOVUPS      Z2, 192(SI)(BX*1)
+	ADDQ         $+256, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          consume35
+
+skip34:
+	CMPQ DX, $+32
+	JL   skip42
+
+consume43:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     192(DI)(SI*1), Z0
+	VADDPS      192(R8)(SI*1), Z0, Z0
+	VMOVUPS     448(DI)(SI*1), Z1
+	VADDPS      448(R8)(SI*1), Z1, Z1
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip44
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z2
+	VMOVUPS     64(SI)(BX*1), Z3
+	MOVQ        Step_PeepholeO+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z4
+	VMOVUPS     64(SI)(BX*1), Z5
+	VFMADD231PS Z2, Z4, Z0
+	VFMADD231PS Z3, Z5, Z1
+
+skip44:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip45
+	VBROADCASTSD Step_Low+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip46
+	VMAXPS       Z2, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip46:
+	VBROADCASTSD Step_High+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip47
+	VMAXPS       Z2, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip47:
+	VBROADCASTSD Step_High+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+	VMOVAPS      Z1, Z1
+
+skip45:
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z2
+	VMOVUPS      64(SI)(BX*1), Z3
+	VBROADCASTSD constant12<>+0(SB), Z4
+	VMINPS       Z0, Z4, Z0
+	VBROADCASTSD constant13<>+0(SB), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z1, Z4, Z1
+	VMAXPS       Z1, Z5, Z1
+	VBROADCASTSD constant0<>+0(SB), Z4
+	VMINPS       Z2, Z4, Z2
+	VBROADCASTSD constant1<>+0(SB), Z5
+	VMAXPS       Z2, Z5, Z2
+	VMINPS       Z3, Z4, Z3
+	VMAXPS       Z3, Z5, Z3
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VBROADCASTSD constant14<>+0(SB), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VBROADCASTSD constant2<>+0(SB), Z6
+	VFMADD231PS  Z5, Z1, Z6
+	VBROADCASTSD constant2<>+0(SB), Z5
+	VBROADCASTSD constant3<>+0(SB), Z7
+	VFMADD231PS  Z7, Z2, Z5
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VFMADD231PS  Z7, Z3, Z8
+	VBROADCASTSD constant2<>+0(SB), Z7
+	VSUBPS       Z7, Z4, Z9
+	VBROADCASTSD constant15<>+0(SB), Z10
+	VFNMADD231PS Z10, Z9, Z0
+	VBROADCASTSD constant16<>+0(SB), Z11
+	VFNMADD231PS Z11, Z9, Z0
+	VPSLLD       $0x17, Z4, Z4
+	VSUBPS       Z7, Z6, Z9
+	VFNMADD231PS Z10, Z9, Z1
+	VFNMADD231PS Z11, Z9, Z1
+	VPSLLD       $0x17, Z6, Z6
+	VSUBPS       Z7, Z5, Z9
+	VBROADCASTSD constant4<>+0(SB), Z10
+	VFNMADD231PS Z10, Z9, Z2
+	VPSLLD       $0x17, Z5, Z5
+	VSUBPS       Z7, Z8, Z7
+	VFNMADD231PS Z10, Z7, Z3
+	VPSLLD       $0x17, Z8, Z8
+	VMULPS       Z0, Z0, Z7
+	VBROADCASTSD constant17<>+0(SB), Z9
+	VBROADCASTSD constant18<>+0(SB), Z10
+	VFMADD231PS  Z10, Z0, Z9
+	VBROADCASTSD constant19<>+0(SB), Z11
+	VBROADCASTSD constant20<>+0(SB), Z12
+	VFMADD231PS  Z12, Z0, Z11
+	VBROADCASTSD constant21<>+0(SB), Z13
+	VFMADD231PS  Z13, Z7, Z11
+	VFMADD231PS  Z11, Z7, Z9
+	VFMADD231PS  Z9, Z7, Z0
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VADDPS       Z7, Z4, Z9
+	VFNMADD231PS Z4, Z0, Z9
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant17<>+0(SB), Z4
+	VFMADD231PS  Z10, Z1, Z4
+	VBROADCASTSD constant19<>+0(SB), Z10
+	VFMADD231PS  Z12, Z1, Z10
+	VFMADD231PS  Z13, Z0, Z10
+	VFMADD231PS  Z10, Z0, Z4
+	VFMADD231PS  Z4, Z0, Z1
+	VADDPS       Z7, Z6, Z0
+	VFNMADD231PS Z6, Z1, Z0
+	VMULPS       Z2, Z2, Z1
+	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant6<>+0(SB), Z6
+	VFMADD231PS  Z6, Z2, Z4
+	VBROADCASTSD constant7<>+0(SB), Z7
+	VBROADCASTSD constant8<>+0(SB), Z10
+	VFMADD231PS  Z10, Z2, Z7
+	VBROADCASTSD constant9<>+0(SB), Z11
+	VFMADD231PS  Z11, Z1, Z7
+	VFMADD231PS  Z7, Z1, Z4
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSD constant10<>+0(SB), Z1
+	VADDPS       Z1, Z5, Z4
+	VBROADCASTSD constant11<>+0(SB), Z7
+	VMULPS       Z7, Z5, Z5
+	VFMADD231PS  Z5, Z2, Z4
+	VMULPS       Z3, Z3, Z2
+	VBROADCASTSD constant5<>+0(SB), Z5
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSD constant7<>+0(SB), Z6
+	VFMADD231PS  Z10, Z3, Z6
+	VFMADD231PS  Z11, Z2, Z6
+	VFMADD231PS  Z6, Z2, Z5
+	VFMADD231PS  Z5, Z2, Z3
+	VADDPS       Z1, Z8, Z1
+	VMULPS       Z7, Z8, Z2
+	VFMADD231PS  Z2, Z3, Z1
+	VBROADCASTSD constant5<>+0(SB), Z2
+	VDIVPS       Z9, Z2, Z2
+	VBROADCASTSD constant5<>+0(SB), Z3
+	VDIVPS       Z0, Z3, Z0
+	VADDPS       Z7, Z4, Z3
+	VDIVPS       Z3, Z4, Z3
+	VADDPS       Z7, Z1, Z4
+	VDIVPS       Z4, Z1, Z1
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z1, Z0, Z0
+	MOVQ         Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS      Z2, (SI)(BX*1)
+	VMOVUPS      Z0, 64(SI)(BX*1)
+	ADDQ         $+128, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          consume43
+
+skip42:
+	CMPQ DX, $+16
+	JL   skip48
+
+consume49:
+	MOVQ        BX, SI
+	ANDQ        $-64, SI
+	IMUL3Q      $+3, SI, SI
+	ADDQ        BX, SI
+	MOVQ        Step_Input+Operand_Addr+0(AX), DI
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS     192(DI)(SI*1), Z0
+	VMOVUPS     192(R8)(SI*1), Z1
+	VADDPS      Z1, Z0, Z0
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip50
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z1
+	MOVQ        Step_PeepholeO+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z2
+	VFMADD231PS Z1, Z2, Z0
+
+skip50:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip51
+	VBROADCASTSD Step_Low+0(AX), Z1
+	VCVTPD2PSY   Y1, X1
+	VBROADCASTSS X1, Z1
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip52
+	VMAXPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip52:
+	VBROADCASTSD Step_High+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	VMOVAPS      Z0, Z0
+
+skip51:
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z1
+	VBROADCASTSD constant12<>+0(SB), Z2
+	VMINPS       Z0, Z2, Z0
+	VBROADCASTSD constant13<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VBROADCASTSD constant0<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSD constant1<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSD constant2<>+0(SB), Z2
+	VBROADCASTSD constant14<>+0(SB), Z3
+	VFMADD231PS  Z3, Z0, Z2
+	VBROADCASTSD constant2<>+0(SB), Z3
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VFMADD231PS  Z4, Z1, Z3
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VSUBPS       Z4, Z2, Z5
+	VBROADCASTSD constant15<>+0(SB), Z6
+	VFNMADD231PS Z6, Z5, Z0
+	VBROADCASTSD constant16<>+0(SB), Z6
+	VFNMADD231PS Z6, Z5, Z0
+	VPSLLD       $0x17, Z2, Z2
+	VSUBPS       Z4, Z3, Z4
+	VBROADCASTSD constant4<>+0(SB), Z5
+	VFNMADD231PS Z5, Z4, Z1
+	VPSLLD       $0x17, Z3, Z3
+	VMULPS       Z0, Z0, Z4
+	VBROADCASTSD constant17<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VBROADCASTSD constant19<>+0(SB), Z6
+	VBROADCASTSD constant20<>+0(SB), Z7
+	VFMADD231PS  Z7, Z0, Z6
+	VBROADCASTSD constant21<>+0(SB), Z7
+	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSD constant5<>+0(SB), Z4
+	VADDPS       Z4, Z2, Z4
+	VFNMADD231PS Z2, Z0, Z4
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant6<>+0(SB), Z5
+	VFMADD231PS  Z5, Z1, Z2
+	VBROADCASTSD constant7<>+0(SB), Z5
+	VBROADCASTSD constant8<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSD constant9<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VFMADD231PS  Z5, Z0, Z2
+	VFMADD231PS  Z2, Z0, Z1
+	VBROADCASTSD constant10<>+0(SB), Z0
+	VADDPS       Z0, Z3, Z0
+	VBROADCASTSD constant11<>+0(SB), Z2
+	VMULPS       Z2, Z3, Z3
+	VFMADD231PS  Z3, Z1, Z0
+	VBROADCASTSD constant5<>+0(SB), Z1
+	VDIVPS       Z4, Z1, Z1
+	VADDPS       Z2, Z0, Z2
+	VDIVPS       Z2, Z0, Z0
+	VMULPS       Z0, Z1, Z0
+	MOVQ         Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS      Z0, (SI)(BX*1)
+	ADDQ         $+64, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          consume49
+
+skip48:
+	CMPQ        DX, $+0
+	JE          skip53
+	MOVQ        $+0, SI
+	BTSQ        DX, SI
+	DECQ        SI
+	KMOVW       SI, K1
+	MOVQ        BX, DX
+	ANDQ        $-64, DX
+	IMUL3Q      $+3, DX, DX
+	ADDQ        BX, DX
+	MOVQ        Step_Input+Operand_Addr+0(AX), SI
+	MOVQ        Step_Recurrent+Operand_Addr+0(AX), DI
+	VMOVUPS     192(SI)(DX*1), Z0
+	VMOVUPS     192(DI)(DX*1), Z1
+	VADDPS      Z1, Z0, Z0
+	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
+	JE          skip54
+	MOVQ        Step_C+Operand_Addr+0(AX), DX
+	VMOVUPS.Z   (DX)(BX*1), K1, Z1
+	MOVQ        Step_PeepholeO+Operand_Addr+0(AX), DX
+	VMOVUPS.Z   (DX)(BX*1), K1, Z2
+	VFMADD231PS Z1, Z2, Z0
+
+skip54:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip55
+	VBROADCASTSD Step_Low+0(AX), Z1
+	VCVTPD2PSY   Y1, X1
+	VBROADCASTSS X1, Z1
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip56
+	VMAXPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip56:
+	VBROADCASTSD Step_High+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	VMOVAPS      Z0, Z0
+
+skip55:
+	MOVQ         Step_C+Operand_Addr+0(AX), DX
+	VMOVUPS.Z    (DX)(BX*1), K1, Z1
+	VBROADCASTSD constant12<>+0(SB), Z2
+	VMINPS       Z0, Z2, Z0
+	VBROADCASTSD constant13<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VBROADCASTSD constant0<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSD constant1<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSD constant2<>+0(SB), Z2
+	VBROADCASTSD constant14<>+0(SB), Z3
+	VFMADD231PS  Z3, Z0, Z2
+	VBROADCASTSD constant2<>+0(SB), Z3
+	VBROADCASTSD constant3<>+0(SB), Z4
+	VFMADD231PS  Z4, Z1, Z3
+	VBROADCASTSD constant2<>+0(SB), Z4
+	VSUBPS       Z4, Z2, Z5
+	VBROADCASTSD constant15<>+0(SB), Z6
+	VFNMADD231PS Z6, Z5, Z0
+	VBROADCASTSD constant16<>+0(SB), Z6
+	VFNMADD231PS Z6, Z5, Z0
+	VPSLLD       $0x17, Z2, Z2
+	VSUBPS       Z4, Z3, Z4
+	VBROADCASTSD constant4<>+0(SB), Z5
+	VFNMADD231PS Z5, Z4, Z1
+	VPSLLD       $0x17, Z3, Z3
+	VMULPS       Z0, Z0, Z4
+	VBROADCASTSD constant17<>+0(SB), Z5
+	VBROADCASTSD constant18<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VBROADCASTSD constant19<>+0(SB), Z6
+	VBROADCASTSD constant20<>+0(SB), Z7
+	VFMADD231PS  Z7, Z0, Z6
+	VBROADCASTSD constant21<>+0(SB), Z7
+	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSD constant5<>+0(SB), Z4
+	VADDPS       Z4, Z2, Z4
+	VFNMADD231PS Z2, Z0, Z4
+	VMULPS       Z1, Z1, Z0
+	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant6<>+0(SB), Z5
+	VFMADD231PS  Z5, Z1, Z2
+	VBROADCASTSD constant7<>+0(SB), Z5
+	VBROADCASTSD constant8<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSD constant9<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VFMADD231PS  Z5, Z0, Z2
+	VFMADD231PS  Z2, Z0, Z1
+	VBROADCASTSD constant10<>+0(SB), Z0
+	VADDPS       Z0, Z3, Z0
+	VBROADCASTSD constant11<>+0(SB), Z2
+	VMULPS       Z2, Z3, Z3
+	VFMADD231PS  Z3, Z1, Z0
+	VBROADCASTSD constant5<>+0(SB), Z1
+	VDIVPS       Z4, Z1, Z1
+	VADDPS       Z2, Z0, Z2
+	VDIVPS       Z2, Z0, Z0
+	VMULPS       Z0, Z1, Z0
+	MOVQ         Step_H+Operand_Addr+0(AX), DX
+	VMOVUPS      Z0, K1, (DX)(BX*1)
+
+skip53:
+	MOVQ Step_Input+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Input+Operand_Addr+0(AX)
+	MOVQ Step_Recurrent+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Recurrent+Operand_Addr+0(AX)
+	MOVQ Step_C+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_C+Operand_Addr+0(AX)
+	MOVQ Step_PeepholeO+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_PeepholeO+Operand_Addr+0(AX)
+	MOVQ Step_H+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_H+Operand_Addr+0(AX)
+	DECQ CX
+	JNZ  repeat33
+	VZEROUPPER
+	RET

@@ -92,6 +92,8 @@ type Step struct {
 	Ahead int
 
 	Workshop *Workshop // for a variant's kernels
+	// For [Float.InferLSTM], each gate's peephole weights as a row that repeats. All three may be absent.
+	PeepholeI, PeepholeF, PeepholeO Operand
 
 	// Forward reads the two sides' sums, in which each panel of units has a whole
 	// panel for each gate in turn, and writes the cell's output to H.
@@ -154,6 +156,9 @@ type Float struct {
 	Add func(*Block)
 
 	Cells [cells.KernelCount]Cell
+	// InferLSTM and InferCoupledLSTM give the bits of the variant LSTM's Forward in one call, for the usual
+	// activations in inference. Clip bounds the gates' sums here, and not c. The plain set has neither.
+	InferLSTM, InferCoupledLSTM func(*Step)
 	Elementwise
 
 	// Mask is Dst = Src·Scale where a bit is set, and 0 elsewhere.

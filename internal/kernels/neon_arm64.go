@@ -62,6 +62,8 @@ var neon = func() *Set {
 	s.Float32.Cells[cells.LSTMKernel].Backward = neonBackwardLSTMFloat32
 	s.Float32.Cells[cells.GRUKernel].Forward = neonForwardGRUFloat32
 	s.Float32.Cells[cells.GRUKernel].Backward = neonBackwardGRUFloat32
+	s.Float32.InferLSTM = neonInferLSTMFloat32
+	s.Float32.InferCoupledLSTM = neonInferCoupledLSTMFloat32
 	s.Float32.Sum = neonSumFloat32
 	s.Float32.Difference = neonDifferenceFloat32
 	s.Float32.Multiply = neonMultiplyFloat32
@@ -136,6 +138,8 @@ var neon = func() *Set {
 	s.Float64.Cells[cells.LSTMKernel].Backward = neonBackwardLSTMFloat64
 	s.Float64.Cells[cells.GRUKernel].Forward = neonForwardGRUFloat64
 	s.Float64.Cells[cells.GRUKernel].Backward = neonBackwardGRUFloat64
+	s.Float64.InferLSTM = neonInferLSTMFloat64
+	s.Float64.InferCoupledLSTM = neonInferCoupledLSTMFloat64
 	s.Float64.Sum = neonSumFloat64
 	s.Float64.Difference = neonDifferenceFloat64
 	s.Float64.Multiply = neonMultiplyFloat64
@@ -381,6 +385,12 @@ func neonForwardGRUFloat32(args *Step)
 func neonBackwardGRUFloat32(args *Step)
 
 //go:noescape
+func neonInferLSTMFloat32(args *Step)
+
+//go:noescape
+func neonInferCoupledLSTMFloat32(args *Step)
+
+//go:noescape
 func neonSumFloat32(args *Map)
 
 //go:noescape
@@ -601,6 +611,12 @@ func neonForwardGRUFloat64(args *Step)
 
 //go:noescape
 func neonBackwardGRUFloat64(args *Step)
+
+//go:noescape
+func neonInferLSTMFloat64(args *Step)
+
+//go:noescape
+func neonInferCoupledLSTMFloat64(args *Step)
 
 //go:noescape
 func neonSumFloat64(args *Map)

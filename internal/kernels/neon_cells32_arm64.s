@@ -1949,6 +1949,1218 @@ skip6:
 	CBNZ R16, loop1
 	RET
 
+// func neonInferLSTMFloat32(args *Step)
+TEXT ·neonInferLSTMFloat32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $constants<>(SB), R12
+
+loop1:
+	MOVD ZR, R14
+	MOVD (Step_Units)(R0), R13
+
+loop3:
+	CMP $4, R13
+	BLT done2
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	FMOVQ 64(R1), F0
+	FMOVQ 64(R2), F1
+	WORD $0x4e21d403 // fadd v3, v0, v1
+	FMOVQ 128(R1), F0
+	FMOVQ 128(R2), F1
+	WORD $0x4e21d404 // fadd v4, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip4
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+	MOVD (Step_PeepholeF+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F1
+	VFMLA V0.S4, V1.S4, V3.S4
+
+skip4:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip5
+	FMOVD (Step_Low)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip6
+	WORD $0x4e20c442 // fmaxnm v2, v2, v0
+
+skip6:
+	WORD $0x4e20f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0f422 // fmin v2, v1, v0
+	FMOVD (Step_Low)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip7
+	WORD $0x4e20c463 // fmaxnm v3, v3, v0
+
+skip7:
+	WORD $0x4e20f461 // fmax v1, v3, v0
+	FMOVD (Step_High)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0f423 // fmin v3, v1, v0
+	FMOVD (Step_Low)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip8
+	WORD $0x4e20c484 // fmaxnm v4, v4, v0
+
+skip8:
+	WORD $0x4e20f481 // fmax v1, v4, v0
+	FMOVD (Step_High)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0f424 // fmin v4, v1, v0
+
+skip5:
+	FMOVQ 192(R12), F0
+	WORD $0x4ea0f441 // fmin v1, v2, v0
+	FMOVQ 208(R12), F0
+	WORD $0x4e20f422 // fmax v2, v1, v0
+	FMOVQ 192(R12), F0
+	WORD $0x4ea0f461 // fmin v1, v3, v0
+	FMOVQ 208(R12), F0
+	WORD $0x4e20f423 // fmax v3, v1, v0
+	FMOVQ 0(R12), F0
+	WORD $0x4ea0f481 // fmin v1, v4, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4e20f424 // fmax v4, v1, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 224(R12), F1
+	VFMLA V1.S4, V2.S4, V0.S4
+	FMOVQ 32(R12), F1
+	FMOVQ 224(R12), F5
+	VFMLA V5.S4, V3.S4, V1.S4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
+	VFMLA V6.S4, V4.S4, V5.S4
+	FMOVQ 32(R12), F6
+	WORD $0x4ea6d407 // fsub v7, v0, v6
+	FMOVQ 240(R12), F6
+	VFMLS V6.S4, V7.S4, V2.S4
+	FMOVQ 256(R12), F6
+	VFMLS V6.S4, V7.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	FMOVQ 32(R12), F6
+	WORD $0x4ea6d427 // fsub v7, v1, v6
+	FMOVQ 240(R12), F6
+	VFMLS V6.S4, V7.S4, V3.S4
+	FMOVQ 256(R12), F6
+	VFMLS V6.S4, V7.S4, V3.S4
+	VSHL $23, V1.S4, V1.S4
+	FMOVQ 32(R12), F6
+	WORD $0x4ea6d4a7 // fsub v7, v5, v6
+	FMOVQ 64(R12), F6
+	VFMLS V6.S4, V7.S4, V4.S4
+	VSHL $23, V5.S4, V5.S4
+	WORD $0x6e22dc46 // fmul v6, v2, v2
+	FMOVQ 272(R12), F7
+	FMOVQ 288(R12), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 304(R12), F8
+	FMOVQ 320(R12), F9
+	VFMLA V9.S4, V2.S4, V8.S4
+	FMOVQ 336(R12), F9
+	VFMLA V9.S4, V6.S4, V8.S4
+	VFMLA V8.S4, V6.S4, V7.S4
+	VFMLA V7.S4, V6.S4, V2.S4
+	FMOVQ 80(R12), F6
+	WORD $0x4e26d407 // fadd v7, v0, v6
+	VFMLS V0.S4, V2.S4, V7.S4
+	WORD $0x6e23dc60 // fmul v0, v3, v3
+	FMOVQ 272(R12), F2
+	FMOVQ 288(R12), F6
+	VFMLA V6.S4, V3.S4, V2.S4
+	FMOVQ 304(R12), F6
+	FMOVQ 320(R12), F8
+	VFMLA V8.S4, V3.S4, V6.S4
+	FMOVQ 336(R12), F8
+	VFMLA V8.S4, V0.S4, V6.S4
+	VFMLA V6.S4, V0.S4, V2.S4
+	VFMLA V2.S4, V0.S4, V3.S4
+	FMOVQ 80(R12), F0
+	WORD $0x4e20d422 // fadd v2, v1, v0
+	VFMLS V1.S4, V3.S4, V2.S4
+	WORD $0x6e24dc80 // fmul v0, v4, v4
+	FMOVQ 80(R12), F1
+	FMOVQ 96(R12), F3
+	VFMLA V3.S4, V4.S4, V1.S4
+	FMOVQ 112(R12), F3
+	FMOVQ 128(R12), F6
+	VFMLA V6.S4, V4.S4, V3.S4
+	FMOVQ 144(R12), F6
+	VFMLA V6.S4, V0.S4, V3.S4
+	VFMLA V3.S4, V0.S4, V1.S4
+	VFMLA V1.S4, V0.S4, V4.S4
+	FMOVQ 160(R12), F0
+	WORD $0x4e20d4a1 // fadd v1, v5, v0
+	FMOVQ 176(R12), F0
+	WORD $0x6e20dca3 // fmul v3, v5, v0
+	VFMLA V3.S4, V4.S4, V1.S4
+	FMOVQ 80(R12), F0
+	WORD $0x6e27fc03 // fdiv v3, v0, v7
+	FMOVQ 80(R12), F0
+	WORD $0x6e22fc04 // fdiv v4, v0, v2
+	FMOVQ 176(R12), F0
+	WORD $0x4e20d422 // fadd v2, v1, v0
+	WORD $0x6e22fc20 // fdiv v0, v1, v2
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F1
+	WORD $0x6e21dc82 // fmul v2, v4, v1
+	VFMLA V0.S4, V3.S4, V2.S4
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ F2, 0(R15)
+	ADD $16, R14
+	SUB $4, R13
+	B loop3
+
+done2:
+
+loop10:
+	CMP $1, R13
+	BLT done9
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	FMOVS 64(R1), F0
+	FMOVS 64(R2), F1
+	WORD $0x4e21d403 // fadd v3, v0, v1
+	FMOVS 128(R1), F0
+	FMOVS 128(R2), F1
+	WORD $0x4e21d404 // fadd v4, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip11
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F0
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+	MOVD (Step_PeepholeF+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F1
+	VFMLA V0.S4, V1.S4, V3.S4
+
+skip11:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip12
+	FMOVD (Step_Low)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip13
+	WORD $0x4e20c442 // fmaxnm v2, v2, v0
+
+skip13:
+	WORD $0x4e20f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0f422 // fmin v2, v1, v0
+	FMOVD (Step_Low)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip14
+	WORD $0x4e20c463 // fmaxnm v3, v3, v0
+
+skip14:
+	WORD $0x4e20f461 // fmax v1, v3, v0
+	FMOVD (Step_High)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0f423 // fmin v3, v1, v0
+	FMOVD (Step_Low)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip15
+	WORD $0x4e20c484 // fmaxnm v4, v4, v0
+
+skip15:
+	WORD $0x4e20f481 // fmax v1, v4, v0
+	FMOVD (Step_High)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0f424 // fmin v4, v1, v0
+
+skip12:
+	FMOVQ 192(R12), F0
+	WORD $0x4ea0f441 // fmin v1, v2, v0
+	FMOVQ 208(R12), F0
+	WORD $0x4e20f422 // fmax v2, v1, v0
+	FMOVQ 192(R12), F0
+	WORD $0x4ea0f461 // fmin v1, v3, v0
+	FMOVQ 208(R12), F0
+	WORD $0x4e20f423 // fmax v3, v1, v0
+	FMOVQ 0(R12), F0
+	WORD $0x4ea0f481 // fmin v1, v4, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4e20f424 // fmax v4, v1, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 224(R12), F1
+	VFMLA V1.S4, V2.S4, V0.S4
+	FMOVQ 32(R12), F1
+	FMOVQ 224(R12), F5
+	VFMLA V5.S4, V3.S4, V1.S4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
+	VFMLA V6.S4, V4.S4, V5.S4
+	FMOVQ 32(R12), F6
+	WORD $0x4ea6d407 // fsub v7, v0, v6
+	FMOVQ 240(R12), F6
+	VFMLS V6.S4, V7.S4, V2.S4
+	FMOVQ 256(R12), F6
+	VFMLS V6.S4, V7.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	FMOVQ 32(R12), F6
+	WORD $0x4ea6d427 // fsub v7, v1, v6
+	FMOVQ 240(R12), F6
+	VFMLS V6.S4, V7.S4, V3.S4
+	FMOVQ 256(R12), F6
+	VFMLS V6.S4, V7.S4, V3.S4
+	VSHL $23, V1.S4, V1.S4
+	FMOVQ 32(R12), F6
+	WORD $0x4ea6d4a7 // fsub v7, v5, v6
+	FMOVQ 64(R12), F6
+	VFMLS V6.S4, V7.S4, V4.S4
+	VSHL $23, V5.S4, V5.S4
+	WORD $0x6e22dc46 // fmul v6, v2, v2
+	FMOVQ 272(R12), F7
+	FMOVQ 288(R12), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 304(R12), F8
+	FMOVQ 320(R12), F9
+	VFMLA V9.S4, V2.S4, V8.S4
+	FMOVQ 336(R12), F9
+	VFMLA V9.S4, V6.S4, V8.S4
+	VFMLA V8.S4, V6.S4, V7.S4
+	VFMLA V7.S4, V6.S4, V2.S4
+	FMOVQ 80(R12), F6
+	WORD $0x4e26d407 // fadd v7, v0, v6
+	VFMLS V0.S4, V2.S4, V7.S4
+	WORD $0x6e23dc60 // fmul v0, v3, v3
+	FMOVQ 272(R12), F2
+	FMOVQ 288(R12), F6
+	VFMLA V6.S4, V3.S4, V2.S4
+	FMOVQ 304(R12), F6
+	FMOVQ 320(R12), F8
+	VFMLA V8.S4, V3.S4, V6.S4
+	FMOVQ 336(R12), F8
+	VFMLA V8.S4, V0.S4, V6.S4
+	VFMLA V6.S4, V0.S4, V2.S4
+	VFMLA V2.S4, V0.S4, V3.S4
+	FMOVQ 80(R12), F0
+	WORD $0x4e20d422 // fadd v2, v1, v0
+	VFMLS V1.S4, V3.S4, V2.S4
+	WORD $0x6e24dc80 // fmul v0, v4, v4
+	FMOVQ 80(R12), F1
+	FMOVQ 96(R12), F3
+	VFMLA V3.S4, V4.S4, V1.S4
+	FMOVQ 112(R12), F3
+	FMOVQ 128(R12), F6
+	VFMLA V6.S4, V4.S4, V3.S4
+	FMOVQ 144(R12), F6
+	VFMLA V6.S4, V0.S4, V3.S4
+	VFMLA V3.S4, V0.S4, V1.S4
+	VFMLA V1.S4, V0.S4, V4.S4
+	FMOVQ 160(R12), F0
+	WORD $0x4e20d4a1 // fadd v1, v5, v0
+	FMOVQ 176(R12), F0
+	WORD $0x6e20dca3 // fmul v3, v5, v0
+	VFMLA V3.S4, V4.S4, V1.S4
+	FMOVQ 80(R12), F0
+	WORD $0x6e27fc03 // fdiv v3, v0, v7
+	FMOVQ 80(R12), F0
+	WORD $0x6e22fc04 // fdiv v4, v0, v2
+	FMOVQ 176(R12), F0
+	WORD $0x4e20d422 // fadd v2, v1, v0
+	WORD $0x6e22fc20 // fdiv v0, v1, v2
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F1
+	WORD $0x6e21dc82 // fmul v2, v4, v1
+	VFMLA V0.S4, V3.S4, V2.S4
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS F2, 0(R15)
+	ADD $4, R14
+	SUB $1, R13
+	B loop10
+
+done9:
+	MOVD ZR, R14
+	MOVD (Step_Units)(R0), R13
+
+loop17:
+	CMP $4, R13
+	BLT done16
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVQ 192(R1), F0
+	FMOVQ 192(R2), F1
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip18
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	MOVD (Step_PeepholeO+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+
+skip18:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip19
+	FMOVD (Step_Low)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip20
+	WORD $0x4e20c442 // fmaxnm v2, v2, v0
+
+skip20:
+	WORD $0x4e20f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0f422 // fmin v2, v1, v0
+
+skip19:
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	FMOVQ 192(R12), F1
+	WORD $0x4ea1f443 // fmin v3, v2, v1
+	FMOVQ 208(R12), F1
+	WORD $0x4e21f462 // fmax v2, v3, v1
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1f403 // fmin v3, v0, v1
+	FMOVQ 16(R12), F0
+	WORD $0x4e20f461 // fmax v1, v3, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 224(R12), F3
+	VFMLA V3.S4, V2.S4, V0.S4
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
+	VFMLA V4.S4, V1.S4, V3.S4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d405 // fsub v5, v0, v4
+	FMOVQ 240(R12), F4
+	VFMLS V4.S4, V5.S4, V2.S4
+	FMOVQ 256(R12), F4
+	VFMLS V4.S4, V5.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d465 // fsub v5, v3, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.S4, V5.S4, V1.S4
+	VSHL $23, V3.S4, V3.S4
+	WORD $0x6e22dc44 // fmul v4, v2, v2
+	FMOVQ 272(R12), F5
+	FMOVQ 288(R12), F6
+	VFMLA V6.S4, V2.S4, V5.S4
+	FMOVQ 304(R12), F6
+	FMOVQ 320(R12), F7
+	VFMLA V7.S4, V2.S4, V6.S4
+	FMOVQ 336(R12), F7
+	VFMLA V7.S4, V4.S4, V6.S4
+	VFMLA V6.S4, V4.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V2.S4
+	FMOVQ 80(R12), F4
+	WORD $0x4e24d405 // fadd v5, v0, v4
+	VFMLS V0.S4, V2.S4, V5.S4
+	WORD $0x6e21dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F2
+	FMOVQ 96(R12), F4
+	VFMLA V4.S4, V1.S4, V2.S4
+	FMOVQ 112(R12), F4
+	FMOVQ 128(R12), F6
+	VFMLA V6.S4, V1.S4, V4.S4
+	FMOVQ 144(R12), F6
+	VFMLA V6.S4, V0.S4, V4.S4
+	VFMLA V4.S4, V0.S4, V2.S4
+	VFMLA V2.S4, V0.S4, V1.S4
+	FMOVQ 160(R12), F0
+	WORD $0x4e20d462 // fadd v2, v3, v0
+	FMOVQ 176(R12), F0
+	WORD $0x6e20dc64 // fmul v4, v3, v0
+	VFMLA V4.S4, V1.S4, V2.S4
+	FMOVQ 80(R12), F0
+	WORD $0x6e25fc01 // fdiv v1, v0, v5
+	FMOVQ 176(R12), F0
+	WORD $0x4e20d443 // fadd v3, v2, v0
+	WORD $0x6e23fc40 // fdiv v0, v2, v3
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ F2, 0(R15)
+	ADD $16, R14
+	SUB $4, R13
+	B loop17
+
+done16:
+
+loop22:
+	CMP $1, R13
+	BLT done21
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVS 192(R1), F0
+	FMOVS 192(R2), F1
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip23
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F0
+	MOVD (Step_PeepholeO+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+
+skip23:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip24
+	FMOVD (Step_Low)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip25
+	WORD $0x4e20c442 // fmaxnm v2, v2, v0
+
+skip25:
+	WORD $0x4e20f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0f422 // fmin v2, v1, v0
+
+skip24:
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F0
+	FMOVQ 192(R12), F1
+	WORD $0x4ea1f443 // fmin v3, v2, v1
+	FMOVQ 208(R12), F1
+	WORD $0x4e21f462 // fmax v2, v3, v1
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1f403 // fmin v3, v0, v1
+	FMOVQ 16(R12), F0
+	WORD $0x4e20f461 // fmax v1, v3, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 224(R12), F3
+	VFMLA V3.S4, V2.S4, V0.S4
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
+	VFMLA V4.S4, V1.S4, V3.S4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d405 // fsub v5, v0, v4
+	FMOVQ 240(R12), F4
+	VFMLS V4.S4, V5.S4, V2.S4
+	FMOVQ 256(R12), F4
+	VFMLS V4.S4, V5.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d465 // fsub v5, v3, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.S4, V5.S4, V1.S4
+	VSHL $23, V3.S4, V3.S4
+	WORD $0x6e22dc44 // fmul v4, v2, v2
+	FMOVQ 272(R12), F5
+	FMOVQ 288(R12), F6
+	VFMLA V6.S4, V2.S4, V5.S4
+	FMOVQ 304(R12), F6
+	FMOVQ 320(R12), F7
+	VFMLA V7.S4, V2.S4, V6.S4
+	FMOVQ 336(R12), F7
+	VFMLA V7.S4, V4.S4, V6.S4
+	VFMLA V6.S4, V4.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V2.S4
+	FMOVQ 80(R12), F4
+	WORD $0x4e24d405 // fadd v5, v0, v4
+	VFMLS V0.S4, V2.S4, V5.S4
+	WORD $0x6e21dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F2
+	FMOVQ 96(R12), F4
+	VFMLA V4.S4, V1.S4, V2.S4
+	FMOVQ 112(R12), F4
+	FMOVQ 128(R12), F6
+	VFMLA V6.S4, V1.S4, V4.S4
+	FMOVQ 144(R12), F6
+	VFMLA V6.S4, V0.S4, V4.S4
+	VFMLA V4.S4, V0.S4, V2.S4
+	VFMLA V2.S4, V0.S4, V1.S4
+	FMOVQ 160(R12), F0
+	WORD $0x4e20d462 // fadd v2, v3, v0
+	FMOVQ 176(R12), F0
+	WORD $0x6e20dc64 // fmul v4, v3, v0
+	VFMLA V4.S4, V1.S4, V2.S4
+	FMOVQ 80(R12), F0
+	WORD $0x6e25fc01 // fdiv v1, v0, v5
+	FMOVQ 176(R12), F0
+	WORD $0x4e20d443 // fadd v3, v2, v0
+	WORD $0x6e23fc40 // fdiv v0, v2, v3
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS F2, 0(R15)
+	ADD $4, R14
+	SUB $1, R13
+	B loop22
+
+done21:
+	MOVD (Step_Input+Operand_Pitch)(R0), R17
+	MOVD (Step_Input+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Input+Operand_Addr)(R0)
+	MOVD (Step_Recurrent+Operand_Pitch)(R0), R17
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Recurrent+Operand_Addr)(R0)
+	MOVD (Step_H+Operand_Pitch)(R0), R17
+	MOVD (Step_H+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_H+Operand_Addr)(R0)
+	MOVD (Step_Previous+Operand_Pitch)(R0), R17
+	MOVD (Step_Previous+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Previous+Operand_Addr)(R0)
+	MOVD (Step_C+Operand_Pitch)(R0), R17
+	MOVD (Step_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_C+Operand_Addr)(R0)
+	MOVD (Step_Saved+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip26
+	MOVD (Step_Saved+Operand_Pitch)(R0), R17
+	MOVD (Step_Saved+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Saved+Operand_Addr)(R0)
+
+skip26:
+	MOVD (Step_Rows)(R0), R16
+	ADD $-1, R16
+	MOVD R16, (Step_Rows)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonInferCoupledLSTMFloat32(args *Step)
+TEXT ·neonInferCoupledLSTMFloat32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $constants<>(SB), R12
+
+loop1:
+	MOVD ZR, R14
+	MOVD (Step_Units)(R0), R13
+
+loop3:
+	CMP $4, R13
+	BLT done2
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	FMOVQ 128(R1), F0
+	FMOVQ 128(R2), F1
+	WORD $0x4e21d403 // fadd v3, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip4
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+
+skip4:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip5
+	FMOVD (Step_Low)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip6
+	WORD $0x4e20c442 // fmaxnm v2, v2, v0
+
+skip6:
+	WORD $0x4e20f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0f422 // fmin v2, v1, v0
+	FMOVD (Step_Low)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip7
+	WORD $0x4e20c463 // fmaxnm v3, v3, v0
+
+skip7:
+	WORD $0x4e20f461 // fmax v1, v3, v0
+	FMOVD (Step_High)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0f423 // fmin v3, v1, v0
+
+skip5:
+	FMOVQ 192(R12), F0
+	WORD $0x4ea0f441 // fmin v1, v2, v0
+	FMOVQ 208(R12), F0
+	WORD $0x4e20f422 // fmax v2, v1, v0
+	FMOVQ 0(R12), F0
+	WORD $0x4ea0f461 // fmin v1, v3, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4e20f423 // fmax v3, v1, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 224(R12), F1
+	VFMLA V1.S4, V2.S4, V0.S4
+	FMOVQ 32(R12), F1
+	FMOVQ 48(R12), F4
+	VFMLA V4.S4, V3.S4, V1.S4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d405 // fsub v5, v0, v4
+	FMOVQ 240(R12), F4
+	VFMLS V4.S4, V5.S4, V2.S4
+	FMOVQ 256(R12), F4
+	VFMLS V4.S4, V5.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d425 // fsub v5, v1, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.S4, V5.S4, V3.S4
+	VSHL $23, V1.S4, V1.S4
+	WORD $0x6e22dc44 // fmul v4, v2, v2
+	FMOVQ 272(R12), F5
+	FMOVQ 288(R12), F6
+	VFMLA V6.S4, V2.S4, V5.S4
+	FMOVQ 304(R12), F6
+	FMOVQ 320(R12), F7
+	VFMLA V7.S4, V2.S4, V6.S4
+	FMOVQ 336(R12), F7
+	VFMLA V7.S4, V4.S4, V6.S4
+	VFMLA V6.S4, V4.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V2.S4
+	FMOVQ 80(R12), F4
+	WORD $0x4e24d405 // fadd v5, v0, v4
+	VFMLS V0.S4, V2.S4, V5.S4
+	WORD $0x6e23dc60 // fmul v0, v3, v3
+	FMOVQ 80(R12), F2
+	FMOVQ 96(R12), F4
+	VFMLA V4.S4, V3.S4, V2.S4
+	FMOVQ 112(R12), F4
+	FMOVQ 128(R12), F6
+	VFMLA V6.S4, V3.S4, V4.S4
+	FMOVQ 144(R12), F6
+	VFMLA V6.S4, V0.S4, V4.S4
+	VFMLA V4.S4, V0.S4, V2.S4
+	VFMLA V2.S4, V0.S4, V3.S4
+	FMOVQ 160(R12), F0
+	WORD $0x4e20d422 // fadd v2, v1, v0
+	FMOVQ 176(R12), F0
+	WORD $0x6e20dc24 // fmul v4, v1, v0
+	VFMLA V4.S4, V3.S4, V2.S4
+	FMOVQ 80(R12), F0
+	WORD $0x6e25fc01 // fdiv v1, v0, v5
+	FMOVQ 176(R12), F0
+	WORD $0x4e20d443 // fadd v3, v2, v0
+	WORD $0x6e23fc40 // fdiv v0, v2, v3
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F2
+	FMOVQ 80(R12), F3
+	WORD $0x4ea1d464 // fsub v4, v3, v1
+	WORD $0x6e22dc83 // fmul v3, v4, v2
+	VFMLA V0.S4, V1.S4, V3.S4
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ F3, 0(R15)
+	ADD $16, R14
+	SUB $4, R13
+	B loop3
+
+done2:
+
+loop9:
+	CMP $1, R13
+	BLT done8
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	FMOVS 128(R1), F0
+	FMOVS 128(R2), F1
+	WORD $0x4e21d403 // fadd v3, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip10
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F0
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+
+skip10:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip11
+	FMOVD (Step_Low)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip12
+	WORD $0x4e20c442 // fmaxnm v2, v2, v0
+
+skip12:
+	WORD $0x4e20f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0f422 // fmin v2, v1, v0
+	FMOVD (Step_Low)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip13
+	WORD $0x4e20c463 // fmaxnm v3, v3, v0
+
+skip13:
+	WORD $0x4e20f461 // fmax v1, v3, v0
+	FMOVD (Step_High)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0f423 // fmin v3, v1, v0
+
+skip11:
+	FMOVQ 192(R12), F0
+	WORD $0x4ea0f441 // fmin v1, v2, v0
+	FMOVQ 208(R12), F0
+	WORD $0x4e20f422 // fmax v2, v1, v0
+	FMOVQ 0(R12), F0
+	WORD $0x4ea0f461 // fmin v1, v3, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4e20f423 // fmax v3, v1, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 224(R12), F1
+	VFMLA V1.S4, V2.S4, V0.S4
+	FMOVQ 32(R12), F1
+	FMOVQ 48(R12), F4
+	VFMLA V4.S4, V3.S4, V1.S4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d405 // fsub v5, v0, v4
+	FMOVQ 240(R12), F4
+	VFMLS V4.S4, V5.S4, V2.S4
+	FMOVQ 256(R12), F4
+	VFMLS V4.S4, V5.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d425 // fsub v5, v1, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.S4, V5.S4, V3.S4
+	VSHL $23, V1.S4, V1.S4
+	WORD $0x6e22dc44 // fmul v4, v2, v2
+	FMOVQ 272(R12), F5
+	FMOVQ 288(R12), F6
+	VFMLA V6.S4, V2.S4, V5.S4
+	FMOVQ 304(R12), F6
+	FMOVQ 320(R12), F7
+	VFMLA V7.S4, V2.S4, V6.S4
+	FMOVQ 336(R12), F7
+	VFMLA V7.S4, V4.S4, V6.S4
+	VFMLA V6.S4, V4.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V2.S4
+	FMOVQ 80(R12), F4
+	WORD $0x4e24d405 // fadd v5, v0, v4
+	VFMLS V0.S4, V2.S4, V5.S4
+	WORD $0x6e23dc60 // fmul v0, v3, v3
+	FMOVQ 80(R12), F2
+	FMOVQ 96(R12), F4
+	VFMLA V4.S4, V3.S4, V2.S4
+	FMOVQ 112(R12), F4
+	FMOVQ 128(R12), F6
+	VFMLA V6.S4, V3.S4, V4.S4
+	FMOVQ 144(R12), F6
+	VFMLA V6.S4, V0.S4, V4.S4
+	VFMLA V4.S4, V0.S4, V2.S4
+	VFMLA V2.S4, V0.S4, V3.S4
+	FMOVQ 160(R12), F0
+	WORD $0x4e20d422 // fadd v2, v1, v0
+	FMOVQ 176(R12), F0
+	WORD $0x6e20dc24 // fmul v4, v1, v0
+	VFMLA V4.S4, V3.S4, V2.S4
+	FMOVQ 80(R12), F0
+	WORD $0x6e25fc01 // fdiv v1, v0, v5
+	FMOVQ 176(R12), F0
+	WORD $0x4e20d443 // fadd v3, v2, v0
+	WORD $0x6e23fc40 // fdiv v0, v2, v3
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F2
+	FMOVQ 80(R12), F3
+	WORD $0x4ea1d464 // fsub v4, v3, v1
+	WORD $0x6e22dc83 // fmul v3, v4, v2
+	VFMLA V0.S4, V1.S4, V3.S4
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS F3, 0(R15)
+	ADD $4, R14
+	SUB $1, R13
+	B loop9
+
+done8:
+	MOVD ZR, R14
+	MOVD (Step_Units)(R0), R13
+
+loop15:
+	CMP $4, R13
+	BLT done14
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVQ 192(R1), F0
+	FMOVQ 192(R2), F1
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip16
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	MOVD (Step_PeepholeO+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+
+skip16:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip17
+	FMOVD (Step_Low)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip18
+	WORD $0x4e20c442 // fmaxnm v2, v2, v0
+
+skip18:
+	WORD $0x4e20f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0f422 // fmin v2, v1, v0
+
+skip17:
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	FMOVQ 192(R12), F1
+	WORD $0x4ea1f443 // fmin v3, v2, v1
+	FMOVQ 208(R12), F1
+	WORD $0x4e21f462 // fmax v2, v3, v1
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1f403 // fmin v3, v0, v1
+	FMOVQ 16(R12), F0
+	WORD $0x4e20f461 // fmax v1, v3, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 224(R12), F3
+	VFMLA V3.S4, V2.S4, V0.S4
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
+	VFMLA V4.S4, V1.S4, V3.S4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d405 // fsub v5, v0, v4
+	FMOVQ 240(R12), F4
+	VFMLS V4.S4, V5.S4, V2.S4
+	FMOVQ 256(R12), F4
+	VFMLS V4.S4, V5.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d465 // fsub v5, v3, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.S4, V5.S4, V1.S4
+	VSHL $23, V3.S4, V3.S4
+	WORD $0x6e22dc44 // fmul v4, v2, v2
+	FMOVQ 272(R12), F5
+	FMOVQ 288(R12), F6
+	VFMLA V6.S4, V2.S4, V5.S4
+	FMOVQ 304(R12), F6
+	FMOVQ 320(R12), F7
+	VFMLA V7.S4, V2.S4, V6.S4
+	FMOVQ 336(R12), F7
+	VFMLA V7.S4, V4.S4, V6.S4
+	VFMLA V6.S4, V4.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V2.S4
+	FMOVQ 80(R12), F4
+	WORD $0x4e24d405 // fadd v5, v0, v4
+	VFMLS V0.S4, V2.S4, V5.S4
+	WORD $0x6e21dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F2
+	FMOVQ 96(R12), F4
+	VFMLA V4.S4, V1.S4, V2.S4
+	FMOVQ 112(R12), F4
+	FMOVQ 128(R12), F6
+	VFMLA V6.S4, V1.S4, V4.S4
+	FMOVQ 144(R12), F6
+	VFMLA V6.S4, V0.S4, V4.S4
+	VFMLA V4.S4, V0.S4, V2.S4
+	VFMLA V2.S4, V0.S4, V1.S4
+	FMOVQ 160(R12), F0
+	WORD $0x4e20d462 // fadd v2, v3, v0
+	FMOVQ 176(R12), F0
+	WORD $0x6e20dc64 // fmul v4, v3, v0
+	VFMLA V4.S4, V1.S4, V2.S4
+	FMOVQ 80(R12), F0
+	WORD $0x6e25fc01 // fdiv v1, v0, v5
+	FMOVQ 176(R12), F0
+	WORD $0x4e20d443 // fadd v3, v2, v0
+	WORD $0x6e23fc40 // fdiv v0, v2, v3
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ F2, 0(R15)
+	ADD $16, R14
+	SUB $4, R13
+	B loop15
+
+done14:
+
+loop20:
+	CMP $1, R13
+	BLT done19
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVS 192(R1), F0
+	FMOVS 192(R2), F1
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip21
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F0
+	MOVD (Step_PeepholeO+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+
+skip21:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip22
+	FMOVD (Step_Low)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip23
+	WORD $0x4e20c442 // fmaxnm v2, v2, v0
+
+skip23:
+	WORD $0x4e20f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	FCVTDS F0, F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0f422 // fmin v2, v1, v0
+
+skip22:
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F0
+	FMOVQ 192(R12), F1
+	WORD $0x4ea1f443 // fmin v3, v2, v1
+	FMOVQ 208(R12), F1
+	WORD $0x4e21f462 // fmax v2, v3, v1
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1f403 // fmin v3, v0, v1
+	FMOVQ 16(R12), F0
+	WORD $0x4e20f461 // fmax v1, v3, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 224(R12), F3
+	VFMLA V3.S4, V2.S4, V0.S4
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
+	VFMLA V4.S4, V1.S4, V3.S4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d405 // fsub v5, v0, v4
+	FMOVQ 240(R12), F4
+	VFMLS V4.S4, V5.S4, V2.S4
+	FMOVQ 256(R12), F4
+	VFMLS V4.S4, V5.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d465 // fsub v5, v3, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.S4, V5.S4, V1.S4
+	VSHL $23, V3.S4, V3.S4
+	WORD $0x6e22dc44 // fmul v4, v2, v2
+	FMOVQ 272(R12), F5
+	FMOVQ 288(R12), F6
+	VFMLA V6.S4, V2.S4, V5.S4
+	FMOVQ 304(R12), F6
+	FMOVQ 320(R12), F7
+	VFMLA V7.S4, V2.S4, V6.S4
+	FMOVQ 336(R12), F7
+	VFMLA V7.S4, V4.S4, V6.S4
+	VFMLA V6.S4, V4.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V2.S4
+	FMOVQ 80(R12), F4
+	WORD $0x4e24d405 // fadd v5, v0, v4
+	VFMLS V0.S4, V2.S4, V5.S4
+	WORD $0x6e21dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F2
+	FMOVQ 96(R12), F4
+	VFMLA V4.S4, V1.S4, V2.S4
+	FMOVQ 112(R12), F4
+	FMOVQ 128(R12), F6
+	VFMLA V6.S4, V1.S4, V4.S4
+	FMOVQ 144(R12), F6
+	VFMLA V6.S4, V0.S4, V4.S4
+	VFMLA V4.S4, V0.S4, V2.S4
+	VFMLA V2.S4, V0.S4, V1.S4
+	FMOVQ 160(R12), F0
+	WORD $0x4e20d462 // fadd v2, v3, v0
+	FMOVQ 176(R12), F0
+	WORD $0x6e20dc64 // fmul v4, v3, v0
+	VFMLA V4.S4, V1.S4, V2.S4
+	FMOVQ 80(R12), F0
+	WORD $0x6e25fc01 // fdiv v1, v0, v5
+	FMOVQ 176(R12), F0
+	WORD $0x4e20d443 // fadd v3, v2, v0
+	WORD $0x6e23fc40 // fdiv v0, v2, v3
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS F2, 0(R15)
+	ADD $4, R14
+	SUB $1, R13
+	B loop20
+
+done19:
+	MOVD (Step_Input+Operand_Pitch)(R0), R17
+	MOVD (Step_Input+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Input+Operand_Addr)(R0)
+	MOVD (Step_Recurrent+Operand_Pitch)(R0), R17
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Recurrent+Operand_Addr)(R0)
+	MOVD (Step_H+Operand_Pitch)(R0), R17
+	MOVD (Step_H+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_H+Operand_Addr)(R0)
+	MOVD (Step_Previous+Operand_Pitch)(R0), R17
+	MOVD (Step_Previous+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Previous+Operand_Addr)(R0)
+	MOVD (Step_C+Operand_Pitch)(R0), R17
+	MOVD (Step_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_C+Operand_Addr)(R0)
+	MOVD (Step_Saved+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip24
+	MOVD (Step_Saved+Operand_Pitch)(R0), R17
+	MOVD (Step_Saved+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Saved+Operand_Addr)(R0)
+
+skip24:
+	MOVD (Step_Rows)(R0), R16
+	ADD $-1, R16
+	MOVD R16, (Step_Rows)(R0)
+	CBNZ R16, loop1
+	RET
+
 DATA constants<>+0(SB)/8, $0x422e0000422e0000
 DATA constants<>+8(SB)/8, $0x422e0000422e0000
 DATA constants<>+16(SB)/8, $0xc22e0000c22e0000

@@ -2141,6 +2141,1370 @@ skip6:
 	CBNZ R16, loop1
 	RET
 
+// func neonInferLSTMFloat64(args *Step)
+TEXT ·neonInferLSTMFloat64(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $constants<>(SB), R12
+
+loop1:
+	MOVD ZR, R14
+	MOVD (Step_Units)(R0), R13
+
+loop3:
+	CMP $2, R13
+	BLT done2
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	FMOVQ 64(R1), F0
+	FMOVQ 64(R2), F1
+	WORD $0x4e61d403 // fadd v3, v0, v1
+	FMOVQ 128(R1), F0
+	FMOVQ 128(R2), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip4
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+	MOVD (Step_PeepholeF+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F1
+	VFMLA V0.D2, V1.D2, V3.D2
+
+skip4:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip5
+	FMOVD (Step_Low)(R0), F0
+	VDUP V0.D[0], V0.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip6
+	WORD $0x4e60c442 // fmaxnm v2, v2, v0
+
+skip6:
+	WORD $0x4e60f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f422 // fmin v2, v1, v0
+	FMOVD (Step_Low)(R0), F0
+	VDUP V0.D[0], V0.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip7
+	WORD $0x4e60c463 // fmaxnm v3, v3, v0
+
+skip7:
+	WORD $0x4e60f461 // fmax v1, v3, v0
+	FMOVD (Step_High)(R0), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f423 // fmin v3, v1, v0
+	FMOVD (Step_Low)(R0), F0
+	VDUP V0.D[0], V0.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip8
+	WORD $0x4e60c484 // fmaxnm v4, v4, v0
+
+skip8:
+	WORD $0x4e60f481 // fmax v1, v4, v0
+	FMOVD (Step_High)(R0), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f424 // fmin v4, v1, v0
+
+skip5:
+	FMOVQ 288(R12), F0
+	WORD $0x4ee0f441 // fmin v1, v2, v0
+	FMOVQ 304(R12), F0
+	WORD $0x4e60f422 // fmax v2, v1, v0
+	FMOVQ 288(R12), F0
+	WORD $0x4ee0f461 // fmin v1, v3, v0
+	FMOVQ 304(R12), F0
+	WORD $0x4e60f423 // fmax v3, v1, v0
+	FMOVQ 0(R12), F0
+	WORD $0x4ee0f481 // fmin v1, v4, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4e60f424 // fmax v4, v1, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 320(R12), F1
+	VFMLA V1.D2, V2.D2, V0.D2
+	FMOVQ 32(R12), F1
+	FMOVQ 320(R12), F5
+	VFMLA V5.D2, V3.D2, V1.D2
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
+	VFMLA V6.D2, V4.D2, V5.D2
+	FMOVQ 32(R12), F6
+	WORD $0x4ee6d407 // fsub v7, v0, v6
+	FMOVQ 336(R12), F6
+	VFMLS V6.D2, V7.D2, V2.D2
+	FMOVQ 352(R12), F6
+	VFMLS V6.D2, V7.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	FMOVQ 32(R12), F6
+	WORD $0x4ee6d427 // fsub v7, v1, v6
+	FMOVQ 336(R12), F6
+	VFMLS V6.D2, V7.D2, V3.D2
+	FMOVQ 352(R12), F6
+	VFMLS V6.D2, V7.D2, V3.D2
+	VSHL $52, V1.D2, V1.D2
+	FMOVQ 32(R12), F6
+	WORD $0x4ee6d4a7 // fsub v7, v5, v6
+	FMOVQ 64(R12), F6
+	VFMLS V6.D2, V7.D2, V4.D2
+	VSHL $52, V5.D2, V5.D2
+	WORD $0x6e62dc46 // fmul v6, v2, v2
+	FMOVQ 368(R12), F7
+	FMOVQ 384(R12), F8
+	VFMLA V8.D2, V2.D2, V7.D2
+	FMOVQ 400(R12), F8
+	FMOVQ 416(R12), F9
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 432(R12), F9
+	FMOVQ 448(R12), F10
+	VFMLA V10.D2, V2.D2, V9.D2
+	FMOVQ 464(R12), F10
+	FMOVQ 480(R12), F11
+	VFMLA V11.D2, V2.D2, V10.D2
+	FMOVQ 496(R12), F11
+	FMOVQ 512(R12), F12
+	VFMLA V12.D2, V2.D2, V11.D2
+	VFMLA V11.D2, V6.D2, V10.D2
+	VFMLA V10.D2, V6.D2, V9.D2
+	VFMLA V9.D2, V6.D2, V8.D2
+	VFMLA V8.D2, V6.D2, V7.D2
+	VFMLA V7.D2, V6.D2, V2.D2
+	FMOVQ 272(R12), F6
+	WORD $0x4e66d407 // fadd v7, v0, v6
+	VFMLS V0.D2, V2.D2, V7.D2
+	WORD $0x6e63dc60 // fmul v0, v3, v3
+	FMOVQ 368(R12), F2
+	FMOVQ 384(R12), F6
+	VFMLA V6.D2, V3.D2, V2.D2
+	FMOVQ 400(R12), F6
+	FMOVQ 416(R12), F8
+	VFMLA V8.D2, V3.D2, V6.D2
+	FMOVQ 432(R12), F8
+	FMOVQ 448(R12), F9
+	VFMLA V9.D2, V3.D2, V8.D2
+	FMOVQ 464(R12), F9
+	FMOVQ 480(R12), F10
+	VFMLA V10.D2, V3.D2, V9.D2
+	FMOVQ 496(R12), F10
+	FMOVQ 512(R12), F11
+	VFMLA V11.D2, V3.D2, V10.D2
+	VFMLA V10.D2, V0.D2, V9.D2
+	VFMLA V9.D2, V0.D2, V8.D2
+	VFMLA V8.D2, V0.D2, V6.D2
+	VFMLA V6.D2, V0.D2, V2.D2
+	VFMLA V2.D2, V0.D2, V3.D2
+	FMOVQ 272(R12), F0
+	WORD $0x4e60d422 // fadd v2, v1, v0
+	VFMLS V1.D2, V3.D2, V2.D2
+	WORD $0x6e64dc80 // fmul v0, v4, v4
+	FMOVQ 80(R12), F1
+	FMOVQ 96(R12), F3
+	VFMLA V3.D2, V4.D2, V1.D2
+	FMOVQ 112(R12), F3
+	FMOVQ 128(R12), F6
+	VFMLA V6.D2, V4.D2, V3.D2
+	FMOVQ 144(R12), F6
+	FMOVQ 160(R12), F8
+	VFMLA V8.D2, V4.D2, V6.D2
+	FMOVQ 176(R12), F8
+	FMOVQ 192(R12), F9
+	VFMLA V9.D2, V4.D2, V8.D2
+	FMOVQ 208(R12), F9
+	FMOVQ 224(R12), F10
+	VFMLA V10.D2, V4.D2, V9.D2
+	VFMLA V9.D2, V0.D2, V8.D2
+	VFMLA V8.D2, V0.D2, V6.D2
+	VFMLA V6.D2, V0.D2, V3.D2
+	VFMLA V3.D2, V0.D2, V1.D2
+	VFMLA V1.D2, V0.D2, V4.D2
+	FMOVQ 240(R12), F0
+	WORD $0x4e60d4a1 // fadd v1, v5, v0
+	FMOVQ 256(R12), F0
+	WORD $0x6e60dca3 // fmul v3, v5, v0
+	VFMLA V3.D2, V4.D2, V1.D2
+	FMOVQ 272(R12), F0
+	WORD $0x6e67fc03 // fdiv v3, v0, v7
+	FMOVQ 272(R12), F0
+	WORD $0x6e62fc04 // fdiv v4, v0, v2
+	FMOVQ 256(R12), F0
+	WORD $0x4e60d422 // fadd v2, v1, v0
+	WORD $0x6e62fc20 // fdiv v0, v1, v2
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F1
+	WORD $0x6e61dc82 // fmul v2, v4, v1
+	VFMLA V0.D2, V3.D2, V2.D2
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ F2, 0(R15)
+	ADD $16, R14
+	SUB $2, R13
+	B loop3
+
+done2:
+
+loop10:
+	CMP $1, R13
+	BLT done9
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	FMOVD 64(R1), F0
+	FMOVD 64(R2), F1
+	WORD $0x4e61d403 // fadd v3, v0, v1
+	FMOVD 128(R1), F0
+	FMOVD 128(R2), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip11
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F0
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+	MOVD (Step_PeepholeF+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F1
+	VFMLA V0.D2, V1.D2, V3.D2
+
+skip11:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip12
+	FMOVD (Step_Low)(R0), F0
+	VDUP V0.D[0], V0.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip13
+	WORD $0x4e60c442 // fmaxnm v2, v2, v0
+
+skip13:
+	WORD $0x4e60f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f422 // fmin v2, v1, v0
+	FMOVD (Step_Low)(R0), F0
+	VDUP V0.D[0], V0.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip14
+	WORD $0x4e60c463 // fmaxnm v3, v3, v0
+
+skip14:
+	WORD $0x4e60f461 // fmax v1, v3, v0
+	FMOVD (Step_High)(R0), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f423 // fmin v3, v1, v0
+	FMOVD (Step_Low)(R0), F0
+	VDUP V0.D[0], V0.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip15
+	WORD $0x4e60c484 // fmaxnm v4, v4, v0
+
+skip15:
+	WORD $0x4e60f481 // fmax v1, v4, v0
+	FMOVD (Step_High)(R0), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f424 // fmin v4, v1, v0
+
+skip12:
+	FMOVQ 288(R12), F0
+	WORD $0x4ee0f441 // fmin v1, v2, v0
+	FMOVQ 304(R12), F0
+	WORD $0x4e60f422 // fmax v2, v1, v0
+	FMOVQ 288(R12), F0
+	WORD $0x4ee0f461 // fmin v1, v3, v0
+	FMOVQ 304(R12), F0
+	WORD $0x4e60f423 // fmax v3, v1, v0
+	FMOVQ 0(R12), F0
+	WORD $0x4ee0f481 // fmin v1, v4, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4e60f424 // fmax v4, v1, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 320(R12), F1
+	VFMLA V1.D2, V2.D2, V0.D2
+	FMOVQ 32(R12), F1
+	FMOVQ 320(R12), F5
+	VFMLA V5.D2, V3.D2, V1.D2
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
+	VFMLA V6.D2, V4.D2, V5.D2
+	FMOVQ 32(R12), F6
+	WORD $0x4ee6d407 // fsub v7, v0, v6
+	FMOVQ 336(R12), F6
+	VFMLS V6.D2, V7.D2, V2.D2
+	FMOVQ 352(R12), F6
+	VFMLS V6.D2, V7.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	FMOVQ 32(R12), F6
+	WORD $0x4ee6d427 // fsub v7, v1, v6
+	FMOVQ 336(R12), F6
+	VFMLS V6.D2, V7.D2, V3.D2
+	FMOVQ 352(R12), F6
+	VFMLS V6.D2, V7.D2, V3.D2
+	VSHL $52, V1.D2, V1.D2
+	FMOVQ 32(R12), F6
+	WORD $0x4ee6d4a7 // fsub v7, v5, v6
+	FMOVQ 64(R12), F6
+	VFMLS V6.D2, V7.D2, V4.D2
+	VSHL $52, V5.D2, V5.D2
+	WORD $0x6e62dc46 // fmul v6, v2, v2
+	FMOVQ 368(R12), F7
+	FMOVQ 384(R12), F8
+	VFMLA V8.D2, V2.D2, V7.D2
+	FMOVQ 400(R12), F8
+	FMOVQ 416(R12), F9
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 432(R12), F9
+	FMOVQ 448(R12), F10
+	VFMLA V10.D2, V2.D2, V9.D2
+	FMOVQ 464(R12), F10
+	FMOVQ 480(R12), F11
+	VFMLA V11.D2, V2.D2, V10.D2
+	FMOVQ 496(R12), F11
+	FMOVQ 512(R12), F12
+	VFMLA V12.D2, V2.D2, V11.D2
+	VFMLA V11.D2, V6.D2, V10.D2
+	VFMLA V10.D2, V6.D2, V9.D2
+	VFMLA V9.D2, V6.D2, V8.D2
+	VFMLA V8.D2, V6.D2, V7.D2
+	VFMLA V7.D2, V6.D2, V2.D2
+	FMOVQ 272(R12), F6
+	WORD $0x4e66d407 // fadd v7, v0, v6
+	VFMLS V0.D2, V2.D2, V7.D2
+	WORD $0x6e63dc60 // fmul v0, v3, v3
+	FMOVQ 368(R12), F2
+	FMOVQ 384(R12), F6
+	VFMLA V6.D2, V3.D2, V2.D2
+	FMOVQ 400(R12), F6
+	FMOVQ 416(R12), F8
+	VFMLA V8.D2, V3.D2, V6.D2
+	FMOVQ 432(R12), F8
+	FMOVQ 448(R12), F9
+	VFMLA V9.D2, V3.D2, V8.D2
+	FMOVQ 464(R12), F9
+	FMOVQ 480(R12), F10
+	VFMLA V10.D2, V3.D2, V9.D2
+	FMOVQ 496(R12), F10
+	FMOVQ 512(R12), F11
+	VFMLA V11.D2, V3.D2, V10.D2
+	VFMLA V10.D2, V0.D2, V9.D2
+	VFMLA V9.D2, V0.D2, V8.D2
+	VFMLA V8.D2, V0.D2, V6.D2
+	VFMLA V6.D2, V0.D2, V2.D2
+	VFMLA V2.D2, V0.D2, V3.D2
+	FMOVQ 272(R12), F0
+	WORD $0x4e60d422 // fadd v2, v1, v0
+	VFMLS V1.D2, V3.D2, V2.D2
+	WORD $0x6e64dc80 // fmul v0, v4, v4
+	FMOVQ 80(R12), F1
+	FMOVQ 96(R12), F3
+	VFMLA V3.D2, V4.D2, V1.D2
+	FMOVQ 112(R12), F3
+	FMOVQ 128(R12), F6
+	VFMLA V6.D2, V4.D2, V3.D2
+	FMOVQ 144(R12), F6
+	FMOVQ 160(R12), F8
+	VFMLA V8.D2, V4.D2, V6.D2
+	FMOVQ 176(R12), F8
+	FMOVQ 192(R12), F9
+	VFMLA V9.D2, V4.D2, V8.D2
+	FMOVQ 208(R12), F9
+	FMOVQ 224(R12), F10
+	VFMLA V10.D2, V4.D2, V9.D2
+	VFMLA V9.D2, V0.D2, V8.D2
+	VFMLA V8.D2, V0.D2, V6.D2
+	VFMLA V6.D2, V0.D2, V3.D2
+	VFMLA V3.D2, V0.D2, V1.D2
+	VFMLA V1.D2, V0.D2, V4.D2
+	FMOVQ 240(R12), F0
+	WORD $0x4e60d4a1 // fadd v1, v5, v0
+	FMOVQ 256(R12), F0
+	WORD $0x6e60dca3 // fmul v3, v5, v0
+	VFMLA V3.D2, V4.D2, V1.D2
+	FMOVQ 272(R12), F0
+	WORD $0x6e67fc03 // fdiv v3, v0, v7
+	FMOVQ 272(R12), F0
+	WORD $0x6e62fc04 // fdiv v4, v0, v2
+	FMOVQ 256(R12), F0
+	WORD $0x4e60d422 // fadd v2, v1, v0
+	WORD $0x6e62fc20 // fdiv v0, v1, v2
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F1
+	WORD $0x6e61dc82 // fmul v2, v4, v1
+	VFMLA V0.D2, V3.D2, V2.D2
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD F2, 0(R15)
+	ADD $8, R14
+	SUB $1, R13
+	B loop10
+
+done9:
+	MOVD ZR, R14
+	MOVD (Step_Units)(R0), R13
+
+loop17:
+	CMP $2, R13
+	BLT done16
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVQ 192(R1), F0
+	FMOVQ 192(R2), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip18
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	MOVD (Step_PeepholeO+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+
+skip18:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip19
+	FMOVD (Step_Low)(R0), F0
+	VDUP V0.D[0], V0.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip20
+	WORD $0x4e60c442 // fmaxnm v2, v2, v0
+
+skip20:
+	WORD $0x4e60f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f422 // fmin v2, v1, v0
+
+skip19:
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	FMOVQ 288(R12), F1
+	WORD $0x4ee1f443 // fmin v3, v2, v1
+	FMOVQ 304(R12), F1
+	WORD $0x4e61f462 // fmax v2, v3, v1
+	FMOVQ 0(R12), F1
+	WORD $0x4ee1f403 // fmin v3, v0, v1
+	FMOVQ 16(R12), F0
+	WORD $0x4e60f461 // fmax v1, v3, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 320(R12), F3
+	VFMLA V3.D2, V2.D2, V0.D2
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
+	VFMLA V4.D2, V1.D2, V3.D2
+	FMOVQ 32(R12), F4
+	WORD $0x4ee4d405 // fsub v5, v0, v4
+	FMOVQ 336(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	FMOVQ 352(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	FMOVQ 32(R12), F4
+	WORD $0x4ee4d465 // fsub v5, v3, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.D2, V5.D2, V1.D2
+	VSHL $52, V3.D2, V3.D2
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 368(R12), F5
+	FMOVQ 384(R12), F6
+	VFMLA V6.D2, V2.D2, V5.D2
+	FMOVQ 400(R12), F6
+	FMOVQ 416(R12), F7
+	VFMLA V7.D2, V2.D2, V6.D2
+	FMOVQ 432(R12), F7
+	FMOVQ 448(R12), F8
+	VFMLA V8.D2, V2.D2, V7.D2
+	FMOVQ 464(R12), F8
+	FMOVQ 480(R12), F9
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 496(R12), F9
+	FMOVQ 512(R12), F10
+	VFMLA V10.D2, V2.D2, V9.D2
+	VFMLA V9.D2, V4.D2, V8.D2
+	VFMLA V8.D2, V4.D2, V7.D2
+	VFMLA V7.D2, V4.D2, V6.D2
+	VFMLA V6.D2, V4.D2, V5.D2
+	VFMLA V5.D2, V4.D2, V2.D2
+	FMOVQ 272(R12), F4
+	WORD $0x4e64d405 // fadd v5, v0, v4
+	VFMLS V0.D2, V2.D2, V5.D2
+	WORD $0x6e61dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F2
+	FMOVQ 96(R12), F4
+	VFMLA V4.D2, V1.D2, V2.D2
+	FMOVQ 112(R12), F4
+	FMOVQ 128(R12), F6
+	VFMLA V6.D2, V1.D2, V4.D2
+	FMOVQ 144(R12), F6
+	FMOVQ 160(R12), F7
+	VFMLA V7.D2, V1.D2, V6.D2
+	FMOVQ 176(R12), F7
+	FMOVQ 192(R12), F8
+	VFMLA V8.D2, V1.D2, V7.D2
+	FMOVQ 208(R12), F8
+	FMOVQ 224(R12), F9
+	VFMLA V9.D2, V1.D2, V8.D2
+	VFMLA V8.D2, V0.D2, V7.D2
+	VFMLA V7.D2, V0.D2, V6.D2
+	VFMLA V6.D2, V0.D2, V4.D2
+	VFMLA V4.D2, V0.D2, V2.D2
+	VFMLA V2.D2, V0.D2, V1.D2
+	FMOVQ 240(R12), F0
+	WORD $0x4e60d462 // fadd v2, v3, v0
+	FMOVQ 256(R12), F0
+	WORD $0x6e60dc64 // fmul v4, v3, v0
+	VFMLA V4.D2, V1.D2, V2.D2
+	FMOVQ 272(R12), F0
+	WORD $0x6e65fc01 // fdiv v1, v0, v5
+	FMOVQ 256(R12), F0
+	WORD $0x4e60d443 // fadd v3, v2, v0
+	WORD $0x6e63fc40 // fdiv v0, v2, v3
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ F2, 0(R15)
+	ADD $16, R14
+	SUB $2, R13
+	B loop17
+
+done16:
+
+loop22:
+	CMP $1, R13
+	BLT done21
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVD 192(R1), F0
+	FMOVD 192(R2), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip23
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F0
+	MOVD (Step_PeepholeO+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+
+skip23:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip24
+	FMOVD (Step_Low)(R0), F0
+	VDUP V0.D[0], V0.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip25
+	WORD $0x4e60c442 // fmaxnm v2, v2, v0
+
+skip25:
+	WORD $0x4e60f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f422 // fmin v2, v1, v0
+
+skip24:
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F0
+	FMOVQ 288(R12), F1
+	WORD $0x4ee1f443 // fmin v3, v2, v1
+	FMOVQ 304(R12), F1
+	WORD $0x4e61f462 // fmax v2, v3, v1
+	FMOVQ 0(R12), F1
+	WORD $0x4ee1f403 // fmin v3, v0, v1
+	FMOVQ 16(R12), F0
+	WORD $0x4e60f461 // fmax v1, v3, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 320(R12), F3
+	VFMLA V3.D2, V2.D2, V0.D2
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
+	VFMLA V4.D2, V1.D2, V3.D2
+	FMOVQ 32(R12), F4
+	WORD $0x4ee4d405 // fsub v5, v0, v4
+	FMOVQ 336(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	FMOVQ 352(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	FMOVQ 32(R12), F4
+	WORD $0x4ee4d465 // fsub v5, v3, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.D2, V5.D2, V1.D2
+	VSHL $52, V3.D2, V3.D2
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 368(R12), F5
+	FMOVQ 384(R12), F6
+	VFMLA V6.D2, V2.D2, V5.D2
+	FMOVQ 400(R12), F6
+	FMOVQ 416(R12), F7
+	VFMLA V7.D2, V2.D2, V6.D2
+	FMOVQ 432(R12), F7
+	FMOVQ 448(R12), F8
+	VFMLA V8.D2, V2.D2, V7.D2
+	FMOVQ 464(R12), F8
+	FMOVQ 480(R12), F9
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 496(R12), F9
+	FMOVQ 512(R12), F10
+	VFMLA V10.D2, V2.D2, V9.D2
+	VFMLA V9.D2, V4.D2, V8.D2
+	VFMLA V8.D2, V4.D2, V7.D2
+	VFMLA V7.D2, V4.D2, V6.D2
+	VFMLA V6.D2, V4.D2, V5.D2
+	VFMLA V5.D2, V4.D2, V2.D2
+	FMOVQ 272(R12), F4
+	WORD $0x4e64d405 // fadd v5, v0, v4
+	VFMLS V0.D2, V2.D2, V5.D2
+	WORD $0x6e61dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F2
+	FMOVQ 96(R12), F4
+	VFMLA V4.D2, V1.D2, V2.D2
+	FMOVQ 112(R12), F4
+	FMOVQ 128(R12), F6
+	VFMLA V6.D2, V1.D2, V4.D2
+	FMOVQ 144(R12), F6
+	FMOVQ 160(R12), F7
+	VFMLA V7.D2, V1.D2, V6.D2
+	FMOVQ 176(R12), F7
+	FMOVQ 192(R12), F8
+	VFMLA V8.D2, V1.D2, V7.D2
+	FMOVQ 208(R12), F8
+	FMOVQ 224(R12), F9
+	VFMLA V9.D2, V1.D2, V8.D2
+	VFMLA V8.D2, V0.D2, V7.D2
+	VFMLA V7.D2, V0.D2, V6.D2
+	VFMLA V6.D2, V0.D2, V4.D2
+	VFMLA V4.D2, V0.D2, V2.D2
+	VFMLA V2.D2, V0.D2, V1.D2
+	FMOVQ 240(R12), F0
+	WORD $0x4e60d462 // fadd v2, v3, v0
+	FMOVQ 256(R12), F0
+	WORD $0x6e60dc64 // fmul v4, v3, v0
+	VFMLA V4.D2, V1.D2, V2.D2
+	FMOVQ 272(R12), F0
+	WORD $0x6e65fc01 // fdiv v1, v0, v5
+	FMOVQ 256(R12), F0
+	WORD $0x4e60d443 // fadd v3, v2, v0
+	WORD $0x6e63fc40 // fdiv v0, v2, v3
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD F2, 0(R15)
+	ADD $8, R14
+	SUB $1, R13
+	B loop22
+
+done21:
+	MOVD (Step_Input+Operand_Pitch)(R0), R17
+	MOVD (Step_Input+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Input+Operand_Addr)(R0)
+	MOVD (Step_Recurrent+Operand_Pitch)(R0), R17
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Recurrent+Operand_Addr)(R0)
+	MOVD (Step_H+Operand_Pitch)(R0), R17
+	MOVD (Step_H+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_H+Operand_Addr)(R0)
+	MOVD (Step_Previous+Operand_Pitch)(R0), R17
+	MOVD (Step_Previous+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Previous+Operand_Addr)(R0)
+	MOVD (Step_C+Operand_Pitch)(R0), R17
+	MOVD (Step_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_C+Operand_Addr)(R0)
+	MOVD (Step_Saved+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip26
+	MOVD (Step_Saved+Operand_Pitch)(R0), R17
+	MOVD (Step_Saved+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Saved+Operand_Addr)(R0)
+
+skip26:
+	MOVD (Step_Rows)(R0), R16
+	ADD $-1, R16
+	MOVD R16, (Step_Rows)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonInferCoupledLSTMFloat64(args *Step)
+TEXT ·neonInferCoupledLSTMFloat64(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $constants<>(SB), R12
+
+loop1:
+	MOVD ZR, R14
+	MOVD (Step_Units)(R0), R13
+
+loop3:
+	CMP $2, R13
+	BLT done2
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	FMOVQ 128(R1), F0
+	FMOVQ 128(R2), F1
+	WORD $0x4e61d403 // fadd v3, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip4
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+
+skip4:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip5
+	FMOVD (Step_Low)(R0), F0
+	VDUP V0.D[0], V0.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip6
+	WORD $0x4e60c442 // fmaxnm v2, v2, v0
+
+skip6:
+	WORD $0x4e60f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f422 // fmin v2, v1, v0
+	FMOVD (Step_Low)(R0), F0
+	VDUP V0.D[0], V0.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip7
+	WORD $0x4e60c463 // fmaxnm v3, v3, v0
+
+skip7:
+	WORD $0x4e60f461 // fmax v1, v3, v0
+	FMOVD (Step_High)(R0), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f423 // fmin v3, v1, v0
+
+skip5:
+	FMOVQ 288(R12), F0
+	WORD $0x4ee0f441 // fmin v1, v2, v0
+	FMOVQ 304(R12), F0
+	WORD $0x4e60f422 // fmax v2, v1, v0
+	FMOVQ 0(R12), F0
+	WORD $0x4ee0f461 // fmin v1, v3, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4e60f423 // fmax v3, v1, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 320(R12), F1
+	VFMLA V1.D2, V2.D2, V0.D2
+	FMOVQ 32(R12), F1
+	FMOVQ 48(R12), F4
+	VFMLA V4.D2, V3.D2, V1.D2
+	FMOVQ 32(R12), F4
+	WORD $0x4ee4d405 // fsub v5, v0, v4
+	FMOVQ 336(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	FMOVQ 352(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	FMOVQ 32(R12), F4
+	WORD $0x4ee4d425 // fsub v5, v1, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.D2, V5.D2, V3.D2
+	VSHL $52, V1.D2, V1.D2
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 368(R12), F5
+	FMOVQ 384(R12), F6
+	VFMLA V6.D2, V2.D2, V5.D2
+	FMOVQ 400(R12), F6
+	FMOVQ 416(R12), F7
+	VFMLA V7.D2, V2.D2, V6.D2
+	FMOVQ 432(R12), F7
+	FMOVQ 448(R12), F8
+	VFMLA V8.D2, V2.D2, V7.D2
+	FMOVQ 464(R12), F8
+	FMOVQ 480(R12), F9
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 496(R12), F9
+	FMOVQ 512(R12), F10
+	VFMLA V10.D2, V2.D2, V9.D2
+	VFMLA V9.D2, V4.D2, V8.D2
+	VFMLA V8.D2, V4.D2, V7.D2
+	VFMLA V7.D2, V4.D2, V6.D2
+	VFMLA V6.D2, V4.D2, V5.D2
+	VFMLA V5.D2, V4.D2, V2.D2
+	FMOVQ 272(R12), F4
+	WORD $0x4e64d405 // fadd v5, v0, v4
+	VFMLS V0.D2, V2.D2, V5.D2
+	WORD $0x6e63dc60 // fmul v0, v3, v3
+	FMOVQ 80(R12), F2
+	FMOVQ 96(R12), F4
+	VFMLA V4.D2, V3.D2, V2.D2
+	FMOVQ 112(R12), F4
+	FMOVQ 128(R12), F6
+	VFMLA V6.D2, V3.D2, V4.D2
+	FMOVQ 144(R12), F6
+	FMOVQ 160(R12), F7
+	VFMLA V7.D2, V3.D2, V6.D2
+	FMOVQ 176(R12), F7
+	FMOVQ 192(R12), F8
+	VFMLA V8.D2, V3.D2, V7.D2
+	FMOVQ 208(R12), F8
+	FMOVQ 224(R12), F9
+	VFMLA V9.D2, V3.D2, V8.D2
+	VFMLA V8.D2, V0.D2, V7.D2
+	VFMLA V7.D2, V0.D2, V6.D2
+	VFMLA V6.D2, V0.D2, V4.D2
+	VFMLA V4.D2, V0.D2, V2.D2
+	VFMLA V2.D2, V0.D2, V3.D2
+	FMOVQ 240(R12), F0
+	WORD $0x4e60d422 // fadd v2, v1, v0
+	FMOVQ 256(R12), F0
+	WORD $0x6e60dc24 // fmul v4, v1, v0
+	VFMLA V4.D2, V3.D2, V2.D2
+	FMOVQ 272(R12), F0
+	WORD $0x6e65fc01 // fdiv v1, v0, v5
+	FMOVQ 256(R12), F0
+	WORD $0x4e60d443 // fadd v3, v2, v0
+	WORD $0x6e63fc40 // fdiv v0, v2, v3
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F2
+	FMOVQ 272(R12), F3
+	WORD $0x4ee1d464 // fsub v4, v3, v1
+	WORD $0x6e62dc83 // fmul v3, v4, v2
+	VFMLA V0.D2, V1.D2, V3.D2
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ F3, 0(R15)
+	ADD $16, R14
+	SUB $2, R13
+	B loop3
+
+done2:
+
+loop9:
+	CMP $1, R13
+	BLT done8
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	FMOVD 128(R1), F0
+	FMOVD 128(R2), F1
+	WORD $0x4e61d403 // fadd v3, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip10
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F0
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+
+skip10:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip11
+	FMOVD (Step_Low)(R0), F0
+	VDUP V0.D[0], V0.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip12
+	WORD $0x4e60c442 // fmaxnm v2, v2, v0
+
+skip12:
+	WORD $0x4e60f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f422 // fmin v2, v1, v0
+	FMOVD (Step_Low)(R0), F0
+	VDUP V0.D[0], V0.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip13
+	WORD $0x4e60c463 // fmaxnm v3, v3, v0
+
+skip13:
+	WORD $0x4e60f461 // fmax v1, v3, v0
+	FMOVD (Step_High)(R0), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f423 // fmin v3, v1, v0
+
+skip11:
+	FMOVQ 288(R12), F0
+	WORD $0x4ee0f441 // fmin v1, v2, v0
+	FMOVQ 304(R12), F0
+	WORD $0x4e60f422 // fmax v2, v1, v0
+	FMOVQ 0(R12), F0
+	WORD $0x4ee0f461 // fmin v1, v3, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4e60f423 // fmax v3, v1, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 320(R12), F1
+	VFMLA V1.D2, V2.D2, V0.D2
+	FMOVQ 32(R12), F1
+	FMOVQ 48(R12), F4
+	VFMLA V4.D2, V3.D2, V1.D2
+	FMOVQ 32(R12), F4
+	WORD $0x4ee4d405 // fsub v5, v0, v4
+	FMOVQ 336(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	FMOVQ 352(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	FMOVQ 32(R12), F4
+	WORD $0x4ee4d425 // fsub v5, v1, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.D2, V5.D2, V3.D2
+	VSHL $52, V1.D2, V1.D2
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 368(R12), F5
+	FMOVQ 384(R12), F6
+	VFMLA V6.D2, V2.D2, V5.D2
+	FMOVQ 400(R12), F6
+	FMOVQ 416(R12), F7
+	VFMLA V7.D2, V2.D2, V6.D2
+	FMOVQ 432(R12), F7
+	FMOVQ 448(R12), F8
+	VFMLA V8.D2, V2.D2, V7.D2
+	FMOVQ 464(R12), F8
+	FMOVQ 480(R12), F9
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 496(R12), F9
+	FMOVQ 512(R12), F10
+	VFMLA V10.D2, V2.D2, V9.D2
+	VFMLA V9.D2, V4.D2, V8.D2
+	VFMLA V8.D2, V4.D2, V7.D2
+	VFMLA V7.D2, V4.D2, V6.D2
+	VFMLA V6.D2, V4.D2, V5.D2
+	VFMLA V5.D2, V4.D2, V2.D2
+	FMOVQ 272(R12), F4
+	WORD $0x4e64d405 // fadd v5, v0, v4
+	VFMLS V0.D2, V2.D2, V5.D2
+	WORD $0x6e63dc60 // fmul v0, v3, v3
+	FMOVQ 80(R12), F2
+	FMOVQ 96(R12), F4
+	VFMLA V4.D2, V3.D2, V2.D2
+	FMOVQ 112(R12), F4
+	FMOVQ 128(R12), F6
+	VFMLA V6.D2, V3.D2, V4.D2
+	FMOVQ 144(R12), F6
+	FMOVQ 160(R12), F7
+	VFMLA V7.D2, V3.D2, V6.D2
+	FMOVQ 176(R12), F7
+	FMOVQ 192(R12), F8
+	VFMLA V8.D2, V3.D2, V7.D2
+	FMOVQ 208(R12), F8
+	FMOVQ 224(R12), F9
+	VFMLA V9.D2, V3.D2, V8.D2
+	VFMLA V8.D2, V0.D2, V7.D2
+	VFMLA V7.D2, V0.D2, V6.D2
+	VFMLA V6.D2, V0.D2, V4.D2
+	VFMLA V4.D2, V0.D2, V2.D2
+	VFMLA V2.D2, V0.D2, V3.D2
+	FMOVQ 240(R12), F0
+	WORD $0x4e60d422 // fadd v2, v1, v0
+	FMOVQ 256(R12), F0
+	WORD $0x6e60dc24 // fmul v4, v1, v0
+	VFMLA V4.D2, V3.D2, V2.D2
+	FMOVQ 272(R12), F0
+	WORD $0x6e65fc01 // fdiv v1, v0, v5
+	FMOVQ 256(R12), F0
+	WORD $0x4e60d443 // fadd v3, v2, v0
+	WORD $0x6e63fc40 // fdiv v0, v2, v3
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F2
+	FMOVQ 272(R12), F3
+	WORD $0x4ee1d464 // fsub v4, v3, v1
+	WORD $0x6e62dc83 // fmul v3, v4, v2
+	VFMLA V0.D2, V1.D2, V3.D2
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD F3, 0(R15)
+	ADD $8, R14
+	SUB $1, R13
+	B loop9
+
+done8:
+	MOVD ZR, R14
+	MOVD (Step_Units)(R0), R13
+
+loop15:
+	CMP $2, R13
+	BLT done14
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVQ 192(R1), F0
+	FMOVQ 192(R2), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip16
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	MOVD (Step_PeepholeO+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+
+skip16:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip17
+	FMOVD (Step_Low)(R0), F0
+	VDUP V0.D[0], V0.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip18
+	WORD $0x4e60c442 // fmaxnm v2, v2, v0
+
+skip18:
+	WORD $0x4e60f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f422 // fmin v2, v1, v0
+
+skip17:
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	FMOVQ 288(R12), F1
+	WORD $0x4ee1f443 // fmin v3, v2, v1
+	FMOVQ 304(R12), F1
+	WORD $0x4e61f462 // fmax v2, v3, v1
+	FMOVQ 0(R12), F1
+	WORD $0x4ee1f403 // fmin v3, v0, v1
+	FMOVQ 16(R12), F0
+	WORD $0x4e60f461 // fmax v1, v3, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 320(R12), F3
+	VFMLA V3.D2, V2.D2, V0.D2
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
+	VFMLA V4.D2, V1.D2, V3.D2
+	FMOVQ 32(R12), F4
+	WORD $0x4ee4d405 // fsub v5, v0, v4
+	FMOVQ 336(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	FMOVQ 352(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	FMOVQ 32(R12), F4
+	WORD $0x4ee4d465 // fsub v5, v3, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.D2, V5.D2, V1.D2
+	VSHL $52, V3.D2, V3.D2
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 368(R12), F5
+	FMOVQ 384(R12), F6
+	VFMLA V6.D2, V2.D2, V5.D2
+	FMOVQ 400(R12), F6
+	FMOVQ 416(R12), F7
+	VFMLA V7.D2, V2.D2, V6.D2
+	FMOVQ 432(R12), F7
+	FMOVQ 448(R12), F8
+	VFMLA V8.D2, V2.D2, V7.D2
+	FMOVQ 464(R12), F8
+	FMOVQ 480(R12), F9
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 496(R12), F9
+	FMOVQ 512(R12), F10
+	VFMLA V10.D2, V2.D2, V9.D2
+	VFMLA V9.D2, V4.D2, V8.D2
+	VFMLA V8.D2, V4.D2, V7.D2
+	VFMLA V7.D2, V4.D2, V6.D2
+	VFMLA V6.D2, V4.D2, V5.D2
+	VFMLA V5.D2, V4.D2, V2.D2
+	FMOVQ 272(R12), F4
+	WORD $0x4e64d405 // fadd v5, v0, v4
+	VFMLS V0.D2, V2.D2, V5.D2
+	WORD $0x6e61dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F2
+	FMOVQ 96(R12), F4
+	VFMLA V4.D2, V1.D2, V2.D2
+	FMOVQ 112(R12), F4
+	FMOVQ 128(R12), F6
+	VFMLA V6.D2, V1.D2, V4.D2
+	FMOVQ 144(R12), F6
+	FMOVQ 160(R12), F7
+	VFMLA V7.D2, V1.D2, V6.D2
+	FMOVQ 176(R12), F7
+	FMOVQ 192(R12), F8
+	VFMLA V8.D2, V1.D2, V7.D2
+	FMOVQ 208(R12), F8
+	FMOVQ 224(R12), F9
+	VFMLA V9.D2, V1.D2, V8.D2
+	VFMLA V8.D2, V0.D2, V7.D2
+	VFMLA V7.D2, V0.D2, V6.D2
+	VFMLA V6.D2, V0.D2, V4.D2
+	VFMLA V4.D2, V0.D2, V2.D2
+	VFMLA V2.D2, V0.D2, V1.D2
+	FMOVQ 240(R12), F0
+	WORD $0x4e60d462 // fadd v2, v3, v0
+	FMOVQ 256(R12), F0
+	WORD $0x6e60dc64 // fmul v4, v3, v0
+	VFMLA V4.D2, V1.D2, V2.D2
+	FMOVQ 272(R12), F0
+	WORD $0x6e65fc01 // fdiv v1, v0, v5
+	FMOVQ 256(R12), F0
+	WORD $0x4e60d443 // fadd v3, v2, v0
+	WORD $0x6e63fc40 // fdiv v0, v2, v3
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ F2, 0(R15)
+	ADD $16, R14
+	SUB $2, R13
+	B loop15
+
+done14:
+
+loop20:
+	CMP $1, R13
+	BLT done19
+	AND $-64, R14, R16
+	MOVD $3, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVD 192(R1), F0
+	FMOVD 192(R2), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	MOVD (Step_PeepholeI+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip21
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F0
+	MOVD (Step_PeepholeO+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+
+skip21:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip22
+	FMOVD (Step_Low)(R0), F0
+	VDUP V0.D[0], V0.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip23
+	WORD $0x4e60c442 // fmaxnm v2, v2, v0
+
+skip23:
+	WORD $0x4e60f441 // fmax v1, v2, v0
+	FMOVD (Step_High)(R0), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee0f422 // fmin v2, v1, v0
+
+skip22:
+	MOVD (Step_C+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F0
+	FMOVQ 288(R12), F1
+	WORD $0x4ee1f443 // fmin v3, v2, v1
+	FMOVQ 304(R12), F1
+	WORD $0x4e61f462 // fmax v2, v3, v1
+	FMOVQ 0(R12), F1
+	WORD $0x4ee1f403 // fmin v3, v0, v1
+	FMOVQ 16(R12), F0
+	WORD $0x4e60f461 // fmax v1, v3, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 320(R12), F3
+	VFMLA V3.D2, V2.D2, V0.D2
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
+	VFMLA V4.D2, V1.D2, V3.D2
+	FMOVQ 32(R12), F4
+	WORD $0x4ee4d405 // fsub v5, v0, v4
+	FMOVQ 336(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	FMOVQ 352(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	FMOVQ 32(R12), F4
+	WORD $0x4ee4d465 // fsub v5, v3, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.D2, V5.D2, V1.D2
+	VSHL $52, V3.D2, V3.D2
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 368(R12), F5
+	FMOVQ 384(R12), F6
+	VFMLA V6.D2, V2.D2, V5.D2
+	FMOVQ 400(R12), F6
+	FMOVQ 416(R12), F7
+	VFMLA V7.D2, V2.D2, V6.D2
+	FMOVQ 432(R12), F7
+	FMOVQ 448(R12), F8
+	VFMLA V8.D2, V2.D2, V7.D2
+	FMOVQ 464(R12), F8
+	FMOVQ 480(R12), F9
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 496(R12), F9
+	FMOVQ 512(R12), F10
+	VFMLA V10.D2, V2.D2, V9.D2
+	VFMLA V9.D2, V4.D2, V8.D2
+	VFMLA V8.D2, V4.D2, V7.D2
+	VFMLA V7.D2, V4.D2, V6.D2
+	VFMLA V6.D2, V4.D2, V5.D2
+	VFMLA V5.D2, V4.D2, V2.D2
+	FMOVQ 272(R12), F4
+	WORD $0x4e64d405 // fadd v5, v0, v4
+	VFMLS V0.D2, V2.D2, V5.D2
+	WORD $0x6e61dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F2
+	FMOVQ 96(R12), F4
+	VFMLA V4.D2, V1.D2, V2.D2
+	FMOVQ 112(R12), F4
+	FMOVQ 128(R12), F6
+	VFMLA V6.D2, V1.D2, V4.D2
+	FMOVQ 144(R12), F6
+	FMOVQ 160(R12), F7
+	VFMLA V7.D2, V1.D2, V6.D2
+	FMOVQ 176(R12), F7
+	FMOVQ 192(R12), F8
+	VFMLA V8.D2, V1.D2, V7.D2
+	FMOVQ 208(R12), F8
+	FMOVQ 224(R12), F9
+	VFMLA V9.D2, V1.D2, V8.D2
+	VFMLA V8.D2, V0.D2, V7.D2
+	VFMLA V7.D2, V0.D2, V6.D2
+	VFMLA V6.D2, V0.D2, V4.D2
+	VFMLA V4.D2, V0.D2, V2.D2
+	VFMLA V2.D2, V0.D2, V1.D2
+	FMOVQ 240(R12), F0
+	WORD $0x4e60d462 // fadd v2, v3, v0
+	FMOVQ 256(R12), F0
+	WORD $0x6e60dc64 // fmul v4, v3, v0
+	VFMLA V4.D2, V1.D2, V2.D2
+	FMOVQ 272(R12), F0
+	WORD $0x6e65fc01 // fdiv v1, v0, v5
+	FMOVQ 256(R12), F0
+	WORD $0x4e60d443 // fadd v3, v2, v0
+	WORD $0x6e63fc40 // fdiv v0, v2, v3
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD F2, 0(R15)
+	ADD $8, R14
+	SUB $1, R13
+	B loop20
+
+done19:
+	MOVD (Step_Input+Operand_Pitch)(R0), R17
+	MOVD (Step_Input+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Input+Operand_Addr)(R0)
+	MOVD (Step_Recurrent+Operand_Pitch)(R0), R17
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Recurrent+Operand_Addr)(R0)
+	MOVD (Step_H+Operand_Pitch)(R0), R17
+	MOVD (Step_H+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_H+Operand_Addr)(R0)
+	MOVD (Step_Previous+Operand_Pitch)(R0), R17
+	MOVD (Step_Previous+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Previous+Operand_Addr)(R0)
+	MOVD (Step_C+Operand_Pitch)(R0), R17
+	MOVD (Step_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_C+Operand_Addr)(R0)
+	MOVD (Step_Saved+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip24
+	MOVD (Step_Saved+Operand_Pitch)(R0), R17
+	MOVD (Step_Saved+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Step_Saved+Operand_Addr)(R0)
+
+skip24:
+	MOVD (Step_Rows)(R0), R16
+	ADD $-1, R16
+	MOVD R16, (Step_Rows)(R0)
+	CBNZ R16, loop1
+	RET
+
 DATA constants<>+0(SB)/8, $0x4076200000000000
 DATA constants<>+8(SB)/8, $0x4076200000000000
 DATA constants<>+16(SB)/8, $0xc076200000000000

@@ -14,6 +14,14 @@ func variantCells() (all [cells.KernelCount]Cell) {
 	}
 	all[cells.VariantRNNKernel] = cell(forwardVariantRNN, backwardVariantRNN)
 	all[cells.VariantLSTMKernel] = cell(forwardVariantLSTM, backwardVariantLSTM)
+	composed := all[cells.VariantLSTMKernel].Forward
+	all[cells.VariantLSTMKernel].Forward = func(s *Step) {
+		if s.Workshop.inferLSTM != nil && s.Saved.Addr == 0 && s.Clip == NoClip {
+			inferVariantLSTM(s)
+		} else {
+			composed(s)
+		}
+	}
 	all[cells.VariantGRUKernel] = cell(forwardVariantGRU, backwardVariantGRU)
 	all[cells.ResetKernel] = cell(forwardReset, backwardReset)
 	all[cells.CandidateKernel] = cell(forwardCandidate, backwardCandidate)
@@ -80,6 +88,18 @@ func forwardVariantLSTM(b block) {
 		b.scale(b.saved(cells.LSTMToC), o)
 		b.saveFactorsOfC()
 	}
+}
+
+// inferVariantLSTM saves a narrow layer the dozen calls of a composed step.
+func inferVariantLSTM(s *Step) {
+	w, peepholes := s.Workshop, Operand{}
+	if w.variant.Peepholes {
+		peepholes = w.Peepholes
+	}
+	s.PeepholeI.Addr, s.PeepholeF.Addr, s.PeepholeO.Addr = peepholes.Addr, peepholes.At(1, 0).Addr, peepholes.At(2, 0).Addr
+	s.Clip, s.Low, s.High = w.gate.mode, w.gate.low, w.gate.high
+	w.inferLSTM(s)
+	s.Clip = NoClip
 }
 
 // saveFactorsOfC makes the factors by which the gradient of c′ reaches i, f, g and c.

@@ -35,6 +35,7 @@ type Workshop struct {
 	room                    raw.Addr
 	variant                 *cells.Variant
 	gate, candidate, output bounded
+	inferLSTM               func(*Step) // if one serves the variant
 	args                    Map
 	sums                    GateSums
 }
@@ -48,6 +49,14 @@ func (w *Workshop) Open(float *Float, room raw.Addr, variant *cells.Variant, dir
 	w.float, w.room, w.variant = float, room, variant
 	w.gate, w.candidate = bounded{functions.Gate, mode, -limit, limit}, bounded{functions.Candidate, mode, -limit, limit}
 	w.output = bounded{Activation: functions.Output}
+	switch {
+	case functions.Gate.Function != cells.Sigmoid || functions.Candidate.Function != cells.TanhFunction || functions.Output.Function != cells.TanhFunction:
+		w.inferLSTM = nil
+	case variant.Coupled:
+		w.inferLSTM = float.InferCoupledLSTM
+	default:
+		w.inferLSTM = float.InferLSTM
+	}
 	if float.Size == sizeOf[float32]() {
 		fillConstants[float32](w)
 	} else {

@@ -44,9 +44,9 @@ type units interface {
 	// gives the two apart.
 	sum(gate int) vec
 	sides(gate int) (input, recurrent vec)
-	save(values ...vec) // a plane each; nil leaves one alone
-	ifClipping(body func())
-	clip(c vec) // in place
+	save(values ...vec)             // a plane each; nil leaves one alone
+	ifSet(name string, body func()) // for a field that is not 0
+	clip(c vec)                     // in place
 }
 
 // gradientUnits is the units of a backward step, or of a kernel that takes a kernels.Map.

@@ -40,7 +40,7 @@ type bundleUnits struct {
 func (u bundleUnits) load(operand string) vec         { return u.row.load(operand) }
 func (u bundleUnits) store(operand string, value vec) { u.row.store(operand, value) }
 func (u bundleUnits) save(values ...vec)              { u.row.save(values...) }
-func (u bundleUnits) ifClipping(body func())          { u.row.ifClipping(body) }
+func (u bundleUnits) ifSet(name string, body func())  { u.row.ifSet(name, body) }
 
 func (u bundleUnits) sum(gate int) vec {
 	return u.each(func(i int) vec {

@@ -164,4 +164,4 @@ func (u *avxUnits) storeGate(gate int, gradient vec, operands ...string) {
 	}
 }
 
-func (u *avxUnits) ifClipping(body func()) { ifNonZero(u.args.field("Clip"), body) }
+func (u *avxUnits) ifSet(name string, body func()) { ifNonZero(u.args.field(name), body) }

@@ -54,21 +54,25 @@ type step struct {
 	forward  []sweep // the same sweeps, if they can take vectors abreast
 }
 
+func forwardStep(e entry, gates int, sweeps []sweep) step {
+	forward := step{
+		entry: e, gates: gates, forward: sweeps,
+		operands: []string{"Input", "Recurrent", "H", "Previous", "C"}, distant: []string{"Input", "H", "C"},
+	}
+	for _, s := range sweeps {
+		forward.sweeps = append(forward.sweeps, func(u gradientUnits) { s.body(u) })
+	}
+	return forward
+}
+
 func (p precision) steps() (steps []step) {
 	for _, c := range cells {
-		forward := step{
-			entry: c.entry(p, "Forward", "Step"), gates: c.gates, forward: c.forward,
-			operands: []string{"Input", "Recurrent", "H", "Previous", "C"}, distant: []string{"Input", "H", "C"},
-		}
-		for _, s := range c.forward {
-			forward.sweeps = append(forward.sweeps, func(u gradientUnits) { s.body(u) })
-		}
-		steps = append(steps, forward, step{
+		steps = append(steps, forwardStep(c.entry(p, "Forward", "Step"), c.gates, c.forward), step{
 			entry: c.entry(p, "Backward", "Step"), gates: c.gates, sweeps: []func(gradientUnits){c.backward},
 			operands: []string{"DY", "DH", "DInput", "DRecurrent", "Previous", "C"}, distant: []string{"DY"},
 		})
 	}
-	return steps
+	return append(steps, p.variantLSTMs()...)
 }
 
 // gateSums gives the sums of the first gates.
@@ -117,7 +121,7 @@ func updateState(u units, i, f, g, o vec) {
 	before := u.load("C")
 	u.save(i, f, g, o, before)
 	c := cellState(u, i, f, g, before)
-	u.ifClipping(func() { u.clip(c) })
+	u.ifSet("Clip", func() { u.clip(c) })
 	u.store("C", c)
 }
 
@@ -147,10 +151,10 @@ func backwardLSTM(u gradientUnits) {
 	saved := u.saved(5)
 	i, f, g, o, before := saved[0], saved[1], saved[2], saved[3], saved[4]
 	c := cellState(u, i, f, g, before)
-	u.ifClipping(func() { u.clip(c) })
+	u.ifSet("Clip", func() { u.clip(c) })
 	dh, t := takeGradient(u), tanhOf(u, c)
 	dc := u.add(u.load("C"), throughTanh(u, u.mul(dh, o), t))
-	u.ifClipping(func() {
+	u.ifSet("Clip", func() {
 		unclipped := cellState(u, i, f, g, before)
 		u.keepWhereEqual(dc, c, unclipped)
 		u.keepWhereEqual(before, c, unclipped)

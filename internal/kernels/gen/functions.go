@@ -14,9 +14,9 @@ var functions = []function{
 
 func (f function) withSlope(u gradientUnits) {
 	x := u.load("A")
-	u.ifClipping(func() { u.clip(x) })
+	u.ifSet("Clip", func() { u.clip(x) })
 	value, slope := f.of(u, x)
-	u.ifClipping(func() { u.keepWhereEqual(slope, x, u.load("A")) })
+	u.ifSet("Clip", func() { u.keepWhereEqual(slope, x, u.load("A")) })
 	u.store("Dst", value)
 	u.store("Second", slope)
 }

@@ -50,7 +50,7 @@ func (u roomUnits) save(values ...vec) {
 	})
 }
 
-func (u roomUnits) ifClipping(body func()) { ifPresent(u.f, field("Clip"), body) }
+func (u roomUnits) ifSet(name string, body func()) { ifPresent(u.f, field(name), body) }
 
 func (u roomUnits) clip(c vec) {
 	for _, vector := range c.(bundle) {

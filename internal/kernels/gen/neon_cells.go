@@ -92,4 +92,4 @@ func (u *neonUnits) storeGate(gate int, gradient vec, operands ...string) {
 	}
 }
 
-func (u *neonUnits) ifClipping(body func()) { u.unlessEqual("Clip", 0, body) }
+func (u *neonUnits) ifSet(name string, body func()) { u.unlessEqual(name, 0, body) }
