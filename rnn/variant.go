@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
 	"github.com/rnnshim/rnnshim/status"
 )
@@ -76,6 +77,8 @@ func (c *Config) activationFault(direction string, given *Activations) *status.E
 			return bad("the cell is %v, which has no %s activation", c.Cell, name)
 		case math.IsNaN(a.Alpha-a.Alpha) || math.IsNaN(a.Beta-a.Beta):
 			return bad("the %s activation's alpha and beta are %v and %v, want finite numbers", name, a.Alpha, a.Beta)
+		case c.Type != descriptor.Float64 && max(math.Abs(a.Alpha), math.Abs(a.Beta)) > math.MaxFloat32:
+			return bad("the %s activation's alpha and beta are %v and %v, want numbers that are finite in float32", name, a.Alpha, a.Beta)
 		case constants < 1 && a.Alpha != 0:
 			return bad("the %s activation's alpha is %v, want 0, since %v takes none", name, a.Alpha, a.Function)
 		case constants < 2 && a.Beta != 0:
