@@ -46,7 +46,7 @@ func (c *Call) hold(tx *registry.Tx, id descriptor.ID, slot *registry.Slot) erro
 func (c *Call) holdBoth(tx *registry.Tx, o *object) error {
 	if c.hasRecurrent = !o.recurrent.IsEmpty(); c.hasRecurrent {
 		if err := c.recurrent.TakeIfDropping(tx, &o.recurrent); err != nil {
-			return err
+			return blameRecurrent(err)
 		}
 	}
 	return c.hold(tx, o.ID(), &o.dropout)

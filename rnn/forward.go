@@ -29,7 +29,7 @@ type ForwardArgs struct {
 	HX, CX, HY, CY device.Buffer
 
 	// CSteps, unless it is NULL, receives an LSTM's c after every step of the last layer. It is
-	// laid out as Y is, with HiddenSize elements for each direction.
+	// laid out as Y is, with HiddenSize elements for each direction. It may overlap X, but not Y.
 	CSteps device.Buffer
 
 	Weights device.Buffer
@@ -82,6 +82,9 @@ func (c *Call) forward(args *ForwardArgs, states *stateBuffers) error {
 	}
 	if draws && c.dropout.Config.Rate > 0 && !p.drops {
 		trace.Warn(trace.NoEffect, descriptor.KindRNN, c.id, "the dropout rate is above 0, but dropout acts between layers and this RNN has one")
+	}
+	if c.Config.Zoneout && !c.hasRecurrent {
+		warnOfIdleZoneout(c.id)
 	}
 	return c.followForward(p, args, states)
 }

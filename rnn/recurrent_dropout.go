@@ -1,10 +1,13 @@
 package rnn
 
 import (
+	"errors"
+
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/dropout"
 	"github.com/rnnshim/rnnshim/internal/objects/registry"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
+	"github.com/rnnshim/rnnshim/status"
 )
 
 // SetRecurrentDropout fills the RNN's second dropout slot, whose descriptor acts on the
@@ -38,7 +41,7 @@ func (d Descriptor) GetRecurrentDropout() (held dropout.Descriptor, err error) {
 			dropout.Attach(tx, &o.recurrent, o.ID(), NoDropout)
 		}
 		held, err = transfer(tx, &o.recurrent)
-		return err
+		return blameRecurrent(err)
 	})
 	return held, err
 }
@@ -52,4 +55,18 @@ func (d Descriptor) RecurrentDropoutOwnership() (ownership descriptor.Ownership,
 		return nil
 	})
 	return ownership, err
+}
+
+// blameRecurrent names the slot in the error for a lost descriptor, since setting the RNN
+// again, which mends the first slot, does not mend this one.
+func blameRecurrent(err error) error {
+	if lost, ok := errors.AsType[*status.Error](err); ok {
+		lost.Message += ": give the RNN another recurrent dropout"
+	}
+	return err
+}
+
+// warnOfIdleZoneout is for an RNN that is set to zoneout and has an empty second slot.
+func warnOfIdleZoneout(id descriptor.ID) {
+	trace.Warn(trace.NoEffect, descriptor.KindRNN, id, "zoneout is set, but it takes its rate from the recurrent dropout and this RNN has none")
 }

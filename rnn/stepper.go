@@ -122,9 +122,11 @@ func (o *stepper) findSettings(d Descriptor, h device.Handle) error {
 		return status.NotSupported.Errorf("a bidirectional RNN needs each sequence whole, so it cannot be stepped")
 	case o.config.Reverse:
 		return status.NotSupported.Errorf("a reverse RNN needs each sequence whole, so it cannot be stepped")
+	case o.config.Zoneout && network.recurrent.IsEmpty():
+		warnOfIdleZoneout(network.ID())
 	case o.config.Zoneout:
 		if err := zoneout.TakeIfDropping(tx, &network.recurrent); err != nil {
-			return err
+			return blameRecurrent(err)
 		}
 		o.zoneout = zoneout.Config.Rate
 	}
