@@ -182,6 +182,24 @@ func TestVariantFlagsReachTheLoggedCalls(t *testing.T) {
 	assert.Contains(t, out, "--zoneout has no effect")
 }
 
+func TestIdleDropoutFlagsAreNoted(t *testing.T) {
+	for line, want := range map[string]string{
+		"rnn -U 1 -P 0.2 --hold-masks":                       "--hold-masks has no effect on one layer",
+		"rnn -l 2 -U 1 -P 0.2 --hold-masks -c 1":             "a held mask has no effect",
+		"rnn --recurrent-dropout 0.2 -c 1":                   "a held mask has no effect",
+		"rnn -U 1 -P 0.2 --shared-dropout --without-dropout": "a held mask has no effect",
+	} {
+		out, err := driveLine(t, line)
+		require.NoError(t, err)
+		assert.Contains(t, out, want, line)
+	}
+	for _, line := range []string{"rnn --recurrent-dropout 0.2 --zoneout -c 1", "rnn -l 2 -U 1 -P 0.2 --shared-dropout --hold-masks"} {
+		out, err := driveLine(t, line)
+		require.NoError(t, err)
+		assert.NotContains(t, out, "no effect", line)
+	}
+}
+
 func TestBadLinesAreRefused(t *testing.T) {
 	for line, want := range map[string]string{
 		"rnn -m elman":                    strings.Join(sortedCellNames(), "|"),

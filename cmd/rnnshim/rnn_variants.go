@@ -51,6 +51,12 @@ func idleFlags(p problem.RNN) (notes []string) {
 	if p.Config.HoldMasks && p.Masks.Rate == 0 {
 		notes = append(notes, "--hold-masks has no effect without --use_dropout 1 and a rate in --dropout")
 	}
+	if p.Config.HoldMasks && p.Config.Layers == 1 {
+		notes = append(notes, "--hold-masks has no effect on one layer")
+	}
+	if hasMasks := p.Config.HoldMasks || !p.Config.Zoneout && (p.SharedMasks || p.RecurrentMasks.Rate > 0); hasMasks && (p.Inference || p.NoDropout) {
+		notes = append(notes, "a held mask has no effect in inference or with --without-dropout")
+	}
 	if p.Config.Zoneout && !p.SharedMasks && p.RecurrentMasks.Rate == 0 {
 		notes = append(notes, "--zoneout has no effect without a rate in --recurrent-dropout")
 	}
