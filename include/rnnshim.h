@@ -592,7 +592,7 @@ typedef struct {
     size_t reserveBytes;
     int64_t isPrepared; /* not 0 if weights was filled by rnnshimPrepareRNNWeights */
     void *cSteps;       /* if not NULL, receives an LSTM's c after every step of the last layer; it is laid out as y
-                           is, with hiddenSize elements for each direction */
+                           is, with hiddenSize elements for each direction, and may overlap x but not y */
 } rnnshimRNNForwardArgs_t;
 
 #define RNNSHIM_RNN_FORWARD_ARGS_INIT                                                                              \

@@ -86,7 +86,7 @@ type Config struct {
 	// CoupledGates makes an LSTM's forget gate 1 − i. The forget gate's weights keep their
 	// place, have no effect, and get zero gradients.
 	CoupledGates bool
-	// GateClip, if above 0, bounds the input of each gate's function to ±GateClip.
+	// GateClip, if above 0, bounds the input of each gate's function, the candidate's too, to ±GateClip.
 	GateClip float64
 	// Activations replaces the cell's functions. ReverseActivations replaces them once more, in
 	// the second direction of a bidirectional network.

@@ -15,7 +15,7 @@ type Mode = descriptor.Mode
 // The modes.
 const (
 	Inference = descriptor.Inference
-	// Training fills a reserve space, and applies dropout between the layers.
+	// Training fills a reserve space, and applies dropout between the layers and on the recurrence.
 	Training = descriptor.Training
 	// TrainingWithoutDropout gives the gradients of what inference computes.
 	TrainingWithoutDropout = descriptor.TrainingWithoutDropout

@@ -83,6 +83,7 @@ func Run(t *testing.T, b Backend) {
 		{"VariantSteppers", goOnly(testVariantSteppers)},
 		{"VariantSaturation", goOnly(testVariantSaturation)},
 		{"VariantCorners", goOnly(testVariantCorners)},
+		{"VariantOnTheClip", goOnly(testVariantOnTheClip)},
 		{"VariantNaN", goOnly(testVariantNaN)},
 		{"VariantReplay", goOnly(testVariantReplay)},
 		{"VariantReplayNeedsTheSlot", goOnly(testVariantReplayNeedsTheSlot)},

@@ -151,6 +151,20 @@ func testVariantCorners(t *testing.T, b Backend) {
 	})
 }
 
+// A sum right on the gate clip keeps its gradient, as it does in PyTorch's clamp.
+func testVariantOnTheClip(t *testing.T, b Backend) {
+	const bound = 0.5
+	target := b.target(t, defaultThreads)
+	eachRNN(t, loneFunctions([]rnn.Activation{{Function: rnn.TanhFunction}}), func(t *testing.T, p problem.RNN) {
+		skipInput(&p)
+		p.Config.GateClip, p.Config.Bias, p.Absent = bound, rnn.NoBias, []problem.Tensor{problem.HX}
+		in := p.Inputs()
+		copy(in.In[0].Steps[0], []float64{bound, -bound, 2 * bound})
+		dx := withData(p, in).verify(t, target)[problem.DX]
+		assert.Equal(t, []bool{true, true, false}, []bool{dx[0] != 0, dx[1] != 0, dx[2] != 0})
+	})
+}
+
 // No function and no gate clip hides a NaN, and it stays in its own sequence.
 func testVariantNaN(t *testing.T, b Backend) {
 	target := b.target(t, defaultThreads)

@@ -111,7 +111,35 @@ static void null_in_set_v2(void) {
     OK(miopenDestroyRNNDescriptor(rnn));
 }
 
+static void adopt_recurrent_masks(rnnshimHandle_t handle, rnnshimRNNDescriptor_t rnn) {
+    rnnshimDropoutConfig_t config = RNNSHIM_DROPOUT_CONFIG_INIT;
+    rnnshimDropoutDescriptor_t dropout;
+    config.rate = 0.5, config.seed = 3;
+    OK(rnnshimCreateDropoutDescriptor(&dropout));
+    OK(rnnshimSetDropoutDescriptor(dropout, handle, &config));
+    OK(rnnshimAdoptRNNRecurrentDropout(rnn, dropout));
+}
+
+/* MIOpen's Set leaves the second slot alone, its calls apply what is there, and its Destroy frees that. */
+static void recurrent_dropout_from_the_own_api(void) {
+    network n = network_create(LSTM);
+    twin t = twin_create(&n, PLAIN);
+    adopt_recurrent_masks(t.handle, (rnnshimRNNDescriptor_t)n.rnn);
+    adopt_recurrent_masks(t.handle, t.rnn);
+    network_set(&n, NULL);
+    steps_train(&n);
+    CHECK(!agrees(&n, PLAIN));
+
+    OK(rnnshimRNNForward(t.handle, t.rnn, RNNSHIM_TRAINING, &t.forward));
+    OK(rnnshimRNNBackwardData(t.handle, t.rnn, &t.data));
+    OK(rnnshimRNNBackwardWeights(t.handle, t.rnn, &t.weights));
+    CHECK(all_near((float *)n.out, (float *)t.out, sizeof *t.out / sizeof(float)));
+    twin_destroy(&t);
+    network_destroy(&n);
+}
+
 MAIN(CASE(never_asked_for, ""), CASE(destroyed_before_each_set, ""), CASE(destroyed_before_set_v2, ""),
      CASE(asked_for_and_left, "leak dropout"), CASE(outlives_its_rnn, "double-destroy dropout"),
      CASE(refused_calls_transfer_nothing, "failed-call none"), CASE(the_link_is_live, ""),
-     CASE(run_after_it_is_lost, "use-after-destroy dropout"), CASE(null_in_set_v2, "portability rnn"))
+     CASE(run_after_it_is_lost, "use-after-destroy dropout"), CASE(null_in_set_v2, "portability rnn"),
+     CASE(recurrent_dropout_from_the_own_api, ""))
