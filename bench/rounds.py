@@ -30,9 +30,11 @@ def best_times(
     return list(zip(*([min(times) for times in zip(*engine)] for engine in zip(*measured))))
 
 
-def print_headings(title: str, threads: int, headings: Sequence[str]) -> None:
+def print_headings(
+    title: str, threads: int, headings: Sequence[str], unit: str = "milliseconds"
+) -> None:
     """Starts a table whose first two columns are text."""
-    print(f"\n{title}, milliseconds, threads: {threads}\n")
+    print(f"\n{title}, {unit}, threads: {threads}\n")
     print_row(headings)
     print("|---|---|" + "--:|" * (len(headings) - 2))
 

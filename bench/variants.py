@@ -1,9 +1,10 @@
 """Times the variants, and prints two Markdown tables.
 
 The first has what recurrent dropout and c at every step add to the plain cell's time. The second
-has each variant cell beside ONNX Runtime's, in inference, with prepared weights. Every measurement
-has a process of its own, in interleaved rounds, in float32 on the same number of threads. A figure
-is the best of the rounds' medians, and a training step is the sum of its three calls.
+has ONNX Runtime's time over ours for each variant cell, in inference, with prepared weights. Every
+measurement has a process of its own, in interleaved rounds, in float32 on the same number of
+threads. A training step is the sum of its three calls. The differences are smaller than a busy
+host's drift, so each ratio is taken within a round, and a figure is the median of those.
 """
 
 import argparse
@@ -11,18 +12,19 @@ import re
 import statistics
 import subprocess
 import sys
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from engines import Attributes, median_seconds, onnxruntime
-from rounds import best_times, new_parser, numbers_from, print_headings, print_row, print_summary
+from rounds import new_parser, numbers_from, print_headings, print_row, print_summary
 from shapes import Shape, describe, read_shapes
 
 HERE = Path(__file__).parent
 EXTRA_SHAPES = ["train-small", "train-lstm256", "train-gru512", "train-ptb", "train-bigru"]
 EXTRA_SHAPES += ["vad", "lstm512-b4", "tagger", "lstm512-b64"]
-CELL_SHAPES = ["vad", "lstm256-b1", "lstm512-b4", "tagger", "lstm512-b64"]
+CELL_SHAPES = ["tiny-rnn", "vad", "lstm256-b1", "lstm512-b4", "tagger", "lstm512-b64"]
 
 
 class Extra(NamedTuple):
@@ -106,41 +108,50 @@ def time_onnxruntime(name: str, s: Shape, args: argparse.Namespace) -> float:
     return median_seconds(run, args.seconds)
 
 
-def compare_extras(shapes: list[Shape], args: argparse.Namespace) -> None:
-    def measure(s: Shape, name: str) -> list[float]:
-        return [time_driver(s, EXTRAS[name].flags(s) or "", args)]
+def paired_ratios(
+    engines: Sequence[str], rounds: int, measure: Callable[[str], float]
+) -> list[float]:
+    """Gives the time of each engine but the first, over the first's."""
+    first, *others = zip(*([measure(engine) for engine in engines] for _ in range(rounds)))
+    return [statistics.median(t / base for t, base in zip(times, first)) for times in others]
 
-    print_headings("Beside the plain cell", args.threads, ["Shape", "Size", *EXTRAS])
+
+def compare_extras(shapes: list[Shape], args: argparse.Namespace) -> None:
+    def measure(s: Shape, name: str) -> float:
+        return time_driver(s, EXTRAS[name].flags(s) or "", args)
+
+    _, *columns = EXTRAS
+    print_headings("Beside the plain cell", args.threads, ["Shape", "Size", *columns], "added time")
     costs: list[float] = []
     for s in shapes:
         names = [name for name, extra in EXTRAS.items() if extra.flags(s) is not None]
-        plain, *others = best_times(names, args.rounds, partial(measure, s))[0]
-        cells = dict.fromkeys(EXTRAS, "–") | {names[0]: f"{plain * 1e3:.4g}"}
-        for name, seconds in zip(names[1:], others):
-            costs.append(seconds / plain - 1)
-            cells[name] = f"{seconds * 1e3:.4g} ({costs[-1]:+.0%})"
+        cells = dict.fromkeys(columns, "–")
+        for name, ratio in zip(names[1:], paired_ratios(names, args.rounds, partial(measure, s))):
+            costs.append(ratio - 1)
+            cells[name] = f"{round(100 * costs[-1]):+}%"
         print_row([s.name, describe(s), *cells.values()])
     print(f"\nMedian {statistics.median(costs):+.0%}, worst {max(costs):+.0%}.", flush=True)
 
 
 def compare_cells(shapes: list[Shape], args: argparse.Namespace) -> None:
-    def measure(name: str, s: Shape, engine: str) -> list[float]:
+    def measure(name: str, s: Shape, engine: str) -> float:
         if engine == "rnnshim":
-            return [time_driver(s, VARIANTS[name].flags, args)]
+            return time_driver(s, VARIANTS[name].flags, args)
         flags = [f"--threads={args.threads}", f"--seconds={args.seconds}", f"--alone={name}"]
-        return numbers_from(args.threads, sys.executable, "-B", __file__, *flags, s.name)
+        return numbers_from(args.threads, sys.executable, "-B", __file__, *flags, s.name)[0]
 
-    engines = ["ONNX Runtime", "rnnshim"]
-    print_headings("Variant cells", args.threads, ["Variant", "Size", *engines, "Speed-up"])
-    ratios = []
+    engines, headings = ["rnnshim", "ONNX Runtime"], ["Variant", "Cell", *(s.name for s in shapes)]
+    print_headings("Variant cells", args.threads, headings, "speed-up")
+    ratios: list[float] = []
     for name, variant in VARIANTS.items():
+        cells = []
         for s in (s._replace(cell=variant.cell) for s in shapes):
             if "direction" in variant.attributes and s.directions == 2:
+                cells.append("–")
                 continue
-            peer, ours = best_times(engines, args.rounds, partial(measure, name, s))[0]
-            ratios.append(peer / ours)
-            cells = [f"{peer * 1e3:.4g}", f"{ours * 1e3:.4g}", f"{ratios[-1]:.2f}"]
-            print_row([name, describe(s), *cells])
+            ratios += paired_ratios(engines, args.rounds, partial(measure, name, s))
+            cells.append(f"{ratios[-1]:.2f}")
+        print_row([name, variant.cell, *cells])
     print_summary(ratios)
 
 
