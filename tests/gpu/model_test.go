@@ -52,9 +52,9 @@ func TestModelsAgreeWithPyTorch(t *testing.T) {
 func TestRunTakesADevice(t *testing.T) {
 	driver, y := built(t, "bin/rnnshim"), filepath.Join(t.TempDir(), "y.npy")
 	line := []string{"run", modeltest.Path("lstm.safetensors"), modeltest.Path("npy/x.npy"), "-o", y, "--device"}
-	out, err := command(nil, driver, append(line, "cuda:2")...).CombinedOutput()
+	out, err := command(nil, driver, append(line, "cuda:4")...).CombinedOutput()
 	require.Error(t, err)
-	assert.Contains(t, string(out), "there is no CUDA device 2")
+	assert.Contains(t, string(out), "there is no CUDA device 4")
 	assert.NoFileExists(t, y)
 	assert.Contains(t, facetest.Output(t, command([]string{"RNNSHIM_PROFILE=stderr"}, driver, append(line, "cuda")...)), "[whole-sequence]")
 	assert.FileExists(t, y)

@@ -87,6 +87,10 @@ func TestAVendorsHandleBelongsToTheThreadsDevice(t *testing.T) {
 	}
 }
 
+func TestACuDNNProgramCapturesAGraph(t *testing.T) {
+	assert.Equal(t, "right right right right ", facetest.Output(t, command([]string{"RNNSHIM_DEVICE=cuda"}, withTheFaces(t, "testdata/graph.c"))))
+}
+
 func TestAnAbsentGPUGivesItsReasonAndLeavesTheCPU(t *testing.T) {
 	client, driver := ownClient(t), built(t, "bin/rnnshim")
 	for _, c := range []struct{ name, setting, device, reason string }{
