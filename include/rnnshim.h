@@ -1096,9 +1096,12 @@ typedef struct {
     rnnshimDataType_t dataType; /* of x, y, the states and the weights, whatever the file has: float32 or float64 */
     int threads;                /* as for rnnshimSetThreads, for each run and each stepper */
     int64_t relu;               /* not 0 for an nn.RNN made with nonlinearity="relu", which PyTorch does not save */
+    int64_t precision;          /* an rnnshimPrecision_t, for runs and steppers; a reduced one needs float32, the CPU
+                                   and finite weights. Saving, and rnnshimGetModelWeights, still give them in full */
 } rnnshimModelOptions_t;
 
-#define RNNSHIM_MODEL_OPTIONS_INIT {sizeof(rnnshimModelOptions_t), NULL, NULL, RNNSHIM_FLOAT32, 0, 0}
+#define RNNSHIM_MODEL_OPTIONS_INIT \
+    {sizeof(rnnshimModelOptions_t), NULL, NULL, RNNSHIM_FLOAT32, 0, 0, RNNSHIM_PRECISION_FULL}
 
 /* Loads an RNN from a file, and reads none of its other tensors.
  * Ownership: the caller owns the new object and must destroy it. */
@@ -1115,7 +1118,7 @@ rnnshimStatus_t rnnshimLoadModelFromFile(rnnshimModel_t *model, rnnshimModelFile
                                          const rnnshimModelOptions_t *options);
 
 /* Makes a model of copies of a descriptor's settings and of a weight buffer for them. The options' name is the one that
- * it is saved under, and their dataType is ignored: the descriptor's holds.
+ * it is saved under, and their dataType is ignored: the descriptor's holds. Either may give a precision.
  * Ownership: the caller owns the new object and must destroy it. */
 rnnshimStatus_t rnnshimCreateModel(rnnshimModel_t *model, rnnshimRNNDescriptor_t rnnDesc, const void *weights,
                                    size_t weightBytes, const rnnshimModelOptions_t *options);
@@ -1151,17 +1154,20 @@ typedef struct {
     rnnshimDataType_t savedType; /* of the weights in the file */
     int mayBeReLU;               /* not 0 if the file does not tell tanh from ReLU */
     int64_t batchFirst;          /* not 0 if the file says that its RNN takes the batch first; most do not say */
+    int64_t precision;           /* the rnnshimPrecision_t in which it computes */
+    size_t preparedBytes;        /* of the weights with which it computes; it keeps weightBytes on the host too */
 } rnnshimModelInfo_t;
 
 #define RNNSHIM_MODEL_INFO_INIT                                                                                     \
     {sizeof(rnnshimModelInfo_t), NULL, RNNSHIM_CELL_RELU, RNNSHIM_FLOAT32, 0, 0, 0, 0, 0, 0, 0, NULL, 0, NULL, 0, \
-     NULL, 0, RNNSHIM_FLOAT32, 0, 0}
+     NULL, 0, RNNSHIM_FLOAT32, 0, 0, RNNSHIM_PRECISION_FULL, 0}
 
 /* Describes a model, and what of its file it leaves out.
  * Ownership: nothing changes hands. */
 rnnshimStatus_t rnnshimGetModelInfo(rnnshimModel_t model, rnnshimModelInfo_t *info);
 
 /* Is rnnshimSetRNNDescriptor with all the model's settings, for training it or for rnnshimGetRNNDescriptor.
+ * Their precision is always full, as that of rnnshimGetModelWeights is.
  * Ownership: borrows the dropout descriptor, which stays the caller's, and frees the one it owned before. */
 rnnshimStatus_t rnnshimSetRNNDescriptorFromModel(rnnshimRNNDescriptor_t rnnDesc, rnnshimModel_t model,
                                                  rnnshimDropoutDescriptor_t dropoutDesc);

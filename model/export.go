@@ -77,7 +77,7 @@ func (f *File) Export(names ...string) (tensors []Tensor, err error) {
 func (m *Model[T]) StateDict(name string) (tensors []Tensor, err error) {
 	defer trace.Enter("model.Model.StateDict").Exit(&err)
 	saved := &Info{Name: cmp.Or(name, m.info.Name), SavedAsCell: m.info.SavedAsCell}
-	if saved.Config, err = pytorchConfig(m.config); err != nil {
+	if saved.Config, err = pytorchConfig(m.Config()); err != nil {
 		return nil, err
 	}
 	if m.initial.isSet() {

@@ -48,6 +48,9 @@ type Options struct {
 	// Device is "cpu", "cuda" or "cuda:N". Empty means RNNSHIM_DEVICE, or else the
 	// CPU. A GPU keeps the weights; each call copies the rest there and back, and waits.
 	Device string
+	// Precision is what the model computes with of each matrix. A reduced one needs float32, the
+	// CPU and finite weights. [Model.Weights] and [Model.Save] still give the weights in full.
+	Precision rnn.Precision
 }
 
 // Info describes a saved RNN.

@@ -14,6 +14,7 @@ import (
 
 // New makes a model of a copy of weights, which are laid out as [rnn.Config.Locate] says. T
 // stands for the config's Type. The options' Name is the one that the model is saved under.
+// Either the config or the options may give a precision.
 // The caller owns the model, and frees it with [Model.Close].
 func New[T Float](config rnn.Config, weights []T, options Options) (m *Model[T], err error) {
 	defer trace.Enter("model.New").Exit(&err)
@@ -24,7 +25,7 @@ func New[T Float](config rnn.Config, weights []T, options Options) (m *Model[T],
 		return nil, status.NotSupported.Errorf("a model has no dropout rate, so it cannot apply zoneout's mean; run the descriptor itself")
 	}
 	config.Type = arrayfile.TypeOf[T]()
-	if err := cmp.Or(options.checkThreads(), checkWeightCount(config, len(weights))); err != nil {
+	if err := cmp.Or(options.checkThreads(), options.takePrecision(&config), checkWeightCount(config, len(weights))); err != nil {
 		return nil, err
 	}
 	return assemble(Info{Name: cmp.Or(options.Name, TopLevel), Config: config}, initialState[T]{}, options, copyOf(weights))
@@ -37,11 +38,16 @@ func (m *Model[T]) WithWeights(weights []T) (_ *Model[T], err error) {
 	if err := cmp.Or(m.checkOpen(), checkWeightCount(m.config, len(weights))); err != nil {
 		return nil, err
 	}
-	return assemble(m.info, *m.initial, Options{Threads: m.threads, Device: m.device}, copyOf(weights))
+	return assemble(m.info, *m.initial, Options{Threads: m.threads, Device: m.device, Precision: m.Precision()}, copyOf(weights))
 }
 
-// Config gives the settings with which the model computes. Their Type is T.
-func (m *Model[T]) Config() rnn.Config { return m.config }
+// Config gives the settings that go with [Model.Weights]. Their Type is T, and their precision is
+// full whatever [Model.Precision] is, so that they can be trained.
+func (m *Model[T]) Config() rnn.Config {
+	config := m.config
+	config.Precision = rnn.FullPrecision
+	return config
+}
 
 // Weights gives a copy of the weights, for an [rnn.Descriptor] that is set to [Model.Config].
 func (m *Model[T]) Weights() (weights []T, err error) {
@@ -103,7 +109,7 @@ func (o *Options) checkThreads() error {
 // assemble makes a model of the weights that fill gives.
 func assemble[T Float](info Info, initial initialState[T], options Options, fill func(weights []T) error) (_ *Model[T], err error) {
 	m := &Model[T]{info: info, config: info.Config, initial: &initial, threads: options.Threads, device: options.Device, runners: &runners{}}
-	m.config.Type = arrayfile.TypeOf[T]()
+	m.config.Type, m.config.Precision = arrayfile.TypeOf[T](), options.Precision
 	defer closeOnError(m, &err)
 	size, err := m.config.WeightBytes()
 	if err != nil {

@@ -1791,7 +1791,8 @@ func _(g rnnshimModelOptions_t, c C.rnnshimModelOptions_t) {
 	_ = same[unsafe.Offsetof(g.DataType)-unsafe.Offsetof(c.dataType)]
 	_ = same[unsafe.Offsetof(g.Threads)-unsafe.Offsetof(c.threads)]
 	_ = same[unsafe.Offsetof(g.Relu)-unsafe.Offsetof(c.relu)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Relu)-unsafe.Sizeof(g.Relu)]
+	_ = same[unsafe.Offsetof(g.Precision)-unsafe.Offsetof(c.precision)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Precision)-unsafe.Sizeof(g.Precision)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
@@ -1818,7 +1819,9 @@ func _(g rnnshimModelInfo_t, c C.rnnshimModelInfo_t) {
 	_ = same[unsafe.Offsetof(g.SavedType)-unsafe.Offsetof(c.savedType)]
 	_ = same[unsafe.Offsetof(g.MayBeReLU)-unsafe.Offsetof(c.mayBeReLU)]
 	_ = same[unsafe.Offsetof(g.BatchFirst)-unsafe.Offsetof(c.batchFirst)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.BatchFirst)-unsafe.Sizeof(g.BatchFirst)]
+	_ = same[unsafe.Offsetof(g.Precision)-unsafe.Offsetof(c.precision)]
+	_ = same[unsafe.Offsetof(g.PreparedBytes)-unsafe.Offsetof(c.preparedBytes)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.PreparedBytes)-unsafe.Sizeof(g.PreparedBytes)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.

@@ -56,7 +56,7 @@ func registerModel(m untypedModel, about model.Description) (modelID, error) {
 		Skipped: o.texts.lists[2], SkippedCount: len(about.Skipped),
 		Warnings: o.texts.lists[3], WarningCount: len(about.Warnings),
 		SavedType: rnnshimDataType_t(m.Info().Config.Type), MayBeReLU: boundary.Bool(about.MayBeReLU),
-		BatchFirst: int(boundary.Bool(about.BatchFirst)),
+		BatchFirst: int(boundary.Bool(about.BatchFirst)), Precision: int(m.Precision()), PreparedBytes: boundary.Size(m.PreparedBytes()),
 	}
 	tx := registry.Begin()
 	defer tx.End()

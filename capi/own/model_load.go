@@ -8,6 +8,7 @@ import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/model"
+	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/status"
 )
 
@@ -75,7 +76,7 @@ func readModelOptions(options boundary.In[rnnshimModelOptions_t]) (given model.O
 	}
 	name, badName := textAt("options->name", o.Name).ReadWhole()
 	deviceName, badDevice := textAt("options->device", o.Device).ReadWhole()
-	given = model.Options{Name: name, Device: deviceName, Threads: int(o.Threads), ReLU: o.Relu != 0}
+	given = model.Options{Name: name, Device: deviceName, Threads: int(o.Threads), ReLU: o.Relu != 0, Precision: rnn.Precision(o.Precision)}
 	return given, descriptor.DataType(o.DataType), cmp.Or(badName, badDevice)
 }
 

@@ -71,6 +71,8 @@ func viewWeights[T model.Float](view viewer[T], config rnn.Config, weights devic
 type untypedModel interface {
 	Info() model.Info
 	Config() rnn.Config
+	Precision() rnn.Precision
+	PreparedBytes() int
 	Network() rnn.Descriptor
 	StateDict(name string) ([]model.Tensor, error)
 	Close() error

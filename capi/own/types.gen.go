@@ -788,6 +788,7 @@ type rnnshimModelOptions_t struct {
 	DataType   rnnshimDataType_t `c:"dataType"`
 	Threads    int32             `c:"threads"`
 	Relu       int               `c:"relu"`
+	Precision  int               `c:"precision"`
 }
 
 type rnnshimModelInfo_t struct {
@@ -811,6 +812,8 @@ type rnnshimModelInfo_t struct {
 	SavedType      rnnshimDataType_t `c:"savedType"`
 	MayBeReLU      int32             `c:"mayBeReLU"`
 	BatchFirst     int               `c:"batchFirst"`
+	Precision      int               `c:"precision"`
+	PreparedBytes  boundary.Size     `c:"preparedBytes"`
 }
 
 type rnnshimModelRunArgs_t struct {
