@@ -24,6 +24,7 @@ type driverFlags struct {
 	dataType                        descriptor.DataType
 	dataSeed                        uint64
 	device                          string
+	allowance                       float64 // beyond the type's limit
 	// program comes before the command where the report repeats it.
 	program string
 }
@@ -104,7 +105,7 @@ func drive[L problem.Loaded](cmd *cobra.Command, f *driverFlags, stages []proble
 	defer func() { err = errors.Join(err, instance.Close()) }()
 
 	out := cmd.OutOrStdout()
-	plan := measure.Plan{Stages: stages, Iterations: f.iterations, Verify: f.verify, Limit: problem.Limit(f.dataType)}
+	plan := measure.Plan{Stages: stages, Iterations: f.iterations, Verify: f.verify, Limit: problem.Limit(f.dataType) + f.allowance}
 	if progress != nil {
 		plan.Progress = progress.show
 	}

@@ -30,6 +30,7 @@ type rnnFlags struct {
 	batches, lengths   []int
 	clip               []float64
 	absent             []string
+	precision          precisionFlag
 }
 
 func newRNNCommand(base string) *cobra.Command {
@@ -78,6 +79,7 @@ func newRNNCommand(base string) *cobra.Command {
 	flags.BoolVar(&p.Add, "add", false, "add to dw instead of overwriting it")
 	flags.StringSliceVar(&f.absent, "null", nil, "buffers to pass as NULL, of hx,cx,hy,cy,dhx,dcx,dhy,dcy,dx")
 	flags.BoolVar(&p.Prepared, "prepared", false, "give the forward call prepared weights")
+	f.precision.addTo(flags, &c.Precision, "prepare the weights in this, before the clock starts; below float32 it needs -c 1")
 	addVariantFlags(flags, p)
 	return cmd
 }
@@ -134,6 +136,13 @@ func (f *rnnFlags) describe(lengths func() ([]int, error)) (p problem.RNN, err e
 	if f.padded {
 		p.Layout = descriptor.TimeMajor
 	}
+	p.Prepared = p.Prepared || f.precision.given
+	switch {
+	case f.precision.given && f.dataType == descriptor.Float64:
+		return p, fmt.Errorf("--precision %v computes in float32, so it cannot go with --type float64", &f.precision)
+	case p.Config.Precision != rnn.FullPrecision && !p.Inference:
+		return p, fmt.Errorf("--precision %v is for inference, not for training: give --fwdtype 1", &f.precision)
+	}
 	if f.clip != nil {
 		if len(f.clip) != 2 {
 			return p, fmt.Errorf("--clip has %d values, want LOW,HIGH", len(f.clip))
@@ -168,13 +177,14 @@ func (f *rnnFlags) run(cmd *cobra.Command, lengths func() ([]int, error)) error 
 	for _, note := range idleFlags(p) {
 		cmd.PrintErrln("note:", note)
 	}
+	f.allowance = problem.Allowance(p.Config.Precision)
 	return drive(cmd, &f.driverFlags, stages, func(target problem.Target) (*problem.Instance, error) {
 		if err := p.Check(target); err != nil {
 			return nil, err
 		}
 		in := p.Inputs()
 		if f.verify && (f.forw != 1 || problem.Network(p.Config).HasJump()) && !p.AvoidCorners(in) {
-			cmd.PrintErrln("note: a value lies within rounding of a function's corner or a clipping bound, so the results may rightly differ; --type float64 settles it")
+			cmd.PrintErrln("note: a value lies within rounding of a function's corner or a clipping bound, so the results may rightly differ; --type float64, at full precision, settles it")
 		}
 		return p.Load(target, in)
 	})

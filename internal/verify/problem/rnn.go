@@ -98,9 +98,10 @@ func (p RNN) AvoidCorners(in reference.Inputs) bool {
 	if p.Inference && !n.HasJump() || p.Config.Type == descriptor.Float64 || !n.HasCorner() {
 		return true
 	}
-	masks := p.masks(p.Generators())
+	masks, weights := p.masks(p.Generators()), p.reduced(in.Weights)
+	margin := cornerMargin + Allowance(p.Config.Precision)
 	for b, sequence := range in.In {
-		for try := 0; n.Forward(in.Weights, sequence, masks[b]).Margin < cornerMargin; try++ {
+		for try := 0; n.Forward(weights, sequence, masks[b]).Margin < margin; try++ {
 			if try == redraws {
 				return false
 			}
@@ -135,6 +136,7 @@ func (p RNN) masks(g Generators) []reference.Masks {
 
 // Expect runs the reference, drawing masks from g.
 func (p RNN) Expect(in reference.Inputs, g Generators) Values {
+	in.Weights = p.reduced(in.Weights)
 	want := ResultValues(p.network().Compute(in, p.masks(g)))
 	if p.Add && !p.Inference {
 		floats.Add(want[DW], InputValues(in)[W])
