@@ -544,6 +544,7 @@ rnnshimStatus_t rnnshimGetRNNPreparedSize(rnnshimHandle_t handle, rnnshimRNNDesc
  * that device, and is fastest at an address that is a multiple of 64. Its form may change from one version to the
  * next, so it is not for storing. The copy has a header, by which a call refuses it without isPrepared or with
  * settings that have other weights. A GPU makes that check only while calls are tracked, since it would have to wait.
+ * With a reduced precision in the settings, weights that are not finite in it are refused.
  * Ownership: nothing changes hands. */
 rnnshimStatus_t rnnshimPrepareRNNWeights(rnnshimHandle_t handle, rnnshimRNNDescriptor_t rnnDesc, void *prepared,
                                          size_t preparedBytes, const void *weights, size_t weightBytes);

@@ -119,7 +119,7 @@ func load[T Float](f *File, options Options) (*Model[T], error) {
 	if err != nil {
 		return nil, f.blame(err)
 	}
-	m, err := assemble(r.Info, initial, options, func(weights []T) error { return f.blame(readWeights(weights, r)) })
+	m, err := assemble(r.Info, initial, options, func(weights []T) error { return f.blame(readWeights(weights, r)) }, f.blame)
 	if err != nil {
 		return nil, err
 	}

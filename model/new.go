@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"errors"
 	"io"
 
 	"github.com/rnnshim/rnnshim/descriptor"
@@ -28,7 +29,7 @@ func New[T Float](config rnn.Config, weights []T, options Options) (m *Model[T],
 	if err := cmp.Or(options.checkThreads(), options.takePrecision(&config), checkWeightCount(config, len(weights))); err != nil {
 		return nil, err
 	}
-	return assemble(Info{Name: cmp.Or(options.Name, TopLevel), Config: config}, initialState[T]{}, options, copyOf(weights))
+	return assemble(Info{Name: cmp.Or(options.Name, TopLevel), Config: config}, initialState[T]{}, options, copyOf(weights), asItIs)
 }
 
 // WithWeights makes a model that differs from m only in having a copy of other weights, such as
@@ -38,7 +39,7 @@ func (m *Model[T]) WithWeights(weights []T) (_ *Model[T], err error) {
 	if err := cmp.Or(m.checkOpen(), checkWeightCount(m.config, len(weights))); err != nil {
 		return nil, err
 	}
-	return assemble(m.info, *m.initial, Options{Threads: m.threads, Device: m.device, Precision: m.Precision()}, copyOf(weights))
+	return assemble(m.info, *m.initial, Options{Threads: m.threads, Device: m.device, Precision: m.Precision()}, copyOf(weights), asItIs)
 }
 
 // Config gives the settings that go with [Model.Weights]. Their Type is T, and their precision is
@@ -106,8 +107,10 @@ func (o *Options) checkThreads() error {
 	return nil
 }
 
-// assemble makes a model of the weights that fill gives.
-func assemble[T Float](info Info, initial initialState[T], options Options, fill func(weights []T) error) (_ *Model[T], err error) {
+func asItIs(err error) error { return err }
+
+// assemble makes a model of the weights that fill gives. If their values are refused, blame says whose they are.
+func assemble[T Float](info Info, initial initialState[T], options Options, fill func(weights []T) error, blame func(error) error) (_ *Model[T], err error) {
 	m := &Model[T]{info: info, config: info.Config, initial: &initial, threads: options.Threads, device: options.Device, runners: &runners{}}
 	m.config.Type, m.config.Precision = arrayfile.TypeOf[T](), options.Precision
 	defer closeOnError(m, &err)
@@ -127,14 +130,14 @@ func assemble[T Float](info Info, initial initialState[T], options Options, fill
 	if err := fill(device.View[T](m.given.Buffer)); err != nil {
 		return nil, err
 	}
-	if err := m.prepare(m.given.Buffer); err != nil {
+	if err := m.prepare(m.given.Buffer, blame); err != nil {
 		return nil, err
 	}
 	return m, nil
 }
 
 // prepare keeps the weights in the form that the kernels read.
-func (m *Model[T]) prepare(weights device.Buffer) (err error) {
+func (m *Model[T]) prepare(weights device.Buffer, blame func(error) error) (err error) {
 	handle, err := m.newHandle()
 	if err != nil {
 		return err
@@ -156,7 +159,11 @@ func (m *Model[T]) prepare(weights device.Buffer) (err error) {
 		return err
 	}
 	return onDevice(m.memory, []*device.Buffer{&weights}, nil, func() error {
-		return cmp.Or(m.config.PrepareWeights(handle, m.weights.Buffer, weights), m.memory.Synchronize())
+		err := m.config.PrepareWeights(handle, m.weights.Buffer, weights)
+		if refusal, ok := errors.AsType[*status.Error](err); ok && refusal.Code == status.BadParameter {
+			return blame(status.BadParameter.Errorf("%s", refusal.Message)) // without the name of the call
+		}
+		return cmp.Or(err, m.memory.Synchronize())
 	})
 }
 

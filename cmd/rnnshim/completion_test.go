@@ -31,6 +31,8 @@ func TestCompletion(t *testing.T) {
 		"run m x":               {"", words},
 		"run m x --output":      {"", files},
 		"run m x --device":      {"cpu cuda", words},
+		"run m x --precision":   {"float32 float16 bfloat16 int8", words},
+		"rnn --precision":       {"float32 float16 bfloat16 int8", words},
 		"rnnfp16 --weights":     {"cudnn miopen", words},
 		"dropout --in-place":    {"", words},
 	} {

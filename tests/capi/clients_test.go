@@ -14,7 +14,7 @@ import (
 )
 
 func TestClients(t *testing.T) {
-	for _, name := range []string{"ownership", "arguments", "process", "forward", "training", "variants", "stepper", "dropout", "matmul", "memory", "injection", "reports", "attention", "model"} {
+	for _, name := range []string{"ownership", "arguments", "process", "forward", "training", "variants", "stepper", "dropout", "matmul", "memory", "injection", "reports", "attention", "model", "precision"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			program := client(t, name)

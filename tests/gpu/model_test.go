@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rnnshim/rnnshim/model"
+	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/status"
 	"github.com/rnnshim/rnnshim/tests/facetest"
 	"github.com/rnnshim/rnnshim/tests/gpu/control"
 	"github.com/rnnshim/rnnshim/tests/modeltest"
@@ -46,6 +48,15 @@ func TestModelsAgreeWithPyTorch(t *testing.T) {
 			require.NoError(t, stream.Close())
 		}
 		require.NoError(t, m.Close())
+	}
+}
+
+func TestAGPURefusesReducedWeightsByName(t *testing.T) {
+	control.Need(t)
+	testkit.Balanced(t)
+	for _, precision := range []rnn.Precision{rnn.Float16Precision, rnn.BFloat16Precision, rnn.Int8Precision} {
+		_, err := model.Load[float32](modeltest.Path("lstm.safetensors"), model.Options{Device: "cuda", Precision: precision})
+		testkit.Refused(t, err, status.NotSupported, "no kernels for "+precision.String()+" weights")
 	}
 }
 
