@@ -1,20 +1,24 @@
 # The CPU back end on processors other than this one, and beside its peers.
 
 .PHONY: test-emulated test-qemu test-avx512 test-avx512-kernels test-avx512-backend test-avx512-conformance
-.PHONY: bench-peers bench-variants bench-precision bench-attention bench-matmul
+.PHONY: bench-peers bench-variants bench-precision bench-precision-error bench-attention bench-matmul
 
 NEON_CASES := PyTorch Random Saturation Junk EmptyRows Dropout MatMulRandom PreparedWeights AttentionPyTorch AttentionLong AttentionLongSums \
               MatMulLongSum VariantFixtures VariantFunctions VariantSaturation VariantCorners VariantNaN
+
+REDUCED_KERNELS := TilesOf16BitWeights DotsOf16BitWeights Int8KernelsAreTheSetsOwn Int8SumsAreExact \
+                   AQuantisedRowIsWithinHalfAStep ARowThatIsNotFiniteGivesNaNs
 
 # Bochs runs about 25 million instructions a second, so these are few. With the hardware, make test runs them all.
 AVX512_CASES   ?= PyTorch Saturation EmptyRows ClipNaN PreparedWeights MaskSequence \
                   AttentionPyTorch AttentionLargeLogits AttentionStepwise MatMulLongSum
 AVX512_KERNELS := Products SmallProducts Blocks Cells FusedKernels Softmax HalfConversions TheWidestSetComesFirst \
                   ActivationsAreAccurateEverywhere ExponentialsAreAccurateEverywhere \
-                  SaturatedGatesAreExactAndPassNoGradient DistantLogitsHaveNoWeight
+                  SaturatedGatesAreExactAndPassNoGradient DistantLogitsHaveNoWeight $(REDUCED_KERNELS)
 AVX512_BACKEND ?= EveryStrategyIsRightAndStaysInItsBuffers EveryDivisionFindsItsPreparedWeights \
                   PreparedWeightsAreTheSameInEverySet TheFloatModeIsRestored \
-                  TilesCoverEveryShapeOfProduct GradientsMadeTogetherAreExactAndStayInTheirScratch
+                  TilesCoverEveryShapeOfProduct GradientsMadeTogetherAreExactAndStayInTheirScratch \
+                  InferenceReads16BitWeightsWhereTheyLie
 
 ON_ARM64   := GOARCH=arm64 CGO_ENABLED=0 $(GO) test -exec qemu-aarch64-static
 ON_NEHALEM := GOARCH=amd64 CGO_ENABLED=0 $(GO) test -exec 'qemu-x86_64-static -cpu Nehalem'
@@ -39,11 +43,11 @@ test-emulated: test-qemu test-avx512
 # that one which the processor lacks crashes. Needs qemu-user-static.
 test-qemu:
 	GOARCH=arm64 CGO_ENABLED=0 $(GO) vet ./internal/kernels ./device/cpu
-	$(ON_ARM64) -short ./internal/kernels ./internal/tracking/trace ./device/cpu
+	$(call must-pass,emulated-neon,$(ON_ARM64) -short ./internal/kernels ./internal/tracking/trace ./device/cpu,$(REDUCED_KERNELS:%=Test%/neon))
 	$(call conformance,emulated-arm64,$(ON_ARM64),neon,$(NEON_CASES))
 	$(call conformance,emulated-amd64,$(ON_NEHALEM),[a-z0-9]*,PyTorch Dropout)
 
-# On this processor if it has AVX-512, and otherwise under Bochs, which tests/avx512/install provides.
+# On this processor if it has AVX-512 with VNNI, and otherwise under Bochs, which tests/avx512/install provides.
 test-avx512: test-avx512-kernels test-avx512-backend test-avx512-conformance
 
 test-avx512-kernels:
@@ -67,6 +71,10 @@ bench-variants: $(DRIVER)
 # Needs micromamba. For example: make bench-precision PRECISION='--rounds 5 bench/odd_shapes.csv'
 bench-precision: $(BUILD)/bench/rnnshim_rnn
 	bench/run precision.py --rnnshim $< $(PRECISION)
+
+# Needs micromamba, and files of your own, so it is no part of make bench.
+bench-precision-error: $(DRIVER)
+	bench/run precision_error.py --driver $(DRIVER) $(MODEL) $(INPUT)
 
 # Needs micromamba. For example: make bench-attention ATTENTION='--threads 1'
 bench-attention: library
