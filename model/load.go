@@ -24,6 +24,7 @@ import (
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
 	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/status"
 )
 
 // Float is a type that a model can compute in, whatever type its file has.
@@ -119,7 +120,8 @@ func load[T Float](f *File, options Options) (*Model[T], error) {
 	if err != nil {
 		return nil, f.blame(err)
 	}
-	m, err := assemble(r.Info, initial, options, func(weights []T) error { return f.blame(readWeights(weights, r)) }, f.blame)
+	blame := func(refusal *status.Error) error { return f.blame(errors.New(refusal.Message)) }
+	m, err := assemble(r.Info, initial, options, func(weights []T) error { return f.blame(readWeights(weights, r)) }, blame)
 	if err != nil {
 		return nil, err
 	}

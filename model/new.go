@@ -107,10 +107,10 @@ func (o *Options) checkThreads() error {
 	return nil
 }
 
-func asItIs(err error) error { return err }
+func asItIs(refusal *status.Error) error { return refusal }
 
 // assemble makes a model of the weights that fill gives. If their values are refused, blame says whose they are.
-func assemble[T Float](info Info, initial initialState[T], options Options, fill func(weights []T) error, blame func(error) error) (_ *Model[T], err error) {
+func assemble[T Float](info Info, initial initialState[T], options Options, fill func(weights []T) error, blame func(*status.Error) error) (_ *Model[T], err error) {
 	m := &Model[T]{info: info, config: info.Config, initial: &initial, threads: options.Threads, device: options.Device, runners: &runners{}}
 	m.config.Type, m.config.Precision = arrayfile.TypeOf[T](), options.Precision
 	defer closeOnError(m, &err)
@@ -137,7 +137,7 @@ func assemble[T Float](info Info, initial initialState[T], options Options, fill
 }
 
 // prepare keeps the weights in the form that the kernels read.
-func (m *Model[T]) prepare(weights device.Buffer, blame func(error) error) (err error) {
+func (m *Model[T]) prepare(weights device.Buffer, blame func(*status.Error) error) (err error) {
 	handle, err := m.newHandle()
 	if err != nil {
 		return err
@@ -161,7 +161,7 @@ func (m *Model[T]) prepare(weights device.Buffer, blame func(error) error) (err 
 	return onDevice(m.memory, []*device.Buffer{&weights}, nil, func() error {
 		err := m.config.PrepareWeights(handle, m.weights.Buffer, weights)
 		if refusal, ok := errors.AsType[*status.Error](err); ok && refusal.Code == status.BadParameter {
-			return blame(status.BadParameter.Errorf("%s", refusal.Message)) // without the name of the call
+			return blame(refusal)
 		}
 		return cmp.Or(err, m.memory.Synchronize())
 	})
