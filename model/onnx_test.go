@@ -198,3 +198,12 @@ func TestAnONNXFileThatIsCutOffIsRefused(t *testing.T) {
 		require.ErrorIs(t, err, status.BadParameter, "%d bytes", length)
 	}
 }
+
+func TestARandomONNXStateIsTheCallersToGive(t *testing.T) {
+	for _, noise := range [][]byte{onnxNode("RandomNormal", "h"), onnxNode("RandomUniformLike", "h", "w")} {
+		f := openONNX(t, onnxModel(onnxFloats("w", 4, 1, 1, 1), noise, onnxNode("RNN", "y", "x", "w", "w", "", "", "h")))
+		description, err := f.Describe(model.Options{})
+		require.NoError(t, err)
+		assert.Equal(t, []string{"the RNN node y: other nodes compute its initial_h, which is zero unless it is given"}, description.Warnings)
+	}
+}

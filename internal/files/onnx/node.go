@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // evaluate gives a value for each of a node's outputs.
@@ -26,9 +27,14 @@ func (c *call) evaluate() []*value {
 	if isRecurrent(id) {
 		return c.recurrent()
 	}
-	escape(c.in...)
-	c.skip(c.in)
-	return c.complete(nil, slices.Concat(c.in, c.subgraphs()))
+	sources := c.in
+	if id.domain == "" && strings.HasPrefix(id.name, "Random") {
+		// Like an input, noise is new at each run, so a state that is made of it is the caller's to give.
+		sources = append(slices.Clip(sources), &value{dependence: dependence{onInput: true, onWeights: true}})
+	}
+	escape(sources...)
+	c.skip(sources)
+	return c.complete(nil, slices.Concat(sources, c.subgraphs()))
 }
 
 // apply gives the same values for the same question, so that equal constants can be told by their pointers.
