@@ -36,15 +36,15 @@ func parseKey(key string) (_ parameterKey, ok bool) {
 
 // stateDict is tensors under PyTorch's names, from any format and any number of shards.
 type stateDict struct {
-	format       Format
-	tensors      map[string]*arrayfile.Tensor
-	metadata     map[string]string
-	modules      map[string]torchfile.Module
-	nonlinearity string // of the modules that do not give their own
-	fileBytes    int
+	format    Format
+	tensors   map[string]*arrayfile.Tensor
+	metadata  map[string]string
+	modules   map[string]torchfile.Module
+	fileBytes int
 
 	keys   []string          // in order
 	owners map[string]string // the prefix of each key that has an RNN's name
+	reluAt string            // where the file speaks of ReLU apart from any RNN, if it does
 }
 
 // contents groups the tensors that have an RNN's names.
@@ -58,6 +58,7 @@ func (d *stateDict) contents() *contents {
 			byPrefix[parsed.prefix], d.owners[key] = append(byPrefix[parsed.prefix], parsed), parsed.prefix
 		}
 	}
+	d.reluAt = d.findStrayReLU(byPrefix)
 	wrappers := joinWrappers(byPrefix)
 	c := &contents{format: d.format, tensors: d.tensors, rnns: map[string]savedRNN{}, whyNoRNN: d.whyNoRNN()}
 	for _, prefix := range slices.Sorted(maps.Keys(byPrefix)) {

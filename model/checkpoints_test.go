@@ -101,6 +101,28 @@ func TestAWholeModuleTellsItsSettings(t *testing.T) {
 	assert.Equal(t, model.TorchScript, traced.Format())
 }
 
+func TestTorchScriptsSourceTellsEachModulesSettings(t *testing.T) {
+	for _, file := range []string{"mixed_traced.pt", "mixed_scripted.pt"} {
+		f := openFile(t, checkpoint(file))
+		require.Len(t, f.RNNs(), 6)
+		for _, name := range f.RNNs() {
+			description := testkit.Must(f.Describe(model.Options{Name: name}))
+			cell, manner, _ := strings.Cut(name, "_")
+			assert.Equal(t, cell, description.Config.Cell.String(), "%s of %s", name, file)
+			assert.Equal(t, manner == "first", description.BatchFirst, "%s of %s", name, file)
+			assert.False(t, description.MayBeReLU, "%s of %s", name, file)
+			assert.Empty(t, description.Warnings)
+		}
+	}
+}
+
+func TestReLUAmongTheHyperparametersGetsAWarning(t *testing.T) {
+	f := openFile(t, checkpoint("relu_aside.pt"))
+	assert.Equal(t, []string{"the RNN is run with tanh, but ReLU is named in hparams; choose ReLU if that is meant for it"},
+		testkit.Must(f.Describe(model.Options{})).Warnings)
+	assert.Empty(t, testkit.Must(f.Describe(model.Options{ReLU: true})).Warnings)
+}
+
 // renamedLSTM saves lstm.safetensors under a prefix, with more tensors. Each has the values of the one that it is
 // mapped to, or is left out if that is "".
 func renamedLSTM(t *testing.T, prefix string, more map[string]string) *model.File {

@@ -197,8 +197,12 @@ func (f *File) choose(options Options) (r *recipe, err error) {
 	if chosen == nil {
 		return nil, fmt.Errorf("it has no RNN named %q, only %s", options.Name, arrayfile.Listed(f.RNNs()))
 	}
-	if r, err = chosen.recipe(); err != nil || !options.ReLU || r.Config.Cell == rnn.ReLU {
-		return r, err
+	if r, err = chosen.recipe(); err != nil {
+		return nil, err
+	}
+	if !options.ReLU || r.Config.Cell == rnn.ReLU {
+		r.warnings = append(r.warnings, r.unlessReLU...)
+		return r, nil
 	}
 	if !r.mayBeReLU {
 		return nil, fmt.Errorf("ReLU is for an nn.RNN or nn.RNNCell whose file does not give its function, but the cell is %v", r.Config.Cell)

@@ -107,8 +107,7 @@ func readArchive(file *io.SectionReader) (*stateDict, error) {
 }
 
 func pickledStateDict(checkpoint *torchfile.Checkpoint, file *io.SectionReader) *stateDict {
-	d := &stateDict{format: TorchSave, tensors: checkpoint.Tensors, fileBytes: int(file.Size())}
-	d.modules, d.nonlinearity = checkpoint.Modules, checkpoint.Nonlinearity
+	d := &stateDict{format: TorchSave, tensors: checkpoint.Tensors, modules: checkpoint.Modules, fileBytes: int(file.Size())}
 	if checkpoint.IsScript {
 		d.format = TorchScript
 	}

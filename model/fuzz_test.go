@@ -20,7 +20,7 @@ func FuzzCheckpoint(f *testing.F) {
 	f.Add(stateDict(shapes{"\x1b[2J.weight_ih": {1, 1}, "a\nb.weight_hh_l999999999_reverse": {1, 1}}))
 	f.Add(modeltest.Safetensors(`{"weight_ih":{"dtype":"F32","shape":[1048576,262144],"data_offsets":[0,1099511627776]}}`, 16))
 	for _, name := range []string{"lstm.safetensors", "lstm.pt", "legacy.pt", "checkpoints/views_legacy.pt", "checkpoints/compressed.npz",
-		"checkpoints/tied.safetensors", "checkpoints/shards/model.safetensors.index.json"} {
+		"checkpoints/tied.safetensors", "checkpoints/relu_traced.pt", "checkpoints/shards/model.safetensors.index.json"} {
 		f.Add(modeltest.Bytes(f, name))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {

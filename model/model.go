@@ -28,8 +28,8 @@ type Model[T Float] struct {
 	closed  atomic.Bool
 	runners *runners
 	network rnn.Descriptor
-	weights ownedBuffer // prepared
-	given   ownedBuffer // the weights in their layout, on the host
+	weights ownedBuffer      // prepared
+	given   ownedBuffer      // the weights in their layout, on the host
 	initial *initialState[T] // behind a pointer, since a Model is comparable
 }
 

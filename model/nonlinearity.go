@@ -2,6 +2,8 @@ package model
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/rnnshim/rnnshim/internal/files/torchfile"
@@ -42,4 +44,14 @@ func (d *stateDict) restoreNonlinearities() {
 			d.modules[prefix] = torchfile.Module{Nonlinearity: nonlinearity}
 		}
 	}
+}
+
+// findStrayReLU looks for a setting that is not an RNN's own, such as a hyperparameter. It may be meant for any module.
+func (d *stateDict) findStrayReLU(rnns map[string][]parameterKey) string {
+	for _, prefix := range slices.Sorted(maps.Keys(d.modules)) {
+		if d.modules[prefix].Nonlinearity == "relu" && rnns[prefix] == nil {
+			return cmp.Or(strings.TrimSuffix(prefix, "."), "the file")
+		}
+	}
+	return ""
 }

@@ -35,8 +35,9 @@ type recipe struct {
 	uses       []string // the file's tensors that go into the above
 	skipped    []string // what else is left out besides the other tensors, such as a graph's operators
 	warnings   []string
-	mayBeReLU  bool // the file does not tell tanh from ReLU
-	batchFirst bool // the file says that its RNN takes the batch first
+	unlessReLU []string // more warnings, if the caller leaves it at tanh
+	mayBeReLU  bool     // the file does not tell tanh from ReLU
+	batchFirst bool     // the file says that its RNN takes the batch first
 }
 
 // piece is a stretch of the weight buffer, which begins at a parameter. It may run on through the

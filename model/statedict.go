@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -46,12 +45,12 @@ func (m *module) recipe() (*recipe, error) {
 	}
 	settings := m.dict.modules[m.prefix]
 	r := &recipe{Info: s.Info, pieces: pieces, uses: slices.Collect(maps.Keys(s.used)), warnings: s.warnings(), batchFirst: settings.BatchFirst}
-	if !r.SavedAsCell { // a traced cell is only products and a function
-		settings.Nonlinearity = cmp.Or(settings.Nonlinearity, m.dict.nonlinearity)
-	}
 	if r.Config.Cell == rnn.Tanh {
 		if r.mayBeReLU = settings.Nonlinearity == ""; settings.Nonlinearity == "relu" {
 			r.Config.Cell = rnn.ReLU
+		}
+		if r.mayBeReLU && m.dict.reluAt != "" {
+			r.unlessReLU = []string{"the RNN is run with tanh, but ReLU is named in " + m.dict.reluAt + "; choose ReLU if that is meant for it"}
 		}
 	}
 	return r, nil

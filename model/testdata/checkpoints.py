@@ -56,14 +56,43 @@ def save_training(net: nn.Module) -> None:
     torch.save(checkpoint, OUT / "training.pt", pickle_protocol=4)
 
 
-def save_traced(module: nn.Module, path: Path) -> None:
-    """Save a trace without its debug members, which hold the paths of the Python that made it."""
-    torch.jit.trace(module, X).save(path)
+def save_script(module: torch.jit.ScriptModule, path: Path) -> None:
+    """Save it without its debug members, which hold the paths of the Python that made it."""
+    torch.jit.save(module, path)
     with zipfile.ZipFile(path) as archive:
         members = [(info, archive.read(info)) for info in archive.infolist() if not info.filename.endswith("debug_pkl")]
     with zipfile.ZipFile(path, "w") as archive:
         for info, content in members:
             archive.writestr(info, content)
+
+
+class Mixed(nn.Module):  # type: ignore[misc, unused-ignore]
+    """RNNs whose names say how they were made."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.relu_first = nn.RNN(INPUT, 1, nonlinearity="relu", batch_first=True)
+        self.relu_inlined = nn.RNN(INPUT, 1, nonlinearity="relu")
+        self.tanh_both = nn.RNN(INPUT, 1, bidirectional=True)
+        self.relu_cell = nn.RNNCell(INPUT, 1, nonlinearity="relu")
+        self.tanh_cell = nn.RNNCell(INPUT, 1)
+        self.gru_first = nn.GRU(INPUT, 1, batch_first=True)
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        """Call each."""
+        packed = nn.utils.rnn.pack_padded_sequence(x, torch.ones(x.size(1), dtype=torch.int64))
+        ys = [self.relu_first(x)[0], self.tanh_both(packed)[1], self.gru_first(x)[0], self.relu_cell(x[0]), self.tanh_cell(x[0])]
+        if not torch.jit.is_scripting():
+            ys.append(self.relu_inlined.forward(x)[0])
+        return ys
+
+
+def save_mixed() -> None:
+    """Save modules whose settings are only in TorchScript's source, or only among hyperparameters."""
+    mixed = Mixed()
+    save_script(torch.jit.trace(mixed, X, strict=False), OUT / "mixed_traced.pt")
+    save_script(torch.jit.script(mixed), OUT / "mixed_scripted.pt")
+    torch.save({"state_dict": mixed.relu_inlined.state_dict(), "hparams": {"nonlinearity": "relu"}}, OUT / "relu_aside.pt")
 
 
 def save_shards(state: dict[str, Tensor]) -> None:
@@ -137,9 +166,10 @@ def main() -> None:
 
     relu = nn.RNN(INPUT, 2, nonlinearity="relu", batch_first=True)
     torch.save(relu, OUT / "relu_module.pt")
-    save_traced(relu, OUT / "relu_traced.pt")
+    save_script(torch.jit.trace(relu, X), OUT / "relu_traced.pt")
     results = {"relu": relu(X.transpose(0, 1))[0].transpose(0, 1)} | save_derived() | save_tied()
     save_file({name: y.double().contiguous() for name, y in results.items()}, OUT / "results.safetensors")
+    save_mixed()
 
 
 if __name__ == "__main__":

@@ -27,11 +27,11 @@ func ReadArchive(archive arrayfile.Archive, folder string, fileSize int) (*Check
 		return nil, err
 	}
 	r := &archiveReader{newCheckpoint(), archive, fileSize, bigEndian}
+	r.IsScript, r.classes = archive[folder+"constants.pkl"] != nil, scriptClasses(archive, folder)
 	if err := r.read(folder+"data", ""); err != nil {
 		return nil, err
 	}
-	if r.IsScript = archive[folder+"constants.pkl"] != nil; r.IsScript {
-		r.Nonlinearity = scriptNonlinearity(archive, folder)
+	if r.IsScript {
 		err = r.read(folder+"constants", "CONSTANTS")
 	}
 	return r.Checkpoint, err

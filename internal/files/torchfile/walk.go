@@ -21,11 +21,12 @@ var errTooDeep = fmt.Errorf("the pickle is nested more than %d deep", maxDepth)
 // joined by dots, so a module's tensors have the names of its state dict.
 type Checkpoint struct {
 	Tensors map[string]*arrayfile.Tensor
-	// Modules has the settings of RNNs that were saved whole, by the prefix of their tensors.
+	// Modules has the settings of RNNs that were saved whole, by the prefix of their tensors. It also has what
+	// only looks like those: a checkpoint's hyperparameters, or a traced module that made its child's call itself.
 	Modules  map[string]Module
 	IsScript bool
-	// Nonlinearity is that of every nn.RNN in the file, if it is known.
-	Nonlinearity string
+
+	classes map[string]Module
 }
 
 // Module is what a state dict does not say.
@@ -44,6 +45,7 @@ type place struct {
 	parent *place
 	key    string
 	depth  int
+	called string // the nonlinearity that the nearest TorchScript class calls, here or above
 }
 
 // walker goes breadth first and enters each container once, so cycles end and names are the shortest.
@@ -86,7 +88,7 @@ func (w *walker) visit(parent *place, key string, v value) {
 	}
 	if !w.entered[v] {
 		w.entered[v] = true
-		w.queue = append(w.queue, &place{v, parent, key, parent.depth + 1})
+		w.queue = append(w.queue, &place{v, parent, key, parent.depth + 1, parent.called})
 	}
 }
 
@@ -134,6 +136,12 @@ func (w *walker) enterSequence(p *place, elements []value) {
 }
 
 func (w *walker) enterObject(p *place, o *object) {
+	settings := w.classes[o.maker]
+	// A trace that calls an nn.RNN's forward directly leaves the call in the class of its caller.
+	if p.called = cmp.Or(settings.Nonlinearity, p.called); strings.HasPrefix(o.maker, scriptedRNNs) && lastName(o.maker) == "RNN" {
+		settings.Nonlinearity = p.called
+	}
+	w.addSettings(p, settings)
 	w.enterDict(p, o.entries)
 	w.enterSequence(p, o.elements)
 	if pair := sequence(o.state); len(pair) == 2 && isDict(pair[1]) && (pair[0] == nil || isDict(pair[0])) { // attributes, and slots
@@ -167,17 +175,25 @@ func (w *walker) enterDict(p *place, entries types.Dict) {
 		switch key, setting := text(entry.Key), text(entry.Value); {
 		case key == "nonlinearity" && (setting == "tanh" || setting == "relu"):
 			module.Nonlinearity = cmp.Or(module.Nonlinearity, setting)
-		case key == "mode" && (setting == "RNN_TANH" || setting == "RNN_RELU"): // which is what nn.RNN computes by
+		case setting == "RNN_TANH" || setting == "RNN_RELU": // the mode, which is what nn.RNN computes by
 			module.Nonlinearity = strings.ToLower(strings.TrimPrefix(setting, "RNN_"))
 		case key == "batch_first":
 			module.BatchFirst = entry.Value == true
 		}
 		w.visitEntry(p, i, entry.Key, entry.Value)
 	}
-	if module != (Module{}) {
-		prefix := w.prefix(p)
-		w.Modules[prefix], w.namesBytes = module, w.namesBytes+len(prefix)
+	w.addSettings(p, module)
+}
+
+// addSettings keeps what is already known of a place.
+func (w *walker) addSettings(p *place, more Module) {
+	if more == (Module{}) {
+		return
 	}
+	prefix := w.prefix(p)
+	known := w.Modules[prefix]
+	w.Modules[prefix] = Module{cmp.Or(known.Nonlinearity, more.Nonlinearity), known.BatchFirst || more.BatchFirst}
+	w.namesBytes += len(prefix)
 }
 
 func (w *walker) visitEntry(p *place, position int, key, v value) {
