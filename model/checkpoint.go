@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -62,7 +61,7 @@ func (d *stateDict) contents() *contents {
 	wrappers := joinWrappers(byPrefix)
 	c := &contents{format: d.format, tensors: d.tensors, rnns: map[string]savedRNN{}, whyNoRNN: d.whyNoRNN()}
 	for _, prefix := range slices.Sorted(maps.Keys(byPrefix)) {
-		name := cmp.Or(strings.TrimSuffix(prefix, "."), TopLevel)
+		name := nameOf(prefix)
 		if first, isTaken := c.rnns[name].(*module); isTaken { // and will be refused
 			first.keys = append(first.keys, byPrefix[prefix]...)
 			continue

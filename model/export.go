@@ -7,7 +7,6 @@ import (
 	"io"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"unsafe"
 
@@ -85,10 +84,7 @@ func (m *Model[T]) StateDict(name string) (tensors []Tensor, err error) {
 	}
 	err = m.viewWeights(func(weights []T) error {
 		return eachParameter(saved.Config, func(p rnn.Parameter, gates []rnn.Location) error {
-			shape := arrayfile.Shape{len(gates) * gates[0].Rows, gates[0].Cols}
-			if p.Part == rnn.InputBias || p.Part == rnn.RecurrentBias {
-				shape = arrayfile.Shape{shape.Elements()}
-			}
+			key, shape := prefixOf(saved.Name)+pytorchName(p, saved.SavedAsCell), pytorchShape(p.Part, gates)
 			values, err := arrayfile.Make[T](shape.Elements())
 			if err != nil {
 				return status.OutOfMemory.Errorf("the weights cannot be copied: %v", err)
@@ -97,7 +93,7 @@ func (m *Model[T]) StateDict(name string) (tensors []Tensor, err error) {
 			for gate, at := range own {
 				copy(values[gate*at.Elements():], weights[at.Offset:][:at.Elements()])
 			}
-			tensors = append(tensors, Tensor{nativeTensor(pytorchName(saved, p), shape, values), saved, nonlinearityOf(saved)})
+			tensors = append(tensors, Tensor{nativeTensor(key, shape, values), saved, nonlinearityOf(saved)})
 			return err
 		})
 	})
@@ -114,16 +110,7 @@ func prefixOf(rnnName string) string {
 	return rnnName + "."
 }
 
-func pytorchName(info *Info, p rnn.Parameter) string {
-	name := prefixOf(info.Name) + partNames[p.Part]
-	if !info.SavedAsCell {
-		name += "_l" + strconv.Itoa(p.Layer)
-	}
-	if p.Direction == 1 {
-		name += "_reverse"
-	}
-	return name
-}
+func nameOf(prefix string) string { return cmp.Or(strings.TrimSuffix(prefix, "."), TopLevel) }
 
 // pytorchConfig gives the settings of the PyTorch module that computes as c does. It lists what
 // PyTorch has, so that any setting which is added later is refused.

@@ -22,22 +22,13 @@ const (
 	Npz         Format = "npz"
 )
 
-// readers has a reader for each kind of content that may hold a model. A new format needs a line
-// here, and a function that gives its tensors and RNNs.
-var readers = map[arrayfile.Format]func(*origin) (*contents, error){
-	arrayfile.Safetensors: readCheckpoint,
-	arrayfile.ONNX:        readONNX,
-}
-
 func readContents(o *origin) (*contents, error) {
-	format, err := arrayfile.Sniff(o.SectionReader)
-	if err != nil {
+	switch format, err := arrayfile.Sniff(o.SectionReader); {
+	case err != nil:
 		return nil, err
-	}
-	if read := readers[format]; read != nil {
-		return read(o)
-	}
-	if format == arrayfile.JSON {
+	case format == arrayfile.ONNX:
+		return readONNX(o)
+	case format == arrayfile.JSON:
 		return readIndexed(o)
 	}
 	return readCheckpoint(o)

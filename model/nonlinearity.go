@@ -27,7 +27,7 @@ func (f *File) nonlinearityBeside(tensor string) map[string]string {
 	if !isParameter {
 		return nil
 	}
-	r, err := f.choose(Options{Name: cmp.Or(strings.TrimSuffix(key.prefix, "."), TopLevel)})
+	r, err := f.choose(Options{Name: nameOf(key.prefix)})
 	if err != nil || r.mayBeReLU {
 		return nil
 	}

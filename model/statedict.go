@@ -86,19 +86,29 @@ func (s *saved) warnings() []string {
 	return []string{fmt.Sprintf("the RNN's own module also holds %s, which a plain %v cell does not use", arrayfile.Listed(unused), s.Config.Cell)}
 }
 
-func (s *saved) key(p rnn.Parameter) string {
-	key := s.prefix + partNames[p.Part]
-	if !s.SavedAsCell {
-		key += "_l" + strconv.Itoa(p.Layer)
+func (s *saved) key(p rnn.Parameter) string { return s.prefix + pytorchName(p, s.SavedAsCell) }
+
+func pytorchName(p rnn.Parameter, isOfCell bool) string {
+	name := partNames[p.Part]
+	if !isOfCell {
+		name += "_l" + strconv.Itoa(p.Layer)
 	}
 	if p.Direction == 1 {
-		key += "_reverse"
+		name += "_reverse"
 	}
-	return key
+	return name
+}
+
+// pytorchShape has a part's gates one above another.
+func pytorchShape(part rnn.Part, gates []rnn.Location) arrayfile.Shape {
+	if part == rnn.InputBias || part == rnn.RecurrentBias {
+		return arrayfile.Shape{len(gates) * gates[0].Elements()}
+	}
+	return arrayfile.Shape{len(gates) * gates[0].Rows, gates[0].Cols}
 }
 
 func (s *saved) tensor(p rnn.Parameter) (*arrayfile.Tensor, error) {
-	name := strings.TrimPrefix(s.key(p), s.prefix)
+	name := pytorchName(p, s.SavedAsCell)
 	if s.wrapper != nil && s.has(*s.wrapper, name+"_raw", 0) {
 		s.used[s.key(p)] = true
 		return s.derive(*s.wrapper, name+"_raw", 0)
@@ -155,42 +165,13 @@ func (s *saved) inferProjection() error {
 	return nil
 }
 
-// eachPart visits the parts that the network has, each with the shape in which
-// PyTorch saves it: its gates one above another.
-func (s *saved) eachPart(visit func(p rnn.Parameter, shape arrayfile.Shape) error) error {
-	c := &s.Config
-	for pass := range c.Layers * c.Directions() {
-		for part := range rnn.Part(len(partNames)) {
-			p := rnn.Parameter{Layer: pass / c.Directions(), Direction: pass % c.Directions(), Part: part}
-			gate, err := c.Locate(p)
-			if err != nil {
-				return err
-			}
-			if gate.Rows == 0 {
-				continue
-			}
-			shape := arrayfile.Shape{c.Cell.Gates() * gate.Rows, gate.Cols}
-			switch part {
-			case rnn.ProjectionMatrix:
-				shape[0] = gate.Rows
-			case rnn.InputBias, rnn.RecurrentBias:
-				shape = arrayfile.Shape{c.Cell.Gates() * gate.Cols}
-			}
-			if err := visit(p, shape); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // checkTensors passes only if the file holds every weight, so that the size of the file bounds what
 // loading allocates. In the cuDNN layout a part's gates follow one another in PyTorch's order, so each
 // tensor is one piece.
 func (s *saved) checkTensors() (pieces []piece, err error) {
-	err = s.eachPart(func(p rnn.Parameter, shape arrayfile.Shape) error {
+	err = eachParameter(s.Config, func(p rnn.Parameter, gates []rnn.Location) error {
 		t, err := s.tensor(p)
-		if err == nil && !slices.Equal(t.Shape, shape) {
+		if shape := pytorchShape(p.Part, gates); err == nil && !slices.Equal(t.Shape, shape) {
 			err = fmt.Errorf("%s has shape %v, want %v", s.key(p), t.Shape, shape)
 		}
 		pieces = append(pieces, piece{p, t})
