@@ -38,7 +38,7 @@ var ErrSeveralRNNs = errors.New("it holds several RNNs")
 // Options says what a file cannot. The zero value suits most.
 type Options struct {
 	// Name chooses among several RNNs. It is the module's path, such as
-	// "encoder.lstm", or [TopLevel].
+	// "encoder.lstm", or [TopLevel], or an ONNX node's name.
 	Name string
 	// ReLU is for an nn.RNN made with nonlinearity="relu", which is not saved.
 	ReLU bool

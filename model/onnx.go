@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rnnshim/rnnshim/internal/files/onnx"
+	"github.com/rnnshim/rnnshim/rnn"
 )
 
 var errNoRecurrentNode = errors.New("the graph has no LSTM, GRU or RNN node; " +
@@ -19,7 +20,9 @@ func readONNX(o *origin) (*contents, error) {
 	}
 	c := &contents{format: ONNX, tensors: graph.Tensors, rnns: map[string]savedRNN{}}
 	if err := checkSomeRNNIsSound(graph.RNNs); err != nil {
-		c.whyNoRNN = err.Error()
+		if c.whyNoRNN = err.Error(); len(graph.RNNs) == 0 {
+			c.rnns = unrolledCells(graph)
+		}
 		return c, nil
 	}
 	for name, found := range graph.RNNs {
@@ -58,4 +61,36 @@ func (o onnxRNN) recipe() (*recipe, error) {
 		r.pieces = append(r.pieces, piece{block.At, block.Tensor})
 	}
 	return r, r.Config.Validate()
+}
+
+// unrolledCells finds PyTorch's Cell modules, which it exports as products of tensors that keep their names. An
+// exporter drops the name of a tensor that it folds, so only a cell with all four is known to be whole.
+func unrolledCells(graph *onnx.Model) map[string]savedRNN {
+	d := &stateDict{tensors: maps.Clone(graph.Tensors), fileBytes: graph.Bytes}
+	for _, name := range graph.Plumbing {
+		delete(d.tensors, name)
+	}
+	cells := map[string]savedRNN{}
+	for name, named := range d.contents().rnns {
+		if r, err := named.recipe(); err == nil && r.SavedAsCell && r.Config.Bias == rnn.DoubleBias {
+			cells[name] = unrolledCell{named, graph.Plumbing}
+		}
+	}
+	return cells
+}
+
+type unrolledCell struct {
+	savedRNN
+	plumbing []string
+}
+
+func (u unrolledCell) recipe() (*recipe, error) {
+	r, err := u.savedRNN.recipe()
+	if err != nil {
+		return nil, err
+	}
+	r.uses = append(r.uses, u.plumbing...)
+	r.warnings = append(r.warnings, "the graph has no recurrent node, so "+r.Name+" is known only by its tensors' names, "+
+		"and is run as PyTorch's cell with no initial state of its own")
+	return r, nil
 }

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"encoding/json"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -205,5 +206,35 @@ func TestARandomONNXStateIsTheCallersToGive(t *testing.T) {
 		description, err := f.Describe(model.Options{})
 		require.NoError(t, err)
 		assert.Equal(t, []string{"the RNN node y: other nodes compute its initial_h, which is zero unless it is given"}, description.Warnings)
+	}
+}
+
+func TestACellThatWasExportedAsProductsIsFoundByItsNames(t *testing.T) {
+	cell := func(suffix string, parts ...string) []byte {
+		graph := [][]byte{onnxInts("axes", 0), onnxFloats("fc.weight", 8, 2)}
+		for _, part := range parts {
+			dims := []int{1}
+			if strings.HasPrefix(part, "weight") {
+				dims = []int{1, 1}
+			}
+			graph = append(graph, onnxFloats("cell."+part+suffix, 4, dims...))
+		}
+		return onnxModel(graph...)
+	}
+	all := []string{"weight_ih", "weight_hh", "bias_ih", "bias_hh"}
+	f := openONNX(t, cell("", all...))
+	description := testkit.Must(f.Describe(model.Options{}))
+	assert.Equal(t, []string{"fc.weight"}, description.Unapplied)
+	require.Len(t, description.Warnings, 1)
+	assert.Contains(t, description.Warnings[0], "cell is known only by its tensors' names")
+
+	m := testkit.Must(model.LoadFrom[float64](f, model.Options{}))
+	defer m.Close()
+	y, each := make([]float64, 1), float64(math.Float32frombits(0x3c3c3c3c))
+	require.NoError(t, m.Run(model.Batch[float64]{Size: 1, X: []float64{5}, Y: y}))
+	assert.InDelta(t, math.Tanh(5*each+each+each), y[0], 1e-12)
+
+	for _, mayBePartial := range [][]byte{cell("", all[:2]...), cell("", all[1:]...), cell("_l0", all...)} {
+		assert.Empty(t, openONNX(t, mayBePartial).RNNs())
 	}
 }

@@ -31,6 +31,9 @@ type Model struct {
 	// Tensors has the initializers and the Constant nodes' values, of subgraphs too.
 	Tensors map[string]*arrayfile.Tensor
 	RNNs    map[string]*RNN
+	// Plumbing names the tensors that are shapes, axes or lone numbers, and no weights.
+	Plumbing []string
+	Bytes    int // of the file and its external data
 }
 
 // Sibling opens a file of external data, by the name that the model gives it.
@@ -50,7 +53,7 @@ func Read(file *io.SectionReader, sibling Sibling) (*Model, error) {
 	if w.err != nil {
 		return nil, w.err
 	}
-	return &Model{Tensors: e.tensors.byName, RNNs: rnns}, nil
+	return &Model{Tensors: e.tensors.byName, RNNs: rnns, Plumbing: e.plumbing, Bytes: e.held}, nil
 }
 
 // namespace gives each thing a name of its own, since those in a model are unique only within a graph.
