@@ -104,7 +104,7 @@ func (c *call) complete(results, sources []*value) []*value {
 		if v.id == 0 {
 			if v.isConstant() {
 				v.from, v.onWeights = sources, from.onWeights
-			} else if v.dependence.add(from); v.why == "" {
+			} else if v.add(from); v.why == "" {
 				v.why = why
 			}
 			v = c.settle(v, c.scope.types[c.node.outputs[i]])
