@@ -22,22 +22,13 @@ const (
 	Npz         Format = "npz"
 )
 
-// readers has a reader for each kind of content that may hold a model. A new format needs a line
-// here, and a function that gives its tensors and RNNs.
-var readers = map[arrayfile.Format]func(*origin) (*contents, error){
-	arrayfile.Safetensors: readCheckpoint,
-	arrayfile.ONNX:        readONNX,
-}
-
 func readContents(o *origin) (*contents, error) {
-	format, err := arrayfile.Sniff(o.SectionReader)
-	if err != nil {
+	switch format, err := arrayfile.Sniff(o.SectionReader); {
+	case err != nil:
 		return nil, err
-	}
-	if read := readers[format]; read != nil {
-		return read(o)
-	}
-	if format == arrayfile.JSON {
+	case format == arrayfile.ONNX:
+		return readONNX(o)
+	case format == arrayfile.JSON:
 		return readIndexed(o)
 	}
 	return readCheckpoint(o)
@@ -107,8 +98,7 @@ func readArchive(file *io.SectionReader) (*stateDict, error) {
 }
 
 func pickledStateDict(checkpoint *torchfile.Checkpoint, file *io.SectionReader) *stateDict {
-	d := &stateDict{format: TorchSave, tensors: checkpoint.Tensors, fileBytes: int(file.Size())}
-	d.modules, d.nonlinearity = checkpoint.Modules, checkpoint.Nonlinearity
+	d := &stateDict{format: TorchSave, tensors: checkpoint.Tensors, modules: checkpoint.Modules, fileBytes: int(file.Size())}
 	if checkpoint.IsScript {
 		d.format = TorchScript
 	}

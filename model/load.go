@@ -24,6 +24,7 @@ import (
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
 	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/status"
 )
 
 // Float is a type that a model can compute in, whatever type its file has.
@@ -38,7 +39,7 @@ var ErrSeveralRNNs = errors.New("it holds several RNNs")
 // Options says what a file cannot. The zero value suits most.
 type Options struct {
 	// Name chooses among several RNNs. It is the module's path, such as
-	// "encoder.lstm", or [TopLevel].
+	// "encoder.lstm", or [TopLevel], or an ONNX node's name.
 	Name string
 	// ReLU is for an nn.RNN made with nonlinearity="relu", which is not saved.
 	ReLU bool
@@ -48,6 +49,9 @@ type Options struct {
 	// Device is "cpu", "cuda" or "cuda:N". Empty means RNNSHIM_DEVICE, or else the
 	// CPU. A GPU keeps the weights; each call copies the rest there and back, and waits.
 	Device string
+	// Precision is what the model computes with of each matrix. A reduced one needs float32, the
+	// CPU and finite weights. [Model.Weights] and [Model.Save] still give the weights in full.
+	Precision rnn.Precision
 }
 
 // Info describes a saved RNN.
@@ -116,7 +120,8 @@ func load[T Float](f *File, options Options) (*Model[T], error) {
 	if err != nil {
 		return nil, f.blame(err)
 	}
-	m, err := assemble(r.Info, initial, options, func(weights []T) error { return f.blame(readWeights(weights, r)) })
+	blame := func(refusal *status.Error) error { return f.blame(errors.New(refusal.Message)) }
+	m, err := assemble(r.Info, initial, options, func(weights []T) error { return f.blame(readWeights(weights, r)) }, blame)
 	if err != nil {
 		return nil, err
 	}

@@ -26,6 +26,7 @@ type driverFlags struct {
 	math                            device.Math
 	dataSeed                        uint64
 	device                          string
+	allowance                       float64 // beyond the type's limit
 	// program comes before the command where the report repeats it.
 	program string
 }
@@ -119,7 +120,7 @@ func drive[L problem.Loaded](cmd *cobra.Command, f *driverFlags, stages []proble
 	defer func() { err = errors.Join(err, instance.Close()) }()
 
 	out := cmd.OutOrStdout()
-	plan := measure.Plan{Stages: stages, Iterations: f.iterations, Verify: f.verify, Limit: f.limit(handle)}
+	plan := measure.Plan{Stages: stages, Iterations: f.iterations, Verify: f.verify, Limit: f.limit(handle) + f.allowance}
 	if progress != nil {
 		plan.Progress = progress.show
 	}
