@@ -15,6 +15,7 @@ import (
 	"github.com/rnnshim/rnnshim/attention"
 	"github.com/rnnshim/rnnshim/capi/header"
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/dropout"
 	"github.com/rnnshim/rnnshim/internal/basics/version"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
@@ -104,6 +105,10 @@ func TestConstantsEqualGos(t *testing.T) {
 		"INPUT_MATRIX": int(rnn.InputMatrix), "RECURRENT_MATRIX": int(rnn.RecurrentMatrix), "PROJECTION_MATRIX": int(rnn.ProjectionMatrix),
 		"INPUT_BIAS": int(rnn.InputBias), "RECURRENT_BIAS": int(rnn.RecurrentBias),
 		"INFERENCE": int(rnn.Inference), "TRAINING": int(rnn.Training), "TRAINING_WITHOUT_DROPOUT": int(rnn.TrainingWithoutDropout),
+		"PEEPHOLE_VECTOR": int(rnn.PeepholeVector), "FUNCTION_USUAL": int(rnn.UsualFunction), "FUNCTION_SIGMOID": int(rnn.Sigmoid),
+		"FUNCTION_TANH": int(rnn.TanhFunction), "FUNCTION_RELU": int(rnn.ReLUFunction), "FUNCTION_HARD_SIGMOID": int(rnn.HardSigmoid),
+		"FUNCTION_AFFINE": int(rnn.Affine), "FUNCTION_LEAKY_RELU": int(rnn.LeakyReLU), "FUNCTION_THRESHOLDED_RELU": int(rnn.ThresholdedReLU),
+		"FUNCTION_SCALED_TANH": int(rnn.ScaledTanh), "FUNCTION_ELU": int(rnn.ELU), "FUNCTION_SOFTSIGN": int(rnn.Softsign), "FUNCTION_SOFTPLUS": int(rnn.Softplus),
 		"BIT_MASK": int(dropout.BitMask), "BYTE_MASK": int(dropout.ByteMask),
 	}
 	byName(want, "ELEMENT_", descriptor.Float32, descriptor.Float64)
@@ -112,8 +117,10 @@ func TestConstantsEqualGos(t *testing.T) {
 	byName(want, "KIND_", descriptor.KindHandle, descriptor.KindFile)
 	byName(want, "", descriptor.Float32, descriptor.BFloat16)
 	byName(want, "", descriptor.TimeMajor, descriptor.Packed)
-	byName(want, "", descriptor.Owned, descriptor.Lost)
+	byName(want, "", descriptor.Empty, descriptor.Lost)
 	byName(want, "", dropout.Philox, dropout.XORWOWEvolving)
+	byName(want, "PRECISION_", rnn.FullPrecision, rnn.Int8Precision)
+	byName(want, "MATH_", device.DefaultMath, device.FMAMath)
 	byName(want, "CELL_", rnn.Cell(0), rnn.Cell(cells.Count-1))
 	byName(want, "WEIGHTS_", rnn.CuDNNLayout, rnn.MIOpenLayout)
 	byName(want, "SLOT_", attention.WeightDropout, attention.OutputDropout)

@@ -40,18 +40,22 @@ type objectType struct {
 }
 
 var (
-	computing = regexp.MustCompile(`Forward|Backward|Step$|(?i:matmul$)`)
+	computing = regexp.MustCompile(`Forward|Backward|Step$|RunModel|(?i:matmul$)`)
 	// The 4d setters fit few uses. Seeding XORWOW would take most of the time, so it is restored.
-	setter, slowSetter = regexp.MustCompile(`Set\D*Descriptor|miopenRestore`), "miopenSetDropoutDescriptor"
+	setter, slowSetter = regexp.MustCompile(`Set\D*Descriptor(_?[vV]\d+|Ex)?$|miopenRestore`), "miopenSetDropoutDescriptor"
 	// The old cuDNN calls also run on what the current setter has set, but not the other way round.
 	oldSetter = regexp.MustCompile(`^cudnnSetRNNDescriptor(_v[56])?$`)
-	// These fill arrays of handles, or make one from another, which a sequence cannot follow.
-	unfit = regexp.MustCompile(`^cudnn.*(Algorithm|Plan)`)
+	// These fill arrays of handles, or make one from another, which a sequence cannot follow. Saving would
+	// write to whatever path a twist made.
+	unfit = regexp.MustCompile(`^cudnn.*(Algorithm|Plan)|SaveModel`)
 	// Enumerators that no compute call takes are left to twisted arguments.
 	oddConstant = regexp.MustCompile(`_U?INT\d|Int\d|FP[48]|Float8|BOOLEAN|VECT_C|Unknown|_COUNT$`)
 )
 
-const computeWeight = 8
+const (
+	computeWeight = 8
+	savedModel    = "../../model/testdata/lstm.safetensors"
+)
 
 func readAPI(t testing.TB) *api {
 	a := &api{enums: map[string][]int{}, structs: map[string]header.Struct{}, objects: map[string]*objectType{}}
@@ -96,7 +100,7 @@ func (a *api) add(f *function, handles []string) {
 		a.kinds = append(a.kinds, a.objects[name])
 	}
 	switch o := a.objects[name]; {
-	case strings.Contains(f.Name, "Create"):
+	case strings.Contains(f.Name, "Create"), strings.Contains(f.Name, "Open"):
 		o.create = cmp.Or(o.create, f)
 	case strings.Contains(f.Name, "Destroy"):
 		o.destroy = f

@@ -80,6 +80,8 @@ func (c *call) value(v header.Variable, isField bool) uint64 {
 	switch {
 	case c.fixed[v.Name] != 0:
 		return c.fixed[v.Name]
+	case isField && !twist && c.theme.leavesOut(c.function.Name, v.Name):
+		return 0
 	case v.Stars == 0 && !v.Array:
 		return c.scalar(v, 0, isField, twist)
 	case v.Stars == 1 && v.Base == "void" && !v.Array:
@@ -193,6 +195,10 @@ func (c *call) pointer(v header.Variable, twist bool) raw.Addr {
 		content = slices.Repeat([]byte{unwritten}, c.width(target))
 	case v.Base == "char" && twist && c.next()%2 == 0:
 		content, twist = []byte(pick(c.sequence, oddTexts...)+"\x00"), false
+	case v.Base == "char" && v.Name == "path":
+		content = []byte(savedModel + "\x00")
+	case v.Base == "char" && v.Name == "name" && strings.Contains(c.function.Name, "LoadModel"):
+		content = []byte(".\x00")
 	case v.Base == "char":
 		content = []byte("cpu\x00")
 	default:

@@ -32,6 +32,18 @@ func (t theme) size(topic string, usual ...int) int {
 	return usual[t.choose(topic, len(usual))]
 }
 
+// rnnOptions are the fields that most RNNs refuse, so a theme sets one at most.
+var rnnOptions = []string{"reverse", "resetBefore", "peepholes", "coupledGates", "gateClip", "function", "precision", "cSteps", "dcSteps"}
+
+// leavesOut reports whether a field of the own API's RNN calls is usually 0.
+func (t theme) leavesOut(function, field string) bool {
+	if !strings.HasPrefix(function, "rnnshim") || !strings.Contains(function, "RNN") && !strings.Contains(function, "Model") {
+		return false
+	}
+	at := slices.Index(rnnOptions, field)
+	return field == "alpha" || field == "beta" || at >= 0 && at != t.choose("option", 3*len(rnnOptions))
+}
+
 // shape is what one descriptor describes.
 type shape struct {
 	steps, batch, width, layers, directions int
@@ -123,6 +135,8 @@ var habits = []habit{
 	{regexp.MustCompile(`(?i)(auxFlags|paddingMode|beams|beamSize)$`), always(1)},
 	{regexp.MustCompile(` generator$`), func(s *shape) []int { return []int{s.generator} }},
 	{regexp.MustCompile(` windows$`), func(s *shape) []int { return []int{0, 1, 0, s.steps, 1, 1, 1, s.steps, 0, 2} }},
+	{regexp.MustCompile(` (math|precision|function)$`), func(s *shape) []int { return []int{s.width % 3} }},
+	{regexp.MustCompile(` (relu|batchFirst)$`), always(0)},
 	{regexp.MustCompile(` currIdx$`), always(-1)},
 	{regexp.MustCompile(`(?i)(Stream|Queue)_t `), always(0)},
 	{regexp.MustCompile(` size_t `), func(s *shape) []int { return []int{s.statedBytes} }},

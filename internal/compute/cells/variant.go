@@ -45,16 +45,27 @@ var (
 	}
 )
 
-// The saved planes of a variant that follow the one for each gate.
+// A variant LSTM's gates, each of which has a saved plane, and the planes that follow those.
 const (
-	LSTMToC, LSTMCarry, LSTMOldC, LSTMNewC = 4, 5, 6, 7 // the last two only with peepholes
-	GRUCarry, GRUReset                     = 3, 4       // the second is u_n's factor, unless it resets before
+	InputGate = iota
+	ForgetGate
+	LSTMCandidate
+	OutputGate
+
+	LSTMToC
+	LSTMCarry
+	LSTMOldC // only with peepholes, as is the next
+	LSTMNewC
 )
 
-// The gates that the variants treat apart.
+// The same for a GRU.
 const (
-	InputGate, ForgetGate, LSTMCandidate, OutputGate = 0, 1, 2, 3
-	ResetGate, UpdateGate, GRUCandidate              = 0, 1, 2
+	ResetGate = iota
+	UpdateGate
+	GRUCandidate
+
+	GRUCarry
+	GRUReset // u_n's factor, unless it resets before
 )
 
 // Peephole is a gate that sees c, with the saved plane that holds the c that it saw.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/dropout"
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
@@ -10,4 +11,4 @@ func fragment(network rnn.Descriptor, handle device.Handle, weights device.Buffe
 	return err
 }
 
-func main() { _ = fragment }
+func main() { _, _ = fragment, dropout.Create }
