@@ -241,7 +241,7 @@ skip4:
 	RET
 
 // func avx2MixFloat32(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2MixFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Map_Rows+0(AX), CX
@@ -254,6 +254,10 @@ repeat1:
 
 consume3:
 	MOVQ        Map_C+Operand_Addr+0(AX), SI
+	MOVQ        Map_Ahead+0(AX), DI
+	IMULQ       Map_C+Operand_Pitch+0(AX), DI
+	ADDQ        BX, DI
+	PREFETCHT0  (SI)(DI*1)
 	VMOVUPS     (SI)(BX*1), Y0
 	MOVQ        Map_A+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Y1
@@ -278,6 +282,10 @@ skip2:
 	NEGQ        SI
 	LEAQ        (DX)(SI*4), DX
 	MOVQ        Map_C+Operand_Addr+0(AX), SI
+	MOVQ        Map_Ahead+0(AX), DI
+	IMULQ       Map_C+Operand_Pitch+0(AX), DI
+	ADDQ        BX, DI
+	PREFETCHT0  (SI)(DI*1)
 	VMOVUPS     (DX), Y0
 	VMASKMOVPS  (SI)(BX*1), Y0, Y0
 	MOVQ        Map_A+Operand_Addr+0(AX), SI
@@ -315,7 +323,7 @@ DATA constant1<>+24(SB)/8, $0x3f8000003f800000
 GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
 // func avx2SplitFloat32(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·avx2SplitFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Map_Rows+0(AX), CX
@@ -327,25 +335,29 @@ repeat1:
 	JL   skip2
 
 consume3:
-	MOVQ    Map_A+Operand_Addr+0(AX), SI
-	VMOVUPS (SI)(BX*1), Y0
-	MOVQ    Map_B+Operand_Addr+0(AX), SI
-	VMOVUPS (SI)(BX*1), Y1
-	VADDPS  Y1, Y0, Y0
-	MOVQ    Map_C+Operand_Addr+0(AX), SI
-	VMOVUPS (SI)(BX*1), Y1
-	VMULPS  Y1, Y0, Y2
-	MOVQ    Map_Dst+Operand_Addr+0(AX), SI
-	VMOVUPS Y2, (SI)(BX*1)
-	VMOVUPS constant1<>+0(SB), Y2
-	VSUBPS  Y1, Y2, Y1
-	VMULPS  Y1, Y0, Y0
-	MOVQ    Map_Second+Operand_Addr+0(AX), SI
-	VMOVUPS Y0, (SI)(BX*1)
-	ADDQ    $+32, BX
-	SUBQ    $+8, DX
-	CMPQ    DX, $+8
-	JGE     consume3
+	MOVQ       Map_A+Operand_Addr+0(AX), SI
+	VMOVUPS    (SI)(BX*1), Y0
+	MOVQ       Map_B+Operand_Addr+0(AX), SI
+	VMOVUPS    (SI)(BX*1), Y1
+	VADDPS     Y1, Y0, Y0
+	MOVQ       Map_C+Operand_Addr+0(AX), SI
+	MOVQ       Map_Ahead+0(AX), DI
+	IMULQ      Map_C+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT0 (SI)(DI*1)
+	VMOVUPS    (SI)(BX*1), Y1
+	VMULPS     Y1, Y0, Y2
+	MOVQ       Map_Dst+Operand_Addr+0(AX), SI
+	VMOVUPS    Y2, (SI)(BX*1)
+	VMOVUPS    constant1<>+0(SB), Y2
+	VSUBPS     Y1, Y2, Y1
+	VMULPS     Y1, Y0, Y0
+	MOVQ       Map_Second+Operand_Addr+0(AX), SI
+	VMOVUPS    Y0, (SI)(BX*1)
+	ADDQ       $+32, BX
+	SUBQ       $+8, DX
+	CMPQ       DX, $+8
+	JGE        consume3
 
 skip2:
 	CMPQ       DX, $+0
@@ -362,6 +374,10 @@ skip2:
 	VMASKMOVPS (SI)(BX*1), Y1, Y1
 	VADDPS     Y1, Y0, Y0
 	MOVQ       Map_C+Operand_Addr+0(AX), SI
+	MOVQ       Map_Ahead+0(AX), DI
+	IMULQ      Map_C+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT0 (SI)(DI*1)
 	VMOVUPS    (DX), Y1
 	VMASKMOVPS (SI)(BX*1), Y1, Y1
 	VMULPS     Y1, Y0, Y2

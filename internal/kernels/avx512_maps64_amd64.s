@@ -218,7 +218,7 @@ skip4:
 	RET
 
 // func avx512MixFloat64(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·avx512MixFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Map_Rows+0(AX), CX
@@ -231,6 +231,10 @@ repeat1:
 
 consume3:
 	MOVQ         Map_C+Operand_Addr+0(AX), SI
+	MOVQ         Map_Ahead+0(AX), DI
+	IMULQ        Map_C+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT0   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	MOVQ         Map_A+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z1
@@ -255,6 +259,10 @@ skip2:
 	DECQ         SI
 	KMOVW        SI, K1
 	MOVQ         Map_C+Operand_Addr+0(AX), DX
+	MOVQ         Map_Ahead+0(AX), SI
+	IMULQ        Map_C+Operand_Pitch+0(AX), SI
+	ADDQ         BX, SI
+	PREFETCHT0   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z0
 	MOVQ         Map_A+Operand_Addr+0(AX), DX
 	VMOVUPD.Z    (DX)(BX*1), K1, Z1
@@ -288,7 +296,7 @@ DATA constant0<>+24(SB)/8, $0x3ff0000000000000
 GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
 // func avx512SplitFloat64(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·avx512SplitFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Map_Rows+0(AX), CX
@@ -306,6 +314,10 @@ consume3:
 	VMOVUPS      (SI)(BX*1), Z1
 	VADDPD       Z1, Z0, Z0
 	MOVQ         Map_C+Operand_Addr+0(AX), SI
+	MOVQ         Map_Ahead+0(AX), DI
+	IMULQ        Map_C+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT0   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z1
 	VMULPD       Z1, Z0, Z2
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
@@ -333,6 +345,10 @@ skip2:
 	VMOVUPD.Z    (DX)(BX*1), K1, Z1
 	VADDPD       Z1, Z0, Z0
 	MOVQ         Map_C+Operand_Addr+0(AX), DX
+	MOVQ         Map_Ahead+0(AX), SI
+	IMULQ        Map_C+Operand_Pitch+0(AX), SI
+	ADDQ         BX, SI
+	PREFETCHT0   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z1
 	VMULPD       Z1, Z0, Z2
 	MOVQ         Map_Dst+Operand_Addr+0(AX), DX

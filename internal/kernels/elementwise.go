@@ -7,6 +7,7 @@ type Map struct {
 	Rows, Units int
 	Dst, Second Operand // the outputs
 	A, B, C     Operand
+	Ahead       int // as in a [Step], for the C of Mix and Split
 
 	// For an activation: its constants, and the bounds of its input.
 	Alpha, Beta float64

@@ -55,6 +55,8 @@ type gradientUnits interface {
 	bitwise
 	fill(from field) vec
 	saved(planes int) []vec
+	// loadSteps is load for an operand with rows for every step, of which it may fetch the next step's.
+	loadSteps(operand string) vec
 	storeGate(gate int, gradient vec, operands ...string)
 }
 

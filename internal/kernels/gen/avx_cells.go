@@ -155,6 +155,12 @@ func (u *avxUnits) saved(planes int) (values []vec) {
 	return values
 }
 
+func (u *avxUnits) loadSteps(operand string) vec {
+	place := u.in(operand)
+	x.PREFETCHT0(at(place.Base).Idx(u.stepAhead(operand), 1))
+	return u.access.load(place)
+}
+
 func (u *avxUnits) storeGate(gate int, gradient vec, operands ...string) {
 	for _, operand := range operands {
 		place := u.in(operand)

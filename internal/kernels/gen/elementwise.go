@@ -18,7 +18,7 @@ func (p precision) maps() (steps []step) {
 		{"Difference", func(u gradientUnits) { u.store("Dst", u.sub(u.load("A"), u.load("B"))) }},
 		{"Multiply", func(u gradientUnits) { u.store("Dst", u.mul(u.load("A"), u.load("B"))) }},
 		{"MultiplyAdd", multiplyAdd},
-		{"Mix", func(u gradientUnits) { u.store("Dst", mix(u, u.load("C"), u.load("A"), u.load("B"))) }},
+		{"Mix", func(u gradientUnits) { u.store("Dst", mix(u, u.loadSteps("C"), u.load("A"), u.load("B"))) }},
 		{"Split", split},
 		{"Keep", func(u gradientUnits) { u.store("Dst", wherePositive(u, u.load("A"), u.load("B"))) }},
 	} {
@@ -46,7 +46,7 @@ func mix(u arithmetic, share, a, b vec) vec {
 }
 
 func split(u gradientUnits) {
-	whole, share := u.add(u.load("A"), u.load("B")), u.load("C")
+	whole, share := u.add(u.load("A"), u.load("B")), u.loadSteps("C")
 	u.store("Dst", u.mul(whole, share))
 	u.store("Second", u.mul(whole, u.sub(u.register(1), share)))
 }

@@ -42,6 +42,8 @@ func (u *neonUnits) movePlace(path string) {
 
 func (u *neonUnits) load(operand string) vec { return u.read(u.bytes, u.in(operand)) }
 
+func (u *neonUnits) loadSteps(operand string) vec { return u.load(operand) }
+
 func (u *neonUnits) store(operand string, value vec) { u.write(u.bytes, value, u.in(operand)) }
 
 func (u *neonUnits) fill(from field) vec { return u.broadcastFloat64(string(from)) }
