@@ -77,7 +77,12 @@ func (c *Call) drawRecurrentMasks() {
 func (c *Call) drawZoneout() {
 	r := &c.run
 	var draw compute.Draw
+	// One element stands for all the ones, which saves a pass over the factors.
+	row := r.inWorkspace(r.meanRenewal)
+	ones := compute.Vector(row.Addr, row.Type, r.recurrentElements())
+	ones.Strides[0] = 0
 	if r.drawsRecurrent {
+		r.backend.Fill(row, 1)
 		draw = c.recurrent.Draw(r.Layers*r.Directions(), r.recurrentElements())
 	}
 	for pass := range r.Layers * r.Directions() {
@@ -86,9 +91,8 @@ func (c *Call) drawZoneout() {
 			r.backend.Fill(renewal, 1-c.recurrent.Config.Rate)
 			continue
 		}
-		r.backend.Fill(renewal, 1)
 		all := compute.Vector(renewal.Addr, renewal.Type, r.recurrentElements())
-		r.backend.Dropout(compute.Dropout{Dst: all, Src: all, Scale: 1, Draw: draw})
+		r.backend.Dropout(compute.Dropout{Dst: all, Src: ones, Scale: 1, Draw: draw})
 		draw = draw.Next(r.recurrentElements())
 	}
 }

@@ -57,6 +57,12 @@ func (w *worker) convert(set *kernels.Set, dst, src vector, count int) {
 	switch {
 	case dst.dataType == src.dataType && dense:
 		copyBytes(dst.addr, src.addr, count*dst.dataType.Size())
+	case dst.dataType == src.dataType && dst.stride == 1 && src.stride == 0:
+		size := dst.dataType.Size()
+		copyBytes(dst.addr, src.addr, min(count, 1)*size)
+		for done := 1; done < count; done *= 2 {
+			copyBytes(dst.addr.Plus(done*size), dst.addr, min(done, count-done)*size)
+		}
 	case dst.dataType == src.dataType:
 		copyElements(dst.elements(), src.elements(), count, dst.dataType.Size())
 	case dense:
@@ -89,7 +95,6 @@ func (b *backend) convert(dst, src vector, count int) {
 
 // fill sets the first element, and copies it to the rest.
 func (b *backend) fill(dst vector, value float64, count int) {
-	size := dst.dataType.Size()
 	switch dst.dataType {
 	case descriptor.Float64:
 		raw.Slice[float64](dst.addr, 1)[0] = value
@@ -97,13 +102,7 @@ func (b *backend) fill(dst vector, value float64, count int) {
 		b.filling[0] = float32(value)
 		b.convert(dst, vector{raw.Of(b.filling[:]), descriptor.Float32, 1}, 1)
 	}
-	if dst.stride != 1 {
-		copyElements(dst.elements(), operand{Addr: dst.addr}, count, size)
-		return
-	}
-	for done := 1; done < count; done *= 2 {
-		copyBytes(dst.addr.Plus(done*size), dst.addr, min(done, count-done)*size)
-	}
+	b.convert(dst, vector{dst.addr, dst.dataType, 0}, count)
 }
 
 func (b *backend) Fill(dst compute.Matrix, value float64) {
