@@ -214,8 +214,11 @@ GLOBL constant5<>(SB), RODATA|NOPTR, $32
 TEXT ·avx2Philox(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Draw_Bits+0(AX), CX
+	MOVQ Draw_Count+0(AX), DX
+	CMPQ DX, $+1
+	JL   skip1
 
-repeat1:
+consume2:
 	VBROADCASTSD Draw_Counter+0(AX), Y0
 	VPADDQ       constant6<>+0(SB), Y0, Y0
 	VPSRLQ       $0x20, Y0, Y1
@@ -226,6 +229,7 @@ repeat1:
 	VPSRLQ       $0x20, Y4, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
+	ADDQ         $+8, Draw_Counter+0(AX)
 	VBROADCASTSS Draw_Keys+0(AX), Y8
 	VBROADCASTSS Draw_Keys+4(AX), Y9
 	VPMULUDQ     constant8<>+0(SB), Y0, Y0
@@ -410,27 +414,29 @@ repeat1:
 	VSHUFPS      $0x88, Y6, Y2, Y2
 	VPMAXUD      Y8, Y2, Y6
 	VPCMPEQD     Y2, Y6, Y2
-	VMOVMSKPS    Y2, DX
-	MOVB         DL, (CX)
+	VMOVMSKPS    Y2, BX
+	MOVB         BL, (CX)
 	VSHUFPS      $0x88, Y7, Y3, Y2
 	VPMAXUD      Y8, Y2, Y3
 	VPCMPEQD     Y2, Y3, Y2
-	VMOVMSKPS    Y2, DX
-	MOVB         DL, 1(CX)
+	VMOVMSKPS    Y2, BX
+	MOVB         BL, 1(CX)
 	VSHUFPS      $0x88, Y4, Y0, Y0
 	VPMAXUD      Y8, Y0, Y2
 	VPCMPEQD     Y0, Y2, Y0
-	VMOVMSKPS    Y0, DX
-	MOVB         DL, 2(CX)
+	VMOVMSKPS    Y0, BX
+	MOVB         BL, 2(CX)
 	VSHUFPS      $0x88, Y5, Y1, Y0
 	VPMAXUD      Y8, Y0, Y1
 	VPCMPEQD     Y0, Y1, Y0
-	VMOVMSKPS    Y0, DX
-	MOVB         DL, 3(CX)
+	VMOVMSKPS    Y0, BX
+	MOVB         BL, 3(CX)
 	ADDQ         $+4, CX
-	ADDQ         $+8, Draw_Counter+0(AX)
-	DECQ         Draw_Count+0(AX)
-	JNZ          repeat1
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          consume2
+
+skip1:
 	VZEROUPPER
 	RET
 

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/mmcloughlin/avo/operand"
 )
 
@@ -72,33 +74,47 @@ func narrowBFloat16(value vec) vec {
 // multiplier wants it, and lets the high halves hold junk. Eight blocks, in one
 // set of vectors or two, make a word of the mask.
 func philox(args arguments) {
-	bits := args.load("Bits")
-	repeat(args.field("Count"), func() {
-		var sets [][4]vec
+	// A round waits for the one before, so several words go abreast where the registers allow.
+	const registersInSet = 8
+	bits, left := args.load("Bits"), args.load("Count")
+	abreast := isa.set().registers / registersInSet / len(isa.philoxBlocks())
+	for _, count := range slices.Compact([]int{abreast, 1}) {
+		consume(left, count, func() {
+			philoxWords(args, count, at(bits))
+			x.ADDQ(imm(4*count), bits)
+		})
+	}
+}
+
+func philoxWords(args arguments, count int, to mem) {
+	var sets [][4]vec
+	for range count {
 		for _, blocks := range isa.philoxBlocks() {
 			counter := binary(x.VPADDQ, avx{double}.broadcast(args.field("Counter")), blocks)
 			sets = append(sets, [4]vec{counter, shifted(x.VPSRLQ, counter, 32), zero(), zero()})
 		}
-		multiplier0, multiplier1 := isa.repeated(philoxMultiplier0), isa.repeated(philoxMultiplier1)
-		for round := range philoxRounds {
-			key0, key1 := avx{single}.broadcast(args.field("Keys").Offset(8*round)), avx{single}.broadcast(args.field("Keys").Offset(8*round+4))
-			for set, w := range sets {
-				product0, product1 := binary(x.VPMULUDQ, w[0], multiplier0), binary(x.VPMULUDQ, w[2], multiplier1)
-				sets[set] = [4]vec{
-					isa.xor3(w[1], key0, shifted(x.VPSRLQ, product1, 32)), product1,
-					isa.xor3(w[3], key1, shifted(x.VPSRLQ, product0, 32)), product0,
-				}
+		x.ADDQ(imm(8), args.field("Counter"))
+	}
+	multiplier0, multiplier1 := isa.repeated(philoxMultiplier0), isa.repeated(philoxMultiplier1)
+	for round := range philoxRounds {
+		key0, key1 := avx{single}.broadcast(args.field("Keys").Offset(8*round)), avx{single}.broadcast(args.field("Keys").Offset(8*round+4))
+		for set, w := range sets {
+			product0, product1 := binary(x.VPMULUDQ, w[0], multiplier0), binary(x.VPMULUDQ, w[2], multiplier1)
+			sets[set] = [4]vec{
+				isa.xor3(w[1], key0, shifted(x.VPSRLQ, product1, 32)), product1,
+				isa.xor3(w[3], key1, shifted(x.VPSRLQ, product0, 32)), product0,
 			}
 		}
-		threshold := avx{single}.broadcast(args.field("Threshold"))
+	}
+	threshold := avx{single}.broadcast(args.field("Threshold"))
+	for word := range slices.Chunk(sets, len(sets)/count) {
 		for w := range 4 {
 			var drawn []vec
-			for _, set := range sets {
+			for _, set := range word {
 				drawn = append(drawn, set[w])
 			}
-			isa.philoxBits(drawn, threshold, at(bits).Offset(w))
+			isa.philoxBits(drawn, threshold, to.Offset(w))
 		}
-		x.ADDQ(imm(4), bits)
-		x.ADDQ(imm(8), args.field("Counter"))
-	})
+		to = to.Offset(4)
+	}
 }
