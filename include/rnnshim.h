@@ -593,11 +593,17 @@ typedef struct {
     int64_t isPrepared; /* not 0 if weights was filled by rnnshimPrepareRNNWeights */
     void *cSteps;       /* if not NULL, receives an LSTM's c after every step of the last layer; it is laid out as y
                            is, with hiddenSize elements for each direction */
+    /* If not NULL, takes the place of weights, which must then be NULL: each parameter lies in a buffer of its own, as
+     * a framework keeps them. It is in host memory, and has 6 addresses for each layer and direction, in the order of
+     * rnnshimWeightPart_t. A buffer has the blocks of all its part's gates, in the order of the weight layout. The
+     * address of a part that the settings leave out is ignored. */
+    const void **weightParts;
+    int64_t weightPartCount; /* the number of addresses */
 } rnnshimRNNForwardArgs_t;
 
 #define RNNSHIM_RNN_FORWARD_ARGS_INIT                                                                              \
     {sizeof(rnnshimRNNForwardArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, \
-     NULL, 0, 0, NULL}
+     NULL, 0, 0, NULL, NULL, 0}
 
 /* Runs the network over a batch of sequences.
  * Ownership: nothing changes hands. */
@@ -623,12 +629,14 @@ typedef struct {
     size_t workspaceBytes;
     void *reserve;
     size_t reserveBytes;
-    const void *dcSteps; /* the gradient of cSteps; NULL is zeros */
+    const void *dcSteps;      /* the gradient of cSteps; NULL is zeros */
+    const void **weightParts; /* as in rnnshimRNNForwardArgs_t */
+    int64_t weightPartCount;
 } rnnshimRNNBackwardDataArgs_t;
 
 #define RNNSHIM_RNN_BACKWARD_DATA_ARGS_INIT                                                                           \
     {sizeof(rnnshimRNNBackwardDataArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, \
-     0, NULL, 0, NULL}
+     0, NULL, 0, NULL, NULL, 0}
 
 /* Gives the gradients of the input and the initial states, from the reserve space of a training forward, and adds to
  * that space what backward weights needs. It replays forward's dropout, whatever has happened to the generator since,

@@ -26,6 +26,7 @@ type BackwardDataArgs struct {
 	DCSteps device.Buffer
 
 	Weights            device.Buffer // only the matrices are read
+	WeightParts        []PassWeights // as in [ForwardArgs]
 	Workspace, Reserve device.Buffer
 }
 
@@ -69,7 +70,9 @@ func (c *Call) BackwardData(args *BackwardDataArgs) error {
 	r.session.Allow("dx", args.DX, p.xPlan.bytes, size)
 	r.session.Allow("the gradient of c at every step", args.DCSteps, p.cPlan.bytes, size)
 	r.allowStates(&states, &backwardNames)
-	r.session.Require("the weight buffer", args.Weights, p.weightsBytes, size)
+	if err := r.requireWeights(&args.Weights, args.WeightParts); err != nil {
+		return err
+	}
 	if err := r.begin(&args.Workspace, &args.Reserve); err != nil {
 		return err
 	}
@@ -92,7 +95,7 @@ func (c *Call) BackwardData(args *BackwardDataArgs) error {
 			dcSteps = r.loadRows(&p.cPlan, args.DCSteps.Addr(), &p.cRows)
 		}
 		r.replayRecurrentMasks()
-		r.backwardLayers(dx, r.loadRows(&p.yPlan, args.DY.Addr(), &p.yRows), dcSteps, r.weights(args.Weights.Addr()).Load(r.backend))
+		r.backwardLayers(dx, r.loadRows(&p.yPlan, args.DY.Addr(), &p.yRows), dcSteps, r.loadWeights())
 	}
 	if !args.DX.IsNull() {
 		r.storeRows(&p.xPlan, args.DX.Addr(), &dx)
@@ -125,7 +128,9 @@ func (r *run) backwardLayer(dx, dy, dcSteps compute.Matrix, layer int, weights d
 	for direction := range r.Directions() {
 		dInput := l.Passes[direction].DInput
 		if l.Input > 0 {
-			r.backend.MatMul(compute.Product{C: dx, A: dInput, B: r.part(weights, layer, direction, InputMatrix), Accumulate: direction > 0})
+			w := r.part(weights, layer, direction, InputMatrix)
+			w.Addr = l.Passes[direction].W // which may lie in a buffer of its own
+			r.backend.MatMul(compute.Product{C: dx, A: dInput, B: w, Accumulate: direction > 0})
 			continue
 		}
 		for gate := range r.Cell.Gates() {

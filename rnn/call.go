@@ -154,7 +154,7 @@ type run struct {
 	session            compute.Session
 	backend            compute.Backend
 	workspace, reserve device.Addr
-	halves             device.Addr // the caller's weights, if the plan has a given precision
+	source             weightSource
 }
 
 func (c *Call) follow(p *plan) *run {

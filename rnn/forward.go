@@ -36,6 +36,9 @@ type ForwardArgs struct {
 	// IsPrepared says that Weights was filled by [Config.PrepareWeights], for these
 	// settings. A call on the CPU refuses weights that do not agree with it.
 	IsPrepared bool
+	// WeightParts, unless it is nil, takes the place of Weights, which must then be NULL. It is
+	// [layers·directions].
+	WeightParts []PassWeights
 	// The temporary buffers may hold anything. If Workspace is left zero, the
 	// handle keeps one. Inference needs no Reserve.
 	Workspace, Reserve device.Buffer
@@ -98,10 +101,8 @@ func (c *Call) followForward(p *plan, args *ForwardArgs, states *stateBuffers) e
 		r.session.Require("c at every step", args.CSteps, p.cPlan.bytes, size)
 	}
 	r.allowStates(states, &forwardNames)
-	if p.isPrepared {
-		p.prepared.require(&r.session, args.Weights)
-	} else {
-		r.session.Require("the weight buffer", args.Weights, p.weightsBytes, size)
+	if err := r.requireWeights(&args.Weights, args.WeightParts); err != nil {
+		return err
 	}
 	overlaps := mem.Overlap(args.X.Addr(), p.xPlan.bytes, args.Y.Addr(), p.yPlan.bytes)
 	if p.lone != nil && !overlaps {
@@ -140,7 +141,7 @@ func (c *Call) forwardInGeneral(args *ForwardArgs, states *stateBuffers, overlap
 	if p.schedule.Rows > 0 {
 		weights := args.Weights.Addr().Plus(preparedHeaderBytes)
 		if !p.isPrepared {
-			weights = r.loadWeights(args.Weights.Addr())
+			weights = r.loadWeights()
 		}
 		c.drawRecurrentMasks()
 		var draw compute.Draw

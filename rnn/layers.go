@@ -78,8 +78,8 @@ func (r *run) bindLayer(layer int, weights device.Addr) *compute.Layer {
 	t := &r.layers[min(layer, 1)]
 	l := r.session.Layer(&t.Layer)
 	t.bindWeights(l, layer, weights)
-	if r.given != FullPrecision {
-		r.bindHalves(l, layer)
+	if r.rebinds() {
+		r.rebind(l, layer)
 	}
 	for direction := range t.Directions {
 		pass, firstState := &l.Passes[direction], (layer*t.Directions+direction)*r.x.Batch

@@ -59,30 +59,6 @@ func (p *plan) describePrecision(session *compute.Session) error {
 	return p.checkReducer(session)
 }
 
-// loadWeights gives the weights in the compute type, but for matrices that the layers read where they are.
-func (r *run) loadWeights(buffer device.Addr) device.Addr {
-	weights := r.weights(buffer)
-	if r.given == FullPrecision {
-		return weights.Load(r.backend)
-	}
-	if vectors := r.weightElements - r.matrices; vectors > 0 {
-		r.backend.Copy(weights.Wide.ColRange(r.matrices, vectors), weights.Given.ColRange(r.matrices, vectors))
-	}
-	r.halves = buffer
-	return weights.Wide.Addr
-}
-
-// bindHalves points a layer at its matrices in the caller's 16-bit weights.
-func (r *run) bindHalves(l *compute.Layer, layer int) {
-	for direction := range l.Directions {
-		at := func(part Part) device.Addr {
-			return space.Block(r.locatePart(layer, direction, part), r.halves, r.Type).Addr
-		}
-		pass := &l.Passes[direction]
-		pass.W, pass.R, pass.Projection = at(InputMatrix), at(RecurrentMatrix), at(ProjectionMatrix)
-	}
-}
-
 var partNames = [partCount]string{"input matrix", "recurrent matrix", "projection", "input bias", "recurrent bias", "peepholes"}
 
 // checkFit refuses float32 weights on the host that are not finite, or would not be once reduced.

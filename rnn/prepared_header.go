@@ -121,5 +121,8 @@ func (r *run) checkWeights(weights device.Buffer) error {
 	if r.isPrepared {
 		return r.prepared.peek(&r.session, weights.Addr())
 	}
+	if r.source.parts != nil {
+		return nil
+	}
 	return refusePrepared(&r.session, "the weight buffer", weights, r.weightsBytes)
 }

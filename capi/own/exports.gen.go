@@ -1580,7 +1580,9 @@ func _(g rnnshimRNNForwardArgs_t, c C.rnnshimRNNForwardArgs_t) {
 	_ = same[unsafe.Offsetof(g.ReserveBytes)-unsafe.Offsetof(c.reserveBytes)]
 	_ = same[unsafe.Offsetof(g.IsPrepared)-unsafe.Offsetof(c.isPrepared)]
 	_ = same[unsafe.Offsetof(g.CSteps)-unsafe.Offsetof(c.cSteps)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.CSteps)-unsafe.Sizeof(g.CSteps)]
+	_ = same[unsafe.Offsetof(g.WeightParts)-unsafe.Offsetof(c.weightParts)]
+	_ = same[unsafe.Offsetof(g.WeightPartCount)-unsafe.Offsetof(c.weightPartCount)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.WeightPartCount)-unsafe.Sizeof(g.WeightPartCount)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
@@ -1605,7 +1607,9 @@ func _(g rnnshimRNNBackwardDataArgs_t, c C.rnnshimRNNBackwardDataArgs_t) {
 	_ = same[unsafe.Offsetof(g.Reserve)-unsafe.Offsetof(c.reserve)]
 	_ = same[unsafe.Offsetof(g.ReserveBytes)-unsafe.Offsetof(c.reserveBytes)]
 	_ = same[unsafe.Offsetof(g.DcSteps)-unsafe.Offsetof(c.dcSteps)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.DcSteps)-unsafe.Sizeof(g.DcSteps)]
+	_ = same[unsafe.Offsetof(g.WeightParts)-unsafe.Offsetof(c.weightParts)]
+	_ = same[unsafe.Offsetof(g.WeightPartCount)-unsafe.Offsetof(c.weightPartCount)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.WeightPartCount)-unsafe.Sizeof(g.WeightPartCount)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
