@@ -44,6 +44,7 @@ include mk/mpi.mk
 include mk/package.mk
 include mk/toolkit.mk
 include mk/install.mk
+include mk/python.mk
 
 library: $(LIBRARY) $(VALGRIND) $(HEADER) $(BUILD)/lib/pkgconfig/rnnshim.pc
 

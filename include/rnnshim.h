@@ -1164,11 +1164,12 @@ typedef struct {
     int64_t batchFirst;          /* not 0 if the file says that its RNN takes the batch first; most do not say */
     int64_t precision;           /* the rnnshimPrecision_t in which it computes */
     size_t preparedBytes;        /* of the weights with which it computes; it keeps weightBytes on the host too */
+    int64_t savedAsCell;         /* not 0 for a module such as nn.LSTMCell, whose states have no axis of layers */
 } rnnshimModelInfo_t;
 
 #define RNNSHIM_MODEL_INFO_INIT                                                                                     \
     {sizeof(rnnshimModelInfo_t), NULL, RNNSHIM_CELL_RELU, RNNSHIM_FLOAT32, 0, 0, 0, 0, 0, 0, 0, NULL, 0, NULL, 0, \
-     NULL, 0, RNNSHIM_FLOAT32, 0, 0, RNNSHIM_PRECISION_FULL, 0}
+     NULL, 0, RNNSHIM_FLOAT32, 0, 0, RNNSHIM_PRECISION_FULL, 0, 0}
 
 /* Describes a model, and what of its file it leaves out.
  * Ownership: nothing changes hands. */

@@ -56,15 +56,19 @@ uninstall: absolute-prefix
 DIST = rnnshim-$(VERSION)-$(shell $(GO) env GOOS)-$(shell $(GO) env GOARCH)
 
 # The licences of Go and of the modules that are linked in must go with the binaries.
+define copy_licences
+modules=$$($(GO) list -deps -tags "$(call build_tags,$(DRIVER))" \
+    -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/...) && \
+printf '%s\n' "$$modules" "go $$($(GO) env GOROOT)" | sort -u | while read -r module dir; do \
+    find "$$dir/" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) \
+        -exec install -D -m 644 -t $(1)/$$module {} + || exit; \
+done
+endef
+
 dist: installable
 	rm -rf $(BUILD)/dist
 	@$(call copy_tree,$(BUILD)/dist/$(DIST))
-	@modules=$$($(GO) list -deps -tags "$(call build_tags,$(DRIVER))" \
-	    -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/...) && \
-	printf '%s\n' "$$modules" "go $$($(GO) env GOROOT)" | sort -u | while read -r module dir; do \
-	    find "$$dir/" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) \
-	        -exec install -D -m 644 -t $(BUILD)/dist/$(DIST)/share/doc/rnnshim/third-party/$$module {} + || exit; \
-	done
+	@$(call copy_licences,$(BUILD)/dist/$(DIST)/share/doc/rnnshim/third-party)
 	mkdir -p dist
 	tar -czf dist/$(DIST).tar.gz --sort=name --owner=0 --group=0 --numeric-owner --mode=go=u,go-w -C $(BUILD)/dist $(DIST)
 	rm -rf $(BUILD)/dist

@@ -47,6 +47,9 @@ type face struct {
 	// Version is that of the library's symbols, unless its soname is or they have none.
 	Version string
 
+	// Python is the file, if any, that gets the header's declarations for ctypes.
+	Python string
+
 	// Shared marks a face that serves several libraries, whose functions are written
 	// by hand. Each function's first parameter names the one that was called.
 	Shared bool
@@ -65,6 +68,7 @@ var faces = []face{{
 	Package:      "own",
 	Prefix:       "rnnshim_",
 	Version:      "RNNSHIM_0",
+	Python:       "python/rnnshim/declarations.py",
 	Status:       "rnnshimStatus_t",
 	Unavailable:  "RNNSHIM_STATUS_NOT_SUPPORTED",
 	NameFunction: "rnnshimGetErrorString",

@@ -1,5 +1,5 @@
-// Command gen writes the forwarders, the C wrappers, the Go exports and the linker's lists
-// of symbols from the headers. Run it from the repository's root, as make generate does.
+// Command gen writes the forwarders, the C wrappers, the Go exports, the linker's lists of symbols
+// and Python's declarations from the headers. Run it from the repository's root, as make generate does.
 package main
 
 import (
@@ -24,6 +24,8 @@ var templateFiles embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"exported":       exported,
+	"pythonName":     pythonName,
+	"pythonMembers":  pythonMembers,
 	"cgoField":       cgoField,
 	"privateVersion": func() string { return privateVersion },
 	"last":           func(fields []header.Variable) header.Variable { return fields[len(fields)-1] },
@@ -67,6 +69,11 @@ func generate(root string, faces []face) error {
 		}
 		for _, file := range files {
 			if err := render(filepath.Join(root, "capi", f.Package, file), m); err != nil {
+				return err
+			}
+		}
+		if f.Python != "" {
+			if err := render(filepath.Join(root, f.Python), m); err != nil {
 				return err
 			}
 		}

@@ -1825,7 +1825,8 @@ func _(g rnnshimModelInfo_t, c C.rnnshimModelInfo_t) {
 	_ = same[unsafe.Offsetof(g.BatchFirst)-unsafe.Offsetof(c.batchFirst)]
 	_ = same[unsafe.Offsetof(g.Precision)-unsafe.Offsetof(c.precision)]
 	_ = same[unsafe.Offsetof(g.PreparedBytes)-unsafe.Offsetof(c.preparedBytes)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.PreparedBytes)-unsafe.Sizeof(g.PreparedBytes)]
+	_ = same[unsafe.Offsetof(g.SavedAsCell)-unsafe.Offsetof(c.savedAsCell)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.SavedAsCell)-unsafe.Sizeof(g.SavedAsCell)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.

@@ -57,6 +57,7 @@ func registerModel(m untypedModel, about model.Description) (modelID, error) {
 		Warnings: o.texts.lists[3], WarningCount: len(about.Warnings),
 		SavedType: rnnshimDataType_t(m.Info().Config.Type), MayBeReLU: boundary.Bool(about.MayBeReLU),
 		BatchFirst: int(boundary.Bool(about.BatchFirst)), Precision: int(m.Precision()), PreparedBytes: boundary.Size(m.PreparedBytes()),
+		SavedAsCell: int(boundary.Bool(m.Info().SavedAsCell)),
 	}
 	tx := registry.Begin()
 	defer tx.End()

@@ -818,6 +818,7 @@ type rnnshimModelInfo_t struct {
 	BatchFirst     int               `c:"batchFirst"`
 	Precision      int               `c:"precision"`
 	PreparedBytes  boundary.Size     `c:"preparedBytes"`
+	SavedAsCell    int               `c:"savedAsCell"`
 }
 
 type rnnshimModelRunArgs_t struct {

@@ -1,0 +1,213 @@
+"""The library's calls, on dense tensors. Modules hold nothing of the library's, and threads do."""
+
+import ctypes
+import functools
+import math
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .. import declarations as c
+from ..library import Owner, library
+from . import _openmp
+from ._problem import DATA_TYPES, Batch, Dropout, Network, Problem, parameters_of
+
+PARTS_IN_PASS = len(c.WeightPart)
+MAX_THREADS = 1024
+
+
+class Engine:
+    """A handle and descriptors, which are set again whenever a call differs from the last."""
+
+    def __init__(self) -> None:
+        lib = self._lib = library()
+        with _openmp.on_all_places():
+            self._handle = Owner(lib.Create, lib.Destroy)
+        self._dropout, self._recurrent_dropout = (
+            Owner(lib.CreateDropoutDescriptor, lib.DestroyDropoutDescriptor) for _ in range(2)
+        )
+        # Once its slot for recurrent dropout is filled, an RNN cannot be rid of it.
+        self._plain_rnn, self._masked_rnn = (
+            Owner(lib.CreateRNNDescriptor, lib.DestroyRNNDescriptor) for _ in range(2)
+        )
+        lib.SetRNNRecurrentDropout(self._masked_rnn.handle, self._recurrent_dropout.handle)
+        self._x, self._y = (
+            Owner(lib.CreateSequenceDescriptor, lib.DestroySequenceDescriptor) for _ in range(2)
+        )
+        self._rnn = self._plain_rnn.handle
+        self._problem: Problem | None = None
+        self._threads = 0
+        self._multiplications = 0
+
+    def forward(
+        self,
+        problem: Problem,
+        x: Tensor,
+        states: Sequence[Tensor],
+        weights: Sequence[Tensor],
+        for_backward: bool,
+    ) -> tuple[Tensor, list[Tensor], Tensor | None]:
+        """Gives y, the final states, and the reserve space if there is one."""
+        network, drops = problem.network, bool(problem.dropout or problem.recurrent_dropout)
+        self._describe(problem)
+        y = x.new_empty((*x.shape[:-1], network.output_size))
+        finals = [x.new_empty(shape) for shape in network.state_shapes(problem.batch.size)]
+        parts, args = _addresses_of_parts(network, weights), c.RNNForwardArgs()
+        args.xDesc, args.yDesc = self._x.handle, self._y.handle
+        args.x, args.y = x.data_ptr(), y.data_ptr()
+        args.hx, args.cx = _addresses_of_states(states)
+        args.hy, args.cy = _addresses_of_states(finals)
+        args.weightParts, args.weightPartCount = ctypes.addressof(parts), len(parts)
+        mode, reserve = c.Mode.INFERENCE, None
+        if drops or for_backward:
+            mode = c.Mode.TRAINING if drops else c.Mode.TRAINING_WITHOUT_DROPOUT
+            size = ctypes.c_size_t()
+            self._lib.GetRNNTempSizes(self._rnn, mode, self._x.handle, None, size)
+            reserve = x.new_empty(size.value, dtype=torch.uint8)
+            args.reserve, args.reserveBytes = reserve.data_ptr(), size.value
+        if drops:
+            self._seed(self._dropout, problem.dropout)
+            self._seed(self._recurrent_dropout, problem.recurrent_dropout)
+        self._take_processors()
+        self._lib.RNNForward(self._handle.handle, self._rnn, mode, args)
+        return y, finals, reserve
+
+    def backward_data(
+        self,
+        problem: Problem,
+        dy: Tensor,
+        dfinals: Sequence[Tensor | None],
+        weights: Sequence[Tensor],
+        reserve: Tensor,
+        dx: Tensor | None,
+        dstates: Sequence[Tensor | None],
+    ) -> None:
+        """Fills those of dx and dstates that are not None."""
+        self._describe(problem)
+        parts, args = _addresses_of_parts(problem.network, weights), c.RNNBackwardDataArgs()
+        args.xDesc, args.yDesc = self._x.handle, self._y.handle
+        args.dx, args.dy = _address(dx), dy.data_ptr()
+        args.dhx, args.dcx = _addresses_of_states(dstates)
+        args.dhy, args.dcy = _addresses_of_states(dfinals)
+        args.weightParts, args.weightPartCount = ctypes.addressof(parts), len(parts)
+        args.reserve, args.reserveBytes = reserve.data_ptr(), reserve.nbytes
+        self._take_processors()
+        self._lib.RNNBackwardData(self._handle.handle, self._rnn, args)
+
+    def backward_weights(self, problem: Problem, x: Tensor, reserve: Tensor) -> list[Tensor]:
+        """Gives each parameter's gradient, as a view of one buffer."""
+        self._describe(problem)
+        flat = x.new_empty(_elements_of(problem.network))
+        args = c.RNNBackwardWeightsArgs()
+        args.xDesc, args.x = self._x.handle, x.data_ptr()
+        args.dweights, args.weightBytes = flat.data_ptr(), flat.nbytes
+        args.reserve, args.reserveBytes = reserve.data_ptr(), reserve.nbytes
+        self._lib.RNNBackwardWeights(self._handle.handle, self._rnn, args)
+        return [flat.as_strided(*place) for place in _places_of(problem.network)]
+
+    def dropout_factors(self, problem: Problem) -> list[Tensor]:
+        """Draws again what forward multiplied each layer's output by, as [row][width]."""
+        lib, network = self._lib, problem.network
+        dtype = torch.promote_types(network.dtype, torch.float32)
+        shape = (problem.batch.rows, network.output_size)
+        factors = [torch.ones(shape, dtype=dtype, device="cpu") for _ in range(network.layers - 1)]
+        self._seed(self._dropout, problem.dropout)
+        with Owner(lib.CreateTensorDescriptor, lib.DestroyTensorDescriptor) as tensor:
+            dims = (ctypes.c_int64 * 2)(*shape)
+            lib.SetTensorDescriptor(tensor.handle, DATA_TYPES[dtype], 2, dims, None)
+            args = c.DropoutArgs(inputDesc=tensor.handle, outputDesc=tensor.handle)
+            for ones in factors:
+                args.input = args.output = ones.data_ptr()
+                lib.DropoutForward(self._handle.handle, self._dropout.handle, args)
+        return factors
+
+    def _describe(self, problem: Problem) -> None:
+        if problem == self._problem:
+            return
+        self._problem = None  # in case a call fails half way
+        network, batch = problem.network, problem.batch
+        self._rnn = (self._masked_rnn if problem.recurrent_dropout else self._plain_rnn).handle
+        self._lib.SetRNNDescriptor(self._rnn, _config_of(network), self._dropout.handle)
+        config, lengths = c.SequenceConfig(), _lengths_of(batch)
+        config.dataType, config.steps, config.batch = DATA_TYPES[network.dtype], *batch[:2]
+        config.layout = c.Layout.PACKED if batch.sizes else c.Layout.TIME_MAJOR
+        for sequences, width in ((self._x, network.input_size), (self._y, network.output_size)):
+            config.width = width
+            self._lib.SetSequenceDescriptor(sequences.handle, config, lengths)
+        self._multiplications = batch.rows * _elements_of(network)
+        self._problem = problem
+
+    def _seed(self, descriptor: Owner, dropout: Dropout | None) -> None:
+        rate, seed = dropout or (0, 0)
+        config = c.DropoutConfig(rate=rate, seed=seed)
+        self._lib.SetDropoutDescriptor(descriptor.handle, None, config)
+
+    def _take_processors(self) -> None:
+        threads = min(torch.get_num_threads(), MAX_THREADS)
+        if threads != self._threads:
+            self._lib.SetThreads(self._handle.handle, threads)
+            self._threads = threads
+        if threads > 1:
+            _openmp.make_way(self._multiplications)
+
+
+_of_thread = threading.local()
+
+
+def engine() -> Engine:
+    """Gives the calling thread's engine, which ends with it."""
+    try:
+        found: Engine = _of_thread.engine
+    except AttributeError:
+        found = _of_thread.engine = Engine()
+    return found
+
+
+def _address(tensor: Tensor | None) -> int | None:
+    return None if tensor is None else tensor.data_ptr()
+
+
+def _addresses_of_states(states: Sequence[Tensor | None]) -> tuple[int | None, int | None]:
+    h, cell, *_ = *states, None, None
+    return _address(h), _address(cell)
+
+
+def _addresses_of_parts(
+    network: Network, weights: Sequence[Tensor]
+) -> ctypes.Array[ctypes.c_void_p]:
+    parts = (ctypes.c_void_p * (network.layers * network.directions * PARTS_IN_PASS))()
+    for (layer, direction, part, _), weight in zip(parameters_of(network), weights, strict=True):
+        parts[(layer * network.directions + direction) * PARTS_IN_PASS + part] = weight.data_ptr()
+    return parts
+
+
+def _lengths_of(batch: Batch) -> ctypes.Array[ctypes.c_int64] | None:
+    if not batch.sizes:
+        return None
+    # A sequence runs at every step whose size is above its position.
+    ended = np.searchsorted(batch.sizes[::-1], np.arange(batch.size), side="right")
+    return (ctypes.c_int64 * batch.size).from_buffer(batch.steps - ended.astype(np.int64))
+
+
+_config_of = functools.lru_cache(maxsize=256)(Network.config)
+
+
+@functools.lru_cache(maxsize=256)
+def _elements_of(network: Network) -> int:
+    return sum(math.prod(parameter.shape) for parameter in parameters_of(network))
+
+
+@functools.lru_cache(maxsize=256)
+def _places_of(network: Network) -> list[tuple[tuple[int, ...], tuple[int, ...], int]]:
+    """Gives each parameter's shape, strides and offset in a weight buffer."""
+    lib, at, places = library(), c.WeightLocation(), []
+    with Owner(lib.CreateRNNDescriptor, lib.DestroyRNNDescriptor) as rnn:
+        lib.SetRNNDescriptor(rnn.handle, network.config(), None)
+        for layer, direction, part, shape in parameters_of(network):
+            # The layout has PyTorch's order of gates, so a parameter begins with gate 0.
+            lib.GetRNNWeightLocation(rnn.handle, layer, direction, part, 0, at)
+            places.append((shape, (*shape[1:], 1), at.offset))
+    return places
