@@ -27,7 +27,7 @@ class Call(NamedTuple):
 
 def check_context() -> None:
     """Refuses a call that something is watching or rewriting, or that has no library."""
-    if torch.jit.is_tracing() or torch.compiler.is_exporting():
+    if torch.jit.is_tracing() or torch.compiler.is_compiling():
         raise Unserved("tracing or export")
     if is_in_torch_dispatch_mode():
         raise Unserved("a call under a dispatch mode")

@@ -4,7 +4,7 @@ import ctypes
 import functools
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -23,8 +23,8 @@ class Engine:
     """A handle and descriptors, which are set again whenever a call differs from the last."""
 
     def __init__(self) -> None:
-        lib = self._lib = library()
         with _openmp.on_all_places():
+            lib = self._lib = library()
             self._handle = Owner(lib.Create, lib.Destroy)
         self._dropout, self._recurrent_dropout = (
             Owner(lib.CreateDropoutDescriptor, lib.DestroyDropoutDescriptor) for _ in range(2)
@@ -66,47 +66,49 @@ class Engine:
             mode = c.Mode.TRAINING if drops else c.Mode.TRAINING_WITHOUT_DROPOUT
             size = ctypes.c_size_t()
             self._lib.GetRNNTempSizes(self._rnn, mode, self._x.handle, None, size)
-            reserve = x.new_empty(size.value, dtype=torch.uint8)
+            reserve = _empty(size.value, torch.uint8)
             args.reserve, args.reserveBytes = reserve.data_ptr(), size.value
         if drops:
             self._seed(self._dropout, problem.dropout)
             self._seed(self._recurrent_dropout, problem.recurrent_dropout)
-        self._take_processors()
-        self._lib.RNNForward(self._handle.handle, self._rnn, mode, args)
+        self._run(lambda: self._lib.RNNForward(self._handle.handle, self._rnn, mode, args))
         return y, finals, reserve
 
-    def backward_data(
+    def backward(
         self,
         problem: Problem,
-        dy: Tensor,
-        dfinals: Sequence[Tensor | None],
-        weights: Sequence[Tensor],
         reserve: Tensor,
-        dx: Tensor | None,
-        dstates: Sequence[Tensor | None],
-    ) -> None:
-        """Fills those of dx and dstates that are not None."""
-        self._describe(problem)
-        parts, args = _addresses_of_parts(problem.network, weights), c.RNNBackwardDataArgs()
-        args.xDesc, args.yDesc = self._x.handle, self._y.handle
-        args.dx, args.dy = _address(dx), dy.data_ptr()
-        args.dhx, args.dcx = _addresses_of_states(dstates)
-        args.dhy, args.dcy = _addresses_of_states(dfinals)
-        args.weightParts, args.weightPartCount = ctypes.addressof(parts), len(parts)
-        args.reserve, args.reserveBytes = reserve.data_ptr(), reserve.nbytes
-        self._take_processors()
-        self._lib.RNNBackwardData(self._handle.handle, self._rnn, args)
+        x: Tensor,
+        weights: Sequence[Tensor],
+        doutputs: Sequence[Tensor | None],
+        ddata: Sequence[Tensor | None],
+        wants_weights: bool,
+    ) -> Sequence[Tensor | None]:
+        """Fills those of ddata, the gradients of x and the states, that are not None.
 
-    def backward_weights(self, problem: Problem, x: Tensor, reserve: Tensor) -> list[Tensor]:
-        """Gives each parameter's gradient, as a view of one buffer."""
+        Gives the weights' gradients, which are views of one buffer.
+        """
+        network = problem.network
         self._describe(problem)
-        flat = x.new_empty(_elements_of(problem.network))
-        args = c.RNNBackwardWeightsArgs()
-        args.xDesc, args.x = self._x.handle, x.data_ptr()
-        args.dweights, args.weightBytes = flat.data_ptr(), flat.nbytes
-        args.reserve, args.reserveBytes = reserve.data_ptr(), reserve.nbytes
-        self._lib.RNNBackwardWeights(self._handle.handle, self._rnn, args)
-        return [flat.as_strided(*place) for place in _places_of(problem.network)]
+        parts, data = _addresses_of_parts(network, weights), c.RNNBackwardDataArgs()
+        data.xDesc, data.yDesc = self._x.handle, self._y.handle
+        data.dx, data.dy = _address(ddata[0]), _address(doutputs[0])
+        data.dhx, data.dcx = _addresses_of_states(ddata[1:])
+        data.dhy, data.dcy = _addresses_of_states(doutputs[1:])
+        data.weightParts, data.weightPartCount = ctypes.addressof(parts), len(parts)
+        data.reserve, data.reserveBytes = reserve.data_ptr(), reserve.nbytes
+        flat, sums = _empty(_elements_of(network) * wants_weights, x.dtype), c.RNNBackwardWeightsArgs()
+        sums.xDesc, sums.x = self._x.handle, x.data_ptr()
+        sums.dweights, sums.weightBytes = flat.data_ptr(), flat.nbytes
+        sums.reserve, sums.reserveBytes = data.reserve, data.reserveBytes
+
+        def both() -> None:
+            self._lib.RNNBackwardData(self._handle.handle, self._rnn, data)
+            if wants_weights:
+                self._lib.RNNBackwardWeights(self._handle.handle, self._rnn, sums)
+
+        self._run(both)
+        return [flat.as_strided(*place) if wants_weights else None for place in _places_of(network)]
 
     def dropout_factors(self, problem: Problem) -> list[Tensor]:
         """Draws again what forward multiplied each layer's output by, as [row][width]."""
@@ -145,13 +147,12 @@ class Engine:
         config = c.DropoutConfig(rate=rate, seed=seed)
         self._lib.SetDropoutDescriptor(descriptor.handle, None, config)
 
-    def _take_processors(self) -> None:
+    def _run(self, calls: Callable[[], None]) -> None:
         threads = min(torch.get_num_threads(), MAX_THREADS)
         if threads != self._threads:
             self._lib.SetThreads(self._handle.handle, threads)
             self._threads = threads
-        if threads > 1:
-            _openmp.make_way(self._multiplications)
+        _openmp.run_alone(calls, self._multiplications, threads)
 
 
 _of_thread = threading.local()
@@ -164,6 +165,10 @@ def engine() -> Engine:
     except AttributeError:
         found = _of_thread.engine = Engine()
     return found
+
+
+def _empty(elements: int, dtype: torch.dtype) -> Tensor:
+    return torch.empty(elements, dtype=dtype, device="cpu")
 
 
 def _address(tensor: Tensor | None) -> int | None:

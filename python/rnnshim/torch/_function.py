@@ -111,12 +111,10 @@ def _gradients(
     dy, *dfinals = (None if given is None else given.contiguous() for given in doutputs)
     if dy is None:
         dy = x.new_zeros((*x.shape[:-1], problem.network.output_size))
-    dx, *dstates = (
+    ddata = [
         tensor.new_empty(tensor.shape) if is_wanted else None
         for tensor, is_wanted in zip(inputs[:data_count], wanted)
-    )
-    weights = inputs[data_count:]
-    engine().backward_data(problem, dy, dfinals, weights, reserve, dx, dstates)
-    if not any(wanted[data_count:]):
-        return [dx, *dstates, *[None] * len(weights)]
-    return [dx, *dstates, *engine().backward_weights(problem, x, reserve)]
+    ]
+    weights, wants_weights = inputs[data_count:], any(wanted[data_count:])
+    dweights = engine().backward(problem, reserve, x, weights, [dy, *dfinals], ddata, wants_weights)
+    return [*ddata, *dweights]
