@@ -1,8 +1,8 @@
 """Times whole steps of a PyTorch model with and without rnnshim, and prints a Markdown table.
 
-The model is an RNN under a linear layer of 10 classes. A training step is zero_grad, forward, the
-cross-entropy at every step, backward with the input's gradient, and Adam. Inference is forward under
-no_grad. The method is compare.py's, and both engines must compute the same first loss.
+A training step is zero_grad, any packing, forward, the mean squared error of the output, backward
+with the input's gradient, and Adam. Inference is forward and that error, under no_grad. So PyTorch's
+threads have work of their own between the calls. The method is compare.py's, and both engines must compute the same first loss.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from rounds import best_times, new_parser, numbers_from, print_headings, print_r
 from shapes import Shape, describe, read_shapes
 
 ENGINES = ["PyTorch", "rnnshim"]
-CLASSES, BATCHES = 10, 32
+BATCHES = 32
 TOLERANCE = 1e-4
 
 
@@ -25,18 +25,19 @@ class Case(NamedTuple):
     packed: bool = False  # with lengths from a fifth of the steps to all, and others at each call
 
 
-def training(name: str, cell: str, width: int, layers: int = 1, directions: int = 1) -> Shape:
-    return Shape(name, "train", cell, width, width, 32, 50, layers, directions)
+def square(cell: str, width: int, batch: int, steps: int, stack: int = 1) -> Shape:
+    name = f"{cell}{width}-{batch}x{steps}"
+    return Shape(name, "train", cell, width, width, batch, steps, stack, stack)
 
 
 SHAPES = read_shapes(Path(__file__).with_name("shapes.csv"))
 TABLES = {
     "packed": [
-        Case(training(f"packed-{cell}{width}", cell, width, *stack), packed=True)
+        Case(square(cell, width, 32, steps, stack=2), packed=True)
         for cell in ("lstm", "gru")
-        for width, *stack in ((64, 1, 1), (128, 2, 2), (256, 1, 1))
+        for width, steps in ((64, 50), (128, 50), (128, 100), (256, 100))
     ],
-    "gru": [Case(training(f"gru{width}", "gru", width)) for width in (32, 64, 128, 256)],
+    "gru": [Case(square("gru", width, batch, 100)) for batch in (8, 32) for width in (64, 128, 256)],
     "training": [Case(s._replace(mode="train")) for s in SHAPES],
     "inference": [Case(s) for s in SHAPES if not s.trains],
 }
@@ -52,14 +53,13 @@ def build(case: Case, engine: str) -> tuple[Run, float]:
     s = case.shape
     kind = {"tanh": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}[s.cell]
     rnn = kind(s.input, s.hidden, s.layers, bidirectional=s.directions == 2)
-    head = nn.Linear(s.width, CLASSES)
-    optimiser = torch.optim.Adam([*rnn.parameters(), *head.parameters()])
+    optimiser = torch.optim.Adam(rnn.parameters())
     if engine == "rnnshim":
         import rnnshim.torch
 
         rnnshim.torch.accelerate(rnn)
     x = torch.randn(s.steps, s.batch, s.input, requires_grad=s.trains)
-    labels = torch.randint(CLASSES, (s.steps * s.batch,))
+    target = torch.rand(s.steps * s.batch, s.width) - 0.5
     lengths = list(torch.randint(max(s.steps // 5, 1), s.steps + 1, (BATCHES, s.batch)))
 
     def loss() -> torch.Tensor:
@@ -68,7 +68,7 @@ def build(case: Case, engine: str) -> tuple[Run, float]:
             y = rnn(pack_padded_sequence(x, lengths[0], enforce_sorted=False))[0].data
         else:
             y = rnn(x)[0].flatten(0, 1)
-        return nn.functional.cross_entropy(head(y), labels[: len(y)])
+        return nn.functional.mse_loss(y, target[: len(y)])
 
     def train() -> None:
         optimiser.zero_grad()
@@ -78,7 +78,7 @@ def build(case: Case, engine: str) -> tuple[Run, float]:
 
     def infer() -> None:
         with torch.no_grad():
-            head(rnn(x)[0])
+            loss()
 
     return train if s.trains else infer, loss().item()
 

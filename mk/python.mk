@@ -27,7 +27,7 @@ test-python: wheel
 	@set -e; place=$$(mktemp -d); trap 'rm -rf "$$place"' EXIT; \
 	$(PYTHON) -m venv --system-site-packages --without-pip "$$place/env"; \
 	"$$place/env/bin/python" -m pip install --quiet --no-index --ignore-installed --no-deps dist/rnnshim-$(VERSION)-py3-*.whl; \
-	cp -r python/tests "$$place"; cp docs/python.md README.md "$$place/tests"; cd "$$place"; \
+	cp -r python/tests "$$place"; cp docs/python.md "$$place/tests"; cd "$$place"; \
 	env -u PYTHONPATH -u RNNSHIM_LIBRARY env/bin/python -m pytest -q tests $(PYTEST_FLAGS)
 
 # Needs micromamba. For example: make bench-torch TORCH='--only gru --rounds 5'

@@ -17,6 +17,7 @@ from ._problem import DATA_TYPES, Batch, Dropout, Network, Problem, parameters_o
 
 PARTS_IN_PASS = len(c.WeightPart)
 MAX_THREADS = 1024
+LARGE_BYTES, LINE_BYTES = 16 << 20, 64
 
 
 class Engine:
@@ -168,7 +169,15 @@ def engine() -> Engine:
 
 
 def _empty(elements: int, dtype: torch.dtype) -> Tensor:
-    return torch.empty(elements, dtype=dtype, device="cpu")
+    """Gives a large buffer by way of NumPy, which asks for huge pages where PyTorch does not.
+
+    The C library maps such a buffer anew each time, and faulting in small pages takes a tenth of a step.
+    """
+    size = elements * dtype.itemsize
+    if size < LARGE_BYTES:
+        return torch.empty(elements, dtype=dtype, device="cpu")
+    room = np.empty(size + LINE_BYTES, np.uint8)
+    return torch.from_numpy(room[-room.ctypes.data % LINE_BYTES :][:size]).view(dtype)
 
 
 def _address(tensor: Tensor | None) -> int | None:
