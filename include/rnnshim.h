@@ -592,7 +592,7 @@ typedef struct {
     size_t reserveBytes;
     int64_t isPrepared; /* not 0 if weights was filled by rnnshimPrepareRNNWeights */
     void *cSteps;       /* if not NULL, receives an LSTM's c after every step of the last layer; it is laid out as y
-                           is, with hiddenSize elements for each direction */
+                           is, with hiddenSize elements for each direction, and may overlap x but not y */
     /* If not NULL, takes the place of weights, which must then be NULL: each parameter lies in a buffer of its own, as
      * a framework keeps them. It is in host memory, and has 6 addresses for each layer and direction, in the order of
      * rnnshimWeightPart_t. A buffer has the blocks of all its part's gates, in the order of the weight layout. The
