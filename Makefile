@@ -132,7 +132,10 @@ lint:
 	done
 	$(CC) -fsyntax-only $(WARNINGS) -Iinclude -Iinclude/hostrt -Icapi/boundary $(wildcard capi/*/*.c cmd/*/*.c bench/*.c)
 	ruff check .
-	for script in $$(git ls-files '*.py'); do mypy --strict --ignore-missing-imports $$script || exit; done
+	mypy --strict --ignore-missing-imports python/rnnshim
+	for script in $$(git ls-files '*.py' ':!python/rnnshim' ':!python/tests'); do \
+	    MYPYPATH=python mypy --strict --ignore-missing-imports $$script || exit; \
+	done
 
 clean:
 	rm -rf $(BUILD)

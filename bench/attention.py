@@ -16,6 +16,8 @@ from typing import NamedTuple
 import numpy as np
 from engines import median_seconds
 from numpy.typing import ArrayLike, NDArray
+from rnnshim import declarations as c
+from rnnshim.library import library
 from rounds import best_times, new_parser, numbers_from, print_headings, print_row, print_summary
 
 PEERS = {"batch-first": "PyTorch, batch-first", "time-major": "PyTorch, time-major"}
@@ -85,58 +87,39 @@ def pytorch(s: Shape, batch_first: bool, threads: int) -> Pass:
     return train if s.trains else infer
 
 
-Field = ctypes.c_int | ctypes.c_int64 | ctypes.c_size_t | ctypes.c_void_p
-
-
-def struct(*fields: Field | ctypes.c_double) -> ctypes.c_void_p:
-    """Points at a struct of rnnshim.h, given its fields after structSize."""
-    types = [(f"field{i}", type(field)) for i, field in enumerate(fields)]
-    kind = type("Struct", (ctypes.Structure,), {"_fields_": [("size", ctypes.c_size_t), *types]})
-    return ctypes.cast(ctypes.pointer(kind(ctypes.sizeof(kind), *fields)), ctypes.c_void_p)
-
-
-def rnnshim(s: Shape, path: str) -> Pass:
-    library, null = ctypes.CDLL(path), ctypes.c_void_p()
-    library.rnnshimGetLastErrorMessage.restype = ctypes.c_char_p
-    enum, int64, size = ctypes.c_int, ctypes.c_int64, ctypes.c_size_t
-
-    def call(name: str, *arguments: object) -> None:
-        if getattr(library, "rnnshim" + name)(*arguments):
-            sys.exit(library.rnnshimGetLastErrorMessage().decode())
-
-    def create(kind: str) -> ctypes.c_void_p:
-        call("Create" + kind, ctypes.byref(out := ctypes.c_void_p()))
-        return out
-
-    handle, net, shape = create(""), create("AttentionDescriptor"), create("SequenceDescriptor")
-    float32, pytorch_layout, batch_major, with_bias = enum(0), enum(1), enum(1), enum(1)
-    widths = map(int64, [s.heads, *[s.model] * 3, *[s.model // s.heads] * 3, s.model])
-    config = struct(float32, pytorch_layout, *widths, ctypes.c_double(), enum(0), with_bias)
-    call("SetAttentionDescriptor", net, config, None, None)
-    dims = map(int64, [s.steps, s.batch, s.model])
-    config = struct(float32, batch_major, *dims, enum(0), ctypes.c_double(), int64(0))
-    call("SetSequenceDescriptor", shape, config, None)
-    mode, reserve_size, reserve = int(s.trains), size(), ctypes.c_void_p()
-    call("GetAttentionTempSizes", net, mode, shape, shape, None, ctypes.byref(reserve_size))
-    call("Malloc", handle, ctypes.byref(reserve), reserve_size, None)
+def rnnshim(s: Shape) -> Pass:
+    lib, handle, net, shape, reserve = library(), *(ctypes.c_void_p() for _ in range(4))
+    lib.Create(handle)
+    lib.CreateAttentionDescriptor(net)
+    lib.CreateSequenceDescriptor(shape)
+    config = c.AttentionConfig(weightLayout=c.AttentionWeightLayout.PYTORCH, heads=s.heads, bias=1)
+    config.querySize = config.keySize = config.valueSize = config.outputProjection = s.model
+    config.queryProjection = config.keyProjection = config.valueProjection = s.model // s.heads
+    lib.SetAttentionDescriptor(net, config, None, None)
+    dims = {"steps": s.steps, "batch": s.batch, "width": s.model}
+    lib.SetSequenceDescriptor(shape, c.SequenceConfig(layout=c.Layout.BATCH_MAJOR, **dims), None)
+    mode, reserve_size = c.Mode.TRAINING if s.trains else c.Mode.INFERENCE, ctypes.c_size_t()
+    lib.GetAttentionTempSizes(net, mode, shape, shape, None, reserve_size)
+    lib.Malloc(handle, reserve, reserve_size.value, None)
 
     inputs = s.data()
     outputs = [np.empty_like(array) for array in inputs]
     causal = np.array([(0, step + 1) for step in range(s.steps)], np.int64)
     arrays: list[NDArray[np.generic]] = [*inputs, *outputs, causal]
-    x, dy, w, y, dx, dw, pairs = (ctypes.c_void_p(array.ctypes.data) for array in arrays)
-    windows = (pairs, int64(s.steps)) if s.causal else (null, int64(0))
-    w_size, temp = size(inputs[2].nbytes), (null, size(0), reserve, reserve_size)
-    qkv, dqkv = (shape, x) * 3, (shape, dx) * 3
-    forward = struct(*qkv, shape, y, null, *windows, w, w_size, *temp, enum(0), int64(0))
-    data = struct(*dqkv, shape, dy, null, *windows, w, w_size, *temp)
-    weights = struct(*qkv, dw, w_size, enum(0), *temp)
+    x, dy, w, y, dx, dw, pairs = (array.ctypes.data for array in arrays)
+    shared: dict[str, object] = {"qDesc": shape, "kDesc": shape, "vDesc": shape}
+    shared |= {"weightBytes": inputs[2].nbytes, "reserve": reserve, "reserveBytes": reserve_size}
+    windows = {"windows": pairs, "windowCount": s.steps} if s.causal else {}
+    passes = {"outDesc": shape, "weights": w, **windows, **shared}
+    forward = c.AttentionForwardArgs(q=x, k=x, v=x, out=y, **passes)
+    data = c.AttentionBackwardDataArgs(dq=dx, dk=dx, dv=dx, dout=dy, **passes)
+    weights = c.AttentionBackwardWeightsArgs(q=x, k=x, v=x, dweights=dw, **shared)
 
     def run() -> Sequence[ArrayLike]:
-        call("AttentionForward", handle, net, mode, forward)
+        lib.AttentionForward(handle, net, mode, forward)
         if s.trains:
-            call("AttentionBackwardData", handle, net, data)
-            call("AttentionBackwardWeights", handle, net, weights)
+            lib.AttentionBackwardData(handle, net, data)
+            lib.AttentionBackwardWeights(handle, net, weights)
         return arrays[3 : 6 if s.trains else 4]  # naming them all keeps them alive
 
     return run
@@ -148,7 +131,7 @@ def time_engine(args: argparse.Namespace) -> None:
         if args.engine in PEERS:
             run = pytorch(s, args.engine == "batch-first", args.threads)
         else:
-            run = rnnshim(s, args.library)
+            run = rnnshim(s)
         seconds = median_seconds(run, args.seconds)
         squares = [np.square(np.asarray(result, np.float64)).sum() for result in run()]
         print(seconds, *np.sqrt([squares[0], sum(squares[1:2]), sum(squares[2:])]))
@@ -180,7 +163,6 @@ def compare(args: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = new_parser(__doc__)
-    parser.add_argument("--library", required=True, help="librnnshim.so")
     parser.add_argument("--engine", choices=[*PEERS, "rnnshim"], help=argparse.SUPPRESS)
     args = parser.parse_args()
     (time_engine if args.engine else compare)(args)

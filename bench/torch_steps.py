@@ -37,7 +37,9 @@ TABLES = {
         for cell in ("lstm", "gru")
         for width, steps in ((64, 50), (128, 50), (128, 100), (256, 100))
     ],
-    "gru": [Case(square("gru", width, batch, 100)) for batch in (8, 32) for width in (64, 128, 256)],
+    "gru": [
+        Case(square("gru", width, batch, 100)) for batch in (8, 32) for width in (64, 128, 256)
+    ],
     "training": [Case(s._replace(mode="train")) for s in SHAPES],
     "inference": [Case(s) for s in SHAPES if not s.trains],
 }

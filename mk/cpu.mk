@@ -78,7 +78,7 @@ bench-precision-error: $(DRIVER)
 
 # Needs micromamba. For example: make bench-attention ATTENTION='--threads 1'
 bench-attention: library
-	bench/run attention.py --library $(LIBRARY) $(ATTENTION)
+	$(WITH_PACKAGE) bench/run attention.py $(ATTENTION)
 
 # Needs micromamba. For example: make bench-matmul MATMUL='--threads 1 8,4,4x4,2'
 bench-matmul: $(DRIVER)

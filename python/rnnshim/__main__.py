@@ -11,7 +11,7 @@ def main() -> None:
     # Python ignores these, and the driver's children would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    driver = PACKAGE / "bin" / "rnnshim"
+    driver = str(PACKAGE / "bin" / "rnnshim")
     os.execv(driver, [driver, *sys.argv[1:]])
 
 

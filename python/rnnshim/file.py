@@ -15,9 +15,9 @@ from .library import Owner, library
 from .model import Model
 
 Source = str | os.PathLike[str] | bytes
-Precision = Literal["full", "float16", "bfloat16", "int8"]
+Precision = Literal["float32", "float16", "bfloat16", "int8"]
 
-_PRECISIONS = {precision.name.lower(): precision for precision in c.Precision}
+_PRECISIONS = {"float32": c.Precision.FULL} | {p.name.lower(): p for p in c.Precision if p}
 _DATA_TYPES = {"float32": c.DataType.FLOAT32, "float64": c.DataType.FLOAT64}
 
 
@@ -60,7 +60,7 @@ class ModelFile(Owner):
         *,
         rnn: str | None = None,
         relu: bool = False,
-        precision: Precision = "full",
+        precision: Precision | None = None,
         dtype: DTypeLike | None = None,
         threads: int = 0,
         device: str | None = None,
@@ -72,26 +72,28 @@ class ModelFile(Owner):
         self,
         rnn: str | None,
         relu: bool,
-        precision: Precision,
+        precision: Precision | None,
         dtype: DTypeLike | None,
         threads: int,
         device: str | None,
     ) -> Model:
-        if precision not in _PRECISIONS:
+        if precision is not None and precision not in _PRECISIONS:
             raise BadParameterError(f"precision is {precision!r}, want {', '.join(_PRECISIONS)}")
         type_name = "float32" if dtype is None else np.dtype(dtype).name
         if type_name not in _DATA_TYPES:
             raise BadParameterError(f"dtype is {type_name}, want float32 or float64")
+        if precision is not None and type_name == "float64":
+            raise BadParameterError(f"dtype is float64, want float32 for {precision} weights")
         options = c.ModelOptions(
             name=convert.c_string("rnn", rnn),
             device=convert.c_string("device", device),
             dataType=_DATA_TYPES[type_name],
             threads=convert.c_count("threads", threads),
             relu=bool(relu),
-            precision=_PRECISIONS[precision],
+            precision=_PRECISIONS[precision or "float32"],
         )
         model = Model(self.handle, options)
-        if dtype is None and precision == "full" and model.saved_type == "float64":
+        if dtype is None and precision is None and model.saved_type == "float64":
             model.close()  # only a loaded model tells its file's type
             options.dataType = c.DataType.FLOAT64
             model = Model(self.handle, options)
@@ -103,7 +105,7 @@ def load(
     *,
     rnn: str | None = None,
     relu: bool = False,
-    precision: Precision = "full",
+    precision: Precision | None = None,
     dtype: DTypeLike | None = None,
     threads: int = 0,
     device: str | None = None,
@@ -113,9 +115,9 @@ def load(
     Args:
         rnn: Chooses among several, by a module's path or a node's name.
         relu: The nn.RNN was made with nonlinearity="relu", which a state dict does not say.
-        precision: How many bits are kept of each element of a matrix.
-        dtype: float32 or float64. The default is float32, unless the file has float64 and the
-            precision is full.
+        precision: How many bits are kept of each element of a matrix. The default is all.
+        dtype: float32 or float64. The default is float32, unless the file has float64 and no
+            precision is given.
         threads: The most to use. The default is RNNSHIM_THREADS, or else every CPU.
         device: "cpu", "cuda" or "cuda:N". The default is RNNSHIM_DEVICE, or else the CPU.
     """

@@ -40,7 +40,9 @@ class Model(Owner):
         self.cell = c.Cell(info.cell).name.lower()
         self.dtype: np.dtype[np.floating] = np.dtype(c.DataType(info.dataType).name.lower())
         self.saved_type = c.DataType(info.savedType).name.lower()
-        self.precision = c.Precision(info.precision).name.lower()
+        self.precision = (
+            c.Precision(info.precision).name.lower() if info.precision else self.dtype.name
+        )
         self.device = os.fsdecode(options.device or os.environ.get("RNNSHIM_DEVICE") or "cpu")
         self.input_size, self.output_size = info.inputSize, info.outputSize
         self.layers, self.directions = info.layers, info.directions

@@ -2,7 +2,6 @@ import collections
 
 import pytest
 import torch
-
 from rnnshim.torch._engine import Engine
 
 

@@ -7,11 +7,10 @@ import sys
 import textwrap
 
 import pytest
+import rnnshim.torch
 import torch
 from torch import nn
 from torch.nn.utils.rnn import PackedSequence
-
-import rnnshim.torch
 
 each_kind = pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU, nn.RNN], ids=lambda k: k.__name__)
 

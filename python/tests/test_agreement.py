@@ -4,14 +4,13 @@ import copy
 import random
 
 import pytest
+import rnnshim.torch
 import torch
 from kit import close, each_kind, gradients, loss_of, pair, tensors, train_alike
 from torch import nn
 from torch.autograd import gradcheck, gradgradcheck
 from torch.func import functional_call
 from torch.nn.utils.rnn import pack_padded_sequence
-
-import rnnshim.torch
 
 
 def scattered(tensor, draw):
@@ -132,7 +131,9 @@ def test_a_nan_spoils_only_its_own_sequence(kind):
     theirs, ours = pair(kind(3, 4))
     x = torch.randn(5, 2, 3)
     x[2, 1, 0] = torch.nan
-    torch.testing.assert_close(ours.double()(x.double()), theirs.double()(x.double()), equal_nan=True)
+    torch.testing.assert_close(
+        ours.double()(x.double()), theirs.double()(x.double()), equal_nan=True
+    )
 
 
 def as_function(module, packed):

@@ -5,12 +5,11 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import rnnshim.torch
 import torch
 from kit import close, each_kind, gradients, loss_of, pair, train_alike
 from torch import nn
 from torch.utils.checkpoint import checkpoint
-
-import rnnshim.torch
 
 
 @each_kind
@@ -35,7 +34,7 @@ def test_outputs_can_be_changed_and_detached_in_place(kind):
     for module in (theirs, ours):
         y, states = module(x)
         (states[0] if kind is nn.LSTM else states).detach_()
-        loss_of(y.relu_().mul_(2) if module is ours else y.relu() * 2).backward()
+        loss_of(y.mul_(2).relu_()).backward()
     close(gradients(ours), gradients(theirs))
 
 
@@ -108,7 +107,9 @@ def test_threads_share_a_module_and_a_retained_graph():
     shared = [module(inputs[-1])[0] for module in (theirs, ours)]
 
     def work(module, y, x):
-        return torch.autograd.grad(loss_of(module(x)) + y[len(x) - 1].sum(), module.weight_hh_l0, retain_graph=True)
+        return torch.autograd.grad(
+            loss_of(module(x)) + y[len(x) - 1].sum(), module.weight_hh_l0, retain_graph=True
+        )
 
     with ThreadPoolExecutor(4) as pool:
         got = list(pool.map(lambda x: work(ours, shared[1], x), inputs))

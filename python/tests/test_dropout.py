@@ -1,9 +1,8 @@
 import pytest
+import rnnshim.torch
 import torch
 from kit import close, each_kind, gradients, loss_of, pair, tensors, train_alike
 from torch import nn
-
-import rnnshim.torch
 
 
 @pytest.mark.parametrize("rate", ["dropout", "recurrent_dropout"])

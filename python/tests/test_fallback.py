@@ -3,6 +3,8 @@
 import io
 
 import pytest
+import rnnshim
+import rnnshim.torch
 import torch
 from kit import close, each_kind, loss_of, pair, tensors, train_alike
 from torch import nn
@@ -10,9 +12,6 @@ from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn.utils.rnn import PackedSequence, pack_sequence
 from torch.utils.flop_counter import FlopCounterMode
-
-import rnnshim
-import rnnshim.torch
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # PyTorch's, about tracing and deprecations
 

@@ -10,14 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import rnnshim
 import torch
 from kit import close, each_kind, tensors
-from torch import nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
-
-import rnnshim
 from rnnshim.declarations import Kind, Status
 from rnnshim.library import library
+from torch import nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 
 @pytest.fixture
@@ -60,7 +59,10 @@ def test_the_shapes_of_x(save):
     same(model.run(x[:, 0].tolist()), module(x))
     y, states = module(x[:1])
     same(model.run(x[0]), (y[0], states))
-    same(model.run(np.arange(5, dtype=">i2")[::-1]), module(torch.arange(4.0, -1, -1)[:, None].double()))
+    same(
+        model.run(np.arange(5, dtype=">i2")[::-1]),
+        module(torch.arange(4.0, -1, -1)[:, None].double()),
+    )
     assert [a.shape for a in model.run(np.ones((5, 0, 1)))] == [(5, 0, 2), (1, 0, 2), (1, 0, 4)]
 
 
@@ -70,14 +72,15 @@ def test_a_cell_s_states_have_no_axis_of_layers(save):
 
 
 @pytest.mark.parametrize(
-    ("precision", "tolerance"), [("full", 1e-5), ("float16", 2e-3), ("bfloat16", 2e-2), ("int8", 5e-2)]
+    ("precision", "tolerance"),
+    [("float32", 1e-5), ("float16", 2e-3), ("bfloat16", 2e-2), ("int8", 5e-2)],
 )
 def test_precisions_are_those_of_the_driver(precision, tolerance, save, tmp_path):
     module, x = nn.GRU(40, 96), torch.randn(6, 2, 40)
     model = rnnshim.load(path := save(module), precision=precision, threads=1, device="cpu")
     same(got := model.run(x), module(x), tolerance)
     assert model.precision == precision
-    assert np.array_equal(got.y, rnnshim.load(path).run(x).y) == (precision == "full")
+    assert np.array_equal(got.y, rnnshim.load(path).run(x).y) == (precision == "float32")
     np.save(tmp_path / "x.npy", x)
     command = ["run", path, "x.npy", "-o", "y.npy", "--precision", precision]
     subprocess.run([sys.executable, "-m", "rnnshim", *command], cwd=tmp_path, check=True)
@@ -172,7 +175,7 @@ def test_bad_arrays(call, message, lstm):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"precision": "int4"}, "want full, float16, bfloat16, int8"),
+        ({"precision": "int4"}, "want float32, float16, bfloat16, int8"),
         ({"precision": "int8", "dtype": "float64"}, "float64"),
         ({"dtype": "float16"}, "want float32 or float64"),
         ({"threads": 2**32 + 1}, "threads is"),
@@ -217,7 +220,7 @@ def test_objects_end_by_with_by_close_and_when_collected(save):
         assert list(live() - before) == [1, 1, 0]
     assert model.closed and not stream.closed
     for use in (lambda: model.run(X), model.stream, lambda: stream.step(X[0, 0])):  # noqa: F821
-        with pytest.raises(rnnshim.ClosedError, match="destroyed"):
+        with pytest.raises(rnnshim.ClosedError, match="destroyed|freed"):
             use()
     model.close()
     del stream

@@ -5,14 +5,13 @@ import io
 import pickle
 
 import pytest
+import rnnshim.torch
 import safetensors.torch
 import torch
 from kit import close, each_kind, loss_of, pair, tensors, train_alike
+from rnnshim.torch import accelerate, restore
 from torch import nn
 from torch.nn.utils import parametrizations, parametrize, prune
-
-import rnnshim.torch
-from rnnshim.torch import accelerate, restore
 
 X = torch.arange(30.0).sin().view(5, 2, 3)
 
@@ -43,7 +42,9 @@ def test_bad_arguments_are_refused_by_pytorch():
 
 
 def test_the_recurrent_rate_is_shown():
-    assert repr(rnnshim.torch.GRU(3, 4, recurrent_dropout=0.25)) == "GRU(3, 4, recurrent_dropout=0.25)"
+    assert (
+        repr(rnnshim.torch.GRU(3, 4, recurrent_dropout=0.25)) == "GRU(3, 4, recurrent_dropout=0.25)"
+    )
 
 
 class Stack(nn.Module):
@@ -98,7 +99,9 @@ class Doubled(nn.GRU):
 
 
 @pytest.mark.parametrize("copier", [copy.deepcopy, saved_and_loaded])
-@pytest.mark.parametrize("make", [lambda: nn.LSTM(3, 4), lambda: Doubled(4)], ids=["LSTM", "subclass"])
+@pytest.mark.parametrize(
+    "make", [lambda: nn.LSTM(3, 4), lambda: Doubled(4)], ids=["LSTM", "subclass"]
+)
 def test_copies_are_accelerated_and_independent(copier, make, calls):
     theirs, ours = pair(make())
     ours.recurrent_dropout = 0.5

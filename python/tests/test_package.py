@@ -10,13 +10,10 @@ from pathlib import Path
 import pytest
 import torch
 from kit import run_script
-
 from rnnshim import declarations
 from rnnshim.library import PACKAGE, library
 
-STRUCTS = {
-    name: value for name, value in vars(declarations).items() if hasattr(value, "_fields_")
-}
+STRUCTS = {name: value for name, value in vars(declarations).items() if hasattr(value, "_fields_")}
 
 
 def test_the_wheel_is_whole():
@@ -47,7 +44,7 @@ def test_models_need_no_pytorch_and_importing_starts_nothing(tmp_path):
 def test_structs_are_laid_out_as_the_c_compiler_has_them():
     claims = ["#include <rnnshim.h>"]
     for name, struct in STRUCTS.items():
-        claims.append(f"_Static_assert(sizeof(rnnshim{name}_t) == {ctypes.sizeof(struct)}, \"\");")
+        claims.append(f'_Static_assert(sizeof(rnnshim{name}_t) == {ctypes.sizeof(struct)}, "");')
         for field, _ in struct._fields_:
             at = getattr(struct, field)
             claims += [

@@ -5,10 +5,9 @@ import os
 import sys
 
 import pytest
+import rnnshim.torch
 import torch
 from kit import close, run_script
-
-import rnnshim.torch
 from rnnshim.library import library
 from rnnshim.torch import _openmp
 from rnnshim.torch._engine import engine
@@ -169,7 +168,7 @@ def test_a_program_that_closes_nothing_is_clean(tmp_path):
         cycle.itself = cycle
     """
     done = run_script(tmp_path, source, under=CHECK)
-    assert "0 errors, 0 warnings" in done.stderr
+    assert "clean: no findings" in done.stderr
     assert done.stdout == "last (4,) torch.Size([5, 4])\n"
 
 

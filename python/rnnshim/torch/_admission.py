@@ -12,6 +12,8 @@ from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 from ..library import is_forked
 from ._problem import CELLS, DATA_TYPES, Batch, Network, parameters_of
 
+PLAIN_TYPES = (Tensor, nn.Parameter)
+
 
 class Unserved(Exception):
     """Its text completes "rnnshim cannot serve"."""
@@ -27,7 +29,7 @@ class Call(NamedTuple):
 
 def check_context() -> None:
     """Refuses a call that something is watching or rewriting, or that has no library."""
-    if torch.jit.is_tracing() or torch.compiler.is_compiling():
+    if torch._C._is_tracing() or torch.compiler.is_compiling():
         raise Unserved("tracing or export")
     if is_in_torch_dispatch_mode():
         raise Unserved("a call under a dispatch mode")
@@ -41,7 +43,7 @@ def check_context() -> None:
 
 def check_tensor(tensor: object, dtype: torch.dtype | None = None) -> Tensor:
     """Refuses all but a plain tensor, whose values lie at its address."""
-    if type(tensor) is not Tensor and type(tensor) is not nn.Parameter:
+    if not isinstance(tensor, Tensor) or type(tensor) not in PLAIN_TYPES:
         raise Unserved(f"a {type(tensor).__name__} in place of a plain tensor")
     if not tensor.is_cpu:
         raise Unserved(f"the device {tensor.device}")

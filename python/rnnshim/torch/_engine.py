@@ -98,7 +98,10 @@ class Engine:
         data.dhy, data.dcy = _addresses_of_states(doutputs[1:])
         data.weightParts, data.weightPartCount = ctypes.addressof(parts), len(parts)
         data.reserve, data.reserveBytes = reserve.data_ptr(), reserve.nbytes
-        flat, sums = _empty(_elements_of(network) * wants_weights, x.dtype), c.RNNBackwardWeightsArgs()
+        flat, sums = (
+            _empty(_elements_of(network) * wants_weights, x.dtype),
+            c.RNNBackwardWeightsArgs(),
+        )
         sums.xDesc, sums.x = self._x.handle, x.data_ptr()
         sums.dweights, sums.weightBytes = flat.data_ptr(), flat.nbytes
         sums.reserve, sums.reserveBytes = data.reserve, data.reserveBytes
@@ -135,7 +138,8 @@ class Engine:
         self._rnn = (self._masked_rnn if problem.recurrent_dropout else self._plain_rnn).handle
         self._lib.SetRNNDescriptor(self._rnn, _config_of(network), self._dropout.handle)
         config, lengths = c.SequenceConfig(), _lengths_of(batch)
-        config.dataType, config.steps, config.batch = DATA_TYPES[network.dtype], *batch[:2]
+        config.dataType = DATA_TYPES[network.dtype]
+        config.steps, config.batch = batch.steps, batch.size
         config.layout = c.Layout.PACKED if batch.sizes else c.Layout.TIME_MAJOR
         for sequences, width in ((self._x, network.input_size), (self._y, network.output_size)):
             config.width = width

@@ -3,7 +3,7 @@
 # mypy: allow-subclassing-any
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import torch
@@ -25,8 +25,8 @@ def compute(problem: Problem, call: Call) -> Sequence[Tensor]:
     if not any(weight.requires_grad for weight in weights):
         # PyTorch then has no use for these later, and lets the caller overwrite them.
         x, *states = (tensor.clone() for tensor in (x, *states))
-    outputs: Sequence[Tensor] = RNNShim.apply(problem, len(states), x, *states, *weights)
-    return outputs
+    apply: Callable[..., Sequence[Tensor]] = RNNShim.apply
+    return apply(problem, len(states), x, *states, *weights)
 
 
 def _dense(tensors: Sequence[Tensor]) -> list[Tensor]:
@@ -67,35 +67,40 @@ class RNNShim(torch.autograd.Function):
     def backward(ctx: Context, *doutputs: Tensor | None) -> tuple[Tensor | None, ...]:
         reserve, *inputs = ctx.saved_tensors
         wanted = ctx.needs_input_grad[2:]
+        doutputs = tuple(
+            dy.to_dense() if dy is not None and dy.is_sparse else dy for dy in doutputs
+        )
         if all(dy is None for dy in doutputs):
             return (None,) * len(ctx.needs_input_grad)
         try:
-            _check_backward(ctx.problem, inputs, doutputs)
+            _check_backward(ctx.problem, reserve, inputs, doutputs)
         except Unserved as case:
             if ctx.problem.recurrent_dropout:
-                raise refusal(case) from None
+                raise NotSupportedError(refusal(case)) from None
         else:
             # Backward data writes to the reserve space, and threads may share a retained graph.
             with ctx.turn:
-                return None, None, *_gradients(ctx, reserve, _dense(inputs), wanted, doutputs)
+                reserve, *inputs = _dense([reserve, *inputs])
+                return None, None, *_gradients(ctx, reserve, inputs, wanted, doutputs)
         gradients = replayed_gradients(ctx.problem, inputs, ctx.state_count, wanted, doutputs)
         return None, None, *gradients
 
 
-def refusal(case: Unserved) -> NotSupportedError:
-    return NotSupportedError(
+def refusal(case: Unserved | str) -> str:
+    return (
         f"rnnshim cannot serve {case}, and PyTorch's own code has no recurrent dropout; "
         "set the module's recurrent_dropout to 0 for this"
     )
 
 
 def _check_backward(
-    problem: Problem, inputs: Sequence[Tensor], doutputs: Sequence[Tensor | None]
+    problem: Problem, reserve: Tensor, inputs: Sequence[Tensor], doutputs: Sequence[Tensor | None]
 ) -> None:
     if torch.is_grad_enabled():
         raise Unserved("double backward")
     check_context()
-    for tensor in (*inputs, *doutputs):  # hooks on saved tensors may give back anything
+    check_tensor(reserve, torch.uint8)  # hooks on saved tensors may give back anything
+    for tensor in (*inputs, *doutputs):
         if tensor is not None:
             check_tensor(tensor, problem.network.dtype)
 

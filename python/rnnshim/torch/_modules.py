@@ -4,19 +4,21 @@
 
 import numbers
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import torch
 from torch import Tensor, fx, nn
+from torch._compile import _disable_dynamo  # unlike the public one, it imports no compiler
 from torch.nn.utils.rnn import PackedSequence
 
+from ..errors import NotSupportedError
 from ._admission import Unserved, admit
 from ._function import compute, refusal
 from ._problem import Dropout, Problem
 
-Sequences = Tensor | PackedSequence
-States = Tensor | tuple[Tensor, ...]
-Output = tuple[Sequences, States]
+Sequences: TypeAlias = Tensor | PackedSequence
+States: TypeAlias = Tensor | tuple[Tensor, ...]
+Output: TypeAlias = tuple[Sequences, States]
 
 
 def check_rate(rate: float) -> float:
@@ -45,7 +47,7 @@ class Accelerated(nn.RNNBase if TYPE_CHECKING else object):  # type: ignore[misc
         from ._swap import original_class  # which imports this module
 
         if self.recurrent_dropout:
-            raise refusal(Unserved("TorchScript"))
+            raise NotSupportedError(refusal("TorchScript"))
         twin = object.__new__(original_class(self))
         object.__setattr__(twin, "__dict__", self.__dict__)
         return twin
@@ -74,7 +76,7 @@ class RNN(Accelerated, nn.RNN):
     """`torch.nn.RNN`, with `recurrent_dropout` as for `LSTM`."""
 
 
-Fallback = Callable[[Sequences, States | None], Output]
+Fallback: TypeAlias = Callable[[Sequences, States | None], Output]
 
 
 def _forward(
@@ -99,11 +101,11 @@ def _forward(
         return _shaped_like(input, module.batch_first, y, finals)
     output = fallback(input, hx)  # first, so that a bad call raises what it does in PyTorch
     if module.recurrent_dropout:
-        raise refusal(case)
+        raise NotSupportedError(refusal(case))
     return output
 
 
-_forward_uncompiled = torch._disable_dynamo(_forward)
+_forward_uncompiled = _disable_dynamo(_forward)
 
 
 def _forward_while_compiling(
@@ -114,7 +116,7 @@ def _forward_while_compiling(
         output: Output = _forward_uncompiled(module, fallback, input, hx)
         return output
     if module.recurrent_dropout:
-        raise refusal(Unserved("tracing or export"))
+        raise NotImplementedError(refusal("tracing or export"))  # the compiler cannot trace our own
     return fallback(input, hx)
 
 

@@ -1,6 +1,5 @@
 """Changing the class of a model's RNNs, which leaves their parameters, hooks and identity alone."""
 
-import functools
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -13,6 +12,7 @@ Model = TypeVar("Model", bound=nn.Module)
 Class = type[nn.Module]
 
 OURS: dict[Class, Class] = {nn.LSTM: LSTM, nn.GRU: GRU, nn.RNN: RNN}
+_replacements = dict(OURS)  # and those of the subclasses that have been met
 _originals: dict[Class, Class] = {ours: theirs for theirs, ours in OURS.items()}
 
 
@@ -28,7 +28,7 @@ def accelerate(module: Model, *, recurrent_dropout: float | None = None) -> Mode
     for rnn, accelerated in zip(rnns, classes, strict=True):
         rnn.__class__ = accelerated
         if rate is not None:
-            vars(rnn)["recurrent_dropout"] = rate
+            rnn.__dict__["recurrent_dropout"] = rate
     return module
 
 
@@ -38,10 +38,10 @@ def restore(module: Model) -> Model:
     This is for code that goes by a module's exact class, as quantization does, and for pickles that
     are to be loaded without rnnshim.
     """
-    for part in module.modules():
-        if isinstance(part, Accelerated):
-            part.__class__ = original_class(part)
-            vars(part).pop("recurrent_dropout", None)
+    rnns: list[nn.Module] = [part for part in module.modules() if isinstance(part, Accelerated)]
+    for rnn in rnns:
+        rnn.__class__ = original_class(rnn)
+        rnn.__dict__.pop("recurrent_dropout", None)
     return module
 
 
@@ -57,21 +57,20 @@ def _mapped_class(module: nn.Module, mapping: Callable[[Class], Class]) -> Class
     return type(cls.__name__, (mapping(cls.__bases__[0]),), dict(vars(cls)))
 
 
-@functools.cache
 def _accelerated(cls: Class) -> Class:
     if issubclass(cls, Accelerated):
         return cls
-    if cls in OURS:
-        return OURS[cls]
+    if cls in _replacements:
+        return _replacements[cls]
 
     # Pickle could not find the new class by its name.
-    def reduce(module: nn.Module, _protocol: int) -> tuple[object, ...]:
+    def reduce(module: object, _protocol: int) -> tuple[object, ...]:
         return _blank_accelerated, (cls,), module.__getstate__()
 
     # A subclass keeps its own methods, and its super().forward reaches ours.
     ours = next(ours for theirs, ours in OURS.items() if issubclass(cls, theirs))
     joined = type(cls.__name__, (cls, ours), {"__reduce_ex__": reduce})
-    _originals[joined] = cls
+    _replacements[cls], _originals[joined] = joined, cls
     return joined
 
 
