@@ -114,6 +114,12 @@ def test_copies_are_accelerated_and_independent(copier, make, calls):
     assert type(restore(twin)) is type(theirs)
 
 
+def test_a_whole_model_loads_with_the_list_of_classes_that_it_had():
+    torch.save(accelerate(nn.Sequential(nn.LSTM(3, 4))), saved := io.BytesIO())
+    with torch.serialization.safe_globals([nn.Sequential, nn.LSTM]):
+        assert type(torch.load(io.BytesIO(saved.getvalue()))[0]) is rnnshim.torch.LSTM
+
+
 def test_safetensors_saves_a_trained_model(tmp_path):
     model = accelerate(Stack())
     loss_of(model(X)).backward()

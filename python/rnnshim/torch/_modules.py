@@ -76,6 +76,11 @@ class RNN(Accelerated, nn.RNN):
     """`torch.nn.RNN`, with `recurrent_dropout` as for `LSTM`."""
 
 
+# Pickles get the public names. A program that lets torch.load take a whole model has listed PyTorch's
+# classes, and these can do no more than those.
+LSTM.__module__ = GRU.__module__ = RNN.__module__ = "rnnshim.torch"
+torch.serialization.add_safe_globals([LSTM, GRU, RNN])
+
 Fallback: TypeAlias = Callable[[Sequences, States | None], Output]
 
 
@@ -85,7 +90,8 @@ def _forward(
     if isinstance(input, fx.Proxy):
         # torch.fx keeps PyTorch's RNNs whole, but knows them by their package's name.
         path = input.tracer.path_of_module(module)
-        return input.tracer.create_proxy("call_module", path, (input, hx), {})
+        proxy: Output = input.tracer.create_proxy("call_module", path, (input, hx), {})
+        return proxy
     try:
         call = admit(module, input, hx)
         rate = module.dropout if module.training and module.num_layers > 1 else 0
