@@ -46,6 +46,23 @@ func (h Handle) SetThreads(threads int) (err error) {
 	return err
 }
 
+// YieldProcessors has the handle's CPU threads sleep at once. After a call they otherwise spin for
+// up to 200 µs, ready for the next, which delays any other pool of threads that runs in between.
+func (h Handle) YieldProcessors() (err error) {
+	defer trace.Enter("device.Handle.YieldProcessors").Exit(&err)
+	tx := registry.Begin()
+	o, err := compute.FindHandle(tx, h)
+	if err != nil {
+		tx.End()
+		return err
+	}
+	tx.Pin(o) // or a Destroy could dismiss the threads meanwhile
+	tx.End()
+	defer registry.Unpin(o)
+	o.YieldProcessors()
+	return nil
+}
+
 // Threads gives the most CPU threads that a call uses.
 func (h Handle) Threads() (threads int, err error) {
 	defer trace.Enter("device.Handle.Threads").Exit(&err)

@@ -142,6 +142,11 @@ rnnshimStatus_t rnnshimSetThreads(rnnshimHandle_t handle, int threads);
  * Ownership: nothing changes hands. */
 rnnshimStatus_t rnnshimGetThreads(rnnshimHandle_t handle, int *threads);
 
+/* Has the handle's CPU threads sleep at once. After a call they otherwise spin for up to 200 microseconds, ready for
+ * the next, which delays any other pool of threads that runs in between.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimYieldProcessors(rnnshimHandle_t handle);
+
 /* Sets the cudaStream_t on which later calls queue their work. NULL, the default, is the default stream. The CPU only
  * remembers it.
  * Ownership: nothing changes hands. */

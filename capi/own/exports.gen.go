@@ -107,6 +107,18 @@ func rnnshim_go_rnnshimGetThreads(frames uintptr, frameCount int32, cHandle uint
 	return 0
 }
 
+//export rnnshim_go_rnnshimYieldProcessors
+func rnnshim_go_rnnshimYieldProcessors(frames uintptr, frameCount int32, cHandle uintptr) (result int32) {
+	call := boundary.Enter("rnnshimYieldProcessors", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	call.Err = rnnshimYieldProcessors(a0)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0})
+	}
+	return 0
+}
+
 //export rnnshim_go_rnnshimSetStream
 func rnnshim_go_rnnshimSetStream(frames uintptr, frameCount int32, cHandle uintptr, cStream uintptr) (result int32) {
 	call := boundary.Enter("rnnshimSetStream", frames, frameCount)

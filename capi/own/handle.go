@@ -41,6 +41,8 @@ func rnnshimGetStream(handle device.Handle, stream boundary.Out[device.Addr]) er
 	})
 }
 
+func rnnshimYieldProcessors(handle device.Handle) error { return handle.YieldProcessors() }
+
 func rnnshimSynchronize(handle device.Handle) error {
 	memory, err := handle.Memory()
 	if err != nil {

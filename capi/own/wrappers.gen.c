@@ -74,6 +74,16 @@ rnnshimStatus_t rnnshim_rnnshimGetThreads(void *caller, rnnshimHandle_t handle, 
     return (rnnshimStatus_t)result;
 }
 
+int32_t rnnshim_go_rnnshimYieldProcessors(uintptr_t, int32_t, uintptr_t);
+
+rnnshimStatus_t rnnshim_rnnshimYieldProcessors(void *caller, rnnshimHandle_t handle) {
+    boundary_call call;
+    if (!boundary_enter(&call, caller)) return RNNSHIM_STATUS_NOT_SUPPORTED;
+    int32_t result = rnnshim_go_rnnshimYieldProcessors((uintptr_t)call.frames, call.frame_count, (uintptr_t)handle);
+    boundary_leave(&call);
+    return (rnnshimStatus_t)result;
+}
+
 int32_t rnnshim_go_rnnshimSetStream(uintptr_t, int32_t, uintptr_t, uintptr_t);
 
 rnnshimStatus_t rnnshim_rnnshimSetStream(void *caller, rnnshimHandle_t handle, void *stream) {

@@ -89,6 +89,9 @@ func (b *backend) Memory() *mem.Manager { return mem.Host() }
 
 func (b *backend) Close() { b.team.dismiss() }
 
+// YieldProcessors implements [compute.Spinner].
+func (b *backend) YieldProcessors() { b.team.adjourn() }
+
 // callers counts the compute calls in progress, on all handles.
 var callers atomic.Int64
 

@@ -219,6 +219,20 @@ func TestIdleHelpersSleep(t *testing.T) {
 	require.Eventually(t, tm.helpers[0].invitation.hasSleepers, time.Minute, time.Millisecond)
 }
 
+func TestHelpersSleepAfterARecessAndComeBackForAJob(t *testing.T) {
+	tm, pair := steadyTeam(t), make(chan struct{})
+	for range 100 {
+		// This ends only if the helper takes its part.
+		tm.run(jobOf(func(w *worker) { together(pair, w) }), nil, 2, 0)
+		tm.adjourn()
+	}
+	invitation := &tm.helpers[0].invitation
+	require.Eventually(t, invitation.hasSleepers, time.Minute, time.Millisecond)
+	invitations := invitation.load()
+	tm.adjourn()
+	require.Equal(t, invitations, invitation.load(), "a sleeper was woken to be sent to sleep")
+}
+
 func TestDivisionsCoverEveryIndexOnce(t *testing.T) {
 	for total := range 40 {
 		for _, unit := range []int{1, 6, 16} {

@@ -30,6 +30,10 @@ func (h *helper) serve() {
 		if r == dismissal {
 			return
 		}
+		if r == recess {
+			spin = false
+			continue
+		}
 		s := shift{team: h.team, round: r, workers: (*h.team.roster.Load())[:r.size()], thread: h.thread}
 		state := enterThreadState()
 		s.work()

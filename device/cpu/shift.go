@@ -27,8 +27,11 @@ import (
 // round is a job's serial number, size and group size, in a word that a helper reads at once.
 type round uint64
 
-// dismissal ends a helper. No job has so many workers.
-const dismissal round = math.MaxUint64
+// No job has so many workers as these.
+const (
+	dismissal round = math.MaxUint64     // ends a helper
+	recess    round = math.MaxUint64 - 1 // sends it to sleep
+)
 
 func newRound(serial uint32, size, groupSize int) round {
 	return round(serial)<<32 | round(size)<<16 | round(groupSize)

@@ -181,6 +181,15 @@ func (t *team) invite(r round, threads int) {
 // others unless each has a processor.
 func (t *team) spins(r round) bool { return t.turnout.threads(r.size()) <= t.processors }
 
+// adjourn ends the spinning with which helpers wait for the next job.
+func (t *team) adjourn() {
+	for _, h := range t.helpers {
+		if !h.invitation.hasSleepers() {
+			h.invite(recess)
+		}
+	}
+}
+
 func (t *team) dismiss() {
 	for _, h := range t.helpers {
 		h.invite(dismissal)

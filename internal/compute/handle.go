@@ -96,6 +96,21 @@ func (h *Handle) Shed(keptBytes int) {
 	}
 }
 
+// Spinner is a back end whose threads stay on their processors for a moment after a call.
+type Spinner interface {
+	// YieldProcessors has them sleep at once. No call is running.
+	YieldProcessors()
+}
+
+// YieldProcessors waits for the handle's turn, and has its threads sleep until the next call.
+func (h *Handle) YieldProcessors() {
+	if spinner, spins := h.backend.(Spinner); spins {
+		h.turn.Lock()
+		defer h.turn.Unlock()
+		spinner.YieldProcessors()
+	}
+}
+
 // Info describes the back end, but not its hardware.
 func (h *Handle) Info() Info { return h.backend.Info() }
 

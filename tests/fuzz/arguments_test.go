@@ -80,6 +80,8 @@ func (c *call) value(v header.Variable, isField bool) uint64 {
 	switch {
 	case c.fixed[v.Name] != 0:
 		return c.fixed[v.Name]
+	case v.Name == "weightParts" && !twist: // it takes the place of the weights
+		return 0
 	case v.Stars == 0 && !v.Array:
 		return c.scalar(v, 0, isField, twist)
 	case v.Stars == 1 && v.Base == "void" && !v.Array:

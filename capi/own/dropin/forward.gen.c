@@ -46,6 +46,12 @@ rnnshimStatus_t rnnshimGetThreads(rnnshimHandle_t handle, int *threads) {
     return entry ? entry(__builtin_return_address(0), handle, threads) : RNNSHIM_STATUS_NOT_SUPPORTED;
 }
 
+rnnshimStatus_t rnnshimYieldProcessors(rnnshimHandle_t handle) {
+    static void *_Atomic cached;
+    rnnshimStatus_t (*entry)(void *caller, rnnshimHandle_t handle) = dropin_resolve(&cached, "rnnshim_rnnshimYieldProcessors");
+    return entry ? entry(__builtin_return_address(0), handle) : RNNSHIM_STATUS_NOT_SUPPORTED;
+}
+
 rnnshimStatus_t rnnshimSetStream(rnnshimHandle_t handle, void *stream) {
     static void *_Atomic cached;
     rnnshimStatus_t (*entry)(void *caller, rnnshimHandle_t handle, void *stream) = dropin_resolve(&cached, "rnnshim_rnnshimSetStream");

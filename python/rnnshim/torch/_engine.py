@@ -157,7 +157,12 @@ class Engine:
         if threads != self._threads:
             self._lib.SetThreads(self._handle.handle, threads)
             self._threads = threads
-        _openmp.run_alone(calls, self._multiplications, threads)
+
+        def work() -> None:
+            calls()
+            self._lib.YieldProcessors(self._handle.handle)  # PyTorch's threads are next
+
+        _openmp.run_alone(work, self._multiplications, threads)
 
 
 _of_thread = threading.local()
@@ -205,9 +210,10 @@ def _addresses_of_parts(
 def _lengths_of(batch: Batch) -> ctypes.Array[ctypes.c_int64] | None:
     if not batch.sizes:
         return None
-    # A sequence runs at every step whose size is above its position.
-    ended = np.searchsorted(batch.sizes[::-1], np.arange(batch.size), side="right")
-    return (ctypes.c_int64 * batch.size).from_buffer(batch.steps - ended.astype(np.int64))
+    lengths: list[int] = []
+    for step in reversed(range(batch.steps)):  # the longest come first
+        lengths += [step + 1] * (batch.sizes[step] - len(lengths))
+    return (ctypes.c_int64 * batch.size)(*lengths)
 
 
 _config_of = functools.lru_cache(maxsize=256)(Network.config)

@@ -122,5 +122,28 @@ static void prepared_weights_give_the_same(void) {
     network_destroy(&n);
 }
 
+static void weights_in_parts_give_the_same(void) {
+    enum { PARTS = RNNSHIM_PEEPHOLE_VECTOR + 1 };
+    network n;
+    const void *parts[PASSES * PARTS] = {0};
+    network_create(&n, 0);
+    for (int pass = 0; pass < PASSES; pass++)
+        for (int part = 0; part <= RNNSHIM_RECURRENT_BIAS; part++)
+            if (part != RNNSHIM_PROJECTION_MATRIX)
+                parts[pass * PARTS + part] = parameter(&n, pass / DIRECTIONS, pass % DIRECTIONS, part, 0);
+    n.forward.weightParts = parts;
+    n.forward.weightPartCount = PASSES * PARTS;
+    GIVES(BAD_PARAMETER, infer(&n));
+    MESSAGE_HAS("want one form");
+    n.forward.weights = NULL;
+    infer_and_check(&n);
+    OK(rnnshimYieldProcessors(n.handle));
+    infer_and_check(&n);
+    n.forward.weightPartCount--;
+    GIVES(BAD_PARAMETER, infer(&n));
+    MESSAGE_HAS("want 6 for each layer and direction");
+    network_destroy(&n);
+}
+
 MAIN(CASE(matches_a_plain_loop), CASE(with_own_workspace_and_state_descriptors), CASE(converted_weights_give_the_same),
-     CASE(prepared_weights_give_the_same))
+     CASE(prepared_weights_give_the_same), CASE(weights_in_parts_give_the_same))
