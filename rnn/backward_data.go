@@ -95,7 +95,9 @@ func (c *Call) BackwardData(args *BackwardDataArgs) error {
 			dcSteps = r.loadRows(&p.cPlan, args.DCSteps.Addr(), &p.cRows)
 		}
 		r.replayRecurrentMasks()
-		r.backwardLayers(dx, r.loadRows(&p.yPlan, args.DY.Addr(), &p.yRows), dcSteps, r.loadWeights())
+		weights := weightSource{buffer: args.Weights.Addr(), parts: args.WeightParts}
+		r.load(&weights)
+		r.backwardLayers(dx, r.loadRows(&p.yPlan, args.DY.Addr(), &p.yRows), dcSteps, &weights)
 	}
 	if !args.DX.IsNull() {
 		r.storeRows(&p.xPlan, args.DX.Addr(), &dx)
@@ -104,7 +106,7 @@ func (c *Call) BackwardData(args *BackwardDataArgs) error {
 	return nil
 }
 
-func (r *run) backwardLayers(dx, dy, dcSteps compute.Matrix, weights device.Addr) {
+func (r *run) backwardLayers(dx, dy, dcSteps compute.Matrix, weights *weightSource) {
 	for layer := r.Layers - 1; layer > 0; layer-- {
 		below := r.inWorkspace(r.between[(layer-1)%2])
 		r.backwardLayer(below, dy, dcSteps, layer, weights)
@@ -115,7 +117,7 @@ func (r *run) backwardLayers(dx, dy, dcSteps compute.Matrix, weights device.Addr
 }
 
 // backwardLayer runs one layer's recurrence, and gives its dx unless that is zero.
-func (r *run) backwardLayer(dx, dy, dcSteps compute.Matrix, layer int, weights device.Addr) {
+func (r *run) backwardLayer(dx, dy, dcSteps compute.Matrix, layer int, weights *weightSource) {
 	l := r.bindLayer(layer, weights)
 	l.Y, l.CSteps = dy, dcSteps
 	r.backend.Backward(l)
@@ -128,7 +130,7 @@ func (r *run) backwardLayer(dx, dy, dcSteps compute.Matrix, layer int, weights d
 	for direction := range r.Directions() {
 		dInput := l.Passes[direction].DInput
 		if l.Input > 0 {
-			w := r.part(weights, layer, direction, InputMatrix)
+			w := r.part(weights.loaded, layer, direction, InputMatrix)
 			w.Addr = l.Passes[direction].W // which may lie in a buffer of its own
 			r.backend.MatMul(compute.Product{C: dx, A: dInput, B: w, Accumulate: direction > 0})
 			continue

@@ -154,7 +154,6 @@ type run struct {
 	session            compute.Session
 	backend            compute.Backend
 	workspace, reserve device.Addr
-	source             weightSource
 }
 
 func (c *Call) follow(p *plan) *run {

@@ -142,16 +142,14 @@ func (c *Call) forwardInGeneral(args *ForwardArgs, states *stateBuffers, overlap
 	y := r.rows(&p.yPlan, args.Y.Addr(), &p.yRows, overlaps)
 	cSteps := r.cStepsRows(args)
 	if p.schedule.Rows > 0 {
-		weights := args.Weights.Addr().Plus(preparedHeaderBytes)
-		if !p.isPrepared {
-			weights = r.loadWeights()
-		}
+		weights := weightSource{buffer: args.Weights.Addr(), parts: args.WeightParts}
+		r.load(&weights)
 		c.drawRecurrentMasks()
 		var draw compute.Draw
 		if p.drops {
 			draw = c.dropout.Draw(p.Layers-1, p.boundaryElements())
 		}
-		r.forwardLayers(&y, &cSteps, r.loadRows(&p.xPlan, args.X.Addr(), &p.xRows), weights, &draw)
+		r.forwardLayers(&y, &cSteps, r.loadRows(&p.xPlan, args.X.Addr(), &p.xRows), &weights, &draw)
 	}
 	r.storeRows(&p.yPlan, args.Y.Addr(), &y)
 	r.storeRows(&p.cPlan, args.CSteps.Addr(), &cSteps)
@@ -159,7 +157,7 @@ func (c *Call) forwardInGeneral(args *ForwardArgs, states *stateBuffers, overlap
 	return nil
 }
 
-func (r *run) forwardLayers(y, cSteps *compute.Matrix, x compute.Matrix, weights device.Addr, draw *compute.Draw) {
+func (r *run) forwardLayers(y, cSteps *compute.Matrix, x compute.Matrix, weights *weightSource, draw *compute.Draw) {
 	for layer := range r.Layers {
 		l, last := r.bindLayer(layer, weights), layer == r.Layers-1
 		switch l.X, l.CSteps = x, (compute.Matrix{}); {

@@ -16,7 +16,7 @@ func (c *Call) inspectForward(args *ForwardArgs, states *stateBuffers) {
 	}
 	in := r.session.Inspect()
 	if !r.isPrepared {
-		r.inspectSource(in)
+		r.inspectSource(in, &weightSource{buffer: args.Weights.Addr(), parts: args.WeightParts})
 	}
 	r.inspectSequences(in, "x", &r.xPlan, args.X.Addr(), r.InputSize)
 	r.inspectStates(in, states, &forwardNames)
@@ -34,7 +34,7 @@ func (r *run) inspectBackwardData(args *BackwardDataArgs, states *stateBuffers) 
 		return
 	}
 	in := r.session.Inspect()
-	r.inspectSource(in)
+	r.inspectSource(in, &weightSource{buffer: args.Weights.Addr(), parts: args.WeightParts})
 	r.inspectSequences(in, "dy", &r.yPlan, args.DY.Addr(), r.OutputSize())
 	if r.hasCSteps {
 		r.inspectSequences(in, "the gradient of c at every step", &r.cPlan, args.DCSteps.Addr(), r.cStepsSize())

@@ -74,16 +74,16 @@ func (t *layerTemplate) bindWeights(l *compute.Layer, layer int, weights device.
 }
 
 // bindLayer gives a layer with all but its X, Y and CSteps. It is valid until the next one is bound.
-func (r *run) bindLayer(layer int, weights device.Addr) *compute.Layer {
+func (r *run) bindLayer(layer int, weights *weightSource) *compute.Layer {
 	t := &r.layers[min(layer, 1)]
 	l := r.session.Layer(&t.Layer)
-	t.bindWeights(l, layer, weights)
-	if r.rebinds() {
-		r.rebind(l, layer)
+	t.bindWeights(l, layer, weights.loaded)
+	if r.rebinds(weights) {
+		r.rebind(l, layer, weights)
 	}
 	for direction := range t.Directions {
 		pass, firstState := &l.Passes[direction], (layer*t.Directions+direction)*r.x.Batch
-		pass.Prepared = weights.Plus(r.prepared.offset(layer, direction))
+		pass.Prepared = weights.loaded.Plus(r.prepared.offset(layer, direction))
 		pass.H.Addr, pass.C.Addr = r.rowAt(&r.states[0], firstState), r.rowAt(&r.states[1], firstState)
 		if r.masks != compute.NoMasks {
 			pass.Factors = r.factorsOf(layer, direction)

@@ -121,7 +121,7 @@ func (r *run) checkWeights(weights device.Buffer) error {
 	if r.isPrepared {
 		return r.prepared.peek(&r.session, weights.Addr())
 	}
-	if r.source.parts != nil {
+	if weights.IsNull() { // they are in parts
 		return nil
 	}
 	return refusePrepared(&r.session, "the weight buffer", weights, r.weightsBytes)

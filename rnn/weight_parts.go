@@ -12,10 +12,12 @@ import (
 // the order of the weight layout. That of a part which the settings leave out is ignored.
 type PassWeights [partCount]device.Buffer
 
-// weightSource is where a call's plain weights lie: in parts if there are any, and else in one buffer.
+// weightSource is where a call's weights lie: in parts if there are any, and else in one buffer.
+// It is passed along, since to keep it in the run would move all the call's arguments to the heap.
 type weightSource struct {
 	buffer device.Addr
 	parts  []PassWeights
+	loaded device.Addr // in the compute type or prepared, but for those that [run.rebind] points the layers at
 }
 
 // partOperands names the parts in messages.
@@ -28,7 +30,6 @@ var partOperands = func() (names [partCount]string) {
 
 // requireWeights checks the extent of the weights, in whichever form the call has them.
 func (r *run) requireWeights(buffer *device.Buffer, parts []PassWeights) error {
-	r.source = weightSource{buffer.Addr(), parts}
 	switch passes := r.Layers * r.Directions(); {
 	case parts == nil && r.isPrepared:
 		r.prepared.require(&r.session, *buffer)
@@ -61,12 +62,12 @@ func (r *run) eachPart(visit func(layer, direction int, part Part, at Location))
 }
 
 // givenPart gives all gates of a part where the caller has them, in the RNN's own type.
-func (r *run) givenPart(layer, direction int, part Part) compute.Matrix {
+func (r *run) givenPart(source *weightSource, layer, direction int, part Part) compute.Matrix {
 	at := r.locatePart(layer, direction, part)
-	if r.source.parts == nil || at.Rows == 0 {
-		return space.Block(at, r.source.buffer, r.Type)
+	if source.parts == nil || at.Rows == 0 {
+		return space.Block(at, source.buffer, r.Type)
 	}
-	return compute.Dense(r.source.parts[layer*r.Directions()+direction][part].Addr(), r.Type, at.Rows, at.Cols)
+	return compute.Dense(source.parts[layer*r.Directions()+direction][part].Addr(), r.Type, at.Rows, at.Cols)
 }
 
 // readsInPlace reports whether the layers take a part in the caller's type, with no wider copy.
@@ -74,25 +75,31 @@ func (r *run) readsInPlace(part Part) bool {
 	return r.Type == r.compute || r.given != FullPrecision && part < InputBias
 }
 
-// loadWeights gives the weights in the compute type, but for those that [run.rebind] points the layers at.
-func (r *run) loadWeights() device.Addr {
-	weights := r.weights(r.source.buffer)
-	if !r.rebinds() {
-		return weights.Load(r.backend)
+// load makes any wider copy of the weights that the layers need.
+func (r *run) load(source *weightSource) {
+	if r.isPrepared {
+		source.loaded = source.buffer.Plus(preparedHeaderBytes)
+		return
+	}
+	weights := r.weights(source.buffer)
+	if source.loaded = weights.Wide.Addr; !r.rebinds(source) {
+		weights.Load(r.backend)
+		return
 	}
 	r.eachPart(func(layer, direction int, part Part, _ Location) {
 		if !r.readsInPlace(part) {
-			r.backend.Copy(r.part(weights.Wide.Addr, layer, direction, part), r.givenPart(layer, direction, part))
+			r.backend.Copy(r.part(weights.Wide.Addr, layer, direction, part), r.givenPart(source, layer, direction, part))
 		}
 	})
-	return weights.Wide.Addr
 }
 
-// rebinds reports whether any parameter lies elsewhere than in what [run.loadWeights] gives.
-func (r *run) rebinds() bool { return r.source.parts != nil || r.given != FullPrecision }
+// rebinds reports whether any parameter lies elsewhere than in the loaded weights.
+func (r *run) rebinds(source *weightSource) bool {
+	return source.parts != nil || r.given != FullPrecision
+}
 
 // rebind points a layer at the parameters that it reads where the caller has them.
-func (r *run) rebind(l *compute.Layer, layer int) {
+func (r *run) rebind(l *compute.Layer, layer int, source *weightSource) {
 	for direction := range l.Directions {
 		pass := &l.Passes[direction]
 		for part, addr := range [partCount]*device.Addr{
@@ -100,19 +107,19 @@ func (r *run) rebind(l *compute.Layer, layer int) {
 			InputBias: &pass.BiasW, RecurrentBias: &pass.BiasR, PeepholeVector: &pass.Peepholes,
 		} {
 			if r.readsInPlace(Part(part)) {
-				*addr = r.givenPart(layer, direction, Part(part)).Addr
+				*addr = r.givenPart(source, layer, direction, Part(part)).Addr
 			}
 		}
 	}
 }
 
 // inspectSource tells a tracked call which plain weights it reads.
-func (r *run) inspectSource(in compute.Inspection) {
-	if r.source.parts == nil {
-		in.Dense("the weight buffer", r.source.buffer, r.Type.Size(), r.weightElements)
+func (r *run) inspectSource(in compute.Inspection, source *weightSource) {
+	if source.parts == nil {
+		in.Dense("the weight buffer", source.buffer, r.Type.Size(), r.weightElements)
 		return
 	}
 	r.eachPart(func(layer, direction int, part Part, at Location) {
-		in.Dense(partOperands[part], r.givenPart(layer, direction, part).Addr, r.Type.Size(), at.Elements())
+		in.Dense(partOperands[part], r.givenPart(source, layer, direction, part).Addr, r.Type.Size(), at.Elements())
 	})
 }
