@@ -130,9 +130,7 @@ func (r *run) backwardLayer(dx, dy, dcSteps compute.Matrix, layer int, weights *
 	for direction := range r.Directions() {
 		dInput := l.Passes[direction].DInput
 		if l.Input > 0 {
-			w := r.part(weights.loaded, layer, direction, InputMatrix)
-			w.Addr = l.Passes[direction].W // which may lie in a buffer of its own
-			r.backend.MatMul(compute.Product{C: dx, A: dInput, B: w, Accumulate: direction > 0})
+			r.backend.MatMul(compute.Product{C: dx, A: dInput, B: r.matrix(weights, layer, direction, InputMatrix), Accumulate: direction > 0})
 			continue
 		}
 		for gate := range r.Cell.Gates() {

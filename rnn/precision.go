@@ -55,6 +55,8 @@ func (p *plan) describePrecision(session *compute.Session) error {
 		return status.BadParameter.Errorf("the precision is %v and the weights are not prepared, want them prepared, which reduces them", p.Precision)
 	case !p.isPrepared && !p.trains() && session.Reducer() != nil:
 		p.given = compute.PrecisionOf(p.Type)
+	default:
+		p.describeHalves(session)
 	}
 	return p.checkReducer(session)
 }

@@ -75,10 +75,19 @@ func (r *run) readsInPlace(part Part) bool {
 	return r.Type == r.compute || r.given != FullPrecision && part < InputBias
 }
 
+// matrix gives all gates of a matrix as the layers read it.
+func (r *run) matrix(source *weightSource, layer, direction int, part Part) compute.Matrix {
+	if r.readsInPlace(part) {
+		return r.givenPart(source, layer, direction, part)
+	}
+	return r.part(source.loaded, layer, direction, part)
+}
+
 // load makes any wider copy of the weights that the layers need.
 func (r *run) load(source *weightSource) {
 	if r.isPrepared {
 		source.loaded = source.buffer.Plus(preparedHeaderBytes)
+		source.buffer = source.loaded.Plus(r.prepared.halvesAt) // of any 16-bit matrices
 		return
 	}
 	weights := r.weights(source.buffer)

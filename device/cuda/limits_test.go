@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rnnshim/rnnshim/attention"
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
@@ -33,6 +34,16 @@ func busy(cell rnn.Cell) problem.RNN {
 	p := network(cell, 5, 3, 0, 7, 1, 7)
 	p.Config.Layers, p.Config.Bidirectional, p.Masks = 2, true, problem.Masks{Rate: 0.25, Seed: 1}
 	return p
+}
+
+func smallAttention(dataType descriptor.DataType) problem.AttentionVariant {
+	return problem.AttentionVariant{
+		Config: attention.Config{
+			Type: dataType, Heads: 2, QuerySize: 12, KeySize: 10, ValueSize: 9, Bias: true,
+			QueryProjection: 7, KeyProjection: 7, ValueProjection: 5, OutputProjection: 12,
+		},
+		QueryLengths: []int{9, 4, 11}, KeyLengths: []int{6, 13, 8}, Residual: true,
+	}
 }
 
 func load(t *testing.T, target problem.Target, p problem.RNN) *problem.Instance {
@@ -155,12 +166,15 @@ func TestEveryProductThroughBLAS(t *testing.T) {
 	}
 }
 
-// These sizes keep part of R in shared memory, and fit on any GPU.
+// The kernels pad to half of the registers, to all of them, or to a group of packs in shared memory.
+// These sizes lie on both sides of each, and fit on any GPU.
 func TestWeightsBeyondTheRegisters(t *testing.T) {
 	target := open(t, 0, defaultTuning)
-	for cell := range cells.All() {
-		for dataType, hidden := range map[descriptor.DataType]int{descriptor.Float32: 79, descriptor.Float64: 45} {
-			p := network(cell, hidden, 4, 3)
+	for dataType, sizes := range map[descriptor.DataType][]int{
+		descriptor.Float32: {32, 33, 64, 65, 80, 81}, descriptor.Float64: {12, 13, 16, 17, 24, 25, 32, 33, 41},
+	} {
+		for i, hidden := range sizes {
+			p := network([]rnn.Cell{rnn.LSTM, rnn.GRU, rnn.Tanh, rnn.ReLU}[i%4], hidden, 4, 3)
 			p.Config.Type = dataType
 			assert.Equal(t, bothWays(sequencePath), verify(t, target, p))
 			p.Config.Reverse, p.RecurrentMasks = true, recurrentMasks
@@ -172,19 +186,20 @@ func TestWeightsBeyondTheRegisters(t *testing.T) {
 func TestWhatDoesNotFitTakesTheGeneralPath(t *testing.T) {
 	control.Need(t)
 	for _, c := range []struct {
-		gpu    int
-		cell   rnn.Cell
-		hidden int
-		path   string
+		gpu     int
+		cell    rnn.Cell
+		largest int
 	}{
-		{0, rnn.LSTM, 128, sequencePath},
-		{0, rnn.LSTM, 129, generalPath}, // too many threads
-		{0, rnn.Tanh, 237, sequencePath},
-		{0, rnn.Tanh, 238, generalPath}, // too much shared memory
-		{1, rnn.LSTM, 128, generalPath}, // the same, on a smaller GPU
+		{ampere, rnn.LSTM, 128}, // by the threads, and the rest by shared memory
+		{ampere, rnn.Tanh, 233},
+		{smallAmpere, rnn.LSTM, 87},
+		{turing, rnn.LSTM, 96},
+		{hopper, rnn.Tanh, 272},
 	} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
-			assert.Equal(t, bothWays(c.path), verify(t, open(t, c.gpu, defaultTuning), network(c.cell, c.hidden, 3)))
+			target := open(t, c.gpu, defaultTuning)
+			assert.Equal(t, bothWays(sequencePath), verify(t, target, network(c.cell, c.largest, 3)))
+			assert.Equal(t, bothWays(generalPath), verify(t, target, network(c.cell, c.largest+1, 3)))
 		})
 	}
 }

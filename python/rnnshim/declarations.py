@@ -137,6 +137,12 @@ class Precision(IntEnum):
     INT8 = 3
 
 
+class Math(IntEnum):
+    DEFAULT = 0
+    TF32 = 1
+    FMA = 2
+
+
 class Ownership(IntEnum):
     EMPTY = 0
     OWNED = 1
@@ -327,6 +333,7 @@ class RNNConfig(Sized):
         ("activations", Activations),
         ("reverseActivations", Activations),
         ("precision", c_int64),
+        ("math", c_int64),
     )
     structSize: int
     cell: int
@@ -353,6 +360,7 @@ class RNNConfig(Sized):
     activations: Activations
     reverseActivations: Activations
     precision: int
+    math: int
 
 
 class WeightLocation(Sized):
@@ -522,6 +530,7 @@ class AttentionConfig(Sized):
         ("scale", c_double),
         ("zeroScale", c_int),
         ("bias", c_int),
+        ("math", c_int64),
     )
     structSize: int
     dataType: int
@@ -537,6 +546,7 @@ class AttentionConfig(Sized):
     scale: float
     zeroScale: int
     bias: int
+    math: int
 
 
 class AttentionForwardArgs(Sized):
@@ -673,6 +683,7 @@ class MatMulArgs(Sized):
         ("c", c_void_p),
         ("transposeA", c_int),
         ("transposeB", c_int),
+        ("math", c_int64),
     )
     structSize: int
     aDesc: Address
@@ -683,6 +694,7 @@ class MatMulArgs(Sized):
     c: Address
     transposeA: int
     transposeB: int
+    math: int
 
 
 class MemoryStats(Sized):

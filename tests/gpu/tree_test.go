@@ -67,12 +67,36 @@ func TestTheCAPI(t *testing.T) {
 	assert.Contains(t, facetest.Output(t, command(nil, client, "cuda:1", "by setenv")), `cuda:1 "Small stand-in GPU"`)
 }
 
+// withTheFaces builds a program that uses cuDNN, MIOpen and the own API.
+func withTheFaces(t *testing.T, source string) string {
+	t.Helper()
+	headers := built(t, "include/rnnshim")
+	flags := append(linkedTo(built(t, "lib/rnnshim/compat"), "-lcudnn", "-lMIOpen"), linkedTo(built(t, "lib"), "-lrnnshim", "-ldl")...)
+	return facetest.Compile(t, source, append(flags, "-I"+built(t, "include"), "-I"+headers+"/compat", "-I"+headers+"/hostrt")...)
+}
+
+func TestAVendorsHandleBelongsToTheThreadsDevice(t *testing.T) {
+	program := withTheFaces(t, "testdata/current.c")
+	for _, c := range []struct{ variable, current, want string }{
+		{"cuda", "2", "cuda:2 cuda:2 cuda:0 "},
+		{"cuda", "-1", "cuda:0 cuda:0 cuda:0 "},
+		{"cuda:1", "2", "cuda:1 cuda:1 cuda:1 "},
+		{"", "2", "cpu cpu cpu "},
+	} {
+		assert.Equal(t, c.want, facetest.Output(t, command([]string{"RNNSHIM_DEVICE=" + c.variable}, program, c.current)), "%+v", c)
+	}
+}
+
+func TestACuDNNProgramCapturesAGraph(t *testing.T) {
+	assert.Equal(t, "right right right right ", facetest.Output(t, command([]string{"RNNSHIM_DEVICE=cuda"}, withTheFaces(t, "testdata/graph.c"))))
+}
+
 func TestAnAbsentGPUGivesItsReasonAndLeavesTheCPU(t *testing.T) {
 	client, driver := ownClient(t), built(t, "bin/rnnshim")
 	for _, c := range []struct{ name, setting, device, reason string }{
 		{"no driver", "LD_LIBRARY_PATH=", "cuda", "the NVIDIA driver cannot be loaded: libcuda.so.1"},
 		{"no device", "CUDA_VISIBLE_DEVICES=", "cuda", "CUDA_ERROR_NO_DEVICE"},
-		{"no such device", "LANG=C", "cuda:2", "there is no CUDA device 2, want 0 to 1"},
+		{"no such device", "LANG=C", "cuda:4", "there is no CUDA device 4, want 0 to 3"},
 		{"no cuBLAS", "RNNSHIM_CUBLAS=/absent/libcublas.so.12", "cuda", "cuBLAS 12 or 13 cannot be loaded"},
 		{"not cuBLAS", "RNNSHIM_CUBLAS=libm.so.6", "cuda", "libm.so.6 has no cublas"},
 	} {
@@ -107,6 +131,17 @@ func TestTheDriver(t *testing.T) {
 
 	attention := strings.Fields("attention --device cuda --model 48 --heads 3 --steps 40 --batch 2 --causal --dropout 0.2")
 	assert.Contains(t, facetest.Output(t, command(nil, driver, attention...)), "dw verifies")
+}
+
+func TestTheDriverVerifiesTheVariants(t *testing.T) {
+	for _, flags := range []string{
+		"-m lstm --peepholes --coupled-gates --c-steps --dc-steps --recurrent-dropout 0.3 -r 1",
+		"-m gru --reset-before --reverse --zoneout --recurrent-dropout 0.3 --type float16",
+		"-m tanh --candidate-activation elu,0.5 --gate-clip 2 -l 2 -U 1 -P 0.2 --hold-masks",
+	} {
+		out := facetest.Output(t, command(nil, built(t, "bin/rnnshim"), strings.Fields("rnn --device cuda -k 5 -H 8 "+flags)...))
+		assert.Contains(t, out, "Backward RNN Weights Verifies")
+	}
 }
 
 func TestAnUnchangedMIOpenProgram(t *testing.T) {
