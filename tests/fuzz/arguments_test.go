@@ -81,6 +81,7 @@ func (c *call) value(v header.Variable, isField bool) uint64 {
 	case c.fixed[v.Name] != 0:
 		return c.fixed[v.Name]
 	case v.Name == "weightParts" && !twist: // it takes the place of the weights
+		return 0
 	case isField && !twist && c.theme.leavesOut(c.function.Name, v.Name):
 		return 0
 	case v.Stars == 0 && !v.Array:
