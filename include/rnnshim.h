@@ -143,6 +143,11 @@ rnnshimStatus_t rnnshimSetThreads(rnnshimHandle_t handle, int threads);
  * Ownership: nothing changes hands. */
 rnnshimStatus_t rnnshimGetThreads(rnnshimHandle_t handle, int *threads);
 
+/* Has the handle's CPU threads sleep at once. After a call they otherwise spin for up to 200 microseconds, ready for
+ * the next, which delays any other pool of threads that runs in between.
+ * Ownership: nothing changes hands. */
+rnnshimStatus_t rnnshimYieldProcessors(rnnshimHandle_t handle);
+
 /* Sets the cudaStream_t on which later calls queue their work. NULL, the default, is the default stream. The CPU only
  * remembers it.
  * Ownership: nothing changes hands. */
@@ -604,11 +609,17 @@ typedef struct {
     int64_t isPrepared; /* not 0 if weights was filled by rnnshimPrepareRNNWeights */
     void *cSteps;       /* if not NULL, receives an LSTM's c after every step of the last layer; it is laid out as y
                            is, with hiddenSize elements for each direction, and may overlap x but not y */
+    /* If not NULL, takes the place of weights, which must then be NULL: each parameter lies in a buffer of its own, as
+     * a framework keeps them. It is in host memory, and has 6 addresses for each layer and direction, in the order of
+     * rnnshimWeightPart_t. A buffer has the blocks of all its part's gates, in the order of the weight layout. The
+     * address of a part that the settings leave out is ignored. */
+    const void **weightParts;
+    int64_t weightPartCount; /* the number of addresses */
 } rnnshimRNNForwardArgs_t;
 
 #define RNNSHIM_RNN_FORWARD_ARGS_INIT                                                                              \
     {sizeof(rnnshimRNNForwardArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, \
-     NULL, 0, 0, NULL}
+     NULL, 0, 0, NULL, NULL, 0}
 
 /* Runs the network over a batch of sequences.
  * Ownership: nothing changes hands. */
@@ -634,12 +645,14 @@ typedef struct {
     size_t workspaceBytes;
     void *reserve;
     size_t reserveBytes;
-    const void *dcSteps; /* the gradient of cSteps; NULL is zeros */
+    const void *dcSteps;      /* the gradient of cSteps; NULL is zeros */
+    const void **weightParts; /* as in rnnshimRNNForwardArgs_t */
+    int64_t weightPartCount;
 } rnnshimRNNBackwardDataArgs_t;
 
 #define RNNSHIM_RNN_BACKWARD_DATA_ARGS_INIT                                                                           \
     {sizeof(rnnshimRNNBackwardDataArgs_t), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, \
-     0, NULL, 0, NULL}
+     0, NULL, 0, NULL, NULL, 0}
 
 /* Gives the gradients of the input and the initial states, from the reserve space of a training forward, and adds to
  * that space what backward weights needs. It replays forward's dropout, whatever has happened to the generator since,
@@ -1170,11 +1183,12 @@ typedef struct {
     int64_t batchFirst;          /* not 0 if the file says that its RNN takes the batch first; most do not say */
     int64_t precision;           /* the rnnshimPrecision_t in which it computes */
     size_t preparedBytes;        /* of the weights with which it computes; it keeps weightBytes on the host too */
+    int64_t savedAsCell;         /* not 0 for a module such as nn.LSTMCell, whose states have no axis of layers */
 } rnnshimModelInfo_t;
 
 #define RNNSHIM_MODEL_INFO_INIT                                                                                     \
     {sizeof(rnnshimModelInfo_t), NULL, RNNSHIM_CELL_RELU, RNNSHIM_FLOAT32, 0, 0, 0, 0, 0, 0, 0, NULL, 0, NULL, 0, \
-     NULL, 0, RNNSHIM_FLOAT32, 0, 0, RNNSHIM_PRECISION_FULL, 0}
+     NULL, 0, RNNSHIM_FLOAT32, 0, 0, RNNSHIM_PRECISION_FULL, 0, 0}
 
 /* Describes a model, and what of its file it leaves out.
  * Ownership: nothing changes hands. */

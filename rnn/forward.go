@@ -36,6 +36,9 @@ type ForwardArgs struct {
 	// IsPrepared says that Weights was filled by [Config.PrepareWeights], for these
 	// settings. A call on the CPU refuses weights that do not agree with it.
 	IsPrepared bool
+	// WeightParts, unless it is nil, takes the place of Weights, which must then be NULL. It is
+	// [layers·directions].
+	WeightParts []PassWeights
 	// The temporary buffers may hold anything. If Workspace is left zero, the
 	// handle keeps one. Inference needs no Reserve.
 	Workspace, Reserve device.Buffer
@@ -101,10 +104,8 @@ func (c *Call) followForward(p *plan, args *ForwardArgs, states *stateBuffers) e
 		r.session.Require("c at every step", args.CSteps, p.cPlan.bytes, size)
 	}
 	r.allowStates(states, &forwardNames)
-	if p.isPrepared {
-		p.prepared.require(&r.session, args.Weights)
-	} else {
-		r.session.Require("the weight buffer", args.Weights, p.weightsBytes, size)
+	if err := r.requireWeights(&args.Weights, args.WeightParts); err != nil {
+		return err
 	}
 	overlaps := mem.Overlap(args.X.Addr(), p.xPlan.bytes, args.Y.Addr(), p.yPlan.bytes)
 	if p.lone != nil && !overlaps {
@@ -141,18 +142,14 @@ func (c *Call) forwardInGeneral(args *ForwardArgs, states *stateBuffers, overlap
 	y := r.rows(&p.yPlan, args.Y.Addr(), &p.yRows, overlaps)
 	cSteps := r.cStepsRows(args)
 	if p.schedule.Rows > 0 {
-		weights := args.Weights.Addr().Plus(preparedHeaderBytes)
-		if p.isPrepared {
-			r.givenWeights = weights.Plus(p.prepared.halvesAt)
-		} else {
-			weights = r.loadWeights(args.Weights.Addr())
-		}
+		weights := weightSource{buffer: args.Weights.Addr(), parts: args.WeightParts}
+		r.load(&weights)
 		c.drawRecurrentMasks()
 		var draw compute.Draw
 		if p.drops {
 			draw = c.dropout.Draw(p.Layers-1, p.boundaryElements())
 		}
-		r.forwardLayers(&y, &cSteps, r.loadInput(args.X.Addr()), weights, &draw)
+		r.forwardLayers(&y, &cSteps, r.loadInput(args.X.Addr()), &weights, &draw)
 	}
 	r.storeRows(&p.yPlan, args.Y.Addr(), &y)
 	r.storeRows(&p.cPlan, args.CSteps.Addr(), &cSteps)
@@ -160,7 +157,7 @@ func (c *Call) forwardInGeneral(args *ForwardArgs, states *stateBuffers, overlap
 	return nil
 }
 
-func (r *run) forwardLayers(y, cSteps *compute.Matrix, x compute.Matrix, weights device.Addr, draw *compute.Draw) {
+func (r *run) forwardLayers(y, cSteps *compute.Matrix, x compute.Matrix, weights *weightSource, draw *compute.Draw) {
 	for layer := range r.Layers {
 		l, last := r.bindLayer(layer, weights), layer == r.Layers-1
 		switch l.X, l.CSteps = x, (compute.Matrix{}); {

@@ -4,7 +4,6 @@ import (
 	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
-	"github.com/rnnshim/rnnshim/internal/compute/space"
 )
 
 // A back end with tensor cores takes 16-bit matrices and x as they are, and rounds to their type
@@ -53,12 +52,4 @@ func (r *run) loadInput(x device.Addr) compute.Matrix {
 	rows := r.xRows.In(r.workspace, r.Type)
 	r.backend.Gather(rows, r.xPlan.grid.At(x))
 	return rows
-}
-
-// matrix is part for a matrix, which is taken from the caller's 16-bit weights if the plan says so.
-func (r *run) matrix(weights device.Addr, layer, direction int, part Part) compute.Matrix {
-	if r.given == FullPrecision {
-		return r.part(weights, layer, direction, part)
-	}
-	return space.Block(r.locatePart(layer, direction, part), r.givenWeights, r.Type)
 }

@@ -118,5 +118,8 @@ func (r *run) checkWeights(weights device.Buffer) error {
 	if r.isPrepared {
 		return r.prepared.peek(&r.session, weights.Addr())
 	}
+	if weights.IsNull() { // they are in parts
+		return nil
+	}
 	return refusePrepared(&r.session, "the weight buffer", weights, r.weightsBytes)
 }
