@@ -22,14 +22,16 @@ class Library(Functions):
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         loaded = ctypes.CDLL(os.fspath(path))
+        self._unchecked: dict[str, Callable[..., int]] = {}  # these give their status
         for name, (result, *parameters) in PROTOTYPES.items():
-            function = loaded["rnnshim" + name]
+            function, unchecked = loaded["rnnshim" + name], loaded["rnnshim" + name]
             function.restype, function.argtypes = result, parameters
             if result is ctypes.c_int:
                 function.errcheck = self._raise_failure  # type: ignore[assignment]
+                unchecked.argtypes, self._unchecked[name] = parameters, unchecked
             setattr(self, name, function)
 
-    def _raise_failure(self, status: int, _function: object, _arguments: object) -> None:
+    def _raise_failure(self, status: int, *_call: object) -> None:
         if status:
             raise error_for(Status(status), os.fsdecode(self.GetLastErrorMessage()))
 
@@ -85,7 +87,9 @@ class Owner:
 
     def close(self) -> None:
         """Frees the object. Closing again does nothing."""
-        self._finalizer()
+        if pending := self._finalizer.detach():  # a call would do nothing after the exit handler
+            _, destroy, arguments, _ = pending
+            destroy(*arguments)
 
     def __enter__(self) -> Self:
         return self

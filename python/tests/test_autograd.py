@@ -49,6 +49,43 @@ def test_an_input_may_be_overwritten_where_pytorch_allows_it(batch_first, frozen
     close(*results)
 
 
+def test_an_input_may_be_overwritten_if_only_its_matrix_is_frozen():
+    theirs, ours = pair(nn.GRU(3, 3))
+    for module in (theirs, ours):
+        module.weight_ih_l0.requires_grad_(False)
+        x = torch.ones(5, 2, 3)
+        loss_of(x.add_(module(x)[0])).backward()
+    close(gradients(ours), gradients(theirs))
+
+
+def test_a_batch_first_output_and_the_gradients_are_no_views():
+    results, x = [], torch.randn(2, 5, 3)
+    for module in pair(nn.GRU(3, 4, batch_first=True)):
+        with torch.no_grad():
+            y = module(x)[0]
+        y *= (scale := torch.ones(4, requires_grad=True))
+        first, second, *_ = torch.autograd.grad(loss_of(module(x)), list(module.parameters()))
+        loss = y.sum() + (first.T @ scale.repeat(3)).sum()
+        second.detach_().mul_(2)
+        results.append([module(x)[0].detach_(), torch.autograd.grad(loss, scale)])
+    close(*results)
+
+
+def test_a_weight_that_shrinks_before_backward_is_not_read_past_its_end():
+    module = rnnshim.torch.GRU(3, 4)
+    y, _ = module(torch.randn(5, 2, 3))
+    module.weight_hh_l0.data = torch.ones(1, 1)
+    with pytest.raises(RuntimeError, match=r"the shape \[1, 1\], want \[12, 4\]"):
+        y.sum().backward()
+
+
+def test_backward_under_autocast_is_served(calls):
+    loss = rnnshim.torch.GRU(3, 4, recurrent_dropout=0.5)(torch.randn(5, 2, 3))[0].sum()
+    with torch.autocast("cpu"):
+        loss.backward()
+    assert calls["backward"] == 1
+
+
 def test_weights_that_change_before_backward_are_an_error():
     module = rnnshim.torch.LSTM(3, 4)
     y, _ = module(torch.randn(5, 2, 3))

@@ -112,9 +112,18 @@ def test_a_scripted_module_takes_packed_sequences():
 @each_kind
 def test_fx_keeps_the_module_whole(kind, calls):
     theirs, ours = pair(Net(kind))
+    made = Net(getattr(rnnshim.torch, kind.__name__))
+    made.load_state_dict(theirs.state_dict())
+    for net in (theirs, ours, made):
+        net.rnn.register_forward_pre_hook(lambda _, inputs: 2 * inputs[0])
     x = torch.randn(5, 2, 3)
-    close(torch.fx.symbolic_trace(ours)(x), theirs(x))
-    assert calls["forward"] == 1
+    close([torch.fx.symbolic_trace(net)(x) for net in (ours, made)], [theirs(x)] * 2)
+    assert calls["forward"] == 2
+
+
+def test_a_model_can_be_accelerated_again_after_scripting():
+    torch.jit.script(net := Net(rnnshim.torch.GRU))
+    assert type(rnnshim.torch.accelerate(net).rnn) is rnnshim.torch.GRU
 
 
 @each_kind

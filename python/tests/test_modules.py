@@ -114,10 +114,23 @@ def test_copies_are_accelerated_and_independent(copier, make, calls):
     assert type(restore(twin)) is type(theirs)
 
 
-def test_a_whole_model_loads_with_the_list_of_classes_that_it_had():
-    torch.save(accelerate(nn.Sequential(nn.LSTM(3, 4))), saved := io.BytesIO())
-    with torch.serialization.safe_globals([nn.Sequential, nn.LSTM]):
-        assert type(torch.load(io.BytesIO(saved.getvalue()))[0]) is rnnshim.torch.LSTM
+def test_torch_load_takes_a_whole_model_only_if_the_program_lists_its_classes():
+    torch.save(accelerate(nn.LSTM(3, 4)), saved := io.BytesIO())
+    with pytest.raises(pickle.UnpicklingError, match="rnnshim.torch.LSTM"):
+        torch.load(io.BytesIO(saved.getvalue()))
+    with torch.serialization.safe_globals([rnnshim.torch.LSTM]):
+        assert type(torch.load(io.BytesIO(saved.getvalue()))) is rnnshim.torch.LSTM
+
+
+@pytest.mark.parametrize("own", [0.5, nn.Dropout()], ids=["rate", "module"])
+def test_an_rnn_with_a_recurrent_dropout_of_its_own_is_left_alone(own):
+    model = nn.ModuleList([nn.LSTM(3, 4), Doubled(4)])
+    model[1].recurrent_dropout = own
+    with pytest.raises(ValueError, match="Doubled has a recurrent_dropout of its own"):
+        accelerate(model, recurrent_dropout=0.1)
+    assert type(model[0]) is nn.LSTM
+    assert [type(rnn) for rnn in accelerate(model)] == [rnnshim.torch.LSTM, Doubled]
+    assert restore(model)[1].recurrent_dropout is own
 
 
 def test_safetensors_saves_a_trained_model(tmp_path):

@@ -2,7 +2,10 @@
 
 import ctypes
 import os
+import signal
+import subprocess
 import sys
+from functools import partial
 
 import pytest
 import rnnshim.torch
@@ -25,26 +28,69 @@ def test_threads_follow_pytorch_s_and_change_no_bit(threads):
     for count in (1, 3, 2):
         threads(count)
         results.append(module(x)[0])
-        library().GetThreads(engine()._handle.handle, used := ctypes.c_int())
+        with engine() as lent:
+            library().GetThreads(lent._handle.handle, used := ctypes.c_int())
         assert used.value == count
     close(results[1:], results[:-1], 0)
 
 
-def test_a_parked_team_is_released_whatever_happens(threads, monkeypatch):
+@pytest.fixture(params=["PyTorch's", "GNU's"])
+def runtime(request, threads, monkeypatch):
     monkeypatch.setattr(_openmp, "_SPINS", True)  # the other runtimes have GNU's functions too
+    if request.param == "GNU's":  # the compiler's, since conda-forge gives LLVM's this name
+        path = subprocess.check_output(["gcc", "-print-file-name=libgomp.so.1"], text=True)
+        monkeypatch.setattr(_openmp, "_runtime", ctypes.CDLL(path.strip()))
     threads(3)
-    runtime, sizes = _openmp._runtime, []
+    _openmp._runtime.omp_set_num_threads(3)
+    return _openmp._runtime
 
-    def interrupted():
-        sizes.append(runtime.omp_get_num_threads())
-        raise KeyboardInterrupt
 
+def test_a_parked_team_is_released_whatever_happens(runtime):
     for _ in range(2):
-        with pytest.raises(KeyboardInterrupt):
-            _openmp.run_alone(interrupted, 10**9, 3)
+        assert _openmp.run_alone([int, runtime.omp_get_num_threads, pytest.fail], 10**9, 3) == 3
+        with pytest.raises(ValueError, match="invalid literal"):
+            _openmp.run_alone([partial(int, "x")], 10**9, 3)
         assert runtime.omp_get_level() == 0
         assert torch.ones(10**6).sum() == 10**6
-    assert sizes == [3, 3]
+
+
+def test_a_signal_s_handler_waits_until_the_team_is_released(runtime):
+    levels = []
+
+    def interrupt(*_):
+        levels.append(runtime.omp_get_level())
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGUSR1, interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            _openmp.run_alone([partial(ctypes.CDLL(None)["raise"], signal.SIGUSR1)], 10**9, 3)
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert levels == [0]
+
+
+def test_a_refusal_by_the_library_is_raised():
+    def cut(tensor):
+        return tensor[:64] if tensor.dtype is torch.uint8 else tensor
+
+    with torch.autograd.graph.saved_tensors_hooks(torch.detach, cut):
+        y, _ = rnnshim.torch.GRU(3, 4)(torch.randn(5, 2, 3))
+    with pytest.raises(rnnshim.BadParameterError, match="reserve"):
+        y.sum().backward()
+
+
+def test_a_call_in_the_middle_of_another_as_from_a_signal_s_handler(monkeypatch):
+    module, x, run_alone = rnnshim.torch.GRU(3, 4), torch.randn(5, 2, 3), _openmp.run_alone
+    want = module(x)
+
+    def interrupted(*arguments):
+        monkeypatch.undo()
+        module(x[:2])
+        return run_alone(*arguments)
+
+    monkeypatch.setattr(_openmp, "run_alone", interrupted)
+    close(module(x), want, 0)
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two processors")
@@ -57,8 +103,8 @@ def test_a_thread_that_openmp_has_pinned_still_gets_helpers(tmp_path):
         torch.ones(10**6).sum()
         assert len(os.sched_getaffinity(0)) == 1
         library_s_own = ctypes.c_int()
-        handle = engine()._handle.handle
-        library().GetThreads(handle, library_s_own)
+        with engine() as lent:
+            library().GetThreads(lent._handle.handle, library_s_own)
         assert library_s_own.value > 1
         assert len(os.sched_getaffinity(0)) == 1
     """
@@ -170,6 +216,39 @@ def test_a_program_that_closes_nothing_is_clean(tmp_path):
     done = run_script(tmp_path, source, under=CHECK)
     assert "clean: no findings" in done.stderr
     assert done.stdout == "last (4,) torch.Size([5, 4])\n"
+
+
+def test_modules_outlast_the_exit_handler(tmp_path):
+    source = """
+        import atexit, threading
+
+        def last():
+            leave.set()
+            daemon.join()
+            module(x)[0].sum().backward()
+            print("last")
+
+        atexit.register(last)  # ahead of the imports, so it runs after their handlers
+        import torch, rnnshim.torch
+
+        def work():
+            module(x)
+            with rnnshim.torch._engine.engine() as lent:
+                entered.set()
+                leave.wait()
+                rnnshim.library.library().YieldProcessors(lent._handle.handle)
+            module(x)
+            print("daemon")
+
+        module, x = rnnshim.torch.GRU(3, 4), torch.randn(5, 3)
+        module(x)
+        entered, leave = threading.Event(), threading.Event()
+        (daemon := threading.Thread(target=work, daemon=True)).start()
+        entered.wait()
+    """
+    done = run_script(tmp_path, source, under=CHECK)
+    assert "clean: no findings" in done.stderr
+    assert done.stdout == "daemon\nlast\n"
 
 
 def test_the_check_sees_a_python_program_s_leak(tmp_path):

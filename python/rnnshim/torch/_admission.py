@@ -35,8 +35,6 @@ def check_context() -> None:
         raise Unserved("a call under a dispatch mode")
     if torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0:
         raise Unserved("torch.func or forward-mode differentiation")
-    if torch.is_autocast_enabled("cpu"):
-        raise Unserved("autocast")
     if is_forked():
         raise Unserved("a process that was forked after the first use")
 
@@ -59,6 +57,8 @@ def check_tensor(tensor: object, dtype: torch.dtype | None = None) -> Tensor:
 
 def admit(module: nn.RNNBase, input: object, hx: object) -> Call:
     check_context()
+    if torch.is_autocast_enabled("cpu"):  # backward keeps to forward's types regardless
+        raise Unserved("autocast")
     x = check_tensor(input.data if isinstance(input, PackedSequence) else input)
     network = _network_of(module, x.dtype)
     if isinstance(input, PackedSequence):

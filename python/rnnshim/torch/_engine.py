@@ -1,10 +1,13 @@
 """The library's calls, on dense tensors. Modules hold nothing of the library's, and threads do."""
 
+import atexit
+import contextlib
 import ctypes
 import functools
 import math
 import threading
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -38,10 +41,17 @@ class Engine:
         self._x, self._y = (
             Owner(lib.CreateSequenceDescriptor, lib.DestroySequenceDescriptor) for _ in range(2)
         )
+        self._owners = [owner for owner in vars(self).values() if isinstance(owner, Owner)]
+        for owner in self._owners:
+            owner._finalizer.atexit = False  # a daemon thread may be using it then
         self._rnn = self._plain_rnn.handle
         self._problem: Problem | None = None
         self._threads = 0
         self._multiplications = 0
+
+    def close(self) -> None:
+        for owner in reversed(self._owners):
+            owner.close()
 
     def forward(
         self,
@@ -72,7 +82,7 @@ class Engine:
         if drops:
             self._seed(self._dropout, problem.dropout)
             self._seed(self._recurrent_dropout, problem.recurrent_dropout)
-        self._run(lambda: self._lib.RNNForward(self._handle.handle, self._rnn, mode, args))
+        self._run(self._bound("RNNForward", self._rnn, mode, args))
         return y, finals, reserve
 
     def backward(
@@ -87,7 +97,7 @@ class Engine:
     ) -> Sequence[Tensor | None]:
         """Fills those of ddata, the gradients of x and the states, that are not None.
 
-        Gives the weights' gradients, which are views of one buffer.
+        Gives the weights' gradients, which lie in one buffer.
         """
         network = problem.network
         self._describe(problem)
@@ -105,14 +115,15 @@ class Engine:
         sums.xDesc, sums.x = self._x.handle, x.data_ptr()
         sums.dweights, sums.weightBytes = flat.data_ptr(), flat.nbytes
         sums.reserve, sums.reserveBytes = data.reserve, data.reserveBytes
-
-        def both() -> None:
-            self._lib.RNNBackwardData(self._handle.handle, self._rnn, data)
-            if wants_weights:
-                self._lib.RNNBackwardWeights(self._handle.handle, self._rnn, sums)
-
-        self._run(both)
-        return [flat.as_strided(*place) if wants_weights else None for place in _places_of(network)]
+        calls = [self._bound("RNNBackwardData", self._rnn, data)]
+        if wants_weights:
+            calls.append(self._bound("RNNBackwardWeights", self._rnn, sums))
+        self._run(*calls)
+        # Views would share one count of changes, and refuse detach_.
+        return [
+            flat.new_empty(0).set_(flat, *place) if wants_weights else None
+            for place in _places_of(network)
+        ]
 
     def dropout_factors(self, problem: Problem) -> list[Tensor]:
         """Draws again what forward multiplied each layer's output by, as [row][width]."""
@@ -152,29 +163,49 @@ class Engine:
         config = c.DropoutConfig(rate=rate, seed=seed)
         self._lib.SetDropoutDescriptor(descriptor.handle, None, config)
 
-    def _run(self, calls: Callable[[], None]) -> None:
+    def _bound(self, function: str, *arguments: object) -> Callable[[], int]:
+        """Gives a call on the handle that runs no Python code, and so gives its status."""
+        return functools.partial(self._lib._unchecked[function], self._handle.handle, *arguments)
+
+    def _run(self, *calls: Callable[[], int]) -> None:
         threads = min(torch.get_num_threads(), MAX_THREADS)
         if threads != self._threads:
             self._lib.SetThreads(self._handle.handle, threads)
             self._threads = threads
-
-        def work() -> None:
-            calls()
-            self._lib.YieldProcessors(self._handle.handle)  # PyTorch's threads are next
-
-        _openmp.run_alone(work, self._multiplications, threads)
+        calls += (self._bound("YieldProcessors"),)  # PyTorch's threads are next
+        self._lib._raise_failure(_openmp.run_alone(calls, self._multiplications, threads))
 
 
 _of_thread = threading.local()
+_idle: weakref.WeakKeyDictionary[Engine, bool] = weakref.WeakKeyDictionary()
+_is_exiting = False
 
 
-def engine() -> Engine:
-    """Gives the calling thread's engine, which ends with it."""
+@contextlib.contextmanager
+def engine() -> Iterator[Engine]:
+    """Lends the calling thread's engine, which ends with it.
+
+    A signal handler may make a call in the middle of another, and so may any code after the exit
+    handler. Those get an engine of their own.
+    """
+    lent: Engine | None = getattr(_of_thread, "engine", None)
+    if lent is None or not _idle.pop(lent, False):
+        lent = _of_thread.engine = Engine()
     try:
-        found: Engine = _of_thread.engine
-    except AttributeError:
-        found = _of_thread.engine = Engine()
-    return found
+        yield lent
+    finally:
+        _idle[lent] = True
+        if _is_exiting:
+            _close_idle()
+
+
+@atexit.register
+def _close_idle() -> None:
+    global _is_exiting
+    _is_exiting = True
+    with contextlib.suppress(KeyError):
+        while True:
+            _idle.popitem()[0].close()
 
 
 def _empty(elements: int, dtype: torch.dtype) -> Tensor:
@@ -225,13 +256,13 @@ def _elements_of(network: Network) -> int:
 
 
 @functools.lru_cache(maxsize=256)
-def _places_of(network: Network) -> list[tuple[tuple[int, ...], tuple[int, ...], int]]:
-    """Gives each parameter's shape, strides and offset in a weight buffer."""
+def _places_of(network: Network) -> list[tuple[int, tuple[int, ...], tuple[int, ...]]]:
+    """Gives each parameter's offset, shape and strides in a weight buffer."""
     lib, at, places = library(), c.WeightLocation(), []
     with Owner(lib.CreateRNNDescriptor, lib.DestroyRNNDescriptor) as rnn:
         lib.SetRNNDescriptor(rnn.handle, network.config(), None)
         for layer, direction, part, shape in parameters_of(network):
             # The layout has PyTorch's order of gates, so a parameter begins with gate 0.
             lib.GetRNNWeightLocation(rnn.handle, layer, direction, part, 0, at)
-            places.append((shape, (*shape[1:], 1), at.offset))
+            places.append((at.offset, shape, (*shape[1:], 1)))
     return places

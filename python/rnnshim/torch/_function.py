@@ -20,10 +20,11 @@ def compute(problem: Problem, call: Call) -> Sequence[Tensor]:
     """Gives y and the final states."""
     x, states, weights = call.x.contiguous(), _dense(call.states), _dense(call.weights)
     if not torch.is_grad_enabled() or not any(t.requires_grad for t in (x, *states, *weights)):
-        y, finals, _ = engine().forward(problem, x, states, weights, for_backward=False)
+        with engine() as lent:
+            y, finals, _ = lent.forward(problem, x, states, weights, for_backward=False)
         return [y, *finals]
-    if not any(weight.requires_grad for weight in weights):
-        # PyTorch then has no use for these later, and lets the caller overwrite them.
+    if not all(weight.requires_grad for weight in weights):
+        # PyTorch may then have no use for these later, and lets the caller overwrite them.
         x, *states = (tensor.clone() for tensor in (x, *states))
     apply: Callable[..., Sequence[Tensor]] = RNNShim.apply
     return apply(problem, len(states), x, *states, *weights)
@@ -38,6 +39,7 @@ class Context(Protocol):
 
     problem: Problem
     state_count: int
+    shapes: list[torch.Size]
     turn: threading.Lock
     saved_tensors: tuple[Tensor, ...]
     needs_input_grad: tuple[bool, ...]
@@ -54,9 +56,11 @@ class RNNShim(torch.autograd.Function):
         ctx: Context, problem: Problem, state_count: int, *inputs: Tensor
     ) -> tuple[Tensor, ...]:
         x, *rest = inputs
-        y, finals, reserve = engine().forward(
-            problem, x, rest[:state_count], rest[state_count:], for_backward=True
-        )
+        with engine() as lent:
+            y, finals, reserve = lent.forward(
+                problem, x, rest[:state_count], rest[state_count:], for_backward=True
+            )
+        ctx.shapes = [tensor.shape for tensor in inputs]
         ctx.problem, ctx.state_count, ctx.turn = problem, state_count, threading.Lock()
         # As a saved tensor, the reserve space is freed with the graph, and checkpointing drops it.
         ctx.save_for_backward(reserve, *inputs)
@@ -66,6 +70,12 @@ class RNNShim(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Context, *doutputs: Tensor | None) -> tuple[Tensor | None, ...]:
         reserve, *inputs = ctx.saved_tensors
+        for tensor, shape in zip(inputs, ctx.shapes, strict=True):
+            if tensor.shape != shape:  # PyTorch does not notice an assignment to .data
+                raise RuntimeError(
+                    f"a tensor that an RNN saved for backward has the shape {list(tensor.shape)}, "
+                    f"want {list(shape)} as in forward"
+                )
         wanted = ctx.needs_input_grad[2:]
         doutputs = tuple(
             dy.to_dense() if dy is not None and dy.is_sparse else dy for dy in doutputs
@@ -121,5 +131,6 @@ def _gradients(
         for tensor, is_wanted in zip(inputs[:data_count], wanted)
     ]
     weights, wants_weights = inputs[data_count:], any(wanted[data_count:])
-    dweights = engine().backward(problem, reserve, x, weights, [dy, *dfinals], ddata, wants_weights)
+    with engine() as lent:
+        dweights = lent.backward(problem, reserve, x, weights, [dy, *dfinals], ddata, wants_weights)
     return [*ddata, *dweights]

@@ -1,4 +1,4 @@
-"""The modules. They add a forward method and one setting to PyTorch's, and no other state."""
+"""The modules. They add a forward method and one setting to PyTorch's."""
 
 # mypy: allow-subclassing-any
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import torch
-from torch import Tensor, fx, nn
+from torch import Tensor, nn
 from torch._compile import _disable_dynamo  # unlike the public one, it imports no compiler
 from torch.nn.utils.rnn import PackedSequence
 
@@ -27,6 +27,11 @@ def check_rate(rate: float) -> float:
     return float(rate)
 
 
+def keep_package(module: nn.Module, package: str) -> None:
+    """torch.fx keeps a module whole, hooks and all, if the instance names PyTorch's package."""
+    module.__dict__.setdefault("__module__", package)
+
+
 class Accelerated(nn.RNNBase if TYPE_CHECKING else object):  # type: ignore[misc, unused-ignore]
     """Comes just ahead of one of PyTorch's classes, whose forward it can fall back on."""
 
@@ -37,6 +42,7 @@ class Accelerated(nn.RNNBase if TYPE_CHECKING else object):  # type: ignore[misc
         rate = check_rate(recurrent_dropout)
         super().__init__(*args, **kwargs)
         self.recurrent_dropout = rate
+        keep_package(self, nn.RNNBase.__module__)
 
     def extra_repr(self) -> str:
         own = f", recurrent_dropout={self.recurrent_dropout}" if self.recurrent_dropout else ""
@@ -48,6 +54,7 @@ class Accelerated(nn.RNNBase if TYPE_CHECKING else object):  # type: ignore[misc
 
         if self.recurrent_dropout:
             raise NotSupportedError(refusal("TorchScript"))
+        self.__dict__.pop("recurrent_dropout", None)  # accelerate would take it for the twin's own
         twin = object.__new__(original_class(self))
         object.__setattr__(twin, "__dict__", self.__dict__)
         return twin
@@ -76,10 +83,8 @@ class RNN(Accelerated, nn.RNN):
     """`torch.nn.RNN`, with `recurrent_dropout` as for `LSTM`."""
 
 
-# Pickles get the public names. A program that lets torch.load take a whole model has listed PyTorch's
-# classes, and these can do no more than those.
+# Pickles get the public names.
 LSTM.__module__ = GRU.__module__ = RNN.__module__ = "rnnshim.torch"
-torch.serialization.add_safe_globals([LSTM, GRU, RNN])
 
 Fallback: TypeAlias = Callable[[Sequences, States | None], Output]
 
@@ -87,11 +92,6 @@ Fallback: TypeAlias = Callable[[Sequences, States | None], Output]
 def _forward(
     module: Accelerated, fallback: Fallback, input: Sequences, hx: States | None
 ) -> Output:
-    if isinstance(input, fx.Proxy):
-        # torch.fx keeps PyTorch's RNNs whole, but knows them by their package's name.
-        path = input.tracer.path_of_module(module)
-        proxy: Output = input.tracer.create_proxy("call_module", path, (input, hx), {})
-        return proxy
     try:
         call = admit(module, input, hx)
         rate = module.dropout if module.training and module.num_layers > 1 else 0
@@ -138,5 +138,5 @@ def _shaped_like(
     elif input.dim() == 2:
         output, finals = y.squeeze(1), [final.squeeze(1) for final in finals]
     elif batch_first:
-        output = y.transpose(0, 1)
+        output = y.transpose_(0, 1)  # PyTorch's is no view, and so takes any change in place
     return output, finals[0] if len(finals) == 1 else tuple(finals)

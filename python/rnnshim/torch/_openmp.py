@@ -2,8 +2,10 @@
 
 import contextlib
 import ctypes
+import operator
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import torch
 
@@ -20,28 +22,38 @@ _WORTH_PARKING = 10_000_000
 _RWLOCK_WORDS = 16  # pthread_rwlock_t has 56 bytes
 
 
-def run_alone(work: Callable[[], None], multiplications: int, threads: int) -> None:
-    """Does work while the calling thread's OpenMP team sleeps, if that would be in its way.
+def run_alone(calls: Sequence[Callable[[], int]], multiplications: int, threads: int) -> int:
+    """Makes C calls while the calling thread's OpenMP team sleeps, if that would be in their way.
+
+    Stops at the first status that is not 0, and gives it.
 
     GNU's runtime has no call for that, short of ending the threads. So the team is given a parallel
     region whose whole body is to wait for a lock, which this thread holds for as long as it works.
     """
+    work = partial(next, filter(None, map(operator.call, calls)), 0)
     is_worth_it = _SPINS and threads > 1 and multiplications > _WORTH_PARKING * threads
     if not is_worth_it or _runtime.omp_get_level():
-        work()
-        return
+        return work()
     lock = (ctypes.c_int64 * _RWLOCK_WORDS)()
     _libc.pthread_rwlock_init(lock, None)
     _libc.pthread_rwlock_wrlock(lock)
-    try:  # a KeyboardInterrupt can come after any of these calls
-        _runtime.GOMP_parallel_start(_libc.pthread_rwlock_rdlock, lock, 0)
-        work()
+    # No bytecode may run in the region, since signal handlers run between its instructions. One that
+    # raised could leave the team parked, and one that met an OpenMP barrier would wait for ever.
+    steps = map(
+        operator.call,
+        [
+            partial(_runtime.GOMP_parallel_start, _libc.pthread_rwlock_rdlock, lock, 0),
+            work,
+            partial(_libc.pthread_rwlock_unlock, lock),
+            _runtime.GOMP_parallel_end,
+        ],
+    )
+    status: int
+    try:
+        _, status, *_ = steps
     finally:
-        try:
-            _libc.pthread_rwlock_unlock(lock)
-        finally:
-            if _runtime.omp_get_level():
-                _runtime.GOMP_parallel_end()
+        list(steps)  # those after one that raised
+    return status
 
 
 @contextlib.contextmanager

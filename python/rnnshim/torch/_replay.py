@@ -49,7 +49,10 @@ def _forward(
     """Goes layer by layer, to put the library's own masks between them."""
     network, batch = problem.network, problem.batch
     states = states or [x.new_zeros(shape) for shape in network.state_shapes(batch.size)]
-    factors = engine().dropout_factors(problem) if problem.dropout else []
+    factors = []
+    if problem.dropout:
+        with engine() as lent:
+            factors = lent.dropout_factors(problem)
     count, finals = len(weights) // network.layers, []
     for layer in range(network.layers):
         if layer and factors:

@@ -6,7 +6,7 @@ from typing import TypeVar
 from torch import nn
 from torch.nn.utils import parametrize
 
-from ._modules import GRU, LSTM, RNN, Accelerated, check_rate
+from ._modules import GRU, LSTM, RNN, Accelerated, check_rate, keep_package
 
 Model = TypeVar("Model", bound=nn.Module)
 Class = type[nn.Module]
@@ -20,12 +20,17 @@ def accelerate(module: Model, *, recurrent_dropout: float | None = None) -> Mode
     """Has rnnshim compute every LSTM, GRU and RNN in a module, or the module itself. Returns it.
 
     The parameters stay the same objects, so an optimiser that was made earlier goes on working.
-    If `recurrent_dropout` is given, all those RNNs get that rate.
+    If `recurrent_dropout` is given, all those RNNs get that rate. An RNN that has an attribute of
+    that name already is left alone, since it may apply the rate itself.
     """
     rate = None if recurrent_dropout is None else check_rate(recurrent_dropout)
     rnns = [part for part in module.modules() if isinstance(part, tuple(OURS))]
+    if rate is not None and (taken := next(filter(_has_own_rate, rnns), None)):
+        raise ValueError(f"a {type(taken).__name__} has a recurrent_dropout of its own")
+    rnns = [rnn for rnn in rnns if not _has_own_rate(rnn)]
     classes = [_mapped_class(rnn, _accelerated) for rnn in rnns]  # all, before any is changed
     for rnn, accelerated in zip(rnns, classes, strict=True):
+        keep_package(rnn, type(rnn).__module__)
         rnn.__class__ = accelerated
         if rate is not None:
             rnn.__dict__["recurrent_dropout"] = rate
@@ -42,7 +47,12 @@ def restore(module: Model) -> Model:
     for rnn in rnns:
         rnn.__class__ = original_class(rnn)
         rnn.__dict__.pop("recurrent_dropout", None)
+        rnn.__dict__.pop("__module__", None)
     return module
+
+
+def _has_own_rate(rnn: nn.Module) -> bool:
+    return not isinstance(rnn, Accelerated) and hasattr(rnn, "recurrent_dropout")
 
 
 def original_class(module: nn.Module) -> Class:
