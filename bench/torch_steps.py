@@ -23,6 +23,7 @@ TOLERANCE = 1e-4
 class Case(NamedTuple):
     shape: Shape
     packed: bool = False  # with lengths from a fifth of the steps to all, and others at each call
+    decodes: bool = False  # with a call for each time step
 
 
 def square(cell: str, width: int, batch: int, steps: int, stack: int = 1) -> Shape:
@@ -45,12 +46,17 @@ TABLES = {
         for cell in ("gru", "tanh")
         for width, batch in ((128, 32), (512, 1))
     ],
+    "decoder": [
+        Case(square(cell, width, batch, 20), decodes=True)
+        for cell in ("gru", "tanh")
+        for width, batch in ((32, 1), (128, 32), (512, 1))
+    ],
     "training": [Case(s._replace(mode="train")) for s in SHAPES],
     "inference": [Case(s) for s in SHAPES if not s.trains],
 }
 
 
-def build(case: Case, engine: str) -> tuple[Run, float]:
+def build(case: Case, engine: str, classes: int) -> tuple[Run, float]:
     """Gives a step, and the first loss."""
     import torch
     from torch import nn
@@ -60,7 +66,8 @@ def build(case: Case, engine: str) -> tuple[Run, float]:
     s = case.shape
     kind = {"tanh": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}[s.cell]
     rnn = kind(s.input, s.hidden, s.layers, bidirectional=s.directions == 2)
-    optimiser = torch.optim.Adam(rnn.parameters())
+    head = nn.Linear(s.width, classes) if classes else nn.Identity()
+    optimiser = torch.optim.Adam([*rnn.parameters(), *head.parameters()])
     if engine == "rnnshim":
         import rnnshim.torch
 
@@ -68,13 +75,22 @@ def build(case: Case, engine: str) -> tuple[Run, float]:
     x = torch.randn(s.steps, s.batch, s.input, requires_grad=s.trains)
     target = torch.rand(s.steps * s.batch, s.width) - 0.5
     lengths = list(torch.randint(max(s.steps // 5, 1), s.steps + 1, (BATCHES, s.batch)))
+    labels = torch.randint(classes or 1, (len(target),))
 
     def loss() -> torch.Tensor:
         if case.packed:
             lengths.append(lengths.pop(0))
             y = rnn(pack_padded_sequence(x, lengths[0], enforce_sorted=False))[0].data
+        elif case.decodes:
+            outputs, state = [], None
+            for step in x.split(1):
+                output, state = rnn(step, state)
+                outputs.append(output[0])
+            y = torch.cat(outputs)
         else:
             y = rnn(x)[0].flatten(0, 1)
+        if classes:
+            return nn.functional.cross_entropy(head(y), labels[: len(y)])
         return nn.functional.mse_loss(y, target[: len(y)])
 
     def train() -> None:
@@ -96,7 +112,7 @@ def cases_of(table: str, args: argparse.Namespace) -> list[Case]:
 
 def time_engine(args: argparse.Namespace) -> None:
     for case in cases_of(args.table, args):
-        run, first_loss = build(case, args.engine)
+        run, first_loss = build(case, args.engine, args.classes)
         print(median_seconds(run, args.seconds), first_loss)
 
 
@@ -115,7 +131,7 @@ def compare(table: str, args: argparse.Namespace) -> None:
 
     best = best_times(ENGINES, args.rounds, measure)
     print_headings(table, args.threads, ["Shape", "Size", *ENGINES, "Speed-up"])
-    for (s, _), (theirs, ours) in zip(cases, best):
+    for (s, *_), (theirs, ours) in zip(cases, best):
         times = (f"{t * 1e3:.4g}" for t in (theirs, ours))
         print_row([s.name, describe(s), *times, f"{theirs / ours:.2f}"])
     print_summary([theirs / ours for theirs, ours in best])
@@ -125,6 +141,9 @@ def main() -> None:
     parser = new_parser(__doc__)
     parser.add_argument("--only", choices=TABLES, action="append", help="a table; by default all")
     parser.add_argument("names", nargs="*", help="shapes; by default all")
+    parser.add_argument(
+        "--classes", type=int, default=0, help="ends in a linear layer and cross-entropy instead"
+    )
     parser.add_argument("--engine", choices=ENGINES, help=argparse.SUPPRESS)
     parser.add_argument("--table", help=argparse.SUPPRESS)
     args = parser.parse_args()
