@@ -42,8 +42,8 @@ class Engine:
             Owner(lib.CreateSequenceDescriptor, lib.DestroySequenceDescriptor) for _ in range(2)
         )
         self._owners = [owner for owner in vars(self).values() if isinstance(owner, Owner)]
-        for owner in self._owners:
-            owner._finalizer.atexit = False  # a daemon thread may be using it then
+        for owner in self._owners:  # a daemon thread may be using them at exit
+            owner._finalizer.atexit = False  # type: ignore[misc, unused-ignore]
         self._rnn = self._plain_rnn.handle
         self._problem: Problem | None = None
         self._threads = 0

@@ -30,7 +30,7 @@ def run_alone(calls: Sequence[Callable[[], int]], multiplications: int, threads:
     GNU's runtime has no call for that, short of ending the threads. So the team is given a parallel
     region whose whole body is to wait for a lock, which this thread holds for as long as it works.
     """
-    work = partial(next, filter(None, map(operator.call, calls)), 0)
+    work: Callable[[], int] = partial(next, filter(None, map(operator.call, calls)), 0)
     is_worth_it = _SPINS and threads > 1 and multiplications > _WORTH_PARKING * threads
     if not is_worth_it or _runtime.omp_get_level():
         return work()
@@ -39,16 +39,13 @@ def run_alone(calls: Sequence[Callable[[], int]], multiplications: int, threads:
     _libc.pthread_rwlock_wrlock(lock)
     # No bytecode may run in the region, since signal handlers run between its instructions. One that
     # raised could leave the team parked, and one that met an OpenMP barrier would wait for ever.
-    steps = map(
-        operator.call,
-        [
-            partial(_runtime.GOMP_parallel_start, _libc.pthread_rwlock_rdlock, lock, 0),
-            work,
-            partial(_libc.pthread_rwlock_unlock, lock),
-            _runtime.GOMP_parallel_end,
-        ],
-    )
-    status: int
+    region: list[Callable[[], int]] = [
+        partial(_runtime.GOMP_parallel_start, _libc.pthread_rwlock_rdlock, lock, 0),
+        work,
+        partial(_libc.pthread_rwlock_unlock, lock),
+        _runtime.GOMP_parallel_end,
+    ]
+    steps: Iterator[int] = map(operator.call, region)
     try:
         _, status, *_ = steps
     finally:
