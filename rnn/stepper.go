@@ -86,6 +86,9 @@ func (d Descriptor) NewStepper(h device.Handle, config StepperConfig) (s Stepper
 	if err := o.findSettings(d, h); err != nil {
 		return 0, err
 	}
+	if err := refuseCapture(h); err != nil {
+		return 0, err
+	}
 	err = o.allocateStates()
 	if err == nil && !config.IsPrepared {
 		err = o.prepareCopy(h)
@@ -131,6 +134,20 @@ func (o *stepper) findSettings(d Descriptor, h device.Handle) error {
 		o.zoneout = zoneout.Config.Rate
 	}
 	return o.config.Validate()
+}
+
+// refuseCapture comes before any allocation, which might ruin the capture. In a graph, the weights
+// would not be prepared until a replay, and each replay would zero the states.
+func refuseCapture(h device.Handle) (err error) {
+	session, err := compute.Open(h)
+	if err != nil {
+		return err
+	}
+	defer session.Close(&err)
+	if session.IsCaptured() {
+		return status.NotSupported.Errorf("the handle's stream is being captured into a graph, want the stepper made before that")
+	}
+	return session.Refusal()
 }
 
 func (o *stepper) allocate(bytes int, label string) (device.Buffer, error) {

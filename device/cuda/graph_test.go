@@ -264,3 +264,29 @@ func TestEveryFailureOfACapturedCallIsReported(t *testing.T) {
 		graph.Destroy()
 	}
 }
+
+// A stepper that was made in a capture would have no weights until the first replay, and each replay would reset it.
+func TestAStepperIsMadeBeforeTheCaptureAndEachReplayTakesAStep(t *testing.T) {
+	const steps, batch = 4, 2
+	c := newCapturer(t, 0, onlyBLAS)
+	n, stream := newDeviceRNN(t, c.Handle, rnn.Config{Cell: rnn.LSTM, InputSize: 3, HiddenSize: 5, Layers: 2}), c.BlockingStream()
+	whole, one := n.forwardArgs(steps, batch), n.forwardArgs(1, batch)
+	whole.HX, whole.CX = device.Buffer{}, device.Buffer{}
+	require.NoError(t, n.Forward(c.Handle, whole))
+	config := rnn.StepperConfig{Batch: batch, Weights: n.weights}
+	stepper := testkit.UntilEnd(t, testkit.Must(n.NewStepper(c.Handle, config)))
+	require.NoError(t, testkit.Must(n.NewStepper(c.Handle, config)).Destroy()) // taking its blocks from the pool would wait
+
+	graph := c.Capture(stream, func() {
+		testkit.Refused(t, testkit.Error(n.NewStepper(c.Handle, config)), status.DeviceError, "the default stream cannot be used")
+		require.NoError(t, c.Handle.SetStream(stream))
+		testkit.Refused(t, testkit.Error(n.NewStepper(c.Handle, config)), status.NotSupported, "is being captured")
+		require.NoError(t, stepper.Step(one.Y, one.X, 1))
+	})
+	xBytes, yBytes := one.X.Bytes(), one.Y.Bytes()
+	for step := range steps {
+		require.NoError(t, c.memory.Copy(one.X, whole.X.Slice(step*xBytes, xBytes), xBytes))
+		graph.Launch(stream)
+		n.assertClose(n.contents(whole.Y.Slice(step*yBytes, yBytes)), n.contents(one.Y))
+	}
+}
