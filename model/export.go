@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/files/arrayfile"
 	"github.com/rnnshim/rnnshim/internal/tracking/trace"
 	"github.com/rnnshim/rnnshim/rnn"
@@ -115,8 +116,8 @@ func nameOf(prefix string) string { return cmp.Or(strings.TrimSuffix(prefix, "."
 // pytorchConfig gives the settings of the PyTorch module that computes as c does. It lists what
 // PyTorch has, so that any setting which is added later is refused.
 func pytorchConfig(c rnn.Config) (rnn.Config, error) {
-	// These make no difference to a result.
-	c.WeightLayout, c.HoldMasks = rnn.CuDNNLayout, false
+	// These make no difference to a result, beyond rounding.
+	c.WeightLayout, c.HoldMasks, c.Math = rnn.CuDNNLayout, false, device.DefaultMath
 	if c.ProjectionSize == c.HiddenSize {
 		c.ProjectionSize = 0
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/model"
 	"github.com/rnnshim/rnnshim/rnn"
@@ -219,4 +220,13 @@ func TestSaveFollowsLinksAndKeepsPermissions(t *testing.T) {
 	pipe := newPath(t)
 	testkit.MakePipe(t, pipe)
 	require.ErrorContains(t, m.Save(pipe), "not a regular file")
+}
+
+func TestTheMathIsNoPartOfASavedModel(t *testing.T) {
+	config := rnn.Config{Cell: rnn.GRU, InputSize: 3, HiddenSize: 4, Layers: 1, Math: device.TF32Math}
+	weights, path := seededWeights[float32](t, config, 1), filepath.Join(t.TempDir(), "gru.safetensors")
+	require.NoError(t, closedAtEnd(t, testkit.Must(model.New(config, weights, model.Options{}))).Save(path))
+	loaded := closedAtEnd(t, testkit.Must(model.Load[float32](path, model.Options{})))
+	assert.Equal(t, weights, testkit.Must(loaded.Weights()))
+	assert.Equal(t, device.DefaultMath, loaded.Config().Math)
 }
