@@ -95,3 +95,14 @@ func TestTheBundleTimesALibraryThroughItsCAPI(t *testing.T) {
 		assert.Equal(t, best[2]+" "+best[1]+"\n", string(out))
 	}
 }
+
+func TestAStepOfTheBundleHasTheTimeThatEarlierOnesLeft(t *testing.T) {
+	const script = `import pathlib, run, sys
+steps = run.Steps(pathlib.Path(sys.argv[1]))
+steps.run("endless", 0, "sleep", "1000")
+steps.run("quick", 1000, "true")
+steps.run("slow", 0, "sleep", "0.1")
+print(steps.failed)`
+	out := facetest.Output(t, command([]string{"PYTHONPATH=bundle:../../bench"}, needPython(t), "-B", "-c", script, t.TempDir()))
+	assert.True(t, strings.HasSuffix(strings.TrimSpace(out), "['endless']"), out)
+}

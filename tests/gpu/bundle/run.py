@@ -45,6 +45,8 @@ class Steps:
         self.results = results
         self.failed: list[str] = []
         self.env = {**os.environ, "RNNSHIM_TEST_GPU": "1"}
+        # The limits are guesses, so a step also has the seconds that earlier ones did not need.
+        self.spare = 0.0
 
     def run(self, name: str, seconds: int, *command: str | Path, **settings: str) -> list[str]:
         """Gives the lines of a step's standard output, even if it failed."""
@@ -55,19 +57,21 @@ class Steps:
                 command, stdout=out, stderr=errors, env=env, start_new_session=True
             )
             try:
-                outcome = "passed" if process.wait(seconds) == 0 else "FAILED"
+                outcome = "passed" if process.wait(seconds + self.spare) == 0 else "FAILED"
             except subprocess.TimeoutExpired:
                 outcome = "RAN OUT OF TIME"
             finally:
                 if process.poll() is None:
                     os.killpg(process.pid, signal.SIGKILL)
+        taken = time.monotonic() - start
+        self.spare = max(self.spare + seconds - taken, 0)
         lines = out_path.read_text(errors="replace").splitlines()
         # A sanitizer that does not suit the driver can succeed without running its program.
         if outcome == "passed" and TESTS in command and "PASS" not in lines:
             outcome = "RAN NO TESTS"
         if outcome != "passed":
             self.failed.append(name)
-        print(f"{name:16} {outcome} after {time.monotonic() - start:.0f} s", flush=True)
+        print(f"{name:16} {outcome} after {taken:.0f} s", flush=True)
         return lines
 
 
