@@ -65,12 +65,12 @@ func (f *driverFlags) addMathFlag(cmd *cobra.Command) {
 	cmd.Flags().Var(choose(&f.math, ownNames(device.DefaultMath, device.TF32Math, device.FMAMath)), "math", "what a GPU may round the factors of products to")
 }
 
-// limit holds TF32 to float16's limit, since it has as many bits of fraction.
-func (f *driverFlags) limit(handle device.Handle) float64 {
+// rounding gives the error that TF32 may bring, or 0. That is float16's, which has as many bits of fraction.
+func (f *driverFlags) rounding(handle device.Handle) float64 {
 	if memory, _ := handle.Memory(); f.math == device.TF32Math && f.dataType == descriptor.Float32 && memory != device.HostMemory() {
 		return problem.Limit(descriptor.Float16)
 	}
-	return problem.Limit(f.dataType)
+	return 0
 }
 
 // stages picks those of all that the bits of --forw name.
@@ -120,7 +120,7 @@ func drive[L problem.Loaded](cmd *cobra.Command, f *driverFlags, stages []proble
 	defer func() { err = errors.Join(err, instance.Close()) }()
 
 	out := cmd.OutOrStdout()
-	plan := measure.Plan{Stages: stages, Iterations: f.iterations, Verify: f.verify, Limit: f.limit(handle) + f.allowance}
+	plan := measure.Plan{Stages: stages, Iterations: f.iterations, Verify: f.verify, Limit: max(problem.Limit(f.dataType), f.rounding(handle)) + f.allowance}
 	if progress != nil {
 		plan.Progress = progress.show
 	}

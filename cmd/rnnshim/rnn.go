@@ -187,7 +187,7 @@ func (f *rnnFlags) run(cmd *cobra.Command, lengths func() ([]int, error)) error 
 			return nil, err
 		}
 		in := p.Inputs()
-		if f.verify && (f.forw != 1 || problem.Network(p.Config).HasJump()) && !p.AvoidCorners(in) {
+		if f.verify && (f.forw != 1 || problem.Network(p.Config).HasJump()) && !p.AvoidCorners(in, f.rounding(target.Handle)) {
 			cmd.PrintErrln("note: a value lies within rounding of a function's corner or a clipping bound, so the results may rightly differ; --type float64, at full precision, settles it")
 		}
 		return p.Load(target, in)

@@ -49,7 +49,7 @@ func smallAttention(dataType descriptor.DataType) problem.AttentionVariant {
 func load(t *testing.T, target problem.Target, p problem.RNN) *problem.Instance {
 	t.Helper()
 	in := p.Inputs()
-	require.True(t, p.AvoidCorners(in))
+	require.True(t, p.AvoidCorners(in, 0))
 	instance, err := p.Load(target, in)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, instance.Close()) })

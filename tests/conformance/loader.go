@@ -25,7 +25,7 @@ type loader struct {
 func rnnLoader(t *testing.T, p problem.RNN) loader {
 	t.Helper()
 	in := p.Inputs()
-	require.True(t, p.AvoidCorners(in), "no data keeps clear of the corners: %+v", p)
+	require.True(t, p.AvoidCorners(in, 0), "no data keeps clear of the corners: %+v", p)
 	return withData(p, in)
 }
 

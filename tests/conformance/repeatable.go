@@ -135,7 +135,7 @@ func testOnlyTheReserveCarriesOver(t *testing.T, b Backend) {
 	b.eachRNN(t, problems, func(t *testing.T, p problem.RNN) {
 		l := rnnLoader(t, p)
 		in := p.Inputs()
-		p.AvoidCorners(in)
+		p.AvoidCorners(in, 0)
 		compare := func(want, got problem.Values) { b.assertSameElsewhere(t, p.Config.Type, want, got) }
 		check(t, l, compare, func(shift int) loader {
 			p.Hazards.Shift, p.Masks.Seed, p.RecurrentMasks.Seed = 2*shift, uint64(shift), uint64(shift)

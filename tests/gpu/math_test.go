@@ -25,3 +25,14 @@ func TestTheDriverVerifiesAndLogsTF32(t *testing.T) {
 		assert.Contains(t, facetest.Output(t, cmd), "--math tf32", "the report's own line has an equals sign")
 	}
 }
+
+// TF32 moves a value much further than float32's rounding does, and across a corner that switches a gradient.
+func TestTheDriverKnowsThatTF32CrossesCorners(t *testing.T) {
+	const note = "within rounding of a function's corner"
+	for name, wantsNote := range map[string]bool{"cuda": true, "cpu": false} {
+		flags := strings.Fields("rnn -m relu -n 4 -k 20 -W 128 -H 200 -l 2 -i 1 --math tf32 --device " + name)
+		out, err := command(nil, built(t, "bin/rnnshim"), flags...).CombinedOutput()
+		assert.Equal(t, wantsNote, strings.Contains(string(out), note), "%s: %s", name, out)
+		assert.True(t, err == nil || wantsNote, "%s: %s", name, out)
+	}
+}

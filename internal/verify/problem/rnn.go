@@ -92,14 +92,15 @@ const (
 )
 
 // AvoidCorners redraws the x of each sequence that passes too near a point
-// where the gradient jumps. It reports whether it got every one clear.
-func (p RNN) AvoidCorners(in reference.Inputs) bool {
+// where the gradient jumps, on a device whose rounding may move a value by so
+// much more than float32's. It reports whether it got every one clear.
+func (p RNN) AvoidCorners(in reference.Inputs, rounding float64) bool {
 	n, s := Network(p.Config), newSource(p.Config.Type, p.Seed, 1)
 	if p.Inference && !n.HasJump() || p.Config.Type == descriptor.Float64 || !n.HasCorner() {
 		return true
 	}
 	masks, weights := p.masks(p.Generators()), p.reduced(in.Weights)
-	margin := cornerMargin + Allowance(p.Config.Precision)
+	margin := cornerMargin + rounding + Allowance(p.Config.Precision)
 	for b, sequence := range in.In {
 		for try := 0; n.Forward(weights, sequence, masks[b]).Margin < margin; try++ {
 			if try == redraws {
