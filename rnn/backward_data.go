@@ -26,6 +26,7 @@ type BackwardDataArgs struct {
 	DCSteps device.Buffer
 
 	Weights            device.Buffer // only the matrices are read
+	WeightParts        []PassWeights // as in [ForwardArgs]
 	Workspace, Reserve device.Buffer
 }
 
@@ -69,7 +70,9 @@ func (c *Call) BackwardData(args *BackwardDataArgs) error {
 	r.session.Allow("dx", args.DX, p.xPlan.bytes, size)
 	r.session.Allow("the gradient of c at every step", args.DCSteps, p.cPlan.bytes, size)
 	r.allowStates(&states, &backwardNames)
-	r.session.Require("the weight buffer", args.Weights, p.weightsBytes, size)
+	if err := r.requireWeights(&args.Weights, args.WeightParts); err != nil {
+		return err
+	}
 	if err := r.begin(&args.Workspace, &args.Reserve); err != nil {
 		return err
 	}
@@ -92,7 +95,9 @@ func (c *Call) BackwardData(args *BackwardDataArgs) error {
 			dcSteps = r.loadRows(&p.cPlan, args.DCSteps.Addr(), &p.cRows)
 		}
 		r.replayRecurrentMasks()
-		r.backwardLayers(dx, r.loadRows(&p.yPlan, args.DY.Addr(), &p.yRows), dcSteps, r.loadWeights(args.Weights.Addr()))
+		weights := weightSource{buffer: args.Weights.Addr(), parts: args.WeightParts}
+		r.load(&weights)
+		r.backwardLayers(dx, r.loadRows(&p.yPlan, args.DY.Addr(), &p.yRows), dcSteps, &weights)
 	}
 	if !args.DX.IsNull() {
 		r.storeRows(&p.xPlan, args.DX.Addr(), &dx)
@@ -101,7 +106,7 @@ func (c *Call) BackwardData(args *BackwardDataArgs) error {
 	return nil
 }
 
-func (r *run) backwardLayers(dx, dy, dcSteps compute.Matrix, weights device.Addr) {
+func (r *run) backwardLayers(dx, dy, dcSteps compute.Matrix, weights *weightSource) {
 	for layer := r.Layers - 1; layer > 0; layer-- {
 		below := r.inWorkspace(r.between[(layer-1)%2])
 		r.backwardLayer(below, dy, dcSteps, layer, weights)
@@ -112,7 +117,7 @@ func (r *run) backwardLayers(dx, dy, dcSteps compute.Matrix, weights device.Addr
 }
 
 // backwardLayer runs one layer's recurrence, and gives its dx unless that is zero.
-func (r *run) backwardLayer(dx, dy, dcSteps compute.Matrix, layer int, weights device.Addr) {
+func (r *run) backwardLayer(dx, dy, dcSteps compute.Matrix, layer int, weights *weightSource) {
 	l := r.bindLayer(layer, weights)
 	l.Y, l.CSteps = dy, dcSteps
 	r.backend.Backward(l)

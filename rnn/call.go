@@ -154,7 +154,6 @@ type run struct {
 	session            compute.Session
 	backend            compute.Backend
 	workspace, reserve device.Addr
-	givenWeights       device.Addr // in their 16-bit type, if the plan has a given precision
 }
 
 func (c *Call) follow(p *plan) *run {

@@ -107,6 +107,18 @@ func rnnshim_go_rnnshimGetThreads(frames uintptr, frameCount int32, cHandle uint
 	return 0
 }
 
+//export rnnshim_go_rnnshimYieldProcessors
+func rnnshim_go_rnnshimYieldProcessors(frames uintptr, frameCount int32, cHandle uintptr) (result int32) {
+	call := boundary.Enter("rnnshimYieldProcessors", frames, frameCount)
+	defer call.Exit(&result, statusOf)
+	a0 := device.Handle(cHandle)
+	call.Err = rnnshimYieldProcessors(a0)
+	if trace.Logging() {
+		call.Log(boundary.Argument{Name: "handle", Value: a0})
+	}
+	return 0
+}
+
 //export rnnshim_go_rnnshimSetStream
 func rnnshim_go_rnnshimSetStream(frames uintptr, frameCount int32, cHandle uintptr, cStream uintptr) (result int32) {
 	call := boundary.Enter("rnnshimSetStream", frames, frameCount)
@@ -1581,7 +1593,9 @@ func _(g rnnshimRNNForwardArgs_t, c C.rnnshimRNNForwardArgs_t) {
 	_ = same[unsafe.Offsetof(g.ReserveBytes)-unsafe.Offsetof(c.reserveBytes)]
 	_ = same[unsafe.Offsetof(g.IsPrepared)-unsafe.Offsetof(c.isPrepared)]
 	_ = same[unsafe.Offsetof(g.CSteps)-unsafe.Offsetof(c.cSteps)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.CSteps)-unsafe.Sizeof(g.CSteps)]
+	_ = same[unsafe.Offsetof(g.WeightParts)-unsafe.Offsetof(c.weightParts)]
+	_ = same[unsafe.Offsetof(g.WeightPartCount)-unsafe.Offsetof(c.weightPartCount)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.WeightPartCount)-unsafe.Sizeof(g.WeightPartCount)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
@@ -1606,7 +1620,9 @@ func _(g rnnshimRNNBackwardDataArgs_t, c C.rnnshimRNNBackwardDataArgs_t) {
 	_ = same[unsafe.Offsetof(g.Reserve)-unsafe.Offsetof(c.reserve)]
 	_ = same[unsafe.Offsetof(g.ReserveBytes)-unsafe.Offsetof(c.reserveBytes)]
 	_ = same[unsafe.Offsetof(g.DcSteps)-unsafe.Offsetof(c.dcSteps)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.DcSteps)-unsafe.Sizeof(g.DcSteps)]
+	_ = same[unsafe.Offsetof(g.WeightParts)-unsafe.Offsetof(c.weightParts)]
+	_ = same[unsafe.Offsetof(g.WeightPartCount)-unsafe.Offsetof(c.weightPartCount)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.WeightPartCount)-unsafe.Sizeof(g.WeightPartCount)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.
@@ -1824,7 +1840,8 @@ func _(g rnnshimModelInfo_t, c C.rnnshimModelInfo_t) {
 	_ = same[unsafe.Offsetof(g.BatchFirst)-unsafe.Offsetof(c.batchFirst)]
 	_ = same[unsafe.Offsetof(g.Precision)-unsafe.Offsetof(c.precision)]
 	_ = same[unsafe.Offsetof(g.PreparedBytes)-unsafe.Offsetof(c.preparedBytes)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.PreparedBytes)-unsafe.Sizeof(g.PreparedBytes)]
+	_ = same[unsafe.Offsetof(g.SavedAsCell)-unsafe.Offsetof(c.savedAsCell)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.SavedAsCell)-unsafe.Sizeof(g.SavedAsCell)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.

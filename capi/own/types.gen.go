@@ -623,46 +623,50 @@ type rnnshimWeightLocation_t struct {
 }
 
 type rnnshimRNNForwardArgs_t struct {
-	StructSize     boundary.Size       `c:"structSize"`
-	XDesc          descriptor.Sequence `c:"xDesc"`
-	X              device.Addr         `c:"x"`
-	YDesc          descriptor.Sequence `c:"yDesc"`
-	Y              device.Addr         `c:"y"`
-	HDesc          descriptor.Tensor   `c:"hDesc"`
-	Hx             device.Addr         `c:"hx"`
-	Hy             device.Addr         `c:"hy"`
-	CDesc          descriptor.Tensor   `c:"cDesc"`
-	Cx             device.Addr         `c:"cx"`
-	Cy             device.Addr         `c:"cy"`
-	Weights        device.Addr         `c:"weights"`
-	WeightBytes    boundary.Size       `c:"weightBytes"`
-	Workspace      device.Addr         `c:"workspace"`
-	WorkspaceBytes boundary.Size       `c:"workspaceBytes"`
-	Reserve        device.Addr         `c:"reserve"`
-	ReserveBytes   boundary.Size       `c:"reserveBytes"`
-	IsPrepared     int                 `c:"isPrepared"`
-	CSteps         device.Addr         `c:"cSteps"`
+	StructSize      boundary.Size       `c:"structSize"`
+	XDesc           descriptor.Sequence `c:"xDesc"`
+	X               device.Addr         `c:"x"`
+	YDesc           descriptor.Sequence `c:"yDesc"`
+	Y               device.Addr         `c:"y"`
+	HDesc           descriptor.Tensor   `c:"hDesc"`
+	Hx              device.Addr         `c:"hx"`
+	Hy              device.Addr         `c:"hy"`
+	CDesc           descriptor.Tensor   `c:"cDesc"`
+	Cx              device.Addr         `c:"cx"`
+	Cy              device.Addr         `c:"cy"`
+	Weights         device.Addr         `c:"weights"`
+	WeightBytes     boundary.Size       `c:"weightBytes"`
+	Workspace       device.Addr         `c:"workspace"`
+	WorkspaceBytes  boundary.Size       `c:"workspaceBytes"`
+	Reserve         device.Addr         `c:"reserve"`
+	ReserveBytes    boundary.Size       `c:"reserveBytes"`
+	IsPrepared      int                 `c:"isPrepared"`
+	CSteps          device.Addr         `c:"cSteps"`
+	WeightParts     device.Addr         `c:"weightParts"`
+	WeightPartCount int                 `c:"weightPartCount"`
 }
 
 type rnnshimRNNBackwardDataArgs_t struct {
-	StructSize     boundary.Size       `c:"structSize"`
-	XDesc          descriptor.Sequence `c:"xDesc"`
-	Dx             device.Addr         `c:"dx"`
-	YDesc          descriptor.Sequence `c:"yDesc"`
-	Dy             device.Addr         `c:"dy"`
-	HDesc          descriptor.Tensor   `c:"hDesc"`
-	Dhx            device.Addr         `c:"dhx"`
-	Dhy            device.Addr         `c:"dhy"`
-	CDesc          descriptor.Tensor   `c:"cDesc"`
-	Dcx            device.Addr         `c:"dcx"`
-	Dcy            device.Addr         `c:"dcy"`
-	Weights        device.Addr         `c:"weights"`
-	WeightBytes    boundary.Size       `c:"weightBytes"`
-	Workspace      device.Addr         `c:"workspace"`
-	WorkspaceBytes boundary.Size       `c:"workspaceBytes"`
-	Reserve        device.Addr         `c:"reserve"`
-	ReserveBytes   boundary.Size       `c:"reserveBytes"`
-	DcSteps        device.Addr         `c:"dcSteps"`
+	StructSize      boundary.Size       `c:"structSize"`
+	XDesc           descriptor.Sequence `c:"xDesc"`
+	Dx              device.Addr         `c:"dx"`
+	YDesc           descriptor.Sequence `c:"yDesc"`
+	Dy              device.Addr         `c:"dy"`
+	HDesc           descriptor.Tensor   `c:"hDesc"`
+	Dhx             device.Addr         `c:"dhx"`
+	Dhy             device.Addr         `c:"dhy"`
+	CDesc           descriptor.Tensor   `c:"cDesc"`
+	Dcx             device.Addr         `c:"dcx"`
+	Dcy             device.Addr         `c:"dcy"`
+	Weights         device.Addr         `c:"weights"`
+	WeightBytes     boundary.Size       `c:"weightBytes"`
+	Workspace       device.Addr         `c:"workspace"`
+	WorkspaceBytes  boundary.Size       `c:"workspaceBytes"`
+	Reserve         device.Addr         `c:"reserve"`
+	ReserveBytes    boundary.Size       `c:"reserveBytes"`
+	DcSteps         device.Addr         `c:"dcSteps"`
+	WeightParts     device.Addr         `c:"weightParts"`
+	WeightPartCount int                 `c:"weightPartCount"`
 }
 
 type rnnshimRNNBackwardWeightsArgs_t struct {
@@ -837,6 +841,7 @@ type rnnshimModelInfo_t struct {
 	BatchFirst     int               `c:"batchFirst"`
 	Precision      int               `c:"precision"`
 	PreparedBytes  boundary.Size     `c:"preparedBytes"`
+	SavedAsCell    int               `c:"savedAsCell"`
 }
 
 type rnnshimModelRunArgs_t struct {
