@@ -74,7 +74,7 @@ func scan(source string) (*unit, error) {
 				continue
 			}
 		}
-		if strings.TrimSpace(text) != "" {
+		if len(u.tokens) > first || strings.TrimSpace(text) != "" { // a space beyond ASCII is a token
 			u.rows = append(u.rows, row{at, text, system, first, len(u.tokens)})
 		}
 		at.line += 1 + strings.Count(text, "\n")

@@ -98,6 +98,7 @@ func TestMerge(t *testing.T) {
 
 func FuzzSource(f *testing.F) {
 	f.Add("extern __shared__ int a[]; __device__ int (*p)(), q = 1; __global__ void k(volatile int *v) { v[0] = 1; asm(\"x\"); } void f() { k<1><<<1, 2>>>(); }")
+	f.Add("int a;\n\u00a0\n\u0085")
 	f.Fuzz(func(t *testing.T, source string) {
 		if got, err := Source(source, Options{}); err == nil && !strings.Contains(source, "\"") && !strings.Contains(source, "'") {
 			assert.Equal(t, strings.Count(source, "\n"), strings.Count(got, "\n"))
