@@ -54,7 +54,7 @@ func (p Array[T]) ReadSized(count int) (values []T, err error) {
 	if count < 0 {
 		return nil, status.BadParameter.Errorf("%s is said to have %d values, want 0 or more", p.Name, count)
 	}
-	for at := (In[T]{p.Pointer}); len(values) < count; at.Addr = at.Addr.Plus(at.statedSize().Int()) {
+	for at := In[T](p); len(values) < count; at.Addr = at.Addr.Plus(at.statedSize().Int()) {
 		at.Name = fmt.Sprintf("(%s + %d)", p.Name, len(values))
 		value, err := at.Read()
 		if err != nil {
