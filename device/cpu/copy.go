@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"unsafe"
+
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/basics/raw"
 	"github.com/rnnshim/rnnshim/internal/compute"
@@ -30,6 +32,10 @@ func copyElements(dst, src operand, count, size int) {
 }
 
 func copyWords[Word uint16 | uint32 | uint64](dst, src operand, count int) {
+	if src.Pitch == 0 && dst.Pitch == int(unsafe.Sizeof(Word(0))) && count > 0 {
+		raw.Fill(raw.Slice[Word](dst.Addr, count), *raw.Element[Word](src.Addr, 0))
+		return
+	}
 	for i := range count {
 		raw.Slice[Word](dst.Addr.Plus(i*dst.Pitch), 1)[0] = raw.Slice[Word](src.Addr.Plus(i*src.Pitch), 1)[0]
 	}
@@ -57,12 +63,6 @@ func (w *worker) convert(set *kernels.Set, dst, src vector, count int) {
 	switch {
 	case dst.dataType == src.dataType && dense:
 		copyBytes(dst.addr, src.addr, count*dst.dataType.Size())
-	case dst.dataType == src.dataType && dst.stride == 1 && src.stride == 0:
-		size := dst.dataType.Size()
-		copyBytes(dst.addr, src.addr, min(count, 1)*size)
-		for done := 1; done < count; done *= 2 {
-			copyBytes(dst.addr.Plus(done*size), dst.addr, min(done, count-done)*size)
-		}
 	case dst.dataType == src.dataType:
 		copyElements(dst.elements(), src.elements(), count, dst.dataType.Size())
 	case dense:
