@@ -110,7 +110,7 @@ func (m *Model[T]) Run(batch Batch[T]) (err error) {
 	if err != nil {
 		return err
 	}
-	defer m.runners.giveBack(r)
+	defer func() { m.runners.giveBack(r, err == nil) }()
 	if err := r.describe(sequences, m.OutputSize()); err != nil {
 		return err
 	}

@@ -71,6 +71,7 @@ func TestRunRefusesWhatDoesNotFit(t *testing.T) {
 	type batch = model.Batch[float32]
 	lstm, gru := load[float32](t, "encoder.lstm"), load[float32](t, "no_bias")
 	x, y := make([]float32, 8), slices.Repeat([]float32{7}, 12)
+	live := descriptor.LiveCounts()
 	for want, err := range map[string]error{
 		"the batch size is 0":                   lstm.Run(batch{X: x, Y: y}),
 		"x has 8 elements":                      lstm.Run(batch{Size: 3, X: x, Y: y}),
@@ -86,6 +87,7 @@ func TestRunRefusesWhatDoesNotFit(t *testing.T) {
 		require.ErrorContains(t, err, want)
 	}
 	assert.Equal(t, slices.Repeat([]float32{7}, 12), y)
+	assert.Equal(t, live, descriptor.LiveCounts(), "a refused call leaves no handle with the model")
 }
 
 func TestCloseWaitsForRunsAndEndsThem(t *testing.T) {

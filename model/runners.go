@@ -21,6 +21,7 @@ type runner struct {
 	handle device.Handle
 	object *compute.Handle
 	x, y   *descriptor.SequenceShape
+	served bool // a call has succeeded on it
 }
 
 // runners is those that are not at work.
@@ -70,12 +71,13 @@ func (rs *runners) takeIdle() (r *runner) {
 
 // giveBack keeps no more runners than can be at work at once, and little memory with each, so
 // that an idle model leaves room for others. A call that needs more is long enough not to
-// notice taking it from the pool.
-func (rs *runners) giveBack(r *runner) {
+// notice taking it from the pool. A call that failed takes its new runner with it.
+func (rs *runners) giveBack(r *runner, succeeded bool) {
 	const keptBytes = 256 << 10
+	r.served = r.served || succeeded
 	r.object.Shed(keptBytes)
 	rs.mutex.Lock()
-	kept := len(rs.idle) == 0 || len(rs.idle) < runtime.GOMAXPROCS(0)
+	kept := r.served && (len(rs.idle) == 0 || len(rs.idle) < runtime.GOMAXPROCS(0))
 	if kept {
 		rs.idle = append(rs.idle, r)
 	}
