@@ -144,6 +144,7 @@ func (b *backwardPass) gates(s stage, dy, carried operand, row, rows int) {
 	p := &b.product // filled in place, since copying a literal would stall a narrow layer's step
 	p.c, p.init, p.a, p.b = w.area(b.plan.throughR), operand{}, b.at(&b.DRecurrent, row, 0), w.area(b.plan.recurrent)
 	p.rows, p.panels, p.depth = rows, panelsOf(b.outputs.count(), b.size), b.Cell.Gates()*b.Hidden
+	p.descends = b.stepsDone%2 == 0 // the first follows the packing, which ends on the last panel
 	switch early := p.depth - b.Hidden; {
 	case s.side == lateSide: // its gate is the last in every layout
 		p.a, p.b, p.depth = p.a.At(0, early*b.size), p.b.At(0, early*kernels.PanelBytes), b.Hidden

@@ -12,8 +12,8 @@ import (
 // enough rows to pay for reading the weights. The recurrent side goes a slice of units at a time.
 const minChunkRows = blockRows
 
-// With few rows a step's time is that of reading R. Its slices are then kept small, so that
-// the last few of one step are still in the cache for the next.
+// With few rows a step's time is that of reading R. Unpacked, it can be walked backward only by
+// slices, which are then kept small, so that the last few of one step are still in the cache for the next.
 const fewRows, sliceWeightBytes = 3, 128 << 10
 
 type forwardPlan struct {
@@ -48,7 +48,7 @@ func (m *machine) planForward(shape *compute.Shape, split division, fused fusedP
 	p.inputSums = p.take(p.chunkRows, groups*groupBytes)
 
 	p.sliceGroups = max(1, m.sliceBytes()/groupBytes/positions)
-	if positions <= fewRows {
+	if positions <= fewRows && !p.weights[recurrentSide].packs {
 		p.sliceGroups = max(1, min(p.sliceGroups, sliceWeightBytes/groupBytes/shape.Output))
 	}
 	if nr := float.NR[1]; shape.Cell.Gates()%nr != 0 { // or else a group is whole tiles already
@@ -294,7 +294,11 @@ func (f *forwardPass) gates(s stage, inputSums, h operand, row int, positions sp
 	count := (groups + width - 1) / width
 	for place := range count {
 		first := inOrder(place, count, f.backAndForth) * width
-		recurrent.apply(w, sums, x, positions.count(), span{first, min(first+width, groups)}, inOrder(min(place+1, count-1), count, f.backAndForth)*width)
+		if slice := (span{first, min(first+width, groups)}); positions.count() < len(recurrent.tiles) {
+			recurrent.applyTileRow(w, &sums, &x, positions.count(), slice, f.backAndForth)
+		} else {
+			recurrent.apply(w, sums, x, positions.count(), slice, inOrder(min(place+1, count-1), count, f.backAndForth)*width)
+		}
 
 		unit := f.units.first + first*w.float.Lanes
 		args.Rows, args.Units = positions.count(), min(width*w.float.Lanes, f.units.end-unit)

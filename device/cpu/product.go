@@ -21,6 +21,7 @@ type packedProduct struct {
 	rows, panels, depth int
 	nextPanel           int  // of b, at which the next product is likely to start
 	aInStrips           bool // a comes from packStrips
+	descends            bool // a single row of tiles is made last tile first
 }
 
 // multiply is the outer loops around the microkernel, over blocks of a's rows and of the depth.
@@ -40,7 +41,7 @@ func (w *worker) multiply(p *packedProduct) {
 	if p.rows <= mr {
 		args := &w.product
 		args.C, args.Init, args.A, args.AStep, args.B, args.Depth, args.Fetch = p.c, p.init, a.operand, a.step, p.b, p.depth, operand{}
-		w.tilesAcross(p.rows, p.panels)
+		w.runEitherWay(w.float.Tile[p.rows], p.panels, p.descends)
 		return
 	}
 	depthBlock := evenPart(p.depth, kernels.FetchLines, 1+(p.depth*size-1)/depthBlockBytes, 0).count()
@@ -185,19 +186,52 @@ func (w *worker) tilesAcross(rows, panels int) { w.runAcross(w.float.Tile[rows],
 
 // runAcross is tilesAcross with a kernel for each width.
 func (w *worker) runAcross(tiles []func(*kernels.Product), panels int) {
-	args, widest := &w.product, len(tiles)-1
 	for panels > 0 {
-		width, count := nextWidth(widest, panels), 1
-		if width == widest { // NR is a power of two
-			count = panels >> bits.TrailingZeros(uint(widest))
-			if nextWidth(widest, panels-(count-1)*widest) < widest {
-				count--
-			}
-		}
-		args.Count, args.NextC, args.NextInit, args.NextA, args.NextB = count, width*kernels.PanelBytes, width*kernels.PanelBytes, 0, width*args.B.Pitch
-		tiles[width](args)
+		width, count := nextTiles(len(tiles)-1, panels)
+		w.pace(count, width)
+		tiles[width](&w.product)
 		panels -= count * width
 	}
+}
+
+func (w *worker) runEitherWay(tiles []func(*kernels.Product), panels int, descends bool) {
+	if descends {
+		w.runBack(tiles, panels)
+	} else {
+		w.runAcross(tiles, panels)
+	}
+}
+
+// runBack is runAcross from the last panel to the first. Weights that are walked back and forth
+// are each time begun where the cache still has them.
+func (w *worker) runBack(tiles []func(*kernels.Product), panels int) {
+	args := &w.product
+	for toEnd := panels; panels > 0; { // from where the operands stand
+		width, count := nextTiles(len(tiles)-1, panels)
+		skipped := toEnd - width
+		args.C, args.Init, args.B = args.C.At(0, skipped*kernels.PanelBytes), args.Init.At(0, skipped*kernels.PanelBytes), args.B.At(skipped, 0)
+		w.pace(count, -width)
+		tiles[width](args)
+		panels, toEnd = panels-count*width, width
+	}
+}
+
+// nextTiles gives the most tiles of one width that can come next, when so many panels are left.
+func nextTiles(widest, left int) (width, count int) {
+	if width = nextWidth(widest, left); width < widest {
+		return width, 1
+	}
+	count = left >> bits.TrailingZeros(uint(widest)) // NR is a power of two
+	if nextWidth(widest, left-(count-1)*widest) < widest {
+		count--
+	}
+	return width, count
+}
+
+// pace has a kernel make so many tiles of the same rows, each some panels on from the one before.
+func (w *worker) pace(count, panels int) {
+	args := &w.product
+	args.Count, args.NextC, args.NextInit, args.NextA, args.NextB = count, panels*kernels.PanelBytes, panels*kernels.PanelBytes, 0, panels*args.B.Pitch
 }
 
 // dotProduct is c = init + a·bᵀ, straight from the rows of b. In c there is a gap

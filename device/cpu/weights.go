@@ -42,6 +42,8 @@ type weights struct {
 	matrix, givenBias device.Addr // the caller's
 	packed, bias      operand     // either may be absent
 	partial           operand     // for one block of a long sum
+	// The kernels for its panels, by rows and width; none if it is unpacked, or its sums are long.
+	tiles [][]func(*kernels.Product)
 
 	// The precisions of the caller's matrix, of what is kept of it, and of the panels.
 	given, rounding, format compute.Precision
@@ -154,14 +156,14 @@ func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *c
 			firstPanel = units.first / w.float.Lanes * len(gates)
 		}
 		if plan.packs {
-			m.packed = plan.packed.in(room).At(firstPanel, 0)
+			m.packed, m.tiles = plan.packed.in(room).At(firstPanel, 0), m.tileKernels(w)
 		}
 		if bias != 0 && (plan.packs || m.depth == 0) { // dots reads the caller's
 			m.bias.Addr = plan.bias.in(room).At(0, firstPanel*kernels.PanelBytes).Addr
 		}
 	}
 	for side := range s {
-		s[side].packed, s[side].bias = operand{}, operand{}
+		s[side].packed, s[side].bias, s[side].tiles = operand{}, operand{}, nil
 	}
 	gates := layer.GatePlace[:layer.Cell.Gates()]
 	early := len(gates) - lateGates(&layer.Shape)
@@ -173,6 +175,16 @@ func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *c
 	if layer.Projects() {
 		describe(projectionSide, oneGate, layer.Output, part.outputs, pass.Projection, 0)
 	}
+}
+
+func (m *weights) tileKernels(w *worker) [][]func(*kernels.Product) {
+	switch {
+	case m.depth > longestChain:
+		return nil
+	case m.format != compute.FullPrecision:
+		return reducedKernels(m.set, m.format).Tile
+	}
+	return w.float.Tile
 }
 
 // load fills the room from the caller's weights.
@@ -245,6 +257,15 @@ func (m *weights) apply(w *worker, dst, x operand, rows int, groups span, nextGr
 		m.applyTerms(w, m.partial, x, rows, groups, nextGroup, span{k, k + block}.below(m.depth))
 		w.addRows(dst, m.partial, rows, groups.count()*len(m.gates)*w.float.Lanes)
 	}
+}
+
+// applyTileRow is apply for so few rows that they are one row of tiles. A narrow layer's step would
+// notice the layers of calls that it leaves out.
+func (m *weights) applyTileRow(w *worker, dst, x *operand, rows int, groups span, descends bool) {
+	first, args := groups.first*len(m.gates), &w.product
+	args.C, args.Init, args.A, args.B = *dst, m.bias.At(0, first*kernels.PanelBytes), *x, m.packed.At(first, 0)
+	args.AStep, args.Depth, args.Fetch = w.float.Size, m.depth, operand{}
+	w.runEitherWay(m.tiles[rows], groups.count()*len(m.gates), descends)
 }
 
 // applyTerms sums over some of x's columns. The first of them take the bias.
