@@ -173,6 +173,72 @@ skip15:
 	VZEROUPPER
 	RET
 
+// func avx512Outer1x1Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer1x1Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS (CX), Z0
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	PREFETCHT1 63(CX)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z1
+	VMOVUPS      (DX), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z1
+	VMOVUPS      (DX), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z1
+	VMOVUPS      (DX), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), AX
+	VMOVUPS Z0, (AX)
+	VZEROUPPER
+	RET
+
 // func avx512Tile1x2Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Tile1x2Float32(SB), NOSPLIT, $0-8
@@ -295,6 +361,82 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer1x2Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer1x2Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z2
+	VMOVUPS      (DX), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS      64(DX), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z2
+	VMOVUPS      (DX), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS      64(DX), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z2
+	VMOVUPS      (DX), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS      64(DX), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
 	VZEROUPPER
 	RET
 
@@ -442,6 +584,92 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer1x3Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer1x3Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 191(CX)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z3
+	VMOVUPS      (DX), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      64(DX), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VMOVUPS      128(DX), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z3
+	VMOVUPS      (DX), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      64(DX), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VMOVUPS      128(DX), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z3
+	VMOVUPS      (DX), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      64(DX), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VMOVUPS      128(DX), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
 	VZEROUPPER
 	RET
 
@@ -616,6 +844,102 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer1x4Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer1x4Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 191(CX)
+	PREFETCHT1 255(CX)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z4
+	VMOVUPS      (DX), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      64(DX), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      128(DX), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS      192(DX), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z4
+	VMOVUPS      (DX), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      64(DX), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      128(DX), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS      192(DX), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z4
+	VMOVUPS      (DX), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      64(DX), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      128(DX), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS      192(DX), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
 	VZEROUPPER
 	RET
 
@@ -831,6 +1155,85 @@ skip15:
 	VZEROUPPER
 	RET
 
+// func avx512Outer2x1Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer2x1Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z2
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 4(CX), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z2
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 4(CX), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z2
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 4(CX), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(AX*1)
+	VZEROUPPER
+	RET
+
 // func avx512Tile2x2Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Tile2x2Float32(SB), NOSPLIT, $0-8
@@ -992,6 +1395,102 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer2x2Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer2x2Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	VMOVUPS 64(CX)(DX*1), Z3
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z4
+	VBROADCASTSS 4(CX), Z5
+	VMOVUPS      (DX), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS      64(DX), Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z4
+	VBROADCASTSS 4(CX), Z5
+	VMOVUPS      (DX), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS      64(DX), Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z4
+	VBROADCASTSS 4(CX), Z5
+	VMOVUPS      (DX), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS      64(DX), Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, (CX)(AX*1)
+	VMOVUPS Z3, 64(CX)(AX*1)
 	VZEROUPPER
 	RET
 
@@ -1191,6 +1690,119 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer2x3Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer2x3Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	VMOVUPS 64(CX)(DX*1), Z4
+	VMOVUPS 128(CX)(DX*1), Z5
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 191(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 191(CX)(DX*1)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z6
+	VBROADCASTSS 4(CX), Z7
+	VMOVUPS      (DX), Z8
+	VFMADD231PS  Z8, Z6, Z0
+	VFMADD231PS  Z8, Z7, Z3
+	VMOVUPS      64(DX), Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPS      128(DX), Z8
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z6
+	VBROADCASTSS 4(CX), Z7
+	VMOVUPS      (DX), Z8
+	VFMADD231PS  Z8, Z6, Z0
+	VFMADD231PS  Z8, Z7, Z3
+	VMOVUPS      64(DX), Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPS      128(DX), Z8
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z6
+	VBROADCASTSS 4(CX), Z7
+	VMOVUPS      (DX), Z8
+	VFMADD231PS  Z8, Z6, Z0
+	VFMADD231PS  Z8, Z7, Z3
+	VMOVUPS      64(DX), Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPS      128(DX), Z8
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, (CX)(AX*1)
+	VMOVUPS Z4, 64(CX)(AX*1)
+	VMOVUPS Z5, 128(CX)(AX*1)
 	VZEROUPPER
 	RET
 
@@ -1430,6 +2042,136 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer2x4Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer2x4Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	VMOVUPS 64(CX)(DX*1), Z5
+	VMOVUPS 128(CX)(DX*1), Z6
+	VMOVUPS 192(CX)(DX*1), Z7
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 191(CX)
+	PREFETCHT1 255(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 191(CX)(DX*1)
+	PREFETCHT1 255(CX)(DX*1)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z8
+	VBROADCASTSS 4(CX), Z9
+	VMOVUPS      (DX), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z4
+	VMOVUPS      64(DX), Z10
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      128(DX), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS      192(DX), Z10
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z7
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z8
+	VBROADCASTSS 4(CX), Z9
+	VMOVUPS      (DX), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z4
+	VMOVUPS      64(DX), Z10
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      128(DX), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS      192(DX), Z10
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z7
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z8
+	VBROADCASTSS 4(CX), Z9
+	VMOVUPS      (DX), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z4
+	VMOVUPS      64(DX), Z10
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      128(DX), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS      192(DX), Z10
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z7
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, (CX)(AX*1)
+	VMOVUPS Z5, 64(CX)(AX*1)
+	VMOVUPS Z6, 128(CX)(AX*1)
+	VMOVUPS Z7, 192(CX)(AX*1)
 	VZEROUPPER
 	RET
 
@@ -1683,6 +2425,95 @@ skip15:
 	VZEROUPPER
 	RET
 
+// func avx512Outer3x1Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer3x1Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	VMOVUPS (CX)(DX*2), Z2
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z3
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 4(CX), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 8(CX), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z3
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 4(CX), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 8(CX), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z3
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 4(CX), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 8(CX), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(AX*1)
+	VMOVUPS Z2, (CX)(AX*2)
+	VZEROUPPER
+	RET
+
 // func avx512Tile3x2Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Tile3x2Float32(SB), NOSPLIT, $0-8
@@ -1879,6 +2710,119 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer3x2Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer3x2Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	VMOVUPS 64(CX)(DX*1), Z3
+	VMOVUPS (CX)(DX*2), Z4
+	VMOVUPS 64(CX)(DX*2), Z5
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 127(CX)(DX*2)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
+	VBROADCASTSS (CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 4(CX), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 8(CX), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
+	VBROADCASTSS (CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 4(CX), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 8(CX), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
+	VBROADCASTSS (CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 4(CX), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 8(CX), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, (CX)(AX*1)
+	VMOVUPS Z3, 64(CX)(AX*1)
+	VMOVUPS Z4, (CX)(AX*2)
+	VMOVUPS Z5, 64(CX)(AX*2)
 	VZEROUPPER
 	RET
 
@@ -2126,6 +3070,143 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer3x3Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer3x3Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	VMOVUPS 64(CX)(DX*1), Z4
+	VMOVUPS 128(CX)(DX*1), Z5
+	VMOVUPS (CX)(DX*2), Z6
+	VMOVUPS 64(CX)(DX*2), Z7
+	VMOVUPS 128(CX)(DX*2), Z8
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 191(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 191(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 127(CX)(DX*2)
+	PREFETCHT1 191(CX)(DX*2)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z9
+	VBROADCASTSS 4(CX), Z10
+	VBROADCASTSS 8(CX), Z11
+	VMOVUPS      (DX), Z12
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z12, Z10, Z3
+	VFMADD231PS  Z12, Z11, Z6
+	VMOVUPS      64(DX), Z12
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z7
+	VMOVUPS      128(DX), Z12
+	VFMADD231PS  Z12, Z9, Z2
+	VFMADD231PS  Z12, Z10, Z5
+	VFMADD231PS  Z12, Z11, Z8
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z9
+	VBROADCASTSS 4(CX), Z10
+	VBROADCASTSS 8(CX), Z11
+	VMOVUPS      (DX), Z12
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z12, Z10, Z3
+	VFMADD231PS  Z12, Z11, Z6
+	VMOVUPS      64(DX), Z12
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z7
+	VMOVUPS      128(DX), Z12
+	VFMADD231PS  Z12, Z9, Z2
+	VFMADD231PS  Z12, Z10, Z5
+	VFMADD231PS  Z12, Z11, Z8
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z9
+	VBROADCASTSS 4(CX), Z10
+	VBROADCASTSS 8(CX), Z11
+	VMOVUPS      (DX), Z12
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z12, Z10, Z3
+	VFMADD231PS  Z12, Z11, Z6
+	VMOVUPS      64(DX), Z12
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z7
+	VMOVUPS      128(DX), Z12
+	VFMADD231PS  Z12, Z9, Z2
+	VFMADD231PS  Z12, Z10, Z5
+	VFMADD231PS  Z12, Z11, Z8
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, (CX)(AX*1)
+	VMOVUPS Z4, 64(CX)(AX*1)
+	VMOVUPS Z5, 128(CX)(AX*1)
+	VMOVUPS Z6, (CX)(AX*2)
+	VMOVUPS Z7, 64(CX)(AX*2)
+	VMOVUPS Z8, 128(CX)(AX*2)
 	VZEROUPPER
 	RET
 
@@ -2426,6 +3507,167 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer3x4Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer3x4Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	VMOVUPS 64(CX)(DX*1), Z5
+	VMOVUPS 128(CX)(DX*1), Z6
+	VMOVUPS 192(CX)(DX*1), Z7
+	VMOVUPS (CX)(DX*2), Z8
+	VMOVUPS 64(CX)(DX*2), Z9
+	VMOVUPS 128(CX)(DX*2), Z10
+	VMOVUPS 192(CX)(DX*2), Z11
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 191(CX)
+	PREFETCHT1 255(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 191(CX)(DX*1)
+	PREFETCHT1 255(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 127(CX)(DX*2)
+	PREFETCHT1 191(CX)(DX*2)
+	PREFETCHT1 255(CX)(DX*2)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z12
+	VBROADCASTSS 4(CX), Z13
+	VBROADCASTSS 8(CX), Z14
+	VMOVUPS      (DX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      64(DX), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VMOVUPS      128(DX), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VMOVUPS      192(DX), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z12
+	VBROADCASTSS 4(CX), Z13
+	VBROADCASTSS 8(CX), Z14
+	VMOVUPS      (DX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      64(DX), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VMOVUPS      128(DX), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VMOVUPS      192(DX), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z12
+	VBROADCASTSS 4(CX), Z13
+	VBROADCASTSS 8(CX), Z14
+	VMOVUPS      (DX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      64(DX), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VMOVUPS      128(DX), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VMOVUPS      192(DX), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, (CX)(AX*1)
+	VMOVUPS Z5, 64(CX)(AX*1)
+	VMOVUPS Z6, 128(CX)(AX*1)
+	VMOVUPS Z7, 192(CX)(AX*1)
+	VMOVUPS Z8, (CX)(AX*2)
+	VMOVUPS Z9, 64(CX)(AX*2)
+	VMOVUPS Z10, 128(CX)(AX*2)
+	VMOVUPS Z11, 192(CX)(AX*2)
 	VZEROUPPER
 	RET
 
@@ -2733,6 +3975,111 @@ skip15:
 	VZEROUPPER
 	RET
 
+// func avx512Outer4x1Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer4x1Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	VMOVUPS (CX)(DX*2), Z2
+	VMOVUPS (BX), Z3
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z4
+	VBROADCASTSS (CX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 4(CX), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 8(CX), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 12(CX), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z4
+	VBROADCASTSS (CX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 4(CX), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 8(CX), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 12(CX), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z4
+	VBROADCASTSS (CX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 4(CX), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 8(CX), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 12(CX), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(AX*1)
+	VMOVUPS Z2, (CX)(AX*2)
+	VMOVUPS Z3, (DX)
+	VZEROUPPER
+	RET
+
 // func avx512Tile4x2Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Tile4x2Float32(SB), NOSPLIT, $0-8
@@ -2975,6 +4322,142 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer4x2Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer4x2Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	VMOVUPS 64(CX)(DX*1), Z3
+	VMOVUPS (CX)(DX*2), Z4
+	VMOVUPS 64(CX)(DX*2), Z5
+	VMOVUPS (BX), Z6
+	VMOVUPS 64(BX), Z7
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 127(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	PREFETCHT1 127(BX)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VBROADCASTSS (CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 4(CX), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 8(CX), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 12(CX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VBROADCASTSS (CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 4(CX), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 8(CX), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 12(CX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VBROADCASTSS (CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 4(CX), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 8(CX), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 12(CX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, (CX)(AX*1)
+	VMOVUPS Z3, 64(CX)(AX*1)
+	VMOVUPS Z4, (CX)(AX*2)
+	VMOVUPS Z5, 64(CX)(AX*2)
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
 	VZEROUPPER
 	RET
 
@@ -3281,6 +4764,173 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer4x3Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer4x3Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	VMOVUPS 64(CX)(DX*1), Z4
+	VMOVUPS 128(CX)(DX*1), Z5
+	VMOVUPS (CX)(DX*2), Z6
+	VMOVUPS 64(CX)(DX*2), Z7
+	VMOVUPS 128(CX)(DX*2), Z8
+	VMOVUPS (BX), Z9
+	VMOVUPS 64(BX), Z10
+	VMOVUPS 128(BX), Z11
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 191(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 191(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 127(CX)(DX*2)
+	PREFETCHT1 191(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 191(BX)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VBROADCASTSS (CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 4(CX), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 8(CX), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 12(CX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VBROADCASTSS (CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 4(CX), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 8(CX), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 12(CX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VBROADCASTSS (CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 4(CX), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 8(CX), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 12(CX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, (CX)(AX*1)
+	VMOVUPS Z4, 64(CX)(AX*1)
+	VMOVUPS Z5, 128(CX)(AX*1)
+	VMOVUPS Z6, (CX)(AX*2)
+	VMOVUPS Z7, 64(CX)(AX*2)
+	VMOVUPS Z8, 128(CX)(AX*2)
+	VMOVUPS Z9, (DX)
+	VMOVUPS Z10, 64(DX)
+	VMOVUPS Z11, 128(DX)
 	VZEROUPPER
 	RET
 
@@ -3656,6 +5306,204 @@ skip9:
 	VZEROUPPER
 	RET
 
+// func avx512Outer4x4Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer4x4Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	VMOVUPS 64(CX)(DX*1), Z5
+	VMOVUPS 128(CX)(DX*1), Z6
+	VMOVUPS 192(CX)(DX*1), Z7
+	VMOVUPS (CX)(DX*2), Z8
+	VMOVUPS 64(CX)(DX*2), Z9
+	VMOVUPS 128(CX)(DX*2), Z10
+	VMOVUPS 192(CX)(DX*2), Z11
+	VMOVUPS (BX), Z12
+	VMOVUPS 64(BX), Z13
+	VMOVUPS 128(BX), Z14
+	VMOVUPS 192(BX), Z15
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 191(CX)
+	PREFETCHT1 255(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 191(CX)(DX*1)
+	PREFETCHT1 255(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 127(CX)(DX*2)
+	PREFETCHT1 191(CX)(DX*2)
+	PREFETCHT1 255(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 255(BX)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z16
+	VBROADCASTSS 4(CX), Z17
+	VBROADCASTSS 8(CX), Z18
+	VBROADCASTSS 12(CX), Z19
+	VMOVUPS      (DX), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z4
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z12
+	VMOVUPS      64(DX), Z20
+	VFMADD231PS  Z20, Z16, Z1
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z13
+	VMOVUPS      128(DX), Z20
+	VFMADD231PS  Z20, Z16, Z2
+	VFMADD231PS  Z20, Z17, Z6
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z14
+	VMOVUPS      192(DX), Z20
+	VFMADD231PS  Z20, Z16, Z3
+	VFMADD231PS  Z20, Z17, Z7
+	VFMADD231PS  Z20, Z18, Z11
+	VFMADD231PS  Z20, Z19, Z15
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z16
+	VBROADCASTSS 4(CX), Z17
+	VBROADCASTSS 8(CX), Z18
+	VBROADCASTSS 12(CX), Z19
+	VMOVUPS      (DX), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z4
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z12
+	VMOVUPS      64(DX), Z20
+	VFMADD231PS  Z20, Z16, Z1
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z13
+	VMOVUPS      128(DX), Z20
+	VFMADD231PS  Z20, Z16, Z2
+	VFMADD231PS  Z20, Z17, Z6
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z14
+	VMOVUPS      192(DX), Z20
+	VFMADD231PS  Z20, Z16, Z3
+	VFMADD231PS  Z20, Z17, Z7
+	VFMADD231PS  Z20, Z18, Z11
+	VFMADD231PS  Z20, Z19, Z15
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z16
+	VBROADCASTSS 4(CX), Z17
+	VBROADCASTSS 8(CX), Z18
+	VBROADCASTSS 12(CX), Z19
+	VMOVUPS      (DX), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z4
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z12
+	VMOVUPS      64(DX), Z20
+	VFMADD231PS  Z20, Z16, Z1
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z13
+	VMOVUPS      128(DX), Z20
+	VFMADD231PS  Z20, Z16, Z2
+	VFMADD231PS  Z20, Z17, Z6
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z14
+	VMOVUPS      192(DX), Z20
+	VFMADD231PS  Z20, Z16, Z3
+	VFMADD231PS  Z20, Z17, Z7
+	VFMADD231PS  Z20, Z18, Z11
+	VFMADD231PS  Z20, Z19, Z15
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, (CX)(AX*1)
+	VMOVUPS Z5, 64(CX)(AX*1)
+	VMOVUPS Z6, 128(CX)(AX*1)
+	VMOVUPS Z7, 192(CX)(AX*1)
+	VMOVUPS Z8, (CX)(AX*2)
+	VMOVUPS Z9, 64(CX)(AX*2)
+	VMOVUPS Z10, 128(CX)(AX*2)
+	VMOVUPS Z11, 192(CX)(AX*2)
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z14, 128(DX)
+	VMOVUPS Z15, 192(DX)
+	VZEROUPPER
+	RET
+
 // func avx512Tile5x1Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Tile5x1Float32(SB), NOSPLIT, $0-8
@@ -3998,6 +5846,121 @@ skip15:
 	VZEROUPPER
 	RET
 
+// func avx512Outer5x1Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer5x1Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	VMOVUPS (CX)(DX*2), Z2
+	VMOVUPS (BX), Z3
+	VMOVUPS (BX)(DX*1), Z4
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	PREFETCHT1 63(BX)(DX*1)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z5
+	VBROADCASTSS (CX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 4(CX), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 8(CX), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 12(CX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 16(CX), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z5
+	VBROADCASTSS (CX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 4(CX), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 8(CX), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 12(CX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 16(CX), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z5
+	VBROADCASTSS (CX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 4(CX), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 8(CX), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 12(CX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 16(CX), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(AX*1)
+	VMOVUPS Z2, (CX)(AX*2)
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, (DX)(AX*1)
+	VZEROUPPER
+	RET
+
 // func avx512Tile5x2Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Tile5x2Float32(SB), NOSPLIT, $0-8
@@ -4275,6 +6238,159 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer5x2Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer5x2Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	VMOVUPS 64(CX)(DX*1), Z3
+	VMOVUPS (CX)(DX*2), Z4
+	VMOVUPS 64(CX)(DX*2), Z5
+	VMOVUPS (BX), Z6
+	VMOVUPS 64(BX), Z7
+	VMOVUPS (BX)(DX*1), Z8
+	VMOVUPS 64(BX)(DX*1), Z9
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 127(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)(DX*1)
+	PREFETCHT1 127(BX)(DX*1)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z10
+	VMOVUPS      64(DX), Z11
+	VBROADCASTSS (CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 4(CX), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 8(CX), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 12(CX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 16(CX), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z10
+	VMOVUPS      64(DX), Z11
+	VBROADCASTSS (CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 4(CX), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 8(CX), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 12(CX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 16(CX), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z10
+	VMOVUPS      64(DX), Z11
+	VBROADCASTSS (CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 4(CX), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 8(CX), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 12(CX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 16(CX), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, (CX)(AX*1)
+	VMOVUPS Z3, 64(CX)(AX*1)
+	VMOVUPS Z4, (CX)(AX*2)
+	VMOVUPS Z5, 64(CX)(AX*2)
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, (DX)(AX*1)
+	VMOVUPS Z9, 64(DX)(AX*1)
 	VZEROUPPER
 	RET
 
@@ -4629,6 +6745,197 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer5x3Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer5x3Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	VMOVUPS 64(CX)(DX*1), Z4
+	VMOVUPS 128(CX)(DX*1), Z5
+	VMOVUPS (CX)(DX*2), Z6
+	VMOVUPS 64(CX)(DX*2), Z7
+	VMOVUPS 128(CX)(DX*2), Z8
+	VMOVUPS (BX), Z9
+	VMOVUPS 64(BX), Z10
+	VMOVUPS 128(BX), Z11
+	VMOVUPS (BX)(DX*1), Z12
+	VMOVUPS 64(BX)(DX*1), Z13
+	VMOVUPS 128(BX)(DX*1), Z14
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 191(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 191(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 127(CX)(DX*2)
+	PREFETCHT1 191(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 63(BX)(DX*1)
+	PREFETCHT1 127(BX)(DX*1)
+	PREFETCHT1 191(BX)(DX*1)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z15
+	VMOVUPS      64(DX), Z16
+	VMOVUPS      128(DX), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 4(CX), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 8(CX), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 12(CX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 16(CX), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z15
+	VMOVUPS      64(DX), Z16
+	VMOVUPS      128(DX), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 4(CX), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 8(CX), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 12(CX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 16(CX), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z15
+	VMOVUPS      64(DX), Z16
+	VMOVUPS      128(DX), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 4(CX), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 8(CX), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 12(CX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 16(CX), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, (CX)(AX*1)
+	VMOVUPS Z4, 64(CX)(AX*1)
+	VMOVUPS Z5, 128(CX)(AX*1)
+	VMOVUPS Z6, (CX)(AX*2)
+	VMOVUPS Z7, 64(CX)(AX*2)
+	VMOVUPS Z8, 128(CX)(AX*2)
+	VMOVUPS Z9, (DX)
+	VMOVUPS Z10, 64(DX)
+	VMOVUPS Z11, 128(DX)
+	VMOVUPS Z12, (DX)(AX*1)
+	VMOVUPS Z13, 64(DX)(AX*1)
+	VMOVUPS Z14, 128(DX)(AX*1)
 	VZEROUPPER
 	RET
 
@@ -5065,6 +7372,235 @@ skip9:
 	VZEROUPPER
 	RET
 
+// func avx512Outer5x4Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer5x4Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	VXORPS  Z16, Z16, Z16
+	VXORPS  Z17, Z17, Z17
+	VXORPS  Z18, Z18, Z18
+	VXORPS  Z19, Z19, Z19
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	VMOVUPS 64(CX)(DX*1), Z5
+	VMOVUPS 128(CX)(DX*1), Z6
+	VMOVUPS 192(CX)(DX*1), Z7
+	VMOVUPS (CX)(DX*2), Z8
+	VMOVUPS 64(CX)(DX*2), Z9
+	VMOVUPS 128(CX)(DX*2), Z10
+	VMOVUPS 192(CX)(DX*2), Z11
+	VMOVUPS (BX), Z12
+	VMOVUPS 64(BX), Z13
+	VMOVUPS 128(BX), Z14
+	VMOVUPS 192(BX), Z15
+	VMOVUPS (BX)(DX*1), Z16
+	VMOVUPS 64(BX)(DX*1), Z17
+	VMOVUPS 128(BX)(DX*1), Z18
+	VMOVUPS 192(BX)(DX*1), Z19
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 191(CX)
+	PREFETCHT1 255(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 191(CX)(DX*1)
+	PREFETCHT1 255(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 127(CX)(DX*2)
+	PREFETCHT1 191(CX)(DX*2)
+	PREFETCHT1 255(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 255(BX)
+	PREFETCHT1 63(BX)(DX*1)
+	PREFETCHT1 127(BX)(DX*1)
+	PREFETCHT1 191(BX)(DX*1)
+	PREFETCHT1 255(BX)(DX*1)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z20
+	VMOVUPS      64(DX), Z21
+	VMOVUPS      128(DX), Z22
+	VMOVUPS      192(DX), Z23
+	VBROADCASTSS (CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 4(CX), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 8(CX), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 12(CX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 16(CX), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z20
+	VMOVUPS      64(DX), Z21
+	VMOVUPS      128(DX), Z22
+	VMOVUPS      192(DX), Z23
+	VBROADCASTSS (CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 4(CX), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 8(CX), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 12(CX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 16(CX), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z20
+	VMOVUPS      64(DX), Z21
+	VMOVUPS      128(DX), Z22
+	VMOVUPS      192(DX), Z23
+	VBROADCASTSS (CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 4(CX), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 8(CX), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 12(CX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 16(CX), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, (CX)(AX*1)
+	VMOVUPS Z5, 64(CX)(AX*1)
+	VMOVUPS Z6, 128(CX)(AX*1)
+	VMOVUPS Z7, 192(CX)(AX*1)
+	VMOVUPS Z8, (CX)(AX*2)
+	VMOVUPS Z9, 64(CX)(AX*2)
+	VMOVUPS Z10, 128(CX)(AX*2)
+	VMOVUPS Z11, 192(CX)(AX*2)
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z14, 128(DX)
+	VMOVUPS Z15, 192(DX)
+	VMOVUPS Z16, (DX)(AX*1)
+	VMOVUPS Z17, 64(DX)(AX*1)
+	VMOVUPS Z18, 128(DX)(AX*1)
+	VMOVUPS Z19, 192(DX)(AX*1)
+	VZEROUPPER
+	RET
+
 // func avx512Tile6x1Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Tile6x1Float32(SB), NOSPLIT, $0-8
@@ -5442,6 +7978,131 @@ skip15:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer6x1Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer6x1Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	VMOVUPS (CX)(DX*2), Z2
+	VMOVUPS (BX), Z3
+	VMOVUPS (BX)(DX*1), Z4
+	VMOVUPS (BX)(DX*2), Z5
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	PREFETCHT1 63(BX)(DX*1)
+	PREFETCHT1 63(BX)(DX*2)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z6
+	VBROADCASTSS (CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 4(CX), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 8(CX), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 12(CX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 16(CX), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 20(CX), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z6
+	VBROADCASTSS (CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 4(CX), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 8(CX), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 12(CX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 16(CX), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 20(CX), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z6
+	VBROADCASTSS (CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 4(CX), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 8(CX), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 12(CX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 16(CX), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 20(CX), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(AX*1)
+	VMOVUPS Z2, (CX)(AX*2)
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, (DX)(AX*1)
+	VMOVUPS Z5, (DX)(AX*2)
 	VZEROUPPER
 	RET
 
@@ -5876,6 +8537,176 @@ skip13:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer6x2Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer6x2Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	VMOVUPS 64(CX)(DX*1), Z3
+	VMOVUPS (CX)(DX*2), Z4
+	VMOVUPS 64(CX)(DX*2), Z5
+	VMOVUPS (BX), Z6
+	VMOVUPS 64(BX), Z7
+	VMOVUPS (BX)(DX*1), Z8
+	VMOVUPS 64(BX)(DX*1), Z9
+	VMOVUPS (BX)(DX*2), Z10
+	VMOVUPS 64(BX)(DX*2), Z11
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 127(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)(DX*1)
+	PREFETCHT1 127(BX)(DX*1)
+	PREFETCHT1 63(BX)(DX*2)
+	PREFETCHT1 127(BX)(DX*2)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VBROADCASTSS (CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 4(CX), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 8(CX), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 12(CX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 16(CX), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 20(CX), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VBROADCASTSS (CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 4(CX), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 8(CX), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 12(CX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 16(CX), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 20(CX), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VBROADCASTSS (CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 4(CX), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 8(CX), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 12(CX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 16(CX), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 20(CX), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, (CX)(AX*1)
+	VMOVUPS Z3, 64(CX)(AX*1)
+	VMOVUPS Z4, (CX)(AX*2)
+	VMOVUPS Z5, 64(CX)(AX*2)
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, (DX)(AX*1)
+	VMOVUPS Z9, 64(DX)(AX*1)
+	VMOVUPS Z10, (DX)(AX*2)
+	VMOVUPS Z11, 64(DX)(AX*2)
 	VZEROUPPER
 	RET
 
@@ -6433,6 +9264,221 @@ skip13:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer6x3Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer6x3Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	VXORPS  Z16, Z16, Z16
+	VXORPS  Z17, Z17, Z17
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	VMOVUPS 64(CX)(DX*1), Z4
+	VMOVUPS 128(CX)(DX*1), Z5
+	VMOVUPS (CX)(DX*2), Z6
+	VMOVUPS 64(CX)(DX*2), Z7
+	VMOVUPS 128(CX)(DX*2), Z8
+	VMOVUPS (BX), Z9
+	VMOVUPS 64(BX), Z10
+	VMOVUPS 128(BX), Z11
+	VMOVUPS (BX)(DX*1), Z12
+	VMOVUPS 64(BX)(DX*1), Z13
+	VMOVUPS 128(BX)(DX*1), Z14
+	VMOVUPS (BX)(DX*2), Z15
+	VMOVUPS 64(BX)(DX*2), Z16
+	VMOVUPS 128(BX)(DX*2), Z17
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 191(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 191(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 127(CX)(DX*2)
+	PREFETCHT1 191(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 63(BX)(DX*1)
+	PREFETCHT1 127(BX)(DX*1)
+	PREFETCHT1 191(BX)(DX*1)
+	PREFETCHT1 63(BX)(DX*2)
+	PREFETCHT1 127(BX)(DX*2)
+	PREFETCHT1 191(BX)(DX*2)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z18
+	VMOVUPS      64(DX), Z19
+	VMOVUPS      128(DX), Z20
+	VBROADCASTSS (CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 4(CX), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 8(CX), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 12(CX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 16(CX), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 20(CX), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z18
+	VMOVUPS      64(DX), Z19
+	VMOVUPS      128(DX), Z20
+	VBROADCASTSS (CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 4(CX), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 8(CX), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 12(CX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 16(CX), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 20(CX), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z18
+	VMOVUPS      64(DX), Z19
+	VMOVUPS      128(DX), Z20
+	VBROADCASTSS (CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 4(CX), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 8(CX), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 12(CX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 16(CX), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 20(CX), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, (CX)(AX*1)
+	VMOVUPS Z4, 64(CX)(AX*1)
+	VMOVUPS Z5, 128(CX)(AX*1)
+	VMOVUPS Z6, (CX)(AX*2)
+	VMOVUPS Z7, 64(CX)(AX*2)
+	VMOVUPS Z8, 128(CX)(AX*2)
+	VMOVUPS Z9, (DX)
+	VMOVUPS Z10, 64(DX)
+	VMOVUPS Z11, 128(DX)
+	VMOVUPS Z12, (DX)(AX*1)
+	VMOVUPS Z13, 64(DX)(AX*1)
+	VMOVUPS Z14, 128(DX)(AX*1)
+	VMOVUPS Z15, (DX)(AX*2)
+	VMOVUPS Z16, 64(DX)(AX*2)
+	VMOVUPS Z17, 128(DX)(AX*2)
 	VZEROUPPER
 	RET
 
@@ -7123,6 +10169,266 @@ skip13:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Outer6x4Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Outer6x4Float32(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	VXORPS  Z16, Z16, Z16
+	VXORPS  Z17, Z17, Z17
+	VXORPS  Z18, Z18, Z18
+	VXORPS  Z19, Z19, Z19
+	VXORPS  Z20, Z20, Z20
+	VXORPS  Z21, Z21, Z21
+	VXORPS  Z22, Z22, Z22
+	VXORPS  Z23, Z23, Z23
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip1
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	VMOVUPS 64(CX)(DX*1), Z5
+	VMOVUPS 128(CX)(DX*1), Z6
+	VMOVUPS 192(CX)(DX*1), Z7
+	VMOVUPS (CX)(DX*2), Z8
+	VMOVUPS 64(CX)(DX*2), Z9
+	VMOVUPS 128(CX)(DX*2), Z10
+	VMOVUPS 192(CX)(DX*2), Z11
+	VMOVUPS (BX), Z12
+	VMOVUPS 64(BX), Z13
+	VMOVUPS 128(BX), Z14
+	VMOVUPS 192(BX), Z15
+	VMOVUPS (BX)(DX*1), Z16
+	VMOVUPS 64(BX)(DX*1), Z17
+	VMOVUPS 128(BX)(DX*1), Z18
+	VMOVUPS 192(BX)(DX*1), Z19
+	VMOVUPS (BX)(DX*2), Z20
+	VMOVUPS 64(BX)(DX*2), Z21
+	VMOVUPS 128(BX)(DX*2), Z22
+	VMOVUPS 192(BX)(DX*2), Z23
+
+skip1:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 191(CX)
+	PREFETCHT1 255(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 191(CX)(DX*1)
+	PREFETCHT1 255(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 127(CX)(DX*2)
+	PREFETCHT1 191(CX)(DX*2)
+	PREFETCHT1 255(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 255(BX)
+	PREFETCHT1 63(BX)(DX*1)
+	PREFETCHT1 127(BX)(DX*1)
+	PREFETCHT1 191(BX)(DX*1)
+	PREFETCHT1 255(BX)(DX*1)
+	PREFETCHT1 63(BX)(DX*2)
+	PREFETCHT1 127(BX)(DX*2)
+	PREFETCHT1 191(BX)(DX*2)
+	PREFETCHT1 255(BX)(DX*2)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ       SI, $+2
+	JL         skip2
+
+consume3:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      128(DX), Z26
+	VMOVUPS      192(DX), Z27
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(CX), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(CX), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(CX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 16(CX), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 20(CX), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      128(DX), Z26
+	VMOVUPS      192(DX), Z27
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(CX), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(CX), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(CX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 16(CX), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 20(CX), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume3
+
+skip2:
+	CMPQ SI, $+1
+	JL   skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      128(DX), Z26
+	VMOVUPS      192(DX), Z27
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(CX), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(CX), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(CX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 16(CX), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 20(CX), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         R9, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume5
+
+skip4:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, (CX)(AX*1)
+	VMOVUPS Z5, 64(CX)(AX*1)
+	VMOVUPS Z6, 128(CX)(AX*1)
+	VMOVUPS Z7, 192(CX)(AX*1)
+	VMOVUPS Z8, (CX)(AX*2)
+	VMOVUPS Z9, 64(CX)(AX*2)
+	VMOVUPS Z10, 128(CX)(AX*2)
+	VMOVUPS Z11, 192(CX)(AX*2)
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z14, 128(DX)
+	VMOVUPS Z15, 192(DX)
+	VMOVUPS Z16, (DX)(AX*1)
+	VMOVUPS Z17, 64(DX)(AX*1)
+	VMOVUPS Z18, 128(DX)(AX*1)
+	VMOVUPS Z19, 192(DX)(AX*1)
+	VMOVUPS Z20, (DX)(AX*2)
+	VMOVUPS Z21, 64(DX)(AX*2)
+	VMOVUPS Z22, 128(DX)(AX*2)
+	VMOVUPS Z23, 192(DX)(AX*2)
 	VZEROUPPER
 	RET
 

@@ -213,6 +213,13 @@ func testProducts[T float](t *testing.T, set *Set) {
 							}
 						})
 					}
+					if floatOf[T](set).HasOuter {
+						agree(t, set, depth, fmt.Sprint("outer ", rows, panels, depth), func(f *Float, m *memory[T]) {
+							p := product(m, rows, panels*lanes, m.operand(depth, panels*lanes))
+							p.A = m.operand(depth, rows)
+							f.Outer[rows][panels](p)
+						})
+					}
 				}
 			}
 		}

@@ -38,6 +38,7 @@ func plainFloat[T float](g Geometry) Float {
 	for rows, widths := range f.Tile {
 		for panels := 1; panels < len(widths); panels++ {
 			widths[panels] = func(p *Product) { tiles[T](p, rows, panels) }
+			f.Outer[rows][panels] = func(p *Product) { outer[T](p, rows, panels*lanesOf[T]()) }
 		}
 	}
 	for rows := 1; rows <= g.DotRows; rows++ {
@@ -81,6 +82,23 @@ func tile[T float](p *Product, rows, panels int) {
 				}
 				c := row[T](p.C, i, panel*lanes+lane, 8)
 				c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7] = s0, s1, s2, s3, s4, s5, s6, s7
+			}
+		}
+	}
+}
+
+func outer[T float](p *Product, rows, cols int) {
+	for i := range rows {
+		c := row[T](p.C, i, 0, cols)
+		if p.Init.Addr == 0 {
+			clear(c)
+		} else {
+			copy(c, row[T](p.Init, i, 0, cols))
+		}
+		for k := range p.Depth {
+			a := row[T](p.A, k, i, 1)[0]
+			for j, b := range row[T](p.B, k, 0, cols) {
+				c[j] += a * b
 			}
 		}
 	}

@@ -4,14 +4,19 @@ import "fmt"
 
 // products writes the GEMM microkernels and the dot products, in every size that the set has.
 func products(t target) {
+	sized := func(kind string, rows, width int) entry {
+		return t.format().entry(fmt.Sprintf("%s%dx%d", kind, rows, width), fmt.Sprintf("%s[%d][%d]", kind, rows, width), "Product")
+	}
 	define := func(kind string, body func(m machine, rows, width int), rows, width int) {
-		e := t.format().entry(fmt.Sprintf("%s%dx%d", kind, rows, width), fmt.Sprintf("%s[%d][%d]", kind, rows, width), "Product")
-		t.define(e, func(m machine) { m.repeat(field("Count"), func() { body(m, rows, width) }) })
+		t.define(sized(kind, rows, width), func(m machine) { m.repeat(field("Count"), func() { body(m, rows, width) }) })
 	}
 	set := t.set()
 	for rows := 1; rows <= set.mr; rows++ {
 		for panels := 1; panels <= set.nr(rows); panels++ {
 			define("Tile", tile, rows, panels)
+			if set.hasOuter {
+				t.define(sized("Outer", rows, panels), func(m machine) { outer(m, rows, panels) })
+			}
 		}
 	}
 	for rows := 1; rows <= set.dotRows; rows++ {
@@ -150,6 +155,30 @@ func tile(m machine, rows, panels int) {
 	for _, operand := range []field{"C", "A", "B"} {
 		m.increase(operand+".Addr", "Next"+operand)
 	}
+}
+
+// outer is a tile of Aᵀ·B, from the rows of both as they lie.
+func outer(m machine, rows, panels int) {
+	set, size := m.set(), m.format().size
+	s := newSums(m, rows, set.vectorsInPanel()*panels)
+	ifPresent(m, field("Init.Addr"), func() { s.with(rowsOf(m, "Init", rows), set.vectorBytes, m.loadInto) })
+	fetchNextTile(m, rows, panels)
+	a, b, far, depth := rowsOf(m, "A", 1), rowsOf(m, "B", 1), rowsOf(m, "Fetch", 1), m.copyOf(field("Depth"))
+	aPitch, bPitch, farPitch := m.copyOf(field("A.Pitch")), m.copyOf(field("B.Pitch")), m.copyOf(field("Fetch.Pitch"))
+	for _, lines := range []int{2, 1} {
+		m.consume(depth, lines, func() {
+			for range lines {
+				m.prefetch(secondLevel, far.row(0))
+				s.addOuterProduct(m.addScaled,
+					func(i int) vec { return m.factor(a.row(0).plus(i * size)) },
+					func(j int) vec { return loadVector(m, b.row(0).plus(j*set.vectorBytes)) })
+				a.advance(aPitch)
+				b.advance(bPitch)
+				far.advance(farPitch)
+			}
+		})
+	}
+	s.with(rowsOf(m, "C", rows), set.vectorBytes, func(sum vec, place address) { storeVector(m, sum, place) })
 }
 
 // fetchNextTile fetches the next tile of C, whose rows are too far apart for the processor to guess.

@@ -19,6 +19,9 @@ type instructionSet struct {
 	// prefetches says that GEMM tiles of one panel, and the tallest ones, gain by fetching B ahead.
 	// A wide tile of one or two rows would lose 20 to 30% by it.
 	prefetches bool
+	// hasOuter says that its tiles are large enough to take both sides from the second-level cache,
+	// unpacked. Those of AVX2 lose 10 to 25% by it.
+	hasOuter bool
 	// inFlight is the independent FMAs that keep the multipliers busy: pipes times latency.
 	inFlight int
 
@@ -41,7 +44,7 @@ var (
 	}
 	// Its widest tile is 6×4, which reaches the FMA peak on Ice Lake. One panel wide stops at half.
 	avx512Set = &instructionSet{
-		name: "avx512", architecture: "amd64", vectorBytes: zmmBytes, registers: 32, masks: true, prefetches: true, inFlight: 8,
+		name: "avx512", architecture: "amd64", vectorBytes: zmmBytes, registers: 32, masks: true, prefetches: true, hasOuter: true, inFlight: 8,
 		mr: 6, dotRows: 3, dotCols: 4, smallRows: 4,
 	}
 	neonSet = &instructionSet{
@@ -109,11 +112,11 @@ func (s *instructionSet) write() {
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var %s = func() *Set {
-	s := newSet(%[2]q, Geometry{VectorBytes: %d, MR: %d, NR: %#v, Int8NR: %#v, DotRows: %d, DotCols: %d, SmallRows: %d})
+	s := newSet(%[2]q, Geometry{VectorBytes: %d, MR: %d, NR: %#v, Int8NR: %#v, DotRows: %d, DotCols: %d, SmallRows: %d, HasOuter: %t})
 	s.PeakFlops = %d
 	%sreturn s
 }()
-%s`, banner, s.name, s.vectorBytes, s.mr, s.everyNR(), s.int8NR, s.dotRows, s.dotCols, s.smallRows, 2*s.peakSums()*s.vectorBytes/single.size, &s.table, &s.stubs))
+%s`, banner, s.name, s.vectorBytes, s.mr, s.everyNR(), s.int8NR, s.dotRows, s.dotCols, s.smallRows, s.hasOuter, 2*s.peakSums()*s.vectorBytes/single.size, &s.table, &s.stubs))
 	check(err)
 	check(os.WriteFile("../"+s.name+"_"+s.architecture+".go", source, 0o644))
 }
