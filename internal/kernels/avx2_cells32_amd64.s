@@ -232,14 +232,136 @@ TEXT ·avx2BackwardReLUFloat32(SB), NOSPLIT, $0-8
 repeat1:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+8
+	CMPQ DX, $+32
 	JL   skip2
 
 consume3:
 	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	VMOVUPS    (SI)(BX*1), Y0
+	VMOVUPS    32(SI)(BX*1), Y1
+	VMOVUPS    64(SI)(BX*1), Y2
+	VMOVUPS    96(SI)(BX*1), Y3
+	MOVQ       Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS    (SI)(BX*1), Y4
+	VMOVUPS    32(SI)(BX*1), Y5
+	VMOVUPS    64(SI)(BX*1), Y6
+	VMOVUPS    96(SI)(BX*1), Y7
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS    Y4, (SI)(BX*1)
+	VMOVUPS    Y5, 32(SI)(BX*1)
+	VMOVUPS    Y6, 64(SI)(BX*1)
+	VMOVUPS    Y7, 96(SI)(BX*1)
+	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	VMOVUPS    (SI)(BX*1), Y4
+	VMOVUPS    32(SI)(BX*1), Y5
+	VMOVUPS    64(SI)(BX*1), Y6
+	VMOVUPS    96(SI)(BX*1), Y7
+	ADDQ       Step_Plane+0(AX), SI
+	VXORPS     Y8, Y8, Y8
+	VCMPPS     $0x06, Y8, Y4, Y4
+	VANDPS     Y4, Y0, Y0
+	VXORPS     Y4, Y4, Y4
+	VCMPPS     $0x06, Y4, Y5, Y4
+	VANDPS     Y4, Y1, Y1
+	VXORPS     Y4, Y4, Y4
+	VCMPPS     $0x06, Y4, Y6, Y4
+	VANDPS     Y4, Y2, Y2
+	VXORPS     Y4, Y4, Y4
+	VCMPPS     $0x06, Y4, Y7, Y4
+	VANDPS     Y4, Y3, Y3
+	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ       Step_GateAt+0(AX), SI
+	VMOVUPS    Y0, (SI)(BX*1)
+	VMOVUPS    Y1, 32(SI)(BX*1)
+	VMOVUPS    Y2, 64(SI)(BX*1)
+	VMOVUPS    Y3, 96(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	ADDQ       $+128, BX
+	SUBQ       $+32, DX
+	CMPQ       DX, $+32
+	JGE        consume3
+
+skip2:
+	CMPQ DX, $+16
+	JL   skip4
+
+consume5:
+	MOVQ       Step_DY+Operand_Addr+0(AX), SI
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	VMOVUPS    (SI)(BX*1), Y0
+	VMOVUPS    32(SI)(BX*1), Y1
+	MOVQ       Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS    (SI)(BX*1), Y2
+	VMOVUPS    32(SI)(BX*1), Y3
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS    Y2, (SI)(BX*1)
+	VMOVUPS    Y3, 32(SI)(BX*1)
+	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	VMOVUPS    (SI)(BX*1), Y2
+	VMOVUPS    32(SI)(BX*1), Y3
+	ADDQ       Step_Plane+0(AX), SI
+	VXORPS     Y4, Y4, Y4
+	VCMPPS     $0x06, Y4, Y2, Y2
+	VANDPS     Y2, Y0, Y0
+	VXORPS     Y2, Y2, Y2
+	VCMPPS     $0x06, Y2, Y3, Y2
+	VANDPS     Y2, Y1, Y1
+	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ       Step_GateAt+0(AX), SI
+	VMOVUPS    Y0, (SI)(BX*1)
+	VMOVUPS    Y1, 32(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	ADDQ       $+64, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        consume5
+
+skip4:
+	CMPQ DX, $+8
+	JL   skip6
+
+consume7:
+	MOVQ       Step_DY+Operand_Addr+0(AX), SI
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    (SI)(BX*1), Y0
 	MOVQ       Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS    (SI)(BX*1), Y1
@@ -267,19 +389,20 @@ consume3:
 	ADDQ       $+32, BX
 	SUBQ       $+8, DX
 	CMPQ       DX, $+8
-	JGE        consume3
+	JGE        consume7
 
-skip2:
+skip6:
 	CMPQ       DX, $+0
-	JE         skip4
+	JE         skip8
 	MOVQ       DX, SI
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       SI
 	LEAQ       (DX)(SI*4), DX
 	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS (SI)(BX*1), Y0, Y0
 	MOVQ       Step_DH+Operand_Addr+0(AX), SI
@@ -310,17 +433,17 @@ skip2:
 	ADDQ       BX, DX
 	PREFETCHT1 (SI)(DX*1)
 
-skip4:
+skip8:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DY+Operand_Addr+0(AX)
 	MOVQ Step_DH+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DH+Operand_Addr+0(AX)
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip5
+	JE   skip9
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip5:
+skip9:
 	MOVQ Step_DInput+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DInput+Operand_Addr+0(AX)
 	DECQ CX
@@ -779,14 +902,136 @@ TEXT ·avx2BackwardTanhFloat32(SB), NOSPLIT, $0-8
 repeat1:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+8
+	CMPQ DX, $+32
 	JL   skip2
 
 consume3:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Y0
+	VMOVUPS      32(SI)(BX*1), Y1
+	VMOVUPS      64(SI)(BX*1), Y2
+	VMOVUPS      96(SI)(BX*1), Y3
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Y4
+	VMOVUPS      32(SI)(BX*1), Y5
+	VMOVUPS      64(SI)(BX*1), Y6
+	VMOVUPS      96(SI)(BX*1), Y7
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      Y4, (SI)(BX*1)
+	VMOVUPS      Y5, 32(SI)(BX*1)
+	VMOVUPS      Y6, 64(SI)(BX*1)
+	VMOVUPS      Y7, 96(SI)(BX*1)
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Y4
+	VMOVUPS      32(SI)(BX*1), Y5
+	VMOVUPS      64(SI)(BX*1), Y6
+	VMOVUPS      96(SI)(BX*1), Y7
+	ADDQ         Step_Plane+0(AX), SI
+	VMOVUPS      constant6<>+0(SB), Y8
+	VMOVUPS      constant6<>+0(SB), Y9
+	VMOVUPS      constant6<>+0(SB), Y10
+	VMOVUPS      constant6<>+0(SB), Y11
+	VFNMADD231PS Y4, Y4, Y8
+	VFNMADD231PS Y5, Y5, Y9
+	VFNMADD231PS Y6, Y6, Y10
+	VFNMADD231PS Y7, Y7, Y11
+	VMULPS       Y8, Y0, Y0
+	VMULPS       Y9, Y1, Y1
+	VMULPS       Y10, Y2, Y2
+	VMULPS       Y11, Y3, Y3
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+0(AX), SI
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
+	VMOVUPS      Y2, 64(SI)(BX*1)
+	VMOVUPS      Y3, 96(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	ADDQ         $+128, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          consume3
+
+skip2:
+	CMPQ DX, $+16
+	JL   skip4
+
+consume5:
+	MOVQ         Step_DY+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Y0
+	VMOVUPS      32(SI)(BX*1), Y1
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Y2
+	VMOVUPS      32(SI)(BX*1), Y3
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      Y2, (SI)(BX*1)
+	VMOVUPS      Y3, 32(SI)(BX*1)
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Y2
+	VMOVUPS      32(SI)(BX*1), Y3
+	ADDQ         Step_Plane+0(AX), SI
+	VMOVUPS      constant6<>+0(SB), Y4
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFNMADD231PS Y2, Y2, Y4
+	VFNMADD231PS Y3, Y3, Y5
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+0(AX), SI
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	ADDQ         $+64, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          consume5
+
+skip4:
+	CMPQ DX, $+8
+	JL   skip6
+
+consume7:
+	MOVQ         Step_DY+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y0
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y1
@@ -814,19 +1059,20 @@ consume3:
 	ADDQ         $+32, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          consume3
+	JGE          consume7
 
-skip2:
+skip6:
 	CMPQ         DX, $+0
-	JE           skip4
+	JE           skip8
 	MOVQ         DX, SI
 	LEAQ         constant0<>+32(SB), DX
 	NEGQ         SI
 	LEAQ         (DX)(SI*4), DX
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   (SI)(BX*1), Y0, Y0
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -857,17 +1103,17 @@ skip2:
 	ADDQ         BX, DX
 	PREFETCHT1   (SI)(DX*1)
 
-skip4:
+skip8:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DY+Operand_Addr+0(AX)
 	MOVQ Step_DH+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DH+Operand_Addr+0(AX)
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip5
+	JE   skip9
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip5:
+skip9:
 	MOVQ Step_DInput+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DInput+Operand_Addr+0(AX)
 	DECQ CX
@@ -1670,9 +1916,10 @@ skip5:
 
 skip4:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y6
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y7
@@ -1827,9 +2074,10 @@ skip9:
 
 skip8:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y6
 	VMASKMOVPS   (SI)(BX*1), Y6, Y6
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -2472,9 +2720,10 @@ consume3:
 	VMOVUPS      (SI)(BX*1), Y3
 	ADDQ         Step_Plane+0(AX), SI
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y4
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y5
@@ -2508,6 +2757,10 @@ consume3:
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Previous+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y3
 	VSUBPS       Y2, Y3, Y2
 	VMULPS       Y2, Y4, Y2
@@ -2577,9 +2830,10 @@ skip2:
 	VMASKMOVPS   (SI)(BX*1), Y3, Y3
 	ADDQ         Step_Plane+0(AX), SI
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (SI)(BX*1), Y4, Y4
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -2618,6 +2872,10 @@ skip2:
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Previous+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y3
 	VMASKMOVPS   (SI)(BX*1), Y3, Y3
 	VSUBPS       Y2, Y3, Y2

@@ -257,7 +257,7 @@ consume3:
 	MOVQ        Map_Ahead+0(AX), DI
 	IMULQ       Map_C+Operand_Pitch+0(AX), DI
 	ADDQ        BX, DI
-	PREFETCHT0  (SI)(DI*1)
+	PREFETCHT1  (SI)(DI*1)
 	VMOVUPS     (SI)(BX*1), Y0
 	MOVQ        Map_A+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Y1
@@ -285,7 +285,7 @@ skip2:
 	MOVQ        Map_Ahead+0(AX), DI
 	IMULQ       Map_C+Operand_Pitch+0(AX), DI
 	ADDQ        BX, DI
-	PREFETCHT0  (SI)(DI*1)
+	PREFETCHT1  (SI)(DI*1)
 	VMOVUPS     (DX), Y0
 	VMASKMOVPS  (SI)(BX*1), Y0, Y0
 	MOVQ        Map_A+Operand_Addr+0(AX), SI
@@ -344,7 +344,7 @@ consume3:
 	MOVQ       Map_Ahead+0(AX), DI
 	IMULQ      Map_C+Operand_Pitch+0(AX), DI
 	ADDQ       BX, DI
-	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    (SI)(BX*1), Y1
 	VMULPS     Y1, Y0, Y2
 	MOVQ       Map_Dst+Operand_Addr+0(AX), SI
@@ -377,7 +377,7 @@ skip2:
 	MOVQ       Map_Ahead+0(AX), DI
 	IMULQ      Map_C+Operand_Pitch+0(AX), DI
 	ADDQ       BX, DI
-	PREFETCHT0 (SI)(DI*1)
+	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    (DX), Y1
 	VMASKMOVPS (SI)(BX*1), Y1, Y1
 	VMULPS     Y1, Y0, Y2

@@ -229,14 +229,145 @@ TEXT ·avx512BackwardReLUFloat32(SB), NOSPLIT, $0-8
 repeat1:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+16
+	CMPQ DX, $+64
 	JL   skip2
 
 consume3:
 	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	PREFETCHT1 128(SI)(DI*1)
+	PREFETCHT1 192(SI)(DI*1)
+	VMOVUPS    (SI)(BX*1), Z0
+	VMOVUPS    64(SI)(BX*1), Z1
+	VMOVUPS    128(SI)(BX*1), Z2
+	VMOVUPS    192(SI)(BX*1), Z3
+	MOVQ       Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS    (SI)(BX*1), Z4
+	VMOVUPS    64(SI)(BX*1), Z5
+	VMOVUPS    128(SI)(BX*1), Z6
+	VMOVUPS    192(SI)(BX*1), Z7
+	VADDPS     Z4, Z0, Z0
+	VADDPS     Z5, Z1, Z1
+	VADDPS     Z6, Z2, Z2
+	VADDPS     Z7, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	MOVQ       Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS    Z4, (SI)(BX*1)
+	VMOVUPS    Z5, 64(SI)(BX*1)
+	VMOVUPS    Z6, 128(SI)(BX*1)
+	VMOVUPS    Z7, 192(SI)(BX*1)
+	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	PREFETCHT1 128(SI)(DI*1)
+	PREFETCHT1 192(SI)(DI*1)
+	VMOVUPS    (SI)(BX*1), Z4
+	VMOVUPS    64(SI)(BX*1), Z5
+	VMOVUPS    128(SI)(BX*1), Z6
+	VMOVUPS    192(SI)(BX*1), Z7
+	ADDQ       Step_Plane+0(AX), SI
+	VXORPS     Z8, Z8, Z8
+	VCMPPS     $0x06, Z8, Z4, K1
+	VMOVAPS.Z  Z0, K1, Z0
+	VXORPS     Z4, Z4, Z4
+	VCMPPS     $0x06, Z4, Z5, K1
+	VMOVAPS.Z  Z1, K1, Z1
+	VXORPS     Z4, Z4, Z4
+	VCMPPS     $0x06, Z4, Z6, K1
+	VMOVAPS.Z  Z2, K1, Z2
+	VXORPS     Z4, Z4, Z4
+	VCMPPS     $0x06, Z4, Z7, K1
+	VMOVAPS.Z  Z3, K1, Z3
+	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ       Step_GateAt+0(AX), SI
+	VMOVUPS    Z0, (SI)(BX*1)
+	VMOVUPS    Z1, 64(SI)(BX*1)
+	VMOVUPS    Z2, 128(SI)(BX*1)
+	VMOVUPS    Z3, 192(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	PREFETCHT1 128(SI)(DI*1)
+	PREFETCHT1 192(SI)(DI*1)
+	ADDQ       $+256, BX
+	SUBQ       $+64, DX
+	CMPQ       DX, $+64
+	JGE        consume3
+
+skip2:
+	CMPQ DX, $+32
+	JL   skip4
+
+consume5:
+	MOVQ       Step_DY+Operand_Addr+0(AX), SI
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	VMOVUPS    (SI)(BX*1), Z0
+	VMOVUPS    64(SI)(BX*1), Z1
+	MOVQ       Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS    (SI)(BX*1), Z2
+	VMOVUPS    64(SI)(BX*1), Z3
+	VADDPS     Z2, Z0, Z0
+	VADDPS     Z3, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS    Z2, (SI)(BX*1)
+	VMOVUPS    Z3, 64(SI)(BX*1)
+	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	VMOVUPS    (SI)(BX*1), Z2
+	VMOVUPS    64(SI)(BX*1), Z3
+	ADDQ       Step_Plane+0(AX), SI
+	VXORPS     Z4, Z4, Z4
+	VCMPPS     $0x06, Z4, Z2, K1
+	VMOVAPS.Z  Z0, K1, Z0
+	VXORPS     Z2, Z2, Z2
+	VCMPPS     $0x06, Z2, Z3, K1
+	VMOVAPS.Z  Z1, K1, Z1
+	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ       Step_GateAt+0(AX), SI
+	VMOVUPS    Z0, (SI)(BX*1)
+	VMOVUPS    Z1, 64(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	ADDQ       $+128, BX
+	SUBQ       $+32, DX
+	CMPQ       DX, $+32
+	JGE        consume5
+
+skip4:
+	CMPQ DX, $+16
+	JL   skip6
+
+consume7:
+	MOVQ       Step_DY+Operand_Addr+0(AX), SI
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    (SI)(BX*1), Z0
 	MOVQ       Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS    (SI)(BX*1), Z1
@@ -264,19 +395,20 @@ consume3:
 	ADDQ       $+64, BX
 	SUBQ       $+16, DX
 	CMPQ       DX, $+16
-	JGE        consume3
+	JGE        consume7
 
-skip2:
+skip6:
 	CMPQ       DX, $+0
-	JE         skip4
+	JE         skip8
 	MOVQ       $+0, SI
 	BTSQ       DX, SI
 	DECQ       SI
 	KMOVW      SI, K1
 	MOVQ       Step_DY+Operand_Addr+0(AX), DX
-	MOVQ       Step_DY+Operand_Pitch+0(AX), SI
-	LEAQ       (DX)(SI*4), SI
-	PREFETCHT0 (SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), SI
+	IMULQ      Step_DY+Operand_Pitch+0(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT1 (DX)(SI*1)
 	VMOVUPS.Z  (DX)(BX*1), K1, Z0
 	MOVQ       Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPS.Z  (DX)(BX*1), K1, Z1
@@ -302,17 +434,17 @@ skip2:
 	ADDQ       BX, SI
 	PREFETCHT1 (DX)(SI*1)
 
-skip4:
+skip8:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DY+Operand_Addr+0(AX)
 	MOVQ Step_DH+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DH+Operand_Addr+0(AX)
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip5
+	JE   skip9
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip5:
+skip9:
 	MOVQ Step_DInput+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DInput+Operand_Addr+0(AX)
 	DECQ CX
@@ -802,14 +934,145 @@ TEXT ·avx512BackwardTanhFloat32(SB), NOSPLIT, $0-8
 repeat1:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+16
+	CMPQ DX, $+64
 	JL   skip2
 
 consume3:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z0
+	VMOVUPS      64(SI)(BX*1), Z1
+	VMOVUPS      128(SI)(BX*1), Z2
+	VMOVUPS      192(SI)(BX*1), Z3
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z4
+	VMOVUPS      64(SI)(BX*1), Z5
+	VMOVUPS      128(SI)(BX*1), Z6
+	VMOVUPS      192(SI)(BX*1), Z7
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      Z4, (SI)(BX*1)
+	VMOVUPS      Z5, 64(SI)(BX*1)
+	VMOVUPS      Z6, 128(SI)(BX*1)
+	VMOVUPS      Z7, 192(SI)(BX*1)
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z4
+	VMOVUPS      64(SI)(BX*1), Z5
+	VMOVUPS      128(SI)(BX*1), Z6
+	VMOVUPS      192(SI)(BX*1), Z7
+	ADDQ         Step_Plane+0(AX), SI
+	VBROADCASTSD constant5<>+0(SB), Z8
+	VBROADCASTSD constant5<>+0(SB), Z9
+	VBROADCASTSD constant5<>+0(SB), Z10
+	VBROADCASTSD constant5<>+0(SB), Z11
+	VFNMADD231PS Z4, Z4, Z8
+	VFNMADD231PS Z5, Z5, Z9
+	VFNMADD231PS Z6, Z6, Z10
+	VFNMADD231PS Z7, Z7, Z11
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z9, Z1, Z1
+	VMULPS       Z10, Z2, Z2
+	VMULPS       Z11, Z3, Z3
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+0(AX), SI
+	VMOVUPS      Z0, (SI)(BX*1)
+	VMOVUPS      Z1, 64(SI)(BX*1)
+	VMOVUPS      Z2, 128(SI)(BX*1)
+	VMOVUPS      Z3, 192(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	ADDQ         $+256, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          consume3
+
+skip2:
+	CMPQ DX, $+32
+	JL   skip4
+
+consume5:
+	MOVQ         Step_DY+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z0
+	VMOVUPS      64(SI)(BX*1), Z1
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z2
+	VMOVUPS      64(SI)(BX*1), Z3
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      Z2, (SI)(BX*1)
+	VMOVUPS      Z3, 64(SI)(BX*1)
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z2
+	VMOVUPS      64(SI)(BX*1), Z3
+	ADDQ         Step_Plane+0(AX), SI
+	VBROADCASTSD constant5<>+0(SB), Z4
+	VBROADCASTSD constant5<>+0(SB), Z5
+	VFNMADD231PS Z2, Z2, Z4
+	VFNMADD231PS Z3, Z3, Z5
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z5, Z1, Z1
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+0(AX), SI
+	VMOVUPS      Z0, (SI)(BX*1)
+	VMOVUPS      Z1, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	ADDQ         $+128, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          consume5
+
+skip4:
+	CMPQ DX, $+16
+	JL   skip6
+
+consume7:
+	MOVQ         Step_DY+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z1
@@ -837,19 +1100,20 @@ consume3:
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
-	JGE          consume3
+	JGE          consume7
 
-skip2:
+skip6:
 	CMPQ         DX, $+0
-	JE           skip4
+	JE           skip8
 	MOVQ         $+0, SI
 	BTSQ         DX, SI
 	DECQ         SI
 	KMOVW        SI, K1
 	MOVQ         Step_DY+Operand_Addr+0(AX), DX
-	MOVQ         Step_DY+Operand_Pitch+0(AX), SI
-	LEAQ         (DX)(SI*4), SI
-	PREFETCHT0   (SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), SI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), SI
+	ADDQ         BX, SI
+	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z0
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPS.Z    (DX)(BX*1), K1, Z1
@@ -875,17 +1139,17 @@ skip2:
 	ADDQ         BX, SI
 	PREFETCHT1   (DX)(SI*1)
 
-skip4:
+skip8:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DY+Operand_Addr+0(AX)
 	MOVQ Step_DH+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DH+Operand_Addr+0(AX)
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip5
+	JE   skip9
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip5:
+skip9:
 	MOVQ Step_DInput+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DInput+Operand_Addr+0(AX)
 	DECQ CX
@@ -1987,10 +2251,263 @@ TEXT ·avx512BackwardLSTMFloat32(SB), NOSPLIT, $0-8
 repeat1:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+16
+	CMPQ DX, $+32
 	JL   skip2
 
 consume3:
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z0
+	VMOVUPS      64(SI)(BX*1), Z1
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z2
+	VMOVUPS      64(SI)(BX*1), Z3
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z4
+	VMOVUPS      64(SI)(BX*1), Z5
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z6
+	VMOVUPS      64(SI)(BX*1), Z7
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z8
+	VMOVUPS      64(SI)(BX*1), Z9
+	ADDQ         Step_Plane+0(AX), SI
+	VMULPS       Z8, Z2, Z10
+	VMULPS       Z9, Z3, Z11
+	VFMADD231PS  Z4, Z0, Z10
+	VFMADD231PS  Z5, Z1, Z11
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip4
+	VBROADCASTSD Step_Low+0(AX), Z12
+	VCVTPD2PSY   Y12, X12
+	VBROADCASTSS X12, Z12
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip5
+	VMAXPS       Z12, Z10, Z10
+	VMOVAPS      Z10, Z10
+
+skip5:
+	VBROADCASTSD Step_High+0(AX), Z13
+	VCVTPD2PSY   Y13, X13
+	VBROADCASTSS X13, Z13
+	VMAXPS       Z10, Z12, Z10
+	VMINPS       Z10, Z13, Z10
+	VMOVAPS      Z10, Z10
+	VBROADCASTSD Step_Low+0(AX), Z12
+	VCVTPD2PSY   Y12, X12
+	VBROADCASTSS X12, Z12
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip6
+	VMAXPS       Z12, Z11, Z11
+	VMOVAPS      Z11, Z11
+
+skip6:
+	VBROADCASTSD Step_High+0(AX), Z13
+	VCVTPD2PSY   Y13, X13
+	VBROADCASTSS X13, Z13
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+	VMOVAPS      Z11, Z11
+
+skip4:
+	MOVQ         Step_DY+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z12
+	VMOVUPS      64(SI)(BX*1), Z13
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z14
+	VMOVUPS      64(SI)(BX*1), Z15
+	VADDPS       Z14, Z12, Z12
+	VADDPS       Z15, Z13, Z13
+	VXORPS       Z14, Z14, Z14
+	VXORPS       Z15, Z15, Z15
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      Z14, (SI)(BX*1)
+	VMOVUPS      Z15, 64(SI)(BX*1)
+	VBROADCASTSD constant0<>+0(SB), Z14
+	VMINPS       Z10, Z14, Z15
+	VBROADCASTSD constant1<>+0(SB), Z16
+	VMAXPS       Z15, Z16, Z15
+	VMINPS       Z11, Z14, Z14
+	VMAXPS       Z14, Z16, Z14
+	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z17
+	VFMADD231PS  Z17, Z15, Z16
+	VBROADCASTSD constant2<>+0(SB), Z18
+	VFMADD231PS  Z17, Z14, Z18
+	VBROADCASTSD constant2<>+0(SB), Z17
+	VSUBPS       Z17, Z16, Z19
+	VBROADCASTSD constant4<>+0(SB), Z20
+	VFNMADD231PS Z20, Z19, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VSUBPS       Z17, Z18, Z17
+	VFNMADD231PS Z20, Z17, Z14
+	VPSLLD       $0x17, Z18, Z18
+	VMULPS       Z15, Z15, Z17
+	VBROADCASTSD constant5<>+0(SB), Z19
+	VBROADCASTSD constant6<>+0(SB), Z20
+	VFMADD231PS  Z20, Z15, Z19
+	VBROADCASTSD constant7<>+0(SB), Z21
+	VBROADCASTSD constant8<>+0(SB), Z22
+	VFMADD231PS  Z22, Z15, Z21
+	VBROADCASTSD constant9<>+0(SB), Z23
+	VFMADD231PS  Z23, Z17, Z21
+	VFMADD231PS  Z21, Z17, Z19
+	VFMADD231PS  Z19, Z17, Z15
+	VBROADCASTSD constant10<>+0(SB), Z17
+	VADDPS       Z17, Z16, Z19
+	VBROADCASTSD constant11<>+0(SB), Z21
+	VMULPS       Z21, Z16, Z16
+	VFMADD231PS  Z16, Z15, Z19
+	VMULPS       Z14, Z14, Z15
+	VBROADCASTSD constant5<>+0(SB), Z16
+	VFMADD231PS  Z20, Z14, Z16
+	VBROADCASTSD constant7<>+0(SB), Z20
+	VFMADD231PS  Z22, Z14, Z20
+	VFMADD231PS  Z23, Z15, Z20
+	VFMADD231PS  Z20, Z15, Z16
+	VFMADD231PS  Z16, Z15, Z14
+	VADDPS       Z17, Z18, Z15
+	VMULPS       Z21, Z18, Z16
+	VFMADD231PS  Z16, Z14, Z15
+	VADDPS       Z21, Z19, Z14
+	VDIVPS       Z14, Z19, Z14
+	VADDPS       Z21, Z15, Z16
+	VDIVPS       Z16, Z15, Z15
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z16
+	VMOVUPS      64(SI)(BX*1), Z17
+	VMULPS       Z6, Z12, Z18
+	VMULPS       Z7, Z13, Z19
+	VBROADCASTSD constant5<>+0(SB), Z20
+	VBROADCASTSD constant5<>+0(SB), Z21
+	VFNMADD231PS Z14, Z14, Z20
+	VFNMADD231PS Z15, Z15, Z21
+	VMULPS       Z20, Z18, Z18
+	VMULPS       Z21, Z19, Z19
+	VADDPS       Z18, Z16, Z16
+	VADDPS       Z19, Z17, Z17
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip7
+	VMULPS       Z8, Z2, Z18
+	VMULPS       Z9, Z3, Z19
+	VFMADD231PS  Z4, Z0, Z18
+	VFMADD231PS  Z5, Z1, Z19
+	VCMPPS       $0x00, Z18, Z10, K1
+	VMOVAPS.Z    Z16, K1, Z16
+	VCMPPS       $0x00, Z19, Z11, K1
+	VMOVAPS.Z    Z17, K1, Z17
+	VCMPPS       $0x00, Z18, Z10, K1
+	VMOVAPS.Z    Z8, K1, Z8
+	VCMPPS       $0x00, Z19, Z11, K1
+	VMOVAPS.Z    Z9, K1, Z9
+
+skip7:
+	VMULPS       Z2, Z16, Z10
+	VMULPS       Z3, Z17, Z11
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      Z10, (SI)(BX*1)
+	VMOVUPS      Z11, 64(SI)(BX*1)
+	VMULPS       Z4, Z16, Z10
+	VMULPS       Z5, Z17, Z11
+	VMULPS       Z0, Z10, Z10
+	VMULPS       Z1, Z11, Z11
+	VBROADCASTSD constant5<>+0(SB), Z18
+	VBROADCASTSD constant5<>+0(SB), Z19
+	VSUBPS       Z0, Z18, Z18
+	VSUBPS       Z1, Z19, Z19
+	VMULPS       Z18, Z10, Z10
+	VMULPS       Z19, Z11, Z11
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+0(AX), SI
+	VMOVUPS      Z10, (SI)(BX*1)
+	VMOVUPS      Z11, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMULPS       Z8, Z16, Z8
+	VMULPS       Z9, Z17, Z9
+	VMULPS       Z2, Z8, Z8
+	VMULPS       Z3, Z9, Z9
+	VBROADCASTSD constant5<>+0(SB), Z10
+	VBROADCASTSD constant5<>+0(SB), Z11
+	VSUBPS       Z2, Z10, Z2
+	VSUBPS       Z3, Z11, Z3
+	VMULPS       Z2, Z8, Z2
+	VMULPS       Z3, Z9, Z3
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+8(AX), SI
+	VMOVUPS      Z2, (SI)(BX*1)
+	VMOVUPS      Z3, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMULPS       Z0, Z16, Z0
+	VMULPS       Z1, Z17, Z1
+	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant5<>+0(SB), Z3
+	VFNMADD231PS Z4, Z4, Z2
+	VFNMADD231PS Z5, Z5, Z3
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z3, Z1, Z1
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+16(AX), SI
+	VMOVUPS      Z0, (SI)(BX*1)
+	VMOVUPS      Z1, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMULPS       Z14, Z12, Z0
+	VMULPS       Z15, Z13, Z1
+	VMULPS       Z6, Z0, Z0
+	VMULPS       Z7, Z1, Z1
+	VBROADCASTSD constant5<>+0(SB), Z2
+	VBROADCASTSD constant5<>+0(SB), Z3
+	VSUBPS       Z6, Z2, Z2
+	VSUBPS       Z7, Z3, Z3
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z3, Z1, Z1
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+24(AX), SI
+	VMOVUPS      Z0, (SI)(BX*1)
+	VMOVUPS      Z1, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	ADDQ         $+128, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          consume3
+
+skip2:
+	CMPQ DX, $+16
+	JL   skip8
+
+consume9:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
 	MOVQ         Step_Ahead+0(AX), DI
 	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
@@ -2013,16 +2530,16 @@ consume3:
 	VMULPS       Z4, Z1, Z5
 	VFMADD231PS  Z2, Z0, Z5
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip4
+	JE           skip10
 	VBROADCASTSD Step_Low+0(AX), Z6
 	VCVTPD2PSY   Y6, X6
 	VBROADCASTSS X6, Z6
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip5
+	JNE          skip11
 	VMAXPS       Z6, Z5, Z5
 	VMOVAPS      Z5, Z5
 
-skip5:
+skip11:
 	VBROADCASTSD Step_High+0(AX), Z7
 	VCVTPD2PSY   Y7, X7
 	VBROADCASTSS X7, Z7
@@ -2030,11 +2547,12 @@ skip5:
 	VMINPS       Z5, Z7, Z5
 	VMOVAPS      Z5, Z5
 
-skip4:
+skip10:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z6
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z7
@@ -2080,7 +2598,7 @@ skip4:
 	VMULPS       Z10, Z9, Z9
 	VADDPS       Z9, Z8, Z8
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip6
+	JE           skip12
 	VMULPS       Z4, Z1, Z9
 	VFMADD231PS  Z2, Z0, Z9
 	VCMPPS       $0x00, Z9, Z5, K1
@@ -2088,7 +2606,7 @@ skip4:
 	VCMPPS       $0x00, Z9, Z5, K1
 	VMOVAPS.Z    Z4, K1, Z4
 
-skip6:
+skip12:
 	VMULPS       Z1, Z8, Z5
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      Z5, (SI)(BX*1)
@@ -2142,11 +2660,11 @@ skip6:
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
-	JGE          consume3
+	JGE          consume9
 
-skip2:
+skip8:
 	CMPQ         DX, $+0
-	JE           skip7
+	JE           skip13
 	MOVQ         $+0, SI
 	BTSQ         DX, SI
 	DECQ         SI
@@ -2173,16 +2691,16 @@ skip2:
 	VMULPS       Z4, Z1, Z5
 	VFMADD231PS  Z2, Z0, Z5
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip8
+	JE           skip14
 	VBROADCASTSD Step_Low+0(AX), Z6
 	VCVTPD2PSY   Y6, X6
 	VBROADCASTSS X6, Z6
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip9
+	JNE          skip15
 	VMAXPS       Z6, Z5, Z5
 	VMOVAPS      Z5, Z5
 
-skip9:
+skip15:
 	VBROADCASTSD Step_High+0(AX), Z7
 	VCVTPD2PSY   Y7, X7
 	VBROADCASTSS X7, Z7
@@ -2190,11 +2708,12 @@ skip9:
 	VMINPS       Z5, Z7, Z5
 	VMOVAPS      Z5, Z5
 
-skip8:
+skip14:
 	MOVQ         Step_DY+Operand_Addr+0(AX), DX
-	MOVQ         Step_DY+Operand_Pitch+0(AX), SI
-	LEAQ         (DX)(SI*4), SI
-	PREFETCHT0   (SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), SI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), SI
+	ADDQ         BX, SI
+	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z6
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPS.Z    (DX)(BX*1), K1, Z7
@@ -2240,7 +2759,7 @@ skip8:
 	VMULPS       Z10, Z9, Z9
 	VADDPS       Z9, Z8, Z8
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip10
+	JE           skip16
 	VMULPS       Z4, Z1, Z9
 	VFMADD231PS  Z2, Z0, Z9
 	VCMPPS       $0x00, Z9, Z5, K2
@@ -2248,7 +2767,7 @@ skip8:
 	VCMPPS       $0x00, Z9, Z5, K2
 	VMOVAPS.Z    Z4, K2, Z4
 
-skip10:
+skip16:
 	VMULPS       Z1, Z8, Z5
 	MOVQ         Step_C+Operand_Addr+0(AX), DX
 	VMOVUPS      Z5, K1, (DX)(BX*1)
@@ -2300,13 +2819,13 @@ skip10:
 	ADDQ         BX, SI
 	PREFETCHT1   (DX)(SI*1)
 
-skip7:
+skip13:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip11
+	JE   skip17
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip11:
+skip17:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DY+Operand_Addr+0(AX)
 	MOVQ Step_DH+Operand_Pitch+0(AX), DX
@@ -3239,10 +3758,160 @@ TEXT ·avx512BackwardGRUFloat32(SB), NOSPLIT, $0-8
 repeat1:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+16
+	CMPQ DX, $+32
 	JL   skip2
 
 consume3:
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z0
+	VMOVUPS      64(SI)(BX*1), Z1
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z2
+	VMOVUPS      64(SI)(BX*1), Z3
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z4
+	VMOVUPS      64(SI)(BX*1), Z5
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z6
+	VMOVUPS      64(SI)(BX*1), Z7
+	ADDQ         Step_Plane+0(AX), SI
+	MOVQ         Step_DY+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z8
+	VMOVUPS      64(SI)(BX*1), Z9
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z10
+	VMOVUPS      64(SI)(BX*1), Z11
+	VADDPS       Z10, Z8, Z8
+	VADDPS       Z11, Z9, Z9
+	VBROADCASTSD constant5<>+0(SB), Z10
+	VBROADCASTSD constant5<>+0(SB), Z11
+	VSUBPS       Z2, Z10, Z10
+	VSUBPS       Z3, Z11, Z11
+	VMULPS       Z10, Z8, Z10
+	VMULPS       Z11, Z9, Z11
+	VBROADCASTSD constant5<>+0(SB), Z12
+	VBROADCASTSD constant5<>+0(SB), Z13
+	VFNMADD231PS Z4, Z4, Z12
+	VFNMADD231PS Z5, Z5, Z13
+	VMULPS       Z12, Z10, Z10
+	VMULPS       Z13, Z11, Z11
+	VMULPS       Z2, Z8, Z12
+	VMULPS       Z3, Z9, Z13
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      Z12, (SI)(BX*1)
+	VMOVUPS      Z13, 64(SI)(BX*1)
+	VMULPS       Z6, Z10, Z6
+	VMULPS       Z7, Z11, Z7
+	VMULPS       Z0, Z6, Z6
+	VMULPS       Z1, Z7, Z7
+	VBROADCASTSD constant5<>+0(SB), Z12
+	VBROADCASTSD constant5<>+0(SB), Z13
+	VSUBPS       Z0, Z12, Z12
+	VSUBPS       Z1, Z13, Z13
+	VMULPS       Z12, Z6, Z6
+	VMULPS       Z13, Z7, Z7
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+0(AX), SI
+	VMOVUPS      Z6, (SI)(BX*1)
+	VMOVUPS      Z7, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+0(AX), SI
+	VMOVUPS      Z6, (SI)(BX*1)
+	VMOVUPS      Z7, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         Step_Previous+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Previous+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z6
+	VMOVUPS      64(SI)(BX*1), Z7
+	VSUBPS       Z4, Z6, Z4
+	VSUBPS       Z5, Z7, Z5
+	VMULPS       Z4, Z8, Z4
+	VMULPS       Z5, Z9, Z5
+	VMULPS       Z2, Z4, Z4
+	VMULPS       Z3, Z5, Z5
+	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant5<>+0(SB), Z7
+	VSUBPS       Z2, Z6, Z2
+	VSUBPS       Z3, Z7, Z3
+	VMULPS       Z2, Z4, Z2
+	VMULPS       Z3, Z5, Z3
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+8(AX), SI
+	VMOVUPS      Z2, (SI)(BX*1)
+	VMOVUPS      Z3, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+8(AX), SI
+	VMOVUPS      Z2, (SI)(BX*1)
+	VMOVUPS      Z3, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+16(AX), SI
+	VMOVUPS      Z10, (SI)(BX*1)
+	VMOVUPS      Z11, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMULPS       Z0, Z10, Z0
+	VMULPS       Z1, Z11, Z1
+	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+16(AX), SI
+	VMOVUPS      Z0, (SI)(BX*1)
+	VMOVUPS      Z1, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	ADDQ         $+128, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          consume3
+
+skip2:
+	CMPQ DX, $+16
+	JL   skip4
+
+consume5:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
 	MOVQ         Step_Ahead+0(AX), DI
 	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
@@ -3260,9 +3929,10 @@ consume3:
 	VMOVUPS      (SI)(BX*1), Z3
 	ADDQ         Step_Plane+0(AX), SI
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z4
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z5
@@ -3296,6 +3966,10 @@ consume3:
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Previous+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z3
 	VSUBPS       Z2, Z3, Z2
 	VMULPS       Z2, Z4, Z2
@@ -3335,11 +4009,11 @@ consume3:
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
-	JGE          consume3
+	JGE          consume5
 
-skip2:
+skip4:
 	CMPQ         DX, $+0
-	JE           skip4
+	JE           skip6
 	MOVQ         $+0, SI
 	BTSQ         DX, SI
 	DECQ         SI
@@ -3361,9 +4035,10 @@ skip2:
 	VMOVUPS.Z    (DX)(BX*1), K1, Z3
 	ADDQ         Step_Plane+0(AX), DX
 	MOVQ         Step_DY+Operand_Addr+0(AX), DX
-	MOVQ         Step_DY+Operand_Pitch+0(AX), SI
-	LEAQ         (DX)(SI*4), SI
-	PREFETCHT0   (SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), SI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), SI
+	ADDQ         BX, SI
+	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z4
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPS.Z    (DX)(BX*1), K1, Z5
@@ -3397,6 +4072,10 @@ skip2:
 	ADDQ         BX, SI
 	PREFETCHT1   (DX)(SI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), DX
+	MOVQ         Step_Ahead+0(AX), SI
+	IMULQ        Step_Previous+Operand_Pitch+0(AX), SI
+	ADDQ         BX, SI
+	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z3
 	VSUBPS       Z2, Z3, Z2
 	VMULPS       Z2, Z4, Z2
@@ -3434,13 +4113,13 @@ skip2:
 	ADDQ         BX, SI
 	PREFETCHT1   (DX)(SI*1)
 
-skip4:
+skip6:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip5
+	JE   skip7
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip5:
+skip7:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DY+Operand_Addr+0(AX)
 	MOVQ Step_DH+Operand_Pitch+0(AX), DX

@@ -229,14 +229,145 @@ TEXT ·avx512BackwardReLUFloat64(SB), NOSPLIT, $0-8
 repeat1:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+8
+	CMPQ DX, $+32
 	JL   skip2
 
 consume3:
 	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	PREFETCHT1 128(SI)(DI*1)
+	PREFETCHT1 192(SI)(DI*1)
+	VMOVUPS    (SI)(BX*1), Z0
+	VMOVUPS    64(SI)(BX*1), Z1
+	VMOVUPS    128(SI)(BX*1), Z2
+	VMOVUPS    192(SI)(BX*1), Z3
+	MOVQ       Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS    (SI)(BX*1), Z4
+	VMOVUPS    64(SI)(BX*1), Z5
+	VMOVUPS    128(SI)(BX*1), Z6
+	VMOVUPS    192(SI)(BX*1), Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	MOVQ       Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS    Z4, (SI)(BX*1)
+	VMOVUPS    Z5, 64(SI)(BX*1)
+	VMOVUPS    Z6, 128(SI)(BX*1)
+	VMOVUPS    Z7, 192(SI)(BX*1)
+	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	PREFETCHT1 128(SI)(DI*1)
+	PREFETCHT1 192(SI)(DI*1)
+	VMOVUPS    (SI)(BX*1), Z4
+	VMOVUPS    64(SI)(BX*1), Z5
+	VMOVUPS    128(SI)(BX*1), Z6
+	VMOVUPS    192(SI)(BX*1), Z7
+	ADDQ       Step_Plane+0(AX), SI
+	VXORPS     Z8, Z8, Z8
+	VCMPPD     $0x06, Z8, Z4, K1
+	VMOVAPD.Z  Z0, K1, Z0
+	VXORPS     Z4, Z4, Z4
+	VCMPPD     $0x06, Z4, Z5, K1
+	VMOVAPD.Z  Z1, K1, Z1
+	VXORPS     Z4, Z4, Z4
+	VCMPPD     $0x06, Z4, Z6, K1
+	VMOVAPD.Z  Z2, K1, Z2
+	VXORPS     Z4, Z4, Z4
+	VCMPPD     $0x06, Z4, Z7, K1
+	VMOVAPD.Z  Z3, K1, Z3
+	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ       Step_GateAt+0(AX), SI
+	VMOVUPS    Z0, (SI)(BX*1)
+	VMOVUPS    Z1, 64(SI)(BX*1)
+	VMOVUPS    Z2, 128(SI)(BX*1)
+	VMOVUPS    Z3, 192(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	PREFETCHT1 128(SI)(DI*1)
+	PREFETCHT1 192(SI)(DI*1)
+	ADDQ       $+256, BX
+	SUBQ       $+32, DX
+	CMPQ       DX, $+32
+	JGE        consume3
+
+skip2:
+	CMPQ DX, $+16
+	JL   skip4
+
+consume5:
+	MOVQ       Step_DY+Operand_Addr+0(AX), SI
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	VMOVUPS    (SI)(BX*1), Z0
+	VMOVUPS    64(SI)(BX*1), Z1
+	MOVQ       Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS    (SI)(BX*1), Z2
+	VMOVUPS    64(SI)(BX*1), Z3
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS    Z2, (SI)(BX*1)
+	VMOVUPS    Z3, 64(SI)(BX*1)
+	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	VMOVUPS    (SI)(BX*1), Z2
+	VMOVUPS    64(SI)(BX*1), Z3
+	ADDQ       Step_Plane+0(AX), SI
+	VXORPS     Z4, Z4, Z4
+	VCMPPD     $0x06, Z4, Z2, K1
+	VMOVAPD.Z  Z0, K1, Z0
+	VXORPS     Z2, Z2, Z2
+	VCMPPD     $0x06, Z2, Z3, K1
+	VMOVAPD.Z  Z1, K1, Z1
+	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ       Step_GateAt+0(AX), SI
+	VMOVUPS    Z0, (SI)(BX*1)
+	VMOVUPS    Z1, 64(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	ADDQ       $+128, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        consume5
+
+skip4:
+	CMPQ DX, $+8
+	JL   skip6
+
+consume7:
+	MOVQ       Step_DY+Operand_Addr+0(AX), SI
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    (SI)(BX*1), Z0
 	MOVQ       Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS    (SI)(BX*1), Z1
@@ -264,19 +395,20 @@ consume3:
 	ADDQ       $+64, BX
 	SUBQ       $+8, DX
 	CMPQ       DX, $+8
-	JGE        consume3
+	JGE        consume7
 
-skip2:
+skip6:
 	CMPQ       DX, $+0
-	JE         skip4
+	JE         skip8
 	MOVQ       $+0, SI
 	BTSQ       DX, SI
 	DECQ       SI
 	KMOVW      SI, K1
 	MOVQ       Step_DY+Operand_Addr+0(AX), DX
-	MOVQ       Step_DY+Operand_Pitch+0(AX), SI
-	LEAQ       (DX)(SI*4), SI
-	PREFETCHT0 (SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), SI
+	IMULQ      Step_DY+Operand_Pitch+0(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT1 (DX)(SI*1)
 	VMOVUPD.Z  (DX)(BX*1), K1, Z0
 	MOVQ       Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPD.Z  (DX)(BX*1), K1, Z1
@@ -302,17 +434,17 @@ skip2:
 	ADDQ       BX, SI
 	PREFETCHT1 (DX)(SI*1)
 
-skip4:
+skip8:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DY+Operand_Addr+0(AX)
 	MOVQ Step_DH+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DH+Operand_Addr+0(AX)
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip5
+	JE   skip9
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip5:
+skip9:
 	MOVQ Step_DInput+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DInput+Operand_Addr+0(AX)
 	DECQ CX
@@ -904,14 +1036,145 @@ TEXT ·avx512BackwardTanhFloat64(SB), NOSPLIT, $0-8
 repeat1:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+8
+	CMPQ DX, $+32
 	JL   skip2
 
 consume3:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z0
+	VMOVUPS      64(SI)(BX*1), Z1
+	VMOVUPS      128(SI)(BX*1), Z2
+	VMOVUPS      192(SI)(BX*1), Z3
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z4
+	VMOVUPS      64(SI)(BX*1), Z5
+	VMOVUPS      128(SI)(BX*1), Z6
+	VMOVUPS      192(SI)(BX*1), Z7
+	VADDPD       Z4, Z0, Z0
+	VADDPD       Z5, Z1, Z1
+	VADDPD       Z6, Z2, Z2
+	VADDPD       Z7, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      Z4, (SI)(BX*1)
+	VMOVUPS      Z5, 64(SI)(BX*1)
+	VMOVUPS      Z6, 128(SI)(BX*1)
+	VMOVUPS      Z7, 192(SI)(BX*1)
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z4
+	VMOVUPS      64(SI)(BX*1), Z5
+	VMOVUPS      128(SI)(BX*1), Z6
+	VMOVUPS      192(SI)(BX*1), Z7
+	ADDQ         Step_Plane+0(AX), SI
+	VBROADCASTSD constant17<>+0(SB), Z8
+	VBROADCASTSD constant17<>+0(SB), Z9
+	VBROADCASTSD constant17<>+0(SB), Z10
+	VBROADCASTSD constant17<>+0(SB), Z11
+	VFNMADD231PD Z4, Z4, Z8
+	VFNMADD231PD Z5, Z5, Z9
+	VFNMADD231PD Z6, Z6, Z10
+	VFNMADD231PD Z7, Z7, Z11
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z9, Z1, Z1
+	VMULPD       Z10, Z2, Z2
+	VMULPD       Z11, Z3, Z3
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+0(AX), SI
+	VMOVUPS      Z0, (SI)(BX*1)
+	VMOVUPS      Z1, 64(SI)(BX*1)
+	VMOVUPS      Z2, 128(SI)(BX*1)
+	VMOVUPS      Z3, 192(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	ADDQ         $+256, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          consume3
+
+skip2:
+	CMPQ DX, $+16
+	JL   skip4
+
+consume5:
+	MOVQ         Step_DY+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z0
+	VMOVUPS      64(SI)(BX*1), Z1
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z2
+	VMOVUPS      64(SI)(BX*1), Z3
+	VADDPD       Z2, Z0, Z0
+	VADDPD       Z3, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      Z2, (SI)(BX*1)
+	VMOVUPS      Z3, 64(SI)(BX*1)
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z2
+	VMOVUPS      64(SI)(BX*1), Z3
+	ADDQ         Step_Plane+0(AX), SI
+	VBROADCASTSD constant17<>+0(SB), Z4
+	VBROADCASTSD constant17<>+0(SB), Z5
+	VFNMADD231PD Z2, Z2, Z4
+	VFNMADD231PD Z3, Z3, Z5
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z5, Z1, Z1
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+0(AX), SI
+	VMOVUPS      Z0, (SI)(BX*1)
+	VMOVUPS      Z1, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	ADDQ         $+128, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          consume5
+
+skip4:
+	CMPQ DX, $+8
+	JL   skip6
+
+consume7:
+	MOVQ         Step_DY+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z1
@@ -939,19 +1202,20 @@ consume3:
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          consume3
+	JGE          consume7
 
-skip2:
+skip6:
 	CMPQ         DX, $+0
-	JE           skip4
+	JE           skip8
 	MOVQ         $+0, SI
 	BTSQ         DX, SI
 	DECQ         SI
 	KMOVW        SI, K1
 	MOVQ         Step_DY+Operand_Addr+0(AX), DX
-	MOVQ         Step_DY+Operand_Pitch+0(AX), SI
-	LEAQ         (DX)(SI*4), SI
-	PREFETCHT0   (SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), SI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), SI
+	ADDQ         BX, SI
+	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z0
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPD.Z    (DX)(BX*1), K1, Z1
@@ -977,17 +1241,17 @@ skip2:
 	ADDQ         BX, SI
 	PREFETCHT1   (DX)(SI*1)
 
-skip4:
+skip8:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DY+Operand_Addr+0(AX)
 	MOVQ Step_DH+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DH+Operand_Addr+0(AX)
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip5
+	JE   skip9
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip5:
+skip9:
 	MOVQ Step_DInput+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DInput+Operand_Addr+0(AX)
 	DECQ CX
@@ -2321,10 +2585,273 @@ TEXT ·avx512BackwardLSTMFloat64(SB), NOSPLIT, $0-8
 repeat1:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+8
+	CMPQ DX, $+16
 	JL   skip2
 
 consume3:
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z0
+	VMOVUPS      64(SI)(BX*1), Z1
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z2
+	VMOVUPS      64(SI)(BX*1), Z3
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z4
+	VMOVUPS      64(SI)(BX*1), Z5
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z6
+	VMOVUPS      64(SI)(BX*1), Z7
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z8
+	VMOVUPS      64(SI)(BX*1), Z9
+	ADDQ         Step_Plane+0(AX), SI
+	VMULPD       Z8, Z2, Z10
+	VMULPD       Z9, Z3, Z11
+	VFMADD231PD  Z4, Z0, Z10
+	VFMADD231PD  Z5, Z1, Z11
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip4
+	VBROADCASTSD Step_Low+0(AX), Z12
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip5
+	VMAXPD       Z12, Z10, Z10
+	VMOVAPS      Z10, Z10
+
+skip5:
+	VBROADCASTSD Step_High+0(AX), Z13
+	VMAXPD       Z10, Z12, Z10
+	VMINPD       Z10, Z13, Z10
+	VMOVAPS      Z10, Z10
+	VBROADCASTSD Step_Low+0(AX), Z12
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip6
+	VMAXPD       Z12, Z11, Z11
+	VMOVAPS      Z11, Z11
+
+skip6:
+	VBROADCASTSD Step_High+0(AX), Z13
+	VMAXPD       Z11, Z12, Z11
+	VMINPD       Z11, Z13, Z11
+	VMOVAPS      Z11, Z11
+
+skip4:
+	MOVQ         Step_DY+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z12
+	VMOVUPS      64(SI)(BX*1), Z13
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z14
+	VMOVUPS      64(SI)(BX*1), Z15
+	VADDPD       Z14, Z12, Z12
+	VADDPD       Z15, Z13, Z13
+	VXORPS       Z14, Z14, Z14
+	VXORPS       Z15, Z15, Z15
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      Z14, (SI)(BX*1)
+	VMOVUPS      Z15, 64(SI)(BX*1)
+	VBROADCASTSD constant0<>+0(SB), Z14
+	VMINPD       Z10, Z14, Z15
+	VBROADCASTSD constant1<>+0(SB), Z16
+	VMAXPD       Z15, Z16, Z15
+	VMINPD       Z11, Z14, Z14
+	VMAXPD       Z14, Z16, Z14
+	VBROADCASTSD constant2<>+0(SB), Z16
+	VBROADCASTSD constant3<>+0(SB), Z17
+	VFMADD231PD  Z17, Z15, Z16
+	VBROADCASTSD constant2<>+0(SB), Z18
+	VFMADD231PD  Z17, Z14, Z18
+	VBROADCASTSD constant2<>+0(SB), Z17
+	VSUBPD       Z17, Z16, Z19
+	VBROADCASTSD constant4<>+0(SB), Z20
+	VFNMADD231PD Z20, Z19, Z15
+	VPSLLQ       $0x34, Z16, Z16
+	VSUBPD       Z17, Z18, Z17
+	VFNMADD231PD Z20, Z17, Z14
+	VPSLLQ       $0x34, Z18, Z18
+	VMULPD       Z15, Z15, Z17
+	VBROADCASTSD constant5<>+0(SB), Z19
+	VBROADCASTSD constant6<>+0(SB), Z20
+	VFMADD231PD  Z20, Z15, Z19
+	VBROADCASTSD constant7<>+0(SB), Z21
+	VBROADCASTSD constant8<>+0(SB), Z22
+	VFMADD231PD  Z22, Z15, Z21
+	VBROADCASTSD constant9<>+0(SB), Z23
+	VBROADCASTSD constant10<>+0(SB), Z24
+	VFMADD231PD  Z24, Z15, Z23
+	VBROADCASTSD constant11<>+0(SB), Z25
+	VBROADCASTSD constant12<>+0(SB), Z26
+	VFMADD231PD  Z26, Z15, Z25
+	VBROADCASTSD constant13<>+0(SB), Z27
+	VBROADCASTSD constant14<>+0(SB), Z28
+	VFMADD231PD  Z28, Z15, Z27
+	VFMADD231PD  Z27, Z17, Z25
+	VFMADD231PD  Z25, Z17, Z23
+	VFMADD231PD  Z23, Z17, Z21
+	VFMADD231PD  Z21, Z17, Z19
+	VFMADD231PD  Z19, Z17, Z15
+	VBROADCASTSD constant15<>+0(SB), Z17
+	VADDPD       Z17, Z16, Z19
+	VBROADCASTSD constant16<>+0(SB), Z21
+	VMULPD       Z21, Z16, Z16
+	VFMADD231PD  Z16, Z15, Z19
+	VMULPD       Z14, Z14, Z15
+	VBROADCASTSD constant5<>+0(SB), Z16
+	VFMADD231PD  Z20, Z14, Z16
+	VBROADCASTSD constant7<>+0(SB), Z20
+	VFMADD231PD  Z22, Z14, Z20
+	VBROADCASTSD constant9<>+0(SB), Z22
+	VFMADD231PD  Z24, Z14, Z22
+	VBROADCASTSD constant11<>+0(SB), Z23
+	VFMADD231PD  Z26, Z14, Z23
+	VBROADCASTSD constant13<>+0(SB), Z24
+	VFMADD231PD  Z28, Z14, Z24
+	VFMADD231PD  Z24, Z15, Z23
+	VFMADD231PD  Z23, Z15, Z22
+	VFMADD231PD  Z22, Z15, Z20
+	VFMADD231PD  Z20, Z15, Z16
+	VFMADD231PD  Z16, Z15, Z14
+	VADDPD       Z17, Z18, Z15
+	VMULPD       Z21, Z18, Z16
+	VFMADD231PD  Z16, Z14, Z15
+	VADDPD       Z21, Z19, Z14
+	VDIVPD       Z14, Z19, Z14
+	VADDPD       Z21, Z15, Z16
+	VDIVPD       Z16, Z15, Z15
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z16
+	VMOVUPS      64(SI)(BX*1), Z17
+	VMULPD       Z6, Z12, Z18
+	VMULPD       Z7, Z13, Z19
+	VBROADCASTSD constant17<>+0(SB), Z20
+	VBROADCASTSD constant17<>+0(SB), Z21
+	VFNMADD231PD Z14, Z14, Z20
+	VFNMADD231PD Z15, Z15, Z21
+	VMULPD       Z20, Z18, Z18
+	VMULPD       Z21, Z19, Z19
+	VADDPD       Z18, Z16, Z16
+	VADDPD       Z19, Z17, Z17
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip7
+	VMULPD       Z8, Z2, Z18
+	VMULPD       Z9, Z3, Z19
+	VFMADD231PD  Z4, Z0, Z18
+	VFMADD231PD  Z5, Z1, Z19
+	VCMPPD       $0x00, Z18, Z10, K1
+	VMOVAPD.Z    Z16, K1, Z16
+	VCMPPD       $0x00, Z19, Z11, K1
+	VMOVAPD.Z    Z17, K1, Z17
+	VCMPPD       $0x00, Z18, Z10, K1
+	VMOVAPD.Z    Z8, K1, Z8
+	VCMPPD       $0x00, Z19, Z11, K1
+	VMOVAPD.Z    Z9, K1, Z9
+
+skip7:
+	VMULPD       Z2, Z16, Z10
+	VMULPD       Z3, Z17, Z11
+	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS      Z10, (SI)(BX*1)
+	VMOVUPS      Z11, 64(SI)(BX*1)
+	VMULPD       Z4, Z16, Z10
+	VMULPD       Z5, Z17, Z11
+	VMULPD       Z0, Z10, Z10
+	VMULPD       Z1, Z11, Z11
+	VBROADCASTSD constant17<>+0(SB), Z18
+	VBROADCASTSD constant17<>+0(SB), Z19
+	VSUBPD       Z0, Z18, Z18
+	VSUBPD       Z1, Z19, Z19
+	VMULPD       Z18, Z10, Z10
+	VMULPD       Z19, Z11, Z11
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+0(AX), SI
+	VMOVUPS      Z10, (SI)(BX*1)
+	VMOVUPS      Z11, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMULPD       Z8, Z16, Z8
+	VMULPD       Z9, Z17, Z9
+	VMULPD       Z2, Z8, Z8
+	VMULPD       Z3, Z9, Z9
+	VBROADCASTSD constant17<>+0(SB), Z10
+	VBROADCASTSD constant17<>+0(SB), Z11
+	VSUBPD       Z2, Z10, Z2
+	VSUBPD       Z3, Z11, Z3
+	VMULPD       Z2, Z8, Z2
+	VMULPD       Z3, Z9, Z3
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+8(AX), SI
+	VMOVUPS      Z2, (SI)(BX*1)
+	VMOVUPS      Z3, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMULPD       Z0, Z16, Z0
+	VMULPD       Z1, Z17, Z1
+	VBROADCASTSD constant17<>+0(SB), Z2
+	VBROADCASTSD constant17<>+0(SB), Z3
+	VFNMADD231PD Z4, Z4, Z2
+	VFNMADD231PD Z5, Z5, Z3
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z3, Z1, Z1
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+16(AX), SI
+	VMOVUPS      Z0, (SI)(BX*1)
+	VMOVUPS      Z1, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMULPD       Z14, Z12, Z0
+	VMULPD       Z15, Z13, Z1
+	VMULPD       Z6, Z0, Z0
+	VMULPD       Z7, Z1, Z1
+	VBROADCASTSD constant17<>+0(SB), Z2
+	VBROADCASTSD constant17<>+0(SB), Z3
+	VSUBPD       Z6, Z2, Z2
+	VSUBPD       Z7, Z3, Z3
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z3, Z1, Z1
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+24(AX), SI
+	VMOVUPS      Z0, (SI)(BX*1)
+	VMOVUPS      Z1, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	ADDQ         $+128, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          consume3
+
+skip2:
+	CMPQ DX, $+8
+	JL   skip8
+
+consume9:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
 	MOVQ         Step_Ahead+0(AX), DI
 	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
@@ -2347,24 +2874,25 @@ consume3:
 	VMULPD       Z4, Z1, Z5
 	VFMADD231PD  Z2, Z0, Z5
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip4
+	JE           skip10
 	VBROADCASTSD Step_Low+0(AX), Z6
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip5
+	JNE          skip11
 	VMAXPD       Z6, Z5, Z5
 	VMOVAPS      Z5, Z5
 
-skip5:
+skip11:
 	VBROADCASTSD Step_High+0(AX), Z7
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 	VMOVAPS      Z5, Z5
 
-skip4:
+skip10:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z6
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z7
@@ -2420,7 +2948,7 @@ skip4:
 	VMULPD       Z10, Z9, Z9
 	VADDPD       Z9, Z8, Z8
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip6
+	JE           skip12
 	VMULPD       Z4, Z1, Z9
 	VFMADD231PD  Z2, Z0, Z9
 	VCMPPD       $0x00, Z9, Z5, K1
@@ -2428,7 +2956,7 @@ skip4:
 	VCMPPD       $0x00, Z9, Z5, K1
 	VMOVAPD.Z    Z4, K1, Z4
 
-skip6:
+skip12:
 	VMULPD       Z1, Z8, Z5
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      Z5, (SI)(BX*1)
@@ -2482,11 +3010,11 @@ skip6:
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          consume3
+	JGE          consume9
 
-skip2:
+skip8:
 	CMPQ         DX, $+0
-	JE           skip7
+	JE           skip13
 	MOVQ         $+0, SI
 	BTSQ         DX, SI
 	DECQ         SI
@@ -2513,24 +3041,25 @@ skip2:
 	VMULPD       Z4, Z1, Z5
 	VFMADD231PD  Z2, Z0, Z5
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip8
+	JE           skip14
 	VBROADCASTSD Step_Low+0(AX), Z6
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip9
+	JNE          skip15
 	VMAXPD       Z6, Z5, Z5
 	VMOVAPS      Z5, Z5
 
-skip9:
+skip15:
 	VBROADCASTSD Step_High+0(AX), Z7
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 	VMOVAPS      Z5, Z5
 
-skip8:
+skip14:
 	MOVQ         Step_DY+Operand_Addr+0(AX), DX
-	MOVQ         Step_DY+Operand_Pitch+0(AX), SI
-	LEAQ         (DX)(SI*4), SI
-	PREFETCHT0   (SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), SI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), SI
+	ADDQ         BX, SI
+	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z6
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPD.Z    (DX)(BX*1), K1, Z7
@@ -2586,7 +3115,7 @@ skip8:
 	VMULPD       Z10, Z9, Z9
 	VADDPD       Z9, Z8, Z8
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip10
+	JE           skip16
 	VMULPD       Z4, Z1, Z9
 	VFMADD231PD  Z2, Z0, Z9
 	VCMPPD       $0x00, Z9, Z5, K2
@@ -2594,7 +3123,7 @@ skip8:
 	VCMPPD       $0x00, Z9, Z5, K2
 	VMOVAPD.Z    Z4, K2, Z4
 
-skip10:
+skip16:
 	VMULPD       Z1, Z8, Z5
 	MOVQ         Step_C+Operand_Addr+0(AX), DX
 	VMOVUPD      Z5, K1, (DX)(BX*1)
@@ -2646,13 +3175,13 @@ skip10:
 	ADDQ         BX, SI
 	PREFETCHT1   (DX)(SI*1)
 
-skip7:
+skip13:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip11
+	JE   skip17
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip11:
+skip17:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DY+Operand_Addr+0(AX)
 	MOVQ Step_DH+Operand_Pitch+0(AX), DX
@@ -3793,10 +4322,160 @@ TEXT ·avx512BackwardGRUFloat64(SB), NOSPLIT, $0-8
 repeat1:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+8
+	CMPQ DX, $+16
 	JL   skip2
 
 consume3:
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z0
+	VMOVUPS      64(SI)(BX*1), Z1
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z2
+	VMOVUPS      64(SI)(BX*1), Z3
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z4
+	VMOVUPS      64(SI)(BX*1), Z5
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z6
+	VMOVUPS      64(SI)(BX*1), Z7
+	ADDQ         Step_Plane+0(AX), SI
+	MOVQ         Step_DY+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z8
+	VMOVUPS      64(SI)(BX*1), Z9
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      (SI)(BX*1), Z10
+	VMOVUPS      64(SI)(BX*1), Z11
+	VADDPD       Z10, Z8, Z8
+	VADDPD       Z11, Z9, Z9
+	VBROADCASTSD constant17<>+0(SB), Z10
+	VBROADCASTSD constant17<>+0(SB), Z11
+	VSUBPD       Z2, Z10, Z10
+	VSUBPD       Z3, Z11, Z11
+	VMULPD       Z10, Z8, Z10
+	VMULPD       Z11, Z9, Z11
+	VBROADCASTSD constant17<>+0(SB), Z12
+	VBROADCASTSD constant17<>+0(SB), Z13
+	VFNMADD231PD Z4, Z4, Z12
+	VFNMADD231PD Z5, Z5, Z13
+	VMULPD       Z12, Z10, Z10
+	VMULPD       Z13, Z11, Z11
+	VMULPD       Z2, Z8, Z12
+	VMULPD       Z3, Z9, Z13
+	MOVQ         Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS      Z12, (SI)(BX*1)
+	VMOVUPS      Z13, 64(SI)(BX*1)
+	VMULPD       Z6, Z10, Z6
+	VMULPD       Z7, Z11, Z7
+	VMULPD       Z0, Z6, Z6
+	VMULPD       Z1, Z7, Z7
+	VBROADCASTSD constant17<>+0(SB), Z12
+	VBROADCASTSD constant17<>+0(SB), Z13
+	VSUBPD       Z0, Z12, Z12
+	VSUBPD       Z1, Z13, Z13
+	VMULPD       Z12, Z6, Z6
+	VMULPD       Z13, Z7, Z7
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+0(AX), SI
+	VMOVUPS      Z6, (SI)(BX*1)
+	VMOVUPS      Z7, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+0(AX), SI
+	VMOVUPS      Z6, (SI)(BX*1)
+	VMOVUPS      Z7, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         Step_Previous+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Previous+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMOVUPS      (SI)(BX*1), Z6
+	VMOVUPS      64(SI)(BX*1), Z7
+	VSUBPD       Z4, Z6, Z4
+	VSUBPD       Z5, Z7, Z5
+	VMULPD       Z4, Z8, Z4
+	VMULPD       Z5, Z9, Z5
+	VMULPD       Z2, Z4, Z4
+	VMULPD       Z3, Z5, Z5
+	VBROADCASTSD constant17<>+0(SB), Z6
+	VBROADCASTSD constant17<>+0(SB), Z7
+	VSUBPD       Z2, Z6, Z2
+	VSUBPD       Z3, Z7, Z3
+	VMULPD       Z2, Z4, Z2
+	VMULPD       Z3, Z5, Z3
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+8(AX), SI
+	VMOVUPS      Z2, (SI)(BX*1)
+	VMOVUPS      Z3, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+8(AX), SI
+	VMOVUPS      Z2, (SI)(BX*1)
+	VMOVUPS      Z3, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+16(AX), SI
+	VMOVUPS      Z10, (SI)(BX*1)
+	VMOVUPS      Z11, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	VMULPD       Z0, Z10, Z0
+	VMULPD       Z1, Z11, Z1
+	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
+	ADDQ         Step_GateAt+16(AX), SI
+	VMOVUPS      Z0, (SI)(BX*1)
+	VMOVUPS      Z1, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	ADDQ         $+128, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          consume3
+
+skip2:
+	CMPQ DX, $+8
+	JL   skip4
+
+consume5:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
 	MOVQ         Step_Ahead+0(AX), DI
 	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
@@ -3814,9 +4493,10 @@ consume3:
 	VMOVUPS      (SI)(BX*1), Z3
 	ADDQ         Step_Plane+0(AX), SI
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_DY+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z4
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z5
@@ -3850,6 +4530,10 @@ consume3:
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), SI
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_Previous+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z3
 	VSUBPD       Z2, Z3, Z2
 	VMULPD       Z2, Z4, Z2
@@ -3889,11 +4573,11 @@ consume3:
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          consume3
+	JGE          consume5
 
-skip2:
+skip4:
 	CMPQ         DX, $+0
-	JE           skip4
+	JE           skip6
 	MOVQ         $+0, SI
 	BTSQ         DX, SI
 	DECQ         SI
@@ -3915,9 +4599,10 @@ skip2:
 	VMOVUPD.Z    (DX)(BX*1), K1, Z3
 	ADDQ         Step_Plane+0(AX), DX
 	MOVQ         Step_DY+Operand_Addr+0(AX), DX
-	MOVQ         Step_DY+Operand_Pitch+0(AX), SI
-	LEAQ         (DX)(SI*4), SI
-	PREFETCHT0   (SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), SI
+	IMULQ        Step_DY+Operand_Pitch+0(AX), SI
+	ADDQ         BX, SI
+	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z4
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPD.Z    (DX)(BX*1), K1, Z5
@@ -3951,6 +4636,10 @@ skip2:
 	ADDQ         BX, SI
 	PREFETCHT1   (DX)(SI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), DX
+	MOVQ         Step_Ahead+0(AX), SI
+	IMULQ        Step_Previous+Operand_Pitch+0(AX), SI
+	ADDQ         BX, SI
+	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z3
 	VSUBPD       Z2, Z3, Z2
 	VMULPD       Z2, Z4, Z2
@@ -3988,13 +4677,13 @@ skip2:
 	ADDQ         BX, SI
 	PREFETCHT1   (DX)(SI*1)
 
-skip4:
+skip6:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip5
+	JE   skip7
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip5:
+skip7:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DY+Operand_Addr+0(AX)
 	MOVQ Step_DH+Operand_Pitch+0(AX), DX

@@ -234,7 +234,7 @@ consume3:
 	MOVQ         Map_Ahead+0(AX), DI
 	IMULQ        Map_C+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
-	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	MOVQ         Map_A+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z1
@@ -262,7 +262,7 @@ skip2:
 	MOVQ         Map_Ahead+0(AX), SI
 	IMULQ        Map_C+Operand_Pitch+0(AX), SI
 	ADDQ         BX, SI
-	PREFETCHT0   (DX)(SI*1)
+	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z0
 	MOVQ         Map_A+Operand_Addr+0(AX), DX
 	VMOVUPD.Z    (DX)(BX*1), K1, Z1
@@ -317,7 +317,7 @@ consume3:
 	MOVQ         Map_Ahead+0(AX), DI
 	IMULQ        Map_C+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
-	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z1
 	VMULPD       Z1, Z0, Z2
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
@@ -348,7 +348,7 @@ skip2:
 	MOVQ         Map_Ahead+0(AX), SI
 	IMULQ        Map_C+Operand_Pitch+0(AX), SI
 	ADDQ         BX, SI
-	PREFETCHT0   (DX)(SI*1)
+	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z1
 	VMULPD       Z1, Z0, Z2
 	MOVQ         Map_Dst+Operand_Addr+0(AX), DX

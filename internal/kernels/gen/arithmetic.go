@@ -29,7 +29,12 @@ type arithmetic interface {
 // bitwise is arithmetic that can also work on a number's bits. Each changes its first operand.
 type bitwise interface {
 	arithmetic
+	selection
 	shiftToExponent(a vec)
+}
+
+// selection clears the other lanes of its first operand.
+type selection interface {
 	keepWhereEqual(kept, a, b vec)
 	keepWherePositive(kept, a vec) // or NaN
 }
@@ -49,15 +54,21 @@ type units interface {
 	clip(c vec)                     // in place
 }
 
-// gradientUnits is the units of a backward step, or of a kernel that takes a kernels.Map.
-type gradientUnits interface {
+// backwardUnits is the units of a backward step.
+type backwardUnits interface {
 	units
-	bitwise
-	fill(from field) vec
+	selection
 	saved(planes int) []vec
 	// loadSteps is load for an operand with rows for every step, of which it may fetch the next step's.
 	loadSteps(operand string) vec
 	storeGate(gate int, gradient vec, operands ...string)
+}
+
+// gradientUnits is the units of any kernel, also of one that takes a kernels.Map.
+type gradientUnits interface {
+	backwardUnits
+	bitwise
+	fill(from field) vec
 }
 
 // sumLanes sums so many neighbouring lanes of each vector into a lane of one

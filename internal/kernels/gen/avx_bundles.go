@@ -8,8 +8,8 @@ import (
 
 // eachBundle takes a sweep through as much of a row as it can with vectors abreast. The
 // bundles are powers of two, widest first, so that each starts on a panel.
-func (p avx) eachBundle(left, offset reg.Register, s sweep, unitsOf func(a access, vectors int) *avxUnits) {
-	for vectors := 1 << (bits.Len(uint(s.mostAbreast(p.set()))) - 1); vectors > 1; vectors /= 2 {
+func (p avx) eachBundle(left, offset reg.Register, s bundledSweep, unitsOf func(a access, vectors int) *avxUnits) {
+	for vectors := 1 << (bits.Len(uint(mostAbreast(p.set(), s.chains))) - 1); vectors > 1; vectors /= 2 {
 		consume(left, vectors*p.lanes(), func() {
 			row := unitsOf(wholeBundles{vectors}, vectors)
 			s.body(bundleUnits{abreast{row, vectors}, row})
@@ -31,7 +31,7 @@ func (wholeBundles) store(value vec, to mem) {
 	}
 }
 
-// bundleUnits is the [units] of several adjacent vectors, whose row has [wholeBundles].
+// bundleUnits is the [backwardUnits] of several adjacent vectors, whose row has [wholeBundles].
 type bundleUnits struct {
 	abreast
 	row *avxUnits
@@ -41,6 +41,19 @@ func (u bundleUnits) load(operand string) vec         { return u.row.load(operan
 func (u bundleUnits) store(operand string, value vec) { u.row.store(operand, value) }
 func (u bundleUnits) save(values ...vec)              { u.row.save(values...) }
 func (u bundleUnits) ifSet(name string, body func())  { u.row.ifSet(name, body) }
+
+func (u bundleUnits) saved(planes int) []vec       { return u.row.saved(planes) }
+func (u bundleUnits) loadSteps(operand string) vec { return u.row.loadSteps(operand) }
+
+func (u bundleUnits) storeGate(gate int, gradient vec, operands ...string) {
+	u.row.storeGate(gate, gradient, operands...)
+}
+
+func (u bundleUnits) keepWhereEqual(kept, a, b vec) { u.change(u.row.keepWhereEqual, kept, a, b) }
+
+func (u bundleUnits) keepWherePositive(kept, a vec) {
+	u.change(func(kept, a, _ vec) { u.row.keepWherePositive(kept, a) }, kept, a, a)
+}
 
 func (u bundleUnits) sum(gate int) vec {
 	return u.each(func(i int) vec {

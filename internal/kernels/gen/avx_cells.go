@@ -26,8 +26,8 @@ func (p avx) cells(steps []step) {
 						uses.fetched = nil
 						return &avxUnits{avxMachine: avxMachine{p, args}, sweepOperands: uses, access: a, offset: offset, gates: s.gates, vectors: vectors}
 					}
-					if s.forward != nil {
-						p.eachBundle(left, offset, s.forward[i], unitsOf)
+					if s.bundled != nil {
+						p.eachBundle(left, offset, s.bundled[i], unitsOf)
 					}
 					p.eachVectorLeft(left, offset, func(_ reg.Register, a access) { body(unitsOf(a, 1)) })
 					uses.each(args, func(operand string) { args.nextRow(operand) })
@@ -130,14 +130,19 @@ func (u *avxUnits) stepAhead(operand string) reg.Register {
 	return bytes
 }
 
+// fetch fetches the units' lines that are some bytes from the start of a place's row.
+func (u *avxUnits) fetch(place mem, bytes reg.Register) {
+	for panel := range u.panels() {
+		x.PREFETCHT1(at(place.Base).Idx(bytes, 1).Offset(panel * panelBytes))
+	}
+}
+
 func (u *avxUnits) save(values ...vec) {
 	ifNonZero(u.args.field("Saved.Addr"), func() {
 		place, ahead := u.in("Saved"), u.stepAhead("Saved")
 		for _, value := range values {
 			if value != nil {
-				for panel := range u.panels() {
-					x.PREFETCHT1(at(place.Base).Idx(ahead, 1).Offset(panel * panelBytes))
-				}
+				u.fetch(place, ahead)
 				u.access.store(value, place)
 			}
 			x.ADDQ(u.args.field("Plane"), place.Base)
@@ -148,7 +153,7 @@ func (u *avxUnits) save(values ...vec) {
 func (u *avxUnits) saved(planes int) (values []vec) {
 	place, ahead := u.in("Saved"), u.stepAhead("Saved")
 	for range planes {
-		x.PREFETCHT1(at(place.Base).Idx(ahead, 1))
+		u.fetch(place, ahead)
 		values = append(values, u.access.load(place))
 		x.ADDQ(u.args.field("Plane"), place.Base)
 	}
@@ -157,7 +162,7 @@ func (u *avxUnits) saved(planes int) (values []vec) {
 
 func (u *avxUnits) loadSteps(operand string) vec {
 	place := u.in(operand)
-	x.PREFETCHT0(at(place.Base).Idx(u.stepAhead(operand), 1))
+	u.fetch(place, u.stepAhead(operand))
 	return u.access.load(place)
 }
 
@@ -166,7 +171,7 @@ func (u *avxUnits) storeGate(gate int, gradient vec, operands ...string) {
 		place := u.in(operand)
 		x.ADDQ(u.args.field("GateAt").Offset(8*gate), place.Base)
 		u.access.store(gradient, place)
-		x.PREFETCHT1(at(place.Base).Idx(u.stepAhead(operand), 1))
+		u.fetch(place, u.stepAhead(operand))
 	}
 }
 

@@ -10,7 +10,7 @@ type cell struct {
 	splits   bool // it calls sides
 	hasC     bool
 	forward  []sweep
-	backward func(gradientUnits)
+	backward func(backwardUnits)
 	fused    []sweep // in place of forward, if another order has less latency
 }
 
@@ -23,9 +23,9 @@ type sweep struct {
 
 // mostAbreast gives the vectors that a sweep has registers for. A processor cannot look far
 // enough ahead to overlap their chains of instructions by itself.
-func (s sweep) mostAbreast(set *instructionSet) int {
+func mostAbreast(set *instructionSet, chains int) int {
 	const most, registersInChain = 4, 4
-	return max(1, min(most, set.registers/registersInChain/s.chains))
+	return max(1, min(most, set.registers/registersInChain/chains))
 }
 
 var cells = []cell{
@@ -51,26 +51,39 @@ type step struct {
 	operands []string // to move on after each row, besides Saved
 	distant  []string // operands whose rows are unlikely to be in the cache
 	sweeps   []func(gradientUnits)
-	forward  []sweep // the same sweeps, if they can take vectors abreast
+	bundled  []bundledSweep // the same sweeps, if they can take vectors abreast
 }
 
 func forwardStep(e entry, gates int, sweeps []sweep) step {
 	forward := step{
-		entry: e, gates: gates, forward: sweeps,
+		entry: e, gates: gates,
 		operands: []string{"Input", "Recurrent", "H", "Previous", "C"}, distant: []string{"Input", "H", "C"},
 	}
 	for _, s := range sweeps {
-		forward.sweeps = append(forward.sweeps, func(u gradientUnits) { s.body(u) })
+		forward.add(s.bundled())
 	}
 	return forward
 }
 
+// bundledSweep is a [sweep] of either direction.
+type bundledSweep struct {
+	body   func(u backwardUnits)
+	chains int
+}
+
+func (s sweep) bundled() bundledSweep {
+	return bundledSweep{func(u backwardUnits) { s.body(u) }, s.chains}
+}
+
+func (s *step) add(b bundledSweep) {
+	s.sweeps, s.bundled = append(s.sweeps, func(u gradientUnits) { b.body(u) }), append(s.bundled, b)
+}
+
 func (p precision) steps() (steps []step) {
 	for _, c := range cells {
-		steps = append(steps, forwardStep(c.entry(p, "Forward", "Step"), c.gates, c.forward), step{
-			entry: c.entry(p, "Backward", "Step"), gates: c.gates, sweeps: []func(gradientUnits){c.backward},
-			operands: []string{"DY", "DH", "DInput", "DRecurrent", "Previous", "C"}, distant: []string{"DY"},
-		})
+		backward := step{entry: c.entry(p, "Backward", "Step"), gates: c.gates, operands: []string{"DY", "DH", "DInput", "DRecurrent", "Previous", "C"}}
+		backward.add(bundledSweep{c.backward, c.gates}) // what it holds of each gate takes as many registers as a chain
+		steps = append(steps, forwardStep(c.entry(p, "Forward", "Step"), c.gates, c.forward), backward)
 	}
 	return append(steps, p.variantLSTMs()...)
 }
@@ -83,8 +96,8 @@ func gateSums(u units, gates int) (sums []vec) {
 	return sums
 }
 
-func takeGradient(u gradientUnits) vec {
-	dh := u.add(u.load("DY"), u.load("DH"))
+func takeGradient(u backwardUnits) vec {
+	dh := u.add(u.loadSteps("DY"), u.load("DH"))
 	u.store("DH", u.register(0))
 	return dh
 }
@@ -95,7 +108,7 @@ func forwardReLU(u units) {
 	u.save(h)
 }
 
-func backwardReLU(u gradientUnits) {
+func backwardReLU(u backwardUnits) {
 	dh := takeGradient(u)
 	u.keepWherePositive(dh, u.saved(1)[0])
 	u.storeGate(0, dh, "DInput")
@@ -107,7 +120,7 @@ func forwardTanh(u units) {
 	u.save(h)
 }
 
-func backwardTanh(u gradientUnits) {
+func backwardTanh(u backwardUnits) {
 	u.storeGate(0, throughTanh(u, takeGradient(u), u.saved(1)[0]), "DInput")
 }
 
@@ -147,7 +160,7 @@ func lstmLateOutput(u units) {
 	u.store("H", u.mul(factors[0], factors[1]))
 }
 
-func backwardLSTM(u gradientUnits) {
+func backwardLSTM(u backwardUnits) {
 	saved := u.saved(5)
 	i, f, g, o, before := saved[0], saved[1], saved[2], saved[3], saved[4]
 	c := cellState(u, i, f, g, before)
@@ -177,14 +190,14 @@ func forwardGRU(u units) {
 	u.store("H", n)
 }
 
-func backwardGRU(u gradientUnits) {
+func backwardGRU(u backwardUnits) {
 	saved := u.saved(4)
 	r, z, n, q := saved[0], saved[1], saved[2], saved[3]
-	dh := u.add(u.load("DY"), u.load("DH"))
+	dh := u.add(u.loadSteps("DY"), u.load("DH"))
 	dn := throughTanh(u, u.mul(dh, u.sub(u.register(1), z)), n)
 	u.store("DH", u.mul(dh, z))
 	u.storeGate(0, throughSigmoid(u, u.mul(dn, q), r), "DInput", "DRecurrent")
-	u.storeGate(1, throughSigmoid(u, u.mul(dh, u.sub(u.load("Previous"), n)), z), "DInput", "DRecurrent")
+	u.storeGate(1, throughSigmoid(u, u.mul(dh, u.sub(u.loadSteps("Previous"), n)), z), "DInput", "DRecurrent")
 	u.storeGate(2, dn, "DInput")
 	u.storeGate(2, u.mul(dn, r), "DRecurrent")
 }

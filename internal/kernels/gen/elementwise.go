@@ -5,10 +5,14 @@ import "fmt"
 // maps gives the kernels that take a kernels.Map. The formulas are those of the plain Go ones.
 func (p precision) maps() (steps []step) {
 	operands := []string{"Dst", "Second", "A", "B", "C"}
-	add := func(name, field string, body func(gradientUnits), abreast ...sweep) {
-		steps = append(steps, step{entry: p.entry(name, field, "Map"), operands: operands, sweeps: []func(gradientUnits){body}, forward: abreast})
+	add := func(name, field string, body func(gradientUnits)) {
+		steps = append(steps, step{entry: p.entry(name, field, "Map"), operands: operands, sweeps: []func(gradientUnits){body}})
 	}
-	addSweep := func(name, field string, s sweep) { add(name, field, func(u gradientUnits) { s.body(u) }, s) }
+	addSweep := func(name, field string, s sweep) {
+		kernel := step{entry: p.entry(name, field, "Map"), operands: operands}
+		kernel.add(s.bundled())
+		steps = append(steps, kernel)
+	}
 
 	for _, k := range []struct {
 		name string

@@ -201,7 +201,7 @@ func (f *fused) forWidth(left integer, fewest, most int, body func(vectors int))
 
 func (f *fused) sweep(s sweep) {
 	set := f.set()
-	most := s.mostAbreast(set)
+	most := mostAbreast(set, s.chains)
 	units, left := f.copyOf(f.room), f.copyOf(f.rowBytes)
 	f.increase(left, number(most*set.vectorBytes-1))
 	f.consume(left, most*set.vectorBytes, func() {
