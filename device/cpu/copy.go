@@ -14,6 +14,9 @@ func copyBytes(dst, src raw.Addr, bytes int) {
 }
 
 func copyRows(dst, src operand, rows, bytes int) {
+	if rows > 1 && dst.Pitch == bytes && src.Pitch == bytes {
+		rows, bytes = 1, rows*bytes
+	}
 	for row := 0; row < rows && bytes > 0; row++ {
 		copyBytes(dst.At(row, 0).Addr, src.At(row, 0).Addr, bytes)
 	}

@@ -72,9 +72,6 @@ func (j *gradientJob) run(w *worker) {
 	if own.count() == 0 {
 		return
 	}
-	if j.Sums.Addr != 0 {
-		clear(raw.Slice[byte](j.Sums.At(0, own.first), own.count()*w.float.Size))
-	}
 	blocks := checked.CeilDiv(own.count(), matMulRows)
 	for k := 0; k < j.DResult.Rows; k += matMulDepth {
 		b := gradientBlock{gradientJob: j, w: w, depth: span{k, k + matMulDepth}.below(j.DResult.Rows)}
@@ -88,7 +85,7 @@ func (j *gradientJob) run(w *worker) {
 				b.multiplyPacked()
 			}
 			if j.Sums.Addr != 0 {
-				w.addRows(operand{Addr: j.Sums.At(0, b.gates.first)}, b.rowsOf(j.DResult, b.gates.first), b.depth.count(), b.gates.count())
+				b.addToSums()
 			}
 		}
 	}
@@ -122,6 +119,18 @@ func (b *gradientBlock) packOperands() {
 			b.w.packPanels(b.w.area(b.room.operands[i]), b.rowsOf(x, first), b.depth.count(), x.Cols-first)
 		}
 	}
+}
+
+// addToSums moves the ends of the block on to whole panels, since a masked store in every row
+// would take several times as long as the rest.
+func (b *gradientBlock) addToSums() {
+	float := b.w.float
+	gates := span{checked.RoundUp(b.gates.first, float.Lanes), checked.RoundUp(b.gates.end, float.Lanes)}.below(b.DResult.Cols)
+	sums := operand{Addr: b.Sums.At(0, gates.first)}
+	if b.depth.first == 0 {
+		clear(raw.Slice[byte](sums.Addr, gates.count()*float.Size))
+	}
+	b.w.addRows(sums, b.rowsOf(b.DResult, gates.first), b.depth.count(), gates.count())
 }
 
 // initOf gives what the block's sums go on from.

@@ -4,21 +4,29 @@
 #include "textflag.h"
 
 // func avx2TransposeFloat32(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·avx2TransposeFloat32(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), AX
-	MOVQ Block_Src+Operand_Addr+0(AX), CX
-	MOVQ Block_Src+Operand_Pitch+0(AX), DX
-	LEAQ (CX)(DX*2), BX
-	ADDQ DX, BX
-	LEAQ (BX)(DX*2), SI
-	ADDQ DX, SI
-	MOVQ Block_Dst+Operand_Addr+0(AX), DI
-	MOVQ Block_Count+0(AX), AX
-	CMPQ AX, $+8
-	JL   skip1
+	MOVQ   args+0(FP), AX
+	MOVQ   Block_Src+Operand_Addr+0(AX), CX
+	MOVQ   Block_Src+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	LEAQ   (BX)(DX*2), SI
+	ADDQ   DX, SI
+	MOVQ   Block_Dst+Operand_Addr+0(AX), DI
+	MOVQ   Block_Src+Operand_Addr+0(AX), R8
+	IMUL3Q $+8, Block_Src+Operand_Pitch+0(AX), R9
+	ADDQ   R9, R8
+	MOVQ   Block_Count+0(AX), AX
+	CMPQ   AX, $+8
+	JL     skip1
 
 consume2:
+	PREFETCHT1  (R8)
+	PREFETCHT1  64(R8)
+	PREFETCHT1  128(R8)
+	PREFETCHT1  192(R8)
+	ADDQ        $+256, R8
 	VMOVUPS     (CX), X0
 	VINSERTF128 $0x01, (BX)(DX*1), Y0, Y0
 	VMOVUPS     (CX)(DX*1), X1

@@ -4,19 +4,27 @@
 #include "textflag.h"
 
 // func avx512TransposeFloat64(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·avx512TransposeFloat64(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), AX
-	MOVQ Block_Src+Operand_Addr+0(AX), CX
-	MOVQ Block_Src+Operand_Pitch+0(AX), DX
-	LEAQ (CX)(DX*2), BX
-	ADDQ DX, BX
-	MOVQ Block_Dst+Operand_Addr+0(AX), SI
-	MOVQ Block_Count+0(AX), AX
-	CMPQ AX, $+8
-	JL   skip1
+	MOVQ   args+0(FP), AX
+	MOVQ   Block_Src+Operand_Addr+0(AX), CX
+	MOVQ   Block_Src+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	MOVQ   Block_Dst+Operand_Addr+0(AX), SI
+	MOVQ   Block_Src+Operand_Addr+0(AX), DI
+	IMUL3Q $+4, Block_Src+Operand_Pitch+0(AX), R8
+	ADDQ   R8, DI
+	MOVQ   Block_Count+0(AX), AX
+	CMPQ   AX, $+8
+	JL     skip1
 
 consume2:
+	PREFETCHT1  (DI)
+	PREFETCHT1  64(DI)
+	PREFETCHT1  128(DI)
+	PREFETCHT1  192(DI)
+	ADDQ        $+256, DI
 	VMOVUPS     (CX), X0
 	VINSERTF128 $0x01, (CX)(DX*2), Y0, Y0
 	VMOVUPS     (CX)(DX*1), X1

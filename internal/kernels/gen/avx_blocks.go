@@ -19,7 +19,15 @@ func (p avx) transpose(args arguments) {
 	const columns = 8
 	half := xmmBytes / p.size
 	src, dst := newAVXRows(args.load("Src.Addr"), args.load("Src.Pitch"), 2*half), args.load("Dst.Addr")
+	far, pace := args.load("Src.Addr"), x.GP64()
+	x.IMUL3Q(imm(2*half), args.field("Src.Pitch"), pace)
+	x.ADDQ(pace, far)
 	consume(args.load("Count"), columns, func() {
+		// The rows that come next are fetched in the order in which they lie, if they are dense.
+		for line := range 2 * half * columns * p.size / panelBytes {
+			x.PREFETCHT1(at(far).Offset(line * panelBytes))
+		}
+		x.ADDQ(imm(2*half*columns*p.size), far)
 		for column := 0; column < columns; column += half {
 			var square []vec
 			for i := range half {
