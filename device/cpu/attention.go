@@ -30,7 +30,8 @@ type attentionPlan struct {
 	factor         area
 	long           longAttentionPlan
 
-	results       area // panels of queries; for Attend, as are the next three
+	results       area // a row for each of a value's columns; for Attend, as are the next four
+	weights       area // panels of queries
 	panelBits     area
 	zeros, probes area // a value, and an element for each key
 
@@ -46,14 +47,15 @@ func planAttention(shape *compute.AttentionShape, backward bool) (p attentionPla
 	ofColumns := func(width, depth int) area { return p.take(panelsOf(width, size), depth*kernels.PanelBytes) }
 	p.queries, p.bits = ofQueries(shape.KeySize), p.take(1, attentionKeys*attentionQueries/8)
 	p.max, p.sum, p.factor = p.take(1, line), p.take(1, line), p.take(1, line)
+	p.logits = p.take(attentionKeys, line)
 	p.planLongSums(shape, backward)
 	if !backward {
-		p.logits, p.results = p.take(attentionKeys, kernels.PanelBytes), ofQueries(shape.ValueSize)
+		p.weights, p.results = ofQueries(attentionKeys), p.take(shape.ValueSize, line)
 		p.panelBits = p.take(1, attentionKeys*kernels.PanelBytes/size/8)
 		p.zeros, p.probes = p.take(1, checked.Mul(shape.ValueSize, size)), p.take(1, attentionKeys*size)
 		return p
 	}
-	p.logits, p.dLogits = p.take(attentionKeys, line), p.take(attentionKeys, line)
+	p.dLogits = p.take(attentionKeys, line)
 	p.dResults, p.mean = ofQueries(shape.ValueSize), p.take(1, line)
 	p.q, p.dOut = ofColumns(shape.KeySize, attentionQueries), ofColumns(shape.ValueSize, attentionQueries)
 	p.k, p.edge = ofColumns(shape.KeySize, attentionKeys), p.take(max(attentionKeys, attentionQueries), kernels.PanelBytes)
@@ -120,6 +122,7 @@ type head[T float32 | float64] struct {
 	sequence, index int
 	steps           span // of the queries
 	keys            int  // the length of their key sequence
+	seenByAll       span // the keys that are in the window of every query of the block
 }
 
 func (h *head[T]) takeTasks() {
@@ -137,7 +140,11 @@ func (h *head[T]) takeTasks() {
 func (h *head[T]) enter(sequence, block int) bool {
 	h.sequence, h.keys = sequence, h.KeyRows[sequence/h.Beams+1]-h.KeyRows[sequence/h.Beams]
 	h.steps = span{block * attentionQueries, (block + 1) * attentionQueries}.below(h.QueryRows[sequence+1] - h.QueryRows[sequence])
-	return h.steps.count() > 0
+	if h.steps.count() == 0 {
+		return false
+	}
+	h.seenByAll = h.common(h.steps)
+	return true
 }
 
 func (h *head[T]) from(m *compute.Matrix, row int) operand {
@@ -160,9 +167,11 @@ func (h *head[T]) line(a area) []T { return raw.Slice[T](h.w.area(a).Addr, atten
 func (h *head[T]) panels() int { return panelsOf(h.steps.count(), h.w.float.Size) }
 
 // lanes gives the steps of one panel's queries.
-func (h *head[T]) lanes(panel int) span {
-	first := h.steps.first + panel*h.w.float.Lanes
-	return span{first, first + h.w.float.Lanes}.below(h.steps.end)
+func (h *head[T]) lanes(panel int) span { return h.lanesOf(span{panel, panel + 1}) }
+
+func (h *head[T]) lanesOf(panels span) span {
+	lanes := h.w.float.Lanes
+	return span{h.steps.first + panels.first*lanes, h.steps.first + panels.end*lanes}.below(h.steps.end)
 }
 
 func (h *head[T]) window(step int) span {
@@ -188,6 +197,9 @@ func (h *head[T]) common(steps span) span {
 
 // hide sets to −∞ the logits of the keys outside each query's window.
 func (h *head[T]) hide(logits operand, steps, keys span) {
+	if h.seenByAll.has(keys) {
+		return
+	}
 	hidden := T(math.Inf(-1))
 	for step := steps.first; step < steps.end; step++ {
 		lane := logits.At(0, (step-steps.first)*h.w.float.Size)
@@ -206,13 +218,13 @@ func (h *head[T]) packScaled(dst area, src *compute.Matrix) {
 	for panel := range h.panels() {
 		packed := w.area(dst).At(panel, 0).Addr
 		w.packTransposed(packed, rows.At(panel*w.float.Lanes, 0), h.lanes(panel).count(), depth)
-		h.rescale(packed, depth)
+		h.rescale(operand{Addr: packed, Pitch: kernels.PanelBytes}, depth)
 	}
 }
 
 // rescale multiplies the lines of a panel by the first panel of factors.
-func (h *head[T]) rescale(panel raw.Addr, lines int) {
-	h.w.softmax = kernels.Softmax{Rows: lines, X: operand{Addr: panel, Pitch: kernels.PanelBytes}, Factor: h.w.area(h.plan.factor).Addr}
+func (h *head[T]) rescale(panel operand, lines int) {
+	h.w.softmax = kernels.Softmax{Rows: lines, X: panel, Factor: h.w.area(h.plan.factor).Addr}
 	h.w.float.Rescale(&h.w.softmax)
 }
 

@@ -29,8 +29,8 @@ func (h *head[T]) forwardTask(task int) {
 	var reaches [attentionQueries * 8 / kernels.PanelBytes]span
 	for panel := range h.panels() {
 		reaches[panel] = h.reach(h.lanes(panel))
-		clear(raw.Slice[byte](w.area(plan.results).At(panel, 0).Addr, h.ValueSize*kernels.PanelBytes))
 	}
+	clear(raw.Slice[byte](w.area(plan.results).Addr, h.ValueSize*plan.results.pitch))
 	all := h.reach(h.steps)
 	if all.count() > longestChain {
 		h.attendInParts(all, reaches[:h.panels()])
@@ -49,49 +49,72 @@ func (h *head[T]) attendTo(all span, reaches []span) {
 		if h.drops {
 			h.drawMasks(block)
 		}
-		for panel, reach := range reaches {
-			if keys := block.from(reach.first).below(reach.end); keys.count() > 0 {
-				h.attend(panel, keys, block)
+		// Panels that see the same keys go together, since wider tiles load less for each multiplication.
+		seen := func(panel int) span { return block.from(reaches[panel].first).below(reaches[panel].end) }
+		for panels := (span{}); panels.end < len(reaches); {
+			panels = span{panels.end, panels.end + 1}
+			keys := seen(panels.first)
+			for panels.end < len(reaches) && seen(panels.end) == keys {
+				panels.end++
+			}
+			if keys.count() > 0 {
+				h.attend(panels, keys, block)
 			}
 		}
 	}
 }
 
-// attend adds some keys of a block to the results of one panel of queries.
-func (h *head[T]) attend(panel int, keys, block span) {
+// attend adds some keys of a block to the results of some panels of queries.
+func (h *head[T]) attend(panels, keys, block span) {
 	w, plan := h.w, &h.plan
-	logits, results := w.area(plan.logits), operand{Addr: w.area(plan.results).At(panel, 0).Addr, Pitch: kernels.PanelBytes}
-	h.headProduct(logits, h.ofKeys(&h.K, keys.first), w.area(plan.queries).At(panel, 0), keys.count(), 1, h.KeySize)
-	h.hide(logits, h.lanes(panel), keys)
+	logits := w.area(plan.logits).At(0, panels.first*kernels.PanelBytes)
+	h.headProduct(logits, h.ofKeys(&h.K, keys.first), w.area(plan.queries).At(panels.first, 0), keys.count(), panels.count(), h.KeySize)
+	h.hide(logits, h.lanesOf(panels), keys)
+	for panel := panels.first; panel < panels.end; panel++ {
+		h.weigh(panel, keys, block)
+	}
+	h.addValues(panels, keys)
+}
+
+// weigh makes a panel's logits into weights, and rescales its results to match.
+func (h *head[T]) weigh(panel int, keys, block span) {
+	w, plan, at := h.w, &h.plan, panel*kernels.PanelBytes
+	weights := operand{Addr: w.area(plan.weights).At(panel, 0).Addr, Pitch: kernels.PanelBytes}
 	w.softmax = kernels.Softmax{
-		Rows: keys.count(), X: logits, Factor: w.area(plan.factor).Addr,
-		Max: w.area(plan.max).Addr.Plus(panel * kernels.PanelBytes), Sum: w.area(plan.sum).Addr.Plus(panel * kernels.PanelBytes),
+		Rows: keys.count(), X: w.area(plan.logits).At(0, at), Powers: weights,
+		Factor: w.area(plan.factor).Addr, Max: w.area(plan.max).Addr.Plus(at), Sum: w.area(plan.sum).Addr.Plus(at),
 	}
 	w.float.Exponentiate(&w.softmax)
-	h.rescale(results.Addr, h.ValueSize)
+	h.rescale(w.area(plan.results).At(0, at), h.ValueSize)
 	if h.drops {
 		bytes := w.float.Lanes / 8
 		own := operand{Addr: w.area(plan.panelBits).Addr, Pitch: bytes}
 		copyRows(own, operand{Addr: w.area(plan.bits).Addr, Pitch: maskRowBytes}.At(keys.first-block.first, panel*bytes), keys.count(), bytes)
-		h.drop(logits.Addr, own.Addr, keys.count()*w.float.Lanes)
+		h.drop(weights.Addr, own.Addr, keys.count()*w.float.Lanes)
 	}
-	h.addValues(results, logits, h.lanes(panel), keys)
 }
 
-// addValues adds some keys' weighted values to a panel's results. A weight of 0 does not hide an
+// addValues adds some keys' weighted values to some panels' results. A weight of 0 does not hide an
 // infinity or a NaN, so such a value stays out of the product unless every query sees it.
-func (h *head[T]) addValues(results, weights operand, steps, keys span) {
-	next := keys.first
+func (h *head[T]) addValues(panels, keys span) {
+	results, steps, next := h.w.area(h.plan.results).At(0, panels.first*kernels.PanelBytes), h.lanesOf(panels), keys.first
+	weightsOf := func(key int) operand {
+		return h.w.area(h.plan.weights).At(panels.first, (key-keys.first)*kernels.PanelBytes)
+	}
 	addUpTo := func(end int) {
 		if end > next {
-			h.w.cachedProduct(results, results, h.w.transposed(h.ofKeys(&h.V, next)), weights.At(next-keys.first, 0), h.ValueSize, 1, end-next)
+			h.w.cachedProduct(results, results, h.w.transposed(h.ofKeys(&h.V, next)), weightsOf(next), h.ValueSize, panels.count(), end-next)
 		}
 	}
-	for _, fringe := range keys.outside(h.common(steps)) {
+	common := h.seenByAll
+	if !common.has(keys) {
+		common = h.common(steps)
+	}
+	for _, fringe := range keys.outside(common) {
 		for i, probe := range h.probeValues(fringe) {
 			if key := fringe.first + i; probe != 0 {
 				addUpTo(key)
-				h.addWhereSeen(results, weights.At(key-keys.first, 0), steps, key)
+				h.addWhereSeen(results, weightsOf(key), steps, key)
 				next = key + 1
 			}
 		}
@@ -111,13 +134,14 @@ func (h *head[T]) probeValues(keys span) []T {
 }
 
 // addWhereSeen adds one key's weighted value to the results of the queries whose windows have it.
+// The weights are that key's line in each panel.
 func (h *head[T]) addWhereSeen(results, weights operand, steps span, key int) {
 	lanes := h.w.float.Lanes
-	sums, value := raw.Slice[T](results.Addr, h.ValueSize*lanes), raw.Slice[T](h.ofKeys(&h.V, key).Addr, h.ValueSize)
-	for lane, weight := range raw.Slice[T](weights.Addr, steps.count()) {
-		if window := h.window(steps.first + lane); window.first <= key && key < window.end {
-			for col, element := range value {
-				sums[col*lanes+lane] += weight * element
+	for query := range steps.count() {
+		if window := h.window(steps.first + query); window.first <= key && key < window.end {
+			weight := *raw.Element[T](weights.At(query/lanes, 0).Addr, query%lanes)
+			for col, element := range raw.Slice[T](h.ofKeys(&h.V, key).Addr, h.ValueSize) {
+				*raw.Element[T](results.At(col, 0).Addr, query) += weight * element
 			}
 		}
 	}
@@ -127,20 +151,16 @@ func (h *head[T]) addWhereSeen(results, weights operand, steps span, key int) {
 func (h *head[T]) finish(panel int) {
 	w, plan := h.w, &h.plan
 	first, queries := panel*w.float.Lanes, h.lanes(panel).count()
-	factors, results := h.line(plan.factor), w.area(plan.results).At(panel, 0).Addr
+	factors, results := h.line(plan.factor), w.area(plan.results).At(0, panel*kernels.PanelBytes)
 	for lane, sum := range h.line(plan.sum)[first : first+queries] {
 		if factors[lane] = 0; sum != 0 {
 			factors[lane] = 1 / sum
 		}
 	}
 	h.rescale(results, h.ValueSize)
-	out, lanes := h.ofQueries(&h.Out).At(first, 0), w.float.Lanes
-	sums := raw.Slice[T](results, h.ValueSize*lanes)
+	out := h.ofQueries(&h.Out).At(first, 0)
 	for lane := range queries {
-		row := raw.Slice[T](out.At(lane, 0).Addr, h.ValueSize)
-		for col := range row {
-			row[col] = sums[col*lanes+lane]
-		}
+		copyElements(operand{Addr: out.At(lane, 0).Addr, Pitch: w.float.Size}, results.At(0, lane*w.float.Size), h.ValueSize, w.float.Size)
 		if h.Softmax.Addr != 0 {
 			saved := raw.Slice[T](h.ofQueries(&h.Softmax).At(first+lane, 0).Addr, 2)
 			saved[0], saved[1] = h.line(plan.max)[first+lane], factors[lane]

@@ -27,7 +27,7 @@ func (p *attentionPlan) planLongSums(shape *compute.AttentionShape, backward boo
 		long.logits = p.take(attentionKeys, line)
 	}
 	if !backward && shape.LongestKeys > longestChain {
-		long.results = p.take(line/kernels.PanelBytes, checked.Mul(shape.ValueSize, kernels.PanelBytes))
+		long.results = p.take(shape.ValueSize, line)
 		long.sum, long.max = p.take(1, line), p.take(1, line)
 	}
 	if terms := max(shape.Beams*len(shape.Windows), shape.LongestKeys); backward && terms > longestChain {
@@ -40,9 +40,9 @@ func (p *attentionPlan) planLongSums(shape *compute.AttentionShape, backward boo
 // part to part, so only the totals of the earlier parts need rescaling.
 func (h *head[T]) attendInParts(all span, reaches []span) {
 	w, plan, long := h.w, &h.plan, &h.plan.long
-	results, totals, cols := w.area(plan.results), w.area(long.results), h.ValueSize*w.float.Lanes
+	results, totals, cols := w.area(plan.results), w.area(long.results), h.panels()*w.float.Lanes
 	sums, totalSums, greatest, before := h.line(plan.sum), h.line(long.sum), h.line(plan.max), h.line(long.max)
-	h.zero(totals, h.panels(), cols)
+	h.zero(totals, h.ValueSize, cols)
 	clear(totalSums)
 	for first, part := all.first, sumBlock(all.count()); first < all.end; first += part {
 		copyRows(w.area(long.max), w.area(plan.max), 1, attentionQueries*w.float.Size)
@@ -54,13 +54,13 @@ func (h *head[T]) attendInParts(all span, reaches []span) {
 				factors[lane] = T(math.Exp(float64(before[i] - greatest[i])))
 				totalSums[i] = totalSums[i]*factors[lane] + sums[i]
 			}
-			h.rescale(totals.At(panel, 0).Addr, h.ValueSize)
+			h.rescale(totals.At(0, panel*kernels.PanelBytes), h.ValueSize)
 		}
-		w.addRows(totals, results, h.panels(), cols)
-		h.zero(results, h.panels(), cols)
+		w.addRows(totals, results, h.ValueSize, cols)
+		h.zero(results, h.ValueSize, cols)
 		clear(sums)
 	}
-	copyRows(results, totals, h.panels(), cols*w.float.Size)
+	copyRows(results, totals, h.ValueSize, cols*w.float.Size)
 	copyRows(w.area(plan.sum), w.area(long.sum), 1, attentionQueries*w.float.Size)
 }
 

@@ -9,6 +9,8 @@ type span struct{ first, end int }
 
 func (s span) count() int { return s.end - s.first }
 
+func (s span) has(other span) bool { return s.first <= other.first && other.end <= s.end }
+
 // below gives the part of the span under a limit.
 func (s span) below(limit int) span { return span{min(s.first, limit), min(s.end, limit)} }
 

@@ -76,7 +76,8 @@ repeat1:
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y2, Y4, Y2
 	MOVQ         Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ         Softmax_Rows+0(AX), DX
+	MOVQ         Softmax_Powers+Operand_Addr+0(AX), DX
+	MOVQ         Softmax_Rows+0(AX), BX
 
 repeat2:
 	VMOVUPS      (CX), Y4
@@ -119,14 +120,15 @@ repeat2:
 	VFMADD231PS  Y6, Y4, Y5
 	VADDPS       constant10<>+0(SB), Y7, Y4
 	VFMADD231PS  Y7, Y5, Y4
-	VMOVUPS      Y8, (CX)
-	VMOVUPS      Y4, 32(CX)
+	VMOVUPS      Y8, (DX)
+	VMOVUPS      Y4, 32(DX)
 	VADDPS       Y8, Y3, Y3
 	VMOVAPS      Y3, Y3
 	VADDPS       Y4, Y2, Y2
 	VMOVAPS      Y2, Y2
 	ADDQ         Softmax_X+Operand_Pitch+0(AX), CX
-	DECQ         DX
+	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), DX
+	DECQ         BX
 	JNZ          repeat2
 	MOVQ         Softmax_Sum+0(AX), AX
 	VMOVUPS      Y3, (AX)

@@ -92,7 +92,8 @@ repeat1:
 	VMULPD       Y6, Y3, Y3
 	VMULPD       Y2, Y4, Y2
 	MOVQ         Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ         Softmax_Rows+0(AX), DX
+	MOVQ         Softmax_Powers+Operand_Addr+0(AX), DX
+	MOVQ         Softmax_Rows+0(AX), BX
 
 repeat2:
 	VMOVUPS      (CX), Y4
@@ -151,14 +152,15 @@ repeat2:
 	VFMADD231PD  Y6, Y4, Y5
 	VADDPD       constant15<>+0(SB), Y7, Y4
 	VFMADD231PD  Y7, Y5, Y4
-	VMOVUPS      Y8, (CX)
-	VMOVUPS      Y4, 32(CX)
+	VMOVUPS      Y8, (DX)
+	VMOVUPS      Y4, 32(DX)
 	VADDPD       Y8, Y3, Y3
 	VMOVAPS      Y3, Y3
 	VADDPD       Y4, Y2, Y2
 	VMOVAPS      Y2, Y2
 	ADDQ         Softmax_X+Operand_Pitch+0(AX), CX
-	DECQ         DX
+	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), DX
+	DECQ         BX
 	JNZ          repeat2
 	MOVQ         Softmax_Sum+0(AX), AX
 	VMOVUPS      Y3, (AX)

@@ -56,7 +56,8 @@ repeat1:
 	VMOVUPS      (CX), Z1
 	VMULPS       Z3, Z1, Z1
 	MOVQ         Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ         Softmax_Rows+0(AX), DX
+	MOVQ         Softmax_Powers+Operand_Addr+0(AX), DX
+	MOVQ         Softmax_Rows+0(AX), BX
 
 repeat2:
 	VMOVUPS      (CX), Z2
@@ -87,11 +88,12 @@ repeat2:
 	VBROADCASTSD constant10<>+0(SB), Z4
 	VADDPS       Z4, Z3, Z4
 	VFMADD231PS  Z3, Z2, Z4
-	VMOVUPS      Z4, (CX)
+	VMOVUPS      Z4, (DX)
 	VADDPS       Z4, Z1, Z1
 	VMOVAPS      Z1, Z1
 	ADDQ         Softmax_X+Operand_Pitch+0(AX), CX
-	DECQ         DX
+	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), DX
+	DECQ         BX
 	JNZ          repeat2
 	MOVQ         Softmax_Sum+0(AX), AX
 	VMOVUPS      Z1, (AX)

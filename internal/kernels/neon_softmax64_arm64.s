@@ -211,6 +211,8 @@ done1:
 	WORD $0x6e67dd46 // fmul v6, v10, v7
 	MOVD (Softmax_X+Operand_Pitch)(R0), R17
 	MOVD (Softmax_X+Operand_Addr)(R0), R1
+	MOVD (Softmax_Powers+Operand_Pitch)(R0), R17
+	MOVD (Softmax_Powers+Operand_Addr)(R0), R2
 	MOVD (Softmax_Rows)(R0), R13
 
 loop4:
@@ -368,10 +370,10 @@ loop4:
 	VMOVI $0, V7.B16
 	WORD $0x4e67d5ea // fadd v10, v15, v7
 	VFMLA V15.D2, V8.D2, V10.D2
-	FMOVQ F17, 0(R1)
-	FMOVQ F13, 16(R1)
-	FMOVQ F9, 32(R1)
-	FMOVQ F10, 48(R1)
+	FMOVQ F17, 0(R2)
+	FMOVQ F13, 16(R2)
+	FMOVQ F9, 32(R2)
+	FMOVQ F10, 48(R2)
 	WORD $0x4e71d567 // fadd v7, v11, v17
 	VORR V7.B16, V7.B16, V11.B16
 	WORD $0x4e6dd487 // fadd v7, v4, v13
@@ -382,6 +384,8 @@ loop4:
 	VORR V7.B16, V7.B16, V6.B16
 	MOVD (Softmax_X+Operand_Pitch)(R0), R16
 	ADD R16, R1
+	MOVD (Softmax_Powers+Operand_Pitch)(R0), R16
+	ADD R16, R2
 	SUB $1, R13
 	B loop4
 

@@ -13,10 +13,11 @@ type Softmax struct {
 	X    Operand
 
 	// Exponentiate takes in more logits X. It raises Max, which must be finite, to the
-	// greatest of them, and replaces them with exp(X − Max), which is exactly 0 for −∞.
+	// greatest of them, and sets Powers to exp(X − Max), which is exactly 0 for −∞.
 	// It sets Factor to what earlier exponentials must be multiplied by to match, and
 	// brings their Sum up to date. Rescale multiplies X by Factor.
 	Max, Sum, Factor raw.Addr
+	Powers           Operand
 
 	// SoftmaxBackward replaces the logits X with the weights, exp(X − Max)·Factor, and
 	// the weights' gradient DX with the logits', weights·(DX − Mean).
@@ -40,10 +41,10 @@ func exponentiate[T float](s *Softmax) {
 		sums[lane] *= factors[lane]
 	}
 	for i := range s.Rows {
-		x := panelAt[T](s.X.At(i, 0).Addr)
-		for lane := range x {
-			x[lane] = exp(x[lane] - greatest[lane])
-			sums[lane] += x[lane]
+		powers := panelAt[T](s.Powers.At(i, 0).Addr)
+		for lane, logit := range panelAt[T](s.X.At(i, 0).Addr) {
+			powers[lane] = exp(logit - greatest[lane])
+			sums[lane] += powers[lane]
 		}
 	}
 }

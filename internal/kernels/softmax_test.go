@@ -21,7 +21,7 @@ func testSoftmax[T float](t *testing.T, set *Set) {
 		agree(t, set, 4+rows, fmt.Sprint("softmax ", rows), func(f *Float, m *memory[T]) {
 			softmax := func() *Softmax {
 				s := &Softmax{
-					Rows: rows, X: m.operand(rows, lanes), DX: m.operand(rows, lanes),
+					Rows: rows, X: m.operand(rows, lanes), DX: m.operand(rows, lanes), Powers: m.operand(rows, lanes),
 					Max: m.operand(1, lanes).Addr, Sum: m.operand(1, lanes).Addr, Factor: m.operand(1, lanes).Addr, Mean: m.operand(1, lanes).Addr,
 				}
 				row[T](s.X, rows/2, 1, 1)[0] = T(math.Inf(-1))
@@ -45,7 +45,8 @@ func testExponentials[T float](t *testing.T, set *Set, epsilon, smallest float64
 		lines := make([]T, 4*lanes)
 		lines[0] = T(x)
 		floatOf[T](set).Exponentiate(&Softmax{
-			Rows: 1, X: Operand{Addr: raw.Of(lines)}, Max: raw.Of(lines[lanes:]), Sum: raw.Of(lines[2*lanes:]), Factor: raw.Of(lines[3*lanes:]),
+			Rows: 1, X: Operand{Addr: raw.Of(lines)}, Powers: Operand{Addr: raw.Of(lines)},
+			Max: raw.Of(lines[lanes:]), Sum: raw.Of(lines[2*lanes:]), Factor: raw.Of(lines[3*lanes:]),
 		})
 		return float64(lines[0]), float64(lines[2*lanes])
 	}

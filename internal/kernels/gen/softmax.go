@@ -42,9 +42,9 @@ func exponentiate(p panels) {
 	sums := lanewise(p.mul, p.load("Sum"), factors)
 	p.eachRow(func() {
 		powers := exp(p, lanewise(p.sub, p.load("X"), greatest))
-		p.store("X", powers)
+		p.store("Powers", powers)
 		fold(p, p.add, sums, powers)
-	}, "X")
+	}, "X", "Powers")
 	p.store("Sum", sums)
 }
 
