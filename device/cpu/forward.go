@@ -125,7 +125,7 @@ type forwardPass struct {
 	weights   sides
 	peepholes operand
 
-	chunk               span // the run's steps that the input sums are for, in the order of time
+	chunk               span // the rows of the steps that the input sums are for
 	lastRow, lastActive int  // of the step before
 	backAndForth        bool
 }
@@ -161,7 +161,7 @@ func (f *forwardPass) proceed() (finished bool) {
 				return false
 			}
 		}
-		f.stepsDone, f.chunk = 0, span{}
+		f.stepsDone = 0
 	}
 	return true
 }
@@ -180,20 +180,16 @@ func (f *forwardPass) loadWeights(set *kernels.Set) compute.Addr {
 // advance takes the worker's sequences through the next stage of a run, or if they are
 // fused, through the next chunk of steps.
 func (f *forwardPass) advance(run *sched.Run, positions span) {
-	sums, step := f.w.area(f.plan.inputSums), inOrder(f.stepsDone, run.Steps, f.reverse)
-	if step < f.chunk.first || step >= f.chunk.end {
-		steps := min(f.plan.chunkRows/positions.count(), run.Steps-f.stepsDone)
-		first := min(step, inOrder(f.stepsDone+steps-1, run.Steps, f.reverse))
-		f.chunk = span{first, first + steps}
-		firstRow := run.FirstRow + first*run.Active
-		f.sumInputs(sums, f.at(&f.X, firstRow+positions.first, 0), steps, positions.count(), run.Active)
+	row := run.FirstRow + inOrder(f.stepsDone, run.Steps, f.reverse)*run.Active
+	if !f.chunk.has(span{row, row + run.Active}) {
+		f.sumChunk(run, row, positions)
 		if f.plan.fused.fusion == fusedRecurrence {
-			f.fusedChunk(sums, run, firstRow, steps, positions)
+			steps := f.chunk.count() / run.Active
+			f.fusedChunk(f.w.area(f.plan.inputSums), run, f.chunk.first, steps, positions)
 			f.stepsDone += steps
 			return
 		}
 	}
-	row := run.FirstRow + step*run.Active
 	f.w.step.Ahead = rowsToNextStep(run, f.reverse)
 	if f.stagesDone == 0 {
 		f.beginStep(positions)
@@ -201,27 +197,11 @@ func (f *forwardPass) advance(run *sched.Run, positions span) {
 	if s := f.stages[f.stagesDone]; s.side == projectionSide {
 		f.project(row, positions)
 	} else {
-		f.recur(s, sums.At((step-f.chunk.first)*positions.count(), 0), row, positions)
+		f.recur(s, f.inputSums(run, row, positions), row, positions)
 	}
 	if f.endStage() {
 		f.finishStep(row, positions)
 		f.lastRow, f.lastActive = row, run.Active
-	}
-}
-
-// sumInputs applies W to so many of each step's active rows, in the fewest products.
-func (f *forwardPass) sumInputs(sums, x operand, steps, rows, active int) {
-	switch {
-	case rows == active:
-		f.applyWhole(inputSide, sums, x, steps*rows)
-	case rows >= steps:
-		for step := range steps {
-			f.applyWhole(inputSide, sums.At(step*rows, 0), x.At(step*active, 0), rows)
-		}
-	default:
-		for row := range rows {
-			f.applyWhole(inputSide, operand{Addr: sums.At(row, 0).Addr, Pitch: rows * sums.Pitch}, operand{Addr: x.At(row, 0).Addr, Pitch: active * x.Pitch}, steps)
-		}
 	}
 }
 

@@ -1,0 +1,58 @@
+package cpu
+
+import "github.com/rnnshim/rnnshim/internal/compute/sched"
+
+// sumChunk applies W to the worker's rows of as many steps as it has room for, from the one at a row on.
+func (f *forwardPass) sumChunk(run *sched.Run, row int, positions span) {
+	own := positions.count()
+	steps := min(f.plan.chunkRows/own, run.Steps-f.stepsDone)
+	rows := steps * run.Active
+	if f.stepsDone+steps == run.Steps && f.chunksSpanRuns() {
+		rows += f.rowsOfLaterRuns(f.plan.chunkRows - rows)
+	}
+	if f.chunk = (span{row, row + rows}); f.reverse {
+		f.chunk = span{row + run.Active - rows, row + run.Active}
+	}
+
+	// Its rows go in the fewest products.
+	sums, x := f.w.area(f.plan.inputSums), f.at(&f.X, f.chunk.first+positions.first, 0)
+	switch {
+	case own == run.Active:
+		f.applyWhole(inputSide, sums, x, rows)
+	case own >= steps:
+		for step := range steps {
+			f.applyWhole(inputSide, sums.At(step*own, 0), x.At(step*run.Active, 0), own)
+		}
+	default:
+		for i := range own {
+			f.applyWhole(inputSide, operand{Addr: sums.At(i, 0).Addr, Pitch: own * sums.Pitch}, operand{Addr: x.At(i, 0).Addr, Pitch: run.Active * x.Pitch}, steps)
+		}
+	}
+}
+
+// chunksSpanRuns reports whether the worker's rows lie together from one run to the next. Sequences
+// of different lengths make runs of a few rows, each of which would otherwise read all of W.
+func (f *forwardPass) chunksSpanRuns() bool {
+	return f.positions.count() == f.Schedule.Runs[0].Active && f.plan.fused.fusion == unfused
+}
+
+// rowsOfLaterRuns counts the rows of the whole steps after the run at hand that fit in some room.
+func (f *forwardPass) rowsOfLaterRuns(room int) (rows int) {
+	for place := f.runsDone + 1; place < len(f.Schedule.Runs); place++ {
+		run := f.runAt(place, f.reverse)
+		steps := min(run.Steps, (room-rows)/run.Active)
+		if rows += steps * run.Active; steps < run.Steps {
+			break
+		}
+	}
+	return rows
+}
+
+// inputSums gives the worker's sums for the step at a row.
+func (f *forwardPass) inputSums(run *sched.Run, row int, positions span) operand {
+	before := row - f.chunk.first
+	if positions.count() < run.Active {
+		before = before / run.Active * positions.count()
+	}
+	return f.w.area(f.plan.inputSums).At(before, 0)
+}
