@@ -100,13 +100,20 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 		cycles += float64(run.Steps) * step
 	}
 	cycles *= float64(part.directions.count())
-	if d.workers() > 1 {
-		cycles += startCycles + inviteCycles*float64(d.workers()-2)
+	switch workers := d.workers(); workers {
+	case 1:
+		return cycles
+	case 2:
+		return cycles + pairCycles
+	default:
+		return cycles + startCycles + inviteCycles*float64(workers-2)
 	}
-	return cycles
 }
 
 // threadsFor gives the threads worth using on work that divides evenly.
 func threadsFor(cycles float64, threads int) int {
-	return int(max(1, min(cycles/(2*startCycles), float64(threads))))
+	if cycles < 2*2*pairCycles {
+		return 1
+	}
+	return int(min(max(2, cycles/(2*startCycles)), float64(threads)))
 }

@@ -44,8 +44,8 @@ func TestTheCostModelsDecisions(t *testing.T) {
 		want      division
 	}{
 		{"one thread has nobody to share with", lstm(1024, 64, 25), 1, false, division{1, 1, 1}},
-		{"half a small step is less than it costs to start a helper", lstm(128, 1, 1), 2, false, division{1, 1, 1}},
-		{"half a large step is more", lstm(1024, 1, 1), 2, false, division{1, 1, 2}},
+		{"half a small step is less than it costs to start a helper", lstm(64, 1, 1), 2, false, division{1, 1, 1}},
+		{"half a large step is more", lstm(256, 1, 1), 2, false, division{1, 1, 2}},
 		{"so is half the packing of raw weights", unprepared(lstm(128, 1, 1)), 2, false, division{1, 1, 2}},
 		{"a narrow step is shorter than a barrier", shapeOf(cells.Tanh, 32, 32, 1, 5000), 8, false, division{1, 1, 1}},
 		{"one wide sequence has only its units to share", lstm(256, 1, 150), 2, false, division{1, 1, 2}},
@@ -115,7 +115,7 @@ func TestTheMachineLeavesTheBitsAlone(t *testing.T) {
 }
 
 func TestEvenWorkGetsThreadsInProportion(t *testing.T) {
-	for cycles, want := range map[float64]int{0: 1, 100_000: 1, 130_000: 2, 250_000: 4, 1e9: 8} {
+	for cycles, want := range map[float64]int{0: 1, 20_000: 1, 25_000: 2, 170_000: 2, 250_000: 4, 1e9: 8} {
 		assert.Equal(t, want, threadsFor(cycles, 8), "%v cycles", cycles)
 	}
 }

@@ -38,7 +38,7 @@ func cyclesOfJob(j job) float64 {
 // The plan has no sizes for MatMul and Dropout, so they count as the least that is shared.
 func cyclesOfCall(plan *compute.Plan) (cycles float64) {
 	if plan.MatMul || plan.Dropout {
-		cycles = startCycles
+		cycles = 2 * pairCycles
 	}
 	switch c, _ := plan.Choices.(*choices); {
 	case plan.Products != nil:

@@ -20,7 +20,9 @@ const (
 
 // What it costs to work together, in cycles. The figures for two threads are measured.
 const (
-	startCycles, inviteCycles = 30_000, 500 // a job, and each thread after the second
+	// To start a job: with one helper, which is awake or else not called on for a short job; with
+	// more, of which some may have to be woken; and for each of those.
+	pairCycles, startCycles, inviteCycles = 6_000, 30_000, 500
 	// Each thread's arrival takes the barrier's cache line from all the others, one after
 	// another, and each has written a piece of the row that all read next.
 	barrierCycles, arrivalCycles = 200, 500

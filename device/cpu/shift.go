@@ -60,8 +60,11 @@ type shift struct {
 	workers []*worker
 	thread  int // 0 for the caller
 
-	ticket   uint64        // of the last phase that it worked in
-	from, to time.Duration // that work
+	// To read the clock at every phase would slow a narrow layer, so a thread does only when it has to wait.
+	ticket    uint64 // of the last phase that it worked in
+	readAt    time.Duration
+	tickets   int           // that it has worked in since
+	perTicket time.Duration // its mean time for those before
 
 	// The caller's, since it last settled:
 	began, waited     time.Duration // only long waits count
@@ -71,9 +74,9 @@ type shift struct {
 
 // work goes through the thread's own group, and then through what is left of the others.
 func (s *shift) work() {
-	s.to = clock()
+	s.readAt = clock()
 	if s.thread == 0 {
-		s.began = s.to
+		s.began = s.readAt
 		s.invited = s.turnout.threads(len(s.workers))
 		s.invite(s.round, s.invited)
 	}
@@ -136,9 +139,9 @@ func (s *shift) try(w *worker, b *barrier, ticket uint64) (claimed bool) {
 	s.perform(w)
 	s.count(b, ticket, w.resumes)
 	if s.ticket != ticket {
-		s.ticket, s.from = ticket, s.to
+		s.ticket = ticket
+		s.tickets++
 	}
-	s.to = clock()
 	s.phases++
 	return true
 }
@@ -177,21 +180,23 @@ func (s *shift) await(b *barrier, ticket uint64) {
 	if b.open.load() != ticket {
 		return
 	}
-	from := s.to
+	from := clock()
+	if s.tickets > 0 {
+		s.perTicket = (from - s.readAt) / time.Duration(s.tickets)
+	}
 	if !s.spins(s.round) || !b.open.spin(ticket, from+spinLimit) {
 		if waker := b.open.sleep(ticket); s.thread > 0 {
 			waker.Vacate()
 		}
 	}
-	now := clock()
+	s.readAt, s.tickets = clock(), 0
 	// To wait as long as it worked is no loss: alone, it would have done the other's phase too.
-	if wait := now - from; wait > spinLimit {
+	if wait := s.readAt - from; wait > spinLimit {
 		s.waited += wait
 		if s.ticket == ticket {
-			s.turnout.lose(wait - (s.to - s.from))
+			s.turnout.lose(wait - s.perTicket)
 		}
 	}
-	s.from, s.to = now-(s.to-s.from), now
 }
 
 // review lets the caller send helpers away in the middle of a job, or call them back.
@@ -201,7 +206,7 @@ func (s *shift) review() {
 	}
 	threads := s.turnout.refresh(len(s.workers))
 	if threads > s.invited {
-		s.began, s.waited, s.phases, s.takenOver = s.to, 0, 0, 0
+		s.began, s.waited, s.phases, s.takenOver = clock(), 0, 0, 0
 		s.invite(s.round, threads)
 	}
 	s.invited = threads
@@ -209,7 +214,7 @@ func (s *shift) review() {
 
 // settle reports how the team has done since the last time.
 func (s *shift) settle() {
-	now := s.to
+	now := clock()
 	absence := min(1, 2*float64(s.takenOver)/float64(max(s.phases, 1)))
 	s.turnout.settle(now, now-s.began-s.waited, absence, s.invited)
 	s.began, s.waited, s.phases, s.takenOver = now, 0, 0, 0

@@ -3,9 +3,14 @@
 package speed
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/csv"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -39,30 +44,26 @@ func (s shape) flops() float64 {
 	return forward
 }
 
-func BenchmarkInference(b *testing.B) {
-	benchmarkShapes(b, []shape{
-		{rnn.Inference, rnn.LSTM, 512, 512, 64, 25, 1, 1},
-		{rnn.Inference, rnn.GRU, 1024, 1024, 32, 25, 1, 1},
-		{rnn.Inference, rnn.LSTM, 100, 200, 8, 60, 2, 2},
-		{rnn.Inference, rnn.LSTM, 512, 512, 4, 25, 1, 1},
-		{rnn.Inference, rnn.GRU, 512, 512, 2, 100, 1, 1},
-		{rnn.Inference, rnn.LSTM, 1024, 1024, 1, 25, 1, 1},
-		{rnn.Inference, rnn.LSTM, 256, 256, 1, 150, 1, 1},
-		{rnn.Inference, rnn.LSTM, 128, 128, 1, 600, 1, 1},
-		{rnn.Inference, rnn.LSTM, 128, 128, 1, 1, 1, 1},
-		{rnn.Inference, rnn.Tanh, 32, 32, 1, 672, 1, 1},
-	})
-}
+func BenchmarkInference(b *testing.B) { benchmarkListed(b, rnn.Inference) }
 
 // BenchmarkTraining times forward, backward data and backward weights together.
-func BenchmarkTraining(b *testing.B) {
-	benchmarkShapes(b, []shape{
-		{rnn.Training, rnn.LSTM, 256, 256, 32, 150, 1, 1},
-		{rnn.Training, rnn.GRU, 512, 512, 32, 50, 1, 1},
-		{rnn.Training, rnn.LSTM, 650, 650, 20, 35, 2, 1},
-		{rnn.Training, rnn.GRU, 128, 128, 16, 80, 2, 2},
-		{rnn.Training, rnn.LSTM, 32, 64, 16, 100, 2, 1},
-	})
+func BenchmarkTraining(b *testing.B) { benchmarkListed(b, rnn.Training) }
+
+// benchmarkListed takes the shapes that are timed beside the peers.
+func benchmarkListed(b *testing.B, mode rnn.Mode) {
+	modes := map[string]rnn.Mode{"infer": rnn.Inference, "train": rnn.Training}
+	cells := map[string]rnn.Cell{"relu": rnn.ReLU, "tanh": rnn.Tanh, "gru": rnn.GRU, "lstm": rnn.LSTM}
+	for _, list := range []string{"shapes.csv", "odd_shapes.csv"} {
+		text := testkit.Must(os.ReadFile(filepath.Join("..", "..", "bench", list)))
+		for _, row := range testkit.Must(csv.NewReader(bytes.NewReader(text)).ReadAll())[1:] {
+			require.Contains(b, modes, row[1])
+			require.Contains(b, cells, row[2])
+			size := func(column int) int { return testkit.Must(strconv.Atoi(row[column])) }
+			if s := (shape{modes[row[1]], cells[row[2]], size(3), size(4), size(5), size(6), size(7), size(8)}); s.mode == mode {
+				b.Run(row[0], func(b *testing.B) { benchmarkShape(b, s, rnn.DoubleBias, 1) })
+			}
+		}
+	}
 }
 
 // BenchmarkGrowth shows time and memory in proportion to steps times batch.
