@@ -27,6 +27,7 @@ type forwardPlan struct {
 	workshop, update, peepholes         area // for a variant; the last is in prepared weights
 	staged                              [len(sidePlans{})]area
 	chunkRows, sliceGroups              int
+	narrowsTiles                        bool // for R
 }
 
 func (m *machine) planForward(shape *compute.Shape, split division, fused fusedPlan, float *kernels.Float) (p forwardPlan) {
@@ -53,6 +54,9 @@ func (m *machine) planForward(shape *compute.Shape, split division, fused fusedP
 	}
 	if nr := float.NR[1]; shape.Cell.Gates()%nr != 0 { // or else a group is whole tiles already
 		p.sliceGroups = (p.sliceGroups + nr - 1) &^ (nr - 1)
+	}
+	if r := &p.weights[recurrentSide]; r.packs && r.format == compute.FullPrecision { // others need more sums to hide their widening
+		p.narrowsTiles = m.keepsOnlyANarrowerTile(float.NR[1], r.packed.pitch)
 	}
 	p.recurrentSums = p.take(positions, min(p.sliceGroups, groups)*groupBytes)
 
@@ -137,6 +141,7 @@ func (f *forwardPass) begin(w *worker, j *forwardJob, direction int) {
 	for side := range f.weights {
 		f.weights[side].partial = w.area(f.plan.partial)
 	}
+	f.weights[recurrentSide].narrowsTiles = f.plan.narrowsTiles
 	f.openWorkshop(f.plan.workshop)
 	if f.peepholes = (operand{Addr: f.Peepholes, Pitch: f.Hidden * f.size}); f.IsPrepared && f.Peepholes != 0 {
 		f.peepholes.Addr = f.plan.peepholes.in(room).Addr
@@ -215,6 +220,10 @@ func (f *forwardPass) recur(s stage, inputSums operand, row int, positions span)
 	// Weights too large for the cache are walked back and forth, so that each
 	// step starts on those that the last one left there.
 	f.backAndForth = !f.backAndForth
+	if positions.end <= f.lastActive { // as at most steps, which would notice the copying of the parts
+		f.gates(s, inputSums, f.y.At(f.lastRow+positions.first, 0), row, positions)
+		return
+	}
 	for _, part := range f.previous(positions) {
 		if part.count() > 0 {
 			f.gates(s, inputSums.At(part.first-positions.first, 0), part.h, row, part.span)

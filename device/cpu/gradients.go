@@ -20,6 +20,7 @@ type gradientJob struct {
 
 type gradientRoom struct {
 	scratchPlan
+	gates, depth int // the most in a block
 	strips, edge area
 	operands     [len(compute.Gradients{}.Terms)]area
 }
@@ -39,26 +40,30 @@ func (b *backend) MakeGradients(g compute.Gradients) bool {
 // And only MatMul makes long sums in blocks.
 func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads int) bool {
 	const leastDepth = 32
-	// Rows that lie further apart compete for cache sets, and are so long that packing is little beside the rest.
-	const widestInPlace = 3 << 10
-	var room gradientRoom
 	gates, depth := g.DResult.Cols, g.DResult.Rows
 	cols, padded := 0, 0
-	for i, term := range g.Terms {
+	for _, term := range g.Terms {
 		if term.Operand.Cols > gates {
 			return false
 		}
-		room.operands[i] = room.take(panelsOf(term.Operand.Cols, float.Size), matMulDepth*kernels.PanelBytes)
 		cols, padded = cols+term.Operand.Cols, padded+checked.RoundUp(term.Operand.Cols, float.Lanes)
 	}
 	if cols == 0 || padded > cols+cols/4 || depth < leastDepth || depth > longestChain {
 		return false
 	}
-	room.strips = room.take(checked.CeilDiv(matMulRows, float.MR), matMulDepth*float.MR*float.Size)
-	room.edge = room.take(matMulRows, kernels.PanelBytes)
-	j.Gradients, j.room = *g, room
-	j.inPlace = float.HasOuter && max(g.Terms[0].Operand.Stride, g.Terms[1].Operand.Stride)*float.Size <= widestInPlace
-	j.workers = threadsFor(j.cycles(), threads)
+	j.Gradients, j.room = *g, gradientRoom{gates: matMulRows, depth: matMulDepth}
+	j.workers, j.inPlace = threadsFor(j.cycles(), threads), readsInPlace(g, float)
+	room := &j.room
+	if j.inPlace {
+		room.gates, room.depth = inPlaceGates, inPlaceDepth
+	} else {
+		room.strips = room.take(checked.CeilDiv(room.gates, float.MR), room.depth*float.MR*float.Size)
+	}
+	for i, term := range g.Terms {
+		packed := term.Operand.Cols - j.packedFrom(term.Operand.Cols, float.Lanes)
+		room.operands[i] = room.take(panelsOf(packed, float.Size), room.depth*kernels.PanelBytes)
+	}
+	room.edge = room.take(room.gates, kernels.PanelBytes)
 	return true
 }
 
@@ -72,9 +77,9 @@ func (j *gradientJob) run(w *worker) {
 	if own.count() == 0 {
 		return
 	}
-	blocks := checked.CeilDiv(own.count(), matMulRows)
-	for k := 0; k < j.DResult.Rows; k += matMulDepth {
-		b := gradientBlock{gradientJob: j, w: w, depth: span{k, k + matMulDepth}.below(j.DResult.Rows)}
+	blocks, stages := checked.CeilDiv(own.count(), j.room.gates), checked.CeilDiv(j.DResult.Rows, j.room.depth)
+	for stage := range stages {
+		b := gradientBlock{gradientJob: j, w: w, depth: evenPart(j.DResult.Rows, kernels.FetchLines, stages, stage)}
 		b.packOperands()
 		for block := range blocks {
 			part := evenPart(own.count(), w.float.MR, blocks, block)
@@ -148,59 +153,5 @@ func (b *gradientBlock) multiplyPacked() {
 		c := operandOf(term.Gradient).At(b.gates.first, 0)
 		p := packedProduct{c: c, init: b.initOf(c), a: strips, b: w.area(b.room.operands[i]), rows: b.gates.count(), depth: b.depth.count(), aInStrips: true}
 		w.multiplyInto(&p, term.Operand.Cols, w.area(b.room.edge))
-	}
-}
-
-// fetchList is the first so many cache lines of some rows, which tiles fetch a column each.
-type fetchList struct {
-	rows  operand
-	lines int
-}
-
-// multiplyInPlace gives the bits of multiplyPacked. Between them its tiles fetch the worker's next
-// block of gates, and after the last of those, the operands' next rows.
-func (b *gradientBlock) multiplyInPlace(own span) {
-	w, float, isLast := b.w, b.w.float, b.gates.end == own.end
-	nextGates := fetchList{b.rowsOf(b.DResult, b.gates.end), panelsOf(b.gates.count(), float.Size) + 1}
-	if isLast {
-		nextGates.rows = b.rowsOf(b.DResult, own.first).At(b.depth.count(), 0)
-	}
-	for i, term := range b.Terms {
-		c, panels := operandOf(term.Gradient).At(b.gates.first, 0), term.Operand.Cols/float.Lanes
-		for panel, width := 0, 0; panel < panels; panel += width {
-			width = nextWidth(float.NR[float.MR], panels-panel)
-			x := b.rowsOf(term.Operand, panel*float.Lanes)
-			var nextRows fetchList
-			if isLast {
-				nextRows = fetchList{x.At(b.depth.count(), 0), width}
-			}
-			b.tilesDown(c.At(0, panel*kernels.PanelBytes), x, width, &nextRows, &nextGates)
-		}
-		if edgeBytes := term.Operand.Cols % float.Lanes * float.Size; edgeBytes > 0 {
-			edge, scratch := c.At(0, panels*kernels.PanelBytes), w.area(b.room.edge)
-			if b.initOf(edge).Addr != 0 {
-				copyRows(scratch, edge, b.gates.count(), edgeBytes)
-			}
-			b.tilesDown(scratch, operand{Addr: w.area(b.room.operands[i]).Addr, Pitch: kernels.PanelBytes}, 1, &nextGates)
-			copyRows(edge, scratch, b.gates.count(), edgeBytes)
-		}
-	}
-}
-
-// tilesDown makes a column of tiles. They fetch from each list in turn, and then a line that they have anyway.
-func (b *gradientBlock) tilesDown(c, x operand, panels int, lists ...*fetchList) {
-	args, float := &b.w.product, b.w.float
-	args.C, args.A, args.B = c, b.rowsOf(b.DResult, b.gates.first), x
-	args.Depth, args.NextC = b.depth.count(), float.MR*c.Pitch
-	for left := b.gates.count(); left > 0; left -= float.MR {
-		args.Init, args.Fetch = b.initOf(args.C), operand{Addr: args.C.Addr}
-		for _, list := range lists {
-			if list.lines > 0 {
-				args.Fetch, *list = list.rows, fetchList{list.rows.At(0, kernels.PanelBytes), list.lines - 1}
-				break
-			}
-		}
-		float.Outer[min(left, float.MR)][panels](args)
-		args.C, args.A = args.C.At(float.MR, 0), args.A.At(0, float.MR*float.Size)
 	}
 }

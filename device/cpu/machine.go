@@ -79,6 +79,12 @@ func (m *machine) chunkBytes(threads int) int { return m.ownCacheBytes(threads) 
 // slices make longer rows for the cell, which the processor fetches better.
 func (m *machine) sliceBytes() int { return m.firstCacheBytes }
 
+// keepsOnlyANarrowerTile reports whether the first-level cache would keep the last tile's weights
+// for the next step if it had a panel fewer, and not otherwise. Fewer than three are too slow.
+func (m *machine) keepsOnlyANarrowerTile(panels, panelBytes int) bool {
+	return panels > 3 && m.firstCacheBytes*4/5/panelBytes == panels-1
+}
+
 // crowds reports whether threads that each read all of so many weights at every step push
 // one another's out of the cache that they share.
 func (m *machine) crowds(bytes float64) bool { return bytes > 4*float64(m.secondCacheBytes) }

@@ -221,7 +221,7 @@ func nextTiles(widest, left int) (width, count int) {
 	if width = nextWidth(widest, left); width < widest {
 		return width, 1
 	}
-	count = left >> bits.TrailingZeros(uint(widest)) // NR is a power of two
+	count = left / widest
 	if nextWidth(widest, left-(count-1)*widest) < widest {
 		count--
 	}

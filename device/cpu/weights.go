@@ -43,7 +43,8 @@ type weights struct {
 	packed, bias      operand     // either may be absent
 	partial           operand     // for one block of a long sum
 	// The kernels for its panels, by rows and width; none if it is unpacked, or its sums are long.
-	tiles [][]func(*kernels.Product)
+	tiles        [][]func(*kernels.Product)
+	narrowsTiles bool // of one row, by a panel
 
 	// The precisions of the caller's matrix, of what is kept of it, and of the panels.
 	given, rounding, format compute.Precision
@@ -265,7 +266,11 @@ func (m *weights) applyTileRow(w *worker, dst, x *operand, rows int, groups span
 	first, args := groups.first*len(m.gates), &w.product
 	args.C, args.Init, args.A, args.B = *dst, m.bias.At(0, first*kernels.PanelBytes), *x, m.packed.At(first, 0)
 	args.AStep, args.Depth, args.Fetch = w.float.Size, m.depth, operand{}
-	w.runEitherWay(m.tiles[rows], groups.count()*len(m.gates), descends)
+	tiles := m.tiles[rows]
+	if rows == 1 && m.narrowsTiles {
+		tiles = tiles[:len(tiles)-1]
+	}
+	w.runEitherWay(tiles, groups.count()*len(m.gates), descends)
 }
 
 // applyTerms sums over some of x's columns. The first of them take the bias.
