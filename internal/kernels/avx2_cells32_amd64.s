@@ -43,14 +43,15 @@ consume3:
 	VXORPS     Y4, Y4, Y4
 	VMAXPS     Y3, Y4, Y3
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
-	PREFETCHT0 64(DI)(BX*1)
 	VMOVUPS    Y0, (SI)(BX*1)
 	VMOVUPS    Y1, 32(SI)(BX*1)
 	VMOVUPS    Y2, 64(SI)(BX*1)
 	VMOVUPS    Y3, 96(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip4
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
@@ -94,11 +95,12 @@ consume6:
 	VXORPS     Y2, Y2, Y2
 	VMAXPS     Y1, Y2, Y1
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
 	VMOVUPS    Y0, (SI)(BX*1)
 	VMOVUPS    Y1, 32(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip7
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
@@ -136,10 +138,11 @@ consume9:
 	VXORPS     Y1, Y1, Y1
 	VMAXPS     Y0, Y1, Y0
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
 	VMOVUPS    Y0, (SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip10
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
@@ -178,11 +181,12 @@ skip8:
 	VXORPS     Y1, Y1, Y1
 	VMAXPS     Y0, Y1, Y0
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
 	VMOVUPS    (DX), Y1
 	VMASKMOVPS Y0, Y1, (SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip12
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
@@ -571,14 +575,15 @@ consume3:
 	VADDPS       constant12<>+0(SB), Y2, Y4
 	VDIVPS       Y4, Y2, Y2
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	MOVQ         Step_H+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
-	PREFETCHT0   64(DI)(BX*1)
 	VMOVUPS      Y3, (SI)(BX*1)
 	VMOVUPS      Y0, 32(SI)(BX*1)
 	VMOVUPS      Y1, 64(SI)(BX*1)
 	VMOVUPS      Y2, 96(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_H+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -662,11 +667,12 @@ consume6:
 	VADDPS       constant12<>+0(SB), Y0, Y2
 	VDIVPS       Y2, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	MOVQ         Step_H+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
 	VMOVUPS      Y1, (SI)(BX*1)
 	VMOVUPS      Y0, 32(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_H+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -724,10 +730,11 @@ consume9:
 	VADDPS       constant12<>+0(SB), Y2, Y0
 	VDIVPS       Y0, Y2, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	MOVQ         Step_H+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
 	VMOVUPS      Y0, (SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_H+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -786,11 +793,12 @@ skip8:
 	VADDPS       constant12<>+0(SB), Y2, Y0
 	VDIVPS       Y0, Y2, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	MOVQ         Step_H+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_H+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip12
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -1247,9 +1255,6 @@ consume3:
 	VMOVUPS      constant6<>+0(SB), Y4
 	VDIVPS       Y2, Y4, Y2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	MOVQ         Step_C+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
 	VMOVUPS      (SI)(BX*1), Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
@@ -1298,10 +1303,11 @@ skip5:
 	MOVQ       Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS    Y0, (SI)(BX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
 	VMOVUPS    Y2, (SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	ADDQ       $+32, BX
 	SUBQ       $+8, DX
 	CMPQ       DX, $+8
@@ -1427,9 +1433,6 @@ skip2:
 	VMOVUPS      constant6<>+0(SB), Y4
 	VDIVPS       Y2, Y4, Y2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	MOVQ         Step_C+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (SI)(BX*1), Y4, Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
@@ -1485,11 +1488,12 @@ skip9:
 	VMOVUPS    (DX), Y1
 	VMASKMOVPS Y0, Y1, (SI)(BX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS Y2, Y0, (SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DX
+	IMULQ      Step_H+Operand_Pitch+0(AX), DX
+	ADDQ       BX, DX
+	PREFETCHT1 (SI)(DX*1)
 
 skip7:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -2406,11 +2410,12 @@ skip4:
 	VFMADD231PS Y0, Y1, Y6
 	VFMADD231PS Y3, Y2, Y4
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	MOVQ        Step_H+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     Y6, (SI)(BX*1)
 	VMOVUPS     Y4, 32(SI)(BX*1)
+	MOVQ        Step_Ahead+0(AX), DI
+	IMULQ       Step_H+Operand_Pitch+0(AX), DI
+	ADDQ        BX, DI
+	PREFETCHT1  (SI)(DI*1)
 	ADDQ        $+64, BX
 	SUBQ        $+16, DX
 	CMPQ        DX, $+16
@@ -2532,10 +2537,11 @@ skip7:
 	VSUBPS      Y2, Y1, Y1
 	VFMADD231PS Y1, Y0, Y2
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	MOVQ        Step_H+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     Y2, (SI)(BX*1)
+	MOVQ        Step_Ahead+0(AX), DI
+	IMULQ       Step_H+Operand_Pitch+0(AX), DI
+	ADDQ        BX, DI
+	PREFETCHT1  (SI)(DI*1)
 	ADDQ        $+32, BX
 	SUBQ        $+8, DX
 	CMPQ        DX, $+8
@@ -2664,11 +2670,12 @@ skip9:
 	VSUBPS      Y2, Y1, Y1
 	VFMADD231PS Y1, Y0, Y2
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	MOVQ        Step_H+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (DX), Y0
 	VMASKMOVPS  Y2, Y0, (SI)(BX*1)
+	MOVQ        Step_Ahead+0(AX), DX
+	IMULQ       Step_H+Operand_Pitch+0(AX), DX
+	ADDQ        BX, DX
+	PREFETCHT1  (SI)(DX*1)
 
 skip8:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -2977,9 +2984,6 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Y3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Y4
@@ -3146,9 +3150,6 @@ skip2:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip10
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (DX), Y3
 	VMASKMOVPS  (SI)(BX*1), Y3, Y3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -3725,9 +3726,6 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Y4
 	VMOVUPS     32(SI)(BX*1), Y5
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -3934,9 +3932,6 @@ consume11:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip12
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Y2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Y3
@@ -4062,9 +4057,6 @@ skip10:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip17
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (DX), Y2
 	VMASKMOVPS  (SI)(BX*1), Y2, Y2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI

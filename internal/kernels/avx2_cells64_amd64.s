@@ -43,14 +43,15 @@ consume3:
 	VXORPS     Y4, Y4, Y4
 	VMAXPD     Y3, Y4, Y3
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
-	PREFETCHT0 64(DI)(BX*1)
 	VMOVUPS    Y0, (SI)(BX*1)
 	VMOVUPS    Y1, 32(SI)(BX*1)
 	VMOVUPS    Y2, 64(SI)(BX*1)
 	VMOVUPS    Y3, 96(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip4
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
@@ -94,11 +95,12 @@ consume6:
 	VXORPS     Y2, Y2, Y2
 	VMAXPD     Y1, Y2, Y1
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
 	VMOVUPS    Y0, (SI)(BX*1)
 	VMOVUPS    Y1, 32(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip7
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
@@ -136,10 +138,11 @@ consume9:
 	VXORPS     Y1, Y1, Y1
 	VMAXPD     Y0, Y1, Y0
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
 	VMOVUPS    Y0, (SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip10
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
@@ -178,11 +181,12 @@ skip8:
 	VXORPS     Y1, Y1, Y1
 	VMAXPD     Y0, Y1, Y0
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
 	VMOVUPS    (DX), Y1
 	VMASKMOVPS Y0, Y1, (SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip12
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
@@ -603,14 +607,15 @@ consume3:
 	VADDPD       constant17<>+0(SB), Y2, Y4
 	VDIVPD       Y4, Y2, Y2
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	MOVQ         Step_H+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
-	PREFETCHT0   64(DI)(BX*1)
 	VMOVUPS      Y3, (SI)(BX*1)
 	VMOVUPS      Y0, 32(SI)(BX*1)
 	VMOVUPS      Y1, 64(SI)(BX*1)
 	VMOVUPS      Y2, 96(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_H+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -710,11 +715,12 @@ consume6:
 	VADDPD       constant17<>+0(SB), Y0, Y2
 	VDIVPD       Y2, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	MOVQ         Step_H+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
 	VMOVUPS      Y1, (SI)(BX*1)
 	VMOVUPS      Y0, 32(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_H+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -780,10 +786,11 @@ consume9:
 	VADDPD       constant17<>+0(SB), Y2, Y0
 	VDIVPD       Y0, Y2, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	MOVQ         Step_H+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
 	VMOVUPS      Y0, (SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_H+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -850,11 +857,12 @@ skip8:
 	VADDPD       constant17<>+0(SB), Y2, Y0
 	VDIVPD       Y0, Y2, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	MOVQ         Step_H+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_H+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip12
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -1379,9 +1387,6 @@ consume3:
 	VMOVUPS      constant18<>+0(SB), Y4
 	VDIVPD       Y2, Y4, Y2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	MOVQ         Step_C+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
 	VMOVUPS      (SI)(BX*1), Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
@@ -1426,10 +1431,11 @@ skip5:
 	MOVQ       Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS    Y0, (SI)(BX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
 	VMOVUPS    Y2, (SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	ADDQ       $+32, BX
 	SUBQ       $+4, DX
 	CMPQ       DX, $+4
@@ -1587,9 +1593,6 @@ skip2:
 	VMOVUPS      constant18<>+0(SB), Y4
 	VDIVPD       Y2, Y4, Y2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	MOVQ         Step_C+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (SI)(BX*1), Y4, Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
@@ -1641,11 +1644,12 @@ skip9:
 	VMOVUPS    (DX), Y1
 	VMASKMOVPS Y0, Y1, (SI)(BX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS Y2, Y0, (SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DX
+	IMULQ      Step_H+Operand_Pitch+0(AX), DX
+	ADDQ       BX, DX
+	PREFETCHT1 (SI)(DX*1)
 
 skip7:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -2712,11 +2716,12 @@ skip4:
 	VFMADD231PD Y0, Y1, Y6
 	VFMADD231PD Y3, Y2, Y4
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	MOVQ        Step_H+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     Y6, (SI)(BX*1)
 	VMOVUPS     Y4, 32(SI)(BX*1)
+	MOVQ        Step_Ahead+0(AX), DI
+	IMULQ       Step_H+Operand_Pitch+0(AX), DI
+	ADDQ        BX, DI
+	PREFETCHT1  (SI)(DI*1)
 	ADDQ        $+64, BX
 	SUBQ        $+8, DX
 	CMPQ        DX, $+8
@@ -2862,10 +2867,11 @@ skip7:
 	VSUBPD      Y2, Y1, Y1
 	VFMADD231PD Y1, Y0, Y2
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	MOVQ        Step_H+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     Y2, (SI)(BX*1)
+	MOVQ        Step_Ahead+0(AX), DI
+	IMULQ       Step_H+Operand_Pitch+0(AX), DI
+	ADDQ        BX, DI
+	PREFETCHT1  (SI)(DI*1)
 	ADDQ        $+32, BX
 	SUBQ        $+4, DX
 	CMPQ        DX, $+4
@@ -3018,11 +3024,12 @@ skip9:
 	VSUBPD      Y2, Y1, Y1
 	VFMADD231PD Y1, Y0, Y2
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	MOVQ        Step_H+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (DX), Y0
 	VMASKMOVPS  Y2, Y0, (SI)(BX*1)
+	MOVQ        Step_Ahead+0(AX), DX
+	IMULQ       Step_H+Operand_Pitch+0(AX), DX
+	ADDQ        BX, DX
+	PREFETCHT1  (SI)(DX*1)
 
 skip8:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -3331,9 +3338,6 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Y3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Y4
@@ -3512,9 +3516,6 @@ skip2:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip10
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (DX), Y3
 	VMASKMOVPS  (SI)(BX*1), Y3, Y3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -4151,9 +4152,6 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Y4
 	VMOVUPS     32(SI)(BX*1), Y5
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -4376,9 +4374,6 @@ consume11:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip12
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Y2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Y3
@@ -4512,9 +4507,6 @@ skip10:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip17
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (DX), Y2
 	VMASKMOVPS  (SI)(BX*1), Y2, Y2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI

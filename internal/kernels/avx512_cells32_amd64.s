@@ -45,16 +45,17 @@ consume3:
 	VXORPS     Z4, Z4, Z4
 	VMAXPS     Z3, Z4, Z3
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
-	PREFETCHT0 64(DI)(BX*1)
-	PREFETCHT0 128(DI)(BX*1)
-	PREFETCHT0 192(DI)(BX*1)
 	VMOVUPS    Z0, (SI)(BX*1)
 	VMOVUPS    Z1, 64(SI)(BX*1)
 	VMOVUPS    Z2, 128(SI)(BX*1)
 	VMOVUPS    Z3, 192(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	PREFETCHT1 128(SI)(DI*1)
+	PREFETCHT1 192(SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip4
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
@@ -101,12 +102,13 @@ consume6:
 	VXORPS     Z2, Z2, Z2
 	VMAXPS     Z1, Z2, Z1
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
-	PREFETCHT0 64(DI)(BX*1)
 	VMOVUPS    Z0, (SI)(BX*1)
 	VMOVUPS    Z1, 64(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip7
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
@@ -145,10 +147,11 @@ consume9:
 	VXORPS     Z1, Z1, Z1
 	VMAXPS     Z0, Z1, Z0
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
 	VMOVUPS    Z0, (SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip10
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
@@ -187,10 +190,11 @@ skip8:
 	VXORPS     Z1, Z1, Z1
 	VMAXPS     Z0, Z1, Z0
 	MOVQ       Step_H+Operand_Addr+0(AX), DX
-	MOVQ       Step_H+Operand_Pitch+0(AX), SI
-	LEAQ       (DX)(SI*4), SI
-	PREFETCHT0 (SI)(BX*1)
 	VMOVUPS    Z0, K1, (DX)(BX*1)
+	MOVQ       Step_Ahead+0(AX), SI
+	IMULQ      Step_H+Operand_Pitch+0(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT1 (DX)(SI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip12
 	MOVQ       Step_Saved+Operand_Addr+0(AX), DX
@@ -576,16 +580,17 @@ consume3:
 	VADDPS       Z11, Z2, Z4
 	VDIVPS       Z4, Z2, Z2
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	MOVQ         Step_H+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
-	PREFETCHT0   64(DI)(BX*1)
-	PREFETCHT0   128(DI)(BX*1)
-	PREFETCHT0   192(DI)(BX*1)
 	VMOVUPS      Z3, (SI)(BX*1)
 	VMOVUPS      Z0, 64(SI)(BX*1)
 	VMOVUPS      Z1, 128(SI)(BX*1)
 	VMOVUPS      Z2, 192(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_H+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -678,12 +683,13 @@ consume6:
 	VADDPS       Z7, Z0, Z2
 	VDIVPS       Z2, Z0, Z0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	MOVQ         Step_H+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
-	PREFETCHT0   64(DI)(BX*1)
 	VMOVUPS      Z1, (SI)(BX*1)
 	VMOVUPS      Z0, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_H+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -750,10 +756,11 @@ consume9:
 	VADDPS       Z3, Z2, Z0
 	VDIVPS       Z0, Z2, Z0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	MOVQ         Step_H+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
 	VMOVUPS      Z0, (SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_H+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -820,10 +827,11 @@ skip8:
 	VADDPS       Z3, Z2, Z0
 	VDIVPS       Z0, Z2, Z0
 	MOVQ         Step_H+Operand_Addr+0(AX), DX
-	MOVQ         Step_H+Operand_Pitch+0(AX), SI
-	LEAQ         (DX)(SI*4), SI
-	PREFETCHT0   (SI)(BX*1)
 	VMOVUPS      Z0, K1, (DX)(BX*1)
+	MOVQ         Step_Ahead+0(AX), SI
+	IMULQ        Step_H+Operand_Pitch+0(AX), SI
+	ADDQ         BX, SI
+	PREFETCHT1   (DX)(SI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip12
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DX
@@ -1382,10 +1390,6 @@ consume3:
 	VBROADCASTSD constant5<>+0(SB), Z8
 	VDIVPS       Z5, Z8, Z5
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	MOVQ         Step_C+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
-	PREFETCHT0   64(DI)(BX*1)
 	VMOVUPS      (SI)(BX*1), Z8
 	VMOVUPS      64(SI)(BX*1), Z9
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
@@ -1463,12 +1467,13 @@ skip5:
 	VMOVUPS    Z1, (SI)(BX*1)
 	VMOVUPS    Z2, 64(SI)(BX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
-	PREFETCHT0 64(DI)(BX*1)
 	VMOVUPS    Z4, (SI)(BX*1)
 	VMOVUPS    Z5, 64(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
 	ADDQ       $+128, BX
 	SUBQ       $+32, DX
 	CMPQ       DX, $+32
@@ -1603,9 +1608,6 @@ consume9:
 	VBROADCASTSD constant5<>+0(SB), Z4
 	VDIVPS       Z2, Z4, Z2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	MOVQ         Step_C+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
 	VMOVUPS      (SI)(BX*1), Z4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
@@ -1654,10 +1656,11 @@ skip11:
 	MOVQ       Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS    Z0, (SI)(BX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
 	VMOVUPS    Z2, (SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	ADDQ       $+64, BX
 	SUBQ       $+16, DX
 	CMPQ       DX, $+16
@@ -1794,9 +1797,6 @@ skip8:
 	VBROADCASTSD constant5<>+0(SB), Z4
 	VDIVPS       Z2, Z4, Z2
 	MOVQ         Step_C+Operand_Addr+0(AX), DX
-	MOVQ         Step_C+Operand_Pitch+0(AX), SI
-	LEAQ         (DX)(SI*4), SI
-	PREFETCHT0   (SI)(BX*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip14
@@ -1845,10 +1845,11 @@ skip15:
 	MOVQ       Step_C+Operand_Addr+0(AX), DX
 	VMOVUPS    Z0, K1, (DX)(BX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), DX
-	MOVQ       Step_H+Operand_Pitch+0(AX), SI
-	LEAQ       (DX)(SI*4), SI
-	PREFETCHT0 (SI)(BX*1)
 	VMOVUPS    Z2, K1, (DX)(BX*1)
+	MOVQ       Step_Ahead+0(AX), SI
+	IMULQ      Step_H+Operand_Pitch+0(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT1 (DX)(SI*1)
 
 skip13:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -3218,16 +3219,17 @@ skip4:
 	VFMADD231PS Z2, Z5, Z10
 	VFMADD231PS Z7, Z6, Z12
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	MOVQ        Step_H+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
-	PREFETCHT0  64(DI)(BX*1)
-	PREFETCHT0  128(DI)(BX*1)
-	PREFETCHT0  192(DI)(BX*1)
 	VMOVUPS     Z14, (SI)(BX*1)
 	VMOVUPS     Z8, 64(SI)(BX*1)
 	VMOVUPS     Z10, 128(SI)(BX*1)
 	VMOVUPS     Z12, 192(SI)(BX*1)
+	MOVQ        Step_Ahead+0(AX), DI
+	IMULQ       Step_H+Operand_Pitch+0(AX), DI
+	ADDQ        BX, DI
+	PREFETCHT1  (SI)(DI*1)
+	PREFETCHT1  64(SI)(DI*1)
+	PREFETCHT1  128(SI)(DI*1)
+	PREFETCHT1  192(SI)(DI*1)
 	ADDQ        $+256, BX
 	SUBQ        $+64, DX
 	CMPQ        DX, $+64
@@ -3442,12 +3444,13 @@ skip7:
 	VFMADD231PS Z0, Z1, Z6
 	VFMADD231PS Z3, Z2, Z4
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	MOVQ        Step_H+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
-	PREFETCHT0  64(DI)(BX*1)
 	VMOVUPS     Z6, (SI)(BX*1)
 	VMOVUPS     Z4, 64(SI)(BX*1)
+	MOVQ        Step_Ahead+0(AX), DI
+	IMULQ       Step_H+Operand_Pitch+0(AX), DI
+	ADDQ        BX, DI
+	PREFETCHT1  (SI)(DI*1)
+	PREFETCHT1  64(SI)(DI*1)
 	ADDQ        $+128, BX
 	SUBQ        $+32, DX
 	CMPQ        DX, $+32
@@ -3583,10 +3586,11 @@ skip10:
 	VSUBPS      Z2, Z1, Z1
 	VFMADD231PS Z1, Z0, Z2
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	MOVQ        Step_H+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     Z2, (SI)(BX*1)
+	MOVQ        Step_Ahead+0(AX), DI
+	IMULQ       Step_H+Operand_Pitch+0(AX), DI
+	ADDQ        BX, DI
+	PREFETCHT1  (SI)(DI*1)
 	ADDQ        $+64, BX
 	SUBQ        $+16, DX
 	CMPQ        DX, $+16
@@ -3724,10 +3728,11 @@ skip12:
 	VSUBPS      Z2, Z1, Z1
 	VFMADD231PS Z1, Z0, Z2
 	MOVQ        Step_H+Operand_Addr+0(AX), DX
-	MOVQ        Step_H+Operand_Pitch+0(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	PREFETCHT0  (SI)(BX*1)
 	VMOVUPS     Z2, K1, (DX)(BX*1)
+	MOVQ        Step_Ahead+0(AX), SI
+	IMULQ       Step_H+Operand_Pitch+0(AX), SI
+	ADDQ        BX, SI
+	PREFETCHT1  (DX)(SI*1)
 
 skip11:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -4179,10 +4184,6 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
-	PREFETCHT0  64(DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z6
 	VMOVUPS     64(SI)(BX*1), Z7
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -4474,9 +4475,6 @@ consume13:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip14
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Z4
@@ -4656,9 +4654,6 @@ skip12:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip20
 	MOVQ        Step_C+Operand_Addr+0(AX), DX
-	MOVQ        Step_C+Operand_Pitch+0(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	PREFETCHT0  (SI)(BX*1)
 	VMOVUPS.Z   (DX)(BX*1), K1, Z3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), DX
 	VMOVUPS.Z   (DX)(BX*1), K1, Z4
@@ -5599,12 +5594,6 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
-	PREFETCHT0  64(DI)(BX*1)
-	PREFETCHT0  128(DI)(BX*1)
-	PREFETCHT0  192(DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z8
 	VMOVUPS     64(SI)(BX*1), Z9
 	VMOVUPS     128(SI)(BX*1), Z10
@@ -5986,10 +5975,6 @@ consume15:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip16
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
-	PREFETCHT0  64(DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z4
 	VMOVUPS     64(SI)(BX*1), Z5
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -6207,9 +6192,6 @@ consume23:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip24
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Z3
@@ -6350,9 +6332,6 @@ skip22:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip29
 	MOVQ        Step_C+Operand_Addr+0(AX), DX
-	MOVQ        Step_C+Operand_Pitch+0(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	PREFETCHT0  (SI)(BX*1)
 	VMOVUPS.Z   (DX)(BX*1), K1, Z2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), DX
 	VMOVUPS.Z   (DX)(BX*1), K1, Z3

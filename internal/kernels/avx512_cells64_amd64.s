@@ -45,16 +45,17 @@ consume3:
 	VXORPS     Z4, Z4, Z4
 	VMAXPD     Z3, Z4, Z3
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
-	PREFETCHT0 64(DI)(BX*1)
-	PREFETCHT0 128(DI)(BX*1)
-	PREFETCHT0 192(DI)(BX*1)
 	VMOVUPS    Z0, (SI)(BX*1)
 	VMOVUPS    Z1, 64(SI)(BX*1)
 	VMOVUPS    Z2, 128(SI)(BX*1)
 	VMOVUPS    Z3, 192(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
+	PREFETCHT1 128(SI)(DI*1)
+	PREFETCHT1 192(SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip4
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
@@ -101,12 +102,13 @@ consume6:
 	VXORPS     Z2, Z2, Z2
 	VMAXPD     Z1, Z2, Z1
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
-	PREFETCHT0 64(DI)(BX*1)
 	VMOVUPS    Z0, (SI)(BX*1)
 	VMOVUPS    Z1, 64(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip7
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
@@ -145,10 +147,11 @@ consume9:
 	VXORPS     Z1, Z1, Z1
 	VMAXPD     Z0, Z1, Z0
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
 	VMOVUPS    Z0, (SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip10
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
@@ -187,10 +190,11 @@ skip8:
 	VXORPS     Z1, Z1, Z1
 	VMAXPD     Z0, Z1, Z0
 	MOVQ       Step_H+Operand_Addr+0(AX), DX
-	MOVQ       Step_H+Operand_Pitch+0(AX), SI
-	LEAQ       (DX)(SI*4), SI
-	PREFETCHT0 (SI)(BX*1)
 	VMOVUPD    Z0, K1, (DX)(BX*1)
+	MOVQ       Step_Ahead+0(AX), SI
+	IMULQ      Step_H+Operand_Pitch+0(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT1 (DX)(SI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip12
 	MOVQ       Step_Saved+Operand_Addr+0(AX), DX
@@ -610,16 +614,17 @@ consume3:
 	VADDPD       Z11, Z2, Z4
 	VDIVPD       Z4, Z2, Z2
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	MOVQ         Step_H+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
-	PREFETCHT0   64(DI)(BX*1)
-	PREFETCHT0   128(DI)(BX*1)
-	PREFETCHT0   192(DI)(BX*1)
 	VMOVUPS      Z3, (SI)(BX*1)
 	VMOVUPS      Z0, 64(SI)(BX*1)
 	VMOVUPS      Z1, 128(SI)(BX*1)
 	VMOVUPS      Z2, 192(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_H+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -730,12 +735,13 @@ consume6:
 	VADDPD       Z7, Z0, Z2
 	VDIVPD       Z2, Z0, Z0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	MOVQ         Step_H+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
-	PREFETCHT0   64(DI)(BX*1)
 	VMOVUPS      Z1, (SI)(BX*1)
 	VMOVUPS      Z0, 64(SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_H+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -812,10 +818,11 @@ consume9:
 	VADDPD       Z3, Z2, Z0
 	VDIVPD       Z0, Z2, Z0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	MOVQ         Step_H+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
 	VMOVUPS      Z0, (SI)(BX*1)
+	MOVQ         Step_Ahead+0(AX), DI
+	IMULQ        Step_H+Operand_Pitch+0(AX), DI
+	ADDQ         BX, DI
+	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -892,10 +899,11 @@ skip8:
 	VADDPD       Z3, Z2, Z0
 	VDIVPD       Z0, Z2, Z0
 	MOVQ         Step_H+Operand_Addr+0(AX), DX
-	MOVQ         Step_H+Operand_Pitch+0(AX), SI
-	LEAQ         (DX)(SI*4), SI
-	PREFETCHT0   (SI)(BX*1)
 	VMOVUPD      Z0, K1, (DX)(BX*1)
+	MOVQ         Step_Ahead+0(AX), SI
+	IMULQ        Step_H+Operand_Pitch+0(AX), SI
+	ADDQ         BX, SI
+	PREFETCHT1   (DX)(SI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip12
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DX
@@ -1558,10 +1566,6 @@ consume3:
 	VBROADCASTSD constant17<>+0(SB), Z8
 	VDIVPD       Z5, Z8, Z5
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	MOVQ         Step_C+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
-	PREFETCHT0   64(DI)(BX*1)
 	VMOVUPS      (SI)(BX*1), Z8
 	VMOVUPS      64(SI)(BX*1), Z9
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
@@ -1631,12 +1635,13 @@ skip5:
 	VMOVUPS    Z1, (SI)(BX*1)
 	VMOVUPS    Z2, 64(SI)(BX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
-	PREFETCHT0 64(DI)(BX*1)
 	VMOVUPS    Z4, (SI)(BX*1)
 	VMOVUPS    Z5, 64(SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
+	PREFETCHT1 64(SI)(DI*1)
 	ADDQ       $+128, BX
 	SUBQ       $+16, DX
 	CMPQ       DX, $+16
@@ -1807,9 +1812,6 @@ consume9:
 	VBROADCASTSD constant17<>+0(SB), Z4
 	VDIVPD       Z2, Z4, Z2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	MOVQ         Step_C+Operand_Pitch+0(AX), DI
-	LEAQ         (SI)(DI*4), DI
-	PREFETCHT0   (DI)(BX*1)
 	VMOVUPS      (SI)(BX*1), Z4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
@@ -1854,10 +1856,11 @@ skip11:
 	MOVQ       Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS    Z0, (SI)(BX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	MOVQ       Step_H+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*4), DI
-	PREFETCHT0 (DI)(BX*1)
 	VMOVUPS    Z2, (SI)(BX*1)
+	MOVQ       Step_Ahead+0(AX), DI
+	IMULQ      Step_H+Operand_Pitch+0(AX), DI
+	ADDQ       BX, DI
+	PREFETCHT1 (SI)(DI*1)
 	ADDQ       $+64, BX
 	SUBQ       $+8, DX
 	CMPQ       DX, $+8
@@ -2030,9 +2033,6 @@ skip8:
 	VBROADCASTSD constant17<>+0(SB), Z4
 	VDIVPD       Z2, Z4, Z2
 	MOVQ         Step_C+Operand_Addr+0(AX), DX
-	MOVQ         Step_C+Operand_Pitch+0(AX), SI
-	LEAQ         (DX)(SI*4), SI
-	PREFETCHT0   (SI)(BX*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip14
@@ -2077,10 +2077,11 @@ skip15:
 	MOVQ       Step_C+Operand_Addr+0(AX), DX
 	VMOVUPD    Z0, K1, (DX)(BX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), DX
-	MOVQ       Step_H+Operand_Pitch+0(AX), SI
-	LEAQ       (DX)(SI*4), SI
-	PREFETCHT0 (SI)(BX*1)
 	VMOVUPD    Z2, K1, (DX)(BX*1)
+	MOVQ       Step_Ahead+0(AX), SI
+	IMULQ      Step_H+Operand_Pitch+0(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT1 (DX)(SI*1)
 
 skip13:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -3674,16 +3675,17 @@ skip4:
 	VFMADD231PD Z2, Z5, Z10
 	VFMADD231PD Z7, Z6, Z12
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	MOVQ        Step_H+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
-	PREFETCHT0  64(DI)(BX*1)
-	PREFETCHT0  128(DI)(BX*1)
-	PREFETCHT0  192(DI)(BX*1)
 	VMOVUPS     Z14, (SI)(BX*1)
 	VMOVUPS     Z8, 64(SI)(BX*1)
 	VMOVUPS     Z10, 128(SI)(BX*1)
 	VMOVUPS     Z12, 192(SI)(BX*1)
+	MOVQ        Step_Ahead+0(AX), DI
+	IMULQ       Step_H+Operand_Pitch+0(AX), DI
+	ADDQ        BX, DI
+	PREFETCHT1  (SI)(DI*1)
+	PREFETCHT1  64(SI)(DI*1)
+	PREFETCHT1  128(SI)(DI*1)
+	PREFETCHT1  192(SI)(DI*1)
 	ADDQ        $+256, BX
 	SUBQ        $+32, DX
 	CMPQ        DX, $+32
@@ -3950,12 +3952,13 @@ skip7:
 	VFMADD231PD Z0, Z1, Z6
 	VFMADD231PD Z3, Z2, Z4
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	MOVQ        Step_H+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
-	PREFETCHT0  64(DI)(BX*1)
 	VMOVUPS     Z6, (SI)(BX*1)
 	VMOVUPS     Z4, 64(SI)(BX*1)
+	MOVQ        Step_Ahead+0(AX), DI
+	IMULQ       Step_H+Operand_Pitch+0(AX), DI
+	ADDQ        BX, DI
+	PREFETCHT1  (SI)(DI*1)
+	PREFETCHT1  64(SI)(DI*1)
 	ADDQ        $+128, BX
 	SUBQ        $+16, DX
 	CMPQ        DX, $+16
@@ -4119,10 +4122,11 @@ skip10:
 	VSUBPD      Z2, Z1, Z1
 	VFMADD231PD Z1, Z0, Z2
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	MOVQ        Step_H+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     Z2, (SI)(BX*1)
+	MOVQ        Step_Ahead+0(AX), DI
+	IMULQ       Step_H+Operand_Pitch+0(AX), DI
+	ADDQ        BX, DI
+	PREFETCHT1  (SI)(DI*1)
 	ADDQ        $+64, BX
 	SUBQ        $+8, DX
 	CMPQ        DX, $+8
@@ -4288,10 +4292,11 @@ skip12:
 	VSUBPD      Z2, Z1, Z1
 	VFMADD231PD Z1, Z0, Z2
 	MOVQ        Step_H+Operand_Addr+0(AX), DX
-	MOVQ        Step_H+Operand_Pitch+0(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	PREFETCHT0  (SI)(BX*1)
 	VMOVUPD     Z2, K1, (DX)(BX*1)
+	MOVQ        Step_Ahead+0(AX), SI
+	IMULQ       Step_H+Operand_Pitch+0(AX), SI
+	ADDQ        BX, SI
+	PREFETCHT1  (DX)(SI*1)
 
 skip11:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -4743,10 +4748,6 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
-	PREFETCHT0  64(DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z6
 	VMOVUPS     64(SI)(BX*1), Z7
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -5066,9 +5067,6 @@ consume13:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip14
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Z4
@@ -5264,9 +5262,6 @@ skip12:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip20
 	MOVQ        Step_C+Operand_Addr+0(AX), DX
-	MOVQ        Step_C+Operand_Pitch+0(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	PREFETCHT0  (SI)(BX*1)
 	VMOVUPD.Z   (DX)(BX*1), K1, Z3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), DX
 	VMOVUPD.Z   (DX)(BX*1), K1, Z4
@@ -6335,12 +6330,6 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
-	PREFETCHT0  64(DI)(BX*1)
-	PREFETCHT0  128(DI)(BX*1)
-	PREFETCHT0  192(DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z8
 	VMOVUPS     64(SI)(BX*1), Z9
 	VMOVUPS     128(SI)(BX*1), Z10
@@ -6758,10 +6747,6 @@ consume15:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip16
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
-	PREFETCHT0  64(DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z4
 	VMOVUPS     64(SI)(BX*1), Z5
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -6999,9 +6984,6 @@ consume23:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip24
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
-	MOVQ        Step_C+Operand_Pitch+0(AX), DI
-	LEAQ        (SI)(DI*4), DI
-	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Z3
@@ -7154,9 +7136,6 @@ skip22:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip29
 	MOVQ        Step_C+Operand_Addr+0(AX), DX
-	MOVQ        Step_C+Operand_Pitch+0(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	PREFETCHT0  (SI)(BX*1)
 	VMOVUPD.Z   (DX)(BX*1), K1, Z2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), DX
 	VMOVUPD.Z   (DX)(BX*1), K1, Z3

@@ -16,9 +16,9 @@ func (p avx) cells(steps []step) {
 	for _, s := range steps {
 		kernel(s.entry, func(args arguments) {
 			for i, body := range s.sweeps {
-				uses := &sweepOperands{distant: s.distant}
+				uses := &sweepOperands{distant: s.distant, stepwise: s.stepwise}
 				if i > 0 {
-					uses.distant = nil
+					uses.distant, uses.stepwise = nil, nil
 				}
 				repeat(args.load("Rows"), func() {
 					left, offset := args.load("Units"), zeroed()
@@ -46,8 +46,8 @@ func (p avx) cells(steps []step) {
 
 // sweepOperands is the operands that a sweep has been seen to use.
 type sweepOperands struct {
-	used             []string
-	distant, fetched []string
+	used                       []string
+	distant, stepwise, fetched []string
 }
 
 func (s *sweepOperands) each(args arguments, emit func(operand string)) {
@@ -93,7 +93,13 @@ func (u *avxUnits) in(operand string) mem { return u.place(operand, u.offset, u.
 
 func (u *avxUnits) load(operand string) vec { return u.access.load(u.in(operand)) }
 
-func (u *avxUnits) store(operand string, value vec) { u.access.store(value, u.in(operand)) }
+func (u *avxUnits) store(operand string, value vec) {
+	place := u.in(operand)
+	u.access.store(value, place)
+	if slices.Contains(u.stepwise, operand) {
+		u.fetch(place, u.stepAhead(operand))
+	}
+}
 
 func (u *avxUnits) activate(values []vec, kinds ...activation) []vec {
 	return activate(sharedConstants{u.avx, map[float64]vec{}}, values, kinds...)

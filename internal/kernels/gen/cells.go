@@ -49,7 +49,10 @@ type step struct {
 	entry
 	gates    int
 	operands []string // to move on after each row, besides Saved
-	distant  []string // operands whose rows are unlikely to be in the cache
+	distant  []string // the worker's own operands whose rows are unlikely to be in the first-level cache
+	// stepwise is operands with rows for every step, of which it fetches the next step's. The rows
+	// just after its own may be another thread's.
+	stepwise []string
 	sweeps   []func(gradientUnits)
 	bundled  []bundledSweep // the same sweeps, if they can take vectors abreast
 }
@@ -57,7 +60,7 @@ type step struct {
 func forwardStep(e entry, gates int, sweeps []sweep) step {
 	forward := step{
 		entry: e, gates: gates,
-		operands: []string{"Input", "Recurrent", "H", "Previous", "C"}, distant: []string{"Input", "H", "C"},
+		operands: []string{"Input", "Recurrent", "H", "Previous", "C"}, distant: []string{"Input"}, stepwise: []string{"H"},
 	}
 	for _, s := range sweeps {
 		forward.add(s.bundled())
