@@ -80,25 +80,25 @@ func (b *backend) FirstUnfit(weights compute.Matrix, p compute.Precision) int {
 	return -1
 }
 
-// multiplyReduced is [worker.multiply] for reduced panels. These are small enough to need no blocks of
-// the depth: a few of them stay in the second-level cache while a block of rows passes by.
-func (w *worker) multiplyReduced(r *kernels.Reduced, p *packedProduct) {
-	args, group := &w.product, r.NR[1]
-	if p.rows <= r.MR {
+// multiplyBy is [worker.multiply] with tiles of reduced panels, or of half panels. These are small enough to
+// need no blocks of the depth: a few of them stay in the second-level cache while a block of rows passes by.
+func (w *worker) multiplyBy(byRows [][]func(*kernels.Product), p *packedProduct) {
+	args, mr, group := &w.product, len(byRows)-1, len(byRows[1])-1
+	if p.rows <= mr {
 		group = p.panels
 	}
 	args.Depth = p.depth
 	blocks := checked.CeilDiv(p.rows, blockRows)
 	for block := range blocks {
-		rows := evenPart(p.rows, r.MR, blocks, block)
-		tiles := checked.CeilDiv(rows.count(), r.MR)
+		rows := evenPart(p.rows, mr, blocks, block)
+		tiles := checked.CeilDiv(rows.count(), mr)
 		for panel, width := 0, 0; panel < p.panels; panel += width {
 			width = nextWidth(group, p.panels-panel)
 			for tile, row := 0, rows.first; tile < tiles; tile++ {
 				height := (rows.end - row + tiles - tile - 1) / (tiles - tile)
 				args.C, args.Init = p.c.At(row, panel*kernels.PanelBytes), p.init.At(row, panel*kernels.PanelBytes)
 				args.A, args.B = p.a.At(row, 0), p.b.At(panel, 0)
-				w.runAcross(r.Tile[height], width)
+				w.runAcross(byRows[height], width)
 				row += height
 			}
 		}

@@ -43,7 +43,9 @@ type weights struct {
 	packed, bias      operand     // either may be absent
 	partial           operand     // for one block of a long sum
 	// The kernels for its panels, by rows and width; none if it is unpacked, or its sums are long.
-	tiles        [][]func(*kernels.Product)
+	tiles [][]func(*kernels.Product)
+	// The number of groups, if the last is at most half full and there are tiles for that; or else 0.
+	halfGroupEnd int
 	narrowsTiles bool // of one row, by a panel
 
 	// The precisions of the caller's matrix, of what is kept of it, and of the panels.
@@ -157,14 +159,15 @@ func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *c
 			firstPanel = units.first / w.float.Lanes * len(gates)
 		}
 		if plan.packs {
-			m.packed, m.tiles = plan.packed.in(room).At(firstPanel, 0), m.tileKernels(w)
+			m.packed = plan.packed.in(room).At(firstPanel, 0)
+			m.chooseTiles(w)
 		}
 		if bias != 0 && (plan.packs || m.depth == 0) { // dots reads the caller's
 			m.bias.Addr = plan.bias.in(room).At(0, firstPanel*kernels.PanelBytes).Addr
 		}
 	}
 	for side := range s {
-		s[side].packed, s[side].bias, s[side].tiles = operand{}, operand{}, nil
+		s[side].packed, s[side].bias, s[side].tiles, s[side].halfGroupEnd = operand{}, operand{}, nil, 0
 	}
 	gates := layer.GatePlace[:layer.Cell.Gates()]
 	early := len(gates) - lateGates(&layer.Shape)
@@ -176,16 +179,6 @@ func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *c
 	if layer.Projects() {
 		describe(projectionSide, oneGate, layer.Output, part.outputs, pass.Projection, 0)
 	}
-}
-
-func (m *weights) tileKernels(w *worker) [][]func(*kernels.Product) {
-	switch {
-	case m.depth > longestChain:
-		return nil
-	case m.format != compute.FullPrecision:
-		return reducedKernels(m.set, m.format).Tile
-	}
-	return w.float.Tile
 }
 
 // load fills the room from the caller's weights.
@@ -229,87 +222,6 @@ func (m *weights) eachPanel(w *worker, groups span, use func(panel int, rows spa
 			first := m.units.first + group*w.float.Lanes
 			last := min(first+w.float.Lanes, m.units.end)
 			use((group-groups.first)*len(m.gates)+gate, span{place*m.height + first, place*m.height + last})
-		}
-	}
-}
-
-// staged gives the rows of x where they are best multiplied from. Unpacked weights
-// have them loaded as vectors, many times, and the caller's may straddle cache
-// lines or share cache sets. Int8 weights need them quantised.
-func (m *weights) staged(w *worker, room area, x operand, rows int) operand {
-	if m.format == compute.Int8Precision {
-		return w.quantize(&m.set.Int8, w.area(room), x, rows, m.depth)
-	}
-	if m.packed.Addr != 0 || m.depth == 0 || rows == 1 {
-		return x
-	}
-	copyRows(w.area(room), x, rows, m.depth*w.float.Size)
-	return w.area(room)
-}
-
-// apply writes the sums of some groups, from the start of each row of dst.
-func (m *weights) apply(w *worker, dst, x operand, rows int, groups span, nextGroup int) {
-	block := sumBlock(m.depth)
-	if m.format == compute.Int8Precision { // its sums are exact
-		block = m.depth
-	}
-	m.applyTerms(w, dst, x, rows, groups, nextGroup, span{0, block}.below(m.depth))
-	for k := block; k < m.depth; k += block {
-		m.applyTerms(w, m.partial, x, rows, groups, nextGroup, span{k, k + block}.below(m.depth))
-		w.addRows(dst, m.partial, rows, groups.count()*len(m.gates)*w.float.Lanes)
-	}
-}
-
-// applyTileRow is apply for so few rows that they are one row of tiles. A narrow layer's step would
-// notice the layers of calls that it leaves out.
-func (m *weights) applyTileRow(w *worker, dst, x *operand, rows int, groups span, descends bool) {
-	first, args := groups.first*len(m.gates), &w.product
-	args.C, args.Init, args.A, args.B = *dst, m.bias.At(0, first*kernels.PanelBytes), *x, m.packed.At(first, 0)
-	args.AStep, args.Depth, args.Fetch = w.float.Size, m.depth, operand{}
-	tiles := m.tiles[rows]
-	if rows == 1 && m.narrowsTiles {
-		tiles = tiles[:len(tiles)-1]
-	}
-	w.runEitherWay(tiles, groups.count()*len(m.gates), descends)
-}
-
-// applyTerms sums over some of x's columns. The first of them take the bias.
-func (m *weights) applyTerms(w *worker, dst, x operand, rows int, groups span, nextGroup int, terms span) {
-	firstPanel, panels, skipped := groups.first*len(m.gates), groups.count()*len(m.gates), terms.first*w.float.Size
-	var bias, givenBias operand
-	if terms.first == 0 {
-		bias, givenBias = m.bias.At(0, firstPanel*kernels.PanelBytes), operand{Addr: m.givenBias}
-	}
-	switch {
-	case m.format != compute.FullPrecision:
-		r := reducedKernels(m.set, m.format)
-		w.multiplyReduced(r, &packedProduct{
-			c: dst, init: bias, a: x.At(0, skipped), b: m.packed.At(firstPanel, terms.first/r.Terms*kernels.PanelBytes),
-			rows: rows, panels: panels, depth: terms.count(),
-		})
-	case m.packed.Addr != 0:
-		w.multiply(&packedProduct{
-			c: dst, init: bias, a: x.At(0, skipped), b: m.packed.At(firstPanel, terms.first*kernels.PanelBytes),
-			rows: rows, panels: panels, depth: terms.count(), nextPanel: (nextGroup - groups.first) * len(m.gates),
-		})
-	case m.depth > 0:
-		units := span{m.units.first + groups.first*w.float.Lanes, m.units.first + groups.end*w.float.Lanes}.below(m.units.end)
-		p := dotProduct{
-			a: x.At(0, skipped), rows: rows, cols: units.count(), depth: terms.count(), gap: (len(m.gates) - 1) * kernels.PanelBytes,
-			halves: reducedKernels(m.set, m.given),
-		}
-		for gate, place := range m.gates {
-			source := place*m.height + units.first
-			p.c, p.init = dst.At(0, gate*kernels.PanelBytes), givenBias.At(0, source*w.float.Size)
-			p.b = m.rowsFrom(w, source).At(0, terms.first*m.givenSize(w))
-			w.dots(&p)
-		}
-	default:
-		m.eachPanel(w, groups, func(panel int, source span) {
-			copyRows(dst.At(0, panel*kernels.PanelBytes), x.At(0, source.first%m.height*w.float.Size), rows, source.count()*w.float.Size)
-		})
-		if bias.Addr != 0 {
-			w.addRows(dst, bias, rows, panels*w.float.Lanes)
 		}
 	}
 }

@@ -5,7 +5,7 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var avx2 = func() *Set {
-	s := newSet("avx2", Geometry{VectorBytes: 32, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int{0, 4, 2, 1, 1}, DotRows: 3, DotCols: 4, SmallRows: 4, HasOuter: false})
+	s := newSet("avx2", Geometry{VectorBytes: 32, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int{0, 4, 2, 1, 1}, LeftNR: []int{0, 4, 4, 4, 2, 2, 2}, DotRows: 3, DotCols: 4, SmallRows: 4, HasOuter: false})
 	s.PeakFlops = 192
 	s.Float32.Tile[1][1] = avx2Tile1x1Float32
 	s.Float32.Tile[1][2] = avx2Tile1x2Float32
@@ -18,6 +18,24 @@ var avx2 = func() *Set {
 	s.Float32.Tile[4][1] = avx2Tile4x1Float32
 	s.Float32.Tile[5][1] = avx2Tile5x1Float32
 	s.Float32.Tile[6][1] = avx2Tile6x1Float32
+	s.Float32.LeftTile[1][1] = avx2LeftTile1x1Float32
+	s.Float32.LeftTile[1][2] = avx2LeftTile1x2Float32
+	s.Float32.LeftTile[1][3] = avx2LeftTile1x3Float32
+	s.Float32.LeftTile[1][4] = avx2LeftTile1x4Float32
+	s.Float32.LeftTile[2][1] = avx2LeftTile2x1Float32
+	s.Float32.LeftTile[2][2] = avx2LeftTile2x2Float32
+	s.Float32.LeftTile[2][3] = avx2LeftTile2x3Float32
+	s.Float32.LeftTile[2][4] = avx2LeftTile2x4Float32
+	s.Float32.LeftTile[3][1] = avx2LeftTile3x1Float32
+	s.Float32.LeftTile[3][2] = avx2LeftTile3x2Float32
+	s.Float32.LeftTile[3][3] = avx2LeftTile3x3Float32
+	s.Float32.LeftTile[3][4] = avx2LeftTile3x4Float32
+	s.Float32.LeftTile[4][1] = avx2LeftTile4x1Float32
+	s.Float32.LeftTile[4][2] = avx2LeftTile4x2Float32
+	s.Float32.LeftTile[5][1] = avx2LeftTile5x1Float32
+	s.Float32.LeftTile[5][2] = avx2LeftTile5x2Float32
+	s.Float32.LeftTile[6][1] = avx2LeftTile6x1Float32
+	s.Float32.LeftTile[6][2] = avx2LeftTile6x2Float32
 	s.Float32.Dot[1][1] = avx2Dot1x1Float32
 	s.Float32.Dot[1][4] = avx2Dot1x4Float32
 	s.Float32.Dot[2][1] = avx2Dot2x1Float32
@@ -97,6 +115,24 @@ var avx2 = func() *Set {
 	s.Float64.Tile[4][1] = avx2Tile4x1Float64
 	s.Float64.Tile[5][1] = avx2Tile5x1Float64
 	s.Float64.Tile[6][1] = avx2Tile6x1Float64
+	s.Float64.LeftTile[1][1] = avx2LeftTile1x1Float64
+	s.Float64.LeftTile[1][2] = avx2LeftTile1x2Float64
+	s.Float64.LeftTile[1][3] = avx2LeftTile1x3Float64
+	s.Float64.LeftTile[1][4] = avx2LeftTile1x4Float64
+	s.Float64.LeftTile[2][1] = avx2LeftTile2x1Float64
+	s.Float64.LeftTile[2][2] = avx2LeftTile2x2Float64
+	s.Float64.LeftTile[2][3] = avx2LeftTile2x3Float64
+	s.Float64.LeftTile[2][4] = avx2LeftTile2x4Float64
+	s.Float64.LeftTile[3][1] = avx2LeftTile3x1Float64
+	s.Float64.LeftTile[3][2] = avx2LeftTile3x2Float64
+	s.Float64.LeftTile[3][3] = avx2LeftTile3x3Float64
+	s.Float64.LeftTile[3][4] = avx2LeftTile3x4Float64
+	s.Float64.LeftTile[4][1] = avx2LeftTile4x1Float64
+	s.Float64.LeftTile[4][2] = avx2LeftTile4x2Float64
+	s.Float64.LeftTile[5][1] = avx2LeftTile5x1Float64
+	s.Float64.LeftTile[5][2] = avx2LeftTile5x2Float64
+	s.Float64.LeftTile[6][1] = avx2LeftTile6x1Float64
+	s.Float64.LeftTile[6][2] = avx2LeftTile6x2Float64
 	s.Float64.Dot[1][1] = avx2Dot1x1Float64
 	s.Float64.Dot[1][4] = avx2Dot1x4Float64
 	s.Float64.Dot[2][1] = avx2Dot2x1Float64
@@ -248,6 +284,60 @@ func avx2Tile5x1Float32(args *Product)
 
 //go:noescape
 func avx2Tile6x1Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile1x1Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile1x2Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile1x3Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile1x4Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile2x1Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile2x2Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile2x3Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile2x4Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile3x1Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile3x2Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile3x3Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile3x4Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile4x1Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile4x2Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile5x1Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile5x2Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile6x1Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile6x2Float32(args *Product)
 
 //go:noescape
 func avx2Dot1x1Float32(args *Product)
@@ -485,6 +575,60 @@ func avx2Tile5x1Float64(args *Product)
 
 //go:noescape
 func avx2Tile6x1Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile1x1Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile1x2Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile1x3Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile1x4Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile2x1Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile2x2Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile2x3Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile2x4Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile3x1Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile3x2Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile3x3Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile3x4Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile4x1Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile4x2Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile5x1Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile5x2Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile6x1Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile6x2Float64(args *Product)
 
 //go:noescape
 func avx2Dot1x1Float64(args *Product)

@@ -3337,6 +3337,1893 @@ skip15:
 	VZEROUPPER
 	RET
 
+// func avx2LeftTile1x1Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile1x1Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS (CX), Y0
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_B+Operand_Addr+0(AX), DX
+	MOVQ Product_Depth+0(AX), BX
+	CMPQ BX, $+2
+	JL   skip3
+
+consume4:
+	VBROADCASTSD (CX), Y1
+	VMOVUPS      (DX), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	VBROADCASTSD 8(CX), Y1
+	VMOVUPS      64(DX), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	ADDQ         $+16, CX
+	ADDQ         $+128, DX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ BX, $+1
+	JL   skip5
+
+consume6:
+	VBROADCASTSD (CX), Y1
+	VMOVUPS      (DX), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	ADDQ         $+8, CX
+	ADDQ         $+64, DX
+	SUBQ         $+1, BX
+	CMPQ         BX, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	VMOVUPS Y0, (CX)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile1x2Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile1x2Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 64(CX), Y1
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_B+Operand_Addr+0(AX), DX
+	MOVQ Product_B+Operand_Pitch+0(AX), BX
+	MOVQ Product_Depth+0(AX), SI
+	CMPQ SI, $+2
+	JL   skip3
+
+consume4:
+	VBROADCASTSD (CX), Y2
+	VMOVUPS      (DX), Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPS      (DX)(BX*1), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	VBROADCASTSD 8(CX), Y2
+	VMOVUPS      64(DX), Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPS      64(DX)(BX*1), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         $+16, CX
+	ADDQ         $+128, DX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ SI, $+1
+	JL   skip5
+
+consume6:
+	VBROADCASTSD (CX), Y2
+	VMOVUPS      (DX), Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPS      (DX)(BX*1), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         $+8, CX
+	ADDQ         $+64, DX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 64(CX)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile1x3Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile1x3Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 64(CX), Y1
+	VMOVUPS 128(CX), Y2
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_B+Operand_Addr+0(AX), DX
+	MOVQ Product_B+Operand_Pitch+0(AX), BX
+	MOVQ Product_Depth+0(AX), SI
+	CMPQ SI, $+2
+	JL   skip3
+
+consume4:
+	VBROADCASTSD (CX), Y3
+	VMOVUPS      (DX), Y4
+	VFMADD231PD  Y4, Y3, Y0
+	VMOVUPS      (DX)(BX*1), Y4
+	VFMADD231PD  Y4, Y3, Y1
+	VMOVUPS      (DX)(BX*2), Y4
+	VFMADD231PD  Y4, Y3, Y2
+	VBROADCASTSD 8(CX), Y3
+	VMOVUPS      64(DX), Y4
+	VFMADD231PD  Y4, Y3, Y0
+	VMOVUPS      64(DX)(BX*1), Y4
+	VFMADD231PD  Y4, Y3, Y1
+	VMOVUPS      64(DX)(BX*2), Y4
+	VFMADD231PD  Y4, Y3, Y2
+	ADDQ         $+16, CX
+	ADDQ         $+128, DX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ SI, $+1
+	JL   skip5
+
+consume6:
+	VBROADCASTSD (CX), Y3
+	VMOVUPS      (DX), Y4
+	VFMADD231PD  Y4, Y3, Y0
+	VMOVUPS      (DX)(BX*1), Y4
+	VFMADD231PD  Y4, Y3, Y1
+	VMOVUPS      (DX)(BX*2), Y4
+	VFMADD231PD  Y4, Y3, Y2
+	ADDQ         $+8, CX
+	ADDQ         $+64, DX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, 128(CX)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile1x4Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile1x4Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 64(CX), Y1
+	VMOVUPS 128(CX), Y2
+	VMOVUPS 192(CX), Y3
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_B+Operand_Addr+0(AX), DX
+	MOVQ Product_B+Operand_Pitch+0(AX), BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ Product_Depth+0(AX), DI
+	CMPQ DI, $+2
+	JL   skip3
+
+consume4:
+	VBROADCASTSD (CX), Y4
+	VMOVUPS      (DX), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      (DX)(BX*1), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VMOVUPS      (DX)(BX*2), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVUPS      (SI), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VBROADCASTSD 8(CX), Y4
+	VMOVUPS      64(DX), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      64(DX)(BX*1), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VMOVUPS      64(DX)(BX*2), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVUPS      64(SI), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         $+16, CX
+	ADDQ         $+128, DX
+	ADDQ         $+128, SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ DI, $+1
+	JL   skip5
+
+consume6:
+	VBROADCASTSD (CX), Y4
+	VMOVUPS      (DX), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      (DX)(BX*1), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VMOVUPS      (DX)(BX*2), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVUPS      (SI), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         $+8, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, 128(CX)
+	VMOVUPS Y3, 192(CX)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile2x1Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile2x1Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_A+Operand_Pitch+0(AX), DX
+	MOVQ Product_B+Operand_Addr+0(AX), BX
+	MOVQ Product_Depth+0(AX), SI
+	CMPQ SI, $+2
+	JL   skip3
+
+consume4:
+	VMOVUPS      (BX), Y2
+	VBROADCASTSD (CX), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD (CX)(DX*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	VMOVUPS      64(BX), Y2
+	VBROADCASTSD 8(CX), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD 8(CX)(DX*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         $+16, CX
+	ADDQ         $+128, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ SI, $+1
+	JL   skip5
+
+consume6:
+	VMOVUPS      (BX), Y2
+	VBROADCASTSD (CX), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD (CX)(DX*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         $+8, CX
+	ADDQ         $+64, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(DX*1)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile2x2Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile2x2Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Y0
+	VMOVUPS 64(CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	VMOVUPS 64(CX)(DX*1), Y3
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_A+Operand_Pitch+0(AX), DX
+	MOVQ Product_B+Operand_Addr+0(AX), BX
+	MOVQ Product_B+Operand_Pitch+0(AX), SI
+	MOVQ Product_Depth+0(AX), DI
+	CMPQ DI, $+2
+	JL   skip3
+
+consume4:
+	VBROADCASTSD (CX), Y4
+	VBROADCASTSD (CX)(DX*1), Y5
+	VMOVUPS      (BX), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      (BX)(SI*1), Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	VBROADCASTSD 8(CX), Y4
+	VBROADCASTSD 8(CX)(DX*1), Y5
+	VMOVUPS      64(BX), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      64(BX)(SI*1), Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         $+16, CX
+	ADDQ         $+128, BX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ DI, $+1
+	JL   skip5
+
+consume6:
+	VBROADCASTSD (CX), Y4
+	VBROADCASTSD (CX)(DX*1), Y5
+	VMOVUPS      (BX), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      (BX)(SI*1), Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         $+8, CX
+	ADDQ         $+64, BX
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, (CX)(DX*1)
+	VMOVUPS Y3, 64(CX)(DX*1)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile2x3Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile2x3Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Y0
+	VMOVUPS 64(CX), Y1
+	VMOVUPS 128(CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	VMOVUPS 64(CX)(DX*1), Y4
+	VMOVUPS 128(CX)(DX*1), Y5
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_A+Operand_Pitch+0(AX), DX
+	MOVQ Product_B+Operand_Addr+0(AX), BX
+	MOVQ Product_B+Operand_Pitch+0(AX), SI
+	MOVQ Product_Depth+0(AX), DI
+	CMPQ DI, $+2
+	JL   skip3
+
+consume4:
+	VBROADCASTSD (CX), Y6
+	VBROADCASTSD (CX)(DX*1), Y7
+	VMOVUPS      (BX), Y8
+	VFMADD231PD  Y8, Y6, Y0
+	VFMADD231PD  Y8, Y7, Y3
+	VMOVUPS      (BX)(SI*1), Y8
+	VFMADD231PD  Y8, Y6, Y1
+	VFMADD231PD  Y8, Y7, Y4
+	VMOVUPS      (BX)(SI*2), Y8
+	VFMADD231PD  Y8, Y6, Y2
+	VFMADD231PD  Y8, Y7, Y5
+	VBROADCASTSD 8(CX), Y6
+	VBROADCASTSD 8(CX)(DX*1), Y7
+	VMOVUPS      64(BX), Y8
+	VFMADD231PD  Y8, Y6, Y0
+	VFMADD231PD  Y8, Y7, Y3
+	VMOVUPS      64(BX)(SI*1), Y8
+	VFMADD231PD  Y8, Y6, Y1
+	VFMADD231PD  Y8, Y7, Y4
+	VMOVUPS      64(BX)(SI*2), Y8
+	VFMADD231PD  Y8, Y6, Y2
+	VFMADD231PD  Y8, Y7, Y5
+	ADDQ         $+16, CX
+	ADDQ         $+128, BX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ DI, $+1
+	JL   skip5
+
+consume6:
+	VBROADCASTSD (CX), Y6
+	VBROADCASTSD (CX)(DX*1), Y7
+	VMOVUPS      (BX), Y8
+	VFMADD231PD  Y8, Y6, Y0
+	VFMADD231PD  Y8, Y7, Y3
+	VMOVUPS      (BX)(SI*1), Y8
+	VFMADD231PD  Y8, Y6, Y1
+	VFMADD231PD  Y8, Y7, Y4
+	VMOVUPS      (BX)(SI*2), Y8
+	VFMADD231PD  Y8, Y6, Y2
+	VFMADD231PD  Y8, Y7, Y5
+	ADDQ         $+8, CX
+	ADDQ         $+64, BX
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, 128(CX)
+	VMOVUPS Y3, (CX)(DX*1)
+	VMOVUPS Y4, 64(CX)(DX*1)
+	VMOVUPS Y5, 128(CX)(DX*1)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile2x4Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile2x4Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Y0
+	VMOVUPS 64(CX), Y1
+	VMOVUPS 128(CX), Y2
+	VMOVUPS 192(CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	VMOVUPS 64(CX)(DX*1), Y5
+	VMOVUPS 128(CX)(DX*1), Y6
+	VMOVUPS 192(CX)(DX*1), Y7
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_A+Operand_Pitch+0(AX), DX
+	MOVQ Product_B+Operand_Addr+0(AX), BX
+	MOVQ Product_B+Operand_Pitch+0(AX), SI
+	LEAQ (BX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ Product_Depth+0(AX), R8
+	CMPQ R8, $+2
+	JL   skip3
+
+consume4:
+	VBROADCASTSD (CX), Y8
+	VBROADCASTSD (CX)(DX*1), Y9
+	VMOVUPS      (BX), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      (BX)(SI*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      (BX)(SI*2), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      (DI), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	VBROADCASTSD 8(CX), Y8
+	VBROADCASTSD 8(CX)(DX*1), Y9
+	VMOVUPS      64(BX), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      64(BX)(SI*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      64(BX)(SI*2), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      64(DI), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         $+16, CX
+	ADDQ         $+128, BX
+	ADDQ         $+128, DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ R8, $+1
+	JL   skip5
+
+consume6:
+	VBROADCASTSD (CX), Y8
+	VBROADCASTSD (CX)(DX*1), Y9
+	VMOVUPS      (BX), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      (BX)(SI*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      (BX)(SI*2), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      (DI), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         $+8, CX
+	ADDQ         $+64, BX
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, 128(CX)
+	VMOVUPS Y3, 192(CX)
+	VMOVUPS Y4, (CX)(DX*1)
+	VMOVUPS Y5, 64(CX)(DX*1)
+	VMOVUPS Y6, 128(CX)(DX*1)
+	VMOVUPS Y7, 192(CX)(DX*1)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile3x1Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile3x1Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	VMOVUPS (CX)(DX*2), Y2
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_A+Operand_Pitch+0(AX), DX
+	MOVQ Product_B+Operand_Addr+0(AX), BX
+	MOVQ Product_Depth+0(AX), SI
+	CMPQ SI, $+2
+	JL   skip3
+
+consume4:
+	VMOVUPS      (BX), Y3
+	VBROADCASTSD (CX), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD (CX)(DX*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (CX)(DX*2), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	VMOVUPS      64(BX), Y3
+	VBROADCASTSD 8(CX), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD 8(CX)(DX*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD 8(CX)(DX*2), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         $+16, CX
+	ADDQ         $+128, BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ SI, $+1
+	JL   skip5
+
+consume6:
+	VMOVUPS      (BX), Y3
+	VBROADCASTSD (CX), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD (CX)(DX*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (CX)(DX*2), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         $+8, CX
+	ADDQ         $+64, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(DX*1)
+	VMOVUPS Y2, (CX)(DX*2)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile3x2Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile3x2Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Y0
+	VMOVUPS 64(CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	VMOVUPS 64(CX)(DX*1), Y3
+	VMOVUPS (CX)(DX*2), Y4
+	VMOVUPS 64(CX)(DX*2), Y5
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_A+Operand_Pitch+0(AX), DX
+	MOVQ Product_B+Operand_Addr+0(AX), BX
+	MOVQ Product_B+Operand_Pitch+0(AX), SI
+	MOVQ Product_Depth+0(AX), DI
+	CMPQ DI, $+2
+	JL   skip3
+
+consume4:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(SI*1), Y7
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	VMOVUPS      64(BX), Y6
+	VMOVUPS      64(BX)(SI*1), Y7
+	VBROADCASTSD 8(CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 8(CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         $+16, CX
+	ADDQ         $+128, BX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ DI, $+1
+	JL   skip5
+
+consume6:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(SI*1), Y7
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         $+8, CX
+	ADDQ         $+64, BX
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, (CX)(DX*1)
+	VMOVUPS Y3, 64(CX)(DX*1)
+	VMOVUPS Y4, (CX)(DX*2)
+	VMOVUPS Y5, 64(CX)(DX*2)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile3x3Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile3x3Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Y0
+	VMOVUPS 64(CX), Y1
+	VMOVUPS 128(CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	VMOVUPS 64(CX)(DX*1), Y4
+	VMOVUPS 128(CX)(DX*1), Y5
+	VMOVUPS (CX)(DX*2), Y6
+	VMOVUPS 64(CX)(DX*2), Y7
+	VMOVUPS 128(CX)(DX*2), Y8
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_A+Operand_Pitch+0(AX), DX
+	MOVQ Product_B+Operand_Addr+0(AX), BX
+	MOVQ Product_B+Operand_Pitch+0(AX), SI
+	MOVQ Product_Depth+0(AX), DI
+	CMPQ DI, $+2
+	JL   skip3
+
+consume4:
+	VBROADCASTSD (CX), Y9
+	VBROADCASTSD (CX)(DX*1), Y10
+	VBROADCASTSD (CX)(DX*2), Y11
+	VMOVUPS      (BX), Y12
+	VFMADD231PD  Y12, Y9, Y0
+	VFMADD231PD  Y12, Y10, Y3
+	VFMADD231PD  Y12, Y11, Y6
+	VMOVUPS      (BX)(SI*1), Y12
+	VFMADD231PD  Y12, Y9, Y1
+	VFMADD231PD  Y12, Y10, Y4
+	VFMADD231PD  Y12, Y11, Y7
+	VMOVUPS      (BX)(SI*2), Y12
+	VFMADD231PD  Y12, Y9, Y2
+	VFMADD231PD  Y12, Y10, Y5
+	VFMADD231PD  Y12, Y11, Y8
+	VBROADCASTSD 8(CX), Y9
+	VBROADCASTSD 8(CX)(DX*1), Y10
+	VBROADCASTSD 8(CX)(DX*2), Y11
+	VMOVUPS      64(BX), Y12
+	VFMADD231PD  Y12, Y9, Y0
+	VFMADD231PD  Y12, Y10, Y3
+	VFMADD231PD  Y12, Y11, Y6
+	VMOVUPS      64(BX)(SI*1), Y12
+	VFMADD231PD  Y12, Y9, Y1
+	VFMADD231PD  Y12, Y10, Y4
+	VFMADD231PD  Y12, Y11, Y7
+	VMOVUPS      64(BX)(SI*2), Y12
+	VFMADD231PD  Y12, Y9, Y2
+	VFMADD231PD  Y12, Y10, Y5
+	VFMADD231PD  Y12, Y11, Y8
+	ADDQ         $+16, CX
+	ADDQ         $+128, BX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ DI, $+1
+	JL   skip5
+
+consume6:
+	VBROADCASTSD (CX), Y9
+	VBROADCASTSD (CX)(DX*1), Y10
+	VBROADCASTSD (CX)(DX*2), Y11
+	VMOVUPS      (BX), Y12
+	VFMADD231PD  Y12, Y9, Y0
+	VFMADD231PD  Y12, Y10, Y3
+	VFMADD231PD  Y12, Y11, Y6
+	VMOVUPS      (BX)(SI*1), Y12
+	VFMADD231PD  Y12, Y9, Y1
+	VFMADD231PD  Y12, Y10, Y4
+	VFMADD231PD  Y12, Y11, Y7
+	VMOVUPS      (BX)(SI*2), Y12
+	VFMADD231PD  Y12, Y9, Y2
+	VFMADD231PD  Y12, Y10, Y5
+	VFMADD231PD  Y12, Y11, Y8
+	ADDQ         $+8, CX
+	ADDQ         $+64, BX
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, 128(CX)
+	VMOVUPS Y3, (CX)(DX*1)
+	VMOVUPS Y4, 64(CX)(DX*1)
+	VMOVUPS Y5, 128(CX)(DX*1)
+	VMOVUPS Y6, (CX)(DX*2)
+	VMOVUPS Y7, 64(CX)(DX*2)
+	VMOVUPS Y8, 128(CX)(DX*2)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile3x4Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile3x4Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Y0
+	VMOVUPS 64(CX), Y1
+	VMOVUPS 128(CX), Y2
+	VMOVUPS 192(CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	VMOVUPS 64(CX)(DX*1), Y5
+	VMOVUPS 128(CX)(DX*1), Y6
+	VMOVUPS 192(CX)(DX*1), Y7
+	VMOVUPS (CX)(DX*2), Y8
+	VMOVUPS 64(CX)(DX*2), Y9
+	VMOVUPS 128(CX)(DX*2), Y10
+	VMOVUPS 192(CX)(DX*2), Y11
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_A+Operand_Pitch+0(AX), DX
+	MOVQ Product_B+Operand_Addr+0(AX), BX
+	MOVQ Product_B+Operand_Pitch+0(AX), SI
+	LEAQ (BX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ Product_Depth+0(AX), R8
+	CMPQ R8, $+2
+	JL   skip3
+
+consume4:
+	VBROADCASTSD (CX), Y12
+	VBROADCASTSD (CX)(DX*1), Y13
+	VBROADCASTSD (CX)(DX*2), Y14
+	VMOVUPS      (BX), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      (BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      (BX)(SI*2), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      (DI), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	VBROADCASTSD 8(CX), Y12
+	VBROADCASTSD 8(CX)(DX*1), Y13
+	VBROADCASTSD 8(CX)(DX*2), Y14
+	VMOVUPS      64(BX), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      64(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      64(BX)(SI*2), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      64(DI), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         $+16, CX
+	ADDQ         $+128, BX
+	ADDQ         $+128, DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ R8, $+1
+	JL   skip5
+
+consume6:
+	VBROADCASTSD (CX), Y12
+	VBROADCASTSD (CX)(DX*1), Y13
+	VBROADCASTSD (CX)(DX*2), Y14
+	VMOVUPS      (BX), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      (BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      (BX)(SI*2), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      (DI), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         $+8, CX
+	ADDQ         $+64, BX
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, 128(CX)
+	VMOVUPS Y3, 192(CX)
+	VMOVUPS Y4, (CX)(DX*1)
+	VMOVUPS Y5, 64(CX)(DX*1)
+	VMOVUPS Y6, 128(CX)(DX*1)
+	VMOVUPS Y7, 192(CX)(DX*1)
+	VMOVUPS Y8, (CX)(DX*2)
+	VMOVUPS Y9, 64(CX)(DX*2)
+	VMOVUPS Y10, 128(CX)(DX*2)
+	VMOVUPS Y11, 192(CX)(DX*2)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile4x1Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile4x1Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	VMOVUPS (CX)(DX*2), Y2
+	VMOVUPS (BX), Y3
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_A+Operand_Pitch+0(AX), DX
+	LEAQ (CX)(DX*2), BX
+	ADDQ DX, BX
+	MOVQ Product_B+Operand_Addr+0(AX), SI
+	MOVQ Product_Depth+0(AX), DI
+	CMPQ DI, $+2
+	JL   skip3
+
+consume4:
+	VMOVUPS      (SI), Y4
+	VBROADCASTSD (CX), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (CX)(DX*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (CX)(DX*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (BX), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	VMOVUPS      64(SI), Y4
+	VBROADCASTSD 8(CX), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 8(CX)(DX*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 8(CX)(DX*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 8(BX), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+128, SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ DI, $+1
+	JL   skip5
+
+consume6:
+	VMOVUPS      (SI), Y4
+	VBROADCASTSD (CX), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (CX)(DX*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (CX)(DX*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (BX), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         $+8, CX
+	ADDQ         $+8, BX
+	ADDQ         $+64, SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(DX*1)
+	VMOVUPS Y2, (CX)(DX*2)
+	VMOVUPS Y3, (BX)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile4x2Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile4x2Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Y0
+	VMOVUPS 64(CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	VMOVUPS 64(CX)(DX*1), Y3
+	VMOVUPS (CX)(DX*2), Y4
+	VMOVUPS 64(CX)(DX*2), Y5
+	VMOVUPS (BX), Y6
+	VMOVUPS 64(BX), Y7
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_A+Operand_Pitch+0(AX), DX
+	LEAQ (CX)(DX*2), BX
+	ADDQ DX, BX
+	MOVQ Product_B+Operand_Addr+0(AX), SI
+	MOVQ Product_B+Operand_Pitch+0(AX), DI
+	MOVQ Product_Depth+0(AX), R8
+	CMPQ R8, $+2
+	JL   skip3
+
+consume4:
+	VMOVUPS      (SI), Y8
+	VMOVUPS      (SI)(DI*1), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      64(SI), Y8
+	VMOVUPS      64(SI)(DI*1), Y9
+	VBROADCASTSD 8(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 8(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 8(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+128, SI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ R8, $+1
+	JL   skip5
+
+consume6:
+	VMOVUPS      (SI), Y8
+	VMOVUPS      (SI)(DI*1), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $+8, CX
+	ADDQ         $+8, BX
+	ADDQ         $+64, SI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, (CX)(DX*1)
+	VMOVUPS Y3, 64(CX)(DX*1)
+	VMOVUPS Y4, (CX)(DX*2)
+	VMOVUPS Y5, 64(CX)(DX*2)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 64(BX)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile5x1Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile5x1Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	VMOVUPS (CX)(DX*2), Y2
+	VMOVUPS (BX), Y3
+	VMOVUPS (BX)(DX*1), Y4
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_A+Operand_Pitch+0(AX), DX
+	LEAQ (CX)(DX*2), BX
+	ADDQ DX, BX
+	MOVQ Product_B+Operand_Addr+0(AX), SI
+	MOVQ Product_Depth+0(AX), DI
+	CMPQ DI, $+2
+	JL   skip3
+
+consume4:
+	VMOVUPS      (SI), Y5
+	VBROADCASTSD (CX), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD (CX)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (CX)(DX*2), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (BX), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (BX)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VMOVUPS      64(SI), Y5
+	VBROADCASTSD 8(CX), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 8(CX)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(CX)(DX*2), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 8(BX), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 8(BX)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+128, SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ DI, $+1
+	JL   skip5
+
+consume6:
+	VMOVUPS      (SI), Y5
+	VBROADCASTSD (CX), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD (CX)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (CX)(DX*2), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (BX), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (BX)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         $+8, CX
+	ADDQ         $+8, BX
+	ADDQ         $+64, SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(DX*1)
+	VMOVUPS Y2, (CX)(DX*2)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(DX*1)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile5x2Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile5x2Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Y0
+	VMOVUPS 64(CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	VMOVUPS 64(CX)(DX*1), Y3
+	VMOVUPS (CX)(DX*2), Y4
+	VMOVUPS 64(CX)(DX*2), Y5
+	VMOVUPS (BX), Y6
+	VMOVUPS 64(BX), Y7
+	VMOVUPS (BX)(DX*1), Y8
+	VMOVUPS 64(BX)(DX*1), Y9
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_A+Operand_Pitch+0(AX), DX
+	LEAQ (CX)(DX*2), BX
+	ADDQ DX, BX
+	MOVQ Product_B+Operand_Addr+0(AX), SI
+	MOVQ Product_B+Operand_Pitch+0(AX), DI
+	MOVQ Product_Depth+0(AX), R8
+	CMPQ R8, $+2
+	JL   skip3
+
+consume4:
+	VMOVUPS      (SI), Y10
+	VMOVUPS      (SI)(DI*1), Y11
+	VBROADCASTSD (CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      64(SI), Y10
+	VMOVUPS      64(SI)(DI*1), Y11
+	VBROADCASTSD 8(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 8(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 8(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 8(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 8(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+128, SI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ R8, $+1
+	JL   skip5
+
+consume6:
+	VMOVUPS      (SI), Y10
+	VMOVUPS      (SI)(DI*1), Y11
+	VBROADCASTSD (CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         $+8, CX
+	ADDQ         $+8, BX
+	ADDQ         $+64, SI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, (CX)(DX*1)
+	VMOVUPS Y3, 64(CX)(DX*1)
+	VMOVUPS Y4, (CX)(DX*2)
+	VMOVUPS Y5, 64(CX)(DX*2)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, (BX)(DX*1)
+	VMOVUPS Y9, 64(BX)(DX*1)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile6x1Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile6x1Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	VMOVUPS (CX)(DX*2), Y2
+	VMOVUPS (BX), Y3
+	VMOVUPS (BX)(DX*1), Y4
+	VMOVUPS (BX)(DX*2), Y5
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_A+Operand_Pitch+0(AX), DX
+	LEAQ (CX)(DX*2), BX
+	ADDQ DX, BX
+	MOVQ Product_B+Operand_Addr+0(AX), SI
+	MOVQ Product_Depth+0(AX), DI
+	CMPQ DI, $+2
+	JL   skip3
+
+consume4:
+	VMOVUPS      (SI), Y6
+	VBROADCASTSD (CX), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (CX)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (CX)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (BX), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (BX)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (BX)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      64(SI), Y6
+	VBROADCASTSD 8(CX), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 8(CX)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 8(CX)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 8(BX), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 8(BX)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 8(BX)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+128, SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ DI, $+1
+	JL   skip5
+
+consume6:
+	VMOVUPS      (SI), Y6
+	VBROADCASTSD (CX), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (CX)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (CX)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (BX), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (BX)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (BX)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         $+8, CX
+	ADDQ         $+8, BX
+	ADDQ         $+64, SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(DX*1)
+	VMOVUPS Y2, (CX)(DX*2)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(DX*1)
+	VMOVUPS Y5, (BX)(DX*2)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2LeftTile6x2Float64(args *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2LeftTile6x2Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip2
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Y0
+	VMOVUPS 64(CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	VMOVUPS 64(CX)(DX*1), Y3
+	VMOVUPS (CX)(DX*2), Y4
+	VMOVUPS 64(CX)(DX*2), Y5
+	VMOVUPS (BX), Y6
+	VMOVUPS 64(BX), Y7
+	VMOVUPS (BX)(DX*1), Y8
+	VMOVUPS 64(BX)(DX*1), Y9
+	VMOVUPS (BX)(DX*2), Y10
+	VMOVUPS 64(BX)(DX*2), Y11
+	MOVQ    Product_NextInit+0(AX), CX
+	ADDQ    CX, Product_Init+Operand_Addr+0(AX)
+
+skip2:
+	MOVQ Product_A+Operand_Addr+0(AX), CX
+	MOVQ Product_A+Operand_Pitch+0(AX), DX
+	LEAQ (CX)(DX*2), BX
+	ADDQ DX, BX
+	MOVQ Product_B+Operand_Addr+0(AX), SI
+	MOVQ Product_B+Operand_Pitch+0(AX), DI
+	MOVQ Product_Depth+0(AX), R8
+	CMPQ R8, $+2
+	JL   skip3
+
+consume4:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      (SI)(DI*1), Y13
+	VBROADCASTSD (CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      64(SI), Y12
+	VMOVUPS      64(SI)(DI*1), Y13
+	VBROADCASTSD 8(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 8(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 8(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+128, SI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ R8, $+1
+	JL   skip5
+
+consume6:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      (SI)(DI*1), Y13
+	VBROADCASTSD (CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $+8, CX
+	ADDQ         $+8, BX
+	ADDQ         $+64, SI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, (CX)(DX*1)
+	VMOVUPS Y3, 64(CX)(DX*1)
+	VMOVUPS Y4, (CX)(DX*2)
+	VMOVUPS Y5, 64(CX)(DX*2)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, (BX)(DX*1)
+	VMOVUPS Y9, 64(BX)(DX*1)
+	VMOVUPS Y10, (BX)(DX*2)
+	VMOVUPS Y11, 64(BX)(DX*2)
+	MOVQ    Product_NextC+0(AX), CX
+	ADDQ    CX, Product_C+Operand_Addr+0(AX)
+	MOVQ    Product_NextB+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	DECQ    Product_Count+0(AX)
+	JNZ     repeat1
+	VZEROUPPER
+	RET
+
 // func avx2Dot1x1Float64(args *byte)
 // Requires: AVX, FMA3
 TEXT ·avx2Dot1x1Float64(SB), NOSPLIT, $0-8

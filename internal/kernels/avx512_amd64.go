@@ -5,7 +5,7 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var avx512 = func() *Set {
-	s := newSet("avx512", Geometry{VectorBytes: 64, MR: 6, NR: []int{0, 4, 4, 4, 4, 4, 4}, Int8NR: []int(nil), DotRows: 3, DotCols: 4, SmallRows: 4, HasOuter: true})
+	s := newSet("avx512", Geometry{VectorBytes: 64, MR: 6, NR: []int{0, 4, 4, 4, 4, 4, 4}, Int8NR: []int(nil), LeftNR: []int(nil), DotRows: 3, DotCols: 4, SmallRows: 4, HasOuter: true})
 	s.PeakFlops = 384
 	s.Float32.Tile[1][1] = avx512Tile1x1Float32
 	s.Float32.Outer[1][1] = avx512Outer1x1Float32

@@ -18,6 +18,9 @@ func init() {
 	// Every tile adds in the same order, so the bits stay as they are.
 	avx512.Float16.Tile[1] = avx2.Float16.Tile[1]
 
+	// Half a panel is a vector of AVX2, which Zen 4 multiplies in half the time.
+	avx512.Float32.LeftTile, avx512.Float64.LeftTile = avx2.Float32.LeftTile, avx2.Float64.LeftTile
+
 	if !cpu.X86.HasAVX512VNNI { // as on Skylake
 		avx512.Int8 = avx2.Int8
 	}

@@ -17,6 +17,8 @@ type Geometry struct {
 	NR []int
 	// Int8NR is the same for int8 weights, if it differs. Its length then gives their MR.
 	Int8NR []int
+	// LeftNR is the same for [Float.LeftTile], if the set has those.
+	LeftNR []int
 	// The most rows, and the columns, of a tile of dot products. DotCols is a power of two.
 	DotRows, DotCols int
 	// The most rows of a small product's tile.
@@ -45,6 +47,9 @@ func newFloat[T float](g Geometry) Float {
 	}
 	for rows := 1; rows <= g.MR; rows++ {
 		f.Tile[rows], f.Outer[rows] = make([]func(*Product), g.NR[rows]+1), make([]func(*Product), g.NR[rows]+1)
+	}
+	for _, widest := range g.LeftNR {
+		f.LeftTile = append(f.LeftTile, make([]func(*Product), widest+1))
 	}
 	for rows := 1; rows <= g.DotRows; rows++ {
 		f.Dot[rows] = make([]func(*Product), g.DotCols+1)

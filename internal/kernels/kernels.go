@@ -140,6 +140,9 @@ type Float struct {
 	// Tile[rows][panels] is the GEMM microkernels. Each adds to an element in order of
 	// depth, so that a result does not depend on the tile that it fell in.
 	Tile [][]func(*Product)
+	// LeftTile[rows][panels] makes only the left half of each panel. It takes whole rows of A, ignores
+	// AStep and Fetch, and moves only across.
+	LeftTile [][]func(*Product)
 	// Outer[rows][panels] is a single such tile of Init + Aᵀ·B, for an A and a B that are not packed. These
 	// and Fetch have Depth rows, and it fetches the first line of each row of Fetch. It moves no operand on.
 	Outer [][]func(*Product)

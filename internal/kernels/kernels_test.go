@@ -223,6 +223,15 @@ func testProducts[T float](t *testing.T, set *Set) {
 				}
 			}
 		}
+		for rows, widths := range twinOf[T](set).LeftTile {
+			for panels := 1; panels < len(widths); panels++ {
+				agree(t, set, depth, fmt.Sprint("left tile ", rows, panels, depth), func(f *Float, m *memory[T]) {
+					p := product(m, rows, count*panels*lanes, m.operand(count*panels, depth*lanes))
+					p.NextC, p.NextInit, p.NextB = panels*PanelBytes, panels*PanelBytes, panels*p.B.Pitch
+					f.LeftTile[rows][panels](p)
+				})
+			}
+		}
 		for rows, widths := range twinOf[T](set).Dot {
 			for cols, kernel := range widths {
 				if kernel != nil {

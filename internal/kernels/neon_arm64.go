@@ -5,7 +5,7 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var neon = func() *Set {
-	s := newSet("neon", Geometry{VectorBytes: 16, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int(nil), DotRows: 3, DotCols: 4, SmallRows: 4, HasOuter: false})
+	s := newSet("neon", Geometry{VectorBytes: 16, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int(nil), LeftNR: []int{0, 4, 4, 4, 2, 2, 2}, DotRows: 3, DotCols: 4, SmallRows: 4, HasOuter: false})
 	s.PeakFlops = 192
 	s.Float32.Tile[1][1] = neonTile1x1Float32
 	s.Float32.Tile[1][2] = neonTile1x2Float32
@@ -18,6 +18,24 @@ var neon = func() *Set {
 	s.Float32.Tile[4][1] = neonTile4x1Float32
 	s.Float32.Tile[5][1] = neonTile5x1Float32
 	s.Float32.Tile[6][1] = neonTile6x1Float32
+	s.Float32.LeftTile[1][1] = neonLeftTile1x1Float32
+	s.Float32.LeftTile[1][2] = neonLeftTile1x2Float32
+	s.Float32.LeftTile[1][3] = neonLeftTile1x3Float32
+	s.Float32.LeftTile[1][4] = neonLeftTile1x4Float32
+	s.Float32.LeftTile[2][1] = neonLeftTile2x1Float32
+	s.Float32.LeftTile[2][2] = neonLeftTile2x2Float32
+	s.Float32.LeftTile[2][3] = neonLeftTile2x3Float32
+	s.Float32.LeftTile[2][4] = neonLeftTile2x4Float32
+	s.Float32.LeftTile[3][1] = neonLeftTile3x1Float32
+	s.Float32.LeftTile[3][2] = neonLeftTile3x2Float32
+	s.Float32.LeftTile[3][3] = neonLeftTile3x3Float32
+	s.Float32.LeftTile[3][4] = neonLeftTile3x4Float32
+	s.Float32.LeftTile[4][1] = neonLeftTile4x1Float32
+	s.Float32.LeftTile[4][2] = neonLeftTile4x2Float32
+	s.Float32.LeftTile[5][1] = neonLeftTile5x1Float32
+	s.Float32.LeftTile[5][2] = neonLeftTile5x2Float32
+	s.Float32.LeftTile[6][1] = neonLeftTile6x1Float32
+	s.Float32.LeftTile[6][2] = neonLeftTile6x2Float32
 	s.Float32.Dot[1][1] = neonDot1x1Float32
 	s.Float32.Dot[1][4] = neonDot1x4Float32
 	s.Float32.Dot[2][1] = neonDot2x1Float32
@@ -98,6 +116,24 @@ var neon = func() *Set {
 	s.Float64.Tile[4][1] = neonTile4x1Float64
 	s.Float64.Tile[5][1] = neonTile5x1Float64
 	s.Float64.Tile[6][1] = neonTile6x1Float64
+	s.Float64.LeftTile[1][1] = neonLeftTile1x1Float64
+	s.Float64.LeftTile[1][2] = neonLeftTile1x2Float64
+	s.Float64.LeftTile[1][3] = neonLeftTile1x3Float64
+	s.Float64.LeftTile[1][4] = neonLeftTile1x4Float64
+	s.Float64.LeftTile[2][1] = neonLeftTile2x1Float64
+	s.Float64.LeftTile[2][2] = neonLeftTile2x2Float64
+	s.Float64.LeftTile[2][3] = neonLeftTile2x3Float64
+	s.Float64.LeftTile[2][4] = neonLeftTile2x4Float64
+	s.Float64.LeftTile[3][1] = neonLeftTile3x1Float64
+	s.Float64.LeftTile[3][2] = neonLeftTile3x2Float64
+	s.Float64.LeftTile[3][3] = neonLeftTile3x3Float64
+	s.Float64.LeftTile[3][4] = neonLeftTile3x4Float64
+	s.Float64.LeftTile[4][1] = neonLeftTile4x1Float64
+	s.Float64.LeftTile[4][2] = neonLeftTile4x2Float64
+	s.Float64.LeftTile[5][1] = neonLeftTile5x1Float64
+	s.Float64.LeftTile[5][2] = neonLeftTile5x2Float64
+	s.Float64.LeftTile[6][1] = neonLeftTile6x1Float64
+	s.Float64.LeftTile[6][2] = neonLeftTile6x2Float64
 	s.Float64.Dot[1][1] = neonDot1x1Float64
 	s.Float64.Dot[1][4] = neonDot1x4Float64
 	s.Float64.Dot[2][1] = neonDot2x1Float64
@@ -251,6 +287,60 @@ func neonTile5x1Float32(args *Product)
 
 //go:noescape
 func neonTile6x1Float32(args *Product)
+
+//go:noescape
+func neonLeftTile1x1Float32(args *Product)
+
+//go:noescape
+func neonLeftTile1x2Float32(args *Product)
+
+//go:noescape
+func neonLeftTile1x3Float32(args *Product)
+
+//go:noescape
+func neonLeftTile1x4Float32(args *Product)
+
+//go:noescape
+func neonLeftTile2x1Float32(args *Product)
+
+//go:noescape
+func neonLeftTile2x2Float32(args *Product)
+
+//go:noescape
+func neonLeftTile2x3Float32(args *Product)
+
+//go:noescape
+func neonLeftTile2x4Float32(args *Product)
+
+//go:noescape
+func neonLeftTile3x1Float32(args *Product)
+
+//go:noescape
+func neonLeftTile3x2Float32(args *Product)
+
+//go:noescape
+func neonLeftTile3x3Float32(args *Product)
+
+//go:noescape
+func neonLeftTile3x4Float32(args *Product)
+
+//go:noescape
+func neonLeftTile4x1Float32(args *Product)
+
+//go:noescape
+func neonLeftTile4x2Float32(args *Product)
+
+//go:noescape
+func neonLeftTile5x1Float32(args *Product)
+
+//go:noescape
+func neonLeftTile5x2Float32(args *Product)
+
+//go:noescape
+func neonLeftTile6x1Float32(args *Product)
+
+//go:noescape
+func neonLeftTile6x2Float32(args *Product)
 
 //go:noescape
 func neonDot1x1Float32(args *Product)
@@ -491,6 +581,60 @@ func neonTile5x1Float64(args *Product)
 
 //go:noescape
 func neonTile6x1Float64(args *Product)
+
+//go:noescape
+func neonLeftTile1x1Float64(args *Product)
+
+//go:noescape
+func neonLeftTile1x2Float64(args *Product)
+
+//go:noescape
+func neonLeftTile1x3Float64(args *Product)
+
+//go:noescape
+func neonLeftTile1x4Float64(args *Product)
+
+//go:noescape
+func neonLeftTile2x1Float64(args *Product)
+
+//go:noescape
+func neonLeftTile2x2Float64(args *Product)
+
+//go:noescape
+func neonLeftTile2x3Float64(args *Product)
+
+//go:noescape
+func neonLeftTile2x4Float64(args *Product)
+
+//go:noescape
+func neonLeftTile3x1Float64(args *Product)
+
+//go:noescape
+func neonLeftTile3x2Float64(args *Product)
+
+//go:noescape
+func neonLeftTile3x3Float64(args *Product)
+
+//go:noescape
+func neonLeftTile3x4Float64(args *Product)
+
+//go:noescape
+func neonLeftTile4x1Float64(args *Product)
+
+//go:noescape
+func neonLeftTile4x2Float64(args *Product)
+
+//go:noescape
+func neonLeftTile5x1Float64(args *Product)
+
+//go:noescape
+func neonLeftTile5x2Float64(args *Product)
+
+//go:noescape
+func neonLeftTile6x1Float64(args *Product)
+
+//go:noescape
+func neonLeftTile6x2Float64(args *Product)
 
 //go:noescape
 func neonDot1x1Float64(args *Product)

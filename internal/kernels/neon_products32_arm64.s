@@ -4621,6 +4621,2949 @@ skip11:
 	CBNZ R16, loop1
 	RET
 
+// func neonLeftTile1x1Float32(args *Product)
+TEXT ·neonLeftTile1x1Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_B+Operand_Addr)(R0), R2
+	MOVD (Product_Depth)(R0), R3
+	CMP $1, R3
+	BLE skip3
+
+loop4:
+	FMOVS 0(R1), F2
+	FMOVQ 0(R2), F3
+	WORD $0x4f821060 // fmla v0, v3, v2
+	FMOVQ 16(R2), F3
+	WORD $0x4f821061 // fmla v1, v3, v2
+	FMOVS 4(R1), F2
+	FMOVQ 64(R2), F3
+	WORD $0x4f821060 // fmla v0, v3, v2
+	FMOVQ 80(R2), F3
+	WORD $0x4f821061 // fmla v1, v3, v2
+	ADD $8, R1
+	ADD $128, R2
+	SUB $2, R3
+	CMP $2, R3
+	BGE loop4
+
+skip3:
+	CMP $0, R3
+	BLE skip5
+
+loop6:
+	FMOVS 0(R1), F2
+	FMOVQ 0(R2), F3
+	WORD $0x4f821060 // fmla v0, v3, v2
+	FMOVQ 16(R2), F3
+	WORD $0x4f821061 // fmla v1, v3, v2
+	ADD $4, R1
+	ADD $64, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile1x2Float32(args *Product)
+TEXT ·neonLeftTile1x2Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 64(R1), F2
+	FMOVQ 80(R1), F3
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_B+Operand_Addr)(R0), R2
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	ADD R17, R2, R3
+	MOVD (Product_Depth)(R0), R4
+	CMP $1, R4
+	BLE skip3
+
+loop4:
+	FMOVS 0(R1), F4
+	FMOVQ 0(R2), F5
+	WORD $0x4f8410a0 // fmla v0, v5, v4
+	FMOVQ 16(R2), F5
+	WORD $0x4f8410a1 // fmla v1, v5, v4
+	FMOVQ 0(R3), F5
+	WORD $0x4f8410a2 // fmla v2, v5, v4
+	FMOVQ 16(R3), F5
+	WORD $0x4f8410a3 // fmla v3, v5, v4
+	FMOVS 4(R1), F4
+	FMOVQ 64(R2), F5
+	WORD $0x4f8410a0 // fmla v0, v5, v4
+	FMOVQ 80(R2), F5
+	WORD $0x4f8410a1 // fmla v1, v5, v4
+	FMOVQ 64(R3), F5
+	WORD $0x4f8410a2 // fmla v2, v5, v4
+	FMOVQ 80(R3), F5
+	WORD $0x4f8410a3 // fmla v3, v5, v4
+	ADD $8, R1
+	ADD $128, R2
+	ADD $128, R3
+	SUB $2, R4
+	CMP $2, R4
+	BGE loop4
+
+skip3:
+	CMP $0, R4
+	BLE skip5
+
+loop6:
+	FMOVS 0(R1), F4
+	FMOVQ 0(R2), F5
+	WORD $0x4f8410a0 // fmla v0, v5, v4
+	FMOVQ 16(R2), F5
+	WORD $0x4f8410a1 // fmla v1, v5, v4
+	FMOVQ 0(R3), F5
+	WORD $0x4f8410a2 // fmla v2, v5, v4
+	FMOVQ 16(R3), F5
+	WORD $0x4f8410a3 // fmla v3, v5, v4
+	ADD $4, R1
+	ADD $64, R2
+	ADD $64, R3
+	SUB $1, R4
+	CMP $1, R4
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 64(R1)
+	FMOVQ F3, 80(R1)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile1x3Float32(args *Product)
+TEXT ·neonLeftTile1x3Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 64(R1), F2
+	FMOVQ 80(R1), F3
+	FMOVQ 128(R1), F4
+	FMOVQ 144(R1), F5
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_B+Operand_Addr)(R0), R2
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	MOVD (Product_Depth)(R0), R5
+	CMP $1, R5
+	BLE skip3
+
+loop4:
+	FMOVS 0(R1), F6
+	FMOVQ 0(R2), F7
+	WORD $0x4f8610e0 // fmla v0, v7, v6
+	FMOVQ 16(R2), F7
+	WORD $0x4f8610e1 // fmla v1, v7, v6
+	FMOVQ 0(R3), F7
+	WORD $0x4f8610e2 // fmla v2, v7, v6
+	FMOVQ 16(R3), F7
+	WORD $0x4f8610e3 // fmla v3, v7, v6
+	FMOVQ 0(R4), F7
+	WORD $0x4f8610e4 // fmla v4, v7, v6
+	FMOVQ 16(R4), F7
+	WORD $0x4f8610e5 // fmla v5, v7, v6
+	FMOVS 4(R1), F6
+	FMOVQ 64(R2), F7
+	WORD $0x4f8610e0 // fmla v0, v7, v6
+	FMOVQ 80(R2), F7
+	WORD $0x4f8610e1 // fmla v1, v7, v6
+	FMOVQ 64(R3), F7
+	WORD $0x4f8610e2 // fmla v2, v7, v6
+	FMOVQ 80(R3), F7
+	WORD $0x4f8610e3 // fmla v3, v7, v6
+	FMOVQ 64(R4), F7
+	WORD $0x4f8610e4 // fmla v4, v7, v6
+	FMOVQ 80(R4), F7
+	WORD $0x4f8610e5 // fmla v5, v7, v6
+	ADD $8, R1
+	ADD $128, R2
+	ADD $128, R3
+	ADD $128, R4
+	SUB $2, R5
+	CMP $2, R5
+	BGE loop4
+
+skip3:
+	CMP $0, R5
+	BLE skip5
+
+loop6:
+	FMOVS 0(R1), F6
+	FMOVQ 0(R2), F7
+	WORD $0x4f8610e0 // fmla v0, v7, v6
+	FMOVQ 16(R2), F7
+	WORD $0x4f8610e1 // fmla v1, v7, v6
+	FMOVQ 0(R3), F7
+	WORD $0x4f8610e2 // fmla v2, v7, v6
+	FMOVQ 16(R3), F7
+	WORD $0x4f8610e3 // fmla v3, v7, v6
+	FMOVQ 0(R4), F7
+	WORD $0x4f8610e4 // fmla v4, v7, v6
+	FMOVQ 16(R4), F7
+	WORD $0x4f8610e5 // fmla v5, v7, v6
+	ADD $4, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	SUB $1, R5
+	CMP $1, R5
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 64(R1)
+	FMOVQ F3, 80(R1)
+	FMOVQ F4, 128(R1)
+	FMOVQ F5, 144(R1)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile1x4Float32(args *Product)
+TEXT ·neonLeftTile1x4Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 64(R1), F2
+	FMOVQ 80(R1), F3
+	FMOVQ 128(R1), F4
+	FMOVQ 144(R1), F5
+	FMOVQ 192(R1), F6
+	FMOVQ 208(R1), F7
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_B+Operand_Addr)(R0), R2
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	MOVD (Product_Depth)(R0), R6
+	CMP $1, R6
+	BLE skip3
+
+loop4:
+	FMOVS 0(R1), F8
+	FMOVQ 0(R2), F9
+	WORD $0x4f881120 // fmla v0, v9, v8
+	FMOVQ 16(R2), F9
+	WORD $0x4f881121 // fmla v1, v9, v8
+	FMOVQ 0(R3), F9
+	WORD $0x4f881122 // fmla v2, v9, v8
+	FMOVQ 16(R3), F9
+	WORD $0x4f881123 // fmla v3, v9, v8
+	FMOVQ 0(R4), F9
+	WORD $0x4f881124 // fmla v4, v9, v8
+	FMOVQ 16(R4), F9
+	WORD $0x4f881125 // fmla v5, v9, v8
+	FMOVQ 0(R5), F9
+	WORD $0x4f881126 // fmla v6, v9, v8
+	FMOVQ 16(R5), F9
+	WORD $0x4f881127 // fmla v7, v9, v8
+	FMOVS 4(R1), F8
+	FMOVQ 64(R2), F9
+	WORD $0x4f881120 // fmla v0, v9, v8
+	FMOVQ 80(R2), F9
+	WORD $0x4f881121 // fmla v1, v9, v8
+	FMOVQ 64(R3), F9
+	WORD $0x4f881122 // fmla v2, v9, v8
+	FMOVQ 80(R3), F9
+	WORD $0x4f881123 // fmla v3, v9, v8
+	FMOVQ 64(R4), F9
+	WORD $0x4f881124 // fmla v4, v9, v8
+	FMOVQ 80(R4), F9
+	WORD $0x4f881125 // fmla v5, v9, v8
+	FMOVQ 64(R5), F9
+	WORD $0x4f881126 // fmla v6, v9, v8
+	FMOVQ 80(R5), F9
+	WORD $0x4f881127 // fmla v7, v9, v8
+	ADD $8, R1
+	ADD $128, R2
+	ADD $128, R3
+	ADD $128, R4
+	ADD $128, R5
+	SUB $2, R6
+	CMP $2, R6
+	BGE loop4
+
+skip3:
+	CMP $0, R6
+	BLE skip5
+
+loop6:
+	FMOVS 0(R1), F8
+	FMOVQ 0(R2), F9
+	WORD $0x4f881120 // fmla v0, v9, v8
+	FMOVQ 16(R2), F9
+	WORD $0x4f881121 // fmla v1, v9, v8
+	FMOVQ 0(R3), F9
+	WORD $0x4f881122 // fmla v2, v9, v8
+	FMOVQ 16(R3), F9
+	WORD $0x4f881123 // fmla v3, v9, v8
+	FMOVQ 0(R4), F9
+	WORD $0x4f881124 // fmla v4, v9, v8
+	FMOVQ 16(R4), F9
+	WORD $0x4f881125 // fmla v5, v9, v8
+	FMOVQ 0(R5), F9
+	WORD $0x4f881126 // fmla v6, v9, v8
+	FMOVQ 16(R5), F9
+	WORD $0x4f881127 // fmla v7, v9, v8
+	ADD $4, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 64(R1)
+	FMOVQ F3, 80(R1)
+	FMOVQ F4, 128(R1)
+	FMOVQ F5, 144(R1)
+	FMOVQ F6, 192(R1)
+	FMOVQ F7, 208(R1)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile2x1Float32(args *Product)
+TEXT ·neonLeftTile2x1Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 0(R2), F2
+	FMOVQ 16(R2), F3
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	MOVD (Product_B+Operand_Addr)(R0), R3
+	MOVD (Product_Depth)(R0), R4
+	CMP $1, R4
+	BLE skip3
+
+loop4:
+	FMOVS 0(R1), F4
+	FMOVS 0(R2), F5
+	FMOVQ 0(R3), F6
+	WORD $0x4f8410c0 // fmla v0, v6, v4
+	WORD $0x4f8510c2 // fmla v2, v6, v5
+	FMOVQ 16(R3), F6
+	WORD $0x4f8410c1 // fmla v1, v6, v4
+	WORD $0x4f8510c3 // fmla v3, v6, v5
+	FMOVS 4(R1), F4
+	FMOVS 4(R2), F5
+	FMOVQ 64(R3), F6
+	WORD $0x4f8410c0 // fmla v0, v6, v4
+	WORD $0x4f8510c2 // fmla v2, v6, v5
+	FMOVQ 80(R3), F6
+	WORD $0x4f8410c1 // fmla v1, v6, v4
+	WORD $0x4f8510c3 // fmla v3, v6, v5
+	ADD $8, R1
+	ADD $8, R2
+	ADD $128, R3
+	SUB $2, R4
+	CMP $2, R4
+	BGE loop4
+
+skip3:
+	CMP $0, R4
+	BLE skip5
+
+loop6:
+	FMOVS 0(R1), F4
+	FMOVS 0(R2), F5
+	FMOVQ 0(R3), F6
+	WORD $0x4f8410c0 // fmla v0, v6, v4
+	WORD $0x4f8510c2 // fmla v2, v6, v5
+	FMOVQ 16(R3), F6
+	WORD $0x4f8410c1 // fmla v1, v6, v4
+	WORD $0x4f8510c3 // fmla v3, v6, v5
+	ADD $4, R1
+	ADD $4, R2
+	ADD $64, R3
+	SUB $1, R4
+	CMP $1, R4
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 0(R2)
+	FMOVQ F3, 16(R2)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile2x2Float32(args *Product)
+TEXT ·neonLeftTile2x2Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 64(R1), F2
+	FMOVQ 80(R1), F3
+	FMOVQ 0(R2), F4
+	FMOVQ 16(R2), F5
+	FMOVQ 64(R2), F6
+	FMOVQ 80(R2), F7
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	MOVD (Product_B+Operand_Addr)(R0), R3
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	ADD R17, R3, R4
+	MOVD (Product_Depth)(R0), R5
+	CMP $1, R5
+	BLE skip3
+
+loop4:
+	FMOVS 0(R1), F8
+	FMOVS 0(R2), F9
+	FMOVQ 0(R3), F10
+	WORD $0x4f881140 // fmla v0, v10, v8
+	WORD $0x4f891144 // fmla v4, v10, v9
+	FMOVQ 16(R3), F10
+	WORD $0x4f881141 // fmla v1, v10, v8
+	WORD $0x4f891145 // fmla v5, v10, v9
+	FMOVQ 0(R4), F10
+	WORD $0x4f881142 // fmla v2, v10, v8
+	WORD $0x4f891146 // fmla v6, v10, v9
+	FMOVQ 16(R4), F10
+	WORD $0x4f881143 // fmla v3, v10, v8
+	WORD $0x4f891147 // fmla v7, v10, v9
+	FMOVS 4(R1), F8
+	FMOVS 4(R2), F9
+	FMOVQ 64(R3), F10
+	WORD $0x4f881140 // fmla v0, v10, v8
+	WORD $0x4f891144 // fmla v4, v10, v9
+	FMOVQ 80(R3), F10
+	WORD $0x4f881141 // fmla v1, v10, v8
+	WORD $0x4f891145 // fmla v5, v10, v9
+	FMOVQ 64(R4), F10
+	WORD $0x4f881142 // fmla v2, v10, v8
+	WORD $0x4f891146 // fmla v6, v10, v9
+	FMOVQ 80(R4), F10
+	WORD $0x4f881143 // fmla v3, v10, v8
+	WORD $0x4f891147 // fmla v7, v10, v9
+	ADD $8, R1
+	ADD $8, R2
+	ADD $128, R3
+	ADD $128, R4
+	SUB $2, R5
+	CMP $2, R5
+	BGE loop4
+
+skip3:
+	CMP $0, R5
+	BLE skip5
+
+loop6:
+	FMOVS 0(R1), F8
+	FMOVS 0(R2), F9
+	FMOVQ 0(R3), F10
+	WORD $0x4f881140 // fmla v0, v10, v8
+	WORD $0x4f891144 // fmla v4, v10, v9
+	FMOVQ 16(R3), F10
+	WORD $0x4f881141 // fmla v1, v10, v8
+	WORD $0x4f891145 // fmla v5, v10, v9
+	FMOVQ 0(R4), F10
+	WORD $0x4f881142 // fmla v2, v10, v8
+	WORD $0x4f891146 // fmla v6, v10, v9
+	FMOVQ 16(R4), F10
+	WORD $0x4f881143 // fmla v3, v10, v8
+	WORD $0x4f891147 // fmla v7, v10, v9
+	ADD $4, R1
+	ADD $4, R2
+	ADD $64, R3
+	ADD $64, R4
+	SUB $1, R5
+	CMP $1, R5
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 64(R1)
+	FMOVQ F3, 80(R1)
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 64(R2)
+	FMOVQ F7, 80(R2)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile2x3Float32(args *Product)
+TEXT ·neonLeftTile2x3Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 64(R1), F2
+	FMOVQ 80(R1), F3
+	FMOVQ 128(R1), F4
+	FMOVQ 144(R1), F5
+	FMOVQ 0(R2), F6
+	FMOVQ 16(R2), F7
+	FMOVQ 64(R2), F8
+	FMOVQ 80(R2), F9
+	FMOVQ 128(R2), F10
+	FMOVQ 144(R2), F11
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	MOVD (Product_B+Operand_Addr)(R0), R3
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	MOVD (Product_Depth)(R0), R6
+	CMP $1, R6
+	BLE skip3
+
+loop4:
+	FMOVS 0(R1), F12
+	FMOVS 0(R2), F13
+	FMOVQ 0(R3), F14
+	WORD $0x4f8c11c0 // fmla v0, v14, v12
+	WORD $0x4f8d11c6 // fmla v6, v14, v13
+	FMOVQ 16(R3), F14
+	WORD $0x4f8c11c1 // fmla v1, v14, v12
+	WORD $0x4f8d11c7 // fmla v7, v14, v13
+	FMOVQ 0(R4), F14
+	WORD $0x4f8c11c2 // fmla v2, v14, v12
+	WORD $0x4f8d11c8 // fmla v8, v14, v13
+	FMOVQ 16(R4), F14
+	WORD $0x4f8c11c3 // fmla v3, v14, v12
+	WORD $0x4f8d11c9 // fmla v9, v14, v13
+	FMOVQ 0(R5), F14
+	WORD $0x4f8c11c4 // fmla v4, v14, v12
+	WORD $0x4f8d11ca // fmla v10, v14, v13
+	FMOVQ 16(R5), F14
+	WORD $0x4f8c11c5 // fmla v5, v14, v12
+	WORD $0x4f8d11cb // fmla v11, v14, v13
+	FMOVS 4(R1), F12
+	FMOVS 4(R2), F13
+	FMOVQ 64(R3), F14
+	WORD $0x4f8c11c0 // fmla v0, v14, v12
+	WORD $0x4f8d11c6 // fmla v6, v14, v13
+	FMOVQ 80(R3), F14
+	WORD $0x4f8c11c1 // fmla v1, v14, v12
+	WORD $0x4f8d11c7 // fmla v7, v14, v13
+	FMOVQ 64(R4), F14
+	WORD $0x4f8c11c2 // fmla v2, v14, v12
+	WORD $0x4f8d11c8 // fmla v8, v14, v13
+	FMOVQ 80(R4), F14
+	WORD $0x4f8c11c3 // fmla v3, v14, v12
+	WORD $0x4f8d11c9 // fmla v9, v14, v13
+	FMOVQ 64(R5), F14
+	WORD $0x4f8c11c4 // fmla v4, v14, v12
+	WORD $0x4f8d11ca // fmla v10, v14, v13
+	FMOVQ 80(R5), F14
+	WORD $0x4f8c11c5 // fmla v5, v14, v12
+	WORD $0x4f8d11cb // fmla v11, v14, v13
+	ADD $8, R1
+	ADD $8, R2
+	ADD $128, R3
+	ADD $128, R4
+	ADD $128, R5
+	SUB $2, R6
+	CMP $2, R6
+	BGE loop4
+
+skip3:
+	CMP $0, R6
+	BLE skip5
+
+loop6:
+	FMOVS 0(R1), F12
+	FMOVS 0(R2), F13
+	FMOVQ 0(R3), F14
+	WORD $0x4f8c11c0 // fmla v0, v14, v12
+	WORD $0x4f8d11c6 // fmla v6, v14, v13
+	FMOVQ 16(R3), F14
+	WORD $0x4f8c11c1 // fmla v1, v14, v12
+	WORD $0x4f8d11c7 // fmla v7, v14, v13
+	FMOVQ 0(R4), F14
+	WORD $0x4f8c11c2 // fmla v2, v14, v12
+	WORD $0x4f8d11c8 // fmla v8, v14, v13
+	FMOVQ 16(R4), F14
+	WORD $0x4f8c11c3 // fmla v3, v14, v12
+	WORD $0x4f8d11c9 // fmla v9, v14, v13
+	FMOVQ 0(R5), F14
+	WORD $0x4f8c11c4 // fmla v4, v14, v12
+	WORD $0x4f8d11ca // fmla v10, v14, v13
+	FMOVQ 16(R5), F14
+	WORD $0x4f8c11c5 // fmla v5, v14, v12
+	WORD $0x4f8d11cb // fmla v11, v14, v13
+	ADD $4, R1
+	ADD $4, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 64(R1)
+	FMOVQ F3, 80(R1)
+	FMOVQ F4, 128(R1)
+	FMOVQ F5, 144(R1)
+	FMOVQ F6, 0(R2)
+	FMOVQ F7, 16(R2)
+	FMOVQ F8, 64(R2)
+	FMOVQ F9, 80(R2)
+	FMOVQ F10, 128(R2)
+	FMOVQ F11, 144(R2)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile2x4Float32(args *Product)
+TEXT ·neonLeftTile2x4Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 64(R1), F2
+	FMOVQ 80(R1), F3
+	FMOVQ 128(R1), F4
+	FMOVQ 144(R1), F5
+	FMOVQ 192(R1), F6
+	FMOVQ 208(R1), F7
+	FMOVQ 0(R2), F8
+	FMOVQ 16(R2), F9
+	FMOVQ 64(R2), F10
+	FMOVQ 80(R2), F11
+	FMOVQ 128(R2), F12
+	FMOVQ 144(R2), F13
+	FMOVQ 192(R2), F14
+	FMOVQ 208(R2), F15
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	MOVD (Product_B+Operand_Addr)(R0), R3
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	ADD R17, R5, R6
+	MOVD (Product_Depth)(R0), R7
+	CMP $1, R7
+	BLE skip3
+
+loop4:
+	FMOVS 0(R1), F16
+	FMOVS 0(R2), F17
+	FMOVQ 0(R3), F18
+	WORD $0x4f901240 // fmla v0, v18, v16
+	WORD $0x4f911248 // fmla v8, v18, v17
+	FMOVQ 16(R3), F18
+	WORD $0x4f901241 // fmla v1, v18, v16
+	WORD $0x4f911249 // fmla v9, v18, v17
+	FMOVQ 0(R4), F18
+	WORD $0x4f901242 // fmla v2, v18, v16
+	WORD $0x4f91124a // fmla v10, v18, v17
+	FMOVQ 16(R4), F18
+	WORD $0x4f901243 // fmla v3, v18, v16
+	WORD $0x4f91124b // fmla v11, v18, v17
+	FMOVQ 0(R5), F18
+	WORD $0x4f901244 // fmla v4, v18, v16
+	WORD $0x4f91124c // fmla v12, v18, v17
+	FMOVQ 16(R5), F18
+	WORD $0x4f901245 // fmla v5, v18, v16
+	WORD $0x4f91124d // fmla v13, v18, v17
+	FMOVQ 0(R6), F18
+	WORD $0x4f901246 // fmla v6, v18, v16
+	WORD $0x4f91124e // fmla v14, v18, v17
+	FMOVQ 16(R6), F18
+	WORD $0x4f901247 // fmla v7, v18, v16
+	WORD $0x4f91124f // fmla v15, v18, v17
+	FMOVS 4(R1), F16
+	FMOVS 4(R2), F17
+	FMOVQ 64(R3), F18
+	WORD $0x4f901240 // fmla v0, v18, v16
+	WORD $0x4f911248 // fmla v8, v18, v17
+	FMOVQ 80(R3), F18
+	WORD $0x4f901241 // fmla v1, v18, v16
+	WORD $0x4f911249 // fmla v9, v18, v17
+	FMOVQ 64(R4), F18
+	WORD $0x4f901242 // fmla v2, v18, v16
+	WORD $0x4f91124a // fmla v10, v18, v17
+	FMOVQ 80(R4), F18
+	WORD $0x4f901243 // fmla v3, v18, v16
+	WORD $0x4f91124b // fmla v11, v18, v17
+	FMOVQ 64(R5), F18
+	WORD $0x4f901244 // fmla v4, v18, v16
+	WORD $0x4f91124c // fmla v12, v18, v17
+	FMOVQ 80(R5), F18
+	WORD $0x4f901245 // fmla v5, v18, v16
+	WORD $0x4f91124d // fmla v13, v18, v17
+	FMOVQ 64(R6), F18
+	WORD $0x4f901246 // fmla v6, v18, v16
+	WORD $0x4f91124e // fmla v14, v18, v17
+	FMOVQ 80(R6), F18
+	WORD $0x4f901247 // fmla v7, v18, v16
+	WORD $0x4f91124f // fmla v15, v18, v17
+	ADD $8, R1
+	ADD $8, R2
+	ADD $128, R3
+	ADD $128, R4
+	ADD $128, R5
+	ADD $128, R6
+	SUB $2, R7
+	CMP $2, R7
+	BGE loop4
+
+skip3:
+	CMP $0, R7
+	BLE skip5
+
+loop6:
+	FMOVS 0(R1), F16
+	FMOVS 0(R2), F17
+	FMOVQ 0(R3), F18
+	WORD $0x4f901240 // fmla v0, v18, v16
+	WORD $0x4f911248 // fmla v8, v18, v17
+	FMOVQ 16(R3), F18
+	WORD $0x4f901241 // fmla v1, v18, v16
+	WORD $0x4f911249 // fmla v9, v18, v17
+	FMOVQ 0(R4), F18
+	WORD $0x4f901242 // fmla v2, v18, v16
+	WORD $0x4f91124a // fmla v10, v18, v17
+	FMOVQ 16(R4), F18
+	WORD $0x4f901243 // fmla v3, v18, v16
+	WORD $0x4f91124b // fmla v11, v18, v17
+	FMOVQ 0(R5), F18
+	WORD $0x4f901244 // fmla v4, v18, v16
+	WORD $0x4f91124c // fmla v12, v18, v17
+	FMOVQ 16(R5), F18
+	WORD $0x4f901245 // fmla v5, v18, v16
+	WORD $0x4f91124d // fmla v13, v18, v17
+	FMOVQ 0(R6), F18
+	WORD $0x4f901246 // fmla v6, v18, v16
+	WORD $0x4f91124e // fmla v14, v18, v17
+	FMOVQ 16(R6), F18
+	WORD $0x4f901247 // fmla v7, v18, v16
+	WORD $0x4f91124f // fmla v15, v18, v17
+	ADD $4, R1
+	ADD $4, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $1, R7
+	CMP $1, R7
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 64(R1)
+	FMOVQ F3, 80(R1)
+	FMOVQ F4, 128(R1)
+	FMOVQ F5, 144(R1)
+	FMOVQ F6, 192(R1)
+	FMOVQ F7, 208(R1)
+	FMOVQ F8, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F10, 64(R2)
+	FMOVQ F11, 80(R2)
+	FMOVQ F12, 128(R2)
+	FMOVQ F13, 144(R2)
+	FMOVQ F14, 192(R2)
+	FMOVQ F15, 208(R2)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile3x1Float32(args *Product)
+TEXT ·neonLeftTile3x1Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 0(R2), F2
+	FMOVQ 16(R2), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	MOVD (Product_B+Operand_Addr)(R0), R4
+	MOVD (Product_Depth)(R0), R5
+	CMP $1, R5
+	BLE skip3
+
+loop4:
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVS 0(R1), F8
+	WORD $0x4f8810c0 // fmla v0, v6, v8
+	WORD $0x4f8810e1 // fmla v1, v7, v8
+	FMOVS 0(R2), F8
+	WORD $0x4f8810c2 // fmla v2, v6, v8
+	WORD $0x4f8810e3 // fmla v3, v7, v8
+	FMOVS 0(R3), F8
+	WORD $0x4f8810c4 // fmla v4, v6, v8
+	WORD $0x4f8810e5 // fmla v5, v7, v8
+	FMOVQ 64(R4), F6
+	FMOVQ 80(R4), F7
+	FMOVS 4(R1), F8
+	WORD $0x4f8810c0 // fmla v0, v6, v8
+	WORD $0x4f8810e1 // fmla v1, v7, v8
+	FMOVS 4(R2), F8
+	WORD $0x4f8810c2 // fmla v2, v6, v8
+	WORD $0x4f8810e3 // fmla v3, v7, v8
+	FMOVS 4(R3), F8
+	WORD $0x4f8810c4 // fmla v4, v6, v8
+	WORD $0x4f8810e5 // fmla v5, v7, v8
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+	ADD $128, R4
+	SUB $2, R5
+	CMP $2, R5
+	BGE loop4
+
+skip3:
+	CMP $0, R5
+	BLE skip5
+
+loop6:
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVS 0(R1), F8
+	WORD $0x4f8810c0 // fmla v0, v6, v8
+	WORD $0x4f8810e1 // fmla v1, v7, v8
+	FMOVS 0(R2), F8
+	WORD $0x4f8810c2 // fmla v2, v6, v8
+	WORD $0x4f8810e3 // fmla v3, v7, v8
+	FMOVS 0(R3), F8
+	WORD $0x4f8810c4 // fmla v4, v6, v8
+	WORD $0x4f8810e5 // fmla v5, v7, v8
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+	ADD $64, R4
+	SUB $1, R5
+	CMP $1, R5
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 0(R2)
+	FMOVQ F3, 16(R2)
+	FMOVQ F4, 0(R3)
+	FMOVQ F5, 16(R3)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile3x2Float32(args *Product)
+TEXT ·neonLeftTile3x2Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 64(R1), F2
+	FMOVQ 80(R1), F3
+	FMOVQ 0(R2), F4
+	FMOVQ 16(R2), F5
+	FMOVQ 64(R2), F6
+	FMOVQ 80(R2), F7
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 64(R3), F10
+	FMOVQ 80(R3), F11
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	MOVD (Product_B+Operand_Addr)(R0), R4
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	ADD R17, R4, R5
+	MOVD (Product_Depth)(R0), R6
+	CMP $1, R6
+	BLE skip3
+
+loop4:
+	FMOVS 0(R1), F12
+	FMOVS 0(R2), F13
+	FMOVS 0(R3), F14
+	FMOVQ 0(R4), F15
+	WORD $0x4f8c11e0 // fmla v0, v15, v12
+	WORD $0x4f8d11e4 // fmla v4, v15, v13
+	WORD $0x4f8e11e8 // fmla v8, v15, v14
+	FMOVQ 16(R4), F15
+	WORD $0x4f8c11e1 // fmla v1, v15, v12
+	WORD $0x4f8d11e5 // fmla v5, v15, v13
+	WORD $0x4f8e11e9 // fmla v9, v15, v14
+	FMOVQ 0(R5), F15
+	WORD $0x4f8c11e2 // fmla v2, v15, v12
+	WORD $0x4f8d11e6 // fmla v6, v15, v13
+	WORD $0x4f8e11ea // fmla v10, v15, v14
+	FMOVQ 16(R5), F15
+	WORD $0x4f8c11e3 // fmla v3, v15, v12
+	WORD $0x4f8d11e7 // fmla v7, v15, v13
+	WORD $0x4f8e11eb // fmla v11, v15, v14
+	FMOVS 4(R1), F12
+	FMOVS 4(R2), F13
+	FMOVS 4(R3), F14
+	FMOVQ 64(R4), F15
+	WORD $0x4f8c11e0 // fmla v0, v15, v12
+	WORD $0x4f8d11e4 // fmla v4, v15, v13
+	WORD $0x4f8e11e8 // fmla v8, v15, v14
+	FMOVQ 80(R4), F15
+	WORD $0x4f8c11e1 // fmla v1, v15, v12
+	WORD $0x4f8d11e5 // fmla v5, v15, v13
+	WORD $0x4f8e11e9 // fmla v9, v15, v14
+	FMOVQ 64(R5), F15
+	WORD $0x4f8c11e2 // fmla v2, v15, v12
+	WORD $0x4f8d11e6 // fmla v6, v15, v13
+	WORD $0x4f8e11ea // fmla v10, v15, v14
+	FMOVQ 80(R5), F15
+	WORD $0x4f8c11e3 // fmla v3, v15, v12
+	WORD $0x4f8d11e7 // fmla v7, v15, v13
+	WORD $0x4f8e11eb // fmla v11, v15, v14
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+	ADD $128, R4
+	ADD $128, R5
+	SUB $2, R6
+	CMP $2, R6
+	BGE loop4
+
+skip3:
+	CMP $0, R6
+	BLE skip5
+
+loop6:
+	FMOVS 0(R1), F12
+	FMOVS 0(R2), F13
+	FMOVS 0(R3), F14
+	FMOVQ 0(R4), F15
+	WORD $0x4f8c11e0 // fmla v0, v15, v12
+	WORD $0x4f8d11e4 // fmla v4, v15, v13
+	WORD $0x4f8e11e8 // fmla v8, v15, v14
+	FMOVQ 16(R4), F15
+	WORD $0x4f8c11e1 // fmla v1, v15, v12
+	WORD $0x4f8d11e5 // fmla v5, v15, v13
+	WORD $0x4f8e11e9 // fmla v9, v15, v14
+	FMOVQ 0(R5), F15
+	WORD $0x4f8c11e2 // fmla v2, v15, v12
+	WORD $0x4f8d11e6 // fmla v6, v15, v13
+	WORD $0x4f8e11ea // fmla v10, v15, v14
+	FMOVQ 16(R5), F15
+	WORD $0x4f8c11e3 // fmla v3, v15, v12
+	WORD $0x4f8d11e7 // fmla v7, v15, v13
+	WORD $0x4f8e11eb // fmla v11, v15, v14
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 64(R1)
+	FMOVQ F3, 80(R1)
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 64(R2)
+	FMOVQ F7, 80(R2)
+	FMOVQ F8, 0(R3)
+	FMOVQ F9, 16(R3)
+	FMOVQ F10, 64(R3)
+	FMOVQ F11, 80(R3)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile3x3Float32(args *Product)
+TEXT ·neonLeftTile3x3Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 64(R1), F2
+	FMOVQ 80(R1), F3
+	FMOVQ 128(R1), F4
+	FMOVQ 144(R1), F5
+	FMOVQ 0(R2), F6
+	FMOVQ 16(R2), F7
+	FMOVQ 64(R2), F8
+	FMOVQ 80(R2), F9
+	FMOVQ 128(R2), F10
+	FMOVQ 144(R2), F11
+	FMOVQ 0(R3), F12
+	FMOVQ 16(R3), F13
+	FMOVQ 64(R3), F14
+	FMOVQ 80(R3), F15
+	FMOVQ 128(R3), F16
+	FMOVQ 144(R3), F17
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	MOVD (Product_B+Operand_Addr)(R0), R4
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	ADD R17, R4, R5
+	ADD R17, R5, R6
+	MOVD (Product_Depth)(R0), R7
+	CMP $1, R7
+	BLE skip3
+
+loop4:
+	FMOVS 0(R1), F18
+	FMOVS 0(R2), F19
+	FMOVS 0(R3), F20
+	FMOVQ 0(R4), F21
+	WORD $0x4f9212a0 // fmla v0, v21, v18
+	WORD $0x4f9312a6 // fmla v6, v21, v19
+	WORD $0x4f9412ac // fmla v12, v21, v20
+	FMOVQ 16(R4), F21
+	WORD $0x4f9212a1 // fmla v1, v21, v18
+	WORD $0x4f9312a7 // fmla v7, v21, v19
+	WORD $0x4f9412ad // fmla v13, v21, v20
+	FMOVQ 0(R5), F21
+	WORD $0x4f9212a2 // fmla v2, v21, v18
+	WORD $0x4f9312a8 // fmla v8, v21, v19
+	WORD $0x4f9412ae // fmla v14, v21, v20
+	FMOVQ 16(R5), F21
+	WORD $0x4f9212a3 // fmla v3, v21, v18
+	WORD $0x4f9312a9 // fmla v9, v21, v19
+	WORD $0x4f9412af // fmla v15, v21, v20
+	FMOVQ 0(R6), F21
+	WORD $0x4f9212a4 // fmla v4, v21, v18
+	WORD $0x4f9312aa // fmla v10, v21, v19
+	WORD $0x4f9412b0 // fmla v16, v21, v20
+	FMOVQ 16(R6), F21
+	WORD $0x4f9212a5 // fmla v5, v21, v18
+	WORD $0x4f9312ab // fmla v11, v21, v19
+	WORD $0x4f9412b1 // fmla v17, v21, v20
+	FMOVS 4(R1), F18
+	FMOVS 4(R2), F19
+	FMOVS 4(R3), F20
+	FMOVQ 64(R4), F21
+	WORD $0x4f9212a0 // fmla v0, v21, v18
+	WORD $0x4f9312a6 // fmla v6, v21, v19
+	WORD $0x4f9412ac // fmla v12, v21, v20
+	FMOVQ 80(R4), F21
+	WORD $0x4f9212a1 // fmla v1, v21, v18
+	WORD $0x4f9312a7 // fmla v7, v21, v19
+	WORD $0x4f9412ad // fmla v13, v21, v20
+	FMOVQ 64(R5), F21
+	WORD $0x4f9212a2 // fmla v2, v21, v18
+	WORD $0x4f9312a8 // fmla v8, v21, v19
+	WORD $0x4f9412ae // fmla v14, v21, v20
+	FMOVQ 80(R5), F21
+	WORD $0x4f9212a3 // fmla v3, v21, v18
+	WORD $0x4f9312a9 // fmla v9, v21, v19
+	WORD $0x4f9412af // fmla v15, v21, v20
+	FMOVQ 64(R6), F21
+	WORD $0x4f9212a4 // fmla v4, v21, v18
+	WORD $0x4f9312aa // fmla v10, v21, v19
+	WORD $0x4f9412b0 // fmla v16, v21, v20
+	FMOVQ 80(R6), F21
+	WORD $0x4f9212a5 // fmla v5, v21, v18
+	WORD $0x4f9312ab // fmla v11, v21, v19
+	WORD $0x4f9412b1 // fmla v17, v21, v20
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+	ADD $128, R4
+	ADD $128, R5
+	ADD $128, R6
+	SUB $2, R7
+	CMP $2, R7
+	BGE loop4
+
+skip3:
+	CMP $0, R7
+	BLE skip5
+
+loop6:
+	FMOVS 0(R1), F18
+	FMOVS 0(R2), F19
+	FMOVS 0(R3), F20
+	FMOVQ 0(R4), F21
+	WORD $0x4f9212a0 // fmla v0, v21, v18
+	WORD $0x4f9312a6 // fmla v6, v21, v19
+	WORD $0x4f9412ac // fmla v12, v21, v20
+	FMOVQ 16(R4), F21
+	WORD $0x4f9212a1 // fmla v1, v21, v18
+	WORD $0x4f9312a7 // fmla v7, v21, v19
+	WORD $0x4f9412ad // fmla v13, v21, v20
+	FMOVQ 0(R5), F21
+	WORD $0x4f9212a2 // fmla v2, v21, v18
+	WORD $0x4f9312a8 // fmla v8, v21, v19
+	WORD $0x4f9412ae // fmla v14, v21, v20
+	FMOVQ 16(R5), F21
+	WORD $0x4f9212a3 // fmla v3, v21, v18
+	WORD $0x4f9312a9 // fmla v9, v21, v19
+	WORD $0x4f9412af // fmla v15, v21, v20
+	FMOVQ 0(R6), F21
+	WORD $0x4f9212a4 // fmla v4, v21, v18
+	WORD $0x4f9312aa // fmla v10, v21, v19
+	WORD $0x4f9412b0 // fmla v16, v21, v20
+	FMOVQ 16(R6), F21
+	WORD $0x4f9212a5 // fmla v5, v21, v18
+	WORD $0x4f9312ab // fmla v11, v21, v19
+	WORD $0x4f9412b1 // fmla v17, v21, v20
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $1, R7
+	CMP $1, R7
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 64(R1)
+	FMOVQ F3, 80(R1)
+	FMOVQ F4, 128(R1)
+	FMOVQ F5, 144(R1)
+	FMOVQ F6, 0(R2)
+	FMOVQ F7, 16(R2)
+	FMOVQ F8, 64(R2)
+	FMOVQ F9, 80(R2)
+	FMOVQ F10, 128(R2)
+	FMOVQ F11, 144(R2)
+	FMOVQ F12, 0(R3)
+	FMOVQ F13, 16(R3)
+	FMOVQ F14, 64(R3)
+	FMOVQ F15, 80(R3)
+	FMOVQ F16, 128(R3)
+	FMOVQ F17, 144(R3)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile3x4Float32(args *Product)
+TEXT ·neonLeftTile3x4Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 64(R1), F2
+	FMOVQ 80(R1), F3
+	FMOVQ 128(R1), F4
+	FMOVQ 144(R1), F5
+	FMOVQ 192(R1), F6
+	FMOVQ 208(R1), F7
+	FMOVQ 0(R2), F8
+	FMOVQ 16(R2), F9
+	FMOVQ 64(R2), F10
+	FMOVQ 80(R2), F11
+	FMOVQ 128(R2), F12
+	FMOVQ 144(R2), F13
+	FMOVQ 192(R2), F14
+	FMOVQ 208(R2), F15
+	FMOVQ 0(R3), F16
+	FMOVQ 16(R3), F17
+	FMOVQ 64(R3), F18
+	FMOVQ 80(R3), F19
+	FMOVQ 128(R3), F20
+	FMOVQ 144(R3), F21
+	FMOVQ 192(R3), F22
+	FMOVQ 208(R3), F23
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	MOVD (Product_B+Operand_Addr)(R0), R4
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	ADD R17, R4, R5
+	ADD R17, R5, R6
+	ADD R17, R6, R7
+	MOVD (Product_Depth)(R0), R8
+	CMP $1, R8
+	BLE skip3
+
+loop4:
+	FMOVS 0(R1), F24
+	FMOVS 0(R2), F25
+	FMOVS 0(R3), F26
+	FMOVQ 0(R4), F27
+	WORD $0x4f981360 // fmla v0, v27, v24
+	WORD $0x4f991368 // fmla v8, v27, v25
+	WORD $0x4f9a1370 // fmla v16, v27, v26
+	FMOVQ 16(R4), F27
+	WORD $0x4f981361 // fmla v1, v27, v24
+	WORD $0x4f991369 // fmla v9, v27, v25
+	WORD $0x4f9a1371 // fmla v17, v27, v26
+	FMOVQ 0(R5), F27
+	WORD $0x4f981362 // fmla v2, v27, v24
+	WORD $0x4f99136a // fmla v10, v27, v25
+	WORD $0x4f9a1372 // fmla v18, v27, v26
+	FMOVQ 16(R5), F27
+	WORD $0x4f981363 // fmla v3, v27, v24
+	WORD $0x4f99136b // fmla v11, v27, v25
+	WORD $0x4f9a1373 // fmla v19, v27, v26
+	FMOVQ 0(R6), F27
+	WORD $0x4f981364 // fmla v4, v27, v24
+	WORD $0x4f99136c // fmla v12, v27, v25
+	WORD $0x4f9a1374 // fmla v20, v27, v26
+	FMOVQ 16(R6), F27
+	WORD $0x4f981365 // fmla v5, v27, v24
+	WORD $0x4f99136d // fmla v13, v27, v25
+	WORD $0x4f9a1375 // fmla v21, v27, v26
+	FMOVQ 0(R7), F27
+	WORD $0x4f981366 // fmla v6, v27, v24
+	WORD $0x4f99136e // fmla v14, v27, v25
+	WORD $0x4f9a1376 // fmla v22, v27, v26
+	FMOVQ 16(R7), F27
+	WORD $0x4f981367 // fmla v7, v27, v24
+	WORD $0x4f99136f // fmla v15, v27, v25
+	WORD $0x4f9a1377 // fmla v23, v27, v26
+	FMOVS 4(R1), F24
+	FMOVS 4(R2), F25
+	FMOVS 4(R3), F26
+	FMOVQ 64(R4), F27
+	WORD $0x4f981360 // fmla v0, v27, v24
+	WORD $0x4f991368 // fmla v8, v27, v25
+	WORD $0x4f9a1370 // fmla v16, v27, v26
+	FMOVQ 80(R4), F27
+	WORD $0x4f981361 // fmla v1, v27, v24
+	WORD $0x4f991369 // fmla v9, v27, v25
+	WORD $0x4f9a1371 // fmla v17, v27, v26
+	FMOVQ 64(R5), F27
+	WORD $0x4f981362 // fmla v2, v27, v24
+	WORD $0x4f99136a // fmla v10, v27, v25
+	WORD $0x4f9a1372 // fmla v18, v27, v26
+	FMOVQ 80(R5), F27
+	WORD $0x4f981363 // fmla v3, v27, v24
+	WORD $0x4f99136b // fmla v11, v27, v25
+	WORD $0x4f9a1373 // fmla v19, v27, v26
+	FMOVQ 64(R6), F27
+	WORD $0x4f981364 // fmla v4, v27, v24
+	WORD $0x4f99136c // fmla v12, v27, v25
+	WORD $0x4f9a1374 // fmla v20, v27, v26
+	FMOVQ 80(R6), F27
+	WORD $0x4f981365 // fmla v5, v27, v24
+	WORD $0x4f99136d // fmla v13, v27, v25
+	WORD $0x4f9a1375 // fmla v21, v27, v26
+	FMOVQ 64(R7), F27
+	WORD $0x4f981366 // fmla v6, v27, v24
+	WORD $0x4f99136e // fmla v14, v27, v25
+	WORD $0x4f9a1376 // fmla v22, v27, v26
+	FMOVQ 80(R7), F27
+	WORD $0x4f981367 // fmla v7, v27, v24
+	WORD $0x4f99136f // fmla v15, v27, v25
+	WORD $0x4f9a1377 // fmla v23, v27, v26
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+	ADD $128, R4
+	ADD $128, R5
+	ADD $128, R6
+	ADD $128, R7
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop4
+
+skip3:
+	CMP $0, R8
+	BLE skip5
+
+loop6:
+	FMOVS 0(R1), F24
+	FMOVS 0(R2), F25
+	FMOVS 0(R3), F26
+	FMOVQ 0(R4), F27
+	WORD $0x4f981360 // fmla v0, v27, v24
+	WORD $0x4f991368 // fmla v8, v27, v25
+	WORD $0x4f9a1370 // fmla v16, v27, v26
+	FMOVQ 16(R4), F27
+	WORD $0x4f981361 // fmla v1, v27, v24
+	WORD $0x4f991369 // fmla v9, v27, v25
+	WORD $0x4f9a1371 // fmla v17, v27, v26
+	FMOVQ 0(R5), F27
+	WORD $0x4f981362 // fmla v2, v27, v24
+	WORD $0x4f99136a // fmla v10, v27, v25
+	WORD $0x4f9a1372 // fmla v18, v27, v26
+	FMOVQ 16(R5), F27
+	WORD $0x4f981363 // fmla v3, v27, v24
+	WORD $0x4f99136b // fmla v11, v27, v25
+	WORD $0x4f9a1373 // fmla v19, v27, v26
+	FMOVQ 0(R6), F27
+	WORD $0x4f981364 // fmla v4, v27, v24
+	WORD $0x4f99136c // fmla v12, v27, v25
+	WORD $0x4f9a1374 // fmla v20, v27, v26
+	FMOVQ 16(R6), F27
+	WORD $0x4f981365 // fmla v5, v27, v24
+	WORD $0x4f99136d // fmla v13, v27, v25
+	WORD $0x4f9a1375 // fmla v21, v27, v26
+	FMOVQ 0(R7), F27
+	WORD $0x4f981366 // fmla v6, v27, v24
+	WORD $0x4f99136e // fmla v14, v27, v25
+	WORD $0x4f9a1376 // fmla v22, v27, v26
+	FMOVQ 16(R7), F27
+	WORD $0x4f981367 // fmla v7, v27, v24
+	WORD $0x4f99136f // fmla v15, v27, v25
+	WORD $0x4f9a1377 // fmla v23, v27, v26
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $1, R8
+	CMP $1, R8
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 64(R1)
+	FMOVQ F3, 80(R1)
+	FMOVQ F4, 128(R1)
+	FMOVQ F5, 144(R1)
+	FMOVQ F6, 192(R1)
+	FMOVQ F7, 208(R1)
+	FMOVQ F8, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F10, 64(R2)
+	FMOVQ F11, 80(R2)
+	FMOVQ F12, 128(R2)
+	FMOVQ F13, 144(R2)
+	FMOVQ F14, 192(R2)
+	FMOVQ F15, 208(R2)
+	FMOVQ F16, 0(R3)
+	FMOVQ F17, 16(R3)
+	FMOVQ F18, 64(R3)
+	FMOVQ F19, 80(R3)
+	FMOVQ F20, 128(R3)
+	FMOVQ F21, 144(R3)
+	FMOVQ F22, 192(R3)
+	FMOVQ F23, 208(R3)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile4x1Float32(args *Product)
+TEXT ·neonLeftTile4x1Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 0(R2), F2
+	FMOVQ 16(R2), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	MOVD (Product_B+Operand_Addr)(R0), R5
+	MOVD (Product_Depth)(R0), R6
+	CMP $1, R6
+	BLE skip3
+
+loop4:
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVS 0(R1), F10
+	WORD $0x4f8a1100 // fmla v0, v8, v10
+	WORD $0x4f8a1121 // fmla v1, v9, v10
+	FMOVS 0(R2), F10
+	WORD $0x4f8a1102 // fmla v2, v8, v10
+	WORD $0x4f8a1123 // fmla v3, v9, v10
+	FMOVS 0(R3), F10
+	WORD $0x4f8a1104 // fmla v4, v8, v10
+	WORD $0x4f8a1125 // fmla v5, v9, v10
+	FMOVS 0(R4), F10
+	WORD $0x4f8a1106 // fmla v6, v8, v10
+	WORD $0x4f8a1127 // fmla v7, v9, v10
+	FMOVQ 64(R5), F8
+	FMOVQ 80(R5), F9
+	FMOVS 4(R1), F10
+	WORD $0x4f8a1100 // fmla v0, v8, v10
+	WORD $0x4f8a1121 // fmla v1, v9, v10
+	FMOVS 4(R2), F10
+	WORD $0x4f8a1102 // fmla v2, v8, v10
+	WORD $0x4f8a1123 // fmla v3, v9, v10
+	FMOVS 4(R3), F10
+	WORD $0x4f8a1104 // fmla v4, v8, v10
+	WORD $0x4f8a1125 // fmla v5, v9, v10
+	FMOVS 4(R4), F10
+	WORD $0x4f8a1106 // fmla v6, v8, v10
+	WORD $0x4f8a1127 // fmla v7, v9, v10
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+	ADD $8, R4
+	ADD $128, R5
+	SUB $2, R6
+	CMP $2, R6
+	BGE loop4
+
+skip3:
+	CMP $0, R6
+	BLE skip5
+
+loop6:
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVS 0(R1), F10
+	WORD $0x4f8a1100 // fmla v0, v8, v10
+	WORD $0x4f8a1121 // fmla v1, v9, v10
+	FMOVS 0(R2), F10
+	WORD $0x4f8a1102 // fmla v2, v8, v10
+	WORD $0x4f8a1123 // fmla v3, v9, v10
+	FMOVS 0(R3), F10
+	WORD $0x4f8a1104 // fmla v4, v8, v10
+	WORD $0x4f8a1125 // fmla v5, v9, v10
+	FMOVS 0(R4), F10
+	WORD $0x4f8a1106 // fmla v6, v8, v10
+	WORD $0x4f8a1127 // fmla v7, v9, v10
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $64, R5
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 0(R2)
+	FMOVQ F3, 16(R2)
+	FMOVQ F4, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 16(R4)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile4x2Float32(args *Product)
+TEXT ·neonLeftTile4x2Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 64(R1), F2
+	FMOVQ 80(R1), F3
+	FMOVQ 0(R2), F4
+	FMOVQ 16(R2), F5
+	FMOVQ 64(R2), F6
+	FMOVQ 80(R2), F7
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 64(R3), F10
+	FMOVQ 80(R3), F11
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	FMOVQ 64(R4), F14
+	FMOVQ 80(R4), F15
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	MOVD (Product_B+Operand_Addr)(R0), R5
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	ADD R17, R5, R6
+	MOVD (Product_Depth)(R0), R7
+	CMP $1, R7
+	BLE skip3
+
+loop4:
+	FMOVS 0(R1), F16
+	FMOVS 0(R2), F17
+	FMOVS 0(R3), F18
+	FMOVS 0(R4), F19
+	FMOVQ 0(R5), F20
+	WORD $0x4f901280 // fmla v0, v20, v16
+	WORD $0x4f911284 // fmla v4, v20, v17
+	WORD $0x4f921288 // fmla v8, v20, v18
+	WORD $0x4f93128c // fmla v12, v20, v19
+	FMOVQ 16(R5), F20
+	WORD $0x4f901281 // fmla v1, v20, v16
+	WORD $0x4f911285 // fmla v5, v20, v17
+	WORD $0x4f921289 // fmla v9, v20, v18
+	WORD $0x4f93128d // fmla v13, v20, v19
+	FMOVQ 0(R6), F20
+	WORD $0x4f901282 // fmla v2, v20, v16
+	WORD $0x4f911286 // fmla v6, v20, v17
+	WORD $0x4f92128a // fmla v10, v20, v18
+	WORD $0x4f93128e // fmla v14, v20, v19
+	FMOVQ 16(R6), F20
+	WORD $0x4f901283 // fmla v3, v20, v16
+	WORD $0x4f911287 // fmla v7, v20, v17
+	WORD $0x4f92128b // fmla v11, v20, v18
+	WORD $0x4f93128f // fmla v15, v20, v19
+	FMOVS 4(R1), F16
+	FMOVS 4(R2), F17
+	FMOVS 4(R3), F18
+	FMOVS 4(R4), F19
+	FMOVQ 64(R5), F20
+	WORD $0x4f901280 // fmla v0, v20, v16
+	WORD $0x4f911284 // fmla v4, v20, v17
+	WORD $0x4f921288 // fmla v8, v20, v18
+	WORD $0x4f93128c // fmla v12, v20, v19
+	FMOVQ 80(R5), F20
+	WORD $0x4f901281 // fmla v1, v20, v16
+	WORD $0x4f911285 // fmla v5, v20, v17
+	WORD $0x4f921289 // fmla v9, v20, v18
+	WORD $0x4f93128d // fmla v13, v20, v19
+	FMOVQ 64(R6), F20
+	WORD $0x4f901282 // fmla v2, v20, v16
+	WORD $0x4f911286 // fmla v6, v20, v17
+	WORD $0x4f92128a // fmla v10, v20, v18
+	WORD $0x4f93128e // fmla v14, v20, v19
+	FMOVQ 80(R6), F20
+	WORD $0x4f901283 // fmla v3, v20, v16
+	WORD $0x4f911287 // fmla v7, v20, v17
+	WORD $0x4f92128b // fmla v11, v20, v18
+	WORD $0x4f93128f // fmla v15, v20, v19
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+	ADD $8, R4
+	ADD $128, R5
+	ADD $128, R6
+	SUB $2, R7
+	CMP $2, R7
+	BGE loop4
+
+skip3:
+	CMP $0, R7
+	BLE skip5
+
+loop6:
+	FMOVS 0(R1), F16
+	FMOVS 0(R2), F17
+	FMOVS 0(R3), F18
+	FMOVS 0(R4), F19
+	FMOVQ 0(R5), F20
+	WORD $0x4f901280 // fmla v0, v20, v16
+	WORD $0x4f911284 // fmla v4, v20, v17
+	WORD $0x4f921288 // fmla v8, v20, v18
+	WORD $0x4f93128c // fmla v12, v20, v19
+	FMOVQ 16(R5), F20
+	WORD $0x4f901281 // fmla v1, v20, v16
+	WORD $0x4f911285 // fmla v5, v20, v17
+	WORD $0x4f921289 // fmla v9, v20, v18
+	WORD $0x4f93128d // fmla v13, v20, v19
+	FMOVQ 0(R6), F20
+	WORD $0x4f901282 // fmla v2, v20, v16
+	WORD $0x4f911286 // fmla v6, v20, v17
+	WORD $0x4f92128a // fmla v10, v20, v18
+	WORD $0x4f93128e // fmla v14, v20, v19
+	FMOVQ 16(R6), F20
+	WORD $0x4f901283 // fmla v3, v20, v16
+	WORD $0x4f911287 // fmla v7, v20, v17
+	WORD $0x4f92128b // fmla v11, v20, v18
+	WORD $0x4f93128f // fmla v15, v20, v19
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $1, R7
+	CMP $1, R7
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 64(R1)
+	FMOVQ F3, 80(R1)
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 64(R2)
+	FMOVQ F7, 80(R2)
+	FMOVQ F8, 0(R3)
+	FMOVQ F9, 16(R3)
+	FMOVQ F10, 64(R3)
+	FMOVQ F11, 80(R3)
+	FMOVQ F12, 0(R4)
+	FMOVQ F13, 16(R4)
+	FMOVQ F14, 64(R4)
+	FMOVQ F15, 80(R4)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile5x1Float32(args *Product)
+TEXT ·neonLeftTile5x1Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 0(R2), F2
+	FMOVQ 16(R2), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	MOVD (Product_B+Operand_Addr)(R0), R6
+	MOVD (Product_Depth)(R0), R7
+	CMP $1, R7
+	BLE skip3
+
+loop4:
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F11
+	FMOVS 0(R1), F12
+	WORD $0x4f8c1140 // fmla v0, v10, v12
+	WORD $0x4f8c1161 // fmla v1, v11, v12
+	FMOVS 0(R2), F12
+	WORD $0x4f8c1142 // fmla v2, v10, v12
+	WORD $0x4f8c1163 // fmla v3, v11, v12
+	FMOVS 0(R3), F12
+	WORD $0x4f8c1144 // fmla v4, v10, v12
+	WORD $0x4f8c1165 // fmla v5, v11, v12
+	FMOVS 0(R4), F12
+	WORD $0x4f8c1146 // fmla v6, v10, v12
+	WORD $0x4f8c1167 // fmla v7, v11, v12
+	FMOVS 0(R5), F12
+	WORD $0x4f8c1148 // fmla v8, v10, v12
+	WORD $0x4f8c1169 // fmla v9, v11, v12
+	FMOVQ 64(R6), F10
+	FMOVQ 80(R6), F11
+	FMOVS 4(R1), F12
+	WORD $0x4f8c1140 // fmla v0, v10, v12
+	WORD $0x4f8c1161 // fmla v1, v11, v12
+	FMOVS 4(R2), F12
+	WORD $0x4f8c1142 // fmla v2, v10, v12
+	WORD $0x4f8c1163 // fmla v3, v11, v12
+	FMOVS 4(R3), F12
+	WORD $0x4f8c1144 // fmla v4, v10, v12
+	WORD $0x4f8c1165 // fmla v5, v11, v12
+	FMOVS 4(R4), F12
+	WORD $0x4f8c1146 // fmla v6, v10, v12
+	WORD $0x4f8c1167 // fmla v7, v11, v12
+	FMOVS 4(R5), F12
+	WORD $0x4f8c1148 // fmla v8, v10, v12
+	WORD $0x4f8c1169 // fmla v9, v11, v12
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $128, R6
+	SUB $2, R7
+	CMP $2, R7
+	BGE loop4
+
+skip3:
+	CMP $0, R7
+	BLE skip5
+
+loop6:
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F11
+	FMOVS 0(R1), F12
+	WORD $0x4f8c1140 // fmla v0, v10, v12
+	WORD $0x4f8c1161 // fmla v1, v11, v12
+	FMOVS 0(R2), F12
+	WORD $0x4f8c1142 // fmla v2, v10, v12
+	WORD $0x4f8c1163 // fmla v3, v11, v12
+	FMOVS 0(R3), F12
+	WORD $0x4f8c1144 // fmla v4, v10, v12
+	WORD $0x4f8c1165 // fmla v5, v11, v12
+	FMOVS 0(R4), F12
+	WORD $0x4f8c1146 // fmla v6, v10, v12
+	WORD $0x4f8c1167 // fmla v7, v11, v12
+	FMOVS 0(R5), F12
+	WORD $0x4f8c1148 // fmla v8, v10, v12
+	WORD $0x4f8c1169 // fmla v9, v11, v12
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $64, R6
+	SUB $1, R7
+	CMP $1, R7
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 0(R2)
+	FMOVQ F3, 16(R2)
+	FMOVQ F4, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 16(R4)
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile5x2Float32(args *Product)
+TEXT ·neonLeftTile5x2Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 64(R1), F2
+	FMOVQ 80(R1), F3
+	FMOVQ 0(R2), F4
+	FMOVQ 16(R2), F5
+	FMOVQ 64(R2), F6
+	FMOVQ 80(R2), F7
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 64(R3), F10
+	FMOVQ 80(R3), F11
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	FMOVQ 64(R4), F14
+	FMOVQ 80(R4), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 64(R5), F18
+	FMOVQ 80(R5), F19
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	MOVD (Product_B+Operand_Addr)(R0), R6
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	ADD R17, R6, R7
+	MOVD (Product_Depth)(R0), R8
+	CMP $1, R8
+	BLE skip3
+
+loop4:
+	FMOVQ 0(R6), F20
+	FMOVQ 16(R6), F21
+	FMOVQ 0(R7), F22
+	FMOVQ 16(R7), F23
+	FMOVS 0(R1), F24
+	WORD $0x4f981280 // fmla v0, v20, v24
+	WORD $0x4f9812a1 // fmla v1, v21, v24
+	WORD $0x4f9812c2 // fmla v2, v22, v24
+	WORD $0x4f9812e3 // fmla v3, v23, v24
+	FMOVS 0(R2), F24
+	WORD $0x4f981284 // fmla v4, v20, v24
+	WORD $0x4f9812a5 // fmla v5, v21, v24
+	WORD $0x4f9812c6 // fmla v6, v22, v24
+	WORD $0x4f9812e7 // fmla v7, v23, v24
+	FMOVS 0(R3), F24
+	WORD $0x4f981288 // fmla v8, v20, v24
+	WORD $0x4f9812a9 // fmla v9, v21, v24
+	WORD $0x4f9812ca // fmla v10, v22, v24
+	WORD $0x4f9812eb // fmla v11, v23, v24
+	FMOVS 0(R4), F24
+	WORD $0x4f98128c // fmla v12, v20, v24
+	WORD $0x4f9812ad // fmla v13, v21, v24
+	WORD $0x4f9812ce // fmla v14, v22, v24
+	WORD $0x4f9812ef // fmla v15, v23, v24
+	FMOVS 0(R5), F24
+	WORD $0x4f981290 // fmla v16, v20, v24
+	WORD $0x4f9812b1 // fmla v17, v21, v24
+	WORD $0x4f9812d2 // fmla v18, v22, v24
+	WORD $0x4f9812f3 // fmla v19, v23, v24
+	FMOVQ 64(R6), F20
+	FMOVQ 80(R6), F21
+	FMOVQ 64(R7), F22
+	FMOVQ 80(R7), F23
+	FMOVS 4(R1), F24
+	WORD $0x4f981280 // fmla v0, v20, v24
+	WORD $0x4f9812a1 // fmla v1, v21, v24
+	WORD $0x4f9812c2 // fmla v2, v22, v24
+	WORD $0x4f9812e3 // fmla v3, v23, v24
+	FMOVS 4(R2), F24
+	WORD $0x4f981284 // fmla v4, v20, v24
+	WORD $0x4f9812a5 // fmla v5, v21, v24
+	WORD $0x4f9812c6 // fmla v6, v22, v24
+	WORD $0x4f9812e7 // fmla v7, v23, v24
+	FMOVS 4(R3), F24
+	WORD $0x4f981288 // fmla v8, v20, v24
+	WORD $0x4f9812a9 // fmla v9, v21, v24
+	WORD $0x4f9812ca // fmla v10, v22, v24
+	WORD $0x4f9812eb // fmla v11, v23, v24
+	FMOVS 4(R4), F24
+	WORD $0x4f98128c // fmla v12, v20, v24
+	WORD $0x4f9812ad // fmla v13, v21, v24
+	WORD $0x4f9812ce // fmla v14, v22, v24
+	WORD $0x4f9812ef // fmla v15, v23, v24
+	FMOVS 4(R5), F24
+	WORD $0x4f981290 // fmla v16, v20, v24
+	WORD $0x4f9812b1 // fmla v17, v21, v24
+	WORD $0x4f9812d2 // fmla v18, v22, v24
+	WORD $0x4f9812f3 // fmla v19, v23, v24
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $128, R6
+	ADD $128, R7
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop4
+
+skip3:
+	CMP $0, R8
+	BLE skip5
+
+loop6:
+	FMOVQ 0(R6), F20
+	FMOVQ 16(R6), F21
+	FMOVQ 0(R7), F22
+	FMOVQ 16(R7), F23
+	FMOVS 0(R1), F24
+	WORD $0x4f981280 // fmla v0, v20, v24
+	WORD $0x4f9812a1 // fmla v1, v21, v24
+	WORD $0x4f9812c2 // fmla v2, v22, v24
+	WORD $0x4f9812e3 // fmla v3, v23, v24
+	FMOVS 0(R2), F24
+	WORD $0x4f981284 // fmla v4, v20, v24
+	WORD $0x4f9812a5 // fmla v5, v21, v24
+	WORD $0x4f9812c6 // fmla v6, v22, v24
+	WORD $0x4f9812e7 // fmla v7, v23, v24
+	FMOVS 0(R3), F24
+	WORD $0x4f981288 // fmla v8, v20, v24
+	WORD $0x4f9812a9 // fmla v9, v21, v24
+	WORD $0x4f9812ca // fmla v10, v22, v24
+	WORD $0x4f9812eb // fmla v11, v23, v24
+	FMOVS 0(R4), F24
+	WORD $0x4f98128c // fmla v12, v20, v24
+	WORD $0x4f9812ad // fmla v13, v21, v24
+	WORD $0x4f9812ce // fmla v14, v22, v24
+	WORD $0x4f9812ef // fmla v15, v23, v24
+	FMOVS 0(R5), F24
+	WORD $0x4f981290 // fmla v16, v20, v24
+	WORD $0x4f9812b1 // fmla v17, v21, v24
+	WORD $0x4f9812d2 // fmla v18, v22, v24
+	WORD $0x4f9812f3 // fmla v19, v23, v24
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $1, R8
+	CMP $1, R8
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 64(R1)
+	FMOVQ F3, 80(R1)
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 64(R2)
+	FMOVQ F7, 80(R2)
+	FMOVQ F8, 0(R3)
+	FMOVQ F9, 16(R3)
+	FMOVQ F10, 64(R3)
+	FMOVQ F11, 80(R3)
+	FMOVQ F12, 0(R4)
+	FMOVQ F13, 16(R4)
+	FMOVQ F14, 64(R4)
+	FMOVQ F15, 80(R4)
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
+	FMOVQ F18, 64(R5)
+	FMOVQ F19, 80(R5)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile6x1Float32(args *Product)
+TEXT ·neonLeftTile6x1Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	ADD R17, R5, R6
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 0(R2), F2
+	FMOVQ 16(R2), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F11
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	ADD R17, R5, R6
+	MOVD (Product_B+Operand_Addr)(R0), R7
+	MOVD (Product_Depth)(R0), R8
+	CMP $1, R8
+	BLE skip3
+
+loop4:
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F13
+	FMOVS 0(R1), F14
+	WORD $0x4f8e1180 // fmla v0, v12, v14
+	WORD $0x4f8e11a1 // fmla v1, v13, v14
+	FMOVS 0(R2), F14
+	WORD $0x4f8e1182 // fmla v2, v12, v14
+	WORD $0x4f8e11a3 // fmla v3, v13, v14
+	FMOVS 0(R3), F14
+	WORD $0x4f8e1184 // fmla v4, v12, v14
+	WORD $0x4f8e11a5 // fmla v5, v13, v14
+	FMOVS 0(R4), F14
+	WORD $0x4f8e1186 // fmla v6, v12, v14
+	WORD $0x4f8e11a7 // fmla v7, v13, v14
+	FMOVS 0(R5), F14
+	WORD $0x4f8e1188 // fmla v8, v12, v14
+	WORD $0x4f8e11a9 // fmla v9, v13, v14
+	FMOVS 0(R6), F14
+	WORD $0x4f8e118a // fmla v10, v12, v14
+	WORD $0x4f8e11ab // fmla v11, v13, v14
+	FMOVQ 64(R7), F12
+	FMOVQ 80(R7), F13
+	FMOVS 4(R1), F14
+	WORD $0x4f8e1180 // fmla v0, v12, v14
+	WORD $0x4f8e11a1 // fmla v1, v13, v14
+	FMOVS 4(R2), F14
+	WORD $0x4f8e1182 // fmla v2, v12, v14
+	WORD $0x4f8e11a3 // fmla v3, v13, v14
+	FMOVS 4(R3), F14
+	WORD $0x4f8e1184 // fmla v4, v12, v14
+	WORD $0x4f8e11a5 // fmla v5, v13, v14
+	FMOVS 4(R4), F14
+	WORD $0x4f8e1186 // fmla v6, v12, v14
+	WORD $0x4f8e11a7 // fmla v7, v13, v14
+	FMOVS 4(R5), F14
+	WORD $0x4f8e1188 // fmla v8, v12, v14
+	WORD $0x4f8e11a9 // fmla v9, v13, v14
+	FMOVS 4(R6), F14
+	WORD $0x4f8e118a // fmla v10, v12, v14
+	WORD $0x4f8e11ab // fmla v11, v13, v14
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $128, R7
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop4
+
+skip3:
+	CMP $0, R8
+	BLE skip5
+
+loop6:
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F13
+	FMOVS 0(R1), F14
+	WORD $0x4f8e1180 // fmla v0, v12, v14
+	WORD $0x4f8e11a1 // fmla v1, v13, v14
+	FMOVS 0(R2), F14
+	WORD $0x4f8e1182 // fmla v2, v12, v14
+	WORD $0x4f8e11a3 // fmla v3, v13, v14
+	FMOVS 0(R3), F14
+	WORD $0x4f8e1184 // fmla v4, v12, v14
+	WORD $0x4f8e11a5 // fmla v5, v13, v14
+	FMOVS 0(R4), F14
+	WORD $0x4f8e1186 // fmla v6, v12, v14
+	WORD $0x4f8e11a7 // fmla v7, v13, v14
+	FMOVS 0(R5), F14
+	WORD $0x4f8e1188 // fmla v8, v12, v14
+	WORD $0x4f8e11a9 // fmla v9, v13, v14
+	FMOVS 0(R6), F14
+	WORD $0x4f8e118a // fmla v10, v12, v14
+	WORD $0x4f8e11ab // fmla v11, v13, v14
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $64, R7
+	SUB $1, R8
+	CMP $1, R8
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	ADD R17, R5, R6
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 0(R2)
+	FMOVQ F3, 16(R2)
+	FMOVQ F4, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 16(R4)
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	FMOVQ F10, 0(R6)
+	FMOVQ F11, 16(R6)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
+// func neonLeftTile6x2Float32(args *Product)
+TEXT ·neonLeftTile6x2Float32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	ADD R17, R5, R6
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 64(R1), F2
+	FMOVQ 80(R1), F3
+	FMOVQ 0(R2), F4
+	FMOVQ 16(R2), F5
+	FMOVQ 64(R2), F6
+	FMOVQ 80(R2), F7
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 64(R3), F10
+	FMOVQ 80(R3), F11
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	FMOVQ 64(R4), F14
+	FMOVQ 80(R4), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 64(R5), F18
+	FMOVQ 80(R5), F19
+	FMOVQ 0(R6), F20
+	FMOVQ 16(R6), F21
+	FMOVQ 64(R6), F22
+	FMOVQ 80(R6), F23
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	ADD R17, R5, R6
+	MOVD (Product_B+Operand_Addr)(R0), R7
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	ADD R17, R7, R8
+	MOVD (Product_Depth)(R0), R9
+	CMP $1, R9
+	BLE skip3
+
+loop4:
+	FMOVQ 0(R7), F24
+	FMOVQ 16(R7), F25
+	FMOVQ 0(R8), F26
+	FMOVQ 16(R8), F27
+	FMOVS 0(R1), F28
+	WORD $0x4f9c1300 // fmla v0, v24, v28
+	WORD $0x4f9c1321 // fmla v1, v25, v28
+	WORD $0x4f9c1342 // fmla v2, v26, v28
+	WORD $0x4f9c1363 // fmla v3, v27, v28
+	FMOVS 0(R2), F28
+	WORD $0x4f9c1304 // fmla v4, v24, v28
+	WORD $0x4f9c1325 // fmla v5, v25, v28
+	WORD $0x4f9c1346 // fmla v6, v26, v28
+	WORD $0x4f9c1367 // fmla v7, v27, v28
+	FMOVS 0(R3), F28
+	WORD $0x4f9c1308 // fmla v8, v24, v28
+	WORD $0x4f9c1329 // fmla v9, v25, v28
+	WORD $0x4f9c134a // fmla v10, v26, v28
+	WORD $0x4f9c136b // fmla v11, v27, v28
+	FMOVS 0(R4), F28
+	WORD $0x4f9c130c // fmla v12, v24, v28
+	WORD $0x4f9c132d // fmla v13, v25, v28
+	WORD $0x4f9c134e // fmla v14, v26, v28
+	WORD $0x4f9c136f // fmla v15, v27, v28
+	FMOVS 0(R5), F28
+	WORD $0x4f9c1310 // fmla v16, v24, v28
+	WORD $0x4f9c1331 // fmla v17, v25, v28
+	WORD $0x4f9c1352 // fmla v18, v26, v28
+	WORD $0x4f9c1373 // fmla v19, v27, v28
+	FMOVS 0(R6), F28
+	WORD $0x4f9c1314 // fmla v20, v24, v28
+	WORD $0x4f9c1335 // fmla v21, v25, v28
+	WORD $0x4f9c1356 // fmla v22, v26, v28
+	WORD $0x4f9c1377 // fmla v23, v27, v28
+	FMOVQ 64(R7), F24
+	FMOVQ 80(R7), F25
+	FMOVQ 64(R8), F26
+	FMOVQ 80(R8), F27
+	FMOVS 4(R1), F28
+	WORD $0x4f9c1300 // fmla v0, v24, v28
+	WORD $0x4f9c1321 // fmla v1, v25, v28
+	WORD $0x4f9c1342 // fmla v2, v26, v28
+	WORD $0x4f9c1363 // fmla v3, v27, v28
+	FMOVS 4(R2), F28
+	WORD $0x4f9c1304 // fmla v4, v24, v28
+	WORD $0x4f9c1325 // fmla v5, v25, v28
+	WORD $0x4f9c1346 // fmla v6, v26, v28
+	WORD $0x4f9c1367 // fmla v7, v27, v28
+	FMOVS 4(R3), F28
+	WORD $0x4f9c1308 // fmla v8, v24, v28
+	WORD $0x4f9c1329 // fmla v9, v25, v28
+	WORD $0x4f9c134a // fmla v10, v26, v28
+	WORD $0x4f9c136b // fmla v11, v27, v28
+	FMOVS 4(R4), F28
+	WORD $0x4f9c130c // fmla v12, v24, v28
+	WORD $0x4f9c132d // fmla v13, v25, v28
+	WORD $0x4f9c134e // fmla v14, v26, v28
+	WORD $0x4f9c136f // fmla v15, v27, v28
+	FMOVS 4(R5), F28
+	WORD $0x4f9c1310 // fmla v16, v24, v28
+	WORD $0x4f9c1331 // fmla v17, v25, v28
+	WORD $0x4f9c1352 // fmla v18, v26, v28
+	WORD $0x4f9c1373 // fmla v19, v27, v28
+	FMOVS 4(R6), F28
+	WORD $0x4f9c1314 // fmla v20, v24, v28
+	WORD $0x4f9c1335 // fmla v21, v25, v28
+	WORD $0x4f9c1356 // fmla v22, v26, v28
+	WORD $0x4f9c1377 // fmla v23, v27, v28
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $128, R7
+	ADD $128, R8
+	SUB $2, R9
+	CMP $2, R9
+	BGE loop4
+
+skip3:
+	CMP $0, R9
+	BLE skip5
+
+loop6:
+	FMOVQ 0(R7), F24
+	FMOVQ 16(R7), F25
+	FMOVQ 0(R8), F26
+	FMOVQ 16(R8), F27
+	FMOVS 0(R1), F28
+	WORD $0x4f9c1300 // fmla v0, v24, v28
+	WORD $0x4f9c1321 // fmla v1, v25, v28
+	WORD $0x4f9c1342 // fmla v2, v26, v28
+	WORD $0x4f9c1363 // fmla v3, v27, v28
+	FMOVS 0(R2), F28
+	WORD $0x4f9c1304 // fmla v4, v24, v28
+	WORD $0x4f9c1325 // fmla v5, v25, v28
+	WORD $0x4f9c1346 // fmla v6, v26, v28
+	WORD $0x4f9c1367 // fmla v7, v27, v28
+	FMOVS 0(R3), F28
+	WORD $0x4f9c1308 // fmla v8, v24, v28
+	WORD $0x4f9c1329 // fmla v9, v25, v28
+	WORD $0x4f9c134a // fmla v10, v26, v28
+	WORD $0x4f9c136b // fmla v11, v27, v28
+	FMOVS 0(R4), F28
+	WORD $0x4f9c130c // fmla v12, v24, v28
+	WORD $0x4f9c132d // fmla v13, v25, v28
+	WORD $0x4f9c134e // fmla v14, v26, v28
+	WORD $0x4f9c136f // fmla v15, v27, v28
+	FMOVS 0(R5), F28
+	WORD $0x4f9c1310 // fmla v16, v24, v28
+	WORD $0x4f9c1331 // fmla v17, v25, v28
+	WORD $0x4f9c1352 // fmla v18, v26, v28
+	WORD $0x4f9c1373 // fmla v19, v27, v28
+	FMOVS 0(R6), F28
+	WORD $0x4f9c1314 // fmla v20, v24, v28
+	WORD $0x4f9c1335 // fmla v21, v25, v28
+	WORD $0x4f9c1356 // fmla v22, v26, v28
+	WORD $0x4f9c1377 // fmla v23, v27, v28
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUB $1, R9
+	CMP $1, R9
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	ADD R17, R4, R5
+	ADD R17, R5, R6
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 64(R1)
+	FMOVQ F3, 80(R1)
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 64(R2)
+	FMOVQ F7, 80(R2)
+	FMOVQ F8, 0(R3)
+	FMOVQ F9, 16(R3)
+	FMOVQ F10, 64(R3)
+	FMOVQ F11, 80(R3)
+	FMOVQ F12, 0(R4)
+	FMOVQ F13, 16(R4)
+	FMOVQ F14, 64(R4)
+	FMOVQ F15, 80(R4)
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
+	FMOVQ F18, 64(R5)
+	FMOVQ F19, 80(R5)
+	FMOVQ F20, 0(R6)
+	FMOVQ F21, 16(R6)
+	FMOVQ F22, 64(R6)
+	FMOVQ F23, 80(R6)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
 // func neonDot1x1Float32(args *Product)
 TEXT ·neonDot1x1Float32(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0

@@ -41,6 +41,11 @@ func plainFloat[T float](g Geometry) Float {
 			f.Outer[rows][panels] = func(p *Product) { outer[T](p, rows, panels*lanesOf[T]()) }
 		}
 	}
+	for rows, widths := range f.LeftTile {
+		for panels := 1; panels < len(widths); panels++ {
+			widths[panels] = func(p *Product) { leftTiles[T](p, rows, panels) }
+		}
+	}
 	for rows := 1; rows <= g.DotRows; rows++ {
 		for _, cols := range []int{1, g.DotCols} {
 			f.Dot[rows][cols] = func(p *Product) { dot[T](p, rows, cols*p.Count) }
@@ -87,19 +92,36 @@ func tile[T float](p *Product, rows, panels int) {
 	}
 }
 
+func leftTiles[T float](p *Product, rows, panels int) {
+	lanes := lanesOf[T]()
+	for range p.Count {
+		for panel := range panels {
+			lines := Operand{p.B.At(panel, 0).Addr, PanelBytes}
+			for i := range rows {
+				sumLines(row[T](p.C, i, panel*lanes, lanes/2), p.Init.At(i, panel*PanelBytes), Operand{p.A.At(i, 0).Addr, sizeOf[T]()}, lines, p.Depth)
+			}
+		}
+		p.C, p.Init, p.B = p.C.At(0, p.NextC), p.Init.At(0, p.NextInit), p.B.At(0, p.NextB)
+	}
+}
+
 func outer[T float](p *Product, rows, cols int) {
 	for i := range rows {
-		c := row[T](p.C, i, 0, cols)
-		if p.Init.Addr == 0 {
-			clear(c)
-		} else {
-			copy(c, row[T](p.Init, i, 0, cols))
-		}
-		for k := range p.Depth {
-			a := row[T](p.A, k, i, 1)[0]
-			for j, b := range row[T](p.B, k, 0, cols) {
-				c[j] += a * b
-			}
+		sumLines(row[T](p.C, i, 0, cols), p.Init.At(i, 0), p.A.At(0, i*sizeOf[T]()), p.B, p.Depth)
+	}
+}
+
+// sumLines sets c to init and so many rows of b, each times the first element of that row of a.
+func sumLines[T float](c []T, init, a, b Operand, depth int) {
+	if init.Addr == 0 {
+		clear(c)
+	} else {
+		copy(c, row[T](init, 0, 0, len(c)))
+	}
+	for k := range depth {
+		factor := row[T](a, k, 0, 1)[0]
+		for j, element := range row[T](b, k, 0, len(c)) {
+			c[j] += factor * element
 		}
 	}
 }

@@ -19,6 +19,11 @@ func products(t target) {
 			}
 		}
 	}
+	for rows, widest := range set.leftNR() {
+		for panels := 1; panels <= widest; panels++ {
+			define("LeftTile", leftTile, rows, panels)
+		}
+	}
 	for rows := 1; rows <= set.dotRows; rows++ {
 		define("Dot", dot, rows, 1)
 		define("Dot", dot, rows, set.dotCols)
@@ -155,6 +160,39 @@ func tile(m machine, rows, panels int) {
 	for _, operand := range []field{"C", "A", "B"} {
 		m.increase(operand+".Addr", "Next"+operand)
 	}
+}
+
+// leftTile is a tile of the left half of each panel.
+func leftTile(m machine, rows, panels int) {
+	set, size := m.set(), m.format().size
+	perPanel := set.vectorsInPanel() / 2
+	s := newSums(m, rows, perPanel*panels)
+	inRows := func(name field, use func(sum vec, place address)) {
+		operand := rowsOf(m, name, rows)
+		for i := range s {
+			for j, sum := range s[i] {
+				use(sum, operand.row(i).plus(j/perPanel*panelBytes+j%perPanel*set.vectorBytes))
+			}
+		}
+		m.increase(name+".Addr", "Next"+name)
+	}
+	ifPresent(m, field("Init.Addr"), func() { inRows("Init", m.loadInto) })
+	a, b, depth := rowsOf(m, "A", rows), rowsOf(m, "B", panels), m.copyOf(field("Depth"))
+	for _, lines := range []int{2, 1} {
+		m.consume(depth, lines, func() {
+			for line := range lines {
+				s.addOuterProduct(m.addScaled,
+					func(i int) vec { return m.factor(a.row(i).plus(line * size)) },
+					func(j int) vec {
+						return loadVector(m, b.row(j/perPanel).plus(line*panelBytes+j%perPanel*set.vectorBytes))
+					})
+			}
+			a.advance(number(lines * size))
+			b.advance(number(lines * panelBytes))
+		})
+	}
+	inRows("C", func(sum vec, place address) { storeVector(m, sum, place) })
+	m.increase(field("B.Addr"), field("NextB"))
 }
 
 // outer is a tile of Aᵀ·B, from the rows of both as they lie.

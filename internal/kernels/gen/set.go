@@ -76,6 +76,16 @@ func (s *instructionSet) everyNR() []int {
 	return nr
 }
 
+// leftNR is everyNR for the tiles of half panels, of which a set whose vector is a whole panel has none.
+func (s *instructionSet) leftNR() []int {
+	if s.vectorsInPanel() == 1 {
+		return nil
+	}
+	halved := *s
+	halved.vectorBytes *= 2
+	return halved.everyNR()
+}
+
 // peakSums is the accumulators of the Peak kernel, with some to spare.
 func (s *instructionSet) peakSums() int { return s.inFlight * 3 / 2 }
 
@@ -112,11 +122,11 @@ func (s *instructionSet) write() {
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var %s = func() *Set {
-	s := newSet(%[2]q, Geometry{VectorBytes: %d, MR: %d, NR: %#v, Int8NR: %#v, DotRows: %d, DotCols: %d, SmallRows: %d, HasOuter: %t})
+	s := newSet(%[2]q, Geometry{VectorBytes: %d, MR: %d, NR: %#v, Int8NR: %#v, LeftNR: %#v, DotRows: %d, DotCols: %d, SmallRows: %d, HasOuter: %t})
 	s.PeakFlops = %d
 	%sreturn s
 }()
-%s`, banner, s.name, s.vectorBytes, s.mr, s.everyNR(), s.int8NR, s.dotRows, s.dotCols, s.smallRows, s.hasOuter, 2*s.peakSums()*s.vectorBytes/single.size, &s.table, &s.stubs))
+%s`, banner, s.name, s.vectorBytes, s.mr, s.everyNR(), s.int8NR, s.leftNR(), s.dotRows, s.dotCols, s.smallRows, s.hasOuter, 2*s.peakSums()*s.vectorBytes/single.size, &s.table, &s.stubs))
 	check(err)
 	check(os.WriteFile("../"+s.name+"_"+s.architecture+".go", source, 0o644))
 }
