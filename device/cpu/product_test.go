@@ -128,13 +128,13 @@ func TestGradientsMadeTogetherAreExactAndStayInTheirScratch(t *testing.T) {
 }
 
 func testGradientsTogether[T float32 | float64](t *testing.T, set *kernels.Set) {
-	const gates = matMulRows + 7
+	const gates = max(matMulRows, inPlaceGates) + 7
 	r := rand.New(rand.NewPCG(7, 8))
 	for _, c := range []struct {
 		rows, threads int
 		widths        []int
 		accumulate    bool
-	}{{matMulDepth + 3, 1, []int{15, 31}, false}, {matMulDepth, 3, []int{63}, true}} {
+	}{{max(matMulDepth, inPlaceDepth) + 3, 1, []int{15, 31}, false}, {matMulDepth, 3, []int{0, 95}, true}} {
 		dResult, sums := drawWholeNumbers[T](t, r, c.rows, gates), drawWholeNumbers[T](t, r, 1, gates)
 		g := compute.Gradients{DResult: dResult.Matrix, Accumulate: c.accumulate, Sums: sums.Matrix}
 		got, want := [][]byte{sums.bytes()}, [][]byte{sums.expect(func(_, gate int) (sum T) {
@@ -144,6 +144,9 @@ func testGradientsTogether[T float32 | float64](t *testing.T, set *kernels.Set) 
 			return sum
 		})}
 		for i, width := range c.widths {
+			if width == 0 {
+				continue
+			}
 			x, gradient := drawWholeNumbers[T](t, r, c.rows, width), drawWholeNumbers[T](t, r, gates, width)
 			g.Terms[i] = compute.GradientTerm{Gradient: gradient.Matrix, Operand: x.Matrix}
 			got, want = append(got, gradient.bytes()), append(want, gradient.expect(func(gate, col int) T {

@@ -50,7 +50,7 @@ func (m *weights) apply(w *worker, dst, x operand, rows int, groups span, nextGr
 // halfPanels gives the panels at the end of some groups of which only the left halves need be made.
 // For one row, it takes longer to read them than to multiply them.
 func (m *weights) halfPanels(rows int, groups span) int {
-	if groups.end != m.halfGroupEnd || rows == 1 {
+	if m.halfGroupEnd == 0 || groups.end != m.halfGroupEnd || rows == 1 {
 		return 0
 	}
 	return len(m.gates)

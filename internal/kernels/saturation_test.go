@@ -95,6 +95,7 @@ func testDistantLogits[T float](t *testing.T, f *Float, size T) {
 			return o
 		}
 		s := Softmax{Rows: 1, X: panel(-size), DX: panel(1), Max: panel(0).Addr, Sum: panel(1).Addr, Factor: panel(1).Addr, Mean: panel(0).Addr}
+		s.Powers = s.X
 		weights := panelAt[T](s.X.Addr)
 		kernel(&s)
 		require.Equal(t, make([]T, f.Lanes), weights, "%T %[1]v", -size)
