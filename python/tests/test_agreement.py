@@ -1,5 +1,6 @@
 """The modules' results, against PyTorch's own and against finite differences."""
 
+import collections
 import copy
 import random
 
@@ -7,6 +8,7 @@ import pytest
 import rnnshim.torch
 import torch
 from kit import close, each_kind, gradients, loss_of, pair, tensors, train_alike
+from rnnshim.torch import _admission, _buffers
 from torch import nn
 from torch.autograd import gradcheck, gradgradcheck
 from torch.func import functional_call
@@ -73,7 +75,8 @@ def random_results(module, seed, dtype, rounded_to):
 
 @pytest.mark.filterwarnings("ignore:LSTM with projections")
 @pytest.mark.parametrize("seed", range(300))
-def test_random_modules_agree_with_pytorch(seed, calls):
+def test_random_modules_agree_with_pytorch(seed, calls, monkeypatch):
+    monkeypatch.setattr(_admission, "_trains_a_lone_step", lambda *_: False)
     torch.manual_seed(seed)
     dtype, tolerance = (torch.float32, 1e-4) if seed % 3 else (torch.float64, 1e-11)
     theirs, ours = pair(random_module(random.Random(f"module {seed}")).to(dtype))
@@ -106,6 +109,28 @@ def test_a_network_large_enough_for_threads(kind, calls):
         module(x)[0].data.square().sum().div(16).backward()
     close(gradients(ours), gradients(theirs))
     assert calls == {"forward": 1, "backward": 1}
+
+
+def test_a_large_buffer_is_used_again_only_once_no_tensor_has_it(monkeypatch):
+    monkeypatch.setattr(_buffers, "_spares", collections.deque())
+    size = _buffers.LARGE_BYTES
+    first = _buffers.empty(size, torch.uint8)
+    address, part = first.data_ptr(), first.new_empty(0).set_(first, 64, (1,), (1,))
+    del first
+    other = _buffers.empty(size, torch.uint8)
+    assert not _buffers._spares and other.data_ptr() != address
+    del part
+    assert len(_buffers._spares) == 1
+    again = _buffers.empty(size // 4 + 1, torch.float32)
+    assert not _buffers._spares and again.data_ptr() == address
+
+
+def test_spare_buffers_keep_within_their_limit(monkeypatch):
+    monkeypatch.setattr(_buffers, "_spares", collections.deque())
+    limit = _buffers.MOST_SPARE_BYTES
+    held = [_buffers.empty(size, torch.uint8) for size in [limit // 4] * 5 + [2 * limit]]
+    held.clear()
+    assert limit // 2 < sum(map(len, _buffers._spares)) <= limit
 
 
 def test_buffers_large_enough_to_come_from_numpy(calls):

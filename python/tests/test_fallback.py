@@ -196,3 +196,17 @@ def test_a_packed_state_with_spare_sequences_is_taken_as_pytorch_takes_it(kind):
     theirs, ours = pair(kind(3, 4))
     hx = states(theirs, 1, 3, 4)
     close(tensors(ours(PACKED, hx)), tensors(theirs(PACKED, hx)))
+
+
+@pytest.mark.parametrize("kind", [nn.GRU, nn.RNN])
+def test_training_a_lone_step_is_left_to_pytorch_unless_it_needs_the_library(kind, calls):
+    theirs, ours = pair(kind(3, 4, batch_first=True))
+    step = torch.randn(5, 1, 3)
+    train_alike(theirs, ours, step)
+    assert not calls
+    ours(torch.randn(1, 2, 3))
+    with torch.no_grad():
+        ours(step)
+    ours.recurrent_dropout = 0.5
+    ours(step)
+    assert calls["forward"] == 3

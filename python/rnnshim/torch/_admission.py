@@ -55,7 +55,7 @@ def check_tensor(tensor: object, dtype: torch.dtype | None = None) -> Tensor:
     return tensor
 
 
-def admit(module: nn.RNNBase, input: object, hx: object) -> Call:
+def admit(module: nn.RNNBase, input: object, hx: object, is_optional: bool) -> Call:
     check_context()
     if torch.is_autocast_enabled("cpu"):  # backward keeps to forward's types regardless
         raise Unserved("autocast")
@@ -68,12 +68,21 @@ def admit(module: nn.RNNBase, input: object, hx: object) -> Call:
         batch = Batch(*x.shape[:2])
     if x.shape[-1] != network.input_size or not x.numel():
         raise Unserved("an input of this shape")
+    if is_optional and _trains_a_lone_step(module, x.dtype, batch):
+        raise Unserved("a lone step any faster")
     states = [] if hx is None else _states(hx, network, batch, has_batch_axis)
     if isinstance(input, PackedSequence) and input.sorted_indices is not None:
         if input.sorted_indices.shape != (batch.size,) and states:
             raise Unserved("sorted indices of this shape")
         states = [state.index_select(1, input.sorted_indices) for state in states]
     return Call(network, batch, x, states, _weights(module, network))
+
+
+def _trains_a_lone_step(module: nn.RNNBase, dtype: torch.dtype, batch: Batch) -> bool:
+    """Tells whether PyTorch's own few operators cost less than a node in Python, as in a decoder."""
+    is_lone = batch.steps == module.num_layers == 1 and not module.bidirectional
+    is_light = module.mode != "LSTM" and dtype in (torch.float32, torch.float64)
+    return is_lone and is_light and torch.is_grad_enabled()
 
 
 def _network_of(module: nn.RNNBase, dtype: torch.dtype) -> Network:

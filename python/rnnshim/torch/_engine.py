@@ -9,18 +9,16 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from .. import declarations as c
 from ..library import Owner, library
-from . import _openmp
+from . import _buffers, _openmp
 from ._problem import DATA_TYPES, Batch, Dropout, Network, Problem, parameters_of
 
 PARTS_IN_PASS = len(c.WeightPart)
 MAX_THREADS = 1024
-LARGE_BYTES, LINE_BYTES = 16 << 20, 64
 
 
 class Engine:
@@ -77,7 +75,7 @@ class Engine:
             mode = c.Mode.TRAINING if drops else c.Mode.TRAINING_WITHOUT_DROPOUT
             size = ctypes.c_size_t()
             self._lib.GetRNNTempSizes(self._rnn, mode, self._x.handle, None, size)
-            reserve = _empty(size.value, torch.uint8)
+            reserve = _buffers.empty(size.value, torch.uint8)
             args.reserve, args.reserveBytes = reserve.data_ptr(), size.value
         if drops:
             self._seed(self._dropout, problem.dropout)
@@ -109,7 +107,7 @@ class Engine:
         data.weightParts, data.weightPartCount = ctypes.addressof(parts), len(parts)
         data.reserve, data.reserveBytes = reserve.data_ptr(), reserve.nbytes
         flat, sums = (
-            _empty(_elements_of(network) * wants_weights, x.dtype),
+            _buffers.empty(_elements_of(network) * wants_weights, x.dtype),
             c.RNNBackwardWeightsArgs(),
         )
         sums.xDesc, sums.x = self._x.handle, x.data_ptr()
@@ -206,18 +204,6 @@ def _close_idle() -> None:
     with contextlib.suppress(KeyError):
         while True:
             _idle.popitem()[0].close()
-
-
-def _empty(elements: int, dtype: torch.dtype) -> Tensor:
-    """Gives a large buffer by way of NumPy, which asks for huge pages where PyTorch does not.
-
-    The C library maps such a buffer anew each time, and faulting in small pages takes a tenth of a step.
-    """
-    size = elements * dtype.itemsize
-    if size < LARGE_BYTES:
-        return torch.empty(elements, dtype=dtype, device="cpu")
-    room = np.empty(size + LINE_BYTES, np.uint8)
-    return torch.from_numpy(room[-room.ctypes.data % LINE_BYTES :][:size]).view(dtype)
 
 
 def _address(tensor: Tensor | None) -> int | None:

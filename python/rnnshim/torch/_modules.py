@@ -93,7 +93,7 @@ def _forward(
     module: Accelerated, fallback: Fallback, input: Sequences, hx: States | None
 ) -> Output:
     try:
-        call = admit(module, input, hx)
+        call = admit(module, input, hx, is_optional=not module.recurrent_dropout)
         rate = module.dropout if module.training and module.num_layers > 1 else 0
         if not 0 <= rate <= 1:
             raise Unserved(f"a dropout rate of {rate}")
