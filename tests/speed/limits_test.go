@@ -59,17 +59,21 @@ func reportShareOfLimits(b *testing.B, h device.Handle, run func() error, s shap
 	}
 }
 
-// recurrentBytes is the size of one pass's R. A lone step reads W for one row too, so that counts with it.
+// recurrentBytes is the size of one pass's R. A lone step has no rows to share W among, and reads all the weights.
 func (s shape) recurrentBytes() int {
-	depth := s.hidden
-	if s.steps == 1 {
-		depth += s.input
+	if s.isLoneStep() {
+		return 4 * s.weights()
 	}
-	return 4 * s.cell.Gates() * s.hidden * depth
+	return 4 * s.cell.Gates() * s.hidden * s.hidden
 }
+
+func (s shape) isLoneStep() bool { return s.steps == 1 && s.mode == rnn.Inference }
 
 // recurrentProducts counts the products with R that must wait for the one before.
 func (s shape) recurrentProducts() int {
+	if s.isLoneStep() {
+		return 1
+	}
 	if s.mode == rnn.Training {
 		return 2 * s.steps * s.layers * s.directions
 	}

@@ -34,10 +34,15 @@ func (s shape) String() string {
 	return fmt.Sprintf("%v-%dx%d-batch%d-steps%d-layers%dx%d", s.cell, s.input, s.hidden, s.batch, s.steps, s.layers, s.directions)
 }
 
+// weights counts the elements of the matrices.
+func (s shape) weights() int {
+	columns := s.input + (s.layers-1)*s.directions*s.hidden + s.layers*s.hidden
+	return s.directions * s.cell.Gates() * s.hidden * columns
+}
+
 // flops counts the matrix products alone.
 func (s shape) flops() float64 {
-	columns := s.input + (s.layers-1)*s.directions*s.hidden + s.layers*s.hidden
-	forward := float64(2 * s.steps * s.batch * s.directions * s.cell.Gates() * s.hidden * columns)
+	forward := float64(2 * s.steps * s.batch * s.weights())
 	if s.mode == rnn.Training {
 		return 3 * forward
 	}

@@ -1,0 +1,74 @@
+package cpu
+
+import (
+	"math/bits"
+
+	"github.com/rnnshim/rnnshim/internal/kernels"
+)
+
+// Two such blocks of an unpacked B, one in use and one on its way, stay in the first-level cache.
+const dotBlockBytes = 8 << 10
+
+// dotProduct is c = init + a·bᵀ, straight from the rows of b. In c there is a gap
+// after each panel.
+type dotProduct struct {
+	c, init, a, b          operand
+	rows, cols, depth, gap int
+	halves                 *kernels.Reduced // if b has a 16-bit type
+
+	ahead, tiles, pace int // kept from the first use
+}
+
+// planDots is apart because a narrow layer's gates would notice its divisions.
+func (w *worker) planDots(p *dotProduct) {
+	size := w.float.Size
+	if p.halves != nil {
+		size /= p.halves.Terms
+	}
+	// A power of two, so that no block starts within one panel and ends in another.
+	p.ahead = 1 << (bits.Len(uint(max(w.float.DotCols, dotBlockBytes/(p.depth*size)))) - 1)
+	p.tiles = (p.rows + w.float.DotRows - 1) / w.float.DotRows
+	p.pace = w.float.DotCols * w.float.VectorBytes * size / (w.float.Size * p.tiles)
+}
+
+func (w *worker) dots(p *dotProduct) {
+	if p.tiles == 0 {
+		w.planDots(p)
+	}
+	tiles, block := p.tiles, p.ahead
+	if tiles == 1 { // nothing is read twice, and fewer calls are cheaper
+		block *= 8
+	}
+	for first := 0; first < p.cols; first += block {
+		// The tiles fetch the next block between them, at an even pace.
+		w.product.Fetch = operand{Addr: p.b.At(first+p.ahead, 0).Addr, Pitch: p.pace}
+		for tile, row := 0, 0; tile < tiles; tile++ {
+			height := (p.rows - row + tiles - tile - 1) / (tiles - tile)
+			w.dotTiles(p, row, height, span{first, first + block}.below(p.cols))
+			row += height
+		}
+	}
+}
+
+func (w *worker) dotTiles(p *dotProduct, row, height int, cols span) {
+	args, size, lanes, dot := &w.product, w.float.Size, w.float.Lanes, w.float.Dot[height]
+	if p.halves != nil {
+		dot = p.halves.Dot[height]
+	}
+	for col := cols.first; col < cols.end; {
+		args.C, args.Init = p.c.At(row, col*size+col/lanes*p.gap), p.init.At(row, col*size)
+		args.A, args.B, args.Depth, args.Gap = p.a.At(row, 0), p.b.At(col, 0), p.depth, 0
+		count, width := cols.end-col, w.float.DotCols
+		switch {
+		case count >= lanes:
+			count, args.Gap = count&^(lanes-1), p.gap
+		case count >= width:
+			count &^= width - 1
+		default:
+			width = 1
+		}
+		args.Count = count / width
+		dot[width](args)
+		col += count
+	}
+}
