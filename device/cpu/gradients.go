@@ -59,6 +59,7 @@ func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads i
 	} else {
 		room.strips = room.take(checked.CeilDiv(room.gates, float.MR), room.depth*float.MR*float.Size)
 	}
+	room.gates = checked.RoundUp(room.gates, float.MR) // blocks are cut at whole tiles
 	for i, term := range g.Terms {
 		packed := term.Operand.Cols - j.packedFrom(term.Operand.Cols, float.Lanes)
 		room.operands[i] = room.take(panelsOf(packed, float.Size), room.depth*kernels.PanelBytes)

@@ -128,13 +128,18 @@ func TestGradientsMadeTogetherAreExactAndStayInTheirScratch(t *testing.T) {
 }
 
 func testGradientsTogether[T float32 | float64](t *testing.T, set *kernels.Set) {
-	const gates = max(matMulRows, inPlaceGates) + 7
+	const pastABlock = max(matMulRows, inPlaceGates) + 7
 	r := rand.New(rand.NewPCG(7, 8))
 	for _, c := range []struct {
-		rows, threads int
-		widths        []int
-		accumulate    bool
-	}{{max(matMulDepth, inPlaceDepth) + 3, 1, []int{15, 31}, false}, {matMulDepth, 3, []int{0, 95}, true}} {
+		rows, gates, threads int
+		widths               []int
+		accumulate           bool
+	}{
+		{max(matMulDepth, inPlaceDepth) + 3, pastABlock, 1, []int{15, 31}, false},
+		{matMulDepth, pastABlock, 3, []int{0, 95}, true},
+		{32, 2 * matMulRows, 1, []int{15}, true}, // blocks that are full before they are cut at whole tiles
+	} {
+		gates := c.gates
 		dResult, sums := drawWholeNumbers[T](t, r, c.rows, gates), drawWholeNumbers[T](t, r, 1, gates)
 		g := compute.Gradients{DResult: dResult.Matrix, Accumulate: c.accumulate, Sums: sums.Matrix}
 		got, want := [][]byte{sums.bytes()}, [][]byte{sums.expect(func(_, gate int) (sum T) {
