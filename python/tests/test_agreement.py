@@ -133,6 +133,13 @@ def test_spare_buffers_keep_within_their_limit(monkeypatch):
     assert limit // 2 < sum(map(len, _buffers._spares)) <= limit
 
 
+def test_no_room_is_larger_than_its_buffer_needs_unless_it_can_be_kept(monkeypatch):
+    monkeypatch.setattr(_buffers, "_spares", collections.deque())
+    limit = _buffers.MOST_SPARE_BYTES
+    assert len(_buffers._take_room(limit - 1)) == limit
+    assert len(_buffers._take_room(limit + 1)) == limit + 1
+
+
 def test_buffers_large_enough_to_come_from_numpy(calls):
     theirs, ours = pair(nn.GRU(1024, 768))
     train_alike(theirs, ours, torch.randn(2, 1, 1024))

@@ -38,8 +38,9 @@ def _take_room(size: int) -> NDArray[np.uint8]:
             if size <= len(room) <= 2 * size:
                 return room
             _spares.append(room)
-    # Batches of other lengths will fit too. Pages that are never used cost nothing.
-    return np.empty(size + size // 4, np.uint8)
+    # With some to spare, batches of other lengths will fit too, but only a room that is kept has a
+    # use for that. Pages that are never touched cost only addresses.
+    return np.empty(max(size, min(size + size // 4, MOST_SPARE_BYTES)), np.uint8)
 
 
 def _keep(room: NDArray[np.uint8]) -> None:
