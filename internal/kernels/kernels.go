@@ -143,8 +143,9 @@ type Float struct {
 	// LeftTile[rows][panels] makes only the left half of each panel. It takes whole rows of A, ignores
 	// AStep and Fetch, and moves only across.
 	LeftTile [][]func(*Product)
-	// Outer[rows][panels] is a single such tile of Init + Aᵀ·B, for an A and a B that are not packed. These
-	// and Fetch have Depth rows, and it fetches the first line of each row of Fetch. It moves no operand on.
+	// Outer[rows][panels] makes one whole tile of Init + Aᵀ·B, with Tile's bits, from an A and a B that are not
+	// packed. These and Fetch have Depth rows, and it fetches the first line of each row of Fetch. It ignores
+	// Count, and moves no operand on.
 	Outer [][]func(*Product)
 	// Dot[rows][cols], for 1 or DotCols columns, needs no packing.
 	Dot [][]func(*Product)
