@@ -57,6 +57,7 @@ func (j *backwardJob) run(w *worker) {
 		if b.direction+1 == b.directions.end {
 			return
 		}
+		w.beginLongWork()
 		b.begin(w, j, b.direction+1)
 	}
 	w.meet()

@@ -4,6 +4,9 @@ import "github.com/rnnshim/rnnshim/internal/compute/sched"
 
 // sumChunk applies W to the worker's rows of as many steps as it has room for, from the one at a row on.
 func (f *forwardPass) sumChunk(run *sched.Run, row int, positions span) {
+	if f.divided && f.lastActive > 0 {
+		f.w.beginLongWork()
+	}
 	own := positions.count()
 	steps := min(f.plan.chunkRows/own, run.Steps-f.stepsDone)
 	rows := steps * run.Active

@@ -115,6 +115,7 @@ func (j *forwardJob) run(w *worker) {
 		if f.direction+1 == f.directions.end {
 			return
 		}
+		w.beginLongWork()
 		f.begin(w, j, f.direction+1)
 	}
 	w.meet()

@@ -137,11 +137,14 @@ func (s *shift) try(w *worker, b *barrier, ticket uint64) (claimed bool) {
 		return false
 	}
 	s.perform(w)
-	s.count(b, ticket, w.resumes)
 	if s.ticket != ticket {
 		s.ticket = ticket
 		s.tickets++
 	}
+	if w.longSince != 0 {
+		s.readAt, s.tickets, w.longSince = w.longSince, 1, 0
+	}
+	s.count(b, ticket, w.resumes)
 	s.phases++
 	return true
 }

@@ -142,6 +142,29 @@ func TestAStallSendsTheHelperAwayUntilItsRestIsOver(t *testing.T) {
 	}}).runOn(tm, 2)
 }
 
+func TestAWaitIsNoLossAfterALongPhaseAmongShortOnes(t *testing.T) {
+	for _, isLong := range []bool{false, true} {
+		tm, r := newTeam(affinity.Current()), newRound(1, 2, 2)
+		tm.setUp(jobOf(func(w *worker) {
+			if w.meet(); isLong {
+				w.longSince = clock() - time.Hour
+			}
+		}), nil, 2, 0)
+		own, b, ticket := tm.workers[0], &tm.workers[0].barrier, r.firstTicket()
+		own.unclaimed.Store(ticket)
+		b.open.set(ticket)
+		s := shift{team: tm, round: r, workers: tm.workers, readAt: clock() - time.Hour, tickets: math.MaxInt32}
+		require.True(t, s.try(own, b, ticket))
+		go func() {
+			assert.Eventually(t, b.open.hasSleepers, time.Minute, time.Millisecond)
+			time.Sleep(2 * spinLimit)
+			b.open.set(ticket + 1)
+		}()
+		s.await(b, ticket)
+		assert.Equal(t, !isLong, tm.turnout.hasLosses())
+	}
+}
+
 func TestThreadsThatComeAndGoDoEachPhaseOnce(t *testing.T) {
 	tm, r := steadyTeam(t), rand.New(rand.NewPCG(1, 2))
 	tm.turnout.restsUntil = math.MaxInt64

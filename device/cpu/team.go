@@ -1,7 +1,9 @@
 package cpu
 
 import (
+	"cmp"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/cpu"
 
@@ -28,6 +30,7 @@ type worker struct {
 	barrier   barrier       // of the group that this worker is the first of
 	unclaimed atomic.Uint64 // the ticket of its next phase
 	resumes   bool          // it has done a phase, and has another to do
+	longSince time.Duration // in a phase that is much longer than the job's others
 
 	product     kernels.Product
 	series      kernels.Series
@@ -47,6 +50,9 @@ type worker struct {
 // meet asks for another phase, once all the group's workers have finished this one.
 // Either all of them ask or none does.
 func (w *worker) meet() { w.resumes = true }
+
+// beginLongWork keeps a wait after this phase from being set against the usual length of one.
+func (w *worker) beginLongWork() { w.longSince = cmp.Or(w.longSince, clock()) }
 
 // resumed reports, once in a phase, whether the phase follows a meeting.
 func (w *worker) resumed() bool {
@@ -151,7 +157,7 @@ func (t *team) share(size, groupSize int) {
 	t.rounds++
 	r := newRound(t.rounds, size, groupSize)
 	for _, w := range t.workers[:size] {
-		w.resumes = false
+		w.resumes, w.longSince = false, 0
 		w.unclaimed.Store(r.firstTicket())
 	}
 	for first := 0; first < size; first += groupSize {
