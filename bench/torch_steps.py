@@ -41,11 +41,6 @@ TABLES = {
     "gru": [
         Case(square("gru", width, batch, 100)) for batch in (8, 32) for width in (64, 128, 256)
     ],
-    "lone": [
-        Case(square(cell, width, batch, 1))
-        for cell in ("gru", "tanh")
-        for width, batch in ((128, 32), (512, 1))
-    ],
     "decoder": [
         Case(square(cell, width, batch, 20), decodes=True)
         for cell in ("gru", "tanh")
