@@ -106,11 +106,17 @@ func (m *Model[T]) Run(batch Batch[T]) (err error) {
 	if err := m.checkOpen(); err != nil {
 		return err
 	}
-	r, err := m.takeRunner()
+	r, isNew, err := m.takeRunner()
 	if err != nil {
 		return err
 	}
-	defer func() { m.runners.giveBack(r, err == nil) }()
+	defer func() {
+		if isNew && err != nil { // a call that fails leaves no object behind
+			r.free()
+		} else {
+			m.runners.giveBack(r)
+		}
+	}()
 	if err := r.describe(sequences, m.OutputSize()); err != nil {
 		return err
 	}

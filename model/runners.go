@@ -21,7 +21,6 @@ type runner struct {
 	handle device.Handle
 	object *compute.Handle
 	x, y   *descriptor.SequenceShape
-	served bool // a call has succeeded on it
 }
 
 // runners is those that are not at work.
@@ -42,22 +41,22 @@ func (m *Model[T]) newHandle() (device.Handle, error) {
 }
 
 // takeRunner makes a new runner only if all are at work.
-func (m *Model[T]) takeRunner() (*runner, error) {
+func (m *Model[T]) takeRunner() (_ *runner, isNew bool, _ error) {
 	if r := m.runners.takeIdle(); r != nil {
-		return r, nil
+		return r, false, nil
 	}
 	handle, err := m.newHandle()
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	r := &runner{handle: handle}
 	tx := registry.Begin()
 	r.object, err = compute.FindHandle(tx, handle)
 	if tx.End(); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	r.adopt(descriptor.ID(m.network), descriptor.ID(handle))
-	return r, nil
+	return r, true, nil
 }
 
 func (rs *runners) takeIdle() (r *runner) {
@@ -71,13 +70,12 @@ func (rs *runners) takeIdle() (r *runner) {
 
 // giveBack keeps no more runners than can be at work at once, and little memory with each, so
 // that an idle model leaves room for others. A call that needs more is long enough not to
-// notice taking it from the pool. A call that failed takes its new runner with it.
-func (rs *runners) giveBack(r *runner, succeeded bool) {
+// notice taking it from the pool.
+func (rs *runners) giveBack(r *runner) {
 	const keptBytes = 256 << 10
-	r.served = r.served || succeeded
 	r.object.Shed(keptBytes)
 	rs.mutex.Lock()
-	kept := r.served && (len(rs.idle) == 0 || len(rs.idle) < runtime.GOMAXPROCS(0))
+	kept := len(rs.idle) == 0 || len(rs.idle) < runtime.GOMAXPROCS(0)
 	if kept {
 		rs.idle = append(rs.idle, r)
 	}
