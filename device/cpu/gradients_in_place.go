@@ -39,14 +39,10 @@ func (b *gradientBlock) multiplyInPlace(own span) {
 			}
 			b.tilesDown(c.At(0, panel*kernels.PanelBytes), x, width, &nextColumn, &nextGates)
 		}
-		if edgeBytes := term.Operand.Cols % float.Lanes * float.Size; edgeBytes > 0 {
-			edge, scratch := c.At(0, panels*kernels.PanelBytes), w.area(b.room.edge)
-			if b.initOf(edge).Addr != 0 {
-				copyRows(scratch, edge, b.gates.count(), edgeBytes)
-			}
+		scratch := w.area(b.room.edge)
+		w.throughScratch(c, scratch, b.gates.count(), term.Operand.Cols, b.initOf(c).Addr != 0, func() {
 			b.tilesDown(scratch, operand{Addr: w.area(b.room.operands[i]).Addr, Pitch: kernels.PanelBytes}, 1, &nextGates)
-			copyRows(edge, scratch, b.gates.count(), edgeBytes)
-		}
+		})
 	}
 }
 
