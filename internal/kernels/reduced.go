@@ -31,10 +31,8 @@ const (
 // Reduced is the kernels for weights of one reduced precision, and float32 sums.
 type Reduced struct {
 	Terms int // in a line
-	// These are as in [Geometry] and [Float]. A Tile kernel takes whole rows of A, ignores
+	// These are as in [Float]. A Tile kernel takes whole rows of A, ignores
 	// AStep and Fetch, and moves only across, by NextC, NextInit and NextB. Only the 16-bit precisions have Dot kernels.
-	MR        int
-	NR        []int
 	Tile, Dot [][]func(*Product)
 
 	// Quantize makes a quantised row of each row of Count elements. Its 256 levels span the row's values and 0,
@@ -43,7 +41,7 @@ type Reduced struct {
 }
 
 func newReduced(terms int, g Geometry, nr []int) Reduced {
-	r := Reduced{Terms: terms, MR: len(nr) - 1, NR: nr, Tile: make([][]func(*Product), len(nr)), Dot: make([][]func(*Product), g.DotRows+1)}
+	r := Reduced{Terms: terms, Tile: make([][]func(*Product), len(nr)), Dot: make([][]func(*Product), g.DotRows+1)}
 	for rows := 1; rows < len(nr); rows++ {
 		r.Tile[rows] = make([]func(*Product), nr[rows]+1)
 	}
