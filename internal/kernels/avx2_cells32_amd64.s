@@ -523,62 +523,58 @@ consume3:
 	VFNMADD231PS constant5<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant6<>+0(SB), Y9
-	VFMADD231PS  constant7<>+0(SB), Y0, Y9
+	VMOVUPS      constant7<>+0(SB), Y9
+	VFMADD231PS  constant6<>+0(SB), Y8, Y9
 	VMOVUPS      constant8<>+0(SB), Y10
-	VFMADD231PS  constant9<>+0(SB), Y0, Y10
-	VFMADD231PS  constant10<>+0(SB), Y8, Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VSUBPS       constant8<>+0(SB), Y4, Y8
+	VADDPS       constant8<>+0(SB), Y4, Y4
+	VMULPS       Y0, Y4, Y9
+	VMULPS       Y0, Y8, Y0
 	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant11<>+0(SB), Y4, Y8
-	VMULPS       constant12<>+0(SB), Y4, Y4
-	VFMADD231PS  Y4, Y0, Y8
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PS  constant7<>+0(SB), Y1, Y4
+	VFMADD231PS  Y10, Y4, Y0
+	VDIVPS       Y0, Y9, Y0
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      constant7<>+0(SB), Y8
+	VFMADD231PS  constant6<>+0(SB), Y4, Y8
 	VMOVUPS      constant8<>+0(SB), Y9
-	VFMADD231PS  constant9<>+0(SB), Y1, Y9
-	VFMADD231PS  constant10<>+0(SB), Y0, Y9
-	VFMADD231PS  Y9, Y0, Y4
-	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant11<>+0(SB), Y5, Y0
-	VMULPS       constant12<>+0(SB), Y5, Y4
-	VFMADD231PS  Y4, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PS  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y2, Y5
-	VFMADD231PS  constant10<>+0(SB), Y1, Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VFMADD231PS  Y4, Y1, Y2
-	VADDPS       constant11<>+0(SB), Y6, Y1
-	VMULPS       constant12<>+0(SB), Y6, Y4
-	VFMADD231PS  Y4, Y2, Y1
-	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PS  constant7<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y3, Y5
-	VFMADD231PS  constant10<>+0(SB), Y2, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VADDPS       constant11<>+0(SB), Y7, Y2
-	VMULPS       constant12<>+0(SB), Y7, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VADDPS       constant12<>+0(SB), Y8, Y3
-	VDIVPS       Y3, Y8, Y3
-	VADDPS       constant12<>+0(SB), Y0, Y4
-	VDIVPS       Y4, Y0, Y0
-	VADDPS       constant12<>+0(SB), Y1, Y4
-	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant12<>+0(SB), Y2, Y4
-	VDIVPS       Y4, Y2, Y2
+	VFMADD231PS  Y8, Y4, Y9
+	VSUBPS       constant8<>+0(SB), Y5, Y4
+	VADDPS       constant8<>+0(SB), Y5, Y5
+	VMULPS       Y1, Y5, Y8
+	VMULPS       Y1, Y4, Y1
+	VFMADD231PS  Y9, Y4, Y8
+	VFMADD231PS  Y9, Y5, Y1
+	VDIVPS       Y1, Y8, Y1
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       constant8<>+0(SB), Y6, Y4
+	VADDPS       constant8<>+0(SB), Y6, Y5
+	VMULPS       Y2, Y5, Y6
+	VMULPS       Y2, Y4, Y2
+	VFMADD231PS  Y8, Y4, Y6
+	VFMADD231PS  Y8, Y5, Y2
+	VDIVPS       Y2, Y6, Y2
+	VMULPS       Y3, Y3, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       constant8<>+0(SB), Y7, Y4
+	VADDPS       constant8<>+0(SB), Y7, Y5
+	VMULPS       Y3, Y5, Y7
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y6, Y4, Y7
+	VFMADD231PS  Y6, Y5, Y3
+	VDIVPS       Y3, Y7, Y3
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      Y3, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
-	VMOVUPS      Y1, 64(SI)(BX*1)
-	VMOVUPS      Y2, 96(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
+	VMOVUPS      Y2, 64(SI)(BX*1)
+	VMOVUPS      Y3, 96(SI)(BX*1)
 	MOVQ         Step_Ahead+0(AX), DI
 	IMULQ        Step_H+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
@@ -592,10 +588,10 @@ consume3:
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
 	PREFETCHT1   64(SI)(DI*1)
-	VMOVUPS      Y3, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
-	VMOVUPS      Y1, 64(SI)(BX*1)
-	VMOVUPS      Y2, 96(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
+	VMOVUPS      Y2, 64(SI)(BX*1)
+	VMOVUPS      Y3, 96(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
 skip4:
@@ -641,34 +637,32 @@ consume6:
 	VFNMADD231PS constant5<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant6<>+0(SB), Y5
-	VFMADD231PS  constant7<>+0(SB), Y0, Y5
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
 	VMOVUPS      constant8<>+0(SB), Y6
-	VFMADD231PS  constant9<>+0(SB), Y0, Y6
-	VFMADD231PS  constant10<>+0(SB), Y4, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       constant8<>+0(SB), Y2, Y4
+	VADDPS       constant8<>+0(SB), Y2, Y2
+	VMULPS       Y0, Y2, Y5
+	VMULPS       Y0, Y4, Y0
 	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant11<>+0(SB), Y2, Y4
-	VMULPS       constant12<>+0(SB), Y2, Y2
-	VFMADD231PS  Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PS  constant7<>+0(SB), Y1, Y2
+	VFMADD231PS  Y6, Y2, Y0
+	VDIVPS       Y0, Y5, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y1, Y5
-	VFMADD231PS  constant10<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant11<>+0(SB), Y3, Y0
-	VMULPS       constant12<>+0(SB), Y3, Y2
-	VFMADD231PS  Y2, Y1, Y0
-	VADDPS       constant12<>+0(SB), Y4, Y1
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       constant8<>+0(SB), Y3, Y2
+	VADDPS       constant8<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y5, Y2, Y4
+	VFMADD231PS  Y5, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
-	VADDPS       constant12<>+0(SB), Y0, Y2
-	VDIVPS       Y2, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	MOVQ         Step_Ahead+0(AX), DI
 	IMULQ        Step_H+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
@@ -680,8 +674,8 @@ consume6:
 	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
 skip7:
@@ -717,18 +711,17 @@ consume9:
 	VFNMADD231PS constant5<>+0(SB), Y2, Y0
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PS  constant7<>+0(SB), Y0, Y3
+	VMOVUPS      constant7<>+0(SB), Y3
+	VFMADD231PS  constant6<>+0(SB), Y2, Y3
 	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y0, Y4
-	VFMADD231PS  constant10<>+0(SB), Y2, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VSUBPS       constant8<>+0(SB), Y1, Y2
+	VADDPS       constant8<>+0(SB), Y1, Y1
+	VMULPS       Y0, Y1, Y3
+	VMULPS       Y0, Y2, Y0
 	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VADDPS       constant11<>+0(SB), Y1, Y2
-	VMULPS       constant12<>+0(SB), Y1, Y1
-	VFMADD231PS  Y1, Y0, Y2
-	VADDPS       constant12<>+0(SB), Y2, Y0
-	VDIVPS       Y0, Y2, Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VDIVPS       Y0, Y3, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	MOVQ         Step_Ahead+0(AX), DI
@@ -780,18 +773,17 @@ skip8:
 	VFNMADD231PS constant5<>+0(SB), Y2, Y0
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PS  constant7<>+0(SB), Y0, Y3
+	VMOVUPS      constant7<>+0(SB), Y3
+	VFMADD231PS  constant6<>+0(SB), Y2, Y3
 	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y0, Y4
-	VFMADD231PS  constant10<>+0(SB), Y2, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VSUBPS       constant8<>+0(SB), Y1, Y2
+	VADDPS       constant8<>+0(SB), Y1, Y1
+	VMULPS       Y0, Y1, Y3
+	VMULPS       Y0, Y2, Y0
 	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VADDPS       constant11<>+0(SB), Y1, Y2
-	VMULPS       constant12<>+0(SB), Y1, Y1
-	VFMADD231PS  Y1, Y0, Y2
-	VADDPS       constant12<>+0(SB), Y2, Y0
-	VDIVPS       Y0, Y2, Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VDIVPS       Y0, Y3, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
@@ -859,47 +851,23 @@ DATA constant5<>+16(SB)/8, $0x3eb172183eb17218
 DATA constant5<>+24(SB)/8, $0x3eb172183eb17218
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
-DATA constant6<>+0(SB)/8, $0x3f8000003f800000
-DATA constant6<>+8(SB)/8, $0x3f8000003f800000
-DATA constant6<>+16(SB)/8, $0x3f8000003f800000
-DATA constant6<>+24(SB)/8, $0x3f8000003f800000
+DATA constant6<>+0(SB)/8, $0xbcb58679bcb58679
+DATA constant6<>+8(SB)/8, $0xbcb58679bcb58679
+DATA constant6<>+16(SB)/8, $0xbcb58679bcb58679
+DATA constant6<>+24(SB)/8, $0xbcb58679bcb58679
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
-DATA constant7<>+0(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constant7<>+8(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constant7<>+16(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constant7<>+24(SB)/8, $0x3f2aaa6e3f2aaa6e
+DATA constant7<>+0(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constant7<>+8(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constant7<>+16(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constant7<>+24(SB)/8, $0x3eaaaaa33eaaaaa3
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
-DATA constant8<>+0(SB)/8, $0x3eaaaa753eaaaa75
-DATA constant8<>+8(SB)/8, $0x3eaaaa753eaaaa75
-DATA constant8<>+16(SB)/8, $0x3eaaaa753eaaaa75
-DATA constant8<>+24(SB)/8, $0x3eaaaa753eaaaa75
+DATA constant8<>+0(SB)/8, $0x3f8000003f800000
+DATA constant8<>+8(SB)/8, $0x3f8000003f800000
+DATA constant8<>+16(SB)/8, $0x3f8000003f800000
+DATA constant8<>+24(SB)/8, $0x3f8000003f800000
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
-
-DATA constant9<>+0(SB)/8, $0x3e0905b33e0905b3
-DATA constant9<>+8(SB)/8, $0x3e0905b33e0905b3
-DATA constant9<>+16(SB)/8, $0x3e0905b33e0905b3
-DATA constant9<>+24(SB)/8, $0x3e0905b33e0905b3
-GLOBL constant9<>(SB), RODATA|NOPTR, $32
-
-DATA constant10<>+0(SB)/8, $0x3d36a1513d36a151
-DATA constant10<>+8(SB)/8, $0x3d36a1513d36a151
-DATA constant10<>+16(SB)/8, $0x3d36a1513d36a151
-DATA constant10<>+24(SB)/8, $0x3d36a1513d36a151
-GLOBL constant10<>(SB), RODATA|NOPTR, $32
-
-DATA constant11<>+0(SB)/8, $0xbf800000bf800000
-DATA constant11<>+8(SB)/8, $0xbf800000bf800000
-DATA constant11<>+16(SB)/8, $0xbf800000bf800000
-DATA constant11<>+24(SB)/8, $0xbf800000bf800000
-GLOBL constant11<>(SB), RODATA|NOPTR, $32
-
-DATA constant12<>+0(SB)/8, $0x4000000040000000
-DATA constant12<>+8(SB)/8, $0x4000000040000000
-DATA constant12<>+16(SB)/8, $0x4000000040000000
-DATA constant12<>+24(SB)/8, $0x4000000040000000
-GLOBL constant12<>(SB), RODATA|NOPTR, $32
 
 // func avx2BackwardTanhFloat32(args *byte)
 // Requires: AVX, FMA3, MMX+
@@ -953,10 +921,10 @@ consume3:
 	VMOVUPS      64(SI)(BX*1), Y6
 	VMOVUPS      96(SI)(BX*1), Y7
 	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      constant6<>+0(SB), Y8
-	VMOVUPS      constant6<>+0(SB), Y9
-	VMOVUPS      constant6<>+0(SB), Y10
-	VMOVUPS      constant6<>+0(SB), Y11
+	VMOVUPS      constant8<>+0(SB), Y8
+	VMOVUPS      constant8<>+0(SB), Y9
+	VMOVUPS      constant8<>+0(SB), Y10
+	VMOVUPS      constant8<>+0(SB), Y11
 	VFNMADD231PS Y4, Y4, Y8
 	VFNMADD231PS Y5, Y5, Y9
 	VFNMADD231PS Y6, Y6, Y10
@@ -1011,8 +979,8 @@ consume5:
 	VMOVUPS      (SI)(BX*1), Y2
 	VMOVUPS      32(SI)(BX*1), Y3
 	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      constant6<>+0(SB), Y4
-	VMOVUPS      constant6<>+0(SB), Y5
+	VMOVUPS      constant8<>+0(SB), Y4
+	VMOVUPS      constant8<>+0(SB), Y5
 	VFNMADD231PS Y2, Y2, Y4
 	VFNMADD231PS Y3, Y3, Y5
 	VMULPS       Y4, Y0, Y0
@@ -1054,7 +1022,7 @@ consume7:
 	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y1
 	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      constant6<>+0(SB), Y2
+	VMOVUPS      constant8<>+0(SB), Y2
 	VFNMADD231PS Y1, Y1, Y2
 	VMULPS       Y2, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -1099,7 +1067,7 @@ skip6:
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      constant6<>+0(SB), Y2
+	VMOVUPS      constant8<>+0(SB), Y2
 	VFNMADD231PS Y1, Y1, Y2
 	VMULPS       Y2, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -1166,94 +1134,87 @@ consume3:
 	VMOVUPS      192(DI)(SI*1), Y3
 	VMOVUPS      192(R8)(SI*1), Y4
 	VADDPS       Y4, Y3, Y3
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant15<>+0(SB), Y0, Y4
+	VFMADD231PS  constant11<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant15<>+0(SB), Y1, Y5
+	VFMADD231PS  constant11<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
 	VFMADD231PS  constant4<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PS  constant15<>+0(SB), Y3, Y7
+	VFMADD231PS  constant11<>+0(SB), Y3, Y7
 	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y0
-	VFNMADD231PS constant17<>+0(SB), Y8, Y0
+	VFNMADD231PS constant12<>+0(SB), Y8, Y0
+	VFNMADD231PS constant13<>+0(SB), Y8, Y0
 	VPSLLD       $0x17, Y4, Y4
 	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y1
-	VFNMADD231PS constant17<>+0(SB), Y8, Y1
+	VFNMADD231PS constant12<>+0(SB), Y8, Y1
+	VFNMADD231PS constant13<>+0(SB), Y8, Y1
 	VPSLLD       $0x17, Y5, Y5
 	VSUBPS       constant3<>+0(SB), Y6, Y8
 	VFNMADD231PS constant5<>+0(SB), Y8, Y2
 	VPSLLD       $0x17, Y6, Y6
 	VSUBPS       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y3
-	VFNMADD231PS constant17<>+0(SB), Y8, Y3
+	VFNMADD231PS constant12<>+0(SB), Y8, Y3
+	VFNMADD231PS constant13<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant18<>+0(SB), Y9
-	VFMADD231PS  constant19<>+0(SB), Y0, Y9
-	VMOVUPS      constant20<>+0(SB), Y10
-	VFMADD231PS  constant21<>+0(SB), Y0, Y10
-	VFMADD231PS  constant22<>+0(SB), Y8, Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant6<>+0(SB), Y4, Y8
-	VFNMADD231PS Y4, Y0, Y8
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y9
-	VFMADD231PS  constant21<>+0(SB), Y1, Y9
-	VFMADD231PS  constant22<>+0(SB), Y0, Y9
-	VFMADD231PS  Y9, Y0, Y4
-	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant6<>+0(SB), Y5, Y0
-	VFNMADD231PS Y5, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PS  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y2, Y5
-	VFMADD231PS  constant10<>+0(SB), Y1, Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VFMADD231PS  Y4, Y1, Y2
-	VADDPS       constant11<>+0(SB), Y6, Y1
-	VMULPS       constant12<>+0(SB), Y6, Y4
-	VFMADD231PS  Y4, Y2, Y1
-	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y3, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  constant21<>+0(SB), Y3, Y5
-	VFMADD231PS  constant22<>+0(SB), Y2, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VADDPS       constant6<>+0(SB), Y7, Y2
-	VFNMADD231PS Y7, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VDIVPS       Y8, Y3, Y3
-	VMOVUPS      constant6<>+0(SB), Y4
-	VDIVPS       Y0, Y4, Y0
-	VADDPS       constant12<>+0(SB), Y1, Y4
+	VMOVUPS      constant15<>+0(SB), Y9
+	VFMADD231PS  constant14<>+0(SB), Y8, Y9
+	VMOVUPS      constant16<>+0(SB), Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VSUBPS       Y0, Y10, Y8
+	VADDPS       Y0, Y10, Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VSUBPS       Y0, Y10, Y0
+	VDIVPS       Y8, Y0, Y0
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      constant15<>+0(SB), Y8
+	VFMADD231PS  constant14<>+0(SB), Y4, Y8
+	VMOVUPS      constant16<>+0(SB), Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VSUBPS       Y1, Y9, Y4
+	VADDPS       Y1, Y9, Y8
+	VFMADD231PS  Y8, Y5, Y4
+	VSUBPS       Y1, Y9, Y1
 	VDIVPS       Y4, Y1, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VDIVPS       Y2, Y4, Y2
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       constant8<>+0(SB), Y6, Y4
+	VADDPS       constant8<>+0(SB), Y6, Y5
+	VMULPS       Y2, Y5, Y6
+	VMULPS       Y2, Y4, Y2
+	VFMADD231PS  Y8, Y4, Y6
+	VFMADD231PS  Y8, Y5, Y2
+	VDIVPS       Y2, Y6, Y2
+	VMULPS       Y3, Y3, Y4
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PS  constant14<>+0(SB), Y4, Y5
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y3, Y6, Y4
+	VADDPS       Y3, Y6, Y5
+	VFMADD231PS  Y5, Y7, Y4
+	VSUBPS       Y3, Y6, Y3
+	VDIVPS       Y4, Y3, Y3
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
@@ -1262,9 +1223,6 @@ consume3:
 	MOVQ         Step_Ahead+0(AX), DI
 	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      Y3, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -1275,35 +1233,38 @@ consume3:
 	VMOVUPS      Y2, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
+	VMOVUPS      Y3, (SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y4, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
 skip4:
-	VMULPS       Y4, Y0, Y0
-	VFMADD231PS  Y1, Y3, Y0
+	VMULPS       Y4, Y1, Y1
+	VFMADD231PS  Y2, Y0, Y1
 	CMPQ         Step_Clip+0(AX), $+0
 	JE           skip5
-	VBROADCASTSD Step_Low+0(AX), Y1
-	VCVTPD2PSY   Y1, X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSD Step_Low+0(AX), Y0
+	VCVTPD2PSY   Y0, X0
+	VBROADCASTSS X0, Y0
 	CMPQ         Step_Clip+0(AX), $+2
 	JNE          skip6
-	VMAXPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VMAXPS       Y0, Y1, Y1
+	VMOVAPS      Y1, Y1
 
 skip6:
-	VBROADCASTSD Step_High+0(AX), Y3
-	VCVTPD2PSY   Y3, X3
-	VBROADCASTSS X3, Y3
-	VMAXPS       Y0, Y1, Y0
-	VMINPS       Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_High+0(AX), Y2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Y2
+	VMAXPS       Y1, Y0, Y0
+	VMINPS       Y0, Y2, Y0
+	VMOVAPS      Y0, Y1
 
 skip5:
 	MOVQ       Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS    Y0, (SI)(BX*1)
+	VMOVUPS    Y1, (SI)(BX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS    Y2, (SI)(BX*1)
+	VMOVUPS    Y3, (SI)(BX*1)
 	MOVQ       Step_Ahead+0(AX), DI
 	IMULQ      Step_H+Operand_Pitch+0(AX), DI
 	ADDQ       BX, DI
@@ -1344,94 +1305,87 @@ skip2:
 	VMOVUPS      192(DI)(SI*1), Y3
 	VMOVUPS      192(R8)(SI*1), Y4
 	VADDPS       Y4, Y3, Y3
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant15<>+0(SB), Y0, Y4
+	VFMADD231PS  constant11<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant15<>+0(SB), Y1, Y5
+	VFMADD231PS  constant11<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
 	VFMADD231PS  constant4<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PS  constant15<>+0(SB), Y3, Y7
+	VFMADD231PS  constant11<>+0(SB), Y3, Y7
 	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y0
-	VFNMADD231PS constant17<>+0(SB), Y8, Y0
+	VFNMADD231PS constant12<>+0(SB), Y8, Y0
+	VFNMADD231PS constant13<>+0(SB), Y8, Y0
 	VPSLLD       $0x17, Y4, Y4
 	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y1
-	VFNMADD231PS constant17<>+0(SB), Y8, Y1
+	VFNMADD231PS constant12<>+0(SB), Y8, Y1
+	VFNMADD231PS constant13<>+0(SB), Y8, Y1
 	VPSLLD       $0x17, Y5, Y5
 	VSUBPS       constant3<>+0(SB), Y6, Y8
 	VFNMADD231PS constant5<>+0(SB), Y8, Y2
 	VPSLLD       $0x17, Y6, Y6
 	VSUBPS       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y3
-	VFNMADD231PS constant17<>+0(SB), Y8, Y3
+	VFNMADD231PS constant12<>+0(SB), Y8, Y3
+	VFNMADD231PS constant13<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant18<>+0(SB), Y9
-	VFMADD231PS  constant19<>+0(SB), Y0, Y9
-	VMOVUPS      constant20<>+0(SB), Y10
-	VFMADD231PS  constant21<>+0(SB), Y0, Y10
-	VFMADD231PS  constant22<>+0(SB), Y8, Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant6<>+0(SB), Y4, Y8
-	VFNMADD231PS Y4, Y0, Y8
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y9
-	VFMADD231PS  constant21<>+0(SB), Y1, Y9
-	VFMADD231PS  constant22<>+0(SB), Y0, Y9
-	VFMADD231PS  Y9, Y0, Y4
-	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant6<>+0(SB), Y5, Y0
-	VFNMADD231PS Y5, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PS  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y2, Y5
-	VFMADD231PS  constant10<>+0(SB), Y1, Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VFMADD231PS  Y4, Y1, Y2
-	VADDPS       constant11<>+0(SB), Y6, Y1
-	VMULPS       constant12<>+0(SB), Y6, Y4
-	VFMADD231PS  Y4, Y2, Y1
-	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y3, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  constant21<>+0(SB), Y3, Y5
-	VFMADD231PS  constant22<>+0(SB), Y2, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VADDPS       constant6<>+0(SB), Y7, Y2
-	VFNMADD231PS Y7, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VDIVPS       Y8, Y3, Y3
-	VMOVUPS      constant6<>+0(SB), Y4
-	VDIVPS       Y0, Y4, Y0
-	VADDPS       constant12<>+0(SB), Y1, Y4
+	VMOVUPS      constant15<>+0(SB), Y9
+	VFMADD231PS  constant14<>+0(SB), Y8, Y9
+	VMOVUPS      constant16<>+0(SB), Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VSUBPS       Y0, Y10, Y8
+	VADDPS       Y0, Y10, Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VSUBPS       Y0, Y10, Y0
+	VDIVPS       Y8, Y0, Y0
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      constant15<>+0(SB), Y8
+	VFMADD231PS  constant14<>+0(SB), Y4, Y8
+	VMOVUPS      constant16<>+0(SB), Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VSUBPS       Y1, Y9, Y4
+	VADDPS       Y1, Y9, Y8
+	VFMADD231PS  Y8, Y5, Y4
+	VSUBPS       Y1, Y9, Y1
 	VDIVPS       Y4, Y1, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VDIVPS       Y2, Y4, Y2
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       constant8<>+0(SB), Y6, Y4
+	VADDPS       constant8<>+0(SB), Y6, Y5
+	VMULPS       Y2, Y5, Y6
+	VMULPS       Y2, Y4, Y2
+	VFMADD231PS  Y8, Y4, Y6
+	VFMADD231PS  Y8, Y5, Y2
+	VDIVPS       Y2, Y6, Y2
+	VMULPS       Y3, Y3, Y4
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PS  constant14<>+0(SB), Y4, Y5
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y3, Y6, Y4
+	VADDPS       Y3, Y6, Y5
+	VFMADD231PS  Y5, Y7, Y4
+	VSUBPS       Y3, Y6, Y3
+	VDIVPS       Y4, Y3, Y3
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (SI)(BX*1), Y4, Y4
@@ -1441,10 +1395,6 @@ skip2:
 	MOVQ         Step_Ahead+0(AX), DI
 	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      (DX), Y5
-	VMASKMOVPS   Y3, Y5, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y0, Y5, (SI)(BX*1)
@@ -1459,37 +1409,41 @@ skip2:
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y5
+	VMASKMOVPS   Y3, Y5, (SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y4, Y5, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
 skip8:
-	VMULPS       Y4, Y0, Y0
-	VFMADD231PS  Y1, Y3, Y0
+	VMULPS       Y4, Y1, Y1
+	VFMADD231PS  Y2, Y0, Y1
 	CMPQ         Step_Clip+0(AX), $+0
 	JE           skip9
-	VBROADCASTSD Step_Low+0(AX), Y1
-	VCVTPD2PSY   Y1, X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSD Step_Low+0(AX), Y0
+	VCVTPD2PSY   Y0, X0
+	VBROADCASTSS X0, Y0
 	CMPQ         Step_Clip+0(AX), $+2
 	JNE          skip10
-	VMAXPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VMAXPS       Y0, Y1, Y1
+	VMOVAPS      Y1, Y1
 
 skip10:
-	VBROADCASTSD Step_High+0(AX), Y3
-	VCVTPD2PSY   Y3, X3
-	VBROADCASTSS X3, Y3
-	VMAXPS       Y0, Y1, Y0
-	VMINPS       Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_High+0(AX), Y2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Y2
+	VMAXPS       Y1, Y0, Y0
+	VMINPS       Y0, Y2, Y0
+	VMOVAPS      Y0, Y1
 
 skip9:
 	MOVQ       Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS    (DX), Y1
-	VMASKMOVPS Y0, Y1, (SI)(BX*1)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y1, Y0, (SI)(BX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS    (DX), Y0
-	VMASKMOVPS Y2, Y0, (SI)(BX*1)
+	VMASKMOVPS Y3, Y0, (SI)(BX*1)
 	MOVQ       Step_Ahead+0(AX), DX
 	IMULQ      Step_H+Operand_Pitch+0(AX), DX
 	ADDQ       BX, DX
@@ -1582,71 +1536,67 @@ consume15:
 	VFNMADD231PS constant5<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant6<>+0(SB), Y9
-	VFMADD231PS  constant7<>+0(SB), Y0, Y9
+	VMOVUPS      constant7<>+0(SB), Y9
+	VFMADD231PS  constant6<>+0(SB), Y8, Y9
 	VMOVUPS      constant8<>+0(SB), Y10
-	VFMADD231PS  constant9<>+0(SB), Y0, Y10
-	VFMADD231PS  constant10<>+0(SB), Y8, Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VSUBPS       constant8<>+0(SB), Y4, Y8
+	VADDPS       constant8<>+0(SB), Y4, Y4
+	VMULPS       Y0, Y4, Y9
+	VMULPS       Y0, Y8, Y0
 	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant11<>+0(SB), Y4, Y8
-	VMULPS       constant12<>+0(SB), Y4, Y4
-	VFMADD231PS  Y4, Y0, Y8
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PS  constant7<>+0(SB), Y1, Y4
+	VFMADD231PS  Y10, Y4, Y0
+	VDIVPS       Y0, Y9, Y0
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      constant7<>+0(SB), Y8
+	VFMADD231PS  constant6<>+0(SB), Y4, Y8
 	VMOVUPS      constant8<>+0(SB), Y9
-	VFMADD231PS  constant9<>+0(SB), Y1, Y9
-	VFMADD231PS  constant10<>+0(SB), Y0, Y9
-	VFMADD231PS  Y9, Y0, Y4
-	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant11<>+0(SB), Y5, Y0
-	VMULPS       constant12<>+0(SB), Y5, Y4
-	VFMADD231PS  Y4, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PS  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y2, Y5
-	VFMADD231PS  constant10<>+0(SB), Y1, Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VFMADD231PS  Y4, Y1, Y2
-	VADDPS       constant11<>+0(SB), Y6, Y1
-	VMULPS       constant12<>+0(SB), Y6, Y4
-	VFMADD231PS  Y4, Y2, Y1
-	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PS  constant7<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y3, Y5
-	VFMADD231PS  constant10<>+0(SB), Y2, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VADDPS       constant11<>+0(SB), Y7, Y2
-	VMULPS       constant12<>+0(SB), Y7, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VADDPS       constant12<>+0(SB), Y8, Y3
-	VDIVPS       Y3, Y8, Y3
-	VADDPS       constant12<>+0(SB), Y0, Y4
-	VDIVPS       Y4, Y0, Y0
-	VADDPS       constant12<>+0(SB), Y1, Y4
-	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant12<>+0(SB), Y2, Y4
-	VDIVPS       Y4, Y2, Y2
+	VFMADD231PS  Y8, Y4, Y9
+	VSUBPS       constant8<>+0(SB), Y5, Y4
+	VADDPS       constant8<>+0(SB), Y5, Y5
+	VMULPS       Y1, Y5, Y8
+	VMULPS       Y1, Y4, Y1
+	VFMADD231PS  Y9, Y4, Y8
+	VFMADD231PS  Y9, Y5, Y1
+	VDIVPS       Y1, Y8, Y1
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       constant8<>+0(SB), Y6, Y4
+	VADDPS       constant8<>+0(SB), Y6, Y5
+	VMULPS       Y2, Y5, Y6
+	VMULPS       Y2, Y4, Y2
+	VFMADD231PS  Y8, Y4, Y6
+	VFMADD231PS  Y8, Y5, Y2
+	VDIVPS       Y2, Y6, Y2
+	VMULPS       Y3, Y3, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       constant8<>+0(SB), Y7, Y4
+	VADDPS       constant8<>+0(SB), Y7, Y5
+	VMULPS       Y3, Y5, Y7
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y6, Y4, Y7
+	VFMADD231PS  Y6, Y5, Y3
+	VDIVPS       Y3, Y7, Y3
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y4
 	VMOVUPS      32(SI)(BX*1), Y5
 	VMOVUPS      64(SI)(BX*1), Y6
 	VMOVUPS      96(SI)(BX*1), Y7
-	VMULPS       Y4, Y3, Y3
-	VMULPS       Y5, Y0, Y0
-	VMULPS       Y6, Y1, Y1
-	VMULPS       Y7, Y2, Y2
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y7, Y3, Y3
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      Y3, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
-	VMOVUPS      Y1, 64(SI)(BX*1)
-	VMOVUPS      Y2, 96(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
+	VMOVUPS      Y2, 64(SI)(BX*1)
+	VMOVUPS      Y3, 96(SI)(BX*1)
 	ADDQ         $+128, BX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
@@ -1679,39 +1629,37 @@ consume17:
 	VFNMADD231PS constant5<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant6<>+0(SB), Y5
-	VFMADD231PS  constant7<>+0(SB), Y0, Y5
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
 	VMOVUPS      constant8<>+0(SB), Y6
-	VFMADD231PS  constant9<>+0(SB), Y0, Y6
-	VFMADD231PS  constant10<>+0(SB), Y4, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       constant8<>+0(SB), Y2, Y4
+	VADDPS       constant8<>+0(SB), Y2, Y2
+	VMULPS       Y0, Y2, Y5
+	VMULPS       Y0, Y4, Y0
 	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant11<>+0(SB), Y2, Y4
-	VMULPS       constant12<>+0(SB), Y2, Y2
-	VFMADD231PS  Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PS  constant7<>+0(SB), Y1, Y2
+	VFMADD231PS  Y6, Y2, Y0
+	VDIVPS       Y0, Y5, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y1, Y5
-	VFMADD231PS  constant10<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant11<>+0(SB), Y3, Y0
-	VMULPS       constant12<>+0(SB), Y3, Y2
-	VFMADD231PS  Y2, Y1, Y0
-	VADDPS       constant12<>+0(SB), Y4, Y1
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       constant8<>+0(SB), Y3, Y2
+	VADDPS       constant8<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y5, Y2, Y4
+	VFMADD231PS  Y5, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
-	VADDPS       constant12<>+0(SB), Y0, Y2
-	VDIVPS       Y2, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y2
 	VMOVUPS      32(SI)(BX*1), Y3
-	VMULPS       Y2, Y1, Y1
-	VMULPS       Y3, Y0, Y0
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y1, Y1
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -1734,18 +1682,17 @@ consume19:
 	VFNMADD231PS constant5<>+0(SB), Y2, Y0
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PS  constant7<>+0(SB), Y0, Y3
+	VMOVUPS      constant7<>+0(SB), Y3
+	VFMADD231PS  constant6<>+0(SB), Y2, Y3
 	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y0, Y4
-	VFMADD231PS  constant10<>+0(SB), Y2, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VSUBPS       constant8<>+0(SB), Y1, Y2
+	VADDPS       constant8<>+0(SB), Y1, Y1
+	VMULPS       Y0, Y1, Y3
+	VMULPS       Y0, Y2, Y0
 	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VADDPS       constant11<>+0(SB), Y1, Y2
-	VMULPS       constant12<>+0(SB), Y1, Y1
-	VFMADD231PS  Y1, Y0, Y2
-	VADDPS       constant12<>+0(SB), Y2, Y0
-	VDIVPS       Y0, Y2, Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VDIVPS       Y0, Y3, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y1
 	VMULPS       Y1, Y0, Y0
@@ -1776,18 +1723,17 @@ skip18:
 	VFNMADD231PS constant5<>+0(SB), Y2, Y0
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PS  constant7<>+0(SB), Y0, Y3
+	VMOVUPS      constant7<>+0(SB), Y3
+	VFMADD231PS  constant6<>+0(SB), Y2, Y3
 	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y0, Y4
-	VFMADD231PS  constant10<>+0(SB), Y2, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VSUBPS       constant8<>+0(SB), Y1, Y2
+	VADDPS       constant8<>+0(SB), Y1, Y1
+	VMULPS       Y0, Y1, Y3
+	VMULPS       Y0, Y2, Y0
 	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VADDPS       constant11<>+0(SB), Y1, Y2
-	VMULPS       constant12<>+0(SB), Y1, Y1
-	VFMADD231PS  Y1, Y0, Y2
-	VADDPS       constant12<>+0(SB), Y2, Y0
-	VDIVPS       Y0, Y2, Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VDIVPS       Y0, Y3, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
@@ -1806,65 +1752,53 @@ skip20:
 	VZEROUPPER
 	RET
 
-DATA constant13<>+0(SB)/8, $0x42b00f3442b00f34
-DATA constant13<>+8(SB)/8, $0x42b00f3442b00f34
-DATA constant13<>+16(SB)/8, $0x42b00f3442b00f34
-DATA constant13<>+24(SB)/8, $0x42b00f3442b00f34
+DATA constant9<>+0(SB)/8, $0x42b00f3442b00f34
+DATA constant9<>+8(SB)/8, $0x42b00f3442b00f34
+DATA constant9<>+16(SB)/8, $0x42b00f3442b00f34
+DATA constant9<>+24(SB)/8, $0x42b00f3442b00f34
+GLOBL constant9<>(SB), RODATA|NOPTR, $32
+
+DATA constant10<>+0(SB)/8, $0xc2b00f34c2b00f34
+DATA constant10<>+8(SB)/8, $0xc2b00f34c2b00f34
+DATA constant10<>+16(SB)/8, $0xc2b00f34c2b00f34
+DATA constant10<>+24(SB)/8, $0xc2b00f34c2b00f34
+GLOBL constant10<>(SB), RODATA|NOPTR, $32
+
+DATA constant11<>+0(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constant11<>+8(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constant11<>+16(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constant11<>+24(SB)/8, $0xbfb8aa3bbfb8aa3b
+GLOBL constant11<>(SB), RODATA|NOPTR, $32
+
+DATA constant12<>+0(SB)/8, $0xbf318000bf318000
+DATA constant12<>+8(SB)/8, $0xbf318000bf318000
+DATA constant12<>+16(SB)/8, $0xbf318000bf318000
+DATA constant12<>+24(SB)/8, $0xbf318000bf318000
+GLOBL constant12<>(SB), RODATA|NOPTR, $32
+
+DATA constant13<>+0(SB)/8, $0x395e8083395e8083
+DATA constant13<>+8(SB)/8, $0x395e8083395e8083
+DATA constant13<>+16(SB)/8, $0x395e8083395e8083
+DATA constant13<>+24(SB)/8, $0x395e8083395e8083
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
-DATA constant14<>+0(SB)/8, $0xc2b00f34c2b00f34
-DATA constant14<>+8(SB)/8, $0xc2b00f34c2b00f34
-DATA constant14<>+16(SB)/8, $0xc2b00f34c2b00f34
-DATA constant14<>+24(SB)/8, $0xc2b00f34c2b00f34
+DATA constant14<>+0(SB)/8, $0x3b3586793b358679
+DATA constant14<>+8(SB)/8, $0x3b3586793b358679
+DATA constant14<>+16(SB)/8, $0x3b3586793b358679
+DATA constant14<>+24(SB)/8, $0x3b3586793b358679
 GLOBL constant14<>(SB), RODATA|NOPTR, $32
 
-DATA constant15<>+0(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constant15<>+8(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constant15<>+16(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constant15<>+24(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constant15<>+0(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constant15<>+8(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constant15<>+16(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constant15<>+24(SB)/8, $0xbe2aaaa3be2aaaa3
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
-DATA constant16<>+0(SB)/8, $0xbf318000bf318000
-DATA constant16<>+8(SB)/8, $0xbf318000bf318000
-DATA constant16<>+16(SB)/8, $0xbf318000bf318000
-DATA constant16<>+24(SB)/8, $0xbf318000bf318000
+DATA constant16<>+0(SB)/8, $0xc0000000c0000000
+DATA constant16<>+8(SB)/8, $0xc0000000c0000000
+DATA constant16<>+16(SB)/8, $0xc0000000c0000000
+DATA constant16<>+24(SB)/8, $0xc0000000c0000000
 GLOBL constant16<>(SB), RODATA|NOPTR, $32
-
-DATA constant17<>+0(SB)/8, $0x395e8083395e8083
-DATA constant17<>+8(SB)/8, $0x395e8083395e8083
-DATA constant17<>+16(SB)/8, $0x395e8083395e8083
-DATA constant17<>+24(SB)/8, $0x395e8083395e8083
-GLOBL constant17<>(SB), RODATA|NOPTR, $32
-
-DATA constant18<>+0(SB)/8, $0xbf000000bf000000
-DATA constant18<>+8(SB)/8, $0xbf000000bf000000
-DATA constant18<>+16(SB)/8, $0xbf000000bf000000
-DATA constant18<>+24(SB)/8, $0xbf000000bf000000
-GLOBL constant18<>(SB), RODATA|NOPTR, $32
-
-DATA constant19<>+0(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constant19<>+8(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constant19<>+16(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constant19<>+24(SB)/8, $0x3e2aaa6e3e2aaa6e
-GLOBL constant19<>(SB), RODATA|NOPTR, $32
-
-DATA constant20<>+0(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constant20<>+8(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constant20<>+16(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constant20<>+24(SB)/8, $0xbd2aaa75bd2aaa75
-GLOBL constant20<>(SB), RODATA|NOPTR, $32
-
-DATA constant21<>+0(SB)/8, $0x3c0905b33c0905b3
-DATA constant21<>+8(SB)/8, $0x3c0905b33c0905b3
-DATA constant21<>+16(SB)/8, $0x3c0905b33c0905b3
-DATA constant21<>+24(SB)/8, $0x3c0905b33c0905b3
-GLOBL constant21<>(SB), RODATA|NOPTR, $32
-
-DATA constant22<>+0(SB)/8, $0xbab6a151bab6a151
-DATA constant22<>+8(SB)/8, $0xbab6a151bab6a151
-DATA constant22<>+16(SB)/8, $0xbab6a151bab6a151
-DATA constant22<>+24(SB)/8, $0xbab6a151bab6a151
-GLOBL constant22<>(SB), RODATA|NOPTR, $32
 
 // func avx2BackwardLSTMFloat32(args *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -1941,22 +1875,21 @@ skip4:
 	VFNMADD231PS constant5<>+0(SB), Y9, Y7
 	VPSLLD       $0x17, Y8, Y8
 	VMULPS       Y7, Y7, Y9
-	VMOVUPS      constant6<>+0(SB), Y10
-	VFMADD231PS  constant7<>+0(SB), Y7, Y10
+	VMOVUPS      constant7<>+0(SB), Y10
+	VFMADD231PS  constant6<>+0(SB), Y9, Y10
 	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PS  constant9<>+0(SB), Y7, Y11
-	VFMADD231PS  constant10<>+0(SB), Y9, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VSUBPS       constant8<>+0(SB), Y8, Y9
+	VADDPS       constant8<>+0(SB), Y8, Y8
+	VMULPS       Y7, Y8, Y10
+	VMULPS       Y7, Y9, Y7
 	VFMADD231PS  Y11, Y9, Y10
-	VFMADD231PS  Y10, Y9, Y7
-	VADDPS       constant11<>+0(SB), Y8, Y9
-	VMULPS       constant12<>+0(SB), Y8, Y8
-	VFMADD231PS  Y8, Y7, Y9
-	VADDPS       constant12<>+0(SB), Y9, Y7
-	VDIVPS       Y7, Y9, Y7
+	VFMADD231PS  Y11, Y8, Y7
+	VDIVPS       Y7, Y10, Y7
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y8
 	VMULPS       Y3, Y6, Y9
-	VMOVUPS      constant6<>+0(SB), Y10
+	VMOVUPS      constant8<>+0(SB), Y10
 	VFNMADD231PS Y7, Y7, Y10
 	VMULPS       Y10, Y9, Y9
 	VADDPS       Y9, Y8, Y8
@@ -1975,7 +1908,7 @@ skip6:
 	VMOVUPS      Y5, (SI)(BX*1)
 	VMULPS       Y2, Y8, Y5
 	VMULPS       Y0, Y5, Y5
-	VMOVUPS      constant6<>+0(SB), Y9
+	VMOVUPS      constant8<>+0(SB), Y9
 	VSUBPS       Y0, Y9, Y9
 	VMULPS       Y9, Y5, Y5
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -1987,7 +1920,7 @@ skip6:
 	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Y4, Y8, Y4
 	VMULPS       Y1, Y4, Y4
-	VMOVUPS      constant6<>+0(SB), Y5
+	VMOVUPS      constant8<>+0(SB), Y5
 	VSUBPS       Y1, Y5, Y1
 	VMULPS       Y1, Y4, Y1
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -1998,7 +1931,7 @@ skip6:
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Y0, Y8, Y0
-	VMOVUPS      constant6<>+0(SB), Y1
+	VMOVUPS      constant8<>+0(SB), Y1
 	VFNMADD231PS Y2, Y2, Y1
 	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2010,7 +1943,7 @@ skip6:
 	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Y7, Y6, Y0
 	VMULPS       Y3, Y0, Y0
-	VMOVUPS      constant6<>+0(SB), Y1
+	VMOVUPS      constant8<>+0(SB), Y1
 	VSUBPS       Y3, Y1, Y1
 	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2102,23 +2035,22 @@ skip8:
 	VFNMADD231PS constant5<>+0(SB), Y9, Y7
 	VPSLLD       $0x17, Y8, Y8
 	VMULPS       Y7, Y7, Y9
-	VMOVUPS      constant6<>+0(SB), Y10
-	VFMADD231PS  constant7<>+0(SB), Y7, Y10
+	VMOVUPS      constant7<>+0(SB), Y10
+	VFMADD231PS  constant6<>+0(SB), Y9, Y10
 	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PS  constant9<>+0(SB), Y7, Y11
-	VFMADD231PS  constant10<>+0(SB), Y9, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VSUBPS       constant8<>+0(SB), Y8, Y9
+	VADDPS       constant8<>+0(SB), Y8, Y8
+	VMULPS       Y7, Y8, Y10
+	VMULPS       Y7, Y9, Y7
 	VFMADD231PS  Y11, Y9, Y10
-	VFMADD231PS  Y10, Y9, Y7
-	VADDPS       constant11<>+0(SB), Y8, Y9
-	VMULPS       constant12<>+0(SB), Y8, Y8
-	VFMADD231PS  Y8, Y7, Y9
-	VADDPS       constant12<>+0(SB), Y9, Y7
-	VDIVPS       Y7, Y9, Y7
+	VFMADD231PS  Y11, Y8, Y7
+	VDIVPS       Y7, Y10, Y7
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y8
 	VMASKMOVPS   (SI)(BX*1), Y8, Y8
 	VMULPS       Y3, Y6, Y9
-	VMOVUPS      constant6<>+0(SB), Y10
+	VMOVUPS      constant8<>+0(SB), Y10
 	VFNMADD231PS Y7, Y7, Y10
 	VMULPS       Y10, Y9, Y9
 	VADDPS       Y9, Y8, Y8
@@ -2138,7 +2070,7 @@ skip10:
 	VMASKMOVPS   Y5, Y9, (SI)(BX*1)
 	VMULPS       Y2, Y8, Y5
 	VMULPS       Y0, Y5, Y5
-	VMOVUPS      constant6<>+0(SB), Y9
+	VMOVUPS      constant8<>+0(SB), Y9
 	VSUBPS       Y0, Y9, Y9
 	VMULPS       Y9, Y5, Y5
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2151,7 +2083,7 @@ skip10:
 	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Y4, Y8, Y4
 	VMULPS       Y1, Y4, Y4
-	VMOVUPS      constant6<>+0(SB), Y5
+	VMOVUPS      constant8<>+0(SB), Y5
 	VSUBPS       Y1, Y5, Y1
 	VMULPS       Y1, Y4, Y1
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2163,7 +2095,7 @@ skip10:
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Y0, Y8, Y0
-	VMOVUPS      constant6<>+0(SB), Y1
+	VMOVUPS      constant8<>+0(SB), Y1
 	VFNMADD231PS Y2, Y2, Y1
 	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2176,7 +2108,7 @@ skip10:
 	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Y7, Y6, Y0
 	VMULPS       Y3, Y0, Y0
-	VMOVUPS      constant6<>+0(SB), Y1
+	VMOVUPS      constant8<>+0(SB), Y1
 	VSUBPS       Y3, Y1, Y1
 	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2240,100 +2172,92 @@ consume3:
 	VADDPS       64(R8)(SI*1), Y2, Y2
 	VMOVUPS      96(DI)(SI*1), Y3
 	VADDPS       96(R8)(SI*1), Y3, Y3
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y1, Y4, Y1
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant15<>+0(SB), Y0, Y4
+	VFMADD231PS  constant11<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant15<>+0(SB), Y1, Y5
+	VFMADD231PS  constant11<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PS  constant15<>+0(SB), Y2, Y6
+	VFMADD231PS  constant11<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PS  constant15<>+0(SB), Y3, Y7
+	VFMADD231PS  constant11<>+0(SB), Y3, Y7
 	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y0
-	VFNMADD231PS constant17<>+0(SB), Y8, Y0
+	VFNMADD231PS constant12<>+0(SB), Y8, Y0
+	VFNMADD231PS constant13<>+0(SB), Y8, Y0
 	VPSLLD       $0x17, Y4, Y4
 	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y1
-	VFNMADD231PS constant17<>+0(SB), Y8, Y1
+	VFNMADD231PS constant12<>+0(SB), Y8, Y1
+	VFNMADD231PS constant13<>+0(SB), Y8, Y1
 	VPSLLD       $0x17, Y5, Y5
 	VSUBPS       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y2
-	VFNMADD231PS constant17<>+0(SB), Y8, Y2
+	VFNMADD231PS constant12<>+0(SB), Y8, Y2
+	VFNMADD231PS constant13<>+0(SB), Y8, Y2
 	VPSLLD       $0x17, Y6, Y6
 	VSUBPS       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y3
-	VFNMADD231PS constant17<>+0(SB), Y8, Y3
+	VFNMADD231PS constant12<>+0(SB), Y8, Y3
+	VFNMADD231PS constant13<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant18<>+0(SB), Y9
-	VFMADD231PS  constant19<>+0(SB), Y0, Y9
-	VMOVUPS      constant20<>+0(SB), Y10
-	VFMADD231PS  constant21<>+0(SB), Y0, Y10
-	VFMADD231PS  constant22<>+0(SB), Y8, Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant6<>+0(SB), Y4, Y8
-	VFNMADD231PS Y4, Y0, Y8
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y9
-	VFMADD231PS  constant21<>+0(SB), Y1, Y9
-	VFMADD231PS  constant22<>+0(SB), Y0, Y9
-	VFMADD231PS  Y9, Y0, Y4
-	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant6<>+0(SB), Y5, Y0
-	VFNMADD231PS Y5, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y2, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  constant21<>+0(SB), Y2, Y5
-	VFMADD231PS  constant22<>+0(SB), Y1, Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VFMADD231PS  Y4, Y1, Y2
-	VADDPS       constant6<>+0(SB), Y6, Y1
-	VFNMADD231PS Y6, Y2, Y1
-	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y3, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  constant21<>+0(SB), Y3, Y5
-	VFMADD231PS  constant22<>+0(SB), Y2, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VADDPS       constant6<>+0(SB), Y7, Y2
-	VFNMADD231PS Y7, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VDIVPS       Y8, Y3, Y3
-	VMOVUPS      constant6<>+0(SB), Y4
-	VDIVPS       Y0, Y4, Y0
-	VMOVUPS      constant6<>+0(SB), Y4
-	VDIVPS       Y1, Y4, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VDIVPS       Y2, Y4, Y2
+	VMOVUPS      constant15<>+0(SB), Y9
+	VFMADD231PS  constant14<>+0(SB), Y8, Y9
+	VMOVUPS      constant16<>+0(SB), Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VSUBPS       Y0, Y10, Y8
+	VADDPS       Y0, Y10, Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VSUBPS       Y0, Y10, Y0
+	VDIVPS       Y8, Y0, Y0
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      constant15<>+0(SB), Y8
+	VFMADD231PS  constant14<>+0(SB), Y4, Y8
+	VMOVUPS      constant16<>+0(SB), Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VSUBPS       Y1, Y9, Y4
+	VADDPS       Y1, Y9, Y8
+	VFMADD231PS  Y8, Y5, Y4
+	VSUBPS       Y1, Y9, Y1
+	VDIVPS       Y4, Y1, Y1
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PS  constant14<>+0(SB), Y4, Y5
+	VMOVUPS      constant16<>+0(SB), Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       Y2, Y8, Y4
+	VADDPS       Y2, Y8, Y5
+	VFMADD231PS  Y5, Y6, Y4
+	VSUBPS       Y2, Y8, Y2
+	VDIVPS       Y4, Y2, Y2
+	VMULPS       Y3, Y3, Y4
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PS  constant14<>+0(SB), Y4, Y5
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y3, Y6, Y4
+	VADDPS       Y3, Y6, Y5
+	VFMADD231PS  Y5, Y7, Y4
+	VSUBPS       Y3, Y6, Y3
+	VDIVPS       Y4, Y3, Y3
 	VMOVUPS      128(DI)(SI*1), Y4
 	VMOVUPS      128(R8)(SI*1), Y5
 	VMOVUPS      160(DI)(SI*1), Y6
 	VMOVUPS      160(R8)(SI*1), Y7
-	VFMADD231PS  Y5, Y3, Y4
-	VFMADD231PS  Y7, Y0, Y6
+	VFMADD231PS  Y5, Y0, Y4
+	VFMADD231PS  Y7, Y1, Y6
 	VMOVUPS      constant1<>+0(SB), Y8
 	VMINPS       Y4, Y8, Y4
 	VMOVUPS      constant2<>+0(SB), Y8
@@ -2353,31 +2277,29 @@ consume3:
 	VFNMADD231PS constant5<>+0(SB), Y10, Y6
 	VPSLLD       $0x17, Y9, Y9
 	VMULPS       Y4, Y4, Y10
-	VMOVUPS      constant6<>+0(SB), Y11
-	VFMADD231PS  constant7<>+0(SB), Y4, Y11
+	VMOVUPS      constant7<>+0(SB), Y11
+	VFMADD231PS  constant6<>+0(SB), Y10, Y11
 	VMOVUPS      constant8<>+0(SB), Y12
-	VFMADD231PS  constant9<>+0(SB), Y4, Y12
-	VFMADD231PS  constant10<>+0(SB), Y10, Y12
+	VFMADD231PS  Y11, Y10, Y12
+	VSUBPS       constant8<>+0(SB), Y8, Y10
+	VADDPS       constant8<>+0(SB), Y8, Y8
+	VMULPS       Y4, Y8, Y11
+	VMULPS       Y4, Y10, Y4
 	VFMADD231PS  Y12, Y10, Y11
-	VFMADD231PS  Y11, Y10, Y4
-	VADDPS       constant11<>+0(SB), Y8, Y10
-	VMULPS       constant12<>+0(SB), Y8, Y8
-	VFMADD231PS  Y8, Y4, Y10
-	VMULPS       Y6, Y6, Y4
-	VMOVUPS      constant6<>+0(SB), Y8
-	VFMADD231PS  constant7<>+0(SB), Y6, Y8
+	VFMADD231PS  Y12, Y8, Y4
+	VDIVPS       Y4, Y11, Y4
+	VMULPS       Y6, Y6, Y8
+	VMOVUPS      constant7<>+0(SB), Y10
+	VFMADD231PS  constant6<>+0(SB), Y8, Y10
 	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PS  constant9<>+0(SB), Y6, Y11
-	VFMADD231PS  constant10<>+0(SB), Y4, Y11
-	VFMADD231PS  Y11, Y4, Y8
-	VFMADD231PS  Y8, Y4, Y6
-	VADDPS       constant11<>+0(SB), Y9, Y4
-	VMULPS       constant12<>+0(SB), Y9, Y8
-	VFMADD231PS  Y8, Y6, Y4
-	VADDPS       constant12<>+0(SB), Y10, Y6
+	VFMADD231PS  Y10, Y8, Y11
+	VSUBPS       constant8<>+0(SB), Y9, Y8
+	VADDPS       constant8<>+0(SB), Y9, Y9
+	VMULPS       Y6, Y9, Y10
+	VMULPS       Y6, Y8, Y6
+	VFMADD231PS  Y11, Y8, Y10
+	VFMADD231PS  Y11, Y9, Y6
 	VDIVPS       Y6, Y10, Y6
-	VADDPS       constant12<>+0(SB), Y4, Y8
-	VDIVPS       Y8, Y4, Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -2385,16 +2307,16 @@ consume3:
 	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      Y3, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y2, 32(SI)(BX*1)
+	VMOVUPS      Y2, (SI)(BX*1)
+	VMOVUPS      Y3, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      Y6, (SI)(BX*1)
-	VMOVUPS      Y4, 32(SI)(BX*1)
+	VMOVUPS      Y4, (SI)(BX*1)
+	VMOVUPS      Y6, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y5, (SI)(BX*1)
@@ -2404,14 +2326,14 @@ consume3:
 skip4:
 	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Y0
-	VMOVUPS     32(SI)(BX*1), Y3
-	VSUBPS      Y6, Y0, Y0
-	VSUBPS      Y4, Y3, Y3
-	VFMADD231PS Y0, Y1, Y6
-	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS     32(SI)(BX*1), Y1
+	VSUBPS      Y4, Y0, Y0
+	VSUBPS      Y6, Y1, Y1
+	VFMADD231PS Y0, Y2, Y4
+	VFMADD231PS Y1, Y3, Y6
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS     Y6, (SI)(BX*1)
-	VMOVUPS     Y4, 32(SI)(BX*1)
+	VMOVUPS     Y4, (SI)(BX*1)
+	VMOVUPS     Y6, 32(SI)(BX*1)
 	MOVQ        Step_Ahead+0(AX), DI
 	IMULQ       Step_H+Operand_Pitch+0(AX), DI
 	ADDQ        BX, DI
@@ -2443,53 +2365,49 @@ consume6:
 	VMOVUPS      64(DI)(SI*1), Y1
 	VMOVUPS      64(R8)(SI*1), Y2
 	VADDPS       Y2, Y1, Y1
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant15<>+0(SB), Y0, Y2
+	VFMADD231PS  constant11<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant15<>+0(SB), Y1, Y3
+	VFMADD231PS  constant11<>+0(SB), Y1, Y3
 	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant16<>+0(SB), Y4, Y0
-	VFNMADD231PS constant17<>+0(SB), Y4, Y0
+	VFNMADD231PS constant12<>+0(SB), Y4, Y0
+	VFNMADD231PS constant13<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
 	VSUBPS       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PS constant16<>+0(SB), Y4, Y1
-	VFNMADD231PS constant17<>+0(SB), Y4, Y1
+	VFNMADD231PS constant12<>+0(SB), Y4, Y1
+	VFNMADD231PS constant13<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y0, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y0, Y6
-	VFMADD231PS  constant22<>+0(SB), Y4, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant6<>+0(SB), Y2, Y4
-	VFNMADD231PS Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y2
-	VFMADD231PS  constant19<>+0(SB), Y1, Y2
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  constant21<>+0(SB), Y1, Y5
-	VFMADD231PS  constant22<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant6<>+0(SB), Y3, Y0
-	VFNMADD231PS Y3, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y1
-	VDIVPS       Y4, Y1, Y1
-	VMOVUPS      constant6<>+0(SB), Y2
-	VDIVPS       Y0, Y2, Y0
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PS  constant14<>+0(SB), Y4, Y5
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y0, Y6, Y4
+	VADDPS       Y0, Y6, Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VSUBPS       Y0, Y6, Y0
+	VDIVPS       Y4, Y0, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant15<>+0(SB), Y4
+	VFMADD231PS  constant14<>+0(SB), Y2, Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       Y1, Y5, Y2
+	VADDPS       Y1, Y5, Y4
+	VFMADD231PS  Y4, Y3, Y2
+	VSUBPS       Y1, Y5, Y1
+	VDIVPS       Y2, Y1, Y1
 	VMOVUPS      128(DI)(SI*1), Y2
 	VMOVUPS      128(R8)(SI*1), Y3
-	VFMADD231PS  Y3, Y1, Y2
+	VFMADD231PS  Y3, Y0, Y2
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
@@ -2500,18 +2418,17 @@ consume6:
 	VFNMADD231PS constant5<>+0(SB), Y5, Y2
 	VPSLLD       $0x17, Y4, Y4
 	VMULPS       Y2, Y2, Y5
-	VMOVUPS      constant6<>+0(SB), Y6
-	VFMADD231PS  constant7<>+0(SB), Y2, Y6
+	VMOVUPS      constant7<>+0(SB), Y6
+	VFMADD231PS  constant6<>+0(SB), Y5, Y6
 	VMOVUPS      constant8<>+0(SB), Y7
-	VFMADD231PS  constant9<>+0(SB), Y2, Y7
-	VFMADD231PS  constant10<>+0(SB), Y5, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VSUBPS       constant8<>+0(SB), Y4, Y5
+	VADDPS       constant8<>+0(SB), Y4, Y4
+	VMULPS       Y2, Y4, Y6
+	VMULPS       Y2, Y5, Y2
 	VFMADD231PS  Y7, Y5, Y6
-	VFMADD231PS  Y6, Y5, Y2
-	VADDPS       constant11<>+0(SB), Y4, Y5
-	VMULPS       constant12<>+0(SB), Y4, Y4
-	VFMADD231PS  Y4, Y2, Y5
-	VADDPS       constant12<>+0(SB), Y5, Y2
-	VDIVPS       Y2, Y5, Y2
+	VFMADD231PS  Y7, Y4, Y2
+	VDIVPS       Y2, Y6, Y2
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -2519,10 +2436,10 @@ consume6:
 	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      Y1, (SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y2, (SI)(BX*1)
@@ -2533,9 +2450,9 @@ consume6:
 
 skip7:
 	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
-	VMOVUPS     (SI)(BX*1), Y1
-	VSUBPS      Y2, Y1, Y1
-	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     (SI)(BX*1), Y0
+	VSUBPS      Y2, Y0, Y0
+	VFMADD231PS Y0, Y1, Y2
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS     Y2, (SI)(BX*1)
 	MOVQ        Step_Ahead+0(AX), DI
@@ -2571,53 +2488,49 @@ skip5:
 	VMOVUPS      64(DI)(SI*1), Y1
 	VMOVUPS      64(R8)(SI*1), Y2
 	VADDPS       Y2, Y1, Y1
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant15<>+0(SB), Y0, Y2
+	VFMADD231PS  constant11<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant15<>+0(SB), Y1, Y3
+	VFMADD231PS  constant11<>+0(SB), Y1, Y3
 	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant16<>+0(SB), Y4, Y0
-	VFNMADD231PS constant17<>+0(SB), Y4, Y0
+	VFNMADD231PS constant12<>+0(SB), Y4, Y0
+	VFNMADD231PS constant13<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
 	VSUBPS       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PS constant16<>+0(SB), Y4, Y1
-	VFNMADD231PS constant17<>+0(SB), Y4, Y1
+	VFNMADD231PS constant12<>+0(SB), Y4, Y1
+	VFNMADD231PS constant13<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y0, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y0, Y6
-	VFMADD231PS  constant22<>+0(SB), Y4, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant6<>+0(SB), Y2, Y4
-	VFNMADD231PS Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y2
-	VFMADD231PS  constant19<>+0(SB), Y1, Y2
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PS  constant21<>+0(SB), Y1, Y5
-	VFMADD231PS  constant22<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant6<>+0(SB), Y3, Y0
-	VFNMADD231PS Y3, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y1
-	VDIVPS       Y4, Y1, Y1
-	VMOVUPS      constant6<>+0(SB), Y2
-	VDIVPS       Y0, Y2, Y0
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PS  constant14<>+0(SB), Y4, Y5
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y0, Y6, Y4
+	VADDPS       Y0, Y6, Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VSUBPS       Y0, Y6, Y0
+	VDIVPS       Y4, Y0, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant15<>+0(SB), Y4
+	VFMADD231PS  constant14<>+0(SB), Y2, Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       Y1, Y5, Y2
+	VADDPS       Y1, Y5, Y4
+	VFMADD231PS  Y4, Y3, Y2
+	VSUBPS       Y1, Y5, Y1
+	VDIVPS       Y2, Y1, Y1
 	VMOVUPS      128(DI)(SI*1), Y2
 	VMOVUPS      128(R8)(SI*1), Y3
-	VFMADD231PS  Y3, Y1, Y2
+	VFMADD231PS  Y3, Y0, Y2
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
@@ -2628,18 +2541,17 @@ skip5:
 	VFNMADD231PS constant5<>+0(SB), Y5, Y2
 	VPSLLD       $0x17, Y4, Y4
 	VMULPS       Y2, Y2, Y5
-	VMOVUPS      constant6<>+0(SB), Y6
-	VFMADD231PS  constant7<>+0(SB), Y2, Y6
+	VMOVUPS      constant7<>+0(SB), Y6
+	VFMADD231PS  constant6<>+0(SB), Y5, Y6
 	VMOVUPS      constant8<>+0(SB), Y7
-	VFMADD231PS  constant9<>+0(SB), Y2, Y7
-	VFMADD231PS  constant10<>+0(SB), Y5, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VSUBPS       constant8<>+0(SB), Y4, Y5
+	VADDPS       constant8<>+0(SB), Y4, Y4
+	VMULPS       Y2, Y4, Y6
+	VMULPS       Y2, Y5, Y2
 	VFMADD231PS  Y7, Y5, Y6
-	VFMADD231PS  Y6, Y5, Y2
-	VADDPS       constant11<>+0(SB), Y4, Y5
-	VMULPS       constant12<>+0(SB), Y4, Y4
-	VFMADD231PS  Y4, Y2, Y5
-	VADDPS       constant12<>+0(SB), Y5, Y2
-	VDIVPS       Y2, Y5, Y2
+	VFMADD231PS  Y7, Y4, Y2
+	VDIVPS       Y2, Y6, Y2
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip9
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -2648,27 +2560,27 @@ skip5:
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y4
-	VMASKMOVPS   Y1, Y4, (SI)(BX*1)
+	VMASKMOVPS   Y0, Y4, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      (DX), Y1
-	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
+	VMOVUPS      (DX), Y0
+	VMASKMOVPS   Y1, Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      (DX), Y1
-	VMASKMOVPS   Y2, Y1, (SI)(BX*1)
+	VMOVUPS      (DX), Y0
+	VMASKMOVPS   Y2, Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      (DX), Y1
-	VMASKMOVPS   Y3, Y1, (SI)(BX*1)
+	VMOVUPS      (DX), Y0
+	VMASKMOVPS   Y3, Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
 skip9:
 	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
-	VMOVUPS     (DX), Y1
-	VMASKMOVPS  (SI)(BX*1), Y1, Y1
-	VSUBPS      Y2, Y1, Y1
-	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     (DX), Y0
+	VMASKMOVPS  (SI)(BX*1), Y0, Y0
+	VSUBPS      Y2, Y0, Y0
+	VFMADD231PS Y0, Y1, Y2
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS     (DX), Y0
 	VMASKMOVPS  Y2, Y0, (SI)(BX*1)
@@ -2735,10 +2647,10 @@ consume3:
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y5
 	VADDPS       Y5, Y4, Y4
-	VMOVUPS      constant6<>+0(SB), Y5
+	VMOVUPS      constant8<>+0(SB), Y5
 	VSUBPS       Y1, Y5, Y5
 	VMULPS       Y5, Y4, Y5
-	VMOVUPS      constant6<>+0(SB), Y6
+	VMOVUPS      constant8<>+0(SB), Y6
 	VFNMADD231PS Y2, Y2, Y6
 	VMULPS       Y6, Y5, Y5
 	VMULPS       Y1, Y4, Y6
@@ -2746,7 +2658,7 @@ consume3:
 	VMOVUPS      Y6, (SI)(BX*1)
 	VMULPS       Y3, Y5, Y3
 	VMULPS       Y0, Y3, Y3
-	VMOVUPS      constant6<>+0(SB), Y6
+	VMOVUPS      constant8<>+0(SB), Y6
 	VSUBPS       Y0, Y6, Y6
 	VMULPS       Y6, Y3, Y3
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2772,7 +2684,7 @@ consume3:
 	VSUBPS       Y2, Y3, Y2
 	VMULPS       Y2, Y4, Y2
 	VMULPS       Y1, Y2, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant8<>+0(SB), Y3
 	VSUBPS       Y1, Y3, Y1
 	VMULPS       Y1, Y2, Y1
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2847,10 +2759,10 @@ skip2:
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   (SI)(BX*1), Y5, Y5
 	VADDPS       Y5, Y4, Y4
-	VMOVUPS      constant6<>+0(SB), Y5
+	VMOVUPS      constant8<>+0(SB), Y5
 	VSUBPS       Y1, Y5, Y5
 	VMULPS       Y5, Y4, Y5
-	VMOVUPS      constant6<>+0(SB), Y6
+	VMOVUPS      constant8<>+0(SB), Y6
 	VFNMADD231PS Y2, Y2, Y6
 	VMULPS       Y6, Y5, Y5
 	VMULPS       Y1, Y4, Y6
@@ -2859,7 +2771,7 @@ skip2:
 	VMASKMOVPS   Y6, Y7, (SI)(BX*1)
 	VMULPS       Y3, Y5, Y3
 	VMULPS       Y0, Y3, Y3
-	VMOVUPS      constant6<>+0(SB), Y6
+	VMOVUPS      constant8<>+0(SB), Y6
 	VSUBPS       Y0, Y6, Y6
 	VMULPS       Y6, Y3, Y3
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2888,7 +2800,7 @@ skip2:
 	VSUBPS       Y2, Y3, Y2
 	VMULPS       Y2, Y4, Y2
 	VMULPS       Y1, Y2, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant8<>+0(SB), Y3
 	VSUBPS       Y1, Y3, Y1
 	VMULPS       Y1, Y2, Y1
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -3042,78 +2954,73 @@ skip8:
 	VMOVAPS      Y2, Y2
 
 skip5:
-	VMOVUPS      constant13<>+0(SB), Y3
+	VMOVUPS      constant9<>+0(SB), Y3
 	VMINPS       Y0, Y3, Y0
-	VMOVUPS      constant14<>+0(SB), Y3
+	VMOVUPS      constant10<>+0(SB), Y3
 	VMAXPS       Y0, Y3, Y0
-	VMOVUPS      constant13<>+0(SB), Y3
+	VMOVUPS      constant9<>+0(SB), Y3
 	VMINPS       Y1, Y3, Y1
-	VMOVUPS      constant14<>+0(SB), Y3
+	VMOVUPS      constant10<>+0(SB), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMOVUPS      constant1<>+0(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VMOVUPS      constant2<>+0(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant15<>+0(SB), Y0, Y3
+	VFMADD231PS  constant11<>+0(SB), Y0, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant15<>+0(SB), Y1, Y4
+	VFMADD231PS  constant11<>+0(SB), Y1, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PS  constant4<>+0(SB), Y2, Y5
 	VSUBPS       constant3<>+0(SB), Y3, Y6
-	VFNMADD231PS constant16<>+0(SB), Y6, Y0
-	VFNMADD231PS constant17<>+0(SB), Y6, Y0
+	VFNMADD231PS constant12<>+0(SB), Y6, Y0
+	VFNMADD231PS constant13<>+0(SB), Y6, Y0
 	VPSLLD       $0x17, Y3, Y3
 	VSUBPS       constant3<>+0(SB), Y4, Y6
-	VFNMADD231PS constant16<>+0(SB), Y6, Y1
-	VFNMADD231PS constant17<>+0(SB), Y6, Y1
+	VFNMADD231PS constant12<>+0(SB), Y6, Y1
+	VFNMADD231PS constant13<>+0(SB), Y6, Y1
 	VPSLLD       $0x17, Y4, Y4
 	VSUBPS       constant3<>+0(SB), Y5, Y6
 	VFNMADD231PS constant5<>+0(SB), Y6, Y2
 	VPSLLD       $0x17, Y5, Y5
 	VMULPS       Y0, Y0, Y6
-	VMOVUPS      constant18<>+0(SB), Y7
-	VFMADD231PS  constant19<>+0(SB), Y0, Y7
-	VMOVUPS      constant20<>+0(SB), Y8
-	VFMADD231PS  constant21<>+0(SB), Y0, Y8
-	VFMADD231PS  constant22<>+0(SB), Y6, Y8
-	VFMADD231PS  Y8, Y6, Y7
-	VFMADD231PS  Y7, Y6, Y0
-	VADDPS       constant6<>+0(SB), Y3, Y6
-	VFNMADD231PS Y3, Y0, Y6
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y3
-	VFMADD231PS  constant19<>+0(SB), Y1, Y3
-	VMOVUPS      constant20<>+0(SB), Y7
-	VFMADD231PS  constant21<>+0(SB), Y1, Y7
-	VFMADD231PS  constant22<>+0(SB), Y0, Y7
-	VFMADD231PS  Y7, Y0, Y3
-	VFMADD231PS  Y3, Y0, Y1
-	VADDPS       constant6<>+0(SB), Y4, Y0
-	VFNMADD231PS Y4, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PS  constant7<>+0(SB), Y2, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y2, Y4
-	VFMADD231PS  constant10<>+0(SB), Y1, Y4
-	VFMADD231PS  Y4, Y1, Y3
-	VFMADD231PS  Y3, Y1, Y2
-	VADDPS       constant11<>+0(SB), Y5, Y1
-	VMULPS       constant12<>+0(SB), Y5, Y3
-	VFMADD231PS  Y3, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y2
-	VDIVPS       Y6, Y2, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VDIVPS       Y0, Y3, Y0
-	VADDPS       constant12<>+0(SB), Y1, Y3
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD231PS  constant14<>+0(SB), Y6, Y7
+	VMOVUPS      constant16<>+0(SB), Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VSUBPS       Y0, Y8, Y6
+	VADDPS       Y0, Y8, Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VSUBPS       Y0, Y8, Y0
+	VDIVPS       Y6, Y0, Y0
+	VMULPS       Y1, Y1, Y3
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PS  constant14<>+0(SB), Y3, Y6
+	VMOVUPS      constant16<>+0(SB), Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VSUBPS       Y1, Y7, Y3
+	VADDPS       Y1, Y7, Y6
+	VFMADD231PS  Y6, Y4, Y3
+	VSUBPS       Y1, Y7, Y1
 	VDIVPS       Y3, Y1, Y1
+	VMULPS       Y2, Y2, Y3
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y3, Y4
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PS  Y4, Y3, Y6
+	VSUBPS       constant8<>+0(SB), Y5, Y3
+	VADDPS       constant8<>+0(SB), Y5, Y4
+	VMULPS       Y2, Y4, Y5
+	VMULPS       Y2, Y3, Y2
+	VFMADD231PS  Y6, Y3, Y5
+	VFMADD231PS  Y6, Y4, Y2
+	VDIVPS       Y2, Y5, Y2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y3
-	VMULPS       Y3, Y0, Y0
-	VFMADD231PS  Y1, Y2, Y0
+	VMULPS       Y3, Y1, Y1
+	VFMADD231PS  Y2, Y0, Y1
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, (SI)(BX*1)
 	ADDQ         $+32, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -3211,80 +3118,75 @@ skip14:
 	VMOVAPS      Y2, Y2
 
 skip11:
-	VMOVUPS      constant13<>+0(SB), Y3
+	VMOVUPS      constant9<>+0(SB), Y3
 	VMINPS       Y0, Y3, Y0
-	VMOVUPS      constant14<>+0(SB), Y3
+	VMOVUPS      constant10<>+0(SB), Y3
 	VMAXPS       Y0, Y3, Y0
-	VMOVUPS      constant13<>+0(SB), Y3
+	VMOVUPS      constant9<>+0(SB), Y3
 	VMINPS       Y1, Y3, Y1
-	VMOVUPS      constant14<>+0(SB), Y3
+	VMOVUPS      constant10<>+0(SB), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMOVUPS      constant1<>+0(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VMOVUPS      constant2<>+0(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant15<>+0(SB), Y0, Y3
+	VFMADD231PS  constant11<>+0(SB), Y0, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant15<>+0(SB), Y1, Y4
+	VFMADD231PS  constant11<>+0(SB), Y1, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PS  constant4<>+0(SB), Y2, Y5
 	VSUBPS       constant3<>+0(SB), Y3, Y6
-	VFNMADD231PS constant16<>+0(SB), Y6, Y0
-	VFNMADD231PS constant17<>+0(SB), Y6, Y0
+	VFNMADD231PS constant12<>+0(SB), Y6, Y0
+	VFNMADD231PS constant13<>+0(SB), Y6, Y0
 	VPSLLD       $0x17, Y3, Y3
 	VSUBPS       constant3<>+0(SB), Y4, Y6
-	VFNMADD231PS constant16<>+0(SB), Y6, Y1
-	VFNMADD231PS constant17<>+0(SB), Y6, Y1
+	VFNMADD231PS constant12<>+0(SB), Y6, Y1
+	VFNMADD231PS constant13<>+0(SB), Y6, Y1
 	VPSLLD       $0x17, Y4, Y4
 	VSUBPS       constant3<>+0(SB), Y5, Y6
 	VFNMADD231PS constant5<>+0(SB), Y6, Y2
 	VPSLLD       $0x17, Y5, Y5
 	VMULPS       Y0, Y0, Y6
-	VMOVUPS      constant18<>+0(SB), Y7
-	VFMADD231PS  constant19<>+0(SB), Y0, Y7
-	VMOVUPS      constant20<>+0(SB), Y8
-	VFMADD231PS  constant21<>+0(SB), Y0, Y8
-	VFMADD231PS  constant22<>+0(SB), Y6, Y8
-	VFMADD231PS  Y8, Y6, Y7
-	VFMADD231PS  Y7, Y6, Y0
-	VADDPS       constant6<>+0(SB), Y3, Y6
-	VFNMADD231PS Y3, Y0, Y6
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y3
-	VFMADD231PS  constant19<>+0(SB), Y1, Y3
-	VMOVUPS      constant20<>+0(SB), Y7
-	VFMADD231PS  constant21<>+0(SB), Y1, Y7
-	VFMADD231PS  constant22<>+0(SB), Y0, Y7
-	VFMADD231PS  Y7, Y0, Y3
-	VFMADD231PS  Y3, Y0, Y1
-	VADDPS       constant6<>+0(SB), Y4, Y0
-	VFNMADD231PS Y4, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PS  constant7<>+0(SB), Y2, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y2, Y4
-	VFMADD231PS  constant10<>+0(SB), Y1, Y4
-	VFMADD231PS  Y4, Y1, Y3
-	VFMADD231PS  Y3, Y1, Y2
-	VADDPS       constant11<>+0(SB), Y5, Y1
-	VMULPS       constant12<>+0(SB), Y5, Y3
-	VFMADD231PS  Y3, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y2
-	VDIVPS       Y6, Y2, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VDIVPS       Y0, Y3, Y0
-	VADDPS       constant12<>+0(SB), Y1, Y3
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD231PS  constant14<>+0(SB), Y6, Y7
+	VMOVUPS      constant16<>+0(SB), Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VSUBPS       Y0, Y8, Y6
+	VADDPS       Y0, Y8, Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VSUBPS       Y0, Y8, Y0
+	VDIVPS       Y6, Y0, Y0
+	VMULPS       Y1, Y1, Y3
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PS  constant14<>+0(SB), Y3, Y6
+	VMOVUPS      constant16<>+0(SB), Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VSUBPS       Y1, Y7, Y3
+	VADDPS       Y1, Y7, Y6
+	VFMADD231PS  Y6, Y4, Y3
+	VSUBPS       Y1, Y7, Y1
 	VDIVPS       Y3, Y1, Y1
+	VMULPS       Y2, Y2, Y3
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y3, Y4
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PS  Y4, Y3, Y6
+	VSUBPS       constant8<>+0(SB), Y5, Y3
+	VADDPS       constant8<>+0(SB), Y5, Y4
+	VMULPS       Y2, Y4, Y5
+	VMULPS       Y2, Y3, Y2
+	VFMADD231PS  Y6, Y3, Y5
+	VFMADD231PS  Y6, Y4, Y2
+	VDIVPS       Y2, Y5, Y2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y3
 	VMASKMOVPS   (SI)(BX*1), Y3, Y3
-	VMULPS       Y3, Y0, Y0
-	VFMADD231PS  Y1, Y2, Y0
+	VMULPS       Y3, Y1, Y1
+	VFMADD231PS  Y2, Y0, Y1
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS      (DX), Y1
-	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
+	VMOVUPS      (DX), Y0
+	VMASKMOVPS   Y1, Y0, (SI)(BX*1)
 
 skip9:
 	MOVQ  Step_Input+Operand_Pitch+0(AX), DX
@@ -3382,13 +3284,13 @@ skip19:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y2
 	VMOVUPS      32(SI)(BX*1), Y3
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
@@ -3399,20 +3301,20 @@ skip19:
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant15<>+0(SB), Y0, Y4
+	VFMADD231PS  constant11<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant15<>+0(SB), Y1, Y5
+	VFMADD231PS  constant11<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
 	VFMADD231PS  constant4<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
 	VFMADD231PS  constant4<>+0(SB), Y3, Y7
 	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y0
-	VFNMADD231PS constant17<>+0(SB), Y8, Y0
+	VFNMADD231PS constant12<>+0(SB), Y8, Y0
+	VFNMADD231PS constant13<>+0(SB), Y8, Y0
 	VPSLLD       $0x17, Y4, Y4
 	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y1
-	VFNMADD231PS constant17<>+0(SB), Y8, Y1
+	VFNMADD231PS constant12<>+0(SB), Y8, Y1
+	VFNMADD231PS constant13<>+0(SB), Y8, Y1
 	VPSLLD       $0x17, Y5, Y5
 	VSUBPS       constant3<>+0(SB), Y6, Y8
 	VFNMADD231PS constant5<>+0(SB), Y8, Y2
@@ -3421,60 +3323,54 @@ skip19:
 	VFNMADD231PS constant5<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant18<>+0(SB), Y9
-	VFMADD231PS  constant19<>+0(SB), Y0, Y9
-	VMOVUPS      constant20<>+0(SB), Y10
-	VFMADD231PS  constant21<>+0(SB), Y0, Y10
-	VFMADD231PS  constant22<>+0(SB), Y8, Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant6<>+0(SB), Y4, Y8
-	VFNMADD231PS Y4, Y0, Y8
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y9
-	VFMADD231PS  constant21<>+0(SB), Y1, Y9
-	VFMADD231PS  constant22<>+0(SB), Y0, Y9
-	VFMADD231PS  Y9, Y0, Y4
-	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant6<>+0(SB), Y5, Y0
-	VFNMADD231PS Y5, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PS  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y2, Y5
-	VFMADD231PS  constant10<>+0(SB), Y1, Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VFMADD231PS  Y4, Y1, Y2
-	VADDPS       constant11<>+0(SB), Y6, Y1
-	VMULPS       constant12<>+0(SB), Y6, Y4
-	VFMADD231PS  Y4, Y2, Y1
-	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PS  constant7<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y3, Y5
-	VFMADD231PS  constant10<>+0(SB), Y2, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VADDPS       constant11<>+0(SB), Y7, Y2
-	VMULPS       constant12<>+0(SB), Y7, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VDIVPS       Y8, Y3, Y3
-	VMOVUPS      constant6<>+0(SB), Y4
-	VDIVPS       Y0, Y4, Y0
-	VADDPS       constant12<>+0(SB), Y1, Y4
+	VMOVUPS      constant15<>+0(SB), Y9
+	VFMADD231PS  constant14<>+0(SB), Y8, Y9
+	VMOVUPS      constant16<>+0(SB), Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VSUBPS       Y0, Y10, Y8
+	VADDPS       Y0, Y10, Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VSUBPS       Y0, Y10, Y0
+	VDIVPS       Y8, Y0, Y0
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      constant15<>+0(SB), Y8
+	VFMADD231PS  constant14<>+0(SB), Y4, Y8
+	VMOVUPS      constant16<>+0(SB), Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VSUBPS       Y1, Y9, Y4
+	VADDPS       Y1, Y9, Y8
+	VFMADD231PS  Y8, Y5, Y4
+	VSUBPS       Y1, Y9, Y1
 	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant12<>+0(SB), Y2, Y4
-	VDIVPS       Y4, Y2, Y2
-	VMULPS       Y1, Y3, Y1
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       constant8<>+0(SB), Y6, Y4
+	VADDPS       constant8<>+0(SB), Y6, Y5
+	VMULPS       Y2, Y5, Y6
+	VMULPS       Y2, Y4, Y2
+	VFMADD231PS  Y8, Y4, Y6
+	VFMADD231PS  Y8, Y5, Y2
+	VDIVPS       Y2, Y6, Y2
+	VMULPS       Y3, Y3, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       constant8<>+0(SB), Y7, Y4
+	VADDPS       constant8<>+0(SB), Y7, Y5
+	VMULPS       Y3, Y5, Y7
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y6, Y4, Y7
+	VFMADD231PS  Y6, Y5, Y3
+	VDIVPS       Y3, Y7, Y3
 	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y1, Y1
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -3524,51 +3420,48 @@ skip26:
 skip25:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y1
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant15<>+0(SB), Y0, Y2
+	VFMADD231PS  constant11<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PS  constant4<>+0(SB), Y1, Y3
 	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant16<>+0(SB), Y4, Y0
-	VFNMADD231PS constant17<>+0(SB), Y4, Y0
+	VFNMADD231PS constant12<>+0(SB), Y4, Y0
+	VFNMADD231PS constant13<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
 	VSUBPS       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PS constant5<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y0, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y0, Y6
-	VFMADD231PS  constant22<>+0(SB), Y4, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant6<>+0(SB), Y2, Y4
-	VFNMADD231PS Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PS  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PS  constant14<>+0(SB), Y4, Y5
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y0, Y6, Y4
+	VADDPS       Y0, Y6, Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VSUBPS       Y0, Y6, Y0
+	VDIVPS       Y4, Y0, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y1, Y5
-	VFMADD231PS  constant10<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant11<>+0(SB), Y3, Y0
-	VMULPS       constant12<>+0(SB), Y3, Y2
-	VFMADD231PS  Y2, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y1
-	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant12<>+0(SB), Y0, Y2
-	VDIVPS       Y2, Y0, Y0
-	VMULPS       Y0, Y1, Y0
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       constant8<>+0(SB), Y3, Y2
+	VADDPS       constant8<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y5, Y2, Y4
+	VFMADD231PS  Y5, Y3, Y1
+	VDIVPS       Y1, Y4, Y1
+	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         $+32, BX
@@ -3625,51 +3518,48 @@ skip29:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant15<>+0(SB), Y0, Y2
+	VFMADD231PS  constant11<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PS  constant4<>+0(SB), Y1, Y3
 	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant16<>+0(SB), Y4, Y0
-	VFNMADD231PS constant17<>+0(SB), Y4, Y0
+	VFNMADD231PS constant12<>+0(SB), Y4, Y0
+	VFNMADD231PS constant13<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
 	VSUBPS       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PS constant5<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y0, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y0, Y6
-	VFMADD231PS  constant22<>+0(SB), Y4, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant6<>+0(SB), Y2, Y4
-	VFNMADD231PS Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PS  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PS  constant14<>+0(SB), Y4, Y5
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y0, Y6, Y4
+	VADDPS       Y0, Y6, Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VSUBPS       Y0, Y6, Y0
+	VDIVPS       Y4, Y0, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y1, Y5
-	VFMADD231PS  constant10<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant11<>+0(SB), Y3, Y0
-	VMULPS       constant12<>+0(SB), Y3, Y2
-	VFMADD231PS  Y2, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y1
-	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant12<>+0(SB), Y0, Y2
-	VDIVPS       Y2, Y0, Y0
-	VMULPS       Y0, Y1, Y0
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       constant8<>+0(SB), Y3, Y2
+	VADDPS       constant8<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y5, Y2, Y4
+	VFMADD231PS  Y5, Y3, Y1
+	VDIVPS       Y1, Y4, Y1
+	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
@@ -3799,13 +3689,13 @@ skip9:
 	VMOVAPS      Y3, Y3
 
 skip5:
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
@@ -3816,20 +3706,20 @@ skip5:
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant15<>+0(SB), Y0, Y4
+	VFMADD231PS  constant11<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant15<>+0(SB), Y1, Y5
+	VFMADD231PS  constant11<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
 	VFMADD231PS  constant4<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
 	VFMADD231PS  constant4<>+0(SB), Y3, Y7
 	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y0
-	VFNMADD231PS constant17<>+0(SB), Y8, Y0
+	VFNMADD231PS constant12<>+0(SB), Y8, Y0
+	VFNMADD231PS constant13<>+0(SB), Y8, Y0
 	VPSLLD       $0x17, Y4, Y4
 	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y1
-	VFNMADD231PS constant17<>+0(SB), Y8, Y1
+	VFNMADD231PS constant12<>+0(SB), Y8, Y1
+	VFNMADD231PS constant13<>+0(SB), Y8, Y1
 	VPSLLD       $0x17, Y5, Y5
 	VSUBPS       constant3<>+0(SB), Y6, Y8
 	VFNMADD231PS constant5<>+0(SB), Y8, Y2
@@ -3838,66 +3728,60 @@ skip5:
 	VFNMADD231PS constant5<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant18<>+0(SB), Y9
-	VFMADD231PS  constant19<>+0(SB), Y0, Y9
-	VMOVUPS      constant20<>+0(SB), Y10
-	VFMADD231PS  constant21<>+0(SB), Y0, Y10
-	VFMADD231PS  constant22<>+0(SB), Y8, Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant6<>+0(SB), Y4, Y8
-	VFNMADD231PS Y4, Y0, Y8
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y9
-	VFMADD231PS  constant21<>+0(SB), Y1, Y9
-	VFMADD231PS  constant22<>+0(SB), Y0, Y9
-	VFMADD231PS  Y9, Y0, Y4
-	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant6<>+0(SB), Y5, Y0
-	VFNMADD231PS Y5, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PS  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y2, Y5
-	VFMADD231PS  constant10<>+0(SB), Y1, Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VFMADD231PS  Y4, Y1, Y2
-	VADDPS       constant11<>+0(SB), Y6, Y1
-	VMULPS       constant12<>+0(SB), Y6, Y4
-	VFMADD231PS  Y4, Y2, Y1
-	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PS  constant7<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y3, Y5
-	VFMADD231PS  constant10<>+0(SB), Y2, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VADDPS       constant11<>+0(SB), Y7, Y2
-	VMULPS       constant12<>+0(SB), Y7, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VDIVPS       Y8, Y3, Y3
-	VMOVUPS      constant6<>+0(SB), Y4
-	VDIVPS       Y0, Y4, Y0
-	VADDPS       constant12<>+0(SB), Y1, Y4
+	VMOVUPS      constant15<>+0(SB), Y9
+	VFMADD231PS  constant14<>+0(SB), Y8, Y9
+	VMOVUPS      constant16<>+0(SB), Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VSUBPS       Y0, Y10, Y8
+	VADDPS       Y0, Y10, Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VSUBPS       Y0, Y10, Y0
+	VDIVPS       Y8, Y0, Y0
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      constant15<>+0(SB), Y8
+	VFMADD231PS  constant14<>+0(SB), Y4, Y8
+	VMOVUPS      constant16<>+0(SB), Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VSUBPS       Y1, Y9, Y4
+	VADDPS       Y1, Y9, Y8
+	VFMADD231PS  Y8, Y5, Y4
+	VSUBPS       Y1, Y9, Y1
 	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant12<>+0(SB), Y2, Y4
-	VDIVPS       Y4, Y2, Y2
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       constant8<>+0(SB), Y6, Y4
+	VADDPS       constant8<>+0(SB), Y6, Y5
+	VMULPS       Y2, Y5, Y6
+	VMULPS       Y2, Y4, Y2
+	VFMADD231PS  Y8, Y4, Y6
+	VFMADD231PS  Y8, Y5, Y2
+	VDIVPS       Y2, Y6, Y2
+	VMULPS       Y3, Y3, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       constant8<>+0(SB), Y7, Y4
+	VADDPS       constant8<>+0(SB), Y7, Y5
+	VMULPS       Y3, Y5, Y7
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y6, Y4, Y7
+	VFMADD231PS  Y6, Y5, Y3
+	VDIVPS       Y3, Y7, Y3
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y4
 	VMOVUPS      32(SI)(BX*1), Y5
-	VMOVUPS      constant6<>+0(SB), Y6
-	VMOVUPS      constant6<>+0(SB), Y7
-	VSUBPS       Y3, Y6, Y6
-	VSUBPS       Y0, Y7, Y7
+	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      constant8<>+0(SB), Y7
+	VSUBPS       Y0, Y6, Y6
+	VSUBPS       Y1, Y7, Y7
 	VMULPS       Y4, Y6, Y4
 	VMULPS       Y5, Y7, Y5
-	VFMADD231PS  Y1, Y3, Y4
-	VFMADD231PS  Y2, Y0, Y5
+	VFMADD231PS  Y2, Y0, Y4
+	VFMADD231PS  Y3, Y1, Y5
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      Y4, (SI)(BX*1)
 	VMOVUPS      Y5, 32(SI)(BX*1)
@@ -3972,56 +3856,53 @@ skip15:
 	VMOVAPS      Y1, Y1
 
 skip13:
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant15<>+0(SB), Y0, Y2
+	VFMADD231PS  constant11<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PS  constant4<>+0(SB), Y1, Y3
 	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant16<>+0(SB), Y4, Y0
-	VFNMADD231PS constant17<>+0(SB), Y4, Y0
+	VFNMADD231PS constant12<>+0(SB), Y4, Y0
+	VFNMADD231PS constant13<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
 	VSUBPS       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PS constant5<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y0, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y0, Y6
-	VFMADD231PS  constant22<>+0(SB), Y4, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant6<>+0(SB), Y2, Y4
-	VFNMADD231PS Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PS  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PS  constant14<>+0(SB), Y4, Y5
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y0, Y6, Y4
+	VADDPS       Y0, Y6, Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VSUBPS       Y0, Y6, Y0
+	VDIVPS       Y4, Y0, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y1, Y5
-	VFMADD231PS  constant10<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant11<>+0(SB), Y3, Y0
-	VMULPS       constant12<>+0(SB), Y3, Y2
-	VFMADD231PS  Y2, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y1
-	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant12<>+0(SB), Y0, Y2
-	VDIVPS       Y2, Y0, Y0
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       constant8<>+0(SB), Y3, Y2
+	VADDPS       constant8<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y5, Y2, Y4
+	VFMADD231PS  Y5, Y3, Y1
+	VDIVPS       Y1, Y4, Y1
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VSUBPS       Y1, Y3, Y3
+	VMOVUPS      constant8<>+0(SB), Y3
+	VSUBPS       Y0, Y3, Y3
 	VMULPS       Y2, Y3, Y2
-	VFMADD231PS  Y0, Y1, Y2
+	VFMADD231PS  Y1, Y0, Y2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      Y2, (SI)(BX*1)
 	ADDQ         $+32, BX
@@ -4099,57 +3980,54 @@ skip20:
 	VMOVAPS      Y1, Y1
 
 skip18:
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant15<>+0(SB), Y0, Y2
+	VFMADD231PS  constant11<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PS  constant4<>+0(SB), Y1, Y3
 	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant16<>+0(SB), Y4, Y0
-	VFNMADD231PS constant17<>+0(SB), Y4, Y0
+	VFNMADD231PS constant12<>+0(SB), Y4, Y0
+	VFNMADD231PS constant13<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
 	VSUBPS       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PS constant5<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y0, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y0, Y6
-	VFMADD231PS  constant22<>+0(SB), Y4, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant6<>+0(SB), Y2, Y4
-	VFNMADD231PS Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PS  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PS  constant14<>+0(SB), Y4, Y5
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y0, Y6, Y4
+	VADDPS       Y0, Y6, Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VSUBPS       Y0, Y6, Y0
+	VDIVPS       Y4, Y0, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y1, Y5
-	VFMADD231PS  constant10<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant11<>+0(SB), Y3, Y0
-	VMULPS       constant12<>+0(SB), Y3, Y2
-	VFMADD231PS  Y2, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y1
-	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant12<>+0(SB), Y0, Y2
-	VDIVPS       Y2, Y0, Y0
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       constant8<>+0(SB), Y3, Y2
+	VADDPS       constant8<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y5, Y2, Y4
+	VFMADD231PS  Y5, Y3, Y1
+	VDIVPS       Y1, Y4, Y1
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y2
 	VMASKMOVPS   (SI)(BX*1), Y2, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VSUBPS       Y1, Y3, Y3
+	VMOVUPS      constant8<>+0(SB), Y3
+	VSUBPS       Y0, Y3, Y3
 	VMULPS       Y2, Y3, Y2
-	VFMADD231PS  Y0, Y1, Y2
+	VFMADD231PS  Y1, Y0, Y2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   Y2, Y0, (SI)(BX*1)
@@ -4245,13 +4123,13 @@ skip25:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y2
 	VMOVUPS      32(SI)(BX*1), Y3
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
@@ -4262,20 +4140,20 @@ skip25:
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant15<>+0(SB), Y0, Y4
+	VFMADD231PS  constant11<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant15<>+0(SB), Y1, Y5
+	VFMADD231PS  constant11<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
 	VFMADD231PS  constant4<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
 	VFMADD231PS  constant4<>+0(SB), Y3, Y7
 	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y0
-	VFNMADD231PS constant17<>+0(SB), Y8, Y0
+	VFNMADD231PS constant12<>+0(SB), Y8, Y0
+	VFNMADD231PS constant13<>+0(SB), Y8, Y0
 	VPSLLD       $0x17, Y4, Y4
 	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y1
-	VFNMADD231PS constant17<>+0(SB), Y8, Y1
+	VFNMADD231PS constant12<>+0(SB), Y8, Y1
+	VFNMADD231PS constant13<>+0(SB), Y8, Y1
 	VPSLLD       $0x17, Y5, Y5
 	VSUBPS       constant3<>+0(SB), Y6, Y8
 	VFNMADD231PS constant5<>+0(SB), Y8, Y2
@@ -4284,60 +4162,54 @@ skip25:
 	VFNMADD231PS constant5<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant18<>+0(SB), Y9
-	VFMADD231PS  constant19<>+0(SB), Y0, Y9
-	VMOVUPS      constant20<>+0(SB), Y10
-	VFMADD231PS  constant21<>+0(SB), Y0, Y10
-	VFMADD231PS  constant22<>+0(SB), Y8, Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant6<>+0(SB), Y4, Y8
-	VFNMADD231PS Y4, Y0, Y8
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y1, Y4
-	VMOVUPS      constant20<>+0(SB), Y9
-	VFMADD231PS  constant21<>+0(SB), Y1, Y9
-	VFMADD231PS  constant22<>+0(SB), Y0, Y9
-	VFMADD231PS  Y9, Y0, Y4
-	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant6<>+0(SB), Y5, Y0
-	VFNMADD231PS Y5, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PS  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y2, Y5
-	VFMADD231PS  constant10<>+0(SB), Y1, Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VFMADD231PS  Y4, Y1, Y2
-	VADDPS       constant11<>+0(SB), Y6, Y1
-	VMULPS       constant12<>+0(SB), Y6, Y4
-	VFMADD231PS  Y4, Y2, Y1
-	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PS  constant7<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y3, Y5
-	VFMADD231PS  constant10<>+0(SB), Y2, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VADDPS       constant11<>+0(SB), Y7, Y2
-	VMULPS       constant12<>+0(SB), Y7, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VDIVPS       Y8, Y3, Y3
-	VMOVUPS      constant6<>+0(SB), Y4
-	VDIVPS       Y0, Y4, Y0
-	VADDPS       constant12<>+0(SB), Y1, Y4
+	VMOVUPS      constant15<>+0(SB), Y9
+	VFMADD231PS  constant14<>+0(SB), Y8, Y9
+	VMOVUPS      constant16<>+0(SB), Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VSUBPS       Y0, Y10, Y8
+	VADDPS       Y0, Y10, Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VSUBPS       Y0, Y10, Y0
+	VDIVPS       Y8, Y0, Y0
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      constant15<>+0(SB), Y8
+	VFMADD231PS  constant14<>+0(SB), Y4, Y8
+	VMOVUPS      constant16<>+0(SB), Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VSUBPS       Y1, Y9, Y4
+	VADDPS       Y1, Y9, Y8
+	VFMADD231PS  Y8, Y5, Y4
+	VSUBPS       Y1, Y9, Y1
 	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant12<>+0(SB), Y2, Y4
-	VDIVPS       Y4, Y2, Y2
-	VMULPS       Y1, Y3, Y1
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       constant8<>+0(SB), Y6, Y4
+	VADDPS       constant8<>+0(SB), Y6, Y5
+	VMULPS       Y2, Y5, Y6
+	VMULPS       Y2, Y4, Y2
+	VFMADD231PS  Y8, Y4, Y6
+	VFMADD231PS  Y8, Y5, Y2
+	VDIVPS       Y2, Y6, Y2
+	VMULPS       Y3, Y3, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       constant8<>+0(SB), Y7, Y4
+	VADDPS       constant8<>+0(SB), Y7, Y5
+	VMULPS       Y3, Y5, Y7
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y6, Y4, Y7
+	VFMADD231PS  Y6, Y5, Y3
+	VDIVPS       Y3, Y7, Y3
 	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y1, Y1
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -4387,51 +4259,48 @@ skip32:
 skip31:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y1
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant15<>+0(SB), Y0, Y2
+	VFMADD231PS  constant11<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PS  constant4<>+0(SB), Y1, Y3
 	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant16<>+0(SB), Y4, Y0
-	VFNMADD231PS constant17<>+0(SB), Y4, Y0
+	VFNMADD231PS constant12<>+0(SB), Y4, Y0
+	VFNMADD231PS constant13<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
 	VSUBPS       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PS constant5<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y0, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y0, Y6
-	VFMADD231PS  constant22<>+0(SB), Y4, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant6<>+0(SB), Y2, Y4
-	VFNMADD231PS Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PS  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PS  constant14<>+0(SB), Y4, Y5
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y0, Y6, Y4
+	VADDPS       Y0, Y6, Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VSUBPS       Y0, Y6, Y0
+	VDIVPS       Y4, Y0, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y1, Y5
-	VFMADD231PS  constant10<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant11<>+0(SB), Y3, Y0
-	VMULPS       constant12<>+0(SB), Y3, Y2
-	VFMADD231PS  Y2, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y1
-	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant12<>+0(SB), Y0, Y2
-	VDIVPS       Y2, Y0, Y0
-	VMULPS       Y0, Y1, Y0
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       constant8<>+0(SB), Y3, Y2
+	VADDPS       constant8<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y5, Y2, Y4
+	VFMADD231PS  Y5, Y3, Y1
+	VDIVPS       Y1, Y4, Y1
+	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         $+32, BX
@@ -4488,51 +4357,48 @@ skip35:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant15<>+0(SB), Y0, Y2
+	VFMADD231PS  constant11<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PS  constant4<>+0(SB), Y1, Y3
 	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant16<>+0(SB), Y4, Y0
-	VFNMADD231PS constant17<>+0(SB), Y4, Y0
+	VFNMADD231PS constant12<>+0(SB), Y4, Y0
+	VFNMADD231PS constant13<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
 	VSUBPS       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PS constant5<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y0, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PS  constant21<>+0(SB), Y0, Y6
-	VFMADD231PS  constant22<>+0(SB), Y4, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant6<>+0(SB), Y2, Y4
-	VFNMADD231PS Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PS  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PS  constant14<>+0(SB), Y4, Y5
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y0, Y6, Y4
+	VADDPS       Y0, Y6, Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VSUBPS       Y0, Y6, Y0
+	VDIVPS       Y4, Y0, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y1, Y5
-	VFMADD231PS  constant10<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant11<>+0(SB), Y3, Y0
-	VMULPS       constant12<>+0(SB), Y3, Y2
-	VFMADD231PS  Y2, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y1
-	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant12<>+0(SB), Y0, Y2
-	VDIVPS       Y2, Y0, Y0
-	VMULPS       Y0, Y1, Y0
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       constant8<>+0(SB), Y3, Y2
+	VADDPS       constant8<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y5, Y2, Y4
+	VFMADD231PS  Y5, Y3, Y1
+	VDIVPS       Y1, Y4, Y1
+	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)

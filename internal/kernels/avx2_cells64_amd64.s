@@ -523,94 +523,82 @@ consume3:
 	VFNMADD231PD constant5<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant6<>+0(SB), Y9
-	VFMADD231PD  constant7<>+0(SB), Y0, Y9
+	VMOVUPS      constant7<>+0(SB), Y9
+	VFMADD231PD  constant6<>+0(SB), Y8, Y9
 	VMOVUPS      constant8<>+0(SB), Y10
-	VFMADD231PD  constant9<>+0(SB), Y0, Y10
-	VMOVUPS      constant10<>+0(SB), Y11
-	VFMADD231PD  constant11<>+0(SB), Y0, Y11
-	VMOVUPS      constant12<>+0(SB), Y12
-	VFMADD231PD  constant13<>+0(SB), Y0, Y12
-	VMOVUPS      constant14<>+0(SB), Y13
-	VFMADD231PD  constant15<>+0(SB), Y0, Y13
-	VFMADD231PD  Y13, Y8, Y12
-	VFMADD231PD  Y12, Y8, Y11
-	VFMADD231PD  Y11, Y8, Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant9<>+0(SB), Y9
 	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant16<>+0(SB), Y4, Y8
-	VMULPD       constant17<>+0(SB), Y4, Y4
-	VFMADD231PD  Y4, Y0, Y8
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y1, Y4
-	VMOVUPS      constant8<>+0(SB), Y9
-	VFMADD231PD  constant9<>+0(SB), Y1, Y9
 	VMOVUPS      constant10<>+0(SB), Y10
-	VFMADD231PD  constant11<>+0(SB), Y1, Y10
-	VMOVUPS      constant12<>+0(SB), Y11
-	VFMADD231PD  constant13<>+0(SB), Y1, Y11
-	VMOVUPS      constant14<>+0(SB), Y12
-	VFMADD231PD  constant15<>+0(SB), Y1, Y12
-	VFMADD231PD  Y12, Y0, Y11
-	VFMADD231PD  Y11, Y0, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y4
-	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant16<>+0(SB), Y5, Y0
-	VMULPD       constant17<>+0(SB), Y5, Y4
-	VFMADD231PD  Y4, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y2, Y5
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant11<>+0(SB), Y9
+	VFMADD231PD  Y10, Y8, Y9
+	VSUBPD       constant11<>+0(SB), Y4, Y8
+	VADDPD       constant11<>+0(SB), Y4, Y4
+	VMULPD       Y0, Y4, Y10
+	VMULPD       Y0, Y8, Y0
+	VFMADD231PD  Y9, Y8, Y10
+	VFMADD231PD  Y9, Y4, Y0
+	VDIVPD       Y0, Y10, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant7<>+0(SB), Y8
+	VFMADD231PD  constant6<>+0(SB), Y4, Y8
+	VMOVUPS      constant8<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant9<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
 	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PD  constant11<>+0(SB), Y2, Y9
-	VMOVUPS      constant12<>+0(SB), Y10
-	VFMADD231PD  constant13<>+0(SB), Y2, Y10
-	VMOVUPS      constant14<>+0(SB), Y11
-	VFMADD231PD  constant15<>+0(SB), Y2, Y11
-	VFMADD231PD  Y11, Y1, Y10
-	VFMADD231PD  Y10, Y1, Y9
-	VFMADD231PD  Y9, Y1, Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant16<>+0(SB), Y6, Y1
-	VMULPD       constant17<>+0(SB), Y6, Y4
-	VFMADD231PD  Y4, Y2, Y1
-	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y3, Y5
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant11<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VSUBPD       constant11<>+0(SB), Y5, Y4
+	VADDPD       constant11<>+0(SB), Y5, Y5
+	VMULPD       Y1, Y5, Y9
+	VMULPD       Y1, Y4, Y1
+	VFMADD231PD  Y8, Y4, Y9
+	VFMADD231PD  Y8, Y5, Y1
+	VDIVPD       Y1, Y9, Y1
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       constant11<>+0(SB), Y6, Y4
+	VADDPD       constant11<>+0(SB), Y6, Y6
+	VMULPD       Y2, Y6, Y8
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y6, Y2
+	VDIVPD       Y2, Y8, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
 	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y3, Y6
-	VMOVUPS      constant12<>+0(SB), Y9
-	VFMADD231PD  constant13<>+0(SB), Y3, Y9
-	VMOVUPS      constant14<>+0(SB), Y10
-	VFMADD231PD  constant15<>+0(SB), Y3, Y10
-	VFMADD231PD  Y10, Y2, Y9
-	VFMADD231PD  Y9, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant16<>+0(SB), Y7, Y2
-	VMULPD       constant17<>+0(SB), Y7, Y4
-	VFMADD231PD  Y4, Y3, Y2
-	VADDPD       constant17<>+0(SB), Y8, Y3
-	VDIVPD       Y3, Y8, Y3
-	VADDPD       constant17<>+0(SB), Y0, Y4
-	VDIVPD       Y4, Y0, Y0
-	VADDPD       constant17<>+0(SB), Y1, Y4
-	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant17<>+0(SB), Y2, Y4
-	VDIVPD       Y4, Y2, Y2
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant11<>+0(SB), Y7, Y4
+	VADDPD       constant11<>+0(SB), Y7, Y6
+	VMULPD       Y3, Y6, Y7
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y3
+	VDIVPD       Y3, Y7, Y3
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      Y3, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
-	VMOVUPS      Y1, 64(SI)(BX*1)
-	VMOVUPS      Y2, 96(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
+	VMOVUPS      Y2, 64(SI)(BX*1)
+	VMOVUPS      Y3, 96(SI)(BX*1)
 	MOVQ         Step_Ahead+0(AX), DI
 	IMULQ        Step_H+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
@@ -624,10 +612,10 @@ consume3:
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
 	PREFETCHT1   64(SI)(DI*1)
-	VMOVUPS      Y3, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
-	VMOVUPS      Y1, 64(SI)(BX*1)
-	VMOVUPS      Y2, 96(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
+	VMOVUPS      Y2, 64(SI)(BX*1)
+	VMOVUPS      Y3, 96(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
 skip4:
@@ -673,50 +661,44 @@ consume6:
 	VFNMADD231PD constant5<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant6<>+0(SB), Y5
-	VFMADD231PD  constant7<>+0(SB), Y0, Y5
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
 	VMOVUPS      constant8<>+0(SB), Y6
-	VFMADD231PD  constant9<>+0(SB), Y0, Y6
-	VMOVUPS      constant10<>+0(SB), Y7
-	VFMADD231PD  constant11<>+0(SB), Y0, Y7
-	VMOVUPS      constant12<>+0(SB), Y8
-	VFMADD231PD  constant13<>+0(SB), Y0, Y8
-	VMOVUPS      constant14<>+0(SB), Y9
-	VFMADD231PD  constant15<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant9<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant16<>+0(SB), Y2, Y4
-	VMULPD       constant17<>+0(SB), Y2, Y2
-	VFMADD231PD  Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PD  constant7<>+0(SB), Y1, Y2
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y1, Y5
 	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y1, Y6
-	VMOVUPS      constant12<>+0(SB), Y7
-	VFMADD231PD  constant13<>+0(SB), Y1, Y7
-	VMOVUPS      constant14<>+0(SB), Y8
-	VFMADD231PD  constant15<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant16<>+0(SB), Y3, Y0
-	VMULPD       constant17<>+0(SB), Y3, Y2
-	VFMADD231PD  Y2, Y1, Y0
-	VADDPD       constant17<>+0(SB), Y4, Y1
-	VDIVPD       Y1, Y4, Y1
-	VADDPD       constant17<>+0(SB), Y0, Y2
-	VDIVPD       Y2, Y0, Y0
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant11<>+0(SB), Y2, Y4
+	VADDPD       constant11<>+0(SB), Y2, Y2
+	VMULPD       Y0, Y2, Y6
+	VMULPD       Y0, Y4, Y0
+	VFMADD231PD  Y5, Y4, Y6
+	VFMADD231PD  Y5, Y2, Y0
+	VDIVPD       Y0, Y6, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y2, Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant11<>+0(SB), Y3, Y2
+	VADDPD       constant11<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
+	VDIVPD       Y1, Y5, Y1
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	MOVQ         Step_Ahead+0(AX), DI
 	IMULQ        Step_H+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
@@ -728,8 +710,8 @@ consume6:
 	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
 skip7:
@@ -765,26 +747,23 @@ consume9:
 	VFNMADD231PD constant5<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PD  constant7<>+0(SB), Y0, Y3
+	VMOVUPS      constant7<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
 	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y0, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  constant11<>+0(SB), Y0, Y5
-	VMOVUPS      constant12<>+0(SB), Y6
-	VFMADD231PD  constant13<>+0(SB), Y0, Y6
-	VMOVUPS      constant14<>+0(SB), Y7
-	VFMADD231PD  constant15<>+0(SB), Y0, Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y3
 	VFMADD231PD  Y4, Y2, Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VADDPD       constant16<>+0(SB), Y1, Y2
-	VMULPD       constant17<>+0(SB), Y1, Y1
-	VFMADD231PD  Y1, Y0, Y2
-	VADDPD       constant17<>+0(SB), Y2, Y0
-	VDIVPD       Y0, Y2, Y0
+	VMOVUPS      constant10<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant11<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       constant11<>+0(SB), Y1, Y2
+	VADDPD       constant11<>+0(SB), Y1, Y1
+	VMULPD       Y0, Y1, Y4
+	VMULPD       Y0, Y2, Y0
+	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD  Y3, Y1, Y0
+	VDIVPD       Y0, Y4, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	MOVQ         Step_Ahead+0(AX), DI
@@ -836,26 +815,23 @@ skip8:
 	VFNMADD231PD constant5<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PD  constant7<>+0(SB), Y0, Y3
+	VMOVUPS      constant7<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
 	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y0, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  constant11<>+0(SB), Y0, Y5
-	VMOVUPS      constant12<>+0(SB), Y6
-	VFMADD231PD  constant13<>+0(SB), Y0, Y6
-	VMOVUPS      constant14<>+0(SB), Y7
-	VFMADD231PD  constant15<>+0(SB), Y0, Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y3
 	VFMADD231PD  Y4, Y2, Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VADDPD       constant16<>+0(SB), Y1, Y2
-	VMULPD       constant17<>+0(SB), Y1, Y1
-	VFMADD231PD  Y1, Y0, Y2
-	VADDPD       constant17<>+0(SB), Y2, Y0
-	VDIVPD       Y0, Y2, Y0
+	VMOVUPS      constant10<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant11<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       constant11<>+0(SB), Y1, Y2
+	VADDPD       constant11<>+0(SB), Y1, Y1
+	VMULPD       Y0, Y1, Y4
+	VMULPD       Y0, Y2, Y0
+	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD  Y3, Y1, Y0
+	VDIVPD       Y0, Y4, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
@@ -923,77 +899,41 @@ DATA constant5<>+16(SB)/8, $0x3fd62e42fefa39ef
 DATA constant5<>+24(SB)/8, $0x3fd62e42fefa39ef
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
-DATA constant6<>+0(SB)/8, $0x3ff0000000000001
-DATA constant6<>+8(SB)/8, $0x3ff0000000000001
-DATA constant6<>+16(SB)/8, $0x3ff0000000000001
-DATA constant6<>+24(SB)/8, $0x3ff0000000000001
+DATA constant6<>+0(SB)/8, $0x3ef63f29327a4266
+DATA constant6<>+8(SB)/8, $0x3ef63f29327a4266
+DATA constant6<>+16(SB)/8, $0x3ef63f29327a4266
+DATA constant6<>+24(SB)/8, $0x3ef63f29327a4266
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
-DATA constant7<>+0(SB)/8, $0x3fe5555555555557
-DATA constant7<>+8(SB)/8, $0x3fe5555555555557
-DATA constant7<>+16(SB)/8, $0x3fe5555555555557
-DATA constant7<>+24(SB)/8, $0x3fe5555555555557
+DATA constant7<>+0(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant7<>+8(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant7<>+16(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant7<>+24(SB)/8, $0xbf2bbd5325a0e8ec
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
-DATA constant8<>+0(SB)/8, $0x3fd5555555553d66
-DATA constant8<>+8(SB)/8, $0x3fd5555555553d66
-DATA constant8<>+16(SB)/8, $0x3fd5555555553d66
-DATA constant8<>+24(SB)/8, $0x3fd5555555553d66
+DATA constant8<>+0(SB)/8, $0x3f61566ab5c23de7
+DATA constant8<>+8(SB)/8, $0x3f61566ab5c23de7
+DATA constant8<>+16(SB)/8, $0x3f61566ab5c23de7
+DATA constant8<>+24(SB)/8, $0x3f61566ab5c23de7
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0x3fc11111111100e5
-DATA constant9<>+8(SB)/8, $0x3fc11111111100e5
-DATA constant9<>+16(SB)/8, $0x3fc11111111100e5
-DATA constant9<>+24(SB)/8, $0x3fc11111111100e5
+DATA constant9<>+0(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant9<>+8(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant9<>+16(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant9<>+24(SB)/8, $0xbf96c16c16c0ac1e
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
 
-DATA constant10<>+0(SB)/8, $0x3fa6c16c1788a23e
-DATA constant10<>+8(SB)/8, $0x3fa6c16c1788a23e
-DATA constant10<>+16(SB)/8, $0x3fa6c16c1788a23e
-DATA constant10<>+24(SB)/8, $0x3fa6c16c1788a23e
+DATA constant10<>+0(SB)/8, $0x3fd5555555555554
+DATA constant10<>+8(SB)/8, $0x3fd5555555555554
+DATA constant10<>+16(SB)/8, $0x3fd5555555555554
+DATA constant10<>+24(SB)/8, $0x3fd5555555555554
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
-DATA constant11<>+0(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant11<>+8(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant11<>+16(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant11<>+24(SB)/8, $0x3f8a01a01abe1bd7
+DATA constant11<>+0(SB)/8, $0x3ff0000000000000
+DATA constant11<>+8(SB)/8, $0x3ff0000000000000
+DATA constant11<>+16(SB)/8, $0x3ff0000000000000
+DATA constant11<>+24(SB)/8, $0x3ff0000000000000
 GLOBL constant11<>(SB), RODATA|NOPTR, $32
-
-DATA constant12<>+0(SB)/8, $0x3f6a019b913ec421
-DATA constant12<>+8(SB)/8, $0x3f6a019b913ec421
-DATA constant12<>+16(SB)/8, $0x3f6a019b913ec421
-DATA constant12<>+24(SB)/8, $0x3f6a019b913ec421
-GLOBL constant12<>(SB), RODATA|NOPTR, $32
-
-DATA constant13<>+0(SB)/8, $0x3f471de024a53c28
-DATA constant13<>+8(SB)/8, $0x3f471de024a53c28
-DATA constant13<>+16(SB)/8, $0x3f471de024a53c28
-DATA constant13<>+24(SB)/8, $0x3f471de024a53c28
-GLOBL constant13<>(SB), RODATA|NOPTR, $32
-
-DATA constant14<>+0(SB)/8, $0x3f228917d3bcdd98
-DATA constant14<>+8(SB)/8, $0x3f228917d3bcdd98
-DATA constant14<>+16(SB)/8, $0x3f228917d3bcdd98
-DATA constant14<>+24(SB)/8, $0x3f228917d3bcdd98
-GLOBL constant14<>(SB), RODATA|NOPTR, $32
-
-DATA constant15<>+0(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant15<>+8(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant15<>+16(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant15<>+24(SB)/8, $0x3efaf4da1b34dcc9
-GLOBL constant15<>(SB), RODATA|NOPTR, $32
-
-DATA constant16<>+0(SB)/8, $0xbff0000000000000
-DATA constant16<>+8(SB)/8, $0xbff0000000000000
-DATA constant16<>+16(SB)/8, $0xbff0000000000000
-DATA constant16<>+24(SB)/8, $0xbff0000000000000
-GLOBL constant16<>(SB), RODATA|NOPTR, $32
-
-DATA constant17<>+0(SB)/8, $0x4000000000000000
-DATA constant17<>+8(SB)/8, $0x4000000000000000
-DATA constant17<>+16(SB)/8, $0x4000000000000000
-DATA constant17<>+24(SB)/8, $0x4000000000000000
-GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
 // func avx2BackwardTanhFloat64(args *byte)
 // Requires: AVX, FMA3, MMX+
@@ -1047,10 +987,10 @@ consume3:
 	VMOVUPS      64(SI)(BX*1), Y6
 	VMOVUPS      96(SI)(BX*1), Y7
 	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      constant18<>+0(SB), Y8
-	VMOVUPS      constant18<>+0(SB), Y9
-	VMOVUPS      constant18<>+0(SB), Y10
-	VMOVUPS      constant18<>+0(SB), Y11
+	VMOVUPS      constant11<>+0(SB), Y8
+	VMOVUPS      constant11<>+0(SB), Y9
+	VMOVUPS      constant11<>+0(SB), Y10
+	VMOVUPS      constant11<>+0(SB), Y11
 	VFNMADD231PD Y4, Y4, Y8
 	VFNMADD231PD Y5, Y5, Y9
 	VFNMADD231PD Y6, Y6, Y10
@@ -1105,8 +1045,8 @@ consume5:
 	VMOVUPS      (SI)(BX*1), Y2
 	VMOVUPS      32(SI)(BX*1), Y3
 	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      constant18<>+0(SB), Y4
-	VMOVUPS      constant18<>+0(SB), Y5
+	VMOVUPS      constant11<>+0(SB), Y4
+	VMOVUPS      constant11<>+0(SB), Y5
 	VFNMADD231PD Y2, Y2, Y4
 	VFNMADD231PD Y3, Y3, Y5
 	VMULPD       Y4, Y0, Y0
@@ -1148,7 +1088,7 @@ consume7:
 	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y1
 	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      constant18<>+0(SB), Y2
+	VMOVUPS      constant11<>+0(SB), Y2
 	VFNMADD231PD Y1, Y1, Y2
 	VMULPD       Y2, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -1193,7 +1133,7 @@ skip6:
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      constant18<>+0(SB), Y2
+	VMOVUPS      constant11<>+0(SB), Y2
 	VFNMADD231PD Y1, Y1, Y2
 	VMULPD       Y2, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -1222,12 +1162,6 @@ skip9:
 	JNZ  repeat1
 	VZEROUPPER
 	RET
-
-DATA constant18<>+0(SB)/8, $0x3ff0000000000000
-DATA constant18<>+8(SB)/8, $0x3ff0000000000000
-DATA constant18<>+16(SB)/8, $0x3ff0000000000000
-DATA constant18<>+24(SB)/8, $0x3ff0000000000000
-GLOBL constant18<>(SB), RODATA|NOPTR, $32
 
 // func avx2ForwardLSTMFloat64(args *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -1266,126 +1200,111 @@ consume3:
 	VMOVUPS      192(DI)(SI*1), Y3
 	VMOVUPS      192(R8)(SI*1), Y4
 	VADDPD       Y4, Y3, Y3
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant21<>+0(SB), Y0, Y4
+	VFMADD231PD  constant14<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant21<>+0(SB), Y1, Y5
+	VFMADD231PD  constant14<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
 	VFMADD231PD  constant4<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PD  constant21<>+0(SB), Y3, Y7
+	VFMADD231PD  constant14<>+0(SB), Y3, Y7
 	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y0
-	VFNMADD231PD constant23<>+0(SB), Y8, Y0
+	VFNMADD231PD constant15<>+0(SB), Y8, Y0
+	VFNMADD231PD constant16<>+0(SB), Y8, Y0
 	VPSLLQ       $0x34, Y4, Y4
 	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y1
-	VFNMADD231PD constant23<>+0(SB), Y8, Y1
+	VFNMADD231PD constant15<>+0(SB), Y8, Y1
+	VFNMADD231PD constant16<>+0(SB), Y8, Y1
 	VPSLLQ       $0x34, Y5, Y5
 	VSUBPD       constant3<>+0(SB), Y6, Y8
 	VFNMADD231PD constant5<>+0(SB), Y8, Y2
 	VPSLLQ       $0x34, Y6, Y6
 	VSUBPD       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y3
-	VFNMADD231PD constant23<>+0(SB), Y8, Y3
+	VFNMADD231PD constant15<>+0(SB), Y8, Y3
+	VFNMADD231PD constant16<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant24<>+0(SB), Y9
-	VFMADD231PD  constant25<>+0(SB), Y0, Y9
-	VMOVUPS      constant26<>+0(SB), Y10
-	VFMADD231PD  constant27<>+0(SB), Y0, Y10
-	VMOVUPS      constant28<>+0(SB), Y11
-	VFMADD231PD  constant29<>+0(SB), Y0, Y11
-	VMOVUPS      constant30<>+0(SB), Y12
-	VFMADD231PD  constant31<>+0(SB), Y0, Y12
-	VMOVUPS      constant32<>+0(SB), Y13
-	VFMADD231PD  constant33<>+0(SB), Y0, Y13
-	VFMADD231PD  Y13, Y8, Y12
-	VFMADD231PD  Y12, Y8, Y11
-	VFMADD231PD  Y11, Y8, Y10
+	VMOVUPS      constant18<>+0(SB), Y9
+	VFMADD231PD  constant17<>+0(SB), Y8, Y9
+	VMOVUPS      constant19<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant20<>+0(SB), Y9
 	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant18<>+0(SB), Y4, Y8
-	VFNMADD231PD Y4, Y0, Y8
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant24<>+0(SB), Y4
-	VFMADD231PD  constant25<>+0(SB), Y1, Y4
-	VMOVUPS      constant26<>+0(SB), Y9
-	VFMADD231PD  constant27<>+0(SB), Y1, Y9
-	VMOVUPS      constant28<>+0(SB), Y10
-	VFMADD231PD  constant29<>+0(SB), Y1, Y10
-	VMOVUPS      constant30<>+0(SB), Y11
-	VFMADD231PD  constant31<>+0(SB), Y1, Y11
-	VMOVUPS      constant32<>+0(SB), Y12
-	VFMADD231PD  constant33<>+0(SB), Y1, Y12
-	VFMADD231PD  Y12, Y0, Y11
-	VFMADD231PD  Y11, Y0, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y4
-	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant18<>+0(SB), Y5, Y0
-	VFNMADD231PD Y5, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y2, Y5
-	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PD  constant11<>+0(SB), Y2, Y9
-	VMOVUPS      constant12<>+0(SB), Y10
-	VFMADD231PD  constant13<>+0(SB), Y2, Y10
-	VMOVUPS      constant14<>+0(SB), Y11
-	VFMADD231PD  constant15<>+0(SB), Y2, Y11
-	VFMADD231PD  Y11, Y1, Y10
-	VFMADD231PD  Y10, Y1, Y9
-	VFMADD231PD  Y9, Y1, Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant16<>+0(SB), Y6, Y1
-	VMULPD       constant17<>+0(SB), Y6, Y4
-	VFMADD231PD  Y4, Y2, Y1
-	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant24<>+0(SB), Y4
-	VFMADD231PD  constant25<>+0(SB), Y3, Y4
-	VMOVUPS      constant26<>+0(SB), Y5
-	VFMADD231PD  constant27<>+0(SB), Y3, Y5
-	VMOVUPS      constant28<>+0(SB), Y6
-	VFMADD231PD  constant29<>+0(SB), Y3, Y6
-	VMOVUPS      constant30<>+0(SB), Y9
-	VFMADD231PD  constant31<>+0(SB), Y3, Y9
-	VMOVUPS      constant32<>+0(SB), Y10
-	VFMADD231PD  constant33<>+0(SB), Y3, Y10
-	VFMADD231PD  Y10, Y2, Y9
-	VFMADD231PD  Y9, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant18<>+0(SB), Y7, Y2
-	VFNMADD231PD Y7, Y3, Y2
-	VMOVUPS      constant18<>+0(SB), Y3
-	VDIVPD       Y8, Y3, Y3
-	VMOVUPS      constant18<>+0(SB), Y4
-	VDIVPD       Y0, Y4, Y0
-	VADDPD       constant17<>+0(SB), Y1, Y4
+	VMOVUPS      constant21<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant22<>+0(SB), Y9
+	VFMADD231PD  Y10, Y8, Y9
+	VSUBPD       Y0, Y9, Y8
+	VADDPD       Y0, Y9, Y10
+	VFMADD231PD  Y10, Y4, Y8
+	VSUBPD       Y0, Y9, Y0
+	VDIVPD       Y8, Y0, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant18<>+0(SB), Y8
+	VFMADD231PD  constant17<>+0(SB), Y4, Y8
+	VMOVUPS      constant19<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant20<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VMOVUPS      constant21<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant22<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VSUBPD       Y1, Y8, Y4
+	VADDPD       Y1, Y8, Y9
+	VFMADD231PD  Y9, Y5, Y4
+	VSUBPD       Y1, Y8, Y1
 	VDIVPD       Y4, Y1, Y1
-	VMOVUPS      constant18<>+0(SB), Y4
-	VDIVPD       Y2, Y4, Y2
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       constant11<>+0(SB), Y6, Y4
+	VADDPD       constant11<>+0(SB), Y6, Y6
+	VMULPD       Y2, Y6, Y8
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y6, Y2
+	VDIVPD       Y2, Y8, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant19<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y3, Y5, Y4
+	VADDPD       Y3, Y5, Y6
+	VFMADD231PD  Y6, Y7, Y4
+	VSUBPD       Y3, Y5, Y3
+	VDIVPD       Y4, Y3, Y3
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
@@ -1394,9 +1313,6 @@ consume3:
 	MOVQ         Step_Ahead+0(AX), DI
 	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      Y3, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -1407,31 +1323,34 @@ consume3:
 	VMOVUPS      Y2, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
+	VMOVUPS      Y3, (SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y4, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
 skip4:
-	VMULPD       Y4, Y0, Y0
-	VFMADD231PD  Y1, Y3, Y0
+	VMULPD       Y4, Y1, Y1
+	VFMADD231PD  Y2, Y0, Y1
 	CMPQ         Step_Clip+0(AX), $+0
 	JE           skip5
-	VBROADCASTSD Step_Low+0(AX), Y1
+	VBROADCASTSD Step_Low+0(AX), Y0
 	CMPQ         Step_Clip+0(AX), $+2
 	JNE          skip6
-	VMAXPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VMAXPD       Y0, Y1, Y1
+	VMOVAPS      Y1, Y1
 
 skip6:
-	VBROADCASTSD Step_High+0(AX), Y3
-	VMAXPD       Y0, Y1, Y0
-	VMINPD       Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_High+0(AX), Y2
+	VMAXPD       Y1, Y0, Y0
+	VMINPD       Y0, Y2, Y0
+	VMOVAPS      Y0, Y1
 
 skip5:
 	MOVQ       Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS    Y0, (SI)(BX*1)
+	VMOVUPS    Y1, (SI)(BX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS    Y2, (SI)(BX*1)
+	VMOVUPS    Y3, (SI)(BX*1)
 	MOVQ       Step_Ahead+0(AX), DI
 	IMULQ      Step_H+Operand_Pitch+0(AX), DI
 	ADDQ       BX, DI
@@ -1472,126 +1391,111 @@ skip2:
 	VMOVUPS      192(DI)(SI*1), Y3
 	VMOVUPS      192(R8)(SI*1), Y4
 	VADDPD       Y4, Y3, Y3
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant21<>+0(SB), Y0, Y4
+	VFMADD231PD  constant14<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant21<>+0(SB), Y1, Y5
+	VFMADD231PD  constant14<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
 	VFMADD231PD  constant4<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PD  constant21<>+0(SB), Y3, Y7
+	VFMADD231PD  constant14<>+0(SB), Y3, Y7
 	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y0
-	VFNMADD231PD constant23<>+0(SB), Y8, Y0
+	VFNMADD231PD constant15<>+0(SB), Y8, Y0
+	VFNMADD231PD constant16<>+0(SB), Y8, Y0
 	VPSLLQ       $0x34, Y4, Y4
 	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y1
-	VFNMADD231PD constant23<>+0(SB), Y8, Y1
+	VFNMADD231PD constant15<>+0(SB), Y8, Y1
+	VFNMADD231PD constant16<>+0(SB), Y8, Y1
 	VPSLLQ       $0x34, Y5, Y5
 	VSUBPD       constant3<>+0(SB), Y6, Y8
 	VFNMADD231PD constant5<>+0(SB), Y8, Y2
 	VPSLLQ       $0x34, Y6, Y6
 	VSUBPD       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y3
-	VFNMADD231PD constant23<>+0(SB), Y8, Y3
+	VFNMADD231PD constant15<>+0(SB), Y8, Y3
+	VFNMADD231PD constant16<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant24<>+0(SB), Y9
-	VFMADD231PD  constant25<>+0(SB), Y0, Y9
-	VMOVUPS      constant26<>+0(SB), Y10
-	VFMADD231PD  constant27<>+0(SB), Y0, Y10
-	VMOVUPS      constant28<>+0(SB), Y11
-	VFMADD231PD  constant29<>+0(SB), Y0, Y11
-	VMOVUPS      constant30<>+0(SB), Y12
-	VFMADD231PD  constant31<>+0(SB), Y0, Y12
-	VMOVUPS      constant32<>+0(SB), Y13
-	VFMADD231PD  constant33<>+0(SB), Y0, Y13
-	VFMADD231PD  Y13, Y8, Y12
-	VFMADD231PD  Y12, Y8, Y11
-	VFMADD231PD  Y11, Y8, Y10
+	VMOVUPS      constant18<>+0(SB), Y9
+	VFMADD231PD  constant17<>+0(SB), Y8, Y9
+	VMOVUPS      constant19<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant20<>+0(SB), Y9
 	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant18<>+0(SB), Y4, Y8
-	VFNMADD231PD Y4, Y0, Y8
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant24<>+0(SB), Y4
-	VFMADD231PD  constant25<>+0(SB), Y1, Y4
-	VMOVUPS      constant26<>+0(SB), Y9
-	VFMADD231PD  constant27<>+0(SB), Y1, Y9
-	VMOVUPS      constant28<>+0(SB), Y10
-	VFMADD231PD  constant29<>+0(SB), Y1, Y10
-	VMOVUPS      constant30<>+0(SB), Y11
-	VFMADD231PD  constant31<>+0(SB), Y1, Y11
-	VMOVUPS      constant32<>+0(SB), Y12
-	VFMADD231PD  constant33<>+0(SB), Y1, Y12
-	VFMADD231PD  Y12, Y0, Y11
-	VFMADD231PD  Y11, Y0, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y4
-	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant18<>+0(SB), Y5, Y0
-	VFNMADD231PD Y5, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y2, Y5
-	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PD  constant11<>+0(SB), Y2, Y9
-	VMOVUPS      constant12<>+0(SB), Y10
-	VFMADD231PD  constant13<>+0(SB), Y2, Y10
-	VMOVUPS      constant14<>+0(SB), Y11
-	VFMADD231PD  constant15<>+0(SB), Y2, Y11
-	VFMADD231PD  Y11, Y1, Y10
-	VFMADD231PD  Y10, Y1, Y9
-	VFMADD231PD  Y9, Y1, Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant16<>+0(SB), Y6, Y1
-	VMULPD       constant17<>+0(SB), Y6, Y4
-	VFMADD231PD  Y4, Y2, Y1
-	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant24<>+0(SB), Y4
-	VFMADD231PD  constant25<>+0(SB), Y3, Y4
-	VMOVUPS      constant26<>+0(SB), Y5
-	VFMADD231PD  constant27<>+0(SB), Y3, Y5
-	VMOVUPS      constant28<>+0(SB), Y6
-	VFMADD231PD  constant29<>+0(SB), Y3, Y6
-	VMOVUPS      constant30<>+0(SB), Y9
-	VFMADD231PD  constant31<>+0(SB), Y3, Y9
-	VMOVUPS      constant32<>+0(SB), Y10
-	VFMADD231PD  constant33<>+0(SB), Y3, Y10
-	VFMADD231PD  Y10, Y2, Y9
-	VFMADD231PD  Y9, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant18<>+0(SB), Y7, Y2
-	VFNMADD231PD Y7, Y3, Y2
-	VMOVUPS      constant18<>+0(SB), Y3
-	VDIVPD       Y8, Y3, Y3
-	VMOVUPS      constant18<>+0(SB), Y4
-	VDIVPD       Y0, Y4, Y0
-	VADDPD       constant17<>+0(SB), Y1, Y4
+	VMOVUPS      constant21<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant22<>+0(SB), Y9
+	VFMADD231PD  Y10, Y8, Y9
+	VSUBPD       Y0, Y9, Y8
+	VADDPD       Y0, Y9, Y10
+	VFMADD231PD  Y10, Y4, Y8
+	VSUBPD       Y0, Y9, Y0
+	VDIVPD       Y8, Y0, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant18<>+0(SB), Y8
+	VFMADD231PD  constant17<>+0(SB), Y4, Y8
+	VMOVUPS      constant19<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant20<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VMOVUPS      constant21<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant22<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VSUBPD       Y1, Y8, Y4
+	VADDPD       Y1, Y8, Y9
+	VFMADD231PD  Y9, Y5, Y4
+	VSUBPD       Y1, Y8, Y1
 	VDIVPD       Y4, Y1, Y1
-	VMOVUPS      constant18<>+0(SB), Y4
-	VDIVPD       Y2, Y4, Y2
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       constant11<>+0(SB), Y6, Y4
+	VADDPD       constant11<>+0(SB), Y6, Y6
+	VMULPD       Y2, Y6, Y8
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y6, Y2
+	VDIVPD       Y2, Y8, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant19<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y3, Y5, Y4
+	VADDPD       Y3, Y5, Y6
+	VFMADD231PD  Y6, Y7, Y4
+	VSUBPD       Y3, Y5, Y3
+	VDIVPD       Y4, Y3, Y3
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (SI)(BX*1), Y4, Y4
@@ -1601,10 +1505,6 @@ skip2:
 	MOVQ         Step_Ahead+0(AX), DI
 	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      (DX), Y5
-	VMASKMOVPS   Y3, Y5, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y0, Y5, (SI)(BX*1)
@@ -1619,33 +1519,37 @@ skip2:
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y5
+	VMASKMOVPS   Y3, Y5, (SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+	PREFETCHT1   (SI)(DI*1)
+	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y4, Y5, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
 skip8:
-	VMULPD       Y4, Y0, Y0
-	VFMADD231PD  Y1, Y3, Y0
+	VMULPD       Y4, Y1, Y1
+	VFMADD231PD  Y2, Y0, Y1
 	CMPQ         Step_Clip+0(AX), $+0
 	JE           skip9
-	VBROADCASTSD Step_Low+0(AX), Y1
+	VBROADCASTSD Step_Low+0(AX), Y0
 	CMPQ         Step_Clip+0(AX), $+2
 	JNE          skip10
-	VMAXPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VMAXPD       Y0, Y1, Y1
+	VMOVAPS      Y1, Y1
 
 skip10:
-	VBROADCASTSD Step_High+0(AX), Y3
-	VMAXPD       Y0, Y1, Y0
-	VMINPD       Y0, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_High+0(AX), Y2
+	VMAXPD       Y1, Y0, Y0
+	VMINPD       Y0, Y2, Y0
+	VMOVAPS      Y0, Y1
 
 skip9:
 	MOVQ       Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS    (DX), Y1
-	VMASKMOVPS Y0, Y1, (SI)(BX*1)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y1, Y0, (SI)(BX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS    (DX), Y0
-	VMASKMOVPS Y2, Y0, (SI)(BX*1)
+	VMASKMOVPS Y3, Y0, (SI)(BX*1)
 	MOVQ       Step_Ahead+0(AX), DX
 	IMULQ      Step_H+Operand_Pitch+0(AX), DX
 	ADDQ       BX, DX
@@ -1738,103 +1642,91 @@ consume15:
 	VFNMADD231PD constant5<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant6<>+0(SB), Y9
-	VFMADD231PD  constant7<>+0(SB), Y0, Y9
+	VMOVUPS      constant7<>+0(SB), Y9
+	VFMADD231PD  constant6<>+0(SB), Y8, Y9
 	VMOVUPS      constant8<>+0(SB), Y10
-	VFMADD231PD  constant9<>+0(SB), Y0, Y10
-	VMOVUPS      constant10<>+0(SB), Y11
-	VFMADD231PD  constant11<>+0(SB), Y0, Y11
-	VMOVUPS      constant12<>+0(SB), Y12
-	VFMADD231PD  constant13<>+0(SB), Y0, Y12
-	VMOVUPS      constant14<>+0(SB), Y13
-	VFMADD231PD  constant15<>+0(SB), Y0, Y13
-	VFMADD231PD  Y13, Y8, Y12
-	VFMADD231PD  Y12, Y8, Y11
-	VFMADD231PD  Y11, Y8, Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant9<>+0(SB), Y9
 	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant16<>+0(SB), Y4, Y8
-	VMULPD       constant17<>+0(SB), Y4, Y4
-	VFMADD231PD  Y4, Y0, Y8
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y1, Y4
-	VMOVUPS      constant8<>+0(SB), Y9
-	VFMADD231PD  constant9<>+0(SB), Y1, Y9
 	VMOVUPS      constant10<>+0(SB), Y10
-	VFMADD231PD  constant11<>+0(SB), Y1, Y10
-	VMOVUPS      constant12<>+0(SB), Y11
-	VFMADD231PD  constant13<>+0(SB), Y1, Y11
-	VMOVUPS      constant14<>+0(SB), Y12
-	VFMADD231PD  constant15<>+0(SB), Y1, Y12
-	VFMADD231PD  Y12, Y0, Y11
-	VFMADD231PD  Y11, Y0, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y4
-	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant16<>+0(SB), Y5, Y0
-	VMULPD       constant17<>+0(SB), Y5, Y4
-	VFMADD231PD  Y4, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y2, Y5
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant11<>+0(SB), Y9
+	VFMADD231PD  Y10, Y8, Y9
+	VSUBPD       constant11<>+0(SB), Y4, Y8
+	VADDPD       constant11<>+0(SB), Y4, Y4
+	VMULPD       Y0, Y4, Y10
+	VMULPD       Y0, Y8, Y0
+	VFMADD231PD  Y9, Y8, Y10
+	VFMADD231PD  Y9, Y4, Y0
+	VDIVPD       Y0, Y10, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant7<>+0(SB), Y8
+	VFMADD231PD  constant6<>+0(SB), Y4, Y8
+	VMOVUPS      constant8<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant9<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
 	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PD  constant11<>+0(SB), Y2, Y9
-	VMOVUPS      constant12<>+0(SB), Y10
-	VFMADD231PD  constant13<>+0(SB), Y2, Y10
-	VMOVUPS      constant14<>+0(SB), Y11
-	VFMADD231PD  constant15<>+0(SB), Y2, Y11
-	VFMADD231PD  Y11, Y1, Y10
-	VFMADD231PD  Y10, Y1, Y9
-	VFMADD231PD  Y9, Y1, Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant16<>+0(SB), Y6, Y1
-	VMULPD       constant17<>+0(SB), Y6, Y4
-	VFMADD231PD  Y4, Y2, Y1
-	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y3, Y5
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant11<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VSUBPD       constant11<>+0(SB), Y5, Y4
+	VADDPD       constant11<>+0(SB), Y5, Y5
+	VMULPD       Y1, Y5, Y9
+	VMULPD       Y1, Y4, Y1
+	VFMADD231PD  Y8, Y4, Y9
+	VFMADD231PD  Y8, Y5, Y1
+	VDIVPD       Y1, Y9, Y1
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       constant11<>+0(SB), Y6, Y4
+	VADDPD       constant11<>+0(SB), Y6, Y6
+	VMULPD       Y2, Y6, Y8
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y6, Y2
+	VDIVPD       Y2, Y8, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
 	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y3, Y6
-	VMOVUPS      constant12<>+0(SB), Y9
-	VFMADD231PD  constant13<>+0(SB), Y3, Y9
-	VMOVUPS      constant14<>+0(SB), Y10
-	VFMADD231PD  constant15<>+0(SB), Y3, Y10
-	VFMADD231PD  Y10, Y2, Y9
-	VFMADD231PD  Y9, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant16<>+0(SB), Y7, Y2
-	VMULPD       constant17<>+0(SB), Y7, Y4
-	VFMADD231PD  Y4, Y3, Y2
-	VADDPD       constant17<>+0(SB), Y8, Y3
-	VDIVPD       Y3, Y8, Y3
-	VADDPD       constant17<>+0(SB), Y0, Y4
-	VDIVPD       Y4, Y0, Y0
-	VADDPD       constant17<>+0(SB), Y1, Y4
-	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant17<>+0(SB), Y2, Y4
-	VDIVPD       Y4, Y2, Y2
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant11<>+0(SB), Y7, Y4
+	VADDPD       constant11<>+0(SB), Y7, Y6
+	VMULPD       Y3, Y6, Y7
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y3
+	VDIVPD       Y3, Y7, Y3
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y4
 	VMOVUPS      32(SI)(BX*1), Y5
 	VMOVUPS      64(SI)(BX*1), Y6
 	VMOVUPS      96(SI)(BX*1), Y7
-	VMULPD       Y4, Y3, Y3
-	VMULPD       Y5, Y0, Y0
-	VMULPD       Y6, Y1, Y1
-	VMULPD       Y7, Y2, Y2
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y7, Y3, Y3
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      Y3, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
-	VMOVUPS      Y1, 64(SI)(BX*1)
-	VMOVUPS      Y2, 96(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
+	VMOVUPS      Y2, 64(SI)(BX*1)
+	VMOVUPS      Y3, 96(SI)(BX*1)
 	ADDQ         $+128, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -1867,55 +1759,49 @@ consume17:
 	VFNMADD231PD constant5<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant6<>+0(SB), Y5
-	VFMADD231PD  constant7<>+0(SB), Y0, Y5
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
 	VMOVUPS      constant8<>+0(SB), Y6
-	VFMADD231PD  constant9<>+0(SB), Y0, Y6
-	VMOVUPS      constant10<>+0(SB), Y7
-	VFMADD231PD  constant11<>+0(SB), Y0, Y7
-	VMOVUPS      constant12<>+0(SB), Y8
-	VFMADD231PD  constant13<>+0(SB), Y0, Y8
-	VMOVUPS      constant14<>+0(SB), Y9
-	VFMADD231PD  constant15<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant9<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant16<>+0(SB), Y2, Y4
-	VMULPD       constant17<>+0(SB), Y2, Y2
-	VFMADD231PD  Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PD  constant7<>+0(SB), Y1, Y2
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y1, Y5
 	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y1, Y6
-	VMOVUPS      constant12<>+0(SB), Y7
-	VFMADD231PD  constant13<>+0(SB), Y1, Y7
-	VMOVUPS      constant14<>+0(SB), Y8
-	VFMADD231PD  constant15<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant16<>+0(SB), Y3, Y0
-	VMULPD       constant17<>+0(SB), Y3, Y2
-	VFMADD231PD  Y2, Y1, Y0
-	VADDPD       constant17<>+0(SB), Y4, Y1
-	VDIVPD       Y1, Y4, Y1
-	VADDPD       constant17<>+0(SB), Y0, Y2
-	VDIVPD       Y2, Y0, Y0
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant11<>+0(SB), Y2, Y4
+	VADDPD       constant11<>+0(SB), Y2, Y2
+	VMULPD       Y0, Y2, Y6
+	VMULPD       Y0, Y4, Y0
+	VFMADD231PD  Y5, Y4, Y6
+	VFMADD231PD  Y5, Y2, Y0
+	VDIVPD       Y0, Y6, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y2, Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant11<>+0(SB), Y3, Y2
+	VADDPD       constant11<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
+	VDIVPD       Y1, Y5, Y1
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y2
 	VMOVUPS      32(SI)(BX*1), Y3
-	VMULPD       Y2, Y1, Y1
-	VMULPD       Y3, Y0, Y0
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y3, Y1, Y1
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -1938,26 +1824,23 @@ consume19:
 	VFNMADD231PD constant5<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PD  constant7<>+0(SB), Y0, Y3
+	VMOVUPS      constant7<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
 	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y0, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  constant11<>+0(SB), Y0, Y5
-	VMOVUPS      constant12<>+0(SB), Y6
-	VFMADD231PD  constant13<>+0(SB), Y0, Y6
-	VMOVUPS      constant14<>+0(SB), Y7
-	VFMADD231PD  constant15<>+0(SB), Y0, Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y3
 	VFMADD231PD  Y4, Y2, Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VADDPD       constant16<>+0(SB), Y1, Y2
-	VMULPD       constant17<>+0(SB), Y1, Y1
-	VFMADD231PD  Y1, Y0, Y2
-	VADDPD       constant17<>+0(SB), Y2, Y0
-	VDIVPD       Y0, Y2, Y0
+	VMOVUPS      constant10<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant11<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       constant11<>+0(SB), Y1, Y2
+	VADDPD       constant11<>+0(SB), Y1, Y1
+	VMULPD       Y0, Y1, Y4
+	VMULPD       Y0, Y2, Y0
+	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD  Y3, Y1, Y0
+	VDIVPD       Y0, Y4, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y1
 	VMULPD       Y1, Y0, Y0
@@ -1988,26 +1871,23 @@ skip18:
 	VFNMADD231PD constant5<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PD  constant7<>+0(SB), Y0, Y3
+	VMOVUPS      constant7<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
 	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y0, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  constant11<>+0(SB), Y0, Y5
-	VMOVUPS      constant12<>+0(SB), Y6
-	VFMADD231PD  constant13<>+0(SB), Y0, Y6
-	VMOVUPS      constant14<>+0(SB), Y7
-	VFMADD231PD  constant15<>+0(SB), Y0, Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y3
 	VFMADD231PD  Y4, Y2, Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VADDPD       constant16<>+0(SB), Y1, Y2
-	VMULPD       constant17<>+0(SB), Y1, Y1
-	VFMADD231PD  Y1, Y0, Y2
-	VADDPD       constant17<>+0(SB), Y2, Y0
-	VDIVPD       Y0, Y2, Y0
+	VMOVUPS      constant10<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant11<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       constant11<>+0(SB), Y1, Y2
+	VADDPD       constant11<>+0(SB), Y1, Y1
+	VMULPD       Y0, Y1, Y4
+	VMULPD       Y0, Y2, Y0
+	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD  Y3, Y1, Y0
+	VDIVPD       Y0, Y4, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
@@ -2026,95 +1906,71 @@ skip20:
 	VZEROUPPER
 	RET
 
-DATA constant19<>+0(SB)/8, $0x408628b76e3a7b61
-DATA constant19<>+8(SB)/8, $0x408628b76e3a7b61
-DATA constant19<>+16(SB)/8, $0x408628b76e3a7b61
-DATA constant19<>+24(SB)/8, $0x408628b76e3a7b61
+DATA constant12<>+0(SB)/8, $0x408628b76e3a7b61
+DATA constant12<>+8(SB)/8, $0x408628b76e3a7b61
+DATA constant12<>+16(SB)/8, $0x408628b76e3a7b61
+DATA constant12<>+24(SB)/8, $0x408628b76e3a7b61
+GLOBL constant12<>(SB), RODATA|NOPTR, $32
+
+DATA constant13<>+0(SB)/8, $0xc08628b76e3a7b61
+DATA constant13<>+8(SB)/8, $0xc08628b76e3a7b61
+DATA constant13<>+16(SB)/8, $0xc08628b76e3a7b61
+DATA constant13<>+24(SB)/8, $0xc08628b76e3a7b61
+GLOBL constant13<>(SB), RODATA|NOPTR, $32
+
+DATA constant14<>+0(SB)/8, $0xbff71547652b82fe
+DATA constant14<>+8(SB)/8, $0xbff71547652b82fe
+DATA constant14<>+16(SB)/8, $0xbff71547652b82fe
+DATA constant14<>+24(SB)/8, $0xbff71547652b82fe
+GLOBL constant14<>(SB), RODATA|NOPTR, $32
+
+DATA constant15<>+0(SB)/8, $0xbfe6300000000000
+DATA constant15<>+8(SB)/8, $0xbfe6300000000000
+DATA constant15<>+16(SB)/8, $0xbfe6300000000000
+DATA constant15<>+24(SB)/8, $0xbfe6300000000000
+GLOBL constant15<>(SB), RODATA|NOPTR, $32
+
+DATA constant16<>+0(SB)/8, $0x3f2bd0105c610ca8
+DATA constant16<>+8(SB)/8, $0x3f2bd0105c610ca8
+DATA constant16<>+16(SB)/8, $0x3f2bd0105c610ca8
+DATA constant16<>+24(SB)/8, $0x3f2bd0105c610ca8
+GLOBL constant16<>(SB), RODATA|NOPTR, $32
+
+DATA constant17<>+0(SB)/8, $0xbe663f29327a4266
+DATA constant17<>+8(SB)/8, $0xbe663f29327a4266
+DATA constant17<>+16(SB)/8, $0xbe663f29327a4266
+DATA constant17<>+24(SB)/8, $0xbe663f29327a4266
+GLOBL constant17<>(SB), RODATA|NOPTR, $32
+
+DATA constant18<>+0(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant18<>+8(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant18<>+16(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant18<>+24(SB)/8, $0x3ebbbd5325a0e8ec
+GLOBL constant18<>(SB), RODATA|NOPTR, $32
+
+DATA constant19<>+0(SB)/8, $0xbf11566ab5c23de7
+DATA constant19<>+8(SB)/8, $0xbf11566ab5c23de7
+DATA constant19<>+16(SB)/8, $0xbf11566ab5c23de7
+DATA constant19<>+24(SB)/8, $0xbf11566ab5c23de7
 GLOBL constant19<>(SB), RODATA|NOPTR, $32
 
-DATA constant20<>+0(SB)/8, $0xc08628b76e3a7b61
-DATA constant20<>+8(SB)/8, $0xc08628b76e3a7b61
-DATA constant20<>+16(SB)/8, $0xc08628b76e3a7b61
-DATA constant20<>+24(SB)/8, $0xc08628b76e3a7b61
+DATA constant20<>+0(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant20<>+8(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant20<>+16(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant20<>+24(SB)/8, $0x3f66c16c16c0ac1e
 GLOBL constant20<>(SB), RODATA|NOPTR, $32
 
-DATA constant21<>+0(SB)/8, $0xbff71547652b82fe
-DATA constant21<>+8(SB)/8, $0xbff71547652b82fe
-DATA constant21<>+16(SB)/8, $0xbff71547652b82fe
-DATA constant21<>+24(SB)/8, $0xbff71547652b82fe
+DATA constant21<>+0(SB)/8, $0xbfc5555555555554
+DATA constant21<>+8(SB)/8, $0xbfc5555555555554
+DATA constant21<>+16(SB)/8, $0xbfc5555555555554
+DATA constant21<>+24(SB)/8, $0xbfc5555555555554
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
-DATA constant22<>+0(SB)/8, $0xbfe6300000000000
-DATA constant22<>+8(SB)/8, $0xbfe6300000000000
-DATA constant22<>+16(SB)/8, $0xbfe6300000000000
-DATA constant22<>+24(SB)/8, $0xbfe6300000000000
+DATA constant22<>+0(SB)/8, $0xc000000000000000
+DATA constant22<>+8(SB)/8, $0xc000000000000000
+DATA constant22<>+16(SB)/8, $0xc000000000000000
+DATA constant22<>+24(SB)/8, $0xc000000000000000
 GLOBL constant22<>(SB), RODATA|NOPTR, $32
-
-DATA constant23<>+0(SB)/8, $0x3f2bd0105c610ca8
-DATA constant23<>+8(SB)/8, $0x3f2bd0105c610ca8
-DATA constant23<>+16(SB)/8, $0x3f2bd0105c610ca8
-DATA constant23<>+24(SB)/8, $0x3f2bd0105c610ca8
-GLOBL constant23<>(SB), RODATA|NOPTR, $32
-
-DATA constant24<>+0(SB)/8, $0xbfe0000000000001
-DATA constant24<>+8(SB)/8, $0xbfe0000000000001
-DATA constant24<>+16(SB)/8, $0xbfe0000000000001
-DATA constant24<>+24(SB)/8, $0xbfe0000000000001
-GLOBL constant24<>(SB), RODATA|NOPTR, $32
-
-DATA constant25<>+0(SB)/8, $0x3fc5555555555557
-DATA constant25<>+8(SB)/8, $0x3fc5555555555557
-DATA constant25<>+16(SB)/8, $0x3fc5555555555557
-DATA constant25<>+24(SB)/8, $0x3fc5555555555557
-GLOBL constant25<>(SB), RODATA|NOPTR, $32
-
-DATA constant26<>+0(SB)/8, $0xbfa5555555553d66
-DATA constant26<>+8(SB)/8, $0xbfa5555555553d66
-DATA constant26<>+16(SB)/8, $0xbfa5555555553d66
-DATA constant26<>+24(SB)/8, $0xbfa5555555553d66
-GLOBL constant26<>(SB), RODATA|NOPTR, $32
-
-DATA constant27<>+0(SB)/8, $0x3f811111111100e5
-DATA constant27<>+8(SB)/8, $0x3f811111111100e5
-DATA constant27<>+16(SB)/8, $0x3f811111111100e5
-DATA constant27<>+24(SB)/8, $0x3f811111111100e5
-GLOBL constant27<>(SB), RODATA|NOPTR, $32
-
-DATA constant28<>+0(SB)/8, $0xbf56c16c1788a23e
-DATA constant28<>+8(SB)/8, $0xbf56c16c1788a23e
-DATA constant28<>+16(SB)/8, $0xbf56c16c1788a23e
-DATA constant28<>+24(SB)/8, $0xbf56c16c1788a23e
-GLOBL constant28<>(SB), RODATA|NOPTR, $32
-
-DATA constant29<>+0(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant29<>+8(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant29<>+16(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant29<>+24(SB)/8, $0x3f2a01a01abe1bd7
-GLOBL constant29<>(SB), RODATA|NOPTR, $32
-
-DATA constant30<>+0(SB)/8, $0xbefa019b913ec421
-DATA constant30<>+8(SB)/8, $0xbefa019b913ec421
-DATA constant30<>+16(SB)/8, $0xbefa019b913ec421
-DATA constant30<>+24(SB)/8, $0xbefa019b913ec421
-GLOBL constant30<>(SB), RODATA|NOPTR, $32
-
-DATA constant31<>+0(SB)/8, $0x3ec71de024a53c28
-DATA constant31<>+8(SB)/8, $0x3ec71de024a53c28
-DATA constant31<>+16(SB)/8, $0x3ec71de024a53c28
-DATA constant31<>+24(SB)/8, $0x3ec71de024a53c28
-GLOBL constant31<>(SB), RODATA|NOPTR, $32
-
-DATA constant32<>+0(SB)/8, $0xbe928917d3bcdd98
-DATA constant32<>+8(SB)/8, $0xbe928917d3bcdd98
-DATA constant32<>+16(SB)/8, $0xbe928917d3bcdd98
-DATA constant32<>+24(SB)/8, $0xbe928917d3bcdd98
-GLOBL constant32<>(SB), RODATA|NOPTR, $32
-
-DATA constant33<>+0(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant33<>+8(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant33<>+16(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant33<>+24(SB)/8, $0x3e5af4da1b34dcc9
-GLOBL constant33<>(SB), RODATA|NOPTR, $32
 
 // func avx2BackwardLSTMFloat64(args *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -2187,30 +2043,27 @@ skip4:
 	VFNMADD231PD constant5<>+0(SB), Y9, Y7
 	VPSLLQ       $0x34, Y8, Y8
 	VMULPD       Y7, Y7, Y9
-	VMOVUPS      constant6<>+0(SB), Y10
-	VFMADD231PD  constant7<>+0(SB), Y7, Y10
+	VMOVUPS      constant7<>+0(SB), Y10
+	VFMADD231PD  constant6<>+0(SB), Y9, Y10
 	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PD  constant9<>+0(SB), Y7, Y11
-	VMOVUPS      constant10<>+0(SB), Y12
-	VFMADD231PD  constant11<>+0(SB), Y7, Y12
-	VMOVUPS      constant12<>+0(SB), Y13
-	VFMADD231PD  constant13<>+0(SB), Y7, Y13
-	VMOVUPS      constant14<>+0(SB), Y14
-	VFMADD231PD  constant15<>+0(SB), Y7, Y14
-	VFMADD231PD  Y14, Y9, Y13
-	VFMADD231PD  Y13, Y9, Y12
-	VFMADD231PD  Y12, Y9, Y11
+	VFMADD231PD  Y10, Y9, Y11
+	VMOVUPS      constant9<>+0(SB), Y10
 	VFMADD231PD  Y11, Y9, Y10
-	VFMADD231PD  Y10, Y9, Y7
-	VADDPD       constant16<>+0(SB), Y8, Y9
-	VMULPD       constant17<>+0(SB), Y8, Y8
-	VFMADD231PD  Y8, Y7, Y9
-	VADDPD       constant17<>+0(SB), Y9, Y7
-	VDIVPD       Y7, Y9, Y7
+	VMOVUPS      constant10<>+0(SB), Y11
+	VFMADD231PD  Y10, Y9, Y11
+	VMOVUPS      constant11<>+0(SB), Y10
+	VFMADD231PD  Y11, Y9, Y10
+	VSUBPD       constant11<>+0(SB), Y8, Y9
+	VADDPD       constant11<>+0(SB), Y8, Y8
+	VMULPD       Y7, Y8, Y11
+	VMULPD       Y7, Y9, Y7
+	VFMADD231PD  Y10, Y9, Y11
+	VFMADD231PD  Y10, Y8, Y7
+	VDIVPD       Y7, Y11, Y7
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y8
 	VMULPD       Y3, Y6, Y9
-	VMOVUPS      constant18<>+0(SB), Y10
+	VMOVUPS      constant11<>+0(SB), Y10
 	VFNMADD231PD Y7, Y7, Y10
 	VMULPD       Y10, Y9, Y9
 	VADDPD       Y9, Y8, Y8
@@ -2229,7 +2082,7 @@ skip6:
 	VMOVUPS      Y5, (SI)(BX*1)
 	VMULPD       Y2, Y8, Y5
 	VMULPD       Y0, Y5, Y5
-	VMOVUPS      constant18<>+0(SB), Y9
+	VMOVUPS      constant11<>+0(SB), Y9
 	VSUBPD       Y0, Y9, Y9
 	VMULPD       Y9, Y5, Y5
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2241,7 +2094,7 @@ skip6:
 	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Y4, Y8, Y4
 	VMULPD       Y1, Y4, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
+	VMOVUPS      constant11<>+0(SB), Y5
 	VSUBPD       Y1, Y5, Y1
 	VMULPD       Y1, Y4, Y1
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2252,7 +2105,7 @@ skip6:
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Y0, Y8, Y0
-	VMOVUPS      constant18<>+0(SB), Y1
+	VMOVUPS      constant11<>+0(SB), Y1
 	VFNMADD231PD Y2, Y2, Y1
 	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2264,7 +2117,7 @@ skip6:
 	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Y7, Y6, Y0
 	VMULPD       Y3, Y0, Y0
-	VMOVUPS      constant18<>+0(SB), Y1
+	VMOVUPS      constant11<>+0(SB), Y1
 	VSUBPD       Y3, Y1, Y1
 	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2352,31 +2205,28 @@ skip8:
 	VFNMADD231PD constant5<>+0(SB), Y9, Y7
 	VPSLLQ       $0x34, Y8, Y8
 	VMULPD       Y7, Y7, Y9
-	VMOVUPS      constant6<>+0(SB), Y10
-	VFMADD231PD  constant7<>+0(SB), Y7, Y10
+	VMOVUPS      constant7<>+0(SB), Y10
+	VFMADD231PD  constant6<>+0(SB), Y9, Y10
 	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PD  constant9<>+0(SB), Y7, Y11
-	VMOVUPS      constant10<>+0(SB), Y12
-	VFMADD231PD  constant11<>+0(SB), Y7, Y12
-	VMOVUPS      constant12<>+0(SB), Y13
-	VFMADD231PD  constant13<>+0(SB), Y7, Y13
-	VMOVUPS      constant14<>+0(SB), Y14
-	VFMADD231PD  constant15<>+0(SB), Y7, Y14
-	VFMADD231PD  Y14, Y9, Y13
-	VFMADD231PD  Y13, Y9, Y12
-	VFMADD231PD  Y12, Y9, Y11
+	VFMADD231PD  Y10, Y9, Y11
+	VMOVUPS      constant9<>+0(SB), Y10
 	VFMADD231PD  Y11, Y9, Y10
-	VFMADD231PD  Y10, Y9, Y7
-	VADDPD       constant16<>+0(SB), Y8, Y9
-	VMULPD       constant17<>+0(SB), Y8, Y8
-	VFMADD231PD  Y8, Y7, Y9
-	VADDPD       constant17<>+0(SB), Y9, Y7
-	VDIVPD       Y7, Y9, Y7
+	VMOVUPS      constant10<>+0(SB), Y11
+	VFMADD231PD  Y10, Y9, Y11
+	VMOVUPS      constant11<>+0(SB), Y10
+	VFMADD231PD  Y11, Y9, Y10
+	VSUBPD       constant11<>+0(SB), Y8, Y9
+	VADDPD       constant11<>+0(SB), Y8, Y8
+	VMULPD       Y7, Y8, Y11
+	VMULPD       Y7, Y9, Y7
+	VFMADD231PD  Y10, Y9, Y11
+	VFMADD231PD  Y10, Y8, Y7
+	VDIVPD       Y7, Y11, Y7
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y8
 	VMASKMOVPS   (SI)(BX*1), Y8, Y8
 	VMULPD       Y3, Y6, Y9
-	VMOVUPS      constant18<>+0(SB), Y10
+	VMOVUPS      constant11<>+0(SB), Y10
 	VFNMADD231PD Y7, Y7, Y10
 	VMULPD       Y10, Y9, Y9
 	VADDPD       Y9, Y8, Y8
@@ -2396,7 +2246,7 @@ skip10:
 	VMASKMOVPS   Y5, Y9, (SI)(BX*1)
 	VMULPD       Y2, Y8, Y5
 	VMULPD       Y0, Y5, Y5
-	VMOVUPS      constant18<>+0(SB), Y9
+	VMOVUPS      constant11<>+0(SB), Y9
 	VSUBPD       Y0, Y9, Y9
 	VMULPD       Y9, Y5, Y5
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2409,7 +2259,7 @@ skip10:
 	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Y4, Y8, Y4
 	VMULPD       Y1, Y4, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
+	VMOVUPS      constant11<>+0(SB), Y5
 	VSUBPD       Y1, Y5, Y1
 	VMULPD       Y1, Y4, Y1
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2421,7 +2271,7 @@ skip10:
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Y0, Y8, Y0
-	VMOVUPS      constant18<>+0(SB), Y1
+	VMOVUPS      constant11<>+0(SB), Y1
 	VFNMADD231PD Y2, Y2, Y1
 	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2434,7 +2284,7 @@ skip10:
 	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Y7, Y6, Y0
 	VMULPD       Y3, Y0, Y0
-	VMOVUPS      constant18<>+0(SB), Y1
+	VMOVUPS      constant11<>+0(SB), Y1
 	VSUBPD       Y3, Y1, Y1
 	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2498,132 +2348,116 @@ consume3:
 	VADDPD       64(R8)(SI*1), Y2, Y2
 	VMOVUPS      96(DI)(SI*1), Y3
 	VADDPD       96(R8)(SI*1), Y3, Y3
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant21<>+0(SB), Y0, Y4
+	VFMADD231PD  constant14<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant21<>+0(SB), Y1, Y5
+	VFMADD231PD  constant14<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PD  constant21<>+0(SB), Y2, Y6
+	VFMADD231PD  constant14<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PD  constant21<>+0(SB), Y3, Y7
+	VFMADD231PD  constant14<>+0(SB), Y3, Y7
 	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y0
-	VFNMADD231PD constant23<>+0(SB), Y8, Y0
+	VFNMADD231PD constant15<>+0(SB), Y8, Y0
+	VFNMADD231PD constant16<>+0(SB), Y8, Y0
 	VPSLLQ       $0x34, Y4, Y4
 	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y1
-	VFNMADD231PD constant23<>+0(SB), Y8, Y1
+	VFNMADD231PD constant15<>+0(SB), Y8, Y1
+	VFNMADD231PD constant16<>+0(SB), Y8, Y1
 	VPSLLQ       $0x34, Y5, Y5
 	VSUBPD       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y2
-	VFNMADD231PD constant23<>+0(SB), Y8, Y2
+	VFNMADD231PD constant15<>+0(SB), Y8, Y2
+	VFNMADD231PD constant16<>+0(SB), Y8, Y2
 	VPSLLQ       $0x34, Y6, Y6
 	VSUBPD       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y3
-	VFNMADD231PD constant23<>+0(SB), Y8, Y3
+	VFNMADD231PD constant15<>+0(SB), Y8, Y3
+	VFNMADD231PD constant16<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant24<>+0(SB), Y9
-	VFMADD231PD  constant25<>+0(SB), Y0, Y9
-	VMOVUPS      constant26<>+0(SB), Y10
-	VFMADD231PD  constant27<>+0(SB), Y0, Y10
-	VMOVUPS      constant28<>+0(SB), Y11
-	VFMADD231PD  constant29<>+0(SB), Y0, Y11
-	VMOVUPS      constant30<>+0(SB), Y12
-	VFMADD231PD  constant31<>+0(SB), Y0, Y12
-	VMOVUPS      constant32<>+0(SB), Y13
-	VFMADD231PD  constant33<>+0(SB), Y0, Y13
-	VFMADD231PD  Y13, Y8, Y12
-	VFMADD231PD  Y12, Y8, Y11
-	VFMADD231PD  Y11, Y8, Y10
+	VMOVUPS      constant18<>+0(SB), Y9
+	VFMADD231PD  constant17<>+0(SB), Y8, Y9
+	VMOVUPS      constant19<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant20<>+0(SB), Y9
 	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant18<>+0(SB), Y4, Y8
-	VFNMADD231PD Y4, Y0, Y8
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant24<>+0(SB), Y4
-	VFMADD231PD  constant25<>+0(SB), Y1, Y4
-	VMOVUPS      constant26<>+0(SB), Y9
-	VFMADD231PD  constant27<>+0(SB), Y1, Y9
-	VMOVUPS      constant28<>+0(SB), Y10
-	VFMADD231PD  constant29<>+0(SB), Y1, Y10
-	VMOVUPS      constant30<>+0(SB), Y11
-	VFMADD231PD  constant31<>+0(SB), Y1, Y11
-	VMOVUPS      constant32<>+0(SB), Y12
-	VFMADD231PD  constant33<>+0(SB), Y1, Y12
-	VFMADD231PD  Y12, Y0, Y11
-	VFMADD231PD  Y11, Y0, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y4
-	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant18<>+0(SB), Y5, Y0
-	VFNMADD231PD Y5, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant24<>+0(SB), Y4
-	VFMADD231PD  constant25<>+0(SB), Y2, Y4
-	VMOVUPS      constant26<>+0(SB), Y5
-	VFMADD231PD  constant27<>+0(SB), Y2, Y5
-	VMOVUPS      constant28<>+0(SB), Y9
-	VFMADD231PD  constant29<>+0(SB), Y2, Y9
-	VMOVUPS      constant30<>+0(SB), Y10
-	VFMADD231PD  constant31<>+0(SB), Y2, Y10
-	VMOVUPS      constant32<>+0(SB), Y11
-	VFMADD231PD  constant33<>+0(SB), Y2, Y11
-	VFMADD231PD  Y11, Y1, Y10
-	VFMADD231PD  Y10, Y1, Y9
-	VFMADD231PD  Y9, Y1, Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant18<>+0(SB), Y6, Y1
-	VFNMADD231PD Y6, Y2, Y1
-	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant24<>+0(SB), Y4
-	VFMADD231PD  constant25<>+0(SB), Y3, Y4
-	VMOVUPS      constant26<>+0(SB), Y5
-	VFMADD231PD  constant27<>+0(SB), Y3, Y5
-	VMOVUPS      constant28<>+0(SB), Y6
-	VFMADD231PD  constant29<>+0(SB), Y3, Y6
-	VMOVUPS      constant30<>+0(SB), Y9
-	VFMADD231PD  constant31<>+0(SB), Y3, Y9
-	VMOVUPS      constant32<>+0(SB), Y10
-	VFMADD231PD  constant33<>+0(SB), Y3, Y10
-	VFMADD231PD  Y10, Y2, Y9
-	VFMADD231PD  Y9, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant18<>+0(SB), Y7, Y2
-	VFNMADD231PD Y7, Y3, Y2
-	VMOVUPS      constant18<>+0(SB), Y3
-	VDIVPD       Y8, Y3, Y3
-	VMOVUPS      constant18<>+0(SB), Y4
-	VDIVPD       Y0, Y4, Y0
-	VMOVUPS      constant18<>+0(SB), Y4
-	VDIVPD       Y1, Y4, Y1
-	VMOVUPS      constant18<>+0(SB), Y4
-	VDIVPD       Y2, Y4, Y2
+	VMOVUPS      constant21<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant22<>+0(SB), Y9
+	VFMADD231PD  Y10, Y8, Y9
+	VSUBPD       Y0, Y9, Y8
+	VADDPD       Y0, Y9, Y10
+	VFMADD231PD  Y10, Y4, Y8
+	VSUBPD       Y0, Y9, Y0
+	VDIVPD       Y8, Y0, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant18<>+0(SB), Y8
+	VFMADD231PD  constant17<>+0(SB), Y4, Y8
+	VMOVUPS      constant19<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant20<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VMOVUPS      constant21<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant22<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VSUBPD       Y1, Y8, Y4
+	VADDPD       Y1, Y8, Y9
+	VFMADD231PD  Y9, Y5, Y4
+	VSUBPD       Y1, Y8, Y1
+	VDIVPD       Y4, Y1, Y1
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant19<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant21<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       Y2, Y5, Y4
+	VADDPD       Y2, Y5, Y8
+	VFMADD231PD  Y8, Y6, Y4
+	VSUBPD       Y2, Y5, Y2
+	VDIVPD       Y4, Y2, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant19<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y3, Y5, Y4
+	VADDPD       Y3, Y5, Y6
+	VFMADD231PD  Y6, Y7, Y4
+	VSUBPD       Y3, Y5, Y3
+	VDIVPD       Y4, Y3, Y3
 	VMOVUPS      128(DI)(SI*1), Y4
 	VMOVUPS      128(R8)(SI*1), Y5
 	VMOVUPS      160(DI)(SI*1), Y6
 	VMOVUPS      160(R8)(SI*1), Y7
-	VFMADD231PD  Y5, Y3, Y4
-	VFMADD231PD  Y7, Y0, Y6
+	VFMADD231PD  Y5, Y0, Y4
+	VFMADD231PD  Y7, Y1, Y6
 	VMOVUPS      constant1<>+0(SB), Y8
 	VMINPD       Y4, Y8, Y4
 	VMOVUPS      constant2<>+0(SB), Y8
@@ -2643,47 +2477,41 @@ consume3:
 	VFNMADD231PD constant5<>+0(SB), Y10, Y6
 	VPSLLQ       $0x34, Y9, Y9
 	VMULPD       Y4, Y4, Y10
-	VMOVUPS      constant6<>+0(SB), Y11
-	VFMADD231PD  constant7<>+0(SB), Y4, Y11
+	VMOVUPS      constant7<>+0(SB), Y11
+	VFMADD231PD  constant6<>+0(SB), Y10, Y11
 	VMOVUPS      constant8<>+0(SB), Y12
-	VFMADD231PD  constant9<>+0(SB), Y4, Y12
-	VMOVUPS      constant10<>+0(SB), Y13
-	VFMADD231PD  constant11<>+0(SB), Y4, Y13
-	VMOVUPS      constant12<>+0(SB), Y14
-	VFMADD231PD  constant13<>+0(SB), Y4, Y14
-	VMOVUPS      constant14<>+0(SB), Y15
-	VFMADD231PD  constant15<>+0(SB), Y4, Y15
-	VFMADD231PD  Y15, Y10, Y14
-	VFMADD231PD  Y14, Y10, Y13
-	VFMADD231PD  Y13, Y10, Y12
+	VFMADD231PD  Y11, Y10, Y12
+	VMOVUPS      constant9<>+0(SB), Y11
 	VFMADD231PD  Y12, Y10, Y11
-	VFMADD231PD  Y11, Y10, Y4
-	VADDPD       constant16<>+0(SB), Y8, Y10
-	VMULPD       constant17<>+0(SB), Y8, Y8
-	VFMADD231PD  Y8, Y4, Y10
-	VMULPD       Y6, Y6, Y4
-	VMOVUPS      constant6<>+0(SB), Y8
-	VFMADD231PD  constant7<>+0(SB), Y6, Y8
-	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PD  constant9<>+0(SB), Y6, Y11
 	VMOVUPS      constant10<>+0(SB), Y12
-	VFMADD231PD  constant11<>+0(SB), Y6, Y12
-	VMOVUPS      constant12<>+0(SB), Y13
-	VFMADD231PD  constant13<>+0(SB), Y6, Y13
-	VMOVUPS      constant14<>+0(SB), Y14
-	VFMADD231PD  constant15<>+0(SB), Y6, Y14
-	VFMADD231PD  Y14, Y4, Y13
-	VFMADD231PD  Y13, Y4, Y12
-	VFMADD231PD  Y12, Y4, Y11
-	VFMADD231PD  Y11, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y6
-	VADDPD       constant16<>+0(SB), Y9, Y4
-	VMULPD       constant17<>+0(SB), Y9, Y8
-	VFMADD231PD  Y8, Y6, Y4
-	VADDPD       constant17<>+0(SB), Y10, Y6
-	VDIVPD       Y6, Y10, Y6
-	VADDPD       constant17<>+0(SB), Y4, Y8
-	VDIVPD       Y8, Y4, Y4
+	VFMADD231PD  Y11, Y10, Y12
+	VMOVUPS      constant11<>+0(SB), Y11
+	VFMADD231PD  Y12, Y10, Y11
+	VSUBPD       constant11<>+0(SB), Y8, Y10
+	VADDPD       constant11<>+0(SB), Y8, Y8
+	VMULPD       Y4, Y8, Y12
+	VMULPD       Y4, Y10, Y4
+	VFMADD231PD  Y11, Y10, Y12
+	VFMADD231PD  Y11, Y8, Y4
+	VDIVPD       Y4, Y12, Y4
+	VMULPD       Y6, Y6, Y8
+	VMOVUPS      constant7<>+0(SB), Y10
+	VFMADD231PD  constant6<>+0(SB), Y8, Y10
+	VMOVUPS      constant8<>+0(SB), Y11
+	VFMADD231PD  Y10, Y8, Y11
+	VMOVUPS      constant9<>+0(SB), Y10
+	VFMADD231PD  Y11, Y8, Y10
+	VMOVUPS      constant10<>+0(SB), Y11
+	VFMADD231PD  Y10, Y8, Y11
+	VMOVUPS      constant11<>+0(SB), Y10
+	VFMADD231PD  Y11, Y8, Y10
+	VSUBPD       constant11<>+0(SB), Y9, Y8
+	VADDPD       constant11<>+0(SB), Y9, Y9
+	VMULPD       Y6, Y9, Y11
+	VMULPD       Y6, Y8, Y6
+	VFMADD231PD  Y10, Y8, Y11
+	VFMADD231PD  Y10, Y9, Y6
+	VDIVPD       Y6, Y11, Y6
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -2691,16 +2519,16 @@ consume3:
 	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      Y3, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y2, 32(SI)(BX*1)
+	VMOVUPS      Y2, (SI)(BX*1)
+	VMOVUPS      Y3, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      Y6, (SI)(BX*1)
-	VMOVUPS      Y4, 32(SI)(BX*1)
+	VMOVUPS      Y4, (SI)(BX*1)
+	VMOVUPS      Y6, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y5, (SI)(BX*1)
@@ -2710,14 +2538,14 @@ consume3:
 skip4:
 	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Y0
-	VMOVUPS     32(SI)(BX*1), Y3
-	VSUBPD      Y6, Y0, Y0
-	VSUBPD      Y4, Y3, Y3
-	VFMADD231PD Y0, Y1, Y6
-	VFMADD231PD Y3, Y2, Y4
+	VMOVUPS     32(SI)(BX*1), Y1
+	VSUBPD      Y4, Y0, Y0
+	VSUBPD      Y6, Y1, Y1
+	VFMADD231PD Y0, Y2, Y4
+	VFMADD231PD Y1, Y3, Y6
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS     Y6, (SI)(BX*1)
-	VMOVUPS     Y4, 32(SI)(BX*1)
+	VMOVUPS     Y4, (SI)(BX*1)
+	VMOVUPS     Y6, 32(SI)(BX*1)
 	MOVQ        Step_Ahead+0(AX), DI
 	IMULQ       Step_H+Operand_Pitch+0(AX), DI
 	ADDQ        BX, DI
@@ -2749,69 +2577,61 @@ consume6:
 	VMOVUPS      64(DI)(SI*1), Y1
 	VMOVUPS      64(R8)(SI*1), Y2
 	VADDPD       Y2, Y1, Y1
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant20<>+0(SB), Y2
+	VMOVUPS      constant13<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant20<>+0(SB), Y2
+	VMOVUPS      constant13<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant21<>+0(SB), Y0, Y2
+	VFMADD231PD  constant14<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant21<>+0(SB), Y1, Y3
+	VFMADD231PD  constant14<>+0(SB), Y1, Y3
 	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant22<>+0(SB), Y4, Y0
-	VFNMADD231PD constant23<>+0(SB), Y4, Y0
+	VFNMADD231PD constant15<>+0(SB), Y4, Y0
+	VFNMADD231PD constant16<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
 	VSUBPD       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PD constant22<>+0(SB), Y4, Y1
-	VFNMADD231PD constant23<>+0(SB), Y4, Y1
+	VFNMADD231PD constant15<>+0(SB), Y4, Y1
+	VFNMADD231PD constant16<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y0, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y0, Y6
-	VMOVUPS      constant28<>+0(SB), Y7
-	VFMADD231PD  constant29<>+0(SB), Y0, Y7
-	VMOVUPS      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y0, Y8
-	VMOVUPS      constant32<>+0(SB), Y9
-	VFMADD231PD  constant33<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant19<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant20<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant18<>+0(SB), Y2, Y4
-	VFNMADD231PD Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant24<>+0(SB), Y2
-	VFMADD231PD  constant25<>+0(SB), Y1, Y2
-	VMOVUPS      constant26<>+0(SB), Y5
-	VFMADD231PD  constant27<>+0(SB), Y1, Y5
-	VMOVUPS      constant28<>+0(SB), Y6
-	VFMADD231PD  constant29<>+0(SB), Y1, Y6
-	VMOVUPS      constant30<>+0(SB), Y7
-	VFMADD231PD  constant31<>+0(SB), Y1, Y7
-	VMOVUPS      constant32<>+0(SB), Y8
-	VFMADD231PD  constant33<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant18<>+0(SB), Y3, Y0
-	VFNMADD231PD Y3, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y1
-	VDIVPD       Y4, Y1, Y1
-	VMOVUPS      constant18<>+0(SB), Y2
-	VDIVPD       Y0, Y2, Y0
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y0, Y5, Y4
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant18<>+0(SB), Y4
+	VFMADD231PD  constant17<>+0(SB), Y2, Y4
+	VMOVUPS      constant19<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant20<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant21<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant22<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       Y1, Y4, Y2
+	VADDPD       Y1, Y4, Y5
+	VFMADD231PD  Y5, Y3, Y2
+	VSUBPD       Y1, Y4, Y1
+	VDIVPD       Y2, Y1, Y1
 	VMOVUPS      128(DI)(SI*1), Y2
 	VMOVUPS      128(R8)(SI*1), Y3
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y3, Y0, Y2
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
@@ -2822,26 +2642,23 @@ consume6:
 	VFNMADD231PD constant5<>+0(SB), Y5, Y2
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y2, Y2, Y5
-	VMOVUPS      constant6<>+0(SB), Y6
-	VFMADD231PD  constant7<>+0(SB), Y2, Y6
+	VMOVUPS      constant7<>+0(SB), Y6
+	VFMADD231PD  constant6<>+0(SB), Y5, Y6
 	VMOVUPS      constant8<>+0(SB), Y7
-	VFMADD231PD  constant9<>+0(SB), Y2, Y7
-	VMOVUPS      constant10<>+0(SB), Y8
-	VFMADD231PD  constant11<>+0(SB), Y2, Y8
-	VMOVUPS      constant12<>+0(SB), Y9
-	VFMADD231PD  constant13<>+0(SB), Y2, Y9
-	VMOVUPS      constant14<>+0(SB), Y10
-	VFMADD231PD  constant15<>+0(SB), Y2, Y10
-	VFMADD231PD  Y10, Y5, Y9
-	VFMADD231PD  Y9, Y5, Y8
-	VFMADD231PD  Y8, Y5, Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VMOVUPS      constant9<>+0(SB), Y6
 	VFMADD231PD  Y7, Y5, Y6
-	VFMADD231PD  Y6, Y5, Y2
-	VADDPD       constant16<>+0(SB), Y4, Y5
-	VMULPD       constant17<>+0(SB), Y4, Y4
-	VFMADD231PD  Y4, Y2, Y5
-	VADDPD       constant17<>+0(SB), Y5, Y2
-	VDIVPD       Y2, Y5, Y2
+	VMOVUPS      constant10<>+0(SB), Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PD  Y7, Y5, Y6
+	VSUBPD       constant11<>+0(SB), Y4, Y5
+	VADDPD       constant11<>+0(SB), Y4, Y4
+	VMULPD       Y2, Y4, Y7
+	VMULPD       Y2, Y5, Y2
+	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD  Y6, Y4, Y2
+	VDIVPD       Y2, Y7, Y2
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -2849,10 +2666,10 @@ consume6:
 	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      Y1, (SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y2, (SI)(BX*1)
@@ -2863,9 +2680,9 @@ consume6:
 
 skip7:
 	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
-	VMOVUPS     (SI)(BX*1), Y1
-	VSUBPD      Y2, Y1, Y1
-	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     (SI)(BX*1), Y0
+	VSUBPD      Y2, Y0, Y0
+	VFMADD231PD Y0, Y1, Y2
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS     Y2, (SI)(BX*1)
 	MOVQ        Step_Ahead+0(AX), DI
@@ -2901,69 +2718,61 @@ skip5:
 	VMOVUPS      64(DI)(SI*1), Y1
 	VMOVUPS      64(R8)(SI*1), Y2
 	VADDPD       Y2, Y1, Y1
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant20<>+0(SB), Y2
+	VMOVUPS      constant13<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant20<>+0(SB), Y2
+	VMOVUPS      constant13<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant21<>+0(SB), Y0, Y2
+	VFMADD231PD  constant14<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant21<>+0(SB), Y1, Y3
+	VFMADD231PD  constant14<>+0(SB), Y1, Y3
 	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant22<>+0(SB), Y4, Y0
-	VFNMADD231PD constant23<>+0(SB), Y4, Y0
+	VFNMADD231PD constant15<>+0(SB), Y4, Y0
+	VFNMADD231PD constant16<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
 	VSUBPD       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PD constant22<>+0(SB), Y4, Y1
-	VFNMADD231PD constant23<>+0(SB), Y4, Y1
+	VFNMADD231PD constant15<>+0(SB), Y4, Y1
+	VFNMADD231PD constant16<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y0, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y0, Y6
-	VMOVUPS      constant28<>+0(SB), Y7
-	VFMADD231PD  constant29<>+0(SB), Y0, Y7
-	VMOVUPS      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y0, Y8
-	VMOVUPS      constant32<>+0(SB), Y9
-	VFMADD231PD  constant33<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant19<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant20<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant18<>+0(SB), Y2, Y4
-	VFNMADD231PD Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant24<>+0(SB), Y2
-	VFMADD231PD  constant25<>+0(SB), Y1, Y2
-	VMOVUPS      constant26<>+0(SB), Y5
-	VFMADD231PD  constant27<>+0(SB), Y1, Y5
-	VMOVUPS      constant28<>+0(SB), Y6
-	VFMADD231PD  constant29<>+0(SB), Y1, Y6
-	VMOVUPS      constant30<>+0(SB), Y7
-	VFMADD231PD  constant31<>+0(SB), Y1, Y7
-	VMOVUPS      constant32<>+0(SB), Y8
-	VFMADD231PD  constant33<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant18<>+0(SB), Y3, Y0
-	VFNMADD231PD Y3, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y1
-	VDIVPD       Y4, Y1, Y1
-	VMOVUPS      constant18<>+0(SB), Y2
-	VDIVPD       Y0, Y2, Y0
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y0, Y5, Y4
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant18<>+0(SB), Y4
+	VFMADD231PD  constant17<>+0(SB), Y2, Y4
+	VMOVUPS      constant19<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant20<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant21<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant22<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       Y1, Y4, Y2
+	VADDPD       Y1, Y4, Y5
+	VFMADD231PD  Y5, Y3, Y2
+	VSUBPD       Y1, Y4, Y1
+	VDIVPD       Y2, Y1, Y1
 	VMOVUPS      128(DI)(SI*1), Y2
 	VMOVUPS      128(R8)(SI*1), Y3
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y3, Y0, Y2
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
@@ -2974,26 +2783,23 @@ skip5:
 	VFNMADD231PD constant5<>+0(SB), Y5, Y2
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y2, Y2, Y5
-	VMOVUPS      constant6<>+0(SB), Y6
-	VFMADD231PD  constant7<>+0(SB), Y2, Y6
+	VMOVUPS      constant7<>+0(SB), Y6
+	VFMADD231PD  constant6<>+0(SB), Y5, Y6
 	VMOVUPS      constant8<>+0(SB), Y7
-	VFMADD231PD  constant9<>+0(SB), Y2, Y7
-	VMOVUPS      constant10<>+0(SB), Y8
-	VFMADD231PD  constant11<>+0(SB), Y2, Y8
-	VMOVUPS      constant12<>+0(SB), Y9
-	VFMADD231PD  constant13<>+0(SB), Y2, Y9
-	VMOVUPS      constant14<>+0(SB), Y10
-	VFMADD231PD  constant15<>+0(SB), Y2, Y10
-	VFMADD231PD  Y10, Y5, Y9
-	VFMADD231PD  Y9, Y5, Y8
-	VFMADD231PD  Y8, Y5, Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VMOVUPS      constant9<>+0(SB), Y6
 	VFMADD231PD  Y7, Y5, Y6
-	VFMADD231PD  Y6, Y5, Y2
-	VADDPD       constant16<>+0(SB), Y4, Y5
-	VMULPD       constant17<>+0(SB), Y4, Y4
-	VFMADD231PD  Y4, Y2, Y5
-	VADDPD       constant17<>+0(SB), Y5, Y2
-	VDIVPD       Y2, Y5, Y2
+	VMOVUPS      constant10<>+0(SB), Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PD  Y7, Y5, Y6
+	VSUBPD       constant11<>+0(SB), Y4, Y5
+	VADDPD       constant11<>+0(SB), Y4, Y4
+	VMULPD       Y2, Y4, Y7
+	VMULPD       Y2, Y5, Y2
+	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD  Y6, Y4, Y2
+	VDIVPD       Y2, Y7, Y2
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip9
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
@@ -3002,27 +2808,27 @@ skip5:
 	ADDQ         BX, DI
 	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y4
-	VMASKMOVPS   Y1, Y4, (SI)(BX*1)
+	VMASKMOVPS   Y0, Y4, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      (DX), Y1
-	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
+	VMOVUPS      (DX), Y0
+	VMASKMOVPS   Y1, Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      (DX), Y1
-	VMASKMOVPS   Y2, Y1, (SI)(BX*1)
+	VMOVUPS      (DX), Y0
+	VMASKMOVPS   Y2, Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 	PREFETCHT1   (SI)(DI*1)
-	VMOVUPS      (DX), Y1
-	VMASKMOVPS   Y3, Y1, (SI)(BX*1)
+	VMOVUPS      (DX), Y0
+	VMASKMOVPS   Y3, Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
 skip9:
 	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
-	VMOVUPS     (DX), Y1
-	VMASKMOVPS  (SI)(BX*1), Y1, Y1
-	VSUBPD      Y2, Y1, Y1
-	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     (DX), Y0
+	VMASKMOVPS  (SI)(BX*1), Y0, Y0
+	VSUBPD      Y2, Y0, Y0
+	VFMADD231PD Y0, Y1, Y2
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS     (DX), Y0
 	VMASKMOVPS  Y2, Y0, (SI)(BX*1)
@@ -3089,10 +2895,10 @@ consume3:
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y5
 	VADDPD       Y5, Y4, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
+	VMOVUPS      constant11<>+0(SB), Y5
 	VSUBPD       Y1, Y5, Y5
 	VMULPD       Y5, Y4, Y5
-	VMOVUPS      constant18<>+0(SB), Y6
+	VMOVUPS      constant11<>+0(SB), Y6
 	VFNMADD231PD Y2, Y2, Y6
 	VMULPD       Y6, Y5, Y5
 	VMULPD       Y1, Y4, Y6
@@ -3100,7 +2906,7 @@ consume3:
 	VMOVUPS      Y6, (SI)(BX*1)
 	VMULPD       Y3, Y5, Y3
 	VMULPD       Y0, Y3, Y3
-	VMOVUPS      constant18<>+0(SB), Y6
+	VMOVUPS      constant11<>+0(SB), Y6
 	VSUBPD       Y0, Y6, Y6
 	VMULPD       Y6, Y3, Y3
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -3126,7 +2932,7 @@ consume3:
 	VSUBPD       Y2, Y3, Y2
 	VMULPD       Y2, Y4, Y2
 	VMULPD       Y1, Y2, Y2
-	VMOVUPS      constant18<>+0(SB), Y3
+	VMOVUPS      constant11<>+0(SB), Y3
 	VSUBPD       Y1, Y3, Y1
 	VMULPD       Y1, Y2, Y1
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -3201,10 +3007,10 @@ skip2:
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   (SI)(BX*1), Y5, Y5
 	VADDPD       Y5, Y4, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
+	VMOVUPS      constant11<>+0(SB), Y5
 	VSUBPD       Y1, Y5, Y5
 	VMULPD       Y5, Y4, Y5
-	VMOVUPS      constant18<>+0(SB), Y6
+	VMOVUPS      constant11<>+0(SB), Y6
 	VFNMADD231PD Y2, Y2, Y6
 	VMULPD       Y6, Y5, Y5
 	VMULPD       Y1, Y4, Y6
@@ -3213,7 +3019,7 @@ skip2:
 	VMASKMOVPS   Y6, Y7, (SI)(BX*1)
 	VMULPD       Y3, Y5, Y3
 	VMULPD       Y0, Y3, Y3
-	VMOVUPS      constant18<>+0(SB), Y6
+	VMOVUPS      constant11<>+0(SB), Y6
 	VSUBPD       Y0, Y6, Y6
 	VMULPD       Y6, Y3, Y3
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -3242,7 +3048,7 @@ skip2:
 	VSUBPD       Y2, Y3, Y2
 	VMULPD       Y2, Y4, Y2
 	VMULPD       Y1, Y2, Y2
-	VMOVUPS      constant18<>+0(SB), Y3
+	VMOVUPS      constant11<>+0(SB), Y3
 	VSUBPD       Y1, Y3, Y1
 	VMULPD       Y1, Y2, Y1
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -3384,102 +3190,91 @@ skip8:
 	VMOVAPS      Y2, Y2
 
 skip5:
-	VMOVUPS      constant19<>+0(SB), Y3
+	VMOVUPS      constant12<>+0(SB), Y3
 	VMINPD       Y0, Y3, Y0
-	VMOVUPS      constant20<>+0(SB), Y3
+	VMOVUPS      constant13<>+0(SB), Y3
 	VMAXPD       Y0, Y3, Y0
-	VMOVUPS      constant19<>+0(SB), Y3
+	VMOVUPS      constant12<>+0(SB), Y3
 	VMINPD       Y1, Y3, Y1
-	VMOVUPS      constant20<>+0(SB), Y3
+	VMOVUPS      constant13<>+0(SB), Y3
 	VMAXPD       Y1, Y3, Y1
 	VMOVUPS      constant1<>+0(SB), Y3
 	VMINPD       Y2, Y3, Y2
 	VMOVUPS      constant2<>+0(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant21<>+0(SB), Y0, Y3
+	VFMADD231PD  constant14<>+0(SB), Y0, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant21<>+0(SB), Y1, Y4
+	VFMADD231PD  constant14<>+0(SB), Y1, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PD  constant4<>+0(SB), Y2, Y5
 	VSUBPD       constant3<>+0(SB), Y3, Y6
-	VFNMADD231PD constant22<>+0(SB), Y6, Y0
-	VFNMADD231PD constant23<>+0(SB), Y6, Y0
+	VFNMADD231PD constant15<>+0(SB), Y6, Y0
+	VFNMADD231PD constant16<>+0(SB), Y6, Y0
 	VPSLLQ       $0x34, Y3, Y3
 	VSUBPD       constant3<>+0(SB), Y4, Y6
-	VFNMADD231PD constant22<>+0(SB), Y6, Y1
-	VFNMADD231PD constant23<>+0(SB), Y6, Y1
+	VFNMADD231PD constant15<>+0(SB), Y6, Y1
+	VFNMADD231PD constant16<>+0(SB), Y6, Y1
 	VPSLLQ       $0x34, Y4, Y4
 	VSUBPD       constant3<>+0(SB), Y5, Y6
 	VFNMADD231PD constant5<>+0(SB), Y6, Y2
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y0, Y0, Y6
-	VMOVUPS      constant24<>+0(SB), Y7
-	VFMADD231PD  constant25<>+0(SB), Y0, Y7
-	VMOVUPS      constant26<>+0(SB), Y8
-	VFMADD231PD  constant27<>+0(SB), Y0, Y8
-	VMOVUPS      constant28<>+0(SB), Y9
-	VFMADD231PD  constant29<>+0(SB), Y0, Y9
-	VMOVUPS      constant30<>+0(SB), Y10
-	VFMADD231PD  constant31<>+0(SB), Y0, Y10
-	VMOVUPS      constant32<>+0(SB), Y11
-	VFMADD231PD  constant33<>+0(SB), Y0, Y11
-	VFMADD231PD  Y11, Y6, Y10
-	VFMADD231PD  Y10, Y6, Y9
-	VFMADD231PD  Y9, Y6, Y8
+	VMOVUPS      constant18<>+0(SB), Y7
+	VFMADD231PD  constant17<>+0(SB), Y6, Y7
+	VMOVUPS      constant19<>+0(SB), Y8
+	VFMADD231PD  Y7, Y6, Y8
+	VMOVUPS      constant20<>+0(SB), Y7
 	VFMADD231PD  Y8, Y6, Y7
-	VFMADD231PD  Y7, Y6, Y0
-	VADDPD       constant18<>+0(SB), Y3, Y6
-	VFNMADD231PD Y3, Y0, Y6
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant24<>+0(SB), Y3
-	VFMADD231PD  constant25<>+0(SB), Y1, Y3
-	VMOVUPS      constant26<>+0(SB), Y7
-	VFMADD231PD  constant27<>+0(SB), Y1, Y7
-	VMOVUPS      constant28<>+0(SB), Y8
-	VFMADD231PD  constant29<>+0(SB), Y1, Y8
-	VMOVUPS      constant30<>+0(SB), Y9
-	VFMADD231PD  constant31<>+0(SB), Y1, Y9
-	VMOVUPS      constant32<>+0(SB), Y10
-	VFMADD231PD  constant33<>+0(SB), Y1, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y3
-	VFMADD231PD  Y3, Y0, Y1
-	VADDPD       constant18<>+0(SB), Y4, Y0
-	VFNMADD231PD Y4, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PD  constant7<>+0(SB), Y2, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y2, Y4
-	VMOVUPS      constant10<>+0(SB), Y7
-	VFMADD231PD  constant11<>+0(SB), Y2, Y7
-	VMOVUPS      constant12<>+0(SB), Y8
-	VFMADD231PD  constant13<>+0(SB), Y2, Y8
-	VMOVUPS      constant14<>+0(SB), Y9
-	VFMADD231PD  constant15<>+0(SB), Y2, Y9
-	VFMADD231PD  Y9, Y1, Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VFMADD231PD  Y7, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y3
-	VFMADD231PD  Y3, Y1, Y2
-	VADDPD       constant16<>+0(SB), Y5, Y1
-	VMULPD       constant17<>+0(SB), Y5, Y3
-	VFMADD231PD  Y3, Y2, Y1
-	VMOVUPS      constant18<>+0(SB), Y2
-	VDIVPD       Y6, Y2, Y2
-	VMOVUPS      constant18<>+0(SB), Y3
-	VDIVPD       Y0, Y3, Y0
-	VADDPD       constant17<>+0(SB), Y1, Y3
+	VMOVUPS      constant21<>+0(SB), Y8
+	VFMADD231PD  Y7, Y6, Y8
+	VMOVUPS      constant22<>+0(SB), Y7
+	VFMADD231PD  Y8, Y6, Y7
+	VSUBPD       Y0, Y7, Y6
+	VADDPD       Y0, Y7, Y8
+	VFMADD231PD  Y8, Y3, Y6
+	VSUBPD       Y0, Y7, Y0
+	VDIVPD       Y6, Y0, Y0
+	VMULPD       Y1, Y1, Y3
+	VMOVUPS      constant18<>+0(SB), Y6
+	VFMADD231PD  constant17<>+0(SB), Y3, Y6
+	VMOVUPS      constant19<>+0(SB), Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PD  Y7, Y3, Y6
+	VMOVUPS      constant21<>+0(SB), Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VMOVUPS      constant22<>+0(SB), Y6
+	VFMADD231PD  Y7, Y3, Y6
+	VSUBPD       Y1, Y6, Y3
+	VADDPD       Y1, Y6, Y7
+	VFMADD231PD  Y7, Y4, Y3
+	VSUBPD       Y1, Y6, Y1
 	VDIVPD       Y3, Y1, Y1
+	VMULPD       Y2, Y2, Y3
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y3, Y4
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PD  Y4, Y3, Y6
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  Y6, Y3, Y4
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  Y4, Y3, Y6
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PD  Y6, Y3, Y4
+	VSUBPD       constant11<>+0(SB), Y5, Y3
+	VADDPD       constant11<>+0(SB), Y5, Y5
+	VMULPD       Y2, Y5, Y6
+	VMULPD       Y2, Y3, Y2
+	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD  Y4, Y5, Y2
+	VDIVPD       Y2, Y6, Y2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y3
-	VMULPD       Y3, Y0, Y0
-	VFMADD231PD  Y1, Y2, Y0
+	VMULPD       Y3, Y1, Y1
+	VFMADD231PD  Y2, Y0, Y1
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, (SI)(BX*1)
 	ADDQ         $+32, BX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
@@ -3565,104 +3360,93 @@ skip14:
 	VMOVAPS      Y2, Y2
 
 skip11:
-	VMOVUPS      constant19<>+0(SB), Y3
+	VMOVUPS      constant12<>+0(SB), Y3
 	VMINPD       Y0, Y3, Y0
-	VMOVUPS      constant20<>+0(SB), Y3
+	VMOVUPS      constant13<>+0(SB), Y3
 	VMAXPD       Y0, Y3, Y0
-	VMOVUPS      constant19<>+0(SB), Y3
+	VMOVUPS      constant12<>+0(SB), Y3
 	VMINPD       Y1, Y3, Y1
-	VMOVUPS      constant20<>+0(SB), Y3
+	VMOVUPS      constant13<>+0(SB), Y3
 	VMAXPD       Y1, Y3, Y1
 	VMOVUPS      constant1<>+0(SB), Y3
 	VMINPD       Y2, Y3, Y2
 	VMOVUPS      constant2<>+0(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant21<>+0(SB), Y0, Y3
+	VFMADD231PD  constant14<>+0(SB), Y0, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant21<>+0(SB), Y1, Y4
+	VFMADD231PD  constant14<>+0(SB), Y1, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PD  constant4<>+0(SB), Y2, Y5
 	VSUBPD       constant3<>+0(SB), Y3, Y6
-	VFNMADD231PD constant22<>+0(SB), Y6, Y0
-	VFNMADD231PD constant23<>+0(SB), Y6, Y0
+	VFNMADD231PD constant15<>+0(SB), Y6, Y0
+	VFNMADD231PD constant16<>+0(SB), Y6, Y0
 	VPSLLQ       $0x34, Y3, Y3
 	VSUBPD       constant3<>+0(SB), Y4, Y6
-	VFNMADD231PD constant22<>+0(SB), Y6, Y1
-	VFNMADD231PD constant23<>+0(SB), Y6, Y1
+	VFNMADD231PD constant15<>+0(SB), Y6, Y1
+	VFNMADD231PD constant16<>+0(SB), Y6, Y1
 	VPSLLQ       $0x34, Y4, Y4
 	VSUBPD       constant3<>+0(SB), Y5, Y6
 	VFNMADD231PD constant5<>+0(SB), Y6, Y2
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y0, Y0, Y6
-	VMOVUPS      constant24<>+0(SB), Y7
-	VFMADD231PD  constant25<>+0(SB), Y0, Y7
-	VMOVUPS      constant26<>+0(SB), Y8
-	VFMADD231PD  constant27<>+0(SB), Y0, Y8
-	VMOVUPS      constant28<>+0(SB), Y9
-	VFMADD231PD  constant29<>+0(SB), Y0, Y9
-	VMOVUPS      constant30<>+0(SB), Y10
-	VFMADD231PD  constant31<>+0(SB), Y0, Y10
-	VMOVUPS      constant32<>+0(SB), Y11
-	VFMADD231PD  constant33<>+0(SB), Y0, Y11
-	VFMADD231PD  Y11, Y6, Y10
-	VFMADD231PD  Y10, Y6, Y9
-	VFMADD231PD  Y9, Y6, Y8
+	VMOVUPS      constant18<>+0(SB), Y7
+	VFMADD231PD  constant17<>+0(SB), Y6, Y7
+	VMOVUPS      constant19<>+0(SB), Y8
+	VFMADD231PD  Y7, Y6, Y8
+	VMOVUPS      constant20<>+0(SB), Y7
 	VFMADD231PD  Y8, Y6, Y7
-	VFMADD231PD  Y7, Y6, Y0
-	VADDPD       constant18<>+0(SB), Y3, Y6
-	VFNMADD231PD Y3, Y0, Y6
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant24<>+0(SB), Y3
-	VFMADD231PD  constant25<>+0(SB), Y1, Y3
-	VMOVUPS      constant26<>+0(SB), Y7
-	VFMADD231PD  constant27<>+0(SB), Y1, Y7
-	VMOVUPS      constant28<>+0(SB), Y8
-	VFMADD231PD  constant29<>+0(SB), Y1, Y8
-	VMOVUPS      constant30<>+0(SB), Y9
-	VFMADD231PD  constant31<>+0(SB), Y1, Y9
-	VMOVUPS      constant32<>+0(SB), Y10
-	VFMADD231PD  constant33<>+0(SB), Y1, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y3
-	VFMADD231PD  Y3, Y0, Y1
-	VADDPD       constant18<>+0(SB), Y4, Y0
-	VFNMADD231PD Y4, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PD  constant7<>+0(SB), Y2, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y2, Y4
-	VMOVUPS      constant10<>+0(SB), Y7
-	VFMADD231PD  constant11<>+0(SB), Y2, Y7
-	VMOVUPS      constant12<>+0(SB), Y8
-	VFMADD231PD  constant13<>+0(SB), Y2, Y8
-	VMOVUPS      constant14<>+0(SB), Y9
-	VFMADD231PD  constant15<>+0(SB), Y2, Y9
-	VFMADD231PD  Y9, Y1, Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VFMADD231PD  Y7, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y3
-	VFMADD231PD  Y3, Y1, Y2
-	VADDPD       constant16<>+0(SB), Y5, Y1
-	VMULPD       constant17<>+0(SB), Y5, Y3
-	VFMADD231PD  Y3, Y2, Y1
-	VMOVUPS      constant18<>+0(SB), Y2
-	VDIVPD       Y6, Y2, Y2
-	VMOVUPS      constant18<>+0(SB), Y3
-	VDIVPD       Y0, Y3, Y0
-	VADDPD       constant17<>+0(SB), Y1, Y3
+	VMOVUPS      constant21<>+0(SB), Y8
+	VFMADD231PD  Y7, Y6, Y8
+	VMOVUPS      constant22<>+0(SB), Y7
+	VFMADD231PD  Y8, Y6, Y7
+	VSUBPD       Y0, Y7, Y6
+	VADDPD       Y0, Y7, Y8
+	VFMADD231PD  Y8, Y3, Y6
+	VSUBPD       Y0, Y7, Y0
+	VDIVPD       Y6, Y0, Y0
+	VMULPD       Y1, Y1, Y3
+	VMOVUPS      constant18<>+0(SB), Y6
+	VFMADD231PD  constant17<>+0(SB), Y3, Y6
+	VMOVUPS      constant19<>+0(SB), Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PD  Y7, Y3, Y6
+	VMOVUPS      constant21<>+0(SB), Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VMOVUPS      constant22<>+0(SB), Y6
+	VFMADD231PD  Y7, Y3, Y6
+	VSUBPD       Y1, Y6, Y3
+	VADDPD       Y1, Y6, Y7
+	VFMADD231PD  Y7, Y4, Y3
+	VSUBPD       Y1, Y6, Y1
 	VDIVPD       Y3, Y1, Y1
+	VMULPD       Y2, Y2, Y3
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y3, Y4
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PD  Y4, Y3, Y6
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  Y6, Y3, Y4
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  Y4, Y3, Y6
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PD  Y6, Y3, Y4
+	VSUBPD       constant11<>+0(SB), Y5, Y3
+	VADDPD       constant11<>+0(SB), Y5, Y5
+	VMULPD       Y2, Y5, Y6
+	VMULPD       Y2, Y3, Y2
+	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD  Y4, Y5, Y2
+	VDIVPD       Y2, Y6, Y2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y3
 	VMASKMOVPS   (SI)(BX*1), Y3, Y3
-	VMULPD       Y3, Y0, Y0
-	VFMADD231PD  Y1, Y2, Y0
+	VMULPD       Y3, Y1, Y1
+	VFMADD231PD  Y2, Y0, Y1
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS      (DX), Y1
-	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
+	VMOVUPS      (DX), Y0
+	VMASKMOVPS   Y1, Y0, (SI)(BX*1)
 
 skip9:
 	MOVQ  Step_Input+Operand_Pitch+0(AX), DX
@@ -3752,13 +3536,13 @@ skip19:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y2
 	VMOVUPS      32(SI)(BX*1), Y3
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
@@ -3769,20 +3553,20 @@ skip19:
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant21<>+0(SB), Y0, Y4
+	VFMADD231PD  constant14<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant21<>+0(SB), Y1, Y5
+	VFMADD231PD  constant14<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
 	VFMADD231PD  constant4<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
 	VFMADD231PD  constant4<>+0(SB), Y3, Y7
 	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y0
-	VFNMADD231PD constant23<>+0(SB), Y8, Y0
+	VFNMADD231PD constant15<>+0(SB), Y8, Y0
+	VFNMADD231PD constant16<>+0(SB), Y8, Y0
 	VPSLLQ       $0x34, Y4, Y4
 	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y1
-	VFNMADD231PD constant23<>+0(SB), Y8, Y1
+	VFNMADD231PD constant15<>+0(SB), Y8, Y1
+	VFNMADD231PD constant16<>+0(SB), Y8, Y1
 	VPSLLQ       $0x34, Y5, Y5
 	VSUBPD       constant3<>+0(SB), Y6, Y8
 	VFNMADD231PD constant5<>+0(SB), Y8, Y2
@@ -3791,92 +3575,78 @@ skip19:
 	VFNMADD231PD constant5<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant24<>+0(SB), Y9
-	VFMADD231PD  constant25<>+0(SB), Y0, Y9
-	VMOVUPS      constant26<>+0(SB), Y10
-	VFMADD231PD  constant27<>+0(SB), Y0, Y10
-	VMOVUPS      constant28<>+0(SB), Y11
-	VFMADD231PD  constant29<>+0(SB), Y0, Y11
-	VMOVUPS      constant30<>+0(SB), Y12
-	VFMADD231PD  constant31<>+0(SB), Y0, Y12
-	VMOVUPS      constant32<>+0(SB), Y13
-	VFMADD231PD  constant33<>+0(SB), Y0, Y13
-	VFMADD231PD  Y13, Y8, Y12
-	VFMADD231PD  Y12, Y8, Y11
-	VFMADD231PD  Y11, Y8, Y10
+	VMOVUPS      constant18<>+0(SB), Y9
+	VFMADD231PD  constant17<>+0(SB), Y8, Y9
+	VMOVUPS      constant19<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant20<>+0(SB), Y9
 	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant18<>+0(SB), Y4, Y8
-	VFNMADD231PD Y4, Y0, Y8
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant24<>+0(SB), Y4
-	VFMADD231PD  constant25<>+0(SB), Y1, Y4
-	VMOVUPS      constant26<>+0(SB), Y9
-	VFMADD231PD  constant27<>+0(SB), Y1, Y9
-	VMOVUPS      constant28<>+0(SB), Y10
-	VFMADD231PD  constant29<>+0(SB), Y1, Y10
-	VMOVUPS      constant30<>+0(SB), Y11
-	VFMADD231PD  constant31<>+0(SB), Y1, Y11
-	VMOVUPS      constant32<>+0(SB), Y12
-	VFMADD231PD  constant33<>+0(SB), Y1, Y12
-	VFMADD231PD  Y12, Y0, Y11
-	VFMADD231PD  Y11, Y0, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y4
-	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant18<>+0(SB), Y5, Y0
-	VFNMADD231PD Y5, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y2, Y5
-	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PD  constant11<>+0(SB), Y2, Y9
-	VMOVUPS      constant12<>+0(SB), Y10
-	VFMADD231PD  constant13<>+0(SB), Y2, Y10
-	VMOVUPS      constant14<>+0(SB), Y11
-	VFMADD231PD  constant15<>+0(SB), Y2, Y11
-	VFMADD231PD  Y11, Y1, Y10
-	VFMADD231PD  Y10, Y1, Y9
-	VFMADD231PD  Y9, Y1, Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant16<>+0(SB), Y6, Y1
-	VMULPD       constant17<>+0(SB), Y6, Y4
-	VFMADD231PD  Y4, Y2, Y1
-	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y3, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y3, Y6
-	VMOVUPS      constant12<>+0(SB), Y9
-	VFMADD231PD  constant13<>+0(SB), Y3, Y9
-	VMOVUPS      constant14<>+0(SB), Y10
-	VFMADD231PD  constant15<>+0(SB), Y3, Y10
-	VFMADD231PD  Y10, Y2, Y9
-	VFMADD231PD  Y9, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant16<>+0(SB), Y7, Y2
-	VMULPD       constant17<>+0(SB), Y7, Y4
-	VFMADD231PD  Y4, Y3, Y2
-	VMOVUPS      constant18<>+0(SB), Y3
-	VDIVPD       Y8, Y3, Y3
-	VMOVUPS      constant18<>+0(SB), Y4
-	VDIVPD       Y0, Y4, Y0
-	VADDPD       constant17<>+0(SB), Y1, Y4
+	VMOVUPS      constant21<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant22<>+0(SB), Y9
+	VFMADD231PD  Y10, Y8, Y9
+	VSUBPD       Y0, Y9, Y8
+	VADDPD       Y0, Y9, Y10
+	VFMADD231PD  Y10, Y4, Y8
+	VSUBPD       Y0, Y9, Y0
+	VDIVPD       Y8, Y0, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant18<>+0(SB), Y8
+	VFMADD231PD  constant17<>+0(SB), Y4, Y8
+	VMOVUPS      constant19<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant20<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VMOVUPS      constant21<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant22<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VSUBPD       Y1, Y8, Y4
+	VADDPD       Y1, Y8, Y9
+	VFMADD231PD  Y9, Y5, Y4
+	VSUBPD       Y1, Y8, Y1
 	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant17<>+0(SB), Y2, Y4
-	VDIVPD       Y4, Y2, Y2
-	VMULPD       Y1, Y3, Y1
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       constant11<>+0(SB), Y6, Y4
+	VADDPD       constant11<>+0(SB), Y6, Y6
+	VMULPD       Y2, Y6, Y8
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y6, Y2
+	VDIVPD       Y2, Y8, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant11<>+0(SB), Y7, Y4
+	VADDPD       constant11<>+0(SB), Y7, Y6
+	VMULPD       Y3, Y6, Y7
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y3
+	VDIVPD       Y3, Y7, Y3
 	VMULPD       Y2, Y0, Y0
+	VMULPD       Y3, Y1, Y1
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -3922,67 +3692,60 @@ skip26:
 skip25:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y1
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant20<>+0(SB), Y2
+	VMOVUPS      constant13<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant21<>+0(SB), Y0, Y2
+	VFMADD231PD  constant14<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PD  constant4<>+0(SB), Y1, Y3
 	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant22<>+0(SB), Y4, Y0
-	VFNMADD231PD constant23<>+0(SB), Y4, Y0
+	VFNMADD231PD constant15<>+0(SB), Y4, Y0
+	VFNMADD231PD constant16<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
 	VSUBPD       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PD constant5<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y0, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y0, Y6
-	VMOVUPS      constant28<>+0(SB), Y7
-	VFMADD231PD  constant29<>+0(SB), Y0, Y7
-	VMOVUPS      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y0, Y8
-	VMOVUPS      constant32<>+0(SB), Y9
-	VFMADD231PD  constant33<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant19<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant20<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant18<>+0(SB), Y2, Y4
-	VFNMADD231PD Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y0, Y5, Y4
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y1, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y1, Y6
-	VMOVUPS      constant12<>+0(SB), Y7
-	VFMADD231PD  constant13<>+0(SB), Y1, Y7
-	VMOVUPS      constant14<>+0(SB), Y8
-	VFMADD231PD  constant15<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant16<>+0(SB), Y3, Y0
-	VMULPD       constant17<>+0(SB), Y3, Y2
-	VFMADD231PD  Y2, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y1
-	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant17<>+0(SB), Y0, Y2
-	VDIVPD       Y2, Y0, Y0
-	VMULPD       Y0, Y1, Y0
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant11<>+0(SB), Y3, Y2
+	VADDPD       constant11<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
+	VDIVPD       Y1, Y5, Y1
+	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         $+32, BX
@@ -4035,67 +3798,60 @@ skip29:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant20<>+0(SB), Y2
+	VMOVUPS      constant13<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant21<>+0(SB), Y0, Y2
+	VFMADD231PD  constant14<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PD  constant4<>+0(SB), Y1, Y3
 	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant22<>+0(SB), Y4, Y0
-	VFNMADD231PD constant23<>+0(SB), Y4, Y0
+	VFNMADD231PD constant15<>+0(SB), Y4, Y0
+	VFNMADD231PD constant16<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
 	VSUBPD       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PD constant5<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y0, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y0, Y6
-	VMOVUPS      constant28<>+0(SB), Y7
-	VFMADD231PD  constant29<>+0(SB), Y0, Y7
-	VMOVUPS      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y0, Y8
-	VMOVUPS      constant32<>+0(SB), Y9
-	VFMADD231PD  constant33<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant19<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant20<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant18<>+0(SB), Y2, Y4
-	VFNMADD231PD Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y0, Y5, Y4
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y1, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y1, Y6
-	VMOVUPS      constant12<>+0(SB), Y7
-	VFMADD231PD  constant13<>+0(SB), Y1, Y7
-	VMOVUPS      constant14<>+0(SB), Y8
-	VFMADD231PD  constant15<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant16<>+0(SB), Y3, Y0
-	VMULPD       constant17<>+0(SB), Y3, Y2
-	VFMADD231PD  Y2, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y1
-	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant17<>+0(SB), Y0, Y2
-	VDIVPD       Y2, Y0, Y0
-	VMULPD       Y0, Y1, Y0
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant11<>+0(SB), Y3, Y2
+	VADDPD       constant11<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
+	VDIVPD       Y1, Y5, Y1
+	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
@@ -4209,13 +3965,13 @@ skip9:
 	VMOVAPS      Y3, Y3
 
 skip5:
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
@@ -4226,20 +3982,20 @@ skip5:
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant21<>+0(SB), Y0, Y4
+	VFMADD231PD  constant14<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant21<>+0(SB), Y1, Y5
+	VFMADD231PD  constant14<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
 	VFMADD231PD  constant4<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
 	VFMADD231PD  constant4<>+0(SB), Y3, Y7
 	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y0
-	VFNMADD231PD constant23<>+0(SB), Y8, Y0
+	VFNMADD231PD constant15<>+0(SB), Y8, Y0
+	VFNMADD231PD constant16<>+0(SB), Y8, Y0
 	VPSLLQ       $0x34, Y4, Y4
 	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y1
-	VFNMADD231PD constant23<>+0(SB), Y8, Y1
+	VFNMADD231PD constant15<>+0(SB), Y8, Y1
+	VFNMADD231PD constant16<>+0(SB), Y8, Y1
 	VPSLLQ       $0x34, Y5, Y5
 	VSUBPD       constant3<>+0(SB), Y6, Y8
 	VFNMADD231PD constant5<>+0(SB), Y8, Y2
@@ -4248,98 +4004,84 @@ skip5:
 	VFNMADD231PD constant5<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant24<>+0(SB), Y9
-	VFMADD231PD  constant25<>+0(SB), Y0, Y9
-	VMOVUPS      constant26<>+0(SB), Y10
-	VFMADD231PD  constant27<>+0(SB), Y0, Y10
-	VMOVUPS      constant28<>+0(SB), Y11
-	VFMADD231PD  constant29<>+0(SB), Y0, Y11
-	VMOVUPS      constant30<>+0(SB), Y12
-	VFMADD231PD  constant31<>+0(SB), Y0, Y12
-	VMOVUPS      constant32<>+0(SB), Y13
-	VFMADD231PD  constant33<>+0(SB), Y0, Y13
-	VFMADD231PD  Y13, Y8, Y12
-	VFMADD231PD  Y12, Y8, Y11
-	VFMADD231PD  Y11, Y8, Y10
+	VMOVUPS      constant18<>+0(SB), Y9
+	VFMADD231PD  constant17<>+0(SB), Y8, Y9
+	VMOVUPS      constant19<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant20<>+0(SB), Y9
 	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant18<>+0(SB), Y4, Y8
-	VFNMADD231PD Y4, Y0, Y8
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant24<>+0(SB), Y4
-	VFMADD231PD  constant25<>+0(SB), Y1, Y4
-	VMOVUPS      constant26<>+0(SB), Y9
-	VFMADD231PD  constant27<>+0(SB), Y1, Y9
-	VMOVUPS      constant28<>+0(SB), Y10
-	VFMADD231PD  constant29<>+0(SB), Y1, Y10
-	VMOVUPS      constant30<>+0(SB), Y11
-	VFMADD231PD  constant31<>+0(SB), Y1, Y11
-	VMOVUPS      constant32<>+0(SB), Y12
-	VFMADD231PD  constant33<>+0(SB), Y1, Y12
-	VFMADD231PD  Y12, Y0, Y11
-	VFMADD231PD  Y11, Y0, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y4
-	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant18<>+0(SB), Y5, Y0
-	VFNMADD231PD Y5, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y2, Y5
-	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PD  constant11<>+0(SB), Y2, Y9
-	VMOVUPS      constant12<>+0(SB), Y10
-	VFMADD231PD  constant13<>+0(SB), Y2, Y10
-	VMOVUPS      constant14<>+0(SB), Y11
-	VFMADD231PD  constant15<>+0(SB), Y2, Y11
-	VFMADD231PD  Y11, Y1, Y10
-	VFMADD231PD  Y10, Y1, Y9
-	VFMADD231PD  Y9, Y1, Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant16<>+0(SB), Y6, Y1
-	VMULPD       constant17<>+0(SB), Y6, Y4
-	VFMADD231PD  Y4, Y2, Y1
-	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y3, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y3, Y6
-	VMOVUPS      constant12<>+0(SB), Y9
-	VFMADD231PD  constant13<>+0(SB), Y3, Y9
-	VMOVUPS      constant14<>+0(SB), Y10
-	VFMADD231PD  constant15<>+0(SB), Y3, Y10
-	VFMADD231PD  Y10, Y2, Y9
-	VFMADD231PD  Y9, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant16<>+0(SB), Y7, Y2
-	VMULPD       constant17<>+0(SB), Y7, Y4
-	VFMADD231PD  Y4, Y3, Y2
-	VMOVUPS      constant18<>+0(SB), Y3
-	VDIVPD       Y8, Y3, Y3
-	VMOVUPS      constant18<>+0(SB), Y4
-	VDIVPD       Y0, Y4, Y0
-	VADDPD       constant17<>+0(SB), Y1, Y4
+	VMOVUPS      constant21<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant22<>+0(SB), Y9
+	VFMADD231PD  Y10, Y8, Y9
+	VSUBPD       Y0, Y9, Y8
+	VADDPD       Y0, Y9, Y10
+	VFMADD231PD  Y10, Y4, Y8
+	VSUBPD       Y0, Y9, Y0
+	VDIVPD       Y8, Y0, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant18<>+0(SB), Y8
+	VFMADD231PD  constant17<>+0(SB), Y4, Y8
+	VMOVUPS      constant19<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant20<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VMOVUPS      constant21<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant22<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VSUBPD       Y1, Y8, Y4
+	VADDPD       Y1, Y8, Y9
+	VFMADD231PD  Y9, Y5, Y4
+	VSUBPD       Y1, Y8, Y1
 	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant17<>+0(SB), Y2, Y4
-	VDIVPD       Y4, Y2, Y2
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       constant11<>+0(SB), Y6, Y4
+	VADDPD       constant11<>+0(SB), Y6, Y6
+	VMULPD       Y2, Y6, Y8
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y6, Y2
+	VDIVPD       Y2, Y8, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant11<>+0(SB), Y7, Y4
+	VADDPD       constant11<>+0(SB), Y7, Y6
+	VMULPD       Y3, Y6, Y7
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y3
+	VDIVPD       Y3, Y7, Y3
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y4
 	VMOVUPS      32(SI)(BX*1), Y5
-	VMOVUPS      constant18<>+0(SB), Y6
-	VMOVUPS      constant18<>+0(SB), Y7
-	VSUBPD       Y3, Y6, Y6
-	VSUBPD       Y0, Y7, Y7
+	VMOVUPS      constant11<>+0(SB), Y6
+	VMOVUPS      constant11<>+0(SB), Y7
+	VSUBPD       Y0, Y6, Y6
+	VSUBPD       Y1, Y7, Y7
 	VMULPD       Y4, Y6, Y4
 	VMULPD       Y5, Y7, Y5
-	VFMADD231PD  Y1, Y3, Y4
-	VFMADD231PD  Y2, Y0, Y5
+	VFMADD231PD  Y2, Y0, Y4
+	VFMADD231PD  Y3, Y1, Y5
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      Y4, (SI)(BX*1)
 	VMOVUPS      Y5, 32(SI)(BX*1)
@@ -4406,72 +4148,65 @@ skip15:
 	VMOVAPS      Y1, Y1
 
 skip13:
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant20<>+0(SB), Y2
+	VMOVUPS      constant13<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant21<>+0(SB), Y0, Y2
+	VFMADD231PD  constant14<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PD  constant4<>+0(SB), Y1, Y3
 	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant22<>+0(SB), Y4, Y0
-	VFNMADD231PD constant23<>+0(SB), Y4, Y0
+	VFNMADD231PD constant15<>+0(SB), Y4, Y0
+	VFNMADD231PD constant16<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
 	VSUBPD       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PD constant5<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y0, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y0, Y6
-	VMOVUPS      constant28<>+0(SB), Y7
-	VFMADD231PD  constant29<>+0(SB), Y0, Y7
-	VMOVUPS      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y0, Y8
-	VMOVUPS      constant32<>+0(SB), Y9
-	VFMADD231PD  constant33<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant19<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant20<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant18<>+0(SB), Y2, Y4
-	VFNMADD231PD Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y0, Y5, Y4
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y1, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y1, Y6
-	VMOVUPS      constant12<>+0(SB), Y7
-	VFMADD231PD  constant13<>+0(SB), Y1, Y7
-	VMOVUPS      constant14<>+0(SB), Y8
-	VFMADD231PD  constant15<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant16<>+0(SB), Y3, Y0
-	VMULPD       constant17<>+0(SB), Y3, Y2
-	VFMADD231PD  Y2, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y1
-	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant17<>+0(SB), Y0, Y2
-	VDIVPD       Y2, Y0, Y0
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant11<>+0(SB), Y3, Y2
+	VADDPD       constant11<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
+	VDIVPD       Y1, Y5, Y1
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y2
-	VMOVUPS      constant18<>+0(SB), Y3
-	VSUBPD       Y1, Y3, Y3
+	VMOVUPS      constant11<>+0(SB), Y3
+	VSUBPD       Y0, Y3, Y3
 	VMULPD       Y2, Y3, Y2
-	VFMADD231PD  Y0, Y1, Y2
+	VFMADD231PD  Y1, Y0, Y2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      Y2, (SI)(BX*1)
 	ADDQ         $+32, BX
@@ -4541,73 +4276,66 @@ skip20:
 	VMOVAPS      Y1, Y1
 
 skip18:
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant20<>+0(SB), Y2
+	VMOVUPS      constant13<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant21<>+0(SB), Y0, Y2
+	VFMADD231PD  constant14<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PD  constant4<>+0(SB), Y1, Y3
 	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant22<>+0(SB), Y4, Y0
-	VFNMADD231PD constant23<>+0(SB), Y4, Y0
+	VFNMADD231PD constant15<>+0(SB), Y4, Y0
+	VFNMADD231PD constant16<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
 	VSUBPD       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PD constant5<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y0, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y0, Y6
-	VMOVUPS      constant28<>+0(SB), Y7
-	VFMADD231PD  constant29<>+0(SB), Y0, Y7
-	VMOVUPS      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y0, Y8
-	VMOVUPS      constant32<>+0(SB), Y9
-	VFMADD231PD  constant33<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant19<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant20<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant18<>+0(SB), Y2, Y4
-	VFNMADD231PD Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y0, Y5, Y4
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y1, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y1, Y6
-	VMOVUPS      constant12<>+0(SB), Y7
-	VFMADD231PD  constant13<>+0(SB), Y1, Y7
-	VMOVUPS      constant14<>+0(SB), Y8
-	VFMADD231PD  constant15<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant16<>+0(SB), Y3, Y0
-	VMULPD       constant17<>+0(SB), Y3, Y2
-	VFMADD231PD  Y2, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y1
-	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant17<>+0(SB), Y0, Y2
-	VDIVPD       Y2, Y0, Y0
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant11<>+0(SB), Y3, Y2
+	VADDPD       constant11<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
+	VDIVPD       Y1, Y5, Y1
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y2
 	VMASKMOVPS   (SI)(BX*1), Y2, Y2
-	VMOVUPS      constant18<>+0(SB), Y3
-	VSUBPD       Y1, Y3, Y3
+	VMOVUPS      constant11<>+0(SB), Y3
+	VSUBPD       Y0, Y3, Y3
 	VMULPD       Y2, Y3, Y2
-	VFMADD231PD  Y0, Y1, Y2
+	VFMADD231PD  Y1, Y0, Y2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   Y2, Y0, (SI)(BX*1)
@@ -4695,13 +4423,13 @@ skip25:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y2
 	VMOVUPS      32(SI)(BX*1), Y3
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant20<>+0(SB), Y4
+	VMOVUPS      constant13<>+0(SB), Y4
 	VMAXPD       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
@@ -4712,20 +4440,20 @@ skip25:
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant21<>+0(SB), Y0, Y4
+	VFMADD231PD  constant14<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant21<>+0(SB), Y1, Y5
+	VFMADD231PD  constant14<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
 	VFMADD231PD  constant4<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
 	VFMADD231PD  constant4<>+0(SB), Y3, Y7
 	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y0
-	VFNMADD231PD constant23<>+0(SB), Y8, Y0
+	VFNMADD231PD constant15<>+0(SB), Y8, Y0
+	VFNMADD231PD constant16<>+0(SB), Y8, Y0
 	VPSLLQ       $0x34, Y4, Y4
 	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant22<>+0(SB), Y8, Y1
-	VFNMADD231PD constant23<>+0(SB), Y8, Y1
+	VFNMADD231PD constant15<>+0(SB), Y8, Y1
+	VFNMADD231PD constant16<>+0(SB), Y8, Y1
 	VPSLLQ       $0x34, Y5, Y5
 	VSUBPD       constant3<>+0(SB), Y6, Y8
 	VFNMADD231PD constant5<>+0(SB), Y8, Y2
@@ -4734,92 +4462,78 @@ skip25:
 	VFNMADD231PD constant5<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant24<>+0(SB), Y9
-	VFMADD231PD  constant25<>+0(SB), Y0, Y9
-	VMOVUPS      constant26<>+0(SB), Y10
-	VFMADD231PD  constant27<>+0(SB), Y0, Y10
-	VMOVUPS      constant28<>+0(SB), Y11
-	VFMADD231PD  constant29<>+0(SB), Y0, Y11
-	VMOVUPS      constant30<>+0(SB), Y12
-	VFMADD231PD  constant31<>+0(SB), Y0, Y12
-	VMOVUPS      constant32<>+0(SB), Y13
-	VFMADD231PD  constant33<>+0(SB), Y0, Y13
-	VFMADD231PD  Y13, Y8, Y12
-	VFMADD231PD  Y12, Y8, Y11
-	VFMADD231PD  Y11, Y8, Y10
+	VMOVUPS      constant18<>+0(SB), Y9
+	VFMADD231PD  constant17<>+0(SB), Y8, Y9
+	VMOVUPS      constant19<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant20<>+0(SB), Y9
 	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant18<>+0(SB), Y4, Y8
-	VFNMADD231PD Y4, Y0, Y8
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant24<>+0(SB), Y4
-	VFMADD231PD  constant25<>+0(SB), Y1, Y4
-	VMOVUPS      constant26<>+0(SB), Y9
-	VFMADD231PD  constant27<>+0(SB), Y1, Y9
-	VMOVUPS      constant28<>+0(SB), Y10
-	VFMADD231PD  constant29<>+0(SB), Y1, Y10
-	VMOVUPS      constant30<>+0(SB), Y11
-	VFMADD231PD  constant31<>+0(SB), Y1, Y11
-	VMOVUPS      constant32<>+0(SB), Y12
-	VFMADD231PD  constant33<>+0(SB), Y1, Y12
-	VFMADD231PD  Y12, Y0, Y11
-	VFMADD231PD  Y11, Y0, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y4
-	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant18<>+0(SB), Y5, Y0
-	VFNMADD231PD Y5, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y2, Y5
-	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PD  constant11<>+0(SB), Y2, Y9
-	VMOVUPS      constant12<>+0(SB), Y10
-	VFMADD231PD  constant13<>+0(SB), Y2, Y10
-	VMOVUPS      constant14<>+0(SB), Y11
-	VFMADD231PD  constant15<>+0(SB), Y2, Y11
-	VFMADD231PD  Y11, Y1, Y10
-	VFMADD231PD  Y10, Y1, Y9
-	VFMADD231PD  Y9, Y1, Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant16<>+0(SB), Y6, Y1
-	VMULPD       constant17<>+0(SB), Y6, Y4
-	VFMADD231PD  Y4, Y2, Y1
-	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y3, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y3, Y6
-	VMOVUPS      constant12<>+0(SB), Y9
-	VFMADD231PD  constant13<>+0(SB), Y3, Y9
-	VMOVUPS      constant14<>+0(SB), Y10
-	VFMADD231PD  constant15<>+0(SB), Y3, Y10
-	VFMADD231PD  Y10, Y2, Y9
-	VFMADD231PD  Y9, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant16<>+0(SB), Y7, Y2
-	VMULPD       constant17<>+0(SB), Y7, Y4
-	VFMADD231PD  Y4, Y3, Y2
-	VMOVUPS      constant18<>+0(SB), Y3
-	VDIVPD       Y8, Y3, Y3
-	VMOVUPS      constant18<>+0(SB), Y4
-	VDIVPD       Y0, Y4, Y0
-	VADDPD       constant17<>+0(SB), Y1, Y4
+	VMOVUPS      constant21<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant22<>+0(SB), Y9
+	VFMADD231PD  Y10, Y8, Y9
+	VSUBPD       Y0, Y9, Y8
+	VADDPD       Y0, Y9, Y10
+	VFMADD231PD  Y10, Y4, Y8
+	VSUBPD       Y0, Y9, Y0
+	VDIVPD       Y8, Y0, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant18<>+0(SB), Y8
+	VFMADD231PD  constant17<>+0(SB), Y4, Y8
+	VMOVUPS      constant19<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant20<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VMOVUPS      constant21<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant22<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VSUBPD       Y1, Y8, Y4
+	VADDPD       Y1, Y8, Y9
+	VFMADD231PD  Y9, Y5, Y4
+	VSUBPD       Y1, Y8, Y1
 	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant17<>+0(SB), Y2, Y4
-	VDIVPD       Y4, Y2, Y2
-	VMULPD       Y1, Y3, Y1
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       constant11<>+0(SB), Y6, Y4
+	VADDPD       constant11<>+0(SB), Y6, Y6
+	VMULPD       Y2, Y6, Y8
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y6, Y2
+	VDIVPD       Y2, Y8, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant11<>+0(SB), Y7, Y4
+	VADDPD       constant11<>+0(SB), Y7, Y6
+	VMULPD       Y3, Y6, Y7
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y3
+	VDIVPD       Y3, Y7, Y3
 	VMULPD       Y2, Y0, Y0
+	VMULPD       Y3, Y1, Y1
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -4865,67 +4579,60 @@ skip32:
 skip31:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y1
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant20<>+0(SB), Y2
+	VMOVUPS      constant13<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant21<>+0(SB), Y0, Y2
+	VFMADD231PD  constant14<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PD  constant4<>+0(SB), Y1, Y3
 	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant22<>+0(SB), Y4, Y0
-	VFNMADD231PD constant23<>+0(SB), Y4, Y0
+	VFNMADD231PD constant15<>+0(SB), Y4, Y0
+	VFNMADD231PD constant16<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
 	VSUBPD       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PD constant5<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y0, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y0, Y6
-	VMOVUPS      constant28<>+0(SB), Y7
-	VFMADD231PD  constant29<>+0(SB), Y0, Y7
-	VMOVUPS      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y0, Y8
-	VMOVUPS      constant32<>+0(SB), Y9
-	VFMADD231PD  constant33<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant19<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant20<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant18<>+0(SB), Y2, Y4
-	VFNMADD231PD Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y0, Y5, Y4
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y1, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y1, Y6
-	VMOVUPS      constant12<>+0(SB), Y7
-	VFMADD231PD  constant13<>+0(SB), Y1, Y7
-	VMOVUPS      constant14<>+0(SB), Y8
-	VFMADD231PD  constant15<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant16<>+0(SB), Y3, Y0
-	VMULPD       constant17<>+0(SB), Y3, Y2
-	VFMADD231PD  Y2, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y1
-	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant17<>+0(SB), Y0, Y2
-	VDIVPD       Y2, Y0, Y0
-	VMULPD       Y0, Y1, Y0
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant11<>+0(SB), Y3, Y2
+	VADDPD       constant11<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
+	VDIVPD       Y1, Y5, Y1
+	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         $+32, BX
@@ -4978,67 +4685,60 @@ skip35:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant20<>+0(SB), Y2
+	VMOVUPS      constant13<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant21<>+0(SB), Y0, Y2
+	VFMADD231PD  constant14<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PD  constant4<>+0(SB), Y1, Y3
 	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant22<>+0(SB), Y4, Y0
-	VFNMADD231PD constant23<>+0(SB), Y4, Y0
+	VFNMADD231PD constant15<>+0(SB), Y4, Y0
+	VFNMADD231PD constant16<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
 	VSUBPD       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PD constant5<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y0, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y0, Y6
-	VMOVUPS      constant28<>+0(SB), Y7
-	VFMADD231PD  constant29<>+0(SB), Y0, Y7
-	VMOVUPS      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y0, Y8
-	VMOVUPS      constant32<>+0(SB), Y9
-	VFMADD231PD  constant33<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant19<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant20<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant18<>+0(SB), Y2, Y4
-	VFNMADD231PD Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y0, Y5, Y4
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y1, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y1, Y6
-	VMOVUPS      constant12<>+0(SB), Y7
-	VFMADD231PD  constant13<>+0(SB), Y1, Y7
-	VMOVUPS      constant14<>+0(SB), Y8
-	VFMADD231PD  constant15<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant16<>+0(SB), Y3, Y0
-	VMULPD       constant17<>+0(SB), Y3, Y2
-	VFMADD231PD  Y2, Y1, Y0
-	VMOVUPS      constant18<>+0(SB), Y1
-	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant17<>+0(SB), Y0, Y2
-	VDIVPD       Y2, Y0, Y0
-	VMULPD       Y0, Y1, Y0
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant11<>+0(SB), Y3, Y2
+	VADDPD       constant11<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
+	VDIVPD       Y1, Y5, Y1
+	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)

@@ -3947,67 +3947,63 @@ consume157:
 	VFNMADD231PS constant5<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant0<>+0(SB), Y9
-	VFMADD231PS  constant6<>+0(SB), Y0, Y9
-	VMOVUPS      constant7<>+0(SB), Y10
-	VFMADD231PS  constant8<>+0(SB), Y0, Y10
-	VFMADD231PS  constant9<>+0(SB), Y8, Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant10<>+0(SB), Y4, Y8
-	VMULPS       constant11<>+0(SB), Y4, Y4
-	VFMADD231PS  Y4, Y0, Y8
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant0<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y1, Y4
 	VMOVUPS      constant7<>+0(SB), Y9
-	VFMADD231PS  constant8<>+0(SB), Y1, Y9
-	VFMADD231PS  constant9<>+0(SB), Y0, Y9
-	VFMADD231PS  Y9, Y0, Y4
-	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant10<>+0(SB), Y5, Y0
-	VMULPS       constant11<>+0(SB), Y5, Y4
-	VFMADD231PS  Y4, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant0<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y2, Y4
+	VFMADD231PS  constant6<>+0(SB), Y8, Y9
+	VMOVUPS      constant0<>+0(SB), Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VSUBPS       constant0<>+0(SB), Y4, Y8
+	VADDPS       constant0<>+0(SB), Y4, Y4
+	VMULPS       Y0, Y4, Y9
+	VMULPS       Y0, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y9
+	VFMADD231PS  Y10, Y4, Y0
+	VDIVPS       Y0, Y9, Y0
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      constant7<>+0(SB), Y8
+	VFMADD231PS  constant6<>+0(SB), Y4, Y8
+	VMOVUPS      constant0<>+0(SB), Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VSUBPS       constant0<>+0(SB), Y5, Y4
+	VADDPS       constant0<>+0(SB), Y5, Y5
+	VMULPS       Y1, Y5, Y8
+	VMULPS       Y1, Y4, Y1
+	VFMADD231PS  Y9, Y4, Y8
+	VFMADD231PS  Y9, Y5, Y1
+	VDIVPS       Y1, Y8, Y1
+	VMULPS       Y2, Y2, Y4
 	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant8<>+0(SB), Y2, Y5
-	VFMADD231PS  constant9<>+0(SB), Y1, Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VFMADD231PS  Y4, Y1, Y2
-	VADDPS       constant10<>+0(SB), Y6, Y1
-	VMULPS       constant11<>+0(SB), Y6, Y4
-	VFMADD231PS  Y4, Y2, Y1
-	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant0<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y3, Y4
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant0<>+0(SB), Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       constant0<>+0(SB), Y6, Y4
+	VADDPS       constant0<>+0(SB), Y6, Y5
+	VMULPS       Y2, Y5, Y6
+	VMULPS       Y2, Y4, Y2
+	VFMADD231PS  Y8, Y4, Y6
+	VFMADD231PS  Y8, Y5, Y2
+	VDIVPS       Y2, Y6, Y2
+	VMULPS       Y3, Y3, Y4
 	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant8<>+0(SB), Y3, Y5
-	VFMADD231PS  constant9<>+0(SB), Y2, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VADDPS       constant10<>+0(SB), Y7, Y2
-	VMULPS       constant11<>+0(SB), Y7, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VADDPS       constant11<>+0(SB), Y8, Y3
-	VDIVPS       Y3, Y8, Y3
-	VADDPS       constant11<>+0(SB), Y0, Y4
-	VDIVPS       Y4, Y0, Y0
-	VADDPS       constant11<>+0(SB), Y1, Y4
-	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant11<>+0(SB), Y2, Y4
-	VDIVPS       Y4, Y2, Y2
-	VMOVUPS      Y3, (SI)
-	VMOVUPS      Y0, 32(SI)
-	VMOVUPS      Y1, 64(SI)
-	VMOVUPS      Y2, 96(SI)
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       constant0<>+0(SB), Y7, Y4
+	VADDPS       constant0<>+0(SB), Y7, Y5
+	VMULPS       Y3, Y5, Y7
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y6, Y4, Y7
+	VFMADD231PS  Y6, Y5, Y3
+	VDIVPS       Y3, Y7, Y3
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y3, 96(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip162
-	VMOVUPS      Y3, 7680(SI)
-	VMOVUPS      Y0, 7712(SI)
-	VMOVUPS      Y1, 7744(SI)
-	VMOVUPS      Y2, 7776(SI)
+	VMOVUPS      Y0, 7680(SI)
+	VMOVUPS      Y1, 7712(SI)
+	VMOVUPS      Y2, 7744(SI)
+	VMOVUPS      Y3, 7776(SI)
 
 skip162:
 	JMP end160
@@ -4044,52 +4040,49 @@ skip161:
 	VFNMADD231PS constant5<>+0(SB), Y6, Y2
 	VPSLLD       $0x17, Y5, Y5
 	VMULPS       Y0, Y0, Y6
-	VMOVUPS      constant0<>+0(SB), Y7
-	VFMADD231PS  constant6<>+0(SB), Y0, Y7
-	VMOVUPS      constant7<>+0(SB), Y8
-	VFMADD231PS  constant8<>+0(SB), Y0, Y8
-	VFMADD231PS  constant9<>+0(SB), Y6, Y8
-	VFMADD231PS  Y8, Y6, Y7
-	VFMADD231PS  Y7, Y6, Y0
-	VADDPS       constant10<>+0(SB), Y3, Y6
-	VMULPS       constant11<>+0(SB), Y3, Y3
-	VFMADD231PS  Y3, Y0, Y6
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant0<>+0(SB), Y3
-	VFMADD231PS  constant6<>+0(SB), Y1, Y3
 	VMOVUPS      constant7<>+0(SB), Y7
-	VFMADD231PS  constant8<>+0(SB), Y1, Y7
-	VFMADD231PS  constant9<>+0(SB), Y0, Y7
-	VFMADD231PS  Y7, Y0, Y3
-	VFMADD231PS  Y3, Y0, Y1
-	VADDPS       constant10<>+0(SB), Y4, Y0
-	VMULPS       constant11<>+0(SB), Y4, Y3
-	VFMADD231PS  Y3, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant0<>+0(SB), Y3
-	VFMADD231PS  constant6<>+0(SB), Y2, Y3
+	VFMADD231PS  constant6<>+0(SB), Y6, Y7
+	VMOVUPS      constant0<>+0(SB), Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VSUBPS       constant0<>+0(SB), Y3, Y6
+	VADDPS       constant0<>+0(SB), Y3, Y3
+	VMULPS       Y0, Y3, Y7
+	VMULPS       Y0, Y6, Y0
+	VFMADD231PS  Y8, Y6, Y7
+	VFMADD231PS  Y8, Y3, Y0
+	VDIVPS       Y0, Y7, Y0
+	VMULPS       Y1, Y1, Y3
+	VMOVUPS      constant7<>+0(SB), Y6
+	VFMADD231PS  constant6<>+0(SB), Y3, Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VSUBPS       constant0<>+0(SB), Y4, Y3
+	VADDPS       constant0<>+0(SB), Y4, Y4
+	VMULPS       Y1, Y4, Y6
+	VMULPS       Y1, Y3, Y1
+	VFMADD231PS  Y7, Y3, Y6
+	VFMADD231PS  Y7, Y4, Y1
+	VDIVPS       Y1, Y6, Y1
+	VMULPS       Y2, Y2, Y3
 	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PS  constant8<>+0(SB), Y2, Y4
-	VFMADD231PS  constant9<>+0(SB), Y1, Y4
-	VFMADD231PS  Y4, Y1, Y3
-	VFMADD231PS  Y3, Y1, Y2
-	VADDPS       constant10<>+0(SB), Y5, Y1
-	VMULPS       constant11<>+0(SB), Y5, Y3
-	VFMADD231PS  Y3, Y2, Y1
-	VADDPS       constant11<>+0(SB), Y6, Y2
-	VDIVPS       Y2, Y6, Y2
-	VADDPS       constant11<>+0(SB), Y0, Y3
-	VDIVPS       Y3, Y0, Y0
-	VADDPS       constant11<>+0(SB), Y1, Y3
-	VDIVPS       Y3, Y1, Y1
-	VMOVUPS      Y2, (SI)
-	VMOVUPS      Y0, 32(SI)
-	VMOVUPS      Y1, 64(SI)
+	VFMADD231PS  constant6<>+0(SB), Y3, Y4
+	VMOVUPS      constant0<>+0(SB), Y6
+	VFMADD231PS  Y4, Y3, Y6
+	VSUBPS       constant0<>+0(SB), Y5, Y3
+	VADDPS       constant0<>+0(SB), Y5, Y4
+	VMULPS       Y2, Y4, Y5
+	VMULPS       Y2, Y3, Y2
+	VFMADD231PS  Y6, Y3, Y5
+	VFMADD231PS  Y6, Y4, Y2
+	VDIVPS       Y2, Y5, Y2
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip163
-	VMOVUPS      Y2, 7680(SI)
-	VMOVUPS      Y0, 7712(SI)
-	VMOVUPS      Y1, 7744(SI)
+	VMOVUPS      Y0, 7680(SI)
+	VMOVUPS      Y1, 7712(SI)
+	VMOVUPS      Y2, 7744(SI)
 
 skip163:
 end160:
@@ -4119,37 +4112,35 @@ skip159:
 	VFNMADD231PS constant5<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant0<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y0, Y5
-	VMOVUPS      constant7<>+0(SB), Y6
-	VFMADD231PS  constant8<>+0(SB), Y0, Y6
-	VFMADD231PS  constant9<>+0(SB), Y4, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant10<>+0(SB), Y2, Y4
-	VMULPS       constant11<>+0(SB), Y2, Y2
-	VFMADD231PS  Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant0<>+0(SB), Y2
-	VFMADD231PS  constant6<>+0(SB), Y1, Y2
 	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant8<>+0(SB), Y1, Y5
-	VFMADD231PS  constant9<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant10<>+0(SB), Y3, Y0
-	VMULPS       constant11<>+0(SB), Y3, Y2
-	VFMADD231PS  Y2, Y1, Y0
-	VADDPS       constant11<>+0(SB), Y4, Y1
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       constant0<>+0(SB), Y2, Y4
+	VADDPS       constant0<>+0(SB), Y2, Y2
+	VMULPS       Y0, Y2, Y5
+	VMULPS       Y0, Y4, Y0
+	VFMADD231PS  Y6, Y4, Y5
+	VFMADD231PS  Y6, Y2, Y0
+	VDIVPS       Y0, Y5, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y2, Y4
+	VMOVUPS      constant0<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       constant0<>+0(SB), Y3, Y2
+	VADDPS       constant0<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y5, Y2, Y4
+	VFMADD231PS  Y5, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
-	VADDPS       constant11<>+0(SB), Y0, Y2
-	VDIVPS       Y2, Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip166
-	VMOVUPS      Y1, 7680(SI)
-	VMOVUPS      Y0, 7712(SI)
+	VMOVUPS      Y0, 7680(SI)
+	VMOVUPS      Y1, 7712(SI)
 
 skip166:
 	JMP end164
@@ -4166,18 +4157,17 @@ skip165:
 	VFNMADD231PS constant5<>+0(SB), Y2, Y0
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VFMADD231PS  constant6<>+0(SB), Y0, Y3
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PS  constant8<>+0(SB), Y0, Y4
-	VFMADD231PS  constant9<>+0(SB), Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y3
+	VFMADD231PS  constant6<>+0(SB), Y2, Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VSUBPS       constant0<>+0(SB), Y1, Y2
+	VADDPS       constant0<>+0(SB), Y1, Y1
+	VMULPS       Y0, Y1, Y3
+	VMULPS       Y0, Y2, Y0
 	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VADDPS       constant10<>+0(SB), Y1, Y2
-	VMULPS       constant11<>+0(SB), Y1, Y1
-	VFMADD231PS  Y1, Y0, Y2
-	VADDPS       constant11<>+0(SB), Y2, Y0
-	VDIVPS       Y0, Y2, Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VDIVPS       Y0, Y3, Y0
 	VMOVUPS      Y0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip167
@@ -4567,41 +4557,17 @@ DATA constant5<>+16(SB)/8, $0x3eb172183eb17218
 DATA constant5<>+24(SB)/8, $0x3eb172183eb17218
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
-DATA constant6<>+0(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constant6<>+8(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constant6<>+16(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constant6<>+24(SB)/8, $0x3f2aaa6e3f2aaa6e
+DATA constant6<>+0(SB)/8, $0xbcb58679bcb58679
+DATA constant6<>+8(SB)/8, $0xbcb58679bcb58679
+DATA constant6<>+16(SB)/8, $0xbcb58679bcb58679
+DATA constant6<>+24(SB)/8, $0xbcb58679bcb58679
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
-DATA constant7<>+0(SB)/8, $0x3eaaaa753eaaaa75
-DATA constant7<>+8(SB)/8, $0x3eaaaa753eaaaa75
-DATA constant7<>+16(SB)/8, $0x3eaaaa753eaaaa75
-DATA constant7<>+24(SB)/8, $0x3eaaaa753eaaaa75
+DATA constant7<>+0(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constant7<>+8(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constant7<>+16(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constant7<>+24(SB)/8, $0x3eaaaaa33eaaaaa3
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
-
-DATA constant8<>+0(SB)/8, $0x3e0905b33e0905b3
-DATA constant8<>+8(SB)/8, $0x3e0905b33e0905b3
-DATA constant8<>+16(SB)/8, $0x3e0905b33e0905b3
-DATA constant8<>+24(SB)/8, $0x3e0905b33e0905b3
-GLOBL constant8<>(SB), RODATA|NOPTR, $32
-
-DATA constant9<>+0(SB)/8, $0x3d36a1513d36a151
-DATA constant9<>+8(SB)/8, $0x3d36a1513d36a151
-DATA constant9<>+16(SB)/8, $0x3d36a1513d36a151
-DATA constant9<>+24(SB)/8, $0x3d36a1513d36a151
-GLOBL constant9<>(SB), RODATA|NOPTR, $32
-
-DATA constant10<>+0(SB)/8, $0xbf800000bf800000
-DATA constant10<>+8(SB)/8, $0xbf800000bf800000
-DATA constant10<>+16(SB)/8, $0xbf800000bf800000
-DATA constant10<>+24(SB)/8, $0xbf800000bf800000
-GLOBL constant10<>(SB), RODATA|NOPTR, $32
-
-DATA constant11<>+0(SB)/8, $0x4000000040000000
-DATA constant11<>+8(SB)/8, $0x4000000040000000
-DATA constant11<>+16(SB)/8, $0x4000000040000000
-DATA constant11<>+24(SB)/8, $0x4000000040000000
-GLOBL constant11<>(SB), RODATA|NOPTR, $32
 
 // func avx2FusedLSTMFloat32(args *byte)
 // Requires: AVX, AVX2, FMA3, SSE
@@ -5504,103 +5470,98 @@ consume92:
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      2304(SI), Y1
 	VMOVUPS      3072(SI), Y2
-	VMOVUPS      constant12<>+0(SB), Y3
+	VMOVUPS      constant8<>+0(SB), Y3
 	VMINPS       Y0, Y3, Y0
-	VMOVUPS      constant13<>+0(SB), Y3
+	VMOVUPS      constant9<>+0(SB), Y3
 	VMAXPS       Y0, Y3, Y0
-	VMOVUPS      constant12<>+0(SB), Y3
+	VMOVUPS      constant8<>+0(SB), Y3
 	VMINPS       Y1, Y3, Y1
-	VMOVUPS      constant13<>+0(SB), Y3
+	VMOVUPS      constant9<>+0(SB), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMOVUPS      constant1<>+0(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VMOVUPS      constant2<>+0(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant14<>+0(SB), Y0, Y3
+	VFMADD231PS  constant10<>+0(SB), Y0, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant14<>+0(SB), Y1, Y4
+	VFMADD231PS  constant10<>+0(SB), Y1, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PS  constant4<>+0(SB), Y2, Y5
 	VSUBPS       constant3<>+0(SB), Y3, Y6
-	VFNMADD231PS constant15<>+0(SB), Y6, Y0
-	VFNMADD231PS constant16<>+0(SB), Y6, Y0
+	VFNMADD231PS constant11<>+0(SB), Y6, Y0
+	VFNMADD231PS constant12<>+0(SB), Y6, Y0
 	VPSLLD       $0x17, Y3, Y3
 	VSUBPS       constant3<>+0(SB), Y4, Y6
-	VFNMADD231PS constant15<>+0(SB), Y6, Y1
-	VFNMADD231PS constant16<>+0(SB), Y6, Y1
+	VFNMADD231PS constant11<>+0(SB), Y6, Y1
+	VFNMADD231PS constant12<>+0(SB), Y6, Y1
 	VPSLLD       $0x17, Y4, Y4
 	VSUBPS       constant3<>+0(SB), Y5, Y6
 	VFNMADD231PS constant5<>+0(SB), Y6, Y2
 	VPSLLD       $0x17, Y5, Y5
 	VMULPS       Y0, Y0, Y6
-	VMOVUPS      constant17<>+0(SB), Y7
-	VFMADD231PS  constant18<>+0(SB), Y0, Y7
-	VMOVUPS      constant19<>+0(SB), Y8
-	VFMADD231PS  constant20<>+0(SB), Y0, Y8
-	VFMADD231PS  constant21<>+0(SB), Y6, Y8
-	VFMADD231PS  Y8, Y6, Y7
-	VFMADD231PS  Y7, Y6, Y0
-	VADDPS       constant0<>+0(SB), Y3, Y6
-	VFNMADD231PS Y3, Y0, Y6
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant17<>+0(SB), Y3
-	VFMADD231PS  constant18<>+0(SB), Y1, Y3
-	VMOVUPS      constant19<>+0(SB), Y7
-	VFMADD231PS  constant20<>+0(SB), Y1, Y7
-	VFMADD231PS  constant21<>+0(SB), Y0, Y7
-	VFMADD231PS  Y7, Y0, Y3
-	VFMADD231PS  Y3, Y0, Y1
-	VADDPS       constant0<>+0(SB), Y4, Y0
-	VFNMADD231PS Y4, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant0<>+0(SB), Y3
-	VFMADD231PS  constant6<>+0(SB), Y2, Y3
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PS  constant8<>+0(SB), Y2, Y4
-	VFMADD231PS  constant9<>+0(SB), Y1, Y4
-	VFMADD231PS  Y4, Y1, Y3
-	VFMADD231PS  Y3, Y1, Y2
-	VADDPS       constant10<>+0(SB), Y5, Y1
-	VMULPS       constant11<>+0(SB), Y5, Y3
-	VFMADD231PS  Y3, Y2, Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VDIVPS       Y6, Y2, Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VDIVPS       Y0, Y3, Y0
-	VADDPS       constant11<>+0(SB), Y1, Y3
+	VMOVUPS      constant14<>+0(SB), Y7
+	VFMADD231PS  constant13<>+0(SB), Y6, Y7
+	VMOVUPS      constant15<>+0(SB), Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VSUBPS       Y0, Y8, Y6
+	VADDPS       Y0, Y8, Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VSUBPS       Y0, Y8, Y0
+	VDIVPS       Y6, Y0, Y0
+	VMULPS       Y1, Y1, Y3
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFMADD231PS  constant13<>+0(SB), Y3, Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VSUBPS       Y1, Y7, Y3
+	VADDPS       Y1, Y7, Y6
+	VFMADD231PS  Y6, Y4, Y3
+	VSUBPS       Y1, Y7, Y1
 	VDIVPS       Y3, Y1, Y1
+	VMULPS       Y2, Y2, Y3
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y3, Y4
+	VMOVUPS      constant0<>+0(SB), Y6
+	VFMADD231PS  Y4, Y3, Y6
+	VSUBPS       constant0<>+0(SB), Y5, Y3
+	VADDPS       constant0<>+0(SB), Y5, Y4
+	VMULPS       Y2, Y4, Y5
+	VMULPS       Y2, Y3, Y2
+	VFMADD231PS  Y6, Y3, Y5
+	VFMADD231PS  Y6, Y4, Y2
+	VDIVPS       Y2, Y5, Y2
 	VMOVUPS      768(SI), Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip93
-	VMOVUPS      Y2, 7680(SI)
-	VMOVUPS      Y0, 8448(SI)
-	VMOVUPS      Y1, 9216(SI)
+	VMOVUPS      Y0, 7680(SI)
+	VMOVUPS      Y1, 8448(SI)
+	VMOVUPS      Y2, 9216(SI)
 	VMOVUPS      Y3, 10752(SI)
 
 skip93:
-	VMULPS       Y3, Y0, Y0
-	VFMADD231PS  Y1, Y2, Y0
+	VMULPS       Y3, Y1, Y1
+	VFMADD231PS  Y2, Y0, Y1
 	CMPQ         Sequence_Clip+0(AX), $+0
 	JE           skip94
-	VBROADCASTSD Sequence_Low+0(AX), Y1
-	VCVTPD2PSY   Y1, X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSD Sequence_Low+0(AX), Y0
+	VCVTPD2PSY   Y0, X0
+	VBROADCASTSS X0, Y0
 	CMPQ         Sequence_Clip+0(AX), $+2
 	JNE          skip95
-	VMAXPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VMAXPS       Y0, Y1, Y1
+	VMOVAPS      Y1, Y1
 
 skip95:
 	VBROADCASTSD Sequence_High+0(AX), Y2
 	VCVTPD2PSY   Y2, X2
 	VBROADCASTSS X2, Y2
-	VMAXPS       Y0, Y1, Y0
+	VMAXPS       Y1, Y0, Y0
 	VMINPS       Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVAPS      Y0, Y1
 
 skip94:
-	VMOVUPS Y0, 768(SI)
+	VMOVUPS Y1, 768(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
@@ -5622,13 +5583,13 @@ consume97:
 	VMOVUPS      3872(SI), Y1
 	VMOVUPS      768(SI), Y2
 	VMOVUPS      800(SI), Y3
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant8<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant8<>+0(SB), Y4
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
@@ -5639,20 +5600,20 @@ consume97:
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant14<>+0(SB), Y0, Y4
+	VFMADD231PS  constant10<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant14<>+0(SB), Y1, Y5
+	VFMADD231PS  constant10<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
 	VFMADD231PS  constant4<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
 	VFMADD231PS  constant4<>+0(SB), Y3, Y7
 	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant15<>+0(SB), Y8, Y0
-	VFNMADD231PS constant16<>+0(SB), Y8, Y0
+	VFNMADD231PS constant11<>+0(SB), Y8, Y0
+	VFNMADD231PS constant12<>+0(SB), Y8, Y0
 	VPSLLD       $0x17, Y4, Y4
 	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant15<>+0(SB), Y8, Y1
-	VFNMADD231PS constant16<>+0(SB), Y8, Y1
+	VFNMADD231PS constant11<>+0(SB), Y8, Y1
+	VFNMADD231PS constant12<>+0(SB), Y8, Y1
 	VPSLLD       $0x17, Y5, Y5
 	VSUBPS       constant3<>+0(SB), Y6, Y8
 	VFNMADD231PS constant5<>+0(SB), Y8, Y2
@@ -5661,120 +5622,111 @@ consume97:
 	VFNMADD231PS constant5<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant17<>+0(SB), Y9
-	VFMADD231PS  constant18<>+0(SB), Y0, Y9
-	VMOVUPS      constant19<>+0(SB), Y10
-	VFMADD231PS  constant20<>+0(SB), Y0, Y10
-	VFMADD231PS  constant21<>+0(SB), Y8, Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant0<>+0(SB), Y4, Y8
-	VFNMADD231PS Y4, Y0, Y8
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant17<>+0(SB), Y4
-	VFMADD231PS  constant18<>+0(SB), Y1, Y4
-	VMOVUPS      constant19<>+0(SB), Y9
-	VFMADD231PS  constant20<>+0(SB), Y1, Y9
-	VFMADD231PS  constant21<>+0(SB), Y0, Y9
-	VFMADD231PS  Y9, Y0, Y4
-	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant0<>+0(SB), Y5, Y0
-	VFNMADD231PS Y5, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant0<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant8<>+0(SB), Y2, Y5
-	VFMADD231PS  constant9<>+0(SB), Y1, Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VFMADD231PS  Y4, Y1, Y2
-	VADDPS       constant10<>+0(SB), Y6, Y1
-	VMULPS       constant11<>+0(SB), Y6, Y4
-	VFMADD231PS  Y4, Y2, Y1
-	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant0<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y3, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant8<>+0(SB), Y3, Y5
-	VFMADD231PS  constant9<>+0(SB), Y2, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VADDPS       constant10<>+0(SB), Y7, Y2
-	VMULPS       constant11<>+0(SB), Y7, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VDIVPS       Y8, Y3, Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VDIVPS       Y0, Y4, Y0
-	VADDPS       constant11<>+0(SB), Y1, Y4
+	VMOVUPS      constant14<>+0(SB), Y9
+	VFMADD231PS  constant13<>+0(SB), Y8, Y9
+	VMOVUPS      constant15<>+0(SB), Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VSUBPS       Y0, Y10, Y8
+	VADDPS       Y0, Y10, Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VSUBPS       Y0, Y10, Y0
+	VDIVPS       Y8, Y0, Y0
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD231PS  constant13<>+0(SB), Y4, Y8
+	VMOVUPS      constant15<>+0(SB), Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VSUBPS       Y1, Y9, Y4
+	VADDPS       Y1, Y9, Y8
+	VFMADD231PS  Y8, Y5, Y4
+	VSUBPS       Y1, Y9, Y1
 	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant11<>+0(SB), Y2, Y4
-	VDIVPS       Y4, Y2, Y2
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant0<>+0(SB), Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       constant0<>+0(SB), Y6, Y4
+	VADDPS       constant0<>+0(SB), Y6, Y5
+	VMULPS       Y2, Y5, Y6
+	VMULPS       Y2, Y4, Y2
+	VFMADD231PS  Y8, Y4, Y6
+	VFMADD231PS  Y8, Y5, Y2
+	VDIVPS       Y2, Y6, Y2
+	VMULPS       Y3, Y3, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PS  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       constant0<>+0(SB), Y7, Y4
+	VADDPS       constant0<>+0(SB), Y7, Y5
+	VMULPS       Y3, Y5, Y7
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y6, Y4, Y7
+	VFMADD231PS  Y6, Y5, Y3
+	VDIVPS       Y3, Y7, Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip100
-	VMOVUPS      Y3, 9984(SI)
-	VMOVUPS      Y0, 10016(SI)
+	VMOVUPS      Y0, 9984(SI)
+	VMOVUPS      Y1, 10016(SI)
 
 skip100:
-	VMULPS  Y1, Y3, Y1
 	VMULPS  Y2, Y0, Y0
-	VMOVUPS Y1, (SI)
-	VMOVUPS Y0, 32(SI)
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
 	JMP     end98
 
 skip99:
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      768(SI), Y1
-	VMOVUPS      constant12<>+0(SB), Y2
+	VMOVUPS      constant8<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant14<>+0(SB), Y0, Y2
+	VFMADD231PS  constant10<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PS  constant4<>+0(SB), Y1, Y3
 	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant15<>+0(SB), Y4, Y0
-	VFNMADD231PS constant16<>+0(SB), Y4, Y0
+	VFNMADD231PS constant11<>+0(SB), Y4, Y0
+	VFNMADD231PS constant12<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
 	VSUBPS       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PS constant5<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant17<>+0(SB), Y5
-	VFMADD231PS  constant18<>+0(SB), Y0, Y5
-	VMOVUPS      constant19<>+0(SB), Y6
-	VFMADD231PS  constant20<>+0(SB), Y0, Y6
-	VFMADD231PS  constant21<>+0(SB), Y4, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant0<>+0(SB), Y2, Y4
-	VFNMADD231PS Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant0<>+0(SB), Y2
-	VFMADD231PS  constant6<>+0(SB), Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant8<>+0(SB), Y1, Y5
-	VFMADD231PS  constant9<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant10<>+0(SB), Y3, Y0
-	VMULPS       constant11<>+0(SB), Y3, Y2
-	VFMADD231PS  Y2, Y1, Y0
-	VMOVUPS      constant0<>+0(SB), Y1
-	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant11<>+0(SB), Y0, Y2
-	VDIVPS       Y2, Y0, Y0
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PS  constant13<>+0(SB), Y4, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y0, Y6, Y4
+	VADDPS       Y0, Y6, Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VSUBPS       Y0, Y6, Y0
+	VDIVPS       Y4, Y0, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y2, Y4
+	VMOVUPS      constant0<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       constant0<>+0(SB), Y3, Y2
+	VADDPS       constant0<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y5, Y2, Y4
+	VFMADD231PS  Y5, Y3, Y1
+	VDIVPS       Y1, Y4, Y1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip101
-	VMOVUPS      Y1, 9984(SI)
+	VMOVUPS      Y0, 9984(SI)
 
 skip101:
-	VMULPS  Y0, Y1, Y0
+	VMULPS  Y1, Y0, Y0
 	VMOVUPS Y0, (SI)
 
 end98:
@@ -6262,65 +6214,53 @@ skip161:
 	VZEROUPPER
 	RET
 
-DATA constant12<>+0(SB)/8, $0x42b00f3442b00f34
-DATA constant12<>+8(SB)/8, $0x42b00f3442b00f34
-DATA constant12<>+16(SB)/8, $0x42b00f3442b00f34
-DATA constant12<>+24(SB)/8, $0x42b00f3442b00f34
+DATA constant8<>+0(SB)/8, $0x42b00f3442b00f34
+DATA constant8<>+8(SB)/8, $0x42b00f3442b00f34
+DATA constant8<>+16(SB)/8, $0x42b00f3442b00f34
+DATA constant8<>+24(SB)/8, $0x42b00f3442b00f34
+GLOBL constant8<>(SB), RODATA|NOPTR, $32
+
+DATA constant9<>+0(SB)/8, $0xc2b00f34c2b00f34
+DATA constant9<>+8(SB)/8, $0xc2b00f34c2b00f34
+DATA constant9<>+16(SB)/8, $0xc2b00f34c2b00f34
+DATA constant9<>+24(SB)/8, $0xc2b00f34c2b00f34
+GLOBL constant9<>(SB), RODATA|NOPTR, $32
+
+DATA constant10<>+0(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constant10<>+8(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constant10<>+16(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constant10<>+24(SB)/8, $0xbfb8aa3bbfb8aa3b
+GLOBL constant10<>(SB), RODATA|NOPTR, $32
+
+DATA constant11<>+0(SB)/8, $0xbf318000bf318000
+DATA constant11<>+8(SB)/8, $0xbf318000bf318000
+DATA constant11<>+16(SB)/8, $0xbf318000bf318000
+DATA constant11<>+24(SB)/8, $0xbf318000bf318000
+GLOBL constant11<>(SB), RODATA|NOPTR, $32
+
+DATA constant12<>+0(SB)/8, $0x395e8083395e8083
+DATA constant12<>+8(SB)/8, $0x395e8083395e8083
+DATA constant12<>+16(SB)/8, $0x395e8083395e8083
+DATA constant12<>+24(SB)/8, $0x395e8083395e8083
 GLOBL constant12<>(SB), RODATA|NOPTR, $32
 
-DATA constant13<>+0(SB)/8, $0xc2b00f34c2b00f34
-DATA constant13<>+8(SB)/8, $0xc2b00f34c2b00f34
-DATA constant13<>+16(SB)/8, $0xc2b00f34c2b00f34
-DATA constant13<>+24(SB)/8, $0xc2b00f34c2b00f34
+DATA constant13<>+0(SB)/8, $0x3b3586793b358679
+DATA constant13<>+8(SB)/8, $0x3b3586793b358679
+DATA constant13<>+16(SB)/8, $0x3b3586793b358679
+DATA constant13<>+24(SB)/8, $0x3b3586793b358679
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
-DATA constant14<>+0(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constant14<>+8(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constant14<>+16(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constant14<>+24(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constant14<>+0(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constant14<>+8(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constant14<>+16(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constant14<>+24(SB)/8, $0xbe2aaaa3be2aaaa3
 GLOBL constant14<>(SB), RODATA|NOPTR, $32
 
-DATA constant15<>+0(SB)/8, $0xbf318000bf318000
-DATA constant15<>+8(SB)/8, $0xbf318000bf318000
-DATA constant15<>+16(SB)/8, $0xbf318000bf318000
-DATA constant15<>+24(SB)/8, $0xbf318000bf318000
+DATA constant15<>+0(SB)/8, $0xc0000000c0000000
+DATA constant15<>+8(SB)/8, $0xc0000000c0000000
+DATA constant15<>+16(SB)/8, $0xc0000000c0000000
+DATA constant15<>+24(SB)/8, $0xc0000000c0000000
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
-
-DATA constant16<>+0(SB)/8, $0x395e8083395e8083
-DATA constant16<>+8(SB)/8, $0x395e8083395e8083
-DATA constant16<>+16(SB)/8, $0x395e8083395e8083
-DATA constant16<>+24(SB)/8, $0x395e8083395e8083
-GLOBL constant16<>(SB), RODATA|NOPTR, $32
-
-DATA constant17<>+0(SB)/8, $0xbf000000bf000000
-DATA constant17<>+8(SB)/8, $0xbf000000bf000000
-DATA constant17<>+16(SB)/8, $0xbf000000bf000000
-DATA constant17<>+24(SB)/8, $0xbf000000bf000000
-GLOBL constant17<>(SB), RODATA|NOPTR, $32
-
-DATA constant18<>+0(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constant18<>+8(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constant18<>+16(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constant18<>+24(SB)/8, $0x3e2aaa6e3e2aaa6e
-GLOBL constant18<>(SB), RODATA|NOPTR, $32
-
-DATA constant19<>+0(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constant19<>+8(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constant19<>+16(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constant19<>+24(SB)/8, $0xbd2aaa75bd2aaa75
-GLOBL constant19<>(SB), RODATA|NOPTR, $32
-
-DATA constant20<>+0(SB)/8, $0x3c0905b33c0905b3
-DATA constant20<>+8(SB)/8, $0x3c0905b33c0905b3
-DATA constant20<>+16(SB)/8, $0x3c0905b33c0905b3
-DATA constant20<>+24(SB)/8, $0x3c0905b33c0905b3
-GLOBL constant20<>(SB), RODATA|NOPTR, $32
-
-DATA constant21<>+0(SB)/8, $0xbab6a151bab6a151
-DATA constant21<>+8(SB)/8, $0xbab6a151bab6a151
-DATA constant21<>+16(SB)/8, $0xbab6a151bab6a151
-DATA constant21<>+24(SB)/8, $0xbab6a151bab6a151
-GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
 // func avx2FusedGRUFloat32(args *byte)
 // Requires: AVX, AVX2, FMA3, SSE
@@ -7076,100 +7016,92 @@ consume79:
 	VADDPS       2304(SI), Y2, Y2
 	VMOVUPS      5408(SI), Y3
 	VADDPS       2336(SI), Y3, Y3
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant8<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant8<>+0(SB), Y4
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMAXPS       Y1, Y4, Y1
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant8<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant8<>+0(SB), Y4
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant14<>+0(SB), Y0, Y4
+	VFMADD231PS  constant10<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant14<>+0(SB), Y1, Y5
+	VFMADD231PS  constant10<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PS  constant14<>+0(SB), Y2, Y6
+	VFMADD231PS  constant10<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PS  constant14<>+0(SB), Y3, Y7
+	VFMADD231PS  constant10<>+0(SB), Y3, Y7
 	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant15<>+0(SB), Y8, Y0
-	VFNMADD231PS constant16<>+0(SB), Y8, Y0
+	VFNMADD231PS constant11<>+0(SB), Y8, Y0
+	VFNMADD231PS constant12<>+0(SB), Y8, Y0
 	VPSLLD       $0x17, Y4, Y4
 	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant15<>+0(SB), Y8, Y1
-	VFNMADD231PS constant16<>+0(SB), Y8, Y1
+	VFNMADD231PS constant11<>+0(SB), Y8, Y1
+	VFNMADD231PS constant12<>+0(SB), Y8, Y1
 	VPSLLD       $0x17, Y5, Y5
 	VSUBPS       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PS constant15<>+0(SB), Y8, Y2
-	VFNMADD231PS constant16<>+0(SB), Y8, Y2
+	VFNMADD231PS constant11<>+0(SB), Y8, Y2
+	VFNMADD231PS constant12<>+0(SB), Y8, Y2
 	VPSLLD       $0x17, Y6, Y6
 	VSUBPS       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PS constant15<>+0(SB), Y8, Y3
-	VFNMADD231PS constant16<>+0(SB), Y8, Y3
+	VFNMADD231PS constant11<>+0(SB), Y8, Y3
+	VFNMADD231PS constant12<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant17<>+0(SB), Y9
-	VFMADD231PS  constant18<>+0(SB), Y0, Y9
-	VMOVUPS      constant19<>+0(SB), Y10
-	VFMADD231PS  constant20<>+0(SB), Y0, Y10
-	VFMADD231PS  constant21<>+0(SB), Y8, Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant0<>+0(SB), Y4, Y8
-	VFNMADD231PS Y4, Y0, Y8
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant17<>+0(SB), Y4
-	VFMADD231PS  constant18<>+0(SB), Y1, Y4
-	VMOVUPS      constant19<>+0(SB), Y9
-	VFMADD231PS  constant20<>+0(SB), Y1, Y9
-	VFMADD231PS  constant21<>+0(SB), Y0, Y9
-	VFMADD231PS  Y9, Y0, Y4
-	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant0<>+0(SB), Y5, Y0
-	VFNMADD231PS Y5, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant17<>+0(SB), Y4
-	VFMADD231PS  constant18<>+0(SB), Y2, Y4
-	VMOVUPS      constant19<>+0(SB), Y5
-	VFMADD231PS  constant20<>+0(SB), Y2, Y5
-	VFMADD231PS  constant21<>+0(SB), Y1, Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VFMADD231PS  Y4, Y1, Y2
-	VADDPS       constant0<>+0(SB), Y6, Y1
-	VFNMADD231PS Y6, Y2, Y1
-	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant17<>+0(SB), Y4
-	VFMADD231PS  constant18<>+0(SB), Y3, Y4
-	VMOVUPS      constant19<>+0(SB), Y5
-	VFMADD231PS  constant20<>+0(SB), Y3, Y5
-	VFMADD231PS  constant21<>+0(SB), Y2, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VADDPS       constant0<>+0(SB), Y7, Y2
-	VFNMADD231PS Y7, Y3, Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VDIVPS       Y8, Y3, Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VDIVPS       Y0, Y4, Y0
-	VMOVUPS      constant0<>+0(SB), Y4
-	VDIVPS       Y1, Y4, Y1
-	VMOVUPS      constant0<>+0(SB), Y4
-	VDIVPS       Y2, Y4, Y2
+	VMOVUPS      constant14<>+0(SB), Y9
+	VFMADD231PS  constant13<>+0(SB), Y8, Y9
+	VMOVUPS      constant15<>+0(SB), Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VSUBPS       Y0, Y10, Y8
+	VADDPS       Y0, Y10, Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VSUBPS       Y0, Y10, Y0
+	VDIVPS       Y8, Y0, Y0
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD231PS  constant13<>+0(SB), Y4, Y8
+	VMOVUPS      constant15<>+0(SB), Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VSUBPS       Y1, Y9, Y4
+	VADDPS       Y1, Y9, Y8
+	VFMADD231PS  Y8, Y5, Y4
+	VSUBPS       Y1, Y9, Y1
+	VDIVPS       Y4, Y1, Y1
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PS  constant13<>+0(SB), Y4, Y5
+	VMOVUPS      constant15<>+0(SB), Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       Y2, Y8, Y4
+	VADDPS       Y2, Y8, Y5
+	VFMADD231PS  Y5, Y6, Y4
+	VSUBPS       Y2, Y8, Y2
+	VDIVPS       Y4, Y2, Y2
+	VMULPS       Y3, Y3, Y4
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PS  constant13<>+0(SB), Y4, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y3, Y6, Y4
+	VADDPS       Y3, Y6, Y5
+	VFMADD231PS  Y5, Y7, Y4
+	VSUBPS       Y3, Y6, Y3
+	VDIVPS       Y4, Y3, Y3
 	VMOVUPS      6144(SI), Y4
 	VMOVUPS      6176(SI), Y5
 	VMOVUPS      3072(SI), Y6
 	VMOVUPS      3104(SI), Y7
-	VFMADD231PS  Y6, Y3, Y4
-	VFMADD231PS  Y7, Y0, Y5
+	VFMADD231PS  Y6, Y0, Y4
+	VFMADD231PS  Y7, Y1, Y5
 	VMOVUPS      constant1<>+0(SB), Y8
 	VMINPS       Y4, Y8, Y4
 	VMOVUPS      constant2<>+0(SB), Y8
@@ -7189,51 +7121,49 @@ consume79:
 	VFNMADD231PS constant5<>+0(SB), Y10, Y5
 	VPSLLD       $0x17, Y9, Y9
 	VMULPS       Y4, Y4, Y10
-	VMOVUPS      constant0<>+0(SB), Y11
-	VFMADD231PS  constant6<>+0(SB), Y4, Y11
-	VMOVUPS      constant7<>+0(SB), Y12
-	VFMADD231PS  constant8<>+0(SB), Y4, Y12
-	VFMADD231PS  constant9<>+0(SB), Y10, Y12
-	VFMADD231PS  Y12, Y10, Y11
-	VFMADD231PS  Y11, Y10, Y4
-	VADDPS       constant10<>+0(SB), Y8, Y10
-	VMULPS       constant11<>+0(SB), Y8, Y8
-	VFMADD231PS  Y8, Y4, Y10
-	VMULPS       Y5, Y5, Y4
-	VMOVUPS      constant0<>+0(SB), Y8
-	VFMADD231PS  constant6<>+0(SB), Y5, Y8
 	VMOVUPS      constant7<>+0(SB), Y11
-	VFMADD231PS  constant8<>+0(SB), Y5, Y11
-	VFMADD231PS  constant9<>+0(SB), Y4, Y11
-	VFMADD231PS  Y11, Y4, Y8
-	VFMADD231PS  Y8, Y4, Y5
-	VADDPS       constant10<>+0(SB), Y9, Y4
-	VMULPS       constant11<>+0(SB), Y9, Y8
-	VFMADD231PS  Y8, Y5, Y4
-	VADDPS       constant11<>+0(SB), Y10, Y5
+	VFMADD231PS  constant6<>+0(SB), Y10, Y11
+	VMOVUPS      constant0<>+0(SB), Y12
+	VFMADD231PS  Y11, Y10, Y12
+	VSUBPS       constant0<>+0(SB), Y8, Y10
+	VADDPS       constant0<>+0(SB), Y8, Y8
+	VMULPS       Y4, Y8, Y11
+	VMULPS       Y4, Y10, Y4
+	VFMADD231PS  Y12, Y10, Y11
+	VFMADD231PS  Y12, Y8, Y4
+	VDIVPS       Y4, Y11, Y4
+	VMULPS       Y5, Y5, Y8
+	VMOVUPS      constant7<>+0(SB), Y10
+	VFMADD231PS  constant6<>+0(SB), Y8, Y10
+	VMOVUPS      constant0<>+0(SB), Y11
+	VFMADD231PS  Y10, Y8, Y11
+	VSUBPS       constant0<>+0(SB), Y9, Y8
+	VADDPS       constant0<>+0(SB), Y9, Y9
+	VMULPS       Y5, Y9, Y10
+	VMULPS       Y5, Y8, Y5
+	VFMADD231PS  Y11, Y8, Y10
+	VFMADD231PS  Y11, Y9, Y5
 	VDIVPS       Y5, Y10, Y5
-	VADDPS       constant11<>+0(SB), Y4, Y8
-	VDIVPS       Y8, Y4, Y4
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip82
-	VMOVUPS      Y3, 7680(SI)
-	VMOVUPS      Y0, 7712(SI)
-	VMOVUPS      Y1, 8448(SI)
-	VMOVUPS      Y2, 8480(SI)
-	VMOVUPS      Y5, 9216(SI)
-	VMOVUPS      Y4, 9248(SI)
+	VMOVUPS      Y0, 7680(SI)
+	VMOVUPS      Y1, 7712(SI)
+	VMOVUPS      Y2, 8448(SI)
+	VMOVUPS      Y3, 8480(SI)
+	VMOVUPS      Y4, 9216(SI)
+	VMOVUPS      Y5, 9248(SI)
 	VMOVUPS      Y6, 9984(SI)
 	VMOVUPS      Y7, 10016(SI)
 
 skip82:
 	VMOVUPS     (SI), Y0
-	VMOVUPS     32(SI), Y3
-	VSUBPS      Y5, Y0, Y0
-	VSUBPS      Y4, Y3, Y3
-	VFMADD231PS Y0, Y1, Y5
-	VFMADD231PS Y3, Y2, Y4
-	VMOVUPS     Y5, (SI)
-	VMOVUPS     Y4, 32(SI)
+	VMOVUPS     32(SI), Y1
+	VSUBPS      Y4, Y0, Y0
+	VSUBPS      Y5, Y1, Y1
+	VFMADD231PS Y0, Y2, Y4
+	VFMADD231PS Y1, Y3, Y5
+	VMOVUPS     Y4, (SI)
+	VMOVUPS     Y5, 32(SI)
 	JMP         end80
 
 skip81:
@@ -7241,53 +7171,49 @@ skip81:
 	VADDPS       1536(SI), Y0, Y0
 	VMOVUPS      5376(SI), Y1
 	VADDPS       2304(SI), Y1, Y1
-	VMOVUPS      constant12<>+0(SB), Y2
+	VMOVUPS      constant8<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
-	VMOVUPS      constant12<>+0(SB), Y2
+	VMOVUPS      constant8<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant14<>+0(SB), Y0, Y2
+	VFMADD231PS  constant10<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant14<>+0(SB), Y1, Y3
+	VFMADD231PS  constant10<>+0(SB), Y1, Y3
 	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant15<>+0(SB), Y4, Y0
-	VFNMADD231PS constant16<>+0(SB), Y4, Y0
+	VFNMADD231PS constant11<>+0(SB), Y4, Y0
+	VFNMADD231PS constant12<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
 	VSUBPS       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PS constant15<>+0(SB), Y4, Y1
-	VFNMADD231PS constant16<>+0(SB), Y4, Y1
+	VFNMADD231PS constant11<>+0(SB), Y4, Y1
+	VFNMADD231PS constant12<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant17<>+0(SB), Y5
-	VFMADD231PS  constant18<>+0(SB), Y0, Y5
-	VMOVUPS      constant19<>+0(SB), Y6
-	VFMADD231PS  constant20<>+0(SB), Y0, Y6
-	VFMADD231PS  constant21<>+0(SB), Y4, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant0<>+0(SB), Y2, Y4
-	VFNMADD231PS Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant17<>+0(SB), Y2
-	VFMADD231PS  constant18<>+0(SB), Y1, Y2
-	VMOVUPS      constant19<>+0(SB), Y5
-	VFMADD231PS  constant20<>+0(SB), Y1, Y5
-	VFMADD231PS  constant21<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant0<>+0(SB), Y3, Y0
-	VFNMADD231PS Y3, Y1, Y0
-	VMOVUPS      constant0<>+0(SB), Y1
-	VDIVPS       Y4, Y1, Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VDIVPS       Y0, Y2, Y0
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PS  constant13<>+0(SB), Y4, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y0, Y6, Y4
+	VADDPS       Y0, Y6, Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VSUBPS       Y0, Y6, Y0
+	VDIVPS       Y4, Y0, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFMADD231PS  constant13<>+0(SB), Y2, Y4
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       Y1, Y5, Y2
+	VADDPS       Y1, Y5, Y4
+	VFMADD231PS  Y4, Y3, Y2
+	VSUBPS       Y1, Y5, Y1
+	VDIVPS       Y2, Y1, Y1
 	VMOVUPS      6144(SI), Y2
 	VMOVUPS      3072(SI), Y3
-	VFMADD231PS  Y3, Y1, Y2
+	VFMADD231PS  Y3, Y0, Y2
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
@@ -7298,29 +7224,28 @@ skip81:
 	VFNMADD231PS constant5<>+0(SB), Y5, Y2
 	VPSLLD       $0x17, Y4, Y4
 	VMULPS       Y2, Y2, Y5
-	VMOVUPS      constant0<>+0(SB), Y6
-	VFMADD231PS  constant6<>+0(SB), Y2, Y6
-	VMOVUPS      constant7<>+0(SB), Y7
-	VFMADD231PS  constant8<>+0(SB), Y2, Y7
-	VFMADD231PS  constant9<>+0(SB), Y5, Y7
+	VMOVUPS      constant7<>+0(SB), Y6
+	VFMADD231PS  constant6<>+0(SB), Y5, Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VSUBPS       constant0<>+0(SB), Y4, Y5
+	VADDPS       constant0<>+0(SB), Y4, Y4
+	VMULPS       Y2, Y4, Y6
+	VMULPS       Y2, Y5, Y2
 	VFMADD231PS  Y7, Y5, Y6
-	VFMADD231PS  Y6, Y5, Y2
-	VADDPS       constant10<>+0(SB), Y4, Y5
-	VMULPS       constant11<>+0(SB), Y4, Y4
-	VFMADD231PS  Y4, Y2, Y5
-	VADDPS       constant11<>+0(SB), Y5, Y2
-	VDIVPS       Y2, Y5, Y2
+	VFMADD231PS  Y7, Y4, Y2
+	VDIVPS       Y2, Y6, Y2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip83
-	VMOVUPS      Y1, 7680(SI)
-	VMOVUPS      Y0, 8448(SI)
+	VMOVUPS      Y0, 7680(SI)
+	VMOVUPS      Y1, 8448(SI)
 	VMOVUPS      Y2, 9216(SI)
 	VMOVUPS      Y3, 9984(SI)
 
 skip83:
-	VMOVUPS     (SI), Y1
-	VSUBPS      Y2, Y1, Y1
-	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     (SI), Y0
+	VSUBPS      Y2, Y0, Y0
+	VFMADD231PS Y0, Y1, Y2
 	VMOVUPS     Y2, (SI)
 
 end80:

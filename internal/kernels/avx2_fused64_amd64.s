@@ -3830,99 +3830,87 @@ consume151:
 	VFNMADD231PD constant5<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant6<>+0(SB), Y9
-	VFMADD231PD  constant7<>+0(SB), Y0, Y9
+	VMOVUPS      constant7<>+0(SB), Y9
+	VFMADD231PD  constant6<>+0(SB), Y8, Y9
 	VMOVUPS      constant8<>+0(SB), Y10
-	VFMADD231PD  constant9<>+0(SB), Y0, Y10
-	VMOVUPS      constant10<>+0(SB), Y11
-	VFMADD231PD  constant11<>+0(SB), Y0, Y11
-	VMOVUPS      constant12<>+0(SB), Y12
-	VFMADD231PD  constant13<>+0(SB), Y0, Y12
-	VMOVUPS      constant14<>+0(SB), Y13
-	VFMADD231PD  constant15<>+0(SB), Y0, Y13
-	VFMADD231PD  Y13, Y8, Y12
-	VFMADD231PD  Y12, Y8, Y11
-	VFMADD231PD  Y11, Y8, Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant9<>+0(SB), Y9
 	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant16<>+0(SB), Y4, Y8
-	VMULPD       constant17<>+0(SB), Y4, Y4
-	VFMADD231PD  Y4, Y0, Y8
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y1, Y4
-	VMOVUPS      constant8<>+0(SB), Y9
-	VFMADD231PD  constant9<>+0(SB), Y1, Y9
 	VMOVUPS      constant10<>+0(SB), Y10
-	VFMADD231PD  constant11<>+0(SB), Y1, Y10
-	VMOVUPS      constant12<>+0(SB), Y11
-	VFMADD231PD  constant13<>+0(SB), Y1, Y11
-	VMOVUPS      constant14<>+0(SB), Y12
-	VFMADD231PD  constant15<>+0(SB), Y1, Y12
-	VFMADD231PD  Y12, Y0, Y11
-	VFMADD231PD  Y11, Y0, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y4
-	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant16<>+0(SB), Y5, Y0
-	VMULPD       constant17<>+0(SB), Y5, Y4
-	VFMADD231PD  Y4, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y2, Y5
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant0<>+0(SB), Y9
+	VFMADD231PD  Y10, Y8, Y9
+	VSUBPD       constant0<>+0(SB), Y4, Y8
+	VADDPD       constant0<>+0(SB), Y4, Y4
+	VMULPD       Y0, Y4, Y10
+	VMULPD       Y0, Y8, Y0
+	VFMADD231PD  Y9, Y8, Y10
+	VFMADD231PD  Y9, Y4, Y0
+	VDIVPD       Y0, Y10, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant7<>+0(SB), Y8
+	VFMADD231PD  constant6<>+0(SB), Y4, Y8
+	VMOVUPS      constant8<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant9<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
 	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PD  constant11<>+0(SB), Y2, Y9
-	VMOVUPS      constant12<>+0(SB), Y10
-	VFMADD231PD  constant13<>+0(SB), Y2, Y10
-	VMOVUPS      constant14<>+0(SB), Y11
-	VFMADD231PD  constant15<>+0(SB), Y2, Y11
-	VFMADD231PD  Y11, Y1, Y10
-	VFMADD231PD  Y10, Y1, Y9
-	VFMADD231PD  Y9, Y1, Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant16<>+0(SB), Y6, Y1
-	VMULPD       constant17<>+0(SB), Y6, Y4
-	VFMADD231PD  Y4, Y2, Y1
-	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y3, Y5
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant0<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VSUBPD       constant0<>+0(SB), Y5, Y4
+	VADDPD       constant0<>+0(SB), Y5, Y5
+	VMULPD       Y1, Y5, Y9
+	VMULPD       Y1, Y4, Y1
+	VFMADD231PD  Y8, Y4, Y9
+	VFMADD231PD  Y8, Y5, Y1
+	VDIVPD       Y1, Y9, Y1
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant0<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       constant0<>+0(SB), Y6, Y4
+	VADDPD       constant0<>+0(SB), Y6, Y6
+	VMULPD       Y2, Y6, Y8
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y6, Y2
+	VDIVPD       Y2, Y8, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
 	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y3, Y6
-	VMOVUPS      constant12<>+0(SB), Y9
-	VFMADD231PD  constant13<>+0(SB), Y3, Y9
-	VMOVUPS      constant14<>+0(SB), Y10
-	VFMADD231PD  constant15<>+0(SB), Y3, Y10
-	VFMADD231PD  Y10, Y2, Y9
-	VFMADD231PD  Y9, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant16<>+0(SB), Y7, Y2
-	VMULPD       constant17<>+0(SB), Y7, Y4
-	VFMADD231PD  Y4, Y3, Y2
-	VADDPD       constant17<>+0(SB), Y8, Y3
-	VDIVPD       Y3, Y8, Y3
-	VADDPD       constant17<>+0(SB), Y0, Y4
-	VDIVPD       Y4, Y0, Y0
-	VADDPD       constant17<>+0(SB), Y1, Y4
-	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant17<>+0(SB), Y2, Y4
-	VDIVPD       Y4, Y2, Y2
-	VMOVUPS      Y3, (SI)
-	VMOVUPS      Y0, 32(SI)
-	VMOVUPS      Y1, 64(SI)
-	VMOVUPS      Y2, 96(SI)
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant0<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant0<>+0(SB), Y7, Y4
+	VADDPD       constant0<>+0(SB), Y7, Y6
+	VMULPD       Y3, Y6, Y7
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y3
+	VDIVPD       Y3, Y7, Y3
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y3, 96(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip156
-	VMOVUPS      Y3, 7680(SI)
-	VMOVUPS      Y0, 7712(SI)
-	VMOVUPS      Y1, 7744(SI)
-	VMOVUPS      Y2, 7776(SI)
+	VMOVUPS      Y0, 7680(SI)
+	VMOVUPS      Y1, 7712(SI)
+	VMOVUPS      Y2, 7744(SI)
+	VMOVUPS      Y3, 7776(SI)
 
 skip156:
 	JMP end154
@@ -3959,76 +3947,67 @@ skip155:
 	VFNMADD231PD constant5<>+0(SB), Y6, Y2
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y0, Y0, Y6
-	VMOVUPS      constant6<>+0(SB), Y7
-	VFMADD231PD  constant7<>+0(SB), Y0, Y7
+	VMOVUPS      constant7<>+0(SB), Y7
+	VFMADD231PD  constant6<>+0(SB), Y6, Y7
 	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PD  constant9<>+0(SB), Y0, Y8
-	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PD  constant11<>+0(SB), Y0, Y9
-	VMOVUPS      constant12<>+0(SB), Y10
-	VFMADD231PD  constant13<>+0(SB), Y0, Y10
-	VMOVUPS      constant14<>+0(SB), Y11
-	VFMADD231PD  constant15<>+0(SB), Y0, Y11
-	VFMADD231PD  Y11, Y6, Y10
-	VFMADD231PD  Y10, Y6, Y9
-	VFMADD231PD  Y9, Y6, Y8
+	VFMADD231PD  Y7, Y6, Y8
+	VMOVUPS      constant9<>+0(SB), Y7
 	VFMADD231PD  Y8, Y6, Y7
-	VFMADD231PD  Y7, Y6, Y0
-	VADDPD       constant16<>+0(SB), Y3, Y6
-	VMULPD       constant17<>+0(SB), Y3, Y3
-	VFMADD231PD  Y3, Y0, Y6
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PD  constant7<>+0(SB), Y1, Y3
-	VMOVUPS      constant8<>+0(SB), Y7
-	VFMADD231PD  constant9<>+0(SB), Y1, Y7
 	VMOVUPS      constant10<>+0(SB), Y8
-	VFMADD231PD  constant11<>+0(SB), Y1, Y8
-	VMOVUPS      constant12<>+0(SB), Y9
-	VFMADD231PD  constant13<>+0(SB), Y1, Y9
-	VMOVUPS      constant14<>+0(SB), Y10
-	VFMADD231PD  constant15<>+0(SB), Y1, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y3
-	VFMADD231PD  Y3, Y0, Y1
-	VADDPD       constant16<>+0(SB), Y4, Y0
-	VMULPD       constant17<>+0(SB), Y4, Y3
-	VFMADD231PD  Y3, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PD  constant7<>+0(SB), Y2, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y2, Y4
+	VFMADD231PD  Y7, Y6, Y8
+	VMOVUPS      constant0<>+0(SB), Y7
+	VFMADD231PD  Y8, Y6, Y7
+	VSUBPD       constant0<>+0(SB), Y3, Y6
+	VADDPD       constant0<>+0(SB), Y3, Y3
+	VMULPD       Y0, Y3, Y8
+	VMULPD       Y0, Y6, Y0
+	VFMADD231PD  Y7, Y6, Y8
+	VFMADD231PD  Y7, Y3, Y0
+	VDIVPD       Y0, Y8, Y0
+	VMULPD       Y1, Y1, Y3
+	VMOVUPS      constant7<>+0(SB), Y6
+	VFMADD231PD  constant6<>+0(SB), Y3, Y6
+	VMOVUPS      constant8<>+0(SB), Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VMOVUPS      constant9<>+0(SB), Y6
+	VFMADD231PD  Y7, Y3, Y6
 	VMOVUPS      constant10<>+0(SB), Y7
-	VFMADD231PD  constant11<>+0(SB), Y2, Y7
-	VMOVUPS      constant12<>+0(SB), Y8
-	VFMADD231PD  constant13<>+0(SB), Y2, Y8
-	VMOVUPS      constant14<>+0(SB), Y9
-	VFMADD231PD  constant15<>+0(SB), Y2, Y9
-	VFMADD231PD  Y9, Y1, Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VFMADD231PD  Y7, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y3
-	VFMADD231PD  Y3, Y1, Y2
-	VADDPD       constant16<>+0(SB), Y5, Y1
-	VMULPD       constant17<>+0(SB), Y5, Y3
-	VFMADD231PD  Y3, Y2, Y1
-	VADDPD       constant17<>+0(SB), Y6, Y2
+	VFMADD231PD  Y6, Y3, Y7
+	VMOVUPS      constant0<>+0(SB), Y6
+	VFMADD231PD  Y7, Y3, Y6
+	VSUBPD       constant0<>+0(SB), Y4, Y3
+	VADDPD       constant0<>+0(SB), Y4, Y4
+	VMULPD       Y1, Y4, Y7
+	VMULPD       Y1, Y3, Y1
+	VFMADD231PD  Y6, Y3, Y7
+	VFMADD231PD  Y6, Y4, Y1
+	VDIVPD       Y1, Y7, Y1
+	VMULPD       Y2, Y2, Y3
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y3, Y4
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PD  Y4, Y3, Y6
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  Y6, Y3, Y4
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  Y4, Y3, Y6
+	VMOVUPS      constant0<>+0(SB), Y4
+	VFMADD231PD  Y6, Y3, Y4
+	VSUBPD       constant0<>+0(SB), Y5, Y3
+	VADDPD       constant0<>+0(SB), Y5, Y5
+	VMULPD       Y2, Y5, Y6
+	VMULPD       Y2, Y3, Y2
+	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD  Y4, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
-	VADDPD       constant17<>+0(SB), Y0, Y3
-	VDIVPD       Y3, Y0, Y0
-	VADDPD       constant17<>+0(SB), Y1, Y3
-	VDIVPD       Y3, Y1, Y1
-	VMOVUPS      Y2, (SI)
-	VMOVUPS      Y0, 32(SI)
-	VMOVUPS      Y1, 64(SI)
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip157
-	VMOVUPS      Y2, 7680(SI)
-	VMOVUPS      Y0, 7712(SI)
-	VMOVUPS      Y1, 7744(SI)
+	VMOVUPS      Y0, 7680(SI)
+	VMOVUPS      Y1, 7712(SI)
+	VMOVUPS      Y2, 7744(SI)
 
 skip157:
 end154:
@@ -4058,53 +4037,47 @@ skip153:
 	VFNMADD231PD constant5<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant6<>+0(SB), Y5
-	VFMADD231PD  constant7<>+0(SB), Y0, Y5
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
 	VMOVUPS      constant8<>+0(SB), Y6
-	VFMADD231PD  constant9<>+0(SB), Y0, Y6
-	VMOVUPS      constant10<>+0(SB), Y7
-	VFMADD231PD  constant11<>+0(SB), Y0, Y7
-	VMOVUPS      constant12<>+0(SB), Y8
-	VFMADD231PD  constant13<>+0(SB), Y0, Y8
-	VMOVUPS      constant14<>+0(SB), Y9
-	VFMADD231PD  constant15<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant9<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant16<>+0(SB), Y2, Y4
-	VMULPD       constant17<>+0(SB), Y2, Y2
-	VFMADD231PD  Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PD  constant7<>+0(SB), Y1, Y2
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y1, Y5
 	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y1, Y6
-	VMOVUPS      constant12<>+0(SB), Y7
-	VFMADD231PD  constant13<>+0(SB), Y1, Y7
-	VMOVUPS      constant14<>+0(SB), Y8
-	VFMADD231PD  constant15<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant16<>+0(SB), Y3, Y0
-	VMULPD       constant17<>+0(SB), Y3, Y2
-	VFMADD231PD  Y2, Y1, Y0
-	VADDPD       constant17<>+0(SB), Y4, Y1
-	VDIVPD       Y1, Y4, Y1
-	VADDPD       constant17<>+0(SB), Y0, Y2
-	VDIVPD       Y2, Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant0<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant0<>+0(SB), Y2, Y4
+	VADDPD       constant0<>+0(SB), Y2, Y2
+	VMULPD       Y0, Y2, Y6
+	VMULPD       Y0, Y4, Y0
+	VFMADD231PD  Y5, Y4, Y6
+	VFMADD231PD  Y5, Y2, Y0
+	VDIVPD       Y0, Y6, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y2, Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant0<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant0<>+0(SB), Y3, Y2
+	VADDPD       constant0<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
+	VDIVPD       Y1, Y5, Y1
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip160
-	VMOVUPS      Y1, 7680(SI)
-	VMOVUPS      Y0, 7712(SI)
+	VMOVUPS      Y0, 7680(SI)
+	VMOVUPS      Y1, 7712(SI)
 
 skip160:
 	JMP end158
@@ -4121,26 +4094,23 @@ skip159:
 	VFNMADD231PD constant5<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PD  constant7<>+0(SB), Y0, Y3
+	VMOVUPS      constant7<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
 	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y0, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  constant11<>+0(SB), Y0, Y5
-	VMOVUPS      constant12<>+0(SB), Y6
-	VFMADD231PD  constant13<>+0(SB), Y0, Y6
-	VMOVUPS      constant14<>+0(SB), Y7
-	VFMADD231PD  constant15<>+0(SB), Y0, Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y3
 	VFMADD231PD  Y4, Y2, Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VADDPD       constant16<>+0(SB), Y1, Y2
-	VMULPD       constant17<>+0(SB), Y1, Y1
-	VFMADD231PD  Y1, Y0, Y2
-	VADDPD       constant17<>+0(SB), Y2, Y0
-	VDIVPD       Y0, Y2, Y0
+	VMOVUPS      constant10<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant0<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       constant0<>+0(SB), Y1, Y2
+	VADDPD       constant0<>+0(SB), Y1, Y1
+	VMULPD       Y0, Y1, Y4
+	VMULPD       Y0, Y2, Y0
+	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD  Y3, Y1, Y0
+	VDIVPD       Y0, Y4, Y0
 	VMOVUPS      Y0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip161
@@ -4491,77 +4461,35 @@ DATA constant5<>+16(SB)/8, $0x3fd62e42fefa39ef
 DATA constant5<>+24(SB)/8, $0x3fd62e42fefa39ef
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
-DATA constant6<>+0(SB)/8, $0x3ff0000000000001
-DATA constant6<>+8(SB)/8, $0x3ff0000000000001
-DATA constant6<>+16(SB)/8, $0x3ff0000000000001
-DATA constant6<>+24(SB)/8, $0x3ff0000000000001
+DATA constant6<>+0(SB)/8, $0x3ef63f29327a4266
+DATA constant6<>+8(SB)/8, $0x3ef63f29327a4266
+DATA constant6<>+16(SB)/8, $0x3ef63f29327a4266
+DATA constant6<>+24(SB)/8, $0x3ef63f29327a4266
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
-DATA constant7<>+0(SB)/8, $0x3fe5555555555557
-DATA constant7<>+8(SB)/8, $0x3fe5555555555557
-DATA constant7<>+16(SB)/8, $0x3fe5555555555557
-DATA constant7<>+24(SB)/8, $0x3fe5555555555557
+DATA constant7<>+0(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant7<>+8(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant7<>+16(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant7<>+24(SB)/8, $0xbf2bbd5325a0e8ec
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
-DATA constant8<>+0(SB)/8, $0x3fd5555555553d66
-DATA constant8<>+8(SB)/8, $0x3fd5555555553d66
-DATA constant8<>+16(SB)/8, $0x3fd5555555553d66
-DATA constant8<>+24(SB)/8, $0x3fd5555555553d66
+DATA constant8<>+0(SB)/8, $0x3f61566ab5c23de7
+DATA constant8<>+8(SB)/8, $0x3f61566ab5c23de7
+DATA constant8<>+16(SB)/8, $0x3f61566ab5c23de7
+DATA constant8<>+24(SB)/8, $0x3f61566ab5c23de7
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0x3fc11111111100e5
-DATA constant9<>+8(SB)/8, $0x3fc11111111100e5
-DATA constant9<>+16(SB)/8, $0x3fc11111111100e5
-DATA constant9<>+24(SB)/8, $0x3fc11111111100e5
+DATA constant9<>+0(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant9<>+8(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant9<>+16(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant9<>+24(SB)/8, $0xbf96c16c16c0ac1e
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
 
-DATA constant10<>+0(SB)/8, $0x3fa6c16c1788a23e
-DATA constant10<>+8(SB)/8, $0x3fa6c16c1788a23e
-DATA constant10<>+16(SB)/8, $0x3fa6c16c1788a23e
-DATA constant10<>+24(SB)/8, $0x3fa6c16c1788a23e
+DATA constant10<>+0(SB)/8, $0x3fd5555555555554
+DATA constant10<>+8(SB)/8, $0x3fd5555555555554
+DATA constant10<>+16(SB)/8, $0x3fd5555555555554
+DATA constant10<>+24(SB)/8, $0x3fd5555555555554
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
-
-DATA constant11<>+0(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant11<>+8(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant11<>+16(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant11<>+24(SB)/8, $0x3f8a01a01abe1bd7
-GLOBL constant11<>(SB), RODATA|NOPTR, $32
-
-DATA constant12<>+0(SB)/8, $0x3f6a019b913ec421
-DATA constant12<>+8(SB)/8, $0x3f6a019b913ec421
-DATA constant12<>+16(SB)/8, $0x3f6a019b913ec421
-DATA constant12<>+24(SB)/8, $0x3f6a019b913ec421
-GLOBL constant12<>(SB), RODATA|NOPTR, $32
-
-DATA constant13<>+0(SB)/8, $0x3f471de024a53c28
-DATA constant13<>+8(SB)/8, $0x3f471de024a53c28
-DATA constant13<>+16(SB)/8, $0x3f471de024a53c28
-DATA constant13<>+24(SB)/8, $0x3f471de024a53c28
-GLOBL constant13<>(SB), RODATA|NOPTR, $32
-
-DATA constant14<>+0(SB)/8, $0x3f228917d3bcdd98
-DATA constant14<>+8(SB)/8, $0x3f228917d3bcdd98
-DATA constant14<>+16(SB)/8, $0x3f228917d3bcdd98
-DATA constant14<>+24(SB)/8, $0x3f228917d3bcdd98
-GLOBL constant14<>(SB), RODATA|NOPTR, $32
-
-DATA constant15<>+0(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant15<>+8(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant15<>+16(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant15<>+24(SB)/8, $0x3efaf4da1b34dcc9
-GLOBL constant15<>(SB), RODATA|NOPTR, $32
-
-DATA constant16<>+0(SB)/8, $0xbff0000000000000
-DATA constant16<>+8(SB)/8, $0xbff0000000000000
-DATA constant16<>+16(SB)/8, $0xbff0000000000000
-DATA constant16<>+24(SB)/8, $0xbff0000000000000
-GLOBL constant16<>(SB), RODATA|NOPTR, $32
-
-DATA constant17<>+0(SB)/8, $0x4000000000000000
-DATA constant17<>+8(SB)/8, $0x4000000000000000
-DATA constant17<>+16(SB)/8, $0x4000000000000000
-DATA constant17<>+24(SB)/8, $0x4000000000000000
-GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
 // func avx2FusedLSTMFloat64(args *byte)
 // Requires: AVX, AVX2, FMA3, SSE
@@ -5409,123 +5337,112 @@ consume84:
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      2304(SI), Y1
 	VMOVUPS      3072(SI), Y2
-	VMOVUPS      constant18<>+0(SB), Y3
+	VMOVUPS      constant11<>+0(SB), Y3
 	VMINPD       Y0, Y3, Y0
-	VMOVUPS      constant19<>+0(SB), Y3
+	VMOVUPS      constant12<>+0(SB), Y3
 	VMAXPD       Y0, Y3, Y0
-	VMOVUPS      constant18<>+0(SB), Y3
+	VMOVUPS      constant11<>+0(SB), Y3
 	VMINPD       Y1, Y3, Y1
-	VMOVUPS      constant19<>+0(SB), Y3
+	VMOVUPS      constant12<>+0(SB), Y3
 	VMAXPD       Y1, Y3, Y1
 	VMOVUPS      constant1<>+0(SB), Y3
 	VMINPD       Y2, Y3, Y2
 	VMOVUPS      constant2<>+0(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant20<>+0(SB), Y0, Y3
+	VFMADD231PD  constant13<>+0(SB), Y0, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant20<>+0(SB), Y1, Y4
+	VFMADD231PD  constant13<>+0(SB), Y1, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PD  constant4<>+0(SB), Y2, Y5
 	VSUBPD       constant3<>+0(SB), Y3, Y6
-	VFNMADD231PD constant21<>+0(SB), Y6, Y0
-	VFNMADD231PD constant22<>+0(SB), Y6, Y0
+	VFNMADD231PD constant14<>+0(SB), Y6, Y0
+	VFNMADD231PD constant15<>+0(SB), Y6, Y0
 	VPSLLQ       $0x34, Y3, Y3
 	VSUBPD       constant3<>+0(SB), Y4, Y6
-	VFNMADD231PD constant21<>+0(SB), Y6, Y1
-	VFNMADD231PD constant22<>+0(SB), Y6, Y1
+	VFNMADD231PD constant14<>+0(SB), Y6, Y1
+	VFNMADD231PD constant15<>+0(SB), Y6, Y1
 	VPSLLQ       $0x34, Y4, Y4
 	VSUBPD       constant3<>+0(SB), Y5, Y6
 	VFNMADD231PD constant5<>+0(SB), Y6, Y2
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y0, Y0, Y6
-	VMOVUPS      constant23<>+0(SB), Y7
-	VFMADD231PD  constant24<>+0(SB), Y0, Y7
-	VMOVUPS      constant25<>+0(SB), Y8
-	VFMADD231PD  constant26<>+0(SB), Y0, Y8
-	VMOVUPS      constant27<>+0(SB), Y9
-	VFMADD231PD  constant28<>+0(SB), Y0, Y9
-	VMOVUPS      constant29<>+0(SB), Y10
-	VFMADD231PD  constant30<>+0(SB), Y0, Y10
-	VMOVUPS      constant31<>+0(SB), Y11
-	VFMADD231PD  constant32<>+0(SB), Y0, Y11
-	VFMADD231PD  Y11, Y6, Y10
-	VFMADD231PD  Y10, Y6, Y9
-	VFMADD231PD  Y9, Y6, Y8
+	VMOVUPS      constant17<>+0(SB), Y7
+	VFMADD231PD  constant16<>+0(SB), Y6, Y7
+	VMOVUPS      constant18<>+0(SB), Y8
+	VFMADD231PD  Y7, Y6, Y8
+	VMOVUPS      constant19<>+0(SB), Y7
 	VFMADD231PD  Y8, Y6, Y7
-	VFMADD231PD  Y7, Y6, Y0
-	VADDPD       constant0<>+0(SB), Y3, Y6
-	VFNMADD231PD Y3, Y0, Y6
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant23<>+0(SB), Y3
-	VFMADD231PD  constant24<>+0(SB), Y1, Y3
-	VMOVUPS      constant25<>+0(SB), Y7
-	VFMADD231PD  constant26<>+0(SB), Y1, Y7
-	VMOVUPS      constant27<>+0(SB), Y8
-	VFMADD231PD  constant28<>+0(SB), Y1, Y8
-	VMOVUPS      constant29<>+0(SB), Y9
-	VFMADD231PD  constant30<>+0(SB), Y1, Y9
-	VMOVUPS      constant31<>+0(SB), Y10
-	VFMADD231PD  constant32<>+0(SB), Y1, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y3
-	VFMADD231PD  Y3, Y0, Y1
-	VADDPD       constant0<>+0(SB), Y4, Y0
-	VFNMADD231PD Y4, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y3
-	VFMADD231PD  constant7<>+0(SB), Y2, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y2, Y4
-	VMOVUPS      constant10<>+0(SB), Y7
-	VFMADD231PD  constant11<>+0(SB), Y2, Y7
-	VMOVUPS      constant12<>+0(SB), Y8
-	VFMADD231PD  constant13<>+0(SB), Y2, Y8
-	VMOVUPS      constant14<>+0(SB), Y9
-	VFMADD231PD  constant15<>+0(SB), Y2, Y9
-	VFMADD231PD  Y9, Y1, Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VFMADD231PD  Y7, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y3
-	VFMADD231PD  Y3, Y1, Y2
-	VADDPD       constant16<>+0(SB), Y5, Y1
-	VMULPD       constant17<>+0(SB), Y5, Y3
-	VFMADD231PD  Y3, Y2, Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VDIVPD       Y6, Y2, Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VDIVPD       Y0, Y3, Y0
-	VADDPD       constant17<>+0(SB), Y1, Y3
+	VMOVUPS      constant20<>+0(SB), Y8
+	VFMADD231PD  Y7, Y6, Y8
+	VMOVUPS      constant21<>+0(SB), Y7
+	VFMADD231PD  Y8, Y6, Y7
+	VSUBPD       Y0, Y7, Y6
+	VADDPD       Y0, Y7, Y8
+	VFMADD231PD  Y8, Y3, Y6
+	VSUBPD       Y0, Y7, Y0
+	VDIVPD       Y6, Y0, Y0
+	VMULPD       Y1, Y1, Y3
+	VMOVUPS      constant17<>+0(SB), Y6
+	VFMADD231PD  constant16<>+0(SB), Y3, Y6
+	VMOVUPS      constant18<>+0(SB), Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VMOVUPS      constant19<>+0(SB), Y6
+	VFMADD231PD  Y7, Y3, Y6
+	VMOVUPS      constant20<>+0(SB), Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFMADD231PD  Y7, Y3, Y6
+	VSUBPD       Y1, Y6, Y3
+	VADDPD       Y1, Y6, Y7
+	VFMADD231PD  Y7, Y4, Y3
+	VSUBPD       Y1, Y6, Y1
 	VDIVPD       Y3, Y1, Y1
+	VMULPD       Y2, Y2, Y3
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y3, Y4
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PD  Y4, Y3, Y6
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  Y6, Y3, Y4
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  Y4, Y3, Y6
+	VMOVUPS      constant0<>+0(SB), Y4
+	VFMADD231PD  Y6, Y3, Y4
+	VSUBPD       constant0<>+0(SB), Y5, Y3
+	VADDPD       constant0<>+0(SB), Y5, Y5
+	VMULPD       Y2, Y5, Y6
+	VMULPD       Y2, Y3, Y2
+	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD  Y4, Y5, Y2
+	VDIVPD       Y2, Y6, Y2
 	VMOVUPS      768(SI), Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip85
-	VMOVUPS      Y2, 7680(SI)
-	VMOVUPS      Y0, 8448(SI)
-	VMOVUPS      Y1, 9216(SI)
+	VMOVUPS      Y0, 7680(SI)
+	VMOVUPS      Y1, 8448(SI)
+	VMOVUPS      Y2, 9216(SI)
 	VMOVUPS      Y3, 10752(SI)
 
 skip85:
-	VMULPD       Y3, Y0, Y0
-	VFMADD231PD  Y1, Y2, Y0
+	VMULPD       Y3, Y1, Y1
+	VFMADD231PD  Y2, Y0, Y1
 	CMPQ         Sequence_Clip+0(AX), $+0
 	JE           skip86
-	VBROADCASTSD Sequence_Low+0(AX), Y1
+	VBROADCASTSD Sequence_Low+0(AX), Y0
 	CMPQ         Sequence_Clip+0(AX), $+2
 	JNE          skip87
-	VMAXPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VMAXPD       Y0, Y1, Y1
+	VMOVAPS      Y1, Y1
 
 skip87:
 	VBROADCASTSD Sequence_High+0(AX), Y2
-	VMAXPD       Y0, Y1, Y0
+	VMAXPD       Y1, Y0, Y0
 	VMINPD       Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VMOVAPS      Y0, Y1
 
 skip86:
-	VMOVUPS Y0, 768(SI)
+	VMOVUPS Y1, 768(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
@@ -5547,13 +5464,13 @@ consume89:
 	VMOVUPS      3872(SI), Y1
 	VMOVUPS      768(SI), Y2
 	VMOVUPS      800(SI), Y3
-	VMOVUPS      constant18<>+0(SB), Y4
+	VMOVUPS      constant11<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant18<>+0(SB), Y4
+	VMOVUPS      constant11<>+0(SB), Y4
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMAXPD       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
@@ -5564,20 +5481,20 @@ consume89:
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant20<>+0(SB), Y0, Y4
+	VFMADD231PD  constant13<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant20<>+0(SB), Y1, Y5
+	VFMADD231PD  constant13<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
 	VFMADD231PD  constant4<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
 	VFMADD231PD  constant4<>+0(SB), Y3, Y7
 	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant21<>+0(SB), Y8, Y0
-	VFNMADD231PD constant22<>+0(SB), Y8, Y0
+	VFNMADD231PD constant14<>+0(SB), Y8, Y0
+	VFNMADD231PD constant15<>+0(SB), Y8, Y0
 	VPSLLQ       $0x34, Y4, Y4
 	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant21<>+0(SB), Y8, Y1
-	VFNMADD231PD constant22<>+0(SB), Y8, Y1
+	VFNMADD231PD constant14<>+0(SB), Y8, Y1
+	VFNMADD231PD constant15<>+0(SB), Y8, Y1
 	VPSLLQ       $0x34, Y5, Y5
 	VSUBPD       constant3<>+0(SB), Y6, Y8
 	VFNMADD231PD constant5<>+0(SB), Y8, Y2
@@ -5586,168 +5503,147 @@ consume89:
 	VFNMADD231PD constant5<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant23<>+0(SB), Y9
-	VFMADD231PD  constant24<>+0(SB), Y0, Y9
-	VMOVUPS      constant25<>+0(SB), Y10
-	VFMADD231PD  constant26<>+0(SB), Y0, Y10
-	VMOVUPS      constant27<>+0(SB), Y11
-	VFMADD231PD  constant28<>+0(SB), Y0, Y11
-	VMOVUPS      constant29<>+0(SB), Y12
-	VFMADD231PD  constant30<>+0(SB), Y0, Y12
-	VMOVUPS      constant31<>+0(SB), Y13
-	VFMADD231PD  constant32<>+0(SB), Y0, Y13
-	VFMADD231PD  Y13, Y8, Y12
-	VFMADD231PD  Y12, Y8, Y11
-	VFMADD231PD  Y11, Y8, Y10
+	VMOVUPS      constant17<>+0(SB), Y9
+	VFMADD231PD  constant16<>+0(SB), Y8, Y9
+	VMOVUPS      constant18<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant19<>+0(SB), Y9
 	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant0<>+0(SB), Y4, Y8
-	VFNMADD231PD Y4, Y0, Y8
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant23<>+0(SB), Y4
-	VFMADD231PD  constant24<>+0(SB), Y1, Y4
-	VMOVUPS      constant25<>+0(SB), Y9
-	VFMADD231PD  constant26<>+0(SB), Y1, Y9
-	VMOVUPS      constant27<>+0(SB), Y10
-	VFMADD231PD  constant28<>+0(SB), Y1, Y10
-	VMOVUPS      constant29<>+0(SB), Y11
-	VFMADD231PD  constant30<>+0(SB), Y1, Y11
-	VMOVUPS      constant31<>+0(SB), Y12
-	VFMADD231PD  constant32<>+0(SB), Y1, Y12
-	VFMADD231PD  Y12, Y0, Y11
-	VFMADD231PD  Y11, Y0, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y4
-	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant0<>+0(SB), Y5, Y0
-	VFNMADD231PD Y5, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y2, Y5
-	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PD  constant11<>+0(SB), Y2, Y9
-	VMOVUPS      constant12<>+0(SB), Y10
-	VFMADD231PD  constant13<>+0(SB), Y2, Y10
-	VMOVUPS      constant14<>+0(SB), Y11
-	VFMADD231PD  constant15<>+0(SB), Y2, Y11
-	VFMADD231PD  Y11, Y1, Y10
-	VFMADD231PD  Y10, Y1, Y9
-	VFMADD231PD  Y9, Y1, Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant16<>+0(SB), Y6, Y1
-	VMULPD       constant17<>+0(SB), Y6, Y4
-	VFMADD231PD  Y4, Y2, Y1
-	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant6<>+0(SB), Y4
-	VFMADD231PD  constant7<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y3, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y3, Y6
-	VMOVUPS      constant12<>+0(SB), Y9
-	VFMADD231PD  constant13<>+0(SB), Y3, Y9
-	VMOVUPS      constant14<>+0(SB), Y10
-	VFMADD231PD  constant15<>+0(SB), Y3, Y10
-	VFMADD231PD  Y10, Y2, Y9
-	VFMADD231PD  Y9, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant16<>+0(SB), Y7, Y2
-	VMULPD       constant17<>+0(SB), Y7, Y4
-	VFMADD231PD  Y4, Y3, Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VDIVPD       Y8, Y3, Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VDIVPD       Y0, Y4, Y0
-	VADDPD       constant17<>+0(SB), Y1, Y4
+	VMOVUPS      constant20<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant21<>+0(SB), Y9
+	VFMADD231PD  Y10, Y8, Y9
+	VSUBPD       Y0, Y9, Y8
+	VADDPD       Y0, Y9, Y10
+	VFMADD231PD  Y10, Y4, Y8
+	VSUBPD       Y0, Y9, Y0
+	VDIVPD       Y8, Y0, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant17<>+0(SB), Y8
+	VFMADD231PD  constant16<>+0(SB), Y4, Y8
+	VMOVUPS      constant18<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant19<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VMOVUPS      constant20<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant21<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VSUBPD       Y1, Y8, Y4
+	VADDPD       Y1, Y8, Y9
+	VFMADD231PD  Y9, Y5, Y4
+	VSUBPD       Y1, Y8, Y1
 	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant17<>+0(SB), Y2, Y4
-	VDIVPD       Y4, Y2, Y2
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant0<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       constant0<>+0(SB), Y6, Y4
+	VADDPD       constant0<>+0(SB), Y6, Y6
+	VMULPD       Y2, Y6, Y8
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y6, Y2
+	VDIVPD       Y2, Y8, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant8<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant0<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant0<>+0(SB), Y7, Y4
+	VADDPD       constant0<>+0(SB), Y7, Y6
+	VMULPD       Y3, Y6, Y7
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y3
+	VDIVPD       Y3, Y7, Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip92
-	VMOVUPS      Y3, 9984(SI)
-	VMOVUPS      Y0, 10016(SI)
+	VMOVUPS      Y0, 9984(SI)
+	VMOVUPS      Y1, 10016(SI)
 
 skip92:
-	VMULPD  Y1, Y3, Y1
 	VMULPD  Y2, Y0, Y0
-	VMOVUPS Y1, (SI)
-	VMOVUPS Y0, 32(SI)
+	VMULPD  Y3, Y1, Y1
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
 	JMP     end90
 
 skip91:
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      768(SI), Y1
-	VMOVUPS      constant18<>+0(SB), Y2
+	VMOVUPS      constant11<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant20<>+0(SB), Y0, Y2
+	VFMADD231PD  constant13<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
 	VFMADD231PD  constant4<>+0(SB), Y1, Y3
 	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant21<>+0(SB), Y4, Y0
-	VFNMADD231PD constant22<>+0(SB), Y4, Y0
+	VFNMADD231PD constant14<>+0(SB), Y4, Y0
+	VFNMADD231PD constant15<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
 	VSUBPD       constant3<>+0(SB), Y3, Y4
 	VFNMADD231PD constant5<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant23<>+0(SB), Y5
-	VFMADD231PD  constant24<>+0(SB), Y0, Y5
-	VMOVUPS      constant25<>+0(SB), Y6
-	VFMADD231PD  constant26<>+0(SB), Y0, Y6
-	VMOVUPS      constant27<>+0(SB), Y7
-	VFMADD231PD  constant28<>+0(SB), Y0, Y7
-	VMOVUPS      constant29<>+0(SB), Y8
-	VFMADD231PD  constant30<>+0(SB), Y0, Y8
-	VMOVUPS      constant31<>+0(SB), Y9
-	VFMADD231PD  constant32<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VMOVUPS      constant17<>+0(SB), Y5
+	VFMADD231PD  constant16<>+0(SB), Y4, Y5
+	VMOVUPS      constant18<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant19<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant0<>+0(SB), Y2, Y4
-	VFNMADD231PD Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant6<>+0(SB), Y2
-	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant21<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y0, Y5, Y4
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y2, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y1, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y1, Y6
-	VMOVUPS      constant12<>+0(SB), Y7
-	VFMADD231PD  constant13<>+0(SB), Y1, Y7
-	VMOVUPS      constant14<>+0(SB), Y8
-	VFMADD231PD  constant15<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant16<>+0(SB), Y3, Y0
-	VMULPD       constant17<>+0(SB), Y3, Y2
-	VFMADD231PD  Y2, Y1, Y0
-	VMOVUPS      constant0<>+0(SB), Y1
-	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant17<>+0(SB), Y0, Y2
-	VDIVPD       Y2, Y0, Y0
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant0<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant0<>+0(SB), Y3, Y2
+	VADDPD       constant0<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
+	VDIVPD       Y1, Y5, Y1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip93
-	VMOVUPS      Y1, 9984(SI)
+	VMOVUPS      Y0, 9984(SI)
 
 skip93:
-	VMULPD  Y0, Y1, Y0
+	VMULPD  Y1, Y0, Y0
 	VMOVUPS Y0, (SI)
 
 end90:
@@ -6180,95 +6076,71 @@ skip145:
 	VZEROUPPER
 	RET
 
-DATA constant18<>+0(SB)/8, $0x408628b76e3a7b61
-DATA constant18<>+8(SB)/8, $0x408628b76e3a7b61
-DATA constant18<>+16(SB)/8, $0x408628b76e3a7b61
-DATA constant18<>+24(SB)/8, $0x408628b76e3a7b61
+DATA constant11<>+0(SB)/8, $0x408628b76e3a7b61
+DATA constant11<>+8(SB)/8, $0x408628b76e3a7b61
+DATA constant11<>+16(SB)/8, $0x408628b76e3a7b61
+DATA constant11<>+24(SB)/8, $0x408628b76e3a7b61
+GLOBL constant11<>(SB), RODATA|NOPTR, $32
+
+DATA constant12<>+0(SB)/8, $0xc08628b76e3a7b61
+DATA constant12<>+8(SB)/8, $0xc08628b76e3a7b61
+DATA constant12<>+16(SB)/8, $0xc08628b76e3a7b61
+DATA constant12<>+24(SB)/8, $0xc08628b76e3a7b61
+GLOBL constant12<>(SB), RODATA|NOPTR, $32
+
+DATA constant13<>+0(SB)/8, $0xbff71547652b82fe
+DATA constant13<>+8(SB)/8, $0xbff71547652b82fe
+DATA constant13<>+16(SB)/8, $0xbff71547652b82fe
+DATA constant13<>+24(SB)/8, $0xbff71547652b82fe
+GLOBL constant13<>(SB), RODATA|NOPTR, $32
+
+DATA constant14<>+0(SB)/8, $0xbfe6300000000000
+DATA constant14<>+8(SB)/8, $0xbfe6300000000000
+DATA constant14<>+16(SB)/8, $0xbfe6300000000000
+DATA constant14<>+24(SB)/8, $0xbfe6300000000000
+GLOBL constant14<>(SB), RODATA|NOPTR, $32
+
+DATA constant15<>+0(SB)/8, $0x3f2bd0105c610ca8
+DATA constant15<>+8(SB)/8, $0x3f2bd0105c610ca8
+DATA constant15<>+16(SB)/8, $0x3f2bd0105c610ca8
+DATA constant15<>+24(SB)/8, $0x3f2bd0105c610ca8
+GLOBL constant15<>(SB), RODATA|NOPTR, $32
+
+DATA constant16<>+0(SB)/8, $0xbe663f29327a4266
+DATA constant16<>+8(SB)/8, $0xbe663f29327a4266
+DATA constant16<>+16(SB)/8, $0xbe663f29327a4266
+DATA constant16<>+24(SB)/8, $0xbe663f29327a4266
+GLOBL constant16<>(SB), RODATA|NOPTR, $32
+
+DATA constant17<>+0(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant17<>+8(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant17<>+16(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant17<>+24(SB)/8, $0x3ebbbd5325a0e8ec
+GLOBL constant17<>(SB), RODATA|NOPTR, $32
+
+DATA constant18<>+0(SB)/8, $0xbf11566ab5c23de7
+DATA constant18<>+8(SB)/8, $0xbf11566ab5c23de7
+DATA constant18<>+16(SB)/8, $0xbf11566ab5c23de7
+DATA constant18<>+24(SB)/8, $0xbf11566ab5c23de7
 GLOBL constant18<>(SB), RODATA|NOPTR, $32
 
-DATA constant19<>+0(SB)/8, $0xc08628b76e3a7b61
-DATA constant19<>+8(SB)/8, $0xc08628b76e3a7b61
-DATA constant19<>+16(SB)/8, $0xc08628b76e3a7b61
-DATA constant19<>+24(SB)/8, $0xc08628b76e3a7b61
+DATA constant19<>+0(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant19<>+8(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant19<>+16(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant19<>+24(SB)/8, $0x3f66c16c16c0ac1e
 GLOBL constant19<>(SB), RODATA|NOPTR, $32
 
-DATA constant20<>+0(SB)/8, $0xbff71547652b82fe
-DATA constant20<>+8(SB)/8, $0xbff71547652b82fe
-DATA constant20<>+16(SB)/8, $0xbff71547652b82fe
-DATA constant20<>+24(SB)/8, $0xbff71547652b82fe
+DATA constant20<>+0(SB)/8, $0xbfc5555555555554
+DATA constant20<>+8(SB)/8, $0xbfc5555555555554
+DATA constant20<>+16(SB)/8, $0xbfc5555555555554
+DATA constant20<>+24(SB)/8, $0xbfc5555555555554
 GLOBL constant20<>(SB), RODATA|NOPTR, $32
 
-DATA constant21<>+0(SB)/8, $0xbfe6300000000000
-DATA constant21<>+8(SB)/8, $0xbfe6300000000000
-DATA constant21<>+16(SB)/8, $0xbfe6300000000000
-DATA constant21<>+24(SB)/8, $0xbfe6300000000000
+DATA constant21<>+0(SB)/8, $0xc000000000000000
+DATA constant21<>+8(SB)/8, $0xc000000000000000
+DATA constant21<>+16(SB)/8, $0xc000000000000000
+DATA constant21<>+24(SB)/8, $0xc000000000000000
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
-
-DATA constant22<>+0(SB)/8, $0x3f2bd0105c610ca8
-DATA constant22<>+8(SB)/8, $0x3f2bd0105c610ca8
-DATA constant22<>+16(SB)/8, $0x3f2bd0105c610ca8
-DATA constant22<>+24(SB)/8, $0x3f2bd0105c610ca8
-GLOBL constant22<>(SB), RODATA|NOPTR, $32
-
-DATA constant23<>+0(SB)/8, $0xbfe0000000000001
-DATA constant23<>+8(SB)/8, $0xbfe0000000000001
-DATA constant23<>+16(SB)/8, $0xbfe0000000000001
-DATA constant23<>+24(SB)/8, $0xbfe0000000000001
-GLOBL constant23<>(SB), RODATA|NOPTR, $32
-
-DATA constant24<>+0(SB)/8, $0x3fc5555555555557
-DATA constant24<>+8(SB)/8, $0x3fc5555555555557
-DATA constant24<>+16(SB)/8, $0x3fc5555555555557
-DATA constant24<>+24(SB)/8, $0x3fc5555555555557
-GLOBL constant24<>(SB), RODATA|NOPTR, $32
-
-DATA constant25<>+0(SB)/8, $0xbfa5555555553d66
-DATA constant25<>+8(SB)/8, $0xbfa5555555553d66
-DATA constant25<>+16(SB)/8, $0xbfa5555555553d66
-DATA constant25<>+24(SB)/8, $0xbfa5555555553d66
-GLOBL constant25<>(SB), RODATA|NOPTR, $32
-
-DATA constant26<>+0(SB)/8, $0x3f811111111100e5
-DATA constant26<>+8(SB)/8, $0x3f811111111100e5
-DATA constant26<>+16(SB)/8, $0x3f811111111100e5
-DATA constant26<>+24(SB)/8, $0x3f811111111100e5
-GLOBL constant26<>(SB), RODATA|NOPTR, $32
-
-DATA constant27<>+0(SB)/8, $0xbf56c16c1788a23e
-DATA constant27<>+8(SB)/8, $0xbf56c16c1788a23e
-DATA constant27<>+16(SB)/8, $0xbf56c16c1788a23e
-DATA constant27<>+24(SB)/8, $0xbf56c16c1788a23e
-GLOBL constant27<>(SB), RODATA|NOPTR, $32
-
-DATA constant28<>+0(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant28<>+8(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant28<>+16(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant28<>+24(SB)/8, $0x3f2a01a01abe1bd7
-GLOBL constant28<>(SB), RODATA|NOPTR, $32
-
-DATA constant29<>+0(SB)/8, $0xbefa019b913ec421
-DATA constant29<>+8(SB)/8, $0xbefa019b913ec421
-DATA constant29<>+16(SB)/8, $0xbefa019b913ec421
-DATA constant29<>+24(SB)/8, $0xbefa019b913ec421
-GLOBL constant29<>(SB), RODATA|NOPTR, $32
-
-DATA constant30<>+0(SB)/8, $0x3ec71de024a53c28
-DATA constant30<>+8(SB)/8, $0x3ec71de024a53c28
-DATA constant30<>+16(SB)/8, $0x3ec71de024a53c28
-DATA constant30<>+24(SB)/8, $0x3ec71de024a53c28
-GLOBL constant30<>(SB), RODATA|NOPTR, $32
-
-DATA constant31<>+0(SB)/8, $0xbe928917d3bcdd98
-DATA constant31<>+8(SB)/8, $0xbe928917d3bcdd98
-DATA constant31<>+16(SB)/8, $0xbe928917d3bcdd98
-DATA constant31<>+24(SB)/8, $0xbe928917d3bcdd98
-GLOBL constant31<>(SB), RODATA|NOPTR, $32
-
-DATA constant32<>+0(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant32<>+8(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant32<>+16(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant32<>+24(SB)/8, $0x3e5af4da1b34dcc9
-GLOBL constant32<>(SB), RODATA|NOPTR, $32
 
 // func avx2FusedGRUFloat64(args *byte)
 // Requires: AVX, AVX2, FMA3, SSE
@@ -6985,132 +6857,116 @@ consume73:
 	VADDPD       2304(SI), Y2, Y2
 	VMOVUPS      5408(SI), Y3
 	VADDPD       2336(SI), Y3, Y3
-	VMOVUPS      constant18<>+0(SB), Y4
+	VMOVUPS      constant11<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant18<>+0(SB), Y4
+	VMOVUPS      constant11<>+0(SB), Y4
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant18<>+0(SB), Y4
+	VMOVUPS      constant11<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant18<>+0(SB), Y4
+	VMOVUPS      constant11<>+0(SB), Y4
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant20<>+0(SB), Y0, Y4
+	VFMADD231PD  constant13<>+0(SB), Y0, Y4
 	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant20<>+0(SB), Y1, Y5
+	VFMADD231PD  constant13<>+0(SB), Y1, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PD  constant20<>+0(SB), Y2, Y6
+	VFMADD231PD  constant13<>+0(SB), Y2, Y6
 	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PD  constant20<>+0(SB), Y3, Y7
+	VFMADD231PD  constant13<>+0(SB), Y3, Y7
 	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant21<>+0(SB), Y8, Y0
-	VFNMADD231PD constant22<>+0(SB), Y8, Y0
+	VFNMADD231PD constant14<>+0(SB), Y8, Y0
+	VFNMADD231PD constant15<>+0(SB), Y8, Y0
 	VPSLLQ       $0x34, Y4, Y4
 	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant21<>+0(SB), Y8, Y1
-	VFNMADD231PD constant22<>+0(SB), Y8, Y1
+	VFNMADD231PD constant14<>+0(SB), Y8, Y1
+	VFNMADD231PD constant15<>+0(SB), Y8, Y1
 	VPSLLQ       $0x34, Y5, Y5
 	VSUBPD       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PD constant21<>+0(SB), Y8, Y2
-	VFNMADD231PD constant22<>+0(SB), Y8, Y2
+	VFNMADD231PD constant14<>+0(SB), Y8, Y2
+	VFNMADD231PD constant15<>+0(SB), Y8, Y2
 	VPSLLQ       $0x34, Y6, Y6
 	VSUBPD       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PD constant21<>+0(SB), Y8, Y3
-	VFNMADD231PD constant22<>+0(SB), Y8, Y3
+	VFNMADD231PD constant14<>+0(SB), Y8, Y3
+	VFNMADD231PD constant15<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant23<>+0(SB), Y9
-	VFMADD231PD  constant24<>+0(SB), Y0, Y9
-	VMOVUPS      constant25<>+0(SB), Y10
-	VFMADD231PD  constant26<>+0(SB), Y0, Y10
-	VMOVUPS      constant27<>+0(SB), Y11
-	VFMADD231PD  constant28<>+0(SB), Y0, Y11
-	VMOVUPS      constant29<>+0(SB), Y12
-	VFMADD231PD  constant30<>+0(SB), Y0, Y12
-	VMOVUPS      constant31<>+0(SB), Y13
-	VFMADD231PD  constant32<>+0(SB), Y0, Y13
-	VFMADD231PD  Y13, Y8, Y12
-	VFMADD231PD  Y12, Y8, Y11
-	VFMADD231PD  Y11, Y8, Y10
+	VMOVUPS      constant17<>+0(SB), Y9
+	VFMADD231PD  constant16<>+0(SB), Y8, Y9
+	VMOVUPS      constant18<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant19<>+0(SB), Y9
 	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant0<>+0(SB), Y4, Y8
-	VFNMADD231PD Y4, Y0, Y8
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant23<>+0(SB), Y4
-	VFMADD231PD  constant24<>+0(SB), Y1, Y4
-	VMOVUPS      constant25<>+0(SB), Y9
-	VFMADD231PD  constant26<>+0(SB), Y1, Y9
-	VMOVUPS      constant27<>+0(SB), Y10
-	VFMADD231PD  constant28<>+0(SB), Y1, Y10
-	VMOVUPS      constant29<>+0(SB), Y11
-	VFMADD231PD  constant30<>+0(SB), Y1, Y11
-	VMOVUPS      constant31<>+0(SB), Y12
-	VFMADD231PD  constant32<>+0(SB), Y1, Y12
-	VFMADD231PD  Y12, Y0, Y11
-	VFMADD231PD  Y11, Y0, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y4
-	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant0<>+0(SB), Y5, Y0
-	VFNMADD231PD Y5, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant23<>+0(SB), Y4
-	VFMADD231PD  constant24<>+0(SB), Y2, Y4
-	VMOVUPS      constant25<>+0(SB), Y5
-	VFMADD231PD  constant26<>+0(SB), Y2, Y5
-	VMOVUPS      constant27<>+0(SB), Y9
-	VFMADD231PD  constant28<>+0(SB), Y2, Y9
-	VMOVUPS      constant29<>+0(SB), Y10
-	VFMADD231PD  constant30<>+0(SB), Y2, Y10
-	VMOVUPS      constant31<>+0(SB), Y11
-	VFMADD231PD  constant32<>+0(SB), Y2, Y11
-	VFMADD231PD  Y11, Y1, Y10
-	VFMADD231PD  Y10, Y1, Y9
-	VFMADD231PD  Y9, Y1, Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant0<>+0(SB), Y6, Y1
-	VFNMADD231PD Y6, Y2, Y1
-	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant23<>+0(SB), Y4
-	VFMADD231PD  constant24<>+0(SB), Y3, Y4
-	VMOVUPS      constant25<>+0(SB), Y5
-	VFMADD231PD  constant26<>+0(SB), Y3, Y5
-	VMOVUPS      constant27<>+0(SB), Y6
-	VFMADD231PD  constant28<>+0(SB), Y3, Y6
-	VMOVUPS      constant29<>+0(SB), Y9
-	VFMADD231PD  constant30<>+0(SB), Y3, Y9
-	VMOVUPS      constant31<>+0(SB), Y10
-	VFMADD231PD  constant32<>+0(SB), Y3, Y10
-	VFMADD231PD  Y10, Y2, Y9
-	VFMADD231PD  Y9, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant0<>+0(SB), Y7, Y2
-	VFNMADD231PD Y7, Y3, Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VDIVPD       Y8, Y3, Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VDIVPD       Y0, Y4, Y0
-	VMOVUPS      constant0<>+0(SB), Y4
-	VDIVPD       Y1, Y4, Y1
-	VMOVUPS      constant0<>+0(SB), Y4
-	VDIVPD       Y2, Y4, Y2
+	VMOVUPS      constant20<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant21<>+0(SB), Y9
+	VFMADD231PD  Y10, Y8, Y9
+	VSUBPD       Y0, Y9, Y8
+	VADDPD       Y0, Y9, Y10
+	VFMADD231PD  Y10, Y4, Y8
+	VSUBPD       Y0, Y9, Y0
+	VDIVPD       Y8, Y0, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant17<>+0(SB), Y8
+	VFMADD231PD  constant16<>+0(SB), Y4, Y8
+	VMOVUPS      constant18<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant19<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VMOVUPS      constant20<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant21<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VSUBPD       Y1, Y8, Y4
+	VADDPD       Y1, Y8, Y9
+	VFMADD231PD  Y9, Y5, Y4
+	VSUBPD       Y1, Y8, Y1
+	VDIVPD       Y4, Y1, Y1
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant17<>+0(SB), Y5
+	VFMADD231PD  constant16<>+0(SB), Y4, Y5
+	VMOVUPS      constant18<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant19<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant20<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant21<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       Y2, Y5, Y4
+	VADDPD       Y2, Y5, Y8
+	VFMADD231PD  Y8, Y6, Y4
+	VSUBPD       Y2, Y5, Y2
+	VDIVPD       Y4, Y2, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant17<>+0(SB), Y5
+	VFMADD231PD  constant16<>+0(SB), Y4, Y5
+	VMOVUPS      constant18<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant19<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant21<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y3, Y5, Y4
+	VADDPD       Y3, Y5, Y6
+	VFMADD231PD  Y6, Y7, Y4
+	VSUBPD       Y3, Y5, Y3
+	VDIVPD       Y4, Y3, Y3
 	VMOVUPS      6144(SI), Y4
 	VMOVUPS      6176(SI), Y5
 	VMOVUPS      3072(SI), Y6
 	VMOVUPS      3104(SI), Y7
-	VFMADD231PD  Y6, Y3, Y4
-	VFMADD231PD  Y7, Y0, Y5
+	VFMADD231PD  Y6, Y0, Y4
+	VFMADD231PD  Y7, Y1, Y5
 	VMOVUPS      constant1<>+0(SB), Y8
 	VMINPD       Y4, Y8, Y4
 	VMOVUPS      constant2<>+0(SB), Y8
@@ -7130,67 +6986,61 @@ consume73:
 	VFNMADD231PD constant5<>+0(SB), Y10, Y5
 	VPSLLQ       $0x34, Y9, Y9
 	VMULPD       Y4, Y4, Y10
-	VMOVUPS      constant6<>+0(SB), Y11
-	VFMADD231PD  constant7<>+0(SB), Y4, Y11
+	VMOVUPS      constant7<>+0(SB), Y11
+	VFMADD231PD  constant6<>+0(SB), Y10, Y11
 	VMOVUPS      constant8<>+0(SB), Y12
-	VFMADD231PD  constant9<>+0(SB), Y4, Y12
-	VMOVUPS      constant10<>+0(SB), Y13
-	VFMADD231PD  constant11<>+0(SB), Y4, Y13
-	VMOVUPS      constant12<>+0(SB), Y14
-	VFMADD231PD  constant13<>+0(SB), Y4, Y14
-	VMOVUPS      constant14<>+0(SB), Y15
-	VFMADD231PD  constant15<>+0(SB), Y4, Y15
-	VFMADD231PD  Y15, Y10, Y14
-	VFMADD231PD  Y14, Y10, Y13
-	VFMADD231PD  Y13, Y10, Y12
+	VFMADD231PD  Y11, Y10, Y12
+	VMOVUPS      constant9<>+0(SB), Y11
 	VFMADD231PD  Y12, Y10, Y11
-	VFMADD231PD  Y11, Y10, Y4
-	VADDPD       constant16<>+0(SB), Y8, Y10
-	VMULPD       constant17<>+0(SB), Y8, Y8
-	VFMADD231PD  Y8, Y4, Y10
-	VMULPD       Y5, Y5, Y4
-	VMOVUPS      constant6<>+0(SB), Y8
-	VFMADD231PD  constant7<>+0(SB), Y5, Y8
-	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PD  constant9<>+0(SB), Y5, Y11
 	VMOVUPS      constant10<>+0(SB), Y12
-	VFMADD231PD  constant11<>+0(SB), Y5, Y12
-	VMOVUPS      constant12<>+0(SB), Y13
-	VFMADD231PD  constant13<>+0(SB), Y5, Y13
-	VMOVUPS      constant14<>+0(SB), Y14
-	VFMADD231PD  constant15<>+0(SB), Y5, Y14
-	VFMADD231PD  Y14, Y4, Y13
-	VFMADD231PD  Y13, Y4, Y12
-	VFMADD231PD  Y12, Y4, Y11
-	VFMADD231PD  Y11, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y5
-	VADDPD       constant16<>+0(SB), Y9, Y4
-	VMULPD       constant17<>+0(SB), Y9, Y8
-	VFMADD231PD  Y8, Y5, Y4
-	VADDPD       constant17<>+0(SB), Y10, Y5
-	VDIVPD       Y5, Y10, Y5
-	VADDPD       constant17<>+0(SB), Y4, Y8
-	VDIVPD       Y8, Y4, Y4
+	VFMADD231PD  Y11, Y10, Y12
+	VMOVUPS      constant0<>+0(SB), Y11
+	VFMADD231PD  Y12, Y10, Y11
+	VSUBPD       constant0<>+0(SB), Y8, Y10
+	VADDPD       constant0<>+0(SB), Y8, Y8
+	VMULPD       Y4, Y8, Y12
+	VMULPD       Y4, Y10, Y4
+	VFMADD231PD  Y11, Y10, Y12
+	VFMADD231PD  Y11, Y8, Y4
+	VDIVPD       Y4, Y12, Y4
+	VMULPD       Y5, Y5, Y8
+	VMOVUPS      constant7<>+0(SB), Y10
+	VFMADD231PD  constant6<>+0(SB), Y8, Y10
+	VMOVUPS      constant8<>+0(SB), Y11
+	VFMADD231PD  Y10, Y8, Y11
+	VMOVUPS      constant9<>+0(SB), Y10
+	VFMADD231PD  Y11, Y8, Y10
+	VMOVUPS      constant10<>+0(SB), Y11
+	VFMADD231PD  Y10, Y8, Y11
+	VMOVUPS      constant0<>+0(SB), Y10
+	VFMADD231PD  Y11, Y8, Y10
+	VSUBPD       constant0<>+0(SB), Y9, Y8
+	VADDPD       constant0<>+0(SB), Y9, Y9
+	VMULPD       Y5, Y9, Y11
+	VMULPD       Y5, Y8, Y5
+	VFMADD231PD  Y10, Y8, Y11
+	VFMADD231PD  Y10, Y9, Y5
+	VDIVPD       Y5, Y11, Y5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip76
-	VMOVUPS      Y3, 7680(SI)
-	VMOVUPS      Y0, 7712(SI)
-	VMOVUPS      Y1, 8448(SI)
-	VMOVUPS      Y2, 8480(SI)
-	VMOVUPS      Y5, 9216(SI)
-	VMOVUPS      Y4, 9248(SI)
+	VMOVUPS      Y0, 7680(SI)
+	VMOVUPS      Y1, 7712(SI)
+	VMOVUPS      Y2, 8448(SI)
+	VMOVUPS      Y3, 8480(SI)
+	VMOVUPS      Y4, 9216(SI)
+	VMOVUPS      Y5, 9248(SI)
 	VMOVUPS      Y6, 9984(SI)
 	VMOVUPS      Y7, 10016(SI)
 
 skip76:
 	VMOVUPS     (SI), Y0
-	VMOVUPS     32(SI), Y3
-	VSUBPD      Y5, Y0, Y0
-	VSUBPD      Y4, Y3, Y3
-	VFMADD231PD Y0, Y1, Y5
-	VFMADD231PD Y3, Y2, Y4
-	VMOVUPS     Y5, (SI)
-	VMOVUPS     Y4, 32(SI)
+	VMOVUPS     32(SI), Y1
+	VSUBPD      Y4, Y0, Y0
+	VSUBPD      Y5, Y1, Y1
+	VFMADD231PD Y0, Y2, Y4
+	VFMADD231PD Y1, Y3, Y5
+	VMOVUPS     Y4, (SI)
+	VMOVUPS     Y5, 32(SI)
 	JMP         end74
 
 skip75:
@@ -7198,69 +7048,61 @@ skip75:
 	VADDPD       1536(SI), Y0, Y0
 	VMOVUPS      5376(SI), Y1
 	VADDPD       2304(SI), Y1, Y1
-	VMOVUPS      constant18<>+0(SB), Y2
+	VMOVUPS      constant11<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant18<>+0(SB), Y2
+	VMOVUPS      constant11<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant20<>+0(SB), Y0, Y2
+	VFMADD231PD  constant13<>+0(SB), Y0, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant20<>+0(SB), Y1, Y3
+	VFMADD231PD  constant13<>+0(SB), Y1, Y3
 	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant21<>+0(SB), Y4, Y0
-	VFNMADD231PD constant22<>+0(SB), Y4, Y0
+	VFNMADD231PD constant14<>+0(SB), Y4, Y0
+	VFNMADD231PD constant15<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
 	VSUBPD       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PD constant21<>+0(SB), Y4, Y1
-	VFNMADD231PD constant22<>+0(SB), Y4, Y1
+	VFNMADD231PD constant14<>+0(SB), Y4, Y1
+	VFNMADD231PD constant15<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant23<>+0(SB), Y5
-	VFMADD231PD  constant24<>+0(SB), Y0, Y5
-	VMOVUPS      constant25<>+0(SB), Y6
-	VFMADD231PD  constant26<>+0(SB), Y0, Y6
-	VMOVUPS      constant27<>+0(SB), Y7
-	VFMADD231PD  constant28<>+0(SB), Y0, Y7
-	VMOVUPS      constant29<>+0(SB), Y8
-	VFMADD231PD  constant30<>+0(SB), Y0, Y8
-	VMOVUPS      constant31<>+0(SB), Y9
-	VFMADD231PD  constant32<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VMOVUPS      constant17<>+0(SB), Y5
+	VFMADD231PD  constant16<>+0(SB), Y4, Y5
+	VMOVUPS      constant18<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant19<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant0<>+0(SB), Y2, Y4
-	VFNMADD231PD Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant23<>+0(SB), Y2
-	VFMADD231PD  constant24<>+0(SB), Y1, Y2
-	VMOVUPS      constant25<>+0(SB), Y5
-	VFMADD231PD  constant26<>+0(SB), Y1, Y5
-	VMOVUPS      constant27<>+0(SB), Y6
-	VFMADD231PD  constant28<>+0(SB), Y1, Y6
-	VMOVUPS      constant29<>+0(SB), Y7
-	VFMADD231PD  constant30<>+0(SB), Y1, Y7
-	VMOVUPS      constant31<>+0(SB), Y8
-	VFMADD231PD  constant32<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant0<>+0(SB), Y3, Y0
-	VFNMADD231PD Y3, Y1, Y0
-	VMOVUPS      constant0<>+0(SB), Y1
-	VDIVPD       Y4, Y1, Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VDIVPD       Y0, Y2, Y0
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant21<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y0, Y5, Y4
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant17<>+0(SB), Y4
+	VFMADD231PD  constant16<>+0(SB), Y2, Y4
+	VMOVUPS      constant18<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant19<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant21<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       Y1, Y4, Y2
+	VADDPD       Y1, Y4, Y5
+	VFMADD231PD  Y5, Y3, Y2
+	VSUBPD       Y1, Y4, Y1
+	VDIVPD       Y2, Y1, Y1
 	VMOVUPS      6144(SI), Y2
 	VMOVUPS      3072(SI), Y3
-	VFMADD231PD  Y3, Y1, Y2
+	VFMADD231PD  Y3, Y0, Y2
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
 	VMOVUPS      constant2<>+0(SB), Y4
@@ -7271,37 +7113,34 @@ skip75:
 	VFNMADD231PD constant5<>+0(SB), Y5, Y2
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y2, Y2, Y5
-	VMOVUPS      constant6<>+0(SB), Y6
-	VFMADD231PD  constant7<>+0(SB), Y2, Y6
+	VMOVUPS      constant7<>+0(SB), Y6
+	VFMADD231PD  constant6<>+0(SB), Y5, Y6
 	VMOVUPS      constant8<>+0(SB), Y7
-	VFMADD231PD  constant9<>+0(SB), Y2, Y7
-	VMOVUPS      constant10<>+0(SB), Y8
-	VFMADD231PD  constant11<>+0(SB), Y2, Y8
-	VMOVUPS      constant12<>+0(SB), Y9
-	VFMADD231PD  constant13<>+0(SB), Y2, Y9
-	VMOVUPS      constant14<>+0(SB), Y10
-	VFMADD231PD  constant15<>+0(SB), Y2, Y10
-	VFMADD231PD  Y10, Y5, Y9
-	VFMADD231PD  Y9, Y5, Y8
-	VFMADD231PD  Y8, Y5, Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VMOVUPS      constant9<>+0(SB), Y6
 	VFMADD231PD  Y7, Y5, Y6
-	VFMADD231PD  Y6, Y5, Y2
-	VADDPD       constant16<>+0(SB), Y4, Y5
-	VMULPD       constant17<>+0(SB), Y4, Y4
-	VFMADD231PD  Y4, Y2, Y5
-	VADDPD       constant17<>+0(SB), Y5, Y2
-	VDIVPD       Y2, Y5, Y2
+	VMOVUPS      constant10<>+0(SB), Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VMOVUPS      constant0<>+0(SB), Y6
+	VFMADD231PD  Y7, Y5, Y6
+	VSUBPD       constant0<>+0(SB), Y4, Y5
+	VADDPD       constant0<>+0(SB), Y4, Y4
+	VMULPD       Y2, Y4, Y7
+	VMULPD       Y2, Y5, Y2
+	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD  Y6, Y4, Y2
+	VDIVPD       Y2, Y7, Y2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
 	JE           skip77
-	VMOVUPS      Y1, 7680(SI)
-	VMOVUPS      Y0, 8448(SI)
+	VMOVUPS      Y0, 7680(SI)
+	VMOVUPS      Y1, 8448(SI)
 	VMOVUPS      Y2, 9216(SI)
 	VMOVUPS      Y3, 9984(SI)
 
 skip77:
-	VMOVUPS     (SI), Y1
-	VSUBPD      Y2, Y1, Y1
-	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     (SI), Y0
+	VSUBPD      Y2, Y0, Y0
+	VFMADD231PD Y0, Y1, Y2
 	VMOVUPS     Y2, (SI)
 
 end74:

@@ -511,16 +511,14 @@ skip4:
 	VFNMADD231PS constant7<>+0(SB), Y3, Y1
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y1, Y4
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PS  constant8<>+0(SB), Y3, Y4
 	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y1, Y5
-	VFMADD231PS  constant12<>+0(SB), Y3, Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant1<>+0(SB), Y2, Y3
-	VFNMADD231PS Y2, Y1, Y3
-	VMOVUPS      constant1<>+0(SB), Y1
+	VFMADD231PS  Y4, Y3, Y5
+	VSUBPS       Y1, Y5, Y3
+	VADDPS       Y1, Y5, Y4
+	VFMADD231PS  Y4, Y2, Y3
+	VSUBPS       Y1, Y5, Y1
 	VDIVPS       Y3, Y1, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y2
@@ -582,16 +580,14 @@ skip8:
 	VFNMADD231PS constant7<>+0(SB), Y3, Y1
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y1, Y4
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PS  constant8<>+0(SB), Y3, Y4
 	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y1, Y5
-	VFMADD231PS  constant12<>+0(SB), Y3, Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant1<>+0(SB), Y2, Y3
-	VFNMADD231PS Y2, Y1, Y3
-	VMOVUPS      constant1<>+0(SB), Y1
+	VFMADD231PS  Y4, Y3, Y5
+	VSUBPS       Y1, Y5, Y3
+	VADDPS       Y1, Y5, Y4
+	VFMADD231PS  Y4, Y2, Y3
+	VSUBPS       Y1, Y5, Y1
 	VDIVPS       Y3, Y1, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y2
@@ -660,35 +656,23 @@ DATA constant7<>+16(SB)/8, $0x395e8083395e8083
 DATA constant7<>+24(SB)/8, $0x395e8083395e8083
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
-DATA constant8<>+0(SB)/8, $0xbf000000bf000000
-DATA constant8<>+8(SB)/8, $0xbf000000bf000000
-DATA constant8<>+16(SB)/8, $0xbf000000bf000000
-DATA constant8<>+24(SB)/8, $0xbf000000bf000000
+DATA constant8<>+0(SB)/8, $0x3b3586793b358679
+DATA constant8<>+8(SB)/8, $0x3b3586793b358679
+DATA constant8<>+16(SB)/8, $0x3b3586793b358679
+DATA constant8<>+24(SB)/8, $0x3b3586793b358679
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constant9<>+8(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constant9<>+16(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constant9<>+24(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constant9<>+0(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constant9<>+8(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constant9<>+16(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constant9<>+24(SB)/8, $0xbe2aaaa3be2aaaa3
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
 
-DATA constant10<>+0(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constant10<>+8(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constant10<>+16(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constant10<>+24(SB)/8, $0xbd2aaa75bd2aaa75
+DATA constant10<>+0(SB)/8, $0xc0000000c0000000
+DATA constant10<>+8(SB)/8, $0xc0000000c0000000
+DATA constant10<>+16(SB)/8, $0xc0000000c0000000
+DATA constant10<>+24(SB)/8, $0xc0000000c0000000
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
-
-DATA constant11<>+0(SB)/8, $0x3c0905b33c0905b3
-DATA constant11<>+8(SB)/8, $0x3c0905b33c0905b3
-DATA constant11<>+16(SB)/8, $0x3c0905b33c0905b3
-DATA constant11<>+24(SB)/8, $0x3c0905b33c0905b3
-GLOBL constant11<>(SB), RODATA|NOPTR, $32
-
-DATA constant12<>+0(SB)/8, $0xbab6a151bab6a151
-DATA constant12<>+8(SB)/8, $0xbab6a151bab6a151
-DATA constant12<>+16(SB)/8, $0xbab6a151bab6a151
-DATA constant12<>+24(SB)/8, $0xbab6a151bab6a151
-GLOBL constant12<>(SB), RODATA|NOPTR, $32
 
 // func avx2ActivateTanhFunctionFloat32(args *byte)
 // Requires: AVX, AVX2, FMA3
@@ -724,28 +708,27 @@ skip5:
 	VMOVAPS      Y0, Y0
 
 skip4:
-	VMOVUPS      constant13<>+0(SB), Y1
+	VMOVUPS      constant11<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y1
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant15<>+0(SB), Y1, Y2
+	VFMADD231PS  constant13<>+0(SB), Y1, Y2
 	VSUBPS       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PS constant16<>+0(SB), Y3, Y1
+	VFNMADD231PS constant14<>+0(SB), Y3, Y1
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y1, Y5
-	VFMADD231PS  constant20<>+0(SB), Y3, Y5
+	VMOVUPS      constant16<>+0(SB), Y4
+	VFMADD231PS  constant15<>+0(SB), Y3, Y4
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VSUBPS       constant1<>+0(SB), Y2, Y3
+	VADDPS       constant1<>+0(SB), Y2, Y2
+	VMULPS       Y1, Y2, Y4
+	VMULPS       Y1, Y3, Y1
 	VFMADD231PS  Y5, Y3, Y4
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant21<>+0(SB), Y2, Y3
-	VMULPS       constant22<>+0(SB), Y2, Y2
-	VFMADD231PS  Y2, Y1, Y3
-	VADDPS       constant22<>+0(SB), Y3, Y1
-	VDIVPS       Y1, Y3, Y1
+	VFMADD231PS  Y5, Y2, Y1
+	VDIVPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PS Y1, Y1, Y2
 	CMPQ         Map_Clip+0(AX), $+0
@@ -794,28 +777,27 @@ skip9:
 	VMOVAPS      Y0, Y0
 
 skip8:
-	VMOVUPS      constant13<>+0(SB), Y1
+	VMOVUPS      constant11<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y1
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant15<>+0(SB), Y1, Y2
+	VFMADD231PS  constant13<>+0(SB), Y1, Y2
 	VSUBPS       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PS constant16<>+0(SB), Y3, Y1
+	VFNMADD231PS constant14<>+0(SB), Y3, Y1
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y1, Y5
-	VFMADD231PS  constant20<>+0(SB), Y3, Y5
+	VMOVUPS      constant16<>+0(SB), Y4
+	VFMADD231PS  constant15<>+0(SB), Y3, Y4
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VSUBPS       constant1<>+0(SB), Y2, Y3
+	VADDPS       constant1<>+0(SB), Y2, Y2
+	VMULPS       Y1, Y2, Y4
+	VMULPS       Y1, Y3, Y1
 	VFMADD231PS  Y5, Y3, Y4
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant21<>+0(SB), Y2, Y3
-	VMULPS       constant22<>+0(SB), Y2, Y2
-	VFMADD231PS  Y2, Y1, Y3
-	VADDPS       constant22<>+0(SB), Y3, Y1
-	VDIVPS       Y1, Y3, Y1
+	VFMADD231PS  Y5, Y2, Y1
+	VDIVPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PS Y1, Y1, Y2
 	CMPQ         Map_Clip+0(AX), $+0
@@ -846,65 +828,41 @@ skip7:
 	VZEROUPPER
 	RET
 
-DATA constant13<>+0(SB)/8, $0x422e0000422e0000
-DATA constant13<>+8(SB)/8, $0x422e0000422e0000
-DATA constant13<>+16(SB)/8, $0x422e0000422e0000
-DATA constant13<>+24(SB)/8, $0x422e0000422e0000
+DATA constant11<>+0(SB)/8, $0x422e0000422e0000
+DATA constant11<>+8(SB)/8, $0x422e0000422e0000
+DATA constant11<>+16(SB)/8, $0x422e0000422e0000
+DATA constant11<>+24(SB)/8, $0x422e0000422e0000
+GLOBL constant11<>(SB), RODATA|NOPTR, $32
+
+DATA constant12<>+0(SB)/8, $0xc22e0000c22e0000
+DATA constant12<>+8(SB)/8, $0xc22e0000c22e0000
+DATA constant12<>+16(SB)/8, $0xc22e0000c22e0000
+DATA constant12<>+24(SB)/8, $0xc22e0000c22e0000
+GLOBL constant12<>(SB), RODATA|NOPTR, $32
+
+DATA constant13<>+0(SB)/8, $0x4038aa3b4038aa3b
+DATA constant13<>+8(SB)/8, $0x4038aa3b4038aa3b
+DATA constant13<>+16(SB)/8, $0x4038aa3b4038aa3b
+DATA constant13<>+24(SB)/8, $0x4038aa3b4038aa3b
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
-DATA constant14<>+0(SB)/8, $0xc22e0000c22e0000
-DATA constant14<>+8(SB)/8, $0xc22e0000c22e0000
-DATA constant14<>+16(SB)/8, $0xc22e0000c22e0000
-DATA constant14<>+24(SB)/8, $0xc22e0000c22e0000
+DATA constant14<>+0(SB)/8, $0x3eb172183eb17218
+DATA constant14<>+8(SB)/8, $0x3eb172183eb17218
+DATA constant14<>+16(SB)/8, $0x3eb172183eb17218
+DATA constant14<>+24(SB)/8, $0x3eb172183eb17218
 GLOBL constant14<>(SB), RODATA|NOPTR, $32
 
-DATA constant15<>+0(SB)/8, $0x4038aa3b4038aa3b
-DATA constant15<>+8(SB)/8, $0x4038aa3b4038aa3b
-DATA constant15<>+16(SB)/8, $0x4038aa3b4038aa3b
-DATA constant15<>+24(SB)/8, $0x4038aa3b4038aa3b
+DATA constant15<>+0(SB)/8, $0xbcb58679bcb58679
+DATA constant15<>+8(SB)/8, $0xbcb58679bcb58679
+DATA constant15<>+16(SB)/8, $0xbcb58679bcb58679
+DATA constant15<>+24(SB)/8, $0xbcb58679bcb58679
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
-DATA constant16<>+0(SB)/8, $0x3eb172183eb17218
-DATA constant16<>+8(SB)/8, $0x3eb172183eb17218
-DATA constant16<>+16(SB)/8, $0x3eb172183eb17218
-DATA constant16<>+24(SB)/8, $0x3eb172183eb17218
+DATA constant16<>+0(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constant16<>+8(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constant16<>+16(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constant16<>+24(SB)/8, $0x3eaaaaa33eaaaaa3
 GLOBL constant16<>(SB), RODATA|NOPTR, $32
-
-DATA constant17<>+0(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constant17<>+8(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constant17<>+16(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constant17<>+24(SB)/8, $0x3f2aaa6e3f2aaa6e
-GLOBL constant17<>(SB), RODATA|NOPTR, $32
-
-DATA constant18<>+0(SB)/8, $0x3eaaaa753eaaaa75
-DATA constant18<>+8(SB)/8, $0x3eaaaa753eaaaa75
-DATA constant18<>+16(SB)/8, $0x3eaaaa753eaaaa75
-DATA constant18<>+24(SB)/8, $0x3eaaaa753eaaaa75
-GLOBL constant18<>(SB), RODATA|NOPTR, $32
-
-DATA constant19<>+0(SB)/8, $0x3e0905b33e0905b3
-DATA constant19<>+8(SB)/8, $0x3e0905b33e0905b3
-DATA constant19<>+16(SB)/8, $0x3e0905b33e0905b3
-DATA constant19<>+24(SB)/8, $0x3e0905b33e0905b3
-GLOBL constant19<>(SB), RODATA|NOPTR, $32
-
-DATA constant20<>+0(SB)/8, $0x3d36a1513d36a151
-DATA constant20<>+8(SB)/8, $0x3d36a1513d36a151
-DATA constant20<>+16(SB)/8, $0x3d36a1513d36a151
-DATA constant20<>+24(SB)/8, $0x3d36a1513d36a151
-GLOBL constant20<>(SB), RODATA|NOPTR, $32
-
-DATA constant21<>+0(SB)/8, $0xbf800000bf800000
-DATA constant21<>+8(SB)/8, $0xbf800000bf800000
-DATA constant21<>+16(SB)/8, $0xbf800000bf800000
-DATA constant21<>+24(SB)/8, $0xbf800000bf800000
-GLOBL constant21<>(SB), RODATA|NOPTR, $32
-
-DATA constant22<>+0(SB)/8, $0x4000000040000000
-DATA constant22<>+8(SB)/8, $0x4000000040000000
-DATA constant22<>+16(SB)/8, $0x4000000040000000
-DATA constant22<>+24(SB)/8, $0x4000000040000000
-GLOBL constant22<>(SB), RODATA|NOPTR, $32
 
 // func avx2ActivateReLUFunctionFloat32(args *byte)
 // Requires: AVX, AVX2
@@ -1608,28 +1566,27 @@ skip4:
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Y1
 	VMULPS       Y1, Y0, Y1
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant11<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant15<>+0(SB), Y1, Y2
+	VFMADD231PS  constant13<>+0(SB), Y1, Y2
 	VSUBPS       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PS constant16<>+0(SB), Y3, Y1
+	VFNMADD231PS constant14<>+0(SB), Y3, Y1
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y1, Y5
-	VFMADD231PS  constant20<>+0(SB), Y3, Y5
+	VMOVUPS      constant16<>+0(SB), Y4
+	VFMADD231PS  constant15<>+0(SB), Y3, Y4
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VSUBPS       constant1<>+0(SB), Y2, Y3
+	VADDPS       constant1<>+0(SB), Y2, Y2
+	VMULPS       Y1, Y2, Y4
+	VMULPS       Y1, Y3, Y1
 	VFMADD231PS  Y5, Y3, Y4
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant21<>+0(SB), Y2, Y3
-	VMULPS       constant22<>+0(SB), Y2, Y2
-	VFMADD231PS  Y2, Y1, Y3
-	VADDPS       constant22<>+0(SB), Y3, Y1
-	VDIVPS       Y1, Y3, Y1
+	VFMADD231PS  Y5, Y2, Y1
+	VDIVPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PS Y1, Y1, Y2
 	VBROADCASTSD Map_Alpha+0(AX), Y3
@@ -1691,28 +1648,27 @@ skip8:
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Y1
 	VMULPS       Y1, Y0, Y1
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant11<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant15<>+0(SB), Y1, Y2
+	VFMADD231PS  constant13<>+0(SB), Y1, Y2
 	VSUBPS       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PS constant16<>+0(SB), Y3, Y1
+	VFNMADD231PS constant14<>+0(SB), Y3, Y1
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y1, Y5
-	VFMADD231PS  constant20<>+0(SB), Y3, Y5
+	VMOVUPS      constant16<>+0(SB), Y4
+	VFMADD231PS  constant15<>+0(SB), Y3, Y4
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VSUBPS       constant1<>+0(SB), Y2, Y3
+	VADDPS       constant1<>+0(SB), Y2, Y2
+	VMULPS       Y1, Y2, Y4
+	VMULPS       Y1, Y3, Y1
 	VFMADD231PS  Y5, Y3, Y4
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant21<>+0(SB), Y2, Y3
-	VMULPS       constant22<>+0(SB), Y2, Y2
-	VFMADD231PS  Y2, Y1, Y3
-	VADDPS       constant22<>+0(SB), Y3, Y1
-	VDIVPS       Y1, Y3, Y1
+	VFMADD231PS  Y5, Y2, Y1
+	VDIVPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PS Y1, Y1, Y2
 	VBROADCASTSD Map_Alpha+0(AX), Y3
@@ -1788,23 +1744,23 @@ skip5:
 skip4:
 	VXORPS       Y1, Y1, Y1
 	VMINPS       Y0, Y1, Y1
-	VMOVUPS      constant23<>+0(SB), Y2
+	VMOVUPS      constant17<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant24<>+0(SB), Y1, Y2
+	VFMADD231PS  constant18<>+0(SB), Y1, Y2
 	VSUBPS       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PS constant25<>+0(SB), Y3, Y1
-	VFNMADD231PS constant26<>+0(SB), Y3, Y1
+	VFNMADD231PS constant19<>+0(SB), Y3, Y1
+	VFNMADD231PS constant20<>+0(SB), Y3, Y1
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant27<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y1, Y4
-	VMOVUPS      constant28<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y1, Y5
-	VFMADD231PS  constant29<>+0(SB), Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y4
+	VFMADD231PS  constant22<>+0(SB), Y1, Y4
+	VMOVUPS      constant23<>+0(SB), Y5
+	VFMADD231PS  constant24<>+0(SB), Y1, Y5
+	VFMADD231PS  constant25<>+0(SB), Y3, Y5
 	VFMADD231PS  Y5, Y3, Y4
 	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant21<>+0(SB), Y2, Y3
+	VADDPS       constant26<>+0(SB), Y2, Y3
 	VFMADD231PS  Y2, Y1, Y3
 	VADDPS       constant1<>+0(SB), Y3, Y1
 	VBROADCASTSD Map_Alpha+0(AX), Y2
@@ -1870,23 +1826,23 @@ skip9:
 skip8:
 	VXORPS       Y1, Y1, Y1
 	VMINPS       Y0, Y1, Y1
-	VMOVUPS      constant23<>+0(SB), Y2
+	VMOVUPS      constant17<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant24<>+0(SB), Y1, Y2
+	VFMADD231PS  constant18<>+0(SB), Y1, Y2
 	VSUBPS       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PS constant25<>+0(SB), Y3, Y1
-	VFNMADD231PS constant26<>+0(SB), Y3, Y1
+	VFNMADD231PS constant19<>+0(SB), Y3, Y1
+	VFNMADD231PS constant20<>+0(SB), Y3, Y1
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant27<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y1, Y4
-	VMOVUPS      constant28<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y1, Y5
-	VFMADD231PS  constant29<>+0(SB), Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y4
+	VFMADD231PS  constant22<>+0(SB), Y1, Y4
+	VMOVUPS      constant23<>+0(SB), Y5
+	VFMADD231PS  constant24<>+0(SB), Y1, Y5
+	VFMADD231PS  constant25<>+0(SB), Y3, Y5
 	VFMADD231PS  Y5, Y3, Y4
 	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant21<>+0(SB), Y2, Y3
+	VADDPS       constant26<>+0(SB), Y2, Y3
 	VFMADD231PS  Y2, Y1, Y3
 	VADDPS       constant1<>+0(SB), Y3, Y1
 	VBROADCASTSD Map_Alpha+0(AX), Y2
@@ -1932,47 +1888,65 @@ skip7:
 	VZEROUPPER
 	RET
 
-DATA constant23<>+0(SB)/8, $0xc2ae0000c2ae0000
-DATA constant23<>+8(SB)/8, $0xc2ae0000c2ae0000
-DATA constant23<>+16(SB)/8, $0xc2ae0000c2ae0000
-DATA constant23<>+24(SB)/8, $0xc2ae0000c2ae0000
+DATA constant17<>+0(SB)/8, $0xc2ae0000c2ae0000
+DATA constant17<>+8(SB)/8, $0xc2ae0000c2ae0000
+DATA constant17<>+16(SB)/8, $0xc2ae0000c2ae0000
+DATA constant17<>+24(SB)/8, $0xc2ae0000c2ae0000
+GLOBL constant17<>(SB), RODATA|NOPTR, $32
+
+DATA constant18<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant18<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant18<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant18<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL constant18<>(SB), RODATA|NOPTR, $32
+
+DATA constant19<>+0(SB)/8, $0x3f3180003f318000
+DATA constant19<>+8(SB)/8, $0x3f3180003f318000
+DATA constant19<>+16(SB)/8, $0x3f3180003f318000
+DATA constant19<>+24(SB)/8, $0x3f3180003f318000
+GLOBL constant19<>(SB), RODATA|NOPTR, $32
+
+DATA constant20<>+0(SB)/8, $0xb95e8083b95e8083
+DATA constant20<>+8(SB)/8, $0xb95e8083b95e8083
+DATA constant20<>+16(SB)/8, $0xb95e8083b95e8083
+DATA constant20<>+24(SB)/8, $0xb95e8083b95e8083
+GLOBL constant20<>(SB), RODATA|NOPTR, $32
+
+DATA constant21<>+0(SB)/8, $0x3f0000003f000000
+DATA constant21<>+8(SB)/8, $0x3f0000003f000000
+DATA constant21<>+16(SB)/8, $0x3f0000003f000000
+DATA constant21<>+24(SB)/8, $0x3f0000003f000000
+GLOBL constant21<>(SB), RODATA|NOPTR, $32
+
+DATA constant22<>+0(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constant22<>+8(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constant22<>+16(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constant22<>+24(SB)/8, $0x3e2aaa6e3e2aaa6e
+GLOBL constant22<>(SB), RODATA|NOPTR, $32
+
+DATA constant23<>+0(SB)/8, $0x3d2aaa753d2aaa75
+DATA constant23<>+8(SB)/8, $0x3d2aaa753d2aaa75
+DATA constant23<>+16(SB)/8, $0x3d2aaa753d2aaa75
+DATA constant23<>+24(SB)/8, $0x3d2aaa753d2aaa75
 GLOBL constant23<>(SB), RODATA|NOPTR, $32
 
-DATA constant24<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant24<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant24<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant24<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant24<>+0(SB)/8, $0x3c0905b33c0905b3
+DATA constant24<>+8(SB)/8, $0x3c0905b33c0905b3
+DATA constant24<>+16(SB)/8, $0x3c0905b33c0905b3
+DATA constant24<>+24(SB)/8, $0x3c0905b33c0905b3
 GLOBL constant24<>(SB), RODATA|NOPTR, $32
 
-DATA constant25<>+0(SB)/8, $0x3f3180003f318000
-DATA constant25<>+8(SB)/8, $0x3f3180003f318000
-DATA constant25<>+16(SB)/8, $0x3f3180003f318000
-DATA constant25<>+24(SB)/8, $0x3f3180003f318000
+DATA constant25<>+0(SB)/8, $0x3ab6a1513ab6a151
+DATA constant25<>+8(SB)/8, $0x3ab6a1513ab6a151
+DATA constant25<>+16(SB)/8, $0x3ab6a1513ab6a151
+DATA constant25<>+24(SB)/8, $0x3ab6a1513ab6a151
 GLOBL constant25<>(SB), RODATA|NOPTR, $32
 
-DATA constant26<>+0(SB)/8, $0xb95e8083b95e8083
-DATA constant26<>+8(SB)/8, $0xb95e8083b95e8083
-DATA constant26<>+16(SB)/8, $0xb95e8083b95e8083
-DATA constant26<>+24(SB)/8, $0xb95e8083b95e8083
+DATA constant26<>+0(SB)/8, $0xbf800000bf800000
+DATA constant26<>+8(SB)/8, $0xbf800000bf800000
+DATA constant26<>+16(SB)/8, $0xbf800000bf800000
+DATA constant26<>+24(SB)/8, $0xbf800000bf800000
 GLOBL constant26<>(SB), RODATA|NOPTR, $32
-
-DATA constant27<>+0(SB)/8, $0x3f0000003f000000
-DATA constant27<>+8(SB)/8, $0x3f0000003f000000
-DATA constant27<>+16(SB)/8, $0x3f0000003f000000
-DATA constant27<>+24(SB)/8, $0x3f0000003f000000
-GLOBL constant27<>(SB), RODATA|NOPTR, $32
-
-DATA constant28<>+0(SB)/8, $0x3d2aaa753d2aaa75
-DATA constant28<>+8(SB)/8, $0x3d2aaa753d2aaa75
-DATA constant28<>+16(SB)/8, $0x3d2aaa753d2aaa75
-DATA constant28<>+24(SB)/8, $0x3d2aaa753d2aaa75
-GLOBL constant28<>(SB), RODATA|NOPTR, $32
-
-DATA constant29<>+0(SB)/8, $0x3ab6a1513ab6a151
-DATA constant29<>+8(SB)/8, $0x3ab6a1513ab6a151
-DATA constant29<>+16(SB)/8, $0x3ab6a1513ab6a151
-DATA constant29<>+24(SB)/8, $0x3ab6a1513ab6a151
-GLOBL constant29<>(SB), RODATA|NOPTR, $32
 
 // func avx2ActivateSoftsignFloat32(args *byte)
 // Requires: AVX, AVX2
@@ -2008,9 +1982,9 @@ skip5:
 	VMOVAPS      Y0, Y0
 
 skip4:
-	VMOVUPS constant30<>+0(SB), Y1
+	VMOVUPS constant27<>+0(SB), Y1
 	VMINPS  Y0, Y1, Y1
-	VMOVUPS constant31<>+0(SB), Y2
+	VMOVUPS constant28<>+0(SB), Y2
 	VMAXPS  Y1, Y2, Y1
 	VMOVUPS constant1<>+0(SB), Y2
 	VXORPS  Y3, Y3, Y3
@@ -2068,9 +2042,9 @@ skip9:
 	VMOVAPS      Y0, Y0
 
 skip8:
-	VMOVUPS    constant30<>+0(SB), Y1
+	VMOVUPS    constant27<>+0(SB), Y1
 	VMINPS     Y0, Y1, Y1
-	VMOVUPS    constant31<>+0(SB), Y2
+	VMOVUPS    constant28<>+0(SB), Y2
 	VMAXPS     Y1, Y2, Y1
 	VMOVUPS    constant1<>+0(SB), Y2
 	VXORPS     Y3, Y3, Y3
@@ -2110,17 +2084,17 @@ skip7:
 	VZEROUPPER
 	RET
 
-DATA constant30<>+0(SB)/8, $0x7149f2ca7149f2ca
-DATA constant30<>+8(SB)/8, $0x7149f2ca7149f2ca
-DATA constant30<>+16(SB)/8, $0x7149f2ca7149f2ca
-DATA constant30<>+24(SB)/8, $0x7149f2ca7149f2ca
-GLOBL constant30<>(SB), RODATA|NOPTR, $32
+DATA constant27<>+0(SB)/8, $0x7149f2ca7149f2ca
+DATA constant27<>+8(SB)/8, $0x7149f2ca7149f2ca
+DATA constant27<>+16(SB)/8, $0x7149f2ca7149f2ca
+DATA constant27<>+24(SB)/8, $0x7149f2ca7149f2ca
+GLOBL constant27<>(SB), RODATA|NOPTR, $32
 
-DATA constant31<>+0(SB)/8, $0xf149f2caf149f2ca
-DATA constant31<>+8(SB)/8, $0xf149f2caf149f2ca
-DATA constant31<>+16(SB)/8, $0xf149f2caf149f2ca
-DATA constant31<>+24(SB)/8, $0xf149f2caf149f2ca
-GLOBL constant31<>(SB), RODATA|NOPTR, $32
+DATA constant28<>+0(SB)/8, $0xf149f2caf149f2ca
+DATA constant28<>+8(SB)/8, $0xf149f2caf149f2ca
+DATA constant28<>+16(SB)/8, $0xf149f2caf149f2ca
+DATA constant28<>+24(SB)/8, $0xf149f2caf149f2ca
+GLOBL constant28<>(SB), RODATA|NOPTR, $32
 
 // func avx2ActivateSoftplusFloat32(args *byte)
 // Requires: AVX, AVX2, FMA3
@@ -2166,25 +2140,29 @@ skip4:
 	VMOVUPS      constant3<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant24<>+0(SB), Y1, Y2
+	VFMADD231PS  constant18<>+0(SB), Y1, Y2
 	VSUBPS       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PS constant25<>+0(SB), Y3, Y1
-	VFNMADD231PS constant26<>+0(SB), Y3, Y1
+	VFNMADD231PS constant19<>+0(SB), Y3, Y1
+	VFNMADD231PS constant20<>+0(SB), Y3, Y1
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant27<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y1, Y4
-	VMOVUPS      constant28<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y1, Y5
-	VFMADD231PS  constant29<>+0(SB), Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y4
+	VFMADD231PS  constant22<>+0(SB), Y1, Y4
+	VMOVUPS      constant23<>+0(SB), Y5
+	VFMADD231PS  constant24<>+0(SB), Y1, Y5
+	VFMADD231PS  constant25<>+0(SB), Y3, Y5
 	VFMADD231PS  Y5, Y3, Y4
 	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant32<>+0(SB), Y2, Y3
+	VADDPS       constant29<>+0(SB), Y2, Y3
 	VFMADD231PS  Y2, Y1, Y3
-	VADDPS       constant22<>+0(SB), Y3, Y1
+	VADDPS       constant30<>+0(SB), Y3, Y1
 	VDIVPS       Y1, Y3, Y1
 	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant31<>+0(SB), Y3
+	VMOVUPS      constant32<>+0(SB), Y4
+	VFMADD231PS  Y2, Y3, Y4
 	VMOVUPS      constant33<>+0(SB), Y3
+	VFMADD231PS  Y2, Y4, Y3
 	VMOVUPS      constant34<>+0(SB), Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VMOVUPS      constant35<>+0(SB), Y3
@@ -2193,11 +2171,7 @@ skip4:
 	VFMADD231PS  Y2, Y3, Y4
 	VMOVUPS      constant37<>+0(SB), Y3
 	VFMADD231PS  Y2, Y4, Y3
-	VMOVUPS      constant38<>+0(SB), Y4
-	VFMADD231PS  Y2, Y3, Y4
-	VMOVUPS      constant39<>+0(SB), Y3
-	VFMADD231PS  Y2, Y4, Y3
-	VMOVUPS      constant22<>+0(SB), Y4
+	VMOVUPS      constant30<>+0(SB), Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VXORPS       Y2, Y2, Y2
 	VMAXPS       Y0, Y2, Y2
@@ -2213,16 +2187,14 @@ skip4:
 	VFNMADD231PS constant7<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y1, Y1, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y1, Y5
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PS  constant8<>+0(SB), Y4, Y5
 	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PS  constant11<>+0(SB), Y1, Y6
-	VFMADD231PS  constant12<>+0(SB), Y4, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VADDPS       constant1<>+0(SB), Y3, Y4
-	VFNMADD231PS Y3, Y1, Y4
-	VMOVUPS      constant1<>+0(SB), Y1
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y1, Y6, Y4
+	VADDPS       Y1, Y6, Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VSUBPS       Y1, Y6, Y1
 	VDIVPS       Y4, Y1, Y1
 	CMPQ         Map_Clip+0(AX), $+0
 	JE           skip6
@@ -2280,25 +2252,29 @@ skip8:
 	VMOVUPS      constant3<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant24<>+0(SB), Y1, Y2
+	VFMADD231PS  constant18<>+0(SB), Y1, Y2
 	VSUBPS       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PS constant25<>+0(SB), Y3, Y1
-	VFNMADD231PS constant26<>+0(SB), Y3, Y1
+	VFNMADD231PS constant19<>+0(SB), Y3, Y1
+	VFNMADD231PS constant20<>+0(SB), Y3, Y1
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant27<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y1, Y4
-	VMOVUPS      constant28<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y1, Y5
-	VFMADD231PS  constant29<>+0(SB), Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y4
+	VFMADD231PS  constant22<>+0(SB), Y1, Y4
+	VMOVUPS      constant23<>+0(SB), Y5
+	VFMADD231PS  constant24<>+0(SB), Y1, Y5
+	VFMADD231PS  constant25<>+0(SB), Y3, Y5
 	VFMADD231PS  Y5, Y3, Y4
 	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       constant32<>+0(SB), Y2, Y3
+	VADDPS       constant29<>+0(SB), Y2, Y3
 	VFMADD231PS  Y2, Y1, Y3
-	VADDPS       constant22<>+0(SB), Y3, Y1
+	VADDPS       constant30<>+0(SB), Y3, Y1
 	VDIVPS       Y1, Y3, Y1
 	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant31<>+0(SB), Y3
+	VMOVUPS      constant32<>+0(SB), Y4
+	VFMADD231PS  Y2, Y3, Y4
 	VMOVUPS      constant33<>+0(SB), Y3
+	VFMADD231PS  Y2, Y4, Y3
 	VMOVUPS      constant34<>+0(SB), Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VMOVUPS      constant35<>+0(SB), Y3
@@ -2307,11 +2283,7 @@ skip8:
 	VFMADD231PS  Y2, Y3, Y4
 	VMOVUPS      constant37<>+0(SB), Y3
 	VFMADD231PS  Y2, Y4, Y3
-	VMOVUPS      constant38<>+0(SB), Y4
-	VFMADD231PS  Y2, Y3, Y4
-	VMOVUPS      constant39<>+0(SB), Y3
-	VFMADD231PS  Y2, Y4, Y3
-	VMOVUPS      constant22<>+0(SB), Y4
+	VMOVUPS      constant30<>+0(SB), Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VXORPS       Y2, Y2, Y2
 	VMAXPS       Y0, Y2, Y2
@@ -2327,16 +2299,14 @@ skip8:
 	VFNMADD231PS constant7<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y1, Y1, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y1, Y5
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PS  constant8<>+0(SB), Y4, Y5
 	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PS  constant11<>+0(SB), Y1, Y6
-	VFMADD231PS  constant12<>+0(SB), Y4, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VADDPS       constant1<>+0(SB), Y3, Y4
-	VFNMADD231PS Y3, Y1, Y4
-	VMOVUPS      constant1<>+0(SB), Y1
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y1, Y6, Y4
+	VADDPS       Y1, Y6, Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VSUBPS       Y1, Y6, Y1
 	VDIVPS       Y4, Y1, Y1
 	CMPQ         Map_Clip+0(AX), $+0
 	JE           skip10
@@ -2366,53 +2336,59 @@ skip7:
 	VZEROUPPER
 	RET
 
-DATA constant32<>+0(SB)/8, $0x0000000000000000
-DATA constant32<>+8(SB)/8, $0x0000000000000000
-DATA constant32<>+16(SB)/8, $0x0000000000000000
-DATA constant32<>+24(SB)/8, $0x0000000000000000
+DATA constant29<>+0(SB)/8, $0x0000000000000000
+DATA constant29<>+8(SB)/8, $0x0000000000000000
+DATA constant29<>+16(SB)/8, $0x0000000000000000
+DATA constant29<>+24(SB)/8, $0x0000000000000000
+GLOBL constant29<>(SB), RODATA|NOPTR, $32
+
+DATA constant30<>+0(SB)/8, $0x4000000040000000
+DATA constant30<>+8(SB)/8, $0x4000000040000000
+DATA constant30<>+16(SB)/8, $0x4000000040000000
+DATA constant30<>+24(SB)/8, $0x4000000040000000
+GLOBL constant30<>(SB), RODATA|NOPTR, $32
+
+DATA constant31<>+0(SB)/8, $0x3e0888893e088889
+DATA constant31<>+8(SB)/8, $0x3e0888893e088889
+DATA constant31<>+16(SB)/8, $0x3e0888893e088889
+DATA constant31<>+24(SB)/8, $0x3e0888893e088889
+GLOBL constant31<>(SB), RODATA|NOPTR, $32
+
+DATA constant32<>+0(SB)/8, $0x3e1d89d93e1d89d9
+DATA constant32<>+8(SB)/8, $0x3e1d89d93e1d89d9
+DATA constant32<>+16(SB)/8, $0x3e1d89d93e1d89d9
+DATA constant32<>+24(SB)/8, $0x3e1d89d93e1d89d9
 GLOBL constant32<>(SB), RODATA|NOPTR, $32
 
-DATA constant33<>+0(SB)/8, $0x3e0888893e088889
-DATA constant33<>+8(SB)/8, $0x3e0888893e088889
-DATA constant33<>+16(SB)/8, $0x3e0888893e088889
-DATA constant33<>+24(SB)/8, $0x3e0888893e088889
+DATA constant33<>+0(SB)/8, $0x3e3a2e8c3e3a2e8c
+DATA constant33<>+8(SB)/8, $0x3e3a2e8c3e3a2e8c
+DATA constant33<>+16(SB)/8, $0x3e3a2e8c3e3a2e8c
+DATA constant33<>+24(SB)/8, $0x3e3a2e8c3e3a2e8c
 GLOBL constant33<>(SB), RODATA|NOPTR, $32
 
-DATA constant34<>+0(SB)/8, $0x3e1d89d93e1d89d9
-DATA constant34<>+8(SB)/8, $0x3e1d89d93e1d89d9
-DATA constant34<>+16(SB)/8, $0x3e1d89d93e1d89d9
-DATA constant34<>+24(SB)/8, $0x3e1d89d93e1d89d9
+DATA constant34<>+0(SB)/8, $0x3e638e393e638e39
+DATA constant34<>+8(SB)/8, $0x3e638e393e638e39
+DATA constant34<>+16(SB)/8, $0x3e638e393e638e39
+DATA constant34<>+24(SB)/8, $0x3e638e393e638e39
 GLOBL constant34<>(SB), RODATA|NOPTR, $32
 
-DATA constant35<>+0(SB)/8, $0x3e3a2e8c3e3a2e8c
-DATA constant35<>+8(SB)/8, $0x3e3a2e8c3e3a2e8c
-DATA constant35<>+16(SB)/8, $0x3e3a2e8c3e3a2e8c
-DATA constant35<>+24(SB)/8, $0x3e3a2e8c3e3a2e8c
+DATA constant35<>+0(SB)/8, $0x3e9249253e924925
+DATA constant35<>+8(SB)/8, $0x3e9249253e924925
+DATA constant35<>+16(SB)/8, $0x3e9249253e924925
+DATA constant35<>+24(SB)/8, $0x3e9249253e924925
 GLOBL constant35<>(SB), RODATA|NOPTR, $32
 
-DATA constant36<>+0(SB)/8, $0x3e638e393e638e39
-DATA constant36<>+8(SB)/8, $0x3e638e393e638e39
-DATA constant36<>+16(SB)/8, $0x3e638e393e638e39
-DATA constant36<>+24(SB)/8, $0x3e638e393e638e39
+DATA constant36<>+0(SB)/8, $0x3ecccccd3ecccccd
+DATA constant36<>+8(SB)/8, $0x3ecccccd3ecccccd
+DATA constant36<>+16(SB)/8, $0x3ecccccd3ecccccd
+DATA constant36<>+24(SB)/8, $0x3ecccccd3ecccccd
 GLOBL constant36<>(SB), RODATA|NOPTR, $32
 
-DATA constant37<>+0(SB)/8, $0x3e9249253e924925
-DATA constant37<>+8(SB)/8, $0x3e9249253e924925
-DATA constant37<>+16(SB)/8, $0x3e9249253e924925
-DATA constant37<>+24(SB)/8, $0x3e9249253e924925
+DATA constant37<>+0(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constant37<>+8(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constant37<>+16(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constant37<>+24(SB)/8, $0x3f2aaaab3f2aaaab
 GLOBL constant37<>(SB), RODATA|NOPTR, $32
-
-DATA constant38<>+0(SB)/8, $0x3ecccccd3ecccccd
-DATA constant38<>+8(SB)/8, $0x3ecccccd3ecccccd
-DATA constant38<>+16(SB)/8, $0x3ecccccd3ecccccd
-DATA constant38<>+24(SB)/8, $0x3ecccccd3ecccccd
-GLOBL constant38<>(SB), RODATA|NOPTR, $32
-
-DATA constant39<>+0(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constant39<>+8(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constant39<>+16(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constant39<>+24(SB)/8, $0x3f2aaaab3f2aaaab
-GLOBL constant39<>(SB), RODATA|NOPTR, $32
 
 // func avx2OnlySigmoidFloat32(args *byte)
 // Requires: AVX, AVX2, FMA3
@@ -2537,58 +2513,50 @@ skip4:
 	VFNMADD231PS constant7<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant8<>+0(SB), Y9
-	VFMADD231PS  constant9<>+0(SB), Y0, Y9
+	VMOVUPS      constant9<>+0(SB), Y9
+	VFMADD231PS  constant8<>+0(SB), Y8, Y9
 	VMOVUPS      constant10<>+0(SB), Y10
-	VFMADD231PS  constant11<>+0(SB), Y0, Y10
-	VFMADD231PS  constant12<>+0(SB), Y8, Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant1<>+0(SB), Y4, Y8
-	VFNMADD231PS Y4, Y0, Y8
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y1, Y4
+	VFMADD231PS  Y9, Y8, Y10
+	VSUBPS       Y0, Y10, Y8
+	VADDPS       Y0, Y10, Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VSUBPS       Y0, Y10, Y0
+	VDIVPS       Y8, Y0, Y0
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      constant9<>+0(SB), Y8
+	VFMADD231PS  constant8<>+0(SB), Y4, Y8
 	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PS  constant11<>+0(SB), Y1, Y9
-	VFMADD231PS  constant12<>+0(SB), Y0, Y9
-	VFMADD231PS  Y9, Y0, Y4
-	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant1<>+0(SB), Y5, Y0
-	VFNMADD231PS Y5, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y2, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y2, Y5
-	VFMADD231PS  constant12<>+0(SB), Y1, Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VFMADD231PS  Y4, Y1, Y2
-	VADDPS       constant1<>+0(SB), Y6, Y1
-	VFNMADD231PS Y6, Y2, Y1
-	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  constant9<>+0(SB), Y3, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y3, Y5
-	VFMADD231PS  constant12<>+0(SB), Y2, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VADDPS       constant1<>+0(SB), Y7, Y2
-	VFNMADD231PS Y7, Y3, Y2
-	VMOVUPS      constant1<>+0(SB), Y3
-	VDIVPS       Y8, Y3, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
-	VDIVPS       Y0, Y4, Y0
-	VMOVUPS      constant1<>+0(SB), Y4
-	VDIVPS       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
-	VDIVPS       Y2, Y4, Y2
+	VFMADD231PS  Y8, Y4, Y9
+	VSUBPS       Y1, Y9, Y4
+	VADDPS       Y1, Y9, Y8
+	VFMADD231PS  Y8, Y5, Y4
+	VSUBPS       Y1, Y9, Y1
+	VDIVPS       Y4, Y1, Y1
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PS  constant8<>+0(SB), Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       Y2, Y8, Y4
+	VADDPS       Y2, Y8, Y5
+	VFMADD231PS  Y5, Y6, Y4
+	VSUBPS       Y2, Y8, Y2
+	VDIVPS       Y4, Y2, Y2
+	VMULPS       Y3, Y3, Y4
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PS  constant8<>+0(SB), Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y3, Y6, Y4
+	VADDPS       Y3, Y6, Y5
+	VFMADD231PS  Y5, Y7, Y4
+	VSUBPS       Y3, Y6, Y3
+	VDIVPS       Y4, Y3, Y3
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
-	VMOVUPS      Y3, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
-	VMOVUPS      Y1, 64(SI)(BX*1)
-	VMOVUPS      Y2, 96(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
+	VMOVUPS      Y2, 64(SI)(BX*1)
+	VMOVUPS      Y3, 96(SI)(BX*1)
 	ADDQ         $+128, BX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
@@ -2657,32 +2625,28 @@ skip11:
 	VFNMADD231PS constant7<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  constant9<>+0(SB), Y0, Y5
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PS  constant8<>+0(SB), Y4, Y5
 	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PS  constant11<>+0(SB), Y0, Y6
-	VFMADD231PS  constant12<>+0(SB), Y4, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant1<>+0(SB), Y2, Y4
-	VFNMADD231PS Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant8<>+0(SB), Y2
-	VFMADD231PS  constant9<>+0(SB), Y1, Y2
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       Y0, Y6, Y4
+	VADDPS       Y0, Y6, Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VSUBPS       Y0, Y6, Y0
+	VDIVPS       Y4, Y0, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PS  constant8<>+0(SB), Y2, Y4
 	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y1, Y5
-	VFMADD231PS  constant12<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant1<>+0(SB), Y3, Y0
-	VFNMADD231PS Y3, Y1, Y0
-	VMOVUPS      constant1<>+0(SB), Y1
-	VDIVPS       Y4, Y1, Y1
-	VMOVUPS      constant1<>+0(SB), Y2
-	VDIVPS       Y0, Y2, Y0
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       Y1, Y5, Y2
+	VADDPS       Y1, Y5, Y4
+	VFMADD231PS  Y4, Y3, Y2
+	VSUBPS       Y1, Y5, Y1
+	VDIVPS       Y2, Y1, Y1
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -2725,16 +2689,14 @@ skip16:
 	VFNMADD231PS constant7<>+0(SB), Y2, Y0
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant8<>+0(SB), Y3
-	VFMADD231PS  constant9<>+0(SB), Y0, Y3
+	VMOVUPS      constant9<>+0(SB), Y3
+	VFMADD231PS  constant8<>+0(SB), Y2, Y3
 	VMOVUPS      constant10<>+0(SB), Y4
-	VFMADD231PS  constant11<>+0(SB), Y0, Y4
-	VFMADD231PS  constant12<>+0(SB), Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VADDPS       constant1<>+0(SB), Y1, Y2
-	VFNMADD231PS Y1, Y0, Y2
-	VMOVUPS      constant1<>+0(SB), Y0
+	VFMADD231PS  Y3, Y2, Y4
+	VSUBPS       Y0, Y4, Y2
+	VADDPS       Y0, Y4, Y3
+	VFMADD231PS  Y3, Y1, Y2
+	VSUBPS       Y0, Y4, Y0
 	VDIVPS       Y2, Y0, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
@@ -2783,16 +2745,14 @@ skip19:
 	VFNMADD231PS constant7<>+0(SB), Y2, Y0
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant8<>+0(SB), Y3
-	VFMADD231PS  constant9<>+0(SB), Y0, Y3
+	VMOVUPS      constant9<>+0(SB), Y3
+	VFMADD231PS  constant8<>+0(SB), Y2, Y3
 	VMOVUPS      constant10<>+0(SB), Y4
-	VFMADD231PS  constant11<>+0(SB), Y0, Y4
-	VFMADD231PS  constant12<>+0(SB), Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VADDPS       constant1<>+0(SB), Y1, Y2
-	VFNMADD231PS Y1, Y0, Y2
-	VMOVUPS      constant1<>+0(SB), Y0
+	VFMADD231PS  Y3, Y2, Y4
+	VSUBPS       Y0, Y4, Y2
+	VADDPS       Y0, Y4, Y3
+	VFMADD231PS  Y3, Y1, Y2
+	VSUBPS       Y0, Y4, Y0
 	VDIVPS       Y2, Y0, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
@@ -2890,99 +2850,95 @@ skip8:
 	VMOVAPS      Y3, Y3
 
 skip4:
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant11<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant11<>+0(SB), Y4
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMAXPS       Y1, Y4, Y1
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant11<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant13<>+0(SB), Y4
+	VMOVUPS      constant11<>+0(SB), Y4
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VMOVUPS      constant4<>+0(SB), Y4
-	VFMADD231PS  constant15<>+0(SB), Y0, Y4
+	VFMADD231PS  constant13<>+0(SB), Y0, Y4
 	VMOVUPS      constant4<>+0(SB), Y5
-	VFMADD231PS  constant15<>+0(SB), Y1, Y5
+	VFMADD231PS  constant13<>+0(SB), Y1, Y5
 	VMOVUPS      constant4<>+0(SB), Y6
-	VFMADD231PS  constant15<>+0(SB), Y2, Y6
+	VFMADD231PS  constant13<>+0(SB), Y2, Y6
 	VMOVUPS      constant4<>+0(SB), Y7
-	VFMADD231PS  constant15<>+0(SB), Y3, Y7
+	VFMADD231PS  constant13<>+0(SB), Y3, Y7
 	VSUBPS       constant4<>+0(SB), Y4, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y0
+	VFNMADD231PS constant14<>+0(SB), Y8, Y0
 	VPSLLD       $0x17, Y4, Y4
 	VSUBPS       constant4<>+0(SB), Y5, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y1
+	VFNMADD231PS constant14<>+0(SB), Y8, Y1
 	VPSLLD       $0x17, Y5, Y5
 	VSUBPS       constant4<>+0(SB), Y6, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y2
+	VFNMADD231PS constant14<>+0(SB), Y8, Y2
 	VPSLLD       $0x17, Y6, Y6
 	VSUBPS       constant4<>+0(SB), Y7, Y8
-	VFNMADD231PS constant16<>+0(SB), Y8, Y3
+	VFNMADD231PS constant14<>+0(SB), Y8, Y3
 	VPSLLD       $0x17, Y7, Y7
 	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant1<>+0(SB), Y9
-	VFMADD231PS  constant17<>+0(SB), Y0, Y9
-	VMOVUPS      constant18<>+0(SB), Y10
-	VFMADD231PS  constant19<>+0(SB), Y0, Y10
-	VFMADD231PS  constant20<>+0(SB), Y8, Y10
+	VMOVUPS      constant16<>+0(SB), Y9
+	VFMADD231PS  constant15<>+0(SB), Y8, Y9
+	VMOVUPS      constant1<>+0(SB), Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VSUBPS       constant1<>+0(SB), Y4, Y8
+	VADDPS       constant1<>+0(SB), Y4, Y4
+	VMULPS       Y0, Y4, Y9
+	VMULPS       Y0, Y8, Y0
 	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       constant21<>+0(SB), Y4, Y8
-	VMULPS       constant22<>+0(SB), Y4, Y4
-	VFMADD231PS  Y4, Y0, Y8
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant1<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y9
-	VFMADD231PS  constant19<>+0(SB), Y1, Y9
-	VFMADD231PS  constant20<>+0(SB), Y0, Y9
-	VFMADD231PS  Y9, Y0, Y4
-	VFMADD231PS  Y4, Y0, Y1
-	VADDPS       constant21<>+0(SB), Y5, Y0
-	VMULPS       constant22<>+0(SB), Y5, Y4
-	VFMADD231PS  Y4, Y1, Y0
-	VMULPS       Y2, Y2, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y2, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y2, Y5
-	VFMADD231PS  constant20<>+0(SB), Y1, Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VFMADD231PS  Y4, Y1, Y2
-	VADDPS       constant21<>+0(SB), Y6, Y1
-	VMULPS       constant22<>+0(SB), Y6, Y4
-	VFMADD231PS  Y4, Y2, Y1
-	VMULPS       Y3, Y3, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
-	VFMADD231PS  constant17<>+0(SB), Y3, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y3, Y5
-	VFMADD231PS  constant20<>+0(SB), Y2, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VADDPS       constant21<>+0(SB), Y7, Y2
-	VMULPS       constant22<>+0(SB), Y7, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VADDPS       constant22<>+0(SB), Y8, Y3
-	VDIVPS       Y3, Y8, Y3
-	VADDPS       constant22<>+0(SB), Y0, Y4
-	VDIVPS       Y4, Y0, Y0
-	VADDPS       constant22<>+0(SB), Y1, Y4
-	VDIVPS       Y4, Y1, Y1
-	VADDPS       constant22<>+0(SB), Y2, Y4
-	VDIVPS       Y4, Y2, Y2
+	VFMADD231PS  Y10, Y4, Y0
+	VDIVPS       Y0, Y9, Y0
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      constant16<>+0(SB), Y8
+	VFMADD231PS  constant15<>+0(SB), Y4, Y8
+	VMOVUPS      constant1<>+0(SB), Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VSUBPS       constant1<>+0(SB), Y5, Y4
+	VADDPS       constant1<>+0(SB), Y5, Y5
+	VMULPS       Y1, Y5, Y8
+	VMULPS       Y1, Y4, Y1
+	VFMADD231PS  Y9, Y4, Y8
+	VFMADD231PS  Y9, Y5, Y1
+	VDIVPS       Y1, Y8, Y1
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PS  constant15<>+0(SB), Y4, Y5
+	VMOVUPS      constant1<>+0(SB), Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       constant1<>+0(SB), Y6, Y4
+	VADDPS       constant1<>+0(SB), Y6, Y5
+	VMULPS       Y2, Y5, Y6
+	VMULPS       Y2, Y4, Y2
+	VFMADD231PS  Y8, Y4, Y6
+	VFMADD231PS  Y8, Y5, Y2
+	VDIVPS       Y2, Y6, Y2
+	VMULPS       Y3, Y3, Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PS  constant15<>+0(SB), Y4, Y5
+	VMOVUPS      constant1<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       constant1<>+0(SB), Y7, Y4
+	VADDPS       constant1<>+0(SB), Y7, Y5
+	VMULPS       Y3, Y5, Y7
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y6, Y4, Y7
+	VFMADD231PS  Y6, Y5, Y3
+	VDIVPS       Y3, Y7, Y3
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
-	VMOVUPS      Y3, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
-	VMOVUPS      Y1, 64(SI)(BX*1)
-	VMOVUPS      Y2, 96(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
+	VMOVUPS      Y2, 64(SI)(BX*1)
+	VMOVUPS      Y3, 96(SI)(BX*1)
 	ADDQ         $+128, BX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
@@ -3030,53 +2986,51 @@ skip13:
 	VMOVAPS      Y1, Y1
 
 skip11:
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant11<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant11<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant15<>+0(SB), Y0, Y2
+	VFMADD231PS  constant13<>+0(SB), Y0, Y2
 	VMOVUPS      constant4<>+0(SB), Y3
-	VFMADD231PS  constant15<>+0(SB), Y1, Y3
+	VFMADD231PS  constant13<>+0(SB), Y1, Y3
 	VSUBPS       constant4<>+0(SB), Y2, Y4
-	VFNMADD231PS constant16<>+0(SB), Y4, Y0
+	VFNMADD231PS constant14<>+0(SB), Y4, Y0
 	VPSLLD       $0x17, Y2, Y2
 	VSUBPS       constant4<>+0(SB), Y3, Y4
-	VFNMADD231PS constant16<>+0(SB), Y4, Y1
+	VFNMADD231PS constant14<>+0(SB), Y4, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant1<>+0(SB), Y5
-	VFMADD231PS  constant17<>+0(SB), Y0, Y5
-	VMOVUPS      constant18<>+0(SB), Y6
-	VFMADD231PS  constant19<>+0(SB), Y0, Y6
-	VFMADD231PS  constant20<>+0(SB), Y4, Y6
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PS  constant15<>+0(SB), Y4, Y5
+	VMOVUPS      constant1<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VSUBPS       constant1<>+0(SB), Y2, Y4
+	VADDPS       constant1<>+0(SB), Y2, Y2
+	VMULPS       Y0, Y2, Y5
+	VMULPS       Y0, Y4, Y0
 	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VADDPS       constant21<>+0(SB), Y2, Y4
-	VMULPS       constant22<>+0(SB), Y2, Y2
-	VFMADD231PS  Y2, Y0, Y4
-	VMULPS       Y1, Y1, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
-	VFMADD231PS  constant17<>+0(SB), Y1, Y2
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PS  constant19<>+0(SB), Y1, Y5
-	VFMADD231PS  constant20<>+0(SB), Y0, Y5
-	VFMADD231PS  Y5, Y0, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VADDPS       constant21<>+0(SB), Y3, Y0
-	VMULPS       constant22<>+0(SB), Y3, Y2
-	VFMADD231PS  Y2, Y1, Y0
-	VADDPS       constant22<>+0(SB), Y4, Y1
+	VFMADD231PS  Y6, Y2, Y0
+	VDIVPS       Y0, Y5, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant16<>+0(SB), Y4
+	VFMADD231PS  constant15<>+0(SB), Y2, Y4
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       constant1<>+0(SB), Y3, Y2
+	VADDPS       constant1<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y5, Y2, Y4
+	VFMADD231PS  Y5, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
-	VADDPS       constant22<>+0(SB), Y0, Y2
-	VDIVPS       Y2, Y0, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -3108,28 +3062,27 @@ skip17:
 	VMOVAPS      Y0, Y0
 
 skip16:
-	VMOVUPS      constant13<>+0(SB), Y1
+	VMOVUPS      constant11<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VMOVUPS      constant14<>+0(SB), Y1
+	VMOVUPS      constant12<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant4<>+0(SB), Y1
-	VFMADD231PS  constant15<>+0(SB), Y0, Y1
+	VFMADD231PS  constant13<>+0(SB), Y0, Y1
 	VSUBPS       constant4<>+0(SB), Y1, Y2
-	VFNMADD231PS constant16<>+0(SB), Y2, Y0
+	VFNMADD231PS constant14<>+0(SB), Y2, Y0
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant1<>+0(SB), Y3
-	VFMADD231PS  constant17<>+0(SB), Y0, Y3
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y0, Y4
-	VFMADD231PS  constant20<>+0(SB), Y2, Y4
+	VMOVUPS      constant16<>+0(SB), Y3
+	VFMADD231PS  constant15<>+0(SB), Y2, Y3
+	VMOVUPS      constant1<>+0(SB), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VSUBPS       constant1<>+0(SB), Y1, Y2
+	VADDPS       constant1<>+0(SB), Y1, Y1
+	VMULPS       Y0, Y1, Y3
+	VMULPS       Y0, Y2, Y0
 	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VADDPS       constant21<>+0(SB), Y1, Y2
-	VMULPS       constant22<>+0(SB), Y1, Y1
-	VFMADD231PS  Y1, Y0, Y2
-	VADDPS       constant22<>+0(SB), Y2, Y0
-	VDIVPS       Y0, Y2, Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VDIVPS       Y0, Y3, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         $+32, BX
@@ -3166,28 +3119,27 @@ skip20:
 	VMOVAPS      Y0, Y0
 
 skip19:
-	VMOVUPS      constant13<>+0(SB), Y1
+	VMOVUPS      constant11<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VMOVUPS      constant14<>+0(SB), Y1
+	VMOVUPS      constant12<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant4<>+0(SB), Y1
-	VFMADD231PS  constant15<>+0(SB), Y0, Y1
+	VFMADD231PS  constant13<>+0(SB), Y0, Y1
 	VSUBPS       constant4<>+0(SB), Y1, Y2
-	VFNMADD231PS constant16<>+0(SB), Y2, Y0
+	VFNMADD231PS constant14<>+0(SB), Y2, Y0
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant1<>+0(SB), Y3
-	VFMADD231PS  constant17<>+0(SB), Y0, Y3
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PS  constant19<>+0(SB), Y0, Y4
-	VFMADD231PS  constant20<>+0(SB), Y2, Y4
+	VMOVUPS      constant16<>+0(SB), Y3
+	VFMADD231PS  constant15<>+0(SB), Y2, Y3
+	VMOVUPS      constant1<>+0(SB), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VSUBPS       constant1<>+0(SB), Y1, Y2
+	VADDPS       constant1<>+0(SB), Y1, Y1
+	VMULPS       Y0, Y1, Y3
+	VMULPS       Y0, Y2, Y0
 	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VADDPS       constant21<>+0(SB), Y1, Y2
-	VMULPS       constant22<>+0(SB), Y1, Y1
-	VFMADD231PS  Y1, Y0, Y2
-	VADDPS       constant22<>+0(SB), Y2, Y0
-	VDIVPS       Y0, Y2, Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VDIVPS       Y0, Y3, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)

@@ -507,24 +507,20 @@ skip4:
 	VFNMADD231PD constant7<>+0(SB), Y3, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y1, Y4
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  constant8<>+0(SB), Y3, Y4
 	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  constant11<>+0(SB), Y1, Y5
-	VMOVUPS      constant12<>+0(SB), Y6
-	VFMADD231PD  constant13<>+0(SB), Y1, Y6
-	VMOVUPS      constant14<>+0(SB), Y7
-	VFMADD231PD  constant15<>+0(SB), Y1, Y7
-	VMOVUPS      constant16<>+0(SB), Y8
-	VFMADD231PD  constant17<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VFMADD231PD  Y7, Y3, Y6
-	VFMADD231PD  Y6, Y3, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant11<>+0(SB), Y4
 	VFMADD231PD  Y5, Y3, Y4
-	VFMADD231PD  Y4, Y3, Y1
-	VADDPD       constant1<>+0(SB), Y2, Y3
-	VFNMADD231PD Y2, Y1, Y3
-	VMOVUPS      constant1<>+0(SB), Y1
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant13<>+0(SB), Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VSUBPD       Y1, Y4, Y3
+	VADDPD       Y1, Y4, Y5
+	VFMADD231PD  Y5, Y2, Y3
+	VSUBPD       Y1, Y4, Y1
 	VDIVPD       Y3, Y1, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VSUBPD       Y1, Y2, Y2
@@ -582,24 +578,20 @@ skip8:
 	VFNMADD231PD constant7<>+0(SB), Y3, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y1, Y4
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  constant8<>+0(SB), Y3, Y4
 	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  constant11<>+0(SB), Y1, Y5
-	VMOVUPS      constant12<>+0(SB), Y6
-	VFMADD231PD  constant13<>+0(SB), Y1, Y6
-	VMOVUPS      constant14<>+0(SB), Y7
-	VFMADD231PD  constant15<>+0(SB), Y1, Y7
-	VMOVUPS      constant16<>+0(SB), Y8
-	VFMADD231PD  constant17<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VFMADD231PD  Y7, Y3, Y6
-	VFMADD231PD  Y6, Y3, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant11<>+0(SB), Y4
 	VFMADD231PD  Y5, Y3, Y4
-	VFMADD231PD  Y4, Y3, Y1
-	VADDPD       constant1<>+0(SB), Y2, Y3
-	VFNMADD231PD Y2, Y1, Y3
-	VMOVUPS      constant1<>+0(SB), Y1
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant13<>+0(SB), Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VSUBPD       Y1, Y4, Y3
+	VADDPD       Y1, Y4, Y5
+	VFMADD231PD  Y5, Y2, Y3
+	VSUBPD       Y1, Y4, Y1
 	VDIVPD       Y3, Y1, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VSUBPD       Y1, Y2, Y2
@@ -668,65 +660,41 @@ DATA constant7<>+16(SB)/8, $0x3f2bd0105c610ca8
 DATA constant7<>+24(SB)/8, $0x3f2bd0105c610ca8
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
-DATA constant8<>+0(SB)/8, $0xbfe0000000000001
-DATA constant8<>+8(SB)/8, $0xbfe0000000000001
-DATA constant8<>+16(SB)/8, $0xbfe0000000000001
-DATA constant8<>+24(SB)/8, $0xbfe0000000000001
+DATA constant8<>+0(SB)/8, $0xbe663f29327a4266
+DATA constant8<>+8(SB)/8, $0xbe663f29327a4266
+DATA constant8<>+16(SB)/8, $0xbe663f29327a4266
+DATA constant8<>+24(SB)/8, $0xbe663f29327a4266
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0x3fc5555555555557
-DATA constant9<>+8(SB)/8, $0x3fc5555555555557
-DATA constant9<>+16(SB)/8, $0x3fc5555555555557
-DATA constant9<>+24(SB)/8, $0x3fc5555555555557
+DATA constant9<>+0(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant9<>+8(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant9<>+16(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant9<>+24(SB)/8, $0x3ebbbd5325a0e8ec
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
 
-DATA constant10<>+0(SB)/8, $0xbfa5555555553d66
-DATA constant10<>+8(SB)/8, $0xbfa5555555553d66
-DATA constant10<>+16(SB)/8, $0xbfa5555555553d66
-DATA constant10<>+24(SB)/8, $0xbfa5555555553d66
+DATA constant10<>+0(SB)/8, $0xbf11566ab5c23de7
+DATA constant10<>+8(SB)/8, $0xbf11566ab5c23de7
+DATA constant10<>+16(SB)/8, $0xbf11566ab5c23de7
+DATA constant10<>+24(SB)/8, $0xbf11566ab5c23de7
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
-DATA constant11<>+0(SB)/8, $0x3f811111111100e5
-DATA constant11<>+8(SB)/8, $0x3f811111111100e5
-DATA constant11<>+16(SB)/8, $0x3f811111111100e5
-DATA constant11<>+24(SB)/8, $0x3f811111111100e5
+DATA constant11<>+0(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant11<>+8(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant11<>+16(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant11<>+24(SB)/8, $0x3f66c16c16c0ac1e
 GLOBL constant11<>(SB), RODATA|NOPTR, $32
 
-DATA constant12<>+0(SB)/8, $0xbf56c16c1788a23e
-DATA constant12<>+8(SB)/8, $0xbf56c16c1788a23e
-DATA constant12<>+16(SB)/8, $0xbf56c16c1788a23e
-DATA constant12<>+24(SB)/8, $0xbf56c16c1788a23e
+DATA constant12<>+0(SB)/8, $0xbfc5555555555554
+DATA constant12<>+8(SB)/8, $0xbfc5555555555554
+DATA constant12<>+16(SB)/8, $0xbfc5555555555554
+DATA constant12<>+24(SB)/8, $0xbfc5555555555554
 GLOBL constant12<>(SB), RODATA|NOPTR, $32
 
-DATA constant13<>+0(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant13<>+8(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant13<>+16(SB)/8, $0x3f2a01a01abe1bd7
-DATA constant13<>+24(SB)/8, $0x3f2a01a01abe1bd7
+DATA constant13<>+0(SB)/8, $0xc000000000000000
+DATA constant13<>+8(SB)/8, $0xc000000000000000
+DATA constant13<>+16(SB)/8, $0xc000000000000000
+DATA constant13<>+24(SB)/8, $0xc000000000000000
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
-
-DATA constant14<>+0(SB)/8, $0xbefa019b913ec421
-DATA constant14<>+8(SB)/8, $0xbefa019b913ec421
-DATA constant14<>+16(SB)/8, $0xbefa019b913ec421
-DATA constant14<>+24(SB)/8, $0xbefa019b913ec421
-GLOBL constant14<>(SB), RODATA|NOPTR, $32
-
-DATA constant15<>+0(SB)/8, $0x3ec71de024a53c28
-DATA constant15<>+8(SB)/8, $0x3ec71de024a53c28
-DATA constant15<>+16(SB)/8, $0x3ec71de024a53c28
-DATA constant15<>+24(SB)/8, $0x3ec71de024a53c28
-GLOBL constant15<>(SB), RODATA|NOPTR, $32
-
-DATA constant16<>+0(SB)/8, $0xbe928917d3bcdd98
-DATA constant16<>+8(SB)/8, $0xbe928917d3bcdd98
-DATA constant16<>+16(SB)/8, $0xbe928917d3bcdd98
-DATA constant16<>+24(SB)/8, $0xbe928917d3bcdd98
-GLOBL constant16<>(SB), RODATA|NOPTR, $32
-
-DATA constant17<>+0(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant17<>+8(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant17<>+16(SB)/8, $0x3e5af4da1b34dcc9
-DATA constant17<>+24(SB)/8, $0x3e5af4da1b34dcc9
-GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
 // func avx2ActivateTanhFunctionFloat64(args *byte)
 // Requires: AVX, AVX2, FMA3
@@ -758,36 +726,33 @@ skip5:
 	VMOVAPS      Y0, Y0
 
 skip4:
-	VMOVUPS      constant18<>+0(SB), Y1
+	VMOVUPS      constant14<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant15<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant20<>+0(SB), Y1, Y2
+	VFMADD231PD  constant16<>+0(SB), Y1, Y2
 	VSUBPD       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PD constant21<>+0(SB), Y3, Y1
+	VFNMADD231PD constant17<>+0(SB), Y3, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  constant23<>+0(SB), Y1, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y1, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y1, Y6
-	VMOVUPS      constant28<>+0(SB), Y7
-	VFMADD231PD  constant29<>+0(SB), Y1, Y7
-	VMOVUPS      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VFMADD231PD  Y7, Y3, Y6
-	VFMADD231PD  Y6, Y3, Y5
+	VMOVUPS      constant19<>+0(SB), Y4
+	VFMADD231PD  constant18<>+0(SB), Y3, Y4
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y4
 	VFMADD231PD  Y5, Y3, Y4
-	VFMADD231PD  Y4, Y3, Y1
-	VADDPD       constant32<>+0(SB), Y2, Y3
-	VMULPD       constant33<>+0(SB), Y2, Y2
-	VFMADD231PD  Y2, Y1, Y3
-	VADDPD       constant33<>+0(SB), Y3, Y1
-	VDIVPD       Y1, Y3, Y1
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant1<>+0(SB), Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VSUBPD       constant1<>+0(SB), Y2, Y3
+	VADDPD       constant1<>+0(SB), Y2, Y2
+	VMULPD       Y1, Y2, Y5
+	VMULPD       Y1, Y3, Y1
+	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD  Y4, Y2, Y1
+	VDIVPD       Y1, Y5, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PD Y1, Y1, Y2
 	CMPQ         Map_Clip+0(AX), $+0
@@ -832,36 +797,33 @@ skip9:
 	VMOVAPS      Y0, Y0
 
 skip8:
-	VMOVUPS      constant18<>+0(SB), Y1
+	VMOVUPS      constant14<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant15<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant20<>+0(SB), Y1, Y2
+	VFMADD231PD  constant16<>+0(SB), Y1, Y2
 	VSUBPD       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PD constant21<>+0(SB), Y3, Y1
+	VFNMADD231PD constant17<>+0(SB), Y3, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  constant23<>+0(SB), Y1, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y1, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y1, Y6
-	VMOVUPS      constant28<>+0(SB), Y7
-	VFMADD231PD  constant29<>+0(SB), Y1, Y7
-	VMOVUPS      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VFMADD231PD  Y7, Y3, Y6
-	VFMADD231PD  Y6, Y3, Y5
+	VMOVUPS      constant19<>+0(SB), Y4
+	VFMADD231PD  constant18<>+0(SB), Y3, Y4
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y4
 	VFMADD231PD  Y5, Y3, Y4
-	VFMADD231PD  Y4, Y3, Y1
-	VADDPD       constant32<>+0(SB), Y2, Y3
-	VMULPD       constant33<>+0(SB), Y2, Y2
-	VFMADD231PD  Y2, Y1, Y3
-	VADDPD       constant33<>+0(SB), Y3, Y1
-	VDIVPD       Y1, Y3, Y1
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant1<>+0(SB), Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VSUBPD       constant1<>+0(SB), Y2, Y3
+	VADDPD       constant1<>+0(SB), Y2, Y2
+	VMULPD       Y1, Y2, Y5
+	VMULPD       Y1, Y3, Y1
+	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD  Y4, Y2, Y1
+	VDIVPD       Y1, Y5, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PD Y1, Y1, Y2
 	CMPQ         Map_Clip+0(AX), $+0
@@ -892,101 +854,59 @@ skip7:
 	VZEROUPPER
 	RET
 
-DATA constant18<>+0(SB)/8, $0x4076200000000000
-DATA constant18<>+8(SB)/8, $0x4076200000000000
-DATA constant18<>+16(SB)/8, $0x4076200000000000
-DATA constant18<>+24(SB)/8, $0x4076200000000000
+DATA constant14<>+0(SB)/8, $0x4076200000000000
+DATA constant14<>+8(SB)/8, $0x4076200000000000
+DATA constant14<>+16(SB)/8, $0x4076200000000000
+DATA constant14<>+24(SB)/8, $0x4076200000000000
+GLOBL constant14<>(SB), RODATA|NOPTR, $32
+
+DATA constant15<>+0(SB)/8, $0xc076200000000000
+DATA constant15<>+8(SB)/8, $0xc076200000000000
+DATA constant15<>+16(SB)/8, $0xc076200000000000
+DATA constant15<>+24(SB)/8, $0xc076200000000000
+GLOBL constant15<>(SB), RODATA|NOPTR, $32
+
+DATA constant16<>+0(SB)/8, $0x40071547652b82fe
+DATA constant16<>+8(SB)/8, $0x40071547652b82fe
+DATA constant16<>+16(SB)/8, $0x40071547652b82fe
+DATA constant16<>+24(SB)/8, $0x40071547652b82fe
+GLOBL constant16<>(SB), RODATA|NOPTR, $32
+
+DATA constant17<>+0(SB)/8, $0x3fd62e42fefa39ef
+DATA constant17<>+8(SB)/8, $0x3fd62e42fefa39ef
+DATA constant17<>+16(SB)/8, $0x3fd62e42fefa39ef
+DATA constant17<>+24(SB)/8, $0x3fd62e42fefa39ef
+GLOBL constant17<>(SB), RODATA|NOPTR, $32
+
+DATA constant18<>+0(SB)/8, $0x3ef63f29327a4266
+DATA constant18<>+8(SB)/8, $0x3ef63f29327a4266
+DATA constant18<>+16(SB)/8, $0x3ef63f29327a4266
+DATA constant18<>+24(SB)/8, $0x3ef63f29327a4266
 GLOBL constant18<>(SB), RODATA|NOPTR, $32
 
-DATA constant19<>+0(SB)/8, $0xc076200000000000
-DATA constant19<>+8(SB)/8, $0xc076200000000000
-DATA constant19<>+16(SB)/8, $0xc076200000000000
-DATA constant19<>+24(SB)/8, $0xc076200000000000
+DATA constant19<>+0(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant19<>+8(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant19<>+16(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant19<>+24(SB)/8, $0xbf2bbd5325a0e8ec
 GLOBL constant19<>(SB), RODATA|NOPTR, $32
 
-DATA constant20<>+0(SB)/8, $0x40071547652b82fe
-DATA constant20<>+8(SB)/8, $0x40071547652b82fe
-DATA constant20<>+16(SB)/8, $0x40071547652b82fe
-DATA constant20<>+24(SB)/8, $0x40071547652b82fe
+DATA constant20<>+0(SB)/8, $0x3f61566ab5c23de7
+DATA constant20<>+8(SB)/8, $0x3f61566ab5c23de7
+DATA constant20<>+16(SB)/8, $0x3f61566ab5c23de7
+DATA constant20<>+24(SB)/8, $0x3f61566ab5c23de7
 GLOBL constant20<>(SB), RODATA|NOPTR, $32
 
-DATA constant21<>+0(SB)/8, $0x3fd62e42fefa39ef
-DATA constant21<>+8(SB)/8, $0x3fd62e42fefa39ef
-DATA constant21<>+16(SB)/8, $0x3fd62e42fefa39ef
-DATA constant21<>+24(SB)/8, $0x3fd62e42fefa39ef
+DATA constant21<>+0(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant21<>+8(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant21<>+16(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant21<>+24(SB)/8, $0xbf96c16c16c0ac1e
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
-DATA constant22<>+0(SB)/8, $0x3ff0000000000001
-DATA constant22<>+8(SB)/8, $0x3ff0000000000001
-DATA constant22<>+16(SB)/8, $0x3ff0000000000001
-DATA constant22<>+24(SB)/8, $0x3ff0000000000001
+DATA constant22<>+0(SB)/8, $0x3fd5555555555554
+DATA constant22<>+8(SB)/8, $0x3fd5555555555554
+DATA constant22<>+16(SB)/8, $0x3fd5555555555554
+DATA constant22<>+24(SB)/8, $0x3fd5555555555554
 GLOBL constant22<>(SB), RODATA|NOPTR, $32
-
-DATA constant23<>+0(SB)/8, $0x3fe5555555555557
-DATA constant23<>+8(SB)/8, $0x3fe5555555555557
-DATA constant23<>+16(SB)/8, $0x3fe5555555555557
-DATA constant23<>+24(SB)/8, $0x3fe5555555555557
-GLOBL constant23<>(SB), RODATA|NOPTR, $32
-
-DATA constant24<>+0(SB)/8, $0x3fd5555555553d66
-DATA constant24<>+8(SB)/8, $0x3fd5555555553d66
-DATA constant24<>+16(SB)/8, $0x3fd5555555553d66
-DATA constant24<>+24(SB)/8, $0x3fd5555555553d66
-GLOBL constant24<>(SB), RODATA|NOPTR, $32
-
-DATA constant25<>+0(SB)/8, $0x3fc11111111100e5
-DATA constant25<>+8(SB)/8, $0x3fc11111111100e5
-DATA constant25<>+16(SB)/8, $0x3fc11111111100e5
-DATA constant25<>+24(SB)/8, $0x3fc11111111100e5
-GLOBL constant25<>(SB), RODATA|NOPTR, $32
-
-DATA constant26<>+0(SB)/8, $0x3fa6c16c1788a23e
-DATA constant26<>+8(SB)/8, $0x3fa6c16c1788a23e
-DATA constant26<>+16(SB)/8, $0x3fa6c16c1788a23e
-DATA constant26<>+24(SB)/8, $0x3fa6c16c1788a23e
-GLOBL constant26<>(SB), RODATA|NOPTR, $32
-
-DATA constant27<>+0(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant27<>+8(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant27<>+16(SB)/8, $0x3f8a01a01abe1bd7
-DATA constant27<>+24(SB)/8, $0x3f8a01a01abe1bd7
-GLOBL constant27<>(SB), RODATA|NOPTR, $32
-
-DATA constant28<>+0(SB)/8, $0x3f6a019b913ec421
-DATA constant28<>+8(SB)/8, $0x3f6a019b913ec421
-DATA constant28<>+16(SB)/8, $0x3f6a019b913ec421
-DATA constant28<>+24(SB)/8, $0x3f6a019b913ec421
-GLOBL constant28<>(SB), RODATA|NOPTR, $32
-
-DATA constant29<>+0(SB)/8, $0x3f471de024a53c28
-DATA constant29<>+8(SB)/8, $0x3f471de024a53c28
-DATA constant29<>+16(SB)/8, $0x3f471de024a53c28
-DATA constant29<>+24(SB)/8, $0x3f471de024a53c28
-GLOBL constant29<>(SB), RODATA|NOPTR, $32
-
-DATA constant30<>+0(SB)/8, $0x3f228917d3bcdd98
-DATA constant30<>+8(SB)/8, $0x3f228917d3bcdd98
-DATA constant30<>+16(SB)/8, $0x3f228917d3bcdd98
-DATA constant30<>+24(SB)/8, $0x3f228917d3bcdd98
-GLOBL constant30<>(SB), RODATA|NOPTR, $32
-
-DATA constant31<>+0(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant31<>+8(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant31<>+16(SB)/8, $0x3efaf4da1b34dcc9
-DATA constant31<>+24(SB)/8, $0x3efaf4da1b34dcc9
-GLOBL constant31<>(SB), RODATA|NOPTR, $32
-
-DATA constant32<>+0(SB)/8, $0xbff0000000000000
-DATA constant32<>+8(SB)/8, $0xbff0000000000000
-DATA constant32<>+16(SB)/8, $0xbff0000000000000
-DATA constant32<>+24(SB)/8, $0xbff0000000000000
-GLOBL constant32<>(SB), RODATA|NOPTR, $32
-
-DATA constant33<>+0(SB)/8, $0x4000000000000000
-DATA constant33<>+8(SB)/8, $0x4000000000000000
-DATA constant33<>+16(SB)/8, $0x4000000000000000
-DATA constant33<>+24(SB)/8, $0x4000000000000000
-GLOBL constant33<>(SB), RODATA|NOPTR, $32
 
 // func avx2ActivateReLUFunctionFloat64(args *byte)
 // Requires: AVX
@@ -1620,36 +1540,33 @@ skip5:
 skip4:
 	VBROADCASTSD Map_Beta+0(AX), Y1
 	VMULPD       Y1, Y0, Y1
-	VMOVUPS      constant18<>+0(SB), Y2
+	VMOVUPS      constant14<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant15<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant20<>+0(SB), Y1, Y2
+	VFMADD231PD  constant16<>+0(SB), Y1, Y2
 	VSUBPD       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PD constant21<>+0(SB), Y3, Y1
+	VFNMADD231PD constant17<>+0(SB), Y3, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  constant23<>+0(SB), Y1, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y1, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y1, Y6
-	VMOVUPS      constant28<>+0(SB), Y7
-	VFMADD231PD  constant29<>+0(SB), Y1, Y7
-	VMOVUPS      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VFMADD231PD  Y7, Y3, Y6
-	VFMADD231PD  Y6, Y3, Y5
+	VMOVUPS      constant19<>+0(SB), Y4
+	VFMADD231PD  constant18<>+0(SB), Y3, Y4
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y4
 	VFMADD231PD  Y5, Y3, Y4
-	VFMADD231PD  Y4, Y3, Y1
-	VADDPD       constant32<>+0(SB), Y2, Y3
-	VMULPD       constant33<>+0(SB), Y2, Y2
-	VFMADD231PD  Y2, Y1, Y3
-	VADDPD       constant33<>+0(SB), Y3, Y1
-	VDIVPD       Y1, Y3, Y1
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant1<>+0(SB), Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VSUBPD       constant1<>+0(SB), Y2, Y3
+	VADDPD       constant1<>+0(SB), Y2, Y2
+	VMULPD       Y1, Y2, Y5
+	VMULPD       Y1, Y3, Y1
+	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD  Y4, Y2, Y1
+	VDIVPD       Y1, Y5, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PD Y1, Y1, Y2
 	VBROADCASTSD Map_Alpha+0(AX), Y3
@@ -1701,36 +1618,33 @@ skip9:
 skip8:
 	VBROADCASTSD Map_Beta+0(AX), Y1
 	VMULPD       Y1, Y0, Y1
-	VMOVUPS      constant18<>+0(SB), Y2
+	VMOVUPS      constant14<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant15<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant20<>+0(SB), Y1, Y2
+	VFMADD231PD  constant16<>+0(SB), Y1, Y2
 	VSUBPD       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PD constant21<>+0(SB), Y3, Y1
+	VFNMADD231PD constant17<>+0(SB), Y3, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  constant23<>+0(SB), Y1, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y1, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y1, Y6
-	VMOVUPS      constant28<>+0(SB), Y7
-	VFMADD231PD  constant29<>+0(SB), Y1, Y7
-	VMOVUPS      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VFMADD231PD  Y7, Y3, Y6
-	VFMADD231PD  Y6, Y3, Y5
+	VMOVUPS      constant19<>+0(SB), Y4
+	VFMADD231PD  constant18<>+0(SB), Y3, Y4
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y4
 	VFMADD231PD  Y5, Y3, Y4
-	VFMADD231PD  Y4, Y3, Y1
-	VADDPD       constant32<>+0(SB), Y2, Y3
-	VMULPD       constant33<>+0(SB), Y2, Y2
-	VFMADD231PD  Y2, Y1, Y3
-	VADDPD       constant33<>+0(SB), Y3, Y1
-	VDIVPD       Y1, Y3, Y1
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant1<>+0(SB), Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VSUBPD       constant1<>+0(SB), Y2, Y3
+	VADDPD       constant1<>+0(SB), Y2, Y2
+	VMULPD       Y1, Y2, Y5
+	VMULPD       Y1, Y3, Y1
+	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD  Y4, Y2, Y1
+	VDIVPD       Y1, Y5, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PD Y1, Y1, Y2
 	VBROADCASTSD Map_Alpha+0(AX), Y3
@@ -1798,31 +1712,31 @@ skip5:
 skip4:
 	VXORPS       Y1, Y1, Y1
 	VMINPD       Y0, Y1, Y1
-	VMOVUPS      constant34<>+0(SB), Y2
+	VMOVUPS      constant23<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant35<>+0(SB), Y1, Y2
+	VFMADD231PD  constant24<>+0(SB), Y1, Y2
 	VSUBPD       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PD constant36<>+0(SB), Y3, Y1
-	VFNMADD231PD constant37<>+0(SB), Y3, Y1
+	VFNMADD231PD constant25<>+0(SB), Y3, Y1
+	VFNMADD231PD constant26<>+0(SB), Y3, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant38<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y1, Y4
-	VMOVUPS      constant39<>+0(SB), Y5
-	VFMADD231PD  constant11<>+0(SB), Y1, Y5
-	VMOVUPS      constant40<>+0(SB), Y6
-	VFMADD231PD  constant13<>+0(SB), Y1, Y6
-	VMOVUPS      constant41<>+0(SB), Y7
-	VFMADD231PD  constant15<>+0(SB), Y1, Y7
-	VMOVUPS      constant42<>+0(SB), Y8
-	VFMADD231PD  constant17<>+0(SB), Y1, Y8
+	VMOVUPS      constant27<>+0(SB), Y4
+	VFMADD231PD  constant28<>+0(SB), Y1, Y4
+	VMOVUPS      constant29<>+0(SB), Y5
+	VFMADD231PD  constant30<>+0(SB), Y1, Y5
+	VMOVUPS      constant31<>+0(SB), Y6
+	VFMADD231PD  constant32<>+0(SB), Y1, Y6
+	VMOVUPS      constant33<>+0(SB), Y7
+	VFMADD231PD  constant34<>+0(SB), Y1, Y7
+	VMOVUPS      constant35<>+0(SB), Y8
+	VFMADD231PD  constant36<>+0(SB), Y1, Y8
 	VFMADD231PD  Y8, Y3, Y7
 	VFMADD231PD  Y7, Y3, Y6
 	VFMADD231PD  Y6, Y3, Y5
 	VFMADD231PD  Y5, Y3, Y4
 	VFMADD231PD  Y4, Y3, Y1
-	VADDPD       constant32<>+0(SB), Y2, Y3
+	VADDPD       constant37<>+0(SB), Y2, Y3
 	VFMADD231PD  Y2, Y1, Y3
 	VADDPD       constant1<>+0(SB), Y3, Y1
 	VBROADCASTSD Map_Alpha+0(AX), Y2
@@ -1882,31 +1796,31 @@ skip9:
 skip8:
 	VXORPS       Y1, Y1, Y1
 	VMINPD       Y0, Y1, Y1
-	VMOVUPS      constant34<>+0(SB), Y2
+	VMOVUPS      constant23<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant35<>+0(SB), Y1, Y2
+	VFMADD231PD  constant24<>+0(SB), Y1, Y2
 	VSUBPD       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PD constant36<>+0(SB), Y3, Y1
-	VFNMADD231PD constant37<>+0(SB), Y3, Y1
+	VFNMADD231PD constant25<>+0(SB), Y3, Y1
+	VFNMADD231PD constant26<>+0(SB), Y3, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant38<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y1, Y4
-	VMOVUPS      constant39<>+0(SB), Y5
-	VFMADD231PD  constant11<>+0(SB), Y1, Y5
-	VMOVUPS      constant40<>+0(SB), Y6
-	VFMADD231PD  constant13<>+0(SB), Y1, Y6
-	VMOVUPS      constant41<>+0(SB), Y7
-	VFMADD231PD  constant15<>+0(SB), Y1, Y7
-	VMOVUPS      constant42<>+0(SB), Y8
-	VFMADD231PD  constant17<>+0(SB), Y1, Y8
+	VMOVUPS      constant27<>+0(SB), Y4
+	VFMADD231PD  constant28<>+0(SB), Y1, Y4
+	VMOVUPS      constant29<>+0(SB), Y5
+	VFMADD231PD  constant30<>+0(SB), Y1, Y5
+	VMOVUPS      constant31<>+0(SB), Y6
+	VFMADD231PD  constant32<>+0(SB), Y1, Y6
+	VMOVUPS      constant33<>+0(SB), Y7
+	VFMADD231PD  constant34<>+0(SB), Y1, Y7
+	VMOVUPS      constant35<>+0(SB), Y8
+	VFMADD231PD  constant36<>+0(SB), Y1, Y8
 	VFMADD231PD  Y8, Y3, Y7
 	VFMADD231PD  Y7, Y3, Y6
 	VFMADD231PD  Y6, Y3, Y5
 	VFMADD231PD  Y5, Y3, Y4
 	VFMADD231PD  Y4, Y3, Y1
-	VADDPD       constant32<>+0(SB), Y2, Y3
+	VADDPD       constant37<>+0(SB), Y2, Y3
 	VFMADD231PD  Y2, Y1, Y3
 	VADDPD       constant1<>+0(SB), Y3, Y1
 	VBROADCASTSD Map_Alpha+0(AX), Y2
@@ -1950,59 +1864,95 @@ skip7:
 	VZEROUPPER
 	RET
 
-DATA constant34<>+0(SB)/8, $0xc086200000000000
-DATA constant34<>+8(SB)/8, $0xc086200000000000
-DATA constant34<>+16(SB)/8, $0xc086200000000000
-DATA constant34<>+24(SB)/8, $0xc086200000000000
+DATA constant23<>+0(SB)/8, $0xc086200000000000
+DATA constant23<>+8(SB)/8, $0xc086200000000000
+DATA constant23<>+16(SB)/8, $0xc086200000000000
+DATA constant23<>+24(SB)/8, $0xc086200000000000
+GLOBL constant23<>(SB), RODATA|NOPTR, $32
+
+DATA constant24<>+0(SB)/8, $0x3ff71547652b82fe
+DATA constant24<>+8(SB)/8, $0x3ff71547652b82fe
+DATA constant24<>+16(SB)/8, $0x3ff71547652b82fe
+DATA constant24<>+24(SB)/8, $0x3ff71547652b82fe
+GLOBL constant24<>(SB), RODATA|NOPTR, $32
+
+DATA constant25<>+0(SB)/8, $0x3fe6300000000000
+DATA constant25<>+8(SB)/8, $0x3fe6300000000000
+DATA constant25<>+16(SB)/8, $0x3fe6300000000000
+DATA constant25<>+24(SB)/8, $0x3fe6300000000000
+GLOBL constant25<>(SB), RODATA|NOPTR, $32
+
+DATA constant26<>+0(SB)/8, $0xbf2bd0105c610ca8
+DATA constant26<>+8(SB)/8, $0xbf2bd0105c610ca8
+DATA constant26<>+16(SB)/8, $0xbf2bd0105c610ca8
+DATA constant26<>+24(SB)/8, $0xbf2bd0105c610ca8
+GLOBL constant26<>(SB), RODATA|NOPTR, $32
+
+DATA constant27<>+0(SB)/8, $0x3fe0000000000001
+DATA constant27<>+8(SB)/8, $0x3fe0000000000001
+DATA constant27<>+16(SB)/8, $0x3fe0000000000001
+DATA constant27<>+24(SB)/8, $0x3fe0000000000001
+GLOBL constant27<>(SB), RODATA|NOPTR, $32
+
+DATA constant28<>+0(SB)/8, $0x3fc5555555555557
+DATA constant28<>+8(SB)/8, $0x3fc5555555555557
+DATA constant28<>+16(SB)/8, $0x3fc5555555555557
+DATA constant28<>+24(SB)/8, $0x3fc5555555555557
+GLOBL constant28<>(SB), RODATA|NOPTR, $32
+
+DATA constant29<>+0(SB)/8, $0x3fa5555555553d66
+DATA constant29<>+8(SB)/8, $0x3fa5555555553d66
+DATA constant29<>+16(SB)/8, $0x3fa5555555553d66
+DATA constant29<>+24(SB)/8, $0x3fa5555555553d66
+GLOBL constant29<>(SB), RODATA|NOPTR, $32
+
+DATA constant30<>+0(SB)/8, $0x3f811111111100e5
+DATA constant30<>+8(SB)/8, $0x3f811111111100e5
+DATA constant30<>+16(SB)/8, $0x3f811111111100e5
+DATA constant30<>+24(SB)/8, $0x3f811111111100e5
+GLOBL constant30<>(SB), RODATA|NOPTR, $32
+
+DATA constant31<>+0(SB)/8, $0x3f56c16c1788a23e
+DATA constant31<>+8(SB)/8, $0x3f56c16c1788a23e
+DATA constant31<>+16(SB)/8, $0x3f56c16c1788a23e
+DATA constant31<>+24(SB)/8, $0x3f56c16c1788a23e
+GLOBL constant31<>(SB), RODATA|NOPTR, $32
+
+DATA constant32<>+0(SB)/8, $0x3f2a01a01abe1bd7
+DATA constant32<>+8(SB)/8, $0x3f2a01a01abe1bd7
+DATA constant32<>+16(SB)/8, $0x3f2a01a01abe1bd7
+DATA constant32<>+24(SB)/8, $0x3f2a01a01abe1bd7
+GLOBL constant32<>(SB), RODATA|NOPTR, $32
+
+DATA constant33<>+0(SB)/8, $0x3efa019b913ec421
+DATA constant33<>+8(SB)/8, $0x3efa019b913ec421
+DATA constant33<>+16(SB)/8, $0x3efa019b913ec421
+DATA constant33<>+24(SB)/8, $0x3efa019b913ec421
+GLOBL constant33<>(SB), RODATA|NOPTR, $32
+
+DATA constant34<>+0(SB)/8, $0x3ec71de024a53c28
+DATA constant34<>+8(SB)/8, $0x3ec71de024a53c28
+DATA constant34<>+16(SB)/8, $0x3ec71de024a53c28
+DATA constant34<>+24(SB)/8, $0x3ec71de024a53c28
 GLOBL constant34<>(SB), RODATA|NOPTR, $32
 
-DATA constant35<>+0(SB)/8, $0x3ff71547652b82fe
-DATA constant35<>+8(SB)/8, $0x3ff71547652b82fe
-DATA constant35<>+16(SB)/8, $0x3ff71547652b82fe
-DATA constant35<>+24(SB)/8, $0x3ff71547652b82fe
+DATA constant35<>+0(SB)/8, $0x3e928917d3bcdd98
+DATA constant35<>+8(SB)/8, $0x3e928917d3bcdd98
+DATA constant35<>+16(SB)/8, $0x3e928917d3bcdd98
+DATA constant35<>+24(SB)/8, $0x3e928917d3bcdd98
 GLOBL constant35<>(SB), RODATA|NOPTR, $32
 
-DATA constant36<>+0(SB)/8, $0x3fe6300000000000
-DATA constant36<>+8(SB)/8, $0x3fe6300000000000
-DATA constant36<>+16(SB)/8, $0x3fe6300000000000
-DATA constant36<>+24(SB)/8, $0x3fe6300000000000
+DATA constant36<>+0(SB)/8, $0x3e5af4da1b34dcc9
+DATA constant36<>+8(SB)/8, $0x3e5af4da1b34dcc9
+DATA constant36<>+16(SB)/8, $0x3e5af4da1b34dcc9
+DATA constant36<>+24(SB)/8, $0x3e5af4da1b34dcc9
 GLOBL constant36<>(SB), RODATA|NOPTR, $32
 
-DATA constant37<>+0(SB)/8, $0xbf2bd0105c610ca8
-DATA constant37<>+8(SB)/8, $0xbf2bd0105c610ca8
-DATA constant37<>+16(SB)/8, $0xbf2bd0105c610ca8
-DATA constant37<>+24(SB)/8, $0xbf2bd0105c610ca8
+DATA constant37<>+0(SB)/8, $0xbff0000000000000
+DATA constant37<>+8(SB)/8, $0xbff0000000000000
+DATA constant37<>+16(SB)/8, $0xbff0000000000000
+DATA constant37<>+24(SB)/8, $0xbff0000000000000
 GLOBL constant37<>(SB), RODATA|NOPTR, $32
-
-DATA constant38<>+0(SB)/8, $0x3fe0000000000001
-DATA constant38<>+8(SB)/8, $0x3fe0000000000001
-DATA constant38<>+16(SB)/8, $0x3fe0000000000001
-DATA constant38<>+24(SB)/8, $0x3fe0000000000001
-GLOBL constant38<>(SB), RODATA|NOPTR, $32
-
-DATA constant39<>+0(SB)/8, $0x3fa5555555553d66
-DATA constant39<>+8(SB)/8, $0x3fa5555555553d66
-DATA constant39<>+16(SB)/8, $0x3fa5555555553d66
-DATA constant39<>+24(SB)/8, $0x3fa5555555553d66
-GLOBL constant39<>(SB), RODATA|NOPTR, $32
-
-DATA constant40<>+0(SB)/8, $0x3f56c16c1788a23e
-DATA constant40<>+8(SB)/8, $0x3f56c16c1788a23e
-DATA constant40<>+16(SB)/8, $0x3f56c16c1788a23e
-DATA constant40<>+24(SB)/8, $0x3f56c16c1788a23e
-GLOBL constant40<>(SB), RODATA|NOPTR, $32
-
-DATA constant41<>+0(SB)/8, $0x3efa019b913ec421
-DATA constant41<>+8(SB)/8, $0x3efa019b913ec421
-DATA constant41<>+16(SB)/8, $0x3efa019b913ec421
-DATA constant41<>+24(SB)/8, $0x3efa019b913ec421
-GLOBL constant41<>(SB), RODATA|NOPTR, $32
-
-DATA constant42<>+0(SB)/8, $0x3e928917d3bcdd98
-DATA constant42<>+8(SB)/8, $0x3e928917d3bcdd98
-DATA constant42<>+16(SB)/8, $0x3e928917d3bcdd98
-DATA constant42<>+24(SB)/8, $0x3e928917d3bcdd98
-GLOBL constant42<>(SB), RODATA|NOPTR, $32
 
 // func avx2ActivateSoftsignFloat64(args *byte)
 // Requires: AVX
@@ -2034,9 +1984,9 @@ skip5:
 	VMOVAPS      Y0, Y0
 
 skip4:
-	VMOVUPS constant43<>+0(SB), Y1
+	VMOVUPS constant38<>+0(SB), Y1
 	VMINPD  Y0, Y1, Y1
-	VMOVUPS constant44<>+0(SB), Y2
+	VMOVUPS constant39<>+0(SB), Y2
 	VMAXPD  Y1, Y2, Y1
 	VMOVUPS constant1<>+0(SB), Y2
 	VXORPS  Y3, Y3, Y3
@@ -2090,9 +2040,9 @@ skip9:
 	VMOVAPS      Y0, Y0
 
 skip8:
-	VMOVUPS    constant43<>+0(SB), Y1
+	VMOVUPS    constant38<>+0(SB), Y1
 	VMINPD     Y0, Y1, Y1
-	VMOVUPS    constant44<>+0(SB), Y2
+	VMOVUPS    constant39<>+0(SB), Y2
 	VMAXPD     Y1, Y2, Y1
 	VMOVUPS    constant1<>+0(SB), Y2
 	VXORPS     Y3, Y3, Y3
@@ -2132,17 +2082,17 @@ skip7:
 	VZEROUPPER
 	RET
 
-DATA constant43<>+0(SB)/8, $0x46293e5939a08cea
-DATA constant43<>+8(SB)/8, $0x46293e5939a08cea
-DATA constant43<>+16(SB)/8, $0x46293e5939a08cea
-DATA constant43<>+24(SB)/8, $0x46293e5939a08cea
-GLOBL constant43<>(SB), RODATA|NOPTR, $32
+DATA constant38<>+0(SB)/8, $0x46293e5939a08cea
+DATA constant38<>+8(SB)/8, $0x46293e5939a08cea
+DATA constant38<>+16(SB)/8, $0x46293e5939a08cea
+DATA constant38<>+24(SB)/8, $0x46293e5939a08cea
+GLOBL constant38<>(SB), RODATA|NOPTR, $32
 
-DATA constant44<>+0(SB)/8, $0xc6293e5939a08cea
-DATA constant44<>+8(SB)/8, $0xc6293e5939a08cea
-DATA constant44<>+16(SB)/8, $0xc6293e5939a08cea
-DATA constant44<>+24(SB)/8, $0xc6293e5939a08cea
-GLOBL constant44<>(SB), RODATA|NOPTR, $32
+DATA constant39<>+0(SB)/8, $0xc6293e5939a08cea
+DATA constant39<>+8(SB)/8, $0xc6293e5939a08cea
+DATA constant39<>+16(SB)/8, $0xc6293e5939a08cea
+DATA constant39<>+24(SB)/8, $0xc6293e5939a08cea
+GLOBL constant39<>(SB), RODATA|NOPTR, $32
 
 // func avx2ActivateSoftplusFloat64(args *byte)
 // Requires: AVX, AVX2, FMA3
@@ -2184,33 +2134,41 @@ skip4:
 	VMOVUPS      constant3<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant35<>+0(SB), Y1, Y2
+	VFMADD231PD  constant24<>+0(SB), Y1, Y2
 	VSUBPD       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PD constant36<>+0(SB), Y3, Y1
-	VFNMADD231PD constant37<>+0(SB), Y3, Y1
+	VFNMADD231PD constant25<>+0(SB), Y3, Y1
+	VFNMADD231PD constant26<>+0(SB), Y3, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant38<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y1, Y4
-	VMOVUPS      constant39<>+0(SB), Y5
-	VFMADD231PD  constant11<>+0(SB), Y1, Y5
-	VMOVUPS      constant40<>+0(SB), Y6
-	VFMADD231PD  constant13<>+0(SB), Y1, Y6
-	VMOVUPS      constant41<>+0(SB), Y7
-	VFMADD231PD  constant15<>+0(SB), Y1, Y7
-	VMOVUPS      constant42<>+0(SB), Y8
-	VFMADD231PD  constant17<>+0(SB), Y1, Y8
+	VMOVUPS      constant27<>+0(SB), Y4
+	VFMADD231PD  constant28<>+0(SB), Y1, Y4
+	VMOVUPS      constant29<>+0(SB), Y5
+	VFMADD231PD  constant30<>+0(SB), Y1, Y5
+	VMOVUPS      constant31<>+0(SB), Y6
+	VFMADD231PD  constant32<>+0(SB), Y1, Y6
+	VMOVUPS      constant33<>+0(SB), Y7
+	VFMADD231PD  constant34<>+0(SB), Y1, Y7
+	VMOVUPS      constant35<>+0(SB), Y8
+	VFMADD231PD  constant36<>+0(SB), Y1, Y8
 	VFMADD231PD  Y8, Y3, Y7
 	VFMADD231PD  Y7, Y3, Y6
 	VFMADD231PD  Y6, Y3, Y5
 	VFMADD231PD  Y5, Y3, Y4
 	VFMADD231PD  Y4, Y3, Y1
-	VADDPD       constant45<>+0(SB), Y2, Y3
+	VADDPD       constant40<>+0(SB), Y2, Y3
 	VFMADD231PD  Y2, Y1, Y3
-	VADDPD       constant33<>+0(SB), Y3, Y1
+	VADDPD       constant41<>+0(SB), Y3, Y1
 	VDIVPD       Y1, Y3, Y1
 	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant42<>+0(SB), Y3
+	VMOVUPS      constant43<>+0(SB), Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VMOVUPS      constant44<>+0(SB), Y3
+	VFMADD231PD  Y2, Y4, Y3
+	VMOVUPS      constant45<>+0(SB), Y4
+	VFMADD231PD  Y2, Y3, Y4
 	VMOVUPS      constant46<>+0(SB), Y3
+	VFMADD231PD  Y2, Y4, Y3
 	VMOVUPS      constant47<>+0(SB), Y4
 	VFMADD231PD  Y2, Y3, Y4
 	VMOVUPS      constant48<>+0(SB), Y3
@@ -2233,15 +2191,7 @@ skip4:
 	VFMADD231PD  Y2, Y4, Y3
 	VMOVUPS      constant57<>+0(SB), Y4
 	VFMADD231PD  Y2, Y3, Y4
-	VMOVUPS      constant58<>+0(SB), Y3
-	VFMADD231PD  Y2, Y4, Y3
-	VMOVUPS      constant59<>+0(SB), Y4
-	VFMADD231PD  Y2, Y3, Y4
-	VMOVUPS      constant60<>+0(SB), Y3
-	VFMADD231PD  Y2, Y4, Y3
-	VMOVUPS      constant61<>+0(SB), Y4
-	VFMADD231PD  Y2, Y3, Y4
-	VMOVUPS      constant33<>+0(SB), Y3
+	VMOVUPS      constant41<>+0(SB), Y3
 	VFMADD231PD  Y2, Y4, Y3
 	VXORPS       Y2, Y2, Y2
 	VMAXPD       Y0, Y2, Y2
@@ -2257,24 +2207,20 @@ skip4:
 	VFNMADD231PD constant7<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y1, Y1, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y1, Y5
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  constant8<>+0(SB), Y4, Y5
 	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y1, Y6
-	VMOVUPS      constant12<>+0(SB), Y7
-	VFMADD231PD  constant13<>+0(SB), Y1, Y7
-	VMOVUPS      constant14<>+0(SB), Y8
-	VFMADD231PD  constant15<>+0(SB), Y1, Y8
-	VMOVUPS      constant16<>+0(SB), Y9
-	VFMADD231PD  constant17<>+0(SB), Y1, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant11<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y1
-	VADDPD       constant1<>+0(SB), Y3, Y4
-	VFNMADD231PD Y3, Y1, Y4
-	VMOVUPS      constant1<>+0(SB), Y1
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant13<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y1, Y5, Y4
+	VADDPD       Y1, Y5, Y6
+	VFMADD231PD  Y6, Y3, Y4
+	VSUBPD       Y1, Y5, Y1
 	VDIVPD       Y4, Y1, Y1
 	CMPQ         Map_Clip+0(AX), $+0
 	JE           skip6
@@ -2328,33 +2274,41 @@ skip8:
 	VMOVUPS      constant3<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant35<>+0(SB), Y1, Y2
+	VFMADD231PD  constant24<>+0(SB), Y1, Y2
 	VSUBPD       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PD constant36<>+0(SB), Y3, Y1
-	VFNMADD231PD constant37<>+0(SB), Y3, Y1
+	VFNMADD231PD constant25<>+0(SB), Y3, Y1
+	VFNMADD231PD constant26<>+0(SB), Y3, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant38<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y1, Y4
-	VMOVUPS      constant39<>+0(SB), Y5
-	VFMADD231PD  constant11<>+0(SB), Y1, Y5
-	VMOVUPS      constant40<>+0(SB), Y6
-	VFMADD231PD  constant13<>+0(SB), Y1, Y6
-	VMOVUPS      constant41<>+0(SB), Y7
-	VFMADD231PD  constant15<>+0(SB), Y1, Y7
-	VMOVUPS      constant42<>+0(SB), Y8
-	VFMADD231PD  constant17<>+0(SB), Y1, Y8
+	VMOVUPS      constant27<>+0(SB), Y4
+	VFMADD231PD  constant28<>+0(SB), Y1, Y4
+	VMOVUPS      constant29<>+0(SB), Y5
+	VFMADD231PD  constant30<>+0(SB), Y1, Y5
+	VMOVUPS      constant31<>+0(SB), Y6
+	VFMADD231PD  constant32<>+0(SB), Y1, Y6
+	VMOVUPS      constant33<>+0(SB), Y7
+	VFMADD231PD  constant34<>+0(SB), Y1, Y7
+	VMOVUPS      constant35<>+0(SB), Y8
+	VFMADD231PD  constant36<>+0(SB), Y1, Y8
 	VFMADD231PD  Y8, Y3, Y7
 	VFMADD231PD  Y7, Y3, Y6
 	VFMADD231PD  Y6, Y3, Y5
 	VFMADD231PD  Y5, Y3, Y4
 	VFMADD231PD  Y4, Y3, Y1
-	VADDPD       constant45<>+0(SB), Y2, Y3
+	VADDPD       constant40<>+0(SB), Y2, Y3
 	VFMADD231PD  Y2, Y1, Y3
-	VADDPD       constant33<>+0(SB), Y3, Y1
+	VADDPD       constant41<>+0(SB), Y3, Y1
 	VDIVPD       Y1, Y3, Y1
 	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant42<>+0(SB), Y3
+	VMOVUPS      constant43<>+0(SB), Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VMOVUPS      constant44<>+0(SB), Y3
+	VFMADD231PD  Y2, Y4, Y3
+	VMOVUPS      constant45<>+0(SB), Y4
+	VFMADD231PD  Y2, Y3, Y4
 	VMOVUPS      constant46<>+0(SB), Y3
+	VFMADD231PD  Y2, Y4, Y3
 	VMOVUPS      constant47<>+0(SB), Y4
 	VFMADD231PD  Y2, Y3, Y4
 	VMOVUPS      constant48<>+0(SB), Y3
@@ -2377,15 +2331,7 @@ skip8:
 	VFMADD231PD  Y2, Y4, Y3
 	VMOVUPS      constant57<>+0(SB), Y4
 	VFMADD231PD  Y2, Y3, Y4
-	VMOVUPS      constant58<>+0(SB), Y3
-	VFMADD231PD  Y2, Y4, Y3
-	VMOVUPS      constant59<>+0(SB), Y4
-	VFMADD231PD  Y2, Y3, Y4
-	VMOVUPS      constant60<>+0(SB), Y3
-	VFMADD231PD  Y2, Y4, Y3
-	VMOVUPS      constant61<>+0(SB), Y4
-	VFMADD231PD  Y2, Y3, Y4
-	VMOVUPS      constant33<>+0(SB), Y3
+	VMOVUPS      constant41<>+0(SB), Y3
 	VFMADD231PD  Y2, Y4, Y3
 	VXORPS       Y2, Y2, Y2
 	VMAXPD       Y0, Y2, Y2
@@ -2401,24 +2347,20 @@ skip8:
 	VFNMADD231PD constant7<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y1, Y1, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y1, Y5
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  constant8<>+0(SB), Y4, Y5
 	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y1, Y6
-	VMOVUPS      constant12<>+0(SB), Y7
-	VFMADD231PD  constant13<>+0(SB), Y1, Y7
-	VMOVUPS      constant14<>+0(SB), Y8
-	VFMADD231PD  constant15<>+0(SB), Y1, Y8
-	VMOVUPS      constant16<>+0(SB), Y9
-	VFMADD231PD  constant17<>+0(SB), Y1, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant11<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y1
-	VADDPD       constant1<>+0(SB), Y3, Y4
-	VFNMADD231PD Y3, Y1, Y4
-	VMOVUPS      constant1<>+0(SB), Y1
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant13<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y1, Y5, Y4
+	VADDPD       Y1, Y5, Y6
+	VFMADD231PD  Y6, Y3, Y4
+	VSUBPD       Y1, Y5, Y1
 	VDIVPD       Y4, Y1, Y1
 	CMPQ         Map_Clip+0(AX), $+0
 	JE           skip10
@@ -2448,107 +2390,113 @@ skip7:
 	VZEROUPPER
 	RET
 
-DATA constant45<>+0(SB)/8, $0x0000000000000000
-DATA constant45<>+8(SB)/8, $0x0000000000000000
-DATA constant45<>+16(SB)/8, $0x0000000000000000
-DATA constant45<>+24(SB)/8, $0x0000000000000000
+DATA constant40<>+0(SB)/8, $0x0000000000000000
+DATA constant40<>+8(SB)/8, $0x0000000000000000
+DATA constant40<>+16(SB)/8, $0x0000000000000000
+DATA constant40<>+24(SB)/8, $0x0000000000000000
+GLOBL constant40<>(SB), RODATA|NOPTR, $32
+
+DATA constant41<>+0(SB)/8, $0x4000000000000000
+DATA constant41<>+8(SB)/8, $0x4000000000000000
+DATA constant41<>+16(SB)/8, $0x4000000000000000
+DATA constant41<>+24(SB)/8, $0x4000000000000000
+GLOBL constant41<>(SB), RODATA|NOPTR, $32
+
+DATA constant42<>+0(SB)/8, $0x3faf07c1f07c1f08
+DATA constant42<>+8(SB)/8, $0x3faf07c1f07c1f08
+DATA constant42<>+16(SB)/8, $0x3faf07c1f07c1f08
+DATA constant42<>+24(SB)/8, $0x3faf07c1f07c1f08
+GLOBL constant42<>(SB), RODATA|NOPTR, $32
+
+DATA constant43<>+0(SB)/8, $0x3fb0842108421084
+DATA constant43<>+8(SB)/8, $0x3fb0842108421084
+DATA constant43<>+16(SB)/8, $0x3fb0842108421084
+DATA constant43<>+24(SB)/8, $0x3fb0842108421084
+GLOBL constant43<>(SB), RODATA|NOPTR, $32
+
+DATA constant44<>+0(SB)/8, $0x3fb1a7b9611a7b96
+DATA constant44<>+8(SB)/8, $0x3fb1a7b9611a7b96
+DATA constant44<>+16(SB)/8, $0x3fb1a7b9611a7b96
+DATA constant44<>+24(SB)/8, $0x3fb1a7b9611a7b96
+GLOBL constant44<>(SB), RODATA|NOPTR, $32
+
+DATA constant45<>+0(SB)/8, $0x3fb2f684bda12f68
+DATA constant45<>+8(SB)/8, $0x3fb2f684bda12f68
+DATA constant45<>+16(SB)/8, $0x3fb2f684bda12f68
+DATA constant45<>+24(SB)/8, $0x3fb2f684bda12f68
 GLOBL constant45<>(SB), RODATA|NOPTR, $32
 
-DATA constant46<>+0(SB)/8, $0x3faf07c1f07c1f08
-DATA constant46<>+8(SB)/8, $0x3faf07c1f07c1f08
-DATA constant46<>+16(SB)/8, $0x3faf07c1f07c1f08
-DATA constant46<>+24(SB)/8, $0x3faf07c1f07c1f08
+DATA constant46<>+0(SB)/8, $0x3fb47ae147ae147b
+DATA constant46<>+8(SB)/8, $0x3fb47ae147ae147b
+DATA constant46<>+16(SB)/8, $0x3fb47ae147ae147b
+DATA constant46<>+24(SB)/8, $0x3fb47ae147ae147b
 GLOBL constant46<>(SB), RODATA|NOPTR, $32
 
-DATA constant47<>+0(SB)/8, $0x3fb0842108421084
-DATA constant47<>+8(SB)/8, $0x3fb0842108421084
-DATA constant47<>+16(SB)/8, $0x3fb0842108421084
-DATA constant47<>+24(SB)/8, $0x3fb0842108421084
+DATA constant47<>+0(SB)/8, $0x3fb642c8590b2164
+DATA constant47<>+8(SB)/8, $0x3fb642c8590b2164
+DATA constant47<>+16(SB)/8, $0x3fb642c8590b2164
+DATA constant47<>+24(SB)/8, $0x3fb642c8590b2164
 GLOBL constant47<>(SB), RODATA|NOPTR, $32
 
-DATA constant48<>+0(SB)/8, $0x3fb1a7b9611a7b96
-DATA constant48<>+8(SB)/8, $0x3fb1a7b9611a7b96
-DATA constant48<>+16(SB)/8, $0x3fb1a7b9611a7b96
-DATA constant48<>+24(SB)/8, $0x3fb1a7b9611a7b96
+DATA constant48<>+0(SB)/8, $0x3fb8618618618618
+DATA constant48<>+8(SB)/8, $0x3fb8618618618618
+DATA constant48<>+16(SB)/8, $0x3fb8618618618618
+DATA constant48<>+24(SB)/8, $0x3fb8618618618618
 GLOBL constant48<>(SB), RODATA|NOPTR, $32
 
-DATA constant49<>+0(SB)/8, $0x3fb2f684bda12f68
-DATA constant49<>+8(SB)/8, $0x3fb2f684bda12f68
-DATA constant49<>+16(SB)/8, $0x3fb2f684bda12f68
-DATA constant49<>+24(SB)/8, $0x3fb2f684bda12f68
+DATA constant49<>+0(SB)/8, $0x3fbaf286bca1af28
+DATA constant49<>+8(SB)/8, $0x3fbaf286bca1af28
+DATA constant49<>+16(SB)/8, $0x3fbaf286bca1af28
+DATA constant49<>+24(SB)/8, $0x3fbaf286bca1af28
 GLOBL constant49<>(SB), RODATA|NOPTR, $32
 
-DATA constant50<>+0(SB)/8, $0x3fb47ae147ae147b
-DATA constant50<>+8(SB)/8, $0x3fb47ae147ae147b
-DATA constant50<>+16(SB)/8, $0x3fb47ae147ae147b
-DATA constant50<>+24(SB)/8, $0x3fb47ae147ae147b
+DATA constant50<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant50<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant50<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant50<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
 GLOBL constant50<>(SB), RODATA|NOPTR, $32
 
-DATA constant51<>+0(SB)/8, $0x3fb642c8590b2164
-DATA constant51<>+8(SB)/8, $0x3fb642c8590b2164
-DATA constant51<>+16(SB)/8, $0x3fb642c8590b2164
-DATA constant51<>+24(SB)/8, $0x3fb642c8590b2164
+DATA constant51<>+0(SB)/8, $0x3fc1111111111111
+DATA constant51<>+8(SB)/8, $0x3fc1111111111111
+DATA constant51<>+16(SB)/8, $0x3fc1111111111111
+DATA constant51<>+24(SB)/8, $0x3fc1111111111111
 GLOBL constant51<>(SB), RODATA|NOPTR, $32
 
-DATA constant52<>+0(SB)/8, $0x3fb8618618618618
-DATA constant52<>+8(SB)/8, $0x3fb8618618618618
-DATA constant52<>+16(SB)/8, $0x3fb8618618618618
-DATA constant52<>+24(SB)/8, $0x3fb8618618618618
+DATA constant52<>+0(SB)/8, $0x3fc3b13b13b13b14
+DATA constant52<>+8(SB)/8, $0x3fc3b13b13b13b14
+DATA constant52<>+16(SB)/8, $0x3fc3b13b13b13b14
+DATA constant52<>+24(SB)/8, $0x3fc3b13b13b13b14
 GLOBL constant52<>(SB), RODATA|NOPTR, $32
 
-DATA constant53<>+0(SB)/8, $0x3fbaf286bca1af28
-DATA constant53<>+8(SB)/8, $0x3fbaf286bca1af28
-DATA constant53<>+16(SB)/8, $0x3fbaf286bca1af28
-DATA constant53<>+24(SB)/8, $0x3fbaf286bca1af28
+DATA constant53<>+0(SB)/8, $0x3fc745d1745d1746
+DATA constant53<>+8(SB)/8, $0x3fc745d1745d1746
+DATA constant53<>+16(SB)/8, $0x3fc745d1745d1746
+DATA constant53<>+24(SB)/8, $0x3fc745d1745d1746
 GLOBL constant53<>(SB), RODATA|NOPTR, $32
 
-DATA constant54<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant54<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant54<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant54<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant54<>+0(SB)/8, $0x3fcc71c71c71c71c
+DATA constant54<>+8(SB)/8, $0x3fcc71c71c71c71c
+DATA constant54<>+16(SB)/8, $0x3fcc71c71c71c71c
+DATA constant54<>+24(SB)/8, $0x3fcc71c71c71c71c
 GLOBL constant54<>(SB), RODATA|NOPTR, $32
 
-DATA constant55<>+0(SB)/8, $0x3fc1111111111111
-DATA constant55<>+8(SB)/8, $0x3fc1111111111111
-DATA constant55<>+16(SB)/8, $0x3fc1111111111111
-DATA constant55<>+24(SB)/8, $0x3fc1111111111111
+DATA constant55<>+0(SB)/8, $0x3fd2492492492492
+DATA constant55<>+8(SB)/8, $0x3fd2492492492492
+DATA constant55<>+16(SB)/8, $0x3fd2492492492492
+DATA constant55<>+24(SB)/8, $0x3fd2492492492492
 GLOBL constant55<>(SB), RODATA|NOPTR, $32
 
-DATA constant56<>+0(SB)/8, $0x3fc3b13b13b13b14
-DATA constant56<>+8(SB)/8, $0x3fc3b13b13b13b14
-DATA constant56<>+16(SB)/8, $0x3fc3b13b13b13b14
-DATA constant56<>+24(SB)/8, $0x3fc3b13b13b13b14
+DATA constant56<>+0(SB)/8, $0x3fd999999999999a
+DATA constant56<>+8(SB)/8, $0x3fd999999999999a
+DATA constant56<>+16(SB)/8, $0x3fd999999999999a
+DATA constant56<>+24(SB)/8, $0x3fd999999999999a
 GLOBL constant56<>(SB), RODATA|NOPTR, $32
 
-DATA constant57<>+0(SB)/8, $0x3fc745d1745d1746
-DATA constant57<>+8(SB)/8, $0x3fc745d1745d1746
-DATA constant57<>+16(SB)/8, $0x3fc745d1745d1746
-DATA constant57<>+24(SB)/8, $0x3fc745d1745d1746
+DATA constant57<>+0(SB)/8, $0x3fe5555555555555
+DATA constant57<>+8(SB)/8, $0x3fe5555555555555
+DATA constant57<>+16(SB)/8, $0x3fe5555555555555
+DATA constant57<>+24(SB)/8, $0x3fe5555555555555
 GLOBL constant57<>(SB), RODATA|NOPTR, $32
-
-DATA constant58<>+0(SB)/8, $0x3fcc71c71c71c71c
-DATA constant58<>+8(SB)/8, $0x3fcc71c71c71c71c
-DATA constant58<>+16(SB)/8, $0x3fcc71c71c71c71c
-DATA constant58<>+24(SB)/8, $0x3fcc71c71c71c71c
-GLOBL constant58<>(SB), RODATA|NOPTR, $32
-
-DATA constant59<>+0(SB)/8, $0x3fd2492492492492
-DATA constant59<>+8(SB)/8, $0x3fd2492492492492
-DATA constant59<>+16(SB)/8, $0x3fd2492492492492
-DATA constant59<>+24(SB)/8, $0x3fd2492492492492
-GLOBL constant59<>(SB), RODATA|NOPTR, $32
-
-DATA constant60<>+0(SB)/8, $0x3fd999999999999a
-DATA constant60<>+8(SB)/8, $0x3fd999999999999a
-DATA constant60<>+16(SB)/8, $0x3fd999999999999a
-DATA constant60<>+24(SB)/8, $0x3fd999999999999a
-GLOBL constant60<>(SB), RODATA|NOPTR, $32
-
-DATA constant61<>+0(SB)/8, $0x3fe5555555555555
-DATA constant61<>+8(SB)/8, $0x3fe5555555555555
-DATA constant61<>+16(SB)/8, $0x3fe5555555555555
-DATA constant61<>+24(SB)/8, $0x3fe5555555555555
-GLOBL constant61<>(SB), RODATA|NOPTR, $32
 
 // func avx2OnlySigmoidFloat64(args *byte)
 // Requires: AVX, AVX2, FMA3
@@ -2657,90 +2605,74 @@ skip4:
 	VFNMADD231PD constant7<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant8<>+0(SB), Y9
-	VFMADD231PD  constant9<>+0(SB), Y0, Y9
+	VMOVUPS      constant9<>+0(SB), Y9
+	VFMADD231PD  constant8<>+0(SB), Y8, Y9
 	VMOVUPS      constant10<>+0(SB), Y10
-	VFMADD231PD  constant11<>+0(SB), Y0, Y10
-	VMOVUPS      constant12<>+0(SB), Y11
-	VFMADD231PD  constant13<>+0(SB), Y0, Y11
-	VMOVUPS      constant14<>+0(SB), Y12
-	VFMADD231PD  constant15<>+0(SB), Y0, Y12
-	VMOVUPS      constant16<>+0(SB), Y13
-	VFMADD231PD  constant17<>+0(SB), Y0, Y13
-	VFMADD231PD  Y13, Y8, Y12
-	VFMADD231PD  Y12, Y8, Y11
-	VFMADD231PD  Y11, Y8, Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant11<>+0(SB), Y9
 	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant1<>+0(SB), Y4, Y8
-	VFNMADD231PD Y4, Y0, Y8
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y1, Y4
-	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PD  constant11<>+0(SB), Y1, Y9
 	VMOVUPS      constant12<>+0(SB), Y10
-	VFMADD231PD  constant13<>+0(SB), Y1, Y10
-	VMOVUPS      constant14<>+0(SB), Y11
-	VFMADD231PD  constant15<>+0(SB), Y1, Y11
-	VMOVUPS      constant16<>+0(SB), Y12
-	VFMADD231PD  constant17<>+0(SB), Y1, Y12
-	VFMADD231PD  Y12, Y0, Y11
-	VFMADD231PD  Y11, Y0, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y4
-	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant1<>+0(SB), Y5, Y0
-	VFNMADD231PD Y5, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y2, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  constant11<>+0(SB), Y2, Y5
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant13<>+0(SB), Y9
+	VFMADD231PD  Y10, Y8, Y9
+	VSUBPD       Y0, Y9, Y8
+	VADDPD       Y0, Y9, Y10
+	VFMADD231PD  Y10, Y4, Y8
+	VSUBPD       Y0, Y9, Y0
+	VDIVPD       Y8, Y0, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant9<>+0(SB), Y8
+	VFMADD231PD  constant8<>+0(SB), Y4, Y8
+	VMOVUPS      constant10<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant11<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
 	VMOVUPS      constant12<>+0(SB), Y9
-	VFMADD231PD  constant13<>+0(SB), Y2, Y9
-	VMOVUPS      constant14<>+0(SB), Y10
-	VFMADD231PD  constant15<>+0(SB), Y2, Y10
-	VMOVUPS      constant16<>+0(SB), Y11
-	VFMADD231PD  constant17<>+0(SB), Y2, Y11
-	VFMADD231PD  Y11, Y1, Y10
-	VFMADD231PD  Y10, Y1, Y9
-	VFMADD231PD  Y9, Y1, Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant1<>+0(SB), Y6, Y1
-	VFNMADD231PD Y6, Y2, Y1
-	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  constant9<>+0(SB), Y3, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  constant11<>+0(SB), Y3, Y5
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VSUBPD       Y1, Y8, Y4
+	VADDPD       Y1, Y8, Y9
+	VFMADD231PD  Y9, Y5, Y4
+	VSUBPD       Y1, Y8, Y1
+	VDIVPD       Y4, Y1, Y1
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  constant8<>+0(SB), Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant12<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant13<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       Y2, Y5, Y4
+	VADDPD       Y2, Y5, Y8
+	VFMADD231PD  Y8, Y6, Y4
+	VSUBPD       Y2, Y5, Y2
+	VDIVPD       Y4, Y2, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  constant8<>+0(SB), Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
 	VMOVUPS      constant12<>+0(SB), Y6
-	VFMADD231PD  constant13<>+0(SB), Y3, Y6
-	VMOVUPS      constant14<>+0(SB), Y9
-	VFMADD231PD  constant15<>+0(SB), Y3, Y9
-	VMOVUPS      constant16<>+0(SB), Y10
-	VFMADD231PD  constant17<>+0(SB), Y3, Y10
-	VFMADD231PD  Y10, Y2, Y9
-	VFMADD231PD  Y9, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant1<>+0(SB), Y7, Y2
-	VFNMADD231PD Y7, Y3, Y2
-	VMOVUPS      constant1<>+0(SB), Y3
-	VDIVPD       Y8, Y3, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
-	VDIVPD       Y0, Y4, Y0
-	VMOVUPS      constant1<>+0(SB), Y4
-	VDIVPD       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
-	VDIVPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant13<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y3, Y5, Y4
+	VADDPD       Y3, Y5, Y6
+	VFMADD231PD  Y6, Y7, Y4
+	VSUBPD       Y3, Y5, Y3
+	VDIVPD       Y4, Y3, Y3
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
-	VMOVUPS      Y3, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
-	VMOVUPS      Y1, 64(SI)(BX*1)
-	VMOVUPS      Y2, 96(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
+	VMOVUPS      Y2, 64(SI)(BX*1)
+	VMOVUPS      Y3, 96(SI)(BX*1)
 	ADDQ         $+128, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -2801,48 +2733,40 @@ skip11:
 	VFNMADD231PD constant7<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  constant9<>+0(SB), Y0, Y5
+	VMOVUPS      constant9<>+0(SB), Y5
+	VFMADD231PD  constant8<>+0(SB), Y4, Y5
 	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  constant11<>+0(SB), Y0, Y6
-	VMOVUPS      constant12<>+0(SB), Y7
-	VFMADD231PD  constant13<>+0(SB), Y0, Y7
-	VMOVUPS      constant14<>+0(SB), Y8
-	VFMADD231PD  constant15<>+0(SB), Y0, Y8
-	VMOVUPS      constant16<>+0(SB), Y9
-	VFMADD231PD  constant17<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant11<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant1<>+0(SB), Y2, Y4
-	VFNMADD231PD Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant8<>+0(SB), Y2
-	VFMADD231PD  constant9<>+0(SB), Y1, Y2
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  constant11<>+0(SB), Y1, Y5
 	VMOVUPS      constant12<>+0(SB), Y6
-	VFMADD231PD  constant13<>+0(SB), Y1, Y6
-	VMOVUPS      constant14<>+0(SB), Y7
-	VFMADD231PD  constant15<>+0(SB), Y1, Y7
-	VMOVUPS      constant16<>+0(SB), Y8
-	VFMADD231PD  constant17<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant1<>+0(SB), Y3, Y0
-	VFNMADD231PD Y3, Y1, Y0
-	VMOVUPS      constant1<>+0(SB), Y1
-	VDIVPD       Y4, Y1, Y1
-	VMOVUPS      constant1<>+0(SB), Y2
-	VDIVPD       Y0, Y2, Y0
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant13<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y0, Y5, Y4
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant9<>+0(SB), Y4
+	VFMADD231PD  constant8<>+0(SB), Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant13<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       Y1, Y4, Y2
+	VADDPD       Y1, Y4, Y5
+	VFMADD231PD  Y5, Y3, Y2
+	VSUBPD       Y1, Y4, Y1
+	VDIVPD       Y2, Y1, Y1
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -2881,24 +2805,20 @@ skip16:
 	VFNMADD231PD constant7<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant8<>+0(SB), Y3
-	VFMADD231PD  constant9<>+0(SB), Y0, Y3
+	VMOVUPS      constant9<>+0(SB), Y3
+	VFMADD231PD  constant8<>+0(SB), Y2, Y3
 	VMOVUPS      constant10<>+0(SB), Y4
-	VFMADD231PD  constant11<>+0(SB), Y0, Y4
-	VMOVUPS      constant12<>+0(SB), Y5
-	VFMADD231PD  constant13<>+0(SB), Y0, Y5
-	VMOVUPS      constant14<>+0(SB), Y6
-	VFMADD231PD  constant15<>+0(SB), Y0, Y6
-	VMOVUPS      constant16<>+0(SB), Y7
-	VFMADD231PD  constant17<>+0(SB), Y0, Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant11<>+0(SB), Y3
 	VFMADD231PD  Y4, Y2, Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VADDPD       constant1<>+0(SB), Y1, Y2
-	VFNMADD231PD Y1, Y0, Y2
-	VMOVUPS      constant1<>+0(SB), Y0
+	VMOVUPS      constant12<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant13<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       Y0, Y3, Y2
+	VADDPD       Y0, Y3, Y4
+	VFMADD231PD  Y4, Y1, Y2
+	VSUBPD       Y0, Y3, Y0
 	VDIVPD       Y2, Y0, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
@@ -2943,24 +2863,20 @@ skip19:
 	VFNMADD231PD constant7<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant8<>+0(SB), Y3
-	VFMADD231PD  constant9<>+0(SB), Y0, Y3
+	VMOVUPS      constant9<>+0(SB), Y3
+	VFMADD231PD  constant8<>+0(SB), Y2, Y3
 	VMOVUPS      constant10<>+0(SB), Y4
-	VFMADD231PD  constant11<>+0(SB), Y0, Y4
-	VMOVUPS      constant12<>+0(SB), Y5
-	VFMADD231PD  constant13<>+0(SB), Y0, Y5
-	VMOVUPS      constant14<>+0(SB), Y6
-	VFMADD231PD  constant15<>+0(SB), Y0, Y6
-	VMOVUPS      constant16<>+0(SB), Y7
-	VFMADD231PD  constant17<>+0(SB), Y0, Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant11<>+0(SB), Y3
 	VFMADD231PD  Y4, Y2, Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VADDPD       constant1<>+0(SB), Y1, Y2
-	VFNMADD231PD Y1, Y0, Y2
-	VMOVUPS      constant1<>+0(SB), Y0
+	VMOVUPS      constant12<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant13<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       Y0, Y3, Y2
+	VADDPD       Y0, Y3, Y4
+	VFMADD231PD  Y4, Y1, Y2
+	VSUBPD       Y0, Y3, Y0
 	VDIVPD       Y2, Y0, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
@@ -3042,131 +2958,119 @@ skip8:
 	VMOVAPS      Y3, Y3
 
 skip4:
-	VMOVUPS      constant18<>+0(SB), Y4
+	VMOVUPS      constant14<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant15<>+0(SB), Y4
 	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant18<>+0(SB), Y4
+	VMOVUPS      constant14<>+0(SB), Y4
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant15<>+0(SB), Y4
 	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant18<>+0(SB), Y4
+	VMOVUPS      constant14<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant15<>+0(SB), Y4
 	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant18<>+0(SB), Y4
+	VMOVUPS      constant14<>+0(SB), Y4
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant19<>+0(SB), Y4
+	VMOVUPS      constant15<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	VMOVUPS      constant4<>+0(SB), Y4
-	VFMADD231PD  constant20<>+0(SB), Y0, Y4
+	VFMADD231PD  constant16<>+0(SB), Y0, Y4
 	VMOVUPS      constant4<>+0(SB), Y5
-	VFMADD231PD  constant20<>+0(SB), Y1, Y5
+	VFMADD231PD  constant16<>+0(SB), Y1, Y5
 	VMOVUPS      constant4<>+0(SB), Y6
-	VFMADD231PD  constant20<>+0(SB), Y2, Y6
+	VFMADD231PD  constant16<>+0(SB), Y2, Y6
 	VMOVUPS      constant4<>+0(SB), Y7
-	VFMADD231PD  constant20<>+0(SB), Y3, Y7
+	VFMADD231PD  constant16<>+0(SB), Y3, Y7
 	VSUBPD       constant4<>+0(SB), Y4, Y8
-	VFNMADD231PD constant21<>+0(SB), Y8, Y0
+	VFNMADD231PD constant17<>+0(SB), Y8, Y0
 	VPSLLQ       $0x34, Y4, Y4
 	VSUBPD       constant4<>+0(SB), Y5, Y8
-	VFNMADD231PD constant21<>+0(SB), Y8, Y1
+	VFNMADD231PD constant17<>+0(SB), Y8, Y1
 	VPSLLQ       $0x34, Y5, Y5
 	VSUBPD       constant4<>+0(SB), Y6, Y8
-	VFNMADD231PD constant21<>+0(SB), Y8, Y2
+	VFNMADD231PD constant17<>+0(SB), Y8, Y2
 	VPSLLQ       $0x34, Y6, Y6
 	VSUBPD       constant4<>+0(SB), Y7, Y8
-	VFNMADD231PD constant21<>+0(SB), Y8, Y3
+	VFNMADD231PD constant17<>+0(SB), Y8, Y3
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant22<>+0(SB), Y9
-	VFMADD231PD  constant23<>+0(SB), Y0, Y9
-	VMOVUPS      constant24<>+0(SB), Y10
-	VFMADD231PD  constant25<>+0(SB), Y0, Y10
-	VMOVUPS      constant26<>+0(SB), Y11
-	VFMADD231PD  constant27<>+0(SB), Y0, Y11
-	VMOVUPS      constant28<>+0(SB), Y12
-	VFMADD231PD  constant29<>+0(SB), Y0, Y12
-	VMOVUPS      constant30<>+0(SB), Y13
-	VFMADD231PD  constant31<>+0(SB), Y0, Y13
-	VFMADD231PD  Y13, Y8, Y12
-	VFMADD231PD  Y12, Y8, Y11
-	VFMADD231PD  Y11, Y8, Y10
+	VMOVUPS      constant19<>+0(SB), Y9
+	VFMADD231PD  constant18<>+0(SB), Y8, Y9
+	VMOVUPS      constant20<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant21<>+0(SB), Y9
 	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VADDPD       constant32<>+0(SB), Y4, Y8
-	VMULPD       constant33<>+0(SB), Y4, Y4
-	VFMADD231PD  Y4, Y0, Y8
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  constant23<>+0(SB), Y1, Y4
-	VMOVUPS      constant24<>+0(SB), Y9
-	VFMADD231PD  constant25<>+0(SB), Y1, Y9
-	VMOVUPS      constant26<>+0(SB), Y10
-	VFMADD231PD  constant27<>+0(SB), Y1, Y10
-	VMOVUPS      constant28<>+0(SB), Y11
-	VFMADD231PD  constant29<>+0(SB), Y1, Y11
-	VMOVUPS      constant30<>+0(SB), Y12
-	VFMADD231PD  constant31<>+0(SB), Y1, Y12
-	VFMADD231PD  Y12, Y0, Y11
-	VFMADD231PD  Y11, Y0, Y10
-	VFMADD231PD  Y10, Y0, Y9
-	VFMADD231PD  Y9, Y0, Y4
-	VFMADD231PD  Y4, Y0, Y1
-	VADDPD       constant32<>+0(SB), Y5, Y0
-	VMULPD       constant33<>+0(SB), Y5, Y4
-	VFMADD231PD  Y4, Y1, Y0
-	VMULPD       Y2, Y2, Y1
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  constant23<>+0(SB), Y2, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y2, Y5
-	VMOVUPS      constant26<>+0(SB), Y9
-	VFMADD231PD  constant27<>+0(SB), Y2, Y9
-	VMOVUPS      constant28<>+0(SB), Y10
-	VFMADD231PD  constant29<>+0(SB), Y2, Y10
-	VMOVUPS      constant30<>+0(SB), Y11
-	VFMADD231PD  constant31<>+0(SB), Y2, Y11
-	VFMADD231PD  Y11, Y1, Y10
-	VFMADD231PD  Y10, Y1, Y9
-	VFMADD231PD  Y9, Y1, Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VFMADD231PD  Y4, Y1, Y2
-	VADDPD       constant32<>+0(SB), Y6, Y1
-	VMULPD       constant33<>+0(SB), Y6, Y4
-	VFMADD231PD  Y4, Y2, Y1
-	VMULPD       Y3, Y3, Y2
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  constant23<>+0(SB), Y3, Y4
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y3, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y3, Y6
-	VMOVUPS      constant28<>+0(SB), Y9
-	VFMADD231PD  constant29<>+0(SB), Y3, Y9
-	VMOVUPS      constant30<>+0(SB), Y10
-	VFMADD231PD  constant31<>+0(SB), Y3, Y10
-	VFMADD231PD  Y10, Y2, Y9
-	VFMADD231PD  Y9, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VADDPD       constant32<>+0(SB), Y7, Y2
-	VMULPD       constant33<>+0(SB), Y7, Y4
-	VFMADD231PD  Y4, Y3, Y2
-	VADDPD       constant33<>+0(SB), Y8, Y3
-	VDIVPD       Y3, Y8, Y3
-	VADDPD       constant33<>+0(SB), Y0, Y4
-	VDIVPD       Y4, Y0, Y0
-	VADDPD       constant33<>+0(SB), Y1, Y4
-	VDIVPD       Y4, Y1, Y1
-	VADDPD       constant33<>+0(SB), Y2, Y4
-	VDIVPD       Y4, Y2, Y2
+	VMOVUPS      constant22<>+0(SB), Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPS      constant1<>+0(SB), Y9
+	VFMADD231PD  Y10, Y8, Y9
+	VSUBPD       constant1<>+0(SB), Y4, Y8
+	VADDPD       constant1<>+0(SB), Y4, Y4
+	VMULPD       Y0, Y4, Y10
+	VMULPD       Y0, Y8, Y0
+	VFMADD231PD  Y9, Y8, Y10
+	VFMADD231PD  Y9, Y4, Y0
+	VDIVPD       Y0, Y10, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant19<>+0(SB), Y8
+	VFMADD231PD  constant18<>+0(SB), Y4, Y8
+	VMOVUPS      constant20<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant21<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VMOVUPS      constant22<>+0(SB), Y9
+	VFMADD231PD  Y8, Y4, Y9
+	VMOVUPS      constant1<>+0(SB), Y8
+	VFMADD231PD  Y9, Y4, Y8
+	VSUBPD       constant1<>+0(SB), Y5, Y4
+	VADDPD       constant1<>+0(SB), Y5, Y5
+	VMULPD       Y1, Y5, Y9
+	VMULPD       Y1, Y4, Y1
+	VFMADD231PD  Y8, Y4, Y9
+	VFMADD231PD  Y8, Y5, Y1
+	VDIVPD       Y1, Y9, Y1
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant19<>+0(SB), Y5
+	VFMADD231PD  constant18<>+0(SB), Y4, Y5
+	VMOVUPS      constant20<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant21<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant22<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y6, Y4
+	VADDPD       constant1<>+0(SB), Y6, Y6
+	VMULPD       Y2, Y6, Y8
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y6, Y2
+	VDIVPD       Y2, Y8, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant19<>+0(SB), Y5
+	VFMADD231PD  constant18<>+0(SB), Y4, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant21<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant22<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y7, Y4
+	VADDPD       constant1<>+0(SB), Y7, Y6
+	VMULPD       Y3, Y6, Y7
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y3
+	VDIVPD       Y3, Y7, Y3
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
-	VMOVUPS      Y3, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
-	VMOVUPS      Y1, 64(SI)(BX*1)
-	VMOVUPS      Y2, 96(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
+	VMOVUPS      Y2, 64(SI)(BX*1)
+	VMOVUPS      Y3, 96(SI)(BX*1)
 	ADDQ         $+128, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -3206,69 +3110,63 @@ skip13:
 	VMOVAPS      Y1, Y1
 
 skip11:
-	VMOVUPS      constant18<>+0(SB), Y2
+	VMOVUPS      constant14<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant15<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant18<>+0(SB), Y2
+	VMOVUPS      constant14<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant19<>+0(SB), Y2
+	VMOVUPS      constant15<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant20<>+0(SB), Y0, Y2
+	VFMADD231PD  constant16<>+0(SB), Y0, Y2
 	VMOVUPS      constant4<>+0(SB), Y3
-	VFMADD231PD  constant20<>+0(SB), Y1, Y3
+	VFMADD231PD  constant16<>+0(SB), Y1, Y3
 	VSUBPD       constant4<>+0(SB), Y2, Y4
-	VFNMADD231PD constant21<>+0(SB), Y4, Y0
+	VFNMADD231PD constant17<>+0(SB), Y4, Y0
 	VPSLLQ       $0x34, Y2, Y2
 	VSUBPD       constant4<>+0(SB), Y3, Y4
-	VFNMADD231PD constant21<>+0(SB), Y4, Y1
+	VFNMADD231PD constant17<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  constant23<>+0(SB), Y0, Y5
-	VMOVUPS      constant24<>+0(SB), Y6
-	VFMADD231PD  constant25<>+0(SB), Y0, Y6
-	VMOVUPS      constant26<>+0(SB), Y7
-	VFMADD231PD  constant27<>+0(SB), Y0, Y7
-	VMOVUPS      constant28<>+0(SB), Y8
-	VFMADD231PD  constant29<>+0(SB), Y0, Y8
-	VMOVUPS      constant30<>+0(SB), Y9
-	VFMADD231PD  constant31<>+0(SB), Y0, Y9
-	VFMADD231PD  Y9, Y4, Y8
-	VFMADD231PD  Y8, Y4, Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VMOVUPS      constant19<>+0(SB), Y5
+	VFMADD231PD  constant18<>+0(SB), Y4, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant21<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VADDPD       constant32<>+0(SB), Y2, Y4
-	VMULPD       constant33<>+0(SB), Y2, Y2
-	VFMADD231PD  Y2, Y0, Y4
-	VMULPD       Y1, Y1, Y0
-	VMOVUPS      constant22<>+0(SB), Y2
-	VFMADD231PD  constant23<>+0(SB), Y1, Y2
-	VMOVUPS      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y1, Y5
-	VMOVUPS      constant26<>+0(SB), Y6
-	VFMADD231PD  constant27<>+0(SB), Y1, Y6
-	VMOVUPS      constant28<>+0(SB), Y7
-	VFMADD231PD  constant29<>+0(SB), Y1, Y7
-	VMOVUPS      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y1, Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VFMADD231PD  Y5, Y0, Y2
-	VFMADD231PD  Y2, Y0, Y1
-	VADDPD       constant32<>+0(SB), Y3, Y0
-	VMULPD       constant33<>+0(SB), Y3, Y2
-	VFMADD231PD  Y2, Y1, Y0
-	VADDPD       constant33<>+0(SB), Y4, Y1
-	VDIVPD       Y1, Y4, Y1
-	VADDPD       constant33<>+0(SB), Y0, Y2
-	VDIVPD       Y2, Y0, Y0
+	VMOVUPS      constant22<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y2, Y4
+	VADDPD       constant1<>+0(SB), Y2, Y2
+	VMULPD       Y0, Y2, Y6
+	VMULPD       Y0, Y4, Y0
+	VFMADD231PD  Y5, Y4, Y6
+	VFMADD231PD  Y5, Y2, Y0
+	VDIVPD       Y0, Y6, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant19<>+0(SB), Y4
+	VFMADD231PD  constant18<>+0(SB), Y2, Y4
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant21<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant22<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant1<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant1<>+0(SB), Y3, Y2
+	VADDPD       constant1<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
+	VDIVPD       Y1, Y5, Y1
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	VMOVUPS      Y0, 32(SI)(BX*1)
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -3296,36 +3194,33 @@ skip17:
 	VMOVAPS      Y0, Y0
 
 skip16:
-	VMOVUPS      constant18<>+0(SB), Y1
+	VMOVUPS      constant14<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VMOVUPS      constant19<>+0(SB), Y1
+	VMOVUPS      constant15<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
 	VMOVUPS      constant4<>+0(SB), Y1
-	VFMADD231PD  constant20<>+0(SB), Y0, Y1
+	VFMADD231PD  constant16<>+0(SB), Y0, Y1
 	VSUBPD       constant4<>+0(SB), Y1, Y2
-	VFNMADD231PD constant21<>+0(SB), Y2, Y0
+	VFNMADD231PD constant17<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant22<>+0(SB), Y3
-	VFMADD231PD  constant23<>+0(SB), Y0, Y3
-	VMOVUPS      constant24<>+0(SB), Y4
-	VFMADD231PD  constant25<>+0(SB), Y0, Y4
-	VMOVUPS      constant26<>+0(SB), Y5
-	VFMADD231PD  constant27<>+0(SB), Y0, Y5
-	VMOVUPS      constant28<>+0(SB), Y6
-	VFMADD231PD  constant29<>+0(SB), Y0, Y6
-	VMOVUPS      constant30<>+0(SB), Y7
-	VFMADD231PD  constant31<>+0(SB), Y0, Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant19<>+0(SB), Y3
+	VFMADD231PD  constant18<>+0(SB), Y2, Y3
+	VMOVUPS      constant20<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant21<>+0(SB), Y3
 	VFMADD231PD  Y4, Y2, Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VADDPD       constant32<>+0(SB), Y1, Y2
-	VMULPD       constant33<>+0(SB), Y1, Y1
-	VFMADD231PD  Y1, Y0, Y2
-	VADDPD       constant33<>+0(SB), Y2, Y0
-	VDIVPD       Y0, Y2, Y0
+	VMOVUPS      constant22<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       constant1<>+0(SB), Y1, Y2
+	VADDPD       constant1<>+0(SB), Y1, Y1
+	VMULPD       Y0, Y1, Y4
+	VMULPD       Y0, Y2, Y0
+	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD  Y3, Y1, Y0
+	VDIVPD       Y0, Y4, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         $+32, BX
@@ -3358,36 +3253,33 @@ skip20:
 	VMOVAPS      Y0, Y0
 
 skip19:
-	VMOVUPS      constant18<>+0(SB), Y1
+	VMOVUPS      constant14<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VMOVUPS      constant19<>+0(SB), Y1
+	VMOVUPS      constant15<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
 	VMOVUPS      constant4<>+0(SB), Y1
-	VFMADD231PD  constant20<>+0(SB), Y0, Y1
+	VFMADD231PD  constant16<>+0(SB), Y0, Y1
 	VSUBPD       constant4<>+0(SB), Y1, Y2
-	VFNMADD231PD constant21<>+0(SB), Y2, Y0
+	VFNMADD231PD constant17<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant22<>+0(SB), Y3
-	VFMADD231PD  constant23<>+0(SB), Y0, Y3
-	VMOVUPS      constant24<>+0(SB), Y4
-	VFMADD231PD  constant25<>+0(SB), Y0, Y4
-	VMOVUPS      constant26<>+0(SB), Y5
-	VFMADD231PD  constant27<>+0(SB), Y0, Y5
-	VMOVUPS      constant28<>+0(SB), Y6
-	VFMADD231PD  constant29<>+0(SB), Y0, Y6
-	VMOVUPS      constant30<>+0(SB), Y7
-	VFMADD231PD  constant31<>+0(SB), Y0, Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant19<>+0(SB), Y3
+	VFMADD231PD  constant18<>+0(SB), Y2, Y3
+	VMOVUPS      constant20<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant21<>+0(SB), Y3
 	VFMADD231PD  Y4, Y2, Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VADDPD       constant32<>+0(SB), Y1, Y2
-	VMULPD       constant33<>+0(SB), Y1, Y1
-	VFMADD231PD  Y1, Y0, Y2
-	VADDPD       constant33<>+0(SB), Y2, Y0
-	VDIVPD       Y0, Y2, Y0
+	VMOVUPS      constant22<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       constant1<>+0(SB), Y1, Y2
+	VADDPD       constant1<>+0(SB), Y1, Y1
+	VMULPD       Y0, Y1, Y4
+	VMULPD       Y0, Y2, Y0
+	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD  Y3, Y1, Y0
+	VDIVPD       Y0, Y4, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)

@@ -482,18 +482,13 @@ skip4:
 	VMULPS       Z1, Z1, Z3
 	VBROADCASTSD constant7<>+0(SB), Z4
 	VBROADCASTSD constant8<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSD constant9<>+0(SB), Z5
-	VBROADCASTSD constant10<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant11<>+0(SB), Z6
-	VFMADD231PS  Z6, Z3, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSD constant9<>+0(SB), Z4
 	VFMADD231PS  Z5, Z3, Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSD constant0<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z3
-	VFNMADD231PS Z2, Z1, Z3
-	VBROADCASTSD constant0<>+0(SB), Z1
+	VSUBPS       Z1, Z4, Z3
+	VADDPS       Z1, Z4, Z5
+	VFMADD231PS  Z5, Z2, Z3
+	VSUBPS       Z1, Z4, Z1
 	VDIVPS       Z3, Z1, Z1
 	VBROADCASTSD constant0<>+0(SB), Z2
 	VSUBPS       Z1, Z2, Z2
@@ -560,18 +555,13 @@ skip8:
 	VMULPS       Z1, Z1, Z3
 	VBROADCASTSD constant7<>+0(SB), Z4
 	VBROADCASTSD constant8<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSD constant9<>+0(SB), Z5
-	VBROADCASTSD constant10<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant11<>+0(SB), Z6
-	VFMADD231PS  Z6, Z3, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSD constant9<>+0(SB), Z4
 	VFMADD231PS  Z5, Z3, Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSD constant0<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z3
-	VFNMADD231PS Z2, Z1, Z3
-	VBROADCASTSD constant0<>+0(SB), Z1
+	VSUBPS       Z1, Z4, Z3
+	VADDPS       Z1, Z4, Z5
+	VFMADD231PS  Z5, Z2, Z3
+	VSUBPS       Z1, Z4, Z1
 	VDIVPS       Z3, Z1, Z1
 	VBROADCASTSD constant0<>+0(SB), Z2
 	VSUBPS       Z1, Z2, Z2
@@ -637,35 +627,23 @@ DATA constant6<>+16(SB)/8, $0x395e8083395e8083
 DATA constant6<>+24(SB)/8, $0x395e8083395e8083
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
-DATA constant7<>+0(SB)/8, $0xbf000000bf000000
-DATA constant7<>+8(SB)/8, $0xbf000000bf000000
-DATA constant7<>+16(SB)/8, $0xbf000000bf000000
-DATA constant7<>+24(SB)/8, $0xbf000000bf000000
+DATA constant7<>+0(SB)/8, $0x3b3586793b358679
+DATA constant7<>+8(SB)/8, $0x3b3586793b358679
+DATA constant7<>+16(SB)/8, $0x3b3586793b358679
+DATA constant7<>+24(SB)/8, $0x3b3586793b358679
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
-DATA constant8<>+0(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constant8<>+8(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constant8<>+16(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constant8<>+24(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constant8<>+0(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constant8<>+8(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constant8<>+16(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constant8<>+24(SB)/8, $0xbe2aaaa3be2aaaa3
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constant9<>+8(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constant9<>+16(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constant9<>+24(SB)/8, $0xbd2aaa75bd2aaa75
+DATA constant9<>+0(SB)/8, $0xc0000000c0000000
+DATA constant9<>+8(SB)/8, $0xc0000000c0000000
+DATA constant9<>+16(SB)/8, $0xc0000000c0000000
+DATA constant9<>+24(SB)/8, $0xc0000000c0000000
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
-
-DATA constant10<>+0(SB)/8, $0x3c0905b33c0905b3
-DATA constant10<>+8(SB)/8, $0x3c0905b33c0905b3
-DATA constant10<>+16(SB)/8, $0x3c0905b33c0905b3
-DATA constant10<>+24(SB)/8, $0x3c0905b33c0905b3
-GLOBL constant10<>(SB), RODATA|NOPTR, $32
-
-DATA constant11<>+0(SB)/8, $0xbab6a151bab6a151
-DATA constant11<>+8(SB)/8, $0xbab6a151bab6a151
-DATA constant11<>+16(SB)/8, $0xbab6a151bab6a151
-DATA constant11<>+24(SB)/8, $0xbab6a151bab6a151
-GLOBL constant11<>(SB), RODATA|NOPTR, $32
 
 // func avx512ActivateTanhFunctionFloat32(args *byte)
 // Requires: AVX, AVX512F
@@ -701,35 +679,31 @@ skip5:
 	VMOVAPS      Z0, Z0
 
 skip4:
-	VBROADCASTSD constant12<>+0(SB), Z1
+	VBROADCASTSD constant10<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z1
-	VBROADCASTSD constant13<>+0(SB), Z2
+	VBROADCASTSD constant11<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSD constant3<>+0(SB), Z2
-	VBROADCASTSD constant14<>+0(SB), Z3
+	VBROADCASTSD constant12<>+0(SB), Z3
 	VFMADD231PS  Z3, Z1, Z2
 	VBROADCASTSD constant3<>+0(SB), Z3
 	VSUBPS       Z3, Z2, Z3
-	VBROADCASTSD constant15<>+0(SB), Z4
+	VBROADCASTSD constant13<>+0(SB), Z4
 	VFNMADD231PS Z4, Z3, Z1
 	VPSLLD       $0x17, Z2, Z2
 	VMULPS       Z1, Z1, Z3
+	VBROADCASTSD constant14<>+0(SB), Z4
+	VBROADCASTSD constant15<>+0(SB), Z5
+	VFMADD231PS  Z4, Z3, Z5
 	VBROADCASTSD constant0<>+0(SB), Z4
-	VBROADCASTSD constant16<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSD constant17<>+0(SB), Z5
-	VBROADCASTSD constant18<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant19<>+0(SB), Z6
-	VFMADD231PS  Z6, Z3, Z5
 	VFMADD231PS  Z5, Z3, Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSD constant20<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z3
-	VBROADCASTSD constant21<>+0(SB), Z4
-	VMULPS       Z4, Z2, Z2
-	VFMADD231PS  Z2, Z1, Z3
-	VADDPS       Z4, Z3, Z1
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z5
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z1, Z2, Z3
+	VMULPS       Z1, Z5, Z1
+	VFMADD231PS  Z4, Z5, Z3
+	VFMADD231PS  Z4, Z2, Z1
 	VDIVPS       Z1, Z3, Z1
 	VBROADCASTSD constant0<>+0(SB), Z2
 	VFNMADD231PS Z1, Z1, Z2
@@ -778,35 +752,31 @@ skip9:
 	VMOVAPS      Z0, Z0
 
 skip8:
-	VBROADCASTSD constant12<>+0(SB), Z1
+	VBROADCASTSD constant10<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z1
-	VBROADCASTSD constant13<>+0(SB), Z2
+	VBROADCASTSD constant11<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSD constant3<>+0(SB), Z2
-	VBROADCASTSD constant14<>+0(SB), Z3
+	VBROADCASTSD constant12<>+0(SB), Z3
 	VFMADD231PS  Z3, Z1, Z2
 	VBROADCASTSD constant3<>+0(SB), Z3
 	VSUBPS       Z3, Z2, Z3
-	VBROADCASTSD constant15<>+0(SB), Z4
+	VBROADCASTSD constant13<>+0(SB), Z4
 	VFNMADD231PS Z4, Z3, Z1
 	VPSLLD       $0x17, Z2, Z2
 	VMULPS       Z1, Z1, Z3
+	VBROADCASTSD constant14<>+0(SB), Z4
+	VBROADCASTSD constant15<>+0(SB), Z5
+	VFMADD231PS  Z4, Z3, Z5
 	VBROADCASTSD constant0<>+0(SB), Z4
-	VBROADCASTSD constant16<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSD constant17<>+0(SB), Z5
-	VBROADCASTSD constant18<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant19<>+0(SB), Z6
-	VFMADD231PS  Z6, Z3, Z5
 	VFMADD231PS  Z5, Z3, Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSD constant20<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z3
-	VBROADCASTSD constant21<>+0(SB), Z4
-	VMULPS       Z4, Z2, Z2
-	VFMADD231PS  Z2, Z1, Z3
-	VADDPS       Z4, Z3, Z1
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z5
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z1, Z2, Z3
+	VMULPS       Z1, Z5, Z1
+	VFMADD231PS  Z4, Z5, Z3
+	VFMADD231PS  Z4, Z2, Z1
 	VDIVPS       Z1, Z3, Z1
 	VBROADCASTSD constant0<>+0(SB), Z2
 	VFNMADD231PS Z1, Z1, Z2
@@ -835,65 +805,41 @@ skip7:
 	VZEROUPPER
 	RET
 
-DATA constant12<>+0(SB)/8, $0x422e0000422e0000
-DATA constant12<>+8(SB)/8, $0x422e0000422e0000
-DATA constant12<>+16(SB)/8, $0x422e0000422e0000
-DATA constant12<>+24(SB)/8, $0x422e0000422e0000
+DATA constant10<>+0(SB)/8, $0x422e0000422e0000
+DATA constant10<>+8(SB)/8, $0x422e0000422e0000
+DATA constant10<>+16(SB)/8, $0x422e0000422e0000
+DATA constant10<>+24(SB)/8, $0x422e0000422e0000
+GLOBL constant10<>(SB), RODATA|NOPTR, $32
+
+DATA constant11<>+0(SB)/8, $0xc22e0000c22e0000
+DATA constant11<>+8(SB)/8, $0xc22e0000c22e0000
+DATA constant11<>+16(SB)/8, $0xc22e0000c22e0000
+DATA constant11<>+24(SB)/8, $0xc22e0000c22e0000
+GLOBL constant11<>(SB), RODATA|NOPTR, $32
+
+DATA constant12<>+0(SB)/8, $0x4038aa3b4038aa3b
+DATA constant12<>+8(SB)/8, $0x4038aa3b4038aa3b
+DATA constant12<>+16(SB)/8, $0x4038aa3b4038aa3b
+DATA constant12<>+24(SB)/8, $0x4038aa3b4038aa3b
 GLOBL constant12<>(SB), RODATA|NOPTR, $32
 
-DATA constant13<>+0(SB)/8, $0xc22e0000c22e0000
-DATA constant13<>+8(SB)/8, $0xc22e0000c22e0000
-DATA constant13<>+16(SB)/8, $0xc22e0000c22e0000
-DATA constant13<>+24(SB)/8, $0xc22e0000c22e0000
+DATA constant13<>+0(SB)/8, $0x3eb172183eb17218
+DATA constant13<>+8(SB)/8, $0x3eb172183eb17218
+DATA constant13<>+16(SB)/8, $0x3eb172183eb17218
+DATA constant13<>+24(SB)/8, $0x3eb172183eb17218
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
-DATA constant14<>+0(SB)/8, $0x4038aa3b4038aa3b
-DATA constant14<>+8(SB)/8, $0x4038aa3b4038aa3b
-DATA constant14<>+16(SB)/8, $0x4038aa3b4038aa3b
-DATA constant14<>+24(SB)/8, $0x4038aa3b4038aa3b
+DATA constant14<>+0(SB)/8, $0xbcb58679bcb58679
+DATA constant14<>+8(SB)/8, $0xbcb58679bcb58679
+DATA constant14<>+16(SB)/8, $0xbcb58679bcb58679
+DATA constant14<>+24(SB)/8, $0xbcb58679bcb58679
 GLOBL constant14<>(SB), RODATA|NOPTR, $32
 
-DATA constant15<>+0(SB)/8, $0x3eb172183eb17218
-DATA constant15<>+8(SB)/8, $0x3eb172183eb17218
-DATA constant15<>+16(SB)/8, $0x3eb172183eb17218
-DATA constant15<>+24(SB)/8, $0x3eb172183eb17218
+DATA constant15<>+0(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constant15<>+8(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constant15<>+16(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constant15<>+24(SB)/8, $0x3eaaaaa33eaaaaa3
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
-
-DATA constant16<>+0(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constant16<>+8(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constant16<>+16(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constant16<>+24(SB)/8, $0x3f2aaa6e3f2aaa6e
-GLOBL constant16<>(SB), RODATA|NOPTR, $32
-
-DATA constant17<>+0(SB)/8, $0x3eaaaa753eaaaa75
-DATA constant17<>+8(SB)/8, $0x3eaaaa753eaaaa75
-DATA constant17<>+16(SB)/8, $0x3eaaaa753eaaaa75
-DATA constant17<>+24(SB)/8, $0x3eaaaa753eaaaa75
-GLOBL constant17<>(SB), RODATA|NOPTR, $32
-
-DATA constant18<>+0(SB)/8, $0x3e0905b33e0905b3
-DATA constant18<>+8(SB)/8, $0x3e0905b33e0905b3
-DATA constant18<>+16(SB)/8, $0x3e0905b33e0905b3
-DATA constant18<>+24(SB)/8, $0x3e0905b33e0905b3
-GLOBL constant18<>(SB), RODATA|NOPTR, $32
-
-DATA constant19<>+0(SB)/8, $0x3d36a1513d36a151
-DATA constant19<>+8(SB)/8, $0x3d36a1513d36a151
-DATA constant19<>+16(SB)/8, $0x3d36a1513d36a151
-DATA constant19<>+24(SB)/8, $0x3d36a1513d36a151
-GLOBL constant19<>(SB), RODATA|NOPTR, $32
-
-DATA constant20<>+0(SB)/8, $0xbf800000bf800000
-DATA constant20<>+8(SB)/8, $0xbf800000bf800000
-DATA constant20<>+16(SB)/8, $0xbf800000bf800000
-DATA constant20<>+24(SB)/8, $0xbf800000bf800000
-GLOBL constant20<>(SB), RODATA|NOPTR, $32
-
-DATA constant21<>+0(SB)/8, $0x4000000040000000
-DATA constant21<>+8(SB)/8, $0x4000000040000000
-DATA constant21<>+16(SB)/8, $0x4000000040000000
-DATA constant21<>+24(SB)/8, $0x4000000040000000
-GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
 // func avx512ActivateReLUFunctionFloat32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -1579,35 +1525,31 @@ skip4:
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Z1
 	VMULPS       Z1, Z0, Z1
-	VBROADCASTSD constant12<>+0(SB), Z2
+	VBROADCASTSD constant10<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VBROADCASTSD constant13<>+0(SB), Z2
+	VBROADCASTSD constant11<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSD constant3<>+0(SB), Z2
-	VBROADCASTSD constant14<>+0(SB), Z3
+	VBROADCASTSD constant12<>+0(SB), Z3
 	VFMADD231PS  Z3, Z1, Z2
 	VBROADCASTSD constant3<>+0(SB), Z3
 	VSUBPS       Z3, Z2, Z3
-	VBROADCASTSD constant15<>+0(SB), Z4
+	VBROADCASTSD constant13<>+0(SB), Z4
 	VFNMADD231PS Z4, Z3, Z1
 	VPSLLD       $0x17, Z2, Z2
 	VMULPS       Z1, Z1, Z3
+	VBROADCASTSD constant14<>+0(SB), Z4
+	VBROADCASTSD constant15<>+0(SB), Z5
+	VFMADD231PS  Z4, Z3, Z5
 	VBROADCASTSD constant0<>+0(SB), Z4
-	VBROADCASTSD constant16<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSD constant17<>+0(SB), Z5
-	VBROADCASTSD constant18<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant19<>+0(SB), Z6
-	VFMADD231PS  Z6, Z3, Z5
 	VFMADD231PS  Z5, Z3, Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSD constant20<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z3
-	VBROADCASTSD constant21<>+0(SB), Z4
-	VMULPS       Z4, Z2, Z2
-	VFMADD231PS  Z2, Z1, Z3
-	VADDPS       Z4, Z3, Z1
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z5
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z1, Z2, Z3
+	VMULPS       Z1, Z5, Z1
+	VFMADD231PS  Z4, Z5, Z3
+	VFMADD231PS  Z4, Z2, Z1
 	VDIVPS       Z1, Z3, Z1
 	VBROADCASTSD constant0<>+0(SB), Z2
 	VFNMADD231PS Z1, Z1, Z2
@@ -1669,35 +1611,31 @@ skip8:
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Z1
 	VMULPS       Z1, Z0, Z1
-	VBROADCASTSD constant12<>+0(SB), Z2
+	VBROADCASTSD constant10<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VBROADCASTSD constant13<>+0(SB), Z2
+	VBROADCASTSD constant11<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSD constant3<>+0(SB), Z2
-	VBROADCASTSD constant14<>+0(SB), Z3
+	VBROADCASTSD constant12<>+0(SB), Z3
 	VFMADD231PS  Z3, Z1, Z2
 	VBROADCASTSD constant3<>+0(SB), Z3
 	VSUBPS       Z3, Z2, Z3
-	VBROADCASTSD constant15<>+0(SB), Z4
+	VBROADCASTSD constant13<>+0(SB), Z4
 	VFNMADD231PS Z4, Z3, Z1
 	VPSLLD       $0x17, Z2, Z2
 	VMULPS       Z1, Z1, Z3
+	VBROADCASTSD constant14<>+0(SB), Z4
+	VBROADCASTSD constant15<>+0(SB), Z5
+	VFMADD231PS  Z4, Z3, Z5
 	VBROADCASTSD constant0<>+0(SB), Z4
-	VBROADCASTSD constant16<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSD constant17<>+0(SB), Z5
-	VBROADCASTSD constant18<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant19<>+0(SB), Z6
-	VFMADD231PS  Z6, Z3, Z5
 	VFMADD231PS  Z5, Z3, Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSD constant20<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z3
-	VBROADCASTSD constant21<>+0(SB), Z4
-	VMULPS       Z4, Z2, Z2
-	VFMADD231PS  Z2, Z1, Z3
-	VADDPS       Z4, Z3, Z1
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z5
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z1, Z2, Z3
+	VMULPS       Z1, Z5, Z1
+	VFMADD231PS  Z4, Z5, Z3
+	VFMADD231PS  Z4, Z2, Z1
 	VDIVPS       Z1, Z3, Z1
 	VBROADCASTSD constant0<>+0(SB), Z2
 	VFNMADD231PS Z1, Z1, Z2
@@ -1771,30 +1709,30 @@ skip5:
 skip4:
 	VXORPS       Z1, Z1, Z1
 	VMINPS       Z0, Z1, Z1
-	VBROADCASTSD constant22<>+0(SB), Z2
+	VBROADCASTSD constant16<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSD constant3<>+0(SB), Z2
-	VBROADCASTSD constant23<>+0(SB), Z3
+	VBROADCASTSD constant17<>+0(SB), Z3
 	VFMADD231PS  Z3, Z1, Z2
 	VBROADCASTSD constant3<>+0(SB), Z3
 	VSUBPS       Z3, Z2, Z3
-	VBROADCASTSD constant24<>+0(SB), Z4
+	VBROADCASTSD constant18<>+0(SB), Z4
 	VFNMADD231PS Z4, Z3, Z1
-	VBROADCASTSD constant25<>+0(SB), Z4
+	VBROADCASTSD constant19<>+0(SB), Z4
 	VFNMADD231PS Z4, Z3, Z1
 	VPSLLD       $0x17, Z2, Z2
 	VMULPS       Z1, Z1, Z3
-	VBROADCASTSD constant26<>+0(SB), Z4
-	VBROADCASTSD constant8<>+0(SB), Z5
+	VBROADCASTSD constant20<>+0(SB), Z4
+	VBROADCASTSD constant21<>+0(SB), Z5
 	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSD constant27<>+0(SB), Z5
-	VBROADCASTSD constant10<>+0(SB), Z6
+	VBROADCASTSD constant22<>+0(SB), Z5
+	VBROADCASTSD constant23<>+0(SB), Z6
 	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant28<>+0(SB), Z6
+	VBROADCASTSD constant24<>+0(SB), Z6
 	VFMADD231PS  Z6, Z3, Z5
 	VFMADD231PS  Z5, Z3, Z4
 	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSD constant20<>+0(SB), Z3
+	VBROADCASTSD constant25<>+0(SB), Z3
 	VADDPS       Z3, Z2, Z3
 	VFMADD231PS  Z2, Z1, Z3
 	VBROADCASTSD constant0<>+0(SB), Z1
@@ -1861,30 +1799,30 @@ skip9:
 skip8:
 	VXORPS       Z1, Z1, Z1
 	VMINPS       Z0, Z1, Z1
-	VBROADCASTSD constant22<>+0(SB), Z2
+	VBROADCASTSD constant16<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSD constant3<>+0(SB), Z2
-	VBROADCASTSD constant23<>+0(SB), Z3
+	VBROADCASTSD constant17<>+0(SB), Z3
 	VFMADD231PS  Z3, Z1, Z2
 	VBROADCASTSD constant3<>+0(SB), Z3
 	VSUBPS       Z3, Z2, Z3
-	VBROADCASTSD constant24<>+0(SB), Z4
+	VBROADCASTSD constant18<>+0(SB), Z4
 	VFNMADD231PS Z4, Z3, Z1
-	VBROADCASTSD constant25<>+0(SB), Z4
+	VBROADCASTSD constant19<>+0(SB), Z4
 	VFNMADD231PS Z4, Z3, Z1
 	VPSLLD       $0x17, Z2, Z2
 	VMULPS       Z1, Z1, Z3
-	VBROADCASTSD constant26<>+0(SB), Z4
-	VBROADCASTSD constant8<>+0(SB), Z5
+	VBROADCASTSD constant20<>+0(SB), Z4
+	VBROADCASTSD constant21<>+0(SB), Z5
 	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSD constant27<>+0(SB), Z5
-	VBROADCASTSD constant10<>+0(SB), Z6
+	VBROADCASTSD constant22<>+0(SB), Z5
+	VBROADCASTSD constant23<>+0(SB), Z6
 	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant28<>+0(SB), Z6
+	VBROADCASTSD constant24<>+0(SB), Z6
 	VFMADD231PS  Z6, Z3, Z5
 	VFMADD231PS  Z5, Z3, Z4
 	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSD constant20<>+0(SB), Z3
+	VBROADCASTSD constant25<>+0(SB), Z3
 	VADDPS       Z3, Z2, Z3
 	VFMADD231PS  Z2, Z1, Z3
 	VBROADCASTSD constant0<>+0(SB), Z1
@@ -1929,47 +1867,65 @@ skip7:
 	VZEROUPPER
 	RET
 
-DATA constant22<>+0(SB)/8, $0xc2ae0000c2ae0000
-DATA constant22<>+8(SB)/8, $0xc2ae0000c2ae0000
-DATA constant22<>+16(SB)/8, $0xc2ae0000c2ae0000
-DATA constant22<>+24(SB)/8, $0xc2ae0000c2ae0000
+DATA constant16<>+0(SB)/8, $0xc2ae0000c2ae0000
+DATA constant16<>+8(SB)/8, $0xc2ae0000c2ae0000
+DATA constant16<>+16(SB)/8, $0xc2ae0000c2ae0000
+DATA constant16<>+24(SB)/8, $0xc2ae0000c2ae0000
+GLOBL constant16<>(SB), RODATA|NOPTR, $32
+
+DATA constant17<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant17<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant17<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant17<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL constant17<>(SB), RODATA|NOPTR, $32
+
+DATA constant18<>+0(SB)/8, $0x3f3180003f318000
+DATA constant18<>+8(SB)/8, $0x3f3180003f318000
+DATA constant18<>+16(SB)/8, $0x3f3180003f318000
+DATA constant18<>+24(SB)/8, $0x3f3180003f318000
+GLOBL constant18<>(SB), RODATA|NOPTR, $32
+
+DATA constant19<>+0(SB)/8, $0xb95e8083b95e8083
+DATA constant19<>+8(SB)/8, $0xb95e8083b95e8083
+DATA constant19<>+16(SB)/8, $0xb95e8083b95e8083
+DATA constant19<>+24(SB)/8, $0xb95e8083b95e8083
+GLOBL constant19<>(SB), RODATA|NOPTR, $32
+
+DATA constant20<>+0(SB)/8, $0x3f0000003f000000
+DATA constant20<>+8(SB)/8, $0x3f0000003f000000
+DATA constant20<>+16(SB)/8, $0x3f0000003f000000
+DATA constant20<>+24(SB)/8, $0x3f0000003f000000
+GLOBL constant20<>(SB), RODATA|NOPTR, $32
+
+DATA constant21<>+0(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constant21<>+8(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constant21<>+16(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constant21<>+24(SB)/8, $0x3e2aaa6e3e2aaa6e
+GLOBL constant21<>(SB), RODATA|NOPTR, $32
+
+DATA constant22<>+0(SB)/8, $0x3d2aaa753d2aaa75
+DATA constant22<>+8(SB)/8, $0x3d2aaa753d2aaa75
+DATA constant22<>+16(SB)/8, $0x3d2aaa753d2aaa75
+DATA constant22<>+24(SB)/8, $0x3d2aaa753d2aaa75
 GLOBL constant22<>(SB), RODATA|NOPTR, $32
 
-DATA constant23<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant23<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant23<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constant23<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant23<>+0(SB)/8, $0x3c0905b33c0905b3
+DATA constant23<>+8(SB)/8, $0x3c0905b33c0905b3
+DATA constant23<>+16(SB)/8, $0x3c0905b33c0905b3
+DATA constant23<>+24(SB)/8, $0x3c0905b33c0905b3
 GLOBL constant23<>(SB), RODATA|NOPTR, $32
 
-DATA constant24<>+0(SB)/8, $0x3f3180003f318000
-DATA constant24<>+8(SB)/8, $0x3f3180003f318000
-DATA constant24<>+16(SB)/8, $0x3f3180003f318000
-DATA constant24<>+24(SB)/8, $0x3f3180003f318000
+DATA constant24<>+0(SB)/8, $0x3ab6a1513ab6a151
+DATA constant24<>+8(SB)/8, $0x3ab6a1513ab6a151
+DATA constant24<>+16(SB)/8, $0x3ab6a1513ab6a151
+DATA constant24<>+24(SB)/8, $0x3ab6a1513ab6a151
 GLOBL constant24<>(SB), RODATA|NOPTR, $32
 
-DATA constant25<>+0(SB)/8, $0xb95e8083b95e8083
-DATA constant25<>+8(SB)/8, $0xb95e8083b95e8083
-DATA constant25<>+16(SB)/8, $0xb95e8083b95e8083
-DATA constant25<>+24(SB)/8, $0xb95e8083b95e8083
+DATA constant25<>+0(SB)/8, $0xbf800000bf800000
+DATA constant25<>+8(SB)/8, $0xbf800000bf800000
+DATA constant25<>+16(SB)/8, $0xbf800000bf800000
+DATA constant25<>+24(SB)/8, $0xbf800000bf800000
 GLOBL constant25<>(SB), RODATA|NOPTR, $32
-
-DATA constant26<>+0(SB)/8, $0x3f0000003f000000
-DATA constant26<>+8(SB)/8, $0x3f0000003f000000
-DATA constant26<>+16(SB)/8, $0x3f0000003f000000
-DATA constant26<>+24(SB)/8, $0x3f0000003f000000
-GLOBL constant26<>(SB), RODATA|NOPTR, $32
-
-DATA constant27<>+0(SB)/8, $0x3d2aaa753d2aaa75
-DATA constant27<>+8(SB)/8, $0x3d2aaa753d2aaa75
-DATA constant27<>+16(SB)/8, $0x3d2aaa753d2aaa75
-DATA constant27<>+24(SB)/8, $0x3d2aaa753d2aaa75
-GLOBL constant27<>(SB), RODATA|NOPTR, $32
-
-DATA constant28<>+0(SB)/8, $0x3ab6a1513ab6a151
-DATA constant28<>+8(SB)/8, $0x3ab6a1513ab6a151
-DATA constant28<>+16(SB)/8, $0x3ab6a1513ab6a151
-DATA constant28<>+24(SB)/8, $0x3ab6a1513ab6a151
-GLOBL constant28<>(SB), RODATA|NOPTR, $32
 
 // func avx512ActivateSoftsignFloat32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -2005,9 +1961,9 @@ skip5:
 	VMOVAPS      Z0, Z0
 
 skip4:
-	VBROADCASTSD constant29<>+0(SB), Z1
+	VBROADCASTSD constant26<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z1
-	VBROADCASTSD constant30<>+0(SB), Z2
+	VBROADCASTSD constant27<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSD constant0<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
@@ -2065,9 +2021,9 @@ skip9:
 	VMOVAPS      Z0, Z0
 
 skip8:
-	VBROADCASTSD constant29<>+0(SB), Z1
+	VBROADCASTSD constant26<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z1
-	VBROADCASTSD constant30<>+0(SB), Z2
+	VBROADCASTSD constant27<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSD constant0<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
@@ -2105,17 +2061,17 @@ skip7:
 	VZEROUPPER
 	RET
 
-DATA constant29<>+0(SB)/8, $0x7149f2ca7149f2ca
-DATA constant29<>+8(SB)/8, $0x7149f2ca7149f2ca
-DATA constant29<>+16(SB)/8, $0x7149f2ca7149f2ca
-DATA constant29<>+24(SB)/8, $0x7149f2ca7149f2ca
-GLOBL constant29<>(SB), RODATA|NOPTR, $32
+DATA constant26<>+0(SB)/8, $0x7149f2ca7149f2ca
+DATA constant26<>+8(SB)/8, $0x7149f2ca7149f2ca
+DATA constant26<>+16(SB)/8, $0x7149f2ca7149f2ca
+DATA constant26<>+24(SB)/8, $0x7149f2ca7149f2ca
+GLOBL constant26<>(SB), RODATA|NOPTR, $32
 
-DATA constant30<>+0(SB)/8, $0xf149f2caf149f2ca
-DATA constant30<>+8(SB)/8, $0xf149f2caf149f2ca
-DATA constant30<>+16(SB)/8, $0xf149f2caf149f2ca
-DATA constant30<>+24(SB)/8, $0xf149f2caf149f2ca
-GLOBL constant30<>(SB), RODATA|NOPTR, $32
+DATA constant27<>+0(SB)/8, $0xf149f2caf149f2ca
+DATA constant27<>+8(SB)/8, $0xf149f2caf149f2ca
+DATA constant27<>+16(SB)/8, $0xf149f2caf149f2ca
+DATA constant27<>+24(SB)/8, $0xf149f2caf149f2ca
+GLOBL constant27<>(SB), RODATA|NOPTR, $32
 
 // func avx512ActivateSoftplusFloat32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -2161,34 +2117,38 @@ skip4:
 	VBROADCASTSD constant2<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSD constant3<>+0(SB), Z2
-	VBROADCASTSD constant23<>+0(SB), Z3
+	VBROADCASTSD constant17<>+0(SB), Z3
 	VFMADD231PS  Z3, Z1, Z2
 	VBROADCASTSD constant3<>+0(SB), Z3
 	VSUBPS       Z3, Z2, Z3
-	VBROADCASTSD constant24<>+0(SB), Z4
+	VBROADCASTSD constant18<>+0(SB), Z4
 	VFNMADD231PS Z4, Z3, Z1
-	VBROADCASTSD constant25<>+0(SB), Z4
+	VBROADCASTSD constant19<>+0(SB), Z4
 	VFNMADD231PS Z4, Z3, Z1
 	VPSLLD       $0x17, Z2, Z2
 	VMULPS       Z1, Z1, Z3
-	VBROADCASTSD constant26<>+0(SB), Z4
-	VBROADCASTSD constant8<>+0(SB), Z5
+	VBROADCASTSD constant20<>+0(SB), Z4
+	VBROADCASTSD constant21<>+0(SB), Z5
 	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSD constant27<>+0(SB), Z5
-	VBROADCASTSD constant10<>+0(SB), Z6
+	VBROADCASTSD constant22<>+0(SB), Z5
+	VBROADCASTSD constant23<>+0(SB), Z6
 	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant28<>+0(SB), Z6
+	VBROADCASTSD constant24<>+0(SB), Z6
 	VFMADD231PS  Z6, Z3, Z5
 	VFMADD231PS  Z5, Z3, Z4
 	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSD constant31<>+0(SB), Z3
+	VBROADCASTSD constant28<>+0(SB), Z3
 	VADDPS       Z3, Z2, Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSD constant21<>+0(SB), Z1
+	VBROADCASTSD constant29<>+0(SB), Z1
 	VADDPS       Z1, Z3, Z1
 	VDIVPS       Z1, Z3, Z1
 	VMULPS       Z1, Z1, Z2
+	VBROADCASTSD constant30<>+0(SB), Z3
+	VBROADCASTSD constant31<>+0(SB), Z4
+	VFMADD231PS  Z2, Z3, Z4
 	VBROADCASTSD constant32<>+0(SB), Z3
+	VFMADD231PS  Z2, Z4, Z3
 	VBROADCASTSD constant33<>+0(SB), Z4
 	VFMADD231PS  Z2, Z3, Z4
 	VBROADCASTSD constant34<>+0(SB), Z3
@@ -2197,11 +2157,7 @@ skip4:
 	VFMADD231PS  Z2, Z3, Z4
 	VBROADCASTSD constant36<>+0(SB), Z3
 	VFMADD231PS  Z2, Z4, Z3
-	VBROADCASTSD constant37<>+0(SB), Z4
-	VFMADD231PS  Z2, Z3, Z4
-	VBROADCASTSD constant38<>+0(SB), Z3
-	VFMADD231PS  Z2, Z4, Z3
-	VBROADCASTSD constant21<>+0(SB), Z4
+	VBROADCASTSD constant29<>+0(SB), Z4
 	VFMADD231PS  Z2, Z3, Z4
 	VXORPS       Z2, Z2, Z2
 	VMAXPS       Z0, Z2, Z2
@@ -2223,18 +2179,13 @@ skip4:
 	VMULPS       Z1, Z1, Z4
 	VBROADCASTSD constant7<>+0(SB), Z5
 	VBROADCASTSD constant8<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant9<>+0(SB), Z6
-	VBROADCASTSD constant10<>+0(SB), Z7
-	VFMADD231PS  Z7, Z1, Z6
-	VBROADCASTSD constant11<>+0(SB), Z7
-	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS  Z5, Z4, Z6
+	VBROADCASTSD constant9<>+0(SB), Z5
 	VFMADD231PS  Z6, Z4, Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VADDPS       Z4, Z3, Z4
-	VFNMADD231PS Z3, Z1, Z4
-	VBROADCASTSD constant0<>+0(SB), Z1
+	VSUBPS       Z1, Z5, Z4
+	VADDPS       Z1, Z5, Z6
+	VFMADD231PS  Z6, Z3, Z4
+	VSUBPS       Z1, Z5, Z1
 	VDIVPS       Z4, Z1, Z1
 	CMPQ         Map_Clip+0(AX), $+0
 	JE           skip6
@@ -2291,34 +2242,38 @@ skip8:
 	VBROADCASTSD constant2<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSD constant3<>+0(SB), Z2
-	VBROADCASTSD constant23<>+0(SB), Z3
+	VBROADCASTSD constant17<>+0(SB), Z3
 	VFMADD231PS  Z3, Z1, Z2
 	VBROADCASTSD constant3<>+0(SB), Z3
 	VSUBPS       Z3, Z2, Z3
-	VBROADCASTSD constant24<>+0(SB), Z4
+	VBROADCASTSD constant18<>+0(SB), Z4
 	VFNMADD231PS Z4, Z3, Z1
-	VBROADCASTSD constant25<>+0(SB), Z4
+	VBROADCASTSD constant19<>+0(SB), Z4
 	VFNMADD231PS Z4, Z3, Z1
 	VPSLLD       $0x17, Z2, Z2
 	VMULPS       Z1, Z1, Z3
-	VBROADCASTSD constant26<>+0(SB), Z4
-	VBROADCASTSD constant8<>+0(SB), Z5
+	VBROADCASTSD constant20<>+0(SB), Z4
+	VBROADCASTSD constant21<>+0(SB), Z5
 	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSD constant27<>+0(SB), Z5
-	VBROADCASTSD constant10<>+0(SB), Z6
+	VBROADCASTSD constant22<>+0(SB), Z5
+	VBROADCASTSD constant23<>+0(SB), Z6
 	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant28<>+0(SB), Z6
+	VBROADCASTSD constant24<>+0(SB), Z6
 	VFMADD231PS  Z6, Z3, Z5
 	VFMADD231PS  Z5, Z3, Z4
 	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSD constant31<>+0(SB), Z3
+	VBROADCASTSD constant28<>+0(SB), Z3
 	VADDPS       Z3, Z2, Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSD constant21<>+0(SB), Z1
+	VBROADCASTSD constant29<>+0(SB), Z1
 	VADDPS       Z1, Z3, Z1
 	VDIVPS       Z1, Z3, Z1
 	VMULPS       Z1, Z1, Z2
+	VBROADCASTSD constant30<>+0(SB), Z3
+	VBROADCASTSD constant31<>+0(SB), Z4
+	VFMADD231PS  Z2, Z3, Z4
 	VBROADCASTSD constant32<>+0(SB), Z3
+	VFMADD231PS  Z2, Z4, Z3
 	VBROADCASTSD constant33<>+0(SB), Z4
 	VFMADD231PS  Z2, Z3, Z4
 	VBROADCASTSD constant34<>+0(SB), Z3
@@ -2327,11 +2282,7 @@ skip8:
 	VFMADD231PS  Z2, Z3, Z4
 	VBROADCASTSD constant36<>+0(SB), Z3
 	VFMADD231PS  Z2, Z4, Z3
-	VBROADCASTSD constant37<>+0(SB), Z4
-	VFMADD231PS  Z2, Z3, Z4
-	VBROADCASTSD constant38<>+0(SB), Z3
-	VFMADD231PS  Z2, Z4, Z3
-	VBROADCASTSD constant21<>+0(SB), Z4
+	VBROADCASTSD constant29<>+0(SB), Z4
 	VFMADD231PS  Z2, Z3, Z4
 	VXORPS       Z2, Z2, Z2
 	VMAXPS       Z0, Z2, Z2
@@ -2353,18 +2304,13 @@ skip8:
 	VMULPS       Z1, Z1, Z4
 	VBROADCASTSD constant7<>+0(SB), Z5
 	VBROADCASTSD constant8<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VBROADCASTSD constant9<>+0(SB), Z6
-	VBROADCASTSD constant10<>+0(SB), Z7
-	VFMADD231PS  Z7, Z1, Z6
-	VBROADCASTSD constant11<>+0(SB), Z7
-	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS  Z5, Z4, Z6
+	VBROADCASTSD constant9<>+0(SB), Z5
 	VFMADD231PS  Z6, Z4, Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VADDPS       Z4, Z3, Z4
-	VFNMADD231PS Z3, Z1, Z4
-	VBROADCASTSD constant0<>+0(SB), Z1
+	VSUBPS       Z1, Z5, Z4
+	VADDPS       Z1, Z5, Z6
+	VFMADD231PS  Z6, Z3, Z4
+	VSUBPS       Z1, Z5, Z1
 	VDIVPS       Z4, Z1, Z1
 	CMPQ         Map_Clip+0(AX), $+0
 	JE           skip10
@@ -2391,53 +2337,59 @@ skip7:
 	VZEROUPPER
 	RET
 
-DATA constant31<>+0(SB)/8, $0x0000000000000000
-DATA constant31<>+8(SB)/8, $0x0000000000000000
-DATA constant31<>+16(SB)/8, $0x0000000000000000
-DATA constant31<>+24(SB)/8, $0x0000000000000000
+DATA constant28<>+0(SB)/8, $0x0000000000000000
+DATA constant28<>+8(SB)/8, $0x0000000000000000
+DATA constant28<>+16(SB)/8, $0x0000000000000000
+DATA constant28<>+24(SB)/8, $0x0000000000000000
+GLOBL constant28<>(SB), RODATA|NOPTR, $32
+
+DATA constant29<>+0(SB)/8, $0x4000000040000000
+DATA constant29<>+8(SB)/8, $0x4000000040000000
+DATA constant29<>+16(SB)/8, $0x4000000040000000
+DATA constant29<>+24(SB)/8, $0x4000000040000000
+GLOBL constant29<>(SB), RODATA|NOPTR, $32
+
+DATA constant30<>+0(SB)/8, $0x3e0888893e088889
+DATA constant30<>+8(SB)/8, $0x3e0888893e088889
+DATA constant30<>+16(SB)/8, $0x3e0888893e088889
+DATA constant30<>+24(SB)/8, $0x3e0888893e088889
+GLOBL constant30<>(SB), RODATA|NOPTR, $32
+
+DATA constant31<>+0(SB)/8, $0x3e1d89d93e1d89d9
+DATA constant31<>+8(SB)/8, $0x3e1d89d93e1d89d9
+DATA constant31<>+16(SB)/8, $0x3e1d89d93e1d89d9
+DATA constant31<>+24(SB)/8, $0x3e1d89d93e1d89d9
 GLOBL constant31<>(SB), RODATA|NOPTR, $32
 
-DATA constant32<>+0(SB)/8, $0x3e0888893e088889
-DATA constant32<>+8(SB)/8, $0x3e0888893e088889
-DATA constant32<>+16(SB)/8, $0x3e0888893e088889
-DATA constant32<>+24(SB)/8, $0x3e0888893e088889
+DATA constant32<>+0(SB)/8, $0x3e3a2e8c3e3a2e8c
+DATA constant32<>+8(SB)/8, $0x3e3a2e8c3e3a2e8c
+DATA constant32<>+16(SB)/8, $0x3e3a2e8c3e3a2e8c
+DATA constant32<>+24(SB)/8, $0x3e3a2e8c3e3a2e8c
 GLOBL constant32<>(SB), RODATA|NOPTR, $32
 
-DATA constant33<>+0(SB)/8, $0x3e1d89d93e1d89d9
-DATA constant33<>+8(SB)/8, $0x3e1d89d93e1d89d9
-DATA constant33<>+16(SB)/8, $0x3e1d89d93e1d89d9
-DATA constant33<>+24(SB)/8, $0x3e1d89d93e1d89d9
+DATA constant33<>+0(SB)/8, $0x3e638e393e638e39
+DATA constant33<>+8(SB)/8, $0x3e638e393e638e39
+DATA constant33<>+16(SB)/8, $0x3e638e393e638e39
+DATA constant33<>+24(SB)/8, $0x3e638e393e638e39
 GLOBL constant33<>(SB), RODATA|NOPTR, $32
 
-DATA constant34<>+0(SB)/8, $0x3e3a2e8c3e3a2e8c
-DATA constant34<>+8(SB)/8, $0x3e3a2e8c3e3a2e8c
-DATA constant34<>+16(SB)/8, $0x3e3a2e8c3e3a2e8c
-DATA constant34<>+24(SB)/8, $0x3e3a2e8c3e3a2e8c
+DATA constant34<>+0(SB)/8, $0x3e9249253e924925
+DATA constant34<>+8(SB)/8, $0x3e9249253e924925
+DATA constant34<>+16(SB)/8, $0x3e9249253e924925
+DATA constant34<>+24(SB)/8, $0x3e9249253e924925
 GLOBL constant34<>(SB), RODATA|NOPTR, $32
 
-DATA constant35<>+0(SB)/8, $0x3e638e393e638e39
-DATA constant35<>+8(SB)/8, $0x3e638e393e638e39
-DATA constant35<>+16(SB)/8, $0x3e638e393e638e39
-DATA constant35<>+24(SB)/8, $0x3e638e393e638e39
+DATA constant35<>+0(SB)/8, $0x3ecccccd3ecccccd
+DATA constant35<>+8(SB)/8, $0x3ecccccd3ecccccd
+DATA constant35<>+16(SB)/8, $0x3ecccccd3ecccccd
+DATA constant35<>+24(SB)/8, $0x3ecccccd3ecccccd
 GLOBL constant35<>(SB), RODATA|NOPTR, $32
 
-DATA constant36<>+0(SB)/8, $0x3e9249253e924925
-DATA constant36<>+8(SB)/8, $0x3e9249253e924925
-DATA constant36<>+16(SB)/8, $0x3e9249253e924925
-DATA constant36<>+24(SB)/8, $0x3e9249253e924925
+DATA constant36<>+0(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constant36<>+8(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constant36<>+16(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constant36<>+24(SB)/8, $0x3f2aaaab3f2aaaab
 GLOBL constant36<>(SB), RODATA|NOPTR, $32
-
-DATA constant37<>+0(SB)/8, $0x3ecccccd3ecccccd
-DATA constant37<>+8(SB)/8, $0x3ecccccd3ecccccd
-DATA constant37<>+16(SB)/8, $0x3ecccccd3ecccccd
-DATA constant37<>+24(SB)/8, $0x3ecccccd3ecccccd
-GLOBL constant37<>(SB), RODATA|NOPTR, $32
-
-DATA constant38<>+0(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constant38<>+8(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constant38<>+16(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constant38<>+24(SB)/8, $0x3f2aaaab3f2aaaab
-GLOBL constant38<>(SB), RODATA|NOPTR, $32
 
 // func avx512OnlySigmoidFloat32(args *byte)
 // Requires: AVX, AVX512F
@@ -2562,60 +2514,49 @@ skip4:
 	VMULPS       Z0, Z0, Z5
 	VBROADCASTSD constant7<>+0(SB), Z9
 	VBROADCASTSD constant8<>+0(SB), Z10
-	VFMADD231PS  Z10, Z0, Z9
+	VFMADD231PS  Z9, Z5, Z10
 	VBROADCASTSD constant9<>+0(SB), Z11
-	VBROADCASTSD constant10<>+0(SB), Z12
-	VFMADD231PS  Z12, Z0, Z11
-	VBROADCASTSD constant11<>+0(SB), Z13
-	VFMADD231PS  Z13, Z5, Z11
-	VFMADD231PS  Z11, Z5, Z9
-	VFMADD231PS  Z9, Z5, Z0
-	VBROADCASTSD constant0<>+0(SB), Z5
-	VADDPS       Z5, Z4, Z9
-	VFNMADD231PS Z4, Z0, Z9
-	VMULPS       Z1, Z1, Z0
-	VBROADCASTSD constant7<>+0(SB), Z4
-	VFMADD231PS  Z10, Z1, Z4
-	VBROADCASTSD constant9<>+0(SB), Z11
-	VFMADD231PS  Z12, Z1, Z11
-	VFMADD231PS  Z13, Z0, Z11
-	VFMADD231PS  Z11, Z0, Z4
-	VFMADD231PS  Z4, Z0, Z1
-	VADDPS       Z5, Z6, Z0
-	VFNMADD231PS Z6, Z1, Z0
-	VMULPS       Z2, Z2, Z1
-	VBROADCASTSD constant7<>+0(SB), Z4
-	VFMADD231PS  Z10, Z2, Z4
+	VFMADD231PS  Z10, Z5, Z11
+	VSUBPS       Z0, Z11, Z5
+	VADDPS       Z0, Z11, Z10
+	VFMADD231PS  Z10, Z4, Z5
+	VSUBPS       Z0, Z11, Z0
+	VDIVPS       Z5, Z0, Z0
+	VMULPS       Z1, Z1, Z4
+	VBROADCASTSD constant8<>+0(SB), Z5
+	VFMADD231PS  Z9, Z4, Z5
+	VBROADCASTSD constant9<>+0(SB), Z10
+	VFMADD231PS  Z5, Z4, Z10
+	VSUBPS       Z1, Z10, Z4
+	VADDPS       Z1, Z10, Z5
+	VFMADD231PS  Z5, Z6, Z4
+	VSUBPS       Z1, Z10, Z1
+	VDIVPS       Z4, Z1, Z1
+	VMULPS       Z2, Z2, Z4
+	VBROADCASTSD constant8<>+0(SB), Z5
+	VFMADD231PS  Z9, Z4, Z5
 	VBROADCASTSD constant9<>+0(SB), Z6
-	VFMADD231PS  Z12, Z2, Z6
-	VFMADD231PS  Z13, Z1, Z6
-	VFMADD231PS  Z6, Z1, Z4
-	VFMADD231PS  Z4, Z1, Z2
-	VADDPS       Z5, Z7, Z1
-	VFNMADD231PS Z7, Z2, Z1
-	VMULPS       Z3, Z3, Z2
-	VBROADCASTSD constant7<>+0(SB), Z4
-	VFMADD231PS  Z10, Z3, Z4
+	VFMADD231PS  Z5, Z4, Z6
+	VSUBPS       Z2, Z6, Z4
+	VADDPS       Z2, Z6, Z5
+	VFMADD231PS  Z5, Z7, Z4
+	VSUBPS       Z2, Z6, Z2
+	VDIVPS       Z4, Z2, Z2
+	VMULPS       Z3, Z3, Z4
+	VBROADCASTSD constant8<>+0(SB), Z5
+	VFMADD231PS  Z9, Z4, Z5
 	VBROADCASTSD constant9<>+0(SB), Z6
-	VFMADD231PS  Z12, Z3, Z6
-	VFMADD231PS  Z13, Z2, Z6
-	VFMADD231PS  Z6, Z2, Z4
-	VFMADD231PS  Z4, Z2, Z3
-	VADDPS       Z5, Z8, Z2
-	VFNMADD231PS Z8, Z3, Z2
-	VBROADCASTSD constant0<>+0(SB), Z3
-	VDIVPS       Z9, Z3, Z3
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VDIVPS       Z0, Z4, Z0
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VDIVPS       Z1, Z4, Z1
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VDIVPS       Z2, Z4, Z2
+	VFMADD231PS  Z5, Z4, Z6
+	VSUBPS       Z3, Z6, Z4
+	VADDPS       Z3, Z6, Z5
+	VFMADD231PS  Z5, Z8, Z4
+	VSUBPS       Z3, Z6, Z3
+	VDIVPS       Z4, Z3, Z3
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
-	VMOVUPS      Z3, (SI)(BX*1)
-	VMOVUPS      Z0, 64(SI)(BX*1)
-	VMOVUPS      Z1, 128(SI)(BX*1)
-	VMOVUPS      Z2, 192(SI)(BX*1)
+	VMOVUPS      Z0, (SI)(BX*1)
+	VMOVUPS      Z1, 64(SI)(BX*1)
+	VMOVUPS      Z2, 128(SI)(BX*1)
+	VMOVUPS      Z3, 192(SI)(BX*1)
 	ADDQ         $+256, BX
 	SUBQ         $+64, DX
 	CMPQ         DX, $+64
@@ -2688,34 +2629,27 @@ skip11:
 	VMULPS       Z0, Z0, Z3
 	VBROADCASTSD constant7<>+0(SB), Z5
 	VBROADCASTSD constant8<>+0(SB), Z6
-	VFMADD231PS  Z6, Z0, Z5
+	VFMADD231PS  Z5, Z3, Z6
 	VBROADCASTSD constant9<>+0(SB), Z7
-	VBROADCASTSD constant10<>+0(SB), Z8
-	VFMADD231PS  Z8, Z0, Z7
-	VBROADCASTSD constant11<>+0(SB), Z9
-	VFMADD231PS  Z9, Z3, Z7
-	VFMADD231PS  Z7, Z3, Z5
-	VFMADD231PS  Z5, Z3, Z0
-	VBROADCASTSD constant0<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z5
-	VFNMADD231PS Z2, Z0, Z5
-	VMULPS       Z1, Z1, Z0
-	VBROADCASTSD constant7<>+0(SB), Z2
-	VFMADD231PS  Z6, Z1, Z2
-	VBROADCASTSD constant9<>+0(SB), Z6
-	VFMADD231PS  Z8, Z1, Z6
-	VFMADD231PS  Z9, Z0, Z6
-	VFMADD231PS  Z6, Z0, Z2
-	VFMADD231PS  Z2, Z0, Z1
-	VADDPS       Z3, Z4, Z0
-	VFNMADD231PS Z4, Z1, Z0
-	VBROADCASTSD constant0<>+0(SB), Z1
-	VDIVPS       Z5, Z1, Z1
-	VBROADCASTSD constant0<>+0(SB), Z2
-	VDIVPS       Z0, Z2, Z0
+	VFMADD231PS  Z6, Z3, Z7
+	VSUBPS       Z0, Z7, Z3
+	VADDPS       Z0, Z7, Z6
+	VFMADD231PS  Z6, Z2, Z3
+	VSUBPS       Z0, Z7, Z0
+	VDIVPS       Z3, Z0, Z0
+	VMULPS       Z1, Z1, Z2
+	VBROADCASTSD constant8<>+0(SB), Z3
+	VFMADD231PS  Z5, Z2, Z3
+	VBROADCASTSD constant9<>+0(SB), Z5
+	VFMADD231PS  Z3, Z2, Z5
+	VSUBPS       Z1, Z5, Z2
+	VADDPS       Z1, Z5, Z3
+	VFMADD231PS  Z3, Z4, Z2
+	VSUBPS       Z1, Z5, Z1
+	VDIVPS       Z2, Z1, Z1
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
-	VMOVUPS      Z1, (SI)(BX*1)
-	VMOVUPS      Z0, 64(SI)(BX*1)
+	VMOVUPS      Z0, (SI)(BX*1)
+	VMOVUPS      Z1, 64(SI)(BX*1)
 	ADDQ         $+128, BX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
@@ -2764,18 +2698,13 @@ skip16:
 	VMULPS       Z0, Z0, Z2
 	VBROADCASTSD constant7<>+0(SB), Z3
 	VBROADCASTSD constant8<>+0(SB), Z4
-	VFMADD231PS  Z4, Z0, Z3
-	VBROADCASTSD constant9<>+0(SB), Z4
-	VBROADCASTSD constant10<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSD constant11<>+0(SB), Z5
-	VFMADD231PS  Z5, Z2, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSD constant9<>+0(SB), Z3
 	VFMADD231PS  Z4, Z2, Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSD constant0<>+0(SB), Z2
-	VADDPS       Z2, Z1, Z2
-	VFNMADD231PS Z1, Z0, Z2
-	VBROADCASTSD constant0<>+0(SB), Z0
+	VSUBPS       Z0, Z3, Z2
+	VADDPS       Z0, Z3, Z4
+	VFMADD231PS  Z4, Z1, Z2
+	VSUBPS       Z0, Z3, Z0
 	VDIVPS       Z2, Z0, Z0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
@@ -2829,18 +2758,13 @@ skip19:
 	VMULPS       Z0, Z0, Z2
 	VBROADCASTSD constant7<>+0(SB), Z3
 	VBROADCASTSD constant8<>+0(SB), Z4
-	VFMADD231PS  Z4, Z0, Z3
-	VBROADCASTSD constant9<>+0(SB), Z4
-	VBROADCASTSD constant10<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSD constant11<>+0(SB), Z5
-	VFMADD231PS  Z5, Z2, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSD constant9<>+0(SB), Z3
 	VFMADD231PS  Z4, Z2, Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSD constant0<>+0(SB), Z2
-	VADDPS       Z2, Z1, Z2
-	VFNMADD231PS Z1, Z0, Z2
-	VBROADCASTSD constant0<>+0(SB), Z0
+	VSUBPS       Z0, Z3, Z2
+	VADDPS       Z0, Z3, Z4
+	VFMADD231PS  Z4, Z1, Z2
+	VSUBPS       Z0, Z3, Z0
 	VDIVPS       Z2, Z0, Z0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), DX
 	VMOVUPS      Z0, K1, (DX)(BX*1)
@@ -2937,9 +2861,9 @@ skip8:
 	VMOVAPS      Z3, Z3
 
 skip4:
-	VBROADCASTSD constant12<>+0(SB), Z4
+	VBROADCASTSD constant10<>+0(SB), Z4
 	VMINPS       Z0, Z4, Z0
-	VBROADCASTSD constant13<>+0(SB), Z5
+	VBROADCASTSD constant11<>+0(SB), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z1, Z4, Z1
 	VMAXPS       Z1, Z5, Z1
@@ -2948,7 +2872,7 @@ skip4:
 	VMINPS       Z3, Z4, Z3
 	VMAXPS       Z3, Z5, Z3
 	VBROADCASTSD constant3<>+0(SB), Z4
-	VBROADCASTSD constant14<>+0(SB), Z5
+	VBROADCASTSD constant12<>+0(SB), Z5
 	VFMADD231PS  Z5, Z0, Z4
 	VBROADCASTSD constant3<>+0(SB), Z6
 	VFMADD231PS  Z5, Z1, Z6
@@ -2958,7 +2882,7 @@ skip4:
 	VFMADD231PS  Z5, Z3, Z8
 	VBROADCASTSD constant3<>+0(SB), Z5
 	VSUBPS       Z5, Z4, Z9
-	VBROADCASTSD constant15<>+0(SB), Z10
+	VBROADCASTSD constant13<>+0(SB), Z10
 	VFNMADD231PS Z10, Z9, Z0
 	VPSLLD       $0x17, Z4, Z4
 	VSUBPS       Z5, Z6, Z9
@@ -2971,67 +2895,60 @@ skip4:
 	VFNMADD231PS Z10, Z5, Z3
 	VPSLLD       $0x17, Z8, Z8
 	VMULPS       Z0, Z0, Z5
-	VBROADCASTSD constant0<>+0(SB), Z9
-	VBROADCASTSD constant16<>+0(SB), Z10
-	VFMADD231PS  Z10, Z0, Z9
-	VBROADCASTSD constant17<>+0(SB), Z11
-	VBROADCASTSD constant18<>+0(SB), Z12
-	VFMADD231PS  Z12, Z0, Z11
-	VBROADCASTSD constant19<>+0(SB), Z13
-	VFMADD231PS  Z13, Z5, Z11
-	VFMADD231PS  Z11, Z5, Z9
-	VFMADD231PS  Z9, Z5, Z0
-	VBROADCASTSD constant20<>+0(SB), Z5
-	VADDPS       Z5, Z4, Z9
-	VBROADCASTSD constant21<>+0(SB), Z11
-	VMULPS       Z11, Z4, Z4
-	VFMADD231PS  Z4, Z0, Z9
-	VMULPS       Z1, Z1, Z0
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VFMADD231PS  Z10, Z1, Z4
-	VBROADCASTSD constant17<>+0(SB), Z14
-	VFMADD231PS  Z12, Z1, Z14
-	VFMADD231PS  Z13, Z0, Z14
-	VFMADD231PS  Z14, Z0, Z4
-	VFMADD231PS  Z4, Z0, Z1
-	VADDPS       Z5, Z6, Z0
-	VMULPS       Z11, Z6, Z4
-	VFMADD231PS  Z4, Z1, Z0
-	VMULPS       Z2, Z2, Z1
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VFMADD231PS  Z10, Z2, Z4
-	VBROADCASTSD constant17<>+0(SB), Z6
-	VFMADD231PS  Z12, Z2, Z6
-	VFMADD231PS  Z13, Z1, Z6
-	VFMADD231PS  Z6, Z1, Z4
-	VFMADD231PS  Z4, Z1, Z2
-	VADDPS       Z5, Z7, Z1
-	VMULPS       Z11, Z7, Z4
-	VFMADD231PS  Z4, Z2, Z1
-	VMULPS       Z3, Z3, Z2
-	VBROADCASTSD constant0<>+0(SB), Z4
-	VFMADD231PS  Z10, Z3, Z4
-	VBROADCASTSD constant17<>+0(SB), Z6
-	VFMADD231PS  Z12, Z3, Z6
-	VFMADD231PS  Z13, Z2, Z6
-	VFMADD231PS  Z6, Z2, Z4
-	VFMADD231PS  Z4, Z2, Z3
-	VADDPS       Z5, Z8, Z2
-	VMULPS       Z11, Z8, Z4
-	VFMADD231PS  Z4, Z3, Z2
-	VADDPS       Z11, Z9, Z3
-	VDIVPS       Z3, Z9, Z3
-	VADDPS       Z11, Z0, Z4
-	VDIVPS       Z4, Z0, Z0
-	VADDPS       Z11, Z1, Z4
-	VDIVPS       Z4, Z1, Z1
-	VADDPS       Z11, Z2, Z4
-	VDIVPS       Z4, Z2, Z2
+	VBROADCASTSD constant14<>+0(SB), Z9
+	VBROADCASTSD constant15<>+0(SB), Z10
+	VFMADD231PS  Z9, Z5, Z10
+	VBROADCASTSD constant0<>+0(SB), Z11
+	VFMADD231PS  Z10, Z5, Z11
+	VBROADCASTSD constant0<>+0(SB), Z5
+	VSUBPS       Z5, Z4, Z10
+	VADDPS       Z5, Z4, Z4
+	VMULPS       Z0, Z4, Z12
+	VMULPS       Z0, Z10, Z0
+	VFMADD231PS  Z11, Z10, Z12
+	VFMADD231PS  Z11, Z4, Z0
+	VDIVPS       Z0, Z12, Z0
+	VMULPS       Z1, Z1, Z4
+	VBROADCASTSD constant15<>+0(SB), Z10
+	VFMADD231PS  Z9, Z4, Z10
+	VBROADCASTSD constant0<>+0(SB), Z11
+	VFMADD231PS  Z10, Z4, Z11
+	VSUBPS       Z5, Z6, Z4
+	VADDPS       Z5, Z6, Z6
+	VMULPS       Z1, Z6, Z10
+	VMULPS       Z1, Z4, Z1
+	VFMADD231PS  Z11, Z4, Z10
+	VFMADD231PS  Z11, Z6, Z1
+	VDIVPS       Z1, Z10, Z1
+	VMULPS       Z2, Z2, Z4
+	VBROADCASTSD constant15<>+0(SB), Z6
+	VFMADD231PS  Z9, Z4, Z6
+	VBROADCASTSD constant0<>+0(SB), Z10
+	VFMADD231PS  Z6, Z4, Z10
+	VSUBPS       Z5, Z7, Z4
+	VADDPS       Z5, Z7, Z6
+	VMULPS       Z2, Z6, Z7
+	VMULPS       Z2, Z4, Z2
+	VFMADD231PS  Z10, Z4, Z7
+	VFMADD231PS  Z10, Z6, Z2
+	VDIVPS       Z2, Z7, Z2
+	VMULPS       Z3, Z3, Z4
+	VBROADCASTSD constant15<>+0(SB), Z6
+	VFMADD231PS  Z9, Z4, Z6
+	VBROADCASTSD constant0<>+0(SB), Z7
+	VFMADD231PS  Z6, Z4, Z7
+	VSUBPS       Z5, Z8, Z4
+	VADDPS       Z5, Z8, Z5
+	VMULPS       Z3, Z5, Z6
+	VMULPS       Z3, Z4, Z3
+	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS  Z7, Z5, Z3
+	VDIVPS       Z3, Z6, Z3
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
-	VMOVUPS      Z3, (SI)(BX*1)
-	VMOVUPS      Z0, 64(SI)(BX*1)
-	VMOVUPS      Z1, 128(SI)(BX*1)
-	VMOVUPS      Z2, 192(SI)(BX*1)
+	VMOVUPS      Z0, (SI)(BX*1)
+	VMOVUPS      Z1, 64(SI)(BX*1)
+	VMOVUPS      Z2, 128(SI)(BX*1)
+	VMOVUPS      Z3, 192(SI)(BX*1)
 	ADDQ         $+256, BX
 	SUBQ         $+64, DX
 	CMPQ         DX, $+64
@@ -3079,59 +2996,54 @@ skip13:
 	VMOVAPS      Z1, Z1
 
 skip11:
-	VBROADCASTSD constant12<>+0(SB), Z2
+	VBROADCASTSD constant10<>+0(SB), Z2
 	VMINPS       Z0, Z2, Z0
-	VBROADCASTSD constant13<>+0(SB), Z3
+	VBROADCASTSD constant11<>+0(SB), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMINPS       Z1, Z2, Z1
 	VMAXPS       Z1, Z3, Z1
 	VBROADCASTSD constant3<>+0(SB), Z2
-	VBROADCASTSD constant14<>+0(SB), Z3
+	VBROADCASTSD constant12<>+0(SB), Z3
 	VFMADD231PS  Z3, Z0, Z2
 	VBROADCASTSD constant3<>+0(SB), Z4
 	VFMADD231PS  Z3, Z1, Z4
 	VBROADCASTSD constant3<>+0(SB), Z3
 	VSUBPS       Z3, Z2, Z5
-	VBROADCASTSD constant15<>+0(SB), Z6
+	VBROADCASTSD constant13<>+0(SB), Z6
 	VFNMADD231PS Z6, Z5, Z0
 	VPSLLD       $0x17, Z2, Z2
 	VSUBPS       Z3, Z4, Z3
 	VFNMADD231PS Z6, Z3, Z1
 	VPSLLD       $0x17, Z4, Z4
 	VMULPS       Z0, Z0, Z3
+	VBROADCASTSD constant14<>+0(SB), Z5
+	VBROADCASTSD constant15<>+0(SB), Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSD constant0<>+0(SB), Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VBROADCASTSD constant0<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z6
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z8
+	VMULPS       Z0, Z6, Z0
+	VFMADD231PS  Z7, Z6, Z8
+	VFMADD231PS  Z7, Z2, Z0
+	VDIVPS       Z0, Z8, Z0
+	VMULPS       Z1, Z1, Z2
+	VBROADCASTSD constant15<>+0(SB), Z6
+	VFMADD231PS  Z5, Z2, Z6
 	VBROADCASTSD constant0<>+0(SB), Z5
-	VBROADCASTSD constant16<>+0(SB), Z6
-	VFMADD231PS  Z6, Z0, Z5
-	VBROADCASTSD constant17<>+0(SB), Z7
-	VBROADCASTSD constant18<>+0(SB), Z8
-	VFMADD231PS  Z8, Z0, Z7
-	VBROADCASTSD constant19<>+0(SB), Z9
-	VFMADD231PS  Z9, Z3, Z7
-	VFMADD231PS  Z7, Z3, Z5
-	VFMADD231PS  Z5, Z3, Z0
-	VBROADCASTSD constant20<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z5
-	VBROADCASTSD constant21<>+0(SB), Z7
-	VMULPS       Z7, Z2, Z2
-	VFMADD231PS  Z2, Z0, Z5
-	VMULPS       Z1, Z1, Z0
-	VBROADCASTSD constant0<>+0(SB), Z2
-	VFMADD231PS  Z6, Z1, Z2
-	VBROADCASTSD constant17<>+0(SB), Z6
-	VFMADD231PS  Z8, Z1, Z6
-	VFMADD231PS  Z9, Z0, Z6
-	VFMADD231PS  Z6, Z0, Z2
-	VFMADD231PS  Z2, Z0, Z1
-	VADDPS       Z3, Z4, Z0
-	VMULPS       Z7, Z4, Z2
-	VFMADD231PS  Z2, Z1, Z0
-	VADDPS       Z7, Z5, Z1
-	VDIVPS       Z1, Z5, Z1
-	VADDPS       Z7, Z0, Z2
-	VDIVPS       Z2, Z0, Z0
+	VFMADD231PS  Z6, Z2, Z5
+	VSUBPS       Z3, Z4, Z2
+	VADDPS       Z3, Z4, Z3
+	VMULPS       Z1, Z3, Z4
+	VMULPS       Z1, Z2, Z1
+	VFMADD231PS  Z5, Z2, Z4
+	VFMADD231PS  Z5, Z3, Z1
+	VDIVPS       Z1, Z4, Z1
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
-	VMOVUPS      Z1, (SI)(BX*1)
-	VMOVUPS      Z0, 64(SI)(BX*1)
+	VMOVUPS      Z0, (SI)(BX*1)
+	VMOVUPS      Z1, 64(SI)(BX*1)
 	ADDQ         $+128, BX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
@@ -3163,35 +3075,31 @@ skip17:
 	VMOVAPS      Z0, Z0
 
 skip16:
-	VBROADCASTSD constant12<>+0(SB), Z1
+	VBROADCASTSD constant10<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSD constant13<>+0(SB), Z1
+	VBROADCASTSD constant11<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
 	VBROADCASTSD constant3<>+0(SB), Z1
-	VBROADCASTSD constant14<>+0(SB), Z2
+	VBROADCASTSD constant12<>+0(SB), Z2
 	VFMADD231PS  Z2, Z0, Z1
 	VBROADCASTSD constant3<>+0(SB), Z2
 	VSUBPS       Z2, Z1, Z2
-	VBROADCASTSD constant15<>+0(SB), Z3
+	VBROADCASTSD constant13<>+0(SB), Z3
 	VFNMADD231PS Z3, Z2, Z0
 	VPSLLD       $0x17, Z1, Z1
 	VMULPS       Z0, Z0, Z2
+	VBROADCASTSD constant14<>+0(SB), Z3
+	VBROADCASTSD constant15<>+0(SB), Z4
+	VFMADD231PS  Z3, Z2, Z4
 	VBROADCASTSD constant0<>+0(SB), Z3
-	VBROADCASTSD constant16<>+0(SB), Z4
-	VFMADD231PS  Z4, Z0, Z3
-	VBROADCASTSD constant17<>+0(SB), Z4
-	VBROADCASTSD constant18<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSD constant19<>+0(SB), Z5
-	VFMADD231PS  Z5, Z2, Z4
 	VFMADD231PS  Z4, Z2, Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSD constant20<>+0(SB), Z2
-	VADDPS       Z2, Z1, Z2
-	VBROADCASTSD constant21<>+0(SB), Z3
-	VMULPS       Z3, Z1, Z1
-	VFMADD231PS  Z1, Z0, Z2
-	VADDPS       Z3, Z2, Z0
+	VBROADCASTSD constant0<>+0(SB), Z2
+	VSUBPS       Z2, Z1, Z4
+	VADDPS       Z2, Z1, Z1
+	VMULPS       Z0, Z1, Z2
+	VMULPS       Z0, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z2
+	VFMADD231PS  Z3, Z1, Z0
 	VDIVPS       Z0, Z2, Z0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
@@ -3228,35 +3136,31 @@ skip20:
 	VMOVAPS      Z0, Z0
 
 skip19:
-	VBROADCASTSD constant12<>+0(SB), Z1
+	VBROADCASTSD constant10<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSD constant13<>+0(SB), Z1
+	VBROADCASTSD constant11<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
 	VBROADCASTSD constant3<>+0(SB), Z1
-	VBROADCASTSD constant14<>+0(SB), Z2
+	VBROADCASTSD constant12<>+0(SB), Z2
 	VFMADD231PS  Z2, Z0, Z1
 	VBROADCASTSD constant3<>+0(SB), Z2
 	VSUBPS       Z2, Z1, Z2
-	VBROADCASTSD constant15<>+0(SB), Z3
+	VBROADCASTSD constant13<>+0(SB), Z3
 	VFNMADD231PS Z3, Z2, Z0
 	VPSLLD       $0x17, Z1, Z1
 	VMULPS       Z0, Z0, Z2
+	VBROADCASTSD constant14<>+0(SB), Z3
+	VBROADCASTSD constant15<>+0(SB), Z4
+	VFMADD231PS  Z3, Z2, Z4
 	VBROADCASTSD constant0<>+0(SB), Z3
-	VBROADCASTSD constant16<>+0(SB), Z4
-	VFMADD231PS  Z4, Z0, Z3
-	VBROADCASTSD constant17<>+0(SB), Z4
-	VBROADCASTSD constant18<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSD constant19<>+0(SB), Z5
-	VFMADD231PS  Z5, Z2, Z4
 	VFMADD231PS  Z4, Z2, Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSD constant20<>+0(SB), Z2
-	VADDPS       Z2, Z1, Z2
-	VBROADCASTSD constant21<>+0(SB), Z3
-	VMULPS       Z3, Z1, Z1
-	VFMADD231PS  Z1, Z0, Z2
-	VADDPS       Z3, Z2, Z0
+	VBROADCASTSD constant0<>+0(SB), Z2
+	VSUBPS       Z2, Z1, Z4
+	VADDPS       Z2, Z1, Z1
+	VMULPS       Z0, Z1, Z2
+	VMULPS       Z0, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z2
+	VFMADD231PS  Z3, Z1, Z0
 	VDIVPS       Z0, Z2, Z0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), DX
 	VMOVUPS      Z0, K1, (DX)(BX*1)

@@ -335,6 +335,9 @@ func testActivations[T float](t *testing.T, set *Set, epsilon, smallest float64)
 			if want := math.Tanh(x); !isClose(want, float64(saved[2]), 3*epsilon*math.Abs(want)) {
 				t.Fatalf("tanh(%v) is %v, want %v", x, saved[2], want)
 			}
+			if saved[0] > 1 || saved[2] > 1 || saved[2] < -1 { // or a gradient would change its sign
+				t.Fatalf("at %v, sigmoid is %v and tanh %v, want neither beyond 1", x, saved[0], saved[2])
+			}
 		}
 	}
 	runtime.KeepAlive([][]T{zeros, state})

@@ -262,31 +262,27 @@ loop3:
 	WORD $0x6e22dc41 // fmul v1, v2, v2
 	FMOVQ 80(R12), F3
 	FMOVQ 96(R12), F4
-	VFMLA V4.S4, V2.S4, V3.S4
-	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F5
-	VFMLA V5.S4, V2.S4, V4.S4
-	FMOVQ 144(R12), F5
-	VFMLA V5.S4, V1.S4, V4.S4
+	VFMLA V3.S4, V1.S4, V4.S4
+	FMOVQ 112(R12), F3
 	VFMLA V4.S4, V1.S4, V3.S4
-	VFMLA V3.S4, V1.S4, V2.S4
-	FMOVQ 160(R12), F1
-	WORD $0x4e21d403 // fadd v3, v0, v1
-	FMOVQ 176(R12), F1
-	WORD $0x6e21dc04 // fmul v4, v0, v1
-	VFMLA V4.S4, V2.S4, V3.S4
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d461 // fadd v1, v3, v0
-	WORD $0x6e21fc60 // fdiv v0, v3, v1
+	FMOVQ 112(R12), F1
+	WORD $0x4ea1d404 // fsub v4, v0, v1
+	FMOVQ 112(R12), F1
+	WORD $0x4e21d405 // fadd v5, v0, v1
+	WORD $0x6e22dca0 // fmul v0, v5, v2
+	WORD $0x6e22dc81 // fmul v1, v4, v2
+	VFMLA V3.S4, V4.S4, V0.S4
+	VFMLA V3.S4, V5.S4, V1.S4
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F0, 0(R15)
+	FMOVQ F2, 0(R15)
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
 	BEQ skip4
 	MOVD (Step_Saved+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F0, 0(R15)
+	FMOVQ F2, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 
@@ -325,31 +321,27 @@ loop6:
 	WORD $0x6e22dc41 // fmul v1, v2, v2
 	FMOVQ 80(R12), F3
 	FMOVQ 96(R12), F4
-	VFMLA V4.S4, V2.S4, V3.S4
-	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F5
-	VFMLA V5.S4, V2.S4, V4.S4
-	FMOVQ 144(R12), F5
-	VFMLA V5.S4, V1.S4, V4.S4
+	VFMLA V3.S4, V1.S4, V4.S4
+	FMOVQ 112(R12), F3
 	VFMLA V4.S4, V1.S4, V3.S4
-	VFMLA V3.S4, V1.S4, V2.S4
-	FMOVQ 160(R12), F1
-	WORD $0x4e21d403 // fadd v3, v0, v1
-	FMOVQ 176(R12), F1
-	WORD $0x6e21dc04 // fmul v4, v0, v1
-	VFMLA V4.S4, V2.S4, V3.S4
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d461 // fadd v1, v3, v0
-	WORD $0x6e21fc60 // fdiv v0, v3, v1
+	FMOVQ 112(R12), F1
+	WORD $0x4ea1d404 // fsub v4, v0, v1
+	FMOVQ 112(R12), F1
+	WORD $0x4e21d405 // fadd v5, v0, v1
+	WORD $0x6e22dca0 // fmul v0, v5, v2
+	WORD $0x6e22dc81 // fmul v1, v4, v2
+	VFMLA V3.S4, V4.S4, V0.S4
+	VFMLA V3.S4, V5.S4, V1.S4
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F0, 0(R15)
+	FMOVS F2, 0(R15)
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
 	BEQ skip7
 	MOVD (Step_Saved+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F0, 0(R15)
+	FMOVS F2, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 
@@ -422,7 +414,7 @@ loop3:
 	FMOVQ 0(R15), F0
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
-	FMOVQ 80(R12), F1
+	FMOVQ 112(R12), F1
 	VFMLS V0.S4, V0.S4, V1.S4
 	WORD $0x6e21dc40 // fmul v0, v2, v1
 	MOVD (Step_DInput+Operand_Addr)(R0), R15
@@ -455,7 +447,7 @@ loop5:
 	FMOVS 0(R15), F0
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
-	FMOVQ 80(R12), F1
+	FMOVQ 112(R12), F1
 	VFMLS V0.S4, V0.S4, V1.S4
 	WORD $0x6e21dc40 // fmul v0, v2, v1
 	MOVD (Step_DInput+Operand_Addr)(R0), R15
@@ -538,46 +530,46 @@ loop3:
 	FMOVQ 192(R1), F0
 	FMOVQ 192(R2), F1
 	WORD $0x4e21d405 // fadd v5, v0, v1
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f441 // fmin v1, v2, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f422 // fmax v2, v1, v0
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f461 // fmin v1, v3, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f423 // fmax v3, v1, v0
 	FMOVQ 0(R12), F0
 	WORD $0x4ea0f481 // fmin v1, v4, v0
 	FMOVQ 16(R12), F0
 	WORD $0x4e20f424 // fmax v4, v1, v0
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f4a1 // fmin v1, v5, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f425 // fmax v5, v1, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 224(R12), F1
+	FMOVQ 160(R12), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 32(R12), F1
-	FMOVQ 224(R12), F6
+	FMOVQ 160(R12), F6
 	VFMLA V6.S4, V3.S4, V1.S4
 	FMOVQ 32(R12), F6
 	FMOVQ 48(R12), F7
 	VFMLA V7.S4, V4.S4, V6.S4
 	FMOVQ 32(R12), F7
-	FMOVQ 224(R12), F8
+	FMOVQ 160(R12), F8
 	VFMLA V8.S4, V5.S4, V7.S4
 	FMOVQ 32(R12), F8
 	WORD $0x4ea8d409 // fsub v9, v0, v8
-	FMOVQ 240(R12), F8
+	FMOVQ 176(R12), F8
 	VFMLS V8.S4, V9.S4, V2.S4
-	FMOVQ 256(R12), F8
+	FMOVQ 192(R12), F8
 	VFMLS V8.S4, V9.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
 	FMOVQ 32(R12), F8
 	WORD $0x4ea8d429 // fsub v9, v1, v8
-	FMOVQ 240(R12), F8
+	FMOVQ 176(R12), F8
 	VFMLS V8.S4, V9.S4, V3.S4
-	FMOVQ 256(R12), F8
+	FMOVQ 192(R12), F8
 	VFMLS V8.S4, V9.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
 	FMOVQ 32(R12), F8
@@ -587,105 +579,86 @@ loop3:
 	VSHL $23, V6.S4, V6.S4
 	FMOVQ 32(R12), F8
 	WORD $0x4ea8d4e9 // fsub v9, v7, v8
-	FMOVQ 240(R12), F8
+	FMOVQ 176(R12), F8
 	VFMLS V8.S4, V9.S4, V5.S4
-	FMOVQ 256(R12), F8
+	FMOVQ 192(R12), F8
 	VFMLS V8.S4, V9.S4, V5.S4
 	VSHL $23, V7.S4, V7.S4
 	WORD $0x6e22dc48 // fmul v8, v2, v2
-	FMOVQ 272(R12), F9
-	FMOVQ 288(R12), F10
-	VFMLA V10.S4, V2.S4, V9.S4
-	FMOVQ 304(R12), F10
-	FMOVQ 320(R12), F11
-	VFMLA V11.S4, V2.S4, V10.S4
-	FMOVQ 336(R12), F11
-	VFMLA V11.S4, V8.S4, V10.S4
+	FMOVQ 208(R12), F9
+	FMOVQ 224(R12), F10
+	VFMLA V9.S4, V8.S4, V10.S4
+	FMOVQ 240(R12), F9
 	VFMLA V10.S4, V8.S4, V9.S4
-	VFMLA V9.S4, V8.S4, V2.S4
-	FMOVQ 80(R12), F8
-	WORD $0x4e28d409 // fadd v9, v0, v8
-	VFMLS V0.S4, V2.S4, V9.S4
-	WORD $0x6e23dc60 // fmul v0, v3, v3
-	FMOVQ 272(R12), F2
-	FMOVQ 288(R12), F8
-	VFMLA V8.S4, V3.S4, V2.S4
-	FMOVQ 304(R12), F8
-	FMOVQ 320(R12), F10
-	VFMLA V10.S4, V3.S4, V8.S4
-	FMOVQ 336(R12), F10
+	WORD $0x4ea2d528 // fsub v8, v9, v2
+	WORD $0x4e22d52a // fadd v10, v9, v2
 	VFMLA V10.S4, V0.S4, V8.S4
-	VFMLA V8.S4, V0.S4, V2.S4
-	VFMLA V2.S4, V0.S4, V3.S4
-	FMOVQ 80(R12), F0
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	VFMLS V1.S4, V3.S4, V2.S4
+	WORD $0x4ea2d520 // fsub v0, v9, v2
+	WORD $0x6e28fc02 // fdiv v2, v0, v8
+	WORD $0x6e23dc60 // fmul v0, v3, v3
+	FMOVQ 208(R12), F8
+	FMOVQ 224(R12), F9
+	VFMLA V8.S4, V0.S4, V9.S4
+	FMOVQ 240(R12), F8
+	VFMLA V9.S4, V0.S4, V8.S4
+	WORD $0x4ea3d500 // fsub v0, v8, v3
+	WORD $0x4e23d509 // fadd v9, v8, v3
+	VFMLA V9.S4, V1.S4, V0.S4
+	WORD $0x4ea3d501 // fsub v1, v8, v3
+	WORD $0x6e20fc23 // fdiv v3, v1, v0
 	WORD $0x6e24dc80 // fmul v0, v4, v4
 	FMOVQ 80(R12), F1
-	FMOVQ 96(R12), F3
-	VFMLA V3.S4, V4.S4, V1.S4
-	FMOVQ 112(R12), F3
-	FMOVQ 128(R12), F8
-	VFMLA V8.S4, V4.S4, V3.S4
-	FMOVQ 144(R12), F8
-	VFMLA V8.S4, V0.S4, V3.S4
-	VFMLA V3.S4, V0.S4, V1.S4
-	VFMLA V1.S4, V0.S4, V4.S4
-	FMOVQ 160(R12), F0
-	WORD $0x4e20d4c1 // fadd v1, v6, v0
-	FMOVQ 176(R12), F0
-	WORD $0x6e20dcc3 // fmul v3, v6, v0
-	VFMLA V3.S4, V4.S4, V1.S4
+	FMOVQ 96(R12), F8
+	VFMLA V1.S4, V0.S4, V8.S4
+	FMOVQ 112(R12), F1
+	VFMLA V8.S4, V0.S4, V1.S4
+	FMOVQ 112(R12), F0
+	WORD $0x4ea0d4c8 // fsub v8, v6, v0
+	FMOVQ 112(R12), F0
+	WORD $0x4e20d4c9 // fadd v9, v6, v0
+	WORD $0x6e24dd20 // fmul v0, v9, v4
+	WORD $0x6e24dd06 // fmul v6, v8, v4
+	VFMLA V1.S4, V8.S4, V0.S4
+	VFMLA V1.S4, V9.S4, V6.S4
+	WORD $0x6e26fc01 // fdiv v1, v0, v6
 	WORD $0x6e25dca0 // fmul v0, v5, v5
-	FMOVQ 272(R12), F3
-	FMOVQ 288(R12), F4
-	VFMLA V4.S4, V5.S4, V3.S4
-	FMOVQ 304(R12), F4
-	FMOVQ 320(R12), F6
-	VFMLA V6.S4, V5.S4, V4.S4
-	FMOVQ 336(R12), F6
+	FMOVQ 208(R12), F4
+	FMOVQ 224(R12), F6
+	VFMLA V4.S4, V0.S4, V6.S4
+	FMOVQ 240(R12), F4
 	VFMLA V6.S4, V0.S4, V4.S4
-	VFMLA V4.S4, V0.S4, V3.S4
-	VFMLA V3.S4, V0.S4, V5.S4
-	FMOVQ 80(R12), F0
-	WORD $0x4e20d4e3 // fadd v3, v7, v0
-	VFMLS V7.S4, V5.S4, V3.S4
-	FMOVQ 80(R12), F0
-	WORD $0x6e29fc04 // fdiv v4, v0, v9
-	FMOVQ 80(R12), F0
-	WORD $0x6e22fc05 // fdiv v5, v0, v2
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	WORD $0x6e22fc20 // fdiv v0, v1, v2
-	FMOVQ 80(R12), F1
-	WORD $0x6e23fc22 // fdiv v2, v1, v3
+	WORD $0x4ea5d480 // fsub v0, v4, v5
+	WORD $0x4e25d486 // fadd v6, v4, v5
+	VFMLA V6.S4, V7.S4, V0.S4
+	WORD $0x4ea5d486 // fsub v6, v4, v5
+	WORD $0x6e20fcc4 // fdiv v4, v6, v0
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ 0(R15), F1
+	FMOVQ 0(R15), F0
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
 	BEQ skip4
 	MOVD (Step_Saved+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F4, 0(R15)
-	MOVD (Step_Plane)(R0), R16
-	ADD R16, R15
-	FMOVQ F5, 0(R15)
-	MOVD (Step_Plane)(R0), R16
-	ADD R16, R15
-	FMOVQ F0, 0(R15)
-	MOVD (Step_Plane)(R0), R16
-	ADD R16, R15
 	FMOVQ F2, 0(R15)
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVQ F3, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 	FMOVQ F1, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
+	FMOVQ F4, 0(R15)
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVQ F0, 0(R15)
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
 
 skip4:
-	WORD $0x6e21dca3 // fmul v3, v5, v1
-	VFMLA V0.S4, V4.S4, V3.S4
+	WORD $0x6e20dc65 // fmul v5, v3, v0
+	VFMLA V1.S4, V2.S4, V5.S4
 	MOVD (Step_Clip)(R0), R16
 	CMP $0, R16
 	BEQ skip5
@@ -695,22 +668,22 @@ skip4:
 	MOVD (Step_Clip)(R0), R16
 	CMP $1, R16
 	BEQ skip6
-	WORD $0x4e20c463 // fmaxnm v3, v3, v0
+	WORD $0x4e20c4a5 // fmaxnm v5, v5, v0
 
 skip6:
-	WORD $0x4e20f461 // fmax v1, v3, v0
+	WORD $0x4e20f4a1 // fmax v1, v5, v0
 	FMOVD (Step_High)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4ea0f423 // fmin v3, v1, v0
+	WORD $0x4ea0f425 // fmin v5, v1, v0
 
 skip5:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F3, 0(R15)
+	FMOVQ F5, 0(R15)
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F2, 0(R15)
+	FMOVQ F4, 0(R15)
 	ADD $16, R14
 	SUB $4, R13
 	B loop3
@@ -739,46 +712,46 @@ loop8:
 	FMOVS 192(R1), F0
 	FMOVS 192(R2), F1
 	WORD $0x4e21d405 // fadd v5, v0, v1
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f441 // fmin v1, v2, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f422 // fmax v2, v1, v0
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f461 // fmin v1, v3, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f423 // fmax v3, v1, v0
 	FMOVQ 0(R12), F0
 	WORD $0x4ea0f481 // fmin v1, v4, v0
 	FMOVQ 16(R12), F0
 	WORD $0x4e20f424 // fmax v4, v1, v0
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f4a1 // fmin v1, v5, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f425 // fmax v5, v1, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 224(R12), F1
+	FMOVQ 160(R12), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 32(R12), F1
-	FMOVQ 224(R12), F6
+	FMOVQ 160(R12), F6
 	VFMLA V6.S4, V3.S4, V1.S4
 	FMOVQ 32(R12), F6
 	FMOVQ 48(R12), F7
 	VFMLA V7.S4, V4.S4, V6.S4
 	FMOVQ 32(R12), F7
-	FMOVQ 224(R12), F8
+	FMOVQ 160(R12), F8
 	VFMLA V8.S4, V5.S4, V7.S4
 	FMOVQ 32(R12), F8
 	WORD $0x4ea8d409 // fsub v9, v0, v8
-	FMOVQ 240(R12), F8
+	FMOVQ 176(R12), F8
 	VFMLS V8.S4, V9.S4, V2.S4
-	FMOVQ 256(R12), F8
+	FMOVQ 192(R12), F8
 	VFMLS V8.S4, V9.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
 	FMOVQ 32(R12), F8
 	WORD $0x4ea8d429 // fsub v9, v1, v8
-	FMOVQ 240(R12), F8
+	FMOVQ 176(R12), F8
 	VFMLS V8.S4, V9.S4, V3.S4
-	FMOVQ 256(R12), F8
+	FMOVQ 192(R12), F8
 	VFMLS V8.S4, V9.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
 	FMOVQ 32(R12), F8
@@ -788,105 +761,86 @@ loop8:
 	VSHL $23, V6.S4, V6.S4
 	FMOVQ 32(R12), F8
 	WORD $0x4ea8d4e9 // fsub v9, v7, v8
-	FMOVQ 240(R12), F8
+	FMOVQ 176(R12), F8
 	VFMLS V8.S4, V9.S4, V5.S4
-	FMOVQ 256(R12), F8
+	FMOVQ 192(R12), F8
 	VFMLS V8.S4, V9.S4, V5.S4
 	VSHL $23, V7.S4, V7.S4
 	WORD $0x6e22dc48 // fmul v8, v2, v2
-	FMOVQ 272(R12), F9
-	FMOVQ 288(R12), F10
-	VFMLA V10.S4, V2.S4, V9.S4
-	FMOVQ 304(R12), F10
-	FMOVQ 320(R12), F11
-	VFMLA V11.S4, V2.S4, V10.S4
-	FMOVQ 336(R12), F11
-	VFMLA V11.S4, V8.S4, V10.S4
+	FMOVQ 208(R12), F9
+	FMOVQ 224(R12), F10
+	VFMLA V9.S4, V8.S4, V10.S4
+	FMOVQ 240(R12), F9
 	VFMLA V10.S4, V8.S4, V9.S4
-	VFMLA V9.S4, V8.S4, V2.S4
-	FMOVQ 80(R12), F8
-	WORD $0x4e28d409 // fadd v9, v0, v8
-	VFMLS V0.S4, V2.S4, V9.S4
-	WORD $0x6e23dc60 // fmul v0, v3, v3
-	FMOVQ 272(R12), F2
-	FMOVQ 288(R12), F8
-	VFMLA V8.S4, V3.S4, V2.S4
-	FMOVQ 304(R12), F8
-	FMOVQ 320(R12), F10
-	VFMLA V10.S4, V3.S4, V8.S4
-	FMOVQ 336(R12), F10
+	WORD $0x4ea2d528 // fsub v8, v9, v2
+	WORD $0x4e22d52a // fadd v10, v9, v2
 	VFMLA V10.S4, V0.S4, V8.S4
-	VFMLA V8.S4, V0.S4, V2.S4
-	VFMLA V2.S4, V0.S4, V3.S4
-	FMOVQ 80(R12), F0
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	VFMLS V1.S4, V3.S4, V2.S4
+	WORD $0x4ea2d520 // fsub v0, v9, v2
+	WORD $0x6e28fc02 // fdiv v2, v0, v8
+	WORD $0x6e23dc60 // fmul v0, v3, v3
+	FMOVQ 208(R12), F8
+	FMOVQ 224(R12), F9
+	VFMLA V8.S4, V0.S4, V9.S4
+	FMOVQ 240(R12), F8
+	VFMLA V9.S4, V0.S4, V8.S4
+	WORD $0x4ea3d500 // fsub v0, v8, v3
+	WORD $0x4e23d509 // fadd v9, v8, v3
+	VFMLA V9.S4, V1.S4, V0.S4
+	WORD $0x4ea3d501 // fsub v1, v8, v3
+	WORD $0x6e20fc23 // fdiv v3, v1, v0
 	WORD $0x6e24dc80 // fmul v0, v4, v4
 	FMOVQ 80(R12), F1
-	FMOVQ 96(R12), F3
-	VFMLA V3.S4, V4.S4, V1.S4
-	FMOVQ 112(R12), F3
-	FMOVQ 128(R12), F8
-	VFMLA V8.S4, V4.S4, V3.S4
-	FMOVQ 144(R12), F8
-	VFMLA V8.S4, V0.S4, V3.S4
-	VFMLA V3.S4, V0.S4, V1.S4
-	VFMLA V1.S4, V0.S4, V4.S4
-	FMOVQ 160(R12), F0
-	WORD $0x4e20d4c1 // fadd v1, v6, v0
-	FMOVQ 176(R12), F0
-	WORD $0x6e20dcc3 // fmul v3, v6, v0
-	VFMLA V3.S4, V4.S4, V1.S4
+	FMOVQ 96(R12), F8
+	VFMLA V1.S4, V0.S4, V8.S4
+	FMOVQ 112(R12), F1
+	VFMLA V8.S4, V0.S4, V1.S4
+	FMOVQ 112(R12), F0
+	WORD $0x4ea0d4c8 // fsub v8, v6, v0
+	FMOVQ 112(R12), F0
+	WORD $0x4e20d4c9 // fadd v9, v6, v0
+	WORD $0x6e24dd20 // fmul v0, v9, v4
+	WORD $0x6e24dd06 // fmul v6, v8, v4
+	VFMLA V1.S4, V8.S4, V0.S4
+	VFMLA V1.S4, V9.S4, V6.S4
+	WORD $0x6e26fc01 // fdiv v1, v0, v6
 	WORD $0x6e25dca0 // fmul v0, v5, v5
-	FMOVQ 272(R12), F3
-	FMOVQ 288(R12), F4
-	VFMLA V4.S4, V5.S4, V3.S4
-	FMOVQ 304(R12), F4
-	FMOVQ 320(R12), F6
-	VFMLA V6.S4, V5.S4, V4.S4
-	FMOVQ 336(R12), F6
+	FMOVQ 208(R12), F4
+	FMOVQ 224(R12), F6
+	VFMLA V4.S4, V0.S4, V6.S4
+	FMOVQ 240(R12), F4
 	VFMLA V6.S4, V0.S4, V4.S4
-	VFMLA V4.S4, V0.S4, V3.S4
-	VFMLA V3.S4, V0.S4, V5.S4
-	FMOVQ 80(R12), F0
-	WORD $0x4e20d4e3 // fadd v3, v7, v0
-	VFMLS V7.S4, V5.S4, V3.S4
-	FMOVQ 80(R12), F0
-	WORD $0x6e29fc04 // fdiv v4, v0, v9
-	FMOVQ 80(R12), F0
-	WORD $0x6e22fc05 // fdiv v5, v0, v2
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	WORD $0x6e22fc20 // fdiv v0, v1, v2
-	FMOVQ 80(R12), F1
-	WORD $0x6e23fc22 // fdiv v2, v1, v3
+	WORD $0x4ea5d480 // fsub v0, v4, v5
+	WORD $0x4e25d486 // fadd v6, v4, v5
+	VFMLA V6.S4, V7.S4, V0.S4
+	WORD $0x4ea5d486 // fsub v6, v4, v5
+	WORD $0x6e20fcc4 // fdiv v4, v6, v0
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS 0(R15), F1
+	FMOVS 0(R15), F0
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
 	BEQ skip9
 	MOVD (Step_Saved+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F4, 0(R15)
-	MOVD (Step_Plane)(R0), R16
-	ADD R16, R15
-	FMOVS F5, 0(R15)
-	MOVD (Step_Plane)(R0), R16
-	ADD R16, R15
-	FMOVS F0, 0(R15)
-	MOVD (Step_Plane)(R0), R16
-	ADD R16, R15
 	FMOVS F2, 0(R15)
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVS F3, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 	FMOVS F1, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
+	FMOVS F4, 0(R15)
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVS F0, 0(R15)
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
 
 skip9:
-	WORD $0x6e21dca3 // fmul v3, v5, v1
-	VFMLA V0.S4, V4.S4, V3.S4
+	WORD $0x6e20dc65 // fmul v5, v3, v0
+	VFMLA V1.S4, V2.S4, V5.S4
 	MOVD (Step_Clip)(R0), R16
 	CMP $0, R16
 	BEQ skip10
@@ -896,22 +850,22 @@ skip9:
 	MOVD (Step_Clip)(R0), R16
 	CMP $1, R16
 	BEQ skip11
-	WORD $0x4e20c463 // fmaxnm v3, v3, v0
+	WORD $0x4e20c4a5 // fmaxnm v5, v5, v0
 
 skip11:
-	WORD $0x4e20f461 // fmax v1, v3, v0
+	WORD $0x4e20f4a1 // fmax v1, v5, v0
 	FMOVD (Step_High)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4ea0f423 // fmin v3, v1, v0
+	WORD $0x4ea0f425 // fmin v5, v1, v0
 
 skip10:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F3, 0(R15)
+	FMOVS F5, 0(R15)
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F2, 0(R15)
+	FMOVS F4, 0(R15)
 	ADD $4, R14
 	SUB $1, R13
 	B loop8
@@ -941,26 +895,22 @@ loop13:
 	WORD $0x6e21dc22 // fmul v2, v1, v1
 	FMOVQ 80(R12), F3
 	FMOVQ 96(R12), F4
-	VFMLA V4.S4, V1.S4, V3.S4
-	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F5
-	VFMLA V5.S4, V1.S4, V4.S4
-	FMOVQ 144(R12), F5
-	VFMLA V5.S4, V2.S4, V4.S4
+	VFMLA V3.S4, V2.S4, V4.S4
+	FMOVQ 112(R12), F3
 	VFMLA V4.S4, V2.S4, V3.S4
-	VFMLA V3.S4, V2.S4, V1.S4
-	FMOVQ 160(R12), F2
-	WORD $0x4e22d403 // fadd v3, v0, v2
-	FMOVQ 176(R12), F2
-	WORD $0x6e22dc04 // fmul v4, v0, v2
-	VFMLA V4.S4, V1.S4, V3.S4
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d461 // fadd v1, v3, v0
-	WORD $0x6e21fc60 // fdiv v0, v3, v1
+	FMOVQ 112(R12), F2
+	WORD $0x4ea2d404 // fsub v4, v0, v2
+	FMOVQ 112(R12), F2
+	WORD $0x4e22d405 // fadd v5, v0, v2
+	WORD $0x6e21dca0 // fmul v0, v5, v1
+	WORD $0x6e21dc82 // fmul v2, v4, v1
+	VFMLA V3.S4, V4.S4, V0.S4
+	VFMLA V3.S4, V5.S4, V2.S4
+	WORD $0x6e22fc01 // fdiv v1, v0, v2
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ 0(R15), F1
-	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ 0(R15), F0
+	WORD $0x6e20dc22 // fmul v2, v1, v0
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ F2, 0(R15)
@@ -991,26 +941,22 @@ loop15:
 	WORD $0x6e21dc22 // fmul v2, v1, v1
 	FMOVQ 80(R12), F3
 	FMOVQ 96(R12), F4
-	VFMLA V4.S4, V1.S4, V3.S4
-	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F5
-	VFMLA V5.S4, V1.S4, V4.S4
-	FMOVQ 144(R12), F5
-	VFMLA V5.S4, V2.S4, V4.S4
+	VFMLA V3.S4, V2.S4, V4.S4
+	FMOVQ 112(R12), F3
 	VFMLA V4.S4, V2.S4, V3.S4
-	VFMLA V3.S4, V2.S4, V1.S4
-	FMOVQ 160(R12), F2
-	WORD $0x4e22d403 // fadd v3, v0, v2
-	FMOVQ 176(R12), F2
-	WORD $0x6e22dc04 // fmul v4, v0, v2
-	VFMLA V4.S4, V1.S4, V3.S4
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d461 // fadd v1, v3, v0
-	WORD $0x6e21fc60 // fdiv v0, v3, v1
+	FMOVQ 112(R12), F2
+	WORD $0x4ea2d404 // fsub v4, v0, v2
+	FMOVQ 112(R12), F2
+	WORD $0x4e22d405 // fadd v5, v0, v2
+	WORD $0x6e21dca0 // fmul v0, v5, v1
+	WORD $0x6e21dc82 // fmul v2, v4, v1
+	VFMLA V3.S4, V4.S4, V0.S4
+	VFMLA V3.S4, V5.S4, V2.S4
+	WORD $0x6e22fc01 // fdiv v1, v0, v2
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS 0(R15), F1
-	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVS 0(R15), F0
+	WORD $0x6e20dc22 // fmul v2, v1, v0
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS F2, 0(R15)
@@ -1130,67 +1076,63 @@ skip4:
 	WORD $0x6e29dd27 // fmul v7, v9, v9
 	FMOVQ 80(R12), F10
 	FMOVQ 96(R12), F11
-	VFMLA V11.S4, V9.S4, V10.S4
-	FMOVQ 112(R12), F11
-	FMOVQ 128(R12), F12
-	VFMLA V12.S4, V9.S4, V11.S4
-	FMOVQ 144(R12), F12
-	VFMLA V12.S4, V7.S4, V11.S4
+	VFMLA V10.S4, V7.S4, V11.S4
+	FMOVQ 112(R12), F10
 	VFMLA V11.S4, V7.S4, V10.S4
-	VFMLA V10.S4, V7.S4, V9.S4
-	FMOVQ 160(R12), F7
-	WORD $0x4e27d4ca // fadd v10, v6, v7
-	FMOVQ 176(R12), F7
-	WORD $0x6e27dccb // fmul v11, v6, v7
-	VFMLA V11.S4, V9.S4, V10.S4
-	FMOVQ 176(R12), F6
-	WORD $0x4e26d547 // fadd v7, v10, v6
-	WORD $0x6e27fd46 // fdiv v6, v10, v7
+	FMOVQ 112(R12), F7
+	WORD $0x4ea7d4cb // fsub v11, v6, v7
+	FMOVQ 112(R12), F7
+	WORD $0x4e27d4cc // fadd v12, v6, v7
+	WORD $0x6e29dd86 // fmul v6, v12, v9
+	WORD $0x6e29dd67 // fmul v7, v11, v9
+	VFMLA V10.S4, V11.S4, V6.S4
+	VFMLA V10.S4, V12.S4, V7.S4
+	WORD $0x6e27fcc9 // fdiv v9, v6, v7
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ 0(R15), F7
-	WORD $0x6e23dd09 // fmul v9, v8, v3
-	FMOVQ 80(R12), F10
-	VFMLS V6.S4, V6.S4, V10.S4
-	WORD $0x6e2add2b // fmul v11, v9, v10
-	WORD $0x4e2bd4e9 // fadd v9, v7, v11
+	FMOVQ 0(R15), F6
+	WORD $0x6e23dd07 // fmul v7, v8, v3
+	FMOVQ 112(R12), F10
+	VFMLS V9.S4, V9.S4, V10.S4
+	WORD $0x6e2adceb // fmul v11, v7, v10
+	WORD $0x4e2bd4c7 // fadd v7, v6, v11
 	MOVD (Step_Clip)(R0), R16
 	CMP $0, R16
 	BEQ skip6
-	WORD $0x6e24dc27 // fmul v7, v1, v4
-	VFMLA V2.S4, V0.S4, V7.S4
-	WORD $0x4e27e4aa // fcmeq v10, v5, v7
-	VAND V10.B16, V9.B16, V9.B16
-	WORD $0x4e27e4aa // fcmeq v10, v5, v7
+	WORD $0x6e24dc26 // fmul v6, v1, v4
+	VFMLA V2.S4, V0.S4, V6.S4
+	WORD $0x4e26e4aa // fcmeq v10, v5, v6
+	VAND V10.B16, V7.B16, V7.B16
+	WORD $0x4e26e4aa // fcmeq v10, v5, v6
 	VAND V10.B16, V4.B16, V4.B16
 
 skip6:
-	WORD $0x6e21dd25 // fmul v5, v9, v1
+	WORD $0x6e21dce5 // fmul v5, v7, v1
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ F5, 0(R15)
-	WORD $0x6e22dd25 // fmul v5, v9, v2
-	WORD $0x6e20dca7 // fmul v7, v5, v0
-	FMOVQ 80(R12), F5
+	WORD $0x6e22dce5 // fmul v5, v7, v2
+	WORD $0x6e20dca6 // fmul v6, v5, v0
+	FMOVQ 112(R12), F5
 	WORD $0x4ea0d4aa // fsub v10, v5, v0
-	WORD $0x6e2adce5 // fmul v5, v7, v10
+	WORD $0x6e2adcc5 // fmul v5, v6, v10
 	MOVD (Step_DInput+Operand_Addr)(R0), R15
 	ADD R14, R15
 	MOVD (Step_GateAt+0)(R0), R16
 	ADD R16, R15
 	FMOVQ F5, 0(R15)
-	WORD $0x6e24dd25 // fmul v5, v9, v4
+	WORD $0x6e24dce5 // fmul v5, v7, v4
 	WORD $0x6e21dca4 // fmul v4, v5, v1
-	FMOVQ 80(R12), F5
-	WORD $0x4ea1d4a7 // fsub v7, v5, v1
-	WORD $0x6e27dc81 // fmul v1, v4, v7
+	FMOVQ 112(R12), F5
+	WORD $0x4ea1d4a6 // fsub v6, v5, v1
+	WORD $0x6e26dc81 // fmul v1, v4, v6
 	MOVD (Step_DInput+Operand_Addr)(R0), R15
 	ADD R14, R15
 	MOVD (Step_GateAt+8)(R0), R16
 	ADD R16, R15
 	FMOVQ F1, 0(R15)
-	WORD $0x6e20dd21 // fmul v1, v9, v0
-	FMOVQ 80(R12), F0
+	WORD $0x6e20dce1 // fmul v1, v7, v0
+	FMOVQ 112(R12), F0
 	VFMLS V2.S4, V2.S4, V0.S4
 	WORD $0x6e20dc22 // fmul v2, v1, v0
 	MOVD (Step_DInput+Operand_Addr)(R0), R15
@@ -1198,9 +1140,9 @@ skip6:
 	MOVD (Step_GateAt+16)(R0), R16
 	ADD R16, R15
 	FMOVQ F2, 0(R15)
-	WORD $0x6e26dd00 // fmul v0, v8, v6
+	WORD $0x6e29dd00 // fmul v0, v8, v9
 	WORD $0x6e23dc01 // fmul v1, v0, v3
-	FMOVQ 80(R12), F0
+	FMOVQ 112(R12), F0
 	WORD $0x4ea3d402 // fsub v2, v0, v3
 	WORD $0x6e22dc20 // fmul v0, v1, v2
 	MOVD (Step_DInput+Operand_Addr)(R0), R15
@@ -1281,67 +1223,63 @@ skip9:
 	WORD $0x6e29dd27 // fmul v7, v9, v9
 	FMOVQ 80(R12), F10
 	FMOVQ 96(R12), F11
-	VFMLA V11.S4, V9.S4, V10.S4
-	FMOVQ 112(R12), F11
-	FMOVQ 128(R12), F12
-	VFMLA V12.S4, V9.S4, V11.S4
-	FMOVQ 144(R12), F12
-	VFMLA V12.S4, V7.S4, V11.S4
+	VFMLA V10.S4, V7.S4, V11.S4
+	FMOVQ 112(R12), F10
 	VFMLA V11.S4, V7.S4, V10.S4
-	VFMLA V10.S4, V7.S4, V9.S4
-	FMOVQ 160(R12), F7
-	WORD $0x4e27d4ca // fadd v10, v6, v7
-	FMOVQ 176(R12), F7
-	WORD $0x6e27dccb // fmul v11, v6, v7
-	VFMLA V11.S4, V9.S4, V10.S4
-	FMOVQ 176(R12), F6
-	WORD $0x4e26d547 // fadd v7, v10, v6
-	WORD $0x6e27fd46 // fdiv v6, v10, v7
+	FMOVQ 112(R12), F7
+	WORD $0x4ea7d4cb // fsub v11, v6, v7
+	FMOVQ 112(R12), F7
+	WORD $0x4e27d4cc // fadd v12, v6, v7
+	WORD $0x6e29dd86 // fmul v6, v12, v9
+	WORD $0x6e29dd67 // fmul v7, v11, v9
+	VFMLA V10.S4, V11.S4, V6.S4
+	VFMLA V10.S4, V12.S4, V7.S4
+	WORD $0x6e27fcc9 // fdiv v9, v6, v7
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS 0(R15), F7
-	WORD $0x6e23dd09 // fmul v9, v8, v3
-	FMOVQ 80(R12), F10
-	VFMLS V6.S4, V6.S4, V10.S4
-	WORD $0x6e2add2b // fmul v11, v9, v10
-	WORD $0x4e2bd4e9 // fadd v9, v7, v11
+	FMOVS 0(R15), F6
+	WORD $0x6e23dd07 // fmul v7, v8, v3
+	FMOVQ 112(R12), F10
+	VFMLS V9.S4, V9.S4, V10.S4
+	WORD $0x6e2adceb // fmul v11, v7, v10
+	WORD $0x4e2bd4c7 // fadd v7, v6, v11
 	MOVD (Step_Clip)(R0), R16
 	CMP $0, R16
 	BEQ skip11
-	WORD $0x6e24dc27 // fmul v7, v1, v4
-	VFMLA V2.S4, V0.S4, V7.S4
-	WORD $0x4e27e4aa // fcmeq v10, v5, v7
-	VAND V10.B16, V9.B16, V9.B16
-	WORD $0x4e27e4aa // fcmeq v10, v5, v7
+	WORD $0x6e24dc26 // fmul v6, v1, v4
+	VFMLA V2.S4, V0.S4, V6.S4
+	WORD $0x4e26e4aa // fcmeq v10, v5, v6
+	VAND V10.B16, V7.B16, V7.B16
+	WORD $0x4e26e4aa // fcmeq v10, v5, v6
 	VAND V10.B16, V4.B16, V4.B16
 
 skip11:
-	WORD $0x6e21dd25 // fmul v5, v9, v1
+	WORD $0x6e21dce5 // fmul v5, v7, v1
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS F5, 0(R15)
-	WORD $0x6e22dd25 // fmul v5, v9, v2
-	WORD $0x6e20dca7 // fmul v7, v5, v0
-	FMOVQ 80(R12), F5
+	WORD $0x6e22dce5 // fmul v5, v7, v2
+	WORD $0x6e20dca6 // fmul v6, v5, v0
+	FMOVQ 112(R12), F5
 	WORD $0x4ea0d4aa // fsub v10, v5, v0
-	WORD $0x6e2adce5 // fmul v5, v7, v10
+	WORD $0x6e2adcc5 // fmul v5, v6, v10
 	MOVD (Step_DInput+Operand_Addr)(R0), R15
 	ADD R14, R15
 	MOVD (Step_GateAt+0)(R0), R16
 	ADD R16, R15
 	FMOVS F5, 0(R15)
-	WORD $0x6e24dd25 // fmul v5, v9, v4
+	WORD $0x6e24dce5 // fmul v5, v7, v4
 	WORD $0x6e21dca4 // fmul v4, v5, v1
-	FMOVQ 80(R12), F5
-	WORD $0x4ea1d4a7 // fsub v7, v5, v1
-	WORD $0x6e27dc81 // fmul v1, v4, v7
+	FMOVQ 112(R12), F5
+	WORD $0x4ea1d4a6 // fsub v6, v5, v1
+	WORD $0x6e26dc81 // fmul v1, v4, v6
 	MOVD (Step_DInput+Operand_Addr)(R0), R15
 	ADD R14, R15
 	MOVD (Step_GateAt+8)(R0), R16
 	ADD R16, R15
 	FMOVS F1, 0(R15)
-	WORD $0x6e20dd21 // fmul v1, v9, v0
-	FMOVQ 80(R12), F0
+	WORD $0x6e20dce1 // fmul v1, v7, v0
+	FMOVQ 112(R12), F0
 	VFMLS V2.S4, V2.S4, V0.S4
 	WORD $0x6e20dc22 // fmul v2, v1, v0
 	MOVD (Step_DInput+Operand_Addr)(R0), R15
@@ -1349,9 +1287,9 @@ skip11:
 	MOVD (Step_GateAt+16)(R0), R16
 	ADD R16, R15
 	FMOVS F2, 0(R15)
-	WORD $0x6e26dd00 // fmul v0, v8, v6
+	WORD $0x6e29dd00 // fmul v0, v8, v9
 	WORD $0x6e23dc01 // fmul v1, v0, v3
-	FMOVQ 80(R12), F0
+	FMOVQ 112(R12), F0
 	WORD $0x4ea3d402 // fsub v2, v0, v3
 	WORD $0x6e22dc20 // fmul v0, v1, v2
 	MOVD (Step_DInput+Operand_Addr)(R0), R15
@@ -1428,69 +1366,59 @@ loop3:
 	FMOVQ 64(R1), F0
 	FMOVQ 64(R2), F1
 	WORD $0x4e21d403 // fadd v3, v0, v1
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f441 // fmin v1, v2, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f422 // fmax v2, v1, v0
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f461 // fmin v1, v3, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f423 // fmax v3, v1, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 224(R12), F1
+	FMOVQ 160(R12), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 32(R12), F1
-	FMOVQ 224(R12), F4
+	FMOVQ 160(R12), F4
 	VFMLA V4.S4, V3.S4, V1.S4
 	FMOVQ 32(R12), F4
 	WORD $0x4ea4d405 // fsub v5, v0, v4
-	FMOVQ 240(R12), F4
+	FMOVQ 176(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
-	FMOVQ 256(R12), F4
+	FMOVQ 192(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
 	FMOVQ 32(R12), F4
 	WORD $0x4ea4d425 // fsub v5, v1, v4
-	FMOVQ 240(R12), F4
+	FMOVQ 176(R12), F4
 	VFMLS V4.S4, V5.S4, V3.S4
-	FMOVQ 256(R12), F4
+	FMOVQ 192(R12), F4
 	VFMLS V4.S4, V5.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
 	WORD $0x6e22dc44 // fmul v4, v2, v2
-	FMOVQ 272(R12), F5
-	FMOVQ 288(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
-	FMOVQ 304(R12), F6
-	FMOVQ 320(R12), F7
-	VFMLA V7.S4, V2.S4, V6.S4
-	FMOVQ 336(R12), F7
-	VFMLA V7.S4, V4.S4, V6.S4
+	FMOVQ 208(R12), F5
+	FMOVQ 224(R12), F6
+	VFMLA V5.S4, V4.S4, V6.S4
+	FMOVQ 240(R12), F5
 	VFMLA V6.S4, V4.S4, V5.S4
-	VFMLA V5.S4, V4.S4, V2.S4
-	FMOVQ 80(R12), F4
-	WORD $0x4e24d405 // fadd v5, v0, v4
-	VFMLS V0.S4, V2.S4, V5.S4
-	WORD $0x6e23dc60 // fmul v0, v3, v3
-	FMOVQ 272(R12), F2
-	FMOVQ 288(R12), F4
-	VFMLA V4.S4, V3.S4, V2.S4
-	FMOVQ 304(R12), F4
-	FMOVQ 320(R12), F6
-	VFMLA V6.S4, V3.S4, V4.S4
-	FMOVQ 336(R12), F6
+	WORD $0x4ea2d4a4 // fsub v4, v5, v2
+	WORD $0x4e22d4a6 // fadd v6, v5, v2
 	VFMLA V6.S4, V0.S4, V4.S4
-	VFMLA V4.S4, V0.S4, V2.S4
-	VFMLA V2.S4, V0.S4, V3.S4
-	FMOVQ 80(R12), F0
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	VFMLS V1.S4, V3.S4, V2.S4
-	FMOVQ 80(R12), F0
-	WORD $0x6e25fc01 // fdiv v1, v0, v5
-	FMOVQ 80(R12), F0
-	WORD $0x6e22fc03 // fdiv v3, v0, v2
+	WORD $0x4ea2d4a0 // fsub v0, v5, v2
+	WORD $0x6e24fc02 // fdiv v2, v0, v4
+	WORD $0x6e23dc60 // fmul v0, v3, v3
+	FMOVQ 208(R12), F4
+	FMOVQ 224(R12), F5
+	VFMLA V4.S4, V0.S4, V5.S4
+	FMOVQ 240(R12), F4
+	VFMLA V5.S4, V0.S4, V4.S4
+	WORD $0x4ea3d480 // fsub v0, v4, v3
+	WORD $0x4e23d485 // fadd v5, v4, v3
+	VFMLA V5.S4, V1.S4, V0.S4
+	WORD $0x4ea3d481 // fsub v1, v4, v3
+	WORD $0x6e20fc23 // fdiv v3, v1, v0
 	FMOVQ 128(R1), F0
-	FMOVQ 128(R2), F2
-	VFMLA V2.S4, V1.S4, V0.S4
+	FMOVQ 128(R2), F1
+	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 0(R12), F4
 	WORD $0x4ea4f405 // fmin v5, v0, v4
 	FMOVQ 16(R12), F0
@@ -1506,49 +1434,45 @@ loop3:
 	WORD $0x6e24dc85 // fmul v5, v4, v4
 	FMOVQ 80(R12), F6
 	FMOVQ 96(R12), F7
-	VFMLA V7.S4, V4.S4, V6.S4
-	FMOVQ 112(R12), F7
-	FMOVQ 128(R12), F8
-	VFMLA V8.S4, V4.S4, V7.S4
-	FMOVQ 144(R12), F8
-	VFMLA V8.S4, V5.S4, V7.S4
+	VFMLA V6.S4, V5.S4, V7.S4
+	FMOVQ 112(R12), F6
 	VFMLA V7.S4, V5.S4, V6.S4
-	VFMLA V6.S4, V5.S4, V4.S4
-	FMOVQ 160(R12), F5
-	WORD $0x4e25d406 // fadd v6, v0, v5
-	FMOVQ 176(R12), F5
-	WORD $0x6e25dc07 // fmul v7, v0, v5
-	VFMLA V7.S4, V4.S4, V6.S4
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d4c4 // fadd v4, v6, v0
-	WORD $0x6e24fcc0 // fdiv v0, v6, v4
+	FMOVQ 112(R12), F5
+	WORD $0x4ea5d407 // fsub v7, v0, v5
+	FMOVQ 112(R12), F5
+	WORD $0x4e25d408 // fadd v8, v0, v5
+	WORD $0x6e24dd00 // fmul v0, v8, v4
+	WORD $0x6e24dce5 // fmul v5, v7, v4
+	VFMLA V6.S4, V7.S4, V0.S4
+	VFMLA V6.S4, V8.S4, V5.S4
+	WORD $0x6e25fc04 // fdiv v4, v0, v5
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
 	BEQ skip4
 	MOVD (Step_Saved+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F1, 0(R15)
+	FMOVQ F2, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 	FMOVQ F3, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
-	FMOVQ F0, 0(R15)
+	FMOVQ F4, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
-	FMOVQ F2, 0(R15)
+	FMOVQ F1, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 
 skip4:
 	MOVD (Step_Previous+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ 0(R15), F1
-	WORD $0x4ea0d422 // fsub v2, v1, v0
-	VFMLA V2.S4, V3.S4, V0.S4
+	FMOVQ 0(R15), F0
+	WORD $0x4ea4d401 // fsub v1, v0, v4
+	VFMLA V1.S4, V3.S4, V4.S4
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F0, 0(R15)
+	FMOVQ F4, 0(R15)
 	ADD $16, R14
 	SUB $4, R13
 	B loop3
@@ -1571,69 +1495,59 @@ loop6:
 	FMOVS 64(R1), F0
 	FMOVS 64(R2), F1
 	WORD $0x4e21d403 // fadd v3, v0, v1
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f441 // fmin v1, v2, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f422 // fmax v2, v1, v0
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f461 // fmin v1, v3, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f423 // fmax v3, v1, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 224(R12), F1
+	FMOVQ 160(R12), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 32(R12), F1
-	FMOVQ 224(R12), F4
+	FMOVQ 160(R12), F4
 	VFMLA V4.S4, V3.S4, V1.S4
 	FMOVQ 32(R12), F4
 	WORD $0x4ea4d405 // fsub v5, v0, v4
-	FMOVQ 240(R12), F4
+	FMOVQ 176(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
-	FMOVQ 256(R12), F4
+	FMOVQ 192(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
 	FMOVQ 32(R12), F4
 	WORD $0x4ea4d425 // fsub v5, v1, v4
-	FMOVQ 240(R12), F4
+	FMOVQ 176(R12), F4
 	VFMLS V4.S4, V5.S4, V3.S4
-	FMOVQ 256(R12), F4
+	FMOVQ 192(R12), F4
 	VFMLS V4.S4, V5.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
 	WORD $0x6e22dc44 // fmul v4, v2, v2
-	FMOVQ 272(R12), F5
-	FMOVQ 288(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
-	FMOVQ 304(R12), F6
-	FMOVQ 320(R12), F7
-	VFMLA V7.S4, V2.S4, V6.S4
-	FMOVQ 336(R12), F7
-	VFMLA V7.S4, V4.S4, V6.S4
+	FMOVQ 208(R12), F5
+	FMOVQ 224(R12), F6
+	VFMLA V5.S4, V4.S4, V6.S4
+	FMOVQ 240(R12), F5
 	VFMLA V6.S4, V4.S4, V5.S4
-	VFMLA V5.S4, V4.S4, V2.S4
-	FMOVQ 80(R12), F4
-	WORD $0x4e24d405 // fadd v5, v0, v4
-	VFMLS V0.S4, V2.S4, V5.S4
-	WORD $0x6e23dc60 // fmul v0, v3, v3
-	FMOVQ 272(R12), F2
-	FMOVQ 288(R12), F4
-	VFMLA V4.S4, V3.S4, V2.S4
-	FMOVQ 304(R12), F4
-	FMOVQ 320(R12), F6
-	VFMLA V6.S4, V3.S4, V4.S4
-	FMOVQ 336(R12), F6
+	WORD $0x4ea2d4a4 // fsub v4, v5, v2
+	WORD $0x4e22d4a6 // fadd v6, v5, v2
 	VFMLA V6.S4, V0.S4, V4.S4
-	VFMLA V4.S4, V0.S4, V2.S4
-	VFMLA V2.S4, V0.S4, V3.S4
-	FMOVQ 80(R12), F0
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	VFMLS V1.S4, V3.S4, V2.S4
-	FMOVQ 80(R12), F0
-	WORD $0x6e25fc01 // fdiv v1, v0, v5
-	FMOVQ 80(R12), F0
-	WORD $0x6e22fc03 // fdiv v3, v0, v2
+	WORD $0x4ea2d4a0 // fsub v0, v5, v2
+	WORD $0x6e24fc02 // fdiv v2, v0, v4
+	WORD $0x6e23dc60 // fmul v0, v3, v3
+	FMOVQ 208(R12), F4
+	FMOVQ 224(R12), F5
+	VFMLA V4.S4, V0.S4, V5.S4
+	FMOVQ 240(R12), F4
+	VFMLA V5.S4, V0.S4, V4.S4
+	WORD $0x4ea3d480 // fsub v0, v4, v3
+	WORD $0x4e23d485 // fadd v5, v4, v3
+	VFMLA V5.S4, V1.S4, V0.S4
+	WORD $0x4ea3d481 // fsub v1, v4, v3
+	WORD $0x6e20fc23 // fdiv v3, v1, v0
 	FMOVS 128(R1), F0
-	FMOVS 128(R2), F2
-	VFMLA V2.S4, V1.S4, V0.S4
+	FMOVS 128(R2), F1
+	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 0(R12), F4
 	WORD $0x4ea4f405 // fmin v5, v0, v4
 	FMOVQ 16(R12), F0
@@ -1649,49 +1563,45 @@ loop6:
 	WORD $0x6e24dc85 // fmul v5, v4, v4
 	FMOVQ 80(R12), F6
 	FMOVQ 96(R12), F7
-	VFMLA V7.S4, V4.S4, V6.S4
-	FMOVQ 112(R12), F7
-	FMOVQ 128(R12), F8
-	VFMLA V8.S4, V4.S4, V7.S4
-	FMOVQ 144(R12), F8
-	VFMLA V8.S4, V5.S4, V7.S4
+	VFMLA V6.S4, V5.S4, V7.S4
+	FMOVQ 112(R12), F6
 	VFMLA V7.S4, V5.S4, V6.S4
-	VFMLA V6.S4, V5.S4, V4.S4
-	FMOVQ 160(R12), F5
-	WORD $0x4e25d406 // fadd v6, v0, v5
-	FMOVQ 176(R12), F5
-	WORD $0x6e25dc07 // fmul v7, v0, v5
-	VFMLA V7.S4, V4.S4, V6.S4
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d4c4 // fadd v4, v6, v0
-	WORD $0x6e24fcc0 // fdiv v0, v6, v4
+	FMOVQ 112(R12), F5
+	WORD $0x4ea5d407 // fsub v7, v0, v5
+	FMOVQ 112(R12), F5
+	WORD $0x4e25d408 // fadd v8, v0, v5
+	WORD $0x6e24dd00 // fmul v0, v8, v4
+	WORD $0x6e24dce5 // fmul v5, v7, v4
+	VFMLA V6.S4, V7.S4, V0.S4
+	VFMLA V6.S4, V8.S4, V5.S4
+	WORD $0x6e25fc04 // fdiv v4, v0, v5
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
 	BEQ skip7
 	MOVD (Step_Saved+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F1, 0(R15)
+	FMOVS F2, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 	FMOVS F3, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
-	FMOVS F0, 0(R15)
+	FMOVS F4, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
-	FMOVS F2, 0(R15)
+	FMOVS F1, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 
 skip7:
 	MOVD (Step_Previous+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS 0(R15), F1
-	WORD $0x4ea0d422 // fsub v2, v1, v0
-	VFMLA V2.S4, V3.S4, V0.S4
+	FMOVS 0(R15), F0
+	WORD $0x4ea4d401 // fsub v1, v0, v4
+	VFMLA V1.S4, V3.S4, V4.S4
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F0, 0(R15)
+	FMOVS F4, 0(R15)
 	ADD $4, R14
 	SUB $1, R13
 	B loop6
@@ -1765,10 +1675,10 @@ loop3:
 	ADD R14, R15
 	FMOVQ 0(R15), F5
 	WORD $0x4e25d486 // fadd v6, v4, v5
-	FMOVQ 80(R12), F4
+	FMOVQ 112(R12), F4
 	WORD $0x4ea1d485 // fsub v5, v4, v1
 	WORD $0x6e25dcc4 // fmul v4, v6, v5
-	FMOVQ 80(R12), F5
+	FMOVQ 112(R12), F5
 	VFMLS V2.S4, V2.S4, V5.S4
 	WORD $0x6e25dc87 // fmul v7, v4, v5
 	WORD $0x6e21dcc4 // fmul v4, v6, v1
@@ -1777,7 +1687,7 @@ loop3:
 	FMOVQ F4, 0(R15)
 	WORD $0x6e23dce4 // fmul v4, v7, v3
 	WORD $0x6e20dc83 // fmul v3, v4, v0
-	FMOVQ 80(R12), F4
+	FMOVQ 112(R12), F4
 	WORD $0x4ea0d485 // fsub v5, v4, v0
 	WORD $0x6e25dc64 // fmul v4, v3, v5
 	MOVD (Step_DInput+Operand_Addr)(R0), R15
@@ -1796,7 +1706,7 @@ loop3:
 	WORD $0x4ea2d464 // fsub v4, v3, v2
 	WORD $0x6e24dcc2 // fmul v2, v6, v4
 	WORD $0x6e21dc43 // fmul v3, v2, v1
-	FMOVQ 80(R12), F2
+	FMOVQ 112(R12), F2
 	WORD $0x4ea1d444 // fsub v4, v2, v1
 	WORD $0x6e24dc61 // fmul v1, v3, v4
 	MOVD (Step_DInput+Operand_Addr)(R0), R15
@@ -1850,10 +1760,10 @@ loop5:
 	ADD R14, R15
 	FMOVS 0(R15), F5
 	WORD $0x4e25d486 // fadd v6, v4, v5
-	FMOVQ 80(R12), F4
+	FMOVQ 112(R12), F4
 	WORD $0x4ea1d485 // fsub v5, v4, v1
 	WORD $0x6e25dcc4 // fmul v4, v6, v5
-	FMOVQ 80(R12), F5
+	FMOVQ 112(R12), F5
 	VFMLS V2.S4, V2.S4, V5.S4
 	WORD $0x6e25dc87 // fmul v7, v4, v5
 	WORD $0x6e21dcc4 // fmul v4, v6, v1
@@ -1862,7 +1772,7 @@ loop5:
 	FMOVS F4, 0(R15)
 	WORD $0x6e23dce4 // fmul v4, v7, v3
 	WORD $0x6e20dc83 // fmul v3, v4, v0
-	FMOVQ 80(R12), F4
+	FMOVQ 112(R12), F4
 	WORD $0x4ea0d485 // fsub v5, v4, v0
 	WORD $0x6e25dc64 // fmul v4, v3, v5
 	MOVD (Step_DInput+Operand_Addr)(R0), R15
@@ -1881,7 +1791,7 @@ loop5:
 	WORD $0x4ea2d464 // fsub v4, v3, v2
 	WORD $0x6e24dcc2 // fmul v2, v6, v4
 	WORD $0x6e21dc43 // fmul v3, v2, v1
-	FMOVQ 80(R12), F2
+	FMOVQ 112(R12), F2
 	WORD $0x4ea1d444 // fsub v4, v2, v1
 	WORD $0x6e24dc61 // fmul v1, v3, v4
 	MOVD (Step_DInput+Operand_Addr)(R0), R15
@@ -2040,39 +1950,39 @@ skip8:
 	WORD $0x4ea0f424 // fmin v4, v1, v0
 
 skip5:
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f441 // fmin v1, v2, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f422 // fmax v2, v1, v0
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f461 // fmin v1, v3, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f423 // fmax v3, v1, v0
 	FMOVQ 0(R12), F0
 	WORD $0x4ea0f481 // fmin v1, v4, v0
 	FMOVQ 16(R12), F0
 	WORD $0x4e20f424 // fmax v4, v1, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 224(R12), F1
+	FMOVQ 160(R12), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 32(R12), F1
-	FMOVQ 224(R12), F5
+	FMOVQ 160(R12), F5
 	VFMLA V5.S4, V3.S4, V1.S4
 	FMOVQ 32(R12), F5
 	FMOVQ 48(R12), F6
 	VFMLA V6.S4, V4.S4, V5.S4
 	FMOVQ 32(R12), F6
 	WORD $0x4ea6d407 // fsub v7, v0, v6
-	FMOVQ 240(R12), F6
+	FMOVQ 176(R12), F6
 	VFMLS V6.S4, V7.S4, V2.S4
-	FMOVQ 256(R12), F6
+	FMOVQ 192(R12), F6
 	VFMLS V6.S4, V7.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
 	FMOVQ 32(R12), F6
 	WORD $0x4ea6d427 // fsub v7, v1, v6
-	FMOVQ 240(R12), F6
+	FMOVQ 176(R12), F6
 	VFMLS V6.S4, V7.S4, V3.S4
-	FMOVQ 256(R12), F6
+	FMOVQ 192(R12), F6
 	VFMLS V6.S4, V7.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
 	FMOVQ 32(R12), F6
@@ -2081,64 +1991,50 @@ skip5:
 	VFMLS V6.S4, V7.S4, V4.S4
 	VSHL $23, V5.S4, V5.S4
 	WORD $0x6e22dc46 // fmul v6, v2, v2
-	FMOVQ 272(R12), F7
-	FMOVQ 288(R12), F8
-	VFMLA V8.S4, V2.S4, V7.S4
-	FMOVQ 304(R12), F8
-	FMOVQ 320(R12), F9
-	VFMLA V9.S4, V2.S4, V8.S4
-	FMOVQ 336(R12), F9
-	VFMLA V9.S4, V6.S4, V8.S4
+	FMOVQ 208(R12), F7
+	FMOVQ 224(R12), F8
+	VFMLA V7.S4, V6.S4, V8.S4
+	FMOVQ 240(R12), F7
 	VFMLA V8.S4, V6.S4, V7.S4
-	VFMLA V7.S4, V6.S4, V2.S4
-	FMOVQ 80(R12), F6
-	WORD $0x4e26d407 // fadd v7, v0, v6
-	VFMLS V0.S4, V2.S4, V7.S4
-	WORD $0x6e23dc60 // fmul v0, v3, v3
-	FMOVQ 272(R12), F2
-	FMOVQ 288(R12), F6
-	VFMLA V6.S4, V3.S4, V2.S4
-	FMOVQ 304(R12), F6
-	FMOVQ 320(R12), F8
-	VFMLA V8.S4, V3.S4, V6.S4
-	FMOVQ 336(R12), F8
+	WORD $0x4ea2d4e6 // fsub v6, v7, v2
+	WORD $0x4e22d4e8 // fadd v8, v7, v2
 	VFMLA V8.S4, V0.S4, V6.S4
-	VFMLA V6.S4, V0.S4, V2.S4
-	VFMLA V2.S4, V0.S4, V3.S4
-	FMOVQ 80(R12), F0
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	VFMLS V1.S4, V3.S4, V2.S4
+	WORD $0x4ea2d4e0 // fsub v0, v7, v2
+	WORD $0x6e26fc02 // fdiv v2, v0, v6
+	WORD $0x6e23dc60 // fmul v0, v3, v3
+	FMOVQ 208(R12), F6
+	FMOVQ 224(R12), F7
+	VFMLA V6.S4, V0.S4, V7.S4
+	FMOVQ 240(R12), F6
+	VFMLA V7.S4, V0.S4, V6.S4
+	WORD $0x4ea3d4c0 // fsub v0, v6, v3
+	WORD $0x4e23d4c7 // fadd v7, v6, v3
+	VFMLA V7.S4, V1.S4, V0.S4
+	WORD $0x4ea3d4c1 // fsub v1, v6, v3
+	WORD $0x6e20fc23 // fdiv v3, v1, v0
 	WORD $0x6e24dc80 // fmul v0, v4, v4
 	FMOVQ 80(R12), F1
-	FMOVQ 96(R12), F3
-	VFMLA V3.S4, V4.S4, V1.S4
-	FMOVQ 112(R12), F3
-	FMOVQ 128(R12), F6
-	VFMLA V6.S4, V4.S4, V3.S4
-	FMOVQ 144(R12), F6
-	VFMLA V6.S4, V0.S4, V3.S4
-	VFMLA V3.S4, V0.S4, V1.S4
-	VFMLA V1.S4, V0.S4, V4.S4
-	FMOVQ 160(R12), F0
-	WORD $0x4e20d4a1 // fadd v1, v5, v0
-	FMOVQ 176(R12), F0
-	WORD $0x6e20dca3 // fmul v3, v5, v0
-	VFMLA V3.S4, V4.S4, V1.S4
-	FMOVQ 80(R12), F0
-	WORD $0x6e27fc03 // fdiv v3, v0, v7
-	FMOVQ 80(R12), F0
-	WORD $0x6e22fc04 // fdiv v4, v0, v2
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	WORD $0x6e22fc20 // fdiv v0, v1, v2
+	FMOVQ 96(R12), F6
+	VFMLA V1.S4, V0.S4, V6.S4
+	FMOVQ 112(R12), F1
+	VFMLA V6.S4, V0.S4, V1.S4
+	FMOVQ 112(R12), F0
+	WORD $0x4ea0d4a6 // fsub v6, v5, v0
+	FMOVQ 112(R12), F0
+	WORD $0x4e20d4a7 // fadd v7, v5, v0
+	WORD $0x6e24dce0 // fmul v0, v7, v4
+	WORD $0x6e24dcc5 // fmul v5, v6, v4
+	VFMLA V1.S4, V6.S4, V0.S4
+	VFMLA V1.S4, V7.S4, V5.S4
+	WORD $0x6e25fc01 // fdiv v1, v0, v5
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ 0(R15), F1
-	WORD $0x6e21dc82 // fmul v2, v4, v1
-	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 0(R15), F0
+	WORD $0x6e20dc64 // fmul v4, v3, v0
+	VFMLA V1.S4, V2.S4, V4.S4
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F2, 0(R15)
+	FMOVQ F4, 0(R15)
 	ADD $16, R14
 	SUB $4, R13
 	B loop3
@@ -2227,39 +2123,39 @@ skip15:
 	WORD $0x4ea0f424 // fmin v4, v1, v0
 
 skip12:
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f441 // fmin v1, v2, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f422 // fmax v2, v1, v0
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f461 // fmin v1, v3, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f423 // fmax v3, v1, v0
 	FMOVQ 0(R12), F0
 	WORD $0x4ea0f481 // fmin v1, v4, v0
 	FMOVQ 16(R12), F0
 	WORD $0x4e20f424 // fmax v4, v1, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 224(R12), F1
+	FMOVQ 160(R12), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 32(R12), F1
-	FMOVQ 224(R12), F5
+	FMOVQ 160(R12), F5
 	VFMLA V5.S4, V3.S4, V1.S4
 	FMOVQ 32(R12), F5
 	FMOVQ 48(R12), F6
 	VFMLA V6.S4, V4.S4, V5.S4
 	FMOVQ 32(R12), F6
 	WORD $0x4ea6d407 // fsub v7, v0, v6
-	FMOVQ 240(R12), F6
+	FMOVQ 176(R12), F6
 	VFMLS V6.S4, V7.S4, V2.S4
-	FMOVQ 256(R12), F6
+	FMOVQ 192(R12), F6
 	VFMLS V6.S4, V7.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
 	FMOVQ 32(R12), F6
 	WORD $0x4ea6d427 // fsub v7, v1, v6
-	FMOVQ 240(R12), F6
+	FMOVQ 176(R12), F6
 	VFMLS V6.S4, V7.S4, V3.S4
-	FMOVQ 256(R12), F6
+	FMOVQ 192(R12), F6
 	VFMLS V6.S4, V7.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
 	FMOVQ 32(R12), F6
@@ -2268,64 +2164,50 @@ skip12:
 	VFMLS V6.S4, V7.S4, V4.S4
 	VSHL $23, V5.S4, V5.S4
 	WORD $0x6e22dc46 // fmul v6, v2, v2
-	FMOVQ 272(R12), F7
-	FMOVQ 288(R12), F8
-	VFMLA V8.S4, V2.S4, V7.S4
-	FMOVQ 304(R12), F8
-	FMOVQ 320(R12), F9
-	VFMLA V9.S4, V2.S4, V8.S4
-	FMOVQ 336(R12), F9
-	VFMLA V9.S4, V6.S4, V8.S4
+	FMOVQ 208(R12), F7
+	FMOVQ 224(R12), F8
+	VFMLA V7.S4, V6.S4, V8.S4
+	FMOVQ 240(R12), F7
 	VFMLA V8.S4, V6.S4, V7.S4
-	VFMLA V7.S4, V6.S4, V2.S4
-	FMOVQ 80(R12), F6
-	WORD $0x4e26d407 // fadd v7, v0, v6
-	VFMLS V0.S4, V2.S4, V7.S4
-	WORD $0x6e23dc60 // fmul v0, v3, v3
-	FMOVQ 272(R12), F2
-	FMOVQ 288(R12), F6
-	VFMLA V6.S4, V3.S4, V2.S4
-	FMOVQ 304(R12), F6
-	FMOVQ 320(R12), F8
-	VFMLA V8.S4, V3.S4, V6.S4
-	FMOVQ 336(R12), F8
+	WORD $0x4ea2d4e6 // fsub v6, v7, v2
+	WORD $0x4e22d4e8 // fadd v8, v7, v2
 	VFMLA V8.S4, V0.S4, V6.S4
-	VFMLA V6.S4, V0.S4, V2.S4
-	VFMLA V2.S4, V0.S4, V3.S4
-	FMOVQ 80(R12), F0
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	VFMLS V1.S4, V3.S4, V2.S4
+	WORD $0x4ea2d4e0 // fsub v0, v7, v2
+	WORD $0x6e26fc02 // fdiv v2, v0, v6
+	WORD $0x6e23dc60 // fmul v0, v3, v3
+	FMOVQ 208(R12), F6
+	FMOVQ 224(R12), F7
+	VFMLA V6.S4, V0.S4, V7.S4
+	FMOVQ 240(R12), F6
+	VFMLA V7.S4, V0.S4, V6.S4
+	WORD $0x4ea3d4c0 // fsub v0, v6, v3
+	WORD $0x4e23d4c7 // fadd v7, v6, v3
+	VFMLA V7.S4, V1.S4, V0.S4
+	WORD $0x4ea3d4c1 // fsub v1, v6, v3
+	WORD $0x6e20fc23 // fdiv v3, v1, v0
 	WORD $0x6e24dc80 // fmul v0, v4, v4
 	FMOVQ 80(R12), F1
-	FMOVQ 96(R12), F3
-	VFMLA V3.S4, V4.S4, V1.S4
-	FMOVQ 112(R12), F3
-	FMOVQ 128(R12), F6
-	VFMLA V6.S4, V4.S4, V3.S4
-	FMOVQ 144(R12), F6
-	VFMLA V6.S4, V0.S4, V3.S4
-	VFMLA V3.S4, V0.S4, V1.S4
-	VFMLA V1.S4, V0.S4, V4.S4
-	FMOVQ 160(R12), F0
-	WORD $0x4e20d4a1 // fadd v1, v5, v0
-	FMOVQ 176(R12), F0
-	WORD $0x6e20dca3 // fmul v3, v5, v0
-	VFMLA V3.S4, V4.S4, V1.S4
-	FMOVQ 80(R12), F0
-	WORD $0x6e27fc03 // fdiv v3, v0, v7
-	FMOVQ 80(R12), F0
-	WORD $0x6e22fc04 // fdiv v4, v0, v2
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	WORD $0x6e22fc20 // fdiv v0, v1, v2
+	FMOVQ 96(R12), F6
+	VFMLA V1.S4, V0.S4, V6.S4
+	FMOVQ 112(R12), F1
+	VFMLA V6.S4, V0.S4, V1.S4
+	FMOVQ 112(R12), F0
+	WORD $0x4ea0d4a6 // fsub v6, v5, v0
+	FMOVQ 112(R12), F0
+	WORD $0x4e20d4a7 // fadd v7, v5, v0
+	WORD $0x6e24dce0 // fmul v0, v7, v4
+	WORD $0x6e24dcc5 // fmul v5, v6, v4
+	VFMLA V1.S4, V6.S4, V0.S4
+	VFMLA V1.S4, V7.S4, V5.S4
+	WORD $0x6e25fc01 // fdiv v1, v0, v5
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS 0(R15), F1
-	WORD $0x6e21dc82 // fmul v2, v4, v1
-	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVS 0(R15), F0
+	WORD $0x6e20dc64 // fmul v4, v3, v0
+	VFMLA V1.S4, V2.S4, V4.S4
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F2, 0(R15)
+	FMOVS F4, 0(R15)
 	ADD $4, R14
 	SUB $1, R13
 	B loop10
@@ -2381,25 +2263,25 @@ skip19:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ 0(R15), F0
-	FMOVQ 192(R12), F1
+	FMOVQ 128(R12), F1
 	WORD $0x4ea1f443 // fmin v3, v2, v1
-	FMOVQ 208(R12), F1
+	FMOVQ 144(R12), F1
 	WORD $0x4e21f462 // fmax v2, v3, v1
 	FMOVQ 0(R12), F1
 	WORD $0x4ea1f403 // fmin v3, v0, v1
 	FMOVQ 16(R12), F0
 	WORD $0x4e20f461 // fmax v1, v3, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 224(R12), F3
+	FMOVQ 160(R12), F3
 	VFMLA V3.S4, V2.S4, V0.S4
 	FMOVQ 32(R12), F3
 	FMOVQ 48(R12), F4
 	VFMLA V4.S4, V1.S4, V3.S4
 	FMOVQ 32(R12), F4
 	WORD $0x4ea4d405 // fsub v5, v0, v4
-	FMOVQ 240(R12), F4
+	FMOVQ 176(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
-	FMOVQ 256(R12), F4
+	FMOVQ 192(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
 	FMOVQ 32(R12), F4
@@ -2408,44 +2290,35 @@ skip19:
 	VFMLS V4.S4, V5.S4, V1.S4
 	VSHL $23, V3.S4, V3.S4
 	WORD $0x6e22dc44 // fmul v4, v2, v2
-	FMOVQ 272(R12), F5
-	FMOVQ 288(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
-	FMOVQ 304(R12), F6
-	FMOVQ 320(R12), F7
-	VFMLA V7.S4, V2.S4, V6.S4
-	FMOVQ 336(R12), F7
-	VFMLA V7.S4, V4.S4, V6.S4
+	FMOVQ 208(R12), F5
+	FMOVQ 224(R12), F6
+	VFMLA V5.S4, V4.S4, V6.S4
+	FMOVQ 240(R12), F5
 	VFMLA V6.S4, V4.S4, V5.S4
-	VFMLA V5.S4, V4.S4, V2.S4
-	FMOVQ 80(R12), F4
-	WORD $0x4e24d405 // fadd v5, v0, v4
-	VFMLS V0.S4, V2.S4, V5.S4
-	WORD $0x6e21dc20 // fmul v0, v1, v1
-	FMOVQ 80(R12), F2
-	FMOVQ 96(R12), F4
-	VFMLA V4.S4, V1.S4, V2.S4
-	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F6
-	VFMLA V6.S4, V1.S4, V4.S4
-	FMOVQ 144(R12), F6
+	WORD $0x4ea2d4a4 // fsub v4, v5, v2
+	WORD $0x4e22d4a6 // fadd v6, v5, v2
 	VFMLA V6.S4, V0.S4, V4.S4
-	VFMLA V4.S4, V0.S4, V2.S4
-	VFMLA V2.S4, V0.S4, V1.S4
-	FMOVQ 160(R12), F0
-	WORD $0x4e20d462 // fadd v2, v3, v0
-	FMOVQ 176(R12), F0
-	WORD $0x6e20dc64 // fmul v4, v3, v0
-	VFMLA V4.S4, V1.S4, V2.S4
-	FMOVQ 80(R12), F0
-	WORD $0x6e25fc01 // fdiv v1, v0, v5
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d443 // fadd v3, v2, v0
-	WORD $0x6e23fc40 // fdiv v0, v2, v3
-	WORD $0x6e20dc22 // fmul v2, v1, v0
+	WORD $0x4ea2d4a0 // fsub v0, v5, v2
+	WORD $0x6e24fc02 // fdiv v2, v0, v4
+	WORD $0x6e21dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F4
+	FMOVQ 96(R12), F5
+	VFMLA V4.S4, V0.S4, V5.S4
+	FMOVQ 112(R12), F4
+	VFMLA V5.S4, V0.S4, V4.S4
+	FMOVQ 112(R12), F0
+	WORD $0x4ea0d465 // fsub v5, v3, v0
+	FMOVQ 112(R12), F0
+	WORD $0x4e20d466 // fadd v6, v3, v0
+	WORD $0x6e21dcc0 // fmul v0, v6, v1
+	WORD $0x6e21dca3 // fmul v3, v5, v1
+	VFMLA V4.S4, V5.S4, V0.S4
+	VFMLA V4.S4, V6.S4, V3.S4
+	WORD $0x6e23fc01 // fdiv v1, v0, v3
+	WORD $0x6e21dc40 // fmul v0, v2, v1
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F2, 0(R15)
+	FMOVQ F0, 0(R15)
 	ADD $16, R14
 	SUB $4, R13
 	B loop17
@@ -2499,25 +2372,25 @@ skip24:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS 0(R15), F0
-	FMOVQ 192(R12), F1
+	FMOVQ 128(R12), F1
 	WORD $0x4ea1f443 // fmin v3, v2, v1
-	FMOVQ 208(R12), F1
+	FMOVQ 144(R12), F1
 	WORD $0x4e21f462 // fmax v2, v3, v1
 	FMOVQ 0(R12), F1
 	WORD $0x4ea1f403 // fmin v3, v0, v1
 	FMOVQ 16(R12), F0
 	WORD $0x4e20f461 // fmax v1, v3, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 224(R12), F3
+	FMOVQ 160(R12), F3
 	VFMLA V3.S4, V2.S4, V0.S4
 	FMOVQ 32(R12), F3
 	FMOVQ 48(R12), F4
 	VFMLA V4.S4, V1.S4, V3.S4
 	FMOVQ 32(R12), F4
 	WORD $0x4ea4d405 // fsub v5, v0, v4
-	FMOVQ 240(R12), F4
+	FMOVQ 176(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
-	FMOVQ 256(R12), F4
+	FMOVQ 192(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
 	FMOVQ 32(R12), F4
@@ -2526,44 +2399,35 @@ skip24:
 	VFMLS V4.S4, V5.S4, V1.S4
 	VSHL $23, V3.S4, V3.S4
 	WORD $0x6e22dc44 // fmul v4, v2, v2
-	FMOVQ 272(R12), F5
-	FMOVQ 288(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
-	FMOVQ 304(R12), F6
-	FMOVQ 320(R12), F7
-	VFMLA V7.S4, V2.S4, V6.S4
-	FMOVQ 336(R12), F7
-	VFMLA V7.S4, V4.S4, V6.S4
+	FMOVQ 208(R12), F5
+	FMOVQ 224(R12), F6
+	VFMLA V5.S4, V4.S4, V6.S4
+	FMOVQ 240(R12), F5
 	VFMLA V6.S4, V4.S4, V5.S4
-	VFMLA V5.S4, V4.S4, V2.S4
-	FMOVQ 80(R12), F4
-	WORD $0x4e24d405 // fadd v5, v0, v4
-	VFMLS V0.S4, V2.S4, V5.S4
-	WORD $0x6e21dc20 // fmul v0, v1, v1
-	FMOVQ 80(R12), F2
-	FMOVQ 96(R12), F4
-	VFMLA V4.S4, V1.S4, V2.S4
-	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F6
-	VFMLA V6.S4, V1.S4, V4.S4
-	FMOVQ 144(R12), F6
+	WORD $0x4ea2d4a4 // fsub v4, v5, v2
+	WORD $0x4e22d4a6 // fadd v6, v5, v2
 	VFMLA V6.S4, V0.S4, V4.S4
-	VFMLA V4.S4, V0.S4, V2.S4
-	VFMLA V2.S4, V0.S4, V1.S4
-	FMOVQ 160(R12), F0
-	WORD $0x4e20d462 // fadd v2, v3, v0
-	FMOVQ 176(R12), F0
-	WORD $0x6e20dc64 // fmul v4, v3, v0
-	VFMLA V4.S4, V1.S4, V2.S4
-	FMOVQ 80(R12), F0
-	WORD $0x6e25fc01 // fdiv v1, v0, v5
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d443 // fadd v3, v2, v0
-	WORD $0x6e23fc40 // fdiv v0, v2, v3
-	WORD $0x6e20dc22 // fmul v2, v1, v0
+	WORD $0x4ea2d4a0 // fsub v0, v5, v2
+	WORD $0x6e24fc02 // fdiv v2, v0, v4
+	WORD $0x6e21dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F4
+	FMOVQ 96(R12), F5
+	VFMLA V4.S4, V0.S4, V5.S4
+	FMOVQ 112(R12), F4
+	VFMLA V5.S4, V0.S4, V4.S4
+	FMOVQ 112(R12), F0
+	WORD $0x4ea0d465 // fsub v5, v3, v0
+	FMOVQ 112(R12), F0
+	WORD $0x4e20d466 // fadd v6, v3, v0
+	WORD $0x6e21dcc0 // fmul v0, v6, v1
+	WORD $0x6e21dca3 // fmul v3, v5, v1
+	VFMLA V4.S4, V5.S4, V0.S4
+	VFMLA V4.S4, V6.S4, V3.S4
+	WORD $0x6e23fc01 // fdiv v1, v0, v3
+	WORD $0x6e21dc40 // fmul v0, v2, v1
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F2, 0(R15)
+	FMOVS F0, 0(R15)
 	ADD $4, R14
 	SUB $1, R13
 	B loop22
@@ -2674,25 +2538,25 @@ skip7:
 	WORD $0x4ea0f423 // fmin v3, v1, v0
 
 skip5:
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f441 // fmin v1, v2, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f422 // fmax v2, v1, v0
 	FMOVQ 0(R12), F0
 	WORD $0x4ea0f461 // fmin v1, v3, v0
 	FMOVQ 16(R12), F0
 	WORD $0x4e20f423 // fmax v3, v1, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 224(R12), F1
+	FMOVQ 160(R12), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 32(R12), F1
 	FMOVQ 48(R12), F4
 	VFMLA V4.S4, V3.S4, V1.S4
 	FMOVQ 32(R12), F4
 	WORD $0x4ea4d405 // fsub v5, v0, v4
-	FMOVQ 240(R12), F4
+	FMOVQ 176(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
-	FMOVQ 256(R12), F4
+	FMOVQ 192(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
 	FMOVQ 32(R12), F4
@@ -2701,50 +2565,41 @@ skip5:
 	VFMLS V4.S4, V5.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
 	WORD $0x6e22dc44 // fmul v4, v2, v2
-	FMOVQ 272(R12), F5
-	FMOVQ 288(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
-	FMOVQ 304(R12), F6
-	FMOVQ 320(R12), F7
-	VFMLA V7.S4, V2.S4, V6.S4
-	FMOVQ 336(R12), F7
-	VFMLA V7.S4, V4.S4, V6.S4
+	FMOVQ 208(R12), F5
+	FMOVQ 224(R12), F6
+	VFMLA V5.S4, V4.S4, V6.S4
+	FMOVQ 240(R12), F5
 	VFMLA V6.S4, V4.S4, V5.S4
-	VFMLA V5.S4, V4.S4, V2.S4
-	FMOVQ 80(R12), F4
-	WORD $0x4e24d405 // fadd v5, v0, v4
-	VFMLS V0.S4, V2.S4, V5.S4
-	WORD $0x6e23dc60 // fmul v0, v3, v3
-	FMOVQ 80(R12), F2
-	FMOVQ 96(R12), F4
-	VFMLA V4.S4, V3.S4, V2.S4
-	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F6
-	VFMLA V6.S4, V3.S4, V4.S4
-	FMOVQ 144(R12), F6
+	WORD $0x4ea2d4a4 // fsub v4, v5, v2
+	WORD $0x4e22d4a6 // fadd v6, v5, v2
 	VFMLA V6.S4, V0.S4, V4.S4
-	VFMLA V4.S4, V0.S4, V2.S4
-	VFMLA V2.S4, V0.S4, V3.S4
-	FMOVQ 160(R12), F0
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	FMOVQ 176(R12), F0
-	WORD $0x6e20dc24 // fmul v4, v1, v0
-	VFMLA V4.S4, V3.S4, V2.S4
-	FMOVQ 80(R12), F0
-	WORD $0x6e25fc01 // fdiv v1, v0, v5
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d443 // fadd v3, v2, v0
-	WORD $0x6e23fc40 // fdiv v0, v2, v3
+	WORD $0x4ea2d4a0 // fsub v0, v5, v2
+	WORD $0x6e24fc02 // fdiv v2, v0, v4
+	WORD $0x6e23dc60 // fmul v0, v3, v3
+	FMOVQ 80(R12), F4
+	FMOVQ 96(R12), F5
+	VFMLA V4.S4, V0.S4, V5.S4
+	FMOVQ 112(R12), F4
+	VFMLA V5.S4, V0.S4, V4.S4
+	FMOVQ 112(R12), F0
+	WORD $0x4ea0d425 // fsub v5, v1, v0
+	FMOVQ 112(R12), F0
+	WORD $0x4e20d426 // fadd v6, v1, v0
+	WORD $0x6e23dcc0 // fmul v0, v6, v3
+	WORD $0x6e23dca1 // fmul v1, v5, v3
+	VFMLA V4.S4, V5.S4, V0.S4
+	VFMLA V4.S4, V6.S4, V1.S4
+	WORD $0x6e21fc03 // fdiv v3, v0, v1
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ 0(R15), F2
-	FMOVQ 80(R12), F3
-	WORD $0x4ea1d464 // fsub v4, v3, v1
-	WORD $0x6e22dc83 // fmul v3, v4, v2
-	VFMLA V0.S4, V1.S4, V3.S4
+	FMOVQ 0(R15), F0
+	FMOVQ 112(R12), F1
+	WORD $0x4ea2d424 // fsub v4, v1, v2
+	WORD $0x6e20dc81 // fmul v1, v4, v0
+	VFMLA V3.S4, V2.S4, V1.S4
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F3, 0(R15)
+	FMOVQ F1, 0(R15)
 	ADD $16, R14
 	SUB $4, R13
 	B loop3
@@ -2812,25 +2667,25 @@ skip13:
 	WORD $0x4ea0f423 // fmin v3, v1, v0
 
 skip11:
-	FMOVQ 192(R12), F0
+	FMOVQ 128(R12), F0
 	WORD $0x4ea0f441 // fmin v1, v2, v0
-	FMOVQ 208(R12), F0
+	FMOVQ 144(R12), F0
 	WORD $0x4e20f422 // fmax v2, v1, v0
 	FMOVQ 0(R12), F0
 	WORD $0x4ea0f461 // fmin v1, v3, v0
 	FMOVQ 16(R12), F0
 	WORD $0x4e20f423 // fmax v3, v1, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 224(R12), F1
+	FMOVQ 160(R12), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 32(R12), F1
 	FMOVQ 48(R12), F4
 	VFMLA V4.S4, V3.S4, V1.S4
 	FMOVQ 32(R12), F4
 	WORD $0x4ea4d405 // fsub v5, v0, v4
-	FMOVQ 240(R12), F4
+	FMOVQ 176(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
-	FMOVQ 256(R12), F4
+	FMOVQ 192(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
 	FMOVQ 32(R12), F4
@@ -2839,50 +2694,41 @@ skip11:
 	VFMLS V4.S4, V5.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
 	WORD $0x6e22dc44 // fmul v4, v2, v2
-	FMOVQ 272(R12), F5
-	FMOVQ 288(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
-	FMOVQ 304(R12), F6
-	FMOVQ 320(R12), F7
-	VFMLA V7.S4, V2.S4, V6.S4
-	FMOVQ 336(R12), F7
-	VFMLA V7.S4, V4.S4, V6.S4
+	FMOVQ 208(R12), F5
+	FMOVQ 224(R12), F6
+	VFMLA V5.S4, V4.S4, V6.S4
+	FMOVQ 240(R12), F5
 	VFMLA V6.S4, V4.S4, V5.S4
-	VFMLA V5.S4, V4.S4, V2.S4
-	FMOVQ 80(R12), F4
-	WORD $0x4e24d405 // fadd v5, v0, v4
-	VFMLS V0.S4, V2.S4, V5.S4
-	WORD $0x6e23dc60 // fmul v0, v3, v3
-	FMOVQ 80(R12), F2
-	FMOVQ 96(R12), F4
-	VFMLA V4.S4, V3.S4, V2.S4
-	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F6
-	VFMLA V6.S4, V3.S4, V4.S4
-	FMOVQ 144(R12), F6
+	WORD $0x4ea2d4a4 // fsub v4, v5, v2
+	WORD $0x4e22d4a6 // fadd v6, v5, v2
 	VFMLA V6.S4, V0.S4, V4.S4
-	VFMLA V4.S4, V0.S4, V2.S4
-	VFMLA V2.S4, V0.S4, V3.S4
-	FMOVQ 160(R12), F0
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	FMOVQ 176(R12), F0
-	WORD $0x6e20dc24 // fmul v4, v1, v0
-	VFMLA V4.S4, V3.S4, V2.S4
-	FMOVQ 80(R12), F0
-	WORD $0x6e25fc01 // fdiv v1, v0, v5
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d443 // fadd v3, v2, v0
-	WORD $0x6e23fc40 // fdiv v0, v2, v3
+	WORD $0x4ea2d4a0 // fsub v0, v5, v2
+	WORD $0x6e24fc02 // fdiv v2, v0, v4
+	WORD $0x6e23dc60 // fmul v0, v3, v3
+	FMOVQ 80(R12), F4
+	FMOVQ 96(R12), F5
+	VFMLA V4.S4, V0.S4, V5.S4
+	FMOVQ 112(R12), F4
+	VFMLA V5.S4, V0.S4, V4.S4
+	FMOVQ 112(R12), F0
+	WORD $0x4ea0d425 // fsub v5, v1, v0
+	FMOVQ 112(R12), F0
+	WORD $0x4e20d426 // fadd v6, v1, v0
+	WORD $0x6e23dcc0 // fmul v0, v6, v3
+	WORD $0x6e23dca1 // fmul v1, v5, v3
+	VFMLA V4.S4, V5.S4, V0.S4
+	VFMLA V4.S4, V6.S4, V1.S4
+	WORD $0x6e21fc03 // fdiv v3, v0, v1
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS 0(R15), F2
-	FMOVQ 80(R12), F3
-	WORD $0x4ea1d464 // fsub v4, v3, v1
-	WORD $0x6e22dc83 // fmul v3, v4, v2
-	VFMLA V0.S4, V1.S4, V3.S4
+	FMOVS 0(R15), F0
+	FMOVQ 112(R12), F1
+	WORD $0x4ea2d424 // fsub v4, v1, v2
+	WORD $0x6e20dc81 // fmul v1, v4, v0
+	VFMLA V3.S4, V2.S4, V1.S4
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F3, 0(R15)
+	FMOVS F1, 0(R15)
 	ADD $4, R14
 	SUB $1, R13
 	B loop9
@@ -2938,25 +2784,25 @@ skip17:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ 0(R15), F0
-	FMOVQ 192(R12), F1
+	FMOVQ 128(R12), F1
 	WORD $0x4ea1f443 // fmin v3, v2, v1
-	FMOVQ 208(R12), F1
+	FMOVQ 144(R12), F1
 	WORD $0x4e21f462 // fmax v2, v3, v1
 	FMOVQ 0(R12), F1
 	WORD $0x4ea1f403 // fmin v3, v0, v1
 	FMOVQ 16(R12), F0
 	WORD $0x4e20f461 // fmax v1, v3, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 224(R12), F3
+	FMOVQ 160(R12), F3
 	VFMLA V3.S4, V2.S4, V0.S4
 	FMOVQ 32(R12), F3
 	FMOVQ 48(R12), F4
 	VFMLA V4.S4, V1.S4, V3.S4
 	FMOVQ 32(R12), F4
 	WORD $0x4ea4d405 // fsub v5, v0, v4
-	FMOVQ 240(R12), F4
+	FMOVQ 176(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
-	FMOVQ 256(R12), F4
+	FMOVQ 192(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
 	FMOVQ 32(R12), F4
@@ -2965,44 +2811,35 @@ skip17:
 	VFMLS V4.S4, V5.S4, V1.S4
 	VSHL $23, V3.S4, V3.S4
 	WORD $0x6e22dc44 // fmul v4, v2, v2
-	FMOVQ 272(R12), F5
-	FMOVQ 288(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
-	FMOVQ 304(R12), F6
-	FMOVQ 320(R12), F7
-	VFMLA V7.S4, V2.S4, V6.S4
-	FMOVQ 336(R12), F7
-	VFMLA V7.S4, V4.S4, V6.S4
+	FMOVQ 208(R12), F5
+	FMOVQ 224(R12), F6
+	VFMLA V5.S4, V4.S4, V6.S4
+	FMOVQ 240(R12), F5
 	VFMLA V6.S4, V4.S4, V5.S4
-	VFMLA V5.S4, V4.S4, V2.S4
-	FMOVQ 80(R12), F4
-	WORD $0x4e24d405 // fadd v5, v0, v4
-	VFMLS V0.S4, V2.S4, V5.S4
-	WORD $0x6e21dc20 // fmul v0, v1, v1
-	FMOVQ 80(R12), F2
-	FMOVQ 96(R12), F4
-	VFMLA V4.S4, V1.S4, V2.S4
-	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F6
-	VFMLA V6.S4, V1.S4, V4.S4
-	FMOVQ 144(R12), F6
+	WORD $0x4ea2d4a4 // fsub v4, v5, v2
+	WORD $0x4e22d4a6 // fadd v6, v5, v2
 	VFMLA V6.S4, V0.S4, V4.S4
-	VFMLA V4.S4, V0.S4, V2.S4
-	VFMLA V2.S4, V0.S4, V1.S4
-	FMOVQ 160(R12), F0
-	WORD $0x4e20d462 // fadd v2, v3, v0
-	FMOVQ 176(R12), F0
-	WORD $0x6e20dc64 // fmul v4, v3, v0
-	VFMLA V4.S4, V1.S4, V2.S4
-	FMOVQ 80(R12), F0
-	WORD $0x6e25fc01 // fdiv v1, v0, v5
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d443 // fadd v3, v2, v0
-	WORD $0x6e23fc40 // fdiv v0, v2, v3
-	WORD $0x6e20dc22 // fmul v2, v1, v0
+	WORD $0x4ea2d4a0 // fsub v0, v5, v2
+	WORD $0x6e24fc02 // fdiv v2, v0, v4
+	WORD $0x6e21dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F4
+	FMOVQ 96(R12), F5
+	VFMLA V4.S4, V0.S4, V5.S4
+	FMOVQ 112(R12), F4
+	VFMLA V5.S4, V0.S4, V4.S4
+	FMOVQ 112(R12), F0
+	WORD $0x4ea0d465 // fsub v5, v3, v0
+	FMOVQ 112(R12), F0
+	WORD $0x4e20d466 // fadd v6, v3, v0
+	WORD $0x6e21dcc0 // fmul v0, v6, v1
+	WORD $0x6e21dca3 // fmul v3, v5, v1
+	VFMLA V4.S4, V5.S4, V0.S4
+	VFMLA V4.S4, V6.S4, V3.S4
+	WORD $0x6e23fc01 // fdiv v1, v0, v3
+	WORD $0x6e21dc40 // fmul v0, v2, v1
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F2, 0(R15)
+	FMOVQ F0, 0(R15)
 	ADD $16, R14
 	SUB $4, R13
 	B loop15
@@ -3056,25 +2893,25 @@ skip22:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS 0(R15), F0
-	FMOVQ 192(R12), F1
+	FMOVQ 128(R12), F1
 	WORD $0x4ea1f443 // fmin v3, v2, v1
-	FMOVQ 208(R12), F1
+	FMOVQ 144(R12), F1
 	WORD $0x4e21f462 // fmax v2, v3, v1
 	FMOVQ 0(R12), F1
 	WORD $0x4ea1f403 // fmin v3, v0, v1
 	FMOVQ 16(R12), F0
 	WORD $0x4e20f461 // fmax v1, v3, v0
 	FMOVQ 32(R12), F0
-	FMOVQ 224(R12), F3
+	FMOVQ 160(R12), F3
 	VFMLA V3.S4, V2.S4, V0.S4
 	FMOVQ 32(R12), F3
 	FMOVQ 48(R12), F4
 	VFMLA V4.S4, V1.S4, V3.S4
 	FMOVQ 32(R12), F4
 	WORD $0x4ea4d405 // fsub v5, v0, v4
-	FMOVQ 240(R12), F4
+	FMOVQ 176(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
-	FMOVQ 256(R12), F4
+	FMOVQ 192(R12), F4
 	VFMLS V4.S4, V5.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
 	FMOVQ 32(R12), F4
@@ -3083,44 +2920,35 @@ skip22:
 	VFMLS V4.S4, V5.S4, V1.S4
 	VSHL $23, V3.S4, V3.S4
 	WORD $0x6e22dc44 // fmul v4, v2, v2
-	FMOVQ 272(R12), F5
-	FMOVQ 288(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
-	FMOVQ 304(R12), F6
-	FMOVQ 320(R12), F7
-	VFMLA V7.S4, V2.S4, V6.S4
-	FMOVQ 336(R12), F7
-	VFMLA V7.S4, V4.S4, V6.S4
+	FMOVQ 208(R12), F5
+	FMOVQ 224(R12), F6
+	VFMLA V5.S4, V4.S4, V6.S4
+	FMOVQ 240(R12), F5
 	VFMLA V6.S4, V4.S4, V5.S4
-	VFMLA V5.S4, V4.S4, V2.S4
-	FMOVQ 80(R12), F4
-	WORD $0x4e24d405 // fadd v5, v0, v4
-	VFMLS V0.S4, V2.S4, V5.S4
-	WORD $0x6e21dc20 // fmul v0, v1, v1
-	FMOVQ 80(R12), F2
-	FMOVQ 96(R12), F4
-	VFMLA V4.S4, V1.S4, V2.S4
-	FMOVQ 112(R12), F4
-	FMOVQ 128(R12), F6
-	VFMLA V6.S4, V1.S4, V4.S4
-	FMOVQ 144(R12), F6
+	WORD $0x4ea2d4a4 // fsub v4, v5, v2
+	WORD $0x4e22d4a6 // fadd v6, v5, v2
 	VFMLA V6.S4, V0.S4, V4.S4
-	VFMLA V4.S4, V0.S4, V2.S4
-	VFMLA V2.S4, V0.S4, V1.S4
-	FMOVQ 160(R12), F0
-	WORD $0x4e20d462 // fadd v2, v3, v0
-	FMOVQ 176(R12), F0
-	WORD $0x6e20dc64 // fmul v4, v3, v0
-	VFMLA V4.S4, V1.S4, V2.S4
-	FMOVQ 80(R12), F0
-	WORD $0x6e25fc01 // fdiv v1, v0, v5
-	FMOVQ 176(R12), F0
-	WORD $0x4e20d443 // fadd v3, v2, v0
-	WORD $0x6e23fc40 // fdiv v0, v2, v3
-	WORD $0x6e20dc22 // fmul v2, v1, v0
+	WORD $0x4ea2d4a0 // fsub v0, v5, v2
+	WORD $0x6e24fc02 // fdiv v2, v0, v4
+	WORD $0x6e21dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F4
+	FMOVQ 96(R12), F5
+	VFMLA V4.S4, V0.S4, V5.S4
+	FMOVQ 112(R12), F4
+	VFMLA V5.S4, V0.S4, V4.S4
+	FMOVQ 112(R12), F0
+	WORD $0x4ea0d465 // fsub v5, v3, v0
+	FMOVQ 112(R12), F0
+	WORD $0x4e20d466 // fadd v6, v3, v0
+	WORD $0x6e21dcc0 // fmul v0, v6, v1
+	WORD $0x6e21dca3 // fmul v3, v5, v1
+	VFMLA V4.S4, V5.S4, V0.S4
+	VFMLA V4.S4, V6.S4, V3.S4
+	WORD $0x6e23fc01 // fdiv v1, v0, v3
+	WORD $0x6e21dc40 // fmul v0, v2, v1
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F2, 0(R15)
+	FMOVS F0, 0(R15)
 	ADD $4, R14
 	SUB $1, R13
 	B loop20
@@ -3171,38 +2999,26 @@ DATA constants<>+48(SB)/8, $0x4038aa3b4038aa3b
 DATA constants<>+56(SB)/8, $0x4038aa3b4038aa3b
 DATA constants<>+64(SB)/8, $0x3eb172183eb17218
 DATA constants<>+72(SB)/8, $0x3eb172183eb17218
-DATA constants<>+80(SB)/8, $0x3f8000003f800000
-DATA constants<>+88(SB)/8, $0x3f8000003f800000
-DATA constants<>+96(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constants<>+104(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constants<>+112(SB)/8, $0x3eaaaa753eaaaa75
-DATA constants<>+120(SB)/8, $0x3eaaaa753eaaaa75
-DATA constants<>+128(SB)/8, $0x3e0905b33e0905b3
-DATA constants<>+136(SB)/8, $0x3e0905b33e0905b3
-DATA constants<>+144(SB)/8, $0x3d36a1513d36a151
-DATA constants<>+152(SB)/8, $0x3d36a1513d36a151
-DATA constants<>+160(SB)/8, $0xbf800000bf800000
-DATA constants<>+168(SB)/8, $0xbf800000bf800000
-DATA constants<>+176(SB)/8, $0x4000000040000000
-DATA constants<>+184(SB)/8, $0x4000000040000000
-DATA constants<>+192(SB)/8, $0x42b00f3442b00f34
-DATA constants<>+200(SB)/8, $0x42b00f3442b00f34
-DATA constants<>+208(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+216(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+224(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+232(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+240(SB)/8, $0xbf318000bf318000
-DATA constants<>+248(SB)/8, $0xbf318000bf318000
-DATA constants<>+256(SB)/8, $0x395e8083395e8083
-DATA constants<>+264(SB)/8, $0x395e8083395e8083
-DATA constants<>+272(SB)/8, $0xbf000000bf000000
-DATA constants<>+280(SB)/8, $0xbf000000bf000000
-DATA constants<>+288(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constants<>+296(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constants<>+304(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constants<>+312(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constants<>+320(SB)/8, $0x3c0905b33c0905b3
-DATA constants<>+328(SB)/8, $0x3c0905b33c0905b3
-DATA constants<>+336(SB)/8, $0xbab6a151bab6a151
-DATA constants<>+344(SB)/8, $0xbab6a151bab6a151
-GLOBL constants<>(SB), RODATA|NOPTR, $352
+DATA constants<>+80(SB)/8, $0xbcb58679bcb58679
+DATA constants<>+88(SB)/8, $0xbcb58679bcb58679
+DATA constants<>+96(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constants<>+104(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constants<>+112(SB)/8, $0x3f8000003f800000
+DATA constants<>+120(SB)/8, $0x3f8000003f800000
+DATA constants<>+128(SB)/8, $0x42b00f3442b00f34
+DATA constants<>+136(SB)/8, $0x42b00f3442b00f34
+DATA constants<>+144(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+152(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+160(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+168(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+176(SB)/8, $0xbf318000bf318000
+DATA constants<>+184(SB)/8, $0xbf318000bf318000
+DATA constants<>+192(SB)/8, $0x395e8083395e8083
+DATA constants<>+200(SB)/8, $0x395e8083395e8083
+DATA constants<>+208(SB)/8, $0x3b3586793b358679
+DATA constants<>+216(SB)/8, $0x3b3586793b358679
+DATA constants<>+224(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constants<>+232(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constants<>+240(SB)/8, $0xc0000000c0000000
+DATA constants<>+248(SB)/8, $0xc0000000c0000000
+GLOBL constants<>(SB), RODATA|NOPTR, $256

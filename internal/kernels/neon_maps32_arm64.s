@@ -596,35 +596,30 @@ skip4:
 	WORD $0x6e23dc62 // fmul v2, v3, v3
 	FMOVQ 112(R12), F4
 	FMOVQ 128(R12), F5
-	VFMLA V5.S4, V3.S4, V4.S4
-	FMOVQ 144(R12), F5
-	FMOVQ 160(R12), F6
-	VFMLA V6.S4, V3.S4, V5.S4
-	FMOVQ 176(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
+	VFMLA V4.S4, V2.S4, V5.S4
+	FMOVQ 144(R12), F4
 	VFMLA V5.S4, V2.S4, V4.S4
-	VFMLA V4.S4, V2.S4, V3.S4
-	FMOVQ 0(R12), F2
-	WORD $0x4e22d424 // fadd v4, v1, v2
-	VFMLS V1.S4, V3.S4, V4.S4
+	WORD $0x4ea3d482 // fsub v2, v4, v3
+	WORD $0x4e23d485 // fadd v5, v4, v3
+	VFMLA V5.S4, V1.S4, V2.S4
+	WORD $0x4ea3d481 // fsub v1, v4, v3
+	WORD $0x6e22fc23 // fdiv v3, v1, v2
 	FMOVQ 0(R12), F1
-	WORD $0x6e24fc22 // fdiv v2, v1, v4
-	FMOVQ 0(R12), F1
-	WORD $0x4ea2d423 // fsub v3, v1, v2
-	WORD $0x6e23dc41 // fmul v1, v2, v3
+	WORD $0x4ea3d422 // fsub v2, v1, v3
+	WORD $0x6e22dc61 // fmul v1, v3, v2
 	MOVD (Map_Clip)(R0), R16
 	CMP $0, R16
 	BEQ skip6
 	MOVD (Map_A+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ 0(R15), F3
-	WORD $0x4e23e404 // fcmeq v4, v0, v3
+	FMOVQ 0(R15), F2
+	WORD $0x4e22e404 // fcmeq v4, v0, v2
 	VAND V4.B16, V1.B16, V1.B16
 
 skip6:
 	MOVD (Map_Dst+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F2, 0(R15)
+	FMOVQ F3, 0(R15)
 	MOVD (Map_Second+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ F1, 0(R15)
@@ -676,35 +671,30 @@ skip9:
 	WORD $0x6e23dc62 // fmul v2, v3, v3
 	FMOVQ 112(R12), F4
 	FMOVQ 128(R12), F5
-	VFMLA V5.S4, V3.S4, V4.S4
-	FMOVQ 144(R12), F5
-	FMOVQ 160(R12), F6
-	VFMLA V6.S4, V3.S4, V5.S4
-	FMOVQ 176(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
+	VFMLA V4.S4, V2.S4, V5.S4
+	FMOVQ 144(R12), F4
 	VFMLA V5.S4, V2.S4, V4.S4
-	VFMLA V4.S4, V2.S4, V3.S4
-	FMOVQ 0(R12), F2
-	WORD $0x4e22d424 // fadd v4, v1, v2
-	VFMLS V1.S4, V3.S4, V4.S4
+	WORD $0x4ea3d482 // fsub v2, v4, v3
+	WORD $0x4e23d485 // fadd v5, v4, v3
+	VFMLA V5.S4, V1.S4, V2.S4
+	WORD $0x4ea3d481 // fsub v1, v4, v3
+	WORD $0x6e22fc23 // fdiv v3, v1, v2
 	FMOVQ 0(R12), F1
-	WORD $0x6e24fc22 // fdiv v2, v1, v4
-	FMOVQ 0(R12), F1
-	WORD $0x4ea2d423 // fsub v3, v1, v2
-	WORD $0x6e23dc41 // fmul v1, v2, v3
+	WORD $0x4ea3d422 // fsub v2, v1, v3
+	WORD $0x6e22dc61 // fmul v1, v3, v2
 	MOVD (Map_Clip)(R0), R16
 	CMP $0, R16
 	BEQ skip11
 	MOVD (Map_A+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS 0(R15), F3
-	WORD $0x4e23e404 // fcmeq v4, v0, v3
+	FMOVS 0(R15), F2
+	WORD $0x4e22e404 // fcmeq v4, v0, v2
 	VAND V4.B16, V1.B16, V1.B16
 
 skip11:
 	MOVD (Map_Dst+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F2, 0(R15)
+	FMOVS F3, 0(R15)
 	MOVD (Map_Second+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS F1, 0(R15)
@@ -773,55 +763,51 @@ skip5:
 	WORD $0x4ea1f440 // fmin v0, v2, v1
 
 skip4:
-	FMOVQ 192(R12), F1
+	FMOVQ 160(R12), F1
 	WORD $0x4ea1f402 // fmin v2, v0, v1
-	FMOVQ 208(R12), F1
+	FMOVQ 176(R12), F1
 	WORD $0x4e21f443 // fmax v3, v2, v1
 	FMOVQ 48(R12), F1
-	FMOVQ 224(R12), F2
+	FMOVQ 192(R12), F2
 	VFMLA V2.S4, V3.S4, V1.S4
 	FMOVQ 48(R12), F2
 	WORD $0x4ea2d424 // fsub v4, v1, v2
-	FMOVQ 240(R12), F2
+	FMOVQ 208(R12), F2
 	VFMLS V2.S4, V4.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
 	WORD $0x6e23dc62 // fmul v2, v3, v3
+	FMOVQ 224(R12), F4
+	FMOVQ 240(R12), F5
+	VFMLA V4.S4, V2.S4, V5.S4
 	FMOVQ 0(R12), F4
-	FMOVQ 256(R12), F5
-	VFMLA V5.S4, V3.S4, V4.S4
-	FMOVQ 272(R12), F5
-	FMOVQ 288(R12), F6
-	VFMLA V6.S4, V3.S4, V5.S4
-	FMOVQ 304(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
 	VFMLA V5.S4, V2.S4, V4.S4
-	VFMLA V4.S4, V2.S4, V3.S4
-	FMOVQ 320(R12), F2
-	WORD $0x4e22d424 // fadd v4, v1, v2
-	FMOVQ 336(R12), F2
-	WORD $0x6e22dc25 // fmul v5, v1, v2
-	VFMLA V5.S4, V3.S4, V4.S4
-	FMOVQ 336(R12), F1
-	WORD $0x4e21d482 // fadd v2, v4, v1
-	WORD $0x6e22fc81 // fdiv v1, v4, v2
 	FMOVQ 0(R12), F2
-	VFMLS V1.S4, V1.S4, V2.S4
+	WORD $0x4ea2d425 // fsub v5, v1, v2
+	FMOVQ 0(R12), F2
+	WORD $0x4e22d426 // fadd v6, v1, v2
+	WORD $0x6e23dcc1 // fmul v1, v6, v3
+	WORD $0x6e23dca2 // fmul v2, v5, v3
+	VFMLA V4.S4, V5.S4, V1.S4
+	VFMLA V4.S4, V6.S4, V2.S4
+	WORD $0x6e22fc23 // fdiv v3, v1, v2
+	FMOVQ 0(R12), F1
+	VFMLS V3.S4, V3.S4, V1.S4
 	MOVD (Map_Clip)(R0), R16
 	CMP $0, R16
 	BEQ skip6
 	MOVD (Map_A+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ 0(R15), F3
-	WORD $0x4e23e404 // fcmeq v4, v0, v3
-	VAND V4.B16, V2.B16, V2.B16
+	FMOVQ 0(R15), F2
+	WORD $0x4e22e404 // fcmeq v4, v0, v2
+	VAND V4.B16, V1.B16, V1.B16
 
 skip6:
 	MOVD (Map_Dst+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F1, 0(R15)
+	FMOVQ F3, 0(R15)
 	MOVD (Map_Second+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F2, 0(R15)
+	FMOVQ F1, 0(R15)
 	ADD $16, R14
 	SUB $4, R13
 	B loop3
@@ -853,55 +839,51 @@ skip10:
 	WORD $0x4ea1f440 // fmin v0, v2, v1
 
 skip9:
-	FMOVQ 192(R12), F1
+	FMOVQ 160(R12), F1
 	WORD $0x4ea1f402 // fmin v2, v0, v1
-	FMOVQ 208(R12), F1
+	FMOVQ 176(R12), F1
 	WORD $0x4e21f443 // fmax v3, v2, v1
 	FMOVQ 48(R12), F1
-	FMOVQ 224(R12), F2
+	FMOVQ 192(R12), F2
 	VFMLA V2.S4, V3.S4, V1.S4
 	FMOVQ 48(R12), F2
 	WORD $0x4ea2d424 // fsub v4, v1, v2
-	FMOVQ 240(R12), F2
+	FMOVQ 208(R12), F2
 	VFMLS V2.S4, V4.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
 	WORD $0x6e23dc62 // fmul v2, v3, v3
+	FMOVQ 224(R12), F4
+	FMOVQ 240(R12), F5
+	VFMLA V4.S4, V2.S4, V5.S4
 	FMOVQ 0(R12), F4
-	FMOVQ 256(R12), F5
-	VFMLA V5.S4, V3.S4, V4.S4
-	FMOVQ 272(R12), F5
-	FMOVQ 288(R12), F6
-	VFMLA V6.S4, V3.S4, V5.S4
-	FMOVQ 304(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
 	VFMLA V5.S4, V2.S4, V4.S4
-	VFMLA V4.S4, V2.S4, V3.S4
-	FMOVQ 320(R12), F2
-	WORD $0x4e22d424 // fadd v4, v1, v2
-	FMOVQ 336(R12), F2
-	WORD $0x6e22dc25 // fmul v5, v1, v2
-	VFMLA V5.S4, V3.S4, V4.S4
-	FMOVQ 336(R12), F1
-	WORD $0x4e21d482 // fadd v2, v4, v1
-	WORD $0x6e22fc81 // fdiv v1, v4, v2
 	FMOVQ 0(R12), F2
-	VFMLS V1.S4, V1.S4, V2.S4
+	WORD $0x4ea2d425 // fsub v5, v1, v2
+	FMOVQ 0(R12), F2
+	WORD $0x4e22d426 // fadd v6, v1, v2
+	WORD $0x6e23dcc1 // fmul v1, v6, v3
+	WORD $0x6e23dca2 // fmul v2, v5, v3
+	VFMLA V4.S4, V5.S4, V1.S4
+	VFMLA V4.S4, V6.S4, V2.S4
+	WORD $0x6e22fc23 // fdiv v3, v1, v2
+	FMOVQ 0(R12), F1
+	VFMLS V3.S4, V3.S4, V1.S4
 	MOVD (Map_Clip)(R0), R16
 	CMP $0, R16
 	BEQ skip11
 	MOVD (Map_A+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS 0(R15), F3
-	WORD $0x4e23e404 // fcmeq v4, v0, v3
-	VAND V4.B16, V2.B16, V2.B16
+	FMOVS 0(R15), F2
+	WORD $0x4e22e404 // fcmeq v4, v0, v2
+	VAND V4.B16, V1.B16, V1.B16
 
 skip11:
 	MOVD (Map_Dst+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F1, 0(R15)
+	FMOVS F3, 0(R15)
 	MOVD (Map_Second+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F2, 0(R15)
+	FMOVS F1, 0(R15)
 	ADD $4, R14
 	SUB $1, R13
 	B loop8
@@ -1737,48 +1719,44 @@ skip4:
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x6e21dc02 // fmul v2, v0, v1
-	FMOVQ 192(R12), F1
+	FMOVQ 160(R12), F1
 	WORD $0x4ea1f443 // fmin v3, v2, v1
-	FMOVQ 208(R12), F1
+	FMOVQ 176(R12), F1
 	WORD $0x4e21f462 // fmax v2, v3, v1
 	FMOVQ 48(R12), F1
-	FMOVQ 224(R12), F3
+	FMOVQ 192(R12), F3
 	VFMLA V3.S4, V2.S4, V1.S4
 	FMOVQ 48(R12), F3
 	WORD $0x4ea3d424 // fsub v4, v1, v3
-	FMOVQ 240(R12), F3
+	FMOVQ 208(R12), F3
 	VFMLS V3.S4, V4.S4, V2.S4
 	VSHL $23, V1.S4, V1.S4
 	WORD $0x6e22dc43 // fmul v3, v2, v2
+	FMOVQ 224(R12), F4
+	FMOVQ 240(R12), F5
+	VFMLA V4.S4, V3.S4, V5.S4
 	FMOVQ 0(R12), F4
-	FMOVQ 256(R12), F5
-	VFMLA V5.S4, V2.S4, V4.S4
-	FMOVQ 272(R12), F5
-	FMOVQ 288(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
-	FMOVQ 304(R12), F6
-	VFMLA V6.S4, V3.S4, V5.S4
 	VFMLA V5.S4, V3.S4, V4.S4
-	VFMLA V4.S4, V3.S4, V2.S4
-	FMOVQ 320(R12), F3
-	WORD $0x4e23d424 // fadd v4, v1, v3
-	FMOVQ 336(R12), F3
-	WORD $0x6e23dc25 // fmul v5, v1, v3
-	VFMLA V5.S4, V2.S4, V4.S4
-	FMOVQ 336(R12), F1
-	WORD $0x4e21d482 // fadd v2, v4, v1
-	WORD $0x6e22fc81 // fdiv v1, v4, v2
-	FMOVQ 0(R12), F2
-	VFMLS V1.S4, V1.S4, V2.S4
+	FMOVQ 0(R12), F3
+	WORD $0x4ea3d425 // fsub v5, v1, v3
+	FMOVQ 0(R12), F3
+	WORD $0x4e23d426 // fadd v6, v1, v3
+	WORD $0x6e22dcc1 // fmul v1, v6, v2
+	WORD $0x6e22dca3 // fmul v3, v5, v2
+	VFMLA V4.S4, V5.S4, V1.S4
+	VFMLA V4.S4, V6.S4, V3.S4
+	WORD $0x6e23fc22 // fdiv v2, v1, v3
+	FMOVQ 0(R12), F1
+	VFMLS V2.S4, V2.S4, V1.S4
 	FMOVD (Map_Alpha)(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
-	WORD $0x6e23dc24 // fmul v4, v1, v3
-	WORD $0x6e23dc41 // fmul v1, v2, v3
-	FMOVD (Map_Beta)(R0), F2
-	FCVTDS F2, F2
-	VDUP V2.S[0], V2.S4
-	WORD $0x6e22dc23 // fmul v3, v1, v2
+	WORD $0x6e23dc44 // fmul v4, v2, v3
+	WORD $0x6e23dc22 // fmul v2, v1, v3
+	FMOVD (Map_Beta)(R0), F1
+	FCVTDS F1, F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x6e21dc43 // fmul v3, v2, v1
 	MOVD (Map_Clip)(R0), R16
 	CMP $0, R16
 	BEQ skip6
@@ -1830,48 +1808,44 @@ skip9:
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x6e21dc02 // fmul v2, v0, v1
-	FMOVQ 192(R12), F1
+	FMOVQ 160(R12), F1
 	WORD $0x4ea1f443 // fmin v3, v2, v1
-	FMOVQ 208(R12), F1
+	FMOVQ 176(R12), F1
 	WORD $0x4e21f462 // fmax v2, v3, v1
 	FMOVQ 48(R12), F1
-	FMOVQ 224(R12), F3
+	FMOVQ 192(R12), F3
 	VFMLA V3.S4, V2.S4, V1.S4
 	FMOVQ 48(R12), F3
 	WORD $0x4ea3d424 // fsub v4, v1, v3
-	FMOVQ 240(R12), F3
+	FMOVQ 208(R12), F3
 	VFMLS V3.S4, V4.S4, V2.S4
 	VSHL $23, V1.S4, V1.S4
 	WORD $0x6e22dc43 // fmul v3, v2, v2
+	FMOVQ 224(R12), F4
+	FMOVQ 240(R12), F5
+	VFMLA V4.S4, V3.S4, V5.S4
 	FMOVQ 0(R12), F4
-	FMOVQ 256(R12), F5
-	VFMLA V5.S4, V2.S4, V4.S4
-	FMOVQ 272(R12), F5
-	FMOVQ 288(R12), F6
-	VFMLA V6.S4, V2.S4, V5.S4
-	FMOVQ 304(R12), F6
-	VFMLA V6.S4, V3.S4, V5.S4
 	VFMLA V5.S4, V3.S4, V4.S4
-	VFMLA V4.S4, V3.S4, V2.S4
-	FMOVQ 320(R12), F3
-	WORD $0x4e23d424 // fadd v4, v1, v3
-	FMOVQ 336(R12), F3
-	WORD $0x6e23dc25 // fmul v5, v1, v3
-	VFMLA V5.S4, V2.S4, V4.S4
-	FMOVQ 336(R12), F1
-	WORD $0x4e21d482 // fadd v2, v4, v1
-	WORD $0x6e22fc81 // fdiv v1, v4, v2
-	FMOVQ 0(R12), F2
-	VFMLS V1.S4, V1.S4, V2.S4
+	FMOVQ 0(R12), F3
+	WORD $0x4ea3d425 // fsub v5, v1, v3
+	FMOVQ 0(R12), F3
+	WORD $0x4e23d426 // fadd v6, v1, v3
+	WORD $0x6e22dcc1 // fmul v1, v6, v2
+	WORD $0x6e22dca3 // fmul v3, v5, v2
+	VFMLA V4.S4, V5.S4, V1.S4
+	VFMLA V4.S4, V6.S4, V3.S4
+	WORD $0x6e23fc22 // fdiv v2, v1, v3
+	FMOVQ 0(R12), F1
+	VFMLS V2.S4, V2.S4, V1.S4
 	FMOVD (Map_Alpha)(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
-	WORD $0x6e23dc24 // fmul v4, v1, v3
-	WORD $0x6e23dc41 // fmul v1, v2, v3
-	FMOVD (Map_Beta)(R0), F2
-	FCVTDS F2, F2
-	VDUP V2.S[0], V2.S4
-	WORD $0x6e22dc23 // fmul v3, v1, v2
+	WORD $0x6e23dc44 // fmul v4, v2, v3
+	WORD $0x6e23dc22 // fmul v2, v1, v3
+	FMOVD (Map_Beta)(R0), F1
+	FCVTDS F1, F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x6e21dc43 // fmul v3, v2, v1
 	MOVD (Map_Clip)(R0), R16
 	CMP $0, R16
 	BEQ skip11
@@ -1955,30 +1929,30 @@ skip5:
 skip4:
 	VMOVI $0, V1.B16
 	WORD $0x4ea1f402 // fmin v2, v0, v1
-	FMOVQ 352(R12), F1
+	FMOVQ 256(R12), F1
 	WORD $0x4e21f443 // fmax v3, v2, v1
 	FMOVQ 48(R12), F1
-	FMOVQ 368(R12), F2
+	FMOVQ 272(R12), F2
 	VFMLA V2.S4, V3.S4, V1.S4
 	FMOVQ 48(R12), F2
 	WORD $0x4ea2d424 // fsub v4, v1, v2
-	FMOVQ 384(R12), F2
+	FMOVQ 288(R12), F2
 	VFMLS V2.S4, V4.S4, V3.S4
-	FMOVQ 400(R12), F2
+	FMOVQ 304(R12), F2
 	VFMLS V2.S4, V4.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
 	WORD $0x6e23dc62 // fmul v2, v3, v3
-	FMOVQ 416(R12), F4
-	FMOVQ 128(R12), F5
+	FMOVQ 320(R12), F4
+	FMOVQ 336(R12), F5
 	VFMLA V5.S4, V3.S4, V4.S4
-	FMOVQ 432(R12), F5
-	FMOVQ 160(R12), F6
+	FMOVQ 352(R12), F5
+	FMOVQ 368(R12), F6
 	VFMLA V6.S4, V3.S4, V5.S4
-	FMOVQ 448(R12), F6
+	FMOVQ 384(R12), F6
 	VFMLA V6.S4, V2.S4, V5.S4
 	VFMLA V5.S4, V2.S4, V4.S4
 	VFMLA V4.S4, V2.S4, V3.S4
-	FMOVQ 320(R12), F2
+	FMOVQ 400(R12), F2
 	WORD $0x4e22d424 // fadd v4, v1, v2
 	VFMLA V1.S4, V3.S4, V4.S4
 	FMOVQ 0(R12), F1
@@ -2047,30 +2021,30 @@ skip10:
 skip9:
 	VMOVI $0, V1.B16
 	WORD $0x4ea1f402 // fmin v2, v0, v1
-	FMOVQ 352(R12), F1
+	FMOVQ 256(R12), F1
 	WORD $0x4e21f443 // fmax v3, v2, v1
 	FMOVQ 48(R12), F1
-	FMOVQ 368(R12), F2
+	FMOVQ 272(R12), F2
 	VFMLA V2.S4, V3.S4, V1.S4
 	FMOVQ 48(R12), F2
 	WORD $0x4ea2d424 // fsub v4, v1, v2
-	FMOVQ 384(R12), F2
+	FMOVQ 288(R12), F2
 	VFMLS V2.S4, V4.S4, V3.S4
-	FMOVQ 400(R12), F2
+	FMOVQ 304(R12), F2
 	VFMLS V2.S4, V4.S4, V3.S4
 	VSHL $23, V1.S4, V1.S4
 	WORD $0x6e23dc62 // fmul v2, v3, v3
-	FMOVQ 416(R12), F4
-	FMOVQ 128(R12), F5
+	FMOVQ 320(R12), F4
+	FMOVQ 336(R12), F5
 	VFMLA V5.S4, V3.S4, V4.S4
-	FMOVQ 432(R12), F5
-	FMOVQ 160(R12), F6
+	FMOVQ 352(R12), F5
+	FMOVQ 368(R12), F6
 	VFMLA V6.S4, V3.S4, V5.S4
-	FMOVQ 448(R12), F6
+	FMOVQ 384(R12), F6
 	VFMLA V6.S4, V2.S4, V5.S4
 	VFMLA V5.S4, V2.S4, V4.S4
 	VFMLA V4.S4, V2.S4, V3.S4
-	FMOVQ 320(R12), F2
+	FMOVQ 400(R12), F2
 	WORD $0x4e22d424 // fadd v4, v1, v2
 	VFMLA V1.S4, V3.S4, V4.S4
 	FMOVQ 0(R12), F1
@@ -2171,9 +2145,9 @@ skip5:
 	WORD $0x4ea1f440 // fmin v0, v2, v1
 
 skip4:
-	FMOVQ 464(R12), F1
+	FMOVQ 416(R12), F1
 	WORD $0x4ea1f402 // fmin v2, v0, v1
-	FMOVQ 480(R12), F1
+	FMOVQ 432(R12), F1
 	WORD $0x4e21f443 // fmax v3, v2, v1
 	FMOVQ 0(R12), F1
 	VMOVI $0, V2.B16
@@ -2233,9 +2207,9 @@ skip10:
 	WORD $0x4ea1f440 // fmin v0, v2, v1
 
 skip9:
-	FMOVQ 464(R12), F1
+	FMOVQ 416(R12), F1
 	WORD $0x4ea1f402 // fmin v2, v0, v1
-	FMOVQ 480(R12), F1
+	FMOVQ 432(R12), F1
 	WORD $0x4e21f443 // fmax v3, v2, v1
 	FMOVQ 0(R12), F1
 	VMOVI $0, V2.B16
@@ -2339,34 +2313,38 @@ skip4:
 	FMOVQ 32(R12), F1
 	WORD $0x4e21f462 // fmax v2, v3, v1
 	FMOVQ 48(R12), F1
-	FMOVQ 368(R12), F3
+	FMOVQ 272(R12), F3
 	VFMLA V3.S4, V2.S4, V1.S4
 	FMOVQ 48(R12), F3
 	WORD $0x4ea3d424 // fsub v4, v1, v3
-	FMOVQ 384(R12), F3
+	FMOVQ 288(R12), F3
 	VFMLS V3.S4, V4.S4, V2.S4
-	FMOVQ 400(R12), F3
+	FMOVQ 304(R12), F3
 	VFMLS V3.S4, V4.S4, V2.S4
 	VSHL $23, V1.S4, V1.S4
 	WORD $0x6e22dc43 // fmul v3, v2, v2
-	FMOVQ 416(R12), F4
-	FMOVQ 128(R12), F5
+	FMOVQ 320(R12), F4
+	FMOVQ 336(R12), F5
 	VFMLA V5.S4, V2.S4, V4.S4
-	FMOVQ 432(R12), F5
-	FMOVQ 160(R12), F6
+	FMOVQ 352(R12), F5
+	FMOVQ 368(R12), F6
 	VFMLA V6.S4, V2.S4, V5.S4
-	FMOVQ 448(R12), F6
+	FMOVQ 384(R12), F6
 	VFMLA V6.S4, V3.S4, V5.S4
 	VFMLA V5.S4, V3.S4, V4.S4
 	VFMLA V4.S4, V3.S4, V2.S4
 	VMOVI $0, V3.B16
 	WORD $0x4e23d424 // fadd v4, v1, v3
 	VFMLA V1.S4, V2.S4, V4.S4
-	FMOVQ 336(R12), F1
+	FMOVQ 448(R12), F1
 	WORD $0x4e21d482 // fadd v2, v4, v1
 	WORD $0x6e22fc81 // fdiv v1, v4, v2
 	WORD $0x6e21dc22 // fmul v2, v1, v1
+	FMOVQ 464(R12), F3
+	FMOVQ 480(R12), F4
+	VFMLA V2.S4, V3.S4, V4.S4
 	FMOVQ 496(R12), F3
+	VFMLA V2.S4, V4.S4, V3.S4
 	FMOVQ 512(R12), F4
 	VFMLA V2.S4, V3.S4, V4.S4
 	FMOVQ 528(R12), F3
@@ -2375,11 +2353,7 @@ skip4:
 	VFMLA V2.S4, V3.S4, V4.S4
 	FMOVQ 560(R12), F3
 	VFMLA V2.S4, V4.S4, V3.S4
-	FMOVQ 576(R12), F4
-	VFMLA V2.S4, V3.S4, V4.S4
-	FMOVQ 592(R12), F3
-	VFMLA V2.S4, V4.S4, V3.S4
-	FMOVQ 336(R12), F4
+	FMOVQ 448(R12), F4
 	VFMLA V2.S4, V3.S4, V4.S4
 	VMOVI $0, V2.B16
 	WORD $0x4e22f403 // fmax v3, v0, v2
@@ -2401,27 +2375,22 @@ skip4:
 	WORD $0x6e24dc82 // fmul v2, v4, v4
 	FMOVQ 112(R12), F5
 	FMOVQ 128(R12), F6
-	VFMLA V6.S4, V4.S4, V5.S4
-	FMOVQ 144(R12), F6
-	FMOVQ 160(R12), F7
-	VFMLA V7.S4, V4.S4, V6.S4
-	FMOVQ 176(R12), F7
-	VFMLA V7.S4, V2.S4, V6.S4
+	VFMLA V5.S4, V2.S4, V6.S4
+	FMOVQ 144(R12), F5
 	VFMLA V6.S4, V2.S4, V5.S4
-	VFMLA V5.S4, V2.S4, V4.S4
-	FMOVQ 0(R12), F2
-	WORD $0x4e22d425 // fadd v5, v1, v2
-	VFMLS V1.S4, V4.S4, V5.S4
-	FMOVQ 0(R12), F1
-	WORD $0x6e25fc22 // fdiv v2, v1, v5
+	WORD $0x4ea4d4a2 // fsub v2, v5, v4
+	WORD $0x4e24d4a6 // fadd v6, v5, v4
+	VFMLA V6.S4, V1.S4, V2.S4
+	WORD $0x4ea4d4a1 // fsub v1, v5, v4
+	WORD $0x6e22fc24 // fdiv v4, v1, v2
 	MOVD (Map_Clip)(R0), R16
 	CMP $0, R16
 	BEQ skip6
 	MOVD (Map_A+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ 0(R15), F1
-	WORD $0x4e21e404 // fcmeq v4, v0, v1
-	VAND V4.B16, V2.B16, V2.B16
+	WORD $0x4e21e402 // fcmeq v2, v0, v1
+	VAND V2.B16, V4.B16, V4.B16
 
 skip6:
 	MOVD (Map_Dst+Operand_Addr)(R0), R15
@@ -2429,7 +2398,7 @@ skip6:
 	FMOVQ F3, 0(R15)
 	MOVD (Map_Second+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F2, 0(R15)
+	FMOVQ F4, 0(R15)
 	ADD $16, R14
 	SUB $4, R13
 	B loop3
@@ -2471,34 +2440,38 @@ skip9:
 	FMOVQ 32(R12), F1
 	WORD $0x4e21f462 // fmax v2, v3, v1
 	FMOVQ 48(R12), F1
-	FMOVQ 368(R12), F3
+	FMOVQ 272(R12), F3
 	VFMLA V3.S4, V2.S4, V1.S4
 	FMOVQ 48(R12), F3
 	WORD $0x4ea3d424 // fsub v4, v1, v3
-	FMOVQ 384(R12), F3
+	FMOVQ 288(R12), F3
 	VFMLS V3.S4, V4.S4, V2.S4
-	FMOVQ 400(R12), F3
+	FMOVQ 304(R12), F3
 	VFMLS V3.S4, V4.S4, V2.S4
 	VSHL $23, V1.S4, V1.S4
 	WORD $0x6e22dc43 // fmul v3, v2, v2
-	FMOVQ 416(R12), F4
-	FMOVQ 128(R12), F5
+	FMOVQ 320(R12), F4
+	FMOVQ 336(R12), F5
 	VFMLA V5.S4, V2.S4, V4.S4
-	FMOVQ 432(R12), F5
-	FMOVQ 160(R12), F6
+	FMOVQ 352(R12), F5
+	FMOVQ 368(R12), F6
 	VFMLA V6.S4, V2.S4, V5.S4
-	FMOVQ 448(R12), F6
+	FMOVQ 384(R12), F6
 	VFMLA V6.S4, V3.S4, V5.S4
 	VFMLA V5.S4, V3.S4, V4.S4
 	VFMLA V4.S4, V3.S4, V2.S4
 	VMOVI $0, V3.B16
 	WORD $0x4e23d424 // fadd v4, v1, v3
 	VFMLA V1.S4, V2.S4, V4.S4
-	FMOVQ 336(R12), F1
+	FMOVQ 448(R12), F1
 	WORD $0x4e21d482 // fadd v2, v4, v1
 	WORD $0x6e22fc81 // fdiv v1, v4, v2
 	WORD $0x6e21dc22 // fmul v2, v1, v1
+	FMOVQ 464(R12), F3
+	FMOVQ 480(R12), F4
+	VFMLA V2.S4, V3.S4, V4.S4
 	FMOVQ 496(R12), F3
+	VFMLA V2.S4, V4.S4, V3.S4
 	FMOVQ 512(R12), F4
 	VFMLA V2.S4, V3.S4, V4.S4
 	FMOVQ 528(R12), F3
@@ -2507,11 +2480,7 @@ skip9:
 	VFMLA V2.S4, V3.S4, V4.S4
 	FMOVQ 560(R12), F3
 	VFMLA V2.S4, V4.S4, V3.S4
-	FMOVQ 576(R12), F4
-	VFMLA V2.S4, V3.S4, V4.S4
-	FMOVQ 592(R12), F3
-	VFMLA V2.S4, V4.S4, V3.S4
-	FMOVQ 336(R12), F4
+	FMOVQ 448(R12), F4
 	VFMLA V2.S4, V3.S4, V4.S4
 	VMOVI $0, V2.B16
 	WORD $0x4e22f403 // fmax v3, v0, v2
@@ -2533,27 +2502,22 @@ skip9:
 	WORD $0x6e24dc82 // fmul v2, v4, v4
 	FMOVQ 112(R12), F5
 	FMOVQ 128(R12), F6
-	VFMLA V6.S4, V4.S4, V5.S4
-	FMOVQ 144(R12), F6
-	FMOVQ 160(R12), F7
-	VFMLA V7.S4, V4.S4, V6.S4
-	FMOVQ 176(R12), F7
-	VFMLA V7.S4, V2.S4, V6.S4
+	VFMLA V5.S4, V2.S4, V6.S4
+	FMOVQ 144(R12), F5
 	VFMLA V6.S4, V2.S4, V5.S4
-	VFMLA V5.S4, V2.S4, V4.S4
-	FMOVQ 0(R12), F2
-	WORD $0x4e22d425 // fadd v5, v1, v2
-	VFMLS V1.S4, V4.S4, V5.S4
-	FMOVQ 0(R12), F1
-	WORD $0x6e25fc22 // fdiv v2, v1, v5
+	WORD $0x4ea4d4a2 // fsub v2, v5, v4
+	WORD $0x4e24d4a6 // fadd v6, v5, v4
+	VFMLA V6.S4, V1.S4, V2.S4
+	WORD $0x4ea4d4a1 // fsub v1, v5, v4
+	WORD $0x6e22fc24 // fdiv v4, v1, v2
 	MOVD (Map_Clip)(R0), R16
 	CMP $0, R16
 	BEQ skip11
 	MOVD (Map_A+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS 0(R15), F1
-	WORD $0x4e21e404 // fcmeq v4, v0, v1
-	VAND V4.B16, V2.B16, V2.B16
+	WORD $0x4e21e402 // fcmeq v2, v0, v1
+	VAND V2.B16, V4.B16, V4.B16
 
 skip11:
 	MOVD (Map_Dst+Operand_Addr)(R0), R15
@@ -2561,7 +2525,7 @@ skip11:
 	FMOVS F3, 0(R15)
 	MOVD (Map_Second+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F2, 0(R15)
+	FMOVS F4, 0(R15)
 	ADD $4, R14
 	SUB $1, R13
 	B loop8
@@ -2644,19 +2608,14 @@ skip4:
 	WORD $0x6e21dc22 // fmul v2, v1, v1
 	FMOVQ 112(R12), F3
 	FMOVQ 128(R12), F4
-	VFMLA V4.S4, V1.S4, V3.S4
-	FMOVQ 144(R12), F4
-	FMOVQ 160(R12), F5
-	VFMLA V5.S4, V1.S4, V4.S4
-	FMOVQ 176(R12), F5
-	VFMLA V5.S4, V2.S4, V4.S4
+	VFMLA V3.S4, V2.S4, V4.S4
+	FMOVQ 144(R12), F3
 	VFMLA V4.S4, V2.S4, V3.S4
-	VFMLA V3.S4, V2.S4, V1.S4
-	FMOVQ 0(R12), F2
-	WORD $0x4e22d403 // fadd v3, v0, v2
-	VFMLS V0.S4, V1.S4, V3.S4
-	FMOVQ 0(R12), F0
-	WORD $0x6e23fc01 // fdiv v1, v0, v3
+	WORD $0x4ea1d462 // fsub v2, v3, v1
+	WORD $0x4e21d464 // fadd v4, v3, v1
+	VFMLA V4.S4, V0.S4, V2.S4
+	WORD $0x4ea1d460 // fsub v0, v3, v1
+	WORD $0x6e22fc01 // fdiv v1, v0, v2
 	MOVD (Map_Dst+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ F1, 0(R15)
@@ -2708,19 +2667,14 @@ skip8:
 	WORD $0x6e21dc22 // fmul v2, v1, v1
 	FMOVQ 112(R12), F3
 	FMOVQ 128(R12), F4
-	VFMLA V4.S4, V1.S4, V3.S4
-	FMOVQ 144(R12), F4
-	FMOVQ 160(R12), F5
-	VFMLA V5.S4, V1.S4, V4.S4
-	FMOVQ 176(R12), F5
-	VFMLA V5.S4, V2.S4, V4.S4
+	VFMLA V3.S4, V2.S4, V4.S4
+	FMOVQ 144(R12), F3
 	VFMLA V4.S4, V2.S4, V3.S4
-	VFMLA V3.S4, V2.S4, V1.S4
-	FMOVQ 0(R12), F2
-	WORD $0x4e22d403 // fadd v3, v0, v2
-	VFMLS V0.S4, V1.S4, V3.S4
-	FMOVQ 0(R12), F0
-	WORD $0x6e23fc01 // fdiv v1, v0, v3
+	WORD $0x4ea1d462 // fsub v2, v3, v1
+	WORD $0x4e21d464 // fadd v4, v3, v1
+	VFMLA V4.S4, V0.S4, V2.S4
+	WORD $0x4ea1d460 // fsub v0, v3, v1
+	WORD $0x6e22fc01 // fdiv v1, v0, v2
 	MOVD (Map_Dst+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS F1, 0(R15)
@@ -2789,40 +2743,36 @@ skip5:
 	WORD $0x4ea1f440 // fmin v0, v2, v1
 
 skip4:
-	FMOVQ 192(R12), F1
+	FMOVQ 160(R12), F1
 	WORD $0x4ea1f402 // fmin v2, v0, v1
-	FMOVQ 208(R12), F0
+	FMOVQ 176(R12), F0
 	WORD $0x4e20f441 // fmax v1, v2, v0
 	FMOVQ 48(R12), F0
-	FMOVQ 224(R12), F2
+	FMOVQ 192(R12), F2
 	VFMLA V2.S4, V1.S4, V0.S4
 	FMOVQ 48(R12), F2
 	WORD $0x4ea2d403 // fsub v3, v0, v2
-	FMOVQ 240(R12), F2
+	FMOVQ 208(R12), F2
 	VFMLS V2.S4, V3.S4, V1.S4
 	VSHL $23, V0.S4, V0.S4
 	WORD $0x6e21dc22 // fmul v2, v1, v1
+	FMOVQ 224(R12), F3
+	FMOVQ 240(R12), F4
+	VFMLA V3.S4, V2.S4, V4.S4
 	FMOVQ 0(R12), F3
-	FMOVQ 256(R12), F4
-	VFMLA V4.S4, V1.S4, V3.S4
-	FMOVQ 272(R12), F4
-	FMOVQ 288(R12), F5
-	VFMLA V5.S4, V1.S4, V4.S4
-	FMOVQ 304(R12), F5
-	VFMLA V5.S4, V2.S4, V4.S4
 	VFMLA V4.S4, V2.S4, V3.S4
-	VFMLA V3.S4, V2.S4, V1.S4
-	FMOVQ 320(R12), F2
-	WORD $0x4e22d403 // fadd v3, v0, v2
-	FMOVQ 336(R12), F2
-	WORD $0x6e22dc04 // fmul v4, v0, v2
-	VFMLA V4.S4, V1.S4, V3.S4
-	FMOVQ 336(R12), F0
-	WORD $0x4e20d461 // fadd v1, v3, v0
-	WORD $0x6e21fc60 // fdiv v0, v3, v1
+	FMOVQ 0(R12), F2
+	WORD $0x4ea2d404 // fsub v4, v0, v2
+	FMOVQ 0(R12), F2
+	WORD $0x4e22d405 // fadd v5, v0, v2
+	WORD $0x6e21dca0 // fmul v0, v5, v1
+	WORD $0x6e21dc82 // fmul v2, v4, v1
+	VFMLA V3.S4, V4.S4, V0.S4
+	VFMLA V3.S4, V5.S4, V2.S4
+	WORD $0x6e22fc01 // fdiv v1, v0, v2
 	MOVD (Map_Dst+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F0, 0(R15)
+	FMOVQ F1, 0(R15)
 	ADD $16, R14
 	SUB $4, R13
 	B loop3
@@ -2854,40 +2804,36 @@ skip9:
 	WORD $0x4ea1f440 // fmin v0, v2, v1
 
 skip8:
-	FMOVQ 192(R12), F1
+	FMOVQ 160(R12), F1
 	WORD $0x4ea1f402 // fmin v2, v0, v1
-	FMOVQ 208(R12), F0
+	FMOVQ 176(R12), F0
 	WORD $0x4e20f441 // fmax v1, v2, v0
 	FMOVQ 48(R12), F0
-	FMOVQ 224(R12), F2
+	FMOVQ 192(R12), F2
 	VFMLA V2.S4, V1.S4, V0.S4
 	FMOVQ 48(R12), F2
 	WORD $0x4ea2d403 // fsub v3, v0, v2
-	FMOVQ 240(R12), F2
+	FMOVQ 208(R12), F2
 	VFMLS V2.S4, V3.S4, V1.S4
 	VSHL $23, V0.S4, V0.S4
 	WORD $0x6e21dc22 // fmul v2, v1, v1
+	FMOVQ 224(R12), F3
+	FMOVQ 240(R12), F4
+	VFMLA V3.S4, V2.S4, V4.S4
 	FMOVQ 0(R12), F3
-	FMOVQ 256(R12), F4
-	VFMLA V4.S4, V1.S4, V3.S4
-	FMOVQ 272(R12), F4
-	FMOVQ 288(R12), F5
-	VFMLA V5.S4, V1.S4, V4.S4
-	FMOVQ 304(R12), F5
-	VFMLA V5.S4, V2.S4, V4.S4
 	VFMLA V4.S4, V2.S4, V3.S4
-	VFMLA V3.S4, V2.S4, V1.S4
-	FMOVQ 320(R12), F2
-	WORD $0x4e22d403 // fadd v3, v0, v2
-	FMOVQ 336(R12), F2
-	WORD $0x6e22dc04 // fmul v4, v0, v2
-	VFMLA V4.S4, V1.S4, V3.S4
-	FMOVQ 336(R12), F0
-	WORD $0x4e20d461 // fadd v1, v3, v0
-	WORD $0x6e21fc60 // fdiv v0, v3, v1
+	FMOVQ 0(R12), F2
+	WORD $0x4ea2d404 // fsub v4, v0, v2
+	FMOVQ 0(R12), F2
+	WORD $0x4e22d405 // fadd v5, v0, v2
+	WORD $0x6e21dca0 // fmul v0, v5, v1
+	WORD $0x6e21dc82 // fmul v2, v4, v1
+	VFMLA V3.S4, V4.S4, V0.S4
+	VFMLA V3.S4, V5.S4, V2.S4
+	WORD $0x6e22fc01 // fdiv v1, v0, v2
 	MOVD (Map_Dst+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F0, 0(R15)
+	FMOVS F1, 0(R15)
 	ADD $4, R14
 	SUB $1, R13
 	B loop7
@@ -2933,66 +2879,62 @@ DATA constants<>+80(SB)/8, $0xbf318000bf318000
 DATA constants<>+88(SB)/8, $0xbf318000bf318000
 DATA constants<>+96(SB)/8, $0x395e8083395e8083
 DATA constants<>+104(SB)/8, $0x395e8083395e8083
-DATA constants<>+112(SB)/8, $0xbf000000bf000000
-DATA constants<>+120(SB)/8, $0xbf000000bf000000
-DATA constants<>+128(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constants<>+136(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constants<>+144(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constants<>+152(SB)/8, $0xbd2aaa75bd2aaa75
-DATA constants<>+160(SB)/8, $0x3c0905b33c0905b3
-DATA constants<>+168(SB)/8, $0x3c0905b33c0905b3
-DATA constants<>+176(SB)/8, $0xbab6a151bab6a151
-DATA constants<>+184(SB)/8, $0xbab6a151bab6a151
-DATA constants<>+192(SB)/8, $0x422e0000422e0000
-DATA constants<>+200(SB)/8, $0x422e0000422e0000
-DATA constants<>+208(SB)/8, $0xc22e0000c22e0000
-DATA constants<>+216(SB)/8, $0xc22e0000c22e0000
-DATA constants<>+224(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+232(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+240(SB)/8, $0x3eb172183eb17218
-DATA constants<>+248(SB)/8, $0x3eb172183eb17218
-DATA constants<>+256(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constants<>+264(SB)/8, $0x3f2aaa6e3f2aaa6e
-DATA constants<>+272(SB)/8, $0x3eaaaa753eaaaa75
-DATA constants<>+280(SB)/8, $0x3eaaaa753eaaaa75
-DATA constants<>+288(SB)/8, $0x3e0905b33e0905b3
-DATA constants<>+296(SB)/8, $0x3e0905b33e0905b3
-DATA constants<>+304(SB)/8, $0x3d36a1513d36a151
-DATA constants<>+312(SB)/8, $0x3d36a1513d36a151
-DATA constants<>+320(SB)/8, $0xbf800000bf800000
-DATA constants<>+328(SB)/8, $0xbf800000bf800000
-DATA constants<>+336(SB)/8, $0x4000000040000000
-DATA constants<>+344(SB)/8, $0x4000000040000000
-DATA constants<>+352(SB)/8, $0xc2ae0000c2ae0000
-DATA constants<>+360(SB)/8, $0xc2ae0000c2ae0000
-DATA constants<>+368(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+376(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+384(SB)/8, $0x3f3180003f318000
-DATA constants<>+392(SB)/8, $0x3f3180003f318000
-DATA constants<>+400(SB)/8, $0xb95e8083b95e8083
-DATA constants<>+408(SB)/8, $0xb95e8083b95e8083
-DATA constants<>+416(SB)/8, $0x3f0000003f000000
-DATA constants<>+424(SB)/8, $0x3f0000003f000000
-DATA constants<>+432(SB)/8, $0x3d2aaa753d2aaa75
-DATA constants<>+440(SB)/8, $0x3d2aaa753d2aaa75
-DATA constants<>+448(SB)/8, $0x3ab6a1513ab6a151
-DATA constants<>+456(SB)/8, $0x3ab6a1513ab6a151
-DATA constants<>+464(SB)/8, $0x7149f2ca7149f2ca
-DATA constants<>+472(SB)/8, $0x7149f2ca7149f2ca
-DATA constants<>+480(SB)/8, $0xf149f2caf149f2ca
-DATA constants<>+488(SB)/8, $0xf149f2caf149f2ca
-DATA constants<>+496(SB)/8, $0x3e0888893e088889
-DATA constants<>+504(SB)/8, $0x3e0888893e088889
-DATA constants<>+512(SB)/8, $0x3e1d89d93e1d89d9
-DATA constants<>+520(SB)/8, $0x3e1d89d93e1d89d9
-DATA constants<>+528(SB)/8, $0x3e3a2e8c3e3a2e8c
-DATA constants<>+536(SB)/8, $0x3e3a2e8c3e3a2e8c
-DATA constants<>+544(SB)/8, $0x3e638e393e638e39
-DATA constants<>+552(SB)/8, $0x3e638e393e638e39
-DATA constants<>+560(SB)/8, $0x3e9249253e924925
-DATA constants<>+568(SB)/8, $0x3e9249253e924925
-DATA constants<>+576(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+584(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+592(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+600(SB)/8, $0x3f2aaaab3f2aaaab
-GLOBL constants<>(SB), RODATA|NOPTR, $608
+DATA constants<>+112(SB)/8, $0x3b3586793b358679
+DATA constants<>+120(SB)/8, $0x3b3586793b358679
+DATA constants<>+128(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constants<>+136(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA constants<>+144(SB)/8, $0xc0000000c0000000
+DATA constants<>+152(SB)/8, $0xc0000000c0000000
+DATA constants<>+160(SB)/8, $0x422e0000422e0000
+DATA constants<>+168(SB)/8, $0x422e0000422e0000
+DATA constants<>+176(SB)/8, $0xc22e0000c22e0000
+DATA constants<>+184(SB)/8, $0xc22e0000c22e0000
+DATA constants<>+192(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+200(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+208(SB)/8, $0x3eb172183eb17218
+DATA constants<>+216(SB)/8, $0x3eb172183eb17218
+DATA constants<>+224(SB)/8, $0xbcb58679bcb58679
+DATA constants<>+232(SB)/8, $0xbcb58679bcb58679
+DATA constants<>+240(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constants<>+248(SB)/8, $0x3eaaaaa33eaaaaa3
+DATA constants<>+256(SB)/8, $0xc2ae0000c2ae0000
+DATA constants<>+264(SB)/8, $0xc2ae0000c2ae0000
+DATA constants<>+272(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+280(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+288(SB)/8, $0x3f3180003f318000
+DATA constants<>+296(SB)/8, $0x3f3180003f318000
+DATA constants<>+304(SB)/8, $0xb95e8083b95e8083
+DATA constants<>+312(SB)/8, $0xb95e8083b95e8083
+DATA constants<>+320(SB)/8, $0x3f0000003f000000
+DATA constants<>+328(SB)/8, $0x3f0000003f000000
+DATA constants<>+336(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constants<>+344(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constants<>+352(SB)/8, $0x3d2aaa753d2aaa75
+DATA constants<>+360(SB)/8, $0x3d2aaa753d2aaa75
+DATA constants<>+368(SB)/8, $0x3c0905b33c0905b3
+DATA constants<>+376(SB)/8, $0x3c0905b33c0905b3
+DATA constants<>+384(SB)/8, $0x3ab6a1513ab6a151
+DATA constants<>+392(SB)/8, $0x3ab6a1513ab6a151
+DATA constants<>+400(SB)/8, $0xbf800000bf800000
+DATA constants<>+408(SB)/8, $0xbf800000bf800000
+DATA constants<>+416(SB)/8, $0x7149f2ca7149f2ca
+DATA constants<>+424(SB)/8, $0x7149f2ca7149f2ca
+DATA constants<>+432(SB)/8, $0xf149f2caf149f2ca
+DATA constants<>+440(SB)/8, $0xf149f2caf149f2ca
+DATA constants<>+448(SB)/8, $0x4000000040000000
+DATA constants<>+456(SB)/8, $0x4000000040000000
+DATA constants<>+464(SB)/8, $0x3e0888893e088889
+DATA constants<>+472(SB)/8, $0x3e0888893e088889
+DATA constants<>+480(SB)/8, $0x3e1d89d93e1d89d9
+DATA constants<>+488(SB)/8, $0x3e1d89d93e1d89d9
+DATA constants<>+496(SB)/8, $0x3e3a2e8c3e3a2e8c
+DATA constants<>+504(SB)/8, $0x3e3a2e8c3e3a2e8c
+DATA constants<>+512(SB)/8, $0x3e638e393e638e39
+DATA constants<>+520(SB)/8, $0x3e638e393e638e39
+DATA constants<>+528(SB)/8, $0x3e9249253e924925
+DATA constants<>+536(SB)/8, $0x3e9249253e924925
+DATA constants<>+544(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+552(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+560(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+568(SB)/8, $0x3f2aaaab3f2aaaab
+GLOBL constants<>(SB), RODATA|NOPTR, $576

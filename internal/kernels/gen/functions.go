@@ -63,7 +63,7 @@ func leakyReLU(u gradientUnits, x vec) (value, slope vec) {
 
 func elu(u gradientUnits, x vec) (value, slope vec) {
 	// Below this, eˣ − 1 is −1, and its slope is 0 or as good as that.
-	lessOne := exponentials(u, []exponential{{r: u.atLeast(u.atMost(x, 0), -u.format().expLimit), k: 1, plus: -1}})[0]
+	lessOne := expPlus(u, []vec{u.atLeast(u.atMost(x, 0), -u.format().expLimit)}, -1)[0]
 	return rectified(u, x, lessOne, u.add(lessOne, u.constant(1)))
 }
 

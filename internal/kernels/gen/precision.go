@@ -13,11 +13,12 @@ type precision struct {
 	exponentBias float64
 	expLimit     float64 // e to this power, and its inverse, are normal numbers
 	expDegree    int     // of a polynomial that is exact to rounding up to ln(2)/2
+	cothDegree   int     // the same, for the fraction that the activations take
 }
 
 var (
-	single = precision{"32", 4, 23, 127, 87, 6}
-	double = precision{"64", 8, 52, 1023, 708, 11}
+	single = precision{"32", 4, 23, 127, 87, 6, 4}
+	double = precision{"64", 8, 52, 1023, 708, 11, 10}
 )
 
 func pick[T any](p precision, forSingle, forDouble T) T {
