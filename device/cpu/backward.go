@@ -127,6 +127,11 @@ func (b *backwardPass) beginStage(dh operand, row, rows int) {
 	dy, carried := b.product.c, b.zeros() // all of it is in the product of the stage before
 	if b.stagesDone == 0 {
 		dy, carried = b.beginStep(row, rows), dh
+		if b.DRecurrent.Addr == b.DInput.Addr {
+			b.wantNextStep(row, rows, &b.Saved, &b.DInput, &b.Y)
+		} else { // a GRU, which reads h as well
+			b.wantNextStep(row, rows, &b.Saved, &b.DInput, &b.DRecurrent, &b.Previous, &b.Y)
+		}
 	}
 	if s := b.stages[len(b.stages)-1-b.stagesDone]; s.side == projectionSide {
 		b.unproject(dy, carried, row, rows)

@@ -267,6 +267,7 @@ func (f *forwardPass) operands(s stage, h operand, row int, positions span) (x, 
 		return f.midway(row, positions.first), h, output
 	}
 	if f.training() {
+		f.wantNextStep(row+positions.first, positions.count(), &f.Previous, &f.Saved, &f.Y)
 		copyRows(f.at(&f.Previous, row+positions.first, f.outputs.first), h.At(0, f.outputs.first*f.size), positions.count(), f.outputs.count()*f.size)
 	}
 	if x = f.seenByR(h, positions); len(f.stages) > 1 { // what the kernel makes of h is for a product too

@@ -67,6 +67,25 @@ func (r *recurrence) at(m *compute.Matrix, row, col int) operand {
 	return operand{Addr: m.Addr, Pitch: m.Stride * r.size}.At(row, col*r.size)
 }
 
+// mostWanted is the matrices that a step reads or writes rows of.
+const mostWanted = 5
+
+// wantNextStep has the coming product fetch some matrices' rows for the step after the one at a row.
+// The cells ask for those too, but so many at once that the processor drops most of the requests.
+// Where the units are divided, a worker's part of the rows does not lie together.
+func (r *recurrence) wantNextStep(row, rows int, matrices ...*compute.Matrix) {
+	w := r.w
+	if r.divided || rows == 1 {
+		return
+	}
+	list := w.wanted[:0]
+	for _, m := range matrices {
+		next := r.at(m, row+w.step.Ahead, 0)
+		list = append(list, kernels.Stretch{Addr: next.Addr, Bytes: rows * next.Pitch})
+	}
+	w.product.Want(append(list, kernels.Stretch{}))
+}
+
 // endStage moves on to the next stage, and reports whether that is in the next step.
 func (r *recurrence) endStage() (endsStep bool) {
 	if r.stagesDone++; r.stagesDone < len(r.stages) {

@@ -33,6 +33,7 @@ type worker struct {
 	longSince time.Duration // in a phase that is much longer than the job's others
 
 	product     kernels.Product
+	wanted      [mostWanted + 1]kernels.Stretch
 	series      kernels.Series
 	block       kernels.Block
 	step        kernels.Step

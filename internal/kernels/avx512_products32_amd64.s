@@ -982,6 +982,26 @@ skip2:
 	JL         skip5
 
 consume6:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip8:
+skip7:
 	PREFETCHT0   1024(SI)
 	VMOVUPS      (SI), Z2
 	VBROADCASTSS (CX), Z3
@@ -1016,11 +1036,31 @@ skip5:
 skip4:
 skip3:
 	CMPQ BX, $+4
-	JNE  skip7
+	JNE  skip9
 	CMPQ DI, $+4
-	JL   skip8
+	JL   skip10
 
-consume9:
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
 	PREFETCHT1   (R8)
 	VMOVUPS      (SI), Z2
 	VBROADCASTSS (CX), Z3
@@ -1048,16 +1088,16 @@ consume9:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume9
+	JGE          consume11
 
-skip8:
-skip7:
+skip10:
+skip9:
 	CMPQ BX, $+24
-	JNE  skip10
+	JNE  skip14
 	CMPQ DI, $+4
-	JL   skip11
+	JL   skip15
 
-consume12:
+consume16:
 	PREFETCHT1   (R8)
 	VMOVUPS      (SI), Z2
 	VBROADCASTSS (CX), Z3
@@ -1085,14 +1125,14 @@ consume12:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume12
+	JGE          consume16
 
-skip11:
-skip10:
+skip15:
+skip14:
 	CMPQ DI, $+4
-	JL   skip13
+	JL   skip17
 
-consume14:
+consume18:
 	VMOVUPS      (SI), Z2
 	VBROADCASTSS (CX), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -1120,13 +1160,13 @@ consume14:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume14
+	JGE          consume18
 
-skip13:
+skip17:
 	CMPQ DI, $+1
-	JL   skip15
+	JL   skip19
 
-consume16:
+consume20:
 	VMOVUPS      (SI), Z2
 	VBROADCASTSS (CX), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -1136,9 +1176,9 @@ consume16:
 	ADDQ         $+64, SI
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          consume16
+	JGE          consume20
 
-skip15:
+skip19:
 	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -1276,6 +1316,28 @@ skip2:
 	JL         skip4
 
 consume5:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip6
+	MOVQ       Product_wanted+0(AX), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       $+256, Product_wanted+0(AX)
+	ADDQ       $-256, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip7
+	MOVQ       Product_nextWanted+0(AX), R9
+	MOVQ       (R9), R9
+	MOVQ       R9, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R9
+	MOVQ       (R9), R9
+	MOVQ       R9, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip7:
+skip6:
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS (CX)(DX*1), Z5
 	VMOVUPS      (SI), Z6
@@ -1317,11 +1379,11 @@ consume5:
 skip4:
 skip3:
 	CMPQ BX, $+24
-	JNE  skip6
+	JNE  skip8
 	CMPQ R8, $+4
-	JL   skip7
+	JL   skip9
 
-consume8:
+consume10:
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS (CX)(DX*1), Z5
 	VMOVUPS      (SI), Z6
@@ -1358,14 +1420,14 @@ consume8:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume8
+	JGE          consume10
 
-skip7:
-skip6:
+skip9:
+skip8:
 	CMPQ R8, $+1
-	JL   skip9
+	JL   skip11
 
-consume10:
+consume12:
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS (CX)(DX*1), Z5
 	VMOVUPS      (SI), Z6
@@ -1378,9 +1440,9 @@ consume10:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume10
+	JGE          consume12
 
-skip9:
+skip11:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -1542,6 +1604,30 @@ skip2:
 	JL         skip4
 
 consume5:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip6
+	MOVQ       Product_wanted+0(AX), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	PREFETCHT1 256(R9)
+	PREFETCHT1 320(R9)
+	ADDQ       $+384, Product_wanted+0(AX)
+	ADDQ       $-384, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip7
+	MOVQ       Product_nextWanted+0(AX), R9
+	MOVQ       (R9), R9
+	MOVQ       R9, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R9
+	MOVQ       (R9), R9
+	MOVQ       R9, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip7:
+skip6:
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS (CX)(DX*1), Z7
 	VMOVUPS      (SI), Z8
@@ -1595,11 +1681,11 @@ consume5:
 skip4:
 skip3:
 	CMPQ BX, $+24
-	JNE  skip6
+	JNE  skip8
 	CMPQ R8, $+4
-	JL   skip7
+	JL   skip9
 
-consume8:
+consume10:
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS (CX)(DX*1), Z7
 	VMOVUPS      (SI), Z8
@@ -1648,14 +1734,14 @@ consume8:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume8
+	JGE          consume10
 
-skip7:
-skip6:
+skip9:
+skip8:
 	CMPQ R8, $+1
-	JL   skip9
+	JL   skip11
 
-consume10:
+consume12:
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS (CX)(DX*1), Z7
 	VMOVUPS      (SI), Z8
@@ -1671,9 +1757,9 @@ consume10:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume10
+	JGE          consume12
 
-skip9:
+skip11:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -1862,6 +1948,32 @@ skip2:
 	JL         skip4
 
 consume5:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip6
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+	ADDQ       $+512, Product_wanted+0(AX)
+	ADDQ       $-512, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip7
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip7:
+skip6:
 	VBROADCASTSS (CX), Z8
 	VBROADCASTSS (CX)(DX*1), Z9
 	VMOVUPS      (SI), Z10
@@ -1928,11 +2040,11 @@ consume5:
 skip4:
 skip3:
 	CMPQ BX, $+24
-	JNE  skip6
+	JNE  skip8
 	CMPQ R9, $+4
-	JL   skip7
+	JL   skip9
 
-consume8:
+consume10:
 	VBROADCASTSS (CX), Z8
 	VBROADCASTSS (CX)(DX*1), Z9
 	VMOVUPS      (SI), Z10
@@ -1994,14 +2106,14 @@ consume8:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume8
+	JGE          consume10
 
-skip7:
-skip6:
+skip9:
+skip8:
 	CMPQ R9, $+1
-	JL   skip9
+	JL   skip11
 
-consume10:
+consume12:
 	VBROADCASTSS (CX), Z8
 	VBROADCASTSS (CX)(DX*1), Z9
 	VMOVUPS      (SI), Z10
@@ -2021,9 +2133,9 @@ consume10:
 	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          consume10
+	JGE          consume12
 
-skip9:
+skip11:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -2217,6 +2329,26 @@ skip2:
 	JL         skip5
 
 consume6:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip8:
+skip7:
 	PREFETCHT0   1024(SI)
 	VMOVUPS      (SI), Z3
 	VBROADCASTSS (CX), Z4
@@ -2259,11 +2391,31 @@ skip5:
 skip4:
 skip3:
 	CMPQ BX, $+4
-	JNE  skip7
+	JNE  skip9
 	CMPQ DI, $+4
-	JL   skip8
+	JL   skip10
 
-consume9:
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
 	PREFETCHT1   (R8)
 	VMOVUPS      (SI), Z3
 	VBROADCASTSS (CX), Z4
@@ -2299,16 +2451,16 @@ consume9:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume9
+	JGE          consume11
 
-skip8:
-skip7:
+skip10:
+skip9:
 	CMPQ BX, $+24
-	JNE  skip10
+	JNE  skip14
 	CMPQ DI, $+4
-	JL   skip11
+	JL   skip15
 
-consume12:
+consume16:
 	PREFETCHT1   (R8)
 	VMOVUPS      (SI), Z3
 	VBROADCASTSS (CX), Z4
@@ -2344,14 +2496,14 @@ consume12:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume12
+	JGE          consume16
 
-skip11:
-skip10:
+skip15:
+skip14:
 	CMPQ DI, $+4
-	JL   skip13
+	JL   skip17
 
-consume14:
+consume18:
 	VMOVUPS      (SI), Z3
 	VBROADCASTSS (CX), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -2387,13 +2539,13 @@ consume14:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume14
+	JGE          consume18
 
-skip13:
+skip17:
 	CMPQ DI, $+1
-	JL   skip15
+	JL   skip19
 
-consume16:
+consume20:
 	VMOVUPS      (SI), Z3
 	VBROADCASTSS (CX), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -2405,9 +2557,9 @@ consume16:
 	ADDQ         $+64, SI
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          consume16
+	JGE          consume20
 
-skip15:
+skip19:
 	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -2562,6 +2714,28 @@ skip2:
 	JL         skip4
 
 consume5:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip6
+	MOVQ       Product_wanted+0(AX), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       $+256, Product_wanted+0(AX)
+	ADDQ       $-256, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip7
+	MOVQ       Product_nextWanted+0(AX), R9
+	MOVQ       (R9), R9
+	MOVQ       R9, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R9
+	MOVQ       (R9), R9
+	MOVQ       R9, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip7:
+skip6:
 	VMOVUPS      (SI), Z6
 	VMOVUPS      (SI)(DI*1), Z7
 	VBROADCASTSS (CX), Z8
@@ -2615,11 +2789,11 @@ consume5:
 skip4:
 skip3:
 	CMPQ BX, $+24
-	JNE  skip6
+	JNE  skip8
 	CMPQ R8, $+4
-	JL   skip7
+	JL   skip9
 
-consume8:
+consume10:
 	VMOVUPS      (SI), Z6
 	VMOVUPS      (SI)(DI*1), Z7
 	VBROADCASTSS (CX), Z8
@@ -2668,14 +2842,14 @@ consume8:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume8
+	JGE          consume10
 
-skip7:
-skip6:
+skip9:
+skip8:
 	CMPQ R8, $+1
-	JL   skip9
+	JL   skip11
 
-consume10:
+consume12:
 	VMOVUPS      (SI), Z6
 	VMOVUPS      (SI)(DI*1), Z7
 	VBROADCASTSS (CX), Z8
@@ -2691,9 +2865,9 @@ consume10:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume10
+	JGE          consume12
 
-skip9:
+skip11:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -2883,6 +3057,30 @@ skip2:
 	JL         skip4
 
 consume5:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip6
+	MOVQ       Product_wanted+0(AX), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	PREFETCHT1 256(R9)
+	PREFETCHT1 320(R9)
+	ADDQ       $+384, Product_wanted+0(AX)
+	ADDQ       $-384, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip7
+	MOVQ       Product_nextWanted+0(AX), R9
+	MOVQ       (R9), R9
+	MOVQ       R9, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R9
+	MOVQ       (R9), R9
+	MOVQ       R9, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip7:
+skip6:
 	VBROADCASTSS (CX), Z9
 	VBROADCASTSS (CX)(DX*1), Z10
 	VBROADCASTSS (CX)(DX*2), Z11
@@ -2952,11 +3150,11 @@ consume5:
 skip4:
 skip3:
 	CMPQ BX, $+24
-	JNE  skip6
+	JNE  skip8
 	CMPQ R8, $+4
-	JL   skip7
+	JL   skip9
 
-consume8:
+consume10:
 	VBROADCASTSS (CX), Z9
 	VBROADCASTSS (CX)(DX*1), Z10
 	VBROADCASTSS (CX)(DX*2), Z11
@@ -3021,14 +3219,14 @@ consume8:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume8
+	JGE          consume10
 
-skip7:
-skip6:
+skip9:
+skip8:
 	CMPQ R8, $+1
-	JL   skip9
+	JL   skip11
 
-consume10:
+consume12:
 	VBROADCASTSS (CX), Z9
 	VBROADCASTSS (CX)(DX*1), Z10
 	VBROADCASTSS (CX)(DX*2), Z11
@@ -3048,9 +3246,9 @@ consume10:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume10
+	JGE          consume12
 
-skip9:
+skip11:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -3278,6 +3476,32 @@ skip2:
 	JL         skip4
 
 consume5:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip6
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+	ADDQ       $+512, Product_wanted+0(AX)
+	ADDQ       $-512, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip7
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip7:
+skip6:
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS (CX)(DX*1), Z13
 	VBROADCASTSS (CX)(DX*2), Z14
@@ -3364,11 +3588,11 @@ consume5:
 skip4:
 skip3:
 	CMPQ BX, $+24
-	JNE  skip6
+	JNE  skip8
 	CMPQ R9, $+4
-	JL   skip7
+	JL   skip9
 
-consume8:
+consume10:
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS (CX)(DX*1), Z13
 	VBROADCASTSS (CX)(DX*2), Z14
@@ -3450,14 +3674,14 @@ consume8:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume8
+	JGE          consume10
 
-skip7:
-skip6:
+skip9:
+skip8:
 	CMPQ R9, $+1
-	JL   skip9
+	JL   skip11
 
-consume10:
+consume12:
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS (CX)(DX*1), Z13
 	VBROADCASTSS (CX)(DX*2), Z14
@@ -3482,9 +3706,9 @@ consume10:
 	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          consume10
+	JGE          consume12
 
-skip9:
+skip11:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -3722,6 +3946,26 @@ skip2:
 	JL         skip5
 
 consume6:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip8:
+skip7:
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Z4
 	VBROADCASTSS (CX), Z5
@@ -3773,11 +4017,31 @@ skip5:
 skip4:
 skip3:
 	CMPQ SI, $+4
-	JNE  skip7
+	JNE  skip9
 	CMPQ R8, $+4
-	JL   skip8
+	JL   skip10
 
-consume9:
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Z4
 	VBROADCASTSS (CX), Z5
@@ -3822,16 +4086,16 @@ consume9:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume9
+	JGE          consume11
 
-skip8:
-skip7:
+skip10:
+skip9:
 	CMPQ SI, $+24
-	JNE  skip10
+	JNE  skip14
 	CMPQ R8, $+4
-	JL   skip11
+	JL   skip15
 
-consume12:
+consume16:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Z4
 	VBROADCASTSS (CX), Z5
@@ -3876,14 +4140,14 @@ consume12:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume12
+	JGE          consume16
 
-skip11:
-skip10:
+skip15:
+skip14:
 	CMPQ R8, $+4
-	JL   skip13
+	JL   skip17
 
-consume14:
+consume18:
 	VMOVUPS      (DI), Z4
 	VBROADCASTSS (CX), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -3931,13 +4195,13 @@ consume14:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume14
+	JGE          consume18
 
-skip13:
+skip17:
 	CMPQ R8, $+1
-	JL   skip15
+	JL   skip19
 
-consume16:
+consume20:
 	VMOVUPS      (DI), Z4
 	VBROADCASTSS (CX), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -3952,9 +4216,9 @@ consume16:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume16
+	JGE          consume20
 
-skip15:
+skip19:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -4140,6 +4404,28 @@ skip2:
 	JL         skip4
 
 consume5:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip6
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $+256, Product_wanted+0(AX)
+	ADDQ       $-256, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip7
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip7:
+skip6:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      (DI)(R8*1), Z9
 	VBROADCASTSS (CX), Z10
@@ -4206,11 +4492,11 @@ consume5:
 skip4:
 skip3:
 	CMPQ SI, $+24
-	JNE  skip6
+	JNE  skip8
 	CMPQ R9, $+4
-	JL   skip7
+	JL   skip9
 
-consume8:
+consume10:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      (DI)(R8*1), Z9
 	VBROADCASTSS (CX), Z10
@@ -4272,14 +4558,14 @@ consume8:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume8
+	JGE          consume10
 
-skip7:
-skip6:
+skip9:
+skip8:
 	CMPQ R9, $+1
-	JL   skip9
+	JL   skip11
 
-consume10:
+consume12:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      (DI)(R8*1), Z9
 	VBROADCASTSS (CX), Z10
@@ -4299,9 +4585,9 @@ consume10:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          consume10
+	JGE          consume12
 
-skip9:
+skip11:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX
@@ -4533,6 +4819,30 @@ skip2:
 	JL         skip4
 
 consume5:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip6
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	ADDQ       $+384, Product_wanted+0(AX)
+	ADDQ       $-384, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip7
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip7:
+skip6:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      (DI)(R8*1), Z13
 	VMOVUPS      (DI)(R8*2), Z14
@@ -4619,11 +4929,11 @@ consume5:
 skip4:
 skip3:
 	CMPQ SI, $+24
-	JNE  skip6
+	JNE  skip8
 	CMPQ R9, $+4
-	JL   skip7
+	JL   skip9
 
-consume8:
+consume10:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      (DI)(R8*1), Z13
 	VMOVUPS      (DI)(R8*2), Z14
@@ -4705,14 +5015,14 @@ consume8:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume8
+	JGE          consume10
 
-skip7:
-skip6:
+skip9:
+skip8:
 	CMPQ R9, $+1
-	JL   skip9
+	JL   skip11
 
-consume10:
+consume12:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      (DI)(R8*1), Z13
 	VMOVUPS      (DI)(R8*2), Z14
@@ -4737,9 +5047,9 @@ consume10:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          consume10
+	JGE          consume12
 
-skip9:
+skip11:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX
@@ -5020,6 +5330,32 @@ skip2:
 	JL         skip4
 
 consume5:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip6
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	ADDQ       $+512, Product_wanted+0(AX)
+	ADDQ       $-512, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip7
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip7:
+skip6:
 	VBROADCASTSS (CX), Z16
 	VBROADCASTSS (CX)(DX*1), Z17
 	VBROADCASTSS (CX)(DX*2), Z18
@@ -5127,11 +5463,11 @@ consume5:
 skip4:
 skip3:
 	CMPQ SI, $+24
-	JNE  skip6
+	JNE  skip8
 	CMPQ R10, $+4
-	JL   skip7
+	JL   skip9
 
-consume8:
+consume10:
 	VBROADCASTSS (CX), Z16
 	VBROADCASTSS (CX)(DX*1), Z17
 	VBROADCASTSS (CX)(DX*2), Z18
@@ -5234,14 +5570,14 @@ consume8:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R10
 	CMPQ         R10, $+4
-	JGE          consume8
+	JGE          consume10
 
-skip7:
-skip6:
+skip9:
+skip8:
 	CMPQ R10, $+1
-	JL   skip9
+	JL   skip11
 
-consume10:
+consume12:
 	VBROADCASTSS (CX), Z16
 	VBROADCASTSS (CX)(DX*1), Z17
 	VBROADCASTSS (CX)(DX*2), Z18
@@ -5272,9 +5608,9 @@ consume10:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          consume10
+	JGE          consume12
 
-skip9:
+skip11:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX
@@ -5558,6 +5894,26 @@ skip2:
 	JL         skip5
 
 consume6:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip8:
+skip7:
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Z5
 	VBROADCASTSS (CX), Z6
@@ -5617,11 +5973,31 @@ skip5:
 skip4:
 skip3:
 	CMPQ SI, $+4
-	JNE  skip7
+	JNE  skip9
 	CMPQ R8, $+4
-	JL   skip8
+	JL   skip10
 
-consume9:
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Z5
 	VBROADCASTSS (CX), Z6
@@ -5674,16 +6050,16 @@ consume9:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume9
+	JGE          consume11
 
-skip8:
-skip7:
+skip10:
+skip9:
 	CMPQ SI, $+24
-	JNE  skip10
+	JNE  skip14
 	CMPQ R8, $+4
-	JL   skip11
+	JL   skip15
 
-consume12:
+consume16:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Z5
 	VBROADCASTSS (CX), Z6
@@ -5736,14 +6112,14 @@ consume12:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume12
+	JGE          consume16
 
-skip11:
-skip10:
+skip15:
+skip14:
 	CMPQ R8, $+4
-	JL   skip13
+	JL   skip17
 
-consume14:
+consume18:
 	VMOVUPS      (DI), Z5
 	VBROADCASTSS (CX), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -5799,13 +6175,13 @@ consume14:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume14
+	JGE          consume18
 
-skip13:
+skip17:
 	CMPQ R8, $+1
-	JL   skip15
+	JL   skip19
 
-consume16:
+consume20:
 	VMOVUPS      (DI), Z5
 	VBROADCASTSS (CX), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -5822,9 +6198,9 @@ consume16:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume16
+	JGE          consume20
 
-skip15:
+skip19:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -6027,6 +6403,28 @@ skip2:
 	JL         skip4
 
 consume5:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip6
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $+256, Product_wanted+0(AX)
+	ADDQ       $-256, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip7
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip7:
+skip6:
 	VMOVUPS      (DI), Z10
 	VMOVUPS      (DI)(R8*1), Z11
 	VBROADCASTSS (CX), Z12
@@ -6105,11 +6503,11 @@ consume5:
 skip4:
 skip3:
 	CMPQ SI, $+24
-	JNE  skip6
+	JNE  skip8
 	CMPQ R9, $+4
-	JL   skip7
+	JL   skip9
 
-consume8:
+consume10:
 	VMOVUPS      (DI), Z10
 	VMOVUPS      (DI)(R8*1), Z11
 	VBROADCASTSS (CX), Z12
@@ -6183,14 +6581,14 @@ consume8:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume8
+	JGE          consume10
 
-skip7:
-skip6:
+skip9:
+skip8:
 	CMPQ R9, $+1
-	JL   skip9
+	JL   skip11
 
-consume10:
+consume12:
 	VMOVUPS      (DI), Z10
 	VMOVUPS      (DI)(R8*1), Z11
 	VBROADCASTSS (CX), Z12
@@ -6213,9 +6611,9 @@ consume10:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          consume10
+	JGE          consume12
 
-skip9:
+skip11:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX
@@ -6475,6 +6873,30 @@ skip2:
 	JL         skip4
 
 consume5:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip6
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	ADDQ       $+384, Product_wanted+0(AX)
+	ADDQ       $-384, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip7
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip7:
+skip6:
 	VMOVUPS      (DI), Z15
 	VMOVUPS      (DI)(R8*1), Z16
 	VMOVUPS      (DI)(R8*2), Z17
@@ -6577,11 +6999,11 @@ consume5:
 skip4:
 skip3:
 	CMPQ SI, $+24
-	JNE  skip6
+	JNE  skip8
 	CMPQ R9, $+4
-	JL   skip7
+	JL   skip9
 
-consume8:
+consume10:
 	VMOVUPS      (DI), Z15
 	VMOVUPS      (DI)(R8*1), Z16
 	VMOVUPS      (DI)(R8*2), Z17
@@ -6679,14 +7101,14 @@ consume8:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume8
+	JGE          consume10
 
-skip7:
-skip6:
+skip9:
+skip8:
 	CMPQ R9, $+1
-	JL   skip9
+	JL   skip11
 
-consume10:
+consume12:
 	VMOVUPS      (DI), Z15
 	VMOVUPS      (DI)(R8*1), Z16
 	VMOVUPS      (DI)(R8*2), Z17
@@ -6715,9 +7137,9 @@ consume10:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          consume10
+	JGE          consume12
 
-skip9:
+skip11:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX
@@ -7037,6 +7459,32 @@ skip2:
 	JL         skip4
 
 consume5:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip6
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	ADDQ       $+512, Product_wanted+0(AX)
+	ADDQ       $-512, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip7
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip7:
+skip6:
 	VMOVUPS      (DI), Z20
 	VMOVUPS      (DI)(R8*1), Z21
 	VMOVUPS      (DI)(R8*2), Z22
@@ -7164,11 +7612,11 @@ consume5:
 skip4:
 skip3:
 	CMPQ SI, $+24
-	JNE  skip6
+	JNE  skip8
 	CMPQ R10, $+4
-	JL   skip7
+	JL   skip9
 
-consume8:
+consume10:
 	VMOVUPS      (DI), Z20
 	VMOVUPS      (DI)(R8*1), Z21
 	VMOVUPS      (DI)(R8*2), Z22
@@ -7291,14 +7739,14 @@ consume8:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R10
 	CMPQ         R10, $+4
-	JGE          consume8
+	JGE          consume10
 
-skip7:
-skip6:
+skip9:
+skip8:
 	CMPQ R10, $+1
-	JL   skip9
+	JL   skip11
 
-consume10:
+consume12:
 	VMOVUPS      (DI), Z20
 	VMOVUPS      (DI)(R8*1), Z21
 	VMOVUPS      (DI)(R8*2), Z22
@@ -7334,9 +7782,9 @@ consume10:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          consume10
+	JGE          consume12
 
-skip9:
+skip11:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX
@@ -7658,6 +8106,26 @@ skip2:
 	JL         skip5
 
 consume6:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip8:
+skip7:
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Z6
 	VBROADCASTSS (CX), Z7
@@ -7725,11 +8193,31 @@ skip5:
 skip4:
 skip3:
 	CMPQ SI, $+4
-	JNE  skip7
+	JNE  skip9
 	CMPQ R8, $+4
-	JL   skip8
+	JL   skip10
 
-consume9:
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Z6
 	VBROADCASTSS (CX), Z7
@@ -7790,16 +8278,16 @@ consume9:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume9
+	JGE          consume11
 
-skip8:
-skip7:
+skip10:
+skip9:
 	CMPQ SI, $+24
-	JNE  skip10
+	JNE  skip14
 	CMPQ R8, $+4
-	JL   skip11
+	JL   skip15
 
-consume12:
+consume16:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Z6
 	VBROADCASTSS (CX), Z7
@@ -7860,14 +8348,14 @@ consume12:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume12
+	JGE          consume16
 
-skip11:
-skip10:
+skip15:
+skip14:
 	CMPQ R8, $+4
-	JL   skip13
+	JL   skip17
 
-consume14:
+consume18:
 	VMOVUPS      (DI), Z6
 	VBROADCASTSS (CX), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -7931,13 +8419,13 @@ consume14:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume14
+	JGE          consume18
 
-skip13:
+skip17:
 	CMPQ R8, $+1
-	JL   skip15
+	JL   skip19
 
-consume16:
+consume20:
 	VMOVUPS      (DI), Z6
 	VBROADCASTSS (CX), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -7956,9 +8444,9 @@ consume16:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume16
+	JGE          consume20
 
-skip15:
+skip19:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -8168,24 +8656,45 @@ skip2:
 	MOVQ       Product_A+Operand_Pitch+0(AX), DX
 	LEAQ       (CX)(DX*2), BX
 	ADDQ       DX, BX
-	MOVQ       Product_AStep+0(AX), SI
-	MOVQ       Product_B+Operand_Addr+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Depth+0(AX), R9
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), R10
-	MOVQ       Product_B+Operand_Pitch+0(AX), R11
-	CMPQ       R10, $+0
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_B+Operand_Pitch+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R9, $+0
 	JNE        skip3
-	CMPQ       SI, $+4
+	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       R9, $+4
+	CMPQ       R8, $+4
 	JL         skip5
 
 consume6:
-	PREFETCHT0   1024(DI)
-	PREFETCHT0   1024(DI)(R8*1)
-	VMOVUPS      (DI), Z12
-	VMOVUPS      (DI)(R8*1), Z13
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	ADDQ       $+256, Product_wanted+0(AX)
+	ADDQ       $-256, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip8:
+skip7:
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1024(SI)(DI*1)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
 	VBROADCASTSS (CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -8204,10 +8713,10 @@ consume6:
 	VBROADCASTSS (BX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	PREFETCHT0   1088(DI)
-	PREFETCHT0   1088(DI)(R8*1)
-	VMOVUPS      64(DI), Z12
-	VMOVUPS      64(DI)(R8*1), Z13
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1088(SI)(DI*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
 	VBROADCASTSS 4(CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -8226,10 +8735,10 @@ consume6:
 	VBROADCASTSS 4(BX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	PREFETCHT0   1152(DI)
-	PREFETCHT0   1152(DI)(R8*1)
-	VMOVUPS      128(DI), Z12
-	VMOVUPS      128(DI)(R8*1), Z13
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1152(SI)(DI*1)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
 	VBROADCASTSS 8(CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -8248,10 +8757,10 @@ consume6:
 	VBROADCASTSS 8(BX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	PREFETCHT0   1216(DI)
-	PREFETCHT0   1216(DI)(R8*1)
-	VMOVUPS      192(DI), Z12
-	VMOVUPS      192(DI)(R8*1), Z13
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1216(SI)(DI*1)
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
 	VBROADCASTSS 12(CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -8272,23 +8781,45 @@ consume6:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $+16, CX
 	ADDQ         $+16, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
 	JGE          consume6
 
 skip5:
 skip4:
 skip3:
-	CMPQ SI, $+4
-	JNE  skip7
-	CMPQ R9, $+4
-	JL   skip8
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip9
+	CMPQ R8, $+4
+	JL   skip10
 
-consume9:
-	PREFETCHT1   (R10)
-	VMOVUPS      (DI), Z12
-	VMOVUPS      (DI)(R8*1), Z13
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	ADDQ       $+256, Product_wanted+0(AX)
+	ADDQ       $-256, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
 	VBROADCASTSS (CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -8307,9 +8838,9 @@ consume9:
 	VBROADCASTSS (BX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	PREFETCHT1   (R10)(R11*1)
-	VMOVUPS      64(DI), Z12
-	VMOVUPS      64(DI)(R8*1), Z13
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
 	VBROADCASTSS 4(CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -8328,9 +8859,9 @@ consume9:
 	VBROADCASTSS 4(BX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	PREFETCHT1   64(R10)
-	VMOVUPS      128(DI), Z12
-	VMOVUPS      128(DI)(R8*1), Z13
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
 	VBROADCASTSS 8(CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -8349,10 +8880,10 @@ consume9:
 	VBROADCASTSS 8(BX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	PREFETCHT1   64(R10)(R11*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
-	VMOVUPS      192(DI), Z12
-	VMOVUPS      192(DI)(R8*1), Z13
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
 	VBROADCASTSS 12(CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -8373,22 +8904,22 @@ consume9:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $+16, CX
 	ADDQ         $+16, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume9
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
 
-skip8:
-skip7:
-	CMPQ SI, $+24
-	JNE  skip10
-	CMPQ R9, $+4
-	JL   skip11
+skip10:
+skip9:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip14
+	CMPQ R8, $+4
+	JL   skip15
 
-consume12:
-	PREFETCHT1   (R10)
-	VMOVUPS      (DI), Z12
-	VMOVUPS      (DI)(R8*1), Z13
+consume16:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
 	VBROADCASTSS (CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -8407,9 +8938,9 @@ consume12:
 	VBROADCASTSS (BX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	PREFETCHT1   (R10)(R11*1)
-	VMOVUPS      64(DI), Z12
-	VMOVUPS      64(DI)(R8*1), Z13
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
 	VBROADCASTSS 24(CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -8428,9 +8959,9 @@ consume12:
 	VBROADCASTSS 24(BX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	PREFETCHT1   64(R10)
-	VMOVUPS      128(DI), Z12
-	VMOVUPS      128(DI)(R8*1), Z13
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
 	VBROADCASTSS 48(CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -8449,10 +8980,10 @@ consume12:
 	VBROADCASTSS 48(BX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	PREFETCHT1   64(R10)(R11*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
-	VMOVUPS      192(DI), Z12
-	VMOVUPS      192(DI)(R8*1), Z13
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
 	VBROADCASTSS 72(CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -8473,19 +9004,19 @@ consume12:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $+96, CX
 	ADDQ         $+96, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume12
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-skip11:
-skip10:
-	CMPQ R9, $+1
-	JL   skip13
+skip15:
+skip14:
+	CMPQ R8, $+1
+	JL   skip17
 
-consume14:
-	VMOVUPS      (DI), Z12
-	VMOVUPS      (DI)(R8*1), Z13
+consume18:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
 	VBROADCASTSS (CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -8504,15 +9035,15 @@ consume14:
 	VBROADCASTSS (BX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         SI, CX
-	ADDQ         SI, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
-	JGE          consume14
+	ADDQ         Product_AStep+0(AX), CX
+	ADDQ         Product_AStep+0(AX), BX
+	ADDQ         $+64, SI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume18
 
-skip13:
-	MOVQ    R10, Product_Fetch+Operand_Addr+0(AX)
+skip17:
+	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX
@@ -8790,26 +9321,49 @@ skip2:
 	MOVQ       Product_A+Operand_Pitch+0(AX), DX
 	LEAQ       (CX)(DX*2), BX
 	ADDQ       DX, BX
-	MOVQ       Product_AStep+0(AX), SI
-	MOVQ       Product_B+Operand_Addr+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Depth+0(AX), R9
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), R10
-	MOVQ       Product_B+Operand_Pitch+0(AX), R11
-	CMPQ       R10, $+0
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_B+Operand_Pitch+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R9, $+0
 	JNE        skip3
-	CMPQ       SI, $+4
+	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       R9, $+4
+	CMPQ       R8, $+4
 	JL         skip5
 
 consume6:
-	PREFETCHT0   1024(DI)
-	PREFETCHT0   1024(DI)(R8*1)
-	PREFETCHT0   1024(DI)(R8*2)
-	VMOVUPS      (DI), Z18
-	VMOVUPS      (DI)(R8*1), Z19
-	VMOVUPS      (DI)(R8*2), Z20
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	ADDQ       $+384, Product_wanted+0(AX)
+	ADDQ       $-384, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip8:
+skip7:
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1024(SI)(DI*1)
+	PREFETCHT0   1024(SI)(DI*2)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      (SI)(DI*1), Z19
+	VMOVUPS      (SI)(DI*2), Z20
 	VBROADCASTSS (CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -8834,12 +9388,12 @@ consume6:
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	PREFETCHT0   1088(DI)
-	PREFETCHT0   1088(DI)(R8*1)
-	PREFETCHT0   1088(DI)(R8*2)
-	VMOVUPS      64(DI), Z18
-	VMOVUPS      64(DI)(R8*1), Z19
-	VMOVUPS      64(DI)(R8*2), Z20
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1088(SI)(DI*1)
+	PREFETCHT0   1088(SI)(DI*2)
+	VMOVUPS      64(SI), Z18
+	VMOVUPS      64(SI)(DI*1), Z19
+	VMOVUPS      64(SI)(DI*2), Z20
 	VBROADCASTSS 4(CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -8864,12 +9418,12 @@ consume6:
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	PREFETCHT0   1152(DI)
-	PREFETCHT0   1152(DI)(R8*1)
-	PREFETCHT0   1152(DI)(R8*2)
-	VMOVUPS      128(DI), Z18
-	VMOVUPS      128(DI)(R8*1), Z19
-	VMOVUPS      128(DI)(R8*2), Z20
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1152(SI)(DI*1)
+	PREFETCHT0   1152(SI)(DI*2)
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      128(SI)(DI*1), Z19
+	VMOVUPS      128(SI)(DI*2), Z20
 	VBROADCASTSS 8(CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -8894,12 +9448,12 @@ consume6:
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	PREFETCHT0   1216(DI)
-	PREFETCHT0   1216(DI)(R8*1)
-	PREFETCHT0   1216(DI)(R8*2)
-	VMOVUPS      192(DI), Z18
-	VMOVUPS      192(DI)(R8*1), Z19
-	VMOVUPS      192(DI)(R8*2), Z20
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1216(SI)(DI*1)
+	PREFETCHT0   1216(SI)(DI*2)
+	VMOVUPS      192(SI), Z18
+	VMOVUPS      192(SI)(DI*1), Z19
+	VMOVUPS      192(SI)(DI*2), Z20
 	VBROADCASTSS 12(CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -8926,25 +9480,49 @@ consume6:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $+16, CX
 	ADDQ         $+16, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
 	JGE          consume6
 
 skip5:
 skip4:
 skip3:
-	CMPQ SI, $+4
-	JNE  skip7
-	CMPQ R9, $+4
-	JL   skip8
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip9
+	CMPQ R8, $+4
+	JL   skip10
 
-consume9:
-	PREFETCHT1   (R10)
-	PREFETCHT1   (R10)(R11*2)
-	VMOVUPS      (DI), Z18
-	VMOVUPS      (DI)(R8*1), Z19
-	VMOVUPS      (DI)(R8*2), Z20
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	ADDQ       $+384, Product_wanted+0(AX)
+	ADDQ       $-384, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      (SI)(DI*1), Z19
+	VMOVUPS      (SI)(DI*2), Z20
 	VBROADCASTSS (CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -8969,10 +9547,10 @@ consume9:
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	PREFETCHT1   (R10)(R11*1)
-	VMOVUPS      64(DI), Z18
-	VMOVUPS      64(DI)(R8*1), Z19
-	VMOVUPS      64(DI)(R8*2), Z20
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z18
+	VMOVUPS      64(SI)(DI*1), Z19
+	VMOVUPS      64(SI)(DI*2), Z20
 	VBROADCASTSS 4(CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -8997,11 +9575,11 @@ consume9:
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	PREFETCHT1   64(R10)
-	PREFETCHT1   64(R10)(R11*2)
-	VMOVUPS      128(DI), Z18
-	VMOVUPS      128(DI)(R8*1), Z19
-	VMOVUPS      128(DI)(R8*2), Z20
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      128(SI)(DI*1), Z19
+	VMOVUPS      128(SI)(DI*2), Z20
 	VBROADCASTSS 8(CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -9026,11 +9604,11 @@ consume9:
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	PREFETCHT1   64(R10)(R11*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
-	VMOVUPS      192(DI), Z18
-	VMOVUPS      192(DI)(R8*1), Z19
-	VMOVUPS      192(DI)(R8*2), Z20
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z18
+	VMOVUPS      192(SI)(DI*1), Z19
+	VMOVUPS      192(SI)(DI*2), Z20
 	VBROADCASTSS 12(CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -9057,24 +9635,24 @@ consume9:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $+16, CX
 	ADDQ         $+16, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume9
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
 
-skip8:
-skip7:
-	CMPQ SI, $+24
-	JNE  skip10
-	CMPQ R9, $+4
-	JL   skip11
+skip10:
+skip9:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip14
+	CMPQ R8, $+4
+	JL   skip15
 
-consume12:
-	PREFETCHT1   (R10)
-	PREFETCHT1   (R10)(R11*2)
-	VMOVUPS      (DI), Z18
-	VMOVUPS      (DI)(R8*1), Z19
-	VMOVUPS      (DI)(R8*2), Z20
+consume16:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      (SI)(DI*1), Z19
+	VMOVUPS      (SI)(DI*2), Z20
 	VBROADCASTSS (CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -9099,10 +9677,10 @@ consume12:
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	PREFETCHT1   (R10)(R11*1)
-	VMOVUPS      64(DI), Z18
-	VMOVUPS      64(DI)(R8*1), Z19
-	VMOVUPS      64(DI)(R8*2), Z20
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z18
+	VMOVUPS      64(SI)(DI*1), Z19
+	VMOVUPS      64(SI)(DI*2), Z20
 	VBROADCASTSS 24(CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -9127,11 +9705,11 @@ consume12:
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	PREFETCHT1   64(R10)
-	PREFETCHT1   64(R10)(R11*2)
-	VMOVUPS      128(DI), Z18
-	VMOVUPS      128(DI)(R8*1), Z19
-	VMOVUPS      128(DI)(R8*2), Z20
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      128(SI)(DI*1), Z19
+	VMOVUPS      128(SI)(DI*2), Z20
 	VBROADCASTSS 48(CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -9156,11 +9734,11 @@ consume12:
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	PREFETCHT1   64(R10)(R11*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
-	VMOVUPS      192(DI), Z18
-	VMOVUPS      192(DI)(R8*1), Z19
-	VMOVUPS      192(DI)(R8*2), Z20
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z18
+	VMOVUPS      192(SI)(DI*1), Z19
+	VMOVUPS      192(SI)(DI*2), Z20
 	VBROADCASTSS 72(CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -9187,20 +9765,20 @@ consume12:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $+96, CX
 	ADDQ         $+96, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume12
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-skip11:
-skip10:
-	CMPQ R9, $+1
-	JL   skip13
+skip15:
+skip14:
+	CMPQ R8, $+1
+	JL   skip17
 
-consume14:
-	VMOVUPS      (DI), Z18
-	VMOVUPS      (DI)(R8*1), Z19
-	VMOVUPS      (DI)(R8*2), Z20
+consume18:
+	VMOVUPS      (SI), Z18
+	VMOVUPS      (SI)(DI*1), Z19
+	VMOVUPS      (SI)(DI*2), Z20
 	VBROADCASTSS (CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -9225,15 +9803,15 @@ consume14:
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         SI, CX
-	ADDQ         SI, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
-	JGE          consume14
+	ADDQ         Product_AStep+0(AX), CX
+	ADDQ         Product_AStep+0(AX), BX
+	ADDQ         $+64, SI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume18
 
-skip13:
-	MOVQ    R10, Product_Fetch+Operand_Addr+0(AX)
+skip17:
+	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX
@@ -9580,32 +10158,57 @@ skip2:
 	MOVQ       Product_A+Operand_Pitch+0(AX), DX
 	LEAQ       (CX)(DX*2), BX
 	ADDQ       DX, BX
-	MOVQ       Product_AStep+0(AX), SI
-	MOVQ       Product_B+Operand_Addr+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	LEAQ       (DI)(R8*2), R9
-	ADDQ       R8, R9
-	MOVQ       Product_Depth+0(AX), R10
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), R11
-	MOVQ       Product_B+Operand_Pitch+0(AX), R12
-	LEAQ       (R11)(R12*2), R13
-	ADDQ       R12, R13
-	CMPQ       R11, $+0
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_B+Operand_Pitch+0(AX), DI
+	LEAQ       (SI)(DI*2), R8
+	ADDQ       DI, R8
+	MOVQ       Product_Depth+0(AX), R9
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R10
+	MOVQ       Product_B+Operand_Pitch+0(AX), R11
+	LEAQ       (R10)(R11*2), R12
+	ADDQ       R11, R12
+	CMPQ       R10, $+0
 	JNE        skip3
-	CMPQ       SI, $+4
+	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       R10, $+4
+	CMPQ       R9, $+4
 	JL         skip5
 
 consume6:
-	PREFETCHT0   1024(DI)
-	PREFETCHT0   1024(DI)(R8*1)
-	PREFETCHT0   1024(DI)(R8*2)
-	PREFETCHT0   1024(R9)
-	VMOVUPS      (DI), Z24
-	VMOVUPS      (DI)(R8*1), Z25
-	VMOVUPS      (DI)(R8*2), Z26
-	VMOVUPS      (R9), Z27
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	PREFETCHT1 256(R13)
+	PREFETCHT1 320(R13)
+	PREFETCHT1 384(R13)
+	PREFETCHT1 448(R13)
+	ADDQ       $+512, Product_wanted+0(AX)
+	ADDQ       $-512, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R13
+	MOVQ       (R13), R13
+	MOVQ       R13, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R13
+	MOVQ       (R13), R13
+	MOVQ       R13, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip8:
+skip7:
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1024(SI)(DI*1)
+	PREFETCHT0   1024(SI)(DI*2)
+	PREFETCHT0   1024(R8)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      (SI)(DI*1), Z25
+	VMOVUPS      (SI)(DI*2), Z26
+	VMOVUPS      (R8), Z27
 	VBROADCASTSS (CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -9636,14 +10239,14 @@ consume6:
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	PREFETCHT0   1088(DI)
-	PREFETCHT0   1088(DI)(R8*1)
-	PREFETCHT0   1088(DI)(R8*2)
-	PREFETCHT0   1088(R9)
-	VMOVUPS      64(DI), Z24
-	VMOVUPS      64(DI)(R8*1), Z25
-	VMOVUPS      64(DI)(R8*2), Z26
-	VMOVUPS      64(R9), Z27
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1088(SI)(DI*1)
+	PREFETCHT0   1088(SI)(DI*2)
+	PREFETCHT0   1088(R8)
+	VMOVUPS      64(SI), Z24
+	VMOVUPS      64(SI)(DI*1), Z25
+	VMOVUPS      64(SI)(DI*2), Z26
+	VMOVUPS      64(R8), Z27
 	VBROADCASTSS 4(CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -9674,14 +10277,14 @@ consume6:
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	PREFETCHT0   1152(DI)
-	PREFETCHT0   1152(DI)(R8*1)
-	PREFETCHT0   1152(DI)(R8*2)
-	PREFETCHT0   1152(R9)
-	VMOVUPS      128(DI), Z24
-	VMOVUPS      128(DI)(R8*1), Z25
-	VMOVUPS      128(DI)(R8*2), Z26
-	VMOVUPS      128(R9), Z27
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1152(SI)(DI*1)
+	PREFETCHT0   1152(SI)(DI*2)
+	PREFETCHT0   1152(R8)
+	VMOVUPS      128(SI), Z24
+	VMOVUPS      128(SI)(DI*1), Z25
+	VMOVUPS      128(SI)(DI*2), Z26
+	VMOVUPS      128(R8), Z27
 	VBROADCASTSS 8(CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -9712,14 +10315,14 @@ consume6:
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	PREFETCHT0   1216(DI)
-	PREFETCHT0   1216(DI)(R8*1)
-	PREFETCHT0   1216(DI)(R8*2)
-	PREFETCHT0   1216(R9)
-	VMOVUPS      192(DI), Z24
-	VMOVUPS      192(DI)(R8*1), Z25
-	VMOVUPS      192(DI)(R8*2), Z26
-	VMOVUPS      192(R9), Z27
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1216(SI)(DI*1)
+	PREFETCHT0   1216(SI)(DI*2)
+	PREFETCHT0   1216(R8)
+	VMOVUPS      192(SI), Z24
+	VMOVUPS      192(SI)(DI*1), Z25
+	VMOVUPS      192(SI)(DI*2), Z26
+	VMOVUPS      192(R8), Z27
 	VBROADCASTSS 12(CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -9752,27 +10355,53 @@ consume6:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $+16, CX
 	ADDQ         $+16, BX
-	ADDQ         $+256, DI
-	ADDQ         $+256, R9
-	SUBQ         $+4, R10
-	CMPQ         R10, $+4
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
 	JGE          consume6
 
 skip5:
 skip4:
 skip3:
-	CMPQ SI, $+4
-	JNE  skip7
-	CMPQ R10, $+4
-	JL   skip8
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip9
+	CMPQ R9, $+4
+	JL   skip10
 
-consume9:
-	PREFETCHT1   (R11)
-	PREFETCHT1   (R11)(R12*2)
-	VMOVUPS      (DI), Z24
-	VMOVUPS      (DI)(R8*1), Z25
-	VMOVUPS      (DI)(R8*2), Z26
-	VMOVUPS      (R9), Z27
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	PREFETCHT1 256(R13)
+	PREFETCHT1 320(R13)
+	PREFETCHT1 384(R13)
+	PREFETCHT1 448(R13)
+	ADDQ       $+512, Product_wanted+0(AX)
+	ADDQ       $-512, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R13
+	MOVQ       (R13), R13
+	MOVQ       R13, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R13
+	MOVQ       (R13), R13
+	MOVQ       R13, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      (SI)(DI*1), Z25
+	VMOVUPS      (SI)(DI*2), Z26
+	VMOVUPS      (R8), Z27
 	VBROADCASTSS (CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -9803,12 +10432,12 @@ consume9:
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	PREFETCHT1   (R11)(R12*1)
-	PREFETCHT1   (R13)
-	VMOVUPS      64(DI), Z24
-	VMOVUPS      64(DI)(R8*1), Z25
-	VMOVUPS      64(DI)(R8*2), Z26
-	VMOVUPS      64(R9), Z27
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VMOVUPS      64(SI), Z24
+	VMOVUPS      64(SI)(DI*1), Z25
+	VMOVUPS      64(SI)(DI*2), Z26
+	VMOVUPS      64(R8), Z27
 	VBROADCASTSS 4(CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -9839,12 +10468,12 @@ consume9:
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	PREFETCHT1   64(R11)
-	PREFETCHT1   64(R11)(R12*2)
-	VMOVUPS      128(DI), Z24
-	VMOVUPS      128(DI)(R8*1), Z25
-	VMOVUPS      128(DI)(R8*2), Z26
-	VMOVUPS      128(R9), Z27
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VMOVUPS      128(SI), Z24
+	VMOVUPS      128(SI)(DI*1), Z25
+	VMOVUPS      128(SI)(DI*2), Z26
+	VMOVUPS      128(R8), Z27
 	VBROADCASTSS 8(CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -9875,14 +10504,14 @@ consume9:
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	PREFETCHT1   64(R11)(R12*1)
-	PREFETCHT1   64(R13)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R11
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R13
-	VMOVUPS      192(DI), Z24
-	VMOVUPS      192(DI)(R8*1), Z25
-	VMOVUPS      192(DI)(R8*2), Z26
-	VMOVUPS      192(R9), Z27
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VMOVUPS      192(SI), Z24
+	VMOVUPS      192(SI)(DI*1), Z25
+	VMOVUPS      192(SI)(DI*2), Z26
+	VMOVUPS      192(R8), Z27
 	VBROADCASTSS 12(CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -9915,26 +10544,26 @@ consume9:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $+16, CX
 	ADDQ         $+16, BX
-	ADDQ         $+256, DI
-	ADDQ         $+256, R9
-	SUBQ         $+4, R10
-	CMPQ         R10, $+4
-	JGE          consume9
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume11
 
-skip8:
-skip7:
-	CMPQ SI, $+24
-	JNE  skip10
-	CMPQ R10, $+4
-	JL   skip11
+skip10:
+skip9:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip14
+	CMPQ R9, $+4
+	JL   skip15
 
-consume12:
-	PREFETCHT1   (R11)
-	PREFETCHT1   (R11)(R12*2)
-	VMOVUPS      (DI), Z24
-	VMOVUPS      (DI)(R8*1), Z25
-	VMOVUPS      (DI)(R8*2), Z26
-	VMOVUPS      (R9), Z27
+consume16:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      (SI)(DI*1), Z25
+	VMOVUPS      (SI)(DI*2), Z26
+	VMOVUPS      (R8), Z27
 	VBROADCASTSS (CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -9965,12 +10594,12 @@ consume12:
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	PREFETCHT1   (R11)(R12*1)
-	PREFETCHT1   (R13)
-	VMOVUPS      64(DI), Z24
-	VMOVUPS      64(DI)(R8*1), Z25
-	VMOVUPS      64(DI)(R8*2), Z26
-	VMOVUPS      64(R9), Z27
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VMOVUPS      64(SI), Z24
+	VMOVUPS      64(SI)(DI*1), Z25
+	VMOVUPS      64(SI)(DI*2), Z26
+	VMOVUPS      64(R8), Z27
 	VBROADCASTSS 24(CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -10001,12 +10630,12 @@ consume12:
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	PREFETCHT1   64(R11)
-	PREFETCHT1   64(R11)(R12*2)
-	VMOVUPS      128(DI), Z24
-	VMOVUPS      128(DI)(R8*1), Z25
-	VMOVUPS      128(DI)(R8*2), Z26
-	VMOVUPS      128(R9), Z27
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VMOVUPS      128(SI), Z24
+	VMOVUPS      128(SI)(DI*1), Z25
+	VMOVUPS      128(SI)(DI*2), Z26
+	VMOVUPS      128(R8), Z27
 	VBROADCASTSS 48(CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -10037,14 +10666,14 @@ consume12:
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	PREFETCHT1   64(R11)(R12*1)
-	PREFETCHT1   64(R13)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R11
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R13
-	VMOVUPS      192(DI), Z24
-	VMOVUPS      192(DI)(R8*1), Z25
-	VMOVUPS      192(DI)(R8*2), Z26
-	VMOVUPS      192(R9), Z27
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VMOVUPS      192(SI), Z24
+	VMOVUPS      192(SI)(DI*1), Z25
+	VMOVUPS      192(SI)(DI*2), Z26
+	VMOVUPS      192(R8), Z27
 	VBROADCASTSS 72(CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -10077,22 +10706,22 @@ consume12:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $+96, CX
 	ADDQ         $+96, BX
-	ADDQ         $+256, DI
-	ADDQ         $+256, R9
-	SUBQ         $+4, R10
-	CMPQ         R10, $+4
-	JGE          consume12
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume16
 
-skip11:
-skip10:
-	CMPQ R10, $+1
-	JL   skip13
+skip15:
+skip14:
+	CMPQ R9, $+1
+	JL   skip17
 
-consume14:
-	VMOVUPS      (DI), Z24
-	VMOVUPS      (DI)(R8*1), Z25
-	VMOVUPS      (DI)(R8*2), Z26
-	VMOVUPS      (R9), Z27
+consume18:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      (SI)(DI*1), Z25
+	VMOVUPS      (SI)(DI*2), Z26
+	VMOVUPS      (R8), Z27
 	VBROADCASTSS (CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -10123,16 +10752,16 @@ consume14:
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         SI, CX
-	ADDQ         SI, BX
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R10
-	CMPQ         R10, $+1
-	JGE          consume14
+	ADDQ         Product_AStep+0(AX), CX
+	ADDQ         Product_AStep+0(AX), BX
+	ADDQ         $+64, SI
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          consume18
 
-skip13:
-	MOVQ    R11, Product_Fetch+Operand_Addr+0(AX)
+skip17:
+	MOVQ    R10, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX

@@ -48,6 +48,22 @@ type Product struct {
 	// as many at most, in each of its panels. Without an address, a Tile kernel may fetch just ahead of itself in B, if
 	// the columns of A are adjacent.
 	Fetch Operand
+
+	// What is left of the stretch that Tile kernels are fetching, and where the next one is listed.
+	wanted, nextWanted raw.Addr
+	wantedBytes        int
+}
+
+// Stretch is some consecutive bytes, which need not exist.
+type Stretch struct {
+	Addr  raw.Addr
+	Bytes int
+}
+
+// Want gives the Tile kernels memory that is soon to be used for something else. They may fetch it into the
+// second-level cache as they go, a little at a time. The list ends with an empty stretch, and must not move.
+func (p *Product) Want(list []Stretch) {
+	p.wanted, p.wantedBytes, p.nextWanted = list[0].Addr, list[0].Bytes, raw.Of(list[1:])
 }
 
 // FetchLines is how far along the depth a Tile kernel goes between its fetches.

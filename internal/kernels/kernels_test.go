@@ -182,6 +182,8 @@ func testSmallProducts[T float](t *testing.T, set *Set) {
 	}
 }
 
+var wanted = []Stretch{{1, 100}, {64, 1}, {4096, 3000}, {}}
+
 func TestProducts(t *testing.T) {
 	eachVectorSet(t, testProducts[float32])
 	eachVectorSet(t, testProducts[float64])
@@ -205,6 +207,8 @@ func testProducts[T float](t *testing.T, set *Set) {
 							p.A, p.AStep = m.operand(count*rows, (depth-1)*step+1), step*sizeOf[T]()
 							p.NextC, p.NextInit, p.NextA, p.NextB = panels*PanelBytes, panels*PanelBytes, rows*p.A.Pitch, panels*p.B.Pitch
 							p.Fetch = [...]Operand{{}, {p.B.Addr, PanelBytes}}[(depth/4+rows)%2]
+							// Stretches that end within a tile, and between tiles, at addresses that would fault.
+							p.Want(wanted[depth%2*2:])
 							// The second call starts where the first has left off.
 							for _, tiles := range []int{count / 2, count - count/2} {
 								if p.Count = tiles; tiles > 0 {

@@ -47,6 +47,8 @@ func (m avxMachine) addressOf(f field) integer {
 	return result
 }
 
+func (avxMachine) integerAt(from address) integer { return copyOf(memOf(from)) }
+
 func (m avxMachine) times(a, b integer) integer {
 	result := m.copyOf(b)
 	x.IMULQ(m.operand(a), result)
@@ -68,7 +70,7 @@ func (avxMachine) consume(left integer, amount int, body func()) {
 }
 
 func (m avxMachine) branch(a integer, r relation, b number, then, otherwise func()) {
-	jumpIfNot := [...]func(operand.Op){is: x.JNE, isNot: x.JE, exceeds: x.JLE}[r]
+	jumpIfNot := [...]func(operand.Op){is: x.JNE, isNot: x.JE, exceeds: x.JLE, isAtMost: x.JG}[r]
 	if otherwise == nil {
 		unless(jumpIfNot, m.operand(a), m.operand(b), then)
 		return

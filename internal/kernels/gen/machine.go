@@ -53,6 +53,7 @@ const (
 	is relation = iota
 	isNot
 	exceeds
+	isAtMost
 )
 
 // integers is the general registers, and the flow of control.
@@ -60,6 +61,7 @@ type integers interface {
 	// These give a new register.
 	copyOf(value integer) integer
 	addressOf(f field) integer
+	integerAt(from address) integer
 	times(a, b integer) integer
 
 	// These change their first operand. For assign and increase it may be a field.

@@ -59,6 +59,12 @@ func (m neonMachine) addressOf(f field) integer {
 	return result
 }
 
+func (m neonMachine) integerAt(from address) integer {
+	result := m.newRegister(true)
+	m.emit("MOVD %s, R%v", m.place(from), result)
+	return result
+}
+
 func (m neonMachine) times(a, b integer) integer {
 	result := m.copyOf(b)
 	m.emit("MUL %s, R%v", m.inRegister(a, tempReg), result)
@@ -96,7 +102,7 @@ func (m neonMachine) consume(left integer, amount int, body func()) {
 func (m neonMachine) branch(a integer, r relation, b number, then, otherwise func()) {
 	skip := newLabel("skip")
 	m.emit("CMP %s, %s", m.operand(b), m.inRegister(a, tempReg))
-	m.emit("%s %s", [...]string{is: "BNE", isNot: "BEQ", exceeds: "BLE"}[r], skip)
+	m.emit("%s %s", [...]string{is: "BNE", isNot: "BEQ", exceeds: "BLE", isAtMost: "BGT"}[r], skip)
 	then()
 	if otherwise != nil {
 		end := newLabel("end")

@@ -96,10 +96,20 @@ func tile(m machine, rows, panels int) {
 		m.increase(field("Init.Addr"), field("NextInit"))
 	})
 	fetchNextTile(m, rows, panels)
-	a, aStep, b, depth := rowsOf(m, "A", rows), m.copyOf(field("AStep")), rowsOf(m, "B", panels), m.copyOf(field("Depth"))
+	// Beside a wide tile's rows, x86 has no general registers left for its steps.
+	hold := func(f field) integer {
+		if prefetches && panels > 1 {
+			return f
+		}
+		return m.copyOf(f)
+	}
+	a, aStep, b, depth := rowsOf(m, "A", rows), hold("AStep"), rowsOf(m, "B", panels), m.copyOf(field("Depth"))
 	// A step of 0 is whatever aStep holds.
 	loop := func(lines, step int, fetch func(line int)) {
 		m.consume(depth, lines, func() {
+			if step == size && set.fetchesWanted && rows > 1 {
+				fetchWanted(m, 2*panels)
+			}
 			for line := range lines {
 				fetch(line)
 				s.addOuterProduct(m.addScaled,
@@ -122,10 +132,7 @@ func tile(m machine, rows, panels int) {
 	var far rowSet
 	if prefetches {
 		far = m.rows(m.copyOf(field("Fetch.Addr")), field("B.Pitch"), panels)
-		var pace integer = field("Fetch.Pitch")
-		if panels == 1 { // a wider tile has no general register left
-			pace = m.copyOf(pace)
-		}
+		pace := hold("Fetch.Pitch")
 		paced = func(line int) {
 			for panel := line % 2; panel < panels; panel += 2 {
 				m.prefetch(secondLevel, far.row(panel).plus(line/2*panelBytes))
@@ -217,6 +224,25 @@ func outer(m machine, rows, panels int) {
 		})
 	}
 	s.with(rowsOf(m, "C", rows), set.vectorBytes, func(sum vec, place address) { storeVector(m, sum, place) })
+}
+
+// fetchWanted fetches the next few lines of what Product.Want has listed.
+func fetchWanted(m machine, lines int) {
+	const wordBytes = 8
+	when(m, field("wantedBytes"), exceeds, 0, func() {
+		first := m.copyOf(field("wanted"))
+		for line := range lines {
+			m.prefetch(secondLevel, address{base: first, offset: line * panelBytes})
+		}
+		m.increase(field("wanted"), number(lines*panelBytes))
+		m.increase(field("wantedBytes"), number(-lines*panelBytes))
+		when(m, field("wantedBytes"), isAtMost, 0, func() {
+			for _, f := range []field{"wanted", "wantedBytes"} {
+				m.assign(f, m.integerAt(address{base: m.copyOf(field("nextWanted"))}))
+				m.increase(field("nextWanted"), number(wordBytes))
+			}
+		})
+	})
 }
 
 // fetchNextTile fetches the next tile of C, whose rows are too far apart for the processor to guess.

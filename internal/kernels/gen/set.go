@@ -19,6 +19,8 @@ type instructionSet struct {
 	// prefetches says that GEMM tiles of one panel, and the tallest ones, gain by fetching B ahead.
 	// A wide tile of one or two rows would lose 20 to 30% by it.
 	prefetches bool
+	// fetchesWanted says that a turn of a tile's loop is long enough to heed Product.Want. Those of AVX2 lose 2% by it.
+	fetchesWanted bool
 	// hasOuter says that its tiles are large enough to take both sides from the second-level cache,
 	// unpacked. Those of AVX2 lose 10 to 25% by it.
 	hasOuter bool
@@ -44,8 +46,8 @@ var (
 	}
 	// Its widest tile is 6×4, which reaches the FMA peak on Ice Lake. One panel wide stops at half.
 	avx512Set = &instructionSet{
-		name: "avx512", architecture: "amd64", vectorBytes: zmmBytes, registers: 32, masks: true, prefetches: true, hasOuter: true, inFlight: 8,
-		mr: 6, dotRows: 3, dotCols: 4, smallRows: 4,
+		name: "avx512", architecture: "amd64", vectorBytes: zmmBytes, registers: 32, masks: true, prefetches: true, inFlight: 8,
+		fetchesWanted: true, hasOuter: true, mr: 6, dotRows: 3, dotCols: 4, smallRows: 4,
 	}
 	neonSet = &instructionSet{
 		name: "neon", architecture: "arm64", vectorBytes: neonBytes, registers: 32, inFlight: 16,
