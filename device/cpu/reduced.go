@@ -83,7 +83,7 @@ func (b *backend) FirstUnfit(weights compute.Matrix, p compute.Precision) int {
 // multiplyBy is [worker.multiply] with tiles of reduced panels, or of half panels. These are small enough to
 // need no blocks of the depth: a few of them stay in the second-level cache while a block of rows passes by.
 func (w *worker) multiplyBy(byRows [][]func(*kernels.Product), p *packedProduct) {
-	args, mr, group := &w.product, len(byRows)-1, len(byRows[1])-1
+	args, mr, group := &w.product, len(byRows)-1, w.float.NR[1]
 	if p.rows <= mr {
 		group = p.panels
 	}

@@ -5,7 +5,7 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var avx512 = func() *Set {
-	s := newSet("avx512", Geometry{VectorBytes: 64, MR: 6, NR: []int{0, 4, 4, 4, 4, 4, 4}, Int8NR: []int(nil), LeftNR: []int(nil), DotRows: 3, DotCols: 4, SmallRows: 4, HasOuter: true})
+	s := newSet("avx512", Geometry{VectorBytes: 64, MR: 6, NR: []int{0, 4, 4, 4, 4, 4, 4}, BFloat16NR: []int{0, 8, 4, 4, 4, 4, 4}, Int8NR: []int(nil), LeftNR: []int(nil), DotRows: 3, DotCols: 4, SmallRows: 4, HasOuter: true})
 	s.PeakFlops = 384
 	s.Float32.Tile[1][1] = avx512Tile1x1Float32
 	s.Float32.Outer[1][1] = avx512Outer1x1Float32
@@ -278,6 +278,10 @@ var avx512 = func() *Set {
 	s.BFloat16.Tile[1][2] = avx512Tile1x2OfBFloat16
 	s.BFloat16.Tile[1][3] = avx512Tile1x3OfBFloat16
 	s.BFloat16.Tile[1][4] = avx512Tile1x4OfBFloat16
+	s.BFloat16.Tile[1][5] = avx512Tile1x5OfBFloat16
+	s.BFloat16.Tile[1][6] = avx512Tile1x6OfBFloat16
+	s.BFloat16.Tile[1][7] = avx512Tile1x7OfBFloat16
+	s.BFloat16.Tile[1][8] = avx512Tile1x8OfBFloat16
 	s.BFloat16.Tile[2][1] = avx512Tile2x1OfBFloat16
 	s.BFloat16.Tile[2][2] = avx512Tile2x2OfBFloat16
 	s.BFloat16.Tile[2][3] = avx512Tile2x3OfBFloat16
@@ -1144,6 +1148,18 @@ func avx512Tile1x3OfBFloat16(args *Product)
 
 //go:noescape
 func avx512Tile1x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile1x5OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile1x6OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile1x7OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Tile1x8OfBFloat16(args *Product)
 
 //go:noescape
 func avx512Tile2x1OfBFloat16(args *Product)

@@ -15,8 +15,8 @@ type Geometry struct {
 	// NR[rows] is the width in panels of the widest GEMM tile of so many rows. Each is a
 	// power of two, and NR[1] is the greatest.
 	NR []int
-	// Int8NR is the same for int8 weights, if it differs. Its length then gives their MR.
-	Int8NR []int
+	// These are the same for reduced weights, if it differs. The length then gives their MR.
+	BFloat16NR, Int8NR []int
 	// LeftNR is the same for [Float.LeftTile], if the set has those.
 	LeftNR []int
 	// The most rows, and the columns, of a tile of dot products. DotCols is a power of two.
@@ -29,13 +29,9 @@ type Geometry struct {
 
 // newSet makes a set whose tables have the room that a geometry needs, and no kernels.
 func newSet(name string, g Geometry) *Set {
-	int8NR := g.Int8NR
-	if int8NR == nil {
-		int8NR = g.NR
-	}
 	return &Set{
 		Name: name, Float32: newFloat[float32](g), Float64: newFloat[float64](g),
-		Float16: Half{Reduced: newReduced(2, g, g.NR)}, BFloat16: Half{Reduced: newReduced(2, g, g.NR)}, Int8: newReduced(4, g, int8NR),
+		Float16: Half{Reduced: newReduced(2, g, g.NR)}, BFloat16: Half{Reduced: newReduced(2, g, g.BFloat16NR)}, Int8: newReduced(4, g, g.Int8NR),
 	}
 }
 

@@ -41,6 +41,9 @@ type Reduced struct {
 }
 
 func newReduced(terms int, g Geometry, nr []int) Reduced {
+	if nr == nil {
+		nr = g.NR
+	}
 	r := Reduced{Terms: terms, Tile: make([][]func(*Product), len(nr)), Dot: make([][]func(*Product), g.DotRows+1)}
 	for rows := 1; rows < len(nr); rows++ {
 		r.Tile[rows] = make([]func(*Product), nr[rows]+1)

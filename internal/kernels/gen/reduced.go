@@ -51,9 +51,12 @@ func reducedKernels(t target) {
 			func(m reducing) { m.repeat(field("Count"), func() { body(m) }) })
 	}
 	for _, half := range []halfType{float16, bfloat16} {
-		name := "Of" + string(half)
-		for rows := 1; rows <= set.mr; rows++ {
-			for panels := 1; panels <= set.nr(rows); panels++ {
+		name, nr := "Of"+string(half), set.everyNR()
+		if half == bfloat16 {
+			nr = set.bfloat16NR()
+		}
+		for rows, widest := range nr {
+			for panels := 1; panels <= widest; panels++ {
 				sized(name, string(half), "Tile", rows, panels, func(m reducing) { halfTile(m, half, rows, panels) })
 			}
 		}
@@ -150,6 +153,15 @@ func halfTile(m reducing, half halfType, rows, panels int) {
 		})
 	}
 	t.eachLine(depth, terms, terms*size, func(line int) {
+		if half == bfloat16 && rows == 1 { // it has the registers to load each line only once
+			even, odd := m.factor(t.a.row(0).plus(terms*line*size)), m.factor(t.a.row(0).plus((terms*line+1)*size))
+			for j, sum := range s[0] {
+				pairs := loadVector(m, t.inB(j, vectorBytes, line*panelBytes))
+				m.addScaled(sum, m.evenTerms(pairs), even)
+				m.addScaled(sum, m.oddTerms(pairs, mask), odd)
+			}
+			return
+		}
 		addTerm(terms * line)
 		addTerm(terms*line + 1)
 	})

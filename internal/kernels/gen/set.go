@@ -78,6 +78,14 @@ func (s *instructionSet) everyNR() []int {
 	return nr
 }
 
+// bfloat16NR is everyNR for those weights. A line has two terms for each sum, so one row
+// needs as many sums as there can be FMAs in flight, or each would wait for the other.
+func (s *instructionSet) bfloat16NR() []int {
+	nr := s.everyNR()
+	nr[1] = max(nr[1], s.inFlight/s.vectorsInPanel())
+	return nr
+}
+
 // leftNR is everyNR for the tiles of half panels, of which a set whose vector is a whole panel has none.
 func (s *instructionSet) leftNR() []int {
 	if s.vectorsInPanel() == 1 {
@@ -124,11 +132,11 @@ func (s *instructionSet) write() {
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var %s = func() *Set {
-	s := newSet(%[2]q, Geometry{VectorBytes: %d, MR: %d, NR: %#v, Int8NR: %#v, LeftNR: %#v, DotRows: %d, DotCols: %d, SmallRows: %d, HasOuter: %t})
+	s := newSet(%[2]q, Geometry{VectorBytes: %d, MR: %d, NR: %#v, BFloat16NR: %#v, Int8NR: %#v, LeftNR: %#v, DotRows: %d, DotCols: %d, SmallRows: %d, HasOuter: %t})
 	s.PeakFlops = %d
 	%sreturn s
 }()
-%s`, banner, s.name, s.vectorBytes, s.mr, s.everyNR(), s.int8NR, s.leftNR(), s.dotRows, s.dotCols, s.smallRows, s.hasOuter, 2*s.peakSums()*s.vectorBytes/single.size, &s.table, &s.stubs))
+%s`, banner, s.name, s.vectorBytes, s.mr, s.everyNR(), s.bfloat16NR(), s.int8NR, s.leftNR(), s.dotRows, s.dotCols, s.smallRows, s.hasOuter, 2*s.peakSums()*s.vectorBytes/single.size, &s.table, &s.stubs))
 	check(err)
 	check(os.WriteFile("../"+s.name+"_"+s.architecture+".go", source, 0o644))
 }
