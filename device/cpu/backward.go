@@ -82,6 +82,7 @@ func (b *backwardPass) begin(w *worker, j *backwardJob, direction int) {
 }
 
 func (b *backwardPass) multiply() {
+	b.fetchShared(b.product.a, b.product.rows, b.product.depth)
 	b.w.multiplyInBlocks(&b.product, b.w.area(b.plan.partial))
 	if b.stagesDone == 0 {
 		b.finishStep()

@@ -279,6 +279,7 @@ func (f *forwardPass) operands(s stage, h operand, row int, positions span) (x, 
 // gates multiplies by a stage's part of R, and applies its kernel to each slice of the sums.
 func (f *forwardPass) gates(s stage, inputSums, h operand, row int, positions span) {
 	w, args, sums, recurrent := f.w, &f.w.step, f.w.area(f.plan.recurrentSums), &f.weights[s.side]
+	f.fetchShared(h, positions.count(), f.Output)
 	x, h, output := f.operands(s, h, row, positions)
 	x = recurrent.staged(w, f.plan.staged[s.side], x, positions.count())
 	groups, width := recurrent.groups(w), f.plan.sliceGroups

@@ -67,6 +67,15 @@ func (r *recurrence) at(m *compute.Matrix, row, col int) operand {
 	return operand{Addr: m.Addr, Pitch: m.Stride * r.size}.At(row, col*r.size)
 }
 
+// fetchShared asks for all of a short row that other workers have just written parts of. A product
+// would wait for its lines one after another, each for a trip between cores.
+func (r *recurrence) fetchShared(x operand, rows, cols int) {
+	const longestBytes = 4 << 10
+	if bytes := cols * r.size; r.divided && rows == 1 && bytes <= longestBytes {
+		kernels.Fetch(x.Addr, bytes)
+	}
+}
+
 // mostWanted is the matrices that a step reads or writes rows of.
 const mostWanted = 5
 

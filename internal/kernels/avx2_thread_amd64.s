@@ -10,6 +10,19 @@ TEXT ·swapFloatMode(SB), NOSPLIT, $0-12
 	LDMXCSR mode+0(FP)
 	RET
 
+// func fetch(first uintptr, end uintptr)
+// Requires: MMX+
+TEXT ·fetch(SB), NOSPLIT, $0-16
+	MOVQ first+0(FP), AX
+	MOVQ end+8(FP), CX
+
+next:
+	PREFETCHT0 (AX)
+	ADDQ       $+64, AX
+	CMPQ       AX, CX
+	JB         next
+	RET
+
 // func pause()
 TEXT ·pause(SB), NOSPLIT, $0
 	PAUSE

@@ -32,3 +32,5 @@ const kernelMode FloatMode = 0x9fc0
 func swapFloatMode(mode FloatMode) (old FloatMode)
 
 func pause()
+
+func fetch(first, end uintptr)

@@ -17,3 +17,5 @@ const kernelMode FloatMode = 1 << 24
 func swapFloatMode(mode FloatMode) (old FloatMode)
 
 func pause()
+
+func fetch(_, _ uintptr) {}

@@ -10,3 +10,5 @@ const kernelMode FloatMode = 0
 func swapFloatMode(mode FloatMode) FloatMode { return mode }
 
 func pause() {}
+
+func fetch(_, _ uintptr) {}

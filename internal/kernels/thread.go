@@ -1,5 +1,7 @@
 package kernels
 
+import "github.com/rnnshim/rnnshim/internal/basics/raw"
+
 // FloatMode is a thread's floating-point settings.
 type FloatMode uint32
 
@@ -12,3 +14,7 @@ func (m FloatMode) Restore() { swapFloatMode(m) }
 
 // Pause tells the processor that the thread is in a spin loop.
 func Pause() { pause() }
+
+// Fetch asks for some bytes to be brought into the first-level cache, and does not wait for them.
+// Only x86 heeds it, since the gain has not been measured elsewhere.
+func Fetch(addr raw.Addr, bytes int) { fetch(uintptr(addr)&^(PanelBytes-1), uintptr(addr.Plus(bytes))) }
