@@ -48,21 +48,24 @@ func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads i
 		}
 		cols, padded = cols+term.Operand.Cols, padded+checked.RoundUp(term.Operand.Cols, float.Lanes)
 	}
-	if cols == 0 || padded > cols+cols/4 || depth < leastDepth || depth > longestChain {
+	inPlace, mostPadded := readsInPlace(g, float), cols+cols/4
+	if inPlace { // it saves the packing that MatMul would need
+		mostPadded = 4 * cols
+	}
+	if cols == 0 || padded > mostPadded || depth < leastDepth || depth > longestChain {
 		return false
 	}
 	j.Gradients, j.room = *g, gradientRoom{gates: matMulRows, depth: matMulDepth}
-	j.workers, j.inPlace = threadsFor(j.cycles(), threads), readsInPlace(g, float)
+	j.workers, j.inPlace = threadsFor(j.cycles(), threads), inPlace
 	room := &j.room
 	if j.inPlace {
 		room.gates, room.depth = inPlaceGates, inPlaceDepth
-	} else {
-		room.strips = room.take(checked.CeilDiv(room.gates, float.MR), room.depth*float.MR*float.Size)
+		return true
 	}
 	room.gates = checked.RoundUp(room.gates, float.MR) // blocks are cut at whole tiles
+	room.strips = room.take(room.gates/float.MR, room.depth*float.MR*float.Size)
 	for i, term := range g.Terms {
-		packed := term.Operand.Cols - j.packedFrom(term.Operand.Cols, float.Lanes)
-		room.operands[i] = room.take(panelsOf(packed, float.Size), room.depth*kernels.PanelBytes)
+		room.operands[i] = room.take(panelsOf(term.Operand.Cols, float.Size), room.depth*kernels.PanelBytes)
 	}
 	room.edge = room.take(room.gates, kernels.PanelBytes)
 	return true
@@ -81,7 +84,9 @@ func (j *gradientJob) run(w *worker) {
 	blocks, stages := checked.CeilDiv(own.count(), j.room.gates), checked.CeilDiv(j.DResult.Rows, j.room.depth)
 	for stage := range stages {
 		b := gradientBlock{gradientJob: j, w: w, depth: evenPart(j.DResult.Rows, kernels.FetchLines, stages, stage)}
-		b.packOperands()
+		if !j.inPlace {
+			b.packOperands()
+		}
 		for block := range blocks {
 			part := evenPart(own.count(), w.float.MR, blocks, block)
 			b.gates = span{own.first + part.first, own.first + part.end}
@@ -109,21 +114,9 @@ func (b *gradientBlock) rowsOf(m compute.Matrix, col int) operand {
 	return operandOf(m).At(b.depth.first, col*b.w.float.Size)
 }
 
-// packedFrom gives the first of an operand's columns that must be packed. In place, that is only
-// those of a last panel which is not whole, since a tile would read past their end.
-func (j *gradientJob) packedFrom(cols, lanes int) int {
-	if j.inPlace {
-		return cols - cols%lanes
-	}
-	return 0
-}
-
 func (b *gradientBlock) packOperands() {
-	for i := range b.Terms {
-		x := b.Terms[i].Operand
-		if first := b.packedFrom(x.Cols, b.w.float.Lanes); first < x.Cols {
-			b.w.packPanels(b.w.area(b.room.operands[i]), b.rowsOf(x, first), b.depth.count(), x.Cols-first)
-		}
+	for i, term := range b.Terms {
+		b.w.packPanels(b.w.area(b.room.operands[i]), b.rowsOf(term.Operand, 0), b.depth.count(), term.Operand.Cols)
 	}
 }
 

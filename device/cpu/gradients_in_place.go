@@ -23,13 +23,13 @@ type fetchList struct {
 // multiplyInPlace gives the bits of multiplyPacked. Between them its tiles fetch the next column of
 // the operands, and the worker's next block of gates.
 func (b *gradientBlock) multiplyInPlace(own span) {
-	w, float, isLast := b.w, b.w.float, b.gates.end == own.end
+	float, isLast := b.w.float, b.gates.end == own.end
 	nextGates := fetchList{b.rowsOf(b.DResult, b.gates.end), panelsOf(b.gates.count(), float.Size) + 1}
 	if isLast {
 		nextGates.rows = b.rowsOf(b.DResult, own.first).At(b.depth.count(), 0)
 	}
 	for i, term := range b.Terms {
-		c, panels := operandOf(term.Gradient).At(b.gates.first, 0), term.Operand.Cols/float.Lanes
+		c, panels := operandOf(term.Gradient).At(b.gates.first, 0), panelsOf(term.Operand.Cols, float.Size)
 		for panel, width := 0, 0; panel < panels; panel += width {
 			width = nextWidth(float.NR[float.MR], panels-panel)
 			x := b.rowsOf(term.Operand, panel*float.Lanes)
@@ -37,12 +37,9 @@ func (b *gradientBlock) multiplyInPlace(own span) {
 			if panel+width == panels {
 				nextColumn.rows = b.operandAfter(i, isLast)
 			}
+			b.w.product.LastLanes = min(float.Lanes, term.Operand.Cols-(panel+width-1)*float.Lanes)
 			b.tilesDown(c.At(0, panel*kernels.PanelBytes), x, width, &nextColumn, &nextGates)
 		}
-		scratch := w.area(b.room.edge)
-		w.throughScratch(c, scratch, b.gates.count(), term.Operand.Cols, b.initOf(c).Addr != 0, func() {
-			b.tilesDown(scratch, operand{Addr: w.area(b.room.operands[i]).Addr, Pitch: kernels.PanelBytes}, 1, &nextGates)
-		})
 	}
 }
 

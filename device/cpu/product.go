@@ -58,32 +58,22 @@ func (w *worker) multiply(p *packedProduct) {
 	}
 }
 
-// multiplyInto is multiply for a c of so many columns, and an init that is absent or c.
+// multiplyInto is multiply for a c of so many columns, and an init that is absent or c. Tiles write
+// whole panels, so the columns past those are made in a panel of scratch.
 func (w *worker) multiplyInto(p *packedProduct, cols int, scratch operand) {
 	p.panels = cols / w.float.Lanes
 	w.multiply(p)
-	adds := p.init.Addr != 0
-	w.throughScratch(p.c, scratch, p.rows, cols, adds, func() {
-		if p.c, p.b, p.panels = scratch, p.b.At(p.panels, 0), 1; adds {
-			p.init = scratch
-		}
-		w.multiply(p)
-	})
-}
-
-// throughScratch has the columns of c that are past its whole panels, if any, made in a panel of
-// scratch, since tiles write whole panels. If the product adds to them, they are put there first.
-func (w *worker) throughScratch(c, scratch operand, rows, cols int, adds bool, multiply func()) {
-	rest := cols % w.float.Lanes
-	if rest == 0 {
+	restBytes := cols % w.float.Lanes * w.float.Size
+	if restBytes == 0 {
 		return
 	}
-	edge := c.At(0, (cols-rest)*w.float.Size)
-	if adds {
-		copyRows(scratch, edge, rows, rest*w.float.Size)
+	edge := p.c.At(0, p.panels*kernels.PanelBytes)
+	if p.c, p.b, p.panels = scratch, p.b.At(p.panels, 0), 1; p.init.Addr != 0 {
+		p.init = scratch
+		copyRows(scratch, edge, p.rows, restBytes)
 	}
-	multiply()
-	copyRows(edge, scratch, rows, rest*w.float.Size)
+	w.multiply(p)
+	copyRows(edge, scratch, p.rows, restBytes)
 }
 
 // productBlock is c = init + a·b in whole panels, for an a that stays in the cache.

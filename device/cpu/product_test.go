@@ -165,7 +165,9 @@ func testGradientsTogether[T float32 | float64](t *testing.T, set *kernels.Set) 
 		t.Cleanup(b.Close)
 		b.threads, b.team.turnout.steady = c.threads, true
 		require.True(t, b.gradients.plan(&g, floatKernels(set, dResult.Type), c.threads))
-		b.team.scratch = fenceAfter.around(t, junk(b.gradients.workers*b.gradients.room.bytes)).Addr()
+		if !b.gradients.inPlace {
+			b.team.scratch = fenceAfter.around(t, junk(b.gradients.workers*b.gradients.room.bytes)).Addr()
+		}
 		require.True(t, b.MakeGradients(g))
 		require.Equal(t, c.threads > 1, b.gradients.workers > 1)
 		require.True(t, slices.EqualFunc(want, got, slices.Equal), "%+v", c)

@@ -176,12 +176,18 @@ skip15:
 // func avx512Outer1x1Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer1x1Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	VMOVUPS (CX), Z0
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPD.Z (CX), K1, Z0
+	VMOVAPS   Z0, Z0
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -201,14 +207,14 @@ skip1:
 consume3:
 	PREFETCHT1   (BX)
 	VBROADCASTSD (CX), Z1
-	VMOVUPS      (DX), Z2
+	VMOVUPD.Z    (DX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         R9, BX
 	PREFETCHT1   (BX)
 	VBROADCASTSD (CX), Z1
-	VMOVUPS      (DX), Z2
+	VMOVUPD.Z    (DX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         DI, CX
 	ADDQ         R8, DX
@@ -224,7 +230,7 @@ skip2:
 consume5:
 	PREFETCHT1   (BX)
 	VBROADCASTSD (CX), Z1
-	VMOVUPS      (DX), Z2
+	VMOVUPD.Z    (DX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         DI, CX
 	ADDQ         R8, DX
@@ -235,7 +241,7 @@ consume5:
 
 skip4:
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
-	VMOVUPS Z0, (AX)
+	VMOVUPD Z0, K1, (AX)
 	VZEROUPPER
 	RET
 
@@ -367,14 +373,20 @@ skip9:
 // func avx512Outer1x2Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer1x2Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS   (CX), Z0
+	VMOVUPD.Z 64(CX), K1, Z1
+	VMOVAPS   Z1, Z1
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -397,7 +409,7 @@ consume3:
 	VBROADCASTSD (CX), Z2
 	VMOVUPS      (DX), Z3
 	VFMADD231PD  Z3, Z2, Z0
-	VMOVUPS      64(DX), Z3
+	VMOVUPD.Z    64(DX), K1, Z3
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         DI, CX
 	ADDQ         R8, DX
@@ -406,7 +418,7 @@ consume3:
 	VBROADCASTSD (CX), Z2
 	VMOVUPS      (DX), Z3
 	VFMADD231PD  Z3, Z2, Z0
-	VMOVUPS      64(DX), Z3
+	VMOVUPD.Z    64(DX), K1, Z3
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         DI, CX
 	ADDQ         R8, DX
@@ -424,7 +436,7 @@ consume5:
 	VBROADCASTSD (CX), Z2
 	VMOVUPS      (DX), Z3
 	VFMADD231PD  Z3, Z2, Z0
-	VMOVUPS      64(DX), Z3
+	VMOVUPD.Z    64(DX), K1, Z3
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         DI, CX
 	ADDQ         R8, DX
@@ -436,7 +448,7 @@ consume5:
 skip4:
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
 	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
+	VMOVUPD Z1, K1, 64(AX)
 	VZEROUPPER
 	RET
 
@@ -590,16 +602,22 @@ skip9:
 // func avx512Outer1x3Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer1x3Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPD.Z 128(CX), K1, Z2
+	VMOVAPS   Z2, Z2
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -625,7 +643,7 @@ consume3:
 	VFMADD231PD  Z4, Z3, Z0
 	VMOVUPS      64(DX), Z4
 	VFMADD231PD  Z4, Z3, Z1
-	VMOVUPS      128(DX), Z4
+	VMOVUPD.Z    128(DX), K1, Z4
 	VFMADD231PD  Z4, Z3, Z2
 	ADDQ         DI, CX
 	ADDQ         R8, DX
@@ -636,7 +654,7 @@ consume3:
 	VFMADD231PD  Z4, Z3, Z0
 	VMOVUPS      64(DX), Z4
 	VFMADD231PD  Z4, Z3, Z1
-	VMOVUPS      128(DX), Z4
+	VMOVUPD.Z    128(DX), K1, Z4
 	VFMADD231PD  Z4, Z3, Z2
 	ADDQ         DI, CX
 	ADDQ         R8, DX
@@ -656,7 +674,7 @@ consume5:
 	VFMADD231PD  Z4, Z3, Z0
 	VMOVUPS      64(DX), Z4
 	VFMADD231PD  Z4, Z3, Z1
-	VMOVUPS      128(DX), Z4
+	VMOVUPD.Z    128(DX), K1, Z4
 	VFMADD231PD  Z4, Z3, Z2
 	ADDQ         DI, CX
 	ADDQ         R8, DX
@@ -669,7 +687,7 @@ skip4:
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
+	VMOVUPD Z2, K1, 128(AX)
 	VZEROUPPER
 	RET
 
@@ -850,18 +868,24 @@ skip9:
 // func avx512Outer1x4Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer1x4Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
-	VMOVUPS 192(CX), Z3
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPD.Z 192(CX), K1, Z3
+	VMOVAPS   Z3, Z3
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -890,7 +914,7 @@ consume3:
 	VFMADD231PD  Z5, Z4, Z1
 	VMOVUPS      128(DX), Z5
 	VFMADD231PD  Z5, Z4, Z2
-	VMOVUPS      192(DX), Z5
+	VMOVUPD.Z    192(DX), K1, Z5
 	VFMADD231PD  Z5, Z4, Z3
 	ADDQ         DI, CX
 	ADDQ         R8, DX
@@ -903,7 +927,7 @@ consume3:
 	VFMADD231PD  Z5, Z4, Z1
 	VMOVUPS      128(DX), Z5
 	VFMADD231PD  Z5, Z4, Z2
-	VMOVUPS      192(DX), Z5
+	VMOVUPD.Z    192(DX), K1, Z5
 	VFMADD231PD  Z5, Z4, Z3
 	ADDQ         DI, CX
 	ADDQ         R8, DX
@@ -925,7 +949,7 @@ consume5:
 	VFMADD231PD  Z5, Z4, Z1
 	VMOVUPS      128(DX), Z5
 	VFMADD231PD  Z5, Z4, Z2
-	VMOVUPS      192(DX), Z5
+	VMOVUPD.Z    192(DX), K1, Z5
 	VFMADD231PD  Z5, Z4, Z3
 	ADDQ         DI, CX
 	ADDQ         R8, DX
@@ -939,7 +963,7 @@ skip4:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
+	VMOVUPD Z3, K1, 192(AX)
 	VZEROUPPER
 	RET
 
@@ -1198,15 +1222,22 @@ skip19:
 // func avx512Outer2x1Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer2x1Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPD.Z (CX), K1, Z0
+	VMOVAPS   Z0, Z0
+	VMOVUPD.Z (CX)(DX*1), K1, Z1
+	VMOVAPS   Z1, Z1
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -1227,7 +1258,7 @@ skip1:
 
 consume3:
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z2
+	VMOVUPD.Z    (DX), K1, Z2
 	VBROADCASTSD (CX), Z3
 	VFMADD231PD  Z2, Z3, Z0
 	VBROADCASTSD 8(CX), Z3
@@ -1236,7 +1267,7 @@ consume3:
 	ADDQ         R8, DX
 	ADDQ         R9, BX
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z2
+	VMOVUPD.Z    (DX), K1, Z2
 	VBROADCASTSD (CX), Z3
 	VFMADD231PD  Z2, Z3, Z0
 	VBROADCASTSD 8(CX), Z3
@@ -1254,7 +1285,7 @@ skip2:
 
 consume5:
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z2
+	VMOVUPD.Z    (DX), K1, Z2
 	VBROADCASTSD (CX), Z3
 	VFMADD231PD  Z2, Z3, Z0
 	VBROADCASTSD 8(CX), Z3
@@ -1269,8 +1300,8 @@ consume5:
 skip4:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(AX*1)
+	VMOVUPD Z0, K1, (CX)
+	VMOVUPD Z1, K1, (CX)(AX*1)
 	VZEROUPPER
 	RET
 
@@ -1463,19 +1494,26 @@ skip11:
 // func avx512Outer2x2Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer2x2Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS (CX)(DX*1), Z2
-	VMOVUPS 64(CX)(DX*1), Z3
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS   (CX), Z0
+	VMOVUPD.Z 64(CX), K1, Z1
+	VMOVAPS   Z1, Z1
+	VMOVUPS   (CX)(DX*1), Z2
+	VMOVUPD.Z 64(CX)(DX*1), K1, Z3
+	VMOVAPS   Z3, Z3
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -1503,7 +1541,7 @@ consume3:
 	VMOVUPS      (DX), Z6
 	VFMADD231PD  Z6, Z4, Z0
 	VFMADD231PD  Z6, Z5, Z2
-	VMOVUPS      64(DX), Z6
+	VMOVUPD.Z    64(DX), K1, Z6
 	VFMADD231PD  Z6, Z4, Z1
 	VFMADD231PD  Z6, Z5, Z3
 	ADDQ         DI, CX
@@ -1515,7 +1553,7 @@ consume3:
 	VMOVUPS      (DX), Z6
 	VFMADD231PD  Z6, Z4, Z0
 	VFMADD231PD  Z6, Z5, Z2
-	VMOVUPS      64(DX), Z6
+	VMOVUPD.Z    64(DX), K1, Z6
 	VFMADD231PD  Z6, Z4, Z1
 	VFMADD231PD  Z6, Z5, Z3
 	ADDQ         DI, CX
@@ -1536,7 +1574,7 @@ consume5:
 	VMOVUPS      (DX), Z6
 	VFMADD231PD  Z6, Z4, Z0
 	VFMADD231PD  Z6, Z5, Z2
-	VMOVUPS      64(DX), Z6
+	VMOVUPD.Z    64(DX), K1, Z6
 	VFMADD231PD  Z6, Z4, Z1
 	VFMADD231PD  Z6, Z5, Z3
 	ADDQ         DI, CX
@@ -1550,9 +1588,9 @@ skip4:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z1, K1, 64(CX)
 	VMOVUPS Z2, (CX)(AX*1)
-	VMOVUPS Z3, 64(CX)(AX*1)
+	VMOVUPD Z3, K1, 64(CX)(AX*1)
 	VZEROUPPER
 	RET
 
@@ -1782,23 +1820,30 @@ skip11:
 // func avx512Outer2x3Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer2x3Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	VMOVUPS 64(CX)(DX*1), Z4
-	VMOVUPS 128(CX)(DX*1), Z5
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPD.Z 128(CX), K1, Z2
+	VMOVAPS   Z2, Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	VMOVUPS   64(CX)(DX*1), Z4
+	VMOVUPD.Z 128(CX)(DX*1), K1, Z5
+	VMOVAPS   Z5, Z5
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -1831,7 +1876,7 @@ consume3:
 	VMOVUPS      64(DX), Z8
 	VFMADD231PD  Z8, Z6, Z1
 	VFMADD231PD  Z8, Z7, Z4
-	VMOVUPS      128(DX), Z8
+	VMOVUPD.Z    128(DX), K1, Z8
 	VFMADD231PD  Z8, Z6, Z2
 	VFMADD231PD  Z8, Z7, Z5
 	ADDQ         DI, CX
@@ -1846,7 +1891,7 @@ consume3:
 	VMOVUPS      64(DX), Z8
 	VFMADD231PD  Z8, Z6, Z1
 	VFMADD231PD  Z8, Z7, Z4
-	VMOVUPS      128(DX), Z8
+	VMOVUPD.Z    128(DX), K1, Z8
 	VFMADD231PD  Z8, Z6, Z2
 	VFMADD231PD  Z8, Z7, Z5
 	ADDQ         DI, CX
@@ -1870,7 +1915,7 @@ consume5:
 	VMOVUPS      64(DX), Z8
 	VFMADD231PD  Z8, Z6, Z1
 	VFMADD231PD  Z8, Z7, Z4
-	VMOVUPS      128(DX), Z8
+	VMOVUPD.Z    128(DX), K1, Z8
 	VFMADD231PD  Z8, Z6, Z2
 	VFMADD231PD  Z8, Z7, Z5
 	ADDQ         DI, CX
@@ -1885,10 +1930,10 @@ skip4:
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z2, K1, 128(CX)
 	VMOVUPS Z3, (CX)(AX*1)
 	VMOVUPS Z4, 64(CX)(AX*1)
-	VMOVUPS Z5, 128(CX)(AX*1)
+	VMOVUPD Z5, K1, 128(CX)(AX*1)
 	VZEROUPPER
 	RET
 
@@ -2160,27 +2205,34 @@ skip11:
 // func avx512Outer2x4Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer2x4Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
-	VMOVUPS 192(CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	VMOVUPS 64(CX)(DX*1), Z5
-	VMOVUPS 128(CX)(DX*1), Z6
-	VMOVUPS 192(CX)(DX*1), Z7
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPD.Z 192(CX), K1, Z3
+	VMOVAPS   Z3, Z3
+	VMOVUPS   (CX)(DX*1), Z4
+	VMOVUPS   64(CX)(DX*1), Z5
+	VMOVUPS   128(CX)(DX*1), Z6
+	VMOVUPD.Z 192(CX)(DX*1), K1, Z7
+	VMOVAPS   Z7, Z7
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -2218,7 +2270,7 @@ consume3:
 	VMOVUPS      128(DX), Z10
 	VFMADD231PD  Z10, Z8, Z2
 	VFMADD231PD  Z10, Z9, Z6
-	VMOVUPS      192(DX), Z10
+	VMOVUPD.Z    192(DX), K1, Z10
 	VFMADD231PD  Z10, Z8, Z3
 	VFMADD231PD  Z10, Z9, Z7
 	ADDQ         DI, CX
@@ -2236,7 +2288,7 @@ consume3:
 	VMOVUPS      128(DX), Z10
 	VFMADD231PD  Z10, Z8, Z2
 	VFMADD231PD  Z10, Z9, Z6
-	VMOVUPS      192(DX), Z10
+	VMOVUPD.Z    192(DX), K1, Z10
 	VFMADD231PD  Z10, Z8, Z3
 	VFMADD231PD  Z10, Z9, Z7
 	ADDQ         DI, CX
@@ -2263,7 +2315,7 @@ consume5:
 	VMOVUPS      128(DX), Z10
 	VFMADD231PD  Z10, Z8, Z2
 	VFMADD231PD  Z10, Z9, Z6
-	VMOVUPS      192(DX), Z10
+	VMOVUPD.Z    192(DX), K1, Z10
 	VFMADD231PD  Z10, Z8, Z3
 	VFMADD231PD  Z10, Z9, Z7
 	ADDQ         DI, CX
@@ -2279,11 +2331,11 @@ skip4:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z3, 192(CX)
+	VMOVUPD Z3, K1, 192(CX)
 	VMOVUPS Z4, (CX)(AX*1)
 	VMOVUPS Z5, 64(CX)(AX*1)
 	VMOVUPS Z6, 128(CX)(AX*1)
-	VMOVUPS Z7, 192(CX)(AX*1)
+	VMOVUPD Z7, K1, 192(CX)(AX*1)
 	VZEROUPPER
 	RET
 
@@ -2580,17 +2632,25 @@ skip19:
 // func avx512Outer3x1Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer3x1Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPD.Z (CX), K1, Z0
+	VMOVAPS   Z0, Z0
+	VMOVUPD.Z (CX)(DX*1), K1, Z1
+	VMOVAPS   Z1, Z1
+	VMOVUPD.Z (CX)(DX*2), K1, Z2
+	VMOVAPS   Z2, Z2
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -2612,7 +2672,7 @@ skip1:
 
 consume3:
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z3
+	VMOVUPD.Z    (DX), K1, Z3
 	VBROADCASTSD (CX), Z4
 	VFMADD231PD  Z3, Z4, Z0
 	VBROADCASTSD 8(CX), Z4
@@ -2623,7 +2683,7 @@ consume3:
 	ADDQ         R8, DX
 	ADDQ         R9, BX
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z3
+	VMOVUPD.Z    (DX), K1, Z3
 	VBROADCASTSD (CX), Z4
 	VFMADD231PD  Z3, Z4, Z0
 	VBROADCASTSD 8(CX), Z4
@@ -2643,7 +2703,7 @@ skip2:
 
 consume5:
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z3
+	VMOVUPD.Z    (DX), K1, Z3
 	VBROADCASTSD (CX), Z4
 	VFMADD231PD  Z3, Z4, Z0
 	VBROADCASTSD 8(CX), Z4
@@ -2660,9 +2720,9 @@ consume5:
 skip4:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(AX*1)
-	VMOVUPS Z2, (CX)(AX*2)
+	VMOVUPD Z0, K1, (CX)
+	VMOVUPD Z1, K1, (CX)(AX*1)
+	VMOVUPD Z2, K1, (CX)(AX*2)
 	VZEROUPPER
 	RET
 
@@ -2890,23 +2950,31 @@ skip11:
 // func avx512Outer3x2Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer3x2Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS (CX)(DX*1), Z2
-	VMOVUPS 64(CX)(DX*1), Z3
-	VMOVUPS (CX)(DX*2), Z4
-	VMOVUPS 64(CX)(DX*2), Z5
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS   (CX), Z0
+	VMOVUPD.Z 64(CX), K1, Z1
+	VMOVAPS   Z1, Z1
+	VMOVUPS   (CX)(DX*1), Z2
+	VMOVUPD.Z 64(CX)(DX*1), K1, Z3
+	VMOVAPS   Z3, Z3
+	VMOVUPS   (CX)(DX*2), Z4
+	VMOVUPD.Z 64(CX)(DX*2), K1, Z5
+	VMOVAPS   Z5, Z5
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -2932,7 +3000,7 @@ skip1:
 consume3:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z6
-	VMOVUPS      64(DX), Z7
+	VMOVUPD.Z    64(DX), K1, Z7
 	VBROADCASTSD (CX), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
@@ -2947,7 +3015,7 @@ consume3:
 	ADDQ         R9, BX
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z6
-	VMOVUPS      64(DX), Z7
+	VMOVUPD.Z    64(DX), K1, Z7
 	VBROADCASTSD (CX), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
@@ -2971,7 +3039,7 @@ skip2:
 consume5:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z6
-	VMOVUPS      64(DX), Z7
+	VMOVUPD.Z    64(DX), K1, Z7
 	VBROADCASTSD (CX), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
@@ -2992,11 +3060,11 @@ skip4:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z1, K1, 64(CX)
 	VMOVUPS Z2, (CX)(AX*1)
-	VMOVUPS Z3, 64(CX)(AX*1)
+	VMOVUPD Z3, K1, 64(CX)(AX*1)
 	VMOVUPS Z4, (CX)(AX*2)
-	VMOVUPS Z5, 64(CX)(AX*2)
+	VMOVUPD Z5, K1, 64(CX)(AX*2)
 	VZEROUPPER
 	RET
 
@@ -3274,29 +3342,37 @@ skip11:
 // func avx512Outer3x3Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer3x3Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	VMOVUPS 64(CX)(DX*1), Z4
-	VMOVUPS 128(CX)(DX*1), Z5
-	VMOVUPS (CX)(DX*2), Z6
-	VMOVUPS 64(CX)(DX*2), Z7
-	VMOVUPS 128(CX)(DX*2), Z8
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VXORPS    Z8, Z8, Z8
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPD.Z 128(CX), K1, Z2
+	VMOVAPS   Z2, Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	VMOVUPS   64(CX)(DX*1), Z4
+	VMOVUPD.Z 128(CX)(DX*1), K1, Z5
+	VMOVAPS   Z5, Z5
+	VMOVUPS   (CX)(DX*2), Z6
+	VMOVUPS   64(CX)(DX*2), Z7
+	VMOVUPD.Z 128(CX)(DX*2), K1, Z8
+	VMOVAPS   Z8, Z8
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -3335,7 +3411,7 @@ consume3:
 	VFMADD231PD  Z12, Z9, Z1
 	VFMADD231PD  Z12, Z10, Z4
 	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      128(DX), Z12
+	VMOVUPD.Z    128(DX), K1, Z12
 	VFMADD231PD  Z12, Z9, Z2
 	VFMADD231PD  Z12, Z10, Z5
 	VFMADD231PD  Z12, Z11, Z8
@@ -3354,7 +3430,7 @@ consume3:
 	VFMADD231PD  Z12, Z9, Z1
 	VFMADD231PD  Z12, Z10, Z4
 	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      128(DX), Z12
+	VMOVUPD.Z    128(DX), K1, Z12
 	VFMADD231PD  Z12, Z9, Z2
 	VFMADD231PD  Z12, Z10, Z5
 	VFMADD231PD  Z12, Z11, Z8
@@ -3382,7 +3458,7 @@ consume5:
 	VFMADD231PD  Z12, Z9, Z1
 	VFMADD231PD  Z12, Z10, Z4
 	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      128(DX), Z12
+	VMOVUPD.Z    128(DX), K1, Z12
 	VFMADD231PD  Z12, Z9, Z2
 	VFMADD231PD  Z12, Z10, Z5
 	VFMADD231PD  Z12, Z11, Z8
@@ -3398,13 +3474,13 @@ skip4:
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z2, K1, 128(CX)
 	VMOVUPS Z3, (CX)(AX*1)
 	VMOVUPS Z4, 64(CX)(AX*1)
-	VMOVUPS Z5, 128(CX)(AX*1)
+	VMOVUPD Z5, K1, 128(CX)(AX*1)
 	VMOVUPS Z6, (CX)(AX*2)
 	VMOVUPS Z7, 64(CX)(AX*2)
-	VMOVUPS Z8, 128(CX)(AX*2)
+	VMOVUPD Z8, K1, 128(CX)(AX*2)
 	VZEROUPPER
 	RET
 
@@ -3737,35 +3813,43 @@ skip11:
 // func avx512Outer3x4Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer3x4Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
-	VMOVUPS 192(CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	VMOVUPS 64(CX)(DX*1), Z5
-	VMOVUPS 128(CX)(DX*1), Z6
-	VMOVUPS 192(CX)(DX*1), Z7
-	VMOVUPS (CX)(DX*2), Z8
-	VMOVUPS 64(CX)(DX*2), Z9
-	VMOVUPS 128(CX)(DX*2), Z10
-	VMOVUPS 192(CX)(DX*2), Z11
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VXORPS    Z8, Z8, Z8
+	VXORPS    Z9, Z9, Z9
+	VXORPS    Z10, Z10, Z10
+	VXORPS    Z11, Z11, Z11
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPD.Z 192(CX), K1, Z3
+	VMOVAPS   Z3, Z3
+	VMOVUPS   (CX)(DX*1), Z4
+	VMOVUPS   64(CX)(DX*1), Z5
+	VMOVUPS   128(CX)(DX*1), Z6
+	VMOVUPD.Z 192(CX)(DX*1), K1, Z7
+	VMOVAPS   Z7, Z7
+	VMOVUPS   (CX)(DX*2), Z8
+	VMOVUPS   64(CX)(DX*2), Z9
+	VMOVUPS   128(CX)(DX*2), Z10
+	VMOVUPD.Z 192(CX)(DX*2), K1, Z11
+	VMOVAPS   Z11, Z11
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -3811,7 +3895,7 @@ consume3:
 	VFMADD231PD  Z15, Z12, Z2
 	VFMADD231PD  Z15, Z13, Z6
 	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      192(DX), Z15
+	VMOVUPD.Z    192(DX), K1, Z15
 	VFMADD231PD  Z15, Z12, Z3
 	VFMADD231PD  Z15, Z13, Z7
 	VFMADD231PD  Z15, Z14, Z11
@@ -3834,7 +3918,7 @@ consume3:
 	VFMADD231PD  Z15, Z12, Z2
 	VFMADD231PD  Z15, Z13, Z6
 	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      192(DX), Z15
+	VMOVUPD.Z    192(DX), K1, Z15
 	VFMADD231PD  Z15, Z12, Z3
 	VFMADD231PD  Z15, Z13, Z7
 	VFMADD231PD  Z15, Z14, Z11
@@ -3866,7 +3950,7 @@ consume5:
 	VFMADD231PD  Z15, Z12, Z2
 	VFMADD231PD  Z15, Z13, Z6
 	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      192(DX), Z15
+	VMOVUPD.Z    192(DX), K1, Z15
 	VFMADD231PD  Z15, Z12, Z3
 	VFMADD231PD  Z15, Z13, Z7
 	VFMADD231PD  Z15, Z14, Z11
@@ -3883,15 +3967,15 @@ skip4:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z3, 192(CX)
+	VMOVUPD Z3, K1, 192(CX)
 	VMOVUPS Z4, (CX)(AX*1)
 	VMOVUPS Z5, 64(CX)(AX*1)
 	VMOVUPS Z6, 128(CX)(AX*1)
-	VMOVUPS Z7, 192(CX)(AX*1)
+	VMOVUPD Z7, K1, 192(CX)(AX*1)
 	VMOVUPS Z8, (CX)(AX*2)
 	VMOVUPS Z9, 64(CX)(AX*2)
 	VMOVUPS Z10, 128(CX)(AX*2)
-	VMOVUPS Z11, 192(CX)(AX*2)
+	VMOVUPD Z11, K1, 192(CX)(AX*2)
 	VZEROUPPER
 	RET
 
@@ -4242,21 +4326,30 @@ skip19:
 // func avx512Outer4x1Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer4x1Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	LEAQ    (CX)(DX*2), BX
-	ADDQ    DX, BX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	VMOVUPS (BX), Z3
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ      (CX)(DX*2), BX
+	ADDQ      DX, BX
+	VMOVUPD.Z (CX), K1, Z0
+	VMOVAPS   Z0, Z0
+	VMOVUPD.Z (CX)(DX*1), K1, Z1
+	VMOVAPS   Z1, Z1
+	VMOVUPD.Z (CX)(DX*2), K1, Z2
+	VMOVAPS   Z2, Z2
+	VMOVUPD.Z (BX), K1, Z3
+	VMOVAPS   Z3, Z3
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -4281,7 +4374,7 @@ skip1:
 
 consume3:
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z4
+	VMOVUPD.Z    (DX), K1, Z4
 	VBROADCASTSD (CX), Z5
 	VFMADD231PD  Z4, Z5, Z0
 	VBROADCASTSD 8(CX), Z5
@@ -4294,7 +4387,7 @@ consume3:
 	ADDQ         R8, DX
 	ADDQ         R9, BX
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z4
+	VMOVUPD.Z    (DX), K1, Z4
 	VBROADCASTSD (CX), Z5
 	VFMADD231PD  Z4, Z5, Z0
 	VBROADCASTSD 8(CX), Z5
@@ -4316,7 +4409,7 @@ skip2:
 
 consume5:
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z4
+	VMOVUPD.Z    (DX), K1, Z4
 	VBROADCASTSD (CX), Z5
 	VFMADD231PD  Z4, Z5, Z0
 	VBROADCASTSD 8(CX), Z5
@@ -4337,10 +4430,10 @@ skip4:
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
 	ADDQ    AX, DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(AX*1)
-	VMOVUPS Z2, (CX)(AX*2)
-	VMOVUPS Z3, (DX)
+	VMOVUPD Z0, K1, (CX)
+	VMOVUPD Z1, K1, (CX)(AX*1)
+	VMOVUPD Z2, K1, (CX)(AX*2)
+	VMOVUPD Z3, K1, (DX)
 	VZEROUPPER
 	RET
 
@@ -4614,29 +4707,38 @@ skip11:
 // func avx512Outer4x2Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer4x2Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	LEAQ    (CX)(DX*2), BX
-	ADDQ    DX, BX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS (CX)(DX*1), Z2
-	VMOVUPS 64(CX)(DX*1), Z3
-	VMOVUPS (CX)(DX*2), Z4
-	VMOVUPS 64(CX)(DX*2), Z5
-	VMOVUPS (BX), Z6
-	VMOVUPS 64(BX), Z7
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ      (CX)(DX*2), BX
+	ADDQ      DX, BX
+	VMOVUPS   (CX), Z0
+	VMOVUPD.Z 64(CX), K1, Z1
+	VMOVAPS   Z1, Z1
+	VMOVUPS   (CX)(DX*1), Z2
+	VMOVUPD.Z 64(CX)(DX*1), K1, Z3
+	VMOVAPS   Z3, Z3
+	VMOVUPS   (CX)(DX*2), Z4
+	VMOVUPD.Z 64(CX)(DX*2), K1, Z5
+	VMOVAPS   Z5, Z5
+	VMOVUPS   (BX), Z6
+	VMOVUPD.Z 64(BX), K1, Z7
+	VMOVAPS   Z7, Z7
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -4666,7 +4768,7 @@ skip1:
 consume3:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPD.Z    64(DX), K1, Z9
 	VBROADCASTSD (CX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -4684,7 +4786,7 @@ consume3:
 	ADDQ         R9, BX
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPD.Z    64(DX), K1, Z9
 	VBROADCASTSD (CX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -4711,7 +4813,7 @@ skip2:
 consume5:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPD.Z    64(DX), K1, Z9
 	VBROADCASTSD (CX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -4737,13 +4839,13 @@ skip4:
 	LEAQ    (CX)(AX*2), DX
 	ADDQ    AX, DX
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z1, K1, 64(CX)
 	VMOVUPS Z2, (CX)(AX*1)
-	VMOVUPS Z3, 64(CX)(AX*1)
+	VMOVUPD Z3, K1, 64(CX)(AX*1)
 	VMOVUPS Z4, (CX)(AX*2)
-	VMOVUPS Z5, 64(CX)(AX*2)
+	VMOVUPD Z5, K1, 64(CX)(AX*2)
 	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
+	VMOVUPD Z7, K1, 64(DX)
 	VZEROUPPER
 	RET
 
@@ -5080,37 +5182,46 @@ skip11:
 // func avx512Outer4x3Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer4x3Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	LEAQ    (CX)(DX*2), BX
-	ADDQ    DX, BX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	VMOVUPS 64(CX)(DX*1), Z4
-	VMOVUPS 128(CX)(DX*1), Z5
-	VMOVUPS (CX)(DX*2), Z6
-	VMOVUPS 64(CX)(DX*2), Z7
-	VMOVUPS 128(CX)(DX*2), Z8
-	VMOVUPS (BX), Z9
-	VMOVUPS 64(BX), Z10
-	VMOVUPS 128(BX), Z11
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VXORPS    Z8, Z8, Z8
+	VXORPS    Z9, Z9, Z9
+	VXORPS    Z10, Z10, Z10
+	VXORPS    Z11, Z11, Z11
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ      (CX)(DX*2), BX
+	ADDQ      DX, BX
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPD.Z 128(CX), K1, Z2
+	VMOVAPS   Z2, Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	VMOVUPS   64(CX)(DX*1), Z4
+	VMOVUPD.Z 128(CX)(DX*1), K1, Z5
+	VMOVAPS   Z5, Z5
+	VMOVUPS   (CX)(DX*2), Z6
+	VMOVUPS   64(CX)(DX*2), Z7
+	VMOVUPD.Z 128(CX)(DX*2), K1, Z8
+	VMOVAPS   Z8, Z8
+	VMOVUPS   (BX), Z9
+	VMOVUPS   64(BX), Z10
+	VMOVUPD.Z 128(BX), K1, Z11
+	VMOVAPS   Z11, Z11
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -5145,7 +5256,7 @@ consume3:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z12
 	VMOVUPS      64(DX), Z13
-	VMOVUPS      128(DX), Z14
+	VMOVUPD.Z    128(DX), K1, Z14
 	VBROADCASTSD (CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -5168,7 +5279,7 @@ consume3:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z12
 	VMOVUPS      64(DX), Z13
-	VMOVUPS      128(DX), Z14
+	VMOVUPD.Z    128(DX), K1, Z14
 	VBROADCASTSD (CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -5200,7 +5311,7 @@ consume5:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z12
 	VMOVUPS      64(DX), Z13
-	VMOVUPS      128(DX), Z14
+	VMOVUPD.Z    128(DX), K1, Z14
 	VBROADCASTSD (CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -5231,16 +5342,16 @@ skip4:
 	ADDQ    AX, DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z2, K1, 128(CX)
 	VMOVUPS Z3, (CX)(AX*1)
 	VMOVUPS Z4, 64(CX)(AX*1)
-	VMOVUPS Z5, 128(CX)(AX*1)
+	VMOVUPD Z5, K1, 128(CX)(AX*1)
 	VMOVUPS Z6, (CX)(AX*2)
 	VMOVUPS Z7, 64(CX)(AX*2)
-	VMOVUPS Z8, 128(CX)(AX*2)
+	VMOVUPD Z8, K1, 128(CX)(AX*2)
 	VMOVUPS Z9, (DX)
 	VMOVUPS Z10, 64(DX)
-	VMOVUPS Z11, 128(DX)
+	VMOVUPD Z11, K1, 128(DX)
 	VZEROUPPER
 	RET
 
@@ -5645,45 +5756,54 @@ skip11:
 // func avx512Outer4x4Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer4x4Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	LEAQ    (CX)(DX*2), BX
-	ADDQ    DX, BX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
-	VMOVUPS 192(CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	VMOVUPS 64(CX)(DX*1), Z5
-	VMOVUPS 128(CX)(DX*1), Z6
-	VMOVUPS 192(CX)(DX*1), Z7
-	VMOVUPS (CX)(DX*2), Z8
-	VMOVUPS 64(CX)(DX*2), Z9
-	VMOVUPS 128(CX)(DX*2), Z10
-	VMOVUPS 192(CX)(DX*2), Z11
-	VMOVUPS (BX), Z12
-	VMOVUPS 64(BX), Z13
-	VMOVUPS 128(BX), Z14
-	VMOVUPS 192(BX), Z15
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VXORPS    Z8, Z8, Z8
+	VXORPS    Z9, Z9, Z9
+	VXORPS    Z10, Z10, Z10
+	VXORPS    Z11, Z11, Z11
+	VXORPS    Z12, Z12, Z12
+	VXORPS    Z13, Z13, Z13
+	VXORPS    Z14, Z14, Z14
+	VXORPS    Z15, Z15, Z15
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ      (CX)(DX*2), BX
+	ADDQ      DX, BX
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPD.Z 192(CX), K1, Z3
+	VMOVAPS   Z3, Z3
+	VMOVUPS   (CX)(DX*1), Z4
+	VMOVUPS   64(CX)(DX*1), Z5
+	VMOVUPS   128(CX)(DX*1), Z6
+	VMOVUPD.Z 192(CX)(DX*1), K1, Z7
+	VMOVAPS   Z7, Z7
+	VMOVUPS   (CX)(DX*2), Z8
+	VMOVUPS   64(CX)(DX*2), Z9
+	VMOVUPS   128(CX)(DX*2), Z10
+	VMOVUPD.Z 192(CX)(DX*2), K1, Z11
+	VMOVAPS   Z11, Z11
+	VMOVUPS   (BX), Z12
+	VMOVUPS   64(BX), Z13
+	VMOVUPS   128(BX), Z14
+	VMOVUPD.Z 192(BX), K1, Z15
+	VMOVAPS   Z15, Z15
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -5739,7 +5859,7 @@ consume3:
 	VFMADD231PD  Z20, Z17, Z6
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      192(DX), Z20
+	VMOVUPD.Z    192(DX), K1, Z20
 	VFMADD231PD  Z20, Z16, Z3
 	VFMADD231PD  Z20, Z17, Z7
 	VFMADD231PD  Z20, Z18, Z11
@@ -5767,7 +5887,7 @@ consume3:
 	VFMADD231PD  Z20, Z17, Z6
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      192(DX), Z20
+	VMOVUPD.Z    192(DX), K1, Z20
 	VFMADD231PD  Z20, Z16, Z3
 	VFMADD231PD  Z20, Z17, Z7
 	VFMADD231PD  Z20, Z18, Z11
@@ -5804,7 +5924,7 @@ consume5:
 	VFMADD231PD  Z20, Z17, Z6
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      192(DX), Z20
+	VMOVUPD.Z    192(DX), K1, Z20
 	VFMADD231PD  Z20, Z16, Z3
 	VFMADD231PD  Z20, Z17, Z7
 	VFMADD231PD  Z20, Z18, Z11
@@ -5824,19 +5944,19 @@ skip4:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z3, 192(CX)
+	VMOVUPD Z3, K1, 192(CX)
 	VMOVUPS Z4, (CX)(AX*1)
 	VMOVUPS Z5, 64(CX)(AX*1)
 	VMOVUPS Z6, 128(CX)(AX*1)
-	VMOVUPS Z7, 192(CX)(AX*1)
+	VMOVUPD Z7, K1, 192(CX)(AX*1)
 	VMOVUPS Z8, (CX)(AX*2)
 	VMOVUPS Z9, 64(CX)(AX*2)
 	VMOVUPS Z10, 128(CX)(AX*2)
-	VMOVUPS Z11, 192(CX)(AX*2)
+	VMOVUPD Z11, K1, 192(CX)(AX*2)
 	VMOVUPS Z12, (DX)
 	VMOVUPS Z13, 64(DX)
 	VMOVUPS Z14, 128(DX)
-	VMOVUPS Z15, 192(DX)
+	VMOVUPD Z15, K1, 192(DX)
 	VZEROUPPER
 	RET
 
@@ -6225,23 +6345,33 @@ skip19:
 // func avx512Outer5x1Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer5x1Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	LEAQ    (CX)(DX*2), BX
-	ADDQ    DX, BX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	VMOVUPS (BX), Z3
-	VMOVUPS (BX)(DX*1), Z4
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ      (CX)(DX*2), BX
+	ADDQ      DX, BX
+	VMOVUPD.Z (CX), K1, Z0
+	VMOVAPS   Z0, Z0
+	VMOVUPD.Z (CX)(DX*1), K1, Z1
+	VMOVAPS   Z1, Z1
+	VMOVUPD.Z (CX)(DX*2), K1, Z2
+	VMOVAPS   Z2, Z2
+	VMOVUPD.Z (BX), K1, Z3
+	VMOVAPS   Z3, Z3
+	VMOVUPD.Z (BX)(DX*1), K1, Z4
+	VMOVAPS   Z4, Z4
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -6267,7 +6397,7 @@ skip1:
 
 consume3:
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z5
+	VMOVUPD.Z    (DX), K1, Z5
 	VBROADCASTSD (CX), Z6
 	VFMADD231PD  Z5, Z6, Z0
 	VBROADCASTSD 8(CX), Z6
@@ -6282,7 +6412,7 @@ consume3:
 	ADDQ         R8, DX
 	ADDQ         R9, BX
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z5
+	VMOVUPD.Z    (DX), K1, Z5
 	VBROADCASTSD (CX), Z6
 	VFMADD231PD  Z5, Z6, Z0
 	VBROADCASTSD 8(CX), Z6
@@ -6306,7 +6436,7 @@ skip2:
 
 consume5:
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z5
+	VMOVUPD.Z    (DX), K1, Z5
 	VBROADCASTSD (CX), Z6
 	VFMADD231PD  Z5, Z6, Z0
 	VBROADCASTSD 8(CX), Z6
@@ -6329,11 +6459,11 @@ skip4:
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
 	ADDQ    AX, DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(AX*1)
-	VMOVUPS Z2, (CX)(AX*2)
-	VMOVUPS Z3, (DX)
-	VMOVUPS Z4, (DX)(AX*1)
+	VMOVUPD Z0, K1, (CX)
+	VMOVUPD Z1, K1, (CX)(AX*1)
+	VMOVUPD Z2, K1, (CX)(AX*2)
+	VMOVUPD Z3, K1, (DX)
+	VMOVUPD Z4, K1, (DX)(AX*1)
 	VZEROUPPER
 	RET
 
@@ -6642,33 +6772,43 @@ skip11:
 // func avx512Outer5x2Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer5x2Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	LEAQ    (CX)(DX*2), BX
-	ADDQ    DX, BX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS (CX)(DX*1), Z2
-	VMOVUPS 64(CX)(DX*1), Z3
-	VMOVUPS (CX)(DX*2), Z4
-	VMOVUPS 64(CX)(DX*2), Z5
-	VMOVUPS (BX), Z6
-	VMOVUPS 64(BX), Z7
-	VMOVUPS (BX)(DX*1), Z8
-	VMOVUPS 64(BX)(DX*1), Z9
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VXORPS    Z8, Z8, Z8
+	VXORPS    Z9, Z9, Z9
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ      (CX)(DX*2), BX
+	ADDQ      DX, BX
+	VMOVUPS   (CX), Z0
+	VMOVUPD.Z 64(CX), K1, Z1
+	VMOVAPS   Z1, Z1
+	VMOVUPS   (CX)(DX*1), Z2
+	VMOVUPD.Z 64(CX)(DX*1), K1, Z3
+	VMOVAPS   Z3, Z3
+	VMOVUPS   (CX)(DX*2), Z4
+	VMOVUPD.Z 64(CX)(DX*2), K1, Z5
+	VMOVAPS   Z5, Z5
+	VMOVUPS   (BX), Z6
+	VMOVUPD.Z 64(BX), K1, Z7
+	VMOVAPS   Z7, Z7
+	VMOVUPS   (BX)(DX*1), Z8
+	VMOVUPD.Z 64(BX)(DX*1), K1, Z9
+	VMOVAPS   Z9, Z9
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -6700,7 +6840,7 @@ skip1:
 consume3:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z10
-	VMOVUPS      64(DX), Z11
+	VMOVUPD.Z    64(DX), K1, Z11
 	VBROADCASTSD (CX), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -6721,7 +6861,7 @@ consume3:
 	ADDQ         R9, BX
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z10
-	VMOVUPS      64(DX), Z11
+	VMOVUPD.Z    64(DX), K1, Z11
 	VBROADCASTSD (CX), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -6751,7 +6891,7 @@ skip2:
 consume5:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z10
-	VMOVUPS      64(DX), Z11
+	VMOVUPD.Z    64(DX), K1, Z11
 	VBROADCASTSD (CX), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -6780,15 +6920,15 @@ skip4:
 	LEAQ    (CX)(AX*2), DX
 	ADDQ    AX, DX
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z1, K1, 64(CX)
 	VMOVUPS Z2, (CX)(AX*1)
-	VMOVUPS Z3, 64(CX)(AX*1)
+	VMOVUPD Z3, K1, 64(CX)(AX*1)
 	VMOVUPS Z4, (CX)(AX*2)
-	VMOVUPS Z5, 64(CX)(AX*2)
+	VMOVUPD Z5, K1, 64(CX)(AX*2)
 	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
+	VMOVUPD Z7, K1, 64(DX)
 	VMOVUPS Z8, (DX)(AX*1)
-	VMOVUPS Z9, 64(DX)(AX*1)
+	VMOVUPD Z9, K1, 64(DX)(AX*1)
 	VZEROUPPER
 	RET
 
@@ -7173,43 +7313,53 @@ skip11:
 // func avx512Outer5x3Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer5x3Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	LEAQ    (CX)(DX*2), BX
-	ADDQ    DX, BX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	VMOVUPS 64(CX)(DX*1), Z4
-	VMOVUPS 128(CX)(DX*1), Z5
-	VMOVUPS (CX)(DX*2), Z6
-	VMOVUPS 64(CX)(DX*2), Z7
-	VMOVUPS 128(CX)(DX*2), Z8
-	VMOVUPS (BX), Z9
-	VMOVUPS 64(BX), Z10
-	VMOVUPS 128(BX), Z11
-	VMOVUPS (BX)(DX*1), Z12
-	VMOVUPS 64(BX)(DX*1), Z13
-	VMOVUPS 128(BX)(DX*1), Z14
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VXORPS    Z8, Z8, Z8
+	VXORPS    Z9, Z9, Z9
+	VXORPS    Z10, Z10, Z10
+	VXORPS    Z11, Z11, Z11
+	VXORPS    Z12, Z12, Z12
+	VXORPS    Z13, Z13, Z13
+	VXORPS    Z14, Z14, Z14
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ      (CX)(DX*2), BX
+	ADDQ      DX, BX
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPD.Z 128(CX), K1, Z2
+	VMOVAPS   Z2, Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	VMOVUPS   64(CX)(DX*1), Z4
+	VMOVUPD.Z 128(CX)(DX*1), K1, Z5
+	VMOVAPS   Z5, Z5
+	VMOVUPS   (CX)(DX*2), Z6
+	VMOVUPS   64(CX)(DX*2), Z7
+	VMOVUPD.Z 128(CX)(DX*2), K1, Z8
+	VMOVAPS   Z8, Z8
+	VMOVUPS   (BX), Z9
+	VMOVUPS   64(BX), Z10
+	VMOVUPD.Z 128(BX), K1, Z11
+	VMOVAPS   Z11, Z11
+	VMOVUPS   (BX)(DX*1), Z12
+	VMOVUPS   64(BX)(DX*1), Z13
+	VMOVUPD.Z 128(BX)(DX*1), K1, Z14
+	VMOVAPS   Z14, Z14
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -7247,7 +7397,7 @@ consume3:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z15
 	VMOVUPS      64(DX), Z16
-	VMOVUPS      128(DX), Z17
+	VMOVUPD.Z    128(DX), K1, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -7274,7 +7424,7 @@ consume3:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z15
 	VMOVUPS      64(DX), Z16
-	VMOVUPS      128(DX), Z17
+	VMOVUPD.Z    128(DX), K1, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -7310,7 +7460,7 @@ consume5:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z15
 	VMOVUPS      64(DX), Z16
-	VMOVUPS      128(DX), Z17
+	VMOVUPD.Z    128(DX), K1, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -7345,19 +7495,19 @@ skip4:
 	ADDQ    AX, DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z2, K1, 128(CX)
 	VMOVUPS Z3, (CX)(AX*1)
 	VMOVUPS Z4, 64(CX)(AX*1)
-	VMOVUPS Z5, 128(CX)(AX*1)
+	VMOVUPD Z5, K1, 128(CX)(AX*1)
 	VMOVUPS Z6, (CX)(AX*2)
 	VMOVUPS Z7, 64(CX)(AX*2)
-	VMOVUPS Z8, 128(CX)(AX*2)
+	VMOVUPD Z8, K1, 128(CX)(AX*2)
 	VMOVUPS Z9, (DX)
 	VMOVUPS Z10, 64(DX)
-	VMOVUPS Z11, 128(DX)
+	VMOVUPD Z11, K1, 128(DX)
 	VMOVUPS Z12, (DX)(AX*1)
 	VMOVUPS Z13, 64(DX)(AX*1)
-	VMOVUPS Z14, 128(DX)(AX*1)
+	VMOVUPD Z14, K1, 128(DX)(AX*1)
 	VZEROUPPER
 	RET
 
@@ -7823,53 +7973,63 @@ skip11:
 // func avx512Outer5x4Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer5x4Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	LEAQ    (CX)(DX*2), BX
-	ADDQ    DX, BX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
-	VMOVUPS 192(CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	VMOVUPS 64(CX)(DX*1), Z5
-	VMOVUPS 128(CX)(DX*1), Z6
-	VMOVUPS 192(CX)(DX*1), Z7
-	VMOVUPS (CX)(DX*2), Z8
-	VMOVUPS 64(CX)(DX*2), Z9
-	VMOVUPS 128(CX)(DX*2), Z10
-	VMOVUPS 192(CX)(DX*2), Z11
-	VMOVUPS (BX), Z12
-	VMOVUPS 64(BX), Z13
-	VMOVUPS 128(BX), Z14
-	VMOVUPS 192(BX), Z15
-	VMOVUPS (BX)(DX*1), Z16
-	VMOVUPS 64(BX)(DX*1), Z17
-	VMOVUPS 128(BX)(DX*1), Z18
-	VMOVUPS 192(BX)(DX*1), Z19
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VXORPS    Z8, Z8, Z8
+	VXORPS    Z9, Z9, Z9
+	VXORPS    Z10, Z10, Z10
+	VXORPS    Z11, Z11, Z11
+	VXORPS    Z12, Z12, Z12
+	VXORPS    Z13, Z13, Z13
+	VXORPS    Z14, Z14, Z14
+	VXORPS    Z15, Z15, Z15
+	VXORPS    Z16, Z16, Z16
+	VXORPS    Z17, Z17, Z17
+	VXORPS    Z18, Z18, Z18
+	VXORPS    Z19, Z19, Z19
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ      (CX)(DX*2), BX
+	ADDQ      DX, BX
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPD.Z 192(CX), K1, Z3
+	VMOVAPS   Z3, Z3
+	VMOVUPS   (CX)(DX*1), Z4
+	VMOVUPS   64(CX)(DX*1), Z5
+	VMOVUPS   128(CX)(DX*1), Z6
+	VMOVUPD.Z 192(CX)(DX*1), K1, Z7
+	VMOVAPS   Z7, Z7
+	VMOVUPS   (CX)(DX*2), Z8
+	VMOVUPS   64(CX)(DX*2), Z9
+	VMOVUPS   128(CX)(DX*2), Z10
+	VMOVUPD.Z 192(CX)(DX*2), K1, Z11
+	VMOVAPS   Z11, Z11
+	VMOVUPS   (BX), Z12
+	VMOVUPS   64(BX), Z13
+	VMOVUPS   128(BX), Z14
+	VMOVUPD.Z 192(BX), K1, Z15
+	VMOVAPS   Z15, Z15
+	VMOVUPS   (BX)(DX*1), Z16
+	VMOVUPS   64(BX)(DX*1), Z17
+	VMOVUPS   128(BX)(DX*1), Z18
+	VMOVUPD.Z 192(BX)(DX*1), K1, Z19
+	VMOVAPS   Z19, Z19
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -7913,7 +8073,7 @@ consume3:
 	VMOVUPS      (DX), Z20
 	VMOVUPS      64(DX), Z21
 	VMOVUPS      128(DX), Z22
-	VMOVUPS      192(DX), Z23
+	VMOVUPD.Z    192(DX), K1, Z23
 	VBROADCASTSD (CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -7946,7 +8106,7 @@ consume3:
 	VMOVUPS      (DX), Z20
 	VMOVUPS      64(DX), Z21
 	VMOVUPS      128(DX), Z22
-	VMOVUPS      192(DX), Z23
+	VMOVUPD.Z    192(DX), K1, Z23
 	VBROADCASTSD (CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -7988,7 +8148,7 @@ consume5:
 	VMOVUPS      (DX), Z20
 	VMOVUPS      64(DX), Z21
 	VMOVUPS      128(DX), Z22
-	VMOVUPS      192(DX), Z23
+	VMOVUPD.Z    192(DX), K1, Z23
 	VBROADCASTSD (CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -8029,23 +8189,23 @@ skip4:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z3, 192(CX)
+	VMOVUPD Z3, K1, 192(CX)
 	VMOVUPS Z4, (CX)(AX*1)
 	VMOVUPS Z5, 64(CX)(AX*1)
 	VMOVUPS Z6, 128(CX)(AX*1)
-	VMOVUPS Z7, 192(CX)(AX*1)
+	VMOVUPD Z7, K1, 192(CX)(AX*1)
 	VMOVUPS Z8, (CX)(AX*2)
 	VMOVUPS Z9, 64(CX)(AX*2)
 	VMOVUPS Z10, 128(CX)(AX*2)
-	VMOVUPS Z11, 192(CX)(AX*2)
+	VMOVUPD Z11, K1, 192(CX)(AX*2)
 	VMOVUPS Z12, (DX)
 	VMOVUPS Z13, 64(DX)
 	VMOVUPS Z14, 128(DX)
-	VMOVUPS Z15, 192(DX)
+	VMOVUPD Z15, K1, 192(DX)
 	VMOVUPS Z16, (DX)(AX*1)
 	VMOVUPS Z17, 64(DX)(AX*1)
 	VMOVUPS Z18, 128(DX)(AX*1)
-	VMOVUPS Z19, 192(DX)(AX*1)
+	VMOVUPD Z19, K1, 192(DX)(AX*1)
 	VZEROUPPER
 	RET
 
@@ -8472,25 +8632,36 @@ skip19:
 // func avx512Outer6x1Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer6x1Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	LEAQ    (CX)(DX*2), BX
-	ADDQ    DX, BX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	VMOVUPS (BX), Z3
-	VMOVUPS (BX)(DX*1), Z4
-	VMOVUPS (BX)(DX*2), Z5
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ      (CX)(DX*2), BX
+	ADDQ      DX, BX
+	VMOVUPD.Z (CX), K1, Z0
+	VMOVAPS   Z0, Z0
+	VMOVUPD.Z (CX)(DX*1), K1, Z1
+	VMOVAPS   Z1, Z1
+	VMOVUPD.Z (CX)(DX*2), K1, Z2
+	VMOVAPS   Z2, Z2
+	VMOVUPD.Z (BX), K1, Z3
+	VMOVAPS   Z3, Z3
+	VMOVUPD.Z (BX)(DX*1), K1, Z4
+	VMOVAPS   Z4, Z4
+	VMOVUPD.Z (BX)(DX*2), K1, Z5
+	VMOVAPS   Z5, Z5
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -8517,7 +8688,7 @@ skip1:
 
 consume3:
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z6
+	VMOVUPD.Z    (DX), K1, Z6
 	VBROADCASTSD (CX), Z7
 	VFMADD231PD  Z6, Z7, Z0
 	VBROADCASTSD 8(CX), Z7
@@ -8534,7 +8705,7 @@ consume3:
 	ADDQ         R8, DX
 	ADDQ         R9, BX
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z6
+	VMOVUPD.Z    (DX), K1, Z6
 	VBROADCASTSD (CX), Z7
 	VFMADD231PD  Z6, Z7, Z0
 	VBROADCASTSD 8(CX), Z7
@@ -8560,7 +8731,7 @@ skip2:
 
 consume5:
 	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z6
+	VMOVUPD.Z    (DX), K1, Z6
 	VBROADCASTSD (CX), Z7
 	VFMADD231PD  Z6, Z7, Z0
 	VBROADCASTSD 8(CX), Z7
@@ -8585,12 +8756,12 @@ skip4:
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
 	ADDQ    AX, DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(AX*1)
-	VMOVUPS Z2, (CX)(AX*2)
-	VMOVUPS Z3, (DX)
-	VMOVUPS Z4, (DX)(AX*1)
-	VMOVUPS Z5, (DX)(AX*2)
+	VMOVUPD Z0, K1, (CX)
+	VMOVUPD Z1, K1, (CX)(AX*1)
+	VMOVUPD Z2, K1, (CX)(AX*2)
+	VMOVUPD Z3, K1, (DX)
+	VMOVUPD Z4, K1, (DX)(AX*1)
+	VMOVUPD Z5, K1, (DX)(AX*2)
 	VZEROUPPER
 	RET
 
@@ -9074,37 +9245,48 @@ skip17:
 // func avx512Outer6x2Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer6x2Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	LEAQ    (CX)(DX*2), BX
-	ADDQ    DX, BX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS (CX)(DX*1), Z2
-	VMOVUPS 64(CX)(DX*1), Z3
-	VMOVUPS (CX)(DX*2), Z4
-	VMOVUPS 64(CX)(DX*2), Z5
-	VMOVUPS (BX), Z6
-	VMOVUPS 64(BX), Z7
-	VMOVUPS (BX)(DX*1), Z8
-	VMOVUPS 64(BX)(DX*1), Z9
-	VMOVUPS (BX)(DX*2), Z10
-	VMOVUPS 64(BX)(DX*2), Z11
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VXORPS    Z8, Z8, Z8
+	VXORPS    Z9, Z9, Z9
+	VXORPS    Z10, Z10, Z10
+	VXORPS    Z11, Z11, Z11
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ      (CX)(DX*2), BX
+	ADDQ      DX, BX
+	VMOVUPS   (CX), Z0
+	VMOVUPD.Z 64(CX), K1, Z1
+	VMOVAPS   Z1, Z1
+	VMOVUPS   (CX)(DX*1), Z2
+	VMOVUPD.Z 64(CX)(DX*1), K1, Z3
+	VMOVAPS   Z3, Z3
+	VMOVUPS   (CX)(DX*2), Z4
+	VMOVUPD.Z 64(CX)(DX*2), K1, Z5
+	VMOVAPS   Z5, Z5
+	VMOVUPS   (BX), Z6
+	VMOVUPD.Z 64(BX), K1, Z7
+	VMOVAPS   Z7, Z7
+	VMOVUPS   (BX)(DX*1), Z8
+	VMOVUPD.Z 64(BX)(DX*1), K1, Z9
+	VMOVAPS   Z9, Z9
+	VMOVUPS   (BX)(DX*2), Z10
+	VMOVUPD.Z 64(BX)(DX*2), K1, Z11
+	VMOVAPS   Z11, Z11
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -9138,7 +9320,7 @@ skip1:
 consume3:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z12
-	VMOVUPS      64(DX), Z13
+	VMOVUPD.Z    64(DX), K1, Z13
 	VBROADCASTSD (CX), Z14
 	VFMADD231PD  Z12, Z14, Z0
 	VFMADD231PD  Z13, Z14, Z1
@@ -9162,7 +9344,7 @@ consume3:
 	ADDQ         R9, BX
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z12
-	VMOVUPS      64(DX), Z13
+	VMOVUPD.Z    64(DX), K1, Z13
 	VBROADCASTSD (CX), Z14
 	VFMADD231PD  Z12, Z14, Z0
 	VFMADD231PD  Z13, Z14, Z1
@@ -9195,7 +9377,7 @@ skip2:
 consume5:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z12
-	VMOVUPS      64(DX), Z13
+	VMOVUPD.Z    64(DX), K1, Z13
 	VBROADCASTSD (CX), Z14
 	VFMADD231PD  Z12, Z14, Z0
 	VFMADD231PD  Z13, Z14, Z1
@@ -9227,17 +9409,17 @@ skip4:
 	LEAQ    (CX)(AX*2), DX
 	ADDQ    AX, DX
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
+	VMOVUPD Z1, K1, 64(CX)
 	VMOVUPS Z2, (CX)(AX*1)
-	VMOVUPS Z3, 64(CX)(AX*1)
+	VMOVUPD Z3, K1, 64(CX)(AX*1)
 	VMOVUPS Z4, (CX)(AX*2)
-	VMOVUPS Z5, 64(CX)(AX*2)
+	VMOVUPD Z5, K1, 64(CX)(AX*2)
 	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
+	VMOVUPD Z7, K1, 64(DX)
 	VMOVUPS Z8, (DX)(AX*1)
-	VMOVUPS Z9, 64(DX)(AX*1)
+	VMOVUPD Z9, K1, 64(DX)(AX*1)
 	VMOVUPS Z10, (DX)(AX*2)
-	VMOVUPS Z11, 64(DX)(AX*2)
+	VMOVUPD Z11, K1, 64(DX)(AX*2)
 	VZEROUPPER
 	RET
 
@@ -9848,49 +10030,60 @@ skip17:
 // func avx512Outer6x3Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer6x3Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	LEAQ    (CX)(DX*2), BX
-	ADDQ    DX, BX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	VMOVUPS 64(CX)(DX*1), Z4
-	VMOVUPS 128(CX)(DX*1), Z5
-	VMOVUPS (CX)(DX*2), Z6
-	VMOVUPS 64(CX)(DX*2), Z7
-	VMOVUPS 128(CX)(DX*2), Z8
-	VMOVUPS (BX), Z9
-	VMOVUPS 64(BX), Z10
-	VMOVUPS 128(BX), Z11
-	VMOVUPS (BX)(DX*1), Z12
-	VMOVUPS 64(BX)(DX*1), Z13
-	VMOVUPS 128(BX)(DX*1), Z14
-	VMOVUPS (BX)(DX*2), Z15
-	VMOVUPS 64(BX)(DX*2), Z16
-	VMOVUPS 128(BX)(DX*2), Z17
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VXORPS    Z8, Z8, Z8
+	VXORPS    Z9, Z9, Z9
+	VXORPS    Z10, Z10, Z10
+	VXORPS    Z11, Z11, Z11
+	VXORPS    Z12, Z12, Z12
+	VXORPS    Z13, Z13, Z13
+	VXORPS    Z14, Z14, Z14
+	VXORPS    Z15, Z15, Z15
+	VXORPS    Z16, Z16, Z16
+	VXORPS    Z17, Z17, Z17
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ      (CX)(DX*2), BX
+	ADDQ      DX, BX
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPD.Z 128(CX), K1, Z2
+	VMOVAPS   Z2, Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	VMOVUPS   64(CX)(DX*1), Z4
+	VMOVUPD.Z 128(CX)(DX*1), K1, Z5
+	VMOVAPS   Z5, Z5
+	VMOVUPS   (CX)(DX*2), Z6
+	VMOVUPS   64(CX)(DX*2), Z7
+	VMOVUPD.Z 128(CX)(DX*2), K1, Z8
+	VMOVAPS   Z8, Z8
+	VMOVUPS   (BX), Z9
+	VMOVUPS   64(BX), Z10
+	VMOVUPD.Z 128(BX), K1, Z11
+	VMOVAPS   Z11, Z11
+	VMOVUPS   (BX)(DX*1), Z12
+	VMOVUPS   64(BX)(DX*1), Z13
+	VMOVUPD.Z 128(BX)(DX*1), K1, Z14
+	VMOVAPS   Z14, Z14
+	VMOVUPS   (BX)(DX*2), Z15
+	VMOVUPS   64(BX)(DX*2), Z16
+	VMOVUPD.Z 128(BX)(DX*2), K1, Z17
+	VMOVAPS   Z17, Z17
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -9931,7 +10124,7 @@ consume3:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z18
 	VMOVUPS      64(DX), Z19
-	VMOVUPS      128(DX), Z20
+	VMOVUPD.Z    128(DX), K1, Z20
 	VBROADCASTSD (CX), Z21
 	VFMADD231PD  Z18, Z21, Z0
 	VFMADD231PD  Z19, Z21, Z1
@@ -9962,7 +10155,7 @@ consume3:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z18
 	VMOVUPS      64(DX), Z19
-	VMOVUPS      128(DX), Z20
+	VMOVUPD.Z    128(DX), K1, Z20
 	VBROADCASTSD (CX), Z21
 	VFMADD231PD  Z18, Z21, Z0
 	VFMADD231PD  Z19, Z21, Z1
@@ -10002,7 +10195,7 @@ consume5:
 	PREFETCHT1   (BX)
 	VMOVUPS      (DX), Z18
 	VMOVUPS      64(DX), Z19
-	VMOVUPS      128(DX), Z20
+	VMOVUPD.Z    128(DX), K1, Z20
 	VBROADCASTSD (CX), Z21
 	VFMADD231PD  Z18, Z21, Z0
 	VFMADD231PD  Z19, Z21, Z1
@@ -10041,22 +10234,22 @@ skip4:
 	ADDQ    AX, DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, 128(CX)
+	VMOVUPD Z2, K1, 128(CX)
 	VMOVUPS Z3, (CX)(AX*1)
 	VMOVUPS Z4, 64(CX)(AX*1)
-	VMOVUPS Z5, 128(CX)(AX*1)
+	VMOVUPD Z5, K1, 128(CX)(AX*1)
 	VMOVUPS Z6, (CX)(AX*2)
 	VMOVUPS Z7, 64(CX)(AX*2)
-	VMOVUPS Z8, 128(CX)(AX*2)
+	VMOVUPD Z8, K1, 128(CX)(AX*2)
 	VMOVUPS Z9, (DX)
 	VMOVUPS Z10, 64(DX)
-	VMOVUPS Z11, 128(DX)
+	VMOVUPD Z11, K1, 128(DX)
 	VMOVUPS Z12, (DX)(AX*1)
 	VMOVUPS Z13, 64(DX)(AX*1)
-	VMOVUPS Z14, 128(DX)(AX*1)
+	VMOVUPD Z14, K1, 128(DX)(AX*1)
 	VMOVUPS Z15, (DX)(AX*2)
 	VMOVUPS Z16, 64(DX)(AX*2)
-	VMOVUPS Z17, 128(DX)(AX*2)
+	VMOVUPD Z17, K1, 128(DX)(AX*2)
 	VZEROUPPER
 	RET
 
@@ -10804,61 +10997,72 @@ skip17:
 // func avx512Outer6x4Float64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Outer6x4Float64(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
-	VXORPS  Z20, Z20, Z20
-	VXORPS  Z21, Z21, Z21
-	VXORPS  Z22, Z22, Z22
-	VXORPS  Z23, Z23, Z23
-	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
-	JE      skip1
-	MOVQ    Product_Init+Operand_Addr+0(AX), CX
-	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
-	LEAQ    (CX)(DX*2), BX
-	ADDQ    DX, BX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
-	VMOVUPS 192(CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	VMOVUPS 64(CX)(DX*1), Z5
-	VMOVUPS 128(CX)(DX*1), Z6
-	VMOVUPS 192(CX)(DX*1), Z7
-	VMOVUPS (CX)(DX*2), Z8
-	VMOVUPS 64(CX)(DX*2), Z9
-	VMOVUPS 128(CX)(DX*2), Z10
-	VMOVUPS 192(CX)(DX*2), Z11
-	VMOVUPS (BX), Z12
-	VMOVUPS 64(BX), Z13
-	VMOVUPS 128(BX), Z14
-	VMOVUPS 192(BX), Z15
-	VMOVUPS (BX)(DX*1), Z16
-	VMOVUPS 64(BX)(DX*1), Z17
-	VMOVUPS 128(BX)(DX*1), Z18
-	VMOVUPS 192(BX)(DX*1), Z19
-	VMOVUPS (BX)(DX*2), Z20
-	VMOVUPS 64(BX)(DX*2), Z21
-	VMOVUPS 128(BX)(DX*2), Z22
-	VMOVUPS 192(BX)(DX*2), Z23
+	MOVQ      args+0(FP), AX
+	MOVQ      Product_LastLanes+0(AX), CX
+	MOVQ      $+0, DX
+	BTSQ      CX, DX
+	DECQ      DX
+	KMOVW     DX, K1
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VXORPS    Z8, Z8, Z8
+	VXORPS    Z9, Z9, Z9
+	VXORPS    Z10, Z10, Z10
+	VXORPS    Z11, Z11, Z11
+	VXORPS    Z12, Z12, Z12
+	VXORPS    Z13, Z13, Z13
+	VXORPS    Z14, Z14, Z14
+	VXORPS    Z15, Z15, Z15
+	VXORPS    Z16, Z16, Z16
+	VXORPS    Z17, Z17, Z17
+	VXORPS    Z18, Z18, Z18
+	VXORPS    Z19, Z19, Z19
+	VXORPS    Z20, Z20, Z20
+	VXORPS    Z21, Z21, Z21
+	VXORPS    Z22, Z22, Z22
+	VXORPS    Z23, Z23, Z23
+	CMPQ      Product_Init+Operand_Addr+0(AX), $+0
+	JE        skip1
+	MOVQ      Product_Init+Operand_Addr+0(AX), CX
+	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ      (CX)(DX*2), BX
+	ADDQ      DX, BX
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPD.Z 192(CX), K1, Z3
+	VMOVAPS   Z3, Z3
+	VMOVUPS   (CX)(DX*1), Z4
+	VMOVUPS   64(CX)(DX*1), Z5
+	VMOVUPS   128(CX)(DX*1), Z6
+	VMOVUPD.Z 192(CX)(DX*1), K1, Z7
+	VMOVAPS   Z7, Z7
+	VMOVUPS   (CX)(DX*2), Z8
+	VMOVUPS   64(CX)(DX*2), Z9
+	VMOVUPS   128(CX)(DX*2), Z10
+	VMOVUPD.Z 192(CX)(DX*2), K1, Z11
+	VMOVAPS   Z11, Z11
+	VMOVUPS   (BX), Z12
+	VMOVUPS   64(BX), Z13
+	VMOVUPS   128(BX), Z14
+	VMOVUPD.Z 192(BX), K1, Z15
+	VMOVAPS   Z15, Z15
+	VMOVUPS   (BX)(DX*1), Z16
+	VMOVUPS   64(BX)(DX*1), Z17
+	VMOVUPS   128(BX)(DX*1), Z18
+	VMOVUPD.Z 192(BX)(DX*1), K1, Z19
+	VMOVAPS   Z19, Z19
+	VMOVUPS   (BX)(DX*2), Z20
+	VMOVUPS   64(BX)(DX*2), Z21
+	VMOVUPS   128(BX)(DX*2), Z22
+	VMOVUPD.Z 192(BX)(DX*2), K1, Z23
+	VMOVAPS   Z23, Z23
 
 skip1:
 	MOVQ       Product_C+Operand_Addr+0(AX), CX
@@ -10906,7 +11110,7 @@ consume3:
 	VMOVUPS      (DX), Z24
 	VMOVUPS      64(DX), Z25
 	VMOVUPS      128(DX), Z26
-	VMOVUPS      192(DX), Z27
+	VMOVUPD.Z    192(DX), K1, Z27
 	VBROADCASTSD (CX), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
@@ -10944,7 +11148,7 @@ consume3:
 	VMOVUPS      (DX), Z24
 	VMOVUPS      64(DX), Z25
 	VMOVUPS      128(DX), Z26
-	VMOVUPS      192(DX), Z27
+	VMOVUPD.Z    192(DX), K1, Z27
 	VBROADCASTSD (CX), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
@@ -10991,7 +11195,7 @@ consume5:
 	VMOVUPS      (DX), Z24
 	VMOVUPS      64(DX), Z25
 	VMOVUPS      128(DX), Z26
-	VMOVUPS      192(DX), Z27
+	VMOVUPD.Z    192(DX), K1, Z27
 	VBROADCASTSD (CX), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
@@ -11037,27 +11241,27 @@ skip4:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z3, 192(CX)
+	VMOVUPD Z3, K1, 192(CX)
 	VMOVUPS Z4, (CX)(AX*1)
 	VMOVUPS Z5, 64(CX)(AX*1)
 	VMOVUPS Z6, 128(CX)(AX*1)
-	VMOVUPS Z7, 192(CX)(AX*1)
+	VMOVUPD Z7, K1, 192(CX)(AX*1)
 	VMOVUPS Z8, (CX)(AX*2)
 	VMOVUPS Z9, 64(CX)(AX*2)
 	VMOVUPS Z10, 128(CX)(AX*2)
-	VMOVUPS Z11, 192(CX)(AX*2)
+	VMOVUPD Z11, K1, 192(CX)(AX*2)
 	VMOVUPS Z12, (DX)
 	VMOVUPS Z13, 64(DX)
 	VMOVUPS Z14, 128(DX)
-	VMOVUPS Z15, 192(DX)
+	VMOVUPD Z15, K1, 192(DX)
 	VMOVUPS Z16, (DX)(AX*1)
 	VMOVUPS Z17, 64(DX)(AX*1)
 	VMOVUPS Z18, 128(DX)(AX*1)
-	VMOVUPS Z19, 192(DX)(AX*1)
+	VMOVUPD Z19, K1, 192(DX)(AX*1)
 	VMOVUPS Z20, (DX)(AX*2)
 	VMOVUPS Z21, 64(DX)(AX*2)
 	VMOVUPS Z22, 128(DX)(AX*2)
-	VMOVUPS Z23, 192(DX)(AX*2)
+	VMOVUPD Z23, K1, 192(DX)(AX*2)
 	VZEROUPPER
 	RET
 

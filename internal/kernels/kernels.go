@@ -40,6 +40,8 @@ type Product struct {
 	// A wide Dot kernel skips this much of C after each panel. Unless it is 0, the
 	// tiles make up whole panels.
 	Gap int
+	// LastLanes is the columns that an Outer kernel makes of its last panel.
+	LastLanes int
 	// From one of a Tile kernel's tiles to the next. It leaves the operands at the tile after its last.
 	NextC, NextInit, NextA, NextB int
 	// A kernel may fetch from here on, so many bytes at a time. A Dot kernel does for each

@@ -219,8 +219,9 @@ func testProducts[T float](t *testing.T, set *Set) {
 					}
 					if floatOf[T](set).HasOuter {
 						agree(t, set, depth, fmt.Sprint("outer ", rows, panels, depth), func(f *Float, m *memory[T]) {
-							p := product(m, rows, panels*lanes, m.operand(depth, panels*lanes))
-							p.A = m.operand(depth, rows)
+							unused := (depth + rows) % lanes
+							p := product(m, rows, panels*lanes-unused, m.operand(depth, panels*lanes-unused))
+							p.A, p.LastLanes = m.operand(depth, rows), lanes-unused
 							f.Outer[rows][panels](p)
 						})
 					}

@@ -38,7 +38,7 @@ func plainFloat[T float](g Geometry) Float {
 	for rows, widths := range f.Tile {
 		for panels := 1; panels < len(widths); panels++ {
 			widths[panels] = func(p *Product) { tiles[T](p, rows, panels) }
-			f.Outer[rows][panels] = func(p *Product) { outer[T](p, rows, panels*lanesOf[T]()) }
+			f.Outer[rows][panels] = func(p *Product) { outer[T](p, rows, (panels-1)*lanesOf[T]()+p.LastLanes) }
 		}
 	}
 	for rows, widths := range f.LeftTile {

@@ -145,9 +145,9 @@ func (avxMachine) lastOperand(from address) vec   { return memOf(from) }
 func (m avxMachine) factor(from address) vec      { return m.broadcast(memOf(from)) }
 func (m avxMachine) fill(from field) vec          { return m.broadcastFloat64(m.args.field(string(from))) }
 
-func (m avxMachine) maskedLoader(lanes integer) func(address) vec {
+func (m avxMachine) masked(lanes integer) (func(address) vec, func(vec, address)) {
 	first := isa.firstLanes(m.avx, lanes.(reg.Register))
-	return func(from address) vec { return first.load(memOf(from)) }
+	return func(from address) vec { return first.load(memOf(from)) }, func(value vec, to address) { first.store(value, memOf(to)) }
 }
 
 func (avxMachine) prefetch(level cacheLevel, line address) {

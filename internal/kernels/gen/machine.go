@@ -22,6 +22,7 @@ type machine interface {
 
 	// addInto adds to a vector in place.
 	addInto(sum, a vec)
+	replace(dst, src vec)
 	// addScaled is addProduct for a factor that comes from [memory.factor].
 	addScaled(sum, a, factor vec)
 	// totals sums the lanes of each of up to totalsAtOnce vectors, into a lane each of one.
@@ -119,8 +120,8 @@ type memory interface {
 	factor(from address) vec
 	// fill fills a vector from a float64 field.
 	fill(from field) vec
-	// maskedLoader gives a load of so many first lanes, if the instruction set has masks.
-	maskedLoader(lanes integer) func(from address) vec
+	// masked gives a load and a store of so many first lanes, if the instruction set has masks.
+	masked(lanes integer) (load func(from address) vec, store func(value vec, to address))
 	prefetch(level cacheLevel, line address)
 }
 

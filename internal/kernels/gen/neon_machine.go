@@ -157,9 +157,9 @@ func (m neonMachine) addInto(sum, a vec) { m.binaryInto(sum, "fadd", sum, a) }
 
 func (m neonMachine) addScaled(sum, a, factor vec) { m.binaryInto(sum, "fmla", a, factor) }
 
-func (neonMachine) maskedLoader(integer) func(address) vec {
+func (neonMachine) masked(integer) (func(address) vec, func(vec, address)) {
 	log.Fatal("NEON has no masks")
-	return nil
+	return nil, nil
 }
 
 // prefetch leaves it to the processor, since no distance has been measured on one.

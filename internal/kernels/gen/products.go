@@ -202,11 +202,23 @@ func leftTile(m machine, rows, panels int) {
 	m.increase(field("B.Addr"), field("NextB"))
 }
 
-// outer is a tile of Aᵀ·B, from the rows of both as they lie.
+// outer is a tile of Aᵀ·B, from the rows of both as they lie. It is for a set whose vector is a panel.
 func outer(m machine, rows, panels int) {
-	set, size := m.set(), m.format().size
-	s := newSums(m, rows, set.vectorsInPanel()*panels)
-	ifPresent(m, field("Init.Addr"), func() { s.with(rowsOf(m, "Init", rows), set.vectorBytes, m.loadInto) })
+	size := m.format().size
+	loadLast, storeLast := m.masked(m.copyOf(field("LastLanes")))
+	s := newSums(m, rows, panels)
+	inRows := func(name field, whole, last func(sum vec, place address)) {
+		operand := rowsOf(m, name, rows)
+		for i := range s {
+			for j, sum := range s[i][:panels-1] {
+				whole(sum, operand.row(i).plus(j*panelBytes))
+			}
+			last(s[i][panels-1], operand.row(i).plus((panels-1)*panelBytes))
+		}
+	}
+	ifPresent(m, field("Init.Addr"), func() {
+		inRows("Init", m.loadInto, func(sum vec, place address) { m.replace(sum, loadLast(place)) })
+	})
 	fetchNextTile(m, rows, panels)
 	a, b, far, depth := rowsOf(m, "A", 1), rowsOf(m, "B", 1), rowsOf(m, "Fetch", 1), m.copyOf(field("Depth"))
 	aPitch, bPitch, farPitch := m.copyOf(field("A.Pitch")), m.copyOf(field("B.Pitch")), m.copyOf(field("Fetch.Pitch"))
@@ -216,14 +228,19 @@ func outer(m machine, rows, panels int) {
 				m.prefetch(secondLevel, far.row(0))
 				s.addOuterProduct(m.addScaled,
 					func(i int) vec { return m.factor(a.row(0).plus(i * size)) },
-					func(j int) vec { return loadVector(m, b.row(0).plus(j*set.vectorBytes)) })
+					func(j int) vec {
+						if j == panels-1 {
+							return loadLast(b.row(0).plus(j * panelBytes))
+						}
+						return loadVector(m, b.row(0).plus(j*panelBytes))
+					})
 				a.advance(aPitch)
 				b.advance(bPitch)
 				far.advance(farPitch)
 			}
 		})
 	}
-	s.with(rowsOf(m, "C", rows), set.vectorBytes, func(sum vec, place address) { storeVector(m, sum, place) })
+	inRows("C", func(sum vec, place address) { storeVector(m, sum, place) }, storeLast)
 }
 
 // fetchWanted fetches the next few lines of what Product.Want has listed.
@@ -297,7 +314,7 @@ func dotOf(m machine, rows, cols int, inB columns) {
 	m.assign(field("Fetch.Addr"), fetch)
 	if set.masks && inB.shrinkage() == 1 {
 		ifPresent(m, depth, func() {
-			load := m.maskedLoader(depth)
+			load, _ := m.masked(depth)
 			addTerms(load, load)
 		})
 	} else {

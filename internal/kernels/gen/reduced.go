@@ -23,7 +23,6 @@ type reducing interface {
 
 	least(a, b vec) vec
 	greatest(a, b vec) vec
-	replace(dst, src vec)
 	// spread gives in every lane the result of an operation over all the lanes.
 	spread(op func(a, b vec) vec, v vec) vec
 	// storeLowBytes stores the low byte of each lane.
