@@ -188,5 +188,8 @@ func (p *plan) work() compute.Work {
 	for layer := 0; layer < min(p.Layers, len(p.layers)) && p.schedule.Rows > 0; layer++ {
 		work.Layers[layer] = p.layers[layer].Shape
 	}
+	if !work.Backward && !p.drops {
+		work.Chain = p.Layers
+	}
 	return work
 }

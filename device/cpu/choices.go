@@ -20,6 +20,7 @@ func (*choices) IsChoices() {}
 type layerPlans struct {
 	threads      int
 	first, later layerPlan
+	pipeline     pipeline
 	scratchBytes int // negative if it overflows
 }
 
@@ -50,8 +51,11 @@ func (b *backend) Choose(work compute.Work, threads int) (compute.Choices, error
 			}
 		}
 		plans.scratchBytes = largerSize(plans.first.scratchBytes(work.Backward), plans.later.scratchBytes(work.Backward))
+		if canPipeline(work, &plans) {
+			plans.pipeline = b.pipe(work, &plans, threads)
+		}
 		// With more threads than these plans use, they would be the same.
-		plans.threads = max(plans.first.split.workers(), plans.later.split.workers())
+		plans.threads = max(plans.first.split.workers(), plans.later.split.workers(), plans.pipeline.depth)
 		c.layers, threads = append(c.layers, plans), min(threads, plans.threads)*3/4
 	}
 	return c, nil
@@ -109,7 +113,8 @@ func (b *backend) follow(plan *compute.Plan) (bytes int) {
 	for i := range c.layers {
 		if plans := &c.layers[i]; plans.threads <= b.threads || i == len(c.layers)-1 {
 			b.layers, b.alone = plans, c.alone()
-			return largerSize(bytes, largerSize(plans.scratchBytes, b.alone.scratchBytes))
+			b.chain, b.pipelined.layers = span{0, plan.Chain}, b.pipelined.layers[:0]
+			return largerSize(bytes, largerSize(plans.scratchBytes, checked.Mul(max(1, plans.pipeline.depth), b.alone.scratchBytes)))
 		}
 	}
 	return largerSize(bytes, checked.Mul(b.threads, c.attentionBytes))

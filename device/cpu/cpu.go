@@ -53,7 +53,9 @@ type backend struct {
 	kernels *kernels.Set
 	team    *team
 	machine machine
-	divide  func(shape compute.Shape, threads int, byUnits bool) division // replaced by tests
+	// Tests replace these two.
+	divide func(shape compute.Shape, threads int, byUnits bool) division
+	pipe   func(work compute.Work, plans *layerPlans, threads int) pipeline
 
 	matMulScratch int // for each worker
 
@@ -61,6 +63,7 @@ type backend struct {
 	threads  int
 	layers   *layerPlans
 	alone    *layerPlans // the same for one thread
+	chain    span        // the layers that are still to come
 	restore  threadState
 	evolving bool       // holds evolvingMutex
 	filling  [1]float32 // a value on its way to another type
@@ -68,6 +71,7 @@ type backend struct {
 	_ cpu.CacheLinePad // helpers read what follows
 
 	forward   forwardJob
+	pipelined pipelineJob
 	backward  backwardJob
 	matMul    matMulJob
 	gradients gradientJob
@@ -79,7 +83,7 @@ type backend struct {
 
 func newBackend(set *kernels.Set) *backend {
 	b := &backend{kernels: set, team: newTeam(affinity.Current()), machine: hostMachine(set), matMulScratch: mostMatMulScratch(set)}
-	b.divide, b.matMul.set = b.machine.cheapestDivision, set
+	b.divide, b.pipe, b.matMul.set = b.machine.cheapestDivision, b.machine.cheapestPipeline, set
 	return b
 }
 

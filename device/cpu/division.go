@@ -99,14 +99,17 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 		}
 		cycles += float64(run.Steps) * step
 	}
-	cycles *= float64(part.directions.count())
-	switch workers := d.workers(); workers {
+	return cycles*float64(part.directions.count()) + cyclesToStart(d.workers())
+}
+
+func cyclesToStart(workers int) float64 {
+	switch workers {
 	case 1:
-		return cycles
+		return 0
 	case 2:
-		return cycles + pairCycles
+		return pairCycles
 	default:
-		return cycles + startCycles + inviteCycles*float64(workers-2)
+		return startCycles + inviteCycles*float64(workers-2)
 	}
 }
 

@@ -91,7 +91,14 @@ func (m *machine) planForward(shape *compute.Shape, split division, fused fusedP
 
 type forwardJob struct{ layerJob }
 
-func (b *backend) Forward(layer *compute.Layer) { b.forwardLayer(layer, b.planOf(layer)) }
+func (b *backend) Forward(layer *compute.Layer) {
+	b.chain.first++
+	if p := &b.layers.pipeline; p.depth > 0 && b.chain.first > p.first {
+		b.enqueue(layer, b.chain.count() == 0)
+		return
+	}
+	b.forwardLayer(layer, b.planOf(layer))
+}
 
 func (b *backend) forwardLayer(layer *compute.Layer, plan *layerPlan) {
 	if fused := &plan.forward.fused; fused.fusion == fusedStep && layer.IsPrepared && plan.split.workers() == 1 {
@@ -133,6 +140,7 @@ type forwardPass struct {
 	chunk               span // the rows of the steps that the input sums are for
 	lastRow, lastActive int  // of the step before
 	backAndForth        bool
+	lap                 int // in a pipeline; below 0 while it fills
 }
 
 func (f *forwardPass) begin(w *worker, j *forwardJob, direction int) {

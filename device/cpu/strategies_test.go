@@ -145,8 +145,14 @@ func TestEveryStrategyIsRightAndStaysInItsBuffers(t *testing.T) {
 func verifyFenced(t *testing.T, set *kernels.Set, p problem.RNN, d division) (fusions map[fusion]bool) {
 	t.Helper()
 	t.Logf("%+v of %+v", d, p)
+	return verifyShared(t, set, p, handleOn(t, dividedBackend(set, d), d.workers()))
+}
+
+// verifyShared is verifyFenced for a handle that shares the work out in any way.
+func verifyShared(t *testing.T, set *kernels.Set, p problem.RNN, divided device.Handle) (fusions map[fusion]bool) {
+	t.Helper()
 	fenced := fencedScratch{newBackend(set), t, map[fusion]bool{}}
-	in, whole, divided := p.Inputs(), handleOn(t, fenced, 1), handleOn(t, dividedBackend(set, d), d.workers())
+	in, whole := p.Inputs(), handleOn(t, fenced, 1)
 	load := func(h device.Handle, prepared bool) *problem.Instance {
 		instance, err := p.Load(problem.Target{Handle: h, Face: problem.Go{}}, in)
 		require.NoError(t, err)

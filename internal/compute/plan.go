@@ -10,7 +10,10 @@ import (
 type Work struct {
 	// Layers has the shapes given to Forward or Backward: that of the first
 	// layer and that of the others. A zero Shape stands for none.
-	Layers   [2]Shape
+	Layers [2]Shape
+	// Chain, unless it is 0, is the number of layers that go to Forward with no other operation between
+	// them. Each one's X is the Y of the one before. Its Y is that of the one before that, or overlaps no other.
+	Chain    int
 	Backward bool // the layers go to Backward, or the attention to AttendBackward
 	MatMul   bool // the call uses MatMul
 	Dropout  bool // the call uses Dropout
