@@ -179,6 +179,8 @@ func (p *plan) trains() bool { return p.operation != inference }
 func (p *plan) work() compute.Work {
 	work := compute.Work{Schedule: &p.schedule, Math: p.Math, Halves: p.halves, Dropout: p.drops || p.drawsRecurrent || p.masks == compute.HeldMasks}
 	switch p.operation {
+	case inference: // in training, backward would lose what forward gained, to fetching rows from other cores
+		work.Chain = p.Layers
 	case backwardWeights:
 		work.MatMul = true
 		return work
@@ -187,9 +189,6 @@ func (p *plan) work() compute.Work {
 	}
 	for layer := 0; layer < min(p.Layers, len(p.layers)) && p.schedule.Rows > 0; layer++ {
 		work.Layers[layer] = p.layers[layer].Shape
-	}
-	if !work.Backward && !p.drops {
-		work.Chain = p.Layers
 	}
 	return work
 }

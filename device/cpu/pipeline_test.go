@@ -25,20 +25,20 @@ func TestPipelinedLayersKeepTheirBitsAndBuffers(t *testing.T) {
 		"fused":                 {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 3, HiddenSize: 9}, Lengths: []int{23, 23}, CSteps: true}},
 		"fused, in reverse":     {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.Tanh, InputSize: 5, HiddenSize: 17, Reverse: true}, Lengths: []int{20}}},
 		"W·x made ahead":        {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 200, HiddenSize: 19, Reverse: true}, Lengths: []int{19}}},
-		"unfused":               {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 7, HiddenSize: 11}, Lengths: slices.Repeat([]int{9}, 5)}},
+		"unfused":               {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 7, HiddenSize: 11, Type: descriptor.Float64}, Lengths: slices.Repeat([]int{9}, 5)}},
 		"zoneout, in reverse":   {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, Zoneout: true, Reverse: true}, Lengths: slices.Repeat([]int{8}, 4), RecurrentMasks: masks}},
-		"held masks":            {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.ReLU, InputSize: 4, HiddenSize: 5, Type: descriptor.Float64}, Lengths: slices.Repeat([]int{8}, 4), RecurrentMasks: masks}},
 		"peepholes":             {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, Peepholes: true}, Lengths: []int{10}}},
 		"fewer steps than laps": {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5}, Lengths: []int{1}}},
 
 		"different lengths": {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 4, HiddenSize: 5}, Lengths: []int{9, 2}}, refused: true},
 		"a projection":      {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, ProjectionSize: 3}, Lengths: []int{9}}, refused: true},
+		"training":          {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 4, HiddenSize: 5}, Lengths: []int{9}, Masks: masks}, refused: true},
 		"two directions":    {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.Tanh, InputSize: 4, HiddenSize: 5, Bidirectional: true}, Lengths: []int{9}}, refused: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, set := c.RNN, kernels.Available()[0]
-			p.Layout, p.Config.Layers = descriptor.Packed, 5
-			for i, want := range []pipeline{{0, 2, 4}, {1, 3, 1}, {0, 5, 3}, {0, 3, 7}} {
+			p.Layout, p.Config.Layers, p.Inference = descriptor.Packed, 5, name != "training"
+			for _, want := range []pipeline{{0, 2, 4}, {1, 3, 1}, {0, 5, 3}, {0, 3, 7}} {
 				b := dividedBackend(set, division{1, 1, 1})
 				b.pipe = func(_ compute.Work, _ *layerPlans, threads int) pipeline {
 					if threads < want.depth {
@@ -46,22 +46,11 @@ func TestPipelinedLayersKeepTheirBitsAndBuffers(t *testing.T) {
 					}
 					return want
 				}
-				p.Inference = i > 0
 				verifyShared(t, set, p, handleOn(t, fencedScratch{b, t, map[fusion]bool{}}, want.depth))
 				require.Equal(t, c.refused, b.pipelined.lapSteps == 0, "whether a pipeline ran")
 			}
 		})
 	}
-}
-
-func TestDropoutBetweenLayersIsNotPipelinedOver(t *testing.T) {
-	set := kernels.Available()[0]
-	b := dividedBackend(set, division{1, 1, 1})
-	b.pipe = func(compute.Work, *layerPlans, int) pipeline { return pipeline{0, 2, 2} }
-	verifyShared(t, set, problem.RNN{
-		Config: rnn.Config{Cell: rnn.GRU, InputSize: 4, HiddenSize: 5, Layers: 2}, Layout: descriptor.Packed, Lengths: []int{9},
-		Masks: problem.Masks{Rate: 0.3, Generator: dropout.Philox},
-	}, handleOn(t, b, 2))
 }
 
 // The rows for more than two threads are what the model says, and have not been measured.

@@ -28,6 +28,7 @@ func BenchmarkBusyHost(b *testing.B) {
 			recurrence(shape{rnn.Inference, rnn.LSTM, 128, 128, 1, 1, 1, 1}),
 			recurrence(shape{rnn.Inference, rnn.LSTM, 1024, 1024, 1, 1, 1, 1}),
 			recurrence(shape{rnn.Inference, rnn.LSTM, 128, 128, 1, 600, 1, 1}),
+			recurrence(shape{rnn.Inference, rnn.LSTM, 64, 64, 1, 600, 2, 1}),
 			recurrence(shape{rnn.Inference, rnn.LSTM, 256, 256, 32, 25, 1, 1}),
 			recurrence(shape{rnn.Training, rnn.LSTM, 256, 256, 1, 1, 1, 1}),
 			recurrence(shape{rnn.Training, rnn.LSTM, 128, 128, 1, 200, 1, 1}),
