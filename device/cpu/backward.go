@@ -15,11 +15,16 @@ type backwardPlan struct {
 	asideH, asideC             area // what zoneout passes straight to the old states
 	workshop                   area
 	partial                    area // for one block of a long sum
+	readsRInPlace              bool
 }
 
-func planBackward(shape *compute.Shape, split division) (p backwardPlan) {
-	part, size := split.share(shape, 0), shape.Type.Size()
-	p.recurrent = p.take(panelsOf(part.outputs.count(), size), checked.Mul(shape.Cell.Gates(), shape.Hidden, kernels.PanelBytes))
+func planBackward(shape *compute.Shape, split division, float *kernels.Float) (p backwardPlan) {
+	part, size, depth := split.share(shape, 0), shape.Type.Size(), checked.Mul(shape.Cell.Gates(), shape.Hidden)
+	p.readsRInPlace = depth <= longestChain && !shape.Projects() && shape.Schedule.Steps() <= mostUnpackedSteps &&
+		staysUnpacked(&float.Geometry, shape.Schedule.Rows, shape.Output*size)
+	if !p.readsRInPlace {
+		p.recurrent = p.take(panelsOf(part.outputs.count(), size), checked.Mul(depth, kernels.PanelBytes))
+	}
 	p.dh = p.take(part.positions.count(), part.outputs.count()*size)
 	if shape.Projects() {
 		p.projection = p.take(panelsOf(part.units.count(), size), checked.Mul(shape.Output, kernels.PanelBytes))
@@ -32,7 +37,7 @@ func planBackward(shape *compute.Shape, split division) (p backwardPlan) {
 	if shape.Masks == compute.Zoneout {
 		p.asideH, p.asideC = p.take(part.positions.count(), part.outputs.count()*size), p.take(part.positions.count(), part.units.count()*size)
 	}
-	if max(checked.Mul(shape.Cell.Gates(), shape.Hidden), shape.Output) > longestChain {
+	if max(depth, shape.Output) > longestChain {
 		p.partial = p.take(part.positions.count(), max(part.outputs.count(), part.units.count())*size)
 	}
 	return p
@@ -83,7 +88,11 @@ func (b *backwardPass) begin(w *worker, j *backwardJob, direction int) {
 
 func (b *backwardPass) multiply() {
 	b.fetchShared(b.product.a, b.product.rows, b.product.depth)
-	b.w.multiplyInBlocks(&b.product, b.w.area(b.plan.partial))
+	if b.plan.readsRInPlace {
+		b.w.multiplyUnpacked(&b.product, b.outputs.count())
+	} else {
+		b.w.multiplyInBlocks(&b.product, b.w.area(b.plan.partial))
+	}
 	if b.stagesDone == 0 {
 		b.finishStep()
 	}
@@ -113,9 +122,22 @@ func (b *backwardPass) proceed() (finished bool) {
 	return true
 }
 
+// ownR gives the worker's columns of R from a row on, as its product reads them.
+func (b *backwardPass) ownR(row int) operand {
+	if b.plan.readsRInPlace {
+		return b.givenR().At(row, 0)
+	}
+	return b.w.area(b.plan.recurrent).At(0, row*kernels.PanelBytes)
+}
+
+func (b *backwardPass) givenR() operand {
+	return operand{Addr: b.R.Plus(b.outputs.first * b.size), Pitch: b.Output * b.size}
+}
+
 func (b *backwardPass) packWeights() {
-	recurrent := operand{Addr: b.R.Plus(b.outputs.first * b.size), Pitch: b.Output * b.size}
-	b.w.packPanels(b.w.area(b.plan.recurrent), recurrent, b.Cell.Gates()*b.Hidden, b.outputs.count())
+	if !b.plan.readsRInPlace {
+		b.w.packPanels(b.w.area(b.plan.recurrent), b.givenR(), b.Cell.Gates()*b.Hidden, b.outputs.count())
+	}
 	if b.Projects() {
 		projection := operand{Addr: b.Projection.Plus(b.units.first * b.size), Pitch: b.Hidden * b.size}
 		b.w.packPanels(b.w.area(b.plan.projection), projection, b.Output, b.units.count())
@@ -149,12 +171,12 @@ func (b *backwardPass) gates(s stage, dy, carried operand, row, rows int) {
 	args.DInput, args.DRecurrent = b.at(&b.DInput, row, unit), b.at(&b.DRecurrent, row, unit)
 	s.cell.Backward(args)
 	p := &b.product // filled in place, since copying a literal would stall a narrow layer's step
-	p.c, p.init, p.a, p.b = w.area(b.plan.throughR), operand{}, b.at(&b.DRecurrent, row, 0), w.area(b.plan.recurrent)
+	p.c, p.init, p.a, p.b = w.area(b.plan.throughR), operand{}, b.at(&b.DRecurrent, row, 0), b.ownR(0)
 	p.rows, p.panels, p.depth = rows, panelsOf(b.outputs.count(), b.size), b.Cell.Gates()*b.Hidden
 	p.descends = b.stepsDone%2 == 0 // the first follows the packing, which ends on the last panel
 	switch early := p.depth - b.Hidden; {
 	case s.side == lateSide: // its gate is the last in every layout
-		p.a, p.b, p.depth = p.a.At(0, early*b.size), p.b.At(0, early*kernels.PanelBytes), b.Hidden
+		p.a, p.b, p.depth = p.a.At(0, early*b.size), b.ownR(early), b.Hidden
 	case dy == p.c: // the kernel left there what came through the late product
 		p.init, p.depth = dy, early
 	case carried == p.c: // the kernel left there what does not pass through R

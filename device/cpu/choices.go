@@ -74,7 +74,7 @@ func (b *backend) planLayer(plan *layerPlan, shape compute.Shape, backward bool,
 	plan.cycles = b.machine.cycles(&shape, division{1, 1, 1})
 	if backward {
 		plan.split = b.divide(shape, threads, true)
-		plan.backward = planBackward(&shape, plan.split)
+		plan.backward = planBackward(&shape, plan.split, float)
 		return nil
 	}
 	fused := planFused(&shape, plan.stages)

@@ -39,7 +39,6 @@ func (b *backend) MakeGradients(g compute.Gradients) bool {
 // another way, as for very wide or narrow operands, or where packing is little beside the rest.
 // And only MatMul makes long sums in blocks.
 func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads int) bool {
-	const leastDepth = 32
 	gates, depth := g.DResult.Cols, g.DResult.Rows
 	cols, padded := 0, 0
 	for _, term := range g.Terms {
@@ -48,9 +47,9 @@ func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads i
 		}
 		cols, padded = cols+term.Operand.Cols, padded+checked.RoundUp(term.Operand.Cols, float.Lanes)
 	}
-	inPlace, mostPadded := readsInPlace(g, float), cols+cols/4
+	inPlace, mostPadded, leastDepth := readsInPlace(g, float), cols+cols/4, 32
 	if inPlace { // it saves the packing that MatMul would need
-		mostPadded = 4 * cols
+		mostPadded, leastDepth = 4*cols, 1
 	}
 	if cols == 0 || padded > mostPadded || depth < leastDepth || depth > longestChain {
 		return false
@@ -72,8 +71,8 @@ func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads i
 }
 
 func (j *gradientJob) cycles() (cycles float64) {
-	bytes := float64(j.DResult.Rows) * float64(j.DResult.Cols*j.DResult.Type.Size())
-	return bytes * (1.0/packBytesPerCycle + float64(j.Terms[0].Operand.Cols+j.Terms[1].Operand.Cols)/productBytesPerCycle)
+	rows, cols := float64(j.DResult.Rows), float64(j.Terms[0].Operand.Cols+j.Terms[1].Operand.Cols)
+	return float64(j.DResult.Cols*j.DResult.Type.Size()) * (rows/packBytesPerCycle + rows*cols/productBytesPerCycle + cols/farBytesPerCycle)
 }
 
 func (j *gradientJob) run(w *worker) {

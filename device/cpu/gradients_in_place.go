@@ -11,7 +11,7 @@ const inPlaceGates, inPlaceDepth = 144, 384
 func readsInPlace(g *compute.Gradients, float *kernels.Float) bool {
 	// Rows that lie further apart compete for cache sets, and are so long that packing is little beside the rest.
 	const widestBytes = 3 << 10
-	return float.HasOuter && max(g.Terms[0].Operand.Pitch(), g.Terms[1].Operand.Pitch()) <= widestBytes
+	return float.HasUnpacked && hasWideTiles(&float.Geometry) && max(g.Terms[0].Operand.Pitch(), g.Terms[1].Operand.Pitch()) <= widestBytes
 }
 
 // fetchList is the first so many cache lines of some rows, which tiles fetch a column each.
@@ -59,7 +59,8 @@ func (b *gradientBlock) operandAfter(term int, endsRows bool) operand {
 // tilesDown makes a column of tiles. They fetch from each list in turn, and then a line that they have anyway.
 func (b *gradientBlock) tilesDown(c, x operand, panels int, lists ...*fetchList) {
 	args, float := &b.w.product, b.w.float
-	args.C, args.A, args.B = c, b.rowsOf(b.DResult, b.gates.first), x
+	a := b.w.transposed(b.rowsOf(b.DResult, b.gates.first))
+	args.C, args.A, args.AStep, args.B = c, a.operand, a.step, x
 	args.Depth, args.NextC = b.depth.count(), float.MR*c.Pitch
 	for left := b.gates.count(); left > 0; left -= float.MR {
 		args.Init, args.Fetch = b.initOf(args.C), operand{Addr: args.C.Addr}
@@ -69,7 +70,7 @@ func (b *gradientBlock) tilesDown(c, x operand, panels int, lists ...*fetchList)
 				break
 			}
 		}
-		float.Outer[min(left, float.MR)][panels](args)
-		args.C, args.A = args.C.At(float.MR, 0), args.A.At(0, float.MR*float.Size)
+		float.Unpacked[min(left, float.MR)][panels](args)
+		args.C, args.A = args.C.At(float.MR, 0), args.A.At(float.MR, 0)
 	}
 }

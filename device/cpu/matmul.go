@@ -49,6 +49,8 @@ func (j *matMulJob) run(w *worker) {
 		*divided = span{max(units.first-index*each, 0) * unit, min(units.end-index*each, each) * unit}.below(length)
 		p.addrs = j.At(index)
 		switch j.method {
+		case byUnpackedTiles:
+			p.unpacked(rows, cols)
 		case bySeriesDown:
 			p.seriesDown(rows, cols)
 		case byStreaming:
@@ -64,6 +66,18 @@ type matMulPart struct {
 	*matMulJob
 	w     *worker
 	addrs [compute.Operands]device.Addr
+}
+
+func (p *matMulPart) unpacked(rows, cols span) {
+	product := packedProduct{
+		c: p.matrix(compute.OperandC, p.Rows.Inner(), rows.first, p.Cols.Inner(), cols.first),
+		a: p.matrix(p.a, p.Rows.Inner(), rows.first, p.Depth, 0), b: p.matrix(p.b, p.Depth, 0, p.Cols.Inner(), cols.first),
+		rows: rows.count(), depth: p.Depth.Length,
+	}
+	if p.Beta != 0 {
+		product.init = product.c
+	}
+	p.w.multiplyUnpacked(&product, cols.count())
 }
 
 // byBlocks packs a block of B and passes blocks of A's rows over it.

@@ -18,10 +18,11 @@ const (
 	byDots                      // reads A and B where they are, along the depth
 	noTerms                     // the depth is 0
 
-	// The Small kernels read and write the operands where they are.
-	bySeries     // many small products to a call
-	bySeriesDown // many rows, and a small B
-	byStreaming  // few rows, and any B
+	// These read and write the operands where they are. All but the first use the Small kernels.
+	byUnpackedTiles // not many rows, and a B that is read across the depth
+	bySeries        // many small products to a call
+	bySeriesDown    // many rows, and a small B
+	byStreaming     // few rows, and any B
 
 	matMulMethods
 )
@@ -82,6 +83,7 @@ const (
 	lineCycles                      = 12 // to start on a row of an operand
 	gatheredLineCycles              = 40
 	stridedCycles                   = 1.5 // to move an element on its own
+	maskedRowCycles                 = 80  // to store part of a panel with AVX2, on AMD's processors
 	reductionCycles                 = 2   // to sum across a vector
 )
 
@@ -118,6 +120,8 @@ func (l *matMulLayout) cycles(method matMulMethod) float64 {
 	case (method == noTerms) != (l.Depth.Length == 0):
 	case method == noTerms:
 		return cycles
+	case method == byUnpackedTiles:
+		return l.unpackedCycles()
 	case method == bySeries:
 		return l.seriesCycles()
 	case method == bySeriesDown:
@@ -145,6 +149,19 @@ func (l *matMulLayout) cycles(method matMulMethod) float64 {
 		return cycles
 	}
 	return math.Inf(1)
+}
+
+func (l *matMulLayout) unpackedCycles() float64 {
+	size := l.Type.Compute().Size()
+	if !l.inPlace || l.readA != (reading{alongDepth: true}) || l.readB != (reading{}) || !staysUnpacked(l.geometry, l.rows, l.Depth.Strides[l.b]*size) {
+		return math.Inf(1)
+	}
+	bBytes := float64(panelsOf(l.cols, size)*kernels.PanelBytes) * float64(l.Depth.Length)
+	cycles := tilesCallCycles + bBytes*(float64(l.rows)/productBytesPerCycle+1.0/nearBytesPerCycle)
+	if l.geometry.VectorBytes < kernels.PanelBytes && l.cols*size%kernels.PanelBytes != 0 {
+		cycles += float64(l.rows) * maskedRowCycles
+	}
+	return cycles
 }
 
 // plan picks the cheapest layout and method, and then the workers and their scratch.
@@ -191,7 +208,7 @@ type matMulRoom struct {
 }
 
 func (l *matMulLayout) planRoom() (r matMulRoom) {
-	if l.method >= bySeries {
+	if l.method >= byUnpackedTiles {
 		if !l.isPlain() {
 			r.gathered = r.take(int(compute.Operands), seriesBytes)
 		}

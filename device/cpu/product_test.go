@@ -123,6 +123,36 @@ func testTilesCover[T float32 | float64](t *testing.T, set *kernels.Set) {
 	verify(2*blockRows+5, group+1, 5, false)
 }
 
+func TestUnpackedTilesCoverEveryShapeAndStayInTheirRows(t *testing.T) {
+	eachGeometry(t, testUnpackedTiles[float32], testUnpackedTiles[float64])
+}
+
+func testUnpackedTiles[T float32 | float64](t *testing.T, set *kernels.Set) {
+	r := rand.New(rand.NewPCG(9, 10))
+	w := &worker{float: floatKernels(set, drawWholeNumbers[T](t, r, 1, 1).Type)}
+	if !w.float.HasUnpacked {
+		t.Skip("the set has no such tiles")
+	}
+	for rows := 1; rows <= 2*w.float.MR+1; rows++ {
+		cols, depth := 1+r.IntN((w.float.NR[1]+2)*w.float.Lanes), pick(r, 1, 2, 7, matMulDepth+1)
+		a, b, c := drawWholeNumbers[T](t, r, rows, depth), drawWholeNumbers[T](t, r, depth, cols), drawWholeNumbers[T](t, r, rows, cols)
+		init := pick(r, wholeNumbers[T]{}, c)
+		want := c.expect(func(row, col int) (sum T) {
+			if init.Addr != 0 {
+				sum = init.at(row, col)
+			}
+			for k := range depth {
+				sum += a.at(row, k) * b.at(k, col)
+			}
+			return sum
+		})
+		w.multiplyUnpacked(&packedProduct{
+			c: operandOf(c.Matrix), init: operandOf(init.Matrix), a: operandOf(a.Matrix), b: operandOf(b.Matrix), rows: rows, depth: depth,
+		}, cols)
+		require.Equal(t, want, c.bytes(), "%d rows, %d columns, depth %d", rows, cols, depth)
+	}
+}
+
 func TestGradientsMadeTogetherAreExactAndStayInTheirScratch(t *testing.T) {
 	eachGeometry(t, testGradientsTogether[float32], testGradientsTogether[float64])
 }

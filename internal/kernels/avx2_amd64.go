@@ -5,19 +5,30 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var avx2 = func() *Set {
-	s := newSet("avx2", Geometry{VectorBytes: 32, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, BFloat16NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int{0, 4, 2, 1, 1}, LeftNR: []int{0, 4, 4, 4, 2, 2, 2}, DotRows: 3, DotCols: 4, SmallRows: 4, HasOuter: false})
+	s := newSet("avx2", Geometry{VectorBytes: 32, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, BFloat16NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int{0, 4, 2, 1, 1}, LeftNR: []int{0, 4, 4, 4, 2, 2, 2}, DotRows: 3, DotCols: 4, SmallRows: 4, HasUnpacked: true})
 	s.PeakFlops = 192
 	s.Float32.Tile[1][1] = avx2Tile1x1Float32
+	s.Float32.Unpacked[1][1] = avx2Unpacked1x1Float32
 	s.Float32.Tile[1][2] = avx2Tile1x2Float32
+	s.Float32.Unpacked[1][2] = avx2Unpacked1x2Float32
 	s.Float32.Tile[1][3] = avx2Tile1x3Float32
+	s.Float32.Unpacked[1][3] = avx2Unpacked1x3Float32
 	s.Float32.Tile[1][4] = avx2Tile1x4Float32
+	s.Float32.Unpacked[1][4] = avx2Unpacked1x4Float32
 	s.Float32.Tile[2][1] = avx2Tile2x1Float32
+	s.Float32.Unpacked[2][1] = avx2Unpacked2x1Float32
 	s.Float32.Tile[2][2] = avx2Tile2x2Float32
+	s.Float32.Unpacked[2][2] = avx2Unpacked2x2Float32
 	s.Float32.Tile[3][1] = avx2Tile3x1Float32
+	s.Float32.Unpacked[3][1] = avx2Unpacked3x1Float32
 	s.Float32.Tile[3][2] = avx2Tile3x2Float32
+	s.Float32.Unpacked[3][2] = avx2Unpacked3x2Float32
 	s.Float32.Tile[4][1] = avx2Tile4x1Float32
+	s.Float32.Unpacked[4][1] = avx2Unpacked4x1Float32
 	s.Float32.Tile[5][1] = avx2Tile5x1Float32
+	s.Float32.Unpacked[5][1] = avx2Unpacked5x1Float32
 	s.Float32.Tile[6][1] = avx2Tile6x1Float32
+	s.Float32.Unpacked[6][1] = avx2Unpacked6x1Float32
 	s.Float32.LeftTile[1][1] = avx2LeftTile1x1Float32
 	s.Float32.LeftTile[1][2] = avx2LeftTile1x2Float32
 	s.Float32.LeftTile[1][3] = avx2LeftTile1x3Float32
@@ -105,16 +116,27 @@ var avx2 = func() *Set {
 	s.Float32.Rescale = avx2RescaleFloat32
 	s.Float32.SoftmaxBackward = avx2SoftmaxBackwardFloat32
 	s.Float64.Tile[1][1] = avx2Tile1x1Float64
+	s.Float64.Unpacked[1][1] = avx2Unpacked1x1Float64
 	s.Float64.Tile[1][2] = avx2Tile1x2Float64
+	s.Float64.Unpacked[1][2] = avx2Unpacked1x2Float64
 	s.Float64.Tile[1][3] = avx2Tile1x3Float64
+	s.Float64.Unpacked[1][3] = avx2Unpacked1x3Float64
 	s.Float64.Tile[1][4] = avx2Tile1x4Float64
+	s.Float64.Unpacked[1][4] = avx2Unpacked1x4Float64
 	s.Float64.Tile[2][1] = avx2Tile2x1Float64
+	s.Float64.Unpacked[2][1] = avx2Unpacked2x1Float64
 	s.Float64.Tile[2][2] = avx2Tile2x2Float64
+	s.Float64.Unpacked[2][2] = avx2Unpacked2x2Float64
 	s.Float64.Tile[3][1] = avx2Tile3x1Float64
+	s.Float64.Unpacked[3][1] = avx2Unpacked3x1Float64
 	s.Float64.Tile[3][2] = avx2Tile3x2Float64
+	s.Float64.Unpacked[3][2] = avx2Unpacked3x2Float64
 	s.Float64.Tile[4][1] = avx2Tile4x1Float64
+	s.Float64.Unpacked[4][1] = avx2Unpacked4x1Float64
 	s.Float64.Tile[5][1] = avx2Tile5x1Float64
+	s.Float64.Unpacked[5][1] = avx2Unpacked5x1Float64
 	s.Float64.Tile[6][1] = avx2Tile6x1Float64
+	s.Float64.Unpacked[6][1] = avx2Unpacked6x1Float64
 	s.Float64.LeftTile[1][1] = avx2LeftTile1x1Float64
 	s.Float64.LeftTile[1][2] = avx2LeftTile1x2Float64
 	s.Float64.LeftTile[1][3] = avx2LeftTile1x3Float64
@@ -256,34 +278,67 @@ var avx2 = func() *Set {
 func avx2Tile1x1Float32(args *Product)
 
 //go:noescape
+func avx2Unpacked1x1Float32(args *Product)
+
+//go:noescape
 func avx2Tile1x2Float32(args *Product)
+
+//go:noescape
+func avx2Unpacked1x2Float32(args *Product)
 
 //go:noescape
 func avx2Tile1x3Float32(args *Product)
 
 //go:noescape
+func avx2Unpacked1x3Float32(args *Product)
+
+//go:noescape
 func avx2Tile1x4Float32(args *Product)
+
+//go:noescape
+func avx2Unpacked1x4Float32(args *Product)
 
 //go:noescape
 func avx2Tile2x1Float32(args *Product)
 
 //go:noescape
+func avx2Unpacked2x1Float32(args *Product)
+
+//go:noescape
 func avx2Tile2x2Float32(args *Product)
+
+//go:noescape
+func avx2Unpacked2x2Float32(args *Product)
 
 //go:noescape
 func avx2Tile3x1Float32(args *Product)
 
 //go:noescape
+func avx2Unpacked3x1Float32(args *Product)
+
+//go:noescape
 func avx2Tile3x2Float32(args *Product)
+
+//go:noescape
+func avx2Unpacked3x2Float32(args *Product)
 
 //go:noescape
 func avx2Tile4x1Float32(args *Product)
 
 //go:noescape
+func avx2Unpacked4x1Float32(args *Product)
+
+//go:noescape
 func avx2Tile5x1Float32(args *Product)
 
 //go:noescape
+func avx2Unpacked5x1Float32(args *Product)
+
+//go:noescape
 func avx2Tile6x1Float32(args *Product)
+
+//go:noescape
+func avx2Unpacked6x1Float32(args *Product)
 
 //go:noescape
 func avx2LeftTile1x1Float32(args *Product)
@@ -547,34 +602,67 @@ func avx2SoftmaxBackwardFloat32(args *Softmax)
 func avx2Tile1x1Float64(args *Product)
 
 //go:noescape
+func avx2Unpacked1x1Float64(args *Product)
+
+//go:noescape
 func avx2Tile1x2Float64(args *Product)
+
+//go:noescape
+func avx2Unpacked1x2Float64(args *Product)
 
 //go:noescape
 func avx2Tile1x3Float64(args *Product)
 
 //go:noescape
+func avx2Unpacked1x3Float64(args *Product)
+
+//go:noescape
 func avx2Tile1x4Float64(args *Product)
+
+//go:noescape
+func avx2Unpacked1x4Float64(args *Product)
 
 //go:noescape
 func avx2Tile2x1Float64(args *Product)
 
 //go:noescape
+func avx2Unpacked2x1Float64(args *Product)
+
+//go:noescape
 func avx2Tile2x2Float64(args *Product)
+
+//go:noescape
+func avx2Unpacked2x2Float64(args *Product)
 
 //go:noescape
 func avx2Tile3x1Float64(args *Product)
 
 //go:noescape
+func avx2Unpacked3x1Float64(args *Product)
+
+//go:noescape
 func avx2Tile3x2Float64(args *Product)
+
+//go:noescape
+func avx2Unpacked3x2Float64(args *Product)
 
 //go:noescape
 func avx2Tile4x1Float64(args *Product)
 
 //go:noescape
+func avx2Unpacked4x1Float64(args *Product)
+
+//go:noescape
 func avx2Tile5x1Float64(args *Product)
 
 //go:noescape
+func avx2Unpacked5x1Float64(args *Product)
+
+//go:noescape
 func avx2Tile6x1Float64(args *Product)
+
+//go:noescape
+func avx2Unpacked6x1Float64(args *Product)
 
 //go:noescape
 func avx2LeftTile1x1Float64(args *Product)

@@ -210,6 +210,210 @@ skip15:
 	VZEROUPPER
 	RET
 
+// func avx2Unpacked1x1Float64(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Unpacked1x1Float64(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	CMPQ    Product_LastLanes+0(AX), $+8
+	JNE     skip2
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip3
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVAPS Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VMOVAPS Y1, Y1
+
+skip3:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	PREFETCHT1 63(CX)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_AStep+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	CMPQ       SI, $+2
+	JL         skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VBROADCASTSD (CX), Y2
+	VMOVUPS      (DX), Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPS      32(DX), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	PREFETCHT1   (BX)
+	VBROADCASTSD (CX), Y2
+	VMOVUPS      (DX), Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPS      32(DX), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume5
+
+skip4:
+	CMPQ SI, $+1
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (BX)
+	VBROADCASTSD (CX), Y2
+	VMOVUPS      (DX), Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPS      32(DX), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume7
+
+skip6:
+	MOVQ    Product_C+Operand_Addr+0(AX), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	JMP     end1
+
+skip2:
+	MOVQ Product_LastLanes+0(AX), CX
+	ADDQ $+0, CX
+	CMPQ CX, $+4
+	JLE  skip8
+	MOVQ $+4, CX
+
+skip8:
+	CMPQ CX, $+0
+	JG   skip9
+	MOVQ $+0, CX
+
+skip9:
+	MOVQ CX, DX
+	LEAQ constant0<>+32(SB), CX
+	NEGQ DX
+	LEAQ (CX)(DX*8), CX
+	MOVQ Product_LastLanes+0(AX), DX
+	ADDQ $-4, DX
+	CMPQ DX, $+4
+	JLE  skip10
+	MOVQ $+4, DX
+
+skip10:
+	CMPQ DX, $+0
+	JG   skip11
+	MOVQ $+0, DX
+
+skip11:
+	MOVQ       DX, BX
+	LEAQ       constant0<>+32(SB), DX
+	NEGQ       BX
+	LEAQ       (DX)(BX*8), DX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip12
+	MOVQ       Product_Init+Operand_Addr+0(AX), BX
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS (BX), Y0, Y0
+	VMOVAPS    Y0, Y0
+	VMOVUPS    (DX), Y1
+	VMASKMOVPS 32(BX), Y1, Y1
+	VMOVAPS    Y1, Y1
+
+skip12:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_NextC+0(AX), SI
+	ADDQ       SI, BX
+	PREFETCHT1 63(BX)
+	MOVQ       Product_A+Operand_Addr+0(AX), BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
+	JL         skip13
+
+consume14:
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y2
+	VMOVUPS      (CX), Y3
+	VMASKMOVPS   (SI), Y3, Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPS      (DX), Y3
+	VMASKMOVPS   32(SI), Y3, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y2
+	VMOVUPS      (CX), Y3
+	VMASKMOVPS   (SI), Y3, Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPS      (DX), Y3
+	VMASKMOVPS   32(SI), Y3, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
+	JGE          consume14
+
+skip13:
+	CMPQ R8, $+1
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y2
+	VMOVUPS      (CX), Y3
+	VMASKMOVPS   (SI), Y3, Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPS      (DX), Y3
+	VMASKMOVPS   32(SI), Y3, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume16
+
+skip15:
+	MOVQ       Product_C+Operand_Addr+0(AX), AX
+	VMOVUPS    (CX), Y2
+	VMASKMOVPS Y0, Y2, (AX)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y1, Y0, 32(AX)
+
+end1:
+	VZEROUPPER
+	RET
+
+DATA constant0<>+0(SB)/8, $0xffffffffffffffff
+DATA constant0<>+8(SB)/8, $0xffffffffffffffff
+DATA constant0<>+16(SB)/8, $0xffffffffffffffff
+DATA constant0<>+24(SB)/8, $0xffffffffffffffff
+DATA constant0<>+32(SB)/8, $0x0000000000000000
+DATA constant0<>+40(SB)/8, $0x0000000000000000
+DATA constant0<>+48(SB)/8, $0x0000000000000000
+DATA constant0<>+56(SB)/8, $0x0000000000000000
+GLOBL constant0<>(SB), RODATA|NOPTR, $64
+
 // func avx2Tile1x2Float64(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile1x2Float64(SB), NOSPLIT, $0-8
@@ -374,6 +578,242 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2Unpacked1x2Float64(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Unpacked1x2Float64(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	CMPQ    Product_LastLanes+0(AX), $+8
+	JNE     skip2
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip3
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVAPS Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VMOVAPS Y1, Y1
+	VMOVUPS 64(CX), Y2
+	VMOVAPS Y2, Y2
+	VMOVUPS 96(CX), Y3
+	VMOVAPS Y3, Y3
+
+skip3:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_AStep+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	CMPQ       SI, $+2
+	JL         skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VBROADCASTSD (CX), Y4
+	VMOVUPS      (DX), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      32(DX), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VMOVUPS      64(DX), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVUPS      96(DX), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	PREFETCHT1   (BX)
+	VBROADCASTSD (CX), Y4
+	VMOVUPS      (DX), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      32(DX), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VMOVUPS      64(DX), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVUPS      96(DX), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume5
+
+skip4:
+	CMPQ SI, $+1
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (BX)
+	VBROADCASTSD (CX), Y4
+	VMOVUPS      (DX), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      32(DX), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VMOVUPS      64(DX), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVUPS      96(DX), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume7
+
+skip6:
+	MOVQ    Product_C+Operand_Addr+0(AX), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	JMP     end1
+
+skip2:
+	MOVQ Product_LastLanes+0(AX), CX
+	ADDQ $+0, CX
+	CMPQ CX, $+4
+	JLE  skip8
+	MOVQ $+4, CX
+
+skip8:
+	CMPQ CX, $+0
+	JG   skip9
+	MOVQ $+0, CX
+
+skip9:
+	MOVQ CX, DX
+	LEAQ constant0<>+32(SB), CX
+	NEGQ DX
+	LEAQ (CX)(DX*8), CX
+	MOVQ Product_LastLanes+0(AX), DX
+	ADDQ $-4, DX
+	CMPQ DX, $+4
+	JLE  skip10
+	MOVQ $+4, DX
+
+skip10:
+	CMPQ DX, $+0
+	JG   skip11
+	MOVQ $+0, DX
+
+skip11:
+	MOVQ       DX, BX
+	LEAQ       constant0<>+32(SB), DX
+	NEGQ       BX
+	LEAQ       (DX)(BX*8), DX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip12
+	MOVQ       Product_Init+Operand_Addr+0(AX), BX
+	VMOVUPS    (BX), Y0
+	VMOVAPS    Y0, Y0
+	VMOVUPS    32(BX), Y1
+	VMOVAPS    Y1, Y1
+	VMOVUPS    (CX), Y2
+	VMASKMOVPS 64(BX), Y2, Y2
+	VMOVAPS    Y2, Y2
+	VMOVUPS    (DX), Y3
+	VMASKMOVPS 96(BX), Y3, Y3
+	VMOVAPS    Y3, Y3
+
+skip12:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_NextC+0(AX), SI
+	ADDQ       SI, BX
+	PREFETCHT1 63(BX)
+	PREFETCHT1 127(BX)
+	MOVQ       Product_A+Operand_Addr+0(AX), BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
+	JL         skip13
+
+consume14:
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y4
+	VMOVUPS      (SI), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      32(SI), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VMOVUPS      (CX), Y5
+	VMASKMOVPS   64(SI), Y5, Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVUPS      (DX), Y5
+	VMASKMOVPS   96(SI), Y5, Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y4
+	VMOVUPS      (SI), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      32(SI), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VMOVUPS      (CX), Y5
+	VMASKMOVPS   64(SI), Y5, Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVUPS      (DX), Y5
+	VMASKMOVPS   96(SI), Y5, Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
+	JGE          consume14
+
+skip13:
+	CMPQ R8, $+1
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y4
+	VMOVUPS      (SI), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      32(SI), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VMOVUPS      (CX), Y5
+	VMASKMOVPS   64(SI), Y5, Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVUPS      (DX), Y5
+	VMASKMOVPS   96(SI), Y5, Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume16
+
+skip15:
+	MOVQ       Product_C+Operand_Addr+0(AX), AX
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y2, Y0, 64(AX)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y3, Y0, 96(AX)
+
+end1:
 	VZEROUPPER
 	RET
 
@@ -584,6 +1024,284 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2Unpacked1x3Float64(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Unpacked1x3Float64(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	CMPQ    Product_LastLanes+0(AX), $+8
+	JNE     skip2
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip3
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVAPS Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VMOVAPS Y1, Y1
+	VMOVUPS 64(CX), Y2
+	VMOVAPS Y2, Y2
+	VMOVUPS 96(CX), Y3
+	VMOVAPS Y3, Y3
+	VMOVUPS 128(CX), Y4
+	VMOVAPS Y4, Y4
+	VMOVUPS 160(CX), Y5
+	VMOVAPS Y5, Y5
+
+skip3:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 191(CX)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_AStep+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	CMPQ       SI, $+2
+	JL         skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VBROADCASTSD (CX), Y6
+	VMOVUPS      (DX), Y7
+	VFMADD231PD  Y7, Y6, Y0
+	VMOVUPS      32(DX), Y7
+	VFMADD231PD  Y7, Y6, Y1
+	VMOVUPS      64(DX), Y7
+	VFMADD231PD  Y7, Y6, Y2
+	VMOVUPS      96(DX), Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VMOVUPS      128(DX), Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VMOVUPS      160(DX), Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	PREFETCHT1   (BX)
+	VBROADCASTSD (CX), Y6
+	VMOVUPS      (DX), Y7
+	VFMADD231PD  Y7, Y6, Y0
+	VMOVUPS      32(DX), Y7
+	VFMADD231PD  Y7, Y6, Y1
+	VMOVUPS      64(DX), Y7
+	VFMADD231PD  Y7, Y6, Y2
+	VMOVUPS      96(DX), Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VMOVUPS      128(DX), Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VMOVUPS      160(DX), Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume5
+
+skip4:
+	CMPQ SI, $+1
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (BX)
+	VBROADCASTSD (CX), Y6
+	VMOVUPS      (DX), Y7
+	VFMADD231PD  Y7, Y6, Y0
+	VMOVUPS      32(DX), Y7
+	VFMADD231PD  Y7, Y6, Y1
+	VMOVUPS      64(DX), Y7
+	VFMADD231PD  Y7, Y6, Y2
+	VMOVUPS      96(DX), Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VMOVUPS      128(DX), Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VMOVUPS      160(DX), Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume7
+
+skip6:
+	MOVQ    Product_C+Operand_Addr+0(AX), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	JMP     end1
+
+skip2:
+	MOVQ Product_LastLanes+0(AX), CX
+	ADDQ $+0, CX
+	CMPQ CX, $+4
+	JLE  skip8
+	MOVQ $+4, CX
+
+skip8:
+	CMPQ CX, $+0
+	JG   skip9
+	MOVQ $+0, CX
+
+skip9:
+	MOVQ CX, DX
+	LEAQ constant0<>+32(SB), CX
+	NEGQ DX
+	LEAQ (CX)(DX*8), CX
+	MOVQ Product_LastLanes+0(AX), DX
+	ADDQ $-4, DX
+	CMPQ DX, $+4
+	JLE  skip10
+	MOVQ $+4, DX
+
+skip10:
+	CMPQ DX, $+0
+	JG   skip11
+	MOVQ $+0, DX
+
+skip11:
+	MOVQ       DX, BX
+	LEAQ       constant0<>+32(SB), DX
+	NEGQ       BX
+	LEAQ       (DX)(BX*8), DX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip12
+	MOVQ       Product_Init+Operand_Addr+0(AX), BX
+	VMOVUPS    (BX), Y0
+	VMOVAPS    Y0, Y0
+	VMOVUPS    32(BX), Y1
+	VMOVAPS    Y1, Y1
+	VMOVUPS    64(BX), Y2
+	VMOVAPS    Y2, Y2
+	VMOVUPS    96(BX), Y3
+	VMOVAPS    Y3, Y3
+	VMOVUPS    (CX), Y4
+	VMASKMOVPS 128(BX), Y4, Y4
+	VMOVAPS    Y4, Y4
+	VMOVUPS    (DX), Y5
+	VMASKMOVPS 160(BX), Y5, Y5
+	VMOVAPS    Y5, Y5
+
+skip12:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_NextC+0(AX), SI
+	ADDQ       SI, BX
+	PREFETCHT1 63(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 191(BX)
+	MOVQ       Product_A+Operand_Addr+0(AX), BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
+	JL         skip13
+
+consume14:
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y6
+	VMOVUPS      (SI), Y7
+	VFMADD231PD  Y7, Y6, Y0
+	VMOVUPS      32(SI), Y7
+	VFMADD231PD  Y7, Y6, Y1
+	VMOVUPS      64(SI), Y7
+	VFMADD231PD  Y7, Y6, Y2
+	VMOVUPS      96(SI), Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VMOVUPS      (CX), Y7
+	VMASKMOVPS   128(SI), Y7, Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VMOVUPS      (DX), Y7
+	VMASKMOVPS   160(SI), Y7, Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y6
+	VMOVUPS      (SI), Y7
+	VFMADD231PD  Y7, Y6, Y0
+	VMOVUPS      32(SI), Y7
+	VFMADD231PD  Y7, Y6, Y1
+	VMOVUPS      64(SI), Y7
+	VFMADD231PD  Y7, Y6, Y2
+	VMOVUPS      96(SI), Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VMOVUPS      (CX), Y7
+	VMASKMOVPS   128(SI), Y7, Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VMOVUPS      (DX), Y7
+	VMASKMOVPS   160(SI), Y7, Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
+	JGE          consume14
+
+skip13:
+	CMPQ R8, $+1
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y6
+	VMOVUPS      (SI), Y7
+	VFMADD231PD  Y7, Y6, Y0
+	VMOVUPS      32(SI), Y7
+	VFMADD231PD  Y7, Y6, Y1
+	VMOVUPS      64(SI), Y7
+	VFMADD231PD  Y7, Y6, Y2
+	VMOVUPS      96(SI), Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VMOVUPS      (CX), Y7
+	VMASKMOVPS   128(SI), Y7, Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VMOVUPS      (DX), Y7
+	VMASKMOVPS   160(SI), Y7, Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume16
+
+skip15:
+	MOVQ       Product_C+Operand_Addr+0(AX), AX
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y4, Y0, 128(AX)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y5, Y0, 160(AX)
+
+end1:
 	VZEROUPPER
 	RET
 
@@ -842,6 +1560,326 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2Unpacked1x4Float64(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Unpacked1x4Float64(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	CMPQ    Product_LastLanes+0(AX), $+8
+	JNE     skip2
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip3
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVAPS Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VMOVAPS Y1, Y1
+	VMOVUPS 64(CX), Y2
+	VMOVAPS Y2, Y2
+	VMOVUPS 96(CX), Y3
+	VMOVAPS Y3, Y3
+	VMOVUPS 128(CX), Y4
+	VMOVAPS Y4, Y4
+	VMOVUPS 160(CX), Y5
+	VMOVAPS Y5, Y5
+	VMOVUPS 192(CX), Y6
+	VMOVAPS Y6, Y6
+	VMOVUPS 224(CX), Y7
+	VMOVAPS Y7, Y7
+
+skip3:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 191(CX)
+	PREFETCHT1 255(CX)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_B+Operand_Addr+0(AX), DX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
+	MOVQ       Product_Depth+0(AX), SI
+	MOVQ       Product_AStep+0(AX), DI
+	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	CMPQ       SI, $+2
+	JL         skip4
+
+consume5:
+	PREFETCHT1   (BX)
+	VBROADCASTSD (CX), Y8
+	VMOVUPS      (DX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VMOVUPS      32(DX), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VMOVUPS      64(DX), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VMOVUPS      96(DX), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VMOVUPS      128(DX), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VMOVUPS      160(DX), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VMOVUPS      192(DX), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VMOVUPS      224(DX), Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	PREFETCHT1   (BX)
+	VBROADCASTSD (CX), Y8
+	VMOVUPS      (DX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VMOVUPS      32(DX), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VMOVUPS      64(DX), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VMOVUPS      96(DX), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VMOVUPS      128(DX), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VMOVUPS      160(DX), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VMOVUPS      192(DX), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VMOVUPS      224(DX), Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          consume5
+
+skip4:
+	CMPQ SI, $+1
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (BX)
+	VBROADCASTSD (CX), Y8
+	VMOVUPS      (DX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VMOVUPS      32(DX), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VMOVUPS      64(DX), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VMOVUPS      96(DX), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VMOVUPS      128(DX), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VMOVUPS      160(DX), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VMOVUPS      192(DX), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VMOVUPS      224(DX), Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          consume7
+
+skip6:
+	MOVQ    Product_C+Operand_Addr+0(AX), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	JMP     end1
+
+skip2:
+	MOVQ Product_LastLanes+0(AX), CX
+	ADDQ $+0, CX
+	CMPQ CX, $+4
+	JLE  skip8
+	MOVQ $+4, CX
+
+skip8:
+	CMPQ CX, $+0
+	JG   skip9
+	MOVQ $+0, CX
+
+skip9:
+	MOVQ CX, DX
+	LEAQ constant0<>+32(SB), CX
+	NEGQ DX
+	LEAQ (CX)(DX*8), CX
+	MOVQ Product_LastLanes+0(AX), DX
+	ADDQ $-4, DX
+	CMPQ DX, $+4
+	JLE  skip10
+	MOVQ $+4, DX
+
+skip10:
+	CMPQ DX, $+0
+	JG   skip11
+	MOVQ $+0, DX
+
+skip11:
+	MOVQ       DX, BX
+	LEAQ       constant0<>+32(SB), DX
+	NEGQ       BX
+	LEAQ       (DX)(BX*8), DX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip12
+	MOVQ       Product_Init+Operand_Addr+0(AX), BX
+	VMOVUPS    (BX), Y0
+	VMOVAPS    Y0, Y0
+	VMOVUPS    32(BX), Y1
+	VMOVAPS    Y1, Y1
+	VMOVUPS    64(BX), Y2
+	VMOVAPS    Y2, Y2
+	VMOVUPS    96(BX), Y3
+	VMOVAPS    Y3, Y3
+	VMOVUPS    128(BX), Y4
+	VMOVAPS    Y4, Y4
+	VMOVUPS    160(BX), Y5
+	VMOVAPS    Y5, Y5
+	VMOVUPS    (CX), Y6
+	VMASKMOVPS 192(BX), Y6, Y6
+	VMOVAPS    Y6, Y6
+	VMOVUPS    (DX), Y7
+	VMASKMOVPS 224(BX), Y7, Y7
+	VMOVAPS    Y7, Y7
+
+skip12:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_NextC+0(AX), SI
+	ADDQ       SI, BX
+	PREFETCHT1 63(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 255(BX)
+	MOVQ       Product_A+Operand_Addr+0(AX), BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
+	JL         skip13
+
+consume14:
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y8
+	VMOVUPS      (SI), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VMOVUPS      32(SI), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VMOVUPS      64(SI), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VMOVUPS      96(SI), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VMOVUPS      128(SI), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VMOVUPS      160(SI), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VMOVUPS      (CX), Y9
+	VMASKMOVPS   192(SI), Y9, Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VMOVUPS      (DX), Y9
+	VMASKMOVPS   224(SI), Y9, Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y8
+	VMOVUPS      (SI), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VMOVUPS      32(SI), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VMOVUPS      64(SI), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VMOVUPS      96(SI), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VMOVUPS      128(SI), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VMOVUPS      160(SI), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VMOVUPS      (CX), Y9
+	VMASKMOVPS   192(SI), Y9, Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VMOVUPS      (DX), Y9
+	VMASKMOVPS   224(SI), Y9, Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
+	JGE          consume14
+
+skip13:
+	CMPQ R8, $+1
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y8
+	VMOVUPS      (SI), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VMOVUPS      32(SI), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VMOVUPS      64(SI), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VMOVUPS      96(SI), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VMOVUPS      128(SI), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VMOVUPS      160(SI), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VMOVUPS      (CX), Y9
+	VMASKMOVPS   192(SI), Y9, Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VMOVUPS      (DX), Y9
+	VMASKMOVPS   224(SI), Y9, Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume16
+
+skip15:
+	MOVQ       Product_C+Operand_Addr+0(AX), AX
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y6, Y0, 192(AX)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y7, Y0, 224(AX)
+
+end1:
 	VZEROUPPER
 	RET
 
@@ -1114,6 +2152,248 @@ skip15:
 	VZEROUPPER
 	RET
 
+// func avx2Unpacked2x1Float64(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Unpacked2x1Float64(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	CMPQ    Product_LastLanes+0(AX), $+8
+	JNE     skip2
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip3
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Y0
+	VMOVAPS Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VMOVAPS Y1, Y1
+	VMOVUPS (CX)(DX*1), Y2
+	VMOVAPS Y2, Y2
+	VMOVUPS 32(CX)(DX*1), Y3
+	VMOVAPS Y3, Y3
+
+skip3:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ       Product_Depth+0(AX), DI
+	MOVQ       Product_AStep+0(AX), R8
+	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	CMPQ       DI, $+2
+	JL         skip4
+
+consume5:
+	PREFETCHT1   (SI)
+	VBROADCASTSD (CX), Y4
+	VBROADCASTSD (CX)(DX*1), Y5
+	VMOVUPS      (BX), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      32(BX), Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VBROADCASTSD (CX), Y4
+	VBROADCASTSD (CX)(DX*1), Y5
+	VMOVUPS      (BX), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      32(BX), Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          consume5
+
+skip4:
+	CMPQ DI, $+1
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (SI)
+	VBROADCASTSD (CX), Y4
+	VBROADCASTSD (CX)(DX*1), Y5
+	VMOVUPS      (BX), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      32(BX), Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          consume7
+
+skip6:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, (CX)(AX*1)
+	VMOVUPS Y3, 32(CX)(AX*1)
+	JMP     end1
+
+skip2:
+	MOVQ Product_LastLanes+0(AX), CX
+	ADDQ $+0, CX
+	CMPQ CX, $+4
+	JLE  skip8
+	MOVQ $+4, CX
+
+skip8:
+	CMPQ CX, $+0
+	JG   skip9
+	MOVQ $+0, CX
+
+skip9:
+	MOVQ CX, DX
+	LEAQ constant0<>+32(SB), CX
+	NEGQ DX
+	LEAQ (CX)(DX*8), CX
+	MOVQ Product_LastLanes+0(AX), DX
+	ADDQ $-4, DX
+	CMPQ DX, $+4
+	JLE  skip10
+	MOVQ $+4, DX
+
+skip10:
+	CMPQ DX, $+0
+	JG   skip11
+	MOVQ $+0, DX
+
+skip11:
+	MOVQ       DX, BX
+	LEAQ       constant0<>+32(SB), DX
+	NEGQ       BX
+	LEAQ       (DX)(BX*8), DX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip12
+	MOVQ       Product_Init+Operand_Addr+0(AX), BX
+	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS (BX), Y0, Y0
+	VMOVAPS    Y0, Y0
+	VMOVUPS    (DX), Y1
+	VMASKMOVPS 32(BX), Y1, Y1
+	VMOVAPS    Y1, Y1
+	VMOVUPS    (CX), Y2
+	VMASKMOVPS (BX)(SI*1), Y2, Y2
+	VMOVAPS    Y2, Y2
+	VMOVUPS    (DX), Y3
+	VMASKMOVPS 32(BX)(SI*1), Y3, Y3
+	VMOVAPS    Y3, Y3
+
+skip12:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_NextC+0(AX), SI
+	ADDQ       SI, BX
+	MOVQ       Product_C+Operand_Pitch+0(AX), SI
+	PREFETCHT1 63(BX)
+	PREFETCHT1 63(BX)(SI*1)
+	MOVQ       Product_A+Operand_Addr+0(AX), BX
+	MOVQ       Product_A+Operand_Pitch+0(AX), SI
+	MOVQ       Product_B+Operand_Addr+0(AX), DI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ       Product_Depth+0(AX), R9
+	MOVQ       Product_AStep+0(AX), R10
+	MOVQ       Product_B+Operand_Pitch+0(AX), R11
+	CMPQ       R9, $+2
+	JL         skip13
+
+consume14:
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y4
+	VBROADCASTSD (BX)(SI*1), Y5
+	VMOVUPS      (CX), Y6
+	VMASKMOVPS   (DI), Y6, Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      (DX), Y6
+	VMASKMOVPS   32(DI), Y6, Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y4
+	VBROADCASTSD (BX)(SI*1), Y5
+	VMOVUPS      (CX), Y6
+	VMASKMOVPS   (DI), Y6, Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      (DX), Y6
+	VMASKMOVPS   32(DI), Y6, Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	SUBQ         $+2, R9
+	CMPQ         R9, $+2
+	JGE          consume14
+
+skip13:
+	CMPQ R9, $+1
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y4
+	VBROADCASTSD (BX)(SI*1), Y5
+	VMOVUPS      (CX), Y6
+	VMASKMOVPS   (DI), Y6, Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      (DX), Y6
+	VMASKMOVPS   32(DI), Y6, Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          consume16
+
+skip15:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS    (CX), Y4
+	VMASKMOVPS Y0, Y4, (BX)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y1, Y0, 32(BX)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y2, Y0, (BX)(AX*1)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y3, Y0, 32(BX)(AX*1)
+
+end1:
+	VZEROUPPER
+	RET
+
 // func avx2Tile2x2Float64(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile2x2Float64(SB), NOSPLIT, $0-8
@@ -1341,6 +2621,320 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2Unpacked2x2Float64(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Unpacked2x2Float64(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	CMPQ    Product_LastLanes+0(AX), $+8
+	JNE     skip2
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip3
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Y0
+	VMOVAPS Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VMOVAPS Y1, Y1
+	VMOVUPS 64(CX), Y2
+	VMOVAPS Y2, Y2
+	VMOVUPS 96(CX), Y3
+	VMOVAPS Y3, Y3
+	VMOVUPS (CX)(DX*1), Y4
+	VMOVAPS Y4, Y4
+	VMOVUPS 32(CX)(DX*1), Y5
+	VMOVAPS Y5, Y5
+	VMOVUPS 64(CX)(DX*1), Y6
+	VMOVAPS Y6, Y6
+	VMOVUPS 96(CX)(DX*1), Y7
+	VMOVAPS Y7, Y7
+
+skip3:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ       Product_Depth+0(AX), DI
+	MOVQ       Product_AStep+0(AX), R8
+	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	CMPQ       DI, $+2
+	JL         skip4
+
+consume5:
+	PREFETCHT1   (SI)
+	VBROADCASTSD (CX), Y8
+	VBROADCASTSD (CX)(DX*1), Y9
+	VMOVUPS      (BX), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      32(BX), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      64(BX), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      96(BX), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VBROADCASTSD (CX), Y8
+	VBROADCASTSD (CX)(DX*1), Y9
+	VMOVUPS      (BX), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      32(BX), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      64(BX), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      96(BX), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          consume5
+
+skip4:
+	CMPQ DI, $+1
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (SI)
+	VBROADCASTSD (CX), Y8
+	VBROADCASTSD (CX)(DX*1), Y9
+	VMOVUPS      (BX), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      32(BX), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      64(BX), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      96(BX), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          consume7
+
+skip6:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, (CX)(AX*1)
+	VMOVUPS Y5, 32(CX)(AX*1)
+	VMOVUPS Y6, 64(CX)(AX*1)
+	VMOVUPS Y7, 96(CX)(AX*1)
+	JMP     end1
+
+skip2:
+	MOVQ Product_LastLanes+0(AX), CX
+	ADDQ $+0, CX
+	CMPQ CX, $+4
+	JLE  skip8
+	MOVQ $+4, CX
+
+skip8:
+	CMPQ CX, $+0
+	JG   skip9
+	MOVQ $+0, CX
+
+skip9:
+	MOVQ CX, DX
+	LEAQ constant0<>+32(SB), CX
+	NEGQ DX
+	LEAQ (CX)(DX*8), CX
+	MOVQ Product_LastLanes+0(AX), DX
+	ADDQ $-4, DX
+	CMPQ DX, $+4
+	JLE  skip10
+	MOVQ $+4, DX
+
+skip10:
+	CMPQ DX, $+0
+	JG   skip11
+	MOVQ $+0, DX
+
+skip11:
+	MOVQ       DX, BX
+	LEAQ       constant0<>+32(SB), DX
+	NEGQ       BX
+	LEAQ       (DX)(BX*8), DX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip12
+	MOVQ       Product_Init+Operand_Addr+0(AX), BX
+	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVAPS    Y0, Y0
+	VMOVUPS    32(BX), Y1
+	VMOVAPS    Y1, Y1
+	VMOVUPS    (CX), Y2
+	VMASKMOVPS 64(BX), Y2, Y2
+	VMOVAPS    Y2, Y2
+	VMOVUPS    (DX), Y3
+	VMASKMOVPS 96(BX), Y3, Y3
+	VMOVAPS    Y3, Y3
+	VMOVUPS    (BX)(SI*1), Y4
+	VMOVAPS    Y4, Y4
+	VMOVUPS    32(BX)(SI*1), Y5
+	VMOVAPS    Y5, Y5
+	VMOVUPS    (CX), Y6
+	VMASKMOVPS 64(BX)(SI*1), Y6, Y6
+	VMOVAPS    Y6, Y6
+	VMOVUPS    (DX), Y7
+	VMASKMOVPS 96(BX)(SI*1), Y7, Y7
+	VMOVAPS    Y7, Y7
+
+skip12:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_NextC+0(AX), SI
+	ADDQ       SI, BX
+	MOVQ       Product_C+Operand_Pitch+0(AX), SI
+	PREFETCHT1 63(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)(SI*1)
+	PREFETCHT1 127(BX)(SI*1)
+	MOVQ       Product_A+Operand_Addr+0(AX), BX
+	MOVQ       Product_A+Operand_Pitch+0(AX), SI
+	MOVQ       Product_B+Operand_Addr+0(AX), DI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ       Product_Depth+0(AX), R9
+	MOVQ       Product_AStep+0(AX), R10
+	MOVQ       Product_B+Operand_Pitch+0(AX), R11
+	CMPQ       R9, $+2
+	JL         skip13
+
+consume14:
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y8
+	VBROADCASTSD (BX)(SI*1), Y9
+	VMOVUPS      (DI), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      32(DI), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      (CX), Y10
+	VMASKMOVPS   64(DI), Y10, Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      (DX), Y10
+	VMASKMOVPS   96(DI), Y10, Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y8
+	VBROADCASTSD (BX)(SI*1), Y9
+	VMOVUPS      (DI), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      32(DI), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      (CX), Y10
+	VMASKMOVPS   64(DI), Y10, Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      (DX), Y10
+	VMASKMOVPS   96(DI), Y10, Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	SUBQ         $+2, R9
+	CMPQ         R9, $+2
+	JGE          consume14
+
+skip13:
+	CMPQ R9, $+1
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y8
+	VBROADCASTSD (BX)(SI*1), Y9
+	VMOVUPS      (DI), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      32(DI), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      (CX), Y10
+	VMASKMOVPS   64(DI), Y10, Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      (DX), Y10
+	VMASKMOVPS   96(DI), Y10, Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          consume16
+
+skip15:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS    Y0, (BX)
+	VMOVUPS    Y1, 32(BX)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y2, Y0, 64(BX)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y3, Y0, 96(BX)
+	VMOVUPS    Y4, (BX)(AX*1)
+	VMOVUPS    Y5, 32(BX)(AX*1)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y6, Y0, 64(BX)(AX*1)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y7, Y0, 96(BX)(AX*1)
+
+end1:
 	VZEROUPPER
 	RET
 
@@ -1671,6 +3265,288 @@ skip15:
 	VZEROUPPER
 	RET
 
+// func avx2Unpacked3x1Float64(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Unpacked3x1Float64(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	CMPQ    Product_LastLanes+0(AX), $+8
+	JNE     skip2
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip3
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Y0
+	VMOVAPS Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VMOVAPS Y1, Y1
+	VMOVUPS (CX)(DX*1), Y2
+	VMOVAPS Y2, Y2
+	VMOVUPS 32(CX)(DX*1), Y3
+	VMOVAPS Y3, Y3
+	VMOVUPS (CX)(DX*2), Y4
+	VMOVAPS Y4, Y4
+	VMOVUPS 32(CX)(DX*2), Y5
+	VMOVAPS Y5, Y5
+
+skip3:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ       Product_Depth+0(AX), DI
+	MOVQ       Product_AStep+0(AX), R8
+	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	CMPQ       DI, $+2
+	JL         skip4
+
+consume5:
+	PREFETCHT1   (SI)
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          consume5
+
+skip4:
+	CMPQ DI, $+1
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (SI)
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          consume7
+
+skip6:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, (CX)(AX*1)
+	VMOVUPS Y3, 32(CX)(AX*1)
+	VMOVUPS Y4, (CX)(AX*2)
+	VMOVUPS Y5, 32(CX)(AX*2)
+	JMP     end1
+
+skip2:
+	MOVQ Product_LastLanes+0(AX), CX
+	ADDQ $+0, CX
+	CMPQ CX, $+4
+	JLE  skip8
+	MOVQ $+4, CX
+
+skip8:
+	CMPQ CX, $+0
+	JG   skip9
+	MOVQ $+0, CX
+
+skip9:
+	MOVQ CX, DX
+	LEAQ constant0<>+32(SB), CX
+	NEGQ DX
+	LEAQ (CX)(DX*8), CX
+	MOVQ Product_LastLanes+0(AX), DX
+	ADDQ $-4, DX
+	CMPQ DX, $+4
+	JLE  skip10
+	MOVQ $+4, DX
+
+skip10:
+	CMPQ DX, $+0
+	JG   skip11
+	MOVQ $+0, DX
+
+skip11:
+	MOVQ       DX, BX
+	LEAQ       constant0<>+32(SB), DX
+	NEGQ       BX
+	LEAQ       (DX)(BX*8), DX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip12
+	MOVQ       Product_Init+Operand_Addr+0(AX), BX
+	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS (BX), Y0, Y0
+	VMOVAPS    Y0, Y0
+	VMOVUPS    (DX), Y1
+	VMASKMOVPS 32(BX), Y1, Y1
+	VMOVAPS    Y1, Y1
+	VMOVUPS    (CX), Y2
+	VMASKMOVPS (BX)(SI*1), Y2, Y2
+	VMOVAPS    Y2, Y2
+	VMOVUPS    (DX), Y3
+	VMASKMOVPS 32(BX)(SI*1), Y3, Y3
+	VMOVAPS    Y3, Y3
+	VMOVUPS    (CX), Y4
+	VMASKMOVPS (BX)(SI*2), Y4, Y4
+	VMOVAPS    Y4, Y4
+	VMOVUPS    (DX), Y5
+	VMASKMOVPS 32(BX)(SI*2), Y5, Y5
+	VMOVAPS    Y5, Y5
+
+skip12:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_NextC+0(AX), SI
+	ADDQ       SI, BX
+	MOVQ       Product_C+Operand_Pitch+0(AX), SI
+	PREFETCHT1 63(BX)
+	PREFETCHT1 63(BX)(SI*1)
+	PREFETCHT1 63(BX)(SI*2)
+	MOVQ       Product_A+Operand_Addr+0(AX), BX
+	MOVQ       Product_A+Operand_Pitch+0(AX), SI
+	MOVQ       Product_B+Operand_Addr+0(AX), DI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ       Product_Depth+0(AX), R9
+	MOVQ       Product_AStep+0(AX), R10
+	MOVQ       Product_B+Operand_Pitch+0(AX), R11
+	CMPQ       R9, $+2
+	JL         skip13
+
+consume14:
+	PREFETCHT1   (R8)
+	VMOVUPS      (CX), Y6
+	VMASKMOVPS   (DI), Y6, Y6
+	VMOVUPS      (DX), Y7
+	VMASKMOVPS   32(DI), Y7, Y7
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (BX)(SI*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (BX)(SI*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	PREFETCHT1   (R8)
+	VMOVUPS      (CX), Y6
+	VMASKMOVPS   (DI), Y6, Y6
+	VMOVUPS      (DX), Y7
+	VMASKMOVPS   32(DI), Y7, Y7
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (BX)(SI*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (BX)(SI*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	SUBQ         $+2, R9
+	CMPQ         R9, $+2
+	JGE          consume14
+
+skip13:
+	CMPQ R9, $+1
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R8)
+	VMOVUPS      (CX), Y6
+	VMASKMOVPS   (DI), Y6, Y6
+	VMOVUPS      (DX), Y7
+	VMASKMOVPS   32(DI), Y7, Y7
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (BX)(SI*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (BX)(SI*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          consume16
+
+skip15:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS    (CX), Y6
+	VMASKMOVPS Y0, Y6, (BX)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y1, Y0, 32(BX)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y2, Y0, (BX)(AX*1)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y3, Y0, 32(BX)(AX*1)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y4, Y0, (BX)(AX*2)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y5, Y0, 32(BX)(AX*2)
+
+end1:
+	VZEROUPPER
+	RET
+
 // func avx2Tile3x2Float64(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Tile3x2Float64(SB), NOSPLIT, $0-8
@@ -1957,6 +3833,390 @@ skip9:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2Unpacked3x2Float64(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Unpacked3x2Float64(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	CMPQ    Product_LastLanes+0(AX), $+8
+	JNE     skip2
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip3
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	VMOVUPS (CX), Y0
+	VMOVAPS Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VMOVAPS Y1, Y1
+	VMOVUPS 64(CX), Y2
+	VMOVAPS Y2, Y2
+	VMOVUPS 96(CX), Y3
+	VMOVAPS Y3, Y3
+	VMOVUPS (CX)(DX*1), Y4
+	VMOVAPS Y4, Y4
+	VMOVUPS 32(CX)(DX*1), Y5
+	VMOVAPS Y5, Y5
+	VMOVUPS 64(CX)(DX*1), Y6
+	VMOVAPS Y6, Y6
+	VMOVUPS 96(CX)(DX*1), Y7
+	VMOVAPS Y7, Y7
+	VMOVUPS (CX)(DX*2), Y8
+	VMOVAPS Y8, Y8
+	VMOVUPS 32(CX)(DX*2), Y9
+	VMOVAPS Y9, Y9
+	VMOVUPS 64(CX)(DX*2), Y10
+	VMOVAPS Y10, Y10
+	VMOVUPS 96(CX)(DX*2), Y11
+	VMOVAPS Y11, Y11
+
+skip3:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 127(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 127(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 127(CX)(DX*2)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ       Product_Depth+0(AX), DI
+	MOVQ       Product_AStep+0(AX), R8
+	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	CMPQ       DI, $+2
+	JL         skip4
+
+consume5:
+	PREFETCHT1   (SI)
+	VBROADCASTSD (CX), Y12
+	VBROADCASTSD (CX)(DX*1), Y13
+	VBROADCASTSD (CX)(DX*2), Y14
+	VMOVUPS      (BX), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      32(BX), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      64(BX), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      96(BX), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VBROADCASTSD (CX), Y12
+	VBROADCASTSD (CX)(DX*1), Y13
+	VBROADCASTSD (CX)(DX*2), Y14
+	VMOVUPS      (BX), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      32(BX), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      64(BX), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      96(BX), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          consume5
+
+skip4:
+	CMPQ DI, $+1
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (SI)
+	VBROADCASTSD (CX), Y12
+	VBROADCASTSD (CX)(DX*1), Y13
+	VBROADCASTSD (CX)(DX*2), Y14
+	VMOVUPS      (BX), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      32(BX), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      64(BX), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      96(BX), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          consume7
+
+skip6:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, (CX)(AX*1)
+	VMOVUPS Y5, 32(CX)(AX*1)
+	VMOVUPS Y6, 64(CX)(AX*1)
+	VMOVUPS Y7, 96(CX)(AX*1)
+	VMOVUPS Y8, (CX)(AX*2)
+	VMOVUPS Y9, 32(CX)(AX*2)
+	VMOVUPS Y10, 64(CX)(AX*2)
+	VMOVUPS Y11, 96(CX)(AX*2)
+	JMP     end1
+
+skip2:
+	MOVQ Product_LastLanes+0(AX), CX
+	ADDQ $+0, CX
+	CMPQ CX, $+4
+	JLE  skip8
+	MOVQ $+4, CX
+
+skip8:
+	CMPQ CX, $+0
+	JG   skip9
+	MOVQ $+0, CX
+
+skip9:
+	MOVQ CX, DX
+	LEAQ constant0<>+32(SB), CX
+	NEGQ DX
+	LEAQ (CX)(DX*8), CX
+	MOVQ Product_LastLanes+0(AX), DX
+	ADDQ $-4, DX
+	CMPQ DX, $+4
+	JLE  skip10
+	MOVQ $+4, DX
+
+skip10:
+	CMPQ DX, $+0
+	JG   skip11
+	MOVQ $+0, DX
+
+skip11:
+	MOVQ       DX, BX
+	LEAQ       constant0<>+32(SB), DX
+	NEGQ       BX
+	LEAQ       (DX)(BX*8), DX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip12
+	MOVQ       Product_Init+Operand_Addr+0(AX), BX
+	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVAPS    Y0, Y0
+	VMOVUPS    32(BX), Y1
+	VMOVAPS    Y1, Y1
+	VMOVUPS    (CX), Y2
+	VMASKMOVPS 64(BX), Y2, Y2
+	VMOVAPS    Y2, Y2
+	VMOVUPS    (DX), Y3
+	VMASKMOVPS 96(BX), Y3, Y3
+	VMOVAPS    Y3, Y3
+	VMOVUPS    (BX)(SI*1), Y4
+	VMOVAPS    Y4, Y4
+	VMOVUPS    32(BX)(SI*1), Y5
+	VMOVAPS    Y5, Y5
+	VMOVUPS    (CX), Y6
+	VMASKMOVPS 64(BX)(SI*1), Y6, Y6
+	VMOVAPS    Y6, Y6
+	VMOVUPS    (DX), Y7
+	VMASKMOVPS 96(BX)(SI*1), Y7, Y7
+	VMOVAPS    Y7, Y7
+	VMOVUPS    (BX)(SI*2), Y8
+	VMOVAPS    Y8, Y8
+	VMOVUPS    32(BX)(SI*2), Y9
+	VMOVAPS    Y9, Y9
+	VMOVUPS    (CX), Y10
+	VMASKMOVPS 64(BX)(SI*2), Y10, Y10
+	VMOVAPS    Y10, Y10
+	VMOVUPS    (DX), Y11
+	VMASKMOVPS 96(BX)(SI*2), Y11, Y11
+	VMOVAPS    Y11, Y11
+
+skip12:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_NextC+0(AX), SI
+	ADDQ       SI, BX
+	MOVQ       Product_C+Operand_Pitch+0(AX), SI
+	PREFETCHT1 63(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)(SI*1)
+	PREFETCHT1 127(BX)(SI*1)
+	PREFETCHT1 63(BX)(SI*2)
+	PREFETCHT1 127(BX)(SI*2)
+	MOVQ       Product_A+Operand_Addr+0(AX), BX
+	MOVQ       Product_A+Operand_Pitch+0(AX), SI
+	MOVQ       Product_B+Operand_Addr+0(AX), DI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ       Product_Depth+0(AX), R9
+	MOVQ       Product_AStep+0(AX), R10
+	MOVQ       Product_B+Operand_Pitch+0(AX), R11
+	CMPQ       R9, $+2
+	JL         skip13
+
+consume14:
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y12
+	VBROADCASTSD (BX)(SI*1), Y13
+	VBROADCASTSD (BX)(SI*2), Y14
+	VMOVUPS      (DI), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      32(DI), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      (CX), Y15
+	VMASKMOVPS   64(DI), Y15, Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      (DX), Y15
+	VMASKMOVPS   96(DI), Y15, Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y12
+	VBROADCASTSD (BX)(SI*1), Y13
+	VBROADCASTSD (BX)(SI*2), Y14
+	VMOVUPS      (DI), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      32(DI), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      (CX), Y15
+	VMASKMOVPS   64(DI), Y15, Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      (DX), Y15
+	VMASKMOVPS   96(DI), Y15, Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	SUBQ         $+2, R9
+	CMPQ         R9, $+2
+	JGE          consume14
+
+skip13:
+	CMPQ R9, $+1
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y12
+	VBROADCASTSD (BX)(SI*1), Y13
+	VBROADCASTSD (BX)(SI*2), Y14
+	VMOVUPS      (DI), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      32(DI), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      (CX), Y15
+	VMASKMOVPS   64(DI), Y15, Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      (DX), Y15
+	VMASKMOVPS   96(DI), Y15, Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          consume16
+
+skip15:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_C+Operand_Pitch+0(AX), AX
+	VMOVUPS    Y0, (BX)
+	VMOVUPS    Y1, 32(BX)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y2, Y0, 64(BX)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y3, Y0, 96(BX)
+	VMOVUPS    Y4, (BX)(AX*1)
+	VMOVUPS    Y5, 32(BX)(AX*1)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y6, Y0, 64(BX)(AX*1)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y7, Y0, 96(BX)(AX*1)
+	VMOVUPS    Y8, (BX)(AX*2)
+	VMOVUPS    Y9, 32(BX)(AX*2)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y10, Y0, 64(BX)(AX*2)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y11, Y0, 96(BX)(AX*2)
+
+end1:
 	VZEROUPPER
 	RET
 
@@ -2358,6 +4618,350 @@ skip15:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2Unpacked4x1Float64(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Unpacked4x1Float64(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	CMPQ    Product_LastLanes+0(AX), $+8
+	JNE     skip2
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip3
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Y0
+	VMOVAPS Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VMOVAPS Y1, Y1
+	VMOVUPS (CX)(DX*1), Y2
+	VMOVAPS Y2, Y2
+	VMOVUPS 32(CX)(DX*1), Y3
+	VMOVAPS Y3, Y3
+	VMOVUPS (CX)(DX*2), Y4
+	VMOVAPS Y4, Y4
+	VMOVUPS 32(CX)(DX*2), Y5
+	VMOVAPS Y5, Y5
+	VMOVUPS (BX), Y6
+	VMOVAPS Y6, Y6
+	VMOVUPS 32(BX), Y7
+	VMOVAPS Y7, Y7
+
+skip3:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
+	JL         skip4
+
+consume5:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
+	JGE          consume5
+
+skip4:
+	CMPQ R8, $+1
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume7
+
+skip6:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, (CX)(AX*1)
+	VMOVUPS Y3, 32(CX)(AX*1)
+	VMOVUPS Y4, (CX)(AX*2)
+	VMOVUPS Y5, 32(CX)(AX*2)
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	JMP     end1
+
+skip2:
+	MOVQ Product_LastLanes+0(AX), CX
+	ADDQ $+0, CX
+	CMPQ CX, $+4
+	JLE  skip8
+	MOVQ $+4, CX
+
+skip8:
+	CMPQ CX, $+0
+	JG   skip9
+	MOVQ $+0, CX
+
+skip9:
+	MOVQ CX, DX
+	LEAQ constant0<>+32(SB), CX
+	NEGQ DX
+	LEAQ (CX)(DX*8), CX
+	MOVQ Product_LastLanes+0(AX), DX
+	ADDQ $-4, DX
+	CMPQ DX, $+4
+	JLE  skip10
+	MOVQ $+4, DX
+
+skip10:
+	CMPQ DX, $+0
+	JG   skip11
+	MOVQ $+0, DX
+
+skip11:
+	MOVQ       DX, BX
+	LEAQ       constant0<>+32(SB), DX
+	NEGQ       BX
+	LEAQ       (DX)(BX*8), DX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip12
+	MOVQ       Product_Init+Operand_Addr+0(AX), BX
+	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS (BX), Y0, Y0
+	VMOVAPS    Y0, Y0
+	VMOVUPS    (DX), Y1
+	VMASKMOVPS 32(BX), Y1, Y1
+	VMOVAPS    Y1, Y1
+	VMOVUPS    (CX), Y2
+	VMASKMOVPS (BX)(SI*1), Y2, Y2
+	VMOVAPS    Y2, Y2
+	VMOVUPS    (DX), Y3
+	VMASKMOVPS 32(BX)(SI*1), Y3, Y3
+	VMOVAPS    Y3, Y3
+	VMOVUPS    (CX), Y4
+	VMASKMOVPS (BX)(SI*2), Y4, Y4
+	VMOVAPS    Y4, Y4
+	VMOVUPS    (DX), Y5
+	VMASKMOVPS 32(BX)(SI*2), Y5, Y5
+	VMOVAPS    Y5, Y5
+	VMOVUPS    (CX), Y6
+	VMASKMOVPS (DI), Y6, Y6
+	VMOVAPS    Y6, Y6
+	VMOVUPS    (DX), Y7
+	VMASKMOVPS 32(DI), Y7, Y7
+	VMOVAPS    Y7, Y7
+
+skip12:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_NextC+0(AX), SI
+	ADDQ       SI, BX
+	MOVQ       Product_C+Operand_Pitch+0(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT1 63(BX)
+	PREFETCHT1 63(BX)(SI*1)
+	PREFETCHT1 63(BX)(SI*2)
+	PREFETCHT1 63(DI)
+	MOVQ       Product_A+Operand_Addr+0(AX), BX
+	MOVQ       Product_A+Operand_Pitch+0(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	MOVQ       Product_B+Operand_Addr+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ       Product_Depth+0(AX), R10
+	MOVQ       Product_AStep+0(AX), R11
+	MOVQ       Product_B+Operand_Pitch+0(AX), R12
+	CMPQ       R10, $+2
+	JL         skip13
+
+consume14:
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y8
+	VMASKMOVPS   (R8), Y8, Y8
+	VMOVUPS      (DX), Y9
+	VMASKMOVPS   32(R8), Y9, Y9
+	VBROADCASTSD (BX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (BX)(SI*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (BX)(SI*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y8
+	VMASKMOVPS   (R8), Y8, Y8
+	VMOVUPS      (DX), Y9
+	VMASKMOVPS   32(R8), Y9, Y9
+	VBROADCASTSD (BX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (BX)(SI*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (BX)(SI*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	SUBQ         $+2, R10
+	CMPQ         R10, $+2
+	JGE          consume14
+
+skip13:
+	CMPQ R10, $+1
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y8
+	VMASKMOVPS   (R8), Y8, Y8
+	VMOVUPS      (DX), Y9
+	VMASKMOVPS   32(R8), Y9, Y9
+	VBROADCASTSD (BX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (BX)(SI*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (BX)(SI*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          consume16
+
+skip15:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_C+Operand_Pitch+0(AX), AX
+	LEAQ       (BX)(AX*2), SI
+	ADDQ       AX, SI
+	VMOVUPS    (CX), Y8
+	VMASKMOVPS Y0, Y8, (BX)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y1, Y0, 32(BX)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y2, Y0, (BX)(AX*1)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y3, Y0, 32(BX)(AX*1)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y4, Y0, (BX)(AX*2)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y5, Y0, 32(BX)(AX*2)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y6, Y0, (SI)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y7, Y0, 32(SI)
+
+end1:
 	VZEROUPPER
 	RET
 
@@ -2817,6 +5421,390 @@ skip15:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2Unpacked5x1Float64(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Unpacked5x1Float64(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	CMPQ    Product_LastLanes+0(AX), $+8
+	JNE     skip2
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip3
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Y0
+	VMOVAPS Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VMOVAPS Y1, Y1
+	VMOVUPS (CX)(DX*1), Y2
+	VMOVAPS Y2, Y2
+	VMOVUPS 32(CX)(DX*1), Y3
+	VMOVAPS Y3, Y3
+	VMOVUPS (CX)(DX*2), Y4
+	VMOVAPS Y4, Y4
+	VMOVUPS 32(CX)(DX*2), Y5
+	VMOVAPS Y5, Y5
+	VMOVUPS (BX), Y6
+	VMOVAPS Y6, Y6
+	VMOVUPS 32(BX), Y7
+	VMOVAPS Y7, Y7
+	VMOVUPS (BX)(DX*1), Y8
+	VMOVAPS Y8, Y8
+	VMOVUPS 32(BX)(DX*1), Y9
+	VMOVAPS Y9, Y9
+
+skip3:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	PREFETCHT1 63(BX)(DX*1)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
+	JL         skip4
+
+consume5:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Y10
+	VMOVUPS      32(SI), Y11
+	VBROADCASTSD (CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Y10
+	VMOVUPS      32(SI), Y11
+	VBROADCASTSD (CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
+	JGE          consume5
+
+skip4:
+	CMPQ R8, $+1
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Y10
+	VMOVUPS      32(SI), Y11
+	VBROADCASTSD (CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume7
+
+skip6:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, (CX)(AX*1)
+	VMOVUPS Y3, 32(CX)(AX*1)
+	VMOVUPS Y4, (CX)(AX*2)
+	VMOVUPS Y5, 32(CX)(AX*2)
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	VMOVUPS Y8, (DX)(AX*1)
+	VMOVUPS Y9, 32(DX)(AX*1)
+	JMP     end1
+
+skip2:
+	MOVQ Product_LastLanes+0(AX), CX
+	ADDQ $+0, CX
+	CMPQ CX, $+4
+	JLE  skip8
+	MOVQ $+4, CX
+
+skip8:
+	CMPQ CX, $+0
+	JG   skip9
+	MOVQ $+0, CX
+
+skip9:
+	MOVQ CX, DX
+	LEAQ constant0<>+32(SB), CX
+	NEGQ DX
+	LEAQ (CX)(DX*8), CX
+	MOVQ Product_LastLanes+0(AX), DX
+	ADDQ $-4, DX
+	CMPQ DX, $+4
+	JLE  skip10
+	MOVQ $+4, DX
+
+skip10:
+	CMPQ DX, $+0
+	JG   skip11
+	MOVQ $+0, DX
+
+skip11:
+	MOVQ       DX, BX
+	LEAQ       constant0<>+32(SB), DX
+	NEGQ       BX
+	LEAQ       (DX)(BX*8), DX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip12
+	MOVQ       Product_Init+Operand_Addr+0(AX), BX
+	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS (BX), Y0, Y0
+	VMOVAPS    Y0, Y0
+	VMOVUPS    (DX), Y1
+	VMASKMOVPS 32(BX), Y1, Y1
+	VMOVAPS    Y1, Y1
+	VMOVUPS    (CX), Y2
+	VMASKMOVPS (BX)(SI*1), Y2, Y2
+	VMOVAPS    Y2, Y2
+	VMOVUPS    (DX), Y3
+	VMASKMOVPS 32(BX)(SI*1), Y3, Y3
+	VMOVAPS    Y3, Y3
+	VMOVUPS    (CX), Y4
+	VMASKMOVPS (BX)(SI*2), Y4, Y4
+	VMOVAPS    Y4, Y4
+	VMOVUPS    (DX), Y5
+	VMASKMOVPS 32(BX)(SI*2), Y5, Y5
+	VMOVAPS    Y5, Y5
+	VMOVUPS    (CX), Y6
+	VMASKMOVPS (DI), Y6, Y6
+	VMOVAPS    Y6, Y6
+	VMOVUPS    (DX), Y7
+	VMASKMOVPS 32(DI), Y7, Y7
+	VMOVAPS    Y7, Y7
+	VMOVUPS    (CX), Y8
+	VMASKMOVPS (DI)(SI*1), Y8, Y8
+	VMOVAPS    Y8, Y8
+	VMOVUPS    (DX), Y9
+	VMASKMOVPS 32(DI)(SI*1), Y9, Y9
+	VMOVAPS    Y9, Y9
+
+skip12:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_NextC+0(AX), SI
+	ADDQ       SI, BX
+	MOVQ       Product_C+Operand_Pitch+0(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT1 63(BX)
+	PREFETCHT1 63(BX)(SI*1)
+	PREFETCHT1 63(BX)(SI*2)
+	PREFETCHT1 63(DI)
+	PREFETCHT1 63(DI)(SI*1)
+	MOVQ       Product_A+Operand_Addr+0(AX), BX
+	MOVQ       Product_A+Operand_Pitch+0(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	MOVQ       Product_B+Operand_Addr+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ       Product_Depth+0(AX), R10
+	MOVQ       Product_AStep+0(AX), R11
+	MOVQ       Product_B+Operand_Pitch+0(AX), R12
+	CMPQ       R10, $+2
+	JL         skip13
+
+consume14:
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y10
+	VMASKMOVPS   (R8), Y10, Y10
+	VMOVUPS      (DX), Y11
+	VMASKMOVPS   32(R8), Y11, Y11
+	VBROADCASTSD (BX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (BX)(SI*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (BX)(SI*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (DI), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (DI)(SI*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y10
+	VMASKMOVPS   (R8), Y10, Y10
+	VMOVUPS      (DX), Y11
+	VMASKMOVPS   32(R8), Y11, Y11
+	VBROADCASTSD (BX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (BX)(SI*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (BX)(SI*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (DI), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (DI)(SI*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	SUBQ         $+2, R10
+	CMPQ         R10, $+2
+	JGE          consume14
+
+skip13:
+	CMPQ R10, $+1
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y10
+	VMASKMOVPS   (R8), Y10, Y10
+	VMOVUPS      (DX), Y11
+	VMASKMOVPS   32(R8), Y11, Y11
+	VBROADCASTSD (BX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (BX)(SI*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (BX)(SI*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (DI), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (DI)(SI*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          consume16
+
+skip15:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_C+Operand_Pitch+0(AX), AX
+	LEAQ       (BX)(AX*2), SI
+	ADDQ       AX, SI
+	VMOVUPS    (CX), Y10
+	VMASKMOVPS Y0, Y10, (BX)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y1, Y0, 32(BX)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y2, Y0, (BX)(AX*1)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y3, Y0, 32(BX)(AX*1)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y4, Y0, (BX)(AX*2)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y5, Y0, 32(BX)(AX*2)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y6, Y0, (SI)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y7, Y0, 32(SI)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y8, Y0, (SI)(AX*1)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y9, Y0, 32(SI)(AX*1)
+
+end1:
 	VZEROUPPER
 	RET
 
@@ -3334,6 +6322,430 @@ skip15:
 	ADDQ    CX, Product_B+Operand_Addr+0(AX)
 	DECQ    Product_Count+0(AX)
 	JNZ     repeat1
+	VZEROUPPER
+	RET
+
+// func avx2Unpacked6x1Float64(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Unpacked6x1Float64(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), AX
+	CMPQ    Product_LastLanes+0(AX), $+8
+	JNE     skip2
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip3
+	MOVQ    Product_Init+Operand_Addr+0(AX), CX
+	MOVQ    Product_Init+Operand_Pitch+0(AX), DX
+	LEAQ    (CX)(DX*2), BX
+	ADDQ    DX, BX
+	VMOVUPS (CX), Y0
+	VMOVAPS Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VMOVAPS Y1, Y1
+	VMOVUPS (CX)(DX*1), Y2
+	VMOVAPS Y2, Y2
+	VMOVUPS 32(CX)(DX*1), Y3
+	VMOVAPS Y3, Y3
+	VMOVUPS (CX)(DX*2), Y4
+	VMOVAPS Y4, Y4
+	VMOVUPS 32(CX)(DX*2), Y5
+	VMOVAPS Y5, Y5
+	VMOVUPS (BX), Y6
+	VMOVAPS Y6, Y6
+	VMOVUPS 32(BX), Y7
+	VMOVAPS Y7, Y7
+	VMOVUPS (BX)(DX*1), Y8
+	VMOVAPS Y8, Y8
+	VMOVUPS 32(BX)(DX*1), Y9
+	VMOVAPS Y9, Y9
+	VMOVUPS (BX)(DX*2), Y10
+	VMOVAPS Y10, Y10
+	VMOVUPS 32(BX)(DX*2), Y11
+	VMOVAPS Y11, Y11
+
+skip3:
+	MOVQ       Product_C+Operand_Addr+0(AX), CX
+	MOVQ       Product_NextC+0(AX), DX
+	ADDQ       DX, CX
+	MOVQ       Product_C+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	PREFETCHT1 63(CX)
+	PREFETCHT1 63(CX)(DX*1)
+	PREFETCHT1 63(CX)(DX*2)
+	PREFETCHT1 63(BX)
+	PREFETCHT1 63(BX)(DX*1)
+	PREFETCHT1 63(BX)(DX*2)
+	MOVQ       Product_A+Operand_Addr+0(AX), CX
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
+	JL         skip4
+
+consume5:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VBROADCASTSD (CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VBROADCASTSD (CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
+	JGE          consume5
+
+skip4:
+	CMPQ R8, $+1
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VBROADCASTSD (CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume7
+
+skip6:
+	MOVQ    Product_C+Operand_Addr+0(AX), CX
+	MOVQ    Product_C+Operand_Pitch+0(AX), AX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, (CX)(AX*1)
+	VMOVUPS Y3, 32(CX)(AX*1)
+	VMOVUPS Y4, (CX)(AX*2)
+	VMOVUPS Y5, 32(CX)(AX*2)
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	VMOVUPS Y8, (DX)(AX*1)
+	VMOVUPS Y9, 32(DX)(AX*1)
+	VMOVUPS Y10, (DX)(AX*2)
+	VMOVUPS Y11, 32(DX)(AX*2)
+	JMP     end1
+
+skip2:
+	MOVQ Product_LastLanes+0(AX), CX
+	ADDQ $+0, CX
+	CMPQ CX, $+4
+	JLE  skip8
+	MOVQ $+4, CX
+
+skip8:
+	CMPQ CX, $+0
+	JG   skip9
+	MOVQ $+0, CX
+
+skip9:
+	MOVQ CX, DX
+	LEAQ constant0<>+32(SB), CX
+	NEGQ DX
+	LEAQ (CX)(DX*8), CX
+	MOVQ Product_LastLanes+0(AX), DX
+	ADDQ $-4, DX
+	CMPQ DX, $+4
+	JLE  skip10
+	MOVQ $+4, DX
+
+skip10:
+	CMPQ DX, $+0
+	JG   skip11
+	MOVQ $+0, DX
+
+skip11:
+	MOVQ       DX, BX
+	LEAQ       constant0<>+32(SB), DX
+	NEGQ       BX
+	LEAQ       (DX)(BX*8), DX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip12
+	MOVQ       Product_Init+Operand_Addr+0(AX), BX
+	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS (BX), Y0, Y0
+	VMOVAPS    Y0, Y0
+	VMOVUPS    (DX), Y1
+	VMASKMOVPS 32(BX), Y1, Y1
+	VMOVAPS    Y1, Y1
+	VMOVUPS    (CX), Y2
+	VMASKMOVPS (BX)(SI*1), Y2, Y2
+	VMOVAPS    Y2, Y2
+	VMOVUPS    (DX), Y3
+	VMASKMOVPS 32(BX)(SI*1), Y3, Y3
+	VMOVAPS    Y3, Y3
+	VMOVUPS    (CX), Y4
+	VMASKMOVPS (BX)(SI*2), Y4, Y4
+	VMOVAPS    Y4, Y4
+	VMOVUPS    (DX), Y5
+	VMASKMOVPS 32(BX)(SI*2), Y5, Y5
+	VMOVAPS    Y5, Y5
+	VMOVUPS    (CX), Y6
+	VMASKMOVPS (DI), Y6, Y6
+	VMOVAPS    Y6, Y6
+	VMOVUPS    (DX), Y7
+	VMASKMOVPS 32(DI), Y7, Y7
+	VMOVAPS    Y7, Y7
+	VMOVUPS    (CX), Y8
+	VMASKMOVPS (DI)(SI*1), Y8, Y8
+	VMOVAPS    Y8, Y8
+	VMOVUPS    (DX), Y9
+	VMASKMOVPS 32(DI)(SI*1), Y9, Y9
+	VMOVAPS    Y9, Y9
+	VMOVUPS    (CX), Y10
+	VMASKMOVPS (DI)(SI*2), Y10, Y10
+	VMOVAPS    Y10, Y10
+	VMOVUPS    (DX), Y11
+	VMASKMOVPS 32(DI)(SI*2), Y11, Y11
+	VMOVAPS    Y11, Y11
+
+skip12:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_NextC+0(AX), SI
+	ADDQ       SI, BX
+	MOVQ       Product_C+Operand_Pitch+0(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT1 63(BX)
+	PREFETCHT1 63(BX)(SI*1)
+	PREFETCHT1 63(BX)(SI*2)
+	PREFETCHT1 63(DI)
+	PREFETCHT1 63(DI)(SI*1)
+	PREFETCHT1 63(DI)(SI*2)
+	MOVQ       Product_A+Operand_Addr+0(AX), BX
+	MOVQ       Product_A+Operand_Pitch+0(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	MOVQ       Product_B+Operand_Addr+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ       Product_Depth+0(AX), R10
+	MOVQ       Product_AStep+0(AX), R11
+	MOVQ       Product_B+Operand_Pitch+0(AX), R12
+	CMPQ       R10, $+2
+	JL         skip13
+
+consume14:
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y12
+	VMASKMOVPS   (R8), Y12, Y12
+	VMOVUPS      (DX), Y13
+	VMASKMOVPS   32(R8), Y13, Y13
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (BX)(SI*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (BX)(SI*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (DI)(SI*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (DI)(SI*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y12
+	VMASKMOVPS   (R8), Y12, Y12
+	VMOVUPS      (DX), Y13
+	VMASKMOVPS   32(R8), Y13, Y13
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (BX)(SI*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (BX)(SI*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (DI)(SI*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (DI)(SI*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	SUBQ         $+2, R10
+	CMPQ         R10, $+2
+	JGE          consume14
+
+skip13:
+	CMPQ R10, $+1
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y12
+	VMASKMOVPS   (R8), Y12, Y12
+	VMOVUPS      (DX), Y13
+	VMASKMOVPS   32(R8), Y13, Y13
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (BX)(SI*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (BX)(SI*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (DI)(SI*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (DI)(SI*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          consume16
+
+skip15:
+	MOVQ       Product_C+Operand_Addr+0(AX), BX
+	MOVQ       Product_C+Operand_Pitch+0(AX), AX
+	LEAQ       (BX)(AX*2), SI
+	ADDQ       AX, SI
+	VMOVUPS    (CX), Y12
+	VMASKMOVPS Y0, Y12, (BX)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y1, Y0, 32(BX)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y2, Y0, (BX)(AX*1)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y3, Y0, 32(BX)(AX*1)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y4, Y0, (BX)(AX*2)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y5, Y0, 32(BX)(AX*2)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y6, Y0, (SI)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y7, Y0, 32(SI)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y8, Y0, (SI)(AX*1)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y9, Y0, 32(SI)(AX*1)
+	VMOVUPS    (CX), Y0
+	VMASKMOVPS Y10, Y0, (SI)(AX*2)
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS Y11, Y0, 32(SI)(AX*2)
+
+end1:
 	VZEROUPPER
 	RET
 
@@ -5290,16 +8702,6 @@ skip6:
 	JNZ  repeat1
 	VZEROUPPER
 	RET
-
-DATA constant0<>+0(SB)/8, $0xffffffffffffffff
-DATA constant0<>+8(SB)/8, $0xffffffffffffffff
-DATA constant0<>+16(SB)/8, $0xffffffffffffffff
-DATA constant0<>+24(SB)/8, $0xffffffffffffffff
-DATA constant0<>+32(SB)/8, $0x0000000000000000
-DATA constant0<>+40(SB)/8, $0x0000000000000000
-DATA constant0<>+48(SB)/8, $0x0000000000000000
-DATA constant0<>+56(SB)/8, $0x0000000000000000
-GLOBL constant0<>(SB), RODATA|NOPTR, $64
 
 // func avx2Dot1x4Float64(args *byte)
 // Requires: AVX, FMA3, MMX+

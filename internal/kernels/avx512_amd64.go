@@ -5,56 +5,56 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var avx512 = func() *Set {
-	s := newSet("avx512", Geometry{VectorBytes: 64, MR: 6, NR: []int{0, 4, 4, 4, 4, 4, 4}, BFloat16NR: []int{0, 8, 4, 4, 4, 4, 4}, Int8NR: []int(nil), LeftNR: []int(nil), DotRows: 3, DotCols: 4, SmallRows: 4, HasOuter: true})
+	s := newSet("avx512", Geometry{VectorBytes: 64, MR: 6, NR: []int{0, 4, 4, 4, 4, 4, 4}, BFloat16NR: []int{0, 8, 4, 4, 4, 4, 4}, Int8NR: []int(nil), LeftNR: []int(nil), DotRows: 3, DotCols: 4, SmallRows: 4, HasUnpacked: true})
 	s.PeakFlops = 384
 	s.Float32.Tile[1][1] = avx512Tile1x1Float32
-	s.Float32.Outer[1][1] = avx512Outer1x1Float32
+	s.Float32.Unpacked[1][1] = avx512Unpacked1x1Float32
 	s.Float32.Tile[1][2] = avx512Tile1x2Float32
-	s.Float32.Outer[1][2] = avx512Outer1x2Float32
+	s.Float32.Unpacked[1][2] = avx512Unpacked1x2Float32
 	s.Float32.Tile[1][3] = avx512Tile1x3Float32
-	s.Float32.Outer[1][3] = avx512Outer1x3Float32
+	s.Float32.Unpacked[1][3] = avx512Unpacked1x3Float32
 	s.Float32.Tile[1][4] = avx512Tile1x4Float32
-	s.Float32.Outer[1][4] = avx512Outer1x4Float32
+	s.Float32.Unpacked[1][4] = avx512Unpacked1x4Float32
 	s.Float32.Tile[2][1] = avx512Tile2x1Float32
-	s.Float32.Outer[2][1] = avx512Outer2x1Float32
+	s.Float32.Unpacked[2][1] = avx512Unpacked2x1Float32
 	s.Float32.Tile[2][2] = avx512Tile2x2Float32
-	s.Float32.Outer[2][2] = avx512Outer2x2Float32
+	s.Float32.Unpacked[2][2] = avx512Unpacked2x2Float32
 	s.Float32.Tile[2][3] = avx512Tile2x3Float32
-	s.Float32.Outer[2][3] = avx512Outer2x3Float32
+	s.Float32.Unpacked[2][3] = avx512Unpacked2x3Float32
 	s.Float32.Tile[2][4] = avx512Tile2x4Float32
-	s.Float32.Outer[2][4] = avx512Outer2x4Float32
+	s.Float32.Unpacked[2][4] = avx512Unpacked2x4Float32
 	s.Float32.Tile[3][1] = avx512Tile3x1Float32
-	s.Float32.Outer[3][1] = avx512Outer3x1Float32
+	s.Float32.Unpacked[3][1] = avx512Unpacked3x1Float32
 	s.Float32.Tile[3][2] = avx512Tile3x2Float32
-	s.Float32.Outer[3][2] = avx512Outer3x2Float32
+	s.Float32.Unpacked[3][2] = avx512Unpacked3x2Float32
 	s.Float32.Tile[3][3] = avx512Tile3x3Float32
-	s.Float32.Outer[3][3] = avx512Outer3x3Float32
+	s.Float32.Unpacked[3][3] = avx512Unpacked3x3Float32
 	s.Float32.Tile[3][4] = avx512Tile3x4Float32
-	s.Float32.Outer[3][4] = avx512Outer3x4Float32
+	s.Float32.Unpacked[3][4] = avx512Unpacked3x4Float32
 	s.Float32.Tile[4][1] = avx512Tile4x1Float32
-	s.Float32.Outer[4][1] = avx512Outer4x1Float32
+	s.Float32.Unpacked[4][1] = avx512Unpacked4x1Float32
 	s.Float32.Tile[4][2] = avx512Tile4x2Float32
-	s.Float32.Outer[4][2] = avx512Outer4x2Float32
+	s.Float32.Unpacked[4][2] = avx512Unpacked4x2Float32
 	s.Float32.Tile[4][3] = avx512Tile4x3Float32
-	s.Float32.Outer[4][3] = avx512Outer4x3Float32
+	s.Float32.Unpacked[4][3] = avx512Unpacked4x3Float32
 	s.Float32.Tile[4][4] = avx512Tile4x4Float32
-	s.Float32.Outer[4][4] = avx512Outer4x4Float32
+	s.Float32.Unpacked[4][4] = avx512Unpacked4x4Float32
 	s.Float32.Tile[5][1] = avx512Tile5x1Float32
-	s.Float32.Outer[5][1] = avx512Outer5x1Float32
+	s.Float32.Unpacked[5][1] = avx512Unpacked5x1Float32
 	s.Float32.Tile[5][2] = avx512Tile5x2Float32
-	s.Float32.Outer[5][2] = avx512Outer5x2Float32
+	s.Float32.Unpacked[5][2] = avx512Unpacked5x2Float32
 	s.Float32.Tile[5][3] = avx512Tile5x3Float32
-	s.Float32.Outer[5][3] = avx512Outer5x3Float32
+	s.Float32.Unpacked[5][3] = avx512Unpacked5x3Float32
 	s.Float32.Tile[5][4] = avx512Tile5x4Float32
-	s.Float32.Outer[5][4] = avx512Outer5x4Float32
+	s.Float32.Unpacked[5][4] = avx512Unpacked5x4Float32
 	s.Float32.Tile[6][1] = avx512Tile6x1Float32
-	s.Float32.Outer[6][1] = avx512Outer6x1Float32
+	s.Float32.Unpacked[6][1] = avx512Unpacked6x1Float32
 	s.Float32.Tile[6][2] = avx512Tile6x2Float32
-	s.Float32.Outer[6][2] = avx512Outer6x2Float32
+	s.Float32.Unpacked[6][2] = avx512Unpacked6x2Float32
 	s.Float32.Tile[6][3] = avx512Tile6x3Float32
-	s.Float32.Outer[6][3] = avx512Outer6x3Float32
+	s.Float32.Unpacked[6][3] = avx512Unpacked6x3Float32
 	s.Float32.Tile[6][4] = avx512Tile6x4Float32
-	s.Float32.Outer[6][4] = avx512Outer6x4Float32
+	s.Float32.Unpacked[6][4] = avx512Unpacked6x4Float32
 	s.Float32.Dot[1][1] = avx512Dot1x1Float32
 	s.Float32.Dot[1][4] = avx512Dot1x4Float32
 	s.Float32.Dot[2][1] = avx512Dot2x1Float32
@@ -124,53 +124,53 @@ var avx512 = func() *Set {
 	s.Float32.Rescale = avx512RescaleFloat32
 	s.Float32.SoftmaxBackward = avx512SoftmaxBackwardFloat32
 	s.Float64.Tile[1][1] = avx512Tile1x1Float64
-	s.Float64.Outer[1][1] = avx512Outer1x1Float64
+	s.Float64.Unpacked[1][1] = avx512Unpacked1x1Float64
 	s.Float64.Tile[1][2] = avx512Tile1x2Float64
-	s.Float64.Outer[1][2] = avx512Outer1x2Float64
+	s.Float64.Unpacked[1][2] = avx512Unpacked1x2Float64
 	s.Float64.Tile[1][3] = avx512Tile1x3Float64
-	s.Float64.Outer[1][3] = avx512Outer1x3Float64
+	s.Float64.Unpacked[1][3] = avx512Unpacked1x3Float64
 	s.Float64.Tile[1][4] = avx512Tile1x4Float64
-	s.Float64.Outer[1][4] = avx512Outer1x4Float64
+	s.Float64.Unpacked[1][4] = avx512Unpacked1x4Float64
 	s.Float64.Tile[2][1] = avx512Tile2x1Float64
-	s.Float64.Outer[2][1] = avx512Outer2x1Float64
+	s.Float64.Unpacked[2][1] = avx512Unpacked2x1Float64
 	s.Float64.Tile[2][2] = avx512Tile2x2Float64
-	s.Float64.Outer[2][2] = avx512Outer2x2Float64
+	s.Float64.Unpacked[2][2] = avx512Unpacked2x2Float64
 	s.Float64.Tile[2][3] = avx512Tile2x3Float64
-	s.Float64.Outer[2][3] = avx512Outer2x3Float64
+	s.Float64.Unpacked[2][3] = avx512Unpacked2x3Float64
 	s.Float64.Tile[2][4] = avx512Tile2x4Float64
-	s.Float64.Outer[2][4] = avx512Outer2x4Float64
+	s.Float64.Unpacked[2][4] = avx512Unpacked2x4Float64
 	s.Float64.Tile[3][1] = avx512Tile3x1Float64
-	s.Float64.Outer[3][1] = avx512Outer3x1Float64
+	s.Float64.Unpacked[3][1] = avx512Unpacked3x1Float64
 	s.Float64.Tile[3][2] = avx512Tile3x2Float64
-	s.Float64.Outer[3][2] = avx512Outer3x2Float64
+	s.Float64.Unpacked[3][2] = avx512Unpacked3x2Float64
 	s.Float64.Tile[3][3] = avx512Tile3x3Float64
-	s.Float64.Outer[3][3] = avx512Outer3x3Float64
+	s.Float64.Unpacked[3][3] = avx512Unpacked3x3Float64
 	s.Float64.Tile[3][4] = avx512Tile3x4Float64
-	s.Float64.Outer[3][4] = avx512Outer3x4Float64
+	s.Float64.Unpacked[3][4] = avx512Unpacked3x4Float64
 	s.Float64.Tile[4][1] = avx512Tile4x1Float64
-	s.Float64.Outer[4][1] = avx512Outer4x1Float64
+	s.Float64.Unpacked[4][1] = avx512Unpacked4x1Float64
 	s.Float64.Tile[4][2] = avx512Tile4x2Float64
-	s.Float64.Outer[4][2] = avx512Outer4x2Float64
+	s.Float64.Unpacked[4][2] = avx512Unpacked4x2Float64
 	s.Float64.Tile[4][3] = avx512Tile4x3Float64
-	s.Float64.Outer[4][3] = avx512Outer4x3Float64
+	s.Float64.Unpacked[4][3] = avx512Unpacked4x3Float64
 	s.Float64.Tile[4][4] = avx512Tile4x4Float64
-	s.Float64.Outer[4][4] = avx512Outer4x4Float64
+	s.Float64.Unpacked[4][4] = avx512Unpacked4x4Float64
 	s.Float64.Tile[5][1] = avx512Tile5x1Float64
-	s.Float64.Outer[5][1] = avx512Outer5x1Float64
+	s.Float64.Unpacked[5][1] = avx512Unpacked5x1Float64
 	s.Float64.Tile[5][2] = avx512Tile5x2Float64
-	s.Float64.Outer[5][2] = avx512Outer5x2Float64
+	s.Float64.Unpacked[5][2] = avx512Unpacked5x2Float64
 	s.Float64.Tile[5][3] = avx512Tile5x3Float64
-	s.Float64.Outer[5][3] = avx512Outer5x3Float64
+	s.Float64.Unpacked[5][3] = avx512Unpacked5x3Float64
 	s.Float64.Tile[5][4] = avx512Tile5x4Float64
-	s.Float64.Outer[5][4] = avx512Outer5x4Float64
+	s.Float64.Unpacked[5][4] = avx512Unpacked5x4Float64
 	s.Float64.Tile[6][1] = avx512Tile6x1Float64
-	s.Float64.Outer[6][1] = avx512Outer6x1Float64
+	s.Float64.Unpacked[6][1] = avx512Unpacked6x1Float64
 	s.Float64.Tile[6][2] = avx512Tile6x2Float64
-	s.Float64.Outer[6][2] = avx512Outer6x2Float64
+	s.Float64.Unpacked[6][2] = avx512Unpacked6x2Float64
 	s.Float64.Tile[6][3] = avx512Tile6x3Float64
-	s.Float64.Outer[6][3] = avx512Outer6x3Float64
+	s.Float64.Unpacked[6][3] = avx512Unpacked6x3Float64
 	s.Float64.Tile[6][4] = avx512Tile6x4Float64
-	s.Float64.Outer[6][4] = avx512Outer6x4Float64
+	s.Float64.Unpacked[6][4] = avx512Unpacked6x4Float64
 	s.Float64.Dot[1][1] = avx512Dot1x1Float64
 	s.Float64.Dot[1][4] = avx512Dot1x4Float64
 	s.Float64.Dot[2][1] = avx512Dot2x1Float64
@@ -340,145 +340,145 @@ var avx512 = func() *Set {
 func avx512Tile1x1Float32(args *Product)
 
 //go:noescape
-func avx512Outer1x1Float32(args *Product)
+func avx512Unpacked1x1Float32(args *Product)
 
 //go:noescape
 func avx512Tile1x2Float32(args *Product)
 
 //go:noescape
-func avx512Outer1x2Float32(args *Product)
+func avx512Unpacked1x2Float32(args *Product)
 
 //go:noescape
 func avx512Tile1x3Float32(args *Product)
 
 //go:noescape
-func avx512Outer1x3Float32(args *Product)
+func avx512Unpacked1x3Float32(args *Product)
 
 //go:noescape
 func avx512Tile1x4Float32(args *Product)
 
 //go:noescape
-func avx512Outer1x4Float32(args *Product)
+func avx512Unpacked1x4Float32(args *Product)
 
 //go:noescape
 func avx512Tile2x1Float32(args *Product)
 
 //go:noescape
-func avx512Outer2x1Float32(args *Product)
+func avx512Unpacked2x1Float32(args *Product)
 
 //go:noescape
 func avx512Tile2x2Float32(args *Product)
 
 //go:noescape
-func avx512Outer2x2Float32(args *Product)
+func avx512Unpacked2x2Float32(args *Product)
 
 //go:noescape
 func avx512Tile2x3Float32(args *Product)
 
 //go:noescape
-func avx512Outer2x3Float32(args *Product)
+func avx512Unpacked2x3Float32(args *Product)
 
 //go:noescape
 func avx512Tile2x4Float32(args *Product)
 
 //go:noescape
-func avx512Outer2x4Float32(args *Product)
+func avx512Unpacked2x4Float32(args *Product)
 
 //go:noescape
 func avx512Tile3x1Float32(args *Product)
 
 //go:noescape
-func avx512Outer3x1Float32(args *Product)
+func avx512Unpacked3x1Float32(args *Product)
 
 //go:noescape
 func avx512Tile3x2Float32(args *Product)
 
 //go:noescape
-func avx512Outer3x2Float32(args *Product)
+func avx512Unpacked3x2Float32(args *Product)
 
 //go:noescape
 func avx512Tile3x3Float32(args *Product)
 
 //go:noescape
-func avx512Outer3x3Float32(args *Product)
+func avx512Unpacked3x3Float32(args *Product)
 
 //go:noescape
 func avx512Tile3x4Float32(args *Product)
 
 //go:noescape
-func avx512Outer3x4Float32(args *Product)
+func avx512Unpacked3x4Float32(args *Product)
 
 //go:noescape
 func avx512Tile4x1Float32(args *Product)
 
 //go:noescape
-func avx512Outer4x1Float32(args *Product)
+func avx512Unpacked4x1Float32(args *Product)
 
 //go:noescape
 func avx512Tile4x2Float32(args *Product)
 
 //go:noescape
-func avx512Outer4x2Float32(args *Product)
+func avx512Unpacked4x2Float32(args *Product)
 
 //go:noescape
 func avx512Tile4x3Float32(args *Product)
 
 //go:noescape
-func avx512Outer4x3Float32(args *Product)
+func avx512Unpacked4x3Float32(args *Product)
 
 //go:noescape
 func avx512Tile4x4Float32(args *Product)
 
 //go:noescape
-func avx512Outer4x4Float32(args *Product)
+func avx512Unpacked4x4Float32(args *Product)
 
 //go:noescape
 func avx512Tile5x1Float32(args *Product)
 
 //go:noescape
-func avx512Outer5x1Float32(args *Product)
+func avx512Unpacked5x1Float32(args *Product)
 
 //go:noescape
 func avx512Tile5x2Float32(args *Product)
 
 //go:noescape
-func avx512Outer5x2Float32(args *Product)
+func avx512Unpacked5x2Float32(args *Product)
 
 //go:noescape
 func avx512Tile5x3Float32(args *Product)
 
 //go:noescape
-func avx512Outer5x3Float32(args *Product)
+func avx512Unpacked5x3Float32(args *Product)
 
 //go:noescape
 func avx512Tile5x4Float32(args *Product)
 
 //go:noescape
-func avx512Outer5x4Float32(args *Product)
+func avx512Unpacked5x4Float32(args *Product)
 
 //go:noescape
 func avx512Tile6x1Float32(args *Product)
 
 //go:noescape
-func avx512Outer6x1Float32(args *Product)
+func avx512Unpacked6x1Float32(args *Product)
 
 //go:noescape
 func avx512Tile6x2Float32(args *Product)
 
 //go:noescape
-func avx512Outer6x2Float32(args *Product)
+func avx512Unpacked6x2Float32(args *Product)
 
 //go:noescape
 func avx512Tile6x3Float32(args *Product)
 
 //go:noescape
-func avx512Outer6x3Float32(args *Product)
+func avx512Unpacked6x3Float32(args *Product)
 
 //go:noescape
 func avx512Tile6x4Float32(args *Product)
 
 //go:noescape
-func avx512Outer6x4Float32(args *Product)
+func avx512Unpacked6x4Float32(args *Product)
 
 //go:noescape
 func avx512Dot1x1Float32(args *Product)
@@ -688,145 +688,145 @@ func avx512SoftmaxBackwardFloat32(args *Softmax)
 func avx512Tile1x1Float64(args *Product)
 
 //go:noescape
-func avx512Outer1x1Float64(args *Product)
+func avx512Unpacked1x1Float64(args *Product)
 
 //go:noescape
 func avx512Tile1x2Float64(args *Product)
 
 //go:noescape
-func avx512Outer1x2Float64(args *Product)
+func avx512Unpacked1x2Float64(args *Product)
 
 //go:noescape
 func avx512Tile1x3Float64(args *Product)
 
 //go:noescape
-func avx512Outer1x3Float64(args *Product)
+func avx512Unpacked1x3Float64(args *Product)
 
 //go:noescape
 func avx512Tile1x4Float64(args *Product)
 
 //go:noescape
-func avx512Outer1x4Float64(args *Product)
+func avx512Unpacked1x4Float64(args *Product)
 
 //go:noescape
 func avx512Tile2x1Float64(args *Product)
 
 //go:noescape
-func avx512Outer2x1Float64(args *Product)
+func avx512Unpacked2x1Float64(args *Product)
 
 //go:noescape
 func avx512Tile2x2Float64(args *Product)
 
 //go:noescape
-func avx512Outer2x2Float64(args *Product)
+func avx512Unpacked2x2Float64(args *Product)
 
 //go:noescape
 func avx512Tile2x3Float64(args *Product)
 
 //go:noescape
-func avx512Outer2x3Float64(args *Product)
+func avx512Unpacked2x3Float64(args *Product)
 
 //go:noescape
 func avx512Tile2x4Float64(args *Product)
 
 //go:noescape
-func avx512Outer2x4Float64(args *Product)
+func avx512Unpacked2x4Float64(args *Product)
 
 //go:noescape
 func avx512Tile3x1Float64(args *Product)
 
 //go:noescape
-func avx512Outer3x1Float64(args *Product)
+func avx512Unpacked3x1Float64(args *Product)
 
 //go:noescape
 func avx512Tile3x2Float64(args *Product)
 
 //go:noescape
-func avx512Outer3x2Float64(args *Product)
+func avx512Unpacked3x2Float64(args *Product)
 
 //go:noescape
 func avx512Tile3x3Float64(args *Product)
 
 //go:noescape
-func avx512Outer3x3Float64(args *Product)
+func avx512Unpacked3x3Float64(args *Product)
 
 //go:noescape
 func avx512Tile3x4Float64(args *Product)
 
 //go:noescape
-func avx512Outer3x4Float64(args *Product)
+func avx512Unpacked3x4Float64(args *Product)
 
 //go:noescape
 func avx512Tile4x1Float64(args *Product)
 
 //go:noescape
-func avx512Outer4x1Float64(args *Product)
+func avx512Unpacked4x1Float64(args *Product)
 
 //go:noescape
 func avx512Tile4x2Float64(args *Product)
 
 //go:noescape
-func avx512Outer4x2Float64(args *Product)
+func avx512Unpacked4x2Float64(args *Product)
 
 //go:noescape
 func avx512Tile4x3Float64(args *Product)
 
 //go:noescape
-func avx512Outer4x3Float64(args *Product)
+func avx512Unpacked4x3Float64(args *Product)
 
 //go:noescape
 func avx512Tile4x4Float64(args *Product)
 
 //go:noescape
-func avx512Outer4x4Float64(args *Product)
+func avx512Unpacked4x4Float64(args *Product)
 
 //go:noescape
 func avx512Tile5x1Float64(args *Product)
 
 //go:noescape
-func avx512Outer5x1Float64(args *Product)
+func avx512Unpacked5x1Float64(args *Product)
 
 //go:noescape
 func avx512Tile5x2Float64(args *Product)
 
 //go:noescape
-func avx512Outer5x2Float64(args *Product)
+func avx512Unpacked5x2Float64(args *Product)
 
 //go:noescape
 func avx512Tile5x3Float64(args *Product)
 
 //go:noescape
-func avx512Outer5x3Float64(args *Product)
+func avx512Unpacked5x3Float64(args *Product)
 
 //go:noescape
 func avx512Tile5x4Float64(args *Product)
 
 //go:noescape
-func avx512Outer5x4Float64(args *Product)
+func avx512Unpacked5x4Float64(args *Product)
 
 //go:noescape
 func avx512Tile6x1Float64(args *Product)
 
 //go:noescape
-func avx512Outer6x1Float64(args *Product)
+func avx512Unpacked6x1Float64(args *Product)
 
 //go:noescape
 func avx512Tile6x2Float64(args *Product)
 
 //go:noescape
-func avx512Outer6x2Float64(args *Product)
+func avx512Unpacked6x2Float64(args *Product)
 
 //go:noescape
 func avx512Tile6x3Float64(args *Product)
 
 //go:noescape
-func avx512Outer6x3Float64(args *Product)
+func avx512Unpacked6x3Float64(args *Product)
 
 //go:noescape
 func avx512Tile6x4Float64(args *Product)
 
 //go:noescape
-func avx512Outer6x4Float64(args *Product)
+func avx512Unpacked6x4Float64(args *Product)
 
 //go:noescape
 func avx512Dot1x1Float64(args *Product)

@@ -173,9 +173,9 @@ skip15:
 	VZEROUPPER
 	RET
 
-// func avx512Outer1x1Float32(args *byte)
+// func avx512Unpacked1x1Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer1x1Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked1x1Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -198,9 +198,8 @@ skip1:
 	MOVQ       Product_B+Operand_Addr+0(AX), DX
 	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
 	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
 	CMPQ       SI, $+2
 	JL         skip2
 
@@ -211,14 +210,14 @@ consume3:
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         DI, CX
 	ADDQ         R8, DX
-	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	PREFETCHT1   (BX)
 	VBROADCASTSS (CX), Z1
 	VMOVUPS.Z    (DX), K1, Z2
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         DI, CX
 	ADDQ         R8, DX
-	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	SUBQ         $+2, SI
 	CMPQ         SI, $+2
 	JGE          consume3
@@ -234,7 +233,7 @@ consume5:
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         DI, CX
 	ADDQ         R8, DX
-	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
 	JGE          consume5
@@ -370,9 +369,9 @@ skip9:
 	VZEROUPPER
 	RET
 
-// func avx512Outer1x2Float32(args *byte)
+// func avx512Unpacked1x2Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer1x2Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked1x2Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -385,6 +384,7 @@ TEXT ·avx512Outer1x2Float32(SB), NOSPLIT, $0-8
 	JE        skip1
 	MOVQ      Product_Init+Operand_Addr+0(AX), CX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVAPS   Z1, Z1
 
@@ -398,9 +398,8 @@ skip1:
 	MOVQ       Product_B+Operand_Addr+0(AX), DX
 	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
 	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
 	CMPQ       SI, $+2
 	JL         skip2
 
@@ -413,7 +412,7 @@ consume3:
 	VFMADD231PS  Z3, Z2, Z1
 	ADDQ         DI, CX
 	ADDQ         R8, DX
-	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	PREFETCHT1   (BX)
 	VBROADCASTSS (CX), Z2
 	VMOVUPS      (DX), Z3
@@ -422,7 +421,7 @@ consume3:
 	VFMADD231PS  Z3, Z2, Z1
 	ADDQ         DI, CX
 	ADDQ         R8, DX
-	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	SUBQ         $+2, SI
 	CMPQ         SI, $+2
 	JGE          consume3
@@ -440,7 +439,7 @@ consume5:
 	VFMADD231PS  Z3, Z2, Z1
 	ADDQ         DI, CX
 	ADDQ         R8, DX
-	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
 	JGE          consume5
@@ -599,9 +598,9 @@ skip9:
 	VZEROUPPER
 	RET
 
-// func avx512Outer1x3Float32(args *byte)
+// func avx512Unpacked1x3Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer1x3Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked1x3Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -615,7 +614,9 @@ TEXT ·avx512Outer1x3Float32(SB), NOSPLIT, $0-8
 	JE        skip1
 	MOVQ      Product_Init+Operand_Addr+0(AX), CX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS   64(CX), Z1
+	VMOVAPS   Z1, Z1
 	VMOVUPS.Z 128(CX), K1, Z2
 	VMOVAPS   Z2, Z2
 
@@ -630,9 +631,8 @@ skip1:
 	MOVQ       Product_B+Operand_Addr+0(AX), DX
 	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
 	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
 	CMPQ       SI, $+2
 	JL         skip2
 
@@ -647,7 +647,7 @@ consume3:
 	VFMADD231PS  Z4, Z3, Z2
 	ADDQ         DI, CX
 	ADDQ         R8, DX
-	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	PREFETCHT1   (BX)
 	VBROADCASTSS (CX), Z3
 	VMOVUPS      (DX), Z4
@@ -658,7 +658,7 @@ consume3:
 	VFMADD231PS  Z4, Z3, Z2
 	ADDQ         DI, CX
 	ADDQ         R8, DX
-	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	SUBQ         $+2, SI
 	CMPQ         SI, $+2
 	JGE          consume3
@@ -678,7 +678,7 @@ consume5:
 	VFMADD231PS  Z4, Z3, Z2
 	ADDQ         DI, CX
 	ADDQ         R8, DX
-	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
 	JGE          consume5
@@ -865,9 +865,9 @@ skip9:
 	VZEROUPPER
 	RET
 
-// func avx512Outer1x4Float32(args *byte)
+// func avx512Unpacked1x4Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer1x4Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked1x4Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -882,8 +882,11 @@ TEXT ·avx512Outer1x4Float32(SB), NOSPLIT, $0-8
 	JE        skip1
 	MOVQ      Product_Init+Operand_Addr+0(AX), CX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS   64(CX), Z1
+	VMOVAPS   Z1, Z1
 	VMOVUPS   128(CX), Z2
+	VMOVAPS   Z2, Z2
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVAPS   Z3, Z3
 
@@ -899,9 +902,8 @@ skip1:
 	MOVQ       Product_B+Operand_Addr+0(AX), DX
 	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
 	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
+	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
 	CMPQ       SI, $+2
 	JL         skip2
 
@@ -918,7 +920,7 @@ consume3:
 	VFMADD231PS  Z5, Z4, Z3
 	ADDQ         DI, CX
 	ADDQ         R8, DX
-	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	PREFETCHT1   (BX)
 	VBROADCASTSS (CX), Z4
 	VMOVUPS      (DX), Z5
@@ -931,7 +933,7 @@ consume3:
 	VFMADD231PS  Z5, Z4, Z3
 	ADDQ         DI, CX
 	ADDQ         R8, DX
-	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	SUBQ         $+2, SI
 	CMPQ         SI, $+2
 	JGE          consume3
@@ -953,7 +955,7 @@ consume5:
 	VFMADD231PS  Z5, Z4, Z3
 	ADDQ         DI, CX
 	ADDQ         R8, DX
-	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
 	JGE          consume5
@@ -1219,9 +1221,9 @@ skip19:
 	VZEROUPPER
 	RET
 
-// func avx512Outer2x1Float32(args *byte)
+// func avx512Unpacked2x1Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer2x1Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked2x1Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -1247,54 +1249,54 @@ skip1:
 	PREFETCHT1 63(CX)
 	PREFETCHT1 63(CX)(DX*1)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ       Product_Depth+0(AX), DI
+	MOVQ       Product_AStep+0(AX), R8
+	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	CMPQ       DI, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z2
+	PREFETCHT1   (SI)
+	VMOVUPS.Z    (BX), K1, Z2
 	VBROADCASTSS (CX), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS 4(CX), Z3
+	VBROADCASTSS (CX)(DX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z2
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VMOVUPS.Z    (BX), K1, Z2
 	VBROADCASTSS (CX), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS 4(CX), Z3
+	VBROADCASTSS (CX)(DX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ DI, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z2
+	PREFETCHT1   (SI)
+	VMOVUPS.Z    (BX), K1, Z2
 	VBROADCASTSS (CX), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS 4(CX), Z3
+	VBROADCASTSS (CX)(DX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
 	JGE          consume5
 
 skip4:
@@ -1491,9 +1493,9 @@ skip11:
 	VZEROUPPER
 	RET
 
-// func avx512Outer2x2Float32(args *byte)
+// func avx512Unpacked2x2Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer2x2Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked2x2Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -1509,9 +1511,11 @@ TEXT ·avx512Outer2x2Float32(SB), NOSPLIT, $0-8
 	MOVQ      Product_Init+Operand_Addr+0(AX), CX
 	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVAPS   Z1, Z1
 	VMOVUPS   (CX)(DX*1), Z2
+	VMOVAPS   Z2, Z2
 	VMOVUPS.Z 64(CX)(DX*1), K1, Z3
 	VMOVAPS   Z3, Z3
 
@@ -1525,63 +1529,63 @@ skip1:
 	PREFETCHT1 63(CX)(DX*1)
 	PREFETCHT1 127(CX)(DX*1)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ       Product_Depth+0(AX), DI
+	MOVQ       Product_AStep+0(AX), R8
+	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	CMPQ       DI, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z4
-	VBROADCASTSS 4(CX), Z5
-	VMOVUPS      (DX), Z6
+	VBROADCASTSS (CX)(DX*1), Z5
+	VMOVUPS      (BX), Z6
 	VFMADD231PS  Z6, Z4, Z0
 	VFMADD231PS  Z6, Z5, Z2
-	VMOVUPS.Z    64(DX), K1, Z6
+	VMOVUPS.Z    64(BX), K1, Z6
 	VFMADD231PS  Z6, Z4, Z1
 	VFMADD231PS  Z6, Z5, Z3
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z4
-	VBROADCASTSS 4(CX), Z5
-	VMOVUPS      (DX), Z6
+	VBROADCASTSS (CX)(DX*1), Z5
+	VMOVUPS      (BX), Z6
 	VFMADD231PS  Z6, Z4, Z0
 	VFMADD231PS  Z6, Z5, Z2
-	VMOVUPS.Z    64(DX), K1, Z6
+	VMOVUPS.Z    64(BX), K1, Z6
 	VFMADD231PS  Z6, Z4, Z1
 	VFMADD231PS  Z6, Z5, Z3
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ DI, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z4
-	VBROADCASTSS 4(CX), Z5
-	VMOVUPS      (DX), Z6
+	VBROADCASTSS (CX)(DX*1), Z5
+	VMOVUPS      (BX), Z6
 	VFMADD231PS  Z6, Z4, Z0
 	VFMADD231PS  Z6, Z5, Z2
-	VMOVUPS.Z    64(DX), K1, Z6
+	VMOVUPS.Z    64(BX), K1, Z6
 	VFMADD231PS  Z6, Z4, Z1
 	VFMADD231PS  Z6, Z5, Z3
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
 	JGE          consume5
 
 skip4:
@@ -1817,9 +1821,9 @@ skip11:
 	VZEROUPPER
 	RET
 
-// func avx512Outer2x3Float32(args *byte)
+// func avx512Unpacked2x3Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer2x3Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked2x3Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -1837,11 +1841,15 @@ TEXT ·avx512Outer2x3Float32(SB), NOSPLIT, $0-8
 	MOVQ      Product_Init+Operand_Addr+0(AX), CX
 	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS   64(CX), Z1
+	VMOVAPS   Z1, Z1
 	VMOVUPS.Z 128(CX), K1, Z2
 	VMOVAPS   Z2, Z2
 	VMOVUPS   (CX)(DX*1), Z3
+	VMOVAPS   Z3, Z3
 	VMOVUPS   64(CX)(DX*1), Z4
+	VMOVAPS   Z4, Z4
 	VMOVUPS.Z 128(CX)(DX*1), K1, Z5
 	VMOVAPS   Z5, Z5
 
@@ -1857,72 +1865,72 @@ skip1:
 	PREFETCHT1 127(CX)(DX*1)
 	PREFETCHT1 191(CX)(DX*1)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ       Product_Depth+0(AX), DI
+	MOVQ       Product_AStep+0(AX), R8
+	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	CMPQ       DI, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z6
-	VBROADCASTSS 4(CX), Z7
-	VMOVUPS      (DX), Z8
+	VBROADCASTSS (CX)(DX*1), Z7
+	VMOVUPS      (BX), Z8
 	VFMADD231PS  Z8, Z6, Z0
 	VFMADD231PS  Z8, Z7, Z3
-	VMOVUPS      64(DX), Z8
+	VMOVUPS      64(BX), Z8
 	VFMADD231PS  Z8, Z6, Z1
 	VFMADD231PS  Z8, Z7, Z4
-	VMOVUPS.Z    128(DX), K1, Z8
+	VMOVUPS.Z    128(BX), K1, Z8
 	VFMADD231PS  Z8, Z6, Z2
 	VFMADD231PS  Z8, Z7, Z5
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z6
-	VBROADCASTSS 4(CX), Z7
-	VMOVUPS      (DX), Z8
+	VBROADCASTSS (CX)(DX*1), Z7
+	VMOVUPS      (BX), Z8
 	VFMADD231PS  Z8, Z6, Z0
 	VFMADD231PS  Z8, Z7, Z3
-	VMOVUPS      64(DX), Z8
+	VMOVUPS      64(BX), Z8
 	VFMADD231PS  Z8, Z6, Z1
 	VFMADD231PS  Z8, Z7, Z4
-	VMOVUPS.Z    128(DX), K1, Z8
+	VMOVUPS.Z    128(BX), K1, Z8
 	VFMADD231PS  Z8, Z6, Z2
 	VFMADD231PS  Z8, Z7, Z5
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ DI, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z6
-	VBROADCASTSS 4(CX), Z7
-	VMOVUPS      (DX), Z8
+	VBROADCASTSS (CX)(DX*1), Z7
+	VMOVUPS      (BX), Z8
 	VFMADD231PS  Z8, Z6, Z0
 	VFMADD231PS  Z8, Z7, Z3
-	VMOVUPS      64(DX), Z8
+	VMOVUPS      64(BX), Z8
 	VFMADD231PS  Z8, Z6, Z1
 	VFMADD231PS  Z8, Z7, Z4
-	VMOVUPS.Z    128(DX), K1, Z8
+	VMOVUPS.Z    128(BX), K1, Z8
 	VFMADD231PS  Z8, Z6, Z2
 	VFMADD231PS  Z8, Z7, Z5
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
 	JGE          consume5
 
 skip4:
@@ -2202,9 +2210,9 @@ skip11:
 	VZEROUPPER
 	RET
 
-// func avx512Outer2x4Float32(args *byte)
+// func avx512Unpacked2x4Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer2x4Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked2x4Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -2224,13 +2232,19 @@ TEXT ·avx512Outer2x4Float32(SB), NOSPLIT, $0-8
 	MOVQ      Product_Init+Operand_Addr+0(AX), CX
 	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS   64(CX), Z1
+	VMOVAPS   Z1, Z1
 	VMOVUPS   128(CX), Z2
+	VMOVAPS   Z2, Z2
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVAPS   Z3, Z3
 	VMOVUPS   (CX)(DX*1), Z4
+	VMOVAPS   Z4, Z4
 	VMOVUPS   64(CX)(DX*1), Z5
+	VMOVAPS   Z5, Z5
 	VMOVUPS   128(CX)(DX*1), Z6
+	VMOVAPS   Z6, Z6
 	VMOVUPS.Z 192(CX)(DX*1), K1, Z7
 	VMOVAPS   Z7, Z7
 
@@ -2248,81 +2262,81 @@ skip1:
 	PREFETCHT1 191(CX)(DX*1)
 	PREFETCHT1 255(CX)(DX*1)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ       Product_Depth+0(AX), DI
+	MOVQ       Product_AStep+0(AX), R8
+	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	CMPQ       DI, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z8
-	VBROADCASTSS 4(CX), Z9
-	VMOVUPS      (DX), Z10
+	VBROADCASTSS (CX)(DX*1), Z9
+	VMOVUPS      (BX), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z4
-	VMOVUPS      64(DX), Z10
+	VMOVUPS      64(BX), Z10
 	VFMADD231PS  Z10, Z8, Z1
 	VFMADD231PS  Z10, Z9, Z5
-	VMOVUPS      128(DX), Z10
+	VMOVUPS      128(BX), Z10
 	VFMADD231PS  Z10, Z8, Z2
 	VFMADD231PS  Z10, Z9, Z6
-	VMOVUPS.Z    192(DX), K1, Z10
+	VMOVUPS.Z    192(BX), K1, Z10
 	VFMADD231PS  Z10, Z8, Z3
 	VFMADD231PS  Z10, Z9, Z7
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z8
-	VBROADCASTSS 4(CX), Z9
-	VMOVUPS      (DX), Z10
+	VBROADCASTSS (CX)(DX*1), Z9
+	VMOVUPS      (BX), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z4
-	VMOVUPS      64(DX), Z10
+	VMOVUPS      64(BX), Z10
 	VFMADD231PS  Z10, Z8, Z1
 	VFMADD231PS  Z10, Z9, Z5
-	VMOVUPS      128(DX), Z10
+	VMOVUPS      128(BX), Z10
 	VFMADD231PS  Z10, Z8, Z2
 	VFMADD231PS  Z10, Z9, Z6
-	VMOVUPS.Z    192(DX), K1, Z10
+	VMOVUPS.Z    192(BX), K1, Z10
 	VFMADD231PS  Z10, Z8, Z3
 	VFMADD231PS  Z10, Z9, Z7
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ DI, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z8
-	VBROADCASTSS 4(CX), Z9
-	VMOVUPS      (DX), Z10
+	VBROADCASTSS (CX)(DX*1), Z9
+	VMOVUPS      (BX), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z4
-	VMOVUPS      64(DX), Z10
+	VMOVUPS      64(BX), Z10
 	VFMADD231PS  Z10, Z8, Z1
 	VFMADD231PS  Z10, Z9, Z5
-	VMOVUPS      128(DX), Z10
+	VMOVUPS      128(BX), Z10
 	VFMADD231PS  Z10, Z8, Z2
 	VFMADD231PS  Z10, Z9, Z6
-	VMOVUPS.Z    192(DX), K1, Z10
+	VMOVUPS.Z    192(BX), K1, Z10
 	VFMADD231PS  Z10, Z8, Z3
 	VFMADD231PS  Z10, Z9, Z7
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
 	JGE          consume5
 
 skip4:
@@ -2629,9 +2643,9 @@ skip19:
 	VZEROUPPER
 	RET
 
-// func avx512Outer3x1Float32(args *byte)
+// func avx512Unpacked3x1Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer3x1Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked3x1Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -2661,60 +2675,60 @@ skip1:
 	PREFETCHT1 63(CX)(DX*1)
 	PREFETCHT1 63(CX)(DX*2)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ       Product_Depth+0(AX), DI
+	MOVQ       Product_AStep+0(AX), R8
+	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	CMPQ       DI, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z3
+	PREFETCHT1   (SI)
+	VMOVUPS.Z    (BX), K1, Z3
 	VBROADCASTSS (CX), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS 4(CX), Z4
+	VBROADCASTSS (CX)(DX*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS 8(CX), Z4
+	VBROADCASTSS (CX)(DX*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z3
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VMOVUPS.Z    (BX), K1, Z3
 	VBROADCASTSS (CX), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS 4(CX), Z4
+	VBROADCASTSS (CX)(DX*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS 8(CX), Z4
+	VBROADCASTSS (CX)(DX*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ DI, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z3
+	PREFETCHT1   (SI)
+	VMOVUPS.Z    (BX), K1, Z3
 	VBROADCASTSS (CX), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS 4(CX), Z4
+	VBROADCASTSS (CX)(DX*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS 8(CX), Z4
+	VBROADCASTSS (CX)(DX*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
 	JGE          consume5
 
 skip4:
@@ -2947,9 +2961,9 @@ skip11:
 	VZEROUPPER
 	RET
 
-// func avx512Outer3x2Float32(args *byte)
+// func avx512Unpacked3x2Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer3x2Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked3x2Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -2967,12 +2981,15 @@ TEXT ·avx512Outer3x2Float32(SB), NOSPLIT, $0-8
 	MOVQ      Product_Init+Operand_Addr+0(AX), CX
 	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVAPS   Z1, Z1
 	VMOVUPS   (CX)(DX*1), Z2
+	VMOVAPS   Z2, Z2
 	VMOVUPS.Z 64(CX)(DX*1), K1, Z3
 	VMOVAPS   Z3, Z3
 	VMOVUPS   (CX)(DX*2), Z4
+	VMOVAPS   Z4, Z4
 	VMOVUPS.Z 64(CX)(DX*2), K1, Z5
 	VMOVAPS   Z5, Z5
 
@@ -2988,72 +3005,72 @@ skip1:
 	PREFETCHT1 63(CX)(DX*2)
 	PREFETCHT1 127(CX)(DX*2)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ       Product_Depth+0(AX), DI
+	MOVQ       Product_AStep+0(AX), R8
+	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	CMPQ       DI, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z6
-	VMOVUPS.Z    64(DX), K1, Z7
+	PREFETCHT1   (SI)
+	VMOVUPS      (BX), Z6
+	VMOVUPS.Z    64(BX), K1, Z7
 	VBROADCASTSS (CX), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS 4(CX), Z8
+	VBROADCASTSS (CX)(DX*1), Z8
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS 8(CX), Z8
+	VBROADCASTSS (CX)(DX*2), Z8
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z6
-	VMOVUPS.Z    64(DX), K1, Z7
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VMOVUPS      (BX), Z6
+	VMOVUPS.Z    64(BX), K1, Z7
 	VBROADCASTSS (CX), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS 4(CX), Z8
+	VBROADCASTSS (CX)(DX*1), Z8
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS 8(CX), Z8
+	VBROADCASTSS (CX)(DX*2), Z8
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ DI, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z6
-	VMOVUPS.Z    64(DX), K1, Z7
+	PREFETCHT1   (SI)
+	VMOVUPS      (BX), Z6
+	VMOVUPS.Z    64(BX), K1, Z7
 	VBROADCASTSS (CX), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS 4(CX), Z8
+	VBROADCASTSS (CX)(DX*1), Z8
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS 8(CX), Z8
+	VBROADCASTSS (CX)(DX*2), Z8
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
 	JGE          consume5
 
 skip4:
@@ -3339,9 +3356,9 @@ skip11:
 	VZEROUPPER
 	RET
 
-// func avx512Outer3x3Float32(args *byte)
+// func avx512Unpacked3x3Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer3x3Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked3x3Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -3362,15 +3379,21 @@ TEXT ·avx512Outer3x3Float32(SB), NOSPLIT, $0-8
 	MOVQ      Product_Init+Operand_Addr+0(AX), CX
 	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS   64(CX), Z1
+	VMOVAPS   Z1, Z1
 	VMOVUPS.Z 128(CX), K1, Z2
 	VMOVAPS   Z2, Z2
 	VMOVUPS   (CX)(DX*1), Z3
+	VMOVAPS   Z3, Z3
 	VMOVUPS   64(CX)(DX*1), Z4
+	VMOVAPS   Z4, Z4
 	VMOVUPS.Z 128(CX)(DX*1), K1, Z5
 	VMOVAPS   Z5, Z5
 	VMOVUPS   (CX)(DX*2), Z6
+	VMOVAPS   Z6, Z6
 	VMOVUPS   64(CX)(DX*2), Z7
+	VMOVAPS   Z7, Z7
 	VMOVUPS.Z 128(CX)(DX*2), K1, Z8
 	VMOVAPS   Z8, Z8
 
@@ -3389,84 +3412,84 @@ skip1:
 	PREFETCHT1 127(CX)(DX*2)
 	PREFETCHT1 191(CX)(DX*2)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ       Product_Depth+0(AX), DI
+	MOVQ       Product_AStep+0(AX), R8
+	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	CMPQ       DI, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z9
-	VBROADCASTSS 4(CX), Z10
-	VBROADCASTSS 8(CX), Z11
-	VMOVUPS      (DX), Z12
+	VBROADCASTSS (CX)(DX*1), Z10
+	VBROADCASTSS (CX)(DX*2), Z11
+	VMOVUPS      (BX), Z12
 	VFMADD231PS  Z12, Z9, Z0
 	VFMADD231PS  Z12, Z10, Z3
 	VFMADD231PS  Z12, Z11, Z6
-	VMOVUPS      64(DX), Z12
+	VMOVUPS      64(BX), Z12
 	VFMADD231PS  Z12, Z9, Z1
 	VFMADD231PS  Z12, Z10, Z4
 	VFMADD231PS  Z12, Z11, Z7
-	VMOVUPS.Z    128(DX), K1, Z12
+	VMOVUPS.Z    128(BX), K1, Z12
 	VFMADD231PS  Z12, Z9, Z2
 	VFMADD231PS  Z12, Z10, Z5
 	VFMADD231PS  Z12, Z11, Z8
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z9
-	VBROADCASTSS 4(CX), Z10
-	VBROADCASTSS 8(CX), Z11
-	VMOVUPS      (DX), Z12
+	VBROADCASTSS (CX)(DX*1), Z10
+	VBROADCASTSS (CX)(DX*2), Z11
+	VMOVUPS      (BX), Z12
 	VFMADD231PS  Z12, Z9, Z0
 	VFMADD231PS  Z12, Z10, Z3
 	VFMADD231PS  Z12, Z11, Z6
-	VMOVUPS      64(DX), Z12
+	VMOVUPS      64(BX), Z12
 	VFMADD231PS  Z12, Z9, Z1
 	VFMADD231PS  Z12, Z10, Z4
 	VFMADD231PS  Z12, Z11, Z7
-	VMOVUPS.Z    128(DX), K1, Z12
+	VMOVUPS.Z    128(BX), K1, Z12
 	VFMADD231PS  Z12, Z9, Z2
 	VFMADD231PS  Z12, Z10, Z5
 	VFMADD231PS  Z12, Z11, Z8
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ DI, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z9
-	VBROADCASTSS 4(CX), Z10
-	VBROADCASTSS 8(CX), Z11
-	VMOVUPS      (DX), Z12
+	VBROADCASTSS (CX)(DX*1), Z10
+	VBROADCASTSS (CX)(DX*2), Z11
+	VMOVUPS      (BX), Z12
 	VFMADD231PS  Z12, Z9, Z0
 	VFMADD231PS  Z12, Z10, Z3
 	VFMADD231PS  Z12, Z11, Z6
-	VMOVUPS      64(DX), Z12
+	VMOVUPS      64(BX), Z12
 	VFMADD231PS  Z12, Z9, Z1
 	VFMADD231PS  Z12, Z10, Z4
 	VFMADD231PS  Z12, Z11, Z7
-	VMOVUPS.Z    128(DX), K1, Z12
+	VMOVUPS.Z    128(BX), K1, Z12
 	VFMADD231PS  Z12, Z9, Z2
 	VFMADD231PS  Z12, Z10, Z5
 	VFMADD231PS  Z12, Z11, Z8
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
 	JGE          consume5
 
 skip4:
@@ -3810,9 +3833,9 @@ skip11:
 	VZEROUPPER
 	RET
 
-// func avx512Outer3x4Float32(args *byte)
+// func avx512Unpacked3x4Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer3x4Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked3x4Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -3836,18 +3859,27 @@ TEXT ·avx512Outer3x4Float32(SB), NOSPLIT, $0-8
 	MOVQ      Product_Init+Operand_Addr+0(AX), CX
 	MOVQ      Product_Init+Operand_Pitch+0(AX), DX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS   64(CX), Z1
+	VMOVAPS   Z1, Z1
 	VMOVUPS   128(CX), Z2
+	VMOVAPS   Z2, Z2
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVAPS   Z3, Z3
 	VMOVUPS   (CX)(DX*1), Z4
+	VMOVAPS   Z4, Z4
 	VMOVUPS   64(CX)(DX*1), Z5
+	VMOVAPS   Z5, Z5
 	VMOVUPS   128(CX)(DX*1), Z6
+	VMOVAPS   Z6, Z6
 	VMOVUPS.Z 192(CX)(DX*1), K1, Z7
 	VMOVAPS   Z7, Z7
 	VMOVUPS   (CX)(DX*2), Z8
+	VMOVAPS   Z8, Z8
 	VMOVUPS   64(CX)(DX*2), Z9
+	VMOVAPS   Z9, Z9
 	VMOVUPS   128(CX)(DX*2), Z10
+	VMOVAPS   Z10, Z10
 	VMOVUPS.Z 192(CX)(DX*2), K1, Z11
 	VMOVAPS   Z11, Z11
 
@@ -3869,96 +3901,96 @@ skip1:
 	PREFETCHT1 191(CX)(DX*2)
 	PREFETCHT1 255(CX)(DX*2)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), SI
+	MOVQ       Product_Depth+0(AX), DI
+	MOVQ       Product_AStep+0(AX), R8
+	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	CMPQ       DI, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z12
-	VBROADCASTSS 4(CX), Z13
-	VBROADCASTSS 8(CX), Z14
-	VMOVUPS      (DX), Z15
+	VBROADCASTSS (CX)(DX*1), Z13
+	VBROADCASTSS (CX)(DX*2), Z14
+	VMOVUPS      (BX), Z15
 	VFMADD231PS  Z15, Z12, Z0
 	VFMADD231PS  Z15, Z13, Z4
 	VFMADD231PS  Z15, Z14, Z8
-	VMOVUPS      64(DX), Z15
+	VMOVUPS      64(BX), Z15
 	VFMADD231PS  Z15, Z12, Z1
 	VFMADD231PS  Z15, Z13, Z5
 	VFMADD231PS  Z15, Z14, Z9
-	VMOVUPS      128(DX), Z15
+	VMOVUPS      128(BX), Z15
 	VFMADD231PS  Z15, Z12, Z2
 	VFMADD231PS  Z15, Z13, Z6
 	VFMADD231PS  Z15, Z14, Z10
-	VMOVUPS.Z    192(DX), K1, Z15
+	VMOVUPS.Z    192(BX), K1, Z15
 	VFMADD231PS  Z15, Z12, Z3
 	VFMADD231PS  Z15, Z13, Z7
 	VFMADD231PS  Z15, Z14, Z11
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z12
-	VBROADCASTSS 4(CX), Z13
-	VBROADCASTSS 8(CX), Z14
-	VMOVUPS      (DX), Z15
+	VBROADCASTSS (CX)(DX*1), Z13
+	VBROADCASTSS (CX)(DX*2), Z14
+	VMOVUPS      (BX), Z15
 	VFMADD231PS  Z15, Z12, Z0
 	VFMADD231PS  Z15, Z13, Z4
 	VFMADD231PS  Z15, Z14, Z8
-	VMOVUPS      64(DX), Z15
+	VMOVUPS      64(BX), Z15
 	VFMADD231PS  Z15, Z12, Z1
 	VFMADD231PS  Z15, Z13, Z5
 	VFMADD231PS  Z15, Z14, Z9
-	VMOVUPS      128(DX), Z15
+	VMOVUPS      128(BX), Z15
 	VFMADD231PS  Z15, Z12, Z2
 	VFMADD231PS  Z15, Z13, Z6
 	VFMADD231PS  Z15, Z14, Z10
-	VMOVUPS.Z    192(DX), K1, Z15
+	VMOVUPS.Z    192(BX), K1, Z15
 	VFMADD231PS  Z15, Z12, Z3
 	VFMADD231PS  Z15, Z13, Z7
 	VFMADD231PS  Z15, Z14, Z11
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ DI, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
+	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z12
-	VBROADCASTSS 4(CX), Z13
-	VBROADCASTSS 8(CX), Z14
-	VMOVUPS      (DX), Z15
+	VBROADCASTSS (CX)(DX*1), Z13
+	VBROADCASTSS (CX)(DX*2), Z14
+	VMOVUPS      (BX), Z15
 	VFMADD231PS  Z15, Z12, Z0
 	VFMADD231PS  Z15, Z13, Z4
 	VFMADD231PS  Z15, Z14, Z8
-	VMOVUPS      64(DX), Z15
+	VMOVUPS      64(BX), Z15
 	VFMADD231PS  Z15, Z12, Z1
 	VFMADD231PS  Z15, Z13, Z5
 	VFMADD231PS  Z15, Z14, Z9
-	VMOVUPS      128(DX), Z15
+	VMOVUPS      128(BX), Z15
 	VFMADD231PS  Z15, Z12, Z2
 	VFMADD231PS  Z15, Z13, Z6
 	VFMADD231PS  Z15, Z14, Z10
-	VMOVUPS.Z    192(DX), K1, Z15
+	VMOVUPS.Z    192(BX), K1, Z15
 	VFMADD231PS  Z15, Z12, Z3
 	VFMADD231PS  Z15, Z13, Z7
 	VFMADD231PS  Z15, Z14, Z11
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R8, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
 	JGE          consume5
 
 skip4:
@@ -4323,9 +4355,9 @@ skip19:
 	VZEROUPPER
 	RET
 
-// func avx512Outer4x1Float32(args *byte)
+// func avx512Unpacked4x1Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer4x1Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked4x1Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -4363,66 +4395,71 @@ skip1:
 	PREFETCHT1 63(CX)(DX*2)
 	PREFETCHT1 63(BX)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z4
+	PREFETCHT1   (DI)
+	VMOVUPS.Z    (SI), K1, Z4
 	VBROADCASTSS (CX), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS 4(CX), Z5
+	VBROADCASTSS (CX)(DX*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS 8(CX), Z5
+	VBROADCASTSS (CX)(DX*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS 12(CX), Z5
+	VBROADCASTSS (BX), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z4
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS.Z    (SI), K1, Z4
 	VBROADCASTSS (CX), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS 4(CX), Z5
+	VBROADCASTSS (CX)(DX*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS 8(CX), Z5
+	VBROADCASTSS (CX)(DX*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS 12(CX), Z5
+	VBROADCASTSS (BX), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ R8, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z4
+	PREFETCHT1   (DI)
+	VMOVUPS.Z    (SI), K1, Z4
 	VBROADCASTSS (CX), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS 4(CX), Z5
+	VBROADCASTSS (CX)(DX*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS 8(CX), Z5
+	VBROADCASTSS (CX)(DX*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS 12(CX), Z5
+	VBROADCASTSS (BX), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          consume5
 
 skip4:
@@ -4704,9 +4741,9 @@ skip11:
 	VZEROUPPER
 	RET
 
-// func avx512Outer4x2Float32(args *byte)
+// func avx512Unpacked4x2Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer4x2Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked4x2Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -4728,15 +4765,19 @@ TEXT ·avx512Outer4x2Float32(SB), NOSPLIT, $0-8
 	LEAQ      (CX)(DX*2), BX
 	ADDQ      DX, BX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVAPS   Z1, Z1
 	VMOVUPS   (CX)(DX*1), Z2
+	VMOVAPS   Z2, Z2
 	VMOVUPS.Z 64(CX)(DX*1), K1, Z3
 	VMOVAPS   Z3, Z3
 	VMOVUPS   (CX)(DX*2), Z4
+	VMOVAPS   Z4, Z4
 	VMOVUPS.Z 64(CX)(DX*2), K1, Z5
 	VMOVAPS   Z5, Z5
 	VMOVUPS   (BX), Z6
+	VMOVAPS   Z6, Z6
 	VMOVUPS.Z 64(BX), K1, Z7
 	VMOVAPS   Z7, Z7
 
@@ -4756,81 +4797,86 @@ skip1:
 	PREFETCHT1 63(BX)
 	PREFETCHT1 127(BX)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z8
-	VMOVUPS.Z    64(DX), K1, Z9
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z8
+	VMOVUPS.Z    64(SI), K1, Z9
 	VBROADCASTSS (CX), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS 4(CX), Z10
+	VBROADCASTSS (CX)(DX*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 8(CX), Z10
+	VBROADCASTSS (CX)(DX*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS 12(CX), Z10
+	VBROADCASTSS (BX), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z8
-	VMOVUPS.Z    64(DX), K1, Z9
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z8
+	VMOVUPS.Z    64(SI), K1, Z9
 	VBROADCASTSS (CX), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS 4(CX), Z10
+	VBROADCASTSS (CX)(DX*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 8(CX), Z10
+	VBROADCASTSS (CX)(DX*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS 12(CX), Z10
+	VBROADCASTSS (BX), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ R8, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z8
-	VMOVUPS.Z    64(DX), K1, Z9
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z8
+	VMOVUPS.Z    64(SI), K1, Z9
 	VBROADCASTSS (CX), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS 4(CX), Z10
+	VBROADCASTSS (CX)(DX*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS 8(CX), Z10
+	VBROADCASTSS (CX)(DX*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS 12(CX), Z10
+	VBROADCASTSS (BX), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          consume5
 
 skip4:
@@ -5179,9 +5225,9 @@ skip11:
 	VZEROUPPER
 	RET
 
-// func avx512Outer4x3Float32(args *byte)
+// func avx512Unpacked4x3Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer4x3Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked4x3Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -5207,19 +5253,27 @@ TEXT ·avx512Outer4x3Float32(SB), NOSPLIT, $0-8
 	LEAQ      (CX)(DX*2), BX
 	ADDQ      DX, BX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS   64(CX), Z1
+	VMOVAPS   Z1, Z1
 	VMOVUPS.Z 128(CX), K1, Z2
 	VMOVAPS   Z2, Z2
 	VMOVUPS   (CX)(DX*1), Z3
+	VMOVAPS   Z3, Z3
 	VMOVUPS   64(CX)(DX*1), Z4
+	VMOVAPS   Z4, Z4
 	VMOVUPS.Z 128(CX)(DX*1), K1, Z5
 	VMOVAPS   Z5, Z5
 	VMOVUPS   (CX)(DX*2), Z6
+	VMOVAPS   Z6, Z6
 	VMOVUPS   64(CX)(DX*2), Z7
+	VMOVAPS   Z7, Z7
 	VMOVUPS.Z 128(CX)(DX*2), K1, Z8
 	VMOVAPS   Z8, Z8
 	VMOVUPS   (BX), Z9
+	VMOVAPS   Z9, Z9
 	VMOVUPS   64(BX), Z10
+	VMOVAPS   Z10, Z10
 	VMOVUPS.Z 128(BX), K1, Z11
 	VMOVAPS   Z11, Z11
 
@@ -5243,96 +5297,101 @@ skip1:
 	PREFETCHT1 127(BX)
 	PREFETCHT1 191(BX)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z12
-	VMOVUPS      64(DX), Z13
-	VMOVUPS.Z    128(DX), K1, Z14
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS.Z    128(SI), K1, Z14
 	VBROADCASTSS (CX), Z15
 	VFMADD231PS  Z12, Z15, Z0
 	VFMADD231PS  Z13, Z15, Z1
 	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS 4(CX), Z15
+	VBROADCASTSS (CX)(DX*1), Z15
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z4
 	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS 8(CX), Z15
+	VBROADCASTSS (CX)(DX*2), Z15
 	VFMADD231PS  Z12, Z15, Z6
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z8
-	VBROADCASTSS 12(CX), Z15
+	VBROADCASTSS (BX), Z15
 	VFMADD231PS  Z12, Z15, Z9
 	VFMADD231PS  Z13, Z15, Z10
 	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z12
-	VMOVUPS      64(DX), Z13
-	VMOVUPS.Z    128(DX), K1, Z14
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS.Z    128(SI), K1, Z14
 	VBROADCASTSS (CX), Z15
 	VFMADD231PS  Z12, Z15, Z0
 	VFMADD231PS  Z13, Z15, Z1
 	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS 4(CX), Z15
+	VBROADCASTSS (CX)(DX*1), Z15
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z4
 	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS 8(CX), Z15
+	VBROADCASTSS (CX)(DX*2), Z15
 	VFMADD231PS  Z12, Z15, Z6
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z8
-	VBROADCASTSS 12(CX), Z15
+	VBROADCASTSS (BX), Z15
 	VFMADD231PS  Z12, Z15, Z9
 	VFMADD231PS  Z13, Z15, Z10
 	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ R8, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z12
-	VMOVUPS      64(DX), Z13
-	VMOVUPS.Z    128(DX), K1, Z14
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS.Z    128(SI), K1, Z14
 	VBROADCASTSS (CX), Z15
 	VFMADD231PS  Z12, Z15, Z0
 	VFMADD231PS  Z13, Z15, Z1
 	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS 4(CX), Z15
+	VBROADCASTSS (CX)(DX*1), Z15
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z4
 	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS 8(CX), Z15
+	VBROADCASTSS (CX)(DX*2), Z15
 	VFMADD231PS  Z12, Z15, Z6
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z8
-	VBROADCASTSS 12(CX), Z15
+	VBROADCASTSS (BX), Z15
 	VFMADD231PS  Z12, Z15, Z9
 	VFMADD231PS  Z13, Z15, Z10
 	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          consume5
 
 skip4:
@@ -5753,9 +5812,9 @@ skip11:
 	VZEROUPPER
 	RET
 
-// func avx512Outer4x4Float32(args *byte)
+// func avx512Unpacked4x4Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer4x4Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked4x4Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -5785,23 +5844,35 @@ TEXT ·avx512Outer4x4Float32(SB), NOSPLIT, $0-8
 	LEAQ      (CX)(DX*2), BX
 	ADDQ      DX, BX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS   64(CX), Z1
+	VMOVAPS   Z1, Z1
 	VMOVUPS   128(CX), Z2
+	VMOVAPS   Z2, Z2
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVAPS   Z3, Z3
 	VMOVUPS   (CX)(DX*1), Z4
+	VMOVAPS   Z4, Z4
 	VMOVUPS   64(CX)(DX*1), Z5
+	VMOVAPS   Z5, Z5
 	VMOVUPS   128(CX)(DX*1), Z6
+	VMOVAPS   Z6, Z6
 	VMOVUPS.Z 192(CX)(DX*1), K1, Z7
 	VMOVAPS   Z7, Z7
 	VMOVUPS   (CX)(DX*2), Z8
+	VMOVAPS   Z8, Z8
 	VMOVUPS   64(CX)(DX*2), Z9
+	VMOVAPS   Z9, Z9
 	VMOVUPS   128(CX)(DX*2), Z10
+	VMOVAPS   Z10, Z10
 	VMOVUPS.Z 192(CX)(DX*2), K1, Z11
 	VMOVAPS   Z11, Z11
 	VMOVUPS   (BX), Z12
+	VMOVAPS   Z12, Z12
 	VMOVUPS   64(BX), Z13
+	VMOVAPS   Z13, Z13
 	VMOVUPS   128(BX), Z14
+	VMOVAPS   Z14, Z14
 	VMOVUPS.Z 192(BX), K1, Z15
 	VMOVAPS   Z15, Z15
 
@@ -5829,111 +5900,116 @@ skip1:
 	PREFETCHT1 191(BX)
 	PREFETCHT1 255(BX)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
+	PREFETCHT1   (DI)
 	VBROADCASTSS (CX), Z16
-	VBROADCASTSS 4(CX), Z17
-	VBROADCASTSS 8(CX), Z18
-	VBROADCASTSS 12(CX), Z19
-	VMOVUPS      (DX), Z20
+	VBROADCASTSS (CX)(DX*1), Z17
+	VBROADCASTSS (CX)(DX*2), Z18
+	VBROADCASTSS (BX), Z19
+	VMOVUPS      (SI), Z20
 	VFMADD231PS  Z20, Z16, Z0
 	VFMADD231PS  Z20, Z17, Z4
 	VFMADD231PS  Z20, Z18, Z8
 	VFMADD231PS  Z20, Z19, Z12
-	VMOVUPS      64(DX), Z20
+	VMOVUPS      64(SI), Z20
 	VFMADD231PS  Z20, Z16, Z1
 	VFMADD231PS  Z20, Z17, Z5
 	VFMADD231PS  Z20, Z18, Z9
 	VFMADD231PS  Z20, Z19, Z13
-	VMOVUPS      128(DX), Z20
+	VMOVUPS      128(SI), Z20
 	VFMADD231PS  Z20, Z16, Z2
 	VFMADD231PS  Z20, Z17, Z6
 	VFMADD231PS  Z20, Z18, Z10
 	VFMADD231PS  Z20, Z19, Z14
-	VMOVUPS.Z    192(DX), K1, Z20
+	VMOVUPS.Z    192(SI), K1, Z20
 	VFMADD231PS  Z20, Z16, Z3
 	VFMADD231PS  Z20, Z17, Z7
 	VFMADD231PS  Z20, Z18, Z11
 	VFMADD231PS  Z20, Z19, Z15
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
 	VBROADCASTSS (CX), Z16
-	VBROADCASTSS 4(CX), Z17
-	VBROADCASTSS 8(CX), Z18
-	VBROADCASTSS 12(CX), Z19
-	VMOVUPS      (DX), Z20
+	VBROADCASTSS (CX)(DX*1), Z17
+	VBROADCASTSS (CX)(DX*2), Z18
+	VBROADCASTSS (BX), Z19
+	VMOVUPS      (SI), Z20
 	VFMADD231PS  Z20, Z16, Z0
 	VFMADD231PS  Z20, Z17, Z4
 	VFMADD231PS  Z20, Z18, Z8
 	VFMADD231PS  Z20, Z19, Z12
-	VMOVUPS      64(DX), Z20
+	VMOVUPS      64(SI), Z20
 	VFMADD231PS  Z20, Z16, Z1
 	VFMADD231PS  Z20, Z17, Z5
 	VFMADD231PS  Z20, Z18, Z9
 	VFMADD231PS  Z20, Z19, Z13
-	VMOVUPS      128(DX), Z20
+	VMOVUPS      128(SI), Z20
 	VFMADD231PS  Z20, Z16, Z2
 	VFMADD231PS  Z20, Z17, Z6
 	VFMADD231PS  Z20, Z18, Z10
 	VFMADD231PS  Z20, Z19, Z14
-	VMOVUPS.Z    192(DX), K1, Z20
+	VMOVUPS.Z    192(SI), K1, Z20
 	VFMADD231PS  Z20, Z16, Z3
 	VFMADD231PS  Z20, Z17, Z7
 	VFMADD231PS  Z20, Z18, Z11
 	VFMADD231PS  Z20, Z19, Z15
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ R8, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
+	PREFETCHT1   (DI)
 	VBROADCASTSS (CX), Z16
-	VBROADCASTSS 4(CX), Z17
-	VBROADCASTSS 8(CX), Z18
-	VBROADCASTSS 12(CX), Z19
-	VMOVUPS      (DX), Z20
+	VBROADCASTSS (CX)(DX*1), Z17
+	VBROADCASTSS (CX)(DX*2), Z18
+	VBROADCASTSS (BX), Z19
+	VMOVUPS      (SI), Z20
 	VFMADD231PS  Z20, Z16, Z0
 	VFMADD231PS  Z20, Z17, Z4
 	VFMADD231PS  Z20, Z18, Z8
 	VFMADD231PS  Z20, Z19, Z12
-	VMOVUPS      64(DX), Z20
+	VMOVUPS      64(SI), Z20
 	VFMADD231PS  Z20, Z16, Z1
 	VFMADD231PS  Z20, Z17, Z5
 	VFMADD231PS  Z20, Z18, Z9
 	VFMADD231PS  Z20, Z19, Z13
-	VMOVUPS      128(DX), Z20
+	VMOVUPS      128(SI), Z20
 	VFMADD231PS  Z20, Z16, Z2
 	VFMADD231PS  Z20, Z17, Z6
 	VFMADD231PS  Z20, Z18, Z10
 	VFMADD231PS  Z20, Z19, Z14
-	VMOVUPS.Z    192(DX), K1, Z20
+	VMOVUPS.Z    192(SI), K1, Z20
 	VFMADD231PS  Z20, Z16, Z3
 	VFMADD231PS  Z20, Z17, Z7
 	VFMADD231PS  Z20, Z18, Z11
 	VFMADD231PS  Z20, Z19, Z15
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          consume5
 
 skip4:
@@ -6342,9 +6418,9 @@ skip19:
 	VZEROUPPER
 	RET
 
-// func avx512Outer5x1Float32(args *byte)
+// func avx512Unpacked5x1Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer5x1Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked5x1Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -6386,72 +6462,77 @@ skip1:
 	PREFETCHT1 63(BX)
 	PREFETCHT1 63(BX)(DX*1)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z5
+	PREFETCHT1   (DI)
+	VMOVUPS.Z    (SI), K1, Z5
 	VBROADCASTSS (CX), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 4(CX), Z6
+	VBROADCASTSS (CX)(DX*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 8(CX), Z6
+	VBROADCASTSS (CX)(DX*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 12(CX), Z6
+	VBROADCASTSS (BX), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 16(CX), Z6
+	VBROADCASTSS (BX)(DX*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z5
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS.Z    (SI), K1, Z5
 	VBROADCASTSS (CX), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 4(CX), Z6
+	VBROADCASTSS (CX)(DX*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 8(CX), Z6
+	VBROADCASTSS (CX)(DX*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 12(CX), Z6
+	VBROADCASTSS (BX), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 16(CX), Z6
+	VBROADCASTSS (BX)(DX*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ R8, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z5
+	PREFETCHT1   (DI)
+	VMOVUPS.Z    (SI), K1, Z5
 	VBROADCASTSS (CX), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS 4(CX), Z6
+	VBROADCASTSS (CX)(DX*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS 8(CX), Z6
+	VBROADCASTSS (CX)(DX*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS 12(CX), Z6
+	VBROADCASTSS (BX), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS 16(CX), Z6
+	VBROADCASTSS (BX)(DX*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          consume5
 
 skip4:
@@ -6769,9 +6850,9 @@ skip11:
 	VZEROUPPER
 	RET
 
-// func avx512Outer5x2Float32(args *byte)
+// func avx512Unpacked5x2Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer5x2Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked5x2Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -6795,18 +6876,23 @@ TEXT ·avx512Outer5x2Float32(SB), NOSPLIT, $0-8
 	LEAQ      (CX)(DX*2), BX
 	ADDQ      DX, BX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVAPS   Z1, Z1
 	VMOVUPS   (CX)(DX*1), Z2
+	VMOVAPS   Z2, Z2
 	VMOVUPS.Z 64(CX)(DX*1), K1, Z3
 	VMOVAPS   Z3, Z3
 	VMOVUPS   (CX)(DX*2), Z4
+	VMOVAPS   Z4, Z4
 	VMOVUPS.Z 64(CX)(DX*2), K1, Z5
 	VMOVAPS   Z5, Z5
 	VMOVUPS   (BX), Z6
+	VMOVAPS   Z6, Z6
 	VMOVUPS.Z 64(BX), K1, Z7
 	VMOVAPS   Z7, Z7
 	VMOVUPS   (BX)(DX*1), Z8
+	VMOVAPS   Z8, Z8
 	VMOVUPS.Z 64(BX)(DX*1), K1, Z9
 	VMOVAPS   Z9, Z9
 
@@ -6828,90 +6914,95 @@ skip1:
 	PREFETCHT1 63(BX)(DX*1)
 	PREFETCHT1 127(BX)(DX*1)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z10
-	VMOVUPS.Z    64(DX), K1, Z11
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z10
+	VMOVUPS.Z    64(SI), K1, Z11
 	VBROADCASTSS (CX), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS 4(CX), Z12
+	VBROADCASTSS (CX)(DX*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS 8(CX), Z12
+	VBROADCASTSS (CX)(DX*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS 12(CX), Z12
+	VBROADCASTSS (BX), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS 16(CX), Z12
+	VBROADCASTSS (BX)(DX*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z10
-	VMOVUPS.Z    64(DX), K1, Z11
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z10
+	VMOVUPS.Z    64(SI), K1, Z11
 	VBROADCASTSS (CX), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS 4(CX), Z12
+	VBROADCASTSS (CX)(DX*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS 8(CX), Z12
+	VBROADCASTSS (CX)(DX*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS 12(CX), Z12
+	VBROADCASTSS (BX), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS 16(CX), Z12
+	VBROADCASTSS (BX)(DX*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ R8, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z10
-	VMOVUPS.Z    64(DX), K1, Z11
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z10
+	VMOVUPS.Z    64(SI), K1, Z11
 	VBROADCASTSS (CX), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS 4(CX), Z12
+	VBROADCASTSS (CX)(DX*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS 8(CX), Z12
+	VBROADCASTSS (CX)(DX*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS 12(CX), Z12
+	VBROADCASTSS (BX), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS 16(CX), Z12
+	VBROADCASTSS (BX)(DX*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          consume5
 
 skip4:
@@ -7310,9 +7401,9 @@ skip11:
 	VZEROUPPER
 	RET
 
-// func avx512Outer5x3Float32(args *byte)
+// func avx512Unpacked5x3Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer5x3Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked5x3Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -7341,23 +7432,33 @@ TEXT ·avx512Outer5x3Float32(SB), NOSPLIT, $0-8
 	LEAQ      (CX)(DX*2), BX
 	ADDQ      DX, BX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS   64(CX), Z1
+	VMOVAPS   Z1, Z1
 	VMOVUPS.Z 128(CX), K1, Z2
 	VMOVAPS   Z2, Z2
 	VMOVUPS   (CX)(DX*1), Z3
+	VMOVAPS   Z3, Z3
 	VMOVUPS   64(CX)(DX*1), Z4
+	VMOVAPS   Z4, Z4
 	VMOVUPS.Z 128(CX)(DX*1), K1, Z5
 	VMOVAPS   Z5, Z5
 	VMOVUPS   (CX)(DX*2), Z6
+	VMOVAPS   Z6, Z6
 	VMOVUPS   64(CX)(DX*2), Z7
+	VMOVAPS   Z7, Z7
 	VMOVUPS.Z 128(CX)(DX*2), K1, Z8
 	VMOVAPS   Z8, Z8
 	VMOVUPS   (BX), Z9
+	VMOVAPS   Z9, Z9
 	VMOVUPS   64(BX), Z10
+	VMOVAPS   Z10, Z10
 	VMOVUPS.Z 128(BX), K1, Z11
 	VMOVAPS   Z11, Z11
 	VMOVUPS   (BX)(DX*1), Z12
+	VMOVAPS   Z12, Z12
 	VMOVUPS   64(BX)(DX*1), Z13
+	VMOVAPS   Z13, Z13
 	VMOVUPS.Z 128(BX)(DX*1), K1, Z14
 	VMOVAPS   Z14, Z14
 
@@ -7384,108 +7485,113 @@ skip1:
 	PREFETCHT1 127(BX)(DX*1)
 	PREFETCHT1 191(BX)(DX*1)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z15
-	VMOVUPS      64(DX), Z16
-	VMOVUPS.Z    128(DX), K1, Z17
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z15
+	VMOVUPS      64(SI), Z16
+	VMOVUPS.Z    128(SI), K1, Z17
 	VBROADCASTSS (CX), Z18
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS 4(CX), Z18
+	VBROADCASTSS (CX)(DX*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS 8(CX), Z18
+	VBROADCASTSS (CX)(DX*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
-	VBROADCASTSS 12(CX), Z18
+	VBROADCASTSS (BX), Z18
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS 16(CX), Z18
+	VBROADCASTSS (BX)(DX*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z15
-	VMOVUPS      64(DX), Z16
-	VMOVUPS.Z    128(DX), K1, Z17
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z15
+	VMOVUPS      64(SI), Z16
+	VMOVUPS.Z    128(SI), K1, Z17
 	VBROADCASTSS (CX), Z18
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS 4(CX), Z18
+	VBROADCASTSS (CX)(DX*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS 8(CX), Z18
+	VBROADCASTSS (CX)(DX*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
-	VBROADCASTSS 12(CX), Z18
+	VBROADCASTSS (BX), Z18
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS 16(CX), Z18
+	VBROADCASTSS (BX)(DX*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ R8, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z15
-	VMOVUPS      64(DX), Z16
-	VMOVUPS.Z    128(DX), K1, Z17
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z15
+	VMOVUPS      64(SI), Z16
+	VMOVUPS.Z    128(SI), K1, Z17
 	VBROADCASTSS (CX), Z18
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS 4(CX), Z18
+	VBROADCASTSS (CX)(DX*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS 8(CX), Z18
+	VBROADCASTSS (CX)(DX*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
-	VBROADCASTSS 12(CX), Z18
+	VBROADCASTSS (BX), Z18
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS 16(CX), Z18
+	VBROADCASTSS (BX)(DX*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          consume5
 
 skip4:
@@ -7970,9 +8076,9 @@ skip11:
 	VZEROUPPER
 	RET
 
-// func avx512Outer5x4Float32(args *byte)
+// func avx512Unpacked5x4Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer5x4Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked5x4Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -8006,28 +8112,43 @@ TEXT ·avx512Outer5x4Float32(SB), NOSPLIT, $0-8
 	LEAQ      (CX)(DX*2), BX
 	ADDQ      DX, BX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS   64(CX), Z1
+	VMOVAPS   Z1, Z1
 	VMOVUPS   128(CX), Z2
+	VMOVAPS   Z2, Z2
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVAPS   Z3, Z3
 	VMOVUPS   (CX)(DX*1), Z4
+	VMOVAPS   Z4, Z4
 	VMOVUPS   64(CX)(DX*1), Z5
+	VMOVAPS   Z5, Z5
 	VMOVUPS   128(CX)(DX*1), Z6
+	VMOVAPS   Z6, Z6
 	VMOVUPS.Z 192(CX)(DX*1), K1, Z7
 	VMOVAPS   Z7, Z7
 	VMOVUPS   (CX)(DX*2), Z8
+	VMOVAPS   Z8, Z8
 	VMOVUPS   64(CX)(DX*2), Z9
+	VMOVAPS   Z9, Z9
 	VMOVUPS   128(CX)(DX*2), Z10
+	VMOVAPS   Z10, Z10
 	VMOVUPS.Z 192(CX)(DX*2), K1, Z11
 	VMOVAPS   Z11, Z11
 	VMOVUPS   (BX), Z12
+	VMOVAPS   Z12, Z12
 	VMOVUPS   64(BX), Z13
+	VMOVAPS   Z13, Z13
 	VMOVUPS   128(BX), Z14
+	VMOVAPS   Z14, Z14
 	VMOVUPS.Z 192(BX), K1, Z15
 	VMOVAPS   Z15, Z15
 	VMOVUPS   (BX)(DX*1), Z16
+	VMOVAPS   Z16, Z16
 	VMOVUPS   64(BX)(DX*1), Z17
+	VMOVAPS   Z17, Z17
 	VMOVUPS   128(BX)(DX*1), Z18
+	VMOVAPS   Z18, Z18
 	VMOVUPS.Z 192(BX)(DX*1), K1, Z19
 	VMOVAPS   Z19, Z19
 
@@ -8059,126 +8180,131 @@ skip1:
 	PREFETCHT1 191(BX)(DX*1)
 	PREFETCHT1 255(BX)(DX*1)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z20
-	VMOVUPS      64(DX), Z21
-	VMOVUPS      128(DX), Z22
-	VMOVUPS.Z    192(DX), K1, Z23
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z20
+	VMOVUPS      64(SI), Z21
+	VMOVUPS      128(SI), Z22
+	VMOVUPS.Z    192(SI), K1, Z23
 	VBROADCASTSS (CX), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS 4(CX), Z24
+	VBROADCASTSS (CX)(DX*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS 8(CX), Z24
+	VBROADCASTSS (CX)(DX*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS 12(CX), Z24
+	VBROADCASTSS (BX), Z24
 	VFMADD231PS  Z20, Z24, Z12
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS 16(CX), Z24
+	VBROADCASTSS (BX)(DX*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z20
-	VMOVUPS      64(DX), Z21
-	VMOVUPS      128(DX), Z22
-	VMOVUPS.Z    192(DX), K1, Z23
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z20
+	VMOVUPS      64(SI), Z21
+	VMOVUPS      128(SI), Z22
+	VMOVUPS.Z    192(SI), K1, Z23
 	VBROADCASTSS (CX), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS 4(CX), Z24
+	VBROADCASTSS (CX)(DX*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS 8(CX), Z24
+	VBROADCASTSS (CX)(DX*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS 12(CX), Z24
+	VBROADCASTSS (BX), Z24
 	VFMADD231PS  Z20, Z24, Z12
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS 16(CX), Z24
+	VBROADCASTSS (BX)(DX*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ R8, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z20
-	VMOVUPS      64(DX), Z21
-	VMOVUPS      128(DX), Z22
-	VMOVUPS.Z    192(DX), K1, Z23
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z20
+	VMOVUPS      64(SI), Z21
+	VMOVUPS      128(SI), Z22
+	VMOVUPS.Z    192(SI), K1, Z23
 	VBROADCASTSS (CX), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS 4(CX), Z24
+	VBROADCASTSS (CX)(DX*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS 8(CX), Z24
+	VBROADCASTSS (CX)(DX*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS 12(CX), Z24
+	VBROADCASTSS (BX), Z24
 	VFMADD231PS  Z20, Z24, Z12
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS 16(CX), Z24
+	VBROADCASTSS (BX)(DX*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          consume5
 
 skip4:
@@ -8629,9 +8755,9 @@ skip19:
 	VZEROUPPER
 	RET
 
-// func avx512Outer6x1Float32(args *byte)
+// func avx512Unpacked6x1Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer6x1Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked6x1Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -8677,78 +8803,83 @@ skip1:
 	PREFETCHT1 63(BX)(DX*1)
 	PREFETCHT1 63(BX)(DX*2)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z6
+	PREFETCHT1   (DI)
+	VMOVUPS.Z    (SI), K1, Z6
 	VBROADCASTSS (CX), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 4(CX), Z7
+	VBROADCASTSS (CX)(DX*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 8(CX), Z7
+	VBROADCASTSS (CX)(DX*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 12(CX), Z7
+	VBROADCASTSS (BX), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 16(CX), Z7
+	VBROADCASTSS (BX)(DX*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 20(CX), Z7
+	VBROADCASTSS (BX)(DX*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z6
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS.Z    (SI), K1, Z6
 	VBROADCASTSS (CX), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 4(CX), Z7
+	VBROADCASTSS (CX)(DX*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 8(CX), Z7
+	VBROADCASTSS (CX)(DX*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 12(CX), Z7
+	VBROADCASTSS (BX), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 16(CX), Z7
+	VBROADCASTSS (BX)(DX*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 20(CX), Z7
+	VBROADCASTSS (BX)(DX*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ R8, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
-	VMOVUPS.Z    (DX), K1, Z6
+	PREFETCHT1   (DI)
+	VMOVUPS.Z    (SI), K1, Z6
 	VBROADCASTSS (CX), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS 4(CX), Z7
+	VBROADCASTSS (CX)(DX*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS 8(CX), Z7
+	VBROADCASTSS (CX)(DX*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS 12(CX), Z7
+	VBROADCASTSS (BX), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS 16(CX), Z7
+	VBROADCASTSS (BX)(DX*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS 20(CX), Z7
+	VBROADCASTSS (BX)(DX*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          consume5
 
 skip4:
@@ -9242,9 +9373,9 @@ skip17:
 	VZEROUPPER
 	RET
 
-// func avx512Outer6x2Float32(args *byte)
+// func avx512Unpacked6x2Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer6x2Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked6x2Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -9270,21 +9401,27 @@ TEXT ·avx512Outer6x2Float32(SB), NOSPLIT, $0-8
 	LEAQ      (CX)(DX*2), BX
 	ADDQ      DX, BX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVAPS   Z1, Z1
 	VMOVUPS   (CX)(DX*1), Z2
+	VMOVAPS   Z2, Z2
 	VMOVUPS.Z 64(CX)(DX*1), K1, Z3
 	VMOVAPS   Z3, Z3
 	VMOVUPS   (CX)(DX*2), Z4
+	VMOVAPS   Z4, Z4
 	VMOVUPS.Z 64(CX)(DX*2), K1, Z5
 	VMOVAPS   Z5, Z5
 	VMOVUPS   (BX), Z6
+	VMOVAPS   Z6, Z6
 	VMOVUPS.Z 64(BX), K1, Z7
 	VMOVAPS   Z7, Z7
 	VMOVUPS   (BX)(DX*1), Z8
+	VMOVAPS   Z8, Z8
 	VMOVUPS.Z 64(BX)(DX*1), K1, Z9
 	VMOVAPS   Z9, Z9
 	VMOVUPS   (BX)(DX*2), Z10
+	VMOVAPS   Z10, Z10
 	VMOVUPS.Z 64(BX)(DX*2), K1, Z11
 	VMOVAPS   Z11, Z11
 
@@ -9308,99 +9445,104 @@ skip1:
 	PREFETCHT1 63(BX)(DX*2)
 	PREFETCHT1 127(BX)(DX*2)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z12
-	VMOVUPS.Z    64(DX), K1, Z13
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z12
+	VMOVUPS.Z    64(SI), K1, Z13
 	VBROADCASTSS (CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS 4(CX), Z14
+	VBROADCASTSS (CX)(DX*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS 8(CX), Z14
+	VBROADCASTSS (CX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS 12(CX), Z14
+	VBROADCASTSS (BX), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS 16(CX), Z14
+	VBROADCASTSS (BX)(DX*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS 20(CX), Z14
+	VBROADCASTSS (BX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z12
-	VMOVUPS.Z    64(DX), K1, Z13
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z12
+	VMOVUPS.Z    64(SI), K1, Z13
 	VBROADCASTSS (CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS 4(CX), Z14
+	VBROADCASTSS (CX)(DX*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS 8(CX), Z14
+	VBROADCASTSS (CX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS 12(CX), Z14
+	VBROADCASTSS (BX), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS 16(CX), Z14
+	VBROADCASTSS (BX)(DX*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS 20(CX), Z14
+	VBROADCASTSS (BX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ R8, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z12
-	VMOVUPS.Z    64(DX), K1, Z13
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z12
+	VMOVUPS.Z    64(SI), K1, Z13
 	VBROADCASTSS (CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS 4(CX), Z14
+	VBROADCASTSS (CX)(DX*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS 8(CX), Z14
+	VBROADCASTSS (CX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS 12(CX), Z14
+	VBROADCASTSS (BX), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS 16(CX), Z14
+	VBROADCASTSS (BX)(DX*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS 20(CX), Z14
+	VBROADCASTSS (BX)(DX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          consume5
 
 skip4:
@@ -10027,9 +10169,9 @@ skip17:
 	VZEROUPPER
 	RET
 
-// func avx512Outer6x3Float32(args *byte)
+// func avx512Unpacked6x3Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer6x3Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked6x3Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -10061,27 +10203,39 @@ TEXT ·avx512Outer6x3Float32(SB), NOSPLIT, $0-8
 	LEAQ      (CX)(DX*2), BX
 	ADDQ      DX, BX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS   64(CX), Z1
+	VMOVAPS   Z1, Z1
 	VMOVUPS.Z 128(CX), K1, Z2
 	VMOVAPS   Z2, Z2
 	VMOVUPS   (CX)(DX*1), Z3
+	VMOVAPS   Z3, Z3
 	VMOVUPS   64(CX)(DX*1), Z4
+	VMOVAPS   Z4, Z4
 	VMOVUPS.Z 128(CX)(DX*1), K1, Z5
 	VMOVAPS   Z5, Z5
 	VMOVUPS   (CX)(DX*2), Z6
+	VMOVAPS   Z6, Z6
 	VMOVUPS   64(CX)(DX*2), Z7
+	VMOVAPS   Z7, Z7
 	VMOVUPS.Z 128(CX)(DX*2), K1, Z8
 	VMOVAPS   Z8, Z8
 	VMOVUPS   (BX), Z9
+	VMOVAPS   Z9, Z9
 	VMOVUPS   64(BX), Z10
+	VMOVAPS   Z10, Z10
 	VMOVUPS.Z 128(BX), K1, Z11
 	VMOVAPS   Z11, Z11
 	VMOVUPS   (BX)(DX*1), Z12
+	VMOVAPS   Z12, Z12
 	VMOVUPS   64(BX)(DX*1), Z13
+	VMOVAPS   Z13, Z13
 	VMOVUPS.Z 128(BX)(DX*1), K1, Z14
 	VMOVAPS   Z14, Z14
 	VMOVUPS   (BX)(DX*2), Z15
+	VMOVAPS   Z15, Z15
 	VMOVUPS   64(BX)(DX*2), Z16
+	VMOVAPS   Z16, Z16
 	VMOVUPS.Z 128(BX)(DX*2), K1, Z17
 	VMOVAPS   Z17, Z17
 
@@ -10111,120 +10265,125 @@ skip1:
 	PREFETCHT1 127(BX)(DX*2)
 	PREFETCHT1 191(BX)(DX*2)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z18
-	VMOVUPS      64(DX), Z19
-	VMOVUPS.Z    128(DX), K1, Z20
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      64(SI), Z19
+	VMOVUPS.Z    128(SI), K1, Z20
 	VBROADCASTSS (CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS 4(CX), Z21
+	VBROADCASTSS (CX)(DX*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS 8(CX), Z21
+	VBROADCASTSS (CX)(DX*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS 12(CX), Z21
+	VBROADCASTSS (BX), Z21
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS 16(CX), Z21
+	VBROADCASTSS (BX)(DX*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS 20(CX), Z21
+	VBROADCASTSS (BX)(DX*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z18
-	VMOVUPS      64(DX), Z19
-	VMOVUPS.Z    128(DX), K1, Z20
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      64(SI), Z19
+	VMOVUPS.Z    128(SI), K1, Z20
 	VBROADCASTSS (CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS 4(CX), Z21
+	VBROADCASTSS (CX)(DX*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS 8(CX), Z21
+	VBROADCASTSS (CX)(DX*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS 12(CX), Z21
+	VBROADCASTSS (BX), Z21
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS 16(CX), Z21
+	VBROADCASTSS (BX)(DX*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS 20(CX), Z21
+	VBROADCASTSS (BX)(DX*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ R8, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z18
-	VMOVUPS      64(DX), Z19
-	VMOVUPS.Z    128(DX), K1, Z20
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      64(SI), Z19
+	VMOVUPS.Z    128(SI), K1, Z20
 	VBROADCASTSS (CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS 4(CX), Z21
+	VBROADCASTSS (CX)(DX*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS 8(CX), Z21
+	VBROADCASTSS (CX)(DX*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS 12(CX), Z21
+	VBROADCASTSS (BX), Z21
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS 16(CX), Z21
+	VBROADCASTSS (BX)(DX*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS 20(CX), Z21
+	VBROADCASTSS (BX)(DX*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          consume5
 
 skip4:
@@ -10994,9 +11153,9 @@ skip17:
 	VZEROUPPER
 	RET
 
-// func avx512Outer6x4Float32(args *byte)
+// func avx512Unpacked6x4Float32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Outer6x4Float32(SB), NOSPLIT, $0-8
+TEXT ·avx512Unpacked6x4Float32(SB), NOSPLIT, $0-8
 	MOVQ      args+0(FP), AX
 	MOVQ      Product_LastLanes+0(AX), CX
 	MOVQ      $+0, DX
@@ -11034,33 +11193,51 @@ TEXT ·avx512Outer6x4Float32(SB), NOSPLIT, $0-8
 	LEAQ      (CX)(DX*2), BX
 	ADDQ      DX, BX
 	VMOVUPS   (CX), Z0
+	VMOVAPS   Z0, Z0
 	VMOVUPS   64(CX), Z1
+	VMOVAPS   Z1, Z1
 	VMOVUPS   128(CX), Z2
+	VMOVAPS   Z2, Z2
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVAPS   Z3, Z3
 	VMOVUPS   (CX)(DX*1), Z4
+	VMOVAPS   Z4, Z4
 	VMOVUPS   64(CX)(DX*1), Z5
+	VMOVAPS   Z5, Z5
 	VMOVUPS   128(CX)(DX*1), Z6
+	VMOVAPS   Z6, Z6
 	VMOVUPS.Z 192(CX)(DX*1), K1, Z7
 	VMOVAPS   Z7, Z7
 	VMOVUPS   (CX)(DX*2), Z8
+	VMOVAPS   Z8, Z8
 	VMOVUPS   64(CX)(DX*2), Z9
+	VMOVAPS   Z9, Z9
 	VMOVUPS   128(CX)(DX*2), Z10
+	VMOVAPS   Z10, Z10
 	VMOVUPS.Z 192(CX)(DX*2), K1, Z11
 	VMOVAPS   Z11, Z11
 	VMOVUPS   (BX), Z12
+	VMOVAPS   Z12, Z12
 	VMOVUPS   64(BX), Z13
+	VMOVAPS   Z13, Z13
 	VMOVUPS   128(BX), Z14
+	VMOVAPS   Z14, Z14
 	VMOVUPS.Z 192(BX), K1, Z15
 	VMOVAPS   Z15, Z15
 	VMOVUPS   (BX)(DX*1), Z16
+	VMOVAPS   Z16, Z16
 	VMOVUPS   64(BX)(DX*1), Z17
+	VMOVAPS   Z17, Z17
 	VMOVUPS   128(BX)(DX*1), Z18
+	VMOVAPS   Z18, Z18
 	VMOVUPS.Z 192(BX)(DX*1), K1, Z19
 	VMOVAPS   Z19, Z19
 	VMOVUPS   (BX)(DX*2), Z20
+	VMOVAPS   Z20, Z20
 	VMOVUPS   64(BX)(DX*2), Z21
+	VMOVAPS   Z21, Z21
 	VMOVUPS   128(BX)(DX*2), Z22
+	VMOVAPS   Z22, Z22
 	VMOVUPS.Z 192(BX)(DX*2), K1, Z23
 	VMOVAPS   Z23, Z23
 
@@ -11096,141 +11273,146 @@ skip1:
 	PREFETCHT1 191(BX)(DX*2)
 	PREFETCHT1 255(BX)(DX*2)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
-	MOVQ       Product_B+Operand_Addr+0(AX), DX
-	MOVQ       Product_Fetch+Operand_Addr+0(AX), BX
-	MOVQ       Product_Depth+0(AX), SI
-	MOVQ       Product_A+Operand_Pitch+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Fetch+Operand_Pitch+0(AX), R9
-	CMPQ       SI, $+2
+	MOVQ       Product_A+Operand_Pitch+0(AX), DX
+	LEAQ       (CX)(DX*2), BX
+	ADDQ       DX, BX
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_AStep+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R8, $+2
 	JL         skip2
 
 consume3:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      128(DX), Z26
-	VMOVUPS.Z    192(DX), K1, Z27
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS.Z    192(SI), K1, Z27
 	VBROADCASTSS (CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS 4(CX), Z28
+	VBROADCASTSS (CX)(DX*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS 8(CX), Z28
+	VBROADCASTSS (CX)(DX*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS 12(CX), Z28
+	VBROADCASTSS (BX), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS 16(CX), Z28
+	VBROADCASTSS (BX)(DX*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS 20(CX), Z28
+	VBROADCASTSS (BX)(DX*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      128(DX), Z26
-	VMOVUPS.Z    192(DX), K1, Z27
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS.Z    192(SI), K1, Z27
 	VBROADCASTSS (CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS 4(CX), Z28
+	VBROADCASTSS (CX)(DX*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS 8(CX), Z28
+	VBROADCASTSS (CX)(DX*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS 12(CX), Z28
+	VBROADCASTSS (BX), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS 16(CX), Z28
+	VBROADCASTSS (BX)(DX*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS 20(CX), Z28
+	VBROADCASTSS (BX)(DX*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+2, R8
+	CMPQ         R8, $+2
 	JGE          consume3
 
 skip2:
-	CMPQ SI, $+1
+	CMPQ R8, $+1
 	JL   skip4
 
 consume5:
-	PREFETCHT1   (BX)
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      128(DX), Z26
-	VMOVUPS.Z    192(DX), K1, Z27
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS.Z    192(SI), K1, Z27
 	VBROADCASTSS (CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS 4(CX), Z28
+	VBROADCASTSS (CX)(DX*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS 8(CX), Z28
+	VBROADCASTSS (CX)(DX*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS 12(CX), Z28
+	VBROADCASTSS (BX), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS 16(CX), Z28
+	VBROADCASTSS (BX)(DX*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS 20(CX), Z28
+	VBROADCASTSS (BX)(DX*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         DI, CX
-	ADDQ         R8, DX
+	ADDQ         R9, CX
 	ADDQ         R9, BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          consume5
 
 skip4:

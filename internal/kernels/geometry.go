@@ -23,8 +23,8 @@ type Geometry struct {
 	DotRows, DotCols int
 	// The most rows of a small product's tile.
 	SmallRows int
-	// HasOuter says that the set has [Float.Outer].
-	HasOuter bool
+	// HasUnpacked says that the set has [Float.Unpacked].
+	HasUnpacked bool
 }
 
 // newSet makes a set whose tables have the room that a geometry needs, and no kernels.
@@ -38,11 +38,11 @@ func newSet(name string, g Geometry) *Set {
 func newFloat[T float](g Geometry) Float {
 	f := Float{
 		Geometry: g, Size: sizeOf[T](), Lanes: lanesOf[T](), Cells: variantCells(),
-		Tile: make([][]func(*Product), g.MR+1), Outer: make([][]func(*Product), g.MR+1),
+		Tile: make([][]func(*Product), g.MR+1), Unpacked: make([][]func(*Product), g.MR+1),
 		Dot: make([][]func(*Product), g.DotRows+1), Small: make([][]func(*Series), g.SmallRows+1),
 	}
 	for rows := 1; rows <= g.MR; rows++ {
-		f.Tile[rows], f.Outer[rows] = make([]func(*Product), g.NR[rows]+1), make([]func(*Product), g.NR[rows]+1)
+		f.Tile[rows], f.Unpacked[rows] = make([]func(*Product), g.NR[rows]+1), make([]func(*Product), g.NR[rows]+1)
 	}
 	for _, widest := range g.LeftNR {
 		f.LeftTile = append(f.LeftTile, make([]func(*Product), widest+1))

@@ -40,7 +40,7 @@ type Product struct {
 	// A wide Dot kernel skips this much of C after each panel. Unless it is 0, the
 	// tiles make up whole panels.
 	Gap int
-	// LastLanes is the columns that an Outer kernel makes of its last panel.
+	// LastLanes is the columns that an Unpacked kernel makes of its last panel.
 	LastLanes int
 	// From one of a Tile kernel's tiles to the next. It leaves the operands at the tile after its last.
 	NextC, NextInit, NextA, NextB int
@@ -161,10 +161,9 @@ type Float struct {
 	// LeftTile[rows][panels] makes only the left half of each panel. It takes whole rows of A, ignores
 	// AStep and Fetch, and moves only across.
 	LeftTile [][]func(*Product)
-	// Outer[rows][panels] makes one whole tile of Init + Aᵀ·B, with Tile's bits, from an A and a B that are not
-	// packed. These and Fetch have Depth rows, and it fetches the first line of each row of Fetch. It ignores
-	// Count, and moves no operand on.
-	Outer [][]func(*Product)
+	// Unpacked[rows][panels] makes one tile, with Tile's bits, from a B of Depth rows as they lie. Fetch has
+	// as many rows, and it fetches the first line of each. It ignores Count, and moves no operand on.
+	Unpacked [][]func(*Product)
 	// Dot[rows][cols], for 1 or DotCols columns, needs no packing.
 	Dot [][]func(*Product)
 	// Small[rows][n], for 2ⁿ columns up to a panel, needs no packing either. It adds in

@@ -217,12 +217,15 @@ func testProducts[T float](t *testing.T, set *Set) {
 							}
 						})
 					}
-					if floatOf[T](set).HasOuter {
-						agree(t, set, depth, fmt.Sprint("outer ", rows, panels, depth), func(f *Float, m *memory[T]) {
+					if floatOf[T](set).HasUnpacked {
+						agree(t, set, depth, fmt.Sprint("unpacked ", rows, panels, depth), func(f *Float, m *memory[T]) {
 							unused := (depth + rows) % lanes
 							p := product(m, rows, panels*lanes-unused, m.operand(depth, panels*lanes-unused))
-							p.A, p.LastLanes = m.operand(depth, rows), lanes-unused
-							f.Outer[rows][panels](p)
+							if p.LastLanes = lanes - unused; panels%2 == 1 { // A is transposed
+								a := m.operand(depth, rows)
+								p.A, p.AStep = Operand{a.Addr, sizeOf[T]()}, a.Pitch
+							}
+							f.Unpacked[rows][panels](p)
 						})
 					}
 				}

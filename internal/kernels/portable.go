@@ -38,7 +38,7 @@ func plainFloat[T float](g Geometry) Float {
 	for rows, widths := range f.Tile {
 		for panels := 1; panels < len(widths); panels++ {
 			widths[panels] = func(p *Product) { tiles[T](p, rows, panels) }
-			f.Outer[rows][panels] = func(p *Product) { outer[T](p, rows, (panels-1)*lanesOf[T]()+p.LastLanes) }
+			f.Unpacked[rows][panels] = func(p *Product) { unpacked[T](p, rows, (panels-1)*lanesOf[T]()+p.LastLanes) }
 		}
 	}
 	for rows, widths := range f.LeftTile {
@@ -105,9 +105,9 @@ func leftTiles[T float](p *Product, rows, panels int) {
 	}
 }
 
-func outer[T float](p *Product, rows, cols int) {
+func unpacked[T float](p *Product, rows, cols int) {
 	for i := range rows {
-		sumLines(row[T](p.C, i, 0, cols), p.Init.At(i, 0), p.A.At(0, i*sizeOf[T]()), p.B, p.Depth)
+		sumLines(row[T](p.C, i, 0, cols), p.Init.At(i, 0), Operand{p.A.At(i, 0).Addr, p.AStep}, p.B, p.Depth)
 	}
 }
 

@@ -14,8 +14,8 @@ func products(t target) {
 	for rows := 1; rows <= set.mr; rows++ {
 		for panels := 1; panels <= set.nr(rows); panels++ {
 			define("Tile", tile, rows, panels)
-			if set.hasOuter {
-				t.define(sized("Outer", rows, panels), func(m machine) { outer(m, rows, panels) })
+			if set.masks {
+				t.define(sized("Unpacked", rows, panels), func(m machine) { unpacked(m, rows, panels) })
 			}
 		}
 	}
@@ -200,47 +200,6 @@ func leftTile(m machine, rows, panels int) {
 	}
 	inRows("C", func(sum vec, place address) { storeVector(m, sum, place) })
 	m.increase(field("B.Addr"), field("NextB"))
-}
-
-// outer is a tile of Aᵀ·B, from the rows of both as they lie. It is for a set whose vector is a panel.
-func outer(m machine, rows, panels int) {
-	size := m.format().size
-	loadLast, storeLast := m.masked(m.copyOf(field("LastLanes")))
-	s := newSums(m, rows, panels)
-	inRows := func(name field, whole, last func(sum vec, place address)) {
-		operand := rowsOf(m, name, rows)
-		for i := range s {
-			for j, sum := range s[i][:panels-1] {
-				whole(sum, operand.row(i).plus(j*panelBytes))
-			}
-			last(s[i][panels-1], operand.row(i).plus((panels-1)*panelBytes))
-		}
-	}
-	ifPresent(m, field("Init.Addr"), func() {
-		inRows("Init", m.loadInto, func(sum vec, place address) { m.replace(sum, loadLast(place)) })
-	})
-	fetchNextTile(m, rows, panels)
-	a, b, far, depth := rowsOf(m, "A", 1), rowsOf(m, "B", 1), rowsOf(m, "Fetch", 1), m.copyOf(field("Depth"))
-	aPitch, bPitch, farPitch := m.copyOf(field("A.Pitch")), m.copyOf(field("B.Pitch")), m.copyOf(field("Fetch.Pitch"))
-	for _, lines := range []int{2, 1} {
-		m.consume(depth, lines, func() {
-			for range lines {
-				m.prefetch(secondLevel, far.row(0))
-				s.addOuterProduct(m.addScaled,
-					func(i int) vec { return m.factor(a.row(0).plus(i * size)) },
-					func(j int) vec {
-						if j == panels-1 {
-							return loadLast(b.row(0).plus(j * panelBytes))
-						}
-						return loadVector(m, b.row(0).plus(j*panelBytes))
-					})
-				a.advance(aPitch)
-				b.advance(bPitch)
-				far.advance(farPitch)
-			}
-		})
-	}
-	inRows("C", func(sum vec, place address) { storeVector(m, sum, place) }, storeLast)
 }
 
 // fetchWanted fetches the next few lines of what Product.Want has listed.

@@ -21,9 +21,6 @@ type instructionSet struct {
 	prefetches bool
 	// fetchesWanted says that a turn of a tile's loop is long enough to heed Product.Want. Those of AVX2 lose 2% by it.
 	fetchesWanted bool
-	// hasOuter says that its tiles are large enough to take both sides from the second-level cache,
-	// unpacked. Those of AVX2 lose 10 to 25% by it.
-	hasOuter bool
 	// inFlight is the independent FMAs that keep the multipliers busy: pipes times latency.
 	inFlight int
 
@@ -47,7 +44,7 @@ var (
 	// Its widest tile is 6×4, which reaches the FMA peak on Ice Lake. One panel wide stops at half.
 	avx512Set = &instructionSet{
 		name: "avx512", architecture: "amd64", vectorBytes: zmmBytes, registers: 32, masks: true, prefetches: true, inFlight: 8,
-		fetchesWanted: true, hasOuter: true, mr: 6, dotRows: 3, dotCols: 4, smallRows: 4,
+		fetchesWanted: true, mr: 6, dotRows: 3, dotCols: 4, smallRows: 4,
 	}
 	neonSet = &instructionSet{
 		name: "neon", architecture: "arm64", vectorBytes: neonBytes, registers: 32, inFlight: 16,
@@ -132,11 +129,11 @@ func (s *instructionSet) write() {
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var %s = func() *Set {
-	s := newSet(%[2]q, Geometry{VectorBytes: %d, MR: %d, NR: %#v, BFloat16NR: %#v, Int8NR: %#v, LeftNR: %#v, DotRows: %d, DotCols: %d, SmallRows: %d, HasOuter: %t})
+	s := newSet(%[2]q, Geometry{VectorBytes: %d, MR: %d, NR: %#v, BFloat16NR: %#v, Int8NR: %#v, LeftNR: %#v, DotRows: %d, DotCols: %d, SmallRows: %d, HasUnpacked: %t})
 	s.PeakFlops = %d
 	%sreturn s
 }()
-%s`, banner, s.name, s.vectorBytes, s.mr, s.everyNR(), s.bfloat16NR(), s.int8NR, s.leftNR(), s.dotRows, s.dotCols, s.smallRows, s.hasOuter, 2*s.peakSums()*s.vectorBytes/single.size, &s.table, &s.stubs))
+%s`, banner, s.name, s.vectorBytes, s.mr, s.everyNR(), s.bfloat16NR(), s.int8NR, s.leftNR(), s.dotRows, s.dotCols, s.smallRows, s.masks, 2*s.peakSums()*s.vectorBytes/single.size, &s.table, &s.stubs))
 	check(err)
 	check(os.WriteFile("../"+s.name+"_"+s.architecture+".go", source, 0o644))
 }

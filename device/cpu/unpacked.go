@@ -1,0 +1,51 @@
+package cpu
+
+import (
+	"github.com/rnnshim/rnnshim/internal/basics/checked"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+)
+
+// A recurrence walks R once for each step, and a packed one faster.
+const mostUnpackedSteps = 8
+
+// staysUnpacked reports whether a B is better read as it lies, by so many rows in all. To pack it costs as
+// much as to multiply a dozen rows, or more if it leaves the cache. The bits are the same either way.
+func staysUnpacked(g *kernels.Geometry, rows, pitch int) bool {
+	// Rows of B that lie further apart compete for cache sets.
+	const widestBytes = 4 << 10
+	mostRows := 48
+	if hasWideTiles(g) {
+		mostRows = 256
+	}
+	return g.HasUnpacked && rows <= mostRows && pitch <= widestBytes
+}
+
+// hasWideTiles reports whether the tallest tile takes several cache lines from each row of B. Those of
+// AVX2 take one, and lose 10 to 25% if it is unpacked.
+func hasWideTiles(g *kernels.Geometry) bool { return g.NR[g.MR] > 1 }
+
+// multiplyUnpacked is multiply for a b and a c of so many columns, as they lie. It ignores p.panels.
+func (w *worker) multiplyUnpacked(p *packedProduct, cols int) {
+	args, float := &w.product, w.float
+	panels, tiles := panelsOf(cols, float.Size), checked.CeilDiv(p.rows, float.MR)
+	widest := float.NR[checked.CeilDiv(p.rows, tiles)]
+	args.AStep, args.NextC = float.Size, 0
+	for k, init := 0, p.init; k < p.depth; k, init = k+matMulDepth, p.c {
+		args.Depth = min(matMulDepth, p.depth-k)
+		for panel, width := 0, 0; panel < panels; panel += width {
+			width = nextWidth(widest, panels-panel)
+			bytes := panel * kernels.PanelBytes
+			args.B, args.LastLanes = p.b.At(k, bytes), min(float.Lanes, cols-(panel+width-1)*float.Lanes)
+			for tile, row := 0, 0; tile < tiles; tile++ {
+				rows := checked.CeilDiv(p.rows-row, tiles-tile)
+				args.C, args.Init, args.A = p.c.At(row, bytes), init.At(row, bytes), p.a.At(row, k*float.Size)
+				// The first tiles each fetch a panel of the next column.
+				if args.Fetch = (operand{Addr: args.C.Addr}); tile < width {
+					args.Fetch = args.B.At(0, (width+tile)*kernels.PanelBytes)
+				}
+				float.Unpacked[rows][width](args)
+				row += rows
+			}
+		}
+	}
+}
