@@ -5,7 +5,7 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var avx512 = func() *Set {
-	s := newSet("avx512", Geometry{VectorBytes: 64, MR: 6, NR: []int{0, 4, 4, 4, 4, 4, 4}, BFloat16NR: []int{0, 8, 4, 4, 4, 4, 4}, Int8NR: []int(nil), LeftNR: []int(nil), DotRows: 3, DotCols: 4, SmallRows: 4, HasUnpacked: true})
+	s := newSet("avx512", Geometry{VectorBytes: 64, MR: 6, NR: []int{0, 4, 4, 4, 4, 4, 4}, BFloat16NR: []int{0, 8, 4, 4, 4, 4, 4}, Int8NR: []int(nil), LeftNR: []int(nil), DotRows: 6, DotCols: 4, SmallRows: 4, HasUnpacked: true})
 	s.PeakFlops = 384
 	s.Float32.Tile[1][1] = avx512Tile1x1Float32
 	s.Float32.Unpacked[1][1] = avx512Unpacked1x1Float32
@@ -61,6 +61,12 @@ var avx512 = func() *Set {
 	s.Float32.Dot[2][4] = avx512Dot2x4Float32
 	s.Float32.Dot[3][1] = avx512Dot3x1Float32
 	s.Float32.Dot[3][4] = avx512Dot3x4Float32
+	s.Float32.Dot[4][1] = avx512Dot4x1Float32
+	s.Float32.Dot[4][4] = avx512Dot4x4Float32
+	s.Float32.Dot[5][1] = avx512Dot5x1Float32
+	s.Float32.Dot[5][4] = avx512Dot5x4Float32
+	s.Float32.Dot[6][1] = avx512Dot6x1Float32
+	s.Float32.Dot[6][4] = avx512Dot6x4Float32
 	s.Float32.Small[1][0] = avx512Small1x1Float32
 	s.Float32.Small[1][1] = avx512Small1x2Float32
 	s.Float32.Small[1][2] = avx512Small1x4Float32
@@ -177,6 +183,12 @@ var avx512 = func() *Set {
 	s.Float64.Dot[2][4] = avx512Dot2x4Float64
 	s.Float64.Dot[3][1] = avx512Dot3x1Float64
 	s.Float64.Dot[3][4] = avx512Dot3x4Float64
+	s.Float64.Dot[4][1] = avx512Dot4x1Float64
+	s.Float64.Dot[4][4] = avx512Dot4x4Float64
+	s.Float64.Dot[5][1] = avx512Dot5x1Float64
+	s.Float64.Dot[5][4] = avx512Dot5x4Float64
+	s.Float64.Dot[6][1] = avx512Dot6x1Float64
+	s.Float64.Dot[6][4] = avx512Dot6x4Float64
 	s.Float64.Small[1][0] = avx512Small1x1Float64
 	s.Float64.Small[1][1] = avx512Small1x2Float64
 	s.Float64.Small[1][2] = avx512Small1x4Float64
@@ -274,6 +286,12 @@ var avx512 = func() *Set {
 	s.Float16.Dot[2][4] = avx512Dot2x4OfFloat16
 	s.Float16.Dot[3][1] = avx512Dot3x1OfFloat16
 	s.Float16.Dot[3][4] = avx512Dot3x4OfFloat16
+	s.Float16.Dot[4][1] = avx512Dot4x1OfFloat16
+	s.Float16.Dot[4][4] = avx512Dot4x4OfFloat16
+	s.Float16.Dot[5][1] = avx512Dot5x1OfFloat16
+	s.Float16.Dot[5][4] = avx512Dot5x4OfFloat16
+	s.Float16.Dot[6][1] = avx512Dot6x1OfFloat16
+	s.Float16.Dot[6][4] = avx512Dot6x4OfFloat16
 	s.BFloat16.Tile[1][1] = avx512Tile1x1OfBFloat16
 	s.BFloat16.Tile[1][2] = avx512Tile1x2OfBFloat16
 	s.BFloat16.Tile[1][3] = avx512Tile1x3OfBFloat16
@@ -308,6 +326,12 @@ var avx512 = func() *Set {
 	s.BFloat16.Dot[2][4] = avx512Dot2x4OfBFloat16
 	s.BFloat16.Dot[3][1] = avx512Dot3x1OfBFloat16
 	s.BFloat16.Dot[3][4] = avx512Dot3x4OfBFloat16
+	s.BFloat16.Dot[4][1] = avx512Dot4x1OfBFloat16
+	s.BFloat16.Dot[4][4] = avx512Dot4x4OfBFloat16
+	s.BFloat16.Dot[5][1] = avx512Dot5x1OfBFloat16
+	s.BFloat16.Dot[5][4] = avx512Dot5x4OfBFloat16
+	s.BFloat16.Dot[6][1] = avx512Dot6x1OfBFloat16
+	s.BFloat16.Dot[6][4] = avx512Dot6x4OfBFloat16
 	s.Int8.Tile[1][1] = avx512Tile1x1OfInt8
 	s.Int8.Tile[1][2] = avx512Tile1x2OfInt8
 	s.Int8.Tile[1][3] = avx512Tile1x3OfInt8
@@ -497,6 +521,24 @@ func avx512Dot3x1Float32(args *Product)
 
 //go:noescape
 func avx512Dot3x4Float32(args *Product)
+
+//go:noescape
+func avx512Dot4x1Float32(args *Product)
+
+//go:noescape
+func avx512Dot4x4Float32(args *Product)
+
+//go:noescape
+func avx512Dot5x1Float32(args *Product)
+
+//go:noescape
+func avx512Dot5x4Float32(args *Product)
+
+//go:noescape
+func avx512Dot6x1Float32(args *Product)
+
+//go:noescape
+func avx512Dot6x4Float32(args *Product)
 
 //go:noescape
 func avx512Small1x1Float32(args *Series)
@@ -847,6 +889,24 @@ func avx512Dot3x1Float64(args *Product)
 func avx512Dot3x4Float64(args *Product)
 
 //go:noescape
+func avx512Dot4x1Float64(args *Product)
+
+//go:noescape
+func avx512Dot4x4Float64(args *Product)
+
+//go:noescape
+func avx512Dot5x1Float64(args *Product)
+
+//go:noescape
+func avx512Dot5x4Float64(args *Product)
+
+//go:noescape
+func avx512Dot6x1Float64(args *Product)
+
+//go:noescape
+func avx512Dot6x4Float64(args *Product)
+
+//go:noescape
 func avx512Small1x1Float64(args *Series)
 
 //go:noescape
@@ -1138,6 +1198,24 @@ func avx512Dot3x1OfFloat16(args *Product)
 func avx512Dot3x4OfFloat16(args *Product)
 
 //go:noescape
+func avx512Dot4x1OfFloat16(args *Product)
+
+//go:noescape
+func avx512Dot4x4OfFloat16(args *Product)
+
+//go:noescape
+func avx512Dot5x1OfFloat16(args *Product)
+
+//go:noescape
+func avx512Dot5x4OfFloat16(args *Product)
+
+//go:noescape
+func avx512Dot6x1OfFloat16(args *Product)
+
+//go:noescape
+func avx512Dot6x4OfFloat16(args *Product)
+
+//go:noescape
 func avx512Tile1x1OfBFloat16(args *Product)
 
 //go:noescape
@@ -1238,6 +1316,24 @@ func avx512Dot3x1OfBFloat16(args *Product)
 
 //go:noescape
 func avx512Dot3x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Dot4x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Dot4x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Dot5x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Dot5x4OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Dot6x1OfBFloat16(args *Product)
+
+//go:noescape
+func avx512Dot6x4OfBFloat16(args *Product)
 
 //go:noescape
 func avx512Tile1x1OfInt8(args *Product)

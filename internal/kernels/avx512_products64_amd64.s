@@ -12196,3 +12196,1350 @@ skip12:
 	JNZ  repeat1
 	VZEROUPPER
 	RET
+
+// func avx512Dot4x1Float64(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·avx512Dot4x1Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	MOVQ   Product_B+Operand_Addr+0(AX), SI
+	MOVQ   Product_Depth+0(AX), DI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ   DI, $+8
+	JL     skip2
+
+consume3:
+	PREFETCHT0  (R8)
+	ADDQ        R9, R8
+	VMOVUPS     (SI), Z4
+	VMOVUPS     (CX), Z5
+	VFMADD231PD Z5, Z4, Z0
+	VMOVUPS     (CX)(DX*1), Z5
+	VFMADD231PD Z5, Z4, Z1
+	VMOVUPS     (CX)(DX*2), Z5
+	VFMADD231PD Z5, Z4, Z2
+	VMOVUPS     (BX), Z5
+	VFMADD231PD Z5, Z4, Z3
+	ADDQ        $+64, CX
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+8, DI
+	CMPQ        DI, $+8
+	JGE         consume3
+
+skip2:
+	MOVQ        R8, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        DI, $+0
+	JE          skip4
+	MOVQ        $+0, R8
+	BTSQ        DI, R8
+	DECQ        R8
+	KMOVW       R8, K1
+	VMOVUPD.Z   (SI), K1, Z4
+	VMOVUPD.Z   (CX), K1, Z5
+	VFMADD231PD Z5, Z4, Z0
+	VMOVUPD.Z   (CX)(DX*1), K1, Z5
+	VFMADD231PD Z5, Z4, Z1
+	VMOVUPD.Z   (CX)(DX*2), K1, Z5
+	VFMADD231PD Z5, Z4, Z2
+	VMOVUPD.Z   (BX), K1, Z5
+	VFMADD231PD Z5, Z4, Z3
+
+skip4:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	LEAQ          (CX)(DX*2), BX
+	ADDQ          DX, BX
+	MOVQ          Product_Init+Operand_Addr+0(AX), SI
+	MOVQ          Product_Init+Operand_Pitch+0(AX), DI
+	LEAQ          (SI)(DI*2), R8
+	ADDQ          DI, R8
+	VUNPCKLPD     Z0, Z0, Z4
+	VUNPCKHPD     Z0, Z0, Z0
+	VADDPD        Z0, Z4, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPD        Y0, Y4, Y0
+	VEXTRACTF32X4 $0x01, Y0, X4
+	VADDPD        X0, X4, X0
+	CMPQ          SI, $+0
+	JE            skip5
+	VMOVSD        (SI), X4
+	VADDPD        Z4, Z0, Z0
+
+skip5:
+	VMOVSD        X0, (CX)
+	VUNPCKLPD     Z1, Z1, Z0
+	VUNPCKHPD     Z1, Z1, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip6
+	VMOVSD        (SI)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip6:
+	VMOVSD        X0, (CX)(DX*1)
+	VUNPCKLPD     Z2, Z2, Z0
+	VUNPCKHPD     Z2, Z2, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip7
+	VMOVSD        (SI)(DI*2), X1
+	VADDPD        Z1, Z0, Z0
+
+skip7:
+	VMOVSD        X0, (CX)(DX*2)
+	VUNPCKLPD     Z3, Z3, Z0
+	VUNPCKHPD     Z3, Z3, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip8
+	VMOVSD        (R8), X1
+	VADDPD        Z1, Z0, Z0
+
+skip8:
+	VMOVSD X0, (BX)
+	MOVQ   $+1, CX
+	IMULQ  Product_B+Operand_Pitch+0(AX), CX
+	ADDQ   CX, Product_B+Operand_Addr+0(AX)
+	ADDQ   $+8, Product_C+Operand_Addr+0(AX)
+	CMPQ   Product_Init+Operand_Addr+0(AX), $+0
+	JE     skip9
+	ADDQ   $+8, Product_Init+Operand_Addr+0(AX)
+
+skip9:
+	DECQ Product_Count+0(AX)
+	JNZ  repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Dot4x4Float64(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·avx512Dot4x4Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	MOVQ   Product_B+Operand_Addr+0(AX), SI
+	MOVQ   Product_B+Operand_Pitch+0(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   Product_Depth+0(AX), R9
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R10
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R11
+	CMPQ   R9, $+8
+	JL     skip2
+
+consume3:
+	PREFETCHT0  (R10)
+	PREFETCHT0  64(R10)
+	PREFETCHT0  128(R10)
+	PREFETCHT0  192(R10)
+	ADDQ        R11, R10
+	VMOVUPS     (CX), Z16
+	VMOVUPS     (CX)(DX*1), Z17
+	VMOVUPS     (CX)(DX*2), Z18
+	VMOVUPS     (BX), Z19
+	VMOVUPS     (SI), Z20
+	VFMADD231PD Z16, Z20, Z0
+	VFMADD231PD Z17, Z20, Z4
+	VFMADD231PD Z18, Z20, Z8
+	VFMADD231PD Z19, Z20, Z12
+	VMOVUPS     (SI)(DI*1), Z20
+	VFMADD231PD Z16, Z20, Z1
+	VFMADD231PD Z17, Z20, Z5
+	VFMADD231PD Z18, Z20, Z9
+	VFMADD231PD Z19, Z20, Z13
+	VMOVUPS     (SI)(DI*2), Z20
+	VFMADD231PD Z16, Z20, Z2
+	VFMADD231PD Z17, Z20, Z6
+	VFMADD231PD Z18, Z20, Z10
+	VFMADD231PD Z19, Z20, Z14
+	VMOVUPS     (R8), Z20
+	VFMADD231PD Z16, Z20, Z3
+	VFMADD231PD Z17, Z20, Z7
+	VFMADD231PD Z18, Z20, Z11
+	VFMADD231PD Z19, Z20, Z15
+	ADDQ        $+64, CX
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
+	JGE         consume3
+
+skip2:
+	MOVQ        R10, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        R9, $+0
+	JE          skip4
+	MOVQ        $+0, R10
+	BTSQ        R9, R10
+	DECQ        R10
+	KMOVW       R10, K1
+	VMOVUPD.Z   (CX), K1, Z16
+	VMOVUPD.Z   (CX)(DX*1), K1, Z17
+	VMOVUPD.Z   (CX)(DX*2), K1, Z18
+	VMOVUPD.Z   (BX), K1, Z19
+	VMOVUPD.Z   (SI), K1, Z20
+	VFMADD231PD Z16, Z20, Z0
+	VFMADD231PD Z17, Z20, Z4
+	VFMADD231PD Z18, Z20, Z8
+	VFMADD231PD Z19, Z20, Z12
+	VMOVUPD.Z   (SI)(DI*1), K1, Z20
+	VFMADD231PD Z16, Z20, Z1
+	VFMADD231PD Z17, Z20, Z5
+	VFMADD231PD Z18, Z20, Z9
+	VFMADD231PD Z19, Z20, Z13
+	VMOVUPD.Z   (SI)(DI*2), K1, Z20
+	VFMADD231PD Z16, Z20, Z2
+	VFMADD231PD Z17, Z20, Z6
+	VFMADD231PD Z18, Z20, Z10
+	VFMADD231PD Z19, Z20, Z14
+	VMOVUPD.Z   (R8), K1, Z20
+	VFMADD231PD Z16, Z20, Z3
+	VFMADD231PD Z17, Z20, Z7
+	VFMADD231PD Z18, Z20, Z11
+	VFMADD231PD Z19, Z20, Z15
+
+skip4:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	LEAQ          (CX)(DX*2), BX
+	ADDQ          DX, BX
+	MOVQ          Product_Init+Operand_Addr+0(AX), SI
+	MOVQ          Product_Init+Operand_Pitch+0(AX), DI
+	LEAQ          (SI)(DI*2), R8
+	ADDQ          DI, R8
+	VUNPCKLPD     Z1, Z0, Z16
+	VUNPCKHPD     Z1, Z0, Z0
+	VADDPD        Z0, Z16, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip5
+	VMOVUPS       (SI), X1
+	VADDPD        Z1, Z0, Z0
+
+skip5:
+	VMOVUPS       X0, (CX)
+	VUNPCKLPD     Z3, Z2, Z0
+	VUNPCKHPD     Z3, Z2, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip6
+	VMOVUPS       16(SI), X1
+	VADDPD        Z1, Z0, Z0
+
+skip6:
+	VMOVUPS       X0, 16(CX)
+	VUNPCKLPD     Z5, Z4, Z0
+	VUNPCKHPD     Z5, Z4, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip7
+	VMOVUPS       (SI)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip7:
+	VMOVUPS       X0, (CX)(DX*1)
+	VUNPCKLPD     Z7, Z6, Z0
+	VUNPCKHPD     Z7, Z6, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip8
+	VMOVUPS       16(SI)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip8:
+	VMOVUPS       X0, 16(CX)(DX*1)
+	VUNPCKLPD     Z9, Z8, Z0
+	VUNPCKHPD     Z9, Z8, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip9
+	VMOVUPS       (SI)(DI*2), X1
+	VADDPD        Z1, Z0, Z0
+
+skip9:
+	VMOVUPS       X0, (CX)(DX*2)
+	VUNPCKLPD     Z11, Z10, Z0
+	VUNPCKHPD     Z11, Z10, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip10
+	VMOVUPS       16(SI)(DI*2), X1
+	VADDPD        Z1, Z0, Z0
+
+skip10:
+	VMOVUPS       X0, 16(CX)(DX*2)
+	VUNPCKLPD     Z13, Z12, Z0
+	VUNPCKHPD     Z13, Z12, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip11
+	VMOVUPS       (R8), X1
+	VADDPD        Z1, Z0, Z0
+
+skip11:
+	VMOVUPS       X0, (BX)
+	VUNPCKLPD     Z15, Z14, Z0
+	VUNPCKHPD     Z15, Z14, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip12
+	VMOVUPS       16(R8), X1
+	VADDPD        Z1, Z0, Z0
+
+skip12:
+	VMOVUPS X0, 16(BX)
+	MOVQ    $+4, CX
+	IMULQ   Product_B+Operand_Pitch+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	ADDQ    $+32, Product_C+Operand_Addr+0(AX)
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip13
+	ADDQ    $+32, Product_Init+Operand_Addr+0(AX)
+
+skip13:
+	MOVQ Product_Count+0(AX), CX
+	ADDQ $-1, CX
+	ANDQ $+1, CX
+	CMPQ CX, $+0
+	JNE  skip14
+	MOVQ Product_Gap+0(AX), CX
+	ADDQ CX, Product_C+Operand_Addr+0(AX)
+
+skip14:
+	DECQ Product_Count+0(AX)
+	JNZ  repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Dot5x1Float64(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·avx512Dot5x1Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	MOVQ   Product_B+Operand_Addr+0(AX), SI
+	MOVQ   Product_Depth+0(AX), DI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ   DI, $+8
+	JL     skip2
+
+consume3:
+	PREFETCHT0  (R8)
+	ADDQ        R9, R8
+	VMOVUPS     (SI), Z5
+	VMOVUPS     (CX), Z6
+	VFMADD231PD Z6, Z5, Z0
+	VMOVUPS     (CX)(DX*1), Z6
+	VFMADD231PD Z6, Z5, Z1
+	VMOVUPS     (CX)(DX*2), Z6
+	VFMADD231PD Z6, Z5, Z2
+	VMOVUPS     (BX), Z6
+	VFMADD231PD Z6, Z5, Z3
+	VMOVUPS     (BX)(DX*1), Z6
+	VFMADD231PD Z6, Z5, Z4
+	ADDQ        $+64, CX
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+8, DI
+	CMPQ        DI, $+8
+	JGE         consume3
+
+skip2:
+	MOVQ        R8, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        DI, $+0
+	JE          skip4
+	MOVQ        $+0, R8
+	BTSQ        DI, R8
+	DECQ        R8
+	KMOVW       R8, K1
+	VMOVUPD.Z   (SI), K1, Z5
+	VMOVUPD.Z   (CX), K1, Z6
+	VFMADD231PD Z6, Z5, Z0
+	VMOVUPD.Z   (CX)(DX*1), K1, Z6
+	VFMADD231PD Z6, Z5, Z1
+	VMOVUPD.Z   (CX)(DX*2), K1, Z6
+	VFMADD231PD Z6, Z5, Z2
+	VMOVUPD.Z   (BX), K1, Z6
+	VFMADD231PD Z6, Z5, Z3
+	VMOVUPD.Z   (BX)(DX*1), K1, Z6
+	VFMADD231PD Z6, Z5, Z4
+
+skip4:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	LEAQ          (CX)(DX*2), BX
+	ADDQ          DX, BX
+	MOVQ          Product_Init+Operand_Addr+0(AX), SI
+	MOVQ          Product_Init+Operand_Pitch+0(AX), DI
+	LEAQ          (SI)(DI*2), R8
+	ADDQ          DI, R8
+	VUNPCKLPD     Z0, Z0, Z5
+	VUNPCKHPD     Z0, Z0, Z0
+	VADDPD        Z0, Z5, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y5
+	VADDPD        Y0, Y5, Y0
+	VEXTRACTF32X4 $0x01, Y0, X5
+	VADDPD        X0, X5, X0
+	CMPQ          SI, $+0
+	JE            skip5
+	VMOVSD        (SI), X5
+	VADDPD        Z5, Z0, Z0
+
+skip5:
+	VMOVSD        X0, (CX)
+	VUNPCKLPD     Z1, Z1, Z0
+	VUNPCKHPD     Z1, Z1, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip6
+	VMOVSD        (SI)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip6:
+	VMOVSD        X0, (CX)(DX*1)
+	VUNPCKLPD     Z2, Z2, Z0
+	VUNPCKHPD     Z2, Z2, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip7
+	VMOVSD        (SI)(DI*2), X1
+	VADDPD        Z1, Z0, Z0
+
+skip7:
+	VMOVSD        X0, (CX)(DX*2)
+	VUNPCKLPD     Z3, Z3, Z0
+	VUNPCKHPD     Z3, Z3, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip8
+	VMOVSD        (R8), X1
+	VADDPD        Z1, Z0, Z0
+
+skip8:
+	VMOVSD        X0, (BX)
+	VUNPCKLPD     Z4, Z4, Z0
+	VUNPCKHPD     Z4, Z4, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip9
+	VMOVSD        (R8)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip9:
+	VMOVSD X0, (BX)(DX*1)
+	MOVQ   $+1, CX
+	IMULQ  Product_B+Operand_Pitch+0(AX), CX
+	ADDQ   CX, Product_B+Operand_Addr+0(AX)
+	ADDQ   $+8, Product_C+Operand_Addr+0(AX)
+	CMPQ   Product_Init+Operand_Addr+0(AX), $+0
+	JE     skip10
+	ADDQ   $+8, Product_Init+Operand_Addr+0(AX)
+
+skip10:
+	DECQ Product_Count+0(AX)
+	JNZ  repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Dot5x4Float64(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·avx512Dot5x4Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	MOVQ   Product_B+Operand_Addr+0(AX), SI
+	MOVQ   Product_B+Operand_Pitch+0(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   Product_Depth+0(AX), R9
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R10
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R11
+	CMPQ   R9, $+8
+	JL     skip2
+
+consume3:
+	PREFETCHT0  (R10)
+	PREFETCHT0  64(R10)
+	PREFETCHT0  128(R10)
+	PREFETCHT0  192(R10)
+	ADDQ        R11, R10
+	VMOVUPS     (SI), Z20
+	VMOVUPS     (SI)(DI*1), Z21
+	VMOVUPS     (SI)(DI*2), Z22
+	VMOVUPS     (R8), Z23
+	VMOVUPS     (CX), Z24
+	VFMADD231PD Z24, Z20, Z0
+	VFMADD231PD Z24, Z21, Z1
+	VFMADD231PD Z24, Z22, Z2
+	VFMADD231PD Z24, Z23, Z3
+	VMOVUPS     (CX)(DX*1), Z24
+	VFMADD231PD Z24, Z20, Z4
+	VFMADD231PD Z24, Z21, Z5
+	VFMADD231PD Z24, Z22, Z6
+	VFMADD231PD Z24, Z23, Z7
+	VMOVUPS     (CX)(DX*2), Z24
+	VFMADD231PD Z24, Z20, Z8
+	VFMADD231PD Z24, Z21, Z9
+	VFMADD231PD Z24, Z22, Z10
+	VFMADD231PD Z24, Z23, Z11
+	VMOVUPS     (BX), Z24
+	VFMADD231PD Z24, Z20, Z12
+	VFMADD231PD Z24, Z21, Z13
+	VFMADD231PD Z24, Z22, Z14
+	VFMADD231PD Z24, Z23, Z15
+	VMOVUPS     (BX)(DX*1), Z24
+	VFMADD231PD Z24, Z20, Z16
+	VFMADD231PD Z24, Z21, Z17
+	VFMADD231PD Z24, Z22, Z18
+	VFMADD231PD Z24, Z23, Z19
+	ADDQ        $+64, CX
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
+	JGE         consume3
+
+skip2:
+	MOVQ        R10, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        R9, $+0
+	JE          skip4
+	MOVQ        $+0, R10
+	BTSQ        R9, R10
+	DECQ        R10
+	KMOVW       R10, K1
+	VMOVUPD.Z   (SI), K1, Z20
+	VMOVUPD.Z   (SI)(DI*1), K1, Z21
+	VMOVUPD.Z   (SI)(DI*2), K1, Z22
+	VMOVUPD.Z   (R8), K1, Z23
+	VMOVUPD.Z   (CX), K1, Z24
+	VFMADD231PD Z24, Z20, Z0
+	VFMADD231PD Z24, Z21, Z1
+	VFMADD231PD Z24, Z22, Z2
+	VFMADD231PD Z24, Z23, Z3
+	VMOVUPD.Z   (CX)(DX*1), K1, Z24
+	VFMADD231PD Z24, Z20, Z4
+	VFMADD231PD Z24, Z21, Z5
+	VFMADD231PD Z24, Z22, Z6
+	VFMADD231PD Z24, Z23, Z7
+	VMOVUPD.Z   (CX)(DX*2), K1, Z24
+	VFMADD231PD Z24, Z20, Z8
+	VFMADD231PD Z24, Z21, Z9
+	VFMADD231PD Z24, Z22, Z10
+	VFMADD231PD Z24, Z23, Z11
+	VMOVUPD.Z   (BX), K1, Z24
+	VFMADD231PD Z24, Z20, Z12
+	VFMADD231PD Z24, Z21, Z13
+	VFMADD231PD Z24, Z22, Z14
+	VFMADD231PD Z24, Z23, Z15
+	VMOVUPD.Z   (BX)(DX*1), K1, Z24
+	VFMADD231PD Z24, Z20, Z16
+	VFMADD231PD Z24, Z21, Z17
+	VFMADD231PD Z24, Z22, Z18
+	VFMADD231PD Z24, Z23, Z19
+
+skip4:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	LEAQ          (CX)(DX*2), BX
+	ADDQ          DX, BX
+	MOVQ          Product_Init+Operand_Addr+0(AX), SI
+	MOVQ          Product_Init+Operand_Pitch+0(AX), DI
+	LEAQ          (SI)(DI*2), R8
+	ADDQ          DI, R8
+	VUNPCKLPD     Z1, Z0, Z20
+	VUNPCKHPD     Z1, Z0, Z0
+	VADDPD        Z0, Z20, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip5
+	VMOVUPS       (SI), X1
+	VADDPD        Z1, Z0, Z0
+
+skip5:
+	VMOVUPS       X0, (CX)
+	VUNPCKLPD     Z3, Z2, Z0
+	VUNPCKHPD     Z3, Z2, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip6
+	VMOVUPS       16(SI), X1
+	VADDPD        Z1, Z0, Z0
+
+skip6:
+	VMOVUPS       X0, 16(CX)
+	VUNPCKLPD     Z5, Z4, Z0
+	VUNPCKHPD     Z5, Z4, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip7
+	VMOVUPS       (SI)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip7:
+	VMOVUPS       X0, (CX)(DX*1)
+	VUNPCKLPD     Z7, Z6, Z0
+	VUNPCKHPD     Z7, Z6, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip8
+	VMOVUPS       16(SI)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip8:
+	VMOVUPS       X0, 16(CX)(DX*1)
+	VUNPCKLPD     Z9, Z8, Z0
+	VUNPCKHPD     Z9, Z8, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip9
+	VMOVUPS       (SI)(DI*2), X1
+	VADDPD        Z1, Z0, Z0
+
+skip9:
+	VMOVUPS       X0, (CX)(DX*2)
+	VUNPCKLPD     Z11, Z10, Z0
+	VUNPCKHPD     Z11, Z10, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip10
+	VMOVUPS       16(SI)(DI*2), X1
+	VADDPD        Z1, Z0, Z0
+
+skip10:
+	VMOVUPS       X0, 16(CX)(DX*2)
+	VUNPCKLPD     Z13, Z12, Z0
+	VUNPCKHPD     Z13, Z12, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip11
+	VMOVUPS       (R8), X1
+	VADDPD        Z1, Z0, Z0
+
+skip11:
+	VMOVUPS       X0, (BX)
+	VUNPCKLPD     Z15, Z14, Z0
+	VUNPCKHPD     Z15, Z14, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip12
+	VMOVUPS       16(R8), X1
+	VADDPD        Z1, Z0, Z0
+
+skip12:
+	VMOVUPS       X0, 16(BX)
+	VUNPCKLPD     Z17, Z16, Z0
+	VUNPCKHPD     Z17, Z16, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip13
+	VMOVUPS       (R8)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip13:
+	VMOVUPS       X0, (BX)(DX*1)
+	VUNPCKLPD     Z19, Z18, Z0
+	VUNPCKHPD     Z19, Z18, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip14
+	VMOVUPS       16(R8)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip14:
+	VMOVUPS X0, 16(BX)(DX*1)
+	MOVQ    $+4, CX
+	IMULQ   Product_B+Operand_Pitch+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	ADDQ    $+32, Product_C+Operand_Addr+0(AX)
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip15
+	ADDQ    $+32, Product_Init+Operand_Addr+0(AX)
+
+skip15:
+	MOVQ Product_Count+0(AX), CX
+	ADDQ $-1, CX
+	ANDQ $+1, CX
+	CMPQ CX, $+0
+	JNE  skip16
+	MOVQ Product_Gap+0(AX), CX
+	ADDQ CX, Product_C+Operand_Addr+0(AX)
+
+skip16:
+	DECQ Product_Count+0(AX)
+	JNZ  repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Dot6x1Float64(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·avx512Dot6x1Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	MOVQ   Product_B+Operand_Addr+0(AX), SI
+	MOVQ   Product_Depth+0(AX), DI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ   DI, $+8
+	JL     skip2
+
+consume3:
+	PREFETCHT0  (R8)
+	ADDQ        R9, R8
+	VMOVUPS     (SI), Z6
+	VMOVUPS     (CX), Z7
+	VFMADD231PD Z7, Z6, Z0
+	VMOVUPS     (CX)(DX*1), Z7
+	VFMADD231PD Z7, Z6, Z1
+	VMOVUPS     (CX)(DX*2), Z7
+	VFMADD231PD Z7, Z6, Z2
+	VMOVUPS     (BX), Z7
+	VFMADD231PD Z7, Z6, Z3
+	VMOVUPS     (BX)(DX*1), Z7
+	VFMADD231PD Z7, Z6, Z4
+	VMOVUPS     (BX)(DX*2), Z7
+	VFMADD231PD Z7, Z6, Z5
+	ADDQ        $+64, CX
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+8, DI
+	CMPQ        DI, $+8
+	JGE         consume3
+
+skip2:
+	MOVQ        R8, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        DI, $+0
+	JE          skip4
+	MOVQ        $+0, R8
+	BTSQ        DI, R8
+	DECQ        R8
+	KMOVW       R8, K1
+	VMOVUPD.Z   (SI), K1, Z6
+	VMOVUPD.Z   (CX), K1, Z7
+	VFMADD231PD Z7, Z6, Z0
+	VMOVUPD.Z   (CX)(DX*1), K1, Z7
+	VFMADD231PD Z7, Z6, Z1
+	VMOVUPD.Z   (CX)(DX*2), K1, Z7
+	VFMADD231PD Z7, Z6, Z2
+	VMOVUPD.Z   (BX), K1, Z7
+	VFMADD231PD Z7, Z6, Z3
+	VMOVUPD.Z   (BX)(DX*1), K1, Z7
+	VFMADD231PD Z7, Z6, Z4
+	VMOVUPD.Z   (BX)(DX*2), K1, Z7
+	VFMADD231PD Z7, Z6, Z5
+
+skip4:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	LEAQ          (CX)(DX*2), BX
+	ADDQ          DX, BX
+	MOVQ          Product_Init+Operand_Addr+0(AX), SI
+	MOVQ          Product_Init+Operand_Pitch+0(AX), DI
+	LEAQ          (SI)(DI*2), R8
+	ADDQ          DI, R8
+	VUNPCKLPD     Z0, Z0, Z6
+	VUNPCKHPD     Z0, Z0, Z0
+	VADDPD        Z0, Z6, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y6
+	VADDPD        Y0, Y6, Y0
+	VEXTRACTF32X4 $0x01, Y0, X6
+	VADDPD        X0, X6, X0
+	CMPQ          SI, $+0
+	JE            skip5
+	VMOVSD        (SI), X6
+	VADDPD        Z6, Z0, Z0
+
+skip5:
+	VMOVSD        X0, (CX)
+	VUNPCKLPD     Z1, Z1, Z0
+	VUNPCKHPD     Z1, Z1, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip6
+	VMOVSD        (SI)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip6:
+	VMOVSD        X0, (CX)(DX*1)
+	VUNPCKLPD     Z2, Z2, Z0
+	VUNPCKHPD     Z2, Z2, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip7
+	VMOVSD        (SI)(DI*2), X1
+	VADDPD        Z1, Z0, Z0
+
+skip7:
+	VMOVSD        X0, (CX)(DX*2)
+	VUNPCKLPD     Z3, Z3, Z0
+	VUNPCKHPD     Z3, Z3, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip8
+	VMOVSD        (R8), X1
+	VADDPD        Z1, Z0, Z0
+
+skip8:
+	VMOVSD        X0, (BX)
+	VUNPCKLPD     Z4, Z4, Z0
+	VUNPCKHPD     Z4, Z4, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip9
+	VMOVSD        (R8)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip9:
+	VMOVSD        X0, (BX)(DX*1)
+	VUNPCKLPD     Z5, Z5, Z0
+	VUNPCKHPD     Z5, Z5, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip10
+	VMOVSD        (R8)(DI*2), X1
+	VADDPD        Z1, Z0, Z0
+
+skip10:
+	VMOVSD X0, (BX)(DX*2)
+	MOVQ   $+1, CX
+	IMULQ  Product_B+Operand_Pitch+0(AX), CX
+	ADDQ   CX, Product_B+Operand_Addr+0(AX)
+	ADDQ   $+8, Product_C+Operand_Addr+0(AX)
+	CMPQ   Product_Init+Operand_Addr+0(AX), $+0
+	JE     skip11
+	ADDQ   $+8, Product_Init+Operand_Addr+0(AX)
+
+skip11:
+	DECQ Product_Count+0(AX)
+	JNZ  repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Dot6x4Float64(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·avx512Dot6x4Float64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	MOVQ   Product_B+Operand_Addr+0(AX), SI
+	MOVQ   Product_B+Operand_Pitch+0(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   Product_Depth+0(AX), R9
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R10
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R11
+	CMPQ   R9, $+8
+	JL     skip2
+
+consume3:
+	PREFETCHT0  (R10)
+	PREFETCHT0  64(R10)
+	PREFETCHT0  128(R10)
+	PREFETCHT0  192(R10)
+	ADDQ        R11, R10
+	VMOVUPS     (SI), Z24
+	VMOVUPS     (SI)(DI*1), Z25
+	VMOVUPS     (SI)(DI*2), Z26
+	VMOVUPS     (R8), Z27
+	VMOVUPS     (CX), Z28
+	VFMADD231PD Z28, Z24, Z0
+	VFMADD231PD Z28, Z25, Z1
+	VFMADD231PD Z28, Z26, Z2
+	VFMADD231PD Z28, Z27, Z3
+	VMOVUPS     (CX)(DX*1), Z28
+	VFMADD231PD Z28, Z24, Z4
+	VFMADD231PD Z28, Z25, Z5
+	VFMADD231PD Z28, Z26, Z6
+	VFMADD231PD Z28, Z27, Z7
+	VMOVUPS     (CX)(DX*2), Z28
+	VFMADD231PD Z28, Z24, Z8
+	VFMADD231PD Z28, Z25, Z9
+	VFMADD231PD Z28, Z26, Z10
+	VFMADD231PD Z28, Z27, Z11
+	VMOVUPS     (BX), Z28
+	VFMADD231PD Z28, Z24, Z12
+	VFMADD231PD Z28, Z25, Z13
+	VFMADD231PD Z28, Z26, Z14
+	VFMADD231PD Z28, Z27, Z15
+	VMOVUPS     (BX)(DX*1), Z28
+	VFMADD231PD Z28, Z24, Z16
+	VFMADD231PD Z28, Z25, Z17
+	VFMADD231PD Z28, Z26, Z18
+	VFMADD231PD Z28, Z27, Z19
+	VMOVUPS     (BX)(DX*2), Z28
+	VFMADD231PD Z28, Z24, Z20
+	VFMADD231PD Z28, Z25, Z21
+	VFMADD231PD Z28, Z26, Z22
+	VFMADD231PD Z28, Z27, Z23
+	ADDQ        $+64, CX
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
+	JGE         consume3
+
+skip2:
+	MOVQ        R10, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        R9, $+0
+	JE          skip4
+	MOVQ        $+0, R10
+	BTSQ        R9, R10
+	DECQ        R10
+	KMOVW       R10, K1
+	VMOVUPD.Z   (SI), K1, Z24
+	VMOVUPD.Z   (SI)(DI*1), K1, Z25
+	VMOVUPD.Z   (SI)(DI*2), K1, Z26
+	VMOVUPD.Z   (R8), K1, Z27
+	VMOVUPD.Z   (CX), K1, Z28
+	VFMADD231PD Z28, Z24, Z0
+	VFMADD231PD Z28, Z25, Z1
+	VFMADD231PD Z28, Z26, Z2
+	VFMADD231PD Z28, Z27, Z3
+	VMOVUPD.Z   (CX)(DX*1), K1, Z28
+	VFMADD231PD Z28, Z24, Z4
+	VFMADD231PD Z28, Z25, Z5
+	VFMADD231PD Z28, Z26, Z6
+	VFMADD231PD Z28, Z27, Z7
+	VMOVUPD.Z   (CX)(DX*2), K1, Z28
+	VFMADD231PD Z28, Z24, Z8
+	VFMADD231PD Z28, Z25, Z9
+	VFMADD231PD Z28, Z26, Z10
+	VFMADD231PD Z28, Z27, Z11
+	VMOVUPD.Z   (BX), K1, Z28
+	VFMADD231PD Z28, Z24, Z12
+	VFMADD231PD Z28, Z25, Z13
+	VFMADD231PD Z28, Z26, Z14
+	VFMADD231PD Z28, Z27, Z15
+	VMOVUPD.Z   (BX)(DX*1), K1, Z28
+	VFMADD231PD Z28, Z24, Z16
+	VFMADD231PD Z28, Z25, Z17
+	VFMADD231PD Z28, Z26, Z18
+	VFMADD231PD Z28, Z27, Z19
+	VMOVUPD.Z   (BX)(DX*2), K1, Z28
+	VFMADD231PD Z28, Z24, Z20
+	VFMADD231PD Z28, Z25, Z21
+	VFMADD231PD Z28, Z26, Z22
+	VFMADD231PD Z28, Z27, Z23
+
+skip4:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	LEAQ          (CX)(DX*2), BX
+	ADDQ          DX, BX
+	MOVQ          Product_Init+Operand_Addr+0(AX), SI
+	MOVQ          Product_Init+Operand_Pitch+0(AX), DI
+	LEAQ          (SI)(DI*2), R8
+	ADDQ          DI, R8
+	VUNPCKLPD     Z1, Z0, Z24
+	VUNPCKHPD     Z1, Z0, Z0
+	VADDPD        Z0, Z24, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip5
+	VMOVUPS       (SI), X1
+	VADDPD        Z1, Z0, Z0
+
+skip5:
+	VMOVUPS       X0, (CX)
+	VUNPCKLPD     Z3, Z2, Z0
+	VUNPCKHPD     Z3, Z2, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip6
+	VMOVUPS       16(SI), X1
+	VADDPD        Z1, Z0, Z0
+
+skip6:
+	VMOVUPS       X0, 16(CX)
+	VUNPCKLPD     Z5, Z4, Z0
+	VUNPCKHPD     Z5, Z4, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip7
+	VMOVUPS       (SI)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip7:
+	VMOVUPS       X0, (CX)(DX*1)
+	VUNPCKLPD     Z7, Z6, Z0
+	VUNPCKHPD     Z7, Z6, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip8
+	VMOVUPS       16(SI)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip8:
+	VMOVUPS       X0, 16(CX)(DX*1)
+	VUNPCKLPD     Z9, Z8, Z0
+	VUNPCKHPD     Z9, Z8, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip9
+	VMOVUPS       (SI)(DI*2), X1
+	VADDPD        Z1, Z0, Z0
+
+skip9:
+	VMOVUPS       X0, (CX)(DX*2)
+	VUNPCKLPD     Z11, Z10, Z0
+	VUNPCKHPD     Z11, Z10, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip10
+	VMOVUPS       16(SI)(DI*2), X1
+	VADDPD        Z1, Z0, Z0
+
+skip10:
+	VMOVUPS       X0, 16(CX)(DX*2)
+	VUNPCKLPD     Z13, Z12, Z0
+	VUNPCKHPD     Z13, Z12, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip11
+	VMOVUPS       (R8), X1
+	VADDPD        Z1, Z0, Z0
+
+skip11:
+	VMOVUPS       X0, (BX)
+	VUNPCKLPD     Z15, Z14, Z0
+	VUNPCKHPD     Z15, Z14, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip12
+	VMOVUPS       16(R8), X1
+	VADDPD        Z1, Z0, Z0
+
+skip12:
+	VMOVUPS       X0, 16(BX)
+	VUNPCKLPD     Z17, Z16, Z0
+	VUNPCKHPD     Z17, Z16, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip13
+	VMOVUPS       (R8)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip13:
+	VMOVUPS       X0, (BX)(DX*1)
+	VUNPCKLPD     Z19, Z18, Z0
+	VUNPCKHPD     Z19, Z18, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip14
+	VMOVUPS       16(R8)(DI*1), X1
+	VADDPD        Z1, Z0, Z0
+
+skip14:
+	VMOVUPS       X0, 16(BX)(DX*1)
+	VUNPCKLPD     Z21, Z20, Z0
+	VUNPCKHPD     Z21, Z20, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip15
+	VMOVUPS       (R8)(DI*2), X1
+	VADDPD        Z1, Z0, Z0
+
+skip15:
+	VMOVUPS       X0, (BX)(DX*2)
+	VUNPCKLPD     Z23, Z22, Z0
+	VUNPCKHPD     Z23, Z22, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X0, X1, X0
+	CMPQ          SI, $+0
+	JE            skip16
+	VMOVUPS       16(R8)(DI*2), X1
+	VADDPD        Z1, Z0, Z0
+
+skip16:
+	VMOVUPS X0, 16(BX)(DX*2)
+	MOVQ    $+4, CX
+	IMULQ   Product_B+Operand_Pitch+0(AX), CX
+	ADDQ    CX, Product_B+Operand_Addr+0(AX)
+	ADDQ    $+32, Product_C+Operand_Addr+0(AX)
+	CMPQ    Product_Init+Operand_Addr+0(AX), $+0
+	JE      skip17
+	ADDQ    $+32, Product_Init+Operand_Addr+0(AX)
+
+skip17:
+	MOVQ Product_Count+0(AX), CX
+	ADDQ $-1, CX
+	ANDQ $+1, CX
+	CMPQ CX, $+0
+	JNE  skip18
+	MOVQ Product_Gap+0(AX), CX
+	ADDQ CX, Product_C+Operand_Addr+0(AX)
+
+skip18:
+	DECQ Product_Count+0(AX)
+	JNZ  repeat1
+	VZEROUPPER
+	RET

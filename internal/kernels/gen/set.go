@@ -44,7 +44,7 @@ var (
 	// Its widest tile is 6×4, which reaches the FMA peak on Ice Lake. One panel wide stops at half.
 	avx512Set = &instructionSet{
 		name: "avx512", architecture: "amd64", vectorBytes: zmmBytes, registers: 32, masks: true, prefetches: true, inFlight: 8,
-		fetchesWanted: true, mr: 6, dotRows: 3, dotCols: 4, smallRows: 4,
+		fetchesWanted: true, mr: 6, dotRows: 6, dotCols: 4, smallRows: 4,
 	}
 	neonSet = &instructionSet{
 		name: "neon", architecture: "arm64", vectorBytes: neonBytes, registers: 32, inFlight: 16,
