@@ -207,6 +207,7 @@ def test_training_a_lone_step_is_left_to_pytorch_unless_it_needs_the_library(kin
     ours(torch.randn(1, 2, 3))
     with torch.no_grad():
         ours(step)
-    ours.recurrent_dropout = 0.5
+    ours.requires_grad_(False)(step)
+    ours.requires_grad_().recurrent_dropout = 0.5
     ours(step)
-    assert calls["forward"] == 3
+    assert calls["forward"] == 4

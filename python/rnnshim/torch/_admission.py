@@ -68,7 +68,7 @@ def admit(module: nn.RNNBase, input: object, hx: object, is_optional: bool) -> C
         batch = Batch(*x.shape[:2])
     if x.shape[-1] != network.input_size or not x.numel():
         raise Unserved("an input of this shape")
-    if is_optional and _trains_a_lone_step(module, x.dtype, batch):
+    if is_optional and _trains_a_lone_step(module, x, batch):
         raise Unserved("a lone step any faster")
     states = [] if hx is None else _states(hx, network, batch, has_batch_axis)
     if isinstance(input, PackedSequence) and input.sorted_indices is not None:
@@ -78,11 +78,13 @@ def admit(module: nn.RNNBase, input: object, hx: object, is_optional: bool) -> C
     return Call(network, batch, x, states, _weights(module, network))
 
 
-def _trains_a_lone_step(module: nn.RNNBase, dtype: torch.dtype, batch: Batch) -> bool:
+def _trains_a_lone_step(module: nn.RNNBase, x: Tensor, batch: Batch) -> bool:
     """Tells whether PyTorch's own few operators cost less than a node in Python, as in a decoder."""
     is_lone = batch.steps == module.num_layers == 1 and not module.bidirectional
-    is_light = module.mode != "LSTM" and dtype in (torch.float32, torch.float64)
-    return is_lone and is_light and torch.is_grad_enabled()
+    is_light = module.mode != "LSTM" and x.dtype in (torch.float32, torch.float64)
+    if not (is_lone and is_light and torch.is_grad_enabled()):
+        return False
+    return any(getattr(tensor, "requires_grad", False) for tensor in (x, *module._flat_weights))
 
 
 def _network_of(module: nn.RNNBase, dtype: torch.dtype) -> Network:
