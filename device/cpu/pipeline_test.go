@@ -22,13 +22,13 @@ func TestPipelinedLayersKeepTheirBitsAndBuffers(t *testing.T) {
 		problem.RNN
 		refused bool
 	}{
-		"fused":                 {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 3, HiddenSize: 9}, Lengths: []int{23, 23}, CSteps: true}},
-		"fused, in reverse":     {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.Tanh, InputSize: 5, HiddenSize: 17, Reverse: true}, Lengths: []int{20}}},
-		"W·x made ahead":        {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 200, HiddenSize: 19, Reverse: true}, Lengths: []int{19}}},
-		"unfused":               {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 7, HiddenSize: 11, Type: descriptor.Float64}, Lengths: slices.Repeat([]int{9}, 5)}},
-		"zoneout, in reverse":   {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, Zoneout: true, Reverse: true}, Lengths: slices.Repeat([]int{8}, 4), RecurrentMasks: masks}},
-		"peepholes":             {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, Peepholes: true}, Lengths: []int{10}}},
-		"fewer steps than laps": {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5}, Lengths: []int{1}}},
+		"fused":               {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 3, HiddenSize: 9}, Lengths: []int{23, 23}, CSteps: true}},
+		"fused, in reverse":   {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.Tanh, InputSize: 5, HiddenSize: 17, Reverse: true}, Lengths: []int{20}}},
+		"W·x made ahead":      {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 200, HiddenSize: 19, Reverse: true}, Lengths: []int{19}}},
+		"unfused":             {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 7, HiddenSize: 11, Type: descriptor.Float64}, Lengths: slices.Repeat([]int{9}, 5)}},
+		"zoneout, in reverse": {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, Zoneout: true, Reverse: true}, Lengths: slices.Repeat([]int{8}, 4), RecurrentMasks: masks}},
+		"peepholes":           {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, Peepholes: true}, Lengths: []int{10}}},
+		"shorter than a lap":  {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5}, Lengths: []int{1}}},
 
 		"different lengths": {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 4, HiddenSize: 5}, Lengths: []int{9, 2}}, refused: true},
 		"a projection":      {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, ProjectionSize: 3}, Lengths: []int{9}}, refused: true},

@@ -76,7 +76,7 @@ func (r *recurrence) fetchShared(x operand, rows, cols int) {
 	}
 }
 
-// mostWanted is the matrices that a step reads or writes rows of.
+// mostWanted is the most matrices that wantNextStep is given.
 const mostWanted = 5
 
 // wantNextStep has the coming product fetch some matrices' rows for the step after the one at a row.

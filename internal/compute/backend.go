@@ -59,7 +59,7 @@ type Backend interface {
 	MatMulBatch(products *Products)
 
 	// Forward runs a layer through all its steps, in all its directions. Neither it nor
-	// Backward changes the struct.
+	// Backward changes the struct. A layer of a [Work.Chain] may be held back until the last is given.
 	Forward(layer *Layer)
 	// Backward runs the gradient of Forward's recurrence.
 	Backward(layer *Layer)

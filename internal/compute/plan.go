@@ -12,7 +12,7 @@ type Work struct {
 	// layer and that of the others. A zero Shape stands for none.
 	Layers [2]Shape
 	// Chain, unless it is 0, is the number of layers that go to Forward with no other operation between
-	// them. Each one's X is the Y of the one before. Its Y is that of the one before that, or overlaps no other.
+	// them. Layer i's X is layer i-1's Y. Its Y is the same rows as layer i-2's, or overlaps no earlier X or Y.
 	Chain    int
 	Backward bool // the layers go to Backward, or the attention to AttendBackward
 	MatMul   bool // the call uses MatMul

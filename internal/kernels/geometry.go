@@ -15,7 +15,7 @@ type Geometry struct {
 	// NR[rows] is the width in panels of the widest GEMM tile of so many rows. Each is a
 	// power of two, and NR[1] is the greatest.
 	NR []int
-	// These are the same for reduced weights, if it differs. The length then gives their MR.
+	// These take NR's place for such weights, unless they are nil. The length then gives their MR.
 	BFloat16NR, Int8NR []int
 	// LeftNR is the same for [Float.LeftTile], if the set has those.
 	LeftNR []int

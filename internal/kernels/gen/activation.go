@@ -14,9 +14,9 @@ const (
 // limit gives a size of argument at which the activation has reached both of its ends
 // exactly. Anything short of that would leak a gradient, which a huge input then magnifies.
 //
-// For the logistic function e is then the greatest power of two. Its inverse is a denormal,
-// which the kernels' mode flushes to 0, so that no instruction is spent on it. Tanh gets
-// to ±1 long before, and stops where twice e is still finite.
+// For the logistic function e is then the greatest power of two. The divisor overflows, or the quotient
+// is a denormal, which the kernels' mode flushes. Either gives 0, so no instruction is spent on it. Tanh
+// gets to ±1 long before, and stops where both sides of its fraction are still finite.
 func (k activation) limit(p precision) float64 {
 	if k == sigmoid {
 		return p.exponentBias * math.Ln2

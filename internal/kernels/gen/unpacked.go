@@ -7,11 +7,11 @@ func unpacked(m machine, rows, panels int) {
 		masked()
 		return
 	}
-	// Without mask registers they are too slow to use for nothing.
+	// Without mask registers a masked move is slow, so a whole last panel has code of its own.
 	m.branch(field("LastLanes"), is, number(panelBytes/m.format().size), func() { unpackedTile(m, rows, panels, nil) }, masked)
 }
 
-// lanesInUse moves those of a vector.
+// lanesInUse loads and stores the lanes of a vector that lie within a row.
 type lanesInUse struct {
 	load  func(from address) vec
 	store func(value vec, to address)
