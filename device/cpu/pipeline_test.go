@@ -8,12 +8,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/dropout"
 	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
 	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/status"
+	"github.com/rnnshim/rnnshim/tests/testkit/allocs"
+	"github.com/rnnshim/rnnshim/tests/testkit/pages"
 )
 
 func TestPipelinedLayersKeepTheirBitsAndBuffers(t *testing.T) {
@@ -51,6 +55,33 @@ func TestPipelinedLayersKeepTheirBitsAndBuffers(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPipelineRecoversFromAFaultAndAllocatesNothing(t *testing.T) {
+	b := dividedBackend(kernels.Available()[0], division{1, 1, 1})
+	b.pipe = func(_ compute.Work, _ *layerPlans, threads int) pipeline {
+		if threads == 1 {
+			return pipeline{}
+		}
+		return pipeline{depth: threads, lapSteps: 4}
+	}
+	tr := newTraining(t, rnn.Config{Cell: rnn.LSTM, InputSize: 16, HiddenSize: 16, Layers: 5}, descriptor.SequenceConfig{Steps: 20, Batch: 1})
+	h, sound := handleOn(t, b, 3), tr.forward
+	sound.Mode = rnn.Inference
+	y := device.View[float32](sound.Y)
+	require.NoError(t, tr.net.Forward(h, sound))
+	require.NotZero(t, b.pipelined.lapSteps, "no pipeline ran")
+	want, faulty := slices.Clone(y), sound
+
+	unreadable := pages.Map(sound.X.Bytes(), pages.None)
+	defer pages.Unmap(unreadable)
+	faulty.X = device.BufferOf(unreadable)
+	require.ErrorIs(t, tr.net.Forward(h, faulty), status.MemoryFault)
+
+	clear(y)
+	require.NoError(t, tr.net.Forward(h, sound))
+	require.Equal(t, want, y)
+	require.Zero(t, allocs.PerCall(func() { _ = tr.net.Forward(h, sound) }))
 }
 
 // The rows for more than two threads are what the model says, and have not been measured.
