@@ -272,8 +272,11 @@ func (f *forwardPass) midway(row, position int) operand {
 func (f *forwardPass) operands(s stage, h operand, row int, positions span) (x, previous, output operand) {
 	output = f.y.At(row+positions.first, 0)
 	if s.side == lateSide {
-		return f.midway(row, positions.first), h, output
+		x = f.midway(row, positions.first)
+		f.fetchShared(x, positions.count(), f.Hidden)
+		return x, h, output
 	}
+	f.fetchShared(h, positions.count(), f.Output)
 	if f.training() {
 		f.wantNextStep(row+positions.first, positions.count(), &f.Previous, &f.Saved, &f.Y)
 		copyRows(f.at(&f.Previous, row+positions.first, f.outputs.first), h.At(0, f.outputs.first*f.size), positions.count(), f.outputs.count()*f.size)
@@ -287,7 +290,6 @@ func (f *forwardPass) operands(s stage, h operand, row int, positions span) (x, 
 // gates multiplies by a stage's part of R, and applies its kernel to each slice of the sums.
 func (f *forwardPass) gates(s stage, inputSums, h operand, row int, positions span) {
 	w, args, sums, recurrent := f.w, &f.w.step, f.w.area(f.plan.recurrentSums), &f.weights[s.side]
-	f.fetchShared(h, positions.count(), f.Output)
 	x, h, output := f.operands(s, h, row, positions)
 	x = recurrent.staged(w, f.plan.staged[s.side], x, positions.count())
 	groups, width := recurrent.groups(w), f.plan.sliceGroups
