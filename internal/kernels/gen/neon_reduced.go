@@ -13,14 +13,12 @@ func (m neonMachine) widen(from halfType, bytes int, place address) vec {
 }
 
 func (m neonMachine) evenTerms(pairs vec) vec {
-	m.emit("VSHL $16, V%v.S4, V%[1]v.S4", pairs)
-	return pairs
+	terms := m.vector()
+	m.emit("VSHL $16, V%v.S4, V%v.S4", pairs, terms)
+	return terms
 }
 
-func (m neonMachine) oddTerms(pairs, mask vec) vec {
-	m.nativeInto(pairs, "VAND", "B16", pairs, mask)
-	return pairs
-}
+func (m neonMachine) oddTerms(pairs, mask vec) vec { return m.native("VAND", "B16", pairs, mask) }
 
 func (m neonMachine) highHalfMask() vec { return m.words(0xffff0000) }
 

@@ -7,7 +7,7 @@ type reducing interface {
 	machine
 	// widen loads half a vector of a 16-bit type, or with two bytes one element and zeros.
 	widen(from halfType, bytes int, place address) vec
-	// evenTerms and oddTerms widen one half of each pair of bfloat16s. The mask comes from highHalfMask.
+	// evenTerms and oddTerms widen one half of each pair of bfloat16s, into a new register. The mask comes from highHalfMask.
 	evenTerms(pairs vec) vec
 	oddTerms(pairs, mask vec) vec
 	highHalfMask() vec
