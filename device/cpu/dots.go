@@ -3,6 +3,7 @@ package cpu
 import (
 	"math/bits"
 
+	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
@@ -43,7 +44,7 @@ func (w *worker) dots(p *dotProduct) {
 		// The tiles fetch the next block between them, at an even pace.
 		w.product.Fetch = operand{Addr: p.b.At(first+p.ahead, 0).Addr, Pitch: p.pace}
 		for tile, row := 0, 0; tile < tiles; tile++ {
-			height := (p.rows - row + tiles - tile - 1) / (tiles - tile)
+			height := checked.CeilDiv(p.rows-row, tiles-tile)
 			w.dotTiles(p, row, height, span{first, first + block}.below(p.cols))
 			row += height
 		}

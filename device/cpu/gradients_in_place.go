@@ -37,7 +37,7 @@ func (b *gradientBlock) multiplyInPlace(own span) {
 			if panel+width == panels {
 				nextColumn.rows = b.operandAfter(i, isLast)
 			}
-			b.w.product.LastLanes = min(float.Lanes, term.Operand.Cols-(panel+width-1)*float.Lanes)
+			b.w.product.LastLanes = b.w.lastLanes(term.Operand.Cols, panel+width)
 			b.tilesDown(c.At(0, panel*kernels.PanelBytes), x, width, &nextColumn, &nextGates)
 		}
 	}

@@ -58,22 +58,23 @@ func (w *worker) multiply(p *packedProduct) {
 	}
 }
 
-// multiplyInto is multiply for a c of so many columns, and an init that is absent or c. Tiles write
-// whole panels, so the columns past those are made in a panel of scratch.
+// multiplyInto is multiply for a c of so many columns, and an init that is absent or c. Tiles
+// write whole panels, so the last few columns go through a panel of scratch.
 func (w *worker) multiplyInto(p *packedProduct, cols int, scratch operand) {
 	p.panels = cols / w.float.Lanes
 	w.multiply(p)
-	restBytes := cols % w.float.Lanes * w.float.Size
-	if restBytes == 0 {
+	edgeBytes := cols % w.float.Lanes * w.float.Size
+	if edgeBytes == 0 {
 		return
 	}
 	edge := p.c.At(0, p.panels*kernels.PanelBytes)
-	if p.c, p.b, p.panels = scratch, p.b.At(p.panels, 0), 1; p.init.Addr != 0 {
+	p.c, p.b, p.panels = scratch, p.b.At(p.panels, 0), 1
+	if p.init.Addr != 0 {
 		p.init = scratch
-		copyRows(scratch, edge, p.rows, restBytes)
+		copyRows(scratch, edge, p.rows, edgeBytes)
 	}
 	w.multiply(p)
-	copyRows(edge, scratch, p.rows, restBytes)
+	copyRows(edge, scratch, p.rows, edgeBytes)
 }
 
 // productBlock is c = init + a·b in whole panels, for an a that stays in the cache.

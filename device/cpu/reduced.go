@@ -95,7 +95,7 @@ func (w *worker) multiplyBy(byRows [][]func(*kernels.Product), p *packedProduct)
 		for panel, width := 0, 0; panel < p.panels; panel += width {
 			width = nextWidth(group, p.panels-panel)
 			for tile, row := 0, rows.first; tile < tiles; tile++ {
-				height := (rows.end - row + tiles - tile - 1) / (tiles - tile)
+				height := checked.CeilDiv(rows.end-row, tiles-tile)
 				args.C, args.Init = p.c.At(row, panel*kernels.PanelBytes), p.init.At(row, panel*kernels.PanelBytes)
 				args.A, args.B = p.a.At(row, 0), p.b.At(panel, 0)
 				w.runAcross(byRows[height], width)

@@ -24,6 +24,11 @@ func staysUnpacked(g *kernels.Geometry, rows, pitch int) bool {
 // AVX2 take one, and lose 10 to 25% if it is unpacked.
 func hasWideTiles(g *kernels.Geometry) bool { return g.NR[g.MR] > 1 }
 
+// lastLanes gives how many of some columns are in the last of the first so many panels.
+func (w *worker) lastLanes(cols, panels int) int {
+	return min(w.float.Lanes, cols-(panels-1)*w.float.Lanes)
+}
+
 // multiplyUnpacked is multiply for a b and a c of so many columns, as they lie. It ignores p.panels.
 func (w *worker) multiplyUnpacked(p *packedProduct, cols int) {
 	args, float := &w.product, w.float
@@ -35,7 +40,7 @@ func (w *worker) multiplyUnpacked(p *packedProduct, cols int) {
 		for panel, width := 0, 0; panel < panels; panel += width {
 			width = nextWidth(widest, panels-panel)
 			bytes := panel * kernels.PanelBytes
-			args.B, args.LastLanes = p.b.At(k, bytes), min(float.Lanes, cols-(panel+width-1)*float.Lanes)
+			args.B, args.LastLanes = p.b.At(k, bytes), w.lastLanes(cols, panel+width)
 			for tile, row := 0, 0; tile < tiles; tile++ {
 				rows := checked.CeilDiv(p.rows-row, tiles-tile)
 				args.C, args.Init, args.A = p.c.At(row, bytes), init.At(row, bytes), p.a.At(row, k*float.Size)

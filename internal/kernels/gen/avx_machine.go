@@ -156,6 +156,8 @@ func (avxMachine) prefetch(level cacheLevel, line address) {
 
 func (m avxMachine) addInto(sum, a vec) { pick(m.precision, x.VADDPS, x.VADDPD)(a, sum, sum) }
 
+func (avxMachine) replace(dst, src vec) { x.VMOVAPS(src, dst) }
+
 func (m avxMachine) addScaled(sum, a, factor vec) { m.addProduct(sum, factor, a) }
 
 func (m avxMachine) totalsAtOnce() int { return xmmBytes / m.size }

@@ -35,7 +35,6 @@ func (avxMachine) subtractIntegers(a, b vec) vec   { return binary(x.VPSUBD, a, 
 func (avxMachine) toFloat(integers vec) vec        { return unary(x.VCVTDQ2PS, integers) }
 func (m avxMachine) least(a, b vec) vec            { return m.min(a, b) }
 func (m avxMachine) greatest(a, b vec) vec         { return m.max(a, b) }
-func (avxMachine) replace(dst, src vec)            { x.VMOVAPS(src, dst) }
 func (avxMachine) storeLowBytes(v vec, to address) { isa.storeLowBytes(v, memOf(to)) }
 
 func (avxMachine) spread(op func(a, b vec) vec, v vec) vec {

@@ -155,6 +155,8 @@ func (m neonMachine) factor(from address) vec { return m.loadBytes(m.size, from)
 
 func (m neonMachine) addInto(sum, a vec) { m.binaryInto(sum, "fadd", sum, a) }
 
+func (m neonMachine) replace(dst, src vec) { m.nativeInto(dst, "VORR", "B16", src, src) }
+
 func (m neonMachine) addScaled(sum, a, factor vec) { m.binaryInto(sum, "fmla", a, factor) }
 
 func (neonMachine) masked(integer) (func(address) vec, func(vec, address)) {

@@ -38,7 +38,6 @@ func (m neonMachine) subtractIntegers(a, b vec) vec { return m.native("VSUB", "S
 func (m neonMachine) toFloat(integers vec) vec      { return m.unary("scvtf", integers) }
 func (m neonMachine) least(a, b vec) vec            { return m.binary("fmin", a, b) }
 func (m neonMachine) greatest(a, b vec) vec         { return m.binary("fmax", a, b) }
-func (m neonMachine) replace(dst, src vec)          { m.nativeInto(dst, "VORR", "B16", src, src) }
 
 func (m neonMachine) spread(op func(a, b vec) vec, v vec) vec {
 	for _, bytes := range []int{8, 4} {
