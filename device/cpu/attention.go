@@ -217,7 +217,7 @@ func (h *head[T]) packScaled(dst area, src *compute.Matrix) {
 	raw.Fill(h.line(h.plan.factor)[:w.float.Lanes], T(h.Scale))
 	for panel := range h.panels() {
 		packed := w.area(dst).At(panel, 0).Addr
-		w.packTransposed(packed, rows.At(panel*w.float.Lanes, 0), h.lanes(panel).count(), depth)
+		w.packTransposed(operand{Addr: packed}, rows.At(panel*w.float.Lanes, 0), h.lanes(panel).count(), depth)
 		h.rescale(operand{Addr: packed, Pitch: kernels.PanelBytes}, depth)
 	}
 }

@@ -118,7 +118,9 @@ func (b *backend) Begin(plan *compute.Plan, _ compute.Stream, room *mem.Scratch)
 	if err != nil {
 		return err
 	}
+	roomBytes := room.Bytes()
 	update(&b.team.scratch, &scratch)
+	update(&b.team.roomBytes, &roomBytes)
 	callers.Add(1)
 	b.restore = enterThreadState()
 	return nil

@@ -125,7 +125,7 @@ func (p *matMulPart) packB(cols, depth span) {
 			src = w.area(p.room.gathered)
 			p.gatherAlong(src, p.b, p.Cols, panel, depth)
 		}
-		w.packTransposed(packed.At((col-cols.first)/lanes, 0).Addr, src, panel.count(), depth.count())
+		w.packTransposed(packed.At((col-cols.first)/lanes, 0), src, panel.count(), depth.count())
 	}
 }
 

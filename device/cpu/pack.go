@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"github.com/rnnshim/rnnshim/internal/basics/raw"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
@@ -27,20 +26,21 @@ func (w *worker) cut(kernel func(*kernels.Block), width int, dst, src operand, d
 	copyRows(operand{Addr: dst.At(whole, 0).Addr, Pitch: pieceBytes}, src.At(0, whole*pieceBytes), depth, cols%width*w.float.Size)
 }
 
-// packTransposed makes one panel of up to a panel's width of the rows of src.
-func (w *worker) packTransposed(panel raw.Addr, src operand, rows, depth int) {
+// packTransposed makes one panel of up to a panel's width of the rows of src. The panel's
+// pitch leads to the one that will be made next, which it fetches.
+func (w *worker) packTransposed(panel, src operand, rows, depth int) {
 	size, half := w.float.Size, w.float.Lanes/2
 	for row := 0; row < rows; row += half {
 		done := 0
 		if rows >= half && depth >= 8 {
 			first := min(row, rows-half) // a short group overlaps the one before
 			done = depth &^ 7
-			w.block = kernels.Block{Dst: operand{Addr: panel.Plus(first * size)}, Src: src.At(first, 0), Count: done}
+			w.block = kernels.Block{Dst: operand{Addr: panel.Addr.Plus(first * size), Pitch: panel.Pitch + row*depth*size}, Src: src.At(first, 0), Count: done}
 			w.float.Transpose(&w.block)
 		}
 		for lane := row; lane < min(row+half, rows); lane++ {
 			copyElements(
-				operand{Addr: panel.Plus(done*kernels.PanelBytes + lane*size), Pitch: kernels.PanelBytes},
+				operand{Addr: panel.Addr.Plus(done*kernels.PanelBytes + lane*size), Pitch: kernels.PanelBytes},
 				operand{Addr: src.At(lane, done*size).Addr, Pitch: size}, depth-done, size)
 		}
 	}

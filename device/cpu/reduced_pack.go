@@ -22,7 +22,7 @@ func (p *scratchPlan) takeConversion(shape *compute.Shape) area {
 
 // packPanel makes a panel of up to a panel's width of the caller's rows. A line of bfloat16 or int8
 // has a 32-bit word for each unit, so rows of those are transposed as float32 ones are.
-func (m *weights) packPanel(w *worker, panel raw.Addr, src operand, rows int) {
+func (m *weights) packPanel(w *worker, panel, src operand, rows int) {
 	staged, spare, from := m.conversion, m.conversion.At(w.float.Lanes, 0), descriptor.Float32
 	if m.given != compute.FullPrecision {
 		from = compute.HalfType(m.given)
@@ -51,8 +51,8 @@ func (m *weights) packPanel(w *worker, panel raw.Addr, src operand, rows int) {
 		w.packTransposed(panel, src, rows, panelLines(m.format, m.depth))
 		return
 	}
-	w.packTransposed(spare.Addr, src, rows, m.depth)
-	w.convert(m.set, vector{panel, descriptor.Float16, 1}, vector{spare.Addr, descriptor.Float32, 1}, m.depth*w.float.Lanes)
+	w.packTransposed(operand{Addr: spare.Addr}, src, rows, m.depth)
+	w.convert(m.set, vector{panel.Addr, descriptor.Float16, 1}, vector{spare.Addr, descriptor.Float32, 1}, m.depth*w.float.Lanes)
 }
 
 // quantizeWeights writes one unit's lane of an int8 panel as a row, or else the float32 values that

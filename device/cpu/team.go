@@ -67,6 +67,7 @@ type team struct {
 	allowed    affinity.Mask
 	processors int
 	scratch    device.Addr
+	roomBytes  int // of the scratch, if there may be more than a job needs
 	workers    []*worker
 	roster     atomic.Pointer[[]*worker] // the same, for helpers, which may look at any time
 	helpers    []*helper                 // the first is thread 1
@@ -131,6 +132,9 @@ func (t *team) setUp(j job, float *kernels.Float, size, scratchBytes int) {
 		t.grow(size)
 	}
 	update(&t.job, &j)
+	if size > 1 { // so that from job to job a worker has the same lines, which its own cache may still hold
+		scratchBytes = max(scratchBytes, t.roomBytes/size&^(kernels.PanelBytes-1))
+	}
 	for i, w := range t.workers[:size] {
 		scratch := t.scratch.Plus(i * scratchBytes)
 		update(&w.float, &float)

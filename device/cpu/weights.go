@@ -191,7 +191,7 @@ func (s *sides) load(w *worker, conversion operand) {
 		}
 		m.eachPanel(w, span{0, m.groups(w)}, func(panel int, rows span) {
 			if m.packed.Addr != 0 {
-				m.packPanel(w, m.packed.At(panel, 0).Addr, m.rowsFrom(w, rows.first), rows.count())
+				m.packPanel(w, operand{Addr: m.packed.At(panel, 0).Addr, Pitch: len(m.gates) * m.packed.Pitch}, m.rowsFrom(w, rows.first), rows.count())
 			}
 			if m.bias.Addr != 0 {
 				copyBytes(m.bias.Addr.Plus(panel*kernels.PanelBytes), m.givenBias.Plus(rows.first*size), rows.count()*size)

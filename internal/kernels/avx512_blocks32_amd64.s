@@ -15,17 +15,24 @@ TEXT ·avx512TransposeFloat32(SB), NOSPLIT, $0-8
 	ADDQ   DX, SI
 	MOVQ   Block_Dst+Operand_Addr+0(AX), DI
 	MOVQ   Block_Src+Operand_Addr+0(AX), R8
-	IMUL3Q $+8, Block_Src+Operand_Pitch+0(AX), R9
-	ADDQ   R9, R8
+	MOVQ   Block_Dst+Operand_Pitch+0(AX), R9
+	ADDQ   DI, R9
+	IMUL3Q $+8, Block_Src+Operand_Pitch+0(AX), R10
+	ADDQ   R10, R8
 	MOVQ   Block_Count+0(AX), AX
 	CMPQ   AX, $+8
 	JL     skip1
 
 consume2:
 	PREFETCHT1  (R8)
+	PREFETCHT1  (R9)
 	PREFETCHT1  64(R8)
+	PREFETCHT1  64(R9)
 	PREFETCHT1  128(R8)
+	PREFETCHT1  128(R9)
 	PREFETCHT1  192(R8)
+	PREFETCHT1  192(R9)
+	ADDQ        $+256, R9
 	ADDQ        $+256, R8
 	VMOVUPS     (CX), X0
 	VINSERTF128 $0x01, (BX)(DX*1), Y0, Y0
@@ -83,27 +90,68 @@ skip1:
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512PanelsFloat32(SB), NOSPLIT, $0-8
 	MOVQ   args+0(FP), AX
-	MOVQ   Block_Dst+Operand_Pitch+0(AX), CX
-	IMUL3Q $+12, Block_Src+Operand_Pitch+0(AX), DX
+	MOVQ   Block_Rows+0(AX), CX
+	MOVQ   Block_Src+Operand_Pitch+0(AX), DX
+	IMUL3Q $+16, DX, BX
+	CMPQ   CX, $+16
+	JL     skip1
 
-repeat1:
-	MOVQ Block_Src+Operand_Addr+0(AX), BX
-	MOVQ Block_Dst+Operand_Addr+0(AX), SI
-	MOVQ Block_Count+0(AX), DI
+consume2:
+	MOVQ Block_Src+Operand_Addr+0(AX), SI
+	MOVQ Block_Dst+Operand_Addr+0(AX), DI
+	MOVQ Block_Count+0(AX), R8
 
-repeat2:
-	PREFETCHT0 (BX)(DX*1)
-	VMOVUPS    (BX), Z0
-	VMOVUPS    Z0, (SI)
-	ADDQ       $+64, BX
-	ADDQ       CX, SI
-	DECQ       DI
-	JNZ        repeat2
-	MOVQ       Block_Src+Operand_Pitch+0(AX), BX
+repeat3:
+	MOVQ SI, R9
+	MOVQ DI, R10
+	MOVQ $+16, R11
+
+repeat4:
+	PREFETCHT1 (R9)(BX*1)
+	PREFETCHT1 1024(R10)
+	VMOVUPS    (R9), Z0
+	VMOVUPS    Z0, (R10)
+	ADDQ       DX, R9
+	ADDQ       $+64, R10
+	DECQ       R11
+	JNZ        repeat4
+	ADDQ       $+64, SI
+	ADDQ       Block_Dst+Operand_Pitch+0(AX), DI
+	DECQ       R8
+	JNZ        repeat3
 	ADDQ       BX, Block_Src+Operand_Addr+0(AX)
-	ADDQ       $+64, Block_Dst+Operand_Addr+0(AX)
-	DECQ       Block_Rows+0(AX)
-	JNZ        repeat1
+	ADDQ       $+1024, Block_Dst+Operand_Addr+0(AX)
+	SUBQ       $+16, CX
+	CMPQ       CX, $+16
+	JGE        consume2
+
+skip1:
+	CMPQ CX, $+0
+	JE   skip5
+	MOVQ Block_Src+Operand_Addr+0(AX), SI
+	MOVQ Block_Dst+Operand_Addr+0(AX), DI
+	MOVQ Block_Count+0(AX), R8
+
+repeat6:
+	MOVQ SI, R9
+	MOVQ DI, R10
+	MOVQ CX, R11
+
+repeat7:
+	PREFETCHT1 (R9)(BX*1)
+	PREFETCHT1 1024(R10)
+	VMOVUPS    (R9), Z0
+	VMOVUPS    Z0, (R10)
+	ADDQ       DX, R9
+	ADDQ       $+64, R10
+	DECQ       R11
+	JNZ        repeat7
+	ADDQ       $+64, SI
+	ADDQ       Block_Dst+Operand_Pitch+0(AX), DI
+	DECQ       R8
+	JNZ        repeat6
+
+skip5:
 	VZEROUPPER
 	RET
 
@@ -111,29 +159,72 @@ repeat2:
 // Requires: AVX, MMX+
 TEXT ·avx512StripsFloat32(SB), NOSPLIT, $0-8
 	MOVQ   args+0(FP), AX
-	MOVQ   Block_Dst+Operand_Pitch+0(AX), CX
-	IMUL3Q $+12, Block_Src+Operand_Pitch+0(AX), DX
+	MOVQ   Block_Rows+0(AX), CX
+	MOVQ   Block_Src+Operand_Pitch+0(AX), DX
+	IMUL3Q $+16, DX, BX
+	CMPQ   CX, $+16
+	JL     skip1
 
-repeat1:
-	MOVQ Block_Src+Operand_Addr+0(AX), BX
-	MOVQ Block_Dst+Operand_Addr+0(AX), SI
-	MOVQ Block_Count+0(AX), DI
+consume2:
+	MOVQ Block_Src+Operand_Addr+0(AX), SI
+	MOVQ Block_Dst+Operand_Addr+0(AX), DI
+	MOVQ Block_Count+0(AX), R8
 
-repeat2:
-	PREFETCHT0 (BX)(DX*1)
-	VMOVUPS    (BX), X0
-	VMOVUPS    X0, (SI)
-	MOVQ       16(BX), R8
-	MOVQ       R8, 16(SI)
-	ADDQ       $+24, BX
-	ADDQ       CX, SI
-	DECQ       DI
-	JNZ        repeat2
-	MOVQ       Block_Src+Operand_Pitch+0(AX), BX
+repeat3:
+	MOVQ SI, R9
+	MOVQ DI, R10
+	MOVQ $+16, R11
+
+repeat4:
+	PREFETCHT1 (R9)(BX*1)
+	PREFETCHT1 384(R10)
+	VMOVUPS    (R9), X0
+	VMOVUPS    X0, (R10)
+	MOVQ       16(R9), R12
+	MOVQ       R12, 16(R10)
+	ADDQ       DX, R9
+	ADDQ       $+24, R10
+	DECQ       R11
+	JNZ        repeat4
+	ADDQ       $+24, SI
+	ADDQ       Block_Dst+Operand_Pitch+0(AX), DI
+	DECQ       R8
+	JNZ        repeat3
 	ADDQ       BX, Block_Src+Operand_Addr+0(AX)
-	ADDQ       $+24, Block_Dst+Operand_Addr+0(AX)
-	DECQ       Block_Rows+0(AX)
-	JNZ        repeat1
+	ADDQ       $+384, Block_Dst+Operand_Addr+0(AX)
+	SUBQ       $+16, CX
+	CMPQ       CX, $+16
+	JGE        consume2
+
+skip1:
+	CMPQ CX, $+0
+	JE   skip5
+	MOVQ Block_Src+Operand_Addr+0(AX), SI
+	MOVQ Block_Dst+Operand_Addr+0(AX), DI
+	MOVQ Block_Count+0(AX), R8
+
+repeat6:
+	MOVQ SI, R9
+	MOVQ DI, R10
+	MOVQ CX, R11
+
+repeat7:
+	PREFETCHT1 (R9)(BX*1)
+	PREFETCHT1 384(R10)
+	VMOVUPS    (R9), X0
+	VMOVUPS    X0, (R10)
+	MOVQ       16(R9), R12
+	MOVQ       R12, 16(R10)
+	ADDQ       DX, R9
+	ADDQ       $+24, R10
+	DECQ       R11
+	JNZ        repeat7
+	ADDQ       $+24, SI
+	ADDQ       Block_Dst+Operand_Pitch+0(AX), DI
+	DECQ       R8
+	JNZ        repeat6
+
+skip5:
 	VZEROUPPER
 	RET
 
@@ -141,16 +232,152 @@ repeat2:
 // Requires: AVX, AVX512F
 TEXT ·avx512AddFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
+	CMPQ Block_Dst+Operand_Pitch+0(AX), $+0
+	JNE  skip1
+	MOVQ Block_Rows+0(AX), CX
+	MOVQ Block_Src+Operand_Pitch+0(AX), DX
+	MOVQ Block_Dst+Operand_Addr+0(AX), BX
+	CMPQ CX, $+8
+	JL   skip2
 
-repeat1:
+consume3:
+	MOVQ Block_Count+0(AX), SI
+	MOVQ $+0, DI
+	CMPQ SI, $+16
+	JL   skip4
+
+consume5:
+	MOVQ    Block_Src+Operand_Addr+0(AX), R8
+	VMOVUPS (BX)(DI*1), Z0
+	VMOVUPS (R8)(DI*1), Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    DX, R8
+	VMOVUPS (R8)(DI*1), Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    DX, R8
+	VMOVUPS (R8)(DI*1), Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    DX, R8
+	VMOVUPS (R8)(DI*1), Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    DX, R8
+	VMOVUPS (R8)(DI*1), Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    DX, R8
+	VMOVUPS (R8)(DI*1), Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    DX, R8
+	VMOVUPS (R8)(DI*1), Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    DX, R8
+	VMOVUPS (R8)(DI*1), Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    DX, R8
+	VMOVUPS Z0, (BX)(DI*1)
+	ADDQ    $+64, DI
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume5
+
+skip4:
+	CMPQ      SI, $+0
+	JE        skip6
+	MOVQ      $+0, R8
+	BTSQ      SI, R8
+	DECQ      R8
+	KMOVW     R8, K1
+	MOVQ      Block_Src+Operand_Addr+0(AX), SI
+	VMOVUPS.Z (BX)(DI*1), K1, Z0
+	VMOVUPS.Z (SI)(DI*1), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      DX, SI
+	VMOVUPS.Z (SI)(DI*1), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      DX, SI
+	VMOVUPS.Z (SI)(DI*1), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      DX, SI
+	VMOVUPS.Z (SI)(DI*1), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      DX, SI
+	VMOVUPS.Z (SI)(DI*1), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      DX, SI
+	VMOVUPS.Z (SI)(DI*1), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      DX, SI
+	VMOVUPS.Z (SI)(DI*1), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      DX, SI
+	VMOVUPS.Z (SI)(DI*1), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      DX, SI
+	VMOVUPS   Z0, K1, (BX)(DI*1)
+
+skip6:
+	IMUL3Q $+8, DX, SI
+	ADDQ   SI, Block_Src+Operand_Addr+0(AX)
+	SUBQ   $+8, CX
+	CMPQ   CX, $+8
+	JGE    consume3
+
+skip2:
+	CMPQ CX, $+1
+	JL   skip7
+
+consume8:
+	MOVQ Block_Count+0(AX), SI
+	MOVQ $+0, DI
+	CMPQ SI, $+16
+	JL   skip9
+
+consume10:
+	MOVQ    Block_Src+Operand_Addr+0(AX), R8
+	VMOVUPS (BX)(DI*1), Z0
+	VMOVUPS (R8)(DI*1), Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    DX, R8
+	VMOVUPS Z0, (BX)(DI*1)
+	ADDQ    $+64, DI
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     consume10
+
+skip9:
+	CMPQ      SI, $+0
+	JE        skip11
+	MOVQ      $+0, R8
+	BTSQ      SI, R8
+	DECQ      R8
+	KMOVW     R8, K1
+	MOVQ      Block_Src+Operand_Addr+0(AX), SI
+	VMOVUPS.Z (BX)(DI*1), K1, Z0
+	VMOVUPS.Z (SI)(DI*1), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      DX, SI
+	VMOVUPS   Z0, K1, (BX)(DI*1)
+
+skip11:
+	IMUL3Q $+1, DX, SI
+	ADDQ   SI, Block_Src+Operand_Addr+0(AX)
+	SUBQ   $+1, CX
+	CMPQ   CX, $+1
+	JGE    consume8
+
+skip7:
+	VZEROUPPER
+	RET
+
+skip1:
+repeat12:
 	MOVQ Block_Src+Operand_Addr+0(AX), CX
 	MOVQ Block_Dst+Operand_Addr+0(AX), DX
 	MOVQ Block_Count+0(AX), BX
 	MOVQ $+0, SI
 	CMPQ BX, $+16
-	JL   skip2
+	JL   skip13
 
-consume3:
+consume14:
 	VMOVUPS (DX)(SI*1), Z0
 	VMOVUPS (CX)(SI*1), Z1
 	VADDPS  Z1, Z0, Z0
@@ -158,11 +385,11 @@ consume3:
 	ADDQ    $+64, SI
 	SUBQ    $+16, BX
 	CMPQ    BX, $+16
-	JGE     consume3
+	JGE     consume14
 
-skip2:
+skip13:
 	CMPQ      BX, $+0
-	JE        skip4
+	JE        skip15
 	MOVQ      $+0, DI
 	BTSQ      BX, DI
 	DECQ      DI
@@ -172,12 +399,12 @@ skip2:
 	VADDPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(SI*1)
 
-skip4:
+skip15:
 	MOVQ Block_Src+Operand_Pitch+0(AX), CX
 	ADDQ CX, Block_Src+Operand_Addr+0(AX)
 	MOVQ Block_Dst+Operand_Pitch+0(AX), CX
 	ADDQ CX, Block_Dst+Operand_Addr+0(AX)
 	DECQ Block_Rows+0(AX)
-	JNZ  repeat1
+	JNZ  repeat12
 	VZEROUPPER
 	RET

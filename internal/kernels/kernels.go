@@ -171,7 +171,8 @@ type Float struct {
 	Small [][]func(*Series)
 
 	// Transpose makes Count columns of Lanes/2 rows into half of Count lines of
-	// a panel. Count is a multiple of 8, and Rows and Dst.Pitch are ignored.
+	// a panel. Count is a multiple of 8, and Rows is ignored. It may fetch half as
+	// many lines, from Dst's next row on.
 	Transpose func(*Block)
 	// Panels and Strips cut each row into Count pieces, of Lanes and of MR
 	// elements. Row i of Dst gets piece i of every row, one after another.

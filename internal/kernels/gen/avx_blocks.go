@@ -19,14 +19,17 @@ func (p avx) transpose(args arguments) {
 	const columns = 8
 	half := xmmBytes / p.size
 	src, dst := newAVXRows(args.load("Src.Addr"), args.load("Src.Pitch"), 2*half), args.load("Dst.Addr")
-	far, pace := args.load("Src.Addr"), x.GP64()
+	far, farDst, pace := args.load("Src.Addr"), args.load("Dst.Pitch"), x.GP64()
+	x.ADDQ(dst, farDst)
 	x.IMUL3Q(imm(2*half), args.field("Src.Pitch"), pace)
 	x.ADDQ(pace, far)
 	consume(args.load("Count"), columns, func() {
 		// The rows that come next are fetched in the order in which they lie, if they are dense.
 		for line := range 2 * half * columns * p.size / panelBytes {
 			x.PREFETCHT1(at(far).Offset(line * panelBytes))
+			x.PREFETCHT1(at(farDst).Offset(line * panelBytes))
 		}
+		x.ADDQ(imm(2*half*columns*p.size), farDst)
 		x.ADDQ(imm(2*half*columns*p.size), far)
 		for column := 0; column < columns; column += half {
 			var square []vec
@@ -52,37 +55,58 @@ func (p avx) transpose(args arguments) {
 	})
 }
 
+// cut takes a band of rows at a time, down each piece in turn. A row at a time would write to every
+// row of Dst at once, and the processor follows so many streams at half the speed.
 func cut(args arguments, pieceBytes int) {
-	const rowsAhead = 12 // rows lie too far apart for the processor to guess the next
-	pitch, ahead := args.load("Dst.Pitch"), x.GP64()
-	x.IMUL3Q(imm(rowsAhead), args.field("Src.Pitch"), ahead)
-	repeat(args.field("Rows"), func() {
-		src, dst := args.load("Src.Addr"), args.load("Dst.Addr")
+	const bandRows = 16
+	left, pitch, nextBand := args.load("Rows"), args.load("Src.Pitch"), x.GP64()
+	x.IMUL3Q(imm(bandRows), pitch, nextBand)
+	band := func(rows operand.Op) {
+		firstSrc, firstDst := args.load("Src.Addr"), args.load("Dst.Addr")
 		repeat(args.load("Count"), func() {
-			x.PREFETCHT0(at(src).Idx(ahead, 1))
-			for done := 0; done < pieceBytes; {
-				move, carrier := x.VMOVUPS, reg.Register(newVector(vectorBytes()))
-				switch left := pieceBytes - done; {
-				case left < xmmBytes:
-					move, carrier = func(ops ...operand.Op) { x.MOVQ(ops[0], ops[1]) }, x.GP64()
-				case left < ymmBytes:
-					carrier = x.XMM()
-				case left < vectorBytes():
-					carrier = x.YMM()
-				}
-				move(at(src).Offset(done), carrier)
-				move(carrier, at(dst).Offset(done))
-				done += int(carrier.Size())
-			}
-			x.ADDQ(imm(pieceBytes), src)
-			x.ADDQ(pitch, dst)
+			src, dst := copyOf(firstSrc), copyOf(firstDst)
+			repeat(copyOf(rows), func() {
+				x.PREFETCHT1(at(src).Idx(nextBand, 1))
+				x.PREFETCHT1(at(dst).Offset(bandRows * pieceBytes))
+				copyPiece(at(dst), at(src), pieceBytes)
+				x.ADDQ(pitch, src)
+				x.ADDQ(imm(pieceBytes), dst)
+			})
+			x.ADDQ(imm(pieceBytes), firstSrc)
+			x.ADDQ(args.field("Dst.Pitch"), firstDst)
 		})
-		args.nextRow("Src")
-		x.ADDQ(imm(pieceBytes), args.field("Dst.Addr"))
+	}
+	consume(left, bandRows, func() {
+		band(imm(bandRows))
+		x.ADDQ(nextBand, args.field("Src.Addr"))
+		x.ADDQ(imm(bandRows*pieceBytes), args.field("Dst.Addr"))
 	})
+	ifNonZero(left, func() { band(left) })
+}
+
+func copyPiece(dst, src mem, bytes int) {
+	for done := 0; done < bytes; {
+		move, carrier := x.VMOVUPS, reg.Register(newVector(vectorBytes()))
+		switch left := bytes - done; {
+		case left < xmmBytes:
+			move, carrier = func(ops ...operand.Op) { x.MOVQ(ops[0], ops[1]) }, x.GP64()
+		case left < ymmBytes:
+			carrier = x.XMM()
+		case left < vectorBytes():
+			carrier = x.YMM()
+		}
+		move(src.Offset(done), carrier)
+		move(carrier, dst.Offset(done))
+		done += int(carrier.Size())
+	}
 }
 
 func (p avx) addRows(args arguments) {
+	unless(x.JNE, args.field("Dst.Pitch"), imm(0), func() {
+		p.addToOneRow(args)
+		x.VZEROUPPER()
+		x.RET()
+	})
 	repeat(args.field("Rows"), func() {
 		src, dst := args.load("Src.Addr"), args.load("Dst.Addr")
 		p.eachVector(args.field("Count"), func(offset reg.Register, a access) {
@@ -91,4 +115,25 @@ func (p avx) addRows(args arguments) {
 		})
 		args.nextRow("Src", "Dst")
 	})
+}
+
+// addToOneRow keeps the sums in registers for a band of rows, or each row would wait for the stores of the last.
+func (p avx) addToOneRow(args arguments) {
+	const bandRows = 8
+	left, pitch, dst := args.load("Rows"), args.load("Src.Pitch"), args.load("Dst.Addr")
+	for _, rows := range []int{bandRows, 1} {
+		consume(left, rows, func() {
+			p.eachVector(args.field("Count"), func(offset reg.Register, a access) {
+				src, sum := args.load("Src.Addr"), a.load(at(dst).Idx(offset, 1))
+				for range rows {
+					sum = p.add(sum, a.load(at(src).Idx(offset, 1)))
+					x.ADDQ(pitch, src)
+				}
+				a.store(sum, at(dst).Idx(offset, 1))
+			})
+			bytes := x.GP64()
+			x.IMUL3Q(imm(rows), pitch, bytes)
+			x.ADDQ(bytes, args.field("Src.Addr"))
+		})
+	}
 }
