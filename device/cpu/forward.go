@@ -28,6 +28,7 @@ type forwardPlan struct {
 	staged                              [len(sidePlans{})]area
 	chunkRows, sliceGroups              int
 	narrowsTiles                        bool // for R
+	loadsLate                           bool
 }
 
 func (m *machine) planForward(shape *compute.Shape, split division, fused fusedPlan, float *kernels.Float) (p forwardPlan) {
@@ -45,6 +46,7 @@ func (m *machine) planForward(shape *compute.Shape, split division, fused fusedP
 	if fused.fusion == fusedStep {
 		return p
 	}
+	p.loadsLate = !shape.IsPrepared && m.loadsLate(&p.weights, p.bytes)
 	p.chunkRows = min(max(positions, minChunkRows, m.chunkBytes(split.workers())/(groups*groupBytes)), shape.Schedule.Rows)
 	p.inputSums = p.take(p.chunkRows, groups*groupBytes)
 
@@ -140,12 +142,13 @@ type forwardPass struct {
 	chunk               span // the rows of the steps that the input sums are for
 	lastRow, lastActive int  // of the step before
 	backAndForth        bool
-	lap                 int // in a pipeline; below 0 while it fills
+	isLoaded            bool // W and R
+	lap                 int  // in a pipeline; below 0 while it fills
 }
 
 func (f *forwardPass) begin(w *worker, j *forwardJob, direction int) {
 	f.recurrence, f.plan, f.reverse = newRecurrence(w, &j.layerJob, direction), &j.forward, j.layer.RunsInReverse(direction)
-	f.chunk, f.lastActive, f.backAndForth = span{}, 0, false
+	f.chunk, f.lastActive, f.backAndForth, f.isLoaded = span{}, 0, false, !f.plan.loadsLate
 	room, fused := f.loadWeights(j.set), &f.plan.fused
 	for side := range f.weights {
 		f.weights[side].partial = w.area(f.plan.partial)
@@ -187,7 +190,11 @@ func (f *forwardPass) loadWeights(set *kernels.Set) compute.Addr {
 		return f.Prepared
 	}
 	f.weights.place(f.w, set, f.Layer, f.Pass, f.share, &f.plan.weights, f.w.scratch, false)
-	f.weights.load(f.w, f.w.area(f.plan.conversion))
+	firstSide := inputSide
+	if f.plan.loadsLate {
+		firstSide = recurrentSide + 1
+	}
+	f.weights.load(f.w, firstSide, f.w.area(f.plan.conversion))
 	return f.w.scratch
 }
 
@@ -220,6 +227,10 @@ func (f *forwardPass) advance(run *sched.Run, positions span) {
 }
 
 func (f *forwardPass) applyWhole(side int, sums, x operand, rows int) {
+	if !f.isLoaded { // so it is the input side, which comes first
+		f.loadWhileApplying(sums, x, rows)
+		return
+	}
 	m := &f.weights[side]
 	m.apply(f.w, sums, m.staged(f.w, f.plan.staged[side], x, rows), rows, span{0, m.groups(f.w)}, 0)
 }

@@ -51,7 +51,7 @@ func (b *backend) Prepare(layer *compute.Layer) {
 		var s sides
 		pass := &layer.Passes[direction]
 		s.place(w, b.kernels, layer, pass, wholePass(&layer.Shape), &plan.sides, pass.Prepared, true)
-		s.load(w, conversion.in(raw.Of(memory)))
+		s.load(w, inputSide, conversion.in(raw.Of(memory)))
 		if pass.Peepholes != 0 {
 			copyBytes(plan.peepholes.in(pass.Prepared).Addr, pass.Peepholes, peepholeBytes(&layer.Shape))
 		}

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"github.com/rnnshim/rnnshim/internal/compute"
+	"github.com/rnnshim/rnnshim/internal/compute/cells"
 	"github.com/rnnshim/rnnshim/internal/compute/sched"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
@@ -76,8 +77,11 @@ func (r *recurrence) fetchShared(x operand, rows, cols int) {
 	}
 }
 
-// mostWanted is the most matrices that wantNextStep is given.
-const mostWanted = 5
+// mostWanted is the longest list of stretches: each gate's rows of W and of R, and R's panels.
+const mostWanted = 2*cells.MaxGates + 1
+
+// want has the coming products fetch a list, which is the start of w.wanted.
+func (w *worker) want(list []kernels.Stretch) { w.product.Want(append(list, kernels.Stretch{})) }
 
 // wantNextStep has the coming product fetch some matrices' rows for the step after the one at a row.
 // The cells ask for those too, but so many at once that the processor drops most of the requests.
@@ -92,7 +96,7 @@ func (r *recurrence) wantNextStep(row, rows int, matrices ...*compute.Matrix) {
 		next := r.at(m, row+w.step.Ahead, 0)
 		list = append(list, kernels.Stretch{Addr: next.Addr, Bytes: rows * next.Pitch})
 	}
-	w.product.Want(append(list, kernels.Stretch{}))
+	w.want(list)
 }
 
 // endStage moves on to the next stage, and reports whether that is in the next step.

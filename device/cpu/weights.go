@@ -181,23 +181,32 @@ func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *c
 	}
 }
 
-// load fills the room from the caller's weights.
-func (s *sides) load(w *worker, conversion operand) {
+// load fills the room of the sides from one on, from the caller's weights.
+func (s *sides) load(w *worker, firstSide int, conversion operand) {
 	for side := range s {
-		m, size := &s[side], w.float.Size
-		m.conversion = conversion
-		if m.packed.Addr == 0 && m.bias.Addr == 0 {
-			continue
+		m := &s[side]
+		if m.conversion = conversion; side >= firstSide {
+			m.load(w, span{0, m.groups(w)})
 		}
-		m.eachPanel(w, span{0, m.groups(w)}, func(panel int, rows span) {
-			if m.packed.Addr != 0 {
-				m.packPanel(w, operand{Addr: m.packed.At(panel, 0).Addr, Pitch: len(m.gates) * m.packed.Pitch}, m.rowsFrom(w, rows.first), rows.count())
-			}
-			if m.bias.Addr != 0 {
-				copyBytes(m.bias.Addr.Plus(panel*kernels.PanelBytes), m.givenBias.Plus(rows.first*size), rows.count()*size)
-			}
-		})
 	}
+}
+
+func (m *weights) load(w *worker, groups span) {
+	if m.packed.Addr == 0 && m.bias.Addr == 0 {
+		return
+	}
+	size, firstPanel, nextPanel := w.float.Size, groups.first*len(m.gates), m.packed.Pitch
+	if groups.count() > 1 {
+		nextPanel *= len(m.gates)
+	}
+	m.eachPanel(w, groups, func(panel int, rows span) {
+		if panel += firstPanel; m.packed.Addr != 0 {
+			m.packPanel(w, operand{Addr: m.packed.At(panel, 0).Addr, Pitch: nextPanel}, m.rowsFrom(w, rows.first), rows.count())
+		}
+		if m.bias.Addr != 0 {
+			copyBytes(m.bias.Addr.Plus(panel*kernels.PanelBytes), m.givenBias.Plus(rows.first*size), rows.count()*size)
+		}
+	})
 }
 
 func (m *weights) rowsFrom(w *worker, row int) operand {
@@ -212,6 +221,10 @@ func (m *weights) givenSize(w *worker) int {
 }
 
 func (m *weights) groups(w *worker) int { return panelsOf(m.units.count(), w.float.Size) }
+
+func (m *weights) unitsOf(w *worker, groups span) span {
+	return span{m.units.first + groups.first*w.float.Lanes, m.units.first + groups.end*w.float.Lanes}.below(m.units.end)
+}
 
 // eachPanel calls use with each panel of some groups, counted from the first
 // group's, and with the caller's rows that it stands for. It goes gate by gate,

@@ -100,7 +100,7 @@ func (m *weights) applyTerms(w *worker, dst, x operand, rows int, groups span, n
 			w.multiplyBy(w.float.LeftTile, &p)
 		}
 	case m.depth > 0:
-		units := span{m.units.first + groups.first*w.float.Lanes, m.units.first + groups.end*w.float.Lanes}.below(m.units.end)
+		units := m.unitsOf(w, groups)
 		p := dotProduct{
 			a: x.At(0, skipped), rows: rows, cols: units.count(), depth: terms.count(), gap: (len(m.gates) - 1) * kernels.PanelBytes,
 			halves: reducedKernels(m.set, m.given),

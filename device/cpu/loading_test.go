@@ -1,0 +1,47 @@
+package cpu
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/compute"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/verify/problem"
+	"github.com/rnnshim/rnnshim/rnn"
+)
+
+// lateLoader has so small a cache that it loads late wherever it can.
+type lateLoader struct {
+	*backend
+	loadedLate *bool
+}
+
+func (l lateLoader) Forward(layer *compute.Layer) {
+	*l.loadedLate = *l.loadedLate || l.planOf(layer).forward.loadsLate
+	l.backend.Forward(layer)
+}
+
+func TestLateLoadingLeavesTheBitsAlone(t *testing.T) {
+	for i, c := range []struct {
+		config  rnn.Config
+		lengths []int
+		split   division
+	}{
+		{rnn.Config{Cell: rnn.LSTM, InputSize: 9, HiddenSize: 70, ProjectionSize: 21, Bidirectional: true}, []int{25, 25, 9, 2}, division{1, 1, 2}},
+		{rnn.Config{Cell: rnn.GRU, InputSize: 13, HiddenSize: 67, ResetBefore: true}, []int{12, 12, 12, 12, 12}, division{1, 2, 1}},
+		{rnn.Config{Cell: rnn.Tanh, InputSize: 3, HiddenSize: 150, Type: descriptor.Float64}, []int{9}, division{1, 1, 2}}, // R is not packed
+		{rnn.Config{Cell: rnn.GRU, InputSize: 200, HiddenSize: 19}, []int{130, 17}, division{1, 2, 1}},                     // the rest is fused
+	} {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			p := problem.RNN{Config: c.config, Layout: descriptor.Packed, Lengths: c.lengths, Seed: uint64(i)}
+			p.Config.Layers = 1
+			b := lateLoader{dividedBackend(kernels.Available()[0], c.split), new(bool)}
+			b.machine.secondCacheBytes = 1
+			verifyShared(t, b.kernels, p, handleOn(t, b, c.split.workers()))
+			require.True(t, *b.loadedLate)
+		})
+	}
+}
