@@ -76,7 +76,7 @@ func (j *gradientJob) cycles() (cycles float64) {
 }
 
 func (j *gradientJob) run(w *worker) {
-	own := evenPart(j.DResult.Cols, w.float.MR, j.workers, w.index)
+	own := w.part(j.DResult.Cols, w.float.MR, j.workers)
 	if own.count() == 0 {
 		return
 	}

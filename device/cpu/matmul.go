@@ -29,7 +29,7 @@ func (b *backend) MatMulBatch(p *compute.Products) {
 	b.team.run(j, floatKernels(b.kernels, p.Type), j.workers, j.room.bytes)
 }
 
-// run takes an even part of all the products' rows, or of their columns: every
+// run takes a part of all the products' rows, or of their columns: every
 // worker packs the whole of the side that is not divided.
 func (j *matMulJob) run(w *worker) {
 	p := matMulPart{matMulJob: j, w: w}
@@ -44,7 +44,7 @@ func (j *matMulJob) run(w *worker) {
 	}
 	length := divided.end
 	each := checked.CeilDiv(length, unit)
-	units := evenPart(j.Batch.Length()*each, 1, j.workers, w.index)
+	units := w.part(j.Batch.Length()*each, 1, j.workers)
 	for index := units.first / each; index*each < units.end; index++ {
 		*divided = span{max(units.first-index*each, 0) * unit, min(units.end-index*each, each) * unit}.below(length)
 		p.addrs = j.At(index)

@@ -82,7 +82,7 @@ func (l *matMulLayout) streamCycles() float64 {
 
 // runSeries shares out whole products, of which a series takes as many as the cache holds.
 func (p *matMulPart) runSeries() {
-	mine, inner := evenPart(p.Batch.Length(), 1, p.workers, p.w.index), p.Batch.Inner()
+	mine, inner := p.w.part(p.Batch.Length(), 1, p.workers), p.Batch.Inner()
 	most := int(seriesBytes / p.productBytes())
 	for index, count := mine.first, 0; index < mine.end; index += count {
 		p.addrs, count = p.At(index), min(mine.end-index, inner.Length-index%inner.Length, most)

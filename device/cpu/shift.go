@@ -173,7 +173,13 @@ func (s *shift) perform(w *worker) {
 			s.failure.CompareAndSwap(nil, &failure)
 		}
 	}()
-	if s.failure.Load() == nil {
+	switch {
+	case s.failure.Load() != nil:
+	case w.stint.isPaced() && w.index == s.thread:
+		began := clock()
+		s.job.run(w)
+		w.stint.took = clock() - began
+	default:
 		s.job.run(w)
 	}
 }

@@ -32,6 +32,9 @@ type worker struct {
 	resumes   bool          // it has done a phase, and has another to do
 	longSince time.Duration // in a phase that is much longer than the job's others
 
+	lead  float64 // how much faster than the mean its thread has been of late
+	stint stint
+
 	product     kernels.Product
 	wanted      [mostWanted + 1]kernels.Stretch
 	series      kernels.Series
@@ -103,9 +106,16 @@ func (t *team) caller(float *kernels.Float) *worker {
 // them panics, no more are begun, and run panics likewise once the others have stopped.
 func (t *team) run(j job, float *kernels.Float, size, scratchBytes int) {
 	t.setUp(j, float, size, scratchBytes)
-	if size > 1 && t.worthSharing(cyclesOfJob(j)) {
-		t.share(size, 1)
-		return
+	if size > 1 {
+		switch cycles := cyclesOfJob(j); {
+		case !t.worthSharing(cycles):
+		case durationOf(cycles/float64(size)) >= shortestStint:
+			t.sharePaced(size)
+			return
+		default:
+			t.share(size, 1)
+			return
+		}
 	}
 	for _, w := range t.workers[:size] {
 		j.run(w)
