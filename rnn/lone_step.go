@@ -21,6 +21,7 @@ const maxBoundLayers = 16
 // they do in their turn on the handle. It keeps where the weights were, and nothing of their values.
 type loneStep struct {
 	bound              compute.Bound
+	sharer             compute.Binder // if the step is worth the handle's threads
 	weights, workspace device.Addr
 	kept               [cells.MaxStates]device.Addr // zero if the states are in the workspace
 }
@@ -47,7 +48,9 @@ func (p *plan) bindLoneStep(session *compute.Session) *loneStep {
 	if step.bound = binder.BindStep(p.layersToBind(step.weights, states)); step.bound == nil {
 		return nil
 	}
-	step.kept = step.bound.Kept()
+	if step.kept = step.bound.Kept(); session.Threads() > 1 && step.bound.IsWorthThreads() {
+		step.sharer = binder
+	}
 	return step
 }
 
@@ -67,12 +70,20 @@ func (p *plan) layersToBind(prepared device.Addr, states [cells.MaxStates]device
 	return layers
 }
 
+func (r *run) beginLoneStep() error {
+	if r.lone.sharer == nil {
+		return r.session.BeginOnHost()
+	}
+	_, err := r.session.Begin(&r.plan.backend)
+	return err
+}
+
 // stepAlone runs a call whose other buffers have been checked. A back end that binds is the host.
 func (c *Call) stepAlone(args *ForwardArgs, states *stateBuffers) error {
 	r := &c.run
 	step, weights := r.lone, args.Weights.Addr()
 	workspace := space.RequireWorkspace(&r.session, r.Workspace, r.Type, args.Workspace)
-	if err := r.session.BeginOnHost(); err != nil {
+	if err := r.beginLoneStep(); err != nil {
 		return err
 	}
 	if err := r.prepared.check(raw.Element[compute.Header](weights, 0)); err != nil {
@@ -99,7 +110,11 @@ func (c *Call) stepAlone(args *ForwardArgs, states *stateBuffers) error {
 			copy(staged, raw.Slice[byte](in.Addr(), len(staged)))
 		}
 	}
-	step.bound.Run(args.Y.Addr(), args.X.Addr(), 1)
+	if step.sharer != nil {
+		step.sharer.Step(step.bound, args.Y.Addr(), args.X.Addr())
+	} else {
+		step.bound.Run(args.Y.Addr(), args.X.Addr(), 1)
+	}
 	for state, out := range &states.out {
 		if staged := staged(state); !out.IsNull() {
 			copy(raw.Slice[byte](out.Addr(), len(staged)), staged)

@@ -30,6 +30,7 @@ type bound struct {
 
 	layers []boundLayer
 	batch  int
+	cycles float64 // of a step, if threads can share it
 
 	private  *backend
 	schedule sched.Schedule // of the chunk at hand
@@ -40,6 +41,7 @@ type bound struct {
 type boundLayer struct {
 	kernel func(*kernels.Sequence)
 	steps  []kernels.Sequence // the arguments of each sequence's lone step
+	halves *stepHalves        // if threads can share that
 
 	compute.Layer
 	lone, plan layerPlan // for one step, and for a chunk
@@ -48,6 +50,7 @@ type boundLayer struct {
 // BindStep takes the stacks of which a fused kernel can do every layer's whole step.
 func (b *backend) BindStep(layers []compute.Layer) compute.Bound {
 	if o := b.bindStep(layers); o != nil {
+		o.planHalves()
 		return o
 	}
 	return nil
@@ -155,6 +158,9 @@ func (o *bound) Shift(weights, states int) {
 		l.bindSteps()
 	}
 	o.keepStates()
+	for i := 0; o.IsWorthThreads() && i < len(o.layers); i++ {
+		o.layers[i].bindHalves()
+	}
 }
 
 func (o *bound) Run(y, x compute.Addr, steps int) {

@@ -70,15 +70,16 @@ type backend struct {
 
 	_ cpu.CacheLinePad // helpers read what follows
 
-	forward   forwardJob
-	pipelined pipelineJob
-	backward  backwardJob
-	matMul    matMulJob
-	gradients gradientJob
-	add       addJob
-	scaling   scalingJob
-	dropout   dropoutJob
-	attention attentionJob
+	forward    forwardJob
+	pipelined  pipelineJob
+	sharedStep sharedStepJob
+	backward   backwardJob
+	matMul     matMulJob
+	gradients  gradientJob
+	add        addJob
+	scaling    scalingJob
+	dropout    dropoutJob
+	attention  attentionJob
 }
 
 func newBackend(set *kernels.Set) *backend {

@@ -32,7 +32,7 @@ const (
 const (
 	// A wider layer gains more from threads that share its units out, and its sums from a GEMM.
 	narrowUnits = 64
-	// But a lone step with so few weights is over before a helper could join in.
+	// But a lone step with so few weights would notice the calls. Two threads can still share it.
 	loneStepBytes = 640 << 10
 	// Several sequences are fused only if R stays in the cache, and they are few or short.
 	fusedBatchBytes       = 28 << 10

@@ -46,6 +46,7 @@ type worker struct {
 	draw        kernels.Draw
 	softmax     kernels.Softmax
 	sequence    kernels.Sequence
+	layer       int // of a shared step
 	forward     forwardPass
 	backward    backwardPass
 	_           cpu.CacheLinePad

@@ -94,6 +94,9 @@ type Binder interface {
 	Bind(layers []Layer) Bound
 	// BindStep is Bind for runs of one step, which need less memory.
 	BindStep(layers []Layer) Bound
+	// Step comes between Begin and End. It is the Run of one step, with the same bits, for a stack
+	// that is worth the call's threads.
+	Step(stack Bound, y, x Addr)
 }
 
 // Bound is a stack of layers with its weights and states. It is for one goroutine at a
@@ -103,6 +106,8 @@ type Bound interface {
 	// states. X and y overlap only if it is one step of one sequence.
 	// It takes no lock and allocates nothing.
 	Run(y, x Addr, steps int)
+	// IsWorthThreads reports whether a step had better go through [Binder.Step].
+	IsWorthThreads() bool
 	// A stack may keep its states in host memory of its own, whose addresses Kept then gives.
 	// Store brings H and C up to date from there, and Load takes them up after they have
 	// changed. Bind has loaded them, and BindStep has not.

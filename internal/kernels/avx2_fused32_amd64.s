@@ -221,17 +221,25 @@ skip29:
 skip24:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat31:
+skip31:
+repeat32:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip32
+	JE   skip33
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+31, SI
 	CMPQ SI, $+32
-	JL   skip33
+	JL   skip34
 
-consume34:
+consume35:
 	VMOVUPS (BX), Y0
 	VMOVUPS 12288(BX), Y1
 	VMULPS  Y1, Y0, Y0
@@ -239,23 +247,23 @@ consume34:
 	ADDQ    $+32, BX
 	SUBQ    $+32, SI
 	CMPQ    SI, $+32
-	JGE     consume34
+	JGE     consume35
 
-skip33:
+skip34:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip32:
+skip33:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip35
+	JE   skip36
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip36
+	JL   skip37
 
-consume37:
+consume38:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -268,13 +276,13 @@ consume37:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume37
+	JGE     consume38
 
-skip36:
+skip37:
 	CMPQ R8, $+64
-	JL   skip38
+	JL   skip39
 
-consume39:
+consume40:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -283,110 +291,110 @@ consume39:
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume39
+	JGE     consume40
 
-skip38:
+skip39:
 	CMPQ R8, $+32
-	JL   skip40
+	JL   skip41
 
-consume41:
+consume42:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume41
+	JGE     consume42
 
-skip40:
+skip41:
 	CMPQ R8, $+0
-	JE   skip42
+	JE   skip43
 	CMPQ R8, $+16
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume44
+	JGE     consume45
 
-skip43:
+skip44:
 	CMPQ R8, $+8
-	JL   skip45
+	JL   skip46
 
-consume46:
+consume47:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume46
+	JGE    consume47
 
-skip45:
+skip46:
 	CMPQ R8, $+4
-	JL   skip47
+	JL   skip48
 
-consume48:
+consume49:
 	VMOVSS (R9), X0
 	VMOVSS X0, 12288(DI)
 	ADDQ   $+4, R9
 	ADDQ   $+4, DI
 	SUBQ   $+4, R8
 	CMPQ   R8, $+4
-	JGE    consume48
+	JGE    consume49
 
-skip47:
-skip42:
+skip48:
+skip43:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip49
+	JL   skip50
 
-consume50:
+consume51:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, 13824(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume50
+	JGE     consume51
 
-skip49:
-skip35:
+skip50:
+skip36:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip52
+	JNE  skip53
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end51
+	JMP  end52
 
-skip52:
+skip53:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end51:
+end52:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat53:
+repeat54:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip55
+	JLE     skip56
 	CMPQ    R9, $+192
-	JLE     skip57
+	JLE     skip58
 	CMPQ    R9, $+224
-	JLE     skip59
+	JLE     skip60
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -396,7 +404,7 @@ repeat53:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip60
+	JE      skip61
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -410,9 +418,9 @@ repeat53:
 	VMOVUPS 192(R9), Y6
 	VMOVUPS 224(R9), Y7
 
-skip60:
+skip61:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip61
+	JE     skip62
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -426,9 +434,9 @@ skip60:
 	VADDPS 192(R9), Y6, Y6
 	VADDPS 224(R9), Y7, Y7
 
-skip61:
+skip62:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip62
+	JE    skip63
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -441,9 +449,9 @@ skip61:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip63
+	JL    skip64
 
-consume64:
+consume65:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -485,13 +493,13 @@ consume64:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume64
+	JGE          consume65
 
-skip63:
+skip64:
 	CMPQ R13, $+1
-	JL   skip65
+	JL   skip66
 
-consume66:
+consume67:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -506,10 +514,10 @@ consume66:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume66
+	JGE          consume67
 
-skip65:
-skip62:
+skip66:
+skip63:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -520,11 +528,11 @@ skip62:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip67
+	JL    skip68
 
-consume68:
+consume69:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -566,13 +574,13 @@ consume68:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume68
+	JGE          consume69
 
-skip67:
+skip68:
 	CMPQ R13, $+1
-	JL   skip69
+	JL   skip70
 
-consume70:
+consume71:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -587,9 +595,9 @@ consume70:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume70
+	JGE          consume71
 
-skip69:
+skip70:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -600,9 +608,9 @@ skip69:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 	VMOVUPS Y7, 1760(R9)
-	JMP     end58
+	JMP     end59
 
-skip59:
+skip60:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -611,7 +619,7 @@ skip59:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip71
+	JE      skip72
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -624,9 +632,9 @@ skip59:
 	VMOVUPS 160(R9), Y5
 	VMOVUPS 192(R9), Y6
 
-skip71:
+skip72:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip72
+	JE     skip73
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -639,9 +647,9 @@ skip71:
 	VADDPS 160(R9), Y5, Y5
 	VADDPS 192(R9), Y6, Y6
 
-skip72:
+skip73:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip73
+	JE    skip74
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -654,9 +662,9 @@ skip72:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip74
+	JL    skip75
 
-consume75:
+consume76:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -694,13 +702,13 @@ consume75:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume75
+	JGE          consume76
 
-skip74:
+skip75:
 	CMPQ R13, $+1
-	JL   skip76
+	JL   skip77
 
-consume77:
+consume78:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -714,10 +722,10 @@ consume77:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume77
+	JGE          consume78
 
-skip76:
-skip73:
+skip77:
+skip74:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -728,11 +736,11 @@ skip73:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip78
+	JL    skip79
 
-consume79:
+consume80:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -770,13 +778,13 @@ consume79:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume79
+	JGE          consume80
 
-skip78:
+skip79:
 	CMPQ R13, $+1
-	JL   skip80
+	JL   skip81
 
-consume81:
+consume82:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -790,9 +798,9 @@ consume81:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume81
+	JGE          consume82
 
-skip80:
+skip81:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -803,12 +811,12 @@ skip80:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 
-end58:
-	JMP end56
+end59:
+	JMP end57
 
-skip57:
+skip58:
 	CMPQ    R9, $+160
-	JLE     skip83
+	JLE     skip84
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -816,7 +824,7 @@ skip57:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip84
+	JE      skip85
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -828,9 +836,9 @@ skip57:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip84:
+skip85:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip85
+	JE     skip86
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -842,9 +850,9 @@ skip84:
 	VADDPS 128(R9), Y4, Y4
 	VADDPS 160(R9), Y5, Y5
 
-skip85:
+skip86:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip86
+	JE    skip87
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -855,9 +863,9 @@ skip85:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip87
+	JL    skip88
 
-consume88:
+consume89:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -890,13 +898,13 @@ consume88:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume88
+	JGE          consume89
 
-skip87:
+skip88:
 	CMPQ R12, $+1
-	JL   skip89
+	JL   skip90
 
-consume90:
+consume91:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -908,10 +916,10 @@ consume90:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume90
+	JGE          consume91
 
-skip89:
-skip86:
+skip90:
+skip87:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -920,11 +928,11 @@ skip86:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip91
+	JL    skip92
 
-consume92:
+consume93:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -957,13 +965,13 @@ consume92:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume92
+	JGE          consume93
 
-skip91:
+skip92:
 	CMPQ R12, $+1
-	JL   skip93
+	JL   skip94
 
-consume94:
+consume95:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -975,9 +983,9 @@ consume94:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume94
+	JGE          consume95
 
-skip93:
+skip94:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -986,16 +994,16 @@ skip93:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 	VMOVUPS Y5, 1696(R9)
-	JMP     end82
+	JMP     end83
 
-skip83:
+skip84:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip95
+	JE      skip96
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1006,9 +1014,9 @@ skip83:
 	VMOVUPS 96(R9), Y3
 	VMOVUPS 128(R9), Y4
 
-skip95:
+skip96:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip96
+	JE     skip97
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1019,9 +1027,9 @@ skip95:
 	VADDPS 96(R9), Y3, Y3
 	VADDPS 128(R9), Y4, Y4
 
-skip96:
+skip97:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip97
+	JE    skip98
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1032,9 +1040,9 @@ skip96:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip98
+	JL    skip99
 
-consume99:
+consume100:
 	VBROADCASTSS (R11), Y5
 	VFMADD231PS  (R9), Y5, Y0
 	VFMADD231PS  32(R9), Y5, Y1
@@ -1063,13 +1071,13 @@ consume99:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume99
+	JGE          consume100
 
-skip98:
+skip99:
 	CMPQ R12, $+1
-	JL   skip100
+	JL   skip101
 
-consume101:
+consume102:
 	VBROADCASTSS (R11), Y5
 	VFMADD231PS  (R9), Y5, Y0
 	VFMADD231PS  32(R9), Y5, Y1
@@ -1080,10 +1088,10 @@ consume101:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume101
+	JGE          consume102
 
-skip100:
-skip97:
+skip101:
+skip98:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1092,11 +1100,11 @@ skip97:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip102
+	JL    skip103
 
-consume103:
+consume104:
 	VBROADCASTSS (R11), Y5
 	VFMADD231PS  (R9), Y5, Y0
 	VFMADD231PS  32(R9), Y5, Y1
@@ -1125,13 +1133,13 @@ consume103:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume103
+	JGE          consume104
 
-skip102:
+skip103:
 	CMPQ R12, $+1
-	JL   skip104
+	JL   skip105
 
-consume105:
+consume106:
 	VBROADCASTSS (R11), Y5
 	VFMADD231PS  (R9), Y5, Y0
 	VFMADD231PS  32(R9), Y5, Y1
@@ -1142,9 +1150,9 @@ consume105:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume105
+	JGE          consume106
 
-skip104:
+skip105:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -1153,15 +1161,15 @@ skip104:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 
-end82:
-end56:
-	JMP end54
+end83:
+end57:
+	JMP end55
 
-skip55:
+skip56:
 	CMPQ    R9, $+64
-	JLE     skip107
+	JLE     skip108
 	CMPQ    R9, $+96
-	JLE     skip109
+	JLE     skip110
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1171,7 +1179,7 @@ skip55:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip110
+	JE      skip111
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1181,9 +1189,9 @@ skip55:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 
-skip110:
+skip111:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip111
+	JE     skip112
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1193,9 +1201,9 @@ skip110:
 	VADDPS 64(R9), Y2, Y2
 	VADDPS 96(R9), Y3, Y3
 
-skip111:
+skip112:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip112
+	JE    skip113
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1206,9 +1214,9 @@ skip111:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip113
+	JL    skip114
 
-consume114:
+consume115:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1233,13 +1241,13 @@ consume114:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume114
+	JGE          consume115
 
-skip113:
+skip114:
 	CMPQ R12, $+1
-	JL   skip115
+	JL   skip116
 
-consume116:
+consume117:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1249,10 +1257,10 @@ consume116:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume116
+	JGE          consume117
 
-skip115:
-skip112:
+skip116:
+skip113:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1261,11 +1269,11 @@ skip112:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip117
+	JL    skip118
 
-consume118:
+consume119:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1290,13 +1298,13 @@ consume118:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume118
+	JGE          consume119
 
-skip117:
+skip118:
 	CMPQ R12, $+1
-	JL   skip119
+	JL   skip120
 
-consume120:
+consume121:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1306,9 +1314,9 @@ consume120:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume120
+	JGE          consume121
 
-skip119:
+skip120:
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 	VADDPS  Y6, Y2, Y2
@@ -1319,9 +1327,9 @@ skip119:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 	VMOVUPS Y3, 1632(R9)
-	JMP     end108
+	JMP     end109
 
-skip109:
+skip110:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1329,7 +1337,7 @@ skip109:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip121
+	JE      skip122
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1338,9 +1346,9 @@ skip109:
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 
-skip121:
+skip122:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip122
+	JE     skip123
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1349,9 +1357,9 @@ skip121:
 	VADDPS 32(R9), Y1, Y1
 	VADDPS 64(R9), Y2, Y2
 
-skip122:
+skip123:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip123
+	JE    skip124
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1362,9 +1370,9 @@ skip122:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip124
+	JL    skip125
 
-consume125:
+consume126:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -1385,13 +1393,13 @@ consume125:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume125
+	JGE          consume126
 
-skip124:
+skip125:
 	CMPQ R12, $+1
-	JL   skip126
+	JL   skip127
 
-consume127:
+consume128:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -1400,10 +1408,10 @@ consume127:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume127
+	JGE          consume128
 
-skip126:
-skip123:
+skip127:
+skip124:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1412,11 +1420,11 @@ skip123:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip128
+	JL    skip129
 
-consume129:
+consume130:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -1437,13 +1445,13 @@ consume129:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume129
+	JGE          consume130
 
-skip128:
+skip129:
 	CMPQ R12, $+1
-	JL   skip130
+	JL   skip131
 
-consume131:
+consume132:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -1452,9 +1460,9 @@ consume131:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume131
+	JGE          consume132
 
-skip130:
+skip131:
 	VADDPS  Y3, Y0, Y0
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y5, Y2, Y2
@@ -1464,12 +1472,12 @@ skip130:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 
-end108:
-	JMP end106
+end109:
+	JMP end107
 
-skip107:
+skip108:
 	CMPQ    R9, $+32
-	JLE     skip133
+	JLE     skip134
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1479,7 +1487,7 @@ skip107:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip134
+	JE      skip135
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1487,9 +1495,9 @@ skip107:
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 
-skip134:
+skip135:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip135
+	JE     skip136
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1497,9 +1505,9 @@ skip134:
 	VADDPS (R9), Y0, Y0
 	VADDPS 32(R9), Y1, Y1
 
-skip135:
+skip136:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip136
+	JE    skip137
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1509,9 +1517,9 @@ skip135:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip137
+	JL    skip138
 
-consume138:
+consume139:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1528,13 +1536,13 @@ consume138:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume138
+	JGE          consume139
 
-skip137:
+skip138:
 	CMPQ R11, $+1
-	JL   skip139
+	JL   skip140
 
-consume140:
+consume141:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1542,10 +1550,10 @@ consume140:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume140
+	JGE          consume141
 
-skip139:
-skip136:
+skip140:
+skip137:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1553,11 +1561,11 @@ skip136:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_Units+0(AX), R11
+	MOVQ  Sequence_recurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip141
+	JL    skip142
 
-consume142:
+consume143:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1574,13 +1582,13 @@ consume142:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume142
+	JGE          consume143
 
-skip141:
+skip142:
 	CMPQ R11, $+1
-	JL   skip143
+	JL   skip144
 
-consume144:
+consume145:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1588,9 +1596,9 @@ consume144:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume144
+	JGE          consume145
 
-skip143:
+skip144:
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 	VADDPS  Y6, Y2, Y2
@@ -1601,33 +1609,33 @@ skip143:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 	VMOVUPS Y1, 1568(R9)
-	JMP     end132
+	JMP     end133
 
-skip133:
+skip134:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip145
+	JE      skip146
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y0
 
-skip145:
+skip146:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip146
+	JE     skip147
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPS (R9), Y0, Y0
 
-skip146:
+skip147:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip147
+	JE    skip148
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1637,9 +1645,9 @@ skip146:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip148
+	JL    skip149
 
-consume149:
+consume150:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	VBROADCASTSS 4(R10), Y4
@@ -1652,23 +1660,23 @@ consume149:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume149
+	JGE          consume150
 
-skip148:
+skip149:
 	CMPQ R11, $+1
-	JL   skip150
+	JL   skip151
 
-consume151:
+consume152:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume151
+	JGE          consume152
 
-skip150:
-skip147:
+skip151:
+skip148:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1676,11 +1684,11 @@ skip147:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_Units+0(AX), R11
+	MOVQ  Sequence_recurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip152
+	JL    skip153
 
-consume153:
+consume154:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	VBROADCASTSS 4(R10), Y4
@@ -1693,22 +1701,22 @@ consume153:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume153
+	JGE          consume154
 
-skip152:
+skip153:
 	CMPQ R11, $+1
-	JL   skip154
+	JL   skip155
 
-consume155:
+consume156:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume155
+	JGE          consume156
 
-skip154:
+skip155:
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y3, Y1, Y1
 	VADDPS  Y1, Y0, Y0
@@ -1716,26 +1724,26 @@ skip154:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 
-end132:
-end106:
-end54:
+end133:
+end107:
+end55:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat53
+	JNZ  repeat54
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+127, DI
 	CMPQ DI, $+128
-	JL   skip156
+	JL   skip157
 
-consume157:
+consume158:
 	MOVQ    DI, R8
 	ADDQ    $-127, R8
 	CMPQ    R8, $+64
-	JLE     skip159
+	JLE     skip160
 	CMPQ    R8, $+96
-	JLE     skip161
+	JLE     skip162
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VMOVUPS 1600(SI), Y2
@@ -1753,16 +1761,16 @@ consume157:
 	VMOVUPS Y2, 64(SI)
 	VMOVUPS Y3, 96(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip162
+	JE      skip163
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 	VMOVUPS Y2, 7744(SI)
 	VMOVUPS Y3, 7776(SI)
 
-skip162:
-	JMP end160
+skip163:
+	JMP end161
 
-skip161:
+skip162:
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VMOVUPS 1600(SI), Y2
@@ -1776,18 +1784,18 @@ skip161:
 	VMOVUPS Y1, 32(SI)
 	VMOVUPS Y2, 64(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip163
+	JE      skip164
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 	VMOVUPS Y2, 7744(SI)
 
-skip163:
-end160:
-	JMP end158
+skip164:
+end161:
+	JMP end159
 
-skip159:
+skip160:
 	CMPQ    R8, $+32
-	JLE     skip165
+	JLE     skip166
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VXORPS  Y2, Y2, Y2
@@ -1797,40 +1805,40 @@ skip159:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip166
+	JE      skip167
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 
-skip166:
-	JMP end164
+skip167:
+	JMP end165
 
-skip165:
+skip166:
 	VMOVUPS 1536(SI), Y0
 	VXORPS  Y1, Y1, Y1
 	VMAXPS  Y0, Y1, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip167
+	JE      skip168
 	VMOVUPS Y0, 7680(SI)
 
-skip167:
-end164:
-end158:
+skip168:
+end165:
+end159:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume157
+	JGE  consume158
 
-skip156:
+skip157:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip168
+	JE   skip169
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip169
+	JL   skip170
 
-consume170:
+consume171:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -1842,20 +1850,20 @@ consume170:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume170
+	JGE         consume171
 
-skip169:
+skip170:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip168:
+skip169:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip171
+	JL   skip172
 
-consume172:
+consume173:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -1868,13 +1876,13 @@ consume172:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume172
+	JGE     consume173
 
-skip171:
+skip172:
 	CMPQ DI, $+64
-	JL   skip173
+	JL   skip174
 
-consume174:
+consume175:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -1883,78 +1891,78 @@ consume174:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume174
+	JGE     consume175
 
-skip173:
+skip174:
 	CMPQ DI, $+32
-	JL   skip175
+	JL   skip176
 
-consume176:
+consume177:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume176
+	JGE     consume177
 
-skip175:
+skip176:
 	CMPQ DI, $+0
-	JE   skip177
+	JE   skip178
 	CMPQ DI, $+16
-	JL   skip178
+	JL   skip179
 
-consume179:
+consume180:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume179
+	JGE     consume180
 
-skip178:
+skip179:
 	CMPQ DI, $+8
-	JL   skip180
+	JL   skip181
 
-consume181:
+consume182:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume181
+	JGE    consume182
 
-skip180:
+skip181:
 	CMPQ DI, $+4
-	JL   skip182
+	JL   skip183
 
-consume183:
+consume184:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume183
+	JGE    consume184
 
-skip182:
-skip177:
+skip183:
+skip178:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip184
+	JE   skip185
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat185:
+repeat186:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip186
+	JL   skip187
 
-consume187:
+consume188:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -1967,13 +1975,13 @@ consume187:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume187
+	JGE     consume188
 
-skip186:
+skip187:
 	CMPQ R10, $+64
-	JL   skip188
+	JL   skip189
 
-consume189:
+consume190:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -1982,73 +1990,73 @@ consume189:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume189
+	JGE     consume190
 
-skip188:
+skip189:
 	CMPQ R10, $+32
-	JL   skip190
+	JL   skip191
 
-consume191:
+consume192:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume191
+	JGE     consume192
 
-skip190:
+skip191:
 	CMPQ R10, $+0
-	JE   skip192
+	JE   skip193
 	CMPQ R10, $+16
-	JL   skip193
+	JL   skip194
 
-consume194:
+consume195:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume194
+	JGE     consume195
 
-skip193:
+skip194:
 	CMPQ R10, $+8
-	JL   skip195
+	JL   skip196
 
-consume196:
+consume197:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume196
+	JGE    consume197
 
-skip195:
+skip196:
 	CMPQ R10, $+4
-	JL   skip197
+	JL   skip198
 
-consume198:
+consume199:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume198
+	JGE    consume199
 
-skip197:
-skip192:
+skip198:
+skip193:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat185
+	JNZ  repeat186
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip184:
+skip185:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -2056,19 +2064,19 @@ skip184:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat31
+	JNZ   repeat32
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip199
+	JE    skip200
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip200
+	JL    skip201
 
-consume201:
+consume202:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -2081,13 +2089,13 @@ consume201:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume201
+	JGE     consume202
 
-skip200:
+skip201:
 	CMPQ DX, $+64
-	JL   skip202
+	JL   skip203
 
-consume203:
+consume204:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -2096,74 +2104,74 @@ consume203:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume203
+	JGE     consume204
 
-skip202:
+skip203:
 	CMPQ DX, $+32
-	JL   skip204
+	JL   skip205
 
-consume205:
+consume206:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume205
+	JGE     consume206
 
-skip204:
+skip205:
 	CMPQ DX, $+0
-	JE   skip206
+	JE   skip207
 	CMPQ DX, $+16
-	JL   skip207
+	JL   skip208
 
-consume208:
+consume209:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume208
+	JGE     consume209
 
-skip207:
+skip208:
 	CMPQ DX, $+8
-	JL   skip209
+	JL   skip210
 
-consume210:
+consume211:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume210
+	JGE    consume211
 
-skip209:
+skip210:
 	CMPQ DX, $+4
-	JL   skip211
+	JL   skip212
 
-consume212:
+consume213:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume212
+	JGE    consume213
 
-skip211:
-skip206:
-skip199:
+skip212:
+skip207:
+skip200:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip213
+	JNE     skip214
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same214
+	JE      same215
 	LDMXCSR Sequence_found+0(AX)
 
-same214:
-skip213:
+same215:
+skip214:
 	VZEROUPPER
 	RET
 
@@ -2391,17 +2399,25 @@ skip29:
 skip24:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat31:
+skip31:
+repeat32:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip32
+	JE   skip33
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+31, SI
 	CMPQ SI, $+32
-	JL   skip33
+	JL   skip34
 
-consume34:
+consume35:
 	VMOVUPS (BX), Y0
 	VMOVUPS 12288(BX), Y1
 	VMULPS  Y1, Y0, Y0
@@ -2409,23 +2425,23 @@ consume34:
 	ADDQ    $+32, BX
 	SUBQ    $+32, SI
 	CMPQ    SI, $+32
-	JGE     consume34
+	JGE     consume35
 
-skip33:
+skip34:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip32:
+skip33:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip35
+	JE   skip36
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip36
+	JL   skip37
 
-consume37:
+consume38:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -2438,13 +2454,13 @@ consume37:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume37
+	JGE     consume38
 
-skip36:
+skip37:
 	CMPQ R8, $+64
-	JL   skip38
+	JL   skip39
 
-consume39:
+consume40:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -2453,110 +2469,110 @@ consume39:
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume39
+	JGE     consume40
 
-skip38:
+skip39:
 	CMPQ R8, $+32
-	JL   skip40
+	JL   skip41
 
-consume41:
+consume42:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume41
+	JGE     consume42
 
-skip40:
+skip41:
 	CMPQ R8, $+0
-	JE   skip42
+	JE   skip43
 	CMPQ R8, $+16
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume44
+	JGE     consume45
 
-skip43:
+skip44:
 	CMPQ R8, $+8
-	JL   skip45
+	JL   skip46
 
-consume46:
+consume47:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume46
+	JGE    consume47
 
-skip45:
+skip46:
 	CMPQ R8, $+4
-	JL   skip47
+	JL   skip48
 
-consume48:
+consume49:
 	VMOVSS (R9), X0
 	VMOVSS X0, 12288(DI)
 	ADDQ   $+4, R9
 	ADDQ   $+4, DI
 	SUBQ   $+4, R8
 	CMPQ   R8, $+4
-	JGE    consume48
+	JGE    consume49
 
-skip47:
-skip42:
+skip48:
+skip43:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip49
+	JL   skip50
 
-consume50:
+consume51:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, 13824(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume50
+	JGE     consume51
 
-skip49:
-skip35:
+skip50:
+skip36:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip52
+	JNE  skip53
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end51
+	JMP  end52
 
-skip52:
+skip53:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end51:
+end52:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat53:
+repeat54:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip55
+	JLE     skip56
 	CMPQ    R9, $+192
-	JLE     skip57
+	JLE     skip58
 	CMPQ    R9, $+224
-	JLE     skip59
+	JLE     skip60
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2566,7 +2582,7 @@ repeat53:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip60
+	JE      skip61
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2580,9 +2596,9 @@ repeat53:
 	VMOVUPS 192(R9), Y6
 	VMOVUPS 224(R9), Y7
 
-skip60:
+skip61:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip61
+	JE     skip62
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2596,9 +2612,9 @@ skip60:
 	VADDPS 192(R9), Y6, Y6
 	VADDPS 224(R9), Y7, Y7
 
-skip61:
+skip62:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip62
+	JE    skip63
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2611,9 +2627,9 @@ skip61:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip63
+	JL    skip64
 
-consume64:
+consume65:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -2655,13 +2671,13 @@ consume64:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume64
+	JGE          consume65
 
-skip63:
+skip64:
 	CMPQ R13, $+1
-	JL   skip65
+	JL   skip66
 
-consume66:
+consume67:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -2676,10 +2692,10 @@ consume66:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume66
+	JGE          consume67
 
-skip65:
-skip62:
+skip66:
+skip63:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2690,11 +2706,11 @@ skip62:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip67
+	JL    skip68
 
-consume68:
+consume69:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -2736,13 +2752,13 @@ consume68:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume68
+	JGE          consume69
 
-skip67:
+skip68:
 	CMPQ R13, $+1
-	JL   skip69
+	JL   skip70
 
-consume70:
+consume71:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -2757,9 +2773,9 @@ consume70:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume70
+	JGE          consume71
 
-skip69:
+skip70:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -2770,9 +2786,9 @@ skip69:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 	VMOVUPS Y7, 1760(R9)
-	JMP     end58
+	JMP     end59
 
-skip59:
+skip60:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2781,7 +2797,7 @@ skip59:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip71
+	JE      skip72
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2794,9 +2810,9 @@ skip59:
 	VMOVUPS 160(R9), Y5
 	VMOVUPS 192(R9), Y6
 
-skip71:
+skip72:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip72
+	JE     skip73
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2809,9 +2825,9 @@ skip71:
 	VADDPS 160(R9), Y5, Y5
 	VADDPS 192(R9), Y6, Y6
 
-skip72:
+skip73:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip73
+	JE    skip74
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2824,9 +2840,9 @@ skip72:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip74
+	JL    skip75
 
-consume75:
+consume76:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -2864,13 +2880,13 @@ consume75:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume75
+	JGE          consume76
 
-skip74:
+skip75:
 	CMPQ R13, $+1
-	JL   skip76
+	JL   skip77
 
-consume77:
+consume78:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -2884,10 +2900,10 @@ consume77:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume77
+	JGE          consume78
 
-skip76:
-skip73:
+skip77:
+skip74:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2898,11 +2914,11 @@ skip73:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip78
+	JL    skip79
 
-consume79:
+consume80:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -2940,13 +2956,13 @@ consume79:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume79
+	JGE          consume80
 
-skip78:
+skip79:
 	CMPQ R13, $+1
-	JL   skip80
+	JL   skip81
 
-consume81:
+consume82:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -2960,9 +2976,9 @@ consume81:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume81
+	JGE          consume82
 
-skip80:
+skip81:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -2973,12 +2989,12 @@ skip80:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 
-end58:
-	JMP end56
+end59:
+	JMP end57
 
-skip57:
+skip58:
 	CMPQ    R9, $+160
-	JLE     skip83
+	JLE     skip84
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2986,7 +3002,7 @@ skip57:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip84
+	JE      skip85
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2998,9 +3014,9 @@ skip57:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip84:
+skip85:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip85
+	JE     skip86
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3012,9 +3028,9 @@ skip84:
 	VADDPS 128(R9), Y4, Y4
 	VADDPS 160(R9), Y5, Y5
 
-skip85:
+skip86:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip86
+	JE    skip87
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3025,9 +3041,9 @@ skip85:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip87
+	JL    skip88
 
-consume88:
+consume89:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3060,13 +3076,13 @@ consume88:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume88
+	JGE          consume89
 
-skip87:
+skip88:
 	CMPQ R12, $+1
-	JL   skip89
+	JL   skip90
 
-consume90:
+consume91:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3078,10 +3094,10 @@ consume90:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume90
+	JGE          consume91
 
-skip89:
-skip86:
+skip90:
+skip87:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3090,11 +3106,11 @@ skip86:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip91
+	JL    skip92
 
-consume92:
+consume93:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3127,13 +3143,13 @@ consume92:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume92
+	JGE          consume93
 
-skip91:
+skip92:
 	CMPQ R12, $+1
-	JL   skip93
+	JL   skip94
 
-consume94:
+consume95:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3145,9 +3161,9 @@ consume94:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume94
+	JGE          consume95
 
-skip93:
+skip94:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -3156,16 +3172,16 @@ skip93:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 	VMOVUPS Y5, 1696(R9)
-	JMP     end82
+	JMP     end83
 
-skip83:
+skip84:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip95
+	JE      skip96
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3176,9 +3192,9 @@ skip83:
 	VMOVUPS 96(R9), Y3
 	VMOVUPS 128(R9), Y4
 
-skip95:
+skip96:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip96
+	JE     skip97
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3189,9 +3205,9 @@ skip95:
 	VADDPS 96(R9), Y3, Y3
 	VADDPS 128(R9), Y4, Y4
 
-skip96:
+skip97:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip97
+	JE    skip98
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3202,9 +3218,9 @@ skip96:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip98
+	JL    skip99
 
-consume99:
+consume100:
 	VBROADCASTSS (R11), Y5
 	VFMADD231PS  (R9), Y5, Y0
 	VFMADD231PS  32(R9), Y5, Y1
@@ -3233,13 +3249,13 @@ consume99:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume99
+	JGE          consume100
 
-skip98:
+skip99:
 	CMPQ R12, $+1
-	JL   skip100
+	JL   skip101
 
-consume101:
+consume102:
 	VBROADCASTSS (R11), Y5
 	VFMADD231PS  (R9), Y5, Y0
 	VFMADD231PS  32(R9), Y5, Y1
@@ -3250,10 +3266,10 @@ consume101:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume101
+	JGE          consume102
 
-skip100:
-skip97:
+skip101:
+skip98:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3262,11 +3278,11 @@ skip97:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip102
+	JL    skip103
 
-consume103:
+consume104:
 	VBROADCASTSS (R11), Y5
 	VFMADD231PS  (R9), Y5, Y0
 	VFMADD231PS  32(R9), Y5, Y1
@@ -3295,13 +3311,13 @@ consume103:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume103
+	JGE          consume104
 
-skip102:
+skip103:
 	CMPQ R12, $+1
-	JL   skip104
+	JL   skip105
 
-consume105:
+consume106:
 	VBROADCASTSS (R11), Y5
 	VFMADD231PS  (R9), Y5, Y0
 	VFMADD231PS  32(R9), Y5, Y1
@@ -3312,9 +3328,9 @@ consume105:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume105
+	JGE          consume106
 
-skip104:
+skip105:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -3323,15 +3339,15 @@ skip104:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 
-end82:
-end56:
-	JMP end54
+end83:
+end57:
+	JMP end55
 
-skip55:
+skip56:
 	CMPQ    R9, $+64
-	JLE     skip107
+	JLE     skip108
 	CMPQ    R9, $+96
-	JLE     skip109
+	JLE     skip110
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3341,7 +3357,7 @@ skip55:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip110
+	JE      skip111
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3351,9 +3367,9 @@ skip55:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 
-skip110:
+skip111:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip111
+	JE     skip112
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3363,9 +3379,9 @@ skip110:
 	VADDPS 64(R9), Y2, Y2
 	VADDPS 96(R9), Y3, Y3
 
-skip111:
+skip112:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip112
+	JE    skip113
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3376,9 +3392,9 @@ skip111:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip113
+	JL    skip114
 
-consume114:
+consume115:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3403,13 +3419,13 @@ consume114:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume114
+	JGE          consume115
 
-skip113:
+skip114:
 	CMPQ R12, $+1
-	JL   skip115
+	JL   skip116
 
-consume116:
+consume117:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3419,10 +3435,10 @@ consume116:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume116
+	JGE          consume117
 
-skip115:
-skip112:
+skip116:
+skip113:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3431,11 +3447,11 @@ skip112:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip117
+	JL    skip118
 
-consume118:
+consume119:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3460,13 +3476,13 @@ consume118:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume118
+	JGE          consume119
 
-skip117:
+skip118:
 	CMPQ R12, $+1
-	JL   skip119
+	JL   skip120
 
-consume120:
+consume121:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3476,9 +3492,9 @@ consume120:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume120
+	JGE          consume121
 
-skip119:
+skip120:
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 	VADDPS  Y6, Y2, Y2
@@ -3489,9 +3505,9 @@ skip119:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 	VMOVUPS Y3, 1632(R9)
-	JMP     end108
+	JMP     end109
 
-skip109:
+skip110:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3499,7 +3515,7 @@ skip109:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip121
+	JE      skip122
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3508,9 +3524,9 @@ skip109:
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 
-skip121:
+skip122:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip122
+	JE     skip123
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3519,9 +3535,9 @@ skip121:
 	VADDPS 32(R9), Y1, Y1
 	VADDPS 64(R9), Y2, Y2
 
-skip122:
+skip123:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip123
+	JE    skip124
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3532,9 +3548,9 @@ skip122:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip124
+	JL    skip125
 
-consume125:
+consume126:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3555,13 +3571,13 @@ consume125:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume125
+	JGE          consume126
 
-skip124:
+skip125:
 	CMPQ R12, $+1
-	JL   skip126
+	JL   skip127
 
-consume127:
+consume128:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3570,10 +3586,10 @@ consume127:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume127
+	JGE          consume128
 
-skip126:
-skip123:
+skip127:
+skip124:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3582,11 +3598,11 @@ skip123:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip128
+	JL    skip129
 
-consume129:
+consume130:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3607,13 +3623,13 @@ consume129:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume129
+	JGE          consume130
 
-skip128:
+skip129:
 	CMPQ R12, $+1
-	JL   skip130
+	JL   skip131
 
-consume131:
+consume132:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3622,9 +3638,9 @@ consume131:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume131
+	JGE          consume132
 
-skip130:
+skip131:
 	VADDPS  Y3, Y0, Y0
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y5, Y2, Y2
@@ -3634,12 +3650,12 @@ skip130:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 
-end108:
-	JMP end106
+end109:
+	JMP end107
 
-skip107:
+skip108:
 	CMPQ    R9, $+32
-	JLE     skip133
+	JLE     skip134
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3649,7 +3665,7 @@ skip107:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip134
+	JE      skip135
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3657,9 +3673,9 @@ skip107:
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 
-skip134:
+skip135:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip135
+	JE     skip136
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3667,9 +3683,9 @@ skip134:
 	VADDPS (R9), Y0, Y0
 	VADDPS 32(R9), Y1, Y1
 
-skip135:
+skip136:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip136
+	JE    skip137
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3679,9 +3695,9 @@ skip135:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip137
+	JL    skip138
 
-consume138:
+consume139:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3698,13 +3714,13 @@ consume138:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume138
+	JGE          consume139
 
-skip137:
+skip138:
 	CMPQ R11, $+1
-	JL   skip139
+	JL   skip140
 
-consume140:
+consume141:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3712,10 +3728,10 @@ consume140:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume140
+	JGE          consume141
 
-skip139:
-skip136:
+skip140:
+skip137:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3723,11 +3739,11 @@ skip136:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_Units+0(AX), R11
+	MOVQ  Sequence_recurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip141
+	JL    skip142
 
-consume142:
+consume143:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3744,13 +3760,13 @@ consume142:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume142
+	JGE          consume143
 
-skip141:
+skip142:
 	CMPQ R11, $+1
-	JL   skip143
+	JL   skip144
 
-consume144:
+consume145:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3758,9 +3774,9 @@ consume144:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume144
+	JGE          consume145
 
-skip143:
+skip144:
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 	VADDPS  Y6, Y2, Y2
@@ -3771,33 +3787,33 @@ skip143:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 	VMOVUPS Y1, 1568(R9)
-	JMP     end132
+	JMP     end133
 
-skip133:
+skip134:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip145
+	JE      skip146
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y0
 
-skip145:
+skip146:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip146
+	JE     skip147
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPS (R9), Y0, Y0
 
-skip146:
+skip147:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip147
+	JE    skip148
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3807,9 +3823,9 @@ skip146:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip148
+	JL    skip149
 
-consume149:
+consume150:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	VBROADCASTSS 4(R10), Y4
@@ -3822,23 +3838,23 @@ consume149:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume149
+	JGE          consume150
 
-skip148:
+skip149:
 	CMPQ R11, $+1
-	JL   skip150
+	JL   skip151
 
-consume151:
+consume152:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume151
+	JGE          consume152
 
-skip150:
-skip147:
+skip151:
+skip148:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3846,11 +3862,11 @@ skip147:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_Units+0(AX), R11
+	MOVQ  Sequence_recurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip152
+	JL    skip153
 
-consume153:
+consume154:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	VBROADCASTSS 4(R10), Y4
@@ -3863,22 +3879,22 @@ consume153:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume153
+	JGE          consume154
 
-skip152:
+skip153:
 	CMPQ R11, $+1
-	JL   skip154
+	JL   skip155
 
-consume155:
+consume156:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume155
+	JGE          consume156
 
-skip154:
+skip155:
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y3, Y1, Y1
 	VADDPS  Y1, Y0, Y0
@@ -3886,26 +3902,26 @@ skip154:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 
-end132:
-end106:
-end54:
+end133:
+end107:
+end55:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat53
+	JNZ  repeat54
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+127, DI
 	CMPQ DI, $+128
-	JL   skip156
+	JL   skip157
 
-consume157:
+consume158:
 	MOVQ         DI, R8
 	ADDQ         $-127, R8
 	CMPQ         R8, $+64
-	JLE          skip159
+	JLE          skip160
 	CMPQ         R8, $+96
-	JLE          skip161
+	JLE          skip162
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      1600(SI), Y2
@@ -3999,16 +4015,16 @@ consume157:
 	VMOVUPS      Y2, 64(SI)
 	VMOVUPS      Y3, 96(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip162
+	JE           skip163
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 	VMOVUPS      Y2, 7744(SI)
 	VMOVUPS      Y3, 7776(SI)
 
-skip162:
-	JMP end160
+skip163:
+	JMP end161
 
-skip161:
+skip162:
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      1600(SI), Y2
@@ -4079,18 +4095,18 @@ skip161:
 	VMOVUPS      Y1, 32(SI)
 	VMOVUPS      Y2, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip163
+	JE           skip164
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 	VMOVUPS      Y2, 7744(SI)
 
-skip163:
-end160:
-	JMP end158
+skip164:
+end161:
+	JMP end159
 
-skip159:
+skip160:
 	CMPQ         R8, $+32
-	JLE          skip165
+	JLE          skip166
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      constant1<>+0(SB), Y2
@@ -4138,14 +4154,14 @@ skip159:
 	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y1, 32(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip166
+	JE           skip167
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 
-skip166:
-	JMP end164
+skip167:
+	JMP end165
 
-skip165:
+skip166:
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      constant1<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
@@ -4170,27 +4186,27 @@ skip165:
 	VDIVPS       Y0, Y3, Y0
 	VMOVUPS      Y0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip167
+	JE           skip168
 	VMOVUPS      Y0, 7680(SI)
 
-skip167:
-end164:
-end158:
+skip168:
+end165:
+end159:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume157
+	JGE  consume158
 
-skip156:
+skip157:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip168
+	JE   skip169
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip169
+	JL   skip170
 
-consume170:
+consume171:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -4202,20 +4218,20 @@ consume170:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume170
+	JGE         consume171
 
-skip169:
+skip170:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip168:
+skip169:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip171
+	JL   skip172
 
-consume172:
+consume173:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -4228,13 +4244,13 @@ consume172:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume172
+	JGE     consume173
 
-skip171:
+skip172:
 	CMPQ DI, $+64
-	JL   skip173
+	JL   skip174
 
-consume174:
+consume175:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -4243,78 +4259,78 @@ consume174:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume174
+	JGE     consume175
 
-skip173:
+skip174:
 	CMPQ DI, $+32
-	JL   skip175
+	JL   skip176
 
-consume176:
+consume177:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume176
+	JGE     consume177
 
-skip175:
+skip176:
 	CMPQ DI, $+0
-	JE   skip177
+	JE   skip178
 	CMPQ DI, $+16
-	JL   skip178
+	JL   skip179
 
-consume179:
+consume180:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume179
+	JGE     consume180
 
-skip178:
+skip179:
 	CMPQ DI, $+8
-	JL   skip180
+	JL   skip181
 
-consume181:
+consume182:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume181
+	JGE    consume182
 
-skip180:
+skip181:
 	CMPQ DI, $+4
-	JL   skip182
+	JL   skip183
 
-consume183:
+consume184:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume183
+	JGE    consume184
 
-skip182:
-skip177:
+skip183:
+skip178:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip184
+	JE   skip185
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat185:
+repeat186:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip186
+	JL   skip187
 
-consume187:
+consume188:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -4327,13 +4343,13 @@ consume187:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume187
+	JGE     consume188
 
-skip186:
+skip187:
 	CMPQ R10, $+64
-	JL   skip188
+	JL   skip189
 
-consume189:
+consume190:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -4342,73 +4358,73 @@ consume189:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume189
+	JGE     consume190
 
-skip188:
+skip189:
 	CMPQ R10, $+32
-	JL   skip190
+	JL   skip191
 
-consume191:
+consume192:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume191
+	JGE     consume192
 
-skip190:
+skip191:
 	CMPQ R10, $+0
-	JE   skip192
+	JE   skip193
 	CMPQ R10, $+16
-	JL   skip193
+	JL   skip194
 
-consume194:
+consume195:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume194
+	JGE     consume195
 
-skip193:
+skip194:
 	CMPQ R10, $+8
-	JL   skip195
+	JL   skip196
 
-consume196:
+consume197:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume196
+	JGE    consume197
 
-skip195:
+skip196:
 	CMPQ R10, $+4
-	JL   skip197
+	JL   skip198
 
-consume198:
+consume199:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume198
+	JGE    consume199
 
-skip197:
-skip192:
+skip198:
+skip193:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat185
+	JNZ  repeat186
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip184:
+skip185:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -4416,19 +4432,19 @@ skip184:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat31
+	JNZ   repeat32
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip199
+	JE    skip200
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip200
+	JL    skip201
 
-consume201:
+consume202:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -4441,13 +4457,13 @@ consume201:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume201
+	JGE     consume202
 
-skip200:
+skip201:
 	CMPQ DX, $+64
-	JL   skip202
+	JL   skip203
 
-consume203:
+consume204:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -4456,74 +4472,74 @@ consume203:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume203
+	JGE     consume204
 
-skip202:
+skip203:
 	CMPQ DX, $+32
-	JL   skip204
+	JL   skip205
 
-consume205:
+consume206:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume205
+	JGE     consume206
 
-skip204:
+skip205:
 	CMPQ DX, $+0
-	JE   skip206
+	JE   skip207
 	CMPQ DX, $+16
-	JL   skip207
+	JL   skip208
 
-consume208:
+consume209:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume208
+	JGE     consume209
 
-skip207:
+skip208:
 	CMPQ DX, $+8
-	JL   skip209
+	JL   skip210
 
-consume210:
+consume211:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume210
+	JGE    consume211
 
-skip209:
+skip210:
 	CMPQ DX, $+4
-	JL   skip211
+	JL   skip212
 
-consume212:
+consume213:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume212
+	JGE    consume213
 
-skip211:
-skip206:
-skip199:
+skip212:
+skip207:
+skip200:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip213
+	JNE     skip214
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same214
+	JE      same215
 	LDMXCSR Sequence_found+0(AX)
 
-same214:
-skip213:
+same215:
+skip214:
 	VZEROUPPER
 	RET
 
@@ -4814,17 +4830,25 @@ skip29:
 skip24:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat31:
+skip31:
+repeat32:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip32
+	JE   skip33
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+31, SI
 	CMPQ SI, $+32
-	JL   skip33
+	JL   skip34
 
-consume34:
+consume35:
 	VMOVUPS (BX), Y0
 	VMOVUPS 12288(BX), Y1
 	VMULPS  Y1, Y0, Y0
@@ -4832,23 +4856,23 @@ consume34:
 	ADDQ    $+32, BX
 	SUBQ    $+32, SI
 	CMPQ    SI, $+32
-	JGE     consume34
+	JGE     consume35
 
-skip33:
+skip34:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip32:
+skip33:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip35
+	JE   skip36
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip36
+	JL   skip37
 
-consume37:
+consume38:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -4861,13 +4885,13 @@ consume37:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume37
+	JGE     consume38
 
-skip36:
+skip37:
 	CMPQ R8, $+64
-	JL   skip38
+	JL   skip39
 
-consume39:
+consume40:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -4876,72 +4900,72 @@ consume39:
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume39
+	JGE     consume40
 
-skip38:
+skip39:
 	CMPQ R8, $+32
-	JL   skip40
+	JL   skip41
 
-consume41:
+consume42:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume41
+	JGE     consume42
 
-skip40:
+skip41:
 	CMPQ R8, $+0
-	JE   skip42
+	JE   skip43
 	CMPQ R8, $+16
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume44
+	JGE     consume45
 
-skip43:
+skip44:
 	CMPQ R8, $+8
-	JL   skip45
+	JL   skip46
 
-consume46:
+consume47:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume46
+	JGE    consume47
 
-skip45:
+skip46:
 	CMPQ R8, $+4
-	JL   skip47
+	JL   skip48
 
-consume48:
+consume49:
 	VMOVSS (R9), X0
 	VMOVSS X0, 12288(DI)
 	ADDQ   $+4, R9
 	ADDQ   $+4, DI
 	SUBQ   $+4, R8
 	CMPQ   R8, $+4
-	JGE    consume48
+	JGE    consume49
 
-skip47:
-skip42:
+skip48:
+skip43:
 	ADDQ DX, SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip49
+	JL   skip50
 
-consume50:
+consume51:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 13056(DI)
 	VMOVUPS 32(R9), Y0
@@ -4954,13 +4978,13 @@ consume50:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume50
+	JGE     consume51
 
-skip49:
+skip50:
 	CMPQ R8, $+64
-	JL   skip51
+	JL   skip52
 
-consume52:
+consume53:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 13056(DI)
 	VMOVUPS 32(R9), Y0
@@ -4969,72 +4993,72 @@ consume52:
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume52
+	JGE     consume53
 
-skip51:
+skip52:
 	CMPQ R8, $+32
-	JL   skip53
+	JL   skip54
 
-consume54:
+consume55:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 13056(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume54
+	JGE     consume55
 
-skip53:
+skip54:
 	CMPQ R8, $+0
-	JE   skip55
+	JE   skip56
 	CMPQ R8, $+16
-	JL   skip56
+	JL   skip57
 
-consume57:
+consume58:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 13056(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume57
+	JGE     consume58
 
-skip56:
+skip57:
 	CMPQ R8, $+8
-	JL   skip58
+	JL   skip59
 
-consume59:
+consume60:
 	VMOVSD (R9), X0
 	VMOVSD X0, 13056(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume59
+	JGE    consume60
 
-skip58:
+skip59:
 	CMPQ R8, $+4
-	JL   skip60
+	JL   skip61
 
-consume61:
+consume62:
 	VMOVSS (R9), X0
 	VMOVSS X0, 13056(DI)
 	ADDQ   $+4, R9
 	ADDQ   $+4, DI
 	SUBQ   $+4, R8
 	CMPQ   R8, $+4
-	JGE    consume61
+	JGE    consume62
 
-skip60:
-skip55:
+skip61:
+skip56:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip62
+	JL   skip63
 
-consume63:
+consume64:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, 13824(SI)
 	VMOVUPS 768(SI), Y0
@@ -5042,35 +5066,35 @@ consume63:
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume63
+	JGE     consume64
 
-skip62:
-skip35:
+skip63:
+skip36:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-64, SI
 	MOVQ $+0, DI
 	MOVQ $+64, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip65
+	JNE  skip66
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end64
+	JMP  end65
 
-skip65:
+skip66:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-64, R8
 
-end64:
+end65:
 	SARQ $0x06, SI
 	ADDQ $+1, SI
 
-repeat66:
+repeat67:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+32
-	JLE     skip68
+	JLE     skip69
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5080,7 +5104,7 @@ repeat66:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip69
+	JE      skip70
 	MOVQ    $+4, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5094,9 +5118,9 @@ repeat66:
 	VMOVUPS 192(R9), Y6
 	VMOVUPS 224(R9), Y7
 
-skip69:
+skip70:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip70
+	JE     skip71
 	MOVQ   $+4, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -5110,9 +5134,9 @@ skip69:
 	VADDPS 192(R9), Y6, Y6
 	VADDPS 224(R9), Y7, Y7
 
-skip70:
+skip71:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip71
+	JE    skip72
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5125,9 +5149,9 @@ skip70:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip72
+	JL    skip73
 
-consume73:
+consume74:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -5169,13 +5193,13 @@ consume73:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume73
+	JGE          consume74
 
-skip72:
+skip73:
 	CMPQ R13, $+1
-	JL   skip74
+	JL   skip75
 
-consume75:
+consume76:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -5190,10 +5214,10 @@ consume75:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume75
+	JGE          consume76
 
-skip74:
-skip71:
+skip75:
+skip72:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5204,11 +5228,11 @@ skip71:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip76
+	JL    skip77
 
-consume77:
+consume78:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -5250,13 +5274,13 @@ consume77:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume77
+	JGE          consume78
 
-skip76:
+skip77:
 	CMPQ R13, $+1
-	JL   skip78
+	JL   skip79
 
-consume79:
+consume80:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -5271,9 +5295,9 @@ consume79:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume79
+	JGE          consume80
 
-skip78:
+skip79:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -5284,9 +5308,9 @@ skip78:
 	VMOVUPS Y5, 3104(R9)
 	VMOVUPS Y6, 3840(R9)
 	VMOVUPS Y7, 3872(R9)
-	JMP     end67
+	JMP     end68
 
-skip68:
+skip69:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5296,7 +5320,7 @@ skip68:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip80
+	JE      skip81
 	MOVQ    $+4, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5306,9 +5330,9 @@ skip68:
 	VMOVUPS 128(R9), Y2
 	VMOVUPS 192(R9), Y3
 
-skip80:
+skip81:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip81
+	JE     skip82
 	MOVQ   $+4, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -5318,9 +5342,9 @@ skip80:
 	VADDPS 128(R9), Y2, Y2
 	VADDPS 192(R9), Y3, Y3
 
-skip81:
+skip82:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip82
+	JE    skip83
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5333,9 +5357,9 @@ skip81:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip83
+	JL    skip84
 
-consume84:
+consume85:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  (R9)(R10*1), Y8, Y1
@@ -5361,13 +5385,13 @@ consume84:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume84
+	JGE          consume85
 
-skip83:
+skip84:
 	CMPQ R13, $+1
-	JL   skip85
+	JL   skip86
 
-consume86:
+consume87:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  (R9)(R10*1), Y8, Y1
@@ -5378,10 +5402,10 @@ consume86:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume86
+	JGE          consume87
 
-skip85:
-skip82:
+skip86:
+skip83:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5392,11 +5416,11 @@ skip82:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip87
+	JL    skip88
 
-consume88:
+consume89:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  (R9)(R10*1), Y8, Y1
@@ -5422,13 +5446,13 @@ consume88:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume88
+	JGE          consume89
 
-skip87:
+skip88:
 	CMPQ R13, $+1
-	JL   skip89
+	JL   skip90
 
-consume90:
+consume91:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  (R9)(R10*1), Y8, Y1
@@ -5439,9 +5463,9 @@ consume90:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume90
+	JGE          consume91
 
-skip89:
+skip90:
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 	VADDPS  Y6, Y2, Y2
@@ -5453,18 +5477,18 @@ skip89:
 	VMOVUPS Y2, 3072(R9)
 	VMOVUPS Y3, 3840(R9)
 
-end67:
+end68:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat66
+	JNZ  repeat67
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip91
+	JL   skip92
 
-consume92:
+consume93:
 	MOVQ         DI, R8
 	ADDQ         $-31, R8
 	VMOVUPS      1536(SI), Y0
@@ -5533,26 +5557,26 @@ consume92:
 	VDIVPS       Y2, Y5, Y2
 	VMOVUPS      768(SI), Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip93
+	JE           skip94
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 8448(SI)
 	VMOVUPS      Y2, 9216(SI)
 	VMOVUPS      Y3, 10752(SI)
 
-skip93:
+skip94:
 	VMULPS       Y3, Y1, Y1
 	VFMADD231PS  Y2, Y0, Y1
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip94
+	JE           skip95
 	VBROADCASTSD Sequence_Low+0(AX), Y0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Y0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip95
+	JNE          skip96
 	VMAXPS       Y0, Y1, Y1
 	VMOVAPS      Y1, Y1
 
-skip95:
+skip96:
 	VBROADCASTSD Sequence_High+0(AX), Y2
 	VCVTPD2PSY   Y2, X2
 	VBROADCASTSS X2, Y2
@@ -5560,25 +5584,25 @@ skip95:
 	VMINPS       Y0, Y2, Y0
 	VMOVAPS      Y0, Y1
 
-skip94:
+skip95:
 	VMOVUPS Y1, 768(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume92
+	JGE     consume93
 
-skip91:
+skip92:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip96
+	JL   skip97
 
-consume97:
+consume98:
 	MOVQ         DI, R8
 	ADDQ         $-63, R8
 	CMPQ         R8, $+32
-	JLE          skip99
+	JLE          skip100
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      3872(SI), Y1
 	VMOVUPS      768(SI), Y2
@@ -5666,18 +5690,18 @@ consume97:
 	VFMADD231PS  Y6, Y5, Y3
 	VDIVPS       Y3, Y7, Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip100
+	JE           skip101
 	VMOVUPS      Y0, 9984(SI)
 	VMOVUPS      Y1, 10016(SI)
 
-skip100:
+skip101:
 	VMULPS  Y2, Y0, Y0
 	VMULPS  Y3, Y1, Y1
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
-	JMP     end98
+	JMP     end99
 
-skip99:
+skip100:
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      768(SI), Y1
 	VMOVUPS      constant8<>+0(SB), Y2
@@ -5722,29 +5746,29 @@ skip99:
 	VFMADD231PS  Y5, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip101
+	JE           skip102
 	VMOVUPS      Y0, 9984(SI)
 
-skip101:
+skip102:
 	VMULPS  Y1, Y0, Y0
 	VMOVUPS Y0, (SI)
 
-end98:
+end99:
 	ADDQ $+64, SI
 	SUBQ $+64, DI
 	CMPQ DI, $+64
-	JGE  consume97
+	JGE  consume98
 
-skip96:
+skip97:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip102
+	JE   skip103
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip103
+	JL   skip104
 
-consume104:
+consume105:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -5764,20 +5788,20 @@ consume104:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume104
+	JGE         consume105
 
-skip103:
+skip104:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip102:
+skip103:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip105
+	JL   skip106
 
-consume106:
+consume107:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -5790,13 +5814,13 @@ consume106:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume106
+	JGE     consume107
 
-skip105:
+skip106:
 	CMPQ DI, $+64
-	JL   skip107
+	JL   skip108
 
-consume108:
+consume109:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -5805,73 +5829,73 @@ consume108:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume108
+	JGE     consume109
 
-skip107:
+skip108:
 	CMPQ DI, $+32
-	JL   skip109
+	JL   skip110
 
-consume110:
+consume111:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume110
+	JGE     consume111
 
-skip109:
+skip110:
 	CMPQ DI, $+0
-	JE   skip111
+	JE   skip112
 	CMPQ DI, $+16
-	JL   skip112
+	JL   skip113
 
-consume113:
+consume114:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume113
+	JGE     consume114
 
-skip112:
+skip113:
 	CMPQ DI, $+8
-	JL   skip114
+	JL   skip115
 
-consume115:
+consume116:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume115
+	JGE    consume116
 
-skip114:
+skip115:
 	CMPQ DI, $+4
-	JL   skip116
+	JL   skip117
 
-consume117:
+consume118:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume117
+	JGE    consume118
 
-skip116:
-skip111:
+skip117:
+skip112:
 	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
-	JE   skip118
+	JE   skip119
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip119
+	JL   skip120
 
-consume120:
+consume121:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 800(SI), Y0
@@ -5884,13 +5908,13 @@ consume120:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume120
+	JGE     consume121
 
-skip119:
+skip120:
 	CMPQ DI, $+64
-	JL   skip121
+	JL   skip122
 
-consume122:
+consume123:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 800(SI), Y0
@@ -5899,82 +5923,82 @@ consume122:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume122
+	JGE     consume123
 
-skip121:
+skip122:
 	CMPQ DI, $+32
-	JL   skip123
+	JL   skip124
 
-consume124:
+consume125:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume124
+	JGE     consume125
 
-skip123:
+skip124:
 	CMPQ DI, $+0
-	JE   skip125
+	JE   skip126
 	CMPQ DI, $+16
-	JL   skip126
+	JL   skip127
 
-consume127:
+consume128:
 	VMOVUPS 768(SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume127
+	JGE     consume128
 
-skip126:
+skip127:
 	CMPQ DI, $+8
-	JL   skip128
+	JL   skip129
 
-consume129:
+consume130:
 	VMOVSD 768(SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume129
+	JGE    consume130
 
-skip128:
+skip129:
 	CMPQ DI, $+4
-	JL   skip130
+	JL   skip131
 
-consume131:
+consume132:
 	VMOVSS 768(SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume131
+	JGE    consume132
 
-skip130:
-skip125:
+skip131:
+skip126:
 	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
 
-skip118:
+skip119:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip132
+	JE   skip133
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat133:
+repeat134:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip134
+	JL   skip135
 
-consume135:
+consume136:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -5987,13 +6011,13 @@ consume135:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume135
+	JGE     consume136
 
-skip134:
+skip135:
 	CMPQ R10, $+64
-	JL   skip136
+	JL   skip137
 
-consume137:
+consume138:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -6002,73 +6026,73 @@ consume137:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume137
+	JGE     consume138
 
-skip136:
+skip137:
 	CMPQ R10, $+32
-	JL   skip138
+	JL   skip139
 
-consume139:
+consume140:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume139
+	JGE     consume140
 
-skip138:
+skip139:
 	CMPQ R10, $+0
-	JE   skip140
+	JE   skip141
 	CMPQ R10, $+16
-	JL   skip141
+	JL   skip142
 
-consume142:
+consume143:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume142
+	JGE     consume143
 
-skip141:
+skip142:
 	CMPQ R10, $+8
-	JL   skip143
+	JL   skip144
 
-consume144:
+consume145:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume144
+	JGE    consume145
 
-skip143:
+skip144:
 	CMPQ R10, $+4
-	JL   skip145
+	JL   skip146
 
-consume146:
+consume147:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume146
+	JGE    consume147
 
-skip145:
-skip140:
+skip146:
+skip141:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat133
+	JNZ  repeat134
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip132:
+skip133:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -6076,20 +6100,20 @@ skip132:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat31
+	JNZ   repeat32
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip147
+	JE    skip148
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip148
+	JL    skip149
 
-consume149:
+consume150:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6111,13 +6135,13 @@ consume149:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume149
+	JGE     consume150
 
-skip148:
+skip149:
 	CMPQ DX, $+64
-	JL   skip150
+	JL   skip151
 
-consume151:
+consume152:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6131,13 +6155,13 @@ consume151:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume151
+	JGE     consume152
 
-skip150:
+skip151:
 	CMPQ DX, $+32
-	JL   skip152
+	JL   skip153
 
-consume153:
+consume154:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -6147,15 +6171,15 @@ consume153:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume153
+	JGE     consume154
 
-skip152:
+skip153:
 	CMPQ DX, $+0
-	JE   skip154
+	JE   skip155
 	CMPQ DX, $+16
-	JL   skip155
+	JL   skip156
 
-consume156:
+consume157:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -6165,13 +6189,13 @@ consume156:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume156
+	JGE     consume157
 
-skip155:
+skip156:
 	CMPQ DX, $+8
-	JL   skip157
+	JL   skip158
 
-consume158:
+consume159:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -6181,13 +6205,13 @@ consume158:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume158
+	JGE    consume159
 
-skip157:
+skip158:
 	CMPQ DX, $+4
-	JL   skip159
+	JL   skip160
 
-consume160:
+consume161:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
@@ -6197,20 +6221,20 @@ consume160:
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume160
+	JGE    consume161
 
-skip159:
-skip154:
-skip147:
+skip160:
+skip155:
+skip148:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip161
+	JNE     skip162
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same162
+	JE      same163
 	LDMXCSR Sequence_found+0(AX)
 
-same162:
-skip161:
+same163:
+skip162:
 	VZEROUPPER
 	RET
 
@@ -6480,17 +6504,25 @@ skip29:
 skip24:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat31:
+skip31:
+repeat32:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip32
+	JE   skip33
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+31, SI
 	CMPQ SI, $+32
-	JL   skip33
+	JL   skip34
 
-consume34:
+consume35:
 	VMOVUPS (BX), Y0
 	VMOVUPS 12288(BX), Y1
 	VMULPS  Y1, Y0, Y0
@@ -6498,23 +6530,23 @@ consume34:
 	ADDQ    $+32, BX
 	SUBQ    $+32, SI
 	CMPQ    SI, $+32
-	JGE     consume34
+	JGE     consume35
 
-skip33:
+skip34:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip32:
+skip33:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip35
+	JE   skip36
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip36
+	JL   skip37
 
-consume37:
+consume38:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -6527,13 +6559,13 @@ consume37:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume37
+	JGE     consume38
 
-skip36:
+skip37:
 	CMPQ R8, $+64
-	JL   skip38
+	JL   skip39
 
-consume39:
+consume40:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -6542,106 +6574,106 @@ consume39:
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume39
+	JGE     consume40
 
-skip38:
+skip39:
 	CMPQ R8, $+32
-	JL   skip40
+	JL   skip41
 
-consume41:
+consume42:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume41
+	JGE     consume42
 
-skip40:
+skip41:
 	CMPQ R8, $+0
-	JE   skip42
+	JE   skip43
 	CMPQ R8, $+16
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume44
+	JGE     consume45
 
-skip43:
+skip44:
 	CMPQ R8, $+8
-	JL   skip45
+	JL   skip46
 
-consume46:
+consume47:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume46
+	JGE    consume47
 
-skip45:
+skip46:
 	CMPQ R8, $+4
-	JL   skip47
+	JL   skip48
 
-consume48:
+consume49:
 	VMOVSS (R9), X0
 	VMOVSS X0, 12288(DI)
 	ADDQ   $+4, R9
 	ADDQ   $+4, DI
 	SUBQ   $+4, R8
 	CMPQ   R8, $+4
-	JGE    consume48
+	JGE    consume49
 
-skip47:
-skip42:
+skip48:
+skip43:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip49
+	JL   skip50
 
-consume50:
+consume51:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, 13824(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume50
+	JGE     consume51
 
-skip49:
-skip35:
+skip50:
+skip36:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-64, SI
 	MOVQ $+0, DI
 	MOVQ $+64, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip52
+	JNE  skip53
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end51
+	JMP  end52
 
-skip52:
+skip53:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-64, R8
 
-end51:
+end52:
 	SARQ $0x06, SI
 	ADDQ $+1, SI
 
-repeat53:
+repeat54:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+32
-	JLE     skip55
+	JLE     skip56
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6649,7 +6681,7 @@ repeat53:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip56
+	JE      skip57
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -6661,9 +6693,9 @@ repeat53:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip56:
+skip57:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip57
+	JE    skip58
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -6674,9 +6706,9 @@ skip56:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip58
+	JL    skip59
 
-consume59:
+consume60:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -6709,13 +6741,13 @@ consume59:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume59
+	JGE          consume60
 
-skip58:
+skip59:
 	CMPQ R12, $+1
-	JL   skip60
+	JL   skip61
 
-consume61:
+consume62:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -6727,10 +6759,10 @@ consume61:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume61
+	JGE          consume62
 
-skip60:
-skip57:
+skip61:
+skip58:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 4608(R9)
@@ -6746,7 +6778,7 @@ skip57:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip62
+	JE      skip63
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -6758,7 +6790,7 @@ skip57:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip62:
+skip63:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -6767,11 +6799,11 @@ skip62:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip63
+	JL    skip64
 
-consume64:
+consume65:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -6804,13 +6836,13 @@ consume64:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume64
+	JGE          consume65
 
-skip63:
+skip64:
 	CMPQ R12, $+1
-	JL   skip65
+	JL   skip66
 
-consume66:
+consume67:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -6822,9 +6854,9 @@ consume66:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume66
+	JGE          consume67
 
-skip65:
+skip66:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -6833,9 +6865,9 @@ skip65:
 	VMOVUPS Y3, 2336(R9)
 	VMOVUPS Y4, 3072(R9)
 	VMOVUPS Y5, 3104(R9)
-	JMP     end54
+	JMP     end55
 
-skip55:
+skip56:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6843,7 +6875,7 @@ skip55:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip67
+	JE      skip68
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -6852,9 +6884,9 @@ skip55:
 	VMOVUPS 64(R9), Y1
 	VMOVUPS 128(R9), Y2
 
-skip67:
+skip68:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip68
+	JE    skip69
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -6865,9 +6897,9 @@ skip67:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip69
+	JL    skip70
 
-consume70:
+consume71:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  (R9)(R10*1), Y6, Y1
@@ -6888,13 +6920,13 @@ consume70:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume70
+	JGE          consume71
 
-skip69:
+skip70:
 	CMPQ R12, $+1
-	JL   skip71
+	JL   skip72
 
-consume72:
+consume73:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  (R9)(R10*1), Y6, Y1
@@ -6903,10 +6935,10 @@ consume72:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume72
+	JGE          consume73
 
-skip71:
-skip68:
+skip72:
+skip69:
 	VADDPS  Y3, Y0, Y0
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y5, Y2, Y2
@@ -6922,7 +6954,7 @@ skip68:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip73
+	JE      skip74
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -6931,7 +6963,7 @@ skip68:
 	VMOVUPS 64(R9), Y1
 	VMOVUPS 128(R9), Y2
 
-skip73:
+skip74:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -6940,11 +6972,11 @@ skip73:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip74
+	JL    skip75
 
-consume75:
+consume76:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  (R9)(R10*1), Y6, Y1
@@ -6965,13 +6997,13 @@ consume75:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume75
+	JGE          consume76
 
-skip74:
+skip75:
 	CMPQ R12, $+1
-	JL   skip76
+	JL   skip77
 
-consume77:
+consume78:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  (R9)(R10*1), Y6, Y1
@@ -6980,9 +7012,9 @@ consume77:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume77
+	JGE          consume78
 
-skip76:
+skip77:
 	VADDPS  Y3, Y0, Y0
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y5, Y2, Y2
@@ -6992,22 +7024,22 @@ skip76:
 	VMOVUPS Y1, 2304(R9)
 	VMOVUPS Y2, 3072(R9)
 
-end54:
+end55:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat53
+	JNZ  repeat54
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip78
+	JL   skip79
 
-consume79:
+consume80:
 	MOVQ         DI, R8
 	ADDQ         $-63, R8
 	CMPQ         R8, $+32
-	JLE          skip81
+	JLE          skip82
 	VMOVUPS      4608(SI), Y0
 	VADDPS       1536(SI), Y0, Y0
 	VMOVUPS      4640(SI), Y1
@@ -7145,7 +7177,7 @@ consume79:
 	VFMADD231PS  Y11, Y9, Y5
 	VDIVPS       Y5, Y10, Y5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip82
+	JE           skip83
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 	VMOVUPS      Y2, 8448(SI)
@@ -7155,7 +7187,7 @@ consume79:
 	VMOVUPS      Y6, 9984(SI)
 	VMOVUPS      Y7, 10016(SI)
 
-skip82:
+skip83:
 	VMOVUPS     (SI), Y0
 	VMOVUPS     32(SI), Y1
 	VSUBPS      Y4, Y0, Y0
@@ -7164,9 +7196,9 @@ skip82:
 	VFMADD231PS Y1, Y3, Y5
 	VMOVUPS     Y4, (SI)
 	VMOVUPS     Y5, 32(SI)
-	JMP         end80
+	JMP         end81
 
-skip81:
+skip82:
 	VMOVUPS      4608(SI), Y0
 	VADDPS       1536(SI), Y0, Y0
 	VMOVUPS      5376(SI), Y1
@@ -7236,34 +7268,34 @@ skip81:
 	VFMADD231PS  Y7, Y4, Y2
 	VDIVPS       Y2, Y6, Y2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip83
+	JE           skip84
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 8448(SI)
 	VMOVUPS      Y2, 9216(SI)
 	VMOVUPS      Y3, 9984(SI)
 
-skip83:
+skip84:
 	VMOVUPS     (SI), Y0
 	VSUBPS      Y2, Y0, Y0
 	VFMADD231PS Y0, Y1, Y2
 	VMOVUPS     Y2, (SI)
 
-end80:
+end81:
 	ADDQ $+64, SI
 	SUBQ $+64, DI
 	CMPQ DI, $+64
-	JGE  consume79
+	JGE  consume80
 
-skip78:
+skip79:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip84
+	JE   skip85
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip85
+	JL   skip86
 
-consume86:
+consume87:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -7275,20 +7307,20 @@ consume86:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume86
+	JGE         consume87
 
-skip85:
+skip86:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip84:
+skip85:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip87
+	JL   skip88
 
-consume88:
+consume89:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -7301,13 +7333,13 @@ consume88:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume88
+	JGE     consume89
 
-skip87:
+skip88:
 	CMPQ DI, $+64
-	JL   skip89
+	JL   skip90
 
-consume90:
+consume91:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -7316,78 +7348,78 @@ consume90:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume90
+	JGE     consume91
 
-skip89:
+skip90:
 	CMPQ DI, $+32
-	JL   skip91
+	JL   skip92
 
-consume92:
+consume93:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume92
+	JGE     consume93
 
-skip91:
+skip92:
 	CMPQ DI, $+0
-	JE   skip93
+	JE   skip94
 	CMPQ DI, $+16
-	JL   skip94
+	JL   skip95
 
-consume95:
+consume96:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume95
+	JGE     consume96
 
-skip94:
+skip95:
 	CMPQ DI, $+8
-	JL   skip96
+	JL   skip97
 
-consume97:
+consume98:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume97
+	JGE    consume98
 
-skip96:
+skip97:
 	CMPQ DI, $+4
-	JL   skip98
+	JL   skip99
 
-consume99:
+consume100:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume99
+	JGE    consume100
 
-skip98:
-skip93:
+skip99:
+skip94:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip100
+	JE   skip101
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+4, R8
 
-repeat101:
+repeat102:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip102
+	JL   skip103
 
-consume103:
+consume104:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -7400,13 +7432,13 @@ consume103:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume103
+	JGE     consume104
 
-skip102:
+skip103:
 	CMPQ R10, $+64
-	JL   skip104
+	JL   skip105
 
-consume105:
+consume106:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -7415,73 +7447,73 @@ consume105:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume105
+	JGE     consume106
 
-skip104:
+skip105:
 	CMPQ R10, $+32
-	JL   skip106
+	JL   skip107
 
-consume107:
+consume108:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume107
+	JGE     consume108
 
-skip106:
+skip107:
 	CMPQ R10, $+0
-	JE   skip108
+	JE   skip109
 	CMPQ R10, $+16
-	JL   skip109
+	JL   skip110
 
-consume110:
+consume111:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume110
+	JGE     consume111
 
-skip109:
+skip110:
 	CMPQ R10, $+8
-	JL   skip111
+	JL   skip112
 
-consume112:
+consume113:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume112
+	JGE    consume113
 
-skip111:
+skip112:
 	CMPQ R10, $+4
-	JL   skip113
+	JL   skip114
 
-consume114:
+consume115:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume114
+	JGE    consume115
 
-skip113:
-skip108:
+skip114:
+skip109:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat101
+	JNZ  repeat102
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip100:
+skip101:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -7489,19 +7521,19 @@ skip100:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat31
+	JNZ   repeat32
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip115
+	JE    skip116
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip116
+	JL    skip117
 
-consume117:
+consume118:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -7514,13 +7546,13 @@ consume117:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume117
+	JGE     consume118
 
-skip116:
+skip117:
 	CMPQ DX, $+64
-	JL   skip118
+	JL   skip119
 
-consume119:
+consume120:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -7529,73 +7561,73 @@ consume119:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume119
+	JGE     consume120
 
-skip118:
+skip119:
 	CMPQ DX, $+32
-	JL   skip120
+	JL   skip121
 
-consume121:
+consume122:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume121
+	JGE     consume122
 
-skip120:
+skip121:
 	CMPQ DX, $+0
-	JE   skip122
+	JE   skip123
 	CMPQ DX, $+16
-	JL   skip123
+	JL   skip124
 
-consume124:
+consume125:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume124
+	JGE     consume125
 
-skip123:
+skip124:
 	CMPQ DX, $+8
-	JL   skip125
+	JL   skip126
 
-consume126:
+consume127:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume126
+	JGE    consume127
 
-skip125:
+skip126:
 	CMPQ DX, $+4
-	JL   skip127
+	JL   skip128
 
-consume128:
+consume129:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume128
+	JGE    consume129
 
-skip127:
-skip122:
-skip115:
+skip128:
+skip123:
+skip116:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip129
+	JNE     skip130
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same130
+	JE      same131
 	LDMXCSR Sequence_found+0(AX)
 
-same130:
-skip129:
+same131:
+skip130:
 	VZEROUPPER
 	RET

@@ -195,17 +195,25 @@ skip25:
 skip22:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip27
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat27:
+skip27:
+repeat28:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip28
+	JE   skip29
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+31, SI
 	CMPQ SI, $+32
-	JL   skip29
+	JL   skip30
 
-consume30:
+consume31:
 	VMOVUPS (BX), Y0
 	VMOVUPS 12288(BX), Y1
 	VMULPD  Y1, Y0, Y0
@@ -213,23 +221,23 @@ consume30:
 	ADDQ    $+32, BX
 	SUBQ    $+32, SI
 	CMPQ    SI, $+32
-	JGE     consume30
+	JGE     consume31
 
-skip29:
+skip30:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip28:
+skip29:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip31
+	JE   skip32
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip32
+	JL   skip33
 
-consume33:
+consume34:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -242,13 +250,13 @@ consume33:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume33
+	JGE     consume34
 
-skip32:
+skip33:
 	CMPQ R8, $+64
-	JL   skip34
+	JL   skip35
 
-consume35:
+consume36:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -257,97 +265,97 @@ consume35:
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume35
+	JGE     consume36
 
-skip34:
+skip35:
 	CMPQ R8, $+32
-	JL   skip36
+	JL   skip37
 
-consume37:
+consume38:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume37
+	JGE     consume38
 
-skip36:
+skip37:
 	CMPQ R8, $+0
-	JE   skip38
+	JE   skip39
 	CMPQ R8, $+16
-	JL   skip39
+	JL   skip40
 
-consume40:
+consume41:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume40
+	JGE     consume41
 
-skip39:
+skip40:
 	CMPQ R8, $+8
-	JL   skip41
+	JL   skip42
 
-consume42:
+consume43:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume42
+	JGE    consume43
 
-skip41:
-skip38:
+skip42:
+skip39:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, 13824(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume44
+	JGE     consume45
 
-skip43:
-skip31:
+skip44:
+skip32:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip46
+	JNE  skip47
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end45
+	JMP  end46
 
-skip46:
+skip47:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end45:
+end46:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat47:
+repeat48:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip49
+	JLE     skip50
 	CMPQ    R9, $+192
-	JLE     skip51
+	JLE     skip52
 	CMPQ    R9, $+224
-	JLE     skip53
+	JLE     skip54
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -357,7 +365,7 @@ repeat47:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip54
+	JE      skip55
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -371,9 +379,9 @@ repeat47:
 	VMOVUPS 192(R9), Y6
 	VMOVUPS 224(R9), Y7
 
-skip54:
+skip55:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip55
+	JE     skip56
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -387,9 +395,9 @@ skip54:
 	VADDPD 192(R9), Y6, Y6
 	VADDPD 224(R9), Y7, Y7
 
-skip55:
+skip56:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip56
+	JE    skip57
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -402,9 +410,9 @@ skip55:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip57
+	JL    skip58
 
-consume58:
+consume59:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -446,13 +454,13 @@ consume58:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume58
+	JGE          consume59
 
-skip57:
+skip58:
 	CMPQ R13, $+1
-	JL   skip59
+	JL   skip60
 
-consume60:
+consume61:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -467,10 +475,10 @@ consume60:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume60
+	JGE          consume61
 
-skip59:
-skip56:
+skip60:
+skip57:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -481,11 +489,11 @@ skip56:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip61
+	JL    skip62
 
-consume62:
+consume63:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -527,13 +535,13 @@ consume62:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume62
+	JGE          consume63
 
-skip61:
+skip62:
 	CMPQ R13, $+1
-	JL   skip63
+	JL   skip64
 
-consume64:
+consume65:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -548,9 +556,9 @@ consume64:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume64
+	JGE          consume65
 
-skip63:
+skip64:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -561,9 +569,9 @@ skip63:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 	VMOVUPS Y7, 1760(R9)
-	JMP     end52
+	JMP     end53
 
-skip53:
+skip54:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -572,7 +580,7 @@ skip53:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip65
+	JE      skip66
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -585,9 +593,9 @@ skip53:
 	VMOVUPS 160(R9), Y5
 	VMOVUPS 192(R9), Y6
 
-skip65:
+skip66:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip66
+	JE     skip67
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -600,9 +608,9 @@ skip65:
 	VADDPD 160(R9), Y5, Y5
 	VADDPD 192(R9), Y6, Y6
 
-skip66:
+skip67:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip67
+	JE    skip68
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -615,9 +623,9 @@ skip66:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip68
+	JL    skip69
 
-consume69:
+consume70:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -655,13 +663,13 @@ consume69:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume69
+	JGE          consume70
 
-skip68:
+skip69:
 	CMPQ R13, $+1
-	JL   skip70
+	JL   skip71
 
-consume71:
+consume72:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -675,10 +683,10 @@ consume71:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume71
+	JGE          consume72
 
-skip70:
-skip67:
+skip71:
+skip68:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -689,11 +697,11 @@ skip67:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip72
+	JL    skip73
 
-consume73:
+consume74:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -731,13 +739,13 @@ consume73:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume73
+	JGE          consume74
 
-skip72:
+skip73:
 	CMPQ R13, $+1
-	JL   skip74
+	JL   skip75
 
-consume75:
+consume76:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -751,9 +759,9 @@ consume75:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume75
+	JGE          consume76
 
-skip74:
+skip75:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -764,12 +772,12 @@ skip74:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 
-end52:
-	JMP end50
+end53:
+	JMP end51
 
-skip51:
+skip52:
 	CMPQ    R9, $+160
-	JLE     skip77
+	JLE     skip78
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -777,7 +785,7 @@ skip51:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip78
+	JE      skip79
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -789,9 +797,9 @@ skip51:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip78:
+skip79:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip79
+	JE     skip80
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -803,9 +811,9 @@ skip78:
 	VADDPD 128(R9), Y4, Y4
 	VADDPD 160(R9), Y5, Y5
 
-skip79:
+skip80:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip80
+	JE    skip81
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -816,9 +824,9 @@ skip79:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip81
+	JL    skip82
 
-consume82:
+consume83:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -851,13 +859,13 @@ consume82:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume82
+	JGE          consume83
 
-skip81:
+skip82:
 	CMPQ R12, $+1
-	JL   skip83
+	JL   skip84
 
-consume84:
+consume85:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -869,10 +877,10 @@ consume84:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume84
+	JGE          consume85
 
-skip83:
-skip80:
+skip84:
+skip81:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -881,11 +889,11 @@ skip80:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip85
+	JL    skip86
 
-consume86:
+consume87:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -918,13 +926,13 @@ consume86:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume86
+	JGE          consume87
 
-skip85:
+skip86:
 	CMPQ R12, $+1
-	JL   skip87
+	JL   skip88
 
-consume88:
+consume89:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -936,9 +944,9 @@ consume88:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume88
+	JGE          consume89
 
-skip87:
+skip88:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -947,16 +955,16 @@ skip87:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 	VMOVUPS Y5, 1696(R9)
-	JMP     end76
+	JMP     end77
 
-skip77:
+skip78:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip89
+	JE      skip90
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -967,9 +975,9 @@ skip77:
 	VMOVUPS 96(R9), Y3
 	VMOVUPS 128(R9), Y4
 
-skip89:
+skip90:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip90
+	JE     skip91
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -980,9 +988,9 @@ skip89:
 	VADDPD 96(R9), Y3, Y3
 	VADDPD 128(R9), Y4, Y4
 
-skip90:
+skip91:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip91
+	JE    skip92
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -993,9 +1001,9 @@ skip90:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip92
+	JL    skip93
 
-consume93:
+consume94:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -1024,13 +1032,13 @@ consume93:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume93
+	JGE          consume94
 
-skip92:
+skip93:
 	CMPQ R12, $+1
-	JL   skip94
+	JL   skip95
 
-consume95:
+consume96:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -1041,10 +1049,10 @@ consume95:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume95
+	JGE          consume96
 
-skip94:
-skip91:
+skip95:
+skip92:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1053,11 +1061,11 @@ skip91:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip96
+	JL    skip97
 
-consume97:
+consume98:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -1086,13 +1094,13 @@ consume97:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume97
+	JGE          consume98
 
-skip96:
+skip97:
 	CMPQ R12, $+1
-	JL   skip98
+	JL   skip99
 
-consume99:
+consume100:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -1103,9 +1111,9 @@ consume99:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume99
+	JGE          consume100
 
-skip98:
+skip99:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -1114,15 +1122,15 @@ skip98:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 
-end76:
-end50:
-	JMP end48
+end77:
+end51:
+	JMP end49
 
-skip49:
+skip50:
 	CMPQ    R9, $+64
-	JLE     skip101
+	JLE     skip102
 	CMPQ    R9, $+96
-	JLE     skip103
+	JLE     skip104
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1132,7 +1140,7 @@ skip49:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip104
+	JE      skip105
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1142,9 +1150,9 @@ skip49:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 
-skip104:
+skip105:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip105
+	JE     skip106
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1154,9 +1162,9 @@ skip104:
 	VADDPD 64(R9), Y2, Y2
 	VADDPD 96(R9), Y3, Y3
 
-skip105:
+skip106:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip106
+	JE    skip107
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1167,9 +1175,9 @@ skip105:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip107
+	JL    skip108
 
-consume108:
+consume109:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1194,13 +1202,13 @@ consume108:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume108
+	JGE          consume109
 
-skip107:
+skip108:
 	CMPQ R12, $+1
-	JL   skip109
+	JL   skip110
 
-consume110:
+consume111:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1210,10 +1218,10 @@ consume110:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume110
+	JGE          consume111
 
-skip109:
-skip106:
+skip110:
+skip107:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1222,11 +1230,11 @@ skip106:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip111
+	JL    skip112
 
-consume112:
+consume113:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1251,13 +1259,13 @@ consume112:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume112
+	JGE          consume113
 
-skip111:
+skip112:
 	CMPQ R12, $+1
-	JL   skip113
+	JL   skip114
 
-consume114:
+consume115:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1267,9 +1275,9 @@ consume114:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume114
+	JGE          consume115
 
-skip113:
+skip114:
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
 	VADDPD  Y6, Y2, Y2
@@ -1280,9 +1288,9 @@ skip113:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 	VMOVUPS Y3, 1632(R9)
-	JMP     end102
+	JMP     end103
 
-skip103:
+skip104:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1290,7 +1298,7 @@ skip103:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip115
+	JE      skip116
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1299,9 +1307,9 @@ skip103:
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 
-skip115:
+skip116:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip116
+	JE     skip117
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1310,9 +1318,9 @@ skip115:
 	VADDPD 32(R9), Y1, Y1
 	VADDPD 64(R9), Y2, Y2
 
-skip116:
+skip117:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip117
+	JE    skip118
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1323,9 +1331,9 @@ skip116:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip118
+	JL    skip119
 
-consume119:
+consume120:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -1346,13 +1354,13 @@ consume119:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume119
+	JGE          consume120
 
-skip118:
+skip119:
 	CMPQ R12, $+1
-	JL   skip120
+	JL   skip121
 
-consume121:
+consume122:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -1361,10 +1369,10 @@ consume121:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume121
+	JGE          consume122
 
-skip120:
-skip117:
+skip121:
+skip118:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1373,11 +1381,11 @@ skip117:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip122
+	JL    skip123
 
-consume123:
+consume124:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -1398,13 +1406,13 @@ consume123:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume123
+	JGE          consume124
 
-skip122:
+skip123:
 	CMPQ R12, $+1
-	JL   skip124
+	JL   skip125
 
-consume125:
+consume126:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -1413,9 +1421,9 @@ consume125:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume125
+	JGE          consume126
 
-skip124:
+skip125:
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y4, Y1, Y1
 	VADDPD  Y5, Y2, Y2
@@ -1425,12 +1433,12 @@ skip124:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 
-end102:
-	JMP end100
+end103:
+	JMP end101
 
-skip101:
+skip102:
 	CMPQ    R9, $+32
-	JLE     skip127
+	JLE     skip128
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1440,7 +1448,7 @@ skip101:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip128
+	JE      skip129
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1448,9 +1456,9 @@ skip101:
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 
-skip128:
+skip129:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip129
+	JE     skip130
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1458,9 +1466,9 @@ skip128:
 	VADDPD (R9), Y0, Y0
 	VADDPD 32(R9), Y1, Y1
 
-skip129:
+skip130:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip130
+	JE    skip131
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1470,9 +1478,9 @@ skip129:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip131
+	JL    skip132
 
-consume132:
+consume133:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1489,13 +1497,13 @@ consume132:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume132
+	JGE          consume133
 
-skip131:
+skip132:
 	CMPQ R11, $+1
-	JL   skip133
+	JL   skip134
 
-consume134:
+consume135:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1503,10 +1511,10 @@ consume134:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume134
+	JGE          consume135
 
-skip133:
-skip130:
+skip134:
+skip131:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1514,11 +1522,11 @@ skip130:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_Units+0(AX), R11
+	MOVQ  Sequence_recurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip135
+	JL    skip136
 
-consume136:
+consume137:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1535,13 +1543,13 @@ consume136:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume136
+	JGE          consume137
 
-skip135:
+skip136:
 	CMPQ R11, $+1
-	JL   skip137
+	JL   skip138
 
-consume138:
+consume139:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1549,9 +1557,9 @@ consume138:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume138
+	JGE          consume139
 
-skip137:
+skip138:
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
 	VADDPD  Y6, Y2, Y2
@@ -1562,33 +1570,33 @@ skip137:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 	VMOVUPS Y1, 1568(R9)
-	JMP     end126
+	JMP     end127
 
-skip127:
+skip128:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip139
+	JE      skip140
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y0
 
-skip139:
+skip140:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip140
+	JE     skip141
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPD (R9), Y0, Y0
 
-skip140:
+skip141:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip141
+	JE    skip142
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1598,9 +1606,9 @@ skip140:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip142
+	JL    skip143
 
-consume143:
+consume144:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	VBROADCASTSD 8(R10), Y4
@@ -1613,23 +1621,23 @@ consume143:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume143
+	JGE          consume144
 
-skip142:
+skip143:
 	CMPQ R11, $+1
-	JL   skip144
+	JL   skip145
 
-consume145:
+consume146:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume145
+	JGE          consume146
 
-skip144:
-skip141:
+skip145:
+skip142:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1637,11 +1645,11 @@ skip141:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_Units+0(AX), R11
+	MOVQ  Sequence_recurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip146
+	JL    skip147
 
-consume147:
+consume148:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	VBROADCASTSD 8(R10), Y4
@@ -1654,22 +1662,22 @@ consume147:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume147
+	JGE          consume148
 
-skip146:
+skip147:
 	CMPQ R11, $+1
-	JL   skip148
+	JL   skip149
 
-consume149:
+consume150:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume149
+	JGE          consume150
 
-skip148:
+skip149:
 	VADDPD  Y2, Y0, Y0
 	VADDPD  Y3, Y1, Y1
 	VADDPD  Y1, Y0, Y0
@@ -1677,26 +1685,26 @@ skip148:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 
-end126:
-end100:
-end48:
+end127:
+end101:
+end49:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat47
+	JNZ  repeat48
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+127, DI
 	CMPQ DI, $+128
-	JL   skip150
+	JL   skip151
 
-consume151:
+consume152:
 	MOVQ    DI, R8
 	ADDQ    $-127, R8
 	CMPQ    R8, $+64
-	JLE     skip153
+	JLE     skip154
 	CMPQ    R8, $+96
-	JLE     skip155
+	JLE     skip156
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VMOVUPS 1600(SI), Y2
@@ -1714,16 +1722,16 @@ consume151:
 	VMOVUPS Y2, 64(SI)
 	VMOVUPS Y3, 96(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip156
+	JE      skip157
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 	VMOVUPS Y2, 7744(SI)
 	VMOVUPS Y3, 7776(SI)
 
-skip156:
-	JMP end154
+skip157:
+	JMP end155
 
-skip155:
+skip156:
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VMOVUPS 1600(SI), Y2
@@ -1737,18 +1745,18 @@ skip155:
 	VMOVUPS Y1, 32(SI)
 	VMOVUPS Y2, 64(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip157
+	JE      skip158
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 	VMOVUPS Y2, 7744(SI)
 
-skip157:
-end154:
-	JMP end152
+skip158:
+end155:
+	JMP end153
 
-skip153:
+skip154:
 	CMPQ    R8, $+32
-	JLE     skip159
+	JLE     skip160
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VXORPS  Y2, Y2, Y2
@@ -1758,40 +1766,40 @@ skip153:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip160
+	JE      skip161
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 
-skip160:
-	JMP end158
+skip161:
+	JMP end159
 
-skip159:
+skip160:
 	VMOVUPS 1536(SI), Y0
 	VXORPS  Y1, Y1, Y1
 	VMAXPD  Y0, Y1, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip161
+	JE      skip162
 	VMOVUPS Y0, 7680(SI)
 
-skip161:
-end158:
-end152:
+skip162:
+end159:
+end153:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume151
+	JGE  consume152
 
-skip150:
+skip151:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip162
+	JE   skip163
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip163
+	JL   skip164
 
-consume164:
+consume165:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -1803,20 +1811,20 @@ consume164:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume164
+	JGE         consume165
 
-skip163:
+skip164:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip162:
+skip163:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip165
+	JL   skip166
 
-consume166:
+consume167:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -1829,13 +1837,13 @@ consume166:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume166
+	JGE     consume167
 
-skip165:
+skip166:
 	CMPQ DI, $+64
-	JL   skip167
+	JL   skip168
 
-consume168:
+consume169:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -1844,65 +1852,65 @@ consume168:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume168
+	JGE     consume169
 
-skip167:
+skip168:
 	CMPQ DI, $+32
-	JL   skip169
+	JL   skip170
 
-consume170:
+consume171:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume170
+	JGE     consume171
 
-skip169:
+skip170:
 	CMPQ DI, $+0
-	JE   skip171
+	JE   skip172
 	CMPQ DI, $+16
-	JL   skip172
+	JL   skip173
 
-consume173:
+consume174:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume173
+	JGE     consume174
 
-skip172:
+skip173:
 	CMPQ DI, $+8
-	JL   skip174
+	JL   skip175
 
-consume175:
+consume176:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume175
+	JGE    consume176
 
-skip174:
-skip171:
+skip175:
+skip172:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip176
+	JE   skip177
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat177:
+repeat178:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip178
+	JL   skip179
 
-consume179:
+consume180:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -1915,13 +1923,13 @@ consume179:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume179
+	JGE     consume180
 
-skip178:
+skip179:
 	CMPQ R10, $+64
-	JL   skip180
+	JL   skip181
 
-consume181:
+consume182:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -1930,60 +1938,60 @@ consume181:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume181
+	JGE     consume182
 
-skip180:
+skip181:
 	CMPQ R10, $+32
-	JL   skip182
+	JL   skip183
 
-consume183:
+consume184:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume183
+	JGE     consume184
 
-skip182:
+skip183:
 	CMPQ R10, $+0
-	JE   skip184
+	JE   skip185
 	CMPQ R10, $+16
-	JL   skip185
+	JL   skip186
 
-consume186:
+consume187:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume186
+	JGE     consume187
 
-skip185:
+skip186:
 	CMPQ R10, $+8
-	JL   skip187
+	JL   skip188
 
-consume188:
+consume189:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume188
+	JGE    consume189
 
-skip187:
-skip184:
+skip188:
+skip185:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat177
+	JNZ  repeat178
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip176:
+skip177:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -1991,19 +1999,19 @@ skip176:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat27
+	JNZ   repeat28
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip189
+	JE    skip190
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip190
+	JL    skip191
 
-consume191:
+consume192:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -2016,13 +2024,13 @@ consume191:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume191
+	JGE     consume192
 
-skip190:
+skip191:
 	CMPQ DX, $+64
-	JL   skip192
+	JL   skip193
 
-consume193:
+consume194:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -2031,61 +2039,61 @@ consume193:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume193
+	JGE     consume194
 
-skip192:
+skip193:
 	CMPQ DX, $+32
-	JL   skip194
+	JL   skip195
 
-consume195:
+consume196:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume195
+	JGE     consume196
 
-skip194:
+skip195:
 	CMPQ DX, $+0
-	JE   skip196
+	JE   skip197
 	CMPQ DX, $+16
-	JL   skip197
+	JL   skip198
 
-consume198:
+consume199:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume198
+	JGE     consume199
 
-skip197:
+skip198:
 	CMPQ DX, $+8
-	JL   skip199
+	JL   skip200
 
-consume200:
+consume201:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume200
+	JGE    consume201
 
-skip199:
-skip196:
-skip189:
+skip200:
+skip197:
+skip190:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip201
+	JNE     skip202
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same202
+	JE      same203
 	LDMXCSR Sequence_found+0(AX)
 
-same202:
-skip201:
+same203:
+skip202:
 	VZEROUPPER
 	RET
 
@@ -2287,17 +2295,25 @@ skip25:
 skip22:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip27
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat27:
+skip27:
+repeat28:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip28
+	JE   skip29
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+31, SI
 	CMPQ SI, $+32
-	JL   skip29
+	JL   skip30
 
-consume30:
+consume31:
 	VMOVUPS (BX), Y0
 	VMOVUPS 12288(BX), Y1
 	VMULPD  Y1, Y0, Y0
@@ -2305,23 +2321,23 @@ consume30:
 	ADDQ    $+32, BX
 	SUBQ    $+32, SI
 	CMPQ    SI, $+32
-	JGE     consume30
+	JGE     consume31
 
-skip29:
+skip30:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip28:
+skip29:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip31
+	JE   skip32
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip32
+	JL   skip33
 
-consume33:
+consume34:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -2334,13 +2350,13 @@ consume33:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume33
+	JGE     consume34
 
-skip32:
+skip33:
 	CMPQ R8, $+64
-	JL   skip34
+	JL   skip35
 
-consume35:
+consume36:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -2349,97 +2365,97 @@ consume35:
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume35
+	JGE     consume36
 
-skip34:
+skip35:
 	CMPQ R8, $+32
-	JL   skip36
+	JL   skip37
 
-consume37:
+consume38:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume37
+	JGE     consume38
 
-skip36:
+skip37:
 	CMPQ R8, $+0
-	JE   skip38
+	JE   skip39
 	CMPQ R8, $+16
-	JL   skip39
+	JL   skip40
 
-consume40:
+consume41:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume40
+	JGE     consume41
 
-skip39:
+skip40:
 	CMPQ R8, $+8
-	JL   skip41
+	JL   skip42
 
-consume42:
+consume43:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume42
+	JGE    consume43
 
-skip41:
-skip38:
+skip42:
+skip39:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, 13824(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume44
+	JGE     consume45
 
-skip43:
-skip31:
+skip44:
+skip32:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip46
+	JNE  skip47
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end45
+	JMP  end46
 
-skip46:
+skip47:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end45:
+end46:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat47:
+repeat48:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip49
+	JLE     skip50
 	CMPQ    R9, $+192
-	JLE     skip51
+	JLE     skip52
 	CMPQ    R9, $+224
-	JLE     skip53
+	JLE     skip54
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2449,7 +2465,7 @@ repeat47:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip54
+	JE      skip55
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2463,9 +2479,9 @@ repeat47:
 	VMOVUPS 192(R9), Y6
 	VMOVUPS 224(R9), Y7
 
-skip54:
+skip55:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip55
+	JE     skip56
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2479,9 +2495,9 @@ skip54:
 	VADDPD 192(R9), Y6, Y6
 	VADDPD 224(R9), Y7, Y7
 
-skip55:
+skip56:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip56
+	JE    skip57
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2494,9 +2510,9 @@ skip55:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip57
+	JL    skip58
 
-consume58:
+consume59:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2538,13 +2554,13 @@ consume58:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume58
+	JGE          consume59
 
-skip57:
+skip58:
 	CMPQ R13, $+1
-	JL   skip59
+	JL   skip60
 
-consume60:
+consume61:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2559,10 +2575,10 @@ consume60:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume60
+	JGE          consume61
 
-skip59:
-skip56:
+skip60:
+skip57:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2573,11 +2589,11 @@ skip56:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip61
+	JL    skip62
 
-consume62:
+consume63:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2619,13 +2635,13 @@ consume62:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume62
+	JGE          consume63
 
-skip61:
+skip62:
 	CMPQ R13, $+1
-	JL   skip63
+	JL   skip64
 
-consume64:
+consume65:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2640,9 +2656,9 @@ consume64:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume64
+	JGE          consume65
 
-skip63:
+skip64:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -2653,9 +2669,9 @@ skip63:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 	VMOVUPS Y7, 1760(R9)
-	JMP     end52
+	JMP     end53
 
-skip53:
+skip54:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2664,7 +2680,7 @@ skip53:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip65
+	JE      skip66
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2677,9 +2693,9 @@ skip53:
 	VMOVUPS 160(R9), Y5
 	VMOVUPS 192(R9), Y6
 
-skip65:
+skip66:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip66
+	JE     skip67
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2692,9 +2708,9 @@ skip65:
 	VADDPD 160(R9), Y5, Y5
 	VADDPD 192(R9), Y6, Y6
 
-skip66:
+skip67:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip67
+	JE    skip68
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2707,9 +2723,9 @@ skip66:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip68
+	JL    skip69
 
-consume69:
+consume70:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -2747,13 +2763,13 @@ consume69:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume69
+	JGE          consume70
 
-skip68:
+skip69:
 	CMPQ R13, $+1
-	JL   skip70
+	JL   skip71
 
-consume71:
+consume72:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -2767,10 +2783,10 @@ consume71:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume71
+	JGE          consume72
 
-skip70:
-skip67:
+skip71:
+skip68:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2781,11 +2797,11 @@ skip67:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip72
+	JL    skip73
 
-consume73:
+consume74:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -2823,13 +2839,13 @@ consume73:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume73
+	JGE          consume74
 
-skip72:
+skip73:
 	CMPQ R13, $+1
-	JL   skip74
+	JL   skip75
 
-consume75:
+consume76:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -2843,9 +2859,9 @@ consume75:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume75
+	JGE          consume76
 
-skip74:
+skip75:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -2856,12 +2872,12 @@ skip74:
 	VMOVUPS Y5, 1696(R9)
 	VMOVUPS Y6, 1728(R9)
 
-end52:
-	JMP end50
+end53:
+	JMP end51
 
-skip51:
+skip52:
 	CMPQ    R9, $+160
-	JLE     skip77
+	JLE     skip78
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2869,7 +2885,7 @@ skip51:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip78
+	JE      skip79
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2881,9 +2897,9 @@ skip51:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip78:
+skip79:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip79
+	JE     skip80
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2895,9 +2911,9 @@ skip78:
 	VADDPD 128(R9), Y4, Y4
 	VADDPD 160(R9), Y5, Y5
 
-skip79:
+skip80:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip80
+	JE    skip81
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2908,9 +2924,9 @@ skip79:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip81
+	JL    skip82
 
-consume82:
+consume83:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -2943,13 +2959,13 @@ consume82:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume82
+	JGE          consume83
 
-skip81:
+skip82:
 	CMPQ R12, $+1
-	JL   skip83
+	JL   skip84
 
-consume84:
+consume85:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -2961,10 +2977,10 @@ consume84:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume84
+	JGE          consume85
 
-skip83:
-skip80:
+skip84:
+skip81:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2973,11 +2989,11 @@ skip80:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip85
+	JL    skip86
 
-consume86:
+consume87:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3010,13 +3026,13 @@ consume86:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume86
+	JGE          consume87
 
-skip85:
+skip86:
 	CMPQ R12, $+1
-	JL   skip87
+	JL   skip88
 
-consume88:
+consume89:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3028,9 +3044,9 @@ consume88:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume88
+	JGE          consume89
 
-skip87:
+skip88:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -3039,16 +3055,16 @@ skip87:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 	VMOVUPS Y5, 1696(R9)
-	JMP     end76
+	JMP     end77
 
-skip77:
+skip78:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip89
+	JE      skip90
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3059,9 +3075,9 @@ skip77:
 	VMOVUPS 96(R9), Y3
 	VMOVUPS 128(R9), Y4
 
-skip89:
+skip90:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip90
+	JE     skip91
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3072,9 +3088,9 @@ skip89:
 	VADDPD 96(R9), Y3, Y3
 	VADDPD 128(R9), Y4, Y4
 
-skip90:
+skip91:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip91
+	JE    skip92
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3085,9 +3101,9 @@ skip90:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip92
+	JL    skip93
 
-consume93:
+consume94:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -3116,13 +3132,13 @@ consume93:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume93
+	JGE          consume94
 
-skip92:
+skip93:
 	CMPQ R12, $+1
-	JL   skip94
+	JL   skip95
 
-consume95:
+consume96:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -3133,10 +3149,10 @@ consume95:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume95
+	JGE          consume96
 
-skip94:
-skip91:
+skip95:
+skip92:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3145,11 +3161,11 @@ skip91:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip96
+	JL    skip97
 
-consume97:
+consume98:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -3178,13 +3194,13 @@ consume97:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume97
+	JGE          consume98
 
-skip96:
+skip97:
 	CMPQ R12, $+1
-	JL   skip98
+	JL   skip99
 
-consume99:
+consume100:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  (R9), Y5, Y0
 	VFMADD231PD  32(R9), Y5, Y1
@@ -3195,9 +3211,9 @@ consume99:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume99
+	JGE          consume100
 
-skip98:
+skip99:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -3206,15 +3222,15 @@ skip98:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 
-end76:
-end50:
-	JMP end48
+end77:
+end51:
+	JMP end49
 
-skip49:
+skip50:
 	CMPQ    R9, $+64
-	JLE     skip101
+	JLE     skip102
 	CMPQ    R9, $+96
-	JLE     skip103
+	JLE     skip104
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3224,7 +3240,7 @@ skip49:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip104
+	JE      skip105
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3234,9 +3250,9 @@ skip49:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 
-skip104:
+skip105:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip105
+	JE     skip106
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3246,9 +3262,9 @@ skip104:
 	VADDPD 64(R9), Y2, Y2
 	VADDPD 96(R9), Y3, Y3
 
-skip105:
+skip106:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip106
+	JE    skip107
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3259,9 +3275,9 @@ skip105:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip107
+	JL    skip108
 
-consume108:
+consume109:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3286,13 +3302,13 @@ consume108:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume108
+	JGE          consume109
 
-skip107:
+skip108:
 	CMPQ R12, $+1
-	JL   skip109
+	JL   skip110
 
-consume110:
+consume111:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3302,10 +3318,10 @@ consume110:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume110
+	JGE          consume111
 
-skip109:
-skip106:
+skip110:
+skip107:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3314,11 +3330,11 @@ skip106:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip111
+	JL    skip112
 
-consume112:
+consume113:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3343,13 +3359,13 @@ consume112:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume112
+	JGE          consume113
 
-skip111:
+skip112:
 	CMPQ R12, $+1
-	JL   skip113
+	JL   skip114
 
-consume114:
+consume115:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3359,9 +3375,9 @@ consume114:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume114
+	JGE          consume115
 
-skip113:
+skip114:
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
 	VADDPD  Y6, Y2, Y2
@@ -3372,9 +3388,9 @@ skip113:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 	VMOVUPS Y3, 1632(R9)
-	JMP     end102
+	JMP     end103
 
-skip103:
+skip104:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3382,7 +3398,7 @@ skip103:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip115
+	JE      skip116
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3391,9 +3407,9 @@ skip103:
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 
-skip115:
+skip116:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip116
+	JE     skip117
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3402,9 +3418,9 @@ skip115:
 	VADDPD 32(R9), Y1, Y1
 	VADDPD 64(R9), Y2, Y2
 
-skip116:
+skip117:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip117
+	JE    skip118
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3415,9 +3431,9 @@ skip116:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip118
+	JL    skip119
 
-consume119:
+consume120:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3438,13 +3454,13 @@ consume119:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume119
+	JGE          consume120
 
-skip118:
+skip119:
 	CMPQ R12, $+1
-	JL   skip120
+	JL   skip121
 
-consume121:
+consume122:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3453,10 +3469,10 @@ consume121:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume121
+	JGE          consume122
 
-skip120:
-skip117:
+skip121:
+skip118:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3465,11 +3481,11 @@ skip117:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip122
+	JL    skip123
 
-consume123:
+consume124:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3490,13 +3506,13 @@ consume123:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume123
+	JGE          consume124
 
-skip122:
+skip123:
 	CMPQ R12, $+1
-	JL   skip124
+	JL   skip125
 
-consume125:
+consume126:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3505,9 +3521,9 @@ consume125:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume125
+	JGE          consume126
 
-skip124:
+skip125:
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y4, Y1, Y1
 	VADDPD  Y5, Y2, Y2
@@ -3517,12 +3533,12 @@ skip124:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 
-end102:
-	JMP end100
+end103:
+	JMP end101
 
-skip101:
+skip102:
 	CMPQ    R9, $+32
-	JLE     skip127
+	JLE     skip128
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3532,7 +3548,7 @@ skip101:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip128
+	JE      skip129
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3540,9 +3556,9 @@ skip101:
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 
-skip128:
+skip129:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip129
+	JE     skip130
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3550,9 +3566,9 @@ skip128:
 	VADDPD (R9), Y0, Y0
 	VADDPD 32(R9), Y1, Y1
 
-skip129:
+skip130:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip130
+	JE    skip131
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3562,9 +3578,9 @@ skip129:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip131
+	JL    skip132
 
-consume132:
+consume133:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3581,13 +3597,13 @@ consume132:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume132
+	JGE          consume133
 
-skip131:
+skip132:
 	CMPQ R11, $+1
-	JL   skip133
+	JL   skip134
 
-consume134:
+consume135:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3595,10 +3611,10 @@ consume134:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume134
+	JGE          consume135
 
-skip133:
-skip130:
+skip134:
+skip131:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3606,11 +3622,11 @@ skip130:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_Units+0(AX), R11
+	MOVQ  Sequence_recurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip135
+	JL    skip136
 
-consume136:
+consume137:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3627,13 +3643,13 @@ consume136:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume136
+	JGE          consume137
 
-skip135:
+skip136:
 	CMPQ R11, $+1
-	JL   skip137
+	JL   skip138
 
-consume138:
+consume139:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3641,9 +3657,9 @@ consume138:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume138
+	JGE          consume139
 
-skip137:
+skip138:
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
 	VADDPD  Y6, Y2, Y2
@@ -3654,33 +3670,33 @@ skip137:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 	VMOVUPS Y1, 1568(R9)
-	JMP     end126
+	JMP     end127
 
-skip127:
+skip128:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip139
+	JE      skip140
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y0
 
-skip139:
+skip140:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip140
+	JE     skip141
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPD (R9), Y0, Y0
 
-skip140:
+skip141:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip141
+	JE    skip142
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3690,9 +3706,9 @@ skip140:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip142
+	JL    skip143
 
-consume143:
+consume144:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	VBROADCASTSD 8(R10), Y4
@@ -3705,23 +3721,23 @@ consume143:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume143
+	JGE          consume144
 
-skip142:
+skip143:
 	CMPQ R11, $+1
-	JL   skip144
+	JL   skip145
 
-consume145:
+consume146:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume145
+	JGE          consume146
 
-skip144:
-skip141:
+skip145:
+skip142:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3729,11 +3745,11 @@ skip141:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_Units+0(AX), R11
+	MOVQ  Sequence_recurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip146
+	JL    skip147
 
-consume147:
+consume148:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	VBROADCASTSD 8(R10), Y4
@@ -3746,22 +3762,22 @@ consume147:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume147
+	JGE          consume148
 
-skip146:
+skip147:
 	CMPQ R11, $+1
-	JL   skip148
+	JL   skip149
 
-consume149:
+consume150:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume149
+	JGE          consume150
 
-skip148:
+skip149:
 	VADDPD  Y2, Y0, Y0
 	VADDPD  Y3, Y1, Y1
 	VADDPD  Y1, Y0, Y0
@@ -3769,26 +3785,26 @@ skip148:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 
-end126:
-end100:
-end48:
+end127:
+end101:
+end49:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat47
+	JNZ  repeat48
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+127, DI
 	CMPQ DI, $+128
-	JL   skip150
+	JL   skip151
 
-consume151:
+consume152:
 	MOVQ         DI, R8
 	ADDQ         $-127, R8
 	CMPQ         R8, $+64
-	JLE          skip153
+	JLE          skip154
 	CMPQ         R8, $+96
-	JLE          skip155
+	JLE          skip156
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      1600(SI), Y2
@@ -3906,16 +3922,16 @@ consume151:
 	VMOVUPS      Y2, 64(SI)
 	VMOVUPS      Y3, 96(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip156
+	JE           skip157
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 	VMOVUPS      Y2, 7744(SI)
 	VMOVUPS      Y3, 7776(SI)
 
-skip156:
-	JMP end154
+skip157:
+	JMP end155
 
-skip155:
+skip156:
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      1600(SI), Y2
@@ -4004,18 +4020,18 @@ skip155:
 	VMOVUPS      Y1, 32(SI)
 	VMOVUPS      Y2, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip157
+	JE           skip158
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 	VMOVUPS      Y2, 7744(SI)
 
-skip157:
-end154:
-	JMP end152
+skip158:
+end155:
+	JMP end153
 
-skip153:
+skip154:
 	CMPQ         R8, $+32
-	JLE          skip159
+	JLE          skip160
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      constant1<>+0(SB), Y2
@@ -4075,14 +4091,14 @@ skip153:
 	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y1, 32(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip160
+	JE           skip161
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 
-skip160:
-	JMP end158
+skip161:
+	JMP end159
 
-skip159:
+skip160:
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      constant1<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
@@ -4113,27 +4129,27 @@ skip159:
 	VDIVPD       Y0, Y4, Y0
 	VMOVUPS      Y0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip161
+	JE           skip162
 	VMOVUPS      Y0, 7680(SI)
 
-skip161:
-end158:
-end152:
+skip162:
+end159:
+end153:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume151
+	JGE  consume152
 
-skip150:
+skip151:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip162
+	JE   skip163
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip163
+	JL   skip164
 
-consume164:
+consume165:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -4145,20 +4161,20 @@ consume164:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume164
+	JGE         consume165
 
-skip163:
+skip164:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip162:
+skip163:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip165
+	JL   skip166
 
-consume166:
+consume167:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -4171,13 +4187,13 @@ consume166:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume166
+	JGE     consume167
 
-skip165:
+skip166:
 	CMPQ DI, $+64
-	JL   skip167
+	JL   skip168
 
-consume168:
+consume169:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -4186,65 +4202,65 @@ consume168:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume168
+	JGE     consume169
 
-skip167:
+skip168:
 	CMPQ DI, $+32
-	JL   skip169
+	JL   skip170
 
-consume170:
+consume171:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume170
+	JGE     consume171
 
-skip169:
+skip170:
 	CMPQ DI, $+0
-	JE   skip171
+	JE   skip172
 	CMPQ DI, $+16
-	JL   skip172
+	JL   skip173
 
-consume173:
+consume174:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume173
+	JGE     consume174
 
-skip172:
+skip173:
 	CMPQ DI, $+8
-	JL   skip174
+	JL   skip175
 
-consume175:
+consume176:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume175
+	JGE    consume176
 
-skip174:
-skip171:
+skip175:
+skip172:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip176
+	JE   skip177
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat177:
+repeat178:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip178
+	JL   skip179
 
-consume179:
+consume180:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -4257,13 +4273,13 @@ consume179:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume179
+	JGE     consume180
 
-skip178:
+skip179:
 	CMPQ R10, $+64
-	JL   skip180
+	JL   skip181
 
-consume181:
+consume182:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -4272,60 +4288,60 @@ consume181:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume181
+	JGE     consume182
 
-skip180:
+skip181:
 	CMPQ R10, $+32
-	JL   skip182
+	JL   skip183
 
-consume183:
+consume184:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume183
+	JGE     consume184
 
-skip182:
+skip183:
 	CMPQ R10, $+0
-	JE   skip184
+	JE   skip185
 	CMPQ R10, $+16
-	JL   skip185
+	JL   skip186
 
-consume186:
+consume187:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume186
+	JGE     consume187
 
-skip185:
+skip186:
 	CMPQ R10, $+8
-	JL   skip187
+	JL   skip188
 
-consume188:
+consume189:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume188
+	JGE    consume189
 
-skip187:
-skip184:
+skip188:
+skip185:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat177
+	JNZ  repeat178
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip176:
+skip177:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -4333,19 +4349,19 @@ skip176:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat27
+	JNZ   repeat28
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip189
+	JE    skip190
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip190
+	JL    skip191
 
-consume191:
+consume192:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -4358,13 +4374,13 @@ consume191:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume191
+	JGE     consume192
 
-skip190:
+skip191:
 	CMPQ DX, $+64
-	JL   skip192
+	JL   skip193
 
-consume193:
+consume194:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -4373,61 +4389,61 @@ consume193:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume193
+	JGE     consume194
 
-skip192:
+skip193:
 	CMPQ DX, $+32
-	JL   skip194
+	JL   skip195
 
-consume195:
+consume196:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume195
+	JGE     consume196
 
-skip194:
+skip195:
 	CMPQ DX, $+0
-	JE   skip196
+	JE   skip197
 	CMPQ DX, $+16
-	JL   skip197
+	JL   skip198
 
-consume198:
+consume199:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume198
+	JGE     consume199
 
-skip197:
+skip198:
 	CMPQ DX, $+8
-	JL   skip199
+	JL   skip200
 
-consume200:
+consume201:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume200
+	JGE    consume201
 
-skip199:
-skip196:
-skip189:
+skip200:
+skip197:
+skip190:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip201
+	JNE     skip202
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same202
+	JE      same203
 	LDMXCSR Sequence_found+0(AX)
 
-same202:
-skip201:
+same203:
+skip202:
 	VZEROUPPER
 	RET
 
@@ -4707,17 +4723,25 @@ skip25:
 skip22:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip27
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat27:
+skip27:
+repeat28:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip28
+	JE   skip29
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+31, SI
 	CMPQ SI, $+32
-	JL   skip29
+	JL   skip30
 
-consume30:
+consume31:
 	VMOVUPS (BX), Y0
 	VMOVUPS 12288(BX), Y1
 	VMULPD  Y1, Y0, Y0
@@ -4725,23 +4749,23 @@ consume30:
 	ADDQ    $+32, BX
 	SUBQ    $+32, SI
 	CMPQ    SI, $+32
-	JGE     consume30
+	JGE     consume31
 
-skip29:
+skip30:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip28:
+skip29:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip31
+	JE   skip32
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip32
+	JL   skip33
 
-consume33:
+consume34:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -4754,13 +4778,13 @@ consume33:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume33
+	JGE     consume34
 
-skip32:
+skip33:
 	CMPQ R8, $+64
-	JL   skip34
+	JL   skip35
 
-consume35:
+consume36:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -4769,59 +4793,59 @@ consume35:
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume35
+	JGE     consume36
 
-skip34:
+skip35:
 	CMPQ R8, $+32
-	JL   skip36
+	JL   skip37
 
-consume37:
+consume38:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume37
+	JGE     consume38
 
-skip36:
+skip37:
 	CMPQ R8, $+0
-	JE   skip38
+	JE   skip39
 	CMPQ R8, $+16
-	JL   skip39
+	JL   skip40
 
-consume40:
+consume41:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume40
+	JGE     consume41
 
-skip39:
+skip40:
 	CMPQ R8, $+8
-	JL   skip41
+	JL   skip42
 
-consume42:
+consume43:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume42
+	JGE    consume43
 
-skip41:
-skip38:
+skip42:
+skip39:
 	ADDQ DX, SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 13056(DI)
 	VMOVUPS 32(R9), Y0
@@ -4834,13 +4858,13 @@ consume44:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume44
+	JGE     consume45
 
-skip43:
+skip44:
 	CMPQ R8, $+64
-	JL   skip45
+	JL   skip46
 
-consume46:
+consume47:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 13056(DI)
 	VMOVUPS 32(R9), Y0
@@ -4849,59 +4873,59 @@ consume46:
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume46
+	JGE     consume47
 
-skip45:
+skip46:
 	CMPQ R8, $+32
-	JL   skip47
+	JL   skip48
 
-consume48:
+consume49:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 13056(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume48
+	JGE     consume49
 
-skip47:
+skip48:
 	CMPQ R8, $+0
-	JE   skip49
+	JE   skip50
 	CMPQ R8, $+16
-	JL   skip50
+	JL   skip51
 
-consume51:
+consume52:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 13056(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume51
+	JGE     consume52
 
-skip50:
+skip51:
 	CMPQ R8, $+8
-	JL   skip52
+	JL   skip53
 
-consume53:
+consume54:
 	VMOVSD (R9), X0
 	VMOVSD X0, 13056(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume53
+	JGE    consume54
 
-skip52:
-skip49:
+skip53:
+skip50:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip54
+	JL   skip55
 
-consume55:
+consume56:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, 13824(SI)
 	VMOVUPS 768(SI), Y0
@@ -4909,35 +4933,35 @@ consume55:
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume55
+	JGE     consume56
 
-skip54:
-skip31:
+skip55:
+skip32:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-64, SI
 	MOVQ $+0, DI
 	MOVQ $+64, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip57
+	JNE  skip58
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end56
+	JMP  end57
 
-skip57:
+skip58:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-64, R8
 
-end56:
+end57:
 	SARQ $0x06, SI
 	ADDQ $+1, SI
 
-repeat58:
+repeat59:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+32
-	JLE     skip60
+	JLE     skip61
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4947,7 +4971,7 @@ repeat58:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip61
+	JE      skip62
 	MOVQ    $+4, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -4961,9 +4985,9 @@ repeat58:
 	VMOVUPS 192(R9), Y6
 	VMOVUPS 224(R9), Y7
 
-skip61:
+skip62:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip62
+	JE     skip63
 	MOVQ   $+4, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -4977,9 +5001,9 @@ skip61:
 	VADDPD 192(R9), Y6, Y6
 	VADDPD 224(R9), Y7, Y7
 
-skip62:
+skip63:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip63
+	JE    skip64
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -4992,9 +5016,9 @@ skip62:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip64
+	JL    skip65
 
-consume65:
+consume66:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -5036,13 +5060,13 @@ consume65:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume65
+	JGE          consume66
 
-skip64:
+skip65:
 	CMPQ R13, $+1
-	JL   skip66
+	JL   skip67
 
-consume67:
+consume68:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -5057,10 +5081,10 @@ consume67:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume67
+	JGE          consume68
 
-skip66:
-skip63:
+skip67:
+skip64:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5071,11 +5095,11 @@ skip63:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip68
+	JL    skip69
 
-consume69:
+consume70:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -5117,13 +5141,13 @@ consume69:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume69
+	JGE          consume70
 
-skip68:
+skip69:
 	CMPQ R13, $+1
-	JL   skip70
+	JL   skip71
 
-consume71:
+consume72:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -5138,9 +5162,9 @@ consume71:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume71
+	JGE          consume72
 
-skip70:
+skip71:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -5151,9 +5175,9 @@ skip70:
 	VMOVUPS Y5, 3104(R9)
 	VMOVUPS Y6, 3840(R9)
 	VMOVUPS Y7, 3872(R9)
-	JMP     end59
+	JMP     end60
 
-skip60:
+skip61:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5163,7 +5187,7 @@ skip60:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip72
+	JE      skip73
 	MOVQ    $+4, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5173,9 +5197,9 @@ skip60:
 	VMOVUPS 128(R9), Y2
 	VMOVUPS 192(R9), Y3
 
-skip72:
+skip73:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip73
+	JE     skip74
 	MOVQ   $+4, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -5185,9 +5209,9 @@ skip72:
 	VADDPD 128(R9), Y2, Y2
 	VADDPD 192(R9), Y3, Y3
 
-skip73:
+skip74:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip74
+	JE    skip75
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5200,9 +5224,9 @@ skip73:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip75
+	JL    skip76
 
-consume76:
+consume77:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  (R9)(R10*1), Y8, Y1
@@ -5228,13 +5252,13 @@ consume76:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume76
+	JGE          consume77
 
-skip75:
+skip76:
 	CMPQ R13, $+1
-	JL   skip77
+	JL   skip78
 
-consume78:
+consume79:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  (R9)(R10*1), Y8, Y1
@@ -5245,10 +5269,10 @@ consume78:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume78
+	JGE          consume79
 
-skip77:
-skip74:
+skip78:
+skip75:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5259,11 +5283,11 @@ skip74:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip79
+	JL    skip80
 
-consume80:
+consume81:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  (R9)(R10*1), Y8, Y1
@@ -5289,13 +5313,13 @@ consume80:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume80
+	JGE          consume81
 
-skip79:
+skip80:
 	CMPQ R13, $+1
-	JL   skip81
+	JL   skip82
 
-consume82:
+consume83:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  (R9)(R10*1), Y8, Y1
@@ -5306,9 +5330,9 @@ consume82:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume82
+	JGE          consume83
 
-skip81:
+skip82:
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
 	VADDPD  Y6, Y2, Y2
@@ -5320,18 +5344,18 @@ skip81:
 	VMOVUPS Y2, 3072(R9)
 	VMOVUPS Y3, 3840(R9)
 
-end59:
+end60:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat58
+	JNZ  repeat59
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip83
+	JL   skip84
 
-consume84:
+consume85:
 	MOVQ         DI, R8
 	ADDQ         $-31, R8
 	VMOVUPS      1536(SI), Y0
@@ -5418,48 +5442,48 @@ consume84:
 	VDIVPD       Y2, Y6, Y2
 	VMOVUPS      768(SI), Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip85
+	JE           skip86
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 8448(SI)
 	VMOVUPS      Y2, 9216(SI)
 	VMOVUPS      Y3, 10752(SI)
 
-skip85:
+skip86:
 	VMULPD       Y3, Y1, Y1
 	VFMADD231PD  Y2, Y0, Y1
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip86
+	JE           skip87
 	VBROADCASTSD Sequence_Low+0(AX), Y0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip87
+	JNE          skip88
 	VMAXPD       Y0, Y1, Y1
 	VMOVAPS      Y1, Y1
 
-skip87:
+skip88:
 	VBROADCASTSD Sequence_High+0(AX), Y2
 	VMAXPD       Y1, Y0, Y0
 	VMINPD       Y0, Y2, Y0
 	VMOVAPS      Y0, Y1
 
-skip86:
+skip87:
 	VMOVUPS Y1, 768(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume84
+	JGE     consume85
 
-skip83:
+skip84:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip88
+	JL   skip89
 
-consume89:
+consume90:
 	MOVQ         DI, R8
 	ADDQ         $-63, R8
 	CMPQ         R8, $+32
-	JLE          skip91
+	JLE          skip92
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      3872(SI), Y1
 	VMOVUPS      768(SI), Y2
@@ -5571,18 +5595,18 @@ consume89:
 	VFMADD231PD  Y5, Y6, Y3
 	VDIVPD       Y3, Y7, Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip92
+	JE           skip93
 	VMOVUPS      Y0, 9984(SI)
 	VMOVUPS      Y1, 10016(SI)
 
-skip92:
+skip93:
 	VMULPD  Y2, Y0, Y0
 	VMULPD  Y3, Y1, Y1
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
-	JMP     end90
+	JMP     end91
 
-skip91:
+skip92:
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      768(SI), Y1
 	VMOVUPS      constant11<>+0(SB), Y2
@@ -5639,29 +5663,29 @@ skip91:
 	VFMADD231PD  Y4, Y3, Y1
 	VDIVPD       Y1, Y5, Y1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip93
+	JE           skip94
 	VMOVUPS      Y0, 9984(SI)
 
-skip93:
+skip94:
 	VMULPD  Y1, Y0, Y0
 	VMOVUPS Y0, (SI)
 
-end90:
+end91:
 	ADDQ $+64, SI
 	SUBQ $+64, DI
 	CMPQ DI, $+64
-	JGE  consume89
+	JGE  consume90
 
-skip88:
+skip89:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip94
+	JE   skip95
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip95
+	JL   skip96
 
-consume96:
+consume97:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -5681,20 +5705,20 @@ consume96:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume96
+	JGE         consume97
 
-skip95:
+skip96:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip94:
+skip95:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip97
+	JL   skip98
 
-consume98:
+consume99:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -5707,13 +5731,13 @@ consume98:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume98
+	JGE     consume99
 
-skip97:
+skip98:
 	CMPQ DI, $+64
-	JL   skip99
+	JL   skip100
 
-consume100:
+consume101:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -5722,60 +5746,60 @@ consume100:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume100
+	JGE     consume101
 
-skip99:
+skip100:
 	CMPQ DI, $+32
-	JL   skip101
+	JL   skip102
 
-consume102:
+consume103:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume102
+	JGE     consume103
 
-skip101:
+skip102:
 	CMPQ DI, $+0
-	JE   skip103
+	JE   skip104
 	CMPQ DI, $+16
-	JL   skip104
+	JL   skip105
 
-consume105:
+consume106:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume105
+	JGE     consume106
 
-skip104:
+skip105:
 	CMPQ DI, $+8
-	JL   skip106
+	JL   skip107
 
-consume107:
+consume108:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume107
+	JGE    consume108
 
-skip106:
-skip103:
+skip107:
+skip104:
 	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
-	JE   skip108
+	JE   skip109
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip109
+	JL   skip110
 
-consume110:
+consume111:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 800(SI), Y0
@@ -5788,13 +5812,13 @@ consume110:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume110
+	JGE     consume111
 
-skip109:
+skip110:
 	CMPQ DI, $+64
-	JL   skip111
+	JL   skip112
 
-consume112:
+consume113:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 800(SI), Y0
@@ -5803,69 +5827,69 @@ consume112:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume112
+	JGE     consume113
 
-skip111:
+skip112:
 	CMPQ DI, $+32
-	JL   skip113
+	JL   skip114
 
-consume114:
+consume115:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume114
+	JGE     consume115
 
-skip113:
+skip114:
 	CMPQ DI, $+0
-	JE   skip115
+	JE   skip116
 	CMPQ DI, $+16
-	JL   skip116
+	JL   skip117
 
-consume117:
+consume118:
 	VMOVUPS 768(SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume117
+	JGE     consume118
 
-skip116:
+skip117:
 	CMPQ DI, $+8
-	JL   skip118
+	JL   skip119
 
-consume119:
+consume120:
 	VMOVSD 768(SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume119
+	JGE    consume120
 
-skip118:
-skip115:
+skip119:
+skip116:
 	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
 
-skip108:
+skip109:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip120
+	JE   skip121
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat121:
+repeat122:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip122
+	JL   skip123
 
-consume123:
+consume124:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -5878,13 +5902,13 @@ consume123:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume123
+	JGE     consume124
 
-skip122:
+skip123:
 	CMPQ R10, $+64
-	JL   skip124
+	JL   skip125
 
-consume125:
+consume126:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -5893,60 +5917,60 @@ consume125:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume125
+	JGE     consume126
 
-skip124:
+skip125:
 	CMPQ R10, $+32
-	JL   skip126
+	JL   skip127
 
-consume127:
+consume128:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume127
+	JGE     consume128
 
-skip126:
+skip127:
 	CMPQ R10, $+0
-	JE   skip128
+	JE   skip129
 	CMPQ R10, $+16
-	JL   skip129
+	JL   skip130
 
-consume130:
+consume131:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume130
+	JGE     consume131
 
-skip129:
+skip130:
 	CMPQ R10, $+8
-	JL   skip131
+	JL   skip132
 
-consume132:
+consume133:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume132
+	JGE    consume133
 
-skip131:
-skip128:
+skip132:
+skip129:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat121
+	JNZ  repeat122
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip120:
+skip121:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -5954,20 +5978,20 @@ skip120:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat27
+	JNZ   repeat28
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip133
+	JE    skip134
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip134
+	JL    skip135
 
-consume135:
+consume136:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -5989,13 +6013,13 @@ consume135:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume135
+	JGE     consume136
 
-skip134:
+skip135:
 	CMPQ DX, $+64
-	JL   skip136
+	JL   skip137
 
-consume137:
+consume138:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6009,13 +6033,13 @@ consume137:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume137
+	JGE     consume138
 
-skip136:
+skip137:
 	CMPQ DX, $+32
-	JL   skip138
+	JL   skip139
 
-consume139:
+consume140:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -6025,15 +6049,15 @@ consume139:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume139
+	JGE     consume140
 
-skip138:
+skip139:
 	CMPQ DX, $+0
-	JE   skip140
+	JE   skip141
 	CMPQ DX, $+16
-	JL   skip141
+	JL   skip142
 
-consume142:
+consume143:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -6043,13 +6067,13 @@ consume142:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume142
+	JGE     consume143
 
-skip141:
+skip142:
 	CMPQ DX, $+8
-	JL   skip143
+	JL   skip144
 
-consume144:
+consume145:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -6059,20 +6083,20 @@ consume144:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume144
+	JGE    consume145
 
-skip143:
-skip140:
-skip133:
+skip144:
+skip141:
+skip134:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip145
+	JNE     skip146
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same146
+	JE      same147
 	LDMXCSR Sequence_found+0(AX)
 
-same146:
-skip145:
+same147:
+skip146:
 	VZEROUPPER
 	RET
 
@@ -6334,17 +6358,25 @@ skip25:
 skip22:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip27
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat27:
+skip27:
+repeat28:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip28
+	JE   skip29
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+31, SI
 	CMPQ SI, $+32
-	JL   skip29
+	JL   skip30
 
-consume30:
+consume31:
 	VMOVUPS (BX), Y0
 	VMOVUPS 12288(BX), Y1
 	VMULPD  Y1, Y0, Y0
@@ -6352,23 +6384,23 @@ consume30:
 	ADDQ    $+32, BX
 	SUBQ    $+32, SI
 	CMPQ    SI, $+32
-	JGE     consume30
+	JGE     consume31
 
-skip29:
+skip30:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip28:
+skip29:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip31
+	JE   skip32
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip32
+	JL   skip33
 
-consume33:
+consume34:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -6381,13 +6413,13 @@ consume33:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume33
+	JGE     consume34
 
-skip32:
+skip33:
 	CMPQ R8, $+64
-	JL   skip34
+	JL   skip35
 
-consume35:
+consume36:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	VMOVUPS 32(R9), Y0
@@ -6396,93 +6428,93 @@ consume35:
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume35
+	JGE     consume36
 
-skip34:
+skip35:
 	CMPQ R8, $+32
-	JL   skip36
+	JL   skip37
 
-consume37:
+consume38:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume37
+	JGE     consume38
 
-skip36:
+skip37:
 	CMPQ R8, $+0
-	JE   skip38
+	JE   skip39
 	CMPQ R8, $+16
-	JL   skip39
+	JL   skip40
 
-consume40:
+consume41:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume40
+	JGE     consume41
 
-skip39:
+skip40:
 	CMPQ R8, $+8
-	JL   skip41
+	JL   skip42
 
-consume42:
+consume43:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume42
+	JGE    consume43
 
-skip41:
-skip38:
+skip42:
+skip39:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, 13824(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume44
+	JGE     consume45
 
-skip43:
-skip31:
+skip44:
+skip32:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-64, SI
 	MOVQ $+0, DI
 	MOVQ $+64, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip46
+	JNE  skip47
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end45
+	JMP  end46
 
-skip46:
+skip47:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-64, R8
 
-end45:
+end46:
 	SARQ $0x06, SI
 	ADDQ $+1, SI
 
-repeat47:
+repeat48:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+32
-	JLE     skip49
+	JLE     skip50
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6490,7 +6522,7 @@ repeat47:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip50
+	JE      skip51
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -6502,9 +6534,9 @@ repeat47:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip50:
+skip51:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip51
+	JE    skip52
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -6515,9 +6547,9 @@ skip50:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip52
+	JL    skip53
 
-consume53:
+consume54:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -6550,13 +6582,13 @@ consume53:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume53
+	JGE          consume54
 
-skip52:
+skip53:
 	CMPQ R12, $+1
-	JL   skip54
+	JL   skip55
 
-consume55:
+consume56:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -6568,10 +6600,10 @@ consume55:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume55
+	JGE          consume56
 
-skip54:
-skip51:
+skip55:
+skip52:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 4608(R9)
@@ -6587,7 +6619,7 @@ skip51:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip56
+	JE      skip57
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -6599,7 +6631,7 @@ skip51:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip56:
+skip57:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -6608,11 +6640,11 @@ skip56:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip57
+	JL    skip58
 
-consume58:
+consume59:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -6645,13 +6677,13 @@ consume58:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume58
+	JGE          consume59
 
-skip57:
+skip58:
 	CMPQ R12, $+1
-	JL   skip59
+	JL   skip60
 
-consume60:
+consume61:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -6663,9 +6695,9 @@ consume60:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume60
+	JGE          consume61
 
-skip59:
+skip60:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -6674,9 +6706,9 @@ skip59:
 	VMOVUPS Y3, 2336(R9)
 	VMOVUPS Y4, 3072(R9)
 	VMOVUPS Y5, 3104(R9)
-	JMP     end48
+	JMP     end49
 
-skip49:
+skip50:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6684,7 +6716,7 @@ skip49:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip61
+	JE      skip62
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -6693,9 +6725,9 @@ skip49:
 	VMOVUPS 64(R9), Y1
 	VMOVUPS 128(R9), Y2
 
-skip61:
+skip62:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip62
+	JE    skip63
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -6706,9 +6738,9 @@ skip61:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip63
+	JL    skip64
 
-consume64:
+consume65:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  (R9)(R10*1), Y6, Y1
@@ -6729,13 +6761,13 @@ consume64:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume64
+	JGE          consume65
 
-skip63:
+skip64:
 	CMPQ R12, $+1
-	JL   skip65
+	JL   skip66
 
-consume66:
+consume67:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  (R9)(R10*1), Y6, Y1
@@ -6744,10 +6776,10 @@ consume66:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume66
+	JGE          consume67
 
-skip65:
-skip62:
+skip66:
+skip63:
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y4, Y1, Y1
 	VADDPD  Y5, Y2, Y2
@@ -6763,7 +6795,7 @@ skip62:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip67
+	JE      skip68
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -6772,7 +6804,7 @@ skip62:
 	VMOVUPS 64(R9), Y1
 	VMOVUPS 128(R9), Y2
 
-skip67:
+skip68:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -6781,11 +6813,11 @@ skip67:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip68
+	JL    skip69
 
-consume69:
+consume70:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  (R9)(R10*1), Y6, Y1
@@ -6806,13 +6838,13 @@ consume69:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume69
+	JGE          consume70
 
-skip68:
+skip69:
 	CMPQ R12, $+1
-	JL   skip70
+	JL   skip71
 
-consume71:
+consume72:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  (R9)(R10*1), Y6, Y1
@@ -6821,9 +6853,9 @@ consume71:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume71
+	JGE          consume72
 
-skip70:
+skip71:
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y4, Y1, Y1
 	VADDPD  Y5, Y2, Y2
@@ -6833,22 +6865,22 @@ skip70:
 	VMOVUPS Y1, 2304(R9)
 	VMOVUPS Y2, 3072(R9)
 
-end48:
+end49:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat47
+	JNZ  repeat48
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip72
+	JL   skip73
 
-consume73:
+consume74:
 	MOVQ         DI, R8
 	ADDQ         $-63, R8
 	CMPQ         R8, $+32
-	JLE          skip75
+	JLE          skip76
 	VMOVUPS      4608(SI), Y0
 	VADDPD       1536(SI), Y0, Y0
 	VMOVUPS      4640(SI), Y1
@@ -7022,7 +7054,7 @@ consume73:
 	VFMADD231PD  Y10, Y9, Y5
 	VDIVPD       Y5, Y11, Y5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip76
+	JE           skip77
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 	VMOVUPS      Y2, 8448(SI)
@@ -7032,7 +7064,7 @@ consume73:
 	VMOVUPS      Y6, 9984(SI)
 	VMOVUPS      Y7, 10016(SI)
 
-skip76:
+skip77:
 	VMOVUPS     (SI), Y0
 	VMOVUPS     32(SI), Y1
 	VSUBPD      Y4, Y0, Y0
@@ -7041,9 +7073,9 @@ skip76:
 	VFMADD231PD Y1, Y3, Y5
 	VMOVUPS     Y4, (SI)
 	VMOVUPS     Y5, 32(SI)
-	JMP         end74
+	JMP         end75
 
-skip75:
+skip76:
 	VMOVUPS      4608(SI), Y0
 	VADDPD       1536(SI), Y0, Y0
 	VMOVUPS      5376(SI), Y1
@@ -7131,34 +7163,34 @@ skip75:
 	VFMADD231PD  Y6, Y4, Y2
 	VDIVPD       Y2, Y7, Y2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip77
+	JE           skip78
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 8448(SI)
 	VMOVUPS      Y2, 9216(SI)
 	VMOVUPS      Y3, 9984(SI)
 
-skip77:
+skip78:
 	VMOVUPS     (SI), Y0
 	VSUBPD      Y2, Y0, Y0
 	VFMADD231PD Y0, Y1, Y2
 	VMOVUPS     Y2, (SI)
 
-end74:
+end75:
 	ADDQ $+64, SI
 	SUBQ $+64, DI
 	CMPQ DI, $+64
-	JGE  consume73
+	JGE  consume74
 
-skip72:
+skip73:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip78
+	JE   skip79
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip79
+	JL   skip80
 
-consume80:
+consume81:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -7170,20 +7202,20 @@ consume80:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume80
+	JGE         consume81
 
-skip79:
+skip80:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip78:
+skip79:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip81
+	JL   skip82
 
-consume82:
+consume83:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -7196,13 +7228,13 @@ consume82:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume82
+	JGE     consume83
 
-skip81:
+skip82:
 	CMPQ DI, $+64
-	JL   skip83
+	JL   skip84
 
-consume84:
+consume85:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -7211,65 +7243,65 @@ consume84:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume84
+	JGE     consume85
 
-skip83:
+skip84:
 	CMPQ DI, $+32
-	JL   skip85
+	JL   skip86
 
-consume86:
+consume87:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume86
+	JGE     consume87
 
-skip85:
+skip86:
 	CMPQ DI, $+0
-	JE   skip87
+	JE   skip88
 	CMPQ DI, $+16
-	JL   skip88
+	JL   skip89
 
-consume89:
+consume90:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume89
+	JGE     consume90
 
-skip88:
+skip89:
 	CMPQ DI, $+8
-	JL   skip90
+	JL   skip91
 
-consume91:
+consume92:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume91
+	JGE    consume92
 
-skip90:
-skip87:
+skip91:
+skip88:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip92
+	JE   skip93
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+4, R8
 
-repeat93:
+repeat94:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip94
+	JL   skip95
 
-consume95:
+consume96:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -7282,13 +7314,13 @@ consume95:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume95
+	JGE     consume96
 
-skip94:
+skip95:
 	CMPQ R10, $+64
-	JL   skip96
+	JL   skip97
 
-consume97:
+consume98:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -7297,60 +7329,60 @@ consume97:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume97
+	JGE     consume98
 
-skip96:
+skip97:
 	CMPQ R10, $+32
-	JL   skip98
+	JL   skip99
 
-consume99:
+consume100:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume99
+	JGE     consume100
 
-skip98:
+skip99:
 	CMPQ R10, $+0
-	JE   skip100
+	JE   skip101
 	CMPQ R10, $+16
-	JL   skip101
+	JL   skip102
 
-consume102:
+consume103:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume102
+	JGE     consume103
 
-skip101:
+skip102:
 	CMPQ R10, $+8
-	JL   skip103
+	JL   skip104
 
-consume104:
+consume105:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume104
+	JGE    consume105
 
-skip103:
-skip100:
+skip104:
+skip101:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat93
+	JNZ  repeat94
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip92:
+skip93:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -7358,19 +7390,19 @@ skip92:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat27
+	JNZ   repeat28
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip105
+	JE    skip106
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip106
+	JL    skip107
 
-consume107:
+consume108:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -7383,13 +7415,13 @@ consume107:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume107
+	JGE     consume108
 
-skip106:
+skip107:
 	CMPQ DX, $+64
-	JL   skip108
+	JL   skip109
 
-consume109:
+consume110:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -7398,60 +7430,60 @@ consume109:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume109
+	JGE     consume110
 
-skip108:
+skip109:
 	CMPQ DX, $+32
-	JL   skip110
+	JL   skip111
 
-consume111:
+consume112:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume111
+	JGE     consume112
 
-skip110:
+skip111:
 	CMPQ DX, $+0
-	JE   skip112
+	JE   skip113
 	CMPQ DX, $+16
-	JL   skip113
+	JL   skip114
 
-consume114:
+consume115:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume114
+	JGE     consume115
 
-skip113:
+skip114:
 	CMPQ DX, $+8
-	JL   skip115
+	JL   skip116
 
-consume116:
+consume117:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume116
+	JGE    consume117
 
-skip115:
-skip112:
-skip105:
+skip116:
+skip113:
+skip106:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip117
+	JNE     skip118
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same118
+	JE      same119
 	LDMXCSR Sequence_found+0(AX)
 
-same118:
-skip117:
+same119:
+skip118:
 	VZEROUPPER
 	RET

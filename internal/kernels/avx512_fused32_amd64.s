@@ -209,17 +209,25 @@ skip29:
 skip22:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat31:
+skip31:
+repeat32:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip32
+	JE   skip33
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+63, SI
 	CMPQ SI, $+64
-	JL   skip33
+	JL   skip34
 
-consume34:
+consume35:
 	VMOVUPS (BX), Z0
 	VMOVUPS 12288(BX), Z1
 	VMULPS  Z1, Z0, Z0
@@ -227,23 +235,23 @@ consume34:
 	ADDQ    $+64, BX
 	SUBQ    $+64, SI
 	CMPQ    SI, $+64
-	JGE     consume34
+	JGE     consume35
 
-skip33:
+skip34:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip32:
+skip33:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip35
+	JE   skip36
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip36
+	JL   skip37
 
-consume37:
+consume38:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	VMOVUPS 64(R9), Z0
@@ -252,121 +260,121 @@ consume37:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume37
+	JGE     consume38
 
-skip36:
+skip37:
 	CMPQ R8, $+64
-	JL   skip38
+	JL   skip39
 
-consume39:
+consume40:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	ADDQ    $+64, R9
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume39
+	JGE     consume40
 
-skip38:
+skip39:
 	CMPQ R8, $+0
-	JE   skip40
+	JE   skip41
 	CMPQ R8, $+32
-	JL   skip41
+	JL   skip42
 
-consume42:
+consume43:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume42
+	JGE     consume43
 
-skip41:
+skip42:
 	CMPQ R8, $+16
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume44
+	JGE     consume45
 
-skip43:
+skip44:
 	CMPQ R8, $+8
-	JL   skip45
+	JL   skip46
 
-consume46:
+consume47:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume46
+	JGE    consume47
 
-skip45:
+skip46:
 	CMPQ R8, $+4
-	JL   skip47
+	JL   skip48
 
-consume48:
+consume49:
 	VMOVSS (R9), X0
 	VMOVSS X0, 12288(DI)
 	ADDQ   $+4, R9
 	ADDQ   $+4, DI
 	SUBQ   $+4, R8
 	CMPQ   R8, $+4
-	JGE    consume48
+	JGE    consume49
 
-skip47:
-skip40:
+skip48:
+skip41:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip49
+	JL   skip50
 
-consume50:
+consume51:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, 13824(SI)
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume50
+	JGE     consume51
 
-skip49:
-skip35:
+skip50:
+skip36:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip52
+	JNE  skip53
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end51
+	JMP  end52
 
-skip52:
+skip53:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end51:
+end52:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat53:
+repeat54:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip55
+	JLE     skip56
 	CMPQ    R9, $+192
-	JLE     skip57
+	JLE     skip58
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -376,7 +384,7 @@ repeat53:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip58
+	JE      skip59
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -386,9 +394,9 @@ repeat53:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 
-skip58:
+skip59:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip59
+	JE     skip60
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -398,9 +406,9 @@ skip58:
 	VADDPS 128(R9), Z2, Z2
 	VADDPS 192(R9), Z3, Z3
 
-skip59:
+skip60:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip60
+	JE    skip61
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -413,9 +421,9 @@ skip59:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip61
+	JL    skip62
 
-consume62:
+consume63:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -441,13 +449,13 @@ consume62:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume62
+	JGE          consume63
 
-skip61:
+skip62:
 	CMPQ R13, $+1
-	JL   skip63
+	JL   skip64
 
-consume64:
+consume65:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -458,10 +466,10 @@ consume64:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume64
+	JGE          consume65
 
-skip63:
-skip60:
+skip64:
+skip61:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -472,11 +480,11 @@ skip60:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip65
+	JL    skip66
 
-consume66:
+consume67:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -502,13 +510,13 @@ consume66:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume66
+	JGE          consume67
 
-skip65:
+skip66:
 	CMPQ R13, $+1
-	JL   skip67
+	JL   skip68
 
-consume68:
+consume69:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -519,9 +527,9 @@ consume68:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume68
+	JGE          consume69
 
-skip67:
+skip68:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -532,9 +540,9 @@ skip67:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 	VMOVUPS Z3, 1728(R9)
-	JMP     end56
+	JMP     end57
 
-skip57:
+skip58:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -542,7 +550,7 @@ skip57:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip69
+	JE      skip70
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -551,9 +559,9 @@ skip57:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip69:
+skip70:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip70
+	JE     skip71
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -562,9 +570,9 @@ skip69:
 	VADDPS 64(R9), Z1, Z1
 	VADDPS 128(R9), Z2, Z2
 
-skip70:
+skip71:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip71
+	JE    skip72
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -575,9 +583,9 @@ skip70:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip72
+	JL    skip73
 
-consume73:
+consume74:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -598,13 +606,13 @@ consume73:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume73
+	JGE          consume74
 
-skip72:
+skip73:
 	CMPQ R12, $+1
-	JL   skip74
+	JL   skip75
 
-consume75:
+consume76:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -613,10 +621,10 @@ consume75:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume75
+	JGE          consume76
 
-skip74:
-skip71:
+skip75:
+skip72:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -625,11 +633,11 @@ skip71:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip76
+	JL    skip77
 
-consume77:
+consume78:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -650,13 +658,13 @@ consume77:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume77
+	JGE          consume78
 
-skip76:
+skip77:
 	CMPQ R12, $+1
-	JL   skip78
+	JL   skip79
 
-consume79:
+consume80:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -665,9 +673,9 @@ consume79:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume79
+	JGE          consume80
 
-skip78:
+skip79:
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z4, Z1, Z1
 	VADDPS  Z5, Z2, Z2
@@ -677,12 +685,12 @@ skip78:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 
-end56:
-	JMP end54
+end57:
+	JMP end55
 
-skip55:
+skip56:
 	CMPQ    R9, $+64
-	JLE     skip81
+	JLE     skip82
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -692,7 +700,7 @@ skip55:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip82
+	JE      skip83
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -700,9 +708,9 @@ skip55:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip82:
+skip83:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip83
+	JE     skip84
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -710,9 +718,9 @@ skip82:
 	VADDPS (R9), Z0, Z0
 	VADDPS 64(R9), Z1, Z1
 
-skip83:
+skip84:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip84
+	JE    skip85
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -723,9 +731,9 @@ skip83:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip85
+	JL    skip86
 
-consume86:
+consume87:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -742,13 +750,13 @@ consume86:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume86
+	JGE          consume87
 
-skip85:
+skip86:
 	CMPQ R12, $+1
-	JL   skip87
+	JL   skip88
 
-consume88:
+consume89:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -756,10 +764,10 @@ consume88:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume88
+	JGE          consume89
 
-skip87:
-skip84:
+skip88:
+skip85:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -768,11 +776,11 @@ skip84:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip89
+	JL    skip90
 
-consume90:
+consume91:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -789,13 +797,13 @@ consume90:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume90
+	JGE          consume91
 
-skip89:
+skip90:
 	CMPQ R12, $+1
-	JL   skip91
+	JL   skip92
 
-consume92:
+consume93:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -803,9 +811,9 @@ consume92:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume92
+	JGE          consume93
 
-skip91:
+skip92:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -816,33 +824,33 @@ skip91:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end80
+	JMP     end81
 
-skip81:
+skip82:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip93
+	JE      skip94
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip93:
+skip94:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip94
+	JE     skip95
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPS (R9), Z0, Z0
 
-skip94:
+skip95:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip95
+	JE    skip96
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -852,9 +860,9 @@ skip94:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip96
+	JL    skip97
 
-consume97:
+consume98:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	VBROADCASTSS 4(R10), Z4
@@ -867,23 +875,23 @@ consume97:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume97
+	JGE          consume98
 
-skip96:
+skip97:
 	CMPQ R11, $+1
-	JL   skip98
+	JL   skip99
 
-consume99:
+consume100:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume99
+	JGE          consume100
 
-skip98:
-skip95:
+skip99:
+skip96:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -891,11 +899,11 @@ skip95:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_Units+0(AX), R11
+	MOVQ  Sequence_recurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip100
+	JL    skip101
 
-consume101:
+consume102:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	VBROADCASTSS 4(R10), Z4
@@ -908,22 +916,22 @@ consume101:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume101
+	JGE          consume102
 
-skip100:
+skip101:
 	CMPQ R11, $+1
-	JL   skip102
+	JL   skip103
 
-consume103:
+consume104:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume103
+	JGE          consume104
 
-skip102:
+skip103:
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z1, Z0, Z0
@@ -931,25 +939,25 @@ skip102:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end80:
-end54:
+end81:
+end55:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat53
+	JNZ  repeat54
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip104
+	JL   skip105
 
-consume105:
+consume106:
 	MOVQ    DI, R8
 	ADDQ    $-255, R8
 	CMPQ    R8, $+128
-	JLE     skip107
+	JLE     skip108
 	CMPQ    R8, $+192
-	JLE     skip109
+	JLE     skip110
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -967,16 +975,16 @@ consume105:
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip110
+	JE      skip111
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 	VMOVUPS Z3, 7872(SI)
 
-skip110:
-	JMP end108
+skip111:
+	JMP end109
 
-skip109:
+skip110:
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -990,18 +998,18 @@ skip109:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip111
+	JE      skip112
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 
-skip111:
-end108:
-	JMP end106
+skip112:
+end109:
+	JMP end107
 
-skip107:
+skip108:
 	CMPQ    R8, $+64
-	JLE     skip113
+	JLE     skip114
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VXORPS  Z2, Z2, Z2
@@ -1011,40 +1019,40 @@ skip107:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip114
+	JE      skip115
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 
-skip114:
-	JMP end112
+skip115:
+	JMP end113
 
-skip113:
+skip114:
 	VMOVUPS 1536(SI), Z0
 	VXORPS  Z1, Z1, Z1
 	VMAXPS  Z0, Z1, Z0
 	VMOVUPS Z0, (SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip115
+	JE      skip116
 	VMOVUPS Z0, 7680(SI)
 
-skip115:
-end112:
-end106:
+skip116:
+end113:
+end107:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume105
+	JGE  consume106
 
-skip104:
+skip105:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip116
+	JE   skip117
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip117
+	JL   skip118
 
-consume118:
+consume119:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -1056,20 +1064,20 @@ consume118:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume118
+	JGE          consume119
 
-skip117:
+skip118:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip116:
+skip117:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip119
+	JL   skip120
 
-consume120:
+consume121:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -1078,91 +1086,91 @@ consume120:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume120
+	JGE     consume121
 
-skip119:
+skip120:
 	CMPQ DI, $+64
-	JL   skip121
+	JL   skip122
 
-consume122:
+consume123:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume122
+	JGE     consume123
 
-skip121:
+skip122:
 	CMPQ DI, $+0
-	JE   skip123
+	JE   skip124
 	CMPQ DI, $+32
-	JL   skip124
+	JL   skip125
 
-consume125:
+consume126:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume125
+	JGE     consume126
 
-skip124:
+skip125:
 	CMPQ DI, $+16
-	JL   skip126
+	JL   skip127
 
-consume127:
+consume128:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume127
+	JGE     consume128
 
-skip126:
+skip127:
 	CMPQ DI, $+8
-	JL   skip128
+	JL   skip129
 
-consume129:
+consume130:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume129
+	JGE    consume130
 
-skip128:
+skip129:
 	CMPQ DI, $+4
-	JL   skip130
+	JL   skip131
 
-consume131:
+consume132:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume131
+	JGE    consume132
 
-skip130:
-skip123:
+skip131:
+skip124:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip132
+	JE   skip133
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat133:
+repeat134:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip134
+	JL   skip135
 
-consume135:
+consume136:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -1171,86 +1179,86 @@ consume135:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume135
+	JGE     consume136
 
-skip134:
+skip135:
 	CMPQ R10, $+64
-	JL   skip136
+	JL   skip137
 
-consume137:
+consume138:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume137
+	JGE     consume138
 
-skip136:
+skip137:
 	CMPQ R10, $+0
-	JE   skip138
+	JE   skip139
 	CMPQ R10, $+32
-	JL   skip139
+	JL   skip140
 
-consume140:
+consume141:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume140
+	JGE     consume141
 
-skip139:
+skip140:
 	CMPQ R10, $+16
-	JL   skip141
+	JL   skip142
 
-consume142:
+consume143:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume142
+	JGE     consume143
 
-skip141:
+skip142:
 	CMPQ R10, $+8
-	JL   skip143
+	JL   skip144
 
-consume144:
+consume145:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume144
+	JGE    consume145
 
-skip143:
+skip144:
 	CMPQ R10, $+4
-	JL   skip145
+	JL   skip146
 
-consume146:
+consume147:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume146
+	JGE    consume147
 
-skip145:
-skip138:
+skip146:
+skip139:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat133
+	JNZ  repeat134
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip132:
+skip133:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -1258,19 +1266,19 @@ skip132:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat31
+	JNZ   repeat32
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip147
+	JE    skip148
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip148
+	JL    skip149
 
-consume149:
+consume150:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -1279,87 +1287,87 @@ consume149:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume149
+	JGE     consume150
 
-skip148:
+skip149:
 	CMPQ DX, $+64
-	JL   skip150
+	JL   skip151
 
-consume151:
+consume152:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume151
+	JGE     consume152
 
-skip150:
+skip151:
 	CMPQ DX, $+0
-	JE   skip152
+	JE   skip153
 	CMPQ DX, $+32
-	JL   skip153
+	JL   skip154
 
-consume154:
+consume155:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume154
+	JGE     consume155
 
-skip153:
+skip154:
 	CMPQ DX, $+16
-	JL   skip155
+	JL   skip156
 
-consume156:
+consume157:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume156
+	JGE     consume157
 
-skip155:
+skip156:
 	CMPQ DX, $+8
-	JL   skip157
+	JL   skip158
 
-consume158:
+consume159:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume158
+	JGE    consume159
 
-skip157:
+skip158:
 	CMPQ DX, $+4
-	JL   skip159
+	JL   skip160
 
-consume160:
+consume161:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume160
+	JGE    consume161
 
-skip159:
-skip152:
-skip147:
+skip160:
+skip153:
+skip148:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip161
+	JNE     skip162
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same162
+	JE      same163
 	LDMXCSR Sequence_found+0(AX)
 
-same162:
-skip161:
+same163:
+skip162:
 	VZEROUPPER
 	RET
 
@@ -1575,17 +1583,25 @@ skip29:
 skip22:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat31:
+skip31:
+repeat32:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip32
+	JE   skip33
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+63, SI
 	CMPQ SI, $+64
-	JL   skip33
+	JL   skip34
 
-consume34:
+consume35:
 	VMOVUPS (BX), Z0
 	VMOVUPS 12288(BX), Z1
 	VMULPS  Z1, Z0, Z0
@@ -1593,23 +1609,23 @@ consume34:
 	ADDQ    $+64, BX
 	SUBQ    $+64, SI
 	CMPQ    SI, $+64
-	JGE     consume34
+	JGE     consume35
 
-skip33:
+skip34:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip32:
+skip33:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip35
+	JE   skip36
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip36
+	JL   skip37
 
-consume37:
+consume38:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	VMOVUPS 64(R9), Z0
@@ -1618,121 +1634,121 @@ consume37:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume37
+	JGE     consume38
 
-skip36:
+skip37:
 	CMPQ R8, $+64
-	JL   skip38
+	JL   skip39
 
-consume39:
+consume40:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	ADDQ    $+64, R9
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume39
+	JGE     consume40
 
-skip38:
+skip39:
 	CMPQ R8, $+0
-	JE   skip40
+	JE   skip41
 	CMPQ R8, $+32
-	JL   skip41
+	JL   skip42
 
-consume42:
+consume43:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume42
+	JGE     consume43
 
-skip41:
+skip42:
 	CMPQ R8, $+16
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume44
+	JGE     consume45
 
-skip43:
+skip44:
 	CMPQ R8, $+8
-	JL   skip45
+	JL   skip46
 
-consume46:
+consume47:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume46
+	JGE    consume47
 
-skip45:
+skip46:
 	CMPQ R8, $+4
-	JL   skip47
+	JL   skip48
 
-consume48:
+consume49:
 	VMOVSS (R9), X0
 	VMOVSS X0, 12288(DI)
 	ADDQ   $+4, R9
 	ADDQ   $+4, DI
 	SUBQ   $+4, R8
 	CMPQ   R8, $+4
-	JGE    consume48
+	JGE    consume49
 
-skip47:
-skip40:
+skip48:
+skip41:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip49
+	JL   skip50
 
-consume50:
+consume51:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, 13824(SI)
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume50
+	JGE     consume51
 
-skip49:
-skip35:
+skip50:
+skip36:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip52
+	JNE  skip53
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end51
+	JMP  end52
 
-skip52:
+skip53:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end51:
+end52:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat53:
+repeat54:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip55
+	JLE     skip56
 	CMPQ    R9, $+192
-	JLE     skip57
+	JLE     skip58
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1742,7 +1758,7 @@ repeat53:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip58
+	JE      skip59
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1752,9 +1768,9 @@ repeat53:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 
-skip58:
+skip59:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip59
+	JE     skip60
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1764,9 +1780,9 @@ skip58:
 	VADDPS 128(R9), Z2, Z2
 	VADDPS 192(R9), Z3, Z3
 
-skip59:
+skip60:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip60
+	JE    skip61
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1779,9 +1795,9 @@ skip59:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip61
+	JL    skip62
 
-consume62:
+consume63:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1807,13 +1823,13 @@ consume62:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume62
+	JGE          consume63
 
-skip61:
+skip62:
 	CMPQ R13, $+1
-	JL   skip63
+	JL   skip64
 
-consume64:
+consume65:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1824,10 +1840,10 @@ consume64:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume64
+	JGE          consume65
 
-skip63:
-skip60:
+skip64:
+skip61:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1838,11 +1854,11 @@ skip60:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip65
+	JL    skip66
 
-consume66:
+consume67:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1868,13 +1884,13 @@ consume66:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume66
+	JGE          consume67
 
-skip65:
+skip66:
 	CMPQ R13, $+1
-	JL   skip67
+	JL   skip68
 
-consume68:
+consume69:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1885,9 +1901,9 @@ consume68:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume68
+	JGE          consume69
 
-skip67:
+skip68:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -1898,9 +1914,9 @@ skip67:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 	VMOVUPS Z3, 1728(R9)
-	JMP     end56
+	JMP     end57
 
-skip57:
+skip58:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1908,7 +1924,7 @@ skip57:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip69
+	JE      skip70
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1917,9 +1933,9 @@ skip57:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip69:
+skip70:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip70
+	JE     skip71
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1928,9 +1944,9 @@ skip69:
 	VADDPS 64(R9), Z1, Z1
 	VADDPS 128(R9), Z2, Z2
 
-skip70:
+skip71:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip71
+	JE    skip72
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1941,9 +1957,9 @@ skip70:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip72
+	JL    skip73
 
-consume73:
+consume74:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -1964,13 +1980,13 @@ consume73:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume73
+	JGE          consume74
 
-skip72:
+skip73:
 	CMPQ R12, $+1
-	JL   skip74
+	JL   skip75
 
-consume75:
+consume76:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -1979,10 +1995,10 @@ consume75:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume75
+	JGE          consume76
 
-skip74:
-skip71:
+skip75:
+skip72:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1991,11 +2007,11 @@ skip71:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip76
+	JL    skip77
 
-consume77:
+consume78:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -2016,13 +2032,13 @@ consume77:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume77
+	JGE          consume78
 
-skip76:
+skip77:
 	CMPQ R12, $+1
-	JL   skip78
+	JL   skip79
 
-consume79:
+consume80:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -2031,9 +2047,9 @@ consume79:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume79
+	JGE          consume80
 
-skip78:
+skip79:
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z4, Z1, Z1
 	VADDPS  Z5, Z2, Z2
@@ -2043,12 +2059,12 @@ skip78:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 
-end56:
-	JMP end54
+end57:
+	JMP end55
 
-skip55:
+skip56:
 	CMPQ    R9, $+64
-	JLE     skip81
+	JLE     skip82
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2058,7 +2074,7 @@ skip55:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip82
+	JE      skip83
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2066,9 +2082,9 @@ skip55:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip82:
+skip83:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip83
+	JE     skip84
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2076,9 +2092,9 @@ skip82:
 	VADDPS (R9), Z0, Z0
 	VADDPS 64(R9), Z1, Z1
 
-skip83:
+skip84:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip84
+	JE    skip85
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2089,9 +2105,9 @@ skip83:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip85
+	JL    skip86
 
-consume86:
+consume87:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2108,13 +2124,13 @@ consume86:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume86
+	JGE          consume87
 
-skip85:
+skip86:
 	CMPQ R12, $+1
-	JL   skip87
+	JL   skip88
 
-consume88:
+consume89:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2122,10 +2138,10 @@ consume88:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume88
+	JGE          consume89
 
-skip87:
-skip84:
+skip88:
+skip85:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2134,11 +2150,11 @@ skip84:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip89
+	JL    skip90
 
-consume90:
+consume91:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2155,13 +2171,13 @@ consume90:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume90
+	JGE          consume91
 
-skip89:
+skip90:
 	CMPQ R12, $+1
-	JL   skip91
+	JL   skip92
 
-consume92:
+consume93:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2169,9 +2185,9 @@ consume92:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume92
+	JGE          consume93
 
-skip91:
+skip92:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -2182,33 +2198,33 @@ skip91:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end80
+	JMP     end81
 
-skip81:
+skip82:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip93
+	JE      skip94
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip93:
+skip94:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip94
+	JE     skip95
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPS (R9), Z0, Z0
 
-skip94:
+skip95:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip95
+	JE    skip96
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2218,9 +2234,9 @@ skip94:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip96
+	JL    skip97
 
-consume97:
+consume98:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	VBROADCASTSS 4(R10), Z4
@@ -2233,23 +2249,23 @@ consume97:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume97
+	JGE          consume98
 
-skip96:
+skip97:
 	CMPQ R11, $+1
-	JL   skip98
+	JL   skip99
 
-consume99:
+consume100:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume99
+	JGE          consume100
 
-skip98:
-skip95:
+skip99:
+skip96:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2257,11 +2273,11 @@ skip95:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_Units+0(AX), R11
+	MOVQ  Sequence_recurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip100
+	JL    skip101
 
-consume101:
+consume102:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	VBROADCASTSS 4(R10), Z4
@@ -2274,22 +2290,22 @@ consume101:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume101
+	JGE          consume102
 
-skip100:
+skip101:
 	CMPQ R11, $+1
-	JL   skip102
+	JL   skip103
 
-consume103:
+consume104:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume103
+	JGE          consume104
 
-skip102:
+skip103:
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z1, Z0, Z0
@@ -2297,25 +2313,25 @@ skip102:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end80:
-end54:
+end81:
+end55:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat53
+	JNZ  repeat54
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip104
+	JL   skip105
 
-consume105:
+consume106:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip107
+	JLE          skip108
 	CMPQ         R8, $+192
-	JLE          skip109
+	JLE          skip110
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
@@ -2433,16 +2449,16 @@ consume105:
 	VMOVUPS      Z2, 128(SI)
 	VMOVUPS      Z3, 192(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip110
+	JE           skip111
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
 	VMOVUPS      Z3, 7872(SI)
 
-skip110:
-	JMP end108
+skip111:
+	JMP end109
 
-skip109:
+skip110:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
@@ -2531,18 +2547,18 @@ skip109:
 	VMOVUPS      Z1, 64(SI)
 	VMOVUPS      Z2, 128(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip111
+	JE           skip112
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
 
-skip111:
-end108:
-	JMP end106
+skip112:
+end109:
+	JMP end107
 
-skip107:
+skip108:
 	CMPQ         R8, $+64
-	JLE          skip113
+	JLE          skip114
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
@@ -2602,14 +2618,14 @@ skip107:
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip114
+	JE           skip115
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 
-skip114:
-	JMP end112
+skip115:
+	JMP end113
 
-skip113:
+skip114:
 	VMOVUPS      1536(SI), Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
@@ -2640,27 +2656,27 @@ skip113:
 	VDIVPS       Z0, Z4, Z0
 	VMOVUPS      Z0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip115
+	JE           skip116
 	VMOVUPS      Z0, 7680(SI)
 
-skip115:
-end112:
-end106:
+skip116:
+end113:
+end107:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume105
+	JGE  consume106
 
-skip104:
+skip105:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip116
+	JE   skip117
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip117
+	JL   skip118
 
-consume118:
+consume119:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -2672,20 +2688,20 @@ consume118:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume118
+	JGE          consume119
 
-skip117:
+skip118:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip116:
+skip117:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip119
+	JL   skip120
 
-consume120:
+consume121:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -2694,91 +2710,91 @@ consume120:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume120
+	JGE     consume121
 
-skip119:
+skip120:
 	CMPQ DI, $+64
-	JL   skip121
+	JL   skip122
 
-consume122:
+consume123:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume122
+	JGE     consume123
 
-skip121:
+skip122:
 	CMPQ DI, $+0
-	JE   skip123
+	JE   skip124
 	CMPQ DI, $+32
-	JL   skip124
+	JL   skip125
 
-consume125:
+consume126:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume125
+	JGE     consume126
 
-skip124:
+skip125:
 	CMPQ DI, $+16
-	JL   skip126
+	JL   skip127
 
-consume127:
+consume128:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume127
+	JGE     consume128
 
-skip126:
+skip127:
 	CMPQ DI, $+8
-	JL   skip128
+	JL   skip129
 
-consume129:
+consume130:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume129
+	JGE    consume130
 
-skip128:
+skip129:
 	CMPQ DI, $+4
-	JL   skip130
+	JL   skip131
 
-consume131:
+consume132:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume131
+	JGE    consume132
 
-skip130:
-skip123:
+skip131:
+skip124:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip132
+	JE   skip133
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat133:
+repeat134:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip134
+	JL   skip135
 
-consume135:
+consume136:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -2787,86 +2803,86 @@ consume135:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume135
+	JGE     consume136
 
-skip134:
+skip135:
 	CMPQ R10, $+64
-	JL   skip136
+	JL   skip137
 
-consume137:
+consume138:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume137
+	JGE     consume138
 
-skip136:
+skip137:
 	CMPQ R10, $+0
-	JE   skip138
+	JE   skip139
 	CMPQ R10, $+32
-	JL   skip139
+	JL   skip140
 
-consume140:
+consume141:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume140
+	JGE     consume141
 
-skip139:
+skip140:
 	CMPQ R10, $+16
-	JL   skip141
+	JL   skip142
 
-consume142:
+consume143:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume142
+	JGE     consume143
 
-skip141:
+skip142:
 	CMPQ R10, $+8
-	JL   skip143
+	JL   skip144
 
-consume144:
+consume145:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume144
+	JGE    consume145
 
-skip143:
+skip144:
 	CMPQ R10, $+4
-	JL   skip145
+	JL   skip146
 
-consume146:
+consume147:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume146
+	JGE    consume147
 
-skip145:
-skip138:
+skip146:
+skip139:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat133
+	JNZ  repeat134
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip132:
+skip133:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -2874,19 +2890,19 @@ skip132:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat31
+	JNZ   repeat32
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip147
+	JE    skip148
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip148
+	JL    skip149
 
-consume149:
+consume150:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -2895,87 +2911,87 @@ consume149:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume149
+	JGE     consume150
 
-skip148:
+skip149:
 	CMPQ DX, $+64
-	JL   skip150
+	JL   skip151
 
-consume151:
+consume152:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume151
+	JGE     consume152
 
-skip150:
+skip151:
 	CMPQ DX, $+0
-	JE   skip152
+	JE   skip153
 	CMPQ DX, $+32
-	JL   skip153
+	JL   skip154
 
-consume154:
+consume155:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume154
+	JGE     consume155
 
-skip153:
+skip154:
 	CMPQ DX, $+16
-	JL   skip155
+	JL   skip156
 
-consume156:
+consume157:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume156
+	JGE     consume157
 
-skip155:
+skip156:
 	CMPQ DX, $+8
-	JL   skip157
+	JL   skip158
 
-consume158:
+consume159:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume158
+	JGE    consume159
 
-skip157:
+skip158:
 	CMPQ DX, $+4
-	JL   skip159
+	JL   skip160
 
-consume160:
+consume161:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume160
+	JGE    consume161
 
-skip159:
-skip152:
-skip147:
+skip160:
+skip153:
+skip148:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip161
+	JNE     skip162
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same162
+	JE      same163
 	LDMXCSR Sequence_found+0(AX)
 
-same162:
-skip161:
+same163:
+skip162:
 	VZEROUPPER
 	RET
 
@@ -3248,17 +3264,25 @@ skip29:
 skip22:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat31:
+skip31:
+repeat32:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip32
+	JE   skip33
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+63, SI
 	CMPQ SI, $+64
-	JL   skip33
+	JL   skip34
 
-consume34:
+consume35:
 	VMOVUPS (BX), Z0
 	VMOVUPS 12288(BX), Z1
 	VMULPS  Z1, Z0, Z0
@@ -3266,23 +3290,23 @@ consume34:
 	ADDQ    $+64, BX
 	SUBQ    $+64, SI
 	CMPQ    SI, $+64
-	JGE     consume34
+	JGE     consume35
 
-skip33:
+skip34:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip32:
+skip33:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip35
+	JE   skip36
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip36
+	JL   skip37
 
-consume37:
+consume38:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	VMOVUPS 64(R9), Z0
@@ -3291,85 +3315,85 @@ consume37:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume37
+	JGE     consume38
 
-skip36:
+skip37:
 	CMPQ R8, $+64
-	JL   skip38
+	JL   skip39
 
-consume39:
+consume40:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	ADDQ    $+64, R9
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume39
+	JGE     consume40
 
-skip38:
+skip39:
 	CMPQ R8, $+0
-	JE   skip40
+	JE   skip41
 	CMPQ R8, $+32
-	JL   skip41
+	JL   skip42
 
-consume42:
+consume43:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume42
+	JGE     consume43
 
-skip41:
+skip42:
 	CMPQ R8, $+16
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume44
+	JGE     consume45
 
-skip43:
+skip44:
 	CMPQ R8, $+8
-	JL   skip45
+	JL   skip46
 
-consume46:
+consume47:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume46
+	JGE    consume47
 
-skip45:
+skip46:
 	CMPQ R8, $+4
-	JL   skip47
+	JL   skip48
 
-consume48:
+consume49:
 	VMOVSS (R9), X0
 	VMOVSS X0, 12288(DI)
 	ADDQ   $+4, R9
 	ADDQ   $+4, DI
 	SUBQ   $+4, R8
 	CMPQ   R8, $+4
-	JGE    consume48
+	JGE    consume49
 
-skip47:
-skip40:
+skip48:
+skip41:
 	ADDQ DX, SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip49
+	JL   skip50
 
-consume50:
+consume51:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 13056(DI)
 	VMOVUPS 64(R9), Z0
@@ -3378,85 +3402,85 @@ consume50:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume50
+	JGE     consume51
 
-skip49:
+skip50:
 	CMPQ R8, $+64
-	JL   skip51
+	JL   skip52
 
-consume52:
+consume53:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 13056(DI)
 	ADDQ    $+64, R9
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume52
+	JGE     consume53
 
-skip51:
+skip52:
 	CMPQ R8, $+0
-	JE   skip53
+	JE   skip54
 	CMPQ R8, $+32
-	JL   skip54
+	JL   skip55
 
-consume55:
+consume56:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 13056(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume55
+	JGE     consume56
 
-skip54:
+skip55:
 	CMPQ R8, $+16
-	JL   skip56
+	JL   skip57
 
-consume57:
+consume58:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 13056(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume57
+	JGE     consume58
 
-skip56:
+skip57:
 	CMPQ R8, $+8
-	JL   skip58
+	JL   skip59
 
-consume59:
+consume60:
 	VMOVSD (R9), X0
 	VMOVSD X0, 13056(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume59
+	JGE    consume60
 
-skip58:
+skip59:
 	CMPQ R8, $+4
-	JL   skip60
+	JL   skip61
 
-consume61:
+consume62:
 	VMOVSS (R9), X0
 	VMOVSS X0, 13056(DI)
 	ADDQ   $+4, R9
 	ADDQ   $+4, DI
 	SUBQ   $+4, R8
 	CMPQ   R8, $+4
-	JGE    consume61
+	JGE    consume62
 
-skip60:
-skip53:
+skip61:
+skip54:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip62
+	JL   skip63
 
-consume63:
+consume64:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, 13824(SI)
 	VMOVUPS 768(SI), Z0
@@ -3464,30 +3488,30 @@ consume63:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume63
+	JGE     consume64
 
-skip62:
-skip35:
+skip63:
+skip36:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-64, SI
 	MOVQ $+0, DI
 	MOVQ $+64, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip65
+	JNE  skip66
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end64
+	JMP  end65
 
-skip65:
+skip66:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-64, R8
 
-end64:
+end65:
 	SARQ $0x06, SI
 	ADDQ $+1, SI
 
-repeat66:
+repeat67:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
@@ -3500,7 +3524,7 @@ repeat66:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip67
+	JE      skip68
 	MOVQ    $+4, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3510,9 +3534,9 @@ repeat66:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 
-skip67:
+skip68:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip68
+	JE     skip69
 	MOVQ   $+4, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3522,9 +3546,9 @@ skip67:
 	VADDPS 128(R9), Z2, Z2
 	VADDPS 192(R9), Z3, Z3
 
-skip68:
+skip69:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip69
+	JE    skip70
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3537,9 +3561,9 @@ skip68:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip70
+	JL    skip71
 
-consume71:
+consume72:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -3565,13 +3589,13 @@ consume71:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume71
+	JGE          consume72
 
-skip70:
+skip71:
 	CMPQ R13, $+1
-	JL   skip72
+	JL   skip73
 
-consume73:
+consume74:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -3582,10 +3606,10 @@ consume73:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume73
+	JGE          consume74
 
-skip72:
-skip69:
+skip73:
+skip70:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3596,11 +3620,11 @@ skip69:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip74
+	JL    skip75
 
-consume75:
+consume76:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -3626,13 +3650,13 @@ consume75:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume75
+	JGE          consume76
 
-skip74:
+skip75:
 	CMPQ R13, $+1
-	JL   skip76
+	JL   skip77
 
-consume77:
+consume78:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -3643,9 +3667,9 @@ consume77:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume77
+	JGE          consume78
 
-skip76:
+skip77:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -3658,19 +3682,19 @@ skip76:
 	VMOVUPS Z3, 3840(R9)
 	ADDQ    R8, DI
 	DECQ    SI
-	JNZ     repeat66
+	JNZ     repeat67
 	MOVQ    CX, BX
 	MOVQ    CX, SI
 	MOVQ    DX, DI
 	ADDQ    $+127, DI
 	CMPQ    DI, $+128
-	JL      skip78
+	JL      skip79
 
-consume79:
+consume80:
 	MOVQ         DI, R8
 	ADDQ         $-127, R8
 	CMPQ         R8, $+64
-	JLE          skip81
+	JLE          skip82
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      2304(SI), Z2
@@ -3834,7 +3858,7 @@ consume79:
 	VMOVUPS      768(SI), Z6
 	VMOVUPS      832(SI), Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip82
+	JE           skip83
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 8448(SI)
@@ -3844,22 +3868,22 @@ consume79:
 	VMOVUPS      Z6, 10752(SI)
 	VMOVUPS      Z7, 10816(SI)
 
-skip82:
+skip83:
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z7, Z3, Z3
 	VFMADD231PS  Z4, Z0, Z2
 	VFMADD231PS  Z5, Z1, Z3
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip83
+	JE           skip84
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip84
+	JNE          skip85
 	VMAXPS       Z0, Z2, Z1
 	VMOVAPS      Z1, Z2
 
-skip84:
+skip85:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Z1
@@ -3870,11 +3894,11 @@ skip84:
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip85
+	JNE          skip86
 	VMAXPS       Z0, Z3, Z1
 	VMOVAPS      Z1, Z3
 
-skip85:
+skip86:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Z1
@@ -3882,12 +3906,12 @@ skip85:
 	VMINPS       Z0, Z1, Z0
 	VMOVAPS      Z0, Z3
 
-skip83:
+skip84:
 	VMOVUPS Z2, 768(SI)
 	VMOVUPS Z3, 832(SI)
-	JMP     end80
+	JMP     end81
 
-skip81:
+skip82:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      2304(SI), Z1
 	VMOVUPS      3072(SI), Z2
@@ -3970,26 +3994,26 @@ skip81:
 	VDIVPS       Z2, Z6, Z2
 	VMOVUPS      768(SI), Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip86
+	JE           skip87
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 8448(SI)
 	VMOVUPS      Z2, 9216(SI)
 	VMOVUPS      Z3, 10752(SI)
 
-skip86:
+skip87:
 	VMULPS       Z3, Z1, Z1
 	VFMADD231PS  Z2, Z0, Z1
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip87
+	JE           skip88
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip88
+	JNE          skip89
 	VMAXPS       Z0, Z1, Z1
 	VMOVAPS      Z1, Z1
 
-skip88:
+skip89:
 	VBROADCASTSD Sequence_High+0(AX), Z2
 	VCVTPD2PSY   Y2, X2
 	VBROADCASTSS X2, Z2
@@ -3997,29 +4021,29 @@ skip88:
 	VMINPS       Z0, Z2, Z0
 	VMOVAPS      Z0, Z1
 
-skip87:
+skip88:
 	VMOVUPS Z1, 768(SI)
 
-end80:
+end81:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume79
+	JGE  consume80
 
-skip78:
+skip79:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip89
+	JL   skip90
 
-consume90:
+consume91:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip92
+	JLE          skip93
 	CMPQ         R8, $+192
-	JLE          skip94
+	JLE          skip95
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -4237,13 +4261,13 @@ consume90:
 	VFMADD231PS  Z9, Z10, Z7
 	VDIVPS       Z7, Z11, Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip95
+	JE           skip96
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 	VMOVUPS      Z3, 10176(SI)
 
-skip95:
+skip96:
 	VMULPS  Z4, Z0, Z0
 	VMULPS  Z5, Z1, Z1
 	VMULPS  Z6, Z2, Z2
@@ -4252,9 +4276,9 @@ skip95:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
-	JMP     end93
+	JMP     end94
 
-skip94:
+skip95:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -4418,12 +4442,12 @@ skip94:
 	VFMADD231PS  Z7, Z8, Z5
 	VDIVPS       Z5, Z9, Z5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip96
+	JE           skip97
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 
-skip96:
+skip97:
 	VMULPS  Z3, Z0, Z0
 	VMULPS  Z4, Z1, Z1
 	VMULPS  Z5, Z2, Z2
@@ -4431,12 +4455,12 @@ skip96:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 
-end93:
-	JMP end91
+end94:
+	JMP end92
 
-skip92:
+skip93:
 	CMPQ         R8, $+64
-	JLE          skip98
+	JLE          skip99
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      768(SI), Z2
@@ -4546,18 +4570,18 @@ skip92:
 	VFMADD231PS  Z5, Z6, Z3
 	VDIVPS       Z3, Z7, Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip99
+	JE           skip100
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 
-skip99:
+skip100:
 	VMULPS  Z2, Z0, Z0
 	VMULPS  Z3, Z1, Z1
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
-	JMP     end97
+	JMP     end98
 
-skip98:
+skip99:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      768(SI), Z1
 	VBROADCASTSD constant8<>+0(SB), Z2
@@ -4613,30 +4637,30 @@ skip98:
 	VFMADD231PS  Z4, Z3, Z1
 	VDIVPS       Z1, Z5, Z1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip100
+	JE           skip101
 	VMOVUPS      Z0, 9984(SI)
 
-skip100:
+skip101:
 	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (SI)
 
-end97:
-end91:
+end98:
+end92:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume90
+	JGE  consume91
 
-skip89:
+skip90:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip101
+	JE   skip102
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip102
+	JL   skip103
 
-consume103:
+consume104:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -4656,20 +4680,20 @@ consume103:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume103
+	JGE          consume104
 
-skip102:
+skip103:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip101:
+skip102:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip104
+	JL   skip105
 
-consume105:
+consume106:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -4678,86 +4702,86 @@ consume105:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume105
+	JGE     consume106
 
-skip104:
+skip105:
 	CMPQ DI, $+64
-	JL   skip106
+	JL   skip107
 
-consume107:
+consume108:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume107
+	JGE     consume108
 
-skip106:
+skip107:
 	CMPQ DI, $+0
-	JE   skip108
+	JE   skip109
 	CMPQ DI, $+32
-	JL   skip109
+	JL   skip110
 
-consume110:
+consume111:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume110
+	JGE     consume111
 
-skip109:
+skip110:
 	CMPQ DI, $+16
-	JL   skip111
+	JL   skip112
 
-consume112:
+consume113:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume112
+	JGE     consume113
 
-skip111:
+skip112:
 	CMPQ DI, $+8
-	JL   skip113
+	JL   skip114
 
-consume114:
+consume115:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume114
+	JGE    consume115
 
-skip113:
+skip114:
 	CMPQ DI, $+4
-	JL   skip115
+	JL   skip116
 
-consume116:
+consume117:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume116
+	JGE    consume117
 
-skip115:
-skip108:
+skip116:
+skip109:
 	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
-	JE   skip117
+	JE   skip118
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip118
+	JL   skip119
 
-consume119:
+consume120:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 832(SI), Z0
@@ -4766,95 +4790,95 @@ consume119:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume119
+	JGE     consume120
 
-skip118:
+skip119:
 	CMPQ DI, $+64
-	JL   skip120
+	JL   skip121
 
-consume121:
+consume122:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume121
+	JGE     consume122
 
-skip120:
+skip121:
 	CMPQ DI, $+0
-	JE   skip122
+	JE   skip123
 	CMPQ DI, $+32
-	JL   skip123
+	JL   skip124
 
-consume124:
+consume125:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume124
+	JGE     consume125
 
-skip123:
+skip124:
 	CMPQ DI, $+16
-	JL   skip125
+	JL   skip126
 
-consume126:
+consume127:
 	VMOVUPS 768(SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume126
+	JGE     consume127
 
-skip125:
+skip126:
 	CMPQ DI, $+8
-	JL   skip127
+	JL   skip128
 
-consume128:
+consume129:
 	VMOVSD 768(SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume128
+	JGE    consume129
 
-skip127:
+skip128:
 	CMPQ DI, $+4
-	JL   skip129
+	JL   skip130
 
-consume130:
+consume131:
 	VMOVSS 768(SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume130
+	JGE    consume131
 
-skip129:
-skip122:
+skip130:
+skip123:
 	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
 
-skip117:
+skip118:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip131
+	JE   skip132
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat132:
+repeat133:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip133
+	JL   skip134
 
-consume134:
+consume135:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -4863,86 +4887,86 @@ consume134:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume134
+	JGE     consume135
 
-skip133:
+skip134:
 	CMPQ R10, $+64
-	JL   skip135
+	JL   skip136
 
-consume136:
+consume137:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume136
+	JGE     consume137
 
-skip135:
+skip136:
 	CMPQ R10, $+0
-	JE   skip137
+	JE   skip138
 	CMPQ R10, $+32
-	JL   skip138
+	JL   skip139
 
-consume139:
+consume140:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume139
+	JGE     consume140
 
-skip138:
+skip139:
 	CMPQ R10, $+16
-	JL   skip140
+	JL   skip141
 
-consume141:
+consume142:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume141
+	JGE     consume142
 
-skip140:
+skip141:
 	CMPQ R10, $+8
-	JL   skip142
+	JL   skip143
 
-consume143:
+consume144:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume143
+	JGE    consume144
 
-skip142:
+skip143:
 	CMPQ R10, $+4
-	JL   skip144
+	JL   skip145
 
-consume145:
+consume146:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume145
+	JGE    consume146
 
-skip144:
-skip137:
+skip145:
+skip138:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat132
+	JNZ  repeat133
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip131:
+skip132:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -4950,20 +4974,20 @@ skip131:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat31
+	JNZ   repeat32
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip146
+	JE    skip147
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip147
+	JL    skip148
 
-consume148:
+consume149:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -4977,13 +5001,13 @@ consume148:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume148
+	JGE     consume149
 
-skip147:
+skip148:
 	CMPQ DX, $+64
-	JL   skip149
+	JL   skip150
 
-consume150:
+consume151:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
@@ -4993,15 +5017,15 @@ consume150:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume150
+	JGE     consume151
 
-skip149:
+skip150:
 	CMPQ DX, $+0
-	JE   skip151
+	JE   skip152
 	CMPQ DX, $+32
-	JL   skip152
+	JL   skip153
 
-consume153:
+consume154:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -5011,13 +5035,13 @@ consume153:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume153
+	JGE     consume154
 
-skip152:
+skip153:
 	CMPQ DX, $+16
-	JL   skip154
+	JL   skip155
 
-consume155:
+consume156:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -5027,13 +5051,13 @@ consume155:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume155
+	JGE     consume156
 
-skip154:
+skip155:
 	CMPQ DX, $+8
-	JL   skip156
+	JL   skip157
 
-consume157:
+consume158:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -5043,13 +5067,13 @@ consume157:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume157
+	JGE    consume158
 
-skip156:
+skip157:
 	CMPQ DX, $+4
-	JL   skip158
+	JL   skip159
 
-consume159:
+consume160:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
@@ -5059,20 +5083,20 @@ consume159:
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume159
+	JGE    consume160
 
-skip158:
-skip151:
-skip146:
+skip159:
+skip152:
+skip147:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip160
+	JNE     skip161
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same161
+	JE      same162
 	LDMXCSR Sequence_found+0(AX)
 
-same161:
-skip160:
+same162:
+skip161:
 	VZEROUPPER
 	RET
 
@@ -5330,17 +5354,25 @@ skip29:
 skip22:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip31
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat31:
+skip31:
+repeat32:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip32
+	JE   skip33
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+63, SI
 	CMPQ SI, $+64
-	JL   skip33
+	JL   skip34
 
-consume34:
+consume35:
 	VMOVUPS (BX), Z0
 	VMOVUPS 12288(BX), Z1
 	VMULPS  Z1, Z0, Z0
@@ -5348,23 +5380,23 @@ consume34:
 	ADDQ    $+64, BX
 	SUBQ    $+64, SI
 	CMPQ    SI, $+64
-	JGE     consume34
+	JGE     consume35
 
-skip33:
+skip34:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip32:
+skip33:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip35
+	JE   skip36
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip36
+	JL   skip37
 
-consume37:
+consume38:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	VMOVUPS 64(R9), Z0
@@ -5373,119 +5405,119 @@ consume37:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume37
+	JGE     consume38
 
-skip36:
+skip37:
 	CMPQ R8, $+64
-	JL   skip38
+	JL   skip39
 
-consume39:
+consume40:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	ADDQ    $+64, R9
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume39
+	JGE     consume40
 
-skip38:
+skip39:
 	CMPQ R8, $+0
-	JE   skip40
+	JE   skip41
 	CMPQ R8, $+32
-	JL   skip41
+	JL   skip42
 
-consume42:
+consume43:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume42
+	JGE     consume43
 
-skip41:
+skip42:
 	CMPQ R8, $+16
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume44
+	JGE     consume45
 
-skip43:
+skip44:
 	CMPQ R8, $+8
-	JL   skip45
+	JL   skip46
 
-consume46:
+consume47:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume46
+	JGE    consume47
 
-skip45:
+skip46:
 	CMPQ R8, $+4
-	JL   skip47
+	JL   skip48
 
-consume48:
+consume49:
 	VMOVSS (R9), X0
 	VMOVSS X0, 12288(DI)
 	ADDQ   $+4, R9
 	ADDQ   $+4, DI
 	SUBQ   $+4, R8
 	CMPQ   R8, $+4
-	JGE    consume48
+	JGE    consume49
 
-skip47:
-skip40:
+skip48:
+skip41:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip49
+	JL   skip50
 
-consume50:
+consume51:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, 13824(SI)
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume50
+	JGE     consume51
 
-skip49:
-skip35:
+skip50:
+skip36:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-128, SI
 	MOVQ $+0, DI
 	MOVQ $+128, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip52
+	JNE  skip53
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end51
+	JMP  end52
 
-skip52:
+skip53:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-128, R8
 
-end51:
+end52:
 	SARQ $0x07, SI
 	ADDQ $+1, SI
 
-repeat53:
+repeat54:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+64
-	JLE     skip55
+	JLE     skip56
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -5493,7 +5525,7 @@ repeat53:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip56
+	JE      skip57
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5505,9 +5537,9 @@ repeat53:
 	VMOVUPS 128(R9), Z4
 	VMOVUPS 320(R9), Z5
 
-skip56:
+skip57:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip57
+	JE    skip58
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5520,9 +5552,9 @@ skip56:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip58
+	JL    skip59
 
-consume59:
+consume60:
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R11), Z6, Z1
@@ -5556,13 +5588,13 @@ consume59:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume59
+	JGE          consume60
 
-skip58:
+skip59:
 	CMPQ R13, $+1
-	JL   skip60
+	JL   skip61
 
-consume61:
+consume62:
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R11), Z6, Z1
@@ -5575,10 +5607,10 @@ consume61:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume61
+	JGE          consume62
 
-skip60:
-skip57:
+skip61:
+skip58:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Z0, 4608(R9)
@@ -5594,7 +5626,7 @@ skip57:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip62
+	JE      skip63
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -5606,7 +5638,7 @@ skip57:
 	VMOVUPS 128(R9), Z4
 	VMOVUPS 320(R9), Z5
 
-skip62:
+skip63:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5617,11 +5649,11 @@ skip62:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip63
+	JL    skip64
 
-consume64:
+consume65:
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R11), Z6, Z1
@@ -5655,13 +5687,13 @@ consume64:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume64
+	JGE          consume65
 
-skip63:
+skip64:
 	CMPQ R13, $+1
-	JL   skip65
+	JL   skip66
 
-consume66:
+consume67:
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R11), Z6, Z1
@@ -5674,9 +5706,9 @@ consume66:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume66
+	JGE          consume67
 
-skip65:
+skip66:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
@@ -5685,9 +5717,9 @@ skip65:
 	VMOVUPS Z3, 2368(R9)
 	VMOVUPS Z4, 3072(R9)
 	VMOVUPS Z5, 3136(R9)
-	JMP     end54
+	JMP     end55
 
-skip55:
+skip56:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -5695,7 +5727,7 @@ skip55:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip67
+	JE      skip68
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5704,9 +5736,9 @@ skip55:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip67:
+skip68:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip68
+	JE    skip69
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5717,9 +5749,9 @@ skip67:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip69
+	JL    skip70
 
-consume70:
+consume71:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -5740,13 +5772,13 @@ consume70:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume70
+	JGE          consume71
 
-skip69:
+skip70:
 	CMPQ R12, $+1
-	JL   skip71
+	JL   skip72
 
-consume72:
+consume73:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -5755,10 +5787,10 @@ consume72:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume72
+	JGE          consume73
 
-skip71:
-skip68:
+skip72:
+skip69:
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z4, Z1, Z1
 	VADDPS  Z5, Z2, Z2
@@ -5774,7 +5806,7 @@ skip68:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip73
+	JE      skip74
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -5783,7 +5815,7 @@ skip68:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip73:
+skip74:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5792,11 +5824,11 @@ skip73:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip74
+	JL    skip75
 
-consume75:
+consume76:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -5817,13 +5849,13 @@ consume75:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume75
+	JGE          consume76
 
-skip74:
+skip75:
 	CMPQ R12, $+1
-	JL   skip76
+	JL   skip77
 
-consume77:
+consume78:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -5832,9 +5864,9 @@ consume77:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume77
+	JGE          consume78
 
-skip76:
+skip77:
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z4, Z1, Z1
 	VADDPS  Z5, Z2, Z2
@@ -5844,24 +5876,24 @@ skip76:
 	VMOVUPS Z1, 2304(R9)
 	VMOVUPS Z2, 3072(R9)
 
-end54:
+end55:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat53
+	JNZ  repeat54
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip78
+	JL   skip79
 
-consume79:
+consume80:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip81
+	JLE          skip82
 	CMPQ         R8, $+192
-	JLE          skip83
+	JLE          skip84
 	VMOVUPS      4608(SI), Z0
 	VADDPS       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -6199,7 +6231,7 @@ consume79:
 	VFMADD231PS  Z17, Z18, Z11
 	VDIVPS       Z11, Z19, Z11
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip84
+	JE           skip85
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
@@ -6217,7 +6249,7 @@ consume79:
 	VMOVUPS      Z14, 10112(SI)
 	VMOVUPS      Z15, 10176(SI)
 
-skip84:
+skip85:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VMOVUPS     128(SI), Z2
@@ -6234,9 +6266,9 @@ skip84:
 	VMOVUPS     Z9, 64(SI)
 	VMOVUPS     Z10, 128(SI)
 	VMOVUPS     Z11, 192(SI)
-	JMP         end82
+	JMP         end83
 
-skip83:
+skip84:
 	VMOVUPS      4608(SI), Z0
 	VADDPS       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -6490,7 +6522,7 @@ skip83:
 	VFMADD231PS  Z13, Z14, Z8
 	VDIVPS       Z8, Z15, Z8
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip85
+	JE           skip86
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
@@ -6504,7 +6536,7 @@ skip83:
 	VMOVUPS      Z10, 10048(SI)
 	VMOVUPS      Z11, 10112(SI)
 
-skip85:
+skip86:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VMOVUPS     128(SI), Z2
@@ -6518,12 +6550,12 @@ skip85:
 	VMOVUPS     Z7, 64(SI)
 	VMOVUPS     Z8, 128(SI)
 
-end82:
-	JMP end80
+end83:
+	JMP end81
 
-skip81:
+skip82:
 	CMPQ         R8, $+64
-	JLE          skip87
+	JLE          skip88
 	VMOVUPS      4608(SI), Z0
 	VADDPS       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -6693,7 +6725,7 @@ skip81:
 	VFMADD231PS  Z10, Z9, Z5
 	VDIVPS       Z5, Z11, Z5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip88
+	JE           skip89
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 8448(SI)
@@ -6703,7 +6735,7 @@ skip81:
 	VMOVUPS      Z6, 9984(SI)
 	VMOVUPS      Z7, 10048(SI)
 
-skip88:
+skip89:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VSUBPS      Z4, Z0, Z0
@@ -6712,9 +6744,9 @@ skip88:
 	VFMADD231PS Z1, Z3, Z5
 	VMOVUPS     Z4, (SI)
 	VMOVUPS     Z5, 64(SI)
-	JMP         end86
+	JMP         end87
 
-skip87:
+skip88:
 	VMOVUPS      4608(SI), Z0
 	VADDPS       1536(SI), Z0, Z0
 	VMOVUPS      5376(SI), Z1
@@ -6800,35 +6832,35 @@ skip87:
 	VFMADD231PS  Z6, Z4, Z2
 	VDIVPS       Z2, Z7, Z2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip89
+	JE           skip90
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 8448(SI)
 	VMOVUPS      Z2, 9216(SI)
 	VMOVUPS      Z3, 9984(SI)
 
-skip89:
+skip90:
 	VMOVUPS     (SI), Z0
 	VSUBPS      Z2, Z0, Z0
 	VFMADD231PS Z0, Z1, Z2
 	VMOVUPS     Z2, (SI)
 
-end86:
-end80:
+end87:
+end81:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume79
+	JGE  consume80
 
-skip78:
+skip79:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip90
+	JE   skip91
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip91
+	JL   skip92
 
-consume92:
+consume93:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -6840,20 +6872,20 @@ consume92:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume92
+	JGE          consume93
 
-skip91:
+skip92:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip90:
+skip91:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip93
+	JL   skip94
 
-consume94:
+consume95:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -6862,91 +6894,91 @@ consume94:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume94
+	JGE     consume95
 
-skip93:
+skip94:
 	CMPQ DI, $+64
-	JL   skip95
+	JL   skip96
 
-consume96:
+consume97:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume96
+	JGE     consume97
 
-skip95:
+skip96:
 	CMPQ DI, $+0
-	JE   skip97
+	JE   skip98
 	CMPQ DI, $+32
-	JL   skip98
+	JL   skip99
 
-consume99:
+consume100:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume99
+	JGE     consume100
 
-skip98:
+skip99:
 	CMPQ DI, $+16
-	JL   skip100
+	JL   skip101
 
-consume101:
+consume102:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume101
+	JGE     consume102
 
-skip100:
+skip101:
 	CMPQ DI, $+8
-	JL   skip102
+	JL   skip103
 
-consume103:
+consume104:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume103
+	JGE    consume104
 
-skip102:
+skip103:
 	CMPQ DI, $+4
-	JL   skip104
+	JL   skip105
 
-consume105:
+consume106:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume105
+	JGE    consume106
 
-skip104:
-skip97:
+skip105:
+skip98:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip106
+	JE   skip107
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+4, R8
 
-repeat107:
+repeat108:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip108
+	JL   skip109
 
-consume109:
+consume110:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -6955,86 +6987,86 @@ consume109:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume109
+	JGE     consume110
 
-skip108:
+skip109:
 	CMPQ R10, $+64
-	JL   skip110
+	JL   skip111
 
-consume111:
+consume112:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume111
+	JGE     consume112
 
-skip110:
+skip111:
 	CMPQ R10, $+0
-	JE   skip112
+	JE   skip113
 	CMPQ R10, $+32
-	JL   skip113
+	JL   skip114
 
-consume114:
+consume115:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume114
+	JGE     consume115
 
-skip113:
+skip114:
 	CMPQ R10, $+16
-	JL   skip115
+	JL   skip116
 
-consume116:
+consume117:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume116
+	JGE     consume117
 
-skip115:
+skip116:
 	CMPQ R10, $+8
-	JL   skip117
+	JL   skip118
 
-consume118:
+consume119:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume118
+	JGE    consume119
 
-skip117:
+skip118:
 	CMPQ R10, $+4
-	JL   skip119
+	JL   skip120
 
-consume120:
+consume121:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume120
+	JGE    consume121
 
-skip119:
-skip112:
+skip120:
+skip113:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat107
+	JNZ  repeat108
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip106:
+skip107:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -7042,19 +7074,19 @@ skip106:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat31
+	JNZ   repeat32
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip121
+	JE    skip122
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip122
+	JL    skip123
 
-consume123:
+consume124:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -7063,86 +7095,86 @@ consume123:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume123
+	JGE     consume124
 
-skip122:
+skip123:
 	CMPQ DX, $+64
-	JL   skip124
+	JL   skip125
 
-consume125:
+consume126:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume125
+	JGE     consume126
 
-skip124:
+skip125:
 	CMPQ DX, $+0
-	JE   skip126
+	JE   skip127
 	CMPQ DX, $+32
-	JL   skip127
+	JL   skip128
 
-consume128:
+consume129:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume128
+	JGE     consume129
 
-skip127:
+skip128:
 	CMPQ DX, $+16
-	JL   skip129
+	JL   skip130
 
-consume130:
+consume131:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume130
+	JGE     consume131
 
-skip129:
+skip130:
 	CMPQ DX, $+8
-	JL   skip131
+	JL   skip132
 
-consume132:
+consume133:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume132
+	JGE    consume133
 
-skip131:
+skip132:
 	CMPQ DX, $+4
-	JL   skip133
+	JL   skip134
 
-consume134:
+consume135:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume134
+	JGE    consume135
 
-skip133:
-skip126:
-skip121:
+skip134:
+skip127:
+skip122:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip135
+	JNE     skip136
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same136
+	JE      same137
 	LDMXCSR Sequence_found+0(AX)
 
-same136:
-skip135:
+same137:
+skip136:
 	VZEROUPPER
 	RET

@@ -183,17 +183,25 @@ skip25:
 skip20:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip27
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat27:
+skip27:
+repeat28:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip28
+	JE   skip29
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+63, SI
 	CMPQ SI, $+64
-	JL   skip29
+	JL   skip30
 
-consume30:
+consume31:
 	VMOVUPS (BX), Z0
 	VMOVUPS 12288(BX), Z1
 	VMULPD  Z1, Z0, Z0
@@ -201,23 +209,23 @@ consume30:
 	ADDQ    $+64, BX
 	SUBQ    $+64, SI
 	CMPQ    SI, $+64
-	JGE     consume30
+	JGE     consume31
 
-skip29:
+skip30:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip28:
+skip29:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip31
+	JE   skip32
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip32
+	JL   skip33
 
-consume33:
+consume34:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	VMOVUPS 64(R9), Z0
@@ -226,108 +234,108 @@ consume33:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume33
+	JGE     consume34
 
-skip32:
+skip33:
 	CMPQ R8, $+64
-	JL   skip34
+	JL   skip35
 
-consume35:
+consume36:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	ADDQ    $+64, R9
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume35
+	JGE     consume36
 
-skip34:
+skip35:
 	CMPQ R8, $+0
-	JE   skip36
+	JE   skip37
 	CMPQ R8, $+32
-	JL   skip37
+	JL   skip38
 
-consume38:
+consume39:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume38
+	JGE     consume39
 
-skip37:
+skip38:
 	CMPQ R8, $+16
-	JL   skip39
+	JL   skip40
 
-consume40:
+consume41:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume40
+	JGE     consume41
 
-skip39:
+skip40:
 	CMPQ R8, $+8
-	JL   skip41
+	JL   skip42
 
-consume42:
+consume43:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume42
+	JGE    consume43
 
-skip41:
-skip36:
+skip42:
+skip37:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, 13824(SI)
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume44
+	JGE     consume45
 
-skip43:
-skip31:
+skip44:
+skip32:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip46
+	JNE  skip47
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end45
+	JMP  end46
 
-skip46:
+skip47:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end45:
+end46:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat47:
+repeat48:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip49
+	JLE     skip50
 	CMPQ    R9, $+192
-	JLE     skip51
+	JLE     skip52
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -337,7 +345,7 @@ repeat47:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip52
+	JE      skip53
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -347,9 +355,9 @@ repeat47:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 
-skip52:
+skip53:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip53
+	JE     skip54
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -359,9 +367,9 @@ skip52:
 	VADDPD 128(R9), Z2, Z2
 	VADDPD 192(R9), Z3, Z3
 
-skip53:
+skip54:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip54
+	JE    skip55
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -374,9 +382,9 @@ skip53:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip55
+	JL    skip56
 
-consume56:
+consume57:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -402,13 +410,13 @@ consume56:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume56
+	JGE          consume57
 
-skip55:
+skip56:
 	CMPQ R13, $+1
-	JL   skip57
+	JL   skip58
 
-consume58:
+consume59:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -419,10 +427,10 @@ consume58:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume58
+	JGE          consume59
 
-skip57:
-skip54:
+skip58:
+skip55:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -433,11 +441,11 @@ skip54:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip59
+	JL    skip60
 
-consume60:
+consume61:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -463,13 +471,13 @@ consume60:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume60
+	JGE          consume61
 
-skip59:
+skip60:
 	CMPQ R13, $+1
-	JL   skip61
+	JL   skip62
 
-consume62:
+consume63:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -480,9 +488,9 @@ consume62:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume62
+	JGE          consume63
 
-skip61:
+skip62:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -493,9 +501,9 @@ skip61:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 	VMOVUPS Z3, 1728(R9)
-	JMP     end50
+	JMP     end51
 
-skip51:
+skip52:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -503,7 +511,7 @@ skip51:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip63
+	JE      skip64
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -512,9 +520,9 @@ skip51:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip63:
+skip64:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip64
+	JE     skip65
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -523,9 +531,9 @@ skip63:
 	VADDPD 64(R9), Z1, Z1
 	VADDPD 128(R9), Z2, Z2
 
-skip64:
+skip65:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip65
+	JE    skip66
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -536,9 +544,9 @@ skip64:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip66
+	JL    skip67
 
-consume67:
+consume68:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -559,13 +567,13 @@ consume67:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume67
+	JGE          consume68
 
-skip66:
+skip67:
 	CMPQ R12, $+1
-	JL   skip68
+	JL   skip69
 
-consume69:
+consume70:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -574,10 +582,10 @@ consume69:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume69
+	JGE          consume70
 
-skip68:
-skip65:
+skip69:
+skip66:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -586,11 +594,11 @@ skip65:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip70
+	JL    skip71
 
-consume71:
+consume72:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -611,13 +619,13 @@ consume71:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume71
+	JGE          consume72
 
-skip70:
+skip71:
 	CMPQ R12, $+1
-	JL   skip72
+	JL   skip73
 
-consume73:
+consume74:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -626,9 +634,9 @@ consume73:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume73
+	JGE          consume74
 
-skip72:
+skip73:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -638,12 +646,12 @@ skip72:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 
-end50:
-	JMP end48
+end51:
+	JMP end49
 
-skip49:
+skip50:
 	CMPQ    R9, $+64
-	JLE     skip75
+	JLE     skip76
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -653,7 +661,7 @@ skip49:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip76
+	JE      skip77
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -661,9 +669,9 @@ skip49:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip76:
+skip77:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip77
+	JE     skip78
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -671,9 +679,9 @@ skip76:
 	VADDPD (R9), Z0, Z0
 	VADDPD 64(R9), Z1, Z1
 
-skip77:
+skip78:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip78
+	JE    skip79
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -684,9 +692,9 @@ skip77:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip79
+	JL    skip80
 
-consume80:
+consume81:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -703,13 +711,13 @@ consume80:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume80
+	JGE          consume81
 
-skip79:
+skip80:
 	CMPQ R12, $+1
-	JL   skip81
+	JL   skip82
 
-consume82:
+consume83:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -717,10 +725,10 @@ consume82:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume82
+	JGE          consume83
 
-skip81:
-skip78:
+skip82:
+skip79:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -729,11 +737,11 @@ skip78:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip83
+	JL    skip84
 
-consume84:
+consume85:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -750,13 +758,13 @@ consume84:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume84
+	JGE          consume85
 
-skip83:
+skip84:
 	CMPQ R12, $+1
-	JL   skip85
+	JL   skip86
 
-consume86:
+consume87:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -764,9 +772,9 @@ consume86:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume86
+	JGE          consume87
 
-skip85:
+skip86:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -777,33 +785,33 @@ skip85:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end74
+	JMP     end75
 
-skip75:
+skip76:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip87
+	JE      skip88
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip87:
+skip88:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip88
+	JE     skip89
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPD (R9), Z0, Z0
 
-skip88:
+skip89:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip89
+	JE    skip90
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -813,9 +821,9 @@ skip88:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip90
+	JL    skip91
 
-consume91:
+consume92:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	VBROADCASTSD 8(R10), Z4
@@ -828,23 +836,23 @@ consume91:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume91
+	JGE          consume92
 
-skip90:
+skip91:
 	CMPQ R11, $+1
-	JL   skip92
+	JL   skip93
 
-consume93:
+consume94:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume93
+	JGE          consume94
 
-skip92:
-skip89:
+skip93:
+skip90:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -852,11 +860,11 @@ skip89:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_Units+0(AX), R11
+	MOVQ  Sequence_recurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip94
+	JL    skip95
 
-consume95:
+consume96:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	VBROADCASTSD 8(R10), Z4
@@ -869,22 +877,22 @@ consume95:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume95
+	JGE          consume96
 
-skip94:
+skip95:
 	CMPQ R11, $+1
-	JL   skip96
+	JL   skip97
 
-consume97:
+consume98:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume97
+	JGE          consume98
 
-skip96:
+skip97:
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z1, Z0, Z0
@@ -892,25 +900,25 @@ skip96:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end74:
-end48:
+end75:
+end49:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat47
+	JNZ  repeat48
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip98
+	JL   skip99
 
-consume99:
+consume100:
 	MOVQ    DI, R8
 	ADDQ    $-255, R8
 	CMPQ    R8, $+128
-	JLE     skip101
+	JLE     skip102
 	CMPQ    R8, $+192
-	JLE     skip103
+	JLE     skip104
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -928,16 +936,16 @@ consume99:
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip104
+	JE      skip105
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 	VMOVUPS Z3, 7872(SI)
 
-skip104:
-	JMP end102
+skip105:
+	JMP end103
 
-skip103:
+skip104:
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -951,18 +959,18 @@ skip103:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip105
+	JE      skip106
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 
-skip105:
-end102:
-	JMP end100
+skip106:
+end103:
+	JMP end101
 
-skip101:
+skip102:
 	CMPQ    R8, $+64
-	JLE     skip107
+	JLE     skip108
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VXORPS  Z2, Z2, Z2
@@ -972,40 +980,40 @@ skip101:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip108
+	JE      skip109
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 
-skip108:
-	JMP end106
+skip109:
+	JMP end107
 
-skip107:
+skip108:
 	VMOVUPS 1536(SI), Z0
 	VXORPS  Z1, Z1, Z1
 	VMAXPD  Z0, Z1, Z0
 	VMOVUPS Z0, (SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip109
+	JE      skip110
 	VMOVUPS Z0, 7680(SI)
 
-skip109:
-end106:
-end100:
+skip110:
+end107:
+end101:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume99
+	JGE  consume100
 
-skip98:
+skip99:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip110
+	JE   skip111
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip111
+	JL   skip112
 
-consume112:
+consume113:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -1017,20 +1025,20 @@ consume112:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume112
+	JGE          consume113
 
-skip111:
+skip112:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip110:
+skip111:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip113
+	JL   skip114
 
-consume114:
+consume115:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -1039,78 +1047,78 @@ consume114:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume114
+	JGE     consume115
 
-skip113:
+skip114:
 	CMPQ DI, $+64
-	JL   skip115
+	JL   skip116
 
-consume116:
+consume117:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume116
+	JGE     consume117
 
-skip115:
+skip116:
 	CMPQ DI, $+0
-	JE   skip117
+	JE   skip118
 	CMPQ DI, $+32
-	JL   skip118
+	JL   skip119
 
-consume119:
+consume120:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume119
+	JGE     consume120
 
-skip118:
+skip119:
 	CMPQ DI, $+16
-	JL   skip120
+	JL   skip121
 
-consume121:
+consume122:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume121
+	JGE     consume122
 
-skip120:
+skip121:
 	CMPQ DI, $+8
-	JL   skip122
+	JL   skip123
 
-consume123:
+consume124:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume123
+	JGE    consume124
 
-skip122:
-skip117:
+skip123:
+skip118:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip124
+	JE   skip125
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat125:
+repeat126:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip126
+	JL   skip127
 
-consume127:
+consume128:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -1119,73 +1127,73 @@ consume127:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume127
+	JGE     consume128
 
-skip126:
+skip127:
 	CMPQ R10, $+64
-	JL   skip128
+	JL   skip129
 
-consume129:
+consume130:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume129
+	JGE     consume130
 
-skip128:
+skip129:
 	CMPQ R10, $+0
-	JE   skip130
+	JE   skip131
 	CMPQ R10, $+32
-	JL   skip131
+	JL   skip132
 
-consume132:
+consume133:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume132
+	JGE     consume133
 
-skip131:
+skip132:
 	CMPQ R10, $+16
-	JL   skip133
+	JL   skip134
 
-consume134:
+consume135:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume134
+	JGE     consume135
 
-skip133:
+skip134:
 	CMPQ R10, $+8
-	JL   skip135
+	JL   skip136
 
-consume136:
+consume137:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume136
+	JGE    consume137
 
-skip135:
-skip130:
+skip136:
+skip131:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat125
+	JNZ  repeat126
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip124:
+skip125:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -1193,19 +1201,19 @@ skip124:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat27
+	JNZ   repeat28
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip137
+	JE    skip138
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip138
+	JL    skip139
 
-consume139:
+consume140:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -1214,74 +1222,74 @@ consume139:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume139
+	JGE     consume140
 
-skip138:
+skip139:
 	CMPQ DX, $+64
-	JL   skip140
+	JL   skip141
 
-consume141:
+consume142:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume141
+	JGE     consume142
 
-skip140:
+skip141:
 	CMPQ DX, $+0
-	JE   skip142
+	JE   skip143
 	CMPQ DX, $+32
-	JL   skip143
+	JL   skip144
 
-consume144:
+consume145:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume144
+	JGE     consume145
 
-skip143:
+skip144:
 	CMPQ DX, $+16
-	JL   skip145
+	JL   skip146
 
-consume146:
+consume147:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume146
+	JGE     consume147
 
-skip145:
+skip146:
 	CMPQ DX, $+8
-	JL   skip147
+	JL   skip148
 
-consume148:
+consume149:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume148
+	JGE    consume149
 
-skip147:
-skip142:
-skip137:
+skip148:
+skip143:
+skip138:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip149
+	JNE     skip150
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same150
+	JE      same151
 	LDMXCSR Sequence_found+0(AX)
 
-same150:
-skip149:
+same151:
+skip150:
 	VZEROUPPER
 	RET
 
@@ -1471,17 +1479,25 @@ skip25:
 skip20:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip27
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat27:
+skip27:
+repeat28:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip28
+	JE   skip29
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+63, SI
 	CMPQ SI, $+64
-	JL   skip29
+	JL   skip30
 
-consume30:
+consume31:
 	VMOVUPS (BX), Z0
 	VMOVUPS 12288(BX), Z1
 	VMULPD  Z1, Z0, Z0
@@ -1489,23 +1505,23 @@ consume30:
 	ADDQ    $+64, BX
 	SUBQ    $+64, SI
 	CMPQ    SI, $+64
-	JGE     consume30
+	JGE     consume31
 
-skip29:
+skip30:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip28:
+skip29:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip31
+	JE   skip32
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip32
+	JL   skip33
 
-consume33:
+consume34:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	VMOVUPS 64(R9), Z0
@@ -1514,108 +1530,108 @@ consume33:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume33
+	JGE     consume34
 
-skip32:
+skip33:
 	CMPQ R8, $+64
-	JL   skip34
+	JL   skip35
 
-consume35:
+consume36:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	ADDQ    $+64, R9
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume35
+	JGE     consume36
 
-skip34:
+skip35:
 	CMPQ R8, $+0
-	JE   skip36
+	JE   skip37
 	CMPQ R8, $+32
-	JL   skip37
+	JL   skip38
 
-consume38:
+consume39:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume38
+	JGE     consume39
 
-skip37:
+skip38:
 	CMPQ R8, $+16
-	JL   skip39
+	JL   skip40
 
-consume40:
+consume41:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume40
+	JGE     consume41
 
-skip39:
+skip40:
 	CMPQ R8, $+8
-	JL   skip41
+	JL   skip42
 
-consume42:
+consume43:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume42
+	JGE    consume43
 
-skip41:
-skip36:
+skip42:
+skip37:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, 13824(SI)
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume44
+	JGE     consume45
 
-skip43:
-skip31:
+skip44:
+skip32:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-256, SI
 	MOVQ $+0, DI
 	MOVQ $+256, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip46
+	JNE  skip47
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end45
+	JMP  end46
 
-skip46:
+skip47:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-256, R8
 
-end45:
+end46:
 	SARQ $0x08, SI
 	ADDQ $+1, SI
 
-repeat47:
+repeat48:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+128
-	JLE     skip49
+	JLE     skip50
 	CMPQ    R9, $+192
-	JLE     skip51
+	JLE     skip52
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1625,7 +1641,7 @@ repeat47:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip52
+	JE      skip53
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1635,9 +1651,9 @@ repeat47:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 
-skip52:
+skip53:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip53
+	JE     skip54
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1647,9 +1663,9 @@ skip52:
 	VADDPD 128(R9), Z2, Z2
 	VADDPD 192(R9), Z3, Z3
 
-skip53:
+skip54:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip54
+	JE    skip55
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1662,9 +1678,9 @@ skip53:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip55
+	JL    skip56
 
-consume56:
+consume57:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1690,13 +1706,13 @@ consume56:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume56
+	JGE          consume57
 
-skip55:
+skip56:
 	CMPQ R13, $+1
-	JL   skip57
+	JL   skip58
 
-consume58:
+consume59:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1707,10 +1723,10 @@ consume58:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume58
+	JGE          consume59
 
-skip57:
-skip54:
+skip58:
+skip55:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1721,11 +1737,11 @@ skip54:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip59
+	JL    skip60
 
-consume60:
+consume61:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1751,13 +1767,13 @@ consume60:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume60
+	JGE          consume61
 
-skip59:
+skip60:
 	CMPQ R13, $+1
-	JL   skip61
+	JL   skip62
 
-consume62:
+consume63:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1768,9 +1784,9 @@ consume62:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume62
+	JGE          consume63
 
-skip61:
+skip62:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -1781,9 +1797,9 @@ skip61:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 	VMOVUPS Z3, 1728(R9)
-	JMP     end50
+	JMP     end51
 
-skip51:
+skip52:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1791,7 +1807,7 @@ skip51:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip63
+	JE      skip64
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1800,9 +1816,9 @@ skip51:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip63:
+skip64:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip64
+	JE     skip65
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1811,9 +1827,9 @@ skip63:
 	VADDPD 64(R9), Z1, Z1
 	VADDPD 128(R9), Z2, Z2
 
-skip64:
+skip65:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip65
+	JE    skip66
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1824,9 +1840,9 @@ skip64:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip66
+	JL    skip67
 
-consume67:
+consume68:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1847,13 +1863,13 @@ consume67:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume67
+	JGE          consume68
 
-skip66:
+skip67:
 	CMPQ R12, $+1
-	JL   skip68
+	JL   skip69
 
-consume69:
+consume70:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1862,10 +1878,10 @@ consume69:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume69
+	JGE          consume70
 
-skip68:
-skip65:
+skip69:
+skip66:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1874,11 +1890,11 @@ skip65:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip70
+	JL    skip71
 
-consume71:
+consume72:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1899,13 +1915,13 @@ consume71:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume71
+	JGE          consume72
 
-skip70:
+skip71:
 	CMPQ R12, $+1
-	JL   skip72
+	JL   skip73
 
-consume73:
+consume74:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1914,9 +1930,9 @@ consume73:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume73
+	JGE          consume74
 
-skip72:
+skip73:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -1926,12 +1942,12 @@ skip72:
 	VMOVUPS Z1, 1600(R9)
 	VMOVUPS Z2, 1664(R9)
 
-end50:
-	JMP end48
+end51:
+	JMP end49
 
-skip49:
+skip50:
 	CMPQ    R9, $+64
-	JLE     skip75
+	JLE     skip76
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1941,7 +1957,7 @@ skip49:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip76
+	JE      skip77
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1949,9 +1965,9 @@ skip49:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip76:
+skip77:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip77
+	JE     skip78
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1959,9 +1975,9 @@ skip76:
 	VADDPD (R9), Z0, Z0
 	VADDPD 64(R9), Z1, Z1
 
-skip77:
+skip78:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip78
+	JE    skip79
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1972,9 +1988,9 @@ skip77:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip79
+	JL    skip80
 
-consume80:
+consume81:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1991,13 +2007,13 @@ consume80:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume80
+	JGE          consume81
 
-skip79:
+skip80:
 	CMPQ R12, $+1
-	JL   skip81
+	JL   skip82
 
-consume82:
+consume83:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2005,10 +2021,10 @@ consume82:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume82
+	JGE          consume83
 
-skip81:
-skip78:
+skip82:
+skip79:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2017,11 +2033,11 @@ skip78:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip83
+	JL    skip84
 
-consume84:
+consume85:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2038,13 +2054,13 @@ consume84:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume84
+	JGE          consume85
 
-skip83:
+skip84:
 	CMPQ R12, $+1
-	JL   skip85
+	JL   skip86
 
-consume86:
+consume87:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2052,9 +2068,9 @@ consume86:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume86
+	JGE          consume87
 
-skip85:
+skip86:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -2065,33 +2081,33 @@ skip85:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end74
+	JMP     end75
 
-skip75:
+skip76:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip87
+	JE      skip88
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip87:
+skip88:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip88
+	JE     skip89
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPD (R9), Z0, Z0
 
-skip88:
+skip89:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip89
+	JE    skip90
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2101,9 +2117,9 @@ skip88:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip90
+	JL    skip91
 
-consume91:
+consume92:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	VBROADCASTSD 8(R10), Z4
@@ -2116,23 +2132,23 @@ consume91:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume91
+	JGE          consume92
 
-skip90:
+skip91:
 	CMPQ R11, $+1
-	JL   skip92
+	JL   skip93
 
-consume93:
+consume94:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume93
+	JGE          consume94
 
-skip92:
-skip89:
+skip93:
+skip90:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2140,11 +2156,11 @@ skip89:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_Units+0(AX), R11
+	MOVQ  Sequence_recurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip94
+	JL    skip95
 
-consume95:
+consume96:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	VBROADCASTSD 8(R10), Z4
@@ -2157,22 +2173,22 @@ consume95:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume95
+	JGE          consume96
 
-skip94:
+skip95:
 	CMPQ R11, $+1
-	JL   skip96
+	JL   skip97
 
-consume97:
+consume98:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume97
+	JGE          consume98
 
-skip96:
+skip97:
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z1, Z0, Z0
@@ -2180,25 +2196,25 @@ skip96:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end74:
-end48:
+end75:
+end49:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat47
+	JNZ  repeat48
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip98
+	JL   skip99
 
-consume99:
+consume100:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip101
+	JLE          skip102
 	CMPQ         R8, $+192
-	JLE          skip103
+	JLE          skip104
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
@@ -2340,16 +2356,16 @@ consume99:
 	VMOVUPS      Z2, 128(SI)
 	VMOVUPS      Z3, 192(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip104
+	JE           skip105
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
 	VMOVUPS      Z3, 7872(SI)
 
-skip104:
-	JMP end102
+skip105:
+	JMP end103
 
-skip103:
+skip104:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
@@ -2456,18 +2472,18 @@ skip103:
 	VMOVUPS      Z1, 64(SI)
 	VMOVUPS      Z2, 128(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip105
+	JE           skip106
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
 
-skip105:
-end102:
-	JMP end100
+skip106:
+end103:
+	JMP end101
 
-skip101:
+skip102:
 	CMPQ         R8, $+64
-	JLE          skip107
+	JLE          skip108
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
@@ -2539,14 +2555,14 @@ skip101:
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip108
+	JE           skip109
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 
-skip108:
-	JMP end106
+skip109:
+	JMP end107
 
-skip107:
+skip108:
 	VMOVUPS      1536(SI), Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
@@ -2583,27 +2599,27 @@ skip107:
 	VDIVPD       Z0, Z3, Z0
 	VMOVUPS      Z0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip109
+	JE           skip110
 	VMOVUPS      Z0, 7680(SI)
 
-skip109:
-end106:
-end100:
+skip110:
+end107:
+end101:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume99
+	JGE  consume100
 
-skip98:
+skip99:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip110
+	JE   skip111
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip111
+	JL   skip112
 
-consume112:
+consume113:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -2615,20 +2631,20 @@ consume112:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume112
+	JGE          consume113
 
-skip111:
+skip112:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip110:
+skip111:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip113
+	JL   skip114
 
-consume114:
+consume115:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -2637,78 +2653,78 @@ consume114:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume114
+	JGE     consume115
 
-skip113:
+skip114:
 	CMPQ DI, $+64
-	JL   skip115
+	JL   skip116
 
-consume116:
+consume117:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume116
+	JGE     consume117
 
-skip115:
+skip116:
 	CMPQ DI, $+0
-	JE   skip117
+	JE   skip118
 	CMPQ DI, $+32
-	JL   skip118
+	JL   skip119
 
-consume119:
+consume120:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume119
+	JGE     consume120
 
-skip118:
+skip119:
 	CMPQ DI, $+16
-	JL   skip120
+	JL   skip121
 
-consume121:
+consume122:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume121
+	JGE     consume122
 
-skip120:
+skip121:
 	CMPQ DI, $+8
-	JL   skip122
+	JL   skip123
 
-consume123:
+consume124:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume123
+	JGE    consume124
 
-skip122:
-skip117:
+skip123:
+skip118:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip124
+	JE   skip125
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat125:
+repeat126:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip126
+	JL   skip127
 
-consume127:
+consume128:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -2717,73 +2733,73 @@ consume127:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume127
+	JGE     consume128
 
-skip126:
+skip127:
 	CMPQ R10, $+64
-	JL   skip128
+	JL   skip129
 
-consume129:
+consume130:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume129
+	JGE     consume130
 
-skip128:
+skip129:
 	CMPQ R10, $+0
-	JE   skip130
+	JE   skip131
 	CMPQ R10, $+32
-	JL   skip131
+	JL   skip132
 
-consume132:
+consume133:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume132
+	JGE     consume133
 
-skip131:
+skip132:
 	CMPQ R10, $+16
-	JL   skip133
+	JL   skip134
 
-consume134:
+consume135:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume134
+	JGE     consume135
 
-skip133:
+skip134:
 	CMPQ R10, $+8
-	JL   skip135
+	JL   skip136
 
-consume136:
+consume137:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume136
+	JGE    consume137
 
-skip135:
-skip130:
+skip136:
+skip131:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat125
+	JNZ  repeat126
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip124:
+skip125:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -2791,19 +2807,19 @@ skip124:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat27
+	JNZ   repeat28
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip137
+	JE    skip138
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip138
+	JL    skip139
 
-consume139:
+consume140:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -2812,74 +2828,74 @@ consume139:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume139
+	JGE     consume140
 
-skip138:
+skip139:
 	CMPQ DX, $+64
-	JL   skip140
+	JL   skip141
 
-consume141:
+consume142:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume141
+	JGE     consume142
 
-skip140:
+skip141:
 	CMPQ DX, $+0
-	JE   skip142
+	JE   skip143
 	CMPQ DX, $+32
-	JL   skip143
+	JL   skip144
 
-consume144:
+consume145:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume144
+	JGE     consume145
 
-skip143:
+skip144:
 	CMPQ DX, $+16
-	JL   skip145
+	JL   skip146
 
-consume146:
+consume147:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume146
+	JGE     consume147
 
-skip145:
+skip146:
 	CMPQ DX, $+8
-	JL   skip147
+	JL   skip148
 
-consume148:
+consume149:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume148
+	JGE    consume149
 
-skip147:
-skip142:
-skip137:
+skip148:
+skip143:
+skip138:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip149
+	JNE     skip150
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same150
+	JE      same151
 	LDMXCSR Sequence_found+0(AX)
 
-same150:
-skip149:
+same151:
+skip150:
 	VZEROUPPER
 	RET
 
@@ -3141,17 +3157,25 @@ skip25:
 skip20:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip27
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat27:
+skip27:
+repeat28:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip28
+	JE   skip29
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+63, SI
 	CMPQ SI, $+64
-	JL   skip29
+	JL   skip30
 
-consume30:
+consume31:
 	VMOVUPS (BX), Z0
 	VMOVUPS 12288(BX), Z1
 	VMULPD  Z1, Z0, Z0
@@ -3159,23 +3183,23 @@ consume30:
 	ADDQ    $+64, BX
 	SUBQ    $+64, SI
 	CMPQ    SI, $+64
-	JGE     consume30
+	JGE     consume31
 
-skip29:
+skip30:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip28:
+skip29:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip31
+	JE   skip32
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip32
+	JL   skip33
 
-consume33:
+consume34:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	VMOVUPS 64(R9), Z0
@@ -3184,72 +3208,72 @@ consume33:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume33
+	JGE     consume34
 
-skip32:
+skip33:
 	CMPQ R8, $+64
-	JL   skip34
+	JL   skip35
 
-consume35:
+consume36:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	ADDQ    $+64, R9
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume35
+	JGE     consume36
 
-skip34:
+skip35:
 	CMPQ R8, $+0
-	JE   skip36
+	JE   skip37
 	CMPQ R8, $+32
-	JL   skip37
+	JL   skip38
 
-consume38:
+consume39:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume38
+	JGE     consume39
 
-skip37:
+skip38:
 	CMPQ R8, $+16
-	JL   skip39
+	JL   skip40
 
-consume40:
+consume41:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume40
+	JGE     consume41
 
-skip39:
+skip40:
 	CMPQ R8, $+8
-	JL   skip41
+	JL   skip42
 
-consume42:
+consume43:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume42
+	JGE    consume43
 
-skip41:
-skip36:
+skip42:
+skip37:
 	ADDQ DX, SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 13056(DI)
 	VMOVUPS 64(R9), Z0
@@ -3258,72 +3282,72 @@ consume44:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume44
+	JGE     consume45
 
-skip43:
+skip44:
 	CMPQ R8, $+64
-	JL   skip45
+	JL   skip46
 
-consume46:
+consume47:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 13056(DI)
 	ADDQ    $+64, R9
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume46
+	JGE     consume47
 
-skip45:
+skip46:
 	CMPQ R8, $+0
-	JE   skip47
+	JE   skip48
 	CMPQ R8, $+32
-	JL   skip48
+	JL   skip49
 
-consume49:
+consume50:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 13056(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume49
+	JGE     consume50
 
-skip48:
+skip49:
 	CMPQ R8, $+16
-	JL   skip50
+	JL   skip51
 
-consume51:
+consume52:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 13056(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume51
+	JGE     consume52
 
-skip50:
+skip51:
 	CMPQ R8, $+8
-	JL   skip52
+	JL   skip53
 
-consume53:
+consume54:
 	VMOVSD (R9), X0
 	VMOVSD X0, 13056(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume53
+	JGE    consume54
 
-skip52:
-skip47:
+skip53:
+skip48:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip54
+	JL   skip55
 
-consume55:
+consume56:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, 13824(SI)
 	VMOVUPS 768(SI), Z0
@@ -3331,30 +3355,30 @@ consume55:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume55
+	JGE     consume56
 
-skip54:
-skip31:
+skip55:
+skip32:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-64, SI
 	MOVQ $+0, DI
 	MOVQ $+64, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip57
+	JNE  skip58
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end56
+	JMP  end57
 
-skip57:
+skip58:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-64, R8
 
-end56:
+end57:
 	SARQ $0x06, SI
 	ADDQ $+1, SI
 
-repeat58:
+repeat59:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
@@ -3367,7 +3391,7 @@ repeat58:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip59
+	JE      skip60
 	MOVQ    $+4, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3377,9 +3401,9 @@ repeat58:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 
-skip59:
+skip60:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip60
+	JE     skip61
 	MOVQ   $+4, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3389,9 +3413,9 @@ skip59:
 	VADDPD 128(R9), Z2, Z2
 	VADDPD 192(R9), Z3, Z3
 
-skip60:
+skip61:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip61
+	JE    skip62
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3404,9 +3428,9 @@ skip60:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip62
+	JL    skip63
 
-consume63:
+consume64:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -3432,13 +3456,13 @@ consume63:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume63
+	JGE          consume64
 
-skip62:
+skip63:
 	CMPQ R13, $+1
-	JL   skip64
+	JL   skip65
 
-consume65:
+consume66:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -3449,10 +3473,10 @@ consume65:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume65
+	JGE          consume66
 
-skip64:
-skip61:
+skip65:
+skip62:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3463,11 +3487,11 @@ skip61:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip66
+	JL    skip67
 
-consume67:
+consume68:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -3493,13 +3517,13 @@ consume67:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume67
+	JGE          consume68
 
-skip66:
+skip67:
 	CMPQ R13, $+1
-	JL   skip68
+	JL   skip69
 
-consume69:
+consume70:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -3510,9 +3534,9 @@ consume69:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume69
+	JGE          consume70
 
-skip68:
+skip69:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -3525,19 +3549,19 @@ skip68:
 	VMOVUPS Z3, 3840(R9)
 	ADDQ    R8, DI
 	DECQ    SI
-	JNZ     repeat58
+	JNZ     repeat59
 	MOVQ    CX, BX
 	MOVQ    CX, SI
 	MOVQ    DX, DI
 	ADDQ    $+127, DI
 	CMPQ    DI, $+128
-	JL      skip70
+	JL      skip71
 
-consume71:
+consume72:
 	MOVQ         DI, R8
 	ADDQ         $-127, R8
 	CMPQ         R8, $+64
-	JLE          skip73
+	JLE          skip74
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      2304(SI), Z2
@@ -3737,7 +3761,7 @@ consume71:
 	VMOVUPS      768(SI), Z6
 	VMOVUPS      832(SI), Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip74
+	JE           skip75
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 8448(SI)
@@ -3747,42 +3771,42 @@ consume71:
 	VMOVUPS      Z6, 10752(SI)
 	VMOVUPS      Z7, 10816(SI)
 
-skip74:
+skip75:
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z7, Z3, Z3
 	VFMADD231PD  Z4, Z0, Z2
 	VFMADD231PD  Z5, Z1, Z3
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip75
+	JE           skip76
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip76
+	JNE          skip77
 	VMAXPD       Z0, Z2, Z1
 	VMOVAPS      Z1, Z2
 
-skip76:
+skip77:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VMAXPD       Z2, Z0, Z0
 	VMINPD       Z0, Z1, Z0
 	VMOVAPS      Z0, Z2
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip77
+	JNE          skip78
 	VMAXPD       Z0, Z3, Z1
 	VMOVAPS      Z1, Z3
 
-skip77:
+skip78:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VMAXPD       Z3, Z0, Z0
 	VMINPD       Z0, Z1, Z0
 	VMOVAPS      Z0, Z3
 
-skip75:
+skip76:
 	VMOVUPS Z2, 768(SI)
 	VMOVUPS Z3, 832(SI)
-	JMP     end72
+	JMP     end73
 
-skip73:
+skip74:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      2304(SI), Z1
 	VMOVUPS      3072(SI), Z2
@@ -3883,52 +3907,52 @@ skip73:
 	VDIVPD       Z2, Z5, Z2
 	VMOVUPS      768(SI), Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip78
+	JE           skip79
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 8448(SI)
 	VMOVUPS      Z2, 9216(SI)
 	VMOVUPS      Z3, 10752(SI)
 
-skip78:
+skip79:
 	VMULPD       Z3, Z1, Z1
 	VFMADD231PD  Z2, Z0, Z1
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip79
+	JE           skip80
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip80
+	JNE          skip81
 	VMAXPD       Z0, Z1, Z1
 	VMOVAPS      Z1, Z1
 
-skip80:
+skip81:
 	VBROADCASTSD Sequence_High+0(AX), Z2
 	VMAXPD       Z1, Z0, Z0
 	VMINPD       Z0, Z2, Z0
 	VMOVAPS      Z0, Z1
 
-skip79:
+skip80:
 	VMOVUPS Z1, 768(SI)
 
-end72:
+end73:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume71
+	JGE  consume72
 
-skip70:
+skip71:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip81
+	JL   skip82
 
-consume82:
+consume83:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip84
+	JLE          skip85
 	CMPQ         R8, $+192
-	JLE          skip86
+	JLE          skip87
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -4194,13 +4218,13 @@ consume82:
 	VFMADD231PD  Z10, Z9, Z7
 	VDIVPD       Z7, Z11, Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip87
+	JE           skip88
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 	VMOVUPS      Z3, 10176(SI)
 
-skip87:
+skip88:
 	VMULPD  Z4, Z0, Z0
 	VMULPD  Z5, Z1, Z1
 	VMULPD  Z6, Z2, Z2
@@ -4209,9 +4233,9 @@ skip87:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
-	JMP     end85
+	JMP     end86
 
-skip86:
+skip87:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -4411,12 +4435,12 @@ skip86:
 	VFMADD231PD  Z8, Z7, Z5
 	VDIVPD       Z5, Z9, Z5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip88
+	JE           skip89
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 
-skip88:
+skip89:
 	VMULPD  Z3, Z0, Z0
 	VMULPD  Z4, Z1, Z1
 	VMULPD  Z5, Z2, Z2
@@ -4424,12 +4448,12 @@ skip88:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 
-end85:
-	JMP end83
+end86:
+	JMP end84
 
-skip84:
+skip85:
 	CMPQ         R8, $+64
-	JLE          skip90
+	JLE          skip91
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      768(SI), Z2
@@ -4563,18 +4587,18 @@ skip84:
 	VFMADD231PD  Z6, Z5, Z3
 	VDIVPD       Z3, Z7, Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip91
+	JE           skip92
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 
-skip91:
+skip92:
 	VMULPD  Z2, Z0, Z0
 	VMULPD  Z3, Z1, Z1
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
-	JMP     end89
+	JMP     end90
 
-skip90:
+skip91:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      768(SI), Z1
 	VBROADCASTSD constant11<>+0(SB), Z2
@@ -4642,30 +4666,30 @@ skip90:
 	VFMADD231PD  Z5, Z3, Z1
 	VDIVPD       Z1, Z4, Z1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip92
+	JE           skip93
 	VMOVUPS      Z0, 9984(SI)
 
-skip92:
+skip93:
 	VMULPD  Z1, Z0, Z0
 	VMOVUPS Z0, (SI)
 
-end89:
-end83:
+end90:
+end84:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume82
+	JGE  consume83
 
-skip81:
+skip82:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip93
+	JE   skip94
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip94
+	JL   skip95
 
-consume95:
+consume96:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -4685,20 +4709,20 @@ consume95:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume95
+	JGE          consume96
 
-skip94:
+skip95:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip93:
+skip94:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip96
+	JL   skip97
 
-consume97:
+consume98:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -4707,73 +4731,73 @@ consume97:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume97
+	JGE     consume98
 
-skip96:
+skip97:
 	CMPQ DI, $+64
-	JL   skip98
+	JL   skip99
 
-consume99:
+consume100:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume99
+	JGE     consume100
 
-skip98:
+skip99:
 	CMPQ DI, $+0
-	JE   skip100
+	JE   skip101
 	CMPQ DI, $+32
-	JL   skip101
+	JL   skip102
 
-consume102:
+consume103:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume102
+	JGE     consume103
 
-skip101:
+skip102:
 	CMPQ DI, $+16
-	JL   skip103
+	JL   skip104
 
-consume104:
+consume105:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume104
+	JGE     consume105
 
-skip103:
+skip104:
 	CMPQ DI, $+8
-	JL   skip105
+	JL   skip106
 
-consume106:
+consume107:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume106
+	JGE    consume107
 
-skip105:
-skip100:
+skip106:
+skip101:
 	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
-	JE   skip107
+	JE   skip108
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip108
+	JL   skip109
 
-consume109:
+consume110:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 832(SI), Z0
@@ -4782,82 +4806,82 @@ consume109:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume109
+	JGE     consume110
 
-skip108:
+skip109:
 	CMPQ DI, $+64
-	JL   skip110
+	JL   skip111
 
-consume111:
+consume112:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume111
+	JGE     consume112
 
-skip110:
+skip111:
 	CMPQ DI, $+0
-	JE   skip112
+	JE   skip113
 	CMPQ DI, $+32
-	JL   skip113
+	JL   skip114
 
-consume114:
+consume115:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume114
+	JGE     consume115
 
-skip113:
+skip114:
 	CMPQ DI, $+16
-	JL   skip115
+	JL   skip116
 
-consume116:
+consume117:
 	VMOVUPS 768(SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume116
+	JGE     consume117
 
-skip115:
+skip116:
 	CMPQ DI, $+8
-	JL   skip117
+	JL   skip118
 
-consume118:
+consume119:
 	VMOVSD 768(SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume118
+	JGE    consume119
 
-skip117:
-skip112:
+skip118:
+skip113:
 	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
 
-skip107:
+skip108:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip119
+	JE   skip120
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat120:
+repeat121:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip121
+	JL   skip122
 
-consume122:
+consume123:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -4866,73 +4890,73 @@ consume122:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume122
+	JGE     consume123
 
-skip121:
+skip122:
 	CMPQ R10, $+64
-	JL   skip123
+	JL   skip124
 
-consume124:
+consume125:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume124
+	JGE     consume125
 
-skip123:
+skip124:
 	CMPQ R10, $+0
-	JE   skip125
+	JE   skip126
 	CMPQ R10, $+32
-	JL   skip126
+	JL   skip127
 
-consume127:
+consume128:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume127
+	JGE     consume128
 
-skip126:
+skip127:
 	CMPQ R10, $+16
-	JL   skip128
+	JL   skip129
 
-consume129:
+consume130:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume129
+	JGE     consume130
 
-skip128:
+skip129:
 	CMPQ R10, $+8
-	JL   skip130
+	JL   skip131
 
-consume131:
+consume132:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume131
+	JGE    consume132
 
-skip130:
-skip125:
+skip131:
+skip126:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat120
+	JNZ  repeat121
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip119:
+skip120:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -4940,20 +4964,20 @@ skip119:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat27
+	JNZ   repeat28
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip132
+	JE    skip133
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip133
+	JL    skip134
 
-consume134:
+consume135:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -4967,13 +4991,13 @@ consume134:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume134
+	JGE     consume135
 
-skip133:
+skip134:
 	CMPQ DX, $+64
-	JL   skip135
+	JL   skip136
 
-consume136:
+consume137:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
@@ -4983,15 +5007,15 @@ consume136:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume136
+	JGE     consume137
 
-skip135:
+skip136:
 	CMPQ DX, $+0
-	JE   skip137
+	JE   skip138
 	CMPQ DX, $+32
-	JL   skip138
+	JL   skip139
 
-consume139:
+consume140:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -5001,13 +5025,13 @@ consume139:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume139
+	JGE     consume140
 
-skip138:
+skip139:
 	CMPQ DX, $+16
-	JL   skip140
+	JL   skip141
 
-consume141:
+consume142:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -5017,13 +5041,13 @@ consume141:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume141
+	JGE     consume142
 
-skip140:
+skip141:
 	CMPQ DX, $+8
-	JL   skip142
+	JL   skip143
 
-consume143:
+consume144:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -5033,20 +5057,20 @@ consume143:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume143
+	JGE    consume144
 
-skip142:
-skip137:
-skip132:
+skip143:
+skip138:
+skip133:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip144
+	JNE     skip145
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same145
+	JE      same146
 	LDMXCSR Sequence_found+0(AX)
 
-same145:
-skip144:
+same146:
+skip145:
 	VZEROUPPER
 	RET
 
@@ -5296,17 +5320,25 @@ skip25:
 skip20:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
+	MOVQ Sequence_Units+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	CMPQ Sequence_WholeH+0(AX), $+0
+	JE   skip27
+	MOVQ Sequence_WholeH+0(AX), BX
+	MOVQ Sequence_WholeUnits+0(AX), SI
+	MOVQ SI, Sequence_recurrentDepth+0(AX)
 
-repeat27:
+skip27:
+repeat28:
 	CMPQ Sequence_Held+0(AX), $+0
-	JE   skip28
+	JE   skip29
 	MOVQ CX, BX
 	MOVQ DX, SI
 	ADDQ $+63, SI
 	CMPQ SI, $+64
-	JL   skip29
+	JL   skip30
 
-consume30:
+consume31:
 	VMOVUPS (BX), Z0
 	VMOVUPS 12288(BX), Z1
 	VMULPD  Z1, Z0, Z0
@@ -5314,23 +5346,23 @@ consume30:
 	ADDQ    $+64, BX
 	SUBQ    $+64, SI
 	CMPQ    SI, $+64
-	JGE     consume30
+	JGE     consume31
 
-skip29:
+skip30:
 	MOVQ CX, BX
 	ADDQ $+13824, BX
 
-skip28:
+skip29:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip31
+	JE   skip32
 	MOVQ Sequence_Renewal+Operand_Addr+0(AX), SI
 	MOVQ CX, DI
 	MOVQ DX, R8
 	MOVQ SI, R9
 	CMPQ R8, $+128
-	JL   skip32
+	JL   skip33
 
-consume33:
+consume34:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	VMOVUPS 64(R9), Z0
@@ -5339,106 +5371,106 @@ consume33:
 	ADDQ    $+128, DI
 	SUBQ    $+128, R8
 	CMPQ    R8, $+128
-	JGE     consume33
+	JGE     consume34
 
-skip32:
+skip33:
 	CMPQ R8, $+64
-	JL   skip34
+	JL   skip35
 
-consume35:
+consume36:
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, 12288(DI)
 	ADDQ    $+64, R9
 	ADDQ    $+64, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     consume35
+	JGE     consume36
 
-skip34:
+skip35:
 	CMPQ R8, $+0
-	JE   skip36
+	JE   skip37
 	CMPQ R8, $+32
-	JL   skip37
+	JL   skip38
 
-consume38:
+consume39:
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, 12288(DI)
 	ADDQ    $+32, R9
 	ADDQ    $+32, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     consume38
+	JGE     consume39
 
-skip37:
+skip38:
 	CMPQ R8, $+16
-	JL   skip39
+	JL   skip40
 
-consume40:
+consume41:
 	VMOVUPS (R9), X0
 	VMOVUPS X0, 12288(DI)
 	ADDQ    $+16, R9
 	ADDQ    $+16, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     consume40
+	JGE     consume41
 
-skip39:
+skip40:
 	CMPQ R8, $+8
-	JL   skip41
+	JL   skip42
 
-consume42:
+consume43:
 	VMOVSD (R9), X0
 	VMOVSD X0, 12288(DI)
 	ADDQ   $+8, R9
 	ADDQ   $+8, DI
 	SUBQ   $+8, R8
 	CMPQ   R8, $+8
-	JGE    consume42
+	JGE    consume43
 
-skip41:
-skip36:
+skip42:
+skip37:
 	ADDQ DX, SI
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip43
+	JL   skip44
 
-consume44:
+consume45:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, 13824(SI)
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume44
+	JGE     consume45
 
-skip43:
-skip31:
+skip44:
+skip32:
 	MOVQ DX, SI
 	ADDQ $-1, SI
 	ANDQ $-128, SI
 	MOVQ $+0, DI
 	MOVQ $+128, R8
 	CMPQ Sequence_Descending+0(AX), $+0
-	JNE  skip46
+	JNE  skip47
 	MOVQ $+1, Sequence_Descending+0(AX)
-	JMP  end45
+	JMP  end46
 
-skip46:
+skip47:
 	MOVQ $+0, Sequence_Descending+0(AX)
 	MOVQ SI, DI
 	MOVQ $-128, R8
 
-end45:
+end46:
 	SARQ $0x07, SI
 	ADDQ $+1, SI
 
-repeat47:
+repeat48:
 	MOVQ    $-1, R9
 	IMULQ   DI, R9
 	ADDQ    DX, R9
 	CMPQ    R9, $+64
-	JLE     skip49
+	JLE     skip50
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -5446,7 +5478,7 @@ repeat47:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip50
+	JE      skip51
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5458,9 +5490,9 @@ repeat47:
 	VMOVUPS 128(R9), Z4
 	VMOVUPS 320(R9), Z5
 
-skip50:
+skip51:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip51
+	JE    skip52
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5473,9 +5505,9 @@ skip50:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip52
+	JL    skip53
 
-consume53:
+consume54:
 	VBROADCASTSD (R12), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R11), Z6, Z1
@@ -5509,13 +5541,13 @@ consume53:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume53
+	JGE          consume54
 
-skip52:
+skip53:
 	CMPQ R13, $+1
-	JL   skip54
+	JL   skip55
 
-consume55:
+consume56:
 	VBROADCASTSD (R12), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R11), Z6, Z1
@@ -5528,10 +5560,10 @@ consume55:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume55
+	JGE          consume56
 
-skip54:
-skip51:
+skip55:
+skip52:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Z0, 4608(R9)
@@ -5547,7 +5579,7 @@ skip51:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip56
+	JE      skip57
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -5559,7 +5591,7 @@ skip51:
 	VMOVUPS 128(R9), Z4
 	VMOVUPS 320(R9), Z5
 
-skip56:
+skip57:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5570,11 +5602,11 @@ skip56:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_Units+0(AX), R13
+	MOVQ  Sequence_recurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip57
+	JL    skip58
 
-consume58:
+consume59:
 	VBROADCASTSD (R12), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R11), Z6, Z1
@@ -5608,13 +5640,13 @@ consume58:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume58
+	JGE          consume59
 
-skip57:
+skip58:
 	CMPQ R13, $+1
-	JL   skip59
+	JL   skip60
 
-consume60:
+consume61:
 	VBROADCASTSD (R12), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R11), Z6, Z1
@@ -5627,9 +5659,9 @@ consume60:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume60
+	JGE          consume61
 
-skip59:
+skip60:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
@@ -5638,9 +5670,9 @@ skip59:
 	VMOVUPS Z3, 2368(R9)
 	VMOVUPS Z4, 3072(R9)
 	VMOVUPS Z5, 3136(R9)
-	JMP     end48
+	JMP     end49
 
-skip49:
+skip50:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -5648,7 +5680,7 @@ skip49:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip61
+	JE      skip62
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5657,9 +5689,9 @@ skip49:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip61:
+skip62:
 	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip62
+	JE    skip63
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5670,9 +5702,9 @@ skip61:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip63
+	JL    skip64
 
-consume64:
+consume65:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -5693,13 +5725,13 @@ consume64:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume64
+	JGE          consume65
 
-skip63:
+skip64:
 	CMPQ R12, $+1
-	JL   skip65
+	JL   skip66
 
-consume66:
+consume67:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -5708,10 +5740,10 @@ consume66:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume66
+	JGE          consume67
 
-skip65:
-skip62:
+skip66:
+skip63:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -5727,7 +5759,7 @@ skip62:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip67
+	JE      skip68
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -5736,7 +5768,7 @@ skip62:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip67:
+skip68:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5745,11 +5777,11 @@ skip67:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_Units+0(AX), R12
+	MOVQ  Sequence_recurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip68
+	JL    skip69
 
-consume69:
+consume70:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -5770,13 +5802,13 @@ consume69:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume69
+	JGE          consume70
 
-skip68:
+skip69:
 	CMPQ R12, $+1
-	JL   skip70
+	JL   skip71
 
-consume71:
+consume72:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -5785,9 +5817,9 @@ consume71:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume71
+	JGE          consume72
 
-skip70:
+skip71:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -5797,24 +5829,24 @@ skip70:
 	VMOVUPS Z1, 2304(R9)
 	VMOVUPS Z2, 3072(R9)
 
-end48:
+end49:
 	ADDQ R8, DI
 	DECQ SI
-	JNZ  repeat47
+	JNZ  repeat48
 	MOVQ CX, BX
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip72
+	JL   skip73
 
-consume73:
+consume74:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip75
+	JLE          skip76
 	CMPQ         R8, $+192
-	JLE          skip77
+	JLE          skip78
 	VMOVUPS      4608(SI), Z0
 	VADDPD       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -6224,7 +6256,7 @@ consume73:
 	VFMADD231PD  Z18, Z17, Z11
 	VDIVPD       Z11, Z19, Z11
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip78
+	JE           skip79
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
@@ -6242,7 +6274,7 @@ consume73:
 	VMOVUPS      Z14, 10112(SI)
 	VMOVUPS      Z15, 10176(SI)
 
-skip78:
+skip79:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VMOVUPS     128(SI), Z2
@@ -6259,9 +6291,9 @@ skip78:
 	VMOVUPS     Z9, 64(SI)
 	VMOVUPS     Z10, 128(SI)
 	VMOVUPS     Z11, 192(SI)
-	JMP         end76
+	JMP         end77
 
-skip77:
+skip78:
 	VMOVUPS      4608(SI), Z0
 	VADDPD       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -6569,7 +6601,7 @@ skip77:
 	VFMADD231PD  Z15, Z13, Z8
 	VDIVPD       Z8, Z14, Z8
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip79
+	JE           skip80
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
@@ -6583,7 +6615,7 @@ skip77:
 	VMOVUPS      Z10, 10048(SI)
 	VMOVUPS      Z11, 10112(SI)
 
-skip79:
+skip80:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VMOVUPS     128(SI), Z2
@@ -6597,12 +6629,12 @@ skip79:
 	VMOVUPS     Z7, 64(SI)
 	VMOVUPS     Z8, 128(SI)
 
-end76:
-	JMP end74
+end77:
+	JMP end75
 
-skip75:
+skip76:
 	CMPQ         R8, $+64
-	JLE          skip81
+	JLE          skip82
 	VMOVUPS      4608(SI), Z0
 	VADDPD       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -6808,7 +6840,7 @@ skip75:
 	VFMADD231PD  Z11, Z9, Z5
 	VDIVPD       Z5, Z10, Z5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip82
+	JE           skip83
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 8448(SI)
@@ -6818,7 +6850,7 @@ skip75:
 	VMOVUPS      Z6, 9984(SI)
 	VMOVUPS      Z7, 10048(SI)
 
-skip82:
+skip83:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VSUBPD      Z4, Z0, Z0
@@ -6827,9 +6859,9 @@ skip82:
 	VFMADD231PD Z1, Z3, Z5
 	VMOVUPS     Z4, (SI)
 	VMOVUPS     Z5, 64(SI)
-	JMP         end80
+	JMP         end81
 
-skip81:
+skip82:
 	VMOVUPS      4608(SI), Z0
 	VADDPD       1536(SI), Z0, Z0
 	VMOVUPS      5376(SI), Z1
@@ -6933,35 +6965,35 @@ skip81:
 	VFMADD231PD  Z7, Z4, Z2
 	VDIVPD       Z2, Z6, Z2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip83
+	JE           skip84
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 8448(SI)
 	VMOVUPS      Z2, 9216(SI)
 	VMOVUPS      Z3, 9984(SI)
 
-skip83:
+skip84:
 	VMOVUPS     (SI), Z0
 	VSUBPD      Z2, Z0, Z0
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPS     Z2, (SI)
 
-end80:
-end74:
+end81:
+end75:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume73
+	JGE  consume74
 
-skip72:
+skip73:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip84
+	JE   skip85
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip85
+	JL   skip86
 
-consume86:
+consume87:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -6973,20 +7005,20 @@ consume86:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume86
+	JGE          consume87
 
-skip85:
+skip86:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip84:
+skip85:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip87
+	JL   skip88
 
-consume88:
+consume89:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -6995,78 +7027,78 @@ consume88:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume88
+	JGE     consume89
 
-skip87:
+skip88:
 	CMPQ DI, $+64
-	JL   skip89
+	JL   skip90
 
-consume90:
+consume91:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume90
+	JGE     consume91
 
-skip89:
+skip90:
 	CMPQ DI, $+0
-	JE   skip91
+	JE   skip92
 	CMPQ DI, $+32
-	JL   skip92
+	JL   skip93
 
-consume93:
+consume94:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume93
+	JGE     consume94
 
-skip92:
+skip93:
 	CMPQ DI, $+16
-	JL   skip94
+	JL   skip95
 
-consume95:
+consume96:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume95
+	JGE     consume96
 
-skip94:
+skip95:
 	CMPQ DI, $+8
-	JL   skip96
+	JL   skip97
 
-consume97:
+consume98:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume97
+	JGE    consume98
 
-skip96:
-skip91:
+skip97:
+skip92:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip98
+	JE   skip99
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+4, R8
 
-repeat99:
+repeat100:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip100
+	JL   skip101
 
-consume101:
+consume102:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -7075,73 +7107,73 @@ consume101:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume101
+	JGE     consume102
 
-skip100:
+skip101:
 	CMPQ R10, $+64
-	JL   skip102
+	JL   skip103
 
-consume103:
+consume104:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume103
+	JGE     consume104
 
-skip102:
+skip103:
 	CMPQ R10, $+0
-	JE   skip104
+	JE   skip105
 	CMPQ R10, $+32
-	JL   skip105
+	JL   skip106
 
-consume106:
+consume107:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume106
+	JGE     consume107
 
-skip105:
+skip106:
 	CMPQ R10, $+16
-	JL   skip107
+	JL   skip108
 
-consume108:
+consume109:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume108
+	JGE     consume109
 
-skip107:
+skip108:
 	CMPQ R10, $+8
-	JL   skip109
+	JL   skip110
 
-consume110:
+consume111:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume110
+	JGE    consume111
 
-skip109:
-skip104:
+skip110:
+skip105:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat99
+	JNZ  repeat100
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip98:
+skip99:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -7149,19 +7181,19 @@ skip98:
 	MOVQ  Sequence_Init+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_Init+Operand_Addr+0(AX)
 	DECQ  Sequence_Steps+0(AX)
-	JNZ   repeat27
+	JNZ   repeat28
 	MOVQ  $-1, BX
 	IMULQ CX, BX
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip111
+	JE    skip112
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip112
+	JL    skip113
 
-consume113:
+consume114:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -7170,73 +7202,73 @@ consume113:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume113
+	JGE     consume114
 
-skip112:
+skip113:
 	CMPQ DX, $+64
-	JL   skip114
+	JL   skip115
 
-consume115:
+consume116:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume115
+	JGE     consume116
 
-skip114:
+skip115:
 	CMPQ DX, $+0
-	JE   skip116
+	JE   skip117
 	CMPQ DX, $+32
-	JL   skip117
+	JL   skip118
 
-consume118:
+consume119:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume118
+	JGE     consume119
 
-skip117:
+skip118:
 	CMPQ DX, $+16
-	JL   skip119
+	JL   skip120
 
-consume120:
+consume121:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume120
+	JGE     consume121
 
-skip119:
+skip120:
 	CMPQ DX, $+8
-	JL   skip121
+	JL   skip122
 
-consume122:
+consume123:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume122
+	JGE    consume123
 
-skip121:
-skip116:
-skip111:
+skip122:
+skip117:
+skip112:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip123
+	JNE     skip124
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same124
+	JE      same125
 	LDMXCSR Sequence_found+0(AX)
 
-same124:
-skip123:
+same125:
+skip124:
 	VZEROUPPER
 	RET

@@ -255,18 +255,29 @@ skip26:
 
 skip17:
 	MOVD (Sequence_H)(R0), R4
+	MOVD (Sequence_Units)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD (Sequence_WholeH)(R0), R16
+	CMP $0, R16
+	BEQ skip31
+	MOVD (Sequence_WholeH)(R0), R16
+	MOVD R16, R4
+	MOVD (Sequence_WholeUnits)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
 
-loop31:
+skip31:
+
+loop32:
 	MOVD (Sequence_Held)(R0), R16
 	CMP $0, R16
-	BEQ skip32
+	BEQ skip33
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip33
+	BLE skip34
 
-loop34:
+loop35:
 	FMOVQ 0(R5), F0
 	FMOVQ 12288(R5), F1
 	WORD $0x6e21dc02 // fmul v2, v0, v1
@@ -274,24 +285,24 @@ loop34:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop34
+	BGE loop35
 
-skip33:
+skip34:
 	MOVD R2, R4
 	ADD $13824, R4
 
-skip32:
+skip33:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip35
+	BEQ skip36
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
 	MOVD R2, R6
 	MOVD R3, R7
 	MOVD R5, R8
 	CMP $127, R7
-	BLE skip36
+	BLE skip37
 
-loop37:
+loop38:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -312,13 +323,13 @@ loop37:
 	ADD $128, R6
 	SUB $128, R7
 	CMP $128, R7
-	BGE loop37
+	BGE loop38
 
-skip36:
+skip37:
 	CMP $63, R7
-	BLE skip38
+	BLE skip39
 
-loop39:
+loop40:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -331,13 +342,13 @@ loop39:
 	ADD $64, R6
 	SUB $64, R7
 	CMP $64, R7
-	BGE loop39
+	BGE loop40
 
-skip38:
+skip39:
 	CMP $31, R7
-	BLE skip40
+	BLE skip41
 
-loop41:
+loop42:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -346,70 +357,70 @@ loop41:
 	ADD $32, R6
 	SUB $32, R7
 	CMP $32, R7
-	BGE loop41
+	BGE loop42
 
-skip40:
+skip41:
 	CMP $15, R7
-	BLE skip42
+	BLE skip43
 
-loop43:
+loop44:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	ADD $16, R8
 	ADD $16, R6
 	SUB $16, R7
 	CMP $16, R7
-	BGE loop43
+	BGE loop44
 
-skip42:
+skip43:
 	CMP $0, R7
-	BEQ skip44
+	BEQ skip45
 	CMP $7, R7
-	BLE skip45
+	BLE skip46
 
-loop46:
+loop47:
 	FMOVD 0(R8), F0
 	FMOVD F0, 12288(R6)
 	ADD $8, R8
 	ADD $8, R6
 	SUB $8, R7
 	CMP $8, R7
-	BGE loop46
+	BGE loop47
 
-skip45:
+skip46:
 	CMP $3, R7
-	BLE skip47
+	BLE skip48
 
-loop48:
+loop49:
 	FMOVS 0(R8), F0
 	FMOVS F0, 12288(R6)
 	ADD $4, R8
 	ADD $4, R6
 	SUB $4, R7
 	CMP $4, R7
-	BGE loop48
+	BGE loop49
 
-skip47:
+skip48:
 
-skip44:
+skip45:
 	ADD R3, R5
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip49
+	BLE skip50
 
-loop50:
+loop51:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 13824(R5)
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop50
+	BGE loop51
 
-skip49:
+skip50:
 
-skip35:
+skip36:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-128, R5
@@ -417,32 +428,32 @@ skip35:
 	MOVD $128, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip51
+	BNE skip52
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end52
+	B end53
 
-skip51:
+skip52:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-128, R16
 	MOVD R16, R7
 
-end52:
+end53:
 	ASR $7, R5
 	ADD $1, R5
 
-loop53:
+loop54:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $64, R8
-	BLE skip54
-	CMP $96, R8
 	BLE skip55
-	CMP $112, R8
+	CMP $96, R8
 	BLE skip56
+	CMP $112, R8
+	BLE skip57
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -461,7 +472,7 @@ loop53:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip57
+	BEQ skip58
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -475,10 +486,10 @@ loop53:
 	FMOVQ 96(R9), F6
 	FMOVQ 112(R9), F7
 
-skip57:
+skip58:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip58
+	BEQ skip59
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -500,10 +511,10 @@ skip57:
 	FMOVQ 112(R9), F16
 	WORD $0x4e30d4e7 // fadd v7, v7, v16
 
-skip58:
+skip59:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip59
+	BEQ skip60
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -517,9 +528,9 @@ skip58:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip60
+	BLE skip61
 
-loop61:
+loop62:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -593,13 +604,13 @@ loop61:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop61
+	BGE loop62
 
-skip60:
+skip61:
 	CMP $0, R13
-	BLE skip62
+	BLE skip63
 
-loop63:
+loop64:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -622,11 +633,11 @@ loop63:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop63
+	BGE loop64
 
-skip62:
+skip63:
 
-skip59:
+skip60:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -638,11 +649,11 @@ skip59:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip64
+	BLE skip65
 
-loop65:
+loop66:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -716,13 +727,13 @@ loop65:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop65
+	BGE loop66
 
-skip64:
+skip65:
 	CMP $0, R13
-	BLE skip66
+	BLE skip67
 
-loop67:
+loop68:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -745,9 +756,9 @@ loop67:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop67
+	BGE loop68
 
-skip66:
+skip67:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -766,9 +777,9 @@ skip66:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 	FMOVQ F7, 1648(R9)
-	B end68
+	B end69
 
-skip56:
+skip57:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -785,7 +796,7 @@ skip56:
 	VMOVI $0, V13.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip69
+	BEQ skip70
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -798,10 +809,10 @@ skip56:
 	FMOVQ 80(R9), F5
 	FMOVQ 96(R9), F6
 
-skip69:
+skip70:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip70
+	BEQ skip71
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -821,10 +832,10 @@ skip69:
 	FMOVQ 96(R9), F14
 	WORD $0x4e2ed4c6 // fadd v6, v6, v14
 
-skip70:
+skip71:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip71
+	BEQ skip72
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -838,9 +849,9 @@ skip70:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip72
+	BLE skip73
 
-loop73:
+loop74:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -906,13 +917,13 @@ loop73:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop73
+	BGE loop74
 
-skip72:
+skip73:
 	CMP $0, R13
-	BLE skip74
+	BLE skip75
 
-loop75:
+loop76:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -933,11 +944,11 @@ loop75:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop75
+	BGE loop76
 
-skip74:
+skip75:
 
-skip71:
+skip72:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -949,11 +960,11 @@ skip71:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip76
+	BLE skip77
 
-loop77:
+loop78:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -1019,13 +1030,13 @@ loop77:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop77
+	BGE loop78
 
-skip76:
+skip77:
 	CMP $0, R13
-	BLE skip78
+	BLE skip79
 
-loop79:
+loop80:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -1046,9 +1057,9 @@ loop79:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop79
+	BGE loop80
 
-skip78:
+skip79:
 	WORD $0x4e27d400 // fadd v0, v0, v7
 	WORD $0x4e28d421 // fadd v1, v1, v8
 	WORD $0x4e29d442 // fadd v2, v2, v9
@@ -1066,12 +1077,12 @@ skip78:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 
-end68:
-	B end80
+end69:
+	B end81
 
-skip55:
+skip56:
 	CMP $80, R8
-	BLE skip81
+	BLE skip82
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1086,7 +1097,7 @@ skip55:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip82
+	BEQ skip83
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1098,10 +1109,10 @@ skip55:
 	FMOVQ 64(R9), F4
 	FMOVQ 80(R9), F5
 
-skip82:
+skip83:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip83
+	BEQ skip84
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1119,10 +1130,10 @@ skip82:
 	FMOVQ 80(R9), F12
 	WORD $0x4e2cd4a5 // fadd v5, v5, v12
 
-skip83:
+skip84:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip84
+	BEQ skip85
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1136,9 +1147,9 @@ skip83:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip85
+	BLE skip86
 
-loop86:
+loop87:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1196,13 +1207,13 @@ loop86:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop86
+	BGE loop87
 
-skip85:
+skip86:
 	CMP $0, R13
-	BLE skip87
+	BLE skip88
 
-loop88:
+loop89:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1221,11 +1232,11 @@ loop88:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop88
+	BGE loop89
 
-skip87:
+skip88:
 
-skip84:
+skip85:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1237,11 +1248,11 @@ skip84:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip89
+	BLE skip90
 
-loop90:
+loop91:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1299,13 +1310,13 @@ loop90:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop90
+	BGE loop91
 
-skip89:
+skip90:
 	CMP $0, R13
-	BLE skip91
+	BLE skip92
 
-loop92:
+loop93:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1324,9 +1335,9 @@ loop92:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop92
+	BGE loop93
 
-skip91:
+skip92:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -1341,9 +1352,9 @@ skip91:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 	FMOVQ F5, 1616(R9)
-	B end93
+	B end94
 
-skip81:
+skip82:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1356,7 +1367,7 @@ skip81:
 	VMOVI $0, V9.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip94
+	BEQ skip95
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1367,10 +1378,10 @@ skip81:
 	FMOVQ 48(R9), F3
 	FMOVQ 64(R9), F4
 
-skip94:
+skip95:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip95
+	BEQ skip96
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1386,10 +1397,10 @@ skip94:
 	FMOVQ 64(R9), F10
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 
-skip95:
+skip96:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip96
+	BEQ skip97
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1403,9 +1414,9 @@ skip95:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip97
+	BLE skip98
 
-loop98:
+loop99:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -1455,13 +1466,13 @@ loop98:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop98
+	BGE loop99
 
-skip97:
+skip98:
 	CMP $0, R13
-	BLE skip99
+	BLE skip100
 
-loop100:
+loop101:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -1478,11 +1489,11 @@ loop100:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop100
+	BGE loop101
 
-skip99:
+skip100:
 
-skip96:
+skip97:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1494,11 +1505,11 @@ skip96:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip101
+	BLE skip102
 
-loop102:
+loop103:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -1548,13 +1559,13 @@ loop102:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop102
+	BGE loop103
 
-skip101:
+skip102:
 	CMP $0, R13
-	BLE skip103
+	BLE skip104
 
-loop104:
+loop105:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -1571,9 +1582,9 @@ loop104:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop104
+	BGE loop105
 
-skip103:
+skip104:
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	WORD $0x4e27d442 // fadd v2, v2, v7
@@ -1587,16 +1598,16 @@ skip103:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 
-end93:
+end94:
 
-end80:
-	B end105
+end81:
+	B end106
 
-skip54:
+skip55:
 	CMP $32, R8
-	BLE skip106
-	CMP $48, R8
 	BLE skip107
+	CMP $48, R8
+	BLE skip108
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1615,7 +1626,7 @@ skip54:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip108
+	BEQ skip109
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1625,10 +1636,10 @@ skip54:
 	FMOVQ 32(R9), F2
 	FMOVQ 48(R9), F3
 
-skip108:
+skip109:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip109
+	BEQ skip110
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1642,10 +1653,10 @@ skip108:
 	FMOVQ 48(R9), F16
 	WORD $0x4e30d463 // fadd v3, v3, v16
 
-skip109:
+skip110:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip110
+	BEQ skip111
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1657,9 +1668,9 @@ skip109:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip111
+	BLE skip112
 
-loop112:
+loop113:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -1700,13 +1711,13 @@ loop112:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop112
+	BGE loop113
 
-skip111:
+skip112:
 	CMP $0, R11
-	BLE skip113
+	BLE skip114
 
-loop114:
+loop115:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -1720,11 +1731,11 @@ loop114:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop114
+	BGE loop115
 
-skip113:
+skip114:
 
-skip110:
+skip111:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1734,11 +1745,11 @@ skip110:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_Units)(R0), R11
+	MOVD (Sequence_recurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip115
+	BLE skip116
 
-loop116:
+loop117:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -1779,13 +1790,13 @@ loop116:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop116
+	BGE loop117
 
-skip115:
+skip116:
 	CMP $0, R11
-	BLE skip117
+	BLE skip118
 
-loop118:
+loop119:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -1799,9 +1810,9 @@ loop118:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop118
+	BGE loop119
 
-skip117:
+skip118:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -1820,9 +1831,9 @@ skip117:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 	FMOVQ F3, 1584(R9)
-	B end119
+	B end120
 
-skip107:
+skip108:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1837,7 +1848,7 @@ skip107:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip120
+	BEQ skip121
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1846,10 +1857,10 @@ skip107:
 	FMOVQ 16(R9), F1
 	FMOVQ 32(R9), F2
 
-skip120:
+skip121:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip121
+	BEQ skip122
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1861,10 +1872,10 @@ skip120:
 	FMOVQ 32(R9), F12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 
-skip121:
+skip122:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip122
+	BEQ skip123
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1876,9 +1887,9 @@ skip121:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip123
+	BLE skip124
 
-loop124:
+loop125:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1911,13 +1922,13 @@ loop124:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop124
+	BGE loop125
 
-skip123:
+skip124:
 	CMP $0, R11
-	BLE skip125
+	BLE skip126
 
-loop126:
+loop127:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1929,11 +1940,11 @@ loop126:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop126
+	BGE loop127
 
-skip125:
+skip126:
 
-skip122:
+skip123:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1943,11 +1954,11 @@ skip122:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_Units)(R0), R11
+	MOVD (Sequence_recurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip127
+	BLE skip128
 
-loop128:
+loop129:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1980,13 +1991,13 @@ loop128:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop128
+	BGE loop129
 
-skip127:
+skip128:
 	CMP $0, R11
-	BLE skip129
+	BLE skip130
 
-loop130:
+loop131:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1998,9 +2009,9 @@ loop130:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop130
+	BGE loop131
 
-skip129:
+skip130:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -2016,12 +2027,12 @@ skip129:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 
-end119:
-	B end131
+end120:
+	B end132
 
-skip106:
+skip107:
 	CMP $16, R8
-	BLE skip132
+	BLE skip133
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2032,7 +2043,7 @@ skip106:
 	VMOVI $0, V7.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip133
+	BEQ skip134
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -2040,10 +2051,10 @@ skip106:
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
 
-skip133:
+skip134:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip134
+	BEQ skip135
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -2053,10 +2064,10 @@ skip133:
 	FMOVQ 16(R8), F8
 	WORD $0x4e28d421 // fadd v1, v1, v8
 
-skip134:
+skip135:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip135
+	BEQ skip136
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2068,9 +2079,9 @@ skip134:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip136
+	BLE skip137
 
-loop137:
+loop138:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -2095,13 +2106,13 @@ loop137:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop137
+	BGE loop138
 
-skip136:
+skip137:
 	CMP $0, R10
-	BLE skip138
+	BLE skip139
 
-loop139:
+loop140:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -2111,11 +2122,11 @@ loop139:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop139
+	BGE loop140
 
-skip138:
+skip139:
 
-skip135:
+skip136:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2125,11 +2136,11 @@ skip135:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_Units)(R0), R10
+	MOVD (Sequence_recurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip140
+	BLE skip141
 
-loop141:
+loop142:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -2154,13 +2165,13 @@ loop141:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop141
+	BGE loop142
 
-skip140:
+skip141:
 	CMP $0, R10
-	BLE skip142
+	BLE skip143
 
-loop143:
+loop144:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -2170,9 +2181,9 @@ loop143:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop143
+	BGE loop144
 
-skip142:
+skip143:
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d442 // fadd v2, v2, v6
@@ -2183,26 +2194,26 @@ skip142:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 	FMOVQ F1, 1552(R8)
-	B end144
+	B end145
 
-skip132:
+skip133:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip145
+	BEQ skip146
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
 	ADD R17, R8
 	FMOVQ 0(R8), F0
 
-skip145:
+skip146:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip146
+	BEQ skip147
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -2210,10 +2221,10 @@ skip145:
 	FMOVQ 0(R8), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 
-skip146:
+skip147:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip147
+	BEQ skip148
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2225,9 +2236,9 @@ skip146:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip148
+	BLE skip149
 
-loop149:
+loop150:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -2244,13 +2255,13 @@ loop149:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop149
+	BGE loop150
 
-skip148:
+skip149:
 	CMP $0, R10
-	BLE skip150
+	BLE skip151
 
-loop151:
+loop152:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -2258,11 +2269,11 @@ loop151:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop151
+	BGE loop152
 
-skip150:
+skip151:
 
-skip147:
+skip148:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2272,11 +2283,11 @@ skip147:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_Units)(R0), R10
+	MOVD (Sequence_recurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip152
+	BLE skip153
 
-loop153:
+loop154:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -2293,13 +2304,13 @@ loop153:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop153
+	BGE loop154
 
-skip152:
+skip153:
 	CMP $0, R10
-	BLE skip154
+	BLE skip155
 
-loop155:
+loop156:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -2307,9 +2318,9 @@ loop155:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop155
+	BGE loop156
 
-skip154:
+skip155:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e21d400 // fadd v0, v0, v1
@@ -2317,28 +2328,28 @@ skip154:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 
-end144:
+end145:
 
-end131:
+end132:
 
-end105:
+end106:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop53
+	CBNZ R5, loop54
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip156
+	BLE skip157
 
-loop157:
+loop158:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip158
-	CMP $48, R7
 	BLE skip159
+	CMP $48, R7
+	BLE skip160
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -2357,16 +2368,16 @@ loop157:
 	FMOVQ F2, 48(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip160
+	BEQ skip161
 	FMOVQ F5, 7680(R5)
 	FMOVQ F4, 7696(R5)
 	FMOVQ F1, 7712(R5)
 	FMOVQ F2, 7728(R5)
 
-skip160:
-	B end161
+skip161:
+	B end162
 
-skip159:
+skip160:
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -2381,19 +2392,19 @@ skip159:
 	FMOVQ F1, 32(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip162
+	BEQ skip163
 	FMOVQ F4, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F1, 7712(R5)
 
-skip162:
+skip163:
 
-end161:
-	B end163
+end162:
+	B end164
 
-skip158:
+skip159:
 	CMP $16, R7
-	BLE skip164
+	BLE skip165
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	VMOVI $0, V2.B16
@@ -2404,44 +2415,44 @@ skip158:
 	FMOVQ F2, 16(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip165
+	BEQ skip166
 	FMOVQ F3, 7680(R5)
 	FMOVQ F2, 7696(R5)
 
-skip165:
-	B end166
+skip166:
+	B end167
 
-skip164:
+skip165:
 	FMOVQ 1536(R5), F0
 	VMOVI $0, V1.B16
 	WORD $0x4e21f402 // fmax v2, v0, v1
 	FMOVQ F2, 0(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip167
+	BEQ skip168
 	FMOVQ F2, 7680(R5)
 
-skip167:
+skip168:
 
-end166:
+end167:
 
-end163:
+end164:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop157
+	BGE loop158
 
-skip156:
+skip157:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip168
+	BEQ skip169
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip169
+	BLE skip170
 
-loop170:
+loop171:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -2453,22 +2464,22 @@ loop170:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop170
+	BGE loop171
 
-skip169:
+skip170:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip168:
+skip169:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip171
+	BLE skip172
 
-loop172:
+loop173:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2489,13 +2500,13 @@ loop172:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop172
+	BGE loop173
 
-skip171:
+skip172:
 	CMP $63, R6
-	BLE skip173
+	BLE skip174
 
-loop174:
+loop175:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2508,13 +2519,13 @@ loop174:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop174
+	BGE loop175
 
-skip173:
+skip174:
 	CMP $31, R6
-	BLE skip175
+	BLE skip176
 
-loop176:
+loop177:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2523,67 +2534,67 @@ loop176:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop176
+	BGE loop177
 
-skip175:
+skip176:
 	CMP $15, R6
-	BLE skip177
+	BLE skip178
 
-loop178:
+loop179:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop178
+	BGE loop179
 
-skip177:
+skip178:
 	CMP $0, R6
-	BEQ skip179
+	BEQ skip180
 	CMP $7, R6
-	BLE skip180
+	BLE skip181
 
-loop181:
+loop182:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop181
+	BGE loop182
 
-skip180:
+skip181:
 	CMP $3, R6
-	BLE skip182
+	BLE skip183
 
-loop183:
+loop184:
 	FMOVS 0(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop183
+	BGE loop184
 
-skip182:
+skip183:
 
-skip179:
+skip180:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip184
+	BEQ skip185
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $1, R7
 
-loop185:
+loop186:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip186
+	BLE skip187
 
-loop187:
+loop188:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2604,13 +2615,13 @@ loop187:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop187
+	BGE loop188
 
-skip186:
+skip187:
 	CMP $63, R9
-	BLE skip188
+	BLE skip189
 
-loop189:
+loop190:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2623,13 +2634,13 @@ loop189:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop189
+	BGE loop190
 
-skip188:
+skip189:
 	CMP $31, R9
-	BLE skip190
+	BLE skip191
 
-loop191:
+loop192:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2638,63 +2649,63 @@ loop191:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop191
+	BGE loop192
 
-skip190:
+skip191:
 	CMP $15, R9
-	BLE skip192
+	BLE skip193
 
-loop193:
+loop194:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop193
+	BGE loop194
 
-skip192:
+skip193:
 	CMP $0, R9
-	BEQ skip194
+	BEQ skip195
 	CMP $7, R9
-	BLE skip195
+	BLE skip196
 
-loop196:
+loop197:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop196
+	BGE loop197
 
-skip195:
+skip196:
 	CMP $3, R9
-	BLE skip197
+	BLE skip198
 
-loop198:
+loop199:
 	FMOVS 7680(R8), F0
 	FMOVS F0, 0(R10)
 	ADD $4, R10
 	ADD $4, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop198
+	BGE loop199
 
-skip197:
+skip198:
 
-skip194:
+skip195:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop185
+	CBNZ R7, loop186
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip184:
+skip185:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -2710,20 +2721,20 @@ skip184:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop31
+	CBNZ R16, loop32
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip199
+	BEQ skip200
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip200
+	BLE skip201
 
-loop201:
+loop202:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2744,13 +2755,13 @@ loop201:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop201
+	BGE loop202
 
-skip200:
+skip201:
 	CMP $63, R2
-	BLE skip202
+	BLE skip203
 
-loop203:
+loop204:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2763,13 +2774,13 @@ loop203:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop203
+	BGE loop204
 
-skip202:
+skip203:
 	CMP $31, R2
-	BLE skip204
+	BLE skip205
 
-loop205:
+loop206:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2778,59 +2789,59 @@ loop205:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop205
+	BGE loop206
 
-skip204:
+skip205:
 	CMP $15, R2
-	BLE skip206
+	BLE skip207
 
-loop207:
+loop208:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop207
+	BGE loop208
 
-skip206:
+skip207:
 	CMP $0, R2
-	BEQ skip208
+	BEQ skip209
 	CMP $7, R2
-	BLE skip209
+	BLE skip210
 
-loop210:
+loop211:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop210
+	BGE loop211
 
-skip209:
+skip210:
 	CMP $3, R2
-	BLE skip211
+	BLE skip212
 
-loop212:
+loop213:
 	FMOVS 0(R4), F0
 	FMOVS F0, 0(R3)
 	ADD $4, R3
 	ADD $4, R4
 	SUB $4, R2
 	CMP $4, R2
-	BGE loop212
+	BGE loop213
 
-skip211:
+skip212:
 
-skip208:
+skip209:
 
-skip199:
+skip200:
 	CMP $16777216, R1
-	BEQ skip213
+	BEQ skip214
 	MSR R1, FPCR
 
-skip213:
+skip214:
 	RET
 
 // func neonFusedTanhFloat32(args *Sequence)
@@ -3085,18 +3096,29 @@ skip26:
 
 skip17:
 	MOVD (Sequence_H)(R0), R4
+	MOVD (Sequence_Units)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD (Sequence_WholeH)(R0), R16
+	CMP $0, R16
+	BEQ skip31
+	MOVD (Sequence_WholeH)(R0), R16
+	MOVD R16, R4
+	MOVD (Sequence_WholeUnits)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
 
-loop31:
+skip31:
+
+loop32:
 	MOVD (Sequence_Held)(R0), R16
 	CMP $0, R16
-	BEQ skip32
+	BEQ skip33
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip33
+	BLE skip34
 
-loop34:
+loop35:
 	FMOVQ 0(R5), F0
 	FMOVQ 12288(R5), F1
 	WORD $0x6e21dc02 // fmul v2, v0, v1
@@ -3104,24 +3126,24 @@ loop34:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop34
+	BGE loop35
 
-skip33:
+skip34:
 	MOVD R2, R4
 	ADD $13824, R4
 
-skip32:
+skip33:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip35
+	BEQ skip36
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
 	MOVD R2, R6
 	MOVD R3, R7
 	MOVD R5, R8
 	CMP $127, R7
-	BLE skip36
+	BLE skip37
 
-loop37:
+loop38:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -3142,13 +3164,13 @@ loop37:
 	ADD $128, R6
 	SUB $128, R7
 	CMP $128, R7
-	BGE loop37
+	BGE loop38
 
-skip36:
+skip37:
 	CMP $63, R7
-	BLE skip38
+	BLE skip39
 
-loop39:
+loop40:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -3161,13 +3183,13 @@ loop39:
 	ADD $64, R6
 	SUB $64, R7
 	CMP $64, R7
-	BGE loop39
+	BGE loop40
 
-skip38:
+skip39:
 	CMP $31, R7
-	BLE skip40
+	BLE skip41
 
-loop41:
+loop42:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -3176,70 +3198,70 @@ loop41:
 	ADD $32, R6
 	SUB $32, R7
 	CMP $32, R7
-	BGE loop41
+	BGE loop42
 
-skip40:
+skip41:
 	CMP $15, R7
-	BLE skip42
+	BLE skip43
 
-loop43:
+loop44:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	ADD $16, R8
 	ADD $16, R6
 	SUB $16, R7
 	CMP $16, R7
-	BGE loop43
+	BGE loop44
 
-skip42:
+skip43:
 	CMP $0, R7
-	BEQ skip44
+	BEQ skip45
 	CMP $7, R7
-	BLE skip45
+	BLE skip46
 
-loop46:
+loop47:
 	FMOVD 0(R8), F0
 	FMOVD F0, 12288(R6)
 	ADD $8, R8
 	ADD $8, R6
 	SUB $8, R7
 	CMP $8, R7
-	BGE loop46
+	BGE loop47
 
-skip45:
+skip46:
 	CMP $3, R7
-	BLE skip47
+	BLE skip48
 
-loop48:
+loop49:
 	FMOVS 0(R8), F0
 	FMOVS F0, 12288(R6)
 	ADD $4, R8
 	ADD $4, R6
 	SUB $4, R7
 	CMP $4, R7
-	BGE loop48
+	BGE loop49
 
-skip47:
+skip48:
 
-skip44:
+skip45:
 	ADD R3, R5
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip49
+	BLE skip50
 
-loop50:
+loop51:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 13824(R5)
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop50
+	BGE loop51
 
-skip49:
+skip50:
 
-skip35:
+skip36:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-128, R5
@@ -3247,32 +3269,32 @@ skip35:
 	MOVD $128, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip51
+	BNE skip52
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end52
+	B end53
 
-skip51:
+skip52:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-128, R16
 	MOVD R16, R7
 
-end52:
+end53:
 	ASR $7, R5
 	ADD $1, R5
 
-loop53:
+loop54:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $64, R8
-	BLE skip54
-	CMP $96, R8
 	BLE skip55
-	CMP $112, R8
+	CMP $96, R8
 	BLE skip56
+	CMP $112, R8
+	BLE skip57
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3291,7 +3313,7 @@ loop53:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip57
+	BEQ skip58
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3305,10 +3327,10 @@ loop53:
 	FMOVQ 96(R9), F6
 	FMOVQ 112(R9), F7
 
-skip57:
+skip58:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip58
+	BEQ skip59
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3330,10 +3352,10 @@ skip57:
 	FMOVQ 112(R9), F16
 	WORD $0x4e30d4e7 // fadd v7, v7, v16
 
-skip58:
+skip59:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip59
+	BEQ skip60
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3347,9 +3369,9 @@ skip58:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip60
+	BLE skip61
 
-loop61:
+loop62:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -3423,13 +3445,13 @@ loop61:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop61
+	BGE loop62
 
-skip60:
+skip61:
 	CMP $0, R13
-	BLE skip62
+	BLE skip63
 
-loop63:
+loop64:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -3452,11 +3474,11 @@ loop63:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop63
+	BGE loop64
 
-skip62:
+skip63:
 
-skip59:
+skip60:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3468,11 +3490,11 @@ skip59:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip64
+	BLE skip65
 
-loop65:
+loop66:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -3546,13 +3568,13 @@ loop65:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop65
+	BGE loop66
 
-skip64:
+skip65:
 	CMP $0, R13
-	BLE skip66
+	BLE skip67
 
-loop67:
+loop68:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -3575,9 +3597,9 @@ loop67:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop67
+	BGE loop68
 
-skip66:
+skip67:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -3596,9 +3618,9 @@ skip66:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 	FMOVQ F7, 1648(R9)
-	B end68
+	B end69
 
-skip56:
+skip57:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3615,7 +3637,7 @@ skip56:
 	VMOVI $0, V13.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip69
+	BEQ skip70
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3628,10 +3650,10 @@ skip56:
 	FMOVQ 80(R9), F5
 	FMOVQ 96(R9), F6
 
-skip69:
+skip70:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip70
+	BEQ skip71
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3651,10 +3673,10 @@ skip69:
 	FMOVQ 96(R9), F14
 	WORD $0x4e2ed4c6 // fadd v6, v6, v14
 
-skip70:
+skip71:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip71
+	BEQ skip72
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3668,9 +3690,9 @@ skip70:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip72
+	BLE skip73
 
-loop73:
+loop74:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -3736,13 +3758,13 @@ loop73:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop73
+	BGE loop74
 
-skip72:
+skip73:
 	CMP $0, R13
-	BLE skip74
+	BLE skip75
 
-loop75:
+loop76:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -3763,11 +3785,11 @@ loop75:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop75
+	BGE loop76
 
-skip74:
+skip75:
 
-skip71:
+skip72:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3779,11 +3801,11 @@ skip71:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip76
+	BLE skip77
 
-loop77:
+loop78:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -3849,13 +3871,13 @@ loop77:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop77
+	BGE loop78
 
-skip76:
+skip77:
 	CMP $0, R13
-	BLE skip78
+	BLE skip79
 
-loop79:
+loop80:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -3876,9 +3898,9 @@ loop79:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop79
+	BGE loop80
 
-skip78:
+skip79:
 	WORD $0x4e27d400 // fadd v0, v0, v7
 	WORD $0x4e28d421 // fadd v1, v1, v8
 	WORD $0x4e29d442 // fadd v2, v2, v9
@@ -3896,12 +3918,12 @@ skip78:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 
-end68:
-	B end80
+end69:
+	B end81
 
-skip55:
+skip56:
 	CMP $80, R8
-	BLE skip81
+	BLE skip82
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3916,7 +3938,7 @@ skip55:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip82
+	BEQ skip83
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3928,10 +3950,10 @@ skip55:
 	FMOVQ 64(R9), F4
 	FMOVQ 80(R9), F5
 
-skip82:
+skip83:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip83
+	BEQ skip84
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3949,10 +3971,10 @@ skip82:
 	FMOVQ 80(R9), F12
 	WORD $0x4e2cd4a5 // fadd v5, v5, v12
 
-skip83:
+skip84:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip84
+	BEQ skip85
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3966,9 +3988,9 @@ skip83:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip85
+	BLE skip86
 
-loop86:
+loop87:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4026,13 +4048,13 @@ loop86:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop86
+	BGE loop87
 
-skip85:
+skip86:
 	CMP $0, R13
-	BLE skip87
+	BLE skip88
 
-loop88:
+loop89:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4051,11 +4073,11 @@ loop88:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop88
+	BGE loop89
 
-skip87:
+skip88:
 
-skip84:
+skip85:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4067,11 +4089,11 @@ skip84:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip89
+	BLE skip90
 
-loop90:
+loop91:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4129,13 +4151,13 @@ loop90:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop90
+	BGE loop91
 
-skip89:
+skip90:
 	CMP $0, R13
-	BLE skip91
+	BLE skip92
 
-loop92:
+loop93:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4154,9 +4176,9 @@ loop92:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop92
+	BGE loop93
 
-skip91:
+skip92:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -4171,9 +4193,9 @@ skip91:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 	FMOVQ F5, 1616(R9)
-	B end93
+	B end94
 
-skip81:
+skip82:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4186,7 +4208,7 @@ skip81:
 	VMOVI $0, V9.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip94
+	BEQ skip95
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4197,10 +4219,10 @@ skip81:
 	FMOVQ 48(R9), F3
 	FMOVQ 64(R9), F4
 
-skip94:
+skip95:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip95
+	BEQ skip96
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -4216,10 +4238,10 @@ skip94:
 	FMOVQ 64(R9), F10
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 
-skip95:
+skip96:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip96
+	BEQ skip97
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4233,9 +4255,9 @@ skip95:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip97
+	BLE skip98
 
-loop98:
+loop99:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -4285,13 +4307,13 @@ loop98:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop98
+	BGE loop99
 
-skip97:
+skip98:
 	CMP $0, R13
-	BLE skip99
+	BLE skip100
 
-loop100:
+loop101:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -4308,11 +4330,11 @@ loop100:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop100
+	BGE loop101
 
-skip99:
+skip100:
 
-skip96:
+skip97:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4324,11 +4346,11 @@ skip96:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip101
+	BLE skip102
 
-loop102:
+loop103:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -4378,13 +4400,13 @@ loop102:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop102
+	BGE loop103
 
-skip101:
+skip102:
 	CMP $0, R13
-	BLE skip103
+	BLE skip104
 
-loop104:
+loop105:
 	FMOVS 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4f8a1160 // fmla v0, v11, v10
@@ -4401,9 +4423,9 @@ loop104:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop104
+	BGE loop105
 
-skip103:
+skip104:
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	WORD $0x4e27d442 // fadd v2, v2, v7
@@ -4417,16 +4439,16 @@ skip103:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 
-end93:
+end94:
 
-end80:
-	B end105
+end81:
+	B end106
 
-skip54:
+skip55:
 	CMP $32, R8
-	BLE skip106
-	CMP $48, R8
 	BLE skip107
+	CMP $48, R8
+	BLE skip108
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4445,7 +4467,7 @@ skip54:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip108
+	BEQ skip109
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4455,10 +4477,10 @@ skip54:
 	FMOVQ 32(R9), F2
 	FMOVQ 48(R9), F3
 
-skip108:
+skip109:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip109
+	BEQ skip110
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -4472,10 +4494,10 @@ skip108:
 	FMOVQ 48(R9), F16
 	WORD $0x4e30d463 // fadd v3, v3, v16
 
-skip109:
+skip110:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip110
+	BEQ skip111
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4487,9 +4509,9 @@ skip109:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip111
+	BLE skip112
 
-loop112:
+loop113:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -4530,13 +4552,13 @@ loop112:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop112
+	BGE loop113
 
-skip111:
+skip112:
 	CMP $0, R11
-	BLE skip113
+	BLE skip114
 
-loop114:
+loop115:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -4550,11 +4572,11 @@ loop114:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop114
+	BGE loop115
 
-skip113:
+skip114:
 
-skip110:
+skip111:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4564,11 +4586,11 @@ skip110:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_Units)(R0), R11
+	MOVD (Sequence_recurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip115
+	BLE skip116
 
-loop116:
+loop117:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -4609,13 +4631,13 @@ loop116:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop116
+	BGE loop117
 
-skip115:
+skip116:
 	CMP $0, R11
-	BLE skip117
+	BLE skip118
 
-loop118:
+loop119:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -4629,9 +4651,9 @@ loop118:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop118
+	BGE loop119
 
-skip117:
+skip118:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -4650,9 +4672,9 @@ skip117:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 	FMOVQ F3, 1584(R9)
-	B end119
+	B end120
 
-skip107:
+skip108:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4667,7 +4689,7 @@ skip107:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip120
+	BEQ skip121
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4676,10 +4698,10 @@ skip107:
 	FMOVQ 16(R9), F1
 	FMOVQ 32(R9), F2
 
-skip120:
+skip121:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip121
+	BEQ skip122
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -4691,10 +4713,10 @@ skip120:
 	FMOVQ 32(R9), F12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 
-skip121:
+skip122:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip122
+	BEQ skip123
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4706,9 +4728,9 @@ skip121:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip123
+	BLE skip124
 
-loop124:
+loop125:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4741,13 +4763,13 @@ loop124:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop124
+	BGE loop125
 
-skip123:
+skip124:
 	CMP $0, R11
-	BLE skip125
+	BLE skip126
 
-loop126:
+loop127:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4759,11 +4781,11 @@ loop126:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop126
+	BGE loop127
 
-skip125:
+skip126:
 
-skip122:
+skip123:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4773,11 +4795,11 @@ skip122:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_Units)(R0), R11
+	MOVD (Sequence_recurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip127
+	BLE skip128
 
-loop128:
+loop129:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4810,13 +4832,13 @@ loop128:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop128
+	BGE loop129
 
-skip127:
+skip128:
 	CMP $0, R11
-	BLE skip129
+	BLE skip130
 
-loop130:
+loop131:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4828,9 +4850,9 @@ loop130:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop130
+	BGE loop131
 
-skip129:
+skip130:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -4846,12 +4868,12 @@ skip129:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 
-end119:
-	B end131
+end120:
+	B end132
 
-skip106:
+skip107:
 	CMP $16, R8
-	BLE skip132
+	BLE skip133
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4862,7 +4884,7 @@ skip106:
 	VMOVI $0, V7.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip133
+	BEQ skip134
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4870,10 +4892,10 @@ skip106:
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
 
-skip133:
+skip134:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip134
+	BEQ skip135
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -4883,10 +4905,10 @@ skip133:
 	FMOVQ 16(R8), F8
 	WORD $0x4e28d421 // fadd v1, v1, v8
 
-skip134:
+skip135:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip135
+	BEQ skip136
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4898,9 +4920,9 @@ skip134:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip136
+	BLE skip137
 
-loop137:
+loop138:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -4925,13 +4947,13 @@ loop137:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop137
+	BGE loop138
 
-skip136:
+skip137:
 	CMP $0, R10
-	BLE skip138
+	BLE skip139
 
-loop139:
+loop140:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -4941,11 +4963,11 @@ loop139:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop139
+	BGE loop140
 
-skip138:
+skip139:
 
-skip135:
+skip136:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4955,11 +4977,11 @@ skip135:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_Units)(R0), R10
+	MOVD (Sequence_recurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip140
+	BLE skip141
 
-loop141:
+loop142:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -4984,13 +5006,13 @@ loop141:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop141
+	BGE loop142
 
-skip140:
+skip141:
 	CMP $0, R10
-	BLE skip142
+	BLE skip143
 
-loop143:
+loop144:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -5000,9 +5022,9 @@ loop143:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop143
+	BGE loop144
 
-skip142:
+skip143:
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d442 // fadd v2, v2, v6
@@ -5013,26 +5035,26 @@ skip142:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 	FMOVQ F1, 1552(R8)
-	B end144
+	B end145
 
-skip132:
+skip133:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip145
+	BEQ skip146
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
 	ADD R17, R8
 	FMOVQ 0(R8), F0
 
-skip145:
+skip146:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip146
+	BEQ skip147
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -5040,10 +5062,10 @@ skip145:
 	FMOVQ 0(R8), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 
-skip146:
+skip147:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip147
+	BEQ skip148
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -5055,9 +5077,9 @@ skip146:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip148
+	BLE skip149
 
-loop149:
+loop150:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -5074,13 +5096,13 @@ loop149:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop149
+	BGE loop150
 
-skip148:
+skip149:
 	CMP $0, R10
-	BLE skip150
+	BLE skip151
 
-loop151:
+loop152:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -5088,11 +5110,11 @@ loop151:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop151
+	BGE loop152
 
-skip150:
+skip151:
 
-skip147:
+skip148:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -5102,11 +5124,11 @@ skip147:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_Units)(R0), R10
+	MOVD (Sequence_recurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip152
+	BLE skip153
 
-loop153:
+loop154:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -5123,13 +5145,13 @@ loop153:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop153
+	BGE loop154
 
-skip152:
+skip153:
 	CMP $0, R10
-	BLE skip154
+	BLE skip155
 
-loop155:
+loop156:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -5137,9 +5159,9 @@ loop155:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop155
+	BGE loop156
 
-skip154:
+skip155:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e21d400 // fadd v0, v0, v1
@@ -5147,28 +5169,28 @@ skip154:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 
-end144:
+end145:
 
-end131:
+end132:
 
-end105:
+end106:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop53
+	CBNZ R5, loop54
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip156
+	BLE skip157
 
-loop157:
+loop158:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip158
-	CMP $48, R7
 	BLE skip159
+	CMP $48, R7
+	BLE skip160
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -5287,16 +5309,16 @@ loop157:
 	FMOVQ F3, 48(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip160
+	BEQ skip161
 	FMOVQ F4, 7680(R5)
 	FMOVQ F1, 7696(R5)
 	FMOVQ F2, 7712(R5)
 	FMOVQ F3, 7728(R5)
 
-skip160:
-	B end161
+skip161:
+	B end162
 
-skip159:
+skip160:
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -5386,19 +5408,19 @@ skip159:
 	FMOVQ F2, 32(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip162
+	BEQ skip163
 	FMOVQ F3, 7680(R5)
 	FMOVQ F1, 7696(R5)
 	FMOVQ F2, 7712(R5)
 
-skip162:
+skip163:
 
-end161:
-	B end163
+end162:
+	B end164
 
-skip158:
+skip159:
 	CMP $16, R7
-	BLE skip164
+	BLE skip165
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 16(R12), F2
@@ -5459,14 +5481,14 @@ skip158:
 	FMOVQ F1, 16(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip165
+	BEQ skip166
 	FMOVQ F2, 7680(R5)
 	FMOVQ F1, 7696(R5)
 
-skip165:
-	B end166
+skip166:
+	B end167
 
-skip164:
+skip165:
 	FMOVQ 1536(R5), F0
 	FMOVQ 16(R12), F1
 	WORD $0x4ea1f402 // fmin v2, v0, v1
@@ -5498,30 +5520,30 @@ skip164:
 	FMOVQ F1, 0(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip167
+	BEQ skip168
 	FMOVQ F1, 7680(R5)
 
-skip167:
+skip168:
 
-end166:
+end167:
 
-end163:
+end164:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop157
+	BGE loop158
 
-skip156:
+skip157:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip168
+	BEQ skip169
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip169
+	BLE skip170
 
-loop170:
+loop171:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -5533,22 +5555,22 @@ loop170:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop170
+	BGE loop171
 
-skip169:
+skip170:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip168:
+skip169:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip171
+	BLE skip172
 
-loop172:
+loop173:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5569,13 +5591,13 @@ loop172:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop172
+	BGE loop173
 
-skip171:
+skip172:
 	CMP $63, R6
-	BLE skip173
+	BLE skip174
 
-loop174:
+loop175:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5588,13 +5610,13 @@ loop174:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop174
+	BGE loop175
 
-skip173:
+skip174:
 	CMP $31, R6
-	BLE skip175
+	BLE skip176
 
-loop176:
+loop177:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5603,67 +5625,67 @@ loop176:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop176
+	BGE loop177
 
-skip175:
+skip176:
 	CMP $15, R6
-	BLE skip177
+	BLE skip178
 
-loop178:
+loop179:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop178
+	BGE loop179
 
-skip177:
+skip178:
 	CMP $0, R6
-	BEQ skip179
+	BEQ skip180
 	CMP $7, R6
-	BLE skip180
+	BLE skip181
 
-loop181:
+loop182:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop181
+	BGE loop182
 
-skip180:
+skip181:
 	CMP $3, R6
-	BLE skip182
+	BLE skip183
 
-loop183:
+loop184:
 	FMOVS 0(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop183
+	BGE loop184
 
-skip182:
+skip183:
 
-skip179:
+skip180:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip184
+	BEQ skip185
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $1, R7
 
-loop185:
+loop186:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip186
+	BLE skip187
 
-loop187:
+loop188:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5684,13 +5706,13 @@ loop187:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop187
+	BGE loop188
 
-skip186:
+skip187:
 	CMP $63, R9
-	BLE skip188
+	BLE skip189
 
-loop189:
+loop190:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5703,13 +5725,13 @@ loop189:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop189
+	BGE loop190
 
-skip188:
+skip189:
 	CMP $31, R9
-	BLE skip190
+	BLE skip191
 
-loop191:
+loop192:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5718,63 +5740,63 @@ loop191:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop191
+	BGE loop192
 
-skip190:
+skip191:
 	CMP $15, R9
-	BLE skip192
+	BLE skip193
 
-loop193:
+loop194:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop193
+	BGE loop194
 
-skip192:
+skip193:
 	CMP $0, R9
-	BEQ skip194
+	BEQ skip195
 	CMP $7, R9
-	BLE skip195
+	BLE skip196
 
-loop196:
+loop197:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop196
+	BGE loop197
 
-skip195:
+skip196:
 	CMP $3, R9
-	BLE skip197
+	BLE skip198
 
-loop198:
+loop199:
 	FMOVS 7680(R8), F0
 	FMOVS F0, 0(R10)
 	ADD $4, R10
 	ADD $4, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop198
+	BGE loop199
 
-skip197:
+skip198:
 
-skip194:
+skip195:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop185
+	CBNZ R7, loop186
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip184:
+skip185:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -5790,20 +5812,20 @@ skip184:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop31
+	CBNZ R16, loop32
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip199
+	BEQ skip200
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip200
+	BLE skip201
 
-loop201:
+loop202:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5824,13 +5846,13 @@ loop201:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop201
+	BGE loop202
 
-skip200:
+skip201:
 	CMP $63, R2
-	BLE skip202
+	BLE skip203
 
-loop203:
+loop204:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5843,13 +5865,13 @@ loop203:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop203
+	BGE loop204
 
-skip202:
+skip203:
 	CMP $31, R2
-	BLE skip204
+	BLE skip205
 
-loop205:
+loop206:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5858,59 +5880,59 @@ loop205:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop205
+	BGE loop206
 
-skip204:
+skip205:
 	CMP $15, R2
-	BLE skip206
+	BLE skip207
 
-loop207:
+loop208:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop207
+	BGE loop208
 
-skip206:
+skip207:
 	CMP $0, R2
-	BEQ skip208
+	BEQ skip209
 	CMP $7, R2
-	BLE skip209
+	BLE skip210
 
-loop210:
+loop211:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop210
+	BGE loop211
 
-skip209:
+skip210:
 	CMP $3, R2
-	BLE skip211
+	BLE skip212
 
-loop212:
+loop213:
 	FMOVS 0(R4), F0
 	FMOVS F0, 0(R3)
 	ADD $4, R3
 	ADD $4, R4
 	SUB $4, R2
 	CMP $4, R2
-	BGE loop212
+	BGE loop213
 
-skip211:
+skip212:
 
-skip208:
+skip209:
 
-skip199:
+skip200:
 	CMP $16777216, R1
-	BEQ skip213
+	BEQ skip214
 	MSR R1, FPCR
 
-skip213:
+skip214:
 	RET
 
 // func neonFusedLSTMFloat32(args *Sequence)
@@ -6206,18 +6228,29 @@ skip26:
 
 skip17:
 	MOVD (Sequence_H)(R0), R4
+	MOVD (Sequence_Units)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD (Sequence_WholeH)(R0), R16
+	CMP $0, R16
+	BEQ skip31
+	MOVD (Sequence_WholeH)(R0), R16
+	MOVD R16, R4
+	MOVD (Sequence_WholeUnits)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
 
-loop31:
+skip31:
+
+loop32:
 	MOVD (Sequence_Held)(R0), R16
 	CMP $0, R16
-	BEQ skip32
+	BEQ skip33
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip33
+	BLE skip34
 
-loop34:
+loop35:
 	FMOVQ 0(R5), F0
 	FMOVQ 12288(R5), F1
 	WORD $0x6e21dc02 // fmul v2, v0, v1
@@ -6225,24 +6258,24 @@ loop34:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop34
+	BGE loop35
 
-skip33:
+skip34:
 	MOVD R2, R4
 	ADD $13824, R4
 
-skip32:
+skip33:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip35
+	BEQ skip36
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
 	MOVD R2, R6
 	MOVD R3, R7
 	MOVD R5, R8
 	CMP $127, R7
-	BLE skip36
+	BLE skip37
 
-loop37:
+loop38:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -6263,13 +6296,13 @@ loop37:
 	ADD $128, R6
 	SUB $128, R7
 	CMP $128, R7
-	BGE loop37
+	BGE loop38
 
-skip36:
+skip37:
 	CMP $63, R7
-	BLE skip38
+	BLE skip39
 
-loop39:
+loop40:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -6282,13 +6315,13 @@ loop39:
 	ADD $64, R6
 	SUB $64, R7
 	CMP $64, R7
-	BGE loop39
+	BGE loop40
 
-skip38:
+skip39:
 	CMP $31, R7
-	BLE skip40
+	BLE skip41
 
-loop41:
+loop42:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -6297,60 +6330,60 @@ loop41:
 	ADD $32, R6
 	SUB $32, R7
 	CMP $32, R7
-	BGE loop41
+	BGE loop42
 
-skip40:
+skip41:
 	CMP $15, R7
-	BLE skip42
+	BLE skip43
 
-loop43:
+loop44:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	ADD $16, R8
 	ADD $16, R6
 	SUB $16, R7
 	CMP $16, R7
-	BGE loop43
+	BGE loop44
 
-skip42:
+skip43:
 	CMP $0, R7
-	BEQ skip44
+	BEQ skip45
 	CMP $7, R7
-	BLE skip45
+	BLE skip46
 
-loop46:
+loop47:
 	FMOVD 0(R8), F0
 	FMOVD F0, 12288(R6)
 	ADD $8, R8
 	ADD $8, R6
 	SUB $8, R7
 	CMP $8, R7
-	BGE loop46
+	BGE loop47
 
-skip45:
+skip46:
 	CMP $3, R7
-	BLE skip47
+	BLE skip48
 
-loop48:
+loop49:
 	FMOVS 0(R8), F0
 	FMOVS F0, 12288(R6)
 	ADD $4, R8
 	ADD $4, R6
 	SUB $4, R7
 	CMP $4, R7
-	BGE loop48
+	BGE loop49
 
-skip47:
+skip48:
 
-skip44:
+skip45:
 	ADD R3, R5
 	MOVD R2, R6
 	MOVD R3, R7
 	MOVD R5, R8
 	CMP $127, R7
-	BLE skip49
+	BLE skip50
 
-loop50:
+loop51:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 13056(R6)
 	FMOVQ 16(R8), F0
@@ -6371,13 +6404,13 @@ loop50:
 	ADD $128, R6
 	SUB $128, R7
 	CMP $128, R7
-	BGE loop50
+	BGE loop51
 
-skip49:
+skip50:
 	CMP $63, R7
-	BLE skip51
+	BLE skip52
 
-loop52:
+loop53:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 13056(R6)
 	FMOVQ 16(R8), F0
@@ -6390,13 +6423,13 @@ loop52:
 	ADD $64, R6
 	SUB $64, R7
 	CMP $64, R7
-	BGE loop52
+	BGE loop53
 
-skip51:
+skip52:
 	CMP $31, R7
-	BLE skip53
+	BLE skip54
 
-loop54:
+loop55:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 13056(R6)
 	FMOVQ 16(R8), F0
@@ -6405,60 +6438,60 @@ loop54:
 	ADD $32, R6
 	SUB $32, R7
 	CMP $32, R7
-	BGE loop54
+	BGE loop55
 
-skip53:
+skip54:
 	CMP $15, R7
-	BLE skip55
+	BLE skip56
 
-loop56:
+loop57:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 13056(R6)
 	ADD $16, R8
 	ADD $16, R6
 	SUB $16, R7
 	CMP $16, R7
-	BGE loop56
+	BGE loop57
 
-skip55:
+skip56:
 	CMP $0, R7
-	BEQ skip57
+	BEQ skip58
 	CMP $7, R7
-	BLE skip58
+	BLE skip59
 
-loop59:
+loop60:
 	FMOVD 0(R8), F0
 	FMOVD F0, 13056(R6)
 	ADD $8, R8
 	ADD $8, R6
 	SUB $8, R7
 	CMP $8, R7
-	BGE loop59
+	BGE loop60
 
-skip58:
+skip59:
 	CMP $3, R7
-	BLE skip60
+	BLE skip61
 
-loop61:
+loop62:
 	FMOVS 0(R8), F0
 	FMOVS F0, 13056(R6)
 	ADD $4, R8
 	ADD $4, R6
 	SUB $4, R7
 	CMP $4, R7
-	BGE loop61
+	BGE loop62
 
-skip60:
+skip61:
 
-skip57:
+skip58:
 	ADD R3, R5
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip62
+	BLE skip63
 
-loop63:
+loop64:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 13824(R5)
 	FMOVQ 768(R5), F0
@@ -6466,11 +6499,11 @@ loop63:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop63
+	BGE loop64
 
-skip62:
+skip63:
 
-skip35:
+skip36:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-64, R5
@@ -6478,30 +6511,30 @@ skip35:
 	MOVD $64, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip64
+	BNE skip65
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end65
+	B end66
 
-skip64:
+skip65:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-64, R16
 	MOVD R16, R7
 
-end65:
+end66:
 	ASR $6, R5
 	ADD $1, R5
 
-loop66:
+loop67:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $32, R8
-	BLE skip67
-	CMP $48, R8
 	BLE skip68
+	CMP $48, R8
+	BLE skip69
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6520,7 +6553,7 @@ loop66:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip69
+	BEQ skip70
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -6542,10 +6575,10 @@ loop66:
 	FMOVQ 224(R9), F14
 	FMOVQ 240(R9), F15
 
-skip69:
+skip70:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip70
+	BEQ skip71
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -6583,10 +6616,10 @@ skip69:
 	FMOVQ 240(R9), F16
 	WORD $0x4e30d5ef // fadd v15, v15, v16
 
-skip70:
+skip71:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip71
+	BEQ skip72
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -6602,9 +6635,9 @@ skip70:
 	MOVD (Sequence_X+Operand_Addr)(R0), R14
 	MOVD (Sequence_Depth)(R0), R15
 	CMP $3, R15
-	BLE skip72
+	BLE skip73
 
-loop73:
+loop74:
 	FMOVS 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -6744,13 +6777,13 @@ loop73:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop73
+	BGE loop74
 
-skip72:
+skip73:
 	CMP $0, R15
-	BLE skip74
+	BLE skip75
 
-loop75:
+loop76:
 	FMOVS 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -6791,11 +6824,11 @@ loop75:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop75
+	BGE loop76
 
-skip74:
+skip75:
 
-skip71:
+skip72:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -6809,11 +6842,11 @@ skip71:
 	ADD R17, R9, R11
 	ADD R17, R11, R13
 	MOVD R4, R14
-	MOVD (Sequence_Units)(R0), R15
+	MOVD (Sequence_recurrentDepth)(R0), R15
 	CMP $3, R15
-	BLE skip76
+	BLE skip77
 
-loop77:
+loop78:
 	FMOVS 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -6953,13 +6986,13 @@ loop77:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop77
+	BGE loop78
 
-skip76:
+skip77:
 	CMP $0, R15
-	BLE skip78
+	BLE skip79
 
-loop79:
+loop80:
 	FMOVS 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7000,9 +7033,9 @@ loop79:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop79
+	BGE loop80
 
-skip78:
+skip79:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -7021,9 +7054,9 @@ skip78:
 	FMOVQ F13, 3856(R9)
 	FMOVQ F14, 3872(R9)
 	FMOVQ F15, 3888(R9)
-	B end80
+	B end81
 
-skip68:
+skip69:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7038,7 +7071,7 @@ skip68:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip81
+	BEQ skip82
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -7056,10 +7089,10 @@ skip68:
 	FMOVQ 208(R9), F10
 	FMOVQ 224(R9), F11
 
-skip81:
+skip82:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip82
+	BEQ skip83
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -7089,10 +7122,10 @@ skip81:
 	FMOVQ 224(R9), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 
-skip82:
+skip83:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip83
+	BEQ skip84
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -7108,9 +7141,9 @@ skip82:
 	MOVD (Sequence_X+Operand_Addr)(R0), R14
 	MOVD (Sequence_Depth)(R0), R15
 	CMP $3, R15
-	BLE skip84
+	BLE skip85
 
-loop85:
+loop86:
 	FMOVS 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -7218,13 +7251,13 @@ loop85:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop85
+	BGE loop86
 
-skip84:
+skip85:
 	CMP $0, R15
-	BLE skip86
+	BLE skip87
 
-loop87:
+loop88:
 	FMOVS 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -7257,11 +7290,11 @@ loop87:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop87
+	BGE loop88
 
-skip86:
+skip87:
 
-skip83:
+skip84:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -7275,11 +7308,11 @@ skip83:
 	ADD R17, R9, R11
 	ADD R17, R11, R13
 	MOVD R4, R14
-	MOVD (Sequence_Units)(R0), R15
+	MOVD (Sequence_recurrentDepth)(R0), R15
 	CMP $3, R15
-	BLE skip88
+	BLE skip89
 
-loop89:
+loop90:
 	FMOVS 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -7387,13 +7420,13 @@ loop89:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop89
+	BGE loop90
 
-skip88:
+skip89:
 	CMP $0, R15
-	BLE skip90
+	BLE skip91
 
-loop91:
+loop92:
 	FMOVS 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -7426,9 +7459,9 @@ loop91:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop91
+	BGE loop92
 
-skip90:
+skip91:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -7444,12 +7477,12 @@ skip90:
 	FMOVQ F10, 3856(R9)
 	FMOVQ F11, 3872(R9)
 
-end80:
-	B end92
+end81:
+	B end93
 
-skip67:
+skip68:
 	CMP $16, R8
-	BLE skip93
+	BLE skip94
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7468,7 +7501,7 @@ skip67:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip94
+	BEQ skip95
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -7482,10 +7515,10 @@ skip67:
 	FMOVQ 192(R8), F6
 	FMOVQ 208(R8), F7
 
-skip94:
+skip95:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip95
+	BEQ skip96
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -7507,10 +7540,10 @@ skip94:
 	FMOVQ 208(R8), F16
 	WORD $0x4e30d4e7 // fadd v7, v7, v16
 
-skip95:
+skip96:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip96
+	BEQ skip97
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7526,9 +7559,9 @@ skip95:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip97
+	BLE skip98
 
-loop98:
+loop99:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7604,13 +7637,13 @@ loop98:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop98
+	BGE loop99
 
-skip97:
+skip98:
 	CMP $0, R14
-	BLE skip99
+	BLE skip100
 
-loop100:
+loop101:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7635,11 +7668,11 @@ loop100:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop100
+	BGE loop101
 
-skip99:
+skip100:
 
-skip96:
+skip97:
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7653,11 +7686,11 @@ skip96:
 	ADD R17, R8, R10
 	ADD R17, R10, R11
 	MOVD R4, R13
-	MOVD (Sequence_Units)(R0), R14
+	MOVD (Sequence_recurrentDepth)(R0), R14
 	CMP $3, R14
-	BLE skip101
+	BLE skip102
 
-loop102:
+loop103:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7733,13 +7766,13 @@ loop102:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop102
+	BGE loop103
 
-skip101:
+skip102:
 	CMP $0, R14
-	BLE skip103
+	BLE skip104
 
-loop104:
+loop105:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7764,9 +7797,9 @@ loop104:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop104
+	BGE loop105
 
-skip103:
+skip104:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -7785,9 +7818,9 @@ skip103:
 	FMOVQ F5, 3088(R8)
 	FMOVQ F6, 3840(R8)
 	FMOVQ F7, 3856(R8)
-	B end105
+	B end106
 
-skip93:
+skip94:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7806,7 +7839,7 @@ skip93:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip106
+	BEQ skip107
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -7816,10 +7849,10 @@ skip93:
 	FMOVQ 128(R8), F2
 	FMOVQ 192(R8), F3
 
-skip106:
+skip107:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip107
+	BEQ skip108
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -7833,10 +7866,10 @@ skip106:
 	FMOVQ 192(R8), F16
 	WORD $0x4e30d463 // fadd v3, v3, v16
 
-skip107:
+skip108:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip108
+	BEQ skip109
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7852,9 +7885,9 @@ skip107:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip109
+	BLE skip110
 
-loop110:
+loop111:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7898,13 +7931,13 @@ loop110:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop110
+	BGE loop111
 
-skip109:
+skip110:
 	CMP $0, R14
-	BLE skip111
+	BLE skip112
 
-loop112:
+loop113:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7921,11 +7954,11 @@ loop112:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop112
+	BGE loop113
 
-skip111:
+skip112:
 
-skip108:
+skip109:
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7939,11 +7972,11 @@ skip108:
 	ADD R17, R8, R10
 	ADD R17, R10, R11
 	MOVD R4, R13
-	MOVD (Sequence_Units)(R0), R14
+	MOVD (Sequence_recurrentDepth)(R0), R14
 	CMP $3, R14
-	BLE skip113
+	BLE skip114
 
-loop114:
+loop115:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7987,13 +8020,13 @@ loop114:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop114
+	BGE loop115
 
-skip113:
+skip114:
 	CMP $0, R14
-	BLE skip115
+	BLE skip116
 
-loop116:
+loop117:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -8010,9 +8043,9 @@ loop116:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop116
+	BGE loop117
 
-skip115:
+skip116:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -8032,24 +8065,24 @@ skip115:
 	FMOVQ F2, 3072(R8)
 	FMOVQ F3, 3840(R8)
 
-end105:
+end106:
 
-end92:
+end93:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop66
+	CBNZ R5, loop67
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $31, R6
 	CMP $31, R6
-	BLE skip117
+	BLE skip118
 
-loop118:
+loop119:
 	MOVD R6, R7
 	ADD $-31, R7
 	CMP $16, R7
-	BLE skip119
+	BLE skip120
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 2304(R5), F2
@@ -8214,7 +8247,7 @@ loop118:
 	FMOVQ 784(R5), F7
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip120
+	BEQ skip121
 	FMOVQ F6, 7680(R5)
 	FMOVQ F1, 7696(R5)
 	FMOVQ F2, 8448(R5)
@@ -8224,23 +8257,23 @@ loop118:
 	FMOVQ F0, 10752(R5)
 	FMOVQ F7, 10768(R5)
 
-skip120:
+skip121:
 	WORD $0x6e20dc48 // fmul v8, v2, v0
 	WORD $0x6e27dc60 // fmul v0, v3, v7
 	VFMLA V4.S4, V6.S4, V8.S4
 	VFMLA V5.S4, V1.S4, V0.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip121
+	BEQ skip122
 	FMOVD (Sequence_Low)(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip122
+	BEQ skip123
 	WORD $0x4e21c508 // fmaxnm v8, v8, v1
 
-skip122:
+skip123:
 	WORD $0x4e21f502 // fmax v2, v8, v1
 	FMOVD (Sequence_High)(R0), F1
 	FCVTDS F1, F1
@@ -8251,22 +8284,22 @@ skip122:
 	VDUP V1.S[0], V1.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip123
+	BEQ skip124
 	WORD $0x4e21c400 // fmaxnm v0, v0, v1
 
-skip123:
+skip124:
 	WORD $0x4e21f402 // fmax v2, v0, v1
 	FMOVD (Sequence_High)(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x4ea1f440 // fmin v0, v2, v1
 
-skip121:
+skip122:
 	FMOVQ F8, 768(R5)
 	FMOVQ F0, 784(R5)
-	B end124
+	B end125
 
-skip119:
+skip120:
 	FMOVQ 1536(R5), F0
 	FMOVQ 2304(R5), F1
 	FMOVQ 3072(R5), F2
@@ -8350,56 +8383,56 @@ skip119:
 	FMOVQ 768(R5), F0
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip125
+	BEQ skip126
 	FMOVQ F3, 7680(R5)
 	FMOVQ F1, 8448(R5)
 	FMOVQ F2, 9216(R5)
 	FMOVQ F0, 10752(R5)
 
-skip125:
+skip126:
 	WORD $0x6e20dc24 // fmul v4, v1, v0
 	VFMLA V2.S4, V3.S4, V4.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip126
+	BEQ skip127
 	FMOVD (Sequence_Low)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip127
+	BEQ skip128
 	WORD $0x4e20c484 // fmaxnm v4, v4, v0
 
-skip127:
+skip128:
 	WORD $0x4e20f481 // fmax v1, v4, v0
 	FMOVD (Sequence_High)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0f424 // fmin v4, v1, v0
 
-skip126:
+skip127:
 	FMOVQ F4, 768(R5)
 
-end124:
+end125:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop118
+	BGE loop119
 
-skip117:
+skip118:
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip128
+	BLE skip129
 
-loop129:
+loop130:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip130
-	CMP $48, R7
 	BLE skip131
+	CMP $48, R7
+	BLE skip132
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
@@ -8618,13 +8651,13 @@ loop129:
 	WORD $0x6e2cfc07 // fdiv v7, v0, v12
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip132
+	BEQ skip133
 	FMOVQ F8, 9984(R5)
 	FMOVQ F1, 10000(R5)
 	FMOVQ F2, 10016(R5)
 	FMOVQ F3, 10032(R5)
 
-skip132:
+skip133:
 	WORD $0x6e24dd00 // fmul v0, v8, v4
 	WORD $0x6e25dc24 // fmul v4, v1, v5
 	WORD $0x6e26dc41 // fmul v1, v2, v6
@@ -8633,9 +8666,9 @@ skip132:
 	FMOVQ F4, 16(R5)
 	FMOVQ F1, 32(R5)
 	FMOVQ F2, 48(R5)
-	B end133
+	B end134
 
-skip131:
+skip132:
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
@@ -8800,12 +8833,12 @@ skip131:
 	WORD $0x6e2afc05 // fdiv v5, v0, v10
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip134
+	BEQ skip135
 	FMOVQ F6, 9984(R5)
 	FMOVQ F1, 10000(R5)
 	FMOVQ F2, 10016(R5)
 
-skip134:
+skip135:
 	WORD $0x6e23dcc0 // fmul v0, v6, v3
 	WORD $0x6e24dc23 // fmul v3, v1, v4
 	WORD $0x6e25dc41 // fmul v1, v2, v5
@@ -8813,12 +8846,12 @@ skip134:
 	FMOVQ F3, 16(R5)
 	FMOVQ F1, 32(R5)
 
-end133:
-	B end135
+end134:
+	B end136
 
-skip130:
+skip131:
 	CMP $16, R7
-	BLE skip136
+	BLE skip137
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 768(R5), F2
@@ -8929,18 +8962,18 @@ skip130:
 	WORD $0x6e27fc03 // fdiv v3, v0, v7
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip137
+	BEQ skip138
 	FMOVQ F4, 9984(R5)
 	FMOVQ F1, 10000(R5)
 
-skip137:
+skip138:
 	WORD $0x6e22dc80 // fmul v0, v4, v2
 	WORD $0x6e23dc22 // fmul v2, v1, v3
 	FMOVQ F0, 0(R5)
 	FMOVQ F2, 16(R5)
-	B end138
+	B end139
 
-skip136:
+skip137:
 	FMOVQ 3840(R5), F0
 	FMOVQ 768(R5), F1
 	FMOVQ 128(R12), F2
@@ -8997,32 +9030,32 @@ skip136:
 	WORD $0x6e23fc01 // fdiv v1, v0, v3
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip139
+	BEQ skip140
 	FMOVQ F2, 9984(R5)
 
-skip139:
+skip140:
 	WORD $0x6e21dc40 // fmul v0, v2, v1
 	FMOVQ F0, 0(R5)
 
-end138:
+end139:
 
-end135:
+end136:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop129
+	BGE loop130
 
-skip128:
+skip129:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip140
+	BEQ skip141
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip141
+	BLE skip142
 
-loop142:
+loop143:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -9042,22 +9075,22 @@ loop142:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop142
+	BGE loop143
 
-skip141:
+skip142:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip140:
+skip141:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip143
+	BLE skip144
 
-loop144:
+loop145:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9078,13 +9111,13 @@ loop144:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop144
+	BGE loop145
 
-skip143:
+skip144:
 	CMP $63, R6
-	BLE skip145
+	BLE skip146
 
-loop146:
+loop147:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9097,13 +9130,13 @@ loop146:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop146
+	BGE loop147
 
-skip145:
+skip146:
 	CMP $31, R6
-	BLE skip147
+	BLE skip148
 
-loop148:
+loop149:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9112,62 +9145,62 @@ loop148:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop148
+	BGE loop149
 
-skip147:
+skip148:
 	CMP $15, R6
-	BLE skip149
+	BLE skip150
 
-loop150:
+loop151:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop150
+	BGE loop151
 
-skip149:
+skip150:
 	CMP $0, R6
-	BEQ skip151
+	BEQ skip152
 	CMP $7, R6
-	BLE skip152
+	BLE skip153
 
-loop153:
+loop154:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop153
+	BGE loop154
 
-skip152:
+skip153:
 	CMP $3, R6
-	BLE skip154
+	BLE skip155
 
-loop155:
+loop156:
 	FMOVS 0(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop155
+	BGE loop156
 
-skip154:
+skip155:
 
-skip151:
+skip152:
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip156
+	BEQ skip157
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip157
+	BLE skip158
 
-loop158:
+loop159:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9188,13 +9221,13 @@ loop158:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop158
+	BGE loop159
 
-skip157:
+skip158:
 	CMP $63, R6
-	BLE skip159
+	BLE skip160
 
-loop160:
+loop161:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9207,13 +9240,13 @@ loop160:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop160
+	BGE loop161
 
-skip159:
+skip160:
 	CMP $31, R6
-	BLE skip161
+	BLE skip162
 
-loop162:
+loop163:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9222,73 +9255,73 @@ loop162:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop162
+	BGE loop163
 
-skip161:
+skip162:
 	CMP $15, R6
-	BLE skip163
+	BLE skip164
 
-loop164:
+loop165:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop164
+	BGE loop165
 
-skip163:
+skip164:
 	CMP $0, R6
-	BEQ skip165
+	BEQ skip166
 	CMP $7, R6
-	BLE skip166
+	BLE skip167
 
-loop167:
+loop168:
 	FMOVD 768(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop167
+	BGE loop168
 
-skip166:
+skip167:
 	CMP $3, R6
-	BLE skip168
+	BLE skip169
 
-loop169:
+loop170:
 	FMOVS 768(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop169
+	BGE loop170
 
-skip168:
+skip169:
 
-skip165:
+skip166:
 	MOVD (Sequence_CSteps+Operand_Pitch)(R0), R17
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_CSteps+Operand_Addr)(R0)
 
-skip156:
+skip157:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip170
+	BEQ skip171
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $5, R7
 
-loop171:
+loop172:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip172
+	BLE skip173
 
-loop173:
+loop174:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9309,13 +9342,13 @@ loop173:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop173
+	BGE loop174
 
-skip172:
+skip173:
 	CMP $63, R9
-	BLE skip174
+	BLE skip175
 
-loop175:
+loop176:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9328,13 +9361,13 @@ loop175:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop175
+	BGE loop176
 
-skip174:
+skip175:
 	CMP $31, R9
-	BLE skip176
+	BLE skip177
 
-loop177:
+loop178:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9343,63 +9376,63 @@ loop177:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop177
+	BGE loop178
 
-skip176:
+skip177:
 	CMP $15, R9
-	BLE skip178
+	BLE skip179
 
-loop179:
+loop180:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop179
+	BGE loop180
 
-skip178:
+skip179:
 	CMP $0, R9
-	BEQ skip180
+	BEQ skip181
 	CMP $7, R9
-	BLE skip181
+	BLE skip182
 
-loop182:
+loop183:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop182
+	BGE loop183
 
-skip181:
+skip182:
 	CMP $3, R9
-	BLE skip183
+	BLE skip184
 
-loop184:
+loop185:
 	FMOVS 7680(R8), F0
 	FMOVS F0, 0(R10)
 	ADD $4, R10
 	ADD $4, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop184
+	BGE loop185
 
-skip183:
+skip184:
 
-skip180:
+skip181:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop171
+	CBNZ R7, loop172
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip170:
+skip171:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -9415,21 +9448,21 @@ skip170:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop31
+	CBNZ R16, loop32
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip185
+	BEQ skip186
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	MOVD (Sequence_C)(R0), R5
 	CMP $127, R2
-	BLE skip186
+	BLE skip187
 
-loop187:
+loop188:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9467,13 +9500,13 @@ loop187:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop187
+	BGE loop188
 
-skip186:
+skip187:
 	CMP $63, R2
-	BLE skip188
+	BLE skip189
 
-loop189:
+loop190:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9495,13 +9528,13 @@ loop189:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop189
+	BGE loop190
 
-skip188:
+skip189:
 	CMP $31, R2
-	BLE skip190
+	BLE skip191
 
-loop191:
+loop192:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9515,13 +9548,13 @@ loop191:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop191
+	BGE loop192
 
-skip190:
+skip191:
 	CMP $15, R2
-	BLE skip192
+	BLE skip193
 
-loop193:
+loop194:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
@@ -9531,15 +9564,15 @@ loop193:
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop193
+	BGE loop194
 
-skip192:
+skip193:
 	CMP $0, R2
-	BEQ skip194
+	BEQ skip195
 	CMP $7, R2
-	BLE skip195
+	BLE skip196
 
-loop196:
+loop197:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
@@ -9549,13 +9582,13 @@ loop196:
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop196
+	BGE loop197
 
-skip195:
+skip196:
 	CMP $3, R2
-	BLE skip197
+	BLE skip198
 
-loop198:
+loop199:
 	FMOVS 0(R4), F0
 	FMOVS F0, 0(R3)
 	ADD $4, R3
@@ -9565,18 +9598,18 @@ loop198:
 	ADD $4, R4
 	SUB $4, R2
 	CMP $4, R2
-	BGE loop198
+	BGE loop199
 
-skip197:
+skip198:
 
-skip194:
+skip195:
 
-skip185:
+skip186:
 	CMP $16777216, R1
-	BEQ skip199
+	BEQ skip200
 	MSR R1, FPCR
 
-skip199:
+skip200:
 	RET
 
 // func neonFusedGRUFloat32(args *Sequence)
@@ -9831,18 +9864,29 @@ skip26:
 
 skip17:
 	MOVD (Sequence_H)(R0), R4
+	MOVD (Sequence_Units)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD (Sequence_WholeH)(R0), R16
+	CMP $0, R16
+	BEQ skip31
+	MOVD (Sequence_WholeH)(R0), R16
+	MOVD R16, R4
+	MOVD (Sequence_WholeUnits)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
 
-loop31:
+skip31:
+
+loop32:
 	MOVD (Sequence_Held)(R0), R16
 	CMP $0, R16
-	BEQ skip32
+	BEQ skip33
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip33
+	BLE skip34
 
-loop34:
+loop35:
 	FMOVQ 0(R5), F0
 	FMOVQ 12288(R5), F1
 	WORD $0x6e21dc02 // fmul v2, v0, v1
@@ -9850,24 +9894,24 @@ loop34:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop34
+	BGE loop35
 
-skip33:
+skip34:
 	MOVD R2, R4
 	ADD $13824, R4
 
-skip32:
+skip33:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip35
+	BEQ skip36
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
 	MOVD R2, R6
 	MOVD R3, R7
 	MOVD R5, R8
 	CMP $127, R7
-	BLE skip36
+	BLE skip37
 
-loop37:
+loop38:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -9888,13 +9932,13 @@ loop37:
 	ADD $128, R6
 	SUB $128, R7
 	CMP $128, R7
-	BGE loop37
+	BGE loop38
 
-skip36:
+skip37:
 	CMP $63, R7
-	BLE skip38
+	BLE skip39
 
-loop39:
+loop40:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -9907,13 +9951,13 @@ loop39:
 	ADD $64, R6
 	SUB $64, R7
 	CMP $64, R7
-	BGE loop39
+	BGE loop40
 
-skip38:
+skip39:
 	CMP $31, R7
-	BLE skip40
+	BLE skip41
 
-loop41:
+loop42:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -9922,70 +9966,70 @@ loop41:
 	ADD $32, R6
 	SUB $32, R7
 	CMP $32, R7
-	BGE loop41
+	BGE loop42
 
-skip40:
+skip41:
 	CMP $15, R7
-	BLE skip42
+	BLE skip43
 
-loop43:
+loop44:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	ADD $16, R8
 	ADD $16, R6
 	SUB $16, R7
 	CMP $16, R7
-	BGE loop43
+	BGE loop44
 
-skip42:
+skip43:
 	CMP $0, R7
-	BEQ skip44
+	BEQ skip45
 	CMP $7, R7
-	BLE skip45
+	BLE skip46
 
-loop46:
+loop47:
 	FMOVD 0(R8), F0
 	FMOVD F0, 12288(R6)
 	ADD $8, R8
 	ADD $8, R6
 	SUB $8, R7
 	CMP $8, R7
-	BGE loop46
+	BGE loop47
 
-skip45:
+skip46:
 	CMP $3, R7
-	BLE skip47
+	BLE skip48
 
-loop48:
+loop49:
 	FMOVS 0(R8), F0
 	FMOVS F0, 12288(R6)
 	ADD $4, R8
 	ADD $4, R6
 	SUB $4, R7
 	CMP $4, R7
-	BGE loop48
+	BGE loop49
 
-skip47:
+skip48:
 
-skip44:
+skip45:
 	ADD R3, R5
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip49
+	BLE skip50
 
-loop50:
+loop51:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 13824(R5)
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop50
+	BGE loop51
 
-skip49:
+skip50:
 
-skip35:
+skip36:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-64, R5
@@ -9993,30 +10037,30 @@ skip35:
 	MOVD $64, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip51
+	BNE skip52
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end52
+	B end53
 
-skip51:
+skip52:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-64, R16
 	MOVD R16, R7
 
-end52:
+end53:
 	ASR $6, R5
 	ADD $1, R5
 
-loop53:
+loop54:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $32, R8
-	BLE skip54
-	CMP $48, R8
 	BLE skip55
+	CMP $48, R8
+	BLE skip56
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10031,7 +10075,7 @@ loop53:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip56
+	BEQ skip57
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -10049,10 +10093,10 @@ loop53:
 	FMOVQ 160(R9), F10
 	FMOVQ 176(R9), F11
 
-skip56:
+skip57:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip57
+	BEQ skip58
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10067,9 +10111,9 @@ skip56:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip58
+	BLE skip59
 
-loop59:
+loop60:
 	FMOVS 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -10176,13 +10220,13 @@ loop59:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop59
+	BGE loop60
 
-skip58:
+skip59:
 	CMP $0, R14
-	BLE skip60
+	BLE skip61
 
-loop61:
+loop62:
 	FMOVS 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -10214,11 +10258,11 @@ loop61:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop61
+	BGE loop62
 
-skip60:
+skip61:
 
-skip57:
+skip58:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 4608(R9)
@@ -10247,7 +10291,7 @@ skip57:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip62
+	BEQ skip63
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -10265,7 +10309,7 @@ skip57:
 	FMOVQ 160(R9), F10
 	FMOVQ 176(R9), F11
 
-skip62:
+skip63:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10278,11 +10322,11 @@ skip62:
 	ADD R17, R10, R9
 	ADD R17, R9, R11
 	MOVD R4, R13
-	MOVD (Sequence_Units)(R0), R14
+	MOVD (Sequence_recurrentDepth)(R0), R14
 	CMP $3, R14
-	BLE skip63
+	BLE skip64
 
-loop64:
+loop65:
 	FMOVS 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -10389,13 +10433,13 @@ loop64:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop64
+	BGE loop65
 
-skip63:
+skip64:
 	CMP $0, R14
-	BLE skip65
+	BLE skip66
 
-loop66:
+loop67:
 	FMOVS 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -10427,9 +10471,9 @@ loop66:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop66
+	BGE loop67
 
-skip65:
+skip66:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -10444,9 +10488,9 @@ skip65:
 	FMOVQ F9, 3088(R9)
 	FMOVQ F10, 3104(R9)
 	FMOVQ F11, 3120(R9)
-	B end67
+	B end68
 
-skip55:
+skip56:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10458,7 +10502,7 @@ skip55:
 	VMOVI $0, V8.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip68
+	BEQ skip69
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -10473,10 +10517,10 @@ skip55:
 	FMOVQ 144(R9), F7
 	FMOVQ 160(R9), F8
 
-skip68:
+skip69:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip69
+	BEQ skip70
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10491,9 +10535,9 @@ skip68:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip70
+	BLE skip71
 
-loop71:
+loop72:
 	FMOVS 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4f891140 // fmla v0, v10, v9
@@ -10576,13 +10620,13 @@ loop71:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop71
+	BGE loop72
 
-skip70:
+skip71:
 	CMP $0, R14
-	BLE skip72
+	BLE skip73
 
-loop73:
+loop74:
 	FMOVS 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4f891140 // fmla v0, v10, v9
@@ -10608,11 +10652,11 @@ loop73:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop73
+	BGE loop74
 
-skip72:
+skip73:
 
-skip69:
+skip70:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 4608(R9)
@@ -10635,7 +10679,7 @@ skip69:
 	VMOVI $0, V8.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip74
+	BEQ skip75
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -10650,7 +10694,7 @@ skip69:
 	FMOVQ 144(R9), F7
 	FMOVQ 160(R9), F8
 
-skip74:
+skip75:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10663,11 +10707,11 @@ skip74:
 	ADD R17, R10, R9
 	ADD R17, R9, R11
 	MOVD R4, R13
-	MOVD (Sequence_Units)(R0), R14
+	MOVD (Sequence_recurrentDepth)(R0), R14
 	CMP $3, R14
-	BLE skip75
+	BLE skip76
 
-loop76:
+loop77:
 	FMOVS 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4f891140 // fmla v0, v10, v9
@@ -10750,13 +10794,13 @@ loop76:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop76
+	BGE loop77
 
-skip75:
+skip76:
 	CMP $0, R14
-	BLE skip77
+	BLE skip78
 
-loop78:
+loop79:
 	FMOVS 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4f891140 // fmla v0, v10, v9
@@ -10782,9 +10826,9 @@ loop78:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop78
+	BGE loop79
 
-skip77:
+skip78:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -10797,12 +10841,12 @@ skip77:
 	FMOVQ F7, 3088(R9)
 	FMOVQ F8, 3104(R9)
 
-end67:
-	B end79
+end68:
+	B end80
 
-skip54:
+skip55:
 	CMP $16, R8
-	BLE skip80
+	BLE skip81
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10817,7 +10861,7 @@ skip54:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip81
+	BEQ skip82
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -10829,10 +10873,10 @@ skip54:
 	FMOVQ 128(R8), F4
 	FMOVQ 144(R8), F5
 
-skip81:
+skip82:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip82
+	BEQ skip83
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -10847,9 +10891,9 @@ skip81:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip83
+	BLE skip84
 
-loop84:
+loop85:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -10908,13 +10952,13 @@ loop84:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop84
+	BGE loop85
 
-skip83:
+skip84:
 	CMP $0, R13
-	BLE skip85
+	BLE skip86
 
-loop86:
+loop87:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -10934,11 +10978,11 @@ loop86:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop86
+	BGE loop87
 
-skip85:
+skip86:
 
-skip82:
+skip83:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -10967,7 +11011,7 @@ skip82:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip87
+	BEQ skip88
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -10979,7 +11023,7 @@ skip82:
 	FMOVQ 128(R8), F4
 	FMOVQ 144(R8), F5
 
-skip87:
+skip88:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -10992,11 +11036,11 @@ skip87:
 	ADD R17, R9, R8
 	ADD R17, R8, R10
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip88
+	BLE skip89
 
-loop89:
+loop90:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -11055,13 +11099,13 @@ loop89:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop89
+	BGE loop90
 
-skip88:
+skip89:
 	CMP $0, R13
-	BLE skip90
+	BLE skip91
 
-loop91:
+loop92:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -11081,9 +11125,9 @@ loop91:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop91
+	BGE loop92
 
-skip90:
+skip91:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -11098,9 +11142,9 @@ skip90:
 	FMOVQ F3, 2320(R8)
 	FMOVQ F4, 3072(R8)
 	FMOVQ F5, 3088(R8)
-	B end92
+	B end93
 
-skip80:
+skip81:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11115,7 +11159,7 @@ skip80:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip93
+	BEQ skip94
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -11124,10 +11168,10 @@ skip80:
 	FMOVQ 64(R8), F1
 	FMOVQ 128(R8), F2
 
-skip93:
+skip94:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip94
+	BEQ skip95
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -11142,9 +11186,9 @@ skip93:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip95
+	BLE skip96
 
-loop96:
+loop97:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -11179,13 +11223,13 @@ loop96:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop96
+	BGE loop97
 
-skip95:
+skip96:
 	CMP $0, R13
-	BLE skip97
+	BLE skip98
 
-loop98:
+loop99:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -11199,11 +11243,11 @@ loop98:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop98
+	BGE loop99
 
-skip97:
+skip98:
 
-skip94:
+skip95:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -11232,7 +11276,7 @@ skip94:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip99
+	BEQ skip100
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -11241,7 +11285,7 @@ skip94:
 	FMOVQ 64(R8), F1
 	FMOVQ 128(R8), F2
 
-skip99:
+skip100:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -11254,11 +11298,11 @@ skip99:
 	ADD R17, R9, R8
 	ADD R17, R8, R10
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip100
+	BLE skip101
 
-loop101:
+loop102:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -11293,13 +11337,13 @@ loop101:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop101
+	BGE loop102
 
-skip100:
+skip101:
 	CMP $0, R13
-	BLE skip102
+	BLE skip103
 
-loop103:
+loop104:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -11313,9 +11357,9 @@ loop103:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop103
+	BGE loop104
 
-skip102:
+skip103:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -11331,26 +11375,26 @@ skip102:
 	FMOVQ F1, 2304(R8)
 	FMOVQ F2, 3072(R8)
 
-end92:
+end93:
 
-end79:
+end80:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop53
+	CBNZ R5, loop54
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip104
+	BLE skip105
 
-loop105:
+loop106:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip106
-	CMP $48, R7
 	BLE skip107
+	CMP $48, R7
+	BLE skip108
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e21d402 // fadd v2, v0, v1
@@ -11697,7 +11741,7 @@ loop105:
 	WORD $0x6e33fc0b // fdiv v11, v0, v19
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip108
+	BEQ skip109
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F1, 7712(R5)
@@ -11715,7 +11759,7 @@ loop105:
 	FMOVQ F14, 10016(R5)
 	FMOVQ F15, 10032(R5)
 
-skip108:
+skip109:
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
@@ -11732,9 +11776,9 @@ skip108:
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
 	FMOVQ F11, 48(R5)
-	B end109
+	B end110
 
-skip107:
+skip108:
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e21d402 // fadd v2, v0, v1
@@ -11995,7 +12039,7 @@ skip107:
 	WORD $0x6e2efc08 // fdiv v8, v0, v14
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip110
+	BEQ skip111
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F1, 7712(R5)
@@ -12009,7 +12053,7 @@ skip107:
 	FMOVQ F10, 10000(R5)
 	FMOVQ F11, 10016(R5)
 
-skip110:
+skip111:
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
@@ -12023,12 +12067,12 @@ skip110:
 	FMOVQ F7, 16(R5)
 	FMOVQ F8, 32(R5)
 
-end109:
-	B end111
+end110:
+	B end112
 
-skip106:
+skip107:
 	CMP $16, R7
-	BLE skip112
+	BLE skip113
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e21d402 // fadd v2, v0, v1
@@ -12203,7 +12247,7 @@ skip106:
 	WORD $0x6e29fc05 // fdiv v5, v0, v9
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip113
+	BEQ skip114
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F1, 8448(R5)
@@ -12213,7 +12257,7 @@ skip106:
 	FMOVQ F6, 9984(R5)
 	FMOVQ F7, 10000(R5)
 
-skip113:
+skip114:
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F2
 	WORD $0x4ea8d403 // fsub v3, v0, v8
@@ -12222,9 +12266,9 @@ skip113:
 	VFMLA V0.S4, V4.S4, V5.S4
 	FMOVQ F8, 0(R5)
 	FMOVQ F5, 16(R5)
-	B end114
+	B end115
 
-skip112:
+skip113:
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e21d402 // fadd v2, v0, v1
@@ -12313,37 +12357,37 @@ skip112:
 	WORD $0x6e25fc04 // fdiv v4, v0, v5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip115
+	BEQ skip116
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 8448(R5)
 	FMOVQ F4, 9216(R5)
 	FMOVQ F1, 9984(R5)
 
-skip115:
+skip116:
 	FMOVQ 0(R5), F0
 	WORD $0x4ea4d401 // fsub v1, v0, v4
 	VFMLA V1.S4, V3.S4, V4.S4
 	FMOVQ F4, 0(R5)
 
-end114:
+end115:
 
-end111:
+end112:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop105
+	BGE loop106
 
-skip104:
+skip105:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip116
+	BEQ skip117
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip117
+	BLE skip118
 
-loop118:
+loop119:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -12355,22 +12399,22 @@ loop118:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop118
+	BGE loop119
 
-skip117:
+skip118:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip116:
+skip117:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip119
+	BLE skip120
 
-loop120:
+loop121:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -12391,13 +12435,13 @@ loop120:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop120
+	BGE loop121
 
-skip119:
+skip120:
 	CMP $63, R6
-	BLE skip121
+	BLE skip122
 
-loop122:
+loop123:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -12410,13 +12454,13 @@ loop122:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop122
+	BGE loop123
 
-skip121:
+skip122:
 	CMP $31, R6
-	BLE skip123
+	BLE skip124
 
-loop124:
+loop125:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -12425,67 +12469,67 @@ loop124:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop124
+	BGE loop125
 
-skip123:
+skip124:
 	CMP $15, R6
-	BLE skip125
+	BLE skip126
 
-loop126:
+loop127:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop126
+	BGE loop127
 
-skip125:
+skip126:
 	CMP $0, R6
-	BEQ skip127
+	BEQ skip128
 	CMP $7, R6
-	BLE skip128
+	BLE skip129
 
-loop129:
+loop130:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop129
+	BGE loop130
 
-skip128:
+skip129:
 	CMP $3, R6
-	BLE skip130
+	BLE skip131
 
-loop131:
+loop132:
 	FMOVS 0(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop131
+	BGE loop132
 
-skip130:
+skip131:
 
-skip127:
+skip128:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip132
+	BEQ skip133
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $4, R7
 
-loop133:
+loop134:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip134
+	BLE skip135
 
-loop135:
+loop136:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -12506,13 +12550,13 @@ loop135:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop135
+	BGE loop136
 
-skip134:
+skip135:
 	CMP $63, R9
-	BLE skip136
+	BLE skip137
 
-loop137:
+loop138:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -12525,13 +12569,13 @@ loop137:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop137
+	BGE loop138
 
-skip136:
+skip137:
 	CMP $31, R9
-	BLE skip138
+	BLE skip139
 
-loop139:
+loop140:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -12540,63 +12584,63 @@ loop139:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop139
+	BGE loop140
 
-skip138:
+skip139:
 	CMP $15, R9
-	BLE skip140
+	BLE skip141
 
-loop141:
+loop142:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop141
+	BGE loop142
 
-skip140:
+skip141:
 	CMP $0, R9
-	BEQ skip142
+	BEQ skip143
 	CMP $7, R9
-	BLE skip143
+	BLE skip144
 
-loop144:
+loop145:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop144
+	BGE loop145
 
-skip143:
+skip144:
 	CMP $3, R9
-	BLE skip145
+	BLE skip146
 
-loop146:
+loop147:
 	FMOVS 7680(R8), F0
 	FMOVS F0, 0(R10)
 	ADD $4, R10
 	ADD $4, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop146
+	BGE loop147
 
-skip145:
+skip146:
 
-skip142:
+skip143:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop133
+	CBNZ R7, loop134
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip132:
+skip133:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -12612,20 +12656,20 @@ skip132:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop31
+	CBNZ R16, loop32
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip147
+	BEQ skip148
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip148
+	BLE skip149
 
-loop149:
+loop150:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12646,13 +12690,13 @@ loop149:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop149
+	BGE loop150
 
-skip148:
+skip149:
 	CMP $63, R2
-	BLE skip150
+	BLE skip151
 
-loop151:
+loop152:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12665,13 +12709,13 @@ loop151:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop151
+	BGE loop152
 
-skip150:
+skip151:
 	CMP $31, R2
-	BLE skip152
+	BLE skip153
 
-loop153:
+loop154:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12680,59 +12724,59 @@ loop153:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop153
+	BGE loop154
 
-skip152:
+skip153:
 	CMP $15, R2
-	BLE skip154
+	BLE skip155
 
-loop155:
+loop156:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop155
+	BGE loop156
 
-skip154:
+skip155:
 	CMP $0, R2
-	BEQ skip156
+	BEQ skip157
 	CMP $7, R2
-	BLE skip157
+	BLE skip158
 
-loop158:
+loop159:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop158
+	BGE loop159
 
-skip157:
+skip158:
 	CMP $3, R2
-	BLE skip159
+	BLE skip160
 
-loop160:
+loop161:
 	FMOVS 0(R4), F0
 	FMOVS F0, 0(R3)
 	ADD $4, R3
 	ADD $4, R4
 	SUB $4, R2
 	CMP $4, R2
-	BGE loop160
+	BGE loop161
 
-skip159:
+skip160:
 
-skip156:
+skip157:
 
-skip147:
+skip148:
 	CMP $16777216, R1
-	BEQ skip161
+	BEQ skip162
 	MSR R1, FPCR
 
-skip161:
+skip162:
 	RET
 
 DATA constants<>+0(SB)/8, $0x3f8000003f800000

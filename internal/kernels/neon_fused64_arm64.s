@@ -229,18 +229,29 @@ skip24:
 
 skip15:
 	MOVD (Sequence_H)(R0), R4
+	MOVD (Sequence_Units)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD (Sequence_WholeH)(R0), R16
+	CMP $0, R16
+	BEQ skip27
+	MOVD (Sequence_WholeH)(R0), R16
+	MOVD R16, R4
+	MOVD (Sequence_WholeUnits)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
 
-loop27:
+skip27:
+
+loop28:
 	MOVD (Sequence_Held)(R0), R16
 	CMP $0, R16
-	BEQ skip28
+	BEQ skip29
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip29
+	BLE skip30
 
-loop30:
+loop31:
 	FMOVQ 0(R5), F0
 	FMOVQ 12288(R5), F1
 	WORD $0x6e61dc02 // fmul v2, v0, v1
@@ -248,24 +259,24 @@ loop30:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop30
+	BGE loop31
 
-skip29:
+skip30:
 	MOVD R2, R4
 	ADD $13824, R4
 
-skip28:
+skip29:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip31
+	BEQ skip32
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
 	MOVD R2, R6
 	MOVD R3, R7
 	MOVD R5, R8
 	CMP $127, R7
-	BLE skip32
+	BLE skip33
 
-loop33:
+loop34:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -286,13 +297,13 @@ loop33:
 	ADD $128, R6
 	SUB $128, R7
 	CMP $128, R7
-	BGE loop33
+	BGE loop34
 
-skip32:
+skip33:
 	CMP $63, R7
-	BLE skip34
+	BLE skip35
 
-loop35:
+loop36:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -305,13 +316,13 @@ loop35:
 	ADD $64, R6
 	SUB $64, R7
 	CMP $64, R7
-	BGE loop35
+	BGE loop36
 
-skip34:
+skip35:
 	CMP $31, R7
-	BLE skip36
+	BLE skip37
 
-loop37:
+loop38:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -320,57 +331,57 @@ loop37:
 	ADD $32, R6
 	SUB $32, R7
 	CMP $32, R7
-	BGE loop37
+	BGE loop38
 
-skip36:
+skip37:
 	CMP $15, R7
-	BLE skip38
+	BLE skip39
 
-loop39:
+loop40:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	ADD $16, R8
 	ADD $16, R6
 	SUB $16, R7
 	CMP $16, R7
-	BGE loop39
+	BGE loop40
 
-skip38:
+skip39:
 	CMP $0, R7
-	BEQ skip40
+	BEQ skip41
 	CMP $7, R7
-	BLE skip41
+	BLE skip42
 
-loop42:
+loop43:
 	FMOVD 0(R8), F0
 	FMOVD F0, 12288(R6)
 	ADD $8, R8
 	ADD $8, R6
 	SUB $8, R7
 	CMP $8, R7
-	BGE loop42
+	BGE loop43
+
+skip42:
 
 skip41:
-
-skip40:
 	ADD R3, R5
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip43
+	BLE skip44
 
-loop44:
+loop45:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 13824(R5)
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop44
+	BGE loop45
 
-skip43:
+skip44:
 
-skip31:
+skip32:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-128, R5
@@ -378,32 +389,32 @@ skip31:
 	MOVD $128, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip45
+	BNE skip46
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end46
+	B end47
 
-skip45:
+skip46:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-128, R16
 	MOVD R16, R7
 
-end46:
+end47:
 	ASR $7, R5
 	ADD $1, R5
 
-loop47:
+loop48:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $64, R8
-	BLE skip48
-	CMP $96, R8
 	BLE skip49
-	CMP $112, R8
+	CMP $96, R8
 	BLE skip50
+	CMP $112, R8
+	BLE skip51
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -422,7 +433,7 @@ loop47:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip51
+	BEQ skip52
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -436,10 +447,10 @@ loop47:
 	FMOVQ 96(R9), F6
 	FMOVQ 112(R9), F7
 
-skip51:
+skip52:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip52
+	BEQ skip53
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -461,10 +472,10 @@ skip51:
 	FMOVQ 112(R9), F16
 	WORD $0x4e70d4e7 // fadd v7, v7, v16
 
-skip52:
+skip53:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip53
+	BEQ skip54
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -478,9 +489,9 @@ skip52:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip54
+	BLE skip55
 
-loop55:
+loop56:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -554,13 +565,13 @@ loop55:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop55
+	BGE loop56
 
-skip54:
+skip55:
 	CMP $0, R13
-	BLE skip56
+	BLE skip57
 
-loop57:
+loop58:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -583,11 +594,11 @@ loop57:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop57
+	BGE loop58
 
-skip56:
+skip57:
 
-skip53:
+skip54:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -599,11 +610,11 @@ skip53:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip58
+	BLE skip59
 
-loop59:
+loop60:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -677,13 +688,13 @@ loop59:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop59
+	BGE loop60
 
-skip58:
+skip59:
 	CMP $0, R13
-	BLE skip60
+	BLE skip61
 
-loop61:
+loop62:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -706,9 +717,9 @@ loop61:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop61
+	BGE loop62
 
-skip60:
+skip61:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -727,9 +738,9 @@ skip60:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 	FMOVQ F7, 1648(R9)
-	B end62
+	B end63
 
-skip50:
+skip51:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -746,7 +757,7 @@ skip50:
 	VMOVI $0, V13.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip63
+	BEQ skip64
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -759,10 +770,10 @@ skip50:
 	FMOVQ 80(R9), F5
 	FMOVQ 96(R9), F6
 
-skip63:
+skip64:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip64
+	BEQ skip65
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -782,10 +793,10 @@ skip63:
 	FMOVQ 96(R9), F14
 	WORD $0x4e6ed4c6 // fadd v6, v6, v14
 
-skip64:
+skip65:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip65
+	BEQ skip66
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -799,9 +810,9 @@ skip64:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip66
+	BLE skip67
 
-loop67:
+loop68:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -867,13 +878,13 @@ loop67:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop67
+	BGE loop68
 
-skip66:
+skip67:
 	CMP $0, R13
-	BLE skip68
+	BLE skip69
 
-loop69:
+loop70:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -894,11 +905,11 @@ loop69:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop69
+	BGE loop70
 
-skip68:
+skip69:
 
-skip65:
+skip66:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -910,11 +921,11 @@ skip65:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip70
+	BLE skip71
 
-loop71:
+loop72:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -980,13 +991,13 @@ loop71:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop71
+	BGE loop72
 
-skip70:
+skip71:
 	CMP $0, R13
-	BLE skip72
+	BLE skip73
 
-loop73:
+loop74:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -1007,9 +1018,9 @@ loop73:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop73
+	BGE loop74
 
-skip72:
+skip73:
 	WORD $0x4e67d400 // fadd v0, v0, v7
 	WORD $0x4e68d421 // fadd v1, v1, v8
 	WORD $0x4e69d442 // fadd v2, v2, v9
@@ -1027,12 +1038,12 @@ skip72:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 
-end62:
-	B end74
+end63:
+	B end75
 
-skip49:
+skip50:
 	CMP $80, R8
-	BLE skip75
+	BLE skip76
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1047,7 +1058,7 @@ skip49:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip76
+	BEQ skip77
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1059,10 +1070,10 @@ skip49:
 	FMOVQ 64(R9), F4
 	FMOVQ 80(R9), F5
 
-skip76:
+skip77:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip77
+	BEQ skip78
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1080,10 +1091,10 @@ skip76:
 	FMOVQ 80(R9), F12
 	WORD $0x4e6cd4a5 // fadd v5, v5, v12
 
-skip77:
+skip78:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip78
+	BEQ skip79
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1097,9 +1108,9 @@ skip77:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip79
+	BLE skip80
 
-loop80:
+loop81:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1157,13 +1168,13 @@ loop80:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop80
+	BGE loop81
 
-skip79:
+skip80:
 	CMP $0, R13
-	BLE skip81
+	BLE skip82
 
-loop82:
+loop83:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1182,11 +1193,11 @@ loop82:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop82
+	BGE loop83
 
-skip81:
+skip82:
 
-skip78:
+skip79:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1198,11 +1209,11 @@ skip78:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip83
+	BLE skip84
 
-loop84:
+loop85:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1260,13 +1271,13 @@ loop84:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop84
+	BGE loop85
 
-skip83:
+skip84:
 	CMP $0, R13
-	BLE skip85
+	BLE skip86
 
-loop86:
+loop87:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1285,9 +1296,9 @@ loop86:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop86
+	BGE loop87
 
-skip85:
+skip86:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -1302,9 +1313,9 @@ skip85:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 	FMOVQ F5, 1616(R9)
-	B end87
+	B end88
 
-skip75:
+skip76:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1317,7 +1328,7 @@ skip75:
 	VMOVI $0, V9.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip88
+	BEQ skip89
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1328,10 +1339,10 @@ skip75:
 	FMOVQ 48(R9), F3
 	FMOVQ 64(R9), F4
 
-skip88:
+skip89:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip89
+	BEQ skip90
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1347,10 +1358,10 @@ skip88:
 	FMOVQ 64(R9), F10
 	WORD $0x4e6ad484 // fadd v4, v4, v10
 
-skip89:
+skip90:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip90
+	BEQ skip91
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1364,9 +1375,9 @@ skip89:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip91
+	BLE skip92
 
-loop92:
+loop93:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -1416,13 +1427,13 @@ loop92:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop92
+	BGE loop93
 
-skip91:
+skip92:
 	CMP $0, R13
-	BLE skip93
+	BLE skip94
 
-loop94:
+loop95:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -1439,11 +1450,11 @@ loop94:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop94
+	BGE loop95
 
-skip93:
+skip94:
 
-skip90:
+skip91:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1455,11 +1466,11 @@ skip90:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip95
+	BLE skip96
 
-loop96:
+loop97:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -1509,13 +1520,13 @@ loop96:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop96
+	BGE loop97
 
-skip95:
+skip96:
 	CMP $0, R13
-	BLE skip97
+	BLE skip98
 
-loop98:
+loop99:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -1532,9 +1543,9 @@ loop98:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop98
+	BGE loop99
 
-skip97:
+skip98:
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e66d421 // fadd v1, v1, v6
 	WORD $0x4e67d442 // fadd v2, v2, v7
@@ -1548,16 +1559,16 @@ skip97:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 
-end87:
+end88:
 
-end74:
-	B end99
+end75:
+	B end100
 
-skip48:
+skip49:
 	CMP $32, R8
-	BLE skip100
-	CMP $48, R8
 	BLE skip101
+	CMP $48, R8
+	BLE skip102
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1576,7 +1587,7 @@ skip48:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip102
+	BEQ skip103
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1586,10 +1597,10 @@ skip48:
 	FMOVQ 32(R9), F2
 	FMOVQ 48(R9), F3
 
-skip102:
+skip103:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip103
+	BEQ skip104
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1603,10 +1614,10 @@ skip102:
 	FMOVQ 48(R9), F16
 	WORD $0x4e70d463 // fadd v3, v3, v16
 
-skip103:
+skip104:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip104
+	BEQ skip105
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1618,9 +1629,9 @@ skip103:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip105
+	BLE skip106
 
-loop106:
+loop107:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -1661,13 +1672,13 @@ loop106:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop106
+	BGE loop107
 
-skip105:
+skip106:
 	CMP $0, R11
-	BLE skip107
+	BLE skip108
 
-loop108:
+loop109:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -1681,11 +1692,11 @@ loop108:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop108
+	BGE loop109
 
-skip107:
+skip108:
 
-skip104:
+skip105:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1695,11 +1706,11 @@ skip104:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_Units)(R0), R11
+	MOVD (Sequence_recurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip109
+	BLE skip110
 
-loop110:
+loop111:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -1740,13 +1751,13 @@ loop110:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop110
+	BGE loop111
 
-skip109:
+skip110:
 	CMP $0, R11
-	BLE skip111
+	BLE skip112
 
-loop112:
+loop113:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -1760,9 +1771,9 @@ loop112:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop112
+	BGE loop113
 
-skip111:
+skip112:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -1781,9 +1792,9 @@ skip111:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 	FMOVQ F3, 1584(R9)
-	B end113
+	B end114
 
-skip101:
+skip102:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1798,7 +1809,7 @@ skip101:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip114
+	BEQ skip115
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1807,10 +1818,10 @@ skip101:
 	FMOVQ 16(R9), F1
 	FMOVQ 32(R9), F2
 
-skip114:
+skip115:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip115
+	BEQ skip116
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1822,10 +1833,10 @@ skip114:
 	FMOVQ 32(R9), F12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
 
-skip115:
+skip116:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip116
+	BEQ skip117
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1837,9 +1848,9 @@ skip115:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip117
+	BLE skip118
 
-loop118:
+loop119:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1872,13 +1883,13 @@ loop118:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop118
+	BGE loop119
 
-skip117:
+skip118:
 	CMP $0, R11
-	BLE skip119
+	BLE skip120
 
-loop120:
+loop121:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1890,11 +1901,11 @@ loop120:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop120
+	BGE loop121
 
-skip119:
+skip120:
 
-skip116:
+skip117:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1904,11 +1915,11 @@ skip116:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_Units)(R0), R11
+	MOVD (Sequence_recurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip121
+	BLE skip122
 
-loop122:
+loop123:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1941,13 +1952,13 @@ loop122:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop122
+	BGE loop123
 
-skip121:
+skip122:
 	CMP $0, R11
-	BLE skip123
+	BLE skip124
 
-loop124:
+loop125:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1959,9 +1970,9 @@ loop124:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop124
+	BGE loop125
 
-skip123:
+skip124:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -1977,12 +1988,12 @@ skip123:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 
-end113:
-	B end125
+end114:
+	B end126
 
-skip100:
+skip101:
 	CMP $16, R8
-	BLE skip126
+	BLE skip127
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1993,7 +2004,7 @@ skip100:
 	VMOVI $0, V7.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip127
+	BEQ skip128
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -2001,10 +2012,10 @@ skip100:
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
 
-skip127:
+skip128:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip128
+	BEQ skip129
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -2014,10 +2025,10 @@ skip127:
 	FMOVQ 16(R8), F8
 	WORD $0x4e68d421 // fadd v1, v1, v8
 
-skip128:
+skip129:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip129
+	BEQ skip130
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2029,9 +2040,9 @@ skip128:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip130
+	BLE skip131
 
-loop131:
+loop132:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -2056,13 +2067,13 @@ loop131:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop131
+	BGE loop132
 
-skip130:
+skip131:
 	CMP $0, R10
-	BLE skip132
+	BLE skip133
 
-loop133:
+loop134:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -2072,11 +2083,11 @@ loop133:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop133
+	BGE loop134
 
-skip132:
+skip133:
 
-skip129:
+skip130:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2086,11 +2097,11 @@ skip129:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_Units)(R0), R10
+	MOVD (Sequence_recurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip134
+	BLE skip135
 
-loop135:
+loop136:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -2115,13 +2126,13 @@ loop135:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop135
+	BGE loop136
 
-skip134:
+skip135:
 	CMP $0, R10
-	BLE skip136
+	BLE skip137
 
-loop137:
+loop138:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -2131,9 +2142,9 @@ loop137:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop137
+	BGE loop138
 
-skip136:
+skip137:
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -2144,26 +2155,26 @@ skip136:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 	FMOVQ F1, 1552(R8)
-	B end138
+	B end139
 
-skip126:
+skip127:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip139
+	BEQ skip140
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
 	ADD R17, R8
 	FMOVQ 0(R8), F0
 
-skip139:
+skip140:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip140
+	BEQ skip141
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -2171,10 +2182,10 @@ skip139:
 	FMOVQ 0(R8), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 
-skip140:
+skip141:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip141
+	BEQ skip142
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2186,9 +2197,9 @@ skip140:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip142
+	BLE skip143
 
-loop143:
+loop144:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -2205,13 +2216,13 @@ loop143:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop143
+	BGE loop144
 
-skip142:
+skip143:
 	CMP $0, R10
-	BLE skip144
+	BLE skip145
 
-loop145:
+loop146:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -2219,11 +2230,11 @@ loop145:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop145
+	BGE loop146
 
-skip144:
+skip145:
 
-skip141:
+skip142:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2233,11 +2244,11 @@ skip141:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_Units)(R0), R10
+	MOVD (Sequence_recurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip146
+	BLE skip147
 
-loop147:
+loop148:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -2254,13 +2265,13 @@ loop147:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop147
+	BGE loop148
 
-skip146:
+skip147:
 	CMP $0, R10
-	BLE skip148
+	BLE skip149
 
-loop149:
+loop150:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -2268,9 +2279,9 @@ loop149:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop149
+	BGE loop150
 
-skip148:
+skip149:
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e61d400 // fadd v0, v0, v1
@@ -2278,28 +2289,28 @@ skip148:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 
-end138:
+end139:
 
-end125:
+end126:
 
-end99:
+end100:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop47
+	CBNZ R5, loop48
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip150
+	BLE skip151
 
-loop151:
+loop152:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip152
-	CMP $48, R7
 	BLE skip153
+	CMP $48, R7
+	BLE skip154
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -2318,16 +2329,16 @@ loop151:
 	FMOVQ F2, 48(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip154
+	BEQ skip155
 	FMOVQ F5, 7680(R5)
 	FMOVQ F4, 7696(R5)
 	FMOVQ F1, 7712(R5)
 	FMOVQ F2, 7728(R5)
 
-skip154:
-	B end155
+skip155:
+	B end156
 
-skip153:
+skip154:
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -2342,19 +2353,19 @@ skip153:
 	FMOVQ F1, 32(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip156
+	BEQ skip157
 	FMOVQ F4, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F1, 7712(R5)
 
-skip156:
+skip157:
 
-end155:
-	B end157
+end156:
+	B end158
 
-skip152:
+skip153:
 	CMP $16, R7
-	BLE skip158
+	BLE skip159
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	VMOVI $0, V2.B16
@@ -2365,44 +2376,44 @@ skip152:
 	FMOVQ F2, 16(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip159
+	BEQ skip160
 	FMOVQ F3, 7680(R5)
 	FMOVQ F2, 7696(R5)
 
-skip159:
-	B end160
+skip160:
+	B end161
 
-skip158:
+skip159:
 	FMOVQ 1536(R5), F0
 	VMOVI $0, V1.B16
 	WORD $0x4e61f402 // fmax v2, v0, v1
 	FMOVQ F2, 0(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip161
+	BEQ skip162
 	FMOVQ F2, 7680(R5)
 
-skip161:
+skip162:
 
-end160:
+end161:
 
-end157:
+end158:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop151
+	BGE loop152
 
-skip150:
+skip151:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip162
+	BEQ skip163
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip163
+	BLE skip164
 
-loop164:
+loop165:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -2414,22 +2425,22 @@ loop164:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop164
+	BGE loop165
 
-skip163:
+skip164:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip162:
+skip163:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip165
+	BLE skip166
 
-loop166:
+loop167:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2450,13 +2461,13 @@ loop166:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop166
+	BGE loop167
 
-skip165:
+skip166:
 	CMP $63, R6
-	BLE skip167
+	BLE skip168
 
-loop168:
+loop169:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2469,13 +2480,13 @@ loop168:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop168
+	BGE loop169
 
-skip167:
+skip168:
 	CMP $31, R6
-	BLE skip169
+	BLE skip170
 
-loop170:
+loop171:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2484,54 +2495,54 @@ loop170:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop170
+	BGE loop171
 
-skip169:
+skip170:
 	CMP $15, R6
-	BLE skip171
+	BLE skip172
 
-loop172:
+loop173:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop172
+	BGE loop173
 
-skip171:
+skip172:
 	CMP $0, R6
-	BEQ skip173
+	BEQ skip174
 	CMP $7, R6
-	BLE skip174
+	BLE skip175
 
-loop175:
+loop176:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop175
+	BGE loop176
+
+skip175:
 
 skip174:
-
-skip173:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip176
+	BEQ skip177
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $1, R7
 
-loop177:
+loop178:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip178
+	BLE skip179
 
-loop179:
+loop180:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2552,13 +2563,13 @@ loop179:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop179
+	BGE loop180
 
-skip178:
+skip179:
 	CMP $63, R9
-	BLE skip180
+	BLE skip181
 
-loop181:
+loop182:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2571,13 +2582,13 @@ loop181:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop181
+	BGE loop182
 
-skip180:
+skip181:
 	CMP $31, R9
-	BLE skip182
+	BLE skip183
 
-loop183:
+loop184:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2586,50 +2597,50 @@ loop183:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop183
+	BGE loop184
 
-skip182:
+skip183:
 	CMP $15, R9
-	BLE skip184
+	BLE skip185
 
-loop185:
+loop186:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop185
+	BGE loop186
 
-skip184:
+skip185:
 	CMP $0, R9
-	BEQ skip186
+	BEQ skip187
 	CMP $7, R9
-	BLE skip187
+	BLE skip188
 
-loop188:
+loop189:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop188
+	BGE loop189
+
+skip188:
 
 skip187:
-
-skip186:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop177
+	CBNZ R7, loop178
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip176:
+skip177:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -2645,20 +2656,20 @@ skip176:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop27
+	CBNZ R16, loop28
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip189
+	BEQ skip190
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip190
+	BLE skip191
 
-loop191:
+loop192:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2679,13 +2690,13 @@ loop191:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop191
+	BGE loop192
 
-skip190:
+skip191:
 	CMP $63, R2
-	BLE skip192
+	BLE skip193
 
-loop193:
+loop194:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2698,13 +2709,13 @@ loop193:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop193
+	BGE loop194
 
-skip192:
+skip193:
 	CMP $31, R2
-	BLE skip194
+	BLE skip195
 
-loop195:
+loop196:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2713,46 +2724,46 @@ loop195:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop195
+	BGE loop196
 
-skip194:
+skip195:
 	CMP $15, R2
-	BLE skip196
+	BLE skip197
 
-loop197:
+loop198:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop197
+	BGE loop198
 
-skip196:
+skip197:
 	CMP $0, R2
-	BEQ skip198
+	BEQ skip199
 	CMP $7, R2
-	BLE skip199
+	BLE skip200
 
-loop200:
+loop201:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop200
+	BGE loop201
+
+skip200:
 
 skip199:
 
-skip198:
-
-skip189:
+skip190:
 	CMP $16777216, R1
-	BEQ skip201
+	BEQ skip202
 	MSR R1, FPCR
 
-skip201:
+skip202:
 	RET
 
 // func neonFusedTanhFloat64(args *Sequence)
@@ -2981,18 +2992,29 @@ skip24:
 
 skip15:
 	MOVD (Sequence_H)(R0), R4
+	MOVD (Sequence_Units)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD (Sequence_WholeH)(R0), R16
+	CMP $0, R16
+	BEQ skip27
+	MOVD (Sequence_WholeH)(R0), R16
+	MOVD R16, R4
+	MOVD (Sequence_WholeUnits)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
 
-loop27:
+skip27:
+
+loop28:
 	MOVD (Sequence_Held)(R0), R16
 	CMP $0, R16
-	BEQ skip28
+	BEQ skip29
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip29
+	BLE skip30
 
-loop30:
+loop31:
 	FMOVQ 0(R5), F0
 	FMOVQ 12288(R5), F1
 	WORD $0x6e61dc02 // fmul v2, v0, v1
@@ -3000,24 +3022,24 @@ loop30:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop30
+	BGE loop31
 
-skip29:
+skip30:
 	MOVD R2, R4
 	ADD $13824, R4
 
-skip28:
+skip29:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip31
+	BEQ skip32
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
 	MOVD R2, R6
 	MOVD R3, R7
 	MOVD R5, R8
 	CMP $127, R7
-	BLE skip32
+	BLE skip33
 
-loop33:
+loop34:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -3038,13 +3060,13 @@ loop33:
 	ADD $128, R6
 	SUB $128, R7
 	CMP $128, R7
-	BGE loop33
+	BGE loop34
 
-skip32:
+skip33:
 	CMP $63, R7
-	BLE skip34
+	BLE skip35
 
-loop35:
+loop36:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -3057,13 +3079,13 @@ loop35:
 	ADD $64, R6
 	SUB $64, R7
 	CMP $64, R7
-	BGE loop35
+	BGE loop36
 
-skip34:
+skip35:
 	CMP $31, R7
-	BLE skip36
+	BLE skip37
 
-loop37:
+loop38:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -3072,57 +3094,57 @@ loop37:
 	ADD $32, R6
 	SUB $32, R7
 	CMP $32, R7
-	BGE loop37
+	BGE loop38
 
-skip36:
+skip37:
 	CMP $15, R7
-	BLE skip38
+	BLE skip39
 
-loop39:
+loop40:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	ADD $16, R8
 	ADD $16, R6
 	SUB $16, R7
 	CMP $16, R7
-	BGE loop39
+	BGE loop40
 
-skip38:
+skip39:
 	CMP $0, R7
-	BEQ skip40
+	BEQ skip41
 	CMP $7, R7
-	BLE skip41
+	BLE skip42
 
-loop42:
+loop43:
 	FMOVD 0(R8), F0
 	FMOVD F0, 12288(R6)
 	ADD $8, R8
 	ADD $8, R6
 	SUB $8, R7
 	CMP $8, R7
-	BGE loop42
+	BGE loop43
+
+skip42:
 
 skip41:
-
-skip40:
 	ADD R3, R5
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip43
+	BLE skip44
 
-loop44:
+loop45:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 13824(R5)
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop44
+	BGE loop45
 
-skip43:
+skip44:
 
-skip31:
+skip32:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-128, R5
@@ -3130,32 +3152,32 @@ skip31:
 	MOVD $128, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip45
+	BNE skip46
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end46
+	B end47
 
-skip45:
+skip46:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-128, R16
 	MOVD R16, R7
 
-end46:
+end47:
 	ASR $7, R5
 	ADD $1, R5
 
-loop47:
+loop48:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $64, R8
-	BLE skip48
-	CMP $96, R8
 	BLE skip49
-	CMP $112, R8
+	CMP $96, R8
 	BLE skip50
+	CMP $112, R8
+	BLE skip51
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3174,7 +3196,7 @@ loop47:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip51
+	BEQ skip52
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3188,10 +3210,10 @@ loop47:
 	FMOVQ 96(R9), F6
 	FMOVQ 112(R9), F7
 
-skip51:
+skip52:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip52
+	BEQ skip53
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3213,10 +3235,10 @@ skip51:
 	FMOVQ 112(R9), F16
 	WORD $0x4e70d4e7 // fadd v7, v7, v16
 
-skip52:
+skip53:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip53
+	BEQ skip54
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3230,9 +3252,9 @@ skip52:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip54
+	BLE skip55
 
-loop55:
+loop56:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -3306,13 +3328,13 @@ loop55:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop55
+	BGE loop56
 
-skip54:
+skip55:
 	CMP $0, R13
-	BLE skip56
+	BLE skip57
 
-loop57:
+loop58:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -3335,11 +3357,11 @@ loop57:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop57
+	BGE loop58
 
-skip56:
+skip57:
 
-skip53:
+skip54:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3351,11 +3373,11 @@ skip53:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip58
+	BLE skip59
 
-loop59:
+loop60:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -3429,13 +3451,13 @@ loop59:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop59
+	BGE loop60
 
-skip58:
+skip59:
 	CMP $0, R13
-	BLE skip60
+	BLE skip61
 
-loop61:
+loop62:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -3458,9 +3480,9 @@ loop61:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop61
+	BGE loop62
 
-skip60:
+skip61:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -3479,9 +3501,9 @@ skip60:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 	FMOVQ F7, 1648(R9)
-	B end62
+	B end63
 
-skip50:
+skip51:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3498,7 +3520,7 @@ skip50:
 	VMOVI $0, V13.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip63
+	BEQ skip64
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3511,10 +3533,10 @@ skip50:
 	FMOVQ 80(R9), F5
 	FMOVQ 96(R9), F6
 
-skip63:
+skip64:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip64
+	BEQ skip65
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3534,10 +3556,10 @@ skip63:
 	FMOVQ 96(R9), F14
 	WORD $0x4e6ed4c6 // fadd v6, v6, v14
 
-skip64:
+skip65:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip65
+	BEQ skip66
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3551,9 +3573,9 @@ skip64:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip66
+	BLE skip67
 
-loop67:
+loop68:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -3619,13 +3641,13 @@ loop67:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop67
+	BGE loop68
 
-skip66:
+skip67:
 	CMP $0, R13
-	BLE skip68
+	BLE skip69
 
-loop69:
+loop70:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -3646,11 +3668,11 @@ loop69:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop69
+	BGE loop70
 
-skip68:
+skip69:
 
-skip65:
+skip66:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3662,11 +3684,11 @@ skip65:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip70
+	BLE skip71
 
-loop71:
+loop72:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -3732,13 +3754,13 @@ loop71:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop71
+	BGE loop72
 
-skip70:
+skip71:
 	CMP $0, R13
-	BLE skip72
+	BLE skip73
 
-loop73:
+loop74:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -3759,9 +3781,9 @@ loop73:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop73
+	BGE loop74
 
-skip72:
+skip73:
 	WORD $0x4e67d400 // fadd v0, v0, v7
 	WORD $0x4e68d421 // fadd v1, v1, v8
 	WORD $0x4e69d442 // fadd v2, v2, v9
@@ -3779,12 +3801,12 @@ skip72:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 
-end62:
-	B end74
+end63:
+	B end75
 
-skip49:
+skip50:
 	CMP $80, R8
-	BLE skip75
+	BLE skip76
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3799,7 +3821,7 @@ skip49:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip76
+	BEQ skip77
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3811,10 +3833,10 @@ skip49:
 	FMOVQ 64(R9), F4
 	FMOVQ 80(R9), F5
 
-skip76:
+skip77:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip77
+	BEQ skip78
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3832,10 +3854,10 @@ skip76:
 	FMOVQ 80(R9), F12
 	WORD $0x4e6cd4a5 // fadd v5, v5, v12
 
-skip77:
+skip78:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip78
+	BEQ skip79
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3849,9 +3871,9 @@ skip77:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip79
+	BLE skip80
 
-loop80:
+loop81:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -3909,13 +3931,13 @@ loop80:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop80
+	BGE loop81
 
-skip79:
+skip80:
 	CMP $0, R13
-	BLE skip81
+	BLE skip82
 
-loop82:
+loop83:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -3934,11 +3956,11 @@ loop82:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop82
+	BGE loop83
 
-skip81:
+skip82:
 
-skip78:
+skip79:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3950,11 +3972,11 @@ skip78:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip83
+	BLE skip84
 
-loop84:
+loop85:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4012,13 +4034,13 @@ loop84:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop84
+	BGE loop85
 
-skip83:
+skip84:
 	CMP $0, R13
-	BLE skip85
+	BLE skip86
 
-loop86:
+loop87:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4037,9 +4059,9 @@ loop86:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop86
+	BGE loop87
 
-skip85:
+skip86:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -4054,9 +4076,9 @@ skip85:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 	FMOVQ F5, 1616(R9)
-	B end87
+	B end88
 
-skip75:
+skip76:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4069,7 +4091,7 @@ skip75:
 	VMOVI $0, V9.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip88
+	BEQ skip89
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4080,10 +4102,10 @@ skip75:
 	FMOVQ 48(R9), F3
 	FMOVQ 64(R9), F4
 
-skip88:
+skip89:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip89
+	BEQ skip90
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -4099,10 +4121,10 @@ skip88:
 	FMOVQ 64(R9), F10
 	WORD $0x4e6ad484 // fadd v4, v4, v10
 
-skip89:
+skip90:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip90
+	BEQ skip91
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4116,9 +4138,9 @@ skip89:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip91
+	BLE skip92
 
-loop92:
+loop93:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -4168,13 +4190,13 @@ loop92:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop92
+	BGE loop93
 
-skip91:
+skip92:
 	CMP $0, R13
-	BLE skip93
+	BLE skip94
 
-loop94:
+loop95:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -4191,11 +4213,11 @@ loop94:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop94
+	BGE loop95
 
-skip93:
+skip94:
 
-skip90:
+skip91:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4207,11 +4229,11 @@ skip90:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip95
+	BLE skip96
 
-loop96:
+loop97:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -4261,13 +4283,13 @@ loop96:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop96
+	BGE loop97
 
-skip95:
+skip96:
 	CMP $0, R13
-	BLE skip97
+	BLE skip98
 
-loop98:
+loop99:
 	FMOVD 0(R11), F10
 	FMOVQ 0(R10), F11
 	WORD $0x4fca1160 // fmla v0, v11, v10
@@ -4284,9 +4306,9 @@ loop98:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop98
+	BGE loop99
 
-skip97:
+skip98:
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e66d421 // fadd v1, v1, v6
 	WORD $0x4e67d442 // fadd v2, v2, v7
@@ -4300,16 +4322,16 @@ skip97:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 
-end87:
+end88:
 
-end74:
-	B end99
+end75:
+	B end100
 
-skip48:
+skip49:
 	CMP $32, R8
-	BLE skip100
-	CMP $48, R8
 	BLE skip101
+	CMP $48, R8
+	BLE skip102
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4328,7 +4350,7 @@ skip48:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip102
+	BEQ skip103
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4338,10 +4360,10 @@ skip48:
 	FMOVQ 32(R9), F2
 	FMOVQ 48(R9), F3
 
-skip102:
+skip103:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip103
+	BEQ skip104
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -4355,10 +4377,10 @@ skip102:
 	FMOVQ 48(R9), F16
 	WORD $0x4e70d463 // fadd v3, v3, v16
 
-skip103:
+skip104:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip104
+	BEQ skip105
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4370,9 +4392,9 @@ skip103:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip105
+	BLE skip106
 
-loop106:
+loop107:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -4413,13 +4435,13 @@ loop106:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop106
+	BGE loop107
 
-skip105:
+skip106:
 	CMP $0, R11
-	BLE skip107
+	BLE skip108
 
-loop108:
+loop109:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -4433,11 +4455,11 @@ loop108:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop108
+	BGE loop109
 
-skip107:
+skip108:
 
-skip104:
+skip105:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4447,11 +4469,11 @@ skip104:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_Units)(R0), R11
+	MOVD (Sequence_recurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip109
+	BLE skip110
 
-loop110:
+loop111:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -4492,13 +4514,13 @@ loop110:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop110
+	BGE loop111
 
-skip109:
+skip110:
 	CMP $0, R11
-	BLE skip111
+	BLE skip112
 
-loop112:
+loop113:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -4512,9 +4534,9 @@ loop112:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop112
+	BGE loop113
 
-skip111:
+skip112:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -4533,9 +4555,9 @@ skip111:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 	FMOVQ F3, 1584(R9)
-	B end113
+	B end114
 
-skip101:
+skip102:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4550,7 +4572,7 @@ skip101:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip114
+	BEQ skip115
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4559,10 +4581,10 @@ skip101:
 	FMOVQ 16(R9), F1
 	FMOVQ 32(R9), F2
 
-skip114:
+skip115:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip115
+	BEQ skip116
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -4574,10 +4596,10 @@ skip114:
 	FMOVQ 32(R9), F12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
 
-skip115:
+skip116:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip116
+	BEQ skip117
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4589,9 +4611,9 @@ skip115:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip117
+	BLE skip118
 
-loop118:
+loop119:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4624,13 +4646,13 @@ loop118:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop118
+	BGE loop119
 
-skip117:
+skip118:
 	CMP $0, R11
-	BLE skip119
+	BLE skip120
 
-loop120:
+loop121:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4642,11 +4664,11 @@ loop120:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop120
+	BGE loop121
 
-skip119:
+skip120:
 
-skip116:
+skip117:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4656,11 +4678,11 @@ skip116:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_Units)(R0), R11
+	MOVD (Sequence_recurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip121
+	BLE skip122
 
-loop122:
+loop123:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4693,13 +4715,13 @@ loop122:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop122
+	BGE loop123
 
-skip121:
+skip122:
 	CMP $0, R11
-	BLE skip123
+	BLE skip124
 
-loop124:
+loop125:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4711,9 +4733,9 @@ loop124:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop124
+	BGE loop125
 
-skip123:
+skip124:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -4729,12 +4751,12 @@ skip123:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 
-end113:
-	B end125
+end114:
+	B end126
 
-skip100:
+skip101:
 	CMP $16, R8
-	BLE skip126
+	BLE skip127
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4745,7 +4767,7 @@ skip100:
 	VMOVI $0, V7.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip127
+	BEQ skip128
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4753,10 +4775,10 @@ skip100:
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
 
-skip127:
+skip128:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip128
+	BEQ skip129
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -4766,10 +4788,10 @@ skip127:
 	FMOVQ 16(R8), F8
 	WORD $0x4e68d421 // fadd v1, v1, v8
 
-skip128:
+skip129:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip129
+	BEQ skip130
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4781,9 +4803,9 @@ skip128:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip130
+	BLE skip131
 
-loop131:
+loop132:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -4808,13 +4830,13 @@ loop131:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop131
+	BGE loop132
 
-skip130:
+skip131:
 	CMP $0, R10
-	BLE skip132
+	BLE skip133
 
-loop133:
+loop134:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -4824,11 +4846,11 @@ loop133:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop133
+	BGE loop134
 
-skip132:
+skip133:
 
-skip129:
+skip130:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4838,11 +4860,11 @@ skip129:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_Units)(R0), R10
+	MOVD (Sequence_recurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip134
+	BLE skip135
 
-loop135:
+loop136:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -4867,13 +4889,13 @@ loop135:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop135
+	BGE loop136
 
-skip134:
+skip135:
 	CMP $0, R10
-	BLE skip136
+	BLE skip137
 
-loop137:
+loop138:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -4883,9 +4905,9 @@ loop137:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop137
+	BGE loop138
 
-skip136:
+skip137:
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -4896,26 +4918,26 @@ skip136:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 	FMOVQ F1, 1552(R8)
-	B end138
+	B end139
 
-skip126:
+skip127:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip139
+	BEQ skip140
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
 	ADD R17, R8
 	FMOVQ 0(R8), F0
 
-skip139:
+skip140:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip140
+	BEQ skip141
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -4923,10 +4945,10 @@ skip139:
 	FMOVQ 0(R8), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 
-skip140:
+skip141:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip141
+	BEQ skip142
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4938,9 +4960,9 @@ skip140:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip142
+	BLE skip143
 
-loop143:
+loop144:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -4957,13 +4979,13 @@ loop143:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop143
+	BGE loop144
 
-skip142:
+skip143:
 	CMP $0, R10
-	BLE skip144
+	BLE skip145
 
-loop145:
+loop146:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -4971,11 +4993,11 @@ loop145:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop145
+	BGE loop146
 
-skip144:
+skip145:
 
-skip141:
+skip142:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4985,11 +5007,11 @@ skip141:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_Units)(R0), R10
+	MOVD (Sequence_recurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip146
+	BLE skip147
 
-loop147:
+loop148:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -5006,13 +5028,13 @@ loop147:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop147
+	BGE loop148
 
-skip146:
+skip147:
 	CMP $0, R10
-	BLE skip148
+	BLE skip149
 
-loop149:
+loop150:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -5020,9 +5042,9 @@ loop149:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop149
+	BGE loop150
 
-skip148:
+skip149:
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e61d400 // fadd v0, v0, v1
@@ -5030,28 +5052,28 @@ skip148:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 
-end138:
+end139:
 
-end125:
+end126:
 
-end99:
+end100:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop47
+	CBNZ R5, loop48
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip150
+	BLE skip151
 
-loop151:
+loop152:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip152
-	CMP $48, R7
 	BLE skip153
+	CMP $48, R7
+	BLE skip154
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -5194,16 +5216,16 @@ loop151:
 	FMOVQ F3, 48(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip154
+	BEQ skip155
 	FMOVQ F4, 7680(R5)
 	FMOVQ F1, 7696(R5)
 	FMOVQ F2, 7712(R5)
 	FMOVQ F3, 7728(R5)
 
-skip154:
-	B end155
+skip155:
+	B end156
 
-skip153:
+skip154:
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -5311,19 +5333,19 @@ skip153:
 	FMOVQ F2, 32(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip156
+	BEQ skip157
 	FMOVQ F3, 7680(R5)
 	FMOVQ F1, 7696(R5)
 	FMOVQ F2, 7712(R5)
 
-skip156:
+skip157:
 
-end155:
-	B end157
+end156:
+	B end158
 
-skip152:
+skip153:
 	CMP $16, R7
-	BLE skip158
+	BLE skip159
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 16(R12), F2
@@ -5396,14 +5418,14 @@ skip152:
 	FMOVQ F1, 16(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip159
+	BEQ skip160
 	FMOVQ F2, 7680(R5)
 	FMOVQ F1, 7696(R5)
 
-skip159:
-	B end160
+skip160:
+	B end161
 
-skip158:
+skip159:
 	FMOVQ 1536(R5), F0
 	FMOVQ 16(R12), F1
 	WORD $0x4ee1f402 // fmin v2, v0, v1
@@ -5441,30 +5463,30 @@ skip158:
 	FMOVQ F1, 0(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip161
+	BEQ skip162
 	FMOVQ F1, 7680(R5)
 
-skip161:
+skip162:
 
-end160:
+end161:
 
-end157:
+end158:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop151
+	BGE loop152
 
-skip150:
+skip151:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip162
+	BEQ skip163
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip163
+	BLE skip164
 
-loop164:
+loop165:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -5476,22 +5498,22 @@ loop164:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop164
+	BGE loop165
 
-skip163:
+skip164:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip162:
+skip163:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip165
+	BLE skip166
 
-loop166:
+loop167:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5512,13 +5534,13 @@ loop166:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop166
+	BGE loop167
 
-skip165:
+skip166:
 	CMP $63, R6
-	BLE skip167
+	BLE skip168
 
-loop168:
+loop169:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5531,13 +5553,13 @@ loop168:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop168
+	BGE loop169
 
-skip167:
+skip168:
 	CMP $31, R6
-	BLE skip169
+	BLE skip170
 
-loop170:
+loop171:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5546,54 +5568,54 @@ loop170:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop170
+	BGE loop171
 
-skip169:
+skip170:
 	CMP $15, R6
-	BLE skip171
+	BLE skip172
 
-loop172:
+loop173:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop172
+	BGE loop173
 
-skip171:
+skip172:
 	CMP $0, R6
-	BEQ skip173
+	BEQ skip174
 	CMP $7, R6
-	BLE skip174
+	BLE skip175
 
-loop175:
+loop176:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop175
+	BGE loop176
+
+skip175:
 
 skip174:
-
-skip173:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip176
+	BEQ skip177
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $1, R7
 
-loop177:
+loop178:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip178
+	BLE skip179
 
-loop179:
+loop180:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5614,13 +5636,13 @@ loop179:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop179
+	BGE loop180
 
-skip178:
+skip179:
 	CMP $63, R9
-	BLE skip180
+	BLE skip181
 
-loop181:
+loop182:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5633,13 +5655,13 @@ loop181:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop181
+	BGE loop182
 
-skip180:
+skip181:
 	CMP $31, R9
-	BLE skip182
+	BLE skip183
 
-loop183:
+loop184:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5648,50 +5670,50 @@ loop183:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop183
+	BGE loop184
 
-skip182:
+skip183:
 	CMP $15, R9
-	BLE skip184
+	BLE skip185
 
-loop185:
+loop186:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop185
+	BGE loop186
 
-skip184:
+skip185:
 	CMP $0, R9
-	BEQ skip186
+	BEQ skip187
 	CMP $7, R9
-	BLE skip187
+	BLE skip188
 
-loop188:
+loop189:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop188
+	BGE loop189
+
+skip188:
 
 skip187:
-
-skip186:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop177
+	CBNZ R7, loop178
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip176:
+skip177:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -5707,20 +5729,20 @@ skip176:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop27
+	CBNZ R16, loop28
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip189
+	BEQ skip190
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip190
+	BLE skip191
 
-loop191:
+loop192:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5741,13 +5763,13 @@ loop191:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop191
+	BGE loop192
 
-skip190:
+skip191:
 	CMP $63, R2
-	BLE skip192
+	BLE skip193
 
-loop193:
+loop194:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5760,13 +5782,13 @@ loop193:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop193
+	BGE loop194
 
-skip192:
+skip193:
 	CMP $31, R2
-	BLE skip194
+	BLE skip195
 
-loop195:
+loop196:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5775,46 +5797,46 @@ loop195:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop195
+	BGE loop196
 
-skip194:
+skip195:
 	CMP $15, R2
-	BLE skip196
+	BLE skip197
 
-loop197:
+loop198:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop197
+	BGE loop198
 
-skip196:
+skip197:
 	CMP $0, R2
-	BEQ skip198
+	BEQ skip199
 	CMP $7, R2
-	BLE skip199
+	BLE skip200
 
-loop200:
+loop201:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop200
+	BGE loop201
+
+skip200:
 
 skip199:
 
-skip198:
-
-skip189:
+skip190:
 	CMP $16777216, R1
-	BEQ skip201
+	BEQ skip202
 	MSR R1, FPCR
 
-skip201:
+skip202:
 	RET
 
 // func neonFusedLSTMFloat64(args *Sequence)
@@ -6081,18 +6103,29 @@ skip24:
 
 skip15:
 	MOVD (Sequence_H)(R0), R4
+	MOVD (Sequence_Units)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD (Sequence_WholeH)(R0), R16
+	CMP $0, R16
+	BEQ skip27
+	MOVD (Sequence_WholeH)(R0), R16
+	MOVD R16, R4
+	MOVD (Sequence_WholeUnits)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
 
-loop27:
+skip27:
+
+loop28:
 	MOVD (Sequence_Held)(R0), R16
 	CMP $0, R16
-	BEQ skip28
+	BEQ skip29
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip29
+	BLE skip30
 
-loop30:
+loop31:
 	FMOVQ 0(R5), F0
 	FMOVQ 12288(R5), F1
 	WORD $0x6e61dc02 // fmul v2, v0, v1
@@ -6100,24 +6133,24 @@ loop30:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop30
+	BGE loop31
 
-skip29:
+skip30:
 	MOVD R2, R4
 	ADD $13824, R4
 
-skip28:
+skip29:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip31
+	BEQ skip32
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
 	MOVD R2, R6
 	MOVD R3, R7
 	MOVD R5, R8
 	CMP $127, R7
-	BLE skip32
+	BLE skip33
 
-loop33:
+loop34:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -6138,13 +6171,13 @@ loop33:
 	ADD $128, R6
 	SUB $128, R7
 	CMP $128, R7
-	BGE loop33
+	BGE loop34
 
-skip32:
+skip33:
 	CMP $63, R7
-	BLE skip34
+	BLE skip35
 
-loop35:
+loop36:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -6157,13 +6190,13 @@ loop35:
 	ADD $64, R6
 	SUB $64, R7
 	CMP $64, R7
-	BGE loop35
+	BGE loop36
 
-skip34:
+skip35:
 	CMP $31, R7
-	BLE skip36
+	BLE skip37
 
-loop37:
+loop38:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -6172,47 +6205,47 @@ loop37:
 	ADD $32, R6
 	SUB $32, R7
 	CMP $32, R7
-	BGE loop37
+	BGE loop38
 
-skip36:
+skip37:
 	CMP $15, R7
-	BLE skip38
+	BLE skip39
 
-loop39:
+loop40:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	ADD $16, R8
 	ADD $16, R6
 	SUB $16, R7
 	CMP $16, R7
-	BGE loop39
+	BGE loop40
 
-skip38:
+skip39:
 	CMP $0, R7
-	BEQ skip40
+	BEQ skip41
 	CMP $7, R7
-	BLE skip41
+	BLE skip42
 
-loop42:
+loop43:
 	FMOVD 0(R8), F0
 	FMOVD F0, 12288(R6)
 	ADD $8, R8
 	ADD $8, R6
 	SUB $8, R7
 	CMP $8, R7
-	BGE loop42
+	BGE loop43
+
+skip42:
 
 skip41:
-
-skip40:
 	ADD R3, R5
 	MOVD R2, R6
 	MOVD R3, R7
 	MOVD R5, R8
 	CMP $127, R7
-	BLE skip43
+	BLE skip44
 
-loop44:
+loop45:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 13056(R6)
 	FMOVQ 16(R8), F0
@@ -6233,13 +6266,13 @@ loop44:
 	ADD $128, R6
 	SUB $128, R7
 	CMP $128, R7
-	BGE loop44
+	BGE loop45
 
-skip43:
+skip44:
 	CMP $63, R7
-	BLE skip45
+	BLE skip46
 
-loop46:
+loop47:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 13056(R6)
 	FMOVQ 16(R8), F0
@@ -6252,13 +6285,13 @@ loop46:
 	ADD $64, R6
 	SUB $64, R7
 	CMP $64, R7
-	BGE loop46
+	BGE loop47
 
-skip45:
+skip46:
 	CMP $31, R7
-	BLE skip47
+	BLE skip48
 
-loop48:
+loop49:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 13056(R6)
 	FMOVQ 16(R8), F0
@@ -6267,47 +6300,47 @@ loop48:
 	ADD $32, R6
 	SUB $32, R7
 	CMP $32, R7
-	BGE loop48
+	BGE loop49
 
-skip47:
+skip48:
 	CMP $15, R7
-	BLE skip49
+	BLE skip50
 
-loop50:
+loop51:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 13056(R6)
 	ADD $16, R8
 	ADD $16, R6
 	SUB $16, R7
 	CMP $16, R7
-	BGE loop50
+	BGE loop51
 
-skip49:
+skip50:
 	CMP $0, R7
-	BEQ skip51
+	BEQ skip52
 	CMP $7, R7
-	BLE skip52
+	BLE skip53
 
-loop53:
+loop54:
 	FMOVD 0(R8), F0
 	FMOVD F0, 13056(R6)
 	ADD $8, R8
 	ADD $8, R6
 	SUB $8, R7
 	CMP $8, R7
-	BGE loop53
+	BGE loop54
+
+skip53:
 
 skip52:
-
-skip51:
 	ADD R3, R5
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip54
+	BLE skip55
 
-loop55:
+loop56:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 13824(R5)
 	FMOVQ 768(R5), F0
@@ -6315,11 +6348,11 @@ loop55:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop55
+	BGE loop56
 
-skip54:
+skip55:
 
-skip31:
+skip32:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-64, R5
@@ -6327,30 +6360,30 @@ skip31:
 	MOVD $64, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip56
+	BNE skip57
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end57
+	B end58
 
-skip56:
+skip57:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-64, R16
 	MOVD R16, R7
 
-end57:
+end58:
 	ASR $6, R5
 	ADD $1, R5
 
-loop58:
+loop59:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $32, R8
-	BLE skip59
-	CMP $48, R8
 	BLE skip60
+	CMP $48, R8
+	BLE skip61
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6369,7 +6402,7 @@ loop58:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip61
+	BEQ skip62
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -6391,10 +6424,10 @@ loop58:
 	FMOVQ 224(R9), F14
 	FMOVQ 240(R9), F15
 
-skip61:
+skip62:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip62
+	BEQ skip63
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -6432,10 +6465,10 @@ skip61:
 	FMOVQ 240(R9), F16
 	WORD $0x4e70d5ef // fadd v15, v15, v16
 
-skip62:
+skip63:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip63
+	BEQ skip64
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -6451,9 +6484,9 @@ skip62:
 	MOVD (Sequence_X+Operand_Addr)(R0), R14
 	MOVD (Sequence_Depth)(R0), R15
 	CMP $3, R15
-	BLE skip64
+	BLE skip65
 
-loop65:
+loop66:
 	FMOVD 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6593,13 +6626,13 @@ loop65:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop65
+	BGE loop66
 
-skip64:
+skip65:
 	CMP $0, R15
-	BLE skip66
+	BLE skip67
 
-loop67:
+loop68:
 	FMOVD 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6640,11 +6673,11 @@ loop67:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop67
+	BGE loop68
 
-skip66:
+skip67:
 
-skip63:
+skip64:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -6658,11 +6691,11 @@ skip63:
 	ADD R17, R9, R11
 	ADD R17, R11, R13
 	MOVD R4, R14
-	MOVD (Sequence_Units)(R0), R15
+	MOVD (Sequence_recurrentDepth)(R0), R15
 	CMP $3, R15
-	BLE skip68
+	BLE skip69
 
-loop69:
+loop70:
 	FMOVD 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6802,13 +6835,13 @@ loop69:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop69
+	BGE loop70
 
-skip68:
+skip69:
 	CMP $0, R15
-	BLE skip70
+	BLE skip71
 
-loop71:
+loop72:
 	FMOVD 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6849,9 +6882,9 @@ loop71:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop71
+	BGE loop72
 
-skip70:
+skip71:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -6870,9 +6903,9 @@ skip70:
 	FMOVQ F13, 3856(R9)
 	FMOVQ F14, 3872(R9)
 	FMOVQ F15, 3888(R9)
-	B end72
+	B end73
 
-skip60:
+skip61:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6887,7 +6920,7 @@ skip60:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip73
+	BEQ skip74
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -6905,10 +6938,10 @@ skip60:
 	FMOVQ 208(R9), F10
 	FMOVQ 224(R9), F11
 
-skip73:
+skip74:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip74
+	BEQ skip75
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -6938,10 +6971,10 @@ skip73:
 	FMOVQ 224(R9), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 
-skip74:
+skip75:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip75
+	BEQ skip76
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -6957,9 +6990,9 @@ skip74:
 	MOVD (Sequence_X+Operand_Addr)(R0), R14
 	MOVD (Sequence_Depth)(R0), R15
 	CMP $3, R15
-	BLE skip76
+	BLE skip77
 
-loop77:
+loop78:
 	FMOVD 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -7067,13 +7100,13 @@ loop77:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop77
+	BGE loop78
 
-skip76:
+skip77:
 	CMP $0, R15
-	BLE skip78
+	BLE skip79
 
-loop79:
+loop80:
 	FMOVD 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -7106,11 +7139,11 @@ loop79:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop79
+	BGE loop80
 
-skip78:
+skip79:
 
-skip75:
+skip76:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -7124,11 +7157,11 @@ skip75:
 	ADD R17, R9, R11
 	ADD R17, R11, R13
 	MOVD R4, R14
-	MOVD (Sequence_Units)(R0), R15
+	MOVD (Sequence_recurrentDepth)(R0), R15
 	CMP $3, R15
-	BLE skip80
+	BLE skip81
 
-loop81:
+loop82:
 	FMOVD 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -7236,13 +7269,13 @@ loop81:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop81
+	BGE loop82
 
-skip80:
+skip81:
 	CMP $0, R15
-	BLE skip82
+	BLE skip83
 
-loop83:
+loop84:
 	FMOVD 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -7275,9 +7308,9 @@ loop83:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop83
+	BGE loop84
 
-skip82:
+skip83:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -7293,12 +7326,12 @@ skip82:
 	FMOVQ F10, 3856(R9)
 	FMOVQ F11, 3872(R9)
 
-end72:
-	B end84
+end73:
+	B end85
 
-skip59:
+skip60:
 	CMP $16, R8
-	BLE skip85
+	BLE skip86
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7317,7 +7350,7 @@ skip59:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip86
+	BEQ skip87
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -7331,10 +7364,10 @@ skip59:
 	FMOVQ 192(R8), F6
 	FMOVQ 208(R8), F7
 
-skip86:
+skip87:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip87
+	BEQ skip88
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -7356,10 +7389,10 @@ skip86:
 	FMOVQ 208(R8), F16
 	WORD $0x4e70d4e7 // fadd v7, v7, v16
 
-skip87:
+skip88:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip88
+	BEQ skip89
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7375,9 +7408,9 @@ skip87:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip89
+	BLE skip90
 
-loop90:
+loop91:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -7453,13 +7486,13 @@ loop90:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop90
+	BGE loop91
 
-skip89:
+skip90:
 	CMP $0, R14
-	BLE skip91
+	BLE skip92
 
-loop92:
+loop93:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -7484,11 +7517,11 @@ loop92:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop92
+	BGE loop93
 
-skip91:
+skip92:
 
-skip88:
+skip89:
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7502,11 +7535,11 @@ skip88:
 	ADD R17, R8, R10
 	ADD R17, R10, R11
 	MOVD R4, R13
-	MOVD (Sequence_Units)(R0), R14
+	MOVD (Sequence_recurrentDepth)(R0), R14
 	CMP $3, R14
-	BLE skip93
+	BLE skip94
 
-loop94:
+loop95:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -7582,13 +7615,13 @@ loop94:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop94
+	BGE loop95
 
-skip93:
+skip94:
 	CMP $0, R14
-	BLE skip95
+	BLE skip96
 
-loop96:
+loop97:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -7613,9 +7646,9 @@ loop96:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop96
+	BGE loop97
 
-skip95:
+skip96:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -7634,9 +7667,9 @@ skip95:
 	FMOVQ F5, 3088(R8)
 	FMOVQ F6, 3840(R8)
 	FMOVQ F7, 3856(R8)
-	B end97
+	B end98
 
-skip85:
+skip86:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7655,7 +7688,7 @@ skip85:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip98
+	BEQ skip99
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -7665,10 +7698,10 @@ skip85:
 	FMOVQ 128(R8), F2
 	FMOVQ 192(R8), F3
 
-skip98:
+skip99:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip99
+	BEQ skip100
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -7682,10 +7715,10 @@ skip98:
 	FMOVQ 192(R8), F16
 	WORD $0x4e70d463 // fadd v3, v3, v16
 
-skip99:
+skip100:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip100
+	BEQ skip101
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7701,9 +7734,9 @@ skip99:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip101
+	BLE skip102
 
-loop102:
+loop103:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -7747,13 +7780,13 @@ loop102:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop102
+	BGE loop103
 
-skip101:
+skip102:
 	CMP $0, R14
-	BLE skip103
+	BLE skip104
 
-loop104:
+loop105:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -7770,11 +7803,11 @@ loop104:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop104
+	BGE loop105
 
-skip103:
+skip104:
 
-skip100:
+skip101:
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7788,11 +7821,11 @@ skip100:
 	ADD R17, R8, R10
 	ADD R17, R10, R11
 	MOVD R4, R13
-	MOVD (Sequence_Units)(R0), R14
+	MOVD (Sequence_recurrentDepth)(R0), R14
 	CMP $3, R14
-	BLE skip105
+	BLE skip106
 
-loop106:
+loop107:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -7836,13 +7869,13 @@ loop106:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop106
+	BGE loop107
 
-skip105:
+skip106:
 	CMP $0, R14
-	BLE skip107
+	BLE skip108
 
-loop108:
+loop109:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -7859,9 +7892,9 @@ loop108:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop108
+	BGE loop109
 
-skip107:
+skip108:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -7881,24 +7914,24 @@ skip107:
 	FMOVQ F2, 3072(R8)
 	FMOVQ F3, 3840(R8)
 
-end97:
+end98:
 
-end84:
+end85:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop58
+	CBNZ R5, loop59
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $31, R6
 	CMP $31, R6
-	BLE skip109
+	BLE skip110
 
-loop110:
+loop111:
 	MOVD R6, R7
 	ADD $-31, R7
 	CMP $16, R7
-	BLE skip111
+	BLE skip112
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 2304(R5), F2
@@ -8099,7 +8132,7 @@ loop110:
 	FMOVQ 784(R5), F7
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip112
+	BEQ skip113
 	FMOVQ F6, 7680(R5)
 	FMOVQ F1, 7696(R5)
 	FMOVQ F2, 8448(R5)
@@ -8109,22 +8142,22 @@ loop110:
 	FMOVQ F0, 10752(R5)
 	FMOVQ F7, 10768(R5)
 
-skip112:
+skip113:
 	WORD $0x6e60dc48 // fmul v8, v2, v0
 	WORD $0x6e67dc60 // fmul v0, v3, v7
 	VFMLA V4.D2, V6.D2, V8.D2
 	VFMLA V5.D2, V1.D2, V0.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip113
+	BEQ skip114
 	FMOVD (Sequence_Low)(R0), F1
 	VDUP V1.D[0], V1.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip114
+	BEQ skip115
 	WORD $0x4e61c508 // fmaxnm v8, v8, v1
 
-skip114:
+skip115:
 	WORD $0x4e61f502 // fmax v2, v8, v1
 	FMOVD (Sequence_High)(R0), F1
 	VDUP V1.D[0], V1.D2
@@ -8133,21 +8166,21 @@ skip114:
 	VDUP V1.D[0], V1.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip115
+	BEQ skip116
 	WORD $0x4e61c400 // fmaxnm v0, v0, v1
 
-skip115:
+skip116:
 	WORD $0x4e61f402 // fmax v2, v0, v1
 	FMOVD (Sequence_High)(R0), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x4ee1f440 // fmin v0, v2, v1
 
-skip113:
+skip114:
 	FMOVQ F8, 768(R5)
 	FMOVQ F0, 784(R5)
-	B end116
+	B end117
 
-skip111:
+skip112:
 	FMOVQ 1536(R5), F0
 	FMOVQ 2304(R5), F1
 	FMOVQ 3072(R5), F2
@@ -8249,54 +8282,54 @@ skip111:
 	FMOVQ 768(R5), F0
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip117
+	BEQ skip118
 	FMOVQ F3, 7680(R5)
 	FMOVQ F1, 8448(R5)
 	FMOVQ F2, 9216(R5)
 	FMOVQ F0, 10752(R5)
 
-skip117:
+skip118:
 	WORD $0x6e60dc24 // fmul v4, v1, v0
 	VFMLA V2.D2, V3.D2, V4.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip118
+	BEQ skip119
 	FMOVD (Sequence_Low)(R0), F0
 	VDUP V0.D[0], V0.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip119
+	BEQ skip120
 	WORD $0x4e60c484 // fmaxnm v4, v4, v0
 
-skip119:
+skip120:
 	WORD $0x4e60f481 // fmax v1, v4, v0
 	FMOVD (Sequence_High)(R0), F0
 	VDUP V0.D[0], V0.D2
 	WORD $0x4ee0f424 // fmin v4, v1, v0
 
-skip118:
+skip119:
 	FMOVQ F4, 768(R5)
 
-end116:
+end117:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop110
+	BGE loop111
 
-skip109:
+skip110:
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip120
+	BLE skip121
 
-loop121:
+loop122:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip122
-	CMP $48, R7
 	BLE skip123
+	CMP $48, R7
+	BLE skip124
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
@@ -8563,13 +8596,13 @@ loop121:
 	WORD $0x6e6cfc07 // fdiv v7, v0, v12
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip124
+	BEQ skip125
 	FMOVQ F8, 9984(R5)
 	FMOVQ F1, 10000(R5)
 	FMOVQ F2, 10016(R5)
 	FMOVQ F3, 10032(R5)
 
-skip124:
+skip125:
 	WORD $0x6e64dd00 // fmul v0, v8, v4
 	WORD $0x6e65dc24 // fmul v4, v1, v5
 	WORD $0x6e66dc41 // fmul v1, v2, v6
@@ -8578,9 +8611,9 @@ skip124:
 	FMOVQ F4, 16(R5)
 	FMOVQ F1, 32(R5)
 	FMOVQ F2, 48(R5)
-	B end125
+	B end126
 
-skip123:
+skip124:
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
@@ -8781,12 +8814,12 @@ skip123:
 	WORD $0x6e6afc05 // fdiv v5, v0, v10
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip126
+	BEQ skip127
 	FMOVQ F6, 9984(R5)
 	FMOVQ F1, 10000(R5)
 	FMOVQ F2, 10016(R5)
 
-skip126:
+skip127:
 	WORD $0x6e63dcc0 // fmul v0, v6, v3
 	WORD $0x6e64dc23 // fmul v3, v1, v4
 	WORD $0x6e65dc41 // fmul v1, v2, v5
@@ -8794,12 +8827,12 @@ skip126:
 	FMOVQ F3, 16(R5)
 	FMOVQ F1, 32(R5)
 
-end125:
-	B end127
+end126:
+	B end128
 
-skip122:
+skip123:
 	CMP $16, R7
-	BLE skip128
+	BLE skip129
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 768(R5), F2
@@ -8934,18 +8967,18 @@ skip122:
 	WORD $0x6e67fc03 // fdiv v3, v0, v7
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip129
+	BEQ skip130
 	FMOVQ F4, 9984(R5)
 	FMOVQ F1, 10000(R5)
 
-skip129:
+skip130:
 	WORD $0x6e62dc80 // fmul v0, v4, v2
 	WORD $0x6e63dc22 // fmul v2, v1, v3
 	FMOVQ F0, 0(R5)
 	FMOVQ F2, 16(R5)
-	B end130
+	B end131
 
-skip128:
+skip129:
 	FMOVQ 3840(R5), F0
 	FMOVQ 768(R5), F1
 	FMOVQ 176(R12), F2
@@ -9014,32 +9047,32 @@ skip128:
 	WORD $0x6e63fc01 // fdiv v1, v0, v3
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip131
+	BEQ skip132
 	FMOVQ F2, 9984(R5)
 
-skip131:
+skip132:
 	WORD $0x6e61dc40 // fmul v0, v2, v1
 	FMOVQ F0, 0(R5)
 
-end130:
+end131:
 
-end127:
+end128:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop121
+	BGE loop122
 
-skip120:
+skip121:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip132
+	BEQ skip133
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip133
+	BLE skip134
 
-loop134:
+loop135:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -9059,22 +9092,22 @@ loop134:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop134
+	BGE loop135
 
-skip133:
+skip134:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip132:
+skip133:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip135
+	BLE skip136
 
-loop136:
+loop137:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9095,13 +9128,13 @@ loop136:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop136
+	BGE loop137
 
-skip135:
+skip136:
 	CMP $63, R6
-	BLE skip137
+	BLE skip138
 
-loop138:
+loop139:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9114,13 +9147,13 @@ loop138:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop138
+	BGE loop139
 
-skip137:
+skip138:
 	CMP $31, R6
-	BLE skip139
+	BLE skip140
 
-loop140:
+loop141:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9129,49 +9162,49 @@ loop140:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop140
+	BGE loop141
 
-skip139:
+skip140:
 	CMP $15, R6
-	BLE skip141
+	BLE skip142
 
-loop142:
+loop143:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop142
+	BGE loop143
 
-skip141:
+skip142:
 	CMP $0, R6
-	BEQ skip143
+	BEQ skip144
 	CMP $7, R6
-	BLE skip144
+	BLE skip145
 
-loop145:
+loop146:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop145
+	BGE loop146
+
+skip145:
 
 skip144:
-
-skip143:
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip146
+	BEQ skip147
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip147
+	BLE skip148
 
-loop148:
+loop149:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9192,13 +9225,13 @@ loop148:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop148
+	BGE loop149
 
-skip147:
+skip148:
 	CMP $63, R6
-	BLE skip149
+	BLE skip150
 
-loop150:
+loop151:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9211,13 +9244,13 @@ loop150:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop150
+	BGE loop151
 
-skip149:
+skip150:
 	CMP $31, R6
-	BLE skip151
+	BLE skip152
 
-loop152:
+loop153:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9226,60 +9259,60 @@ loop152:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop152
+	BGE loop153
 
-skip151:
+skip152:
 	CMP $15, R6
-	BLE skip153
+	BLE skip154
 
-loop154:
+loop155:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop154
+	BGE loop155
 
-skip153:
+skip154:
 	CMP $0, R6
-	BEQ skip155
+	BEQ skip156
 	CMP $7, R6
-	BLE skip156
+	BLE skip157
 
-loop157:
+loop158:
 	FMOVD 768(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop157
+	BGE loop158
+
+skip157:
 
 skip156:
-
-skip155:
 	MOVD (Sequence_CSteps+Operand_Pitch)(R0), R17
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_CSteps+Operand_Addr)(R0)
 
-skip146:
+skip147:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip158
+	BEQ skip159
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $5, R7
 
-loop159:
+loop160:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip160
+	BLE skip161
 
-loop161:
+loop162:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9300,13 +9333,13 @@ loop161:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop161
+	BGE loop162
 
-skip160:
+skip161:
 	CMP $63, R9
-	BLE skip162
+	BLE skip163
 
-loop163:
+loop164:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9319,13 +9352,13 @@ loop163:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop163
+	BGE loop164
 
-skip162:
+skip163:
 	CMP $31, R9
-	BLE skip164
+	BLE skip165
 
-loop165:
+loop166:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9334,50 +9367,50 @@ loop165:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop165
+	BGE loop166
 
-skip164:
+skip165:
 	CMP $15, R9
-	BLE skip166
+	BLE skip167
 
-loop167:
+loop168:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop167
+	BGE loop168
 
-skip166:
+skip167:
 	CMP $0, R9
-	BEQ skip168
+	BEQ skip169
 	CMP $7, R9
-	BLE skip169
+	BLE skip170
 
-loop170:
+loop171:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop170
+	BGE loop171
+
+skip170:
 
 skip169:
-
-skip168:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop159
+	CBNZ R7, loop160
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip158:
+skip159:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -9393,21 +9426,21 @@ skip158:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop27
+	CBNZ R16, loop28
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip171
+	BEQ skip172
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	MOVD (Sequence_C)(R0), R5
 	CMP $127, R2
-	BLE skip172
+	BLE skip173
 
-loop173:
+loop174:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9445,13 +9478,13 @@ loop173:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop173
+	BGE loop174
 
-skip172:
+skip173:
 	CMP $63, R2
-	BLE skip174
+	BLE skip175
 
-loop175:
+loop176:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9473,13 +9506,13 @@ loop175:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop175
+	BGE loop176
 
-skip174:
+skip175:
 	CMP $31, R2
-	BLE skip176
+	BLE skip177
 
-loop177:
+loop178:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9493,13 +9526,13 @@ loop177:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop177
+	BGE loop178
 
-skip176:
+skip177:
 	CMP $15, R2
-	BLE skip178
+	BLE skip179
 
-loop179:
+loop180:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
@@ -9509,15 +9542,15 @@ loop179:
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop179
+	BGE loop180
 
-skip178:
+skip179:
 	CMP $0, R2
-	BEQ skip180
+	BEQ skip181
 	CMP $7, R2
-	BLE skip181
+	BLE skip182
 
-loop182:
+loop183:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
@@ -9527,18 +9560,18 @@ loop182:
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop182
+	BGE loop183
+
+skip182:
 
 skip181:
 
-skip180:
-
-skip171:
+skip172:
 	CMP $16777216, R1
-	BEQ skip183
+	BEQ skip184
 	MSR R1, FPCR
 
-skip183:
+skip184:
 	RET
 
 // func neonFusedGRUFloat64(args *Sequence)
@@ -9767,18 +9800,29 @@ skip24:
 
 skip15:
 	MOVD (Sequence_H)(R0), R4
+	MOVD (Sequence_Units)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD (Sequence_WholeH)(R0), R16
+	CMP $0, R16
+	BEQ skip27
+	MOVD (Sequence_WholeH)(R0), R16
+	MOVD R16, R4
+	MOVD (Sequence_WholeUnits)(R0), R5
+	MOVD R5, (Sequence_recurrentDepth)(R0)
 
-loop27:
+skip27:
+
+loop28:
 	MOVD (Sequence_Held)(R0), R16
 	CMP $0, R16
-	BEQ skip28
+	BEQ skip29
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip29
+	BLE skip30
 
-loop30:
+loop31:
 	FMOVQ 0(R5), F0
 	FMOVQ 12288(R5), F1
 	WORD $0x6e61dc02 // fmul v2, v0, v1
@@ -9786,24 +9830,24 @@ loop30:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop30
+	BGE loop31
 
-skip29:
+skip30:
 	MOVD R2, R4
 	ADD $13824, R4
 
-skip28:
+skip29:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip31
+	BEQ skip32
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R5
 	MOVD R2, R6
 	MOVD R3, R7
 	MOVD R5, R8
 	CMP $127, R7
-	BLE skip32
+	BLE skip33
 
-loop33:
+loop34:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -9824,13 +9868,13 @@ loop33:
 	ADD $128, R6
 	SUB $128, R7
 	CMP $128, R7
-	BGE loop33
+	BGE loop34
 
-skip32:
+skip33:
 	CMP $63, R7
-	BLE skip34
+	BLE skip35
 
-loop35:
+loop36:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -9843,13 +9887,13 @@ loop35:
 	ADD $64, R6
 	SUB $64, R7
 	CMP $64, R7
-	BGE loop35
+	BGE loop36
 
-skip34:
+skip35:
 	CMP $31, R7
-	BLE skip36
+	BLE skip37
 
-loop37:
+loop38:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	FMOVQ 16(R8), F0
@@ -9858,57 +9902,57 @@ loop37:
 	ADD $32, R6
 	SUB $32, R7
 	CMP $32, R7
-	BGE loop37
+	BGE loop38
 
-skip36:
+skip37:
 	CMP $15, R7
-	BLE skip38
+	BLE skip39
 
-loop39:
+loop40:
 	FMOVQ 0(R8), F0
 	FMOVQ F0, 12288(R6)
 	ADD $16, R8
 	ADD $16, R6
 	SUB $16, R7
 	CMP $16, R7
-	BGE loop39
+	BGE loop40
 
-skip38:
+skip39:
 	CMP $0, R7
-	BEQ skip40
+	BEQ skip41
 	CMP $7, R7
-	BLE skip41
+	BLE skip42
 
-loop42:
+loop43:
 	FMOVD 0(R8), F0
 	FMOVD F0, 12288(R6)
 	ADD $8, R8
 	ADD $8, R6
 	SUB $8, R7
 	CMP $8, R7
-	BGE loop42
+	BGE loop43
+
+skip42:
 
 skip41:
-
-skip40:
 	ADD R3, R5
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip43
+	BLE skip44
 
-loop44:
+loop45:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 13824(R5)
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop44
+	BGE loop45
 
-skip43:
+skip44:
 
-skip31:
+skip32:
 	MOVD R3, R5
 	ADD $-1, R5
 	AND $-64, R5
@@ -9916,30 +9960,30 @@ skip31:
 	MOVD $64, R7
 	MOVD (Sequence_Descending)(R0), R16
 	CMP $0, R16
-	BNE skip45
+	BNE skip46
 	MOVD $1, R16
 	MOVD R16, (Sequence_Descending)(R0)
-	B end46
+	B end47
 
-skip45:
+skip46:
 	MOVD $0, R16
 	MOVD R16, (Sequence_Descending)(R0)
 	MOVD R5, R6
 	MOVD $-64, R16
 	MOVD R16, R7
 
-end46:
+end47:
 	ASR $6, R5
 	ADD $1, R5
 
-loop47:
+loop48:
 	MOVD $-1, R8
 	MUL R6, R8
 	ADD R3, R8
 	CMP $32, R8
-	BLE skip48
-	CMP $48, R8
 	BLE skip49
+	CMP $48, R8
+	BLE skip50
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9954,7 +9998,7 @@ loop47:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip50
+	BEQ skip51
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -9972,10 +10016,10 @@ loop47:
 	FMOVQ 160(R9), F10
 	FMOVQ 176(R9), F11
 
-skip50:
+skip51:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip51
+	BEQ skip52
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -9990,9 +10034,9 @@ skip50:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip52
+	BLE skip53
 
-loop53:
+loop54:
 	FMOVD 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10099,13 +10143,13 @@ loop53:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop53
+	BGE loop54
 
-skip52:
+skip53:
 	CMP $0, R14
-	BLE skip54
+	BLE skip55
 
-loop55:
+loop56:
 	FMOVD 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10137,11 +10181,11 @@ loop55:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop55
+	BGE loop56
 
-skip54:
+skip55:
 
-skip51:
+skip52:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 4608(R9)
@@ -10170,7 +10214,7 @@ skip51:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip56
+	BEQ skip57
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -10188,7 +10232,7 @@ skip51:
 	FMOVQ 160(R9), F10
 	FMOVQ 176(R9), F11
 
-skip56:
+skip57:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10201,11 +10245,11 @@ skip56:
 	ADD R17, R10, R9
 	ADD R17, R9, R11
 	MOVD R4, R13
-	MOVD (Sequence_Units)(R0), R14
+	MOVD (Sequence_recurrentDepth)(R0), R14
 	CMP $3, R14
-	BLE skip57
+	BLE skip58
 
-loop58:
+loop59:
 	FMOVD 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10312,13 +10356,13 @@ loop58:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop58
+	BGE loop59
 
-skip57:
+skip58:
 	CMP $0, R14
-	BLE skip59
+	BLE skip60
 
-loop60:
+loop61:
 	FMOVD 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10350,9 +10394,9 @@ loop60:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop60
+	BGE loop61
 
-skip59:
+skip60:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -10367,9 +10411,9 @@ skip59:
 	FMOVQ F9, 3088(R9)
 	FMOVQ F10, 3104(R9)
 	FMOVQ F11, 3120(R9)
-	B end61
+	B end62
 
-skip49:
+skip50:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10381,7 +10425,7 @@ skip49:
 	VMOVI $0, V8.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip62
+	BEQ skip63
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -10396,10 +10440,10 @@ skip49:
 	FMOVQ 144(R9), F7
 	FMOVQ 160(R9), F8
 
-skip62:
+skip63:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip63
+	BEQ skip64
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10414,9 +10458,9 @@ skip62:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip64
+	BLE skip65
 
-loop65:
+loop66:
 	FMOVD 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4fc91140 // fmla v0, v10, v9
@@ -10499,13 +10543,13 @@ loop65:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop65
+	BGE loop66
 
-skip64:
+skip65:
 	CMP $0, R14
-	BLE skip66
+	BLE skip67
 
-loop67:
+loop68:
 	FMOVD 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4fc91140 // fmla v0, v10, v9
@@ -10531,11 +10575,11 @@ loop67:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop67
+	BGE loop68
 
-skip66:
+skip67:
 
-skip63:
+skip64:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 4608(R9)
@@ -10558,7 +10602,7 @@ skip63:
 	VMOVI $0, V8.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip68
+	BEQ skip69
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -10573,7 +10617,7 @@ skip63:
 	FMOVQ 144(R9), F7
 	FMOVQ 160(R9), F8
 
-skip68:
+skip69:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10586,11 +10630,11 @@ skip68:
 	ADD R17, R10, R9
 	ADD R17, R9, R11
 	MOVD R4, R13
-	MOVD (Sequence_Units)(R0), R14
+	MOVD (Sequence_recurrentDepth)(R0), R14
 	CMP $3, R14
-	BLE skip69
+	BLE skip70
 
-loop70:
+loop71:
 	FMOVD 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4fc91140 // fmla v0, v10, v9
@@ -10673,13 +10717,13 @@ loop70:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop70
+	BGE loop71
 
-skip69:
+skip70:
 	CMP $0, R14
-	BLE skip71
+	BLE skip72
 
-loop72:
+loop73:
 	FMOVD 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4fc91140 // fmla v0, v10, v9
@@ -10705,9 +10749,9 @@ loop72:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop72
+	BGE loop73
 
-skip71:
+skip72:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -10720,12 +10764,12 @@ skip71:
 	FMOVQ F7, 3088(R9)
 	FMOVQ F8, 3104(R9)
 
-end61:
-	B end73
+end62:
+	B end74
 
-skip48:
+skip49:
 	CMP $16, R8
-	BLE skip74
+	BLE skip75
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10740,7 +10784,7 @@ skip48:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip75
+	BEQ skip76
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -10752,10 +10796,10 @@ skip48:
 	FMOVQ 128(R8), F4
 	FMOVQ 144(R8), F5
 
-skip75:
+skip76:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip76
+	BEQ skip77
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -10770,9 +10814,9 @@ skip75:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip77
+	BLE skip78
 
-loop78:
+loop79:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10831,13 +10875,13 @@ loop78:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop78
+	BGE loop79
 
-skip77:
+skip78:
 	CMP $0, R13
-	BLE skip79
+	BLE skip80
 
-loop80:
+loop81:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10857,11 +10901,11 @@ loop80:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop80
+	BGE loop81
 
-skip79:
+skip80:
 
-skip76:
+skip77:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -10890,7 +10934,7 @@ skip76:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip81
+	BEQ skip82
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -10902,7 +10946,7 @@ skip76:
 	FMOVQ 128(R8), F4
 	FMOVQ 144(R8), F5
 
-skip81:
+skip82:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -10915,11 +10959,11 @@ skip81:
 	ADD R17, R9, R8
 	ADD R17, R8, R10
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip82
+	BLE skip83
 
-loop83:
+loop84:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10978,13 +11022,13 @@ loop83:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop83
+	BGE loop84
 
-skip82:
+skip83:
 	CMP $0, R13
-	BLE skip84
+	BLE skip85
 
-loop85:
+loop86:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -11004,9 +11048,9 @@ loop85:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop85
+	BGE loop86
 
-skip84:
+skip85:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -11021,9 +11065,9 @@ skip84:
 	FMOVQ F3, 2320(R8)
 	FMOVQ F4, 3072(R8)
 	FMOVQ F5, 3088(R8)
-	B end86
+	B end87
 
-skip74:
+skip75:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11038,7 +11082,7 @@ skip74:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip87
+	BEQ skip88
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -11047,10 +11091,10 @@ skip74:
 	FMOVQ 64(R8), F1
 	FMOVQ 128(R8), F2
 
-skip87:
+skip88:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip88
+	BEQ skip89
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -11065,9 +11109,9 @@ skip87:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip89
+	BLE skip90
 
-loop90:
+loop91:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -11102,13 +11146,13 @@ loop90:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop90
+	BGE loop91
 
-skip89:
+skip90:
 	CMP $0, R13
-	BLE skip91
+	BLE skip92
 
-loop92:
+loop93:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -11122,11 +11166,11 @@ loop92:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop92
+	BGE loop93
 
-skip91:
+skip92:
 
-skip88:
+skip89:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -11155,7 +11199,7 @@ skip88:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip93
+	BEQ skip94
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -11164,7 +11208,7 @@ skip88:
 	FMOVQ 64(R8), F1
 	FMOVQ 128(R8), F2
 
-skip93:
+skip94:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -11177,11 +11221,11 @@ skip93:
 	ADD R17, R9, R8
 	ADD R17, R8, R10
 	MOVD R4, R11
-	MOVD (Sequence_Units)(R0), R13
+	MOVD (Sequence_recurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip94
+	BLE skip95
 
-loop95:
+loop96:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -11216,13 +11260,13 @@ loop95:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop95
+	BGE loop96
 
-skip94:
+skip95:
 	CMP $0, R13
-	BLE skip96
+	BLE skip97
 
-loop97:
+loop98:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -11236,9 +11280,9 @@ loop97:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop97
+	BGE loop98
 
-skip96:
+skip97:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -11254,26 +11298,26 @@ skip96:
 	FMOVQ F1, 2304(R8)
 	FMOVQ F2, 3072(R8)
 
-end86:
+end87:
 
-end73:
+end74:
 	ADD R7, R6
 	SUB $1, R5
-	CBNZ R5, loop47
+	CBNZ R5, loop48
 	MOVD R2, R4
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip98
+	BLE skip99
 
-loop99:
+loop100:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip100
-	CMP $48, R7
 	BLE skip101
+	CMP $48, R7
+	BLE skip102
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e61d402 // fadd v2, v0, v1
@@ -11692,7 +11736,7 @@ loop99:
 	WORD $0x6e73fc0b // fdiv v11, v0, v19
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip102
+	BEQ skip103
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F4, 7712(R5)
@@ -11710,7 +11754,7 @@ loop99:
 	FMOVQ F14, 10016(R5)
 	FMOVQ F15, 10032(R5)
 
-skip102:
+skip103:
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F2
 	FMOVQ 32(R5), F3
@@ -11727,9 +11771,9 @@ skip102:
 	FMOVQ F1, 16(R5)
 	FMOVQ F10, 32(R5)
 	FMOVQ F11, 48(R5)
-	B end103
+	B end104
 
-skip101:
+skip102:
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e61d402 // fadd v2, v0, v1
@@ -12044,7 +12088,7 @@ skip101:
 	WORD $0x6e6efc08 // fdiv v8, v0, v14
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip104
+	BEQ skip105
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F4, 7712(R5)
@@ -12058,7 +12102,7 @@ skip101:
 	FMOVQ F10, 10000(R5)
 	FMOVQ F11, 10016(R5)
 
-skip104:
+skip105:
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F2
 	FMOVQ 32(R5), F3
@@ -12072,12 +12116,12 @@ skip104:
 	FMOVQ F1, 16(R5)
 	FMOVQ F8, 32(R5)
 
-end103:
-	B end105
+end104:
+	B end106
 
-skip100:
+skip101:
 	CMP $16, R7
-	BLE skip106
+	BLE skip107
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e61d402 // fadd v2, v0, v1
@@ -12288,7 +12332,7 @@ skip100:
 	WORD $0x6e69fc01 // fdiv v1, v0, v9
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip107
+	BEQ skip108
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F4, 8448(R5)
@@ -12298,7 +12342,7 @@ skip100:
 	FMOVQ F6, 9984(R5)
 	FMOVQ F7, 10000(R5)
 
-skip107:
+skip108:
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F2
 	WORD $0x4ee8d403 // fsub v3, v0, v8
@@ -12307,9 +12351,9 @@ skip107:
 	VFMLA V0.D2, V5.D2, V1.D2
 	FMOVQ F8, 0(R5)
 	FMOVQ F1, 16(R5)
-	B end108
+	B end109
 
-skip106:
+skip107:
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e61d402 // fadd v2, v0, v1
@@ -12416,37 +12460,37 @@ skip106:
 	WORD $0x6e65fc04 // fdiv v4, v0, v5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip109
+	BEQ skip110
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 8448(R5)
 	FMOVQ F4, 9216(R5)
 	FMOVQ F1, 9984(R5)
 
-skip109:
+skip110:
 	FMOVQ 0(R5), F0
 	WORD $0x4ee4d401 // fsub v1, v0, v4
 	VFMLA V1.D2, V3.D2, V4.D2
 	FMOVQ F4, 0(R5)
 
-end108:
+end109:
 
-end105:
+end106:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop99
+	BGE loop100
 
-skip98:
+skip99:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip110
+	BEQ skip111
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip111
+	BLE skip112
 
-loop112:
+loop113:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -12458,22 +12502,22 @@ loop112:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop112
+	BGE loop113
 
-skip111:
+skip112:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip110:
+skip111:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip113
+	BLE skip114
 
-loop114:
+loop115:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -12494,13 +12538,13 @@ loop114:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop114
+	BGE loop115
 
-skip113:
+skip114:
 	CMP $63, R6
-	BLE skip115
+	BLE skip116
 
-loop116:
+loop117:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -12513,13 +12557,13 @@ loop116:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop116
+	BGE loop117
 
-skip115:
+skip116:
 	CMP $31, R6
-	BLE skip117
+	BLE skip118
 
-loop118:
+loop119:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -12528,54 +12572,54 @@ loop118:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop118
+	BGE loop119
 
-skip117:
+skip118:
 	CMP $15, R6
-	BLE skip119
+	BLE skip120
 
-loop120:
+loop121:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop120
+	BGE loop121
 
-skip119:
+skip120:
 	CMP $0, R6
-	BEQ skip121
+	BEQ skip122
 	CMP $7, R6
-	BLE skip122
+	BLE skip123
 
-loop123:
+loop124:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop123
+	BGE loop124
+
+skip123:
 
 skip122:
-
-skip121:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip124
+	BEQ skip125
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $4, R7
 
-loop125:
+loop126:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip126
+	BLE skip127
 
-loop127:
+loop128:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -12596,13 +12640,13 @@ loop127:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop127
+	BGE loop128
 
-skip126:
+skip127:
 	CMP $63, R9
-	BLE skip128
+	BLE skip129
 
-loop129:
+loop130:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -12615,13 +12659,13 @@ loop129:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop129
+	BGE loop130
 
-skip128:
+skip129:
 	CMP $31, R9
-	BLE skip130
+	BLE skip131
 
-loop131:
+loop132:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -12630,50 +12674,50 @@ loop131:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop131
+	BGE loop132
 
-skip130:
+skip131:
 	CMP $15, R9
-	BLE skip132
+	BLE skip133
 
-loop133:
+loop134:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop133
+	BGE loop134
 
-skip132:
+skip133:
 	CMP $0, R9
-	BEQ skip134
+	BEQ skip135
 	CMP $7, R9
-	BLE skip135
+	BLE skip136
 
-loop136:
+loop137:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop136
+	BGE loop137
+
+skip136:
 
 skip135:
-
-skip134:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop125
+	CBNZ R7, loop126
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip124:
+skip125:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -12689,20 +12733,20 @@ skip124:
 	MOVD (Sequence_Steps)(R0), R16
 	SUB $1, R16
 	MOVD R16, (Sequence_Steps)(R0)
-	CBNZ R16, loop27
+	CBNZ R16, loop28
 	MOVD $-1, R5
 	MUL R2, R5
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip137
+	BEQ skip138
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip138
+	BLE skip139
 
-loop139:
+loop140:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12723,13 +12767,13 @@ loop139:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop139
+	BGE loop140
 
-skip138:
+skip139:
 	CMP $63, R2
-	BLE skip140
+	BLE skip141
 
-loop141:
+loop142:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12742,13 +12786,13 @@ loop141:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop141
+	BGE loop142
 
-skip140:
+skip141:
 	CMP $31, R2
-	BLE skip142
+	BLE skip143
 
-loop143:
+loop144:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12757,46 +12801,46 @@ loop143:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop143
+	BGE loop144
 
-skip142:
+skip143:
 	CMP $15, R2
-	BLE skip144
+	BLE skip145
 
-loop145:
+loop146:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop145
+	BGE loop146
 
-skip144:
+skip145:
 	CMP $0, R2
-	BEQ skip146
+	BEQ skip147
 	CMP $7, R2
-	BLE skip147
+	BLE skip148
 
-loop148:
+loop149:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop148
+	BGE loop149
+
+skip148:
 
 skip147:
 
-skip146:
-
-skip137:
+skip138:
 	CMP $16777216, R1
-	BEQ skip149
+	BEQ skip150
 	MSR R1, FPCR
 
-skip149:
+skip150:
 	RET
 
 DATA constants<>+0(SB)/8, $0x3ff0000000000000

@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"cmp"
+	"math/bits"
 	"runtime"
 
 	"github.com/rnnshim/rnnshim/internal/basics/raw"
@@ -37,6 +39,11 @@ type Sequence struct {
 	Bias       raw.Addr
 	H, C       raw.Addr // the states, updated in place
 
+	// These make it some of the units of one step of a wider layer, with no masks: R multiplies
+	// WholeH, and not H. The bits are the whole step's if it is cut at multiples of [FusedBlockPanels].
+	WholeH     raw.Addr
+	WholeUnits int
+
 	// As in a [Step], with a row for each step.
 	Saved     Operand
 	Plane     int
@@ -55,10 +62,15 @@ type Sequence struct {
 
 	// Descending is the kernel's note of the way in which to walk the weights next. It
 	// has no effect on the results.
-	Descending int
-	found      FloatMode // the thread's, at the start of the last call
-	room       [(roomPlanes*FusedRowBytes + PanelBytes) / 8]uint64
+	Descending     int
+	recurrentDepth int
+	found          FloatMode // the thread's, at the start of the last call
+	room           [(roomPlanes*FusedRowBytes + PanelBytes) / 8]uint64
 }
+
+// FusedBlockPanels gives the panels of units whose sums a fused kernel makes together, or a multiple
+// of that. The order of a sum depends on the width of its block.
+func FusedBlockPanels(gates int) int { return 1 << bits.Len(uint((cells.MaxGates-1)/gates)) }
 
 // StateRoom gives the place in which a kernel works on a state. If H
 // and C are those places, it need not copy the states in and out.
@@ -90,9 +102,9 @@ func fuse[T float](forward func(*Step), gates, states int) func(*Sequence) {
 		}
 		masks := plainMasks[T]{s, []Operand{h, step.C}[:states], Operand{room.At(3, 0).Addr, FusedRowBytes}}
 		for ; s.Steps > 0; s.Steps-- {
-			seenByR := masks.beforeProducts()
+			seenByR := cmp.Or(Operand{Addr: s.WholeH}, masks.beforeProducts())
 			tile[T](&Product{C: input, Init: s.Init, A: s.X, AStep: sizeOf[T](), B: s.W, Depth: s.Depth}, 1, panels)
-			tile[T](&Product{C: recurrent, Init: Operand{Addr: s.Bias}, A: seenByR, AStep: sizeOf[T](), B: s.R, Depth: s.Units}, 1, panels)
+			tile[T](&Product{C: recurrent, Init: Operand{Addr: s.Bias}, A: seenByR, AStep: sizeOf[T](), B: s.R, Depth: cmp.Or(s.WholeUnits, s.Units)}, 1, panels)
 			step.Saved = s.Saved
 			forward(step)
 			masks.afterCell()
