@@ -63,10 +63,12 @@ func (b *gradientBlock) tilesDown(c, x operand, panels int, lists ...*fetchList)
 	args.C, args.A, args.AStep, args.B = c, a.operand, a.step, x
 	args.Depth, args.NextC = b.depth.count(), float.MR*c.Pitch
 	for left := b.gates.count(); left > 0; left -= float.MR {
-		args.Init, args.Fetch = b.initOf(args.C), operand{Addr: args.C.Addr}
+		args.Init = b.initOf(args.C)
+		args.FetchDownRows(operand{Addr: args.C.Addr})
 		for _, list := range lists {
 			if list.lines > 0 {
-				args.Fetch, *list = list.rows, fetchList{list.rows.At(0, kernels.PanelBytes), list.lines - 1}
+				args.FetchDownRows(list.rows)
+				*list = fetchList{list.rows.At(0, kernels.PanelBytes), list.lines - 1}
 				break
 			}
 		}

@@ -8,6 +8,9 @@ import (
 // A recurrence walks R once for each step, and a packed one faster.
 const mostUnpackedSteps = 8
 
+// Two blocks of so many of B's rows, one in use and one on its way, stay in the second-level cache.
+const unpackedDepth = 128
+
 // staysUnpacked reports whether a B is better read as it lies, by so many rows in all. To pack it costs as
 // much as to multiply a dozen rows, or more if it leaves the cache. The bits are the same either way.
 func staysUnpacked(g *kernels.Geometry, rows, pitch int) bool {
@@ -30,13 +33,20 @@ func (w *worker) lastLanes(cols, panels int) int {
 }
 
 // multiplyUnpacked is multiply for a b and a c of so many columns, as they lie. It ignores p.panels.
+//
+// A tile goes down b's rows, each on a page of its own, which memory serves at a fraction of its
+// speed. So between them the tiles of one block of rows fetch the next block, along each row in turn.
 func (w *worker) multiplyUnpacked(p *packedProduct, cols int) {
 	args, float := &w.product, w.float
 	panels, tiles := panelsOf(cols, float.Size), checked.CeilDiv(p.rows, float.MR)
-	widest := float.NR[checked.CeilDiv(p.rows, tiles)]
+	widest, block := float.NR[checked.CeilDiv(p.rows, tiles)], p.depth
+	if block > 2*unpackedDepth {
+		block = unpackedDepth
+	}
 	args.AStep, args.NextC = float.Size, 0
-	for k, init := 0, p.init; k < p.depth; k, init = k+matMulDepth, p.c {
-		args.Depth = min(matMulDepth, p.depth-k)
+	for k, init := 0, p.init; k < p.depth; k, init = k+block, p.c {
+		args.Depth = min(block, p.depth-k)
+		args.FetchAlongRows(p.b.At(k+block, 0), panels*kernels.PanelBytes, tiles*checked.CeilDiv(panels, widest))
 		for panel, width := 0, 0; panel < panels; panel += width {
 			width = nextWidth(widest, panels-panel)
 			bytes := panel * kernels.PanelBytes
@@ -44,10 +54,6 @@ func (w *worker) multiplyUnpacked(p *packedProduct, cols int) {
 			for tile, row := 0, 0; tile < tiles; tile++ {
 				rows := checked.CeilDiv(p.rows-row, tiles-tile)
 				args.C, args.Init, args.A = p.c.At(row, bytes), init.At(row, bytes), p.a.At(row, k*float.Size)
-				// The first tiles each fetch a panel of the next column.
-				if args.Fetch = (operand{Addr: args.C.Addr}); tile < width {
-					args.Fetch = args.B.At(0, (width+tile)*kernels.PanelBytes)
-				}
 				float.Unpacked[rows][width](args)
 				row += rows
 			}

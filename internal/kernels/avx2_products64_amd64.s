@@ -237,6 +237,7 @@ skip3:
 	MOVQ       Product_Depth+0(AX), SI
 	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_fetchTurnsLeft+0(AX), R9
 	CMPQ       SI, $+2
 	JL         skip4
 
@@ -259,15 +260,22 @@ consume5:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
-	JGE          consume5
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip6
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip6:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume5
 
 skip4:
 	CMPQ SI, $+1
-	JL   skip6
+	JL   skip7
 
-consume7:
+consume8:
 	PREFETCHT1   (BX)
 	VBROADCASTSD (CX), Y2
 	VMOVUPS      (DX), Y3
@@ -277,11 +285,20 @@ consume7:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          consume7
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip9
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
 
-skip6:
+skip9:
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  consume8
+
+skip7:
+	MOVQ    BX, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R9, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -291,15 +308,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+4
-	JLE  skip8
+	JLE  skip10
 	MOVQ $+4, CX
 
-skip8:
+skip10:
 	CMPQ CX, $+0
-	JG   skip9
+	JG   skip11
 	MOVQ $+0, CX
 
-skip9:
+skip11:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -307,15 +324,15 @@ skip9:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-4, DX
 	CMPQ DX, $+4
-	JLE  skip10
+	JLE  skip12
 	MOVQ $+4, DX
 
-skip10:
+skip12:
 	CMPQ DX, $+0
-	JG   skip11
+	JG   skip13
 	MOVQ $+0, DX
 
-skip11:
+skip13:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -323,7 +340,7 @@ skip11:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip12
+	JE         skip14
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	VMOVUPS    (CX), Y0
 	VMASKMOVPS (BX), Y0, Y0
@@ -332,7 +349,7 @@ skip11:
 	VMASKMOVPS 32(BX), Y1, Y1
 	VMOVAPS    Y1, Y1
 
-skip12:
+skip14:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -343,39 +360,9 @@ skip12:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
-	JL         skip13
-
-consume14:
-	PREFETCHT1   (DI)
-	VBROADCASTSD (BX), Y2
-	VMOVUPS      (CX), Y3
-	VMASKMOVPS   (SI), Y3, Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VMOVUPS      (DX), Y3
-	VMASKMOVPS   32(SI), Y3, Y3
-	VFMADD231PD  Y3, Y2, Y1
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	PREFETCHT1   (DI)
-	VBROADCASTSD (BX), Y2
-	VMOVUPS      (CX), Y3
-	VMASKMOVPS   (SI), Y3, Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VMOVUPS      (DX), Y3
-	VMASKMOVPS   32(SI), Y3, Y3
-	VFMADD231PD  Y3, Y2, Y1
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume14
-
-skip13:
-	CMPQ R8, $+1
-	JL   skip15
+	JL         skip15
 
 consume16:
 	PREFETCHT1   (DI)
@@ -389,11 +376,58 @@ consume16:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume16
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y2
+	VMOVUPS      (CX), Y3
+	VMASKMOVPS   (SI), Y3, Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPS      (DX), Y3
+	VMASKMOVPS   32(SI), Y3, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip17
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip17:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume16
 
 skip15:
+	CMPQ R8, $+1
+	JL   skip18
+
+consume19:
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y2
+	VMOVUPS      (CX), Y3
+	VMASKMOVPS   (SI), Y3, Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPS      (DX), Y3
+	VMASKMOVPS   32(SI), Y3, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip20
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip20:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume19
+
+skip18:
+	MOVQ       DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ       R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), AX
 	VMOVUPS    (CX), Y2
 	VMASKMOVPS Y0, Y2, (AX)
@@ -615,6 +649,7 @@ skip3:
 	MOVQ       Product_Depth+0(AX), SI
 	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_fetchTurnsLeft+0(AX), R9
 	CMPQ       SI, $+2
 	JL         skip4
 
@@ -645,15 +680,22 @@ consume5:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
-	JGE          consume5
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip6
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip6:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume5
 
 skip4:
 	CMPQ SI, $+1
-	JL   skip6
+	JL   skip7
 
-consume7:
+consume8:
 	PREFETCHT1   (BX)
 	VBROADCASTSD (CX), Y4
 	VMOVUPS      (DX), Y5
@@ -667,11 +709,20 @@ consume7:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          consume7
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip9
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
 
-skip6:
+skip9:
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  consume8
+
+skip7:
+	MOVQ    BX, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R9, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -683,15 +734,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+4
-	JLE  skip8
+	JLE  skip10
 	MOVQ $+4, CX
 
-skip8:
+skip10:
 	CMPQ CX, $+0
-	JG   skip9
+	JG   skip11
 	MOVQ $+0, CX
 
-skip9:
+skip11:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -699,15 +750,15 @@ skip9:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-4, DX
 	CMPQ DX, $+4
-	JLE  skip10
+	JLE  skip12
 	MOVQ $+4, DX
 
-skip10:
+skip12:
 	CMPQ DX, $+0
-	JG   skip11
+	JG   skip13
 	MOVQ $+0, DX
 
-skip11:
+skip13:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -717,7 +768,7 @@ skip11:
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip12
+	JE         skip14
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	VMOVUPS    (BX), Y0
 	VMOVAPS    Y0, Y0
@@ -730,7 +781,7 @@ skip11:
 	VMASKMOVPS 96(BX), Y3, Y3
 	VMOVAPS    Y3, Y3
 
-skip12:
+skip14:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -742,47 +793,9 @@ skip12:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
-	JL         skip13
-
-consume14:
-	PREFETCHT1   (DI)
-	VBROADCASTSD (BX), Y4
-	VMOVUPS      (SI), Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VMOVUPS      32(SI), Y5
-	VFMADD231PD  Y5, Y4, Y1
-	VMOVUPS      (CX), Y5
-	VMASKMOVPS   64(SI), Y5, Y5
-	VFMADD231PD  Y5, Y4, Y2
-	VMOVUPS      (DX), Y5
-	VMASKMOVPS   96(SI), Y5, Y5
-	VFMADD231PD  Y5, Y4, Y3
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	PREFETCHT1   (DI)
-	VBROADCASTSD (BX), Y4
-	VMOVUPS      (SI), Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VMOVUPS      32(SI), Y5
-	VFMADD231PD  Y5, Y4, Y1
-	VMOVUPS      (CX), Y5
-	VMASKMOVPS   64(SI), Y5, Y5
-	VFMADD231PD  Y5, Y4, Y2
-	VMOVUPS      (DX), Y5
-	VMASKMOVPS   96(SI), Y5, Y5
-	VFMADD231PD  Y5, Y4, Y3
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume14
-
-skip13:
-	CMPQ R8, $+1
-	JL   skip15
+	JL         skip15
 
 consume16:
 	PREFETCHT1   (DI)
@@ -800,11 +813,66 @@ consume16:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume16
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y4
+	VMOVUPS      (SI), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      32(SI), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VMOVUPS      (CX), Y5
+	VMASKMOVPS   64(SI), Y5, Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVUPS      (DX), Y5
+	VMASKMOVPS   96(SI), Y5, Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip17
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip17:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume16
 
 skip15:
+	CMPQ R8, $+1
+	JL   skip18
+
+consume19:
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y4
+	VMOVUPS      (SI), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      32(SI), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VMOVUPS      (CX), Y5
+	VMASKMOVPS   64(SI), Y5, Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVUPS      (DX), Y5
+	VMASKMOVPS   96(SI), Y5, Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip20
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip20:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume19
+
+skip18:
+	MOVQ       DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ       R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), AX
 	VMOVUPS    Y0, (AX)
 	VMOVUPS    Y1, 32(AX)
@@ -1068,6 +1136,7 @@ skip3:
 	MOVQ       Product_Depth+0(AX), SI
 	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_fetchTurnsLeft+0(AX), R9
 	CMPQ       SI, $+2
 	JL         skip4
 
@@ -1106,15 +1175,22 @@ consume5:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
-	JGE          consume5
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip6
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip6:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume5
 
 skip4:
 	CMPQ SI, $+1
-	JL   skip6
+	JL   skip7
 
-consume7:
+consume8:
 	PREFETCHT1   (BX)
 	VBROADCASTSD (CX), Y6
 	VMOVUPS      (DX), Y7
@@ -1132,11 +1208,20 @@ consume7:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          consume7
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip9
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
 
-skip6:
+skip9:
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  consume8
+
+skip7:
+	MOVQ    BX, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R9, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -1150,15 +1235,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+4
-	JLE  skip8
+	JLE  skip10
 	MOVQ $+4, CX
 
-skip8:
+skip10:
 	CMPQ CX, $+0
-	JG   skip9
+	JG   skip11
 	MOVQ $+0, CX
 
-skip9:
+skip11:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -1166,15 +1251,15 @@ skip9:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-4, DX
 	CMPQ DX, $+4
-	JLE  skip10
+	JLE  skip12
 	MOVQ $+4, DX
 
-skip10:
+skip12:
 	CMPQ DX, $+0
-	JG   skip11
+	JG   skip13
 	MOVQ $+0, DX
 
-skip11:
+skip13:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -1186,7 +1271,7 @@ skip11:
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip12
+	JE         skip14
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	VMOVUPS    (BX), Y0
 	VMOVAPS    Y0, Y0
@@ -1203,7 +1288,7 @@ skip11:
 	VMASKMOVPS 160(BX), Y5, Y5
 	VMOVAPS    Y5, Y5
 
-skip12:
+skip14:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -1216,55 +1301,9 @@ skip12:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
-	JL         skip13
-
-consume14:
-	PREFETCHT1   (DI)
-	VBROADCASTSD (BX), Y6
-	VMOVUPS      (SI), Y7
-	VFMADD231PD  Y7, Y6, Y0
-	VMOVUPS      32(SI), Y7
-	VFMADD231PD  Y7, Y6, Y1
-	VMOVUPS      64(SI), Y7
-	VFMADD231PD  Y7, Y6, Y2
-	VMOVUPS      96(SI), Y7
-	VFMADD231PD  Y7, Y6, Y3
-	VMOVUPS      (CX), Y7
-	VMASKMOVPS   128(SI), Y7, Y7
-	VFMADD231PD  Y7, Y6, Y4
-	VMOVUPS      (DX), Y7
-	VMASKMOVPS   160(SI), Y7, Y7
-	VFMADD231PD  Y7, Y6, Y5
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	PREFETCHT1   (DI)
-	VBROADCASTSD (BX), Y6
-	VMOVUPS      (SI), Y7
-	VFMADD231PD  Y7, Y6, Y0
-	VMOVUPS      32(SI), Y7
-	VFMADD231PD  Y7, Y6, Y1
-	VMOVUPS      64(SI), Y7
-	VFMADD231PD  Y7, Y6, Y2
-	VMOVUPS      96(SI), Y7
-	VFMADD231PD  Y7, Y6, Y3
-	VMOVUPS      (CX), Y7
-	VMASKMOVPS   128(SI), Y7, Y7
-	VFMADD231PD  Y7, Y6, Y4
-	VMOVUPS      (DX), Y7
-	VMASKMOVPS   160(SI), Y7, Y7
-	VFMADD231PD  Y7, Y6, Y5
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume14
-
-skip13:
-	CMPQ R8, $+1
-	JL   skip15
+	JL         skip15
 
 consume16:
 	PREFETCHT1   (DI)
@@ -1286,11 +1325,74 @@ consume16:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume16
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y6
+	VMOVUPS      (SI), Y7
+	VFMADD231PD  Y7, Y6, Y0
+	VMOVUPS      32(SI), Y7
+	VFMADD231PD  Y7, Y6, Y1
+	VMOVUPS      64(SI), Y7
+	VFMADD231PD  Y7, Y6, Y2
+	VMOVUPS      96(SI), Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VMOVUPS      (CX), Y7
+	VMASKMOVPS   128(SI), Y7, Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VMOVUPS      (DX), Y7
+	VMASKMOVPS   160(SI), Y7, Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip17
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip17:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume16
 
 skip15:
+	CMPQ R8, $+1
+	JL   skip18
+
+consume19:
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y6
+	VMOVUPS      (SI), Y7
+	VFMADD231PD  Y7, Y6, Y0
+	VMOVUPS      32(SI), Y7
+	VFMADD231PD  Y7, Y6, Y1
+	VMOVUPS      64(SI), Y7
+	VFMADD231PD  Y7, Y6, Y2
+	VMOVUPS      96(SI), Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VMOVUPS      (CX), Y7
+	VMASKMOVPS   128(SI), Y7, Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VMOVUPS      (DX), Y7
+	VMASKMOVPS   160(SI), Y7, Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip20
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip20:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume19
+
+skip18:
+	MOVQ       DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ       R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), AX
 	VMOVUPS    Y0, (AX)
 	VMOVUPS    Y1, 32(AX)
@@ -1611,6 +1713,7 @@ skip3:
 	MOVQ       Product_Depth+0(AX), SI
 	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_fetchTurnsLeft+0(AX), R9
 	CMPQ       SI, $+2
 	JL         skip4
 
@@ -1657,15 +1760,22 @@ consume5:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
-	JGE          consume5
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip6
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip6:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume5
 
 skip4:
 	CMPQ SI, $+1
-	JL   skip6
+	JL   skip7
 
-consume7:
+consume8:
 	PREFETCHT1   (BX)
 	VBROADCASTSD (CX), Y8
 	VMOVUPS      (DX), Y9
@@ -1687,11 +1797,20 @@ consume7:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          consume7
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip9
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
 
-skip6:
+skip9:
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  consume8
+
+skip7:
+	MOVQ    BX, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R9, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -1707,15 +1826,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+4
-	JLE  skip8
+	JLE  skip10
 	MOVQ $+4, CX
 
-skip8:
+skip10:
 	CMPQ CX, $+0
-	JG   skip9
+	JG   skip11
 	MOVQ $+0, CX
 
-skip9:
+skip11:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -1723,15 +1842,15 @@ skip9:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-4, DX
 	CMPQ DX, $+4
-	JLE  skip10
+	JLE  skip12
 	MOVQ $+4, DX
 
-skip10:
+skip12:
 	CMPQ DX, $+0
-	JG   skip11
+	JG   skip13
 	MOVQ $+0, DX
 
-skip11:
+skip13:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -1745,7 +1864,7 @@ skip11:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip12
+	JE         skip14
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	VMOVUPS    (BX), Y0
 	VMOVAPS    Y0, Y0
@@ -1766,7 +1885,7 @@ skip11:
 	VMASKMOVPS 224(BX), Y7, Y7
 	VMOVAPS    Y7, Y7
 
-skip12:
+skip14:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -1780,63 +1899,9 @@ skip12:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
-	JL         skip13
-
-consume14:
-	PREFETCHT1   (DI)
-	VBROADCASTSD (BX), Y8
-	VMOVUPS      (SI), Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VMOVUPS      32(SI), Y9
-	VFMADD231PD  Y9, Y8, Y1
-	VMOVUPS      64(SI), Y9
-	VFMADD231PD  Y9, Y8, Y2
-	VMOVUPS      96(SI), Y9
-	VFMADD231PD  Y9, Y8, Y3
-	VMOVUPS      128(SI), Y9
-	VFMADD231PD  Y9, Y8, Y4
-	VMOVUPS      160(SI), Y9
-	VFMADD231PD  Y9, Y8, Y5
-	VMOVUPS      (CX), Y9
-	VMASKMOVPS   192(SI), Y9, Y9
-	VFMADD231PD  Y9, Y8, Y6
-	VMOVUPS      (DX), Y9
-	VMASKMOVPS   224(SI), Y9, Y9
-	VFMADD231PD  Y9, Y8, Y7
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	PREFETCHT1   (DI)
-	VBROADCASTSD (BX), Y8
-	VMOVUPS      (SI), Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VMOVUPS      32(SI), Y9
-	VFMADD231PD  Y9, Y8, Y1
-	VMOVUPS      64(SI), Y9
-	VFMADD231PD  Y9, Y8, Y2
-	VMOVUPS      96(SI), Y9
-	VFMADD231PD  Y9, Y8, Y3
-	VMOVUPS      128(SI), Y9
-	VFMADD231PD  Y9, Y8, Y4
-	VMOVUPS      160(SI), Y9
-	VFMADD231PD  Y9, Y8, Y5
-	VMOVUPS      (CX), Y9
-	VMASKMOVPS   192(SI), Y9, Y9
-	VFMADD231PD  Y9, Y8, Y6
-	VMOVUPS      (DX), Y9
-	VMASKMOVPS   224(SI), Y9, Y9
-	VFMADD231PD  Y9, Y8, Y7
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume14
-
-skip13:
-	CMPQ R8, $+1
-	JL   skip15
+	JL         skip15
 
 consume16:
 	PREFETCHT1   (DI)
@@ -1862,11 +1927,82 @@ consume16:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume16
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y8
+	VMOVUPS      (SI), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VMOVUPS      32(SI), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VMOVUPS      64(SI), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VMOVUPS      96(SI), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VMOVUPS      128(SI), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VMOVUPS      160(SI), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VMOVUPS      (CX), Y9
+	VMASKMOVPS   192(SI), Y9, Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VMOVUPS      (DX), Y9
+	VMASKMOVPS   224(SI), Y9, Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip17
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip17:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume16
 
 skip15:
+	CMPQ R8, $+1
+	JL   skip18
+
+consume19:
+	PREFETCHT1   (DI)
+	VBROADCASTSD (BX), Y8
+	VMOVUPS      (SI), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VMOVUPS      32(SI), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VMOVUPS      64(SI), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VMOVUPS      96(SI), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VMOVUPS      128(SI), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VMOVUPS      160(SI), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VMOVUPS      (CX), Y9
+	VMASKMOVPS   192(SI), Y9, Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VMOVUPS      (DX), Y9
+	VMASKMOVPS   224(SI), Y9, Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip20
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip20:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume19
+
+skip18:
+	MOVQ       DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ       R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), AX
 	VMOVUPS    Y0, (AX)
 	VMOVUPS    Y1, 32(AX)
@@ -2189,6 +2325,7 @@ skip3:
 	MOVQ       Product_Depth+0(AX), DI
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	MOVQ       Product_fetchTurnsLeft+0(AX), R10
 	CMPQ       DI, $+2
 	JL         skip4
 
@@ -2217,15 +2354,22 @@ consume5:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+2, DI
-	CMPQ         DI, $+2
-	JGE          consume5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip6
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip6:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume5
 
 skip4:
 	CMPQ DI, $+1
-	JL   skip6
+	JL   skip7
 
-consume7:
+consume8:
 	PREFETCHT1   (SI)
 	VBROADCASTSD (CX), Y4
 	VBROADCASTSD (CX)(DX*1), Y5
@@ -2238,11 +2382,20 @@ consume7:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+1, DI
-	CMPQ         DI, $+1
-	JGE          consume7
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip9
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
 
-skip6:
+skip9:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume8
+
+skip7:
+	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Y0, (CX)
@@ -2255,15 +2408,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+4
-	JLE  skip8
+	JLE  skip10
 	MOVQ $+4, CX
 
-skip8:
+skip10:
 	CMPQ CX, $+0
-	JG   skip9
+	JG   skip11
 	MOVQ $+0, CX
 
-skip9:
+skip11:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -2271,15 +2424,15 @@ skip9:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-4, DX
 	CMPQ DX, $+4
-	JLE  skip10
+	JLE  skip12
 	MOVQ $+4, DX
 
-skip10:
+skip12:
 	CMPQ DX, $+0
-	JG   skip11
+	JG   skip13
 	MOVQ $+0, DX
 
-skip11:
+skip13:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -2289,7 +2442,7 @@ skip11:
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip12
+	JE         skip14
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
 	VMOVUPS    (CX), Y0
@@ -2305,7 +2458,7 @@ skip11:
 	VMASKMOVPS 32(BX)(SI*1), Y3, Y3
 	VMOVAPS    Y3, Y3
 
-skip12:
+skip14:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -2319,45 +2472,9 @@ skip12:
 	MOVQ       Product_Depth+0(AX), R9
 	MOVQ       Product_AStep+0(AX), R10
 	MOVQ       Product_B+Operand_Pitch+0(AX), R11
+	MOVQ       Product_fetchTurnsLeft+0(AX), R12
 	CMPQ       R9, $+2
-	JL         skip13
-
-consume14:
-	PREFETCHT1   (R8)
-	VBROADCASTSD (BX), Y4
-	VBROADCASTSD (BX)(SI*1), Y5
-	VMOVUPS      (CX), Y6
-	VMASKMOVPS   (DI), Y6, Y6
-	VFMADD231PD  Y6, Y4, Y0
-	VFMADD231PD  Y6, Y5, Y2
-	VMOVUPS      (DX), Y6
-	VMASKMOVPS   32(DI), Y6, Y6
-	VFMADD231PD  Y6, Y4, Y1
-	VFMADD231PD  Y6, Y5, Y3
-	ADDQ         R10, BX
-	ADDQ         R11, DI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	PREFETCHT1   (R8)
-	VBROADCASTSD (BX), Y4
-	VBROADCASTSD (BX)(SI*1), Y5
-	VMOVUPS      (CX), Y6
-	VMASKMOVPS   (DI), Y6, Y6
-	VFMADD231PD  Y6, Y4, Y0
-	VFMADD231PD  Y6, Y5, Y2
-	VMOVUPS      (DX), Y6
-	VMASKMOVPS   32(DI), Y6, Y6
-	VFMADD231PD  Y6, Y4, Y1
-	VFMADD231PD  Y6, Y5, Y3
-	ADDQ         R10, BX
-	ADDQ         R11, DI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	SUBQ         $+2, R9
-	CMPQ         R9, $+2
-	JGE          consume14
-
-skip13:
-	CMPQ R9, $+1
-	JL   skip15
+	JL         skip15
 
 consume16:
 	PREFETCHT1   (R8)
@@ -2374,11 +2491,64 @@ consume16:
 	ADDQ         R10, BX
 	ADDQ         R11, DI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
-	JGE          consume16
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y4
+	VBROADCASTSD (BX)(SI*1), Y5
+	VMOVUPS      (CX), Y6
+	VMASKMOVPS   (DI), Y6, Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      (DX), Y6
+	VMASKMOVPS   32(DI), Y6, Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JNE          skip17
+	MOVQ         Product_fetchTurns+0(AX), R12
+	ADDQ         Product_fetchSkip+0(AX), R8
+
+skip17:
+	SUBQ $+2, R9
+	CMPQ R9, $+2
+	JGE  consume16
 
 skip15:
+	CMPQ R9, $+1
+	JL   skip18
+
+consume19:
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y4
+	VBROADCASTSD (BX)(SI*1), Y5
+	VMOVUPS      (CX), Y6
+	VMASKMOVPS   (DI), Y6, Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      (DX), Y6
+	VMASKMOVPS   32(DI), Y6, Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JNE          skip20
+	MOVQ         Product_fetchTurns+0(AX), R12
+	ADDQ         Product_fetchSkip+0(AX), R8
+
+skip20:
+	SUBQ $+1, R9
+	CMPQ R9, $+1
+	JGE  consume19
+
+skip18:
+	MOVQ       R8, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ       R12, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS    (CX), Y4
@@ -2675,6 +2845,7 @@ skip3:
 	MOVQ       Product_Depth+0(AX), DI
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	MOVQ       Product_fetchTurnsLeft+0(AX), R10
 	CMPQ       DI, $+2
 	JL         skip4
 
@@ -2715,15 +2886,22 @@ consume5:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+2, DI
-	CMPQ         DI, $+2
-	JGE          consume5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip6
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip6:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume5
 
 skip4:
 	CMPQ DI, $+1
-	JL   skip6
+	JL   skip7
 
-consume7:
+consume8:
 	PREFETCHT1   (SI)
 	VBROADCASTSD (CX), Y8
 	VBROADCASTSD (CX)(DX*1), Y9
@@ -2742,11 +2920,20 @@ consume7:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+1, DI
-	CMPQ         DI, $+1
-	JGE          consume7
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip9
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
 
-skip6:
+skip9:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume8
+
+skip7:
+	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Y0, (CX)
@@ -2763,15 +2950,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+4
-	JLE  skip8
+	JLE  skip10
 	MOVQ $+4, CX
 
-skip8:
+skip10:
 	CMPQ CX, $+0
-	JG   skip9
+	JG   skip11
 	MOVQ $+0, CX
 
-skip9:
+skip11:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -2779,15 +2966,15 @@ skip9:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-4, DX
 	CMPQ DX, $+4
-	JLE  skip10
+	JLE  skip12
 	MOVQ $+4, DX
 
-skip10:
+skip12:
 	CMPQ DX, $+0
-	JG   skip11
+	JG   skip13
 	MOVQ $+0, DX
 
-skip11:
+skip13:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -2801,7 +2988,7 @@ skip11:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip12
+	JE         skip14
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
 	VMOVUPS    (BX), Y0
@@ -2825,7 +3012,7 @@ skip11:
 	VMASKMOVPS 96(BX)(SI*1), Y7, Y7
 	VMOVAPS    Y7, Y7
 
-skip12:
+skip14:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -2841,57 +3028,9 @@ skip12:
 	MOVQ       Product_Depth+0(AX), R9
 	MOVQ       Product_AStep+0(AX), R10
 	MOVQ       Product_B+Operand_Pitch+0(AX), R11
+	MOVQ       Product_fetchTurnsLeft+0(AX), R12
 	CMPQ       R9, $+2
-	JL         skip13
-
-consume14:
-	PREFETCHT1   (R8)
-	VBROADCASTSD (BX), Y8
-	VBROADCASTSD (BX)(SI*1), Y9
-	VMOVUPS      (DI), Y10
-	VFMADD231PD  Y10, Y8, Y0
-	VFMADD231PD  Y10, Y9, Y4
-	VMOVUPS      32(DI), Y10
-	VFMADD231PD  Y10, Y8, Y1
-	VFMADD231PD  Y10, Y9, Y5
-	VMOVUPS      (CX), Y10
-	VMASKMOVPS   64(DI), Y10, Y10
-	VFMADD231PD  Y10, Y8, Y2
-	VFMADD231PD  Y10, Y9, Y6
-	VMOVUPS      (DX), Y10
-	VMASKMOVPS   96(DI), Y10, Y10
-	VFMADD231PD  Y10, Y8, Y3
-	VFMADD231PD  Y10, Y9, Y7
-	ADDQ         R10, BX
-	ADDQ         R11, DI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	PREFETCHT1   (R8)
-	VBROADCASTSD (BX), Y8
-	VBROADCASTSD (BX)(SI*1), Y9
-	VMOVUPS      (DI), Y10
-	VFMADD231PD  Y10, Y8, Y0
-	VFMADD231PD  Y10, Y9, Y4
-	VMOVUPS      32(DI), Y10
-	VFMADD231PD  Y10, Y8, Y1
-	VFMADD231PD  Y10, Y9, Y5
-	VMOVUPS      (CX), Y10
-	VMASKMOVPS   64(DI), Y10, Y10
-	VFMADD231PD  Y10, Y8, Y2
-	VFMADD231PD  Y10, Y9, Y6
-	VMOVUPS      (DX), Y10
-	VMASKMOVPS   96(DI), Y10, Y10
-	VFMADD231PD  Y10, Y8, Y3
-	VFMADD231PD  Y10, Y9, Y7
-	ADDQ         R10, BX
-	ADDQ         R11, DI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	SUBQ         $+2, R9
-	CMPQ         R9, $+2
-	JGE          consume14
-
-skip13:
-	CMPQ R9, $+1
-	JL   skip15
+	JL         skip15
 
 consume16:
 	PREFETCHT1   (R8)
@@ -2914,11 +3053,76 @@ consume16:
 	ADDQ         R10, BX
 	ADDQ         R11, DI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
-	JGE          consume16
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y8
+	VBROADCASTSD (BX)(SI*1), Y9
+	VMOVUPS      (DI), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      32(DI), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      (CX), Y10
+	VMASKMOVPS   64(DI), Y10, Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      (DX), Y10
+	VMASKMOVPS   96(DI), Y10, Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JNE          skip17
+	MOVQ         Product_fetchTurns+0(AX), R12
+	ADDQ         Product_fetchSkip+0(AX), R8
+
+skip17:
+	SUBQ $+2, R9
+	CMPQ R9, $+2
+	JGE  consume16
 
 skip15:
+	CMPQ R9, $+1
+	JL   skip18
+
+consume19:
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y8
+	VBROADCASTSD (BX)(SI*1), Y9
+	VMOVUPS      (DI), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      32(DI), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      (CX), Y10
+	VMASKMOVPS   64(DI), Y10, Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      (DX), Y10
+	VMASKMOVPS   96(DI), Y10, Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JNE          skip20
+	MOVQ         Product_fetchTurns+0(AX), R12
+	ADDQ         Product_fetchSkip+0(AX), R8
+
+skip20:
+	SUBQ $+1, R9
+	CMPQ R9, $+1
+	JGE  consume19
+
+skip18:
+	MOVQ       R8, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ       R12, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS    Y0, (BX)
@@ -3309,6 +3513,7 @@ skip3:
 	MOVQ       Product_Depth+0(AX), DI
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	MOVQ       Product_fetchTurnsLeft+0(AX), R10
 	CMPQ       DI, $+2
 	JL         skip4
 
@@ -3343,15 +3548,22 @@ consume5:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+2, DI
-	CMPQ         DI, $+2
-	JGE          consume5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip6
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip6:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume5
 
 skip4:
 	CMPQ DI, $+1
-	JL   skip6
+	JL   skip7
 
-consume7:
+consume8:
 	PREFETCHT1   (SI)
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
@@ -3367,11 +3579,20 @@ consume7:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+1, DI
-	CMPQ         DI, $+1
-	JGE          consume7
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip9
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
 
-skip6:
+skip9:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume8
+
+skip7:
+	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Y0, (CX)
@@ -3386,15 +3607,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+4
-	JLE  skip8
+	JLE  skip10
 	MOVQ $+4, CX
 
-skip8:
+skip10:
 	CMPQ CX, $+0
-	JG   skip9
+	JG   skip11
 	MOVQ $+0, CX
 
-skip9:
+skip11:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -3402,15 +3623,15 @@ skip9:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-4, DX
 	CMPQ DX, $+4
-	JLE  skip10
+	JLE  skip12
 	MOVQ $+4, DX
 
-skip10:
+skip12:
 	CMPQ DX, $+0
-	JG   skip11
+	JG   skip13
 	MOVQ $+0, DX
 
-skip11:
+skip13:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -3422,7 +3643,7 @@ skip11:
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip12
+	JE         skip14
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
 	VMOVUPS    (CX), Y0
@@ -3444,7 +3665,7 @@ skip11:
 	VMASKMOVPS 32(BX)(SI*2), Y5, Y5
 	VMOVAPS    Y5, Y5
 
-skip12:
+skip14:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -3459,51 +3680,9 @@ skip12:
 	MOVQ       Product_Depth+0(AX), R9
 	MOVQ       Product_AStep+0(AX), R10
 	MOVQ       Product_B+Operand_Pitch+0(AX), R11
+	MOVQ       Product_fetchTurnsLeft+0(AX), R12
 	CMPQ       R9, $+2
-	JL         skip13
-
-consume14:
-	PREFETCHT1   (R8)
-	VMOVUPS      (CX), Y6
-	VMASKMOVPS   (DI), Y6, Y6
-	VMOVUPS      (DX), Y7
-	VMASKMOVPS   32(DI), Y7, Y7
-	VBROADCASTSD (BX), Y8
-	VFMADD231PD  Y6, Y8, Y0
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (BX)(SI*1), Y8
-	VFMADD231PD  Y6, Y8, Y2
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (BX)(SI*2), Y8
-	VFMADD231PD  Y6, Y8, Y4
-	VFMADD231PD  Y7, Y8, Y5
-	ADDQ         R10, BX
-	ADDQ         R11, DI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	PREFETCHT1   (R8)
-	VMOVUPS      (CX), Y6
-	VMASKMOVPS   (DI), Y6, Y6
-	VMOVUPS      (DX), Y7
-	VMASKMOVPS   32(DI), Y7, Y7
-	VBROADCASTSD (BX), Y8
-	VFMADD231PD  Y6, Y8, Y0
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (BX)(SI*1), Y8
-	VFMADD231PD  Y6, Y8, Y2
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (BX)(SI*2), Y8
-	VFMADD231PD  Y6, Y8, Y4
-	VFMADD231PD  Y7, Y8, Y5
-	ADDQ         R10, BX
-	ADDQ         R11, DI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	SUBQ         $+2, R9
-	CMPQ         R9, $+2
-	JGE          consume14
-
-skip13:
-	CMPQ R9, $+1
-	JL   skip15
+	JL         skip15
 
 consume16:
 	PREFETCHT1   (R8)
@@ -3523,11 +3702,70 @@ consume16:
 	ADDQ         R10, BX
 	ADDQ         R11, DI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
-	JGE          consume16
+	PREFETCHT1   (R8)
+	VMOVUPS      (CX), Y6
+	VMASKMOVPS   (DI), Y6, Y6
+	VMOVUPS      (DX), Y7
+	VMASKMOVPS   32(DI), Y7, Y7
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (BX)(SI*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (BX)(SI*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JNE          skip17
+	MOVQ         Product_fetchTurns+0(AX), R12
+	ADDQ         Product_fetchSkip+0(AX), R8
+
+skip17:
+	SUBQ $+2, R9
+	CMPQ R9, $+2
+	JGE  consume16
 
 skip15:
+	CMPQ R9, $+1
+	JL   skip18
+
+consume19:
+	PREFETCHT1   (R8)
+	VMOVUPS      (CX), Y6
+	VMASKMOVPS   (DI), Y6, Y6
+	VMOVUPS      (DX), Y7
+	VMASKMOVPS   32(DI), Y7, Y7
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (BX)(SI*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (BX)(SI*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JNE          skip20
+	MOVQ         Product_fetchTurns+0(AX), R12
+	ADDQ         Product_fetchSkip+0(AX), R8
+
+skip20:
+	SUBQ $+1, R9
+	CMPQ R9, $+1
+	JGE  consume19
+
+skip18:
+	MOVQ       R8, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ       R12, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS    (CX), Y6
@@ -3901,6 +4139,7 @@ skip3:
 	MOVQ       Product_Depth+0(AX), DI
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	MOVQ       Product_fetchTurnsLeft+0(AX), R10
 	CMPQ       DI, $+2
 	JL         skip4
 
@@ -3951,15 +4190,22 @@ consume5:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+2, DI
-	CMPQ         DI, $+2
-	JGE          consume5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip6
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip6:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume5
 
 skip4:
 	CMPQ DI, $+1
-	JL   skip6
+	JL   skip7
 
-consume7:
+consume8:
 	PREFETCHT1   (SI)
 	VBROADCASTSD (CX), Y12
 	VBROADCASTSD (CX)(DX*1), Y13
@@ -3983,11 +4229,20 @@ consume7:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+1, DI
-	CMPQ         DI, $+1
-	JGE          consume7
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip9
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
 
-skip6:
+skip9:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume8
+
+skip7:
+	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Y0, (CX)
@@ -4008,15 +4263,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+4
-	JLE  skip8
+	JLE  skip10
 	MOVQ $+4, CX
 
-skip8:
+skip10:
 	CMPQ CX, $+0
-	JG   skip9
+	JG   skip11
 	MOVQ $+0, CX
 
-skip9:
+skip11:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -4024,15 +4279,15 @@ skip9:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-4, DX
 	CMPQ DX, $+4
-	JLE  skip10
+	JLE  skip12
 	MOVQ $+4, DX
 
-skip10:
+skip12:
 	CMPQ DX, $+0
-	JG   skip11
+	JG   skip13
 	MOVQ $+0, DX
 
-skip11:
+skip13:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -4050,7 +4305,7 @@ skip11:
 	VXORPS     Y10, Y10, Y10
 	VXORPS     Y11, Y11, Y11
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip12
+	JE         skip14
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
 	VMOVUPS    (BX), Y0
@@ -4084,7 +4339,7 @@ skip11:
 	VMASKMOVPS 96(BX)(SI*2), Y11, Y11
 	VMOVAPS    Y11, Y11
 
-skip12:
+skip14:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -4102,67 +4357,9 @@ skip12:
 	MOVQ       Product_Depth+0(AX), R9
 	MOVQ       Product_AStep+0(AX), R10
 	MOVQ       Product_B+Operand_Pitch+0(AX), R11
+	MOVQ       Product_fetchTurnsLeft+0(AX), R12
 	CMPQ       R9, $+2
-	JL         skip13
-
-consume14:
-	PREFETCHT1   (R8)
-	VBROADCASTSD (BX), Y12
-	VBROADCASTSD (BX)(SI*1), Y13
-	VBROADCASTSD (BX)(SI*2), Y14
-	VMOVUPS      (DI), Y15
-	VFMADD231PD  Y15, Y12, Y0
-	VFMADD231PD  Y15, Y13, Y4
-	VFMADD231PD  Y15, Y14, Y8
-	VMOVUPS      32(DI), Y15
-	VFMADD231PD  Y15, Y12, Y1
-	VFMADD231PD  Y15, Y13, Y5
-	VFMADD231PD  Y15, Y14, Y9
-	VMOVUPS      (CX), Y15
-	VMASKMOVPS   64(DI), Y15, Y15
-	VFMADD231PD  Y15, Y12, Y2
-	VFMADD231PD  Y15, Y13, Y6
-	VFMADD231PD  Y15, Y14, Y10
-	VMOVUPS      (DX), Y15
-	VMASKMOVPS   96(DI), Y15, Y15
-	VFMADD231PD  Y15, Y12, Y3
-	VFMADD231PD  Y15, Y13, Y7
-	VFMADD231PD  Y15, Y14, Y11
-	ADDQ         R10, BX
-	ADDQ         R11, DI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	PREFETCHT1   (R8)
-	VBROADCASTSD (BX), Y12
-	VBROADCASTSD (BX)(SI*1), Y13
-	VBROADCASTSD (BX)(SI*2), Y14
-	VMOVUPS      (DI), Y15
-	VFMADD231PD  Y15, Y12, Y0
-	VFMADD231PD  Y15, Y13, Y4
-	VFMADD231PD  Y15, Y14, Y8
-	VMOVUPS      32(DI), Y15
-	VFMADD231PD  Y15, Y12, Y1
-	VFMADD231PD  Y15, Y13, Y5
-	VFMADD231PD  Y15, Y14, Y9
-	VMOVUPS      (CX), Y15
-	VMASKMOVPS   64(DI), Y15, Y15
-	VFMADD231PD  Y15, Y12, Y2
-	VFMADD231PD  Y15, Y13, Y6
-	VFMADD231PD  Y15, Y14, Y10
-	VMOVUPS      (DX), Y15
-	VMASKMOVPS   96(DI), Y15, Y15
-	VFMADD231PD  Y15, Y12, Y3
-	VFMADD231PD  Y15, Y13, Y7
-	VFMADD231PD  Y15, Y14, Y11
-	ADDQ         R10, BX
-	ADDQ         R11, DI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	SUBQ         $+2, R9
-	CMPQ         R9, $+2
-	JGE          consume14
-
-skip13:
-	CMPQ R9, $+1
-	JL   skip15
+	JL         skip15
 
 consume16:
 	PREFETCHT1   (R8)
@@ -4190,11 +4387,86 @@ consume16:
 	ADDQ         R10, BX
 	ADDQ         R11, DI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
-	JGE          consume16
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y12
+	VBROADCASTSD (BX)(SI*1), Y13
+	VBROADCASTSD (BX)(SI*2), Y14
+	VMOVUPS      (DI), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      32(DI), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      (CX), Y15
+	VMASKMOVPS   64(DI), Y15, Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      (DX), Y15
+	VMASKMOVPS   96(DI), Y15, Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JNE          skip17
+	MOVQ         Product_fetchTurns+0(AX), R12
+	ADDQ         Product_fetchSkip+0(AX), R8
+
+skip17:
+	SUBQ $+2, R9
+	CMPQ R9, $+2
+	JGE  consume16
 
 skip15:
+	CMPQ R9, $+1
+	JL   skip18
+
+consume19:
+	PREFETCHT1   (R8)
+	VBROADCASTSD (BX), Y12
+	VBROADCASTSD (BX)(SI*1), Y13
+	VBROADCASTSD (BX)(SI*2), Y14
+	VMOVUPS      (DI), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      32(DI), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      (CX), Y15
+	VMASKMOVPS   64(DI), Y15, Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      (DX), Y15
+	VMASKMOVPS   96(DI), Y15, Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JNE          skip20
+	MOVQ         Product_fetchTurns+0(AX), R12
+	ADDQ         Product_fetchSkip+0(AX), R8
+
+skip20:
+	SUBQ $+1, R9
+	CMPQ R9, $+1
+	JGE  consume19
+
+skip18:
+	MOVQ       R8, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ       R12, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS    Y0, (BX)
@@ -4678,6 +4950,7 @@ skip3:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip4
 
@@ -4720,15 +4993,22 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip6
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip6:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume5
 
 skip4:
 	CMPQ R8, $+1
-	JL   skip6
+	JL   skip7
 
-consume7:
+consume8:
 	PREFETCHT1   (DI)
 	VMOVUPS      (SI), Y8
 	VMOVUPS      32(SI), Y9
@@ -4748,11 +5028,20 @@ consume7:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume7
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip9
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip6:
+skip9:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume8
+
+skip7:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
@@ -4771,15 +5060,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+4
-	JLE  skip8
+	JLE  skip10
 	MOVQ $+4, CX
 
-skip8:
+skip10:
 	CMPQ CX, $+0
-	JG   skip9
+	JG   skip11
 	MOVQ $+0, CX
 
-skip9:
+skip11:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -4787,15 +5076,15 @@ skip9:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-4, DX
 	CMPQ DX, $+4
-	JLE  skip10
+	JLE  skip12
 	MOVQ $+4, DX
 
-skip10:
+skip12:
 	CMPQ DX, $+0
-	JG   skip11
+	JG   skip13
 	MOVQ $+0, DX
 
-skip11:
+skip13:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -4809,7 +5098,7 @@ skip11:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip12
+	JE         skip14
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
 	LEAQ       (BX)(SI*2), DI
@@ -4839,7 +5128,7 @@ skip11:
 	VMASKMOVPS 32(DI), Y7, Y7
 	VMOVAPS    Y7, Y7
 
-skip12:
+skip14:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -4859,59 +5148,9 @@ skip12:
 	MOVQ       Product_Depth+0(AX), R10
 	MOVQ       Product_AStep+0(AX), R11
 	MOVQ       Product_B+Operand_Pitch+0(AX), R12
+	MOVQ       Product_fetchTurnsLeft+0(AX), R13
 	CMPQ       R10, $+2
-	JL         skip13
-
-consume14:
-	PREFETCHT1   (R9)
-	VMOVUPS      (CX), Y8
-	VMASKMOVPS   (R8), Y8, Y8
-	VMOVUPS      (DX), Y9
-	VMASKMOVPS   32(R8), Y9, Y9
-	VBROADCASTSD (BX), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (BX)(SI*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (BX)(SI*2), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (DI), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         R11, BX
-	ADDQ         R11, DI
-	ADDQ         R12, R8
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	PREFETCHT1   (R9)
-	VMOVUPS      (CX), Y8
-	VMASKMOVPS   (R8), Y8, Y8
-	VMOVUPS      (DX), Y9
-	VMASKMOVPS   32(R8), Y9, Y9
-	VBROADCASTSD (BX), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (BX)(SI*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (BX)(SI*2), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (DI), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         R11, BX
-	ADDQ         R11, DI
-	ADDQ         R12, R8
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	SUBQ         $+2, R10
-	CMPQ         R10, $+2
-	JGE          consume14
-
-skip13:
-	CMPQ R10, $+1
-	JL   skip15
+	JL         skip15
 
 consume16:
 	PREFETCHT1   (R9)
@@ -4935,11 +5174,78 @@ consume16:
 	ADDQ         R11, DI
 	ADDQ         R12, R8
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	SUBQ         $+1, R10
-	CMPQ         R10, $+1
-	JGE          consume16
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y8
+	VMASKMOVPS   (R8), Y8, Y8
+	VMOVUPS      (DX), Y9
+	VMASKMOVPS   32(R8), Y9, Y9
+	VBROADCASTSD (BX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (BX)(SI*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (BX)(SI*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	ADDQ         $-1, R13
+	CMPQ         R13, $+0
+	JNE          skip17
+	MOVQ         Product_fetchTurns+0(AX), R13
+	ADDQ         Product_fetchSkip+0(AX), R9
+
+skip17:
+	SUBQ $+2, R10
+	CMPQ R10, $+2
+	JGE  consume16
 
 skip15:
+	CMPQ R10, $+1
+	JL   skip18
+
+consume19:
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y8
+	VMASKMOVPS   (R8), Y8, Y8
+	VMOVUPS      (DX), Y9
+	VMASKMOVPS   32(R8), Y9, Y9
+	VBROADCASTSD (BX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (BX)(SI*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (BX)(SI*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	ADDQ         $-1, R13
+	CMPQ         R13, $+0
+	JNE          skip20
+	MOVQ         Product_fetchTurns+0(AX), R13
+	ADDQ         Product_fetchSkip+0(AX), R9
+
+skip20:
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  consume19
+
+skip18:
+	MOVQ       R9, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ       R13, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_C+Operand_Pitch+0(AX), AX
 	LEAQ       (BX)(AX*2), SI
@@ -5488,6 +5794,7 @@ skip3:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip4
 
@@ -5536,15 +5843,22 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip6
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip6:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume5
 
 skip4:
 	CMPQ R8, $+1
-	JL   skip6
+	JL   skip7
 
-consume7:
+consume8:
 	PREFETCHT1   (DI)
 	VMOVUPS      (SI), Y10
 	VMOVUPS      32(SI), Y11
@@ -5567,11 +5881,20 @@ consume7:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume7
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip9
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip6:
+skip9:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume8
+
+skip7:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
@@ -5592,15 +5915,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+4
-	JLE  skip8
+	JLE  skip10
 	MOVQ $+4, CX
 
-skip8:
+skip10:
 	CMPQ CX, $+0
-	JG   skip9
+	JG   skip11
 	MOVQ $+0, CX
 
-skip9:
+skip11:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -5608,15 +5931,15 @@ skip9:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-4, DX
 	CMPQ DX, $+4
-	JLE  skip10
+	JLE  skip12
 	MOVQ $+4, DX
 
-skip10:
+skip12:
 	CMPQ DX, $+0
-	JG   skip11
+	JG   skip13
 	MOVQ $+0, DX
 
-skip11:
+skip13:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -5632,7 +5955,7 @@ skip11:
 	VXORPS     Y8, Y8, Y8
 	VXORPS     Y9, Y9, Y9
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip12
+	JE         skip14
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
 	LEAQ       (BX)(SI*2), DI
@@ -5668,7 +5991,7 @@ skip11:
 	VMASKMOVPS 32(DI)(SI*1), Y9, Y9
 	VMOVAPS    Y9, Y9
 
-skip12:
+skip14:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -5689,65 +6012,9 @@ skip12:
 	MOVQ       Product_Depth+0(AX), R10
 	MOVQ       Product_AStep+0(AX), R11
 	MOVQ       Product_B+Operand_Pitch+0(AX), R12
+	MOVQ       Product_fetchTurnsLeft+0(AX), R13
 	CMPQ       R10, $+2
-	JL         skip13
-
-consume14:
-	PREFETCHT1   (R9)
-	VMOVUPS      (CX), Y10
-	VMASKMOVPS   (R8), Y10, Y10
-	VMOVUPS      (DX), Y11
-	VMASKMOVPS   32(R8), Y11, Y11
-	VBROADCASTSD (BX), Y12
-	VFMADD231PD  Y10, Y12, Y0
-	VFMADD231PD  Y11, Y12, Y1
-	VBROADCASTSD (BX)(SI*1), Y12
-	VFMADD231PD  Y10, Y12, Y2
-	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD (BX)(SI*2), Y12
-	VFMADD231PD  Y10, Y12, Y4
-	VFMADD231PD  Y11, Y12, Y5
-	VBROADCASTSD (DI), Y12
-	VFMADD231PD  Y10, Y12, Y6
-	VFMADD231PD  Y11, Y12, Y7
-	VBROADCASTSD (DI)(SI*1), Y12
-	VFMADD231PD  Y10, Y12, Y8
-	VFMADD231PD  Y11, Y12, Y9
-	ADDQ         R11, BX
-	ADDQ         R11, DI
-	ADDQ         R12, R8
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	PREFETCHT1   (R9)
-	VMOVUPS      (CX), Y10
-	VMASKMOVPS   (R8), Y10, Y10
-	VMOVUPS      (DX), Y11
-	VMASKMOVPS   32(R8), Y11, Y11
-	VBROADCASTSD (BX), Y12
-	VFMADD231PD  Y10, Y12, Y0
-	VFMADD231PD  Y11, Y12, Y1
-	VBROADCASTSD (BX)(SI*1), Y12
-	VFMADD231PD  Y10, Y12, Y2
-	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD (BX)(SI*2), Y12
-	VFMADD231PD  Y10, Y12, Y4
-	VFMADD231PD  Y11, Y12, Y5
-	VBROADCASTSD (DI), Y12
-	VFMADD231PD  Y10, Y12, Y6
-	VFMADD231PD  Y11, Y12, Y7
-	VBROADCASTSD (DI)(SI*1), Y12
-	VFMADD231PD  Y10, Y12, Y8
-	VFMADD231PD  Y11, Y12, Y9
-	ADDQ         R11, BX
-	ADDQ         R11, DI
-	ADDQ         R12, R8
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	SUBQ         $+2, R10
-	CMPQ         R10, $+2
-	JGE          consume14
-
-skip13:
-	CMPQ R10, $+1
-	JL   skip15
+	JL         skip15
 
 consume16:
 	PREFETCHT1   (R9)
@@ -5774,11 +6041,84 @@ consume16:
 	ADDQ         R11, DI
 	ADDQ         R12, R8
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	SUBQ         $+1, R10
-	CMPQ         R10, $+1
-	JGE          consume16
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y10
+	VMASKMOVPS   (R8), Y10, Y10
+	VMOVUPS      (DX), Y11
+	VMASKMOVPS   32(R8), Y11, Y11
+	VBROADCASTSD (BX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (BX)(SI*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (BX)(SI*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (DI), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (DI)(SI*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	ADDQ         $-1, R13
+	CMPQ         R13, $+0
+	JNE          skip17
+	MOVQ         Product_fetchTurns+0(AX), R13
+	ADDQ         Product_fetchSkip+0(AX), R9
+
+skip17:
+	SUBQ $+2, R10
+	CMPQ R10, $+2
+	JGE  consume16
 
 skip15:
+	CMPQ R10, $+1
+	JL   skip18
+
+consume19:
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y10
+	VMASKMOVPS   (R8), Y10, Y10
+	VMOVUPS      (DX), Y11
+	VMASKMOVPS   32(R8), Y11, Y11
+	VBROADCASTSD (BX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (BX)(SI*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (BX)(SI*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (DI), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (DI)(SI*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	ADDQ         $-1, R13
+	CMPQ         R13, $+0
+	JNE          skip20
+	MOVQ         Product_fetchTurns+0(AX), R13
+	ADDQ         Product_fetchSkip+0(AX), R9
+
+skip20:
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  consume19
+
+skip18:
+	MOVQ       R9, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ       R13, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_C+Operand_Pitch+0(AX), AX
 	LEAQ       (BX)(AX*2), SI
@@ -6396,6 +6736,7 @@ skip3:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip4
 
@@ -6450,15 +6791,22 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip6
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip6:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume5
 
 skip4:
 	CMPQ R8, $+1
-	JL   skip6
+	JL   skip7
 
-consume7:
+consume8:
 	PREFETCHT1   (DI)
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
@@ -6484,11 +6832,20 @@ consume7:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume7
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip9
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip6:
+skip9:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume8
+
+skip7:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
@@ -6511,15 +6868,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+4
-	JLE  skip8
+	JLE  skip10
 	MOVQ $+4, CX
 
-skip8:
+skip10:
 	CMPQ CX, $+0
-	JG   skip9
+	JG   skip11
 	MOVQ $+0, CX
 
-skip9:
+skip11:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -6527,15 +6884,15 @@ skip9:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-4, DX
 	CMPQ DX, $+4
-	JLE  skip10
+	JLE  skip12
 	MOVQ $+4, DX
 
-skip10:
+skip12:
 	CMPQ DX, $+0
-	JG   skip11
+	JG   skip13
 	MOVQ $+0, DX
 
-skip11:
+skip13:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -6553,7 +6910,7 @@ skip11:
 	VXORPS     Y10, Y10, Y10
 	VXORPS     Y11, Y11, Y11
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip12
+	JE         skip14
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
 	LEAQ       (BX)(SI*2), DI
@@ -6595,7 +6952,7 @@ skip11:
 	VMASKMOVPS 32(DI)(SI*2), Y11, Y11
 	VMOVAPS    Y11, Y11
 
-skip12:
+skip14:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -6617,71 +6974,9 @@ skip12:
 	MOVQ       Product_Depth+0(AX), R10
 	MOVQ       Product_AStep+0(AX), R11
 	MOVQ       Product_B+Operand_Pitch+0(AX), R12
+	MOVQ       Product_fetchTurnsLeft+0(AX), R13
 	CMPQ       R10, $+2
-	JL         skip13
-
-consume14:
-	PREFETCHT1   (R9)
-	VMOVUPS      (CX), Y12
-	VMASKMOVPS   (R8), Y12, Y12
-	VMOVUPS      (DX), Y13
-	VMASKMOVPS   32(R8), Y13, Y13
-	VBROADCASTSD (BX), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (BX)(SI*1), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD (BX)(SI*2), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (DI), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD (DI)(SI*1), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (DI)(SI*2), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         R11, BX
-	ADDQ         R11, DI
-	ADDQ         R12, R8
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	PREFETCHT1   (R9)
-	VMOVUPS      (CX), Y12
-	VMASKMOVPS   (R8), Y12, Y12
-	VMOVUPS      (DX), Y13
-	VMASKMOVPS   32(R8), Y13, Y13
-	VBROADCASTSD (BX), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (BX)(SI*1), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD (BX)(SI*2), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (DI), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD (DI)(SI*1), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (DI)(SI*2), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         R11, BX
-	ADDQ         R11, DI
-	ADDQ         R12, R8
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	SUBQ         $+2, R10
-	CMPQ         R10, $+2
-	JGE          consume14
-
-skip13:
-	CMPQ R10, $+1
-	JL   skip15
+	JL         skip15
 
 consume16:
 	PREFETCHT1   (R9)
@@ -6711,11 +7006,90 @@ consume16:
 	ADDQ         R11, DI
 	ADDQ         R12, R8
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	SUBQ         $+1, R10
-	CMPQ         R10, $+1
-	JGE          consume16
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y12
+	VMASKMOVPS   (R8), Y12, Y12
+	VMOVUPS      (DX), Y13
+	VMASKMOVPS   32(R8), Y13, Y13
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (BX)(SI*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (BX)(SI*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (DI)(SI*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (DI)(SI*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	ADDQ         $-1, R13
+	CMPQ         R13, $+0
+	JNE          skip17
+	MOVQ         Product_fetchTurns+0(AX), R13
+	ADDQ         Product_fetchSkip+0(AX), R9
+
+skip17:
+	SUBQ $+2, R10
+	CMPQ R10, $+2
+	JGE  consume16
 
 skip15:
+	CMPQ R10, $+1
+	JL   skip18
+
+consume19:
+	PREFETCHT1   (R9)
+	VMOVUPS      (CX), Y12
+	VMASKMOVPS   (R8), Y12, Y12
+	VMOVUPS      (DX), Y13
+	VMASKMOVPS   32(R8), Y13, Y13
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (BX)(SI*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (BX)(SI*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (DI)(SI*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (DI)(SI*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R11, BX
+	ADDQ         R11, DI
+	ADDQ         R12, R8
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	ADDQ         $-1, R13
+	CMPQ         R13, $+0
+	JNE          skip20
+	MOVQ         Product_fetchTurns+0(AX), R13
+	ADDQ         Product_fetchSkip+0(AX), R9
+
+skip20:
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  consume19
+
+skip18:
+	MOVQ       R9, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ       R13, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_C+Operand_Pitch+0(AX), AX
 	LEAQ       (BX)(AX*2), SI

@@ -200,6 +200,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), SI
 	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_fetchTurnsLeft+0(AX), R9
 	CMPQ       SI, $+2
 	JL         skip2
 
@@ -218,15 +219,22 @@ consume3:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
-	JGE          consume3
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip4:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ SI, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (BX)
 	VBROADCASTSS (CX), Z1
 	VMOVUPS.Z    (DX), K1, Z2
@@ -234,11 +242,20 @@ consume5:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          consume5
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
 
-skip4:
+skip7:
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    BX, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R9, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
 	VMOVUPS Z0, K1, (AX)
 	VZEROUPPER
@@ -400,6 +417,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), SI
 	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_fetchTurnsLeft+0(AX), R9
 	CMPQ       SI, $+2
 	JL         skip2
 
@@ -422,15 +440,22 @@ consume3:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
-	JGE          consume3
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip4:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ SI, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (BX)
 	VBROADCASTSS (CX), Z2
 	VMOVUPS      (DX), Z3
@@ -440,11 +465,20 @@ consume5:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          consume5
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
 
-skip4:
+skip7:
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    BX, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R9, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
@@ -633,6 +667,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), SI
 	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_fetchTurnsLeft+0(AX), R9
 	CMPQ       SI, $+2
 	JL         skip2
 
@@ -659,15 +694,22 @@ consume3:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
-	JGE          consume3
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip4:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ SI, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (BX)
 	VBROADCASTSS (CX), Z3
 	VMOVUPS      (DX), Z4
@@ -679,11 +721,20 @@ consume5:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          consume5
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
 
-skip4:
+skip7:
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    BX, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R9, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -904,6 +955,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), SI
 	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
+	MOVQ       Product_fetchTurnsLeft+0(AX), R9
 	CMPQ       SI, $+2
 	JL         skip2
 
@@ -934,15 +986,22 @@ consume3:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+2, SI
-	CMPQ         SI, $+2
-	JGE          consume3
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip4:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ SI, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (BX)
 	VBROADCASTSS (CX), Z4
 	VMOVUPS      (DX), Z5
@@ -956,11 +1015,20 @@ consume5:
 	ADDQ         DI, CX
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          consume5
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
 
-skip4:
+skip7:
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    BX, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R9, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -1255,6 +1323,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), DI
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	MOVQ       Product_fetchTurnsLeft+0(AX), R10
 	CMPQ       DI, $+2
 	JL         skip2
 
@@ -1277,15 +1346,22 @@ consume3:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+2, DI
-	CMPQ         DI, $+2
-	JGE          consume3
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip4:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ DI, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (SI)
 	VMOVUPS.Z    (BX), K1, Z2
 	VBROADCASTSS (CX), Z3
@@ -1295,11 +1371,20 @@ consume5:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+1, DI
-	CMPQ         DI, $+1
-	JGE          consume5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
 
-skip4:
+skip7:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Z0, K1, (CX)
@@ -1535,6 +1620,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), DI
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	MOVQ       Product_fetchTurnsLeft+0(AX), R10
 	CMPQ       DI, $+2
 	JL         skip2
 
@@ -1563,15 +1649,22 @@ consume3:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+2, DI
-	CMPQ         DI, $+2
-	JGE          consume3
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip4:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ DI, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS (CX)(DX*1), Z5
@@ -1584,11 +1677,20 @@ consume5:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+1, DI
-	CMPQ         DI, $+1
-	JGE          consume5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
 
-skip4:
+skip7:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Z0, (CX)
@@ -1871,6 +1973,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), DI
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	MOVQ       Product_fetchTurnsLeft+0(AX), R10
 	CMPQ       DI, $+2
 	JL         skip2
 
@@ -1905,15 +2008,22 @@ consume3:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+2, DI
-	CMPQ         DI, $+2
-	JGE          consume3
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip4:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ DI, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS (CX)(DX*1), Z7
@@ -1929,11 +2039,20 @@ consume5:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+1, DI
-	CMPQ         DI, $+1
-	JGE          consume5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
 
-skip4:
+skip7:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Z0, (CX)
@@ -2268,6 +2387,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), DI
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	MOVQ       Product_fetchTurnsLeft+0(AX), R10
 	CMPQ       DI, $+2
 	JL         skip2
 
@@ -2308,15 +2428,22 @@ consume3:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+2, DI
-	CMPQ         DI, $+2
-	JGE          consume3
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip4:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ DI, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z8
 	VBROADCASTSS (CX)(DX*1), Z9
@@ -2335,11 +2462,20 @@ consume5:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+1, DI
-	CMPQ         DI, $+1
-	JGE          consume5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
 
-skip4:
+skip7:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Z0, (CX)
@@ -2681,6 +2817,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), DI
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	MOVQ       Product_fetchTurnsLeft+0(AX), R10
 	CMPQ       DI, $+2
 	JL         skip2
 
@@ -2707,15 +2844,22 @@ consume3:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+2, DI
-	CMPQ         DI, $+2
-	JGE          consume3
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip4:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ DI, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (SI)
 	VMOVUPS.Z    (BX), K1, Z3
 	VBROADCASTSS (CX), Z4
@@ -2727,11 +2871,20 @@ consume5:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+1, DI
-	CMPQ         DI, $+1
-	JGE          consume5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
 
-skip4:
+skip7:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Z0, K1, (CX)
@@ -3011,6 +3164,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), DI
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	MOVQ       Product_fetchTurnsLeft+0(AX), R10
 	CMPQ       DI, $+2
 	JL         skip2
 
@@ -3045,15 +3199,22 @@ consume3:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+2, DI
-	CMPQ         DI, $+2
-	JGE          consume3
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip4:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ DI, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (SI)
 	VMOVUPS      (BX), Z6
 	VMOVUPS.Z    64(BX), K1, Z7
@@ -3069,11 +3230,20 @@ consume5:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+1, DI
-	CMPQ         DI, $+1
-	JGE          consume5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
 
-skip4:
+skip7:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Z0, (CX)
@@ -3418,6 +3588,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), DI
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	MOVQ       Product_fetchTurnsLeft+0(AX), R10
 	CMPQ       DI, $+2
 	JL         skip2
 
@@ -3460,15 +3631,22 @@ consume3:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+2, DI
-	CMPQ         DI, $+2
-	JGE          consume3
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip4:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ DI, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z9
 	VBROADCASTSS (CX)(DX*1), Z10
@@ -3488,11 +3666,20 @@ consume5:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+1, DI
-	CMPQ         DI, $+1
-	JGE          consume5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
 
-skip4:
+skip7:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Z0, (CX)
@@ -3907,6 +4094,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), DI
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	MOVQ       Product_fetchTurnsLeft+0(AX), R10
 	CMPQ       DI, $+2
 	JL         skip2
 
@@ -3957,15 +4145,22 @@ consume3:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+2, DI
-	CMPQ         DI, $+2
-	JGE          consume3
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip4:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ DI, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (SI)
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS (CX)(DX*1), Z13
@@ -3989,11 +4184,20 @@ consume5:
 	ADDQ         R8, CX
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	SUBQ         $+1, DI
-	CMPQ         DI, $+1
-	JGE          consume5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
 
-skip4:
+skip7:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	VMOVUPS Z0, (CX)
@@ -4403,6 +4607,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip2
 
@@ -4435,15 +4640,22 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume3
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip4:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ R8, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (DI)
 	VMOVUPS.Z    (SI), K1, Z4
 	VBROADCASTSS (CX), Z5
@@ -4458,11 +4670,20 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip4:
+skip7:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
@@ -4805,6 +5026,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip2
 
@@ -4847,15 +5069,22 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume3
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip4:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ R8, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (DI)
 	VMOVUPS      (SI), Z8
 	VMOVUPS.Z    64(SI), K1, Z9
@@ -4875,11 +5104,20 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip4:
+skip7:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
@@ -5305,6 +5543,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip2
 
@@ -5357,15 +5596,22 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume3
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip4:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ R8, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (DI)
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
@@ -5390,11 +5636,20 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip4:
+skip7:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
@@ -5908,6 +6163,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip2
 
@@ -5970,15 +6226,22 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume3
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip4:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ R8, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (DI)
 	VBROADCASTSS (CX), Z16
 	VBROADCASTSS (CX)(DX*1), Z17
@@ -6008,11 +6271,20 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip4:
+skip7:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
@@ -6470,6 +6742,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip2
 
@@ -6506,15 +6779,22 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume3
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip4:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ R8, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (DI)
 	VMOVUPS.Z    (SI), K1, Z5
 	VBROADCASTSS (CX), Z6
@@ -6531,11 +6811,20 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip4:
+skip7:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
@@ -6922,6 +7211,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip2
 
@@ -6970,15 +7260,22 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume3
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip4:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ R8, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (DI)
 	VMOVUPS      (SI), Z10
 	VMOVUPS.Z    64(SI), K1, Z11
@@ -7001,11 +7298,20 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip4:
+skip7:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
@@ -7493,6 +7799,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip2
 
@@ -7553,15 +7860,22 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume3
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip4:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ R8, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (DI)
 	VMOVUPS      (SI), Z15
 	VMOVUPS      64(SI), Z16
@@ -7590,11 +7904,20 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip4:
+skip7:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
@@ -8188,6 +8511,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip2
 
@@ -8260,15 +8584,22 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume3
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip4:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ R8, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (DI)
 	VMOVUPS      (SI), Z20
 	VMOVUPS      64(SI), Z21
@@ -8303,11 +8634,20 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip4:
+skip7:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
@@ -8811,6 +9151,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip2
 
@@ -8851,15 +9192,22 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume3
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip4:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ R8, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (DI)
 	VMOVUPS.Z    (SI), K1, Z6
 	VBROADCASTSS (CX), Z7
@@ -8878,11 +9226,20 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip4:
+skip7:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
@@ -9453,6 +9810,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip2
 
@@ -9507,15 +9865,22 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume3
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip4:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ R8, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (DI)
 	VMOVUPS      (SI), Z12
 	VMOVUPS.Z    64(SI), K1, Z13
@@ -9541,11 +9906,20 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip4:
+skip7:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
@@ -10273,6 +10647,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip2
 
@@ -10341,15 +10716,22 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume3
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip4:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ R8, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (DI)
 	VMOVUPS      (SI), Z18
 	VMOVUPS      64(SI), Z19
@@ -10382,11 +10764,20 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip4:
+skip7:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX
@@ -11281,6 +11672,7 @@ skip1:
 	MOVQ       Product_Depth+0(AX), R8
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	MOVQ       Product_fetchTurnsLeft+0(AX), R11
 	CMPQ       R8, $+2
 	JL         skip2
 
@@ -11363,15 +11755,22 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+2, R8
-	CMPQ         R8, $+2
-	JGE          consume3
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip4
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip4:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume3
 
 skip2:
 	CMPQ R8, $+1
-	JL   skip4
+	JL   skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (DI)
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
@@ -11411,11 +11810,20 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume5
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip7
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip4:
+skip7:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume6
+
+skip5:
+	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
+	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), AX
 	LEAQ    (CX)(AX*2), DX

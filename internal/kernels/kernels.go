@@ -51,6 +51,9 @@ type Product struct {
 	// the columns of A are adjacent.
 	Fetch Operand
 
+	// An Unpacked kernel skips so many bytes of Fetch after every so many turns of its loop; after none, if none are left.
+	fetchSkip, fetchTurns, fetchTurnsLeft int
+
 	// What is left of the stretch that Tile kernels are fetching, and where the next one is listed.
 	wanted, nextWanted raw.Addr
 	wantedBytes        int
@@ -67,6 +70,17 @@ type Stretch struct {
 func (p *Product) Want(list []Stretch) {
 	p.wanted, p.wantedBytes, p.nextWanted = list[0].Addr, list[0].Bytes, raw.Of(list[1:])
 }
+
+// FetchAlongRows has the Unpacked kernels fetch the start of each of some rows in turn, a row in so many fetches.
+func (p *Product) FetchAlongRows(rows Operand, bytes, fetches int) {
+	const inTurn = 2
+	turns := max(1, fetches/inTurn)
+	pace := (bytes-1)/(turns*inTurn) + 1
+	p.Fetch, p.fetchTurns, p.fetchTurnsLeft, p.fetchSkip = Operand{rows.Addr, pace}, turns, turns, rows.Pitch-turns*inTurn*pace
+}
+
+// FetchDownRows has an Unpacked kernel fetch the first line of each of some rows.
+func (p *Product) FetchDownRows(rows Operand) { p.Fetch, p.fetchTurnsLeft = rows, 0 }
 
 // FetchLines is how far along the depth a Tile kernel goes between its fetches.
 const FetchLines = 4
@@ -161,8 +175,8 @@ type Float struct {
 	// LeftTile[rows][panels] makes only the left half of each panel. It takes whole rows of A, ignores
 	// AStep and Fetch, and moves only across.
 	LeftTile [][]func(*Product)
-	// Unpacked[rows][panels] makes one tile, with Tile's bits, from a B of Depth rows as they lie. Fetch has
-	// as many rows, and it fetches the first line of each. It ignores Count, and moves no operand on.
+	// Unpacked[rows][panels] makes one tile, with Tile's bits, from a B of Depth rows as they lie. It
+	// makes a fetch for each of them. It ignores Count, and moves no operand on but Fetch.
 	Unpacked [][]func(*Product)
 	// Dot[rows][cols], for 1 or DotCols columns, needs no packing.
 	Dot [][]func(*Product)

@@ -54,6 +54,7 @@ func unpackedTile(m machine, rows, panels int, last []lanesInUse) {
 	fetchNextTile(m, rows, panels)
 	a, b, far, depth := rowsOf(m, "A", rows), rowsOf(m, "B", 1), rowsOf(m, "Fetch", 1), m.copyOf(field("Depth"))
 	aStep, bPitch := m.copyOf(field("AStep")), m.copyOf(field("B.Pitch"))
+	turnsLeft := m.copyOf(field("fetchTurnsLeft"))
 	for _, lines := range []int{2, 1} {
 		m.consume(depth, lines, func() {
 			for range lines {
@@ -65,7 +66,14 @@ func unpackedTile(m machine, rows, panels int, last []lanesInUse) {
 				b.advance(bPitch)
 				far.advance(field("Fetch.Pitch"))
 			}
+			m.increase(turnsLeft, number(-1))
+			when(m, turnsLeft, is, 0, func() {
+				m.assign(turnsLeft, field("fetchTurns"))
+				far.advance(field("fetchSkip"))
+			})
 		})
 	}
+	m.assign(field("Fetch.Addr"), far.row(0).base)
+	m.assign(field("fetchTurnsLeft"), turnsLeft)
 	inRows("C", func(column lanesInUse, sum vec, place address) { column.store(sum, place) })
 }
