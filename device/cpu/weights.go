@@ -63,13 +63,17 @@ type weightsPlan struct {
 
 // worthPacking weighs the cost of packing, counted in rows multiplied, against
 // what each row loses without: the time to sum across a vector, and if there are
-// several rows, to load more for each multiplication. The two ways round
-// differently, so this must not depend on the threads.
+// several rows, to load more for each multiplication. With few rows at once, the
+// time is that of reading the weights, which takes a third longer as they lie. The
+// two ways round differently, so this must not depend on the threads.
 func worthPacking(depthBytes, rows, rowsAtOnce int) bool {
-	const packingInRows, reductionBytes, extraLoads = 16, 128, 0.12
+	const packingInRows, reductionBytes, extraLoads, slowerReading = 16, 128, 0.12, 1.1
 	loss := reductionBytes / float64(depthBytes)
 	if rowsAtOnce > 1 {
 		loss += extraLoads
+	}
+	if rowsAtOnce > 0 && rowsAtOnce <= fewRows {
+		loss += slowerReading / float64(rowsAtOnce)
 	}
 	return float64(rows)*loss > packingInRows
 }
