@@ -73,7 +73,9 @@ func (b *backend) planLayer(plan *layerPlan, shape compute.Shape, backward bool,
 	plan.set = b.kernels
 	plan.cycles = b.machine.cycles(&shape, division{1, 1, 1})
 	if backward {
-		plan.split = b.divide(shape, threads, true)
+		recurrence := shape
+		recurrence.Input = 0 // the product by W is a job of its own
+		plan.split = b.divide(recurrence, threads, true)
 		plan.backward = planBackward(&shape, plan.split, float)
 		return nil
 	}

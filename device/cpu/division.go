@@ -77,7 +77,8 @@ func finerParts(total, parts int) int {
 // cycles estimates the time of the first worker, which has the most to do.
 func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 	part := d.share(shape, 0)
-	column := float64(shape.Cell.Gates() * part.units.count() * shape.Type.Size())
+	panels := float64(shape.Cell.Gates() * panelsOf(part.units.count(), shape.Type.Size()))
+	column, outputLines := panels*kernels.PanelBytes, float64(panelsOf(shape.Output, shape.Type.Size()))
 	input, recurrent := column*float64(shape.Input), column*float64(shape.Output)
 	inputBytes, recurrentBytes := input/shrinkage(shape, inputSide), recurrent/shrinkage(shape, recurrentSide)
 	if shape.Precision == compute.Int8Precision { // a multiplier takes four times as many of those
@@ -90,9 +91,9 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 	}
 	for _, run := range shape.Schedule.Runs {
 		rows := float64(part.positions.below(run.Active).count())
-		step := rows*input/m.productBytesPerCycle + max(rows*recurrent/m.productBytesPerCycle, read)
+		step := rows*input/m.productBytesPerCycle + max(rows*recurrent/m.productBytesPerCycle, read) + rows*panels*cellCycles
 		if d.units > 1 {
-			step = step*straggling + barrierCycles + arrivalCycles*float64(d.units)
+			step = step*straggling + barrierCycles + arrivalCycles*float64(d.units) + exchangeCycles*min(rows*outputLines, mostAwaitedLines)
 		}
 		if d.positions > 1 && m.crowds(recurrentBytes) {
 			step *= crowding

@@ -44,14 +44,14 @@ func TestTheCostModelsDecisions(t *testing.T) {
 		want      division
 	}{
 		{"one thread has nobody to share with", lstm(1024, 64, 25), 1, false, division{1, 1, 1}},
-		{"half a small step is less than it costs to start a helper", lstm(64, 1, 1), 2, false, division{1, 1, 1}},
+		{"half a small step is less than it costs to start a helper", lstm(48, 1, 1), 2, false, division{1, 1, 1}},
 		{"half a large step is more", lstm(256, 1, 1), 2, false, division{1, 1, 2}},
 		{"so is half the packing of raw weights", unprepared(lstm(128, 1, 1)), 2, false, division{1, 1, 2}},
 		{"a narrow step is shorter than a barrier", shapeOf(cells.Tanh, 32, 32, 1, 5000), 8, false, division{1, 1, 1}},
 		{"one wide sequence has only its units to share", lstm(256, 1, 150), 2, false, division{1, 1, 2}},
 		{"and shares them among all threads", lstm(1024, 1, 25), 8, false, division{1, 1, 8}},
 		{"but in no less than a panel each", shapeOf(cells.LSTM, 2000, 80, 1, 600), 16, false, division{1, 1, 5}},
-		{"and among fewer where a larger barrier costs more than it saves", lstm(80, 1, 600), 16, false, division{1, 1, 3}},
+		{"and among fewer where a larger barrier costs more than it saves", lstm(96, 1, 600), 16, false, division{1, 1, 3}},
 		{"a fused kernel keeps its rows whole", lstm(64, 1, 600), 4, true, division{1, 1, 1}},
 		{"and can still share its sequences", lstm(32, 3, 600), 4, true, division{1, 3, 1}},
 		{"directions need no barrier and share no weights", bothWays(lstm(200, 8, 60)), 2, false, division{2, 1, 1}},
@@ -80,9 +80,9 @@ func TestDecisionsOnManyCores(t *testing.T) {
 		{"a single row stops short of all cores", lstm(512, 1, 100), on{{1, 1, 4}, {1, 1, 16}, {1, 1, 16}}, on{{1, 1, 4}, {1, 1, 16}, {1, 1, 16}}},
 		{"however wide it is", lstm(1024, 1, 25), on{{1, 1, 4}, {1, 1, 16}, {1, 1, 32}}, on{{1, 1, 4}, {1, 1, 16}, {1, 1, 32}}},
 		{"rows and units together use every core", lstm(256, 32, 150), on{{1, 4, 1}, {1, 4, 4}, {1, 16, 4}}, on{{1, 2, 2}, {1, 8, 2}, {1, 8, 8}}},
-		{"raw weights are packed by each group, so groups are fewer", unprepared(lstm(256, 32, 25)), on{{1, 1, 4}, {1, 2, 8}, {1, 8, 8}}, on{{1, 1, 4}, {1, 2, 8}, {1, 8, 8}}},
+		{"raw weights are packed by each group, so groups are fewer", unprepared(lstm(256, 32, 15)), on{{1, 1, 4}, {1, 2, 8}, {1, 8, 8}}, on{{1, 1, 4}, {1, 2, 8}, {1, 8, 8}}},
 		{"directions come first", bothWays(lstm(200, 8, 60)), on{{2, 1, 2}, {2, 4, 2}, {2, 4, 7}}, on{{2, 2, 1}, {2, 2, 4}, {2, 4, 7}}},
-		{"many narrow rows need no barrier", shapeOf(cells.GRU, 30, 45, 256, 18), on{{1, 4, 1}, {1, 16, 1}, {1, 64, 1}}, on{{1, 4, 1}, {1, 16, 1}, {1, 52, 1}}},
+		{"many narrow rows need no barrier", shapeOf(cells.GRU, 30, 45, 256, 18), on{{1, 4, 1}, {1, 16, 1}, {1, 64, 1}}, on{{1, 4, 1}, {1, 16, 1}, {1, 64, 1}}},
 	} {
 		var got [2]on
 		for i, cores := range []int{4, 16, 64} {

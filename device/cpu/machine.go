@@ -16,6 +16,8 @@ const (
 	nearBytesPerCycle    = 32 // read from the core's own cache
 	farBytesPerCycle     = 12
 	packBytesPerCycle    = 5
+	// For one gate of a panel of units in one row: the cell, and the start and end of its tiles.
+	cellCycles = 70
 )
 
 // What it costs to work together, in cycles. The figures for two threads are measured.
@@ -26,6 +28,8 @@ const (
 	// Each thread's arrival takes the barrier's cache line from all the others, one after
 	// another, and each has written a piece of the row that all read next.
 	barrierCycles, arrivalCycles = 200, 500
+	// For each line of h that comes from another core. Beyond so many, the product hides the wait.
+	exchangeCycles, mostAwaitedLines = 25, 128
 	// No two cores keep the same pace, and at a barrier the faster waits. These two multiply a
 	// step's time; the second is for threads that crowd a cache.
 	straggling, crowding = 1.03, 1.1
