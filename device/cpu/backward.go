@@ -18,8 +18,8 @@ type backwardPlan struct {
 	readsRInPlace              bool
 }
 
-func planBackward(shape *compute.Shape, split division, float *kernels.Float) (p backwardPlan) {
-	part, size, depth := split.share(shape, 0), shape.Type.Size(), checked.Mul(shape.Cell.Gates(), shape.Hidden)
+func planBackward(shape *compute.Shape, part share, float *kernels.Float) (p backwardPlan) {
+	size, depth := shape.Type.Size(), checked.Mul(shape.Cell.Gates(), shape.Hidden)
 	p.readsRInPlace = depth <= longestChain && !shape.Projects() && shape.Schedule.Steps() <= mostUnpackedSteps &&
 		staysUnpacked(&float.Geometry, shape.Schedule.Rows, shape.Output*size)
 	if !p.readsRInPlace {
@@ -48,7 +48,7 @@ type backwardJob struct{ layerJob }
 func (b *backend) Backward(layer *compute.Layer) {
 	j := &b.backward
 	j.setUp(layer, b.planOf(layer))
-	b.team.runInGroups(j, floatKernels(b.kernels, layer.Type), j.split.workers(), j.split.units, j.backward.bytes)
+	b.runLayer(j, &j.layerJob, j.backward.bytes)
 }
 
 func (j *backwardJob) run(w *worker) {

@@ -76,12 +76,14 @@ func (b *backend) planLayer(plan *layerPlan, shape compute.Shape, backward bool,
 		recurrence := shape
 		recurrence.Input = 0 // the product by W is a job of its own
 		plan.split = b.divide(recurrence, threads, true)
-		plan.backward = planBackward(&shape, plan.split, float)
+		plan.isPaced = plan.split.canPace(&shape, b.machine.cycles(&recurrence, division{1, 1, 1}))
+		plan.backward = planBackward(&shape, plan.largestShare(&shape), float)
 		return nil
 	}
 	fused := planFused(&shape, plan.stages)
 	plan.split = b.divide(shape, threads, fused.fusion == unfused)
-	plan.forward = b.machine.planForward(&shape, plan.split, fused, float)
+	plan.isPaced = plan.split.canPace(&shape, plan.cycles)
+	plan.forward = b.machine.planForward(&shape, plan.largestShare(&shape), plan.split.workers(), fused, float)
 	return nil
 }
 

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"time"
+
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/kernels"
@@ -38,6 +40,34 @@ func (d division) share(shape *compute.Shape, worker int) share {
 		units:      evenPart(shape.Hidden, lanes, d.units, worker%d.units),
 		outputs:    evenPart(shape.Output, lanes, d.units, worker%d.units),
 	}
+}
+
+// canPace reports whether a layer of so many cycles is worth dividing by its threads' paces.
+// That takes one axis along which the work is even, and the workers' room to be larger.
+func (d division) canPace(shape *compute.Shape, cycles float64) bool {
+	const fewestRows = 8 // with fewer, the time goes by tiles and not by rows
+	workers, each := d.workers(), durationOf(cycles/float64(d.workers()))
+	switch runs := shape.Schedule.Runs; {
+	case workers == 1 || each < shortestStint:
+		return false
+	case workers == d.positions:
+		return len(runs) == 1 && runs[0].Active >= fewestRows*workers
+	default:
+		phases := time.Duration(shape.Schedule.Steps() * shape.Directions)
+		return workers == d.units && !shape.Projects() && each/phases >= shortestTimedPhase &&
+			panelsOf(shape.Hidden, shape.Type.Size()) >= fewestPacedUnits*workers
+	}
+}
+
+// recut gives a share anew along the one axis of a division that can be paced.
+func (d division) recut(shape *compute.Shape, s share, part func(total, unit, workers int) span) share {
+	if d.positions > 1 {
+		s.positions = part(shape.Schedule.Runs[0].Active, 1, d.positions)
+	} else {
+		s.units = part(shape.Hidden, kernels.PanelBytes/shape.Type.Size(), d.units)
+		s.outputs = s.units
+	}
+	return s
 }
 
 // cheapestDivision divides the units only if it may: a fused kernel takes whole rows.

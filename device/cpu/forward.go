@@ -31,9 +31,9 @@ type forwardPlan struct {
 	loadsLate                           bool
 }
 
-func (m *machine) planForward(shape *compute.Shape, split division, fused fusedPlan, float *kernels.Float) (p forwardPlan) {
+func (m *machine) planForward(shape *compute.Shape, part share, workers int, fused fusedPlan, float *kernels.Float) (p forwardPlan) {
 	p.fused = fused
-	part, size := split.share(shape, 0), shape.Type.Size()
+	size := shape.Type.Size()
 	groups, groupBytes := panelsOf(part.units.count(), size), shape.Cell.Gates()*kernels.PanelBytes
 	positions := part.positions.count()
 
@@ -47,7 +47,7 @@ func (m *machine) planForward(shape *compute.Shape, split division, fused fusedP
 		return p
 	}
 	p.loadsLate = !shape.IsPrepared && m.loadsLate(&p.weights, p.bytes)
-	p.chunkRows = min(max(positions, minChunkRows, m.chunkBytes(split.workers())/(groups*groupBytes)), shape.Schedule.Rows)
+	p.chunkRows = min(max(positions, minChunkRows, m.chunkBytes(workers)/(groups*groupBytes)), shape.Schedule.Rows)
 	p.inputSums = p.take(p.chunkRows, groups*groupBytes)
 
 	p.sliceGroups = max(1, m.sliceBytes()/groupBytes/positions)
@@ -109,7 +109,7 @@ func (b *backend) forwardLayer(layer *compute.Layer, plan *layerPlan) {
 	}
 	j := &b.forward
 	j.setUp(layer, plan)
-	b.team.runInGroups(j, floatKernels(b.kernels, layer.Type), j.split.workers(), j.split.units, j.forward.bytes)
+	b.runLayer(j, &j.layerJob, j.forward.bytes)
 	if plan.forward.fused.fusion == unfused {
 		storeFinalStates(layer)
 	}

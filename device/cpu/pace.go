@@ -1,18 +1,21 @@
 package cpu
 
 import (
+	"math"
 	"time"
 
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 )
 
 // Cores do not keep the same pace. One may be of a slower kind, or share its multipliers with
-// another program for seconds on end. So a long job without barriers is divided by how fast each
+// another program for seconds on end. So a long job is divided by how fast each
 // thread was in the last few. Only outputs are divided, so that has no effect on the results.
 const (
 	// For each thread. A shorter time says little, and to move its data between caches costs more than is gained.
 	shortestStint = 50 * time.Microsecond
-	// A thread that lost its processor seems slower than any core is.
+	// Each phase is timed, and a shorter one would notice that.
+	shortestTimedPhase = 4 * time.Microsecond
+	// A thread that lost its processor seems slower than any core is. This also bounds a worker's scratch.
 	mostLead = 1.0 / 3
 	// Of the latest job, against all before it.
 	latestWeight = 0.5
@@ -22,9 +25,9 @@ const (
 
 // stint is a worker's part of a paced job, in fractions of the whole. It is zero in any other job.
 type stint struct {
-	from, to float64       // as offered
-	taken    float64       // after rounding
-	took     time.Duration // 0 unless its own thread did it
+	from, to float64 // as offered
+	taken    float64 // after rounding
+	took     time.Duration
 }
 
 func (s *stint) isPaced() bool { return s.to > 0 }
@@ -45,8 +48,14 @@ func (w *worker) part(total, unit, workers int) span {
 	return part
 }
 
-// sharePaced is share for a job whose workers never meet, and may ask for their [worker.part].
-func (t *team) sharePaced(size int) {
+// largestPart gives the most that [worker.part] may.
+func largestPart(total, unit, workers int) span {
+	units := float64(checked.CeilDiv(total, unit))
+	return span{0, (int(units*(1+mostLead)/float64(workers)) + 2) * unit}.below(total)
+}
+
+// sharePaced is share for a job whose workers may ask for their [worker.part].
+func (t *team) sharePaced(size, groupSize int) {
 	workers := t.workers[:size]
 	offerStints(workers)
 	defer func() {
@@ -54,17 +63,22 @@ func (t *team) sharePaced(size int) {
 			w.stint = stint{}
 		}
 	}()
-	t.share(size, 1)
+	t.share(size, groupSize)
 	learnPaces(workers)
 }
 
+// offerStints centres the leads, which jobs of other sizes may have left off centre.
 func offerStints(workers []*worker) {
-	var total, from float64
+	var mean, from float64
+	count, farthest := float64(len(workers)), mostLead
 	for _, w := range workers {
-		total += 1 + w.lead
+		mean += w.lead / count
 	}
 	for _, w := range workers {
-		w.stint = stint{from: from, to: from + (1+w.lead)/total}
+		farthest = max(farthest, math.Abs(w.lead-mean))
+	}
+	for _, w := range workers {
+		w.stint = stint{from: from, to: from + (1+(w.lead-mean)*mostLead/farthest)/count}
 		from = w.stint.to
 	}
 }

@@ -29,6 +29,9 @@ func newRecurrence(w *worker, j *layerJob, direction int) recurrence {
 		Layer: layer, Pass: &layer.Passes[direction], share: split.share(&layer.Shape, w.index),
 		stages: j.stages, w: w, size: w.float.Size, divided: split.units > 1, direction: direction,
 	}
+	if w.stint.isPaced() {
+		r.share = split.recut(&layer.Shape, r.share, w.part)
+	}
 	r.y = operandOf(layer.Y).At(0, direction*layer.Output*r.size)
 	w.step = kernels.Step{Plane: layer.Hidden * r.size, Clip: clipMode(&layer.Clip), Low: layer.Clip.Min, High: layer.Clip.Max}
 	for gate, place := range layer.GatePlace {
@@ -133,6 +136,7 @@ type layerPlan struct {
 	set      *kernels.Set
 	stages   []stage
 	split    division
+	isPaced  bool
 	cycles   float64 // on one thread
 	forward  forwardPlan
 	backward backwardPlan
@@ -151,6 +155,25 @@ func (b *backend) planOf(layer *compute.Layer) *layerPlan {
 		return b.alone.of(layer)
 	}
 	return plan
+}
+
+// largestShare is what each worker must have room for.
+func (p *layerPlan) largestShare(shape *compute.Shape) share {
+	if p.isPaced {
+		return p.split.recut(shape, p.split.share(shape, 0), largestPart)
+	}
+	return p.split.share(shape, 0)
+}
+
+// runLayer does a forward or backward job by its plan.
+func (b *backend) runLayer(j job, layer *layerJob, scratchBytes int) {
+	float, split := floatKernels(b.kernels, layer.layer.Type), layer.split
+	if !layer.isPaced {
+		b.team.runInGroups(j, float, split.workers(), split.units, scratchBytes)
+		return
+	}
+	b.team.setUp(j, float, split.workers(), scratchBytes)
+	b.team.sharePaced(split.workers(), split.units)
 }
 
 func (j *layerJob) setUp(layer *compute.Layer, plan *layerPlan) {

@@ -175,10 +175,10 @@ func (s *shift) perform(w *worker) {
 	}()
 	switch {
 	case s.failure.Load() != nil:
-	case w.stint.isPaced() && w.index == s.thread:
+	case w.stint.isPaced():
 		began := clock()
 		s.job.run(w)
-		w.stint.took = clock() - began
+		w.stint.took += clock() - began
 	default:
 		s.job.run(w)
 	}

@@ -111,7 +111,7 @@ func (t *team) run(j job, float *kernels.Float, size, scratchBytes int) {
 		switch cycles := cyclesOfJob(j); {
 		case !t.worthSharing(cycles):
 		case durationOf(cycles/float64(size)) >= shortestStint:
-			t.sharePaced(size)
+			t.sharePaced(size, 1)
 			return
 		default:
 			t.share(size, 1)
