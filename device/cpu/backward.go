@@ -4,6 +4,7 @@ import (
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/basics/raw"
 	"github.com/rnnshim/rnnshim/internal/compute"
+	"github.com/rnnshim/rnnshim/internal/compute/sched"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
@@ -52,6 +53,10 @@ func (b *backend) Backward(layer *compute.Layer) {
 }
 
 func (j *backwardJob) run(w *worker) {
+	if j.trades() {
+		j.runTrading(w)
+		return
+	}
 	b := &w.backward
 	if w.resumed() {
 		b.multiply()
@@ -104,21 +109,27 @@ func (b *backwardPass) states() operand { return b.at(&b.H, b.positions.first, b
 
 // proceed works up to the next barrier, and reports whether it reached the direction's end first.
 func (b *backwardPass) proceed() (finished bool) {
-	dh, reverse := b.w.area(b.plan.dh), !b.RunsInReverse(b.direction)
 	for ; b.runsDone < len(b.Schedule.Runs); b.runsDone++ {
-		run := b.runAt(b.runsDone, reverse)
-		rows := b.positions.below(run.Active).count()
-		b.w.step.Ahead = rowsToNextStep(run, reverse)
-		for b.stepsDone < run.Steps && rows > 0 {
-			b.beginStage(dh, run.FirstRow+inOrder(b.stepsDone, run.Steps, reverse)*run.Active+b.positions.first, rows)
-			if b.endStage(); b.divided {
-				return false
-			}
-			b.multiply()
+		if run := b.runAt(b.runsDone, !b.RunsInReverse(b.direction)); !b.proceedIn(run, run.Steps) {
+			return false
 		}
 		b.stepsDone = 0
 	}
-	copyRows(b.states(), dh, b.positions.count(), b.outputs.count()*b.size)
+	copyRows(b.states(), b.w.area(b.plan.dh), b.positions.count(), b.outputs.count()*b.size)
+	return true
+}
+
+// proceedIn is proceed until so many of a run's steps are done.
+func (b *backwardPass) proceedIn(run *sched.Run, steps int) (finished bool) {
+	dh, reverse, rows := b.w.area(b.plan.dh), !b.RunsInReverse(b.direction), b.positions.below(run.Active).count()
+	b.w.step.Ahead = rowsToNextStep(run, reverse)
+	for b.stepsDone < steps && rows > 0 {
+		b.beginStage(dh, run.FirstRow+inOrder(b.stepsDone, run.Steps, reverse)*run.Active+b.positions.first, rows)
+		if b.endStage(); b.divided {
+			return false
+		}
+		b.multiply()
+	}
 	return true
 }
 

@@ -50,6 +50,8 @@ func (d division) canPace(shape *compute.Shape, cycles float64) bool {
 	switch runs := shape.Schedule.Runs; {
 	case workers == 1 || each < shortestStint:
 		return false
+	case workers == d.directions:
+		return len(runs) == 1 && runs[0].Steps >= fewestTradedSteps
 	case workers == d.positions:
 		return len(runs) == 1 && runs[0].Active >= fewestRows*workers
 	default:
@@ -63,7 +65,7 @@ func (d division) canPace(shape *compute.Shape, cycles float64) bool {
 func (d division) recut(shape *compute.Shape, s share, part func(total, unit, workers int) span) share {
 	if d.positions > 1 {
 		s.positions = part(shape.Schedule.Runs[0].Active, 1, d.positions)
-	} else {
+	} else if d.units > 1 {
 		s.units = part(shape.Hidden, kernels.PanelBytes/shape.Type.Size(), d.units)
 		s.outputs = s.units
 	}

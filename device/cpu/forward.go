@@ -116,6 +116,10 @@ func (b *backend) forwardLayer(layer *compute.Layer, plan *layerPlan) {
 }
 
 func (j *forwardJob) run(w *worker) {
+	if j.trades() {
+		j.runTrading(w)
+		return
+	}
 	f := &w.forward
 	if !w.resumed() {
 		f.begin(w, j, j.split.share(&j.layer.Shape, w.index).directions.first)

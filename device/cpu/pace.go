@@ -8,8 +8,8 @@ import (
 )
 
 // Cores do not keep the same pace. One may be of a slower kind, or share its multipliers with
-// another program for seconds on end. So a long job is divided by how fast each
-// thread was in the last few. Only outputs are divided, so that has no effect on the results.
+// another program for seconds on end. So a long job is divided by how fast each thread was in
+// the last few. Only outputs are divided, so that has no effect on the results.
 const (
 	// For each thread. A shorter time says little, and to move its data between caches costs more than is gained.
 	shortestStint = 50 * time.Microsecond

@@ -85,7 +85,7 @@ func (f *forwardPass) proceedThrough(run sched.Run) {
 			earliest += f.stepsDone * run.Active
 		}
 		for position := range run.Active {
-			fused.follow(&f.w.sequence, f.Layer, 0, position, trackOf(earliest+position, run.Active, run.Steps-f.stepsDone, f.reverse))
+			fused.follow(&f.w.sequence, f.Layer, f.direction, position, trackOf(earliest+position, run.Active, run.Steps-f.stepsDone, f.reverse))
 		}
 		f.stepsDone = run.Steps
 	}

@@ -136,7 +136,7 @@ type layerPlan struct {
 	set      *kernels.Set
 	stages   []stage
 	split    division
-	isPaced  bool
+	isPaced  bool    // the shares follow the threads' paces, and are not even
 	cycles   float64 // on one thread
 	forward  forwardPlan
 	backward backwardPlan
@@ -157,6 +157,8 @@ func (b *backend) planOf(layer *compute.Layer) *layerPlan {
 	return plan
 }
 
+func (p *layerPlan) trades() bool { return p.isPaced && p.split.directions > 1 }
+
 // largestShare is what each worker must have room for.
 func (p *layerPlan) largestShare(shape *compute.Shape) share {
 	if p.isPaced {
@@ -173,7 +175,7 @@ func (b *backend) runLayer(j job, layer *layerJob, scratchBytes int) {
 		return
 	}
 	b.team.setUp(j, float, split.workers(), scratchBytes)
-	b.team.sharePaced(split.workers(), split.units)
+	b.team.sharePaced(split.workers(), split.directions*split.units) // those that trade directions meet too
 }
 
 func (j *layerJob) setUp(layer *compute.Layer, plan *layerPlan) {

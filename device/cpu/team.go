@@ -32,8 +32,9 @@ type worker struct {
 	resumes   bool          // it has done a phase, and has another to do
 	longSince time.Duration // in a phase that is much longer than the job's others
 
-	lead  float64 // how much faster than the mean its thread has been of late
-	stint stint
+	lead    float64 // how much faster than the mean its thread has been of late
+	stint   stint
+	partner *worker // with which it may trade directions
 
 	product     kernels.Product
 	wanted      [mostWanted + 1]kernels.Stretch
@@ -158,6 +159,7 @@ func (t *team) grow(size int) {
 	for len(workers) < size {
 		workers = append(workers, &worker{index: len(workers)})
 	}
+	workers[0].partner, workers[1].partner = workers[1], workers[0]
 	t.workers = workers
 	t.roster.Store(&workers)
 }

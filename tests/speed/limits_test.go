@@ -80,14 +80,18 @@ func (s shape) recurrentProducts() int {
 	return s.steps * s.layers * s.directions
 }
 
+// secondsOnEach gives the time that the work would take if it were divided by each thread's pace.
 func secondsOnEach(threads int, work func(thread int)) float64 {
-	return secondsOf(func() {
-		var running sync.WaitGroup
-		for thread := range threads {
-			running.Go(func() { work(thread) })
-		}
-		running.Wait()
-	})
+	var running sync.WaitGroup
+	seconds, pace := make([]float64, threads), 0.0
+	for thread := range threads {
+		running.Go(func() { seconds[thread] = secondsOf(func() { work(thread) }) })
+	}
+	running.Wait()
+	for _, own := range seconds {
+		pace += 1 / own
+	}
+	return float64(threads) / pace
 }
 
 func secondsOf(work func()) float64 {
