@@ -3,12 +3,16 @@ package cpu
 import (
 	"cmp"
 
+	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/basics/raw"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
 // A block of A, this tall and this deep, stays in the second-level cache beside two of B's panels.
 const blockRows, depthBlockBytes = 96, 2 << 10
+
+// A shallower block's tiles are too short to be called one at a time, as they must be to fetch the next panels.
+const leastFetchingDepth = 64
 
 // packedProduct is the GEMM c = init + a·b, where b is whole panels and so is c.
 type packedProduct struct {
@@ -111,7 +115,7 @@ func (w *worker) multiplyBlock(p *productBlock) {
 			w.tilesDown(p, tallTiles, nextA, panels)
 			row, aBytes = tallTiles*mr, tallTiles*nextA
 		}
-		for row < p.rows {
+		for part := 0; row < p.rows; part++ {
 			rows := p.rows - row
 			p.aim(args, row, aBytes, panels.first)
 			if row == 0 && p.after != 0 { // it is the first to read each line, so it can only fetch ahead of itself
@@ -124,7 +128,11 @@ func (w *worker) multiplyBlock(p *productBlock) {
 				rows -= rows / 2
 				aBytes += rows * p.a.Pitch
 			}
-			w.tilesAcross(rows, panels.count())
+			if tallTiles <= 1 && p.after != 0 && p.depth >= leastFetchingDepth {
+				w.tilesFetching(p, rows, panels, part, (p.rows+mr-1)/mr)
+			} else {
+				w.tilesAcross(rows, panels.count())
+			}
 			row += rows
 		}
 	}
@@ -172,6 +180,23 @@ func (w *worker) tilesDown(p *productBlock, tiles, nextA int, panels span) {
 		}
 		args.Count, args.NextC, args.NextInit, args.NextA, args.NextB = tiles, mr*p.c.Pitch, mr*p.init.Pitch, nextA, 0
 		w.float.Tile[mr][width](args)
+	}
+}
+
+// tilesFetching is tilesAcross for a product with too few rows for tilesDown, which would otherwise
+// wait for b. Its rows of tiles are so many parts, and each fetches its part of the panels that come next.
+func (w *worker) tilesFetching(p *productBlock, rows int, panels span, part, parts int) {
+	args, tiles := &w.product, w.float.Tile[rows]
+	next := operand{Addr: p.after, Pitch: p.b.Pitch}
+	if panels.end < p.panels {
+		next = p.b.At(panels.end, 0)
+	}
+	pace := checked.CeilDiv(kernels.FetchLines*kernels.PanelBytes, parts)
+	for done, width := 0, 0; done < panels.count(); done += width {
+		width = nextWidth(len(tiles)-1, panels.count()-done)
+		args.Fetch = operand{Addr: next.At(done, p.depth/kernels.FetchLines*pace*part).Addr, Pitch: pace}
+		w.pace(1, width)
+		tiles[width](args)
 	}
 }
 

@@ -2931,40 +2931,43 @@ skip2:
 	PREFETCHT1 127(CX)(DX*2)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
 	MOVQ       Product_A+Operand_Pitch+0(AX), DX
-	MOVQ       Product_AStep+0(AX), BX
-	MOVQ       Product_B+Operand_Addr+0(AX), SI
-	MOVQ       Product_B+Operand_Pitch+0(AX), DI
-	MOVQ       Product_Depth+0(AX), R8
-	CMPQ       BX, $+8
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_B+Operand_Pitch+0(AX), SI
+	MOVQ       Product_Depth+0(AX), DI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	CMPQ       R8, $+0
 	JNE        skip3
-	CMPQ       R8, $+4
-	JL         skip4
+	CMPQ       Product_AStep+0(AX), $+8
+	JNE        skip4
+	CMPQ       DI, $+4
+	JL         skip5
 
-consume5:
+consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip6
-	MOVQ       Product_wanted+0(AX), R9
-	PREFETCHT1 (R9)
-	PREFETCHT1 64(R9)
-	PREFETCHT1 128(R9)
-	PREFETCHT1 192(R9)
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip7
-	MOVQ       Product_nextWanted+0(AX), R9
-	MOVQ       (R9), R9
-	MOVQ       R9, Product_wanted+0(AX)
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
-	MOVQ       Product_nextWanted+0(AX), R9
-	MOVQ       (R9), R9
-	MOVQ       R9, Product_wantedBytes+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip8:
 skip7:
-skip6:
-	VMOVUPS      (SI), Z6
-	VMOVUPS      (SI)(DI*1), Z7
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
 	VBROADCASTSD (CX), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
@@ -2974,8 +2977,8 @@ skip6:
 	VBROADCASTSD (CX)(DX*2), Z8
 	VFMADD231PD  Z6, Z8, Z4
 	VFMADD231PD  Z7, Z8, Z5
-	VMOVUPS      64(SI), Z6
-	VMOVUPS      64(SI)(DI*1), Z7
+	VMOVUPS      64(BX), Z6
+	VMOVUPS      64(BX)(SI*1), Z7
 	VBROADCASTSD 8(CX), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
@@ -2985,8 +2988,8 @@ skip6:
 	VBROADCASTSD 8(CX)(DX*2), Z8
 	VFMADD231PD  Z6, Z8, Z4
 	VFMADD231PD  Z7, Z8, Z5
-	VMOVUPS      128(SI), Z6
-	VMOVUPS      128(SI)(DI*1), Z7
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      128(BX)(SI*1), Z7
 	VBROADCASTSD 16(CX), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
@@ -2996,8 +2999,8 @@ skip6:
 	VBROADCASTSD 16(CX)(DX*2), Z8
 	VFMADD231PD  Z6, Z8, Z4
 	VFMADD231PD  Z7, Z8, Z5
-	VMOVUPS      192(SI), Z6
-	VMOVUPS      192(SI)(DI*1), Z7
+	VMOVUPS      192(BX), Z6
+	VMOVUPS      192(BX)(SI*1), Z7
 	VBROADCASTSD 24(CX), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
@@ -3008,21 +3011,45 @@ skip6:
 	VFMADD231PD  Z6, Z8, Z4
 	VFMADD231PD  Z7, Z8, Z5
 	ADDQ         $+32, CX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume5
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume6
 
+skip5:
 skip4:
 skip3:
-	CMPQ BX, $+48
-	JNE  skip8
-	CMPQ R8, $+4
-	JL   skip9
+	CMPQ Product_AStep+0(AX), $+8
+	JNE  skip9
+	CMPQ DI, $+4
+	JL   skip10
 
-consume10:
-	VMOVUPS      (SI), Z6
-	VMOVUPS      (SI)(DI*1), Z7
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $+256, Product_wanted+0(AX)
+	ADDQ       $-256, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
+	PREFETCHT1   (R8)
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
 	VBROADCASTSD (CX), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
@@ -3032,8 +3059,72 @@ consume10:
 	VBROADCASTSD (CX)(DX*2), Z8
 	VFMADD231PD  Z6, Z8, Z4
 	VFMADD231PD  Z7, Z8, Z5
-	VMOVUPS      64(SI), Z6
-	VMOVUPS      64(SI)(DI*1), Z7
+	PREFETCHT1   (R8)(R9*1)
+	VMOVUPS      64(BX), Z6
+	VMOVUPS      64(BX)(SI*1), Z7
+	VBROADCASTSD 8(CX), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD 8(CX)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD 8(CX)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	PREFETCHT1   64(R8)
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      128(BX)(SI*1), Z7
+	VBROADCASTSD 16(CX), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD 16(CX)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD 16(CX)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	PREFETCHT1   64(R8)(R9*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	VMOVUPS      192(BX), Z6
+	VMOVUPS      192(BX)(SI*1), Z7
+	VBROADCASTSD 24(CX), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD 24(CX)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD 24(CX)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	ADDQ         $+32, CX
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume11
+
+skip10:
+skip9:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip14
+	CMPQ DI, $+4
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R8)
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
+	VBROADCASTSD (CX), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD (CX)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD (CX)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	PREFETCHT1   (R8)(R9*1)
+	VMOVUPS      64(BX), Z6
+	VMOVUPS      64(BX)(SI*1), Z7
 	VBROADCASTSD 48(CX), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
@@ -3043,8 +3134,9 @@ consume10:
 	VBROADCASTSD 48(CX)(DX*2), Z8
 	VFMADD231PD  Z6, Z8, Z4
 	VFMADD231PD  Z7, Z8, Z5
-	VMOVUPS      128(SI), Z6
-	VMOVUPS      128(SI)(DI*1), Z7
+	PREFETCHT1   64(R8)
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      128(BX)(SI*1), Z7
 	VBROADCASTSD 96(CX), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
@@ -3054,8 +3146,10 @@ consume10:
 	VBROADCASTSD 96(CX)(DX*2), Z8
 	VFMADD231PD  Z6, Z8, Z4
 	VFMADD231PD  Z7, Z8, Z5
-	VMOVUPS      192(SI), Z6
-	VMOVUPS      192(SI)(DI*1), Z7
+	PREFETCHT1   64(R8)(R9*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	VMOVUPS      192(BX), Z6
+	VMOVUPS      192(BX)(SI*1), Z7
 	VBROADCASTSD 144(CX), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
@@ -3066,19 +3160,19 @@ consume10:
 	VFMADD231PD  Z6, Z8, Z4
 	VFMADD231PD  Z7, Z8, Z5
 	ADDQ         $+192, CX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume10
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume16
 
-skip9:
-skip8:
-	CMPQ R8, $+1
-	JL   skip11
+skip15:
+skip14:
+	CMPQ DI, $+1
+	JL   skip17
 
-consume12:
-	VMOVUPS      (SI), Z6
-	VMOVUPS      (SI)(DI*1), Z7
+consume18:
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
 	VBROADCASTSD (CX), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
@@ -3088,13 +3182,14 @@ consume12:
 	VBROADCASTSD (CX)(DX*2), Z8
 	VFMADD231PD  Z6, Z8, Z4
 	VFMADD231PD  Z7, Z8, Z5
-	ADDQ         BX, CX
-	ADDQ         $+64, SI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume12
+	ADDQ         Product_AStep+0(AX), CX
+	ADDQ         $+64, BX
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          consume18
 
-skip11:
+skip17:
+	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -3302,208 +3397,325 @@ skip2:
 	PREFETCHT1 191(CX)(DX*2)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
 	MOVQ       Product_A+Operand_Pitch+0(AX), DX
-	MOVQ       Product_AStep+0(AX), BX
-	MOVQ       Product_B+Operand_Addr+0(AX), SI
-	MOVQ       Product_B+Operand_Pitch+0(AX), DI
-	MOVQ       Product_Depth+0(AX), R8
-	CMPQ       BX, $+8
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_B+Operand_Pitch+0(AX), SI
+	MOVQ       Product_Depth+0(AX), DI
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ       Product_B+Operand_Pitch+0(AX), R9
+	CMPQ       R8, $+0
 	JNE        skip3
-	CMPQ       R8, $+4
-	JL         skip4
+	CMPQ       Product_AStep+0(AX), $+8
+	JNE        skip4
+	CMPQ       DI, $+4
+	JL         skip5
 
-consume5:
+consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip6
-	MOVQ       Product_wanted+0(AX), R9
-	PREFETCHT1 (R9)
-	PREFETCHT1 64(R9)
-	PREFETCHT1 128(R9)
-	PREFETCHT1 192(R9)
-	PREFETCHT1 256(R9)
-	PREFETCHT1 320(R9)
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip7
-	MOVQ       Product_nextWanted+0(AX), R9
-	MOVQ       (R9), R9
-	MOVQ       R9, Product_wanted+0(AX)
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
-	MOVQ       Product_nextWanted+0(AX), R9
-	MOVQ       (R9), R9
-	MOVQ       R9, Product_wantedBytes+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip8:
 skip7:
-skip6:
 	VBROADCASTSD (CX), Z9
 	VBROADCASTSD (CX)(DX*1), Z10
 	VBROADCASTSD (CX)(DX*2), Z11
-	VMOVUPS      (SI), Z12
+	VMOVUPS      (BX), Z12
 	VFMADD231PD  Z12, Z9, Z0
 	VFMADD231PD  Z12, Z10, Z3
 	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      (SI)(DI*1), Z12
+	VMOVUPS      (BX)(SI*1), Z12
 	VFMADD231PD  Z12, Z9, Z1
 	VFMADD231PD  Z12, Z10, Z4
 	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      (SI)(DI*2), Z12
+	VMOVUPS      (BX)(SI*2), Z12
 	VFMADD231PD  Z12, Z9, Z2
 	VFMADD231PD  Z12, Z10, Z5
 	VFMADD231PD  Z12, Z11, Z8
 	VBROADCASTSD 8(CX), Z9
 	VBROADCASTSD 8(CX)(DX*1), Z10
 	VBROADCASTSD 8(CX)(DX*2), Z11
-	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(BX), Z12
 	VFMADD231PD  Z12, Z9, Z0
 	VFMADD231PD  Z12, Z10, Z3
 	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      64(SI)(DI*1), Z12
+	VMOVUPS      64(BX)(SI*1), Z12
 	VFMADD231PD  Z12, Z9, Z1
 	VFMADD231PD  Z12, Z10, Z4
 	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      64(SI)(DI*2), Z12
+	VMOVUPS      64(BX)(SI*2), Z12
 	VFMADD231PD  Z12, Z9, Z2
 	VFMADD231PD  Z12, Z10, Z5
 	VFMADD231PD  Z12, Z11, Z8
 	VBROADCASTSD 16(CX), Z9
 	VBROADCASTSD 16(CX)(DX*1), Z10
 	VBROADCASTSD 16(CX)(DX*2), Z11
-	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(BX), Z12
 	VFMADD231PD  Z12, Z9, Z0
 	VFMADD231PD  Z12, Z10, Z3
 	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      128(SI)(DI*1), Z12
+	VMOVUPS      128(BX)(SI*1), Z12
 	VFMADD231PD  Z12, Z9, Z1
 	VFMADD231PD  Z12, Z10, Z4
 	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      128(SI)(DI*2), Z12
+	VMOVUPS      128(BX)(SI*2), Z12
 	VFMADD231PD  Z12, Z9, Z2
 	VFMADD231PD  Z12, Z10, Z5
 	VFMADD231PD  Z12, Z11, Z8
 	VBROADCASTSD 24(CX), Z9
 	VBROADCASTSD 24(CX)(DX*1), Z10
 	VBROADCASTSD 24(CX)(DX*2), Z11
-	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(BX), Z12
 	VFMADD231PD  Z12, Z9, Z0
 	VFMADD231PD  Z12, Z10, Z3
 	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      192(SI)(DI*1), Z12
+	VMOVUPS      192(BX)(SI*1), Z12
 	VFMADD231PD  Z12, Z9, Z1
 	VFMADD231PD  Z12, Z10, Z4
 	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      192(SI)(DI*2), Z12
+	VMOVUPS      192(BX)(SI*2), Z12
 	VFMADD231PD  Z12, Z9, Z2
 	VFMADD231PD  Z12, Z10, Z5
 	VFMADD231PD  Z12, Z11, Z8
 	ADDQ         $+32, CX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume5
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume6
 
+skip5:
 skip4:
 skip3:
-	CMPQ BX, $+48
-	JNE  skip8
-	CMPQ R8, $+4
-	JL   skip9
+	CMPQ Product_AStep+0(AX), $+8
+	JNE  skip9
+	CMPQ DI, $+4
+	JL   skip10
 
-consume10:
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	ADDQ       $+384, Product_wanted+0(AX)
+	ADDQ       $-384, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*2)
 	VBROADCASTSD (CX), Z9
 	VBROADCASTSD (CX)(DX*1), Z10
 	VBROADCASTSD (CX)(DX*2), Z11
-	VMOVUPS      (SI), Z12
+	VMOVUPS      (BX), Z12
 	VFMADD231PD  Z12, Z9, Z0
 	VFMADD231PD  Z12, Z10, Z3
 	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      (SI)(DI*1), Z12
+	VMOVUPS      (BX)(SI*1), Z12
 	VFMADD231PD  Z12, Z9, Z1
 	VFMADD231PD  Z12, Z10, Z4
 	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      (SI)(DI*2), Z12
+	VMOVUPS      (BX)(SI*2), Z12
 	VFMADD231PD  Z12, Z9, Z2
 	VFMADD231PD  Z12, Z10, Z5
 	VFMADD231PD  Z12, Z11, Z8
+	PREFETCHT1   (R8)(R9*1)
+	VBROADCASTSD 8(CX), Z9
+	VBROADCASTSD 8(CX)(DX*1), Z10
+	VBROADCASTSD 8(CX)(DX*2), Z11
+	VMOVUPS      64(BX), Z12
+	VFMADD231PD  Z12, Z9, Z0
+	VFMADD231PD  Z12, Z10, Z3
+	VFMADD231PD  Z12, Z11, Z6
+	VMOVUPS      64(BX)(SI*1), Z12
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z12, Z11, Z7
+	VMOVUPS      64(BX)(SI*2), Z12
+	VFMADD231PD  Z12, Z9, Z2
+	VFMADD231PD  Z12, Z10, Z5
+	VFMADD231PD  Z12, Z11, Z8
+	PREFETCHT1   64(R8)
+	PREFETCHT1   64(R8)(R9*2)
+	VBROADCASTSD 16(CX), Z9
+	VBROADCASTSD 16(CX)(DX*1), Z10
+	VBROADCASTSD 16(CX)(DX*2), Z11
+	VMOVUPS      128(BX), Z12
+	VFMADD231PD  Z12, Z9, Z0
+	VFMADD231PD  Z12, Z10, Z3
+	VFMADD231PD  Z12, Z11, Z6
+	VMOVUPS      128(BX)(SI*1), Z12
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z12, Z11, Z7
+	VMOVUPS      128(BX)(SI*2), Z12
+	VFMADD231PD  Z12, Z9, Z2
+	VFMADD231PD  Z12, Z10, Z5
+	VFMADD231PD  Z12, Z11, Z8
+	PREFETCHT1   64(R8)(R9*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	VBROADCASTSD 24(CX), Z9
+	VBROADCASTSD 24(CX)(DX*1), Z10
+	VBROADCASTSD 24(CX)(DX*2), Z11
+	VMOVUPS      192(BX), Z12
+	VFMADD231PD  Z12, Z9, Z0
+	VFMADD231PD  Z12, Z10, Z3
+	VFMADD231PD  Z12, Z11, Z6
+	VMOVUPS      192(BX)(SI*1), Z12
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z12, Z11, Z7
+	VMOVUPS      192(BX)(SI*2), Z12
+	VFMADD231PD  Z12, Z9, Z2
+	VFMADD231PD  Z12, Z10, Z5
+	VFMADD231PD  Z12, Z11, Z8
+	ADDQ         $+32, CX
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume11
+
+skip10:
+skip9:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip14
+	CMPQ DI, $+4
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*2)
+	VBROADCASTSD (CX), Z9
+	VBROADCASTSD (CX)(DX*1), Z10
+	VBROADCASTSD (CX)(DX*2), Z11
+	VMOVUPS      (BX), Z12
+	VFMADD231PD  Z12, Z9, Z0
+	VFMADD231PD  Z12, Z10, Z3
+	VFMADD231PD  Z12, Z11, Z6
+	VMOVUPS      (BX)(SI*1), Z12
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z12, Z11, Z7
+	VMOVUPS      (BX)(SI*2), Z12
+	VFMADD231PD  Z12, Z9, Z2
+	VFMADD231PD  Z12, Z10, Z5
+	VFMADD231PD  Z12, Z11, Z8
+	PREFETCHT1   (R8)(R9*1)
 	VBROADCASTSD 48(CX), Z9
 	VBROADCASTSD 48(CX)(DX*1), Z10
 	VBROADCASTSD 48(CX)(DX*2), Z11
-	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(BX), Z12
 	VFMADD231PD  Z12, Z9, Z0
 	VFMADD231PD  Z12, Z10, Z3
 	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      64(SI)(DI*1), Z12
+	VMOVUPS      64(BX)(SI*1), Z12
 	VFMADD231PD  Z12, Z9, Z1
 	VFMADD231PD  Z12, Z10, Z4
 	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      64(SI)(DI*2), Z12
+	VMOVUPS      64(BX)(SI*2), Z12
 	VFMADD231PD  Z12, Z9, Z2
 	VFMADD231PD  Z12, Z10, Z5
 	VFMADD231PD  Z12, Z11, Z8
+	PREFETCHT1   64(R8)
+	PREFETCHT1   64(R8)(R9*2)
 	VBROADCASTSD 96(CX), Z9
 	VBROADCASTSD 96(CX)(DX*1), Z10
 	VBROADCASTSD 96(CX)(DX*2), Z11
-	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(BX), Z12
 	VFMADD231PD  Z12, Z9, Z0
 	VFMADD231PD  Z12, Z10, Z3
 	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      128(SI)(DI*1), Z12
+	VMOVUPS      128(BX)(SI*1), Z12
 	VFMADD231PD  Z12, Z9, Z1
 	VFMADD231PD  Z12, Z10, Z4
 	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      128(SI)(DI*2), Z12
+	VMOVUPS      128(BX)(SI*2), Z12
 	VFMADD231PD  Z12, Z9, Z2
 	VFMADD231PD  Z12, Z10, Z5
 	VFMADD231PD  Z12, Z11, Z8
+	PREFETCHT1   64(R8)(R9*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
 	VBROADCASTSD 144(CX), Z9
 	VBROADCASTSD 144(CX)(DX*1), Z10
 	VBROADCASTSD 144(CX)(DX*2), Z11
-	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(BX), Z12
 	VFMADD231PD  Z12, Z9, Z0
 	VFMADD231PD  Z12, Z10, Z3
 	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      192(SI)(DI*1), Z12
+	VMOVUPS      192(BX)(SI*1), Z12
 	VFMADD231PD  Z12, Z9, Z1
 	VFMADD231PD  Z12, Z10, Z4
 	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      192(SI)(DI*2), Z12
+	VMOVUPS      192(BX)(SI*2), Z12
 	VFMADD231PD  Z12, Z9, Z2
 	VFMADD231PD  Z12, Z10, Z5
 	VFMADD231PD  Z12, Z11, Z8
 	ADDQ         $+192, CX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume10
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume16
 
-skip9:
-skip8:
-	CMPQ R8, $+1
-	JL   skip11
+skip15:
+skip14:
+	CMPQ DI, $+1
+	JL   skip17
 
-consume12:
+consume18:
 	VBROADCASTSD (CX), Z9
 	VBROADCASTSD (CX)(DX*1), Z10
 	VBROADCASTSD (CX)(DX*2), Z11
-	VMOVUPS      (SI), Z12
+	VMOVUPS      (BX), Z12
 	VFMADD231PD  Z12, Z9, Z0
 	VFMADD231PD  Z12, Z10, Z3
 	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      (SI)(DI*1), Z12
+	VMOVUPS      (BX)(SI*1), Z12
 	VFMADD231PD  Z12, Z9, Z1
 	VFMADD231PD  Z12, Z10, Z4
 	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      (SI)(DI*2), Z12
+	VMOVUPS      (BX)(SI*2), Z12
 	VFMADD231PD  Z12, Z9, Z2
 	VFMADD231PD  Z12, Z10, Z5
 	VFMADD231PD  Z12, Z11, Z8
-	ADDQ         BX, CX
-	ADDQ         $+64, SI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          consume12
+	ADDQ         Product_AStep+0(AX), CX
+	ADDQ         $+64, BX
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          consume18
 
-skip11:
+skip17:
+	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -3750,251 +3962,395 @@ skip2:
 	PREFETCHT1 255(CX)(DX*2)
 	MOVQ       Product_A+Operand_Addr+0(AX), CX
 	MOVQ       Product_A+Operand_Pitch+0(AX), DX
-	MOVQ       Product_AStep+0(AX), BX
-	MOVQ       Product_B+Operand_Addr+0(AX), SI
-	MOVQ       Product_B+Operand_Pitch+0(AX), DI
-	LEAQ       (SI)(DI*2), R8
-	ADDQ       DI, R8
-	MOVQ       Product_Depth+0(AX), R9
-	CMPQ       BX, $+8
+	MOVQ       Product_B+Operand_Addr+0(AX), BX
+	MOVQ       Product_B+Operand_Pitch+0(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	LEAQ       (R9)(R10*2), R11
+	ADDQ       R10, R11
+	CMPQ       R9, $+0
 	JNE        skip3
-	CMPQ       R9, $+4
-	JL         skip4
+	CMPQ       Product_AStep+0(AX), $+8
+	JNE        skip4
+	CMPQ       R8, $+4
+	JL         skip5
 
-consume5:
+consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip6
-	MOVQ       Product_wanted+0(AX), R10
-	PREFETCHT1 (R10)
-	PREFETCHT1 64(R10)
-	PREFETCHT1 128(R10)
-	PREFETCHT1 192(R10)
-	PREFETCHT1 256(R10)
-	PREFETCHT1 320(R10)
-	PREFETCHT1 384(R10)
-	PREFETCHT1 448(R10)
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip7
-	MOVQ       Product_nextWanted+0(AX), R10
-	MOVQ       (R10), R10
-	MOVQ       R10, Product_wanted+0(AX)
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R12
+	MOVQ       (R12), R12
+	MOVQ       R12, Product_wanted+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
-	MOVQ       Product_nextWanted+0(AX), R10
-	MOVQ       (R10), R10
-	MOVQ       R10, Product_wantedBytes+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R12
+	MOVQ       (R12), R12
+	MOVQ       R12, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip8:
 skip7:
-skip6:
 	VBROADCASTSD (CX), Z12
 	VBROADCASTSD (CX)(DX*1), Z13
 	VBROADCASTSD (CX)(DX*2), Z14
-	VMOVUPS      (SI), Z15
+	VMOVUPS      (BX), Z15
 	VFMADD231PD  Z15, Z12, Z0
 	VFMADD231PD  Z15, Z13, Z4
 	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      (SI)(DI*1), Z15
+	VMOVUPS      (BX)(SI*1), Z15
 	VFMADD231PD  Z15, Z12, Z1
 	VFMADD231PD  Z15, Z13, Z5
 	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      (SI)(DI*2), Z15
+	VMOVUPS      (BX)(SI*2), Z15
 	VFMADD231PD  Z15, Z12, Z2
 	VFMADD231PD  Z15, Z13, Z6
 	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      (R8), Z15
+	VMOVUPS      (DI), Z15
 	VFMADD231PD  Z15, Z12, Z3
 	VFMADD231PD  Z15, Z13, Z7
 	VFMADD231PD  Z15, Z14, Z11
 	VBROADCASTSD 8(CX), Z12
 	VBROADCASTSD 8(CX)(DX*1), Z13
 	VBROADCASTSD 8(CX)(DX*2), Z14
-	VMOVUPS      64(SI), Z15
+	VMOVUPS      64(BX), Z15
 	VFMADD231PD  Z15, Z12, Z0
 	VFMADD231PD  Z15, Z13, Z4
 	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      64(SI)(DI*1), Z15
+	VMOVUPS      64(BX)(SI*1), Z15
 	VFMADD231PD  Z15, Z12, Z1
 	VFMADD231PD  Z15, Z13, Z5
 	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      64(SI)(DI*2), Z15
+	VMOVUPS      64(BX)(SI*2), Z15
 	VFMADD231PD  Z15, Z12, Z2
 	VFMADD231PD  Z15, Z13, Z6
 	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      64(R8), Z15
+	VMOVUPS      64(DI), Z15
 	VFMADD231PD  Z15, Z12, Z3
 	VFMADD231PD  Z15, Z13, Z7
 	VFMADD231PD  Z15, Z14, Z11
 	VBROADCASTSD 16(CX), Z12
 	VBROADCASTSD 16(CX)(DX*1), Z13
 	VBROADCASTSD 16(CX)(DX*2), Z14
-	VMOVUPS      128(SI), Z15
+	VMOVUPS      128(BX), Z15
 	VFMADD231PD  Z15, Z12, Z0
 	VFMADD231PD  Z15, Z13, Z4
 	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      128(SI)(DI*1), Z15
+	VMOVUPS      128(BX)(SI*1), Z15
 	VFMADD231PD  Z15, Z12, Z1
 	VFMADD231PD  Z15, Z13, Z5
 	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      128(SI)(DI*2), Z15
+	VMOVUPS      128(BX)(SI*2), Z15
 	VFMADD231PD  Z15, Z12, Z2
 	VFMADD231PD  Z15, Z13, Z6
 	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      128(R8), Z15
+	VMOVUPS      128(DI), Z15
 	VFMADD231PD  Z15, Z12, Z3
 	VFMADD231PD  Z15, Z13, Z7
 	VFMADD231PD  Z15, Z14, Z11
 	VBROADCASTSD 24(CX), Z12
 	VBROADCASTSD 24(CX)(DX*1), Z13
 	VBROADCASTSD 24(CX)(DX*2), Z14
-	VMOVUPS      192(SI), Z15
+	VMOVUPS      192(BX), Z15
 	VFMADD231PD  Z15, Z12, Z0
 	VFMADD231PD  Z15, Z13, Z4
 	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      192(SI)(DI*1), Z15
+	VMOVUPS      192(BX)(SI*1), Z15
 	VFMADD231PD  Z15, Z12, Z1
 	VFMADD231PD  Z15, Z13, Z5
 	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      192(SI)(DI*2), Z15
+	VMOVUPS      192(BX)(SI*2), Z15
 	VFMADD231PD  Z15, Z12, Z2
 	VFMADD231PD  Z15, Z13, Z6
 	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      192(R8), Z15
+	VMOVUPS      192(DI), Z15
 	VFMADD231PD  Z15, Z12, Z3
 	VFMADD231PD  Z15, Z13, Z7
 	VFMADD231PD  Z15, Z14, Z11
 	ADDQ         $+32, CX
-	ADDQ         $+256, SI
-	ADDQ         $+256, R8
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume5
+	ADDQ         $+256, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume6
 
+skip5:
 skip4:
 skip3:
-	CMPQ BX, $+48
-	JNE  skip8
-	CMPQ R9, $+4
-	JL   skip9
+	CMPQ Product_AStep+0(AX), $+8
+	JNE  skip9
+	CMPQ R8, $+4
+	JL   skip10
 
-consume10:
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	ADDQ       $+512, Product_wanted+0(AX)
+	ADDQ       $-512, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R12
+	MOVQ       (R12), R12
+	MOVQ       R12, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R12
+	MOVQ       (R12), R12
+	MOVQ       R12, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
 	VBROADCASTSD (CX), Z12
 	VBROADCASTSD (CX)(DX*1), Z13
 	VBROADCASTSD (CX)(DX*2), Z14
-	VMOVUPS      (SI), Z15
+	VMOVUPS      (BX), Z15
 	VFMADD231PD  Z15, Z12, Z0
 	VFMADD231PD  Z15, Z13, Z4
 	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      (SI)(DI*1), Z15
+	VMOVUPS      (BX)(SI*1), Z15
 	VFMADD231PD  Z15, Z12, Z1
 	VFMADD231PD  Z15, Z13, Z5
 	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      (SI)(DI*2), Z15
+	VMOVUPS      (BX)(SI*2), Z15
 	VFMADD231PD  Z15, Z12, Z2
 	VFMADD231PD  Z15, Z13, Z6
 	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      (R8), Z15
+	VMOVUPS      (DI), Z15
 	VFMADD231PD  Z15, Z12, Z3
 	VFMADD231PD  Z15, Z13, Z7
 	VFMADD231PD  Z15, Z14, Z11
+	PREFETCHT1   (R9)(R10*1)
+	PREFETCHT1   (R11)
+	VBROADCASTSD 8(CX), Z12
+	VBROADCASTSD 8(CX)(DX*1), Z13
+	VBROADCASTSD 8(CX)(DX*2), Z14
+	VMOVUPS      64(BX), Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VFMADD231PD  Z15, Z13, Z4
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPS      64(BX)(SI*1), Z15
+	VFMADD231PD  Z15, Z12, Z1
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z9
+	VMOVUPS      64(BX)(SI*2), Z15
+	VFMADD231PD  Z15, Z12, Z2
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z10
+	VMOVUPS      64(DI), Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z11
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VBROADCASTSD 16(CX), Z12
+	VBROADCASTSD 16(CX)(DX*1), Z13
+	VBROADCASTSD 16(CX)(DX*2), Z14
+	VMOVUPS      128(BX), Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VFMADD231PD  Z15, Z13, Z4
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPS      128(BX)(SI*1), Z15
+	VFMADD231PD  Z15, Z12, Z1
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z9
+	VMOVUPS      128(BX)(SI*2), Z15
+	VFMADD231PD  Z15, Z12, Z2
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z10
+	VMOVUPS      128(DI), Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	PREFETCHT1   64(R11)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R11
+	VBROADCASTSD 24(CX), Z12
+	VBROADCASTSD 24(CX)(DX*1), Z13
+	VBROADCASTSD 24(CX)(DX*2), Z14
+	VMOVUPS      192(BX), Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VFMADD231PD  Z15, Z13, Z4
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPS      192(BX)(SI*1), Z15
+	VFMADD231PD  Z15, Z12, Z1
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z9
+	VMOVUPS      192(BX)(SI*2), Z15
+	VFMADD231PD  Z15, Z12, Z2
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z10
+	VMOVUPS      192(DI), Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z11
+	ADDQ         $+32, CX
+	ADDQ         $+256, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip9:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip14
+	CMPQ R8, $+4
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VBROADCASTSD (CX), Z12
+	VBROADCASTSD (CX)(DX*1), Z13
+	VBROADCASTSD (CX)(DX*2), Z14
+	VMOVUPS      (BX), Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VFMADD231PD  Z15, Z13, Z4
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPS      (BX)(SI*1), Z15
+	VFMADD231PD  Z15, Z12, Z1
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z9
+	VMOVUPS      (BX)(SI*2), Z15
+	VFMADD231PD  Z15, Z12, Z2
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z10
+	VMOVUPS      (DI), Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z11
+	PREFETCHT1   (R9)(R10*1)
+	PREFETCHT1   (R11)
 	VBROADCASTSD 48(CX), Z12
 	VBROADCASTSD 48(CX)(DX*1), Z13
 	VBROADCASTSD 48(CX)(DX*2), Z14
-	VMOVUPS      64(SI), Z15
+	VMOVUPS      64(BX), Z15
 	VFMADD231PD  Z15, Z12, Z0
 	VFMADD231PD  Z15, Z13, Z4
 	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      64(SI)(DI*1), Z15
+	VMOVUPS      64(BX)(SI*1), Z15
 	VFMADD231PD  Z15, Z12, Z1
 	VFMADD231PD  Z15, Z13, Z5
 	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      64(SI)(DI*2), Z15
+	VMOVUPS      64(BX)(SI*2), Z15
 	VFMADD231PD  Z15, Z12, Z2
 	VFMADD231PD  Z15, Z13, Z6
 	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      64(R8), Z15
+	VMOVUPS      64(DI), Z15
 	VFMADD231PD  Z15, Z12, Z3
 	VFMADD231PD  Z15, Z13, Z7
 	VFMADD231PD  Z15, Z14, Z11
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
 	VBROADCASTSD 96(CX), Z12
 	VBROADCASTSD 96(CX)(DX*1), Z13
 	VBROADCASTSD 96(CX)(DX*2), Z14
-	VMOVUPS      128(SI), Z15
+	VMOVUPS      128(BX), Z15
 	VFMADD231PD  Z15, Z12, Z0
 	VFMADD231PD  Z15, Z13, Z4
 	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      128(SI)(DI*1), Z15
+	VMOVUPS      128(BX)(SI*1), Z15
 	VFMADD231PD  Z15, Z12, Z1
 	VFMADD231PD  Z15, Z13, Z5
 	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      128(SI)(DI*2), Z15
+	VMOVUPS      128(BX)(SI*2), Z15
 	VFMADD231PD  Z15, Z12, Z2
 	VFMADD231PD  Z15, Z13, Z6
 	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      128(R8), Z15
+	VMOVUPS      128(DI), Z15
 	VFMADD231PD  Z15, Z12, Z3
 	VFMADD231PD  Z15, Z13, Z7
 	VFMADD231PD  Z15, Z14, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	PREFETCHT1   64(R11)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R11
 	VBROADCASTSD 144(CX), Z12
 	VBROADCASTSD 144(CX)(DX*1), Z13
 	VBROADCASTSD 144(CX)(DX*2), Z14
-	VMOVUPS      192(SI), Z15
+	VMOVUPS      192(BX), Z15
 	VFMADD231PD  Z15, Z12, Z0
 	VFMADD231PD  Z15, Z13, Z4
 	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      192(SI)(DI*1), Z15
+	VMOVUPS      192(BX)(SI*1), Z15
 	VFMADD231PD  Z15, Z12, Z1
 	VFMADD231PD  Z15, Z13, Z5
 	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      192(SI)(DI*2), Z15
+	VMOVUPS      192(BX)(SI*2), Z15
 	VFMADD231PD  Z15, Z12, Z2
 	VFMADD231PD  Z15, Z13, Z6
 	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      192(R8), Z15
+	VMOVUPS      192(DI), Z15
 	VFMADD231PD  Z15, Z12, Z3
 	VFMADD231PD  Z15, Z13, Z7
 	VFMADD231PD  Z15, Z14, Z11
 	ADDQ         $+192, CX
-	ADDQ         $+256, SI
-	ADDQ         $+256, R8
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume10
+	ADDQ         $+256, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-skip9:
-skip8:
-	CMPQ R9, $+1
-	JL   skip11
+skip15:
+skip14:
+	CMPQ R8, $+1
+	JL   skip17
 
-consume12:
+consume18:
 	VBROADCASTSD (CX), Z12
 	VBROADCASTSD (CX)(DX*1), Z13
 	VBROADCASTSD (CX)(DX*2), Z14
-	VMOVUPS      (SI), Z15
+	VMOVUPS      (BX), Z15
 	VFMADD231PD  Z15, Z12, Z0
 	VFMADD231PD  Z15, Z13, Z4
 	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      (SI)(DI*1), Z15
+	VMOVUPS      (BX)(SI*1), Z15
 	VFMADD231PD  Z15, Z12, Z1
 	VFMADD231PD  Z15, Z13, Z5
 	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      (SI)(DI*2), Z15
+	VMOVUPS      (BX)(SI*2), Z15
 	VFMADD231PD  Z15, Z12, Z2
 	VFMADD231PD  Z15, Z13, Z6
 	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      (R8), Z15
+	VMOVUPS      (DI), Z15
 	VFMADD231PD  Z15, Z12, Z3
 	VFMADD231PD  Z15, Z13, Z7
 	VFMADD231PD  Z15, Z14, Z11
-	ADDQ         BX, CX
-	ADDQ         $+64, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
-	JGE          consume12
+	ADDQ         Product_AStep+0(AX), CX
+	ADDQ         $+64, BX
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume18
 
-skip11:
+skip17:
+	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -4745,40 +5101,43 @@ skip2:
 	MOVQ       Product_A+Operand_Pitch+0(AX), DX
 	LEAQ       (CX)(DX*2), BX
 	ADDQ       DX, BX
-	MOVQ       Product_AStep+0(AX), SI
-	MOVQ       Product_B+Operand_Addr+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Depth+0(AX), R9
-	CMPQ       SI, $+8
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_B+Operand_Pitch+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R9, $+0
 	JNE        skip3
-	CMPQ       R9, $+4
-	JL         skip4
+	CMPQ       Product_AStep+0(AX), $+8
+	JNE        skip4
+	CMPQ       R8, $+4
+	JL         skip5
 
-consume5:
+consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip6
-	MOVQ       Product_wanted+0(AX), R10
-	PREFETCHT1 (R10)
-	PREFETCHT1 64(R10)
-	PREFETCHT1 128(R10)
-	PREFETCHT1 192(R10)
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip7
-	MOVQ       Product_nextWanted+0(AX), R10
-	MOVQ       (R10), R10
-	MOVQ       R10, Product_wanted+0(AX)
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
-	MOVQ       Product_nextWanted+0(AX), R10
-	MOVQ       (R10), R10
-	MOVQ       R10, Product_wantedBytes+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip8:
 skip7:
-skip6:
-	VMOVUPS      (DI), Z8
-	VMOVUPS      (DI)(R8*1), Z9
+	VMOVUPS      (SI), Z8
+	VMOVUPS      (SI)(DI*1), Z9
 	VBROADCASTSD (CX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -4791,8 +5150,8 @@ skip6:
 	VBROADCASTSD (BX), Z10
 	VFMADD231PD  Z8, Z10, Z6
 	VFMADD231PD  Z9, Z10, Z7
-	VMOVUPS      64(DI), Z8
-	VMOVUPS      64(DI)(R8*1), Z9
+	VMOVUPS      64(SI), Z8
+	VMOVUPS      64(SI)(DI*1), Z9
 	VBROADCASTSD 8(CX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -4805,8 +5164,8 @@ skip6:
 	VBROADCASTSD 8(BX), Z10
 	VFMADD231PD  Z8, Z10, Z6
 	VFMADD231PD  Z9, Z10, Z7
-	VMOVUPS      128(DI), Z8
-	VMOVUPS      128(DI)(R8*1), Z9
+	VMOVUPS      128(SI), Z8
+	VMOVUPS      128(SI)(DI*1), Z9
 	VBROADCASTSD 16(CX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -4819,8 +5178,8 @@ skip6:
 	VBROADCASTSD 16(BX), Z10
 	VFMADD231PD  Z8, Z10, Z6
 	VFMADD231PD  Z9, Z10, Z7
-	VMOVUPS      192(DI), Z8
-	VMOVUPS      192(DI)(R8*1), Z9
+	VMOVUPS      192(SI), Z8
+	VMOVUPS      192(SI)(DI*1), Z9
 	VBROADCASTSD 24(CX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -4835,21 +5194,45 @@ skip6:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $+32, CX
 	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume5
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume6
 
+skip5:
 skip4:
 skip3:
-	CMPQ SI, $+48
-	JNE  skip8
-	CMPQ R9, $+4
-	JL   skip9
+	CMPQ Product_AStep+0(AX), $+8
+	JNE  skip9
+	CMPQ R8, $+4
+	JL   skip10
 
-consume10:
-	VMOVUPS      (DI), Z8
-	VMOVUPS      (DI)(R8*1), Z9
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	ADDQ       $+256, Product_wanted+0(AX)
+	ADDQ       $-256, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z8
+	VMOVUPS      (SI)(DI*1), Z9
 	VBROADCASTSD (CX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -4862,8 +5245,85 @@ consume10:
 	VBROADCASTSD (BX), Z10
 	VFMADD231PD  Z8, Z10, Z6
 	VFMADD231PD  Z9, Z10, Z7
-	VMOVUPS      64(DI), Z8
-	VMOVUPS      64(DI)(R8*1), Z9
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z8
+	VMOVUPS      64(SI)(DI*1), Z9
+	VBROADCASTSD 8(CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD 8(CX)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 8(CX)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 8(BX), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z8
+	VMOVUPS      128(SI)(DI*1), Z9
+	VBROADCASTSD 16(CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD 16(CX)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 16(CX)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 16(BX), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z8
+	VMOVUPS      192(SI)(DI*1), Z9
+	VBROADCASTSD 24(CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD 24(CX)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 24(CX)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 24(BX), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip9:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip14
+	CMPQ R8, $+4
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z8
+	VMOVUPS      (SI)(DI*1), Z9
+	VBROADCASTSD (CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (CX)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (CX)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (BX), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z8
+	VMOVUPS      64(SI)(DI*1), Z9
 	VBROADCASTSD 48(CX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -4876,8 +5336,9 @@ consume10:
 	VBROADCASTSD 48(BX), Z10
 	VFMADD231PD  Z8, Z10, Z6
 	VFMADD231PD  Z9, Z10, Z7
-	VMOVUPS      128(DI), Z8
-	VMOVUPS      128(DI)(R8*1), Z9
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z8
+	VMOVUPS      128(SI)(DI*1), Z9
 	VBROADCASTSD 96(CX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -4890,8 +5351,10 @@ consume10:
 	VBROADCASTSD 96(BX), Z10
 	VFMADD231PD  Z8, Z10, Z6
 	VFMADD231PD  Z9, Z10, Z7
-	VMOVUPS      192(DI), Z8
-	VMOVUPS      192(DI)(R8*1), Z9
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z8
+	VMOVUPS      192(SI)(DI*1), Z9
 	VBROADCASTSD 144(CX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -4906,19 +5369,19 @@ consume10:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $+192, CX
 	ADDQ         $+192, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume10
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-skip9:
-skip8:
-	CMPQ R9, $+1
-	JL   skip11
+skip15:
+skip14:
+	CMPQ R8, $+1
+	JL   skip17
 
-consume12:
-	VMOVUPS      (DI), Z8
-	VMOVUPS      (DI)(R8*1), Z9
+consume18:
+	VMOVUPS      (SI), Z8
+	VMOVUPS      (SI)(DI*1), Z9
 	VBROADCASTSD (CX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -4931,14 +5394,15 @@ consume12:
 	VBROADCASTSD (BX), Z10
 	VFMADD231PD  Z8, Z10, Z6
 	VFMADD231PD  Z9, Z10, Z7
-	ADDQ         SI, CX
-	ADDQ         SI, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
-	JGE          consume12
+	ADDQ         Product_AStep+0(AX), CX
+	ADDQ         Product_AStep+0(AX), BX
+	ADDQ         $+64, SI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume18
 
-skip11:
+skip17:
+	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX
@@ -5195,43 +5659,46 @@ skip2:
 	MOVQ       Product_A+Operand_Pitch+0(AX), DX
 	LEAQ       (CX)(DX*2), BX
 	ADDQ       DX, BX
-	MOVQ       Product_AStep+0(AX), SI
-	MOVQ       Product_B+Operand_Addr+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Depth+0(AX), R9
-	CMPQ       SI, $+8
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_B+Operand_Pitch+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R9, $+0
 	JNE        skip3
-	CMPQ       R9, $+4
-	JL         skip4
+	CMPQ       Product_AStep+0(AX), $+8
+	JNE        skip4
+	CMPQ       R8, $+4
+	JL         skip5
 
-consume5:
+consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip6
-	MOVQ       Product_wanted+0(AX), R10
-	PREFETCHT1 (R10)
-	PREFETCHT1 64(R10)
-	PREFETCHT1 128(R10)
-	PREFETCHT1 192(R10)
-	PREFETCHT1 256(R10)
-	PREFETCHT1 320(R10)
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip7
-	MOVQ       Product_nextWanted+0(AX), R10
-	MOVQ       (R10), R10
-	MOVQ       R10, Product_wanted+0(AX)
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
-	MOVQ       Product_nextWanted+0(AX), R10
-	MOVQ       (R10), R10
-	MOVQ       R10, Product_wantedBytes+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip8:
 skip7:
-skip6:
-	VMOVUPS      (DI), Z12
-	VMOVUPS      (DI)(R8*1), Z13
-	VMOVUPS      (DI)(R8*2), Z14
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VMOVUPS      (SI)(DI*2), Z14
 	VBROADCASTSD (CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -5248,9 +5715,9 @@ skip6:
 	VFMADD231PD  Z12, Z15, Z9
 	VFMADD231PD  Z13, Z15, Z10
 	VFMADD231PD  Z14, Z15, Z11
-	VMOVUPS      64(DI), Z12
-	VMOVUPS      64(DI)(R8*1), Z13
-	VMOVUPS      64(DI)(R8*2), Z14
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
+	VMOVUPS      64(SI)(DI*2), Z14
 	VBROADCASTSD 8(CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -5267,9 +5734,9 @@ skip6:
 	VFMADD231PD  Z12, Z15, Z9
 	VFMADD231PD  Z13, Z15, Z10
 	VFMADD231PD  Z14, Z15, Z11
-	VMOVUPS      128(DI), Z12
-	VMOVUPS      128(DI)(R8*1), Z13
-	VMOVUPS      128(DI)(R8*2), Z14
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
+	VMOVUPS      128(SI)(DI*2), Z14
 	VBROADCASTSD 16(CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -5286,9 +5753,9 @@ skip6:
 	VFMADD231PD  Z12, Z15, Z9
 	VFMADD231PD  Z13, Z15, Z10
 	VFMADD231PD  Z14, Z15, Z11
-	VMOVUPS      192(DI), Z12
-	VMOVUPS      192(DI)(R8*1), Z13
-	VMOVUPS      192(DI)(R8*2), Z14
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
+	VMOVUPS      192(SI)(DI*2), Z14
 	VBROADCASTSD 24(CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -5307,22 +5774,49 @@ skip6:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $+32, CX
 	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume5
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume6
 
+skip5:
 skip4:
 skip3:
-	CMPQ SI, $+48
-	JNE  skip8
-	CMPQ R9, $+4
-	JL   skip9
+	CMPQ Product_AStep+0(AX), $+8
+	JNE  skip9
+	CMPQ R8, $+4
+	JL   skip10
 
-consume10:
-	VMOVUPS      (DI), Z12
-	VMOVUPS      (DI)(R8*1), Z13
-	VMOVUPS      (DI)(R8*2), Z14
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	ADDQ       $+384, Product_wanted+0(AX)
+	ADDQ       $-384, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VMOVUPS      (SI)(DI*2), Z14
 	VBROADCASTSD (CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -5339,9 +5833,108 @@ consume10:
 	VFMADD231PD  Z12, Z15, Z9
 	VFMADD231PD  Z13, Z15, Z10
 	VFMADD231PD  Z14, Z15, Z11
-	VMOVUPS      64(DI), Z12
-	VMOVUPS      64(DI)(R8*1), Z13
-	VMOVUPS      64(DI)(R8*2), Z14
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
+	VMOVUPS      64(SI)(DI*2), Z14
+	VBROADCASTSD 8(CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD 8(CX)(DX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD 8(CX)(DX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 8(BX), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
+	VMOVUPS      128(SI)(DI*2), Z14
+	VBROADCASTSD 16(CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD 16(CX)(DX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD 16(CX)(DX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 16(BX), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
+	VMOVUPS      192(SI)(DI*2), Z14
+	VBROADCASTSD 24(CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD 24(CX)(DX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD 24(CX)(DX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 24(BX), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip9:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip14
+	CMPQ R8, $+4
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VMOVUPS      (SI)(DI*2), Z14
+	VBROADCASTSD (CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD (CX)(DX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD (CX)(DX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD (BX), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
+	VMOVUPS      64(SI)(DI*2), Z14
 	VBROADCASTSD 48(CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -5358,9 +5951,11 @@ consume10:
 	VFMADD231PD  Z12, Z15, Z9
 	VFMADD231PD  Z13, Z15, Z10
 	VFMADD231PD  Z14, Z15, Z11
-	VMOVUPS      128(DI), Z12
-	VMOVUPS      128(DI)(R8*1), Z13
-	VMOVUPS      128(DI)(R8*2), Z14
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
+	VMOVUPS      128(SI)(DI*2), Z14
 	VBROADCASTSD 96(CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -5377,9 +5972,11 @@ consume10:
 	VFMADD231PD  Z12, Z15, Z9
 	VFMADD231PD  Z13, Z15, Z10
 	VFMADD231PD  Z14, Z15, Z11
-	VMOVUPS      192(DI), Z12
-	VMOVUPS      192(DI)(R8*1), Z13
-	VMOVUPS      192(DI)(R8*2), Z14
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
+	VMOVUPS      192(SI)(DI*2), Z14
 	VBROADCASTSD 144(CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -5398,20 +5995,20 @@ consume10:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $+192, CX
 	ADDQ         $+192, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume10
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-skip9:
-skip8:
-	CMPQ R9, $+1
-	JL   skip11
+skip15:
+skip14:
+	CMPQ R8, $+1
+	JL   skip17
 
-consume12:
-	VMOVUPS      (DI), Z12
-	VMOVUPS      (DI)(R8*1), Z13
-	VMOVUPS      (DI)(R8*2), Z14
+consume18:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VMOVUPS      (SI)(DI*2), Z14
 	VBROADCASTSD (CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -5428,14 +6025,15 @@ consume12:
 	VFMADD231PD  Z12, Z15, Z9
 	VFMADD231PD  Z13, Z15, Z10
 	VFMADD231PD  Z14, Z15, Z11
-	ADDQ         SI, CX
-	ADDQ         SI, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
-	JGE          consume12
+	ADDQ         Product_AStep+0(AX), CX
+	ADDQ         Product_AStep+0(AX), BX
+	ADDQ         $+64, SI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume18
 
-skip11:
+skip17:
+	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX
@@ -5743,64 +6341,69 @@ skip2:
 	MOVQ       Product_A+Operand_Pitch+0(AX), DX
 	LEAQ       (CX)(DX*2), BX
 	ADDQ       DX, BX
-	MOVQ       Product_AStep+0(AX), SI
-	MOVQ       Product_B+Operand_Addr+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	LEAQ       (DI)(R8*2), R9
-	ADDQ       R8, R9
-	MOVQ       Product_Depth+0(AX), R10
-	CMPQ       SI, $+8
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_B+Operand_Pitch+0(AX), DI
+	LEAQ       (SI)(DI*2), R8
+	ADDQ       DI, R8
+	MOVQ       Product_Depth+0(AX), R9
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R10
+	MOVQ       Product_B+Operand_Pitch+0(AX), R11
+	LEAQ       (R10)(R11*2), R12
+	ADDQ       R11, R12
+	CMPQ       R10, $+0
 	JNE        skip3
-	CMPQ       R10, $+4
-	JL         skip4
+	CMPQ       Product_AStep+0(AX), $+8
+	JNE        skip4
+	CMPQ       R9, $+4
+	JL         skip5
 
-consume5:
+consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip6
-	MOVQ       Product_wanted+0(AX), R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 384(R11)
-	PREFETCHT1 448(R11)
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	PREFETCHT1 256(R13)
+	PREFETCHT1 320(R13)
+	PREFETCHT1 384(R13)
+	PREFETCHT1 448(R13)
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip7
-	MOVQ       Product_nextWanted+0(AX), R11
-	MOVQ       (R11), R11
-	MOVQ       R11, Product_wanted+0(AX)
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R13
+	MOVQ       (R13), R13
+	MOVQ       R13, Product_wanted+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
-	MOVQ       Product_nextWanted+0(AX), R11
-	MOVQ       (R11), R11
-	MOVQ       R11, Product_wantedBytes+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R13
+	MOVQ       (R13), R13
+	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip8:
 skip7:
-skip6:
 	VBROADCASTSD (CX), Z16
 	VBROADCASTSD (CX)(DX*1), Z17
 	VBROADCASTSD (CX)(DX*2), Z18
 	VBROADCASTSD (BX), Z19
-	VMOVUPS      (DI), Z20
+	VMOVUPS      (SI), Z20
 	VFMADD231PD  Z20, Z16, Z0
 	VFMADD231PD  Z20, Z17, Z4
 	VFMADD231PD  Z20, Z18, Z8
 	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      (DI)(R8*1), Z20
+	VMOVUPS      (SI)(DI*1), Z20
 	VFMADD231PD  Z20, Z16, Z1
 	VFMADD231PD  Z20, Z17, Z5
 	VFMADD231PD  Z20, Z18, Z9
 	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      (DI)(R8*2), Z20
+	VMOVUPS      (SI)(DI*2), Z20
 	VFMADD231PD  Z20, Z16, Z2
 	VFMADD231PD  Z20, Z17, Z6
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      (R9), Z20
+	VMOVUPS      (R8), Z20
 	VFMADD231PD  Z20, Z16, Z3
 	VFMADD231PD  Z20, Z17, Z7
 	VFMADD231PD  Z20, Z18, Z11
@@ -5809,22 +6412,22 @@ skip6:
 	VBROADCASTSD 8(CX)(DX*1), Z17
 	VBROADCASTSD 8(CX)(DX*2), Z18
 	VBROADCASTSD 8(BX), Z19
-	VMOVUPS      64(DI), Z20
+	VMOVUPS      64(SI), Z20
 	VFMADD231PD  Z20, Z16, Z0
 	VFMADD231PD  Z20, Z17, Z4
 	VFMADD231PD  Z20, Z18, Z8
 	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      64(DI)(R8*1), Z20
+	VMOVUPS      64(SI)(DI*1), Z20
 	VFMADD231PD  Z20, Z16, Z1
 	VFMADD231PD  Z20, Z17, Z5
 	VFMADD231PD  Z20, Z18, Z9
 	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      64(DI)(R8*2), Z20
+	VMOVUPS      64(SI)(DI*2), Z20
 	VFMADD231PD  Z20, Z16, Z2
 	VFMADD231PD  Z20, Z17, Z6
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      64(R9), Z20
+	VMOVUPS      64(R8), Z20
 	VFMADD231PD  Z20, Z16, Z3
 	VFMADD231PD  Z20, Z17, Z7
 	VFMADD231PD  Z20, Z18, Z11
@@ -5833,22 +6436,22 @@ skip6:
 	VBROADCASTSD 16(CX)(DX*1), Z17
 	VBROADCASTSD 16(CX)(DX*2), Z18
 	VBROADCASTSD 16(BX), Z19
-	VMOVUPS      128(DI), Z20
+	VMOVUPS      128(SI), Z20
 	VFMADD231PD  Z20, Z16, Z0
 	VFMADD231PD  Z20, Z17, Z4
 	VFMADD231PD  Z20, Z18, Z8
 	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      128(DI)(R8*1), Z20
+	VMOVUPS      128(SI)(DI*1), Z20
 	VFMADD231PD  Z20, Z16, Z1
 	VFMADD231PD  Z20, Z17, Z5
 	VFMADD231PD  Z20, Z18, Z9
 	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      128(DI)(R8*2), Z20
+	VMOVUPS      128(SI)(DI*2), Z20
 	VFMADD231PD  Z20, Z16, Z2
 	VFMADD231PD  Z20, Z17, Z6
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      128(R9), Z20
+	VMOVUPS      128(R8), Z20
 	VFMADD231PD  Z20, Z16, Z3
 	VFMADD231PD  Z20, Z17, Z7
 	VFMADD231PD  Z20, Z18, Z11
@@ -5857,185 +6460,345 @@ skip6:
 	VBROADCASTSD 24(CX)(DX*1), Z17
 	VBROADCASTSD 24(CX)(DX*2), Z18
 	VBROADCASTSD 24(BX), Z19
-	VMOVUPS      192(DI), Z20
+	VMOVUPS      192(SI), Z20
 	VFMADD231PD  Z20, Z16, Z0
 	VFMADD231PD  Z20, Z17, Z4
 	VFMADD231PD  Z20, Z18, Z8
 	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      192(DI)(R8*1), Z20
+	VMOVUPS      192(SI)(DI*1), Z20
 	VFMADD231PD  Z20, Z16, Z1
 	VFMADD231PD  Z20, Z17, Z5
 	VFMADD231PD  Z20, Z18, Z9
 	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      192(DI)(R8*2), Z20
+	VMOVUPS      192(SI)(DI*2), Z20
 	VFMADD231PD  Z20, Z16, Z2
 	VFMADD231PD  Z20, Z17, Z6
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      192(R9), Z20
+	VMOVUPS      192(R8), Z20
 	VFMADD231PD  Z20, Z16, Z3
 	VFMADD231PD  Z20, Z17, Z7
 	VFMADD231PD  Z20, Z18, Z11
 	VFMADD231PD  Z20, Z19, Z15
 	ADDQ         $+32, CX
 	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	ADDQ         $+256, R9
-	SUBQ         $+4, R10
-	CMPQ         R10, $+4
-	JGE          consume5
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume6
 
+skip5:
 skip4:
 skip3:
-	CMPQ SI, $+48
-	JNE  skip8
-	CMPQ R10, $+4
-	JL   skip9
+	CMPQ Product_AStep+0(AX), $+8
+	JNE  skip9
+	CMPQ R9, $+4
+	JL   skip10
 
-consume10:
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	PREFETCHT1 256(R13)
+	PREFETCHT1 320(R13)
+	PREFETCHT1 384(R13)
+	PREFETCHT1 448(R13)
+	ADDQ       $+512, Product_wanted+0(AX)
+	ADDQ       $-512, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R13
+	MOVQ       (R13), R13
+	MOVQ       R13, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R13
+	MOVQ       (R13), R13
+	MOVQ       R13, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
 	VBROADCASTSD (CX), Z16
 	VBROADCASTSD (CX)(DX*1), Z17
 	VBROADCASTSD (CX)(DX*2), Z18
 	VBROADCASTSD (BX), Z19
-	VMOVUPS      (DI), Z20
+	VMOVUPS      (SI), Z20
 	VFMADD231PD  Z20, Z16, Z0
 	VFMADD231PD  Z20, Z17, Z4
 	VFMADD231PD  Z20, Z18, Z8
 	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      (DI)(R8*1), Z20
+	VMOVUPS      (SI)(DI*1), Z20
 	VFMADD231PD  Z20, Z16, Z1
 	VFMADD231PD  Z20, Z17, Z5
 	VFMADD231PD  Z20, Z18, Z9
 	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      (DI)(R8*2), Z20
+	VMOVUPS      (SI)(DI*2), Z20
 	VFMADD231PD  Z20, Z16, Z2
 	VFMADD231PD  Z20, Z17, Z6
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      (R9), Z20
+	VMOVUPS      (R8), Z20
 	VFMADD231PD  Z20, Z16, Z3
 	VFMADD231PD  Z20, Z17, Z7
 	VFMADD231PD  Z20, Z18, Z11
 	VFMADD231PD  Z20, Z19, Z15
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VBROADCASTSD 8(CX), Z16
+	VBROADCASTSD 8(CX)(DX*1), Z17
+	VBROADCASTSD 8(CX)(DX*2), Z18
+	VBROADCASTSD 8(BX), Z19
+	VMOVUPS      64(SI), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z4
+	VFMADD231PD  Z20, Z18, Z8
+	VFMADD231PD  Z20, Z19, Z12
+	VMOVUPS      64(SI)(DI*1), Z20
+	VFMADD231PD  Z20, Z16, Z1
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z9
+	VFMADD231PD  Z20, Z19, Z13
+	VMOVUPS      64(SI)(DI*2), Z20
+	VFMADD231PD  Z20, Z16, Z2
+	VFMADD231PD  Z20, Z17, Z6
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z14
+	VMOVUPS      64(R8), Z20
+	VFMADD231PD  Z20, Z16, Z3
+	VFMADD231PD  Z20, Z17, Z7
+	VFMADD231PD  Z20, Z18, Z11
+	VFMADD231PD  Z20, Z19, Z15
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VBROADCASTSD 16(CX), Z16
+	VBROADCASTSD 16(CX)(DX*1), Z17
+	VBROADCASTSD 16(CX)(DX*2), Z18
+	VBROADCASTSD 16(BX), Z19
+	VMOVUPS      128(SI), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z4
+	VFMADD231PD  Z20, Z18, Z8
+	VFMADD231PD  Z20, Z19, Z12
+	VMOVUPS      128(SI)(DI*1), Z20
+	VFMADD231PD  Z20, Z16, Z1
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z9
+	VFMADD231PD  Z20, Z19, Z13
+	VMOVUPS      128(SI)(DI*2), Z20
+	VFMADD231PD  Z20, Z16, Z2
+	VFMADD231PD  Z20, Z17, Z6
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z14
+	VMOVUPS      128(R8), Z20
+	VFMADD231PD  Z20, Z16, Z3
+	VFMADD231PD  Z20, Z17, Z7
+	VFMADD231PD  Z20, Z18, Z11
+	VFMADD231PD  Z20, Z19, Z15
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VBROADCASTSD 24(CX), Z16
+	VBROADCASTSD 24(CX)(DX*1), Z17
+	VBROADCASTSD 24(CX)(DX*2), Z18
+	VBROADCASTSD 24(BX), Z19
+	VMOVUPS      192(SI), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z4
+	VFMADD231PD  Z20, Z18, Z8
+	VFMADD231PD  Z20, Z19, Z12
+	VMOVUPS      192(SI)(DI*1), Z20
+	VFMADD231PD  Z20, Z16, Z1
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z9
+	VFMADD231PD  Z20, Z19, Z13
+	VMOVUPS      192(SI)(DI*2), Z20
+	VFMADD231PD  Z20, Z16, Z2
+	VFMADD231PD  Z20, Z17, Z6
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z14
+	VMOVUPS      192(R8), Z20
+	VFMADD231PD  Z20, Z16, Z3
+	VFMADD231PD  Z20, Z17, Z7
+	VFMADD231PD  Z20, Z18, Z11
+	VFMADD231PD  Z20, Z19, Z15
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume11
+
+skip10:
+skip9:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip14
+	CMPQ R9, $+4
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VBROADCASTSD (CX), Z16
+	VBROADCASTSD (CX)(DX*1), Z17
+	VBROADCASTSD (CX)(DX*2), Z18
+	VBROADCASTSD (BX), Z19
+	VMOVUPS      (SI), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z4
+	VFMADD231PD  Z20, Z18, Z8
+	VFMADD231PD  Z20, Z19, Z12
+	VMOVUPS      (SI)(DI*1), Z20
+	VFMADD231PD  Z20, Z16, Z1
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z9
+	VFMADD231PD  Z20, Z19, Z13
+	VMOVUPS      (SI)(DI*2), Z20
+	VFMADD231PD  Z20, Z16, Z2
+	VFMADD231PD  Z20, Z17, Z6
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z14
+	VMOVUPS      (R8), Z20
+	VFMADD231PD  Z20, Z16, Z3
+	VFMADD231PD  Z20, Z17, Z7
+	VFMADD231PD  Z20, Z18, Z11
+	VFMADD231PD  Z20, Z19, Z15
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
 	VBROADCASTSD 48(CX), Z16
 	VBROADCASTSD 48(CX)(DX*1), Z17
 	VBROADCASTSD 48(CX)(DX*2), Z18
 	VBROADCASTSD 48(BX), Z19
-	VMOVUPS      64(DI), Z20
+	VMOVUPS      64(SI), Z20
 	VFMADD231PD  Z20, Z16, Z0
 	VFMADD231PD  Z20, Z17, Z4
 	VFMADD231PD  Z20, Z18, Z8
 	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      64(DI)(R8*1), Z20
+	VMOVUPS      64(SI)(DI*1), Z20
 	VFMADD231PD  Z20, Z16, Z1
 	VFMADD231PD  Z20, Z17, Z5
 	VFMADD231PD  Z20, Z18, Z9
 	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      64(DI)(R8*2), Z20
+	VMOVUPS      64(SI)(DI*2), Z20
 	VFMADD231PD  Z20, Z16, Z2
 	VFMADD231PD  Z20, Z17, Z6
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      64(R9), Z20
+	VMOVUPS      64(R8), Z20
 	VFMADD231PD  Z20, Z16, Z3
 	VFMADD231PD  Z20, Z17, Z7
 	VFMADD231PD  Z20, Z18, Z11
 	VFMADD231PD  Z20, Z19, Z15
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
 	VBROADCASTSD 96(CX), Z16
 	VBROADCASTSD 96(CX)(DX*1), Z17
 	VBROADCASTSD 96(CX)(DX*2), Z18
 	VBROADCASTSD 96(BX), Z19
-	VMOVUPS      128(DI), Z20
+	VMOVUPS      128(SI), Z20
 	VFMADD231PD  Z20, Z16, Z0
 	VFMADD231PD  Z20, Z17, Z4
 	VFMADD231PD  Z20, Z18, Z8
 	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      128(DI)(R8*1), Z20
+	VMOVUPS      128(SI)(DI*1), Z20
 	VFMADD231PD  Z20, Z16, Z1
 	VFMADD231PD  Z20, Z17, Z5
 	VFMADD231PD  Z20, Z18, Z9
 	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      128(DI)(R8*2), Z20
+	VMOVUPS      128(SI)(DI*2), Z20
 	VFMADD231PD  Z20, Z16, Z2
 	VFMADD231PD  Z20, Z17, Z6
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      128(R9), Z20
+	VMOVUPS      128(R8), Z20
 	VFMADD231PD  Z20, Z16, Z3
 	VFMADD231PD  Z20, Z17, Z7
 	VFMADD231PD  Z20, Z18, Z11
 	VFMADD231PD  Z20, Z19, Z15
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
 	VBROADCASTSD 144(CX), Z16
 	VBROADCASTSD 144(CX)(DX*1), Z17
 	VBROADCASTSD 144(CX)(DX*2), Z18
 	VBROADCASTSD 144(BX), Z19
-	VMOVUPS      192(DI), Z20
+	VMOVUPS      192(SI), Z20
 	VFMADD231PD  Z20, Z16, Z0
 	VFMADD231PD  Z20, Z17, Z4
 	VFMADD231PD  Z20, Z18, Z8
 	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      192(DI)(R8*1), Z20
+	VMOVUPS      192(SI)(DI*1), Z20
 	VFMADD231PD  Z20, Z16, Z1
 	VFMADD231PD  Z20, Z17, Z5
 	VFMADD231PD  Z20, Z18, Z9
 	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      192(DI)(R8*2), Z20
+	VMOVUPS      192(SI)(DI*2), Z20
 	VFMADD231PD  Z20, Z16, Z2
 	VFMADD231PD  Z20, Z17, Z6
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      192(R9), Z20
+	VMOVUPS      192(R8), Z20
 	VFMADD231PD  Z20, Z16, Z3
 	VFMADD231PD  Z20, Z17, Z7
 	VFMADD231PD  Z20, Z18, Z11
 	VFMADD231PD  Z20, Z19, Z15
 	ADDQ         $+192, CX
 	ADDQ         $+192, BX
-	ADDQ         $+256, DI
-	ADDQ         $+256, R9
-	SUBQ         $+4, R10
-	CMPQ         R10, $+4
-	JGE          consume10
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume16
 
-skip9:
-skip8:
-	CMPQ R10, $+1
-	JL   skip11
+skip15:
+skip14:
+	CMPQ R9, $+1
+	JL   skip17
 
-consume12:
+consume18:
 	VBROADCASTSD (CX), Z16
 	VBROADCASTSD (CX)(DX*1), Z17
 	VBROADCASTSD (CX)(DX*2), Z18
 	VBROADCASTSD (BX), Z19
-	VMOVUPS      (DI), Z20
+	VMOVUPS      (SI), Z20
 	VFMADD231PD  Z20, Z16, Z0
 	VFMADD231PD  Z20, Z17, Z4
 	VFMADD231PD  Z20, Z18, Z8
 	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      (DI)(R8*1), Z20
+	VMOVUPS      (SI)(DI*1), Z20
 	VFMADD231PD  Z20, Z16, Z1
 	VFMADD231PD  Z20, Z17, Z5
 	VFMADD231PD  Z20, Z18, Z9
 	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      (DI)(R8*2), Z20
+	VMOVUPS      (SI)(DI*2), Z20
 	VFMADD231PD  Z20, Z16, Z2
 	VFMADD231PD  Z20, Z17, Z6
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      (R9), Z20
+	VMOVUPS      (R8), Z20
 	VFMADD231PD  Z20, Z16, Z3
 	VFMADD231PD  Z20, Z17, Z7
 	VFMADD231PD  Z20, Z18, Z11
 	VFMADD231PD  Z20, Z19, Z15
-	ADDQ         SI, CX
-	ADDQ         SI, BX
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R10
-	CMPQ         R10, $+1
-	JGE          consume12
+	ADDQ         Product_AStep+0(AX), CX
+	ADDQ         Product_AStep+0(AX), BX
+	ADDQ         $+64, SI
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          consume18
 
-skip11:
+skip17:
+	MOVQ    R10, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX
@@ -6893,40 +7656,43 @@ skip2:
 	MOVQ       Product_A+Operand_Pitch+0(AX), DX
 	LEAQ       (CX)(DX*2), BX
 	ADDQ       DX, BX
-	MOVQ       Product_AStep+0(AX), SI
-	MOVQ       Product_B+Operand_Addr+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Depth+0(AX), R9
-	CMPQ       SI, $+8
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_B+Operand_Pitch+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R9, $+0
 	JNE        skip3
-	CMPQ       R9, $+4
-	JL         skip4
+	CMPQ       Product_AStep+0(AX), $+8
+	JNE        skip4
+	CMPQ       R8, $+4
+	JL         skip5
 
-consume5:
+consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip6
-	MOVQ       Product_wanted+0(AX), R10
-	PREFETCHT1 (R10)
-	PREFETCHT1 64(R10)
-	PREFETCHT1 128(R10)
-	PREFETCHT1 192(R10)
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip7
-	MOVQ       Product_nextWanted+0(AX), R10
-	MOVQ       (R10), R10
-	MOVQ       R10, Product_wanted+0(AX)
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
-	MOVQ       Product_nextWanted+0(AX), R10
-	MOVQ       (R10), R10
-	MOVQ       R10, Product_wantedBytes+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip8:
 skip7:
-skip6:
-	VMOVUPS      (DI), Z10
-	VMOVUPS      (DI)(R8*1), Z11
+	VMOVUPS      (SI), Z10
+	VMOVUPS      (SI)(DI*1), Z11
 	VBROADCASTSD (CX), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -6942,8 +7708,8 @@ skip6:
 	VBROADCASTSD (BX)(DX*1), Z12
 	VFMADD231PD  Z10, Z12, Z8
 	VFMADD231PD  Z11, Z12, Z9
-	VMOVUPS      64(DI), Z10
-	VMOVUPS      64(DI)(R8*1), Z11
+	VMOVUPS      64(SI), Z10
+	VMOVUPS      64(SI)(DI*1), Z11
 	VBROADCASTSD 8(CX), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -6959,8 +7725,8 @@ skip6:
 	VBROADCASTSD 8(BX)(DX*1), Z12
 	VFMADD231PD  Z10, Z12, Z8
 	VFMADD231PD  Z11, Z12, Z9
-	VMOVUPS      128(DI), Z10
-	VMOVUPS      128(DI)(R8*1), Z11
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      128(SI)(DI*1), Z11
 	VBROADCASTSD 16(CX), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -6976,8 +7742,8 @@ skip6:
 	VBROADCASTSD 16(BX)(DX*1), Z12
 	VFMADD231PD  Z10, Z12, Z8
 	VFMADD231PD  Z11, Z12, Z9
-	VMOVUPS      192(DI), Z10
-	VMOVUPS      192(DI)(R8*1), Z11
+	VMOVUPS      192(SI), Z10
+	VMOVUPS      192(SI)(DI*1), Z11
 	VBROADCASTSD 24(CX), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -6995,21 +7761,45 @@ skip6:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $+32, CX
 	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume5
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume6
 
+skip5:
 skip4:
 skip3:
-	CMPQ SI, $+48
-	JNE  skip8
-	CMPQ R9, $+4
-	JL   skip9
+	CMPQ Product_AStep+0(AX), $+8
+	JNE  skip9
+	CMPQ R8, $+4
+	JL   skip10
 
-consume10:
-	VMOVUPS      (DI), Z10
-	VMOVUPS      (DI)(R8*1), Z11
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	ADDQ       $+256, Product_wanted+0(AX)
+	ADDQ       $-256, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z10
+	VMOVUPS      (SI)(DI*1), Z11
 	VBROADCASTSD (CX), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -7025,8 +7815,97 @@ consume10:
 	VBROADCASTSD (BX)(DX*1), Z12
 	VFMADD231PD  Z10, Z12, Z8
 	VFMADD231PD  Z11, Z12, Z9
-	VMOVUPS      64(DI), Z10
-	VMOVUPS      64(DI)(R8*1), Z11
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z10
+	VMOVUPS      64(SI)(DI*1), Z11
+	VBROADCASTSD 8(CX), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD 8(CX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 8(CX)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 8(BX), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD 8(BX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      128(SI)(DI*1), Z11
+	VBROADCASTSD 16(CX), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD 16(CX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 16(CX)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 16(BX), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD 16(BX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z10
+	VMOVUPS      192(SI)(DI*1), Z11
+	VBROADCASTSD 24(CX), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD 24(CX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 24(CX)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 24(BX), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD 24(BX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip9:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip14
+	CMPQ R8, $+4
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z10
+	VMOVUPS      (SI)(DI*1), Z11
+	VBROADCASTSD (CX), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD (CX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (CX)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (BX), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD (BX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z10
+	VMOVUPS      64(SI)(DI*1), Z11
 	VBROADCASTSD 48(CX), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -7042,8 +7921,9 @@ consume10:
 	VBROADCASTSD 48(BX)(DX*1), Z12
 	VFMADD231PD  Z10, Z12, Z8
 	VFMADD231PD  Z11, Z12, Z9
-	VMOVUPS      128(DI), Z10
-	VMOVUPS      128(DI)(R8*1), Z11
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      128(SI)(DI*1), Z11
 	VBROADCASTSD 96(CX), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -7059,8 +7939,10 @@ consume10:
 	VBROADCASTSD 96(BX)(DX*1), Z12
 	VFMADD231PD  Z10, Z12, Z8
 	VFMADD231PD  Z11, Z12, Z9
-	VMOVUPS      192(DI), Z10
-	VMOVUPS      192(DI)(R8*1), Z11
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z10
+	VMOVUPS      192(SI)(DI*1), Z11
 	VBROADCASTSD 144(CX), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -7078,19 +7960,19 @@ consume10:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $+192, CX
 	ADDQ         $+192, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume10
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-skip9:
-skip8:
-	CMPQ R9, $+1
-	JL   skip11
+skip15:
+skip14:
+	CMPQ R8, $+1
+	JL   skip17
 
-consume12:
-	VMOVUPS      (DI), Z10
-	VMOVUPS      (DI)(R8*1), Z11
+consume18:
+	VMOVUPS      (SI), Z10
+	VMOVUPS      (SI)(DI*1), Z11
 	VBROADCASTSD (CX), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -7106,14 +7988,15 @@ consume12:
 	VBROADCASTSD (BX)(DX*1), Z12
 	VFMADD231PD  Z10, Z12, Z8
 	VFMADD231PD  Z11, Z12, Z9
-	ADDQ         SI, CX
-	ADDQ         SI, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
-	JGE          consume12
+	ADDQ         Product_AStep+0(AX), CX
+	ADDQ         Product_AStep+0(AX), BX
+	ADDQ         $+64, SI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume18
 
-skip11:
+skip17:
+	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX
@@ -7400,43 +8283,46 @@ skip2:
 	MOVQ       Product_A+Operand_Pitch+0(AX), DX
 	LEAQ       (CX)(DX*2), BX
 	ADDQ       DX, BX
-	MOVQ       Product_AStep+0(AX), SI
-	MOVQ       Product_B+Operand_Addr+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	MOVQ       Product_Depth+0(AX), R9
-	CMPQ       SI, $+8
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_B+Operand_Pitch+0(AX), DI
+	MOVQ       Product_Depth+0(AX), R8
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ       Product_B+Operand_Pitch+0(AX), R10
+	CMPQ       R9, $+0
 	JNE        skip3
-	CMPQ       R9, $+4
-	JL         skip4
+	CMPQ       Product_AStep+0(AX), $+8
+	JNE        skip4
+	CMPQ       R8, $+4
+	JL         skip5
 
-consume5:
+consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip6
-	MOVQ       Product_wanted+0(AX), R10
-	PREFETCHT1 (R10)
-	PREFETCHT1 64(R10)
-	PREFETCHT1 128(R10)
-	PREFETCHT1 192(R10)
-	PREFETCHT1 256(R10)
-	PREFETCHT1 320(R10)
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip7
-	MOVQ       Product_nextWanted+0(AX), R10
-	MOVQ       (R10), R10
-	MOVQ       R10, Product_wanted+0(AX)
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
-	MOVQ       Product_nextWanted+0(AX), R10
-	MOVQ       (R10), R10
-	MOVQ       R10, Product_wantedBytes+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip8:
 skip7:
-skip6:
-	VMOVUPS      (DI), Z15
-	VMOVUPS      (DI)(R8*1), Z16
-	VMOVUPS      (DI)(R8*2), Z17
+	VMOVUPS      (SI), Z15
+	VMOVUPS      (SI)(DI*1), Z16
+	VMOVUPS      (SI)(DI*2), Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -7457,9 +8343,9 @@ skip6:
 	VFMADD231PD  Z15, Z18, Z12
 	VFMADD231PD  Z16, Z18, Z13
 	VFMADD231PD  Z17, Z18, Z14
-	VMOVUPS      64(DI), Z15
-	VMOVUPS      64(DI)(R8*1), Z16
-	VMOVUPS      64(DI)(R8*2), Z17
+	VMOVUPS      64(SI), Z15
+	VMOVUPS      64(SI)(DI*1), Z16
+	VMOVUPS      64(SI)(DI*2), Z17
 	VBROADCASTSD 8(CX), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -7480,9 +8366,9 @@ skip6:
 	VFMADD231PD  Z15, Z18, Z12
 	VFMADD231PD  Z16, Z18, Z13
 	VFMADD231PD  Z17, Z18, Z14
-	VMOVUPS      128(DI), Z15
-	VMOVUPS      128(DI)(R8*1), Z16
-	VMOVUPS      128(DI)(R8*2), Z17
+	VMOVUPS      128(SI), Z15
+	VMOVUPS      128(SI)(DI*1), Z16
+	VMOVUPS      128(SI)(DI*2), Z17
 	VBROADCASTSD 16(CX), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -7503,9 +8389,9 @@ skip6:
 	VFMADD231PD  Z15, Z18, Z12
 	VFMADD231PD  Z16, Z18, Z13
 	VFMADD231PD  Z17, Z18, Z14
-	VMOVUPS      192(DI), Z15
-	VMOVUPS      192(DI)(R8*1), Z16
-	VMOVUPS      192(DI)(R8*2), Z17
+	VMOVUPS      192(SI), Z15
+	VMOVUPS      192(SI)(DI*1), Z16
+	VMOVUPS      192(SI)(DI*2), Z17
 	VBROADCASTSD 24(CX), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -7528,22 +8414,49 @@ skip6:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $+32, CX
 	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume5
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume6
 
+skip5:
 skip4:
 skip3:
-	CMPQ SI, $+48
-	JNE  skip8
-	CMPQ R9, $+4
-	JL   skip9
+	CMPQ Product_AStep+0(AX), $+8
+	JNE  skip9
+	CMPQ R8, $+4
+	JL   skip10
 
-consume10:
-	VMOVUPS      (DI), Z15
-	VMOVUPS      (DI)(R8*1), Z16
-	VMOVUPS      (DI)(R8*2), Z17
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	ADDQ       $+384, Product_wanted+0(AX)
+	ADDQ       $-384, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z15
+	VMOVUPS      (SI)(DI*1), Z16
+	VMOVUPS      (SI)(DI*2), Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -7564,9 +8477,124 @@ consume10:
 	VFMADD231PD  Z15, Z18, Z12
 	VFMADD231PD  Z16, Z18, Z13
 	VFMADD231PD  Z17, Z18, Z14
-	VMOVUPS      64(DI), Z15
-	VMOVUPS      64(DI)(R8*1), Z16
-	VMOVUPS      64(DI)(R8*2), Z17
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z15
+	VMOVUPS      64(SI)(DI*1), Z16
+	VMOVUPS      64(SI)(DI*2), Z17
+	VBROADCASTSD 8(CX), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD 8(CX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 8(CX)(DX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD 8(BX), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 8(BX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z15
+	VMOVUPS      128(SI)(DI*1), Z16
+	VMOVUPS      128(SI)(DI*2), Z17
+	VBROADCASTSD 16(CX), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD 16(CX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 16(CX)(DX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD 16(BX), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 16(BX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z15
+	VMOVUPS      192(SI)(DI*1), Z16
+	VMOVUPS      192(SI)(DI*2), Z17
+	VBROADCASTSD 24(CX), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD 24(CX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 24(CX)(DX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD 24(BX), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 24(BX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip9:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip14
+	CMPQ R8, $+4
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z15
+	VMOVUPS      (SI)(DI*1), Z16
+	VMOVUPS      (SI)(DI*2), Z17
+	VBROADCASTSD (CX), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD (CX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD (CX)(DX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD (BX), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD (BX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z15
+	VMOVUPS      64(SI)(DI*1), Z16
+	VMOVUPS      64(SI)(DI*2), Z17
 	VBROADCASTSD 48(CX), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -7587,9 +8615,11 @@ consume10:
 	VFMADD231PD  Z15, Z18, Z12
 	VFMADD231PD  Z16, Z18, Z13
 	VFMADD231PD  Z17, Z18, Z14
-	VMOVUPS      128(DI), Z15
-	VMOVUPS      128(DI)(R8*1), Z16
-	VMOVUPS      128(DI)(R8*2), Z17
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z15
+	VMOVUPS      128(SI)(DI*1), Z16
+	VMOVUPS      128(SI)(DI*2), Z17
 	VBROADCASTSD 96(CX), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -7610,9 +8640,11 @@ consume10:
 	VFMADD231PD  Z15, Z18, Z12
 	VFMADD231PD  Z16, Z18, Z13
 	VFMADD231PD  Z17, Z18, Z14
-	VMOVUPS      192(DI), Z15
-	VMOVUPS      192(DI)(R8*1), Z16
-	VMOVUPS      192(DI)(R8*2), Z17
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z15
+	VMOVUPS      192(SI)(DI*1), Z16
+	VMOVUPS      192(SI)(DI*2), Z17
 	VBROADCASTSD 144(CX), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -7635,20 +8667,20 @@ consume10:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $+192, CX
 	ADDQ         $+192, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume10
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-skip9:
-skip8:
-	CMPQ R9, $+1
-	JL   skip11
+skip15:
+skip14:
+	CMPQ R8, $+1
+	JL   skip17
 
-consume12:
-	VMOVUPS      (DI), Z15
-	VMOVUPS      (DI)(R8*1), Z16
-	VMOVUPS      (DI)(R8*2), Z17
+consume18:
+	VMOVUPS      (SI), Z15
+	VMOVUPS      (SI)(DI*1), Z16
+	VMOVUPS      (SI)(DI*2), Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -7669,14 +8701,15 @@ consume12:
 	VFMADD231PD  Z15, Z18, Z12
 	VFMADD231PD  Z16, Z18, Z13
 	VFMADD231PD  Z17, Z18, Z14
-	ADDQ         SI, CX
-	ADDQ         SI, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
-	JGE          consume12
+	ADDQ         Product_AStep+0(AX), CX
+	ADDQ         Product_AStep+0(AX), BX
+	ADDQ         $+64, SI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          consume18
 
-skip11:
+skip17:
+	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX
@@ -8026,48 +9059,53 @@ skip2:
 	MOVQ       Product_A+Operand_Pitch+0(AX), DX
 	LEAQ       (CX)(DX*2), BX
 	ADDQ       DX, BX
-	MOVQ       Product_AStep+0(AX), SI
-	MOVQ       Product_B+Operand_Addr+0(AX), DI
-	MOVQ       Product_B+Operand_Pitch+0(AX), R8
-	LEAQ       (DI)(R8*2), R9
-	ADDQ       R8, R9
-	MOVQ       Product_Depth+0(AX), R10
-	CMPQ       SI, $+8
+	MOVQ       Product_B+Operand_Addr+0(AX), SI
+	MOVQ       Product_B+Operand_Pitch+0(AX), DI
+	LEAQ       (SI)(DI*2), R8
+	ADDQ       DI, R8
+	MOVQ       Product_Depth+0(AX), R9
+	MOVQ       Product_Fetch+Operand_Addr+0(AX), R10
+	MOVQ       Product_B+Operand_Pitch+0(AX), R11
+	LEAQ       (R10)(R11*2), R12
+	ADDQ       R11, R12
+	CMPQ       R10, $+0
 	JNE        skip3
-	CMPQ       R10, $+4
-	JL         skip4
+	CMPQ       Product_AStep+0(AX), $+8
+	JNE        skip4
+	CMPQ       R9, $+4
+	JL         skip5
 
-consume5:
+consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip6
-	MOVQ       Product_wanted+0(AX), R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 384(R11)
-	PREFETCHT1 448(R11)
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	PREFETCHT1 256(R13)
+	PREFETCHT1 320(R13)
+	PREFETCHT1 384(R13)
+	PREFETCHT1 448(R13)
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip7
-	MOVQ       Product_nextWanted+0(AX), R11
-	MOVQ       (R11), R11
-	MOVQ       R11, Product_wanted+0(AX)
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R13
+	MOVQ       (R13), R13
+	MOVQ       R13, Product_wanted+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
-	MOVQ       Product_nextWanted+0(AX), R11
-	MOVQ       (R11), R11
-	MOVQ       R11, Product_wantedBytes+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R13
+	MOVQ       (R13), R13
+	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip8:
 skip7:
-skip6:
-	VMOVUPS      (DI), Z20
-	VMOVUPS      (DI)(R8*1), Z21
-	VMOVUPS      (DI)(R8*2), Z22
-	VMOVUPS      (R9), Z23
+	VMOVUPS      (SI), Z20
+	VMOVUPS      (SI)(DI*1), Z21
+	VMOVUPS      (SI)(DI*2), Z22
+	VMOVUPS      (R8), Z23
 	VBROADCASTSD (CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -8093,10 +9131,10 @@ skip6:
 	VFMADD231PD  Z21, Z24, Z17
 	VFMADD231PD  Z22, Z24, Z18
 	VFMADD231PD  Z23, Z24, Z19
-	VMOVUPS      64(DI), Z20
-	VMOVUPS      64(DI)(R8*1), Z21
-	VMOVUPS      64(DI)(R8*2), Z22
-	VMOVUPS      64(R9), Z23
+	VMOVUPS      64(SI), Z20
+	VMOVUPS      64(SI)(DI*1), Z21
+	VMOVUPS      64(SI)(DI*2), Z22
+	VMOVUPS      64(R8), Z23
 	VBROADCASTSD 8(CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -8122,10 +9160,10 @@ skip6:
 	VFMADD231PD  Z21, Z24, Z17
 	VFMADD231PD  Z22, Z24, Z18
 	VFMADD231PD  Z23, Z24, Z19
-	VMOVUPS      128(DI), Z20
-	VMOVUPS      128(DI)(R8*1), Z21
-	VMOVUPS      128(DI)(R8*2), Z22
-	VMOVUPS      128(R9), Z23
+	VMOVUPS      128(SI), Z20
+	VMOVUPS      128(SI)(DI*1), Z21
+	VMOVUPS      128(SI)(DI*2), Z22
+	VMOVUPS      128(R8), Z23
 	VBROADCASTSD 16(CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -8151,10 +9189,10 @@ skip6:
 	VFMADD231PD  Z21, Z24, Z17
 	VFMADD231PD  Z22, Z24, Z18
 	VFMADD231PD  Z23, Z24, Z19
-	VMOVUPS      192(DI), Z20
-	VMOVUPS      192(DI)(R8*1), Z21
-	VMOVUPS      192(DI)(R8*2), Z22
-	VMOVUPS      192(R9), Z23
+	VMOVUPS      192(SI), Z20
+	VMOVUPS      192(SI)(DI*1), Z21
+	VMOVUPS      192(SI)(DI*2), Z22
+	VMOVUPS      192(R8), Z23
 	VBROADCASTSD 24(CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -8182,24 +9220,53 @@ skip6:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $+32, CX
 	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	ADDQ         $+256, R9
-	SUBQ         $+4, R10
-	CMPQ         R10, $+4
-	JGE          consume5
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume6
 
+skip5:
 skip4:
 skip3:
-	CMPQ SI, $+48
-	JNE  skip8
-	CMPQ R10, $+4
-	JL   skip9
+	CMPQ Product_AStep+0(AX), $+8
+	JNE  skip9
+	CMPQ R9, $+4
+	JL   skip10
 
-consume10:
-	VMOVUPS      (DI), Z20
-	VMOVUPS      (DI)(R8*1), Z21
-	VMOVUPS      (DI)(R8*2), Z22
-	VMOVUPS      (R9), Z23
+consume11:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip12
+	MOVQ       Product_wanted+0(AX), R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	PREFETCHT1 256(R13)
+	PREFETCHT1 320(R13)
+	PREFETCHT1 384(R13)
+	PREFETCHT1 448(R13)
+	ADDQ       $+512, Product_wanted+0(AX)
+	ADDQ       $-512, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip13
+	MOVQ       Product_nextWanted+0(AX), R13
+	MOVQ       (R13), R13
+	MOVQ       R13, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R13
+	MOVQ       (R13), R13
+	MOVQ       R13, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip13:
+skip12:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VMOVUPS      (SI), Z20
+	VMOVUPS      (SI)(DI*1), Z21
+	VMOVUPS      (SI)(DI*2), Z22
+	VMOVUPS      (R8), Z23
 	VBROADCASTSD (CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -8225,10 +9292,154 @@ consume10:
 	VFMADD231PD  Z21, Z24, Z17
 	VFMADD231PD  Z22, Z24, Z18
 	VFMADD231PD  Z23, Z24, Z19
-	VMOVUPS      64(DI), Z20
-	VMOVUPS      64(DI)(R8*1), Z21
-	VMOVUPS      64(DI)(R8*2), Z22
-	VMOVUPS      64(R9), Z23
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VMOVUPS      64(SI), Z20
+	VMOVUPS      64(SI)(DI*1), Z21
+	VMOVUPS      64(SI)(DI*2), Z22
+	VMOVUPS      64(R8), Z23
+	VBROADCASTSD 8(CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 8(CX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 8(CX)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 8(BX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 8(BX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VMOVUPS      128(SI), Z20
+	VMOVUPS      128(SI)(DI*1), Z21
+	VMOVUPS      128(SI)(DI*2), Z22
+	VMOVUPS      128(R8), Z23
+	VBROADCASTSD 16(CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 16(CX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 16(CX)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 16(BX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 16(BX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VMOVUPS      192(SI), Z20
+	VMOVUPS      192(SI)(DI*1), Z21
+	VMOVUPS      192(SI)(DI*2), Z22
+	VMOVUPS      192(R8), Z23
+	VBROADCASTSD 24(CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 24(CX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 24(CX)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 24(BX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 24(BX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume11
+
+skip10:
+skip9:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip14
+	CMPQ R9, $+4
+	JL   skip15
+
+consume16:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VMOVUPS      (SI), Z20
+	VMOVUPS      (SI)(DI*1), Z21
+	VMOVUPS      (SI)(DI*2), Z22
+	VMOVUPS      (R8), Z23
+	VBROADCASTSD (CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD (CX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD (CX)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD (BX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD (BX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VMOVUPS      64(SI), Z20
+	VMOVUPS      64(SI)(DI*1), Z21
+	VMOVUPS      64(SI)(DI*2), Z22
+	VMOVUPS      64(R8), Z23
 	VBROADCASTSD 48(CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -8254,10 +9465,12 @@ consume10:
 	VFMADD231PD  Z21, Z24, Z17
 	VFMADD231PD  Z22, Z24, Z18
 	VFMADD231PD  Z23, Z24, Z19
-	VMOVUPS      128(DI), Z20
-	VMOVUPS      128(DI)(R8*1), Z21
-	VMOVUPS      128(DI)(R8*2), Z22
-	VMOVUPS      128(R9), Z23
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VMOVUPS      128(SI), Z20
+	VMOVUPS      128(SI)(DI*1), Z21
+	VMOVUPS      128(SI)(DI*2), Z22
+	VMOVUPS      128(R8), Z23
 	VBROADCASTSD 96(CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -8283,10 +9496,14 @@ consume10:
 	VFMADD231PD  Z21, Z24, Z17
 	VFMADD231PD  Z22, Z24, Z18
 	VFMADD231PD  Z23, Z24, Z19
-	VMOVUPS      192(DI), Z20
-	VMOVUPS      192(DI)(R8*1), Z21
-	VMOVUPS      192(DI)(R8*2), Z22
-	VMOVUPS      192(R9), Z23
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VMOVUPS      192(SI), Z20
+	VMOVUPS      192(SI)(DI*1), Z21
+	VMOVUPS      192(SI)(DI*2), Z22
+	VMOVUPS      192(R8), Z23
 	VBROADCASTSD 144(CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -8314,22 +9531,22 @@ consume10:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $+192, CX
 	ADDQ         $+192, BX
-	ADDQ         $+256, DI
-	ADDQ         $+256, R9
-	SUBQ         $+4, R10
-	CMPQ         R10, $+4
-	JGE          consume10
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume16
 
-skip9:
-skip8:
-	CMPQ R10, $+1
-	JL   skip11
+skip15:
+skip14:
+	CMPQ R9, $+1
+	JL   skip17
 
-consume12:
-	VMOVUPS      (DI), Z20
-	VMOVUPS      (DI)(R8*1), Z21
-	VMOVUPS      (DI)(R8*2), Z22
-	VMOVUPS      (R9), Z23
+consume18:
+	VMOVUPS      (SI), Z20
+	VMOVUPS      (SI)(DI*1), Z21
+	VMOVUPS      (SI)(DI*2), Z22
+	VMOVUPS      (R8), Z23
 	VBROADCASTSD (CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -8355,15 +9572,16 @@ consume12:
 	VFMADD231PD  Z21, Z24, Z17
 	VFMADD231PD  Z22, Z24, Z18
 	VFMADD231PD  Z23, Z24, Z19
-	ADDQ         SI, CX
-	ADDQ         SI, BX
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R10
-	CMPQ         R10, $+1
-	JGE          consume12
+	ADDQ         Product_AStep+0(AX), CX
+	ADDQ         Product_AStep+0(AX), BX
+	ADDQ         $+64, SI
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          consume18
 
-skip11:
+skip17:
+	MOVQ    R10, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	LEAQ    (CX)(DX*2), BX

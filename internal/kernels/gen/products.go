@@ -89,7 +89,7 @@ const (
 // line of B's panels adds the outer product of a column of A with it.
 func tile(m machine, rows, panels int) {
 	set, size := m.set(), m.format().size
-	perPanel, prefetches := set.vectorsInPanel(), set.prefetches && (panels == 1 || rows == set.mr)
+	perPanel, prefetches := set.vectorsInPanel(), set.prefetches && (panels == 1 || rows > 2)
 	s := newSums(m, rows, perPanel*panels)
 	ifPresent(m, field("Init.Addr"), func() {
 		s.with(rowsOf(m, "Init", rows), set.vectorBytes, m.loadInto)
@@ -144,7 +144,7 @@ func tile(m machine, rows, panels int) {
 		when(m, far.row(0).base, is, 0, func() {
 			when(m, aStep, is, number(size), func() {
 				loop(fetchLines, size, func(line int) {
-					for panel := range panels {
+					for panel := 0; panel < panels && (panels == 1 || rows == set.mr); panel++ {
 						m.prefetch(firstLevel, b.row(panel).plus(line*panelBytes+prefetchBytes))
 					}
 				})

@@ -16,7 +16,7 @@ type instructionSet struct {
 	vectorBytes int
 	registers   int  // for vectors
 	masks       bool // it can load just the first lanes of a vector
-	// prefetches says that GEMM tiles of one panel, and the tallest ones, gain by fetching B ahead.
+	// prefetches says that GEMM tiles of one panel, and those of three rows or more, gain by fetching B ahead.
 	// A wide tile of one or two rows would lose 20 to 30% by it.
 	prefetches bool
 	// fetchesWanted says that a turn of a tile's loop is long enough to heed Product.Want. Those of AVX2 lose 2% by it.
