@@ -22,6 +22,12 @@ func (f *forwardPass) sumChunk(run *sched.Run, row int, positions span) {
 	switch {
 	case own == run.Active:
 		f.applyWhole(inputSide, sums, x, rows)
+	case f.plan.gathers && steps > 1:
+		gathered := f.w.area(f.plan.gathered)
+		for step := range steps {
+			copyRows(gathered.At(step*own, 0), x.At(step*run.Active, 0), own, f.Input*f.size)
+		}
+		f.applyWhole(inputSide, sums, gathered, steps*own)
 	case own >= steps:
 		for step := range steps {
 			f.applyWhole(inputSide, sums.At(step*own, 0), x.At(step*run.Active, 0), own)

@@ -21,6 +21,7 @@ type forwardPlan struct {
 	fused                               fusedPlan
 	weights                             sidePlans
 	inputSums, recurrentSums, projected area
+	gathered                            area // x, for a chunk of the worker's sequences
 	conversion                          area // for packing 16-bit weights
 	partial                             area // for one block of a long sum
 	masked                              area // h as R sees it, or under zoneout the old c
@@ -28,7 +29,7 @@ type forwardPlan struct {
 	staged                              [len(sidePlans{})]area
 	chunkRows, sliceGroups              int
 	narrowsTiles                        bool // for R
-	loadsLate                           bool
+	loadsLate, gathers                  bool
 }
 
 func (m *machine) planForward(shape *compute.Shape, part share, workers int, fused fusedPlan, float *kernels.Float) (p forwardPlan) {
@@ -49,6 +50,11 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fus
 	p.loadsLate = !shape.IsPrepared && m.loadsLate(&p.weights, p.bytes)
 	p.chunkRows = min(max(positions, minChunkRows, m.chunkBytes(workers)/(groups*groupBytes)), shape.Schedule.Rows)
 	p.inputSums = p.take(p.chunkRows, groups*groupBytes)
+	// The rows of some sequences lie apart from step to step. Copying them together saves reading W for each step.
+	p.gathers = positions < shape.Schedule.Runs[0].Active && p.weights[inputSide].packs && shape.Input > m.firstCacheBytes/(groups*groupBytes)
+	if p.gathers {
+		p.gathered = p.take(p.chunkRows, shape.Input*size)
+	}
 
 	p.sliceGroups = max(1, m.sliceBytes()/groupBytes/positions)
 	if positions <= fewRows && !p.weights[recurrentSide].packs {

@@ -43,7 +43,7 @@ func (w *worker) multiply(p *packedProduct) {
 		w.runEitherWay(w.float.Tile[p.rows], p.panels, p.descends)
 		return
 	}
-	depthBlock := evenPart(p.depth, kernels.FetchLines, 1+(p.depth*size-1)/depthBlockBytes, 0).count()
+	depthBlock := evenPart(p.depth, kernels.FetchLines, 1+(p.depth*size-1)/w.deepestBytes(p.rows), 0).count()
 	for row := 0; row < p.rows; row += rowBlock {
 		block := productBlock{c: p.c.At(row, 0), init: p.init.At(row, 0), a: a, rows: min(rowBlock, p.rows-row), panels: p.panels}
 		for k := 0; k < p.depth; k += depthBlock {
@@ -60,6 +60,15 @@ func (w *worker) multiply(p *packedProduct) {
 			block.init = block.c
 		}
 	}
+}
+
+// deepestBytes gives the depth of a block. Half as many rows leave room for twice the depth, which
+// spares the tiles a pass over c. Wide tiles need that room for b.
+func (w *worker) deepestBytes(rows int) int {
+	if rows <= blockRows/2 && !hasWideTiles(&w.float.Geometry) {
+		return 2 * depthBlockBytes
+	}
+	return depthBlockBytes
 }
 
 // multiplyInto is multiply for a c of so many columns, and an init that is absent or c. Tiles
@@ -139,13 +148,14 @@ func (w *worker) multiplyBlock(p *productBlock) {
 }
 
 // evensOut reports whether the last full tile should share its rows evenly with the short one,
-// which would otherwise wait for b and leave the multipliers idle.
+// which would otherwise wait for b and leave the multipliers idle. A lone full tile keeps its
+// rows if the short one is wider, since two of half the height would be no faster.
 func (w *worker) evensOut(tallTiles, shortRows int) bool {
 	if tallTiles == 0 || shortRows == 0 {
 		return false
 	}
 	isNoWider := w.float.NR[shortRows] == w.float.NR[w.float.MR]
-	return tallTiles == 1 && shortRows == 1 || isNoWider && shortRows <= 2
+	return shortRows == 1 || shortRows == 2 && (isNoWider || tallTiles > 1)
 }
 
 // nextWidth gives the panels of the next tile, when so many are left. It leaves no last tile of
