@@ -91,11 +91,9 @@ func (j *gradientJob) run(w *worker) {
 			b.gates = span{own.first + part.first, own.first + part.end}
 			if j.inPlace {
 				b.multiplyInPlace(own)
+				b.addToSums()
 			} else {
 				b.multiplyPacked()
-			}
-			if j.Sums.Addr != 0 {
-				b.addToSums()
 			}
 		}
 	}
@@ -122,6 +120,9 @@ func (b *gradientBlock) packOperands() {
 // addToSums moves the ends of the block on to whole panels, since a masked store in every row
 // would take several times as long as the rest.
 func (b *gradientBlock) addToSums() {
+	if b.Sums.Addr == 0 {
+		return
+	}
 	float := b.w.float
 	gates := span{checked.RoundUp(b.gates.first, float.Lanes), checked.RoundUp(b.gates.end, float.Lanes)}.below(b.DResult.Cols)
 	sums := operand{Addr: b.Sums.At(0, gates.first)}
@@ -142,6 +143,7 @@ func (b *gradientBlock) initOf(c operand) operand {
 func (b *gradientBlock) multiplyPacked() {
 	w, strips := b.w, b.w.area(b.room.strips)
 	w.packStrips(strips, b.rowsOf(b.DResult, b.gates.first), b.depth.count(), b.gates.count())
+	b.addToSums() // before the products push these rows out of the cache
 	for i, term := range b.Terms {
 		c := operandOf(term.Gradient).At(b.gates.first, 0)
 		p := packedProduct{c: c, init: b.initOf(c), a: strips, b: w.area(b.room.operands[i]), rows: b.gates.count(), depth: b.depth.count(), aInStrips: true}

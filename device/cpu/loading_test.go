@@ -13,15 +13,17 @@ import (
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
-// lateLoader has so small a cache that it loads late wherever it can.
-type lateLoader struct {
+// planWatcher keeps the plan of the first forward call, which in verifyShared has raw weights.
+type planWatcher struct {
 	*backend
-	loadedLate *bool
+	first *forwardPlan
 }
 
-func (l lateLoader) Forward(layer *compute.Layer) {
-	*l.loadedLate = *l.loadedLate || l.planOf(layer).forward.loadsLate
-	l.backend.Forward(layer)
+func (w planWatcher) Forward(layer *compute.Layer) {
+	if w.first.bytes == 0 {
+		*w.first = w.planOf(layer).forward
+	}
+	w.backend.Forward(layer)
 }
 
 func TestLateLoadingLeavesTheBitsAlone(t *testing.T) {
@@ -38,10 +40,10 @@ func TestLateLoadingLeavesTheBitsAlone(t *testing.T) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			p := problem.RNN{Config: c.config, Layout: descriptor.Packed, Lengths: c.lengths, Seed: uint64(i)}
 			p.Config.Layers = 1
-			b := lateLoader{dividedBackend(kernels.Available()[0], c.split), new(bool)}
-			b.machine.secondCacheBytes = 1
+			b := planWatcher{dividedBackend(kernels.Available()[0], c.split), new(forwardPlan)}
+			b.machine.secondCacheBytes = 1 // so that it loads late wherever it can
 			verifyShared(t, b.kernels, p, handleOn(t, b, c.split.workers()))
-			require.True(t, *b.loadedLate)
+			require.True(t, b.first.loadsLate)
 		})
 	}
 }

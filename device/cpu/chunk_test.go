@@ -1,0 +1,35 @@
+package cpu
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/verify/problem"
+	"github.com/rnnshim/rnnshim/rnn"
+)
+
+func TestGatheringXLeavesTheBitsAlone(t *testing.T) {
+	for i, c := range []struct {
+		config  rnn.Config
+		lengths []int
+		workers int
+	}{
+		{rnn.Config{Cell: rnn.LSTM, InputSize: 9, HiddenSize: 21, Bidirectional: true}, slices.Repeat([]int{31}, 9), 2}, // several chunks
+		{rnn.Config{Cell: rnn.GRU, InputSize: 13, HiddenSize: 19, Type: descriptor.Float64}, []int{12, 12, 11, 7, 7, 3, 1}, 3},
+		{rnn.Config{Cell: rnn.GRU, InputSize: 200, HiddenSize: 19}, []int{40, 40, 17}, 2}, // the rest is fused
+	} {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			p := problem.RNN{Config: c.config, Layout: descriptor.Packed, Lengths: c.lengths, Seed: uint64(i)}
+			p.Config.Layers = 1
+			b := planWatcher{dividedBackend(kernels.Available()[0], division{1, c.workers, 1}), new(forwardPlan)}
+			b.machine.firstCacheBytes = 1
+			verifyShared(t, b.kernels, p, handleOn(t, b, c.workers))
+			require.True(t, b.first.gathers)
+		})
+	}
+}
