@@ -118,7 +118,9 @@ func testTilesCover[T float32 | float64](t *testing.T, set *kernels.Set) {
 				verify(rows, panels, 1+r.IntN(3*kernels.FetchLines), inStrips)
 			}
 		}
-		verify(2*mr+1, 3, depthBlockBytes/size+3, inStrips)
+		for _, rows := range []int{mr + 2, 2*mr + 1, 3*mr + 1} { // in one row of full tiles, and in a column of them
+			verify(rows, group+2, w.deepestBytes(rows)/size+3, inStrips)
+		}
 	}
 	verify(2*blockRows+5, group+1, 5, false)
 }
