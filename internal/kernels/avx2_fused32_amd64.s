@@ -222,12 +222,12 @@ skip24:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip31
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip31:
 repeat32:
@@ -528,7 +528,7 @@ skip63:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip68
 
@@ -736,7 +736,7 @@ skip74:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip79
 
@@ -928,7 +928,7 @@ skip87:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip92
 
@@ -1100,7 +1100,7 @@ skip98:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip103
 
@@ -1269,7 +1269,7 @@ skip113:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip118
 
@@ -1420,7 +1420,7 @@ skip124:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip129
 
@@ -1561,7 +1561,7 @@ skip137:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_recurrentDepth+0(AX), R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip142
 
@@ -1684,7 +1684,7 @@ skip148:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_recurrentDepth+0(AX), R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip153
 
@@ -2400,12 +2400,12 @@ skip24:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip31
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip31:
 repeat32:
@@ -2706,7 +2706,7 @@ skip63:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip68
 
@@ -2914,7 +2914,7 @@ skip74:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip79
 
@@ -3106,7 +3106,7 @@ skip87:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip92
 
@@ -3278,7 +3278,7 @@ skip98:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip103
 
@@ -3447,7 +3447,7 @@ skip113:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip118
 
@@ -3598,7 +3598,7 @@ skip124:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip129
 
@@ -3739,7 +3739,7 @@ skip137:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_recurrentDepth+0(AX), R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip142
 
@@ -3862,7 +3862,7 @@ skip148:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_recurrentDepth+0(AX), R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip153
 
@@ -4831,12 +4831,12 @@ skip24:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip31
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip31:
 repeat32:
@@ -5228,7 +5228,7 @@ skip72:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip77
 
@@ -5416,7 +5416,7 @@ skip83:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip88
 
@@ -6505,12 +6505,12 @@ skip24:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip31
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip31:
 repeat32:
@@ -6799,7 +6799,7 @@ skip63:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip64
 
@@ -6972,7 +6972,7 @@ skip74:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip75
 

@@ -196,12 +196,12 @@ skip22:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip27
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip27:
 repeat28:
@@ -489,7 +489,7 @@ skip57:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip62
 
@@ -697,7 +697,7 @@ skip68:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip73
 
@@ -889,7 +889,7 @@ skip81:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip86
 
@@ -1061,7 +1061,7 @@ skip92:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip97
 
@@ -1230,7 +1230,7 @@ skip107:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip112
 
@@ -1381,7 +1381,7 @@ skip118:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip123
 
@@ -1522,7 +1522,7 @@ skip131:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_recurrentDepth+0(AX), R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip136
 
@@ -1645,7 +1645,7 @@ skip142:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_recurrentDepth+0(AX), R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip147
 
@@ -2296,12 +2296,12 @@ skip22:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip27
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip27:
 repeat28:
@@ -2589,7 +2589,7 @@ skip57:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip62
 
@@ -2797,7 +2797,7 @@ skip68:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip73
 
@@ -2989,7 +2989,7 @@ skip81:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip86
 
@@ -3161,7 +3161,7 @@ skip92:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip97
 
@@ -3330,7 +3330,7 @@ skip107:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip112
 
@@ -3481,7 +3481,7 @@ skip118:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip123
 
@@ -3622,7 +3622,7 @@ skip131:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_recurrentDepth+0(AX), R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip136
 
@@ -3745,7 +3745,7 @@ skip142:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_recurrentDepth+0(AX), R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip147
 
@@ -4724,12 +4724,12 @@ skip22:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip27
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip27:
 repeat28:
@@ -5095,7 +5095,7 @@ skip64:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip69
 
@@ -5283,7 +5283,7 @@ skip75:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip80
 
@@ -6359,12 +6359,12 @@ skip22:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip27
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip27:
 repeat28:
@@ -6640,7 +6640,7 @@ skip57:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip58
 
@@ -6813,7 +6813,7 @@ skip68:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip69
 

@@ -210,12 +210,12 @@ skip22:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip31
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip31:
 repeat32:
@@ -480,7 +480,7 @@ skip61:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip66
 
@@ -633,7 +633,7 @@ skip72:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip77
 
@@ -776,7 +776,7 @@ skip85:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip90
 
@@ -899,7 +899,7 @@ skip96:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_recurrentDepth+0(AX), R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip101
 
@@ -1584,12 +1584,12 @@ skip22:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip31
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip31:
 repeat32:
@@ -1854,7 +1854,7 @@ skip61:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip66
 
@@ -2007,7 +2007,7 @@ skip72:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip77
 
@@ -2150,7 +2150,7 @@ skip85:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip90
 
@@ -2273,7 +2273,7 @@ skip96:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_recurrentDepth+0(AX), R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip101
 
@@ -3265,12 +3265,12 @@ skip22:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip31
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip31:
 repeat32:
@@ -3620,7 +3620,7 @@ skip70:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip75
 
@@ -5355,12 +5355,12 @@ skip22:
 skip17:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip31
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip31:
 repeat32:
@@ -5649,7 +5649,7 @@ skip63:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip64
 
@@ -5824,7 +5824,7 @@ skip74:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip75
 

@@ -184,12 +184,12 @@ skip20:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip27
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip27:
 repeat28:
@@ -441,7 +441,7 @@ skip55:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip60
 
@@ -594,7 +594,7 @@ skip66:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip71
 
@@ -737,7 +737,7 @@ skip79:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip84
 
@@ -860,7 +860,7 @@ skip90:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_recurrentDepth+0(AX), R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip95
 
@@ -1480,12 +1480,12 @@ skip20:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip27
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip27:
 repeat28:
@@ -1737,7 +1737,7 @@ skip55:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip60
 
@@ -1890,7 +1890,7 @@ skip66:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip71
 
@@ -2033,7 +2033,7 @@ skip79:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip84
 
@@ -2156,7 +2156,7 @@ skip90:
 	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
 	MOVQ  BX, R10
-	MOVQ  Sequence_recurrentDepth+0(AX), R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip95
 
@@ -3158,12 +3158,12 @@ skip20:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip27
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip27:
 repeat28:
@@ -3487,7 +3487,7 @@ skip62:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip67
 
@@ -5321,12 +5321,12 @@ skip20:
 skip15:
 	MOVQ Sequence_H+0(AX), BX
 	MOVQ Sequence_Units+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 	CMPQ Sequence_WholeH+0(AX), $+0
 	JE   skip27
 	MOVQ Sequence_WholeH+0(AX), BX
 	MOVQ Sequence_WholeUnits+0(AX), SI
-	MOVQ SI, Sequence_recurrentDepth+0(AX)
+	MOVQ SI, Sequence_RecurrentDepth+0(AX)
 
 skip27:
 repeat28:
@@ -5602,7 +5602,7 @@ skip57:
 	LEAQ  (R9)(R10*2), R11
 	ADDQ  R10, R11
 	MOVQ  BX, R12
-	MOVQ  Sequence_recurrentDepth+0(AX), R13
+	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
 	JL    skip58
 
@@ -5777,7 +5777,7 @@ skip68:
 	ADDQ  R10, R9
 	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
 	MOVQ  BX, R11
-	MOVQ  Sequence_recurrentDepth+0(AX), R12
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip69
 

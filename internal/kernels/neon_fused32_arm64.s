@@ -256,14 +256,14 @@ skip26:
 skip17:
 	MOVD (Sequence_H)(R0), R4
 	MOVD (Sequence_Units)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 	MOVD (Sequence_WholeH)(R0), R16
 	CMP $0, R16
 	BEQ skip31
 	MOVD (Sequence_WholeH)(R0), R16
 	MOVD R16, R4
 	MOVD (Sequence_WholeUnits)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 
 skip31:
 
@@ -649,7 +649,7 @@ skip60:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip65
 
@@ -960,7 +960,7 @@ skip72:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip77
 
@@ -1248,7 +1248,7 @@ skip85:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip90
 
@@ -1505,7 +1505,7 @@ skip97:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip102
 
@@ -1745,7 +1745,7 @@ skip111:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_recurrentDepth)(R0), R11
+	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
 	BLE skip116
 
@@ -1954,7 +1954,7 @@ skip123:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_recurrentDepth)(R0), R11
+	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
 	BLE skip128
 
@@ -2136,7 +2136,7 @@ skip136:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_recurrentDepth)(R0), R10
+	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
 	BLE skip141
 
@@ -2283,7 +2283,7 @@ skip148:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_recurrentDepth)(R0), R10
+	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
 	BLE skip153
 
@@ -3097,14 +3097,14 @@ skip26:
 skip17:
 	MOVD (Sequence_H)(R0), R4
 	MOVD (Sequence_Units)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 	MOVD (Sequence_WholeH)(R0), R16
 	CMP $0, R16
 	BEQ skip31
 	MOVD (Sequence_WholeH)(R0), R16
 	MOVD R16, R4
 	MOVD (Sequence_WholeUnits)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 
 skip31:
 
@@ -3490,7 +3490,7 @@ skip60:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip65
 
@@ -3801,7 +3801,7 @@ skip72:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip77
 
@@ -4089,7 +4089,7 @@ skip85:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip90
 
@@ -4346,7 +4346,7 @@ skip97:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip102
 
@@ -4586,7 +4586,7 @@ skip111:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_recurrentDepth)(R0), R11
+	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
 	BLE skip116
 
@@ -4795,7 +4795,7 @@ skip123:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_recurrentDepth)(R0), R11
+	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
 	BLE skip128
 
@@ -4977,7 +4977,7 @@ skip136:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_recurrentDepth)(R0), R10
+	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
 	BLE skip141
 
@@ -5124,7 +5124,7 @@ skip148:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_recurrentDepth)(R0), R10
+	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
 	BLE skip153
 
@@ -6229,14 +6229,14 @@ skip26:
 skip17:
 	MOVD (Sequence_H)(R0), R4
 	MOVD (Sequence_Units)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 	MOVD (Sequence_WholeH)(R0), R16
 	CMP $0, R16
 	BEQ skip31
 	MOVD (Sequence_WholeH)(R0), R16
 	MOVD R16, R4
 	MOVD (Sequence_WholeUnits)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 
 skip31:
 
@@ -6842,7 +6842,7 @@ skip72:
 	ADD R17, R9, R11
 	ADD R17, R11, R13
 	MOVD R4, R14
-	MOVD (Sequence_recurrentDepth)(R0), R15
+	MOVD (Sequence_RecurrentDepth)(R0), R15
 	CMP $3, R15
 	BLE skip77
 
@@ -7308,7 +7308,7 @@ skip84:
 	ADD R17, R9, R11
 	ADD R17, R11, R13
 	MOVD R4, R14
-	MOVD (Sequence_recurrentDepth)(R0), R15
+	MOVD (Sequence_RecurrentDepth)(R0), R15
 	CMP $3, R15
 	BLE skip89
 
@@ -7686,7 +7686,7 @@ skip97:
 	ADD R17, R8, R10
 	ADD R17, R10, R11
 	MOVD R4, R13
-	MOVD (Sequence_recurrentDepth)(R0), R14
+	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
 	BLE skip102
 
@@ -7972,7 +7972,7 @@ skip109:
 	ADD R17, R8, R10
 	ADD R17, R10, R11
 	MOVD R4, R13
-	MOVD (Sequence_recurrentDepth)(R0), R14
+	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
 	BLE skip114
 
@@ -9865,14 +9865,14 @@ skip26:
 skip17:
 	MOVD (Sequence_H)(R0), R4
 	MOVD (Sequence_Units)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 	MOVD (Sequence_WholeH)(R0), R16
 	CMP $0, R16
 	BEQ skip31
 	MOVD (Sequence_WholeH)(R0), R16
 	MOVD R16, R4
 	MOVD (Sequence_WholeUnits)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 
 skip31:
 
@@ -10322,7 +10322,7 @@ skip63:
 	ADD R17, R10, R9
 	ADD R17, R9, R11
 	MOVD R4, R13
-	MOVD (Sequence_recurrentDepth)(R0), R14
+	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
 	BLE skip64
 
@@ -10707,7 +10707,7 @@ skip75:
 	ADD R17, R10, R9
 	ADD R17, R9, R11
 	MOVD R4, R13
-	MOVD (Sequence_recurrentDepth)(R0), R14
+	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
 	BLE skip76
 
@@ -11036,7 +11036,7 @@ skip88:
 	ADD R17, R9, R8
 	ADD R17, R8, R10
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip89
 
@@ -11298,7 +11298,7 @@ skip100:
 	ADD R17, R9, R8
 	ADD R17, R8, R10
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip101
 

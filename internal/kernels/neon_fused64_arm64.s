@@ -230,14 +230,14 @@ skip24:
 skip15:
 	MOVD (Sequence_H)(R0), R4
 	MOVD (Sequence_Units)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 	MOVD (Sequence_WholeH)(R0), R16
 	CMP $0, R16
 	BEQ skip27
 	MOVD (Sequence_WholeH)(R0), R16
 	MOVD R16, R4
 	MOVD (Sequence_WholeUnits)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 
 skip27:
 
@@ -610,7 +610,7 @@ skip54:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip59
 
@@ -921,7 +921,7 @@ skip66:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip71
 
@@ -1209,7 +1209,7 @@ skip79:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip84
 
@@ -1466,7 +1466,7 @@ skip91:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip96
 
@@ -1706,7 +1706,7 @@ skip105:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_recurrentDepth)(R0), R11
+	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
 	BLE skip110
 
@@ -1915,7 +1915,7 @@ skip117:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_recurrentDepth)(R0), R11
+	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
 	BLE skip122
 
@@ -2097,7 +2097,7 @@ skip130:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_recurrentDepth)(R0), R10
+	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
 	BLE skip135
 
@@ -2244,7 +2244,7 @@ skip142:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_recurrentDepth)(R0), R10
+	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
 	BLE skip147
 
@@ -2993,14 +2993,14 @@ skip24:
 skip15:
 	MOVD (Sequence_H)(R0), R4
 	MOVD (Sequence_Units)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 	MOVD (Sequence_WholeH)(R0), R16
 	CMP $0, R16
 	BEQ skip27
 	MOVD (Sequence_WholeH)(R0), R16
 	MOVD R16, R4
 	MOVD (Sequence_WholeUnits)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 
 skip27:
 
@@ -3373,7 +3373,7 @@ skip54:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip59
 
@@ -3684,7 +3684,7 @@ skip66:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip71
 
@@ -3972,7 +3972,7 @@ skip79:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip84
 
@@ -4229,7 +4229,7 @@ skip91:
 	MOVD (Sequence_R+Operand_Pitch)(R0), R17
 	ADD R17, R10, R9
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip96
 
@@ -4469,7 +4469,7 @@ skip105:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_recurrentDepth)(R0), R11
+	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
 	BLE skip110
 
@@ -4678,7 +4678,7 @@ skip117:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R10
 	MOVD R4, R9
-	MOVD (Sequence_recurrentDepth)(R0), R11
+	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
 	BLE skip122
 
@@ -4860,7 +4860,7 @@ skip130:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_recurrentDepth)(R0), R10
+	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
 	BLE skip135
 
@@ -5007,7 +5007,7 @@ skip142:
 	MOVD (Sequence_R+Operand_Addr)(R0), R17
 	ADD R17, R9
 	MOVD R4, R8
-	MOVD (Sequence_recurrentDepth)(R0), R10
+	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
 	BLE skip147
 
@@ -6104,14 +6104,14 @@ skip24:
 skip15:
 	MOVD (Sequence_H)(R0), R4
 	MOVD (Sequence_Units)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 	MOVD (Sequence_WholeH)(R0), R16
 	CMP $0, R16
 	BEQ skip27
 	MOVD (Sequence_WholeH)(R0), R16
 	MOVD R16, R4
 	MOVD (Sequence_WholeUnits)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 
 skip27:
 
@@ -6691,7 +6691,7 @@ skip64:
 	ADD R17, R9, R11
 	ADD R17, R11, R13
 	MOVD R4, R14
-	MOVD (Sequence_recurrentDepth)(R0), R15
+	MOVD (Sequence_RecurrentDepth)(R0), R15
 	CMP $3, R15
 	BLE skip69
 
@@ -7157,7 +7157,7 @@ skip76:
 	ADD R17, R9, R11
 	ADD R17, R11, R13
 	MOVD R4, R14
-	MOVD (Sequence_recurrentDepth)(R0), R15
+	MOVD (Sequence_RecurrentDepth)(R0), R15
 	CMP $3, R15
 	BLE skip81
 
@@ -7535,7 +7535,7 @@ skip89:
 	ADD R17, R8, R10
 	ADD R17, R10, R11
 	MOVD R4, R13
-	MOVD (Sequence_recurrentDepth)(R0), R14
+	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
 	BLE skip94
 
@@ -7821,7 +7821,7 @@ skip101:
 	ADD R17, R8, R10
 	ADD R17, R10, R11
 	MOVD R4, R13
-	MOVD (Sequence_recurrentDepth)(R0), R14
+	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
 	BLE skip106
 
@@ -9801,14 +9801,14 @@ skip24:
 skip15:
 	MOVD (Sequence_H)(R0), R4
 	MOVD (Sequence_Units)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 	MOVD (Sequence_WholeH)(R0), R16
 	CMP $0, R16
 	BEQ skip27
 	MOVD (Sequence_WholeH)(R0), R16
 	MOVD R16, R4
 	MOVD (Sequence_WholeUnits)(R0), R5
-	MOVD R5, (Sequence_recurrentDepth)(R0)
+	MOVD R5, (Sequence_RecurrentDepth)(R0)
 
 skip27:
 
@@ -10245,7 +10245,7 @@ skip57:
 	ADD R17, R10, R9
 	ADD R17, R9, R11
 	MOVD R4, R13
-	MOVD (Sequence_recurrentDepth)(R0), R14
+	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
 	BLE skip58
 
@@ -10630,7 +10630,7 @@ skip69:
 	ADD R17, R10, R9
 	ADD R17, R9, R11
 	MOVD R4, R13
-	MOVD (Sequence_recurrentDepth)(R0), R14
+	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
 	BLE skip70
 
@@ -10959,7 +10959,7 @@ skip82:
 	ADD R17, R9, R8
 	ADD R17, R8, R10
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip83
 
@@ -11221,7 +11221,7 @@ skip94:
 	ADD R17, R9, R8
 	ADD R17, R8, R10
 	MOVD R4, R11
-	MOVD (Sequence_recurrentDepth)(R0), R13
+	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip95
 

@@ -62,10 +62,12 @@ type Sequence struct {
 
 	// Descending is the kernel's note of the way in which to walk the weights next. It
 	// has no effect on the results.
-	Descending     int
-	recurrentDepth int
-	found          FloatMode // the thread's, at the start of the last call
-	room           [(roomPlanes*FusedRowBytes + PanelBytes) / 8]uint64
+	Descending int
+	// RecurrentDepth is its note of the columns of R.
+	RecurrentDepth int
+
+	found FloatMode // the thread's, at the start of the last call
+	room  [(roomPlanes*FusedRowBytes + PanelBytes) / 8]uint64
 }
 
 // FusedBlockPanels gives the panels of units whose sums a fused kernel makes together, or a multiple

@@ -72,10 +72,10 @@ func (f *fused) sequence() {
 	moveStates(inward)
 	f.loadHeldMask()
 	f.h = f.copyOf(field("H")) // the first product need not wait for the copy
-	f.assign(field("recurrentDepth"), f.copyOf(field("Units")))
+	f.assign(field("RecurrentDepth"), f.copyOf(field("Units")))
 	ifPresent(f, field("WholeH"), func() {
 		f.assign(f.h, field("WholeH"))
-		f.assign(field("recurrentDepth"), f.copyOf(field("WholeUnits")))
+		f.assign(field("RecurrentDepth"), f.copyOf(field("WholeUnits")))
 	})
 	f.repeat(field("Steps"), func() {
 		f.beforeProducts()

@@ -12,7 +12,7 @@ func (f *fused) block(first integer, vectors int) {
 		b.finish(inputPlanes)
 		b.start("Bias")
 	}
-	b.addProducts("R", f.h, "recurrentDepth")
+	b.addProducts("R", f.h, "RecurrentDepth")
 	b.finish(sumPlanes)
 }
 
