@@ -18,7 +18,8 @@ AVX512_KERNELS := Products SmallProducts Blocks Cells FusedKernels Softmax HalfC
 AVX512_BACKEND ?= EveryStrategyIsRightAndStaysInItsBuffers EveryDivisionFindsItsPreparedWeights \
                   PreparedWeightsAreTheSameInEverySet TheFloatModeIsRestored \
                   TilesCoverEveryShapeOfProduct GradientsMadeTogetherAreExactAndStayInTheirScratch \
-                  UnpackedTilesCoverEveryShapeAndStayInTheirRows InferenceReads16BitWeightsWhereTheyLie
+                  UnpackedTilesCoverEveryShapeAndStayInTheirRows InferenceReads16BitWeightsWhereTheyLie \
+                  ASharedStepGivesTheBitsOfALoneOne LateLoadingLeavesTheBitsAlone
 
 ON_ARM64   := GOARCH=arm64 CGO_ENABLED=0 $(GO) test -exec qemu-aarch64-static
 ON_NEHALEM := GOARCH=amd64 CGO_ENABLED=0 $(GO) test -exec 'qemu-x86_64-static -cpu Nehalem'

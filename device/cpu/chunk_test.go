@@ -27,7 +27,7 @@ func TestGatheringXLeavesTheBitsAlone(t *testing.T) {
 			p := problem.RNN{Config: c.config, Layout: descriptor.Packed, Lengths: c.lengths, Seed: uint64(i)}
 			p.Config.Layers = 1
 			b := planWatcher{dividedBackend(kernels.Available()[0], division{1, c.workers, 1}), new(forwardPlan)}
-			b.machine.firstCacheBytes = 1
+			b.machine.firstCacheBytes, b.machine.secondCacheBytes = 1, 1
 			verifyShared(t, b.kernels, p, handleOn(t, b, c.workers))
 			require.True(t, b.first.gathers)
 		})

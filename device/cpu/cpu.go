@@ -119,7 +119,7 @@ func (b *backend) Begin(plan *compute.Plan, _ compute.Stream, room *mem.Scratch)
 	if err != nil {
 		return err
 	}
-	roomBytes := room.Bytes()
+	roomBytes := room.OwnBytes()
 	update(&b.team.scratch, &scratch)
 	update(&b.team.roomBytes, &roomBytes)
 	callers.Add(1)

@@ -13,14 +13,14 @@ import (
 //
 // It cannot race. Each element of y, of the states, of the saved values and of the gradients
 // belongs to one direction, one position and one unit, and so has one writer. Workers with
-// different directions or positions read nothing of each other's, and never meet. Those with
-// different units do: a product needs whole rows, of h going forward and of the gates'
-// gradients going back, so they meet before each, at their group's barrier. That is enough, because
-// every step writes rows of its own: a worker that runs ahead cannot overwrite what a slower
-// one still reads. Two things are reused. The row that a projection reads in inference has a
-// barrier on either side, the projection's and the next step's. And all workers read the
-// initial h, so the final one is stored only when all have finished. A fused kernel does update
-// h in place, and that is why its units are never divided.
+// different directions or positions read nothing of each other's, and meet only to trade directions
+// whole, as trade.go shows. Those with different units must meet: a product needs whole rows, of h
+// going forward and of the gates' gradients going back, so they meet before each, at their group's
+// barrier. That is enough, because every step writes rows of its own: a worker that runs ahead
+// cannot overwrite what a slower one still reads. Two things are reused. The row that a projection
+// reads in inference has a barrier on either side, the projection's and the next step's. And all
+// workers read the initial h, so the final one is stored only when all have finished. A fused
+// kernel does update h in place, and that is why no division divides its units.
 type division struct{ directions, positions, units int }
 
 func (d division) workers() int { return d.directions * d.positions * d.units }
@@ -43,7 +43,7 @@ func (d division) share(shape *compute.Shape, worker int) share {
 }
 
 // canPace reports whether a layer of so many cycles is worth dividing by its threads' paces.
-// That takes one axis along which the work is even, and the workers' room to be larger.
+// It must be divided along one axis, along which the work is even. Each worker then needs more room.
 func (d division) canPace(shape *compute.Shape, cycles float64) bool {
 	const fewestRows = 8 // with fewer, the time goes by tiles and not by rows
 	workers, each := d.workers(), durationOf(cycles/float64(d.workers()))
@@ -72,7 +72,7 @@ func (d division) recut(shape *compute.Shape, s share, part func(total, unit, wo
 	return s
 }
 
-// cheapestDivision divides the units only if it may: a fused kernel takes whole rows.
+// cheapestDivision divides the units only if it may: a fused kernel updates h in place.
 func (m *machine) cheapestDivision(shape compute.Shape, threads int, byUnits bool) division {
 	best := division{1, 1, 1}
 	if threads == 1 {

@@ -72,6 +72,24 @@ func TestAStalledThreadKeepsMostOfItsShare(t *testing.T) {
 	require.Equal(t, []int{70, 50}, jobOnCores(workers, 100, 100))
 }
 
+// unevenJob takes longer on each worker than on the one before.
+type unevenJob struct{}
+
+func (unevenJob) run(w *worker) {
+	w.part(120, 1, 2)
+	time.Sleep(time.Duration(1+w.index) * time.Millisecond)
+}
+
+func TestAPacedJobLearnsFromItsWorkersTimes(t *testing.T) {
+	b := dividedBackend(kernels.Available()[0], division{1, 1, 1})
+	handleOn(t, b, 2)
+	b.team.setUp(unevenJob{}, &b.kernels.Float32, 2, 0)
+	b.team.sharePaced(2, 1)
+	first, second := b.team.workers[0], b.team.workers[1]
+	require.NotZero(t, first.lead) // its sign would depend on the host
+	require.InDelta(t, -first.lead, second.lead, 1e-9)
+}
+
 func TestPacedProductsKeepTheirBits(t *testing.T) {
 	const threads = 3
 	tr := newTraining(t, rnn.Config{Cell: rnn.GRU, InputSize: 150, HiddenSize: 90, Layers: 1}, descriptor.SequenceConfig{Steps: 30, Batch: 23})
@@ -116,6 +134,10 @@ func (u unevenCores) skew(layer *compute.Layer) {
 func (u unevenCores) Forward(layer *compute.Layer) {
 	u.skew(layer)
 	u.backend.Forward(layer)
+	if plan := u.planOf(layer); plan.isPaced && plan.split.directions == 1 {
+		area := func(s share) int { return s.positions.count() * s.units.count() }
+		require.Greater(u.t, area(u.team.workers[u.fast].forward.share), area(plan.split.share(&layer.Shape, u.fast)))
+	}
 }
 
 func (u unevenCores) Backward(layer *compute.Layer) {

@@ -81,7 +81,7 @@ func (f fencedScratch) Forward(layer *compute.Layer) {
 func (f fencedScratch) Begin(plan *compute.Plan, stream compute.Stream, scratch *mem.Scratch) error {
 	err := f.backend.Begin(plan, stream, scratch)
 	if planned := f.follow(plan); planned > 0 {
-		f.team.scratch, f.team.roomBytes = fenceAfter.around(f.t, junk(planned)).Addr(), 0
+		f.team.scratch, f.team.roomBytes = fenceAfter.around(f.t, junk(planned)).Addr(), planned
 	}
 	return err
 }

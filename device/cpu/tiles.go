@@ -48,9 +48,6 @@ func (w *worker) multiplyBlock(p *productBlock) {
 		for part := 0; row < p.rows; part++ {
 			rows := p.rows - row
 			p.aim(args, row, aBytes, panels.first)
-			if row == 0 && p.after != 0 { // it is the first to read each line, so it can only fetch ahead of itself
-				args.Fetch.Addr = 0
-			}
 			switch {
 			case row < tallTiles*mr:
 				rows, aBytes = mr, aBytes+nextA
@@ -58,9 +55,13 @@ func (w *worker) multiplyBlock(p *productBlock) {
 				rows -= rows / 2
 				aBytes += rows * p.a.Pitch
 			}
-			if tallTiles <= 1 && p.after != 0 && p.depth >= leastFetchingDepth {
+			switch {
+			case p.after != 0 && tallTiles <= 1 && p.depth >= leastFetchingDepth:
 				w.tilesFetching(p, rows, panels, part, (p.rows+mr-1)/mr)
-			} else {
+			case p.after != 0 && row == 0: // it is the first to read each line, so it can only fetch ahead of itself
+				args.Fetch.Addr = 0
+				fallthrough
+			default:
 				w.tilesAcross(rows, panels.count())
 			}
 			row += rows

@@ -51,7 +51,8 @@ type Product struct {
 	// the columns of A are adjacent.
 	Fetch Operand
 
-	// An Unpacked kernel skips so many bytes of Fetch after every so many turns of its loop; after none, if none are left.
+	// An Unpacked kernel skips so many bytes of Fetch after every so many turns of its loop.
+	// If it starts with no turns left, it never skips.
 	fetchSkip, fetchTurns, fetchTurnsLeft int
 
 	// What is left of the stretch that Tile kernels are fetching, and where the next one is listed.

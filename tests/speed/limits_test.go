@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -83,9 +84,16 @@ func (s shape) recurrentProducts() int {
 // secondsOnEach gives the time that the work would take if it were divided by each thread's pace.
 func secondsOnEach(threads int, work func(thread int)) float64 {
 	var running sync.WaitGroup
+	var arrived atomic.Int64
 	seconds, pace := make([]float64, threads), 0.0
 	for thread := range threads {
-		running.Go(func() { seconds[thread] = secondsOf(func() { work(thread) }) })
+		running.Go(func() {
+			// They start together, or loops that ran one after another would count as parallel.
+			for arrived.Add(1); arrived.Load() < int64(threads); {
+				kernels.Pause()
+			}
+			seconds[thread] = secondsOf(func() { work(thread) })
+		})
 	}
 	running.Wait()
 	for _, own := range seconds {

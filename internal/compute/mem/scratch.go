@@ -81,15 +81,20 @@ func (s *Scratch) Ensure(bytes int) (Addr, error) {
 	return block.addr, nil
 }
 
+// OwnBytes gives the size of the block that Ensure gave.
+func (s *Scratch) OwnBytes() int {
+	if s.block == nil {
+		return 0
+	}
+	return s.block.bytes
+}
+
 // Bytes gives the size of the block and of the one beside it.
-func (s *Scratch) Bytes() (bytes int) {
-	if s.block != nil {
-		bytes = s.block.bytes
+func (s *Scratch) Bytes() int {
+	if s.beside == nil {
+		return s.OwnBytes()
 	}
-	if s.beside != nil {
-		bytes += s.beside.Bytes()
-	}
-	return bytes
+	return s.OwnBytes() + s.beside.Bytes()
 }
 
 // Free gives the blocks back. On a GPU it may wait.
