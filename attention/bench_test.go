@@ -37,7 +37,7 @@ func BenchmarkOneStep(b *testing.B) {
 
 // BenchmarkSelfAttention takes its threads from -cpu.
 func BenchmarkSelfAttention(b *testing.B) {
-	for _, size := range []struct{ model, heads, steps, batch int }{{512, 16, 10, 15}, {512, 8, 256, 4}, {256, 8, 2048, 1}} {
+	for _, size := range []struct{ model, heads, steps, batch int }{{512, 16, 10, 15}, {768, 12, 128, 4}, {256, 4, 2048, 1}} {
 		for _, name := range []string{"inference", "training"} {
 			b.Run(fmt.Sprintf("model=%d,heads=%d,steps=%d,batch=%d/%s", size.model, size.heads, size.steps, size.batch, name), func(b *testing.B) {
 				h, config := testkit.Handle(b), transformer(size.model, size.heads)

@@ -11,16 +11,26 @@ import (
 
 // project gives y = W·x + b for each row.
 func (r *run) project(p Projection, y, x compute.Matrix, weights device.Addr) {
-	if y.Rows > 0 {
-		r.through(r.matrix(p, weights), y, x)
-		r.addBias(p, y, weights)
+	if y.Rows == 0 {
+		return
 	}
+	w, bias := r.matrix(p, weights), space.Block(r.biases[p], weights, r.compute)
+	if w.Rows > 0 && bias.Rows > 0 {
+		compute.MatMulBiased(r.backend, r.product(w, y, x), bias.Addr)
+		return
+	}
+	r.through(w, y, x)
+	r.addBias(p, y, weights)
+}
+
+func (r *run) product(w, y, x compute.Matrix) compute.Product {
+	return compute.Product{C: y, A: x, B: w, TransposeB: r.WeightLayout == PyTorchLayout}
 }
 
 // through gives y = w·x for each row.
 func (r *run) through(w, y, x compute.Matrix) {
 	if w.Rows > 0 {
-		r.backend.MatMul(compute.Product{C: y, A: x, B: w, TransposeB: r.WeightLayout == PyTorchLayout})
+		r.backend.MatMul(r.product(w, y, x))
 		return
 	}
 	for col := 0; col < y.Cols; col += x.Cols {

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/rnnshim/rnnshim/internal/basics/raw"
@@ -85,7 +86,10 @@ func (h *head[T]) weigh(panel int, keys, block span) {
 		Factor: w.area(plan.factor).Addr, Max: w.area(plan.max).Addr.Plus(at), Sum: w.area(plan.sum).Addr.Plus(at),
 	}
 	w.float.Exponentiate(&w.softmax)
-	h.rescale(w.area(plan.results).At(0, at), h.ValueSize)
+	// After the first few blocks, most raise no query's greatest logit.
+	if slices.ContainsFunc(h.line(plan.factor)[:w.float.Lanes], func(factor T) bool { return factor != 1 }) {
+		h.rescale(w.area(plan.results).At(0, at), h.ValueSize)
+	}
 	if h.drops {
 		bytes := w.float.Lanes / 8
 		own := operand{Addr: w.area(plan.panelBits).Addr, Pitch: bytes}
@@ -158,12 +162,15 @@ func (h *head[T]) finish(panel int) {
 		}
 	}
 	h.rescale(results, h.ValueSize)
-	out := h.ofQueries(&h.Out).At(first, 0)
-	for lane := range queries {
-		copyElements(operand{Addr: out.At(lane, 0).Addr, Pitch: w.float.Size}, results.At(0, lane*w.float.Size), h.ValueSize, w.float.Size)
-		if h.Softmax.Addr != 0 {
-			saved := raw.Slice[T](h.ofQueries(&h.Softmax).At(first+lane, 0).Addr, 2)
-			saved[0], saved[1] = h.line(plan.max)[first+lane], factors[lane]
-		}
+	// The weights are done with, and their room takes a square of results as it is transposed.
+	out, square := h.ofQueries(&h.Out).At(first, 0), w.area(plan.weights).Addr
+	for col := 0; col < h.ValueSize; col += w.float.Lanes {
+		cols := min(w.float.Lanes, h.ValueSize-col)
+		w.packTransposed(operand{Addr: square}, results.At(col, 0), cols, queries)
+		copyRows(out.At(0, col*w.float.Size), operand{Addr: square, Pitch: kernels.PanelBytes}, queries, cols*w.float.Size)
+	}
+	for lane := 0; lane < queries && h.Softmax.Addr != 0; lane++ {
+		saved := raw.Slice[T](h.ofQueries(&h.Softmax).At(first+lane, 0).Addr, 2)
+		saved[0], saved[1] = h.line(plan.max)[first+lane], factors[lane]
 	}
 }

@@ -15,6 +15,7 @@ type matMulJob struct {
 	workers int
 	room    matMulRoom
 	axes    [2]compute.Axis // of a single product
+	bias    operand         // a row that the sums start from; it may be absent
 }
 
 func (b *backend) MatMul(p compute.Product) {
@@ -23,10 +24,24 @@ func (b *backend) MatMul(p compute.Product) {
 	b.MatMulBatch(&products)
 }
 
-// MatMulBatch runs the plan that Begin made in order to size the scratch.
-func (b *backend) MatMulBatch(p *compute.Products) {
+// MatMulBiased implements [compute.BiasAdder].
+func (b *backend) MatMulBiased(p compute.Product, bias compute.Addr) bool {
 	j := &b.matMul
-	b.team.run(j, floatKernels(b.kernels, p.Type), j.workers, j.room.bytes)
+	products := p.Products(&j.axes)
+	if j.plan(&products, b.threads); j.method != byTiles || !j.inPlace || p.Accumulate || j.a != compute.OperandA {
+		return false
+	}
+	b.runMatMul(operand{Addr: bias})
+	return true
+}
+
+// MatMulBatch runs the plan that Begin made in order to size the scratch.
+func (b *backend) MatMulBatch(*compute.Products) { b.runMatMul(operand{}) }
+
+func (b *backend) runMatMul(bias operand) {
+	j := &b.matMul
+	update(&j.bias, &bias)
+	b.team.run(j, floatKernels(b.kernels, j.Type), j.workers, j.room.bytes)
 }
 
 // run takes a part of all the products' rows, or of their columns: every
@@ -106,7 +121,7 @@ func (p *matMulPart) block(rows, cols, depth span, sumRow int) {
 	if p.inPlace {
 		sums, adds = p.matrix(compute.OperandC, p.Rows.Inner(), rows.first, p.Cols.Inner(), cols.first), adds || p.Beta != 0
 	}
-	var init operand
+	init := p.bias.At(0, cols.first*p.w.float.Size)
 	if adds {
 		init = sums
 	}

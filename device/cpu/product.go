@@ -62,8 +62,8 @@ func (w *worker) deepestBytes(rows int) int {
 	return depthBlockBytes
 }
 
-// multiplyInto is multiply for a c of so many columns, and an init that is absent or c. Tiles
-// write whole panels, so the last few columns go through a panel of scratch.
+// multiplyInto is multiply for a c of so many columns, and an init that is as wide. Tiles
+// take whole panels, so the last few columns go through a panel of scratch.
 func (w *worker) multiplyInto(p *packedProduct, cols int, scratch operand) {
 	p.panels = cols / w.float.Lanes
 	w.multiply(p)
@@ -71,11 +71,12 @@ func (w *worker) multiplyInto(p *packedProduct, cols int, scratch operand) {
 	if edgeBytes == 0 {
 		return
 	}
-	edge := p.c.At(0, p.panels*kernels.PanelBytes)
+	wholeBytes := p.panels * kernels.PanelBytes
+	edge := p.c.At(0, wholeBytes)
 	p.c, p.b, p.panels = scratch, p.b.At(p.panels, 0), 1
 	if p.init.Addr != 0 {
+		copyRows(scratch, p.init.At(0, wholeBytes), p.rows, edgeBytes)
 		p.init = scratch
-		copyRows(scratch, edge, p.rows, edgeBytes)
 	}
 	w.multiply(p)
 	copyRows(edge, scratch, p.rows, edgeBytes)

@@ -10,19 +10,25 @@ TEXT ·avx2ExponentiateFloat32(SB), NOSPLIT, $0-8
 	MOVQ    Softmax_Max+0(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	MOVQ    Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ    Softmax_Rows+0(AX), DX
+	MOVQ    Softmax_Rows+0(AX), CX
+	MOVQ    Softmax_X+Operand_Addr+0(AX), DX
+	CMPQ    CX, $+1
+	JL      skip1
 
-repeat1:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      32(CX), Y3
-	VMAXPS       Y2, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VMAXPS       Y3, Y1, Y1
-	VMOVAPS      Y1, Y1
-	ADDQ         Softmax_X+Operand_Pitch+0(AX), CX
-	DECQ         DX
-	JNZ          repeat1
+consume2:
+	MOVQ    DX, BX
+	ADDQ    Softmax_X+Operand_Pitch+0(AX), DX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	VMAXPS  Y2, Y0, Y0
+	VMOVAPS Y0, Y0
+	VMAXPS  Y3, Y1, Y1
+	VMOVAPS Y1, Y1
+	SUBQ    $+1, CX
+	CMPQ    CX, $+1
+	JGE     consume2
+
+skip1:
 	MOVQ         Softmax_Max+0(AX), CX
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
@@ -75,13 +81,128 @@ repeat1:
 	VMOVUPS      32(CX), Y4
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y2, Y4, Y2
-	MOVQ         Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ         Softmax_Powers+Operand_Addr+0(AX), DX
-	MOVQ         Softmax_Rows+0(AX), BX
+	MOVQ         Softmax_Rows+0(AX), CX
+	MOVQ         Softmax_X+Operand_Addr+0(AX), DX
+	MOVQ         Softmax_Powers+Operand_Addr+0(AX), BX
+	CMPQ         CX, $+2
+	JL           skip3
 
-repeat2:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      32(CX), Y5
+consume4:
+	MOVQ         DX, SI
+	ADDQ         Softmax_X+Operand_Pitch+0(AX), DX
+	MOVQ         DX, DI
+	ADDQ         Softmax_X+Operand_Pitch+0(AX), DX
+	MOVQ         BX, R8
+	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), BX
+	MOVQ         BX, R9
+	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), BX
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	VMOVUPS      (DI), Y6
+	VMOVUPS      32(DI), Y7
+	VSUBPS       Y0, Y4, Y4
+	VSUBPS       Y1, Y5, Y5
+	VSUBPS       Y0, Y6, Y6
+	VSUBPS       Y1, Y7, Y7
+	VMOVUPS      constant0<>+0(SB), Y8
+	VMAXPS       Y4, Y8, Y4
+	VMOVUPS      constant0<>+0(SB), Y8
+	VMAXPS       Y5, Y8, Y5
+	VMOVUPS      constant0<>+0(SB), Y8
+	VMAXPS       Y6, Y8, Y6
+	VMOVUPS      constant0<>+0(SB), Y8
+	VMAXPS       Y7, Y8, Y7
+	VMOVUPS      constant1<>+0(SB), Y8
+	VFMADD231PS  constant2<>+0(SB), Y4, Y8
+	VMOVUPS      constant1<>+0(SB), Y9
+	VFMADD231PS  constant2<>+0(SB), Y5, Y9
+	VMOVUPS      constant1<>+0(SB), Y10
+	VFMADD231PS  constant2<>+0(SB), Y6, Y10
+	VMOVUPS      constant1<>+0(SB), Y11
+	VFMADD231PS  constant2<>+0(SB), Y7, Y11
+	VSUBPS       constant1<>+0(SB), Y8, Y12
+	VFNMADD231PS constant3<>+0(SB), Y12, Y4
+	VFNMADD231PS constant4<>+0(SB), Y12, Y4
+	VPSLLD       $0x17, Y8, Y8
+	VSUBPS       constant1<>+0(SB), Y9, Y12
+	VFNMADD231PS constant3<>+0(SB), Y12, Y5
+	VFNMADD231PS constant4<>+0(SB), Y12, Y5
+	VPSLLD       $0x17, Y9, Y9
+	VSUBPS       constant1<>+0(SB), Y10, Y12
+	VFNMADD231PS constant3<>+0(SB), Y12, Y6
+	VFNMADD231PS constant4<>+0(SB), Y12, Y6
+	VPSLLD       $0x17, Y10, Y10
+	VSUBPS       constant1<>+0(SB), Y11, Y12
+	VFNMADD231PS constant3<>+0(SB), Y12, Y7
+	VFNMADD231PS constant4<>+0(SB), Y12, Y7
+	VPSLLD       $0x17, Y11, Y11
+	VMULPS       Y4, Y4, Y12
+	VMOVUPS      constant5<>+0(SB), Y13
+	VFMADD231PS  constant6<>+0(SB), Y4, Y13
+	VMOVUPS      constant7<>+0(SB), Y14
+	VFMADD231PS  constant8<>+0(SB), Y4, Y14
+	VFMADD231PS  constant9<>+0(SB), Y12, Y14
+	VFMADD231PS  Y14, Y12, Y13
+	VFMADD231PS  Y13, Y12, Y4
+	VADDPS       constant10<>+0(SB), Y8, Y12
+	VFMADD231PS  Y8, Y4, Y12
+	VMULPS       Y5, Y5, Y4
+	VMOVUPS      constant5<>+0(SB), Y8
+	VFMADD231PS  constant6<>+0(SB), Y5, Y8
+	VMOVUPS      constant7<>+0(SB), Y13
+	VFMADD231PS  constant8<>+0(SB), Y5, Y13
+	VFMADD231PS  constant9<>+0(SB), Y4, Y13
+	VFMADD231PS  Y13, Y4, Y8
+	VFMADD231PS  Y8, Y4, Y5
+	VADDPS       constant10<>+0(SB), Y9, Y4
+	VFMADD231PS  Y9, Y5, Y4
+	VMULPS       Y6, Y6, Y5
+	VMOVUPS      constant5<>+0(SB), Y8
+	VFMADD231PS  constant6<>+0(SB), Y6, Y8
+	VMOVUPS      constant7<>+0(SB), Y9
+	VFMADD231PS  constant8<>+0(SB), Y6, Y9
+	VFMADD231PS  constant9<>+0(SB), Y5, Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VFMADD231PS  Y8, Y5, Y6
+	VADDPS       constant10<>+0(SB), Y10, Y5
+	VFMADD231PS  Y10, Y6, Y5
+	VMULPS       Y7, Y7, Y6
+	VMOVUPS      constant5<>+0(SB), Y8
+	VFMADD231PS  constant6<>+0(SB), Y7, Y8
+	VMOVUPS      constant7<>+0(SB), Y9
+	VFMADD231PS  constant8<>+0(SB), Y7, Y9
+	VFMADD231PS  constant9<>+0(SB), Y6, Y9
+	VFMADD231PS  Y9, Y6, Y8
+	VFMADD231PS  Y8, Y6, Y7
+	VADDPS       constant10<>+0(SB), Y11, Y6
+	VFMADD231PS  Y11, Y7, Y6
+	VMOVUPS      Y12, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y5, (R9)
+	VMOVUPS      Y6, 32(R9)
+	VADDPS       Y12, Y3, Y3
+	VMOVAPS      Y3, Y3
+	VADDPS       Y4, Y2, Y2
+	VMOVAPS      Y2, Y2
+	VADDPS       Y5, Y3, Y3
+	VMOVAPS      Y3, Y3
+	VADDPS       Y6, Y2, Y2
+	VMOVAPS      Y2, Y2
+	SUBQ         $+2, CX
+	CMPQ         CX, $+2
+	JGE          consume4
+
+skip3:
+	CMPQ CX, $+1
+	JL   skip5
+
+consume6:
+	MOVQ         DX, SI
+	ADDQ         Softmax_X+Operand_Pitch+0(AX), DX
+	MOVQ         BX, DI
+	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), BX
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
 	VSUBPS       Y0, Y4, Y4
 	VSUBPS       Y1, Y5, Y5
 	VMOVUPS      constant0<>+0(SB), Y6
@@ -120,19 +241,20 @@ repeat2:
 	VFMADD231PS  Y6, Y4, Y5
 	VADDPS       constant10<>+0(SB), Y7, Y4
 	VFMADD231PS  Y7, Y5, Y4
-	VMOVUPS      Y8, (DX)
-	VMOVUPS      Y4, 32(DX)
+	VMOVUPS      Y8, (DI)
+	VMOVUPS      Y4, 32(DI)
 	VADDPS       Y8, Y3, Y3
 	VMOVAPS      Y3, Y3
 	VADDPS       Y4, Y2, Y2
 	VMOVAPS      Y2, Y2
-	ADDQ         Softmax_X+Operand_Pitch+0(AX), CX
-	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), DX
-	DECQ         BX
-	JNZ          repeat2
-	MOVQ         Softmax_Sum+0(AX), AX
-	VMOVUPS      Y3, (AX)
-	VMOVUPS      Y2, 32(AX)
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Softmax_Sum+0(AX), AX
+	VMOVUPS Y3, (AX)
+	VMOVUPS Y2, 32(AX)
 	VZEROUPPER
 	RET
 
@@ -209,19 +331,25 @@ TEXT ·avx2RescaleFloat32(SB), NOSPLIT, $0-8
 	MOVQ    Softmax_Factor+0(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	MOVQ    Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ    Softmax_Rows+0(AX), DX
+	MOVQ    Softmax_Rows+0(AX), CX
+	MOVQ    Softmax_X+Operand_Addr+0(AX), DX
+	CMPQ    CX, $+1
+	JL      skip1
 
-repeat1:
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
+consume2:
+	MOVQ    DX, BX
+	ADDQ    Softmax_X+Operand_Pitch+0(AX), DX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
 	VMULPS  Y0, Y2, Y2
 	VMULPS  Y1, Y3, Y3
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    Softmax_X+Operand_Pitch+0(AX), CX
-	DECQ    DX
-	JNZ     repeat1
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	SUBQ    $+1, CX
+	CMPQ    CX, $+1
+	JGE     consume2
+
+skip1:
 	VZEROUPPER
 	RET
 
@@ -238,13 +366,19 @@ TEXT ·avx2SoftmaxBackwardFloat32(SB), NOSPLIT, $0-8
 	MOVQ    Softmax_Mean+0(AX), CX
 	VMOVUPS (CX), Y4
 	VMOVUPS 32(CX), Y5
-	MOVQ    Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ    Softmax_DX+Operand_Addr+0(AX), DX
-	MOVQ    Softmax_Rows+0(AX), BX
+	MOVQ    Softmax_Rows+0(AX), CX
+	MOVQ    Softmax_X+Operand_Addr+0(AX), DX
+	MOVQ    Softmax_DX+Operand_Addr+0(AX), BX
+	CMPQ    CX, $+1
+	JL      skip1
 
-repeat1:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
+consume2:
+	MOVQ         DX, SI
+	ADDQ         Softmax_X+Operand_Pitch+0(AX), DX
+	MOVQ         BX, DI
+	ADDQ         Softmax_DX+Operand_Pitch+0(AX), BX
+	VMOVUPS      (SI), Y6
+	VMOVUPS      32(SI), Y7
 	VSUBPS       Y0, Y6, Y6
 	VSUBPS       Y1, Y7, Y7
 	VMOVUPS      constant0<>+0(SB), Y8
@@ -285,19 +419,20 @@ repeat1:
 	VFMADD231PS  Y9, Y7, Y6
 	VMULPS       Y2, Y10, Y7
 	VMULPS       Y3, Y6, Y6
-	VMOVUPS      Y7, (CX)
-	VMOVUPS      Y6, 32(CX)
-	VMOVUPS      (DX), Y8
-	VMOVUPS      32(DX), Y9
+	VMOVUPS      Y7, (SI)
+	VMOVUPS      Y6, 32(SI)
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
 	VSUBPS       Y4, Y8, Y8
 	VSUBPS       Y5, Y9, Y9
 	VMULPS       Y8, Y7, Y7
 	VMULPS       Y9, Y6, Y6
-	VMOVUPS      Y7, (DX)
-	VMOVUPS      Y6, 32(DX)
-	ADDQ         Softmax_X+Operand_Pitch+0(AX), CX
-	ADDQ         Softmax_DX+Operand_Pitch+0(AX), DX
-	DECQ         BX
-	JNZ          repeat1
+	VMOVUPS      Y7, (DI)
+	VMOVUPS      Y6, 32(DI)
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          consume2
+
+skip1:
 	VZEROUPPER
 	RET

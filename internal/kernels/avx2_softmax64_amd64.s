@@ -10,19 +10,25 @@ TEXT ·avx2ExponentiateFloat64(SB), NOSPLIT, $0-8
 	MOVQ    Softmax_Max+0(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	MOVQ    Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ    Softmax_Rows+0(AX), DX
+	MOVQ    Softmax_Rows+0(AX), CX
+	MOVQ    Softmax_X+Operand_Addr+0(AX), DX
+	CMPQ    CX, $+1
+	JL      skip1
 
-repeat1:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      32(CX), Y3
-	VMAXPD       Y2, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VMAXPD       Y3, Y1, Y1
-	VMOVAPS      Y1, Y1
-	ADDQ         Softmax_X+Operand_Pitch+0(AX), CX
-	DECQ         DX
-	JNZ          repeat1
+consume2:
+	MOVQ    DX, BX
+	ADDQ    Softmax_X+Operand_Pitch+0(AX), DX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	VMAXPD  Y2, Y0, Y0
+	VMOVAPS Y0, Y0
+	VMAXPD  Y3, Y1, Y1
+	VMOVAPS Y1, Y1
+	SUBQ    $+1, CX
+	CMPQ    CX, $+1
+	JGE     consume2
+
+skip1:
 	MOVQ         Softmax_Max+0(AX), CX
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
@@ -91,13 +97,19 @@ repeat1:
 	VMOVUPS      32(CX), Y4
 	VMULPD       Y6, Y3, Y3
 	VMULPD       Y2, Y4, Y2
-	MOVQ         Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ         Softmax_Powers+Operand_Addr+0(AX), DX
-	MOVQ         Softmax_Rows+0(AX), BX
+	MOVQ         Softmax_Rows+0(AX), CX
+	MOVQ         Softmax_X+Operand_Addr+0(AX), DX
+	MOVQ         Softmax_Powers+Operand_Addr+0(AX), BX
+	CMPQ         CX, $+1
+	JL           skip3
 
-repeat2:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      32(CX), Y5
+consume4:
+	MOVQ         DX, SI
+	ADDQ         Softmax_X+Operand_Pitch+0(AX), DX
+	MOVQ         BX, DI
+	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), BX
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
 	VSUBPD       Y0, Y4, Y4
 	VSUBPD       Y1, Y5, Y5
 	VMOVUPS      constant0<>+0(SB), Y6
@@ -152,19 +164,20 @@ repeat2:
 	VFMADD231PD  Y6, Y4, Y5
 	VADDPD       constant15<>+0(SB), Y7, Y4
 	VFMADD231PD  Y7, Y5, Y4
-	VMOVUPS      Y8, (DX)
-	VMOVUPS      Y4, 32(DX)
+	VMOVUPS      Y8, (DI)
+	VMOVUPS      Y4, 32(DI)
 	VADDPD       Y8, Y3, Y3
 	VMOVAPS      Y3, Y3
 	VADDPD       Y4, Y2, Y2
 	VMOVAPS      Y2, Y2
-	ADDQ         Softmax_X+Operand_Pitch+0(AX), CX
-	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), DX
-	DECQ         BX
-	JNZ          repeat2
-	MOVQ         Softmax_Sum+0(AX), AX
-	VMOVUPS      Y3, (AX)
-	VMOVUPS      Y2, 32(AX)
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          consume4
+
+skip3:
+	MOVQ    Softmax_Sum+0(AX), AX
+	VMOVUPS Y3, (AX)
+	VMOVUPS Y2, 32(AX)
 	VZEROUPPER
 	RET
 
@@ -271,19 +284,25 @@ TEXT ·avx2RescaleFloat64(SB), NOSPLIT, $0-8
 	MOVQ    Softmax_Factor+0(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	MOVQ    Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ    Softmax_Rows+0(AX), DX
+	MOVQ    Softmax_Rows+0(AX), CX
+	MOVQ    Softmax_X+Operand_Addr+0(AX), DX
+	CMPQ    CX, $+1
+	JL      skip1
 
-repeat1:
-	VMOVUPS (CX), Y2
-	VMOVUPS 32(CX), Y3
+consume2:
+	MOVQ    DX, BX
+	ADDQ    Softmax_X+Operand_Pitch+0(AX), DX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
 	VMULPD  Y0, Y2, Y2
 	VMULPD  Y1, Y3, Y3
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    Softmax_X+Operand_Pitch+0(AX), CX
-	DECQ    DX
-	JNZ     repeat1
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	SUBQ    $+1, CX
+	CMPQ    CX, $+1
+	JGE     consume2
+
+skip1:
 	VZEROUPPER
 	RET
 
@@ -300,13 +319,19 @@ TEXT ·avx2SoftmaxBackwardFloat64(SB), NOSPLIT, $0-8
 	MOVQ    Softmax_Mean+0(AX), CX
 	VMOVUPS (CX), Y4
 	VMOVUPS 32(CX), Y5
-	MOVQ    Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ    Softmax_DX+Operand_Addr+0(AX), DX
-	MOVQ    Softmax_Rows+0(AX), BX
+	MOVQ    Softmax_Rows+0(AX), CX
+	MOVQ    Softmax_X+Operand_Addr+0(AX), DX
+	MOVQ    Softmax_DX+Operand_Addr+0(AX), BX
+	CMPQ    CX, $+1
+	JL      skip1
 
-repeat1:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
+consume2:
+	MOVQ         DX, SI
+	ADDQ         Softmax_X+Operand_Pitch+0(AX), DX
+	MOVQ         BX, DI
+	ADDQ         Softmax_DX+Operand_Pitch+0(AX), BX
+	VMOVUPS      (SI), Y6
+	VMOVUPS      32(SI), Y7
 	VSUBPD       Y0, Y6, Y6
 	VSUBPD       Y1, Y7, Y7
 	VMOVUPS      constant0<>+0(SB), Y8
@@ -363,19 +388,20 @@ repeat1:
 	VFMADD231PD  Y9, Y7, Y6
 	VMULPD       Y2, Y10, Y7
 	VMULPD       Y3, Y6, Y6
-	VMOVUPS      Y7, (CX)
-	VMOVUPS      Y6, 32(CX)
-	VMOVUPS      (DX), Y8
-	VMOVUPS      32(DX), Y9
+	VMOVUPS      Y7, (SI)
+	VMOVUPS      Y6, 32(SI)
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
 	VSUBPD       Y4, Y8, Y8
 	VSUBPD       Y5, Y9, Y9
 	VMULPD       Y8, Y7, Y7
 	VMULPD       Y9, Y6, Y6
-	VMOVUPS      Y7, (DX)
-	VMOVUPS      Y6, 32(DX)
-	ADDQ         Softmax_X+Operand_Pitch+0(AX), CX
-	ADDQ         Softmax_DX+Operand_Pitch+0(AX), DX
-	DECQ         BX
-	JNZ          repeat1
+	VMOVUPS      Y7, (DI)
+	VMOVUPS      Y6, 32(DI)
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          consume2
+
+skip1:
 	VZEROUPPER
 	RET

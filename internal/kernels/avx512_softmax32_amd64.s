@@ -9,16 +9,22 @@ TEXT ·avx512ExponentiateFloat32(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), AX
 	MOVQ    Softmax_Max+0(AX), CX
 	VMOVUPS (CX), Z0
-	MOVQ    Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ    Softmax_Rows+0(AX), DX
+	MOVQ    Softmax_Rows+0(AX), CX
+	MOVQ    Softmax_X+Operand_Addr+0(AX), DX
+	CMPQ    CX, $+1
+	JL      skip1
 
-repeat1:
-	VMOVUPS      (CX), Z1
-	VMAXPS       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
-	ADDQ         Softmax_X+Operand_Pitch+0(AX), CX
-	DECQ         DX
-	JNZ          repeat1
+consume2:
+	MOVQ    DX, BX
+	ADDQ    Softmax_X+Operand_Pitch+0(AX), DX
+	VMOVUPS (BX), Z1
+	VMAXPS  Z1, Z0, Z0
+	VMOVAPS Z0, Z0
+	SUBQ    $+1, CX
+	CMPQ    CX, $+1
+	JGE     consume2
+
+skip1:
 	MOVQ         Softmax_Max+0(AX), CX
 	VMOVUPS      (CX), Z1
 	VSUBPS       Z0, Z1, Z1
@@ -55,12 +61,167 @@ repeat1:
 	MOVQ         Softmax_Sum+0(AX), CX
 	VMOVUPS      (CX), Z1
 	VMULPS       Z3, Z1, Z1
-	MOVQ         Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ         Softmax_Powers+Operand_Addr+0(AX), DX
-	MOVQ         Softmax_Rows+0(AX), BX
+	MOVQ         Softmax_Rows+0(AX), CX
+	MOVQ         Softmax_X+Operand_Addr+0(AX), DX
+	MOVQ         Softmax_Powers+Operand_Addr+0(AX), BX
+	CMPQ         CX, $+4
+	JL           skip3
 
-repeat2:
-	VMOVUPS      (CX), Z2
+consume4:
+	MOVQ         DX, SI
+	ADDQ         Softmax_X+Operand_Pitch+0(AX), DX
+	MOVQ         DX, DI
+	ADDQ         Softmax_X+Operand_Pitch+0(AX), DX
+	MOVQ         DX, R8
+	ADDQ         Softmax_X+Operand_Pitch+0(AX), DX
+	MOVQ         DX, R9
+	ADDQ         Softmax_X+Operand_Pitch+0(AX), DX
+	MOVQ         BX, R10
+	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), BX
+	MOVQ         BX, R11
+	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), BX
+	MOVQ         BX, R12
+	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), BX
+	MOVQ         BX, R13
+	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), BX
+	VMOVUPS      (SI), Z2
+	VMOVUPS      (DI), Z3
+	VMOVUPS      (R8), Z4
+	VMOVUPS      (R9), Z5
+	VSUBPS       Z0, Z2, Z2
+	VSUBPS       Z0, Z3, Z3
+	VSUBPS       Z0, Z4, Z4
+	VSUBPS       Z0, Z5, Z5
+	VBROADCASTSD constant0<>+0(SB), Z6
+	VMAXPS       Z2, Z6, Z2
+	VBROADCASTSD constant0<>+0(SB), Z6
+	VMAXPS       Z3, Z6, Z3
+	VBROADCASTSD constant0<>+0(SB), Z6
+	VMAXPS       Z4, Z6, Z4
+	VBROADCASTSD constant0<>+0(SB), Z6
+	VMAXPS       Z5, Z6, Z5
+	VBROADCASTSD constant1<>+0(SB), Z6
+	VBROADCASTSD constant2<>+0(SB), Z7
+	VFMADD231PS  Z7, Z2, Z6
+	VBROADCASTSD constant1<>+0(SB), Z7
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VFMADD231PS  Z8, Z3, Z7
+	VBROADCASTSD constant1<>+0(SB), Z8
+	VBROADCASTSD constant2<>+0(SB), Z9
+	VFMADD231PS  Z9, Z4, Z8
+	VBROADCASTSD constant1<>+0(SB), Z9
+	VBROADCASTSD constant2<>+0(SB), Z10
+	VFMADD231PS  Z10, Z5, Z9
+	VBROADCASTSD constant1<>+0(SB), Z10
+	VSUBPS       Z10, Z6, Z10
+	VBROADCASTSD constant3<>+0(SB), Z11
+	VFNMADD231PS Z11, Z10, Z2
+	VBROADCASTSD constant4<>+0(SB), Z11
+	VFNMADD231PS Z11, Z10, Z2
+	VPSLLD       $0x17, Z6, Z6
+	VBROADCASTSD constant1<>+0(SB), Z10
+	VSUBPS       Z10, Z7, Z10
+	VBROADCASTSD constant3<>+0(SB), Z11
+	VFNMADD231PS Z11, Z10, Z3
+	VBROADCASTSD constant4<>+0(SB), Z11
+	VFNMADD231PS Z11, Z10, Z3
+	VPSLLD       $0x17, Z7, Z7
+	VBROADCASTSD constant1<>+0(SB), Z10
+	VSUBPS       Z10, Z8, Z10
+	VBROADCASTSD constant3<>+0(SB), Z11
+	VFNMADD231PS Z11, Z10, Z4
+	VBROADCASTSD constant4<>+0(SB), Z11
+	VFNMADD231PS Z11, Z10, Z4
+	VPSLLD       $0x17, Z8, Z8
+	VBROADCASTSD constant1<>+0(SB), Z10
+	VSUBPS       Z10, Z9, Z10
+	VBROADCASTSD constant3<>+0(SB), Z11
+	VFNMADD231PS Z11, Z10, Z5
+	VBROADCASTSD constant4<>+0(SB), Z11
+	VFNMADD231PS Z11, Z10, Z5
+	VPSLLD       $0x17, Z9, Z9
+	VMULPS       Z2, Z2, Z10
+	VBROADCASTSD constant5<>+0(SB), Z11
+	VBROADCASTSD constant6<>+0(SB), Z12
+	VFMADD231PS  Z12, Z2, Z11
+	VBROADCASTSD constant7<>+0(SB), Z12
+	VBROADCASTSD constant8<>+0(SB), Z13
+	VFMADD231PS  Z13, Z2, Z12
+	VBROADCASTSD constant9<>+0(SB), Z13
+	VFMADD231PS  Z13, Z10, Z12
+	VFMADD231PS  Z12, Z10, Z11
+	VFMADD231PS  Z11, Z10, Z2
+	VBROADCASTSD constant10<>+0(SB), Z10
+	VADDPS       Z10, Z6, Z10
+	VFMADD231PS  Z6, Z2, Z10
+	VMULPS       Z3, Z3, Z2
+	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant6<>+0(SB), Z11
+	VFMADD231PS  Z11, Z3, Z6
+	VBROADCASTSD constant7<>+0(SB), Z11
+	VBROADCASTSD constant8<>+0(SB), Z12
+	VFMADD231PS  Z12, Z3, Z11
+	VBROADCASTSD constant9<>+0(SB), Z12
+	VFMADD231PS  Z12, Z2, Z11
+	VFMADD231PS  Z11, Z2, Z6
+	VFMADD231PS  Z6, Z2, Z3
+	VBROADCASTSD constant10<>+0(SB), Z2
+	VADDPS       Z2, Z7, Z2
+	VFMADD231PS  Z7, Z3, Z2
+	VMULPS       Z4, Z4, Z3
+	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant6<>+0(SB), Z7
+	VFMADD231PS  Z7, Z4, Z6
+	VBROADCASTSD constant7<>+0(SB), Z7
+	VBROADCASTSD constant8<>+0(SB), Z11
+	VFMADD231PS  Z11, Z4, Z7
+	VBROADCASTSD constant9<>+0(SB), Z11
+	VFMADD231PS  Z11, Z3, Z7
+	VFMADD231PS  Z7, Z3, Z6
+	VFMADD231PS  Z6, Z3, Z4
+	VBROADCASTSD constant10<>+0(SB), Z3
+	VADDPS       Z3, Z8, Z3
+	VFMADD231PS  Z8, Z4, Z3
+	VMULPS       Z5, Z5, Z4
+	VBROADCASTSD constant5<>+0(SB), Z6
+	VBROADCASTSD constant6<>+0(SB), Z7
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSD constant7<>+0(SB), Z7
+	VBROADCASTSD constant8<>+0(SB), Z8
+	VFMADD231PS  Z8, Z5, Z7
+	VBROADCASTSD constant9<>+0(SB), Z8
+	VFMADD231PS  Z8, Z4, Z7
+	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VBROADCASTSD constant10<>+0(SB), Z4
+	VADDPS       Z4, Z9, Z4
+	VFMADD231PS  Z9, Z5, Z4
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      Z2, (R11)
+	VMOVUPS      Z3, (R12)
+	VMOVUPS      Z4, (R13)
+	VADDPS       Z10, Z1, Z1
+	VMOVAPS      Z1, Z1
+	VADDPS       Z2, Z1, Z1
+	VMOVAPS      Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VMOVAPS      Z1, Z1
+	VADDPS       Z4, Z1, Z1
+	VMOVAPS      Z1, Z1
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          consume4
+
+skip3:
+	CMPQ CX, $+1
+	JL   skip5
+
+consume6:
+	MOVQ         DX, SI
+	ADDQ         Softmax_X+Operand_Pitch+0(AX), DX
+	MOVQ         BX, DI
+	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), BX
+	VMOVUPS      (SI), Z2
 	VSUBPS       Z0, Z2, Z2
 	VBROADCASTSD constant0<>+0(SB), Z3
 	VMAXPS       Z2, Z3, Z2
@@ -88,15 +249,16 @@ repeat2:
 	VBROADCASTSD constant10<>+0(SB), Z4
 	VADDPS       Z4, Z3, Z4
 	VFMADD231PS  Z3, Z2, Z4
-	VMOVUPS      Z4, (DX)
+	VMOVUPS      Z4, (DI)
 	VADDPS       Z4, Z1, Z1
 	VMOVAPS      Z1, Z1
-	ADDQ         Softmax_X+Operand_Pitch+0(AX), CX
-	ADDQ         Softmax_Powers+Operand_Pitch+0(AX), DX
-	DECQ         BX
-	JNZ          repeat2
-	MOVQ         Softmax_Sum+0(AX), AX
-	VMOVUPS      Z1, (AX)
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          consume6
+
+skip5:
+	MOVQ    Softmax_Sum+0(AX), AX
+	VMOVUPS Z1, (AX)
 	VZEROUPPER
 	RET
 
@@ -172,16 +334,22 @@ TEXT ·avx512RescaleFloat32(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), AX
 	MOVQ    Softmax_Factor+0(AX), CX
 	VMOVUPS (CX), Z0
-	MOVQ    Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ    Softmax_Rows+0(AX), DX
+	MOVQ    Softmax_Rows+0(AX), CX
+	MOVQ    Softmax_X+Operand_Addr+0(AX), DX
+	CMPQ    CX, $+1
+	JL      skip1
 
-repeat1:
-	VMOVUPS (CX), Z1
+consume2:
+	MOVQ    DX, BX
+	ADDQ    Softmax_X+Operand_Pitch+0(AX), DX
+	VMOVUPS (BX), Z1
 	VMULPS  Z0, Z1, Z1
-	VMOVUPS Z1, (CX)
-	ADDQ    Softmax_X+Operand_Pitch+0(AX), CX
-	DECQ    DX
-	JNZ     repeat1
+	VMOVUPS Z1, (BX)
+	SUBQ    $+1, CX
+	CMPQ    CX, $+1
+	JGE     consume2
+
+skip1:
 	VZEROUPPER
 	RET
 
@@ -195,12 +363,18 @@ TEXT ·avx512SoftmaxBackwardFloat32(SB), NOSPLIT, $0-8
 	VMOVUPS (CX), Z1
 	MOVQ    Softmax_Mean+0(AX), CX
 	VMOVUPS (CX), Z2
-	MOVQ    Softmax_X+Operand_Addr+0(AX), CX
-	MOVQ    Softmax_DX+Operand_Addr+0(AX), DX
-	MOVQ    Softmax_Rows+0(AX), BX
+	MOVQ    Softmax_Rows+0(AX), CX
+	MOVQ    Softmax_X+Operand_Addr+0(AX), DX
+	MOVQ    Softmax_DX+Operand_Addr+0(AX), BX
+	CMPQ    CX, $+1
+	JL      skip1
 
-repeat1:
-	VMOVUPS      (CX), Z3
+consume2:
+	MOVQ         DX, SI
+	ADDQ         Softmax_X+Operand_Pitch+0(AX), DX
+	MOVQ         BX, DI
+	ADDQ         Softmax_DX+Operand_Pitch+0(AX), BX
+	VMOVUPS      (SI), Z3
 	VSUBPS       Z0, Z3, Z3
 	VBROADCASTSD constant0<>+0(SB), Z4
 	VMAXPS       Z3, Z4, Z3
@@ -229,14 +403,15 @@ repeat1:
 	VADDPS       Z5, Z4, Z5
 	VFMADD231PS  Z4, Z3, Z5
 	VMULPS       Z1, Z5, Z3
-	VMOVUPS      Z3, (CX)
-	VMOVUPS      (DX), Z4
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      (DI), Z4
 	VSUBPS       Z2, Z4, Z4
 	VMULPS       Z4, Z3, Z3
-	VMOVUPS      Z3, (DX)
-	ADDQ         Softmax_X+Operand_Pitch+0(AX), CX
-	ADDQ         Softmax_DX+Operand_Pitch+0(AX), DX
-	DECQ         BX
-	JNZ          repeat1
+	VMOVUPS      Z3, (DI)
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          consume2
+
+skip1:
 	VZEROUPPER
 	RET

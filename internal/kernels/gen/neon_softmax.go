@@ -52,3 +52,6 @@ func (p neonPanels) eachRow(body func(), operands ...string) {
 	})
 	clear(p.pointers)
 }
+
+// eachRowAbreast takes one, which is four vectors already.
+func (p neonPanels) eachRowAbreast(body func(), operands ...string) { p.eachRow(body, operands...) }

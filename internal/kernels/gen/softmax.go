@@ -10,6 +10,8 @@ type panels interface {
 	load(name string) []vec
 	store(name string, panel []vec)
 	eachRow(body func(), operands ...string)
+	// eachRowAbreast may take several rows at once. Their panels are then loaded and stored as one list.
+	eachRowAbreast(body func(), operands ...string)
 }
 
 // eachSoftmax calls define for each kernel. Their formulas are those of the plain Go ones.
@@ -19,17 +21,19 @@ func (p precision) eachSoftmax(define func(e entry, body func(panels))) {
 	define(p.entry("SoftmaxBackward", "SoftmaxBackward", "Softmax"), softmaxBackward)
 }
 
+// lanewise repeats b for each of the panels in a.
 func lanewise(op func(a, b vec) vec, a, b []vec) (result []vec) {
 	for i := range a {
-		result = append(result, op(a[i], b[i]))
+		result = append(result, op(a[i], b[i%len(b)]))
 	}
 	return result
 }
 
-// fold replaces each of the totals with op of it and a value, in place for a loop.
+// fold replaces each of the totals with op of it and its value in each panel, in place for a loop.
 func fold(p panels, op func(a, b vec) vec, totals, values []vec) {
-	for i, total := range totals {
-		p.assign(total, op(total, values[i]))
+	for i, value := range values {
+		total := totals[i%len(totals)]
+		p.assign(total, op(total, value))
 	}
 }
 
@@ -40,7 +44,7 @@ func exponentiate(p panels) {
 	p.store("Max", greatest)
 	p.store("Factor", factors)
 	sums := lanewise(p.mul, p.load("Sum"), factors)
-	p.eachRow(func() {
+	p.eachRowAbreast(func() {
 		powers := exp(p, lanewise(p.sub, p.load("X"), greatest))
 		p.store("Powers", powers)
 		fold(p, p.add, sums, powers)

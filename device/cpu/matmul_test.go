@@ -1,0 +1,45 @@
+package cpu
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/internal/compute"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+)
+
+func TestABiasedProductIsExactAndLeavesNoBiasBehind(t *testing.T) {
+	eachGeometry(t, testBiasedProduct[float32], testBiasedProduct[float64])
+}
+
+func testBiasedProduct[T float32 | float64](t *testing.T, set *kernels.Set) {
+	r, b, folded := rand.New(rand.NewPCG(11, 12)), newBackend(set), 0
+	t.Cleanup(b.Close)
+	b.threads, b.team.turnout.steady = 2, true
+	b.team.scratch = fenceAfter.around(t, junk(b.threads*b.matMulScratch)).Addr()
+	// Threads divide the columns of the first and the rows of the second. The last is no work for tiles.
+	for _, size := range []struct{ rows, cols, depth int }{{matMulRows + 5, 111, matMulDepth + 3}, {2*matMulRows + 9, 63, 40}, {1, 5, 90}} {
+		x, w := drawWholeNumbers[T](t, r, size.rows, size.depth), drawWholeNumbers[T](t, r, size.cols, size.depth)
+		y, bias := drawWholeNumbers[T](t, r, size.rows, size.cols), drawWholeNumbers[T](t, r, 1, size.cols)
+		expect := func(biases T) []byte {
+			return y.expect(func(row, col int) T {
+				sum := biases * bias.at(0, col)
+				for k := range size.depth {
+					sum += x.at(row, k) * w.at(col, k)
+				}
+				return sum
+			})
+		}
+		product := compute.Product{C: y.Matrix, A: x.Matrix, B: w.Matrix, TransposeB: true}
+		compute.MatMulBiased(b, product, bias.Addr)
+		require.Equal(t, expect(1), y.bytes(), size)
+		if b.matMul.bias.Addr == bias.Addr {
+			folded++
+		}
+		b.MatMul(product)
+		require.Equal(t, expect(0), y.bytes(), size)
+	}
+	require.Equal(t, 2, folded)
+}
