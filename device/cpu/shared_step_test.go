@@ -25,7 +25,11 @@ func sharingHandle(t *testing.T, set *kernels.Set) (device.Handle, *backend) {
 }
 
 func TestASharedStepGivesTheBitsOfALoneOne(t *testing.T) {
-	for _, set := range kernels.Available() {
+	sets := kernels.Available()
+	if testing.Short() {
+		sets = sets[:1]
+	}
+	for _, set := range sets {
 		for i, config := range []rnn.Config{
 			{Cell: rnn.LSTM, InputSize: 128, HiddenSize: 128, Layers: 1},
 			{Cell: rnn.LSTM, InputSize: 91, HiddenSize: 101, Layers: 3, Bias: rnn.NoBias, Clip: rnn.Clip{Enabled: true, Min: -0.3, Max: 0.4}},
@@ -36,6 +40,9 @@ func TestASharedStepGivesTheBitsOfALoneOne(t *testing.T) {
 			{Cell: rnn.ReLU, InputSize: 500, HiddenSize: 65, Layers: 1, Type: descriptor.Float64},
 		} {
 			t.Run(fmt.Sprint(set.Name, i), func(t *testing.T) {
+				if testing.Short() && (config.Layers > 1 || config.Type == descriptor.Float64) {
+					t.Skip("an emulator has time for one layer of each width of block")
+				}
 				h, b := sharingHandle(t, set)
 				verifyShared(t, set, problem.RNN{Config: config, Layout: descriptor.Packed, Lengths: []int{1}, Inference: true, Seed: uint64(i)}, h)
 				require.NotNil(t, b.sharedStep.stack)
