@@ -14,9 +14,9 @@ func (r *run) project(p Projection, y, x compute.Matrix, weights device.Addr) {
 	if y.Rows == 0 {
 		return
 	}
-	w, bias := r.matrix(p, weights), space.Block(r.biases[p], weights, r.compute)
+	w, bias := r.matrix(p, weights), r.biasRows(p, y.Rows, weights)
 	if w.Rows > 0 && bias.Rows > 0 {
-		compute.MatMulBiased(r.backend, r.product(w, y, x), bias.Addr)
+		compute.MatMulBiased(r.backend, r.product(w, y, x), bias)
 		return
 	}
 	r.through(w, y, x)
@@ -38,9 +38,17 @@ func (r *run) through(w, y, x compute.Matrix) {
 	}
 }
 
+// biasRows repeats a projection's bias for so many rows. It has none if there is no bias.
+func (r *run) biasRows(p Projection, rows int, weights device.Addr) compute.Matrix {
+	bias := space.Block(r.biases[p], weights, r.compute)
+	if bias.Rows > 0 {
+		bias.Rows, bias.Stride = rows, 0
+	}
+	return bias
+}
+
 func (r *run) addBias(p Projection, y compute.Matrix, weights device.Addr) {
-	if bias := space.Block(r.biases[p], weights, r.compute); bias.Rows > 0 {
-		bias.Rows, bias.Stride = y.Rows, 0
+	if bias := r.biasRows(p, y.Rows, weights); bias.Rows > 0 {
 		r.backend.Add(y, bias)
 	}
 }

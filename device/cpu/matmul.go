@@ -25,14 +25,16 @@ func (b *backend) MatMul(p compute.Product) {
 }
 
 // MatMulBiased implements [compute.BiasAdder].
-func (b *backend) MatMulBiased(p compute.Product, bias compute.Addr) bool {
+func (b *backend) MatMulBiased(p compute.Product, bias compute.Matrix) {
 	j := &b.matMul
 	products := p.Products(&j.axes)
-	if j.plan(&products, b.threads); j.method != byTiles || !j.inPlace || p.Accumulate || j.a != compute.OperandA {
-		return false
+	j.plan(&products, b.threads)
+	if j.method == byTiles && j.inPlace && !p.Accumulate && j.a == compute.OperandA {
+		b.runMatMul(operand{Addr: bias.Addr})
+		return
 	}
-	b.runMatMul(operand{Addr: bias})
-	return true
+	b.runMatMul(operand{})
+	b.Add(p.C, bias)
 }
 
 // MatMulBatch runs the plan that Begin made in order to size the scratch.

@@ -33,7 +33,9 @@ func testBiasedProduct[T float32 | float64](t *testing.T, set *kernels.Set) {
 			})
 		}
 		product := compute.Product{C: y.Matrix, A: x.Matrix, B: w.Matrix, TransposeB: true}
-		compute.MatMulBiased(b, product, bias.Addr)
+		repeated := bias.Matrix
+		repeated.Rows, repeated.Stride = size.rows, 0
+		compute.MatMulBiased(b, product, repeated)
 		require.Equal(t, expect(1), y.bytes(), size)
 		if b.matMul.bias.Addr == bias.Addr {
 			folded++

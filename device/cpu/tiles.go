@@ -97,6 +97,9 @@ func (p *productBlock) aim(args *kernels.Product, row, aBytes, panel int) {
 	args.Fetch = operand{Addr: args.B.Addr}
 }
 
+// fetchPace gives the bytes from one of a tile's fetches to its next, if so many tiles fetch a panel between them.
+func fetchPace(tiles int) int { return checked.CeilDiv(kernels.FetchLines*kernels.PanelBytes, tiles) }
+
 // tilesDown runs a column of so many full tiles down each of some panels, or down several at once
 // where such tiles are that wide. Each tile fetches an equal part of the panel that comes next.
 func (w *worker) tilesDown(p *productBlock, tiles, nextA int, panels span) {
@@ -105,7 +108,7 @@ func (w *worker) tilesDown(p *productBlock, tiles, nextA int, panels span) {
 		width := min(nr, panels.end-panel)
 		p.aim(args, 0, 0, panel)
 		if p.after != 0 {
-			args.Fetch = operand{Addr: p.after, Pitch: (kernels.FetchLines*kernels.PanelBytes + tiles - 1) / tiles}
+			args.Fetch = operand{Addr: p.after, Pitch: fetchPace(tiles)}
 			if panel+width < p.panels {
 				args.Fetch.Addr = args.B.At(width, 0).Addr
 			}
@@ -123,7 +126,7 @@ func (w *worker) tilesFetching(p *productBlock, rows int, panels span, part, par
 	if panels.end < p.panels {
 		next = p.b.At(panels.end, 0)
 	}
-	pace := checked.CeilDiv(kernels.FetchLines*kernels.PanelBytes, parts)
+	pace := fetchPace(parts)
 	for done, width := 0, 0; done < panels.count(); done += width {
 		width = nextWidth(len(tiles)-1, panels.count()-done)
 		args.Fetch = operand{Addr: next.At(done, p.depth/kernels.FetchLines*pace*part).Addr, Pitch: pace}

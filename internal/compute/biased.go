@@ -2,16 +2,17 @@ package compute
 
 // BiasAdder is a [Backend] that can start a product's sums from a bias, which saves a pass over them.
 type BiasAdder interface {
-	// MatMulBiased reports false, and does nothing, if MatMul and Add would do as well.
-	// The plan must allow for MatMul.
-	MatMulBiased(p Product, bias Addr) bool
+	// MatMulBiased needs a plan that allows for MatMul.
+	MatMulBiased(p Product, bias Matrix)
 }
 
-// MatMulBiased makes a product and adds a dense row to each of its rows, in the best way that a back end has.
-func MatMulBiased(b Backend, p Product, bias Addr) {
-	if adder, ok := b.(BiasAdder); ok && adder.MatMulBiased(p, bias) {
+// MatMulBiased makes a product and adds a bias, in the best way that a back end has.
+// The bias has the shape of C, and is one row that repeats.
+func MatMulBiased(b Backend, p Product, bias Matrix) {
+	if adder, ok := b.(BiasAdder); ok {
+		adder.MatMulBiased(p, bias)
 		return
 	}
 	b.MatMul(p)
-	b.Add(p.C, Matrix{Addr: bias, Type: p.C.Type, Rows: p.C.Rows, Cols: p.C.Cols})
+	b.Add(p.C, bias)
 }
