@@ -122,7 +122,7 @@ func (b *backwardPass) proceed() (finished bool) {
 // proceedIn is proceed until so many of a run's steps are done.
 func (b *backwardPass) proceedIn(run *sched.Run, steps int) (finished bool) {
 	dh, reverse, rows := b.w.area(b.plan.dh), !b.RunsInReverse(b.direction), b.positions.below(run.Active).count()
-	b.w.step.Ahead = rowsToNextStep(run, reverse)
+	b.w.ahead = rowsToNextStep(run, reverse)
 	for b.stepsDone < steps && rows > 0 {
 		b.beginStage(dh, run.FirstRow+inOrder(b.stepsDone, run.Steps, reverse)*run.Active+b.positions.first, rows)
 		if b.endStage(); b.divided {

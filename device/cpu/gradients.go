@@ -93,6 +93,7 @@ func (j *gradientJob) run(w *worker) {
 				b.multiplyInPlace(own)
 				b.addToSums()
 			} else {
+				b.wantNext(own, block, blocks)
 				b.multiplyPacked()
 			}
 		}
@@ -138,6 +139,30 @@ func (b *gradientBlock) initOf(c operand) operand {
 		return c
 	}
 	return operand{}
+}
+
+// wantNext has the tiles fetch the worker's next block of gates, and this block's part of the operands' next rows.
+func (b *gradientBlock) wantNext(own span, block, blocks int) {
+	const nearBytes = 1 << 20 // so few are likely to be in a cache still
+	if b.DResult.Rows*b.DResult.Pitch() < nearBytes {
+		return
+	}
+	size, depth := b.w.float.Size, b.depth.count()
+	list := b.w.newWishList().withRows(b.gatesAfter(own), depth, b.gates.count()*size)
+	if rows := evenPart(depth, 1, blocks, block); b.depth.end < b.DResult.Rows {
+		for _, term := range b.Terms {
+			list = list.withRows(b.rowsOf(term.Operand, 0).At(depth+rows.first, 0), rows.count(), term.Operand.Cols*size)
+		}
+	}
+	b.w.want(list)
+}
+
+// gatesAfter gives the worker's next block.
+func (b *gradientBlock) gatesAfter(own span) operand {
+	if b.gates.end == own.end {
+		return b.rowsOf(b.DResult, own.first).At(b.depth.count(), 0)
+	}
+	return b.rowsOf(b.DResult, b.gates.end)
 }
 
 func (b *gradientBlock) multiplyPacked() {

@@ -24,10 +24,7 @@ type fetchList struct {
 // the operands, and the worker's next block of gates.
 func (b *gradientBlock) multiplyInPlace(own span) {
 	float, isLast := b.w.float, b.gates.end == own.end
-	nextGates := fetchList{b.rowsOf(b.DResult, b.gates.end), panelsOf(b.gates.count(), float.Size) + 1}
-	if isLast {
-		nextGates.rows = b.rowsOf(b.DResult, own.first).At(b.depth.count(), 0)
-	}
+	nextGates := fetchList{b.gatesAfter(own), panelsOf(b.gates.count(), float.Size) + 1}
 	for i, term := range b.Terms {
 		c, panels := operandOf(term.Gradient).At(b.gates.first, 0), panelsOf(term.Operand.Cols, float.Size)
 		for panel, width := 0, 0; panel < panels; panel += width {

@@ -20,27 +20,27 @@ func (f *forwardPass) loadWhileApplying(sums, x operand, rows int) {
 		slice, next := span{first, first + width}.below(groups), span{first + width, first + 2*width}.below(groups)
 		recurrent.load(w, slice)
 		input.load(w, slice)
-		w.want(recurrent.listPanels(recurrent.listRows(w, input.listRows(w, w.wanted[:0], next), next), next))
+		w.want(recurrent.listPanels(recurrent.listRows(w, input.listRows(w, w.newWishList(), next), next), next))
 		input.apply(w, sums.At(0, first*len(input.gates)*kernels.PanelBytes), x, rows, slice, slice.end)
 	}
 	f.isLoaded = true
 }
 
 // listRows adds to a list the caller's rows that some groups are packed from.
-func (m *weights) listRows(w *worker, list []kernels.Stretch, groups span) []kernels.Stretch {
+func (m *weights) listRows(w *worker, list wishList, groups span) wishList {
 	if units := m.unitsOf(w, groups); m.packed.Addr != 0 && units.count() > 0 {
 		for _, place := range m.gates {
 			rows := m.rowsFrom(w, place*m.height+units.first)
-			list = append(list, kernels.Stretch{Addr: rows.Addr, Bytes: units.count() * rows.Pitch})
+			list = list.with(rows.Addr, units.count()*rows.Pitch)
 		}
 	}
 	return list
 }
 
 // listPanels adds the room that they are packed into.
-func (m *weights) listPanels(list []kernels.Stretch, groups span) []kernels.Stretch {
+func (m *weights) listPanels(list wishList, groups span) wishList {
 	if m.packed.Addr == 0 {
 		return list
 	}
-	return append(list, kernels.Stretch{Addr: m.packed.At(groups.first*len(m.gates), 0).Addr, Bytes: groups.count() * len(m.gates) * m.packed.Pitch})
+	return list.with(m.packed.At(groups.first*len(m.gates), 0).Addr, groups.count()*len(m.gates)*m.packed.Pitch)
 }

@@ -11,7 +11,7 @@ import (
 // mapRows runs an elementwise kernel, whose third operand and second output have been set if it has them.
 func (w *worker) mapRows(kernel func(*kernels.Map), dst, a, b operand, rows, cols int) {
 	if m := &w.elementwise; rows > 0 && cols > 0 {
-		m.Rows, m.Units, m.Dst, m.A, m.B, m.Ahead = rows, cols, dst, a, b, w.step.Ahead
+		m.Rows, m.Units, m.Dst, m.A, m.B, m.Ahead = rows, cols, dst, a, b, w.ahead
 		kernel(m)
 	}
 }

@@ -110,10 +110,19 @@ func (p *matMulPart) byBlocks(allRows, allCols span) {
 					p.packB(cols, depth)
 				}
 				for row := band.first; row < band.end; row += matMulRows {
+					p.wantRows(span{row + matMulRows, row + 2*matMulRows}.below(band.end), depth)
 					p.block(span{row, row + matMulRows}.below(band.end), cols, depth, (row-first)%room.sumRows)
 				}
 			}
 		}
+	}
+}
+
+// wantRows has the tiles fetch a block of A, if its rows are read as they lie.
+func (p *matMulPart) wantRows(rows, depth span) {
+	if w := p.w; p.tilesReadA() && rows.count() > 0 {
+		a := p.matrix(p.a, p.Rows.Inner(), rows.first, p.Depth, depth.first)
+		w.want(w.newWishList().withRows(a, rows.count(), depth.count()*w.float.Size))
 	}
 }
 

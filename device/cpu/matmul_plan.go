@@ -64,6 +64,11 @@ func (l *matMulLayout) isPlain() bool {
 	return l.Type == l.Type.Compute() && len(l.Rows) <= 1 && len(l.Cols) <= 1
 }
 
+// tilesReadA reports whether GEMM tiles take the rows of A where they are.
+func (l *matMulLayout) tilesReadA() bool {
+	return l.method == byTiles && l.readA == reading{alongDepth: true}
+}
+
 func (l *matMulLayout) reading(of compute.Operand, across compute.Axes) reading {
 	inner := across.Inner()
 	r := reading{alongDepth: l.Depth.IsDense(of) || !inner.IsDense(of) && l.Depth.Strides[of] < inner.Strides[of]}
@@ -222,6 +227,8 @@ func (l *matMulLayout) planRoom() (r matMulRoom) {
 		r.depth = matMulDepth
 		if !l.inPlace {
 			r.band, r.sumRows, panels = matMulBand, matMulBand, min(panels, matMulPanels/2)
+		} else if l.tilesReadA() { // a narrow B leaves room to go deeper, which spares passes over C
+			r.depth = min(l.Depth.Length, matMulDepth*(matMulPanels/panels))
 		}
 	}
 	if r.sumBlock = sumBlock(l.Depth.Length); l.isLong() {

@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"github.com/rnnshim/rnnshim/internal/compute"
-	"github.com/rnnshim/rnnshim/internal/compute/cells"
 	"github.com/rnnshim/rnnshim/internal/compute/sched"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
@@ -80,24 +79,22 @@ func (r *recurrence) fetchShared(x operand, rows, cols int) {
 	}
 }
 
-// mostWanted is the longest list of stretches: each gate's rows of W and of R, and R's panels.
-const mostWanted = 2*cells.MaxGates + 1
-
-// want has the coming products fetch a list, which is the start of w.wanted.
-func (w *worker) want(list []kernels.Stretch) { w.product.Want(append(list, kernels.Stretch{})) }
-
-// wantNextStep has the coming product fetch some matrices' rows for the step after the one at a row.
-// The cells ask for those too, but so many at once that the processor drops most of the requests.
-// Where the units are divided, a worker's part of the rows does not lie together.
+// wantNextStep has the coming product fetch the worker's part of some matrices' rows, for the step
+// after the one at a row. Their columns are planes of Hidden units.
 func (r *recurrence) wantNextStep(row, rows int, matrices ...*compute.Matrix) {
 	w := r.w
-	if r.divided || rows == 1 {
+	if rows == 1 || r.divided && rows <= w.float.MR { // so few lines are not worth the list
 		return
 	}
-	list := w.wanted[:0]
+	list := w.newWishList()
 	for _, m := range matrices {
-		next := r.at(m, row+w.step.Ahead, 0)
-		list = append(list, kernels.Stretch{Addr: next.Addr, Bytes: rows * next.Pitch})
+		if next := r.at(m, row+w.ahead, 0); r.divided {
+			for plane := 0; plane < m.Cols; plane += r.Hidden {
+				list = list.withRows(next.At(0, (plane+r.units.first)*r.size), rows, r.units.count()*r.size)
+			}
+		} else {
+			list = list.with(next.Addr, rows*next.Pitch)
+		}
 	}
 	w.want(list)
 }

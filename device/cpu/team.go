@@ -37,7 +37,6 @@ type worker struct {
 	partner *worker // with which it may trade directions
 
 	product     kernels.Product
-	wanted      [mostWanted + 1]kernels.Stretch
 	series      kernels.Series
 	block       kernels.Block
 	step        kernels.Step
@@ -48,8 +47,10 @@ type worker struct {
 	softmax     kernels.Softmax
 	sequence    kernels.Sequence
 	layer       int // of a shared step
+	ahead       int // the rows from the step at hand to the next
 	forward     forwardPass
 	backward    backwardPass
+	wishes      [mostWishes + 1]kernels.Stretch
 	_           cpu.CacheLinePad
 }
 

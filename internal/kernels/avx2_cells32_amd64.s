@@ -47,19 +47,9 @@ consume3:
 	VMOVUPS    Y1, 32(SI)(BX*1)
 	VMOVUPS    Y2, 64(SI)(BX*1)
 	VMOVUPS    Y3, 96(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip4
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
 	VMOVUPS    Y0, (SI)(BX*1)
 	VMOVUPS    Y1, 32(SI)(BX*1)
 	VMOVUPS    Y2, 64(SI)(BX*1)
@@ -97,17 +87,9 @@ consume6:
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS    Y0, (SI)(BX*1)
 	VMOVUPS    Y1, 32(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip7
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    Y0, (SI)(BX*1)
 	VMOVUPS    Y1, 32(SI)(BX*1)
 	ADDQ       Step_Plane+0(AX), SI
@@ -139,17 +121,9 @@ consume9:
 	VMAXPS     Y0, Y1, Y0
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS    Y0, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip10
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    Y0, (SI)(BX*1)
 	ADDQ       Step_Plane+0(AX), SI
 
@@ -183,17 +157,9 @@ skip8:
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS    (DX), Y1
 	VMASKMOVPS Y0, Y1, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip12
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    (DX), Y1
 	VMASKMOVPS Y0, Y1, (SI)(BX*1)
 	ADDQ       Step_Plane+0(AX), SI
@@ -228,7 +194,7 @@ DATA constant0<>+56(SB)/8, $0x0000000000000000
 GLOBL constant0<>(SB), RODATA|NOPTR, $64
 
 // func avx2BackwardReLUFloat32(args *byte)
-// Requires: AVX, MMX+
+// Requires: AVX
 TEXT ·avx2BackwardReLUFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -240,160 +206,121 @@ repeat1:
 	JL   skip2
 
 consume3:
-	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Y0
-	VMOVUPS    32(SI)(BX*1), Y1
-	VMOVUPS    64(SI)(BX*1), Y2
-	VMOVUPS    96(SI)(BX*1), Y3
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    (SI)(BX*1), Y4
-	VMOVUPS    32(SI)(BX*1), Y5
-	VMOVUPS    64(SI)(BX*1), Y6
-	VMOVUPS    96(SI)(BX*1), Y7
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y7, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    Y4, (SI)(BX*1)
-	VMOVUPS    Y5, 32(SI)(BX*1)
-	VMOVUPS    Y6, 64(SI)(BX*1)
-	VMOVUPS    Y7, 96(SI)(BX*1)
-	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Y4
-	VMOVUPS    32(SI)(BX*1), Y5
-	VMOVUPS    64(SI)(BX*1), Y6
-	VMOVUPS    96(SI)(BX*1), Y7
-	ADDQ       Step_Plane+0(AX), SI
-	VXORPS     Y8, Y8, Y8
-	VCMPPS     $0x06, Y8, Y4, Y4
-	VANDPS     Y4, Y0, Y0
-	VXORPS     Y4, Y4, Y4
-	VCMPPS     $0x06, Y4, Y5, Y4
-	VANDPS     Y4, Y1, Y1
-	VXORPS     Y4, Y4, Y4
-	VCMPPS     $0x06, Y4, Y6, Y4
-	VANDPS     Y4, Y2, Y2
-	VXORPS     Y4, Y4, Y4
-	VCMPPS     $0x06, Y4, Y7, Y4
-	VANDPS     Y4, Y3, Y3
-	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
-	ADDQ       Step_GateAt+0(AX), SI
-	VMOVUPS    Y0, (SI)(BX*1)
-	VMOVUPS    Y1, 32(SI)(BX*1)
-	VMOVUPS    Y2, 64(SI)(BX*1)
-	VMOVUPS    Y3, 96(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	ADDQ       $+128, BX
-	SUBQ       $+32, DX
-	CMPQ       DX, $+32
-	JGE        consume3
+	MOVQ    Step_DY+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS 32(SI)(BX*1), Y1
+	VMOVUPS 64(SI)(BX*1), Y2
+	VMOVUPS 96(SI)(BX*1), Y3
+	MOVQ    Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS 32(SI)(BX*1), Y5
+	VMOVUPS 64(SI)(BX*1), Y6
+	VMOVUPS 96(SI)(BX*1), Y7
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS Y4, (SI)(BX*1)
+	VMOVUPS Y5, 32(SI)(BX*1)
+	VMOVUPS Y6, 64(SI)(BX*1)
+	VMOVUPS Y7, 96(SI)(BX*1)
+	MOVQ    Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS 32(SI)(BX*1), Y5
+	VMOVUPS 64(SI)(BX*1), Y6
+	VMOVUPS 96(SI)(BX*1), Y7
+	ADDQ    Step_Plane+0(AX), SI
+	VXORPS  Y8, Y8, Y8
+	VCMPPS  $0x06, Y8, Y4, Y4
+	VANDPS  Y4, Y0, Y0
+	VXORPS  Y4, Y4, Y4
+	VCMPPS  $0x06, Y4, Y5, Y4
+	VANDPS  Y4, Y1, Y1
+	VXORPS  Y4, Y4, Y4
+	VCMPPS  $0x06, Y4, Y6, Y4
+	VANDPS  Y4, Y2, Y2
+	VXORPS  Y4, Y4, Y4
+	VCMPPS  $0x06, Y4, Y7, Y4
+	VANDPS  Y4, Y3, Y3
+	MOVQ    Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ    Step_GateAt+0(AX), SI
+	VMOVUPS Y0, (SI)(BX*1)
+	VMOVUPS Y1, 32(SI)(BX*1)
+	VMOVUPS Y2, 64(SI)(BX*1)
+	VMOVUPS Y3, 96(SI)(BX*1)
+	ADDQ    $+128, BX
+	SUBQ    $+32, DX
+	CMPQ    DX, $+32
+	JGE     consume3
 
 skip2:
 	CMPQ DX, $+16
 	JL   skip4
 
 consume5:
-	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Y0
-	VMOVUPS    32(SI)(BX*1), Y1
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    (SI)(BX*1), Y2
-	VMOVUPS    32(SI)(BX*1), Y3
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    Y2, (SI)(BX*1)
-	VMOVUPS    Y3, 32(SI)(BX*1)
-	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Y2
-	VMOVUPS    32(SI)(BX*1), Y3
-	ADDQ       Step_Plane+0(AX), SI
-	VXORPS     Y4, Y4, Y4
-	VCMPPS     $0x06, Y4, Y2, Y2
-	VANDPS     Y2, Y0, Y0
-	VXORPS     Y2, Y2, Y2
-	VCMPPS     $0x06, Y2, Y3, Y2
-	VANDPS     Y2, Y1, Y1
-	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
-	ADDQ       Step_GateAt+0(AX), SI
-	VMOVUPS    Y0, (SI)(BX*1)
-	VMOVUPS    Y1, 32(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	ADDQ       $+64, BX
-	SUBQ       $+16, DX
-	CMPQ       DX, $+16
-	JGE        consume5
+	MOVQ    Step_DY+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS 32(SI)(BX*1), Y1
+	MOVQ    Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS 32(SI)(BX*1), Y3
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS Y2, (SI)(BX*1)
+	VMOVUPS Y3, 32(SI)(BX*1)
+	MOVQ    Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS 32(SI)(BX*1), Y3
+	ADDQ    Step_Plane+0(AX), SI
+	VXORPS  Y4, Y4, Y4
+	VCMPPS  $0x06, Y4, Y2, Y2
+	VANDPS  Y2, Y0, Y0
+	VXORPS  Y2, Y2, Y2
+	VCMPPS  $0x06, Y2, Y3, Y2
+	VANDPS  Y2, Y1, Y1
+	MOVQ    Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ    Step_GateAt+0(AX), SI
+	VMOVUPS Y0, (SI)(BX*1)
+	VMOVUPS Y1, 32(SI)(BX*1)
+	ADDQ    $+64, BX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     consume5
 
 skip4:
 	CMPQ DX, $+8
 	JL   skip6
 
 consume7:
-	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Y0
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    (SI)(BX*1), Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    Y1, (SI)(BX*1)
-	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Y1
-	ADDQ       Step_Plane+0(AX), SI
-	VXORPS     Y2, Y2, Y2
-	VCMPPS     $0x06, Y2, Y1, Y1
-	VANDPS     Y1, Y0, Y0
-	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
-	ADDQ       Step_GateAt+0(AX), SI
-	VMOVUPS    Y0, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	ADDQ       $+32, BX
-	SUBQ       $+8, DX
-	CMPQ       DX, $+8
-	JGE        consume7
+	MOVQ    Step_DY+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y0
+	MOVQ    Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y1
+	VADDPS  Y1, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS Y1, (SI)(BX*1)
+	MOVQ    Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y1
+	ADDQ    Step_Plane+0(AX), SI
+	VXORPS  Y2, Y2, Y2
+	VCMPPS  $0x06, Y2, Y1, Y1
+	VANDPS  Y1, Y0, Y0
+	MOVQ    Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ    Step_GateAt+0(AX), SI
+	VMOVUPS Y0, (SI)(BX*1)
+	ADDQ    $+32, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+8
+	JGE     consume7
 
 skip6:
 	CMPQ       DX, $+0
@@ -403,10 +330,6 @@ skip6:
 	NEGQ       SI
 	LEAQ       (DX)(SI*4), DX
 	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS (SI)(BX*1), Y0, Y0
 	MOVQ       Step_DH+Operand_Addr+0(AX), SI
@@ -418,10 +341,6 @@ skip6:
 	VMOVUPS    (DX), Y2
 	VMASKMOVPS Y1, Y2, (SI)(BX*1)
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    (DX), Y1
 	VMASKMOVPS (SI)(BX*1), Y1, Y1
 	ADDQ       Step_Plane+0(AX), SI
@@ -432,10 +351,6 @@ skip6:
 	ADDQ       Step_GateAt+0(AX), SI
 	VMOVUPS    (DX), Y1
 	VMASKMOVPS Y0, Y1, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DX
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), DX
-	ADDQ       BX, DX
-	PREFETCHT1 (SI)(DX*1)
 
 skip8:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
@@ -575,19 +490,9 @@ consume3:
 	VMOVUPS      Y1, 32(SI)(BX*1)
 	VMOVUPS      Y2, 64(SI)(BX*1)
 	VMOVUPS      Y3, 96(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_H+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Y0, (SI)(BX*1)
 	VMOVUPS      Y1, 32(SI)(BX*1)
 	VMOVUPS      Y2, 64(SI)(BX*1)
@@ -663,17 +568,9 @@ consume6:
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	VMOVUPS      Y1, 32(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_H+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y0, (SI)(BX*1)
 	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -724,17 +621,9 @@ consume9:
 	VDIVPS       Y0, Y3, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_H+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
@@ -787,17 +676,9 @@ skip8:
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_H+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip12
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -870,7 +751,7 @@ DATA constant8<>+24(SB)/8, $0x3f8000003f800000
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
 // func avx2BackwardTanhFloat32(args *byte)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, FMA3
 TEXT ·avx2BackwardTanhFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -883,11 +764,6 @@ repeat1:
 
 consume3:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y0
 	VMOVUPS      32(SI)(BX*1), Y1
 	VMOVUPS      64(SI)(BX*1), Y2
@@ -911,11 +787,6 @@ consume3:
 	VMOVUPS      Y6, 64(SI)(BX*1)
 	VMOVUPS      Y7, 96(SI)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y4
 	VMOVUPS      32(SI)(BX*1), Y5
 	VMOVUPS      64(SI)(BX*1), Y6
@@ -939,11 +810,6 @@ consume3:
 	VMOVUPS      Y1, 32(SI)(BX*1)
 	VMOVUPS      Y2, 64(SI)(BX*1)
 	VMOVUPS      Y3, 96(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	ADDQ         $+128, BX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
@@ -955,10 +821,6 @@ skip2:
 
 consume5:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y0
 	VMOVUPS      32(SI)(BX*1), Y1
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -972,10 +834,6 @@ consume5:
 	VMOVUPS      Y2, (SI)(BX*1)
 	VMOVUPS      Y3, 32(SI)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y2
 	VMOVUPS      32(SI)(BX*1), Y3
 	ADDQ         Step_Plane+0(AX), SI
@@ -989,10 +847,6 @@ consume5:
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	VMOVUPS      Y1, 32(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -1004,10 +858,6 @@ skip4:
 
 consume7:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y0
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y1
@@ -1016,10 +866,6 @@ consume7:
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      Y1, (SI)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y1
 	ADDQ         Step_Plane+0(AX), SI
 	VMOVUPS      constant8<>+0(SB), Y2
@@ -1028,10 +874,6 @@ consume7:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	ADDQ         $+32, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -1045,10 +887,6 @@ skip6:
 	NEGQ         SI
 	LEAQ         (DX)(SI*4), DX
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   (SI)(BX*1), Y0, Y0
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -1060,10 +898,6 @@ skip6:
 	VMOVUPS      (DX), Y2
 	VMASKMOVPS   Y1, Y2, (SI)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), SI
@@ -1074,10 +908,6 @@ skip6:
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DX
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DX
-	ADDQ         BX, DX
-	PREFETCHT1   (SI)(DX*1)
 
 skip8:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
@@ -1220,22 +1050,14 @@ consume3:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y2, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y3, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y4, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
@@ -1261,18 +1083,14 @@ skip6:
 	VMOVAPS      Y0, Y1
 
 skip5:
-	MOVQ       Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS    Y1, (SI)(BX*1)
-	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS    Y3, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	ADDQ       $+32, BX
-	SUBQ       $+8, DX
-	CMPQ       DX, $+8
-	JGE        consume3
+	MOVQ    Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS Y1, (SI)(BX*1)
+	MOVQ    Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS Y3, (SI)(BX*1)
+	ADDQ    $+32, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+8
+	JGE     consume3
 
 skip2:
 	CMPQ         DX, $+0
@@ -1392,26 +1210,18 @@ skip2:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip8
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y0, Y5, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y1, Y5, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y2, Y5, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y3, Y5, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y4, Y5, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -1444,10 +1254,6 @@ skip9:
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS Y3, Y0, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DX
-	IMULQ      Step_H+Operand_Pitch+0(AX), DX
-	ADDQ       BX, DX
-	PREFETCHT1 (SI)(DX*1)
 
 skip7:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -1801,7 +1607,7 @@ DATA constant16<>+24(SB)/8, $0xc0000000c0000000
 GLOBL constant16<>(SB), RODATA|NOPTR, $32
 
 // func avx2BackwardLSTMFloat32(args *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·avx2BackwardLSTMFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -1814,22 +1620,14 @@ repeat1:
 
 consume3:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y0
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y2
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y3
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y4
 	ADDQ         Step_Plane+0(AX), SI
 	VMULPS       Y4, Y1, Y5
@@ -1854,10 +1652,6 @@ skip5:
 
 skip4:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y6
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y7
@@ -1914,10 +1708,6 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Y5, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Y4, Y8, Y4
 	VMULPS       Y1, Y4, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
@@ -1926,10 +1716,6 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Y0, Y8, Y0
 	VMOVUPS      constant8<>+0(SB), Y1
 	VFNMADD231PS Y2, Y2, Y1
@@ -1937,10 +1723,6 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Y7, Y6, Y0
 	VMULPS       Y3, Y0, Y0
 	VMOVUPS      constant8<>+0(SB), Y1
@@ -1949,10 +1731,6 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+24(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	ADDQ         $+32, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -1966,26 +1744,18 @@ skip2:
 	NEGQ         SI
 	LEAQ         (DX)(SI*4), DX
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   (SI)(BX*1), Y0, Y0
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y2
 	VMASKMOVPS   (SI)(BX*1), Y2, Y2
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y3
 	VMASKMOVPS   (SI)(BX*1), Y3, Y3
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (SI)(BX*1), Y4, Y4
 	ADDQ         Step_Plane+0(AX), SI
@@ -2011,10 +1781,6 @@ skip9:
 
 skip8:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y6
 	VMASKMOVPS   (SI)(BX*1), Y6, Y6
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -2077,10 +1843,6 @@ skip10:
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      (DX), Y9
 	VMASKMOVPS   Y5, Y9, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Y4, Y8, Y4
 	VMULPS       Y1, Y4, Y4
 	VMOVUPS      constant8<>+0(SB), Y5
@@ -2090,10 +1852,6 @@ skip10:
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   Y1, Y4, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Y0, Y8, Y0
 	VMOVUPS      constant8<>+0(SB), Y1
 	VFNMADD231PS Y2, Y2, Y1
@@ -2102,10 +1860,6 @@ skip10:
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Y7, Y6, Y0
 	VMULPS       Y3, Y0, Y0
 	VMOVUPS      constant8<>+0(SB), Y1
@@ -2115,10 +1869,6 @@ skip10:
 	ADDQ         Step_GateAt+24(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DX
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DX
-	ADDQ         BX, DX
-	PREFETCHT1   (SI)(DX*1)
 
 skip7:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
@@ -2303,22 +2053,15 @@ consume3:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y0, (SI)(BX*1)
 	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y2, (SI)(BX*1)
 	VMOVUPS      Y3, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y4, (SI)(BX*1)
 	VMOVUPS      Y6, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y5, (SI)(BX*1)
 	VMOVUPS      Y7, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -2334,10 +2077,6 @@ skip4:
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS     Y4, (SI)(BX*1)
 	VMOVUPS     Y6, 32(SI)(BX*1)
-	MOVQ        Step_Ahead+0(AX), DI
-	IMULQ       Step_H+Operand_Pitch+0(AX), DI
-	ADDQ        BX, DI
-	PREFETCHT1  (SI)(DI*1)
 	ADDQ        $+64, BX
 	SUBQ        $+16, DX
 	CMPQ        DX, $+16
@@ -2432,19 +2171,12 @@ consume6:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y2, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y3, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
@@ -2455,10 +2187,6 @@ skip7:
 	VFMADD231PS Y0, Y1, Y2
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS     Y2, (SI)(BX*1)
-	MOVQ        Step_Ahead+0(AX), DI
-	IMULQ       Step_H+Operand_Pitch+0(AX), DI
-	ADDQ        BX, DI
-	PREFETCHT1  (SI)(DI*1)
 	ADDQ        $+32, BX
 	SUBQ        $+8, DX
 	CMPQ        DX, $+8
@@ -2555,22 +2283,15 @@ skip5:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip9
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   Y0, Y4, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   Y1, Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   Y2, Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   Y3, Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -2584,10 +2305,6 @@ skip9:
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS     (DX), Y0
 	VMASKMOVPS  Y2, Y0, (SI)(BX*1)
-	MOVQ        Step_Ahead+0(AX), DX
-	IMULQ       Step_H+Operand_Pitch+0(AX), DX
-	ADDQ        BX, DX
-	PREFETCHT1  (SI)(DX*1)
 
 skip8:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -2610,7 +2327,7 @@ skip10:
 	RET
 
 // func avx2BackwardGRUFloat32(args *byte)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, FMA3
 TEXT ·avx2BackwardGRUFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -2623,26 +2340,15 @@ repeat1:
 
 consume3:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y0
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y2
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y3
 	ADDQ         Step_Plane+0(AX), SI
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y4
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y5
@@ -2664,22 +2370,10 @@ consume3:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Y3, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Y3, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Previous+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y3
 	VSUBPS       Y2, Y3, Y2
 	VMULPS       Y2, Y4, Y2
@@ -2690,32 +2384,16 @@ consume3:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Y5, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Y0, Y5, Y0
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	ADDQ         $+32, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -2729,30 +2407,19 @@ skip2:
 	NEGQ         SI
 	LEAQ         (DX)(SI*4), DX
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   (SI)(BX*1), Y0, Y0
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y2
 	VMASKMOVPS   (SI)(BX*1), Y2, Y2
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y3
 	VMASKMOVPS   (SI)(BX*1), Y3, Y3
 	ADDQ         Step_Plane+0(AX), SI
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (SI)(BX*1), Y4, Y4
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -2778,23 +2445,11 @@ skip2:
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      (DX), Y6
 	VMASKMOVPS   Y3, Y6, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      (DX), Y6
 	VMASKMOVPS   Y3, Y6, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Previous+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y3
 	VMASKMOVPS   (SI)(BX*1), Y3, Y3
 	VSUBPS       Y2, Y3, Y2
@@ -2807,35 +2462,19 @@ skip2:
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      (DX), Y2
 	VMASKMOVPS   Y1, Y2, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      (DX), Y2
 	VMASKMOVPS   Y1, Y2, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y5, Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Y0, Y5, Y0
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DX
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DX
-	ADDQ         BX, DX
-	PREFETCHT1   (SI)(DX*1)
 
 skip4:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0

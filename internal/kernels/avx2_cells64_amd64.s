@@ -47,19 +47,9 @@ consume3:
 	VMOVUPS    Y1, 32(SI)(BX*1)
 	VMOVUPS    Y2, 64(SI)(BX*1)
 	VMOVUPS    Y3, 96(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip4
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
 	VMOVUPS    Y0, (SI)(BX*1)
 	VMOVUPS    Y1, 32(SI)(BX*1)
 	VMOVUPS    Y2, 64(SI)(BX*1)
@@ -97,17 +87,9 @@ consume6:
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS    Y0, (SI)(BX*1)
 	VMOVUPS    Y1, 32(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip7
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    Y0, (SI)(BX*1)
 	VMOVUPS    Y1, 32(SI)(BX*1)
 	ADDQ       Step_Plane+0(AX), SI
@@ -139,17 +121,9 @@ consume9:
 	VMAXPD     Y0, Y1, Y0
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS    Y0, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip10
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    Y0, (SI)(BX*1)
 	ADDQ       Step_Plane+0(AX), SI
 
@@ -183,17 +157,9 @@ skip8:
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS    (DX), Y1
 	VMASKMOVPS Y0, Y1, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip12
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    (DX), Y1
 	VMASKMOVPS Y0, Y1, (SI)(BX*1)
 	ADDQ       Step_Plane+0(AX), SI
@@ -228,7 +194,7 @@ DATA constant0<>+56(SB)/8, $0x0000000000000000
 GLOBL constant0<>(SB), RODATA|NOPTR, $64
 
 // func avx2BackwardReLUFloat64(args *byte)
-// Requires: AVX, MMX+
+// Requires: AVX
 TEXT ·avx2BackwardReLUFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -240,160 +206,121 @@ repeat1:
 	JL   skip2
 
 consume3:
-	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Y0
-	VMOVUPS    32(SI)(BX*1), Y1
-	VMOVUPS    64(SI)(BX*1), Y2
-	VMOVUPS    96(SI)(BX*1), Y3
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    (SI)(BX*1), Y4
-	VMOVUPS    32(SI)(BX*1), Y5
-	VMOVUPS    64(SI)(BX*1), Y6
-	VMOVUPS    96(SI)(BX*1), Y7
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y5, Y1, Y1
-	VADDPD     Y6, Y2, Y2
-	VADDPD     Y7, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    Y4, (SI)(BX*1)
-	VMOVUPS    Y5, 32(SI)(BX*1)
-	VMOVUPS    Y6, 64(SI)(BX*1)
-	VMOVUPS    Y7, 96(SI)(BX*1)
-	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Y4
-	VMOVUPS    32(SI)(BX*1), Y5
-	VMOVUPS    64(SI)(BX*1), Y6
-	VMOVUPS    96(SI)(BX*1), Y7
-	ADDQ       Step_Plane+0(AX), SI
-	VXORPS     Y8, Y8, Y8
-	VCMPPD     $0x06, Y8, Y4, Y4
-	VANDPS     Y4, Y0, Y0
-	VXORPS     Y4, Y4, Y4
-	VCMPPD     $0x06, Y4, Y5, Y4
-	VANDPS     Y4, Y1, Y1
-	VXORPS     Y4, Y4, Y4
-	VCMPPD     $0x06, Y4, Y6, Y4
-	VANDPS     Y4, Y2, Y2
-	VXORPS     Y4, Y4, Y4
-	VCMPPD     $0x06, Y4, Y7, Y4
-	VANDPS     Y4, Y3, Y3
-	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
-	ADDQ       Step_GateAt+0(AX), SI
-	VMOVUPS    Y0, (SI)(BX*1)
-	VMOVUPS    Y1, 32(SI)(BX*1)
-	VMOVUPS    Y2, 64(SI)(BX*1)
-	VMOVUPS    Y3, 96(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	ADDQ       $+128, BX
-	SUBQ       $+16, DX
-	CMPQ       DX, $+16
-	JGE        consume3
+	MOVQ    Step_DY+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS 32(SI)(BX*1), Y1
+	VMOVUPS 64(SI)(BX*1), Y2
+	VMOVUPS 96(SI)(BX*1), Y3
+	MOVQ    Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS 32(SI)(BX*1), Y5
+	VMOVUPS 64(SI)(BX*1), Y6
+	VMOVUPS 96(SI)(BX*1), Y7
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS Y4, (SI)(BX*1)
+	VMOVUPS Y5, 32(SI)(BX*1)
+	VMOVUPS Y6, 64(SI)(BX*1)
+	VMOVUPS Y7, 96(SI)(BX*1)
+	MOVQ    Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS 32(SI)(BX*1), Y5
+	VMOVUPS 64(SI)(BX*1), Y6
+	VMOVUPS 96(SI)(BX*1), Y7
+	ADDQ    Step_Plane+0(AX), SI
+	VXORPS  Y8, Y8, Y8
+	VCMPPD  $0x06, Y8, Y4, Y4
+	VANDPS  Y4, Y0, Y0
+	VXORPS  Y4, Y4, Y4
+	VCMPPD  $0x06, Y4, Y5, Y4
+	VANDPS  Y4, Y1, Y1
+	VXORPS  Y4, Y4, Y4
+	VCMPPD  $0x06, Y4, Y6, Y4
+	VANDPS  Y4, Y2, Y2
+	VXORPS  Y4, Y4, Y4
+	VCMPPD  $0x06, Y4, Y7, Y4
+	VANDPS  Y4, Y3, Y3
+	MOVQ    Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ    Step_GateAt+0(AX), SI
+	VMOVUPS Y0, (SI)(BX*1)
+	VMOVUPS Y1, 32(SI)(BX*1)
+	VMOVUPS Y2, 64(SI)(BX*1)
+	VMOVUPS Y3, 96(SI)(BX*1)
+	ADDQ    $+128, BX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     consume3
 
 skip2:
 	CMPQ DX, $+8
 	JL   skip4
 
 consume5:
-	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Y0
-	VMOVUPS    32(SI)(BX*1), Y1
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    (SI)(BX*1), Y2
-	VMOVUPS    32(SI)(BX*1), Y3
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    Y2, (SI)(BX*1)
-	VMOVUPS    Y3, 32(SI)(BX*1)
-	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Y2
-	VMOVUPS    32(SI)(BX*1), Y3
-	ADDQ       Step_Plane+0(AX), SI
-	VXORPS     Y4, Y4, Y4
-	VCMPPD     $0x06, Y4, Y2, Y2
-	VANDPS     Y2, Y0, Y0
-	VXORPS     Y2, Y2, Y2
-	VCMPPD     $0x06, Y2, Y3, Y2
-	VANDPS     Y2, Y1, Y1
-	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
-	ADDQ       Step_GateAt+0(AX), SI
-	VMOVUPS    Y0, (SI)(BX*1)
-	VMOVUPS    Y1, 32(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	ADDQ       $+64, BX
-	SUBQ       $+8, DX
-	CMPQ       DX, $+8
-	JGE        consume5
+	MOVQ    Step_DY+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS 32(SI)(BX*1), Y1
+	MOVQ    Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS 32(SI)(BX*1), Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS Y2, (SI)(BX*1)
+	VMOVUPS Y3, 32(SI)(BX*1)
+	MOVQ    Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS 32(SI)(BX*1), Y3
+	ADDQ    Step_Plane+0(AX), SI
+	VXORPS  Y4, Y4, Y4
+	VCMPPD  $0x06, Y4, Y2, Y2
+	VANDPS  Y2, Y0, Y0
+	VXORPS  Y2, Y2, Y2
+	VCMPPD  $0x06, Y2, Y3, Y2
+	VANDPS  Y2, Y1, Y1
+	MOVQ    Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ    Step_GateAt+0(AX), SI
+	VMOVUPS Y0, (SI)(BX*1)
+	VMOVUPS Y1, 32(SI)(BX*1)
+	ADDQ    $+64, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+8
+	JGE     consume5
 
 skip4:
 	CMPQ DX, $+4
 	JL   skip6
 
 consume7:
-	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Y0
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    (SI)(BX*1), Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    Y1, (SI)(BX*1)
-	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Y1
-	ADDQ       Step_Plane+0(AX), SI
-	VXORPS     Y2, Y2, Y2
-	VCMPPD     $0x06, Y2, Y1, Y1
-	VANDPS     Y1, Y0, Y0
-	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
-	ADDQ       Step_GateAt+0(AX), SI
-	VMOVUPS    Y0, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	ADDQ       $+32, BX
-	SUBQ       $+4, DX
-	CMPQ       DX, $+4
-	JGE        consume7
+	MOVQ    Step_DY+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y0
+	MOVQ    Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y1
+	VADDPD  Y1, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS Y1, (SI)(BX*1)
+	MOVQ    Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y1
+	ADDQ    Step_Plane+0(AX), SI
+	VXORPS  Y2, Y2, Y2
+	VCMPPD  $0x06, Y2, Y1, Y1
+	VANDPS  Y1, Y0, Y0
+	MOVQ    Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ    Step_GateAt+0(AX), SI
+	VMOVUPS Y0, (SI)(BX*1)
+	ADDQ    $+32, BX
+	SUBQ    $+4, DX
+	CMPQ    DX, $+4
+	JGE     consume7
 
 skip6:
 	CMPQ       DX, $+0
@@ -403,10 +330,6 @@ skip6:
 	NEGQ       SI
 	LEAQ       (DX)(SI*8), DX
 	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS (SI)(BX*1), Y0, Y0
 	MOVQ       Step_DH+Operand_Addr+0(AX), SI
@@ -418,10 +341,6 @@ skip6:
 	VMOVUPS    (DX), Y2
 	VMASKMOVPS Y1, Y2, (SI)(BX*1)
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    (DX), Y1
 	VMASKMOVPS (SI)(BX*1), Y1, Y1
 	ADDQ       Step_Plane+0(AX), SI
@@ -432,10 +351,6 @@ skip6:
 	ADDQ       Step_GateAt+0(AX), SI
 	VMOVUPS    (DX), Y1
 	VMASKMOVPS Y0, Y1, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DX
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), DX
-	ADDQ       BX, DX
-	PREFETCHT1 (SI)(DX*1)
 
 skip8:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
@@ -599,19 +514,9 @@ consume3:
 	VMOVUPS      Y1, 32(SI)(BX*1)
 	VMOVUPS      Y2, 64(SI)(BX*1)
 	VMOVUPS      Y3, 96(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_H+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Y0, (SI)(BX*1)
 	VMOVUPS      Y1, 32(SI)(BX*1)
 	VMOVUPS      Y2, 64(SI)(BX*1)
@@ -699,17 +604,9 @@ consume6:
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	VMOVUPS      Y1, 32(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_H+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y0, (SI)(BX*1)
 	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -766,17 +663,9 @@ consume9:
 	VDIVPD       Y0, Y4, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_H+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
@@ -835,17 +724,9 @@ skip8:
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_H+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip12
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -936,7 +817,7 @@ DATA constant11<>+24(SB)/8, $0x3ff0000000000000
 GLOBL constant11<>(SB), RODATA|NOPTR, $32
 
 // func avx2BackwardTanhFloat64(args *byte)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, FMA3
 TEXT ·avx2BackwardTanhFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -949,11 +830,6 @@ repeat1:
 
 consume3:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y0
 	VMOVUPS      32(SI)(BX*1), Y1
 	VMOVUPS      64(SI)(BX*1), Y2
@@ -977,11 +853,6 @@ consume3:
 	VMOVUPS      Y6, 64(SI)(BX*1)
 	VMOVUPS      Y7, 96(SI)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y4
 	VMOVUPS      32(SI)(BX*1), Y5
 	VMOVUPS      64(SI)(BX*1), Y6
@@ -1005,11 +876,6 @@ consume3:
 	VMOVUPS      Y1, 32(SI)(BX*1)
 	VMOVUPS      Y2, 64(SI)(BX*1)
 	VMOVUPS      Y3, 96(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	ADDQ         $+128, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -1021,10 +887,6 @@ skip2:
 
 consume5:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y0
 	VMOVUPS      32(SI)(BX*1), Y1
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -1038,10 +900,6 @@ consume5:
 	VMOVUPS      Y2, (SI)(BX*1)
 	VMOVUPS      Y3, 32(SI)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y2
 	VMOVUPS      32(SI)(BX*1), Y3
 	ADDQ         Step_Plane+0(AX), SI
@@ -1055,10 +913,6 @@ consume5:
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	VMOVUPS      Y1, 32(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -1070,10 +924,6 @@ skip4:
 
 consume7:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y0
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y1
@@ -1082,10 +932,6 @@ consume7:
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      Y1, (SI)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y1
 	ADDQ         Step_Plane+0(AX), SI
 	VMOVUPS      constant11<>+0(SB), Y2
@@ -1094,10 +940,6 @@ consume7:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	ADDQ         $+32, BX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
@@ -1111,10 +953,6 @@ skip6:
 	NEGQ         SI
 	LEAQ         (DX)(SI*8), DX
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   (SI)(BX*1), Y0, Y0
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -1126,10 +964,6 @@ skip6:
 	VMOVUPS      (DX), Y2
 	VMASKMOVPS   Y1, Y2, (SI)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), SI
@@ -1140,10 +974,6 @@ skip6:
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DX
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DX
-	ADDQ         BX, DX
-	PREFETCHT1   (SI)(DX*1)
 
 skip8:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
@@ -1310,22 +1140,14 @@ consume3:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y2, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y3, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y4, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
@@ -1347,18 +1169,14 @@ skip6:
 	VMOVAPS      Y0, Y1
 
 skip5:
-	MOVQ       Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS    Y1, (SI)(BX*1)
-	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS    Y3, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	ADDQ       $+32, BX
-	SUBQ       $+4, DX
-	CMPQ       DX, $+4
-	JGE        consume3
+	MOVQ    Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS Y1, (SI)(BX*1)
+	MOVQ    Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS Y3, (SI)(BX*1)
+	ADDQ    $+32, BX
+	SUBQ    $+4, DX
+	CMPQ    DX, $+4
+	JGE     consume3
 
 skip2:
 	CMPQ         DX, $+0
@@ -1502,26 +1320,18 @@ skip2:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip8
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y0, Y5, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y1, Y5, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y2, Y5, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y3, Y5, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y4, Y5, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -1550,10 +1360,6 @@ skip9:
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS Y3, Y0, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DX
-	IMULQ      Step_H+Operand_Pitch+0(AX), DX
-	ADDQ       BX, DX
-	PREFETCHT1 (SI)(DX*1)
 
 skip7:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -1973,7 +1779,7 @@ DATA constant22<>+24(SB)/8, $0xc000000000000000
 GLOBL constant22<>(SB), RODATA|NOPTR, $32
 
 // func avx2BackwardLSTMFloat64(args *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·avx2BackwardLSTMFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -1986,22 +1792,14 @@ repeat1:
 
 consume3:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y0
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y2
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y3
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y4
 	ADDQ         Step_Plane+0(AX), SI
 	VMULPD       Y4, Y1, Y5
@@ -2022,10 +1820,6 @@ skip5:
 
 skip4:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y6
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y7
@@ -2088,10 +1882,6 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Y5, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Y4, Y8, Y4
 	VMULPD       Y1, Y4, Y4
 	VMOVUPS      constant11<>+0(SB), Y5
@@ -2100,10 +1890,6 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Y0, Y8, Y0
 	VMOVUPS      constant11<>+0(SB), Y1
 	VFNMADD231PD Y2, Y2, Y1
@@ -2111,10 +1897,6 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Y7, Y6, Y0
 	VMULPD       Y3, Y0, Y0
 	VMOVUPS      constant11<>+0(SB), Y1
@@ -2123,10 +1905,6 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+24(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	ADDQ         $+32, BX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
@@ -2140,26 +1918,18 @@ skip2:
 	NEGQ         SI
 	LEAQ         (DX)(SI*8), DX
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   (SI)(BX*1), Y0, Y0
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y2
 	VMASKMOVPS   (SI)(BX*1), Y2, Y2
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y3
 	VMASKMOVPS   (SI)(BX*1), Y3, Y3
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (SI)(BX*1), Y4, Y4
 	ADDQ         Step_Plane+0(AX), SI
@@ -2181,10 +1951,6 @@ skip9:
 
 skip8:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y6
 	VMASKMOVPS   (SI)(BX*1), Y6, Y6
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -2253,10 +2019,6 @@ skip10:
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      (DX), Y9
 	VMASKMOVPS   Y5, Y9, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Y4, Y8, Y4
 	VMULPD       Y1, Y4, Y4
 	VMOVUPS      constant11<>+0(SB), Y5
@@ -2266,10 +2028,6 @@ skip10:
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   Y1, Y4, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Y0, Y8, Y0
 	VMOVUPS      constant11<>+0(SB), Y1
 	VFNMADD231PD Y2, Y2, Y1
@@ -2278,10 +2036,6 @@ skip10:
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Y7, Y6, Y0
 	VMULPD       Y3, Y0, Y0
 	VMOVUPS      constant11<>+0(SB), Y1
@@ -2291,10 +2045,6 @@ skip10:
 	ADDQ         Step_GateAt+24(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DX
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DX
-	ADDQ         BX, DX
-	PREFETCHT1   (SI)(DX*1)
 
 skip7:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
@@ -2515,22 +2265,15 @@ consume3:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y0, (SI)(BX*1)
 	VMOVUPS      Y1, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y2, (SI)(BX*1)
 	VMOVUPS      Y3, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y4, (SI)(BX*1)
 	VMOVUPS      Y6, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y5, (SI)(BX*1)
 	VMOVUPS      Y7, 32(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -2546,10 +2289,6 @@ skip4:
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS     Y4, (SI)(BX*1)
 	VMOVUPS     Y6, 32(SI)(BX*1)
-	MOVQ        Step_Ahead+0(AX), DI
-	IMULQ       Step_H+Operand_Pitch+0(AX), DI
-	ADDQ        BX, DI
-	PREFETCHT1  (SI)(DI*1)
 	ADDQ        $+64, BX
 	SUBQ        $+8, DX
 	CMPQ        DX, $+8
@@ -2662,19 +2401,12 @@ consume6:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y2, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Y3, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
@@ -2685,10 +2417,6 @@ skip7:
 	VFMADD231PD Y0, Y1, Y2
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS     Y2, (SI)(BX*1)
-	MOVQ        Step_Ahead+0(AX), DI
-	IMULQ       Step_H+Operand_Pitch+0(AX), DI
-	ADDQ        BX, DI
-	PREFETCHT1  (SI)(DI*1)
 	ADDQ        $+32, BX
 	SUBQ        $+4, DX
 	CMPQ        DX, $+4
@@ -2803,22 +2531,15 @@ skip5:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip9
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   Y0, Y4, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   Y1, Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   Y2, Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   Y3, Y0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -2832,10 +2553,6 @@ skip9:
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS     (DX), Y0
 	VMASKMOVPS  Y2, Y0, (SI)(BX*1)
-	MOVQ        Step_Ahead+0(AX), DX
-	IMULQ       Step_H+Operand_Pitch+0(AX), DX
-	ADDQ        BX, DX
-	PREFETCHT1  (SI)(DX*1)
 
 skip8:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -2858,7 +2575,7 @@ skip10:
 	RET
 
 // func avx2BackwardGRUFloat64(args *byte)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, FMA3
 TEXT ·avx2BackwardGRUFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -2871,26 +2588,15 @@ repeat1:
 
 consume3:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y0
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y2
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y3
 	ADDQ         Step_Plane+0(AX), SI
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y4
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y5
@@ -2912,22 +2618,10 @@ consume3:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Y3, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Y3, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Previous+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Y3
 	VSUBPD       Y2, Y3, Y2
 	VMULPD       Y2, Y4, Y2
@@ -2938,32 +2632,16 @@ consume3:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Y5, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Y0, Y5, Y0
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	ADDQ         $+32, BX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
@@ -2977,30 +2655,19 @@ skip2:
 	NEGQ         SI
 	LEAQ         (DX)(SI*8), DX
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   (SI)(BX*1), Y0, Y0
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y2
 	VMASKMOVPS   (SI)(BX*1), Y2, Y2
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y3
 	VMASKMOVPS   (SI)(BX*1), Y3, Y3
 	ADDQ         Step_Plane+0(AX), SI
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (SI)(BX*1), Y4, Y4
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -3026,23 +2693,11 @@ skip2:
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      (DX), Y6
 	VMASKMOVPS   Y3, Y6, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      (DX), Y6
 	VMASKMOVPS   Y3, Y6, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Previous+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (DX), Y3
 	VMASKMOVPS   (SI)(BX*1), Y3, Y3
 	VSUBPD       Y2, Y3, Y2
@@ -3055,35 +2710,19 @@ skip2:
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      (DX), Y2
 	VMASKMOVPS   Y1, Y2, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      (DX), Y2
 	VMASKMOVPS   Y1, Y2, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y5, Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Y0, Y5, Y0
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DX
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DX
-	ADDQ         BX, DX
-	PREFETCHT1   (SI)(DX*1)
 
 skip4:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0

@@ -2058,10 +2058,31 @@ skip2:
 	JNE        skip3
 	CMPQ       BX, $+8
 	JNE        skip4
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip5
 	CMPQ       DI, $+4
-	JL         skip5
+	JL         skip6
 
-consume6:
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	ADDQ       $+64, Product_wanted+0(AX)
+	ADDQ       $-64, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip9
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip9:
+skip8:
 	PREFETCHT0   1024(SI)
 	VBROADCASTSD (CX), Y4
 	VBROADCASTSD (CX)(DX*1), Y5
@@ -2102,17 +2123,86 @@ consume6:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
+	CMPQ DI, $+4
+	JL   skip10
+
+consume11:
+	PREFETCHT0   1024(SI)
+	VBROADCASTSD (CX), Y4
+	VBROADCASTSD (CX)(DX*1), Y5
+	VMOVUPS      (SI), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      32(SI), Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	PREFETCHT0   1088(SI)
+	VBROADCASTSD 8(CX), Y4
+	VBROADCASTSD 8(CX)(DX*1), Y5
+	VMOVUPS      64(SI), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      96(SI), Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	PREFETCHT0   1152(SI)
+	VBROADCASTSD 16(CX), Y4
+	VBROADCASTSD 16(CX)(DX*1), Y5
+	VMOVUPS      128(SI), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      160(SI), Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	PREFETCHT0   1216(SI)
+	VBROADCASTSD 24(CX), Y4
+	VBROADCASTSD 24(CX)(DX*1), Y5
+	VMOVUPS      192(SI), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      224(SI), Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         $+32, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume11
+
+skip10:
 skip4:
 skip3:
 	CMPQ BX, $+8
-	JNE  skip7
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
 	CMPQ DI, $+4
-	JL   skip8
+	JL   skip14
 
-consume9:
+consume15:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip16
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	ADDQ       $+64, Product_wanted+0(AX)
+	ADDQ       $-64, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip17
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip17:
+skip16:
 	PREFETCHT1   (R8)
 	VBROADCASTSD (CX), Y4
 	VBROADCASTSD (CX)(DX*1), Y5
@@ -2152,16 +2242,63 @@ consume9:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume9
+	JGE          consume15
 
-skip8:
-skip7:
-	CMPQ BX, $+48
-	JNE  skip10
+skip14:
+skip13:
 	CMPQ DI, $+4
-	JL   skip11
+	JL   skip18
 
-consume12:
+consume19:
+	PREFETCHT1   (R8)
+	VBROADCASTSD (CX), Y4
+	VBROADCASTSD (CX)(DX*1), Y5
+	VMOVUPS      (SI), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      32(SI), Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	VBROADCASTSD 8(CX), Y4
+	VBROADCASTSD 8(CX)(DX*1), Y5
+	VMOVUPS      64(SI), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      96(SI), Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	PREFETCHT1   64(R8)
+	VBROADCASTSD 16(CX), Y4
+	VBROADCASTSD 16(CX)(DX*1), Y5
+	VMOVUPS      128(SI), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      160(SI), Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         R9, R8
+	VBROADCASTSD 24(CX), Y4
+	VBROADCASTSD 24(CX)(DX*1), Y5
+	VMOVUPS      192(SI), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      224(SI), Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         $+32, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ BX, $+48
+	JNE  skip20
+	CMPQ DI, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R8)
 	VBROADCASTSD (CX), Y4
 	VBROADCASTSD (CX)(DX*1), Y5
@@ -2201,14 +2338,14 @@ consume12:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume12
+	JGE          consume22
 
-skip11:
-skip10:
+skip21:
+skip20:
 	CMPQ DI, $+4
-	JL   skip13
+	JL   skip23
 
-consume14:
+consume24:
 	VBROADCASTSD (CX), Y4
 	VBROADCASTSD (CX)(DX*1), Y5
 	VMOVUPS      (SI), Y6
@@ -2248,13 +2385,13 @@ consume14:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume14
+	JGE          consume24
 
-skip13:
+skip23:
 	CMPQ DI, $+1
-	JL   skip15
+	JL   skip25
 
-consume16:
+consume26:
 	VBROADCASTSD (CX), Y4
 	VBROADCASTSD (CX)(DX*1), Y5
 	VMOVUPS      (SI), Y6
@@ -2267,9 +2404,9 @@ consume16:
 	ADDQ         $+64, SI
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          consume16
+	JGE          consume26
 
-skip15:
+skip25:
 	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -2610,10 +2747,32 @@ skip2:
 	MOVQ       Product_Depth+0(AX), R8
 	CMPQ       BX, $+8
 	JNE        skip3
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip4
 	CMPQ       R8, $+4
-	JL         skip4
+	JL         skip5
 
-consume5:
+consume6:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip7
+	MOVQ       Product_wanted+0(AX), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip8
+	MOVQ       Product_nextWanted+0(AX), R9
+	MOVQ       (R9), R9
+	MOVQ       R9, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R9
+	MOVQ       (R9), R9
+	MOVQ       R9, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip8:
+skip7:
 	VBROADCASTSD (CX), Y8
 	VBROADCASTSD (CX)(DX*1), Y9
 	VMOVUPS      (SI), Y10
@@ -2674,16 +2833,84 @@ consume5:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume5
+	JGE          consume6
 
+skip5:
 skip4:
+	CMPQ R8, $+4
+	JL   skip9
+
+consume10:
+	VBROADCASTSD (CX), Y8
+	VBROADCASTSD (CX)(DX*1), Y9
+	VMOVUPS      (SI), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      32(SI), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      (SI)(DI*1), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      32(SI)(DI*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	VBROADCASTSD 8(CX), Y8
+	VBROADCASTSD 8(CX)(DX*1), Y9
+	VMOVUPS      64(SI), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      96(SI), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      64(SI)(DI*1), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      96(SI)(DI*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	VBROADCASTSD 16(CX), Y8
+	VBROADCASTSD 16(CX)(DX*1), Y9
+	VMOVUPS      128(SI), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      160(SI), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      128(SI)(DI*1), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      160(SI)(DI*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	VBROADCASTSD 24(CX), Y8
+	VBROADCASTSD 24(CX)(DX*1), Y9
+	VMOVUPS      192(SI), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      224(SI), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      192(SI)(DI*1), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      224(SI)(DI*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         $+32, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume10
+
+skip9:
 skip3:
 	CMPQ BX, $+48
-	JNE  skip6
+	JNE  skip11
 	CMPQ R8, $+4
-	JL   skip7
+	JL   skip12
 
-consume8:
+consume13:
 	VBROADCASTSD (CX), Y8
 	VBROADCASTSD (CX)(DX*1), Y9
 	VMOVUPS      (SI), Y10
@@ -2744,14 +2971,14 @@ consume8:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume8
+	JGE          consume13
 
-skip7:
-skip6:
+skip12:
+skip11:
 	CMPQ R8, $+1
-	JL   skip9
+	JL   skip14
 
-consume10:
+consume15:
 	VBROADCASTSD (CX), Y8
 	VBROADCASTSD (CX)(DX*1), Y9
 	VMOVUPS      (SI), Y10
@@ -2770,9 +2997,9 @@ consume10:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume10
+	JGE          consume15
 
-skip9:
+skip14:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Y0, (CX)
@@ -3186,10 +3413,31 @@ skip2:
 	JNE        skip3
 	CMPQ       BX, $+8
 	JNE        skip4
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip5
 	CMPQ       DI, $+4
-	JL         skip5
+	JL         skip6
 
-consume6:
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	ADDQ       $+64, Product_wanted+0(AX)
+	ADDQ       $-64, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip9
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip9:
+skip8:
 	PREFETCHT0   1024(SI)
 	VMOVUPS      (SI), Y6
 	VMOVUPS      32(SI), Y7
@@ -3242,17 +3490,98 @@ consume6:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
+	CMPQ DI, $+4
+	JL   skip10
+
+consume11:
+	PREFETCHT0   1024(SI)
+	VMOVUPS      (SI), Y6
+	VMOVUPS      32(SI), Y7
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	PREFETCHT0   1088(SI)
+	VMOVUPS      64(SI), Y6
+	VMOVUPS      96(SI), Y7
+	VBROADCASTSD 8(CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 8(CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	PREFETCHT0   1152(SI)
+	VMOVUPS      128(SI), Y6
+	VMOVUPS      160(SI), Y7
+	VBROADCASTSD 16(CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 16(CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 16(CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	PREFETCHT0   1216(SI)
+	VMOVUPS      192(SI), Y6
+	VMOVUPS      224(SI), Y7
+	VBROADCASTSD 24(CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 24(CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 24(CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         $+32, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume11
+
+skip10:
 skip4:
 skip3:
 	CMPQ BX, $+8
-	JNE  skip7
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
 	CMPQ DI, $+4
-	JL   skip8
+	JL   skip14
 
-consume9:
+consume15:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip16
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	ADDQ       $+64, Product_wanted+0(AX)
+	ADDQ       $-64, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip17
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip17:
+skip16:
 	PREFETCHT1   (R8)
 	VMOVUPS      (SI), Y6
 	VMOVUPS      32(SI), Y7
@@ -3304,16 +3633,75 @@ consume9:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume9
+	JGE          consume15
 
-skip8:
-skip7:
-	CMPQ BX, $+48
-	JNE  skip10
+skip14:
+skip13:
 	CMPQ DI, $+4
-	JL   skip11
+	JL   skip18
 
-consume12:
+consume19:
+	PREFETCHT1   (R8)
+	VMOVUPS      (SI), Y6
+	VMOVUPS      32(SI), Y7
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	VMOVUPS      64(SI), Y6
+	VMOVUPS      96(SI), Y7
+	VBROADCASTSD 8(CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 8(CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	PREFETCHT1   64(R8)
+	VMOVUPS      128(SI), Y6
+	VMOVUPS      160(SI), Y7
+	VBROADCASTSD 16(CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 16(CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 16(CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         R9, R8
+	VMOVUPS      192(SI), Y6
+	VMOVUPS      224(SI), Y7
+	VBROADCASTSD 24(CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 24(CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 24(CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         $+32, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ BX, $+48
+	JNE  skip20
+	CMPQ DI, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R8)
 	VMOVUPS      (SI), Y6
 	VMOVUPS      32(SI), Y7
@@ -3365,14 +3753,14 @@ consume12:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume12
+	JGE          consume22
 
-skip11:
-skip10:
+skip21:
+skip20:
 	CMPQ DI, $+4
-	JL   skip13
+	JL   skip23
 
-consume14:
+consume24:
 	VMOVUPS      (SI), Y6
 	VMOVUPS      32(SI), Y7
 	VBROADCASTSD (CX), Y8
@@ -3424,13 +3812,13 @@ consume14:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume14
+	JGE          consume24
 
-skip13:
+skip23:
 	CMPQ DI, $+1
-	JL   skip15
+	JL   skip25
 
-consume16:
+consume26:
 	VMOVUPS      (SI), Y6
 	VMOVUPS      32(SI), Y7
 	VBROADCASTSD (CX), Y8
@@ -3446,9 +3834,9 @@ consume16:
 	ADDQ         $+64, SI
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          consume16
+	JGE          consume26
 
-skip15:
+skip25:
 	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -3844,10 +4232,32 @@ skip2:
 	JNE        skip3
 	CMPQ       Product_AStep+0(AX), $+8
 	JNE        skip4
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip5
 	CMPQ       DI, $+4
-	JL         skip5
+	JL         skip6
 
-consume6:
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip9
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip9:
+skip8:
 	VBROADCASTSD (CX), Y12
 	VBROADCASTSD (CX)(DX*1), Y13
 	VBROADCASTSD (CX)(DX*2), Y14
@@ -3928,17 +4338,127 @@ consume6:
 	ADDQ         $+256, BX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
+	CMPQ DI, $+4
+	JL   skip10
+
+consume11:
+	VBROADCASTSD (CX), Y12
+	VBROADCASTSD (CX)(DX*1), Y13
+	VBROADCASTSD (CX)(DX*2), Y14
+	VMOVUPS      (BX), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      32(BX), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      (BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      32(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	VBROADCASTSD 8(CX), Y12
+	VBROADCASTSD 8(CX)(DX*1), Y13
+	VBROADCASTSD 8(CX)(DX*2), Y14
+	VMOVUPS      64(BX), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      96(BX), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      64(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      96(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	VBROADCASTSD 16(CX), Y12
+	VBROADCASTSD 16(CX)(DX*1), Y13
+	VBROADCASTSD 16(CX)(DX*2), Y14
+	VMOVUPS      128(BX), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      160(BX), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      128(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      160(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	VBROADCASTSD 24(CX), Y12
+	VBROADCASTSD 24(CX)(DX*1), Y13
+	VBROADCASTSD 24(CX)(DX*2), Y14
+	VMOVUPS      192(BX), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      224(BX), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      192(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      224(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         $+32, CX
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume11
+
+skip10:
 skip4:
 skip3:
 	CMPQ Product_AStep+0(AX), $+8
-	JNE  skip7
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
 	CMPQ DI, $+4
-	JL   skip8
+	JL   skip14
 
-consume9:
+consume15:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip16
+	MOVQ       Product_wanted+0(AX), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip17
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R10
+	MOVQ       (R10), R10
+	MOVQ       R10, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip17:
+skip16:
 	PREFETCHT1   (R8)
 	VBROADCASTSD (CX), Y12
 	VBROADCASTSD (CX)(DX*1), Y13
@@ -4024,16 +4544,109 @@ consume9:
 	ADDQ         $+256, BX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume9
+	JGE          consume15
 
-skip8:
-skip7:
-	CMPQ Product_AStep+0(AX), $+48
-	JNE  skip10
+skip14:
+skip13:
 	CMPQ DI, $+4
-	JL   skip11
+	JL   skip18
 
-consume12:
+consume19:
+	PREFETCHT1   (R8)
+	VBROADCASTSD (CX), Y12
+	VBROADCASTSD (CX)(DX*1), Y13
+	VBROADCASTSD (CX)(DX*2), Y14
+	VMOVUPS      (BX), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      32(BX), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      (BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      32(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	PREFETCHT1   (R8)(R9*1)
+	VBROADCASTSD 8(CX), Y12
+	VBROADCASTSD 8(CX)(DX*1), Y13
+	VBROADCASTSD 8(CX)(DX*2), Y14
+	VMOVUPS      64(BX), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      96(BX), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      64(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      96(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	PREFETCHT1   64(R8)
+	VBROADCASTSD 16(CX), Y12
+	VBROADCASTSD 16(CX)(DX*1), Y13
+	VBROADCASTSD 16(CX)(DX*2), Y14
+	VMOVUPS      128(BX), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      160(BX), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      128(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      160(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	PREFETCHT1   64(R8)(R9*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	VBROADCASTSD 24(CX), Y12
+	VBROADCASTSD 24(CX)(DX*1), Y13
+	VBROADCASTSD 24(CX)(DX*2), Y14
+	VMOVUPS      192(BX), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPS      224(BX), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPS      192(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPS      224(BX)(SI*1), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         $+32, CX
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip20
+	CMPQ DI, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R8)
 	VBROADCASTSD (CX), Y12
 	VBROADCASTSD (CX)(DX*1), Y13
@@ -4119,14 +4732,14 @@ consume12:
 	ADDQ         $+256, BX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume12
+	JGE          consume22
 
-skip11:
-skip10:
+skip21:
+skip20:
 	CMPQ DI, $+1
-	JL   skip13
+	JL   skip23
 
-consume14:
+consume24:
 	VBROADCASTSD (CX), Y12
 	VBROADCASTSD (CX)(DX*1), Y13
 	VBROADCASTSD (CX)(DX*2), Y14
@@ -4150,9 +4763,9 @@ consume14:
 	ADDQ         $+64, BX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          consume14
+	JGE          consume24
 
-skip13:
+skip23:
 	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -4652,10 +5265,32 @@ skip2:
 	JNE        skip3
 	CMPQ       SI, $+8
 	JNE        skip4
-	CMPQ       R8, $+4
-	JL         skip5
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip5
+	CMPQ       R8, $+8
+	JL         skip6
 
-consume6:
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip9
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip9:
+skip8:
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
@@ -4716,22 +5351,237 @@ consume6:
 	VBROADCASTSD 24(BX), Y10
 	VFMADD231PD  Y8, Y10, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume6
+	PREFETCHT0   1280(DI)
+	VMOVUPS      256(DI), Y8
+	VMOVUPS      288(DI), Y9
+	VBROADCASTSD 32(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 32(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 32(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 32(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT0   1344(DI)
+	VMOVUPS      320(DI), Y8
+	VMOVUPS      352(DI), Y9
+	VBROADCASTSD 40(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 40(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 40(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 40(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT0   1408(DI)
+	VMOVUPS      384(DI), Y8
+	VMOVUPS      416(DI), Y9
+	VBROADCASTSD 48(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 48(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 48(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 48(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT0   1472(DI)
+	VMOVUPS      448(DI), Y8
+	VMOVUPS      480(DI), Y9
+	VBROADCASTSD 56(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 56(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 56(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 56(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $+64, CX
+	ADDQ         $+64, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume7
 
+skip6:
 skip5:
+	CMPQ R8, $+8
+	JL   skip10
+
+consume11:
+	PREFETCHT0   1024(DI)
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT0   1088(DI)
+	VMOVUPS      64(DI), Y8
+	VMOVUPS      96(DI), Y9
+	VBROADCASTSD 8(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 8(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 8(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT0   1152(DI)
+	VMOVUPS      128(DI), Y8
+	VMOVUPS      160(DI), Y9
+	VBROADCASTSD 16(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 16(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 16(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 16(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT0   1216(DI)
+	VMOVUPS      192(DI), Y8
+	VMOVUPS      224(DI), Y9
+	VBROADCASTSD 24(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 24(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 24(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 24(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT0   1280(DI)
+	VMOVUPS      256(DI), Y8
+	VMOVUPS      288(DI), Y9
+	VBROADCASTSD 32(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 32(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 32(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 32(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT0   1344(DI)
+	VMOVUPS      320(DI), Y8
+	VMOVUPS      352(DI), Y9
+	VBROADCASTSD 40(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 40(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 40(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 40(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT0   1408(DI)
+	VMOVUPS      384(DI), Y8
+	VMOVUPS      416(DI), Y9
+	VBROADCASTSD 48(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 48(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 48(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 48(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT0   1472(DI)
+	VMOVUPS      448(DI), Y8
+	VMOVUPS      480(DI), Y9
+	VBROADCASTSD 56(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 56(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 56(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 56(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $+64, CX
+	ADDQ         $+64, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume11
+
+skip10:
 skip4:
 skip3:
 	CMPQ SI, $+8
-	JNE  skip7
-	CMPQ R8, $+4
-	JL   skip8
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R8, $+8
+	JL   skip14
 
-consume9:
+consume15:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip16
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip17
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip17:
+skip16:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
@@ -4791,21 +5641,211 @@ consume9:
 	VBROADCASTSD 24(BX), Y10
 	VFMADD231PD  Y8, Y10, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume9
+	PREFETCHT1   (R9)
+	VMOVUPS      256(DI), Y8
+	VMOVUPS      288(DI), Y9
+	VBROADCASTSD 32(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 32(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 32(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 32(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      320(DI), Y8
+	VMOVUPS      352(DI), Y9
+	VBROADCASTSD 40(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 40(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 40(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 40(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT1   64(R9)
+	VMOVUPS      384(DI), Y8
+	VMOVUPS      416(DI), Y9
+	VBROADCASTSD 48(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 48(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 48(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 48(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         R10, R9
+	VMOVUPS      448(DI), Y8
+	VMOVUPS      480(DI), Y9
+	VBROADCASTSD 56(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 56(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 56(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 56(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $+64, CX
+	ADDQ         $+64, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume15
 
-skip8:
-skip7:
+skip14:
+skip13:
+	CMPQ R8, $+8
+	JL   skip18
+
+consume19:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      64(DI), Y8
+	VMOVUPS      96(DI), Y9
+	VBROADCASTSD 8(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 8(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 8(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Y8
+	VMOVUPS      160(DI), Y9
+	VBROADCASTSD 16(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 16(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 16(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 16(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Y8
+	VMOVUPS      224(DI), Y9
+	VBROADCASTSD 24(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 24(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 24(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 24(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT1   (R9)
+	VMOVUPS      256(DI), Y8
+	VMOVUPS      288(DI), Y9
+	VBROADCASTSD 32(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 32(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 32(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 32(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      320(DI), Y8
+	VMOVUPS      352(DI), Y9
+	VBROADCASTSD 40(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 40(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 40(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 40(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT1   64(R9)
+	VMOVUPS      384(DI), Y8
+	VMOVUPS      416(DI), Y9
+	VBROADCASTSD 48(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 48(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 48(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 48(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         R10, R9
+	VMOVUPS      448(DI), Y8
+	VMOVUPS      480(DI), Y9
+	VBROADCASTSD 56(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 56(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 56(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 56(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $+64, CX
+	ADDQ         $+64, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume19
+
+skip18:
+skip12:
 	CMPQ SI, $+48
-	JNE  skip10
-	CMPQ R8, $+4
-	JL   skip11
+	JNE  skip20
+	CMPQ R8, $+8
+	JL   skip21
 
-consume12:
+consume22:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
@@ -4865,19 +5905,78 @@ consume12:
 	VBROADCASTSD 144(BX), Y10
 	VFMADD231PD  Y8, Y10, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         $+192, CX
-	ADDQ         $+192, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume12
+	PREFETCHT1   (R9)
+	VMOVUPS      256(DI), Y8
+	VMOVUPS      288(DI), Y9
+	VBROADCASTSD 192(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 192(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 192(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 192(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      320(DI), Y8
+	VMOVUPS      352(DI), Y9
+	VBROADCASTSD 240(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 240(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 240(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 240(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT1   64(R9)
+	VMOVUPS      384(DI), Y8
+	VMOVUPS      416(DI), Y9
+	VBROADCASTSD 288(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 288(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 288(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 288(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         R10, R9
+	VMOVUPS      448(DI), Y8
+	VMOVUPS      480(DI), Y9
+	VBROADCASTSD 336(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 336(CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 336(CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 336(BX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $+384, CX
+	ADDQ         $+384, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume22
 
-skip11:
-skip10:
+skip21:
+skip20:
 	CMPQ R8, $+4
-	JL   skip13
+	JL   skip23
 
-consume14:
+consume24:
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
 	VBROADCASTSD (CX), Y10
@@ -4945,13 +6044,13 @@ consume14:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume14
+	JGE          consume24
 
-skip13:
+skip23:
 	CMPQ R8, $+1
-	JL   skip15
+	JL   skip25
 
-consume16:
+consume26:
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
 	VBROADCASTSD (CX), Y10
@@ -4971,9 +6070,9 @@ consume16:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume16
+	JGE          consume26
 
-skip15:
+skip25:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -5436,10 +6535,32 @@ skip2:
 	JNE        skip3
 	CMPQ       SI, $+8
 	JNE        skip4
-	CMPQ       R8, $+4
-	JL         skip5
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip5
+	CMPQ       R8, $+8
+	JL         skip6
 
-consume6:
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip9
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip9:
+skip8:
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Y10
 	VMOVUPS      32(DI), Y11
@@ -5512,22 +6633,273 @@ consume6:
 	VBROADCASTSD 24(BX)(DX*1), Y12
 	VFMADD231PD  Y10, Y12, Y8
 	VFMADD231PD  Y11, Y12, Y9
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume6
+	PREFETCHT0   1280(DI)
+	VMOVUPS      256(DI), Y10
+	VMOVUPS      288(DI), Y11
+	VBROADCASTSD 32(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 32(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 32(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 32(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 32(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT0   1344(DI)
+	VMOVUPS      320(DI), Y10
+	VMOVUPS      352(DI), Y11
+	VBROADCASTSD 40(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 40(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 40(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 40(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 40(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT0   1408(DI)
+	VMOVUPS      384(DI), Y10
+	VMOVUPS      416(DI), Y11
+	VBROADCASTSD 48(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 48(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 48(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 48(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 48(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT0   1472(DI)
+	VMOVUPS      448(DI), Y10
+	VMOVUPS      480(DI), Y11
+	VBROADCASTSD 56(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 56(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 56(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 56(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 56(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         $+64, CX
+	ADDQ         $+64, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume7
 
+skip6:
 skip5:
+	CMPQ R8, $+8
+	JL   skip10
+
+consume11:
+	PREFETCHT0   1024(DI)
+	VMOVUPS      (DI), Y10
+	VMOVUPS      32(DI), Y11
+	VBROADCASTSD (CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT0   1088(DI)
+	VMOVUPS      64(DI), Y10
+	VMOVUPS      96(DI), Y11
+	VBROADCASTSD 8(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 8(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 8(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 8(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 8(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT0   1152(DI)
+	VMOVUPS      128(DI), Y10
+	VMOVUPS      160(DI), Y11
+	VBROADCASTSD 16(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 16(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 16(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 16(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 16(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT0   1216(DI)
+	VMOVUPS      192(DI), Y10
+	VMOVUPS      224(DI), Y11
+	VBROADCASTSD 24(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 24(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 24(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 24(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 24(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT0   1280(DI)
+	VMOVUPS      256(DI), Y10
+	VMOVUPS      288(DI), Y11
+	VBROADCASTSD 32(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 32(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 32(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 32(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 32(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT0   1344(DI)
+	VMOVUPS      320(DI), Y10
+	VMOVUPS      352(DI), Y11
+	VBROADCASTSD 40(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 40(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 40(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 40(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 40(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT0   1408(DI)
+	VMOVUPS      384(DI), Y10
+	VMOVUPS      416(DI), Y11
+	VBROADCASTSD 48(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 48(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 48(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 48(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 48(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT0   1472(DI)
+	VMOVUPS      448(DI), Y10
+	VMOVUPS      480(DI), Y11
+	VBROADCASTSD 56(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 56(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 56(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 56(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 56(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         $+64, CX
+	ADDQ         $+64, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume11
+
+skip10:
 skip4:
 skip3:
 	CMPQ SI, $+8
-	JNE  skip7
-	CMPQ R8, $+4
-	JL   skip8
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R8, $+8
+	JL   skip14
 
-consume9:
+consume15:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip16
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip17
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip17:
+skip16:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Y10
 	VMOVUPS      32(DI), Y11
@@ -5599,21 +6971,247 @@ consume9:
 	VBROADCASTSD 24(BX)(DX*1), Y12
 	VFMADD231PD  Y10, Y12, Y8
 	VFMADD231PD  Y11, Y12, Y9
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume9
+	PREFETCHT1   (R9)
+	VMOVUPS      256(DI), Y10
+	VMOVUPS      288(DI), Y11
+	VBROADCASTSD 32(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 32(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 32(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 32(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 32(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      320(DI), Y10
+	VMOVUPS      352(DI), Y11
+	VBROADCASTSD 40(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 40(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 40(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 40(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 40(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT1   64(R9)
+	VMOVUPS      384(DI), Y10
+	VMOVUPS      416(DI), Y11
+	VBROADCASTSD 48(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 48(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 48(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 48(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 48(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         R10, R9
+	VMOVUPS      448(DI), Y10
+	VMOVUPS      480(DI), Y11
+	VBROADCASTSD 56(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 56(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 56(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 56(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 56(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         $+64, CX
+	ADDQ         $+64, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume15
 
-skip8:
-skip7:
+skip14:
+skip13:
+	CMPQ R8, $+8
+	JL   skip18
+
+consume19:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Y10
+	VMOVUPS      32(DI), Y11
+	VBROADCASTSD (CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      64(DI), Y10
+	VMOVUPS      96(DI), Y11
+	VBROADCASTSD 8(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 8(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 8(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 8(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 8(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Y10
+	VMOVUPS      160(DI), Y11
+	VBROADCASTSD 16(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 16(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 16(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 16(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 16(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Y10
+	VMOVUPS      224(DI), Y11
+	VBROADCASTSD 24(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 24(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 24(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 24(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 24(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT1   (R9)
+	VMOVUPS      256(DI), Y10
+	VMOVUPS      288(DI), Y11
+	VBROADCASTSD 32(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 32(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 32(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 32(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 32(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      320(DI), Y10
+	VMOVUPS      352(DI), Y11
+	VBROADCASTSD 40(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 40(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 40(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 40(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 40(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT1   64(R9)
+	VMOVUPS      384(DI), Y10
+	VMOVUPS      416(DI), Y11
+	VBROADCASTSD 48(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 48(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 48(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 48(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 48(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         R10, R9
+	VMOVUPS      448(DI), Y10
+	VMOVUPS      480(DI), Y11
+	VBROADCASTSD 56(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 56(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 56(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 56(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 56(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         $+64, CX
+	ADDQ         $+64, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume19
+
+skip18:
+skip12:
 	CMPQ SI, $+48
-	JNE  skip10
-	CMPQ R8, $+4
-	JL   skip11
+	JNE  skip20
+	CMPQ R8, $+8
+	JL   skip21
 
-consume12:
+consume22:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Y10
 	VMOVUPS      32(DI), Y11
@@ -5685,19 +7283,90 @@ consume12:
 	VBROADCASTSD 144(BX)(DX*1), Y12
 	VFMADD231PD  Y10, Y12, Y8
 	VFMADD231PD  Y11, Y12, Y9
-	ADDQ         $+192, CX
-	ADDQ         $+192, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume12
+	PREFETCHT1   (R9)
+	VMOVUPS      256(DI), Y10
+	VMOVUPS      288(DI), Y11
+	VBROADCASTSD 192(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 192(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 192(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 192(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 192(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      320(DI), Y10
+	VMOVUPS      352(DI), Y11
+	VBROADCASTSD 240(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 240(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 240(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 240(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 240(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT1   64(R9)
+	VMOVUPS      384(DI), Y10
+	VMOVUPS      416(DI), Y11
+	VBROADCASTSD 288(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 288(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 288(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 288(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 288(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         R10, R9
+	VMOVUPS      448(DI), Y10
+	VMOVUPS      480(DI), Y11
+	VBROADCASTSD 336(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 336(CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 336(CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 336(BX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 336(BX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         $+384, CX
+	ADDQ         $+384, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume22
 
-skip11:
-skip10:
+skip21:
+skip20:
 	CMPQ R8, $+4
-	JL   skip13
+	JL   skip23
 
-consume14:
+consume24:
 	VMOVUPS      (DI), Y10
 	VMOVUPS      32(DI), Y11
 	VBROADCASTSD (CX), Y12
@@ -5777,13 +7446,13 @@ consume14:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume14
+	JGE          consume24
 
-skip13:
+skip23:
 	CMPQ R8, $+1
-	JL   skip15
+	JL   skip25
 
-consume16:
+consume26:
 	VMOVUPS      (DI), Y10
 	VMOVUPS      32(DI), Y11
 	VBROADCASTSD (CX), Y12
@@ -5806,9 +7475,9 @@ consume16:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume16
+	JGE          consume26
 
-skip15:
+skip25:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -6318,10 +7987,32 @@ skip2:
 	JNE        skip3
 	CMPQ       SI, $+8
 	JNE        skip4
-	CMPQ       R8, $+4
-	JL         skip5
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip5
+	CMPQ       R8, $+8
+	JL         skip6
 
-consume6:
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip9
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip9:
+skip8:
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -6406,22 +8097,309 @@ consume6:
 	VBROADCASTSD 24(BX)(DX*2), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume6
+	PREFETCHT0   1280(DI)
+	VMOVUPS      256(DI), Y12
+	VMOVUPS      288(DI), Y13
+	VBROADCASTSD 32(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 32(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 32(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 32(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 32(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 32(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT0   1344(DI)
+	VMOVUPS      320(DI), Y12
+	VMOVUPS      352(DI), Y13
+	VBROADCASTSD 40(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 40(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 40(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 40(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 40(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 40(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT0   1408(DI)
+	VMOVUPS      384(DI), Y12
+	VMOVUPS      416(DI), Y13
+	VBROADCASTSD 48(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 48(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 48(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 48(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 48(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 48(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT0   1472(DI)
+	VMOVUPS      448(DI), Y12
+	VMOVUPS      480(DI), Y13
+	VBROADCASTSD 56(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 56(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 56(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 56(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 56(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 56(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $+64, CX
+	ADDQ         $+64, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume7
 
+skip6:
 skip5:
+	CMPQ R8, $+8
+	JL   skip10
+
+consume11:
+	PREFETCHT0   1024(DI)
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	VBROADCASTSD (CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT0   1088(DI)
+	VMOVUPS      64(DI), Y12
+	VMOVUPS      96(DI), Y13
+	VBROADCASTSD 8(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 8(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 8(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT0   1152(DI)
+	VMOVUPS      128(DI), Y12
+	VMOVUPS      160(DI), Y13
+	VBROADCASTSD 16(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 16(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 16(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 16(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 16(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT0   1216(DI)
+	VMOVUPS      192(DI), Y12
+	VMOVUPS      224(DI), Y13
+	VBROADCASTSD 24(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 24(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 24(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 24(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 24(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT0   1280(DI)
+	VMOVUPS      256(DI), Y12
+	VMOVUPS      288(DI), Y13
+	VBROADCASTSD 32(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 32(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 32(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 32(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 32(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 32(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT0   1344(DI)
+	VMOVUPS      320(DI), Y12
+	VMOVUPS      352(DI), Y13
+	VBROADCASTSD 40(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 40(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 40(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 40(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 40(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 40(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT0   1408(DI)
+	VMOVUPS      384(DI), Y12
+	VMOVUPS      416(DI), Y13
+	VBROADCASTSD 48(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 48(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 48(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 48(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 48(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 48(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT0   1472(DI)
+	VMOVUPS      448(DI), Y12
+	VMOVUPS      480(DI), Y13
+	VBROADCASTSD 56(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 56(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 56(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 56(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 56(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 56(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $+64, CX
+	ADDQ         $+64, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume11
+
+skip10:
 skip4:
 skip3:
 	CMPQ SI, $+8
-	JNE  skip7
-	CMPQ R8, $+4
-	JL   skip8
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R8, $+8
+	JL   skip14
 
-consume9:
+consume15:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip16
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip17
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip17:
+skip16:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -6505,21 +8483,305 @@ consume9:
 	VBROADCASTSD 24(BX)(DX*2), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume9
+	PREFETCHT1   (R9)
+	VMOVUPS      256(DI), Y12
+	VMOVUPS      288(DI), Y13
+	VBROADCASTSD 32(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 32(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 32(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 32(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 32(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 32(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      320(DI), Y12
+	VMOVUPS      352(DI), Y13
+	VBROADCASTSD 40(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 40(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 40(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 40(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 40(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 40(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   64(R9)
+	VMOVUPS      384(DI), Y12
+	VMOVUPS      416(DI), Y13
+	VBROADCASTSD 48(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 48(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 48(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 48(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 48(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 48(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R10, R9
+	VMOVUPS      448(DI), Y12
+	VMOVUPS      480(DI), Y13
+	VBROADCASTSD 56(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 56(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 56(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 56(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 56(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 56(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $+64, CX
+	ADDQ         $+64, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume15
 
-skip8:
-skip7:
+skip14:
+skip13:
+	CMPQ R8, $+8
+	JL   skip18
+
+consume19:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	VBROADCASTSD (CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      64(DI), Y12
+	VMOVUPS      96(DI), Y13
+	VBROADCASTSD 8(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 8(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 8(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Y12
+	VMOVUPS      160(DI), Y13
+	VBROADCASTSD 16(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 16(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 16(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 16(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 16(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Y12
+	VMOVUPS      224(DI), Y13
+	VBROADCASTSD 24(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 24(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 24(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 24(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 24(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   (R9)
+	VMOVUPS      256(DI), Y12
+	VMOVUPS      288(DI), Y13
+	VBROADCASTSD 32(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 32(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 32(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 32(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 32(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 32(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      320(DI), Y12
+	VMOVUPS      352(DI), Y13
+	VBROADCASTSD 40(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 40(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 40(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 40(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 40(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 40(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   64(R9)
+	VMOVUPS      384(DI), Y12
+	VMOVUPS      416(DI), Y13
+	VBROADCASTSD 48(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 48(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 48(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 48(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 48(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 48(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R10, R9
+	VMOVUPS      448(DI), Y12
+	VMOVUPS      480(DI), Y13
+	VBROADCASTSD 56(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 56(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 56(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 56(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 56(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 56(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $+64, CX
+	ADDQ         $+64, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume19
+
+skip18:
+skip12:
 	CMPQ SI, $+48
-	JNE  skip10
-	CMPQ R8, $+4
-	JL   skip11
+	JNE  skip20
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip21
+	CMPQ R8, $+8
+	JL   skip22
 
-consume12:
+consume23:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip24
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip25
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip25:
+skip24:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -6603,19 +8865,281 @@ consume12:
 	VBROADCASTSD 144(BX)(DX*2), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         $+192, CX
-	ADDQ         $+192, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume12
+	PREFETCHT1   (R9)
+	VMOVUPS      256(DI), Y12
+	VMOVUPS      288(DI), Y13
+	VBROADCASTSD 192(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 192(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 192(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 192(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 192(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 192(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      320(DI), Y12
+	VMOVUPS      352(DI), Y13
+	VBROADCASTSD 240(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 240(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 240(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 240(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 240(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 240(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   64(R9)
+	VMOVUPS      384(DI), Y12
+	VMOVUPS      416(DI), Y13
+	VBROADCASTSD 288(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 288(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 288(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 288(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 288(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 288(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R10, R9
+	VMOVUPS      448(DI), Y12
+	VMOVUPS      480(DI), Y13
+	VBROADCASTSD 336(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 336(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 336(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 336(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 336(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 336(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $+384, CX
+	ADDQ         $+384, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume23
 
-skip11:
-skip10:
+skip22:
+skip21:
+	CMPQ R8, $+8
+	JL   skip26
+
+consume27:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	VBROADCASTSD (CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      64(DI), Y12
+	VMOVUPS      96(DI), Y13
+	VBROADCASTSD 48(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 48(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 48(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 48(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 48(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 48(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Y12
+	VMOVUPS      160(DI), Y13
+	VBROADCASTSD 96(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 96(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 96(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 96(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 96(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 96(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Y12
+	VMOVUPS      224(DI), Y13
+	VBROADCASTSD 144(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 144(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 144(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 144(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 144(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 144(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   (R9)
+	VMOVUPS      256(DI), Y12
+	VMOVUPS      288(DI), Y13
+	VBROADCASTSD 192(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 192(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 192(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 192(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 192(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 192(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      320(DI), Y12
+	VMOVUPS      352(DI), Y13
+	VBROADCASTSD 240(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 240(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 240(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 240(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 240(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 240(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   64(R9)
+	VMOVUPS      384(DI), Y12
+	VMOVUPS      416(DI), Y13
+	VBROADCASTSD 288(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 288(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 288(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 288(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 288(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 288(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R10, R9
+	VMOVUPS      448(DI), Y12
+	VMOVUPS      480(DI), Y13
+	VBROADCASTSD 336(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 336(CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 336(CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 336(BX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 336(BX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 336(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $+384, CX
+	ADDQ         $+384, BX
+	ADDQ         $+512, DI
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          consume27
+
+skip26:
+skip20:
 	CMPQ R8, $+4
-	JL   skip13
+	JL   skip28
 
-consume14:
+consume29:
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
 	VBROADCASTSD (CX), Y14
@@ -6707,13 +9231,13 @@ consume14:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume14
+	JGE          consume29
 
-skip13:
+skip28:
 	CMPQ R8, $+1
-	JL   skip15
+	JL   skip30
 
-consume16:
+consume31:
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
 	VBROADCASTSD (CX), Y14
@@ -6739,9 +9263,9 @@ consume16:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume16
+	JGE          consume31
 
-skip15:
+skip30:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX

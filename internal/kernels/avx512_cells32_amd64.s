@@ -49,23 +49,9 @@ consume3:
 	VMOVUPS    Z1, 64(SI)(BX*1)
 	VMOVUPS    Z2, 128(SI)(BX*1)
 	VMOVUPS    Z3, 192(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	PREFETCHT1 128(SI)(DI*1)
-	PREFETCHT1 192(SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip4
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	PREFETCHT1 128(SI)(DI*1)
-	PREFETCHT1 192(SI)(DI*1)
 	VMOVUPS    Z0, (SI)(BX*1)
 	VMOVUPS    Z1, 64(SI)(BX*1)
 	VMOVUPS    Z2, 128(SI)(BX*1)
@@ -104,19 +90,9 @@ consume6:
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS    Z0, (SI)(BX*1)
 	VMOVUPS    Z1, 64(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip7
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
 	VMOVUPS    Z0, (SI)(BX*1)
 	VMOVUPS    Z1, 64(SI)(BX*1)
 	ADDQ       Step_Plane+0(AX), SI
@@ -148,17 +124,9 @@ consume9:
 	VMAXPS     Z0, Z1, Z0
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS    Z0, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip10
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    Z0, (SI)(BX*1)
 	ADDQ       Step_Plane+0(AX), SI
 
@@ -191,17 +159,9 @@ skip8:
 	VMAXPS     Z0, Z1, Z0
 	MOVQ       Step_H+Operand_Addr+0(AX), DX
 	VMOVUPS    Z0, K1, (DX)(BX*1)
-	MOVQ       Step_Ahead+0(AX), SI
-	IMULQ      Step_H+Operand_Pitch+0(AX), SI
-	ADDQ       BX, SI
-	PREFETCHT1 (DX)(SI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip12
 	MOVQ       Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ       Step_Ahead+0(AX), SI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ       BX, SI
-	PREFETCHT1 (DX)(SI*1)
 	VMOVUPS    Z0, K1, (DX)(BX*1)
 	ADDQ       Step_Plane+0(AX), DX
 
@@ -225,7 +185,7 @@ skip13:
 	RET
 
 // func avx512BackwardReLUFloat32(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512BackwardReLUFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -237,206 +197,146 @@ repeat1:
 	JL   skip2
 
 consume3:
-	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	PREFETCHT1 128(SI)(DI*1)
-	PREFETCHT1 192(SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Z0
-	VMOVUPS    64(SI)(BX*1), Z1
-	VMOVUPS    128(SI)(BX*1), Z2
-	VMOVUPS    192(SI)(BX*1), Z3
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    (SI)(BX*1), Z4
-	VMOVUPS    64(SI)(BX*1), Z5
-	VMOVUPS    128(SI)(BX*1), Z6
-	VMOVUPS    192(SI)(BX*1), Z7
-	VADDPS     Z4, Z0, Z0
-	VADDPS     Z5, Z1, Z1
-	VADDPS     Z6, Z2, Z2
-	VADDPS     Z7, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    Z4, (SI)(BX*1)
-	VMOVUPS    Z5, 64(SI)(BX*1)
-	VMOVUPS    Z6, 128(SI)(BX*1)
-	VMOVUPS    Z7, 192(SI)(BX*1)
-	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	PREFETCHT1 128(SI)(DI*1)
-	PREFETCHT1 192(SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Z4
-	VMOVUPS    64(SI)(BX*1), Z5
-	VMOVUPS    128(SI)(BX*1), Z6
-	VMOVUPS    192(SI)(BX*1), Z7
-	ADDQ       Step_Plane+0(AX), SI
-	VXORPS     Z8, Z8, Z8
-	VCMPPS     $0x06, Z8, Z4, K1
-	VMOVAPS.Z  Z0, K1, Z0
-	VXORPS     Z4, Z4, Z4
-	VCMPPS     $0x06, Z4, Z5, K1
-	VMOVAPS.Z  Z1, K1, Z1
-	VXORPS     Z4, Z4, Z4
-	VCMPPS     $0x06, Z4, Z6, K1
-	VMOVAPS.Z  Z2, K1, Z2
-	VXORPS     Z4, Z4, Z4
-	VCMPPS     $0x06, Z4, Z7, K1
-	VMOVAPS.Z  Z3, K1, Z3
-	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
-	ADDQ       Step_GateAt+0(AX), SI
-	VMOVUPS    Z0, (SI)(BX*1)
-	VMOVUPS    Z1, 64(SI)(BX*1)
-	VMOVUPS    Z2, 128(SI)(BX*1)
-	VMOVUPS    Z3, 192(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	PREFETCHT1 128(SI)(DI*1)
-	PREFETCHT1 192(SI)(DI*1)
-	ADDQ       $+256, BX
-	SUBQ       $+64, DX
-	CMPQ       DX, $+64
-	JGE        consume3
+	MOVQ      Step_DY+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z0
+	VMOVUPS   64(SI)(BX*1), Z1
+	VMOVUPS   128(SI)(BX*1), Z2
+	VMOVUPS   192(SI)(BX*1), Z3
+	MOVQ      Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z4
+	VMOVUPS   64(SI)(BX*1), Z5
+	VMOVUPS   128(SI)(BX*1), Z6
+	VMOVUPS   192(SI)(BX*1), Z7
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	MOVQ      Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS   Z4, (SI)(BX*1)
+	VMOVUPS   Z5, 64(SI)(BX*1)
+	VMOVUPS   Z6, 128(SI)(BX*1)
+	VMOVUPS   Z7, 192(SI)(BX*1)
+	MOVQ      Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z4
+	VMOVUPS   64(SI)(BX*1), Z5
+	VMOVUPS   128(SI)(BX*1), Z6
+	VMOVUPS   192(SI)(BX*1), Z7
+	ADDQ      Step_Plane+0(AX), SI
+	VXORPS    Z8, Z8, Z8
+	VCMPPS    $0x06, Z8, Z4, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VXORPS    Z4, Z4, Z4
+	VCMPPS    $0x06, Z4, Z5, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VXORPS    Z4, Z4, Z4
+	VCMPPS    $0x06, Z4, Z6, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VXORPS    Z4, Z4, Z4
+	VCMPPS    $0x06, Z4, Z7, K1
+	VMOVAPS.Z Z3, K1, Z3
+	MOVQ      Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ      Step_GateAt+0(AX), SI
+	VMOVUPS   Z0, (SI)(BX*1)
+	VMOVUPS   Z1, 64(SI)(BX*1)
+	VMOVUPS   Z2, 128(SI)(BX*1)
+	VMOVUPS   Z3, 192(SI)(BX*1)
+	ADDQ      $+256, BX
+	SUBQ      $+64, DX
+	CMPQ      DX, $+64
+	JGE       consume3
 
 skip2:
 	CMPQ DX, $+32
 	JL   skip4
 
 consume5:
-	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Z0
-	VMOVUPS    64(SI)(BX*1), Z1
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    (SI)(BX*1), Z2
-	VMOVUPS    64(SI)(BX*1), Z3
-	VADDPS     Z2, Z0, Z0
-	VADDPS     Z3, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    Z2, (SI)(BX*1)
-	VMOVUPS    Z3, 64(SI)(BX*1)
-	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Z2
-	VMOVUPS    64(SI)(BX*1), Z3
-	ADDQ       Step_Plane+0(AX), SI
-	VXORPS     Z4, Z4, Z4
-	VCMPPS     $0x06, Z4, Z2, K1
-	VMOVAPS.Z  Z0, K1, Z0
-	VXORPS     Z2, Z2, Z2
-	VCMPPS     $0x06, Z2, Z3, K1
-	VMOVAPS.Z  Z1, K1, Z1
-	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
-	ADDQ       Step_GateAt+0(AX), SI
-	VMOVUPS    Z0, (SI)(BX*1)
-	VMOVUPS    Z1, 64(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	ADDQ       $+128, BX
-	SUBQ       $+32, DX
-	CMPQ       DX, $+32
-	JGE        consume5
+	MOVQ      Step_DY+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z0
+	VMOVUPS   64(SI)(BX*1), Z1
+	MOVQ      Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z2
+	VMOVUPS   64(SI)(BX*1), Z3
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z3, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	MOVQ      Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS   Z2, (SI)(BX*1)
+	VMOVUPS   Z3, 64(SI)(BX*1)
+	MOVQ      Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z2
+	VMOVUPS   64(SI)(BX*1), Z3
+	ADDQ      Step_Plane+0(AX), SI
+	VXORPS    Z4, Z4, Z4
+	VCMPPS    $0x06, Z4, Z2, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VXORPS    Z2, Z2, Z2
+	VCMPPS    $0x06, Z2, Z3, K1
+	VMOVAPS.Z Z1, K1, Z1
+	MOVQ      Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ      Step_GateAt+0(AX), SI
+	VMOVUPS   Z0, (SI)(BX*1)
+	VMOVUPS   Z1, 64(SI)(BX*1)
+	ADDQ      $+128, BX
+	SUBQ      $+32, DX
+	CMPQ      DX, $+32
+	JGE       consume5
 
 skip4:
 	CMPQ DX, $+16
 	JL   skip6
 
 consume7:
-	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Z0
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    (SI)(BX*1), Z1
-	VADDPS     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    Z1, (SI)(BX*1)
-	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Z1
-	ADDQ       Step_Plane+0(AX), SI
-	VXORPS     Z2, Z2, Z2
-	VCMPPS     $0x06, Z2, Z1, K1
-	VMOVAPS.Z  Z0, K1, Z0
-	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
-	ADDQ       Step_GateAt+0(AX), SI
-	VMOVUPS    Z0, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	ADDQ       $+64, BX
-	SUBQ       $+16, DX
-	CMPQ       DX, $+16
-	JGE        consume7
+	MOVQ      Step_DY+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z0
+	MOVQ      Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z1
+	VADDPS    Z1, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	MOVQ      Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS   Z1, (SI)(BX*1)
+	MOVQ      Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z1
+	ADDQ      Step_Plane+0(AX), SI
+	VXORPS    Z2, Z2, Z2
+	VCMPPS    $0x06, Z2, Z1, K1
+	VMOVAPS.Z Z0, K1, Z0
+	MOVQ      Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ      Step_GateAt+0(AX), SI
+	VMOVUPS   Z0, (SI)(BX*1)
+	ADDQ      $+64, BX
+	SUBQ      $+16, DX
+	CMPQ      DX, $+16
+	JGE       consume7
 
 skip6:
-	CMPQ       DX, $+0
-	JE         skip8
-	MOVQ       $+0, SI
-	BTSQ       DX, SI
-	DECQ       SI
-	KMOVW      SI, K1
-	MOVQ       Step_DY+Operand_Addr+0(AX), DX
-	MOVQ       Step_Ahead+0(AX), SI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), SI
-	ADDQ       BX, SI
-	PREFETCHT1 (DX)(SI*1)
-	VMOVUPS.Z  (DX)(BX*1), K1, Z0
-	MOVQ       Step_DH+Operand_Addr+0(AX), DX
-	VMOVUPS.Z  (DX)(BX*1), K1, Z1
-	VADDPS     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	MOVQ       Step_DH+Operand_Addr+0(AX), DX
-	VMOVUPS    Z1, K1, (DX)(BX*1)
-	MOVQ       Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ       Step_Ahead+0(AX), SI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ       BX, SI
-	PREFETCHT1 (DX)(SI*1)
-	VMOVUPS.Z  (DX)(BX*1), K1, Z1
-	ADDQ       Step_Plane+0(AX), DX
-	VXORPS     Z2, Z2, Z2
-	VCMPPS     $0x06, Z2, Z1, K2
-	VMOVAPS.Z  Z0, K2, Z0
-	MOVQ       Step_DInput+Operand_Addr+0(AX), DX
-	ADDQ       Step_GateAt+0(AX), DX
-	VMOVUPS    Z0, K1, (DX)(BX*1)
-	MOVQ       Step_Ahead+0(AX), SI
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ       BX, SI
-	PREFETCHT1 (DX)(SI*1)
+	CMPQ      DX, $+0
+	JE        skip8
+	MOVQ      $+0, SI
+	BTSQ      DX, SI
+	DECQ      SI
+	KMOVW     SI, K1
+	MOVQ      Step_DY+Operand_Addr+0(AX), DX
+	VMOVUPS.Z (DX)(BX*1), K1, Z0
+	MOVQ      Step_DH+Operand_Addr+0(AX), DX
+	VMOVUPS.Z (DX)(BX*1), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	MOVQ      Step_DH+Operand_Addr+0(AX), DX
+	VMOVUPS   Z1, K1, (DX)(BX*1)
+	MOVQ      Step_Saved+Operand_Addr+0(AX), DX
+	VMOVUPS.Z (DX)(BX*1), K1, Z1
+	ADDQ      Step_Plane+0(AX), DX
+	VXORPS    Z2, Z2, Z2
+	VCMPPS    $0x06, Z2, Z1, K2
+	VMOVAPS.Z Z0, K2, Z0
+	MOVQ      Step_DInput+Operand_Addr+0(AX), DX
+	ADDQ      Step_GateAt+0(AX), DX
+	VMOVUPS   Z0, K1, (DX)(BX*1)
 
 skip8:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
@@ -577,23 +477,9 @@ consume3:
 	VMOVUPS      Z1, 64(SI)(BX*1)
 	VMOVUPS      Z2, 128(SI)(BX*1)
 	VMOVUPS      Z3, 192(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_H+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
 	VMOVUPS      Z2, 128(SI)(BX*1)
@@ -673,19 +559,9 @@ consume6:
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_H+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -741,17 +617,9 @@ consume9:
 	VDIVPS       Z0, Z2, Z0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_H+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
@@ -808,17 +676,9 @@ skip8:
 	VDIVPS       Z0, Z2, Z0
 	MOVQ         Step_H+Operand_Addr+0(AX), DX
 	VMOVUPS      Z0, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_H+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip12
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS      Z0, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
 
@@ -890,7 +750,7 @@ DATA constant7<>+24(SB)/8, $0x3f8000003f800000
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
 // func avx512BackwardTanhFloat32(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512BackwardTanhFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -903,13 +763,6 @@ repeat1:
 
 consume3:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	VMOVUPS      64(SI)(BX*1), Z1
 	VMOVUPS      128(SI)(BX*1), Z2
@@ -933,13 +786,6 @@ consume3:
 	VMOVUPS      Z6, 128(SI)(BX*1)
 	VMOVUPS      Z7, 192(SI)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z4
 	VMOVUPS      64(SI)(BX*1), Z5
 	VMOVUPS      128(SI)(BX*1), Z6
@@ -963,13 +809,6 @@ consume3:
 	VMOVUPS      Z1, 64(SI)(BX*1)
 	VMOVUPS      Z2, 128(SI)(BX*1)
 	VMOVUPS      Z3, 192(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	ADDQ         $+256, BX
 	SUBQ         $+64, DX
 	CMPQ         DX, $+64
@@ -981,11 +820,6 @@ skip2:
 
 consume5:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	VMOVUPS      64(SI)(BX*1), Z1
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -999,11 +833,6 @@ consume5:
 	VMOVUPS      Z2, (SI)(BX*1)
 	VMOVUPS      Z3, 64(SI)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z2
 	VMOVUPS      64(SI)(BX*1), Z3
 	ADDQ         Step_Plane+0(AX), SI
@@ -1017,11 +846,6 @@ consume5:
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	ADDQ         $+128, BX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
@@ -1033,10 +857,6 @@ skip4:
 
 consume7:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z1
@@ -1045,10 +865,6 @@ consume7:
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      Z1, (SI)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z1
 	ADDQ         Step_Plane+0(AX), SI
 	VBROADCASTSD constant7<>+0(SB), Z2
@@ -1057,10 +873,6 @@ consume7:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -1074,10 +886,6 @@ skip6:
 	DECQ         SI
 	KMOVW        SI, K1
 	MOVQ         Step_DY+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z0
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPS.Z    (DX)(BX*1), K1, Z1
@@ -1086,10 +894,6 @@ skip6:
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPS      Z1, K1, (DX)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z1
 	ADDQ         Step_Plane+0(AX), DX
 	VBROADCASTSD constant7<>+0(SB), Z2
@@ -1098,10 +902,6 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+0(AX), DX
 	VMOVUPS      Z0, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 
 skip8:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
@@ -1331,31 +1131,18 @@ consume3:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z2, (SI)(BX*1)
 	VMOVUPS      Z3, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z4, (SI)(BX*1)
 	VMOVUPS      Z5, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z6, (SI)(BX*1)
 	VMOVUPS      Z7, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z8, (SI)(BX*1)
 	VMOVUPS      Z9, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -1399,21 +1186,16 @@ skip7:
 	VMOVAPS      Z0, Z3
 
 skip5:
-	MOVQ       Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS    Z2, (SI)(BX*1)
-	VMOVUPS    Z3, 64(SI)(BX*1)
-	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS    Z6, (SI)(BX*1)
-	VMOVUPS    Z7, 64(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	ADDQ       $+128, BX
-	SUBQ       $+32, DX
-	CMPQ       DX, $+32
-	JGE        consume3
+	MOVQ    Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS Z2, (SI)(BX*1)
+	VMOVUPS Z3, 64(SI)(BX*1)
+	MOVQ    Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS Z6, (SI)(BX*1)
+	VMOVUPS Z7, 64(SI)(BX*1)
+	ADDQ    $+128, BX
+	SUBQ    $+32, DX
+	CMPQ    DX, $+32
+	JGE     consume3
 
 skip2:
 	CMPQ DX, $+16
@@ -1535,22 +1317,14 @@ consume9:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z2, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z3, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z4, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
@@ -1576,18 +1350,14 @@ skip12:
 	VMOVAPS      Z0, Z1
 
 skip11:
-	MOVQ       Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS    Z1, (SI)(BX*1)
-	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS    Z3, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	ADDQ       $+64, BX
-	SUBQ       $+16, DX
-	CMPQ       DX, $+16
-	JGE        consume9
+	MOVQ    Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS Z1, (SI)(BX*1)
+	MOVQ    Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS Z3, (SI)(BX*1)
+	ADDQ    $+64, BX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     consume9
 
 skip8:
 	CMPQ         DX, $+0
@@ -1711,22 +1481,14 @@ skip8:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip14
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS      Z0, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS      Z1, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS      Z2, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS      Z3, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS      Z4, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
 
@@ -1752,14 +1514,10 @@ skip16:
 	VMOVAPS      Z0, Z1
 
 skip15:
-	MOVQ       Step_C+Operand_Addr+0(AX), DX
-	VMOVUPS    Z1, K1, (DX)(BX*1)
-	MOVQ       Step_H+Operand_Addr+0(AX), DX
-	VMOVUPS    Z3, K1, (DX)(BX*1)
-	MOVQ       Step_Ahead+0(AX), SI
-	IMULQ      Step_H+Operand_Pitch+0(AX), SI
-	ADDQ       BX, SI
-	PREFETCHT1 (DX)(SI*1)
+	MOVQ    Step_C+Operand_Addr+0(AX), DX
+	VMOVUPS Z1, K1, (DX)(BX*1)
+	MOVQ    Step_H+Operand_Addr+0(AX), DX
+	VMOVUPS Z3, K1, (DX)(BX*1)
 
 skip13:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -2122,7 +1880,7 @@ DATA constant15<>+24(SB)/8, $0xc0000000c0000000
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
 // func avx512BackwardLSTMFloat32(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512BackwardLSTMFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -2135,31 +1893,18 @@ repeat1:
 
 consume3:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	VMOVUPS      64(SI)(BX*1), Z1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z2
 	VMOVUPS      64(SI)(BX*1), Z3
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z4
 	VMOVUPS      64(SI)(BX*1), Z5
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z6
 	VMOVUPS      64(SI)(BX*1), Z7
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z8
 	VMOVUPS      64(SI)(BX*1), Z9
 	ADDQ         Step_Plane+0(AX), SI
@@ -2202,11 +1947,6 @@ skip6:
 
 skip4:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z12
 	VMOVUPS      64(SI)(BX*1), Z13
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -2312,11 +2052,6 @@ skip7:
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z10, (SI)(BX*1)
 	VMOVUPS      Z11, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMULPS       Z8, Z16, Z8
 	VMULPS       Z9, Z17, Z9
 	VMULPS       Z2, Z8, Z8
@@ -2331,11 +2066,6 @@ skip7:
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Z2, (SI)(BX*1)
 	VMOVUPS      Z3, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMULPS       Z0, Z16, Z0
 	VMULPS       Z1, Z17, Z1
 	VBROADCASTSD constant7<>+0(SB), Z2
@@ -2348,11 +2078,6 @@ skip7:
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMULPS       Z15, Z12, Z0
 	VMULPS       Z14, Z13, Z1
 	VMULPS       Z6, Z0, Z0
@@ -2367,11 +2092,6 @@ skip7:
 	ADDQ         Step_GateAt+24(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	ADDQ         $+128, BX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
@@ -2383,22 +2103,14 @@ skip2:
 
 consume9:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z2
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z3
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z4
 	ADDQ         Step_Plane+0(AX), SI
 	VMULPS       Z4, Z1, Z5
@@ -2423,10 +2135,6 @@ skip11:
 
 skip10:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z6
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z7
@@ -2488,10 +2196,6 @@ skip12:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z5, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Z4, Z8, Z4
 	VMULPS       Z1, Z4, Z4
 	VBROADCASTSD constant7<>+0(SB), Z5
@@ -2500,10 +2204,6 @@ skip12:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Z1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Z0, Z8, Z0
 	VBROADCASTSD constant7<>+0(SB), Z1
 	VFNMADD231PS Z2, Z2, Z1
@@ -2511,10 +2211,6 @@ skip12:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Z7, Z6, Z0
 	VMULPS       Z3, Z0, Z0
 	VBROADCASTSD constant7<>+0(SB), Z1
@@ -2523,10 +2219,6 @@ skip12:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+24(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -2540,22 +2232,14 @@ skip8:
 	DECQ         SI
 	KMOVW        SI, K1
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z0
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z1
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z2
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z3
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z4
 	ADDQ         Step_Plane+0(AX), DX
 	VMULPS       Z4, Z1, Z5
@@ -2580,10 +2264,6 @@ skip15:
 
 skip14:
 	MOVQ         Step_DY+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z6
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPS.Z    (DX)(BX*1), K1, Z7
@@ -2645,10 +2325,6 @@ skip16:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+0(AX), DX
 	VMOVUPS      Z5, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMULPS       Z4, Z8, Z4
 	VMULPS       Z1, Z4, Z4
 	VBROADCASTSD constant7<>+0(SB), Z5
@@ -2657,10 +2333,6 @@ skip16:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+8(AX), DX
 	VMOVUPS      Z1, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMULPS       Z0, Z8, Z0
 	VBROADCASTSD constant7<>+0(SB), Z1
 	VFNMADD231PS Z2, Z2, Z1
@@ -2668,10 +2340,6 @@ skip16:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+16(AX), DX
 	VMOVUPS      Z0, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMULPS       Z7, Z6, Z0
 	VMULPS       Z3, Z0, Z0
 	VBROADCASTSD constant7<>+0(SB), Z1
@@ -2680,10 +2348,6 @@ skip16:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+24(AX), DX
 	VMOVUPS      Z0, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 
 skip13:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
@@ -3003,40 +2667,21 @@ consume3:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
 	VMOVUPS      Z2, 128(SI)(BX*1)
 	VMOVUPS      Z3, 192(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	VMOVUPS      Z4, (SI)(BX*1)
 	VMOVUPS      Z5, 64(SI)(BX*1)
 	VMOVUPS      Z6, 128(SI)(BX*1)
 	VMOVUPS      Z7, 192(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	VMOVUPS      Z8, (SI)(BX*1)
 	VMOVUPS      Z10, 64(SI)(BX*1)
 	VMOVUPS      Z12, 128(SI)(BX*1)
 	VMOVUPS      Z14, 192(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	VMOVUPS      Z9, (SI)(BX*1)
 	VMOVUPS      Z11, 64(SI)(BX*1)
 	VMOVUPS      Z13, 128(SI)(BX*1)
@@ -3062,13 +2707,6 @@ skip4:
 	VMOVUPS     Z10, 64(SI)(BX*1)
 	VMOVUPS     Z12, 128(SI)(BX*1)
 	VMOVUPS     Z14, 192(SI)(BX*1)
-	MOVQ        Step_Ahead+0(AX), DI
-	IMULQ       Step_H+Operand_Pitch+0(AX), DI
-	ADDQ        BX, DI
-	PREFETCHT1  (SI)(DI*1)
-	PREFETCHT1  64(SI)(DI*1)
-	PREFETCHT1  128(SI)(DI*1)
-	PREFETCHT1  192(SI)(DI*1)
 	ADDQ        $+256, BX
 	SUBQ        $+64, DX
 	CMPQ        DX, $+64
@@ -3234,26 +2872,15 @@ consume6:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z2, (SI)(BX*1)
 	VMOVUPS      Z3, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z4, (SI)(BX*1)
 	VMOVUPS      Z6, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z5, (SI)(BX*1)
 	VMOVUPS      Z7, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -3269,11 +2896,6 @@ skip7:
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS     Z4, (SI)(BX*1)
 	VMOVUPS     Z6, 64(SI)(BX*1)
-	MOVQ        Step_Ahead+0(AX), DI
-	IMULQ       Step_H+Operand_Pitch+0(AX), DI
-	ADDQ        BX, DI
-	PREFETCHT1  (SI)(DI*1)
-	PREFETCHT1  64(SI)(DI*1)
 	ADDQ        $+128, BX
 	SUBQ        $+32, DX
 	CMPQ        DX, $+32
@@ -3376,19 +2998,12 @@ consume9:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z2, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z3, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
@@ -3399,10 +3014,6 @@ skip10:
 	VFMADD231PS Z0, Z1, Z2
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS     Z2, (SI)(BX*1)
-	MOVQ        Step_Ahead+0(AX), DI
-	IMULQ       Step_H+Operand_Pitch+0(AX), DI
-	ADDQ        BX, DI
-	PREFETCHT1  (SI)(DI*1)
 	ADDQ        $+64, BX
 	SUBQ        $+16, DX
 	CMPQ        DX, $+16
@@ -3507,19 +3118,12 @@ skip8:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip12
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS      Z0, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS      Z1, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS      Z2, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS      Z3, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
 
@@ -3530,10 +3134,6 @@ skip12:
 	VFMADD231PS Z0, Z1, Z2
 	MOVQ        Step_H+Operand_Addr+0(AX), DX
 	VMOVUPS     Z2, K1, (DX)(BX*1)
-	MOVQ        Step_Ahead+0(AX), SI
-	IMULQ       Step_H+Operand_Pitch+0(AX), SI
-	ADDQ        BX, SI
-	PREFETCHT1  (DX)(SI*1)
 
 skip11:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -3556,7 +3156,7 @@ skip13:
 	RET
 
 // func avx512BackwardGRUFloat32(args *byte)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512F
 TEXT ·avx512BackwardGRUFloat32(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -3569,35 +3169,19 @@ repeat1:
 
 consume3:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	VMOVUPS      64(SI)(BX*1), Z1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z2
 	VMOVUPS      64(SI)(BX*1), Z3
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z4
 	VMOVUPS      64(SI)(BX*1), Z5
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z6
 	VMOVUPS      64(SI)(BX*1), Z7
 	ADDQ         Step_Plane+0(AX), SI
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z8
 	VMOVUPS      64(SI)(BX*1), Z9
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -3636,26 +3220,11 @@ consume3:
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z6, (SI)(BX*1)
 	VMOVUPS      Z7, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z6, (SI)(BX*1)
 	VMOVUPS      Z7, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Previous+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z6
 	VMOVUPS      64(SI)(BX*1), Z7
 	VSUBPS       Z4, Z6, Z4
@@ -3674,40 +3243,20 @@ consume3:
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Z2, (SI)(BX*1)
 	VMOVUPS      Z3, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Z2, (SI)(BX*1)
 	VMOVUPS      Z3, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Z10, (SI)(BX*1)
 	VMOVUPS      Z11, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMULPS       Z0, Z10, Z0
 	VMULPS       Z1, Z11, Z1
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	ADDQ         $+128, BX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
@@ -3719,26 +3268,15 @@ skip2:
 
 consume5:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z2
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z3
 	ADDQ         Step_Plane+0(AX), SI
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z4
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z5
@@ -3760,22 +3298,10 @@ consume5:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z3, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z3, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Previous+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z3
 	VSUBPS       Z2, Z3, Z2
 	VMULPS       Z2, Z4, Z2
@@ -3786,32 +3312,16 @@ consume5:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Z1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Z1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Z5, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPS       Z0, Z5, Z0
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -3825,26 +3335,15 @@ skip4:
 	DECQ         SI
 	KMOVW        SI, K1
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z0
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z1
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z2
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z3
 	ADDQ         Step_Plane+0(AX), DX
 	MOVQ         Step_DY+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z4
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPS.Z    (DX)(BX*1), K1, Z5
@@ -3866,22 +3365,10 @@ skip4:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+0(AX), DX
 	VMOVUPS      Z3, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+0(AX), DX
 	VMOVUPS      Z3, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_Previous+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPS.Z    (DX)(BX*1), K1, Z3
 	VSUBPS       Z2, Z3, Z2
 	VMULPS       Z2, Z4, Z2
@@ -3892,32 +3379,16 @@ skip4:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+8(AX), DX
 	VMOVUPS      Z1, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+8(AX), DX
 	VMOVUPS      Z1, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+16(AX), DX
 	VMOVUPS      Z5, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMULPS       Z0, Z5, Z0
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+16(AX), DX
 	VMOVUPS      Z0, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 
 skip6:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0

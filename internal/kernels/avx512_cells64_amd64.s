@@ -49,23 +49,9 @@ consume3:
 	VMOVUPS    Z1, 64(SI)(BX*1)
 	VMOVUPS    Z2, 128(SI)(BX*1)
 	VMOVUPS    Z3, 192(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	PREFETCHT1 128(SI)(DI*1)
-	PREFETCHT1 192(SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip4
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	PREFETCHT1 128(SI)(DI*1)
-	PREFETCHT1 192(SI)(DI*1)
 	VMOVUPS    Z0, (SI)(BX*1)
 	VMOVUPS    Z1, 64(SI)(BX*1)
 	VMOVUPS    Z2, 128(SI)(BX*1)
@@ -104,19 +90,9 @@ consume6:
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS    Z0, (SI)(BX*1)
 	VMOVUPS    Z1, 64(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip7
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
 	VMOVUPS    Z0, (SI)(BX*1)
 	VMOVUPS    Z1, 64(SI)(BX*1)
 	ADDQ       Step_Plane+0(AX), SI
@@ -148,17 +124,9 @@ consume9:
 	VMAXPD     Z0, Z1, Z0
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS    Z0, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip10
 	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
 	VMOVUPS    Z0, (SI)(BX*1)
 	ADDQ       Step_Plane+0(AX), SI
 
@@ -191,17 +159,9 @@ skip8:
 	VMAXPD     Z0, Z1, Z0
 	MOVQ       Step_H+Operand_Addr+0(AX), DX
 	VMOVUPD    Z0, K1, (DX)(BX*1)
-	MOVQ       Step_Ahead+0(AX), SI
-	IMULQ      Step_H+Operand_Pitch+0(AX), SI
-	ADDQ       BX, SI
-	PREFETCHT1 (DX)(SI*1)
 	CMPQ       Step_Saved+Operand_Addr+0(AX), $+0
 	JE         skip12
 	MOVQ       Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ       Step_Ahead+0(AX), SI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ       BX, SI
-	PREFETCHT1 (DX)(SI*1)
 	VMOVUPD    Z0, K1, (DX)(BX*1)
 	ADDQ       Step_Plane+0(AX), DX
 
@@ -225,7 +185,7 @@ skip13:
 	RET
 
 // func avx512BackwardReLUFloat64(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512BackwardReLUFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -237,206 +197,146 @@ repeat1:
 	JL   skip2
 
 consume3:
-	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	PREFETCHT1 128(SI)(DI*1)
-	PREFETCHT1 192(SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Z0
-	VMOVUPS    64(SI)(BX*1), Z1
-	VMOVUPS    128(SI)(BX*1), Z2
-	VMOVUPS    192(SI)(BX*1), Z3
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    (SI)(BX*1), Z4
-	VMOVUPS    64(SI)(BX*1), Z5
-	VMOVUPS    128(SI)(BX*1), Z6
-	VMOVUPS    192(SI)(BX*1), Z7
-	VADDPD     Z4, Z0, Z0
-	VADDPD     Z5, Z1, Z1
-	VADDPD     Z6, Z2, Z2
-	VADDPD     Z7, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    Z4, (SI)(BX*1)
-	VMOVUPS    Z5, 64(SI)(BX*1)
-	VMOVUPS    Z6, 128(SI)(BX*1)
-	VMOVUPS    Z7, 192(SI)(BX*1)
-	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	PREFETCHT1 128(SI)(DI*1)
-	PREFETCHT1 192(SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Z4
-	VMOVUPS    64(SI)(BX*1), Z5
-	VMOVUPS    128(SI)(BX*1), Z6
-	VMOVUPS    192(SI)(BX*1), Z7
-	ADDQ       Step_Plane+0(AX), SI
-	VXORPS     Z8, Z8, Z8
-	VCMPPD     $0x06, Z8, Z4, K1
-	VMOVAPD.Z  Z0, K1, Z0
-	VXORPS     Z4, Z4, Z4
-	VCMPPD     $0x06, Z4, Z5, K1
-	VMOVAPD.Z  Z1, K1, Z1
-	VXORPS     Z4, Z4, Z4
-	VCMPPD     $0x06, Z4, Z6, K1
-	VMOVAPD.Z  Z2, K1, Z2
-	VXORPS     Z4, Z4, Z4
-	VCMPPD     $0x06, Z4, Z7, K1
-	VMOVAPD.Z  Z3, K1, Z3
-	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
-	ADDQ       Step_GateAt+0(AX), SI
-	VMOVUPS    Z0, (SI)(BX*1)
-	VMOVUPS    Z1, 64(SI)(BX*1)
-	VMOVUPS    Z2, 128(SI)(BX*1)
-	VMOVUPS    Z3, 192(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	PREFETCHT1 128(SI)(DI*1)
-	PREFETCHT1 192(SI)(DI*1)
-	ADDQ       $+256, BX
-	SUBQ       $+32, DX
-	CMPQ       DX, $+32
-	JGE        consume3
+	MOVQ      Step_DY+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z0
+	VMOVUPS   64(SI)(BX*1), Z1
+	VMOVUPS   128(SI)(BX*1), Z2
+	VMOVUPS   192(SI)(BX*1), Z3
+	MOVQ      Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z4
+	VMOVUPS   64(SI)(BX*1), Z5
+	VMOVUPS   128(SI)(BX*1), Z6
+	VMOVUPS   192(SI)(BX*1), Z7
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	MOVQ      Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS   Z4, (SI)(BX*1)
+	VMOVUPS   Z5, 64(SI)(BX*1)
+	VMOVUPS   Z6, 128(SI)(BX*1)
+	VMOVUPS   Z7, 192(SI)(BX*1)
+	MOVQ      Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z4
+	VMOVUPS   64(SI)(BX*1), Z5
+	VMOVUPS   128(SI)(BX*1), Z6
+	VMOVUPS   192(SI)(BX*1), Z7
+	ADDQ      Step_Plane+0(AX), SI
+	VXORPS    Z8, Z8, Z8
+	VCMPPD    $0x06, Z8, Z4, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VXORPS    Z4, Z4, Z4
+	VCMPPD    $0x06, Z4, Z5, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VXORPS    Z4, Z4, Z4
+	VCMPPD    $0x06, Z4, Z6, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VXORPS    Z4, Z4, Z4
+	VCMPPD    $0x06, Z4, Z7, K1
+	VMOVAPD.Z Z3, K1, Z3
+	MOVQ      Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ      Step_GateAt+0(AX), SI
+	VMOVUPS   Z0, (SI)(BX*1)
+	VMOVUPS   Z1, 64(SI)(BX*1)
+	VMOVUPS   Z2, 128(SI)(BX*1)
+	VMOVUPS   Z3, 192(SI)(BX*1)
+	ADDQ      $+256, BX
+	SUBQ      $+32, DX
+	CMPQ      DX, $+32
+	JGE       consume3
 
 skip2:
 	CMPQ DX, $+16
 	JL   skip4
 
 consume5:
-	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Z0
-	VMOVUPS    64(SI)(BX*1), Z1
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    (SI)(BX*1), Z2
-	VMOVUPS    64(SI)(BX*1), Z3
-	VADDPD     Z2, Z0, Z0
-	VADDPD     Z3, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    Z2, (SI)(BX*1)
-	VMOVUPS    Z3, 64(SI)(BX*1)
-	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Z2
-	VMOVUPS    64(SI)(BX*1), Z3
-	ADDQ       Step_Plane+0(AX), SI
-	VXORPS     Z4, Z4, Z4
-	VCMPPD     $0x06, Z4, Z2, K1
-	VMOVAPD.Z  Z0, K1, Z0
-	VXORPS     Z2, Z2, Z2
-	VCMPPD     $0x06, Z2, Z3, K1
-	VMOVAPD.Z  Z1, K1, Z1
-	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
-	ADDQ       Step_GateAt+0(AX), SI
-	VMOVUPS    Z0, (SI)(BX*1)
-	VMOVUPS    Z1, 64(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	ADDQ       $+128, BX
-	SUBQ       $+16, DX
-	CMPQ       DX, $+16
-	JGE        consume5
+	MOVQ      Step_DY+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z0
+	VMOVUPS   64(SI)(BX*1), Z1
+	MOVQ      Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z2
+	VMOVUPS   64(SI)(BX*1), Z3
+	VADDPD    Z2, Z0, Z0
+	VADDPD    Z3, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	MOVQ      Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS   Z2, (SI)(BX*1)
+	VMOVUPS   Z3, 64(SI)(BX*1)
+	MOVQ      Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z2
+	VMOVUPS   64(SI)(BX*1), Z3
+	ADDQ      Step_Plane+0(AX), SI
+	VXORPS    Z4, Z4, Z4
+	VCMPPD    $0x06, Z4, Z2, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VXORPS    Z2, Z2, Z2
+	VCMPPD    $0x06, Z2, Z3, K1
+	VMOVAPD.Z Z1, K1, Z1
+	MOVQ      Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ      Step_GateAt+0(AX), SI
+	VMOVUPS   Z0, (SI)(BX*1)
+	VMOVUPS   Z1, 64(SI)(BX*1)
+	ADDQ      $+128, BX
+	SUBQ      $+16, DX
+	CMPQ      DX, $+16
+	JGE       consume5
 
 skip4:
 	CMPQ DX, $+8
 	JL   skip6
 
 consume7:
-	MOVQ       Step_DY+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Z0
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    (SI)(BX*1), Z1
-	VADDPD     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	MOVQ       Step_DH+Operand_Addr+0(AX), SI
-	VMOVUPS    Z1, (SI)(BX*1)
-	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	VMOVUPS    (SI)(BX*1), Z1
-	ADDQ       Step_Plane+0(AX), SI
-	VXORPS     Z2, Z2, Z2
-	VCMPPD     $0x06, Z2, Z1, K1
-	VMOVAPD.Z  Z0, K1, Z0
-	MOVQ       Step_DInput+Operand_Addr+0(AX), SI
-	ADDQ       Step_GateAt+0(AX), SI
-	VMOVUPS    Z0, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	ADDQ       $+64, BX
-	SUBQ       $+8, DX
-	CMPQ       DX, $+8
-	JGE        consume7
+	MOVQ      Step_DY+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z0
+	MOVQ      Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z1
+	VADDPD    Z1, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	MOVQ      Step_DH+Operand_Addr+0(AX), SI
+	VMOVUPS   Z1, (SI)(BX*1)
+	MOVQ      Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z1
+	ADDQ      Step_Plane+0(AX), SI
+	VXORPS    Z2, Z2, Z2
+	VCMPPD    $0x06, Z2, Z1, K1
+	VMOVAPD.Z Z0, K1, Z0
+	MOVQ      Step_DInput+Operand_Addr+0(AX), SI
+	ADDQ      Step_GateAt+0(AX), SI
+	VMOVUPS   Z0, (SI)(BX*1)
+	ADDQ      $+64, BX
+	SUBQ      $+8, DX
+	CMPQ      DX, $+8
+	JGE       consume7
 
 skip6:
-	CMPQ       DX, $+0
-	JE         skip8
-	MOVQ       $+0, SI
-	BTSQ       DX, SI
-	DECQ       SI
-	KMOVW      SI, K1
-	MOVQ       Step_DY+Operand_Addr+0(AX), DX
-	MOVQ       Step_Ahead+0(AX), SI
-	IMULQ      Step_DY+Operand_Pitch+0(AX), SI
-	ADDQ       BX, SI
-	PREFETCHT1 (DX)(SI*1)
-	VMOVUPD.Z  (DX)(BX*1), K1, Z0
-	MOVQ       Step_DH+Operand_Addr+0(AX), DX
-	VMOVUPD.Z  (DX)(BX*1), K1, Z1
-	VADDPD     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	MOVQ       Step_DH+Operand_Addr+0(AX), DX
-	VMOVUPD    Z1, K1, (DX)(BX*1)
-	MOVQ       Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ       Step_Ahead+0(AX), SI
-	IMULQ      Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ       BX, SI
-	PREFETCHT1 (DX)(SI*1)
-	VMOVUPD.Z  (DX)(BX*1), K1, Z1
-	ADDQ       Step_Plane+0(AX), DX
-	VXORPS     Z2, Z2, Z2
-	VCMPPD     $0x06, Z2, Z1, K2
-	VMOVAPD.Z  Z0, K2, Z0
-	MOVQ       Step_DInput+Operand_Addr+0(AX), DX
-	ADDQ       Step_GateAt+0(AX), DX
-	VMOVUPD    Z0, K1, (DX)(BX*1)
-	MOVQ       Step_Ahead+0(AX), SI
-	IMULQ      Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ       BX, SI
-	PREFETCHT1 (DX)(SI*1)
+	CMPQ      DX, $+0
+	JE        skip8
+	MOVQ      $+0, SI
+	BTSQ      DX, SI
+	DECQ      SI
+	KMOVW     SI, K1
+	MOVQ      Step_DY+Operand_Addr+0(AX), DX
+	VMOVUPD.Z (DX)(BX*1), K1, Z0
+	MOVQ      Step_DH+Operand_Addr+0(AX), DX
+	VMOVUPD.Z (DX)(BX*1), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	MOVQ      Step_DH+Operand_Addr+0(AX), DX
+	VMOVUPD   Z1, K1, (DX)(BX*1)
+	MOVQ      Step_Saved+Operand_Addr+0(AX), DX
+	VMOVUPD.Z (DX)(BX*1), K1, Z1
+	ADDQ      Step_Plane+0(AX), DX
+	VXORPS    Z2, Z2, Z2
+	VCMPPD    $0x06, Z2, Z1, K2
+	VMOVAPD.Z Z0, K2, Z0
+	MOVQ      Step_DInput+Operand_Addr+0(AX), DX
+	ADDQ      Step_GateAt+0(AX), DX
+	VMOVUPD   Z0, K1, (DX)(BX*1)
 
 skip8:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
@@ -601,23 +501,9 @@ consume3:
 	VMOVUPS      Z1, 64(SI)(BX*1)
 	VMOVUPS      Z2, 128(SI)(BX*1)
 	VMOVUPS      Z3, 192(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_H+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
 	VMOVUPS      Z2, 128(SI)(BX*1)
@@ -709,19 +595,9 @@ consume6:
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_H+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -783,17 +659,9 @@ consume9:
 	VDIVPD       Z0, Z2, Z0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_H+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
@@ -856,17 +724,9 @@ skip8:
 	VDIVPD       Z0, Z2, Z0
 	MOVQ         Step_H+Operand_Addr+0(AX), DX
 	VMOVUPD      Z0, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_H+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip12
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD      Z0, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
 
@@ -956,7 +816,7 @@ DATA constant10<>+24(SB)/8, $0x3ff0000000000000
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
 // func avx512BackwardTanhFloat64(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512BackwardTanhFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -969,13 +829,6 @@ repeat1:
 
 consume3:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	VMOVUPS      64(SI)(BX*1), Z1
 	VMOVUPS      128(SI)(BX*1), Z2
@@ -999,13 +852,6 @@ consume3:
 	VMOVUPS      Z6, 128(SI)(BX*1)
 	VMOVUPS      Z7, 192(SI)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z4
 	VMOVUPS      64(SI)(BX*1), Z5
 	VMOVUPS      128(SI)(BX*1), Z6
@@ -1029,13 +875,6 @@ consume3:
 	VMOVUPS      Z1, 64(SI)(BX*1)
 	VMOVUPS      Z2, 128(SI)(BX*1)
 	VMOVUPS      Z3, 192(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	ADDQ         $+256, BX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
@@ -1047,11 +886,6 @@ skip2:
 
 consume5:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	VMOVUPS      64(SI)(BX*1), Z1
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -1065,11 +899,6 @@ consume5:
 	VMOVUPS      Z2, (SI)(BX*1)
 	VMOVUPS      Z3, 64(SI)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z2
 	VMOVUPS      64(SI)(BX*1), Z3
 	ADDQ         Step_Plane+0(AX), SI
@@ -1083,11 +912,6 @@ consume5:
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	ADDQ         $+128, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -1099,10 +923,6 @@ skip4:
 
 consume7:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z1
@@ -1111,10 +931,6 @@ consume7:
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      Z1, (SI)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z1
 	ADDQ         Step_Plane+0(AX), SI
 	VBROADCASTSD constant10<>+0(SB), Z2
@@ -1123,10 +939,6 @@ consume7:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -1140,10 +952,6 @@ skip6:
 	DECQ         SI
 	KMOVW        SI, K1
 	MOVQ         Step_DY+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z0
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPD.Z    (DX)(BX*1), K1, Z1
@@ -1152,10 +960,6 @@ skip6:
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPD      Z1, K1, (DX)(BX*1)
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z1
 	ADDQ         Step_Plane+0(AX), DX
 	VBROADCASTSD constant10<>+0(SB), Z2
@@ -1164,10 +968,6 @@ skip6:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+0(AX), DX
 	VMOVUPD      Z0, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 
 skip8:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
@@ -1445,31 +1245,18 @@ consume3:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z2, (SI)(BX*1)
 	VMOVUPS      Z3, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z4, (SI)(BX*1)
 	VMOVUPS      Z5, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z6, (SI)(BX*1)
 	VMOVUPS      Z7, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z8, (SI)(BX*1)
 	VMOVUPS      Z9, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -1505,21 +1292,16 @@ skip7:
 	VMOVAPS      Z0, Z3
 
 skip5:
-	MOVQ       Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS    Z2, (SI)(BX*1)
-	VMOVUPS    Z3, 64(SI)(BX*1)
-	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS    Z6, (SI)(BX*1)
-	VMOVUPS    Z7, 64(SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	PREFETCHT1 64(SI)(DI*1)
-	ADDQ       $+128, BX
-	SUBQ       $+16, DX
-	CMPQ       DX, $+16
-	JGE        consume3
+	MOVQ    Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS Z2, (SI)(BX*1)
+	VMOVUPS Z3, 64(SI)(BX*1)
+	MOVQ    Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS Z6, (SI)(BX*1)
+	VMOVUPS Z7, 64(SI)(BX*1)
+	ADDQ    $+128, BX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     consume3
 
 skip2:
 	CMPQ DX, $+8
@@ -1665,22 +1447,14 @@ consume9:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z2, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z3, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z4, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
@@ -1702,18 +1476,14 @@ skip12:
 	VMOVAPS      Z0, Z1
 
 skip11:
-	MOVQ       Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS    Z1, (SI)(BX*1)
-	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS    Z3, (SI)(BX*1)
-	MOVQ       Step_Ahead+0(AX), DI
-	IMULQ      Step_H+Operand_Pitch+0(AX), DI
-	ADDQ       BX, DI
-	PREFETCHT1 (SI)(DI*1)
-	ADDQ       $+64, BX
-	SUBQ       $+8, DX
-	CMPQ       DX, $+8
-	JGE        consume9
+	MOVQ    Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS Z1, (SI)(BX*1)
+	MOVQ    Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS Z3, (SI)(BX*1)
+	ADDQ    $+64, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+8
+	JGE     consume9
 
 skip8:
 	CMPQ         DX, $+0
@@ -1861,22 +1631,14 @@ skip8:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip14
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD      Z0, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD      Z1, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD      Z2, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD      Z3, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD      Z4, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
 
@@ -1898,14 +1660,10 @@ skip16:
 	VMOVAPS      Z0, Z1
 
 skip15:
-	MOVQ       Step_C+Operand_Addr+0(AX), DX
-	VMOVUPD    Z1, K1, (DX)(BX*1)
-	MOVQ       Step_H+Operand_Addr+0(AX), DX
-	VMOVUPD    Z3, K1, (DX)(BX*1)
-	MOVQ       Step_Ahead+0(AX), SI
-	IMULQ      Step_H+Operand_Pitch+0(AX), SI
-	ADDQ       BX, SI
-	PREFETCHT1 (DX)(SI*1)
+	MOVQ    Step_C+Operand_Addr+0(AX), DX
+	VMOVUPD Z1, K1, (DX)(BX*1)
+	MOVQ    Step_H+Operand_Addr+0(AX), DX
+	VMOVUPD Z3, K1, (DX)(BX*1)
 
 skip13:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -2334,7 +2092,7 @@ DATA constant21<>+24(SB)/8, $0xc000000000000000
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
 // func avx512BackwardLSTMFloat64(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512BackwardLSTMFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -2347,31 +2105,18 @@ repeat1:
 
 consume3:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	VMOVUPS      64(SI)(BX*1), Z1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z2
 	VMOVUPS      64(SI)(BX*1), Z3
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z4
 	VMOVUPS      64(SI)(BX*1), Z5
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z6
 	VMOVUPS      64(SI)(BX*1), Z7
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z8
 	VMOVUPS      64(SI)(BX*1), Z9
 	ADDQ         Step_Plane+0(AX), SI
@@ -2406,11 +2151,6 @@ skip6:
 
 skip4:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z12
 	VMOVUPS      64(SI)(BX*1), Z13
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -2528,11 +2268,6 @@ skip7:
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z10, (SI)(BX*1)
 	VMOVUPS      Z11, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMULPD       Z8, Z16, Z8
 	VMULPD       Z9, Z17, Z9
 	VMULPD       Z2, Z8, Z8
@@ -2547,11 +2282,6 @@ skip7:
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Z2, (SI)(BX*1)
 	VMOVUPS      Z3, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMULPD       Z0, Z16, Z0
 	VMULPD       Z1, Z17, Z1
 	VBROADCASTSD constant10<>+0(SB), Z2
@@ -2564,11 +2294,6 @@ skip7:
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMULPD       Z15, Z12, Z0
 	VMULPD       Z14, Z13, Z1
 	VMULPD       Z6, Z0, Z0
@@ -2583,11 +2308,6 @@ skip7:
 	ADDQ         Step_GateAt+24(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	ADDQ         $+128, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -2599,22 +2319,14 @@ skip2:
 
 consume9:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z2
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z3
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z4
 	ADDQ         Step_Plane+0(AX), SI
 	VMULPD       Z4, Z1, Z5
@@ -2635,10 +2347,6 @@ skip11:
 
 skip10:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z6
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z7
@@ -2706,10 +2414,6 @@ skip12:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z5, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Z4, Z8, Z4
 	VMULPD       Z1, Z4, Z4
 	VBROADCASTSD constant10<>+0(SB), Z5
@@ -2718,10 +2422,6 @@ skip12:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Z1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Z0, Z8, Z0
 	VBROADCASTSD constant10<>+0(SB), Z1
 	VFNMADD231PD Z2, Z2, Z1
@@ -2729,10 +2429,6 @@ skip12:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Z7, Z6, Z0
 	VMULPD       Z3, Z0, Z0
 	VBROADCASTSD constant10<>+0(SB), Z1
@@ -2741,10 +2437,6 @@ skip12:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+24(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -2758,22 +2450,14 @@ skip8:
 	DECQ         SI
 	KMOVW        SI, K1
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z0
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z1
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z2
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z3
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z4
 	ADDQ         Step_Plane+0(AX), DX
 	VMULPD       Z4, Z1, Z5
@@ -2794,10 +2478,6 @@ skip15:
 
 skip14:
 	MOVQ         Step_DY+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z6
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPD.Z    (DX)(BX*1), K1, Z7
@@ -2865,10 +2545,6 @@ skip16:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+0(AX), DX
 	VMOVUPD      Z5, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMULPD       Z4, Z8, Z4
 	VMULPD       Z1, Z4, Z4
 	VBROADCASTSD constant10<>+0(SB), Z5
@@ -2877,10 +2553,6 @@ skip16:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+8(AX), DX
 	VMOVUPD      Z1, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMULPD       Z0, Z8, Z0
 	VBROADCASTSD constant10<>+0(SB), Z1
 	VFNMADD231PD Z2, Z2, Z1
@@ -2888,10 +2560,6 @@ skip16:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+16(AX), DX
 	VMOVUPD      Z0, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMULPD       Z7, Z6, Z0
 	VMULPD       Z3, Z0, Z0
 	VBROADCASTSD constant10<>+0(SB), Z1
@@ -2900,10 +2568,6 @@ skip16:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+24(AX), DX
 	VMOVUPD      Z0, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 
 skip13:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
@@ -3295,40 +2959,21 @@ consume3:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
 	VMOVUPS      Z2, 128(SI)(BX*1)
 	VMOVUPS      Z3, 192(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	VMOVUPS      Z4, (SI)(BX*1)
 	VMOVUPS      Z5, 64(SI)(BX*1)
 	VMOVUPS      Z6, 128(SI)(BX*1)
 	VMOVUPS      Z7, 192(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	VMOVUPS      Z8, (SI)(BX*1)
 	VMOVUPS      Z10, 64(SI)(BX*1)
 	VMOVUPS      Z12, 128(SI)(BX*1)
 	VMOVUPS      Z14, 192(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
-	PREFETCHT1   128(SI)(DI*1)
-	PREFETCHT1   192(SI)(DI*1)
 	VMOVUPS      Z9, (SI)(BX*1)
 	VMOVUPS      Z11, 64(SI)(BX*1)
 	VMOVUPS      Z13, 128(SI)(BX*1)
@@ -3354,13 +2999,6 @@ skip4:
 	VMOVUPS     Z10, 64(SI)(BX*1)
 	VMOVUPS     Z12, 128(SI)(BX*1)
 	VMOVUPS     Z14, 192(SI)(BX*1)
-	MOVQ        Step_Ahead+0(AX), DI
-	IMULQ       Step_H+Operand_Pitch+0(AX), DI
-	ADDQ        BX, DI
-	PREFETCHT1  (SI)(DI*1)
-	PREFETCHT1  64(SI)(DI*1)
-	PREFETCHT1  128(SI)(DI*1)
-	PREFETCHT1  192(SI)(DI*1)
 	ADDQ        $+256, BX
 	SUBQ        $+32, DX
 	CMPQ        DX, $+32
@@ -3562,26 +3200,15 @@ consume6:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z2, (SI)(BX*1)
 	VMOVUPS      Z3, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z4, (SI)(BX*1)
 	VMOVUPS      Z6, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      Z5, (SI)(BX*1)
 	VMOVUPS      Z7, 64(SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -3597,11 +3224,6 @@ skip7:
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS     Z4, (SI)(BX*1)
 	VMOVUPS     Z6, 64(SI)(BX*1)
-	MOVQ        Step_Ahead+0(AX), DI
-	IMULQ       Step_H+Operand_Pitch+0(AX), DI
-	ADDQ        BX, DI
-	PREFETCHT1  (SI)(DI*1)
-	PREFETCHT1  64(SI)(DI*1)
 	ADDQ        $+128, BX
 	SUBQ        $+16, DX
 	CMPQ        DX, $+16
@@ -3722,19 +3344,12 @@ consume9:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z0, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z2, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      Z3, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
@@ -3745,10 +3360,6 @@ skip10:
 	VFMADD231PD Z0, Z1, Z2
 	MOVQ        Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS     Z2, (SI)(BX*1)
-	MOVQ        Step_Ahead+0(AX), DI
-	IMULQ       Step_H+Operand_Pitch+0(AX), DI
-	ADDQ        BX, DI
-	PREFETCHT1  (SI)(DI*1)
 	ADDQ        $+64, BX
 	SUBQ        $+8, DX
 	CMPQ        DX, $+8
@@ -3871,19 +3482,12 @@ skip8:
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip12
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD      Z0, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD      Z1, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD      Z2, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD      Z3, K1, (DX)(BX*1)
 	ADDQ         Step_Plane+0(AX), DX
 
@@ -3894,10 +3498,6 @@ skip12:
 	VFMADD231PD Z0, Z1, Z2
 	MOVQ        Step_H+Operand_Addr+0(AX), DX
 	VMOVUPD     Z2, K1, (DX)(BX*1)
-	MOVQ        Step_Ahead+0(AX), SI
-	IMULQ       Step_H+Operand_Pitch+0(AX), SI
-	ADDQ        BX, SI
-	PREFETCHT1  (DX)(SI*1)
 
 skip11:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -3920,7 +3520,7 @@ skip13:
 	RET
 
 // func avx512BackwardGRUFloat64(args *byte)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512F
 TEXT ·avx512BackwardGRUFloat64(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ Step_Rows+0(AX), CX
@@ -3933,35 +3533,19 @@ repeat1:
 
 consume3:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	VMOVUPS      64(SI)(BX*1), Z1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z2
 	VMOVUPS      64(SI)(BX*1), Z3
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z4
 	VMOVUPS      64(SI)(BX*1), Z5
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z6
 	VMOVUPS      64(SI)(BX*1), Z7
 	ADDQ         Step_Plane+0(AX), SI
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z8
 	VMOVUPS      64(SI)(BX*1), Z9
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -4000,26 +3584,11 @@ consume3:
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z6, (SI)(BX*1)
 	VMOVUPS      Z7, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z6, (SI)(BX*1)
 	VMOVUPS      Z7, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Previous+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z6
 	VMOVUPS      64(SI)(BX*1), Z7
 	VSUBPD       Z4, Z6, Z4
@@ -4038,40 +3607,20 @@ consume3:
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Z2, (SI)(BX*1)
 	VMOVUPS      Z3, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Z2, (SI)(BX*1)
 	VMOVUPS      Z3, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Z10, (SI)(BX*1)
 	VMOVUPS      Z11, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	VMULPD       Z0, Z10, Z0
 	VMULPD       Z1, Z11, Z1
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
 	VMOVUPS      Z1, 64(SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
-	PREFETCHT1   64(SI)(DI*1)
 	ADDQ         $+128, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
@@ -4083,26 +3632,15 @@ skip2:
 
 consume5:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z0
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z1
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z2
 	ADDQ         Step_Plane+0(AX), SI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z3
 	ADDQ         Step_Plane+0(AX), SI
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z4
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z5
@@ -4124,22 +3662,10 @@ consume5:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z3, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+0(AX), SI
 	VMOVUPS      Z3, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), SI
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_Previous+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMOVUPS      (SI)(BX*1), Z3
 	VSUBPD       Z2, Z3, Z2
 	VMULPD       Z2, Z4, Z2
@@ -4150,32 +3676,16 @@ consume5:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Z1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Z1, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Z5, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	VMULPD       Z0, Z5, Z0
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+16(AX), SI
 	VMOVUPS      Z0, (SI)(BX*1)
-	MOVQ         Step_Ahead+0(AX), DI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), DI
-	ADDQ         BX, DI
-	PREFETCHT1   (SI)(DI*1)
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -4189,26 +3699,15 @@ skip4:
 	DECQ         SI
 	KMOVW        SI, K1
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_Saved+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z0
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z1
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z2
 	ADDQ         Step_Plane+0(AX), DX
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z3
 	ADDQ         Step_Plane+0(AX), DX
 	MOVQ         Step_DY+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DY+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z4
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
 	VMOVUPD.Z    (DX)(BX*1), K1, Z5
@@ -4230,22 +3729,10 @@ skip4:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+0(AX), DX
 	VMOVUPD      Z3, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+0(AX), DX
 	VMOVUPD      Z3, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	MOVQ         Step_Previous+Operand_Addr+0(AX), DX
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_Previous+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMOVUPD.Z    (DX)(BX*1), K1, Z3
 	VSUBPD       Z2, Z3, Z2
 	VMULPD       Z2, Z4, Z2
@@ -4256,32 +3743,16 @@ skip4:
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+8(AX), DX
 	VMOVUPD      Z1, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+8(AX), DX
 	VMOVUPD      Z1, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	MOVQ         Step_DInput+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+16(AX), DX
 	VMOVUPD      Z5, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DInput+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 	VMULPD       Z0, Z5, Z0
 	MOVQ         Step_DRecurrent+Operand_Addr+0(AX), DX
 	ADDQ         Step_GateAt+16(AX), DX
 	VMOVUPD      Z0, K1, (DX)(BX*1)
-	MOVQ         Step_Ahead+0(AX), SI
-	IMULQ        Step_DRecurrent+Operand_Pitch+0(AX), SI
-	ADDQ         BX, SI
-	PREFETCHT1   (DX)(SI*1)
 
 skip6:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0

@@ -1072,19 +1072,21 @@ skip2:
 	JNE        skip3
 	CMPQ       BX, $+4
 	JNE        skip4
-	CMPQ       DI, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       DI, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R10
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wanted+0(AX)
@@ -1094,8 +1096,8 @@ consume6:
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	PREFETCHT0   1024(SI)
 	VMOVUPS      (SI), Z2
 	VBROADCASTSS (CX), Z3
@@ -1124,26 +1126,64 @@ skip7:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ BX, $+4
-	JNE  skip9
 	CMPQ DI, $+4
 	JL   skip10
 
 consume11:
+	PREFETCHT0   1024(SI)
+	VMOVUPS      (SI), Z2
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (CX)(DX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	PREFETCHT0   1088(SI)
+	VMOVUPS      64(SI), Z2
+	VBROADCASTSS 4(CX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 4(CX)(DX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	PREFETCHT0   1152(SI)
+	VMOVUPS      128(SI), Z2
+	VBROADCASTSS 8(CX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 8(CX)(DX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	PREFETCHT0   1216(SI)
+	VMOVUPS      192(SI), Z2
+	VBROADCASTSS 12(CX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 12(CX)(DX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         $+16, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ BX, $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ DI, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R10
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wanted+0(AX)
@@ -1153,8 +1193,8 @@ consume11:
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R8)
 	VMOVUPS      (SI), Z2
 	VBROADCASTSS (CX), Z3
@@ -1182,16 +1222,51 @@ skip12:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ BX, $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ DI, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R8)
+	VMOVUPS      (SI), Z2
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (CX)(DX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	VMOVUPS      64(SI), Z2
+	VBROADCASTSS 4(CX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 4(CX)(DX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	PREFETCHT1   64(R8)
+	VMOVUPS      128(SI), Z2
+	VBROADCASTSS 8(CX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 8(CX)(DX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         R9, R8
+	VMOVUPS      192(SI), Z2
+	VBROADCASTSS 12(CX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 12(CX)(DX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         $+16, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ BX, $+24
+	JNE  skip20
+	CMPQ DI, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R8)
 	VMOVUPS      (SI), Z2
 	VBROADCASTSS (CX), Z3
@@ -1219,14 +1294,14 @@ consume16:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume16
+	JGE          consume22
 
-skip15:
-skip14:
+skip21:
+skip20:
 	CMPQ DI, $+4
-	JL   skip17
+	JL   skip23
 
-consume18:
+consume24:
 	VMOVUPS      (SI), Z2
 	VBROADCASTSS (CX), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -1254,13 +1329,13 @@ consume18:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume18
+	JGE          consume24
 
-skip17:
+skip23:
 	CMPQ DI, $+1
-	JL   skip19
+	JL   skip25
 
-consume20:
+consume26:
 	VMOVUPS      (SI), Z2
 	VBROADCASTSS (CX), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -1270,9 +1345,9 @@ consume20:
 	ADDQ         $+64, SI
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          consume20
+	JGE          consume26
 
-skip19:
+skip25:
 	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -1430,12 +1505,14 @@ skip2:
 	MOVQ       Product_Depth+0(AX), R8
 	CMPQ       BX, $+4
 	JNE        skip3
-	CMPQ       R8, $+4
-	JL         skip4
-
-consume5:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip6
+	JLE        skip4
+	CMPQ       R8, $+4
+	JL         skip5
+
+consume6:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip7
 	MOVQ       Product_wanted+0(AX), R9
 	PREFETCHT1 (R9)
 	PREFETCHT1 64(R9)
@@ -1444,7 +1521,7 @@ consume5:
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip7
+	JG         skip8
 	MOVQ       Product_nextWanted+0(AX), R9
 	MOVQ       (R9), R9
 	MOVQ       R9, Product_wanted+0(AX)
@@ -1454,8 +1531,8 @@ consume5:
 	MOVQ       R9, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip8:
 skip7:
-skip6:
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS (CX)(DX*1), Z5
 	VMOVUPS      (SI), Z6
@@ -1492,16 +1569,60 @@ skip6:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume5
+	JGE          consume6
 
+skip5:
 skip4:
-skip3:
-	CMPQ BX, $+24
-	JNE  skip8
 	CMPQ R8, $+4
 	JL   skip9
 
 consume10:
+	VBROADCASTSS (CX), Z4
+	VBROADCASTSS (CX)(DX*1), Z5
+	VMOVUPS      (SI), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS      (SI)(DI*1), Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS 4(CX), Z4
+	VBROADCASTSS 4(CX)(DX*1), Z5
+	VMOVUPS      64(SI), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS      64(SI)(DI*1), Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS 8(CX), Z4
+	VBROADCASTSS 8(CX)(DX*1), Z5
+	VMOVUPS      128(SI), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS      128(SI)(DI*1), Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS 12(CX), Z4
+	VBROADCASTSS 12(CX)(DX*1), Z5
+	VMOVUPS      192(SI), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS      192(SI)(DI*1), Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z3
+	ADDQ         $+16, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume10
+
+skip9:
+skip3:
+	CMPQ BX, $+24
+	JNE  skip11
+	CMPQ R8, $+4
+	JL   skip12
+
+consume13:
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS (CX)(DX*1), Z5
 	VMOVUPS      (SI), Z6
@@ -1538,14 +1659,14 @@ consume10:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume10
+	JGE          consume13
 
-skip9:
-skip8:
+skip12:
+skip11:
 	CMPQ R8, $+1
-	JL   skip11
+	JL   skip14
 
-consume12:
+consume15:
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS (CX)(DX*1), Z5
 	VMOVUPS      (SI), Z6
@@ -1558,9 +1679,9 @@ consume12:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume12
+	JGE          consume15
 
-skip11:
+skip14:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -1744,12 +1865,14 @@ skip2:
 	MOVQ       Product_Depth+0(AX), R8
 	CMPQ       BX, $+4
 	JNE        skip3
-	CMPQ       R8, $+4
-	JL         skip4
-
-consume5:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip6
+	JLE        skip4
+	CMPQ       R8, $+4
+	JL         skip5
+
+consume6:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip7
 	MOVQ       Product_wanted+0(AX), R9
 	PREFETCHT1 (R9)
 	PREFETCHT1 64(R9)
@@ -1760,7 +1883,7 @@ consume5:
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip7
+	JG         skip8
 	MOVQ       Product_nextWanted+0(AX), R9
 	MOVQ       (R9), R9
 	MOVQ       R9, Product_wanted+0(AX)
@@ -1770,8 +1893,8 @@ consume5:
 	MOVQ       R9, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip8:
 skip7:
-skip6:
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS (CX)(DX*1), Z7
 	VMOVUPS      (SI), Z8
@@ -1820,16 +1943,72 @@ skip6:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume5
+	JGE          consume6
 
+skip5:
 skip4:
-skip3:
-	CMPQ BX, $+24
-	JNE  skip8
 	CMPQ R8, $+4
 	JL   skip9
 
 consume10:
+	VBROADCASTSS (CX), Z6
+	VBROADCASTSS (CX)(DX*1), Z7
+	VMOVUPS      (SI), Z8
+	VFMADD231PS  Z8, Z6, Z0
+	VFMADD231PS  Z8, Z7, Z3
+	VMOVUPS      (SI)(DI*1), Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPS      (SI)(DI*2), Z8
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z5
+	VBROADCASTSS 4(CX), Z6
+	VBROADCASTSS 4(CX)(DX*1), Z7
+	VMOVUPS      64(SI), Z8
+	VFMADD231PS  Z8, Z6, Z0
+	VFMADD231PS  Z8, Z7, Z3
+	VMOVUPS      64(SI)(DI*1), Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPS      64(SI)(DI*2), Z8
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z5
+	VBROADCASTSS 8(CX), Z6
+	VBROADCASTSS 8(CX)(DX*1), Z7
+	VMOVUPS      128(SI), Z8
+	VFMADD231PS  Z8, Z6, Z0
+	VFMADD231PS  Z8, Z7, Z3
+	VMOVUPS      128(SI)(DI*1), Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPS      128(SI)(DI*2), Z8
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z5
+	VBROADCASTSS 12(CX), Z6
+	VBROADCASTSS 12(CX)(DX*1), Z7
+	VMOVUPS      192(SI), Z8
+	VFMADD231PS  Z8, Z6, Z0
+	VFMADD231PS  Z8, Z7, Z3
+	VMOVUPS      192(SI)(DI*1), Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPS      192(SI)(DI*2), Z8
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z5
+	ADDQ         $+16, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume10
+
+skip9:
+skip3:
+	CMPQ BX, $+24
+	JNE  skip11
+	CMPQ R8, $+4
+	JL   skip12
+
+consume13:
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS (CX)(DX*1), Z7
 	VMOVUPS      (SI), Z8
@@ -1878,14 +2057,14 @@ consume10:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume10
+	JGE          consume13
 
-skip9:
-skip8:
+skip12:
+skip11:
 	CMPQ R8, $+1
-	JL   skip11
+	JL   skip14
 
-consume12:
+consume15:
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS (CX)(DX*1), Z7
 	VMOVUPS      (SI), Z8
@@ -1901,9 +2080,9 @@ consume12:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume12
+	JGE          consume15
 
-skip11:
+skip14:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -2116,12 +2295,14 @@ skip2:
 	MOVQ       Product_Depth+0(AX), R9
 	CMPQ       BX, $+4
 	JNE        skip3
-	CMPQ       R9, $+4
-	JL         skip4
-
-consume5:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip6
+	JLE        skip4
+	CMPQ       R9, $+4
+	JL         skip5
+
+consume6:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip7
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
@@ -2134,7 +2315,7 @@ consume5:
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip7
+	JG         skip8
 	MOVQ       Product_nextWanted+0(AX), R10
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wanted+0(AX)
@@ -2144,8 +2325,8 @@ consume5:
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip8:
 skip7:
-skip6:
 	VBROADCASTSS (CX), Z8
 	VBROADCASTSS (CX)(DX*1), Z9
 	VMOVUPS      (SI), Z10
@@ -2207,16 +2388,85 @@ skip6:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume5
+	JGE          consume6
 
+skip5:
 skip4:
-skip3:
-	CMPQ BX, $+24
-	JNE  skip8
 	CMPQ R9, $+4
 	JL   skip9
 
 consume10:
+	VBROADCASTSS (CX), Z8
+	VBROADCASTSS (CX)(DX*1), Z9
+	VMOVUPS      (SI), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z4
+	VMOVUPS      (SI)(DI*1), Z10
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      (SI)(DI*2), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS      (R8), Z10
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z7
+	VBROADCASTSS 4(CX), Z8
+	VBROADCASTSS 4(CX)(DX*1), Z9
+	VMOVUPS      64(SI), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z4
+	VMOVUPS      64(SI)(DI*1), Z10
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      64(SI)(DI*2), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS      64(R8), Z10
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z7
+	VBROADCASTSS 8(CX), Z8
+	VBROADCASTSS 8(CX)(DX*1), Z9
+	VMOVUPS      128(SI), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z4
+	VMOVUPS      128(SI)(DI*1), Z10
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      128(SI)(DI*2), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS      128(R8), Z10
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z7
+	VBROADCASTSS 12(CX), Z8
+	VBROADCASTSS 12(CX)(DX*1), Z9
+	VMOVUPS      192(SI), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z4
+	VMOVUPS      192(SI)(DI*1), Z10
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      192(SI)(DI*2), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS      192(R8), Z10
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z7
+	ADDQ         $+16, CX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume10
+
+skip9:
+skip3:
+	CMPQ BX, $+24
+	JNE  skip11
+	CMPQ R9, $+4
+	JL   skip12
+
+consume13:
 	VBROADCASTSS (CX), Z8
 	VBROADCASTSS (CX)(DX*1), Z9
 	VMOVUPS      (SI), Z10
@@ -2278,14 +2528,14 @@ consume10:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume10
+	JGE          consume13
 
-skip9:
-skip8:
+skip12:
+skip11:
 	CMPQ R9, $+1
-	JL   skip11
+	JL   skip14
 
-consume12:
+consume15:
 	VBROADCASTSS (CX), Z8
 	VBROADCASTSS (CX)(DX*1), Z9
 	VMOVUPS      (SI), Z10
@@ -2305,9 +2555,9 @@ consume12:
 	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          consume12
+	JGE          consume15
 
-skip11:
+skip14:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -2527,19 +2777,21 @@ skip2:
 	JNE        skip3
 	CMPQ       BX, $+4
 	JNE        skip4
-	CMPQ       DI, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       DI, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R10
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wanted+0(AX)
@@ -2549,8 +2801,8 @@ consume6:
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	PREFETCHT0   1024(SI)
 	VMOVUPS      (SI), Z3
 	VBROADCASTSS (CX), Z4
@@ -2587,26 +2839,72 @@ skip7:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ BX, $+4
-	JNE  skip9
 	CMPQ DI, $+4
 	JL   skip10
 
 consume11:
+	PREFETCHT0   1024(SI)
+	VMOVUPS      (SI), Z3
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (CX)(DX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (CX)(DX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	PREFETCHT0   1088(SI)
+	VMOVUPS      64(SI), Z3
+	VBROADCASTSS 4(CX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 4(CX)(DX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 4(CX)(DX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	PREFETCHT0   1152(SI)
+	VMOVUPS      128(SI), Z3
+	VBROADCASTSS 8(CX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 8(CX)(DX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 8(CX)(DX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	PREFETCHT0   1216(SI)
+	VMOVUPS      192(SI), Z3
+	VBROADCASTSS 12(CX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 12(CX)(DX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 12(CX)(DX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         $+16, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ BX, $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ DI, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R10
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wanted+0(AX)
@@ -2616,8 +2914,8 @@ consume11:
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R8)
 	VMOVUPS      (SI), Z3
 	VBROADCASTSS (CX), Z4
@@ -2653,16 +2951,59 @@ skip12:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ BX, $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ DI, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R8)
+	VMOVUPS      (SI), Z3
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (CX)(DX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (CX)(DX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	VMOVUPS      64(SI), Z3
+	VBROADCASTSS 4(CX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 4(CX)(DX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 4(CX)(DX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	PREFETCHT1   64(R8)
+	VMOVUPS      128(SI), Z3
+	VBROADCASTSS 8(CX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 8(CX)(DX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 8(CX)(DX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         R9, R8
+	VMOVUPS      192(SI), Z3
+	VBROADCASTSS 12(CX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 12(CX)(DX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 12(CX)(DX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         $+16, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ BX, $+24
+	JNE  skip20
+	CMPQ DI, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R8)
 	VMOVUPS      (SI), Z3
 	VBROADCASTSS (CX), Z4
@@ -2698,14 +3039,14 @@ consume16:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume16
+	JGE          consume22
 
-skip15:
-skip14:
+skip21:
+skip20:
 	CMPQ DI, $+4
-	JL   skip17
+	JL   skip23
 
-consume18:
+consume24:
 	VMOVUPS      (SI), Z3
 	VBROADCASTSS (CX), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -2741,13 +3082,13 @@ consume18:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume18
+	JGE          consume24
 
-skip17:
+skip23:
 	CMPQ DI, $+1
-	JL   skip19
+	JL   skip25
 
-consume20:
+consume26:
 	VMOVUPS      (SI), Z3
 	VBROADCASTSS (CX), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -2759,9 +3100,9 @@ consume20:
 	ADDQ         $+64, SI
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          consume20
+	JGE          consume26
 
-skip19:
+skip25:
 	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -2940,12 +3281,14 @@ skip2:
 	JNE        skip3
 	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       DI, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       DI, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
@@ -2954,7 +3297,7 @@ consume6:
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R10
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wanted+0(AX)
@@ -2964,8 +3307,8 @@ consume6:
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      (BX)(SI*1), Z7
 	VBROADCASTSS (CX), Z8
@@ -3014,19 +3357,77 @@ skip7:
 	ADDQ         $+256, BX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ Product_AStep+0(AX), $+4
-	JNE  skip9
 	CMPQ DI, $+4
 	JL   skip10
 
 consume11:
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
+	VBROADCASTSS (CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (CX)(DX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (CX)(DX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	VMOVUPS      64(BX), Z6
+	VMOVUPS      64(BX)(SI*1), Z7
+	VBROADCASTSS 4(CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 4(CX)(DX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 4(CX)(DX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      128(BX)(SI*1), Z7
+	VBROADCASTSS 8(CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 8(CX)(DX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 8(CX)(DX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	VMOVUPS      192(BX), Z6
+	VMOVUPS      192(BX)(SI*1), Z7
+	VBROADCASTSS 12(CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 12(CX)(DX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 12(CX)(DX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         $+16, CX
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ DI, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
@@ -3035,7 +3436,7 @@ consume11:
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R10
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wanted+0(AX)
@@ -3045,8 +3446,8 @@ consume11:
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R8)
 	VMOVUPS      (BX), Z6
 	VMOVUPS      (BX)(SI*1), Z7
@@ -3100,16 +3501,77 @@ skip12:
 	ADDQ         $+256, BX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ Product_AStep+0(AX), $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ DI, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R8)
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
+	VBROADCASTSS (CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (CX)(DX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (CX)(DX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	PREFETCHT1   (R8)(R9*1)
+	VMOVUPS      64(BX), Z6
+	VMOVUPS      64(BX)(SI*1), Z7
+	VBROADCASTSS 4(CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 4(CX)(DX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 4(CX)(DX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	PREFETCHT1   64(R8)
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      128(BX)(SI*1), Z7
+	VBROADCASTSS 8(CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 8(CX)(DX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 8(CX)(DX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	PREFETCHT1   64(R8)(R9*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	VMOVUPS      192(BX), Z6
+	VMOVUPS      192(BX)(SI*1), Z7
+	VBROADCASTSS 12(CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 12(CX)(DX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 12(CX)(DX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         $+16, CX
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip20
+	CMPQ DI, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R8)
 	VMOVUPS      (BX), Z6
 	VMOVUPS      (BX)(SI*1), Z7
@@ -3163,14 +3625,14 @@ consume16:
 	ADDQ         $+256, BX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume16
+	JGE          consume22
 
-skip15:
-skip14:
+skip21:
+skip20:
 	CMPQ DI, $+1
-	JL   skip17
+	JL   skip23
 
-consume18:
+consume24:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      (BX)(SI*1), Z7
 	VBROADCASTSS (CX), Z8
@@ -3186,9 +3648,9 @@ consume18:
 	ADDQ         $+64, BX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          consume18
+	JGE          consume24
 
-skip17:
+skip23:
 	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -3406,12 +3868,14 @@ skip2:
 	JNE        skip3
 	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       DI, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       DI, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
@@ -3422,7 +3886,7 @@ consume6:
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R10
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wanted+0(AX)
@@ -3432,8 +3896,8 @@ consume6:
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	VBROADCASTSS (CX), Z9
 	VBROADCASTSS (CX)(DX*1), Z10
 	VBROADCASTSS (CX)(DX*2), Z11
@@ -3498,19 +3962,93 @@ skip7:
 	ADDQ         $+256, BX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ Product_AStep+0(AX), $+4
-	JNE  skip9
 	CMPQ DI, $+4
 	JL   skip10
 
 consume11:
+	VBROADCASTSS (CX), Z9
+	VBROADCASTSS (CX)(DX*1), Z10
+	VBROADCASTSS (CX)(DX*2), Z11
+	VMOVUPS      (BX), Z12
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z12, Z10, Z3
+	VFMADD231PS  Z12, Z11, Z6
+	VMOVUPS      (BX)(SI*1), Z12
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z7
+	VMOVUPS      (BX)(SI*2), Z12
+	VFMADD231PS  Z12, Z9, Z2
+	VFMADD231PS  Z12, Z10, Z5
+	VFMADD231PS  Z12, Z11, Z8
+	VBROADCASTSS 4(CX), Z9
+	VBROADCASTSS 4(CX)(DX*1), Z10
+	VBROADCASTSS 4(CX)(DX*2), Z11
+	VMOVUPS      64(BX), Z12
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z12, Z10, Z3
+	VFMADD231PS  Z12, Z11, Z6
+	VMOVUPS      64(BX)(SI*1), Z12
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z7
+	VMOVUPS      64(BX)(SI*2), Z12
+	VFMADD231PS  Z12, Z9, Z2
+	VFMADD231PS  Z12, Z10, Z5
+	VFMADD231PS  Z12, Z11, Z8
+	VBROADCASTSS 8(CX), Z9
+	VBROADCASTSS 8(CX)(DX*1), Z10
+	VBROADCASTSS 8(CX)(DX*2), Z11
+	VMOVUPS      128(BX), Z12
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z12, Z10, Z3
+	VFMADD231PS  Z12, Z11, Z6
+	VMOVUPS      128(BX)(SI*1), Z12
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z7
+	VMOVUPS      128(BX)(SI*2), Z12
+	VFMADD231PS  Z12, Z9, Z2
+	VFMADD231PS  Z12, Z10, Z5
+	VFMADD231PS  Z12, Z11, Z8
+	VBROADCASTSS 12(CX), Z9
+	VBROADCASTSS 12(CX)(DX*1), Z10
+	VBROADCASTSS 12(CX)(DX*2), Z11
+	VMOVUPS      192(BX), Z12
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z12, Z10, Z3
+	VFMADD231PS  Z12, Z11, Z6
+	VMOVUPS      192(BX)(SI*1), Z12
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z7
+	VMOVUPS      192(BX)(SI*2), Z12
+	VFMADD231PS  Z12, Z9, Z2
+	VFMADD231PS  Z12, Z10, Z5
+	VFMADD231PS  Z12, Z11, Z8
+	ADDQ         $+16, CX
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ DI, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
@@ -3521,7 +4059,7 @@ consume11:
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R10
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wanted+0(AX)
@@ -3531,8 +4069,8 @@ consume11:
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R8)
 	PREFETCHT1   (R8)(R9*2)
 	VBROADCASTSS (CX), Z9
@@ -3604,16 +4142,95 @@ skip12:
 	ADDQ         $+256, BX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ Product_AStep+0(AX), $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ DI, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*2)
+	VBROADCASTSS (CX), Z9
+	VBROADCASTSS (CX)(DX*1), Z10
+	VBROADCASTSS (CX)(DX*2), Z11
+	VMOVUPS      (BX), Z12
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z12, Z10, Z3
+	VFMADD231PS  Z12, Z11, Z6
+	VMOVUPS      (BX)(SI*1), Z12
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z7
+	VMOVUPS      (BX)(SI*2), Z12
+	VFMADD231PS  Z12, Z9, Z2
+	VFMADD231PS  Z12, Z10, Z5
+	VFMADD231PS  Z12, Z11, Z8
+	PREFETCHT1   (R8)(R9*1)
+	VBROADCASTSS 4(CX), Z9
+	VBROADCASTSS 4(CX)(DX*1), Z10
+	VBROADCASTSS 4(CX)(DX*2), Z11
+	VMOVUPS      64(BX), Z12
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z12, Z10, Z3
+	VFMADD231PS  Z12, Z11, Z6
+	VMOVUPS      64(BX)(SI*1), Z12
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z7
+	VMOVUPS      64(BX)(SI*2), Z12
+	VFMADD231PS  Z12, Z9, Z2
+	VFMADD231PS  Z12, Z10, Z5
+	VFMADD231PS  Z12, Z11, Z8
+	PREFETCHT1   64(R8)
+	PREFETCHT1   64(R8)(R9*2)
+	VBROADCASTSS 8(CX), Z9
+	VBROADCASTSS 8(CX)(DX*1), Z10
+	VBROADCASTSS 8(CX)(DX*2), Z11
+	VMOVUPS      128(BX), Z12
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z12, Z10, Z3
+	VFMADD231PS  Z12, Z11, Z6
+	VMOVUPS      128(BX)(SI*1), Z12
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z7
+	VMOVUPS      128(BX)(SI*2), Z12
+	VFMADD231PS  Z12, Z9, Z2
+	VFMADD231PS  Z12, Z10, Z5
+	VFMADD231PS  Z12, Z11, Z8
+	PREFETCHT1   64(R8)(R9*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	VBROADCASTSS 12(CX), Z9
+	VBROADCASTSS 12(CX)(DX*1), Z10
+	VBROADCASTSS 12(CX)(DX*2), Z11
+	VMOVUPS      192(BX), Z12
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z12, Z10, Z3
+	VFMADD231PS  Z12, Z11, Z6
+	VMOVUPS      192(BX)(SI*1), Z12
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z7
+	VMOVUPS      192(BX)(SI*2), Z12
+	VFMADD231PS  Z12, Z9, Z2
+	VFMADD231PS  Z12, Z10, Z5
+	VFMADD231PS  Z12, Z11, Z8
+	ADDQ         $+16, CX
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip20
+	CMPQ DI, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R8)
 	PREFETCHT1   (R8)(R9*2)
 	VBROADCASTSS (CX), Z9
@@ -3685,14 +4302,14 @@ consume16:
 	ADDQ         $+256, BX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume16
+	JGE          consume22
 
-skip15:
-skip14:
+skip21:
+skip20:
 	CMPQ DI, $+1
-	JL   skip17
+	JL   skip23
 
-consume18:
+consume24:
 	VBROADCASTSS (CX), Z9
 	VBROADCASTSS (CX)(DX*1), Z10
 	VBROADCASTSS (CX)(DX*2), Z11
@@ -3712,9 +4329,9 @@ consume18:
 	ADDQ         $+64, BX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          consume18
+	JGE          consume24
 
-skip17:
+skip23:
 	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -3975,12 +4592,14 @@ skip2:
 	JNE        skip3
 	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       R8, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       R8, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R12
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
@@ -3993,7 +4612,7 @@ consume6:
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R12
 	MOVQ       (R12), R12
 	MOVQ       R12, Product_wanted+0(AX)
@@ -4003,8 +4622,8 @@ consume6:
 	MOVQ       R12, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS (CX)(DX*1), Z13
 	VBROADCASTSS (CX)(DX*2), Z14
@@ -4086,19 +4705,110 @@ skip7:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ Product_AStep+0(AX), $+4
-	JNE  skip9
 	CMPQ R8, $+4
 	JL   skip10
 
 consume11:
+	VBROADCASTSS (CX), Z12
+	VBROADCASTSS (CX)(DX*1), Z13
+	VBROADCASTSS (CX)(DX*2), Z14
+	VMOVUPS      (BX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      (BX)(SI*1), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VMOVUPS      (BX)(SI*2), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VMOVUPS      (DI), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	VBROADCASTSS 4(CX), Z12
+	VBROADCASTSS 4(CX)(DX*1), Z13
+	VBROADCASTSS 4(CX)(DX*2), Z14
+	VMOVUPS      64(BX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      64(BX)(SI*1), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VMOVUPS      64(BX)(SI*2), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VMOVUPS      64(DI), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	VBROADCASTSS 8(CX), Z12
+	VBROADCASTSS 8(CX)(DX*1), Z13
+	VBROADCASTSS 8(CX)(DX*2), Z14
+	VMOVUPS      128(BX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      128(BX)(SI*1), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VMOVUPS      128(BX)(SI*2), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VMOVUPS      128(DI), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	VBROADCASTSS 12(CX), Z12
+	VBROADCASTSS 12(CX)(DX*1), Z13
+	VBROADCASTSS 12(CX)(DX*2), Z14
+	VMOVUPS      192(BX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      192(BX)(SI*1), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VMOVUPS      192(BX)(SI*2), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VMOVUPS      192(DI), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	ADDQ         $+16, CX
+	ADDQ         $+256, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R8, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R12
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
@@ -4111,7 +4821,7 @@ consume11:
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R12
 	MOVQ       (R12), R12
 	MOVQ       R12, Product_wanted+0(AX)
@@ -4121,8 +4831,8 @@ consume11:
 	MOVQ       R12, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R9)
 	PREFETCHT1   (R9)(R10*2)
 	VBROADCASTSS (CX), Z12
@@ -4214,16 +4924,115 @@ skip12:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ Product_AStep+0(AX), $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ R8, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VBROADCASTSS (CX), Z12
+	VBROADCASTSS (CX)(DX*1), Z13
+	VBROADCASTSS (CX)(DX*2), Z14
+	VMOVUPS      (BX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      (BX)(SI*1), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VMOVUPS      (BX)(SI*2), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VMOVUPS      (DI), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	PREFETCHT1   (R9)(R10*1)
+	PREFETCHT1   (R11)
+	VBROADCASTSS 4(CX), Z12
+	VBROADCASTSS 4(CX)(DX*1), Z13
+	VBROADCASTSS 4(CX)(DX*2), Z14
+	VMOVUPS      64(BX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      64(BX)(SI*1), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VMOVUPS      64(BX)(SI*2), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VMOVUPS      64(DI), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VBROADCASTSS 8(CX), Z12
+	VBROADCASTSS 8(CX)(DX*1), Z13
+	VBROADCASTSS 8(CX)(DX*2), Z14
+	VMOVUPS      128(BX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      128(BX)(SI*1), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VMOVUPS      128(BX)(SI*2), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VMOVUPS      128(DI), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	PREFETCHT1   64(R11)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R11
+	VBROADCASTSS 12(CX), Z12
+	VBROADCASTSS 12(CX)(DX*1), Z13
+	VBROADCASTSS 12(CX)(DX*2), Z14
+	VMOVUPS      192(BX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      192(BX)(SI*1), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VMOVUPS      192(BX)(SI*2), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VMOVUPS      192(DI), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	ADDQ         $+16, CX
+	ADDQ         $+256, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip20
+	CMPQ R8, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R9)
 	PREFETCHT1   (R9)(R10*2)
 	VBROADCASTSS (CX), Z12
@@ -4315,14 +5124,14 @@ consume16:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume16
+	JGE          consume22
 
-skip15:
-skip14:
+skip21:
+skip20:
 	CMPQ R8, $+1
-	JL   skip17
+	JL   skip23
 
-consume18:
+consume24:
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS (CX)(DX*1), Z13
 	VBROADCASTSS (CX)(DX*2), Z14
@@ -4347,9 +5156,9 @@ consume18:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume18
+	JGE          consume24
 
-skip17:
+skip23:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -4618,19 +5427,21 @@ skip2:
 	JNE        skip3
 	CMPQ       SI, $+4
 	JNE        skip4
-	CMPQ       R8, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       R8, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -4640,8 +5451,8 @@ consume6:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Z4
 	VBROADCASTSS (CX), Z5
@@ -4687,26 +5498,81 @@ skip7:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ SI, $+4
-	JNE  skip9
 	CMPQ R8, $+4
 	JL   skip10
 
 consume11:
+	PREFETCHT0   1024(DI)
+	VMOVUPS      (DI), Z4
+	VBROADCASTSS (CX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (CX)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (CX)(DX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (BX), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	PREFETCHT0   1088(DI)
+	VMOVUPS      64(DI), Z4
+	VBROADCASTSS 4(CX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 4(CX)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 4(CX)(DX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(BX), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	PREFETCHT0   1152(DI)
+	VMOVUPS      128(DI), Z4
+	VBROADCASTSS 8(CX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 8(CX)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 8(CX)(DX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 8(BX), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	PREFETCHT0   1216(DI)
+	VMOVUPS      192(DI), Z4
+	VBROADCASTSS 12(CX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 12(CX)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 12(CX)(DX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 12(BX), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ SI, $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R8, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -4716,8 +5582,8 @@ consume11:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Z4
 	VBROADCASTSS (CX), Z5
@@ -4762,16 +5628,68 @@ skip12:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ SI, $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ R8, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Z4
+	VBROADCASTSS (CX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (CX)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (CX)(DX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (BX), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VMOVUPS      64(DI), Z4
+	VBROADCASTSS 4(CX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 4(CX)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 4(CX)(DX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(BX), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Z4
+	VBROADCASTSS 8(CX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 8(CX)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 8(CX)(DX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 8(BX), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Z4
+	VBROADCASTSS 12(CX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 12(CX)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 12(CX)(DX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 12(BX), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ SI, $+24
+	JNE  skip20
+	CMPQ R8, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Z4
 	VBROADCASTSS (CX), Z5
@@ -4816,14 +5734,14 @@ consume16:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume16
+	JGE          consume22
 
-skip15:
-skip14:
+skip21:
+skip20:
 	CMPQ R8, $+4
-	JL   skip17
+	JL   skip23
 
-consume18:
+consume24:
 	VMOVUPS      (DI), Z4
 	VBROADCASTSS (CX), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -4871,13 +5789,13 @@ consume18:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume18
+	JGE          consume24
 
-skip17:
+skip23:
 	CMPQ R8, $+1
-	JL   skip19
+	JL   skip25
 
-consume20:
+consume26:
 	VMOVUPS      (DI), Z4
 	VBROADCASTSS (CX), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -4892,9 +5810,9 @@ consume20:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume20
+	JGE          consume26
 
-skip19:
+skip25:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -5110,12 +6028,14 @@ skip2:
 	JNE        skip3
 	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       R8, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       R8, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -5124,7 +6044,7 @@ consume6:
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -5134,8 +6054,8 @@ consume6:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      (SI)(DI*1), Z9
 	VBROADCASTSS (CX), Z10
@@ -5197,19 +6117,90 @@ skip7:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ Product_AStep+0(AX), $+4
-	JNE  skip9
 	CMPQ R8, $+4
 	JL   skip10
 
 consume11:
+	VMOVUPS      (SI), Z8
+	VMOVUPS      (SI)(DI*1), Z9
+	VBROADCASTSS (CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (CX)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (CX)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (BX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPS      64(SI), Z8
+	VMOVUPS      64(SI)(DI*1), Z9
+	VBROADCASTSS 4(CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 4(CX)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 4(CX)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 4(BX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPS      128(SI), Z8
+	VMOVUPS      128(SI)(DI*1), Z9
+	VBROADCASTSS 8(CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 8(CX)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 8(CX)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 8(BX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPS      192(SI), Z8
+	VMOVUPS      192(SI)(DI*1), Z9
+	VBROADCASTSS 12(CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 12(CX)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 12(CX)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 12(BX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R8, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -5218,7 +6209,7 @@ consume11:
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -5228,8 +6219,8 @@ consume11:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R9)
 	VMOVUPS      (SI), Z8
 	VMOVUPS      (SI)(DI*1), Z9
@@ -5296,16 +6287,90 @@ skip12:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ Product_AStep+0(AX), $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ R8, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z8
+	VMOVUPS      (SI)(DI*1), Z9
+	VBROADCASTSS (CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (CX)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (CX)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (BX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z8
+	VMOVUPS      64(SI)(DI*1), Z9
+	VBROADCASTSS 4(CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 4(CX)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 4(CX)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 4(BX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z8
+	VMOVUPS      128(SI)(DI*1), Z9
+	VBROADCASTSS 8(CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 8(CX)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 8(CX)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 8(BX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z8
+	VMOVUPS      192(SI)(DI*1), Z9
+	VBROADCASTSS 12(CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 12(CX)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 12(CX)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 12(BX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip20
+	CMPQ R8, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R9)
 	VMOVUPS      (SI), Z8
 	VMOVUPS      (SI)(DI*1), Z9
@@ -5372,14 +6437,14 @@ consume16:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume16
+	JGE          consume22
 
-skip15:
-skip14:
+skip21:
+skip20:
 	CMPQ R8, $+1
-	JL   skip17
+	JL   skip23
 
-consume18:
+consume24:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      (SI)(DI*1), Z9
 	VBROADCASTSS (CX), Z10
@@ -5399,9 +6464,9 @@ consume18:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume18
+	JGE          consume24
 
-skip17:
+skip23:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -5668,12 +6733,14 @@ skip2:
 	JNE        skip3
 	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       R8, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       R8, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -5684,7 +6751,7 @@ consume6:
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -5694,8 +6761,8 @@ consume6:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(DI*1), Z13
 	VMOVUPS      (SI)(DI*2), Z14
@@ -5777,19 +6844,110 @@ skip7:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ Product_AStep+0(AX), $+4
-	JNE  skip9
 	CMPQ R8, $+4
 	JL   skip10
 
 consume11:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VMOVUPS      (SI)(DI*2), Z14
+	VBROADCASTSS (CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (CX)(DX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (CX)(DX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (BX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
+	VMOVUPS      64(SI)(DI*2), Z14
+	VBROADCASTSS 4(CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 4(CX)(DX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 4(CX)(DX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 4(BX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
+	VMOVUPS      128(SI)(DI*2), Z14
+	VBROADCASTSS 8(CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 8(CX)(DX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 8(CX)(DX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 8(BX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
+	VMOVUPS      192(SI)(DI*2), Z14
+	VBROADCASTSS 12(CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 12(CX)(DX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 12(CX)(DX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 12(BX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R8, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -5800,7 +6958,7 @@ consume11:
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -5810,8 +6968,8 @@ consume11:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R9)
 	PREFETCHT1   (R9)(R10*2)
 	VMOVUPS      (SI), Z12
@@ -5900,16 +7058,112 @@ skip12:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ Product_AStep+0(AX), $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ R8, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VMOVUPS      (SI)(DI*2), Z14
+	VBROADCASTSS (CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (CX)(DX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (CX)(DX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (BX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
+	VMOVUPS      64(SI)(DI*2), Z14
+	VBROADCASTSS 4(CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 4(CX)(DX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 4(CX)(DX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 4(BX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
+	VMOVUPS      128(SI)(DI*2), Z14
+	VBROADCASTSS 8(CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 8(CX)(DX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 8(CX)(DX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 8(BX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
+	VMOVUPS      192(SI)(DI*2), Z14
+	VBROADCASTSS 12(CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 12(CX)(DX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 12(CX)(DX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 12(BX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip20
+	CMPQ R8, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R9)
 	PREFETCHT1   (R9)(R10*2)
 	VMOVUPS      (SI), Z12
@@ -5998,14 +7252,14 @@ consume16:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume16
+	JGE          consume22
 
-skip15:
-skip14:
+skip21:
+skip20:
 	CMPQ R8, $+1
-	JL   skip17
+	JL   skip23
 
-consume18:
+consume24:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(DI*1), Z13
 	VMOVUPS      (SI)(DI*2), Z14
@@ -6030,9 +7284,9 @@ consume18:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume18
+	JGE          consume24
 
-skip17:
+skip23:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -6354,12 +7608,14 @@ skip2:
 	JNE        skip3
 	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       R9, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       R9, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R13
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
@@ -6372,7 +7628,7 @@ consume6:
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R13
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wanted+0(AX)
@@ -6382,8 +7638,8 @@ consume6:
 	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	VBROADCASTSS (CX), Z16
 	VBROADCASTSS (CX)(DX*1), Z17
 	VBROADCASTSS (CX)(DX*2), Z18
@@ -6486,19 +7742,131 @@ skip7:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ Product_AStep+0(AX), $+4
-	JNE  skip9
 	CMPQ R9, $+4
 	JL   skip10
 
 consume11:
+	VBROADCASTSS (CX), Z16
+	VBROADCASTSS (CX)(DX*1), Z17
+	VBROADCASTSS (CX)(DX*2), Z18
+	VBROADCASTSS (BX), Z19
+	VMOVUPS      (SI), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z4
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z12
+	VMOVUPS      (SI)(DI*1), Z20
+	VFMADD231PS  Z20, Z16, Z1
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z13
+	VMOVUPS      (SI)(DI*2), Z20
+	VFMADD231PS  Z20, Z16, Z2
+	VFMADD231PS  Z20, Z17, Z6
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z14
+	VMOVUPS      (R8), Z20
+	VFMADD231PS  Z20, Z16, Z3
+	VFMADD231PS  Z20, Z17, Z7
+	VFMADD231PS  Z20, Z18, Z11
+	VFMADD231PS  Z20, Z19, Z15
+	VBROADCASTSS 4(CX), Z16
+	VBROADCASTSS 4(CX)(DX*1), Z17
+	VBROADCASTSS 4(CX)(DX*2), Z18
+	VBROADCASTSS 4(BX), Z19
+	VMOVUPS      64(SI), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z4
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z12
+	VMOVUPS      64(SI)(DI*1), Z20
+	VFMADD231PS  Z20, Z16, Z1
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z13
+	VMOVUPS      64(SI)(DI*2), Z20
+	VFMADD231PS  Z20, Z16, Z2
+	VFMADD231PS  Z20, Z17, Z6
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z14
+	VMOVUPS      64(R8), Z20
+	VFMADD231PS  Z20, Z16, Z3
+	VFMADD231PS  Z20, Z17, Z7
+	VFMADD231PS  Z20, Z18, Z11
+	VFMADD231PS  Z20, Z19, Z15
+	VBROADCASTSS 8(CX), Z16
+	VBROADCASTSS 8(CX)(DX*1), Z17
+	VBROADCASTSS 8(CX)(DX*2), Z18
+	VBROADCASTSS 8(BX), Z19
+	VMOVUPS      128(SI), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z4
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z12
+	VMOVUPS      128(SI)(DI*1), Z20
+	VFMADD231PS  Z20, Z16, Z1
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z13
+	VMOVUPS      128(SI)(DI*2), Z20
+	VFMADD231PS  Z20, Z16, Z2
+	VFMADD231PS  Z20, Z17, Z6
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z14
+	VMOVUPS      128(R8), Z20
+	VFMADD231PS  Z20, Z16, Z3
+	VFMADD231PS  Z20, Z17, Z7
+	VFMADD231PS  Z20, Z18, Z11
+	VFMADD231PS  Z20, Z19, Z15
+	VBROADCASTSS 12(CX), Z16
+	VBROADCASTSS 12(CX)(DX*1), Z17
+	VBROADCASTSS 12(CX)(DX*2), Z18
+	VBROADCASTSS 12(BX), Z19
+	VMOVUPS      192(SI), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z4
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z12
+	VMOVUPS      192(SI)(DI*1), Z20
+	VFMADD231PS  Z20, Z16, Z1
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z13
+	VMOVUPS      192(SI)(DI*2), Z20
+	VFMADD231PS  Z20, Z16, Z2
+	VFMADD231PS  Z20, Z17, Z6
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z14
+	VMOVUPS      192(R8), Z20
+	VFMADD231PS  Z20, Z16, Z3
+	VFMADD231PS  Z20, Z17, Z7
+	VFMADD231PS  Z20, Z18, Z11
+	VFMADD231PS  Z20, Z19, Z15
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R9, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R13
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
@@ -6511,7 +7879,7 @@ consume11:
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R13
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wanted+0(AX)
@@ -6521,8 +7889,8 @@ consume11:
 	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R10)
 	PREFETCHT1   (R10)(R11*2)
 	VBROADCASTSS (CX), Z16
@@ -6635,16 +8003,136 @@ skip12:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ Product_AStep+0(AX), $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ R9, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VBROADCASTSS (CX), Z16
+	VBROADCASTSS (CX)(DX*1), Z17
+	VBROADCASTSS (CX)(DX*2), Z18
+	VBROADCASTSS (BX), Z19
+	VMOVUPS      (SI), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z4
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z12
+	VMOVUPS      (SI)(DI*1), Z20
+	VFMADD231PS  Z20, Z16, Z1
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z13
+	VMOVUPS      (SI)(DI*2), Z20
+	VFMADD231PS  Z20, Z16, Z2
+	VFMADD231PS  Z20, Z17, Z6
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z14
+	VMOVUPS      (R8), Z20
+	VFMADD231PS  Z20, Z16, Z3
+	VFMADD231PS  Z20, Z17, Z7
+	VFMADD231PS  Z20, Z18, Z11
+	VFMADD231PS  Z20, Z19, Z15
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VBROADCASTSS 4(CX), Z16
+	VBROADCASTSS 4(CX)(DX*1), Z17
+	VBROADCASTSS 4(CX)(DX*2), Z18
+	VBROADCASTSS 4(BX), Z19
+	VMOVUPS      64(SI), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z4
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z12
+	VMOVUPS      64(SI)(DI*1), Z20
+	VFMADD231PS  Z20, Z16, Z1
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z13
+	VMOVUPS      64(SI)(DI*2), Z20
+	VFMADD231PS  Z20, Z16, Z2
+	VFMADD231PS  Z20, Z17, Z6
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z14
+	VMOVUPS      64(R8), Z20
+	VFMADD231PS  Z20, Z16, Z3
+	VFMADD231PS  Z20, Z17, Z7
+	VFMADD231PS  Z20, Z18, Z11
+	VFMADD231PS  Z20, Z19, Z15
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VBROADCASTSS 8(CX), Z16
+	VBROADCASTSS 8(CX)(DX*1), Z17
+	VBROADCASTSS 8(CX)(DX*2), Z18
+	VBROADCASTSS 8(BX), Z19
+	VMOVUPS      128(SI), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z4
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z12
+	VMOVUPS      128(SI)(DI*1), Z20
+	VFMADD231PS  Z20, Z16, Z1
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z13
+	VMOVUPS      128(SI)(DI*2), Z20
+	VFMADD231PS  Z20, Z16, Z2
+	VFMADD231PS  Z20, Z17, Z6
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z14
+	VMOVUPS      128(R8), Z20
+	VFMADD231PS  Z20, Z16, Z3
+	VFMADD231PS  Z20, Z17, Z7
+	VFMADD231PS  Z20, Z18, Z11
+	VFMADD231PS  Z20, Z19, Z15
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VBROADCASTSS 12(CX), Z16
+	VBROADCASTSS 12(CX)(DX*1), Z17
+	VBROADCASTSS 12(CX)(DX*2), Z18
+	VBROADCASTSS 12(BX), Z19
+	VMOVUPS      192(SI), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z4
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z12
+	VMOVUPS      192(SI)(DI*1), Z20
+	VFMADD231PS  Z20, Z16, Z1
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z13
+	VMOVUPS      192(SI)(DI*2), Z20
+	VFMADD231PS  Z20, Z16, Z2
+	VFMADD231PS  Z20, Z17, Z6
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z14
+	VMOVUPS      192(R8), Z20
+	VFMADD231PS  Z20, Z16, Z3
+	VFMADD231PS  Z20, Z17, Z7
+	VFMADD231PS  Z20, Z18, Z11
+	VFMADD231PS  Z20, Z19, Z15
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip20
+	CMPQ R9, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R10)
 	PREFETCHT1   (R10)(R11*2)
 	VBROADCASTSS (CX), Z16
@@ -6757,14 +8245,14 @@ consume16:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume16
+	JGE          consume22
 
-skip15:
-skip14:
+skip21:
+skip20:
 	CMPQ R9, $+1
-	JL   skip17
+	JL   skip23
 
-consume18:
+consume24:
 	VBROADCASTSS (CX), Z16
 	VBROADCASTSS (CX)(DX*1), Z17
 	VBROADCASTSS (CX)(DX*2), Z18
@@ -6795,9 +8283,9 @@ consume18:
 	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          consume18
+	JGE          consume24
 
-skip17:
+skip23:
 	MOVQ    R10, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -7121,19 +8609,21 @@ skip2:
 	JNE        skip3
 	CMPQ       SI, $+4
 	JNE        skip4
-	CMPQ       R8, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       R8, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -7143,8 +8633,8 @@ consume6:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Z5
 	VBROADCASTSS (CX), Z6
@@ -7198,26 +8688,89 @@ skip7:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ SI, $+4
-	JNE  skip9
 	CMPQ R8, $+4
 	JL   skip10
 
 consume11:
+	PREFETCHT0   1024(DI)
+	VMOVUPS      (DI), Z5
+	VBROADCASTSS (CX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (CX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (CX)(DX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (BX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (BX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	PREFETCHT0   1088(DI)
+	VMOVUPS      64(DI), Z5
+	VBROADCASTSS 4(CX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 4(CX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 4(CX)(DX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 4(BX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 4(BX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	PREFETCHT0   1152(DI)
+	VMOVUPS      128(DI), Z5
+	VBROADCASTSS 8(CX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 8(CX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 8(CX)(DX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 8(BX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 8(BX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	PREFETCHT0   1216(DI)
+	VMOVUPS      192(DI), Z5
+	VBROADCASTSS 12(CX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 12(CX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 12(CX)(DX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 12(BX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 12(BX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ SI, $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R8, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -7227,8 +8780,8 @@ consume11:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Z5
 	VBROADCASTSS (CX), Z6
@@ -7281,16 +8834,76 @@ skip12:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ SI, $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ R8, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Z5
+	VBROADCASTSS (CX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (CX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (CX)(DX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (BX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (BX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	VMOVUPS      64(DI), Z5
+	VBROADCASTSS 4(CX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 4(CX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 4(CX)(DX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 4(BX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 4(BX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Z5
+	VBROADCASTSS 8(CX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 8(CX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 8(CX)(DX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 8(BX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 8(BX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Z5
+	VBROADCASTSS 12(CX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 12(CX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 12(CX)(DX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 12(BX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 12(BX)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ SI, $+24
+	JNE  skip20
+	CMPQ R8, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Z5
 	VBROADCASTSS (CX), Z6
@@ -7343,14 +8956,14 @@ consume16:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume16
+	JGE          consume22
 
-skip15:
-skip14:
+skip21:
+skip20:
 	CMPQ R8, $+4
-	JL   skip17
+	JL   skip23
 
-consume18:
+consume24:
 	VMOVUPS      (DI), Z5
 	VBROADCASTSS (CX), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -7406,13 +9019,13 @@ consume18:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume18
+	JGE          consume24
 
-skip17:
+skip23:
 	CMPQ R8, $+1
-	JL   skip19
+	JL   skip25
 
-consume20:
+consume26:
 	VMOVUPS      (DI), Z5
 	VBROADCASTSS (CX), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -7429,9 +9042,9 @@ consume20:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume20
+	JGE          consume26
 
-skip19:
+skip25:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -7665,12 +9278,14 @@ skip2:
 	JNE        skip3
 	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       R8, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       R8, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -7679,7 +9294,7 @@ consume6:
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -7689,8 +9304,8 @@ consume6:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	VMOVUPS      (SI), Z10
 	VMOVUPS      (SI)(DI*1), Z11
 	VBROADCASTSS (CX), Z12
@@ -7764,19 +9379,102 @@ skip7:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ Product_AStep+0(AX), $+4
-	JNE  skip9
 	CMPQ R8, $+4
 	JL   skip10
 
 consume11:
+	VMOVUPS      (SI), Z10
+	VMOVUPS      (SI)(DI*1), Z11
+	VBROADCASTSS (CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (CX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (CX)(DX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (BX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (BX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	VMOVUPS      64(SI), Z10
+	VMOVUPS      64(SI)(DI*1), Z11
+	VBROADCASTSS 4(CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 4(CX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 4(CX)(DX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 4(BX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 4(BX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      128(SI)(DI*1), Z11
+	VBROADCASTSS 8(CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 8(CX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 8(CX)(DX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 8(BX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 8(BX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	VMOVUPS      192(SI), Z10
+	VMOVUPS      192(SI)(DI*1), Z11
+	VBROADCASTSS 12(CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 12(CX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 12(CX)(DX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 12(BX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 12(BX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R8, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -7785,7 +9483,7 @@ consume11:
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -7795,8 +9493,8 @@ consume11:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R9)
 	VMOVUPS      (SI), Z10
 	VMOVUPS      (SI)(DI*1), Z11
@@ -7875,16 +9573,102 @@ skip12:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ Product_AStep+0(AX), $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ R8, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z10
+	VMOVUPS      (SI)(DI*1), Z11
+	VBROADCASTSS (CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (CX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (CX)(DX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (BX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (BX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z10
+	VMOVUPS      64(SI)(DI*1), Z11
+	VBROADCASTSS 4(CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 4(CX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 4(CX)(DX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 4(BX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 4(BX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      128(SI)(DI*1), Z11
+	VBROADCASTSS 8(CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 8(CX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 8(CX)(DX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 8(BX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 8(BX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z10
+	VMOVUPS      192(SI)(DI*1), Z11
+	VBROADCASTSS 12(CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 12(CX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 12(CX)(DX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 12(BX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 12(BX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip20
+	CMPQ R8, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R9)
 	VMOVUPS      (SI), Z10
 	VMOVUPS      (SI)(DI*1), Z11
@@ -7963,14 +9747,14 @@ consume16:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume16
+	JGE          consume22
 
-skip15:
-skip14:
+skip21:
+skip20:
 	CMPQ R8, $+1
-	JL   skip17
+	JL   skip23
 
-consume18:
+consume24:
 	VMOVUPS      (SI), Z10
 	VMOVUPS      (SI)(DI*1), Z11
 	VBROADCASTSS (CX), Z12
@@ -7993,9 +9777,9 @@ consume18:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume18
+	JGE          consume24
 
-skip17:
+skip23:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -8292,12 +10076,14 @@ skip2:
 	JNE        skip3
 	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       R8, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       R8, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -8308,7 +10094,7 @@ consume6:
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -8318,8 +10104,8 @@ consume6:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	VMOVUPS      (SI), Z15
 	VMOVUPS      (SI)(DI*1), Z16
 	VMOVUPS      (SI)(DI*2), Z17
@@ -8417,19 +10203,126 @@ skip7:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ Product_AStep+0(AX), $+4
-	JNE  skip9
 	CMPQ R8, $+4
 	JL   skip10
 
 consume11:
+	VMOVUPS      (SI), Z15
+	VMOVUPS      (SI)(DI*1), Z16
+	VMOVUPS      (SI)(DI*2), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS (CX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (CX)(DX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS (BX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (BX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	VMOVUPS      64(SI), Z15
+	VMOVUPS      64(SI)(DI*1), Z16
+	VMOVUPS      64(SI)(DI*2), Z17
+	VBROADCASTSS 4(CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 4(CX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 4(CX)(DX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 4(BX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 4(BX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	VMOVUPS      128(SI), Z15
+	VMOVUPS      128(SI)(DI*1), Z16
+	VMOVUPS      128(SI)(DI*2), Z17
+	VBROADCASTSS 8(CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 8(CX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 8(CX)(DX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 8(BX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 8(BX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	VMOVUPS      192(SI), Z15
+	VMOVUPS      192(SI)(DI*1), Z16
+	VMOVUPS      192(SI)(DI*2), Z17
+	VBROADCASTSS 12(CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 12(CX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 12(CX)(DX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 12(BX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 12(BX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R8, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -8440,7 +10333,7 @@ consume11:
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -8450,8 +10343,8 @@ consume11:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R9)
 	PREFETCHT1   (R9)(R10*2)
 	VMOVUPS      (SI), Z15
@@ -8556,16 +10449,128 @@ skip12:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ Product_AStep+0(AX), $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ R8, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z15
+	VMOVUPS      (SI)(DI*1), Z16
+	VMOVUPS      (SI)(DI*2), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS (CX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (CX)(DX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS (BX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (BX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z15
+	VMOVUPS      64(SI)(DI*1), Z16
+	VMOVUPS      64(SI)(DI*2), Z17
+	VBROADCASTSS 4(CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 4(CX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 4(CX)(DX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 4(BX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 4(BX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z15
+	VMOVUPS      128(SI)(DI*1), Z16
+	VMOVUPS      128(SI)(DI*2), Z17
+	VBROADCASTSS 8(CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 8(CX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 8(CX)(DX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 8(BX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 8(BX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z15
+	VMOVUPS      192(SI)(DI*1), Z16
+	VMOVUPS      192(SI)(DI*2), Z17
+	VBROADCASTSS 12(CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 12(CX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 12(CX)(DX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 12(BX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 12(BX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip20
+	CMPQ R8, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R9)
 	PREFETCHT1   (R9)(R10*2)
 	VMOVUPS      (SI), Z15
@@ -8670,14 +10675,14 @@ consume16:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume16
+	JGE          consume22
 
-skip15:
-skip14:
+skip21:
+skip20:
 	CMPQ R8, $+1
-	JL   skip17
+	JL   skip23
 
-consume18:
+consume24:
 	VMOVUPS      (SI), Z15
 	VMOVUPS      (SI)(DI*1), Z16
 	VMOVUPS      (SI)(DI*2), Z17
@@ -8706,9 +10711,9 @@ consume18:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume18
+	JGE          consume24
 
-skip17:
+skip23:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -9072,12 +11077,14 @@ skip2:
 	JNE        skip3
 	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       R9, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       R9, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R13
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
@@ -9090,7 +11097,7 @@ consume6:
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R13
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wanted+0(AX)
@@ -9100,8 +11107,8 @@ consume6:
 	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	VMOVUPS      (SI), Z20
 	VMOVUPS      (SI)(DI*1), Z21
 	VMOVUPS      (SI)(DI*2), Z22
@@ -9224,19 +11231,151 @@ skip7:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ Product_AStep+0(AX), $+4
-	JNE  skip9
 	CMPQ R9, $+4
 	JL   skip10
 
 consume11:
+	VMOVUPS      (SI), Z20
+	VMOVUPS      (SI)(DI*1), Z21
+	VMOVUPS      (SI)(DI*2), Z22
+	VMOVUPS      (R8), Z23
+	VBROADCASTSS (CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS (CX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS (CX)(DX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (BX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS (BX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	VMOVUPS      64(SI), Z20
+	VMOVUPS      64(SI)(DI*1), Z21
+	VMOVUPS      64(SI)(DI*2), Z22
+	VMOVUPS      64(R8), Z23
+	VBROADCASTSS 4(CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 4(CX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 4(CX)(DX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 4(BX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 4(BX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	VMOVUPS      128(SI), Z20
+	VMOVUPS      128(SI)(DI*1), Z21
+	VMOVUPS      128(SI)(DI*2), Z22
+	VMOVUPS      128(R8), Z23
+	VBROADCASTSS 8(CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 8(CX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 8(CX)(DX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 8(BX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 8(BX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	VMOVUPS      192(SI), Z20
+	VMOVUPS      192(SI)(DI*1), Z21
+	VMOVUPS      192(SI)(DI*2), Z22
+	VMOVUPS      192(R8), Z23
+	VBROADCASTSS 12(CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 12(CX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 12(CX)(DX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 12(BX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 12(BX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R9, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R13
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
@@ -9249,7 +11388,7 @@ consume11:
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R13
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wanted+0(AX)
@@ -9259,8 +11398,8 @@ consume11:
 	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R10)
 	PREFETCHT1   (R10)(R11*2)
 	VMOVUPS      (SI), Z20
@@ -9393,16 +11532,156 @@ skip12:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ Product_AStep+0(AX), $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ R9, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VMOVUPS      (SI), Z20
+	VMOVUPS      (SI)(DI*1), Z21
+	VMOVUPS      (SI)(DI*2), Z22
+	VMOVUPS      (R8), Z23
+	VBROADCASTSS (CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS (CX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS (CX)(DX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (BX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS (BX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VMOVUPS      64(SI), Z20
+	VMOVUPS      64(SI)(DI*1), Z21
+	VMOVUPS      64(SI)(DI*2), Z22
+	VMOVUPS      64(R8), Z23
+	VBROADCASTSS 4(CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 4(CX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 4(CX)(DX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 4(BX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 4(BX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VMOVUPS      128(SI), Z20
+	VMOVUPS      128(SI)(DI*1), Z21
+	VMOVUPS      128(SI)(DI*2), Z22
+	VMOVUPS      128(R8), Z23
+	VBROADCASTSS 8(CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 8(CX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 8(CX)(DX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 8(BX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 8(BX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VMOVUPS      192(SI), Z20
+	VMOVUPS      192(SI)(DI*1), Z21
+	VMOVUPS      192(SI)(DI*2), Z22
+	VMOVUPS      192(R8), Z23
+	VBROADCASTSS 12(CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 12(CX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 12(CX)(DX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 12(BX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 12(BX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip20
+	CMPQ R9, $+4
+	JL   skip21
+
+consume22:
 	PREFETCHT1   (R10)
 	PREFETCHT1   (R10)(R11*2)
 	VMOVUPS      (SI), Z20
@@ -9535,14 +11814,14 @@ consume16:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume16
+	JGE          consume22
 
-skip15:
-skip14:
+skip21:
+skip20:
 	CMPQ R9, $+1
-	JL   skip17
+	JL   skip23
 
-consume18:
+consume24:
 	VMOVUPS      (SI), Z20
 	VMOVUPS      (SI)(DI*1), Z21
 	VMOVUPS      (SI)(DI*2), Z22
@@ -9578,9 +11857,9 @@ consume18:
 	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          consume18
+	JGE          consume24
 
-skip17:
+skip23:
 	MOVQ    R10, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -9946,19 +12225,21 @@ skip2:
 	JNE        skip3
 	CMPQ       SI, $+4
 	JNE        skip4
-	CMPQ       R8, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       R8, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -9968,8 +12249,8 @@ consume6:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Z6
 	VBROADCASTSS (CX), Z7
@@ -10031,26 +12312,97 @@ skip7:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ SI, $+4
-	JNE  skip9
 	CMPQ R8, $+4
 	JL   skip10
 
 consume11:
+	PREFETCHT0   1024(DI)
+	VMOVUPS      (DI), Z6
+	VBROADCASTSS (CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (CX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (CX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (BX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (BX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (BX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	PREFETCHT0   1088(DI)
+	VMOVUPS      64(DI), Z6
+	VBROADCASTSS 4(CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 4(CX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 4(CX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 4(BX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 4(BX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 4(BX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	PREFETCHT0   1152(DI)
+	VMOVUPS      128(DI), Z6
+	VBROADCASTSS 8(CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 8(CX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 8(CX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 8(BX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 8(BX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 8(BX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	PREFETCHT0   1216(DI)
+	VMOVUPS      192(DI), Z6
+	VBROADCASTSS 12(CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 12(CX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 12(CX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 12(BX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 12(BX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 12(BX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ SI, $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R8, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -10060,8 +12412,8 @@ consume11:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Z6
 	VBROADCASTSS (CX), Z7
@@ -10122,16 +12474,106 @@ skip12:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ SI, $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ R8, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Z6
+	VBROADCASTSS (CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (CX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (CX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (BX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (BX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (BX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VMOVUPS      64(DI), Z6
+	VBROADCASTSS 4(CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 4(CX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 4(CX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 4(BX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 4(BX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 4(BX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Z6
+	VBROADCASTSS 8(CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 8(CX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 8(CX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 8(BX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 8(BX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 8(BX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Z6
+	VBROADCASTSS 12(CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 12(CX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 12(CX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 12(BX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 12(BX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 12(BX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ SI, $+24
+	JNE  skip20
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip21
+	CMPQ R8, $+4
+	JL   skip22
+
+consume23:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip24
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $+128, Product_wanted+0(AX)
+	ADDQ       $-128, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip25
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip25:
+skip24:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Z6
 	VBROADCASTSS (CX), Z7
@@ -10192,14 +12634,82 @@ consume16:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume16
+	JGE          consume23
 
-skip15:
-skip14:
+skip22:
+skip21:
 	CMPQ R8, $+4
-	JL   skip17
+	JL   skip26
 
-consume18:
+consume27:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Z6
+	VBROADCASTSS (CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (CX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (CX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (BX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (BX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (BX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VMOVUPS      64(DI), Z6
+	VBROADCASTSS 24(CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 24(CX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 24(CX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 24(BX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 24(BX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 24(BX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Z6
+	VBROADCASTSS 48(CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 48(CX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 48(CX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 48(BX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 48(BX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 48(BX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Z6
+	VBROADCASTSS 72(CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 72(CX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 72(CX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 72(BX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 72(BX)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 72(BX)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         $+96, CX
+	ADDQ         $+96, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume27
+
+skip26:
+skip20:
+	CMPQ R8, $+4
+	JL   skip28
+
+consume29:
 	VMOVUPS      (DI), Z6
 	VBROADCASTSS (CX), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -10263,13 +12773,13 @@ consume18:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume18
+	JGE          consume29
 
-skip17:
+skip28:
 	CMPQ R8, $+1
-	JL   skip19
+	JL   skip30
 
-consume20:
+consume31:
 	VMOVUPS      (DI), Z6
 	VBROADCASTSS (CX), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -10288,9 +12798,9 @@ consume20:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume20
+	JGE          consume31
 
-skip19:
+skip30:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -10542,12 +13052,14 @@ skip2:
 	JNE        skip3
 	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       R8, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       R8, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -10556,7 +13068,7 @@ consume6:
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -10566,8 +13078,8 @@ consume6:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	PREFETCHT0   1024(SI)
 	PREFETCHT0   1024(SI)(DI*1)
 	VMOVUPS      (SI), Z12
@@ -10661,19 +13173,122 @@ skip7:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ Product_AStep+0(AX), $+4
-	JNE  skip9
 	CMPQ R8, $+4
 	JL   skip10
 
 consume11:
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1024(SI)(DI*1)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VBROADCASTSS (CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1088(SI)(DI*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
+	VBROADCASTSS 4(CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 4(CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 4(CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 4(BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 4(BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 4(BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1152(SI)(DI*1)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
+	VBROADCASTSS 8(CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 8(CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 8(CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 8(BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 8(BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 8(BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1216(SI)(DI*1)
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
+	VBROADCASTSS 12(CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 12(CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 12(CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 12(BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 12(BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 12(BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R8, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -10682,7 +13297,7 @@ consume11:
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -10692,8 +13307,8 @@ consume11:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R9)
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(DI*1), Z13
@@ -10784,16 +13399,138 @@ skip12:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ Product_AStep+0(AX), $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ R8, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VBROADCASTSS (CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
+	VBROADCASTSS 4(CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 4(CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 4(CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 4(BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 4(BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 4(BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
+	VBROADCASTSS 8(CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 8(CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 8(CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 8(BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 8(BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 8(BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
+	VBROADCASTSS 12(CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 12(CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 12(CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 12(BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 12(BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 12(BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip20
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip21
+	CMPQ R8, $+4
+	JL   skip22
+
+consume23:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip24
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	ADDQ       $+256, Product_wanted+0(AX)
+	ADDQ       $-256, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip25
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip25:
+skip24:
 	PREFETCHT1   (R9)
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(DI*1), Z13
@@ -10884,14 +13621,112 @@ consume16:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume16
+	JGE          consume23
 
-skip15:
-skip14:
+skip22:
+skip21:
+	CMPQ R8, $+4
+	JL   skip26
+
+consume27:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VBROADCASTSS (CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
+	VBROADCASTSS 24(CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 24(CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 24(CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 24(BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 24(BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 24(BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
+	VBROADCASTSS 48(CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 48(CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 48(CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 48(BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 48(BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 48(BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
+	VBROADCASTSS 72(CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 72(CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 72(CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 72(BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 72(BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 72(BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         $+96, CX
+	ADDQ         $+96, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume27
+
+skip26:
+skip20:
 	CMPQ R8, $+1
-	JL   skip17
+	JL   skip28
 
-consume18:
+consume29:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(DI*1), Z13
 	VBROADCASTSS (CX), Z14
@@ -10917,9 +13752,9 @@ consume18:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume18
+	JGE          consume29
 
-skip17:
+skip28:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -11246,12 +14081,14 @@ skip2:
 	JNE        skip3
 	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       R8, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       R8, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -11262,7 +14099,7 @@ consume6:
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -11272,8 +14109,8 @@ consume6:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	PREFETCHT0   1024(SI)
 	PREFETCHT0   1024(SI)(DI*1)
 	PREFETCHT0   1024(SI)(DI*2)
@@ -11399,19 +14236,154 @@ skip7:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ Product_AStep+0(AX), $+4
-	JNE  skip9
 	CMPQ R8, $+4
 	JL   skip10
 
 consume11:
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1024(SI)(DI*1)
+	PREFETCHT0   1024(SI)(DI*2)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      (SI)(DI*1), Z19
+	VMOVUPS      (SI)(DI*2), Z20
+	VBROADCASTSS (CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS (CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS (CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS (BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS (BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1088(SI)(DI*1)
+	PREFETCHT0   1088(SI)(DI*2)
+	VMOVUPS      64(SI), Z18
+	VMOVUPS      64(SI)(DI*1), Z19
+	VMOVUPS      64(SI)(DI*2), Z20
+	VBROADCASTSS 4(CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 4(CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 4(CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 4(BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 4(BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 4(BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1152(SI)(DI*1)
+	PREFETCHT0   1152(SI)(DI*2)
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      128(SI)(DI*1), Z19
+	VMOVUPS      128(SI)(DI*2), Z20
+	VBROADCASTSS 8(CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 8(CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 8(CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 8(BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 8(BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 8(BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1216(SI)(DI*1)
+	PREFETCHT0   1216(SI)(DI*2)
+	VMOVUPS      192(SI), Z18
+	VMOVUPS      192(SI)(DI*1), Z19
+	VMOVUPS      192(SI)(DI*2), Z20
+	VBROADCASTSS 12(CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 12(CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 12(CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 12(BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 12(BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 12(BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R8, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -11422,7 +14394,7 @@ consume11:
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -11432,8 +14404,8 @@ consume11:
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R9)
 	PREFETCHT1   (R9)(R10*2)
 	VMOVUPS      (SI), Z18
@@ -11554,16 +14526,170 @@ skip12:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ Product_AStep+0(AX), $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ R8, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      (SI)(DI*1), Z19
+	VMOVUPS      (SI)(DI*2), Z20
+	VBROADCASTSS (CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS (CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS (CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS (BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS (BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z18
+	VMOVUPS      64(SI)(DI*1), Z19
+	VMOVUPS      64(SI)(DI*2), Z20
+	VBROADCASTSS 4(CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 4(CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 4(CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 4(BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 4(BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 4(BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      128(SI)(DI*1), Z19
+	VMOVUPS      128(SI)(DI*2), Z20
+	VBROADCASTSS 8(CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 8(CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 8(CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 8(BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 8(BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 8(BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z18
+	VMOVUPS      192(SI)(DI*1), Z19
+	VMOVUPS      192(SI)(DI*2), Z20
+	VBROADCASTSS 12(CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 12(CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 12(CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 12(BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 12(BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 12(BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip20
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip21
+	CMPQ R8, $+4
+	JL   skip22
+
+consume23:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip24
+	MOVQ       Product_wanted+0(AX), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	ADDQ       $+384, Product_wanted+0(AX)
+	ADDQ       $-384, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip25
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R11
+	MOVQ       (R11), R11
+	MOVQ       R11, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip25:
+skip24:
 	PREFETCHT1   (R9)
 	PREFETCHT1   (R9)(R10*2)
 	VMOVUPS      (SI), Z18
@@ -11684,14 +14810,142 @@ consume16:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume16
+	JGE          consume23
 
-skip15:
-skip14:
+skip22:
+skip21:
+	CMPQ R8, $+4
+	JL   skip26
+
+consume27:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      (SI)(DI*1), Z19
+	VMOVUPS      (SI)(DI*2), Z20
+	VBROADCASTSS (CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS (CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS (CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS (BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS (BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z18
+	VMOVUPS      64(SI)(DI*1), Z19
+	VMOVUPS      64(SI)(DI*2), Z20
+	VBROADCASTSS 24(CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 24(CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 24(CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 24(BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 24(BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 24(BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      128(SI)(DI*1), Z19
+	VMOVUPS      128(SI)(DI*2), Z20
+	VBROADCASTSS 48(CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 48(CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 48(CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 48(BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 48(BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 48(BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z18
+	VMOVUPS      192(SI)(DI*1), Z19
+	VMOVUPS      192(SI)(DI*2), Z20
+	VBROADCASTSS 72(CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 72(CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 72(CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 72(BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 72(BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 72(BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         $+96, CX
+	ADDQ         $+96, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume27
+
+skip26:
+skip20:
 	CMPQ R8, $+1
-	JL   skip17
+	JL   skip28
 
-consume18:
+consume29:
 	VMOVUPS      (SI), Z18
 	VMOVUPS      (SI)(DI*1), Z19
 	VMOVUPS      (SI)(DI*2), Z20
@@ -11724,9 +14978,9 @@ consume18:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume18
+	JGE          consume29
 
-skip17:
+skip28:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -12132,12 +15386,14 @@ skip2:
 	JNE        skip3
 	CMPQ       Product_AStep+0(AX), $+4
 	JNE        skip4
-	CMPQ       R9, $+4
-	JL         skip5
-
-consume6:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	JLE        skip5
+	CMPQ       R9, $+4
+	JL         skip6
+
+consume7:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip8
 	MOVQ       Product_wanted+0(AX), R13
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
@@ -12150,7 +15406,7 @@ consume6:
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip8
+	JG         skip9
 	MOVQ       Product_nextWanted+0(AX), R13
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wanted+0(AX)
@@ -12160,8 +15416,8 @@ consume6:
 	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
+skip9:
 skip8:
-skip7:
 	PREFETCHT0   1024(SI)
 	PREFETCHT0   1024(SI)(DI*1)
 	PREFETCHT0   1024(SI)(DI*2)
@@ -12320,19 +15576,187 @@ skip7:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume6
+	JGE          consume7
 
+skip6:
 skip5:
-skip4:
-skip3:
-	CMPQ Product_AStep+0(AX), $+4
-	JNE  skip9
 	CMPQ R9, $+4
 	JL   skip10
 
 consume11:
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1024(SI)(DI*1)
+	PREFETCHT0   1024(SI)(DI*2)
+	PREFETCHT0   1024(R8)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      (SI)(DI*1), Z25
+	VMOVUPS      (SI)(DI*2), Z26
+	VMOVUPS      (R8), Z27
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1088(SI)(DI*1)
+	PREFETCHT0   1088(SI)(DI*2)
+	PREFETCHT0   1088(R8)
+	VMOVUPS      64(SI), Z24
+	VMOVUPS      64(SI)(DI*1), Z25
+	VMOVUPS      64(SI)(DI*2), Z26
+	VMOVUPS      64(R8), Z27
+	VBROADCASTSS 4(CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 4(CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 4(BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 4(BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 4(BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1152(SI)(DI*1)
+	PREFETCHT0   1152(SI)(DI*2)
+	PREFETCHT0   1152(R8)
+	VMOVUPS      128(SI), Z24
+	VMOVUPS      128(SI)(DI*1), Z25
+	VMOVUPS      128(SI)(DI*2), Z26
+	VMOVUPS      128(R8), Z27
+	VBROADCASTSS 8(CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 8(CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 8(BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 8(BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 8(BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1216(SI)(DI*1)
+	PREFETCHT0   1216(SI)(DI*2)
+	PREFETCHT0   1216(R8)
+	VMOVUPS      192(SI), Z24
+	VMOVUPS      192(SI)(DI*1), Z25
+	VMOVUPS      192(SI)(DI*2), Z26
+	VMOVUPS      192(R8), Z27
+	VBROADCASTSS 12(CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 12(CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 12(CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 12(BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 12(BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume11
+
+skip10:
+skip4:
+skip3:
+	CMPQ Product_AStep+0(AX), $+4
+	JNE  skip12
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip13
+	CMPQ R9, $+4
+	JL   skip14
+
+consume15:
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip12
+	JLE        skip16
 	MOVQ       Product_wanted+0(AX), R13
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
@@ -12345,7 +15769,7 @@ consume11:
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip13
+	JG         skip17
 	MOVQ       Product_nextWanted+0(AX), R13
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wanted+0(AX)
@@ -12355,8 +15779,8 @@ consume11:
 	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
 
-skip13:
-skip12:
+skip17:
+skip16:
 	PREFETCHT1   (R10)
 	PREFETCHT1   (R10)(R11*2)
 	VMOVUPS      (SI), Z24
@@ -12509,16 +15933,204 @@ skip12:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume11
+	JGE          consume15
 
-skip10:
-skip9:
-	CMPQ Product_AStep+0(AX), $+24
-	JNE  skip14
+skip14:
+skip13:
 	CMPQ R9, $+4
-	JL   skip15
+	JL   skip18
 
-consume16:
+consume19:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      (SI)(DI*1), Z25
+	VMOVUPS      (SI)(DI*2), Z26
+	VMOVUPS      (R8), Z27
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VMOVUPS      64(SI), Z24
+	VMOVUPS      64(SI)(DI*1), Z25
+	VMOVUPS      64(SI)(DI*2), Z26
+	VMOVUPS      64(R8), Z27
+	VBROADCASTSS 4(CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 4(CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 4(BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 4(BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 4(BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VMOVUPS      128(SI), Z24
+	VMOVUPS      128(SI)(DI*1), Z25
+	VMOVUPS      128(SI)(DI*2), Z26
+	VMOVUPS      128(R8), Z27
+	VBROADCASTSS 8(CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 8(CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 8(BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 8(BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 8(BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VMOVUPS      192(SI), Z24
+	VMOVUPS      192(SI)(DI*1), Z25
+	VMOVUPS      192(SI)(DI*2), Z26
+	VMOVUPS      192(R8), Z27
+	VBROADCASTSS 12(CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 12(CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 12(CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 12(BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 12(BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         $+16, CX
+	ADDQ         $+16, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume19
+
+skip18:
+skip12:
+	CMPQ Product_AStep+0(AX), $+24
+	JNE  skip20
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip21
+	CMPQ R9, $+4
+	JL   skip22
+
+consume23:
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JLE        skip24
+	MOVQ       Product_wanted+0(AX), R13
+	PREFETCHT1 (R13)
+	PREFETCHT1 64(R13)
+	PREFETCHT1 128(R13)
+	PREFETCHT1 192(R13)
+	PREFETCHT1 256(R13)
+	PREFETCHT1 320(R13)
+	PREFETCHT1 384(R13)
+	PREFETCHT1 448(R13)
+	ADDQ       $+512, Product_wanted+0(AX)
+	ADDQ       $-512, Product_wantedBytes+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JG         skip25
+	MOVQ       Product_nextWanted+0(AX), R13
+	MOVQ       (R13), R13
+	MOVQ       R13, Product_wanted+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+	MOVQ       Product_nextWanted+0(AX), R13
+	MOVQ       (R13), R13
+	MOVQ       R13, Product_wantedBytes+0(AX)
+	ADDQ       $+8, Product_nextWanted+0(AX)
+
+skip25:
+skip24:
 	PREFETCHT1   (R10)
 	PREFETCHT1   (R10)(R11*2)
 	VMOVUPS      (SI), Z24
@@ -12671,14 +16283,174 @@ consume16:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume16
+	JGE          consume23
 
-skip15:
-skip14:
+skip22:
+skip21:
+	CMPQ R9, $+4
+	JL   skip26
+
+consume27:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      (SI)(DI*1), Z25
+	VMOVUPS      (SI)(DI*2), Z26
+	VMOVUPS      (R8), Z27
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VMOVUPS      64(SI), Z24
+	VMOVUPS      64(SI)(DI*1), Z25
+	VMOVUPS      64(SI)(DI*2), Z26
+	VMOVUPS      64(R8), Z27
+	VBROADCASTSS 24(CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 24(CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 24(CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 24(BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 24(BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 24(BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VMOVUPS      128(SI), Z24
+	VMOVUPS      128(SI)(DI*1), Z25
+	VMOVUPS      128(SI)(DI*2), Z26
+	VMOVUPS      128(R8), Z27
+	VBROADCASTSS 48(CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 48(CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 48(CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 48(BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 48(BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 48(BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VMOVUPS      192(SI), Z24
+	VMOVUPS      192(SI)(DI*1), Z25
+	VMOVUPS      192(SI)(DI*2), Z26
+	VMOVUPS      192(R8), Z27
+	VBROADCASTSS 72(CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 72(CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 72(CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 72(BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 72(BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 72(BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         $+96, CX
+	ADDQ         $+96, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume27
+
+skip26:
+skip20:
 	CMPQ R9, $+1
-	JL   skip17
+	JL   skip28
 
-consume18:
+consume29:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      (SI)(DI*1), Z25
 	VMOVUPS      (SI)(DI*2), Z26
@@ -12719,9 +16491,9 @@ consume18:
 	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          consume18
+	JGE          consume29
 
-skip17:
+skip28:
 	MOVQ    R10, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX

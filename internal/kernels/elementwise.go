@@ -7,7 +7,7 @@ type Map struct {
 	Rows, Units int
 	Dst, Second Operand // the outputs
 	A, B, C     Operand
-	Ahead       int // as in a [Step], for the C of Mix and Split
+	Ahead       int // the rows from this step to the next, whose C Mix and Split may fetch
 
 	// For an activation: its constants, and the bounds of its input.
 	Alpha, Beta float64

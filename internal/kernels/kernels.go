@@ -121,8 +121,6 @@ type Step struct {
 	C         Operand // the second state, or its gradient, updated in place
 	Clip      ClipMode
 	Low, High float64
-	// Ahead is the rows from this step to the next, whose training data a kernel may fetch.
-	Ahead int
 
 	Workshop *Workshop // for a variant's kernels
 	// For [Float.InferLSTM], each gate's peephole weights as a row that repeats. All three may be absent.

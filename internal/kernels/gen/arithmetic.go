@@ -59,8 +59,6 @@ type backwardUnits interface {
 	units
 	selection
 	saved(planes int) []vec
-	// loadSteps is load for an operand with rows for every step, of which it may fetch the next step's.
-	loadSteps(operand string) vec
 	storeGate(gate int, gradient vec, operands ...string)
 }
 
@@ -69,6 +67,8 @@ type gradientUnits interface {
 	backwardUnits
 	bitwise
 	fill(from field) vec
+	// loadSteps is load for an operand with rows for every step, of which it may fetch the next step's.
+	loadSteps(operand string) vec
 }
 
 // sumLanes sums so many neighbouring lanes of each vector into a lane of one

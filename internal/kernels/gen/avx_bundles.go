@@ -42,8 +42,7 @@ func (u bundleUnits) store(operand string, value vec) { u.row.store(operand, val
 func (u bundleUnits) save(values ...vec)              { u.row.save(values...) }
 func (u bundleUnits) ifSet(name string, body func())  { u.row.ifSet(name, body) }
 
-func (u bundleUnits) saved(planes int) []vec       { return u.row.saved(planes) }
-func (u bundleUnits) loadSteps(operand string) vec { return u.row.loadSteps(operand) }
+func (u bundleUnits) saved(planes int) []vec { return u.row.saved(planes) }
 
 func (u bundleUnits) storeGate(gate int, gradient vec, operands ...string) {
 	u.row.storeGate(gate, gradient, operands...)

@@ -16,9 +16,9 @@ func (p avx) cells(steps []step) {
 	for _, s := range steps {
 		kernel(s.entry, func(args arguments) {
 			for i, body := range s.sweeps {
-				uses := &sweepOperands{distant: s.distant, stepwise: s.stepwise}
-				if i > 0 {
-					uses.distant, uses.stepwise = nil, nil
+				uses := &sweepOperands{}
+				if i == 0 {
+					uses.distant = s.distant
 				}
 				repeat(args.load("Rows"), func() {
 					left, offset := args.load("Units"), zeroed()
@@ -46,8 +46,7 @@ func (p avx) cells(steps []step) {
 
 // sweepOperands is the operands that a sweep has been seen to use.
 type sweepOperands struct {
-	used                       []string
-	distant, stepwise, fetched []string
+	used, distant, fetched []string
 }
 
 func (s *sweepOperands) each(args arguments, emit func(operand string)) {
@@ -93,13 +92,7 @@ func (u *avxUnits) in(operand string) mem { return u.place(operand, u.offset, u.
 
 func (u *avxUnits) load(operand string) vec { return u.access.load(u.in(operand)) }
 
-func (u *avxUnits) store(operand string, value vec) {
-	place := u.in(operand)
-	u.access.store(value, place)
-	if slices.Contains(u.stepwise, operand) {
-		u.fetch(place, u.stepAhead(operand))
-	}
-}
+func (u *avxUnits) store(operand string, value vec) { u.access.store(value, u.in(operand)) }
 
 func (u *avxUnits) activate(values []vec, kinds ...activation) []vec {
 	return activate(sharedConstants{u.avx, map[float64]vec{}}, values, kinds...)
@@ -127,28 +120,11 @@ func (u *avxUnits) sums(gate, vector int) (input, recurrent mem) {
 	return u.input.Offset(bytes), u.recurrent.Offset(bytes)
 }
 
-// stepAhead gives the bytes from an operand's place to the same in the next step. What training
-// keeps is far from any cache, and the product between two steps gives it time to arrive.
-func (u *avxUnits) stepAhead(operand string) reg.Register {
-	bytes := u.args.load("Ahead")
-	x.IMULQ(u.args.field(operand+".Pitch"), bytes)
-	x.ADDQ(u.offset, bytes)
-	return bytes
-}
-
-// fetch fetches the units' lines that are some bytes from the start of a place's row.
-func (u *avxUnits) fetch(place mem, bytes reg.Register) {
-	for panel := range u.panels() {
-		x.PREFETCHT1(at(place.Base).Idx(bytes, 1).Offset(panel * panelBytes))
-	}
-}
-
 func (u *avxUnits) save(values ...vec) {
 	ifNonZero(u.args.field("Saved.Addr"), func() {
-		place, ahead := u.in("Saved"), u.stepAhead("Saved")
+		place := u.in("Saved")
 		for _, value := range values {
 			if value != nil {
-				u.fetch(place, ahead)
 				u.access.store(value, place)
 			}
 			x.ADDQ(u.args.field("Plane"), place.Base)
@@ -157,9 +133,8 @@ func (u *avxUnits) save(values ...vec) {
 }
 
 func (u *avxUnits) saved(planes int) (values []vec) {
-	place, ahead := u.in("Saved"), u.stepAhead("Saved")
+	place := u.in("Saved")
 	for range planes {
-		u.fetch(place, ahead)
 		values = append(values, u.access.load(place))
 		x.ADDQ(u.args.field("Plane"), place.Base)
 	}
@@ -167,8 +142,12 @@ func (u *avxUnits) saved(planes int) (values []vec) {
 }
 
 func (u *avxUnits) loadSteps(operand string) vec {
-	place := u.in(operand)
-	u.fetch(place, u.stepAhead(operand))
+	place, ahead := u.in(operand), u.args.load("Ahead")
+	x.IMULQ(u.args.field(operand+".Pitch"), ahead)
+	x.ADDQ(u.offset, ahead)
+	for panel := range u.panels() {
+		x.PREFETCHT1(at(place.Base).Idx(ahead, 1).Offset(panel * panelBytes))
+	}
 	return u.access.load(place)
 }
 
@@ -177,7 +156,6 @@ func (u *avxUnits) storeGate(gate int, gradient vec, operands ...string) {
 		place := u.in(operand)
 		x.ADDQ(u.args.field("GateAt").Offset(8*gate), place.Base)
 		u.access.store(gradient, place)
-		u.fetch(place, u.stepAhead(operand))
 	}
 }
 

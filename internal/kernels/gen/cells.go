@@ -50,9 +50,6 @@ type step struct {
 	gates    int
 	operands []string // to move on after each row, besides Saved
 	distant  []string // the worker's own operands whose rows are unlikely to be in the first-level cache
-	// stepwise is operands with rows for every step, of which it fetches the next step's. The rows
-	// just after its own may be another thread's.
-	stepwise []string
 	sweeps   []func(gradientUnits)
 	bundled  []bundledSweep // the same sweeps, if they can take vectors abreast
 }
@@ -60,7 +57,7 @@ type step struct {
 func forwardStep(e entry, gates int, sweeps []sweep) step {
 	forward := step{
 		entry: e, gates: gates,
-		operands: []string{"Input", "Recurrent", "H", "Previous", "C"}, distant: []string{"Input"}, stepwise: []string{"H"},
+		operands: []string{"Input", "Recurrent", "H", "Previous", "C"}, distant: []string{"Input"},
 	}
 	for _, s := range sweeps {
 		forward.add(s.bundled())
@@ -100,7 +97,7 @@ func gateSums(u units, gates int) (sums []vec) {
 }
 
 func takeGradient(u backwardUnits) vec {
-	dh := u.add(u.loadSteps("DY"), u.load("DH"))
+	dh := u.add(u.load("DY"), u.load("DH"))
 	u.store("DH", u.register(0))
 	return dh
 }
@@ -196,11 +193,11 @@ func forwardGRU(u units) {
 func backwardGRU(u backwardUnits) {
 	saved := u.saved(4)
 	r, z, n, q := saved[0], saved[1], saved[2], saved[3]
-	dh := u.add(u.loadSteps("DY"), u.load("DH"))
+	dh := u.add(u.load("DY"), u.load("DH"))
 	dn := throughTanh(u, u.mul(dh, u.sub(u.register(1), z)), n)
 	u.store("DH", u.mul(dh, z))
 	u.storeGate(0, throughSigmoid(u, u.mul(dn, q), r), "DInput", "DRecurrent")
-	u.storeGate(1, throughSigmoid(u, u.mul(dh, u.sub(u.loadSteps("Previous"), n)), z), "DInput", "DRecurrent")
+	u.storeGate(1, throughSigmoid(u, u.mul(dh, u.sub(u.load("Previous"), n)), z), "DInput", "DRecurrent")
 	u.storeGate(2, dn, "DInput")
 	u.storeGate(2, u.mul(dn, r), "DRecurrent")
 }

@@ -82,7 +82,7 @@ func (s sums) addOuterProduct(add func(sum, b, a vec), a, b func(int) vec) {
 const (
 	// How far ahead a panel is fetched: enough lines to cover a trip to the last level of cache.
 	prefetchBytes = 16 * panelBytes
-	fetchLines    = 4 // as kernels.FetchLines; also the lines in a turn of the loop
+	fetchLines    = 4 // as kernels.FetchLines
 )
 
 // tile is the GEMM microkernel: it keeps rows × panels of C in registers, and for each
@@ -107,9 +107,6 @@ func tile(m machine, rows, panels int) {
 	// A step of 0 is whatever aStep holds.
 	loop := func(lines, step int, fetch func(line int)) {
 		m.consume(depth, lines, func() {
-			if step == size && set.fetchesWanted && rows > 1 {
-				fetchWanted(m, 2*panels)
-			}
 			for line := range lines {
 				fetch(line)
 				s.addOuterProduct(m.addScaled,
@@ -127,6 +124,23 @@ func tile(m machine, rows, panels int) {
 			b.advance(number(lines * panelBytes))
 		})
 	}
+	// A tile that finds something wanted takes a loop of its own, so that the others pay nothing for it.
+	mainLoop := func(step int, fetch func(line int)) {
+		lines := set.linesInTurn(rows)
+		when(m, aStep, is, number(step), func() {
+			if set.prefetches && rows > 1 && (step == size || rows == set.mr) {
+				when(m, field("wantedBytes"), exceeds, 0, func() {
+					loop(lines, step, func(line int) {
+						if line == 0 {
+							fetchWanted(m, panels*lines/2/perPanel)
+						}
+						fetch(line)
+					})
+				})
+			}
+			loop(lines, step, fetch)
+		})
+	}
 	nothing := func(int) {}
 	paced := nothing
 	var far rowSet
@@ -135,26 +149,24 @@ func tile(m machine, rows, panels int) {
 		pace := hold("Fetch.Pitch")
 		paced = func(line int) {
 			for panel := line % 2; panel < panels; panel += 2 {
-				m.prefetch(secondLevel, far.row(panel).plus(line/2*panelBytes))
+				m.prefetch(secondLevel, far.row(panel).plus(line%fetchLines/2*panelBytes))
 			}
-			if line == fetchLines-1 {
+			if line%fetchLines == fetchLines-1 {
 				far.advance(pace)
 			}
 		}
 		when(m, far.row(0).base, is, 0, func() {
-			when(m, aStep, is, number(size), func() {
-				loop(fetchLines, size, func(line int) {
-					for panel := 0; panel < panels && (panels == 1 || rows == set.mr); panel++ {
-						m.prefetch(firstLevel, b.row(panel).plus(line*panelBytes+prefetchBytes))
-					}
-				})
+			mainLoop(size, func(line int) {
+				for panel := 0; panel < panels && (panels == 1 || rows == set.mr); panel++ {
+					m.prefetch(firstLevel, b.row(panel).plus(line*panelBytes+prefetchBytes))
+				}
 			})
 		})
 	}
 	// Rows and strips have steps that fit in an address. That saves a tenth of the
 	// instructions, which counts where two threads share a core.
 	for _, step := range []int{size, set.mr * size} {
-		when(m, aStep, is, number(step), func() { loop(fetchLines, step, paced) })
+		mainLoop(step, paced)
 	}
 	if panels == 1 {
 		loop(fetchLines, 0, nothing)

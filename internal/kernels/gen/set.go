@@ -19,8 +19,6 @@ type instructionSet struct {
 	// prefetches says that GEMM tiles of one panel, and those of three rows or more, gain by fetching B ahead.
 	// A wide tile of one or two rows would lose 20 to 30% by it.
 	prefetches bool
-	// fetchesWanted says that a turn of a tile's loop is long enough to heed Product.Want. Those of AVX2 lose 2% by it.
-	fetchesWanted bool
 	// inFlight is the independent FMAs that keep the multipliers busy: pipes times latency.
 	inFlight int
 
@@ -44,7 +42,7 @@ var (
 	// Its widest tile is 6×4, which reaches the FMA peak on Ice Lake. One panel wide stops at half.
 	avx512Set = &instructionSet{
 		name: "avx512", architecture: "amd64", vectorBytes: zmmBytes, registers: 32, masks: true, prefetches: true, inFlight: 8,
-		fetchesWanted: true, mr: 6, dotRows: 6, dotCols: 4, smallRows: 4,
+		mr: 6, dotRows: 6, dotCols: 4, smallRows: 4,
 	}
 	neonSet = &instructionSet{
 		name: "neon", architecture: "arm64", vectorBytes: neonBytes, registers: 32, inFlight: 16,
@@ -64,6 +62,15 @@ func (s *instructionSet) nr(rows int) int {
 		panels /= 2
 	}
 	return panels
+}
+
+// linesInTurn gives the lines of B in a turn of a tile's loop. Where two threads share an x86 core,
+// a short turn of narrow tiles loses up to 4%, by how it happens to be aligned.
+func (s *instructionSet) linesInTurn(rows int) int {
+	if s.architecture == "amd64" && s.nr(rows) == 1 {
+		return 2 * fetchLines
+	}
+	return fetchLines
 }
 
 // everyNR gives nr for each number of rows, from 0.

@@ -1,0 +1,39 @@
+package cpu
+
+import (
+	"github.com/rnnshim/rnnshim/internal/basics/raw"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+)
+
+// mostWishes holds a block of any product, a stretch for each row. A longer list is cut short.
+const mostWishes = 2 * matMulDepth
+
+// wishList is memory that a worker will soon need, and that is in no cache of its own. The cells and
+// the packers would wait for it, but a product has time to fetch it on the side.
+type wishList []kernels.Stretch
+
+// newWishList takes the room of the last, so it must be given to [worker.want] before the next product.
+func (w *worker) newWishList() wishList { return w.wishes[:0] }
+
+// want has the coming products fetch a list, in place of what is left of the last.
+func (w *worker) want(list wishList) { w.product.Want(append(list, kernels.Stretch{})) }
+
+func (l wishList) with(addr raw.Addr, bytes int) wishList {
+	if bytes <= 0 || len(l) == mostWishes {
+		return l
+	}
+	return append(l, kernels.Stretch{Addr: addr, Bytes: bytes})
+}
+
+// withRows adds the first bytes of some rows.
+func (l wishList) withRows(m operand, rows, bytes int) wishList {
+	if m.Pitch >= bytes && m.Pitch <= bytes+2*kernels.PanelBytes { // the gaps are not worth skipping
+		return l.with(m.Addr, rows*m.Pitch)
+	}
+	for row := range rows {
+		start := m.At(row, 0).Addr
+		intoLine := int(start % kernels.PanelBytes)
+		l = l.with(start.Plus(-intoLine), intoLine+bytes)
+	}
+	return l
+}
