@@ -10,7 +10,7 @@ import (
 
 type backwardPlan struct {
 	scratchPlan
-	recurrent, dh              area
+	recurrent, dh, dc          area
 	projection, dMidway, zeros area
 	throughR                   area // R's part of dh, if more is to be done with it than to add it
 	asideH, asideC             area // what zoneout passes straight to the old states
@@ -19,14 +19,14 @@ type backwardPlan struct {
 	readsRInPlace              bool
 }
 
-func planBackward(shape *compute.Shape, part share, float *kernels.Float) (p backwardPlan) {
+func planBackward(shape *compute.Shape, part share, workers int, float *kernels.Float) (p backwardPlan) {
 	size, depth := shape.Type.Size(), checked.Mul(shape.Cell.Gates(), shape.Hidden)
 	p.readsRInPlace = depth <= longestChain && !shape.Projects() && shape.Schedule.Steps() <= mostUnpackedSteps &&
 		staysUnpacked(&float.Geometry, shape.Schedule.Rows, shape.Output*size)
 	if !p.readsRInPlace {
 		p.recurrent = p.take(panelsOf(part.outputs.count(), size), checked.Mul(depth, kernels.PanelBytes))
 	}
-	p.dh = p.take(part.positions.count(), part.outputs.count()*size)
+	p.dh, p.dc = p.take(part.positions.count(), part.outputs.count()*size), p.takeC(shape, part, workers)
 	if shape.Projects() {
 		p.projection = p.take(panelsOf(part.units.count(), size), checked.Mul(shape.Output, kernels.PanelBytes))
 		p.dMidway = p.take(part.positions.count(), part.units.count()*size)
@@ -87,6 +87,7 @@ func (b *backwardPass) begin(w *worker, j *backwardJob, direction int) {
 	b.recurrence, b.plan = newRecurrence(w, &j.layerJob, direction), &j.backward
 	b.packWeights()
 	b.openWorkshop(b.plan.workshop)
+	b.loadC(b.plan.dc)
 	clear(raw.Slice[byte](b.zeros().Addr, max(b.units.count(), b.outputs.count())*b.size))
 	copyRows(b.w.area(b.plan.dh), b.states(), b.positions.count(), b.outputs.count()*b.size)
 }
@@ -116,6 +117,7 @@ func (b *backwardPass) proceed() (finished bool) {
 		b.stepsDone = 0
 	}
 	copyRows(b.states(), b.w.area(b.plan.dh), b.positions.count(), b.outputs.count()*b.size)
+	b.storeC()
 	return true
 }
 
@@ -178,7 +180,7 @@ func (b *backwardPass) beginStage(dh operand, row, rows int) {
 func (b *backwardPass) gates(s stage, dy, carried operand, row, rows int) {
 	w, args, unit := b.w, &b.w.step, b.units.first
 	args.Rows, args.Units, args.DY, args.DH = rows, b.units.count(), dy, carried
-	args.Saved, args.Previous, args.C = b.at(&b.Saved, row, unit), b.at(&b.Previous, row, unit), b.at(&b.C, b.positions.first, unit)
+	args.Saved, args.Previous, args.C = b.at(&b.Saved, row, unit), b.at(&b.Previous, row, unit), b.c
 	args.DInput, args.DRecurrent = b.at(&b.DInput, row, unit), b.at(&b.DRecurrent, row, unit)
 	s.cell.Backward(args)
 	p := &b.product // filled in place, since copying a literal would stall a narrow layer's step

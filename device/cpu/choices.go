@@ -77,7 +77,7 @@ func (b *backend) planLayer(plan *layerPlan, shape compute.Shape, backward bool,
 		recurrence.Input = 0 // the product by W is a job of its own
 		plan.split = b.divide(recurrence, threads, true)
 		plan.isPaced = plan.split.canPace(&shape, b.machine.cycles(&recurrence, division{1, 1, 1}))
-		plan.backward = planBackward(&shape, plan.largestShare(&shape), float)
+		plan.backward = planBackward(&shape, plan.largestShare(&shape), plan.split.workers(), float)
 		return nil
 	}
 	fused := planFused(&shape, plan.stages)

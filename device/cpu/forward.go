@@ -22,6 +22,7 @@ type forwardPlan struct {
 	weights                             sidePlans
 	inputSums, recurrentSums, projected area
 	gathered                            area // x, for a chunk of the worker's sequences
+	c                                   area // if the worker keeps its own
 	conversion                          area // for packing 16-bit weights
 	partial                             area // for one block of a long sum
 	masked                              area // h as R sees it, or under zoneout the old c
@@ -29,7 +30,7 @@ type forwardPlan struct {
 	staged                              [len(sidePlans{})]area
 	chunkRows, sliceGroups              int
 	narrowsTiles                        bool // for R
-	loadsLate, gathers                  bool
+	loadsLate, gathers, claimsOutput    bool
 }
 
 func (m *machine) planForward(shape *compute.Shape, part share, workers int, fused fusedPlan, float *kernels.Float) (p forwardPlan) {
@@ -74,7 +75,9 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fus
 	if shape.Masks != compute.NoMasks {
 		p.masked = p.take(positions, shape.Hidden*size)
 	}
-	p.workshop = p.takeWorkshop(shape)
+	if p.workshop = p.takeWorkshop(shape); fused.fusion == unfused {
+		p.c, p.claimsOutput = p.takeC(shape, part, workers), claimsOutput(shape, part)
+	}
 	if max(shape.Input, shape.Output, shape.Hidden) > longestChain {
 		p.partial = p.take(max(p.chunkRows, positions), max(groups*groupBytes, part.outputs.count()*size))
 	}
@@ -172,6 +175,7 @@ func (f *forwardPass) begin(w *worker, j *forwardJob, direction int) {
 	}
 	f.weights[recurrentSide].narrowsTiles = f.plan.narrowsTiles
 	f.openWorkshop(f.plan.workshop)
+	f.loadC(f.plan.c)
 	if f.peepholes = (operand{Addr: f.Peepholes, Pitch: f.Hidden * f.size}); f.IsPrepared && f.Peepholes != 0 {
 		f.peepholes.Addr = f.plan.peepholes.in(room).Addr
 	}
@@ -197,6 +201,7 @@ func (f *forwardPass) proceed() (finished bool) {
 		}
 		f.stepsDone = 0
 	}
+	f.storeC()
 	return true
 }
 
@@ -230,6 +235,9 @@ func (f *forwardPass) advance(run *sched.Run, positions span) {
 	}
 	f.w.ahead = rowsToNextStep(run, f.reverse)
 	if f.stagesDone == 0 {
+		if f.plan.claimsOutput {
+			f.claimOutput(row, positions)
+		}
 		f.beginStep(positions)
 	}
 	if s := f.stages[f.stagesDone]; s.side == projectionSide {
@@ -334,7 +342,7 @@ func (f *forwardPass) gates(s stage, inputSums, h operand, row int, positions sp
 		args.Rows, args.Units = positions.count(), min(width*w.float.Lanes, f.units.end-unit)
 		args.Input, args.Recurrent = inputSums.At(0, first*len(f.weights[inputSide].gates)*kernels.PanelBytes), sums
 		args.H, args.Previous = output.At(0, unit*f.size), h.At(0, unit*f.size)
-		args.C, args.Saved = f.at(&f.C, positions.first, unit), f.at(&f.Saved, row+positions.first, unit)
+		args.C, args.Saved = f.c.At(positions.first-f.positions.first, first*kernels.PanelBytes), f.at(&f.Saved, row+positions.first, unit)
 		if f.Variant != nil {
 			w.workshop.Peepholes = f.peepholes.At(0, unit*f.size)
 			w.workshop.Update = w.area(f.plan.update).At(positions.first-f.positions.first, first*kernels.PanelBytes)

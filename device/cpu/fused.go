@@ -37,6 +37,8 @@ const (
 	// Several sequences are fused only if R stays in the cache, and they are few or short.
 	fusedBatchBytes       = 28 << 10
 	fusedBatch, fusedRows = 3, 16
+	// With a tiny R, the calls are most of a step for more sequences than that.
+	tinyBytes, tinyBatch = 16 << 10, 8
 	// With a larger W, threads do better to share the units out.
 	fusedInputBytes = 128 << 10
 	// A W of this size is multiplied as fast in the kernel as by a GEMM. What the kernel
@@ -58,8 +60,12 @@ func fusionOf(shape *compute.Shape) fusion {
 	}
 	batch, rows := shape.Schedule.Runs[0].Active, shape.Schedule.Rows
 	recurrentBytes := shape.Cell.Gates() * shape.Hidden * shape.Hidden * shape.Type.Size()
+	mostSequences := fusedBatch
+	if recurrentBytes <= tinyBytes {
+		mostSequences = tinyBatch
+	}
 	switch {
-	case batch > 1 && recurrentBytes > fusedBatchBytes, batch > fusedBatch && rows > fusedRows:
+	case batch > 1 && recurrentBytes > fusedBatchBytes, batch > mostSequences && rows > fusedRows:
 		return unfused
 	case !packs(shape, inputSide), rows > 1 && shape.Input*lineBytes(shape)-freeInputBytes > gemmStartBytes/(rows-1):
 		return fusedRecurrence

@@ -65,13 +65,13 @@ func (f *forwardPass) seenByR(h operand, positions span) operand {
 // beginStep keeps the c that zoneout will need.
 func (f *forwardPass) beginStep(positions span) {
 	if f.Masks == compute.Zoneout && f.C.Addr != 0 {
-		copyRows(f.w.area(f.plan.masked), f.at(&f.C, positions.first, f.units.first), positions.count(), f.units.count()*f.size)
+		copyRows(f.w.area(f.plan.masked), f.c, positions.count(), f.units.count()*f.size)
 	}
 }
 
 // finishStep mixes the old states into the new, and gives c out.
 func (f *forwardPass) finishStep(row int, positions span) {
-	w, c := f.w, f.at(&f.C, positions.first, f.units.first)
+	w, c := f.w, f.c
 	if f.Masks == compute.Zoneout {
 		for _, part := range f.previous(positions) {
 			y, column := f.y.At(row+part.first, 0), f.outputs.first*f.size
@@ -95,7 +95,7 @@ func (r *recurrence) ownCSteps(row int) operand {
 // beginStep adds the gradient of this step's c to dc, and gives dy. Under zoneout it sets
 // aside what goes straight to the old states, and what is left of dy is then in dh.
 func (b *backwardPass) beginStep(row, rows int) (dy operand) {
-	w, dc := b.w, b.at(&b.C, b.positions.first, b.units.first)
+	w, dc := b.w, b.c
 	if dy = b.y.At(row, b.outputs.first*b.size); b.CSteps.Addr != 0 {
 		w.addRows(dc, b.ownCSteps(row), rows, b.units.count())
 	}
@@ -128,7 +128,7 @@ func (b *backwardPass) finishStep() {
 	if b.Masks == compute.Zoneout {
 		w.addRows(dh, w.area(b.plan.asideH), rows, cols)
 		if b.C.Addr != 0 {
-			w.addRows(b.at(&b.C, b.positions.first, b.units.first), w.area(b.plan.asideC), rows, b.units.count())
+			w.addRows(b.c, w.area(b.plan.asideC), rows, b.units.count())
 		}
 	}
 }

@@ -193,9 +193,10 @@ func (j *matMulJob) plan(folded *compute.Products, threads int) {
 
 // The limits of a block.
 const (
-	matMulDepth  = 256
-	matMulPanels = 64
-	matMulRows   = 96 // whole tiles, for any likely MR
+	matMulDepth   = 256
+	matMulPanels  = 64
+	deepestMatMul = 4 * matMulDepth // or a block of A would outgrow the cache
+	matMulRows    = 96              // whole tiles, for any likely MR
 	// Sums that are made in scratch, from several blocks of the depth, are kept for this many rows.
 	matMulBand = 4 * matMulRows
 )
@@ -227,8 +228,8 @@ func (l *matMulLayout) planRoom() (r matMulRoom) {
 		r.depth = matMulDepth
 		if !l.inPlace {
 			r.band, r.sumRows, panels = matMulBand, matMulBand, min(panels, matMulPanels/2)
-		} else if l.tilesReadA() { // a narrow B leaves room to go deeper, which spares passes over C
-			r.depth = min(l.Depth.Length, matMulDepth*(matMulPanels/panels))
+		} else if l.tilesReadA() && !l.readB.gathers { // a narrow B leaves room to go deeper, which spares passes over C
+			r.depth = min(l.Depth.Length, matMulDepth*(matMulPanels/panels), deepestMatMul)
 		}
 	}
 	if r.sumBlock = sumBlock(l.Depth.Length); l.isLong() {

@@ -20,7 +20,7 @@ func testBiasedProduct[T float32 | float64](t *testing.T, set *kernels.Set) {
 	b.threads, b.team.turnout.steady = 2, true
 	b.team.scratch = fenceAfter.around(t, junk(b.threads*b.matMulScratch)).Addr()
 	// Threads divide the columns of the first and the rows of the second. The last is no work for tiles.
-	for _, size := range []struct{ rows, cols, depth int }{{matMulRows + 5, 111, matMulDepth + 3}, {2*matMulRows + 9, 63, 40}, {1, 5, 90}} {
+	for _, size := range []struct{ rows, cols, depth int }{{matMulRows + 5, 111, deepestMatMul + 3}, {2*matMulRows + 9, 63, 40}, {1, 5, 90}} {
 		x, w := drawWholeNumbers[T](t, r, size.rows, size.depth), drawWholeNumbers[T](t, r, size.cols, size.depth)
 		y, bias := drawWholeNumbers[T](t, r, size.rows, size.cols), drawWholeNumbers[T](t, r, 1, size.cols)
 		expect := func(biases T) []byte {

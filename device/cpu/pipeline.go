@@ -92,4 +92,5 @@ func (f *forwardPass) proceedThrough(run sched.Run) {
 	for f.stepsDone < run.Steps {
 		f.advance(&run, f.positions)
 	}
+	f.storeC()
 }

@@ -15,6 +15,7 @@ type recurrence struct {
 	w       *worker
 	size    int
 	y       operand // this direction's columns
+	c       operand // the worker's positions and units of the second state, or of its gradient
 	divided bool    // other workers have other units of the same rows
 
 	// Where the worker stands, so that it can stop at a barrier and any thread can go on.

@@ -186,6 +186,7 @@ func TestFusedLayersAreRightAndStayInTheirBuffers(t *testing.T) {
 		}{
 			{rnn.Config{InputSize: 3, HiddenSize: 21, Layers: 2}, []int{1}, fusedStep},
 			{rnn.Config{InputSize: 2, HiddenSize: 13, Layers: 2, Bias: rnn.InputBiasOnly}, []int{31, 30, 4}, fusedStep},
+			{rnn.Config{InputSize: 5, HiddenSize: 11, Layers: 1}, []int{6, 6, 6, 5, 3, 3, 1, 1}, fusedStep},
 			{rnn.Config{InputSize: 1, HiddenSize: 64, Layers: 1, Type: descriptor.Float64, Bias: rnn.NoBias}, []int{90}, fusedStep}, // several calls
 			{rnn.Config{InputSize: 200, HiddenSize: 19, Layers: 1}, []int{40, 17, 17}, fusedRecurrence},
 			{rnn.Config{InputSize: 40, HiddenSize: 40, Layers: 1, SkipInput: true}, []int{400, 333}, fusedRecurrence}, // several chunks
@@ -333,4 +334,18 @@ func TestPackingDoesNotDependOnTheDivision(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestRowsThatShareCacheSetsAreCopiedApart(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the reference is slow")
+	}
+	p := problem.RNN{
+		Config: rnn.Config{Cell: rnn.GRU, Type: descriptor.Float64, InputSize: 3, HiddenSize: 256, Layers: 1, Bidirectional: true},
+		Layout: descriptor.Packed, Lengths: []int{30, 30, 29, 11, 9, 9, 1},
+	}
+	b := planWatcher{dividedBackend(kernels.Available()[0], division{1, 1, 2}), new(forwardPlan)}
+	verifyShared(t, b.kernels, p, handleOn(t, b, 2))
+	require.True(t, b.first.weights[recurrentSide].packs)
+	require.NotZero(t, b.first.staged[recurrentSide])
 }

@@ -23,6 +23,20 @@ next:
 	JB         next
 	RET
 
+// func prefetchW(first uintptr, end uintptr)
+TEXT ·prefetchW(SB), NOSPLIT, $0-16
+	MOVQ first+0(FP), AX
+	MOVQ end+8(FP), CX
+
+next:
+	BYTE $0x0f
+	BYTE $0x0d
+	BYTE $0x08
+	ADDQ $+64, AX
+	CMPQ AX, CX
+	JB   next
+	RET
+
 // func pause()
 TEXT ·pause(SB), NOSPLIT, $0
 	PAUSE

@@ -34,3 +34,11 @@ func swapFloatMode(mode FloatMode) (old FloatMode)
 func pause()
 
 func fetch(first, end uintptr)
+
+func prefetchW(first, end uintptr)
+
+func fetchToWrite(first, end uintptr) {
+	if cpu.X86.HasAVX2 { // some of the first 64-bit processors would fault
+		prefetchW(first, end)
+	}
+}

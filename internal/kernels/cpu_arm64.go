@@ -19,3 +19,5 @@ func swapFloatMode(mode FloatMode) (old FloatMode)
 func pause()
 
 func fetch(_, _ uintptr) {}
+
+func fetchToWrite(_, _ uintptr) {}

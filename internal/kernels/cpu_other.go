@@ -12,3 +12,5 @@ func swapFloatMode(mode FloatMode) FloatMode { return mode }
 func pause() {}
 
 func fetch(_, _ uintptr) {}
+
+func fetchToWrite(_, _ uintptr) {}

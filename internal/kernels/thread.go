@@ -18,3 +18,8 @@ func Pause() { pause() }
 // Fetch asks for some bytes to be brought into the first-level cache, and does not wait for them.
 // Only x86 heeds it, since the gain has not been measured elsewhere.
 func Fetch(addr raw.Addr, bytes int) { fetch(uintptr(addr)&^(PanelBytes-1), uintptr(addr.Plus(bytes))) }
+
+// FetchToWrite is Fetch for bytes that are about to be written, so it also takes them from other cores.
+func FetchToWrite(addr raw.Addr, bytes int) {
+	fetchToWrite(uintptr(addr)&^(PanelBytes-1), uintptr(addr.Plus(bytes)))
+}
