@@ -164,9 +164,9 @@ func (b *backwardPass) beginStage(dh operand, row, rows int) {
 	if b.stagesDone == 0 {
 		dy, carried = b.beginStep(row, rows), dh
 		if b.DRecurrent.Addr == b.DInput.Addr {
-			b.wantNextStep(row, rows, &b.Saved, &b.DInput, &b.Y)
+			b.wantNextStep(row, rows, &b.Saved, &b.DInput)
 		} else { // a GRU, which reads h as well
-			b.wantNextStep(row, rows, &b.Saved, &b.DInput, &b.DRecurrent, &b.Previous, &b.Y)
+			b.wantNextStep(row, rows, &b.Saved, &b.DInput, &b.DRecurrent, &b.Previous)
 		}
 	}
 	if s := b.stages[len(b.stages)-1-b.stagesDone]; s.side == projectionSide {

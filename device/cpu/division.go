@@ -127,7 +127,7 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 		if d.units > 1 {
 			step = step*straggling + barrierCycles + arrivalCycles*float64(d.units) + exchangeCycles*min(rows*outputLines, mostAwaitedLines)
 		}
-		if d.positions > 1 && m.crowds(recurrentBytes) {
+		if d.positions > 1 && m.crowds(recurrentBytes, d.positions, shape.Input > 0) {
 			step *= crowding
 		}
 		cycles += float64(run.Steps) * step

@@ -60,6 +60,8 @@ func TestTheCostModelsDecisions(t *testing.T) {
 		{"three threads do better on units than two on directions", bothWays(lstm(1024, 1, 25)), 3, false, division{1, 1, 3}},
 		{"with small weights, sequences save the barrier", shapeOf(cells.GRU, 30, 45, 250, 18), 4, false, division{1, 4, 1}},
 		{"with large ones, each thread would pack them all", unprepared(lstm(512, 64, 25)), 2, false, division{1, 1, 2}},
+		{"backward has no W, so two copies of a middling R fit", unprepared(shapeOf(cells.LSTM, 0, 400, 36, 40)), 2, false, division{1, 2, 1}},
+		{"but not of a large one", unprepared(shapeOf(cells.LSTM, 0, 650, 40, 40)), 2, false, division{1, 1, 2}},
 		{"a few rows wait on R, of which each thread should read only its part", lstm(512, 4, 100), 4, false, division{1, 1, 4}},
 		{"a batch that is mostly one sequence does not divide by sequences", oneLong, 2, false, division{1, 1, 2}},
 	} {

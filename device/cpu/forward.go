@@ -75,7 +75,8 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fus
 	if shape.Masks != compute.NoMasks {
 		p.masked = p.take(positions, shape.Hidden*size)
 	}
-	if p.workshop = p.takeWorkshop(shape); fused.fusion == unfused {
+	p.workshop = p.takeWorkshop(shape)
+	if fused.fusion == unfused { // a fused kernel updates the caller's c, which storeC would overwrite
 		p.c, p.claimsOutput = p.takeC(shape, part, workers), claimsOutput(shape, part)
 	}
 	if max(shape.Input, shape.Output, shape.Hidden) > longestChain {
@@ -314,7 +315,7 @@ func (f *forwardPass) operands(s stage, h operand, row int, positions span) (x, 
 	}
 	f.fetchShared(h, positions.count(), f.Output)
 	if f.training() {
-		f.wantNextStep(row+positions.first, positions.count(), &f.Previous, &f.Saved, &f.Y)
+		f.wantNextStep(row+positions.first, positions.count(), &f.Previous, &f.Saved)
 		copyRows(f.at(&f.Previous, row+positions.first, f.outputs.first), h.At(0, f.outputs.first*f.size), positions.count(), f.outputs.count()*f.size)
 	}
 	if x = f.seenByR(h, positions); len(f.stages) > 1 { // what the kernel makes of h is for a product too

@@ -90,5 +90,8 @@ func (m *machine) keepsOnlyANarrowerTile(panels, panelBytes int) bool {
 }
 
 // crowds reports whether threads that each read all of so many weights at every step push
-// one another's out of the cache that they share.
-func (m *machine) crowds(bytes float64) bool { return bytes > 4*float64(m.secondCacheBytes) }
+// one another's out of the cache that they share. With no W beside them, as in backward, a few more fit.
+func (m *machine) crowds(bytes float64, threads int, hasW bool) bool {
+	const surelyShared = 8 << 20
+	return bytes > 4*float64(m.secondCacheBytes) && (hasW || bytes*float64(threads) >= surelyShared)
+}

@@ -228,7 +228,8 @@ func (l *matMulLayout) planRoom() (r matMulRoom) {
 		r.depth = matMulDepth
 		if !l.inPlace {
 			r.band, r.sumRows, panels = matMulBand, matMulBand, min(panels, matMulPanels/2)
-		} else if l.tilesReadA() && !l.readB.gathers { // a narrow B leaves room to go deeper, which spares passes over C
+		} else if l.tilesReadA() && !l.readB.gathers {
+			// A narrow B leaves room to go deeper, which spares passes over C. Gathered lines have no such room.
 			r.depth = min(l.Depth.Length, matMulDepth*(matMulPanels/panels), deepestMatMul)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
@@ -44,4 +45,24 @@ func testBiasedProduct[T float32 | float64](t *testing.T, set *kernels.Set) {
 		require.Equal(t, expect(0), y.bytes(), size)
 	}
 	require.Equal(t, 2, folded)
+}
+
+func TestEveryBlockFitsItsRoom(t *testing.T) {
+	set := kernels.Available()[0]
+	most, deepest := mostMatMulScratch(set), 0
+	readings := []reading{{}, {alongDepth: true}, {gathers: true}, {alongDepth: true, gathers: true}}
+	l := matMulLayout{geometry: &set.Float64.Geometry, rows: 1000, inPlace: true}
+	l.Type, l.Depth.Length = descriptor.Float64, longestChain
+	for l.cols = 1; l.cols < 600; l.cols += 7 {
+		for _, l.readA = range readings {
+			for _, l.readB = range readings {
+				room := l.planRoom()
+				require.LessOrEqual(t, room.bytes, most)
+				if deepest = max(deepest, room.depth); l.readA.gathers || l.readB.gathers {
+					require.GreaterOrEqual(t, room.gathered.pitch, room.depth*l.Type.Size())
+				}
+			}
+		}
+	}
+	require.Equal(t, deepestMatMul, deepest)
 }

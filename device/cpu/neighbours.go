@@ -35,8 +35,8 @@ func (r *recurrence) storeC() {
 	}
 }
 
-// claimsOutput reports whether a worker has a few short rows of y, together and beside another's.
-// Any other step is too long to notice the wait, and would lose 1% by asking.
+// claimsOutput reports whether a worker's part of a step's y is short and in one piece, which it is
+// not with two directions. A longer step would not notice the wait, and loses 1% by asking.
 func claimsOutput(shape *compute.Shape, part share) bool {
 	const mostBytes = 2 << 10
 	rows := part.positions.count()

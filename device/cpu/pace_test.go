@@ -157,7 +157,7 @@ func TestPacedLayersKeepTheirBitsAndStayInTheirScratch(t *testing.T) {
 		"units":                 {division{1, 1, 2}, 130, 2, 3},
 		"units among three":     {division{1, 1, 3}, 200, 1, 2},
 		"sequences":             {division{1, 3, 1}, 17, 25, 3},
-		"directions":            {division{2, 1, 1}, 33, 5, 23},
+		"directions":            {division{2, 1, 1}, 33, tinyBatch + 1, 18},
 		"directions, and fused": {division{2, 1, 1}, 9, 2, 40},
 	} {
 		for seed := range count {

@@ -92,5 +92,5 @@ func (f *forwardPass) proceedThrough(run sched.Run) {
 	for f.stepsDone < run.Steps {
 		f.advance(&run, f.positions)
 	}
-	f.storeC()
+	f.storeC() // for traded directions, whose passes end here
 }

@@ -29,8 +29,8 @@ func TestPipelinedLayersKeepTheirBitsAndBuffers(t *testing.T) {
 		"fused":               {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 3, HiddenSize: 9}, Lengths: []int{23, 23}, CSteps: true}},
 		"fused, in reverse":   {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.Tanh, InputSize: 5, HiddenSize: 17, Reverse: true}, Lengths: []int{20}}},
 		"W·x made ahead":      {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 200, HiddenSize: 19, Reverse: true}, Lengths: []int{19}}},
-		"unfused":             {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 7, HiddenSize: 11, Type: descriptor.Float64}, Lengths: slices.Repeat([]int{9}, 5)}},
-		"zoneout, in reverse": {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, Zoneout: true, Reverse: true}, Lengths: slices.Repeat([]int{8}, 4), RecurrentMasks: masks}},
+		"unfused":             {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 7, HiddenSize: 11, Type: descriptor.Float64}, Lengths: slices.Repeat([]int{9}, tinyBatch+1)}},
+		"zoneout, in reverse": {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, Zoneout: true, Reverse: true}, Lengths: slices.Repeat([]int{8}, tinyBatch+1), RecurrentMasks: masks}},
 		"peepholes":           {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, Peepholes: true}, Lengths: []int{10}}},
 		"shorter than a lap":  {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5}, Lengths: []int{1}}},
 
@@ -50,7 +50,10 @@ func TestPipelinedLayersKeepTheirBitsAndBuffers(t *testing.T) {
 					}
 					return want
 				}
-				verifyShared(t, set, p, handleOn(t, fencedScratch{b, t, map[fusion]bool{}}, want.depth))
+				fusions := verifyShared(t, set, p, handleOn(t, fencedScratch{b, t, map[fusion]bool{}}, want.depth))
+				if len(p.Lengths) > fusedBatch {
+					require.Equal(t, map[fusion]bool{unfused: true}, fusions)
+				}
 				require.Equal(t, c.refused, b.pipelined.lapSteps == 0, "whether a pipeline ran")
 			}
 		})

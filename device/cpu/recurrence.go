@@ -80,24 +80,25 @@ func (r *recurrence) fetchShared(x operand, rows, cols int) {
 	}
 }
 
-// wantNextStep has the coming product fetch the worker's part of some matrices' rows, for the step
-// after the one at a row. Their columns are planes of Hidden units.
+// wantNextStep has the coming product fetch the worker's part of the step after the one at a row:
+// of y, and of some matrices whose columns are planes of the units.
 func (r *recurrence) wantNextStep(row, rows int, matrices ...*compute.Matrix) {
 	w := r.w
 	if rows == 1 || r.divided && rows <= w.float.MR { // so few lines are not worth the list
 		return
 	}
+	row += w.ahead
 	list := w.newWishList()
 	for _, m := range matrices {
-		if next := r.at(m, row+w.ahead, 0); r.divided {
-			for plane := 0; plane < m.Cols; plane += r.Hidden {
-				list = list.withRows(next.At(0, (plane+r.units.first)*r.size), rows, r.units.count()*r.size)
-			}
-		} else {
-			list = list.with(next.Addr, rows*next.Pitch)
+		if !r.divided {
+			list = list.withRows(r.at(m, row, 0), rows, m.Cols*r.size)
+			continue
+		}
+		for plane := 0; plane+r.Hidden <= m.Cols; plane += r.Hidden { // a projected h has none
+			list = list.withRows(r.at(m, row, plane+r.units.first), rows, r.units.count()*r.size)
 		}
 	}
-	w.want(list)
+	w.want(list.withRows(r.y.At(row, r.outputs.first*r.size), rows, r.outputs.count()*r.size))
 }
 
 // endStage moves on to the next stage, and reports whether that is in the next step.

@@ -340,12 +340,15 @@ func TestRowsThatShareCacheSetsAreCopiedApart(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the reference is slow")
 	}
-	p := problem.RNN{
-		Config: rnn.Config{Cell: rnn.GRU, Type: descriptor.Float64, InputSize: 3, HiddenSize: 256, Layers: 1, Bidirectional: true},
-		Layout: descriptor.Packed, Lengths: []int{30, 30, 29, 11, 9, 9, 1},
+	for _, config := range []rnn.Config{
+		{Cell: rnn.GRU, HiddenSize: 256, ResetBefore: true},
+		{Cell: rnn.LSTM, HiddenSize: 259, ProjectionSize: 256},
+	} {
+		config.Type, config.InputSize, config.Layers, config.Bidirectional = descriptor.Float64, 3, 1, true
+		p := problem.RNN{Config: config, Layout: descriptor.Packed, Lengths: []int{30, 30, 29, 11, 9, 9, 1}, Inference: true}
+		b := planWatcher{dividedBackend(kernels.Available()[0], division{1, 1, 2}), new(forwardPlan)}
+		verifyShared(t, b.kernels, p, handleOn(t, b, 2))
+		require.True(t, b.first.weights[recurrentSide].packs)
+		require.NotZero(t, b.first.staged[recurrentSide])
 	}
-	b := planWatcher{dividedBackend(kernels.Available()[0], division{1, 1, 2}), new(forwardPlan)}
-	verifyShared(t, b.kernels, p, handleOn(t, b, 2))
-	require.True(t, b.first.weights[recurrentSide].packs)
-	require.NotZero(t, b.first.staged[recurrentSide])
 }

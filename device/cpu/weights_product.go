@@ -22,7 +22,8 @@ func (m *weights) chooseTiles(w *worker) {
 
 // staged gives the rows of x where they are best multiplied from, which is in the room if the plan
 // has made any. Unpacked weights have them loaded as vectors, many times, and the caller's may
-// straddle cache lines or share cache sets. Int8 weights need them quantised.
+// straddle cache lines or share cache sets. Int8 weights need them quantised. For other
+// packed weights, see [sharesCacheSets].
 func (m *weights) staged(w *worker, room area, x operand, rows int) operand {
 	if m.format == compute.Int8Precision {
 		return w.quantize(&m.set.Int8, w.area(room), x, rows, m.depth)

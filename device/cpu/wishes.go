@@ -5,7 +5,7 @@ import (
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
-// mostWishes holds a block of any product, a stretch for each row. A longer list is cut short.
+// mostWishes holds a stretch for each row of a block of gradients, and as many for its operands. A longer list is cut short.
 const mostWishes = 2 * matMulDepth
 
 // wishList is memory that a worker will soon need, and that is in no cache of its own. The cells and

@@ -67,7 +67,8 @@ type Stretch struct {
 }
 
 // Want gives the Tile kernels memory that is soon to be used for something else. They may fetch it into the
-// second-level cache as they go, a little at a time. The list ends with an empty stretch, and must not move.
+// second-level cache as they go, a little at a time. Tiles of one row do not, nor short ones whose A is in strips.
+// The list ends with an empty stretch, and must not move.
 func (p *Product) Want(list []Stretch) {
 	p.wanted, p.wantedBytes, p.nextWanted = list[0].Addr, list[0].Bytes, raw.Of(list[1:])
 }

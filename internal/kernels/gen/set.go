@@ -17,7 +17,7 @@ type instructionSet struct {
 	registers   int  // for vectors
 	masks       bool // it can load just the first lanes of a vector
 	// prefetches says that GEMM tiles of one panel, and those of three rows or more, gain by fetching B ahead.
-	// A wide tile of one or two rows would lose 20 to 30% by it.
+	// A wide tile of one or two rows would lose 20 to 30% by it. Such a set also heeds Product.Want.
 	prefetches bool
 	// inFlight is the independent FMAs that keep the multipliers busy: pipes times latency.
 	inFlight int
