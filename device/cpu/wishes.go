@@ -5,8 +5,9 @@ import (
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
-// mostWishes holds a stretch for each row of a block of gradients, and as many for its operands. A longer list is cut short.
-const mostWishes = 2 * matMulDepth
+// mostWishes holds a stretch for each row of a block of gradients, and a few for its operands.
+// A longer list is cut short, since every worker keeps this room.
+const mostWishes = matMulDepth + 16
 
 // wishList is memory that a worker will soon need, and that is in no cache of its own. The cells and
 // the packers would wait for it, but a product has time to fetch it on the side.
