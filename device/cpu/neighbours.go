@@ -13,7 +13,7 @@ import (
 // takeC makes room for a worker's c, unless it has no neighbours or too few steps to pay for the copies.
 func (p *scratchPlan) takeC(shape *compute.Shape, part share, workers int) area {
 	const fewestSteps = 4
-	if workers == 1 || len(shape.Row().States) < 2 || shape.Schedule.Steps() < fewestSteps {
+	if workers == 1 || !shape.Row().HasC() || shape.Schedule.Steps() < fewestSteps {
 		return area{}
 	}
 	return p.take(part.positions.count(), part.units.count()*shape.Type.Size())
