@@ -115,8 +115,7 @@ consume9:
 	PREFETCHT0 (R8)(SI*1)
 	MOVQ       Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS    (DI)(SI*1), Y0
-	VMOVUPS    (R8)(SI*1), Y1
-	VADDPS     Y1, Y0, Y0
+	VADDPS     (R8)(SI*1), Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VMAXPS     Y0, Y1, Y0
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
@@ -150,8 +149,7 @@ skip8:
 	PREFETCHT0 (R8)(SI*1)
 	MOVQ       Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS    (DI)(SI*1), Y0
-	VMOVUPS    (R8)(SI*1), Y1
-	VADDPS     Y1, Y0, Y0
+	VADDPS     (R8)(SI*1), Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VMAXPS     Y0, Y1, Y0
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
@@ -403,83 +401,83 @@ consume3:
 	VADDPS       96(R8)(SI*1), Y3, Y3
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      constant2<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMAXPS       Y1, Y5, Y1
 	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMAXPS       Y2, Y5, Y2
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y3, Y5, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant4<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant4<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PS  constant4<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PS  constant4<>+0(SB), Y3, Y7
-	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y1
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant4<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVUPS      Y4, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VMOVUPS      Y4, Y9
+	VFMADD231PS  Y6, Y3, Y9
+	VSUBPS       Y4, Y5, Y6
+	VMOVUPS      constant5<>+0(SB), Y10
+	VFNMADD231PS Y10, Y6, Y0
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y3
+	VSUBPS       Y4, Y7, Y6
+	VFNMADD231PS Y10, Y6, Y1
 	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant7<>+0(SB), Y9
-	VFMADD231PS  constant6<>+0(SB), Y8, Y9
-	VMOVUPS      constant8<>+0(SB), Y10
-	VFMADD231PS  Y9, Y8, Y10
-	VSUBPS       constant8<>+0(SB), Y4, Y8
-	VADDPS       constant8<>+0(SB), Y4, Y4
-	VMULPS       Y0, Y4, Y9
-	VMULPS       Y0, Y8, Y0
-	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y10, Y4, Y0
-	VDIVPS       Y0, Y9, Y0
+	VSUBPS       Y4, Y8, Y6
+	VFNMADD231PS Y10, Y6, Y2
+	VPSLLD       $0x17, Y8, Y8
+	VSUBPS       Y4, Y9, Y4
+	VFNMADD231PS Y10, Y4, Y3
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant6<>+0(SB), Y6
+	VMOVUPS      constant7<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y6, Y4, Y11
+	VMOVUPS      constant8<>+0(SB), Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  Y11, Y4, Y13
+	VSUBPS       Y12, Y5, Y4
+	VADDPS       Y12, Y5, Y5
+	VMULPS       Y0, Y5, Y11
+	VMULPS       Y0, Y4, Y0
+	VFMADD231PS  Y13, Y4, Y11
+	VFMADD231PS  Y13, Y5, Y0
+	VDIVPS       Y0, Y11, Y0
 	VMULPS       Y1, Y1, Y4
-	VMOVUPS      constant7<>+0(SB), Y8
-	VFMADD231PS  constant6<>+0(SB), Y4, Y8
-	VMOVUPS      constant8<>+0(SB), Y9
-	VFMADD231PS  Y8, Y4, Y9
-	VSUBPS       constant8<>+0(SB), Y5, Y4
-	VADDPS       constant8<>+0(SB), Y5, Y5
-	VMULPS       Y1, Y5, Y8
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y11
+	VFMADD231PS  Y5, Y4, Y11
+	VSUBPS       Y12, Y7, Y4
+	VADDPS       Y12, Y7, Y5
+	VMULPS       Y1, Y5, Y7
 	VMULPS       Y1, Y4, Y1
-	VFMADD231PS  Y9, Y4, Y8
-	VFMADD231PS  Y9, Y5, Y1
-	VDIVPS       Y1, Y8, Y1
+	VFMADD231PS  Y11, Y4, Y7
+	VFMADD231PS  Y11, Y5, Y1
+	VDIVPS       Y1, Y7, Y1
 	VMULPS       Y2, Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PS  Y5, Y4, Y8
-	VSUBPS       constant8<>+0(SB), Y6, Y4
-	VADDPS       constant8<>+0(SB), Y6, Y5
-	VMULPS       Y2, Y5, Y6
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y7
+	VFMADD231PS  Y5, Y4, Y7
+	VSUBPS       Y12, Y8, Y4
+	VADDPS       Y12, Y8, Y5
+	VMULPS       Y2, Y5, Y8
 	VMULPS       Y2, Y4, Y2
-	VFMADD231PS  Y8, Y4, Y6
-	VFMADD231PS  Y8, Y5, Y2
-	VDIVPS       Y2, Y6, Y2
+	VFMADD231PS  Y7, Y4, Y8
+	VFMADD231PS  Y7, Y5, Y2
+	VDIVPS       Y2, Y8, Y2
 	VMULPS       Y3, Y3, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y6
 	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       constant8<>+0(SB), Y7, Y4
-	VADDPS       constant8<>+0(SB), Y7, Y5
+	VSUBPS       Y12, Y9, Y4
+	VADDPS       Y12, Y9, Y5
 	VMULPS       Y3, Y5, Y7
 	VMULPS       Y3, Y4, Y3
 	VFMADD231PS  Y6, Y4, Y7
@@ -525,46 +523,50 @@ consume6:
 	VADDPS       32(R8)(SI*1), Y1, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant2<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant2<>+0(SB), Y3
+	VMAXPS       Y0, Y3, Y0
 	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y3, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant4<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant4<>+0(SB), Y1, Y3
-	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant5<>+0(SB), Y4, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PS constant5<>+0(SB), Y4, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant4<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y2, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VSUBPS       Y2, Y3, Y4
+	VMOVUPS      constant5<>+0(SB), Y6
+	VFNMADD231PS Y6, Y4, Y0
 	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       constant8<>+0(SB), Y2, Y4
-	VADDPS       constant8<>+0(SB), Y2, Y2
-	VMULPS       Y0, Y2, Y5
-	VMULPS       Y0, Y4, Y0
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y6, Y2, Y0
-	VDIVPS       Y0, Y5, Y0
+	VSUBPS       Y2, Y5, Y2
+	VFNMADD231PS Y6, Y2, Y1
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y0, Y0, Y2
+	VMOVUPS      constant6<>+0(SB), Y4
+	VMOVUPS      constant7<>+0(SB), Y6
+	VMOVUPS      Y6, Y7
+	VFMADD231PS  Y4, Y2, Y7
+	VMOVUPS      constant8<>+0(SB), Y8
+	VMOVUPS      Y8, Y9
+	VFMADD231PS  Y7, Y2, Y9
+	VSUBPS       Y8, Y3, Y2
+	VADDPS       Y8, Y3, Y3
+	VMULPS       Y0, Y3, Y7
+	VMULPS       Y0, Y2, Y0
+	VFMADD231PS  Y9, Y2, Y7
+	VFMADD231PS  Y9, Y3, Y0
+	VDIVPS       Y0, Y7, Y0
 	VMULPS       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VSUBPS       constant8<>+0(SB), Y3, Y2
-	VADDPS       constant8<>+0(SB), Y3, Y3
-	VMULPS       Y1, Y3, Y4
+	VMOVUPS      Y6, Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      Y8, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VSUBPS       Y8, Y5, Y2
+	VADDPS       Y8, Y5, Y3
+	VMULPS       Y1, Y3, Y5
 	VMULPS       Y1, Y2, Y1
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y5, Y3, Y1
-	VDIVPS       Y1, Y4, Y1
+	VFMADD231PS  Y4, Y2, Y5
+	VFMADD231PS  Y4, Y3, Y1
+	VDIVPS       Y1, Y5, Y1
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	VMOVUPS      Y1, 32(SI)(BX*1)
@@ -596,28 +598,33 @@ consume9:
 	PREFETCHT0   (R8)(SI*1)
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS      (DI)(SI*1), Y0
-	VMOVUPS      (R8)(SI*1), Y1
-	VADDPS       Y1, Y0, Y0
+	VADDPS       (R8)(SI*1), Y0, Y0
 	VMOVUPS      constant1<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant3<>+0(SB), Y1
-	VFMADD231PS  constant4<>+0(SB), Y0, Y1
-	VSUBPS       constant3<>+0(SB), Y1, Y2
-	VFNMADD231PS constant5<>+0(SB), Y2, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant7<>+0(SB), Y3
-	VFMADD231PS  constant6<>+0(SB), Y2, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VSUBPS       constant8<>+0(SB), Y1, Y2
-	VADDPS       constant8<>+0(SB), Y1, Y1
-	VMULPS       Y0, Y1, Y3
-	VMULPS       Y0, Y2, Y0
-	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y4, Y1, Y0
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant4<>+0(SB), Y3
+	VFMADD231PS  Y3, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y0, Y0, Y1
+	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant7<>+0(SB), Y4
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMOVUPS      Y3, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VSUBPS       Y3, Y2, Y1
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y3
+	VMULPS       Y0, Y1, Y0
+	VFMADD231PS  Y5, Y1, Y3
+	VFMADD231PS  Y5, Y2, Y0
 	VDIVPS       Y0, Y3, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
@@ -650,28 +657,33 @@ skip8:
 	PREFETCHT0   (R8)(SI*1)
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS      (DI)(SI*1), Y0
-	VMOVUPS      (R8)(SI*1), Y1
-	VADDPS       Y1, Y0, Y0
+	VADDPS       (R8)(SI*1), Y0, Y0
 	VMOVUPS      constant1<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant3<>+0(SB), Y1
-	VFMADD231PS  constant4<>+0(SB), Y0, Y1
-	VSUBPS       constant3<>+0(SB), Y1, Y2
-	VFNMADD231PS constant5<>+0(SB), Y2, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant7<>+0(SB), Y3
-	VFMADD231PS  constant6<>+0(SB), Y2, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VSUBPS       constant8<>+0(SB), Y1, Y2
-	VADDPS       constant8<>+0(SB), Y1, Y1
-	VMULPS       Y0, Y1, Y3
-	VMULPS       Y0, Y2, Y0
-	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y4, Y1, Y0
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant4<>+0(SB), Y3
+	VFMADD231PS  Y3, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y0, Y0, Y1
+	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant7<>+0(SB), Y4
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMOVUPS      Y3, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VSUBPS       Y3, Y2, Y1
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y3
+	VMULPS       Y0, Y1, Y0
+	VFMADD231PS  Y5, Y1, Y3
+	VFMADD231PS  Y5, Y2, Y0
 	VDIVPS       Y0, Y3, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
@@ -953,113 +965,117 @@ consume3:
 	PREFETCHT0   192(R8)(SI*1)
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS      (DI)(SI*1), Y0
-	VMOVUPS      (R8)(SI*1), Y1
-	VADDPS       Y1, Y0, Y0
+	VADDPS       (R8)(SI*1), Y0, Y0
 	VMOVUPS      64(DI)(SI*1), Y1
-	VMOVUPS      64(R8)(SI*1), Y2
-	VADDPS       Y2, Y1, Y1
+	VADDPS       64(R8)(SI*1), Y1, Y1
 	VMOVUPS      128(DI)(SI*1), Y2
-	VMOVUPS      128(R8)(SI*1), Y3
-	VADDPS       Y3, Y2, Y2
+	VADDPS       128(R8)(SI*1), Y2, Y2
 	VMOVUPS      192(DI)(SI*1), Y3
-	VMOVUPS      192(R8)(SI*1), Y4
-	VADDPS       Y4, Y3, Y3
+	VADDPS       192(R8)(SI*1), Y3, Y3
 	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant9<>+0(SB), Y4
+	VMAXPS       Y1, Y5, Y1
+	VMOVUPS      constant1<>+0(SB), Y6
+	VMINPS       Y2, Y6, Y2
+	VMOVUPS      constant2<>+0(SB), Y6
+	VMAXPS       Y2, Y6, Y2
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y3, Y5, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant11<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PS  constant4<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PS  constant11<>+0(SB), Y3, Y7
-	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y0
-	VFNMADD231PS constant13<>+0(SB), Y8, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y1
-	VFNMADD231PS constant13<>+0(SB), Y8, Y1
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVUPS      Y4, Y8
+	VMOVUPS      constant4<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y8
+	VMOVUPS      Y4, Y9
+	VFMADD231PS  Y6, Y3, Y9
+	VSUBPS       Y4, Y5, Y6
+	VMOVUPS      constant12<>+0(SB), Y10
+	VFNMADD231PS Y10, Y6, Y0
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y0
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y3
-	VFNMADD231PS constant13<>+0(SB), Y8, Y3
+	VSUBPS       Y4, Y7, Y6
+	VFNMADD231PS Y10, Y6, Y1
+	VFNMADD231PS Y11, Y6, Y1
 	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant15<>+0(SB), Y9
-	VFMADD231PS  constant14<>+0(SB), Y8, Y9
-	VMOVUPS      constant16<>+0(SB), Y10
-	VFMADD231PS  Y9, Y8, Y10
-	VSUBPS       Y0, Y10, Y8
-	VADDPS       Y0, Y10, Y9
-	VFMADD231PS  Y9, Y4, Y8
-	VSUBPS       Y0, Y10, Y0
-	VDIVPS       Y8, Y0, Y0
+	VSUBPS       Y4, Y8, Y6
+	VMOVUPS      constant5<>+0(SB), Y12
+	VFNMADD231PS Y12, Y6, Y2
+	VPSLLD       $0x17, Y8, Y8
+	VSUBPS       Y4, Y9, Y4
+	VFNMADD231PS Y10, Y4, Y3
+	VFNMADD231PS Y11, Y4, Y3
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant14<>+0(SB), Y6
+	VMOVUPS      constant15<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y6, Y4, Y11
+	VMOVUPS      constant16<>+0(SB), Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  Y11, Y4, Y13
+	VSUBPS       Y0, Y13, Y4
+	VADDPS       Y0, Y13, Y11
+	VFMADD231PS  Y11, Y5, Y4
+	VSUBPS       Y0, Y13, Y0
+	VDIVPS       Y4, Y0, Y0
 	VMULPS       Y1, Y1, Y4
-	VMOVUPS      constant15<>+0(SB), Y8
-	VFMADD231PS  constant14<>+0(SB), Y4, Y8
-	VMOVUPS      constant16<>+0(SB), Y9
-	VFMADD231PS  Y8, Y4, Y9
-	VSUBPS       Y1, Y9, Y4
-	VADDPS       Y1, Y9, Y8
-	VFMADD231PS  Y8, Y5, Y4
-	VSUBPS       Y1, Y9, Y1
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y11
+	VFMADD231PS  Y5, Y4, Y11
+	VSUBPS       Y1, Y11, Y4
+	VADDPS       Y1, Y11, Y5
+	VFMADD231PS  Y5, Y7, Y4
+	VSUBPS       Y1, Y11, Y1
 	VDIVPS       Y4, Y1, Y1
 	VMULPS       Y2, Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PS  Y5, Y4, Y8
-	VSUBPS       constant8<>+0(SB), Y6, Y4
-	VADDPS       constant8<>+0(SB), Y6, Y5
-	VMULPS       Y2, Y5, Y6
+	VMOVUPS      constant6<>+0(SB), Y5
+	VMOVUPS      constant7<>+0(SB), Y7
+	VMOVUPS      Y7, Y7
+	VFMADD231PS  Y5, Y4, Y7
+	VMOVUPS      constant8<>+0(SB), Y5
+	VMOVUPS      Y5, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VSUBPS       Y5, Y8, Y4
+	VADDPS       Y5, Y8, Y5
+	VMULPS       Y2, Y5, Y7
 	VMULPS       Y2, Y4, Y2
-	VFMADD231PS  Y8, Y4, Y6
-	VFMADD231PS  Y8, Y5, Y2
-	VDIVPS       Y2, Y6, Y2
+	VFMADD231PS  Y11, Y4, Y7
+	VFMADD231PS  Y11, Y5, Y2
+	VDIVPS       Y2, Y7, Y2
 	VMULPS       Y3, Y3, Y4
-	VMOVUPS      constant15<>+0(SB), Y5
-	VFMADD231PS  constant14<>+0(SB), Y4, Y5
-	VMOVUPS      constant16<>+0(SB), Y6
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y6
 	VFMADD231PS  Y5, Y4, Y6
 	VSUBPS       Y3, Y6, Y4
 	VADDPS       Y3, Y6, Y5
-	VFMADD231PS  Y5, Y7, Y4
+	VFMADD231PS  Y5, Y9, Y4
 	VSUBPS       Y3, Y6, Y3
 	VDIVPS       Y4, Y3, Y3
-	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS      (SI)(BX*1), Y4
+	MOVQ         Step_C+Operand_Addr+0(AX), DI
+	VMOVUPS      (DI)(BX*1), Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
-	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	VMOVUPS      Y0, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y2, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y3, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y4, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
+	VMOVUPS      Y0, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      Y1, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      Y2, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      Y3, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      Y4, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 
 skip4:
 	VMULPS       Y4, Y1, Y1
@@ -1083,10 +1099,9 @@ skip6:
 	VMOVAPS      Y0, Y1
 
 skip5:
-	MOVQ    Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS Y1, (SI)(BX*1)
-	MOVQ    Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS Y3, (SI)(BX*1)
+	MOVQ    Step_C+Operand_Addr+0(AX), DI
+	VMOVUPS Y1, (DI)(BX*1)
+	VMOVUPS Y3, (R8)(SI*1)
 	ADDQ    $+32, BX
 	SUBQ    $+8, DX
 	CMPQ    DX, $+8
@@ -1112,119 +1127,123 @@ skip2:
 	PREFETCHT0   192(R8)(SI*1)
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS      (DI)(SI*1), Y0
-	VMOVUPS      (R8)(SI*1), Y1
-	VADDPS       Y1, Y0, Y0
+	VADDPS       (R8)(SI*1), Y0, Y0
 	VMOVUPS      64(DI)(SI*1), Y1
-	VMOVUPS      64(R8)(SI*1), Y2
-	VADDPS       Y2, Y1, Y1
+	VADDPS       64(R8)(SI*1), Y1, Y1
 	VMOVUPS      128(DI)(SI*1), Y2
-	VMOVUPS      128(R8)(SI*1), Y3
-	VADDPS       Y3, Y2, Y2
+	VADDPS       128(R8)(SI*1), Y2, Y2
 	VMOVUPS      192(DI)(SI*1), Y3
-	VMOVUPS      192(R8)(SI*1), Y4
-	VADDPS       Y4, Y3, Y3
+	VADDPS       192(R8)(SI*1), Y3, Y3
 	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant9<>+0(SB), Y4
+	VMAXPS       Y1, Y5, Y1
+	VMOVUPS      constant1<>+0(SB), Y6
+	VMINPS       Y2, Y6, Y2
+	VMOVUPS      constant2<>+0(SB), Y6
+	VMAXPS       Y2, Y6, Y2
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y3, Y5, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant11<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PS  constant4<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PS  constant11<>+0(SB), Y3, Y7
-	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y0
-	VFNMADD231PS constant13<>+0(SB), Y8, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y1
-	VFNMADD231PS constant13<>+0(SB), Y8, Y1
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVUPS      Y4, Y8
+	VMOVUPS      constant4<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y8
+	VMOVUPS      Y4, Y9
+	VFMADD231PS  Y6, Y3, Y9
+	VSUBPS       Y4, Y5, Y6
+	VMOVUPS      constant12<>+0(SB), Y10
+	VFNMADD231PS Y10, Y6, Y0
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y0
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y3
-	VFNMADD231PS constant13<>+0(SB), Y8, Y3
+	VSUBPS       Y4, Y7, Y6
+	VFNMADD231PS Y10, Y6, Y1
+	VFNMADD231PS Y11, Y6, Y1
 	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant15<>+0(SB), Y9
-	VFMADD231PS  constant14<>+0(SB), Y8, Y9
-	VMOVUPS      constant16<>+0(SB), Y10
-	VFMADD231PS  Y9, Y8, Y10
-	VSUBPS       Y0, Y10, Y8
-	VADDPS       Y0, Y10, Y9
-	VFMADD231PS  Y9, Y4, Y8
-	VSUBPS       Y0, Y10, Y0
-	VDIVPS       Y8, Y0, Y0
+	VSUBPS       Y4, Y8, Y6
+	VMOVUPS      constant5<>+0(SB), Y12
+	VFNMADD231PS Y12, Y6, Y2
+	VPSLLD       $0x17, Y8, Y8
+	VSUBPS       Y4, Y9, Y4
+	VFNMADD231PS Y10, Y4, Y3
+	VFNMADD231PS Y11, Y4, Y3
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant14<>+0(SB), Y6
+	VMOVUPS      constant15<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y6, Y4, Y11
+	VMOVUPS      constant16<>+0(SB), Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  Y11, Y4, Y13
+	VSUBPS       Y0, Y13, Y4
+	VADDPS       Y0, Y13, Y11
+	VFMADD231PS  Y11, Y5, Y4
+	VSUBPS       Y0, Y13, Y0
+	VDIVPS       Y4, Y0, Y0
 	VMULPS       Y1, Y1, Y4
-	VMOVUPS      constant15<>+0(SB), Y8
-	VFMADD231PS  constant14<>+0(SB), Y4, Y8
-	VMOVUPS      constant16<>+0(SB), Y9
-	VFMADD231PS  Y8, Y4, Y9
-	VSUBPS       Y1, Y9, Y4
-	VADDPS       Y1, Y9, Y8
-	VFMADD231PS  Y8, Y5, Y4
-	VSUBPS       Y1, Y9, Y1
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y11
+	VFMADD231PS  Y5, Y4, Y11
+	VSUBPS       Y1, Y11, Y4
+	VADDPS       Y1, Y11, Y5
+	VFMADD231PS  Y5, Y7, Y4
+	VSUBPS       Y1, Y11, Y1
 	VDIVPS       Y4, Y1, Y1
 	VMULPS       Y2, Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PS  Y5, Y4, Y8
-	VSUBPS       constant8<>+0(SB), Y6, Y4
-	VADDPS       constant8<>+0(SB), Y6, Y5
-	VMULPS       Y2, Y5, Y6
+	VMOVUPS      constant6<>+0(SB), Y5
+	VMOVUPS      constant7<>+0(SB), Y7
+	VMOVUPS      Y7, Y7
+	VFMADD231PS  Y5, Y4, Y7
+	VMOVUPS      constant8<>+0(SB), Y5
+	VMOVUPS      Y5, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VSUBPS       Y5, Y8, Y4
+	VADDPS       Y5, Y8, Y5
+	VMULPS       Y2, Y5, Y7
 	VMULPS       Y2, Y4, Y2
-	VFMADD231PS  Y8, Y4, Y6
-	VFMADD231PS  Y8, Y5, Y2
-	VDIVPS       Y2, Y6, Y2
+	VFMADD231PS  Y11, Y4, Y7
+	VFMADD231PS  Y11, Y5, Y2
+	VDIVPS       Y2, Y7, Y2
 	VMULPS       Y3, Y3, Y4
-	VMOVUPS      constant15<>+0(SB), Y5
-	VFMADD231PS  constant14<>+0(SB), Y4, Y5
-	VMOVUPS      constant16<>+0(SB), Y6
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y6
 	VFMADD231PS  Y5, Y4, Y6
 	VSUBPS       Y3, Y6, Y4
 	VADDPS       Y3, Y6, Y5
-	VFMADD231PS  Y5, Y7, Y4
+	VFMADD231PS  Y5, Y9, Y4
 	VSUBPS       Y3, Y6, Y3
 	VDIVPS       Y4, Y3, Y3
-	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	MOVQ         Step_C+Operand_Addr+0(AX), DI
 	VMOVUPS      (DX), Y4
-	VMASKMOVPS   (SI)(BX*1), Y4, Y4
+	VMASKMOVPS   (DI)(BX*1), Y4, Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip8
-	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
 	VMOVUPS      (DX), Y5
-	VMASKMOVPS   Y0, Y5, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	VMASKMOVPS   Y0, Y5, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 	VMOVUPS      (DX), Y5
-	VMASKMOVPS   Y1, Y5, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	VMASKMOVPS   Y1, Y5, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 	VMOVUPS      (DX), Y5
-	VMASKMOVPS   Y2, Y5, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	VMASKMOVPS   Y2, Y5, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 	VMOVUPS      (DX), Y5
-	VMASKMOVPS   Y3, Y5, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	VMASKMOVPS   Y3, Y5, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 	VMOVUPS      (DX), Y5
-	VMASKMOVPS   Y4, Y5, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	VMASKMOVPS   Y4, Y5, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 
 skip8:
 	VMULPS       Y4, Y1, Y1
@@ -1248,12 +1267,10 @@ skip10:
 	VMOVAPS      Y0, Y1
 
 skip9:
-	MOVQ       Step_C+Operand_Addr+0(AX), SI
+	MOVQ       Step_C+Operand_Addr+0(AX), DI
 	VMOVUPS    (DX), Y0
-	VMASKMOVPS Y1, Y0, (SI)(BX*1)
-	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS    (DX), Y0
-	VMASKMOVPS Y3, Y0, (SI)(BX*1)
+	VMASKMOVPS Y1, Y0, (DI)(BX*1)
+	VMOVUPS    Y3, (R8)(SI*1)
 
 skip7:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -1268,8 +1285,6 @@ skip7:
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
 skip11:
-	MOVQ  Step_H+Operand_Pitch+0(AX), DX
-	ADDQ  DX, Step_H+Operand_Addr+0(AX)
 	DECQ  CX
 	JNZ   repeat1
 	MOVQ  Step_Rows+0(AX), CX
@@ -1288,10 +1303,7 @@ skip11:
 	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
 
 skip12:
-	MOVQ  Step_Rows+0(AX), CX
-	IMULQ Step_H+Operand_Pitch+0(AX), CX
-	SUBQ  CX, Step_H+Operand_Addr+0(AX)
-	MOVQ  Step_Rows+0(AX), CX
+	MOVQ Step_Rows+0(AX), CX
 
 repeat13:
 	MOVQ Step_Units+0(AX), DX
@@ -1307,93 +1319,98 @@ consume15:
 	VMOVUPS      96(SI)(BX*1), Y3
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      constant2<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMAXPS       Y1, Y5, Y1
 	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMAXPS       Y2, Y5, Y2
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y3, Y5, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant4<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant4<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PS  constant4<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PS  constant4<>+0(SB), Y3, Y7
-	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y1
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant4<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVUPS      Y4, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VMOVUPS      Y4, Y9
+	VFMADD231PS  Y6, Y3, Y9
+	VSUBPS       Y4, Y5, Y6
+	VMOVUPS      constant5<>+0(SB), Y10
+	VFNMADD231PS Y10, Y6, Y0
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y3
+	VSUBPS       Y4, Y7, Y6
+	VFNMADD231PS Y10, Y6, Y1
 	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant7<>+0(SB), Y9
-	VFMADD231PS  constant6<>+0(SB), Y8, Y9
-	VMOVUPS      constant8<>+0(SB), Y10
-	VFMADD231PS  Y9, Y8, Y10
-	VSUBPS       constant8<>+0(SB), Y4, Y8
-	VADDPS       constant8<>+0(SB), Y4, Y4
-	VMULPS       Y0, Y4, Y9
-	VMULPS       Y0, Y8, Y0
-	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y10, Y4, Y0
-	VDIVPS       Y0, Y9, Y0
+	VSUBPS       Y4, Y8, Y6
+	VFNMADD231PS Y10, Y6, Y2
+	VPSLLD       $0x17, Y8, Y8
+	VSUBPS       Y4, Y9, Y4
+	VFNMADD231PS Y10, Y4, Y3
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant6<>+0(SB), Y6
+	VMOVUPS      constant7<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y6, Y4, Y11
+	VMOVUPS      constant8<>+0(SB), Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  Y11, Y4, Y13
+	VSUBPS       Y12, Y5, Y4
+	VADDPS       Y12, Y5, Y5
+	VMULPS       Y0, Y5, Y11
+	VMULPS       Y0, Y4, Y0
+	VFMADD231PS  Y13, Y4, Y11
+	VFMADD231PS  Y13, Y5, Y0
+	VDIVPS       Y0, Y11, Y0
 	VMULPS       Y1, Y1, Y4
-	VMOVUPS      constant7<>+0(SB), Y8
-	VFMADD231PS  constant6<>+0(SB), Y4, Y8
-	VMOVUPS      constant8<>+0(SB), Y9
-	VFMADD231PS  Y8, Y4, Y9
-	VSUBPS       constant8<>+0(SB), Y5, Y4
-	VADDPS       constant8<>+0(SB), Y5, Y5
-	VMULPS       Y1, Y5, Y8
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y11
+	VFMADD231PS  Y5, Y4, Y11
+	VSUBPS       Y12, Y7, Y4
+	VADDPS       Y12, Y7, Y5
+	VMULPS       Y1, Y5, Y7
 	VMULPS       Y1, Y4, Y1
-	VFMADD231PS  Y9, Y4, Y8
-	VFMADD231PS  Y9, Y5, Y1
-	VDIVPS       Y1, Y8, Y1
+	VFMADD231PS  Y11, Y4, Y7
+	VFMADD231PS  Y11, Y5, Y1
+	VDIVPS       Y1, Y7, Y1
 	VMULPS       Y2, Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PS  Y5, Y4, Y8
-	VSUBPS       constant8<>+0(SB), Y6, Y4
-	VADDPS       constant8<>+0(SB), Y6, Y5
-	VMULPS       Y2, Y5, Y6
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y7
+	VFMADD231PS  Y5, Y4, Y7
+	VSUBPS       Y12, Y8, Y4
+	VADDPS       Y12, Y8, Y5
+	VMULPS       Y2, Y5, Y8
 	VMULPS       Y2, Y4, Y2
-	VFMADD231PS  Y8, Y4, Y6
-	VFMADD231PS  Y8, Y5, Y2
-	VDIVPS       Y2, Y6, Y2
+	VFMADD231PS  Y7, Y4, Y8
+	VFMADD231PS  Y7, Y5, Y2
+	VDIVPS       Y2, Y8, Y2
 	VMULPS       Y3, Y3, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y6
 	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       constant8<>+0(SB), Y7, Y4
-	VADDPS       constant8<>+0(SB), Y7, Y5
+	VSUBPS       Y12, Y9, Y4
+	VADDPS       Y12, Y9, Y5
 	VMULPS       Y3, Y5, Y7
 	VMULPS       Y3, Y4, Y3
 	VFMADD231PS  Y6, Y4, Y7
 	VFMADD231PS  Y6, Y5, Y3
 	VDIVPS       Y3, Y7, Y3
-	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      (SI)(BX*1), Y4
-	VMOVUPS      32(SI)(BX*1), Y5
-	VMOVUPS      64(SI)(BX*1), Y6
-	VMOVUPS      96(SI)(BX*1), Y7
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+3, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
+	VMOVUPS      (DI)(SI*1), Y4
+	VMOVUPS      32(DI)(SI*1), Y5
+	VMOVUPS      256(DI)(SI*1), Y6
+	VMOVUPS      288(DI)(SI*1), Y7
 	VMULPS       Y4, Y0, Y0
 	VMULPS       Y5, Y1, Y1
 	VMULPS       Y6, Y2, Y2
@@ -1418,49 +1435,58 @@ consume17:
 	VMOVUPS      32(SI)(BX*1), Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant2<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant2<>+0(SB), Y3
+	VMAXPS       Y0, Y3, Y0
 	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y3, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant4<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant4<>+0(SB), Y1, Y3
-	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant5<>+0(SB), Y4, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PS constant5<>+0(SB), Y4, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant4<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y2, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VSUBPS       Y2, Y3, Y4
+	VMOVUPS      constant5<>+0(SB), Y6
+	VFNMADD231PS Y6, Y4, Y0
 	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       constant8<>+0(SB), Y2, Y4
-	VADDPS       constant8<>+0(SB), Y2, Y2
-	VMULPS       Y0, Y2, Y5
-	VMULPS       Y0, Y4, Y0
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y6, Y2, Y0
-	VDIVPS       Y0, Y5, Y0
+	VSUBPS       Y2, Y5, Y2
+	VFNMADD231PS Y6, Y2, Y1
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y0, Y0, Y2
+	VMOVUPS      constant6<>+0(SB), Y4
+	VMOVUPS      constant7<>+0(SB), Y6
+	VMOVUPS      Y6, Y7
+	VFMADD231PS  Y4, Y2, Y7
+	VMOVUPS      constant8<>+0(SB), Y8
+	VMOVUPS      Y8, Y9
+	VFMADD231PS  Y7, Y2, Y9
+	VSUBPS       Y8, Y3, Y2
+	VADDPS       Y8, Y3, Y3
+	VMULPS       Y0, Y3, Y7
+	VMULPS       Y0, Y2, Y0
+	VFMADD231PS  Y9, Y2, Y7
+	VFMADD231PS  Y9, Y3, Y0
+	VDIVPS       Y0, Y7, Y0
 	VMULPS       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VSUBPS       constant8<>+0(SB), Y3, Y2
-	VADDPS       constant8<>+0(SB), Y3, Y3
-	VMULPS       Y1, Y3, Y4
+	VMOVUPS      Y6, Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      Y8, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VSUBPS       Y8, Y5, Y2
+	VADDPS       Y8, Y5, Y3
+	VMULPS       Y1, Y3, Y5
 	VMULPS       Y1, Y2, Y1
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y5, Y3, Y1
-	VDIVPS       Y1, Y4, Y1
-	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      (SI)(BX*1), Y2
-	VMOVUPS      32(SI)(BX*1), Y3
+	VFMADD231PS  Y4, Y2, Y5
+	VFMADD231PS  Y4, Y3, Y1
+	VDIVPS       Y1, Y5, Y1
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+3, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
+	VMOVUPS      (DI)(SI*1), Y2
+	VMOVUPS      32(DI)(SI*1), Y3
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
@@ -1483,24 +1509,35 @@ consume19:
 	VMOVUPS      constant2<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant3<>+0(SB), Y1
-	VFMADD231PS  constant4<>+0(SB), Y0, Y1
-	VSUBPS       constant3<>+0(SB), Y1, Y2
-	VFNMADD231PS constant5<>+0(SB), Y2, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant7<>+0(SB), Y3
-	VFMADD231PS  constant6<>+0(SB), Y2, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VSUBPS       constant8<>+0(SB), Y1, Y2
-	VADDPS       constant8<>+0(SB), Y1, Y1
-	VMULPS       Y0, Y1, Y3
-	VMULPS       Y0, Y2, Y0
-	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y4, Y1, Y0
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant4<>+0(SB), Y3
+	VFMADD231PS  Y3, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y0, Y0, Y1
+	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant7<>+0(SB), Y4
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMOVUPS      Y3, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VSUBPS       Y3, Y2, Y1
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y3
+	VMULPS       Y0, Y1, Y0
+	VFMADD231PS  Y5, Y1, Y3
+	VFMADD231PS  Y5, Y2, Y0
 	VDIVPS       Y0, Y3, Y0
-	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      (SI)(BX*1), Y1
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+3, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
+	VMOVUPS      (DI)(SI*1), Y1
 	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
@@ -1524,25 +1561,35 @@ skip18:
 	VMOVUPS      constant2<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant3<>+0(SB), Y1
-	VFMADD231PS  constant4<>+0(SB), Y0, Y1
-	VSUBPS       constant3<>+0(SB), Y1, Y2
-	VFNMADD231PS constant5<>+0(SB), Y2, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant7<>+0(SB), Y3
-	VFMADD231PS  constant6<>+0(SB), Y2, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VSUBPS       constant8<>+0(SB), Y1, Y2
-	VADDPS       constant8<>+0(SB), Y1, Y1
-	VMULPS       Y0, Y1, Y3
-	VMULPS       Y0, Y2, Y0
-	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y4, Y1, Y0
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant4<>+0(SB), Y3
+	VFMADD231PS  Y3, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y0, Y0, Y1
+	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant7<>+0(SB), Y4
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMOVUPS      Y3, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VSUBPS       Y3, Y2, Y1
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y3
+	VMULPS       Y0, Y1, Y0
+	VFMADD231PS  Y5, Y1, Y3
+	VFMADD231PS  Y5, Y2, Y0
 	VDIVPS       Y0, Y3, Y0
-	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      (DX), Y1
-	VMASKMOVPS   (SI)(BX*1), Y1, Y1
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+3, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
+	VMOVUPS      (DI)(SI*1), Y1
 	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
@@ -1551,6 +1598,10 @@ skip18:
 skip20:
 	MOVQ Step_C+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_C+Operand_Addr+0(AX)
+	MOVQ Step_Input+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Input+Operand_Addr+0(AX)
+	MOVQ Step_Recurrent+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Recurrent+Operand_Addr+0(AX)
 	MOVQ Step_H+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_H+Operand_Addr+0(AX)
 	DECQ CX
@@ -1664,21 +1715,27 @@ skip4:
 	VMOVUPS      constant2<>+0(SB), Y8
 	VMAXPS       Y7, Y8, Y7
 	VMOVUPS      constant3<>+0(SB), Y8
-	VFMADD231PS  constant4<>+0(SB), Y7, Y8
-	VSUBPS       constant3<>+0(SB), Y8, Y9
-	VFNMADD231PS constant5<>+0(SB), Y9, Y7
-	VPSLLD       $0x17, Y8, Y8
-	VMULPS       Y7, Y7, Y9
-	VMOVUPS      constant7<>+0(SB), Y10
-	VFMADD231PS  constant6<>+0(SB), Y9, Y10
-	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PS  Y10, Y9, Y11
-	VSUBPS       constant8<>+0(SB), Y8, Y9
-	VADDPS       constant8<>+0(SB), Y8, Y8
-	VMULPS       Y7, Y8, Y10
-	VMULPS       Y7, Y9, Y7
-	VFMADD231PS  Y11, Y9, Y10
-	VFMADD231PS  Y11, Y8, Y7
+	VMOVUPS      Y8, Y9
+	VMOVUPS      constant4<>+0(SB), Y10
+	VFMADD231PS  Y10, Y7, Y9
+	VSUBPS       Y8, Y9, Y8
+	VMOVUPS      constant5<>+0(SB), Y10
+	VFNMADD231PS Y10, Y8, Y7
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y7, Y7, Y8
+	VMOVUPS      constant6<>+0(SB), Y10
+	VMOVUPS      constant7<>+0(SB), Y11
+	VMOVUPS      Y11, Y11
+	VFMADD231PS  Y10, Y8, Y11
+	VMOVUPS      constant8<>+0(SB), Y10
+	VMOVUPS      Y10, Y12
+	VFMADD231PS  Y11, Y8, Y12
+	VSUBPS       Y10, Y9, Y8
+	VADDPS       Y10, Y9, Y9
+	VMULPS       Y7, Y9, Y10
+	VMULPS       Y7, Y8, Y7
+	VFMADD231PS  Y12, Y8, Y10
+	VFMADD231PS  Y12, Y9, Y7
 	VDIVPS       Y7, Y10, Y7
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y8
@@ -1796,21 +1853,27 @@ skip8:
 	VMOVUPS      constant2<>+0(SB), Y8
 	VMAXPS       Y7, Y8, Y7
 	VMOVUPS      constant3<>+0(SB), Y8
-	VFMADD231PS  constant4<>+0(SB), Y7, Y8
-	VSUBPS       constant3<>+0(SB), Y8, Y9
-	VFNMADD231PS constant5<>+0(SB), Y9, Y7
-	VPSLLD       $0x17, Y8, Y8
-	VMULPS       Y7, Y7, Y9
-	VMOVUPS      constant7<>+0(SB), Y10
-	VFMADD231PS  constant6<>+0(SB), Y9, Y10
-	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PS  Y10, Y9, Y11
-	VSUBPS       constant8<>+0(SB), Y8, Y9
-	VADDPS       constant8<>+0(SB), Y8, Y8
-	VMULPS       Y7, Y8, Y10
-	VMULPS       Y7, Y9, Y7
-	VFMADD231PS  Y11, Y9, Y10
-	VFMADD231PS  Y11, Y8, Y7
+	VMOVUPS      Y8, Y9
+	VMOVUPS      constant4<>+0(SB), Y10
+	VFMADD231PS  Y10, Y7, Y9
+	VSUBPS       Y8, Y9, Y8
+	VMOVUPS      constant5<>+0(SB), Y10
+	VFNMADD231PS Y10, Y8, Y7
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y7, Y7, Y8
+	VMOVUPS      constant6<>+0(SB), Y10
+	VMOVUPS      constant7<>+0(SB), Y11
+	VMOVUPS      Y11, Y11
+	VFMADD231PS  Y10, Y8, Y11
+	VMOVUPS      constant8<>+0(SB), Y10
+	VMOVUPS      Y10, Y12
+	VFMADD231PS  Y11, Y8, Y12
+	VSUBPS       Y10, Y9, Y8
+	VADDPS       Y10, Y9, Y9
+	VMULPS       Y7, Y9, Y10
+	VMULPS       Y7, Y8, Y7
+	VFMADD231PS  Y12, Y8, Y10
+	VFMADD231PS  Y12, Y9, Y7
 	VDIVPS       Y7, Y10, Y7
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y8
@@ -1899,7 +1962,7 @@ TEXT ·avx2ForwardGRUFloat32(SB), NOSPLIT, $0-8
 repeat1:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+16
+	CMPQ DX, $+32
 	JL   skip2
 
 consume3:
@@ -1913,177 +1976,139 @@ consume3:
 	PREFETCHT0   (R8)(SI*1)
 	PREFETCHT0   64(R8)(SI*1)
 	PREFETCHT0   128(R8)(SI*1)
+	PREFETCHT0   192(R8)(SI*1)
+	PREFETCHT0   256(R8)(SI*1)
+	PREFETCHT0   320(R8)(SI*1)
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS      (DI)(SI*1), Y0
 	VADDPS       (R8)(SI*1), Y0, Y0
 	VMOVUPS      32(DI)(SI*1), Y1
 	VADDPS       32(R8)(SI*1), Y1, Y1
-	VMOVUPS      64(DI)(SI*1), Y2
-	VADDPS       64(R8)(SI*1), Y2, Y2
-	VMOVUPS      96(DI)(SI*1), Y3
-	VADDPS       96(R8)(SI*1), Y3, Y3
+	VMOVUPS      192(DI)(SI*1), Y2
+	VADDPS       192(R8)(SI*1), Y2, Y2
+	VMOVUPS      224(DI)(SI*1), Y3
+	VADDPS       224(R8)(SI*1), Y3, Y3
 	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y1, Y4, Y1
-	VMOVUPS      constant9<>+0(SB), Y4
+	VMAXPS       Y1, Y5, Y1
 	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant9<>+0(SB), Y4
+	VMAXPS       Y2, Y5, Y2
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y3, Y5, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant11<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PS  constant11<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PS  constant11<>+0(SB), Y3, Y7
-	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y0
-	VFNMADD231PS constant13<>+0(SB), Y8, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y1
-	VFNMADD231PS constant13<>+0(SB), Y8, Y1
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVUPS      Y4, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VMOVUPS      Y4, Y9
+	VFMADD231PS  Y6, Y3, Y9
+	VSUBPS       Y4, Y5, Y6
+	VMOVUPS      constant12<>+0(SB), Y10
+	VFNMADD231PS Y10, Y6, Y0
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y0
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y2
-	VFNMADD231PS constant13<>+0(SB), Y8, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y3
-	VFNMADD231PS constant13<>+0(SB), Y8, Y3
+	VSUBPS       Y4, Y7, Y6
+	VFNMADD231PS Y10, Y6, Y1
+	VFNMADD231PS Y11, Y6, Y1
 	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant15<>+0(SB), Y9
-	VFMADD231PS  constant14<>+0(SB), Y8, Y9
-	VMOVUPS      constant16<>+0(SB), Y10
-	VFMADD231PS  Y9, Y8, Y10
-	VSUBPS       Y0, Y10, Y8
-	VADDPS       Y0, Y10, Y9
-	VFMADD231PS  Y9, Y4, Y8
-	VSUBPS       Y0, Y10, Y0
-	VDIVPS       Y8, Y0, Y0
+	VSUBPS       Y4, Y8, Y6
+	VFNMADD231PS Y10, Y6, Y2
+	VFNMADD231PS Y11, Y6, Y2
+	VPSLLD       $0x17, Y8, Y8
+	VSUBPS       Y4, Y9, Y4
+	VFNMADD231PS Y10, Y4, Y3
+	VFNMADD231PS Y11, Y4, Y3
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant14<>+0(SB), Y6
+	VMOVUPS      constant15<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y6, Y4, Y11
+	VMOVUPS      constant16<>+0(SB), Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  Y11, Y4, Y13
+	VSUBPS       Y0, Y13, Y4
+	VADDPS       Y0, Y13, Y11
+	VFMADD231PS  Y11, Y5, Y4
+	VSUBPS       Y0, Y13, Y0
+	VDIVPS       Y4, Y0, Y0
 	VMULPS       Y1, Y1, Y4
-	VMOVUPS      constant15<>+0(SB), Y8
-	VFMADD231PS  constant14<>+0(SB), Y4, Y8
-	VMOVUPS      constant16<>+0(SB), Y9
-	VFMADD231PS  Y8, Y4, Y9
-	VSUBPS       Y1, Y9, Y4
-	VADDPS       Y1, Y9, Y8
-	VFMADD231PS  Y8, Y5, Y4
-	VSUBPS       Y1, Y9, Y1
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y11
+	VFMADD231PS  Y5, Y4, Y11
+	VSUBPS       Y1, Y11, Y4
+	VADDPS       Y1, Y11, Y5
+	VFMADD231PS  Y5, Y7, Y4
+	VSUBPS       Y1, Y11, Y1
 	VDIVPS       Y4, Y1, Y1
 	VMULPS       Y2, Y2, Y4
-	VMOVUPS      constant15<>+0(SB), Y5
-	VFMADD231PS  constant14<>+0(SB), Y4, Y5
-	VMOVUPS      constant16<>+0(SB), Y8
-	VFMADD231PS  Y5, Y4, Y8
-	VSUBPS       Y2, Y8, Y4
-	VADDPS       Y2, Y8, Y5
-	VFMADD231PS  Y5, Y6, Y4
-	VSUBPS       Y2, Y8, Y2
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y7
+	VFMADD231PS  Y5, Y4, Y7
+	VSUBPS       Y2, Y7, Y4
+	VADDPS       Y2, Y7, Y5
+	VFMADD231PS  Y5, Y8, Y4
+	VSUBPS       Y2, Y7, Y2
 	VDIVPS       Y4, Y2, Y2
 	VMULPS       Y3, Y3, Y4
-	VMOVUPS      constant15<>+0(SB), Y5
-	VFMADD231PS  constant14<>+0(SB), Y4, Y5
-	VMOVUPS      constant16<>+0(SB), Y6
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y6
 	VFMADD231PS  Y5, Y4, Y6
 	VSUBPS       Y3, Y6, Y4
 	VADDPS       Y3, Y6, Y5
-	VFMADD231PS  Y5, Y7, Y4
+	VFMADD231PS  Y5, Y9, Y4
 	VSUBPS       Y3, Y6, Y3
 	VDIVPS       Y4, Y3, Y3
 	VMOVUPS      128(DI)(SI*1), Y4
 	VMOVUPS      128(R8)(SI*1), Y5
 	VMOVUPS      160(DI)(SI*1), Y6
 	VMOVUPS      160(R8)(SI*1), Y7
-	VFMADD231PS  Y5, Y0, Y4
-	VFMADD231PS  Y7, Y1, Y6
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMINPS       Y4, Y8, Y4
-	VMOVUPS      constant2<>+0(SB), Y8
-	VMAXPS       Y4, Y8, Y4
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMINPS       Y6, Y8, Y6
-	VMOVUPS      constant2<>+0(SB), Y8
-	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      constant3<>+0(SB), Y8
-	VFMADD231PS  constant4<>+0(SB), Y4, Y8
-	VMOVUPS      constant3<>+0(SB), Y9
-	VFMADD231PS  constant4<>+0(SB), Y6, Y9
-	VSUBPS       constant3<>+0(SB), Y8, Y10
-	VFNMADD231PS constant5<>+0(SB), Y10, Y4
-	VPSLLD       $0x17, Y8, Y8
-	VSUBPS       constant3<>+0(SB), Y9, Y10
-	VFNMADD231PS constant5<>+0(SB), Y10, Y6
-	VPSLLD       $0x17, Y9, Y9
-	VMULPS       Y4, Y4, Y10
-	VMOVUPS      constant7<>+0(SB), Y11
-	VFMADD231PS  constant6<>+0(SB), Y10, Y11
-	VMOVUPS      constant8<>+0(SB), Y12
-	VFMADD231PS  Y11, Y10, Y12
-	VSUBPS       constant8<>+0(SB), Y8, Y10
-	VADDPS       constant8<>+0(SB), Y8, Y8
-	VMULPS       Y4, Y8, Y11
-	VMULPS       Y4, Y10, Y4
-	VFMADD231PS  Y12, Y10, Y11
-	VFMADD231PS  Y12, Y8, Y4
-	VDIVPS       Y4, Y11, Y4
-	VMULPS       Y6, Y6, Y8
-	VMOVUPS      constant7<>+0(SB), Y10
-	VFMADD231PS  constant6<>+0(SB), Y8, Y10
-	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PS  Y10, Y8, Y11
-	VSUBPS       constant8<>+0(SB), Y9, Y8
-	VADDPS       constant8<>+0(SB), Y9, Y9
-	VMULPS       Y6, Y9, Y10
-	VMULPS       Y6, Y8, Y6
-	VFMADD231PS  Y11, Y8, Y10
-	VFMADD231PS  Y11, Y9, Y6
-	VDIVPS       Y6, Y10, Y6
+	VMOVUPS      320(DI)(SI*1), Y8
+	VMOVUPS      320(R8)(SI*1), Y9
+	VMOVUPS      352(DI)(SI*1), Y10
+	VMOVUPS      352(R8)(SI*1), Y11
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
-	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	VMOVUPS      Y0, (SI)(BX*1)
-	VMOVUPS      Y1, 32(SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y2, (SI)(BX*1)
-	VMOVUPS      Y3, 32(SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y4, (SI)(BX*1)
-	VMOVUPS      Y6, 32(SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y5, (SI)(BX*1)
-	VMOVUPS      Y7, 32(SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
+	VMOVUPS      Y0, (DI)(BX*1)
+	VMOVUPS      Y1, 32(DI)(BX*1)
+	VMOVUPS      Y2, 64(DI)(BX*1)
+	VMOVUPS      Y3, 96(DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      Y5, (DI)(BX*1)
+	VMOVUPS      Y7, 32(DI)(BX*1)
+	VMOVUPS      Y9, 64(DI)(BX*1)
+	VMOVUPS      Y11, 96(DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 
 skip4:
-	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
-	VMOVUPS     (SI)(BX*1), Y0
-	VMOVUPS     32(SI)(BX*1), Y1
-	VSUBPS      Y4, Y0, Y0
-	VSUBPS      Y6, Y1, Y1
-	VFMADD231PS Y0, Y2, Y4
-	VFMADD231PS Y1, Y3, Y6
-	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS     Y4, (SI)(BX*1)
-	VMOVUPS     Y6, 32(SI)(BX*1)
-	ADDQ        $+64, BX
-	SUBQ        $+16, DX
-	CMPQ        DX, $+16
+	VFMADD231PS Y5, Y0, Y4
+	VFMADD231PS Y7, Y1, Y6
+	VFMADD231PS Y9, Y2, Y8
+	VFMADD231PS Y11, Y3, Y10
+	VMOVUPS     Y4, (R8)(SI*1)
+	VMOVUPS     Y6, 32(R8)(SI*1)
+	VMOVUPS     Y8, 192(R8)(SI*1)
+	VMOVUPS     Y10, 224(R8)(SI*1)
+	ADDQ        $+128, BX
+	SUBQ        $+32, DX
+	CMPQ        DX, $+32
 	JGE         consume3
 
 skip2:
-	CMPQ DX, $+8
+	CMPQ DX, $+16
 	JL   skip5
 
 consume6:
@@ -2099,102 +2124,148 @@ consume6:
 	PREFETCHT0   128(R8)(SI*1)
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS      (DI)(SI*1), Y0
-	VMOVUPS      (R8)(SI*1), Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVUPS      64(DI)(SI*1), Y1
-	VMOVUPS      64(R8)(SI*1), Y2
-	VADDPS       Y2, Y1, Y1
+	VADDPS       (R8)(SI*1), Y0, Y0
+	VMOVUPS      32(DI)(SI*1), Y1
+	VADDPS       32(R8)(SI*1), Y1, Y1
 	VMOVUPS      constant9<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant10<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMOVUPS      constant9<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y3
+	VMAXPS       Y0, Y3, Y0
 	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant10<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y3, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant11<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant11<>+0(SB), Y1, Y3
-	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant12<>+0(SB), Y4, Y0
-	VFNMADD231PS constant13<>+0(SB), Y4, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PS constant12<>+0(SB), Y4, Y1
-	VFNMADD231PS constant13<>+0(SB), Y4, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y2, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VSUBPS       Y2, Y3, Y4
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFNMADD231PS Y6, Y4, Y0
+	VMOVUPS      constant13<>+0(SB), Y7
+	VFNMADD231PS Y7, Y4, Y0
 	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant15<>+0(SB), Y5
-	VFMADD231PS  constant14<>+0(SB), Y4, Y5
-	VMOVUPS      constant16<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       Y0, Y6, Y4
-	VADDPS       Y0, Y6, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VSUBPS       Y0, Y6, Y0
-	VDIVPS       Y4, Y0, Y0
+	VSUBPS       Y2, Y5, Y2
+	VFNMADD231PS Y6, Y2, Y1
+	VFNMADD231PS Y7, Y2, Y1
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y0, Y0, Y2
+	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant15<>+0(SB), Y6
+	VMOVUPS      Y6, Y7
+	VFMADD231PS  Y4, Y2, Y7
+	VMOVUPS      constant16<>+0(SB), Y8
+	VMOVUPS      Y8, Y9
+	VFMADD231PS  Y7, Y2, Y9
+	VSUBPS       Y0, Y9, Y2
+	VADDPS       Y0, Y9, Y7
+	VFMADD231PS  Y7, Y3, Y2
+	VSUBPS       Y0, Y9, Y0
+	VDIVPS       Y2, Y0, Y0
 	VMULPS       Y1, Y1, Y2
-	VMOVUPS      constant15<>+0(SB), Y4
-	VFMADD231PS  constant14<>+0(SB), Y2, Y4
-	VMOVUPS      constant16<>+0(SB), Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VSUBPS       Y1, Y5, Y2
-	VADDPS       Y1, Y5, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VSUBPS       Y1, Y5, Y1
+	VMOVUPS      Y6, Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      Y8, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VSUBPS       Y1, Y4, Y2
+	VADDPS       Y1, Y4, Y3
+	VFMADD231PS  Y3, Y5, Y2
+	VSUBPS       Y1, Y4, Y1
 	VDIVPS       Y2, Y1, Y1
 	VMOVUPS      128(DI)(SI*1), Y2
 	VMOVUPS      128(R8)(SI*1), Y3
-	VFMADD231PS  Y3, Y0, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant4<>+0(SB), Y2, Y4
-	VSUBPS       constant3<>+0(SB), Y4, Y5
-	VFNMADD231PS constant5<>+0(SB), Y5, Y2
-	VPSLLD       $0x17, Y4, Y4
-	VMULPS       Y2, Y2, Y5
-	VMOVUPS      constant7<>+0(SB), Y6
-	VFMADD231PS  constant6<>+0(SB), Y5, Y6
-	VMOVUPS      constant8<>+0(SB), Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VSUBPS       constant8<>+0(SB), Y4, Y5
-	VADDPS       constant8<>+0(SB), Y4, Y4
-	VMULPS       Y2, Y4, Y6
-	VMULPS       Y2, Y5, Y2
-	VFMADD231PS  Y7, Y5, Y6
-	VFMADD231PS  Y7, Y4, Y2
-	VDIVPS       Y2, Y6, Y2
+	VMOVUPS      160(DI)(SI*1), Y4
+	VMOVUPS      160(R8)(SI*1), Y5
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
-	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	VMOVUPS      Y0, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y2, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y3, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
+	VMOVUPS      Y0, (DI)(BX*1)
+	VMOVUPS      Y1, 32(DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      Y3, (DI)(BX*1)
+	VMOVUPS      Y5, 32(DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 
 skip7:
-	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
-	VMOVUPS     (SI)(BX*1), Y0
-	VSUBPS      Y2, Y0, Y0
-	VFMADD231PS Y0, Y1, Y2
-	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS     Y2, (SI)(BX*1)
-	ADDQ        $+32, BX
-	SUBQ        $+8, DX
-	CMPQ        DX, $+8
+	VFMADD231PS Y3, Y0, Y2
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     Y2, (R8)(SI*1)
+	VMOVUPS     Y4, 32(R8)(SI*1)
+	ADDQ        $+64, BX
+	SUBQ        $+16, DX
+	CMPQ        DX, $+16
 	JGE         consume6
 
 skip5:
+	CMPQ DX, $+8
+	JL   skip8
+
+consume9:
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+2, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Input+Operand_Pitch+0(AX), R8
+	LEAQ         (DI)(R8*4), R8
+	PREFETCHT0   (R8)(SI*1)
+	PREFETCHT0   64(R8)(SI*1)
+	PREFETCHT0   128(R8)(SI*1)
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS      (DI)(SI*1), Y0
+	VADDPS       (R8)(SI*1), Y0, Y0
+	VMOVUPS      constant9<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      constant10<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      constant3<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant11<>+0(SB), Y3
+	VFMADD231PS  Y3, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VMOVUPS      constant12<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VMOVUPS      constant13<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y0, Y0, Y1
+	VMOVUPS      constant14<>+0(SB), Y3
+	VMOVUPS      constant15<>+0(SB), Y4
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      constant16<>+0(SB), Y3
+	VMOVUPS      Y3, Y3
+	VFMADD231PS  Y4, Y1, Y3
+	VSUBPS       Y0, Y3, Y1
+	VADDPS       Y0, Y3, Y4
+	VFMADD231PS  Y4, Y2, Y1
+	VSUBPS       Y0, Y3, Y0
+	VDIVPS       Y1, Y0, Y0
+	VMOVUPS      128(DI)(SI*1), Y1
+	VMOVUPS      128(R8)(SI*1), Y2
+	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
+	JE           skip10
+	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
+	VMOVUPS      Y0, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      Y2, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+
+skip10:
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, (R8)(SI*1)
+	ADDQ        $+32, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         consume9
+
+skip8:
 	CMPQ         DX, $+0
-	JE           skip8
+	JE           skip11
 	MOVQ         DX, SI
 	LEAQ         constant0<>+32(SB), DX
 	NEGQ         SI
@@ -2211,118 +2282,411 @@ skip5:
 	PREFETCHT0   128(R8)(SI*1)
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS      (DI)(SI*1), Y0
-	VMOVUPS      (R8)(SI*1), Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVUPS      64(DI)(SI*1), Y1
-	VMOVUPS      64(R8)(SI*1), Y2
-	VADDPS       Y2, Y1, Y1
-	VMOVUPS      constant9<>+0(SB), Y2
-	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant10<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMOVUPS      constant9<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant10<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant11<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant11<>+0(SB), Y1, Y3
-	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant12<>+0(SB), Y4, Y0
-	VFNMADD231PS constant13<>+0(SB), Y4, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PS constant12<>+0(SB), Y4, Y1
-	VFNMADD231PS constant13<>+0(SB), Y4, Y1
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant15<>+0(SB), Y5
-	VFMADD231PS  constant14<>+0(SB), Y4, Y5
-	VMOVUPS      constant16<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       Y0, Y6, Y4
-	VADDPS       Y0, Y6, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VSUBPS       Y0, Y6, Y0
-	VDIVPS       Y4, Y0, Y0
-	VMULPS       Y1, Y1, Y2
-	VMOVUPS      constant15<>+0(SB), Y4
-	VFMADD231PS  constant14<>+0(SB), Y2, Y4
-	VMOVUPS      constant16<>+0(SB), Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VSUBPS       Y1, Y5, Y2
-	VADDPS       Y1, Y5, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VSUBPS       Y1, Y5, Y1
-	VDIVPS       Y2, Y1, Y1
-	VMOVUPS      128(DI)(SI*1), Y2
-	VMOVUPS      128(R8)(SI*1), Y3
+	VADDPS       (R8)(SI*1), Y0, Y0
+	VMOVUPS      constant9<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      constant10<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      constant3<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant11<>+0(SB), Y3
 	VFMADD231PS  Y3, Y0, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant4<>+0(SB), Y2, Y4
-	VSUBPS       constant3<>+0(SB), Y4, Y5
-	VFNMADD231PS constant5<>+0(SB), Y5, Y2
-	VPSLLD       $0x17, Y4, Y4
-	VMULPS       Y2, Y2, Y5
-	VMOVUPS      constant7<>+0(SB), Y6
-	VFMADD231PS  constant6<>+0(SB), Y5, Y6
-	VMOVUPS      constant8<>+0(SB), Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VSUBPS       constant8<>+0(SB), Y4, Y5
-	VADDPS       constant8<>+0(SB), Y4, Y4
-	VMULPS       Y2, Y4, Y6
-	VMULPS       Y2, Y5, Y2
-	VFMADD231PS  Y7, Y5, Y6
-	VFMADD231PS  Y7, Y4, Y2
-	VDIVPS       Y2, Y6, Y2
+	VSUBPS       Y1, Y2, Y1
+	VMOVUPS      constant12<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VMOVUPS      constant13<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y0, Y0, Y1
+	VMOVUPS      constant14<>+0(SB), Y3
+	VMOVUPS      constant15<>+0(SB), Y4
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      constant16<>+0(SB), Y3
+	VMOVUPS      Y3, Y3
+	VFMADD231PS  Y4, Y1, Y3
+	VSUBPS       Y0, Y3, Y1
+	VADDPS       Y0, Y3, Y4
+	VFMADD231PS  Y4, Y2, Y1
+	VSUBPS       Y0, Y3, Y0
+	VDIVPS       Y1, Y0, Y0
+	VMOVUPS      128(DI)(SI*1), Y1
+	VMOVUPS      128(R8)(SI*1), Y2
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
-	JE           skip9
-	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	VMOVUPS      (DX), Y4
-	VMASKMOVPS   Y0, Y4, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      (DX), Y0
-	VMASKMOVPS   Y1, Y0, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      (DX), Y0
-	VMASKMOVPS   Y2, Y0, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      (DX), Y0
-	VMASKMOVPS   Y3, Y0, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	JE           skip12
+	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
+	VMOVUPS      (DX), Y3
+	VMASKMOVPS   Y0, Y3, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      (DX), Y3
+	VMASKMOVPS   Y2, Y3, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 
-skip9:
-	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
-	VMOVUPS     (DX), Y0
-	VMASKMOVPS  (SI)(BX*1), Y0, Y0
-	VSUBPS      Y2, Y0, Y0
-	VFMADD231PS Y0, Y1, Y2
-	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS     (DX), Y0
-	VMASKMOVPS  Y2, Y0, (SI)(BX*1)
+skip12:
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, (R8)(SI*1)
 
-skip8:
+skip11:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Input+Operand_Addr+0(AX)
 	MOVQ Step_Recurrent+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Recurrent+Operand_Addr+0(AX)
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip10
+	JE   skip13
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip10:
+skip13:
+	DECQ  CX
+	JNZ   repeat1
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_Input+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_Input+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_Recurrent+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_Recurrent+Operand_Addr+0(AX)
+	CMPQ  Step_Saved+Operand_Addr+0(AX), $+0
+	JE    skip14
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_Saved+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
+
+skip14:
+	MOVQ Step_Rows+0(AX), CX
+
+repeat15:
+	MOVQ Step_Units+0(AX), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JL   skip16
+
+consume17:
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+2, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS      64(DI)(SI*1), Y0
+	VADDPS       64(R8)(SI*1), Y0, Y0
+	VMOVUPS      96(DI)(SI*1), Y1
+	VADDPS       96(R8)(SI*1), Y1, Y1
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      32(R8)(SI*1), Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMOVUPS      constant10<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y1, Y4, Y1
+	VMAXPS       Y1, Y5, Y1
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMOVUPS      constant2<>+0(SB), Y5
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y3, Y4, Y3
+	VMAXPS       Y3, Y5, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVUPS      Y4, Y6
+	VMOVUPS      constant4<>+0(SB), Y8
+	VFMADD231PS  Y8, Y2, Y6
+	VMOVUPS      Y4, Y9
+	VFMADD231PS  Y8, Y3, Y9
+	VSUBPS       Y4, Y5, Y8
+	VMOVUPS      constant12<>+0(SB), Y10
+	VFNMADD231PS Y10, Y8, Y0
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFNMADD231PS Y11, Y8, Y0
+	VPSLLD       $0x17, Y5, Y5
+	VSUBPS       Y4, Y7, Y8
+	VFNMADD231PS Y10, Y8, Y1
+	VFNMADD231PS Y11, Y8, Y1
+	VPSLLD       $0x17, Y7, Y7
+	VSUBPS       Y4, Y6, Y8
+	VMOVUPS      constant5<>+0(SB), Y10
+	VFNMADD231PS Y10, Y8, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VSUBPS       Y4, Y9, Y4
+	VFNMADD231PS Y10, Y4, Y3
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant14<>+0(SB), Y8
+	VMOVUPS      constant15<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y8, Y4, Y11
+	VMOVUPS      constant16<>+0(SB), Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  Y11, Y4, Y13
+	VSUBPS       Y0, Y13, Y4
+	VADDPS       Y0, Y13, Y11
+	VFMADD231PS  Y11, Y5, Y4
+	VSUBPS       Y0, Y13, Y0
+	VDIVPS       Y4, Y0, Y0
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y8, Y4, Y5
+	VMOVUPS      Y12, Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       Y1, Y8, Y4
+	VADDPS       Y1, Y8, Y5
+	VFMADD231PS  Y5, Y7, Y4
+	VSUBPS       Y1, Y8, Y1
+	VDIVPS       Y4, Y1, Y1
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      constant6<>+0(SB), Y5
+	VMOVUPS      constant7<>+0(SB), Y7
+	VMOVUPS      Y7, Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VMOVUPS      constant8<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y8, Y4, Y11
+	VSUBPS       Y10, Y6, Y4
+	VADDPS       Y10, Y6, Y6
+	VMULPS       Y2, Y6, Y8
+	VMULPS       Y2, Y4, Y2
+	VFMADD231PS  Y11, Y4, Y8
+	VFMADD231PS  Y11, Y6, Y2
+	VDIVPS       Y2, Y8, Y2
+	VMULPS       Y3, Y3, Y4
+	VMOVUPS      Y7, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VSUBPS       Y10, Y9, Y4
+	VADDPS       Y10, Y9, Y6
+	VMULPS       Y3, Y6, Y7
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y5, Y4, Y7
+	VFMADD231PS  Y5, Y6, Y3
+	VDIVPS       Y3, Y7, Y3
+	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
+	JE           skip18
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	ADDQ         Step_Plane+0(AX), SI
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+	VMOVUPS      Y2, (SI)(BX*1)
+	VMOVUPS      Y3, 32(SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+
+skip18:
+	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y4
+	VMOVUPS     32(SI)(BX*1), Y5
+	VSUBPS      Y2, Y4, Y4
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS Y4, Y0, Y2
+	VFMADD231PS Y5, Y1, Y3
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS     Y2, (SI)(BX*1)
+	VMOVUPS     Y3, 32(SI)(BX*1)
+	ADDQ        $+64, BX
+	SUBQ        $+16, DX
+	CMPQ        DX, $+16
+	JGE         consume17
+
+skip16:
+	CMPQ DX, $+8
+	JL   skip19
+
+consume20:
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+2, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS      64(DI)(SI*1), Y0
+	VADDPS       64(R8)(SI*1), Y0, Y0
+	VMOVUPS      (R8)(SI*1), Y1
+	VMOVUPS      constant9<>+0(SB), Y2
+	VMINPS       Y0, Y2, Y0
+	VMOVUPS      constant10<>+0(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMOVUPS      constant1<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      constant2<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      constant3<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
+	VPSLLD       $0x17, Y3, Y3
+	VSUBPS       Y2, Y4, Y2
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y1
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y0, Y0, Y2
+	VMOVUPS      constant14<>+0(SB), Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VMOVUPS      constant16<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y2, Y5
+	VSUBPS       Y0, Y5, Y2
+	VADDPS       Y0, Y5, Y6
+	VFMADD231PS  Y6, Y3, Y2
+	VSUBPS       Y0, Y5, Y0
+	VDIVPS       Y2, Y0, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMOVUPS      Y3, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y3, Y4, Y2
+	VADDPS       Y3, Y4, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y6, Y2, Y4
+	VFMADD231PS  Y6, Y3, Y1
+	VDIVPS       Y1, Y4, Y1
+	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
+	JE           skip21
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	ADDQ         Step_Plane+0(AX), SI
+	VMOVUPS      Y0, (SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+	VMOVUPS      Y1, (SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+
+skip21:
+	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y2
+	VSUBPS      Y1, Y2, Y2
+	VFMADD231PS Y2, Y0, Y1
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS     Y1, (SI)(BX*1)
+	ADDQ        $+32, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         consume20
+
+skip19:
+	CMPQ         DX, $+0
+	JE           skip22
+	MOVQ         DX, SI
+	LEAQ         constant0<>+32(SB), DX
+	NEGQ         SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+2, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS      64(DI)(SI*1), Y0
+	VADDPS       64(R8)(SI*1), Y0, Y0
+	VMOVUPS      (R8)(SI*1), Y1
+	VMOVUPS      constant9<>+0(SB), Y2
+	VMINPS       Y0, Y2, Y0
+	VMOVUPS      constant10<>+0(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMOVUPS      constant1<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      constant2<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      constant3<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
+	VPSLLD       $0x17, Y3, Y3
+	VSUBPS       Y2, Y4, Y2
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y1
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y0, Y0, Y2
+	VMOVUPS      constant14<>+0(SB), Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VMOVUPS      constant16<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y2, Y5
+	VSUBPS       Y0, Y5, Y2
+	VADDPS       Y0, Y5, Y6
+	VFMADD231PS  Y6, Y3, Y2
+	VSUBPS       Y0, Y5, Y0
+	VDIVPS       Y2, Y0, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMOVUPS      Y3, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y3, Y4, Y2
+	VADDPS       Y3, Y4, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y6, Y2, Y4
+	VFMADD231PS  Y6, Y3, Y1
+	VDIVPS       Y1, Y4, Y1
+	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
+	JE           skip23
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	ADDQ         Step_Plane+0(AX), SI
+	VMOVUPS      (DX), Y2
+	VMASKMOVPS   Y0, Y2, (SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+	VMOVUPS      (DX), Y2
+	VMASKMOVPS   Y1, Y2, (SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+
+skip23:
+	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
+	VMOVUPS     (DX), Y2
+	VMASKMOVPS  (SI)(BX*1), Y2, Y2
+	VSUBPS      Y1, Y2, Y2
+	VFMADD231PS Y2, Y0, Y1
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS     (DX), Y0
+	VMASKMOVPS  Y1, Y0, (SI)(BX*1)
+
+skip22:
+	MOVQ Step_Input+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Input+Operand_Addr+0(AX)
+	MOVQ Step_Recurrent+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Recurrent+Operand_Addr+0(AX)
+	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
+	JE   skip24
+	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
+
+skip24:
 	MOVQ Step_Previous+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Previous+Operand_Addr+0(AX)
 	MOVQ Step_H+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_H+Operand_Addr+0(AX)
 	DECQ CX
-	JNZ  repeat1
+	JNZ  repeat15
 	VZEROUPPER
 	RET
 
@@ -2524,14 +2888,11 @@ consume3:
 	PREFETCHT0  192(R8)(SI*1)
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     (DI)(SI*1), Y0
-	VMOVUPS     (R8)(SI*1), Y1
-	VADDPS      Y1, Y0, Y0
+	VADDPS      (R8)(SI*1), Y0, Y0
 	VMOVUPS     64(DI)(SI*1), Y1
-	VMOVUPS     64(R8)(SI*1), Y2
-	VADDPS      Y2, Y1, Y1
+	VADDPS      64(R8)(SI*1), Y1, Y1
 	VMOVUPS     128(DI)(SI*1), Y2
-	VMOVUPS     128(R8)(SI*1), Y3
-	VADDPS      Y3, Y2, Y2
+	VADDPS      128(R8)(SI*1), Y2, Y2
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -2595,64 +2956,74 @@ skip8:
 skip5:
 	VMOVUPS      constant9<>+0(SB), Y3
 	VMINPS       Y0, Y3, Y0
-	VMOVUPS      constant10<>+0(SB), Y3
-	VMAXPS       Y0, Y3, Y0
-	VMOVUPS      constant9<>+0(SB), Y3
+	VMOVUPS      constant10<>+0(SB), Y4
+	VMAXPS       Y0, Y4, Y0
 	VMINPS       Y1, Y3, Y1
-	VMOVUPS      constant10<>+0(SB), Y3
-	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VMOVUPS      constant2<>+0(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant11<>+0(SB), Y0, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant11<>+0(SB), Y1, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant4<>+0(SB), Y2, Y5
-	VSUBPS       constant3<>+0(SB), Y3, Y6
-	VFNMADD231PS constant12<>+0(SB), Y6, Y0
-	VFNMADD231PS constant13<>+0(SB), Y6, Y0
-	VPSLLD       $0x17, Y3, Y3
-	VSUBPS       constant3<>+0(SB), Y4, Y6
-	VFNMADD231PS constant12<>+0(SB), Y6, Y1
-	VFNMADD231PS constant13<>+0(SB), Y6, Y1
+	VMOVUPS      Y3, Y4
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PS  Y5, Y0, Y4
+	VMOVUPS      Y3, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VMOVUPS      Y3, Y5
+	VMOVUPS      constant4<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y5
+	VSUBPS       Y3, Y4, Y7
+	VMOVUPS      constant12<>+0(SB), Y8
+	VFNMADD231PS Y8, Y7, Y0
+	VMOVUPS      constant13<>+0(SB), Y9
+	VFNMADD231PS Y9, Y7, Y0
 	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant3<>+0(SB), Y5, Y6
-	VFNMADD231PS constant5<>+0(SB), Y6, Y2
+	VSUBPS       Y3, Y6, Y7
+	VFNMADD231PS Y8, Y7, Y1
+	VFNMADD231PS Y9, Y7, Y1
+	VPSLLD       $0x17, Y6, Y6
+	VSUBPS       Y3, Y5, Y3
+	VMOVUPS      constant5<>+0(SB), Y7
+	VFNMADD231PS Y7, Y3, Y2
 	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y0, Y0, Y6
-	VMOVUPS      constant15<>+0(SB), Y7
-	VFMADD231PS  constant14<>+0(SB), Y6, Y7
-	VMOVUPS      constant16<>+0(SB), Y8
-	VFMADD231PS  Y7, Y6, Y8
-	VSUBPS       Y0, Y8, Y6
-	VADDPS       Y0, Y8, Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VSUBPS       Y0, Y8, Y0
-	VDIVPS       Y6, Y0, Y0
+	VMULPS       Y0, Y0, Y3
+	VMOVUPS      constant14<>+0(SB), Y7
+	VMOVUPS      constant15<>+0(SB), Y8
+	VMOVUPS      Y8, Y9
+	VFMADD231PS  Y7, Y3, Y9
+	VMOVUPS      constant16<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y9, Y3, Y11
+	VSUBPS       Y0, Y11, Y3
+	VADDPS       Y0, Y11, Y9
+	VFMADD231PS  Y9, Y4, Y3
+	VSUBPS       Y0, Y11, Y0
+	VDIVPS       Y3, Y0, Y0
 	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant15<>+0(SB), Y6
-	VFMADD231PS  constant14<>+0(SB), Y3, Y6
-	VMOVUPS      constant16<>+0(SB), Y7
-	VFMADD231PS  Y6, Y3, Y7
+	VMOVUPS      Y8, Y4
+	VFMADD231PS  Y7, Y3, Y4
+	VMOVUPS      Y10, Y7
+	VFMADD231PS  Y4, Y3, Y7
 	VSUBPS       Y1, Y7, Y3
-	VADDPS       Y1, Y7, Y6
-	VFMADD231PS  Y6, Y4, Y3
+	VADDPS       Y1, Y7, Y4
+	VFMADD231PS  Y4, Y6, Y3
 	VSUBPS       Y1, Y7, Y1
 	VDIVPS       Y3, Y1, Y1
 	VMULPS       Y2, Y2, Y3
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      constant6<>+0(SB), Y4
+	VMOVUPS      constant7<>+0(SB), Y6
+	VMOVUPS      Y6, Y6
 	VFMADD231PS  Y4, Y3, Y6
-	VSUBPS       constant8<>+0(SB), Y5, Y3
-	VADDPS       constant8<>+0(SB), Y5, Y4
+	VMOVUPS      constant8<>+0(SB), Y4
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VSUBPS       Y4, Y5, Y3
+	VADDPS       Y4, Y5, Y4
 	VMULPS       Y2, Y4, Y5
 	VMULPS       Y2, Y3, Y2
-	VFMADD231PS  Y6, Y3, Y5
-	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y7, Y3, Y5
+	VFMADD231PS  Y7, Y4, Y2
 	VDIVPS       Y2, Y5, Y2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y3
@@ -2685,14 +3056,11 @@ skip2:
 	PREFETCHT0  192(R8)(SI*1)
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     (DI)(SI*1), Y0
-	VMOVUPS     (R8)(SI*1), Y1
-	VADDPS      Y1, Y0, Y0
+	VADDPS      (R8)(SI*1), Y0, Y0
 	VMOVUPS     64(DI)(SI*1), Y1
-	VMOVUPS     64(R8)(SI*1), Y2
-	VADDPS      Y2, Y1, Y1
+	VADDPS      64(R8)(SI*1), Y1, Y1
 	VMOVUPS     128(DI)(SI*1), Y2
-	VMOVUPS     128(R8)(SI*1), Y3
-	VADDPS      Y3, Y2, Y2
+	VADDPS      128(R8)(SI*1), Y2, Y2
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip10
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -2759,64 +3127,74 @@ skip14:
 skip11:
 	VMOVUPS      constant9<>+0(SB), Y3
 	VMINPS       Y0, Y3, Y0
-	VMOVUPS      constant10<>+0(SB), Y3
-	VMAXPS       Y0, Y3, Y0
-	VMOVUPS      constant9<>+0(SB), Y3
+	VMOVUPS      constant10<>+0(SB), Y4
+	VMAXPS       Y0, Y4, Y0
 	VMINPS       Y1, Y3, Y1
-	VMOVUPS      constant10<>+0(SB), Y3
-	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VMOVUPS      constant2<>+0(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant11<>+0(SB), Y0, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant11<>+0(SB), Y1, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant4<>+0(SB), Y2, Y5
-	VSUBPS       constant3<>+0(SB), Y3, Y6
-	VFNMADD231PS constant12<>+0(SB), Y6, Y0
-	VFNMADD231PS constant13<>+0(SB), Y6, Y0
-	VPSLLD       $0x17, Y3, Y3
-	VSUBPS       constant3<>+0(SB), Y4, Y6
-	VFNMADD231PS constant12<>+0(SB), Y6, Y1
-	VFNMADD231PS constant13<>+0(SB), Y6, Y1
+	VMOVUPS      Y3, Y4
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFMADD231PS  Y5, Y0, Y4
+	VMOVUPS      Y3, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VMOVUPS      Y3, Y5
+	VMOVUPS      constant4<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y5
+	VSUBPS       Y3, Y4, Y7
+	VMOVUPS      constant12<>+0(SB), Y8
+	VFNMADD231PS Y8, Y7, Y0
+	VMOVUPS      constant13<>+0(SB), Y9
+	VFNMADD231PS Y9, Y7, Y0
 	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant3<>+0(SB), Y5, Y6
-	VFNMADD231PS constant5<>+0(SB), Y6, Y2
+	VSUBPS       Y3, Y6, Y7
+	VFNMADD231PS Y8, Y7, Y1
+	VFNMADD231PS Y9, Y7, Y1
+	VPSLLD       $0x17, Y6, Y6
+	VSUBPS       Y3, Y5, Y3
+	VMOVUPS      constant5<>+0(SB), Y7
+	VFNMADD231PS Y7, Y3, Y2
 	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y0, Y0, Y6
-	VMOVUPS      constant15<>+0(SB), Y7
-	VFMADD231PS  constant14<>+0(SB), Y6, Y7
-	VMOVUPS      constant16<>+0(SB), Y8
-	VFMADD231PS  Y7, Y6, Y8
-	VSUBPS       Y0, Y8, Y6
-	VADDPS       Y0, Y8, Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VSUBPS       Y0, Y8, Y0
-	VDIVPS       Y6, Y0, Y0
+	VMULPS       Y0, Y0, Y3
+	VMOVUPS      constant14<>+0(SB), Y7
+	VMOVUPS      constant15<>+0(SB), Y8
+	VMOVUPS      Y8, Y9
+	VFMADD231PS  Y7, Y3, Y9
+	VMOVUPS      constant16<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y9, Y3, Y11
+	VSUBPS       Y0, Y11, Y3
+	VADDPS       Y0, Y11, Y9
+	VFMADD231PS  Y9, Y4, Y3
+	VSUBPS       Y0, Y11, Y0
+	VDIVPS       Y3, Y0, Y0
 	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant15<>+0(SB), Y6
-	VFMADD231PS  constant14<>+0(SB), Y3, Y6
-	VMOVUPS      constant16<>+0(SB), Y7
-	VFMADD231PS  Y6, Y3, Y7
+	VMOVUPS      Y8, Y4
+	VFMADD231PS  Y7, Y3, Y4
+	VMOVUPS      Y10, Y7
+	VFMADD231PS  Y4, Y3, Y7
 	VSUBPS       Y1, Y7, Y3
-	VADDPS       Y1, Y7, Y6
-	VFMADD231PS  Y6, Y4, Y3
+	VADDPS       Y1, Y7, Y4
+	VFMADD231PS  Y4, Y6, Y3
 	VSUBPS       Y1, Y7, Y1
 	VDIVPS       Y3, Y1, Y1
 	VMULPS       Y2, Y2, Y3
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      constant6<>+0(SB), Y4
+	VMOVUPS      constant7<>+0(SB), Y6
+	VMOVUPS      Y6, Y6
 	VFMADD231PS  Y4, Y3, Y6
-	VSUBPS       constant8<>+0(SB), Y5, Y3
-	VADDPS       constant8<>+0(SB), Y5, Y4
+	VMOVUPS      constant8<>+0(SB), Y4
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VSUBPS       Y4, Y5, Y3
+	VADDPS       Y4, Y5, Y4
 	VMULPS       Y2, Y4, Y5
 	VMULPS       Y2, Y3, Y2
-	VFMADD231PS  Y6, Y3, Y5
-	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y7, Y3, Y5
+	VFMADD231PS  Y7, Y4, Y2
 	VDIVPS       Y2, Y5, Y2
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y3
@@ -2925,85 +3303,93 @@ skip19:
 	VMOVUPS      32(SI)(BX*1), Y3
 	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y1, Y5, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      constant2<>+0(SB), Y5
+	VMAXPS       Y2, Y5, Y2
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y3, Y5, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant11<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PS  constant4<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PS  constant4<>+0(SB), Y3, Y7
-	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y0
-	VFNMADD231PS constant13<>+0(SB), Y8, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y1
-	VFNMADD231PS constant13<>+0(SB), Y8, Y1
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVUPS      Y4, Y6
+	VMOVUPS      constant4<>+0(SB), Y8
+	VFMADD231PS  Y8, Y2, Y6
+	VMOVUPS      Y4, Y9
+	VFMADD231PS  Y8, Y3, Y9
+	VSUBPS       Y4, Y5, Y8
+	VMOVUPS      constant12<>+0(SB), Y10
+	VFNMADD231PS Y10, Y8, Y0
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFNMADD231PS Y11, Y8, Y0
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y3
+	VSUBPS       Y4, Y7, Y8
+	VFNMADD231PS Y10, Y8, Y1
+	VFNMADD231PS Y11, Y8, Y1
 	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant15<>+0(SB), Y9
-	VFMADD231PS  constant14<>+0(SB), Y8, Y9
-	VMOVUPS      constant16<>+0(SB), Y10
-	VFMADD231PS  Y9, Y8, Y10
-	VSUBPS       Y0, Y10, Y8
-	VADDPS       Y0, Y10, Y9
-	VFMADD231PS  Y9, Y4, Y8
-	VSUBPS       Y0, Y10, Y0
-	VDIVPS       Y8, Y0, Y0
+	VSUBPS       Y4, Y6, Y8
+	VMOVUPS      constant5<>+0(SB), Y10
+	VFNMADD231PS Y10, Y8, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VSUBPS       Y4, Y9, Y4
+	VFNMADD231PS Y10, Y4, Y3
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant14<>+0(SB), Y8
+	VMOVUPS      constant15<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y8, Y4, Y11
+	VMOVUPS      constant16<>+0(SB), Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  Y11, Y4, Y13
+	VSUBPS       Y0, Y13, Y4
+	VADDPS       Y0, Y13, Y11
+	VFMADD231PS  Y11, Y5, Y4
+	VSUBPS       Y0, Y13, Y0
+	VDIVPS       Y4, Y0, Y0
 	VMULPS       Y1, Y1, Y4
-	VMOVUPS      constant15<>+0(SB), Y8
-	VFMADD231PS  constant14<>+0(SB), Y4, Y8
-	VMOVUPS      constant16<>+0(SB), Y9
-	VFMADD231PS  Y8, Y4, Y9
-	VSUBPS       Y1, Y9, Y4
-	VADDPS       Y1, Y9, Y8
-	VFMADD231PS  Y8, Y5, Y4
-	VSUBPS       Y1, Y9, Y1
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y8, Y4, Y5
+	VMOVUPS      Y12, Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       Y1, Y8, Y4
+	VADDPS       Y1, Y8, Y5
+	VFMADD231PS  Y5, Y7, Y4
+	VSUBPS       Y1, Y8, Y1
 	VDIVPS       Y4, Y1, Y1
 	VMULPS       Y2, Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y8
+	VMOVUPS      constant6<>+0(SB), Y5
+	VMOVUPS      constant7<>+0(SB), Y7
+	VMOVUPS      Y7, Y8
 	VFMADD231PS  Y5, Y4, Y8
-	VSUBPS       constant8<>+0(SB), Y6, Y4
-	VADDPS       constant8<>+0(SB), Y6, Y5
-	VMULPS       Y2, Y5, Y6
+	VMOVUPS      constant8<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y8, Y4, Y11
+	VSUBPS       Y10, Y6, Y4
+	VADDPS       Y10, Y6, Y6
+	VMULPS       Y2, Y6, Y8
 	VMULPS       Y2, Y4, Y2
-	VFMADD231PS  Y8, Y4, Y6
-	VFMADD231PS  Y8, Y5, Y2
-	VDIVPS       Y2, Y6, Y2
+	VFMADD231PS  Y11, Y4, Y8
+	VFMADD231PS  Y11, Y6, Y2
+	VDIVPS       Y2, Y8, Y2
 	VMULPS       Y3, Y3, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      Y7, Y6
 	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       constant8<>+0(SB), Y7, Y4
-	VADDPS       constant8<>+0(SB), Y7, Y5
-	VMULPS       Y3, Y5, Y7
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VSUBPS       Y10, Y9, Y4
+	VADDPS       Y10, Y9, Y6
+	VMULPS       Y3, Y6, Y7
 	VMULPS       Y3, Y4, Y3
-	VFMADD231PS  Y6, Y4, Y7
-	VFMADD231PS  Y6, Y5, Y3
+	VFMADD231PS  Y5, Y4, Y7
+	VFMADD231PS  Y5, Y6, Y3
 	VDIVPS       Y3, Y7, Y3
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y3, Y1, Y1
@@ -3027,8 +3413,7 @@ consume23:
 	MOVQ        Step_Input+Operand_Addr+0(AX), DI
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     192(DI)(SI*1), Y0
-	VMOVUPS     192(R8)(SI*1), Y1
-	VADDPS      Y1, Y0, Y0
+	VADDPS      192(R8)(SI*1), Y0, Y0
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip24
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -3068,37 +3453,49 @@ skip25:
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant11<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant4<>+0(SB), Y1, Y3
-	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant12<>+0(SB), Y4, Y0
-	VFNMADD231PS constant13<>+0(SB), Y4, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PS constant5<>+0(SB), Y4, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
 	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant15<>+0(SB), Y5
-	VFMADD231PS  constant14<>+0(SB), Y4, Y5
-	VMOVUPS      constant16<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       Y0, Y6, Y4
-	VADDPS       Y0, Y6, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VSUBPS       Y0, Y6, Y0
-	VDIVPS       Y4, Y0, Y0
+	VSUBPS       Y2, Y4, Y2
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y1
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y0, Y0, Y2
+	VMOVUPS      constant14<>+0(SB), Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VMOVUPS      constant16<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y2, Y5
+	VSUBPS       Y0, Y5, Y2
+	VADDPS       Y0, Y5, Y6
+	VFMADD231PS  Y6, Y3, Y2
+	VSUBPS       Y0, Y5, Y0
+	VDIVPS       Y2, Y0, Y0
 	VMULPS       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VSUBPS       constant8<>+0(SB), Y3, Y2
-	VADDPS       constant8<>+0(SB), Y3, Y3
+	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMOVUPS      Y3, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y3, Y4, Y2
+	VADDPS       Y3, Y4, Y3
 	VMULPS       Y1, Y3, Y4
 	VMULPS       Y1, Y2, Y1
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y5, Y3, Y1
+	VFMADD231PS  Y6, Y2, Y4
+	VFMADD231PS  Y6, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
 	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
@@ -3122,8 +3519,7 @@ skip22:
 	MOVQ        Step_Input+Operand_Addr+0(AX), DI
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     192(DI)(SI*1), Y0
-	VMOVUPS     192(R8)(SI*1), Y1
-	VADDPS      Y1, Y0, Y0
+	VADDPS      192(R8)(SI*1), Y0, Y0
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip28
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -3166,37 +3562,49 @@ skip29:
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant11<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant4<>+0(SB), Y1, Y3
-	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant12<>+0(SB), Y4, Y0
-	VFNMADD231PS constant13<>+0(SB), Y4, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PS constant5<>+0(SB), Y4, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
 	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant15<>+0(SB), Y5
-	VFMADD231PS  constant14<>+0(SB), Y4, Y5
-	VMOVUPS      constant16<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       Y0, Y6, Y4
-	VADDPS       Y0, Y6, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VSUBPS       Y0, Y6, Y0
-	VDIVPS       Y4, Y0, Y0
+	VSUBPS       Y2, Y4, Y2
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y1
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y0, Y0, Y2
+	VMOVUPS      constant14<>+0(SB), Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VMOVUPS      constant16<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y2, Y5
+	VSUBPS       Y0, Y5, Y2
+	VADDPS       Y0, Y5, Y6
+	VFMADD231PS  Y6, Y3, Y2
+	VSUBPS       Y0, Y5, Y0
+	VDIVPS       Y2, Y0, Y0
 	VMULPS       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VSUBPS       constant8<>+0(SB), Y3, Y2
-	VADDPS       constant8<>+0(SB), Y3, Y3
+	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMOVUPS      Y3, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y3, Y4, Y2
+	VADDPS       Y3, Y4, Y3
 	VMULPS       Y1, Y3, Y4
 	VMULPS       Y1, Y2, Y1
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y5, Y3, Y1
+	VFMADD231PS  Y6, Y2, Y4
+	VFMADD231PS  Y6, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
 	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
@@ -3330,85 +3738,93 @@ skip9:
 skip5:
 	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y1, Y5, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      constant2<>+0(SB), Y5
+	VMAXPS       Y2, Y5, Y2
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y3, Y5, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant11<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PS  constant4<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PS  constant4<>+0(SB), Y3, Y7
-	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y0
-	VFNMADD231PS constant13<>+0(SB), Y8, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y1
-	VFNMADD231PS constant13<>+0(SB), Y8, Y1
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVUPS      Y4, Y6
+	VMOVUPS      constant4<>+0(SB), Y8
+	VFMADD231PS  Y8, Y2, Y6
+	VMOVUPS      Y4, Y9
+	VFMADD231PS  Y8, Y3, Y9
+	VSUBPS       Y4, Y5, Y8
+	VMOVUPS      constant12<>+0(SB), Y10
+	VFNMADD231PS Y10, Y8, Y0
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFNMADD231PS Y11, Y8, Y0
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y3
+	VSUBPS       Y4, Y7, Y8
+	VFNMADD231PS Y10, Y8, Y1
+	VFNMADD231PS Y11, Y8, Y1
 	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant15<>+0(SB), Y9
-	VFMADD231PS  constant14<>+0(SB), Y8, Y9
-	VMOVUPS      constant16<>+0(SB), Y10
-	VFMADD231PS  Y9, Y8, Y10
-	VSUBPS       Y0, Y10, Y8
-	VADDPS       Y0, Y10, Y9
-	VFMADD231PS  Y9, Y4, Y8
-	VSUBPS       Y0, Y10, Y0
-	VDIVPS       Y8, Y0, Y0
+	VSUBPS       Y4, Y6, Y8
+	VMOVUPS      constant5<>+0(SB), Y10
+	VFNMADD231PS Y10, Y8, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VSUBPS       Y4, Y9, Y4
+	VFNMADD231PS Y10, Y4, Y3
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant14<>+0(SB), Y8
+	VMOVUPS      constant15<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y8, Y4, Y11
+	VMOVUPS      constant16<>+0(SB), Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  Y11, Y4, Y13
+	VSUBPS       Y0, Y13, Y4
+	VADDPS       Y0, Y13, Y11
+	VFMADD231PS  Y11, Y5, Y4
+	VSUBPS       Y0, Y13, Y0
+	VDIVPS       Y4, Y0, Y0
 	VMULPS       Y1, Y1, Y4
-	VMOVUPS      constant15<>+0(SB), Y8
-	VFMADD231PS  constant14<>+0(SB), Y4, Y8
-	VMOVUPS      constant16<>+0(SB), Y9
-	VFMADD231PS  Y8, Y4, Y9
-	VSUBPS       Y1, Y9, Y4
-	VADDPS       Y1, Y9, Y8
-	VFMADD231PS  Y8, Y5, Y4
-	VSUBPS       Y1, Y9, Y1
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y8, Y4, Y5
+	VMOVUPS      Y12, Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       Y1, Y8, Y4
+	VADDPS       Y1, Y8, Y5
+	VFMADD231PS  Y5, Y7, Y4
+	VSUBPS       Y1, Y8, Y1
 	VDIVPS       Y4, Y1, Y1
 	VMULPS       Y2, Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y8
+	VMOVUPS      constant6<>+0(SB), Y5
+	VMOVUPS      constant7<>+0(SB), Y7
+	VMOVUPS      Y7, Y8
 	VFMADD231PS  Y5, Y4, Y8
-	VSUBPS       constant8<>+0(SB), Y6, Y4
-	VADDPS       constant8<>+0(SB), Y6, Y5
-	VMULPS       Y2, Y5, Y6
+	VMOVUPS      constant8<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y8, Y4, Y11
+	VSUBPS       Y10, Y6, Y4
+	VADDPS       Y10, Y6, Y6
+	VMULPS       Y2, Y6, Y8
 	VMULPS       Y2, Y4, Y2
-	VFMADD231PS  Y8, Y4, Y6
-	VFMADD231PS  Y8, Y5, Y2
-	VDIVPS       Y2, Y6, Y2
+	VFMADD231PS  Y11, Y4, Y8
+	VFMADD231PS  Y11, Y6, Y2
+	VDIVPS       Y2, Y8, Y2
 	VMULPS       Y3, Y3, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      Y7, Y6
 	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       constant8<>+0(SB), Y7, Y4
-	VADDPS       constant8<>+0(SB), Y7, Y5
-	VMULPS       Y3, Y5, Y7
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VSUBPS       Y10, Y9, Y4
+	VADDPS       Y10, Y9, Y6
+	VMULPS       Y3, Y6, Y7
 	VMULPS       Y3, Y4, Y3
-	VFMADD231PS  Y6, Y4, Y7
-	VFMADD231PS  Y6, Y5, Y3
+	VFMADD231PS  Y5, Y4, Y7
+	VFMADD231PS  Y5, Y6, Y3
 	VDIVPS       Y3, Y7, Y3
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y4
@@ -3447,11 +3863,9 @@ consume11:
 	PREFETCHT0  192(R8)(SI*1)
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     (DI)(SI*1), Y0
-	VMOVUPS     (R8)(SI*1), Y1
-	VADDPS      Y1, Y0, Y0
+	VADDPS      (R8)(SI*1), Y0, Y0
 	VMOVUPS     128(DI)(SI*1), Y1
-	VMOVUPS     128(R8)(SI*1), Y2
-	VADDPS      Y2, Y1, Y1
+	VADDPS      128(R8)(SI*1), Y1, Y1
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip12
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -3504,37 +3918,49 @@ skip13:
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant11<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant4<>+0(SB), Y1, Y3
-	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant12<>+0(SB), Y4, Y0
-	VFNMADD231PS constant13<>+0(SB), Y4, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PS constant5<>+0(SB), Y4, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
 	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant15<>+0(SB), Y5
-	VFMADD231PS  constant14<>+0(SB), Y4, Y5
-	VMOVUPS      constant16<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       Y0, Y6, Y4
-	VADDPS       Y0, Y6, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VSUBPS       Y0, Y6, Y0
-	VDIVPS       Y4, Y0, Y0
+	VSUBPS       Y2, Y4, Y2
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y1
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y0, Y0, Y2
+	VMOVUPS      constant14<>+0(SB), Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VMOVUPS      constant16<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y2, Y5
+	VSUBPS       Y0, Y5, Y2
+	VADDPS       Y0, Y5, Y6
+	VFMADD231PS  Y6, Y3, Y2
+	VSUBPS       Y0, Y5, Y0
+	VDIVPS       Y2, Y0, Y0
 	VMULPS       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VSUBPS       constant8<>+0(SB), Y3, Y2
-	VADDPS       constant8<>+0(SB), Y3, Y3
+	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMOVUPS      Y3, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y3, Y4, Y2
+	VADDPS       Y3, Y4, Y3
 	VMULPS       Y1, Y3, Y4
 	VMULPS       Y1, Y2, Y1
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y5, Y3, Y1
+	VFMADD231PS  Y6, Y2, Y4
+	VFMADD231PS  Y6, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y2
@@ -3569,11 +3995,9 @@ skip10:
 	PREFETCHT0  192(R8)(SI*1)
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     (DI)(SI*1), Y0
-	VMOVUPS     (R8)(SI*1), Y1
-	VADDPS      Y1, Y0, Y0
+	VADDPS      (R8)(SI*1), Y0, Y0
 	VMOVUPS     128(DI)(SI*1), Y1
-	VMOVUPS     128(R8)(SI*1), Y2
-	VADDPS      Y2, Y1, Y1
+	VADDPS      128(R8)(SI*1), Y1, Y1
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip17
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -3628,37 +4052,49 @@ skip18:
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant11<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant4<>+0(SB), Y1, Y3
-	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant12<>+0(SB), Y4, Y0
-	VFNMADD231PS constant13<>+0(SB), Y4, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PS constant5<>+0(SB), Y4, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
 	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant15<>+0(SB), Y5
-	VFMADD231PS  constant14<>+0(SB), Y4, Y5
-	VMOVUPS      constant16<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       Y0, Y6, Y4
-	VADDPS       Y0, Y6, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VSUBPS       Y0, Y6, Y0
-	VDIVPS       Y4, Y0, Y0
+	VSUBPS       Y2, Y4, Y2
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y1
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y0, Y0, Y2
+	VMOVUPS      constant14<>+0(SB), Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VMOVUPS      constant16<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y2, Y5
+	VSUBPS       Y0, Y5, Y2
+	VADDPS       Y0, Y5, Y6
+	VFMADD231PS  Y6, Y3, Y2
+	VSUBPS       Y0, Y5, Y0
+	VDIVPS       Y2, Y0, Y0
 	VMULPS       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VSUBPS       constant8<>+0(SB), Y3, Y2
-	VADDPS       constant8<>+0(SB), Y3, Y3
+	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMOVUPS      Y3, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y3, Y4, Y2
+	VADDPS       Y3, Y4, Y3
 	VMULPS       Y1, Y3, Y4
 	VMULPS       Y1, Y2, Y1
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y5, Y3, Y1
+	VFMADD231PS  Y6, Y2, Y4
+	VFMADD231PS  Y6, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y2
@@ -3764,85 +4200,93 @@ skip25:
 	VMOVUPS      32(SI)(BX*1), Y3
 	VMOVUPS      constant9<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant10<>+0(SB), Y4
-	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y1, Y5, Y1
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      constant2<>+0(SB), Y5
+	VMAXPS       Y2, Y5, Y2
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y3, Y5, Y3
 	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PS  constant11<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PS  constant11<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PS  constant4<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PS  constant4<>+0(SB), Y3, Y7
-	VSUBPS       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y0
-	VFNMADD231PS constant13<>+0(SB), Y8, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PS constant12<>+0(SB), Y8, Y1
-	VFNMADD231PS constant13<>+0(SB), Y8, Y1
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVUPS      Y4, Y6
+	VMOVUPS      constant4<>+0(SB), Y8
+	VFMADD231PS  Y8, Y2, Y6
+	VMOVUPS      Y4, Y9
+	VFMADD231PS  Y8, Y3, Y9
+	VSUBPS       Y4, Y5, Y8
+	VMOVUPS      constant12<>+0(SB), Y10
+	VFNMADD231PS Y10, Y8, Y0
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFNMADD231PS Y11, Y8, Y0
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PS constant5<>+0(SB), Y8, Y3
+	VSUBPS       Y4, Y7, Y8
+	VFNMADD231PS Y10, Y8, Y1
+	VFNMADD231PS Y11, Y8, Y1
 	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant15<>+0(SB), Y9
-	VFMADD231PS  constant14<>+0(SB), Y8, Y9
-	VMOVUPS      constant16<>+0(SB), Y10
-	VFMADD231PS  Y9, Y8, Y10
-	VSUBPS       Y0, Y10, Y8
-	VADDPS       Y0, Y10, Y9
-	VFMADD231PS  Y9, Y4, Y8
-	VSUBPS       Y0, Y10, Y0
-	VDIVPS       Y8, Y0, Y0
+	VSUBPS       Y4, Y6, Y8
+	VMOVUPS      constant5<>+0(SB), Y10
+	VFNMADD231PS Y10, Y8, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VSUBPS       Y4, Y9, Y4
+	VFNMADD231PS Y10, Y4, Y3
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant14<>+0(SB), Y8
+	VMOVUPS      constant15<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y8, Y4, Y11
+	VMOVUPS      constant16<>+0(SB), Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  Y11, Y4, Y13
+	VSUBPS       Y0, Y13, Y4
+	VADDPS       Y0, Y13, Y11
+	VFMADD231PS  Y11, Y5, Y4
+	VSUBPS       Y0, Y13, Y0
+	VDIVPS       Y4, Y0, Y0
 	VMULPS       Y1, Y1, Y4
-	VMOVUPS      constant15<>+0(SB), Y8
-	VFMADD231PS  constant14<>+0(SB), Y4, Y8
-	VMOVUPS      constant16<>+0(SB), Y9
-	VFMADD231PS  Y8, Y4, Y9
-	VSUBPS       Y1, Y9, Y4
-	VADDPS       Y1, Y9, Y8
-	VFMADD231PS  Y8, Y5, Y4
-	VSUBPS       Y1, Y9, Y1
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y8, Y4, Y5
+	VMOVUPS      Y12, Y8
+	VFMADD231PS  Y5, Y4, Y8
+	VSUBPS       Y1, Y8, Y4
+	VADDPS       Y1, Y8, Y5
+	VFMADD231PS  Y5, Y7, Y4
+	VSUBPS       Y1, Y8, Y1
 	VDIVPS       Y4, Y1, Y1
 	VMULPS       Y2, Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y8
+	VMOVUPS      constant6<>+0(SB), Y5
+	VMOVUPS      constant7<>+0(SB), Y7
+	VMOVUPS      Y7, Y8
 	VFMADD231PS  Y5, Y4, Y8
-	VSUBPS       constant8<>+0(SB), Y6, Y4
-	VADDPS       constant8<>+0(SB), Y6, Y5
-	VMULPS       Y2, Y5, Y6
+	VMOVUPS      constant8<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y8, Y4, Y11
+	VSUBPS       Y10, Y6, Y4
+	VADDPS       Y10, Y6, Y6
+	VMULPS       Y2, Y6, Y8
 	VMULPS       Y2, Y4, Y2
-	VFMADD231PS  Y8, Y4, Y6
-	VFMADD231PS  Y8, Y5, Y2
-	VDIVPS       Y2, Y6, Y2
+	VFMADD231PS  Y11, Y4, Y8
+	VFMADD231PS  Y11, Y6, Y2
+	VDIVPS       Y2, Y8, Y2
 	VMULPS       Y3, Y3, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PS  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      Y7, Y6
 	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       constant8<>+0(SB), Y7, Y4
-	VADDPS       constant8<>+0(SB), Y7, Y5
-	VMULPS       Y3, Y5, Y7
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VSUBPS       Y10, Y9, Y4
+	VADDPS       Y10, Y9, Y6
+	VMULPS       Y3, Y6, Y7
 	VMULPS       Y3, Y4, Y3
-	VFMADD231PS  Y6, Y4, Y7
-	VFMADD231PS  Y6, Y5, Y3
+	VFMADD231PS  Y5, Y4, Y7
+	VFMADD231PS  Y5, Y6, Y3
 	VDIVPS       Y3, Y7, Y3
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y3, Y1, Y1
@@ -3866,8 +4310,7 @@ consume29:
 	MOVQ        Step_Input+Operand_Addr+0(AX), DI
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     192(DI)(SI*1), Y0
-	VMOVUPS     192(R8)(SI*1), Y1
-	VADDPS      Y1, Y0, Y0
+	VADDPS      192(R8)(SI*1), Y0, Y0
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip30
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -3907,37 +4350,49 @@ skip31:
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant11<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant4<>+0(SB), Y1, Y3
-	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant12<>+0(SB), Y4, Y0
-	VFNMADD231PS constant13<>+0(SB), Y4, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PS constant5<>+0(SB), Y4, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
 	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant15<>+0(SB), Y5
-	VFMADD231PS  constant14<>+0(SB), Y4, Y5
-	VMOVUPS      constant16<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       Y0, Y6, Y4
-	VADDPS       Y0, Y6, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VSUBPS       Y0, Y6, Y0
-	VDIVPS       Y4, Y0, Y0
+	VSUBPS       Y2, Y4, Y2
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y1
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y0, Y0, Y2
+	VMOVUPS      constant14<>+0(SB), Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VMOVUPS      constant16<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y2, Y5
+	VSUBPS       Y0, Y5, Y2
+	VADDPS       Y0, Y5, Y6
+	VFMADD231PS  Y6, Y3, Y2
+	VSUBPS       Y0, Y5, Y0
+	VDIVPS       Y2, Y0, Y0
 	VMULPS       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VSUBPS       constant8<>+0(SB), Y3, Y2
-	VADDPS       constant8<>+0(SB), Y3, Y3
+	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMOVUPS      Y3, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y3, Y4, Y2
+	VADDPS       Y3, Y4, Y3
 	VMULPS       Y1, Y3, Y4
 	VMULPS       Y1, Y2, Y1
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y5, Y3, Y1
+	VFMADD231PS  Y6, Y2, Y4
+	VFMADD231PS  Y6, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
 	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
@@ -3961,8 +4416,7 @@ skip28:
 	MOVQ        Step_Input+Operand_Addr+0(AX), DI
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     192(DI)(SI*1), Y0
-	VMOVUPS     192(R8)(SI*1), Y1
-	VADDPS      Y1, Y0, Y0
+	VADDPS      192(R8)(SI*1), Y0, Y0
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip34
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -4005,37 +4459,49 @@ skip35:
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PS  constant11<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PS  constant4<>+0(SB), Y1, Y3
-	VSUBPS       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PS constant12<>+0(SB), Y4, Y0
-	VFNMADD231PS constant13<>+0(SB), Y4, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PS constant5<>+0(SB), Y4, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y0
 	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant15<>+0(SB), Y5
-	VFMADD231PS  constant14<>+0(SB), Y4, Y5
-	VMOVUPS      constant16<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       Y0, Y6, Y4
-	VADDPS       Y0, Y6, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VSUBPS       Y0, Y6, Y0
-	VDIVPS       Y4, Y0, Y0
+	VSUBPS       Y2, Y4, Y2
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y1
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y0, Y0, Y2
+	VMOVUPS      constant14<>+0(SB), Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VMOVUPS      constant16<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y2, Y5
+	VSUBPS       Y0, Y5, Y2
+	VADDPS       Y0, Y5, Y6
+	VFMADD231PS  Y6, Y3, Y2
+	VSUBPS       Y0, Y5, Y0
+	VDIVPS       Y2, Y0, Y0
 	VMULPS       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PS  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VSUBPS       constant8<>+0(SB), Y3, Y2
-	VADDPS       constant8<>+0(SB), Y3, Y3
+	VMOVUPS      constant6<>+0(SB), Y3
+	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMOVUPS      Y3, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y3, Y4, Y2
+	VADDPS       Y3, Y4, Y3
 	VMULPS       Y1, Y3, Y4
 	VMULPS       Y1, Y2, Y1
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y5, Y3, Y1
+	VFMADD231PS  Y6, Y2, Y4
+	VFMADD231PS  Y6, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
 	VMULPS       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI

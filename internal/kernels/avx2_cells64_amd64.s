@@ -115,8 +115,7 @@ consume9:
 	PREFETCHT0 (R8)(SI*1)
 	MOVQ       Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS    (DI)(SI*1), Y0
-	VMOVUPS    (R8)(SI*1), Y1
-	VADDPD     Y1, Y0, Y0
+	VADDPD     (R8)(SI*1), Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VMAXPD     Y0, Y1, Y0
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
@@ -150,8 +149,7 @@ skip8:
 	PREFETCHT0 (R8)(SI*1)
 	MOVQ       Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS    (DI)(SI*1), Y0
-	VMOVUPS    (R8)(SI*1), Y1
-	VADDPD     Y1, Y0, Y0
+	VADDPD     (R8)(SI*1), Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VMAXPD     Y0, Y1, Y0
 	MOVQ       Step_H+Operand_Addr+0(AX), SI
@@ -401,109 +399,106 @@ consume3:
 	VADDPD       64(R8)(SI*1), Y2, Y2
 	VMOVUPS      96(DI)(SI*1), Y3
 	VADDPD       96(R8)(SI*1), Y3, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      constant7<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMAXPD       Y1, Y5, Y1
 	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMAXPD       Y2, Y5, Y2
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant4<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant4<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PD  constant4<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PD  constant4<>+0(SB), Y3, Y7
-	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y0
-	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y1
+	VMAXPD       Y3, Y5, Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVUPS      Y4, Y8
+	VFMADD231PD  Y6, Y2, Y8
+	VMOVUPS      Y4, Y9
+	VFMADD231PD  Y6, Y3, Y9
+	VSUBPD       Y4, Y5, Y6
+	VMOVUPS      constant11<>+0(SB), Y10
+	VFNMADD231PD Y10, Y6, Y0
 	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y2
-	VPSLLQ       $0x34, Y6, Y6
-	VSUBPD       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y3
+	VSUBPD       Y4, Y7, Y6
+	VFNMADD231PD Y10, Y6, Y1
 	VPSLLQ       $0x34, Y7, Y7
-	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant7<>+0(SB), Y9
-	VFMADD231PD  constant6<>+0(SB), Y8, Y9
-	VMOVUPS      constant8<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant9<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
-	VMOVUPS      constant10<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant11<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
-	VSUBPD       constant11<>+0(SB), Y4, Y8
-	VADDPD       constant11<>+0(SB), Y4, Y4
-	VMULPD       Y0, Y4, Y10
-	VMULPD       Y0, Y8, Y0
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y4, Y0
+	VSUBPD       Y4, Y8, Y6
+	VFNMADD231PD Y10, Y6, Y2
+	VPSLLQ       $0x34, Y8, Y8
+	VSUBPD       Y4, Y9, Y4
+	VFNMADD231PD Y10, Y4, Y3
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant5<>+0(SB), Y6
+	VFMADD231PD  constant6<>+0(SB), Y4, Y6
+	VMOVUPS      constant4<>+0(SB), Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PD  Y10, Y4, Y6
+	VMOVUPS      constant2<>+0(SB), Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VMOVUPS      constant1<>+0(SB), Y6
+	VFMADD231PD  Y10, Y4, Y6
+	VSUBPD       constant1<>+0(SB), Y5, Y4
+	VADDPD       constant1<>+0(SB), Y5, Y5
+	VMULPD       Y0, Y5, Y10
+	VMULPD       Y0, Y4, Y0
+	VFMADD231PD  Y6, Y4, Y10
+	VFMADD231PD  Y6, Y5, Y0
 	VDIVPD       Y0, Y10, Y0
 	VMULPD       Y1, Y1, Y4
-	VMOVUPS      constant7<>+0(SB), Y8
-	VFMADD231PD  constant6<>+0(SB), Y4, Y8
-	VMOVUPS      constant8<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant9<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant11<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VSUBPD       constant11<>+0(SB), Y5, Y4
-	VADDPD       constant11<>+0(SB), Y5, Y5
-	VMULPD       Y1, Y5, Y9
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant4<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant2<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y7, Y4
+	VADDPD       constant1<>+0(SB), Y7, Y6
+	VMULPD       Y1, Y6, Y7
 	VMULPD       Y1, Y4, Y1
-	VFMADD231PD  Y8, Y4, Y9
-	VFMADD231PD  Y8, Y5, Y1
-	VDIVPD       Y1, Y9, Y1
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y1
+	VDIVPD       Y1, Y7, Y1
 	VMULPD       Y2, Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      constant5<>+0(SB), Y5
 	VFMADD231PD  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant11<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VSUBPD       constant11<>+0(SB), Y6, Y4
-	VADDPD       constant11<>+0(SB), Y6, Y6
-	VMULPD       Y2, Y6, Y8
+	VMOVUPS      constant4<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant2<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y8, Y4
+	VADDPD       constant1<>+0(SB), Y8, Y6
+	VMULPD       Y2, Y6, Y7
 	VMULPD       Y2, Y4, Y2
-	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y4, Y7
 	VFMADD231PD  Y5, Y6, Y2
-	VDIVPD       Y2, Y8, Y2
+	VDIVPD       Y2, Y7, Y2
 	VMULPD       Y3, Y3, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      constant5<>+0(SB), Y5
 	VFMADD231PD  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      constant4<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant9<>+0(SB), Y5
+	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
+	VMOVUPS      constant2<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant11<>+0(SB), Y5
+	VMOVUPS      constant1<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       constant11<>+0(SB), Y7, Y4
-	VADDPD       constant11<>+0(SB), Y7, Y6
+	VSUBPD       constant1<>+0(SB), Y9, Y4
+	VADDPD       constant1<>+0(SB), Y9, Y6
 	VMULPD       Y3, Y6, Y7
 	VMULPD       Y3, Y4, Y3
 	VFMADD231PD  Y5, Y4, Y7
@@ -547,59 +542,60 @@ consume6:
 	VADDPD       (R8)(SI*1), Y0, Y0
 	VMOVUPS      32(DI)(SI*1), Y1
 	VADDPD       32(R8)(SI*1), Y1, Y1
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant7<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant2<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant4<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant4<>+0(SB), Y1, Y3
-	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant5<>+0(SB), Y4, Y0
-	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PD constant5<>+0(SB), Y4, Y1
+	VMAXPD       Y1, Y3, Y1
+	VMOVUPS      constant9<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant10<>+0(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPS      Y2, Y5
+	VFMADD231PD  Y4, Y1, Y5
+	VSUBPD       Y2, Y3, Y4
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFNMADD231PD Y6, Y4, Y0
 	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PD  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant11<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       constant11<>+0(SB), Y2, Y4
-	VADDPD       constant11<>+0(SB), Y2, Y2
-	VMULPD       Y0, Y2, Y6
-	VMULPD       Y0, Y4, Y0
-	VFMADD231PD  Y5, Y4, Y6
-	VFMADD231PD  Y5, Y2, Y0
+	VSUBPD       Y2, Y5, Y2
+	VFNMADD231PD Y6, Y2, Y1
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y0, Y0, Y2
+	VMOVUPS      constant5<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y2, Y4
+	VMOVUPS      constant4<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant2<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMOVUPS      constant1<>+0(SB), Y4
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       constant1<>+0(SB), Y3, Y2
+	VADDPD       constant1<>+0(SB), Y3, Y3
+	VMULPD       Y0, Y3, Y6
+	VMULPD       Y0, Y2, Y0
+	VFMADD231PD  Y4, Y2, Y6
+	VFMADD231PD  Y4, Y3, Y0
 	VDIVPD       Y0, Y6, Y0
 	VMULPD       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PD  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant9<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant11<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VSUBPD       constant11<>+0(SB), Y3, Y2
-	VADDPD       constant11<>+0(SB), Y3, Y3
-	VMULPD       Y1, Y3, Y5
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
+	VMOVUPS      constant4<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant2<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       constant1<>+0(SB), Y5, Y2
+	VADDPD       constant1<>+0(SB), Y5, Y4
+	VMULPD       Y1, Y4, Y5
 	VMULPD       Y1, Y2, Y1
-	VFMADD231PD  Y4, Y2, Y5
-	VFMADD231PD  Y4, Y3, Y1
+	VFMADD231PD  Y3, Y2, Y5
+	VFMADD231PD  Y3, Y4, Y1
 	VDIVPD       Y1, Y5, Y1
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
@@ -632,34 +628,36 @@ consume9:
 	PREFETCHT0   (R8)(SI*1)
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS      (DI)(SI*1), Y0
-	VMOVUPS      (R8)(SI*1), Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVUPS      constant1<>+0(SB), Y1
+	VADDPD       (R8)(SI*1), Y0, Y0
+	VMOVUPS      constant7<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VMOVUPS      constant2<>+0(SB), Y1
+	VMOVUPS      constant8<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
-	VFMADD231PD  constant4<>+0(SB), Y0, Y1
-	VSUBPD       constant3<>+0(SB), Y1, Y2
-	VFNMADD231PD constant5<>+0(SB), Y2, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant7<>+0(SB), Y3
-	VFMADD231PD  constant6<>+0(SB), Y2, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VMOVUPS      constant9<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VMOVUPS      constant10<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant10<>+0(SB), Y3
+	VFMADD231PD  Y3, Y0, Y2
+	VSUBPD       Y1, Y2, Y1
 	VMOVUPS      constant11<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VSUBPD       constant11<>+0(SB), Y1, Y2
-	VADDPD       constant11<>+0(SB), Y1, Y1
-	VMULPD       Y0, Y1, Y4
-	VMULPD       Y0, Y2, Y0
-	VFMADD231PD  Y3, Y2, Y4
-	VFMADD231PD  Y3, Y1, Y0
+	VFNMADD231PD Y3, Y1, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y0, Y0, Y1
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y1, Y3
+	VMOVUPS      constant4<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VMOVUPS      constant2<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       constant1<>+0(SB), Y2, Y1
+	VADDPD       constant1<>+0(SB), Y2, Y2
+	VMULPD       Y0, Y2, Y4
+	VMULPD       Y0, Y1, Y0
+	VFMADD231PD  Y3, Y1, Y4
+	VFMADD231PD  Y3, Y2, Y0
 	VDIVPD       Y0, Y4, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
@@ -692,34 +690,36 @@ skip8:
 	PREFETCHT0   (R8)(SI*1)
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS      (DI)(SI*1), Y0
-	VMOVUPS      (R8)(SI*1), Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVUPS      constant1<>+0(SB), Y1
+	VADDPD       (R8)(SI*1), Y0, Y0
+	VMOVUPS      constant7<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VMOVUPS      constant2<>+0(SB), Y1
+	VMOVUPS      constant8<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
-	VFMADD231PD  constant4<>+0(SB), Y0, Y1
-	VSUBPD       constant3<>+0(SB), Y1, Y2
-	VFNMADD231PD constant5<>+0(SB), Y2, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant7<>+0(SB), Y3
-	VFMADD231PD  constant6<>+0(SB), Y2, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VMOVUPS      constant9<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VMOVUPS      constant10<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant10<>+0(SB), Y3
+	VFMADD231PD  Y3, Y0, Y2
+	VSUBPD       Y1, Y2, Y1
 	VMOVUPS      constant11<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VSUBPD       constant11<>+0(SB), Y1, Y2
-	VADDPD       constant11<>+0(SB), Y1, Y1
-	VMULPD       Y0, Y1, Y4
-	VMULPD       Y0, Y2, Y0
-	VFMADD231PD  Y3, Y2, Y4
-	VFMADD231PD  Y3, Y1, Y0
+	VFNMADD231PD Y3, Y1, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y0, Y0, Y1
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y1, Y3
+	VMOVUPS      constant4<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VMOVUPS      constant2<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       constant1<>+0(SB), Y2, Y1
+	VADDPD       constant1<>+0(SB), Y2, Y2
+	VMULPD       Y0, Y2, Y4
+	VMULPD       Y0, Y1, Y0
+	VFMADD231PD  Y3, Y1, Y4
+	VFMADD231PD  Y3, Y2, Y0
 	VDIVPD       Y0, Y4, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
@@ -750,34 +750,34 @@ skip13:
 	VZEROUPPER
 	RET
 
-DATA constant1<>+0(SB)/8, $0x4076200000000000
-DATA constant1<>+8(SB)/8, $0x4076200000000000
-DATA constant1<>+16(SB)/8, $0x4076200000000000
-DATA constant1<>+24(SB)/8, $0x4076200000000000
+DATA constant1<>+0(SB)/8, $0x3ff0000000000000
+DATA constant1<>+8(SB)/8, $0x3ff0000000000000
+DATA constant1<>+16(SB)/8, $0x3ff0000000000000
+DATA constant1<>+24(SB)/8, $0x3ff0000000000000
 GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
-DATA constant2<>+0(SB)/8, $0xc076200000000000
-DATA constant2<>+8(SB)/8, $0xc076200000000000
-DATA constant2<>+16(SB)/8, $0xc076200000000000
-DATA constant2<>+24(SB)/8, $0xc076200000000000
+DATA constant2<>+0(SB)/8, $0x3fd5555555555554
+DATA constant2<>+8(SB)/8, $0x3fd5555555555554
+DATA constant2<>+16(SB)/8, $0x3fd5555555555554
+DATA constant2<>+24(SB)/8, $0x3fd5555555555554
 GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
-DATA constant3<>+0(SB)/8, $0x43380000000003ff
-DATA constant3<>+8(SB)/8, $0x43380000000003ff
-DATA constant3<>+16(SB)/8, $0x43380000000003ff
-DATA constant3<>+24(SB)/8, $0x43380000000003ff
+DATA constant3<>+0(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant3<>+8(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant3<>+16(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant3<>+24(SB)/8, $0xbf96c16c16c0ac1e
 GLOBL constant3<>(SB), RODATA|NOPTR, $32
 
-DATA constant4<>+0(SB)/8, $0x40071547652b82fe
-DATA constant4<>+8(SB)/8, $0x40071547652b82fe
-DATA constant4<>+16(SB)/8, $0x40071547652b82fe
-DATA constant4<>+24(SB)/8, $0x40071547652b82fe
+DATA constant4<>+0(SB)/8, $0x3f61566ab5c23de7
+DATA constant4<>+8(SB)/8, $0x3f61566ab5c23de7
+DATA constant4<>+16(SB)/8, $0x3f61566ab5c23de7
+DATA constant4<>+24(SB)/8, $0x3f61566ab5c23de7
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
-DATA constant5<>+0(SB)/8, $0x3fd62e42fefa39ef
-DATA constant5<>+8(SB)/8, $0x3fd62e42fefa39ef
-DATA constant5<>+16(SB)/8, $0x3fd62e42fefa39ef
-DATA constant5<>+24(SB)/8, $0x3fd62e42fefa39ef
+DATA constant5<>+0(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant5<>+8(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant5<>+16(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant5<>+24(SB)/8, $0xbf2bbd5325a0e8ec
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
 DATA constant6<>+0(SB)/8, $0x3ef63f29327a4266
@@ -786,34 +786,34 @@ DATA constant6<>+16(SB)/8, $0x3ef63f29327a4266
 DATA constant6<>+24(SB)/8, $0x3ef63f29327a4266
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
-DATA constant7<>+0(SB)/8, $0xbf2bbd5325a0e8ec
-DATA constant7<>+8(SB)/8, $0xbf2bbd5325a0e8ec
-DATA constant7<>+16(SB)/8, $0xbf2bbd5325a0e8ec
-DATA constant7<>+24(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant7<>+0(SB)/8, $0x4076200000000000
+DATA constant7<>+8(SB)/8, $0x4076200000000000
+DATA constant7<>+16(SB)/8, $0x4076200000000000
+DATA constant7<>+24(SB)/8, $0x4076200000000000
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
-DATA constant8<>+0(SB)/8, $0x3f61566ab5c23de7
-DATA constant8<>+8(SB)/8, $0x3f61566ab5c23de7
-DATA constant8<>+16(SB)/8, $0x3f61566ab5c23de7
-DATA constant8<>+24(SB)/8, $0x3f61566ab5c23de7
+DATA constant8<>+0(SB)/8, $0xc076200000000000
+DATA constant8<>+8(SB)/8, $0xc076200000000000
+DATA constant8<>+16(SB)/8, $0xc076200000000000
+DATA constant8<>+24(SB)/8, $0xc076200000000000
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0xbf96c16c16c0ac1e
-DATA constant9<>+8(SB)/8, $0xbf96c16c16c0ac1e
-DATA constant9<>+16(SB)/8, $0xbf96c16c16c0ac1e
-DATA constant9<>+24(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant9<>+0(SB)/8, $0x43380000000003ff
+DATA constant9<>+8(SB)/8, $0x43380000000003ff
+DATA constant9<>+16(SB)/8, $0x43380000000003ff
+DATA constant9<>+24(SB)/8, $0x43380000000003ff
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
 
-DATA constant10<>+0(SB)/8, $0x3fd5555555555554
-DATA constant10<>+8(SB)/8, $0x3fd5555555555554
-DATA constant10<>+16(SB)/8, $0x3fd5555555555554
-DATA constant10<>+24(SB)/8, $0x3fd5555555555554
+DATA constant10<>+0(SB)/8, $0x40071547652b82fe
+DATA constant10<>+8(SB)/8, $0x40071547652b82fe
+DATA constant10<>+16(SB)/8, $0x40071547652b82fe
+DATA constant10<>+24(SB)/8, $0x40071547652b82fe
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
-DATA constant11<>+0(SB)/8, $0x3ff0000000000000
-DATA constant11<>+8(SB)/8, $0x3ff0000000000000
-DATA constant11<>+16(SB)/8, $0x3ff0000000000000
-DATA constant11<>+24(SB)/8, $0x3ff0000000000000
+DATA constant11<>+0(SB)/8, $0x3fd62e42fefa39ef
+DATA constant11<>+8(SB)/8, $0x3fd62e42fefa39ef
+DATA constant11<>+16(SB)/8, $0x3fd62e42fefa39ef
+DATA constant11<>+24(SB)/8, $0x3fd62e42fefa39ef
 GLOBL constant11<>(SB), RODATA|NOPTR, $32
 
 // func avx2BackwardTanhFloat64(args *byte)
@@ -858,10 +858,10 @@ consume3:
 	VMOVUPS      64(SI)(BX*1), Y6
 	VMOVUPS      96(SI)(BX*1), Y7
 	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      constant11<>+0(SB), Y8
-	VMOVUPS      constant11<>+0(SB), Y9
-	VMOVUPS      constant11<>+0(SB), Y10
-	VMOVUPS      constant11<>+0(SB), Y11
+	VMOVUPS      constant1<>+0(SB), Y8
+	VMOVUPS      constant1<>+0(SB), Y9
+	VMOVUPS      constant1<>+0(SB), Y10
+	VMOVUPS      constant1<>+0(SB), Y11
 	VFNMADD231PD Y4, Y4, Y8
 	VFNMADD231PD Y5, Y5, Y9
 	VFNMADD231PD Y6, Y6, Y10
@@ -903,8 +903,8 @@ consume5:
 	VMOVUPS      (SI)(BX*1), Y2
 	VMOVUPS      32(SI)(BX*1), Y3
 	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      constant11<>+0(SB), Y4
-	VMOVUPS      constant11<>+0(SB), Y5
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      constant1<>+0(SB), Y5
 	VFNMADD231PD Y2, Y2, Y4
 	VFNMADD231PD Y3, Y3, Y5
 	VMULPD       Y4, Y0, Y0
@@ -934,7 +934,7 @@ consume7:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y1
 	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      constant11<>+0(SB), Y2
+	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PD Y1, Y1, Y2
 	VMULPD       Y2, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -967,7 +967,7 @@ skip6:
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
 	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      constant11<>+0(SB), Y2
+	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PD Y1, Y1, Y2
 	VMULPD       Y2, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -1019,137 +1019,135 @@ consume3:
 	PREFETCHT0   192(R8)(SI*1)
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS      (DI)(SI*1), Y0
-	VMOVUPS      (R8)(SI*1), Y1
-	VADDPD       Y1, Y0, Y0
+	VADDPD       (R8)(SI*1), Y0, Y0
 	VMOVUPS      64(DI)(SI*1), Y1
-	VMOVUPS      64(R8)(SI*1), Y2
-	VADDPD       Y2, Y1, Y1
+	VADDPD       64(R8)(SI*1), Y1, Y1
 	VMOVUPS      128(DI)(SI*1), Y2
-	VMOVUPS      128(R8)(SI*1), Y3
-	VADDPD       Y3, Y2, Y2
+	VADDPD       128(R8)(SI*1), Y2, Y2
 	VMOVUPS      192(DI)(SI*1), Y3
-	VMOVUPS      192(R8)(SI*1), Y4
-	VADDPD       Y4, Y3, Y3
-	VMOVUPS      constant12<>+0(SB), Y4
+	VADDPD       192(R8)(SI*1), Y3, Y3
+	VMOVUPS      constant18<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant19<>+0(SB), Y5
+	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMAXPD       Y1, Y5, Y1
+	VMOVUPS      constant7<>+0(SB), Y6
+	VMINPD       Y2, Y6, Y2
+	VMOVUPS      constant8<>+0(SB), Y6
+	VMAXPD       Y2, Y6, Y2
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant14<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant14<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PD  constant4<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PD  constant14<>+0(SB), Y3, Y7
-	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y0
-	VFNMADD231PD constant16<>+0(SB), Y8, Y0
-	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y1
-	VFNMADD231PD constant16<>+0(SB), Y8, Y1
-	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y2
-	VPSLLQ       $0x34, Y6, Y6
-	VSUBPD       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y3
-	VFNMADD231PD constant16<>+0(SB), Y8, Y3
-	VPSLLQ       $0x34, Y7, Y7
-	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant18<>+0(SB), Y9
-	VFMADD231PD  constant17<>+0(SB), Y8, Y9
-	VMOVUPS      constant19<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant20<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
+	VMAXPD       Y3, Y5, Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVUPS      Y4, Y8
+	VMOVUPS      constant10<>+0(SB), Y9
+	VFMADD231PD  Y9, Y2, Y8
+	VMOVUPS      Y4, Y9
+	VFMADD231PD  Y6, Y3, Y9
+	VSUBPD       Y4, Y5, Y6
 	VMOVUPS      constant21<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant22<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
-	VSUBPD       Y0, Y9, Y8
-	VADDPD       Y0, Y9, Y10
-	VFMADD231PD  Y10, Y4, Y8
-	VSUBPD       Y0, Y9, Y0
-	VDIVPD       Y8, Y0, Y0
+	VFNMADD231PD Y10, Y6, Y0
+	VMOVUPS      constant22<>+0(SB), Y11
+	VFNMADD231PD Y11, Y6, Y0
+	VPSLLQ       $0x34, Y5, Y5
+	VSUBPD       Y4, Y7, Y6
+	VFNMADD231PD Y10, Y6, Y1
+	VFNMADD231PD Y11, Y6, Y1
+	VPSLLQ       $0x34, Y7, Y7
+	VSUBPD       Y4, Y8, Y6
+	VMOVUPS      constant11<>+0(SB), Y12
+	VFNMADD231PD Y12, Y6, Y2
+	VPSLLQ       $0x34, Y8, Y8
+	VSUBPD       Y4, Y9, Y4
+	VFNMADD231PD Y10, Y4, Y3
+	VFNMADD231PD Y11, Y4, Y3
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PD  constant17<>+0(SB), Y4, Y6
+	VMOVUPS      constant15<>+0(SB), Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFMADD231PD  Y10, Y4, Y6
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFMADD231PD  Y10, Y4, Y6
+	VSUBPD       Y0, Y6, Y4
+	VADDPD       Y0, Y6, Y10
+	VFMADD231PD  Y10, Y5, Y4
+	VSUBPD       Y0, Y6, Y0
+	VDIVPD       Y4, Y0, Y0
 	VMULPD       Y1, Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y8
-	VFMADD231PD  constant17<>+0(SB), Y4, Y8
-	VMOVUPS      constant19<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant20<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VMOVUPS      constant21<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant22<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VSUBPD       Y1, Y8, Y4
-	VADDPD       Y1, Y8, Y9
-	VFMADD231PD  Y9, Y5, Y4
-	VSUBPD       Y1, Y8, Y1
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y1, Y5, Y4
+	VADDPD       Y1, Y5, Y6
+	VFMADD231PD  Y6, Y7, Y4
+	VSUBPD       Y1, Y5, Y1
 	VDIVPD       Y4, Y1, Y1
 	VMULPD       Y2, Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      constant5<>+0(SB), Y5
 	VFMADD231PD  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant11<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VSUBPD       constant11<>+0(SB), Y6, Y4
-	VADDPD       constant11<>+0(SB), Y6, Y6
-	VMULPD       Y2, Y6, Y8
-	VMULPD       Y2, Y4, Y2
-	VFMADD231PD  Y5, Y4, Y8
-	VFMADD231PD  Y5, Y6, Y2
-	VDIVPD       Y2, Y8, Y2
-	VMULPD       Y3, Y3, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PD  constant17<>+0(SB), Y4, Y5
-	VMOVUPS      constant19<>+0(SB), Y6
+	VMOVUPS      constant4<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant20<>+0(SB), Y5
+	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant21<>+0(SB), Y6
+	VMOVUPS      constant2<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant22<>+0(SB), Y5
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y8, Y4
+	VADDPD       constant1<>+0(SB), Y8, Y6
+	VMULPD       Y2, Y6, Y7
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y2
+	VDIVPD       Y2, Y7, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant12<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
 	VSUBPD       Y3, Y5, Y4
 	VADDPD       Y3, Y5, Y6
-	VFMADD231PD  Y6, Y7, Y4
+	VFMADD231PD  Y6, Y9, Y4
 	VSUBPD       Y3, Y5, Y3
 	VDIVPD       Y4, Y3, Y3
-	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS      (SI)(BX*1), Y4
+	MOVQ         Step_C+Operand_Addr+0(AX), DI
+	VMOVUPS      (DI)(BX*1), Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
-	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	VMOVUPS      Y0, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y2, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y3, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y4, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
+	VMOVUPS      Y0, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      Y1, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      Y2, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      Y3, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      Y4, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 
 skip4:
 	VMULPD       Y4, Y1, Y1
@@ -1169,10 +1167,9 @@ skip6:
 	VMOVAPS      Y0, Y1
 
 skip5:
-	MOVQ    Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS Y1, (SI)(BX*1)
-	MOVQ    Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS Y3, (SI)(BX*1)
+	MOVQ    Step_C+Operand_Addr+0(AX), DI
+	VMOVUPS Y1, (DI)(BX*1)
+	VMOVUPS Y3, (R8)(SI*1)
 	ADDQ    $+32, BX
 	SUBQ    $+4, DX
 	CMPQ    DX, $+4
@@ -1198,143 +1195,141 @@ skip2:
 	PREFETCHT0   192(R8)(SI*1)
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS      (DI)(SI*1), Y0
-	VMOVUPS      (R8)(SI*1), Y1
-	VADDPD       Y1, Y0, Y0
+	VADDPD       (R8)(SI*1), Y0, Y0
 	VMOVUPS      64(DI)(SI*1), Y1
-	VMOVUPS      64(R8)(SI*1), Y2
-	VADDPD       Y2, Y1, Y1
+	VADDPD       64(R8)(SI*1), Y1, Y1
 	VMOVUPS      128(DI)(SI*1), Y2
-	VMOVUPS      128(R8)(SI*1), Y3
-	VADDPD       Y3, Y2, Y2
+	VADDPD       128(R8)(SI*1), Y2, Y2
 	VMOVUPS      192(DI)(SI*1), Y3
-	VMOVUPS      192(R8)(SI*1), Y4
-	VADDPD       Y4, Y3, Y3
-	VMOVUPS      constant12<>+0(SB), Y4
+	VADDPD       192(R8)(SI*1), Y3, Y3
+	VMOVUPS      constant18<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant19<>+0(SB), Y5
+	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMAXPD       Y1, Y5, Y1
+	VMOVUPS      constant7<>+0(SB), Y6
+	VMINPD       Y2, Y6, Y2
+	VMOVUPS      constant8<>+0(SB), Y6
+	VMAXPD       Y2, Y6, Y2
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant14<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant14<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PD  constant4<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PD  constant14<>+0(SB), Y3, Y7
-	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y0
-	VFNMADD231PD constant16<>+0(SB), Y8, Y0
-	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y1
-	VFNMADD231PD constant16<>+0(SB), Y8, Y1
-	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y2
-	VPSLLQ       $0x34, Y6, Y6
-	VSUBPD       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y3
-	VFNMADD231PD constant16<>+0(SB), Y8, Y3
-	VPSLLQ       $0x34, Y7, Y7
-	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant18<>+0(SB), Y9
-	VFMADD231PD  constant17<>+0(SB), Y8, Y9
-	VMOVUPS      constant19<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant20<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
+	VMAXPD       Y3, Y5, Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVUPS      Y4, Y8
+	VMOVUPS      constant10<>+0(SB), Y9
+	VFMADD231PD  Y9, Y2, Y8
+	VMOVUPS      Y4, Y9
+	VFMADD231PD  Y6, Y3, Y9
+	VSUBPD       Y4, Y5, Y6
 	VMOVUPS      constant21<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant22<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
-	VSUBPD       Y0, Y9, Y8
-	VADDPD       Y0, Y9, Y10
-	VFMADD231PD  Y10, Y4, Y8
-	VSUBPD       Y0, Y9, Y0
-	VDIVPD       Y8, Y0, Y0
+	VFNMADD231PD Y10, Y6, Y0
+	VMOVUPS      constant22<>+0(SB), Y11
+	VFNMADD231PD Y11, Y6, Y0
+	VPSLLQ       $0x34, Y5, Y5
+	VSUBPD       Y4, Y7, Y6
+	VFNMADD231PD Y10, Y6, Y1
+	VFNMADD231PD Y11, Y6, Y1
+	VPSLLQ       $0x34, Y7, Y7
+	VSUBPD       Y4, Y8, Y6
+	VMOVUPS      constant11<>+0(SB), Y12
+	VFNMADD231PD Y12, Y6, Y2
+	VPSLLQ       $0x34, Y8, Y8
+	VSUBPD       Y4, Y9, Y4
+	VFNMADD231PD Y10, Y4, Y3
+	VFNMADD231PD Y11, Y4, Y3
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PD  constant17<>+0(SB), Y4, Y6
+	VMOVUPS      constant15<>+0(SB), Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFMADD231PD  Y10, Y4, Y6
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFMADD231PD  Y10, Y4, Y6
+	VSUBPD       Y0, Y6, Y4
+	VADDPD       Y0, Y6, Y10
+	VFMADD231PD  Y10, Y5, Y4
+	VSUBPD       Y0, Y6, Y0
+	VDIVPD       Y4, Y0, Y0
 	VMULPD       Y1, Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y8
-	VFMADD231PD  constant17<>+0(SB), Y4, Y8
-	VMOVUPS      constant19<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant20<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VMOVUPS      constant21<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant22<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VSUBPD       Y1, Y8, Y4
-	VADDPD       Y1, Y8, Y9
-	VFMADD231PD  Y9, Y5, Y4
-	VSUBPD       Y1, Y8, Y1
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y1, Y5, Y4
+	VADDPD       Y1, Y5, Y6
+	VFMADD231PD  Y6, Y7, Y4
+	VSUBPD       Y1, Y5, Y1
 	VDIVPD       Y4, Y1, Y1
 	VMULPD       Y2, Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      constant5<>+0(SB), Y5
 	VFMADD231PD  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant11<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VSUBPD       constant11<>+0(SB), Y6, Y4
-	VADDPD       constant11<>+0(SB), Y6, Y6
-	VMULPD       Y2, Y6, Y8
-	VMULPD       Y2, Y4, Y2
-	VFMADD231PD  Y5, Y4, Y8
-	VFMADD231PD  Y5, Y6, Y2
-	VDIVPD       Y2, Y8, Y2
-	VMULPD       Y3, Y3, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PD  constant17<>+0(SB), Y4, Y5
-	VMOVUPS      constant19<>+0(SB), Y6
+	VMOVUPS      constant4<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant20<>+0(SB), Y5
+	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant21<>+0(SB), Y6
+	VMOVUPS      constant2<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant22<>+0(SB), Y5
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y8, Y4
+	VADDPD       constant1<>+0(SB), Y8, Y6
+	VMULPD       Y2, Y6, Y7
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y2
+	VDIVPD       Y2, Y7, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant12<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
 	VSUBPD       Y3, Y5, Y4
 	VADDPD       Y3, Y5, Y6
-	VFMADD231PD  Y6, Y7, Y4
+	VFMADD231PD  Y6, Y9, Y4
 	VSUBPD       Y3, Y5, Y3
 	VDIVPD       Y4, Y3, Y3
-	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	MOVQ         Step_C+Operand_Addr+0(AX), DI
 	VMOVUPS      (DX), Y4
-	VMASKMOVPS   (SI)(BX*1), Y4, Y4
+	VMASKMOVPS   (DI)(BX*1), Y4, Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip8
-	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
 	VMOVUPS      (DX), Y5
-	VMASKMOVPS   Y0, Y5, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	VMASKMOVPS   Y0, Y5, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 	VMOVUPS      (DX), Y5
-	VMASKMOVPS   Y1, Y5, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	VMASKMOVPS   Y1, Y5, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 	VMOVUPS      (DX), Y5
-	VMASKMOVPS   Y2, Y5, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	VMASKMOVPS   Y2, Y5, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 	VMOVUPS      (DX), Y5
-	VMASKMOVPS   Y3, Y5, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	VMASKMOVPS   Y3, Y5, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 	VMOVUPS      (DX), Y5
-	VMASKMOVPS   Y4, Y5, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	VMASKMOVPS   Y4, Y5, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 
 skip8:
 	VMULPD       Y4, Y1, Y1
@@ -1354,12 +1349,10 @@ skip10:
 	VMOVAPS      Y0, Y1
 
 skip9:
-	MOVQ       Step_C+Operand_Addr+0(AX), SI
+	MOVQ       Step_C+Operand_Addr+0(AX), DI
 	VMOVUPS    (DX), Y0
-	VMASKMOVPS Y1, Y0, (SI)(BX*1)
-	MOVQ       Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS    (DX), Y0
-	VMASKMOVPS Y3, Y0, (SI)(BX*1)
+	VMASKMOVPS Y1, Y0, (DI)(BX*1)
+	VMOVUPS    Y3, (R8)(SI*1)
 
 skip7:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -1374,8 +1367,6 @@ skip7:
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
 skip11:
-	MOVQ  Step_H+Operand_Pitch+0(AX), DX
-	ADDQ  DX, Step_H+Operand_Addr+0(AX)
 	DECQ  CX
 	JNZ   repeat1
 	MOVQ  Step_Rows+0(AX), CX
@@ -1394,10 +1385,7 @@ skip11:
 	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
 
 skip12:
-	MOVQ  Step_Rows+0(AX), CX
-	IMULQ Step_H+Operand_Pitch+0(AX), CX
-	SUBQ  CX, Step_H+Operand_Addr+0(AX)
-	MOVQ  Step_Rows+0(AX), CX
+	MOVQ Step_Rows+0(AX), CX
 
 repeat13:
 	MOVQ Step_Units+0(AX), DX
@@ -1411,119 +1399,121 @@ consume15:
 	VMOVUPS      32(SI)(BX*1), Y1
 	VMOVUPS      64(SI)(BX*1), Y2
 	VMOVUPS      96(SI)(BX*1), Y3
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      constant7<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMAXPD       Y1, Y5, Y1
 	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMAXPD       Y2, Y5, Y2
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant4<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant4<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PD  constant4<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PD  constant4<>+0(SB), Y3, Y7
-	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y0
-	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y1
+	VMAXPD       Y3, Y5, Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant10<>+0(SB), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVUPS      Y4, Y8
+	VFMADD231PD  Y6, Y2, Y8
+	VMOVUPS      Y4, Y9
+	VFMADD231PD  Y6, Y3, Y9
+	VSUBPD       Y4, Y5, Y6
+	VMOVUPS      constant11<>+0(SB), Y10
+	VFNMADD231PD Y10, Y6, Y0
 	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y2
-	VPSLLQ       $0x34, Y6, Y6
-	VSUBPD       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y3
+	VSUBPD       Y4, Y7, Y6
+	VFNMADD231PD Y10, Y6, Y1
 	VPSLLQ       $0x34, Y7, Y7
-	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant7<>+0(SB), Y9
-	VFMADD231PD  constant6<>+0(SB), Y8, Y9
-	VMOVUPS      constant8<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant9<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
-	VMOVUPS      constant10<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant11<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
-	VSUBPD       constant11<>+0(SB), Y4, Y8
-	VADDPD       constant11<>+0(SB), Y4, Y4
-	VMULPD       Y0, Y4, Y10
-	VMULPD       Y0, Y8, Y0
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y4, Y0
+	VSUBPD       Y4, Y8, Y6
+	VFNMADD231PD Y10, Y6, Y2
+	VPSLLQ       $0x34, Y8, Y8
+	VSUBPD       Y4, Y9, Y4
+	VFNMADD231PD Y10, Y4, Y3
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant5<>+0(SB), Y6
+	VFMADD231PD  constant6<>+0(SB), Y4, Y6
+	VMOVUPS      constant4<>+0(SB), Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PD  Y10, Y4, Y6
+	VMOVUPS      constant2<>+0(SB), Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VMOVUPS      constant1<>+0(SB), Y6
+	VFMADD231PD  Y10, Y4, Y6
+	VSUBPD       constant1<>+0(SB), Y5, Y4
+	VADDPD       constant1<>+0(SB), Y5, Y5
+	VMULPD       Y0, Y5, Y10
+	VMULPD       Y0, Y4, Y0
+	VFMADD231PD  Y6, Y4, Y10
+	VFMADD231PD  Y6, Y5, Y0
 	VDIVPD       Y0, Y10, Y0
 	VMULPD       Y1, Y1, Y4
-	VMOVUPS      constant7<>+0(SB), Y8
-	VFMADD231PD  constant6<>+0(SB), Y4, Y8
-	VMOVUPS      constant8<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant9<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant11<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VSUBPD       constant11<>+0(SB), Y5, Y4
-	VADDPD       constant11<>+0(SB), Y5, Y5
-	VMULPD       Y1, Y5, Y9
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant4<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant2<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y7, Y4
+	VADDPD       constant1<>+0(SB), Y7, Y6
+	VMULPD       Y1, Y6, Y7
 	VMULPD       Y1, Y4, Y1
-	VFMADD231PD  Y8, Y4, Y9
-	VFMADD231PD  Y8, Y5, Y1
-	VDIVPD       Y1, Y9, Y1
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y1
+	VDIVPD       Y1, Y7, Y1
 	VMULPD       Y2, Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      constant5<>+0(SB), Y5
 	VFMADD231PD  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant11<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VSUBPD       constant11<>+0(SB), Y6, Y4
-	VADDPD       constant11<>+0(SB), Y6, Y6
-	VMULPD       Y2, Y6, Y8
+	VMOVUPS      constant4<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant2<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y8, Y4
+	VADDPD       constant1<>+0(SB), Y8, Y6
+	VMULPD       Y2, Y6, Y7
 	VMULPD       Y2, Y4, Y2
-	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y4, Y7
 	VFMADD231PD  Y5, Y6, Y2
-	VDIVPD       Y2, Y8, Y2
+	VDIVPD       Y2, Y7, Y2
 	VMULPD       Y3, Y3, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      constant5<>+0(SB), Y5
 	VFMADD231PD  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      constant4<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant9<>+0(SB), Y5
+	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
+	VMOVUPS      constant2<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant11<>+0(SB), Y5
+	VMOVUPS      constant1<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       constant11<>+0(SB), Y7, Y4
-	VADDPD       constant11<>+0(SB), Y7, Y6
+	VSUBPD       constant1<>+0(SB), Y9, Y4
+	VADDPD       constant1<>+0(SB), Y9, Y6
 	VMULPD       Y3, Y6, Y7
 	VMULPD       Y3, Y4, Y3
 	VFMADD231PD  Y5, Y4, Y7
 	VFMADD231PD  Y5, Y6, Y3
 	VDIVPD       Y3, Y7, Y3
-	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      (SI)(BX*1), Y4
-	VMOVUPS      32(SI)(BX*1), Y5
-	VMOVUPS      64(SI)(BX*1), Y6
-	VMOVUPS      96(SI)(BX*1), Y7
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+3, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
+	VMOVUPS      (DI)(SI*1), Y4
+	VMOVUPS      32(DI)(SI*1), Y5
+	VMOVUPS      256(DI)(SI*1), Y6
+	VMOVUPS      288(DI)(SI*1), Y7
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y6, Y2, Y2
@@ -1546,63 +1536,69 @@ consume17:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y0
 	VMOVUPS      32(SI)(BX*1), Y1
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant7<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant2<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant4<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant4<>+0(SB), Y1, Y3
-	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant5<>+0(SB), Y4, Y0
-	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PD constant5<>+0(SB), Y4, Y1
+	VMAXPD       Y1, Y3, Y1
+	VMOVUPS      constant9<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant10<>+0(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPS      Y2, Y5
+	VFMADD231PD  Y4, Y1, Y5
+	VSUBPD       Y2, Y3, Y4
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFNMADD231PD Y6, Y4, Y0
 	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
-	VFMADD231PD  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant11<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       constant11<>+0(SB), Y2, Y4
-	VADDPD       constant11<>+0(SB), Y2, Y2
-	VMULPD       Y0, Y2, Y6
-	VMULPD       Y0, Y4, Y0
-	VFMADD231PD  Y5, Y4, Y6
-	VFMADD231PD  Y5, Y2, Y0
+	VSUBPD       Y2, Y5, Y2
+	VFNMADD231PD Y6, Y2, Y1
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y0, Y0, Y2
+	VMOVUPS      constant5<>+0(SB), Y4
+	VFMADD231PD  constant6<>+0(SB), Y2, Y4
+	VMOVUPS      constant4<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant2<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMOVUPS      constant1<>+0(SB), Y4
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       constant1<>+0(SB), Y3, Y2
+	VADDPD       constant1<>+0(SB), Y3, Y3
+	VMULPD       Y0, Y3, Y6
+	VMULPD       Y0, Y2, Y0
+	VFMADD231PD  Y4, Y2, Y6
+	VFMADD231PD  Y4, Y3, Y0
 	VDIVPD       Y0, Y6, Y0
 	VMULPD       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PD  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant9<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant11<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VSUBPD       constant11<>+0(SB), Y3, Y2
-	VADDPD       constant11<>+0(SB), Y3, Y3
-	VMULPD       Y1, Y3, Y5
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
+	VMOVUPS      constant4<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant2<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       constant1<>+0(SB), Y5, Y2
+	VADDPD       constant1<>+0(SB), Y5, Y4
+	VMULPD       Y1, Y4, Y5
 	VMULPD       Y1, Y2, Y1
-	VFMADD231PD  Y4, Y2, Y5
-	VFMADD231PD  Y4, Y3, Y1
+	VFMADD231PD  Y3, Y2, Y5
+	VFMADD231PD  Y3, Y4, Y1
 	VDIVPD       Y1, Y5, Y1
-	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      (SI)(BX*1), Y2
-	VMOVUPS      32(SI)(BX*1), Y3
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+3, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
+	VMOVUPS      (DI)(SI*1), Y2
+	VMOVUPS      32(DI)(SI*1), Y3
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
@@ -1620,35 +1616,43 @@ skip16:
 consume19:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y0
-	VMOVUPS      constant1<>+0(SB), Y1
+	VMOVUPS      constant7<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VMOVUPS      constant2<>+0(SB), Y1
+	VMOVUPS      constant8<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
-	VFMADD231PD  constant4<>+0(SB), Y0, Y1
-	VSUBPD       constant3<>+0(SB), Y1, Y2
-	VFNMADD231PD constant5<>+0(SB), Y2, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant7<>+0(SB), Y3
-	VFMADD231PD  constant6<>+0(SB), Y2, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VMOVUPS      constant9<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VMOVUPS      constant10<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant10<>+0(SB), Y3
+	VFMADD231PD  Y3, Y0, Y2
+	VSUBPD       Y1, Y2, Y1
 	VMOVUPS      constant11<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VSUBPD       constant11<>+0(SB), Y1, Y2
-	VADDPD       constant11<>+0(SB), Y1, Y1
-	VMULPD       Y0, Y1, Y4
-	VMULPD       Y0, Y2, Y0
-	VFMADD231PD  Y3, Y2, Y4
-	VFMADD231PD  Y3, Y1, Y0
+	VFNMADD231PD Y3, Y1, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y0, Y0, Y1
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y1, Y3
+	VMOVUPS      constant4<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VMOVUPS      constant2<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       constant1<>+0(SB), Y2, Y1
+	VADDPD       constant1<>+0(SB), Y2, Y2
+	VMULPD       Y0, Y2, Y4
+	VMULPD       Y0, Y1, Y0
+	VFMADD231PD  Y3, Y1, Y4
+	VFMADD231PD  Y3, Y2, Y0
 	VDIVPD       Y0, Y4, Y0
-	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      (SI)(BX*1), Y1
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+3, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
+	VMOVUPS      (DI)(SI*1), Y1
 	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
@@ -1667,36 +1671,43 @@ skip18:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   (SI)(BX*1), Y0, Y0
-	VMOVUPS      constant1<>+0(SB), Y1
+	VMOVUPS      constant7<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VMOVUPS      constant2<>+0(SB), Y1
+	VMOVUPS      constant8<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
-	VFMADD231PD  constant4<>+0(SB), Y0, Y1
-	VSUBPD       constant3<>+0(SB), Y1, Y2
-	VFNMADD231PD constant5<>+0(SB), Y2, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant7<>+0(SB), Y3
-	VFMADD231PD  constant6<>+0(SB), Y2, Y3
-	VMOVUPS      constant8<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VMOVUPS      constant9<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VMOVUPS      constant10<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant10<>+0(SB), Y3
+	VFMADD231PD  Y3, Y0, Y2
+	VSUBPD       Y1, Y2, Y1
 	VMOVUPS      constant11<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VSUBPD       constant11<>+0(SB), Y1, Y2
-	VADDPD       constant11<>+0(SB), Y1, Y1
-	VMULPD       Y0, Y1, Y4
-	VMULPD       Y0, Y2, Y0
-	VFMADD231PD  Y3, Y2, Y4
-	VFMADD231PD  Y3, Y1, Y0
+	VFNMADD231PD Y3, Y1, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y0, Y0, Y1
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y1, Y3
+	VMOVUPS      constant4<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VMOVUPS      constant2<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       constant1<>+0(SB), Y2, Y1
+	VADDPD       constant1<>+0(SB), Y2, Y2
+	VMULPD       Y0, Y2, Y4
+	VMULPD       Y0, Y1, Y0
+	VFMADD231PD  Y3, Y1, Y4
+	VFMADD231PD  Y3, Y2, Y0
 	VDIVPD       Y0, Y4, Y0
-	MOVQ         Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS      (DX), Y1
-	VMASKMOVPS   (SI)(BX*1), Y1, Y1
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+3, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), DI
+	VMOVUPS      (DI)(SI*1), Y1
 	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
@@ -1705,6 +1716,10 @@ skip18:
 skip20:
 	MOVQ Step_C+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_C+Operand_Addr+0(AX)
+	MOVQ Step_Input+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Input+Operand_Addr+0(AX)
+	MOVQ Step_Recurrent+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Recurrent+Operand_Addr+0(AX)
 	MOVQ Step_H+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_H+Operand_Addr+0(AX)
 	DECQ CX
@@ -1712,34 +1727,34 @@ skip20:
 	VZEROUPPER
 	RET
 
-DATA constant12<>+0(SB)/8, $0x408628b76e3a7b61
-DATA constant12<>+8(SB)/8, $0x408628b76e3a7b61
-DATA constant12<>+16(SB)/8, $0x408628b76e3a7b61
-DATA constant12<>+24(SB)/8, $0x408628b76e3a7b61
+DATA constant12<>+0(SB)/8, $0xc000000000000000
+DATA constant12<>+8(SB)/8, $0xc000000000000000
+DATA constant12<>+16(SB)/8, $0xc000000000000000
+DATA constant12<>+24(SB)/8, $0xc000000000000000
 GLOBL constant12<>(SB), RODATA|NOPTR, $32
 
-DATA constant13<>+0(SB)/8, $0xc08628b76e3a7b61
-DATA constant13<>+8(SB)/8, $0xc08628b76e3a7b61
-DATA constant13<>+16(SB)/8, $0xc08628b76e3a7b61
-DATA constant13<>+24(SB)/8, $0xc08628b76e3a7b61
+DATA constant13<>+0(SB)/8, $0xbfc5555555555554
+DATA constant13<>+8(SB)/8, $0xbfc5555555555554
+DATA constant13<>+16(SB)/8, $0xbfc5555555555554
+DATA constant13<>+24(SB)/8, $0xbfc5555555555554
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
-DATA constant14<>+0(SB)/8, $0xbff71547652b82fe
-DATA constant14<>+8(SB)/8, $0xbff71547652b82fe
-DATA constant14<>+16(SB)/8, $0xbff71547652b82fe
-DATA constant14<>+24(SB)/8, $0xbff71547652b82fe
+DATA constant14<>+0(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant14<>+8(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant14<>+16(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant14<>+24(SB)/8, $0x3f66c16c16c0ac1e
 GLOBL constant14<>(SB), RODATA|NOPTR, $32
 
-DATA constant15<>+0(SB)/8, $0xbfe6300000000000
-DATA constant15<>+8(SB)/8, $0xbfe6300000000000
-DATA constant15<>+16(SB)/8, $0xbfe6300000000000
-DATA constant15<>+24(SB)/8, $0xbfe6300000000000
+DATA constant15<>+0(SB)/8, $0xbf11566ab5c23de7
+DATA constant15<>+8(SB)/8, $0xbf11566ab5c23de7
+DATA constant15<>+16(SB)/8, $0xbf11566ab5c23de7
+DATA constant15<>+24(SB)/8, $0xbf11566ab5c23de7
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
-DATA constant16<>+0(SB)/8, $0x3f2bd0105c610ca8
-DATA constant16<>+8(SB)/8, $0x3f2bd0105c610ca8
-DATA constant16<>+16(SB)/8, $0x3f2bd0105c610ca8
-DATA constant16<>+24(SB)/8, $0x3f2bd0105c610ca8
+DATA constant16<>+0(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant16<>+8(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant16<>+16(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant16<>+24(SB)/8, $0x3ebbbd5325a0e8ec
 GLOBL constant16<>(SB), RODATA|NOPTR, $32
 
 DATA constant17<>+0(SB)/8, $0xbe663f29327a4266
@@ -1748,34 +1763,34 @@ DATA constant17<>+16(SB)/8, $0xbe663f29327a4266
 DATA constant17<>+24(SB)/8, $0xbe663f29327a4266
 GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
-DATA constant18<>+0(SB)/8, $0x3ebbbd5325a0e8ec
-DATA constant18<>+8(SB)/8, $0x3ebbbd5325a0e8ec
-DATA constant18<>+16(SB)/8, $0x3ebbbd5325a0e8ec
-DATA constant18<>+24(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant18<>+0(SB)/8, $0x408628b76e3a7b61
+DATA constant18<>+8(SB)/8, $0x408628b76e3a7b61
+DATA constant18<>+16(SB)/8, $0x408628b76e3a7b61
+DATA constant18<>+24(SB)/8, $0x408628b76e3a7b61
 GLOBL constant18<>(SB), RODATA|NOPTR, $32
 
-DATA constant19<>+0(SB)/8, $0xbf11566ab5c23de7
-DATA constant19<>+8(SB)/8, $0xbf11566ab5c23de7
-DATA constant19<>+16(SB)/8, $0xbf11566ab5c23de7
-DATA constant19<>+24(SB)/8, $0xbf11566ab5c23de7
+DATA constant19<>+0(SB)/8, $0xc08628b76e3a7b61
+DATA constant19<>+8(SB)/8, $0xc08628b76e3a7b61
+DATA constant19<>+16(SB)/8, $0xc08628b76e3a7b61
+DATA constant19<>+24(SB)/8, $0xc08628b76e3a7b61
 GLOBL constant19<>(SB), RODATA|NOPTR, $32
 
-DATA constant20<>+0(SB)/8, $0x3f66c16c16c0ac1e
-DATA constant20<>+8(SB)/8, $0x3f66c16c16c0ac1e
-DATA constant20<>+16(SB)/8, $0x3f66c16c16c0ac1e
-DATA constant20<>+24(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant20<>+0(SB)/8, $0xbff71547652b82fe
+DATA constant20<>+8(SB)/8, $0xbff71547652b82fe
+DATA constant20<>+16(SB)/8, $0xbff71547652b82fe
+DATA constant20<>+24(SB)/8, $0xbff71547652b82fe
 GLOBL constant20<>(SB), RODATA|NOPTR, $32
 
-DATA constant21<>+0(SB)/8, $0xbfc5555555555554
-DATA constant21<>+8(SB)/8, $0xbfc5555555555554
-DATA constant21<>+16(SB)/8, $0xbfc5555555555554
-DATA constant21<>+24(SB)/8, $0xbfc5555555555554
+DATA constant21<>+0(SB)/8, $0xbfe6300000000000
+DATA constant21<>+8(SB)/8, $0xbfe6300000000000
+DATA constant21<>+16(SB)/8, $0xbfe6300000000000
+DATA constant21<>+24(SB)/8, $0xbfe6300000000000
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
-DATA constant22<>+0(SB)/8, $0xc000000000000000
-DATA constant22<>+8(SB)/8, $0xc000000000000000
-DATA constant22<>+16(SB)/8, $0xc000000000000000
-DATA constant22<>+24(SB)/8, $0xc000000000000000
+DATA constant22<>+0(SB)/8, $0x3f2bd0105c610ca8
+DATA constant22<>+8(SB)/8, $0x3f2bd0105c610ca8
+DATA constant22<>+16(SB)/8, $0x3f2bd0105c610ca8
+DATA constant22<>+24(SB)/8, $0x3f2bd0105c610ca8
 GLOBL constant22<>(SB), RODATA|NOPTR, $32
 
 // func avx2BackwardLSTMFloat64(args *byte)
@@ -1827,37 +1842,40 @@ skip4:
 	VXORPS       Y7, Y7, Y7
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      Y7, (SI)(BX*1)
-	VMOVUPS      constant1<>+0(SB), Y7
+	VMOVUPS      constant7<>+0(SB), Y7
 	VMINPD       Y5, Y7, Y7
-	VMOVUPS      constant2<>+0(SB), Y8
+	VMOVUPS      constant8<>+0(SB), Y8
 	VMAXPD       Y7, Y8, Y7
-	VMOVUPS      constant3<>+0(SB), Y8
-	VFMADD231PD  constant4<>+0(SB), Y7, Y8
-	VSUBPD       constant3<>+0(SB), Y8, Y9
-	VFNMADD231PD constant5<>+0(SB), Y9, Y7
-	VPSLLQ       $0x34, Y8, Y8
-	VMULPD       Y7, Y7, Y9
-	VMOVUPS      constant7<>+0(SB), Y10
-	VFMADD231PD  constant6<>+0(SB), Y9, Y10
-	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PD  Y10, Y9, Y11
-	VMOVUPS      constant9<>+0(SB), Y10
-	VFMADD231PD  Y11, Y9, Y10
-	VMOVUPS      constant10<>+0(SB), Y11
-	VFMADD231PD  Y10, Y9, Y11
+	VMOVUPS      constant9<>+0(SB), Y8
+	VMOVUPS      Y8, Y9
+	VMOVUPS      constant10<>+0(SB), Y10
+	VFMADD231PD  Y10, Y7, Y9
+	VSUBPD       Y8, Y9, Y8
 	VMOVUPS      constant11<>+0(SB), Y10
-	VFMADD231PD  Y11, Y9, Y10
-	VSUBPD       constant11<>+0(SB), Y8, Y9
-	VADDPD       constant11<>+0(SB), Y8, Y8
-	VMULPD       Y7, Y8, Y11
-	VMULPD       Y7, Y9, Y7
-	VFMADD231PD  Y10, Y9, Y11
-	VFMADD231PD  Y10, Y8, Y7
+	VFNMADD231PD Y10, Y8, Y7
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y7, Y7, Y8
+	VMOVUPS      constant5<>+0(SB), Y10
+	VFMADD231PD  constant6<>+0(SB), Y8, Y10
+	VMOVUPS      constant4<>+0(SB), Y11
+	VFMADD231PD  Y10, Y8, Y11
+	VMOVUPS      constant3<>+0(SB), Y10
+	VFMADD231PD  Y11, Y8, Y10
+	VMOVUPS      constant2<>+0(SB), Y11
+	VFMADD231PD  Y10, Y8, Y11
+	VMOVUPS      constant1<>+0(SB), Y10
+	VFMADD231PD  Y11, Y8, Y10
+	VSUBPD       constant1<>+0(SB), Y9, Y8
+	VADDPD       constant1<>+0(SB), Y9, Y9
+	VMULPD       Y7, Y9, Y11
+	VMULPD       Y7, Y8, Y7
+	VFMADD231PD  Y10, Y8, Y11
+	VFMADD231PD  Y10, Y9, Y7
 	VDIVPD       Y7, Y11, Y7
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y8
 	VMULPD       Y3, Y6, Y9
-	VMOVUPS      constant11<>+0(SB), Y10
+	VMOVUPS      constant1<>+0(SB), Y10
 	VFNMADD231PD Y7, Y7, Y10
 	VMULPD       Y10, Y9, Y9
 	VADDPD       Y9, Y8, Y8
@@ -1876,7 +1894,7 @@ skip6:
 	VMOVUPS      Y5, (SI)(BX*1)
 	VMULPD       Y2, Y8, Y5
 	VMULPD       Y0, Y5, Y5
-	VMOVUPS      constant11<>+0(SB), Y9
+	VMOVUPS      constant1<>+0(SB), Y9
 	VSUBPD       Y0, Y9, Y9
 	VMULPD       Y9, Y5, Y5
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -1884,14 +1902,14 @@ skip6:
 	VMOVUPS      Y5, (SI)(BX*1)
 	VMULPD       Y4, Y8, Y4
 	VMULPD       Y1, Y4, Y4
-	VMOVUPS      constant11<>+0(SB), Y5
+	VMOVUPS      constant1<>+0(SB), Y5
 	VSUBPD       Y1, Y5, Y1
 	VMULPD       Y1, Y4, Y1
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
 	ADDQ         Step_GateAt+8(AX), SI
 	VMOVUPS      Y1, (SI)(BX*1)
 	VMULPD       Y0, Y8, Y0
-	VMOVUPS      constant11<>+0(SB), Y1
+	VMOVUPS      constant1<>+0(SB), Y1
 	VFNMADD231PD Y2, Y2, Y1
 	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -1899,7 +1917,7 @@ skip6:
 	VMOVUPS      Y0, (SI)(BX*1)
 	VMULPD       Y7, Y6, Y0
 	VMULPD       Y3, Y0, Y0
-	VMOVUPS      constant11<>+0(SB), Y1
+	VMOVUPS      constant1<>+0(SB), Y1
 	VSUBPD       Y3, Y1, Y1
 	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -1961,38 +1979,41 @@ skip8:
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y8
 	VMASKMOVPS   Y7, Y8, (SI)(BX*1)
-	VMOVUPS      constant1<>+0(SB), Y7
+	VMOVUPS      constant7<>+0(SB), Y7
 	VMINPD       Y5, Y7, Y7
-	VMOVUPS      constant2<>+0(SB), Y8
+	VMOVUPS      constant8<>+0(SB), Y8
 	VMAXPD       Y7, Y8, Y7
-	VMOVUPS      constant3<>+0(SB), Y8
-	VFMADD231PD  constant4<>+0(SB), Y7, Y8
-	VSUBPD       constant3<>+0(SB), Y8, Y9
-	VFNMADD231PD constant5<>+0(SB), Y9, Y7
-	VPSLLQ       $0x34, Y8, Y8
-	VMULPD       Y7, Y7, Y9
-	VMOVUPS      constant7<>+0(SB), Y10
-	VFMADD231PD  constant6<>+0(SB), Y9, Y10
-	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PD  Y10, Y9, Y11
-	VMOVUPS      constant9<>+0(SB), Y10
-	VFMADD231PD  Y11, Y9, Y10
-	VMOVUPS      constant10<>+0(SB), Y11
-	VFMADD231PD  Y10, Y9, Y11
+	VMOVUPS      constant9<>+0(SB), Y8
+	VMOVUPS      Y8, Y9
+	VMOVUPS      constant10<>+0(SB), Y10
+	VFMADD231PD  Y10, Y7, Y9
+	VSUBPD       Y8, Y9, Y8
 	VMOVUPS      constant11<>+0(SB), Y10
-	VFMADD231PD  Y11, Y9, Y10
-	VSUBPD       constant11<>+0(SB), Y8, Y9
-	VADDPD       constant11<>+0(SB), Y8, Y8
-	VMULPD       Y7, Y8, Y11
-	VMULPD       Y7, Y9, Y7
-	VFMADD231PD  Y10, Y9, Y11
-	VFMADD231PD  Y10, Y8, Y7
+	VFNMADD231PD Y10, Y8, Y7
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y7, Y7, Y8
+	VMOVUPS      constant5<>+0(SB), Y10
+	VFMADD231PD  constant6<>+0(SB), Y8, Y10
+	VMOVUPS      constant4<>+0(SB), Y11
+	VFMADD231PD  Y10, Y8, Y11
+	VMOVUPS      constant3<>+0(SB), Y10
+	VFMADD231PD  Y11, Y8, Y10
+	VMOVUPS      constant2<>+0(SB), Y11
+	VFMADD231PD  Y10, Y8, Y11
+	VMOVUPS      constant1<>+0(SB), Y10
+	VFMADD231PD  Y11, Y8, Y10
+	VSUBPD       constant1<>+0(SB), Y9, Y8
+	VADDPD       constant1<>+0(SB), Y9, Y9
+	VMULPD       Y7, Y9, Y11
+	VMULPD       Y7, Y8, Y7
+	VFMADD231PD  Y10, Y8, Y11
+	VFMADD231PD  Y10, Y9, Y7
 	VDIVPD       Y7, Y11, Y7
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y8
 	VMASKMOVPS   (SI)(BX*1), Y8, Y8
 	VMULPD       Y3, Y6, Y9
-	VMOVUPS      constant11<>+0(SB), Y10
+	VMOVUPS      constant1<>+0(SB), Y10
 	VFNMADD231PD Y7, Y7, Y10
 	VMULPD       Y10, Y9, Y9
 	VADDPD       Y9, Y8, Y8
@@ -2012,7 +2033,7 @@ skip10:
 	VMASKMOVPS   Y5, Y9, (SI)(BX*1)
 	VMULPD       Y2, Y8, Y5
 	VMULPD       Y0, Y5, Y5
-	VMOVUPS      constant11<>+0(SB), Y9
+	VMOVUPS      constant1<>+0(SB), Y9
 	VSUBPD       Y0, Y9, Y9
 	VMULPD       Y9, Y5, Y5
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2021,7 +2042,7 @@ skip10:
 	VMASKMOVPS   Y5, Y9, (SI)(BX*1)
 	VMULPD       Y4, Y8, Y4
 	VMULPD       Y1, Y4, Y4
-	VMOVUPS      constant11<>+0(SB), Y5
+	VMOVUPS      constant1<>+0(SB), Y5
 	VSUBPD       Y1, Y5, Y1
 	VMULPD       Y1, Y4, Y1
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2029,7 +2050,7 @@ skip10:
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   Y1, Y4, (SI)(BX*1)
 	VMULPD       Y0, Y8, Y0
-	VMOVUPS      constant11<>+0(SB), Y1
+	VMOVUPS      constant1<>+0(SB), Y1
 	VFNMADD231PD Y2, Y2, Y1
 	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2038,7 +2059,7 @@ skip10:
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
 	VMULPD       Y7, Y6, Y0
 	VMULPD       Y3, Y0, Y0
-	VMOVUPS      constant11<>+0(SB), Y1
+	VMOVUPS      constant1<>+0(SB), Y1
 	VSUBPD       Y3, Y1, Y1
 	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2075,7 +2096,7 @@ TEXT ·avx2ForwardGRUFloat64(SB), NOSPLIT, $0-8
 repeat1:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+8
+	CMPQ DX, $+16
 	JL   skip2
 
 consume3:
@@ -2089,213 +2110,160 @@ consume3:
 	PREFETCHT0   (R8)(SI*1)
 	PREFETCHT0   64(R8)(SI*1)
 	PREFETCHT0   128(R8)(SI*1)
+	PREFETCHT0   192(R8)(SI*1)
+	PREFETCHT0   256(R8)(SI*1)
+	PREFETCHT0   320(R8)(SI*1)
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS      (DI)(SI*1), Y0
 	VADDPD       (R8)(SI*1), Y0, Y0
 	VMOVUPS      32(DI)(SI*1), Y1
 	VADDPD       32(R8)(SI*1), Y1, Y1
-	VMOVUPS      64(DI)(SI*1), Y2
-	VADDPD       64(R8)(SI*1), Y2, Y2
-	VMOVUPS      96(DI)(SI*1), Y3
-	VADDPD       96(R8)(SI*1), Y3, Y3
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      192(DI)(SI*1), Y2
+	VADDPD       192(R8)(SI*1), Y2, Y2
+	VMOVUPS      224(DI)(SI*1), Y3
+	VADDPD       224(R8)(SI*1), Y3, Y3
+	VMOVUPS      constant18<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant19<>+0(SB), Y5
+	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMAXPD       Y1, Y5, Y1
 	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMAXPD       Y2, Y5, Y2
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant14<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant14<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PD  constant14<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PD  constant14<>+0(SB), Y3, Y7
-	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y0
-	VFNMADD231PD constant16<>+0(SB), Y8, Y0
-	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y1
-	VFNMADD231PD constant16<>+0(SB), Y8, Y1
-	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y2
-	VFNMADD231PD constant16<>+0(SB), Y8, Y2
-	VPSLLQ       $0x34, Y6, Y6
-	VSUBPD       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y3
-	VFNMADD231PD constant16<>+0(SB), Y8, Y3
-	VPSLLQ       $0x34, Y7, Y7
-	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant18<>+0(SB), Y9
-	VFMADD231PD  constant17<>+0(SB), Y8, Y9
-	VMOVUPS      constant19<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant20<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
+	VMAXPD       Y3, Y5, Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVUPS      Y4, Y8
+	VFMADD231PD  Y6, Y2, Y8
+	VMOVUPS      Y4, Y9
+	VFMADD231PD  Y6, Y3, Y9
+	VSUBPD       Y4, Y5, Y6
 	VMOVUPS      constant21<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant22<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
-	VSUBPD       Y0, Y9, Y8
-	VADDPD       Y0, Y9, Y10
-	VFMADD231PD  Y10, Y4, Y8
-	VSUBPD       Y0, Y9, Y0
-	VDIVPD       Y8, Y0, Y0
+	VFNMADD231PD Y10, Y6, Y0
+	VMOVUPS      constant22<>+0(SB), Y11
+	VFNMADD231PD Y11, Y6, Y0
+	VPSLLQ       $0x34, Y5, Y5
+	VSUBPD       Y4, Y7, Y6
+	VFNMADD231PD Y10, Y6, Y1
+	VFNMADD231PD Y11, Y6, Y1
+	VPSLLQ       $0x34, Y7, Y7
+	VSUBPD       Y4, Y8, Y6
+	VFNMADD231PD Y10, Y6, Y2
+	VFNMADD231PD Y11, Y6, Y2
+	VPSLLQ       $0x34, Y8, Y8
+	VSUBPD       Y4, Y9, Y4
+	VFNMADD231PD Y10, Y4, Y3
+	VFNMADD231PD Y11, Y4, Y3
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PD  constant17<>+0(SB), Y4, Y6
+	VMOVUPS      constant15<>+0(SB), Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFMADD231PD  Y10, Y4, Y6
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFMADD231PD  Y10, Y4, Y6
+	VSUBPD       Y0, Y6, Y4
+	VADDPD       Y0, Y6, Y10
+	VFMADD231PD  Y10, Y5, Y4
+	VSUBPD       Y0, Y6, Y0
+	VDIVPD       Y4, Y0, Y0
 	VMULPD       Y1, Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y8
-	VFMADD231PD  constant17<>+0(SB), Y4, Y8
-	VMOVUPS      constant19<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant20<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VMOVUPS      constant21<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant22<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VSUBPD       Y1, Y8, Y4
-	VADDPD       Y1, Y8, Y9
-	VFMADD231PD  Y9, Y5, Y4
-	VSUBPD       Y1, Y8, Y1
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y1, Y5, Y4
+	VADDPD       Y1, Y5, Y6
+	VFMADD231PD  Y6, Y7, Y4
+	VSUBPD       Y1, Y5, Y1
 	VDIVPD       Y4, Y1, Y1
 	VMULPD       Y2, Y2, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
+	VMOVUPS      constant16<>+0(SB), Y5
 	VFMADD231PD  constant17<>+0(SB), Y4, Y5
-	VMOVUPS      constant19<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VMOVUPS      constant21<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
 	VSUBPD       Y2, Y5, Y4
-	VADDPD       Y2, Y5, Y8
-	VFMADD231PD  Y8, Y6, Y4
+	VADDPD       Y2, Y5, Y6
+	VFMADD231PD  Y6, Y8, Y4
 	VSUBPD       Y2, Y5, Y2
 	VDIVPD       Y4, Y2, Y2
 	VMULPD       Y3, Y3, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
+	VMOVUPS      constant16<>+0(SB), Y5
 	VFMADD231PD  constant17<>+0(SB), Y4, Y5
-	VMOVUPS      constant19<>+0(SB), Y6
+	VMOVUPS      constant15<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant20<>+0(SB), Y5
+	VMOVUPS      constant14<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant21<>+0(SB), Y6
+	VMOVUPS      constant13<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant22<>+0(SB), Y5
+	VMOVUPS      constant12<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
 	VSUBPD       Y3, Y5, Y4
 	VADDPD       Y3, Y5, Y6
-	VFMADD231PD  Y6, Y7, Y4
+	VFMADD231PD  Y6, Y9, Y4
 	VSUBPD       Y3, Y5, Y3
 	VDIVPD       Y4, Y3, Y3
 	VMOVUPS      128(DI)(SI*1), Y4
 	VMOVUPS      128(R8)(SI*1), Y5
 	VMOVUPS      160(DI)(SI*1), Y6
 	VMOVUPS      160(R8)(SI*1), Y7
-	VFMADD231PD  Y5, Y0, Y4
-	VFMADD231PD  Y7, Y1, Y6
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMINPD       Y4, Y8, Y4
-	VMOVUPS      constant2<>+0(SB), Y8
-	VMAXPD       Y4, Y8, Y4
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMINPD       Y6, Y8, Y6
-	VMOVUPS      constant2<>+0(SB), Y8
-	VMAXPD       Y6, Y8, Y6
-	VMOVUPS      constant3<>+0(SB), Y8
-	VFMADD231PD  constant4<>+0(SB), Y4, Y8
-	VMOVUPS      constant3<>+0(SB), Y9
-	VFMADD231PD  constant4<>+0(SB), Y6, Y9
-	VSUBPD       constant3<>+0(SB), Y8, Y10
-	VFNMADD231PD constant5<>+0(SB), Y10, Y4
-	VPSLLQ       $0x34, Y8, Y8
-	VSUBPD       constant3<>+0(SB), Y9, Y10
-	VFNMADD231PD constant5<>+0(SB), Y10, Y6
-	VPSLLQ       $0x34, Y9, Y9
-	VMULPD       Y4, Y4, Y10
-	VMOVUPS      constant7<>+0(SB), Y11
-	VFMADD231PD  constant6<>+0(SB), Y10, Y11
-	VMOVUPS      constant8<>+0(SB), Y12
-	VFMADD231PD  Y11, Y10, Y12
-	VMOVUPS      constant9<>+0(SB), Y11
-	VFMADD231PD  Y12, Y10, Y11
-	VMOVUPS      constant10<>+0(SB), Y12
-	VFMADD231PD  Y11, Y10, Y12
-	VMOVUPS      constant11<>+0(SB), Y11
-	VFMADD231PD  Y12, Y10, Y11
-	VSUBPD       constant11<>+0(SB), Y8, Y10
-	VADDPD       constant11<>+0(SB), Y8, Y8
-	VMULPD       Y4, Y8, Y12
-	VMULPD       Y4, Y10, Y4
-	VFMADD231PD  Y11, Y10, Y12
-	VFMADD231PD  Y11, Y8, Y4
-	VDIVPD       Y4, Y12, Y4
-	VMULPD       Y6, Y6, Y8
-	VMOVUPS      constant7<>+0(SB), Y10
-	VFMADD231PD  constant6<>+0(SB), Y8, Y10
-	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PD  Y10, Y8, Y11
-	VMOVUPS      constant9<>+0(SB), Y10
-	VFMADD231PD  Y11, Y8, Y10
-	VMOVUPS      constant10<>+0(SB), Y11
-	VFMADD231PD  Y10, Y8, Y11
-	VMOVUPS      constant11<>+0(SB), Y10
-	VFMADD231PD  Y11, Y8, Y10
-	VSUBPD       constant11<>+0(SB), Y9, Y8
-	VADDPD       constant11<>+0(SB), Y9, Y9
-	VMULPD       Y6, Y9, Y11
-	VMULPD       Y6, Y8, Y6
-	VFMADD231PD  Y10, Y8, Y11
-	VFMADD231PD  Y10, Y9, Y6
-	VDIVPD       Y6, Y11, Y6
+	VMOVUPS      320(DI)(SI*1), Y8
+	VMOVUPS      320(R8)(SI*1), Y9
+	VMOVUPS      352(DI)(SI*1), Y10
+	VMOVUPS      352(R8)(SI*1), Y11
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
-	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	VMOVUPS      Y0, (SI)(BX*1)
-	VMOVUPS      Y1, 32(SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y2, (SI)(BX*1)
-	VMOVUPS      Y3, 32(SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y4, (SI)(BX*1)
-	VMOVUPS      Y6, 32(SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y5, (SI)(BX*1)
-	VMOVUPS      Y7, 32(SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
+	VMOVUPS      Y0, (DI)(BX*1)
+	VMOVUPS      Y1, 32(DI)(BX*1)
+	VMOVUPS      Y2, 64(DI)(BX*1)
+	VMOVUPS      Y3, 96(DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      Y5, (DI)(BX*1)
+	VMOVUPS      Y7, 32(DI)(BX*1)
+	VMOVUPS      Y9, 64(DI)(BX*1)
+	VMOVUPS      Y11, 96(DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 
 skip4:
-	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
-	VMOVUPS     (SI)(BX*1), Y0
-	VMOVUPS     32(SI)(BX*1), Y1
-	VSUBPD      Y4, Y0, Y0
-	VSUBPD      Y6, Y1, Y1
-	VFMADD231PD Y0, Y2, Y4
-	VFMADD231PD Y1, Y3, Y6
-	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS     Y4, (SI)(BX*1)
-	VMOVUPS     Y6, 32(SI)(BX*1)
-	ADDQ        $+64, BX
-	SUBQ        $+8, DX
-	CMPQ        DX, $+8
+	VFMADD231PD Y5, Y0, Y4
+	VFMADD231PD Y7, Y1, Y6
+	VFMADD231PD Y9, Y2, Y8
+	VFMADD231PD Y11, Y3, Y10
+	VMOVUPS     Y4, (R8)(SI*1)
+	VMOVUPS     Y6, 32(R8)(SI*1)
+	VMOVUPS     Y8, 192(R8)(SI*1)
+	VMOVUPS     Y10, 224(R8)(SI*1)
+	ADDQ        $+128, BX
+	SUBQ        $+16, DX
+	CMPQ        DX, $+16
 	JGE         consume3
 
 skip2:
-	CMPQ DX, $+4
+	CMPQ DX, $+8
 	JL   skip5
 
 consume6:
@@ -2311,120 +2279,160 @@ consume6:
 	PREFETCHT0   128(R8)(SI*1)
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS      (DI)(SI*1), Y0
-	VMOVUPS      (R8)(SI*1), Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVUPS      64(DI)(SI*1), Y1
-	VMOVUPS      64(R8)(SI*1), Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPS      constant12<>+0(SB), Y2
+	VADDPD       (R8)(SI*1), Y0, Y0
+	VMOVUPS      32(DI)(SI*1), Y1
+	VADDPD       32(R8)(SI*1), Y1, Y1
+	VMOVUPS      constant18<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant13<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant12<>+0(SB), Y2
+	VMOVUPS      constant19<>+0(SB), Y3
+	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant13<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant14<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant14<>+0(SB), Y1, Y3
-	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant15<>+0(SB), Y4, Y0
-	VFNMADD231PD constant16<>+0(SB), Y4, Y0
-	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PD constant15<>+0(SB), Y4, Y1
-	VFNMADD231PD constant16<>+0(SB), Y4, Y1
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PD  constant17<>+0(SB), Y4, Y5
-	VMOVUPS      constant19<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant21<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       Y0, Y5, Y4
-	VADDPD       Y0, Y5, Y6
-	VFMADD231PD  Y6, Y2, Y4
-	VSUBPD       Y0, Y5, Y0
-	VDIVPD       Y4, Y0, Y0
-	VMULPD       Y1, Y1, Y2
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PD  constant17<>+0(SB), Y2, Y4
-	VMOVUPS      constant19<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
+	VMAXPD       Y1, Y3, Y1
+	VMOVUPS      constant9<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
 	VMOVUPS      constant20<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VMOVUPS      constant21<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VSUBPD       Y1, Y4, Y2
-	VADDPD       Y1, Y4, Y5
-	VFMADD231PD  Y5, Y3, Y2
-	VSUBPD       Y1, Y4, Y1
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPS      Y2, Y5
+	VFMADD231PD  Y4, Y1, Y5
+	VSUBPD       Y2, Y3, Y4
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFNMADD231PD Y6, Y4, Y0
+	VMOVUPS      constant22<>+0(SB), Y7
+	VFNMADD231PD Y7, Y4, Y0
+	VPSLLQ       $0x34, Y3, Y3
+	VSUBPD       Y2, Y5, Y2
+	VFNMADD231PD Y6, Y2, Y1
+	VFNMADD231PD Y7, Y2, Y1
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y0, Y0, Y2
+	VMOVUPS      constant16<>+0(SB), Y4
+	VFMADD231PD  constant17<>+0(SB), Y2, Y4
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMOVUPS      constant12<>+0(SB), Y4
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       Y0, Y4, Y2
+	VADDPD       Y0, Y4, Y6
+	VFMADD231PD  Y6, Y3, Y2
+	VSUBPD       Y0, Y4, Y0
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant16<>+0(SB), Y3
+	VFMADD231PD  constant17<>+0(SB), Y2, Y3
+	VMOVUPS      constant15<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant14<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant13<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant12<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       Y1, Y3, Y2
+	VADDPD       Y1, Y3, Y4
+	VFMADD231PD  Y4, Y5, Y2
+	VSUBPD       Y1, Y3, Y1
 	VDIVPD       Y2, Y1, Y1
 	VMOVUPS      128(DI)(SI*1), Y2
 	VMOVUPS      128(R8)(SI*1), Y3
-	VFMADD231PD  Y3, Y0, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant4<>+0(SB), Y2, Y4
-	VSUBPD       constant3<>+0(SB), Y4, Y5
-	VFNMADD231PD constant5<>+0(SB), Y5, Y2
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y2, Y2, Y5
-	VMOVUPS      constant7<>+0(SB), Y6
-	VFMADD231PD  constant6<>+0(SB), Y5, Y6
-	VMOVUPS      constant8<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VMOVUPS      constant9<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VMOVUPS      constant10<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VMOVUPS      constant11<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VSUBPD       constant11<>+0(SB), Y4, Y5
-	VADDPD       constant11<>+0(SB), Y4, Y4
-	VMULPD       Y2, Y4, Y7
-	VMULPD       Y2, Y5, Y2
-	VFMADD231PD  Y6, Y5, Y7
-	VFMADD231PD  Y6, Y4, Y2
-	VDIVPD       Y2, Y7, Y2
+	VMOVUPS      160(DI)(SI*1), Y4
+	VMOVUPS      160(R8)(SI*1), Y5
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip7
-	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	VMOVUPS      Y0, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y1, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y2, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      Y3, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
+	VMOVUPS      Y0, (DI)(BX*1)
+	VMOVUPS      Y1, 32(DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      Y3, (DI)(BX*1)
+	VMOVUPS      Y5, 32(DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 
 skip7:
-	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
-	VMOVUPS     (SI)(BX*1), Y0
-	VSUBPD      Y2, Y0, Y0
-	VFMADD231PD Y0, Y1, Y2
-	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS     Y2, (SI)(BX*1)
-	ADDQ        $+32, BX
-	SUBQ        $+4, DX
-	CMPQ        DX, $+4
+	VFMADD231PD Y3, Y0, Y2
+	VFMADD231PD Y5, Y1, Y4
+	VMOVUPS     Y2, (R8)(SI*1)
+	VMOVUPS     Y4, 32(R8)(SI*1)
+	ADDQ        $+64, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
 	JGE         consume6
 
 skip5:
+	CMPQ DX, $+4
+	JL   skip8
+
+consume9:
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+2, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Input+Operand_Pitch+0(AX), R8
+	LEAQ         (DI)(R8*4), R8
+	PREFETCHT0   (R8)(SI*1)
+	PREFETCHT0   64(R8)(SI*1)
+	PREFETCHT0   128(R8)(SI*1)
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS      (DI)(SI*1), Y0
+	VADDPD       (R8)(SI*1), Y0, Y0
+	VMOVUPS      constant18<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      constant19<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPS      constant9<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant20<>+0(SB), Y3
+	VFMADD231PD  Y3, Y0, Y2
+	VSUBPD       Y1, Y2, Y1
+	VMOVUPS      constant21<>+0(SB), Y3
+	VFNMADD231PD Y3, Y1, Y0
+	VMOVUPS      constant22<>+0(SB), Y3
+	VFNMADD231PD Y3, Y1, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y0, Y0, Y1
+	VMOVUPS      constant16<>+0(SB), Y3
+	VFMADD231PD  constant17<>+0(SB), Y1, Y3
+	VMOVUPS      constant15<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant14<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VMOVUPS      constant13<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant12<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       Y0, Y3, Y1
+	VADDPD       Y0, Y3, Y4
+	VFMADD231PD  Y4, Y2, Y1
+	VSUBPD       Y0, Y3, Y0
+	VDIVPD       Y1, Y0, Y0
+	VMOVUPS      128(DI)(SI*1), Y1
+	VMOVUPS      128(R8)(SI*1), Y2
+	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
+	JE           skip10
+	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
+	VMOVUPS      Y0, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      Y2, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+
+skip10:
+	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     Y1, (R8)(SI*1)
+	ADDQ        $+32, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         consume9
+
+skip8:
 	CMPQ         DX, $+0
-	JE           skip8
+	JE           skip11
 	MOVQ         DX, SI
 	LEAQ         constant0<>+32(SB), DX
 	NEGQ         SI
@@ -2441,136 +2449,444 @@ skip5:
 	PREFETCHT0   128(R8)(SI*1)
 	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS      (DI)(SI*1), Y0
-	VMOVUPS      (R8)(SI*1), Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVUPS      64(DI)(SI*1), Y1
-	VMOVUPS      64(R8)(SI*1), Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPS      constant12<>+0(SB), Y2
-	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant13<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant12<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant13<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant14<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant14<>+0(SB), Y1, Y3
-	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant15<>+0(SB), Y4, Y0
-	VFNMADD231PD constant16<>+0(SB), Y4, Y0
-	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PD constant15<>+0(SB), Y4, Y1
-	VFNMADD231PD constant16<>+0(SB), Y4, Y1
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PD  constant17<>+0(SB), Y4, Y5
-	VMOVUPS      constant19<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant21<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       Y0, Y5, Y4
-	VADDPD       Y0, Y5, Y6
-	VFMADD231PD  Y6, Y2, Y4
-	VSUBPD       Y0, Y5, Y0
-	VDIVPD       Y4, Y0, Y0
-	VMULPD       Y1, Y1, Y2
-	VMOVUPS      constant18<>+0(SB), Y4
-	VFMADD231PD  constant17<>+0(SB), Y2, Y4
-	VMOVUPS      constant19<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant20<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VMOVUPS      constant21<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VSUBPD       Y1, Y4, Y2
-	VADDPD       Y1, Y4, Y5
-	VFMADD231PD  Y5, Y3, Y2
-	VSUBPD       Y1, Y4, Y1
-	VDIVPD       Y2, Y1, Y1
-	VMOVUPS      128(DI)(SI*1), Y2
-	VMOVUPS      128(R8)(SI*1), Y3
+	VADDPD       (R8)(SI*1), Y0, Y0
+	VMOVUPS      constant18<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      constant19<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPS      constant9<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant20<>+0(SB), Y3
 	VFMADD231PD  Y3, Y0, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant4<>+0(SB), Y2, Y4
-	VSUBPD       constant3<>+0(SB), Y4, Y5
-	VFNMADD231PD constant5<>+0(SB), Y5, Y2
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y2, Y2, Y5
-	VMOVUPS      constant7<>+0(SB), Y6
-	VFMADD231PD  constant6<>+0(SB), Y5, Y6
-	VMOVUPS      constant8<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VMOVUPS      constant9<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VMOVUPS      constant10<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VMOVUPS      constant11<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VSUBPD       constant11<>+0(SB), Y4, Y5
-	VADDPD       constant11<>+0(SB), Y4, Y4
-	VMULPD       Y2, Y4, Y7
-	VMULPD       Y2, Y5, Y2
-	VFMADD231PD  Y6, Y5, Y7
-	VFMADD231PD  Y6, Y4, Y2
-	VDIVPD       Y2, Y7, Y2
+	VSUBPD       Y1, Y2, Y1
+	VMOVUPS      constant21<>+0(SB), Y3
+	VFNMADD231PD Y3, Y1, Y0
+	VMOVUPS      constant22<>+0(SB), Y3
+	VFNMADD231PD Y3, Y1, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y0, Y0, Y1
+	VMOVUPS      constant16<>+0(SB), Y3
+	VFMADD231PD  constant17<>+0(SB), Y1, Y3
+	VMOVUPS      constant15<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant14<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VMOVUPS      constant13<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant12<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       Y0, Y3, Y1
+	VADDPD       Y0, Y3, Y4
+	VFMADD231PD  Y4, Y2, Y1
+	VSUBPD       Y0, Y3, Y0
+	VDIVPD       Y1, Y0, Y0
+	VMOVUPS      128(DI)(SI*1), Y1
+	VMOVUPS      128(R8)(SI*1), Y2
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
-	JE           skip9
-	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
-	VMOVUPS      (DX), Y4
-	VMASKMOVPS   Y0, Y4, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      (DX), Y0
-	VMASKMOVPS   Y1, Y0, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      (DX), Y0
-	VMASKMOVPS   Y2, Y0, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
-	VMOVUPS      (DX), Y0
-	VMASKMOVPS   Y3, Y0, (SI)(BX*1)
-	ADDQ         Step_Plane+0(AX), SI
+	JE           skip12
+	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
+	VMOVUPS      (DX), Y3
+	VMASKMOVPS   Y0, Y3, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	ADDQ         Step_Plane+0(AX), DI
+	VMOVUPS      (DX), Y3
+	VMASKMOVPS   Y2, Y3, (DI)(BX*1)
+	ADDQ         Step_Plane+0(AX), DI
 
-skip9:
-	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
-	VMOVUPS     (DX), Y0
-	VMASKMOVPS  (SI)(BX*1), Y0, Y0
-	VSUBPD      Y2, Y0, Y0
-	VFMADD231PD Y0, Y1, Y2
-	MOVQ        Step_H+Operand_Addr+0(AX), SI
-	VMOVUPS     (DX), Y0
-	VMASKMOVPS  Y2, Y0, (SI)(BX*1)
+skip12:
+	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     Y1, (R8)(SI*1)
 
-skip8:
+skip11:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Input+Operand_Addr+0(AX)
 	MOVQ Step_Recurrent+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Recurrent+Operand_Addr+0(AX)
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip10
+	JE   skip13
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip10:
+skip13:
+	DECQ  CX
+	JNZ   repeat1
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_Input+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_Input+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_Recurrent+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_Recurrent+Operand_Addr+0(AX)
+	CMPQ  Step_Saved+Operand_Addr+0(AX), $+0
+	JE    skip14
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_Saved+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
+
+skip14:
+	MOVQ Step_Rows+0(AX), CX
+
+repeat15:
+	MOVQ Step_Units+0(AX), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+8
+	JL   skip16
+
+consume17:
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+2, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS      64(DI)(SI*1), Y0
+	VADDPD       64(R8)(SI*1), Y0, Y0
+	VMOVUPS      96(DI)(SI*1), Y1
+	VADDPD       96(R8)(SI*1), Y1, Y1
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      32(R8)(SI*1), Y3
+	VMOVUPS      constant18<>+0(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPS      constant19<>+0(SB), Y5
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y1, Y4, Y1
+	VMAXPD       Y1, Y5, Y1
+	VMOVUPS      constant7<>+0(SB), Y4
+	VMINPD       Y2, Y4, Y2
+	VMOVUPS      constant8<>+0(SB), Y5
+	VMAXPD       Y2, Y5, Y2
+	VMINPD       Y3, Y4, Y3
+	VMAXPD       Y3, Y5, Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVUPS      Y4, Y6
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  Y8, Y2, Y6
+	VMOVUPS      Y4, Y9
+	VFMADD231PD  Y8, Y3, Y9
+	VSUBPD       Y4, Y5, Y8
+	VMOVUPS      constant21<>+0(SB), Y10
+	VFNMADD231PD Y10, Y8, Y0
+	VMOVUPS      constant22<>+0(SB), Y11
+	VFNMADD231PD Y11, Y8, Y0
+	VPSLLQ       $0x34, Y5, Y5
+	VSUBPD       Y4, Y7, Y8
+	VFNMADD231PD Y10, Y8, Y1
+	VFNMADD231PD Y11, Y8, Y1
+	VPSLLQ       $0x34, Y7, Y7
+	VSUBPD       Y4, Y6, Y8
+	VMOVUPS      constant11<>+0(SB), Y10
+	VFNMADD231PD Y10, Y8, Y2
+	VPSLLQ       $0x34, Y6, Y6
+	VSUBPD       Y4, Y9, Y4
+	VFNMADD231PD Y10, Y4, Y3
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant16<>+0(SB), Y8
+	VFMADD231PD  constant17<>+0(SB), Y4, Y8
+	VMOVUPS      constant15<>+0(SB), Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD231PD  Y10, Y4, Y8
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVUPS      constant12<>+0(SB), Y8
+	VFMADD231PD  Y10, Y4, Y8
+	VSUBPD       Y0, Y8, Y4
+	VADDPD       Y0, Y8, Y10
+	VFMADD231PD  Y10, Y5, Y4
+	VSUBPD       Y0, Y8, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant15<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       Y1, Y5, Y4
+	VADDPD       Y1, Y5, Y8
+	VFMADD231PD  Y8, Y7, Y4
+	VSUBPD       Y1, Y5, Y1
+	VDIVPD       Y4, Y1, Y1
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant4<>+0(SB), Y7
+	VFMADD231PD  Y5, Y4, Y7
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  Y7, Y4, Y5
+	VMOVUPS      constant2<>+0(SB), Y7
+	VFMADD231PD  Y5, Y4, Y7
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y7, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y6, Y4
+	VADDPD       constant1<>+0(SB), Y6, Y6
+	VMULPD       Y2, Y6, Y7
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y2
+	VDIVPD       Y2, Y7, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFMADD231PD  constant6<>+0(SB), Y4, Y5
+	VMOVUPS      constant4<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant2<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y9, Y4
+	VADDPD       constant1<>+0(SB), Y9, Y6
+	VMULPD       Y3, Y6, Y7
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y3
+	VDIVPD       Y3, Y7, Y3
+	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
+	JE           skip18
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	ADDQ         Step_Plane+0(AX), SI
+	VMOVUPS      Y0, (SI)(BX*1)
+	VMOVUPS      Y1, 32(SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+	VMOVUPS      Y2, (SI)(BX*1)
+	VMOVUPS      Y3, 32(SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+
+skip18:
+	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y4
+	VMOVUPS     32(SI)(BX*1), Y5
+	VSUBPD      Y2, Y4, Y4
+	VSUBPD      Y3, Y5, Y5
+	VFMADD231PD Y4, Y0, Y2
+	VFMADD231PD Y5, Y1, Y3
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS     Y2, (SI)(BX*1)
+	VMOVUPS     Y3, 32(SI)(BX*1)
+	ADDQ        $+64, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         consume17
+
+skip16:
+	CMPQ DX, $+4
+	JL   skip19
+
+consume20:
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+2, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS      64(DI)(SI*1), Y0
+	VADDPD       64(R8)(SI*1), Y0, Y0
+	VMOVUPS      (R8)(SI*1), Y1
+	VMOVUPS      constant18<>+0(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPS      constant19<>+0(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      constant7<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPS      constant8<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPS      constant9<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant20<>+0(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VSUBPD       Y2, Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VMOVUPS      constant22<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VPSLLQ       $0x34, Y3, Y3
+	VSUBPD       Y2, Y4, Y2
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFNMADD231PD Y5, Y2, Y1
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y0, Y0, Y2
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y2, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VSUBPD       Y0, Y5, Y2
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y3, Y2
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VMOVUPS      constant2<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VSUBPD       constant1<>+0(SB), Y4, Y2
+	VADDPD       constant1<>+0(SB), Y4, Y4
+	VMULPD       Y1, Y4, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y3, Y2, Y5
+	VFMADD231PD  Y3, Y4, Y1
+	VDIVPD       Y1, Y5, Y1
+	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
+	JE           skip21
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	ADDQ         Step_Plane+0(AX), SI
+	VMOVUPS      Y0, (SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+	VMOVUPS      Y1, (SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+
+skip21:
+	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y2
+	VSUBPD      Y1, Y2, Y2
+	VFMADD231PD Y2, Y0, Y1
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS     Y1, (SI)(BX*1)
+	ADDQ        $+32, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         consume20
+
+skip19:
+	CMPQ         DX, $+0
+	JE           skip22
+	MOVQ         DX, SI
+	LEAQ         constant0<>+32(SB), DX
+	NEGQ         SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         BX, SI
+	ANDQ         $-64, SI
+	IMUL3Q       $+2, SI, SI
+	ADDQ         BX, SI
+	MOVQ         Step_Input+Operand_Addr+0(AX), DI
+	MOVQ         Step_Recurrent+Operand_Addr+0(AX), R8
+	VMOVUPS      64(DI)(SI*1), Y0
+	VADDPD       64(R8)(SI*1), Y0, Y0
+	VMOVUPS      (R8)(SI*1), Y1
+	VMOVUPS      constant18<>+0(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPS      constant19<>+0(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      constant7<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPS      constant8<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPS      constant9<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant20<>+0(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VSUBPD       Y2, Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VMOVUPS      constant22<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VPSLLQ       $0x34, Y3, Y3
+	VSUBPD       Y2, Y4, Y2
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFNMADD231PD Y5, Y2, Y1
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y0, Y0, Y2
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y2, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VSUBPD       Y0, Y5, Y2
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y3, Y2
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VMOVUPS      constant2<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VSUBPD       constant1<>+0(SB), Y4, Y2
+	VADDPD       constant1<>+0(SB), Y4, Y4
+	VMULPD       Y1, Y4, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y3, Y2, Y5
+	VFMADD231PD  Y3, Y4, Y1
+	VDIVPD       Y1, Y5, Y1
+	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
+	JE           skip23
+	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
+	ADDQ         Step_Plane+0(AX), SI
+	VMOVUPS      (DX), Y2
+	VMASKMOVPS   Y0, Y2, (SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+	VMOVUPS      (DX), Y2
+	VMASKMOVPS   Y1, Y2, (SI)(BX*1)
+	ADDQ         Step_Plane+0(AX), SI
+
+skip23:
+	MOVQ        Step_Previous+Operand_Addr+0(AX), SI
+	VMOVUPS     (DX), Y2
+	VMASKMOVPS  (SI)(BX*1), Y2, Y2
+	VSUBPD      Y1, Y2, Y2
+	VFMADD231PD Y2, Y0, Y1
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	VMOVUPS     (DX), Y0
+	VMASKMOVPS  Y1, Y0, (SI)(BX*1)
+
+skip22:
+	MOVQ Step_Input+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Input+Operand_Addr+0(AX)
+	MOVQ Step_Recurrent+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Recurrent+Operand_Addr+0(AX)
+	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
+	JE   skip24
+	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
+	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
+
+skip24:
 	MOVQ Step_Previous+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Previous+Operand_Addr+0(AX)
 	MOVQ Step_H+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_H+Operand_Addr+0(AX)
 	DECQ CX
-	JNZ  repeat1
+	JNZ  repeat15
 	VZEROUPPER
 	RET
 
@@ -2601,10 +2917,10 @@ consume3:
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y5
 	VADDPD       Y5, Y4, Y4
-	VMOVUPS      constant11<>+0(SB), Y5
+	VMOVUPS      constant1<>+0(SB), Y5
 	VSUBPD       Y1, Y5, Y5
 	VMULPD       Y5, Y4, Y5
-	VMOVUPS      constant11<>+0(SB), Y6
+	VMOVUPS      constant1<>+0(SB), Y6
 	VFNMADD231PD Y2, Y2, Y6
 	VMULPD       Y6, Y5, Y5
 	VMULPD       Y1, Y4, Y6
@@ -2612,7 +2928,7 @@ consume3:
 	VMOVUPS      Y6, (SI)(BX*1)
 	VMULPD       Y3, Y5, Y3
 	VMULPD       Y0, Y3, Y3
-	VMOVUPS      constant11<>+0(SB), Y6
+	VMOVUPS      constant1<>+0(SB), Y6
 	VSUBPD       Y0, Y6, Y6
 	VMULPD       Y6, Y3, Y3
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2626,7 +2942,7 @@ consume3:
 	VSUBPD       Y2, Y3, Y2
 	VMULPD       Y2, Y4, Y2
 	VMULPD       Y1, Y2, Y2
-	VMOVUPS      constant11<>+0(SB), Y3
+	VMOVUPS      constant1<>+0(SB), Y3
 	VSUBPD       Y1, Y3, Y1
 	VMULPD       Y1, Y2, Y1
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2674,10 +2990,10 @@ skip2:
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   (SI)(BX*1), Y5, Y5
 	VADDPD       Y5, Y4, Y4
-	VMOVUPS      constant11<>+0(SB), Y5
+	VMOVUPS      constant1<>+0(SB), Y5
 	VSUBPD       Y1, Y5, Y5
 	VMULPD       Y5, Y4, Y5
-	VMOVUPS      constant11<>+0(SB), Y6
+	VMOVUPS      constant1<>+0(SB), Y6
 	VFNMADD231PD Y2, Y2, Y6
 	VMULPD       Y6, Y5, Y5
 	VMULPD       Y1, Y4, Y6
@@ -2686,7 +3002,7 @@ skip2:
 	VMASKMOVPS   Y6, Y7, (SI)(BX*1)
 	VMULPD       Y3, Y5, Y3
 	VMULPD       Y0, Y3, Y3
-	VMOVUPS      constant11<>+0(SB), Y6
+	VMOVUPS      constant1<>+0(SB), Y6
 	VSUBPD       Y0, Y6, Y6
 	VMULPD       Y6, Y3, Y3
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2703,7 +3019,7 @@ skip2:
 	VSUBPD       Y2, Y3, Y2
 	VMULPD       Y2, Y4, Y2
 	VMULPD       Y1, Y2, Y2
-	VMOVUPS      constant11<>+0(SB), Y3
+	VMOVUPS      constant1<>+0(SB), Y3
 	VSUBPD       Y1, Y3, Y1
 	VMULPD       Y1, Y2, Y1
 	MOVQ         Step_DInput+Operand_Addr+0(AX), SI
@@ -2772,14 +3088,11 @@ consume3:
 	PREFETCHT0  192(R8)(SI*1)
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     (DI)(SI*1), Y0
-	VMOVUPS     (R8)(SI*1), Y1
-	VADDPD      Y1, Y0, Y0
+	VADDPD      (R8)(SI*1), Y0, Y0
 	VMOVUPS     64(DI)(SI*1), Y1
-	VMOVUPS     64(R8)(SI*1), Y2
-	VADDPD      Y2, Y1, Y1
+	VADDPD      64(R8)(SI*1), Y1, Y1
 	VMOVUPS     128(DI)(SI*1), Y2
-	VMOVUPS     128(R8)(SI*1), Y3
-	VADDPD      Y3, Y2, Y2
+	VADDPD      128(R8)(SI*1), Y2, Y2
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -2829,80 +3142,84 @@ skip8:
 	VMOVAPS      Y2, Y2
 
 skip5:
-	VMOVUPS      constant12<>+0(SB), Y3
+	VMOVUPS      constant18<>+0(SB), Y3
 	VMINPD       Y0, Y3, Y0
-	VMOVUPS      constant13<>+0(SB), Y3
-	VMAXPD       Y0, Y3, Y0
-	VMOVUPS      constant12<>+0(SB), Y3
+	VMOVUPS      constant19<>+0(SB), Y4
+	VMAXPD       Y0, Y4, Y0
 	VMINPD       Y1, Y3, Y1
-	VMOVUPS      constant13<>+0(SB), Y3
-	VMAXPD       Y1, Y3, Y1
-	VMOVUPS      constant1<>+0(SB), Y3
+	VMAXPD       Y1, Y4, Y1
+	VMOVUPS      constant7<>+0(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VMOVUPS      constant2<>+0(SB), Y3
+	VMOVUPS      constant8<>+0(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant14<>+0(SB), Y0, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant14<>+0(SB), Y1, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant4<>+0(SB), Y2, Y5
-	VSUBPD       constant3<>+0(SB), Y3, Y6
-	VFNMADD231PD constant15<>+0(SB), Y6, Y0
-	VFNMADD231PD constant16<>+0(SB), Y6, Y0
-	VPSLLQ       $0x34, Y3, Y3
-	VSUBPD       constant3<>+0(SB), Y4, Y6
-	VFNMADD231PD constant15<>+0(SB), Y6, Y1
-	VFNMADD231PD constant16<>+0(SB), Y6, Y1
-	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant3<>+0(SB), Y5, Y6
-	VFNMADD231PD constant5<>+0(SB), Y6, Y2
-	VPSLLQ       $0x34, Y5, Y5
-	VMULPD       Y0, Y0, Y6
-	VMOVUPS      constant18<>+0(SB), Y7
-	VFMADD231PD  constant17<>+0(SB), Y6, Y7
-	VMOVUPS      constant19<>+0(SB), Y8
-	VFMADD231PD  Y7, Y6, Y8
-	VMOVUPS      constant20<>+0(SB), Y7
-	VFMADD231PD  Y8, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VMOVUPS      Y3, Y4
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PD  Y5, Y0, Y4
+	VMOVUPS      Y3, Y6
+	VFMADD231PD  Y5, Y1, Y6
+	VMOVUPS      Y3, Y5
+	VMOVUPS      constant10<>+0(SB), Y7
+	VFMADD231PD  Y7, Y2, Y5
+	VSUBPD       Y3, Y4, Y7
 	VMOVUPS      constant21<>+0(SB), Y8
-	VFMADD231PD  Y7, Y6, Y8
-	VMOVUPS      constant22<>+0(SB), Y7
-	VFMADD231PD  Y8, Y6, Y7
-	VSUBPD       Y0, Y7, Y6
+	VFNMADD231PD Y8, Y7, Y0
+	VMOVUPS      constant22<>+0(SB), Y9
+	VFNMADD231PD Y9, Y7, Y0
+	VPSLLQ       $0x34, Y4, Y4
+	VSUBPD       Y3, Y6, Y7
+	VFNMADD231PD Y8, Y7, Y1
+	VFNMADD231PD Y9, Y7, Y1
+	VPSLLQ       $0x34, Y6, Y6
+	VSUBPD       Y3, Y5, Y3
+	VMOVUPS      constant11<>+0(SB), Y7
+	VFNMADD231PD Y7, Y3, Y2
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y0, Y0, Y3
+	VMOVUPS      constant16<>+0(SB), Y7
+	VFMADD231PD  constant17<>+0(SB), Y3, Y7
+	VMOVUPS      constant15<>+0(SB), Y8
+	VFMADD231PD  Y7, Y3, Y8
+	VMOVUPS      constant14<>+0(SB), Y7
+	VFMADD231PD  Y8, Y3, Y7
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD231PD  Y7, Y3, Y8
+	VMOVUPS      constant12<>+0(SB), Y7
+	VFMADD231PD  Y8, Y3, Y7
+	VSUBPD       Y0, Y7, Y3
 	VADDPD       Y0, Y7, Y8
-	VFMADD231PD  Y8, Y3, Y6
+	VFMADD231PD  Y8, Y4, Y3
 	VSUBPD       Y0, Y7, Y0
-	VDIVPD       Y6, Y0, Y0
+	VDIVPD       Y3, Y0, Y0
 	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant18<>+0(SB), Y6
-	VFMADD231PD  constant17<>+0(SB), Y3, Y6
-	VMOVUPS      constant19<>+0(SB), Y7
-	VFMADD231PD  Y6, Y3, Y7
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PD  Y7, Y3, Y6
-	VMOVUPS      constant21<>+0(SB), Y7
-	VFMADD231PD  Y6, Y3, Y7
-	VMOVUPS      constant22<>+0(SB), Y6
-	VFMADD231PD  Y7, Y3, Y6
-	VSUBPD       Y1, Y6, Y3
-	VADDPD       Y1, Y6, Y7
-	VFMADD231PD  Y7, Y4, Y3
-	VSUBPD       Y1, Y6, Y1
+	VMOVUPS      constant16<>+0(SB), Y4
+	VFMADD231PD  constant17<>+0(SB), Y3, Y4
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD231PD  Y4, Y3, Y7
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFMADD231PD  Y7, Y3, Y4
+	VMOVUPS      constant13<>+0(SB), Y7
+	VFMADD231PD  Y4, Y3, Y7
+	VMOVUPS      constant12<>+0(SB), Y4
+	VFMADD231PD  Y7, Y3, Y4
+	VSUBPD       Y1, Y4, Y3
+	VADDPD       Y1, Y4, Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VSUBPD       Y1, Y4, Y1
 	VDIVPD       Y3, Y1, Y1
 	VMULPD       Y2, Y2, Y3
-	VMOVUPS      constant7<>+0(SB), Y4
+	VMOVUPS      constant5<>+0(SB), Y4
 	VFMADD231PD  constant6<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      constant4<>+0(SB), Y6
 	VFMADD231PD  Y4, Y3, Y6
-	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      constant3<>+0(SB), Y4
 	VFMADD231PD  Y6, Y3, Y4
-	VMOVUPS      constant10<>+0(SB), Y6
+	VMOVUPS      constant2<>+0(SB), Y6
 	VFMADD231PD  Y4, Y3, Y6
-	VMOVUPS      constant11<>+0(SB), Y4
+	VMOVUPS      constant1<>+0(SB), Y4
 	VFMADD231PD  Y6, Y3, Y4
-	VSUBPD       constant11<>+0(SB), Y5, Y3
-	VADDPD       constant11<>+0(SB), Y5, Y5
+	VSUBPD       constant1<>+0(SB), Y5, Y3
+	VADDPD       constant1<>+0(SB), Y5, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y2, Y3, Y2
 	VFMADD231PD  Y4, Y3, Y6
@@ -2939,14 +3256,11 @@ skip2:
 	PREFETCHT0  192(R8)(SI*1)
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     (DI)(SI*1), Y0
-	VMOVUPS     (R8)(SI*1), Y1
-	VADDPD      Y1, Y0, Y0
+	VADDPD      (R8)(SI*1), Y0, Y0
 	VMOVUPS     64(DI)(SI*1), Y1
-	VMOVUPS     64(R8)(SI*1), Y2
-	VADDPD      Y2, Y1, Y1
+	VADDPD      64(R8)(SI*1), Y1, Y1
 	VMOVUPS     128(DI)(SI*1), Y2
-	VMOVUPS     128(R8)(SI*1), Y3
-	VADDPD      Y3, Y2, Y2
+	VADDPD      128(R8)(SI*1), Y2, Y2
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip10
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -2999,80 +3313,84 @@ skip14:
 	VMOVAPS      Y2, Y2
 
 skip11:
-	VMOVUPS      constant12<>+0(SB), Y3
+	VMOVUPS      constant18<>+0(SB), Y3
 	VMINPD       Y0, Y3, Y0
-	VMOVUPS      constant13<>+0(SB), Y3
-	VMAXPD       Y0, Y3, Y0
-	VMOVUPS      constant12<>+0(SB), Y3
+	VMOVUPS      constant19<>+0(SB), Y4
+	VMAXPD       Y0, Y4, Y0
 	VMINPD       Y1, Y3, Y1
-	VMOVUPS      constant13<>+0(SB), Y3
-	VMAXPD       Y1, Y3, Y1
-	VMOVUPS      constant1<>+0(SB), Y3
+	VMAXPD       Y1, Y4, Y1
+	VMOVUPS      constant7<>+0(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VMOVUPS      constant2<>+0(SB), Y3
+	VMOVUPS      constant8<>+0(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant14<>+0(SB), Y0, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant14<>+0(SB), Y1, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant4<>+0(SB), Y2, Y5
-	VSUBPD       constant3<>+0(SB), Y3, Y6
-	VFNMADD231PD constant15<>+0(SB), Y6, Y0
-	VFNMADD231PD constant16<>+0(SB), Y6, Y0
-	VPSLLQ       $0x34, Y3, Y3
-	VSUBPD       constant3<>+0(SB), Y4, Y6
-	VFNMADD231PD constant15<>+0(SB), Y6, Y1
-	VFNMADD231PD constant16<>+0(SB), Y6, Y1
-	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant3<>+0(SB), Y5, Y6
-	VFNMADD231PD constant5<>+0(SB), Y6, Y2
-	VPSLLQ       $0x34, Y5, Y5
-	VMULPD       Y0, Y0, Y6
-	VMOVUPS      constant18<>+0(SB), Y7
-	VFMADD231PD  constant17<>+0(SB), Y6, Y7
-	VMOVUPS      constant19<>+0(SB), Y8
-	VFMADD231PD  Y7, Y6, Y8
-	VMOVUPS      constant20<>+0(SB), Y7
-	VFMADD231PD  Y8, Y6, Y7
+	VMOVUPS      constant9<>+0(SB), Y3
+	VMOVUPS      Y3, Y4
+	VMOVUPS      constant20<>+0(SB), Y5
+	VFMADD231PD  Y5, Y0, Y4
+	VMOVUPS      Y3, Y6
+	VFMADD231PD  Y5, Y1, Y6
+	VMOVUPS      Y3, Y5
+	VMOVUPS      constant10<>+0(SB), Y7
+	VFMADD231PD  Y7, Y2, Y5
+	VSUBPD       Y3, Y4, Y7
 	VMOVUPS      constant21<>+0(SB), Y8
-	VFMADD231PD  Y7, Y6, Y8
-	VMOVUPS      constant22<>+0(SB), Y7
-	VFMADD231PD  Y8, Y6, Y7
-	VSUBPD       Y0, Y7, Y6
+	VFNMADD231PD Y8, Y7, Y0
+	VMOVUPS      constant22<>+0(SB), Y9
+	VFNMADD231PD Y9, Y7, Y0
+	VPSLLQ       $0x34, Y4, Y4
+	VSUBPD       Y3, Y6, Y7
+	VFNMADD231PD Y8, Y7, Y1
+	VFNMADD231PD Y9, Y7, Y1
+	VPSLLQ       $0x34, Y6, Y6
+	VSUBPD       Y3, Y5, Y3
+	VMOVUPS      constant11<>+0(SB), Y7
+	VFNMADD231PD Y7, Y3, Y2
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y0, Y0, Y3
+	VMOVUPS      constant16<>+0(SB), Y7
+	VFMADD231PD  constant17<>+0(SB), Y3, Y7
+	VMOVUPS      constant15<>+0(SB), Y8
+	VFMADD231PD  Y7, Y3, Y8
+	VMOVUPS      constant14<>+0(SB), Y7
+	VFMADD231PD  Y8, Y3, Y7
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD231PD  Y7, Y3, Y8
+	VMOVUPS      constant12<>+0(SB), Y7
+	VFMADD231PD  Y8, Y3, Y7
+	VSUBPD       Y0, Y7, Y3
 	VADDPD       Y0, Y7, Y8
-	VFMADD231PD  Y8, Y3, Y6
+	VFMADD231PD  Y8, Y4, Y3
 	VSUBPD       Y0, Y7, Y0
-	VDIVPD       Y6, Y0, Y0
+	VDIVPD       Y3, Y0, Y0
 	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant18<>+0(SB), Y6
-	VFMADD231PD  constant17<>+0(SB), Y3, Y6
-	VMOVUPS      constant19<>+0(SB), Y7
-	VFMADD231PD  Y6, Y3, Y7
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PD  Y7, Y3, Y6
-	VMOVUPS      constant21<>+0(SB), Y7
-	VFMADD231PD  Y6, Y3, Y7
-	VMOVUPS      constant22<>+0(SB), Y6
-	VFMADD231PD  Y7, Y3, Y6
-	VSUBPD       Y1, Y6, Y3
-	VADDPD       Y1, Y6, Y7
-	VFMADD231PD  Y7, Y4, Y3
-	VSUBPD       Y1, Y6, Y1
+	VMOVUPS      constant16<>+0(SB), Y4
+	VFMADD231PD  constant17<>+0(SB), Y3, Y4
+	VMOVUPS      constant15<>+0(SB), Y7
+	VFMADD231PD  Y4, Y3, Y7
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFMADD231PD  Y7, Y3, Y4
+	VMOVUPS      constant13<>+0(SB), Y7
+	VFMADD231PD  Y4, Y3, Y7
+	VMOVUPS      constant12<>+0(SB), Y4
+	VFMADD231PD  Y7, Y3, Y4
+	VSUBPD       Y1, Y4, Y3
+	VADDPD       Y1, Y4, Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VSUBPD       Y1, Y4, Y1
 	VDIVPD       Y3, Y1, Y1
 	VMULPD       Y2, Y2, Y3
-	VMOVUPS      constant7<>+0(SB), Y4
+	VMOVUPS      constant5<>+0(SB), Y4
 	VFMADD231PD  constant6<>+0(SB), Y3, Y4
-	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      constant4<>+0(SB), Y6
 	VFMADD231PD  Y4, Y3, Y6
-	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      constant3<>+0(SB), Y4
 	VFMADD231PD  Y6, Y3, Y4
-	VMOVUPS      constant10<>+0(SB), Y6
+	VMOVUPS      constant2<>+0(SB), Y6
 	VFMADD231PD  Y4, Y3, Y6
-	VMOVUPS      constant11<>+0(SB), Y4
+	VMOVUPS      constant1<>+0(SB), Y4
 	VFMADD231PD  Y6, Y3, Y4
-	VSUBPD       constant11<>+0(SB), Y5, Y3
-	VADDPD       constant11<>+0(SB), Y5, Y5
+	VSUBPD       constant1<>+0(SB), Y5, Y3
+	VADDPD       constant1<>+0(SB), Y5, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y2, Y3, Y2
 	VFMADD231PD  Y4, Y3, Y6
@@ -3175,107 +3493,109 @@ skip19:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y2
 	VMOVUPS      32(SI)(BX*1), Y3
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant18<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant19<>+0(SB), Y5
+	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMAXPD       Y1, Y5, Y1
+	VMOVUPS      constant7<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VMAXPD       Y2, Y5, Y2
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant14<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant14<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PD  constant4<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PD  constant4<>+0(SB), Y3, Y7
-	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y0
-	VFNMADD231PD constant16<>+0(SB), Y8, Y0
-	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y1
-	VFNMADD231PD constant16<>+0(SB), Y8, Y1
-	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y2
-	VPSLLQ       $0x34, Y6, Y6
-	VSUBPD       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y3
-	VPSLLQ       $0x34, Y7, Y7
-	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant18<>+0(SB), Y9
-	VFMADD231PD  constant17<>+0(SB), Y8, Y9
-	VMOVUPS      constant19<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant20<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
+	VMAXPD       Y3, Y5, Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVUPS      Y4, Y6
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  Y8, Y2, Y6
+	VMOVUPS      Y4, Y9
+	VFMADD231PD  Y8, Y3, Y9
+	VSUBPD       Y4, Y5, Y8
 	VMOVUPS      constant21<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant22<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
-	VSUBPD       Y0, Y9, Y8
-	VADDPD       Y0, Y9, Y10
-	VFMADD231PD  Y10, Y4, Y8
-	VSUBPD       Y0, Y9, Y0
-	VDIVPD       Y8, Y0, Y0
-	VMULPD       Y1, Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y8
+	VFNMADD231PD Y10, Y8, Y0
+	VMOVUPS      constant22<>+0(SB), Y11
+	VFNMADD231PD Y11, Y8, Y0
+	VPSLLQ       $0x34, Y5, Y5
+	VSUBPD       Y4, Y7, Y8
+	VFNMADD231PD Y10, Y8, Y1
+	VFNMADD231PD Y11, Y8, Y1
+	VPSLLQ       $0x34, Y7, Y7
+	VSUBPD       Y4, Y6, Y8
+	VMOVUPS      constant11<>+0(SB), Y10
+	VFNMADD231PD Y10, Y8, Y2
+	VPSLLQ       $0x34, Y6, Y6
+	VSUBPD       Y4, Y9, Y4
+	VFNMADD231PD Y10, Y4, Y3
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant16<>+0(SB), Y8
 	VFMADD231PD  constant17<>+0(SB), Y4, Y8
-	VMOVUPS      constant19<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant20<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VMOVUPS      constant21<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant22<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VSUBPD       Y1, Y8, Y4
-	VADDPD       Y1, Y8, Y9
-	VFMADD231PD  Y9, Y5, Y4
-	VSUBPD       Y1, Y8, Y1
+	VMOVUPS      constant15<>+0(SB), Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD231PD  Y10, Y4, Y8
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVUPS      constant12<>+0(SB), Y8
+	VFMADD231PD  Y10, Y4, Y8
+	VSUBPD       Y0, Y8, Y4
+	VADDPD       Y0, Y8, Y10
+	VFMADD231PD  Y10, Y5, Y4
+	VSUBPD       Y0, Y8, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant15<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       Y1, Y5, Y4
+	VADDPD       Y1, Y5, Y8
+	VFMADD231PD  Y8, Y7, Y4
+	VSUBPD       Y1, Y5, Y1
 	VDIVPD       Y4, Y1, Y1
 	VMULPD       Y2, Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      constant5<>+0(SB), Y5
 	VFMADD231PD  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant11<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VSUBPD       constant11<>+0(SB), Y6, Y4
-	VADDPD       constant11<>+0(SB), Y6, Y6
-	VMULPD       Y2, Y6, Y8
+	VMOVUPS      constant4<>+0(SB), Y7
+	VFMADD231PD  Y5, Y4, Y7
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  Y7, Y4, Y5
+	VMOVUPS      constant2<>+0(SB), Y7
+	VFMADD231PD  Y5, Y4, Y7
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y7, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y6, Y4
+	VADDPD       constant1<>+0(SB), Y6, Y6
+	VMULPD       Y2, Y6, Y7
 	VMULPD       Y2, Y4, Y2
-	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y4, Y7
 	VFMADD231PD  Y5, Y6, Y2
-	VDIVPD       Y2, Y8, Y2
+	VDIVPD       Y2, Y7, Y2
 	VMULPD       Y3, Y3, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      constant5<>+0(SB), Y5
 	VFMADD231PD  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      constant4<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant9<>+0(SB), Y5
+	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
+	VMOVUPS      constant2<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant11<>+0(SB), Y5
+	VMOVUPS      constant1<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       constant11<>+0(SB), Y7, Y4
-	VADDPD       constant11<>+0(SB), Y7, Y6
+	VSUBPD       constant1<>+0(SB), Y9, Y4
+	VADDPD       constant1<>+0(SB), Y9, Y6
 	VMULPD       Y3, Y6, Y7
 	VMULPD       Y3, Y4, Y3
 	VFMADD231PD  Y5, Y4, Y7
@@ -3303,8 +3623,7 @@ consume23:
 	MOVQ        Step_Input+Operand_Addr+0(AX), DI
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     192(DI)(SI*1), Y0
-	VMOVUPS     192(R8)(SI*1), Y1
-	VADDPD      Y1, Y0, Y0
+	VADDPD      192(R8)(SI*1), Y0, Y0
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip24
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -3331,58 +3650,64 @@ skip26:
 skip25:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y1
-	VMOVUPS      constant12<>+0(SB), Y2
+	VMOVUPS      constant18<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant19<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant7<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
+	VMOVUPS      constant8<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant14<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant4<>+0(SB), Y1, Y3
-	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant15<>+0(SB), Y4, Y0
-	VFNMADD231PD constant16<>+0(SB), Y4, Y0
-	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PD constant5<>+0(SB), Y4, Y1
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PD  constant17<>+0(SB), Y4, Y5
-	VMOVUPS      constant19<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant21<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       Y0, Y5, Y4
-	VADDPD       Y0, Y5, Y6
-	VFMADD231PD  Y6, Y2, Y4
-	VSUBPD       Y0, Y5, Y0
-	VDIVPD       Y4, Y0, Y0
-	VMULPD       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PD  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant9<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant20<>+0(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
 	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant11<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VSUBPD       constant11<>+0(SB), Y3, Y2
-	VADDPD       constant11<>+0(SB), Y3, Y3
-	VMULPD       Y1, Y3, Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VSUBPD       Y2, Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VMOVUPS      constant22<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VPSLLQ       $0x34, Y3, Y3
+	VSUBPD       Y2, Y4, Y2
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFNMADD231PD Y5, Y2, Y1
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y0, Y0, Y2
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y2, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VSUBPD       Y0, Y5, Y2
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y3, Y2
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VMOVUPS      constant2<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VSUBPD       constant1<>+0(SB), Y4, Y2
+	VADDPD       constant1<>+0(SB), Y4, Y4
+	VMULPD       Y1, Y4, Y5
 	VMULPD       Y1, Y2, Y1
-	VFMADD231PD  Y4, Y2, Y5
-	VFMADD231PD  Y4, Y3, Y1
+	VFMADD231PD  Y3, Y2, Y5
+	VFMADD231PD  Y3, Y4, Y1
 	VDIVPD       Y1, Y5, Y1
 	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
@@ -3406,8 +3731,7 @@ skip22:
 	MOVQ        Step_Input+Operand_Addr+0(AX), DI
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     192(DI)(SI*1), Y0
-	VMOVUPS     192(R8)(SI*1), Y1
-	VADDPD      Y1, Y0, Y0
+	VADDPD      192(R8)(SI*1), Y0, Y0
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip28
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -3437,58 +3761,64 @@ skip29:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
-	VMOVUPS      constant12<>+0(SB), Y2
+	VMOVUPS      constant18<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant19<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant7<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
+	VMOVUPS      constant8<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant14<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant4<>+0(SB), Y1, Y3
-	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant15<>+0(SB), Y4, Y0
-	VFNMADD231PD constant16<>+0(SB), Y4, Y0
-	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PD constant5<>+0(SB), Y4, Y1
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PD  constant17<>+0(SB), Y4, Y5
-	VMOVUPS      constant19<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant21<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       Y0, Y5, Y4
-	VADDPD       Y0, Y5, Y6
-	VFMADD231PD  Y6, Y2, Y4
-	VSUBPD       Y0, Y5, Y0
-	VDIVPD       Y4, Y0, Y0
-	VMULPD       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PD  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant9<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant20<>+0(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
 	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant11<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VSUBPD       constant11<>+0(SB), Y3, Y2
-	VADDPD       constant11<>+0(SB), Y3, Y3
-	VMULPD       Y1, Y3, Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VSUBPD       Y2, Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VMOVUPS      constant22<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VPSLLQ       $0x34, Y3, Y3
+	VSUBPD       Y2, Y4, Y2
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFNMADD231PD Y5, Y2, Y1
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y0, Y0, Y2
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y2, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VSUBPD       Y0, Y5, Y2
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y3, Y2
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VMOVUPS      constant2<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VSUBPD       constant1<>+0(SB), Y4, Y2
+	VADDPD       constant1<>+0(SB), Y4, Y4
+	VMULPD       Y1, Y4, Y5
 	VMULPD       Y1, Y2, Y1
-	VFMADD231PD  Y4, Y2, Y5
-	VFMADD231PD  Y4, Y3, Y1
+	VFMADD231PD  Y3, Y2, Y5
+	VFMADD231PD  Y3, Y4, Y1
 	VDIVPD       Y1, Y5, Y1
 	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
@@ -3604,107 +3934,109 @@ skip9:
 	VMOVAPS      Y3, Y3
 
 skip5:
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant18<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant19<>+0(SB), Y5
+	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMAXPD       Y1, Y5, Y1
+	VMOVUPS      constant7<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VMAXPD       Y2, Y5, Y2
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant14<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant14<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PD  constant4<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PD  constant4<>+0(SB), Y3, Y7
-	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y0
-	VFNMADD231PD constant16<>+0(SB), Y8, Y0
-	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y1
-	VFNMADD231PD constant16<>+0(SB), Y8, Y1
-	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y2
-	VPSLLQ       $0x34, Y6, Y6
-	VSUBPD       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y3
-	VPSLLQ       $0x34, Y7, Y7
-	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant18<>+0(SB), Y9
-	VFMADD231PD  constant17<>+0(SB), Y8, Y9
-	VMOVUPS      constant19<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant20<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
+	VMAXPD       Y3, Y5, Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVUPS      Y4, Y6
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  Y8, Y2, Y6
+	VMOVUPS      Y4, Y9
+	VFMADD231PD  Y8, Y3, Y9
+	VSUBPD       Y4, Y5, Y8
 	VMOVUPS      constant21<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant22<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
-	VSUBPD       Y0, Y9, Y8
-	VADDPD       Y0, Y9, Y10
-	VFMADD231PD  Y10, Y4, Y8
-	VSUBPD       Y0, Y9, Y0
-	VDIVPD       Y8, Y0, Y0
-	VMULPD       Y1, Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y8
+	VFNMADD231PD Y10, Y8, Y0
+	VMOVUPS      constant22<>+0(SB), Y11
+	VFNMADD231PD Y11, Y8, Y0
+	VPSLLQ       $0x34, Y5, Y5
+	VSUBPD       Y4, Y7, Y8
+	VFNMADD231PD Y10, Y8, Y1
+	VFNMADD231PD Y11, Y8, Y1
+	VPSLLQ       $0x34, Y7, Y7
+	VSUBPD       Y4, Y6, Y8
+	VMOVUPS      constant11<>+0(SB), Y10
+	VFNMADD231PD Y10, Y8, Y2
+	VPSLLQ       $0x34, Y6, Y6
+	VSUBPD       Y4, Y9, Y4
+	VFNMADD231PD Y10, Y4, Y3
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant16<>+0(SB), Y8
 	VFMADD231PD  constant17<>+0(SB), Y4, Y8
-	VMOVUPS      constant19<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant20<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VMOVUPS      constant21<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant22<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VSUBPD       Y1, Y8, Y4
-	VADDPD       Y1, Y8, Y9
-	VFMADD231PD  Y9, Y5, Y4
-	VSUBPD       Y1, Y8, Y1
+	VMOVUPS      constant15<>+0(SB), Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD231PD  Y10, Y4, Y8
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVUPS      constant12<>+0(SB), Y8
+	VFMADD231PD  Y10, Y4, Y8
+	VSUBPD       Y0, Y8, Y4
+	VADDPD       Y0, Y8, Y10
+	VFMADD231PD  Y10, Y5, Y4
+	VSUBPD       Y0, Y8, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant15<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       Y1, Y5, Y4
+	VADDPD       Y1, Y5, Y8
+	VFMADD231PD  Y8, Y7, Y4
+	VSUBPD       Y1, Y5, Y1
 	VDIVPD       Y4, Y1, Y1
 	VMULPD       Y2, Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      constant5<>+0(SB), Y5
 	VFMADD231PD  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant11<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VSUBPD       constant11<>+0(SB), Y6, Y4
-	VADDPD       constant11<>+0(SB), Y6, Y6
-	VMULPD       Y2, Y6, Y8
+	VMOVUPS      constant4<>+0(SB), Y7
+	VFMADD231PD  Y5, Y4, Y7
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  Y7, Y4, Y5
+	VMOVUPS      constant2<>+0(SB), Y7
+	VFMADD231PD  Y5, Y4, Y7
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y7, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y6, Y4
+	VADDPD       constant1<>+0(SB), Y6, Y6
+	VMULPD       Y2, Y6, Y7
 	VMULPD       Y2, Y4, Y2
-	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y4, Y7
 	VFMADD231PD  Y5, Y6, Y2
-	VDIVPD       Y2, Y8, Y2
+	VDIVPD       Y2, Y7, Y2
 	VMULPD       Y3, Y3, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      constant5<>+0(SB), Y5
 	VFMADD231PD  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      constant4<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant9<>+0(SB), Y5
+	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
+	VMOVUPS      constant2<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant11<>+0(SB), Y5
+	VMOVUPS      constant1<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       constant11<>+0(SB), Y7, Y4
-	VADDPD       constant11<>+0(SB), Y7, Y6
+	VSUBPD       constant1<>+0(SB), Y9, Y4
+	VADDPD       constant1<>+0(SB), Y9, Y6
 	VMULPD       Y3, Y6, Y7
 	VMULPD       Y3, Y4, Y3
 	VFMADD231PD  Y5, Y4, Y7
@@ -3713,8 +4045,8 @@ skip5:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y4
 	VMOVUPS      32(SI)(BX*1), Y5
-	VMOVUPS      constant11<>+0(SB), Y6
-	VMOVUPS      constant11<>+0(SB), Y7
+	VMOVUPS      constant1<>+0(SB), Y6
+	VMOVUPS      constant1<>+0(SB), Y7
 	VSUBPD       Y0, Y6, Y6
 	VSUBPD       Y1, Y7, Y7
 	VMULPD       Y4, Y6, Y4
@@ -3747,11 +4079,9 @@ consume11:
 	PREFETCHT0  192(R8)(SI*1)
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     (DI)(SI*1), Y0
-	VMOVUPS     (R8)(SI*1), Y1
-	VADDPD      Y1, Y0, Y0
+	VADDPD      (R8)(SI*1), Y0, Y0
 	VMOVUPS     128(DI)(SI*1), Y1
-	VMOVUPS     128(R8)(SI*1), Y2
-	VADDPD      Y2, Y1, Y1
+	VADDPD      128(R8)(SI*1), Y1, Y1
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip12
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -3787,62 +4117,68 @@ skip15:
 	VMOVAPS      Y1, Y1
 
 skip13:
-	VMOVUPS      constant12<>+0(SB), Y2
+	VMOVUPS      constant18<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant19<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant7<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
+	VMOVUPS      constant8<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant14<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant4<>+0(SB), Y1, Y3
-	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant15<>+0(SB), Y4, Y0
-	VFNMADD231PD constant16<>+0(SB), Y4, Y0
-	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PD constant5<>+0(SB), Y4, Y1
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PD  constant17<>+0(SB), Y4, Y5
-	VMOVUPS      constant19<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant21<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       Y0, Y5, Y4
-	VADDPD       Y0, Y5, Y6
-	VFMADD231PD  Y6, Y2, Y4
-	VSUBPD       Y0, Y5, Y0
-	VDIVPD       Y4, Y0, Y0
-	VMULPD       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PD  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant9<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant20<>+0(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
 	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant11<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VSUBPD       constant11<>+0(SB), Y3, Y2
-	VADDPD       constant11<>+0(SB), Y3, Y3
-	VMULPD       Y1, Y3, Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VSUBPD       Y2, Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VMOVUPS      constant22<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VPSLLQ       $0x34, Y3, Y3
+	VSUBPD       Y2, Y4, Y2
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFNMADD231PD Y5, Y2, Y1
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y0, Y0, Y2
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y2, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VSUBPD       Y0, Y5, Y2
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y3, Y2
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VMOVUPS      constant2<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VSUBPD       constant1<>+0(SB), Y4, Y2
+	VADDPD       constant1<>+0(SB), Y4, Y4
+	VMULPD       Y1, Y4, Y5
 	VMULPD       Y1, Y2, Y1
-	VFMADD231PD  Y4, Y2, Y5
-	VFMADD231PD  Y4, Y3, Y1
+	VFMADD231PD  Y3, Y2, Y5
+	VFMADD231PD  Y3, Y4, Y1
 	VDIVPD       Y1, Y5, Y1
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y2
-	VMOVUPS      constant11<>+0(SB), Y3
+	VMOVUPS      constant1<>+0(SB), Y3
 	VSUBPD       Y0, Y3, Y3
 	VMULPD       Y2, Y3, Y2
 	VFMADD231PD  Y1, Y0, Y2
@@ -3873,11 +4209,9 @@ skip10:
 	PREFETCHT0  192(R8)(SI*1)
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     (DI)(SI*1), Y0
-	VMOVUPS     (R8)(SI*1), Y1
-	VADDPD      Y1, Y0, Y0
+	VADDPD      (R8)(SI*1), Y0, Y0
 	VMOVUPS     128(DI)(SI*1), Y1
-	VMOVUPS     128(R8)(SI*1), Y2
-	VADDPD      Y2, Y1, Y1
+	VADDPD      128(R8)(SI*1), Y1, Y1
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip17
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -3915,63 +4249,69 @@ skip20:
 	VMOVAPS      Y1, Y1
 
 skip18:
-	VMOVUPS      constant12<>+0(SB), Y2
+	VMOVUPS      constant18<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant19<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant7<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
+	VMOVUPS      constant8<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant14<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant4<>+0(SB), Y1, Y3
-	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant15<>+0(SB), Y4, Y0
-	VFNMADD231PD constant16<>+0(SB), Y4, Y0
-	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PD constant5<>+0(SB), Y4, Y1
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PD  constant17<>+0(SB), Y4, Y5
-	VMOVUPS      constant19<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant21<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       Y0, Y5, Y4
-	VADDPD       Y0, Y5, Y6
-	VFMADD231PD  Y6, Y2, Y4
-	VSUBPD       Y0, Y5, Y0
-	VDIVPD       Y4, Y0, Y0
-	VMULPD       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PD  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant9<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant20<>+0(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
 	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant11<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VSUBPD       constant11<>+0(SB), Y3, Y2
-	VADDPD       constant11<>+0(SB), Y3, Y3
-	VMULPD       Y1, Y3, Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VSUBPD       Y2, Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VMOVUPS      constant22<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VPSLLQ       $0x34, Y3, Y3
+	VSUBPD       Y2, Y4, Y2
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFNMADD231PD Y5, Y2, Y1
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y0, Y0, Y2
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y2, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VSUBPD       Y0, Y5, Y2
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y3, Y2
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VMOVUPS      constant2<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VSUBPD       constant1<>+0(SB), Y4, Y2
+	VADDPD       constant1<>+0(SB), Y4, Y4
+	VMULPD       Y1, Y4, Y5
 	VMULPD       Y1, Y2, Y1
-	VFMADD231PD  Y4, Y2, Y5
-	VFMADD231PD  Y4, Y3, Y1
+	VFMADD231PD  Y3, Y2, Y5
+	VFMADD231PD  Y3, Y4, Y1
 	VDIVPD       Y1, Y5, Y1
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y2
 	VMASKMOVPS   (SI)(BX*1), Y2, Y2
-	VMOVUPS      constant11<>+0(SB), Y3
+	VMOVUPS      constant1<>+0(SB), Y3
 	VSUBPD       Y0, Y3, Y3
 	VMULPD       Y2, Y3, Y2
 	VFMADD231PD  Y1, Y0, Y2
@@ -4062,107 +4402,109 @@ skip25:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y2
 	VMOVUPS      32(SI)(BX*1), Y3
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant18<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant12<>+0(SB), Y4
+	VMOVUPS      constant19<>+0(SB), Y5
+	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant13<>+0(SB), Y4
-	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMAXPD       Y1, Y5, Y1
+	VMOVUPS      constant7<>+0(SB), Y4
 	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      constant8<>+0(SB), Y5
+	VMAXPD       Y2, Y5, Y2
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VFMADD231PD  constant14<>+0(SB), Y0, Y4
-	VMOVUPS      constant3<>+0(SB), Y5
-	VFMADD231PD  constant14<>+0(SB), Y1, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VFMADD231PD  constant4<>+0(SB), Y2, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VFMADD231PD  constant4<>+0(SB), Y3, Y7
-	VSUBPD       constant3<>+0(SB), Y4, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y0
-	VFNMADD231PD constant16<>+0(SB), Y8, Y0
-	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant3<>+0(SB), Y5, Y8
-	VFNMADD231PD constant15<>+0(SB), Y8, Y1
-	VFNMADD231PD constant16<>+0(SB), Y8, Y1
-	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       constant3<>+0(SB), Y6, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y2
-	VPSLLQ       $0x34, Y6, Y6
-	VSUBPD       constant3<>+0(SB), Y7, Y8
-	VFNMADD231PD constant5<>+0(SB), Y8, Y3
-	VPSLLQ       $0x34, Y7, Y7
-	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant18<>+0(SB), Y9
-	VFMADD231PD  constant17<>+0(SB), Y8, Y9
-	VMOVUPS      constant19<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant20<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
+	VMAXPD       Y3, Y5, Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant20<>+0(SB), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVUPS      Y4, Y6
+	VMOVUPS      constant10<>+0(SB), Y8
+	VFMADD231PD  Y8, Y2, Y6
+	VMOVUPS      Y4, Y9
+	VFMADD231PD  Y8, Y3, Y9
+	VSUBPD       Y4, Y5, Y8
 	VMOVUPS      constant21<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant22<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
-	VSUBPD       Y0, Y9, Y8
-	VADDPD       Y0, Y9, Y10
-	VFMADD231PD  Y10, Y4, Y8
-	VSUBPD       Y0, Y9, Y0
-	VDIVPD       Y8, Y0, Y0
-	VMULPD       Y1, Y1, Y4
-	VMOVUPS      constant18<>+0(SB), Y8
+	VFNMADD231PD Y10, Y8, Y0
+	VMOVUPS      constant22<>+0(SB), Y11
+	VFNMADD231PD Y11, Y8, Y0
+	VPSLLQ       $0x34, Y5, Y5
+	VSUBPD       Y4, Y7, Y8
+	VFNMADD231PD Y10, Y8, Y1
+	VFNMADD231PD Y11, Y8, Y1
+	VPSLLQ       $0x34, Y7, Y7
+	VSUBPD       Y4, Y6, Y8
+	VMOVUPS      constant11<>+0(SB), Y10
+	VFNMADD231PD Y10, Y8, Y2
+	VPSLLQ       $0x34, Y6, Y6
+	VSUBPD       Y4, Y9, Y4
+	VFNMADD231PD Y10, Y4, Y3
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant16<>+0(SB), Y8
 	VFMADD231PD  constant17<>+0(SB), Y4, Y8
-	VMOVUPS      constant19<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant20<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VMOVUPS      constant21<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant22<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VSUBPD       Y1, Y8, Y4
-	VADDPD       Y1, Y8, Y9
-	VFMADD231PD  Y9, Y5, Y4
-	VSUBPD       Y1, Y8, Y1
+	VMOVUPS      constant15<>+0(SB), Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD231PD  Y10, Y4, Y8
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVUPS      constant12<>+0(SB), Y8
+	VFMADD231PD  Y10, Y4, Y8
+	VSUBPD       Y0, Y8, Y4
+	VADDPD       Y0, Y8, Y10
+	VFMADD231PD  Y10, Y5, Y4
+	VSUBPD       Y0, Y8, Y0
+	VDIVPD       Y4, Y0, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y4, Y5
+	VMOVUPS      constant15<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD231PD  Y5, Y4, Y8
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y8, Y4, Y5
+	VSUBPD       Y1, Y5, Y4
+	VADDPD       Y1, Y5, Y8
+	VFMADD231PD  Y8, Y7, Y4
+	VSUBPD       Y1, Y5, Y1
 	VDIVPD       Y4, Y1, Y1
 	VMULPD       Y2, Y2, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      constant5<>+0(SB), Y5
 	VFMADD231PD  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant11<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VSUBPD       constant11<>+0(SB), Y6, Y4
-	VADDPD       constant11<>+0(SB), Y6, Y6
-	VMULPD       Y2, Y6, Y8
+	VMOVUPS      constant4<>+0(SB), Y7
+	VFMADD231PD  Y5, Y4, Y7
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  Y7, Y4, Y5
+	VMOVUPS      constant2<>+0(SB), Y7
+	VFMADD231PD  Y5, Y4, Y7
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y7, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y6, Y4
+	VADDPD       constant1<>+0(SB), Y6, Y6
+	VMULPD       Y2, Y6, Y7
 	VMULPD       Y2, Y4, Y2
-	VFMADD231PD  Y5, Y4, Y8
+	VFMADD231PD  Y5, Y4, Y7
 	VFMADD231PD  Y5, Y6, Y2
-	VDIVPD       Y2, Y8, Y2
+	VDIVPD       Y2, Y7, Y2
 	VMULPD       Y3, Y3, Y4
-	VMOVUPS      constant7<>+0(SB), Y5
+	VMOVUPS      constant5<>+0(SB), Y5
 	VFMADD231PD  constant6<>+0(SB), Y4, Y5
-	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      constant4<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant9<>+0(SB), Y5
+	VMOVUPS      constant3<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
+	VMOVUPS      constant2<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant11<>+0(SB), Y5
+	VMOVUPS      constant1<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       constant11<>+0(SB), Y7, Y4
-	VADDPD       constant11<>+0(SB), Y7, Y6
+	VSUBPD       constant1<>+0(SB), Y9, Y4
+	VADDPD       constant1<>+0(SB), Y9, Y6
 	VMULPD       Y3, Y6, Y7
 	VMULPD       Y3, Y4, Y3
 	VFMADD231PD  Y5, Y4, Y7
@@ -4190,8 +4532,7 @@ consume29:
 	MOVQ        Step_Input+Operand_Addr+0(AX), DI
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     192(DI)(SI*1), Y0
-	VMOVUPS     192(R8)(SI*1), Y1
-	VADDPD      Y1, Y0, Y0
+	VADDPD      192(R8)(SI*1), Y0, Y0
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip30
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -4218,58 +4559,64 @@ skip32:
 skip31:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y1
-	VMOVUPS      constant12<>+0(SB), Y2
+	VMOVUPS      constant18<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant19<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant7<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
+	VMOVUPS      constant8<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant14<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant4<>+0(SB), Y1, Y3
-	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant15<>+0(SB), Y4, Y0
-	VFNMADD231PD constant16<>+0(SB), Y4, Y0
-	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PD constant5<>+0(SB), Y4, Y1
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PD  constant17<>+0(SB), Y4, Y5
-	VMOVUPS      constant19<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant21<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       Y0, Y5, Y4
-	VADDPD       Y0, Y5, Y6
-	VFMADD231PD  Y6, Y2, Y4
-	VSUBPD       Y0, Y5, Y0
-	VDIVPD       Y4, Y0, Y0
-	VMULPD       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PD  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant9<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant20<>+0(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
 	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant11<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VSUBPD       constant11<>+0(SB), Y3, Y2
-	VADDPD       constant11<>+0(SB), Y3, Y3
-	VMULPD       Y1, Y3, Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VSUBPD       Y2, Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VMOVUPS      constant22<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VPSLLQ       $0x34, Y3, Y3
+	VSUBPD       Y2, Y4, Y2
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFNMADD231PD Y5, Y2, Y1
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y0, Y0, Y2
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y2, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VSUBPD       Y0, Y5, Y2
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y3, Y2
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VMOVUPS      constant2<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VSUBPD       constant1<>+0(SB), Y4, Y2
+	VADDPD       constant1<>+0(SB), Y4, Y4
+	VMULPD       Y1, Y4, Y5
 	VMULPD       Y1, Y2, Y1
-	VFMADD231PD  Y4, Y2, Y5
-	VFMADD231PD  Y4, Y3, Y1
+	VFMADD231PD  Y3, Y2, Y5
+	VFMADD231PD  Y3, Y4, Y1
 	VDIVPD       Y1, Y5, Y1
 	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI
@@ -4293,8 +4640,7 @@ skip28:
 	MOVQ        Step_Input+Operand_Addr+0(AX), DI
 	MOVQ        Step_Recurrent+Operand_Addr+0(AX), R8
 	VMOVUPS     192(DI)(SI*1), Y0
-	VMOVUPS     192(R8)(SI*1), Y1
-	VADDPD      Y1, Y0, Y0
+	VADDPD      192(R8)(SI*1), Y0, Y0
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip34
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
@@ -4324,58 +4670,64 @@ skip35:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   (SI)(BX*1), Y1, Y1
-	VMOVUPS      constant12<>+0(SB), Y2
+	VMOVUPS      constant18<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant13<>+0(SB), Y2
+	VMOVUPS      constant19<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant7<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant2<>+0(SB), Y2
+	VMOVUPS      constant8<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VFMADD231PD  constant14<>+0(SB), Y0, Y2
-	VMOVUPS      constant3<>+0(SB), Y3
-	VFMADD231PD  constant4<>+0(SB), Y1, Y3
-	VSUBPD       constant3<>+0(SB), Y2, Y4
-	VFNMADD231PD constant15<>+0(SB), Y4, Y0
-	VFNMADD231PD constant16<>+0(SB), Y4, Y0
-	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant3<>+0(SB), Y3, Y4
-	VFNMADD231PD constant5<>+0(SB), Y4, Y1
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant18<>+0(SB), Y5
-	VFMADD231PD  constant17<>+0(SB), Y4, Y5
-	VMOVUPS      constant19<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant21<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       Y0, Y5, Y4
-	VADDPD       Y0, Y5, Y6
-	VFMADD231PD  Y6, Y2, Y4
-	VSUBPD       Y0, Y5, Y0
-	VDIVPD       Y4, Y0, Y0
-	VMULPD       Y1, Y1, Y2
-	VMOVUPS      constant7<>+0(SB), Y4
-	VFMADD231PD  constant6<>+0(SB), Y2, Y4
-	VMOVUPS      constant8<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant9<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant9<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant20<>+0(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPS      Y2, Y4
 	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant11<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VSUBPD       constant11<>+0(SB), Y3, Y2
-	VADDPD       constant11<>+0(SB), Y3, Y3
-	VMULPD       Y1, Y3, Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VSUBPD       Y2, Y3, Y5
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VMOVUPS      constant22<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y0
+	VPSLLQ       $0x34, Y3, Y3
+	VSUBPD       Y2, Y4, Y2
+	VMOVUPS      constant11<>+0(SB), Y5
+	VFNMADD231PD Y5, Y2, Y1
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y0, Y0, Y2
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  constant17<>+0(SB), Y2, Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VSUBPD       Y0, Y5, Y2
+	VADDPD       Y0, Y5, Y6
+	VFMADD231PD  Y6, Y3, Y2
+	VSUBPD       Y0, Y5, Y0
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PD  constant6<>+0(SB), Y2, Y3
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant3<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VMOVUPS      constant2<>+0(SB), Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VSUBPD       constant1<>+0(SB), Y4, Y2
+	VADDPD       constant1<>+0(SB), Y4, Y4
+	VMULPD       Y1, Y4, Y5
 	VMULPD       Y1, Y2, Y1
-	VFMADD231PD  Y4, Y2, Y5
-	VFMADD231PD  Y4, Y3, Y1
+	VFMADD231PD  Y3, Y2, Y5
+	VFMADD231PD  Y3, Y4, Y1
 	VDIVPD       Y1, Y5, Y1
 	VMULPD       Y1, Y0, Y0
 	MOVQ         Step_H+Operand_Addr+0(AX), SI

@@ -505,21 +505,28 @@ skip4:
 	VMOVUPS      constant3<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant5<>+0(SB), Y1, Y2
-	VSUBPS       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PS constant6<>+0(SB), Y3, Y1
-	VFNMADD231PS constant7<>+0(SB), Y3, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant9<>+0(SB), Y4
-	VFMADD231PS  constant8<>+0(SB), Y3, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VSUBPS       Y1, Y5, Y3
-	VADDPS       Y1, Y5, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VSUBPS       Y1, Y5, Y1
-	VDIVPS       Y3, Y1, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant5<>+0(SB), Y4
+	VFMADD231PS  Y4, Y1, Y3
+	VSUBPS       Y2, Y3, Y2
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFNMADD231PS Y4, Y2, Y1
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFNMADD231PS Y4, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant8<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      constant10<>+0(SB), Y4
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VSUBPS       Y1, Y4, Y2
+	VADDPS       Y1, Y4, Y5
+	VFMADD231PS  Y5, Y3, Y2
+	VSUBPS       Y1, Y4, Y1
+	VDIVPS       Y2, Y1, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y2
 	VMULPS       Y2, Y1, Y2
@@ -574,21 +581,28 @@ skip8:
 	VMOVUPS      constant3<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant5<>+0(SB), Y1, Y2
-	VSUBPS       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PS constant6<>+0(SB), Y3, Y1
-	VFNMADD231PS constant7<>+0(SB), Y3, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant9<>+0(SB), Y4
-	VFMADD231PS  constant8<>+0(SB), Y3, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VSUBPS       Y1, Y5, Y3
-	VADDPS       Y1, Y5, Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VSUBPS       Y1, Y5, Y1
-	VDIVPS       Y3, Y1, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant5<>+0(SB), Y4
+	VFMADD231PS  Y4, Y1, Y3
+	VSUBPS       Y2, Y3, Y2
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFNMADD231PS Y4, Y2, Y1
+	VMOVUPS      constant7<>+0(SB), Y4
+	VFNMADD231PS Y4, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant8<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      constant10<>+0(SB), Y4
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VSUBPS       Y1, Y4, Y2
+	VADDPS       Y1, Y4, Y5
+	VFMADD231PS  Y5, Y3, Y2
+	VSUBPS       Y1, Y4, Y1
+	VDIVPS       Y2, Y1, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y2
 	VMULPS       Y2, Y1, Y2
@@ -713,21 +727,27 @@ skip4:
 	VMOVUPS      constant12<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant13<>+0(SB), Y1, Y2
-	VSUBPS       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PS constant14<>+0(SB), Y3, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant16<>+0(SB), Y4
-	VFMADD231PS  constant15<>+0(SB), Y3, Y4
-	VMOVUPS      constant1<>+0(SB), Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VSUBPS       constant1<>+0(SB), Y2, Y3
-	VADDPS       constant1<>+0(SB), Y2, Y2
-	VMULPS       Y1, Y2, Y4
-	VMULPS       Y1, Y3, Y1
-	VFMADD231PS  Y5, Y3, Y4
-	VFMADD231PS  Y5, Y2, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant13<>+0(SB), Y4
+	VFMADD231PS  Y4, Y1, Y3
+	VSUBPS       Y2, Y3, Y2
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFNMADD231PS Y4, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant15<>+0(SB), Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      Y4, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y4, Y3, Y2
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y6, Y2, Y4
+	VFMADD231PS  Y6, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PS Y1, Y1, Y2
@@ -782,21 +802,27 @@ skip8:
 	VMOVUPS      constant12<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant13<>+0(SB), Y1, Y2
-	VSUBPS       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PS constant14<>+0(SB), Y3, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant16<>+0(SB), Y4
-	VFMADD231PS  constant15<>+0(SB), Y3, Y4
-	VMOVUPS      constant1<>+0(SB), Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VSUBPS       constant1<>+0(SB), Y2, Y3
-	VADDPS       constant1<>+0(SB), Y2, Y2
-	VMULPS       Y1, Y2, Y4
-	VMULPS       Y1, Y3, Y1
-	VFMADD231PS  Y5, Y3, Y4
-	VFMADD231PS  Y5, Y2, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant13<>+0(SB), Y4
+	VFMADD231PS  Y4, Y1, Y3
+	VSUBPS       Y2, Y3, Y2
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFNMADD231PS Y4, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant15<>+0(SB), Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      Y4, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y4, Y3, Y2
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y6, Y2, Y4
+	VFMADD231PS  Y6, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PS Y1, Y1, Y2
@@ -1571,21 +1597,27 @@ skip4:
 	VMOVUPS      constant12<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant13<>+0(SB), Y1, Y2
-	VSUBPS       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PS constant14<>+0(SB), Y3, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant16<>+0(SB), Y4
-	VFMADD231PS  constant15<>+0(SB), Y3, Y4
-	VMOVUPS      constant1<>+0(SB), Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VSUBPS       constant1<>+0(SB), Y2, Y3
-	VADDPS       constant1<>+0(SB), Y2, Y2
-	VMULPS       Y1, Y2, Y4
-	VMULPS       Y1, Y3, Y1
-	VFMADD231PS  Y5, Y3, Y4
-	VFMADD231PS  Y5, Y2, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant13<>+0(SB), Y4
+	VFMADD231PS  Y4, Y1, Y3
+	VSUBPS       Y2, Y3, Y2
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFNMADD231PS Y4, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant15<>+0(SB), Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      Y4, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y4, Y3, Y2
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y6, Y2, Y4
+	VFMADD231PS  Y6, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PS Y1, Y1, Y2
@@ -1653,21 +1685,27 @@ skip8:
 	VMOVUPS      constant12<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant13<>+0(SB), Y1, Y2
-	VSUBPS       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PS constant14<>+0(SB), Y3, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
-	VMOVUPS      constant16<>+0(SB), Y4
-	VFMADD231PS  constant15<>+0(SB), Y3, Y4
-	VMOVUPS      constant1<>+0(SB), Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VSUBPS       constant1<>+0(SB), Y2, Y3
-	VADDPS       constant1<>+0(SB), Y2, Y2
-	VMULPS       Y1, Y2, Y4
-	VMULPS       Y1, Y3, Y1
-	VFMADD231PS  Y5, Y3, Y4
-	VFMADD231PS  Y5, Y2, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant13<>+0(SB), Y4
+	VFMADD231PS  Y4, Y1, Y3
+	VSUBPS       Y2, Y3, Y2
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFNMADD231PS Y4, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      constant15<>+0(SB), Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      constant1<>+0(SB), Y4
+	VMOVUPS      Y4, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y4, Y3, Y2
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y1, Y3, Y4
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y6, Y2, Y4
+	VFMADD231PS  Y6, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PS Y1, Y1, Y2
@@ -2181,21 +2219,28 @@ skip4:
 	VMOVUPS      constant3<>+0(SB), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMOVUPS      constant4<>+0(SB), Y3
-	VFMADD231PS  constant5<>+0(SB), Y1, Y3
-	VSUBPS       constant4<>+0(SB), Y3, Y4
-	VFNMADD231PS constant6<>+0(SB), Y4, Y1
-	VFNMADD231PS constant7<>+0(SB), Y4, Y1
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y1, Y1, Y4
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PS  constant8<>+0(SB), Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       Y1, Y6, Y4
-	VADDPS       Y1, Y6, Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VSUBPS       Y1, Y6, Y1
-	VDIVPS       Y4, Y1, Y1
+	VMOVUPS      Y3, Y4
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VSUBPS       Y3, Y4, Y3
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y1
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y1
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y1, Y1, Y3
+	VMOVUPS      constant8<>+0(SB), Y5
+	VMOVUPS      constant9<>+0(SB), Y6
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VMOVUPS      constant10<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VSUBPS       Y1, Y5, Y3
+	VADDPS       Y1, Y5, Y6
+	VFMADD231PS  Y6, Y4, Y3
+	VSUBPS       Y1, Y5, Y1
+	VDIVPS       Y3, Y1, Y1
 	CMPQ         Map_Clip+0(AX), $+0
 	JE           skip6
 	MOVQ         Map_A+Operand_Addr+0(AX), SI
@@ -2293,21 +2338,28 @@ skip8:
 	VMOVUPS      constant3<>+0(SB), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMOVUPS      constant4<>+0(SB), Y3
-	VFMADD231PS  constant5<>+0(SB), Y1, Y3
-	VSUBPS       constant4<>+0(SB), Y3, Y4
-	VFNMADD231PS constant6<>+0(SB), Y4, Y1
-	VFNMADD231PS constant7<>+0(SB), Y4, Y1
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y1, Y1, Y4
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PS  constant8<>+0(SB), Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       Y1, Y6, Y4
-	VADDPS       Y1, Y6, Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VSUBPS       Y1, Y6, Y1
-	VDIVPS       Y4, Y1, Y1
+	VMOVUPS      Y3, Y4
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VSUBPS       Y3, Y4, Y3
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y1
+	VMOVUPS      constant7<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y1
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y1, Y1, Y3
+	VMOVUPS      constant8<>+0(SB), Y5
+	VMOVUPS      constant9<>+0(SB), Y6
+	VMOVUPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VMOVUPS      constant10<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VSUBPS       Y1, Y5, Y3
+	VADDPS       Y1, Y5, Y6
+	VFMADD231PS  Y6, Y4, Y3
+	VSUBPS       Y1, Y5, Y1
+	VDIVPS       Y3, Y1, Y1
 	CMPQ         Map_Clip+0(AX), $+0
 	JE           skip10
 	MOVQ         Map_A+Operand_Addr+0(AX), SI
@@ -2474,82 +2526,83 @@ skip8:
 skip4:
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant2<>+0(SB), Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMAXPS       Y1, Y4, Y1
-	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPS       Y1, Y5, Y1
 	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPS       Y2, Y5, Y2
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y3, Y5, Y3
 	VMOVUPS      constant4<>+0(SB), Y4
-	VFMADD231PS  constant5<>+0(SB), Y0, Y4
-	VMOVUPS      constant4<>+0(SB), Y5
-	VFMADD231PS  constant5<>+0(SB), Y1, Y5
-	VMOVUPS      constant4<>+0(SB), Y6
-	VFMADD231PS  constant5<>+0(SB), Y2, Y6
-	VMOVUPS      constant4<>+0(SB), Y7
-	VFMADD231PS  constant5<>+0(SB), Y3, Y7
-	VSUBPS       constant4<>+0(SB), Y4, Y8
-	VFNMADD231PS constant6<>+0(SB), Y8, Y0
-	VFNMADD231PS constant7<>+0(SB), Y8, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant4<>+0(SB), Y5, Y8
-	VFNMADD231PS constant6<>+0(SB), Y8, Y1
-	VFNMADD231PS constant7<>+0(SB), Y8, Y1
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant5<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVUPS      Y4, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VMOVUPS      Y4, Y9
+	VFMADD231PS  Y6, Y3, Y9
+	VSUBPS       Y4, Y5, Y6
+	VMOVUPS      constant6<>+0(SB), Y10
+	VFNMADD231PS Y10, Y6, Y0
+	VMOVUPS      constant7<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y0
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constant4<>+0(SB), Y6, Y8
-	VFNMADD231PS constant6<>+0(SB), Y8, Y2
-	VFNMADD231PS constant7<>+0(SB), Y8, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VSUBPS       constant4<>+0(SB), Y7, Y8
-	VFNMADD231PS constant6<>+0(SB), Y8, Y3
-	VFNMADD231PS constant7<>+0(SB), Y8, Y3
+	VSUBPS       Y4, Y7, Y6
+	VFNMADD231PS Y10, Y6, Y1
+	VFNMADD231PS Y11, Y6, Y1
 	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant9<>+0(SB), Y9
-	VFMADD231PS  constant8<>+0(SB), Y8, Y9
-	VMOVUPS      constant10<>+0(SB), Y10
-	VFMADD231PS  Y9, Y8, Y10
-	VSUBPS       Y0, Y10, Y8
-	VADDPS       Y0, Y10, Y9
-	VFMADD231PS  Y9, Y4, Y8
-	VSUBPS       Y0, Y10, Y0
-	VDIVPS       Y8, Y0, Y0
+	VSUBPS       Y4, Y8, Y6
+	VFNMADD231PS Y10, Y6, Y2
+	VFNMADD231PS Y11, Y6, Y2
+	VPSLLD       $0x17, Y8, Y8
+	VSUBPS       Y4, Y9, Y4
+	VFNMADD231PS Y10, Y4, Y3
+	VFNMADD231PS Y11, Y4, Y3
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant8<>+0(SB), Y6
+	VMOVUPS      constant9<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y6, Y4, Y11
+	VMOVUPS      constant10<>+0(SB), Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  Y11, Y4, Y13
+	VSUBPS       Y0, Y13, Y4
+	VADDPS       Y0, Y13, Y11
+	VFMADD231PS  Y11, Y5, Y4
+	VSUBPS       Y0, Y13, Y0
+	VDIVPS       Y4, Y0, Y0
 	VMULPS       Y1, Y1, Y4
-	VMOVUPS      constant9<>+0(SB), Y8
-	VFMADD231PS  constant8<>+0(SB), Y4, Y8
-	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PS  Y8, Y4, Y9
-	VSUBPS       Y1, Y9, Y4
-	VADDPS       Y1, Y9, Y8
-	VFMADD231PS  Y8, Y5, Y4
-	VSUBPS       Y1, Y9, Y1
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y11
+	VFMADD231PS  Y5, Y4, Y11
+	VSUBPS       Y1, Y11, Y4
+	VADDPS       Y1, Y11, Y5
+	VFMADD231PS  Y5, Y7, Y4
+	VSUBPS       Y1, Y11, Y1
 	VDIVPS       Y4, Y1, Y1
 	VMULPS       Y2, Y2, Y4
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PS  constant8<>+0(SB), Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y8
-	VFMADD231PS  Y5, Y4, Y8
-	VSUBPS       Y2, Y8, Y4
-	VADDPS       Y2, Y8, Y5
-	VFMADD231PS  Y5, Y6, Y4
-	VSUBPS       Y2, Y8, Y2
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y7
+	VFMADD231PS  Y5, Y4, Y7
+	VSUBPS       Y2, Y7, Y4
+	VADDPS       Y2, Y7, Y5
+	VFMADD231PS  Y5, Y8, Y4
+	VSUBPS       Y2, Y7, Y2
 	VDIVPS       Y4, Y2, Y2
 	VMULPS       Y3, Y3, Y4
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PS  constant8<>+0(SB), Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y6
 	VFMADD231PS  Y5, Y4, Y6
 	VSUBPS       Y3, Y6, Y4
 	VADDPS       Y3, Y6, Y5
-	VFMADD231PS  Y5, Y7, Y4
+	VFMADD231PS  Y5, Y9, Y4
 	VSUBPS       Y3, Y6, Y3
 	VDIVPS       Y4, Y3, Y3
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
@@ -2606,43 +2659,48 @@ skip13:
 skip11:
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant3<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMOVUPS      constant2<>+0(SB), Y2
+	VMOVUPS      constant3<>+0(SB), Y3
+	VMAXPS       Y0, Y3, Y0
 	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y3, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant5<>+0(SB), Y0, Y2
-	VMOVUPS      constant4<>+0(SB), Y3
-	VFMADD231PS  constant5<>+0(SB), Y1, Y3
-	VSUBPS       constant4<>+0(SB), Y2, Y4
-	VFNMADD231PS constant6<>+0(SB), Y4, Y0
-	VFNMADD231PS constant7<>+0(SB), Y4, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant4<>+0(SB), Y3, Y4
-	VFNMADD231PS constant6<>+0(SB), Y4, Y1
-	VFNMADD231PS constant7<>+0(SB), Y4, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant5<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y2, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VSUBPS       Y2, Y3, Y4
+	VMOVUPS      constant6<>+0(SB), Y6
+	VFNMADD231PS Y6, Y4, Y0
+	VMOVUPS      constant7<>+0(SB), Y7
+	VFNMADD231PS Y7, Y4, Y0
 	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PS  constant8<>+0(SB), Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       Y0, Y6, Y4
-	VADDPS       Y0, Y6, Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VSUBPS       Y0, Y6, Y0
-	VDIVPS       Y4, Y0, Y0
+	VSUBPS       Y2, Y5, Y2
+	VFNMADD231PS Y6, Y2, Y1
+	VFNMADD231PS Y7, Y2, Y1
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y0, Y0, Y2
+	VMOVUPS      constant8<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y6
+	VMOVUPS      Y6, Y7
+	VFMADD231PS  Y4, Y2, Y7
+	VMOVUPS      constant10<>+0(SB), Y8
+	VMOVUPS      Y8, Y9
+	VFMADD231PS  Y7, Y2, Y9
+	VSUBPS       Y0, Y9, Y2
+	VADDPS       Y0, Y9, Y7
+	VFMADD231PS  Y7, Y3, Y2
+	VSUBPS       Y0, Y9, Y0
+	VDIVPS       Y2, Y0, Y0
 	VMULPS       Y1, Y1, Y2
-	VMOVUPS      constant9<>+0(SB), Y4
-	VFMADD231PS  constant8<>+0(SB), Y2, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VSUBPS       Y1, Y5, Y2
-	VADDPS       Y1, Y5, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VSUBPS       Y1, Y5, Y1
+	VMOVUPS      Y6, Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      Y8, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VSUBPS       Y1, Y4, Y2
+	VADDPS       Y1, Y4, Y3
+	VFMADD231PS  Y3, Y5, Y2
+	VSUBPS       Y1, Y4, Y1
 	VDIVPS       Y2, Y1, Y1
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
@@ -2683,21 +2741,28 @@ skip16:
 	VMOVUPS      constant3<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant4<>+0(SB), Y1
-	VFMADD231PS  constant5<>+0(SB), Y0, Y1
-	VSUBPS       constant4<>+0(SB), Y1, Y2
-	VFNMADD231PS constant6<>+0(SB), Y2, Y0
-	VFNMADD231PS constant7<>+0(SB), Y2, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant9<>+0(SB), Y3
-	VFMADD231PS  constant8<>+0(SB), Y2, Y3
-	VMOVUPS      constant10<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VSUBPS       Y0, Y4, Y2
-	VADDPS       Y0, Y4, Y3
-	VFMADD231PS  Y3, Y1, Y2
-	VSUBPS       Y0, Y4, Y0
-	VDIVPS       Y2, Y0, Y0
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PS  Y3, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VMOVUPS      constant6<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VMOVUPS      constant7<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y0, Y0, Y1
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      constant10<>+0(SB), Y3
+	VMOVUPS      Y3, Y3
+	VFMADD231PS  Y4, Y1, Y3
+	VSUBPS       Y0, Y3, Y1
+	VADDPS       Y0, Y3, Y4
+	VFMADD231PS  Y4, Y2, Y1
+	VSUBPS       Y0, Y3, Y0
+	VDIVPS       Y1, Y0, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         $+32, BX
@@ -2739,21 +2804,28 @@ skip19:
 	VMOVUPS      constant3<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant4<>+0(SB), Y1
-	VFMADD231PS  constant5<>+0(SB), Y0, Y1
-	VSUBPS       constant4<>+0(SB), Y1, Y2
-	VFNMADD231PS constant6<>+0(SB), Y2, Y0
-	VFNMADD231PS constant7<>+0(SB), Y2, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant9<>+0(SB), Y3
-	VFMADD231PS  constant8<>+0(SB), Y2, Y3
-	VMOVUPS      constant10<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VSUBPS       Y0, Y4, Y2
-	VADDPS       Y0, Y4, Y3
-	VFMADD231PS  Y3, Y1, Y2
-	VSUBPS       Y0, Y4, Y0
-	VDIVPS       Y2, Y0, Y0
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant5<>+0(SB), Y3
+	VFMADD231PS  Y3, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VMOVUPS      constant6<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VMOVUPS      constant7<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y0, Y0, Y1
+	VMOVUPS      constant8<>+0(SB), Y3
+	VMOVUPS      constant9<>+0(SB), Y4
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      constant10<>+0(SB), Y3
+	VMOVUPS      Y3, Y3
+	VFMADD231PS  Y4, Y1, Y3
+	VSUBPS       Y0, Y3, Y1
+	VADDPS       Y0, Y3, Y4
+	VFMADD231PS  Y4, Y2, Y1
+	VSUBPS       Y0, Y3, Y0
+	VDIVPS       Y1, Y0, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
@@ -2852,83 +2924,83 @@ skip8:
 skip4:
 	VMOVUPS      constant11<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
-	VMOVUPS      constant12<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      constant11<>+0(SB), Y4
+	VMOVUPS      constant12<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y1, Y4, Y1
-	VMOVUPS      constant12<>+0(SB), Y4
-	VMAXPS       Y1, Y4, Y1
-	VMOVUPS      constant11<>+0(SB), Y4
+	VMAXPS       Y1, Y5, Y1
 	VMINPS       Y2, Y4, Y2
-	VMOVUPS      constant12<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMOVUPS      constant11<>+0(SB), Y4
+	VMAXPS       Y2, Y5, Y2
 	VMINPS       Y3, Y4, Y3
-	VMOVUPS      constant12<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y3, Y5, Y3
 	VMOVUPS      constant4<>+0(SB), Y4
-	VFMADD231PS  constant13<>+0(SB), Y0, Y4
-	VMOVUPS      constant4<>+0(SB), Y5
-	VFMADD231PS  constant13<>+0(SB), Y1, Y5
-	VMOVUPS      constant4<>+0(SB), Y6
-	VFMADD231PS  constant13<>+0(SB), Y2, Y6
-	VMOVUPS      constant4<>+0(SB), Y7
-	VFMADD231PS  constant13<>+0(SB), Y3, Y7
-	VSUBPS       constant4<>+0(SB), Y4, Y8
-	VFNMADD231PS constant14<>+0(SB), Y8, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VSUBPS       constant4<>+0(SB), Y5, Y8
-	VFNMADD231PS constant14<>+0(SB), Y8, Y1
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVUPS      Y4, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VMOVUPS      Y4, Y9
+	VFMADD231PS  Y6, Y3, Y9
+	VSUBPS       Y4, Y5, Y6
+	VMOVUPS      constant14<>+0(SB), Y10
+	VFNMADD231PS Y10, Y6, Y0
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constant4<>+0(SB), Y6, Y8
-	VFNMADD231PS constant14<>+0(SB), Y8, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VSUBPS       constant4<>+0(SB), Y7, Y8
-	VFNMADD231PS constant14<>+0(SB), Y8, Y3
+	VSUBPS       Y4, Y7, Y6
+	VFNMADD231PS Y10, Y6, Y1
 	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y0, Y0, Y8
-	VMOVUPS      constant16<>+0(SB), Y9
-	VFMADD231PS  constant15<>+0(SB), Y8, Y9
-	VMOVUPS      constant1<>+0(SB), Y10
-	VFMADD231PS  Y9, Y8, Y10
-	VSUBPS       constant1<>+0(SB), Y4, Y8
-	VADDPS       constant1<>+0(SB), Y4, Y4
-	VMULPS       Y0, Y4, Y9
-	VMULPS       Y0, Y8, Y0
-	VFMADD231PS  Y10, Y8, Y9
-	VFMADD231PS  Y10, Y4, Y0
-	VDIVPS       Y0, Y9, Y0
+	VSUBPS       Y4, Y8, Y6
+	VFNMADD231PS Y10, Y6, Y2
+	VPSLLD       $0x17, Y8, Y8
+	VSUBPS       Y4, Y9, Y4
+	VFNMADD231PS Y10, Y4, Y3
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant15<>+0(SB), Y6
+	VMOVUPS      constant16<>+0(SB), Y10
+	VMOVUPS      Y10, Y11
+	VFMADD231PS  Y6, Y4, Y11
+	VMOVUPS      constant1<>+0(SB), Y12
+	VMOVUPS      Y12, Y13
+	VFMADD231PS  Y11, Y4, Y13
+	VSUBPS       Y12, Y5, Y4
+	VADDPS       Y12, Y5, Y5
+	VMULPS       Y0, Y5, Y11
+	VMULPS       Y0, Y4, Y0
+	VFMADD231PS  Y13, Y4, Y11
+	VFMADD231PS  Y13, Y5, Y0
+	VDIVPS       Y0, Y11, Y0
 	VMULPS       Y1, Y1, Y4
-	VMOVUPS      constant16<>+0(SB), Y8
-	VFMADD231PS  constant15<>+0(SB), Y4, Y8
-	VMOVUPS      constant1<>+0(SB), Y9
-	VFMADD231PS  Y8, Y4, Y9
-	VSUBPS       constant1<>+0(SB), Y5, Y4
-	VADDPS       constant1<>+0(SB), Y5, Y5
-	VMULPS       Y1, Y5, Y8
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y11
+	VFMADD231PS  Y5, Y4, Y11
+	VSUBPS       Y12, Y7, Y4
+	VADDPS       Y12, Y7, Y5
+	VMULPS       Y1, Y5, Y7
 	VMULPS       Y1, Y4, Y1
-	VFMADD231PS  Y9, Y4, Y8
-	VFMADD231PS  Y9, Y5, Y1
-	VDIVPS       Y1, Y8, Y1
+	VFMADD231PS  Y11, Y4, Y7
+	VFMADD231PS  Y11, Y5, Y1
+	VDIVPS       Y1, Y7, Y1
 	VMULPS       Y2, Y2, Y4
-	VMOVUPS      constant16<>+0(SB), Y5
-	VFMADD231PS  constant15<>+0(SB), Y4, Y5
-	VMOVUPS      constant1<>+0(SB), Y8
-	VFMADD231PS  Y5, Y4, Y8
-	VSUBPS       constant1<>+0(SB), Y6, Y4
-	VADDPS       constant1<>+0(SB), Y6, Y5
-	VMULPS       Y2, Y5, Y6
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y7
+	VFMADD231PS  Y5, Y4, Y7
+	VSUBPS       Y12, Y8, Y4
+	VADDPS       Y12, Y8, Y5
+	VMULPS       Y2, Y5, Y8
 	VMULPS       Y2, Y4, Y2
-	VFMADD231PS  Y8, Y4, Y6
-	VFMADD231PS  Y8, Y5, Y2
-	VDIVPS       Y2, Y6, Y2
+	VFMADD231PS  Y7, Y4, Y8
+	VFMADD231PS  Y7, Y5, Y2
+	VDIVPS       Y2, Y8, Y2
 	VMULPS       Y3, Y3, Y4
-	VMOVUPS      constant16<>+0(SB), Y5
-	VFMADD231PS  constant15<>+0(SB), Y4, Y5
-	VMOVUPS      constant1<>+0(SB), Y6
+	VMOVUPS      Y10, Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y12, Y6
 	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       constant1<>+0(SB), Y7, Y4
-	VADDPS       constant1<>+0(SB), Y7, Y5
+	VSUBPS       Y12, Y9, Y4
+	VADDPS       Y12, Y9, Y5
 	VMULPS       Y3, Y5, Y7
 	VMULPS       Y3, Y4, Y3
 	VFMADD231PS  Y6, Y4, Y7
@@ -2988,46 +3060,50 @@ skip13:
 skip11:
 	VMOVUPS      constant11<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
-	VMOVUPS      constant12<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMOVUPS      constant11<>+0(SB), Y2
+	VMOVUPS      constant12<>+0(SB), Y3
+	VMAXPS       Y0, Y3, Y0
 	VMINPS       Y1, Y2, Y1
-	VMOVUPS      constant12<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y3, Y1
 	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PS  constant13<>+0(SB), Y0, Y2
-	VMOVUPS      constant4<>+0(SB), Y3
-	VFMADD231PS  constant13<>+0(SB), Y1, Y3
-	VSUBPS       constant4<>+0(SB), Y2, Y4
-	VFNMADD231PS constant14<>+0(SB), Y4, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constant4<>+0(SB), Y3, Y4
-	VFNMADD231PS constant14<>+0(SB), Y4, Y1
+	VMOVUPS      Y2, Y3
+	VMOVUPS      constant13<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y2, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VSUBPS       Y2, Y3, Y4
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFNMADD231PS Y6, Y4, Y0
 	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y0, Y0, Y4
-	VMOVUPS      constant16<>+0(SB), Y5
-	VFMADD231PS  constant15<>+0(SB), Y4, Y5
-	VMOVUPS      constant1<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VSUBPS       constant1<>+0(SB), Y2, Y4
-	VADDPS       constant1<>+0(SB), Y2, Y2
-	VMULPS       Y0, Y2, Y5
-	VMULPS       Y0, Y4, Y0
-	VFMADD231PS  Y6, Y4, Y5
-	VFMADD231PS  Y6, Y2, Y0
-	VDIVPS       Y0, Y5, Y0
+	VSUBPS       Y2, Y5, Y2
+	VFNMADD231PS Y6, Y2, Y1
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y0, Y0, Y2
+	VMOVUPS      constant15<>+0(SB), Y4
+	VMOVUPS      constant16<>+0(SB), Y6
+	VMOVUPS      Y6, Y7
+	VFMADD231PS  Y4, Y2, Y7
+	VMOVUPS      constant1<>+0(SB), Y8
+	VMOVUPS      Y8, Y9
+	VFMADD231PS  Y7, Y2, Y9
+	VSUBPS       Y8, Y3, Y2
+	VADDPS       Y8, Y3, Y3
+	VMULPS       Y0, Y3, Y7
+	VMULPS       Y0, Y2, Y0
+	VFMADD231PS  Y9, Y2, Y7
+	VFMADD231PS  Y9, Y3, Y0
+	VDIVPS       Y0, Y7, Y0
 	VMULPS       Y1, Y1, Y2
-	VMOVUPS      constant16<>+0(SB), Y4
-	VFMADD231PS  constant15<>+0(SB), Y2, Y4
-	VMOVUPS      constant1<>+0(SB), Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VSUBPS       constant1<>+0(SB), Y3, Y2
-	VADDPS       constant1<>+0(SB), Y3, Y3
-	VMULPS       Y1, Y3, Y4
+	VMOVUPS      Y6, Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      Y8, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VSUBPS       Y8, Y5, Y2
+	VADDPS       Y8, Y5, Y3
+	VMULPS       Y1, Y3, Y5
 	VMULPS       Y1, Y2, Y1
-	VFMADD231PS  Y5, Y2, Y4
-	VFMADD231PS  Y5, Y3, Y1
-	VDIVPS       Y1, Y4, Y1
+	VFMADD231PS  Y4, Y2, Y5
+	VFMADD231PS  Y4, Y3, Y1
+	VDIVPS       Y1, Y5, Y1
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	VMOVUPS      Y1, 32(SI)(BX*1)
@@ -3067,21 +3143,27 @@ skip16:
 	VMOVUPS      constant12<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant4<>+0(SB), Y1
-	VFMADD231PS  constant13<>+0(SB), Y0, Y1
-	VSUBPS       constant4<>+0(SB), Y1, Y2
-	VFNMADD231PS constant14<>+0(SB), Y2, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant16<>+0(SB), Y3
-	VFMADD231PS  constant15<>+0(SB), Y2, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VSUBPS       constant1<>+0(SB), Y1, Y2
-	VADDPS       constant1<>+0(SB), Y1, Y1
-	VMULPS       Y0, Y1, Y3
-	VMULPS       Y0, Y2, Y0
-	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y4, Y1, Y0
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant13<>+0(SB), Y3
+	VFMADD231PS  Y3, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VMOVUPS      constant14<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y0, Y0, Y1
+	VMOVUPS      constant15<>+0(SB), Y3
+	VMOVUPS      constant16<>+0(SB), Y4
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      constant1<>+0(SB), Y3
+	VMOVUPS      Y3, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VSUBPS       Y3, Y2, Y1
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y3
+	VMULPS       Y0, Y1, Y0
+	VFMADD231PS  Y5, Y1, Y3
+	VFMADD231PS  Y5, Y2, Y0
 	VDIVPS       Y0, Y3, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
@@ -3124,21 +3206,27 @@ skip19:
 	VMOVUPS      constant12<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      constant4<>+0(SB), Y1
-	VFMADD231PS  constant13<>+0(SB), Y0, Y1
-	VSUBPS       constant4<>+0(SB), Y1, Y2
-	VFNMADD231PS constant14<>+0(SB), Y2, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y0, Y2
-	VMOVUPS      constant16<>+0(SB), Y3
-	VFMADD231PS  constant15<>+0(SB), Y2, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VSUBPS       constant1<>+0(SB), Y1, Y2
-	VADDPS       constant1<>+0(SB), Y1, Y1
-	VMULPS       Y0, Y1, Y3
-	VMULPS       Y0, Y2, Y0
-	VFMADD231PS  Y4, Y2, Y3
-	VFMADD231PS  Y4, Y1, Y0
+	VMOVUPS      Y1, Y2
+	VMOVUPS      constant13<>+0(SB), Y3
+	VFMADD231PS  Y3, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VMOVUPS      constant14<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y0, Y0, Y1
+	VMOVUPS      constant15<>+0(SB), Y3
+	VMOVUPS      constant16<>+0(SB), Y4
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      constant1<>+0(SB), Y3
+	VMOVUPS      Y3, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VSUBPS       Y3, Y2, Y1
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y3
+	VMULPS       Y0, Y1, Y0
+	VFMADD231PS  Y5, Y1, Y3
+	VFMADD231PS  Y5, Y2, Y0
 	VDIVPS       Y0, Y3, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1

@@ -496,32 +496,36 @@ skip5:
 	VMOVAPS      Y0, Y0
 
 skip4:
-	VMOVUPS      constant2<>+0(SB), Y1
+	VMOVUPS      constant8<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant5<>+0(SB), Y1, Y2
-	VSUBPD       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PD constant6<>+0(SB), Y3, Y1
-	VFNMADD231PD constant7<>+0(SB), Y3, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant9<>+0(SB), Y4
-	VFMADD231PD  constant8<>+0(SB), Y3, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant10<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
 	VMOVUPS      constant11<>+0(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVUPS      constant12<>+0(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       Y2, Y3, Y2
+	VMOVUPS      constant12<>+0(SB), Y4
+	VFNMADD231PD Y4, Y2, Y1
 	VMOVUPS      constant13<>+0(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VSUBPD       Y1, Y4, Y3
+	VFNMADD231PD Y4, Y2, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFMADD231PD  constant7<>+0(SB), Y2, Y4
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant4<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant2<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       Y1, Y4, Y2
 	VADDPD       Y1, Y4, Y5
-	VFMADD231PD  Y5, Y2, Y3
+	VFMADD231PD  Y5, Y3, Y2
 	VSUBPD       Y1, Y4, Y1
-	VDIVPD       Y3, Y1, Y1
+	VDIVPD       Y2, Y1, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VSUBPD       Y1, Y2, Y2
 	VMULPD       Y2, Y1, Y2
@@ -567,32 +571,36 @@ skip9:
 	VMOVAPS      Y0, Y0
 
 skip8:
-	VMOVUPS      constant2<>+0(SB), Y1
+	VMOVUPS      constant8<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant5<>+0(SB), Y1, Y2
-	VSUBPD       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PD constant6<>+0(SB), Y3, Y1
-	VFNMADD231PD constant7<>+0(SB), Y3, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant9<>+0(SB), Y4
-	VFMADD231PD  constant8<>+0(SB), Y3, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant10<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
 	VMOVUPS      constant11<>+0(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVUPS      constant12<>+0(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       Y2, Y3, Y2
+	VMOVUPS      constant12<>+0(SB), Y4
+	VFNMADD231PD Y4, Y2, Y1
 	VMOVUPS      constant13<>+0(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VSUBPD       Y1, Y4, Y3
+	VFNMADD231PD Y4, Y2, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFMADD231PD  constant7<>+0(SB), Y2, Y4
+	VMOVUPS      constant5<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant4<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant3<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant2<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       Y1, Y4, Y2
 	VADDPD       Y1, Y4, Y5
-	VFMADD231PD  Y5, Y2, Y3
+	VFMADD231PD  Y5, Y3, Y2
 	VSUBPD       Y1, Y4, Y1
-	VDIVPD       Y3, Y1, Y1
+	VDIVPD       Y2, Y1, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VSUBPD       Y1, Y2, Y2
 	VMULPD       Y2, Y1, Y2
@@ -624,76 +632,76 @@ skip7:
 	VZEROUPPER
 	RET
 
-DATA constant2<>+0(SB)/8, $0x408628b76e3a7b61
-DATA constant2<>+8(SB)/8, $0x408628b76e3a7b61
-DATA constant2<>+16(SB)/8, $0x408628b76e3a7b61
-DATA constant2<>+24(SB)/8, $0x408628b76e3a7b61
+DATA constant2<>+0(SB)/8, $0xc000000000000000
+DATA constant2<>+8(SB)/8, $0xc000000000000000
+DATA constant2<>+16(SB)/8, $0xc000000000000000
+DATA constant2<>+24(SB)/8, $0xc000000000000000
 GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
-DATA constant3<>+0(SB)/8, $0xc08628b76e3a7b61
-DATA constant3<>+8(SB)/8, $0xc08628b76e3a7b61
-DATA constant3<>+16(SB)/8, $0xc08628b76e3a7b61
-DATA constant3<>+24(SB)/8, $0xc08628b76e3a7b61
+DATA constant3<>+0(SB)/8, $0xbfc5555555555554
+DATA constant3<>+8(SB)/8, $0xbfc5555555555554
+DATA constant3<>+16(SB)/8, $0xbfc5555555555554
+DATA constant3<>+24(SB)/8, $0xbfc5555555555554
 GLOBL constant3<>(SB), RODATA|NOPTR, $32
 
-DATA constant4<>+0(SB)/8, $0x43380000000003ff
-DATA constant4<>+8(SB)/8, $0x43380000000003ff
-DATA constant4<>+16(SB)/8, $0x43380000000003ff
-DATA constant4<>+24(SB)/8, $0x43380000000003ff
+DATA constant4<>+0(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant4<>+8(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant4<>+16(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant4<>+24(SB)/8, $0x3f66c16c16c0ac1e
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
-DATA constant5<>+0(SB)/8, $0xbff71547652b82fe
-DATA constant5<>+8(SB)/8, $0xbff71547652b82fe
-DATA constant5<>+16(SB)/8, $0xbff71547652b82fe
-DATA constant5<>+24(SB)/8, $0xbff71547652b82fe
+DATA constant5<>+0(SB)/8, $0xbf11566ab5c23de7
+DATA constant5<>+8(SB)/8, $0xbf11566ab5c23de7
+DATA constant5<>+16(SB)/8, $0xbf11566ab5c23de7
+DATA constant5<>+24(SB)/8, $0xbf11566ab5c23de7
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
-DATA constant6<>+0(SB)/8, $0xbfe6300000000000
-DATA constant6<>+8(SB)/8, $0xbfe6300000000000
-DATA constant6<>+16(SB)/8, $0xbfe6300000000000
-DATA constant6<>+24(SB)/8, $0xbfe6300000000000
+DATA constant6<>+0(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant6<>+8(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant6<>+16(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant6<>+24(SB)/8, $0x3ebbbd5325a0e8ec
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
-DATA constant7<>+0(SB)/8, $0x3f2bd0105c610ca8
-DATA constant7<>+8(SB)/8, $0x3f2bd0105c610ca8
-DATA constant7<>+16(SB)/8, $0x3f2bd0105c610ca8
-DATA constant7<>+24(SB)/8, $0x3f2bd0105c610ca8
+DATA constant7<>+0(SB)/8, $0xbe663f29327a4266
+DATA constant7<>+8(SB)/8, $0xbe663f29327a4266
+DATA constant7<>+16(SB)/8, $0xbe663f29327a4266
+DATA constant7<>+24(SB)/8, $0xbe663f29327a4266
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
-DATA constant8<>+0(SB)/8, $0xbe663f29327a4266
-DATA constant8<>+8(SB)/8, $0xbe663f29327a4266
-DATA constant8<>+16(SB)/8, $0xbe663f29327a4266
-DATA constant8<>+24(SB)/8, $0xbe663f29327a4266
+DATA constant8<>+0(SB)/8, $0x408628b76e3a7b61
+DATA constant8<>+8(SB)/8, $0x408628b76e3a7b61
+DATA constant8<>+16(SB)/8, $0x408628b76e3a7b61
+DATA constant8<>+24(SB)/8, $0x408628b76e3a7b61
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0x3ebbbd5325a0e8ec
-DATA constant9<>+8(SB)/8, $0x3ebbbd5325a0e8ec
-DATA constant9<>+16(SB)/8, $0x3ebbbd5325a0e8ec
-DATA constant9<>+24(SB)/8, $0x3ebbbd5325a0e8ec
+DATA constant9<>+0(SB)/8, $0xc08628b76e3a7b61
+DATA constant9<>+8(SB)/8, $0xc08628b76e3a7b61
+DATA constant9<>+16(SB)/8, $0xc08628b76e3a7b61
+DATA constant9<>+24(SB)/8, $0xc08628b76e3a7b61
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
 
-DATA constant10<>+0(SB)/8, $0xbf11566ab5c23de7
-DATA constant10<>+8(SB)/8, $0xbf11566ab5c23de7
-DATA constant10<>+16(SB)/8, $0xbf11566ab5c23de7
-DATA constant10<>+24(SB)/8, $0xbf11566ab5c23de7
+DATA constant10<>+0(SB)/8, $0x43380000000003ff
+DATA constant10<>+8(SB)/8, $0x43380000000003ff
+DATA constant10<>+16(SB)/8, $0x43380000000003ff
+DATA constant10<>+24(SB)/8, $0x43380000000003ff
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
-DATA constant11<>+0(SB)/8, $0x3f66c16c16c0ac1e
-DATA constant11<>+8(SB)/8, $0x3f66c16c16c0ac1e
-DATA constant11<>+16(SB)/8, $0x3f66c16c16c0ac1e
-DATA constant11<>+24(SB)/8, $0x3f66c16c16c0ac1e
+DATA constant11<>+0(SB)/8, $0xbff71547652b82fe
+DATA constant11<>+8(SB)/8, $0xbff71547652b82fe
+DATA constant11<>+16(SB)/8, $0xbff71547652b82fe
+DATA constant11<>+24(SB)/8, $0xbff71547652b82fe
 GLOBL constant11<>(SB), RODATA|NOPTR, $32
 
-DATA constant12<>+0(SB)/8, $0xbfc5555555555554
-DATA constant12<>+8(SB)/8, $0xbfc5555555555554
-DATA constant12<>+16(SB)/8, $0xbfc5555555555554
-DATA constant12<>+24(SB)/8, $0xbfc5555555555554
+DATA constant12<>+0(SB)/8, $0xbfe6300000000000
+DATA constant12<>+8(SB)/8, $0xbfe6300000000000
+DATA constant12<>+16(SB)/8, $0xbfe6300000000000
+DATA constant12<>+24(SB)/8, $0xbfe6300000000000
 GLOBL constant12<>(SB), RODATA|NOPTR, $32
 
-DATA constant13<>+0(SB)/8, $0xc000000000000000
-DATA constant13<>+8(SB)/8, $0xc000000000000000
-DATA constant13<>+16(SB)/8, $0xc000000000000000
-DATA constant13<>+24(SB)/8, $0xc000000000000000
+DATA constant13<>+0(SB)/8, $0x3f2bd0105c610ca8
+DATA constant13<>+8(SB)/8, $0x3f2bd0105c610ca8
+DATA constant13<>+16(SB)/8, $0x3f2bd0105c610ca8
+DATA constant13<>+24(SB)/8, $0x3f2bd0105c610ca8
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
 // func avx2ActivateTanhFunctionFloat64(args *byte)
@@ -726,32 +734,35 @@ skip5:
 	VMOVAPS      Y0, Y0
 
 skip4:
-	VMOVUPS      constant14<>+0(SB), Y1
+	VMOVUPS      constant19<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
-	VMOVUPS      constant15<>+0(SB), Y2
+	VMOVUPS      constant20<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant16<>+0(SB), Y1, Y2
-	VSUBPD       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PD constant17<>+0(SB), Y3, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant19<>+0(SB), Y4
-	VFMADD231PD  constant18<>+0(SB), Y3, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant10<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
 	VMOVUPS      constant21<>+0(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       Y2, Y3, Y2
+	VMOVUPS      constant22<>+0(SB), Y4
+	VFNMADD231PD Y4, Y2, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant17<>+0(SB), Y4
+	VFMADD231PD  constant18<>+0(SB), Y2, Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant15<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
 	VMOVUPS      constant1<>+0(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VSUBPD       constant1<>+0(SB), Y2, Y3
-	VADDPD       constant1<>+0(SB), Y2, Y2
-	VMULPD       Y1, Y2, Y5
-	VMULPD       Y1, Y3, Y1
-	VFMADD231PD  Y4, Y3, Y5
-	VFMADD231PD  Y4, Y2, Y1
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant1<>+0(SB), Y3, Y2
+	VADDPD       constant1<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
 	VDIVPD       Y1, Y5, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PD Y1, Y1, Y2
@@ -797,32 +808,35 @@ skip9:
 	VMOVAPS      Y0, Y0
 
 skip8:
-	VMOVUPS      constant14<>+0(SB), Y1
+	VMOVUPS      constant19<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
-	VMOVUPS      constant15<>+0(SB), Y2
+	VMOVUPS      constant20<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant16<>+0(SB), Y1, Y2
-	VSUBPD       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PD constant17<>+0(SB), Y3, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant19<>+0(SB), Y4
-	VFMADD231PD  constant18<>+0(SB), Y3, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant10<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
 	VMOVUPS      constant21<>+0(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       Y2, Y3, Y2
+	VMOVUPS      constant22<>+0(SB), Y4
+	VFNMADD231PD Y4, Y2, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant17<>+0(SB), Y4
+	VFMADD231PD  constant18<>+0(SB), Y2, Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant15<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
 	VMOVUPS      constant1<>+0(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VSUBPD       constant1<>+0(SB), Y2, Y3
-	VADDPD       constant1<>+0(SB), Y2, Y2
-	VMULPD       Y1, Y2, Y5
-	VMULPD       Y1, Y3, Y1
-	VFMADD231PD  Y4, Y3, Y5
-	VFMADD231PD  Y4, Y2, Y1
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant1<>+0(SB), Y3, Y2
+	VADDPD       constant1<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
 	VDIVPD       Y1, Y5, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PD Y1, Y1, Y2
@@ -854,28 +868,28 @@ skip7:
 	VZEROUPPER
 	RET
 
-DATA constant14<>+0(SB)/8, $0x4076200000000000
-DATA constant14<>+8(SB)/8, $0x4076200000000000
-DATA constant14<>+16(SB)/8, $0x4076200000000000
-DATA constant14<>+24(SB)/8, $0x4076200000000000
+DATA constant14<>+0(SB)/8, $0x3fd5555555555554
+DATA constant14<>+8(SB)/8, $0x3fd5555555555554
+DATA constant14<>+16(SB)/8, $0x3fd5555555555554
+DATA constant14<>+24(SB)/8, $0x3fd5555555555554
 GLOBL constant14<>(SB), RODATA|NOPTR, $32
 
-DATA constant15<>+0(SB)/8, $0xc076200000000000
-DATA constant15<>+8(SB)/8, $0xc076200000000000
-DATA constant15<>+16(SB)/8, $0xc076200000000000
-DATA constant15<>+24(SB)/8, $0xc076200000000000
+DATA constant15<>+0(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant15<>+8(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant15<>+16(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant15<>+24(SB)/8, $0xbf96c16c16c0ac1e
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
-DATA constant16<>+0(SB)/8, $0x40071547652b82fe
-DATA constant16<>+8(SB)/8, $0x40071547652b82fe
-DATA constant16<>+16(SB)/8, $0x40071547652b82fe
-DATA constant16<>+24(SB)/8, $0x40071547652b82fe
+DATA constant16<>+0(SB)/8, $0x3f61566ab5c23de7
+DATA constant16<>+8(SB)/8, $0x3f61566ab5c23de7
+DATA constant16<>+16(SB)/8, $0x3f61566ab5c23de7
+DATA constant16<>+24(SB)/8, $0x3f61566ab5c23de7
 GLOBL constant16<>(SB), RODATA|NOPTR, $32
 
-DATA constant17<>+0(SB)/8, $0x3fd62e42fefa39ef
-DATA constant17<>+8(SB)/8, $0x3fd62e42fefa39ef
-DATA constant17<>+16(SB)/8, $0x3fd62e42fefa39ef
-DATA constant17<>+24(SB)/8, $0x3fd62e42fefa39ef
+DATA constant17<>+0(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant17<>+8(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant17<>+16(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant17<>+24(SB)/8, $0xbf2bbd5325a0e8ec
 GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
 DATA constant18<>+0(SB)/8, $0x3ef63f29327a4266
@@ -884,28 +898,28 @@ DATA constant18<>+16(SB)/8, $0x3ef63f29327a4266
 DATA constant18<>+24(SB)/8, $0x3ef63f29327a4266
 GLOBL constant18<>(SB), RODATA|NOPTR, $32
 
-DATA constant19<>+0(SB)/8, $0xbf2bbd5325a0e8ec
-DATA constant19<>+8(SB)/8, $0xbf2bbd5325a0e8ec
-DATA constant19<>+16(SB)/8, $0xbf2bbd5325a0e8ec
-DATA constant19<>+24(SB)/8, $0xbf2bbd5325a0e8ec
+DATA constant19<>+0(SB)/8, $0x4076200000000000
+DATA constant19<>+8(SB)/8, $0x4076200000000000
+DATA constant19<>+16(SB)/8, $0x4076200000000000
+DATA constant19<>+24(SB)/8, $0x4076200000000000
 GLOBL constant19<>(SB), RODATA|NOPTR, $32
 
-DATA constant20<>+0(SB)/8, $0x3f61566ab5c23de7
-DATA constant20<>+8(SB)/8, $0x3f61566ab5c23de7
-DATA constant20<>+16(SB)/8, $0x3f61566ab5c23de7
-DATA constant20<>+24(SB)/8, $0x3f61566ab5c23de7
+DATA constant20<>+0(SB)/8, $0xc076200000000000
+DATA constant20<>+8(SB)/8, $0xc076200000000000
+DATA constant20<>+16(SB)/8, $0xc076200000000000
+DATA constant20<>+24(SB)/8, $0xc076200000000000
 GLOBL constant20<>(SB), RODATA|NOPTR, $32
 
-DATA constant21<>+0(SB)/8, $0xbf96c16c16c0ac1e
-DATA constant21<>+8(SB)/8, $0xbf96c16c16c0ac1e
-DATA constant21<>+16(SB)/8, $0xbf96c16c16c0ac1e
-DATA constant21<>+24(SB)/8, $0xbf96c16c16c0ac1e
+DATA constant21<>+0(SB)/8, $0x40071547652b82fe
+DATA constant21<>+8(SB)/8, $0x40071547652b82fe
+DATA constant21<>+16(SB)/8, $0x40071547652b82fe
+DATA constant21<>+24(SB)/8, $0x40071547652b82fe
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
-DATA constant22<>+0(SB)/8, $0x3fd5555555555554
-DATA constant22<>+8(SB)/8, $0x3fd5555555555554
-DATA constant22<>+16(SB)/8, $0x3fd5555555555554
-DATA constant22<>+24(SB)/8, $0x3fd5555555555554
+DATA constant22<>+0(SB)/8, $0x3fd62e42fefa39ef
+DATA constant22<>+8(SB)/8, $0x3fd62e42fefa39ef
+DATA constant22<>+16(SB)/8, $0x3fd62e42fefa39ef
+DATA constant22<>+24(SB)/8, $0x3fd62e42fefa39ef
 GLOBL constant22<>(SB), RODATA|NOPTR, $32
 
 // func avx2ActivateReLUFunctionFloat64(args *byte)
@@ -1540,32 +1554,35 @@ skip5:
 skip4:
 	VBROADCASTSD Map_Beta+0(AX), Y1
 	VMULPD       Y1, Y0, Y1
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant19<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant15<>+0(SB), Y2
+	VMOVUPS      constant20<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant16<>+0(SB), Y1, Y2
-	VSUBPD       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PD constant17<>+0(SB), Y3, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant19<>+0(SB), Y4
-	VFMADD231PD  constant18<>+0(SB), Y3, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant10<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
 	VMOVUPS      constant21<>+0(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       Y2, Y3, Y2
+	VMOVUPS      constant22<>+0(SB), Y4
+	VFNMADD231PD Y4, Y2, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant17<>+0(SB), Y4
+	VFMADD231PD  constant18<>+0(SB), Y2, Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant15<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
 	VMOVUPS      constant1<>+0(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VSUBPD       constant1<>+0(SB), Y2, Y3
-	VADDPD       constant1<>+0(SB), Y2, Y2
-	VMULPD       Y1, Y2, Y5
-	VMULPD       Y1, Y3, Y1
-	VFMADD231PD  Y4, Y3, Y5
-	VFMADD231PD  Y4, Y2, Y1
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant1<>+0(SB), Y3, Y2
+	VADDPD       constant1<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
 	VDIVPD       Y1, Y5, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PD Y1, Y1, Y2
@@ -1618,32 +1635,35 @@ skip9:
 skip8:
 	VBROADCASTSD Map_Beta+0(AX), Y1
 	VMULPD       Y1, Y0, Y1
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant19<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant15<>+0(SB), Y2
+	VMOVUPS      constant20<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant16<>+0(SB), Y1, Y2
-	VSUBPD       constant4<>+0(SB), Y2, Y3
-	VFNMADD231PD constant17<>+0(SB), Y3, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
-	VMOVUPS      constant19<>+0(SB), Y4
-	VFMADD231PD  constant18<>+0(SB), Y3, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VMOVUPS      constant10<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
 	VMOVUPS      constant21<>+0(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       Y2, Y3, Y2
+	VMOVUPS      constant22<>+0(SB), Y4
+	VFNMADD231PD Y4, Y2, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant17<>+0(SB), Y4
+	VFMADD231PD  constant18<>+0(SB), Y2, Y4
+	VMOVUPS      constant16<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      constant15<>+0(SB), Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD231PD  Y4, Y2, Y5
 	VMOVUPS      constant1<>+0(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VSUBPD       constant1<>+0(SB), Y2, Y3
-	VADDPD       constant1<>+0(SB), Y2, Y2
-	VMULPD       Y1, Y2, Y5
-	VMULPD       Y1, Y3, Y1
-	VFMADD231PD  Y4, Y3, Y5
-	VFMADD231PD  Y4, Y2, Y1
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       constant1<>+0(SB), Y3, Y2
+	VADDPD       constant1<>+0(SB), Y3, Y3
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y3, Y1
 	VDIVPD       Y1, Y5, Y1
 	VMOVUPS      constant1<>+0(SB), Y2
 	VFNMADD231PD Y1, Y1, Y2
@@ -1714,9 +1734,9 @@ skip4:
 	VMINPD       Y0, Y1, Y1
 	VMOVUPS      constant23<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant4<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y2
 	VFMADD231PD  constant24<>+0(SB), Y1, Y2
-	VSUBPD       constant4<>+0(SB), Y2, Y3
+	VSUBPD       constant10<>+0(SB), Y2, Y3
 	VFNMADD231PD constant25<>+0(SB), Y3, Y1
 	VFNMADD231PD constant26<>+0(SB), Y3, Y1
 	VPSLLQ       $0x34, Y2, Y2
@@ -1798,9 +1818,9 @@ skip8:
 	VMINPD       Y0, Y1, Y1
 	VMOVUPS      constant23<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant4<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y2
 	VFMADD231PD  constant24<>+0(SB), Y1, Y2
-	VSUBPD       constant4<>+0(SB), Y2, Y3
+	VSUBPD       constant10<>+0(SB), Y2, Y3
 	VFNMADD231PD constant25<>+0(SB), Y3, Y1
 	VFNMADD231PD constant26<>+0(SB), Y3, Y1
 	VPSLLQ       $0x34, Y2, Y2
@@ -2131,11 +2151,11 @@ skip4:
 	VMINPD       Y0, Y3, Y3
 	VSUBPD       Y3, Y2, Y2
 	VSUBPD       Y2, Y1, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant4<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y2
 	VFMADD231PD  constant24<>+0(SB), Y1, Y2
-	VSUBPD       constant4<>+0(SB), Y2, Y3
+	VSUBPD       constant10<>+0(SB), Y2, Y3
 	VFNMADD231PD constant25<>+0(SB), Y3, Y1
 	VFNMADD231PD constant26<>+0(SB), Y3, Y1
 	VPSLLQ       $0x34, Y2, Y2
@@ -2196,32 +2216,36 @@ skip4:
 	VXORPS       Y2, Y2, Y2
 	VMAXPD       Y0, Y2, Y2
 	VFMADD231PD  Y3, Y1, Y2
-	VMOVUPS      constant2<>+0(SB), Y1
+	VMOVUPS      constant8<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
-	VMOVUPS      constant3<>+0(SB), Y3
+	VMOVUPS      constant9<>+0(SB), Y3
 	VMAXPD       Y1, Y3, Y1
-	VMOVUPS      constant4<>+0(SB), Y3
-	VFMADD231PD  constant5<>+0(SB), Y1, Y3
-	VSUBPD       constant4<>+0(SB), Y3, Y4
-	VFNMADD231PD constant6<>+0(SB), Y4, Y1
-	VFNMADD231PD constant7<>+0(SB), Y4, Y1
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y1, Y1, Y4
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  constant8<>+0(SB), Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant10<>+0(SB), Y3
+	VMOVUPS      Y3, Y4
 	VMOVUPS      constant11<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant12<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VFMADD231PD  Y5, Y1, Y4
+	VSUBPD       Y3, Y4, Y3
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFNMADD231PD Y5, Y3, Y1
 	VMOVUPS      constant13<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       Y1, Y5, Y4
+	VFNMADD231PD Y5, Y3, Y1
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y1, Y1, Y3
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFMADD231PD  constant7<>+0(SB), Y3, Y5
+	VMOVUPS      constant5<>+0(SB), Y6
+	VFMADD231PD  Y5, Y3, Y6
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PD  Y6, Y3, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PD  Y5, Y3, Y6
+	VMOVUPS      constant2<>+0(SB), Y5
+	VFMADD231PD  Y6, Y3, Y5
+	VSUBPD       Y1, Y5, Y3
 	VADDPD       Y1, Y5, Y6
-	VFMADD231PD  Y6, Y3, Y4
+	VFMADD231PD  Y6, Y4, Y3
 	VSUBPD       Y1, Y5, Y1
-	VDIVPD       Y4, Y1, Y1
+	VDIVPD       Y3, Y1, Y1
 	CMPQ         Map_Clip+0(AX), $+0
 	JE           skip6
 	MOVQ         Map_A+Operand_Addr+0(AX), SI
@@ -2271,11 +2295,11 @@ skip8:
 	VMINPD       Y0, Y3, Y3
 	VSUBPD       Y3, Y2, Y2
 	VSUBPD       Y2, Y1, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant4<>+0(SB), Y2
+	VMOVUPS      constant10<>+0(SB), Y2
 	VFMADD231PD  constant24<>+0(SB), Y1, Y2
-	VSUBPD       constant4<>+0(SB), Y2, Y3
+	VSUBPD       constant10<>+0(SB), Y2, Y3
 	VFNMADD231PD constant25<>+0(SB), Y3, Y1
 	VFNMADD231PD constant26<>+0(SB), Y3, Y1
 	VPSLLQ       $0x34, Y2, Y2
@@ -2336,32 +2360,36 @@ skip8:
 	VXORPS       Y2, Y2, Y2
 	VMAXPD       Y0, Y2, Y2
 	VFMADD231PD  Y3, Y1, Y2
-	VMOVUPS      constant2<>+0(SB), Y1
+	VMOVUPS      constant8<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
-	VMOVUPS      constant3<>+0(SB), Y3
+	VMOVUPS      constant9<>+0(SB), Y3
 	VMAXPD       Y1, Y3, Y1
-	VMOVUPS      constant4<>+0(SB), Y3
-	VFMADD231PD  constant5<>+0(SB), Y1, Y3
-	VSUBPD       constant4<>+0(SB), Y3, Y4
-	VFNMADD231PD constant6<>+0(SB), Y4, Y1
-	VFNMADD231PD constant7<>+0(SB), Y4, Y1
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y1, Y1, Y4
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  constant8<>+0(SB), Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant10<>+0(SB), Y3
+	VMOVUPS      Y3, Y4
 	VMOVUPS      constant11<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant12<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VFMADD231PD  Y5, Y1, Y4
+	VSUBPD       Y3, Y4, Y3
+	VMOVUPS      constant12<>+0(SB), Y5
+	VFNMADD231PD Y5, Y3, Y1
 	VMOVUPS      constant13<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       Y1, Y5, Y4
+	VFNMADD231PD Y5, Y3, Y1
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y1, Y1, Y3
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFMADD231PD  constant7<>+0(SB), Y3, Y5
+	VMOVUPS      constant5<>+0(SB), Y6
+	VFMADD231PD  Y5, Y3, Y6
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PD  Y6, Y3, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PD  Y5, Y3, Y6
+	VMOVUPS      constant2<>+0(SB), Y5
+	VFMADD231PD  Y6, Y3, Y5
+	VSUBPD       Y1, Y5, Y3
 	VADDPD       Y1, Y5, Y6
-	VFMADD231PD  Y6, Y3, Y4
+	VFMADD231PD  Y6, Y4, Y3
 	VSUBPD       Y1, Y5, Y1
-	VDIVPD       Y4, Y1, Y1
+	VDIVPD       Y3, Y1, Y1
 	CMPQ         Map_Clip+0(AX), $+0
 	JE           skip10
 	MOVQ         Map_A+Operand_Addr+0(AX), SI
@@ -2564,108 +2592,106 @@ skip8:
 	VMOVAPS      Y3, Y3
 
 skip4:
-	VMOVUPS      constant2<>+0(SB), Y4
+	VMOVUPS      constant8<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant2<>+0(SB), Y4
+	VMOVUPS      constant9<>+0(SB), Y5
+	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPD       Y1, Y5, Y1
 	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant2<>+0(SB), Y4
+	VMAXPD       Y2, Y5, Y2
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant3<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
-	VMOVUPS      constant4<>+0(SB), Y4
-	VFMADD231PD  constant5<>+0(SB), Y0, Y4
-	VMOVUPS      constant4<>+0(SB), Y5
-	VFMADD231PD  constant5<>+0(SB), Y1, Y5
-	VMOVUPS      constant4<>+0(SB), Y6
-	VFMADD231PD  constant5<>+0(SB), Y2, Y6
-	VMOVUPS      constant4<>+0(SB), Y7
-	VFMADD231PD  constant5<>+0(SB), Y3, Y7
-	VSUBPD       constant4<>+0(SB), Y4, Y8
-	VFNMADD231PD constant6<>+0(SB), Y8, Y0
-	VFNMADD231PD constant7<>+0(SB), Y8, Y0
-	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant4<>+0(SB), Y5, Y8
-	VFNMADD231PD constant6<>+0(SB), Y8, Y1
-	VFNMADD231PD constant7<>+0(SB), Y8, Y1
-	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       constant4<>+0(SB), Y6, Y8
-	VFNMADD231PD constant6<>+0(SB), Y8, Y2
-	VFNMADD231PD constant7<>+0(SB), Y8, Y2
-	VPSLLQ       $0x34, Y6, Y6
-	VSUBPD       constant4<>+0(SB), Y7, Y8
-	VFNMADD231PD constant6<>+0(SB), Y8, Y3
-	VFNMADD231PD constant7<>+0(SB), Y8, Y3
-	VPSLLQ       $0x34, Y7, Y7
-	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant9<>+0(SB), Y9
-	VFMADD231PD  constant8<>+0(SB), Y8, Y9
-	VMOVUPS      constant10<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant11<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
+	VMAXPD       Y3, Y5, Y3
+	VMOVUPS      constant10<>+0(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVUPS      Y4, Y8
+	VFMADD231PD  Y6, Y2, Y8
+	VMOVUPS      Y4, Y9
+	VFMADD231PD  Y6, Y3, Y9
+	VSUBPD       Y4, Y5, Y6
 	VMOVUPS      constant12<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant13<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
-	VSUBPD       Y0, Y9, Y8
-	VADDPD       Y0, Y9, Y10
-	VFMADD231PD  Y10, Y4, Y8
-	VSUBPD       Y0, Y9, Y0
-	VDIVPD       Y8, Y0, Y0
+	VFNMADD231PD Y10, Y6, Y0
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFNMADD231PD Y11, Y6, Y0
+	VPSLLQ       $0x34, Y5, Y5
+	VSUBPD       Y4, Y7, Y6
+	VFNMADD231PD Y10, Y6, Y1
+	VFNMADD231PD Y11, Y6, Y1
+	VPSLLQ       $0x34, Y7, Y7
+	VSUBPD       Y4, Y8, Y6
+	VFNMADD231PD Y10, Y6, Y2
+	VFNMADD231PD Y11, Y6, Y2
+	VPSLLQ       $0x34, Y8, Y8
+	VSUBPD       Y4, Y9, Y4
+	VFNMADD231PD Y10, Y4, Y3
+	VFNMADD231PD Y11, Y4, Y3
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant6<>+0(SB), Y6
+	VFMADD231PD  constant7<>+0(SB), Y4, Y6
+	VMOVUPS      constant5<>+0(SB), Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VMOVUPS      constant4<>+0(SB), Y6
+	VFMADD231PD  Y10, Y4, Y6
+	VMOVUPS      constant3<>+0(SB), Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VMOVUPS      constant2<>+0(SB), Y6
+	VFMADD231PD  Y10, Y4, Y6
+	VSUBPD       Y0, Y6, Y4
+	VADDPD       Y0, Y6, Y10
+	VFMADD231PD  Y10, Y5, Y4
+	VSUBPD       Y0, Y6, Y0
+	VDIVPD       Y4, Y0, Y0
 	VMULPD       Y1, Y1, Y4
-	VMOVUPS      constant9<>+0(SB), Y8
-	VFMADD231PD  constant8<>+0(SB), Y4, Y8
-	VMOVUPS      constant10<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant11<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VMOVUPS      constant12<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant13<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VSUBPD       Y1, Y8, Y4
-	VADDPD       Y1, Y8, Y9
-	VFMADD231PD  Y9, Y5, Y4
-	VSUBPD       Y1, Y8, Y1
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFMADD231PD  constant7<>+0(SB), Y4, Y5
+	VMOVUPS      constant5<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant2<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       Y1, Y5, Y4
+	VADDPD       Y1, Y5, Y6
+	VFMADD231PD  Y6, Y7, Y4
+	VSUBPD       Y1, Y5, Y1
 	VDIVPD       Y4, Y1, Y1
 	VMULPD       Y2, Y2, Y4
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  constant8<>+0(SB), Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant11<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VMOVUPS      constant12<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant13<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFMADD231PD  constant7<>+0(SB), Y4, Y5
+	VMOVUPS      constant5<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant4<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant2<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
 	VSUBPD       Y2, Y5, Y4
-	VADDPD       Y2, Y5, Y8
-	VFMADD231PD  Y8, Y6, Y4
+	VADDPD       Y2, Y5, Y6
+	VFMADD231PD  Y6, Y8, Y4
 	VSUBPD       Y2, Y5, Y2
 	VDIVPD       Y4, Y2, Y2
 	VMULPD       Y3, Y3, Y4
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  constant8<>+0(SB), Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFMADD231PD  constant7<>+0(SB), Y4, Y5
+	VMOVUPS      constant5<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant11<>+0(SB), Y5
+	VMOVUPS      constant4<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant12<>+0(SB), Y6
+	VMOVUPS      constant3<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant13<>+0(SB), Y5
+	VMOVUPS      constant2<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
 	VSUBPD       Y3, Y5, Y4
 	VADDPD       Y3, Y5, Y6
-	VFMADD231PD  Y6, Y7, Y4
+	VFMADD231PD  Y6, Y9, Y4
 	VSUBPD       Y3, Y5, Y3
 	VDIVPD       Y4, Y3, Y3
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
@@ -2712,57 +2738,59 @@ skip13:
 	VMOVAPS      Y1, Y1
 
 skip11:
-	VMOVUPS      constant2<>+0(SB), Y2
+	VMOVUPS      constant8<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant3<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant2<>+0(SB), Y2
+	VMOVUPS      constant9<>+0(SB), Y3
+	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant3<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant5<>+0(SB), Y0, Y2
-	VMOVUPS      constant4<>+0(SB), Y3
-	VFMADD231PD  constant5<>+0(SB), Y1, Y3
-	VSUBPD       constant4<>+0(SB), Y2, Y4
-	VFNMADD231PD constant6<>+0(SB), Y4, Y0
-	VFNMADD231PD constant7<>+0(SB), Y4, Y0
-	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant4<>+0(SB), Y3, Y4
-	VFNMADD231PD constant6<>+0(SB), Y4, Y1
-	VFNMADD231PD constant7<>+0(SB), Y4, Y1
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant9<>+0(SB), Y5
-	VFMADD231PD  constant8<>+0(SB), Y4, Y5
-	VMOVUPS      constant10<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant11<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant12<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant13<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       Y0, Y5, Y4
-	VADDPD       Y0, Y5, Y6
-	VFMADD231PD  Y6, Y2, Y4
-	VSUBPD       Y0, Y5, Y0
-	VDIVPD       Y4, Y0, Y0
-	VMULPD       Y1, Y1, Y2
-	VMOVUPS      constant9<>+0(SB), Y4
-	VFMADD231PD  constant8<>+0(SB), Y2, Y4
-	VMOVUPS      constant10<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
+	VMAXPD       Y1, Y3, Y1
+	VMOVUPS      constant10<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
 	VMOVUPS      constant11<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VMOVUPS      constant12<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VMOVUPS      constant13<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VSUBPD       Y1, Y4, Y2
-	VADDPD       Y1, Y4, Y5
-	VFMADD231PD  Y5, Y3, Y2
-	VSUBPD       Y1, Y4, Y1
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPS      Y2, Y5
+	VFMADD231PD  Y4, Y1, Y5
+	VSUBPD       Y2, Y3, Y4
+	VMOVUPS      constant12<>+0(SB), Y6
+	VFNMADD231PD Y6, Y4, Y0
+	VMOVUPS      constant13<>+0(SB), Y7
+	VFNMADD231PD Y7, Y4, Y0
+	VPSLLQ       $0x34, Y3, Y3
+	VSUBPD       Y2, Y5, Y2
+	VFNMADD231PD Y6, Y2, Y1
+	VFNMADD231PD Y7, Y2, Y1
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y0, Y0, Y2
+	VMOVUPS      constant6<>+0(SB), Y4
+	VFMADD231PD  constant7<>+0(SB), Y2, Y4
+	VMOVUPS      constant5<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMOVUPS      constant4<>+0(SB), Y4
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant3<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMOVUPS      constant2<>+0(SB), Y4
+	VFMADD231PD  Y6, Y2, Y4
+	VSUBPD       Y0, Y4, Y2
+	VADDPD       Y0, Y4, Y6
+	VFMADD231PD  Y6, Y3, Y2
+	VSUBPD       Y0, Y4, Y0
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant6<>+0(SB), Y3
+	VFMADD231PD  constant7<>+0(SB), Y2, Y3
+	VMOVUPS      constant5<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant4<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant2<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       Y1, Y3, Y2
+	VADDPD       Y1, Y3, Y4
+	VFMADD231PD  Y4, Y5, Y2
+	VSUBPD       Y1, Y3, Y1
 	VDIVPD       Y2, Y1, Y1
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
@@ -2794,32 +2822,36 @@ skip17:
 	VMOVAPS      Y0, Y0
 
 skip16:
-	VMOVUPS      constant2<>+0(SB), Y1
+	VMOVUPS      constant8<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
+	VMOVUPS      constant9<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
-	VMOVUPS      constant4<>+0(SB), Y1
-	VFMADD231PD  constant5<>+0(SB), Y0, Y1
-	VSUBPD       constant4<>+0(SB), Y1, Y2
-	VFNMADD231PD constant6<>+0(SB), Y2, Y0
-	VFNMADD231PD constant7<>+0(SB), Y2, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant9<>+0(SB), Y3
-	VFMADD231PD  constant8<>+0(SB), Y2, Y3
-	VMOVUPS      constant10<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
 	VMOVUPS      constant11<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VMOVUPS      constant12<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD  Y3, Y0, Y2
+	VSUBPD       Y1, Y2, Y1
+	VMOVUPS      constant12<>+0(SB), Y3
+	VFNMADD231PD Y3, Y1, Y0
 	VMOVUPS      constant13<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VSUBPD       Y0, Y3, Y2
+	VFNMADD231PD Y3, Y1, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y0, Y0, Y1
+	VMOVUPS      constant6<>+0(SB), Y3
+	VFMADD231PD  constant7<>+0(SB), Y1, Y3
+	VMOVUPS      constant5<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant4<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant2<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       Y0, Y3, Y1
 	VADDPD       Y0, Y3, Y4
-	VFMADD231PD  Y4, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y1
 	VSUBPD       Y0, Y3, Y0
-	VDIVPD       Y2, Y0, Y0
+	VDIVPD       Y1, Y0, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
 	ADDQ         $+32, BX
@@ -2852,32 +2884,36 @@ skip20:
 	VMOVAPS      Y0, Y0
 
 skip19:
-	VMOVUPS      constant2<>+0(SB), Y1
+	VMOVUPS      constant8<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VMOVUPS      constant3<>+0(SB), Y1
+	VMOVUPS      constant9<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
-	VMOVUPS      constant4<>+0(SB), Y1
-	VFMADD231PD  constant5<>+0(SB), Y0, Y1
-	VSUBPD       constant4<>+0(SB), Y1, Y2
-	VFNMADD231PD constant6<>+0(SB), Y2, Y0
-	VFNMADD231PD constant7<>+0(SB), Y2, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant9<>+0(SB), Y3
-	VFMADD231PD  constant8<>+0(SB), Y2, Y3
-	VMOVUPS      constant10<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
 	VMOVUPS      constant11<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VMOVUPS      constant12<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD  Y3, Y0, Y2
+	VSUBPD       Y1, Y2, Y1
+	VMOVUPS      constant12<>+0(SB), Y3
+	VFNMADD231PD Y3, Y1, Y0
 	VMOVUPS      constant13<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VSUBPD       Y0, Y3, Y2
+	VFNMADD231PD Y3, Y1, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y0, Y0, Y1
+	VMOVUPS      constant6<>+0(SB), Y3
+	VFMADD231PD  constant7<>+0(SB), Y1, Y3
+	VMOVUPS      constant5<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant4<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VMOVUPS      constant3<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant2<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       Y0, Y3, Y1
 	VADDPD       Y0, Y3, Y4
-	VFMADD231PD  Y4, Y1, Y2
+	VFMADD231PD  Y4, Y2, Y1
 	VSUBPD       Y0, Y3, Y0
-	VDIVPD       Y2, Y0, Y0
+	VDIVPD       Y1, Y0, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
@@ -2958,109 +2994,106 @@ skip8:
 	VMOVAPS      Y3, Y3
 
 skip4:
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant19<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPS      constant15<>+0(SB), Y4
-	VMAXPD       Y0, Y4, Y0
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVUPS      constant20<>+0(SB), Y5
+	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y1, Y4, Y1
-	VMOVUPS      constant15<>+0(SB), Y4
-	VMAXPD       Y1, Y4, Y1
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMAXPD       Y1, Y5, Y1
 	VMINPD       Y2, Y4, Y2
-	VMOVUPS      constant15<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMAXPD       Y2, Y5, Y2
 	VMINPD       Y3, Y4, Y3
-	VMOVUPS      constant15<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
-	VMOVUPS      constant4<>+0(SB), Y4
-	VFMADD231PD  constant16<>+0(SB), Y0, Y4
-	VMOVUPS      constant4<>+0(SB), Y5
-	VFMADD231PD  constant16<>+0(SB), Y1, Y5
-	VMOVUPS      constant4<>+0(SB), Y6
-	VFMADD231PD  constant16<>+0(SB), Y2, Y6
-	VMOVUPS      constant4<>+0(SB), Y7
-	VFMADD231PD  constant16<>+0(SB), Y3, Y7
-	VSUBPD       constant4<>+0(SB), Y4, Y8
-	VFNMADD231PD constant17<>+0(SB), Y8, Y0
-	VPSLLQ       $0x34, Y4, Y4
-	VSUBPD       constant4<>+0(SB), Y5, Y8
-	VFNMADD231PD constant17<>+0(SB), Y8, Y1
-	VPSLLQ       $0x34, Y5, Y5
-	VSUBPD       constant4<>+0(SB), Y6, Y8
-	VFNMADD231PD constant17<>+0(SB), Y8, Y2
-	VPSLLQ       $0x34, Y6, Y6
-	VSUBPD       constant4<>+0(SB), Y7, Y8
-	VFNMADD231PD constant17<>+0(SB), Y8, Y3
-	VPSLLQ       $0x34, Y7, Y7
-	VMULPD       Y0, Y0, Y8
-	VMOVUPS      constant19<>+0(SB), Y9
-	VFMADD231PD  constant18<>+0(SB), Y8, Y9
-	VMOVUPS      constant20<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant21<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
+	VMAXPD       Y3, Y5, Y3
+	VMOVUPS      constant10<>+0(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      constant21<>+0(SB), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VMOVUPS      Y4, Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVUPS      Y4, Y8
+	VFMADD231PD  Y6, Y2, Y8
+	VMOVUPS      Y4, Y9
+	VFMADD231PD  Y6, Y3, Y9
+	VSUBPD       Y4, Y5, Y6
 	VMOVUPS      constant22<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VMOVUPS      constant1<>+0(SB), Y9
-	VFMADD231PD  Y10, Y8, Y9
-	VSUBPD       constant1<>+0(SB), Y4, Y8
-	VADDPD       constant1<>+0(SB), Y4, Y4
-	VMULPD       Y0, Y4, Y10
-	VMULPD       Y0, Y8, Y0
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y4, Y0
-	VDIVPD       Y0, Y10, Y0
-	VMULPD       Y1, Y1, Y4
-	VMOVUPS      constant19<>+0(SB), Y8
-	VFMADD231PD  constant18<>+0(SB), Y4, Y8
-	VMOVUPS      constant20<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant21<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
-	VMOVUPS      constant22<>+0(SB), Y9
-	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPS      constant1<>+0(SB), Y8
-	VFMADD231PD  Y9, Y4, Y8
+	VFNMADD231PD Y10, Y6, Y0
+	VPSLLQ       $0x34, Y5, Y5
+	VSUBPD       Y4, Y7, Y6
+	VFNMADD231PD Y10, Y6, Y1
+	VPSLLQ       $0x34, Y7, Y7
+	VSUBPD       Y4, Y8, Y6
+	VFNMADD231PD Y10, Y6, Y2
+	VPSLLQ       $0x34, Y8, Y8
+	VSUBPD       Y4, Y9, Y4
+	VFNMADD231PD Y10, Y4, Y3
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant17<>+0(SB), Y6
+	VFMADD231PD  constant18<>+0(SB), Y4, Y6
+	VMOVUPS      constant16<>+0(SB), Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VMOVUPS      constant15<>+0(SB), Y6
+	VFMADD231PD  Y10, Y4, Y6
+	VMOVUPS      constant14<>+0(SB), Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VMOVUPS      constant1<>+0(SB), Y6
+	VFMADD231PD  Y10, Y4, Y6
 	VSUBPD       constant1<>+0(SB), Y5, Y4
 	VADDPD       constant1<>+0(SB), Y5, Y5
-	VMULPD       Y1, Y5, Y9
-	VMULPD       Y1, Y4, Y1
-	VFMADD231PD  Y8, Y4, Y9
-	VFMADD231PD  Y8, Y5, Y1
-	VDIVPD       Y1, Y9, Y1
-	VMULPD       Y2, Y2, Y4
-	VMOVUPS      constant19<>+0(SB), Y5
+	VMULPD       Y0, Y5, Y10
+	VMULPD       Y0, Y4, Y0
+	VFMADD231PD  Y6, Y4, Y10
+	VFMADD231PD  Y6, Y5, Y0
+	VDIVPD       Y0, Y10, Y0
+	VMULPD       Y1, Y1, Y4
+	VMOVUPS      constant17<>+0(SB), Y5
 	VFMADD231PD  constant18<>+0(SB), Y4, Y5
-	VMOVUPS      constant20<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant21<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VMOVUPS      constant22<>+0(SB), Y8
-	VFMADD231PD  Y5, Y4, Y8
-	VMOVUPS      constant1<>+0(SB), Y5
-	VFMADD231PD  Y8, Y4, Y5
-	VSUBPD       constant1<>+0(SB), Y6, Y4
-	VADDPD       constant1<>+0(SB), Y6, Y6
-	VMULPD       Y2, Y6, Y8
-	VMULPD       Y2, Y4, Y2
-	VFMADD231PD  Y5, Y4, Y8
-	VFMADD231PD  Y5, Y6, Y2
-	VDIVPD       Y2, Y8, Y2
-	VMULPD       Y3, Y3, Y4
-	VMOVUPS      constant19<>+0(SB), Y5
-	VFMADD231PD  constant18<>+0(SB), Y4, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
+	VMOVUPS      constant16<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant21<>+0(SB), Y5
+	VMOVUPS      constant15<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant22<>+0(SB), Y6
+	VMOVUPS      constant14<>+0(SB), Y6
 	VFMADD231PD  Y5, Y4, Y6
 	VMOVUPS      constant1<>+0(SB), Y5
 	VFMADD231PD  Y6, Y4, Y5
 	VSUBPD       constant1<>+0(SB), Y7, Y4
 	VADDPD       constant1<>+0(SB), Y7, Y6
+	VMULPD       Y1, Y6, Y7
+	VMULPD       Y1, Y4, Y1
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y1
+	VDIVPD       Y1, Y7, Y1
+	VMULPD       Y2, Y2, Y4
+	VMOVUPS      constant17<>+0(SB), Y5
+	VFMADD231PD  constant18<>+0(SB), Y4, Y5
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y8, Y4
+	VADDPD       constant1<>+0(SB), Y8, Y6
+	VMULPD       Y2, Y6, Y7
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y5, Y4, Y7
+	VFMADD231PD  Y5, Y6, Y2
+	VDIVPD       Y2, Y7, Y2
+	VMULPD       Y3, Y3, Y4
+	VMOVUPS      constant17<>+0(SB), Y5
+	VFMADD231PD  constant18<>+0(SB), Y4, Y5
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant15<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VSUBPD       constant1<>+0(SB), Y9, Y4
+	VADDPD       constant1<>+0(SB), Y9, Y6
 	VMULPD       Y3, Y6, Y7
 	VMULPD       Y3, Y4, Y3
 	VFMADD231PD  Y5, Y4, Y7
@@ -3110,59 +3143,60 @@ skip13:
 	VMOVAPS      Y1, Y1
 
 skip11:
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant19<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMOVUPS      constant15<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVUPS      constant20<>+0(SB), Y3
+	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y1, Y2, Y1
-	VMOVUPS      constant15<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPS      constant4<>+0(SB), Y2
-	VFMADD231PD  constant16<>+0(SB), Y0, Y2
-	VMOVUPS      constant4<>+0(SB), Y3
-	VFMADD231PD  constant16<>+0(SB), Y1, Y3
-	VSUBPD       constant4<>+0(SB), Y2, Y4
-	VFNMADD231PD constant17<>+0(SB), Y4, Y0
-	VPSLLQ       $0x34, Y2, Y2
-	VSUBPD       constant4<>+0(SB), Y3, Y4
-	VFNMADD231PD constant17<>+0(SB), Y4, Y1
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y0, Y0, Y4
-	VMOVUPS      constant19<>+0(SB), Y5
-	VFMADD231PD  constant18<>+0(SB), Y4, Y5
-	VMOVUPS      constant20<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant21<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVUPS      constant22<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMOVUPS      constant1<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VSUBPD       constant1<>+0(SB), Y2, Y4
-	VADDPD       constant1<>+0(SB), Y2, Y2
-	VMULPD       Y0, Y2, Y6
-	VMULPD       Y0, Y4, Y0
-	VFMADD231PD  Y5, Y4, Y6
-	VFMADD231PD  Y5, Y2, Y0
-	VDIVPD       Y0, Y6, Y0
-	VMULPD       Y1, Y1, Y2
-	VMOVUPS      constant19<>+0(SB), Y4
-	VFMADD231PD  constant18<>+0(SB), Y2, Y4
-	VMOVUPS      constant20<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
+	VMAXPD       Y1, Y3, Y1
+	VMOVUPS      constant10<>+0(SB), Y2
+	VMOVUPS      Y2, Y3
 	VMOVUPS      constant21<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VMOVUPS      constant22<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPS      Y2, Y5
+	VFMADD231PD  Y4, Y1, Y5
+	VSUBPD       Y2, Y3, Y4
+	VMOVUPS      constant22<>+0(SB), Y6
+	VFNMADD231PD Y6, Y4, Y0
+	VPSLLQ       $0x34, Y3, Y3
+	VSUBPD       Y2, Y5, Y2
+	VFNMADD231PD Y6, Y2, Y1
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y0, Y0, Y2
+	VMOVUPS      constant17<>+0(SB), Y4
+	VFMADD231PD  constant18<>+0(SB), Y2, Y4
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMOVUPS      constant15<>+0(SB), Y4
+	VFMADD231PD  Y6, Y2, Y4
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFMADD231PD  Y4, Y2, Y6
 	VMOVUPS      constant1<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD  Y6, Y2, Y4
 	VSUBPD       constant1<>+0(SB), Y3, Y2
 	VADDPD       constant1<>+0(SB), Y3, Y3
-	VMULPD       Y1, Y3, Y5
+	VMULPD       Y0, Y3, Y6
+	VMULPD       Y0, Y2, Y0
+	VFMADD231PD  Y4, Y2, Y6
+	VFMADD231PD  Y4, Y3, Y0
+	VDIVPD       Y0, Y6, Y0
+	VMULPD       Y1, Y1, Y2
+	VMOVUPS      constant17<>+0(SB), Y3
+	VFMADD231PD  constant18<>+0(SB), Y2, Y3
+	VMOVUPS      constant16<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant15<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant1<>+0(SB), Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       constant1<>+0(SB), Y5, Y2
+	VADDPD       constant1<>+0(SB), Y5, Y4
+	VMULPD       Y1, Y4, Y5
 	VMULPD       Y1, Y2, Y1
-	VFMADD231PD  Y4, Y2, Y5
-	VFMADD231PD  Y4, Y3, Y1
+	VFMADD231PD  Y3, Y2, Y5
+	VFMADD231PD  Y3, Y4, Y1
 	VDIVPD       Y1, Y5, Y1
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
@@ -3194,32 +3228,35 @@ skip17:
 	VMOVAPS      Y0, Y0
 
 skip16:
-	VMOVUPS      constant14<>+0(SB), Y1
+	VMOVUPS      constant19<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VMOVUPS      constant15<>+0(SB), Y1
+	VMOVUPS      constant20<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
-	VMOVUPS      constant4<>+0(SB), Y1
-	VFMADD231PD  constant16<>+0(SB), Y0, Y1
-	VSUBPD       constant4<>+0(SB), Y1, Y2
-	VFNMADD231PD constant17<>+0(SB), Y2, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant19<>+0(SB), Y3
-	VFMADD231PD  constant18<>+0(SB), Y2, Y3
-	VMOVUPS      constant20<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
 	VMOVUPS      constant21<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD  Y3, Y0, Y2
+	VSUBPD       Y1, Y2, Y1
+	VMOVUPS      constant22<>+0(SB), Y3
+	VFNMADD231PD Y3, Y1, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y0, Y0, Y1
+	VMOVUPS      constant17<>+0(SB), Y3
+	VFMADD231PD  constant18<>+0(SB), Y1, Y3
+	VMOVUPS      constant16<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant15<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
 	VMOVUPS      constant1<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VSUBPD       constant1<>+0(SB), Y1, Y2
-	VADDPD       constant1<>+0(SB), Y1, Y1
-	VMULPD       Y0, Y1, Y4
-	VMULPD       Y0, Y2, Y0
-	VFMADD231PD  Y3, Y2, Y4
-	VFMADD231PD  Y3, Y1, Y0
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       constant1<>+0(SB), Y2, Y1
+	VADDPD       constant1<>+0(SB), Y2, Y2
+	VMULPD       Y0, Y2, Y4
+	VMULPD       Y0, Y1, Y0
+	VFMADD231PD  Y3, Y1, Y4
+	VFMADD231PD  Y3, Y2, Y0
 	VDIVPD       Y0, Y4, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      Y0, (SI)(BX*1)
@@ -3253,32 +3290,35 @@ skip20:
 	VMOVAPS      Y0, Y0
 
 skip19:
-	VMOVUPS      constant14<>+0(SB), Y1
+	VMOVUPS      constant19<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VMOVUPS      constant15<>+0(SB), Y1
+	VMOVUPS      constant20<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
-	VMOVUPS      constant4<>+0(SB), Y1
-	VFMADD231PD  constant16<>+0(SB), Y0, Y1
-	VSUBPD       constant4<>+0(SB), Y1, Y2
-	VFNMADD231PD constant17<>+0(SB), Y2, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y0, Y0, Y2
-	VMOVUPS      constant19<>+0(SB), Y3
-	VFMADD231PD  constant18<>+0(SB), Y2, Y3
-	VMOVUPS      constant20<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      constant10<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
 	VMOVUPS      constant21<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VMOVUPS      constant22<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD  Y3, Y0, Y2
+	VSUBPD       Y1, Y2, Y1
+	VMOVUPS      constant22<>+0(SB), Y3
+	VFNMADD231PD Y3, Y1, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y0, Y0, Y1
+	VMOVUPS      constant17<>+0(SB), Y3
+	VFMADD231PD  constant18<>+0(SB), Y1, Y3
+	VMOVUPS      constant16<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      constant15<>+0(SB), Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFMADD231PD  Y3, Y1, Y4
 	VMOVUPS      constant1<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VSUBPD       constant1<>+0(SB), Y1, Y2
-	VADDPD       constant1<>+0(SB), Y1, Y1
-	VMULPD       Y0, Y1, Y4
-	VMULPD       Y0, Y2, Y0
-	VFMADD231PD  Y3, Y2, Y4
-	VFMADD231PD  Y3, Y1, Y0
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       constant1<>+0(SB), Y2, Y1
+	VADDPD       constant1<>+0(SB), Y2, Y2
+	VMULPD       Y0, Y2, Y4
+	VMULPD       Y0, Y1, Y0
+	VFMADD231PD  Y3, Y1, Y4
+	VFMADD231PD  Y3, Y2, Y0
 	VDIVPD       Y0, Y4, Y0
 	MOVQ         Map_Dst+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y1

@@ -128,7 +128,8 @@ type Step struct {
 	PeepholeI, PeepholeF, PeepholeO Operand
 
 	// Forward reads the two sides' sums, in which each panel of units has a whole
-	// panel for each gate in turn, and writes the cell's output to H.
+	// panel for each gate in turn, and writes the cell's output to H. It may overwrite the first
+	// gate's recurrent sums.
 	Input, Recurrent, H Operand
 
 	// Backward takes DY + DH as the gradient of the output. It leaves in DH the

@@ -290,8 +290,8 @@ func testCells[T float](t *testing.T, set *Set) {
 		gates := len(spec.Gates)
 		for _, units := range append([]int{everyBundle}, edgeSizes...) {
 			for clip := range ClipClampingNaN + 1 {
+				sums := (units + lanes - 1) / lanes * lanes * gates
 				step := func(m *memory[T]) *Step {
-					sums := (units + lanes - 1) / lanes * lanes * gates
 					s := &Step{
 						Rows: rows, Units: units, Plane: units * size, Clip: clip, Low: -0.3, High: 0.4,
 						Saved: m.operand(rows, len(spec.Saved)*units), Previous: m.operand(rows, units), C: m.operand(rows, units),
@@ -308,8 +308,15 @@ func testCells[T float](t *testing.T, set *Set) {
 				agree(t, set, 4, fmt.Sprint(spec.Name, " ", units, clip), func(f *Float, m *memory[T]) {
 					inference := step(m)
 					inference.Saved = Operand{}
-					f.Cells[kernel].Forward(inference)
-					f.Cells[kernel].Forward(step(m))
+					for _, s := range []*Step{inference, step(m)} {
+						recurrent := s.Recurrent
+						f.Cells[kernel].Forward(s)
+						for r := range rows {
+							for group := 0; group < sums; group += gates * lanes {
+								clear(row[T](recurrent, r, group, lanes)) // which it may use as it likes
+							}
+						}
+					}
 					f.Cells[kernel].Backward(step(m))
 				})
 			}
@@ -331,6 +338,7 @@ func testActivations[T float](t *testing.T, set *Set, epsilon, smallest float64)
 	for _, magnitude := range arguments {
 		for _, x := range []float64{float64(T(magnitude)), -float64(T(magnitude))} {
 			raw.Fill(sums, T(x))
+			clear(zeros)
 			// This kernel saves a sigmoid and a tanh as they are.
 			floatOf[T](set).Cells[cells.LSTMKernel].Forward(&Step{
 				Rows: 1, Units: 1, Input: Operand{Addr: raw.Of(sums)}, Recurrent: Operand{Addr: raw.Of(zeros)},

@@ -1363,89 +1363,33 @@ loop3:
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R2), F1
 	WORD $0x4e21d402 // fadd v2, v0, v1
-	FMOVQ 64(R1), F0
-	FMOVQ 64(R2), F1
-	WORD $0x4e21d403 // fadd v3, v0, v1
 	FMOVQ 128(R12), F0
 	WORD $0x4ea0f441 // fmin v1, v2, v0
 	FMOVQ 144(R12), F0
 	WORD $0x4e20f422 // fmax v2, v1, v0
-	FMOVQ 128(R12), F0
-	WORD $0x4ea0f461 // fmin v1, v3, v0
-	FMOVQ 144(R12), F0
-	WORD $0x4e20f423 // fmax v3, v1, v0
 	FMOVQ 32(R12), F0
 	FMOVQ 160(R12), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 32(R12), F1
-	FMOVQ 160(R12), F4
-	VFMLA V4.S4, V3.S4, V1.S4
-	FMOVQ 32(R12), F4
-	WORD $0x4ea4d405 // fsub v5, v0, v4
-	FMOVQ 176(R12), F4
-	VFMLS V4.S4, V5.S4, V2.S4
-	FMOVQ 192(R12), F4
-	VFMLS V4.S4, V5.S4, V2.S4
+	WORD $0x4ea1d403 // fsub v3, v0, v1
+	FMOVQ 176(R12), F1
+	VFMLS V1.S4, V3.S4, V2.S4
+	FMOVQ 192(R12), F1
+	VFMLS V1.S4, V3.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
-	FMOVQ 32(R12), F4
-	WORD $0x4ea4d425 // fsub v5, v1, v4
-	FMOVQ 176(R12), F4
-	VFMLS V4.S4, V5.S4, V3.S4
-	FMOVQ 192(R12), F4
-	VFMLS V4.S4, V5.S4, V3.S4
-	VSHL $23, V1.S4, V1.S4
-	WORD $0x6e22dc44 // fmul v4, v2, v2
-	FMOVQ 208(R12), F5
-	FMOVQ 224(R12), F6
-	VFMLA V5.S4, V4.S4, V6.S4
-	FMOVQ 240(R12), F5
-	VFMLA V6.S4, V4.S4, V5.S4
-	WORD $0x4ea2d4a4 // fsub v4, v5, v2
-	WORD $0x4e22d4a6 // fadd v6, v5, v2
-	VFMLA V6.S4, V0.S4, V4.S4
-	WORD $0x4ea2d4a0 // fsub v0, v5, v2
-	WORD $0x6e24fc02 // fdiv v2, v0, v4
-	WORD $0x6e23dc60 // fmul v0, v3, v3
-	FMOVQ 208(R12), F4
-	FMOVQ 224(R12), F5
-	VFMLA V4.S4, V0.S4, V5.S4
-	FMOVQ 240(R12), F4
-	VFMLA V5.S4, V0.S4, V4.S4
-	WORD $0x4ea3d480 // fsub v0, v4, v3
-	WORD $0x4e23d485 // fadd v5, v4, v3
-	VFMLA V5.S4, V1.S4, V0.S4
-	WORD $0x4ea3d481 // fsub v1, v4, v3
-	WORD $0x6e20fc23 // fdiv v3, v1, v0
+	WORD $0x6e22dc41 // fmul v1, v2, v2
+	FMOVQ 208(R12), F3
+	FMOVQ 224(R12), F4
+	VFMLA V3.S4, V1.S4, V4.S4
+	FMOVQ 240(R12), F3
+	VFMLA V4.S4, V1.S4, V3.S4
+	WORD $0x4ea2d461 // fsub v1, v3, v2
+	WORD $0x4e22d464 // fadd v4, v3, v2
+	VFMLA V4.S4, V0.S4, V1.S4
+	WORD $0x4ea2d460 // fsub v0, v3, v2
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
 	FMOVQ 128(R1), F0
 	FMOVQ 128(R2), F1
-	VFMLA V1.S4, V2.S4, V0.S4
-	FMOVQ 0(R12), F4
-	WORD $0x4ea4f405 // fmin v5, v0, v4
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f4a4 // fmax v4, v5, v0
-	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F5
-	VFMLA V5.S4, V4.S4, V0.S4
-	FMOVQ 32(R12), F5
-	WORD $0x4ea5d406 // fsub v6, v0, v5
-	FMOVQ 64(R12), F5
-	VFMLS V5.S4, V6.S4, V4.S4
-	VSHL $23, V0.S4, V0.S4
-	WORD $0x6e24dc85 // fmul v5, v4, v4
-	FMOVQ 80(R12), F6
-	FMOVQ 96(R12), F7
-	VFMLA V6.S4, V5.S4, V7.S4
-	FMOVQ 112(R12), F6
-	VFMLA V7.S4, V5.S4, V6.S4
-	FMOVQ 112(R12), F5
-	WORD $0x4ea5d407 // fsub v7, v0, v5
-	FMOVQ 112(R12), F5
-	WORD $0x4e25d408 // fadd v8, v0, v5
-	WORD $0x6e24dd00 // fmul v0, v8, v4
-	WORD $0x6e24dce5 // fmul v5, v7, v4
-	VFMLA V6.S4, V7.S4, V0.S4
-	VFMLA V6.S4, V8.S4, V5.S4
-	WORD $0x6e25fc04 // fdiv v4, v0, v5
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
 	BEQ skip4
@@ -1454,10 +1398,8 @@ loop3:
 	FMOVQ F2, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
-	FMOVQ F3, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
-	FMOVQ F4, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 	FMOVQ F1, 0(R15)
@@ -1465,14 +1407,10 @@ loop3:
 	ADD R16, R15
 
 skip4:
-	MOVD (Step_Previous+Operand_Addr)(R0), R15
-	ADD R14, R15
-	FMOVQ 0(R15), F0
-	WORD $0x4ea4d401 // fsub v1, v0, v4
-	VFMLA V1.S4, V3.S4, V4.S4
+	VFMLA V1.S4, V2.S4, V0.S4
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F4, 0(R15)
+	FMOVQ F0, 0(R15)
 	ADD $16, R14
 	SUB $4, R13
 	B loop3
@@ -1492,23 +1430,92 @@ loop6:
 	FMOVS 0(R1), F0
 	FMOVS 0(R2), F1
 	WORD $0x4e21d402 // fadd v2, v0, v1
-	FMOVS 64(R1), F0
-	FMOVS 64(R2), F1
-	WORD $0x4e21d403 // fadd v3, v0, v1
 	FMOVQ 128(R12), F0
 	WORD $0x4ea0f441 // fmin v1, v2, v0
 	FMOVQ 144(R12), F0
 	WORD $0x4e20f422 // fmax v2, v1, v0
-	FMOVQ 128(R12), F0
-	WORD $0x4ea0f461 // fmin v1, v3, v0
-	FMOVQ 144(R12), F0
-	WORD $0x4e20f423 // fmax v3, v1, v0
 	FMOVQ 32(R12), F0
 	FMOVQ 160(R12), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 32(R12), F1
-	FMOVQ 160(R12), F4
-	VFMLA V4.S4, V3.S4, V1.S4
+	WORD $0x4ea1d403 // fsub v3, v0, v1
+	FMOVQ 176(R12), F1
+	VFMLS V1.S4, V3.S4, V2.S4
+	FMOVQ 192(R12), F1
+	VFMLS V1.S4, V3.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x6e22dc41 // fmul v1, v2, v2
+	FMOVQ 208(R12), F3
+	FMOVQ 224(R12), F4
+	VFMLA V3.S4, V1.S4, V4.S4
+	FMOVQ 240(R12), F3
+	VFMLA V4.S4, V1.S4, V3.S4
+	WORD $0x4ea2d461 // fsub v1, v3, v2
+	WORD $0x4e22d464 // fadd v4, v3, v2
+	VFMLA V4.S4, V0.S4, V1.S4
+	WORD $0x4ea2d460 // fsub v0, v3, v2
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	FMOVS 128(R1), F0
+	FMOVS 128(R2), F1
+	MOVD (Step_Saved+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip7
+	MOVD (Step_Saved+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS F2, 0(R15)
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVS F1, 0(R15)
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+
+skip7:
+	VFMLA V1.S4, V2.S4, V0.S4
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS F0, 0(R15)
+	ADD $4, R14
+	SUB $1, R13
+	B loop6
+
+done5:
+	MOVD ZR, R14
+	MOVD (Step_Units)(R0), R13
+
+loop9:
+	CMP $4, R13
+	BLT done8
+	AND $-64, R14, R16
+	MOVD $2, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVQ 64(R1), F0
+	FMOVQ 64(R2), F1
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	FMOVQ 128(R12), F1
+	WORD $0x4ea1f443 // fmin v3, v2, v1
+	FMOVQ 144(R12), F1
+	WORD $0x4e21f462 // fmax v2, v3, v1
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1f403 // fmin v3, v0, v1
+	FMOVQ 16(R12), F0
+	WORD $0x4e20f461 // fmax v1, v3, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 160(R12), F3
+	VFMLA V3.S4, V2.S4, V0.S4
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
+	VFMLA V4.S4, V1.S4, V3.S4
 	FMOVQ 32(R12), F4
 	WORD $0x4ea4d405 // fsub v5, v0, v4
 	FMOVQ 176(R12), F4
@@ -1517,12 +1524,10 @@ loop6:
 	VFMLS V4.S4, V5.S4, V2.S4
 	VSHL $23, V0.S4, V0.S4
 	FMOVQ 32(R12), F4
-	WORD $0x4ea4d425 // fsub v5, v1, v4
-	FMOVQ 176(R12), F4
-	VFMLS V4.S4, V5.S4, V3.S4
-	FMOVQ 192(R12), F4
-	VFMLS V4.S4, V5.S4, V3.S4
-	VSHL $23, V1.S4, V1.S4
+	WORD $0x4ea4d465 // fsub v5, v3, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.S4, V5.S4, V1.S4
+	VSHL $23, V3.S4, V3.S4
 	WORD $0x6e22dc44 // fmul v4, v2, v2
 	FMOVQ 208(R12), F5
 	FMOVQ 224(R12), F6
@@ -1534,79 +1539,146 @@ loop6:
 	VFMLA V6.S4, V0.S4, V4.S4
 	WORD $0x4ea2d4a0 // fsub v0, v5, v2
 	WORD $0x6e24fc02 // fdiv v2, v0, v4
-	WORD $0x6e23dc60 // fmul v0, v3, v3
-	FMOVQ 208(R12), F4
-	FMOVQ 224(R12), F5
+	WORD $0x6e21dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F4
+	FMOVQ 96(R12), F5
 	VFMLA V4.S4, V0.S4, V5.S4
-	FMOVQ 240(R12), F4
+	FMOVQ 112(R12), F4
 	VFMLA V5.S4, V0.S4, V4.S4
-	WORD $0x4ea3d480 // fsub v0, v4, v3
-	WORD $0x4e23d485 // fadd v5, v4, v3
-	VFMLA V5.S4, V1.S4, V0.S4
-	WORD $0x4ea3d481 // fsub v1, v4, v3
-	WORD $0x6e20fc23 // fdiv v3, v1, v0
-	FMOVS 128(R1), F0
-	FMOVS 128(R2), F1
-	VFMLA V1.S4, V2.S4, V0.S4
-	FMOVQ 0(R12), F4
-	WORD $0x4ea4f405 // fmin v5, v0, v4
-	FMOVQ 16(R12), F0
-	WORD $0x4e20f4a4 // fmax v4, v5, v0
-	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F5
-	VFMLA V5.S4, V4.S4, V0.S4
-	FMOVQ 32(R12), F5
-	WORD $0x4ea5d406 // fsub v6, v0, v5
-	FMOVQ 64(R12), F5
-	VFMLS V5.S4, V6.S4, V4.S4
-	VSHL $23, V0.S4, V0.S4
-	WORD $0x6e24dc85 // fmul v5, v4, v4
-	FMOVQ 80(R12), F6
-	FMOVQ 96(R12), F7
-	VFMLA V6.S4, V5.S4, V7.S4
-	FMOVQ 112(R12), F6
-	VFMLA V7.S4, V5.S4, V6.S4
-	FMOVQ 112(R12), F5
-	WORD $0x4ea5d407 // fsub v7, v0, v5
-	FMOVQ 112(R12), F5
-	WORD $0x4e25d408 // fadd v8, v0, v5
-	WORD $0x6e24dd00 // fmul v0, v8, v4
-	WORD $0x6e24dce5 // fmul v5, v7, v4
-	VFMLA V6.S4, V7.S4, V0.S4
-	VFMLA V6.S4, V8.S4, V5.S4
-	WORD $0x6e25fc04 // fdiv v4, v0, v5
+	FMOVQ 112(R12), F0
+	WORD $0x4ea0d465 // fsub v5, v3, v0
+	FMOVQ 112(R12), F0
+	WORD $0x4e20d466 // fadd v6, v3, v0
+	WORD $0x6e21dcc0 // fmul v0, v6, v1
+	WORD $0x6e21dca3 // fmul v3, v5, v1
+	VFMLA V4.S4, V5.S4, V0.S4
+	VFMLA V4.S4, V6.S4, V3.S4
+	WORD $0x6e23fc01 // fdiv v1, v0, v3
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip7
+	BEQ skip10
 	MOVD (Step_Saved+Operand_Addr)(R0), R15
 	ADD R14, R15
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVQ F2, 0(R15)
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVQ F1, 0(R15)
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+
+skip10:
+	MOVD (Step_Previous+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	WORD $0x4ea1d403 // fsub v3, v0, v1
+	VFMLA V3.S4, V2.S4, V1.S4
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ F1, 0(R15)
+	ADD $16, R14
+	SUB $4, R13
+	B loop9
+
+done8:
+
+loop12:
+	CMP $1, R13
+	BLT done11
+	AND $-64, R14, R16
+	MOVD $2, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVS 64(R1), F0
+	FMOVS 64(R2), F1
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F0
+	FMOVQ 128(R12), F1
+	WORD $0x4ea1f443 // fmin v3, v2, v1
+	FMOVQ 144(R12), F1
+	WORD $0x4e21f462 // fmax v2, v3, v1
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1f403 // fmin v3, v0, v1
+	FMOVQ 16(R12), F0
+	WORD $0x4e20f461 // fmax v1, v3, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 160(R12), F3
+	VFMLA V3.S4, V2.S4, V0.S4
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
+	VFMLA V4.S4, V1.S4, V3.S4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d405 // fsub v5, v0, v4
+	FMOVQ 176(R12), F4
+	VFMLS V4.S4, V5.S4, V2.S4
+	FMOVQ 192(R12), F4
+	VFMLS V4.S4, V5.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d465 // fsub v5, v3, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.S4, V5.S4, V1.S4
+	VSHL $23, V3.S4, V3.S4
+	WORD $0x6e22dc44 // fmul v4, v2, v2
+	FMOVQ 208(R12), F5
+	FMOVQ 224(R12), F6
+	VFMLA V5.S4, V4.S4, V6.S4
+	FMOVQ 240(R12), F5
+	VFMLA V6.S4, V4.S4, V5.S4
+	WORD $0x4ea2d4a4 // fsub v4, v5, v2
+	WORD $0x4e22d4a6 // fadd v6, v5, v2
+	VFMLA V6.S4, V0.S4, V4.S4
+	WORD $0x4ea2d4a0 // fsub v0, v5, v2
+	WORD $0x6e24fc02 // fdiv v2, v0, v4
+	WORD $0x6e21dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F4
+	FMOVQ 96(R12), F5
+	VFMLA V4.S4, V0.S4, V5.S4
+	FMOVQ 112(R12), F4
+	VFMLA V5.S4, V0.S4, V4.S4
+	FMOVQ 112(R12), F0
+	WORD $0x4ea0d465 // fsub v5, v3, v0
+	FMOVQ 112(R12), F0
+	WORD $0x4e20d466 // fadd v6, v3, v0
+	WORD $0x6e21dcc0 // fmul v0, v6, v1
+	WORD $0x6e21dca3 // fmul v3, v5, v1
+	VFMLA V4.S4, V5.S4, V0.S4
+	VFMLA V4.S4, V6.S4, V3.S4
+	WORD $0x6e23fc01 // fdiv v1, v0, v3
+	MOVD (Step_Saved+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip13
+	MOVD (Step_Saved+Operand_Addr)(R0), R15
+	ADD R14, R15
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
 	FMOVS F2, 0(R15)
-	MOVD (Step_Plane)(R0), R16
-	ADD R16, R15
-	FMOVS F3, 0(R15)
-	MOVD (Step_Plane)(R0), R16
-	ADD R16, R15
-	FMOVS F4, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 	FMOVS F1, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 
-skip7:
+skip13:
 	MOVD (Step_Previous+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS 0(R15), F0
-	WORD $0x4ea4d401 // fsub v1, v0, v4
-	VFMLA V1.S4, V3.S4, V4.S4
+	WORD $0x4ea1d403 // fsub v3, v0, v1
+	VFMLA V3.S4, V2.S4, V1.S4
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVS F4, 0(R15)
+	FMOVS F1, 0(R15)
 	ADD $4, R14
 	SUB $1, R13
-	B loop6
+	B loop12
 
-done5:
+done11:
 	MOVD (Step_Input+Operand_Pitch)(R0), R17
 	MOVD (Step_Input+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -1629,13 +1701,13 @@ done5:
 	MOVD R16, (Step_C+Operand_Addr)(R0)
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip8
+	BEQ skip14
 	MOVD (Step_Saved+Operand_Pitch)(R0), R17
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Step_Saved+Operand_Addr)(R0)
 
-skip8:
+skip14:
 	MOVD (Step_Rows)(R0), R16
 	ADD $-1, R16
 	MOVD R16, (Step_Rows)(R0)

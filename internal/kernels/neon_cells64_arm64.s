@@ -1439,107 +1439,39 @@ loop3:
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R2), F1
 	WORD $0x4e61d402 // fadd v2, v0, v1
-	FMOVQ 64(R1), F0
-	FMOVQ 64(R2), F1
-	WORD $0x4e61d403 // fadd v3, v0, v1
 	FMOVQ 176(R12), F0
 	WORD $0x4ee0f441 // fmin v1, v2, v0
 	FMOVQ 192(R12), F0
 	WORD $0x4e60f422 // fmax v2, v1, v0
-	FMOVQ 176(R12), F0
-	WORD $0x4ee0f461 // fmin v1, v3, v0
-	FMOVQ 192(R12), F0
-	WORD $0x4e60f423 // fmax v3, v1, v0
 	FMOVQ 32(R12), F0
 	FMOVQ 208(R12), F1
 	VFMLA V1.D2, V2.D2, V0.D2
 	FMOVQ 32(R12), F1
-	FMOVQ 208(R12), F4
-	VFMLA V4.D2, V3.D2, V1.D2
-	FMOVQ 32(R12), F4
-	WORD $0x4ee4d405 // fsub v5, v0, v4
-	FMOVQ 224(R12), F4
-	VFMLS V4.D2, V5.D2, V2.D2
-	FMOVQ 240(R12), F4
-	VFMLS V4.D2, V5.D2, V2.D2
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	FMOVQ 224(R12), F1
+	VFMLS V1.D2, V3.D2, V2.D2
+	FMOVQ 240(R12), F1
+	VFMLS V1.D2, V3.D2, V2.D2
 	VSHL $52, V0.D2, V0.D2
-	FMOVQ 32(R12), F4
-	WORD $0x4ee4d425 // fsub v5, v1, v4
-	FMOVQ 224(R12), F4
-	VFMLS V4.D2, V5.D2, V3.D2
-	FMOVQ 240(R12), F4
-	VFMLS V4.D2, V5.D2, V3.D2
-	VSHL $52, V1.D2, V1.D2
-	WORD $0x6e62dc44 // fmul v4, v2, v2
-	FMOVQ 256(R12), F5
-	FMOVQ 272(R12), F6
-	VFMLA V5.D2, V4.D2, V6.D2
-	FMOVQ 288(R12), F5
-	VFMLA V6.D2, V4.D2, V5.D2
-	FMOVQ 304(R12), F6
-	VFMLA V5.D2, V4.D2, V6.D2
-	FMOVQ 320(R12), F5
-	VFMLA V6.D2, V4.D2, V5.D2
-	FMOVQ 336(R12), F6
-	VFMLA V5.D2, V4.D2, V6.D2
-	WORD $0x4ee2d4c4 // fsub v4, v6, v2
-	WORD $0x4e62d4c5 // fadd v5, v6, v2
-	VFMLA V5.D2, V0.D2, V4.D2
-	WORD $0x4ee2d4c0 // fsub v0, v6, v2
-	WORD $0x6e64fc02 // fdiv v2, v0, v4
-	WORD $0x6e63dc60 // fmul v0, v3, v3
-	FMOVQ 256(R12), F4
-	FMOVQ 272(R12), F5
-	VFMLA V4.D2, V0.D2, V5.D2
-	FMOVQ 288(R12), F4
-	VFMLA V5.D2, V0.D2, V4.D2
-	FMOVQ 304(R12), F5
-	VFMLA V4.D2, V0.D2, V5.D2
-	FMOVQ 320(R12), F4
-	VFMLA V5.D2, V0.D2, V4.D2
-	FMOVQ 336(R12), F5
-	VFMLA V4.D2, V0.D2, V5.D2
-	WORD $0x4ee3d4a0 // fsub v0, v5, v3
-	WORD $0x4e63d4a4 // fadd v4, v5, v3
-	VFMLA V4.D2, V1.D2, V0.D2
-	WORD $0x4ee3d4a1 // fsub v1, v5, v3
-	WORD $0x6e60fc23 // fdiv v3, v1, v0
+	WORD $0x6e62dc41 // fmul v1, v2, v2
+	FMOVQ 256(R12), F3
+	FMOVQ 272(R12), F4
+	VFMLA V3.D2, V1.D2, V4.D2
+	FMOVQ 288(R12), F3
+	VFMLA V4.D2, V1.D2, V3.D2
+	FMOVQ 304(R12), F4
+	VFMLA V3.D2, V1.D2, V4.D2
+	FMOVQ 320(R12), F3
+	VFMLA V4.D2, V1.D2, V3.D2
+	FMOVQ 336(R12), F4
+	VFMLA V3.D2, V1.D2, V4.D2
+	WORD $0x4ee2d481 // fsub v1, v4, v2
+	WORD $0x4e62d483 // fadd v3, v4, v2
+	VFMLA V3.D2, V0.D2, V1.D2
+	WORD $0x4ee2d480 // fsub v0, v4, v2
+	WORD $0x6e61fc02 // fdiv v2, v0, v1
 	FMOVQ 128(R1), F0
 	FMOVQ 128(R2), F1
-	VFMLA V1.D2, V2.D2, V0.D2
-	FMOVQ 0(R12), F4
-	WORD $0x4ee4f405 // fmin v5, v0, v4
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f4a4 // fmax v4, v5, v0
-	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F5
-	VFMLA V5.D2, V4.D2, V0.D2
-	FMOVQ 32(R12), F5
-	WORD $0x4ee5d406 // fsub v6, v0, v5
-	FMOVQ 64(R12), F5
-	VFMLS V5.D2, V6.D2, V4.D2
-	VSHL $52, V0.D2, V0.D2
-	WORD $0x6e64dc85 // fmul v5, v4, v4
-	FMOVQ 80(R12), F6
-	FMOVQ 96(R12), F7
-	VFMLA V6.D2, V5.D2, V7.D2
-	FMOVQ 112(R12), F6
-	VFMLA V7.D2, V5.D2, V6.D2
-	FMOVQ 128(R12), F7
-	VFMLA V6.D2, V5.D2, V7.D2
-	FMOVQ 144(R12), F6
-	VFMLA V7.D2, V5.D2, V6.D2
-	FMOVQ 160(R12), F7
-	VFMLA V6.D2, V5.D2, V7.D2
-	FMOVQ 160(R12), F5
-	WORD $0x4ee5d406 // fsub v6, v0, v5
-	FMOVQ 160(R12), F5
-	WORD $0x4e65d408 // fadd v8, v0, v5
-	WORD $0x6e64dd00 // fmul v0, v8, v4
-	WORD $0x6e64dcc5 // fmul v5, v6, v4
-	VFMLA V7.D2, V6.D2, V0.D2
-	VFMLA V7.D2, V8.D2, V5.D2
-	WORD $0x6e65fc04 // fdiv v4, v0, v5
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
 	BEQ skip4
@@ -1548,10 +1480,8 @@ loop3:
 	FMOVQ F2, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
-	FMOVQ F3, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
-	FMOVQ F4, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 	FMOVQ F1, 0(R15)
@@ -1559,14 +1489,10 @@ loop3:
 	ADD R16, R15
 
 skip4:
-	MOVD (Step_Previous+Operand_Addr)(R0), R15
-	ADD R14, R15
-	FMOVQ 0(R15), F0
-	WORD $0x4ee4d401 // fsub v1, v0, v4
-	VFMLA V1.D2, V3.D2, V4.D2
+	VFMLA V1.D2, V2.D2, V0.D2
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVQ F4, 0(R15)
+	FMOVQ F0, 0(R15)
 	ADD $16, R14
 	SUB $2, R13
 	B loop3
@@ -1586,23 +1512,98 @@ loop6:
 	FMOVD 0(R1), F0
 	FMOVD 0(R2), F1
 	WORD $0x4e61d402 // fadd v2, v0, v1
-	FMOVD 64(R1), F0
-	FMOVD 64(R2), F1
-	WORD $0x4e61d403 // fadd v3, v0, v1
 	FMOVQ 176(R12), F0
 	WORD $0x4ee0f441 // fmin v1, v2, v0
 	FMOVQ 192(R12), F0
 	WORD $0x4e60f422 // fmax v2, v1, v0
-	FMOVQ 176(R12), F0
-	WORD $0x4ee0f461 // fmin v1, v3, v0
-	FMOVQ 192(R12), F0
-	WORD $0x4e60f423 // fmax v3, v1, v0
 	FMOVQ 32(R12), F0
 	FMOVQ 208(R12), F1
 	VFMLA V1.D2, V2.D2, V0.D2
 	FMOVQ 32(R12), F1
-	FMOVQ 208(R12), F4
-	VFMLA V4.D2, V3.D2, V1.D2
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	FMOVQ 224(R12), F1
+	VFMLS V1.D2, V3.D2, V2.D2
+	FMOVQ 240(R12), F1
+	VFMLS V1.D2, V3.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	WORD $0x6e62dc41 // fmul v1, v2, v2
+	FMOVQ 256(R12), F3
+	FMOVQ 272(R12), F4
+	VFMLA V3.D2, V1.D2, V4.D2
+	FMOVQ 288(R12), F3
+	VFMLA V4.D2, V1.D2, V3.D2
+	FMOVQ 304(R12), F4
+	VFMLA V3.D2, V1.D2, V4.D2
+	FMOVQ 320(R12), F3
+	VFMLA V4.D2, V1.D2, V3.D2
+	FMOVQ 336(R12), F4
+	VFMLA V3.D2, V1.D2, V4.D2
+	WORD $0x4ee2d481 // fsub v1, v4, v2
+	WORD $0x4e62d483 // fadd v3, v4, v2
+	VFMLA V3.D2, V0.D2, V1.D2
+	WORD $0x4ee2d480 // fsub v0, v4, v2
+	WORD $0x6e61fc02 // fdiv v2, v0, v1
+	FMOVD 128(R1), F0
+	FMOVD 128(R2), F1
+	MOVD (Step_Saved+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip7
+	MOVD (Step_Saved+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD F2, 0(R15)
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVD F1, 0(R15)
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+
+skip7:
+	VFMLA V1.D2, V2.D2, V0.D2
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD F0, 0(R15)
+	ADD $8, R14
+	SUB $1, R13
+	B loop6
+
+done5:
+	MOVD ZR, R14
+	MOVD (Step_Units)(R0), R13
+
+loop9:
+	CMP $2, R13
+	BLT done8
+	AND $-64, R14, R16
+	MOVD $2, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVQ 64(R1), F0
+	FMOVQ 64(R2), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	FMOVQ 176(R12), F1
+	WORD $0x4ee1f443 // fmin v3, v2, v1
+	FMOVQ 192(R12), F1
+	WORD $0x4e61f462 // fmax v2, v3, v1
+	FMOVQ 0(R12), F1
+	WORD $0x4ee1f403 // fmin v3, v0, v1
+	FMOVQ 16(R12), F0
+	WORD $0x4e60f461 // fmax v1, v3, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 208(R12), F3
+	VFMLA V3.D2, V2.D2, V0.D2
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
+	VFMLA V4.D2, V1.D2, V3.D2
 	FMOVQ 32(R12), F4
 	WORD $0x4ee4d405 // fsub v5, v0, v4
 	FMOVQ 224(R12), F4
@@ -1611,12 +1612,10 @@ loop6:
 	VFMLS V4.D2, V5.D2, V2.D2
 	VSHL $52, V0.D2, V0.D2
 	FMOVQ 32(R12), F4
-	WORD $0x4ee4d425 // fsub v5, v1, v4
-	FMOVQ 224(R12), F4
-	VFMLS V4.D2, V5.D2, V3.D2
-	FMOVQ 240(R12), F4
-	VFMLS V4.D2, V5.D2, V3.D2
-	VSHL $52, V1.D2, V1.D2
+	WORD $0x4ee4d465 // fsub v5, v3, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.D2, V5.D2, V1.D2
+	VSHL $52, V3.D2, V3.D2
 	WORD $0x6e62dc44 // fmul v4, v2, v2
 	FMOVQ 256(R12), F5
 	FMOVQ 272(R12), F6
@@ -1634,91 +1633,164 @@ loop6:
 	VFMLA V5.D2, V0.D2, V4.D2
 	WORD $0x4ee2d4c0 // fsub v0, v6, v2
 	WORD $0x6e64fc02 // fdiv v2, v0, v4
-	WORD $0x6e63dc60 // fmul v0, v3, v3
-	FMOVQ 256(R12), F4
-	FMOVQ 272(R12), F5
+	WORD $0x6e61dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F4
+	FMOVQ 96(R12), F5
 	VFMLA V4.D2, V0.D2, V5.D2
-	FMOVQ 288(R12), F4
+	FMOVQ 112(R12), F4
 	VFMLA V5.D2, V0.D2, V4.D2
-	FMOVQ 304(R12), F5
+	FMOVQ 128(R12), F5
 	VFMLA V4.D2, V0.D2, V5.D2
-	FMOVQ 320(R12), F4
+	FMOVQ 144(R12), F4
 	VFMLA V5.D2, V0.D2, V4.D2
-	FMOVQ 336(R12), F5
+	FMOVQ 160(R12), F5
 	VFMLA V4.D2, V0.D2, V5.D2
-	WORD $0x4ee3d4a0 // fsub v0, v5, v3
-	WORD $0x4e63d4a4 // fadd v4, v5, v3
-	VFMLA V4.D2, V1.D2, V0.D2
-	WORD $0x4ee3d4a1 // fsub v1, v5, v3
-	WORD $0x6e60fc23 // fdiv v3, v1, v0
-	FMOVD 128(R1), F0
-	FMOVD 128(R2), F1
-	VFMLA V1.D2, V2.D2, V0.D2
-	FMOVQ 0(R12), F4
-	WORD $0x4ee4f405 // fmin v5, v0, v4
-	FMOVQ 16(R12), F0
-	WORD $0x4e60f4a4 // fmax v4, v5, v0
-	FMOVQ 32(R12), F0
-	FMOVQ 48(R12), F5
+	FMOVQ 160(R12), F0
+	WORD $0x4ee0d464 // fsub v4, v3, v0
+	FMOVQ 160(R12), F0
+	WORD $0x4e60d466 // fadd v6, v3, v0
+	WORD $0x6e61dcc0 // fmul v0, v6, v1
+	WORD $0x6e61dc83 // fmul v3, v4, v1
 	VFMLA V5.D2, V4.D2, V0.D2
-	FMOVQ 32(R12), F5
-	WORD $0x4ee5d406 // fsub v6, v0, v5
-	FMOVQ 64(R12), F5
-	VFMLS V5.D2, V6.D2, V4.D2
-	VSHL $52, V0.D2, V0.D2
-	WORD $0x6e64dc85 // fmul v5, v4, v4
-	FMOVQ 80(R12), F6
-	FMOVQ 96(R12), F7
-	VFMLA V6.D2, V5.D2, V7.D2
-	FMOVQ 112(R12), F6
-	VFMLA V7.D2, V5.D2, V6.D2
-	FMOVQ 128(R12), F7
-	VFMLA V6.D2, V5.D2, V7.D2
-	FMOVQ 144(R12), F6
-	VFMLA V7.D2, V5.D2, V6.D2
-	FMOVQ 160(R12), F7
-	VFMLA V6.D2, V5.D2, V7.D2
-	FMOVQ 160(R12), F5
-	WORD $0x4ee5d406 // fsub v6, v0, v5
-	FMOVQ 160(R12), F5
-	WORD $0x4e65d408 // fadd v8, v0, v5
-	WORD $0x6e64dd00 // fmul v0, v8, v4
-	WORD $0x6e64dcc5 // fmul v5, v6, v4
-	VFMLA V7.D2, V6.D2, V0.D2
-	VFMLA V7.D2, V8.D2, V5.D2
-	WORD $0x6e65fc04 // fdiv v4, v0, v5
+	VFMLA V5.D2, V6.D2, V3.D2
+	WORD $0x6e63fc01 // fdiv v1, v0, v3
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip7
+	BEQ skip10
 	MOVD (Step_Saved+Operand_Addr)(R0), R15
 	ADD R14, R15
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVQ F2, 0(R15)
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVQ F1, 0(R15)
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+
+skip10:
+	MOVD (Step_Previous+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F0
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	VFMLA V3.D2, V2.D2, V1.D2
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ F1, 0(R15)
+	ADD $16, R14
+	SUB $2, R13
+	B loop9
+
+done8:
+
+loop12:
+	CMP $1, R13
+	BLT done11
+	AND $-64, R14, R16
+	MOVD $2, R17
+	MADD R17, R14, R16, R16
+	MOVD (Step_Input+Operand_Addr)(R0), R1
+	ADD R16, R1
+	MOVD (Step_Recurrent+Operand_Addr)(R0), R2
+	ADD R16, R2
+	FMOVD 64(R1), F0
+	FMOVD 64(R2), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	MOVD (Step_H+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F0
+	FMOVQ 176(R12), F1
+	WORD $0x4ee1f443 // fmin v3, v2, v1
+	FMOVQ 192(R12), F1
+	WORD $0x4e61f462 // fmax v2, v3, v1
+	FMOVQ 0(R12), F1
+	WORD $0x4ee1f403 // fmin v3, v0, v1
+	FMOVQ 16(R12), F0
+	WORD $0x4e60f461 // fmax v1, v3, v0
+	FMOVQ 32(R12), F0
+	FMOVQ 208(R12), F3
+	VFMLA V3.D2, V2.D2, V0.D2
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
+	VFMLA V4.D2, V1.D2, V3.D2
+	FMOVQ 32(R12), F4
+	WORD $0x4ee4d405 // fsub v5, v0, v4
+	FMOVQ 224(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	FMOVQ 240(R12), F4
+	VFMLS V4.D2, V5.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	FMOVQ 32(R12), F4
+	WORD $0x4ee4d465 // fsub v5, v3, v4
+	FMOVQ 64(R12), F4
+	VFMLS V4.D2, V5.D2, V1.D2
+	VSHL $52, V3.D2, V3.D2
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 256(R12), F5
+	FMOVQ 272(R12), F6
+	VFMLA V5.D2, V4.D2, V6.D2
+	FMOVQ 288(R12), F5
+	VFMLA V6.D2, V4.D2, V5.D2
+	FMOVQ 304(R12), F6
+	VFMLA V5.D2, V4.D2, V6.D2
+	FMOVQ 320(R12), F5
+	VFMLA V6.D2, V4.D2, V5.D2
+	FMOVQ 336(R12), F6
+	VFMLA V5.D2, V4.D2, V6.D2
+	WORD $0x4ee2d4c4 // fsub v4, v6, v2
+	WORD $0x4e62d4c5 // fadd v5, v6, v2
+	VFMLA V5.D2, V0.D2, V4.D2
+	WORD $0x4ee2d4c0 // fsub v0, v6, v2
+	WORD $0x6e64fc02 // fdiv v2, v0, v4
+	WORD $0x6e61dc20 // fmul v0, v1, v1
+	FMOVQ 80(R12), F4
+	FMOVQ 96(R12), F5
+	VFMLA V4.D2, V0.D2, V5.D2
+	FMOVQ 112(R12), F4
+	VFMLA V5.D2, V0.D2, V4.D2
+	FMOVQ 128(R12), F5
+	VFMLA V4.D2, V0.D2, V5.D2
+	FMOVQ 144(R12), F4
+	VFMLA V5.D2, V0.D2, V4.D2
+	FMOVQ 160(R12), F5
+	VFMLA V4.D2, V0.D2, V5.D2
+	FMOVQ 160(R12), F0
+	WORD $0x4ee0d464 // fsub v4, v3, v0
+	FMOVQ 160(R12), F0
+	WORD $0x4e60d466 // fadd v6, v3, v0
+	WORD $0x6e61dcc0 // fmul v0, v6, v1
+	WORD $0x6e61dc83 // fmul v3, v4, v1
+	VFMLA V5.D2, V4.D2, V0.D2
+	VFMLA V5.D2, V6.D2, V3.D2
+	WORD $0x6e63fc01 // fdiv v1, v0, v3
+	MOVD (Step_Saved+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip13
+	MOVD (Step_Saved+Operand_Addr)(R0), R15
+	ADD R14, R15
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
 	FMOVD F2, 0(R15)
-	MOVD (Step_Plane)(R0), R16
-	ADD R16, R15
-	FMOVD F3, 0(R15)
-	MOVD (Step_Plane)(R0), R16
-	ADD R16, R15
-	FMOVD F4, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 	FMOVD F1, 0(R15)
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 
-skip7:
+skip13:
 	MOVD (Step_Previous+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVD 0(R15), F0
-	WORD $0x4ee4d401 // fsub v1, v0, v4
-	VFMLA V1.D2, V3.D2, V4.D2
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	VFMLA V3.D2, V2.D2, V1.D2
 	MOVD (Step_H+Operand_Addr)(R0), R15
 	ADD R14, R15
-	FMOVD F4, 0(R15)
+	FMOVD F1, 0(R15)
 	ADD $8, R14
 	SUB $1, R13
-	B loop6
+	B loop12
 
-done5:
+done11:
 	MOVD (Step_Input+Operand_Pitch)(R0), R17
 	MOVD (Step_Input+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -1741,13 +1813,13 @@ done5:
 	MOVD R16, (Step_C+Operand_Addr)(R0)
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip8
+	BEQ skip14
 	MOVD (Step_Saved+Operand_Pitch)(R0), R17
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Step_Saved+Operand_Addr)(R0)
 
-skip8:
+skip14:
 	MOVD (Step_Rows)(R0), R16
 	ADD $-1, R16
 	MOVD R16, (Step_Rows)(R0)

@@ -24,6 +24,8 @@ func (k activation) limit(p precision) float64 {
 	return p.expLimit / float64(k)
 }
 
+func (k activation) coefficients(p precision) []float64 { return cothTerms(p.cothDegree, float64(k)) }
+
 // activate applies an activation to each vector. It works on all of them at
 // once, since each alone is one long chain of dependent instructions.
 //
@@ -37,7 +39,7 @@ func activate(a bitwise, values []vec, kinds ...activation) (results []vec) {
 	}
 	reduce(a, terms)
 	for i, t := range terms {
-		c := horner(a, a.mul(t.r, t.r), cothTerms(a.format().cothDegree, t.k))
+		c := horner(a, a.mul(t.r, t.r), kinds[i].coefficients(a.format()))
 		if kinds[i] == sigmoid {
 			below := a.sub(c, t.r)
 			a.addProduct(below, t.power, a.add(c, t.r))

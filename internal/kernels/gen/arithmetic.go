@@ -49,6 +49,9 @@ type units interface {
 	// gives the two apart.
 	sum(gate int) vec
 	sides(gate int) (input, recurrent vec)
+	// setAside keeps a value for the next sweep. The first gate's sums are lost by it.
+	setAside(value vec)
+	aside() vec
 	save(values ...vec)             // a plane each; nil leaves one alone
 	ifSet(name string, body func()) // for a field that is not 0
 	clip(c vec)                     // in place

@@ -70,30 +70,18 @@ func (u bundleUnits) sides(gate int) (input, recurrent vec) {
 	return inputs, recurrents
 }
 
+func (u bundleUnits) setAside(value vec) {
+	for i, vector := range value.(bundle) {
+		x.VMOVUPS(vector, u.row.asidePlace(i))
+	}
+}
+
+func (u bundleUnits) aside() vec {
+	return u.each(func(i int) vec { return load(u.row.asidePlace(i)) })
+}
+
 func (u bundleUnits) clip(c vec) {
 	for _, vector := range c.(bundle) {
 		u.row.clip(vector)
 	}
-}
-
-// sharedConstants gives all the vectors of an activation the same constants. AVX-512 has them
-// in registers, and would otherwise spend as many instructions on loading as on arithmetic.
-// The fused kernels do without: on Zen 4 it added 50 ns to each call.
-type sharedConstants struct {
-	avx
-	held map[float64]vec
-}
-
-func (s sharedConstants) constant(value float64) vec {
-	if s.held[value] == nil {
-		s.held[value] = s.avx.constant(value)
-	}
-	return s.held[value]
-}
-
-func (s sharedConstants) atLeast(a vec, low float64) vec {
-	return s.max(inRegister(s.constant(low)), a)
-}
-func (s sharedConstants) atMost(a vec, high float64) vec {
-	return s.min(inRegister(s.constant(high)), a)
 }

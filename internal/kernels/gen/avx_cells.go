@@ -95,10 +95,13 @@ func (u *avxUnits) load(operand string) vec { return u.access.load(u.in(operand)
 func (u *avxUnits) store(operand string, value vec) { u.access.store(value, u.in(operand)) }
 
 func (u *avxUnits) activate(values []vec, kinds ...activation) []vec {
-	return activate(sharedConstants{u.avx, map[float64]vec{}}, values, kinds...)
+	return u.activateSharing(values, kinds)
 }
 
-func (u *avxUnits) sum(gate int) vec { return u.add(u.sides(gate)) }
+func (u *avxUnits) sum(gate int) vec {
+	input, recurrent := u.sums(gate, 0)
+	return u.add(load(input), recurrent)
+}
 
 // sides needs no mask, since the sums are whole panels.
 func (u *avxUnits) sides(gate int) (input, recurrent vec) {
@@ -118,6 +121,16 @@ func (u *avxUnits) sums(gate, vector int) (input, recurrent mem) {
 	perPanel := u.set().vectorsInPanel()
 	bytes := (vector/perPanel*u.gates+gate)*panelBytes + vector%perPanel*vectorBytes()
 	return u.input.Offset(bytes), u.recurrent.Offset(bytes)
+}
+
+// The value that is set aside takes the place of the first recurrent sum. That needs no mask, and a
+// masked store is slow on AMD's processors.
+func (u *avxUnits) setAside(value vec) { x.VMOVUPS(value, u.asidePlace(0)) }
+func (u *avxUnits) aside() vec         { return load(u.asidePlace(0)) }
+
+func (u *avxUnits) asidePlace(vector int) mem {
+	_, recurrent := u.sums(0, vector)
+	return recurrent
 }
 
 func (u *avxUnits) save(values ...vec) {

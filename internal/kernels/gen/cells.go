@@ -35,7 +35,10 @@ var cells = []cell{
 		name: "LSTM", gates: 4, hasC: true, forward: []sweep{{lstmGates, 4}, {lstmOutput, 1}}, backward: backwardLSTM,
 		fused: []sweep{{lstmState, 3}, {lstmLateOutput, 2}},
 	},
-	{name: "GRU", gates: 3, splits: true, forward: []sweep{{forwardGRU, 2}}, backward: backwardGRU},
+	{
+		name: "GRU", gates: 3, splits: true, forward: []sweep{{gruReset, 1}, {gruUpdate, 2}}, backward: backwardGRU,
+		fused: []sweep{{forwardGRU, 2}},
+	},
 }
 
 // entry gives one of the cell's kernels, by its field in kernels.Cell.
@@ -138,14 +141,14 @@ func updateState(u units, i, f, g, o vec) {
 	u.store("C", c)
 }
 
-// lstmGates leaves the output gate in H.
+// lstmGates sets the output gate aside.
 func lstmGates(u units) {
 	gates := u.activate(gateSums(u, 4), sigmoid, sigmoid, tanh, sigmoid)
 	updateState(u, gates[0], gates[1], gates[2], gates[3])
-	u.store("H", gates[3])
+	u.setAside(gates[3])
 }
 
-func lstmOutput(u units) { u.store("H", u.mul(tanhOf(u, u.load("C")), u.load("H"))) }
+func lstmOutput(u units) { u.store("H", u.mul(tanhOf(u, u.load("C")), u.aside())) }
 
 // lstmState and lstmLateOutput make the output gate in the shadow of the state's tanh.
 // That shortens a step, but over many rows it gets less done.
@@ -179,6 +182,24 @@ func backwardLSTM(u backwardUnits) {
 	u.storeGate(3, throughSigmoid(u, u.mul(dh, t), o), "DInput")
 }
 
+// gruReset sets the new gate's sum aside.
+func gruReset(u units) {
+	r := u.activate(gateSums(u, 1), sigmoid)[0]
+	a, q := u.sides(2)
+	u.save(r, nil, nil, q)
+	u.addProduct(a, r, q)
+	u.setAside(a)
+}
+
+func gruUpdate(u units) {
+	gates := u.activate([]vec{u.sum(1), u.aside()}, sigmoid, tanh)
+	z, n := gates[0], gates[1]
+	u.save(nil, z, n)
+	u.addProduct(n, z, u.sub(u.load("Previous"), n))
+	u.store("H", n)
+}
+
+// forwardGRU has the less latency, but over many rows its one long chain gets less done.
 func forwardGRU(u units) {
 	gates := u.activate(gateSums(u, 2), sigmoid, sigmoid)
 	r, z := gates[0], gates[1]

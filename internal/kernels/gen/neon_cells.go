@@ -95,3 +95,7 @@ func (u *neonUnits) storeGate(gate int, gradient vec, operands ...string) {
 }
 
 func (u *neonUnits) ifSet(name string, body func()) { u.unlessEqual(name, 0, body) }
+
+// NEON has no masks to avoid, so H serves.
+func (u *neonUnits) setAside(value vec) { u.store("H", value) }
+func (u *neonUnits) aside() vec         { return u.load("H") }
