@@ -16,13 +16,14 @@ type backwardPlan struct {
 	asideH, asideC             area // what zoneout passes straight to the old states
 	workshop                   area
 	partial                    area // for one block of a long sum
-	readsRInPlace              bool
+	readsRInPlace, staysNear   bool
 }
 
 func planBackward(shape *compute.Shape, part share, workers int, float *kernels.Float) (p backwardPlan) {
 	size, depth := shape.Type.Size(), checked.Mul(shape.Cell.Gates(), shape.Hidden)
 	p.readsRInPlace = depth <= longestChain && !shape.Projects() && shape.Schedule.Steps() <= mostUnpackedSteps &&
 		staysUnpacked(&float.Geometry, shape.Schedule.Rows, shape.Output*size)
+	p.staysNear = staysNear(shape, &float.Geometry)
 	if !p.readsRInPlace {
 		p.recurrent = p.take(panelsOf(part.outputs.count(), size), checked.Mul(depth, kernels.PanelBytes))
 	}
@@ -186,6 +187,7 @@ func (b *backwardPass) gates(s stage, dy, carried operand, row, rows int) {
 	p := &b.product // filled in place, since copying a literal would stall a narrow layer's step
 	p.c, p.init, p.a, p.b = w.area(b.plan.throughR), operand{}, b.at(&b.DRecurrent, row, 0), b.ownR(0)
 	p.rows, p.panels, p.depth = rows, panelsOf(b.outputs.count(), b.size), b.Cell.Gates()*b.Hidden
+	p.bIsNear = b.plan.staysNear
 	p.descends = b.stepsDone%2 == 0 // the first follows the packing, which ends on the last panel
 	switch early := p.depth - b.Hidden; {
 	case s.side == lateSide: // its gate is the last in every layout

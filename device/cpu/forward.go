@@ -29,7 +29,7 @@ type forwardPlan struct {
 	workshop, update, peepholes         area // for a variant; the last is in prepared weights
 	staged                              [len(sidePlans{})]area
 	chunkRows, sliceGroups              int
-	narrowsTiles                        bool // for R
+	narrowsTiles, staysNear             bool // for R
 	loadsLate, gathers, claimsOutput    bool
 }
 
@@ -67,6 +67,7 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fus
 	if r := &p.weights[recurrentSide]; r.packs && r.format == compute.FullPrecision { // others need more sums to hide their widening
 		p.narrowsTiles = m.keepsOnlyANarrowerTile(float.NR[1], r.packed.pitch)
 	}
+	p.staysNear = staysNear(shape, &float.Geometry)
 	p.recurrentSums = p.take(positions, min(p.sliceGroups, groups)*groupBytes)
 
 	if shape.Projects() {
@@ -174,7 +175,7 @@ func (f *forwardPass) begin(w *worker, j *forwardJob, direction int) {
 	for side := range f.weights {
 		f.weights[side].partial = w.area(f.plan.partial)
 	}
-	f.weights[recurrentSide].narrowsTiles = f.plan.narrowsTiles
+	f.weights[recurrentSide].narrowsTiles, f.weights[recurrentSide].isNear = f.plan.narrowsTiles, f.plan.staysNear
 	f.openWorkshop(f.plan.workshop)
 	f.loadC(f.plan.c)
 	if f.peepholes = (operand{Addr: f.Peepholes, Pitch: f.Hidden * f.size}); f.IsPrepared && f.Peepholes != 0 {

@@ -38,6 +38,9 @@ const (
 	largestGroup = 32
 )
 
+// surelySharedBytes is as much of the last-level cache as a call can count on.
+const surelySharedBytes = 8 << 20
+
 // machine is the host as the cost model sees it. It differs from host to host, so it may
 // decide only what leaves the bits alone: how outputs are divided, and in what pieces.
 type machine struct {
@@ -92,6 +95,5 @@ func (m *machine) keepsOnlyANarrowerTile(panels, panelBytes int) bool {
 // crowds reports whether threads that each read all of so many weights at every step push
 // one another's out of the cache that they share. With no W beside them, as in backward, a few more fit.
 func (m *machine) crowds(bytes float64, threads int, hasW bool) bool {
-	const surelyShared = 8 << 20
-	return bytes > 4*float64(m.secondCacheBytes) && (hasW || bytes*float64(threads) >= surelyShared)
+	return bytes > 4*float64(m.secondCacheBytes) && (hasW || bytes*float64(threads) >= surelySharedBytes)
 }

@@ -12,6 +12,7 @@ type packedProduct struct {
 	nextPanel           int  // of b, at which the next product is likely to start
 	aInStrips           bool // a comes from packStrips
 	descends            bool // a single row of tiles is made last tile first
+	bIsNear             bool // see [staysNear]
 }
 
 // multiply is the outer loops around the microkernel, over blocks of a's rows and of the depth.
@@ -36,7 +37,7 @@ func (w *worker) multiply(p *packedProduct) {
 	}
 	depthBlock := evenPart(p.depth, kernels.FetchLines, 1+(p.depth*size-1)/w.deepestBytes(p.rows), 0).count()
 	for row := 0; row < p.rows; row += rowBlock {
-		block := productBlock{c: p.c.At(row, 0), init: p.init.At(row, 0), a: a, rows: min(rowBlock, p.rows-row), panels: p.panels}
+		block := productBlock{c: p.c.At(row, 0), init: p.init.At(row, 0), a: a, rows: min(rowBlock, p.rows-row), panels: p.panels, bIsNear: p.bIsNear}
 		for k := 0; k < p.depth; k += depthBlock {
 			block.a.operand, block.b, block.depth = a.At(row, k*a.step), p.b.At(0, k*kernels.PanelBytes), min(depthBlock, p.depth-k)
 			switch {

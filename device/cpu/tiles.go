@@ -5,11 +5,22 @@ import (
 
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/basics/raw"
+	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
 // A shallower block's tiles are too short to be called one at a time, as they must be to fetch the next panels.
 const leastFetchingDepth = 64
+
+// staysNear reports whether a layer's R is so small that each step finds it in the last-level cache.
+// Two rows of narrow tiles then do better to fetch only just ahead of themselves. Zen 3 brings the next
+// panels in through its first-level cache, where they push out the ones in use. Not fetching them gains
+// it 2 to 5% on such weights, and would lose 10% on larger ones.
+func staysNear(shape *compute.Shape, g *kernels.Geometry) bool {
+	const fewestSteps = 8 // the first may find R in no cache
+	bytes := float64(shape.Directions*shape.Cell.Gates()*shape.Type.Size()) * float64(shape.Hidden) * float64(shape.Output)
+	return !hasWideTiles(g) && shape.Schedule.Steps() >= fewestSteps && bytes <= surelySharedBytes
+}
 
 // productBlock is c = init + a·b in whole panels, for an a that stays in the cache.
 type productBlock struct {
@@ -17,6 +28,7 @@ type productBlock struct {
 	a                   factor
 	rows, panels, depth int
 	after               raw.Addr // the panel that is read after b's last; 0 if b is in the cache
+	bIsNear             bool
 }
 
 // multiplyBlock passes all the tiles down one of b's panels before it goes on to the next. So b
@@ -56,7 +68,7 @@ func (w *worker) multiplyBlock(p *productBlock) {
 				aBytes += rows * p.a.Pitch
 			}
 			switch {
-			case p.after != 0 && tallTiles <= 1 && p.depth >= leastFetchingDepth:
+			case p.after != 0 && tallTiles <= 1 && p.depth >= leastFetchingDepth && !p.bIsNear:
 				w.tilesFetching(p, rows, panels, part, (p.rows+mr-1)/mr)
 			case p.after != 0 && row == 0: // it is the first to read each line, so it can only fetch ahead of itself
 				args.Fetch.Addr = 0

@@ -47,6 +47,7 @@ type weights struct {
 	// The number of groups, if the last is at most half full and there are tiles for that; or else 0.
 	halfGroupEnd int
 	narrowsTiles bool // of one row, by a panel
+	isNear       bool // see [staysNear]
 
 	// The precisions of the caller's matrix, of what is kept of it, and of the panels.
 	given, rounding, format compute.Precision

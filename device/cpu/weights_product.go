@@ -94,6 +94,7 @@ func (m *weights) applyTerms(w *worker, dst, x operand, rows int, groups span, n
 		p := packedProduct{
 			c: dst, init: bias, a: x.At(0, skipped), b: m.packed.At(firstPanel, terms.first*kernels.PanelBytes),
 			rows: rows, panels: panels - halves, depth: terms.count(), nextPanel: (nextGroup - groups.first) * len(m.gates),
+			bIsNear: m.isNear,
 		}
 		if w.multiply(&p); halves > 0 {
 			p.c, p.init, p.b = p.c.At(0, p.panels*kernels.PanelBytes), p.init.At(0, p.panels*kernels.PanelBytes), p.b.At(p.panels, 0)
