@@ -1,6 +1,17 @@
 package cpu
 
-import "github.com/rnnshim/rnnshim/internal/compute/sched"
+import (
+	"github.com/rnnshim/rnnshim/internal/compute/sched"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+)
+
+// gathers reports whether to copy together a worker's rows of x, which lie apart from step to step, for
+// a W of so many lines. That saves reading W for each step. But if W has few panels, each element
+// of x is used so few times that the copy would take a tenth of the time.
+func (m *machine) gathers(lines, lineBytes int) bool {
+	const fewestPanels = 16
+	return lineBytes >= fewestPanels*kernels.PanelBytes && lines > m.firstCacheBytes/lineBytes
+}
 
 // sumChunk applies W to the worker's rows of as many steps as it has room for, from the one at a row on.
 func (f *forwardPass) sumChunk(run *sched.Run, row int, positions span) {

@@ -51,8 +51,7 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fus
 	p.loadsLate = !shape.IsPrepared && m.loadsLate(&p.weights, p.bytes)
 	p.chunkRows = min(max(positions, minChunkRows, m.chunkBytes(workers)/(groups*groupBytes)), shape.Schedule.Rows)
 	p.inputSums = p.take(p.chunkRows, groups*groupBytes)
-	// The rows of some sequences lie apart from step to step. Copying them together saves reading W for each step.
-	p.gathers = positions < shape.Schedule.Runs[0].Active && p.weights[inputSide].packs && shape.Input > m.firstCacheBytes/(groups*groupBytes)
+	p.gathers = positions < shape.Schedule.Runs[0].Active && p.weights[inputSide].packs && m.gathers(shape.Input, groups*groupBytes)
 	if p.gathers {
 		p.gathered = p.take(p.chunkRows, shape.Input*size)
 	}

@@ -14,13 +14,13 @@ const unpackedDepth = 128
 // staysUnpacked reports whether a B is better read as it lies, by so many rows in all. To pack it costs as
 // much as to multiply a dozen rows, or more if it leaves the cache. The bits are the same either way.
 func staysUnpacked(g *kernels.Geometry, rows, pitch int) bool {
-	// Rows of B that lie further apart compete for cache sets.
+	// Rows of B that lie further apart compete for cache sets, which matters once many tiles read them.
 	const widestBytes = 4 << 10
 	mostRows := 48
 	if hasWideTiles(g) {
 		mostRows = 256
 	}
-	return g.HasUnpacked && rows <= mostRows && pitch <= widestBytes
+	return g.HasUnpacked && (rows <= 2*g.MR || rows <= mostRows && pitch <= widestBytes)
 }
 
 // hasWideTiles reports whether the tallest tile takes several cache lines from each row of B. Those of

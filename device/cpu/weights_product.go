@@ -57,6 +57,18 @@ func (m *weights) halfPanels(rows int, groups span) int {
 	return len(m.gates)
 }
 
+// halfTiles leaves out the tallest tiles of half panels if they would end on a lone one, which has too
+// few sums to keep the multipliers busy, and shorter tiles take them all at once.
+func (w *worker) halfTiles(rows, panels int) [][]func(*kernels.Product) {
+	tiles := w.float.LeftTile
+	for height := w.float.MR; panels%2 == 1 && rows > w.float.MR && height > 0; height-- {
+		if w.float.LeftNR[height] >= panels {
+			return tiles[:height+1]
+		}
+	}
+	return tiles
+}
+
 // applyTileRow is apply for so few rows that they are one row of tiles. A narrow layer's step would
 // notice the layers of calls that it leaves out.
 func (m *weights) applyTileRow(w *worker, dst, x *operand, rows int, groups span, descends bool) {
@@ -99,7 +111,7 @@ func (m *weights) applyTerms(w *worker, dst, x operand, rows int, groups span, n
 		if w.multiply(&p); halves > 0 {
 			p.c, p.init, p.b = p.c.At(0, p.panels*kernels.PanelBytes), p.init.At(0, p.panels*kernels.PanelBytes), p.b.At(p.panels, 0)
 			p.panels = halves
-			w.multiplyBy(w.float.LeftTile, &p)
+			w.multiplyBy(w.halfTiles(rows, halves), &p)
 		}
 	case m.depth > 0:
 		units := m.unitsOf(w, groups)

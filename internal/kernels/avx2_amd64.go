@@ -5,7 +5,7 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var avx2 = func() *Set {
-	s := newSet("avx2", Geometry{VectorBytes: 32, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, BFloat16NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int{0, 4, 2, 1, 1}, LeftNR: []int{0, 4, 4, 4, 2, 2, 2}, DotRows: 3, DotCols: 4, SmallRows: 4, HasUnpacked: true})
+	s := newSet("avx2", Geometry{VectorBytes: 32, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, BFloat16NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int{0, 4, 2, 1, 1}, LeftNR: []int{0, 4, 4, 4, 3, 2, 2}, DotRows: 3, DotCols: 4, SmallRows: 4, HasUnpacked: true})
 	s.PeakFlops = 192
 	s.Float32.Tile[1][1] = avx2Tile1x1Float32
 	s.Float32.Unpacked[1][1] = avx2Unpacked1x1Float32
@@ -43,6 +43,7 @@ var avx2 = func() *Set {
 	s.Float32.LeftTile[3][4] = avx2LeftTile3x4Float32
 	s.Float32.LeftTile[4][1] = avx2LeftTile4x1Float32
 	s.Float32.LeftTile[4][2] = avx2LeftTile4x2Float32
+	s.Float32.LeftTile[4][3] = avx2LeftTile4x3Float32
 	s.Float32.LeftTile[5][1] = avx2LeftTile5x1Float32
 	s.Float32.LeftTile[5][2] = avx2LeftTile5x2Float32
 	s.Float32.LeftTile[6][1] = avx2LeftTile6x1Float32
@@ -151,6 +152,7 @@ var avx2 = func() *Set {
 	s.Float64.LeftTile[3][4] = avx2LeftTile3x4Float64
 	s.Float64.LeftTile[4][1] = avx2LeftTile4x1Float64
 	s.Float64.LeftTile[4][2] = avx2LeftTile4x2Float64
+	s.Float64.LeftTile[4][3] = avx2LeftTile4x3Float64
 	s.Float64.LeftTile[5][1] = avx2LeftTile5x1Float64
 	s.Float64.LeftTile[5][2] = avx2LeftTile5x2Float64
 	s.Float64.LeftTile[6][1] = avx2LeftTile6x1Float64
@@ -381,6 +383,9 @@ func avx2LeftTile4x1Float32(args *Product)
 
 //go:noescape
 func avx2LeftTile4x2Float32(args *Product)
+
+//go:noescape
+func avx2LeftTile4x3Float32(args *Product)
 
 //go:noescape
 func avx2LeftTile5x1Float32(args *Product)
@@ -705,6 +710,9 @@ func avx2LeftTile4x1Float64(args *Product)
 
 //go:noescape
 func avx2LeftTile4x2Float64(args *Product)
+
+//go:noescape
+func avx2LeftTile4x3Float64(args *Product)
 
 //go:noescape
 func avx2LeftTile5x1Float64(args *Product)

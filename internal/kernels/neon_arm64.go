@@ -5,7 +5,7 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var neon = func() *Set {
-	s := newSet("neon", Geometry{VectorBytes: 16, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, BFloat16NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int(nil), LeftNR: []int{0, 4, 4, 4, 2, 2, 2}, DotRows: 3, DotCols: 4, SmallRows: 4, HasUnpacked: false})
+	s := newSet("neon", Geometry{VectorBytes: 16, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, BFloat16NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int(nil), LeftNR: []int{0, 4, 4, 4, 3, 2, 2}, DotRows: 3, DotCols: 4, SmallRows: 4, HasUnpacked: false})
 	s.PeakFlops = 192
 	s.Float32.Tile[1][1] = neonTile1x1Float32
 	s.Float32.Tile[1][2] = neonTile1x2Float32
@@ -32,6 +32,7 @@ var neon = func() *Set {
 	s.Float32.LeftTile[3][4] = neonLeftTile3x4Float32
 	s.Float32.LeftTile[4][1] = neonLeftTile4x1Float32
 	s.Float32.LeftTile[4][2] = neonLeftTile4x2Float32
+	s.Float32.LeftTile[4][3] = neonLeftTile4x3Float32
 	s.Float32.LeftTile[5][1] = neonLeftTile5x1Float32
 	s.Float32.LeftTile[5][2] = neonLeftTile5x2Float32
 	s.Float32.LeftTile[6][1] = neonLeftTile6x1Float32
@@ -130,6 +131,7 @@ var neon = func() *Set {
 	s.Float64.LeftTile[3][4] = neonLeftTile3x4Float64
 	s.Float64.LeftTile[4][1] = neonLeftTile4x1Float64
 	s.Float64.LeftTile[4][2] = neonLeftTile4x2Float64
+	s.Float64.LeftTile[4][3] = neonLeftTile4x3Float64
 	s.Float64.LeftTile[5][1] = neonLeftTile5x1Float64
 	s.Float64.LeftTile[5][2] = neonLeftTile5x2Float64
 	s.Float64.LeftTile[6][1] = neonLeftTile6x1Float64
@@ -329,6 +331,9 @@ func neonLeftTile4x1Float32(args *Product)
 
 //go:noescape
 func neonLeftTile4x2Float32(args *Product)
+
+//go:noescape
+func neonLeftTile4x3Float32(args *Product)
 
 //go:noescape
 func neonLeftTile5x1Float32(args *Product)
@@ -623,6 +628,9 @@ func neonLeftTile4x1Float64(args *Product)
 
 //go:noescape
 func neonLeftTile4x2Float64(args *Product)
+
+//go:noescape
+func neonLeftTile4x3Float64(args *Product)
 
 //go:noescape
 func neonLeftTile5x1Float64(args *Product)

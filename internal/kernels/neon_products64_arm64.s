@@ -6736,6 +6736,260 @@ skip5:
 	CBNZ R16, loop1
 	RET
 
+// func neonLeftTile4x3Float64(args *Product)
+TEXT ·neonLeftTile4x3Float64(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	CMP $0, R16
+	BEQ skip2
+	MOVD (Product_Init+Operand_Addr)(R0), R1
+	MOVD (Product_Init+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 64(R1), F2
+	FMOVQ 80(R1), F3
+	FMOVQ 128(R1), F4
+	FMOVQ 144(R1), F5
+	FMOVQ 0(R2), F6
+	FMOVQ 16(R2), F7
+	FMOVQ 64(R2), F8
+	FMOVQ 80(R2), F9
+	FMOVQ 128(R2), F10
+	FMOVQ 144(R2), F11
+	FMOVQ 0(R3), F12
+	FMOVQ 16(R3), F13
+	FMOVQ 64(R3), F14
+	FMOVQ 80(R3), F15
+	FMOVQ 128(R3), F16
+	FMOVQ 144(R3), F17
+	FMOVQ 0(R4), F18
+	FMOVQ 16(R4), F19
+	FMOVQ 64(R4), F20
+	FMOVQ 80(R4), F21
+	FMOVQ 128(R4), F22
+	FMOVQ 144(R4), F23
+	MOVD (Product_NextInit)(R0), R17
+	MOVD (Product_Init+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_Init+Operand_Addr)(R0)
+
+skip2:
+	MOVD (Product_A+Operand_Addr)(R0), R1
+	MOVD (Product_A+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	MOVD (Product_B+Operand_Addr)(R0), R5
+	MOVD (Product_B+Operand_Pitch)(R0), R17
+	ADD R17, R5, R6
+	ADD R17, R6, R7
+	MOVD (Product_Depth)(R0), R8
+	CMP $1, R8
+	BLE skip3
+
+loop4:
+	FMOVD 0(R1), F24
+	FMOVD 0(R2), F25
+	FMOVD 0(R3), F26
+	FMOVD 0(R4), F27
+	FMOVQ 0(R5), F28
+	WORD $0x4fd81380 // fmla v0, v28, v24
+	WORD $0x4fd91386 // fmla v6, v28, v25
+	WORD $0x4fda138c // fmla v12, v28, v26
+	WORD $0x4fdb1392 // fmla v18, v28, v27
+	FMOVQ 16(R5), F28
+	WORD $0x4fd81381 // fmla v1, v28, v24
+	WORD $0x4fd91387 // fmla v7, v28, v25
+	WORD $0x4fda138d // fmla v13, v28, v26
+	WORD $0x4fdb1393 // fmla v19, v28, v27
+	FMOVQ 0(R6), F28
+	WORD $0x4fd81382 // fmla v2, v28, v24
+	WORD $0x4fd91388 // fmla v8, v28, v25
+	WORD $0x4fda138e // fmla v14, v28, v26
+	WORD $0x4fdb1394 // fmla v20, v28, v27
+	FMOVQ 16(R6), F28
+	WORD $0x4fd81383 // fmla v3, v28, v24
+	WORD $0x4fd91389 // fmla v9, v28, v25
+	WORD $0x4fda138f // fmla v15, v28, v26
+	WORD $0x4fdb1395 // fmla v21, v28, v27
+	FMOVQ 0(R7), F28
+	WORD $0x4fd81384 // fmla v4, v28, v24
+	WORD $0x4fd9138a // fmla v10, v28, v25
+	WORD $0x4fda1390 // fmla v16, v28, v26
+	WORD $0x4fdb1396 // fmla v22, v28, v27
+	FMOVQ 16(R7), F28
+	WORD $0x4fd81385 // fmla v5, v28, v24
+	WORD $0x4fd9138b // fmla v11, v28, v25
+	WORD $0x4fda1391 // fmla v17, v28, v26
+	WORD $0x4fdb1397 // fmla v23, v28, v27
+	FMOVD 8(R1), F24
+	FMOVD 8(R2), F25
+	FMOVD 8(R3), F26
+	FMOVD 8(R4), F27
+	FMOVQ 64(R5), F28
+	WORD $0x4fd81380 // fmla v0, v28, v24
+	WORD $0x4fd91386 // fmla v6, v28, v25
+	WORD $0x4fda138c // fmla v12, v28, v26
+	WORD $0x4fdb1392 // fmla v18, v28, v27
+	FMOVQ 80(R5), F28
+	WORD $0x4fd81381 // fmla v1, v28, v24
+	WORD $0x4fd91387 // fmla v7, v28, v25
+	WORD $0x4fda138d // fmla v13, v28, v26
+	WORD $0x4fdb1393 // fmla v19, v28, v27
+	FMOVQ 64(R6), F28
+	WORD $0x4fd81382 // fmla v2, v28, v24
+	WORD $0x4fd91388 // fmla v8, v28, v25
+	WORD $0x4fda138e // fmla v14, v28, v26
+	WORD $0x4fdb1394 // fmla v20, v28, v27
+	FMOVQ 80(R6), F28
+	WORD $0x4fd81383 // fmla v3, v28, v24
+	WORD $0x4fd91389 // fmla v9, v28, v25
+	WORD $0x4fda138f // fmla v15, v28, v26
+	WORD $0x4fdb1395 // fmla v21, v28, v27
+	FMOVQ 64(R7), F28
+	WORD $0x4fd81384 // fmla v4, v28, v24
+	WORD $0x4fd9138a // fmla v10, v28, v25
+	WORD $0x4fda1390 // fmla v16, v28, v26
+	WORD $0x4fdb1396 // fmla v22, v28, v27
+	FMOVQ 80(R7), F28
+	WORD $0x4fd81385 // fmla v5, v28, v24
+	WORD $0x4fd9138b // fmla v11, v28, v25
+	WORD $0x4fda1391 // fmla v17, v28, v26
+	WORD $0x4fdb1397 // fmla v23, v28, v27
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $128, R5
+	ADD $128, R6
+	ADD $128, R7
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop4
+
+skip3:
+	CMP $0, R8
+	BLE skip5
+
+loop6:
+	FMOVD 0(R1), F24
+	FMOVD 0(R2), F25
+	FMOVD 0(R3), F26
+	FMOVD 0(R4), F27
+	FMOVQ 0(R5), F28
+	WORD $0x4fd81380 // fmla v0, v28, v24
+	WORD $0x4fd91386 // fmla v6, v28, v25
+	WORD $0x4fda138c // fmla v12, v28, v26
+	WORD $0x4fdb1392 // fmla v18, v28, v27
+	FMOVQ 16(R5), F28
+	WORD $0x4fd81381 // fmla v1, v28, v24
+	WORD $0x4fd91387 // fmla v7, v28, v25
+	WORD $0x4fda138d // fmla v13, v28, v26
+	WORD $0x4fdb1393 // fmla v19, v28, v27
+	FMOVQ 0(R6), F28
+	WORD $0x4fd81382 // fmla v2, v28, v24
+	WORD $0x4fd91388 // fmla v8, v28, v25
+	WORD $0x4fda138e // fmla v14, v28, v26
+	WORD $0x4fdb1394 // fmla v20, v28, v27
+	FMOVQ 16(R6), F28
+	WORD $0x4fd81383 // fmla v3, v28, v24
+	WORD $0x4fd91389 // fmla v9, v28, v25
+	WORD $0x4fda138f // fmla v15, v28, v26
+	WORD $0x4fdb1395 // fmla v21, v28, v27
+	FMOVQ 0(R7), F28
+	WORD $0x4fd81384 // fmla v4, v28, v24
+	WORD $0x4fd9138a // fmla v10, v28, v25
+	WORD $0x4fda1390 // fmla v16, v28, v26
+	WORD $0x4fdb1396 // fmla v22, v28, v27
+	FMOVQ 16(R7), F28
+	WORD $0x4fd81385 // fmla v5, v28, v24
+	WORD $0x4fd9138b // fmla v11, v28, v25
+	WORD $0x4fda1391 // fmla v17, v28, v26
+	WORD $0x4fdb1397 // fmla v23, v28, v27
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+	ADD $8, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $1, R8
+	CMP $1, R8
+	BGE loop6
+
+skip5:
+	MOVD (Product_C+Operand_Addr)(R0), R1
+	MOVD (Product_C+Operand_Pitch)(R0), R17
+	ADD R17, R1, R2
+	ADD R17, R2, R3
+	ADD R17, R3, R4
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 64(R1)
+	FMOVQ F3, 80(R1)
+	FMOVQ F4, 128(R1)
+	FMOVQ F5, 144(R1)
+	FMOVQ F6, 0(R2)
+	FMOVQ F7, 16(R2)
+	FMOVQ F8, 64(R2)
+	FMOVQ F9, 80(R2)
+	FMOVQ F10, 128(R2)
+	FMOVQ F11, 144(R2)
+	FMOVQ F12, 0(R3)
+	FMOVQ F13, 16(R3)
+	FMOVQ F14, 64(R3)
+	FMOVQ F15, 80(R3)
+	FMOVQ F16, 128(R3)
+	FMOVQ F17, 144(R3)
+	FMOVQ F18, 0(R4)
+	FMOVQ F19, 16(R4)
+	FMOVQ F20, 64(R4)
+	FMOVQ F21, 80(R4)
+	FMOVQ F22, 128(R4)
+	FMOVQ F23, 144(R4)
+	MOVD (Product_NextC)(R0), R17
+	MOVD (Product_C+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_C+Operand_Addr)(R0)
+	MOVD (Product_NextB)(R0), R17
+	MOVD (Product_B+Operand_Addr)(R0), R16
+	ADD R17, R16
+	MOVD R16, (Product_B+Operand_Addr)(R0)
+	MOVD (Product_Count)(R0), R16
+	SUB $1, R16
+	MOVD R16, (Product_Count)(R0)
+	CBNZ R16, loop1
+	RET
+
 // func neonLeftTile5x1Float64(args *Product)
 TEXT ·neonLeftTile5x1Float64(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0

@@ -52,16 +52,21 @@ var (
 
 func (s *instructionSet) vectorsInPanel() int { return panelBytes / s.vectorBytes }
 
-// nr gives the panels in the widest tile of so many rows. The registers must hold its
-// accumulators, the shorter of its two sides, and one vector of the other. It is a power
+// nr gives the panels in the widest tile of so many rows. It is a power
 // of two, so that a block of the widest tiles is also a whole number of any others.
 func (s *instructionSet) nr(rows int) int {
 	const mostPanels = 4 // each is a stream of its own for the prefetcher
 	panels := mostPanels
-	for cols := panels * s.vectorsInPanel(); rows*cols+min(rows, cols)+1 > s.registers; cols /= 2 {
+	for !s.holds(rows, panels) {
 		panels /= 2
 	}
 	return panels
+}
+
+// holds reports whether there are registers for a tile's accumulators, the shorter of its two sides, and one vector of the other.
+func (s *instructionSet) holds(rows, panels int) bool {
+	cols := panels * s.vectorsInPanel()
+	return rows*cols+min(rows, cols)+1 <= s.registers
 }
 
 // linesInTurn gives the lines of B in a turn of a tile's loop. Where two threads share an x86 core,
@@ -95,9 +100,16 @@ func (s *instructionSet) leftNR() []int {
 	if s.vectorsInPanel() == 1 {
 		return nil
 	}
+	const gruGates = 3 // whose half panels then take one tile
 	halved := *s
 	halved.vectorBytes *= 2
-	return halved.everyNR()
+	nr := halved.everyNR()
+	for rows := 1; rows < len(nr); rows++ {
+		if nr[rows] < gruGates && halved.holds(rows, gruGates) {
+			nr[rows] = gruGates
+		}
+	}
+	return nr
 }
 
 // peakSums is the accumulators of the Peak kernel, with some to spare.
