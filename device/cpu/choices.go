@@ -55,7 +55,7 @@ func (b *backend) Choose(work compute.Work, threads int) (compute.Choices, error
 			plans.pipeline = b.pipe(work, &plans, threads)
 		}
 		// With more threads than these plans use, they would be the same.
-		plans.threads = max(plans.first.split.workers(), plans.later.split.workers(), plans.pipeline.depth)
+		plans.threads = max(plans.first.workers(), plans.later.workers(), plans.pipeline.depth)
 		c.layers, threads = append(c.layers, plans), min(threads, plans.threads)*3/4
 	}
 	return c, nil
@@ -82,16 +82,21 @@ func (b *backend) planLayer(plan *layerPlan, shape compute.Shape, backward bool,
 	}
 	fused := planFused(&shape, plan.stages)
 	plan.split = b.divide(shape, threads, fused.fusion == unfused)
+	if threads > 1 && canFeed(&shape, fused.fusion) {
+		if plan.feeding = b.feed(&shape, plan.split, threads); plan.feeding.workers > 0 {
+			plan.split = division{1, 1, 1}
+		}
+	}
 	plan.isPaced = plan.split.canPace(&shape, plan.cycles)
-	plan.forward = b.machine.planForward(&shape, plan.largestShare(&shape), plan.split.workers(), fused, float)
+	plan.forward = b.machine.planForward(&shape, plan.largestShare(&shape), plan.split.workers(), plan.feeding, fused, float)
 	return nil
 }
 
 func (p *layerPlan) scratchBytes(backward bool) int {
 	if backward {
-		return checked.Mul(p.split.workers(), p.backward.bytes)
+		return checked.Mul(p.workers(), p.backward.bytes)
 	}
-	return checked.Mul(p.split.workers(), p.forward.bytes)
+	return checked.Mul(p.workers(), p.forward.bytes)
 }
 
 // largerSize keeps an overflow, which package checked marks with a negative size.

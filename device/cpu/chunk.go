@@ -29,7 +29,7 @@ func (f *forwardPass) sumChunk(run *sched.Run, row int, positions span) {
 	}
 
 	// Its rows go in the fewest products.
-	sums, x := f.w.area(f.plan.inputSums), f.at(&f.X, f.chunk.first+positions.first, 0)
+	sums, x := f.sums, f.at(&f.X, f.chunk.first+positions.first, 0)
 	switch {
 	case own == run.Active:
 		f.applyWhole(inputSide, sums, x, rows)
@@ -74,5 +74,5 @@ func (f *forwardPass) inputSums(run *sched.Run, row int, positions span) operand
 	if positions.count() < run.Active {
 		before = before / run.Active * positions.count()
 	}
-	return f.w.area(f.plan.inputSums).At(before, 0)
+	return f.sums.At(before, 0)
 }

@@ -53,8 +53,9 @@ type backend struct {
 	kernels *kernels.Set
 	team    *team
 	machine machine
-	// Tests replace these two.
+	// Tests replace these three.
 	divide func(shape compute.Shape, threads int, byUnits bool) division
+	feed   func(shape *compute.Shape, split division, threads int) feeding
 	pipe   func(work compute.Work, plans *layerPlans, threads int) pipeline
 
 	matMulScratch int // for each worker
@@ -71,6 +72,7 @@ type backend struct {
 	_ cpu.CacheLinePad // helpers read what follows
 
 	forward    forwardJob
+	fed        feedingJob
 	pipelined  pipelineJob
 	sharedStep sharedStepJob
 	backward   backwardJob
@@ -84,7 +86,7 @@ type backend struct {
 
 func newBackend(set *kernels.Set) *backend {
 	b := &backend{kernels: set, team: newTeam(affinity.Current()), machine: hostMachine(set), matMulScratch: mostMatMulScratch(set)}
-	b.divide, b.pipe, b.matMul.set = b.machine.cheapestDivision, b.machine.cheapestPipeline, set
+	b.divide, b.feed, b.pipe, b.matMul.set = b.machine.cheapestDivision, b.machine.cheapestFeeding, b.machine.cheapestPipeline, set
 	return b
 }
 

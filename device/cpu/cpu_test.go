@@ -32,6 +32,7 @@ func dividedHandle(t *testing.T, want division) device.Handle {
 func dividedBackend(set *kernels.Set, want division) *backend {
 	b := newBackend(set)
 	b.team.turnout.steady = true
+	b.feed = func(*compute.Shape, division, int) feeding { return feeding{} }
 	b.pipe = func(compute.Work, *layerPlans, int) pipeline { return pipeline{} }
 	b.divide = func(shape compute.Shape, _ int, byUnits bool) division {
 		units := 1

@@ -21,6 +21,7 @@ type forwardPlan struct {
 	fused                               fusedPlan
 	weights                             sidePlans
 	inputSums, recurrentSums, projected area
+	denseGroup                          area // of W
 	gathered                            area // x, for a chunk of the worker's sequences
 	c                                   area // if the worker keeps its own
 	conversion                          area // for packing 16-bit weights
@@ -33,7 +34,7 @@ type forwardPlan struct {
 	loadsLate, gathers, claimsOutput    bool
 }
 
-func (m *machine) planForward(shape *compute.Shape, part share, workers int, fused fusedPlan, float *kernels.Float) (p forwardPlan) {
+func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed feeding, fused fusedPlan, float *kernels.Float) (p forwardPlan) {
 	p.fused = fused
 	size := shape.Type.Size()
 	groups, groupBytes := panelsOf(part.units.count(), size), shape.Cell.Gates()*kernels.PanelBytes
@@ -50,11 +51,16 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fus
 	}
 	p.loadsLate = !shape.IsPrepared && m.loadsLate(&p.weights, p.bytes)
 	p.chunkRows = min(max(positions, minChunkRows, m.chunkBytes(workers)/(groups*groupBytes)), shape.Schedule.Rows)
+	if fed.workers > 0 { // a worker may never make any sums, and so cannot load in turns with them
+		p.loadsLate, p.chunkRows = false, 2*fed.lapSteps*positions
+	}
 	p.inputSums = p.take(p.chunkRows, groups*groupBytes)
 	p.gathers = positions < shape.Schedule.Runs[0].Active && p.weights[inputSide].packs && m.gathers(shape.Input, groups*groupBytes)
 	if p.gathers {
 		p.gathered = p.take(p.chunkRows, shape.Input*size)
 	}
+
+	p.denseGroup = p.takeDenseGroup(shape, &p.weights[inputSide], positions*shape.Schedule.Rows/shape.Schedule.Runs[0].Active, float)
 
 	p.sliceGroups = max(1, m.sliceBytes()/groupBytes/positions)
 	if positions <= fewRows && !p.weights[recurrentSide].packs {
@@ -124,9 +130,13 @@ func (b *backend) forwardLayer(layer *compute.Layer, plan *layerPlan) {
 		fused.alone(&b.team.workers[0].sequence, layer, &plan.forward.weights)
 		return
 	}
-	j := &b.forward
-	j.setUp(layer, plan)
-	b.runLayer(j, &j.layerJob, j.forward.bytes)
+	if plan.feeding.workers > 0 {
+		b.feedLayer(layer, plan)
+	} else {
+		j := &b.forward
+		j.setUp(layer, plan)
+		b.runLayer(j, &j.layerJob, j.forward.bytes)
+	}
 	if plan.forward.fused.fusion == unfused {
 		storeFinalStates(layer)
 	}
@@ -160,21 +170,24 @@ type forwardPass struct {
 	weights   sides
 	peepholes operand
 
-	chunk               span // the rows of the steps that the input sums are for
-	lastRow, lastActive int  // of the step before
+	sums                operand // of the input side
+	chunk               span    // the rows of the steps that those are for
+	lastRow, lastActive int     // of the step before
 	backAndForth        bool
 	isLoaded            bool // W and R
-	lap                 int  // in a pipeline; below 0 while it fills
+	lap                 int  // in a pipeline or when fed; below 0 while that fills
 }
 
 func (f *forwardPass) begin(w *worker, j *forwardJob, direction int) {
 	f.recurrence, f.plan, f.reverse = newRecurrence(w, &j.layerJob, direction), &j.forward, j.layer.RunsInReverse(direction)
 	f.chunk, f.lastActive, f.backAndForth, f.isLoaded = span{}, 0, false, !f.plan.loadsLate
+	f.sums = w.area(f.plan.inputSums)
 	room, fused := f.loadWeights(j.set), &f.plan.fused
 	for side := range f.weights {
 		f.weights[side].partial = w.area(f.plan.partial)
 	}
 	f.weights[recurrentSide].narrowsTiles, f.weights[recurrentSide].isNear = f.plan.narrowsTiles, f.plan.staysNear
+	f.weights[inputSide].useDenseGroup(w, f.plan.denseGroup)
 	f.openWorkshop(f.plan.workshop)
 	f.loadC(f.plan.c)
 	if f.peepholes = (operand{Addr: f.Peepholes, Pitch: f.Hidden * f.size}); f.IsPrepared && f.Peepholes != 0 {
@@ -227,12 +240,12 @@ func (f *forwardPass) advance(run *sched.Run, positions span) {
 	row := run.FirstRow + inOrder(f.stepsDone, run.Steps, f.reverse)*run.Active
 	if !f.chunk.has(span{row, row + run.Active}) {
 		f.sumChunk(run, row, positions)
-		if f.plan.fused.fusion == fusedRecurrence {
-			steps := f.chunk.count() / run.Active
-			f.fusedChunk(f.w.area(f.plan.inputSums), run, f.chunk.first, steps, positions)
-			f.stepsDone += steps
-			return
-		}
+	}
+	if f.plan.fused.fusion == fusedRecurrence {
+		steps := f.chunk.count() / run.Active
+		f.fusedChunk(f.sums, run, f.chunk.first, steps, positions)
+		f.stepsDone += steps
+		return
 	}
 	f.w.ahead = rowsToNextStep(run, f.reverse)
 	if f.stagesDone == 0 {

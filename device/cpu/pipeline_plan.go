@@ -28,7 +28,7 @@ func canPipeline(work compute.Work, plans *layerPlans) bool {
 // the model makes too much of their barriers.
 func (m *machine) cheapestPipeline(work compute.Work, plans *layerPlans, threads int) (best pipeline) {
 	const margin = 0.85
-	bottomDivided, laterDivided := m.cycles(&work.Layers[0], plans.first.split), m.cycles(&work.Layers[1], plans.later.split)
+	bottomDivided, laterDivided := m.sharedCycles(&work.Layers[0], &plans.first), m.sharedCycles(&work.Layers[1], &plans.later)
 	least := margin * (bottomDivided + float64(work.Chain-1)*laterDivided)
 	later := newLapCosts(&work.Layers[1], plans.later.cycles)
 	for first, slowest := range [...]lapCosts{later.orSlower(newLapCosts(&work.Layers[0], plans.first.cycles)), later} {
@@ -49,6 +49,14 @@ func (m *machine) cheapestPipeline(work compute.Work, plans *layerPlans, threads
 		}
 	}
 	return best
+}
+
+// sharedCycles gives the time of a layer that has the threads to itself.
+func (m *machine) sharedCycles(shape *compute.Shape, plan *layerPlan) float64 {
+	if plan.feeding.workers > 0 {
+		return plan.feeding.cycles
+	}
+	return m.cycles(shape, plan.split)
 }
 
 // lapCosts is the cycles of a layer that one thread takes through laps. Each of those reads W anew.

@@ -135,6 +135,7 @@ type layerPlan struct {
 	set      *kernels.Set
 	stages   []stage
 	split    division
+	feeding  feeding // in place of any division
 	isPaced  bool    // the shares follow the threads' paces, and are not even
 	cycles   float64 // on one thread
 	forward  forwardPlan
@@ -150,11 +151,13 @@ type layerJob struct {
 // planOf gives the undivided plan if the helpers are not worth calling on.
 func (b *backend) planOf(layer *compute.Layer) *layerPlan {
 	plan := b.layers.of(layer)
-	if plan.split.workers() > 1 && !b.team.worthSharing(plan.cycles) {
+	if plan.workers() > 1 && !b.team.worthSharing(plan.cycles) {
 		return b.alone.of(layer)
 	}
 	return plan
 }
+
+func (p *layerPlan) workers() int { return max(p.split.workers(), p.feeding.workers) }
 
 func (p *layerPlan) trades() bool { return p.isPaced && p.split.directions > 1 }
 

@@ -44,10 +44,11 @@ type weights struct {
 	partial           operand     // for one block of a long sum
 	// The kernels for its panels, by rows and width; none if it is unpacked, or its sums are long.
 	tiles [][]func(*kernels.Product)
-	// The number of groups, if the last is at most half full and there are tiles for that; or else 0.
+	// The number of groups, if the last is a half group; or else 0.
 	halfGroupEnd int
 	narrowsTiles bool // of one row, by a panel
 	isNear       bool // see [staysNear]
+	dense        denseGroup
 
 	// The precisions of the caller's matrix, of what is kept of it, and of the panels.
 	given, rounding, format compute.Precision
@@ -174,6 +175,7 @@ func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *c
 	for side := range s {
 		s[side].packed, s[side].bias, s[side].tiles, s[side].halfGroupEnd = operand{}, operand{}, nil, 0
 	}
+	s[inputSide].dense = denseGroup{}
 	gates := layer.GatePlace[:layer.Cell.Gates()]
 	early := len(gates) - lateGates(&layer.Shape)
 	describe(inputSide, gates, layer.Hidden, part.units, pass.W, pass.BiasW)

@@ -11,13 +11,19 @@ func (m *weights) chooseTiles(w *worker) {
 		m.tiles = r.Tile
 	} else {
 		m.tiles = w.float.Tile
-		if rest := m.units.count() & (w.float.Lanes - 1); rest > 0 && rest <= w.float.Lanes/2 && w.float.LeftTile != nil {
+		if hasHalfGroup(m.units.count(), w.float) {
 			m.halfGroupEnd = m.groups(w)
 		}
 	}
 	if m.depth > longestChain {
 		m.tiles = nil
 	}
+}
+
+// hasHalfGroup reports whether the last group of so many units is at most half full, and there are tiles for that.
+func hasHalfGroup(units int, float *kernels.Float) bool {
+	rest := units & (float.Lanes - 1)
+	return rest > 0 && rest <= float.Lanes/2 && float.LeftTile != nil
 }
 
 // staged gives the rows of x where they are best multiplied from, which is in the room if the plan
@@ -89,6 +95,12 @@ func (m *weights) applyTileRow(w *worker, dst, x *operand, rows int, groups span
 
 // applyTerms sums over some of x's columns. The first of them take the bias.
 func (m *weights) applyTerms(w *worker, dst, x operand, rows int, groups span, nextGroup int, terms span) {
+	if m.dense.panels.Addr != 0 && groups.end == m.groups(w) {
+		groups.end--
+		m.applyTerms(w, dst, x, rows, groups, nextGroup, terms)
+		m.applyDense(w, dst.At(0, groups.count()*len(m.gates)*kernels.PanelBytes), x, rows, terms)
+		return
+	}
 	firstPanel, panels, skipped := groups.first*len(m.gates), groups.count()*len(m.gates), terms.first*w.float.Size
 	var bias, givenBias operand
 	if terms.first == 0 {

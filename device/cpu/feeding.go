@@ -1,0 +1,127 @@
+package cpu
+
+import (
+	"math"
+	"sync/atomic"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/rnnshim/rnnshim/internal/basics/checked"
+	"github.com/rnnshim/rnnshim/internal/compute"
+)
+
+// A narrow layer with a wide input and few sequences has too little to divide, though most of its work
+// is W·x, which need not wait for any step. So the first worker takes all the steps, and the others feed
+// it the input sums, a lap of some steps ahead. When it has finished its lap it joins them:
+//
+//	phase       0      1          2          3
+//	worker 0    W·a    steps a    steps b    steps c       a, b and c are laps
+//	                   W·b        W·c
+//	the rest    W·a    W·b        W·c
+//
+// The sums are in the first worker's scratch, which has room for two laps: the one that is read, and the
+// one that is written. Each row of sums has one writer, since the rows are claimed from a counter.
+
+// feeding is how a layer is fed. With the zero one it is not.
+type feeding struct {
+	workers, lapSteps int
+	cycles            float64
+}
+
+// canFeed leaves out a W that is multiplied as it lies, or within a fused kernel.
+func canFeed(shape *compute.Shape, fused fusion) bool {
+	return shape.Directions == 1 && len(shape.Schedule.Runs) == 1 && packs(shape, inputSide) && fused != fusedStep
+}
+
+// cheapestFeeding gives the zero one unless another beats the layer's own division.
+func (m *machine) cheapestFeeding(shape *compute.Shape, split division, threads int) (best feeding) {
+	const idleRows = 3 // half a tile, for which a worker waits at the end of each lap
+	run, withoutW := shape.Schedule.Runs[0], *shape
+	withoutW.Input = 0
+	whole, steps := m.cycles(shape, division{1, 1, 1}), m.cycles(&withoutW, division{1, 1, 1})
+	inputRow, step := float64(shape.Input)*float64(lineBytes(shape))/m.productBytesPerCycle, steps/float64(run.Steps)
+	if shape.Precision == compute.Int8Precision {
+		inputRow /= shrinkage(shape, inputSide)
+	}
+	inputs := inputRow * float64(shape.Schedule.Rows)
+	mostSteps := min(float64(max(minChunkRows, m.chunkBytes(threads)/lineBytes(shape))/run.Active), longestLapCycles/step)
+	least := m.cycles(shape, split)
+	for workers := 2; workers <= min(threads, largestGroup) && mostSteps >= 1; workers++ {
+		// Long laps meet less often, but no one shares the steps of the last.
+		meeting := barrierCycles + arrivalCycles*float64(workers) + idleRows*inputRow
+		lapSteps := int(max(1, min(math.Sqrt(float64(run.Steps)*meeting/step), mostSteps)))
+		laps := float64(checked.CeilDiv(run.Steps, lapSteps))
+		sideBySide := max(steps, (steps+inputs)/float64(workers)) * (laps - 1) / laps
+		cycles := cyclesToStart(workers) + whole - steps - inputs + (inputs/float64(workers)+steps)/laps + sideBySide + laps*meeting
+		if cycles < least {
+			best, least = feeding{workers, lapSteps, cycles}, cycles
+		}
+	}
+	return best
+}
+
+type feedingJob struct {
+	forwardJob
+	sums [2]operand // for laps in turn
+
+	_       cpu.CacheLinePad
+	claimed atomic.Int64 // rows, in the order of time
+	_       cpu.CacheLinePad
+}
+
+func (b *backend) feedLayer(layer *compute.Layer, plan *layerPlan) {
+	j, sums := &b.fed, plan.forward.inputSums.in(b.team.scratch)
+	j.setUp(layer, plan)
+	update(&j.sums, &[...]operand{sums, sums.At(j.lapRows(), 0)})
+	j.claimed.Store(0)
+	b.team.runInGroups(j, floatKernels(b.kernels, layer.Type), plan.feeding.workers, plan.feeding.workers, plan.forward.bytes)
+}
+
+func (j *feedingJob) lapRows() int { return j.feeding.lapSteps * j.layer.Schedule.Runs[0].Active }
+
+// lap gives the rows of a lap, counted in the order of time.
+func (j *feedingJob) lap(index int) span {
+	return span{index * j.lapRows(), (index + 1) * j.lapRows()}.below(j.layer.Schedule.Rows)
+}
+
+// asTheyLie gives some rows that are counted in the order of time by their places in memory.
+func (j *feedingJob) asTheyLie(rows span) span {
+	if all := j.layer.Schedule.Rows; j.layer.Reverse {
+		return span{all - rows.end, all - rows.first}
+	}
+	return rows
+}
+
+func (j *feedingJob) run(w *worker) {
+	f := &w.forward
+	if w.resumed() {
+		f.lap++
+	} else {
+		f.begin(w, &j.forwardJob, 0)
+		f.lap = -1
+	}
+	if w.index == 0 && f.lap >= 0 {
+		f.chunk, f.sums = j.asTheyLie(j.lap(f.lap)), j.sums[f.lap%2]
+		f.proceedThrough(firstSteps(j.layer.Schedule.Runs[0], (f.lap+1)*j.feeding.lapSteps, f.reverse))
+	}
+	next := j.lap(f.lap + 1)
+	if next.count() == 0 {
+		return
+	}
+	for claim := j.claim(w, next); claim.count() > 0; claim = j.claim(w, next) {
+		rows := j.asTheyLie(claim)
+		f.applyWhole(inputSide, j.sums[(f.lap+1)%2].At(rows.first-j.asTheyLie(next).first, 0), f.at(&f.X, rows.first, 0), rows.count())
+	}
+	w.meet()
+}
+
+// claim takes fewer rows as a lap runs out, so that the workers finish it together.
+func (j *feedingJob) claim(w *worker, lap span) span {
+	for {
+		first := int(j.claimed.Load())
+		rows := span{first, first + checked.RoundUp(checked.CeilDiv(lap.end-first, 2*j.feeding.workers), w.float.MR)}.below(lap.end)
+		if rows.count() == 0 || j.claimed.CompareAndSwap(int64(first), int64(rows.end)) {
+			return rows
+		}
+	}
+}
