@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"math"
 	"sync/atomic"
 
 	"golang.org/x/sys/cpu"
@@ -21,44 +20,6 @@ import (
 //
 // The sums are in the first worker's scratch, which has room for two laps: the one that is read, and the
 // one that is written. Each row of sums has one writer, since the rows are claimed from a counter.
-
-// feeding is how a layer is fed. With the zero one it is not.
-type feeding struct {
-	workers, lapSteps int
-	cycles            float64
-}
-
-// canFeed leaves out a W that is multiplied as it lies, or within a fused kernel.
-func canFeed(shape *compute.Shape, fused fusion) bool {
-	return shape.Directions == 1 && len(shape.Schedule.Runs) == 1 && packs(shape, inputSide) && fused != fusedStep
-}
-
-// cheapestFeeding gives the zero one unless another beats the layer's own division.
-func (m *machine) cheapestFeeding(shape *compute.Shape, split division, threads int) (best feeding) {
-	const idleRows = 3 // half a tile, for which a worker waits at the end of each lap
-	run, withoutW := shape.Schedule.Runs[0], *shape
-	withoutW.Input = 0
-	whole, steps := m.cycles(shape, division{1, 1, 1}), m.cycles(&withoutW, division{1, 1, 1})
-	inputRow, step := float64(shape.Input)*float64(lineBytes(shape))/m.productBytesPerCycle, steps/float64(run.Steps)
-	if shape.Precision == compute.Int8Precision {
-		inputRow /= shrinkage(shape, inputSide)
-	}
-	inputs := inputRow * float64(shape.Schedule.Rows)
-	mostSteps := min(float64(max(minChunkRows, m.chunkBytes(threads)/lineBytes(shape))/run.Active), longestLapCycles/step)
-	least := m.cycles(shape, split)
-	for workers := 2; workers <= min(threads, largestGroup) && mostSteps >= 1; workers++ {
-		// Long laps meet less often, but no one shares the steps of the last.
-		meeting := barrierCycles + arrivalCycles*float64(workers) + idleRows*inputRow
-		lapSteps := int(max(1, min(math.Sqrt(float64(run.Steps)*meeting/step), mostSteps)))
-		laps := float64(checked.CeilDiv(run.Steps, lapSteps))
-		sideBySide := max(steps, (steps+inputs)/float64(workers)) * (laps - 1) / laps
-		cycles := cyclesToStart(workers) + whole - steps - inputs + (inputs/float64(workers)+steps)/laps + sideBySide + laps*meeting
-		if cycles < least {
-			best, least = feeding{workers, lapSteps, cycles}, cycles
-		}
-	}
-	return best
-}
 
 type feedingJob struct {
 	forwardJob

@@ -1,0 +1,42 @@
+package cpu
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/verify/problem"
+	"github.com/rnnshim/rnnshim/rnn"
+)
+
+// The whole layer has a dense group, and its parts have too few rows for one, or only some of the units.
+func TestADenseGroupLeavesTheBitsAlone(t *testing.T) {
+	for i, c := range []struct {
+		config  rnn.Config
+		lengths []int
+		split   division
+	}{
+		{rnn.Config{Cell: rnn.LSTM, InputSize: 150, HiddenSize: 3}, slices.Repeat([]int{25}, 4), division{1, 4, 1}},                    // the only group
+		{rnn.Config{Cell: rnn.LSTM, InputSize: 150, HiddenSize: 27, Bias: rnn.NoBias}, slices.Repeat([]int{11}, 9), division{1, 9, 1}}, // gates straddle panels
+		{rnn.Config{Cell: rnn.GRU, InputSize: 130, HiddenSize: 26, Bidirectional: true}, []int{19, 19, 19, 17, 11, 11, 9, 5, 1}, division{2, 1, 2}},
+		{rnn.Config{Cell: rnn.LSTM, InputSize: 140, HiddenSize: 14, Type: descriptor.Float64}, slices.Repeat([]int{12}, 9), division{1, 3, 2}},
+		{rnn.Config{Cell: rnn.LSTM, InputSize: longestChain + 5, HiddenSize: 1}, slices.Repeat([]int{46}, 3), division{1, 3, 1}},
+	} {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			if testing.Short() && c.config.InputSize > longestChain {
+				t.Skip("the reference is slow")
+			}
+			p := problem.RNN{Config: c.config, Layout: descriptor.Packed, Lengths: c.lengths, Inference: i != 0, Seed: uint64(i)}
+			p.Config.Layers = 1
+			whole := planWatcher{dividedBackend(kernels.Available()[0], division{1, 1, 1}), new(forwardPlan)}
+			whole.machine.secondCacheBytes = 1 // so that raw weights are packed in turns with the product
+			verifyShared(t, whole.kernels, p, handleOn(t, whole, 1))
+			require.NotZero(t, whole.first.denseGroup)
+			verifyFenced(t, whole.kernels, p, c.split)
+		})
+	}
+}

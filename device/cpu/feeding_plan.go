@@ -1,0 +1,73 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/rnnshim/rnnshim/internal/basics/checked"
+	"github.com/rnnshim/rnnshim/internal/compute"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+)
+
+// feeding is how a layer is fed. With the zero one it is not.
+type feeding struct {
+	workers, lapSteps int
+	cycles            float64
+}
+
+// canFeed leaves out a W that is multiplied as it lies, or within a fused kernel.
+func canFeed(shape *compute.Shape, fused fusion) bool {
+	return shape.Directions == 1 && len(shape.Schedule.Runs) == 1 && packs(shape, inputSide) && fused != fusedStep
+}
+
+// cheapestFeeding gives the zero one unless another beats the layer's own division.
+func (m *machine) cheapestFeeding(shape *compute.Shape, split division, threads int) (best feeding) {
+	// Measured on Zen 3, the two are level where the model has the division so much ahead.
+	const margin = 1.07
+	costs, least := m.feedingCosts(shape, split, threads), margin*m.cycles(shape, split)
+	for workers := 2; workers <= min(threads, largestGroup); workers++ {
+		if f := costs.on(workers); f.cycles < least {
+			best, least = f, f.cycles/margin // another worker too must gain clearly
+		}
+	}
+	return best
+}
+
+// The last claims of a lap are of one tile's rows.
+const claimRows = 6
+
+// feedingCosts is a layer's cycles on one thread, in parts.
+type feedingCosts struct {
+	steps, batch, longestLap int
+	loading, step, inputRow  float64
+}
+
+func (m *machine) feedingCosts(shape *compute.Shape, split division, threads int) feedingCosts {
+	run, withoutW := shape.Schedule.Runs[0], *shape
+	withoutW.Input = 0
+	bytes, steps := float64(shape.Input)*float64(lineBytes(shape)), m.cycles(&withoutW, division{1, 1, 1})
+	c := feedingCosts{steps: run.Steps, batch: run.Active, step: steps / float64(run.Steps), inputRow: bytes / m.productBytesPerCycle}
+	if shape.Precision == compute.Int8Precision {
+		c.inputRow /= shrinkage(shape, inputSide)
+	}
+	c.loading = m.cycles(shape, division{1, 1, 1}) - steps - c.inputRow*float64(shape.Schedule.Rows)
+	if split.units > 1 { // whose first worker gains nothing from a dense group, as feeders do
+		c.inputRow *= float64(panelsOf(shape.Cell.Gates()*shape.Hidden, shape.Type.Size())*kernels.PanelBytes) / float64(lineBytes(shape))
+	}
+	c.inputRow = max(c.inputRow, m.readCycles(bytes/shrinkage(shape, inputSide), threads)/claimRows)
+	c.longestLap = min(max(minChunkRows, m.chunkBytes(threads)/lineBytes(shape))/run.Active, int(longestLapCycles/c.step), run.Steps)
+	return c
+}
+
+// on gives the best feeding on so many workers. Long laps meet less often, but no one shares the steps of the last.
+func (c feedingCosts) on(workers int) feeding {
+	shortestLap := checked.CeilDiv(claimRows*workers, c.batch)
+	if shortestLap > c.longestLap {
+		return feeding{cycles: math.Inf(1)}
+	}
+	meeting := barrierCycles + arrivalCycles*float64(workers) + c.inputRow*claimRows/2
+	lapSteps := min(max(shortestLap, int(math.Sqrt(float64(c.steps)*meeting/c.step))), c.longestLap)
+	laps := float64(checked.CeilDiv(c.steps, lapSteps))
+	steps, inputs := float64(c.steps)*c.step/laps, float64(c.steps*c.batch)*c.inputRow/laps // in a lap
+	firstAndLast, between := inputs/float64(workers)+steps, max(steps, (inputs+steps)/float64(workers))
+	return feeding{workers, lapSteps, cyclesToStart(workers) + c.loading + firstAndLast + (laps-1)*between + laps*meeting}
+}

@@ -1,0 +1,103 @@
+package cpu
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
+	"github.com/rnnshim/rnnshim/dropout"
+	"github.com/rnnshim/rnnshim/internal/compute"
+	"github.com/rnnshim/rnnshim/internal/compute/cells"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/verify/problem"
+	"github.com/rnnshim/rnnshim/rnn"
+	"github.com/rnnshim/rnnshim/status"
+	"github.com/rnnshim/rnnshim/tests/testkit/allocs"
+	"github.com/rnnshim/rnnshim/tests/testkit/pages"
+)
+
+// fedBackend feeds every layer that can be fed.
+func fedBackend(lapSteps int) *backend {
+	b := dividedBackend(kernels.Available()[0], division{1, 1, 1})
+	b.feed = func(_ *compute.Shape, _ division, threads int) feeding {
+		return feeding{workers: threads, lapSteps: lapSteps}
+	}
+	return b
+}
+
+func TestFedLayersKeepTheirBitsAndBuffers(t *testing.T) {
+	masks, batch := problem.Masks{Rate: 0.3, Generator: dropout.Philox}, slices.Repeat([]int{8}, tinyBatch+1)
+	for name, c := range map[string]struct {
+		problem.RNN
+		refused bool
+	}{
+		"fused":               {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 90, HiddenSize: 18}, Lengths: []int{50, 50}, CSteps: true}},
+		"fused, in reverse":   {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 100, HiddenSize: 19, Reverse: true}, Lengths: []int{59}, Inference: true}},
+		"unfused":             {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 7, HiddenSize: 11, Type: descriptor.Float64}, Lengths: batch}},
+		"zoneout, in reverse": {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, Zoneout: true, Reverse: true}, Lengths: batch, RecurrentMasks: masks}},
+		"a projection":        {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, ProjectionSize: 3}, Lengths: []int{17}}},
+		"shorter than a lap":  {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 4, HiddenSize: 5, ResetBefore: true}, Lengths: []int{2}}},
+
+		"different lengths": {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 4, HiddenSize: 5}, Lengths: append(batch, 2)}, refused: true},
+		"two directions":    {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.Tanh, InputSize: 4, HiddenSize: 5, Bidirectional: true}, Lengths: batch}, refused: true},
+		"W·x is fused too":  {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5}, Lengths: []int{30}}, refused: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := c.RNN
+			p.Layout, p.Config.Layers = descriptor.Packed, 2
+			for _, want := range []feeding{{workers: 2, lapSteps: 23}, {workers: 3, lapSteps: 1}, {workers: 4, lapSteps: 3}} {
+				b := fedBackend(want.lapSteps)
+				verifyShared(t, b.kernels, p, handleOn(t, fencedScratch{b, t, map[fusion]bool{}}, want.workers))
+				require.Equal(t, c.refused, b.fed.claimed.Load() == 0, "whether a layer was fed")
+			}
+		})
+	}
+}
+
+func TestFeedingRecoversFromAFaultAndAllocatesNothing(t *testing.T) {
+	b := fedBackend(16)
+	tr := newTraining(t, rnn.Config{Cell: rnn.LSTM, InputSize: 200, HiddenSize: 18, Layers: 1}, descriptor.SequenceConfig{Steps: 100, Batch: 1})
+	h, sound := handleOn(t, b, 3), tr.forward
+	y := device.View[float32](sound.Y)
+	require.NoError(t, tr.net.Forward(h, sound))
+	require.NotZero(t, b.fed.claimed.Load(), "no layer was fed")
+	want, faulty := slices.Clone(y), sound
+
+	halfReadable := pages.Map(sound.X.Bytes(), pages.None)
+	defer pages.Unmap(halfReadable)
+	pages.Protect(halfReadable[:len(halfReadable)/2], pages.ReadWrite)
+	faulty.X = device.BufferOf(halfReadable)
+	require.ErrorIs(t, tr.net.Forward(h, faulty), status.MemoryFault)
+
+	clear(y)
+	require.NoError(t, tr.net.Forward(h, sound))
+	require.Equal(t, want, y)
+	require.Zero(t, allocs.PerCall(func() { _ = tr.net.Forward(h, sound) }))
+}
+
+// The rows for more than two threads are what the model says, and have not been measured.
+func TestWhichLayersAreFed(t *testing.T) {
+	for _, c := range []struct {
+		reason           string
+		shape            compute.Shape
+		threads, workers int
+	}{
+		{"a fused layer cannot share its units", shapeOf(cells.GRU, 257, 32, 1, 300), 2, 2},
+		{"three groups of units do not divide evenly", shapeOf(cells.GRU, 2048, 48, 1, 100), 2, 2},
+		{"nor do three sequences", shapeOf(cells.LSTM, 300, 40, 3, 100), 2, 2},
+		{"eight do", shapeOf(cells.LSTM, 300, 40, 8, 100), 2, 0},
+		{"where R is most of the work, the units are shared", lstm(128, 1, 600), 2, 0},
+		{"a short sequence has no second lap", shapeOf(cells.LSTM, 300, 32, 1, 8), 2, 0},
+		{"more feeders than the steps can keep up with are no use", shapeOf(cells.GRU, 257, 32, 1, 3000), 64, 3},
+	} {
+		b := newBackend(kernels.Available()[0])
+		b.machine, c.shape.IsPrepared = *zen3(c.threads), true
+		var plan layerPlan
+		require.NoError(t, b.planLayer(&plan, c.shape, false, c.threads))
+		assert.Equal(t, c.workers, plan.feeding.workers, c.reason)
+	}
+}
