@@ -23,6 +23,9 @@ func canFeed(shape *compute.Shape, fused fusion) bool {
 func (m *machine) cheapestFeeding(shape *compute.Shape, split division, threads int) (best feeding) {
 	// Measured on Zen 3, the two are level where the model has the division so much ahead.
 	const margin = 1.07
+	if shape.Schedule.Runs[0].Active >= evenlyDividedRows*threads {
+		return best
+	}
 	costs, least := m.feedingCosts(shape, split, threads), margin*m.cycles(shape, split)
 	for workers := 2; workers <= min(threads, largestGroup); workers++ {
 		if f := costs.on(workers); f.cycles < least {
@@ -31,6 +34,9 @@ func (m *machine) cheapestFeeding(shape *compute.Shape, split division, threads 
 	}
 	return best
 }
+
+// With so many sequences for each thread, those divide well enough, and their sums stay in one cache.
+const evenlyDividedRows = 8
 
 // The last claims of a lap are of one tile's rows.
 const claimRows = 6

@@ -90,6 +90,7 @@ func TestWhichLayersAreFed(t *testing.T) {
 		{"three groups of units do not divide evenly", shapeOf(cells.GRU, 2048, 48, 1, 100), 2, 2},
 		{"nor do three sequences", shapeOf(cells.LSTM, 300, 40, 3, 100), 2, 2},
 		{"eight do", shapeOf(cells.LSTM, 300, 40, 8, 100), 2, 0},
+		{"and so does an odd number, if it is large", shapeOf(cells.LSTM, 1359, 10, 147, 13), 2, 0},
 		{"where R is most of the work, the units are shared", lstm(128, 1, 600), 2, 0},
 		{"a short sequence has no second lap", shapeOf(cells.LSTM, 300, 32, 1, 8), 2, 0},
 		{"more feeders than the steps can keep up with are no use", shapeOf(cells.GRU, 257, 32, 1, 3000), 64, 3},
