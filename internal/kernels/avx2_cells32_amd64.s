@@ -1062,6 +1062,9 @@ consume3:
 	VSUBPS       Y3, Y6, Y3
 	VDIVPS       Y4, Y3, Y3
 	MOVQ         Step_C+Operand_Addr+0(AX), DI
+	MOVQ         Step_C+Operand_Pitch+0(AX), R9
+	LEAQ         (DI)(R9*4), R9
+	PREFETCHT0   (R9)(BX*1)
 	VMOVUPS      (DI)(BX*1), Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
@@ -1099,13 +1102,15 @@ skip6:
 	VMOVAPS      Y0, Y1
 
 skip5:
-	MOVQ    Step_C+Operand_Addr+0(AX), DI
-	VMOVUPS Y1, (DI)(BX*1)
-	VMOVUPS Y3, (R8)(SI*1)
-	ADDQ    $+32, BX
-	SUBQ    $+8, DX
-	CMPQ    DX, $+8
-	JGE     consume3
+	MOVQ       Step_C+Operand_Addr+0(AX), DI
+	VMOVUPS    Y1, (DI)(BX*1)
+	VMOVUPS    Y3, (R8)(SI*1)
+	MOVQ       Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0 31(SI)(BX*1)
+	ADDQ       $+32, BX
+	SUBQ       $+8, DX
+	CMPQ       DX, $+8
+	JGE        consume3
 
 skip2:
 	CMPQ         DX, $+0
@@ -1224,6 +1229,9 @@ skip2:
 	VSUBPS       Y3, Y6, Y3
 	VDIVPS       Y4, Y3, Y3
 	MOVQ         Step_C+Operand_Addr+0(AX), DI
+	MOVQ         Step_C+Operand_Pitch+0(AX), R9
+	LEAQ         (DI)(R9*4), R9
+	PREFETCHT0   (R9)(BX*1)
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (DI)(BX*1), Y4, Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
@@ -1271,6 +1279,8 @@ skip9:
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS Y1, Y0, (DI)(BX*1)
 	VMOVUPS    Y3, (R8)(SI*1)
+	MOVQ       Step_H+Operand_Addr+0(AX), DX
+	PREFETCHT0 31(DX)(BX*1)
 
 skip7:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -1285,6 +1295,8 @@ skip7:
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
 skip11:
+	MOVQ  Step_H+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_H+Operand_Addr+0(AX)
 	DECQ  CX
 	JNZ   repeat1
 	MOVQ  Step_Rows+0(AX), CX
@@ -1303,7 +1315,10 @@ skip11:
 	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
 
 skip12:
-	MOVQ Step_Rows+0(AX), CX
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_H+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_H+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
 
 repeat13:
 	MOVQ Step_Units+0(AX), DX
@@ -2102,6 +2117,9 @@ skip4:
 	VMOVUPS     Y6, 32(R8)(SI*1)
 	VMOVUPS     Y8, 192(R8)(SI*1)
 	VMOVUPS     Y10, 224(R8)(SI*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0  63(SI)(BX*1)
+	PREFETCHT0  127(SI)(BX*1)
 	ADDQ        $+128, BX
 	SUBQ        $+32, DX
 	CMPQ        DX, $+32
@@ -2193,6 +2211,8 @@ skip7:
 	VFMADD231PS Y5, Y1, Y4
 	VMOVUPS     Y2, (R8)(SI*1)
 	VMOVUPS     Y4, 32(R8)(SI*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0  63(SI)(BX*1)
 	ADDQ        $+64, BX
 	SUBQ        $+16, DX
 	CMPQ        DX, $+16
@@ -2258,6 +2278,8 @@ consume9:
 skip10:
 	VFMADD231PS Y2, Y0, Y1
 	VMOVUPS     Y1, (R8)(SI*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0  31(SI)(BX*1)
 	ADDQ        $+32, BX
 	SUBQ        $+8, DX
 	CMPQ        DX, $+8
@@ -2327,6 +2349,8 @@ skip8:
 skip12:
 	VFMADD231PS Y2, Y0, Y1
 	VMOVUPS     Y1, (R8)(SI*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), DX
+	PREFETCHT0  31(DX)(BX*1)
 
 skip11:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -2339,6 +2363,8 @@ skip11:
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
 skip13:
+	MOVQ  Step_H+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_H+Operand_Addr+0(AX)
 	DECQ  CX
 	JNZ   repeat1
 	MOVQ  Step_Rows+0(AX), CX
@@ -2354,7 +2380,10 @@ skip13:
 	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
 
 skip14:
-	MOVQ Step_Rows+0(AX), CX
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_H+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_H+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
 
 repeat15:
 	MOVQ Step_Units+0(AX), DX
@@ -2896,6 +2925,9 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Y3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Y4
@@ -3064,6 +3096,9 @@ skip2:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip10
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (DX), Y3
 	VMASKMOVPS  (SI)(BX*1), Y3, Y3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -3663,6 +3698,9 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Y4
 	VMOVUPS     32(SI)(BX*1), Y5
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -3869,6 +3907,9 @@ consume11:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip12
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Y2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Y3
@@ -4001,6 +4042,9 @@ skip10:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip17
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (DX), Y2
 	VMASKMOVPS  (SI)(BX*1), Y2, Y2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI

@@ -1134,6 +1134,9 @@ consume3:
 	VSUBPD       Y3, Y5, Y3
 	VDIVPD       Y4, Y3, Y3
 	MOVQ         Step_C+Operand_Addr+0(AX), DI
+	MOVQ         Step_C+Operand_Pitch+0(AX), R9
+	LEAQ         (DI)(R9*4), R9
+	PREFETCHT0   (R9)(BX*1)
 	VMOVUPS      (DI)(BX*1), Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip4
@@ -1167,13 +1170,15 @@ skip6:
 	VMOVAPS      Y0, Y1
 
 skip5:
-	MOVQ    Step_C+Operand_Addr+0(AX), DI
-	VMOVUPS Y1, (DI)(BX*1)
-	VMOVUPS Y3, (R8)(SI*1)
-	ADDQ    $+32, BX
-	SUBQ    $+4, DX
-	CMPQ    DX, $+4
-	JGE     consume3
+	MOVQ       Step_C+Operand_Addr+0(AX), DI
+	VMOVUPS    Y1, (DI)(BX*1)
+	VMOVUPS    Y3, (R8)(SI*1)
+	MOVQ       Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0 31(SI)(BX*1)
+	ADDQ       $+32, BX
+	SUBQ       $+4, DX
+	CMPQ       DX, $+4
+	JGE        consume3
 
 skip2:
 	CMPQ         DX, $+0
@@ -1310,6 +1315,9 @@ skip2:
 	VSUBPD       Y3, Y5, Y3
 	VDIVPD       Y4, Y3, Y3
 	MOVQ         Step_C+Operand_Addr+0(AX), DI
+	MOVQ         Step_C+Operand_Pitch+0(AX), R9
+	LEAQ         (DI)(R9*4), R9
+	PREFETCHT0   (R9)(BX*1)
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (DI)(BX*1), Y4, Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
@@ -1353,6 +1361,8 @@ skip9:
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS Y1, Y0, (DI)(BX*1)
 	VMOVUPS    Y3, (R8)(SI*1)
+	MOVQ       Step_H+Operand_Addr+0(AX), DX
+	PREFETCHT0 31(DX)(BX*1)
 
 skip7:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -1367,6 +1377,8 @@ skip7:
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
 skip11:
+	MOVQ  Step_H+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_H+Operand_Addr+0(AX)
 	DECQ  CX
 	JNZ   repeat1
 	MOVQ  Step_Rows+0(AX), CX
@@ -1385,7 +1397,10 @@ skip11:
 	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
 
 skip12:
-	MOVQ Step_Rows+0(AX), CX
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_H+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_H+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
 
 repeat13:
 	MOVQ Step_Units+0(AX), DX
@@ -2257,6 +2272,9 @@ skip4:
 	VMOVUPS     Y6, 32(R8)(SI*1)
 	VMOVUPS     Y8, 192(R8)(SI*1)
 	VMOVUPS     Y10, 224(R8)(SI*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0  63(SI)(BX*1)
+	PREFETCHT0  127(SI)(BX*1)
 	ADDQ        $+128, BX
 	SUBQ        $+16, DX
 	CMPQ        DX, $+16
@@ -2357,6 +2375,8 @@ skip7:
 	VFMADD231PD Y5, Y1, Y4
 	VMOVUPS     Y2, (R8)(SI*1)
 	VMOVUPS     Y4, 32(R8)(SI*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0  63(SI)(BX*1)
 	ADDQ        $+64, BX
 	SUBQ        $+8, DX
 	CMPQ        DX, $+8
@@ -2425,6 +2445,8 @@ consume9:
 skip10:
 	VFMADD231PD Y2, Y0, Y1
 	VMOVUPS     Y1, (R8)(SI*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0  31(SI)(BX*1)
 	ADDQ        $+32, BX
 	SUBQ        $+4, DX
 	CMPQ        DX, $+4
@@ -2497,6 +2519,8 @@ skip8:
 skip12:
 	VFMADD231PD Y2, Y0, Y1
 	VMOVUPS     Y1, (R8)(SI*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), DX
+	PREFETCHT0  31(DX)(BX*1)
 
 skip11:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -2509,6 +2533,8 @@ skip11:
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
 skip13:
+	MOVQ  Step_H+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_H+Operand_Addr+0(AX)
 	DECQ  CX
 	JNZ   repeat1
 	MOVQ  Step_Rows+0(AX), CX
@@ -2524,7 +2550,10 @@ skip13:
 	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
 
 skip14:
-	MOVQ Step_Rows+0(AX), CX
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_H+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_H+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
 
 repeat15:
 	MOVQ Step_Units+0(AX), DX
@@ -3096,6 +3125,9 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Y3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Y4
@@ -3264,6 +3296,9 @@ skip2:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip10
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (DX), Y3
 	VMASKMOVPS  (SI)(BX*1), Y3, Y3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -3877,6 +3912,9 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Y4
 	VMOVUPS     32(SI)(BX*1), Y5
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -4085,6 +4123,9 @@ consume11:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip12
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Y2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Y3
@@ -4215,6 +4256,9 @@ skip10:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip17
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (DX), Y2
 	VMASKMOVPS  (SI)(BX*1), Y2, Y2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI

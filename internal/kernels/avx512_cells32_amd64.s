@@ -1129,6 +1129,10 @@ consume3:
 	VSUBPS       Z7, Z10, Z7
 	VDIVPS       Z8, Z7, Z7
 	MOVQ         Step_C+Operand_Addr+0(AX), DI
+	MOVQ         Step_C+Operand_Pitch+0(AX), R9
+	LEAQ         (DI)(R9*4), R9
+	PREFETCHT0   (R9)(BX*1)
+	PREFETCHT0   64(R9)(BX*1)
 	VMOVUPS      (DI)(BX*1), Z8
 	VMOVUPS      64(DI)(BX*1), Z9
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
@@ -1189,15 +1193,18 @@ skip7:
 	VMOVAPS      Z0, Z3
 
 skip5:
-	MOVQ    Step_C+Operand_Addr+0(AX), DI
-	VMOVUPS Z2, (DI)(BX*1)
-	VMOVUPS Z3, 64(DI)(BX*1)
-	VMOVUPS Z6, (R8)(SI*1)
-	VMOVUPS Z7, 256(R8)(SI*1)
-	ADDQ    $+128, BX
-	SUBQ    $+32, DX
-	CMPQ    DX, $+32
-	JGE     consume3
+	MOVQ       Step_C+Operand_Addr+0(AX), DI
+	VMOVUPS    Z2, (DI)(BX*1)
+	VMOVUPS    Z3, 64(DI)(BX*1)
+	VMOVUPS    Z6, (R8)(SI*1)
+	VMOVUPS    Z7, 256(R8)(SI*1)
+	MOVQ       Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0 63(SI)(BX*1)
+	PREFETCHT0 127(SI)(BX*1)
+	ADDQ       $+128, BX
+	SUBQ       $+32, DX
+	CMPQ       DX, $+32
+	JGE        consume3
 
 skip2:
 	CMPQ DX, $+16
@@ -1314,6 +1321,9 @@ consume9:
 	VSUBPS       Z3, Z6, Z3
 	VDIVPS       Z4, Z3, Z3
 	MOVQ         Step_C+Operand_Addr+0(AX), DI
+	MOVQ         Step_C+Operand_Pitch+0(AX), R9
+	LEAQ         (DI)(R9*4), R9
+	PREFETCHT0   (R9)(BX*1)
 	VMOVUPS      (DI)(BX*1), Z4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
@@ -1351,13 +1361,15 @@ skip12:
 	VMOVAPS      Z0, Z1
 
 skip11:
-	MOVQ    Step_C+Operand_Addr+0(AX), DI
-	VMOVUPS Z1, (DI)(BX*1)
-	VMOVUPS Z3, (R8)(SI*1)
-	ADDQ    $+64, BX
-	SUBQ    $+16, DX
-	CMPQ    DX, $+16
-	JGE     consume9
+	MOVQ       Step_C+Operand_Addr+0(AX), DI
+	VMOVUPS    Z1, (DI)(BX*1)
+	VMOVUPS    Z3, (R8)(SI*1)
+	MOVQ       Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0 63(SI)(BX*1)
+	ADDQ       $+64, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        consume9
 
 skip8:
 	CMPQ         DX, $+0
@@ -1476,6 +1488,9 @@ skip8:
 	VSUBPS       Z3, Z6, Z3
 	VDIVPS       Z4, Z3, Z3
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	MOVQ         Step_C+Operand_Pitch+0(AX), R8
+	LEAQ         (SI)(R8*4), R8
+	PREFETCHT0   (R8)(BX*1)
 	VMOVUPS.Z    (SI)(BX*1), K1, Z4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip14
@@ -1513,9 +1528,11 @@ skip16:
 	VMOVAPS      Z0, Z1
 
 skip15:
-	MOVQ    Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS Z1, K1, (SI)(BX*1)
-	VMOVUPS Z3, (DI)(DX*1)
+	MOVQ       Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS    Z1, K1, (SI)(BX*1)
+	VMOVUPS    Z3, (DI)(DX*1)
+	MOVQ       Step_H+Operand_Addr+0(AX), DX
+	PREFETCHT0 63(DX)(BX*1)
 
 skip13:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -1530,6 +1547,8 @@ skip13:
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
 skip17:
+	MOVQ  Step_H+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_H+Operand_Addr+0(AX)
 	DECQ  CX
 	JNZ   repeat1
 	MOVQ  Step_Rows+0(AX), CX
@@ -1548,7 +1567,10 @@ skip17:
 	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
 
 skip18:
-	MOVQ Step_Rows+0(AX), CX
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_H+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_H+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
 
 repeat19:
 	MOVQ Step_Units+0(AX), DX
@@ -2548,6 +2570,11 @@ skip4:
 	VMOVUPS     Z6, 192(R8)(SI*1)
 	VMOVUPS     Z8, 384(R8)(SI*1)
 	VMOVUPS     Z10, 576(R8)(SI*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0  63(SI)(BX*1)
+	PREFETCHT0  127(SI)(BX*1)
+	PREFETCHT0  191(SI)(BX*1)
+	PREFETCHT0  255(SI)(BX*1)
 	ADDQ        $+256, BX
 	SUBQ        $+64, DX
 	CMPQ        DX, $+64
@@ -2642,6 +2669,9 @@ skip7:
 	VFMADD231PS Z5, Z1, Z4
 	VMOVUPS     Z2, (R8)(SI*1)
 	VMOVUPS     Z4, 192(R8)(SI*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0  63(SI)(BX*1)
+	PREFETCHT0  127(SI)(BX*1)
 	ADDQ        $+128, BX
 	SUBQ        $+32, DX
 	CMPQ        DX, $+32
@@ -2707,6 +2737,8 @@ consume9:
 skip10:
 	VFMADD231PS Z2, Z0, Z1
 	VMOVUPS     Z1, (R8)(SI*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0  63(SI)(BX*1)
 	ADDQ        $+64, BX
 	SUBQ        $+16, DX
 	CMPQ        DX, $+16
@@ -2774,6 +2806,8 @@ skip8:
 skip12:
 	VFMADD231PS Z2, Z0, Z1
 	VMOVUPS     Z1, (DI)(DX*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), DX
+	PREFETCHT0  63(DX)(BX*1)
 
 skip11:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -2786,6 +2820,8 @@ skip11:
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
 skip13:
+	MOVQ  Step_H+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_H+Operand_Addr+0(AX)
 	DECQ  CX
 	JNZ   repeat1
 	MOVQ  Step_Rows+0(AX), CX
@@ -2801,7 +2837,10 @@ skip13:
 	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
 
 skip14:
-	MOVQ Step_Rows+0(AX), CX
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_H+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_H+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
 
 repeat15:
 	MOVQ Step_Units+0(AX), DX
@@ -3660,6 +3699,10 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	PREFETCHT0  64(DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z6
 	VMOVUPS     64(SI)(BX*1), Z7
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -3935,6 +3978,9 @@ consume13:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip14
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Z4
@@ -4103,6 +4149,9 @@ skip12:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip20
 	MOVQ        Step_C+Operand_Addr+0(AX), DX
+	MOVQ        Step_C+Operand_Pitch+0(AX), SI
+	LEAQ        (DX)(SI*4), SI
+	PREFETCHT0  (SI)(BX*1)
 	VMOVUPS.Z   (DX)(BX*1), K1, Z3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), DX
 	VMOVUPS.Z   (DX)(BX*1), K1, Z4
@@ -4997,6 +5046,12 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	PREFETCHT0  64(DI)(BX*1)
+	PREFETCHT0  128(DI)(BX*1)
+	PREFETCHT0  192(DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z8
 	VMOVUPS     64(SI)(BX*1), Z9
 	VMOVUPS     128(SI)(BX*1), Z10
@@ -5363,6 +5418,10 @@ consume15:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip16
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	PREFETCHT0  64(DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z4
 	VMOVUPS     64(SI)(BX*1), Z5
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -5569,6 +5628,9 @@ consume23:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip24
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Z3
@@ -5701,6 +5763,9 @@ skip22:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip29
 	MOVQ        Step_C+Operand_Addr+0(AX), DX
+	MOVQ        Step_C+Operand_Pitch+0(AX), SI
+	LEAQ        (DX)(SI*4), SI
+	PREFETCHT0  (SI)(BX*1)
 	VMOVUPS.Z   (DX)(BX*1), K1, Z2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), DX
 	VMOVUPS.Z   (DX)(BX*1), K1, Z3

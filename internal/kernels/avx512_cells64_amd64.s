@@ -1261,6 +1261,10 @@ consume3:
 	VSUBPD       Z7, Z9, Z7
 	VDIVPD       Z8, Z7, Z7
 	MOVQ         Step_C+Operand_Addr+0(AX), DI
+	MOVQ         Step_C+Operand_Pitch+0(AX), R9
+	LEAQ         (DI)(R9*4), R9
+	PREFETCHT0   (R9)(BX*1)
+	PREFETCHT0   64(R9)(BX*1)
 	VMOVUPS      (DI)(BX*1), Z8
 	VMOVUPS      64(DI)(BX*1), Z9
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
@@ -1313,15 +1317,18 @@ skip7:
 	VMOVAPS      Z0, Z3
 
 skip5:
-	MOVQ    Step_C+Operand_Addr+0(AX), DI
-	VMOVUPS Z2, (DI)(BX*1)
-	VMOVUPS Z3, 64(DI)(BX*1)
-	VMOVUPS Z6, (R8)(SI*1)
-	VMOVUPS Z7, 256(R8)(SI*1)
-	ADDQ    $+128, BX
-	SUBQ    $+16, DX
-	CMPQ    DX, $+16
-	JGE     consume3
+	MOVQ       Step_C+Operand_Addr+0(AX), DI
+	VMOVUPS    Z2, (DI)(BX*1)
+	VMOVUPS    Z3, 64(DI)(BX*1)
+	VMOVUPS    Z6, (R8)(SI*1)
+	VMOVUPS    Z7, 256(R8)(SI*1)
+	MOVQ       Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0 63(SI)(BX*1)
+	PREFETCHT0 127(SI)(BX*1)
+	ADDQ       $+128, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        consume3
 
 skip2:
 	CMPQ DX, $+8
@@ -1468,6 +1475,9 @@ consume9:
 	VSUBPD       Z3, Z5, Z3
 	VDIVPD       Z4, Z3, Z3
 	MOVQ         Step_C+Operand_Addr+0(AX), DI
+	MOVQ         Step_C+Operand_Pitch+0(AX), R9
+	LEAQ         (DI)(R9*4), R9
+	PREFETCHT0   (R9)(BX*1)
 	VMOVUPS      (DI)(BX*1), Z4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip10
@@ -1501,13 +1511,15 @@ skip12:
 	VMOVAPS      Z0, Z1
 
 skip11:
-	MOVQ    Step_C+Operand_Addr+0(AX), DI
-	VMOVUPS Z1, (DI)(BX*1)
-	VMOVUPS Z3, (R8)(SI*1)
-	ADDQ    $+64, BX
-	SUBQ    $+8, DX
-	CMPQ    DX, $+8
-	JGE     consume9
+	MOVQ       Step_C+Operand_Addr+0(AX), DI
+	VMOVUPS    Z1, (DI)(BX*1)
+	VMOVUPS    Z3, (R8)(SI*1)
+	MOVQ       Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0 63(SI)(BX*1)
+	ADDQ       $+64, BX
+	SUBQ       $+8, DX
+	CMPQ       DX, $+8
+	JGE        consume9
 
 skip8:
 	CMPQ         DX, $+0
@@ -1656,6 +1668,9 @@ skip8:
 	VSUBPD       Z3, Z5, Z3
 	VDIVPD       Z4, Z3, Z3
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
+	MOVQ         Step_C+Operand_Pitch+0(AX), R8
+	LEAQ         (SI)(R8*4), R8
+	PREFETCHT0   (R8)(BX*1)
 	VMOVUPD.Z    (SI)(BX*1), K1, Z4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
 	JE           skip14
@@ -1689,9 +1704,11 @@ skip16:
 	VMOVAPS      Z0, Z1
 
 skip15:
-	MOVQ    Step_C+Operand_Addr+0(AX), SI
-	VMOVUPD Z1, K1, (SI)(BX*1)
-	VMOVUPS Z3, (DI)(DX*1)
+	MOVQ       Step_C+Operand_Addr+0(AX), SI
+	VMOVUPD    Z1, K1, (SI)(BX*1)
+	VMOVUPS    Z3, (DI)(DX*1)
+	MOVQ       Step_H+Operand_Addr+0(AX), DX
+	PREFETCHT0 63(DX)(BX*1)
 
 skip13:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -1706,6 +1723,8 @@ skip13:
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
 skip17:
+	MOVQ  Step_H+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_H+Operand_Addr+0(AX)
 	DECQ  CX
 	JNZ   repeat1
 	MOVQ  Step_Rows+0(AX), CX
@@ -1724,7 +1743,10 @@ skip17:
 	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
 
 skip18:
-	MOVQ Step_Rows+0(AX), CX
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_H+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_H+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
 
 repeat19:
 	MOVQ Step_Units+0(AX), DX
@@ -2846,6 +2868,11 @@ skip4:
 	VMOVUPS     Z6, 192(R8)(SI*1)
 	VMOVUPS     Z8, 384(R8)(SI*1)
 	VMOVUPS     Z10, 576(R8)(SI*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0  63(SI)(BX*1)
+	PREFETCHT0  127(SI)(BX*1)
+	PREFETCHT0  191(SI)(BX*1)
+	PREFETCHT0  255(SI)(BX*1)
 	ADDQ        $+256, BX
 	SUBQ        $+32, DX
 	CMPQ        DX, $+32
@@ -2955,6 +2982,9 @@ skip7:
 	VFMADD231PD Z5, Z1, Z4
 	VMOVUPS     Z2, (R8)(SI*1)
 	VMOVUPS     Z4, 192(R8)(SI*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0  63(SI)(BX*1)
+	PREFETCHT0  127(SI)(BX*1)
 	ADDQ        $+128, BX
 	SUBQ        $+16, DX
 	CMPQ        DX, $+16
@@ -3029,6 +3059,8 @@ consume9:
 skip10:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPS     Z1, (R8)(SI*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), SI
+	PREFETCHT0  63(SI)(BX*1)
 	ADDQ        $+64, BX
 	SUBQ        $+8, DX
 	CMPQ        DX, $+8
@@ -3105,6 +3137,8 @@ skip8:
 skip12:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPS     Z1, (DI)(DX*1)
+	MOVQ        Step_H+Operand_Addr+0(AX), DX
+	PREFETCHT0  63(DX)(BX*1)
 
 skip11:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -3117,6 +3151,8 @@ skip11:
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
 skip13:
+	MOVQ  Step_H+Operand_Pitch+0(AX), DX
+	ADDQ  DX, Step_H+Operand_Addr+0(AX)
 	DECQ  CX
 	JNZ   repeat1
 	MOVQ  Step_Rows+0(AX), CX
@@ -3132,7 +3168,10 @@ skip13:
 	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
 
 skip14:
-	MOVQ Step_Rows+0(AX), CX
+	MOVQ  Step_Rows+0(AX), CX
+	IMULQ Step_H+Operand_Pitch+0(AX), CX
+	SUBQ  CX, Step_H+Operand_Addr+0(AX)
+	MOVQ  Step_Rows+0(AX), CX
 
 repeat15:
 	MOVQ Step_Units+0(AX), DX
@@ -4111,6 +4150,10 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	PREFETCHT0  64(DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z6
 	VMOVUPS     64(SI)(BX*1), Z7
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -4404,6 +4447,9 @@ consume13:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip14
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Z4
@@ -4584,6 +4630,9 @@ skip12:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip20
 	MOVQ        Step_C+Operand_Addr+0(AX), DX
+	MOVQ        Step_C+Operand_Pitch+0(AX), SI
+	LEAQ        (DX)(SI*4), SI
+	PREFETCHT0  (SI)(BX*1)
 	VMOVUPD.Z   (DX)(BX*1), K1, Z3
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), DX
 	VMOVUPD.Z   (DX)(BX*1), K1, Z4
@@ -5578,6 +5627,12 @@ consume3:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip4
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	PREFETCHT0  64(DI)(BX*1)
+	PREFETCHT0  128(DI)(BX*1)
+	PREFETCHT0  192(DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z8
 	VMOVUPS     64(SI)(BX*1), Z9
 	VMOVUPS     128(SI)(BX*1), Z10
@@ -5966,6 +6021,10 @@ consume15:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip16
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
+	PREFETCHT0  64(DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z4
 	VMOVUPS     64(SI)(BX*1), Z5
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
@@ -6186,6 +6245,9 @@ consume23:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip24
 	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	MOVQ        Step_C+Operand_Pitch+0(AX), DI
+	LEAQ        (SI)(DI*4), DI
+	PREFETCHT0  (DI)(BX*1)
 	VMOVUPS     (SI)(BX*1), Z2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), SI
 	VMOVUPS     (SI)(BX*1), Z3
@@ -6328,6 +6390,9 @@ skip22:
 	CMPQ        Step_PeepholeI+Operand_Addr+0(AX), $+0
 	JE          skip29
 	MOVQ        Step_C+Operand_Addr+0(AX), DX
+	MOVQ        Step_C+Operand_Pitch+0(AX), SI
+	LEAQ        (DX)(SI*4), SI
+	PREFETCHT0  (SI)(BX*1)
 	VMOVUPD.Z   (DX)(BX*1), K1, Z2
 	MOVQ        Step_PeepholeI+Operand_Addr+0(AX), DX
 	VMOVUPD.Z   (DX)(BX*1), K1, Z3

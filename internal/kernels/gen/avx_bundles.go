@@ -74,6 +74,7 @@ func (u bundleUnits) setAside(value vec) {
 	for i, vector := range value.(bundle) {
 		x.VMOVUPS(vector, u.row.asidePlace(i))
 	}
+	u.row.fetchOutput()
 }
 
 func (u bundleUnits) aside() vec {

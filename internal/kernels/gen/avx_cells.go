@@ -125,7 +125,19 @@ func (u *avxUnits) sums(gate, vector int) (input, recurrent mem) {
 
 // The value that is set aside takes the place of the first recurrent sum. That needs no mask, and a
 // masked store is slow on AMD's processors.
-func (u *avxUnits) setAside(value vec) { x.VMOVUPS(value, u.asidePlace(0)) }
+func (u *avxUnits) setAside(value vec) {
+	x.VMOVUPS(value, u.asidePlace(0))
+	u.fetchOutput()
+}
+
+// fetchOutput asks for the end of what the next sweep will write, which may be in no near cache.
+func (u *avxUnits) fetchOutput() {
+	output := u.in("H")
+	for panel := range u.panels() {
+		x.PREFETCHT0(output.Offset(panel*panelBytes + min(u.vectors*vectorBytes(), panelBytes) - 1))
+	}
+}
+
 func (u *avxUnits) aside() vec         { return load(u.asidePlace(0)) }
 
 func (u *avxUnits) asidePlace(vector int) mem {

@@ -60,7 +60,7 @@ type step struct {
 func forwardStep(e entry, gates int, sweeps []sweep) step {
 	forward := step{
 		entry: e, gates: gates,
-		operands: []string{"Input", "Recurrent", "H", "Previous", "C"}, distant: []string{"Input"},
+		operands: []string{"Input", "Recurrent", "H", "Previous", "C"}, distant: []string{"Input", "C"},
 	}
 	for _, s := range sweeps {
 		forward.add(s.bundled())
