@@ -13,7 +13,7 @@ import (
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
-// The whole layer has a dense group, and its parts have too few rows for one, or only some of the units.
+// The whole layer has a dense group, and parts with few rows have none.
 func TestADenseGroupLeavesTheBitsAlone(t *testing.T) {
 	for i, c := range []struct {
 		config  rnn.Config
@@ -22,7 +22,8 @@ func TestADenseGroupLeavesTheBitsAlone(t *testing.T) {
 	}{
 		{rnn.Config{Cell: rnn.LSTM, InputSize: 150, HiddenSize: 3}, slices.Repeat([]int{25}, 4), division{1, 4, 1}},                    // the only group
 		{rnn.Config{Cell: rnn.LSTM, InputSize: 150, HiddenSize: 27, Bias: rnn.NoBias}, slices.Repeat([]int{11}, 9), division{1, 9, 1}}, // gates straddle panels
-		{rnn.Config{Cell: rnn.GRU, InputSize: 130, HiddenSize: 26, Bidirectional: true}, []int{19, 19, 19, 17, 11, 11, 9, 5, 1}, division{2, 1, 2}},
+		{rnn.Config{Cell: rnn.GRU, InputSize: 130, HiddenSize: 26, Bidirectional: true}, []int{19, 19, 19, 17, 11, 11, 9, 5, 1}, division{2, 3, 2}},
+		{rnn.Config{Cell: rnn.LSTM, InputSize: 150, HiddenSize: 19}, slices.Repeat([]int{11}, 9), division{1, 1, 2}}, // only one worker has it
 		{rnn.Config{Cell: rnn.LSTM, InputSize: 140, HiddenSize: 14, Type: descriptor.Float64}, slices.Repeat([]int{12}, 9), division{1, 3, 2}},
 		{rnn.Config{Cell: rnn.LSTM, InputSize: longestChain + 5, HiddenSize: 1}, slices.Repeat([]int{46}, 3), division{1, 3, 1}},
 	} {
@@ -38,5 +39,19 @@ func TestADenseGroupLeavesTheBitsAlone(t *testing.T) {
 			require.NotZero(t, whole.first.denseGroup)
 			verifyFenced(t, whole.kernels, p, c.split)
 		})
+	}
+}
+
+// The layer is one that has a dense group in full precision.
+func TestReducedWeightsHaveNoDenseGroupAndCanBeFed(t *testing.T) {
+	const batch, steps = 3, 40
+	c := rnn.Config{Cell: rnn.LSTM, InputSize: 150, HiddenSize: 75, Layers: 1}
+	weights, x := weightsFor(t, &c), uniform(2, steps*batch*c.InputSize, 1)
+	for c.Precision = range roundings {
+		parts, fed := division{1, batch, 1}, fedBackend(7)
+		want := inferPrepared(t, dividedHandle(t, parts), c, weights, x, batch)
+		require.Equal(t, want, inferPrepared(t, dividedHandle(t, division{1, 1, 1}), c, weights, x, batch), c.Precision)
+		require.Equal(t, want, inferPrepared(t, handleOn(t, fed, 3), c, weights, x, batch), c.Precision)
+		require.NotZero(t, fed.fed.claimed.Load(), "no layer was fed")
 	}
 }

@@ -19,9 +19,9 @@ func canFeed(shape *compute.Shape, fused fusion) bool {
 	return shape.Directions == 1 && len(shape.Schedule.Runs) == 1 && packs(shape, inputSide) && fused != fusedStep
 }
 
-// cheapestFeeding gives the zero one unless another beats the layer's own division.
+// cheapestFeeding gives the zero one unless another is likely to beat the layer's own division.
 func (m *machine) cheapestFeeding(shape *compute.Shape, split division, threads int) (best feeding) {
-	// Measured on Zen 3, the two are level where the model has the division so much ahead.
+	// Against times measured on Zen 3, the model flatters a division by this factor.
 	const margin = 1.07
 	if shape.Schedule.Runs[0].Active >= evenlyDividedRows*threads {
 		return best
@@ -38,7 +38,7 @@ func (m *machine) cheapestFeeding(shape *compute.Shape, split division, threads 
 // With so many sequences for each thread, those divide well enough, and their sums stay in one cache.
 const evenlyDividedRows = 8
 
-// The last claims of a lap are of one tile's rows.
+// claimRows is what the model takes for a lap's last claims, which are a tile of any set.
 const claimRows = 6
 
 // feedingCosts is a layer's cycles on one thread, in parts.
@@ -56,7 +56,7 @@ func (m *machine) feedingCosts(shape *compute.Shape, split division, threads int
 		c.inputRow /= shrinkage(shape, inputSide)
 	}
 	c.loading = m.cycles(shape, division{1, 1, 1}) - steps - c.inputRow*float64(shape.Schedule.Rows)
-	if split.units > 1 { // whose first worker gains nothing from a dense group, as feeders do
+	if split.units > 1 { // feeders gain from a dense group, and such a division's first worker does not
 		c.inputRow *= float64(panelsOf(shape.Cell.Gates()*shape.Hidden, shape.Type.Size())*kernels.PanelBytes) / float64(lineBytes(shape))
 	}
 	c.inputRow = max(c.inputRow, m.readCycles(bytes/shrinkage(shape, inputSide), threads)/claimRows)

@@ -58,6 +58,40 @@ func TestFedLayersKeepTheirBitsAndBuffers(t *testing.T) {
 	}
 }
 
+func TestAFedLayerCanLieUnderAPipeline(t *testing.T) {
+	b := fedBackend(5)
+	b.pipe = func(_ compute.Work, _ *layerPlans, threads int) pipeline {
+		if threads == 1 {
+			return pipeline{}
+		}
+		return pipeline{first: 1, depth: 2, lapSteps: 4}
+	}
+	p := problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 200, HiddenSize: 9, Layers: 3}, Layout: descriptor.Packed, Lengths: []int{31}, Inference: true}
+	verifyShared(t, b.kernels, p, handleOn(t, fencedScratch{b, t, map[fusion]bool{}}, 2))
+	require.NotZero(t, b.fed.claimed.Load(), "no layer was fed")
+	require.NotZero(t, b.pipelined.lapSteps, "no pipeline ran")
+}
+
+// The first worker needs R even if the others claim every row of x, which only timing decides.
+func TestAFedLayerLoadsItsWeightsAtOnce(t *testing.T) {
+	b, shape := fedBackend(8), shapeOf(cells.LSTM, 300, 40, 1, 100)
+	b.machine.secondCacheBytes, shape.IsPrepared = 1, false
+	for threads, loadsLate := range map[int]bool{1: true, 2: false} {
+		var plan layerPlan
+		require.NoError(t, b.planLayer(&plan, shape, false, threads))
+		require.Equal(t, loadsLate, plan.forward.loadsLate, "on %d threads", threads)
+	}
+}
+
+func TestAShortLayerWakesNoFeeder(t *testing.T) {
+	b := fedBackend(8)
+	b.team.turnout.steady = false
+	tr := newTraining(t, rnn.Config{Cell: rnn.LSTM, InputSize: 100, HiddenSize: 18, Layers: 1}, descriptor.SequenceConfig{Steps: 40, Batch: 1})
+	require.NoError(t, tr.net.Forward(handleOn(t, b, 2), tr.forward))
+	require.Equal(t, 2, b.layers.first.feeding.workers)
+	require.Zero(t, b.fed.claimed.Load())
+}
+
 func TestFeedingRecoversFromAFaultAndAllocatesNothing(t *testing.T) {
 	b := fedBackend(16)
 	tr := newTraining(t, rnn.Config{Cell: rnn.LSTM, InputSize: 200, HiddenSize: 18, Layers: 1}, descriptor.SequenceConfig{Steps: 100, Batch: 1})

@@ -336,6 +336,14 @@ func TestPackingDoesNotDependOnTheDivision(t *testing.T) {
 	}
 }
 
+func TestFewRowsReadWideWeightsAsTheyLie(t *testing.T) {
+	const input = 1031
+	set := kernels.Available()[0]
+	require.Equal(t, set.Float32.HasUnpacked, staysUnpacked(&set.Float32.Geometry, 10, 4*input))
+	p := problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: input, HiddenSize: 21, Layers: 1}, Layout: descriptor.Packed, Lengths: []int{4, 3, 3}}
+	verifyFenced(t, set, p, division{1, 1, 2})
+}
+
 func TestRowsThatShareCacheSetsAreCopiedApart(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the reference is slow")
@@ -343,9 +351,13 @@ func TestRowsThatShareCacheSetsAreCopiedApart(t *testing.T) {
 	for _, config := range []rnn.Config{
 		{Cell: rnn.GRU, HiddenSize: 256, ResetBefore: true},
 		{Cell: rnn.LSTM, HiddenSize: 259, ProjectionSize: 256},
+		{Cell: rnn.Tanh, HiddenSize: 256}, // under held masks
 	} {
 		config.Type, config.InputSize, config.Layers, config.Bidirectional = descriptor.Float64, 3, 1, true
-		p := problem.RNN{Config: config, Layout: descriptor.Packed, Lengths: []int{30, 30, 29, 11, 9, 9, 1}, Inference: true}
+		p := problem.RNN{Config: config, Layout: descriptor.Packed, Lengths: []int{30, 30, 29, 11, 9, 9, 1}, Inference: config.Cell != rnn.Tanh}
+		if !p.Inference {
+			p.RecurrentMasks = problem.Masks{Rate: 0.3, Generator: dropout.Philox}
+		}
 		b := planWatcher{dividedBackend(kernels.Available()[0], division{1, 1, 2}), new(forwardPlan)}
 		verifyShared(t, b.kernels, p, handleOn(t, b, 2))
 		require.True(t, b.first.weights[recurrentSide].packs)

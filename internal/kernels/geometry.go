@@ -17,7 +17,7 @@ type Geometry struct {
 	NR []int
 	// These take NR's place for such weights, unless they are nil. The length then gives their MR.
 	BFloat16NR, Int8NR []int
-	// LeftNR is the same for [Float.LeftTile], if the set has those.
+	// LeftNR is NR for [Float.LeftTile], if the set has those. Its widths need not be powers of two.
 	LeftNR []int
 	// The most rows, and the columns, of a tile of dot products. DotCols is a power of two.
 	DotRows, DotCols int

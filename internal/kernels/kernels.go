@@ -129,7 +129,7 @@ type Step struct {
 
 	// Forward reads the two sides' sums, in which each panel of units has a whole
 	// panel for each gate in turn, and writes the cell's output to H. It may overwrite the first
-	// gate's recurrent sums.
+	// gate's recurrent sums. H must lie apart from Previous.
 	Input, Recurrent, H Operand
 
 	// Backward takes DY + DH as the gradient of the output. It leaves in DH the

@@ -31,6 +31,13 @@ func reportShareOfLimits(b *testing.B, h device.Handle, run func() error, s shap
 	calls := int(math.Ceil(leastTurnFlops / s.flops()))
 	flops, reads := float64(calls)*s.flops(), calls*s.recurrentProducts()
 	weights, ownBytes := noise(b, s.recurrentBytes(), 1), s.recurrentBytes()/threads&^(kernels.PanelBytes-1)
+	call := func(times int) {
+		for range times {
+			if err := run(); err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
 	var ours, peak, read []float64
 	for start := time.Now(); len(ours) == 0 || time.Since(start) < b.Elapsed(); {
 		peak = append(peak, secondsOnEach(threads, func(int) { set.Peak(&kernels.Span{Count: int(flops) / set.PeakFlops / threads}) }))
@@ -40,13 +47,8 @@ func reportShareOfLimits(b *testing.B, h device.Handle, run func() error, s shap
 				set.Read(own)
 			}
 		}))
-		ours = append(ours, secondsOf(func() {
-			for range calls {
-				if err := run(); err != nil {
-					b.Fatal(err)
-				}
-			}
-		}))
+		call(1) // to wake the helpers, since the loops' threads are not timed until they have started either
+		ours = append(ours, secondsOf(func() { call(calls) }))
 	}
 	slices.Sort(ours)
 	slices.Sort(peak)

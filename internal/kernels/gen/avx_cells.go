@@ -138,7 +138,7 @@ func (u *avxUnits) fetchOutput() {
 	}
 }
 
-func (u *avxUnits) aside() vec         { return load(u.asidePlace(0)) }
+func (u *avxUnits) aside() vec { return load(u.asidePlace(0)) }
 
 func (u *avxUnits) asidePlace(vector int) mem {
 	_, recurrent := u.sums(0, vector)

@@ -199,7 +199,7 @@ func gruUpdate(u units) {
 	u.store("H", n)
 }
 
-// forwardGRU has the less latency, but over many rows its one long chain gets less done.
+// forwardGRU is for the fused kernels. It has the lower latency, but over many rows its one long chain gets less done.
 func forwardGRU(u units) {
 	gates := u.activate(gateSums(u, 2), sigmoid, sigmoid)
 	r, z := gates[0], gates[1]

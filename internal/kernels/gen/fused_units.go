@@ -25,8 +25,10 @@ func (u roomUnits) write(plane int, value vec) {
 
 func (u roomUnits) load(operand string) vec         { return u.read(statePlanes[operand]) }
 func (u roomUnits) store(operand string, value vec) { u.write(statePlanes[operand], value) }
-func (u roomUnits) setAside(value vec)              { u.write(sumPlanes, value) }
-func (u roomUnits) aside() vec                      { return u.read(sumPlanes) }
+
+// No fused sweep sets anything aside as yet.
+func (u roomUnits) setAside(value vec) { u.write(sumPlanes, value) }
+func (u roomUnits) aside() vec         { return u.read(sumPlanes) }
 
 func (u roomUnits) sides(gate int) (input, recurrent vec) {
 	return u.read(inputPlanes + gate), u.read(sumPlanes + gate)
