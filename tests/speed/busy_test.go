@@ -29,6 +29,8 @@ func BenchmarkBusyHost(b *testing.B) {
 			recurrence(shape{rnn.Inference, rnn.LSTM, 1024, 1024, 1, 1, 1, 1}),
 			recurrence(shape{rnn.Inference, rnn.LSTM, 128, 128, 1, 600, 1, 1}),
 			recurrence(shape{rnn.Inference, rnn.LSTM, 64, 64, 1, 600, 2, 1}),
+			recurrence(shape{rnn.Inference, rnn.GRU, 257, 32, 1, 300, 1, 1}),
+			recurrence(shape{rnn.Inference, rnn.LSTM, 768, 50, 3, 400, 1, 1}),
 			recurrence(shape{rnn.Inference, rnn.LSTM, 256, 256, 32, 25, 1, 1}),
 			recurrence(shape{rnn.Training, rnn.LSTM, 256, 256, 1, 1, 1, 1}),
 			recurrence(shape{rnn.Training, rnn.LSTM, 128, 128, 1, 200, 1, 1}),
