@@ -67,8 +67,8 @@ func (m *weights) halfPanels(rows int, groups span) int {
 // few sums to keep the multipliers busy, and shorter tiles take them all at once.
 func (w *worker) halfTiles(rows, panels int) [][]func(*kernels.Product) {
 	tiles := w.float.LeftTile
-	for height := w.float.MR; panels%2 == 1 && rows > w.float.MR && height > 0; height-- {
-		if w.float.LeftNR[height] >= panels {
+	for height := len(tiles) - 1; panels%2 == 1 && rows >= len(tiles) && height > 0; height-- {
+		if len(tiles[height]) > panels {
 			return tiles[:height+1]
 		}
 	}
