@@ -56,11 +56,11 @@ func (m *weights) lastGroupBytes(w *worker) int { return m.height % w.float.Lane
 // closeUp fills the dense group. It waits for the first product, since W may be packed in turns with that.
 func (m *weights) closeUp(w *worker) {
 	first, bytes := (m.groups(w)-1)*len(m.gates), m.lastGroupBytes(w)
+	lines := func(panels operand, panel, offset int) operand {
+		return operand{Addr: panels.At(panel, offset).Addr, Pitch: kernels.PanelBytes}
+	}
 	for gate := range m.gates {
 		panel, into := gate*bytes/kernels.PanelBytes, gate*bytes%kernels.PanelBytes
-		lines := func(panels operand, panel, offset int) operand {
-			return operand{Addr: panels.At(panel, offset).Addr, Pitch: kernels.PanelBytes}
-		}
 		fitting := min(bytes, kernels.PanelBytes-into)
 		copyRows(lines(m.dense.panels, panel, into), lines(m.packed, first+gate, 0), m.depth, fitting)
 		copyRows(lines(m.dense.panels, panel+1, 0), lines(m.packed, first+gate, fitting), m.depth, bytes-fitting)

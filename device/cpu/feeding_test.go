@@ -8,16 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rnnshim/rnnshim/descriptor"
-	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/dropout"
 	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
 	"github.com/rnnshim/rnnshim/rnn"
-	"github.com/rnnshim/rnnshim/status"
-	"github.com/rnnshim/rnnshim/tests/testkit/allocs"
-	"github.com/rnnshim/rnnshim/tests/testkit/pages"
 )
 
 // fedBackend feeds every layer that can be fed.
@@ -95,22 +91,7 @@ func TestAShortLayerWakesNoFeeder(t *testing.T) {
 func TestFeedingRecoversFromAFaultAndAllocatesNothing(t *testing.T) {
 	b := fedBackend(16)
 	tr := newTraining(t, rnn.Config{Cell: rnn.LSTM, InputSize: 200, HiddenSize: 18, Layers: 1}, descriptor.SequenceConfig{Steps: 100, Batch: 1})
-	h, sound := handleOn(t, b, 3), tr.forward
-	y := device.View[float32](sound.Y)
-	require.NoError(t, tr.net.Forward(h, sound))
-	require.NotZero(t, b.fed.claimed.Load(), "no layer was fed")
-	want, faulty := slices.Clone(y), sound
-
-	halfReadable := pages.Map(sound.X.Bytes(), pages.None)
-	defer pages.Unmap(halfReadable)
-	pages.Protect(halfReadable[:len(halfReadable)/2], pages.ReadWrite)
-	faulty.X = device.BufferOf(halfReadable)
-	require.ErrorIs(t, tr.net.Forward(h, faulty), status.MemoryFault)
-
-	clear(y)
-	require.NoError(t, tr.net.Forward(h, sound))
-	require.Equal(t, want, y)
-	require.Zero(t, allocs.PerCall(func() { _ = tr.net.Forward(h, sound) }))
+	tr.requireRecoveryFromAFault(t, handleOn(t, b, 3), tr.forward.X.Bytes()/2, func() { require.NotZero(t, b.fed.claimed.Load(), "no layer was fed") })
 }
 
 // The rows for more than two threads are what the model says, and have not been measured.

@@ -69,16 +69,25 @@ func TestAPipelineRecoversFromAFaultAndAllocatesNothing(t *testing.T) {
 		return pipeline{depth: threads, lapSteps: 4}
 	}
 	tr := newTraining(t, rnn.Config{Cell: rnn.LSTM, InputSize: 16, HiddenSize: 16, Layers: 5}, descriptor.SequenceConfig{Steps: 20, Batch: 1})
-	h, sound := handleOn(t, b, 3), tr.forward
-	sound.Mode = rnn.Inference
-	y := device.View[float32](sound.Y)
+	tr.forward.Mode = rnn.Inference
+	tr.requireRecoveryFromAFault(t, handleOn(t, b, 3), 0, func() { require.NotZero(t, b.pipelined.lapSteps, "no pipeline ran") })
+}
+
+// requireRecoveryFromAFault runs forward soundly and checks how it ran, then on an x of which only
+// so many bytes can be read, and then soundly again, with no allocation.
+func (tr *training) requireRecoveryFromAFault(t *testing.T, h device.Handle, readableBytes int, checkFirstRun func()) {
+	t.Helper()
+	sound, y := tr.forward, device.View[float32](tr.forward.Y)
 	require.NoError(t, tr.net.Forward(h, sound))
-	require.NotZero(t, b.pipelined.lapSteps, "no pipeline ran")
+	checkFirstRun()
 	want, faulty := slices.Clone(y), sound
 
-	unreadable := pages.Map(sound.X.Bytes(), pages.None)
-	defer pages.Unmap(unreadable)
-	faulty.X = device.BufferOf(unreadable)
+	x := pages.Map(sound.X.Bytes(), pages.None)
+	defer pages.Unmap(x)
+	if readableBytes > 0 {
+		pages.Protect(x[:readableBytes], pages.ReadWrite)
+	}
+	faulty.X = device.BufferOf(x)
 	require.ErrorIs(t, tr.net.Forward(h, faulty), status.MemoryFault)
 
 	clear(y)

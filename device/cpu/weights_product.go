@@ -67,7 +67,11 @@ func (m *weights) halfPanels(rows int, groups span) int {
 // few sums to keep the multipliers busy, and shorter tiles take them all at once.
 func (w *worker) halfTiles(rows, panels int) [][]func(*kernels.Product) {
 	tiles := w.float.LeftTile
-	for height := len(tiles) - 1; panels%2 == 1 && rows >= len(tiles) && height > 0; height-- {
+	tallest := len(tiles) - 1
+	if panels%2 == 0 || rows <= tallest {
+		return tiles
+	}
+	for height := tallest; height > 0; height-- {
 		if len(tiles[height]) > panels {
 			return tiles[:height+1]
 		}

@@ -55,10 +55,7 @@ func (u bundleUnits) keepWherePositive(kept, a vec) {
 }
 
 func (u bundleUnits) sum(gate int) vec {
-	return u.each(func(i int) vec {
-		input, recurrent := u.row.sums(gate, i)
-		return u.row.add(load(input), recurrent)
-	})
+	return u.each(func(i int) vec { return u.row.sumOf(gate, i) })
 }
 
 func (u bundleUnits) sides(gate int) (input, recurrent vec) {

@@ -94,12 +94,10 @@ func (u *avxUnits) load(operand string) vec { return u.access.load(u.in(operand)
 
 func (u *avxUnits) store(operand string, value vec) { u.access.store(value, u.in(operand)) }
 
-func (u *avxUnits) activate(values []vec, kinds ...activation) []vec {
-	return u.activateSharing(values, kinds)
-}
+func (u *avxUnits) sum(gate int) vec { return u.sumOf(gate, 0) }
 
-func (u *avxUnits) sum(gate int) vec {
-	input, recurrent := u.sums(gate, 0)
+func (u *avxUnits) sumOf(gate, vector int) vec {
+	input, recurrent := u.sums(gate, vector)
 	return u.add(load(input), recurrent)
 }
 

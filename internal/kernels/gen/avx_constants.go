@@ -8,13 +8,13 @@ type sharedConstants struct {
 	held map[float64]vec
 }
 
-// activateSharing leaves a polynomial's coefficients in memory if they would take over a quarter of the registers.
-func (p avx) activateSharing(values []vec, kinds []activation) []vec {
-	shared := sharedConstants{p, map[float64]vec{}}
+// activate leaves a polynomial's coefficients in memory if they would take over a quarter of the registers.
+func (u *avxUnits) activate(values []vec, kinds ...activation) []vec {
+	shared := sharedConstants{u.avx, map[float64]vec{}}
 	for _, kind := range kinds {
-		if coefficients := kind.coefficients(p.precision); len(coefficients) > p.set().registers/4 {
+		if coefficients := kind.coefficients(u.precision); len(coefficients) > u.set().registers/4 {
 			for _, value := range coefficients {
-				shared.held[value] = p.constant(value)
+				shared.held[value] = u.constant(value)
 			}
 		}
 	}
