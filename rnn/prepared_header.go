@@ -40,8 +40,9 @@ type preparedForm uint64
 
 const (
 	widenedForm preparedForm = iota + 1 // the caller's layout, in the compute type
-	panelForm                           // the CPU's packed panels
+	_                                   // panels without a dense group, which are refused
 	twofoldForm                         // the widened form, and then the 16-bit matrices
+	panelForm                           // the CPU's packed panels
 )
 
 func (c *Config) preparedHeader(form preparedForm) compute.Header {

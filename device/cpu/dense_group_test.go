@@ -36,7 +36,7 @@ func TestADenseGroupLeavesTheBitsAlone(t *testing.T) {
 			whole := planWatcher{dividedBackend(kernels.Available()[0], division{1, 1, 1}), new(forwardPlan)}
 			whole.machine.secondCacheBytes = 1 // so that raw weights are packed in turns with the product
 			verifyShared(t, whole.kernels, p, handleOn(t, whole, 1))
-			require.NotZero(t, whole.first.denseGroup)
+			require.NotZero(t, whole.first.weights[inputSide].dense)
 			verifyFenced(t, whole.kernels, p, c.split)
 		})
 	}

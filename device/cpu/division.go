@@ -111,7 +111,7 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 	part := d.share(shape, 0)
 	panels := float64(shape.Cell.Gates() * panelsOf(part.units.count(), shape.Type.Size()))
 	column, outputLines := panels*kernels.PanelBytes, float64(panelsOf(shape.Output, shape.Type.Size()))
-	input, recurrent := column*float64(shape.Input), column*float64(shape.Output)
+	input, recurrent := inputLineBytes(shape, part.units)*float64(shape.Input), column*float64(shape.Output)
 	inputBytes, recurrentBytes := input/shrinkage(shape, inputSide), recurrent/shrinkage(shape, recurrentSide)
 	if shape.Precision == compute.Int8Precision { // a multiplier takes four times as many of those
 		input, recurrent = inputBytes, recurrentBytes

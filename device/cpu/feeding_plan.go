@@ -5,7 +5,6 @@ import (
 
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/compute"
-	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
 // feeding is how a layer is fed. With the zero one it is not.
@@ -14,9 +13,9 @@ type feeding struct {
 	cycles            float64
 }
 
-// canFeed leaves out a W that is multiplied as it lies, or within a fused kernel.
+// canFeed leaves out a W that is absent, or multiplied within a fused kernel.
 func canFeed(shape *compute.Shape, fused fusion) bool {
-	return shape.Directions == 1 && len(shape.Schedule.Runs) == 1 && packs(shape, inputSide) && fused != fusedStep
+	return shape.Directions == 1 && len(shape.Schedule.Runs) == 1 && shape.Input > 0 && fused != fusedStep
 }
 
 // cheapestFeeding gives the zero one unless another is likely to beat the layer's own division.
@@ -26,7 +25,7 @@ func (m *machine) cheapestFeeding(shape *compute.Shape, split division, threads 
 	if shape.Schedule.Runs[0].Active >= evenlyDividedRows*threads {
 		return best
 	}
-	costs, least := m.feedingCosts(shape, split, threads), margin*m.cycles(shape, split)
+	costs, least := m.feedingCosts(shape, threads), margin*m.cycles(shape, split)
 	for workers := 2; workers <= min(threads, largestGroup); workers++ {
 		if f := costs.on(workers); f.cycles < least {
 			best, least = f, f.cycles/margin // another worker too must gain clearly
@@ -47,18 +46,15 @@ type feedingCosts struct {
 	loading, step, inputRow  float64
 }
 
-func (m *machine) feedingCosts(shape *compute.Shape, split division, threads int) feedingCosts {
+func (m *machine) feedingCosts(shape *compute.Shape, threads int) feedingCosts {
 	run, withoutW := shape.Schedule.Runs[0], *shape
 	withoutW.Input = 0
-	bytes, steps := float64(shape.Input)*float64(lineBytes(shape)), m.cycles(&withoutW, division{1, 1, 1})
+	bytes, steps := float64(shape.Input)*inputLineBytes(shape, span{0, shape.Hidden}), m.cycles(&withoutW, division{1, 1, 1})
 	c := feedingCosts{steps: run.Steps, batch: run.Active, step: steps / float64(run.Steps), inputRow: bytes / m.productBytesPerCycle}
 	if shape.Precision == compute.Int8Precision {
 		c.inputRow /= shrinkage(shape, inputSide)
 	}
 	c.loading = m.cycles(shape, division{1, 1, 1}) - steps - c.inputRow*float64(shape.Schedule.Rows)
-	if split.units > 1 { // feeders gain from a dense group, and such a division's first worker does not
-		c.inputRow *= float64(panelsOf(shape.Cell.Gates()*shape.Hidden, shape.Type.Size())*kernels.PanelBytes) / float64(lineBytes(shape))
-	}
 	c.inputRow = max(c.inputRow, m.readCycles(bytes/shrinkage(shape, inputSide), threads)/claimRows)
 	c.longestLap = min(max(minChunkRows, m.chunkBytes(threads)/lineBytes(shape))/run.Active, int(longestLapCycles/c.step), run.Steps)
 	return c

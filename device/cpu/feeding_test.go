@@ -34,6 +34,7 @@ func TestFedLayersKeepTheirBitsAndBuffers(t *testing.T) {
 	}{
 		"fused":               {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 90, HiddenSize: 18}, Lengths: []int{50, 50}, CSteps: true}},
 		"fused, in reverse":   {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 100, HiddenSize: 19, Reverse: true}, Lengths: []int{59}, Inference: true}},
+		"a W that stays raw":  {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 700, HiddenSize: 19}, Lengths: []int{29}, Inference: true}},
 		"unfused":             {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 7, HiddenSize: 11, Type: descriptor.Float64}, Lengths: batch}},
 		"zoneout, in reverse": {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, Zoneout: true, Reverse: true}, Lengths: batch, RecurrentMasks: masks}},
 		"a projection":        {RNN: problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 5, ProjectionSize: 3}, Lengths: []int{17}}},

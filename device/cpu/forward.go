@@ -17,7 +17,6 @@ type forwardPlan struct {
 	fused                               fusedPlan
 	weights                             sidePlans
 	inputSums, recurrentSums, projected area
-	denseGroup                          area // of W
 	gathered                            area // x, for a chunk of the worker's sequences
 	c                                   area // if the worker keeps its own
 	conversion                          area // for packing 16-bit weights
@@ -45,6 +44,11 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed
 	if fused.fusion == fusedStep {
 		return p
 	}
+	if prefersHalfGroup(shape, float) {
+		p.weights[inputSide].dense = area{}
+	} else if !shape.IsPrepared {
+		p.takeDenseGroup(shape, &p.weights[inputSide])
+	}
 	p.loadsLate = !shape.IsPrepared && m.loadsLate(&p.weights, p.bytes)
 	p.gathers = positions < shape.Schedule.Runs[0].Active && p.weights[inputSide].packs && m.gathers(shape.Input, groups*groupBytes)
 	longRows := longChunkRows(shape, positions, p.chunkRowBytes(shape, groups*groupBytes), workers)
@@ -56,8 +60,6 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed
 	if p.gathers {
 		p.gathered = p.take(p.chunkRows, shape.Input*size)
 	}
-
-	p.denseGroup = p.takeDenseGroup(shape, &p.weights[inputSide], positions*shape.Schedule.Rows/shape.Schedule.Runs[0].Active, float)
 
 	p.sliceGroups = max(1, m.sliceBytes()/groupBytes/positions)
 	if positions <= fewRows && !p.weights[recurrentSide].packs {
@@ -183,7 +185,6 @@ func (f *forwardPass) begin(w *worker, j *forwardJob, direction int) {
 		f.weights[side].partial = w.area(f.plan.partial)
 	}
 	f.weights[recurrentSide].narrowsTiles, f.weights[recurrentSide].isNear = f.plan.narrowsTiles, f.plan.staysNear
-	f.weights[inputSide].useDenseGroup(w, f.plan.denseGroup)
 	f.openWorkshop(f.plan.workshop)
 	f.loadC(f.plan.c)
 	if f.peepholes = (operand{Addr: f.Peepholes, Pitch: f.Hidden * f.size}); f.IsPrepared && f.Peepholes != 0 {

@@ -61,6 +61,7 @@ type weightsPlan struct {
 	packs        bool
 	format       compute.Precision
 	packed, bias area
+	dense        area // of W: see [denseGroup]
 }
 
 // worthPacking weighs the cost of packing, counted in rows multiplied, against
@@ -180,10 +181,10 @@ func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *c
 	for side := range s {
 		s[side].packed, s[side].bias, s[side].tiles, s[side].halfGroupEnd = operand{}, operand{}, nil, 0
 	}
-	s[inputSide].dense = denseGroup{}
 	gates := layer.GatePlace[:layer.Cell.Gates()]
 	early := len(gates) - lateGates(&layer.Shape)
 	describe(inputSide, gates, layer.Hidden, part.units, pass.W, pass.BiasW)
+	s[inputSide].placeDense(plans[inputSide].dense, room, forAll)
 	describe(recurrentSide, gates[:early], layer.Hidden, part.units, pass.R, pass.BiasR)
 	if early < len(gates) {
 		describe(lateSide, gates[early:], layer.Hidden, part.units, pass.R, pass.BiasR)
@@ -206,6 +207,11 @@ func (s *sides) load(w *worker, firstSide int, conversion operand) {
 func (m *weights) load(w *worker, groups span) {
 	if m.packed.Addr == 0 && m.bias.Addr == 0 {
 		return
+	}
+	if m.endsDense(w, groups) {
+		if m.loadDense(w); !m.dense.keepsPadded {
+			groups.end--
+		}
 	}
 	size, firstPanel, nextPanel := w.float.Size, groups.first*len(m.gates), m.packed.Pitch
 	if groups.count() > 1 {

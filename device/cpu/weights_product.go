@@ -99,12 +99,6 @@ func (m *weights) applyTileRow(w *worker, dst, x *operand, rows int, groups span
 
 // applyTerms sums over some of x's columns. The first of them take the bias.
 func (m *weights) applyTerms(w *worker, dst, x operand, rows int, groups span, nextGroup int, terms span) {
-	if m.dense.panels.Addr != 0 && groups.end == m.groups(w) {
-		groups.end--
-		m.applyTerms(w, dst, x, rows, groups, nextGroup, terms)
-		m.applyDense(w, dst.At(0, groups.count()*len(m.gates)*kernels.PanelBytes), x, rows, terms)
-		return
-	}
 	firstPanel, panels, skipped := groups.first*len(m.gates), groups.count()*len(m.gates), terms.first*w.float.Size
 	var bias, givenBias operand
 	if terms.first == 0 {
@@ -118,12 +112,17 @@ func (m *weights) applyTerms(w *worker, dst, x operand, rows int, groups span, n
 			rows: rows, panels: panels, depth: terms.count(),
 		})
 	case m.packed.Addr != 0:
-		halves := m.halfPanels(rows, groups)
 		p := packedProduct{
 			c: dst, init: bias, a: x.At(0, skipped), b: m.packed.At(firstPanel, terms.first*kernels.PanelBytes),
-			rows: rows, panels: panels - halves, depth: terms.count(), nextPanel: (nextGroup - groups.first) * len(m.gates),
+			rows: rows, panels: panels, depth: terms.count(), nextPanel: (nextGroup - groups.first) * len(m.gates),
 			bIsNear: m.isNear,
 		}
+		if m.endsDense(w, groups) {
+			m.applyWithDense(w, p, terms.first)
+			return
+		}
+		halves := m.halfPanels(rows, groups)
+		p.panels -= halves
 		if w.multiply(&p); halves > 0 {
 			p.c, p.init, p.b = p.c.At(0, p.panels*kernels.PanelBytes), p.init.At(0, p.panels*kernels.PanelBytes), p.b.At(p.panels, 0)
 			p.panels = halves
