@@ -15,7 +15,7 @@ AVX512_CASES   ?= PyTorch Saturation EmptyRows ClipNaN PreparedWeights MaskSeque
 AVX512_KERNELS := Products SmallProducts Blocks Cells FusedKernels Softmax HalfConversions TheWidestSetComesFirst \
                   ActivationsAreAccurateEverywhere ExponentialsAreAccurateEverywhere \
                   SaturatedGatesAreExactAndPassNoGradient DistantLogitsHaveNoWeight $(REDUCED_KERNELS)
-AVX512_BACKEND ?= ADenseGroupLeavesTheBitsAlone AFedLayerCanLieUnderAPipeline FewRowsReadWideWeightsAsTheyLie \
+AVX512_BACKEND ?= ADenseGroupHasThePaddedOnesBits AFedLayerCanLieUnderAPipeline FewRowsReadWideWeightsAsTheyLie \
                   EveryStrategyIsRightAndStaysInItsBuffers EveryDivisionFindsItsPreparedWeights \
                   PreparedWeightsAreTheSameInEverySet TheFloatModeIsRestored \
                   TilesCoverEveryShapeOfProduct GradientsMadeTogetherAreExactAndStayInTheirScratch \

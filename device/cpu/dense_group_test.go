@@ -8,13 +8,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
-// The whole layer has a dense group, and parts with few rows have none.
-func TestADenseGroupLeavesTheBitsAlone(t *testing.T) {
+func TestADenseGroupIsRightHoweverTheLayerIsDivided(t *testing.T) {
 	for i, c := range []struct {
 		config  rnn.Config
 		lengths []int
@@ -39,6 +39,27 @@ func TestADenseGroupLeavesTheBitsAlone(t *testing.T) {
 			require.NotZero(t, whole.first.weights[inputSide].dense)
 			verifyFenced(t, whole.kernels, p, c.split)
 		})
+	}
+}
+
+// undense plans every layer without a dense group.
+type undense struct{ *backend }
+
+func (b undense) Forward(layer *compute.Layer) {
+	plan := *b.planOf(layer)
+	plan.forward.weights[inputSide].dense = area{}
+	b.forwardLayer(layer, &plan)
+}
+
+func TestADenseGroupHasThePaddedOnesBits(t *testing.T) {
+	const batch, steps = 3, 20
+	for _, hidden := range []int{3, 19, 27, 36} {
+		c := rnn.Config{Cell: rnn.LSTM, InputSize: 150, HiddenSize: hidden, Layers: 1}
+		weights, x := weightsFor(t, &c), uniform(2, steps*batch*c.InputSize, 1)
+		dense := planWatcher{newBackend(kernels.Available()[0]), new(forwardPlan)}
+		got := inferPrepared(t, handleOn(t, dense, 1), c, weights, x, batch)
+		require.NotZero(t, dense.first.weights[inputSide].dense, hidden)
+		require.Equal(t, inferPrepared(t, handleOn(t, undense{newBackend(dense.kernels)}, 1), c, weights, x, batch), got, hidden)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/compute"
+	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
 // A narrow layer with a wide input and few sequences has too little to divide, though most of its work
@@ -19,14 +20,17 @@ import (
 //	the rest    W·a    W·b        W·c
 //
 // The sums are in the first worker's scratch, which has room for two laps: the one that is read, and the
-// one that is written. Each row of sums has one writer, since the rows are claimed from a counter.
+// one that is written. Each line of sums has one writer, since they are claimed from a counter.
+//
+// A claim is some rows. If W outgrows the cache, every claim would read all of it from afar. So its units
+// are then cut into strips, and the counter goes through a lap's rows for one strip after another.
 
 type feedingJob struct {
 	forwardJob
 	sums [2]operand // for laps in turn
 
 	_       cpu.CacheLinePad
-	claimed atomic.Int64 // rows, in the order of time
+	claimed atomic.Int64 // rows of strips, in the order of time
 	_       cpu.CacheLinePad
 }
 
@@ -69,20 +73,34 @@ func (j *feedingJob) run(w *worker) {
 	if next.count() == 0 {
 		return
 	}
-	for claim := j.claim(w, next); claim.count() > 0; claim = j.claim(w, next) {
-		rows := j.asTheyLie(claim)
-		f.applyWhole(inputSide, j.sums[(f.lap+1)%2].At(rows.first-j.asTheyLie(next).first, 0), f.at(&f.X, rows.first, 0), rows.count())
+	m, sums := &f.weights[inputSide], j.sums[(f.lap+1)%2]
+	for claim, strip := j.claim(w, next); claim.count() > 0; claim, strip = j.claim(w, next) {
+		rows, groups := j.asTheyLie(claim), j.groupsOf(w, strip)
+		x := m.staged(w, f.plan.staged[inputSide], f.at(&f.X, rows.first, 0), rows.count())
+		m.apply(w, sums.At(rows.first-j.asTheyLie(next).first, groups.first*len(m.gates)*kernels.PanelBytes), x, rows.count(), groups, groups.first)
 	}
 	w.meet()
 }
 
+// groupsOf gives the last strip the groups that are left over.
+func (j *feedingJob) groupsOf(w *worker, strip int) span {
+	groups := span{strip * j.feeding.stripGroups, (strip + 1) * j.feeding.stripGroups}
+	if strip == j.feeding.laterStrips {
+		groups.end = panelsOf(j.layer.Hidden, w.float.Size)
+	}
+	return groups
+}
+
 // claim takes fewer rows as a lap runs out, so that the workers finish it together.
-func (j *feedingJob) claim(w *worker, lap span) span {
+func (j *feedingJob) claim(w *worker, lap span) (rows span, strip int) {
+	strips := 1 + j.feeding.laterStrips
 	for {
-		first := int(j.claimed.Load())
-		rows := span{first, first + checked.RoundUp(checked.CeilDiv(lap.end-first, 2*j.feeding.workers), w.float.MR)}.below(lap.end)
-		if rows.count() == 0 || j.claimed.CompareAndSwap(int64(first), int64(rows.end)) {
-			return rows
+		claimed := int(j.claimed.Load())
+		done, left := claimed-lap.first*strips, lap.end*strips-claimed
+		first := lap.first + done%lap.count()
+		rows = span{first, first + checked.RoundUp(checked.CeilDiv(left, 2*j.feeding.workers), w.float.MR)}.below(lap.end)
+		if rows.count() == 0 || j.claimed.CompareAndSwap(int64(claimed), int64(claimed+rows.count())) {
+			return rows, done / lap.count()
 		}
 	}
 }

@@ -56,6 +56,29 @@ func TestFedLayersKeepTheirBitsAndBuffers(t *testing.T) {
 	}
 }
 
+func TestStripsKeepTheBitsAndBuffers(t *testing.T) {
+	for name, c := range map[string]struct {
+		rnn.Config
+		want strips
+	}{
+		"a dense group joins the last": {rnn.Config{Cell: rnn.LSTM, InputSize: 60, HiddenSize: 51}, strips{1, 2}},
+		"in reverse":                   {rnn.Config{Cell: rnn.GRU, InputSize: 70, HiddenSize: 16, Type: descriptor.Float64, Reverse: true}, strips{1, 1}},
+		"of several groups":            {rnn.Config{Cell: rnn.Tanh, InputSize: 9, HiddenSize: 117}, strips{3, 1}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := problem.RNN{Config: c.Config, Layout: descriptor.Packed, Lengths: []int{23, 23, 23}, Inference: true}
+			p.Config.Layers = 1
+			b, crowded := fedBackend(0), machine{secondCacheBytes: 1, secondCaches: 1}
+			b.feed = func(shape *compute.Shape, _ division, threads int) feeding {
+				return feeding{workers: threads, lapSteps: 9, strips: crowded.stripsOf(shape, 1, threads)}
+			}
+			verifyShared(t, b.kernels, p, handleOn(t, fencedScratch{b, t, map[fusion]bool{}}, 3))
+			require.Equal(t, c.want, b.fed.feeding.strips)
+			require.EqualValues(t, 3*23*(1+c.want.laterStrips), b.fed.claimed.Load())
+		})
+	}
+}
+
 func TestAFedLayerMakesLongSumsInBlocks(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the reference is slow")
@@ -139,7 +162,9 @@ func TestWhichLayersAreFed(t *testing.T) {
 	}{
 		{"a fused layer cannot share its units", shapeOf(cells.GRU, 257, 32, 1, 300), 2, 2},
 		{"three groups of units do not divide evenly", shapeOf(cells.GRU, 2048, 48, 1, 100), 2, 2},
-		{"nor do three sequences", shapeOf(cells.LSTM, 300, 40, 3, 100), 2, 2},
+		{"even if W is larger than the cache", shapeOf(cells.LSTM, 2854, 69, 1, 100), 2, 2},
+		{"six groups do", shapeOf(cells.LSTM, 2132, 96, 2, 100), 2, 0},
+		{"three sequences do not", shapeOf(cells.LSTM, 300, 40, 3, 100), 2, 2},
 		{"eight do", shapeOf(cells.LSTM, 300, 40, 8, 100), 2, 0},
 		{"and so does an odd number, if it is large", shapeOf(cells.LSTM, 1359, 10, 147, 13), 2, 0},
 		{"where R is most of the work, the units are shared", lstm(128, 1, 600), 2, 0},

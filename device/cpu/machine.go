@@ -71,11 +71,15 @@ func (m *machine) ownCacheBytes(threads int) int {
 	return m.secondCacheBytes / checked.CeilDiv(threads, m.secondCaches)
 }
 
-// readCycles gives the time for one of so many threads to read weights that it reads at
-// every step. They share its cache with the sums and the states.
-func (m *machine) readCycles(bytes float64, threads int) float64 {
+// weightRoom gives the bytes of weights that stay in that cache, beside the sums and the states.
+func (m *machine) weightRoom(threads int) float64 {
 	const weightsShare = 25.0 / 32
-	if bytes > weightsShare*float64(m.ownCacheBytes(threads)) {
+	return weightsShare * float64(m.ownCacheBytes(threads))
+}
+
+// readCycles gives the time for one of so many threads to read weights that it reads at every step.
+func (m *machine) readCycles(bytes float64, threads int) float64 {
+	if bytes > m.weightRoom(threads) {
 		return bytes / farBytesPerCycle
 	}
 	return bytes / nearBytesPerCycle
