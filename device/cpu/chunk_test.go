@@ -29,7 +29,7 @@ func TestGatheringXLeavesTheBitsAlone(t *testing.T) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			p := problem.RNN{Config: c.config, Layout: descriptor.Packed, Lengths: c.lengths, Seed: uint64(i)}
 			p.Config.Layers = 1
-			b := planWatcher{dividedBackend(kernels.Available()[0], division{1, c.workers, 1}), new(forwardPlan)}
+			b := watchPlans(t, dividedBackend(kernels.Available()[0], division{1, c.workers, 1}))
 			b.machine.firstCacheBytes, b.machine.secondCacheBytes = 1, 1
 			verifyShared(t, b.kernels, p, handleOn(t, b, c.workers))
 			require.True(t, b.first.gathers)
@@ -90,7 +90,7 @@ func TestLongChunksKeepTheirBitsAndBuffers(t *testing.T) {
 		Config: rnn.Config{Cell: rnn.Tanh, Type: descriptor.Float64, InputSize: 300, HiddenSize: 900, Layers: 1},
 		Layout: descriptor.Packed, Lengths: []int{130, 120, 9}, Inference: true,
 	}
-	b := planWatcher{dividedBackend(kernels.Available()[0], division{1, 2, 1}), new(forwardPlan)}
+	b := watchPlans(t, dividedBackend(kernels.Available()[0], division{1, 2, 1}))
 	verifyShared(t, b.kernels, p, handleOn(t, b, 2))
 	require.Greater(t, b.first.chunkRows, 2*minChunkRows)
 }

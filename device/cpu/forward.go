@@ -24,7 +24,7 @@ type forwardPlan struct {
 	masked                              area // h as R sees it, or under zoneout the old c
 	workshop, update, peepholes         area // for a variant; the last is in prepared weights
 	staged                              [len(sidePlans{})]area
-	chunkRows, sliceGroups              int
+	chunkRows, sliceGroups, loadGroups  int
 	narrowsTiles, staysNear             bool // for R
 	loadsLate, gathers, claimsOutput    bool
 }
@@ -35,11 +35,16 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed
 	groups, groupBytes := panelsOf(part.units.count(), size), shape.Cell.Gates()*kernels.PanelBytes
 	positions := part.positions.count()
 
+	var windows windows
 	if shape.IsPrepared {
 		prepared := planPrepared(*shape)
 		p.weights, p.peepholes = prepared.sides, prepared.peepholes
 	} else {
-		p.weights, p.conversion = p.takeWeights(shape, part), p.takeConversion(shape)
+		p.loadGroups = loadGroups(shape, float)
+		if fed.workers == 0 && fused.fusion == unfused {
+			windows = m.windows(shape, part, p.loadGroups)
+		}
+		p.weights, p.conversion = p.takeWeights(shape, part, windows, &float.Geometry), p.takeConversion(shape)
 	}
 	if fused.fusion == fusedStep {
 		return p
@@ -50,9 +55,13 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed
 		p.takeDenseGroup(shape, &p.weights[inputSide])
 	}
 	p.loadsLate = !shape.IsPrepared && m.loadsLate(&p.weights, p.bytes)
-	p.gathers = positions < shape.Schedule.Runs[0].Active && p.weights[inputSide].packs && m.gathers(shape.Input, groups*groupBytes)
+	p.gathers = positions < shape.Schedule.Runs[0].Active && p.weights[inputSide].packs &&
+		(p.weights[inputSide].isWindow || m.gathers(shape.Input, groups*groupBytes))
 	longRows := longChunkRows(shape, positions, p.chunkRowBytes(shape, groups*groupBytes), workers)
 	p.chunkRows = min(max(m.chunkRows(positions, groups*groupBytes, workers), longRows), shape.Schedule.Rows)
+	if p.weights[inputSide].isWindow {
+		p.chunkRows = rowsOf(shape, part)
+	}
 	if fed.workers > 0 { // a worker may never make any sums, and so cannot load in turns with them
 		p.loadsLate, p.chunkRows = false, 2*fed.lapSteps*positions
 	}
@@ -67,6 +76,9 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed
 	}
 	if nr := float.NR[1]; shape.Cell.Gates()%nr != 0 { // or else a group is whole tiles already
 		p.sliceGroups = (p.sliceGroups + nr - 1) &^ (nr - 1)
+	}
+	if p.weights[recurrentSide].isWindow {
+		p.sliceGroups = windows[recurrentSide]
 	}
 	if r := &p.weights[recurrentSide]; r.packs && r.format == compute.FullPrecision { // others need more sums to hide their widening
 		p.narrowsTiles = m.keepsOnlyANarrowerTile(float.NR[1], r.packed.pitch)
@@ -263,11 +275,11 @@ func (f *forwardPass) advance(run *sched.Run, positions span) {
 }
 
 func (f *forwardPass) applyWhole(side int, sums, x operand, rows int) {
-	if !f.isLoaded { // so it is the input side, which comes first
+	m := &f.weights[side]
+	if !f.isLoaded || m.window.Addr != 0 { // so it is the input side, which comes first
 		f.loadWhileApplying(sums, x, rows)
 		return
 	}
-	m := &f.weights[side]
 	m.apply(f.w, sums, m.staged(f.w, f.plan.staged[side], x, rows), rows, span{0, m.groups(f.w)}, 0)
 }
 
@@ -343,10 +355,14 @@ func (f *forwardPass) gates(s stage, inputSums, h operand, row int, positions sp
 	count := (groups + width - 1) / width
 	for place := range count {
 		first := inOrder(place, count, f.backAndForth) * width
-		if slice := (span{first, min(first+width, groups)}); positions.count() < len(recurrent.tiles) {
+		slice, next := span{first, min(first+width, groups)}, inOrder(min(place+1, count-1), count, f.backAndForth)*width
+		switch {
+		case recurrent.window.Addr != 0:
+			recurrent.applyInWindow(w, sums, x, positions.count(), slice, span{next, next + width}.below(groups))
+		case positions.count() < len(recurrent.tiles):
 			recurrent.applyTileRow(w, &sums, &x, positions.count(), slice, f.backAndForth)
-		} else {
-			recurrent.apply(w, sums, x, positions.count(), slice, inOrder(min(place+1, count-1), count, f.backAndForth)*width)
+		default:
+			recurrent.apply(w, sums, x, positions.count(), slice, next)
 		}
 
 		unit := f.units.first + first*w.float.Lanes

@@ -1,6 +1,9 @@
 package cpu
 
-import "github.com/rnnshim/rnnshim/internal/kernels"
+import (
+	"github.com/rnnshim/rnnshim/internal/compute"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+)
 
 // Raw weights come from afar, and to pack them all first would leave the multipliers idle for as long as
 // they take for 20 to 60 rows. So W and R are packed a slice of units at a time, in turns with the first
@@ -8,20 +11,37 @@ import "github.com/rnnshim/rnnshim/internal/kernels"
 
 // loadsLate reports whether that pays. Small weights are still in the cache from the last call.
 func (m *machine) loadsLate(plans *sidePlans, packedBytes int) bool {
-	return plans[inputSide].packs && packedBytes > m.secondCacheBytes/4
+	return plans[inputSide].packs && (packedBytes > m.secondCacheBytes/4 || plans[inputSide].isWindow)
 }
 
-// loadWhileApplying is applyWhole for the input side, when neither W nor R has been loaded.
+// loadGroups gives the groups of such a slice.
+func loadGroups(shape *compute.Shape, float *kernels.Float) int {
+	return max(1, float.NR[float.MR]/shape.Cell.Gates())
+}
+
+// loadWhileApplying is applyWhole for the input side, when W has not been loaded. It loads R too, if that is due.
 func (f *forwardPass) loadWhileApplying(sums, x operand, rows int) {
 	w, input, recurrent := f.w, &f.weights[inputSide], &f.weights[recurrentSide]
 	x = input.staged(w, f.plan.staged[inputSide], x, rows)
-	groups, width := input.groups(w), max(1, w.float.NR[w.float.MR]/len(input.gates))
-	for first := 0; first < groups; first += width {
-		slice, next := span{first, first + width}.below(groups), span{first + width, first + 2*width}.below(groups)
-		recurrent.load(w, slice)
-		input.load(w, slice)
-		w.want(recurrent.listPanels(recurrent.listRows(w, input.listRows(w, w.newWishList(), next), next), next))
-		input.apply(w, sums.At(0, first*len(input.gates)*kernels.PanelBytes), x, rows, slice, slice.end)
+	groups, loadsR := input.groups(w), !f.isLoaded && recurrent.window.Addr == 0
+	after := func(slice span) span {
+		end := slice.end + f.plan.loadGroups
+		if input.endsDense(w, span{end, end + 1}) { // which is too narrow for a product of its own
+			end++
+		}
+		return span{slice.end, end}.below(groups)
+	}
+	for slice := after(span{}); slice.count() > 0; slice = after(slice) {
+		next, list, nextGroup := after(slice), w.newWishList(), slice.end
+		if list = input.listRows(w, list, next); loadsR {
+			recurrent.load(w, slice)
+			list = recurrent.listPanels(recurrent.listRows(w, list, next), next)
+		}
+		if input.load(w, slice); input.window.Addr != 0 {
+			nextGroup = slice.first
+		}
+		w.wantEvenly(list, rows, input.packedBytes(slice))
+		input.apply(w, sums.At(0, slice.first*len(input.gates)*kernels.PanelBytes), x, rows, slice, nextGroup)
 	}
 	f.isLoaded = true
 }
@@ -42,5 +62,7 @@ func (m *weights) listPanels(list wishList, groups span) wishList {
 	if m.packed.Addr == 0 {
 		return list
 	}
-	return list.with(m.packed.At(groups.first*len(m.gates), 0).Addr, groups.count()*len(m.gates)*m.packed.Pitch)
+	return list.with(m.packed.At(groups.first*len(m.gates), 0).Addr, m.packedBytes(groups))
 }
+
+func (m *weights) packedBytes(groups span) int { return groups.count() * len(m.gates) * m.packed.Pitch }

@@ -15,8 +15,12 @@ import (
 
 // planWatcher keeps the plan of the first forward call, which in verifyShared has raw weights.
 type planWatcher struct {
-	*backend
+	fencedScratch
 	first *forwardPlan
+}
+
+func watchPlans(t *testing.T, b *backend) planWatcher {
+	return planWatcher{fencedScratch{b, t, map[fusion]bool{}}, new(forwardPlan)}
 }
 
 func (w planWatcher) Forward(layer *compute.Layer) {
@@ -40,7 +44,7 @@ func TestLateLoadingLeavesTheBitsAlone(t *testing.T) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			p := problem.RNN{Config: c.config, Layout: descriptor.Packed, Lengths: c.lengths, Seed: uint64(i)}
 			p.Config.Layers = 1
-			b := planWatcher{dividedBackend(kernels.Available()[0], c.split), new(forwardPlan)}
+			b := watchPlans(t, dividedBackend(kernels.Available()[0], c.split))
 			b.machine.secondCacheBytes = 1 // so that it loads late wherever it can
 			verifyShared(t, b.kernels, p, handleOn(t, b, c.split.workers()))
 			require.True(t, b.first.loadsLate)

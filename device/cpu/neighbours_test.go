@@ -26,7 +26,7 @@ func TestWorkersKeepCApartAndGiveItBack(t *testing.T) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			p := problem.RNN{Config: c.config, Layout: descriptor.Packed, Lengths: c.lengths, Seed: uint64(i)}
 			p.Config.Cell, p.Config.InputSize, p.Config.Layers = rnn.LSTM, 3, 1
-			b := planWatcher{dividedBackend(kernels.Available()[0], c.split), new(forwardPlan)}
+			b := watchPlans(t, dividedBackend(kernels.Available()[0], c.split))
 			verifyShared(t, b.kernels, p, handleOn(t, b, c.split.workers()))
 			require.NotZero(t, b.first.c)
 			require.Equal(t, i == 0, b.first.claimsOutput)

@@ -29,19 +29,26 @@ func (w *worker) cut(kernel func(*kernels.Block), width int, dst, src operand, d
 // packTransposed makes one panel of up to a panel's width of the rows of src. The panel's
 // pitch leads to the one that will be made next, which it fetches.
 func (w *worker) packTransposed(panel, src operand, rows, depth int) {
+	const block = 8 // of the depth, that the kernel takes at once
 	size, half := w.float.Size, w.float.Lanes/2
-	for row := 0; row < rows; row += half {
-		done := 0
-		if rows >= half && depth >= 8 {
-			first := min(row, rows-half) // a short group overlaps the one before
-			done = depth &^ 7
-			w.block = kernels.Block{Dst: operand{Addr: panel.Addr.Plus(first * size), Pitch: panel.Pitch + row*depth*size}, Src: src.At(first, 0), Count: done}
-			w.float.Transpose(&w.block)
+	if rows < half || depth < block {
+		for lane := range rows {
+			copyElements(operand{Addr: panel.Addr.Plus(lane * size), Pitch: kernels.PanelBytes}, operand{Addr: src.At(lane, 0).Addr, Pitch: size}, depth, size)
 		}
-		for lane := row; lane < min(row+half, rows); lane++ {
-			copyElements(
-				operand{Addr: panel.Addr.Plus(done*kernels.PanelBytes + lane*size), Pitch: kernels.PanelBytes},
-				operand{Addr: src.At(lane, done*size).Addr, Pitch: size}, depth-done, size)
+		return
+	}
+	kernel, height := w.float.Transpose, half
+	if rows == w.float.Lanes && w.float.TransposeWhole != nil {
+		kernel, height = w.float.TransposeWhole, rows
+	}
+	// A short last block, of the rows or of the depth, overlaps the one before.
+	for row := 0; row < rows; row += height {
+		first := min(row, rows-height)
+		dst := operand{Addr: panel.Addr.Plus(first * size), Pitch: panel.Pitch + row*depth*size}
+		w.block = kernels.Block{Dst: dst, Src: src.At(first, 0), Count: depth &^ (block - 1)}
+		if kernel(&w.block); depth%block != 0 {
+			w.block = kernels.Block{Dst: dst.At(0, (depth-block)*kernels.PanelBytes), Src: src.At(first, (depth-block)*size), Count: block}
+			kernel(&w.block)
 		}
 	}
 }

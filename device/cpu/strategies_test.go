@@ -359,7 +359,7 @@ func TestRowsThatShareCacheSetsAreCopiedApart(t *testing.T) {
 		if !p.Inference {
 			p.RecurrentMasks = problem.Masks{Rate: 0.3, Generator: dropout.Philox}
 		}
-		b := planWatcher{dividedBackend(kernels.Available()[0], division{1, 1, 2}), new(forwardPlan)}
+		b := watchPlans(t, dividedBackend(kernels.Available()[0], division{1, 1, 2}))
 		verifyShared(t, b.kernels, p, handleOn(t, b, 2))
 		require.True(t, b.first.weights[recurrentSide].packs)
 		require.NotZero(t, b.first.staged[recurrentSide])

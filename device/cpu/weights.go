@@ -41,6 +41,7 @@ type weights struct {
 
 	matrix, givenBias device.Addr // the caller's
 	packed, bias      operand     // either may be absent
+	window            operand     // where each slice is packed, if they are not kept
 	partial           operand     // for one block of a long sum
 	// The kernels for its panels, by rows and width; none if it is unpacked, or its sums are long.
 	tiles [][]func(*kernels.Product)
@@ -62,6 +63,7 @@ type weightsPlan struct {
 	format       compute.Precision
 	packed, bias area
 	dense        area // of W: see [denseGroup]
+	isWindow     bool // packed has room for one slice: see [windows]
 }
 
 // worthPacking weighs the cost of packing, counted in rows multiplied, against
@@ -112,6 +114,15 @@ func packs(shape *compute.Shape, side int) bool {
 	}
 }
 
+// packsSooner reports whether wide tiles gain by packing a deep matrix that serves one product, where others would not.
+// Their dot products wait for the second-level cache once a tile's rows outgrow the first.
+func packsSooner(shape *compute.Shape, side int, g *kernels.Geometry) bool {
+	const fewestRows, fewestColumns, longRowBytes = 40, 64, 5 << 10
+	servesOne := side == inputSide || side == recurrentSide && shape.Schedule.Steps() == 1
+	return hasWideTiles(g) && servesOne && depthOf(shape, side)*shape.Type.Size() > longRowBytes &&
+		shape.Schedule.Rows >= fewestRows && shape.Cell.Gates()*shape.Hidden >= fewestColumns
+}
+
 // lateGates gives the number of gates, 0 or 1, whose block of R is the late side.
 func lateGates(shape *compute.Shape) int {
 	if shape.Variant != nil && shape.Row().HasLateGate() {
@@ -123,8 +134,8 @@ func lateGates(shape *compute.Shape) int {
 // sidePlans is the room for the matrices of a pass.
 type sidePlans [sideCount]weightsPlan
 
-// takeWeights makes room for a worker's part of a pass.
-func (p *scratchPlan) takeWeights(shape *compute.Shape, part share) (plans sidePlans) {
+// takeWeights makes room for a worker's part of a pass. Prepared weights serve any kernels, and have no geometry.
+func (p *scratchPlan) takeWeights(shape *compute.Shape, part share, windows windows, g *kernels.Geometry) (plans sidePlans) {
 	size, gates, late := shape.Type.Size(), shape.Cell.Gates(), lateGates(shape)
 	groups := panelsOf(part.units.count(), size)
 	sides := [len(plans)]struct{ panels, depth int }{
@@ -135,9 +146,12 @@ func (p *scratchPlan) takeWeights(shape *compute.Shape, part share) (plans sideP
 	}
 	for side, m := range sides {
 		plan := &plans[side]
-		plan.bias, plan.packs = p.take(1, m.panels*kernels.PanelBytes), packs(shape, side)
+		plan.bias, plan.packs = p.take(1, m.panels*kernels.PanelBytes), packs(shape, side) || g != nil && packsSooner(shape, side, g)
 		if plan.packs {
-			plan.format = formatOf(shape, side)
+			plan.format, plan.isWindow = formatOf(shape, side), windows[side] > 0
+			if plan.isWindow {
+				m.panels = m.panels / groups * windows[side]
+			}
 			plan.packed = p.take(m.panels, checked.Mul(panelLines(plan.format, m.depth), kernels.PanelBytes))
 		}
 	}
@@ -174,12 +188,15 @@ func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *c
 			m.packed = plan.packed.in(room).At(firstPanel, 0)
 			m.chooseTiles(w)
 		}
+		if plan.isWindow {
+			m.window = m.packed
+		}
 		if bias != 0 && (plan.packs || m.depth == 0) { // dots reads the caller's
 			m.bias.Addr = plan.bias.in(room).At(0, firstPanel*kernels.PanelBytes).Addr
 		}
 	}
 	for side := range s {
-		s[side].packed, s[side].bias, s[side].tiles, s[side].halfGroupEnd = operand{}, operand{}, nil, 0
+		s[side].packed, s[side].window, s[side].bias, s[side].tiles, s[side].halfGroupEnd = operand{}, operand{}, operand{}, nil, 0
 	}
 	gates := layer.GatePlace[:layer.Cell.Gates()]
 	early := len(gates) - lateGates(&layer.Shape)
@@ -198,7 +215,7 @@ func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *c
 func (s *sides) load(w *worker, firstSide int, conversion operand) {
 	for side := range s {
 		m := &s[side]
-		if m.conversion = conversion; side >= firstSide {
+		if m.conversion = conversion; side >= firstSide && m.window.Addr == 0 {
 			m.load(w, span{0, m.groups(w)})
 		}
 	}
@@ -207,6 +224,9 @@ func (s *sides) load(w *worker, firstSide int, conversion operand) {
 func (m *weights) load(w *worker, groups span) {
 	if m.packed.Addr == 0 && m.bias.Addr == 0 {
 		return
+	}
+	if m.window.Addr != 0 { // so that these groups fall in it
+		m.packed = m.window.At(-groups.first*len(m.gates), 0)
 	}
 	if m.endsDense(w, groups) {
 		if m.loadDense(w); !m.dense.keepsPadded {

@@ -17,7 +17,18 @@ type wishList []kernels.Stretch
 func (w *worker) newWishList() wishList { return w.wishes[:0] }
 
 // want has the coming products fetch a list, in place of what is left of the last.
-func (w *worker) want(list wishList) { w.product.Want(append(list, kernels.Stretch{})) }
+func (w *worker) want(list wishList) { w.product.Want(append(list, kernels.Stretch{}), 1) }
+
+// wantEvenly is want for a list so long that tiles which fetched it at full speed would wait for memory.
+// They spread it over most of a product of so many rows and so many bytes of B.
+func (w *worker) wantEvenly(list wishList, rows, bytesOfB int) {
+	wanted := 1
+	for _, stretch := range list {
+		wanted += stretch.Bytes
+	}
+	atFullSpeed := rows / w.float.MR * bytesOfB * w.float.VectorBytes / (2 * kernels.PanelBytes)
+	w.product.Want(append(list, kernels.Stretch{}), max(1, atFullSpeed*4/5/wanted))
+}
 
 func (l wishList) with(addr raw.Addr, bytes int) wishList {
 	if bytes <= 0 || len(l) == mostWishes {

@@ -93,6 +93,7 @@ var avx512 = func() *Set {
 	s.Float32.Cells[cells.GRUKernel].Fused = avx512FusedGRUFloat32
 	s.Float32.SumGate = avx512SumGateFloat32
 	s.Float32.Transpose = avx512TransposeFloat32
+	s.Float32.TransposeWhole = avx512TransposeWholeFloat32
 	s.Float32.Panels = avx512PanelsFloat32
 	s.Float32.Strips = avx512StripsFloat32
 	s.Float32.Copy = avx512CopyFloat32
@@ -212,6 +213,7 @@ var avx512 = func() *Set {
 	s.Float64.Cells[cells.GRUKernel].Fused = avx512FusedGRUFloat64
 	s.Float64.SumGate = avx512SumGateFloat64
 	s.Float64.Transpose = avx512TransposeFloat64
+	s.Float64.TransposeWhole = avx512TransposeWholeFloat64
 	s.Float64.Panels = avx512PanelsFloat64
 	s.Float64.Strips = avx512StripsFloat64
 	s.Float64.Copy = avx512CopyFloat64
@@ -621,6 +623,9 @@ func avx512SumGateFloat32(args *GateSums)
 func avx512TransposeFloat32(args *Block)
 
 //go:noescape
+func avx512TransposeWholeFloat32(args *Block)
+
+//go:noescape
 func avx512PanelsFloat32(args *Block)
 
 //go:noescape
@@ -976,6 +981,9 @@ func avx512SumGateFloat64(args *GateSums)
 
 //go:noescape
 func avx512TransposeFloat64(args *Block)
+
+//go:noescape
+func avx512TransposeWholeFloat64(args *Block)
 
 //go:noescape
 func avx512PanelsFloat64(args *Block)

@@ -47,13 +47,13 @@ consume2:
 	VUNPCKHPS   Y1, Y0, Y6
 	VUNPCKHPS   Y3, Y2, Y7
 	VUNPCKLPD   Y5, Y4, Y8
-	VMOVUPS     Y8, (DI)
 	VUNPCKHPD   Y5, Y4, Y4
+	VUNPCKLPD   Y7, Y6, Y5
+	VUNPCKHPD   Y7, Y6, Y6
+	VMOVUPS     Y8, (DI)
 	VMOVUPS     Y4, 64(DI)
-	VUNPCKLPD   Y7, Y6, Y4
-	VMOVUPS     Y4, 128(DI)
-	VUNPCKHPD   Y7, Y6, Y4
-	VMOVUPS     Y4, 192(DI)
+	VMOVUPS     Y5, 128(DI)
+	VMOVUPS     Y6, 192(DI)
 	VMOVUPS     16(CX), X9
 	VINSERTF128 $0x01, 16(BX)(DX*1), Y9, Y9
 	VMOVUPS     16(CX)(DX*1), X10
@@ -67,13 +67,13 @@ consume2:
 	VUNPCKHPS   Y10, Y9, Y6
 	VUNPCKHPS   Y12, Y11, Y7
 	VUNPCKLPD   Y5, Y4, Y8
-	VMOVUPS     Y8, 256(DI)
 	VUNPCKHPD   Y5, Y4, Y4
+	VUNPCKLPD   Y7, Y6, Y5
+	VUNPCKHPD   Y7, Y6, Y6
+	VMOVUPS     Y8, 256(DI)
 	VMOVUPS     Y4, 320(DI)
-	VUNPCKLPD   Y7, Y6, Y4
-	VMOVUPS     Y4, 384(DI)
-	VUNPCKHPD   Y7, Y6, Y4
-	VMOVUPS     Y4, 448(DI)
+	VMOVUPS     Y5, 384(DI)
+	VMOVUPS     Y6, 448(DI)
 	ADDQ        $+32, CX
 	ADDQ        $+32, BX
 	ADDQ        $+32, SI
@@ -81,6 +81,106 @@ consume2:
 	SUBQ        $+8, AX
 	CMPQ        AX, $+8
 	JGE         consume2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512TransposeWholeFloat32(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512TransposeWholeFloat32(SB), NOSPLIT, $0-8
+	MOVQ   args+0(FP), AX
+	MOVQ   Block_Src+Operand_Addr+0(AX), CX
+	MOVQ   Block_Src+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	LEAQ   (BX)(DX*2), SI
+	ADDQ   DX, SI
+	LEAQ   (SI)(DX*2), DI
+	ADDQ   DX, DI
+	LEAQ   (DI)(DX*2), R8
+	ADDQ   DX, R8
+	LEAQ   (R8)(DX*2), R9
+	ADDQ   DX, R9
+	MOVQ   Block_Dst+Operand_Addr+0(AX), R10
+	MOVQ   Block_Src+Operand_Addr+0(AX), R11
+	MOVQ   Block_Dst+Operand_Pitch+0(AX), R12
+	ADDQ   R10, R12
+	IMUL3Q $+16, Block_Src+Operand_Pitch+0(AX), R13
+	ADDQ   R13, R11
+	MOVQ   Block_Count+0(AX), AX
+	CMPQ   AX, $+8
+	JL     skip1
+
+consume2:
+	PREFETCHT1   (R11)
+	PREFETCHT1   64(R11)
+	PREFETCHT1   128(R11)
+	PREFETCHT1   192(R11)
+	PREFETCHT1   256(R11)
+	PREFETCHT1   320(R11)
+	PREFETCHT1   384(R11)
+	PREFETCHT1   448(R11)
+	ADDQ         $+512, R12
+	ADDQ         $+512, R11
+	VMOVUPS      (CX), Y0
+	VINSERTF64X4 $0x01, (BX)(DX*1), Z0, Z0
+	VMOVUPS      (CX)(DX*1), Y1
+	VINSERTF64X4 $0x01, (BX)(DX*2), Z1, Z1
+	VMOVUPS      (CX)(DX*2), Y2
+	VINSERTF64X4 $0x01, (SI), Z2, Z2
+	VMOVUPS      (BX), Y3
+	VINSERTF64X4 $0x01, (SI)(DX*1), Z3, Z3
+	VUNPCKLPS    Z1, Z0, Z4
+	VUNPCKLPS    Z3, Z2, Z5
+	VUNPCKHPS    Z1, Z0, Z6
+	VUNPCKHPS    Z3, Z2, Z7
+	VUNPCKLPD    Z5, Z4, Z8
+	VUNPCKHPD    Z5, Z4, Z4
+	VUNPCKLPD    Z7, Z6, Z5
+	VUNPCKHPD    Z7, Z6, Z6
+	VMOVUPS      (SI)(DX*2), Y9
+	VINSERTF64X4 $0x01, (R8), Z9, Z9
+	VMOVUPS      (DI), Y10
+	VINSERTF64X4 $0x01, (R8)(DX*1), Z10, Z10
+	VMOVUPS      (DI)(DX*1), Y11
+	VINSERTF64X4 $0x01, (R8)(DX*2), Z11, Z11
+	VMOVUPS      (DI)(DX*2), Y12
+	VINSERTF64X4 $0x01, (R9), Z12, Z12
+	VUNPCKLPS    Z10, Z9, Z7
+	VUNPCKLPS    Z12, Z11, Z13
+	VUNPCKHPS    Z10, Z9, Z14
+	VUNPCKHPS    Z12, Z11, Z15
+	VUNPCKLPD    Z13, Z7, Z16
+	VUNPCKHPD    Z13, Z7, Z7
+	VUNPCKLPD    Z15, Z14, Z13
+	VUNPCKHPD    Z15, Z14, Z14
+	VSHUFF64X2   $0x88, Z16, Z8, Z15
+	VMOVUPS      Z15, (R10)
+	VSHUFF64X2   $0x88, Z7, Z4, Z15
+	VMOVUPS      Z15, 64(R10)
+	VSHUFF64X2   $0x88, Z13, Z5, Z15
+	VMOVUPS      Z15, 128(R10)
+	VSHUFF64X2   $0x88, Z14, Z6, Z15
+	VMOVUPS      Z15, 192(R10)
+	VSHUFF64X2   $0xdd, Z16, Z8, Z8
+	VMOVUPS      Z8, 256(R10)
+	VSHUFF64X2   $0xdd, Z7, Z4, Z4
+	VMOVUPS      Z4, 320(R10)
+	VSHUFF64X2   $0xdd, Z13, Z5, Z4
+	VMOVUPS      Z4, 384(R10)
+	VSHUFF64X2   $0xdd, Z14, Z6, Z4
+	VMOVUPS      Z4, 448(R10)
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+512, R10
+	SUBQ         $+8, AX
+	CMPQ         AX, $+8
+	JGE          consume2
 
 skip1:
 	VZEROUPPER

@@ -1078,8 +1078,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R10
+	MOVQ       R10, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
@@ -1095,7 +1098,11 @@ consume7:
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	PREFETCHT0   1024(SI)
@@ -1131,9 +1138,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ DI, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	PREFETCHT0   1024(SI)
 	VMOVUPS      (SI), Z2
 	VBROADCASTSD (CX), Z3
@@ -1162,28 +1169,31 @@ consume11:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ BX, $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ DI, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R10
+	MOVQ       R10, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R10
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wanted+0(AX)
@@ -1192,81 +1202,85 @@ consume15:
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R8)
-	VMOVUPS      (SI), Z2
-	VBROADCASTSD (CX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD (CX)(DX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	VMOVUPS      64(SI), Z2
-	VBROADCASTSD 8(CX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	PREFETCHT1   64(R8)
-	VMOVUPS      128(SI), Z2
-	VBROADCASTSD 16(CX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         R9, R8
-	VMOVUPS      192(SI), Z2
-	VBROADCASTSD 24(CX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         $+32, CX
-	ADDQ         $+256, SI
-	SUBQ         $+4, DI
-	CMPQ         DI, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ DI, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R8)
-	VMOVUPS      (SI), Z2
-	VBROADCASTSD (CX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD (CX)(DX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	VMOVUPS      64(SI), Z2
-	VBROADCASTSD 8(CX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	PREFETCHT1   64(R8)
-	VMOVUPS      128(SI), Z2
-	VBROADCASTSD 16(CX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         R9, R8
-	VMOVUPS      192(SI), Z2
-	VBROADCASTSD 24(CX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         $+32, CX
-	ADDQ         $+256, SI
-	SUBQ         $+4, DI
-	CMPQ         DI, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ BX, $+48
-	JNE  skip20
-	CMPQ DI, $+4
-	JL   skip21
+skip17:
+	PREFETCHT1   (R8)
+	VMOVUPS      (SI), Z2
+	VBROADCASTSD (CX), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD (CX)(DX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	VMOVUPS      64(SI), Z2
+	VBROADCASTSD 8(CX), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD 8(CX)(DX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	PREFETCHT1   64(R8)
+	VMOVUPS      128(SI), Z2
+	VBROADCASTSD 16(CX), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD 16(CX)(DX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         R9, R8
+	VMOVUPS      192(SI), Z2
+	VBROADCASTSD 24(CX), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD 24(CX)(DX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         $+32, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume16
 
-consume22:
+skip15:
+skip14:
+	CMPQ DI, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R8)
+	VMOVUPS      (SI), Z2
+	VBROADCASTSD (CX), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD (CX)(DX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	VMOVUPS      64(SI), Z2
+	VBROADCASTSD 8(CX), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD 8(CX)(DX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	PREFETCHT1   64(R8)
+	VMOVUPS      128(SI), Z2
+	VBROADCASTSD 16(CX), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD 16(CX)(DX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         R9, R8
+	VMOVUPS      192(SI), Z2
+	VBROADCASTSD 24(CX), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD 24(CX)(DX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         $+32, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ BX, $+48
+	JNE  skip22
+	CMPQ DI, $+4
+	JL   skip23
+
+consume24:
 	PREFETCHT1   (R8)
 	VMOVUPS      (SI), Z2
 	VBROADCASTSD (CX), Z3
@@ -1294,14 +1308,14 @@ consume22:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume22
+	JGE          consume24
 
-skip21:
-skip20:
+skip23:
+skip22:
 	CMPQ DI, $+4
-	JL   skip23
+	JL   skip25
 
-consume24:
+consume26:
 	VMOVUPS      (SI), Z2
 	VBROADCASTSD (CX), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -1329,13 +1343,13 @@ consume24:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume24
+	JGE          consume26
 
-skip23:
+skip25:
 	CMPQ DI, $+1
-	JL   skip25
+	JL   skip27
 
-consume26:
+consume28:
 	VMOVUPS      (SI), Z2
 	VBROADCASTSD (CX), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -1345,9 +1359,9 @@ consume26:
 	ADDQ         $+64, SI
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          consume26
+	JGE          consume28
 
-skip25:
+skip27:
 	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -1511,8 +1525,11 @@ skip2:
 	JL         skip5
 
 consume6:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip7
+	MOVQ       Product_wantedTurns+0(AX), R9
+	MOVQ       R9, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R9
 	PREFETCHT1 (R9)
 	PREFETCHT1 64(R9)
@@ -1530,7 +1547,11 @@ consume6:
 	MOVQ       (R9), R9
 	MOVQ       R9, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip9
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip9:
 skip8:
 skip7:
 	VBROADCASTSD (CX), Z4
@@ -1574,9 +1595,9 @@ skip7:
 skip5:
 skip4:
 	CMPQ R8, $+4
-	JL   skip9
+	JL   skip10
 
-consume10:
+consume11:
 	VBROADCASTSD (CX), Z4
 	VBROADCASTSD (CX)(DX*1), Z5
 	VMOVUPS      (SI), Z6
@@ -1613,16 +1634,16 @@ consume10:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume10
+	JGE          consume11
 
-skip9:
+skip10:
 skip3:
 	CMPQ BX, $+48
-	JNE  skip11
+	JNE  skip12
 	CMPQ R8, $+4
-	JL   skip12
+	JL   skip13
 
-consume13:
+consume14:
 	VBROADCASTSD (CX), Z4
 	VBROADCASTSD (CX)(DX*1), Z5
 	VMOVUPS      (SI), Z6
@@ -1659,14 +1680,14 @@ consume13:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume13
+	JGE          consume14
 
+skip13:
 skip12:
-skip11:
 	CMPQ R8, $+1
-	JL   skip14
+	JL   skip15
 
-consume15:
+consume16:
 	VBROADCASTSD (CX), Z4
 	VBROADCASTSD (CX)(DX*1), Z5
 	VMOVUPS      (SI), Z6
@@ -1679,9 +1700,9 @@ consume15:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume15
+	JGE          consume16
 
-skip14:
+skip15:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -1871,8 +1892,11 @@ skip2:
 	JL         skip5
 
 consume6:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip7
+	MOVQ       Product_wantedTurns+0(AX), R9
+	MOVQ       R9, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R9
 	PREFETCHT1 (R9)
 	PREFETCHT1 64(R9)
@@ -1892,7 +1916,11 @@ consume6:
 	MOVQ       (R9), R9
 	MOVQ       R9, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip9
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip9:
 skip8:
 skip7:
 	VBROADCASTSD (CX), Z6
@@ -1948,9 +1976,9 @@ skip7:
 skip5:
 skip4:
 	CMPQ R8, $+4
-	JL   skip9
+	JL   skip10
 
-consume10:
+consume11:
 	VBROADCASTSD (CX), Z6
 	VBROADCASTSD (CX)(DX*1), Z7
 	VMOVUPS      (SI), Z8
@@ -1999,16 +2027,16 @@ consume10:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume10
+	JGE          consume11
 
-skip9:
+skip10:
 skip3:
 	CMPQ BX, $+48
-	JNE  skip11
+	JNE  skip12
 	CMPQ R8, $+4
-	JL   skip12
+	JL   skip13
 
-consume13:
+consume14:
 	VBROADCASTSD (CX), Z6
 	VBROADCASTSD (CX)(DX*1), Z7
 	VMOVUPS      (SI), Z8
@@ -2057,14 +2085,14 @@ consume13:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume13
+	JGE          consume14
 
+skip13:
 skip12:
-skip11:
 	CMPQ R8, $+1
-	JL   skip14
+	JL   skip15
 
-consume15:
+consume16:
 	VBROADCASTSD (CX), Z6
 	VBROADCASTSD (CX)(DX*1), Z7
 	VMOVUPS      (SI), Z8
@@ -2080,9 +2108,9 @@ consume15:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume15
+	JGE          consume16
 
-skip14:
+skip15:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -2301,8 +2329,11 @@ skip2:
 	JL         skip5
 
 consume6:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip7
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip7
+	MOVQ       Product_wantedTurns+0(AX), R10
+	MOVQ       R10, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
@@ -2324,7 +2355,11 @@ consume6:
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip9
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip9:
 skip8:
 skip7:
 	VBROADCASTSD (CX), Z8
@@ -2393,9 +2428,9 @@ skip7:
 skip5:
 skip4:
 	CMPQ R9, $+4
-	JL   skip9
+	JL   skip10
 
-consume10:
+consume11:
 	VBROADCASTSD (CX), Z8
 	VBROADCASTSD (CX)(DX*1), Z9
 	VMOVUPS      (SI), Z10
@@ -2457,16 +2492,16 @@ consume10:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume10
+	JGE          consume11
 
-skip9:
+skip10:
 skip3:
 	CMPQ BX, $+48
-	JNE  skip11
+	JNE  skip12
 	CMPQ R9, $+4
-	JL   skip12
+	JL   skip13
 
-consume13:
+consume14:
 	VBROADCASTSD (CX), Z8
 	VBROADCASTSD (CX)(DX*1), Z9
 	VMOVUPS      (SI), Z10
@@ -2528,14 +2563,14 @@ consume13:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume13
+	JGE          consume14
 
+skip13:
 skip12:
-skip11:
 	CMPQ R9, $+1
-	JL   skip14
+	JL   skip15
 
-consume15:
+consume16:
 	VBROADCASTSD (CX), Z8
 	VBROADCASTSD (CX)(DX*1), Z9
 	VMOVUPS      (SI), Z10
@@ -2555,9 +2590,9 @@ consume15:
 	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          consume15
+	JGE          consume16
 
-skip14:
+skip15:
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
 	VMOVUPS Z0, (CX)
@@ -2783,8 +2818,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R10
+	MOVQ       R10, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
@@ -2800,7 +2838,11 @@ consume7:
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	PREFETCHT0   1024(SI)
@@ -2844,9 +2886,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ DI, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	PREFETCHT0   1024(SI)
 	VMOVUPS      (SI), Z3
 	VBROADCASTSD (CX), Z4
@@ -2883,28 +2925,31 @@ consume11:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ BX, $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ DI, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R10
+	MOVQ       R10, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R10
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wanted+0(AX)
@@ -2913,97 +2958,101 @@ consume15:
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R8)
-	VMOVUPS      (SI), Z3
-	VBROADCASTSD (CX), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD (CX)(DX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD (CX)(DX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	VMOVUPS      64(SI), Z3
-	VBROADCASTSD 8(CX), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD 8(CX)(DX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	PREFETCHT1   64(R8)
-	VMOVUPS      128(SI), Z3
-	VBROADCASTSD 16(CX), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD 16(CX)(DX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	ADDQ         R9, R8
-	VMOVUPS      192(SI), Z3
-	VBROADCASTSD 24(CX), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD 24(CX)(DX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	ADDQ         $+32, CX
-	ADDQ         $+256, SI
-	SUBQ         $+4, DI
-	CMPQ         DI, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ DI, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R8)
-	VMOVUPS      (SI), Z3
-	VBROADCASTSD (CX), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD (CX)(DX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD (CX)(DX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	VMOVUPS      64(SI), Z3
-	VBROADCASTSD 8(CX), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD 8(CX)(DX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	PREFETCHT1   64(R8)
-	VMOVUPS      128(SI), Z3
-	VBROADCASTSD 16(CX), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD 16(CX)(DX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	ADDQ         R9, R8
-	VMOVUPS      192(SI), Z3
-	VBROADCASTSD 24(CX), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD 24(CX)(DX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	ADDQ         $+32, CX
-	ADDQ         $+256, SI
-	SUBQ         $+4, DI
-	CMPQ         DI, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ BX, $+48
-	JNE  skip20
-	CMPQ DI, $+4
-	JL   skip21
+skip17:
+	PREFETCHT1   (R8)
+	VMOVUPS      (SI), Z3
+	VBROADCASTSD (CX), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD (CX)(DX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD (CX)(DX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	VMOVUPS      64(SI), Z3
+	VBROADCASTSD 8(CX), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD 8(CX)(DX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD 8(CX)(DX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	PREFETCHT1   64(R8)
+	VMOVUPS      128(SI), Z3
+	VBROADCASTSD 16(CX), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD 16(CX)(DX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD 16(CX)(DX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         R9, R8
+	VMOVUPS      192(SI), Z3
+	VBROADCASTSD 24(CX), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD 24(CX)(DX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD 24(CX)(DX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         $+32, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume16
 
-consume22:
+skip15:
+skip14:
+	CMPQ DI, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R8)
+	VMOVUPS      (SI), Z3
+	VBROADCASTSD (CX), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD (CX)(DX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD (CX)(DX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	VMOVUPS      64(SI), Z3
+	VBROADCASTSD 8(CX), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD 8(CX)(DX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD 8(CX)(DX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	PREFETCHT1   64(R8)
+	VMOVUPS      128(SI), Z3
+	VBROADCASTSD 16(CX), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD 16(CX)(DX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD 16(CX)(DX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         R9, R8
+	VMOVUPS      192(SI), Z3
+	VBROADCASTSD 24(CX), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD 24(CX)(DX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD 24(CX)(DX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         $+32, CX
+	ADDQ         $+256, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ BX, $+48
+	JNE  skip22
+	CMPQ DI, $+4
+	JL   skip23
+
+consume24:
 	PREFETCHT1   (R8)
 	VMOVUPS      (SI), Z3
 	VBROADCASTSD (CX), Z4
@@ -3039,14 +3088,14 @@ consume22:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume22
+	JGE          consume24
 
-skip21:
-skip20:
+skip23:
+skip22:
 	CMPQ DI, $+4
-	JL   skip23
+	JL   skip25
 
-consume24:
+consume26:
 	VMOVUPS      (SI), Z3
 	VBROADCASTSD (CX), Z4
 	VFMADD231PD  Z3, Z4, Z0
@@ -3082,13 +3131,13 @@ consume24:
 	ADDQ         $+256, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume24
+	JGE          consume26
 
-skip23:
+skip25:
 	CMPQ DI, $+1
-	JL   skip25
+	JL   skip27
 
-consume26:
+consume28:
 	VMOVUPS      (SI), Z3
 	VBROADCASTSD (CX), Z4
 	VFMADD231PD  Z3, Z4, Z0
@@ -3100,9 +3149,9 @@ consume26:
 	ADDQ         $+64, SI
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          consume26
+	JGE          consume28
 
-skip25:
+skip27:
 	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -3287,8 +3336,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R10
+	MOVQ       R10, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
@@ -3306,7 +3358,11 @@ consume7:
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	VMOVUPS      (BX), Z6
@@ -3362,9 +3418,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ DI, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      (BX)(SI*1), Z7
 	VBROADCASTSD (CX), Z8
@@ -3413,21 +3469,24 @@ consume11:
 	ADDQ         $+256, BX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ Product_AStep+0(AX), $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ DI, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R10
+	MOVQ       R10, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
@@ -3436,7 +3495,7 @@ consume15:
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R10
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wanted+0(AX)
@@ -3445,133 +3504,137 @@ consume15:
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R8)
-	VMOVUPS      (BX), Z6
-	VMOVUPS      (BX)(SI*1), Z7
-	VBROADCASTSD (CX), Z8
-	VFMADD231PD  Z6, Z8, Z0
-	VFMADD231PD  Z7, Z8, Z1
-	VBROADCASTSD (CX)(DX*1), Z8
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	VBROADCASTSD (CX)(DX*2), Z8
-	VFMADD231PD  Z6, Z8, Z4
-	VFMADD231PD  Z7, Z8, Z5
-	PREFETCHT1   (R8)(R9*1)
-	VMOVUPS      64(BX), Z6
-	VMOVUPS      64(BX)(SI*1), Z7
-	VBROADCASTSD 8(CX), Z8
-	VFMADD231PD  Z6, Z8, Z0
-	VFMADD231PD  Z7, Z8, Z1
-	VBROADCASTSD 8(CX)(DX*1), Z8
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	VBROADCASTSD 8(CX)(DX*2), Z8
-	VFMADD231PD  Z6, Z8, Z4
-	VFMADD231PD  Z7, Z8, Z5
-	PREFETCHT1   64(R8)
-	VMOVUPS      128(BX), Z6
-	VMOVUPS      128(BX)(SI*1), Z7
-	VBROADCASTSD 16(CX), Z8
-	VFMADD231PD  Z6, Z8, Z0
-	VFMADD231PD  Z7, Z8, Z1
-	VBROADCASTSD 16(CX)(DX*1), Z8
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	VBROADCASTSD 16(CX)(DX*2), Z8
-	VFMADD231PD  Z6, Z8, Z4
-	VFMADD231PD  Z7, Z8, Z5
-	PREFETCHT1   64(R8)(R9*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	VMOVUPS      192(BX), Z6
-	VMOVUPS      192(BX)(SI*1), Z7
-	VBROADCASTSD 24(CX), Z8
-	VFMADD231PD  Z6, Z8, Z0
-	VFMADD231PD  Z7, Z8, Z1
-	VBROADCASTSD 24(CX)(DX*1), Z8
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	VBROADCASTSD 24(CX)(DX*2), Z8
-	VFMADD231PD  Z6, Z8, Z4
-	VFMADD231PD  Z7, Z8, Z5
-	ADDQ         $+32, CX
-	ADDQ         $+256, BX
-	SUBQ         $+4, DI
-	CMPQ         DI, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ DI, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R8)
-	VMOVUPS      (BX), Z6
-	VMOVUPS      (BX)(SI*1), Z7
-	VBROADCASTSD (CX), Z8
-	VFMADD231PD  Z6, Z8, Z0
-	VFMADD231PD  Z7, Z8, Z1
-	VBROADCASTSD (CX)(DX*1), Z8
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	VBROADCASTSD (CX)(DX*2), Z8
-	VFMADD231PD  Z6, Z8, Z4
-	VFMADD231PD  Z7, Z8, Z5
-	PREFETCHT1   (R8)(R9*1)
-	VMOVUPS      64(BX), Z6
-	VMOVUPS      64(BX)(SI*1), Z7
-	VBROADCASTSD 8(CX), Z8
-	VFMADD231PD  Z6, Z8, Z0
-	VFMADD231PD  Z7, Z8, Z1
-	VBROADCASTSD 8(CX)(DX*1), Z8
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	VBROADCASTSD 8(CX)(DX*2), Z8
-	VFMADD231PD  Z6, Z8, Z4
-	VFMADD231PD  Z7, Z8, Z5
-	PREFETCHT1   64(R8)
-	VMOVUPS      128(BX), Z6
-	VMOVUPS      128(BX)(SI*1), Z7
-	VBROADCASTSD 16(CX), Z8
-	VFMADD231PD  Z6, Z8, Z0
-	VFMADD231PD  Z7, Z8, Z1
-	VBROADCASTSD 16(CX)(DX*1), Z8
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	VBROADCASTSD 16(CX)(DX*2), Z8
-	VFMADD231PD  Z6, Z8, Z4
-	VFMADD231PD  Z7, Z8, Z5
-	PREFETCHT1   64(R8)(R9*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	VMOVUPS      192(BX), Z6
-	VMOVUPS      192(BX)(SI*1), Z7
-	VBROADCASTSD 24(CX), Z8
-	VFMADD231PD  Z6, Z8, Z0
-	VFMADD231PD  Z7, Z8, Z1
-	VBROADCASTSD 24(CX)(DX*1), Z8
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	VBROADCASTSD 24(CX)(DX*2), Z8
-	VFMADD231PD  Z6, Z8, Z4
-	VFMADD231PD  Z7, Z8, Z5
-	ADDQ         $+32, CX
-	ADDQ         $+256, BX
-	SUBQ         $+4, DI
-	CMPQ         DI, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ Product_AStep+0(AX), $+48
-	JNE  skip20
-	CMPQ DI, $+4
-	JL   skip21
+skip17:
+	PREFETCHT1   (R8)
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
+	VBROADCASTSD (CX), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD (CX)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD (CX)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	PREFETCHT1   (R8)(R9*1)
+	VMOVUPS      64(BX), Z6
+	VMOVUPS      64(BX)(SI*1), Z7
+	VBROADCASTSD 8(CX), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD 8(CX)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD 8(CX)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	PREFETCHT1   64(R8)
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      128(BX)(SI*1), Z7
+	VBROADCASTSD 16(CX), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD 16(CX)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD 16(CX)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	PREFETCHT1   64(R8)(R9*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	VMOVUPS      192(BX), Z6
+	VMOVUPS      192(BX)(SI*1), Z7
+	VBROADCASTSD 24(CX), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD 24(CX)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD 24(CX)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	ADDQ         $+32, CX
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume16
 
-consume22:
+skip15:
+skip14:
+	CMPQ DI, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R8)
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
+	VBROADCASTSD (CX), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD (CX)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD (CX)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	PREFETCHT1   (R8)(R9*1)
+	VMOVUPS      64(BX), Z6
+	VMOVUPS      64(BX)(SI*1), Z7
+	VBROADCASTSD 8(CX), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD 8(CX)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD 8(CX)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	PREFETCHT1   64(R8)
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      128(BX)(SI*1), Z7
+	VBROADCASTSD 16(CX), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD 16(CX)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD 16(CX)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	PREFETCHT1   64(R8)(R9*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	VMOVUPS      192(BX), Z6
+	VMOVUPS      192(BX)(SI*1), Z7
+	VBROADCASTSD 24(CX), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD 24(CX)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD 24(CX)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	ADDQ         $+32, CX
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip22
+	CMPQ DI, $+4
+	JL   skip23
+
+consume24:
 	PREFETCHT1   (R8)
 	VMOVUPS      (BX), Z6
 	VMOVUPS      (BX)(SI*1), Z7
@@ -3625,14 +3688,14 @@ consume22:
 	ADDQ         $+256, BX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume22
+	JGE          consume24
 
-skip21:
-skip20:
+skip23:
+skip22:
 	CMPQ DI, $+1
-	JL   skip23
+	JL   skip25
 
-consume24:
+consume26:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      (BX)(SI*1), Z7
 	VBROADCASTSD (CX), Z8
@@ -3648,9 +3711,9 @@ consume24:
 	ADDQ         $+64, BX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          consume24
+	JGE          consume26
 
-skip23:
+skip25:
 	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -3874,8 +3937,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R10
+	MOVQ       R10, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
@@ -3895,7 +3961,11 @@ consume7:
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	VBROADCASTSD (CX), Z9
@@ -3967,9 +4037,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ DI, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	VBROADCASTSD (CX), Z9
 	VBROADCASTSD (CX)(DX*1), Z10
 	VBROADCASTSD (CX)(DX*2), Z11
@@ -4034,21 +4104,24 @@ consume11:
 	ADDQ         $+256, BX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ Product_AStep+0(AX), $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ DI, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R10
+	MOVQ       R10, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
@@ -4059,7 +4132,7 @@ consume15:
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R10
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wanted+0(AX)
@@ -4068,169 +4141,173 @@ consume15:
 	MOVQ       (R10), R10
 	MOVQ       R10, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R8)
-	PREFETCHT1   (R8)(R9*2)
-	VBROADCASTSD (CX), Z9
-	VBROADCASTSD (CX)(DX*1), Z10
-	VBROADCASTSD (CX)(DX*2), Z11
-	VMOVUPS      (BX), Z12
-	VFMADD231PD  Z12, Z9, Z0
-	VFMADD231PD  Z12, Z10, Z3
-	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      (BX)(SI*1), Z12
-	VFMADD231PD  Z12, Z9, Z1
-	VFMADD231PD  Z12, Z10, Z4
-	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      (BX)(SI*2), Z12
-	VFMADD231PD  Z12, Z9, Z2
-	VFMADD231PD  Z12, Z10, Z5
-	VFMADD231PD  Z12, Z11, Z8
-	PREFETCHT1   (R8)(R9*1)
-	VBROADCASTSD 8(CX), Z9
-	VBROADCASTSD 8(CX)(DX*1), Z10
-	VBROADCASTSD 8(CX)(DX*2), Z11
-	VMOVUPS      64(BX), Z12
-	VFMADD231PD  Z12, Z9, Z0
-	VFMADD231PD  Z12, Z10, Z3
-	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      64(BX)(SI*1), Z12
-	VFMADD231PD  Z12, Z9, Z1
-	VFMADD231PD  Z12, Z10, Z4
-	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      64(BX)(SI*2), Z12
-	VFMADD231PD  Z12, Z9, Z2
-	VFMADD231PD  Z12, Z10, Z5
-	VFMADD231PD  Z12, Z11, Z8
-	PREFETCHT1   64(R8)
-	PREFETCHT1   64(R8)(R9*2)
-	VBROADCASTSD 16(CX), Z9
-	VBROADCASTSD 16(CX)(DX*1), Z10
-	VBROADCASTSD 16(CX)(DX*2), Z11
-	VMOVUPS      128(BX), Z12
-	VFMADD231PD  Z12, Z9, Z0
-	VFMADD231PD  Z12, Z10, Z3
-	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      128(BX)(SI*1), Z12
-	VFMADD231PD  Z12, Z9, Z1
-	VFMADD231PD  Z12, Z10, Z4
-	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      128(BX)(SI*2), Z12
-	VFMADD231PD  Z12, Z9, Z2
-	VFMADD231PD  Z12, Z10, Z5
-	VFMADD231PD  Z12, Z11, Z8
-	PREFETCHT1   64(R8)(R9*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	VBROADCASTSD 24(CX), Z9
-	VBROADCASTSD 24(CX)(DX*1), Z10
-	VBROADCASTSD 24(CX)(DX*2), Z11
-	VMOVUPS      192(BX), Z12
-	VFMADD231PD  Z12, Z9, Z0
-	VFMADD231PD  Z12, Z10, Z3
-	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      192(BX)(SI*1), Z12
-	VFMADD231PD  Z12, Z9, Z1
-	VFMADD231PD  Z12, Z10, Z4
-	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      192(BX)(SI*2), Z12
-	VFMADD231PD  Z12, Z9, Z2
-	VFMADD231PD  Z12, Z10, Z5
-	VFMADD231PD  Z12, Z11, Z8
-	ADDQ         $+32, CX
-	ADDQ         $+256, BX
-	SUBQ         $+4, DI
-	CMPQ         DI, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ DI, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R8)
-	PREFETCHT1   (R8)(R9*2)
-	VBROADCASTSD (CX), Z9
-	VBROADCASTSD (CX)(DX*1), Z10
-	VBROADCASTSD (CX)(DX*2), Z11
-	VMOVUPS      (BX), Z12
-	VFMADD231PD  Z12, Z9, Z0
-	VFMADD231PD  Z12, Z10, Z3
-	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      (BX)(SI*1), Z12
-	VFMADD231PD  Z12, Z9, Z1
-	VFMADD231PD  Z12, Z10, Z4
-	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      (BX)(SI*2), Z12
-	VFMADD231PD  Z12, Z9, Z2
-	VFMADD231PD  Z12, Z10, Z5
-	VFMADD231PD  Z12, Z11, Z8
-	PREFETCHT1   (R8)(R9*1)
-	VBROADCASTSD 8(CX), Z9
-	VBROADCASTSD 8(CX)(DX*1), Z10
-	VBROADCASTSD 8(CX)(DX*2), Z11
-	VMOVUPS      64(BX), Z12
-	VFMADD231PD  Z12, Z9, Z0
-	VFMADD231PD  Z12, Z10, Z3
-	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      64(BX)(SI*1), Z12
-	VFMADD231PD  Z12, Z9, Z1
-	VFMADD231PD  Z12, Z10, Z4
-	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      64(BX)(SI*2), Z12
-	VFMADD231PD  Z12, Z9, Z2
-	VFMADD231PD  Z12, Z10, Z5
-	VFMADD231PD  Z12, Z11, Z8
-	PREFETCHT1   64(R8)
-	PREFETCHT1   64(R8)(R9*2)
-	VBROADCASTSD 16(CX), Z9
-	VBROADCASTSD 16(CX)(DX*1), Z10
-	VBROADCASTSD 16(CX)(DX*2), Z11
-	VMOVUPS      128(BX), Z12
-	VFMADD231PD  Z12, Z9, Z0
-	VFMADD231PD  Z12, Z10, Z3
-	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      128(BX)(SI*1), Z12
-	VFMADD231PD  Z12, Z9, Z1
-	VFMADD231PD  Z12, Z10, Z4
-	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      128(BX)(SI*2), Z12
-	VFMADD231PD  Z12, Z9, Z2
-	VFMADD231PD  Z12, Z10, Z5
-	VFMADD231PD  Z12, Z11, Z8
-	PREFETCHT1   64(R8)(R9*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
-	VBROADCASTSD 24(CX), Z9
-	VBROADCASTSD 24(CX)(DX*1), Z10
-	VBROADCASTSD 24(CX)(DX*2), Z11
-	VMOVUPS      192(BX), Z12
-	VFMADD231PD  Z12, Z9, Z0
-	VFMADD231PD  Z12, Z10, Z3
-	VFMADD231PD  Z12, Z11, Z6
-	VMOVUPS      192(BX)(SI*1), Z12
-	VFMADD231PD  Z12, Z9, Z1
-	VFMADD231PD  Z12, Z10, Z4
-	VFMADD231PD  Z12, Z11, Z7
-	VMOVUPS      192(BX)(SI*2), Z12
-	VFMADD231PD  Z12, Z9, Z2
-	VFMADD231PD  Z12, Z10, Z5
-	VFMADD231PD  Z12, Z11, Z8
-	ADDQ         $+32, CX
-	ADDQ         $+256, BX
-	SUBQ         $+4, DI
-	CMPQ         DI, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ Product_AStep+0(AX), $+48
-	JNE  skip20
-	CMPQ DI, $+4
-	JL   skip21
+skip17:
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*2)
+	VBROADCASTSD (CX), Z9
+	VBROADCASTSD (CX)(DX*1), Z10
+	VBROADCASTSD (CX)(DX*2), Z11
+	VMOVUPS      (BX), Z12
+	VFMADD231PD  Z12, Z9, Z0
+	VFMADD231PD  Z12, Z10, Z3
+	VFMADD231PD  Z12, Z11, Z6
+	VMOVUPS      (BX)(SI*1), Z12
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z12, Z11, Z7
+	VMOVUPS      (BX)(SI*2), Z12
+	VFMADD231PD  Z12, Z9, Z2
+	VFMADD231PD  Z12, Z10, Z5
+	VFMADD231PD  Z12, Z11, Z8
+	PREFETCHT1   (R8)(R9*1)
+	VBROADCASTSD 8(CX), Z9
+	VBROADCASTSD 8(CX)(DX*1), Z10
+	VBROADCASTSD 8(CX)(DX*2), Z11
+	VMOVUPS      64(BX), Z12
+	VFMADD231PD  Z12, Z9, Z0
+	VFMADD231PD  Z12, Z10, Z3
+	VFMADD231PD  Z12, Z11, Z6
+	VMOVUPS      64(BX)(SI*1), Z12
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z12, Z11, Z7
+	VMOVUPS      64(BX)(SI*2), Z12
+	VFMADD231PD  Z12, Z9, Z2
+	VFMADD231PD  Z12, Z10, Z5
+	VFMADD231PD  Z12, Z11, Z8
+	PREFETCHT1   64(R8)
+	PREFETCHT1   64(R8)(R9*2)
+	VBROADCASTSD 16(CX), Z9
+	VBROADCASTSD 16(CX)(DX*1), Z10
+	VBROADCASTSD 16(CX)(DX*2), Z11
+	VMOVUPS      128(BX), Z12
+	VFMADD231PD  Z12, Z9, Z0
+	VFMADD231PD  Z12, Z10, Z3
+	VFMADD231PD  Z12, Z11, Z6
+	VMOVUPS      128(BX)(SI*1), Z12
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z12, Z11, Z7
+	VMOVUPS      128(BX)(SI*2), Z12
+	VFMADD231PD  Z12, Z9, Z2
+	VFMADD231PD  Z12, Z10, Z5
+	VFMADD231PD  Z12, Z11, Z8
+	PREFETCHT1   64(R8)(R9*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	VBROADCASTSD 24(CX), Z9
+	VBROADCASTSD 24(CX)(DX*1), Z10
+	VBROADCASTSD 24(CX)(DX*2), Z11
+	VMOVUPS      192(BX), Z12
+	VFMADD231PD  Z12, Z9, Z0
+	VFMADD231PD  Z12, Z10, Z3
+	VFMADD231PD  Z12, Z11, Z6
+	VMOVUPS      192(BX)(SI*1), Z12
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z12, Z11, Z7
+	VMOVUPS      192(BX)(SI*2), Z12
+	VFMADD231PD  Z12, Z9, Z2
+	VFMADD231PD  Z12, Z10, Z5
+	VFMADD231PD  Z12, Z11, Z8
+	ADDQ         $+32, CX
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume16
 
-consume22:
+skip15:
+skip14:
+	CMPQ DI, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*2)
+	VBROADCASTSD (CX), Z9
+	VBROADCASTSD (CX)(DX*1), Z10
+	VBROADCASTSD (CX)(DX*2), Z11
+	VMOVUPS      (BX), Z12
+	VFMADD231PD  Z12, Z9, Z0
+	VFMADD231PD  Z12, Z10, Z3
+	VFMADD231PD  Z12, Z11, Z6
+	VMOVUPS      (BX)(SI*1), Z12
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z12, Z11, Z7
+	VMOVUPS      (BX)(SI*2), Z12
+	VFMADD231PD  Z12, Z9, Z2
+	VFMADD231PD  Z12, Z10, Z5
+	VFMADD231PD  Z12, Z11, Z8
+	PREFETCHT1   (R8)(R9*1)
+	VBROADCASTSD 8(CX), Z9
+	VBROADCASTSD 8(CX)(DX*1), Z10
+	VBROADCASTSD 8(CX)(DX*2), Z11
+	VMOVUPS      64(BX), Z12
+	VFMADD231PD  Z12, Z9, Z0
+	VFMADD231PD  Z12, Z10, Z3
+	VFMADD231PD  Z12, Z11, Z6
+	VMOVUPS      64(BX)(SI*1), Z12
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z12, Z11, Z7
+	VMOVUPS      64(BX)(SI*2), Z12
+	VFMADD231PD  Z12, Z9, Z2
+	VFMADD231PD  Z12, Z10, Z5
+	VFMADD231PD  Z12, Z11, Z8
+	PREFETCHT1   64(R8)
+	PREFETCHT1   64(R8)(R9*2)
+	VBROADCASTSD 16(CX), Z9
+	VBROADCASTSD 16(CX)(DX*1), Z10
+	VBROADCASTSD 16(CX)(DX*2), Z11
+	VMOVUPS      128(BX), Z12
+	VFMADD231PD  Z12, Z9, Z0
+	VFMADD231PD  Z12, Z10, Z3
+	VFMADD231PD  Z12, Z11, Z6
+	VMOVUPS      128(BX)(SI*1), Z12
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z12, Z11, Z7
+	VMOVUPS      128(BX)(SI*2), Z12
+	VFMADD231PD  Z12, Z9, Z2
+	VFMADD231PD  Z12, Z10, Z5
+	VFMADD231PD  Z12, Z11, Z8
+	PREFETCHT1   64(R8)(R9*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	VBROADCASTSD 24(CX), Z9
+	VBROADCASTSD 24(CX)(DX*1), Z10
+	VBROADCASTSD 24(CX)(DX*2), Z11
+	VMOVUPS      192(BX), Z12
+	VFMADD231PD  Z12, Z9, Z0
+	VFMADD231PD  Z12, Z10, Z3
+	VFMADD231PD  Z12, Z11, Z6
+	VMOVUPS      192(BX)(SI*1), Z12
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z12, Z11, Z7
+	VMOVUPS      192(BX)(SI*2), Z12
+	VFMADD231PD  Z12, Z9, Z2
+	VFMADD231PD  Z12, Z10, Z5
+	VFMADD231PD  Z12, Z11, Z8
+	ADDQ         $+32, CX
+	ADDQ         $+256, BX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip22
+	CMPQ DI, $+4
+	JL   skip23
+
+consume24:
 	PREFETCHT1   (R8)
 	PREFETCHT1   (R8)(R9*2)
 	VBROADCASTSD (CX), Z9
@@ -4302,14 +4379,14 @@ consume22:
 	ADDQ         $+256, BX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          consume22
+	JGE          consume24
 
-skip21:
-skip20:
+skip23:
+skip22:
 	CMPQ DI, $+1
-	JL   skip23
+	JL   skip25
 
-consume24:
+consume26:
 	VBROADCASTSD (CX), Z9
 	VBROADCASTSD (CX)(DX*1), Z10
 	VBROADCASTSD (CX)(DX*2), Z11
@@ -4329,9 +4406,9 @@ consume24:
 	ADDQ         $+64, BX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          consume24
+	JGE          consume26
 
-skip23:
+skip25:
 	MOVQ    R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -4598,8 +4675,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R12
+	MOVQ       R12, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R12
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
@@ -4621,7 +4701,11 @@ consume7:
 	MOVQ       (R12), R12
 	MOVQ       R12, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	VBROADCASTSD (CX), Z12
@@ -4710,9 +4794,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ R8, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	VBROADCASTSD (CX), Z12
 	VBROADCASTSD (CX)(DX*1), Z13
 	VBROADCASTSD (CX)(DX*2), Z14
@@ -4794,21 +4878,24 @@ consume11:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ Product_AStep+0(AX), $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ R8, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R12
+	MOVQ       R12, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R12
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
@@ -4821,7 +4908,7 @@ consume15:
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R12
 	MOVQ       (R12), R12
 	MOVQ       R12, Product_wanted+0(AX)
@@ -4830,209 +4917,213 @@ consume15:
 	MOVQ       (R12), R12
 	MOVQ       R12, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R9)
-	PREFETCHT1   (R9)(R10*2)
-	VBROADCASTSD (CX), Z12
-	VBROADCASTSD (CX)(DX*1), Z13
-	VBROADCASTSD (CX)(DX*2), Z14
-	VMOVUPS      (BX), Z15
-	VFMADD231PD  Z15, Z12, Z0
-	VFMADD231PD  Z15, Z13, Z4
-	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      (BX)(SI*1), Z15
-	VFMADD231PD  Z15, Z12, Z1
-	VFMADD231PD  Z15, Z13, Z5
-	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      (BX)(SI*2), Z15
-	VFMADD231PD  Z15, Z12, Z2
-	VFMADD231PD  Z15, Z13, Z6
-	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      (DI), Z15
-	VFMADD231PD  Z15, Z12, Z3
-	VFMADD231PD  Z15, Z13, Z7
-	VFMADD231PD  Z15, Z14, Z11
-	PREFETCHT1   (R9)(R10*1)
-	PREFETCHT1   (R11)
-	VBROADCASTSD 8(CX), Z12
-	VBROADCASTSD 8(CX)(DX*1), Z13
-	VBROADCASTSD 8(CX)(DX*2), Z14
-	VMOVUPS      64(BX), Z15
-	VFMADD231PD  Z15, Z12, Z0
-	VFMADD231PD  Z15, Z13, Z4
-	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      64(BX)(SI*1), Z15
-	VFMADD231PD  Z15, Z12, Z1
-	VFMADD231PD  Z15, Z13, Z5
-	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      64(BX)(SI*2), Z15
-	VFMADD231PD  Z15, Z12, Z2
-	VFMADD231PD  Z15, Z13, Z6
-	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      64(DI), Z15
-	VFMADD231PD  Z15, Z12, Z3
-	VFMADD231PD  Z15, Z13, Z7
-	VFMADD231PD  Z15, Z14, Z11
-	PREFETCHT1   64(R9)
-	PREFETCHT1   64(R9)(R10*2)
-	VBROADCASTSD 16(CX), Z12
-	VBROADCASTSD 16(CX)(DX*1), Z13
-	VBROADCASTSD 16(CX)(DX*2), Z14
-	VMOVUPS      128(BX), Z15
-	VFMADD231PD  Z15, Z12, Z0
-	VFMADD231PD  Z15, Z13, Z4
-	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      128(BX)(SI*1), Z15
-	VFMADD231PD  Z15, Z12, Z1
-	VFMADD231PD  Z15, Z13, Z5
-	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      128(BX)(SI*2), Z15
-	VFMADD231PD  Z15, Z12, Z2
-	VFMADD231PD  Z15, Z13, Z6
-	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      128(DI), Z15
-	VFMADD231PD  Z15, Z12, Z3
-	VFMADD231PD  Z15, Z13, Z7
-	VFMADD231PD  Z15, Z14, Z11
-	PREFETCHT1   64(R9)(R10*1)
-	PREFETCHT1   64(R11)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R11
-	VBROADCASTSD 24(CX), Z12
-	VBROADCASTSD 24(CX)(DX*1), Z13
-	VBROADCASTSD 24(CX)(DX*2), Z14
-	VMOVUPS      192(BX), Z15
-	VFMADD231PD  Z15, Z12, Z0
-	VFMADD231PD  Z15, Z13, Z4
-	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      192(BX)(SI*1), Z15
-	VFMADD231PD  Z15, Z12, Z1
-	VFMADD231PD  Z15, Z13, Z5
-	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      192(BX)(SI*2), Z15
-	VFMADD231PD  Z15, Z12, Z2
-	VFMADD231PD  Z15, Z13, Z6
-	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      192(DI), Z15
-	VFMADD231PD  Z15, Z12, Z3
-	VFMADD231PD  Z15, Z13, Z7
-	VFMADD231PD  Z15, Z14, Z11
-	ADDQ         $+32, CX
-	ADDQ         $+256, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ R8, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R9)
-	PREFETCHT1   (R9)(R10*2)
-	VBROADCASTSD (CX), Z12
-	VBROADCASTSD (CX)(DX*1), Z13
-	VBROADCASTSD (CX)(DX*2), Z14
-	VMOVUPS      (BX), Z15
-	VFMADD231PD  Z15, Z12, Z0
-	VFMADD231PD  Z15, Z13, Z4
-	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      (BX)(SI*1), Z15
-	VFMADD231PD  Z15, Z12, Z1
-	VFMADD231PD  Z15, Z13, Z5
-	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      (BX)(SI*2), Z15
-	VFMADD231PD  Z15, Z12, Z2
-	VFMADD231PD  Z15, Z13, Z6
-	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      (DI), Z15
-	VFMADD231PD  Z15, Z12, Z3
-	VFMADD231PD  Z15, Z13, Z7
-	VFMADD231PD  Z15, Z14, Z11
-	PREFETCHT1   (R9)(R10*1)
-	PREFETCHT1   (R11)
-	VBROADCASTSD 8(CX), Z12
-	VBROADCASTSD 8(CX)(DX*1), Z13
-	VBROADCASTSD 8(CX)(DX*2), Z14
-	VMOVUPS      64(BX), Z15
-	VFMADD231PD  Z15, Z12, Z0
-	VFMADD231PD  Z15, Z13, Z4
-	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      64(BX)(SI*1), Z15
-	VFMADD231PD  Z15, Z12, Z1
-	VFMADD231PD  Z15, Z13, Z5
-	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      64(BX)(SI*2), Z15
-	VFMADD231PD  Z15, Z12, Z2
-	VFMADD231PD  Z15, Z13, Z6
-	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      64(DI), Z15
-	VFMADD231PD  Z15, Z12, Z3
-	VFMADD231PD  Z15, Z13, Z7
-	VFMADD231PD  Z15, Z14, Z11
-	PREFETCHT1   64(R9)
-	PREFETCHT1   64(R9)(R10*2)
-	VBROADCASTSD 16(CX), Z12
-	VBROADCASTSD 16(CX)(DX*1), Z13
-	VBROADCASTSD 16(CX)(DX*2), Z14
-	VMOVUPS      128(BX), Z15
-	VFMADD231PD  Z15, Z12, Z0
-	VFMADD231PD  Z15, Z13, Z4
-	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      128(BX)(SI*1), Z15
-	VFMADD231PD  Z15, Z12, Z1
-	VFMADD231PD  Z15, Z13, Z5
-	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      128(BX)(SI*2), Z15
-	VFMADD231PD  Z15, Z12, Z2
-	VFMADD231PD  Z15, Z13, Z6
-	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      128(DI), Z15
-	VFMADD231PD  Z15, Z12, Z3
-	VFMADD231PD  Z15, Z13, Z7
-	VFMADD231PD  Z15, Z14, Z11
-	PREFETCHT1   64(R9)(R10*1)
-	PREFETCHT1   64(R11)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R11
-	VBROADCASTSD 24(CX), Z12
-	VBROADCASTSD 24(CX)(DX*1), Z13
-	VBROADCASTSD 24(CX)(DX*2), Z14
-	VMOVUPS      192(BX), Z15
-	VFMADD231PD  Z15, Z12, Z0
-	VFMADD231PD  Z15, Z13, Z4
-	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      192(BX)(SI*1), Z15
-	VFMADD231PD  Z15, Z12, Z1
-	VFMADD231PD  Z15, Z13, Z5
-	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      192(BX)(SI*2), Z15
-	VFMADD231PD  Z15, Z12, Z2
-	VFMADD231PD  Z15, Z13, Z6
-	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      192(DI), Z15
-	VFMADD231PD  Z15, Z12, Z3
-	VFMADD231PD  Z15, Z13, Z7
-	VFMADD231PD  Z15, Z14, Z11
-	ADDQ         $+32, CX
-	ADDQ         $+256, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ Product_AStep+0(AX), $+48
-	JNE  skip20
-	CMPQ R8, $+4
-	JL   skip21
+skip17:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VBROADCASTSD (CX), Z12
+	VBROADCASTSD (CX)(DX*1), Z13
+	VBROADCASTSD (CX)(DX*2), Z14
+	VMOVUPS      (BX), Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VFMADD231PD  Z15, Z13, Z4
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPS      (BX)(SI*1), Z15
+	VFMADD231PD  Z15, Z12, Z1
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z9
+	VMOVUPS      (BX)(SI*2), Z15
+	VFMADD231PD  Z15, Z12, Z2
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z10
+	VMOVUPS      (DI), Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z11
+	PREFETCHT1   (R9)(R10*1)
+	PREFETCHT1   (R11)
+	VBROADCASTSD 8(CX), Z12
+	VBROADCASTSD 8(CX)(DX*1), Z13
+	VBROADCASTSD 8(CX)(DX*2), Z14
+	VMOVUPS      64(BX), Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VFMADD231PD  Z15, Z13, Z4
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPS      64(BX)(SI*1), Z15
+	VFMADD231PD  Z15, Z12, Z1
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z9
+	VMOVUPS      64(BX)(SI*2), Z15
+	VFMADD231PD  Z15, Z12, Z2
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z10
+	VMOVUPS      64(DI), Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z11
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VBROADCASTSD 16(CX), Z12
+	VBROADCASTSD 16(CX)(DX*1), Z13
+	VBROADCASTSD 16(CX)(DX*2), Z14
+	VMOVUPS      128(BX), Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VFMADD231PD  Z15, Z13, Z4
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPS      128(BX)(SI*1), Z15
+	VFMADD231PD  Z15, Z12, Z1
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z9
+	VMOVUPS      128(BX)(SI*2), Z15
+	VFMADD231PD  Z15, Z12, Z2
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z10
+	VMOVUPS      128(DI), Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	PREFETCHT1   64(R11)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R11
+	VBROADCASTSD 24(CX), Z12
+	VBROADCASTSD 24(CX)(DX*1), Z13
+	VBROADCASTSD 24(CX)(DX*2), Z14
+	VMOVUPS      192(BX), Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VFMADD231PD  Z15, Z13, Z4
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPS      192(BX)(SI*1), Z15
+	VFMADD231PD  Z15, Z12, Z1
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z9
+	VMOVUPS      192(BX)(SI*2), Z15
+	VFMADD231PD  Z15, Z12, Z2
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z10
+	VMOVUPS      192(DI), Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z11
+	ADDQ         $+32, CX
+	ADDQ         $+256, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-consume22:
+skip15:
+skip14:
+	CMPQ R8, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VBROADCASTSD (CX), Z12
+	VBROADCASTSD (CX)(DX*1), Z13
+	VBROADCASTSD (CX)(DX*2), Z14
+	VMOVUPS      (BX), Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VFMADD231PD  Z15, Z13, Z4
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPS      (BX)(SI*1), Z15
+	VFMADD231PD  Z15, Z12, Z1
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z9
+	VMOVUPS      (BX)(SI*2), Z15
+	VFMADD231PD  Z15, Z12, Z2
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z10
+	VMOVUPS      (DI), Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z11
+	PREFETCHT1   (R9)(R10*1)
+	PREFETCHT1   (R11)
+	VBROADCASTSD 8(CX), Z12
+	VBROADCASTSD 8(CX)(DX*1), Z13
+	VBROADCASTSD 8(CX)(DX*2), Z14
+	VMOVUPS      64(BX), Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VFMADD231PD  Z15, Z13, Z4
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPS      64(BX)(SI*1), Z15
+	VFMADD231PD  Z15, Z12, Z1
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z9
+	VMOVUPS      64(BX)(SI*2), Z15
+	VFMADD231PD  Z15, Z12, Z2
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z10
+	VMOVUPS      64(DI), Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z11
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VBROADCASTSD 16(CX), Z12
+	VBROADCASTSD 16(CX)(DX*1), Z13
+	VBROADCASTSD 16(CX)(DX*2), Z14
+	VMOVUPS      128(BX), Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VFMADD231PD  Z15, Z13, Z4
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPS      128(BX)(SI*1), Z15
+	VFMADD231PD  Z15, Z12, Z1
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z9
+	VMOVUPS      128(BX)(SI*2), Z15
+	VFMADD231PD  Z15, Z12, Z2
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z10
+	VMOVUPS      128(DI), Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	PREFETCHT1   64(R11)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R11
+	VBROADCASTSD 24(CX), Z12
+	VBROADCASTSD 24(CX)(DX*1), Z13
+	VBROADCASTSD 24(CX)(DX*2), Z14
+	VMOVUPS      192(BX), Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VFMADD231PD  Z15, Z13, Z4
+	VFMADD231PD  Z15, Z14, Z8
+	VMOVUPS      192(BX)(SI*1), Z15
+	VFMADD231PD  Z15, Z12, Z1
+	VFMADD231PD  Z15, Z13, Z5
+	VFMADD231PD  Z15, Z14, Z9
+	VMOVUPS      192(BX)(SI*2), Z15
+	VFMADD231PD  Z15, Z12, Z2
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  Z15, Z14, Z10
+	VMOVUPS      192(DI), Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z11
+	ADDQ         $+32, CX
+	ADDQ         $+256, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip22
+	CMPQ R8, $+4
+	JL   skip23
+
+consume24:
 	PREFETCHT1   (R9)
 	PREFETCHT1   (R9)(R10*2)
 	VBROADCASTSD (CX), Z12
@@ -5124,14 +5215,14 @@ consume22:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume22
+	JGE          consume24
 
-skip21:
-skip20:
+skip23:
+skip22:
 	CMPQ R8, $+1
-	JL   skip23
+	JL   skip25
 
-consume24:
+consume26:
 	VBROADCASTSD (CX), Z12
 	VBROADCASTSD (CX)(DX*1), Z13
 	VBROADCASTSD (CX)(DX*2), Z14
@@ -5156,9 +5247,9 @@ consume24:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume24
+	JGE          consume26
 
-skip23:
+skip25:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -5433,8 +5524,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -5450,7 +5544,11 @@ consume7:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	PREFETCHT0   1024(DI)
@@ -5503,9 +5601,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ R8, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Z4
 	VBROADCASTSD (CX), Z5
@@ -5551,28 +5649,31 @@ consume11:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ SI, $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ R8, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -5581,115 +5682,119 @@ consume15:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R9)
-	VMOVUPS      (DI), Z4
-	VBROADCASTSD (CX), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD (CX)(DX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD (CX)(DX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD (BX), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	VMOVUPS      64(DI), Z4
-	VBROADCASTSD 8(CX), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD 8(CX)(DX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD 8(BX), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(DI), Z4
-	VBROADCASTSD 16(CX), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD 16(CX)(DX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD 16(BX), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         R10, R9
-	VMOVUPS      192(DI), Z4
-	VBROADCASTSD 24(CX), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD 24(CX)(DX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD 24(BX), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ R8, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R9)
-	VMOVUPS      (DI), Z4
-	VBROADCASTSD (CX), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD (CX)(DX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD (CX)(DX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD (BX), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	VMOVUPS      64(DI), Z4
-	VBROADCASTSD 8(CX), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD 8(CX)(DX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD 8(BX), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(DI), Z4
-	VBROADCASTSD 16(CX), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD 16(CX)(DX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD 16(BX), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         R10, R9
-	VMOVUPS      192(DI), Z4
-	VBROADCASTSD 24(CX), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD 24(CX)(DX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD 24(BX), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ SI, $+48
-	JNE  skip20
-	CMPQ R8, $+4
-	JL   skip21
+skip17:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Z4
+	VBROADCASTSD (CX), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (CX)(DX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (CX)(DX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (BX), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	VMOVUPS      64(DI), Z4
+	VBROADCASTSD 8(CX), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD 8(CX)(DX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD 8(CX)(DX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD 8(BX), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Z4
+	VBROADCASTSD 16(CX), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD 16(CX)(DX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD 16(CX)(DX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD 16(BX), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Z4
+	VBROADCASTSD 24(CX), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD 24(CX)(DX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD 24(CX)(DX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD 24(BX), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-consume22:
+skip15:
+skip14:
+	CMPQ R8, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Z4
+	VBROADCASTSD (CX), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (CX)(DX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (CX)(DX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (BX), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	VMOVUPS      64(DI), Z4
+	VBROADCASTSD 8(CX), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD 8(CX)(DX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD 8(CX)(DX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD 8(BX), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Z4
+	VBROADCASTSD 16(CX), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD 16(CX)(DX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD 16(CX)(DX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD 16(BX), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Z4
+	VBROADCASTSD 24(CX), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD 24(CX)(DX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD 24(CX)(DX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD 24(BX), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ SI, $+48
+	JNE  skip22
+	CMPQ R8, $+4
+	JL   skip23
+
+consume24:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Z4
 	VBROADCASTSD (CX), Z5
@@ -5734,14 +5839,14 @@ consume22:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume22
+	JGE          consume24
 
-skip21:
-skip20:
+skip23:
+skip22:
 	CMPQ R8, $+4
-	JL   skip23
+	JL   skip25
 
-consume24:
+consume26:
 	VMOVUPS      (DI), Z4
 	VBROADCASTSD (CX), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -5789,13 +5894,13 @@ consume24:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume24
+	JGE          consume26
 
-skip23:
+skip25:
 	CMPQ R8, $+1
-	JL   skip25
+	JL   skip27
 
-consume26:
+consume28:
 	VMOVUPS      (DI), Z4
 	VBROADCASTSD (CX), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -5810,9 +5915,9 @@ consume26:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume26
+	JGE          consume28
 
-skip25:
+skip27:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -6034,8 +6139,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -6053,7 +6161,11 @@ consume7:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	VMOVUPS      (SI), Z8
@@ -6122,9 +6234,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ R8, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      (SI)(DI*1), Z9
 	VBROADCASTSD (CX), Z10
@@ -6186,21 +6298,24 @@ consume11:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ Product_AStep+0(AX), $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ R8, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -6209,7 +6324,7 @@ consume15:
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -6218,159 +6333,163 @@ consume15:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R9)
-	VMOVUPS      (SI), Z8
-	VMOVUPS      (SI)(DI*1), Z9
-	VBROADCASTSD (CX), Z10
-	VFMADD231PD  Z8, Z10, Z0
-	VFMADD231PD  Z9, Z10, Z1
-	VBROADCASTSD (CX)(DX*1), Z10
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (CX)(DX*2), Z10
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD (BX), Z10
-	VFMADD231PD  Z8, Z10, Z6
-	VFMADD231PD  Z9, Z10, Z7
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z8
-	VMOVUPS      64(SI)(DI*1), Z9
-	VBROADCASTSD 8(CX), Z10
-	VFMADD231PD  Z8, Z10, Z0
-	VFMADD231PD  Z9, Z10, Z1
-	VBROADCASTSD 8(CX)(DX*1), Z10
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 8(CX)(DX*2), Z10
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 8(BX), Z10
-	VFMADD231PD  Z8, Z10, Z6
-	VFMADD231PD  Z9, Z10, Z7
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(SI), Z8
-	VMOVUPS      128(SI)(DI*1), Z9
-	VBROADCASTSD 16(CX), Z10
-	VFMADD231PD  Z8, Z10, Z0
-	VFMADD231PD  Z9, Z10, Z1
-	VBROADCASTSD 16(CX)(DX*1), Z10
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 16(CX)(DX*2), Z10
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 16(BX), Z10
-	VFMADD231PD  Z8, Z10, Z6
-	VFMADD231PD  Z9, Z10, Z7
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z8
-	VMOVUPS      192(SI)(DI*1), Z9
-	VBROADCASTSD 24(CX), Z10
-	VFMADD231PD  Z8, Z10, Z0
-	VFMADD231PD  Z9, Z10, Z1
-	VBROADCASTSD 24(CX)(DX*1), Z10
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 24(CX)(DX*2), Z10
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 24(BX), Z10
-	VFMADD231PD  Z8, Z10, Z6
-	VFMADD231PD  Z9, Z10, Z7
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ R8, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R9)
-	VMOVUPS      (SI), Z8
-	VMOVUPS      (SI)(DI*1), Z9
-	VBROADCASTSD (CX), Z10
-	VFMADD231PD  Z8, Z10, Z0
-	VFMADD231PD  Z9, Z10, Z1
-	VBROADCASTSD (CX)(DX*1), Z10
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (CX)(DX*2), Z10
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD (BX), Z10
-	VFMADD231PD  Z8, Z10, Z6
-	VFMADD231PD  Z9, Z10, Z7
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z8
-	VMOVUPS      64(SI)(DI*1), Z9
-	VBROADCASTSD 8(CX), Z10
-	VFMADD231PD  Z8, Z10, Z0
-	VFMADD231PD  Z9, Z10, Z1
-	VBROADCASTSD 8(CX)(DX*1), Z10
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 8(CX)(DX*2), Z10
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 8(BX), Z10
-	VFMADD231PD  Z8, Z10, Z6
-	VFMADD231PD  Z9, Z10, Z7
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(SI), Z8
-	VMOVUPS      128(SI)(DI*1), Z9
-	VBROADCASTSD 16(CX), Z10
-	VFMADD231PD  Z8, Z10, Z0
-	VFMADD231PD  Z9, Z10, Z1
-	VBROADCASTSD 16(CX)(DX*1), Z10
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 16(CX)(DX*2), Z10
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 16(BX), Z10
-	VFMADD231PD  Z8, Z10, Z6
-	VFMADD231PD  Z9, Z10, Z7
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z8
-	VMOVUPS      192(SI)(DI*1), Z9
-	VBROADCASTSD 24(CX), Z10
-	VFMADD231PD  Z8, Z10, Z0
-	VFMADD231PD  Z9, Z10, Z1
-	VBROADCASTSD 24(CX)(DX*1), Z10
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD 24(CX)(DX*2), Z10
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD 24(BX), Z10
-	VFMADD231PD  Z8, Z10, Z6
-	VFMADD231PD  Z9, Z10, Z7
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ Product_AStep+0(AX), $+48
-	JNE  skip20
-	CMPQ R8, $+4
-	JL   skip21
+skip17:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z8
+	VMOVUPS      (SI)(DI*1), Z9
+	VBROADCASTSD (CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (CX)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (CX)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (BX), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z8
+	VMOVUPS      64(SI)(DI*1), Z9
+	VBROADCASTSD 8(CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD 8(CX)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 8(CX)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 8(BX), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z8
+	VMOVUPS      128(SI)(DI*1), Z9
+	VBROADCASTSD 16(CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD 16(CX)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 16(CX)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 16(BX), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z8
+	VMOVUPS      192(SI)(DI*1), Z9
+	VBROADCASTSD 24(CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD 24(CX)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 24(CX)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 24(BX), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-consume22:
+skip15:
+skip14:
+	CMPQ R8, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z8
+	VMOVUPS      (SI)(DI*1), Z9
+	VBROADCASTSD (CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (CX)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (CX)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (BX), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z8
+	VMOVUPS      64(SI)(DI*1), Z9
+	VBROADCASTSD 8(CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD 8(CX)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 8(CX)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 8(BX), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z8
+	VMOVUPS      128(SI)(DI*1), Z9
+	VBROADCASTSD 16(CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD 16(CX)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 16(CX)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 16(BX), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z8
+	VMOVUPS      192(SI)(DI*1), Z9
+	VBROADCASTSD 24(CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD 24(CX)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 24(CX)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 24(BX), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip22
+	CMPQ R8, $+4
+	JL   skip23
+
+consume24:
 	PREFETCHT1   (R9)
 	VMOVUPS      (SI), Z8
 	VMOVUPS      (SI)(DI*1), Z9
@@ -6437,14 +6556,14 @@ consume22:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume22
+	JGE          consume24
 
-skip21:
-skip20:
+skip23:
+skip22:
 	CMPQ R8, $+1
-	JL   skip23
+	JL   skip25
 
-consume24:
+consume26:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      (SI)(DI*1), Z9
 	VBROADCASTSD (CX), Z10
@@ -6464,9 +6583,9 @@ consume24:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume24
+	JGE          consume26
 
-skip23:
+skip25:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -6739,8 +6858,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -6760,7 +6882,11 @@ consume7:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	VMOVUPS      (SI), Z12
@@ -6849,9 +6975,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ R8, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(DI*1), Z13
 	VMOVUPS      (SI)(DI*2), Z14
@@ -6933,21 +7059,24 @@ consume11:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ Product_AStep+0(AX), $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ R8, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -6958,7 +7087,7 @@ consume15:
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -6967,203 +7096,207 @@ consume15:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R9)
-	PREFETCHT1   (R9)(R10*2)
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(DI*1), Z13
-	VMOVUPS      (SI)(DI*2), Z14
-	VBROADCASTSD (CX), Z15
-	VFMADD231PD  Z12, Z15, Z0
-	VFMADD231PD  Z13, Z15, Z1
-	VFMADD231PD  Z14, Z15, Z2
-	VBROADCASTSD (CX)(DX*1), Z15
-	VFMADD231PD  Z12, Z15, Z3
-	VFMADD231PD  Z13, Z15, Z4
-	VFMADD231PD  Z14, Z15, Z5
-	VBROADCASTSD (CX)(DX*2), Z15
-	VFMADD231PD  Z12, Z15, Z6
-	VFMADD231PD  Z13, Z15, Z7
-	VFMADD231PD  Z14, Z15, Z8
-	VBROADCASTSD (BX), Z15
-	VFMADD231PD  Z12, Z15, Z9
-	VFMADD231PD  Z13, Z15, Z10
-	VFMADD231PD  Z14, Z15, Z11
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z12
-	VMOVUPS      64(SI)(DI*1), Z13
-	VMOVUPS      64(SI)(DI*2), Z14
-	VBROADCASTSD 8(CX), Z15
-	VFMADD231PD  Z12, Z15, Z0
-	VFMADD231PD  Z13, Z15, Z1
-	VFMADD231PD  Z14, Z15, Z2
-	VBROADCASTSD 8(CX)(DX*1), Z15
-	VFMADD231PD  Z12, Z15, Z3
-	VFMADD231PD  Z13, Z15, Z4
-	VFMADD231PD  Z14, Z15, Z5
-	VBROADCASTSD 8(CX)(DX*2), Z15
-	VFMADD231PD  Z12, Z15, Z6
-	VFMADD231PD  Z13, Z15, Z7
-	VFMADD231PD  Z14, Z15, Z8
-	VBROADCASTSD 8(BX), Z15
-	VFMADD231PD  Z12, Z15, Z9
-	VFMADD231PD  Z13, Z15, Z10
-	VFMADD231PD  Z14, Z15, Z11
-	PREFETCHT1   64(R9)
-	PREFETCHT1   64(R9)(R10*2)
-	VMOVUPS      128(SI), Z12
-	VMOVUPS      128(SI)(DI*1), Z13
-	VMOVUPS      128(SI)(DI*2), Z14
-	VBROADCASTSD 16(CX), Z15
-	VFMADD231PD  Z12, Z15, Z0
-	VFMADD231PD  Z13, Z15, Z1
-	VFMADD231PD  Z14, Z15, Z2
-	VBROADCASTSD 16(CX)(DX*1), Z15
-	VFMADD231PD  Z12, Z15, Z3
-	VFMADD231PD  Z13, Z15, Z4
-	VFMADD231PD  Z14, Z15, Z5
-	VBROADCASTSD 16(CX)(DX*2), Z15
-	VFMADD231PD  Z12, Z15, Z6
-	VFMADD231PD  Z13, Z15, Z7
-	VFMADD231PD  Z14, Z15, Z8
-	VBROADCASTSD 16(BX), Z15
-	VFMADD231PD  Z12, Z15, Z9
-	VFMADD231PD  Z13, Z15, Z10
-	VFMADD231PD  Z14, Z15, Z11
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z12
-	VMOVUPS      192(SI)(DI*1), Z13
-	VMOVUPS      192(SI)(DI*2), Z14
-	VBROADCASTSD 24(CX), Z15
-	VFMADD231PD  Z12, Z15, Z0
-	VFMADD231PD  Z13, Z15, Z1
-	VFMADD231PD  Z14, Z15, Z2
-	VBROADCASTSD 24(CX)(DX*1), Z15
-	VFMADD231PD  Z12, Z15, Z3
-	VFMADD231PD  Z13, Z15, Z4
-	VFMADD231PD  Z14, Z15, Z5
-	VBROADCASTSD 24(CX)(DX*2), Z15
-	VFMADD231PD  Z12, Z15, Z6
-	VFMADD231PD  Z13, Z15, Z7
-	VFMADD231PD  Z14, Z15, Z8
-	VBROADCASTSD 24(BX), Z15
-	VFMADD231PD  Z12, Z15, Z9
-	VFMADD231PD  Z13, Z15, Z10
-	VFMADD231PD  Z14, Z15, Z11
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ R8, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R9)
-	PREFETCHT1   (R9)(R10*2)
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(DI*1), Z13
-	VMOVUPS      (SI)(DI*2), Z14
-	VBROADCASTSD (CX), Z15
-	VFMADD231PD  Z12, Z15, Z0
-	VFMADD231PD  Z13, Z15, Z1
-	VFMADD231PD  Z14, Z15, Z2
-	VBROADCASTSD (CX)(DX*1), Z15
-	VFMADD231PD  Z12, Z15, Z3
-	VFMADD231PD  Z13, Z15, Z4
-	VFMADD231PD  Z14, Z15, Z5
-	VBROADCASTSD (CX)(DX*2), Z15
-	VFMADD231PD  Z12, Z15, Z6
-	VFMADD231PD  Z13, Z15, Z7
-	VFMADD231PD  Z14, Z15, Z8
-	VBROADCASTSD (BX), Z15
-	VFMADD231PD  Z12, Z15, Z9
-	VFMADD231PD  Z13, Z15, Z10
-	VFMADD231PD  Z14, Z15, Z11
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z12
-	VMOVUPS      64(SI)(DI*1), Z13
-	VMOVUPS      64(SI)(DI*2), Z14
-	VBROADCASTSD 8(CX), Z15
-	VFMADD231PD  Z12, Z15, Z0
-	VFMADD231PD  Z13, Z15, Z1
-	VFMADD231PD  Z14, Z15, Z2
-	VBROADCASTSD 8(CX)(DX*1), Z15
-	VFMADD231PD  Z12, Z15, Z3
-	VFMADD231PD  Z13, Z15, Z4
-	VFMADD231PD  Z14, Z15, Z5
-	VBROADCASTSD 8(CX)(DX*2), Z15
-	VFMADD231PD  Z12, Z15, Z6
-	VFMADD231PD  Z13, Z15, Z7
-	VFMADD231PD  Z14, Z15, Z8
-	VBROADCASTSD 8(BX), Z15
-	VFMADD231PD  Z12, Z15, Z9
-	VFMADD231PD  Z13, Z15, Z10
-	VFMADD231PD  Z14, Z15, Z11
-	PREFETCHT1   64(R9)
-	PREFETCHT1   64(R9)(R10*2)
-	VMOVUPS      128(SI), Z12
-	VMOVUPS      128(SI)(DI*1), Z13
-	VMOVUPS      128(SI)(DI*2), Z14
-	VBROADCASTSD 16(CX), Z15
-	VFMADD231PD  Z12, Z15, Z0
-	VFMADD231PD  Z13, Z15, Z1
-	VFMADD231PD  Z14, Z15, Z2
-	VBROADCASTSD 16(CX)(DX*1), Z15
-	VFMADD231PD  Z12, Z15, Z3
-	VFMADD231PD  Z13, Z15, Z4
-	VFMADD231PD  Z14, Z15, Z5
-	VBROADCASTSD 16(CX)(DX*2), Z15
-	VFMADD231PD  Z12, Z15, Z6
-	VFMADD231PD  Z13, Z15, Z7
-	VFMADD231PD  Z14, Z15, Z8
-	VBROADCASTSD 16(BX), Z15
-	VFMADD231PD  Z12, Z15, Z9
-	VFMADD231PD  Z13, Z15, Z10
-	VFMADD231PD  Z14, Z15, Z11
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z12
-	VMOVUPS      192(SI)(DI*1), Z13
-	VMOVUPS      192(SI)(DI*2), Z14
-	VBROADCASTSD 24(CX), Z15
-	VFMADD231PD  Z12, Z15, Z0
-	VFMADD231PD  Z13, Z15, Z1
-	VFMADD231PD  Z14, Z15, Z2
-	VBROADCASTSD 24(CX)(DX*1), Z15
-	VFMADD231PD  Z12, Z15, Z3
-	VFMADD231PD  Z13, Z15, Z4
-	VFMADD231PD  Z14, Z15, Z5
-	VBROADCASTSD 24(CX)(DX*2), Z15
-	VFMADD231PD  Z12, Z15, Z6
-	VFMADD231PD  Z13, Z15, Z7
-	VFMADD231PD  Z14, Z15, Z8
-	VBROADCASTSD 24(BX), Z15
-	VFMADD231PD  Z12, Z15, Z9
-	VFMADD231PD  Z13, Z15, Z10
-	VFMADD231PD  Z14, Z15, Z11
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ Product_AStep+0(AX), $+48
-	JNE  skip20
-	CMPQ R8, $+4
-	JL   skip21
+skip17:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VMOVUPS      (SI)(DI*2), Z14
+	VBROADCASTSD (CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD (CX)(DX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD (CX)(DX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD (BX), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
+	VMOVUPS      64(SI)(DI*2), Z14
+	VBROADCASTSD 8(CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD 8(CX)(DX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD 8(CX)(DX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 8(BX), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
+	VMOVUPS      128(SI)(DI*2), Z14
+	VBROADCASTSD 16(CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD 16(CX)(DX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD 16(CX)(DX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 16(BX), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
+	VMOVUPS      192(SI)(DI*2), Z14
+	VBROADCASTSD 24(CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD 24(CX)(DX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD 24(CX)(DX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 24(BX), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-consume22:
+skip15:
+skip14:
+	CMPQ R8, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VMOVUPS      (SI)(DI*2), Z14
+	VBROADCASTSD (CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD (CX)(DX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD (CX)(DX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD (BX), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
+	VMOVUPS      64(SI)(DI*2), Z14
+	VBROADCASTSD 8(CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD 8(CX)(DX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD 8(CX)(DX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 8(BX), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
+	VMOVUPS      128(SI)(DI*2), Z14
+	VBROADCASTSD 16(CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD 16(CX)(DX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD 16(CX)(DX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 16(BX), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
+	VMOVUPS      192(SI)(DI*2), Z14
+	VBROADCASTSD 24(CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD 24(CX)(DX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD 24(CX)(DX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 24(BX), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip22
+	CMPQ R8, $+4
+	JL   skip23
+
+consume24:
 	PREFETCHT1   (R9)
 	PREFETCHT1   (R9)(R10*2)
 	VMOVUPS      (SI), Z12
@@ -7252,14 +7385,14 @@ consume22:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume22
+	JGE          consume24
 
-skip21:
-skip20:
+skip23:
+skip22:
 	CMPQ R8, $+1
-	JL   skip23
+	JL   skip25
 
-consume24:
+consume26:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(DI*1), Z13
 	VMOVUPS      (SI)(DI*2), Z14
@@ -7284,9 +7417,9 @@ consume24:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume24
+	JGE          consume26
 
-skip23:
+skip25:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -7614,8 +7747,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R13
+	MOVQ       R13, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R13
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
@@ -7637,7 +7773,11 @@ consume7:
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	VBROADCASTSD (CX), Z16
@@ -7747,9 +7887,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ R9, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	VBROADCASTSD (CX), Z16
 	VBROADCASTSD (CX)(DX*1), Z17
 	VBROADCASTSD (CX)(DX*2), Z18
@@ -7852,21 +7992,24 @@ consume11:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ Product_AStep+0(AX), $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ R9, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R13
+	MOVQ       R13, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R13
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
@@ -7879,7 +8022,7 @@ consume15:
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R13
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wanted+0(AX)
@@ -7888,251 +8031,255 @@ consume15:
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R10)
-	PREFETCHT1   (R10)(R11*2)
-	VBROADCASTSD (CX), Z16
-	VBROADCASTSD (CX)(DX*1), Z17
-	VBROADCASTSD (CX)(DX*2), Z18
-	VBROADCASTSD (BX), Z19
-	VMOVUPS      (SI), Z20
-	VFMADD231PD  Z20, Z16, Z0
-	VFMADD231PD  Z20, Z17, Z4
-	VFMADD231PD  Z20, Z18, Z8
-	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      (SI)(DI*1), Z20
-	VFMADD231PD  Z20, Z16, Z1
-	VFMADD231PD  Z20, Z17, Z5
-	VFMADD231PD  Z20, Z18, Z9
-	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      (SI)(DI*2), Z20
-	VFMADD231PD  Z20, Z16, Z2
-	VFMADD231PD  Z20, Z17, Z6
-	VFMADD231PD  Z20, Z18, Z10
-	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      (R8), Z20
-	VFMADD231PD  Z20, Z16, Z3
-	VFMADD231PD  Z20, Z17, Z7
-	VFMADD231PD  Z20, Z18, Z11
-	VFMADD231PD  Z20, Z19, Z15
-	PREFETCHT1   (R10)(R11*1)
-	PREFETCHT1   (R12)
-	VBROADCASTSD 8(CX), Z16
-	VBROADCASTSD 8(CX)(DX*1), Z17
-	VBROADCASTSD 8(CX)(DX*2), Z18
-	VBROADCASTSD 8(BX), Z19
-	VMOVUPS      64(SI), Z20
-	VFMADD231PD  Z20, Z16, Z0
-	VFMADD231PD  Z20, Z17, Z4
-	VFMADD231PD  Z20, Z18, Z8
-	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      64(SI)(DI*1), Z20
-	VFMADD231PD  Z20, Z16, Z1
-	VFMADD231PD  Z20, Z17, Z5
-	VFMADD231PD  Z20, Z18, Z9
-	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      64(SI)(DI*2), Z20
-	VFMADD231PD  Z20, Z16, Z2
-	VFMADD231PD  Z20, Z17, Z6
-	VFMADD231PD  Z20, Z18, Z10
-	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      64(R8), Z20
-	VFMADD231PD  Z20, Z16, Z3
-	VFMADD231PD  Z20, Z17, Z7
-	VFMADD231PD  Z20, Z18, Z11
-	VFMADD231PD  Z20, Z19, Z15
-	PREFETCHT1   64(R10)
-	PREFETCHT1   64(R10)(R11*2)
-	VBROADCASTSD 16(CX), Z16
-	VBROADCASTSD 16(CX)(DX*1), Z17
-	VBROADCASTSD 16(CX)(DX*2), Z18
-	VBROADCASTSD 16(BX), Z19
-	VMOVUPS      128(SI), Z20
-	VFMADD231PD  Z20, Z16, Z0
-	VFMADD231PD  Z20, Z17, Z4
-	VFMADD231PD  Z20, Z18, Z8
-	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      128(SI)(DI*1), Z20
-	VFMADD231PD  Z20, Z16, Z1
-	VFMADD231PD  Z20, Z17, Z5
-	VFMADD231PD  Z20, Z18, Z9
-	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      128(SI)(DI*2), Z20
-	VFMADD231PD  Z20, Z16, Z2
-	VFMADD231PD  Z20, Z17, Z6
-	VFMADD231PD  Z20, Z18, Z10
-	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      128(R8), Z20
-	VFMADD231PD  Z20, Z16, Z3
-	VFMADD231PD  Z20, Z17, Z7
-	VFMADD231PD  Z20, Z18, Z11
-	VFMADD231PD  Z20, Z19, Z15
-	PREFETCHT1   64(R10)(R11*1)
-	PREFETCHT1   64(R12)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
-	VBROADCASTSD 24(CX), Z16
-	VBROADCASTSD 24(CX)(DX*1), Z17
-	VBROADCASTSD 24(CX)(DX*2), Z18
-	VBROADCASTSD 24(BX), Z19
-	VMOVUPS      192(SI), Z20
-	VFMADD231PD  Z20, Z16, Z0
-	VFMADD231PD  Z20, Z17, Z4
-	VFMADD231PD  Z20, Z18, Z8
-	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      192(SI)(DI*1), Z20
-	VFMADD231PD  Z20, Z16, Z1
-	VFMADD231PD  Z20, Z17, Z5
-	VFMADD231PD  Z20, Z18, Z9
-	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      192(SI)(DI*2), Z20
-	VFMADD231PD  Z20, Z16, Z2
-	VFMADD231PD  Z20, Z17, Z6
-	VFMADD231PD  Z20, Z18, Z10
-	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      192(R8), Z20
-	VFMADD231PD  Z20, Z16, Z3
-	VFMADD231PD  Z20, Z17, Z7
-	VFMADD231PD  Z20, Z18, Z11
-	VFMADD231PD  Z20, Z19, Z15
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	ADDQ         $+256, R8
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ R9, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R10)
-	PREFETCHT1   (R10)(R11*2)
-	VBROADCASTSD (CX), Z16
-	VBROADCASTSD (CX)(DX*1), Z17
-	VBROADCASTSD (CX)(DX*2), Z18
-	VBROADCASTSD (BX), Z19
-	VMOVUPS      (SI), Z20
-	VFMADD231PD  Z20, Z16, Z0
-	VFMADD231PD  Z20, Z17, Z4
-	VFMADD231PD  Z20, Z18, Z8
-	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      (SI)(DI*1), Z20
-	VFMADD231PD  Z20, Z16, Z1
-	VFMADD231PD  Z20, Z17, Z5
-	VFMADD231PD  Z20, Z18, Z9
-	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      (SI)(DI*2), Z20
-	VFMADD231PD  Z20, Z16, Z2
-	VFMADD231PD  Z20, Z17, Z6
-	VFMADD231PD  Z20, Z18, Z10
-	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      (R8), Z20
-	VFMADD231PD  Z20, Z16, Z3
-	VFMADD231PD  Z20, Z17, Z7
-	VFMADD231PD  Z20, Z18, Z11
-	VFMADD231PD  Z20, Z19, Z15
-	PREFETCHT1   (R10)(R11*1)
-	PREFETCHT1   (R12)
-	VBROADCASTSD 8(CX), Z16
-	VBROADCASTSD 8(CX)(DX*1), Z17
-	VBROADCASTSD 8(CX)(DX*2), Z18
-	VBROADCASTSD 8(BX), Z19
-	VMOVUPS      64(SI), Z20
-	VFMADD231PD  Z20, Z16, Z0
-	VFMADD231PD  Z20, Z17, Z4
-	VFMADD231PD  Z20, Z18, Z8
-	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      64(SI)(DI*1), Z20
-	VFMADD231PD  Z20, Z16, Z1
-	VFMADD231PD  Z20, Z17, Z5
-	VFMADD231PD  Z20, Z18, Z9
-	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      64(SI)(DI*2), Z20
-	VFMADD231PD  Z20, Z16, Z2
-	VFMADD231PD  Z20, Z17, Z6
-	VFMADD231PD  Z20, Z18, Z10
-	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      64(R8), Z20
-	VFMADD231PD  Z20, Z16, Z3
-	VFMADD231PD  Z20, Z17, Z7
-	VFMADD231PD  Z20, Z18, Z11
-	VFMADD231PD  Z20, Z19, Z15
-	PREFETCHT1   64(R10)
-	PREFETCHT1   64(R10)(R11*2)
-	VBROADCASTSD 16(CX), Z16
-	VBROADCASTSD 16(CX)(DX*1), Z17
-	VBROADCASTSD 16(CX)(DX*2), Z18
-	VBROADCASTSD 16(BX), Z19
-	VMOVUPS      128(SI), Z20
-	VFMADD231PD  Z20, Z16, Z0
-	VFMADD231PD  Z20, Z17, Z4
-	VFMADD231PD  Z20, Z18, Z8
-	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      128(SI)(DI*1), Z20
-	VFMADD231PD  Z20, Z16, Z1
-	VFMADD231PD  Z20, Z17, Z5
-	VFMADD231PD  Z20, Z18, Z9
-	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      128(SI)(DI*2), Z20
-	VFMADD231PD  Z20, Z16, Z2
-	VFMADD231PD  Z20, Z17, Z6
-	VFMADD231PD  Z20, Z18, Z10
-	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      128(R8), Z20
-	VFMADD231PD  Z20, Z16, Z3
-	VFMADD231PD  Z20, Z17, Z7
-	VFMADD231PD  Z20, Z18, Z11
-	VFMADD231PD  Z20, Z19, Z15
-	PREFETCHT1   64(R10)(R11*1)
-	PREFETCHT1   64(R12)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
-	VBROADCASTSD 24(CX), Z16
-	VBROADCASTSD 24(CX)(DX*1), Z17
-	VBROADCASTSD 24(CX)(DX*2), Z18
-	VBROADCASTSD 24(BX), Z19
-	VMOVUPS      192(SI), Z20
-	VFMADD231PD  Z20, Z16, Z0
-	VFMADD231PD  Z20, Z17, Z4
-	VFMADD231PD  Z20, Z18, Z8
-	VFMADD231PD  Z20, Z19, Z12
-	VMOVUPS      192(SI)(DI*1), Z20
-	VFMADD231PD  Z20, Z16, Z1
-	VFMADD231PD  Z20, Z17, Z5
-	VFMADD231PD  Z20, Z18, Z9
-	VFMADD231PD  Z20, Z19, Z13
-	VMOVUPS      192(SI)(DI*2), Z20
-	VFMADD231PD  Z20, Z16, Z2
-	VFMADD231PD  Z20, Z17, Z6
-	VFMADD231PD  Z20, Z18, Z10
-	VFMADD231PD  Z20, Z19, Z14
-	VMOVUPS      192(R8), Z20
-	VFMADD231PD  Z20, Z16, Z3
-	VFMADD231PD  Z20, Z17, Z7
-	VFMADD231PD  Z20, Z18, Z11
-	VFMADD231PD  Z20, Z19, Z15
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	ADDQ         $+256, R8
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ Product_AStep+0(AX), $+48
-	JNE  skip20
-	CMPQ R9, $+4
-	JL   skip21
+skip17:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VBROADCASTSD (CX), Z16
+	VBROADCASTSD (CX)(DX*1), Z17
+	VBROADCASTSD (CX)(DX*2), Z18
+	VBROADCASTSD (BX), Z19
+	VMOVUPS      (SI), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z4
+	VFMADD231PD  Z20, Z18, Z8
+	VFMADD231PD  Z20, Z19, Z12
+	VMOVUPS      (SI)(DI*1), Z20
+	VFMADD231PD  Z20, Z16, Z1
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z9
+	VFMADD231PD  Z20, Z19, Z13
+	VMOVUPS      (SI)(DI*2), Z20
+	VFMADD231PD  Z20, Z16, Z2
+	VFMADD231PD  Z20, Z17, Z6
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z14
+	VMOVUPS      (R8), Z20
+	VFMADD231PD  Z20, Z16, Z3
+	VFMADD231PD  Z20, Z17, Z7
+	VFMADD231PD  Z20, Z18, Z11
+	VFMADD231PD  Z20, Z19, Z15
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VBROADCASTSD 8(CX), Z16
+	VBROADCASTSD 8(CX)(DX*1), Z17
+	VBROADCASTSD 8(CX)(DX*2), Z18
+	VBROADCASTSD 8(BX), Z19
+	VMOVUPS      64(SI), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z4
+	VFMADD231PD  Z20, Z18, Z8
+	VFMADD231PD  Z20, Z19, Z12
+	VMOVUPS      64(SI)(DI*1), Z20
+	VFMADD231PD  Z20, Z16, Z1
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z9
+	VFMADD231PD  Z20, Z19, Z13
+	VMOVUPS      64(SI)(DI*2), Z20
+	VFMADD231PD  Z20, Z16, Z2
+	VFMADD231PD  Z20, Z17, Z6
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z14
+	VMOVUPS      64(R8), Z20
+	VFMADD231PD  Z20, Z16, Z3
+	VFMADD231PD  Z20, Z17, Z7
+	VFMADD231PD  Z20, Z18, Z11
+	VFMADD231PD  Z20, Z19, Z15
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VBROADCASTSD 16(CX), Z16
+	VBROADCASTSD 16(CX)(DX*1), Z17
+	VBROADCASTSD 16(CX)(DX*2), Z18
+	VBROADCASTSD 16(BX), Z19
+	VMOVUPS      128(SI), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z4
+	VFMADD231PD  Z20, Z18, Z8
+	VFMADD231PD  Z20, Z19, Z12
+	VMOVUPS      128(SI)(DI*1), Z20
+	VFMADD231PD  Z20, Z16, Z1
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z9
+	VFMADD231PD  Z20, Z19, Z13
+	VMOVUPS      128(SI)(DI*2), Z20
+	VFMADD231PD  Z20, Z16, Z2
+	VFMADD231PD  Z20, Z17, Z6
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z14
+	VMOVUPS      128(R8), Z20
+	VFMADD231PD  Z20, Z16, Z3
+	VFMADD231PD  Z20, Z17, Z7
+	VFMADD231PD  Z20, Z18, Z11
+	VFMADD231PD  Z20, Z19, Z15
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VBROADCASTSD 24(CX), Z16
+	VBROADCASTSD 24(CX)(DX*1), Z17
+	VBROADCASTSD 24(CX)(DX*2), Z18
+	VBROADCASTSD 24(BX), Z19
+	VMOVUPS      192(SI), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z4
+	VFMADD231PD  Z20, Z18, Z8
+	VFMADD231PD  Z20, Z19, Z12
+	VMOVUPS      192(SI)(DI*1), Z20
+	VFMADD231PD  Z20, Z16, Z1
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z9
+	VFMADD231PD  Z20, Z19, Z13
+	VMOVUPS      192(SI)(DI*2), Z20
+	VFMADD231PD  Z20, Z16, Z2
+	VFMADD231PD  Z20, Z17, Z6
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z14
+	VMOVUPS      192(R8), Z20
+	VFMADD231PD  Z20, Z16, Z3
+	VFMADD231PD  Z20, Z17, Z7
+	VFMADD231PD  Z20, Z18, Z11
+	VFMADD231PD  Z20, Z19, Z15
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume16
 
-consume22:
+skip15:
+skip14:
+	CMPQ R9, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VBROADCASTSD (CX), Z16
+	VBROADCASTSD (CX)(DX*1), Z17
+	VBROADCASTSD (CX)(DX*2), Z18
+	VBROADCASTSD (BX), Z19
+	VMOVUPS      (SI), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z4
+	VFMADD231PD  Z20, Z18, Z8
+	VFMADD231PD  Z20, Z19, Z12
+	VMOVUPS      (SI)(DI*1), Z20
+	VFMADD231PD  Z20, Z16, Z1
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z9
+	VFMADD231PD  Z20, Z19, Z13
+	VMOVUPS      (SI)(DI*2), Z20
+	VFMADD231PD  Z20, Z16, Z2
+	VFMADD231PD  Z20, Z17, Z6
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z14
+	VMOVUPS      (R8), Z20
+	VFMADD231PD  Z20, Z16, Z3
+	VFMADD231PD  Z20, Z17, Z7
+	VFMADD231PD  Z20, Z18, Z11
+	VFMADD231PD  Z20, Z19, Z15
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VBROADCASTSD 8(CX), Z16
+	VBROADCASTSD 8(CX)(DX*1), Z17
+	VBROADCASTSD 8(CX)(DX*2), Z18
+	VBROADCASTSD 8(BX), Z19
+	VMOVUPS      64(SI), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z4
+	VFMADD231PD  Z20, Z18, Z8
+	VFMADD231PD  Z20, Z19, Z12
+	VMOVUPS      64(SI)(DI*1), Z20
+	VFMADD231PD  Z20, Z16, Z1
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z9
+	VFMADD231PD  Z20, Z19, Z13
+	VMOVUPS      64(SI)(DI*2), Z20
+	VFMADD231PD  Z20, Z16, Z2
+	VFMADD231PD  Z20, Z17, Z6
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z14
+	VMOVUPS      64(R8), Z20
+	VFMADD231PD  Z20, Z16, Z3
+	VFMADD231PD  Z20, Z17, Z7
+	VFMADD231PD  Z20, Z18, Z11
+	VFMADD231PD  Z20, Z19, Z15
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VBROADCASTSD 16(CX), Z16
+	VBROADCASTSD 16(CX)(DX*1), Z17
+	VBROADCASTSD 16(CX)(DX*2), Z18
+	VBROADCASTSD 16(BX), Z19
+	VMOVUPS      128(SI), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z4
+	VFMADD231PD  Z20, Z18, Z8
+	VFMADD231PD  Z20, Z19, Z12
+	VMOVUPS      128(SI)(DI*1), Z20
+	VFMADD231PD  Z20, Z16, Z1
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z9
+	VFMADD231PD  Z20, Z19, Z13
+	VMOVUPS      128(SI)(DI*2), Z20
+	VFMADD231PD  Z20, Z16, Z2
+	VFMADD231PD  Z20, Z17, Z6
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z14
+	VMOVUPS      128(R8), Z20
+	VFMADD231PD  Z20, Z16, Z3
+	VFMADD231PD  Z20, Z17, Z7
+	VFMADD231PD  Z20, Z18, Z11
+	VFMADD231PD  Z20, Z19, Z15
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VBROADCASTSD 24(CX), Z16
+	VBROADCASTSD 24(CX)(DX*1), Z17
+	VBROADCASTSD 24(CX)(DX*2), Z18
+	VBROADCASTSD 24(BX), Z19
+	VMOVUPS      192(SI), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z4
+	VFMADD231PD  Z20, Z18, Z8
+	VFMADD231PD  Z20, Z19, Z12
+	VMOVUPS      192(SI)(DI*1), Z20
+	VFMADD231PD  Z20, Z16, Z1
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z9
+	VFMADD231PD  Z20, Z19, Z13
+	VMOVUPS      192(SI)(DI*2), Z20
+	VFMADD231PD  Z20, Z16, Z2
+	VFMADD231PD  Z20, Z17, Z6
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z14
+	VMOVUPS      192(R8), Z20
+	VFMADD231PD  Z20, Z16, Z3
+	VFMADD231PD  Z20, Z17, Z7
+	VFMADD231PD  Z20, Z18, Z11
+	VFMADD231PD  Z20, Z19, Z15
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip22
+	CMPQ R9, $+4
+	JL   skip23
+
+consume24:
 	PREFETCHT1   (R10)
 	PREFETCHT1   (R10)(R11*2)
 	VBROADCASTSD (CX), Z16
@@ -8245,14 +8392,14 @@ consume22:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume22
+	JGE          consume24
 
-skip21:
-skip20:
+skip23:
+skip22:
 	CMPQ R9, $+1
-	JL   skip23
+	JL   skip25
 
-consume24:
+consume26:
 	VBROADCASTSD (CX), Z16
 	VBROADCASTSD (CX)(DX*1), Z17
 	VBROADCASTSD (CX)(DX*2), Z18
@@ -8283,9 +8430,9 @@ consume24:
 	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          consume24
+	JGE          consume26
 
-skip23:
+skip25:
 	MOVQ    R10, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -8615,8 +8762,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -8632,7 +8782,11 @@ consume7:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	PREFETCHT0   1024(DI)
@@ -8693,9 +8847,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ R8, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Z5
 	VBROADCASTSD (CX), Z6
@@ -8749,28 +8903,31 @@ consume11:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ SI, $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ R8, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -8779,131 +8936,135 @@ consume15:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R9)
-	VMOVUPS      (DI), Z5
-	VBROADCASTSD (CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD (CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD (BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD (BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	VMOVUPS      64(DI), Z5
-	VBROADCASTSD 8(CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 8(CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 8(BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 8(BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(DI), Z5
-	VBROADCASTSD 16(CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 16(CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 16(BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 16(BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	ADDQ         R10, R9
-	VMOVUPS      192(DI), Z5
-	VBROADCASTSD 24(CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 24(CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 24(BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 24(BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ R8, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R9)
-	VMOVUPS      (DI), Z5
-	VBROADCASTSD (CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD (CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD (BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD (BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	VMOVUPS      64(DI), Z5
-	VBROADCASTSD 8(CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 8(CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 8(BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 8(BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(DI), Z5
-	VBROADCASTSD 16(CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 16(CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 16(BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 16(BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	ADDQ         R10, R9
-	VMOVUPS      192(DI), Z5
-	VBROADCASTSD 24(CX), Z6
-	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD 24(CX)(DX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD 24(BX), Z6
-	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD 24(BX)(DX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ SI, $+48
-	JNE  skip20
-	CMPQ R8, $+4
-	JL   skip21
+skip17:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Z5
+	VBROADCASTSD (CX), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD (CX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (CX)(DX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD (BX), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD (BX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	VMOVUPS      64(DI), Z5
+	VBROADCASTSD 8(CX), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD 8(CX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 8(CX)(DX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD 8(BX), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD 8(BX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Z5
+	VBROADCASTSD 16(CX), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD 16(CX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 16(CX)(DX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD 16(BX), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD 16(BX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Z5
+	VBROADCASTSD 24(CX), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD 24(CX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 24(CX)(DX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD 24(BX), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD 24(BX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-consume22:
+skip15:
+skip14:
+	CMPQ R8, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Z5
+	VBROADCASTSD (CX), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD (CX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (CX)(DX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD (BX), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD (BX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	VMOVUPS      64(DI), Z5
+	VBROADCASTSD 8(CX), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD 8(CX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 8(CX)(DX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD 8(BX), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD 8(BX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Z5
+	VBROADCASTSD 16(CX), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD 16(CX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 16(CX)(DX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD 16(BX), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD 16(BX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Z5
+	VBROADCASTSD 24(CX), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD 24(CX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 24(CX)(DX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD 24(BX), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD 24(BX)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ SI, $+48
+	JNE  skip22
+	CMPQ R8, $+4
+	JL   skip23
+
+consume24:
 	PREFETCHT1   (R9)
 	VMOVUPS      (DI), Z5
 	VBROADCASTSD (CX), Z6
@@ -8956,14 +9117,14 @@ consume22:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume22
+	JGE          consume24
 
-skip21:
-skip20:
+skip23:
+skip22:
 	CMPQ R8, $+4
-	JL   skip23
+	JL   skip25
 
-consume24:
+consume26:
 	VMOVUPS      (DI), Z5
 	VBROADCASTSD (CX), Z6
 	VFMADD231PD  Z5, Z6, Z0
@@ -9019,13 +9180,13 @@ consume24:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume24
+	JGE          consume26
 
-skip23:
+skip25:
 	CMPQ R8, $+1
-	JL   skip25
+	JL   skip27
 
-consume26:
+consume28:
 	VMOVUPS      (DI), Z5
 	VBROADCASTSD (CX), Z6
 	VFMADD231PD  Z5, Z6, Z0
@@ -9042,9 +9203,9 @@ consume26:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume26
+	JGE          consume28
 
-skip25:
+skip27:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -9284,8 +9445,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -9303,7 +9467,11 @@ consume7:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	VMOVUPS      (SI), Z10
@@ -9384,9 +9552,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ R8, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	VMOVUPS      (SI), Z10
 	VMOVUPS      (SI)(DI*1), Z11
 	VBROADCASTSD (CX), Z12
@@ -9460,21 +9628,24 @@ consume11:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ Product_AStep+0(AX), $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ R8, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -9483,7 +9654,7 @@ consume15:
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -9492,183 +9663,187 @@ consume15:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R9)
-	VMOVUPS      (SI), Z10
-	VMOVUPS      (SI)(DI*1), Z11
-	VBROADCASTSD (CX), Z12
-	VFMADD231PD  Z10, Z12, Z0
-	VFMADD231PD  Z11, Z12, Z1
-	VBROADCASTSD (CX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD (CX)(DX*2), Z12
-	VFMADD231PD  Z10, Z12, Z4
-	VFMADD231PD  Z11, Z12, Z5
-	VBROADCASTSD (BX), Z12
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	VBROADCASTSD (BX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z8
-	VFMADD231PD  Z11, Z12, Z9
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z10
-	VMOVUPS      64(SI)(DI*1), Z11
-	VBROADCASTSD 8(CX), Z12
-	VFMADD231PD  Z10, Z12, Z0
-	VFMADD231PD  Z11, Z12, Z1
-	VBROADCASTSD 8(CX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD 8(CX)(DX*2), Z12
-	VFMADD231PD  Z10, Z12, Z4
-	VFMADD231PD  Z11, Z12, Z5
-	VBROADCASTSD 8(BX), Z12
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	VBROADCASTSD 8(BX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z8
-	VFMADD231PD  Z11, Z12, Z9
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(SI), Z10
-	VMOVUPS      128(SI)(DI*1), Z11
-	VBROADCASTSD 16(CX), Z12
-	VFMADD231PD  Z10, Z12, Z0
-	VFMADD231PD  Z11, Z12, Z1
-	VBROADCASTSD 16(CX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD 16(CX)(DX*2), Z12
-	VFMADD231PD  Z10, Z12, Z4
-	VFMADD231PD  Z11, Z12, Z5
-	VBROADCASTSD 16(BX), Z12
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	VBROADCASTSD 16(BX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z8
-	VFMADD231PD  Z11, Z12, Z9
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z10
-	VMOVUPS      192(SI)(DI*1), Z11
-	VBROADCASTSD 24(CX), Z12
-	VFMADD231PD  Z10, Z12, Z0
-	VFMADD231PD  Z11, Z12, Z1
-	VBROADCASTSD 24(CX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD 24(CX)(DX*2), Z12
-	VFMADD231PD  Z10, Z12, Z4
-	VFMADD231PD  Z11, Z12, Z5
-	VBROADCASTSD 24(BX), Z12
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	VBROADCASTSD 24(BX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z8
-	VFMADD231PD  Z11, Z12, Z9
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ R8, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R9)
-	VMOVUPS      (SI), Z10
-	VMOVUPS      (SI)(DI*1), Z11
-	VBROADCASTSD (CX), Z12
-	VFMADD231PD  Z10, Z12, Z0
-	VFMADD231PD  Z11, Z12, Z1
-	VBROADCASTSD (CX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD (CX)(DX*2), Z12
-	VFMADD231PD  Z10, Z12, Z4
-	VFMADD231PD  Z11, Z12, Z5
-	VBROADCASTSD (BX), Z12
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	VBROADCASTSD (BX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z8
-	VFMADD231PD  Z11, Z12, Z9
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z10
-	VMOVUPS      64(SI)(DI*1), Z11
-	VBROADCASTSD 8(CX), Z12
-	VFMADD231PD  Z10, Z12, Z0
-	VFMADD231PD  Z11, Z12, Z1
-	VBROADCASTSD 8(CX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD 8(CX)(DX*2), Z12
-	VFMADD231PD  Z10, Z12, Z4
-	VFMADD231PD  Z11, Z12, Z5
-	VBROADCASTSD 8(BX), Z12
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	VBROADCASTSD 8(BX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z8
-	VFMADD231PD  Z11, Z12, Z9
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(SI), Z10
-	VMOVUPS      128(SI)(DI*1), Z11
-	VBROADCASTSD 16(CX), Z12
-	VFMADD231PD  Z10, Z12, Z0
-	VFMADD231PD  Z11, Z12, Z1
-	VBROADCASTSD 16(CX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD 16(CX)(DX*2), Z12
-	VFMADD231PD  Z10, Z12, Z4
-	VFMADD231PD  Z11, Z12, Z5
-	VBROADCASTSD 16(BX), Z12
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	VBROADCASTSD 16(BX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z8
-	VFMADD231PD  Z11, Z12, Z9
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z10
-	VMOVUPS      192(SI)(DI*1), Z11
-	VBROADCASTSD 24(CX), Z12
-	VFMADD231PD  Z10, Z12, Z0
-	VFMADD231PD  Z11, Z12, Z1
-	VBROADCASTSD 24(CX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD 24(CX)(DX*2), Z12
-	VFMADD231PD  Z10, Z12, Z4
-	VFMADD231PD  Z11, Z12, Z5
-	VBROADCASTSD 24(BX), Z12
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	VBROADCASTSD 24(BX)(DX*1), Z12
-	VFMADD231PD  Z10, Z12, Z8
-	VFMADD231PD  Z11, Z12, Z9
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ Product_AStep+0(AX), $+48
-	JNE  skip20
-	CMPQ R8, $+4
-	JL   skip21
+skip17:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z10
+	VMOVUPS      (SI)(DI*1), Z11
+	VBROADCASTSD (CX), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD (CX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (CX)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (BX), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD (BX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z10
+	VMOVUPS      64(SI)(DI*1), Z11
+	VBROADCASTSD 8(CX), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD 8(CX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 8(CX)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 8(BX), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD 8(BX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      128(SI)(DI*1), Z11
+	VBROADCASTSD 16(CX), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD 16(CX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 16(CX)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 16(BX), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD 16(BX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z10
+	VMOVUPS      192(SI)(DI*1), Z11
+	VBROADCASTSD 24(CX), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD 24(CX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 24(CX)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 24(BX), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD 24(BX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-consume22:
+skip15:
+skip14:
+	CMPQ R8, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z10
+	VMOVUPS      (SI)(DI*1), Z11
+	VBROADCASTSD (CX), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD (CX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (CX)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (BX), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD (BX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z10
+	VMOVUPS      64(SI)(DI*1), Z11
+	VBROADCASTSD 8(CX), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD 8(CX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 8(CX)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 8(BX), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD 8(BX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      128(SI)(DI*1), Z11
+	VBROADCASTSD 16(CX), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD 16(CX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 16(CX)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 16(BX), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD 16(BX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z10
+	VMOVUPS      192(SI)(DI*1), Z11
+	VBROADCASTSD 24(CX), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD 24(CX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 24(CX)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 24(BX), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD 24(BX)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip22
+	CMPQ R8, $+4
+	JL   skip23
+
+consume24:
 	PREFETCHT1   (R9)
 	VMOVUPS      (SI), Z10
 	VMOVUPS      (SI)(DI*1), Z11
@@ -9747,14 +9922,14 @@ consume22:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume22
+	JGE          consume24
 
-skip21:
-skip20:
+skip23:
+skip22:
 	CMPQ R8, $+1
-	JL   skip23
+	JL   skip25
 
-consume24:
+consume26:
 	VMOVUPS      (SI), Z10
 	VMOVUPS      (SI)(DI*1), Z11
 	VBROADCASTSD (CX), Z12
@@ -9777,9 +9952,9 @@ consume24:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume24
+	JGE          consume26
 
-skip23:
+skip25:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -10082,8 +10257,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -10103,7 +10281,11 @@ consume7:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	VMOVUPS      (SI), Z15
@@ -10208,9 +10390,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ R8, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	VMOVUPS      (SI), Z15
 	VMOVUPS      (SI)(DI*1), Z16
 	VMOVUPS      (SI)(DI*2), Z17
@@ -10308,21 +10490,24 @@ consume11:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ Product_AStep+0(AX), $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ R8, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -10333,7 +10518,7 @@ consume15:
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -10342,235 +10527,239 @@ consume15:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R9)
-	PREFETCHT1   (R9)(R10*2)
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (SI)(DI*1), Z16
-	VMOVUPS      (SI)(DI*2), Z17
-	VBROADCASTSD (CX), Z18
-	VFMADD231PD  Z15, Z18, Z0
-	VFMADD231PD  Z16, Z18, Z1
-	VFMADD231PD  Z17, Z18, Z2
-	VBROADCASTSD (CX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z3
-	VFMADD231PD  Z16, Z18, Z4
-	VFMADD231PD  Z17, Z18, Z5
-	VBROADCASTSD (CX)(DX*2), Z18
-	VFMADD231PD  Z15, Z18, Z6
-	VFMADD231PD  Z16, Z18, Z7
-	VFMADD231PD  Z17, Z18, Z8
-	VBROADCASTSD (BX), Z18
-	VFMADD231PD  Z15, Z18, Z9
-	VFMADD231PD  Z16, Z18, Z10
-	VFMADD231PD  Z17, Z18, Z11
-	VBROADCASTSD (BX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z12
-	VFMADD231PD  Z16, Z18, Z13
-	VFMADD231PD  Z17, Z18, Z14
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z15
-	VMOVUPS      64(SI)(DI*1), Z16
-	VMOVUPS      64(SI)(DI*2), Z17
-	VBROADCASTSD 8(CX), Z18
-	VFMADD231PD  Z15, Z18, Z0
-	VFMADD231PD  Z16, Z18, Z1
-	VFMADD231PD  Z17, Z18, Z2
-	VBROADCASTSD 8(CX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z3
-	VFMADD231PD  Z16, Z18, Z4
-	VFMADD231PD  Z17, Z18, Z5
-	VBROADCASTSD 8(CX)(DX*2), Z18
-	VFMADD231PD  Z15, Z18, Z6
-	VFMADD231PD  Z16, Z18, Z7
-	VFMADD231PD  Z17, Z18, Z8
-	VBROADCASTSD 8(BX), Z18
-	VFMADD231PD  Z15, Z18, Z9
-	VFMADD231PD  Z16, Z18, Z10
-	VFMADD231PD  Z17, Z18, Z11
-	VBROADCASTSD 8(BX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z12
-	VFMADD231PD  Z16, Z18, Z13
-	VFMADD231PD  Z17, Z18, Z14
-	PREFETCHT1   64(R9)
-	PREFETCHT1   64(R9)(R10*2)
-	VMOVUPS      128(SI), Z15
-	VMOVUPS      128(SI)(DI*1), Z16
-	VMOVUPS      128(SI)(DI*2), Z17
-	VBROADCASTSD 16(CX), Z18
-	VFMADD231PD  Z15, Z18, Z0
-	VFMADD231PD  Z16, Z18, Z1
-	VFMADD231PD  Z17, Z18, Z2
-	VBROADCASTSD 16(CX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z3
-	VFMADD231PD  Z16, Z18, Z4
-	VFMADD231PD  Z17, Z18, Z5
-	VBROADCASTSD 16(CX)(DX*2), Z18
-	VFMADD231PD  Z15, Z18, Z6
-	VFMADD231PD  Z16, Z18, Z7
-	VFMADD231PD  Z17, Z18, Z8
-	VBROADCASTSD 16(BX), Z18
-	VFMADD231PD  Z15, Z18, Z9
-	VFMADD231PD  Z16, Z18, Z10
-	VFMADD231PD  Z17, Z18, Z11
-	VBROADCASTSD 16(BX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z12
-	VFMADD231PD  Z16, Z18, Z13
-	VFMADD231PD  Z17, Z18, Z14
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z15
-	VMOVUPS      192(SI)(DI*1), Z16
-	VMOVUPS      192(SI)(DI*2), Z17
-	VBROADCASTSD 24(CX), Z18
-	VFMADD231PD  Z15, Z18, Z0
-	VFMADD231PD  Z16, Z18, Z1
-	VFMADD231PD  Z17, Z18, Z2
-	VBROADCASTSD 24(CX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z3
-	VFMADD231PD  Z16, Z18, Z4
-	VFMADD231PD  Z17, Z18, Z5
-	VBROADCASTSD 24(CX)(DX*2), Z18
-	VFMADD231PD  Z15, Z18, Z6
-	VFMADD231PD  Z16, Z18, Z7
-	VFMADD231PD  Z17, Z18, Z8
-	VBROADCASTSD 24(BX), Z18
-	VFMADD231PD  Z15, Z18, Z9
-	VFMADD231PD  Z16, Z18, Z10
-	VFMADD231PD  Z17, Z18, Z11
-	VBROADCASTSD 24(BX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z12
-	VFMADD231PD  Z16, Z18, Z13
-	VFMADD231PD  Z17, Z18, Z14
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ R8, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R9)
-	PREFETCHT1   (R9)(R10*2)
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (SI)(DI*1), Z16
-	VMOVUPS      (SI)(DI*2), Z17
-	VBROADCASTSD (CX), Z18
-	VFMADD231PD  Z15, Z18, Z0
-	VFMADD231PD  Z16, Z18, Z1
-	VFMADD231PD  Z17, Z18, Z2
-	VBROADCASTSD (CX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z3
-	VFMADD231PD  Z16, Z18, Z4
-	VFMADD231PD  Z17, Z18, Z5
-	VBROADCASTSD (CX)(DX*2), Z18
-	VFMADD231PD  Z15, Z18, Z6
-	VFMADD231PD  Z16, Z18, Z7
-	VFMADD231PD  Z17, Z18, Z8
-	VBROADCASTSD (BX), Z18
-	VFMADD231PD  Z15, Z18, Z9
-	VFMADD231PD  Z16, Z18, Z10
-	VFMADD231PD  Z17, Z18, Z11
-	VBROADCASTSD (BX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z12
-	VFMADD231PD  Z16, Z18, Z13
-	VFMADD231PD  Z17, Z18, Z14
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z15
-	VMOVUPS      64(SI)(DI*1), Z16
-	VMOVUPS      64(SI)(DI*2), Z17
-	VBROADCASTSD 8(CX), Z18
-	VFMADD231PD  Z15, Z18, Z0
-	VFMADD231PD  Z16, Z18, Z1
-	VFMADD231PD  Z17, Z18, Z2
-	VBROADCASTSD 8(CX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z3
-	VFMADD231PD  Z16, Z18, Z4
-	VFMADD231PD  Z17, Z18, Z5
-	VBROADCASTSD 8(CX)(DX*2), Z18
-	VFMADD231PD  Z15, Z18, Z6
-	VFMADD231PD  Z16, Z18, Z7
-	VFMADD231PD  Z17, Z18, Z8
-	VBROADCASTSD 8(BX), Z18
-	VFMADD231PD  Z15, Z18, Z9
-	VFMADD231PD  Z16, Z18, Z10
-	VFMADD231PD  Z17, Z18, Z11
-	VBROADCASTSD 8(BX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z12
-	VFMADD231PD  Z16, Z18, Z13
-	VFMADD231PD  Z17, Z18, Z14
-	PREFETCHT1   64(R9)
-	PREFETCHT1   64(R9)(R10*2)
-	VMOVUPS      128(SI), Z15
-	VMOVUPS      128(SI)(DI*1), Z16
-	VMOVUPS      128(SI)(DI*2), Z17
-	VBROADCASTSD 16(CX), Z18
-	VFMADD231PD  Z15, Z18, Z0
-	VFMADD231PD  Z16, Z18, Z1
-	VFMADD231PD  Z17, Z18, Z2
-	VBROADCASTSD 16(CX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z3
-	VFMADD231PD  Z16, Z18, Z4
-	VFMADD231PD  Z17, Z18, Z5
-	VBROADCASTSD 16(CX)(DX*2), Z18
-	VFMADD231PD  Z15, Z18, Z6
-	VFMADD231PD  Z16, Z18, Z7
-	VFMADD231PD  Z17, Z18, Z8
-	VBROADCASTSD 16(BX), Z18
-	VFMADD231PD  Z15, Z18, Z9
-	VFMADD231PD  Z16, Z18, Z10
-	VFMADD231PD  Z17, Z18, Z11
-	VBROADCASTSD 16(BX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z12
-	VFMADD231PD  Z16, Z18, Z13
-	VFMADD231PD  Z17, Z18, Z14
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z15
-	VMOVUPS      192(SI)(DI*1), Z16
-	VMOVUPS      192(SI)(DI*2), Z17
-	VBROADCASTSD 24(CX), Z18
-	VFMADD231PD  Z15, Z18, Z0
-	VFMADD231PD  Z16, Z18, Z1
-	VFMADD231PD  Z17, Z18, Z2
-	VBROADCASTSD 24(CX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z3
-	VFMADD231PD  Z16, Z18, Z4
-	VFMADD231PD  Z17, Z18, Z5
-	VBROADCASTSD 24(CX)(DX*2), Z18
-	VFMADD231PD  Z15, Z18, Z6
-	VFMADD231PD  Z16, Z18, Z7
-	VFMADD231PD  Z17, Z18, Z8
-	VBROADCASTSD 24(BX), Z18
-	VFMADD231PD  Z15, Z18, Z9
-	VFMADD231PD  Z16, Z18, Z10
-	VFMADD231PD  Z17, Z18, Z11
-	VBROADCASTSD 24(BX)(DX*1), Z18
-	VFMADD231PD  Z15, Z18, Z12
-	VFMADD231PD  Z16, Z18, Z13
-	VFMADD231PD  Z17, Z18, Z14
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ Product_AStep+0(AX), $+48
-	JNE  skip20
-	CMPQ R8, $+4
-	JL   skip21
+skip17:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z15
+	VMOVUPS      (SI)(DI*1), Z16
+	VMOVUPS      (SI)(DI*2), Z17
+	VBROADCASTSD (CX), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD (CX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD (CX)(DX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD (BX), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD (BX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z15
+	VMOVUPS      64(SI)(DI*1), Z16
+	VMOVUPS      64(SI)(DI*2), Z17
+	VBROADCASTSD 8(CX), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD 8(CX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 8(CX)(DX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD 8(BX), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 8(BX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z15
+	VMOVUPS      128(SI)(DI*1), Z16
+	VMOVUPS      128(SI)(DI*2), Z17
+	VBROADCASTSD 16(CX), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD 16(CX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 16(CX)(DX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD 16(BX), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 16(BX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z15
+	VMOVUPS      192(SI)(DI*1), Z16
+	VMOVUPS      192(SI)(DI*2), Z17
+	VBROADCASTSD 24(CX), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD 24(CX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 24(CX)(DX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD 24(BX), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 24(BX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-consume22:
+skip15:
+skip14:
+	CMPQ R8, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z15
+	VMOVUPS      (SI)(DI*1), Z16
+	VMOVUPS      (SI)(DI*2), Z17
+	VBROADCASTSD (CX), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD (CX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD (CX)(DX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD (BX), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD (BX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z15
+	VMOVUPS      64(SI)(DI*1), Z16
+	VMOVUPS      64(SI)(DI*2), Z17
+	VBROADCASTSD 8(CX), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD 8(CX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 8(CX)(DX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD 8(BX), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 8(BX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z15
+	VMOVUPS      128(SI)(DI*1), Z16
+	VMOVUPS      128(SI)(DI*2), Z17
+	VBROADCASTSD 16(CX), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD 16(CX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 16(CX)(DX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD 16(BX), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 16(BX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z15
+	VMOVUPS      192(SI)(DI*1), Z16
+	VMOVUPS      192(SI)(DI*2), Z17
+	VBROADCASTSD 24(CX), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD 24(CX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 24(CX)(DX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD 24(BX), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 24(BX)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip22
+	CMPQ R8, $+4
+	JL   skip23
+
+consume24:
 	PREFETCHT1   (R9)
 	PREFETCHT1   (R9)(R10*2)
 	VMOVUPS      (SI), Z15
@@ -10675,14 +10864,14 @@ consume22:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume22
+	JGE          consume24
 
-skip21:
-skip20:
+skip23:
+skip22:
 	CMPQ R8, $+1
-	JL   skip23
+	JL   skip25
 
-consume24:
+consume26:
 	VMOVUPS      (SI), Z15
 	VMOVUPS      (SI)(DI*1), Z16
 	VMOVUPS      (SI)(DI*2), Z17
@@ -10711,9 +10900,9 @@ consume24:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume24
+	JGE          consume26
 
-skip23:
+skip25:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -11083,8 +11272,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R13
+	MOVQ       R13, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R13
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
@@ -11106,7 +11298,11 @@ consume7:
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	VMOVUPS      (SI), Z20
@@ -11236,9 +11432,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ R9, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	VMOVUPS      (SI), Z20
 	VMOVUPS      (SI)(DI*1), Z21
 	VMOVUPS      (SI)(DI*2), Z22
@@ -11361,21 +11557,24 @@ consume11:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ Product_AStep+0(AX), $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ R9, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R13
+	MOVQ       R13, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R13
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
@@ -11388,7 +11587,7 @@ consume15:
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R13
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wanted+0(AX)
@@ -11397,291 +11596,295 @@ consume15:
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R10)
-	PREFETCHT1   (R10)(R11*2)
-	VMOVUPS      (SI), Z20
-	VMOVUPS      (SI)(DI*1), Z21
-	VMOVUPS      (SI)(DI*2), Z22
-	VMOVUPS      (R8), Z23
-	VBROADCASTSD (CX), Z24
-	VFMADD231PD  Z20, Z24, Z0
-	VFMADD231PD  Z21, Z24, Z1
-	VFMADD231PD  Z22, Z24, Z2
-	VFMADD231PD  Z23, Z24, Z3
-	VBROADCASTSD (CX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z4
-	VFMADD231PD  Z21, Z24, Z5
-	VFMADD231PD  Z22, Z24, Z6
-	VFMADD231PD  Z23, Z24, Z7
-	VBROADCASTSD (CX)(DX*2), Z24
-	VFMADD231PD  Z20, Z24, Z8
-	VFMADD231PD  Z21, Z24, Z9
-	VFMADD231PD  Z22, Z24, Z10
-	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD (BX), Z24
-	VFMADD231PD  Z20, Z24, Z12
-	VFMADD231PD  Z21, Z24, Z13
-	VFMADD231PD  Z22, Z24, Z14
-	VFMADD231PD  Z23, Z24, Z15
-	VBROADCASTSD (BX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z16
-	VFMADD231PD  Z21, Z24, Z17
-	VFMADD231PD  Z22, Z24, Z18
-	VFMADD231PD  Z23, Z24, Z19
-	PREFETCHT1   (R10)(R11*1)
-	PREFETCHT1   (R12)
-	VMOVUPS      64(SI), Z20
-	VMOVUPS      64(SI)(DI*1), Z21
-	VMOVUPS      64(SI)(DI*2), Z22
-	VMOVUPS      64(R8), Z23
-	VBROADCASTSD 8(CX), Z24
-	VFMADD231PD  Z20, Z24, Z0
-	VFMADD231PD  Z21, Z24, Z1
-	VFMADD231PD  Z22, Z24, Z2
-	VFMADD231PD  Z23, Z24, Z3
-	VBROADCASTSD 8(CX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z4
-	VFMADD231PD  Z21, Z24, Z5
-	VFMADD231PD  Z22, Z24, Z6
-	VFMADD231PD  Z23, Z24, Z7
-	VBROADCASTSD 8(CX)(DX*2), Z24
-	VFMADD231PD  Z20, Z24, Z8
-	VFMADD231PD  Z21, Z24, Z9
-	VFMADD231PD  Z22, Z24, Z10
-	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 8(BX), Z24
-	VFMADD231PD  Z20, Z24, Z12
-	VFMADD231PD  Z21, Z24, Z13
-	VFMADD231PD  Z22, Z24, Z14
-	VFMADD231PD  Z23, Z24, Z15
-	VBROADCASTSD 8(BX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z16
-	VFMADD231PD  Z21, Z24, Z17
-	VFMADD231PD  Z22, Z24, Z18
-	VFMADD231PD  Z23, Z24, Z19
-	PREFETCHT1   64(R10)
-	PREFETCHT1   64(R10)(R11*2)
-	VMOVUPS      128(SI), Z20
-	VMOVUPS      128(SI)(DI*1), Z21
-	VMOVUPS      128(SI)(DI*2), Z22
-	VMOVUPS      128(R8), Z23
-	VBROADCASTSD 16(CX), Z24
-	VFMADD231PD  Z20, Z24, Z0
-	VFMADD231PD  Z21, Z24, Z1
-	VFMADD231PD  Z22, Z24, Z2
-	VFMADD231PD  Z23, Z24, Z3
-	VBROADCASTSD 16(CX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z4
-	VFMADD231PD  Z21, Z24, Z5
-	VFMADD231PD  Z22, Z24, Z6
-	VFMADD231PD  Z23, Z24, Z7
-	VBROADCASTSD 16(CX)(DX*2), Z24
-	VFMADD231PD  Z20, Z24, Z8
-	VFMADD231PD  Z21, Z24, Z9
-	VFMADD231PD  Z22, Z24, Z10
-	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 16(BX), Z24
-	VFMADD231PD  Z20, Z24, Z12
-	VFMADD231PD  Z21, Z24, Z13
-	VFMADD231PD  Z22, Z24, Z14
-	VFMADD231PD  Z23, Z24, Z15
-	VBROADCASTSD 16(BX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z16
-	VFMADD231PD  Z21, Z24, Z17
-	VFMADD231PD  Z22, Z24, Z18
-	VFMADD231PD  Z23, Z24, Z19
-	PREFETCHT1   64(R10)(R11*1)
-	PREFETCHT1   64(R12)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
-	VMOVUPS      192(SI), Z20
-	VMOVUPS      192(SI)(DI*1), Z21
-	VMOVUPS      192(SI)(DI*2), Z22
-	VMOVUPS      192(R8), Z23
-	VBROADCASTSD 24(CX), Z24
-	VFMADD231PD  Z20, Z24, Z0
-	VFMADD231PD  Z21, Z24, Z1
-	VFMADD231PD  Z22, Z24, Z2
-	VFMADD231PD  Z23, Z24, Z3
-	VBROADCASTSD 24(CX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z4
-	VFMADD231PD  Z21, Z24, Z5
-	VFMADD231PD  Z22, Z24, Z6
-	VFMADD231PD  Z23, Z24, Z7
-	VBROADCASTSD 24(CX)(DX*2), Z24
-	VFMADD231PD  Z20, Z24, Z8
-	VFMADD231PD  Z21, Z24, Z9
-	VFMADD231PD  Z22, Z24, Z10
-	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 24(BX), Z24
-	VFMADD231PD  Z20, Z24, Z12
-	VFMADD231PD  Z21, Z24, Z13
-	VFMADD231PD  Z22, Z24, Z14
-	VFMADD231PD  Z23, Z24, Z15
-	VBROADCASTSD 24(BX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z16
-	VFMADD231PD  Z21, Z24, Z17
-	VFMADD231PD  Z22, Z24, Z18
-	VFMADD231PD  Z23, Z24, Z19
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	ADDQ         $+256, R8
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ R9, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R10)
-	PREFETCHT1   (R10)(R11*2)
-	VMOVUPS      (SI), Z20
-	VMOVUPS      (SI)(DI*1), Z21
-	VMOVUPS      (SI)(DI*2), Z22
-	VMOVUPS      (R8), Z23
-	VBROADCASTSD (CX), Z24
-	VFMADD231PD  Z20, Z24, Z0
-	VFMADD231PD  Z21, Z24, Z1
-	VFMADD231PD  Z22, Z24, Z2
-	VFMADD231PD  Z23, Z24, Z3
-	VBROADCASTSD (CX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z4
-	VFMADD231PD  Z21, Z24, Z5
-	VFMADD231PD  Z22, Z24, Z6
-	VFMADD231PD  Z23, Z24, Z7
-	VBROADCASTSD (CX)(DX*2), Z24
-	VFMADD231PD  Z20, Z24, Z8
-	VFMADD231PD  Z21, Z24, Z9
-	VFMADD231PD  Z22, Z24, Z10
-	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD (BX), Z24
-	VFMADD231PD  Z20, Z24, Z12
-	VFMADD231PD  Z21, Z24, Z13
-	VFMADD231PD  Z22, Z24, Z14
-	VFMADD231PD  Z23, Z24, Z15
-	VBROADCASTSD (BX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z16
-	VFMADD231PD  Z21, Z24, Z17
-	VFMADD231PD  Z22, Z24, Z18
-	VFMADD231PD  Z23, Z24, Z19
-	PREFETCHT1   (R10)(R11*1)
-	PREFETCHT1   (R12)
-	VMOVUPS      64(SI), Z20
-	VMOVUPS      64(SI)(DI*1), Z21
-	VMOVUPS      64(SI)(DI*2), Z22
-	VMOVUPS      64(R8), Z23
-	VBROADCASTSD 8(CX), Z24
-	VFMADD231PD  Z20, Z24, Z0
-	VFMADD231PD  Z21, Z24, Z1
-	VFMADD231PD  Z22, Z24, Z2
-	VFMADD231PD  Z23, Z24, Z3
-	VBROADCASTSD 8(CX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z4
-	VFMADD231PD  Z21, Z24, Z5
-	VFMADD231PD  Z22, Z24, Z6
-	VFMADD231PD  Z23, Z24, Z7
-	VBROADCASTSD 8(CX)(DX*2), Z24
-	VFMADD231PD  Z20, Z24, Z8
-	VFMADD231PD  Z21, Z24, Z9
-	VFMADD231PD  Z22, Z24, Z10
-	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 8(BX), Z24
-	VFMADD231PD  Z20, Z24, Z12
-	VFMADD231PD  Z21, Z24, Z13
-	VFMADD231PD  Z22, Z24, Z14
-	VFMADD231PD  Z23, Z24, Z15
-	VBROADCASTSD 8(BX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z16
-	VFMADD231PD  Z21, Z24, Z17
-	VFMADD231PD  Z22, Z24, Z18
-	VFMADD231PD  Z23, Z24, Z19
-	PREFETCHT1   64(R10)
-	PREFETCHT1   64(R10)(R11*2)
-	VMOVUPS      128(SI), Z20
-	VMOVUPS      128(SI)(DI*1), Z21
-	VMOVUPS      128(SI)(DI*2), Z22
-	VMOVUPS      128(R8), Z23
-	VBROADCASTSD 16(CX), Z24
-	VFMADD231PD  Z20, Z24, Z0
-	VFMADD231PD  Z21, Z24, Z1
-	VFMADD231PD  Z22, Z24, Z2
-	VFMADD231PD  Z23, Z24, Z3
-	VBROADCASTSD 16(CX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z4
-	VFMADD231PD  Z21, Z24, Z5
-	VFMADD231PD  Z22, Z24, Z6
-	VFMADD231PD  Z23, Z24, Z7
-	VBROADCASTSD 16(CX)(DX*2), Z24
-	VFMADD231PD  Z20, Z24, Z8
-	VFMADD231PD  Z21, Z24, Z9
-	VFMADD231PD  Z22, Z24, Z10
-	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 16(BX), Z24
-	VFMADD231PD  Z20, Z24, Z12
-	VFMADD231PD  Z21, Z24, Z13
-	VFMADD231PD  Z22, Z24, Z14
-	VFMADD231PD  Z23, Z24, Z15
-	VBROADCASTSD 16(BX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z16
-	VFMADD231PD  Z21, Z24, Z17
-	VFMADD231PD  Z22, Z24, Z18
-	VFMADD231PD  Z23, Z24, Z19
-	PREFETCHT1   64(R10)(R11*1)
-	PREFETCHT1   64(R12)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
-	VMOVUPS      192(SI), Z20
-	VMOVUPS      192(SI)(DI*1), Z21
-	VMOVUPS      192(SI)(DI*2), Z22
-	VMOVUPS      192(R8), Z23
-	VBROADCASTSD 24(CX), Z24
-	VFMADD231PD  Z20, Z24, Z0
-	VFMADD231PD  Z21, Z24, Z1
-	VFMADD231PD  Z22, Z24, Z2
-	VFMADD231PD  Z23, Z24, Z3
-	VBROADCASTSD 24(CX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z4
-	VFMADD231PD  Z21, Z24, Z5
-	VFMADD231PD  Z22, Z24, Z6
-	VFMADD231PD  Z23, Z24, Z7
-	VBROADCASTSD 24(CX)(DX*2), Z24
-	VFMADD231PD  Z20, Z24, Z8
-	VFMADD231PD  Z21, Z24, Z9
-	VFMADD231PD  Z22, Z24, Z10
-	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD 24(BX), Z24
-	VFMADD231PD  Z20, Z24, Z12
-	VFMADD231PD  Z21, Z24, Z13
-	VFMADD231PD  Z22, Z24, Z14
-	VFMADD231PD  Z23, Z24, Z15
-	VBROADCASTSD 24(BX)(DX*1), Z24
-	VFMADD231PD  Z20, Z24, Z16
-	VFMADD231PD  Z21, Z24, Z17
-	VFMADD231PD  Z22, Z24, Z18
-	VFMADD231PD  Z23, Z24, Z19
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	ADDQ         $+256, R8
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ Product_AStep+0(AX), $+48
-	JNE  skip20
-	CMPQ R9, $+4
-	JL   skip21
+skip17:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VMOVUPS      (SI), Z20
+	VMOVUPS      (SI)(DI*1), Z21
+	VMOVUPS      (SI)(DI*2), Z22
+	VMOVUPS      (R8), Z23
+	VBROADCASTSD (CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD (CX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD (CX)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD (BX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD (BX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VMOVUPS      64(SI), Z20
+	VMOVUPS      64(SI)(DI*1), Z21
+	VMOVUPS      64(SI)(DI*2), Z22
+	VMOVUPS      64(R8), Z23
+	VBROADCASTSD 8(CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 8(CX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 8(CX)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 8(BX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 8(BX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VMOVUPS      128(SI), Z20
+	VMOVUPS      128(SI)(DI*1), Z21
+	VMOVUPS      128(SI)(DI*2), Z22
+	VMOVUPS      128(R8), Z23
+	VBROADCASTSD 16(CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 16(CX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 16(CX)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 16(BX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 16(BX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VMOVUPS      192(SI), Z20
+	VMOVUPS      192(SI)(DI*1), Z21
+	VMOVUPS      192(SI)(DI*2), Z22
+	VMOVUPS      192(R8), Z23
+	VBROADCASTSD 24(CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 24(CX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 24(CX)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 24(BX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 24(BX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume16
 
-consume22:
+skip15:
+skip14:
+	CMPQ R9, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VMOVUPS      (SI), Z20
+	VMOVUPS      (SI)(DI*1), Z21
+	VMOVUPS      (SI)(DI*2), Z22
+	VMOVUPS      (R8), Z23
+	VBROADCASTSD (CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD (CX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD (CX)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD (BX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD (BX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VMOVUPS      64(SI), Z20
+	VMOVUPS      64(SI)(DI*1), Z21
+	VMOVUPS      64(SI)(DI*2), Z22
+	VMOVUPS      64(R8), Z23
+	VBROADCASTSD 8(CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 8(CX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 8(CX)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 8(BX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 8(BX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VMOVUPS      128(SI), Z20
+	VMOVUPS      128(SI)(DI*1), Z21
+	VMOVUPS      128(SI)(DI*2), Z22
+	VMOVUPS      128(R8), Z23
+	VBROADCASTSD 16(CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 16(CX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 16(CX)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 16(BX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 16(BX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VMOVUPS      192(SI), Z20
+	VMOVUPS      192(SI)(DI*1), Z21
+	VMOVUPS      192(SI)(DI*2), Z22
+	VMOVUPS      192(R8), Z23
+	VBROADCASTSD 24(CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 24(CX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 24(CX)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 24(BX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 24(BX)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip22
+	CMPQ R9, $+4
+	JL   skip23
+
+consume24:
 	PREFETCHT1   (R10)
 	PREFETCHT1   (R10)(R11*2)
 	VMOVUPS      (SI), Z20
@@ -11814,14 +12017,14 @@ consume22:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume22
+	JGE          consume24
 
-skip21:
-skip20:
+skip23:
+skip22:
 	CMPQ R9, $+1
-	JL   skip23
+	JL   skip25
 
-consume24:
+consume26:
 	VMOVUPS      (SI), Z20
 	VMOVUPS      (SI)(DI*1), Z21
 	VMOVUPS      (SI)(DI*2), Z22
@@ -11857,9 +12060,9 @@ consume24:
 	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          consume24
+	JGE          consume26
 
-skip23:
+skip25:
 	MOVQ    R10, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -12231,8 +12434,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -12248,7 +12454,11 @@ consume7:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	PREFETCHT0   1024(DI)
@@ -12317,9 +12527,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ R8, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Z6
 	VBROADCASTSD (CX), Z7
@@ -12381,28 +12591,31 @@ consume11:
 	ADDQ         $+256, DI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ SI, $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ R8, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -12411,158 +12624,165 @@ consume15:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R9)
-	VMOVUPS      (DI), Z6
-	VBROADCASTSD (CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	VMOVUPS      64(DI), Z6
-	VBROADCASTSD 8(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 8(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 8(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 8(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 8(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(DI), Z6
-	VBROADCASTSD 16(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 16(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 16(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 16(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 16(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         R10, R9
-	VMOVUPS      192(DI), Z6
-	VBROADCASTSD 24(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 24(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 24(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 24(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 24(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ R8, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R9)
-	VMOVUPS      (DI), Z6
-	VBROADCASTSD (CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	VMOVUPS      64(DI), Z6
-	VBROADCASTSD 8(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 8(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 8(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 8(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 8(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 8(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(DI), Z6
-	VBROADCASTSD 16(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 16(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 16(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 16(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 16(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 16(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         R10, R9
-	VMOVUPS      192(DI), Z6
-	VBROADCASTSD 24(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 24(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 24(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 24(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 24(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 24(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ SI, $+48
-	JNE  skip20
-	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip21
-	CMPQ R8, $+4
-	JL   skip22
+skip17:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Z6
+	VBROADCASTSD (CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	VMOVUPS      64(DI), Z6
+	VBROADCASTSD 8(CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 8(CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 8(CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 8(BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 8(BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 8(BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Z6
+	VBROADCASTSD 16(CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 16(CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 16(CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 16(BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 16(BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 16(BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Z6
+	VBROADCASTSD 24(CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 24(CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 24(CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 24(BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 24(BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 24(BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-consume23:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip24
+skip15:
+skip14:
+	CMPQ R8, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Z6
+	VBROADCASTSD (CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	VMOVUPS      64(DI), Z6
+	VBROADCASTSD 8(CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 8(CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 8(CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 8(BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 8(BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 8(BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Z6
+	VBROADCASTSD 16(CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 16(CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 16(CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 16(BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 16(BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 16(BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Z6
+	VBROADCASTSD 24(CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 24(CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 24(CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 24(BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 24(BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 24(BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ SI, $+48
+	JNE  skip22
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip23
+	CMPQ R8, $+4
+	JL   skip24
+
+consume25:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip26
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       $+128, Product_wanted+0(AX)
 	ADDQ       $-128, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip25
+	JG         skip27
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -12571,215 +12791,219 @@ consume23:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
-
-skip25:
-skip24:
-	PREFETCHT1   (R9)
-	VMOVUPS      (DI), Z6
-	VBROADCASTSD (CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	VMOVUPS      64(DI), Z6
-	VBROADCASTSD 48(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 48(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 48(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 48(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 48(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 48(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(DI), Z6
-	VBROADCASTSD 96(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 96(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 96(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 96(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 96(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 96(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         R10, R9
-	VMOVUPS      192(DI), Z6
-	VBROADCASTSD 144(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 144(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 144(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 144(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 144(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 144(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         $+192, CX
-	ADDQ         $+192, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume23
-
-skip22:
-skip21:
-	CMPQ R8, $+4
-	JL   skip26
-
-consume27:
-	PREFETCHT1   (R9)
-	VMOVUPS      (DI), Z6
-	VBROADCASTSD (CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	VMOVUPS      64(DI), Z6
-	VBROADCASTSD 48(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 48(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 48(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 48(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 48(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 48(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(DI), Z6
-	VBROADCASTSD 96(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 96(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 96(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 96(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 96(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 96(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         R10, R9
-	VMOVUPS      192(DI), Z6
-	VBROADCASTSD 144(CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD 144(CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD 144(CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD 144(BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD 144(BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD 144(BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         $+192, CX
-	ADDQ         $+192, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume27
-
-skip26:
-skip20:
-	CMPQ R8, $+4
-	JL   skip28
-
-consume29:
-	VMOVUPS      (DI), Z6
-	VBROADCASTSD (CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         SI, CX
-	ADDQ         SI, BX
-	VMOVUPS      64(DI), Z6
-	VBROADCASTSD (CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         SI, CX
-	ADDQ         SI, BX
-	VMOVUPS      128(DI), Z6
-	VBROADCASTSD (CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         SI, CX
-	ADDQ         SI, BX
-	VMOVUPS      192(DI), Z6
-	VBROADCASTSD (CX), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (CX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (CX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (BX), Z7
-	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (BX)(DX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (BX)(DX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         SI, CX
-	ADDQ         SI, BX
-	ADDQ         $+256, DI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume29
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip28
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
 skip28:
-	CMPQ R8, $+1
-	JL   skip30
+skip27:
+skip26:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Z6
+	VBROADCASTSD (CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	VMOVUPS      64(DI), Z6
+	VBROADCASTSD 48(CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 48(CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 48(CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 48(BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 48(BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 48(BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Z6
+	VBROADCASTSD 96(CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 96(CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 96(CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 96(BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 96(BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 96(BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Z6
+	VBROADCASTSD 144(CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 144(CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 144(CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 144(BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 144(BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 144(BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         $+192, CX
+	ADDQ         $+192, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume25
 
-consume31:
+skip24:
+skip23:
+	CMPQ R8, $+4
+	JL   skip29
+
+consume30:
+	PREFETCHT1   (R9)
+	VMOVUPS      (DI), Z6
+	VBROADCASTSD (CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	VMOVUPS      64(DI), Z6
+	VBROADCASTSD 48(CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 48(CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 48(CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 48(BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 48(BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 48(BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(DI), Z6
+	VBROADCASTSD 96(CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 96(CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 96(CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 96(BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 96(BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 96(BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         R10, R9
+	VMOVUPS      192(DI), Z6
+	VBROADCASTSD 144(CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 144(CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 144(CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 144(BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 144(BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 144(BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         $+192, CX
+	ADDQ         $+192, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume30
+
+skip29:
+skip22:
+	CMPQ R8, $+4
+	JL   skip31
+
+consume32:
+	VMOVUPS      (DI), Z6
+	VBROADCASTSD (CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         SI, CX
+	ADDQ         SI, BX
+	VMOVUPS      64(DI), Z6
+	VBROADCASTSD (CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         SI, CX
+	ADDQ         SI, BX
+	VMOVUPS      128(DI), Z6
+	VBROADCASTSD (CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         SI, CX
+	ADDQ         SI, BX
+	VMOVUPS      192(DI), Z6
+	VBROADCASTSD (CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (CX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (CX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (BX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (BX)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (BX)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         SI, CX
+	ADDQ         SI, BX
+	ADDQ         $+256, DI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume32
+
+skip31:
+	CMPQ R8, $+1
+	JL   skip33
+
+consume34:
 	VMOVUPS      (DI), Z6
 	VBROADCASTSD (CX), Z7
 	VFMADD231PD  Z6, Z7, Z0
@@ -12798,9 +13022,9 @@ consume31:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume31
+	JGE          consume34
 
-skip30:
+skip33:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -13058,8 +13282,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -13077,7 +13304,11 @@ consume7:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	PREFETCHT0   1024(SI)
@@ -13178,9 +13409,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ R8, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	PREFETCHT0   1024(SI)
 	PREFETCHT0   1024(SI)(DI*1)
 	VMOVUPS      (SI), Z12
@@ -13274,21 +13505,24 @@ consume11:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ Product_AStep+0(AX), $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ R8, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -13297,7 +13531,7 @@ consume15:
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -13306,211 +13540,218 @@ consume15:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R9)
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(DI*1), Z13
-	VBROADCASTSD (CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD (CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD (CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD (BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD (BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD (BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z12
-	VMOVUPS      64(SI)(DI*1), Z13
-	VBROADCASTSD 8(CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD 8(CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD 8(CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD 8(BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD 8(BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD 8(BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(SI), Z12
-	VMOVUPS      128(SI)(DI*1), Z13
-	VBROADCASTSD 16(CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD 16(CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD 16(CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD 16(BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD 16(BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD 16(BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z12
-	VMOVUPS      192(SI)(DI*1), Z13
-	VBROADCASTSD 24(CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD 24(CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD 24(CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD 24(BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD 24(BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD 24(BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ R8, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R9)
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(DI*1), Z13
-	VBROADCASTSD (CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD (CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD (CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD (BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD (BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD (BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z12
-	VMOVUPS      64(SI)(DI*1), Z13
-	VBROADCASTSD 8(CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD 8(CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD 8(CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD 8(BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD 8(BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD 8(BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(SI), Z12
-	VMOVUPS      128(SI)(DI*1), Z13
-	VBROADCASTSD 16(CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD 16(CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD 16(CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD 16(BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD 16(BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD 16(BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z12
-	VMOVUPS      192(SI)(DI*1), Z13
-	VBROADCASTSD 24(CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD 24(CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD 24(CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD 24(BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD 24(BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD 24(BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ Product_AStep+0(AX), $+48
-	JNE  skip20
-	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip21
-	CMPQ R8, $+4
-	JL   skip22
+skip17:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VBROADCASTSD (CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD (CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD (CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD (BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD (BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD (BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
+	VBROADCASTSD 8(CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 8(CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 8(CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 8(BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 8(BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 8(BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
+	VBROADCASTSD 16(CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 16(CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 16(CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 16(BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 16(BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 16(BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
+	VBROADCASTSD 24(CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 24(CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 24(CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 24(BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 24(BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 24(BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-consume23:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip24
+skip15:
+skip14:
+	CMPQ R8, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VBROADCASTSD (CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD (CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD (CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD (BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD (BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD (BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
+	VBROADCASTSD 8(CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 8(CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 8(CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 8(BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 8(BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 8(BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
+	VBROADCASTSD 16(CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 16(CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 16(CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 16(BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 16(BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 16(BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
+	VBROADCASTSD 24(CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 24(CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 24(CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 24(BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 24(BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 24(BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip22
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip23
+	CMPQ R8, $+4
+	JL   skip24
+
+consume25:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip26
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -13519,7 +13760,7 @@ consume23:
 	ADDQ       $+256, Product_wanted+0(AX)
 	ADDQ       $-256, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip25
+	JG         skip27
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -13528,205 +13769,209 @@ consume23:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip28
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip25:
-skip24:
-	PREFETCHT1   (R9)
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(DI*1), Z13
-	VBROADCASTSD (CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD (CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD (CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD (BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD (BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD (BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z12
-	VMOVUPS      64(SI)(DI*1), Z13
-	VBROADCASTSD 48(CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD 48(CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD 48(CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD 48(BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD 48(BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD 48(BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(SI), Z12
-	VMOVUPS      128(SI)(DI*1), Z13
-	VBROADCASTSD 96(CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD 96(CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD 96(CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD 96(BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD 96(BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD 96(BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z12
-	VMOVUPS      192(SI)(DI*1), Z13
-	VBROADCASTSD 144(CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD 144(CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD 144(CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD 144(BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD 144(BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD 144(BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	ADDQ         $+192, CX
-	ADDQ         $+192, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume23
-
-skip22:
-skip21:
-	CMPQ R8, $+4
-	JL   skip26
-
-consume27:
-	PREFETCHT1   (R9)
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(DI*1), Z13
-	VBROADCASTSD (CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD (CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD (CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD (BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD (BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD (BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z12
-	VMOVUPS      64(SI)(DI*1), Z13
-	VBROADCASTSD 48(CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD 48(CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD 48(CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD 48(BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD 48(BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD 48(BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	PREFETCHT1   64(R9)
-	VMOVUPS      128(SI), Z12
-	VMOVUPS      128(SI)(DI*1), Z13
-	VBROADCASTSD 96(CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD 96(CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD 96(CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD 96(BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD 96(BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD 96(BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z12
-	VMOVUPS      192(SI)(DI*1), Z13
-	VBROADCASTSD 144(CX), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD 144(CX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD 144(CX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD 144(BX), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD 144(BX)(DX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD 144(BX)(DX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	ADDQ         $+192, CX
-	ADDQ         $+192, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume27
-
+skip28:
+skip27:
 skip26:
-skip20:
-	CMPQ R8, $+1
-	JL   skip28
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VBROADCASTSD (CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD (CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD (CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD (BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD (BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD (BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
+	VBROADCASTSD 48(CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 48(CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 48(CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 48(BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 48(BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 48(BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
+	VBROADCASTSD 96(CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 96(CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 96(CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 96(BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 96(BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 96(BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
+	VBROADCASTSD 144(CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 144(CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 144(CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 144(BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 144(BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 144(BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         $+192, CX
+	ADDQ         $+192, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume25
 
-consume29:
+skip24:
+skip23:
+	CMPQ R8, $+4
+	JL   skip29
+
+consume30:
+	PREFETCHT1   (R9)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      (SI)(DI*1), Z13
+	VBROADCASTSD (CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD (CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD (CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD (BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD (BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD (BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z12
+	VMOVUPS      64(SI)(DI*1), Z13
+	VBROADCASTSD 48(CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 48(CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 48(CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 48(BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 48(BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 48(BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	PREFETCHT1   64(R9)
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      128(SI)(DI*1), Z13
+	VBROADCASTSD 96(CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 96(CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 96(CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 96(BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 96(BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 96(BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      192(SI)(DI*1), Z13
+	VBROADCASTSD 144(CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 144(CX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 144(CX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 144(BX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 144(BX)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 144(BX)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         $+192, CX
+	ADDQ         $+192, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume30
+
+skip29:
+skip22:
+	CMPQ R8, $+1
+	JL   skip31
+
+consume32:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(DI*1), Z13
 	VBROADCASTSD (CX), Z14
@@ -13752,9 +13997,9 @@ consume29:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume29
+	JGE          consume32
 
-skip28:
+skip31:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -14087,8 +14332,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -14108,7 +14356,11 @@ consume7:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	PREFETCHT0   1024(SI)
@@ -14241,9 +14493,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ R8, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	PREFETCHT0   1024(SI)
 	PREFETCHT0   1024(SI)(DI*1)
 	PREFETCHT0   1024(SI)(DI*2)
@@ -14369,21 +14621,24 @@ consume11:
 	ADDQ         $+256, SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ Product_AStep+0(AX), $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ R8, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -14394,7 +14649,7 @@ consume15:
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -14403,271 +14658,278 @@ consume15:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R9)
-	PREFETCHT1   (R9)(R10*2)
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(DI*1), Z19
-	VMOVUPS      (SI)(DI*2), Z20
-	VBROADCASTSD (CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD (CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD (CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD (BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD (BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD (BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z18
-	VMOVUPS      64(SI)(DI*1), Z19
-	VMOVUPS      64(SI)(DI*2), Z20
-	VBROADCASTSD 8(CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD 8(CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD 8(CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD 8(BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD 8(BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD 8(BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	PREFETCHT1   64(R9)
-	PREFETCHT1   64(R9)(R10*2)
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      128(SI)(DI*1), Z19
-	VMOVUPS      128(SI)(DI*2), Z20
-	VBROADCASTSD 16(CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD 16(CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD 16(CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD 16(BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD 16(BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD 16(BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z18
-	VMOVUPS      192(SI)(DI*1), Z19
-	VMOVUPS      192(SI)(DI*2), Z20
-	VBROADCASTSD 24(CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD 24(CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD 24(CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD 24(BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD 24(BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD 24(BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ R8, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R9)
-	PREFETCHT1   (R9)(R10*2)
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(DI*1), Z19
-	VMOVUPS      (SI)(DI*2), Z20
-	VBROADCASTSD (CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD (CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD (CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD (BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD (BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD (BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z18
-	VMOVUPS      64(SI)(DI*1), Z19
-	VMOVUPS      64(SI)(DI*2), Z20
-	VBROADCASTSD 8(CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD 8(CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD 8(CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD 8(BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD 8(BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD 8(BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	PREFETCHT1   64(R9)
-	PREFETCHT1   64(R9)(R10*2)
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      128(SI)(DI*1), Z19
-	VMOVUPS      128(SI)(DI*2), Z20
-	VBROADCASTSD 16(CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD 16(CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD 16(CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD 16(BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD 16(BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD 16(BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z18
-	VMOVUPS      192(SI)(DI*1), Z19
-	VMOVUPS      192(SI)(DI*2), Z20
-	VBROADCASTSD 24(CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD 24(CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD 24(CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD 24(BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD 24(BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD 24(BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ Product_AStep+0(AX), $+48
-	JNE  skip20
-	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip21
-	CMPQ R8, $+4
-	JL   skip22
+skip17:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      (SI)(DI*1), Z19
+	VMOVUPS      (SI)(DI*2), Z20
+	VBROADCASTSD (CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD (CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD (CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD (BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD (BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD (BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z18
+	VMOVUPS      64(SI)(DI*1), Z19
+	VMOVUPS      64(SI)(DI*2), Z20
+	VBROADCASTSD 8(CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 8(CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 8(CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 8(BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 8(BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 8(BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      128(SI)(DI*1), Z19
+	VMOVUPS      128(SI)(DI*2), Z20
+	VBROADCASTSD 16(CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 16(CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 16(CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 16(BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 16(BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 16(BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z18
+	VMOVUPS      192(SI)(DI*1), Z19
+	VMOVUPS      192(SI)(DI*2), Z20
+	VBROADCASTSD 24(CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 24(CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 24(CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 24(BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 24(BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 24(BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume16
 
-consume23:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip24
+skip15:
+skip14:
+	CMPQ R8, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      (SI)(DI*1), Z19
+	VMOVUPS      (SI)(DI*2), Z20
+	VBROADCASTSD (CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD (CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD (CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD (BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD (BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD (BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z18
+	VMOVUPS      64(SI)(DI*1), Z19
+	VMOVUPS      64(SI)(DI*2), Z20
+	VBROADCASTSD 8(CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 8(CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 8(CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 8(BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 8(BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 8(BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      128(SI)(DI*1), Z19
+	VMOVUPS      128(SI)(DI*2), Z20
+	VBROADCASTSD 16(CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 16(CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 16(CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 16(BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 16(BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 16(BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z18
+	VMOVUPS      192(SI)(DI*1), Z19
+	VMOVUPS      192(SI)(DI*2), Z20
+	VBROADCASTSD 24(CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 24(CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 24(CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 24(BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 24(BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 24(BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip22
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip23
+	CMPQ R8, $+4
+	JL   skip24
+
+consume25:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip26
+	MOVQ       Product_wantedTurns+0(AX), R11
+	MOVQ       R11, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
@@ -14678,7 +14940,7 @@ consume23:
 	ADDQ       $+384, Product_wanted+0(AX)
 	ADDQ       $-384, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip25
+	JG         skip27
 	MOVQ       Product_nextWanted+0(AX), R11
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wanted+0(AX)
@@ -14687,265 +14949,269 @@ consume23:
 	MOVQ       (R11), R11
 	MOVQ       R11, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip28
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip25:
-skip24:
-	PREFETCHT1   (R9)
-	PREFETCHT1   (R9)(R10*2)
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(DI*1), Z19
-	VMOVUPS      (SI)(DI*2), Z20
-	VBROADCASTSD (CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD (CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD (CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD (BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD (BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD (BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z18
-	VMOVUPS      64(SI)(DI*1), Z19
-	VMOVUPS      64(SI)(DI*2), Z20
-	VBROADCASTSD 48(CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD 48(CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD 48(CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD 48(BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD 48(BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD 48(BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	PREFETCHT1   64(R9)
-	PREFETCHT1   64(R9)(R10*2)
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      128(SI)(DI*1), Z19
-	VMOVUPS      128(SI)(DI*2), Z20
-	VBROADCASTSD 96(CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD 96(CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD 96(CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD 96(BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD 96(BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD 96(BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z18
-	VMOVUPS      192(SI)(DI*1), Z19
-	VMOVUPS      192(SI)(DI*2), Z20
-	VBROADCASTSD 144(CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD 144(CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD 144(CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD 144(BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD 144(BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD 144(BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	ADDQ         $+192, CX
-	ADDQ         $+192, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume23
-
-skip22:
-skip21:
-	CMPQ R8, $+4
-	JL   skip26
-
-consume27:
-	PREFETCHT1   (R9)
-	PREFETCHT1   (R9)(R10*2)
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(DI*1), Z19
-	VMOVUPS      (SI)(DI*2), Z20
-	VBROADCASTSD (CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD (CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD (CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD (BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD (BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD (BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	PREFETCHT1   (R9)(R10*1)
-	VMOVUPS      64(SI), Z18
-	VMOVUPS      64(SI)(DI*1), Z19
-	VMOVUPS      64(SI)(DI*2), Z20
-	VBROADCASTSD 48(CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD 48(CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD 48(CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD 48(BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD 48(BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD 48(BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	PREFETCHT1   64(R9)
-	PREFETCHT1   64(R9)(R10*2)
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      128(SI)(DI*1), Z19
-	VMOVUPS      128(SI)(DI*2), Z20
-	VBROADCASTSD 96(CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD 96(CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD 96(CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD 96(BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD 96(BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD 96(BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	PREFETCHT1   64(R9)(R10*1)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
-	VMOVUPS      192(SI), Z18
-	VMOVUPS      192(SI)(DI*1), Z19
-	VMOVUPS      192(SI)(DI*2), Z20
-	VBROADCASTSD 144(CX), Z21
-	VFMADD231PD  Z18, Z21, Z0
-	VFMADD231PD  Z19, Z21, Z1
-	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD 144(CX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z3
-	VFMADD231PD  Z19, Z21, Z4
-	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD 144(CX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD 144(BX), Z21
-	VFMADD231PD  Z18, Z21, Z9
-	VFMADD231PD  Z19, Z21, Z10
-	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD 144(BX)(DX*1), Z21
-	VFMADD231PD  Z18, Z21, Z12
-	VFMADD231PD  Z19, Z21, Z13
-	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD 144(BX)(DX*2), Z21
-	VFMADD231PD  Z18, Z21, Z15
-	VFMADD231PD  Z19, Z21, Z16
-	VFMADD231PD  Z20, Z21, Z17
-	ADDQ         $+192, CX
-	ADDQ         $+192, BX
-	ADDQ         $+256, SI
-	SUBQ         $+4, R8
-	CMPQ         R8, $+4
-	JGE          consume27
-
+skip28:
+skip27:
 skip26:
-skip20:
-	CMPQ R8, $+1
-	JL   skip28
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      (SI)(DI*1), Z19
+	VMOVUPS      (SI)(DI*2), Z20
+	VBROADCASTSD (CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD (CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD (CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD (BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD (BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD (BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z18
+	VMOVUPS      64(SI)(DI*1), Z19
+	VMOVUPS      64(SI)(DI*2), Z20
+	VBROADCASTSD 48(CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 48(CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 48(CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 48(BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 48(BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 48(BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      128(SI)(DI*1), Z19
+	VMOVUPS      128(SI)(DI*2), Z20
+	VBROADCASTSD 96(CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 96(CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 96(CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 96(BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 96(BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 96(BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z18
+	VMOVUPS      192(SI)(DI*1), Z19
+	VMOVUPS      192(SI)(DI*2), Z20
+	VBROADCASTSD 144(CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 144(CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 144(CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 144(BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 144(BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 144(BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	ADDQ         $+192, CX
+	ADDQ         $+192, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume25
 
-consume29:
+skip24:
+skip23:
+	CMPQ R8, $+4
+	JL   skip29
+
+consume30:
+	PREFETCHT1   (R9)
+	PREFETCHT1   (R9)(R10*2)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      (SI)(DI*1), Z19
+	VMOVUPS      (SI)(DI*2), Z20
+	VBROADCASTSD (CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD (CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD (CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD (BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD (BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD (BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	PREFETCHT1   (R9)(R10*1)
+	VMOVUPS      64(SI), Z18
+	VMOVUPS      64(SI)(DI*1), Z19
+	VMOVUPS      64(SI)(DI*2), Z20
+	VBROADCASTSD 48(CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 48(CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 48(CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 48(BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 48(BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 48(BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	PREFETCHT1   64(R9)
+	PREFETCHT1   64(R9)(R10*2)
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      128(SI)(DI*1), Z19
+	VMOVUPS      128(SI)(DI*2), Z20
+	VBROADCASTSD 96(CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 96(CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 96(CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 96(BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 96(BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 96(BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	PREFETCHT1   64(R9)(R10*1)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R9
+	VMOVUPS      192(SI), Z18
+	VMOVUPS      192(SI)(DI*1), Z19
+	VMOVUPS      192(SI)(DI*2), Z20
+	VBROADCASTSD 144(CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 144(CX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 144(CX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 144(BX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 144(BX)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 144(BX)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	ADDQ         $+192, CX
+	ADDQ         $+192, BX
+	ADDQ         $+256, SI
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          consume30
+
+skip29:
+skip22:
+	CMPQ R8, $+1
+	JL   skip31
+
+consume32:
 	VMOVUPS      (SI), Z18
 	VMOVUPS      (SI)(DI*1), Z19
 	VMOVUPS      (SI)(DI*2), Z20
@@ -14978,9 +15244,9 @@ consume29:
 	ADDQ         $+64, SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          consume29
+	JGE          consume32
 
-skip28:
+skip31:
 	MOVQ    R9, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX
@@ -15392,8 +15658,11 @@ skip2:
 	JL         skip6
 
 consume7:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip8
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip8
+	MOVQ       Product_wantedTurns+0(AX), R13
+	MOVQ       R13, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R13
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
@@ -15415,7 +15684,11 @@ consume7:
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip10
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
+skip10:
 skip9:
 skip8:
 	PREFETCHT0   1024(SI)
@@ -15581,9 +15854,9 @@ skip8:
 skip6:
 skip5:
 	CMPQ R9, $+4
-	JL   skip10
+	JL   skip11
 
-consume11:
+consume12:
 	PREFETCHT0   1024(SI)
 	PREFETCHT0   1024(SI)(DI*1)
 	PREFETCHT0   1024(SI)(DI*2)
@@ -15742,21 +16015,24 @@ consume11:
 	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
-	JGE          consume11
+	JGE          consume12
 
-skip10:
+skip11:
 skip4:
 skip3:
 	CMPQ Product_AStep+0(AX), $+8
-	JNE  skip12
+	JNE  skip13
 	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip13
+	JLE  skip14
 	CMPQ R9, $+4
-	JL   skip14
+	JL   skip15
 
-consume15:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip16
+consume16:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip17
+	MOVQ       Product_wantedTurns+0(AX), R13
+	MOVQ       R13, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R13
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
@@ -15769,7 +16045,7 @@ consume15:
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip17
+	JG         skip18
 	MOVQ       Product_nextWanted+0(AX), R13
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wanted+0(AX)
@@ -15778,335 +16054,342 @@ consume15:
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip19
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip17:
-skip16:
-	PREFETCHT1   (R10)
-	PREFETCHT1   (R10)(R11*2)
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(DI*1), Z25
-	VMOVUPS      (SI)(DI*2), Z26
-	VMOVUPS      (R8), Z27
-	VBROADCASTSD (CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD (CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD (CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD (BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD (BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD (BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	PREFETCHT1   (R10)(R11*1)
-	PREFETCHT1   (R12)
-	VMOVUPS      64(SI), Z24
-	VMOVUPS      64(SI)(DI*1), Z25
-	VMOVUPS      64(SI)(DI*2), Z26
-	VMOVUPS      64(R8), Z27
-	VBROADCASTSD 8(CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 8(CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD 8(CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 8(BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD 8(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 8(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	PREFETCHT1   64(R10)
-	PREFETCHT1   64(R10)(R11*2)
-	VMOVUPS      128(SI), Z24
-	VMOVUPS      128(SI)(DI*1), Z25
-	VMOVUPS      128(SI)(DI*2), Z26
-	VMOVUPS      128(R8), Z27
-	VBROADCASTSD 16(CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 16(CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD 16(CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 16(BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD 16(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 16(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	PREFETCHT1   64(R10)(R11*1)
-	PREFETCHT1   64(R12)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
-	VMOVUPS      192(SI), Z24
-	VMOVUPS      192(SI)(DI*1), Z25
-	VMOVUPS      192(SI)(DI*2), Z26
-	VMOVUPS      192(R8), Z27
-	VBROADCASTSD 24(CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 24(CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD 24(CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 24(BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD 24(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 24(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	ADDQ         $+256, R8
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume15
-
-skip14:
-skip13:
-	CMPQ R9, $+4
-	JL   skip18
-
-consume19:
-	PREFETCHT1   (R10)
-	PREFETCHT1   (R10)(R11*2)
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(DI*1), Z25
-	VMOVUPS      (SI)(DI*2), Z26
-	VMOVUPS      (R8), Z27
-	VBROADCASTSD (CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD (CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD (CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD (BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD (BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD (BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	PREFETCHT1   (R10)(R11*1)
-	PREFETCHT1   (R12)
-	VMOVUPS      64(SI), Z24
-	VMOVUPS      64(SI)(DI*1), Z25
-	VMOVUPS      64(SI)(DI*2), Z26
-	VMOVUPS      64(R8), Z27
-	VBROADCASTSD 8(CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 8(CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD 8(CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 8(BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD 8(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 8(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	PREFETCHT1   64(R10)
-	PREFETCHT1   64(R10)(R11*2)
-	VMOVUPS      128(SI), Z24
-	VMOVUPS      128(SI)(DI*1), Z25
-	VMOVUPS      128(SI)(DI*2), Z26
-	VMOVUPS      128(R8), Z27
-	VBROADCASTSD 16(CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 16(CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD 16(CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 16(BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD 16(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 16(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	PREFETCHT1   64(R10)(R11*1)
-	PREFETCHT1   64(R12)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
-	VMOVUPS      192(SI), Z24
-	VMOVUPS      192(SI)(DI*1), Z25
-	VMOVUPS      192(SI)(DI*2), Z26
-	VMOVUPS      192(R8), Z27
-	VBROADCASTSD 24(CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 24(CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD 24(CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 24(BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD 24(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 24(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	ADDQ         $+32, CX
-	ADDQ         $+32, BX
-	ADDQ         $+256, SI
-	ADDQ         $+256, R8
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume19
-
+skip19:
 skip18:
-skip12:
-	CMPQ Product_AStep+0(AX), $+48
-	JNE  skip20
-	CMPQ Product_wantedBytes+0(AX), $+0
-	JLE  skip21
-	CMPQ R9, $+4
-	JL   skip22
+skip17:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      (SI)(DI*1), Z25
+	VMOVUPS      (SI)(DI*2), Z26
+	VMOVUPS      (R8), Z27
+	VBROADCASTSD (CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VMOVUPS      64(SI), Z24
+	VMOVUPS      64(SI)(DI*1), Z25
+	VMOVUPS      64(SI)(DI*2), Z26
+	VMOVUPS      64(R8), Z27
+	VBROADCASTSD 8(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 8(CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 8(CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 8(BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 8(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 8(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VMOVUPS      128(SI), Z24
+	VMOVUPS      128(SI)(DI*1), Z25
+	VMOVUPS      128(SI)(DI*2), Z26
+	VMOVUPS      128(R8), Z27
+	VBROADCASTSD 16(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 16(CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 16(CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 16(BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 16(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 16(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VMOVUPS      192(SI), Z24
+	VMOVUPS      192(SI)(DI*1), Z25
+	VMOVUPS      192(SI)(DI*2), Z26
+	VMOVUPS      192(R8), Z27
+	VBROADCASTSD 24(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 24(CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 24(CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 24(BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 24(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 24(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume16
 
-consume23:
-	CMPQ       Product_wantedBytes+0(AX), $+0
-	JLE        skip24
+skip15:
+skip14:
+	CMPQ R9, $+4
+	JL   skip20
+
+consume21:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      (SI)(DI*1), Z25
+	VMOVUPS      (SI)(DI*2), Z26
+	VMOVUPS      (R8), Z27
+	VBROADCASTSD (CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VMOVUPS      64(SI), Z24
+	VMOVUPS      64(SI)(DI*1), Z25
+	VMOVUPS      64(SI)(DI*2), Z26
+	VMOVUPS      64(R8), Z27
+	VBROADCASTSD 8(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 8(CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 8(CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 8(BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 8(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 8(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VMOVUPS      128(SI), Z24
+	VMOVUPS      128(SI)(DI*1), Z25
+	VMOVUPS      128(SI)(DI*2), Z26
+	VMOVUPS      128(R8), Z27
+	VBROADCASTSD 16(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 16(CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 16(CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 16(BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 16(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 16(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VMOVUPS      192(SI), Z24
+	VMOVUPS      192(SI)(DI*1), Z25
+	VMOVUPS      192(SI)(DI*2), Z26
+	VMOVUPS      192(R8), Z27
+	VBROADCASTSD 24(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 24(CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 24(CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 24(BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 24(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 24(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         $+32, CX
+	ADDQ         $+32, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume21
+
+skip20:
+skip13:
+	CMPQ Product_AStep+0(AX), $+48
+	JNE  skip22
+	CMPQ Product_wantedBytes+0(AX), $+0
+	JLE  skip23
+	CMPQ R9, $+4
+	JL   skip24
+
+consume25:
+	ADDQ       $-1, Product_wantedTurnsLeft+0(AX)
+	CMPQ       Product_wantedTurnsLeft+0(AX), $+0
+	JNE        skip26
+	MOVQ       Product_wantedTurns+0(AX), R13
+	MOVQ       R13, Product_wantedTurnsLeft+0(AX)
 	MOVQ       Product_wanted+0(AX), R13
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
@@ -16119,7 +16402,7 @@ consume23:
 	ADDQ       $+512, Product_wanted+0(AX)
 	ADDQ       $-512, Product_wantedBytes+0(AX)
 	CMPQ       Product_wantedBytes+0(AX), $+0
-	JG         skip25
+	JG         skip27
 	MOVQ       Product_nextWanted+0(AX), R13
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wanted+0(AX)
@@ -16128,329 +16411,333 @@ consume23:
 	MOVQ       (R13), R13
 	MOVQ       R13, Product_wantedBytes+0(AX)
 	ADDQ       $+8, Product_nextWanted+0(AX)
+	CMPQ       Product_wantedBytes+0(AX), $+0
+	JNE        skip28
+	MOVQ       $+0, Product_wantedTurnsLeft+0(AX)
 
-skip25:
-skip24:
-	PREFETCHT1   (R10)
-	PREFETCHT1   (R10)(R11*2)
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(DI*1), Z25
-	VMOVUPS      (SI)(DI*2), Z26
-	VMOVUPS      (R8), Z27
-	VBROADCASTSD (CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD (CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD (CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD (BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD (BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD (BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	PREFETCHT1   (R10)(R11*1)
-	PREFETCHT1   (R12)
-	VMOVUPS      64(SI), Z24
-	VMOVUPS      64(SI)(DI*1), Z25
-	VMOVUPS      64(SI)(DI*2), Z26
-	VMOVUPS      64(R8), Z27
-	VBROADCASTSD 48(CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 48(CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD 48(CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 48(BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD 48(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 48(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	PREFETCHT1   64(R10)
-	PREFETCHT1   64(R10)(R11*2)
-	VMOVUPS      128(SI), Z24
-	VMOVUPS      128(SI)(DI*1), Z25
-	VMOVUPS      128(SI)(DI*2), Z26
-	VMOVUPS      128(R8), Z27
-	VBROADCASTSD 96(CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 96(CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD 96(CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 96(BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD 96(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 96(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	PREFETCHT1   64(R10)(R11*1)
-	PREFETCHT1   64(R12)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
-	VMOVUPS      192(SI), Z24
-	VMOVUPS      192(SI)(DI*1), Z25
-	VMOVUPS      192(SI)(DI*2), Z26
-	VMOVUPS      192(R8), Z27
-	VBROADCASTSD 144(CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 144(CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD 144(CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 144(BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD 144(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 144(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	ADDQ         $+192, CX
-	ADDQ         $+192, BX
-	ADDQ         $+256, SI
-	ADDQ         $+256, R8
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume23
-
-skip22:
-skip21:
-	CMPQ R9, $+4
-	JL   skip26
-
-consume27:
-	PREFETCHT1   (R10)
-	PREFETCHT1   (R10)(R11*2)
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(DI*1), Z25
-	VMOVUPS      (SI)(DI*2), Z26
-	VMOVUPS      (R8), Z27
-	VBROADCASTSD (CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD (CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD (CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD (BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD (BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD (BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	PREFETCHT1   (R10)(R11*1)
-	PREFETCHT1   (R12)
-	VMOVUPS      64(SI), Z24
-	VMOVUPS      64(SI)(DI*1), Z25
-	VMOVUPS      64(SI)(DI*2), Z26
-	VMOVUPS      64(R8), Z27
-	VBROADCASTSD 48(CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 48(CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD 48(CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 48(BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD 48(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 48(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	PREFETCHT1   64(R10)
-	PREFETCHT1   64(R10)(R11*2)
-	VMOVUPS      128(SI), Z24
-	VMOVUPS      128(SI)(DI*1), Z25
-	VMOVUPS      128(SI)(DI*2), Z26
-	VMOVUPS      128(R8), Z27
-	VBROADCASTSD 96(CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 96(CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD 96(CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 96(BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD 96(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 96(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	PREFETCHT1   64(R10)(R11*1)
-	PREFETCHT1   64(R12)
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
-	VMOVUPS      192(SI), Z24
-	VMOVUPS      192(SI)(DI*1), Z25
-	VMOVUPS      192(SI)(DI*2), Z26
-	VMOVUPS      192(R8), Z27
-	VBROADCASTSD 144(CX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 144(CX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD 144(CX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 144(BX), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD 144(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 144(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	ADDQ         $+192, CX
-	ADDQ         $+192, BX
-	ADDQ         $+256, SI
-	ADDQ         $+256, R8
-	SUBQ         $+4, R9
-	CMPQ         R9, $+4
-	JGE          consume27
-
+skip28:
+skip27:
 skip26:
-skip20:
-	CMPQ R9, $+1
-	JL   skip28
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      (SI)(DI*1), Z25
+	VMOVUPS      (SI)(DI*2), Z26
+	VMOVUPS      (R8), Z27
+	VBROADCASTSD (CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VMOVUPS      64(SI), Z24
+	VMOVUPS      64(SI)(DI*1), Z25
+	VMOVUPS      64(SI)(DI*2), Z26
+	VMOVUPS      64(R8), Z27
+	VBROADCASTSD 48(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 48(CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 48(CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 48(BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 48(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 48(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VMOVUPS      128(SI), Z24
+	VMOVUPS      128(SI)(DI*1), Z25
+	VMOVUPS      128(SI)(DI*2), Z26
+	VMOVUPS      128(R8), Z27
+	VBROADCASTSD 96(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 96(CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 96(CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 96(BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 96(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 96(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VMOVUPS      192(SI), Z24
+	VMOVUPS      192(SI)(DI*1), Z25
+	VMOVUPS      192(SI)(DI*2), Z26
+	VMOVUPS      192(R8), Z27
+	VBROADCASTSD 144(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 144(CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 144(CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 144(BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 144(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 144(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         $+192, CX
+	ADDQ         $+192, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume25
 
-consume29:
+skip24:
+skip23:
+	CMPQ R9, $+4
+	JL   skip29
+
+consume30:
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(R11*2)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      (SI)(DI*1), Z25
+	VMOVUPS      (SI)(DI*2), Z26
+	VMOVUPS      (R8), Z27
+	VBROADCASTSD (CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   (R10)(R11*1)
+	PREFETCHT1   (R12)
+	VMOVUPS      64(SI), Z24
+	VMOVUPS      64(SI)(DI*1), Z25
+	VMOVUPS      64(SI)(DI*2), Z26
+	VMOVUPS      64(R8), Z27
+	VBROADCASTSD 48(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 48(CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 48(CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 48(BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 48(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 48(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   64(R10)
+	PREFETCHT1   64(R10)(R11*2)
+	VMOVUPS      128(SI), Z24
+	VMOVUPS      128(SI)(DI*1), Z25
+	VMOVUPS      128(SI)(DI*2), Z26
+	VMOVUPS      128(R8), Z27
+	VBROADCASTSD 96(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 96(CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 96(CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 96(BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 96(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 96(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   64(R10)(R11*1)
+	PREFETCHT1   64(R12)
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R10
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R12
+	VMOVUPS      192(SI), Z24
+	VMOVUPS      192(SI)(DI*1), Z25
+	VMOVUPS      192(SI)(DI*2), Z26
+	VMOVUPS      192(R8), Z27
+	VBROADCASTSD 144(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 144(CX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 144(CX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 144(BX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 144(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 144(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         $+192, CX
+	ADDQ         $+192, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, R8
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          consume30
+
+skip29:
+skip22:
+	CMPQ R9, $+1
+	JL   skip31
+
+consume32:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      (SI)(DI*1), Z25
 	VMOVUPS      (SI)(DI*2), Z26
@@ -16491,9 +16778,9 @@ consume29:
 	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          consume29
+	JGE          consume32
 
-skip28:
+skip31:
 	MOVQ    R10, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
 	MOVQ    Product_C+Operand_Pitch+0(AX), DX

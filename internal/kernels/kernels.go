@@ -58,6 +58,8 @@ type Product struct {
 	// What is left of the stretch that Tile kernels are fetching, and where the next one is listed.
 	wanted, nextWanted raw.Addr
 	wantedBytes        int
+	// They do so in one of every so many turns of their loop.
+	wantedTurns, wantedTurnsLeft int
 }
 
 // Stretch is some consecutive bytes, which need not exist.
@@ -68,8 +70,9 @@ type Stretch struct {
 
 // Want gives the Tile kernels memory that is soon to be used for something else. They may fetch it into the
 // second-level cache as they go, a little at a time. Tiles of one row do not, nor short ones whose A is in strips.
-// The list ends with an empty stretch, and must not move.
-func (p *Product) Want(list []Stretch) {
+// They fetch in one of every so many turns of their loop. The list ends with an empty stretch, and must not move.
+func (p *Product) Want(list []Stretch, turns int) {
+	p.wantedTurns, p.wantedTurnsLeft = turns, 1
 	p.wanted, p.wantedBytes, p.nextWanted = list[0].Addr, list[0].Bytes, raw.Of(list[1:])
 }
 
@@ -189,6 +192,8 @@ type Float struct {
 	// a panel. Count is a multiple of 8, and Rows is ignored. It may fetch half as
 	// many lines, from Dst's next row on.
 	Transpose func(*Block)
+	// TransposeWhole does so for Lanes rows and whole lines. A set whose vectors are shorter than a line has none.
+	TransposeWhole func(*Block)
 	// Panels and Strips cut each row into Count pieces, of Lanes and of MR
 	// elements. Row i of Dst gets piece i of every row, one after another.
 	Panels, Strips func(*Block)

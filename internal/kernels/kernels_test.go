@@ -73,7 +73,7 @@ func testProducts[T float](t *testing.T, set *Set) {
 							p.NextC, p.NextInit, p.NextA, p.NextB = panels*PanelBytes, panels*PanelBytes, rows*p.A.Pitch, panels*p.B.Pitch
 							p.Fetch = [...]Operand{{}, {p.B.Addr, PanelBytes}}[(depth/4+rows)%2]
 							// Stretches that end within a tile, and between tiles, at addresses that would fault.
-							p.Want(wanted[depth%2*2:])
+							p.Want(wanted[depth%2*2:], 1+rows%2)
 							// The second call starts where the first has left off.
 							for _, tiles := range []int{count / 2, count - count/2} {
 								if p.Count = tiles; tiles > 0 {
@@ -134,6 +134,9 @@ func testBlocks[T float](t *testing.T, set *Set) {
 	for _, n := range edgeSizes {
 		agree(t, set, 0, fmt.Sprint("blocks ", n), func(f *Float, m *memory[T]) {
 			f.Transpose(&Block{Dst: m.operand(1, 8*n*lanes-lanes/2), Src: m.operand(lanes/2, 8*n), Count: 8 * n})
+			if set.Float32.TransposeWhole != nil {
+				f.TransposeWhole(&Block{Dst: m.operand(1, 8*n*lanes), Src: m.operand(lanes, 8*n), Count: 8 * n})
+			}
 			f.Panels(&Block{Dst: m.operand(n, rows*lanes), Src: m.operand(rows, n*lanes), Rows: rows, Count: n})
 			f.Strips(&Block{Dst: m.operand(n, rows*f.MR), Src: m.operand(rows, n*f.MR), Rows: rows, Count: n})
 			if set.Float32.HasUnpacked {

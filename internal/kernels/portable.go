@@ -30,7 +30,9 @@ func Plain(g Geometry) *Set {
 
 func plainFloat[T float](g Geometry) Float {
 	f := newFloat[T](g)
-	f.Transpose, f.Add, f.Mask, f.Elementwise = transpose[T], add[T], mask[T], plainElementwise[T]()
+	f.Transpose = func(b *Block) { transpose[T](b, lanesOf[T]()/2) }
+	f.TransposeWhole = func(b *Block) { transpose[T](b, lanesOf[T]()) }
+	f.Add, f.Mask, f.Elementwise = add[T], mask[T], plainElementwise[T]()
 	copy(f.Cells[:], plainCells[T]())
 	f.Panels = func(b *Block) { cut[T](b, lanesOf[T]()) }
 	f.Strips = func(b *Block) { cut[T](b, g.MR) }
@@ -166,9 +168,9 @@ func small[T float](s *Series, rows, cols int) {
 	}
 }
 
-func transpose[T float](b *Block) {
+func transpose[T float](b *Block, rows int) {
 	lanes := lanesOf[T]()
-	for lane := range lanes / 2 {
+	for lane := range rows {
 		for k, value := range row[T](b.Src, lane, 0, b.Count) {
 			row[T](b.Dst, 0, k*lanes+lane, 1)[0] = value
 		}

@@ -217,7 +217,9 @@ func leftTile(m machine, rows, panels int) {
 // fetchWanted fetches the next few lines of what Product.Want has listed.
 func fetchWanted(m machine, lines int) {
 	const wordBytes = 8
-	when(m, field("wantedBytes"), exceeds, 0, func() {
+	m.increase(field("wantedTurnsLeft"), number(-1))
+	when(m, field("wantedTurnsLeft"), is, 0, func() {
+		m.assign(field("wantedTurnsLeft"), m.copyOf(field("wantedTurns")))
 		first := m.copyOf(field("wanted"))
 		for line := range lines {
 			m.prefetch(secondLevel, address{base: first, offset: line * panelBytes})
@@ -229,6 +231,8 @@ func fetchWanted(m machine, lines int) {
 				m.assign(f, m.integerAt(address{base: m.copyOf(field("nextWanted"))}))
 				m.increase(field("nextWanted"), number(wordBytes))
 			}
+			// After the list's end, the count of turns never comes to 0 again.
+			when(m, field("wantedBytes"), is, 0, func() { m.assign(field("wantedTurnsLeft"), number(0)) })
 		})
 	})
 }

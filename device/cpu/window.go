@@ -1,0 +1,40 @@
+package cpu
+
+import (
+	"github.com/rnnshim/rnnshim/internal/compute"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+)
+
+// A large raw matrix that serves only one product is not kept. Each slice of its units is packed into the
+// same window, which stays in the cache, where the whole would be written out to memory. R is such a matrix
+// if there is one step. W is if all the rows go in one chunk, which they do if their sums take less room than it would.
+
+// windows gives for each side the groups that its window holds, or 0 if it is kept whole.
+type windows [sideCount]int
+
+func (m *machine) windows(shape *compute.Shape, part share, sliceGroups int) (w windows) {
+	runs, groups := shape.Schedule.Runs, panelsOf(part.units.count(), shape.Type.Size())
+	isLarge := func(depth int) bool {
+		return groups > 2*sliceGroups && depth > m.secondCacheBytes/(groups*shape.Cell.Gates()*kernels.PanelBytes)
+	}
+	inOneProduct := len(runs) == 1 || part.positions.count() == runs[0].Active
+	if isLarge(shape.Input) && inOneProduct && rowsOf(shape, part) <= shape.Input {
+		w[inputSide] = sliceGroups + 1 // the last slice may have a dense group too
+	}
+	if isLarge(shape.Output) && shape.Schedule.Steps() == 1 {
+		w[recurrentSide] = sliceGroups
+	}
+	return w
+}
+
+// rowsOf gives the most rows that a part has.
+func rowsOf(shape *compute.Shape, part share) int {
+	return min(shape.Schedule.Rows, part.positions.count()*shape.Schedule.Steps())
+}
+
+// applyInWindow packs a slice and applies it, while the tiles fetch the caller's rows for the next.
+func (m *weights) applyInWindow(w *worker, dst, x operand, rows int, slice, next span) {
+	m.load(w, slice)
+	w.wantEvenly(m.listRows(w, w.newWishList(), next), rows, m.packedBytes(slice))
+	m.apply(w, dst, x, rows, slice, slice.first)
+}

@@ -1,0 +1,70 @@
+package cpu
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/compute"
+	"github.com/rnnshim/rnnshim/internal/compute/cells"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/verify/problem"
+	"github.com/rnnshim/rnnshim/rnn"
+)
+
+func TestWindowsLeaveTheBitsAlone(t *testing.T) {
+	oneStep := slices.Repeat([]int{1}, 60)
+	for name, c := range map[string]struct {
+		config     rnn.Config
+		lengths    []int
+		split      division
+		forW, forR bool
+	}{
+		"one step, with a dense group": {rnn.Config{Cell: rnn.LSTM, InputSize: 61, HiddenSize: 99}, oneStep, division{1, 1, 2}, true, true},
+		"gathered rows":                {rnn.Config{Cell: rnn.GRU, InputSize: 60, HiddenSize: 50, Bidirectional: true}, slices.Repeat([]int{10}, 9), division{1, 2, 1}, true, false},
+		"different lengths":            {rnn.Config{Cell: rnn.LSTM, InputSize: 60, HiddenSize: 70, ProjectionSize: 9}, []int{25, 20, 7}, division{1, 1, 1}, true, false},
+		"and those divided":            {rnn.Config{Cell: rnn.LSTM, InputSize: 60, HiddenSize: 70}, []int{25, 20, 7}, division{1, 2, 1}, false, false},
+		"R alone, with a late gate":    {rnn.Config{Cell: rnn.GRU, InputSize: 5, HiddenSize: 70, ResetBefore: true}, oneStep, division{1, 1, 1}, false, true},
+		"several groups at a time":     {rnn.Config{Cell: rnn.Tanh, InputSize: 60, HiddenSize: 75, Type: descriptor.Float64}, oneStep, division{1, 2, 1}, true, true},
+		"16-bit weights":               {rnn.Config{Cell: rnn.LSTM, InputSize: 61, HiddenSize: 67, Type: descriptor.Float16}, oneStep, division{1, 1, 1}, true, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := problem.RNN{Config: c.config, Layout: descriptor.Packed, Lengths: c.lengths, Inference: c.config.Type == descriptor.Float16}
+			p.Config.Layers = 1
+			b := watchPlans(t, dividedBackend(kernels.Available()[0], c.split))
+			b.machine.secondCacheBytes = 1 // so that every matrix is large
+			verifyShared(t, b.kernels, p, handleOn(t, b, c.split.workers()))
+			assert.Equal(t, c.forW, b.first.weights[inputSide].isWindow, "W")
+			assert.Equal(t, c.forR, b.first.weights[recurrentSide].isWindow, "R")
+		})
+	}
+}
+
+func TestOneStepOnLargeWeightsNeedsLittleScratch(t *testing.T) {
+	shape := shapeOf(cells.LSTM, 1024, 1024, 128, 1)
+	shape.IsPrepared = false
+	plan := zen3(1).planForward(&shape, division{1, 1, 1}.share(&shape, 0), 1, feeding{}, fusedPlan{}, &kernels.Portable.Float32)
+	require.True(t, plan.weights[inputSide].packs && plan.weights[recurrentSide].packs)
+	assert.Less(t, float64(plan.bytes), weightBytes(&shape, inputSide)/4)
+}
+
+func TestWideTilesPackLongRowsSooner(t *testing.T) {
+	for _, c := range []struct {
+		reason string
+		shape  compute.Shape
+		w, r   bool
+	}{
+		{"one step", shapeOf(cells.LSTM, 1500, 1500, 48, 1), true, true},
+		{"R would have to be kept", shapeOf(cells.LSTM, 1500, 1500, 6, 8), true, false},
+		{"too few rows", shapeOf(cells.LSTM, 1500, 1500, 32, 1), false, false},
+		{"short rows", shapeOf(cells.LSTM, 1024, 1024, 48, 1), false, false},
+		{"too few columns", shapeOf(cells.Tanh, 1500, 40, 48, 1), false, false},
+	} {
+		assert.Equal(t, c.w, packsSooner(&c.shape, inputSide, &wideTiles), c.reason)
+		assert.Equal(t, c.r, packsSooner(&c.shape, recurrentSide, &wideTiles), c.reason)
+		assert.False(t, packsSooner(&c.shape, inputSide, &narrowTiles), c.reason)
+	}
+}
