@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
@@ -21,7 +22,21 @@ type dotProduct struct {
 	rows, cols, depth, gap int
 	halves                 *kernels.Reduced // if b has a 16-bit type
 
+	piece int // of the depth, or 0 for all of it: see [dotPiece]
+
 	ahead, tiles, pace int // kept from the first use
+}
+
+// dotPiece gives the terms that are summed at a time, for so many rows in all, or 0 if those are all.
+//
+// Once a tall tile's rows of a outgrow the first-level cache, it would load both sides from the second. So
+// the tiles of a block go through one piece of the depth after another. That changes the order of the sums.
+func dotPiece(float *kernels.Float, rows, depth int) int {
+	const longestWholeBytes, pieceBytes = 4 << 10, 1536
+	if float.DotRows <= float.DotCols || rows <= float.DotRows || depth*float.Size <= longestWholeBytes {
+		return 0
+	}
+	return evenPart(depth, float.Lanes, checked.CeilDiv(depth*float.Size, pieceBytes), 0).count()
 }
 
 // planDots is apart because a narrow layer's gates would notice its divisions.
@@ -36,6 +51,9 @@ func (w *worker) planDots(p *dotProduct) {
 	}
 	// A power of two, so that no block starts within one panel and ends in another.
 	p.ahead = 1 << (bits.Len(uint(max(w.float.DotCols, blockBytes/(p.depth*size)))) - 1)
+	if p.piece > 0 {
+		p.ahead = min(p.ahead, w.float.Lanes) // a later piece starts from c, and an init has no gaps
+	}
 	p.tiles = (p.rows + w.float.DotRows - 1) / w.float.DotRows
 	p.pace = w.float.DotCols * w.float.VectorBytes * size / (w.float.Size * p.tiles)
 }
@@ -45,28 +63,33 @@ func (w *worker) dots(p *dotProduct) {
 		w.planDots(p)
 	}
 	tiles, block := p.tiles, p.ahead
-	if tiles == 1 { // nothing is read twice, and fewer calls are cheaper
+	if tiles == 1 && p.piece == 0 { // nothing is read twice, and fewer calls are cheaper
 		block *= 8
 	}
 	for first := 0; first < p.cols; first += block {
 		// The tiles fetch the next block between them, at an even pace.
 		w.product.Fetch = operand{Addr: p.b.At(first+p.ahead, 0).Addr, Pitch: p.pace}
-		for tile, row := 0, 0; tile < tiles; tile++ {
-			height := checked.CeilDiv(p.rows-row, tiles-tile)
-			w.dotTiles(p, row, height, span{first, first + block}.below(p.cols))
-			row += height
+		for terms := (span{0, cmp.Or(p.piece, p.depth)}).below(p.depth); terms.count() > 0; terms = (span{terms.end, terms.end + p.piece}).below(p.depth) {
+			for tile, row := 0, 0; tile < tiles; tile++ {
+				height := checked.CeilDiv(p.rows-row, tiles-tile)
+				w.dotTiles(p, row, height, span{first, first + block}.below(p.cols), terms)
+				row += height
+			}
 		}
 	}
 }
 
-func (w *worker) dotTiles(p *dotProduct, row, height int, cols span) {
+func (w *worker) dotTiles(p *dotProduct, row, height int, cols, terms span) {
 	args, size, lanes, dot := &w.product, w.float.Size, w.float.Lanes, w.float.Dot[height]
 	if p.halves != nil {
 		dot = p.halves.Dot[height]
 	}
 	for col := cols.first; col < cols.end; {
 		args.C, args.Init = p.c.At(row, col*size+col/lanes*p.gap), p.init.At(row, col*size)
-		args.A, args.B, args.Depth, args.Gap = p.a.At(row, 0), p.b.At(col, 0), p.depth, 0
+		args.A, args.B, args.Depth, args.Gap = p.a.At(row, terms.first*size), p.b.At(col, terms.first*size), terms.count(), 0
+		if terms.first > 0 {
+			args.Init = args.C
+		}
 		count, width := cols.end-col, w.float.DotCols
 		switch {
 		case count >= lanes:

@@ -44,7 +44,7 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed
 		if fed.workers == 0 && fused.fusion == unfused {
 			windows = m.windows(shape, part, p.loadGroups)
 		}
-		p.weights, p.conversion = p.takeWeights(shape, part, windows, &float.Geometry), p.takeConversion(shape)
+		p.weights, p.conversion = p.takeWeights(shape, part, windows), p.takeConversion(shape)
 	}
 	if fused.fusion == fusedStep {
 		return p

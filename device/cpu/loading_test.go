@@ -51,3 +51,22 @@ func TestLateLoadingLeavesTheBitsAlone(t *testing.T) {
 		})
 	}
 }
+
+// Which tiles sum in pieces depends on their geometry, so this has AVX-512's on every host.
+func TestLongRawRowsAreSummedInPiecesHoweverTheyAreDivided(t *testing.T) {
+	sets := []*kernels.Set{kernels.Plain(wideTiles), kernels.Available()[0]}
+	for i, c := range []struct {
+		config rnn.Config
+		split  division
+	}{
+		{rnn.Config{Cell: rnn.GRU, InputSize: 1031, HiddenSize: 35}, division{1, 4, 1}},
+		{rnn.Config{Cell: rnn.LSTM, InputSize: 515, HiddenSize: 19, Type: descriptor.Float64, Bias: rnn.NoBias}, division{1, 1, 2}},
+	} {
+		p := problem.RNN{Config: c.config, Layout: descriptor.Packed, Lengths: []int{2, 2, 2, 1}, Seed: uint64(i)}
+		p.Config.Layers = 1
+		for _, set := range sets {
+			verifyFenced(t, set, p, c.split)
+		}
+		require.Positive(t, dotPiece(floatKernels(sets[0], c.config.Type), 7, c.config.InputSize))
+	}
+}

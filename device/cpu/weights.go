@@ -50,6 +50,7 @@ type weights struct {
 	narrowsTiles bool // of one row, by a panel
 	isNear       bool // see [staysNear]
 	dense        denseGroup
+	dotPiece     int // if it is unpacked
 
 	// The precisions of the caller's matrix, of what is kept of it, and of the panels.
 	given, rounding, format compute.Precision
@@ -107,20 +108,17 @@ func packs(shape *compute.Shape, side int) bool {
 		return false
 	case schedule == nil || shape.IsPrepared:
 		return true
-	case side == inputSide:
-		return worthPacking(depth*shape.Type.Size(), schedule.Rows, schedule.Rows)
 	default:
-		return worthPacking(depth*shape.Type.Size(), schedule.Rows, schedule.Runs[0].Active)
+		return worthPacking(depth*shape.Type.Size(), schedule.Rows, rowsAtOnce(shape, side))
 	}
 }
 
-// packsSooner reports whether wide tiles gain by packing a deep matrix that serves one product, where others would not.
-// Their dot products wait for the second-level cache once a tile's rows outgrow the first.
-func packsSooner(shape *compute.Shape, side int, g *kernels.Geometry) bool {
-	const fewestRows, fewestColumns, longRowBytes = 40, 64, 5 << 10
-	servesOne := side == inputSide || side == recurrentSide && shape.Schedule.Steps() == 1
-	return hasWideTiles(g) && servesOne && depthOf(shape, side)*shape.Type.Size() > longRowBytes &&
-		shape.Schedule.Rows >= fewestRows && shape.Cell.Gates()*shape.Hidden >= fewestColumns
+// rowsAtOnce gives the most rows that one product by a side could have, on one thread.
+func rowsAtOnce(shape *compute.Shape, side int) int {
+	if side == inputSide {
+		return shape.Schedule.Rows
+	}
+	return shape.Schedule.Runs[0].Active
 }
 
 // lateGates gives the number of gates, 0 or 1, whose block of R is the late side.
@@ -134,8 +132,8 @@ func lateGates(shape *compute.Shape) int {
 // sidePlans is the room for the matrices of a pass.
 type sidePlans [sideCount]weightsPlan
 
-// takeWeights makes room for a worker's part of a pass. Prepared weights serve any kernels, and have no geometry.
-func (p *scratchPlan) takeWeights(shape *compute.Shape, part share, windows windows, g *kernels.Geometry) (plans sidePlans) {
+// takeWeights makes room for a worker's part of a pass.
+func (p *scratchPlan) takeWeights(shape *compute.Shape, part share, windows windows) (plans sidePlans) {
 	size, gates, late := shape.Type.Size(), shape.Cell.Gates(), lateGates(shape)
 	groups := panelsOf(part.units.count(), size)
 	sides := [len(plans)]struct{ panels, depth int }{
@@ -146,7 +144,7 @@ func (p *scratchPlan) takeWeights(shape *compute.Shape, part share, windows wind
 	}
 	for side, m := range sides {
 		plan := &plans[side]
-		plan.bias, plan.packs = p.take(1, m.panels*kernels.PanelBytes), packs(shape, side) || g != nil && packsSooner(shape, side, g)
+		plan.bias, plan.packs = p.take(1, m.panels*kernels.PanelBytes), packs(shape, side)
 		if plan.packs {
 			plan.format, plan.isWindow = formatOf(shape, side), windows[side] > 0
 			if plan.isWindow {
@@ -190,6 +188,9 @@ func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *c
 		}
 		if plan.isWindow {
 			m.window = m.packed
+		}
+		if m.dotPiece = 0; !plan.packs && m.depth > 0 && m.given == compute.FullPrecision {
+			m.dotPiece = dotPiece(w.float, rowsAtOnce(&layer.Shape, side), m.depth)
 		}
 		if bias != 0 && (plan.packs || m.depth == 0) { // dots reads the caller's
 			m.bias.Addr = plan.bias.in(room).At(0, firstPanel*kernels.PanelBytes).Addr

@@ -132,7 +132,7 @@ func (m *weights) applyTerms(w *worker, dst, x operand, rows int, groups span, n
 		units := m.unitsOf(w, groups)
 		p := dotProduct{
 			a: x.At(0, skipped), rows: rows, cols: units.count(), depth: terms.count(), gap: (len(m.gates) - 1) * kernels.PanelBytes,
-			halves: reducedKernels(m.set, m.given),
+			halves: reducedKernels(m.set, m.given), piece: m.dotPiece,
 		}
 		for gate, place := range m.gates {
 			source := place*m.height + units.first

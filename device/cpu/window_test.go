@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rnnshim/rnnshim/descriptor"
-	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
@@ -49,22 +48,4 @@ func TestOneStepOnLargeWeightsNeedsLittleScratch(t *testing.T) {
 	plan := zen3(1).planForward(&shape, division{1, 1, 1}.share(&shape, 0), 1, feeding{}, fusedPlan{}, &kernels.Portable.Float32)
 	require.True(t, plan.weights[inputSide].packs && plan.weights[recurrentSide].packs)
 	assert.Less(t, float64(plan.bytes), weightBytes(&shape, inputSide)/4)
-}
-
-func TestWideTilesPackLongRowsSooner(t *testing.T) {
-	for _, c := range []struct {
-		reason string
-		shape  compute.Shape
-		w, r   bool
-	}{
-		{"one step", shapeOf(cells.LSTM, 1500, 1500, 48, 1), true, true},
-		{"R would have to be kept", shapeOf(cells.LSTM, 1500, 1500, 6, 8), true, false},
-		{"too few rows", shapeOf(cells.LSTM, 1500, 1500, 32, 1), false, false},
-		{"short rows", shapeOf(cells.LSTM, 1024, 1024, 48, 1), false, false},
-		{"too few columns", shapeOf(cells.Tanh, 1500, 40, 48, 1), false, false},
-	} {
-		assert.Equal(t, c.w, packsSooner(&c.shape, inputSide, &wideTiles), c.reason)
-		assert.Equal(t, c.r, packsSooner(&c.shape, recurrentSide, &wideTiles), c.reason)
-		assert.False(t, packsSooner(&c.shape, inputSide, &narrowTiles), c.reason)
-	}
 }
