@@ -46,6 +46,7 @@ func (p *plan) describeLayers() {
 		t := &p.layers[layer]
 		*t = p.template(&p.weightTable, layer, &p.prepared)
 		t.Schedule, t.Masks, t.HasCSteps, t.Given = &p.schedule, p.masks, p.hasCSteps, p.given
+		t.Trains = p.trains()
 		for direction := range p.Directions() {
 			pass, batch := &t.Passes[direction], p.x.Batch
 			matrix := func(r region) compute.Matrix { return r.In(0, p.compute) }

@@ -19,10 +19,14 @@ type backwardPlan struct {
 	readsRInPlace, staysNear   bool
 }
 
+func readsRInPlace(shape *compute.Shape, g *kernels.Geometry) bool {
+	return shape.Hidden <= longestChain/shape.Cell.Gates() && !shape.Projects() && shape.Schedule.Steps() <= mostUnpackedSteps &&
+		staysUnpacked(g, shape.Schedule.Rows, shape.Output*shape.Type.Size())
+}
+
 func planBackward(shape *compute.Shape, part share, workers int, float *kernels.Float) (p backwardPlan) {
 	size, depth := shape.Type.Size(), checked.Mul(shape.Cell.Gates(), shape.Hidden)
-	p.readsRInPlace = depth <= longestChain && !shape.Projects() && shape.Schedule.Steps() <= mostUnpackedSteps &&
-		staysUnpacked(&float.Geometry, shape.Schedule.Rows, shape.Output*size)
+	p.readsRInPlace = readsRInPlace(shape, &float.Geometry)
 	p.staysNear = staysNear(shape, &float.Geometry)
 	if !p.readsRInPlace {
 		p.recurrent = p.take(panelsOf(part.outputs.count(), size), checked.Mul(depth, kernels.PanelBytes))

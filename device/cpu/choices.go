@@ -75,6 +75,8 @@ func (b *backend) planLayer(plan *layerPlan, shape compute.Shape, backward bool,
 	if backward {
 		recurrence := shape
 		recurrence.Input = 0 // the product by W is a job of its own
+		// An R that is read as it lies costs no more to load than a prepared one.
+		recurrence.IsPrepared = readsRInPlace(&shape, &float.Geometry)
 		plan.split = b.divide(recurrence, threads, true)
 		plan.isPaced = plan.split.canPace(&shape, b.machine.cycles(&recurrence, division{1, 1, 1}))
 		plan.backward = planBackward(&shape, plan.largestShare(&shape), plan.split.workers(), float)

@@ -31,15 +31,22 @@ type share struct {
 	units, outputs        span // of Hidden and of Output
 }
 
-// share gives a worker's part. No part is larger than the first.
+// share gives a worker's part.
 func (d division) share(shape *compute.Shape, worker int) share {
 	lanes := kernels.PanelBytes / shape.Type.Size()
 	return share{
 		directions: evenPart(shape.Directions, 1, d.directions, worker/(d.positions*d.units)),
 		positions:  evenPart(shape.Schedule.Runs[0].Active, 1, d.positions, worker/d.units%d.positions),
-		units:      evenPart(shape.Hidden, lanes, d.units, worker%d.units),
-		outputs:    evenPart(shape.Output, lanes, d.units, worker%d.units),
+		units:      fairPart(shape.Hidden, lanes, d.units, worker%d.units),
+		outputs:    fairPart(shape.Output, lanes, d.units, worker%d.units),
 	}
+}
+
+// largestShare gives a part that is as large as any worker's, along each axis.
+func (d division) largestShare(shape *compute.Shape) share {
+	s, lanes := d.share(shape, 0), kernels.PanelBytes/shape.Type.Size()
+	s.units, s.outputs = evenPart(shape.Hidden, lanes, d.units, 0), evenPart(shape.Output, lanes, d.units, 0)
+	return s
 }
 
 // canPace reports whether a layer of so many cycles is worth dividing by its threads' paces.
@@ -106,12 +113,12 @@ func finerParts(total, parts int) int {
 	return checked.CeilDiv(total, largest-1)
 }
 
-// cycles estimates the time of the first worker, which has the most to do.
+// cycles estimates the time of the worker that has the most to do.
 func (m *machine) cycles(shape *compute.Shape, d division) float64 {
-	part := d.share(shape, 0)
+	part, first, last := d.largestShare(shape), d.share(shape, 0), d.share(shape, d.units-1)
 	panels := float64(shape.Cell.Gates() * panelsOf(part.units.count(), shape.Type.Size()))
 	column, outputLines := panels*kernels.PanelBytes, float64(panelsOf(shape.Output, shape.Type.Size()))
-	input, recurrent := inputLineBytes(shape, part.units)*float64(shape.Input), column*float64(shape.Output)
+	input, recurrent := max(inputLineBytes(shape, first.units), inputLineBytes(shape, last.units))*float64(shape.Input), column*float64(shape.Output)
 	inputBytes, recurrentBytes := input/shrinkage(shape, inputSide), recurrent/shrinkage(shape, recurrentSide)
 	if shape.Precision == compute.Int8Precision { // a multiplier takes four times as many of those
 		input, recurrent = inputBytes, recurrentBytes
@@ -119,15 +126,13 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 	read := m.readCycles(recurrentBytes, d.workers())
 	isCrowded := d.positions > 1 && m.crowds(recurrentBytes, d.positions, shape.Input > 0) ||
 		d.directions > 1 && m.directionsCrowd(recurrentBytes, weightBytes(shape, recurrentSide))
-	cycles := (input + recurrent) / packBytesPerCycle
-	if shape.IsPrepared {
-		cycles = (inputBytes + recurrentBytes) / farBytesPerCycle
-	}
+	cycles := inputBytes/loadBytesPerCycle(shape, inputSide) + recurrentBytes/loadBytesPerCycle(shape, recurrentSide)
 	for _, run := range shape.Schedule.Runs {
 		rows := float64(part.positions.below(run.Active).count())
 		step := rows*input/m.productBytesPerCycle + max(rows*recurrent/m.productBytesPerCycle, read) + rows*panels*cellCycles
 		if d.units > 1 {
 			step = step*straggling + barrierCycles + arrivalCycles*float64(d.units) + exchangeCycles*min(rows*outputLines, mostAwaitedLines)
+			step += rows * keptRowCycles(shape, panels)
 		}
 		if isCrowded {
 			step *= crowding
@@ -135,6 +140,26 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 		cycles += float64(run.Steps) * step
 	}
 	return cycles*float64(part.directions.count()) + cyclesToStart(d.workers())
+}
+
+// loadBytesPerCycle gives the pace at which a call first reads a matrix.
+func loadBytesPerCycle(shape *compute.Shape, side int) float64 {
+	if !shape.IsPrepared && packs(shape, side) {
+		return packBytesPerCycle
+	}
+	return farBytesPerCycle
+}
+
+// keptRowCycles gives what a worker with so many panels loses on a row of training, by sharing it with others.
+func keptRowCycles(shape *compute.Shape, panels float64) float64 {
+	if !shape.Trains {
+		return 0
+	}
+	cycles := panels * keptLineCycles
+	if shape.Hidden*shape.Type.Size()%kernels.PanelBytes != 0 {
+		cycles += float64(shape.Cell.Gates()) * falseSharingCycles
+	}
+	return cycles
 }
 
 func cyclesToStart(workers int) float64 {

@@ -64,6 +64,8 @@ func TestTheCostModelsDecisions(t *testing.T) {
 		{"with large ones, each thread would pack them all", unprepared(lstm(512, 64, 25)), 2, false, division{1, 1, 2}},
 		{"backward has no W, so two copies of a middling R fit", unprepared(shapeOf(cells.LSTM, 0, 400, 36, 40)), 2, false, division{1, 2, 1}},
 		{"but not of a large one", unprepared(shapeOf(cells.LSTM, 0, 650, 40, 40)), 2, false, division{1, 1, 2}},
+		{"in training, threads with different units would write the same lines", inTraining(shapeOf(cells.GRU, 100, 164, 60, 1)), 2, false, division{1, 2, 1}},
+		{"which is still better than to read a large R twice", inTraining(shapeOf(cells.LSTM, 100, 444, 16, 4)), 2, false, division{1, 1, 2}},
 		{"a few rows wait on R, of which each thread should read only its part", lstm(512, 4, 100), 4, false, division{1, 1, 4}},
 		{"a batch that is mostly one sequence does not divide by sequences", oneLong, 2, false, division{1, 1, 2}},
 	} {
@@ -85,7 +87,7 @@ func TestDecisionsOnManyCores(t *testing.T) {
 		{"however wide it is", lstm(1024, 1, 25), on{{1, 1, 4}, {1, 1, 16}, {1, 1, 32}}, on{{1, 1, 4}, {1, 1, 16}, {1, 1, 32}}},
 		{"rows and units together use every core", lstm(256, 32, 150), on{{1, 4, 1}, {1, 4, 4}, {1, 16, 4}}, on{{1, 2, 2}, {1, 8, 2}, {1, 8, 8}}},
 		{"raw weights are packed by each group, so groups are fewer", unprepared(lstm(256, 32, 15)), on{{1, 1, 4}, {1, 2, 8}, {1, 8, 8}}, on{{1, 1, 4}, {1, 2, 8}, {1, 8, 8}}},
-		{"directions come first", bothWays(lstm(200, 8, 60)), on{{2, 2, 1}, {2, 4, 2}, {2, 4, 7}}, on{{2, 2, 1}, {2, 2, 4}, {2, 4, 7}}},
+		{"directions come first", bothWays(lstm(200, 8, 60)), on{{2, 1, 2}, {2, 4, 2}, {2, 4, 7}}, on{{2, 2, 1}, {2, 2, 4}, {2, 4, 7}}},
 		{"many narrow rows need no barrier", shapeOf(cells.GRU, 30, 45, 256, 18), on{{1, 4, 1}, {1, 16, 1}, {1, 64, 1}}, on{{1, 4, 1}, {1, 16, 1}, {1, 64, 1}}},
 	} {
 		var got [2]on
@@ -122,4 +124,9 @@ func TestEvenWorkGetsThreadsInProportion(t *testing.T) {
 	for cycles, want := range map[float64]int{0: 1, 20_000: 1, 25_000: 2, 170_000: 2, 250_000: 4, 1e9: 8} {
 		assert.Equal(t, want, threadsFor(cycles, 8), "%v cycles", cycles)
 	}
+}
+
+func inTraining(shape compute.Shape) compute.Shape {
+	shape.IsPrepared, shape.Trains = false, true
+	return shape
 }

@@ -30,6 +30,9 @@ const (
 	barrierCycles, arrivalCycles = 200, 500
 	// For each line of h that comes from another core. Beyond so many, the product hides the wait.
 	exchangeCycles, mostAwaitedLines = 25, 128
+	// Training also keeps rows of gates. This is for each of a worker's lines there, and for each gate whose
+	// lines two workers both write. Both lie between what they cost within a die and between two.
+	keptLineCycles, falseSharingCycles = 32, 300
 	// No two cores keep the same pace, and at a barrier the faster waits. These two multiply a
 	// step's time; the second is for threads that crowd a cache.
 	straggling, crowding = 1.03, 1.1

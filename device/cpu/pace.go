@@ -36,15 +36,21 @@ func (s *stint) pace() float64 { return s.taken / float64(s.took) }
 
 // part gives the worker's part of a total, cut at multiples of a unit.
 func (w *worker) part(total, unit, workers int) span {
-	part, s := evenPart(total, unit, workers, w.index), &w.stint
+	part, s := fairPart(total, unit, workers, w.index), &w.stint
 	if !s.isPaced() {
 		return part
 	}
-	if units := checked.CeilDiv(total, unit); units >= fewestPacedUnits*workers {
-		cut := func(fraction float64) int { return int(fraction*float64(units)+0.5) * unit }
-		part = span{cut(s.from), cut(s.to)}.below(total)
+	units := checked.CeilDiv(total, unit)
+	if units >= fewestPacedUnits*workers {
+		// Most work on a short last unit takes as long as on a whole one.
+		const sparedShare = 1.0 / 3
+		work := float64(units) - sparedShare*float64(units*unit-total)/float64(unit)
+		cut := func(fraction float64) int { return int(fraction*work+0.5) * unit }
+		if part = (span{cut(s.from), cut(s.to)}).below(total); w.index == workers-1 {
+			part.end = total
+		}
 	}
-	s.taken = float64(part.count()) / float64(total)
+	s.taken = float64(checked.CeilDiv(part.count(), unit)) / float64(units)
 	return part
 }
 

@@ -166,7 +166,7 @@ func (p *layerPlan) largestShare(shape *compute.Shape) share {
 	if p.isPaced {
 		return p.split.recut(shape, p.split.share(shape, 0), largestPart)
 	}
-	return p.split.share(shape, 0)
+	return p.split.largestShare(shape)
 }
 
 // runLayer does a forward or backward job by its plan.

@@ -44,3 +44,16 @@ func evenPart(total, unit, parts, index int) span {
 	}
 	return span{first * unit, (first + each) * unit}.below(total)
 }
+
+// fairPart is evenPart for work in which a short last unit costs less than a whole one. So if some parts must
+// have a unit more than others, the last is one of them: 168 by 16 is 80 and 88, not 96 and 72.
+func fairPart(total, unit, parts, index int) span {
+	if parts == 1 || total%unit == 0 || checked.CeilDiv(total, unit)%parts == 0 {
+		return evenPart(total, unit, parts, index)
+	}
+	part := evenPart(total-total%unit, unit, parts, index)
+	if index == parts-1 {
+		part.end = total
+	}
+	return part
+}

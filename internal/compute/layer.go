@@ -49,6 +49,8 @@ type Shape struct {
 	Masks            Masks
 	// HasCSteps says that the call's last layer has [Layer.CSteps].
 	HasCSteps bool
+	// Trains says that the passes write or read what is kept for the gradients.
+	Trains bool
 }
 
 // Row gives the row of the cell table by which the layer runs.
