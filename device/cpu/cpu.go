@@ -122,6 +122,9 @@ func (b *backend) Begin(plan *compute.Plan, _ compute.Stream, room *mem.Scratch)
 		return err
 	}
 	roomBytes := room.OwnBytes()
+	if roomBytes > b.team.roomBytes {
+		b.team.turnout.excuseCall()
+	}
 	update(&b.team.scratch, &scratch)
 	update(&b.team.roomBytes, &roomBytes)
 	callers.Add(1)

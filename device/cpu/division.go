@@ -33,12 +33,15 @@ type share struct {
 
 // share gives a worker's part.
 func (d division) share(shape *compute.Shape, worker int) share {
-	lanes := kernels.PanelBytes / shape.Type.Size()
+	lanes, unitPart := kernels.PanelBytes/shape.Type.Size(), evenPart
+	if shape.Input > shape.Output { // most of the work is then W's, which costs little in a short last group
+		unitPart = fairPart
+	}
 	return share{
 		directions: evenPart(shape.Directions, 1, d.directions, worker/(d.positions*d.units)),
 		positions:  evenPart(shape.Schedule.Runs[0].Active, 1, d.positions, worker/d.units%d.positions),
-		units:      fairPart(shape.Hidden, lanes, d.units, worker%d.units),
-		outputs:    fairPart(shape.Output, lanes, d.units, worker%d.units),
+		units:      unitPart(shape.Hidden, lanes, d.units, worker%d.units),
+		outputs:    unitPart(shape.Output, lanes, d.units, worker%d.units),
 	}
 }
 

@@ -28,6 +28,8 @@ const (
 	// Only time in calls counts towards a rest, or sparse calls would each be a try. But after
 	// this long, what the team knows of the host is out of date.
 	restExpiry = 5 * time.Second
+	// One for each call of a training step. A busy host could otherwise cost a slice whenever the scratch grew.
+	mostExcuses = 3
 	// A job this long ends a rest: a failed try is little beside it, and a needless rest much.
 	longJob = 100 * time.Millisecond
 
@@ -45,6 +47,9 @@ type turnout struct {
 	limit  atomic.Int32 // of threads
 	losses atomic.Int64 // not yet settled
 	_      cpu.CacheLinePad
+
+	isExcused bool // the call at hand
+	excuses   int  // rests that have been called off so
 
 	credit     time.Duration
 	restFactor time.Duration
@@ -93,7 +98,17 @@ func (t *turnout) resume(now time.Duration) {
 	}
 }
 
+// excuseCall is for a call with fresh scratch. It stalls at each page that it first touches, which says
+// nothing of the host. So it may rest the helpers like any other call, but only until it ends.
+func (t *turnout) excuseCall() { t.isExcused = t.excuses < mostExcuses && !t.rests() }
+
 func (t *turnout) endCall() {
+	if t.isExcused && t.rests() {
+		t.excuses, t.expires = t.excuses+1, 0
+		t.losses.Store(0)
+		t.reset()
+	}
+	t.isExcused = false
 	if t.rests() && t.idleSince == 0 {
 		t.idleSince = clock()
 	}
@@ -138,8 +153,8 @@ func (t *turnout) settle(now, worked time.Duration, absence float64, threads int
 	}
 }
 
-// countedLoss makes little of the first failure in a long while. That is often no busy host, but a program's
-// first call, in which a virtual machine stalls a thread for 20 ms to find it fresh memory.
+// countedLoss makes little of the first failure in a long while. That is often no busy host, but a
+// caller's fresh buffer, for which a virtual machine stalls a thread for 20 ms to find memory.
 func (t *turnout) countedLoss(now, lost time.Duration) time.Duration {
 	if t.expires == 0 || now > t.expires+restExpiry {
 		lost = min(lost, mostLoneLoss)

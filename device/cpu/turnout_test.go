@@ -67,6 +67,51 @@ func TestALoneStallCostsOnlyAShortRest(t *testing.T) {
 	require.Equal(t, 48*time.Millisecond, restAfterStall(time.Minute))
 }
 
+func TestAFewCallsWithFreshScratchLeaveNoRestBehind(t *testing.T) {
+	o := newTurnout()
+	restsAfterStall := func() bool {
+		o.lose(2 * mostCredit)
+		o.settle(time.Second, 0, 0, 2)
+		require.True(t, o.rests(), "within the call")
+		o.endCall()
+		return o.rests()
+	}
+	for range mostExcuses {
+		o.excuseCall()
+		o.endCall() // one that does not stall uses no excuse up
+		o.excuseCall()
+		require.False(t, restsAfterStall())
+	}
+	o.excuseCall()
+	require.True(t, restsAfterStall())
+
+	o = newTurnout()
+	require.True(t, restsAfterStall(), "with old scratch")
+	o.excuseCall()
+	require.True(t, restsAfterStall(), "the host was known to be busy")
+}
+
+func TestOnlyACallThatGrowsTheScratchIsExcused(t *testing.T) {
+	b := dividedBackend(kernels.Available()[0], division{1, 1, 1})
+	var excused []bool
+	h := handleOn(t, forwardSpy{b, func() { excused = append(excused, b.team.turnout.isExcused) }}, 1)
+	tr := newTraining(t, rnn.Config{Cell: rnn.LSTM, InputSize: 8, HiddenSize: 80, Layers: 1}, descriptor.SequenceConfig{Steps: 3, Batch: 2})
+	for range 2 {
+		require.NoError(t, tr.net.Forward(h, tr.forward))
+	}
+	require.Equal(t, []bool{true, false}, excused)
+}
+
+type forwardSpy struct {
+	*backend
+	look func()
+}
+
+func (s forwardSpy) Forward(layer *compute.Layer) {
+	s.look()
+	s.backend.Forward(layer)
+}
+
 func TestOnlyTimeInCallsCountsTowardsARest(t *testing.T) {
 	o := newTurnout()
 	o.lose(2 * mostCredit)
