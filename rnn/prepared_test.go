@@ -86,6 +86,7 @@ func TestWeightsPreparedForOtherSettingsAreRefused(t *testing.T) {
 	same.Clip, same.ProjectionSize = rnn.Clip{Enabled: true, Max: 1}, same.HiddenSize
 	require.NoError(t, testkit.Error(forward(same)))
 
-	device.View[uint16](weights)[4]++ // the form
+	const formerPanelForm = 2 // it had no dense groups
+	device.View[uint16](weights)[4] = formerPanelForm
 	testkit.Refused(t, testkit.Error(forward(same)), status.BadParameter, "another device or by another version")
 }

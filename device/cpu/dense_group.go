@@ -17,7 +17,7 @@ import (
 // Each column's sum is made in the same way, so the bits are the same. Prepared weights have the
 // group in both forms, since fused kernels read only the padded one.
 
-// denseGroup is the last group of a worker's [weights], closed up. The zero one is not used.
+// denseGroup is the last group of a worker's [weights], in its dense form. The zero one is not used.
 type denseGroup struct {
 	// The bias has one more line before it, which is that of the panel before the group.
 	panels, bias operand

@@ -34,7 +34,9 @@ type share struct {
 // share gives a worker's part.
 func (d division) share(shape *compute.Shape, worker int) share {
 	lanes, unitPart := kernels.PanelBytes/shape.Type.Size(), evenPart
-	if shape.Input > shape.Output { // most of the work is then W's, which costs little in a short last group
+	// Most of the work is then W's, which costs little in a short last group. Backward is cut in the same
+	// places, so that a worker finds what it saved in its own cache.
+	if shape.Input > shape.Output {
 		unitPart = fairPart
 	}
 	return share{

@@ -176,5 +176,6 @@ func TestWhichLayersAreFed(t *testing.T) {
 		var plan layerPlan
 		require.NoError(t, b.planLayer(&plan, c.shape, false, c.threads))
 		assert.Equal(t, c.workers, plan.feeding.workers, c.reason)
+		assert.Equal(t, c.workers > 0 && c.shape.Input > 2000, plan.feeding.laterStrips > 0, "strips, where %s", c.reason)
 	}
 }

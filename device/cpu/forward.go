@@ -276,7 +276,7 @@ func (f *forwardPass) advance(run *sched.Run, positions span) {
 
 func (f *forwardPass) applyWhole(side int, sums, x operand, rows int) {
 	m := &f.weights[side]
-	if !f.isLoaded || m.window.Addr != 0 { // so it is the input side, which comes first
+	if !f.isLoaded || m.window.Addr != 0 { // so it is W: that comes first, and a projection has no window
 		f.loadWhileApplying(sums, x, rows)
 		return
 	}

@@ -67,6 +67,16 @@ func TestLongRawRowsAreSummedInPiecesHoweverTheyAreDivided(t *testing.T) {
 		for _, set := range sets {
 			verifyFenced(t, set, p, c.split)
 		}
-		require.Positive(t, dotPiece(floatKernels(sets[0], c.config.Type), 7, c.config.InputSize))
+	}
+}
+
+func TestEachCallDecidesOnPiecesAnew(t *testing.T) {
+	b := dividedBackend(kernels.Plain(wideTiles), division{1, 1, 1})
+	h, config := handleOn(t, b, 1), rnn.Config{Cell: rnn.GRU, InputSize: 1031, HiddenSize: 5, Layers: 1}
+	for _, c := range []struct{ steps, piece int }{{7, 352}, {6, 0}, {7, 352}, {200, 0}} {
+		tr := newTraining(t, config, descriptor.SequenceConfig{Steps: c.steps, Batch: 1})
+		require.NoError(t, tr.net.Forward(h, tr.forward))
+		require.Equal(t, c.piece, b.team.workers[0].forward.weights[inputSide].dotPiece, "%d steps", c.steps)
+		require.True(t, b.forward.layer.Trains)
 	}
 }

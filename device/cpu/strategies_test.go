@@ -256,7 +256,7 @@ func TestPreparedWeightsAreTheSameInEverySet(t *testing.T) {
 		sets = append(sets, kernels.Plain(g))
 	}
 	for cell := range cells.All() {
-		config := rnn.Config{Cell: cell, InputSize: 19, HiddenSize: 43, Layers: 2}
+		config := rnn.Config{Cell: cell, InputSize: 59, HiddenSize: 35, Layers: 2} // gated cells have dense groups
 		weights := newTraining(t, config, descriptor.SequenceConfig{Steps: 1, Batch: 1}).forward.Weights
 		var want []byte
 		for _, set := range sets {

@@ -28,7 +28,7 @@ const (
 	// Only time in calls counts towards a rest, or sparse calls would each be a try. But after
 	// this long, what the team knows of the host is out of date.
 	restExpiry = 5 * time.Second
-	// One for each call of a training step. A busy host could otherwise cost a slice whenever the scratch grew.
+	// In a handle's life: one for each call of a training step. A busy host could otherwise cost a slice whenever the scratch grew.
 	mostExcuses = 3
 	// A job this long ends a rest: a failed try is little beside it, and a needless rest much.
 	longJob = 100 * time.Millisecond
@@ -49,7 +49,7 @@ type turnout struct {
 	_      cpu.CacheLinePad
 
 	isExcused bool // the call at hand
-	excuses   int  // rests that have been called off so
+	excuses   int  // used up so far
 
 	credit     time.Duration
 	restFactor time.Duration

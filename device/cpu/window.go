@@ -7,7 +7,8 @@ import (
 
 // A large raw matrix that serves only one product is not kept. Each slice of its units is packed into the
 // same window, which stays in the cache, where the whole would be written out to memory. R is such a matrix
-// if there is one step. W is if all the rows go in one chunk, which they do if their sums take less room than it would.
+// if there is one step. W is if all the rows go in one chunk, which they do if that takes less room than W would.
+// A layer that is cut up after all, by a pipeline or a trade of directions, packs W again for each part.
 
 // windows gives for each side the groups that its window holds, or 0 if it is kept whole.
 type windows [sideCount]int
@@ -18,13 +19,20 @@ func (m *machine) windows(shape *compute.Shape, part share, sliceGroups int) (w 
 		return groups > 2*sliceGroups && depth > m.secondCacheBytes/(groups*shape.Cell.Gates()*kernels.PanelBytes)
 	}
 	inOneProduct := len(runs) == 1 || part.positions.count() == runs[0].Active
-	if isLarge(shape.Input) && inOneProduct && rowsOf(shape, part) <= shape.Input {
+	if isLarge(shape.Input) && inOneProduct && chunkIsSmallerThanW(shape, part, groups*shape.Cell.Gates()*kernels.PanelBytes) {
 		w[inputSide] = sliceGroups + 1 // the last slice may have a dense group too
 	}
 	if isLarge(shape.Output) && shape.Schedule.Steps() == 1 {
 		w[recurrentSide] = sliceGroups
 	}
 	return w
+}
+
+// chunkIsSmallerThanW is for a chunk of all of a part's rows, whose x is gathered unless it has every sequence.
+func chunkIsSmallerThanW(shape *compute.Shape, part share, sumBytes int) bool {
+	p := forwardPlan{gathers: part.positions.count() < shape.Schedule.Runs[0].Active}
+	p.weights[inputSide] = weightsPlan{packs: true, format: formatOf(shape, inputSide)}
+	return float64(rowsOf(shape, part))*float64(p.chunkRowBytes(shape, sumBytes)) <= float64(sumBytes)*float64(shape.Input)
 }
 
 // rowsOf gives the most rows that a part has.

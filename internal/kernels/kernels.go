@@ -192,7 +192,7 @@ type Float struct {
 	// a panel. Count is a multiple of 8, and Rows is ignored. It may fetch half as
 	// many lines, from Dst's next row on.
 	Transpose func(*Block)
-	// TransposeWhole does so for Lanes rows and whole lines. A set whose vectors are shorter than a line has none.
+	// TransposeWhole does so for Lanes rows and whole lines. It may be nil.
 	TransposeWhole func(*Block)
 	// Panels and Strips cut each row into Count pieces, of Lanes and of MR
 	// elements. Row i of Dst gets piece i of every row, one after another.
