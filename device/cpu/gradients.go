@@ -37,18 +37,18 @@ func (b *backend) MakeGradients(g compute.Gradients) bool {
 }
 
 // plan reports whether the job would beat MatMul. It would not where that might turn the product
-// another way, as for an operand that is wider than the gates or fills little of its panels, nor
-// where it would pack only a few rows. And only MatMul makes long sums in blocks.
+// another way, as for most operands that are wider than the gates or fill little of their panels,
+// nor where it would pack only a few rows. And only MatMul makes long sums in blocks.
 func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads int) bool {
 	gates, depth := g.DResult.Cols, g.DResult.Rows
-	cols, padded := 0, 0
+	inPlace, cols, padded := readsInPlace(g, float), 0, 0
 	for _, term := range g.Terms {
-		if term.Operand.Cols > gates {
+		if term.Operand.Cols > gates && (!inPlace || !hasGatesEnough(gates, term.Operand)) {
 			return false
 		}
 		cols, padded = cols+term.Operand.Cols, padded+checked.RoundUp(term.Operand.Cols, float.Lanes)
 	}
-	inPlace, mostPadded, leastDepth := readsInPlace(g, float), cols+cols/4, 32
+	mostPadded, leastDepth := cols+cols/4, 32
 	if inPlace { // it saves the packing that MatMul would need
 		mostPadded, leastDepth = 4*cols, 1
 	}

@@ -18,6 +18,13 @@ func readsInPlace(g *compute.Gradients, float *kernels.Float) bool {
 	return float.HasUnpacked && hasWideTiles(&float.Geometry) && (isNarrow || g.DResult.Rows >= fewestWideRows)
 }
 
+// hasGatesEnough reports whether tiles that read in place still beat MatMul on an operand that is wider than
+// the gates. Threads can divide only those.
+func hasGatesEnough(gates int, operand compute.Matrix) bool {
+	const fewestGates, mostColumnsForEach = 96, 4
+	return gates >= fewestGates && operand.Cols <= mostColumnsForEach*gates && operand.Pitch() <= widestInPlaceBytes
+}
+
 // planInPlace gives a shallow block more gates, among which to share the copying of a column.
 func (r *gradientRoom) planInPlace(rows int, float *kernels.Float) {
 	r.depth = min(rows, inPlaceDepth)

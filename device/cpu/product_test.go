@@ -224,7 +224,7 @@ func testGradientsTogether[T float32 | float64](t *testing.T, set *kernels.Set) 
 	// Other tiles would pack so wide an operand, and an emulator would take too long over it.
 	if float := floatKernels(set, drawWholeNumbers[T](t, r, 1, 1).Type); hasWideTiles(&float.Geometry) && !testing.Short() {
 		wide := widestInPlaceBytes/float.Size + 15
-		cases = append(cases, gradientCase{96, wide + 17, 1, []int{15, wide}, true})
+		cases = append(cases, gradientCase{96, wide + 17, 1, []int{15, wide}, true}, gradientCase{70, 97, 2, []int{203, 25}, false})
 	}
 	for _, c := range cases {
 		gates := c.gates
