@@ -29,6 +29,7 @@ func TestTilesFetchAtTheirPaceAndStopAtTheListsEnd(t *testing.T) {
 		assert.Equal(t, atFullSpeed/4, plenty-after(long, 4).wantedBytes, set.Name)
 
 		short := []Stretch{{PanelBytes, 100}, {PanelBytes, 200}, {}, {PanelBytes, plenty}}
-		assert.Equal(t, raw.Of(short[3:]), after(short, 2).nextWanted, set.Name)
+		stoppedAt := after(short, 2).nextWanted
+		assert.Equal(t, raw.Of(short[3:]), stoppedAt, set.Name)
 	}
 }
