@@ -21,7 +21,8 @@ const spinLimit = 200 * time.Microsecond
 type signal struct {
 	value atomic.Uint64
 	// A sleeper sets asleep and then reads the value, and set does the reverse, so one of them
-	// sees the other. Only the first set after that pays for the waking.
+	// sees the other. Only the first set after that pays for the waking. Both write by a swap,
+	// since QEMU 7.2 lets an arm64 load pass the store before it, and a sleeper would never wake.
 	asleep atomic.Bool
 	mutex  sync.Mutex
 	wake   sync.Cond
@@ -34,7 +35,7 @@ func (s *signal) load() uint64 { return s.value.Load() }
 func (s *signal) hasSleepers() bool { return s.asleep.Load() }
 
 func (s *signal) set(value uint64) {
-	s.value.Store(value)
+	s.value.Swap(value)
 	if !s.asleep.Load() {
 		return
 	}
@@ -76,7 +77,7 @@ func (s *signal) sleep(old uint64) (waker affinity.Processor) {
 		s.wake.L = &s.mutex
 	}
 	for waker = affinity.Nowhere; s.load() == old; waker = s.waker {
-		if s.asleep.Store(true); s.load() != old {
+		if s.asleep.Swap(true); s.load() != old {
 			break
 		}
 		s.wake.Wait()
