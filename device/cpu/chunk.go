@@ -30,18 +30,23 @@ func longChunkRows(shape *compute.Shape, positions, rowBytes, workers int) int {
 }
 
 // chunkRowBytes gives the most scratch that a row of a chunk takes: its sums, and any copies of those and of x.
-func (p *forwardPlan) chunkRowBytes(shape *compute.Shape, sumBytes int) int {
+func chunkRowBytes(shape *compute.Shape, sumBytes int, gathers bool) int {
 	bytes, xBytes := sumBytes, shape.Input*shape.Type.Size()
 	if hasLongSums(shape) {
 		bytes += sumBytes
 	}
-	if p.gathers {
+	if gathers {
 		bytes += xBytes
 	}
-	if w := &p.weights[inputSide]; !w.packs || w.format == compute.Int8Precision {
+	if stagesX(shape) {
 		bytes += xBytes
 	}
 	return bytes
+}
+
+// stagesX reports whether each product by W makes a copy of its rows: see [weights.staged].
+func stagesX(shape *compute.Shape) bool {
+	return !packs(shape, inputSide) || formatOf(shape, inputSide) == compute.Int8Precision
 }
 
 func hasLongSums(shape *compute.Shape) bool {

@@ -27,13 +27,18 @@ type dotProduct struct {
 	ahead, tiles, pace int // kept from the first use
 }
 
+// takesTallDotTiles reports whether so many rows take several tiles, of a kind that is taller than it is wide.
+func takesTallDotTiles(float *kernels.Float, rows int) bool {
+	return rows > float.DotRows && float.DotRows > float.DotCols
+}
+
 // dotPiece gives the terms that are summed at a time, for so many rows in all, or 0 if those are all.
 //
 // Once a tall tile's rows of a outgrow the first-level cache, it would load both sides from the second. So
 // the tiles of a block go through one piece of the depth after another. That changes the order of the sums.
 func dotPiece(float *kernels.Float, rows, depth int) int {
 	const longestWholeBytes, pieceBytes = 4 << 10, 1536
-	if float.DotRows <= float.DotCols || rows <= float.DotRows || depth*float.Size <= longestWholeBytes {
+	if !takesTallDotTiles(float, rows) || depth*float.Size <= longestWholeBytes {
 		return 0
 	}
 	return evenPart(depth, float.Lanes, checked.CeilDiv(depth*float.Size, pieceBytes), 0).count()
@@ -46,7 +51,7 @@ func (w *worker) planDots(p *dotProduct) {
 		size /= p.halves.Terms
 	}
 	blockBytes := dotBlockBytes
-	if p.rows > w.float.DotRows && w.float.DotRows > w.float.DotCols && p.depth*size >= longDotRowBytes {
+	if takesTallDotTiles(w.float, p.rows) && p.depth*size >= longDotRowBytes {
 		blockBytes = largeDotBlockBytes
 	}
 	// A power of two, so that no block starts within one panel and ends in another.
@@ -62,17 +67,17 @@ func (w *worker) dots(p *dotProduct) {
 	if p.tiles == 0 {
 		w.planDots(p)
 	}
-	tiles, block := p.tiles, p.ahead
+	tiles, block, piece := p.tiles, p.ahead, cmp.Or(p.piece, p.depth)
 	if tiles == 1 && p.piece == 0 { // nothing is read twice, and fewer calls are cheaper
 		block *= 8
 	}
 	for first := 0; first < p.cols; first += block {
 		// The tiles fetch the next block between them, at an even pace.
 		w.product.Fetch = operand{Addr: p.b.At(first+p.ahead, 0).Addr, Pitch: p.pace}
-		for terms := (span{0, cmp.Or(p.piece, p.depth)}).below(p.depth); terms.count() > 0; terms = (span{terms.end, terms.end + p.piece}).below(p.depth) {
+		for k := 0; k < p.depth; k += piece {
 			for tile, row := 0, 0; tile < tiles; tile++ {
 				height := checked.CeilDiv(p.rows-row, tiles-tile)
-				w.dotTiles(p, row, height, span{first, first + block}.below(p.cols), terms)
+				w.dotTiles(p, row, height, span{first, first + block}.below(p.cols), span{k, k + piece}.below(p.depth))
 				row += height
 			}
 		}

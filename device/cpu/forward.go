@@ -57,7 +57,7 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed
 	p.loadsLate = !shape.IsPrepared && m.loadsLate(&p.weights, p.bytes)
 	p.gathers = positions < shape.Schedule.Runs[0].Active && p.weights[inputSide].packs &&
 		(p.weights[inputSide].isWindow || m.gathers(shape.Input, groups*groupBytes))
-	longRows := longChunkRows(shape, positions, p.chunkRowBytes(shape, groups*groupBytes), workers)
+	longRows := longChunkRows(shape, positions, chunkRowBytes(shape, groups*groupBytes, p.gathers), workers)
 	p.chunkRows = min(max(m.chunkRows(positions, groups*groupBytes, workers), longRows), shape.Schedule.Rows)
 	if p.weights[inputSide].isWindow {
 		p.chunkRows = rowsOf(shape, part)
@@ -358,7 +358,8 @@ func (f *forwardPass) gates(s stage, inputSums, h operand, row int, positions sp
 		slice, next := span{first, min(first+width, groups)}, inOrder(min(place+1, count-1), count, f.backAndForth)*width
 		switch {
 		case recurrent.window.Addr != 0:
-			recurrent.applyInWindow(w, sums, x, positions.count(), slice, span{next, next + width}.below(groups))
+			needed := recurrent.listRows(w, w.newWishList(), span{next, next + width}.below(groups))
+			recurrent.loadAndApply(w, sums, x, positions.count(), slice, needed)
 		case positions.count() < len(recurrent.tiles):
 			recurrent.applyTileRow(w, &sums, &x, positions.count(), slice, f.backAndForth)
 		default:

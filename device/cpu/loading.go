@@ -32,18 +32,26 @@ func (f *forwardPass) loadWhileApplying(sums, x operand, rows int) {
 		return span{slice.end, end}.below(groups)
 	}
 	for slice := after(span{}); slice.count() > 0; slice = after(slice) {
-		next, list, nextGroup := after(slice), w.newWishList(), slice.end
-		if list = input.listRows(w, list, next); loadsR {
+		next := after(slice)
+		list := input.listRows(w, w.newWishList(), next)
+		if loadsR {
 			recurrent.load(w, slice)
 			list = recurrent.listPanels(recurrent.listRows(w, list, next), next)
 		}
-		if input.load(w, slice); input.window.Addr != 0 {
-			nextGroup = slice.first
-		}
-		w.wantEvenly(list, rows, input.packedBytes(slice))
-		input.apply(w, sums.At(0, slice.first*len(input.gates)*kernels.PanelBytes), x, rows, slice, nextGroup)
+		input.loadAndApply(w, sums.At(0, slice.first*len(input.gates)*kernels.PanelBytes), x, rows, slice, list)
 	}
 	f.isLoaded = true
+}
+
+// loadAndApply packs a slice and applies it, while the tiles fetch what the next one needs.
+func (m *weights) loadAndApply(w *worker, dst, x operand, rows int, slice span, needed wishList) {
+	nextGroup := slice.end
+	if m.window.Addr != 0 { // the next slice takes this one's place
+		nextGroup = slice.first
+	}
+	m.load(w, slice)
+	w.wantEvenly(needed, rows, m.packedBytes(slice))
+	m.apply(w, dst, x, rows, slice, nextGroup)
 }
 
 // listRows adds to a list the caller's rows that some groups are packed from.

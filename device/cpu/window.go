@@ -15,11 +15,10 @@ type windows [sideCount]int
 
 func (m *machine) windows(shape *compute.Shape, part share, sliceGroups int) (w windows) {
 	runs, groups := shape.Schedule.Runs, panelsOf(part.units.count(), shape.Type.Size())
-	isLarge := func(depth int) bool {
-		return groups > 2*sliceGroups && depth > m.secondCacheBytes/(groups*shape.Cell.Gates()*kernels.PanelBytes)
-	}
+	sumBytes := groups * shape.Cell.Gates() * kernels.PanelBytes
+	isLarge := func(depth int) bool { return groups > 2*sliceGroups && depth > m.secondCacheBytes/sumBytes }
 	inOneProduct := len(runs) == 1 || part.positions.count() == runs[0].Active
-	if isLarge(shape.Input) && inOneProduct && chunkIsSmallerThanW(shape, part, groups*shape.Cell.Gates()*kernels.PanelBytes) {
+	if isLarge(shape.Input) && inOneProduct && chunkIsSmallerThanW(shape, part, sumBytes) {
 		w[inputSide] = sliceGroups + 1 // the last slice may have a dense group too
 	}
 	if isLarge(shape.Output) && shape.Schedule.Steps() == 1 {
@@ -30,19 +29,11 @@ func (m *machine) windows(shape *compute.Shape, part share, sliceGroups int) (w 
 
 // chunkIsSmallerThanW is for a chunk of all of a part's rows, whose x is gathered unless it has every sequence.
 func chunkIsSmallerThanW(shape *compute.Shape, part share, sumBytes int) bool {
-	p := forwardPlan{gathers: part.positions.count() < shape.Schedule.Runs[0].Active}
-	p.weights[inputSide] = weightsPlan{packs: true, format: formatOf(shape, inputSide)}
-	return float64(rowsOf(shape, part))*float64(p.chunkRowBytes(shape, sumBytes)) <= float64(sumBytes)*float64(shape.Input)
+	rowBytes := chunkRowBytes(shape, sumBytes, part.positions.count() < shape.Schedule.Runs[0].Active)
+	return float64(rowsOf(shape, part))*float64(rowBytes) <= float64(sumBytes)*float64(shape.Input)
 }
 
 // rowsOf gives the most rows that a part has.
 func rowsOf(shape *compute.Shape, part share) int {
 	return min(shape.Schedule.Rows, part.positions.count()*shape.Schedule.Steps())
-}
-
-// applyInWindow packs a slice and applies it, while the tiles fetch the caller's rows for the next.
-func (m *weights) applyInWindow(w *worker, dst, x operand, rows int, slice, next span) {
-	m.load(w, slice)
-	w.wantEvenly(m.listRows(w, w.newWishList(), next), rows, m.packedBytes(slice))
-	m.apply(w, dst, x, rows, slice, slice.first)
 }
