@@ -15,6 +15,7 @@ type gradientJob struct {
 	compute.Gradients
 	workers int
 	inPlace bool // the tiles read both sides unpacked
+	byBands bool // and go along the gradients' rows
 	room    gradientRoom
 }
 
@@ -22,7 +23,7 @@ type gradientRoom struct {
 	scratchPlan
 	gates, depth int // the most in a block
 	strips, edge area
-	column       area // of an operand, for tiles that read in place
+	copied       area // a column or a band of an operand, for tiles that read in place
 	operands     [len(compute.Gradients{}.Terms)]area
 }
 
@@ -58,6 +59,10 @@ func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads i
 	j.Gradients, j.room = *g, gradientRoom{gates: matMulRows, depth: matMulDepth}
 	j.workers, j.inPlace = threadsFor(j.cycles(), threads), inPlace
 	room := &j.room
+	if j.byBands = inPlace && j.goesByBands(); j.byBands {
+		room.planBands(depth)
+		return true
+	}
 	if j.inPlace {
 		room.planInPlace(depth, float)
 		return true
@@ -83,7 +88,11 @@ func (j *gradientJob) run(w *worker) {
 	}
 	blocks, stages := checked.CeilDiv(own.count(), j.room.gates), checked.CeilDiv(j.DResult.Rows, j.room.depth)
 	for stage := range stages {
-		b := gradientBlock{gradientJob: j, w: w, depth: evenPart(j.DResult.Rows, kernels.FetchLines, stages, stage)}
+		b := gradientBlock{gradientJob: j, w: w, depth: evenPart(j.DResult.Rows, kernels.FetchLines, stages, stage), gates: own}
+		if j.byBands {
+			b.multiplyByBands()
+			continue
+		}
 		if !j.inPlace {
 			b.packOperands()
 		}

@@ -29,19 +29,23 @@ func hasGatesEnough(gates int, operand compute.Matrix) bool {
 func (r *gradientRoom) planInPlace(rows int, float *kernels.Float) {
 	r.depth = min(rows, inPlaceDepth)
 	r.gates = inPlaceGates * inPlaceDepth / r.depth
-	r.column = r.take(1, r.depth*float.NR[float.MR]*kernels.PanelBytes)
+	r.copied = r.take(1, r.depth*float.NR[float.MR]*kernels.PanelBytes)
 }
 
-// column gives a tile's width of an operand where tiles read it fastest. Every vector of a row that
-// starts within a cache line lies in two, which slows them by a tenth. A copy costs about 2%.
+// readsWellInPlace reports whether an operand is not worth a copy, which costs about 2%. Every vector of
+// a row that starts within a cache line lies in two, which slows the tiles by a tenth.
+func readsWellInPlace(x operand) bool {
+	return x.Addr%kernels.PanelBytes == 0 && x.Pitch%kernels.PanelBytes == 0 && x.Pitch <= widestInPlaceBytes
+}
+
+// column gives a tile's width of an operand where tiles read it fastest.
 func (b *gradientBlock) column(x operand, cols int) operand {
 	const fewestTiles = 8
 	w := b.w
-	isAligned := x.Addr%kernels.PanelBytes == 0 && x.Pitch%kernels.PanelBytes == 0
-	if isAligned && x.Pitch <= widestInPlaceBytes || b.gates.count() < fewestTiles*w.float.MR {
+	if readsWellInPlace(x) || b.gates.count() < fewestTiles*w.float.MR {
 		return x
 	}
-	copied := operand{Addr: w.area(b.room.column).Addr, Pitch: panelsOf(cols, w.float.Size) * kernels.PanelBytes}
+	copied := operand{Addr: w.area(b.room.copied).Addr, Pitch: panelsOf(cols, w.float.Size) * kernels.PanelBytes}
 	w.block = kernels.Block{Dst: copied, Src: x, Rows: b.depth.count(), Count: cols}
 	w.float.Copy(&w.block)
 	return copied
@@ -51,6 +55,13 @@ func (b *gradientBlock) column(x operand, cols int) operand {
 type fetchList struct {
 	rows  operand
 	lines int
+}
+
+// take gives the next column of lines.
+func (l *fetchList) take() operand {
+	rows := l.rows
+	l.rows, l.lines = rows.At(0, kernels.PanelBytes), l.lines-1
+	return rows
 }
 
 // multiplyInPlace gives the bits of multiplyPacked. Between them its tiles fetch the next column of
@@ -98,8 +109,7 @@ func (b *gradientBlock) tilesDown(c, x operand, panels int, lists ...*fetchList)
 		args.FetchDownRows(operand{Addr: args.C.Addr})
 		for _, list := range lists {
 			if list.lines > 0 {
-				args.FetchDownRows(list.rows)
-				*list = fetchList{list.rows.At(0, kernels.PanelBytes), list.lines - 1}
+				args.FetchDownRows(list.take())
 				break
 			}
 		}
