@@ -127,8 +127,12 @@ func tile(m machine, rows, panels int) {
 	// A tile that finds something wanted takes a loop of its own, so that the others pay nothing for it.
 	mainLoop := func(step int, fetch func(line int)) {
 		lines := set.linesInTurn(rows)
+		heedsWants := set.prefetches && rows > 1 && (step == size || rows == set.mr)
+		if !heedsWants && !set.unrolls(rows, panels) {
+			return
+		}
 		when(m, aStep, is, number(step), func() {
-			if set.prefetches && rows > 1 && (step == size || rows == set.mr) {
+			if heedsWants {
 				when(m, field("wantedBytes"), exceeds, 0, func() {
 					loop(lines, step, func(line int) {
 						if line == 0 {
@@ -138,7 +142,9 @@ func tile(m machine, rows, panels int) {
 					})
 				})
 			}
-			loop(lines, step, fetch)
+			if set.unrolls(rows, panels) {
+				loop(lines, step, fetch)
+			}
 		})
 	}
 	nothing := func(int) {}
