@@ -84,6 +84,7 @@ func (c *Call) BackwardData(args *BackwardDataArgs) error {
 	}
 
 	c.header().BackwardData()
+	r.ends = r.findEnds(&states, &args.DX, &args.DY, &args.DCSteps)
 	r.loadStates(&states)
 	var dx compute.Matrix
 	if !args.DX.IsNull() {

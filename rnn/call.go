@@ -154,6 +154,7 @@ type run struct {
 	session            compute.Session
 	backend            compute.Backend
 	workspace, reserve device.Addr
+	ends               [cells.MaxStates]compute.StateEnds // of the first pass
 }
 
 func (c *Call) follow(p *plan) *run {

@@ -138,6 +138,7 @@ func (c *Call) forwardInGeneral(args *ForwardArgs, states *stateBuffers, overlap
 	if p.trains() {
 		c.header().Forward(c.dropout.StoredScale(p.drops), math.Float64bits(c.recurrent.StoredScale(p.masks == compute.HeldMasks)))
 	}
+	r.ends = r.findEnds(states, &args.X, &args.Y, &args.CSteps)
 	r.loadStates(states)
 	y := r.rows(&p.yPlan, args.Y.Addr(), &p.yRows, overlaps)
 	cSteps := r.cStepsRows(args)

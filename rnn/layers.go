@@ -86,6 +86,9 @@ func (r *run) bindLayer(layer int, weights *weightSource) *compute.Layer {
 		pass, firstState := &l.Passes[direction], (layer*t.Directions+direction)*r.x.Batch
 		pass.Prepared = weights.loaded.Plus(r.prepared.offset(layer, direction))
 		pass.H.Addr, pass.C.Addr = r.rowAt(&r.states[0], firstState), r.rowAt(&r.states[1], firstState)
+		if r.carriesStates {
+			pass.Ends = r.endsAt(firstState)
+		}
 		if r.masks != compute.NoMasks {
 			pass.Factors = r.factorsOf(layer, direction)
 		}

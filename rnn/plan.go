@@ -62,6 +62,7 @@ type plan struct {
 	schedule            sched.Schedule
 	xPlan, yPlan, cPlan sequencePlan
 	statePlans          [cells.MaxStates]statePlan
+	carriesStates       bool // see [plan.canCarryStates]
 	prepared            preparedLayout
 	weightsBytes        int // that the call reads or writes
 	stamp               space.Stamp
@@ -129,7 +130,7 @@ func (p *plan) derive(session *compute.Session) (err error) {
 	p.stamp = p.stamp.Mix(flags(p.Reverse, p.ResetBefore, p.Peepholes, p.Zoneout, p.HoldMasks, p.cellVariant() != nil))
 	p.describeLayers()
 	if p.backend, err = session.Plan(p.work()); err == nil {
-		p.lone = p.bindLoneStep(session)
+		p.lone, p.carriesStates = p.bindLoneStep(session), p.canCarryStates(session)
 	}
 	return err
 }

@@ -114,7 +114,7 @@ func (r *run) loadStates(buffers *stateBuffers) {
 	for state := range r.statePlans {
 		s, in, staged := &r.statePlans[state], buffers.in[state].Addr(), &r.states[state]
 		switch {
-		case s.bytes == 0:
+		case s.bytes == 0 || r.ends[state].From != 0 || r.ends[state].FromZeros:
 		case in == 0:
 			r.backend.Fill(r.inWorkspace(*staged), 0)
 		case s.asStaged && r.Type == r.compute:
@@ -129,7 +129,7 @@ func (r *run) storeStates(buffers *stateBuffers) {
 	for state := range r.statePlans {
 		s, out, staged := &r.statePlans[state], buffers.out[state].Addr(), &r.states[state]
 		switch {
-		case s.bytes == 0 || out == 0:
+		case s.bytes == 0 || out == 0 || r.ends[state].To != 0:
 		case s.asStaged && r.Type == r.compute:
 			r.backend.Move(out, r.workspace.Plus(staged.Offset), s.bytes)
 		default:

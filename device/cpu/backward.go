@@ -92,9 +92,10 @@ func (b *backwardPass) begin(w *worker, j *backwardJob, direction int) {
 	b.recurrence, b.plan = newRecurrence(w, &j.layerJob, direction), &j.backward
 	b.packWeights()
 	b.openWorkshop(b.plan.workshop)
-	b.loadC(b.plan.dc)
+	b.placeC(b.plan.dc)
+	b.loadC()
 	clear(raw.Slice[byte](b.zeros().Addr, max(b.units.count(), b.outputs.count())*b.size))
-	copyRows(b.w.area(b.plan.dh), b.states(), b.positions.count(), b.outputs.count()*b.size)
+	b.loadState(b.w.area(b.plan.dh), hOf(b.Pass), b.outputs)
 }
 
 func (b *backwardPass) multiply() {
@@ -111,8 +112,6 @@ func (b *backwardPass) multiply() {
 
 func (b *backwardPass) zeros() operand { return operand{Addr: b.w.area(b.plan.zeros).Addr} }
 
-func (b *backwardPass) states() operand { return b.at(&b.H, b.positions.first, b.outputs.first) }
-
 // proceed works up to the next barrier, and reports whether it reached the direction's end first.
 func (b *backwardPass) proceed() (finished bool) {
 	for ; b.runsDone < len(b.Schedule.Runs); b.runsDone++ {
@@ -121,7 +120,7 @@ func (b *backwardPass) proceed() (finished bool) {
 		}
 		b.stepsDone = 0
 	}
-	copyRows(b.states(), b.w.area(b.plan.dh), b.positions.count(), b.outputs.count()*b.size)
+	b.storeState(b.w.area(b.plan.dh), hOf(b.Pass), b.outputs)
 	b.storeC()
 	return true
 }

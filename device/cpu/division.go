@@ -19,7 +19,7 @@ import (
 // barrier. That is enough, because every step writes rows of its own: a worker that runs ahead
 // cannot overwrite what a slower one still reads. Two things are reused. The row that a projection
 // reads in inference has a barrier on either side, the projection's and the next step's. And all
-// workers read the initial h, so the final one is stored only when all have finished. A fused
+// workers read the initial h, so a final one in its place is stored only when all have finished. A fused
 // kernel does update h in place, and that is why no division divides its units.
 type division struct{ directions, positions, units int }
 

@@ -1,8 +1,6 @@
 package cpu
 
 import (
-	"slices"
-
 	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/compute/sched"
 	"github.com/rnnshim/rnnshim/internal/kernels"
@@ -147,9 +145,7 @@ func (b *backend) forwardLayer(layer *compute.Layer, plan *layerPlan) {
 		j.setUp(layer, plan)
 		b.runLayer(j, &j.layerJob, j.forward.bytes)
 	}
-	if plan.forward.fused.fusion == unfused {
-		storeFinalStates(layer)
-	}
+	plan.storeLastH(layer)
 }
 
 func (j *forwardJob) run(w *worker) {
@@ -185,6 +181,7 @@ type forwardPass struct {
 	lastRow, lastActive int     // of the step before
 	backAndForth        bool
 	isLoaded            bool // W and R
+	storesH             bool // the final one; a fused kernel stores its own
 	lap                 int  // in a pipeline or when fed; below 0 while that fills
 }
 
@@ -198,7 +195,10 @@ func (f *forwardPass) begin(w *worker, j *forwardJob, direction int) {
 	}
 	f.weights[recurrentSide].narrowsTiles, f.weights[recurrentSide].isNear = f.plan.narrowsTiles, f.plan.staysNear
 	f.openWorkshop(f.plan.workshop)
-	f.loadC(f.plan.c)
+	if f.placeC(f.plan.c); j.feeding.workers == 0 || w.index == 0 { // those that feed take no steps
+		f.loadC()
+	}
+	f.storesH = fused.fusion == unfused && !j.storesHLast(f.Layer)
 	if f.peepholes = (operand{Addr: f.Peepholes, Pitch: f.Hidden * f.size}); f.IsPrepared && f.Peepholes != 0 {
 		f.peepholes.Addr = f.plan.peepholes.in(room).Addr
 	}
@@ -224,7 +224,7 @@ func (f *forwardPass) proceed() (finished bool) {
 		}
 		f.stepsDone = 0
 	}
-	f.storeC()
+	f.storeStates()
 	return true
 }
 
@@ -308,7 +308,7 @@ type sequences struct {
 // previous divides positions into those that go on from the step before, and those that start.
 func (f *forwardPass) previous(positions span) [2]sequences {
 	going, starting := positions.below(f.lastActive), positions.from(f.lastActive)
-	return [...]sequences{{going, f.y.At(f.lastRow+going.first, 0)}, {starting, f.at(&f.H, starting.first, 0)}}
+	return [...]sequences{{going, f.y.At(f.lastRow+going.first, 0)}, {starting, hOf(f.Pass).source.At(starting.first, 0)}}
 }
 
 func (f *forwardPass) project(row int, positions span) {
@@ -376,25 +376,5 @@ func (f *forwardPass) gates(s stage, inputSums, h operand, row int, positions sp
 			w.workshop.Update = w.area(f.plan.update).At(positions.first-f.positions.first, first*kernels.PanelBytes)
 		}
 		s.cell.Forward(args)
-	}
-}
-
-// storeFinalStates copies each sequence's last h from y, once no worker reads the
-// initial states any more.
-func storeFinalStates(l *compute.Layer) {
-	runs, bytes := l.Schedule.Runs, l.Output*l.Type.Size()
-	store := func(direction, row int, positions span) {
-		copyRows(operandOf(l.Passes[direction].H).At(positions.first, 0), operandOf(l.Y).At(row+positions.first, direction*bytes), positions.count(), bytes)
-	}
-	if l.RunsInReverse(l.Directions - 1) {
-		store(l.Directions-1, 0, span{0, runs[0].Active})
-	}
-	if l.Reverse {
-		return
-	}
-	longer := 0 // sequences that outlast the run
-	for _, run := range slices.Backward(runs) {
-		store(0, run.FirstRow+(run.Steps-1)*run.Active, span{longer, run.Active})
-		longer = run.Active
 	}
 }

@@ -19,22 +19,6 @@ func (p *scratchPlan) takeC(shape *compute.Shape, part share, workers int) area 
 	return p.take(part.positions.count(), part.units.count()*shape.Type.Size())
 }
 
-func (r *recurrence) givenC() operand { return r.at(&r.C, r.positions.first, r.units.first) }
-
-// loadC leaves c where it is if the plan has no room for it.
-func (r *recurrence) loadC(room area) {
-	if r.c = r.givenC(); room.pitch != 0 {
-		r.c = r.w.area(room)
-		copyRows(r.c, r.givenC(), r.positions.count(), r.units.count()*r.size)
-	}
-}
-
-func (r *recurrence) storeC() {
-	if given := r.givenC(); r.c != given {
-		copyRows(given, r.c, r.positions.count(), r.units.count()*r.size)
-	}
-}
-
 // claimsOutput reports whether a worker's part of a step's y is short and in one piece, which it is
 // not with two directions. A longer step would not notice the wait, and loses 1% by asking.
 func claimsOutput(shape *compute.Shape, part share) bool {

@@ -60,9 +60,6 @@ func (j *pipelineJob) run(w *worker) {
 	if f.lap >= 0 && f.lap < laps {
 		f.proceedThrough(firstSteps(run, (f.lap+1)*j.lapSteps, f.reverse))
 	}
-	if f.lap == laps-1 && f.plan.fused.fusion == unfused {
-		storeFinalStates(&own.layer)
-	}
 	if layersAbove := len(j.layers) - 1 - w.index; f.lap-layersAbove < laps-1 {
 		w.meet()
 	}
@@ -92,5 +89,7 @@ func (f *forwardPass) proceedThrough(run sched.Run) {
 	for f.stepsDone < run.Steps {
 		f.advance(&run, f.positions)
 	}
-	f.storeC() // for traded directions, whose passes end here
+	if f.stepsDone == f.Schedule.Runs[0].Steps {
+		f.storeStates()
+	}
 }

@@ -216,9 +216,7 @@ func (b handedOver) Forward(layer *compute.Layer) {
 	j := &b.forward
 	j.setUp(layer, b.planOf(layer))
 	b.handOver(j, &j.layerJob, j.forward.bytes)
-	if j.forward.fused.fusion == unfused {
-		storeFinalStates(layer)
-	}
+	j.storeLastH(layer)
 }
 
 func (b handedOver) Backward(layer *compute.Layer) {

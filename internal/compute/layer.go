@@ -102,7 +102,8 @@ type Pass struct {
 	// Forward turns the initial states into the final ones. Backward turns the
 	// gradients of the final states into those of the initial ones.
 	H, C    Matrix
-	Factors Matrix // as [Shape.Masks] says
+	Ends    [cells.MaxStates]StateEnds // only for a [StateCarrier]
+	Factors Matrix                     // as [Shape.Masks] says
 
 	// Forward fills these in training. In inference they are zero, except that a
 	// layer whose step has a second product gets a Midway with a row for each position, to work in.
