@@ -4,7 +4,7 @@
 #include "textflag.h"
 
 // func avx2FusedReLUFloat32(args *byte)
-// Requires: AVX, FMA3, SSE
+// Requires: AVX, FMA3, MMX+, SSE
 TEXT ·avx2FusedReLUFloat32(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -435,8 +435,22 @@ skip61:
 	VADDPS 224(R9), Y7, Y7
 
 skip62:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip63
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip64
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end63
+
+skip64:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -449,9 +463,9 @@ skip62:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip64
+	JL    skip65
 
-consume65:
+consume66:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -493,13 +507,13 @@ consume65:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume65
+	JGE          consume66
 
-skip64:
+skip65:
 	CMPQ R13, $+1
-	JL   skip66
+	JL   skip67
 
-consume67:
+consume68:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -514,10 +528,10 @@ consume67:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume67
+	JGE          consume68
 
-skip66:
-skip63:
+skip67:
+end63:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -530,9 +544,9 @@ skip63:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip68
+	JL    skip69
 
-consume69:
+consume70:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -574,13 +588,13 @@ consume69:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume69
+	JGE          consume70
 
-skip68:
+skip69:
 	CMPQ R13, $+1
-	JL   skip70
+	JL   skip71
 
-consume71:
+consume72:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -595,9 +609,9 @@ consume71:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume71
+	JGE          consume72
 
-skip70:
+skip71:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -619,7 +633,7 @@ skip60:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip72
+	JE      skip73
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -632,9 +646,9 @@ skip60:
 	VMOVUPS 160(R9), Y5
 	VMOVUPS 192(R9), Y6
 
-skip72:
+skip73:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip73
+	JE     skip74
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -647,9 +661,23 @@ skip72:
 	VADDPS 160(R9), Y5, Y5
 	VADDPS 192(R9), Y6, Y6
 
-skip73:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip74
+skip74:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip76
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end75
+
+skip76:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -662,9 +690,9 @@ skip73:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip75
+	JL    skip77
 
-consume76:
+consume78:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -702,13 +730,13 @@ consume76:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume76
+	JGE          consume78
 
-skip75:
+skip77:
 	CMPQ R13, $+1
-	JL   skip77
+	JL   skip79
 
-consume78:
+consume80:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -722,10 +750,10 @@ consume78:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume78
+	JGE          consume80
 
-skip77:
-skip74:
+skip79:
+end75:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -738,9 +766,9 @@ skip74:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip79
+	JL    skip81
 
-consume80:
+consume82:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -778,13 +806,13 @@ consume80:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume80
+	JGE          consume82
 
-skip79:
+skip81:
 	CMPQ R13, $+1
-	JL   skip81
+	JL   skip83
 
-consume82:
+consume84:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -798,9 +826,9 @@ consume82:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume82
+	JGE          consume84
 
-skip81:
+skip83:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -816,7 +844,7 @@ end59:
 
 skip58:
 	CMPQ    R9, $+160
-	JLE     skip84
+	JLE     skip86
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -824,7 +852,7 @@ skip58:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip85
+	JE      skip87
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -836,9 +864,9 @@ skip58:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip85:
+skip87:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip86
+	JE     skip88
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -850,9 +878,22 @@ skip85:
 	VADDPS 128(R9), Y4, Y4
 	VADDPS 160(R9), Y5, Y5
 
-skip86:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip87
+skip88:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip90
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end89
+
+skip90:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -863,9 +904,9 @@ skip86:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip88
+	JL    skip91
 
-consume89:
+consume92:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -898,13 +939,13 @@ consume89:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume89
+	JGE          consume92
 
-skip88:
+skip91:
 	CMPQ R12, $+1
-	JL   skip90
+	JL   skip93
 
-consume91:
+consume94:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -916,10 +957,10 @@ consume91:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume91
+	JGE          consume94
 
-skip90:
-skip87:
+skip93:
+end89:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -930,9 +971,9 @@ skip87:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip92
+	JL    skip95
 
-consume93:
+consume96:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -965,13 +1006,13 @@ consume93:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume93
+	JGE          consume96
 
-skip92:
+skip95:
 	CMPQ R12, $+1
-	JL   skip94
+	JL   skip97
 
-consume95:
+consume98:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -983,9 +1024,9 @@ consume95:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume95
+	JGE          consume98
 
-skip94:
+skip97:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -994,16 +1035,16 @@ skip94:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 	VMOVUPS Y5, 1696(R9)
-	JMP     end83
+	JMP     end85
 
-skip84:
+skip86:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip96
+	JE      skip99
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1014,9 +1055,9 @@ skip84:
 	VMOVUPS 96(R9), Y3
 	VMOVUPS 128(R9), Y4
 
-skip96:
+skip99:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip97
+	JE     skip100
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1027,9 +1068,22 @@ skip96:
 	VADDPS 96(R9), Y3, Y3
 	VADDPS 128(R9), Y4, Y4
 
-skip97:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip98
+skip100:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip102
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end101
+
+skip102:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1039,68 +1093,6 @@ skip97:
 	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
-	CMPQ  R12, $+4
-	JL    skip99
-
-consume100:
-	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R9), Y5, Y0
-	VFMADD231PS  32(R9), Y5, Y1
-	VFMADD231PS  (R9)(R10*1), Y5, Y2
-	VFMADD231PS  32(R9)(R10*1), Y5, Y3
-	VFMADD231PS  (R9)(R10*2), Y5, Y4
-	VBROADCASTSS 4(R11), Y5
-	VFMADD231PS  64(R9), Y5, Y0
-	VFMADD231PS  96(R9), Y5, Y1
-	VFMADD231PS  64(R9)(R10*1), Y5, Y2
-	VFMADD231PS  96(R9)(R10*1), Y5, Y3
-	VFMADD231PS  64(R9)(R10*2), Y5, Y4
-	VBROADCASTSS 8(R11), Y5
-	VFMADD231PS  128(R9), Y5, Y0
-	VFMADD231PS  160(R9), Y5, Y1
-	VFMADD231PS  128(R9)(R10*1), Y5, Y2
-	VFMADD231PS  160(R9)(R10*1), Y5, Y3
-	VFMADD231PS  128(R9)(R10*2), Y5, Y4
-	VBROADCASTSS 12(R11), Y5
-	VFMADD231PS  192(R9), Y5, Y0
-	VFMADD231PS  224(R9), Y5, Y1
-	VFMADD231PS  192(R9)(R10*1), Y5, Y2
-	VFMADD231PS  224(R9)(R10*1), Y5, Y3
-	VFMADD231PS  192(R9)(R10*2), Y5, Y4
-	ADDQ         $+16, R11
-	ADDQ         $+256, R9
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          consume100
-
-skip99:
-	CMPQ R12, $+1
-	JL   skip101
-
-consume102:
-	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R9), Y5, Y0
-	VFMADD231PS  32(R9), Y5, Y1
-	VFMADD231PS  (R9)(R10*1), Y5, Y2
-	VFMADD231PS  32(R9)(R10*1), Y5, Y3
-	VFMADD231PS  (R9)(R10*2), Y5, Y4
-	ADDQ         $+4, R11
-	ADDQ         $+64, R9
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          consume102
-
-skip101:
-skip98:
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
-	MOVQ  BX, R11
-	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip103
 
@@ -1153,6 +1145,68 @@ consume106:
 	JGE          consume106
 
 skip105:
+end101:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
+	MOVQ  BX, R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
+	CMPQ  R12, $+4
+	JL    skip107
+
+consume108:
+	VBROADCASTSS (R11), Y5
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  (R9)(R10*1), Y5, Y2
+	VFMADD231PS  32(R9)(R10*1), Y5, Y3
+	VFMADD231PS  (R9)(R10*2), Y5, Y4
+	VBROADCASTSS 4(R11), Y5
+	VFMADD231PS  64(R9), Y5, Y0
+	VFMADD231PS  96(R9), Y5, Y1
+	VFMADD231PS  64(R9)(R10*1), Y5, Y2
+	VFMADD231PS  96(R9)(R10*1), Y5, Y3
+	VFMADD231PS  64(R9)(R10*2), Y5, Y4
+	VBROADCASTSS 8(R11), Y5
+	VFMADD231PS  128(R9), Y5, Y0
+	VFMADD231PS  160(R9), Y5, Y1
+	VFMADD231PS  128(R9)(R10*1), Y5, Y2
+	VFMADD231PS  160(R9)(R10*1), Y5, Y3
+	VFMADD231PS  128(R9)(R10*2), Y5, Y4
+	VBROADCASTSS 12(R11), Y5
+	VFMADD231PS  192(R9), Y5, Y0
+	VFMADD231PS  224(R9), Y5, Y1
+	VFMADD231PS  192(R9)(R10*1), Y5, Y2
+	VFMADD231PS  224(R9)(R10*1), Y5, Y3
+	VFMADD231PS  192(R9)(R10*2), Y5, Y4
+	ADDQ         $+16, R11
+	ADDQ         $+256, R9
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          consume108
+
+skip107:
+	CMPQ R12, $+1
+	JL   skip109
+
+consume110:
+	VBROADCASTSS (R11), Y5
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  (R9)(R10*1), Y5, Y2
+	VFMADD231PS  32(R9)(R10*1), Y5, Y3
+	VFMADD231PS  (R9)(R10*2), Y5, Y4
+	ADDQ         $+4, R11
+	ADDQ         $+64, R9
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          consume110
+
+skip109:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -1161,15 +1215,15 @@ skip105:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 
-end83:
+end85:
 end57:
 	JMP end55
 
 skip56:
 	CMPQ    R9, $+64
-	JLE     skip108
+	JLE     skip112
 	CMPQ    R9, $+96
-	JLE     skip110
+	JLE     skip114
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1179,7 +1233,7 @@ skip56:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip111
+	JE      skip115
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1189,9 +1243,9 @@ skip56:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 
-skip111:
+skip115:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip112
+	JE     skip116
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1201,9 +1255,21 @@ skip111:
 	VADDPS 64(R9), Y2, Y2
 	VADDPS 96(R9), Y3, Y3
 
-skip112:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip113
+skip116:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip118
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	JMP        end117
+
+skip118:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1214,9 +1280,9 @@ skip112:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip114
+	JL    skip119
 
-consume115:
+consume120:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1241,13 +1307,13 @@ consume115:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume115
+	JGE          consume120
 
-skip114:
+skip119:
 	CMPQ R12, $+1
-	JL   skip116
+	JL   skip121
 
-consume117:
+consume122:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1257,10 +1323,10 @@ consume117:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume117
+	JGE          consume122
 
-skip116:
-skip113:
+skip121:
+end117:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1271,9 +1337,9 @@ skip113:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip118
+	JL    skip123
 
-consume119:
+consume124:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1298,13 +1364,13 @@ consume119:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume119
+	JGE          consume124
 
-skip118:
+skip123:
 	CMPQ R12, $+1
-	JL   skip120
+	JL   skip125
 
-consume121:
+consume126:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1314,9 +1380,9 @@ consume121:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume121
+	JGE          consume126
 
-skip120:
+skip125:
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 	VADDPS  Y6, Y2, Y2
@@ -1327,9 +1393,9 @@ skip120:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 	VMOVUPS Y3, 1632(R9)
-	JMP     end109
+	JMP     end113
 
-skip110:
+skip114:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1337,7 +1403,7 @@ skip110:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip122
+	JE      skip127
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1346,9 +1412,9 @@ skip110:
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 
-skip122:
+skip127:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip123
+	JE     skip128
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1357,9 +1423,21 @@ skip122:
 	VADDPS 32(R9), Y1, Y1
 	VADDPS 64(R9), Y2, Y2
 
-skip123:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip124
+skip128:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip130
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	JMP        end129
+
+skip130:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1370,9 +1448,9 @@ skip123:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip125
+	JL    skip131
 
-consume126:
+consume132:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -1393,13 +1471,13 @@ consume126:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume126
+	JGE          consume132
 
-skip125:
+skip131:
 	CMPQ R12, $+1
-	JL   skip127
+	JL   skip133
 
-consume128:
+consume134:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -1408,10 +1486,10 @@ consume128:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume128
+	JGE          consume134
 
-skip127:
-skip124:
+skip133:
+end129:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1422,9 +1500,9 @@ skip124:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip129
+	JL    skip135
 
-consume130:
+consume136:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -1445,13 +1523,13 @@ consume130:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume130
+	JGE          consume136
 
-skip129:
+skip135:
 	CMPQ R12, $+1
-	JL   skip131
+	JL   skip137
 
-consume132:
+consume138:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -1460,9 +1538,9 @@ consume132:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume132
+	JGE          consume138
 
-skip131:
+skip137:
 	VADDPS  Y3, Y0, Y0
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y5, Y2, Y2
@@ -1472,12 +1550,12 @@ skip131:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 
-end109:
-	JMP end107
+end113:
+	JMP end111
 
-skip108:
+skip112:
 	CMPQ    R9, $+32
-	JLE     skip134
+	JLE     skip140
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1487,7 +1565,7 @@ skip108:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip135
+	JE      skip141
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1495,9 +1573,9 @@ skip108:
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 
-skip135:
+skip141:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip136
+	JE     skip142
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1505,9 +1583,20 @@ skip135:
 	VADDPS (R9), Y0, Y0
 	VADDPS 32(R9), Y1, Y1
 
-skip136:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip137
+skip142:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip144
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	JMP        end143
+
+skip144:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1517,9 +1606,9 @@ skip136:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip138
+	JL    skip145
 
-consume139:
+consume146:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1536,13 +1625,13 @@ consume139:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume139
+	JGE          consume146
 
-skip138:
+skip145:
 	CMPQ R11, $+1
-	JL   skip140
+	JL   skip147
 
-consume141:
+consume148:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1550,10 +1639,10 @@ consume141:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume141
+	JGE          consume148
 
-skip140:
-skip137:
+skip147:
+end143:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1563,9 +1652,9 @@ skip137:
 	MOVQ  BX, R10
 	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip142
+	JL    skip149
 
-consume143:
+consume150:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -1578,84 +1667,6 @@ consume143:
 	VBROADCASTSS 12(R10), Y8
 	VFMADD231PS  192(R9), Y8, Y6
 	VFMADD231PS  224(R9), Y8, Y7
-	ADDQ         $+16, R10
-	ADDQ         $+256, R9
-	SUBQ         $+4, R11
-	CMPQ         R11, $+4
-	JGE          consume143
-
-skip142:
-	CMPQ R11, $+1
-	JL   skip144
-
-consume145:
-	VBROADCASTSS (R10), Y8
-	VFMADD231PS  (R9), Y8, Y0
-	VFMADD231PS  32(R9), Y8, Y1
-	ADDQ         $+4, R10
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          consume145
-
-skip144:
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y5, Y1, Y1
-	VADDPS  Y6, Y2, Y2
-	VADDPS  Y7, Y3, Y3
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y3, Y1, Y1
-	MOVQ    CX, R9
-	ADDQ    DI, R9
-	VMOVUPS Y0, 1536(R9)
-	VMOVUPS Y1, 1568(R9)
-	JMP     end133
-
-skip134:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip146
-	MOVQ    $+1, R9
-	IMULQ   DI, R9
-	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y0
-
-skip146:
-	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip147
-	MOVQ   $+1, R9
-	IMULQ  DI, R9
-	MOVQ   Sequence_Bias+0(AX), R10
-	ADDQ   R10, R9
-	VADDPS (R9), Y0, Y0
-
-skip147:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip148
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
-	MOVQ  Sequence_Depth+0(AX), R11
-	CMPQ  R11, $+4
-	JL    skip149
-
-consume150:
-	VBROADCASTSS (R10), Y4
-	VFMADD231PS  (R9), Y4, Y0
-	VBROADCASTSS 4(R10), Y4
-	VFMADD231PS  64(R9), Y4, Y1
-	VBROADCASTSS 8(R10), Y4
-	VFMADD231PS  128(R9), Y4, Y2
-	VBROADCASTSS 12(R10), Y4
-	VFMADD231PS  192(R9), Y4, Y3
 	ADDQ         $+16, R10
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
@@ -1667,8 +1678,9 @@ skip149:
 	JL   skip151
 
 consume152:
-	VBROADCASTSS (R10), Y4
-	VFMADD231PS  (R9), Y4, Y0
+	VBROADCASTSS (R10), Y8
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
@@ -1676,19 +1688,66 @@ consume152:
 	JGE          consume152
 
 skip151:
-skip148:
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y1
+	MOVQ    CX, R9
+	ADDQ    DI, R9
+	VMOVUPS Y0, 1536(R9)
+	VMOVUPS Y1, 1568(R9)
+	JMP     end139
+
+skip140:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
+	JE      skip153
+	MOVQ    $+1, R9
+	IMULQ   DI, R9
+	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y0
+
+skip153:
+	CMPQ   Sequence_Bias+0(AX), $+0
+	JE     skip154
+	MOVQ   $+1, R9
+	IMULQ  DI, R9
+	MOVQ   Sequence_Bias+0(AX), R10
+	ADDQ   R10, R9
+	VADDPS (R9), Y0, Y0
+
+skip154:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip156
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	JMP        end155
+
+skip156:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
 	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
-	MOVQ  BX, R10
-	MOVQ  Sequence_RecurrentDepth+0(AX), R11
+	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
+	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip153
+	JL    skip157
 
-consume154:
+consume158:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	VBROADCASTSS 4(R10), Y4
@@ -1701,22 +1760,63 @@ consume154:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume154
+	JGE          consume158
 
-skip153:
+skip157:
 	CMPQ R11, $+1
-	JL   skip155
+	JL   skip159
 
-consume156:
+consume160:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume156
+	JGE          consume160
 
-skip155:
+skip159:
+end155:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  BX, R10
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
+	CMPQ  R11, $+4
+	JL    skip161
+
+consume162:
+	VBROADCASTSS (R10), Y4
+	VFMADD231PS  (R9), Y4, Y0
+	VBROADCASTSS 4(R10), Y4
+	VFMADD231PS  64(R9), Y4, Y1
+	VBROADCASTSS 8(R10), Y4
+	VFMADD231PS  128(R9), Y4, Y2
+	VBROADCASTSS 12(R10), Y4
+	VFMADD231PS  192(R9), Y4, Y3
+	ADDQ         $+16, R10
+	ADDQ         $+256, R9
+	SUBQ         $+4, R11
+	CMPQ         R11, $+4
+	JGE          consume162
+
+skip161:
+	CMPQ R11, $+1
+	JL   skip163
+
+consume164:
+	VBROADCASTSS (R10), Y4
+	VFMADD231PS  (R9), Y4, Y0
+	ADDQ         $+4, R10
+	ADDQ         $+64, R9
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          consume164
+
+skip163:
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y3, Y1, Y1
 	VADDPS  Y1, Y0, Y0
@@ -1724,8 +1824,8 @@ skip155:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 
-end133:
-end107:
+end139:
+end111:
 end55:
 	ADDQ R8, DI
 	DECQ SI
@@ -1735,15 +1835,15 @@ end55:
 	MOVQ DX, DI
 	ADDQ $+127, DI
 	CMPQ DI, $+128
-	JL   skip157
+	JL   skip165
 
-consume158:
+consume166:
 	MOVQ    DI, R8
 	ADDQ    $-127, R8
 	CMPQ    R8, $+64
-	JLE     skip160
+	JLE     skip168
 	CMPQ    R8, $+96
-	JLE     skip162
+	JLE     skip170
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VMOVUPS 1600(SI), Y2
@@ -1761,16 +1861,16 @@ consume158:
 	VMOVUPS Y2, 64(SI)
 	VMOVUPS Y3, 96(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip163
+	JE      skip171
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 	VMOVUPS Y2, 7744(SI)
 	VMOVUPS Y3, 7776(SI)
 
-skip163:
-	JMP end161
+skip171:
+	JMP end169
 
-skip162:
+skip170:
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VMOVUPS 1600(SI), Y2
@@ -1784,18 +1884,18 @@ skip162:
 	VMOVUPS Y1, 32(SI)
 	VMOVUPS Y2, 64(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip164
+	JE      skip172
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 	VMOVUPS Y2, 7744(SI)
 
-skip164:
-end161:
-	JMP end159
+skip172:
+end169:
+	JMP end167
 
-skip160:
+skip168:
 	CMPQ    R8, $+32
-	JLE     skip166
+	JLE     skip174
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VXORPS  Y2, Y2, Y2
@@ -1805,40 +1905,40 @@ skip160:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip167
+	JE      skip175
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 
-skip167:
-	JMP end165
+skip175:
+	JMP end173
 
-skip166:
+skip174:
 	VMOVUPS 1536(SI), Y0
 	VXORPS  Y1, Y1, Y1
 	VMAXPS  Y0, Y1, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip168
+	JE      skip176
 	VMOVUPS Y0, 7680(SI)
 
-skip168:
-end165:
-end159:
+skip176:
+end173:
+end167:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume158
+	JGE  consume166
 
-skip157:
+skip165:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip169
+	JE   skip177
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip170
+	JL   skip178
 
-consume171:
+consume179:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -1850,20 +1950,20 @@ consume171:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume171
+	JGE         consume179
 
-skip170:
+skip178:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip169:
+skip177:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip172
+	JL   skip180
 
-consume173:
+consume181:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -1876,13 +1976,13 @@ consume173:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume173
+	JGE     consume181
 
-skip172:
+skip180:
 	CMPQ DI, $+64
-	JL   skip174
+	JL   skip182
 
-consume175:
+consume183:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -1891,78 +1991,78 @@ consume175:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume175
+	JGE     consume183
 
-skip174:
+skip182:
 	CMPQ DI, $+32
-	JL   skip176
+	JL   skip184
 
-consume177:
+consume185:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume177
+	JGE     consume185
 
-skip176:
+skip184:
 	CMPQ DI, $+0
-	JE   skip178
+	JE   skip186
 	CMPQ DI, $+16
-	JL   skip179
+	JL   skip187
 
-consume180:
+consume188:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume180
+	JGE     consume188
 
-skip179:
+skip187:
 	CMPQ DI, $+8
-	JL   skip181
+	JL   skip189
 
-consume182:
+consume190:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume182
+	JGE    consume190
 
-skip181:
+skip189:
 	CMPQ DI, $+4
-	JL   skip183
+	JL   skip191
 
-consume184:
+consume192:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume184
+	JGE    consume192
 
-skip183:
-skip178:
+skip191:
+skip186:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip185
+	JE   skip193
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat186:
+repeat194:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip187
+	JL   skip195
 
-consume188:
+consume196:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -1975,13 +2075,13 @@ consume188:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume188
+	JGE     consume196
 
-skip187:
+skip195:
 	CMPQ R10, $+64
-	JL   skip189
+	JL   skip197
 
-consume190:
+consume198:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -1990,73 +2090,73 @@ consume190:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume190
+	JGE     consume198
 
-skip189:
+skip197:
 	CMPQ R10, $+32
-	JL   skip191
+	JL   skip199
 
-consume192:
+consume200:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume192
+	JGE     consume200
 
-skip191:
+skip199:
 	CMPQ R10, $+0
-	JE   skip193
+	JE   skip201
 	CMPQ R10, $+16
-	JL   skip194
+	JL   skip202
 
-consume195:
+consume203:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume195
+	JGE     consume203
 
-skip194:
+skip202:
 	CMPQ R10, $+8
-	JL   skip196
+	JL   skip204
 
-consume197:
+consume205:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume197
+	JGE    consume205
 
-skip196:
+skip204:
 	CMPQ R10, $+4
-	JL   skip198
+	JL   skip206
 
-consume199:
+consume207:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume199
+	JGE    consume207
 
-skip198:
-skip193:
+skip206:
+skip201:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat186
+	JNZ  repeat194
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip185:
+skip193:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -2070,13 +2170,13 @@ skip185:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip200
+	JE    skip208
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip201
+	JL    skip209
 
-consume202:
+consume210:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -2089,13 +2189,13 @@ consume202:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume202
+	JGE     consume210
 
-skip201:
+skip209:
 	CMPQ DX, $+64
-	JL   skip203
+	JL   skip211
 
-consume204:
+consume212:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -2104,74 +2204,74 @@ consume204:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume204
+	JGE     consume212
 
-skip203:
+skip211:
 	CMPQ DX, $+32
-	JL   skip205
+	JL   skip213
 
-consume206:
+consume214:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume206
+	JGE     consume214
 
-skip205:
+skip213:
 	CMPQ DX, $+0
-	JE   skip207
+	JE   skip215
 	CMPQ DX, $+16
-	JL   skip208
+	JL   skip216
 
-consume209:
+consume217:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume209
+	JGE     consume217
 
-skip208:
+skip216:
 	CMPQ DX, $+8
-	JL   skip210
+	JL   skip218
 
-consume211:
+consume219:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume211
+	JGE    consume219
 
-skip210:
+skip218:
 	CMPQ DX, $+4
-	JL   skip212
+	JL   skip220
 
-consume213:
+consume221:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume213
+	JGE    consume221
 
-skip212:
-skip207:
-skip200:
+skip220:
+skip215:
+skip208:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip214
+	JNE     skip222
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same215
+	JE      same223
 	LDMXCSR Sequence_found+0(AX)
 
-same215:
-skip214:
+same223:
+skip222:
 	VZEROUPPER
 	RET
 
@@ -2182,7 +2282,7 @@ DATA constant0<>+24(SB)/8, $0x3f8000003f800000
 GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
 // func avx2FusedTanhFloat32(args *byte)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3, MMX+, SSE
 TEXT ·avx2FusedTanhFloat32(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -2613,8 +2713,22 @@ skip61:
 	VADDPS 224(R9), Y7, Y7
 
 skip62:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip63
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip64
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end63
+
+skip64:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2627,9 +2741,9 @@ skip62:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip64
+	JL    skip65
 
-consume65:
+consume66:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -2671,13 +2785,13 @@ consume65:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume65
+	JGE          consume66
 
-skip64:
+skip65:
 	CMPQ R13, $+1
-	JL   skip66
+	JL   skip67
 
-consume67:
+consume68:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -2692,10 +2806,10 @@ consume67:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume67
+	JGE          consume68
 
-skip66:
-skip63:
+skip67:
+end63:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2708,9 +2822,9 @@ skip63:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip68
+	JL    skip69
 
-consume69:
+consume70:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -2752,13 +2866,13 @@ consume69:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume69
+	JGE          consume70
 
-skip68:
+skip69:
 	CMPQ R13, $+1
-	JL   skip70
+	JL   skip71
 
-consume71:
+consume72:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -2773,9 +2887,9 @@ consume71:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume71
+	JGE          consume72
 
-skip70:
+skip71:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -2797,7 +2911,7 @@ skip60:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip72
+	JE      skip73
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2810,9 +2924,9 @@ skip60:
 	VMOVUPS 160(R9), Y5
 	VMOVUPS 192(R9), Y6
 
-skip72:
+skip73:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip73
+	JE     skip74
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2825,9 +2939,23 @@ skip72:
 	VADDPS 160(R9), Y5, Y5
 	VADDPS 192(R9), Y6, Y6
 
-skip73:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip74
+skip74:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip76
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end75
+
+skip76:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2840,9 +2968,9 @@ skip73:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip75
+	JL    skip77
 
-consume76:
+consume78:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -2880,13 +3008,13 @@ consume76:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume76
+	JGE          consume78
 
-skip75:
+skip77:
 	CMPQ R13, $+1
-	JL   skip77
+	JL   skip79
 
-consume78:
+consume80:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -2900,10 +3028,10 @@ consume78:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume78
+	JGE          consume80
 
-skip77:
-skip74:
+skip79:
+end75:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2916,9 +3044,9 @@ skip74:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip79
+	JL    skip81
 
-consume80:
+consume82:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -2956,13 +3084,13 @@ consume80:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume80
+	JGE          consume82
 
-skip79:
+skip81:
 	CMPQ R13, $+1
-	JL   skip81
+	JL   skip83
 
-consume82:
+consume84:
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  (R9), Y7, Y0
 	VFMADD231PS  32(R9), Y7, Y1
@@ -2976,9 +3104,9 @@ consume82:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume82
+	JGE          consume84
 
-skip81:
+skip83:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -2994,7 +3122,7 @@ end59:
 
 skip58:
 	CMPQ    R9, $+160
-	JLE     skip84
+	JLE     skip86
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3002,7 +3130,7 @@ skip58:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip85
+	JE      skip87
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3014,9 +3142,9 @@ skip58:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip85:
+skip87:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip86
+	JE     skip88
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3028,9 +3156,22 @@ skip85:
 	VADDPS 128(R9), Y4, Y4
 	VADDPS 160(R9), Y5, Y5
 
-skip86:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip87
+skip88:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip90
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end89
+
+skip90:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3041,9 +3182,9 @@ skip86:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip88
+	JL    skip91
 
-consume89:
+consume92:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3076,13 +3217,13 @@ consume89:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume89
+	JGE          consume92
 
-skip88:
+skip91:
 	CMPQ R12, $+1
-	JL   skip90
+	JL   skip93
 
-consume91:
+consume94:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3094,10 +3235,10 @@ consume91:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume91
+	JGE          consume94
 
-skip90:
-skip87:
+skip93:
+end89:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3108,9 +3249,9 @@ skip87:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip92
+	JL    skip95
 
-consume93:
+consume96:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3143,13 +3284,13 @@ consume93:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume93
+	JGE          consume96
 
-skip92:
+skip95:
 	CMPQ R12, $+1
-	JL   skip94
+	JL   skip97
 
-consume95:
+consume98:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3161,9 +3302,9 @@ consume95:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume95
+	JGE          consume98
 
-skip94:
+skip97:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -3172,16 +3313,16 @@ skip94:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 	VMOVUPS Y5, 1696(R9)
-	JMP     end83
+	JMP     end85
 
-skip84:
+skip86:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip96
+	JE      skip99
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3192,9 +3333,9 @@ skip84:
 	VMOVUPS 96(R9), Y3
 	VMOVUPS 128(R9), Y4
 
-skip96:
+skip99:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip97
+	JE     skip100
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3205,9 +3346,22 @@ skip96:
 	VADDPS 96(R9), Y3, Y3
 	VADDPS 128(R9), Y4, Y4
 
-skip97:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip98
+skip100:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip102
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end101
+
+skip102:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3217,68 +3371,6 @@ skip97:
 	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
-	CMPQ  R12, $+4
-	JL    skip99
-
-consume100:
-	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R9), Y5, Y0
-	VFMADD231PS  32(R9), Y5, Y1
-	VFMADD231PS  (R9)(R10*1), Y5, Y2
-	VFMADD231PS  32(R9)(R10*1), Y5, Y3
-	VFMADD231PS  (R9)(R10*2), Y5, Y4
-	VBROADCASTSS 4(R11), Y5
-	VFMADD231PS  64(R9), Y5, Y0
-	VFMADD231PS  96(R9), Y5, Y1
-	VFMADD231PS  64(R9)(R10*1), Y5, Y2
-	VFMADD231PS  96(R9)(R10*1), Y5, Y3
-	VFMADD231PS  64(R9)(R10*2), Y5, Y4
-	VBROADCASTSS 8(R11), Y5
-	VFMADD231PS  128(R9), Y5, Y0
-	VFMADD231PS  160(R9), Y5, Y1
-	VFMADD231PS  128(R9)(R10*1), Y5, Y2
-	VFMADD231PS  160(R9)(R10*1), Y5, Y3
-	VFMADD231PS  128(R9)(R10*2), Y5, Y4
-	VBROADCASTSS 12(R11), Y5
-	VFMADD231PS  192(R9), Y5, Y0
-	VFMADD231PS  224(R9), Y5, Y1
-	VFMADD231PS  192(R9)(R10*1), Y5, Y2
-	VFMADD231PS  224(R9)(R10*1), Y5, Y3
-	VFMADD231PS  192(R9)(R10*2), Y5, Y4
-	ADDQ         $+16, R11
-	ADDQ         $+256, R9
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          consume100
-
-skip99:
-	CMPQ R12, $+1
-	JL   skip101
-
-consume102:
-	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R9), Y5, Y0
-	VFMADD231PS  32(R9), Y5, Y1
-	VFMADD231PS  (R9)(R10*1), Y5, Y2
-	VFMADD231PS  32(R9)(R10*1), Y5, Y3
-	VFMADD231PS  (R9)(R10*2), Y5, Y4
-	ADDQ         $+4, R11
-	ADDQ         $+64, R9
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          consume102
-
-skip101:
-skip98:
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
-	MOVQ  BX, R11
-	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip103
 
@@ -3331,6 +3423,68 @@ consume106:
 	JGE          consume106
 
 skip105:
+end101:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
+	MOVQ  BX, R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
+	CMPQ  R12, $+4
+	JL    skip107
+
+consume108:
+	VBROADCASTSS (R11), Y5
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  (R9)(R10*1), Y5, Y2
+	VFMADD231PS  32(R9)(R10*1), Y5, Y3
+	VFMADD231PS  (R9)(R10*2), Y5, Y4
+	VBROADCASTSS 4(R11), Y5
+	VFMADD231PS  64(R9), Y5, Y0
+	VFMADD231PS  96(R9), Y5, Y1
+	VFMADD231PS  64(R9)(R10*1), Y5, Y2
+	VFMADD231PS  96(R9)(R10*1), Y5, Y3
+	VFMADD231PS  64(R9)(R10*2), Y5, Y4
+	VBROADCASTSS 8(R11), Y5
+	VFMADD231PS  128(R9), Y5, Y0
+	VFMADD231PS  160(R9), Y5, Y1
+	VFMADD231PS  128(R9)(R10*1), Y5, Y2
+	VFMADD231PS  160(R9)(R10*1), Y5, Y3
+	VFMADD231PS  128(R9)(R10*2), Y5, Y4
+	VBROADCASTSS 12(R11), Y5
+	VFMADD231PS  192(R9), Y5, Y0
+	VFMADD231PS  224(R9), Y5, Y1
+	VFMADD231PS  192(R9)(R10*1), Y5, Y2
+	VFMADD231PS  224(R9)(R10*1), Y5, Y3
+	VFMADD231PS  192(R9)(R10*2), Y5, Y4
+	ADDQ         $+16, R11
+	ADDQ         $+256, R9
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          consume108
+
+skip107:
+	CMPQ R12, $+1
+	JL   skip109
+
+consume110:
+	VBROADCASTSS (R11), Y5
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  (R9)(R10*1), Y5, Y2
+	VFMADD231PS  32(R9)(R10*1), Y5, Y3
+	VFMADD231PS  (R9)(R10*2), Y5, Y4
+	ADDQ         $+4, R11
+	ADDQ         $+64, R9
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          consume110
+
+skip109:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -3339,15 +3493,15 @@ skip105:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 
-end83:
+end85:
 end57:
 	JMP end55
 
 skip56:
 	CMPQ    R9, $+64
-	JLE     skip108
+	JLE     skip112
 	CMPQ    R9, $+96
-	JLE     skip110
+	JLE     skip114
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3357,7 +3511,7 @@ skip56:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip111
+	JE      skip115
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3367,9 +3521,9 @@ skip56:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 
-skip111:
+skip115:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip112
+	JE     skip116
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3379,9 +3533,21 @@ skip111:
 	VADDPS 64(R9), Y2, Y2
 	VADDPS 96(R9), Y3, Y3
 
-skip112:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip113
+skip116:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip118
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	JMP        end117
+
+skip118:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3392,9 +3558,9 @@ skip112:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip114
+	JL    skip119
 
-consume115:
+consume120:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3419,13 +3585,13 @@ consume115:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume115
+	JGE          consume120
 
-skip114:
+skip119:
 	CMPQ R12, $+1
-	JL   skip116
+	JL   skip121
 
-consume117:
+consume122:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3435,10 +3601,10 @@ consume117:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume117
+	JGE          consume122
 
-skip116:
-skip113:
+skip121:
+end117:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3449,9 +3615,9 @@ skip113:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip118
+	JL    skip123
 
-consume119:
+consume124:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3476,13 +3642,13 @@ consume119:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume119
+	JGE          consume124
 
-skip118:
+skip123:
 	CMPQ R12, $+1
-	JL   skip120
+	JL   skip125
 
-consume121:
+consume126:
 	VBROADCASTSS (R11), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3492,9 +3658,9 @@ consume121:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume121
+	JGE          consume126
 
-skip120:
+skip125:
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 	VADDPS  Y6, Y2, Y2
@@ -3505,9 +3671,9 @@ skip120:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 	VMOVUPS Y3, 1632(R9)
-	JMP     end109
+	JMP     end113
 
-skip110:
+skip114:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3515,7 +3681,7 @@ skip110:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip122
+	JE      skip127
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3524,9 +3690,9 @@ skip110:
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 
-skip122:
+skip127:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip123
+	JE     skip128
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3535,9 +3701,21 @@ skip122:
 	VADDPS 32(R9), Y1, Y1
 	VADDPS 64(R9), Y2, Y2
 
-skip123:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip124
+skip128:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip130
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	JMP        end129
+
+skip130:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3548,9 +3726,9 @@ skip123:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip125
+	JL    skip131
 
-consume126:
+consume132:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3571,13 +3749,13 @@ consume126:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume126
+	JGE          consume132
 
-skip125:
+skip131:
 	CMPQ R12, $+1
-	JL   skip127
+	JL   skip133
 
-consume128:
+consume134:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3586,10 +3764,10 @@ consume128:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume128
+	JGE          consume134
 
-skip127:
-skip124:
+skip133:
+end129:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3600,9 +3778,9 @@ skip124:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip129
+	JL    skip135
 
-consume130:
+consume136:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3623,13 +3801,13 @@ consume130:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume130
+	JGE          consume136
 
-skip129:
+skip135:
 	CMPQ R12, $+1
-	JL   skip131
+	JL   skip137
 
-consume132:
+consume138:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -3638,9 +3816,9 @@ consume132:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume132
+	JGE          consume138
 
-skip131:
+skip137:
 	VADDPS  Y3, Y0, Y0
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y5, Y2, Y2
@@ -3650,12 +3828,12 @@ skip131:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 
-end109:
-	JMP end107
+end113:
+	JMP end111
 
-skip108:
+skip112:
 	CMPQ    R9, $+32
-	JLE     skip134
+	JLE     skip140
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3665,7 +3843,7 @@ skip108:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip135
+	JE      skip141
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3673,9 +3851,9 @@ skip108:
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 
-skip135:
+skip141:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip136
+	JE     skip142
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3683,9 +3861,20 @@ skip135:
 	VADDPS (R9), Y0, Y0
 	VADDPS 32(R9), Y1, Y1
 
-skip136:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip137
+skip142:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip144
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	JMP        end143
+
+skip144:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3695,9 +3884,9 @@ skip136:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip138
+	JL    skip145
 
-consume139:
+consume146:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3714,13 +3903,13 @@ consume139:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume139
+	JGE          consume146
 
-skip138:
+skip145:
 	CMPQ R11, $+1
-	JL   skip140
+	JL   skip147
 
-consume141:
+consume148:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3728,10 +3917,10 @@ consume141:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume141
+	JGE          consume148
 
-skip140:
-skip137:
+skip147:
+end143:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3741,9 +3930,9 @@ skip137:
 	MOVQ  BX, R10
 	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip142
+	JL    skip149
 
-consume143:
+consume150:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -3756,84 +3945,6 @@ consume143:
 	VBROADCASTSS 12(R10), Y8
 	VFMADD231PS  192(R9), Y8, Y6
 	VFMADD231PS  224(R9), Y8, Y7
-	ADDQ         $+16, R10
-	ADDQ         $+256, R9
-	SUBQ         $+4, R11
-	CMPQ         R11, $+4
-	JGE          consume143
-
-skip142:
-	CMPQ R11, $+1
-	JL   skip144
-
-consume145:
-	VBROADCASTSS (R10), Y8
-	VFMADD231PS  (R9), Y8, Y0
-	VFMADD231PS  32(R9), Y8, Y1
-	ADDQ         $+4, R10
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          consume145
-
-skip144:
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y5, Y1, Y1
-	VADDPS  Y6, Y2, Y2
-	VADDPS  Y7, Y3, Y3
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y3, Y1, Y1
-	MOVQ    CX, R9
-	ADDQ    DI, R9
-	VMOVUPS Y0, 1536(R9)
-	VMOVUPS Y1, 1568(R9)
-	JMP     end133
-
-skip134:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip146
-	MOVQ    $+1, R9
-	IMULQ   DI, R9
-	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y0
-
-skip146:
-	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip147
-	MOVQ   $+1, R9
-	IMULQ  DI, R9
-	MOVQ   Sequence_Bias+0(AX), R10
-	ADDQ   R10, R9
-	VADDPS (R9), Y0, Y0
-
-skip147:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip148
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
-	MOVQ  Sequence_Depth+0(AX), R11
-	CMPQ  R11, $+4
-	JL    skip149
-
-consume150:
-	VBROADCASTSS (R10), Y4
-	VFMADD231PS  (R9), Y4, Y0
-	VBROADCASTSS 4(R10), Y4
-	VFMADD231PS  64(R9), Y4, Y1
-	VBROADCASTSS 8(R10), Y4
-	VFMADD231PS  128(R9), Y4, Y2
-	VBROADCASTSS 12(R10), Y4
-	VFMADD231PS  192(R9), Y4, Y3
 	ADDQ         $+16, R10
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
@@ -3845,8 +3956,9 @@ skip149:
 	JL   skip151
 
 consume152:
-	VBROADCASTSS (R10), Y4
-	VFMADD231PS  (R9), Y4, Y0
+	VBROADCASTSS (R10), Y8
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
@@ -3854,19 +3966,66 @@ consume152:
 	JGE          consume152
 
 skip151:
-skip148:
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y1
+	MOVQ    CX, R9
+	ADDQ    DI, R9
+	VMOVUPS Y0, 1536(R9)
+	VMOVUPS Y1, 1568(R9)
+	JMP     end139
+
+skip140:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
+	JE      skip153
+	MOVQ    $+1, R9
+	IMULQ   DI, R9
+	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y0
+
+skip153:
+	CMPQ   Sequence_Bias+0(AX), $+0
+	JE     skip154
+	MOVQ   $+1, R9
+	IMULQ  DI, R9
+	MOVQ   Sequence_Bias+0(AX), R10
+	ADDQ   R10, R9
+	VADDPS (R9), Y0, Y0
+
+skip154:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip156
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	JMP        end155
+
+skip156:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
 	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
-	MOVQ  BX, R10
-	MOVQ  Sequence_RecurrentDepth+0(AX), R11
+	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
+	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip153
+	JL    skip157
 
-consume154:
+consume158:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	VBROADCASTSS 4(R10), Y4
@@ -3879,22 +4038,63 @@ consume154:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume154
+	JGE          consume158
 
-skip153:
+skip157:
 	CMPQ R11, $+1
-	JL   skip155
+	JL   skip159
 
-consume156:
+consume160:
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume156
+	JGE          consume160
 
-skip155:
+skip159:
+end155:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  BX, R10
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
+	CMPQ  R11, $+4
+	JL    skip161
+
+consume162:
+	VBROADCASTSS (R10), Y4
+	VFMADD231PS  (R9), Y4, Y0
+	VBROADCASTSS 4(R10), Y4
+	VFMADD231PS  64(R9), Y4, Y1
+	VBROADCASTSS 8(R10), Y4
+	VFMADD231PS  128(R9), Y4, Y2
+	VBROADCASTSS 12(R10), Y4
+	VFMADD231PS  192(R9), Y4, Y3
+	ADDQ         $+16, R10
+	ADDQ         $+256, R9
+	SUBQ         $+4, R11
+	CMPQ         R11, $+4
+	JGE          consume162
+
+skip161:
+	CMPQ R11, $+1
+	JL   skip163
+
+consume164:
+	VBROADCASTSS (R10), Y4
+	VFMADD231PS  (R9), Y4, Y0
+	ADDQ         $+4, R10
+	ADDQ         $+64, R9
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          consume164
+
+skip163:
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y3, Y1, Y1
 	VADDPS  Y1, Y0, Y0
@@ -3902,8 +4102,8 @@ skip155:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 
-end133:
-end107:
+end139:
+end111:
 end55:
 	ADDQ R8, DI
 	DECQ SI
@@ -3913,15 +4113,15 @@ end55:
 	MOVQ DX, DI
 	ADDQ $+127, DI
 	CMPQ DI, $+128
-	JL   skip157
+	JL   skip165
 
-consume158:
+consume166:
 	MOVQ         DI, R8
 	ADDQ         $-127, R8
 	CMPQ         R8, $+64
-	JLE          skip160
+	JLE          skip168
 	CMPQ         R8, $+96
-	JLE          skip162
+	JLE          skip170
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      1600(SI), Y2
@@ -4015,16 +4215,16 @@ consume158:
 	VMOVUPS      Y2, 64(SI)
 	VMOVUPS      Y3, 96(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip163
+	JE           skip171
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 	VMOVUPS      Y2, 7744(SI)
 	VMOVUPS      Y3, 7776(SI)
 
-skip163:
-	JMP end161
+skip171:
+	JMP end169
 
-skip162:
+skip170:
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      1600(SI), Y2
@@ -4095,18 +4295,18 @@ skip162:
 	VMOVUPS      Y1, 32(SI)
 	VMOVUPS      Y2, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip164
+	JE           skip172
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 	VMOVUPS      Y2, 7744(SI)
 
-skip164:
-end161:
-	JMP end159
+skip172:
+end169:
+	JMP end167
 
-skip160:
+skip168:
 	CMPQ         R8, $+32
-	JLE          skip166
+	JLE          skip174
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      constant1<>+0(SB), Y2
@@ -4154,14 +4354,14 @@ skip160:
 	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y1, 32(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip167
+	JE           skip175
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 
-skip167:
-	JMP end165
+skip175:
+	JMP end173
 
-skip166:
+skip174:
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      constant1<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
@@ -4186,27 +4386,27 @@ skip166:
 	VDIVPS       Y0, Y3, Y0
 	VMOVUPS      Y0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip168
+	JE           skip176
 	VMOVUPS      Y0, 7680(SI)
 
-skip168:
-end165:
-end159:
+skip176:
+end173:
+end167:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume158
+	JGE  consume166
 
-skip157:
+skip165:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip169
+	JE   skip177
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip170
+	JL   skip178
 
-consume171:
+consume179:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -4218,20 +4418,20 @@ consume171:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume171
+	JGE         consume179
 
-skip170:
+skip178:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip169:
+skip177:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip172
+	JL   skip180
 
-consume173:
+consume181:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -4244,13 +4444,13 @@ consume173:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume173
+	JGE     consume181
 
-skip172:
+skip180:
 	CMPQ DI, $+64
-	JL   skip174
+	JL   skip182
 
-consume175:
+consume183:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -4259,78 +4459,78 @@ consume175:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume175
+	JGE     consume183
 
-skip174:
+skip182:
 	CMPQ DI, $+32
-	JL   skip176
+	JL   skip184
 
-consume177:
+consume185:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume177
+	JGE     consume185
 
-skip176:
+skip184:
 	CMPQ DI, $+0
-	JE   skip178
+	JE   skip186
 	CMPQ DI, $+16
-	JL   skip179
+	JL   skip187
 
-consume180:
+consume188:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume180
+	JGE     consume188
 
-skip179:
+skip187:
 	CMPQ DI, $+8
-	JL   skip181
+	JL   skip189
 
-consume182:
+consume190:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume182
+	JGE    consume190
 
-skip181:
+skip189:
 	CMPQ DI, $+4
-	JL   skip183
+	JL   skip191
 
-consume184:
+consume192:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume184
+	JGE    consume192
 
-skip183:
-skip178:
+skip191:
+skip186:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip185
+	JE   skip193
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat186:
+repeat194:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip187
+	JL   skip195
 
-consume188:
+consume196:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -4343,13 +4543,13 @@ consume188:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume188
+	JGE     consume196
 
-skip187:
+skip195:
 	CMPQ R10, $+64
-	JL   skip189
+	JL   skip197
 
-consume190:
+consume198:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -4358,73 +4558,73 @@ consume190:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume190
+	JGE     consume198
 
-skip189:
+skip197:
 	CMPQ R10, $+32
-	JL   skip191
+	JL   skip199
 
-consume192:
+consume200:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume192
+	JGE     consume200
 
-skip191:
+skip199:
 	CMPQ R10, $+0
-	JE   skip193
+	JE   skip201
 	CMPQ R10, $+16
-	JL   skip194
+	JL   skip202
 
-consume195:
+consume203:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume195
+	JGE     consume203
 
-skip194:
+skip202:
 	CMPQ R10, $+8
-	JL   skip196
+	JL   skip204
 
-consume197:
+consume205:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume197
+	JGE    consume205
 
-skip196:
+skip204:
 	CMPQ R10, $+4
-	JL   skip198
+	JL   skip206
 
-consume199:
+consume207:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume199
+	JGE    consume207
 
-skip198:
-skip193:
+skip206:
+skip201:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat186
+	JNZ  repeat194
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip185:
+skip193:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -4438,13 +4638,13 @@ skip185:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip200
+	JE    skip208
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip201
+	JL    skip209
 
-consume202:
+consume210:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -4457,13 +4657,13 @@ consume202:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume202
+	JGE     consume210
 
-skip201:
+skip209:
 	CMPQ DX, $+64
-	JL   skip203
+	JL   skip211
 
-consume204:
+consume212:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -4472,74 +4672,74 @@ consume204:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume204
+	JGE     consume212
 
-skip203:
+skip211:
 	CMPQ DX, $+32
-	JL   skip205
+	JL   skip213
 
-consume206:
+consume214:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume206
+	JGE     consume214
 
-skip205:
+skip213:
 	CMPQ DX, $+0
-	JE   skip207
+	JE   skip215
 	CMPQ DX, $+16
-	JL   skip208
+	JL   skip216
 
-consume209:
+consume217:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume209
+	JGE     consume217
 
-skip208:
+skip216:
 	CMPQ DX, $+8
-	JL   skip210
+	JL   skip218
 
-consume211:
+consume219:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume211
+	JGE    consume219
 
-skip210:
+skip218:
 	CMPQ DX, $+4
-	JL   skip212
+	JL   skip220
 
-consume213:
+consume221:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume213
+	JGE    consume221
 
-skip212:
-skip207:
-skip200:
+skip220:
+skip215:
+skip208:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip214
+	JNE     skip222
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same215
+	JE      same223
 	LDMXCSR Sequence_found+0(AX)
 
-same215:
-skip214:
+same223:
+skip222:
 	VZEROUPPER
 	RET
 
@@ -4586,7 +4786,7 @@ DATA constant7<>+24(SB)/8, $0x3eaaaaa33eaaaaa3
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
 // func avx2FusedLSTMFloat32(args *byte)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3, MMX+, SSE
 TEXT ·avx2FusedLSTMFloat32(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -5135,8 +5335,22 @@ skip70:
 	VADDPS 224(R9), Y7, Y7
 
 skip71:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip72
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip73
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+4, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end72
+
+skip73:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5149,9 +5363,9 @@ skip71:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip73
+	JL    skip74
 
-consume74:
+consume75:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -5193,13 +5407,13 @@ consume74:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume74
+	JGE          consume75
 
-skip73:
+skip74:
 	CMPQ R13, $+1
-	JL   skip75
+	JL   skip76
 
-consume76:
+consume77:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -5214,10 +5428,10 @@ consume76:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume76
+	JGE          consume77
 
-skip75:
-skip72:
+skip76:
+end72:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5230,9 +5444,9 @@ skip72:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip77
+	JL    skip78
 
-consume78:
+consume79:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -5274,13 +5488,13 @@ consume78:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume78
+	JGE          consume79
 
-skip77:
+skip78:
 	CMPQ R13, $+1
-	JL   skip79
+	JL   skip80
 
-consume80:
+consume81:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  32(R9), Y8, Y1
@@ -5295,9 +5509,9 @@ consume80:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume80
+	JGE          consume81
 
-skip79:
+skip80:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -5320,7 +5534,7 @@ skip69:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip81
+	JE      skip82
 	MOVQ    $+4, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5330,9 +5544,9 @@ skip69:
 	VMOVUPS 128(R9), Y2
 	VMOVUPS 192(R9), Y3
 
-skip81:
+skip82:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip82
+	JE     skip83
 	MOVQ   $+4, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -5342,9 +5556,23 @@ skip81:
 	VADDPS 128(R9), Y2, Y2
 	VADDPS 192(R9), Y3, Y3
 
-skip82:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip83
+skip83:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip85
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+4, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end84
+
+skip85:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5357,9 +5585,9 @@ skip82:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip84
+	JL    skip86
 
-consume85:
+consume87:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  (R9)(R10*1), Y8, Y1
@@ -5385,13 +5613,13 @@ consume85:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume85
+	JGE          consume87
 
-skip84:
+skip86:
 	CMPQ R13, $+1
-	JL   skip86
+	JL   skip88
 
-consume87:
+consume89:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  (R9)(R10*1), Y8, Y1
@@ -5402,10 +5630,10 @@ consume87:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume87
+	JGE          consume89
 
-skip86:
-skip83:
+skip88:
+end84:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5418,9 +5646,9 @@ skip83:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip88
+	JL    skip90
 
-consume89:
+consume91:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  (R9)(R10*1), Y8, Y1
@@ -5446,13 +5674,13 @@ consume89:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume89
+	JGE          consume91
 
-skip88:
+skip90:
 	CMPQ R13, $+1
-	JL   skip90
+	JL   skip92
 
-consume91:
+consume93:
 	VBROADCASTSS (R12), Y8
 	VFMADD231PS  (R9), Y8, Y0
 	VFMADD231PS  (R9)(R10*1), Y8, Y1
@@ -5463,9 +5691,9 @@ consume91:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume91
+	JGE          consume93
 
-skip90:
+skip92:
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 	VADDPS  Y6, Y2, Y2
@@ -5486,9 +5714,9 @@ end68:
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip92
+	JL   skip94
 
-consume93:
+consume95:
 	MOVQ         DI, R8
 	ADDQ         $-31, R8
 	VMOVUPS      1536(SI), Y0
@@ -5557,26 +5785,26 @@ consume93:
 	VDIVPS       Y2, Y5, Y2
 	VMOVUPS      768(SI), Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip94
+	JE           skip96
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 8448(SI)
 	VMOVUPS      Y2, 9216(SI)
 	VMOVUPS      Y3, 10752(SI)
 
-skip94:
+skip96:
 	VMULPS       Y3, Y1, Y1
 	VFMADD231PS  Y2, Y0, Y1
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip95
+	JE           skip97
 	VBROADCASTSD Sequence_Low+0(AX), Y0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Y0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip96
+	JNE          skip98
 	VMAXPS       Y0, Y1, Y1
 	VMOVAPS      Y1, Y1
 
-skip96:
+skip98:
 	VBROADCASTSD Sequence_High+0(AX), Y2
 	VCVTPD2PSY   Y2, X2
 	VBROADCASTSS X2, Y2
@@ -5584,25 +5812,25 @@ skip96:
 	VMINPS       Y0, Y2, Y0
 	VMOVAPS      Y0, Y1
 
-skip95:
+skip97:
 	VMOVUPS Y1, 768(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume93
+	JGE     consume95
 
-skip92:
+skip94:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip97
+	JL   skip99
 
-consume98:
+consume100:
 	MOVQ         DI, R8
 	ADDQ         $-63, R8
 	CMPQ         R8, $+32
-	JLE          skip100
+	JLE          skip102
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      3872(SI), Y1
 	VMOVUPS      768(SI), Y2
@@ -5690,18 +5918,18 @@ consume98:
 	VFMADD231PS  Y6, Y5, Y3
 	VDIVPS       Y3, Y7, Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip101
+	JE           skip103
 	VMOVUPS      Y0, 9984(SI)
 	VMOVUPS      Y1, 10016(SI)
 
-skip101:
+skip103:
 	VMULPS  Y2, Y0, Y0
 	VMULPS  Y3, Y1, Y1
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
-	JMP     end99
+	JMP     end101
 
-skip100:
+skip102:
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      768(SI), Y1
 	VMOVUPS      constant8<>+0(SB), Y2
@@ -5746,29 +5974,29 @@ skip100:
 	VFMADD231PS  Y5, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip102
+	JE           skip104
 	VMOVUPS      Y0, 9984(SI)
 
-skip102:
+skip104:
 	VMULPS  Y1, Y0, Y0
 	VMOVUPS Y0, (SI)
 
-end99:
+end101:
 	ADDQ $+64, SI
 	SUBQ $+64, DI
 	CMPQ DI, $+64
-	JGE  consume98
+	JGE  consume100
 
-skip97:
+skip99:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip103
+	JE   skip105
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip104
+	JL   skip106
 
-consume105:
+consume107:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -5788,20 +6016,20 @@ consume105:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume105
+	JGE         consume107
 
-skip104:
+skip106:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip103:
+skip105:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip106
+	JL   skip108
 
-consume107:
+consume109:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -5814,13 +6042,13 @@ consume107:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume107
+	JGE     consume109
 
-skip106:
+skip108:
 	CMPQ DI, $+64
-	JL   skip108
+	JL   skip110
 
-consume109:
+consume111:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -5829,73 +6057,73 @@ consume109:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume109
+	JGE     consume111
 
-skip108:
+skip110:
 	CMPQ DI, $+32
-	JL   skip110
+	JL   skip112
 
-consume111:
+consume113:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume111
+	JGE     consume113
 
-skip110:
+skip112:
 	CMPQ DI, $+0
-	JE   skip112
+	JE   skip114
 	CMPQ DI, $+16
-	JL   skip113
+	JL   skip115
 
-consume114:
+consume116:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume114
+	JGE     consume116
 
-skip113:
+skip115:
 	CMPQ DI, $+8
-	JL   skip115
+	JL   skip117
 
-consume116:
+consume118:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume116
+	JGE    consume118
 
-skip115:
+skip117:
 	CMPQ DI, $+4
-	JL   skip117
+	JL   skip119
 
-consume118:
+consume120:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume118
+	JGE    consume120
 
-skip117:
-skip112:
+skip119:
+skip114:
 	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
-	JE   skip119
+	JE   skip121
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip120
+	JL   skip122
 
-consume121:
+consume123:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 800(SI), Y0
@@ -5908,13 +6136,13 @@ consume121:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume121
+	JGE     consume123
 
-skip120:
+skip122:
 	CMPQ DI, $+64
-	JL   skip122
+	JL   skip124
 
-consume123:
+consume125:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 800(SI), Y0
@@ -5923,82 +6151,82 @@ consume123:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume123
+	JGE     consume125
 
-skip122:
+skip124:
 	CMPQ DI, $+32
-	JL   skip124
+	JL   skip126
 
-consume125:
+consume127:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume125
+	JGE     consume127
 
-skip124:
+skip126:
 	CMPQ DI, $+0
-	JE   skip126
+	JE   skip128
 	CMPQ DI, $+16
-	JL   skip127
+	JL   skip129
 
-consume128:
+consume130:
 	VMOVUPS 768(SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume128
+	JGE     consume130
 
-skip127:
+skip129:
 	CMPQ DI, $+8
-	JL   skip129
+	JL   skip131
 
-consume130:
+consume132:
 	VMOVSD 768(SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume130
+	JGE    consume132
 
-skip129:
+skip131:
 	CMPQ DI, $+4
-	JL   skip131
+	JL   skip133
 
-consume132:
+consume134:
 	VMOVSS 768(SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume132
+	JGE    consume134
 
-skip131:
-skip126:
+skip133:
+skip128:
 	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
 
-skip119:
+skip121:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip133
+	JE   skip135
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat134:
+repeat136:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip135
+	JL   skip137
 
-consume136:
+consume138:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -6011,13 +6239,13 @@ consume136:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume136
+	JGE     consume138
 
-skip135:
+skip137:
 	CMPQ R10, $+64
-	JL   skip137
+	JL   skip139
 
-consume138:
+consume140:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -6026,73 +6254,73 @@ consume138:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume138
+	JGE     consume140
 
-skip137:
+skip139:
 	CMPQ R10, $+32
-	JL   skip139
+	JL   skip141
 
-consume140:
+consume142:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume140
+	JGE     consume142
 
-skip139:
+skip141:
 	CMPQ R10, $+0
-	JE   skip141
+	JE   skip143
 	CMPQ R10, $+16
-	JL   skip142
+	JL   skip144
 
-consume143:
+consume145:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume143
+	JGE     consume145
 
-skip142:
+skip144:
 	CMPQ R10, $+8
-	JL   skip144
+	JL   skip146
 
-consume145:
+consume147:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume145
+	JGE    consume147
 
-skip144:
+skip146:
 	CMPQ R10, $+4
-	JL   skip146
+	JL   skip148
 
-consume147:
+consume149:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume147
+	JGE    consume149
 
-skip146:
-skip141:
+skip148:
+skip143:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat134
+	JNZ  repeat136
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip133:
+skip135:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -6106,14 +6334,14 @@ skip133:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip148
+	JE    skip150
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip149
+	JL    skip151
 
-consume150:
+consume152:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6135,13 +6363,13 @@ consume150:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume150
+	JGE     consume152
 
-skip149:
+skip151:
 	CMPQ DX, $+64
-	JL   skip151
+	JL   skip153
 
-consume152:
+consume154:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6155,13 +6383,13 @@ consume152:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume152
+	JGE     consume154
 
-skip151:
+skip153:
 	CMPQ DX, $+32
-	JL   skip153
+	JL   skip155
 
-consume154:
+consume156:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -6171,15 +6399,15 @@ consume154:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume154
+	JGE     consume156
 
-skip153:
+skip155:
 	CMPQ DX, $+0
-	JE   skip155
+	JE   skip157
 	CMPQ DX, $+16
-	JL   skip156
+	JL   skip158
 
-consume157:
+consume159:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -6189,13 +6417,13 @@ consume157:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume157
+	JGE     consume159
 
-skip156:
+skip158:
 	CMPQ DX, $+8
-	JL   skip158
+	JL   skip160
 
-consume159:
+consume161:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -6205,13 +6433,13 @@ consume159:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume159
+	JGE    consume161
 
-skip158:
+skip160:
 	CMPQ DX, $+4
-	JL   skip160
+	JL   skip162
 
-consume161:
+consume163:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
@@ -6221,20 +6449,20 @@ consume161:
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume161
+	JGE    consume163
 
-skip160:
-skip155:
-skip148:
+skip162:
+skip157:
+skip150:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip162
+	JNE     skip164
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same163
+	JE      same165
 	LDMXCSR Sequence_found+0(AX)
 
-same163:
-skip162:
+same165:
+skip164:
 	VZEROUPPER
 	RET
 
@@ -6287,7 +6515,7 @@ DATA constant15<>+24(SB)/8, $0xc0000000c0000000
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
 // func avx2FusedGRUFloat32(args *byte)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3, MMX+, SSE
 TEXT ·avx2FusedGRUFloat32(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -6694,8 +6922,21 @@ repeat54:
 	VMOVUPS 160(R9), Y5
 
 skip57:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip58
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip59
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+3, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end58
+
+skip59:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -6706,9 +6947,9 @@ skip57:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip59
+	JL    skip60
 
-consume60:
+consume61:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -6741,13 +6982,13 @@ consume60:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume60
+	JGE          consume61
 
-skip59:
+skip60:
 	CMPQ R12, $+1
-	JL   skip61
+	JL   skip62
 
-consume62:
+consume63:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -6759,10 +7000,10 @@ consume62:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume62
+	JGE          consume63
 
-skip61:
-skip58:
+skip62:
+end58:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 4608(R9)
@@ -6778,7 +7019,7 @@ skip58:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip63
+	JE      skip64
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -6790,7 +7031,7 @@ skip58:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip63:
+skip64:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -6801,9 +7042,9 @@ skip63:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip64
+	JL    skip65
 
-consume65:
+consume66:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -6836,13 +7077,13 @@ consume65:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume65
+	JGE          consume66
 
-skip64:
+skip65:
 	CMPQ R12, $+1
-	JL   skip66
+	JL   skip67
 
-consume67:
+consume68:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  32(R9), Y6, Y1
@@ -6854,9 +7095,9 @@ consume67:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume67
+	JGE          consume68
 
-skip66:
+skip67:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -6875,7 +7116,7 @@ skip56:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip68
+	JE      skip69
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -6884,9 +7125,22 @@ skip56:
 	VMOVUPS 64(R9), Y1
 	VMOVUPS 128(R9), Y2
 
-skip68:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip69
+skip69:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip71
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+3, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end70
+
+skip71:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -6897,9 +7151,9 @@ skip68:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip70
+	JL    skip72
 
-consume71:
+consume73:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  (R9)(R10*1), Y6, Y1
@@ -6920,13 +7174,13 @@ consume71:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume71
+	JGE          consume73
 
-skip70:
+skip72:
 	CMPQ R12, $+1
-	JL   skip72
+	JL   skip74
 
-consume73:
+consume75:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  (R9)(R10*1), Y6, Y1
@@ -6935,10 +7189,10 @@ consume73:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume73
+	JGE          consume75
 
-skip72:
-skip69:
+skip74:
+end70:
 	VADDPS  Y3, Y0, Y0
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y5, Y2, Y2
@@ -6954,7 +7208,7 @@ skip69:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip74
+	JE      skip76
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -6963,7 +7217,7 @@ skip69:
 	VMOVUPS 64(R9), Y1
 	VMOVUPS 128(R9), Y2
 
-skip74:
+skip76:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -6974,9 +7228,9 @@ skip74:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip75
+	JL    skip77
 
-consume76:
+consume78:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  (R9)(R10*1), Y6, Y1
@@ -6997,13 +7251,13 @@ consume76:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume76
+	JGE          consume78
 
-skip75:
+skip77:
 	CMPQ R12, $+1
-	JL   skip77
+	JL   skip79
 
-consume78:
+consume80:
 	VBROADCASTSS (R11), Y6
 	VFMADD231PS  (R9), Y6, Y0
 	VFMADD231PS  (R9)(R10*1), Y6, Y1
@@ -7012,9 +7266,9 @@ consume78:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume78
+	JGE          consume80
 
-skip77:
+skip79:
 	VADDPS  Y3, Y0, Y0
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y5, Y2, Y2
@@ -7033,13 +7287,13 @@ end55:
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip79
+	JL   skip81
 
-consume80:
+consume82:
 	MOVQ         DI, R8
 	ADDQ         $-63, R8
 	CMPQ         R8, $+32
-	JLE          skip82
+	JLE          skip84
 	VMOVUPS      4608(SI), Y0
 	VADDPS       1536(SI), Y0, Y0
 	VMOVUPS      4640(SI), Y1
@@ -7177,7 +7431,7 @@ consume80:
 	VFMADD231PS  Y11, Y9, Y5
 	VDIVPS       Y5, Y10, Y5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip83
+	JE           skip85
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 	VMOVUPS      Y2, 8448(SI)
@@ -7187,7 +7441,7 @@ consume80:
 	VMOVUPS      Y6, 9984(SI)
 	VMOVUPS      Y7, 10016(SI)
 
-skip83:
+skip85:
 	VMOVUPS     (SI), Y0
 	VMOVUPS     32(SI), Y1
 	VSUBPS      Y4, Y0, Y0
@@ -7196,9 +7450,9 @@ skip83:
 	VFMADD231PS Y1, Y3, Y5
 	VMOVUPS     Y4, (SI)
 	VMOVUPS     Y5, 32(SI)
-	JMP         end81
+	JMP         end83
 
-skip82:
+skip84:
 	VMOVUPS      4608(SI), Y0
 	VADDPS       1536(SI), Y0, Y0
 	VMOVUPS      5376(SI), Y1
@@ -7268,34 +7522,34 @@ skip82:
 	VFMADD231PS  Y7, Y4, Y2
 	VDIVPS       Y2, Y6, Y2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip84
+	JE           skip86
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 8448(SI)
 	VMOVUPS      Y2, 9216(SI)
 	VMOVUPS      Y3, 9984(SI)
 
-skip84:
+skip86:
 	VMOVUPS     (SI), Y0
 	VSUBPS      Y2, Y0, Y0
 	VFMADD231PS Y0, Y1, Y2
 	VMOVUPS     Y2, (SI)
 
-end81:
+end83:
 	ADDQ $+64, SI
 	SUBQ $+64, DI
 	CMPQ DI, $+64
-	JGE  consume80
+	JGE  consume82
 
-skip79:
+skip81:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip85
+	JE   skip87
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip86
+	JL   skip88
 
-consume87:
+consume89:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -7307,20 +7561,20 @@ consume87:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume87
+	JGE         consume89
 
-skip86:
+skip88:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip85:
+skip87:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip88
+	JL   skip90
 
-consume89:
+consume91:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -7333,13 +7587,13 @@ consume89:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume89
+	JGE     consume91
 
-skip88:
+skip90:
 	CMPQ DI, $+64
-	JL   skip90
+	JL   skip92
 
-consume91:
+consume93:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -7348,78 +7602,78 @@ consume91:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume91
+	JGE     consume93
 
-skip90:
+skip92:
 	CMPQ DI, $+32
-	JL   skip92
+	JL   skip94
 
-consume93:
+consume95:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume93
+	JGE     consume95
 
-skip92:
+skip94:
 	CMPQ DI, $+0
-	JE   skip94
+	JE   skip96
 	CMPQ DI, $+16
-	JL   skip95
+	JL   skip97
 
-consume96:
+consume98:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume96
+	JGE     consume98
 
-skip95:
+skip97:
 	CMPQ DI, $+8
-	JL   skip97
+	JL   skip99
 
-consume98:
+consume100:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume98
+	JGE    consume100
 
-skip97:
+skip99:
 	CMPQ DI, $+4
-	JL   skip99
+	JL   skip101
 
-consume100:
+consume102:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume100
+	JGE    consume102
 
-skip99:
-skip94:
+skip101:
+skip96:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip101
+	JE   skip103
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+4, R8
 
-repeat102:
+repeat104:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip103
+	JL   skip105
 
-consume104:
+consume106:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -7432,13 +7686,13 @@ consume104:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume104
+	JGE     consume106
 
-skip103:
+skip105:
 	CMPQ R10, $+64
-	JL   skip105
+	JL   skip107
 
-consume106:
+consume108:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -7447,73 +7701,73 @@ consume106:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume106
+	JGE     consume108
 
-skip105:
+skip107:
 	CMPQ R10, $+32
-	JL   skip107
+	JL   skip109
 
-consume108:
+consume110:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume108
+	JGE     consume110
 
-skip107:
+skip109:
 	CMPQ R10, $+0
-	JE   skip109
+	JE   skip111
 	CMPQ R10, $+16
-	JL   skip110
+	JL   skip112
 
-consume111:
+consume113:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume111
+	JGE     consume113
 
-skip110:
+skip112:
 	CMPQ R10, $+8
-	JL   skip112
+	JL   skip114
 
-consume113:
+consume115:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume113
+	JGE    consume115
 
-skip112:
+skip114:
 	CMPQ R10, $+4
-	JL   skip114
+	JL   skip116
 
-consume115:
+consume117:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume115
+	JGE    consume117
 
-skip114:
-skip109:
+skip116:
+skip111:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat102
+	JNZ  repeat104
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip101:
+skip103:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -7527,13 +7781,13 @@ skip101:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip116
+	JE    skip118
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip117
+	JL    skip119
 
-consume118:
+consume120:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -7546,13 +7800,13 @@ consume118:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume118
+	JGE     consume120
 
-skip117:
+skip119:
 	CMPQ DX, $+64
-	JL   skip119
+	JL   skip121
 
-consume120:
+consume122:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -7561,73 +7815,73 @@ consume120:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume120
+	JGE     consume122
 
-skip119:
+skip121:
 	CMPQ DX, $+32
-	JL   skip121
+	JL   skip123
 
-consume122:
+consume124:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume122
+	JGE     consume124
 
-skip121:
+skip123:
 	CMPQ DX, $+0
-	JE   skip123
+	JE   skip125
 	CMPQ DX, $+16
-	JL   skip124
+	JL   skip126
 
-consume125:
+consume127:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume125
+	JGE     consume127
 
-skip124:
+skip126:
 	CMPQ DX, $+8
-	JL   skip126
+	JL   skip128
 
-consume127:
+consume129:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume127
+	JGE    consume129
 
-skip126:
+skip128:
 	CMPQ DX, $+4
-	JL   skip128
+	JL   skip130
 
-consume129:
+consume131:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume129
+	JGE    consume131
 
-skip128:
-skip123:
-skip116:
+skip130:
+skip125:
+skip118:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip130
+	JNE     skip132
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same131
+	JE      same133
 	LDMXCSR Sequence_found+0(AX)
 
-same131:
-skip130:
+same133:
+skip132:
 	VZEROUPPER
 	RET

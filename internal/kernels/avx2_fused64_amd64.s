@@ -4,7 +4,7 @@
 #include "textflag.h"
 
 // func avx2FusedReLUFloat64(args *byte)
-// Requires: AVX, FMA3, SSE
+// Requires: AVX, FMA3, MMX+, SSE
 TEXT ·avx2FusedReLUFloat64(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -396,8 +396,22 @@ skip55:
 	VADDPD 224(R9), Y7, Y7
 
 skip56:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip57
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip58
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end57
+
+skip58:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -410,9 +424,9 @@ skip56:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip58
+	JL    skip59
 
-consume59:
+consume60:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -454,13 +468,13 @@ consume59:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume59
+	JGE          consume60
 
-skip58:
+skip59:
 	CMPQ R13, $+1
-	JL   skip60
+	JL   skip61
 
-consume61:
+consume62:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -475,10 +489,10 @@ consume61:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume61
+	JGE          consume62
 
-skip60:
-skip57:
+skip61:
+end57:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -491,9 +505,9 @@ skip57:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip62
+	JL    skip63
 
-consume63:
+consume64:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -535,13 +549,13 @@ consume63:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume63
+	JGE          consume64
 
-skip62:
+skip63:
 	CMPQ R13, $+1
-	JL   skip64
+	JL   skip65
 
-consume65:
+consume66:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -556,9 +570,9 @@ consume65:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume65
+	JGE          consume66
 
-skip64:
+skip65:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -580,7 +594,7 @@ skip54:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip66
+	JE      skip67
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -593,9 +607,9 @@ skip54:
 	VMOVUPS 160(R9), Y5
 	VMOVUPS 192(R9), Y6
 
-skip66:
+skip67:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip67
+	JE     skip68
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -608,9 +622,23 @@ skip66:
 	VADDPD 160(R9), Y5, Y5
 	VADDPD 192(R9), Y6, Y6
 
-skip67:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip68
+skip68:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip70
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end69
+
+skip70:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -623,9 +651,9 @@ skip67:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip69
+	JL    skip71
 
-consume70:
+consume72:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -663,13 +691,13 @@ consume70:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume70
+	JGE          consume72
 
-skip69:
+skip71:
 	CMPQ R13, $+1
-	JL   skip71
+	JL   skip73
 
-consume72:
+consume74:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -683,10 +711,10 @@ consume72:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume72
+	JGE          consume74
 
-skip71:
-skip68:
+skip73:
+end69:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -699,9 +727,9 @@ skip68:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip73
+	JL    skip75
 
-consume74:
+consume76:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -739,13 +767,13 @@ consume74:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume74
+	JGE          consume76
 
-skip73:
+skip75:
 	CMPQ R13, $+1
-	JL   skip75
+	JL   skip77
 
-consume76:
+consume78:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -759,9 +787,9 @@ consume76:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume76
+	JGE          consume78
 
-skip75:
+skip77:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -777,7 +805,7 @@ end53:
 
 skip52:
 	CMPQ    R9, $+160
-	JLE     skip78
+	JLE     skip80
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -785,7 +813,7 @@ skip52:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip79
+	JE      skip81
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -797,9 +825,9 @@ skip52:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip79:
+skip81:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip80
+	JE     skip82
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -811,9 +839,22 @@ skip79:
 	VADDPD 128(R9), Y4, Y4
 	VADDPD 160(R9), Y5, Y5
 
-skip80:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip81
+skip82:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip84
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end83
+
+skip84:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -824,9 +865,9 @@ skip80:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip82
+	JL    skip85
 
-consume83:
+consume86:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -859,13 +900,13 @@ consume83:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume83
+	JGE          consume86
 
-skip82:
+skip85:
 	CMPQ R12, $+1
-	JL   skip84
+	JL   skip87
 
-consume85:
+consume88:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -877,10 +918,10 @@ consume85:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume85
+	JGE          consume88
 
-skip84:
-skip81:
+skip87:
+end83:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -891,9 +932,9 @@ skip81:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip86
+	JL    skip89
 
-consume87:
+consume90:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -926,13 +967,13 @@ consume87:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume87
+	JGE          consume90
 
-skip86:
+skip89:
 	CMPQ R12, $+1
-	JL   skip88
+	JL   skip91
 
-consume89:
+consume92:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -944,9 +985,9 @@ consume89:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume89
+	JGE          consume92
 
-skip88:
+skip91:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -955,16 +996,16 @@ skip88:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 	VMOVUPS Y5, 1696(R9)
-	JMP     end77
+	JMP     end79
 
-skip78:
+skip80:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip90
+	JE      skip93
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -975,9 +1016,9 @@ skip78:
 	VMOVUPS 96(R9), Y3
 	VMOVUPS 128(R9), Y4
 
-skip90:
+skip93:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip91
+	JE     skip94
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -988,9 +1029,22 @@ skip90:
 	VADDPD 96(R9), Y3, Y3
 	VADDPD 128(R9), Y4, Y4
 
-skip91:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip92
+skip94:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip96
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end95
+
+skip96:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1000,68 +1054,6 @@ skip91:
 	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
-	CMPQ  R12, $+4
-	JL    skip93
-
-consume94:
-	VBROADCASTSD (R11), Y5
-	VFMADD231PD  (R9), Y5, Y0
-	VFMADD231PD  32(R9), Y5, Y1
-	VFMADD231PD  (R9)(R10*1), Y5, Y2
-	VFMADD231PD  32(R9)(R10*1), Y5, Y3
-	VFMADD231PD  (R9)(R10*2), Y5, Y4
-	VBROADCASTSD 8(R11), Y5
-	VFMADD231PD  64(R9), Y5, Y0
-	VFMADD231PD  96(R9), Y5, Y1
-	VFMADD231PD  64(R9)(R10*1), Y5, Y2
-	VFMADD231PD  96(R9)(R10*1), Y5, Y3
-	VFMADD231PD  64(R9)(R10*2), Y5, Y4
-	VBROADCASTSD 16(R11), Y5
-	VFMADD231PD  128(R9), Y5, Y0
-	VFMADD231PD  160(R9), Y5, Y1
-	VFMADD231PD  128(R9)(R10*1), Y5, Y2
-	VFMADD231PD  160(R9)(R10*1), Y5, Y3
-	VFMADD231PD  128(R9)(R10*2), Y5, Y4
-	VBROADCASTSD 24(R11), Y5
-	VFMADD231PD  192(R9), Y5, Y0
-	VFMADD231PD  224(R9), Y5, Y1
-	VFMADD231PD  192(R9)(R10*1), Y5, Y2
-	VFMADD231PD  224(R9)(R10*1), Y5, Y3
-	VFMADD231PD  192(R9)(R10*2), Y5, Y4
-	ADDQ         $+32, R11
-	ADDQ         $+256, R9
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          consume94
-
-skip93:
-	CMPQ R12, $+1
-	JL   skip95
-
-consume96:
-	VBROADCASTSD (R11), Y5
-	VFMADD231PD  (R9), Y5, Y0
-	VFMADD231PD  32(R9), Y5, Y1
-	VFMADD231PD  (R9)(R10*1), Y5, Y2
-	VFMADD231PD  32(R9)(R10*1), Y5, Y3
-	VFMADD231PD  (R9)(R10*2), Y5, Y4
-	ADDQ         $+8, R11
-	ADDQ         $+64, R9
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          consume96
-
-skip95:
-skip92:
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
-	MOVQ  BX, R11
-	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip97
 
@@ -1114,6 +1106,68 @@ consume100:
 	JGE          consume100
 
 skip99:
+end95:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
+	MOVQ  BX, R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
+	CMPQ  R12, $+4
+	JL    skip101
+
+consume102:
+	VBROADCASTSD (R11), Y5
+	VFMADD231PD  (R9), Y5, Y0
+	VFMADD231PD  32(R9), Y5, Y1
+	VFMADD231PD  (R9)(R10*1), Y5, Y2
+	VFMADD231PD  32(R9)(R10*1), Y5, Y3
+	VFMADD231PD  (R9)(R10*2), Y5, Y4
+	VBROADCASTSD 8(R11), Y5
+	VFMADD231PD  64(R9), Y5, Y0
+	VFMADD231PD  96(R9), Y5, Y1
+	VFMADD231PD  64(R9)(R10*1), Y5, Y2
+	VFMADD231PD  96(R9)(R10*1), Y5, Y3
+	VFMADD231PD  64(R9)(R10*2), Y5, Y4
+	VBROADCASTSD 16(R11), Y5
+	VFMADD231PD  128(R9), Y5, Y0
+	VFMADD231PD  160(R9), Y5, Y1
+	VFMADD231PD  128(R9)(R10*1), Y5, Y2
+	VFMADD231PD  160(R9)(R10*1), Y5, Y3
+	VFMADD231PD  128(R9)(R10*2), Y5, Y4
+	VBROADCASTSD 24(R11), Y5
+	VFMADD231PD  192(R9), Y5, Y0
+	VFMADD231PD  224(R9), Y5, Y1
+	VFMADD231PD  192(R9)(R10*1), Y5, Y2
+	VFMADD231PD  224(R9)(R10*1), Y5, Y3
+	VFMADD231PD  192(R9)(R10*2), Y5, Y4
+	ADDQ         $+32, R11
+	ADDQ         $+256, R9
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          consume102
+
+skip101:
+	CMPQ R12, $+1
+	JL   skip103
+
+consume104:
+	VBROADCASTSD (R11), Y5
+	VFMADD231PD  (R9), Y5, Y0
+	VFMADD231PD  32(R9), Y5, Y1
+	VFMADD231PD  (R9)(R10*1), Y5, Y2
+	VFMADD231PD  32(R9)(R10*1), Y5, Y3
+	VFMADD231PD  (R9)(R10*2), Y5, Y4
+	ADDQ         $+8, R11
+	ADDQ         $+64, R9
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          consume104
+
+skip103:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -1122,15 +1176,15 @@ skip99:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 
-end77:
+end79:
 end51:
 	JMP end49
 
 skip50:
 	CMPQ    R9, $+64
-	JLE     skip102
+	JLE     skip106
 	CMPQ    R9, $+96
-	JLE     skip104
+	JLE     skip108
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1140,7 +1194,7 @@ skip50:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip105
+	JE      skip109
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1150,9 +1204,9 @@ skip50:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 
-skip105:
+skip109:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip106
+	JE     skip110
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1162,9 +1216,21 @@ skip105:
 	VADDPD 64(R9), Y2, Y2
 	VADDPD 96(R9), Y3, Y3
 
-skip106:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip107
+skip110:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip112
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	JMP        end111
+
+skip112:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1175,9 +1241,9 @@ skip106:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip108
+	JL    skip113
 
-consume109:
+consume114:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1202,13 +1268,13 @@ consume109:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume109
+	JGE          consume114
 
-skip108:
+skip113:
 	CMPQ R12, $+1
-	JL   skip110
+	JL   skip115
 
-consume111:
+consume116:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1218,10 +1284,10 @@ consume111:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume111
+	JGE          consume116
 
-skip110:
-skip107:
+skip115:
+end111:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1232,9 +1298,9 @@ skip107:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip112
+	JL    skip117
 
-consume113:
+consume118:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1259,13 +1325,13 @@ consume113:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume113
+	JGE          consume118
 
-skip112:
+skip117:
 	CMPQ R12, $+1
-	JL   skip114
+	JL   skip119
 
-consume115:
+consume120:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1275,9 +1341,9 @@ consume115:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume115
+	JGE          consume120
 
-skip114:
+skip119:
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
 	VADDPD  Y6, Y2, Y2
@@ -1288,9 +1354,9 @@ skip114:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 	VMOVUPS Y3, 1632(R9)
-	JMP     end103
+	JMP     end107
 
-skip104:
+skip108:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1298,7 +1364,7 @@ skip104:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip116
+	JE      skip121
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1307,9 +1373,9 @@ skip104:
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 
-skip116:
+skip121:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip117
+	JE     skip122
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1318,9 +1384,21 @@ skip116:
 	VADDPD 32(R9), Y1, Y1
 	VADDPD 64(R9), Y2, Y2
 
-skip117:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip118
+skip122:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip124
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	JMP        end123
+
+skip124:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1331,9 +1409,9 @@ skip117:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip119
+	JL    skip125
 
-consume120:
+consume126:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -1354,13 +1432,13 @@ consume120:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume120
+	JGE          consume126
 
-skip119:
+skip125:
 	CMPQ R12, $+1
-	JL   skip121
+	JL   skip127
 
-consume122:
+consume128:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -1369,10 +1447,10 @@ consume122:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume122
+	JGE          consume128
 
-skip121:
-skip118:
+skip127:
+end123:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1383,9 +1461,9 @@ skip118:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip123
+	JL    skip129
 
-consume124:
+consume130:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -1406,13 +1484,13 @@ consume124:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume124
+	JGE          consume130
 
-skip123:
+skip129:
 	CMPQ R12, $+1
-	JL   skip125
+	JL   skip131
 
-consume126:
+consume132:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -1421,9 +1499,9 @@ consume126:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume126
+	JGE          consume132
 
-skip125:
+skip131:
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y4, Y1, Y1
 	VADDPD  Y5, Y2, Y2
@@ -1433,12 +1511,12 @@ skip125:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 
-end103:
-	JMP end101
+end107:
+	JMP end105
 
-skip102:
+skip106:
 	CMPQ    R9, $+32
-	JLE     skip128
+	JLE     skip134
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1448,7 +1526,7 @@ skip102:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip129
+	JE      skip135
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1456,9 +1534,9 @@ skip102:
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 
-skip129:
+skip135:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip130
+	JE     skip136
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1466,9 +1544,20 @@ skip129:
 	VADDPD (R9), Y0, Y0
 	VADDPD 32(R9), Y1, Y1
 
-skip130:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip131
+skip136:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip138
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	JMP        end137
+
+skip138:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1478,9 +1567,9 @@ skip130:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip132
+	JL    skip139
 
-consume133:
+consume140:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1497,13 +1586,13 @@ consume133:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume133
+	JGE          consume140
 
-skip132:
+skip139:
 	CMPQ R11, $+1
-	JL   skip134
+	JL   skip141
 
-consume135:
+consume142:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1511,10 +1600,10 @@ consume135:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume135
+	JGE          consume142
 
-skip134:
-skip131:
+skip141:
+end137:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1524,9 +1613,9 @@ skip131:
 	MOVQ  BX, R10
 	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip136
+	JL    skip143
 
-consume137:
+consume144:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -1539,84 +1628,6 @@ consume137:
 	VBROADCASTSD 24(R10), Y8
 	VFMADD231PD  192(R9), Y8, Y6
 	VFMADD231PD  224(R9), Y8, Y7
-	ADDQ         $+32, R10
-	ADDQ         $+256, R9
-	SUBQ         $+4, R11
-	CMPQ         R11, $+4
-	JGE          consume137
-
-skip136:
-	CMPQ R11, $+1
-	JL   skip138
-
-consume139:
-	VBROADCASTSD (R10), Y8
-	VFMADD231PD  (R9), Y8, Y0
-	VFMADD231PD  32(R9), Y8, Y1
-	ADDQ         $+8, R10
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          consume139
-
-skip138:
-	VADDPD  Y4, Y0, Y0
-	VADDPD  Y5, Y1, Y1
-	VADDPD  Y6, Y2, Y2
-	VADDPD  Y7, Y3, Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
-	MOVQ    CX, R9
-	ADDQ    DI, R9
-	VMOVUPS Y0, 1536(R9)
-	VMOVUPS Y1, 1568(R9)
-	JMP     end127
-
-skip128:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip140
-	MOVQ    $+1, R9
-	IMULQ   DI, R9
-	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y0
-
-skip140:
-	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip141
-	MOVQ   $+1, R9
-	IMULQ  DI, R9
-	MOVQ   Sequence_Bias+0(AX), R10
-	ADDQ   R10, R9
-	VADDPD (R9), Y0, Y0
-
-skip141:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip142
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
-	MOVQ  Sequence_Depth+0(AX), R11
-	CMPQ  R11, $+4
-	JL    skip143
-
-consume144:
-	VBROADCASTSD (R10), Y4
-	VFMADD231PD  (R9), Y4, Y0
-	VBROADCASTSD 8(R10), Y4
-	VFMADD231PD  64(R9), Y4, Y1
-	VBROADCASTSD 16(R10), Y4
-	VFMADD231PD  128(R9), Y4, Y2
-	VBROADCASTSD 24(R10), Y4
-	VFMADD231PD  192(R9), Y4, Y3
 	ADDQ         $+32, R10
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
@@ -1628,8 +1639,9 @@ skip143:
 	JL   skip145
 
 consume146:
-	VBROADCASTSD (R10), Y4
-	VFMADD231PD  (R9), Y4, Y0
+	VBROADCASTSD (R10), Y8
+	VFMADD231PD  (R9), Y8, Y0
+	VFMADD231PD  32(R9), Y8, Y1
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
@@ -1637,19 +1649,66 @@ consume146:
 	JGE          consume146
 
 skip145:
-skip142:
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	MOVQ    CX, R9
+	ADDQ    DI, R9
+	VMOVUPS Y0, 1536(R9)
+	VMOVUPS Y1, 1568(R9)
+	JMP     end133
+
+skip134:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
+	JE      skip147
+	MOVQ    $+1, R9
+	IMULQ   DI, R9
+	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y0
+
+skip147:
+	CMPQ   Sequence_Bias+0(AX), $+0
+	JE     skip148
+	MOVQ   $+1, R9
+	IMULQ  DI, R9
+	MOVQ   Sequence_Bias+0(AX), R10
+	ADDQ   R10, R9
+	VADDPD (R9), Y0, Y0
+
+skip148:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip150
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	JMP        end149
+
+skip150:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
 	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
-	MOVQ  BX, R10
-	MOVQ  Sequence_RecurrentDepth+0(AX), R11
+	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
+	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip147
+	JL    skip151
 
-consume148:
+consume152:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	VBROADCASTSD 8(R10), Y4
@@ -1662,22 +1721,63 @@ consume148:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume148
+	JGE          consume152
 
-skip147:
+skip151:
 	CMPQ R11, $+1
-	JL   skip149
+	JL   skip153
 
-consume150:
+consume154:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume150
+	JGE          consume154
 
-skip149:
+skip153:
+end149:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  BX, R10
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
+	CMPQ  R11, $+4
+	JL    skip155
+
+consume156:
+	VBROADCASTSD (R10), Y4
+	VFMADD231PD  (R9), Y4, Y0
+	VBROADCASTSD 8(R10), Y4
+	VFMADD231PD  64(R9), Y4, Y1
+	VBROADCASTSD 16(R10), Y4
+	VFMADD231PD  128(R9), Y4, Y2
+	VBROADCASTSD 24(R10), Y4
+	VFMADD231PD  192(R9), Y4, Y3
+	ADDQ         $+32, R10
+	ADDQ         $+256, R9
+	SUBQ         $+4, R11
+	CMPQ         R11, $+4
+	JGE          consume156
+
+skip155:
+	CMPQ R11, $+1
+	JL   skip157
+
+consume158:
+	VBROADCASTSD (R10), Y4
+	VFMADD231PD  (R9), Y4, Y0
+	ADDQ         $+8, R10
+	ADDQ         $+64, R9
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          consume158
+
+skip157:
 	VADDPD  Y2, Y0, Y0
 	VADDPD  Y3, Y1, Y1
 	VADDPD  Y1, Y0, Y0
@@ -1685,8 +1785,8 @@ skip149:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 
-end127:
-end101:
+end133:
+end105:
 end49:
 	ADDQ R8, DI
 	DECQ SI
@@ -1696,15 +1796,15 @@ end49:
 	MOVQ DX, DI
 	ADDQ $+127, DI
 	CMPQ DI, $+128
-	JL   skip151
+	JL   skip159
 
-consume152:
+consume160:
 	MOVQ    DI, R8
 	ADDQ    $-127, R8
 	CMPQ    R8, $+64
-	JLE     skip154
+	JLE     skip162
 	CMPQ    R8, $+96
-	JLE     skip156
+	JLE     skip164
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VMOVUPS 1600(SI), Y2
@@ -1722,16 +1822,16 @@ consume152:
 	VMOVUPS Y2, 64(SI)
 	VMOVUPS Y3, 96(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip157
+	JE      skip165
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 	VMOVUPS Y2, 7744(SI)
 	VMOVUPS Y3, 7776(SI)
 
-skip157:
-	JMP end155
+skip165:
+	JMP end163
 
-skip156:
+skip164:
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VMOVUPS 1600(SI), Y2
@@ -1745,18 +1845,18 @@ skip156:
 	VMOVUPS Y1, 32(SI)
 	VMOVUPS Y2, 64(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip158
+	JE      skip166
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 	VMOVUPS Y2, 7744(SI)
 
-skip158:
-end155:
-	JMP end153
+skip166:
+end163:
+	JMP end161
 
-skip154:
+skip162:
 	CMPQ    R8, $+32
-	JLE     skip160
+	JLE     skip168
 	VMOVUPS 1536(SI), Y0
 	VMOVUPS 1568(SI), Y1
 	VXORPS  Y2, Y2, Y2
@@ -1766,40 +1866,40 @@ skip154:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip161
+	JE      skip169
 	VMOVUPS Y0, 7680(SI)
 	VMOVUPS Y1, 7712(SI)
 
-skip161:
-	JMP end159
+skip169:
+	JMP end167
 
-skip160:
+skip168:
 	VMOVUPS 1536(SI), Y0
 	VXORPS  Y1, Y1, Y1
 	VMAXPD  Y0, Y1, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip162
+	JE      skip170
 	VMOVUPS Y0, 7680(SI)
 
-skip162:
-end159:
-end153:
+skip170:
+end167:
+end161:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume152
+	JGE  consume160
 
-skip151:
+skip159:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip163
+	JE   skip171
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip164
+	JL   skip172
 
-consume165:
+consume173:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -1811,20 +1911,20 @@ consume165:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume165
+	JGE         consume173
 
-skip164:
+skip172:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip163:
+skip171:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip166
+	JL   skip174
 
-consume167:
+consume175:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -1837,13 +1937,13 @@ consume167:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume167
+	JGE     consume175
 
-skip166:
+skip174:
 	CMPQ DI, $+64
-	JL   skip168
+	JL   skip176
 
-consume169:
+consume177:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -1852,65 +1952,65 @@ consume169:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume169
+	JGE     consume177
 
-skip168:
+skip176:
 	CMPQ DI, $+32
-	JL   skip170
+	JL   skip178
 
-consume171:
+consume179:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume171
+	JGE     consume179
 
-skip170:
+skip178:
 	CMPQ DI, $+0
-	JE   skip172
+	JE   skip180
 	CMPQ DI, $+16
-	JL   skip173
+	JL   skip181
 
-consume174:
+consume182:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume174
+	JGE     consume182
 
-skip173:
+skip181:
 	CMPQ DI, $+8
-	JL   skip175
+	JL   skip183
 
-consume176:
+consume184:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume176
+	JGE    consume184
 
-skip175:
-skip172:
+skip183:
+skip180:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip177
+	JE   skip185
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat178:
+repeat186:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip179
+	JL   skip187
 
-consume180:
+consume188:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -1923,13 +2023,13 @@ consume180:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume180
+	JGE     consume188
 
-skip179:
+skip187:
 	CMPQ R10, $+64
-	JL   skip181
+	JL   skip189
 
-consume182:
+consume190:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -1938,60 +2038,60 @@ consume182:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume182
+	JGE     consume190
 
-skip181:
+skip189:
 	CMPQ R10, $+32
-	JL   skip183
+	JL   skip191
 
-consume184:
+consume192:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume184
+	JGE     consume192
 
-skip183:
+skip191:
 	CMPQ R10, $+0
-	JE   skip185
+	JE   skip193
 	CMPQ R10, $+16
-	JL   skip186
+	JL   skip194
 
-consume187:
+consume195:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume187
+	JGE     consume195
 
-skip186:
+skip194:
 	CMPQ R10, $+8
-	JL   skip188
+	JL   skip196
 
-consume189:
+consume197:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume189
+	JGE    consume197
 
-skip188:
-skip185:
+skip196:
+skip193:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat178
+	JNZ  repeat186
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip177:
+skip185:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -2005,13 +2105,13 @@ skip177:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip190
+	JE    skip198
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip191
+	JL    skip199
 
-consume192:
+consume200:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -2024,13 +2124,13 @@ consume192:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume192
+	JGE     consume200
 
-skip191:
+skip199:
 	CMPQ DX, $+64
-	JL   skip193
+	JL   skip201
 
-consume194:
+consume202:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -2039,61 +2139,61 @@ consume194:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume194
+	JGE     consume202
 
-skip193:
+skip201:
 	CMPQ DX, $+32
-	JL   skip195
+	JL   skip203
 
-consume196:
+consume204:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume196
+	JGE     consume204
 
-skip195:
+skip203:
 	CMPQ DX, $+0
-	JE   skip197
+	JE   skip205
 	CMPQ DX, $+16
-	JL   skip198
+	JL   skip206
 
-consume199:
+consume207:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume199
+	JGE     consume207
 
-skip198:
+skip206:
 	CMPQ DX, $+8
-	JL   skip200
+	JL   skip208
 
-consume201:
+consume209:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume201
+	JGE    consume209
 
-skip200:
-skip197:
-skip190:
+skip208:
+skip205:
+skip198:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip202
+	JNE     skip210
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same203
+	JE      same211
 	LDMXCSR Sequence_found+0(AX)
 
-same203:
-skip202:
+same211:
+skip210:
 	VZEROUPPER
 	RET
 
@@ -2104,7 +2204,7 @@ DATA constant0<>+24(SB)/8, $0x3ff0000000000000
 GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
 // func avx2FusedTanhFloat64(args *byte)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3, MMX+, SSE
 TEXT ·avx2FusedTanhFloat64(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -2496,8 +2596,22 @@ skip55:
 	VADDPD 224(R9), Y7, Y7
 
 skip56:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip57
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip58
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end57
+
+skip58:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2510,9 +2624,9 @@ skip56:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip58
+	JL    skip59
 
-consume59:
+consume60:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2554,13 +2668,13 @@ consume59:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume59
+	JGE          consume60
 
-skip58:
+skip59:
 	CMPQ R13, $+1
-	JL   skip60
+	JL   skip61
 
-consume61:
+consume62:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2575,10 +2689,10 @@ consume61:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume61
+	JGE          consume62
 
-skip60:
-skip57:
+skip61:
+end57:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2591,9 +2705,9 @@ skip57:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip62
+	JL    skip63
 
-consume63:
+consume64:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2635,13 +2749,13 @@ consume63:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume63
+	JGE          consume64
 
-skip62:
+skip63:
 	CMPQ R13, $+1
-	JL   skip64
+	JL   skip65
 
-consume65:
+consume66:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -2656,9 +2770,9 @@ consume65:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume65
+	JGE          consume66
 
-skip64:
+skip65:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -2680,7 +2794,7 @@ skip54:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip66
+	JE      skip67
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2693,9 +2807,9 @@ skip54:
 	VMOVUPS 160(R9), Y5
 	VMOVUPS 192(R9), Y6
 
-skip66:
+skip67:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip67
+	JE     skip68
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2708,9 +2822,23 @@ skip66:
 	VADDPD 160(R9), Y5, Y5
 	VADDPD 192(R9), Y6, Y6
 
-skip67:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip68
+skip68:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip70
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end69
+
+skip70:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2723,9 +2851,9 @@ skip67:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip69
+	JL    skip71
 
-consume70:
+consume72:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -2763,13 +2891,13 @@ consume70:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume70
+	JGE          consume72
 
-skip69:
+skip71:
 	CMPQ R13, $+1
-	JL   skip71
+	JL   skip73
 
-consume72:
+consume74:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -2783,10 +2911,10 @@ consume72:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume72
+	JGE          consume74
 
-skip71:
-skip68:
+skip73:
+end69:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2799,9 +2927,9 @@ skip68:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip73
+	JL    skip75
 
-consume74:
+consume76:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -2839,13 +2967,13 @@ consume74:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume74
+	JGE          consume76
 
-skip73:
+skip75:
 	CMPQ R13, $+1
-	JL   skip75
+	JL   skip77
 
-consume76:
+consume78:
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  (R9), Y7, Y0
 	VFMADD231PD  32(R9), Y7, Y1
@@ -2859,9 +2987,9 @@ consume76:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume76
+	JGE          consume78
 
-skip75:
+skip77:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -2877,7 +3005,7 @@ end53:
 
 skip52:
 	CMPQ    R9, $+160
-	JLE     skip78
+	JLE     skip80
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2885,7 +3013,7 @@ skip52:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip79
+	JE      skip81
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2897,9 +3025,9 @@ skip52:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip79:
+skip81:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip80
+	JE     skip82
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2911,9 +3039,22 @@ skip79:
 	VADDPD 128(R9), Y4, Y4
 	VADDPD 160(R9), Y5, Y5
 
-skip80:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip81
+skip82:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip84
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end83
+
+skip84:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2924,9 +3065,9 @@ skip80:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip82
+	JL    skip85
 
-consume83:
+consume86:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -2959,13 +3100,13 @@ consume83:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume83
+	JGE          consume86
 
-skip82:
+skip85:
 	CMPQ R12, $+1
-	JL   skip84
+	JL   skip87
 
-consume85:
+consume88:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -2977,10 +3118,10 @@ consume85:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume85
+	JGE          consume88
 
-skip84:
-skip81:
+skip87:
+end83:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2991,9 +3132,9 @@ skip81:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip86
+	JL    skip89
 
-consume87:
+consume90:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3026,13 +3167,13 @@ consume87:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume87
+	JGE          consume90
 
-skip86:
+skip89:
 	CMPQ R12, $+1
-	JL   skip88
+	JL   skip91
 
-consume89:
+consume92:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3044,9 +3185,9 @@ consume89:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume89
+	JGE          consume92
 
-skip88:
+skip91:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -3055,16 +3196,16 @@ skip88:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 	VMOVUPS Y5, 1696(R9)
-	JMP     end77
+	JMP     end79
 
-skip78:
+skip80:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip90
+	JE      skip93
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3075,9 +3216,9 @@ skip78:
 	VMOVUPS 96(R9), Y3
 	VMOVUPS 128(R9), Y4
 
-skip90:
+skip93:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip91
+	JE     skip94
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3088,9 +3229,22 @@ skip90:
 	VADDPD 96(R9), Y3, Y3
 	VADDPD 128(R9), Y4, Y4
 
-skip91:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip92
+skip94:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip96
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end95
+
+skip96:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3100,68 +3254,6 @@ skip91:
 	MOVQ  Sequence_W+Operand_Pitch+0(AX), R10
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
-	CMPQ  R12, $+4
-	JL    skip93
-
-consume94:
-	VBROADCASTSD (R11), Y5
-	VFMADD231PD  (R9), Y5, Y0
-	VFMADD231PD  32(R9), Y5, Y1
-	VFMADD231PD  (R9)(R10*1), Y5, Y2
-	VFMADD231PD  32(R9)(R10*1), Y5, Y3
-	VFMADD231PD  (R9)(R10*2), Y5, Y4
-	VBROADCASTSD 8(R11), Y5
-	VFMADD231PD  64(R9), Y5, Y0
-	VFMADD231PD  96(R9), Y5, Y1
-	VFMADD231PD  64(R9)(R10*1), Y5, Y2
-	VFMADD231PD  96(R9)(R10*1), Y5, Y3
-	VFMADD231PD  64(R9)(R10*2), Y5, Y4
-	VBROADCASTSD 16(R11), Y5
-	VFMADD231PD  128(R9), Y5, Y0
-	VFMADD231PD  160(R9), Y5, Y1
-	VFMADD231PD  128(R9)(R10*1), Y5, Y2
-	VFMADD231PD  160(R9)(R10*1), Y5, Y3
-	VFMADD231PD  128(R9)(R10*2), Y5, Y4
-	VBROADCASTSD 24(R11), Y5
-	VFMADD231PD  192(R9), Y5, Y0
-	VFMADD231PD  224(R9), Y5, Y1
-	VFMADD231PD  192(R9)(R10*1), Y5, Y2
-	VFMADD231PD  224(R9)(R10*1), Y5, Y3
-	VFMADD231PD  192(R9)(R10*2), Y5, Y4
-	ADDQ         $+32, R11
-	ADDQ         $+256, R9
-	SUBQ         $+4, R12
-	CMPQ         R12, $+4
-	JGE          consume94
-
-skip93:
-	CMPQ R12, $+1
-	JL   skip95
-
-consume96:
-	VBROADCASTSD (R11), Y5
-	VFMADD231PD  (R9), Y5, Y0
-	VFMADD231PD  32(R9), Y5, Y1
-	VFMADD231PD  (R9)(R10*1), Y5, Y2
-	VFMADD231PD  32(R9)(R10*1), Y5, Y3
-	VFMADD231PD  (R9)(R10*2), Y5, Y4
-	ADDQ         $+8, R11
-	ADDQ         $+64, R9
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          consume96
-
-skip95:
-skip92:
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
-	MOVQ  BX, R11
-	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
 	JL    skip97
 
@@ -3214,6 +3306,68 @@ consume100:
 	JGE          consume100
 
 skip99:
+end95:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  Sequence_R+Operand_Pitch+0(AX), R10
+	MOVQ  BX, R11
+	MOVQ  Sequence_RecurrentDepth+0(AX), R12
+	CMPQ  R12, $+4
+	JL    skip101
+
+consume102:
+	VBROADCASTSD (R11), Y5
+	VFMADD231PD  (R9), Y5, Y0
+	VFMADD231PD  32(R9), Y5, Y1
+	VFMADD231PD  (R9)(R10*1), Y5, Y2
+	VFMADD231PD  32(R9)(R10*1), Y5, Y3
+	VFMADD231PD  (R9)(R10*2), Y5, Y4
+	VBROADCASTSD 8(R11), Y5
+	VFMADD231PD  64(R9), Y5, Y0
+	VFMADD231PD  96(R9), Y5, Y1
+	VFMADD231PD  64(R9)(R10*1), Y5, Y2
+	VFMADD231PD  96(R9)(R10*1), Y5, Y3
+	VFMADD231PD  64(R9)(R10*2), Y5, Y4
+	VBROADCASTSD 16(R11), Y5
+	VFMADD231PD  128(R9), Y5, Y0
+	VFMADD231PD  160(R9), Y5, Y1
+	VFMADD231PD  128(R9)(R10*1), Y5, Y2
+	VFMADD231PD  160(R9)(R10*1), Y5, Y3
+	VFMADD231PD  128(R9)(R10*2), Y5, Y4
+	VBROADCASTSD 24(R11), Y5
+	VFMADD231PD  192(R9), Y5, Y0
+	VFMADD231PD  224(R9), Y5, Y1
+	VFMADD231PD  192(R9)(R10*1), Y5, Y2
+	VFMADD231PD  224(R9)(R10*1), Y5, Y3
+	VFMADD231PD  192(R9)(R10*2), Y5, Y4
+	ADDQ         $+32, R11
+	ADDQ         $+256, R9
+	SUBQ         $+4, R12
+	CMPQ         R12, $+4
+	JGE          consume102
+
+skip101:
+	CMPQ R12, $+1
+	JL   skip103
+
+consume104:
+	VBROADCASTSD (R11), Y5
+	VFMADD231PD  (R9), Y5, Y0
+	VFMADD231PD  32(R9), Y5, Y1
+	VFMADD231PD  (R9)(R10*1), Y5, Y2
+	VFMADD231PD  32(R9)(R10*1), Y5, Y3
+	VFMADD231PD  (R9)(R10*2), Y5, Y4
+	ADDQ         $+8, R11
+	ADDQ         $+64, R9
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          consume104
+
+skip103:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -3222,15 +3376,15 @@ skip99:
 	VMOVUPS Y3, 1632(R9)
 	VMOVUPS Y4, 1664(R9)
 
-end77:
+end79:
 end51:
 	JMP end49
 
 skip50:
 	CMPQ    R9, $+64
-	JLE     skip102
+	JLE     skip106
 	CMPQ    R9, $+96
-	JLE     skip104
+	JLE     skip108
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3240,7 +3394,7 @@ skip50:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip105
+	JE      skip109
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3250,9 +3404,9 @@ skip50:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 
-skip105:
+skip109:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip106
+	JE     skip110
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3262,9 +3416,21 @@ skip105:
 	VADDPD 64(R9), Y2, Y2
 	VADDPD 96(R9), Y3, Y3
 
-skip106:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip107
+skip110:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip112
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	JMP        end111
+
+skip112:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3275,9 +3441,9 @@ skip106:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip108
+	JL    skip113
 
-consume109:
+consume114:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3302,13 +3468,13 @@ consume109:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume109
+	JGE          consume114
 
-skip108:
+skip113:
 	CMPQ R12, $+1
-	JL   skip110
+	JL   skip115
 
-consume111:
+consume116:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3318,10 +3484,10 @@ consume111:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume111
+	JGE          consume116
 
-skip110:
-skip107:
+skip115:
+end111:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3332,9 +3498,9 @@ skip107:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip112
+	JL    skip117
 
-consume113:
+consume118:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3359,13 +3525,13 @@ consume113:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume113
+	JGE          consume118
 
-skip112:
+skip117:
 	CMPQ R12, $+1
-	JL   skip114
+	JL   skip119
 
-consume115:
+consume120:
 	VBROADCASTSD (R11), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3375,9 +3541,9 @@ consume115:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume115
+	JGE          consume120
 
-skip114:
+skip119:
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
 	VADDPD  Y6, Y2, Y2
@@ -3388,9 +3554,9 @@ skip114:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 	VMOVUPS Y3, 1632(R9)
-	JMP     end103
+	JMP     end107
 
-skip104:
+skip108:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3398,7 +3564,7 @@ skip104:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip116
+	JE      skip121
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3407,9 +3573,9 @@ skip104:
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 
-skip116:
+skip121:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip117
+	JE     skip122
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3418,9 +3584,21 @@ skip116:
 	VADDPD 32(R9), Y1, Y1
 	VADDPD 64(R9), Y2, Y2
 
-skip117:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip118
+skip122:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip124
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	JMP        end123
+
+skip124:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3431,9 +3609,9 @@ skip117:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip119
+	JL    skip125
 
-consume120:
+consume126:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3454,13 +3632,13 @@ consume120:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume120
+	JGE          consume126
 
-skip119:
+skip125:
 	CMPQ R12, $+1
-	JL   skip121
+	JL   skip127
 
-consume122:
+consume128:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3469,10 +3647,10 @@ consume122:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume122
+	JGE          consume128
 
-skip121:
-skip118:
+skip127:
+end123:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3483,9 +3661,9 @@ skip118:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip123
+	JL    skip129
 
-consume124:
+consume130:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3506,13 +3684,13 @@ consume124:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume124
+	JGE          consume130
 
-skip123:
+skip129:
 	CMPQ R12, $+1
-	JL   skip125
+	JL   skip131
 
-consume126:
+consume132:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -3521,9 +3699,9 @@ consume126:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume126
+	JGE          consume132
 
-skip125:
+skip131:
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y4, Y1, Y1
 	VADDPD  Y5, Y2, Y2
@@ -3533,12 +3711,12 @@ skip125:
 	VMOVUPS Y1, 1568(R9)
 	VMOVUPS Y2, 1600(R9)
 
-end103:
-	JMP end101
+end107:
+	JMP end105
 
-skip102:
+skip106:
 	CMPQ    R9, $+32
-	JLE     skip128
+	JLE     skip134
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3548,7 +3726,7 @@ skip102:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip129
+	JE      skip135
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -3556,9 +3734,9 @@ skip102:
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 
-skip129:
+skip135:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip130
+	JE     skip136
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -3566,9 +3744,20 @@ skip129:
 	VADDPD (R9), Y0, Y0
 	VADDPD 32(R9), Y1, Y1
 
-skip130:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip131
+skip136:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip138
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	JMP        end137
+
+skip138:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3578,9 +3767,9 @@ skip130:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip132
+	JL    skip139
 
-consume133:
+consume140:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3597,13 +3786,13 @@ consume133:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume133
+	JGE          consume140
 
-skip132:
+skip139:
 	CMPQ R11, $+1
-	JL   skip134
+	JL   skip141
 
-consume135:
+consume142:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3611,10 +3800,10 @@ consume135:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume135
+	JGE          consume142
 
-skip134:
-skip131:
+skip141:
+end137:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3624,9 +3813,9 @@ skip131:
 	MOVQ  BX, R10
 	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip136
+	JL    skip143
 
-consume137:
+consume144:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -3639,84 +3828,6 @@ consume137:
 	VBROADCASTSD 24(R10), Y8
 	VFMADD231PD  192(R9), Y8, Y6
 	VFMADD231PD  224(R9), Y8, Y7
-	ADDQ         $+32, R10
-	ADDQ         $+256, R9
-	SUBQ         $+4, R11
-	CMPQ         R11, $+4
-	JGE          consume137
-
-skip136:
-	CMPQ R11, $+1
-	JL   skip138
-
-consume139:
-	VBROADCASTSD (R10), Y8
-	VFMADD231PD  (R9), Y8, Y0
-	VFMADD231PD  32(R9), Y8, Y1
-	ADDQ         $+8, R10
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          consume139
-
-skip138:
-	VADDPD  Y4, Y0, Y0
-	VADDPD  Y5, Y1, Y1
-	VADDPD  Y6, Y2, Y2
-	VADDPD  Y7, Y3, Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
-	MOVQ    CX, R9
-	ADDQ    DI, R9
-	VMOVUPS Y0, 1536(R9)
-	VMOVUPS Y1, 1568(R9)
-	JMP     end127
-
-skip128:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip140
-	MOVQ    $+1, R9
-	IMULQ   DI, R9
-	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y0
-
-skip140:
-	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip141
-	MOVQ   $+1, R9
-	IMULQ  DI, R9
-	MOVQ   Sequence_Bias+0(AX), R10
-	ADDQ   R10, R9
-	VADDPD (R9), Y0, Y0
-
-skip141:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip142
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
-	MOVQ  Sequence_Depth+0(AX), R11
-	CMPQ  R11, $+4
-	JL    skip143
-
-consume144:
-	VBROADCASTSD (R10), Y4
-	VFMADD231PD  (R9), Y4, Y0
-	VBROADCASTSD 8(R10), Y4
-	VFMADD231PD  64(R9), Y4, Y1
-	VBROADCASTSD 16(R10), Y4
-	VFMADD231PD  128(R9), Y4, Y2
-	VBROADCASTSD 24(R10), Y4
-	VFMADD231PD  192(R9), Y4, Y3
 	ADDQ         $+32, R10
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
@@ -3728,8 +3839,9 @@ skip143:
 	JL   skip145
 
 consume146:
-	VBROADCASTSD (R10), Y4
-	VFMADD231PD  (R9), Y4, Y0
+	VBROADCASTSD (R10), Y8
+	VFMADD231PD  (R9), Y8, Y0
+	VFMADD231PD  32(R9), Y8, Y1
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
@@ -3737,19 +3849,66 @@ consume146:
 	JGE          consume146
 
 skip145:
-skip142:
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	MOVQ    CX, R9
+	ADDQ    DI, R9
+	VMOVUPS Y0, 1536(R9)
+	VMOVUPS Y1, 1568(R9)
+	JMP     end133
+
+skip134:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
+	JE      skip147
+	MOVQ    $+1, R9
+	IMULQ   DI, R9
+	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y0
+
+skip147:
+	CMPQ   Sequence_Bias+0(AX), $+0
+	JE     skip148
+	MOVQ   $+1, R9
+	IMULQ  DI, R9
+	MOVQ   Sequence_Bias+0(AX), R10
+	ADDQ   R10, R9
+	VADDPD (R9), Y0, Y0
+
+skip148:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip150
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	JMP        end149
+
+skip150:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
 	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	MOVQ  Sequence_W+Operand_Addr+0(AX), R10
 	ADDQ  R10, R9
-	MOVQ  BX, R10
-	MOVQ  Sequence_RecurrentDepth+0(AX), R11
+	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
+	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip147
+	JL    skip151
 
-consume148:
+consume152:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	VBROADCASTSD 8(R10), Y4
@@ -3762,22 +3921,63 @@ consume148:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume148
+	JGE          consume152
 
-skip147:
+skip151:
 	CMPQ R11, $+1
-	JL   skip149
+	JL   skip153
 
-consume150:
+consume154:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume150
+	JGE          consume154
 
-skip149:
+skip153:
+end149:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  BX, R10
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
+	CMPQ  R11, $+4
+	JL    skip155
+
+consume156:
+	VBROADCASTSD (R10), Y4
+	VFMADD231PD  (R9), Y4, Y0
+	VBROADCASTSD 8(R10), Y4
+	VFMADD231PD  64(R9), Y4, Y1
+	VBROADCASTSD 16(R10), Y4
+	VFMADD231PD  128(R9), Y4, Y2
+	VBROADCASTSD 24(R10), Y4
+	VFMADD231PD  192(R9), Y4, Y3
+	ADDQ         $+32, R10
+	ADDQ         $+256, R9
+	SUBQ         $+4, R11
+	CMPQ         R11, $+4
+	JGE          consume156
+
+skip155:
+	CMPQ R11, $+1
+	JL   skip157
+
+consume158:
+	VBROADCASTSD (R10), Y4
+	VFMADD231PD  (R9), Y4, Y0
+	ADDQ         $+8, R10
+	ADDQ         $+64, R9
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          consume158
+
+skip157:
 	VADDPD  Y2, Y0, Y0
 	VADDPD  Y3, Y1, Y1
 	VADDPD  Y1, Y0, Y0
@@ -3785,8 +3985,8 @@ skip149:
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
 
-end127:
-end101:
+end133:
+end105:
 end49:
 	ADDQ R8, DI
 	DECQ SI
@@ -3796,15 +3996,15 @@ end49:
 	MOVQ DX, DI
 	ADDQ $+127, DI
 	CMPQ DI, $+128
-	JL   skip151
+	JL   skip159
 
-consume152:
+consume160:
 	MOVQ         DI, R8
 	ADDQ         $-127, R8
 	CMPQ         R8, $+64
-	JLE          skip154
+	JLE          skip162
 	CMPQ         R8, $+96
-	JLE          skip156
+	JLE          skip164
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      1600(SI), Y2
@@ -3922,16 +4122,16 @@ consume152:
 	VMOVUPS      Y2, 64(SI)
 	VMOVUPS      Y3, 96(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip157
+	JE           skip165
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 	VMOVUPS      Y2, 7744(SI)
 	VMOVUPS      Y3, 7776(SI)
 
-skip157:
-	JMP end155
+skip165:
+	JMP end163
 
-skip156:
+skip164:
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      1600(SI), Y2
@@ -4020,18 +4220,18 @@ skip156:
 	VMOVUPS      Y1, 32(SI)
 	VMOVUPS      Y2, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip158
+	JE           skip166
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 	VMOVUPS      Y2, 7744(SI)
 
-skip158:
-end155:
-	JMP end153
+skip166:
+end163:
+	JMP end161
 
-skip154:
+skip162:
 	CMPQ         R8, $+32
-	JLE          skip160
+	JLE          skip168
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      1568(SI), Y1
 	VMOVUPS      constant1<>+0(SB), Y2
@@ -4091,14 +4291,14 @@ skip154:
 	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y1, 32(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip161
+	JE           skip169
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 
-skip161:
-	JMP end159
+skip169:
+	JMP end167
 
-skip160:
+skip168:
 	VMOVUPS      1536(SI), Y0
 	VMOVUPS      constant1<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
@@ -4129,27 +4329,27 @@ skip160:
 	VDIVPD       Y0, Y4, Y0
 	VMOVUPS      Y0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip162
+	JE           skip170
 	VMOVUPS      Y0, 7680(SI)
 
-skip162:
-end159:
-end153:
+skip170:
+end167:
+end161:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume152
+	JGE  consume160
 
-skip151:
+skip159:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip163
+	JE   skip171
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip164
+	JL   skip172
 
-consume165:
+consume173:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -4161,20 +4361,20 @@ consume165:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume165
+	JGE         consume173
 
-skip164:
+skip172:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip163:
+skip171:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip166
+	JL   skip174
 
-consume167:
+consume175:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -4187,13 +4387,13 @@ consume167:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume167
+	JGE     consume175
 
-skip166:
+skip174:
 	CMPQ DI, $+64
-	JL   skip168
+	JL   skip176
 
-consume169:
+consume177:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -4202,65 +4402,65 @@ consume169:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume169
+	JGE     consume177
 
-skip168:
+skip176:
 	CMPQ DI, $+32
-	JL   skip170
+	JL   skip178
 
-consume171:
+consume179:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume171
+	JGE     consume179
 
-skip170:
+skip178:
 	CMPQ DI, $+0
-	JE   skip172
+	JE   skip180
 	CMPQ DI, $+16
-	JL   skip173
+	JL   skip181
 
-consume174:
+consume182:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume174
+	JGE     consume182
 
-skip173:
+skip181:
 	CMPQ DI, $+8
-	JL   skip175
+	JL   skip183
 
-consume176:
+consume184:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume176
+	JGE    consume184
 
-skip175:
-skip172:
+skip183:
+skip180:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip177
+	JE   skip185
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat178:
+repeat186:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip179
+	JL   skip187
 
-consume180:
+consume188:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -4273,13 +4473,13 @@ consume180:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume180
+	JGE     consume188
 
-skip179:
+skip187:
 	CMPQ R10, $+64
-	JL   skip181
+	JL   skip189
 
-consume182:
+consume190:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -4288,60 +4488,60 @@ consume182:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume182
+	JGE     consume190
 
-skip181:
+skip189:
 	CMPQ R10, $+32
-	JL   skip183
+	JL   skip191
 
-consume184:
+consume192:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume184
+	JGE     consume192
 
-skip183:
+skip191:
 	CMPQ R10, $+0
-	JE   skip185
+	JE   skip193
 	CMPQ R10, $+16
-	JL   skip186
+	JL   skip194
 
-consume187:
+consume195:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume187
+	JGE     consume195
 
-skip186:
+skip194:
 	CMPQ R10, $+8
-	JL   skip188
+	JL   skip196
 
-consume189:
+consume197:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume189
+	JGE    consume197
 
-skip188:
-skip185:
+skip196:
+skip193:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat178
+	JNZ  repeat186
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip177:
+skip185:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -4355,13 +4555,13 @@ skip177:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip190
+	JE    skip198
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip191
+	JL    skip199
 
-consume192:
+consume200:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -4374,13 +4574,13 @@ consume192:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume192
+	JGE     consume200
 
-skip191:
+skip199:
 	CMPQ DX, $+64
-	JL   skip193
+	JL   skip201
 
-consume194:
+consume202:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -4389,61 +4589,61 @@ consume194:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume194
+	JGE     consume202
 
-skip193:
+skip201:
 	CMPQ DX, $+32
-	JL   skip195
+	JL   skip203
 
-consume196:
+consume204:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume196
+	JGE     consume204
 
-skip195:
+skip203:
 	CMPQ DX, $+0
-	JE   skip197
+	JE   skip205
 	CMPQ DX, $+16
-	JL   skip198
+	JL   skip206
 
-consume199:
+consume207:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume199
+	JGE     consume207
 
-skip198:
+skip206:
 	CMPQ DX, $+8
-	JL   skip200
+	JL   skip208
 
-consume201:
+consume209:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume201
+	JGE    consume209
 
-skip200:
-skip197:
-skip190:
+skip208:
+skip205:
+skip198:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip202
+	JNE     skip210
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same203
+	JE      same211
 	LDMXCSR Sequence_found+0(AX)
 
-same203:
-skip202:
+same211:
+skip210:
 	VZEROUPPER
 	RET
 
@@ -4508,7 +4708,7 @@ DATA constant10<>+24(SB)/8, $0x3fd5555555555554
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
 // func avx2FusedLSTMFloat64(args *byte)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3, MMX+, SSE
 TEXT ·avx2FusedLSTMFloat64(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -5002,8 +5202,22 @@ skip62:
 	VADDPD 224(R9), Y7, Y7
 
 skip63:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip64
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip65
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+4, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end64
+
+skip65:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5016,9 +5230,9 @@ skip63:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip65
+	JL    skip66
 
-consume66:
+consume67:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -5060,13 +5274,13 @@ consume66:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume66
+	JGE          consume67
 
-skip65:
+skip66:
 	CMPQ R13, $+1
-	JL   skip67
+	JL   skip68
 
-consume68:
+consume69:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -5081,10 +5295,10 @@ consume68:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume68
+	JGE          consume69
 
-skip67:
-skip64:
+skip68:
+end64:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5097,9 +5311,9 @@ skip64:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip69
+	JL    skip70
 
-consume70:
+consume71:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -5141,13 +5355,13 @@ consume70:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume70
+	JGE          consume71
 
-skip69:
+skip70:
 	CMPQ R13, $+1
-	JL   skip71
+	JL   skip72
 
-consume72:
+consume73:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  32(R9), Y8, Y1
@@ -5162,9 +5376,9 @@ consume72:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume72
+	JGE          consume73
 
-skip71:
+skip72:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -5187,7 +5401,7 @@ skip61:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip73
+	JE      skip74
 	MOVQ    $+4, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5197,9 +5411,9 @@ skip61:
 	VMOVUPS 128(R9), Y2
 	VMOVUPS 192(R9), Y3
 
-skip73:
+skip74:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip74
+	JE     skip75
 	MOVQ   $+4, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -5209,9 +5423,23 @@ skip73:
 	VADDPD 128(R9), Y2, Y2
 	VADDPD 192(R9), Y3, Y3
 
-skip74:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip75
+skip75:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip77
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+4, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end76
+
+skip77:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5224,9 +5452,9 @@ skip74:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip76
+	JL    skip78
 
-consume77:
+consume79:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  (R9)(R10*1), Y8, Y1
@@ -5252,13 +5480,13 @@ consume77:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume77
+	JGE          consume79
 
-skip76:
+skip78:
 	CMPQ R13, $+1
-	JL   skip78
+	JL   skip80
 
-consume79:
+consume81:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  (R9)(R10*1), Y8, Y1
@@ -5269,10 +5497,10 @@ consume79:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume79
+	JGE          consume81
 
-skip78:
-skip75:
+skip80:
+end76:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5285,9 +5513,9 @@ skip75:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip80
+	JL    skip82
 
-consume81:
+consume83:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  (R9)(R10*1), Y8, Y1
@@ -5313,13 +5541,13 @@ consume81:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume81
+	JGE          consume83
 
-skip80:
+skip82:
 	CMPQ R13, $+1
-	JL   skip82
+	JL   skip84
 
-consume83:
+consume85:
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  (R9), Y8, Y0
 	VFMADD231PD  (R9)(R10*1), Y8, Y1
@@ -5330,9 +5558,9 @@ consume83:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume83
+	JGE          consume85
 
-skip82:
+skip84:
 	VADDPD  Y4, Y0, Y0
 	VADDPD  Y5, Y1, Y1
 	VADDPD  Y6, Y2, Y2
@@ -5353,9 +5581,9 @@ end60:
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip84
+	JL   skip86
 
-consume85:
+consume87:
 	MOVQ         DI, R8
 	ADDQ         $-31, R8
 	VMOVUPS      1536(SI), Y0
@@ -5442,48 +5670,48 @@ consume85:
 	VDIVPD       Y2, Y6, Y2
 	VMOVUPS      768(SI), Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip86
+	JE           skip88
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 8448(SI)
 	VMOVUPS      Y2, 9216(SI)
 	VMOVUPS      Y3, 10752(SI)
 
-skip86:
+skip88:
 	VMULPD       Y3, Y1, Y1
 	VFMADD231PD  Y2, Y0, Y1
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip87
+	JE           skip89
 	VBROADCASTSD Sequence_Low+0(AX), Y0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip88
+	JNE          skip90
 	VMAXPD       Y0, Y1, Y1
 	VMOVAPS      Y1, Y1
 
-skip88:
+skip90:
 	VBROADCASTSD Sequence_High+0(AX), Y2
 	VMAXPD       Y1, Y0, Y0
 	VMINPD       Y0, Y2, Y0
 	VMOVAPS      Y0, Y1
 
-skip87:
+skip89:
 	VMOVUPS Y1, 768(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume85
+	JGE     consume87
 
-skip84:
+skip86:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip89
+	JL   skip91
 
-consume90:
+consume92:
 	MOVQ         DI, R8
 	ADDQ         $-63, R8
 	CMPQ         R8, $+32
-	JLE          skip92
+	JLE          skip94
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      3872(SI), Y1
 	VMOVUPS      768(SI), Y2
@@ -5595,18 +5823,18 @@ consume90:
 	VFMADD231PD  Y5, Y6, Y3
 	VDIVPD       Y3, Y7, Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip93
+	JE           skip95
 	VMOVUPS      Y0, 9984(SI)
 	VMOVUPS      Y1, 10016(SI)
 
-skip93:
+skip95:
 	VMULPD  Y2, Y0, Y0
 	VMULPD  Y3, Y1, Y1
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
-	JMP     end91
+	JMP     end93
 
-skip92:
+skip94:
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      768(SI), Y1
 	VMOVUPS      constant11<>+0(SB), Y2
@@ -5663,29 +5891,29 @@ skip92:
 	VFMADD231PD  Y4, Y3, Y1
 	VDIVPD       Y1, Y5, Y1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip94
+	JE           skip96
 	VMOVUPS      Y0, 9984(SI)
 
-skip94:
+skip96:
 	VMULPD  Y1, Y0, Y0
 	VMOVUPS Y0, (SI)
 
-end91:
+end93:
 	ADDQ $+64, SI
 	SUBQ $+64, DI
 	CMPQ DI, $+64
-	JGE  consume90
+	JGE  consume92
 
-skip89:
+skip91:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip95
+	JE   skip97
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip96
+	JL   skip98
 
-consume97:
+consume99:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -5705,20 +5933,20 @@ consume97:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume97
+	JGE         consume99
 
-skip96:
+skip98:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip95:
+skip97:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip98
+	JL   skip100
 
-consume99:
+consume101:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -5731,13 +5959,13 @@ consume99:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume99
+	JGE     consume101
 
-skip98:
+skip100:
 	CMPQ DI, $+64
-	JL   skip100
+	JL   skip102
 
-consume101:
+consume103:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -5746,60 +5974,60 @@ consume101:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume101
+	JGE     consume103
 
-skip100:
+skip102:
 	CMPQ DI, $+32
-	JL   skip102
+	JL   skip104
 
-consume103:
+consume105:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume103
+	JGE     consume105
 
-skip102:
+skip104:
 	CMPQ DI, $+0
-	JE   skip104
+	JE   skip106
 	CMPQ DI, $+16
-	JL   skip105
+	JL   skip107
 
-consume106:
+consume108:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume106
+	JGE     consume108
 
-skip105:
+skip107:
 	CMPQ DI, $+8
-	JL   skip107
+	JL   skip109
 
-consume108:
+consume110:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume108
+	JGE    consume110
 
-skip107:
-skip104:
+skip109:
+skip106:
 	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
-	JE   skip109
+	JE   skip111
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip110
+	JL   skip112
 
-consume111:
+consume113:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 800(SI), Y0
@@ -5812,13 +6040,13 @@ consume111:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume111
+	JGE     consume113
 
-skip110:
+skip112:
 	CMPQ DI, $+64
-	JL   skip112
+	JL   skip114
 
-consume113:
+consume115:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 800(SI), Y0
@@ -5827,69 +6055,69 @@ consume113:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume113
+	JGE     consume115
 
-skip112:
+skip114:
 	CMPQ DI, $+32
-	JL   skip114
+	JL   skip116
 
-consume115:
+consume117:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume115
+	JGE     consume117
 
-skip114:
+skip116:
 	CMPQ DI, $+0
-	JE   skip116
+	JE   skip118
 	CMPQ DI, $+16
-	JL   skip117
+	JL   skip119
 
-consume118:
+consume120:
 	VMOVUPS 768(SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume118
+	JGE     consume120
 
-skip117:
+skip119:
 	CMPQ DI, $+8
-	JL   skip119
+	JL   skip121
 
-consume120:
+consume122:
 	VMOVSD 768(SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume120
+	JGE    consume122
 
-skip119:
-skip116:
+skip121:
+skip118:
 	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
 
-skip109:
+skip111:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip121
+	JE   skip123
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat122:
+repeat124:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip123
+	JL   skip125
 
-consume124:
+consume126:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -5902,13 +6130,13 @@ consume124:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume124
+	JGE     consume126
 
-skip123:
+skip125:
 	CMPQ R10, $+64
-	JL   skip125
+	JL   skip127
 
-consume126:
+consume128:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -5917,60 +6145,60 @@ consume126:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume126
+	JGE     consume128
 
-skip125:
+skip127:
 	CMPQ R10, $+32
-	JL   skip127
+	JL   skip129
 
-consume128:
+consume130:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume128
+	JGE     consume130
 
-skip127:
+skip129:
 	CMPQ R10, $+0
-	JE   skip129
+	JE   skip131
 	CMPQ R10, $+16
-	JL   skip130
+	JL   skip132
 
-consume131:
+consume133:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume131
+	JGE     consume133
 
-skip130:
+skip132:
 	CMPQ R10, $+8
-	JL   skip132
+	JL   skip134
 
-consume133:
+consume135:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume133
+	JGE    consume135
 
-skip132:
-skip129:
+skip134:
+skip131:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat122
+	JNZ  repeat124
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip121:
+skip123:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -5984,14 +6212,14 @@ skip121:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip134
+	JE    skip136
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip135
+	JL    skip137
 
-consume136:
+consume138:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6013,13 +6241,13 @@ consume136:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume136
+	JGE     consume138
 
-skip135:
+skip137:
 	CMPQ DX, $+64
-	JL   skip137
+	JL   skip139
 
-consume138:
+consume140:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6033,13 +6261,13 @@ consume138:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume138
+	JGE     consume140
 
-skip137:
+skip139:
 	CMPQ DX, $+32
-	JL   skip139
+	JL   skip141
 
-consume140:
+consume142:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -6049,15 +6277,15 @@ consume140:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume140
+	JGE     consume142
 
-skip139:
+skip141:
 	CMPQ DX, $+0
-	JE   skip141
+	JE   skip143
 	CMPQ DX, $+16
-	JL   skip142
+	JL   skip144
 
-consume143:
+consume145:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -6067,13 +6295,13 @@ consume143:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume143
+	JGE     consume145
 
-skip142:
+skip144:
 	CMPQ DX, $+8
-	JL   skip144
+	JL   skip146
 
-consume145:
+consume147:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -6083,20 +6311,20 @@ consume145:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume145
+	JGE    consume147
 
-skip144:
-skip141:
-skip134:
+skip146:
+skip143:
+skip136:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip146
+	JNE     skip148
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same147
+	JE      same149
 	LDMXCSR Sequence_found+0(AX)
 
-same147:
-skip146:
+same149:
+skip148:
 	VZEROUPPER
 	RET
 
@@ -6167,7 +6395,7 @@ DATA constant21<>+24(SB)/8, $0xc000000000000000
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
 // func avx2FusedGRUFloat64(args *byte)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3, MMX+, SSE
 TEXT ·avx2FusedGRUFloat64(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -6535,8 +6763,21 @@ repeat48:
 	VMOVUPS 160(R9), Y5
 
 skip51:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip52
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip53
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+3, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end52
+
+skip53:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -6547,9 +6788,9 @@ skip51:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip53
+	JL    skip54
 
-consume54:
+consume55:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -6582,13 +6823,13 @@ consume54:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume54
+	JGE          consume55
 
-skip53:
+skip54:
 	CMPQ R12, $+1
-	JL   skip55
+	JL   skip56
 
-consume56:
+consume57:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -6600,10 +6841,10 @@ consume56:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume56
+	JGE          consume57
 
-skip55:
-skip52:
+skip56:
+end52:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 4608(R9)
@@ -6619,7 +6860,7 @@ skip52:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip57
+	JE      skip58
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -6631,7 +6872,7 @@ skip52:
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 
-skip57:
+skip58:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -6642,9 +6883,9 @@ skip57:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip58
+	JL    skip59
 
-consume59:
+consume60:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -6677,13 +6918,13 @@ consume59:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume59
+	JGE          consume60
 
-skip58:
+skip59:
 	CMPQ R12, $+1
-	JL   skip60
+	JL   skip61
 
-consume61:
+consume62:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  32(R9), Y6, Y1
@@ -6695,9 +6936,9 @@ consume61:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume61
+	JGE          consume62
 
-skip60:
+skip61:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Y0, 1536(R9)
@@ -6716,7 +6957,7 @@ skip50:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip62
+	JE      skip63
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -6725,9 +6966,22 @@ skip50:
 	VMOVUPS 64(R9), Y1
 	VMOVUPS 128(R9), Y2
 
-skip62:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip63
+skip63:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip65
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+3, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end64
+
+skip65:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -6738,9 +6992,9 @@ skip62:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip64
+	JL    skip66
 
-consume65:
+consume67:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  (R9)(R10*1), Y6, Y1
@@ -6761,13 +7015,13 @@ consume65:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume65
+	JGE          consume67
 
-skip64:
+skip66:
 	CMPQ R12, $+1
-	JL   skip66
+	JL   skip68
 
-consume67:
+consume69:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  (R9)(R10*1), Y6, Y1
@@ -6776,10 +7030,10 @@ consume67:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume67
+	JGE          consume69
 
-skip66:
-skip63:
+skip68:
+end64:
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y4, Y1, Y1
 	VADDPD  Y5, Y2, Y2
@@ -6795,7 +7049,7 @@ skip63:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip68
+	JE      skip70
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -6804,7 +7058,7 @@ skip63:
 	VMOVUPS 64(R9), Y1
 	VMOVUPS 128(R9), Y2
 
-skip68:
+skip70:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -6815,9 +7069,9 @@ skip68:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip69
+	JL    skip71
 
-consume70:
+consume72:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  (R9)(R10*1), Y6, Y1
@@ -6838,13 +7092,13 @@ consume70:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume70
+	JGE          consume72
 
-skip69:
+skip71:
 	CMPQ R12, $+1
-	JL   skip71
+	JL   skip73
 
-consume72:
+consume74:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  (R9), Y6, Y0
 	VFMADD231PD  (R9)(R10*1), Y6, Y1
@@ -6853,9 +7107,9 @@ consume72:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume72
+	JGE          consume74
 
-skip71:
+skip73:
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y4, Y1, Y1
 	VADDPD  Y5, Y2, Y2
@@ -6874,13 +7128,13 @@ end49:
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip73
+	JL   skip75
 
-consume74:
+consume76:
 	MOVQ         DI, R8
 	ADDQ         $-63, R8
 	CMPQ         R8, $+32
-	JLE          skip76
+	JLE          skip78
 	VMOVUPS      4608(SI), Y0
 	VADDPD       1536(SI), Y0, Y0
 	VMOVUPS      4640(SI), Y1
@@ -7054,7 +7308,7 @@ consume74:
 	VFMADD231PD  Y10, Y9, Y5
 	VDIVPD       Y5, Y11, Y5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip77
+	JE           skip79
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 7712(SI)
 	VMOVUPS      Y2, 8448(SI)
@@ -7064,7 +7318,7 @@ consume74:
 	VMOVUPS      Y6, 9984(SI)
 	VMOVUPS      Y7, 10016(SI)
 
-skip77:
+skip79:
 	VMOVUPS     (SI), Y0
 	VMOVUPS     32(SI), Y1
 	VSUBPD      Y4, Y0, Y0
@@ -7073,9 +7327,9 @@ skip77:
 	VFMADD231PD Y1, Y3, Y5
 	VMOVUPS     Y4, (SI)
 	VMOVUPS     Y5, 32(SI)
-	JMP         end75
+	JMP         end77
 
-skip76:
+skip78:
 	VMOVUPS      4608(SI), Y0
 	VADDPD       1536(SI), Y0, Y0
 	VMOVUPS      5376(SI), Y1
@@ -7163,34 +7417,34 @@ skip76:
 	VFMADD231PD  Y6, Y4, Y2
 	VDIVPD       Y2, Y7, Y2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip78
+	JE           skip80
 	VMOVUPS      Y0, 7680(SI)
 	VMOVUPS      Y1, 8448(SI)
 	VMOVUPS      Y2, 9216(SI)
 	VMOVUPS      Y3, 9984(SI)
 
-skip78:
+skip80:
 	VMOVUPS     (SI), Y0
 	VSUBPD      Y2, Y0, Y0
 	VFMADD231PD Y0, Y1, Y2
 	VMOVUPS     Y2, (SI)
 
-end75:
+end77:
 	ADDQ $+64, SI
 	SUBQ $+64, DI
 	CMPQ DI, $+64
-	JGE  consume74
+	JGE  consume76
 
-skip73:
+skip75:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip79
+	JE   skip81
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip80
+	JL   skip82
 
-consume81:
+consume83:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -7202,20 +7456,20 @@ consume81:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume81
+	JGE         consume83
 
-skip80:
+skip82:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip79:
+skip81:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip82
+	JL   skip84
 
-consume83:
+consume85:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -7228,13 +7482,13 @@ consume83:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume83
+	JGE     consume85
 
-skip82:
+skip84:
 	CMPQ DI, $+64
-	JL   skip84
+	JL   skip86
 
-consume85:
+consume87:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -7243,65 +7497,65 @@ consume85:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume85
+	JGE     consume87
 
-skip84:
+skip86:
 	CMPQ DI, $+32
-	JL   skip86
+	JL   skip88
 
-consume87:
+consume89:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume87
+	JGE     consume89
 
-skip86:
+skip88:
 	CMPQ DI, $+0
-	JE   skip88
+	JE   skip90
 	CMPQ DI, $+16
-	JL   skip89
+	JL   skip91
 
-consume90:
+consume92:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume90
+	JGE     consume92
 
-skip89:
+skip91:
 	CMPQ DI, $+8
-	JL   skip91
+	JL   skip93
 
-consume92:
+consume94:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume92
+	JGE    consume94
 
-skip91:
-skip88:
+skip93:
+skip90:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip93
+	JE   skip95
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+4, R8
 
-repeat94:
+repeat96:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip95
+	JL   skip97
 
-consume96:
+consume98:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -7314,13 +7568,13 @@ consume96:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume96
+	JGE     consume98
 
-skip95:
+skip97:
 	CMPQ R10, $+64
-	JL   skip97
+	JL   skip99
 
-consume98:
+consume100:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -7329,60 +7583,60 @@ consume98:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume98
+	JGE     consume100
 
-skip97:
+skip99:
 	CMPQ R10, $+32
-	JL   skip99
+	JL   skip101
 
-consume100:
+consume102:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume100
+	JGE     consume102
 
-skip99:
+skip101:
 	CMPQ R10, $+0
-	JE   skip101
+	JE   skip103
 	CMPQ R10, $+16
-	JL   skip102
+	JL   skip104
 
-consume103:
+consume105:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume103
+	JGE     consume105
 
-skip102:
+skip104:
 	CMPQ R10, $+8
-	JL   skip104
+	JL   skip106
 
-consume105:
+consume107:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume105
+	JGE    consume107
 
-skip104:
-skip101:
+skip106:
+skip103:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat94
+	JNZ  repeat96
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip93:
+skip95:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -7396,13 +7650,13 @@ skip93:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip106
+	JE    skip108
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip107
+	JL    skip109
 
-consume108:
+consume110:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -7415,13 +7669,13 @@ consume108:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume108
+	JGE     consume110
 
-skip107:
+skip109:
 	CMPQ DX, $+64
-	JL   skip109
+	JL   skip111
 
-consume110:
+consume112:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -7430,60 +7684,60 @@ consume110:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume110
+	JGE     consume112
 
-skip109:
+skip111:
 	CMPQ DX, $+32
-	JL   skip111
+	JL   skip113
 
-consume112:
+consume114:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume112
+	JGE     consume114
 
-skip111:
+skip113:
 	CMPQ DX, $+0
-	JE   skip113
+	JE   skip115
 	CMPQ DX, $+16
-	JL   skip114
+	JL   skip116
 
-consume115:
+consume117:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume115
+	JGE     consume117
 
-skip114:
+skip116:
 	CMPQ DX, $+8
-	JL   skip116
+	JL   skip118
 
-consume117:
+consume119:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume117
+	JGE    consume119
 
-skip116:
-skip113:
-skip106:
+skip118:
+skip115:
+skip108:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip118
+	JNE     skip120
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same119
+	JE      same121
 	LDMXCSR Sequence_found+0(AX)
 
-same119:
-skip118:
+same121:
+skip120:
 	VZEROUPPER
 	RET

@@ -4,7 +4,7 @@
 #include "textflag.h"
 
 // func avx512FusedReLUFloat32(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F, MMX+, SSE
 TEXT ·avx512FusedReLUFloat32(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -407,8 +407,22 @@ skip59:
 	VADDPS 192(R9), Z3, Z3
 
 skip60:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip61
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip62
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end61
+
+skip62:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -421,9 +435,9 @@ skip60:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip62
+	JL    skip63
 
-consume63:
+consume64:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -449,13 +463,13 @@ consume63:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume63
+	JGE          consume64
 
-skip62:
+skip63:
 	CMPQ R13, $+1
-	JL   skip64
+	JL   skip65
 
-consume65:
+consume66:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -466,10 +480,10 @@ consume65:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume65
+	JGE          consume66
 
-skip64:
-skip61:
+skip65:
+end61:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -482,9 +496,9 @@ skip61:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip66
+	JL    skip67
 
-consume67:
+consume68:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -510,13 +524,13 @@ consume67:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume67
+	JGE          consume68
 
-skip66:
+skip67:
 	CMPQ R13, $+1
-	JL   skip68
+	JL   skip69
 
-consume69:
+consume70:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -527,9 +541,9 @@ consume69:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume69
+	JGE          consume70
 
-skip68:
+skip69:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -550,7 +564,7 @@ skip58:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip70
+	JE      skip71
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -559,9 +573,9 @@ skip58:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip70:
+skip71:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip71
+	JE     skip72
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -570,9 +584,22 @@ skip70:
 	VADDPS 64(R9), Z1, Z1
 	VADDPS 128(R9), Z2, Z2
 
-skip71:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip72
+skip72:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip74
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end73
+
+skip74:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -583,9 +610,9 @@ skip71:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip73
+	JL    skip75
 
-consume74:
+consume76:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -606,13 +633,13 @@ consume74:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume74
+	JGE          consume76
 
-skip73:
+skip75:
 	CMPQ R12, $+1
-	JL   skip75
+	JL   skip77
 
-consume76:
+consume78:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -621,10 +648,10 @@ consume76:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume76
+	JGE          consume78
 
-skip75:
-skip72:
+skip77:
+end73:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -635,9 +662,9 @@ skip72:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip77
+	JL    skip79
 
-consume78:
+consume80:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -658,13 +685,13 @@ consume78:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume78
+	JGE          consume80
 
-skip77:
+skip79:
 	CMPQ R12, $+1
-	JL   skip79
+	JL   skip81
 
-consume80:
+consume82:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -673,9 +700,9 @@ consume80:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume80
+	JGE          consume82
 
-skip79:
+skip81:
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z4, Z1, Z1
 	VADDPS  Z5, Z2, Z2
@@ -690,7 +717,7 @@ end57:
 
 skip56:
 	CMPQ    R9, $+64
-	JLE     skip82
+	JLE     skip84
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -700,7 +727,7 @@ skip56:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip83
+	JE      skip85
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -708,9 +735,9 @@ skip56:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip83:
+skip85:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip84
+	JE     skip86
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -718,9 +745,21 @@ skip83:
 	VADDPS (R9), Z0, Z0
 	VADDPS 64(R9), Z1, Z1
 
-skip84:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip85
+skip86:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip88
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	JMP        end87
+
+skip88:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -731,9 +770,9 @@ skip84:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip86
+	JL    skip89
 
-consume87:
+consume90:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -750,13 +789,13 @@ consume87:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume87
+	JGE          consume90
 
-skip86:
+skip89:
 	CMPQ R12, $+1
-	JL   skip88
+	JL   skip91
 
-consume89:
+consume92:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -764,10 +803,10 @@ consume89:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume89
+	JGE          consume92
 
-skip88:
-skip85:
+skip91:
+end87:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -778,9 +817,9 @@ skip85:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip90
+	JL    skip93
 
-consume91:
+consume94:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -797,13 +836,13 @@ consume91:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume91
+	JGE          consume94
 
-skip90:
+skip93:
 	CMPQ R12, $+1
-	JL   skip92
+	JL   skip95
 
-consume93:
+consume96:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -811,9 +850,9 @@ consume93:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume93
+	JGE          consume96
 
-skip92:
+skip95:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -824,33 +863,44 @@ skip92:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end81
+	JMP     end83
 
-skip82:
+skip84:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip94
+	JE      skip97
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip94:
+skip97:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip95
+	JE     skip98
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPS (R9), Z0, Z0
 
-skip95:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip96
+skip98:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip100
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	JMP        end99
+
+skip100:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -859,47 +909,6 @@ skip95:
 	ADDQ  R10, R9
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
-	CMPQ  R11, $+4
-	JL    skip97
-
-consume98:
-	VBROADCASTSS (R10), Z4
-	VFMADD231PS  (R9), Z4, Z0
-	VBROADCASTSS 4(R10), Z4
-	VFMADD231PS  64(R9), Z4, Z1
-	VBROADCASTSS 8(R10), Z4
-	VFMADD231PS  128(R9), Z4, Z2
-	VBROADCASTSS 12(R10), Z4
-	VFMADD231PS  192(R9), Z4, Z3
-	ADDQ         $+16, R10
-	ADDQ         $+256, R9
-	SUBQ         $+4, R11
-	CMPQ         R11, $+4
-	JGE          consume98
-
-skip97:
-	CMPQ R11, $+1
-	JL   skip99
-
-consume100:
-	VBROADCASTSS (R10), Z4
-	VFMADD231PS  (R9), Z4, Z0
-	ADDQ         $+4, R10
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          consume100
-
-skip99:
-skip96:
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  BX, R10
-	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip101
 
@@ -932,6 +941,47 @@ consume104:
 	JGE          consume104
 
 skip103:
+end99:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  BX, R10
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
+	CMPQ  R11, $+4
+	JL    skip105
+
+consume106:
+	VBROADCASTSS (R10), Z4
+	VFMADD231PS  (R9), Z4, Z0
+	VBROADCASTSS 4(R10), Z4
+	VFMADD231PS  64(R9), Z4, Z1
+	VBROADCASTSS 8(R10), Z4
+	VFMADD231PS  128(R9), Z4, Z2
+	VBROADCASTSS 12(R10), Z4
+	VFMADD231PS  192(R9), Z4, Z3
+	ADDQ         $+16, R10
+	ADDQ         $+256, R9
+	SUBQ         $+4, R11
+	CMPQ         R11, $+4
+	JGE          consume106
+
+skip105:
+	CMPQ R11, $+1
+	JL   skip107
+
+consume108:
+	VBROADCASTSS (R10), Z4
+	VFMADD231PS  (R9), Z4, Z0
+	ADDQ         $+4, R10
+	ADDQ         $+64, R9
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          consume108
+
+skip107:
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z1, Z0, Z0
@@ -939,7 +989,7 @@ skip103:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end81:
+end83:
 end55:
 	ADDQ R8, DI
 	DECQ SI
@@ -949,15 +999,15 @@ end55:
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip105
+	JL   skip109
 
-consume106:
+consume110:
 	MOVQ    DI, R8
 	ADDQ    $-255, R8
 	CMPQ    R8, $+128
-	JLE     skip108
+	JLE     skip112
 	CMPQ    R8, $+192
-	JLE     skip110
+	JLE     skip114
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -975,16 +1025,16 @@ consume106:
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip111
+	JE      skip115
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 	VMOVUPS Z3, 7872(SI)
 
-skip111:
-	JMP end109
+skip115:
+	JMP end113
 
-skip110:
+skip114:
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -998,18 +1048,18 @@ skip110:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip112
+	JE      skip116
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 
-skip112:
-end109:
-	JMP end107
+skip116:
+end113:
+	JMP end111
 
-skip108:
+skip112:
 	CMPQ    R8, $+64
-	JLE     skip114
+	JLE     skip118
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VXORPS  Z2, Z2, Z2
@@ -1019,40 +1069,40 @@ skip108:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip115
+	JE      skip119
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 
-skip115:
-	JMP end113
+skip119:
+	JMP end117
 
-skip114:
+skip118:
 	VMOVUPS 1536(SI), Z0
 	VXORPS  Z1, Z1, Z1
 	VMAXPS  Z0, Z1, Z0
 	VMOVUPS Z0, (SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip116
+	JE      skip120
 	VMOVUPS Z0, 7680(SI)
 
-skip116:
-end113:
-end107:
+skip120:
+end117:
+end111:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume106
+	JGE  consume110
 
-skip105:
+skip109:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip117
+	JE   skip121
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip118
+	JL   skip122
 
-consume119:
+consume123:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -1064,20 +1114,20 @@ consume119:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume119
+	JGE          consume123
 
-skip118:
+skip122:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip117:
+skip121:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip120
+	JL   skip124
 
-consume121:
+consume125:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -1086,91 +1136,91 @@ consume121:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume121
+	JGE     consume125
 
-skip120:
+skip124:
 	CMPQ DI, $+64
-	JL   skip122
+	JL   skip126
 
-consume123:
+consume127:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume123
+	JGE     consume127
 
-skip122:
+skip126:
 	CMPQ DI, $+0
-	JE   skip124
+	JE   skip128
 	CMPQ DI, $+32
-	JL   skip125
+	JL   skip129
 
-consume126:
+consume130:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume126
+	JGE     consume130
 
-skip125:
+skip129:
 	CMPQ DI, $+16
-	JL   skip127
+	JL   skip131
 
-consume128:
+consume132:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume128
+	JGE     consume132
 
-skip127:
+skip131:
 	CMPQ DI, $+8
-	JL   skip129
+	JL   skip133
 
-consume130:
+consume134:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume130
+	JGE    consume134
 
-skip129:
+skip133:
 	CMPQ DI, $+4
-	JL   skip131
+	JL   skip135
 
-consume132:
+consume136:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume132
+	JGE    consume136
 
-skip131:
-skip124:
+skip135:
+skip128:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip133
+	JE   skip137
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat134:
+repeat138:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip135
+	JL   skip139
 
-consume136:
+consume140:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -1179,86 +1229,86 @@ consume136:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume136
+	JGE     consume140
 
-skip135:
+skip139:
 	CMPQ R10, $+64
-	JL   skip137
+	JL   skip141
 
-consume138:
+consume142:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume138
+	JGE     consume142
 
-skip137:
+skip141:
 	CMPQ R10, $+0
-	JE   skip139
+	JE   skip143
 	CMPQ R10, $+32
-	JL   skip140
+	JL   skip144
 
-consume141:
+consume145:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume141
+	JGE     consume145
 
-skip140:
+skip144:
 	CMPQ R10, $+16
-	JL   skip142
+	JL   skip146
 
-consume143:
+consume147:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume143
+	JGE     consume147
 
-skip142:
+skip146:
 	CMPQ R10, $+8
-	JL   skip144
+	JL   skip148
 
-consume145:
+consume149:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume145
+	JGE    consume149
 
-skip144:
+skip148:
 	CMPQ R10, $+4
-	JL   skip146
+	JL   skip150
 
-consume147:
+consume151:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume147
+	JGE    consume151
 
-skip146:
-skip139:
+skip150:
+skip143:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat134
+	JNZ  repeat138
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip133:
+skip137:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -1272,13 +1322,13 @@ skip133:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip148
+	JE    skip152
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip149
+	JL    skip153
 
-consume150:
+consume154:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -1287,87 +1337,87 @@ consume150:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume150
+	JGE     consume154
 
-skip149:
+skip153:
 	CMPQ DX, $+64
-	JL   skip151
+	JL   skip155
 
-consume152:
+consume156:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume152
+	JGE     consume156
 
-skip151:
+skip155:
 	CMPQ DX, $+0
-	JE   skip153
+	JE   skip157
 	CMPQ DX, $+32
-	JL   skip154
+	JL   skip158
 
-consume155:
+consume159:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume155
+	JGE     consume159
 
-skip154:
+skip158:
 	CMPQ DX, $+16
-	JL   skip156
+	JL   skip160
 
-consume157:
+consume161:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume157
+	JGE     consume161
 
-skip156:
+skip160:
 	CMPQ DX, $+8
-	JL   skip158
+	JL   skip162
 
-consume159:
+consume163:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume159
+	JGE    consume163
 
-skip158:
+skip162:
 	CMPQ DX, $+4
-	JL   skip160
+	JL   skip164
 
-consume161:
+consume165:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume161
+	JGE    consume165
 
-skip160:
-skip153:
-skip148:
+skip164:
+skip157:
+skip152:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip162
+	JNE     skip166
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same163
+	JE      same167
 	LDMXCSR Sequence_found+0(AX)
 
-same163:
-skip162:
+same167:
+skip166:
 	VZEROUPPER
 	RET
 
@@ -1378,7 +1428,7 @@ DATA constant0<>+24(SB)/8, $0x3f8000003f800000
 GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
 // func avx512FusedTanhFloat32(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F, MMX+, SSE
 TEXT ·avx512FusedTanhFloat32(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -1781,8 +1831,22 @@ skip59:
 	VADDPS 192(R9), Z3, Z3
 
 skip60:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip61
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip62
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end61
+
+skip62:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1795,9 +1859,9 @@ skip60:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip62
+	JL    skip63
 
-consume63:
+consume64:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1823,13 +1887,13 @@ consume63:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume63
+	JGE          consume64
 
-skip62:
+skip63:
 	CMPQ R13, $+1
-	JL   skip64
+	JL   skip65
 
-consume65:
+consume66:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1840,10 +1904,10 @@ consume65:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume65
+	JGE          consume66
 
-skip64:
-skip61:
+skip65:
+end61:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1856,9 +1920,9 @@ skip61:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip66
+	JL    skip67
 
-consume67:
+consume68:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1884,13 +1948,13 @@ consume67:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume67
+	JGE          consume68
 
-skip66:
+skip67:
 	CMPQ R13, $+1
-	JL   skip68
+	JL   skip69
 
-consume69:
+consume70:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1901,9 +1965,9 @@ consume69:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume69
+	JGE          consume70
 
-skip68:
+skip69:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -1924,7 +1988,7 @@ skip58:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip70
+	JE      skip71
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1933,9 +1997,9 @@ skip58:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip70:
+skip71:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip71
+	JE     skip72
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1944,9 +2008,22 @@ skip70:
 	VADDPS 64(R9), Z1, Z1
 	VADDPS 128(R9), Z2, Z2
 
-skip71:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip72
+skip72:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip74
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end73
+
+skip74:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1957,9 +2034,9 @@ skip71:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip73
+	JL    skip75
 
-consume74:
+consume76:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -1980,13 +2057,13 @@ consume74:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume74
+	JGE          consume76
 
-skip73:
+skip75:
 	CMPQ R12, $+1
-	JL   skip75
+	JL   skip77
 
-consume76:
+consume78:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -1995,10 +2072,10 @@ consume76:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume76
+	JGE          consume78
 
-skip75:
-skip72:
+skip77:
+end73:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2009,9 +2086,9 @@ skip72:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip77
+	JL    skip79
 
-consume78:
+consume80:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -2032,13 +2109,13 @@ consume78:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume78
+	JGE          consume80
 
-skip77:
+skip79:
 	CMPQ R12, $+1
-	JL   skip79
+	JL   skip81
 
-consume80:
+consume82:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -2047,9 +2124,9 @@ consume80:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume80
+	JGE          consume82
 
-skip79:
+skip81:
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z4, Z1, Z1
 	VADDPS  Z5, Z2, Z2
@@ -2064,7 +2141,7 @@ end57:
 
 skip56:
 	CMPQ    R9, $+64
-	JLE     skip82
+	JLE     skip84
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2074,7 +2151,7 @@ skip56:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip83
+	JE      skip85
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2082,9 +2159,9 @@ skip56:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip83:
+skip85:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip84
+	JE     skip86
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2092,9 +2169,21 @@ skip83:
 	VADDPS (R9), Z0, Z0
 	VADDPS 64(R9), Z1, Z1
 
-skip84:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip85
+skip86:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip88
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	JMP        end87
+
+skip88:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2105,9 +2194,9 @@ skip84:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip86
+	JL    skip89
 
-consume87:
+consume90:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2124,13 +2213,13 @@ consume87:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume87
+	JGE          consume90
 
-skip86:
+skip89:
 	CMPQ R12, $+1
-	JL   skip88
+	JL   skip91
 
-consume89:
+consume92:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2138,10 +2227,10 @@ consume89:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume89
+	JGE          consume92
 
-skip88:
-skip85:
+skip91:
+end87:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2152,9 +2241,9 @@ skip85:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip90
+	JL    skip93
 
-consume91:
+consume94:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2171,13 +2260,13 @@ consume91:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume91
+	JGE          consume94
 
-skip90:
+skip93:
 	CMPQ R12, $+1
-	JL   skip92
+	JL   skip95
 
-consume93:
+consume96:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2185,9 +2274,9 @@ consume93:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume93
+	JGE          consume96
 
-skip92:
+skip95:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -2198,33 +2287,44 @@ skip92:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end81
+	JMP     end83
 
-skip82:
+skip84:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip94
+	JE      skip97
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip94:
+skip97:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip95
+	JE     skip98
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPS (R9), Z0, Z0
 
-skip95:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip96
+skip98:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip100
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	JMP        end99
+
+skip100:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2233,47 +2333,6 @@ skip95:
 	ADDQ  R10, R9
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
-	CMPQ  R11, $+4
-	JL    skip97
-
-consume98:
-	VBROADCASTSS (R10), Z4
-	VFMADD231PS  (R9), Z4, Z0
-	VBROADCASTSS 4(R10), Z4
-	VFMADD231PS  64(R9), Z4, Z1
-	VBROADCASTSS 8(R10), Z4
-	VFMADD231PS  128(R9), Z4, Z2
-	VBROADCASTSS 12(R10), Z4
-	VFMADD231PS  192(R9), Z4, Z3
-	ADDQ         $+16, R10
-	ADDQ         $+256, R9
-	SUBQ         $+4, R11
-	CMPQ         R11, $+4
-	JGE          consume98
-
-skip97:
-	CMPQ R11, $+1
-	JL   skip99
-
-consume100:
-	VBROADCASTSS (R10), Z4
-	VFMADD231PS  (R9), Z4, Z0
-	ADDQ         $+4, R10
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          consume100
-
-skip99:
-skip96:
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  BX, R10
-	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip101
 
@@ -2306,6 +2365,47 @@ consume104:
 	JGE          consume104
 
 skip103:
+end99:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  BX, R10
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
+	CMPQ  R11, $+4
+	JL    skip105
+
+consume106:
+	VBROADCASTSS (R10), Z4
+	VFMADD231PS  (R9), Z4, Z0
+	VBROADCASTSS 4(R10), Z4
+	VFMADD231PS  64(R9), Z4, Z1
+	VBROADCASTSS 8(R10), Z4
+	VFMADD231PS  128(R9), Z4, Z2
+	VBROADCASTSS 12(R10), Z4
+	VFMADD231PS  192(R9), Z4, Z3
+	ADDQ         $+16, R10
+	ADDQ         $+256, R9
+	SUBQ         $+4, R11
+	CMPQ         R11, $+4
+	JGE          consume106
+
+skip105:
+	CMPQ R11, $+1
+	JL   skip107
+
+consume108:
+	VBROADCASTSS (R10), Z4
+	VFMADD231PS  (R9), Z4, Z0
+	ADDQ         $+4, R10
+	ADDQ         $+64, R9
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          consume108
+
+skip107:
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z1, Z0, Z0
@@ -2313,7 +2413,7 @@ skip103:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end81:
+end83:
 end55:
 	ADDQ R8, DI
 	DECQ SI
@@ -2323,15 +2423,15 @@ end55:
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip105
+	JL   skip109
 
-consume106:
+consume110:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip108
+	JLE          skip112
 	CMPQ         R8, $+192
-	JLE          skip110
+	JLE          skip114
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
@@ -2449,16 +2549,16 @@ consume106:
 	VMOVUPS      Z2, 128(SI)
 	VMOVUPS      Z3, 192(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip111
+	JE           skip115
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
 	VMOVUPS      Z3, 7872(SI)
 
-skip111:
-	JMP end109
+skip115:
+	JMP end113
 
-skip110:
+skip114:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
@@ -2547,18 +2647,18 @@ skip110:
 	VMOVUPS      Z1, 64(SI)
 	VMOVUPS      Z2, 128(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip112
+	JE           skip116
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
 
-skip112:
-end109:
-	JMP end107
+skip116:
+end113:
+	JMP end111
 
-skip108:
+skip112:
 	CMPQ         R8, $+64
-	JLE          skip114
+	JLE          skip118
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
@@ -2618,14 +2718,14 @@ skip108:
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip115
+	JE           skip119
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 
-skip115:
-	JMP end113
+skip119:
+	JMP end117
 
-skip114:
+skip118:
 	VMOVUPS      1536(SI), Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
@@ -2656,27 +2756,27 @@ skip114:
 	VDIVPS       Z0, Z4, Z0
 	VMOVUPS      Z0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip116
+	JE           skip120
 	VMOVUPS      Z0, 7680(SI)
 
-skip116:
-end113:
-end107:
+skip120:
+end117:
+end111:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume106
+	JGE  consume110
 
-skip105:
+skip109:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip117
+	JE   skip121
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip118
+	JL   skip122
 
-consume119:
+consume123:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -2688,20 +2788,20 @@ consume119:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume119
+	JGE          consume123
 
-skip118:
+skip122:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip117:
+skip121:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip120
+	JL   skip124
 
-consume121:
+consume125:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -2710,91 +2810,91 @@ consume121:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume121
+	JGE     consume125
 
-skip120:
+skip124:
 	CMPQ DI, $+64
-	JL   skip122
+	JL   skip126
 
-consume123:
+consume127:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume123
+	JGE     consume127
 
-skip122:
+skip126:
 	CMPQ DI, $+0
-	JE   skip124
+	JE   skip128
 	CMPQ DI, $+32
-	JL   skip125
+	JL   skip129
 
-consume126:
+consume130:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume126
+	JGE     consume130
 
-skip125:
+skip129:
 	CMPQ DI, $+16
-	JL   skip127
+	JL   skip131
 
-consume128:
+consume132:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume128
+	JGE     consume132
 
-skip127:
+skip131:
 	CMPQ DI, $+8
-	JL   skip129
+	JL   skip133
 
-consume130:
+consume134:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume130
+	JGE    consume134
 
-skip129:
+skip133:
 	CMPQ DI, $+4
-	JL   skip131
+	JL   skip135
 
-consume132:
+consume136:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume132
+	JGE    consume136
 
-skip131:
-skip124:
+skip135:
+skip128:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip133
+	JE   skip137
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat134:
+repeat138:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip135
+	JL   skip139
 
-consume136:
+consume140:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -2803,86 +2903,86 @@ consume136:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume136
+	JGE     consume140
 
-skip135:
+skip139:
 	CMPQ R10, $+64
-	JL   skip137
+	JL   skip141
 
-consume138:
+consume142:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume138
+	JGE     consume142
 
-skip137:
+skip141:
 	CMPQ R10, $+0
-	JE   skip139
+	JE   skip143
 	CMPQ R10, $+32
-	JL   skip140
+	JL   skip144
 
-consume141:
+consume145:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume141
+	JGE     consume145
 
-skip140:
+skip144:
 	CMPQ R10, $+16
-	JL   skip142
+	JL   skip146
 
-consume143:
+consume147:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume143
+	JGE     consume147
 
-skip142:
+skip146:
 	CMPQ R10, $+8
-	JL   skip144
+	JL   skip148
 
-consume145:
+consume149:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume145
+	JGE    consume149
 
-skip144:
+skip148:
 	CMPQ R10, $+4
-	JL   skip146
+	JL   skip150
 
-consume147:
+consume151:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume147
+	JGE    consume151
 
-skip146:
-skip139:
+skip150:
+skip143:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat134
+	JNZ  repeat138
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip133:
+skip137:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -2896,13 +2996,13 @@ skip133:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip148
+	JE    skip152
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip149
+	JL    skip153
 
-consume150:
+consume154:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -2911,87 +3011,87 @@ consume150:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume150
+	JGE     consume154
 
-skip149:
+skip153:
 	CMPQ DX, $+64
-	JL   skip151
+	JL   skip155
 
-consume152:
+consume156:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume152
+	JGE     consume156
 
-skip151:
+skip155:
 	CMPQ DX, $+0
-	JE   skip153
+	JE   skip157
 	CMPQ DX, $+32
-	JL   skip154
+	JL   skip158
 
-consume155:
+consume159:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume155
+	JGE     consume159
 
-skip154:
+skip158:
 	CMPQ DX, $+16
-	JL   skip156
+	JL   skip160
 
-consume157:
+consume161:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume157
+	JGE     consume161
 
-skip156:
+skip160:
 	CMPQ DX, $+8
-	JL   skip158
+	JL   skip162
 
-consume159:
+consume163:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume159
+	JGE    consume163
 
-skip158:
+skip162:
 	CMPQ DX, $+4
-	JL   skip160
+	JL   skip164
 
-consume161:
+consume165:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume161
+	JGE    consume165
 
-skip160:
-skip153:
-skip148:
+skip164:
+skip157:
+skip152:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip162
+	JNE     skip166
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same163
+	JE      same167
 	LDMXCSR Sequence_found+0(AX)
 
-same163:
-skip162:
+same167:
+skip166:
 	VZEROUPPER
 	RET
 
@@ -3038,7 +3138,7 @@ DATA constant7<>+24(SB)/8, $0x3eaaaaa33eaaaaa3
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
 // func avx512FusedLSTMFloat32(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F, MMX+, SSE
 TEXT ·avx512FusedLSTMFloat32(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -3547,8 +3647,22 @@ skip68:
 	VADDPS 192(R9), Z3, Z3
 
 skip69:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip70
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip71
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+4, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end70
+
+skip71:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3561,9 +3675,9 @@ skip69:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip71
+	JL    skip72
 
-consume72:
+consume73:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -3589,13 +3703,13 @@ consume72:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume72
+	JGE          consume73
 
-skip71:
+skip72:
 	CMPQ R13, $+1
-	JL   skip73
+	JL   skip74
 
-consume74:
+consume75:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -3606,10 +3720,10 @@ consume74:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume74
+	JGE          consume75
 
-skip73:
-skip70:
+skip74:
+end70:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3622,9 +3736,9 @@ skip70:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip75
+	JL    skip76
 
-consume76:
+consume77:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -3650,13 +3764,13 @@ consume76:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume76
+	JGE          consume77
 
-skip75:
+skip76:
 	CMPQ R13, $+1
-	JL   skip77
+	JL   skip78
 
-consume78:
+consume79:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -3667,9 +3781,9 @@ consume78:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume78
+	JGE          consume79
 
-skip77:
+skip78:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -3688,13 +3802,13 @@ skip77:
 	MOVQ    DX, DI
 	ADDQ    $+127, DI
 	CMPQ    DI, $+128
-	JL      skip79
+	JL      skip80
 
-consume80:
+consume81:
 	MOVQ         DI, R8
 	ADDQ         $-127, R8
 	CMPQ         R8, $+64
-	JLE          skip82
+	JLE          skip83
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      2304(SI), Z2
@@ -3858,7 +3972,7 @@ consume80:
 	VMOVUPS      768(SI), Z6
 	VMOVUPS      832(SI), Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip83
+	JE           skip84
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 8448(SI)
@@ -3868,22 +3982,22 @@ consume80:
 	VMOVUPS      Z6, 10752(SI)
 	VMOVUPS      Z7, 10816(SI)
 
-skip83:
+skip84:
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z7, Z3, Z3
 	VFMADD231PS  Z4, Z0, Z2
 	VFMADD231PS  Z5, Z1, Z3
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip84
+	JE           skip85
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip85
+	JNE          skip86
 	VMAXPS       Z0, Z2, Z1
 	VMOVAPS      Z1, Z2
 
-skip85:
+skip86:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Z1
@@ -3894,11 +4008,11 @@ skip85:
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip86
+	JNE          skip87
 	VMAXPS       Z0, Z3, Z1
 	VMOVAPS      Z1, Z3
 
-skip86:
+skip87:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Z1
@@ -3906,12 +4020,12 @@ skip86:
 	VMINPS       Z0, Z1, Z0
 	VMOVAPS      Z0, Z3
 
-skip84:
+skip85:
 	VMOVUPS Z2, 768(SI)
 	VMOVUPS Z3, 832(SI)
-	JMP     end81
+	JMP     end82
 
-skip82:
+skip83:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      2304(SI), Z1
 	VMOVUPS      3072(SI), Z2
@@ -3994,26 +4108,26 @@ skip82:
 	VDIVPS       Z2, Z6, Z2
 	VMOVUPS      768(SI), Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip87
+	JE           skip88
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 8448(SI)
 	VMOVUPS      Z2, 9216(SI)
 	VMOVUPS      Z3, 10752(SI)
 
-skip87:
+skip88:
 	VMULPS       Z3, Z1, Z1
 	VFMADD231PS  Z2, Z0, Z1
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip88
+	JE           skip89
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip89
+	JNE          skip90
 	VMAXPS       Z0, Z1, Z1
 	VMOVAPS      Z1, Z1
 
-skip89:
+skip90:
 	VBROADCASTSD Sequence_High+0(AX), Z2
 	VCVTPD2PSY   Y2, X2
 	VBROADCASTSS X2, Z2
@@ -4021,29 +4135,29 @@ skip89:
 	VMINPS       Z0, Z2, Z0
 	VMOVAPS      Z0, Z1
 
-skip88:
+skip89:
 	VMOVUPS Z1, 768(SI)
 
-end81:
+end82:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume80
+	JGE  consume81
 
-skip79:
+skip80:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip90
+	JL   skip91
 
-consume91:
+consume92:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip93
+	JLE          skip94
 	CMPQ         R8, $+192
-	JLE          skip95
+	JLE          skip96
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -4261,13 +4375,13 @@ consume91:
 	VFMADD231PS  Z9, Z10, Z7
 	VDIVPS       Z7, Z11, Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip96
+	JE           skip97
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 	VMOVUPS      Z3, 10176(SI)
 
-skip96:
+skip97:
 	VMULPS  Z4, Z0, Z0
 	VMULPS  Z5, Z1, Z1
 	VMULPS  Z6, Z2, Z2
@@ -4276,9 +4390,9 @@ skip96:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
-	JMP     end94
+	JMP     end95
 
-skip95:
+skip96:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -4442,12 +4556,12 @@ skip95:
 	VFMADD231PS  Z7, Z8, Z5
 	VDIVPS       Z5, Z9, Z5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip97
+	JE           skip98
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 
-skip97:
+skip98:
 	VMULPS  Z3, Z0, Z0
 	VMULPS  Z4, Z1, Z1
 	VMULPS  Z5, Z2, Z2
@@ -4455,12 +4569,12 @@ skip97:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 
-end94:
-	JMP end92
+end95:
+	JMP end93
 
-skip93:
+skip94:
 	CMPQ         R8, $+64
-	JLE          skip99
+	JLE          skip100
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      768(SI), Z2
@@ -4570,18 +4684,18 @@ skip93:
 	VFMADD231PS  Z5, Z6, Z3
 	VDIVPS       Z3, Z7, Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip100
+	JE           skip101
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 
-skip100:
+skip101:
 	VMULPS  Z2, Z0, Z0
 	VMULPS  Z3, Z1, Z1
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
-	JMP     end98
+	JMP     end99
 
-skip99:
+skip100:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      768(SI), Z1
 	VBROADCASTSD constant8<>+0(SB), Z2
@@ -4637,30 +4751,30 @@ skip99:
 	VFMADD231PS  Z4, Z3, Z1
 	VDIVPS       Z1, Z5, Z1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip101
+	JE           skip102
 	VMOVUPS      Z0, 9984(SI)
 
-skip101:
+skip102:
 	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (SI)
 
-end98:
-end92:
+end99:
+end93:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume91
+	JGE  consume92
 
-skip90:
+skip91:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip102
+	JE   skip103
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip103
+	JL   skip104
 
-consume104:
+consume105:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -4680,20 +4794,20 @@ consume104:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume104
+	JGE          consume105
 
-skip103:
+skip104:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip102:
+skip103:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip105
+	JL   skip106
 
-consume106:
+consume107:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -4702,86 +4816,86 @@ consume106:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume106
+	JGE     consume107
 
-skip105:
+skip106:
 	CMPQ DI, $+64
-	JL   skip107
+	JL   skip108
 
-consume108:
+consume109:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume108
+	JGE     consume109
 
-skip107:
+skip108:
 	CMPQ DI, $+0
-	JE   skip109
+	JE   skip110
 	CMPQ DI, $+32
-	JL   skip110
+	JL   skip111
 
-consume111:
+consume112:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume111
+	JGE     consume112
 
-skip110:
+skip111:
 	CMPQ DI, $+16
-	JL   skip112
+	JL   skip113
 
-consume113:
+consume114:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume113
+	JGE     consume114
 
-skip112:
+skip113:
 	CMPQ DI, $+8
-	JL   skip114
+	JL   skip115
 
-consume115:
+consume116:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume115
+	JGE    consume116
 
-skip114:
+skip115:
 	CMPQ DI, $+4
-	JL   skip116
+	JL   skip117
 
-consume117:
+consume118:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume117
+	JGE    consume118
 
-skip116:
-skip109:
+skip117:
+skip110:
 	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
-	JE   skip118
+	JE   skip119
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip119
+	JL   skip120
 
-consume120:
+consume121:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 832(SI), Z0
@@ -4790,95 +4904,95 @@ consume120:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume120
+	JGE     consume121
 
-skip119:
+skip120:
 	CMPQ DI, $+64
-	JL   skip121
+	JL   skip122
 
-consume122:
+consume123:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume122
+	JGE     consume123
 
-skip121:
+skip122:
 	CMPQ DI, $+0
-	JE   skip123
+	JE   skip124
 	CMPQ DI, $+32
-	JL   skip124
+	JL   skip125
 
-consume125:
+consume126:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume125
+	JGE     consume126
 
-skip124:
+skip125:
 	CMPQ DI, $+16
-	JL   skip126
+	JL   skip127
 
-consume127:
+consume128:
 	VMOVUPS 768(SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume127
+	JGE     consume128
 
-skip126:
+skip127:
 	CMPQ DI, $+8
-	JL   skip128
+	JL   skip129
 
-consume129:
+consume130:
 	VMOVSD 768(SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume129
+	JGE    consume130
 
-skip128:
+skip129:
 	CMPQ DI, $+4
-	JL   skip130
+	JL   skip131
 
-consume131:
+consume132:
 	VMOVSS 768(SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume131
+	JGE    consume132
 
-skip130:
-skip123:
+skip131:
+skip124:
 	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
 
-skip118:
+skip119:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip132
+	JE   skip133
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat133:
+repeat134:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip134
+	JL   skip135
 
-consume135:
+consume136:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -4887,86 +5001,86 @@ consume135:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume135
+	JGE     consume136
 
-skip134:
+skip135:
 	CMPQ R10, $+64
-	JL   skip136
+	JL   skip137
 
-consume137:
+consume138:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume137
+	JGE     consume138
 
-skip136:
+skip137:
 	CMPQ R10, $+0
-	JE   skip138
+	JE   skip139
 	CMPQ R10, $+32
-	JL   skip139
+	JL   skip140
 
-consume140:
+consume141:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume140
+	JGE     consume141
 
-skip139:
+skip140:
 	CMPQ R10, $+16
-	JL   skip141
+	JL   skip142
 
-consume142:
+consume143:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume142
+	JGE     consume143
 
-skip141:
+skip142:
 	CMPQ R10, $+8
-	JL   skip143
+	JL   skip144
 
-consume144:
+consume145:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume144
+	JGE    consume145
 
-skip143:
+skip144:
 	CMPQ R10, $+4
-	JL   skip145
+	JL   skip146
 
-consume146:
+consume147:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume146
+	JGE    consume147
 
-skip145:
-skip138:
+skip146:
+skip139:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat133
+	JNZ  repeat134
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip132:
+skip133:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -4980,14 +5094,14 @@ skip132:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip147
+	JE    skip148
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip148
+	JL    skip149
 
-consume149:
+consume150:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -5001,13 +5115,13 @@ consume149:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume149
+	JGE     consume150
 
-skip148:
+skip149:
 	CMPQ DX, $+64
-	JL   skip150
+	JL   skip151
 
-consume151:
+consume152:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
@@ -5017,15 +5131,15 @@ consume151:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume151
+	JGE     consume152
 
-skip150:
+skip151:
 	CMPQ DX, $+0
-	JE   skip152
+	JE   skip153
 	CMPQ DX, $+32
-	JL   skip153
+	JL   skip154
 
-consume154:
+consume155:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -5035,13 +5149,13 @@ consume154:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume154
+	JGE     consume155
 
-skip153:
+skip154:
 	CMPQ DX, $+16
-	JL   skip155
+	JL   skip156
 
-consume156:
+consume157:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -5051,13 +5165,13 @@ consume156:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume156
+	JGE     consume157
 
-skip155:
+skip156:
 	CMPQ DX, $+8
-	JL   skip157
+	JL   skip158
 
-consume158:
+consume159:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -5067,13 +5181,13 @@ consume158:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume158
+	JGE    consume159
 
-skip157:
+skip158:
 	CMPQ DX, $+4
-	JL   skip159
+	JL   skip160
 
-consume160:
+consume161:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
@@ -5083,20 +5197,20 @@ consume160:
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume160
+	JGE    consume161
 
-skip159:
-skip152:
-skip147:
+skip160:
+skip153:
+skip148:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip161
+	JNE     skip162
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same162
+	JE      same163
 	LDMXCSR Sequence_found+0(AX)
 
-same162:
-skip161:
+same163:
+skip162:
 	VZEROUPPER
 	RET
 
@@ -5149,7 +5263,7 @@ DATA constant15<>+24(SB)/8, $0xc0000000c0000000
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
 // func avx512FusedGRUFloat32(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F, MMX+, SSE
 TEXT ·avx512FusedGRUFloat32(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -5538,8 +5652,24 @@ repeat54:
 	VMOVUPS 320(R9), Z5
 
 skip57:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip58
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip59
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+3, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 192(R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 256(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 320(R9)
+	JMP        end58
+
+skip59:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5552,9 +5682,9 @@ skip57:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip59
+	JL    skip60
 
-consume60:
+consume61:
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R11), Z6, Z1
@@ -5588,13 +5718,13 @@ consume60:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume60
+	JGE          consume61
 
-skip59:
+skip60:
 	CMPQ R13, $+1
-	JL   skip61
+	JL   skip62
 
-consume62:
+consume63:
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R11), Z6, Z1
@@ -5607,10 +5737,10 @@ consume62:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume62
+	JGE          consume63
 
-skip61:
-skip58:
+skip62:
+end58:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Z0, 4608(R9)
@@ -5626,7 +5756,7 @@ skip58:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip63
+	JE      skip64
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -5638,7 +5768,7 @@ skip58:
 	VMOVUPS 128(R9), Z4
 	VMOVUPS 320(R9), Z5
 
-skip63:
+skip64:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5651,9 +5781,9 @@ skip63:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip64
+	JL    skip65
 
-consume65:
+consume66:
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R11), Z6, Z1
@@ -5687,13 +5817,13 @@ consume65:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume65
+	JGE          consume66
 
-skip64:
+skip65:
 	CMPQ R13, $+1
-	JL   skip66
+	JL   skip67
 
-consume67:
+consume68:
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R11), Z6, Z1
@@ -5706,9 +5836,9 @@ consume67:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume67
+	JGE          consume68
 
-skip66:
+skip67:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
@@ -5727,7 +5857,7 @@ skip56:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip68
+	JE      skip69
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5736,9 +5866,22 @@ skip56:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip68:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip69
+skip69:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip71
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+3, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end70
+
+skip71:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5749,9 +5892,9 @@ skip68:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip70
+	JL    skip72
 
-consume71:
+consume73:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -5772,13 +5915,13 @@ consume71:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume71
+	JGE          consume73
 
-skip70:
+skip72:
 	CMPQ R12, $+1
-	JL   skip72
+	JL   skip74
 
-consume73:
+consume75:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -5787,10 +5930,10 @@ consume73:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume73
+	JGE          consume75
 
-skip72:
-skip69:
+skip74:
+end70:
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z4, Z1, Z1
 	VADDPS  Z5, Z2, Z2
@@ -5806,7 +5949,7 @@ skip69:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip74
+	JE      skip76
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -5815,7 +5958,7 @@ skip69:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip74:
+skip76:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5826,9 +5969,9 @@ skip74:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip75
+	JL    skip77
 
-consume76:
+consume78:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -5849,13 +5992,13 @@ consume76:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume76
+	JGE          consume78
 
-skip75:
+skip77:
 	CMPQ R12, $+1
-	JL   skip77
+	JL   skip79
 
-consume78:
+consume80:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -5864,9 +6007,9 @@ consume78:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume78
+	JGE          consume80
 
-skip77:
+skip79:
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z4, Z1, Z1
 	VADDPS  Z5, Z2, Z2
@@ -5885,15 +6028,15 @@ end55:
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip79
+	JL   skip81
 
-consume80:
+consume82:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip82
-	CMPQ         R8, $+192
 	JLE          skip84
+	CMPQ         R8, $+192
+	JLE          skip86
 	VMOVUPS      4608(SI), Z0
 	VADDPS       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -6231,7 +6374,7 @@ consume80:
 	VFMADD231PS  Z17, Z18, Z11
 	VDIVPS       Z11, Z19, Z11
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip85
+	JE           skip87
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
@@ -6249,7 +6392,7 @@ consume80:
 	VMOVUPS      Z14, 10112(SI)
 	VMOVUPS      Z15, 10176(SI)
 
-skip85:
+skip87:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VMOVUPS     128(SI), Z2
@@ -6266,9 +6409,9 @@ skip85:
 	VMOVUPS     Z9, 64(SI)
 	VMOVUPS     Z10, 128(SI)
 	VMOVUPS     Z11, 192(SI)
-	JMP         end83
+	JMP         end85
 
-skip84:
+skip86:
 	VMOVUPS      4608(SI), Z0
 	VADDPS       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -6522,7 +6665,7 @@ skip84:
 	VFMADD231PS  Z13, Z14, Z8
 	VDIVPS       Z8, Z15, Z8
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip86
+	JE           skip88
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
@@ -6536,7 +6679,7 @@ skip84:
 	VMOVUPS      Z10, 10048(SI)
 	VMOVUPS      Z11, 10112(SI)
 
-skip86:
+skip88:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VMOVUPS     128(SI), Z2
@@ -6550,12 +6693,12 @@ skip86:
 	VMOVUPS     Z7, 64(SI)
 	VMOVUPS     Z8, 128(SI)
 
-end83:
-	JMP end81
+end85:
+	JMP end83
 
-skip82:
+skip84:
 	CMPQ         R8, $+64
-	JLE          skip88
+	JLE          skip90
 	VMOVUPS      4608(SI), Z0
 	VADDPS       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -6725,7 +6868,7 @@ skip82:
 	VFMADD231PS  Z10, Z9, Z5
 	VDIVPS       Z5, Z11, Z5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip89
+	JE           skip91
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 8448(SI)
@@ -6735,7 +6878,7 @@ skip82:
 	VMOVUPS      Z6, 9984(SI)
 	VMOVUPS      Z7, 10048(SI)
 
-skip89:
+skip91:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VSUBPS      Z4, Z0, Z0
@@ -6744,9 +6887,9 @@ skip89:
 	VFMADD231PS Z1, Z3, Z5
 	VMOVUPS     Z4, (SI)
 	VMOVUPS     Z5, 64(SI)
-	JMP         end87
+	JMP         end89
 
-skip88:
+skip90:
 	VMOVUPS      4608(SI), Z0
 	VADDPS       1536(SI), Z0, Z0
 	VMOVUPS      5376(SI), Z1
@@ -6832,35 +6975,35 @@ skip88:
 	VFMADD231PS  Z6, Z4, Z2
 	VDIVPS       Z2, Z7, Z2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip90
+	JE           skip92
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 8448(SI)
 	VMOVUPS      Z2, 9216(SI)
 	VMOVUPS      Z3, 9984(SI)
 
-skip90:
+skip92:
 	VMOVUPS     (SI), Z0
 	VSUBPS      Z2, Z0, Z0
 	VFMADD231PS Z0, Z1, Z2
 	VMOVUPS     Z2, (SI)
 
-end87:
-end81:
+end89:
+end83:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume80
+	JGE  consume82
 
-skip79:
+skip81:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip91
+	JE   skip93
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip92
+	JL   skip94
 
-consume93:
+consume95:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -6872,20 +7015,20 @@ consume93:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume93
+	JGE          consume95
 
-skip92:
+skip94:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip91:
+skip93:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip94
+	JL   skip96
 
-consume95:
+consume97:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -6894,91 +7037,91 @@ consume95:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume95
+	JGE     consume97
 
-skip94:
+skip96:
 	CMPQ DI, $+64
-	JL   skip96
+	JL   skip98
 
-consume97:
+consume99:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume97
+	JGE     consume99
 
-skip96:
+skip98:
 	CMPQ DI, $+0
-	JE   skip98
+	JE   skip100
 	CMPQ DI, $+32
-	JL   skip99
+	JL   skip101
 
-consume100:
+consume102:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume100
+	JGE     consume102
 
-skip99:
+skip101:
 	CMPQ DI, $+16
-	JL   skip101
+	JL   skip103
 
-consume102:
+consume104:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume102
+	JGE     consume104
 
-skip101:
+skip103:
 	CMPQ DI, $+8
-	JL   skip103
+	JL   skip105
 
-consume104:
+consume106:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume104
+	JGE    consume106
 
-skip103:
+skip105:
 	CMPQ DI, $+4
-	JL   skip105
+	JL   skip107
 
-consume106:
+consume108:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume106
+	JGE    consume108
 
-skip105:
-skip98:
+skip107:
+skip100:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip107
+	JE   skip109
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+4, R8
 
-repeat108:
+repeat110:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip109
+	JL   skip111
 
-consume110:
+consume112:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -6987,86 +7130,86 @@ consume110:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume110
+	JGE     consume112
 
-skip109:
+skip111:
 	CMPQ R10, $+64
-	JL   skip111
+	JL   skip113
 
-consume112:
+consume114:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume112
+	JGE     consume114
 
-skip111:
+skip113:
 	CMPQ R10, $+0
-	JE   skip113
+	JE   skip115
 	CMPQ R10, $+32
-	JL   skip114
+	JL   skip116
 
-consume115:
+consume117:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume115
+	JGE     consume117
 
-skip114:
+skip116:
 	CMPQ R10, $+16
-	JL   skip116
+	JL   skip118
 
-consume117:
+consume119:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume117
+	JGE     consume119
 
-skip116:
+skip118:
 	CMPQ R10, $+8
-	JL   skip118
+	JL   skip120
 
-consume119:
+consume121:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume119
+	JGE    consume121
 
-skip118:
+skip120:
 	CMPQ R10, $+4
-	JL   skip120
+	JL   skip122
 
-consume121:
+consume123:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume121
+	JGE    consume123
 
-skip120:
-skip113:
+skip122:
+skip115:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat108
+	JNZ  repeat110
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip107:
+skip109:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -7080,13 +7223,13 @@ skip107:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip122
+	JE    skip124
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip123
+	JL    skip125
 
-consume124:
+consume126:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -7095,86 +7238,86 @@ consume124:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume124
+	JGE     consume126
 
-skip123:
+skip125:
 	CMPQ DX, $+64
-	JL   skip125
+	JL   skip127
 
-consume126:
+consume128:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume126
+	JGE     consume128
 
-skip125:
+skip127:
 	CMPQ DX, $+0
-	JE   skip127
+	JE   skip129
 	CMPQ DX, $+32
-	JL   skip128
+	JL   skip130
 
-consume129:
+consume131:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume129
+	JGE     consume131
 
-skip128:
+skip130:
 	CMPQ DX, $+16
-	JL   skip130
+	JL   skip132
 
-consume131:
+consume133:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume131
+	JGE     consume133
 
-skip130:
+skip132:
 	CMPQ DX, $+8
-	JL   skip132
+	JL   skip134
 
-consume133:
+consume135:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume133
+	JGE    consume135
 
-skip132:
+skip134:
 	CMPQ DX, $+4
-	JL   skip134
+	JL   skip136
 
-consume135:
+consume137:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume135
+	JGE    consume137
 
-skip134:
-skip127:
-skip122:
+skip136:
+skip129:
+skip124:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip136
+	JNE     skip138
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same137
+	JE      same139
 	LDMXCSR Sequence_found+0(AX)
 
-same137:
-skip136:
+same139:
+skip138:
 	VZEROUPPER
 	RET

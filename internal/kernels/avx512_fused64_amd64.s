@@ -4,7 +4,7 @@
 #include "textflag.h"
 
 // func avx512FusedReLUFloat64(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F, MMX+, SSE
 TEXT ·avx512FusedReLUFloat64(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -368,8 +368,22 @@ skip53:
 	VADDPD 192(R9), Z3, Z3
 
 skip54:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip55
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip56
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end55
+
+skip56:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -382,9 +396,9 @@ skip54:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip56
+	JL    skip57
 
-consume57:
+consume58:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -410,13 +424,13 @@ consume57:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume57
+	JGE          consume58
 
-skip56:
+skip57:
 	CMPQ R13, $+1
-	JL   skip58
+	JL   skip59
 
-consume59:
+consume60:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -427,10 +441,10 @@ consume59:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume59
+	JGE          consume60
 
-skip58:
-skip55:
+skip59:
+end55:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -443,9 +457,9 @@ skip55:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip60
+	JL    skip61
 
-consume61:
+consume62:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -471,13 +485,13 @@ consume61:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume61
+	JGE          consume62
 
-skip60:
+skip61:
 	CMPQ R13, $+1
-	JL   skip62
+	JL   skip63
 
-consume63:
+consume64:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -488,9 +502,9 @@ consume63:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume63
+	JGE          consume64
 
-skip62:
+skip63:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -511,7 +525,7 @@ skip52:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip64
+	JE      skip65
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -520,9 +534,9 @@ skip52:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip64:
+skip65:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip65
+	JE     skip66
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -531,9 +545,22 @@ skip64:
 	VADDPD 64(R9), Z1, Z1
 	VADDPD 128(R9), Z2, Z2
 
-skip65:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip66
+skip66:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip68
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end67
+
+skip68:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -544,9 +571,9 @@ skip65:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip67
+	JL    skip69
 
-consume68:
+consume70:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -567,13 +594,13 @@ consume68:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume68
+	JGE          consume70
 
-skip67:
+skip69:
 	CMPQ R12, $+1
-	JL   skip69
+	JL   skip71
 
-consume70:
+consume72:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -582,10 +609,10 @@ consume70:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume70
+	JGE          consume72
 
-skip69:
-skip66:
+skip71:
+end67:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -596,9 +623,9 @@ skip66:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip71
+	JL    skip73
 
-consume72:
+consume74:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -619,13 +646,13 @@ consume72:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume72
+	JGE          consume74
 
-skip71:
+skip73:
 	CMPQ R12, $+1
-	JL   skip73
+	JL   skip75
 
-consume74:
+consume76:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -634,9 +661,9 @@ consume74:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume74
+	JGE          consume76
 
-skip73:
+skip75:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -651,7 +678,7 @@ end51:
 
 skip50:
 	CMPQ    R9, $+64
-	JLE     skip76
+	JLE     skip78
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -661,7 +688,7 @@ skip50:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip77
+	JE      skip79
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -669,9 +696,9 @@ skip50:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip77:
+skip79:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip78
+	JE     skip80
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -679,9 +706,21 @@ skip77:
 	VADDPD (R9), Z0, Z0
 	VADDPD 64(R9), Z1, Z1
 
-skip78:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip79
+skip80:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip82
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	JMP        end81
+
+skip82:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -692,9 +731,9 @@ skip78:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip80
+	JL    skip83
 
-consume81:
+consume84:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -711,13 +750,13 @@ consume81:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume81
+	JGE          consume84
 
-skip80:
+skip83:
 	CMPQ R12, $+1
-	JL   skip82
+	JL   skip85
 
-consume83:
+consume86:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -725,10 +764,10 @@ consume83:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume83
+	JGE          consume86
 
-skip82:
-skip79:
+skip85:
+end81:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -739,9 +778,9 @@ skip79:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip84
+	JL    skip87
 
-consume85:
+consume88:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -758,13 +797,13 @@ consume85:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume85
+	JGE          consume88
 
-skip84:
+skip87:
 	CMPQ R12, $+1
-	JL   skip86
+	JL   skip89
 
-consume87:
+consume90:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -772,9 +811,9 @@ consume87:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume87
+	JGE          consume90
 
-skip86:
+skip89:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -785,33 +824,44 @@ skip86:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end75
+	JMP     end77
 
-skip76:
+skip78:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip88
+	JE      skip91
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip88:
+skip91:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip89
+	JE     skip92
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPD (R9), Z0, Z0
 
-skip89:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip90
+skip92:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip94
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	JMP        end93
+
+skip94:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -820,47 +870,6 @@ skip89:
 	ADDQ  R10, R9
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
-	CMPQ  R11, $+4
-	JL    skip91
-
-consume92:
-	VBROADCASTSD (R10), Z4
-	VFMADD231PD  (R9), Z4, Z0
-	VBROADCASTSD 8(R10), Z4
-	VFMADD231PD  64(R9), Z4, Z1
-	VBROADCASTSD 16(R10), Z4
-	VFMADD231PD  128(R9), Z4, Z2
-	VBROADCASTSD 24(R10), Z4
-	VFMADD231PD  192(R9), Z4, Z3
-	ADDQ         $+32, R10
-	ADDQ         $+256, R9
-	SUBQ         $+4, R11
-	CMPQ         R11, $+4
-	JGE          consume92
-
-skip91:
-	CMPQ R11, $+1
-	JL   skip93
-
-consume94:
-	VBROADCASTSD (R10), Z4
-	VFMADD231PD  (R9), Z4, Z0
-	ADDQ         $+8, R10
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          consume94
-
-skip93:
-skip90:
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  BX, R10
-	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip95
 
@@ -893,6 +902,47 @@ consume98:
 	JGE          consume98
 
 skip97:
+end93:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  BX, R10
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
+	CMPQ  R11, $+4
+	JL    skip99
+
+consume100:
+	VBROADCASTSD (R10), Z4
+	VFMADD231PD  (R9), Z4, Z0
+	VBROADCASTSD 8(R10), Z4
+	VFMADD231PD  64(R9), Z4, Z1
+	VBROADCASTSD 16(R10), Z4
+	VFMADD231PD  128(R9), Z4, Z2
+	VBROADCASTSD 24(R10), Z4
+	VFMADD231PD  192(R9), Z4, Z3
+	ADDQ         $+32, R10
+	ADDQ         $+256, R9
+	SUBQ         $+4, R11
+	CMPQ         R11, $+4
+	JGE          consume100
+
+skip99:
+	CMPQ R11, $+1
+	JL   skip101
+
+consume102:
+	VBROADCASTSD (R10), Z4
+	VFMADD231PD  (R9), Z4, Z0
+	ADDQ         $+8, R10
+	ADDQ         $+64, R9
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          consume102
+
+skip101:
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z1, Z0, Z0
@@ -900,7 +950,7 @@ skip97:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end75:
+end77:
 end49:
 	ADDQ R8, DI
 	DECQ SI
@@ -910,15 +960,15 @@ end49:
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip99
+	JL   skip103
 
-consume100:
+consume104:
 	MOVQ    DI, R8
 	ADDQ    $-255, R8
 	CMPQ    R8, $+128
-	JLE     skip102
+	JLE     skip106
 	CMPQ    R8, $+192
-	JLE     skip104
+	JLE     skip108
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -936,16 +986,16 @@ consume100:
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip105
+	JE      skip109
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 	VMOVUPS Z3, 7872(SI)
 
-skip105:
-	JMP end103
+skip109:
+	JMP end107
 
-skip104:
+skip108:
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -959,18 +1009,18 @@ skip104:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip106
+	JE      skip110
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 
-skip106:
-end103:
-	JMP end101
+skip110:
+end107:
+	JMP end105
 
-skip102:
+skip106:
 	CMPQ    R8, $+64
-	JLE     skip108
+	JLE     skip112
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VXORPS  Z2, Z2, Z2
@@ -980,40 +1030,40 @@ skip102:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip109
+	JE      skip113
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 
-skip109:
-	JMP end107
+skip113:
+	JMP end111
 
-skip108:
+skip112:
 	VMOVUPS 1536(SI), Z0
 	VXORPS  Z1, Z1, Z1
 	VMAXPD  Z0, Z1, Z0
 	VMOVUPS Z0, (SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip110
+	JE      skip114
 	VMOVUPS Z0, 7680(SI)
 
-skip110:
-end107:
-end101:
+skip114:
+end111:
+end105:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume100
+	JGE  consume104
 
-skip99:
+skip103:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip111
+	JE   skip115
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip112
+	JL   skip116
 
-consume113:
+consume117:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -1025,20 +1075,20 @@ consume113:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume113
+	JGE          consume117
 
-skip112:
+skip116:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip111:
+skip115:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip114
+	JL   skip118
 
-consume115:
+consume119:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -1047,78 +1097,78 @@ consume115:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume115
+	JGE     consume119
 
-skip114:
+skip118:
 	CMPQ DI, $+64
-	JL   skip116
+	JL   skip120
 
-consume117:
+consume121:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume117
+	JGE     consume121
 
-skip116:
+skip120:
 	CMPQ DI, $+0
-	JE   skip118
+	JE   skip122
 	CMPQ DI, $+32
-	JL   skip119
+	JL   skip123
 
-consume120:
+consume124:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume120
+	JGE     consume124
 
-skip119:
+skip123:
 	CMPQ DI, $+16
-	JL   skip121
+	JL   skip125
 
-consume122:
+consume126:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume122
+	JGE     consume126
 
-skip121:
+skip125:
 	CMPQ DI, $+8
-	JL   skip123
+	JL   skip127
 
-consume124:
+consume128:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume124
+	JGE    consume128
 
-skip123:
-skip118:
+skip127:
+skip122:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip125
+	JE   skip129
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat126:
+repeat130:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip127
+	JL   skip131
 
-consume128:
+consume132:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -1127,73 +1177,73 @@ consume128:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume128
+	JGE     consume132
 
-skip127:
+skip131:
 	CMPQ R10, $+64
-	JL   skip129
+	JL   skip133
 
-consume130:
+consume134:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume130
+	JGE     consume134
 
-skip129:
+skip133:
 	CMPQ R10, $+0
-	JE   skip131
+	JE   skip135
 	CMPQ R10, $+32
-	JL   skip132
+	JL   skip136
 
-consume133:
+consume137:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume133
+	JGE     consume137
 
-skip132:
+skip136:
 	CMPQ R10, $+16
-	JL   skip134
+	JL   skip138
 
-consume135:
+consume139:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume135
+	JGE     consume139
 
-skip134:
+skip138:
 	CMPQ R10, $+8
-	JL   skip136
+	JL   skip140
 
-consume137:
+consume141:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume137
+	JGE    consume141
 
-skip136:
-skip131:
+skip140:
+skip135:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat126
+	JNZ  repeat130
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip125:
+skip129:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -1207,13 +1257,13 @@ skip125:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip138
+	JE    skip142
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip139
+	JL    skip143
 
-consume140:
+consume144:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -1222,74 +1272,74 @@ consume140:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume140
+	JGE     consume144
 
-skip139:
+skip143:
 	CMPQ DX, $+64
-	JL   skip141
+	JL   skip145
 
-consume142:
+consume146:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume142
+	JGE     consume146
 
-skip141:
+skip145:
 	CMPQ DX, $+0
-	JE   skip143
+	JE   skip147
 	CMPQ DX, $+32
-	JL   skip144
+	JL   skip148
 
-consume145:
+consume149:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume145
+	JGE     consume149
 
-skip144:
+skip148:
 	CMPQ DX, $+16
-	JL   skip146
+	JL   skip150
 
-consume147:
+consume151:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume147
+	JGE     consume151
 
-skip146:
+skip150:
 	CMPQ DX, $+8
-	JL   skip148
+	JL   skip152
 
-consume149:
+consume153:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume149
+	JGE    consume153
 
-skip148:
-skip143:
-skip138:
+skip152:
+skip147:
+skip142:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip150
+	JNE     skip154
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same151
+	JE      same155
 	LDMXCSR Sequence_found+0(AX)
 
-same151:
-skip150:
+same155:
+skip154:
 	VZEROUPPER
 	RET
 
@@ -1300,7 +1350,7 @@ DATA constant0<>+24(SB)/8, $0x3ff0000000000000
 GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
 // func avx512FusedTanhFloat64(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F, MMX+, SSE
 TEXT ·avx512FusedTanhFloat64(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -1664,8 +1714,22 @@ skip53:
 	VADDPD 192(R9), Z3, Z3
 
 skip54:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip55
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip56
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end55
+
+skip56:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1678,9 +1742,9 @@ skip54:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip56
+	JL    skip57
 
-consume57:
+consume58:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1706,13 +1770,13 @@ consume57:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume57
+	JGE          consume58
 
-skip56:
+skip57:
 	CMPQ R13, $+1
-	JL   skip58
+	JL   skip59
 
-consume59:
+consume60:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1723,10 +1787,10 @@ consume59:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume59
+	JGE          consume60
 
-skip58:
-skip55:
+skip59:
+end55:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1739,9 +1803,9 @@ skip55:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip60
+	JL    skip61
 
-consume61:
+consume62:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1767,13 +1831,13 @@ consume61:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume61
+	JGE          consume62
 
-skip60:
+skip61:
 	CMPQ R13, $+1
-	JL   skip62
+	JL   skip63
 
-consume63:
+consume64:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1784,9 +1848,9 @@ consume63:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume63
+	JGE          consume64
 
-skip62:
+skip63:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -1807,7 +1871,7 @@ skip52:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip64
+	JE      skip65
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1816,9 +1880,9 @@ skip52:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip64:
+skip65:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip65
+	JE     skip66
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1827,9 +1891,22 @@ skip64:
 	VADDPD 64(R9), Z1, Z1
 	VADDPD 128(R9), Z2, Z2
 
-skip65:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip66
+skip66:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip68
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end67
+
+skip68:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1840,9 +1917,9 @@ skip65:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip67
+	JL    skip69
 
-consume68:
+consume70:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1863,13 +1940,13 @@ consume68:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume68
+	JGE          consume70
 
-skip67:
+skip69:
 	CMPQ R12, $+1
-	JL   skip69
+	JL   skip71
 
-consume70:
+consume72:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1878,10 +1955,10 @@ consume70:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume70
+	JGE          consume72
 
-skip69:
-skip66:
+skip71:
+end67:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1892,9 +1969,9 @@ skip66:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip71
+	JL    skip73
 
-consume72:
+consume74:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1915,13 +1992,13 @@ consume72:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume72
+	JGE          consume74
 
-skip71:
+skip73:
 	CMPQ R12, $+1
-	JL   skip73
+	JL   skip75
 
-consume74:
+consume76:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1930,9 +2007,9 @@ consume74:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume74
+	JGE          consume76
 
-skip73:
+skip75:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -1947,7 +2024,7 @@ end51:
 
 skip50:
 	CMPQ    R9, $+64
-	JLE     skip76
+	JLE     skip78
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1957,7 +2034,7 @@ skip50:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip77
+	JE      skip79
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1965,9 +2042,9 @@ skip50:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip77:
+skip79:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip78
+	JE     skip80
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1975,9 +2052,21 @@ skip77:
 	VADDPD (R9), Z0, Z0
 	VADDPD 64(R9), Z1, Z1
 
-skip78:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip79
+skip80:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip82
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	JMP        end81
+
+skip82:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1988,9 +2077,9 @@ skip78:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip80
+	JL    skip83
 
-consume81:
+consume84:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2007,13 +2096,13 @@ consume81:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume81
+	JGE          consume84
 
-skip80:
+skip83:
 	CMPQ R12, $+1
-	JL   skip82
+	JL   skip85
 
-consume83:
+consume86:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2021,10 +2110,10 @@ consume83:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume83
+	JGE          consume86
 
-skip82:
-skip79:
+skip85:
+end81:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2035,9 +2124,9 @@ skip79:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip84
+	JL    skip87
 
-consume85:
+consume88:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2054,13 +2143,13 @@ consume85:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume85
+	JGE          consume88
 
-skip84:
+skip87:
 	CMPQ R12, $+1
-	JL   skip86
+	JL   skip89
 
-consume87:
+consume90:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2068,9 +2157,9 @@ consume87:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume87
+	JGE          consume90
 
-skip86:
+skip89:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -2081,33 +2170,44 @@ skip86:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end75
+	JMP     end77
 
-skip76:
+skip78:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip88
+	JE      skip91
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip88:
+skip91:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip89
+	JE     skip92
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPD (R9), Z0, Z0
 
-skip89:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip90
+skip92:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip94
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+1, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	JMP        end93
+
+skip94:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2116,47 +2216,6 @@ skip89:
 	ADDQ  R10, R9
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
-	CMPQ  R11, $+4
-	JL    skip91
-
-consume92:
-	VBROADCASTSD (R10), Z4
-	VFMADD231PD  (R9), Z4, Z0
-	VBROADCASTSD 8(R10), Z4
-	VFMADD231PD  64(R9), Z4, Z1
-	VBROADCASTSD 16(R10), Z4
-	VFMADD231PD  128(R9), Z4, Z2
-	VBROADCASTSD 24(R10), Z4
-	VFMADD231PD  192(R9), Z4, Z3
-	ADDQ         $+32, R10
-	ADDQ         $+256, R9
-	SUBQ         $+4, R11
-	CMPQ         R11, $+4
-	JGE          consume92
-
-skip91:
-	CMPQ R11, $+1
-	JL   skip93
-
-consume94:
-	VBROADCASTSD (R10), Z4
-	VFMADD231PD  (R9), Z4, Z0
-	ADDQ         $+8, R10
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          consume94
-
-skip93:
-skip90:
-	MOVQ  $+1, R9
-	IMULQ DI, R9
-	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
-	SARQ  $0x06, R9
-	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
-	ADDQ  R10, R9
-	MOVQ  BX, R10
-	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
 	JL    skip95
 
@@ -2189,6 +2248,47 @@ consume98:
 	JGE          consume98
 
 skip97:
+end93:
+	MOVQ  $+1, R9
+	IMULQ DI, R9
+	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
+	SARQ  $0x06, R9
+	MOVQ  Sequence_R+Operand_Addr+0(AX), R10
+	ADDQ  R10, R9
+	MOVQ  BX, R10
+	MOVQ  Sequence_RecurrentDepth+0(AX), R11
+	CMPQ  R11, $+4
+	JL    skip99
+
+consume100:
+	VBROADCASTSD (R10), Z4
+	VFMADD231PD  (R9), Z4, Z0
+	VBROADCASTSD 8(R10), Z4
+	VFMADD231PD  64(R9), Z4, Z1
+	VBROADCASTSD 16(R10), Z4
+	VFMADD231PD  128(R9), Z4, Z2
+	VBROADCASTSD 24(R10), Z4
+	VFMADD231PD  192(R9), Z4, Z3
+	ADDQ         $+32, R10
+	ADDQ         $+256, R9
+	SUBQ         $+4, R11
+	CMPQ         R11, $+4
+	JGE          consume100
+
+skip99:
+	CMPQ R11, $+1
+	JL   skip101
+
+consume102:
+	VBROADCASTSD (R10), Z4
+	VFMADD231PD  (R9), Z4, Z0
+	ADDQ         $+8, R10
+	ADDQ         $+64, R9
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          consume102
+
+skip101:
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z1, Z0, Z0
@@ -2196,7 +2296,7 @@ skip97:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end75:
+end77:
 end49:
 	ADDQ R8, DI
 	DECQ SI
@@ -2206,15 +2306,15 @@ end49:
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip99
+	JL   skip103
 
-consume100:
+consume104:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip102
+	JLE          skip106
 	CMPQ         R8, $+192
-	JLE          skip104
+	JLE          skip108
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
@@ -2356,16 +2456,16 @@ consume100:
 	VMOVUPS      Z2, 128(SI)
 	VMOVUPS      Z3, 192(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip105
+	JE           skip109
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
 	VMOVUPS      Z3, 7872(SI)
 
-skip105:
-	JMP end103
+skip109:
+	JMP end107
 
-skip104:
+skip108:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
@@ -2472,18 +2572,18 @@ skip104:
 	VMOVUPS      Z1, 64(SI)
 	VMOVUPS      Z2, 128(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip106
+	JE           skip110
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
 
-skip106:
-end103:
-	JMP end101
+skip110:
+end107:
+	JMP end105
 
-skip102:
+skip106:
 	CMPQ         R8, $+64
-	JLE          skip108
+	JLE          skip112
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
@@ -2555,14 +2655,14 @@ skip102:
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip109
+	JE           skip113
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 
-skip109:
-	JMP end107
+skip113:
+	JMP end111
 
-skip108:
+skip112:
 	VMOVUPS      1536(SI), Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
@@ -2599,27 +2699,27 @@ skip108:
 	VDIVPD       Z0, Z3, Z0
 	VMOVUPS      Z0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip110
+	JE           skip114
 	VMOVUPS      Z0, 7680(SI)
 
-skip110:
-end107:
-end101:
+skip114:
+end111:
+end105:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume100
+	JGE  consume104
 
-skip99:
+skip103:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip111
+	JE   skip115
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip112
+	JL   skip116
 
-consume113:
+consume117:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -2631,20 +2731,20 @@ consume113:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume113
+	JGE          consume117
 
-skip112:
+skip116:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip111:
+skip115:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip114
+	JL   skip118
 
-consume115:
+consume119:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -2653,78 +2753,78 @@ consume115:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume115
+	JGE     consume119
 
-skip114:
+skip118:
 	CMPQ DI, $+64
-	JL   skip116
+	JL   skip120
 
-consume117:
+consume121:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume117
+	JGE     consume121
 
-skip116:
+skip120:
 	CMPQ DI, $+0
-	JE   skip118
+	JE   skip122
 	CMPQ DI, $+32
-	JL   skip119
+	JL   skip123
 
-consume120:
+consume124:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume120
+	JGE     consume124
 
-skip119:
+skip123:
 	CMPQ DI, $+16
-	JL   skip121
+	JL   skip125
 
-consume122:
+consume126:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume122
+	JGE     consume126
 
-skip121:
+skip125:
 	CMPQ DI, $+8
-	JL   skip123
+	JL   skip127
 
-consume124:
+consume128:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume124
+	JGE    consume128
 
-skip123:
-skip118:
+skip127:
+skip122:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip125
+	JE   skip129
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat126:
+repeat130:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip127
+	JL   skip131
 
-consume128:
+consume132:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -2733,73 +2833,73 @@ consume128:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume128
+	JGE     consume132
 
-skip127:
+skip131:
 	CMPQ R10, $+64
-	JL   skip129
+	JL   skip133
 
-consume130:
+consume134:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume130
+	JGE     consume134
 
-skip129:
+skip133:
 	CMPQ R10, $+0
-	JE   skip131
+	JE   skip135
 	CMPQ R10, $+32
-	JL   skip132
+	JL   skip136
 
-consume133:
+consume137:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume133
+	JGE     consume137
 
-skip132:
+skip136:
 	CMPQ R10, $+16
-	JL   skip134
+	JL   skip138
 
-consume135:
+consume139:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume135
+	JGE     consume139
 
-skip134:
+skip138:
 	CMPQ R10, $+8
-	JL   skip136
+	JL   skip140
 
-consume137:
+consume141:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume137
+	JGE    consume141
 
-skip136:
-skip131:
+skip140:
+skip135:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat126
+	JNZ  repeat130
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip125:
+skip129:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -2813,13 +2913,13 @@ skip125:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip138
+	JE    skip142
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip139
+	JL    skip143
 
-consume140:
+consume144:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -2828,74 +2928,74 @@ consume140:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume140
+	JGE     consume144
 
-skip139:
+skip143:
 	CMPQ DX, $+64
-	JL   skip141
+	JL   skip145
 
-consume142:
+consume146:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume142
+	JGE     consume146
 
-skip141:
+skip145:
 	CMPQ DX, $+0
-	JE   skip143
+	JE   skip147
 	CMPQ DX, $+32
-	JL   skip144
+	JL   skip148
 
-consume145:
+consume149:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume145
+	JGE     consume149
 
-skip144:
+skip148:
 	CMPQ DX, $+16
-	JL   skip146
+	JL   skip150
 
-consume147:
+consume151:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume147
+	JGE     consume151
 
-skip146:
+skip150:
 	CMPQ DX, $+8
-	JL   skip148
+	JL   skip152
 
-consume149:
+consume153:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume149
+	JGE    consume153
 
-skip148:
-skip143:
-skip138:
+skip152:
+skip147:
+skip142:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip150
+	JNE     skip154
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same151
+	JE      same155
 	LDMXCSR Sequence_found+0(AX)
 
-same151:
-skip150:
+same155:
+skip154:
 	VZEROUPPER
 	RET
 
@@ -2960,7 +3060,7 @@ DATA constant10<>+24(SB)/8, $0x3fd5555555555554
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
 // func avx512FusedLSTMFloat64(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F, MMX+, SSE
 TEXT ·avx512FusedLSTMFloat64(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -3414,8 +3514,22 @@ skip60:
 	VADDPD 192(R9), Z3, Z3
 
 skip61:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip62
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip63
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+4, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        end62
+
+skip63:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -3428,9 +3542,9 @@ skip61:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip63
+	JL    skip64
 
-consume64:
+consume65:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -3456,13 +3570,13 @@ consume64:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume64
+	JGE          consume65
 
-skip63:
+skip64:
 	CMPQ R13, $+1
-	JL   skip65
+	JL   skip66
 
-consume66:
+consume67:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -3473,10 +3587,10 @@ consume66:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume66
+	JGE          consume67
 
-skip65:
-skip62:
+skip66:
+end62:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -3489,9 +3603,9 @@ skip62:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip67
+	JL    skip68
 
-consume68:
+consume69:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -3517,13 +3631,13 @@ consume68:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume68
+	JGE          consume69
 
-skip67:
+skip68:
 	CMPQ R13, $+1
-	JL   skip69
+	JL   skip70
 
-consume70:
+consume71:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -3534,9 +3648,9 @@ consume70:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume70
+	JGE          consume71
 
-skip69:
+skip70:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -3555,13 +3669,13 @@ skip69:
 	MOVQ    DX, DI
 	ADDQ    $+127, DI
 	CMPQ    DI, $+128
-	JL      skip71
+	JL      skip72
 
-consume72:
+consume73:
 	MOVQ         DI, R8
 	ADDQ         $-127, R8
 	CMPQ         R8, $+64
-	JLE          skip74
+	JLE          skip75
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      2304(SI), Z2
@@ -3761,7 +3875,7 @@ consume72:
 	VMOVUPS      768(SI), Z6
 	VMOVUPS      832(SI), Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip75
+	JE           skip76
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 8448(SI)
@@ -3771,42 +3885,42 @@ consume72:
 	VMOVUPS      Z6, 10752(SI)
 	VMOVUPS      Z7, 10816(SI)
 
-skip75:
+skip76:
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z7, Z3, Z3
 	VFMADD231PD  Z4, Z0, Z2
 	VFMADD231PD  Z5, Z1, Z3
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip76
+	JE           skip77
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip77
+	JNE          skip78
 	VMAXPD       Z0, Z2, Z1
 	VMOVAPS      Z1, Z2
 
-skip77:
+skip78:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VMAXPD       Z2, Z0, Z0
 	VMINPD       Z0, Z1, Z0
 	VMOVAPS      Z0, Z2
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip78
+	JNE          skip79
 	VMAXPD       Z0, Z3, Z1
 	VMOVAPS      Z1, Z3
 
-skip78:
+skip79:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VMAXPD       Z3, Z0, Z0
 	VMINPD       Z0, Z1, Z0
 	VMOVAPS      Z0, Z3
 
-skip76:
+skip77:
 	VMOVUPS Z2, 768(SI)
 	VMOVUPS Z3, 832(SI)
-	JMP     end73
+	JMP     end74
 
-skip74:
+skip75:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      2304(SI), Z1
 	VMOVUPS      3072(SI), Z2
@@ -3907,52 +4021,52 @@ skip74:
 	VDIVPD       Z2, Z5, Z2
 	VMOVUPS      768(SI), Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip79
+	JE           skip80
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 8448(SI)
 	VMOVUPS      Z2, 9216(SI)
 	VMOVUPS      Z3, 10752(SI)
 
-skip79:
+skip80:
 	VMULPD       Z3, Z1, Z1
 	VFMADD231PD  Z2, Z0, Z1
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip80
+	JE           skip81
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip81
+	JNE          skip82
 	VMAXPD       Z0, Z1, Z1
 	VMOVAPS      Z1, Z1
 
-skip81:
+skip82:
 	VBROADCASTSD Sequence_High+0(AX), Z2
 	VMAXPD       Z1, Z0, Z0
 	VMINPD       Z0, Z2, Z0
 	VMOVAPS      Z0, Z1
 
-skip80:
+skip81:
 	VMOVUPS Z1, 768(SI)
 
-end73:
+end74:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume72
+	JGE  consume73
 
-skip71:
+skip72:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip82
+	JL   skip83
 
-consume83:
+consume84:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip85
+	JLE          skip86
 	CMPQ         R8, $+192
-	JLE          skip87
+	JLE          skip88
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -4218,13 +4332,13 @@ consume83:
 	VFMADD231PD  Z10, Z9, Z7
 	VDIVPD       Z7, Z11, Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip88
+	JE           skip89
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 	VMOVUPS      Z3, 10176(SI)
 
-skip88:
+skip89:
 	VMULPD  Z4, Z0, Z0
 	VMULPD  Z5, Z1, Z1
 	VMULPD  Z6, Z2, Z2
@@ -4233,9 +4347,9 @@ skip88:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
-	JMP     end86
+	JMP     end87
 
-skip87:
+skip88:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -4435,12 +4549,12 @@ skip87:
 	VFMADD231PD  Z8, Z7, Z5
 	VDIVPD       Z5, Z9, Z5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip89
+	JE           skip90
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 
-skip89:
+skip90:
 	VMULPD  Z3, Z0, Z0
 	VMULPD  Z4, Z1, Z1
 	VMULPD  Z5, Z2, Z2
@@ -4448,12 +4562,12 @@ skip89:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 
-end86:
-	JMP end84
+end87:
+	JMP end85
 
-skip85:
+skip86:
 	CMPQ         R8, $+64
-	JLE          skip91
+	JLE          skip92
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      768(SI), Z2
@@ -4587,18 +4701,18 @@ skip85:
 	VFMADD231PD  Z6, Z5, Z3
 	VDIVPD       Z3, Z7, Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip92
+	JE           skip93
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 
-skip92:
+skip93:
 	VMULPD  Z2, Z0, Z0
 	VMULPD  Z3, Z1, Z1
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
-	JMP     end90
+	JMP     end91
 
-skip91:
+skip92:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      768(SI), Z1
 	VBROADCASTSD constant11<>+0(SB), Z2
@@ -4666,30 +4780,30 @@ skip91:
 	VFMADD231PD  Z5, Z3, Z1
 	VDIVPD       Z1, Z4, Z1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip93
+	JE           skip94
 	VMOVUPS      Z0, 9984(SI)
 
-skip93:
+skip94:
 	VMULPD  Z1, Z0, Z0
 	VMOVUPS Z0, (SI)
 
-end90:
-end84:
+end91:
+end85:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume83
+	JGE  consume84
 
-skip82:
+skip83:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip94
+	JE   skip95
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip95
+	JL   skip96
 
-consume96:
+consume97:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -4709,20 +4823,20 @@ consume96:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume96
+	JGE          consume97
 
-skip95:
+skip96:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip94:
+skip95:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip97
+	JL   skip98
 
-consume98:
+consume99:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -4731,73 +4845,73 @@ consume98:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume98
+	JGE     consume99
 
-skip97:
+skip98:
 	CMPQ DI, $+64
-	JL   skip99
+	JL   skip100
 
-consume100:
+consume101:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume100
+	JGE     consume101
 
-skip99:
+skip100:
 	CMPQ DI, $+0
-	JE   skip101
+	JE   skip102
 	CMPQ DI, $+32
-	JL   skip102
+	JL   skip103
 
-consume103:
+consume104:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume103
+	JGE     consume104
 
-skip102:
+skip103:
 	CMPQ DI, $+16
-	JL   skip104
+	JL   skip105
 
-consume105:
+consume106:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume105
+	JGE     consume106
 
-skip104:
+skip105:
 	CMPQ DI, $+8
-	JL   skip106
+	JL   skip107
 
-consume107:
+consume108:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume107
+	JGE    consume108
 
-skip106:
-skip101:
+skip107:
+skip102:
 	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
-	JE   skip108
+	JE   skip109
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip109
+	JL   skip110
 
-consume110:
+consume111:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 832(SI), Z0
@@ -4806,82 +4920,82 @@ consume110:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume110
+	JGE     consume111
 
-skip109:
+skip110:
 	CMPQ DI, $+64
-	JL   skip111
+	JL   skip112
 
-consume112:
+consume113:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume112
+	JGE     consume113
 
-skip111:
+skip112:
 	CMPQ DI, $+0
-	JE   skip113
+	JE   skip114
 	CMPQ DI, $+32
-	JL   skip114
+	JL   skip115
 
-consume115:
+consume116:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume115
+	JGE     consume116
 
-skip114:
+skip115:
 	CMPQ DI, $+16
-	JL   skip116
+	JL   skip117
 
-consume117:
+consume118:
 	VMOVUPS 768(SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume117
+	JGE     consume118
 
-skip116:
+skip117:
 	CMPQ DI, $+8
-	JL   skip118
+	JL   skip119
 
-consume119:
+consume120:
 	VMOVSD 768(SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume119
+	JGE    consume120
 
-skip118:
-skip113:
+skip119:
+skip114:
 	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
 
-skip108:
+skip109:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip120
+	JE   skip121
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat121:
+repeat122:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip122
+	JL   skip123
 
-consume123:
+consume124:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -4890,73 +5004,73 @@ consume123:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume123
+	JGE     consume124
 
-skip122:
+skip123:
 	CMPQ R10, $+64
-	JL   skip124
+	JL   skip125
 
-consume125:
+consume126:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume125
+	JGE     consume126
 
-skip124:
+skip125:
 	CMPQ R10, $+0
-	JE   skip126
+	JE   skip127
 	CMPQ R10, $+32
-	JL   skip127
+	JL   skip128
 
-consume128:
+consume129:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume128
+	JGE     consume129
 
-skip127:
+skip128:
 	CMPQ R10, $+16
-	JL   skip129
+	JL   skip130
 
-consume130:
+consume131:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume130
+	JGE     consume131
 
-skip129:
+skip130:
 	CMPQ R10, $+8
-	JL   skip131
+	JL   skip132
 
-consume132:
+consume133:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume132
+	JGE    consume133
 
-skip131:
-skip126:
+skip132:
+skip127:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat121
+	JNZ  repeat122
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip120:
+skip121:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -4970,14 +5084,14 @@ skip120:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip133
+	JE    skip134
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip134
+	JL    skip135
 
-consume135:
+consume136:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -4991,13 +5105,13 @@ consume135:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume135
+	JGE     consume136
 
-skip134:
+skip135:
 	CMPQ DX, $+64
-	JL   skip136
+	JL   skip137
 
-consume137:
+consume138:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
@@ -5007,15 +5121,15 @@ consume137:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume137
+	JGE     consume138
 
-skip136:
+skip137:
 	CMPQ DX, $+0
-	JE   skip138
+	JE   skip139
 	CMPQ DX, $+32
-	JL   skip139
+	JL   skip140
 
-consume140:
+consume141:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -5025,13 +5139,13 @@ consume140:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume140
+	JGE     consume141
 
-skip139:
+skip140:
 	CMPQ DX, $+16
-	JL   skip141
+	JL   skip142
 
-consume142:
+consume143:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -5041,13 +5155,13 @@ consume142:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume142
+	JGE     consume143
 
-skip141:
+skip142:
 	CMPQ DX, $+8
-	JL   skip143
+	JL   skip144
 
-consume144:
+consume145:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -5057,20 +5171,20 @@ consume144:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume144
+	JGE    consume145
 
-skip143:
-skip138:
-skip133:
+skip144:
+skip139:
+skip134:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip145
+	JNE     skip146
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same146
+	JE      same147
 	LDMXCSR Sequence_found+0(AX)
 
-same146:
-skip145:
+same147:
+skip146:
 	VZEROUPPER
 	RET
 
@@ -5141,7 +5255,7 @@ DATA constant21<>+24(SB)/8, $0xc000000000000000
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
 // func avx512FusedGRUFloat64(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F, MMX+, SSE
 TEXT ·avx512FusedGRUFloat64(SB), NOSPLIT, $8-8
 	MOVQ    args+0(FP), AX
 	CMPQ    Sequence_Entered+0(AX), $+0
@@ -5491,8 +5605,24 @@ repeat48:
 	VMOVUPS 320(R9), Z5
 
 skip51:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip52
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip53
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+3, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 192(R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 256(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 320(R9)
+	JMP        end52
+
+skip53:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5505,9 +5635,9 @@ skip51:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip53
+	JL    skip54
 
-consume54:
+consume55:
 	VBROADCASTSD (R12), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R11), Z6, Z1
@@ -5541,13 +5671,13 @@ consume54:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume54
+	JGE          consume55
 
-skip53:
+skip54:
 	CMPQ R13, $+1
-	JL   skip55
+	JL   skip56
 
-consume56:
+consume57:
 	VBROADCASTSD (R12), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R11), Z6, Z1
@@ -5560,10 +5690,10 @@ consume56:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume56
+	JGE          consume57
 
-skip55:
-skip52:
+skip56:
+end52:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Z0, 4608(R9)
@@ -5579,7 +5709,7 @@ skip52:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip57
+	JE      skip58
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -5591,7 +5721,7 @@ skip52:
 	VMOVUPS 128(R9), Z4
 	VMOVUPS 320(R9), Z5
 
-skip57:
+skip58:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5604,9 +5734,9 @@ skip57:
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
 	CMPQ  R13, $+4
-	JL    skip58
+	JL    skip59
 
-consume59:
+consume60:
 	VBROADCASTSD (R12), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R11), Z6, Z1
@@ -5640,13 +5770,13 @@ consume59:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume59
+	JGE          consume60
 
-skip58:
+skip59:
 	CMPQ R13, $+1
-	JL   skip60
+	JL   skip61
 
-consume61:
+consume62:
 	VBROADCASTSD (R12), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R11), Z6, Z1
@@ -5659,9 +5789,9 @@ consume61:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume61
+	JGE          consume62
 
-skip60:
+skip61:
 	MOVQ    CX, R9
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
@@ -5680,7 +5810,7 @@ skip50:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip62
+	JE      skip63
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -5689,9 +5819,22 @@ skip50:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip62:
-	CMPQ  Sequence_Depth+0(AX), $+0
-	JE    skip63
+skip63:
+	CMPQ       Sequence_Depth+0(AX), $+0
+	JNE        skip65
+	MOVQ       $+2, R9
+	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
+	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       $+3, R10
+	IMULQ      DI, R10
+	ADDQ       R10, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	JMP        end64
+
+skip65:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -5702,9 +5845,9 @@ skip62:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip64
+	JL    skip66
 
-consume65:
+consume67:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -5725,13 +5868,13 @@ consume65:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume65
+	JGE          consume67
 
-skip64:
+skip66:
 	CMPQ R12, $+1
-	JL   skip66
+	JL   skip68
 
-consume67:
+consume69:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -5740,10 +5883,10 @@ consume67:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume67
+	JGE          consume69
 
-skip66:
-skip63:
+skip68:
+end64:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -5759,7 +5902,7 @@ skip63:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Bias+0(AX), $+0
-	JE      skip68
+	JE      skip70
 	MOVQ    $+3, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Bias+0(AX), R10
@@ -5768,7 +5911,7 @@ skip63:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip68:
+skip70:
 	MOVQ  $+3, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -5779,9 +5922,9 @@ skip68:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip69
+	JL    skip71
 
-consume70:
+consume72:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -5802,13 +5945,13 @@ consume70:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume70
+	JGE          consume72
 
-skip69:
+skip71:
 	CMPQ R12, $+1
-	JL   skip71
+	JL   skip73
 
-consume72:
+consume74:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -5817,9 +5960,9 @@ consume72:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume72
+	JGE          consume74
 
-skip71:
+skip73:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -5838,15 +5981,15 @@ end49:
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip73
+	JL   skip75
 
-consume74:
+consume76:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip76
-	CMPQ         R8, $+192
 	JLE          skip78
+	CMPQ         R8, $+192
+	JLE          skip80
 	VMOVUPS      4608(SI), Z0
 	VADDPD       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -6256,7 +6399,7 @@ consume74:
 	VFMADD231PD  Z18, Z17, Z11
 	VDIVPD       Z11, Z19, Z11
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip79
+	JE           skip81
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
@@ -6274,7 +6417,7 @@ consume74:
 	VMOVUPS      Z14, 10112(SI)
 	VMOVUPS      Z15, 10176(SI)
 
-skip79:
+skip81:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VMOVUPS     128(SI), Z2
@@ -6291,9 +6434,9 @@ skip79:
 	VMOVUPS     Z9, 64(SI)
 	VMOVUPS     Z10, 128(SI)
 	VMOVUPS     Z11, 192(SI)
-	JMP         end77
+	JMP         end79
 
-skip78:
+skip80:
 	VMOVUPS      4608(SI), Z0
 	VADDPD       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -6601,7 +6744,7 @@ skip78:
 	VFMADD231PD  Z15, Z13, Z8
 	VDIVPD       Z8, Z14, Z8
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip80
+	JE           skip82
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
@@ -6615,7 +6758,7 @@ skip78:
 	VMOVUPS      Z10, 10048(SI)
 	VMOVUPS      Z11, 10112(SI)
 
-skip80:
+skip82:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VMOVUPS     128(SI), Z2
@@ -6629,12 +6772,12 @@ skip80:
 	VMOVUPS     Z7, 64(SI)
 	VMOVUPS     Z8, 128(SI)
 
-end77:
-	JMP end75
+end79:
+	JMP end77
 
-skip76:
+skip78:
 	CMPQ         R8, $+64
-	JLE          skip82
+	JLE          skip84
 	VMOVUPS      4608(SI), Z0
 	VADDPD       1536(SI), Z0, Z0
 	VMOVUPS      4672(SI), Z1
@@ -6840,7 +6983,7 @@ skip76:
 	VFMADD231PD  Z11, Z9, Z5
 	VDIVPD       Z5, Z10, Z5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip83
+	JE           skip85
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 8448(SI)
@@ -6850,7 +6993,7 @@ skip76:
 	VMOVUPS      Z6, 9984(SI)
 	VMOVUPS      Z7, 10048(SI)
 
-skip83:
+skip85:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     64(SI), Z1
 	VSUBPD      Z4, Z0, Z0
@@ -6859,9 +7002,9 @@ skip83:
 	VFMADD231PD Z1, Z3, Z5
 	VMOVUPS     Z4, (SI)
 	VMOVUPS     Z5, 64(SI)
-	JMP         end81
+	JMP         end83
 
-skip82:
+skip84:
 	VMOVUPS      4608(SI), Z0
 	VADDPD       1536(SI), Z0, Z0
 	VMOVUPS      5376(SI), Z1
@@ -6965,35 +7108,35 @@ skip82:
 	VFMADD231PD  Z7, Z4, Z2
 	VDIVPD       Z2, Z6, Z2
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip84
+	JE           skip86
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 8448(SI)
 	VMOVUPS      Z2, 9216(SI)
 	VMOVUPS      Z3, 9984(SI)
 
-skip84:
+skip86:
 	VMOVUPS     (SI), Z0
 	VSUBPD      Z2, Z0, Z0
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPS     Z2, (SI)
 
-end81:
-end75:
+end83:
+end77:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume74
+	JGE  consume76
 
-skip73:
+skip75:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip85
+	JE   skip87
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip86
+	JL   skip88
 
-consume87:
+consume89:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -7005,20 +7148,20 @@ consume87:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume87
+	JGE          consume89
 
-skip86:
+skip88:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip85:
+skip87:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip88
+	JL   skip90
 
-consume89:
+consume91:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -7027,78 +7170,78 @@ consume89:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume89
+	JGE     consume91
 
-skip88:
+skip90:
 	CMPQ DI, $+64
-	JL   skip90
+	JL   skip92
 
-consume91:
+consume93:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume91
+	JGE     consume93
 
-skip90:
+skip92:
 	CMPQ DI, $+0
-	JE   skip92
+	JE   skip94
 	CMPQ DI, $+32
-	JL   skip93
+	JL   skip95
 
-consume94:
+consume96:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume94
+	JGE     consume96
 
-skip93:
+skip95:
 	CMPQ DI, $+16
-	JL   skip95
+	JL   skip97
 
-consume96:
+consume98:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume96
+	JGE     consume98
 
-skip95:
+skip97:
 	CMPQ DI, $+8
-	JL   skip97
+	JL   skip99
 
-consume98:
+consume100:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume98
+	JGE    consume100
 
-skip97:
-skip92:
+skip99:
+skip94:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip99
+	JE   skip101
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+4, R8
 
-repeat100:
+repeat102:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip101
+	JL   skip103
 
-consume102:
+consume104:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -7107,73 +7250,73 @@ consume102:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume102
+	JGE     consume104
 
-skip101:
+skip103:
 	CMPQ R10, $+64
-	JL   skip103
+	JL   skip105
 
-consume104:
+consume106:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume104
+	JGE     consume106
 
-skip103:
+skip105:
 	CMPQ R10, $+0
-	JE   skip105
+	JE   skip107
 	CMPQ R10, $+32
-	JL   skip106
+	JL   skip108
 
-consume107:
+consume109:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume107
+	JGE     consume109
 
-skip106:
+skip108:
 	CMPQ R10, $+16
-	JL   skip108
+	JL   skip110
 
-consume109:
+consume111:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume109
+	JGE     consume111
 
-skip108:
+skip110:
 	CMPQ R10, $+8
-	JL   skip110
+	JL   skip112
 
-consume111:
+consume113:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume111
+	JGE    consume113
 
-skip110:
-skip105:
+skip112:
+skip107:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat100
+	JNZ  repeat102
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip99:
+skip101:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -7187,13 +7330,13 @@ skip99:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip112
+	JE    skip114
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip113
+	JL    skip115
 
-consume114:
+consume116:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -7202,73 +7345,73 @@ consume114:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume114
+	JGE     consume116
 
-skip113:
+skip115:
 	CMPQ DX, $+64
-	JL   skip115
+	JL   skip117
 
-consume116:
+consume118:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume116
+	JGE     consume118
 
-skip115:
+skip117:
 	CMPQ DX, $+0
-	JE   skip117
+	JE   skip119
 	CMPQ DX, $+32
-	JL   skip118
+	JL   skip120
 
-consume119:
+consume121:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume119
+	JGE     consume121
 
-skip118:
+skip120:
 	CMPQ DX, $+16
-	JL   skip120
+	JL   skip122
 
-consume121:
+consume123:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume121
+	JGE     consume123
 
-skip120:
+skip122:
 	CMPQ DX, $+8
-	JL   skip122
+	JL   skip124
 
-consume123:
+consume125:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume123
+	JGE    consume125
 
-skip122:
-skip117:
-skip112:
+skip124:
+skip119:
+skip114:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip124
+	JNE     skip126
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same125
+	JE      same127
 	LDMXCSR Sequence_found+0(AX)
 
-same125:
-skip124:
+same127:
+skip126:
 	VZEROUPPER
 	RET

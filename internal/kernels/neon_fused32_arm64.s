@@ -514,7 +514,18 @@ skip58:
 skip59:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip60
+	BNE skip60
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end61
+
+skip60:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -528,9 +539,9 @@ skip59:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip61
+	BLE skip62
 
-loop62:
+loop63:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -604,13 +615,13 @@ loop62:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop62
+	BGE loop63
 
-skip61:
+skip62:
 	CMP $0, R13
-	BLE skip63
+	BLE skip64
 
-loop64:
+loop65:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -633,11 +644,11 @@ loop64:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop64
+	BGE loop65
 
-skip63:
+skip64:
 
-skip60:
+end61:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -651,9 +662,9 @@ skip60:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip65
+	BLE skip66
 
-loop66:
+loop67:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -727,13 +738,13 @@ loop66:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop66
+	BGE loop67
 
-skip65:
+skip66:
 	CMP $0, R13
-	BLE skip67
+	BLE skip68
 
-loop68:
+loop69:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -756,9 +767,9 @@ loop68:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop68
+	BGE loop69
 
-skip67:
+skip68:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -777,7 +788,7 @@ skip67:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 	FMOVQ F7, 1648(R9)
-	B end69
+	B end70
 
 skip57:
 	VMOVI $0, V0.B16
@@ -796,7 +807,7 @@ skip57:
 	VMOVI $0, V13.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip70
+	BEQ skip71
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -809,10 +820,10 @@ skip57:
 	FMOVQ 80(R9), F5
 	FMOVQ 96(R9), F6
 
-skip70:
+skip71:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip71
+	BEQ skip72
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -832,10 +843,21 @@ skip70:
 	FMOVQ 96(R9), F14
 	WORD $0x4e2ed4c6 // fadd v6, v6, v14
 
-skip71:
+skip72:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip72
+	BNE skip73
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end74
+
+skip73:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -849,78 +871,6 @@ skip71:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip73
-
-loop74:
-	FMOVS 0(R11), F14
-	FMOVQ 0(R10), F15
-	WORD $0x4f8e11e0 // fmla v0, v15, v14
-	FMOVQ 16(R10), F15
-	WORD $0x4f8e11e1 // fmla v1, v15, v14
-	FMOVQ 32(R10), F15
-	WORD $0x4f8e11e2 // fmla v2, v15, v14
-	FMOVQ 48(R10), F15
-	WORD $0x4f8e11e3 // fmla v3, v15, v14
-	FMOVQ 0(R9), F15
-	WORD $0x4f8e11e4 // fmla v4, v15, v14
-	FMOVQ 16(R9), F15
-	WORD $0x4f8e11e5 // fmla v5, v15, v14
-	FMOVQ 32(R9), F15
-	WORD $0x4f8e11e6 // fmla v6, v15, v14
-	FMOVS 4(R11), F14
-	FMOVQ 64(R10), F15
-	WORD $0x4f8e11e7 // fmla v7, v15, v14
-	FMOVQ 80(R10), F15
-	WORD $0x4f8e11e8 // fmla v8, v15, v14
-	FMOVQ 96(R10), F15
-	WORD $0x4f8e11e9 // fmla v9, v15, v14
-	FMOVQ 112(R10), F15
-	WORD $0x4f8e11ea // fmla v10, v15, v14
-	FMOVQ 64(R9), F15
-	WORD $0x4f8e11eb // fmla v11, v15, v14
-	FMOVQ 80(R9), F15
-	WORD $0x4f8e11ec // fmla v12, v15, v14
-	FMOVQ 96(R9), F15
-	WORD $0x4f8e11ed // fmla v13, v15, v14
-	FMOVS 8(R11), F14
-	FMOVQ 128(R10), F15
-	WORD $0x4f8e11e0 // fmla v0, v15, v14
-	FMOVQ 144(R10), F15
-	WORD $0x4f8e11e1 // fmla v1, v15, v14
-	FMOVQ 160(R10), F15
-	WORD $0x4f8e11e2 // fmla v2, v15, v14
-	FMOVQ 176(R10), F15
-	WORD $0x4f8e11e3 // fmla v3, v15, v14
-	FMOVQ 128(R9), F15
-	WORD $0x4f8e11e4 // fmla v4, v15, v14
-	FMOVQ 144(R9), F15
-	WORD $0x4f8e11e5 // fmla v5, v15, v14
-	FMOVQ 160(R9), F15
-	WORD $0x4f8e11e6 // fmla v6, v15, v14
-	FMOVS 12(R11), F14
-	FMOVQ 192(R10), F15
-	WORD $0x4f8e11e7 // fmla v7, v15, v14
-	FMOVQ 208(R10), F15
-	WORD $0x4f8e11e8 // fmla v8, v15, v14
-	FMOVQ 224(R10), F15
-	WORD $0x4f8e11e9 // fmla v9, v15, v14
-	FMOVQ 240(R10), F15
-	WORD $0x4f8e11ea // fmla v10, v15, v14
-	FMOVQ 192(R9), F15
-	WORD $0x4f8e11eb // fmla v11, v15, v14
-	FMOVQ 208(R9), F15
-	WORD $0x4f8e11ec // fmla v12, v15, v14
-	FMOVQ 224(R9), F15
-	WORD $0x4f8e11ed // fmla v13, v15, v14
-	ADD $16, R11
-	ADD $256, R10
-	ADD $256, R9
-	SUB $4, R13
-	CMP $4, R13
-	BGE loop74
-
-skip73:
-	CMP $0, R13
 	BLE skip75
 
 loop76:
@@ -939,16 +889,88 @@ loop76:
 	WORD $0x4f8e11e5 // fmla v5, v15, v14
 	FMOVQ 32(R9), F15
 	WORD $0x4f8e11e6 // fmla v6, v15, v14
+	FMOVS 4(R11), F14
+	FMOVQ 64(R10), F15
+	WORD $0x4f8e11e7 // fmla v7, v15, v14
+	FMOVQ 80(R10), F15
+	WORD $0x4f8e11e8 // fmla v8, v15, v14
+	FMOVQ 96(R10), F15
+	WORD $0x4f8e11e9 // fmla v9, v15, v14
+	FMOVQ 112(R10), F15
+	WORD $0x4f8e11ea // fmla v10, v15, v14
+	FMOVQ 64(R9), F15
+	WORD $0x4f8e11eb // fmla v11, v15, v14
+	FMOVQ 80(R9), F15
+	WORD $0x4f8e11ec // fmla v12, v15, v14
+	FMOVQ 96(R9), F15
+	WORD $0x4f8e11ed // fmla v13, v15, v14
+	FMOVS 8(R11), F14
+	FMOVQ 128(R10), F15
+	WORD $0x4f8e11e0 // fmla v0, v15, v14
+	FMOVQ 144(R10), F15
+	WORD $0x4f8e11e1 // fmla v1, v15, v14
+	FMOVQ 160(R10), F15
+	WORD $0x4f8e11e2 // fmla v2, v15, v14
+	FMOVQ 176(R10), F15
+	WORD $0x4f8e11e3 // fmla v3, v15, v14
+	FMOVQ 128(R9), F15
+	WORD $0x4f8e11e4 // fmla v4, v15, v14
+	FMOVQ 144(R9), F15
+	WORD $0x4f8e11e5 // fmla v5, v15, v14
+	FMOVQ 160(R9), F15
+	WORD $0x4f8e11e6 // fmla v6, v15, v14
+	FMOVS 12(R11), F14
+	FMOVQ 192(R10), F15
+	WORD $0x4f8e11e7 // fmla v7, v15, v14
+	FMOVQ 208(R10), F15
+	WORD $0x4f8e11e8 // fmla v8, v15, v14
+	FMOVQ 224(R10), F15
+	WORD $0x4f8e11e9 // fmla v9, v15, v14
+	FMOVQ 240(R10), F15
+	WORD $0x4f8e11ea // fmla v10, v15, v14
+	FMOVQ 192(R9), F15
+	WORD $0x4f8e11eb // fmla v11, v15, v14
+	FMOVQ 208(R9), F15
+	WORD $0x4f8e11ec // fmla v12, v15, v14
+	FMOVQ 224(R9), F15
+	WORD $0x4f8e11ed // fmla v13, v15, v14
+	ADD $16, R11
+	ADD $256, R10
+	ADD $256, R9
+	SUB $4, R13
+	CMP $4, R13
+	BGE loop76
+
+skip75:
+	CMP $0, R13
+	BLE skip77
+
+loop78:
+	FMOVS 0(R11), F14
+	FMOVQ 0(R10), F15
+	WORD $0x4f8e11e0 // fmla v0, v15, v14
+	FMOVQ 16(R10), F15
+	WORD $0x4f8e11e1 // fmla v1, v15, v14
+	FMOVQ 32(R10), F15
+	WORD $0x4f8e11e2 // fmla v2, v15, v14
+	FMOVQ 48(R10), F15
+	WORD $0x4f8e11e3 // fmla v3, v15, v14
+	FMOVQ 0(R9), F15
+	WORD $0x4f8e11e4 // fmla v4, v15, v14
+	FMOVQ 16(R9), F15
+	WORD $0x4f8e11e5 // fmla v5, v15, v14
+	FMOVQ 32(R9), F15
+	WORD $0x4f8e11e6 // fmla v6, v15, v14
 	ADD $4, R11
 	ADD $64, R10
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop76
+	BGE loop78
 
-skip75:
+skip77:
 
-skip72:
+end74:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -962,9 +984,9 @@ skip72:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip77
+	BLE skip79
 
-loop78:
+loop80:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -1030,13 +1052,13 @@ loop78:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop78
+	BGE loop80
 
-skip77:
+skip79:
 	CMP $0, R13
-	BLE skip79
+	BLE skip81
 
-loop80:
+loop82:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -1057,9 +1079,9 @@ loop80:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop80
+	BGE loop82
 
-skip79:
+skip81:
 	WORD $0x4e27d400 // fadd v0, v0, v7
 	WORD $0x4e28d421 // fadd v1, v1, v8
 	WORD $0x4e29d442 // fadd v2, v2, v9
@@ -1077,12 +1099,12 @@ skip79:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 
-end69:
-	B end81
+end70:
+	B end83
 
 skip56:
 	CMP $80, R8
-	BLE skip82
+	BLE skip84
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1097,7 +1119,7 @@ skip56:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip83
+	BEQ skip85
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1109,10 +1131,10 @@ skip56:
 	FMOVQ 64(R9), F4
 	FMOVQ 80(R9), F5
 
-skip83:
+skip85:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip84
+	BEQ skip86
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1130,10 +1152,21 @@ skip83:
 	FMOVQ 80(R9), F12
 	WORD $0x4e2cd4a5 // fadd v5, v5, v12
 
-skip84:
+skip86:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip85
+	BNE skip87
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end88
+
+skip87:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1147,9 +1180,9 @@ skip84:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip86
+	BLE skip89
 
-loop87:
+loop90:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1207,13 +1240,13 @@ loop87:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop87
+	BGE loop90
 
-skip86:
+skip89:
 	CMP $0, R13
-	BLE skip88
+	BLE skip91
 
-loop89:
+loop92:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1232,11 +1265,11 @@ loop89:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop89
+	BGE loop92
 
-skip88:
+skip91:
 
-skip85:
+end88:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1250,9 +1283,9 @@ skip85:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip90
+	BLE skip93
 
-loop91:
+loop94:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1310,13 +1343,13 @@ loop91:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop91
+	BGE loop94
 
-skip90:
+skip93:
 	CMP $0, R13
-	BLE skip92
+	BLE skip95
 
-loop93:
+loop96:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1335,9 +1368,9 @@ loop93:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop93
+	BGE loop96
 
-skip92:
+skip95:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -1352,9 +1385,9 @@ skip92:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 	FMOVQ F5, 1616(R9)
-	B end94
+	B end97
 
-skip82:
+skip84:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1367,7 +1400,7 @@ skip82:
 	VMOVI $0, V9.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip95
+	BEQ skip98
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1378,10 +1411,10 @@ skip82:
 	FMOVQ 48(R9), F3
 	FMOVQ 64(R9), F4
 
-skip95:
+skip98:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip96
+	BEQ skip99
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1397,10 +1430,21 @@ skip95:
 	FMOVQ 64(R9), F10
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 
-skip96:
+skip99:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip97
+	BNE skip100
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end101
+
+skip100:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1413,99 +1457,6 @@ skip96:
 	ADD R17, R10, R9
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
-	CMP $3, R13
-	BLE skip98
-
-loop99:
-	FMOVS 0(R11), F10
-	FMOVQ 0(R10), F11
-	WORD $0x4f8a1160 // fmla v0, v11, v10
-	FMOVQ 16(R10), F11
-	WORD $0x4f8a1161 // fmla v1, v11, v10
-	FMOVQ 32(R10), F11
-	WORD $0x4f8a1162 // fmla v2, v11, v10
-	FMOVQ 48(R10), F11
-	WORD $0x4f8a1163 // fmla v3, v11, v10
-	FMOVQ 0(R9), F11
-	WORD $0x4f8a1164 // fmla v4, v11, v10
-	FMOVS 4(R11), F10
-	FMOVQ 64(R10), F11
-	WORD $0x4f8a1165 // fmla v5, v11, v10
-	FMOVQ 80(R10), F11
-	WORD $0x4f8a1166 // fmla v6, v11, v10
-	FMOVQ 96(R10), F11
-	WORD $0x4f8a1167 // fmla v7, v11, v10
-	FMOVQ 112(R10), F11
-	WORD $0x4f8a1168 // fmla v8, v11, v10
-	FMOVQ 64(R9), F11
-	WORD $0x4f8a1169 // fmla v9, v11, v10
-	FMOVS 8(R11), F10
-	FMOVQ 128(R10), F11
-	WORD $0x4f8a1160 // fmla v0, v11, v10
-	FMOVQ 144(R10), F11
-	WORD $0x4f8a1161 // fmla v1, v11, v10
-	FMOVQ 160(R10), F11
-	WORD $0x4f8a1162 // fmla v2, v11, v10
-	FMOVQ 176(R10), F11
-	WORD $0x4f8a1163 // fmla v3, v11, v10
-	FMOVQ 128(R9), F11
-	WORD $0x4f8a1164 // fmla v4, v11, v10
-	FMOVS 12(R11), F10
-	FMOVQ 192(R10), F11
-	WORD $0x4f8a1165 // fmla v5, v11, v10
-	FMOVQ 208(R10), F11
-	WORD $0x4f8a1166 // fmla v6, v11, v10
-	FMOVQ 224(R10), F11
-	WORD $0x4f8a1167 // fmla v7, v11, v10
-	FMOVQ 240(R10), F11
-	WORD $0x4f8a1168 // fmla v8, v11, v10
-	FMOVQ 192(R9), F11
-	WORD $0x4f8a1169 // fmla v9, v11, v10
-	ADD $16, R11
-	ADD $256, R10
-	ADD $256, R9
-	SUB $4, R13
-	CMP $4, R13
-	BGE loop99
-
-skip98:
-	CMP $0, R13
-	BLE skip100
-
-loop101:
-	FMOVS 0(R11), F10
-	FMOVQ 0(R10), F11
-	WORD $0x4f8a1160 // fmla v0, v11, v10
-	FMOVQ 16(R10), F11
-	WORD $0x4f8a1161 // fmla v1, v11, v10
-	FMOVQ 32(R10), F11
-	WORD $0x4f8a1162 // fmla v2, v11, v10
-	FMOVQ 48(R10), F11
-	WORD $0x4f8a1163 // fmla v3, v11, v10
-	FMOVQ 0(R9), F11
-	WORD $0x4f8a1164 // fmla v4, v11, v10
-	ADD $4, R11
-	ADD $64, R10
-	ADD $64, R9
-	SUB $1, R13
-	CMP $1, R13
-	BGE loop101
-
-skip100:
-
-skip97:
-	MOVD $1, R9
-	MUL R6, R9
-	MOVD R9, R10
-	MOVD (Sequence_R+Operand_Pitch)(R0), R16
-	MUL R16, R10
-	ASR $6, R10
-	MOVD (Sequence_R+Operand_Addr)(R0), R17
-	ADD R17, R10
-	MOVD (Sequence_R+Operand_Pitch)(R0), R17
-	ADD R17, R10, R9
-	MOVD R4, R11
-	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip102
 
@@ -1585,6 +1536,99 @@ loop105:
 	BGE loop105
 
 skip104:
+
+end101:
+	MOVD $1, R9
+	MUL R6, R9
+	MOVD R9, R10
+	MOVD (Sequence_R+Operand_Pitch)(R0), R16
+	MUL R16, R10
+	ASR $6, R10
+	MOVD (Sequence_R+Operand_Addr)(R0), R17
+	ADD R17, R10
+	MOVD (Sequence_R+Operand_Pitch)(R0), R17
+	ADD R17, R10, R9
+	MOVD R4, R11
+	MOVD (Sequence_RecurrentDepth)(R0), R13
+	CMP $3, R13
+	BLE skip106
+
+loop107:
+	FMOVS 0(R11), F10
+	FMOVQ 0(R10), F11
+	WORD $0x4f8a1160 // fmla v0, v11, v10
+	FMOVQ 16(R10), F11
+	WORD $0x4f8a1161 // fmla v1, v11, v10
+	FMOVQ 32(R10), F11
+	WORD $0x4f8a1162 // fmla v2, v11, v10
+	FMOVQ 48(R10), F11
+	WORD $0x4f8a1163 // fmla v3, v11, v10
+	FMOVQ 0(R9), F11
+	WORD $0x4f8a1164 // fmla v4, v11, v10
+	FMOVS 4(R11), F10
+	FMOVQ 64(R10), F11
+	WORD $0x4f8a1165 // fmla v5, v11, v10
+	FMOVQ 80(R10), F11
+	WORD $0x4f8a1166 // fmla v6, v11, v10
+	FMOVQ 96(R10), F11
+	WORD $0x4f8a1167 // fmla v7, v11, v10
+	FMOVQ 112(R10), F11
+	WORD $0x4f8a1168 // fmla v8, v11, v10
+	FMOVQ 64(R9), F11
+	WORD $0x4f8a1169 // fmla v9, v11, v10
+	FMOVS 8(R11), F10
+	FMOVQ 128(R10), F11
+	WORD $0x4f8a1160 // fmla v0, v11, v10
+	FMOVQ 144(R10), F11
+	WORD $0x4f8a1161 // fmla v1, v11, v10
+	FMOVQ 160(R10), F11
+	WORD $0x4f8a1162 // fmla v2, v11, v10
+	FMOVQ 176(R10), F11
+	WORD $0x4f8a1163 // fmla v3, v11, v10
+	FMOVQ 128(R9), F11
+	WORD $0x4f8a1164 // fmla v4, v11, v10
+	FMOVS 12(R11), F10
+	FMOVQ 192(R10), F11
+	WORD $0x4f8a1165 // fmla v5, v11, v10
+	FMOVQ 208(R10), F11
+	WORD $0x4f8a1166 // fmla v6, v11, v10
+	FMOVQ 224(R10), F11
+	WORD $0x4f8a1167 // fmla v7, v11, v10
+	FMOVQ 240(R10), F11
+	WORD $0x4f8a1168 // fmla v8, v11, v10
+	FMOVQ 192(R9), F11
+	WORD $0x4f8a1169 // fmla v9, v11, v10
+	ADD $16, R11
+	ADD $256, R10
+	ADD $256, R9
+	SUB $4, R13
+	CMP $4, R13
+	BGE loop107
+
+skip106:
+	CMP $0, R13
+	BLE skip108
+
+loop109:
+	FMOVS 0(R11), F10
+	FMOVQ 0(R10), F11
+	WORD $0x4f8a1160 // fmla v0, v11, v10
+	FMOVQ 16(R10), F11
+	WORD $0x4f8a1161 // fmla v1, v11, v10
+	FMOVQ 32(R10), F11
+	WORD $0x4f8a1162 // fmla v2, v11, v10
+	FMOVQ 48(R10), F11
+	WORD $0x4f8a1163 // fmla v3, v11, v10
+	FMOVQ 0(R9), F11
+	WORD $0x4f8a1164 // fmla v4, v11, v10
+	ADD $4, R11
+	ADD $64, R10
+	ADD $64, R9
+	SUB $1, R13
+	CMP $1, R13
+	BGE loop109
+
+skip108:
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	WORD $0x4e27d442 // fadd v2, v2, v7
@@ -1598,16 +1642,16 @@ skip104:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 
-end94:
+end97:
 
-end81:
-	B end106
+end83:
+	B end110
 
 skip55:
 	CMP $32, R8
-	BLE skip107
+	BLE skip111
 	CMP $48, R8
-	BLE skip108
+	BLE skip112
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1626,7 +1670,7 @@ skip55:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip109
+	BEQ skip113
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1636,10 +1680,10 @@ skip55:
 	FMOVQ 32(R9), F2
 	FMOVQ 48(R9), F3
 
-skip109:
+skip113:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip110
+	BEQ skip114
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1653,10 +1697,21 @@ skip109:
 	FMOVQ 48(R9), F16
 	WORD $0x4e30d463 // fadd v3, v3, v16
 
-skip110:
+skip114:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip111
+	BNE skip115
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end116
+
+skip115:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1668,9 +1723,9 @@ skip110:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip112
+	BLE skip117
 
-loop113:
+loop118:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -1711,13 +1766,13 @@ loop113:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop113
+	BGE loop118
 
-skip112:
+skip117:
 	CMP $0, R11
-	BLE skip114
+	BLE skip119
 
-loop115:
+loop120:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -1731,11 +1786,11 @@ loop115:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop115
+	BGE loop120
 
-skip114:
+skip119:
 
-skip111:
+end116:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1747,9 +1802,9 @@ skip111:
 	MOVD R4, R9
 	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip116
+	BLE skip121
 
-loop117:
+loop122:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -1790,13 +1845,13 @@ loop117:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop117
+	BGE loop122
 
-skip116:
+skip121:
 	CMP $0, R11
-	BLE skip118
+	BLE skip123
 
-loop119:
+loop124:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -1810,9 +1865,9 @@ loop119:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop119
+	BGE loop124
 
-skip118:
+skip123:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -1831,9 +1886,9 @@ skip118:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 	FMOVQ F3, 1584(R9)
-	B end120
+	B end125
 
-skip108:
+skip112:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1848,7 +1903,7 @@ skip108:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip121
+	BEQ skip126
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1857,10 +1912,10 @@ skip108:
 	FMOVQ 16(R9), F1
 	FMOVQ 32(R9), F2
 
-skip121:
+skip126:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip122
+	BEQ skip127
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1872,10 +1927,21 @@ skip121:
 	FMOVQ 32(R9), F12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 
-skip122:
+skip127:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip123
+	BNE skip128
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end129
+
+skip128:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1887,9 +1953,9 @@ skip122:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip124
+	BLE skip130
 
-loop125:
+loop131:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1922,13 +1988,13 @@ loop125:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop125
+	BGE loop131
 
-skip124:
+skip130:
 	CMP $0, R11
-	BLE skip126
+	BLE skip132
 
-loop127:
+loop133:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1940,11 +2006,11 @@ loop127:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop127
+	BGE loop133
 
-skip126:
+skip132:
 
-skip123:
+end129:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1956,9 +2022,9 @@ skip123:
 	MOVD R4, R9
 	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip128
+	BLE skip134
 
-loop129:
+loop135:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -1991,13 +2057,13 @@ loop129:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop129
+	BGE loop135
 
-skip128:
+skip134:
 	CMP $0, R11
-	BLE skip130
+	BLE skip136
 
-loop131:
+loop137:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -2009,9 +2075,9 @@ loop131:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop131
+	BGE loop137
 
-skip130:
+skip136:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -2027,12 +2093,12 @@ skip130:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 
-end120:
-	B end132
+end125:
+	B end138
 
-skip107:
+skip111:
 	CMP $16, R8
-	BLE skip133
+	BLE skip139
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2043,7 +2109,7 @@ skip107:
 	VMOVI $0, V7.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip134
+	BEQ skip140
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -2051,10 +2117,10 @@ skip107:
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
 
-skip134:
+skip140:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip135
+	BEQ skip141
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -2064,10 +2130,21 @@ skip134:
 	FMOVQ 16(R8), F8
 	WORD $0x4e28d421 // fadd v1, v1, v8
 
-skip135:
+skip141:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip136
+	BNE skip142
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $1, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end143
+
+skip142:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2079,9 +2156,9 @@ skip135:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip137
+	BLE skip144
 
-loop138:
+loop145:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -2106,13 +2183,13 @@ loop138:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop138
+	BGE loop145
 
-skip137:
+skip144:
 	CMP $0, R10
-	BLE skip139
+	BLE skip146
 
-loop140:
+loop147:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -2122,11 +2199,11 @@ loop140:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop140
+	BGE loop147
 
-skip139:
+skip146:
 
-skip136:
+end143:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2138,9 +2215,9 @@ skip136:
 	MOVD R4, R8
 	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip141
+	BLE skip148
 
-loop142:
+loop149:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -2165,13 +2242,13 @@ loop142:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop142
+	BGE loop149
 
-skip141:
+skip148:
 	CMP $0, R10
-	BLE skip143
+	BLE skip150
 
-loop144:
+loop151:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -2181,9 +2258,9 @@ loop144:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop144
+	BGE loop151
 
-skip143:
+skip150:
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d442 // fadd v2, v2, v6
@@ -2194,26 +2271,26 @@ skip143:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 	FMOVQ F1, 1552(R8)
-	B end145
+	B end152
 
-skip133:
+skip139:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip146
+	BEQ skip153
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
 	ADD R17, R8
 	FMOVQ 0(R8), F0
 
-skip146:
+skip153:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip147
+	BEQ skip154
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -2221,10 +2298,21 @@ skip146:
 	FMOVQ 0(R8), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 
-skip147:
+skip154:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip148
+	BNE skip155
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $1, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end156
+
+skip155:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2236,9 +2324,9 @@ skip147:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip149
+	BLE skip157
 
-loop150:
+loop158:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -2255,13 +2343,13 @@ loop150:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop150
+	BGE loop158
 
-skip149:
+skip157:
 	CMP $0, R10
-	BLE skip151
+	BLE skip159
 
-loop152:
+loop160:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -2269,11 +2357,11 @@ loop152:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop152
+	BGE loop160
 
-skip151:
+skip159:
 
-skip148:
+end156:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2285,9 +2373,9 @@ skip148:
 	MOVD R4, R8
 	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip153
+	BLE skip161
 
-loop154:
+loop162:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -2304,13 +2392,13 @@ loop154:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop154
+	BGE loop162
 
-skip153:
+skip161:
 	CMP $0, R10
-	BLE skip155
+	BLE skip163
 
-loop156:
+loop164:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -2318,9 +2406,9 @@ loop156:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop156
+	BGE loop164
 
-skip155:
+skip163:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e21d400 // fadd v0, v0, v1
@@ -2328,11 +2416,11 @@ skip155:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 
-end145:
+end152:
 
-end132:
+end138:
 
-end106:
+end110:
 	ADD R7, R6
 	SUB $1, R5
 	CBNZ R5, loop54
@@ -2341,15 +2429,15 @@ end106:
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip157
+	BLE skip165
 
-loop158:
+loop166:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip159
+	BLE skip167
 	CMP $48, R7
-	BLE skip160
+	BLE skip168
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -2368,16 +2456,16 @@ loop158:
 	FMOVQ F2, 48(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip161
+	BEQ skip169
 	FMOVQ F5, 7680(R5)
 	FMOVQ F4, 7696(R5)
 	FMOVQ F1, 7712(R5)
 	FMOVQ F2, 7728(R5)
 
-skip161:
-	B end162
+skip169:
+	B end170
 
-skip160:
+skip168:
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -2392,19 +2480,19 @@ skip160:
 	FMOVQ F1, 32(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip163
+	BEQ skip171
 	FMOVQ F4, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F1, 7712(R5)
 
-skip163:
+skip171:
 
-end162:
-	B end164
+end170:
+	B end172
 
-skip159:
+skip167:
 	CMP $16, R7
-	BLE skip165
+	BLE skip173
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	VMOVI $0, V2.B16
@@ -2415,44 +2503,44 @@ skip159:
 	FMOVQ F2, 16(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip166
+	BEQ skip174
 	FMOVQ F3, 7680(R5)
 	FMOVQ F2, 7696(R5)
 
-skip166:
-	B end167
+skip174:
+	B end175
 
-skip165:
+skip173:
 	FMOVQ 1536(R5), F0
 	VMOVI $0, V1.B16
 	WORD $0x4e21f402 // fmax v2, v0, v1
 	FMOVQ F2, 0(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip168
+	BEQ skip176
 	FMOVQ F2, 7680(R5)
 
-skip168:
+skip176:
 
-end167:
+end175:
 
-end164:
+end172:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop158
+	BGE loop166
 
-skip157:
+skip165:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip169
+	BEQ skip177
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip170
+	BLE skip178
 
-loop171:
+loop179:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -2464,22 +2552,22 @@ loop171:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop171
+	BGE loop179
 
-skip170:
+skip178:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip169:
+skip177:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip172
+	BLE skip180
 
-loop173:
+loop181:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2500,13 +2588,13 @@ loop173:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop173
+	BGE loop181
 
-skip172:
+skip180:
 	CMP $63, R6
-	BLE skip174
+	BLE skip182
 
-loop175:
+loop183:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2519,13 +2607,13 @@ loop175:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop175
+	BGE loop183
 
-skip174:
+skip182:
 	CMP $31, R6
-	BLE skip176
+	BLE skip184
 
-loop177:
+loop185:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2534,67 +2622,67 @@ loop177:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop177
+	BGE loop185
 
-skip176:
+skip184:
 	CMP $15, R6
-	BLE skip178
+	BLE skip186
 
-loop179:
+loop187:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop179
+	BGE loop187
 
-skip178:
+skip186:
 	CMP $0, R6
-	BEQ skip180
+	BEQ skip188
 	CMP $7, R6
-	BLE skip181
+	BLE skip189
 
-loop182:
+loop190:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop182
+	BGE loop190
 
-skip181:
+skip189:
 	CMP $3, R6
-	BLE skip183
+	BLE skip191
 
-loop184:
+loop192:
 	FMOVS 0(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop184
+	BGE loop192
 
-skip183:
+skip191:
 
-skip180:
+skip188:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip185
+	BEQ skip193
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $1, R7
 
-loop186:
+loop194:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip187
+	BLE skip195
 
-loop188:
+loop196:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2615,13 +2703,13 @@ loop188:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop188
+	BGE loop196
 
-skip187:
+skip195:
 	CMP $63, R9
-	BLE skip189
+	BLE skip197
 
-loop190:
+loop198:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2634,13 +2722,13 @@ loop190:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop190
+	BGE loop198
 
-skip189:
+skip197:
 	CMP $31, R9
-	BLE skip191
+	BLE skip199
 
-loop192:
+loop200:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2649,63 +2737,63 @@ loop192:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop192
+	BGE loop200
 
-skip191:
+skip199:
 	CMP $15, R9
-	BLE skip193
+	BLE skip201
 
-loop194:
+loop202:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop194
+	BGE loop202
 
-skip193:
+skip201:
 	CMP $0, R9
-	BEQ skip195
+	BEQ skip203
 	CMP $7, R9
-	BLE skip196
+	BLE skip204
 
-loop197:
+loop205:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop197
+	BGE loop205
 
-skip196:
+skip204:
 	CMP $3, R9
-	BLE skip198
+	BLE skip206
 
-loop199:
+loop207:
 	FMOVS 7680(R8), F0
 	FMOVS F0, 0(R10)
 	ADD $4, R10
 	ADD $4, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop199
+	BGE loop207
 
-skip198:
+skip206:
 
-skip195:
+skip203:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop186
+	CBNZ R7, loop194
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip185:
+skip193:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -2727,14 +2815,14 @@ skip185:
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip200
+	BEQ skip208
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip201
+	BLE skip209
 
-loop202:
+loop210:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2755,13 +2843,13 @@ loop202:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop202
+	BGE loop210
 
-skip201:
+skip209:
 	CMP $63, R2
-	BLE skip203
+	BLE skip211
 
-loop204:
+loop212:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2774,13 +2862,13 @@ loop204:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop204
+	BGE loop212
 
-skip203:
+skip211:
 	CMP $31, R2
-	BLE skip205
+	BLE skip213
 
-loop206:
+loop214:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2789,59 +2877,59 @@ loop206:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop206
+	BGE loop214
 
-skip205:
+skip213:
 	CMP $15, R2
-	BLE skip207
+	BLE skip215
 
-loop208:
+loop216:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop208
+	BGE loop216
 
-skip207:
+skip215:
 	CMP $0, R2
-	BEQ skip209
+	BEQ skip217
 	CMP $7, R2
-	BLE skip210
+	BLE skip218
 
-loop211:
+loop219:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop211
+	BGE loop219
 
-skip210:
+skip218:
 	CMP $3, R2
-	BLE skip212
+	BLE skip220
 
-loop213:
+loop221:
 	FMOVS 0(R4), F0
 	FMOVS F0, 0(R3)
 	ADD $4, R3
 	ADD $4, R4
 	SUB $4, R2
 	CMP $4, R2
-	BGE loop213
+	BGE loop221
 
-skip212:
+skip220:
 
-skip209:
+skip217:
 
-skip200:
+skip208:
 	CMP $16777216, R1
-	BEQ skip214
+	BEQ skip222
 	MSR R1, FPCR
 
-skip214:
+skip222:
 	RET
 
 // func neonFusedTanhFloat32(args *Sequence)
@@ -3355,7 +3443,18 @@ skip58:
 skip59:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip60
+	BNE skip60
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end61
+
+skip60:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3369,9 +3468,9 @@ skip59:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip61
+	BLE skip62
 
-loop62:
+loop63:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -3445,13 +3544,13 @@ loop62:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop62
+	BGE loop63
 
-skip61:
+skip62:
 	CMP $0, R13
-	BLE skip63
+	BLE skip64
 
-loop64:
+loop65:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -3474,11 +3573,11 @@ loop64:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop64
+	BGE loop65
 
-skip63:
+skip64:
 
-skip60:
+end61:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3492,9 +3591,9 @@ skip60:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip65
+	BLE skip66
 
-loop66:
+loop67:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -3568,13 +3667,13 @@ loop66:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop66
+	BGE loop67
 
-skip65:
+skip66:
 	CMP $0, R13
-	BLE skip67
+	BLE skip68
 
-loop68:
+loop69:
 	FMOVS 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -3597,9 +3696,9 @@ loop68:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop68
+	BGE loop69
 
-skip67:
+skip68:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -3618,7 +3717,7 @@ skip67:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 	FMOVQ F7, 1648(R9)
-	B end69
+	B end70
 
 skip57:
 	VMOVI $0, V0.B16
@@ -3637,7 +3736,7 @@ skip57:
 	VMOVI $0, V13.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip70
+	BEQ skip71
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3650,10 +3749,10 @@ skip57:
 	FMOVQ 80(R9), F5
 	FMOVQ 96(R9), F6
 
-skip70:
+skip71:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip71
+	BEQ skip72
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3673,10 +3772,21 @@ skip70:
 	FMOVQ 96(R9), F14
 	WORD $0x4e2ed4c6 // fadd v6, v6, v14
 
-skip71:
+skip72:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip72
+	BNE skip73
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end74
+
+skip73:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3690,78 +3800,6 @@ skip71:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip73
-
-loop74:
-	FMOVS 0(R11), F14
-	FMOVQ 0(R10), F15
-	WORD $0x4f8e11e0 // fmla v0, v15, v14
-	FMOVQ 16(R10), F15
-	WORD $0x4f8e11e1 // fmla v1, v15, v14
-	FMOVQ 32(R10), F15
-	WORD $0x4f8e11e2 // fmla v2, v15, v14
-	FMOVQ 48(R10), F15
-	WORD $0x4f8e11e3 // fmla v3, v15, v14
-	FMOVQ 0(R9), F15
-	WORD $0x4f8e11e4 // fmla v4, v15, v14
-	FMOVQ 16(R9), F15
-	WORD $0x4f8e11e5 // fmla v5, v15, v14
-	FMOVQ 32(R9), F15
-	WORD $0x4f8e11e6 // fmla v6, v15, v14
-	FMOVS 4(R11), F14
-	FMOVQ 64(R10), F15
-	WORD $0x4f8e11e7 // fmla v7, v15, v14
-	FMOVQ 80(R10), F15
-	WORD $0x4f8e11e8 // fmla v8, v15, v14
-	FMOVQ 96(R10), F15
-	WORD $0x4f8e11e9 // fmla v9, v15, v14
-	FMOVQ 112(R10), F15
-	WORD $0x4f8e11ea // fmla v10, v15, v14
-	FMOVQ 64(R9), F15
-	WORD $0x4f8e11eb // fmla v11, v15, v14
-	FMOVQ 80(R9), F15
-	WORD $0x4f8e11ec // fmla v12, v15, v14
-	FMOVQ 96(R9), F15
-	WORD $0x4f8e11ed // fmla v13, v15, v14
-	FMOVS 8(R11), F14
-	FMOVQ 128(R10), F15
-	WORD $0x4f8e11e0 // fmla v0, v15, v14
-	FMOVQ 144(R10), F15
-	WORD $0x4f8e11e1 // fmla v1, v15, v14
-	FMOVQ 160(R10), F15
-	WORD $0x4f8e11e2 // fmla v2, v15, v14
-	FMOVQ 176(R10), F15
-	WORD $0x4f8e11e3 // fmla v3, v15, v14
-	FMOVQ 128(R9), F15
-	WORD $0x4f8e11e4 // fmla v4, v15, v14
-	FMOVQ 144(R9), F15
-	WORD $0x4f8e11e5 // fmla v5, v15, v14
-	FMOVQ 160(R9), F15
-	WORD $0x4f8e11e6 // fmla v6, v15, v14
-	FMOVS 12(R11), F14
-	FMOVQ 192(R10), F15
-	WORD $0x4f8e11e7 // fmla v7, v15, v14
-	FMOVQ 208(R10), F15
-	WORD $0x4f8e11e8 // fmla v8, v15, v14
-	FMOVQ 224(R10), F15
-	WORD $0x4f8e11e9 // fmla v9, v15, v14
-	FMOVQ 240(R10), F15
-	WORD $0x4f8e11ea // fmla v10, v15, v14
-	FMOVQ 192(R9), F15
-	WORD $0x4f8e11eb // fmla v11, v15, v14
-	FMOVQ 208(R9), F15
-	WORD $0x4f8e11ec // fmla v12, v15, v14
-	FMOVQ 224(R9), F15
-	WORD $0x4f8e11ed // fmla v13, v15, v14
-	ADD $16, R11
-	ADD $256, R10
-	ADD $256, R9
-	SUB $4, R13
-	CMP $4, R13
-	BGE loop74
-
-skip73:
-	CMP $0, R13
 	BLE skip75
 
 loop76:
@@ -3780,16 +3818,88 @@ loop76:
 	WORD $0x4f8e11e5 // fmla v5, v15, v14
 	FMOVQ 32(R9), F15
 	WORD $0x4f8e11e6 // fmla v6, v15, v14
+	FMOVS 4(R11), F14
+	FMOVQ 64(R10), F15
+	WORD $0x4f8e11e7 // fmla v7, v15, v14
+	FMOVQ 80(R10), F15
+	WORD $0x4f8e11e8 // fmla v8, v15, v14
+	FMOVQ 96(R10), F15
+	WORD $0x4f8e11e9 // fmla v9, v15, v14
+	FMOVQ 112(R10), F15
+	WORD $0x4f8e11ea // fmla v10, v15, v14
+	FMOVQ 64(R9), F15
+	WORD $0x4f8e11eb // fmla v11, v15, v14
+	FMOVQ 80(R9), F15
+	WORD $0x4f8e11ec // fmla v12, v15, v14
+	FMOVQ 96(R9), F15
+	WORD $0x4f8e11ed // fmla v13, v15, v14
+	FMOVS 8(R11), F14
+	FMOVQ 128(R10), F15
+	WORD $0x4f8e11e0 // fmla v0, v15, v14
+	FMOVQ 144(R10), F15
+	WORD $0x4f8e11e1 // fmla v1, v15, v14
+	FMOVQ 160(R10), F15
+	WORD $0x4f8e11e2 // fmla v2, v15, v14
+	FMOVQ 176(R10), F15
+	WORD $0x4f8e11e3 // fmla v3, v15, v14
+	FMOVQ 128(R9), F15
+	WORD $0x4f8e11e4 // fmla v4, v15, v14
+	FMOVQ 144(R9), F15
+	WORD $0x4f8e11e5 // fmla v5, v15, v14
+	FMOVQ 160(R9), F15
+	WORD $0x4f8e11e6 // fmla v6, v15, v14
+	FMOVS 12(R11), F14
+	FMOVQ 192(R10), F15
+	WORD $0x4f8e11e7 // fmla v7, v15, v14
+	FMOVQ 208(R10), F15
+	WORD $0x4f8e11e8 // fmla v8, v15, v14
+	FMOVQ 224(R10), F15
+	WORD $0x4f8e11e9 // fmla v9, v15, v14
+	FMOVQ 240(R10), F15
+	WORD $0x4f8e11ea // fmla v10, v15, v14
+	FMOVQ 192(R9), F15
+	WORD $0x4f8e11eb // fmla v11, v15, v14
+	FMOVQ 208(R9), F15
+	WORD $0x4f8e11ec // fmla v12, v15, v14
+	FMOVQ 224(R9), F15
+	WORD $0x4f8e11ed // fmla v13, v15, v14
+	ADD $16, R11
+	ADD $256, R10
+	ADD $256, R9
+	SUB $4, R13
+	CMP $4, R13
+	BGE loop76
+
+skip75:
+	CMP $0, R13
+	BLE skip77
+
+loop78:
+	FMOVS 0(R11), F14
+	FMOVQ 0(R10), F15
+	WORD $0x4f8e11e0 // fmla v0, v15, v14
+	FMOVQ 16(R10), F15
+	WORD $0x4f8e11e1 // fmla v1, v15, v14
+	FMOVQ 32(R10), F15
+	WORD $0x4f8e11e2 // fmla v2, v15, v14
+	FMOVQ 48(R10), F15
+	WORD $0x4f8e11e3 // fmla v3, v15, v14
+	FMOVQ 0(R9), F15
+	WORD $0x4f8e11e4 // fmla v4, v15, v14
+	FMOVQ 16(R9), F15
+	WORD $0x4f8e11e5 // fmla v5, v15, v14
+	FMOVQ 32(R9), F15
+	WORD $0x4f8e11e6 // fmla v6, v15, v14
 	ADD $4, R11
 	ADD $64, R10
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop76
+	BGE loop78
 
-skip75:
+skip77:
 
-skip72:
+end74:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3803,9 +3913,9 @@ skip72:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip77
+	BLE skip79
 
-loop78:
+loop80:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -3871,13 +3981,13 @@ loop78:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop78
+	BGE loop80
 
-skip77:
+skip79:
 	CMP $0, R13
-	BLE skip79
+	BLE skip81
 
-loop80:
+loop82:
 	FMOVS 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4f8e11e0 // fmla v0, v15, v14
@@ -3898,9 +4008,9 @@ loop80:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop80
+	BGE loop82
 
-skip79:
+skip81:
 	WORD $0x4e27d400 // fadd v0, v0, v7
 	WORD $0x4e28d421 // fadd v1, v1, v8
 	WORD $0x4e29d442 // fadd v2, v2, v9
@@ -3918,12 +4028,12 @@ skip79:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 
-end69:
-	B end81
+end70:
+	B end83
 
 skip56:
 	CMP $80, R8
-	BLE skip82
+	BLE skip84
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3938,7 +4048,7 @@ skip56:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip83
+	BEQ skip85
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3950,10 +4060,10 @@ skip56:
 	FMOVQ 64(R9), F4
 	FMOVQ 80(R9), F5
 
-skip83:
+skip85:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip84
+	BEQ skip86
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3971,10 +4081,21 @@ skip83:
 	FMOVQ 80(R9), F12
 	WORD $0x4e2cd4a5 // fadd v5, v5, v12
 
-skip84:
+skip86:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip85
+	BNE skip87
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end88
+
+skip87:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3988,9 +4109,9 @@ skip84:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip86
+	BLE skip89
 
-loop87:
+loop90:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4048,13 +4169,13 @@ loop87:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop87
+	BGE loop90
 
-skip86:
+skip89:
 	CMP $0, R13
-	BLE skip88
+	BLE skip91
 
-loop89:
+loop92:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4073,11 +4194,11 @@ loop89:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop89
+	BGE loop92
 
-skip88:
+skip91:
 
-skip85:
+end88:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4091,9 +4212,9 @@ skip85:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip90
+	BLE skip93
 
-loop91:
+loop94:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4151,13 +4272,13 @@ loop91:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop91
+	BGE loop94
 
-skip90:
+skip93:
 	CMP $0, R13
-	BLE skip92
+	BLE skip95
 
-loop93:
+loop96:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4176,9 +4297,9 @@ loop93:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop93
+	BGE loop96
 
-skip92:
+skip95:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -4193,9 +4314,9 @@ skip92:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 	FMOVQ F5, 1616(R9)
-	B end94
+	B end97
 
-skip82:
+skip84:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4208,7 +4329,7 @@ skip82:
 	VMOVI $0, V9.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip95
+	BEQ skip98
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4219,10 +4340,10 @@ skip82:
 	FMOVQ 48(R9), F3
 	FMOVQ 64(R9), F4
 
-skip95:
+skip98:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip96
+	BEQ skip99
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -4238,10 +4359,21 @@ skip95:
 	FMOVQ 64(R9), F10
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 
-skip96:
+skip99:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip97
+	BNE skip100
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end101
+
+skip100:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4254,99 +4386,6 @@ skip96:
 	ADD R17, R10, R9
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
-	CMP $3, R13
-	BLE skip98
-
-loop99:
-	FMOVS 0(R11), F10
-	FMOVQ 0(R10), F11
-	WORD $0x4f8a1160 // fmla v0, v11, v10
-	FMOVQ 16(R10), F11
-	WORD $0x4f8a1161 // fmla v1, v11, v10
-	FMOVQ 32(R10), F11
-	WORD $0x4f8a1162 // fmla v2, v11, v10
-	FMOVQ 48(R10), F11
-	WORD $0x4f8a1163 // fmla v3, v11, v10
-	FMOVQ 0(R9), F11
-	WORD $0x4f8a1164 // fmla v4, v11, v10
-	FMOVS 4(R11), F10
-	FMOVQ 64(R10), F11
-	WORD $0x4f8a1165 // fmla v5, v11, v10
-	FMOVQ 80(R10), F11
-	WORD $0x4f8a1166 // fmla v6, v11, v10
-	FMOVQ 96(R10), F11
-	WORD $0x4f8a1167 // fmla v7, v11, v10
-	FMOVQ 112(R10), F11
-	WORD $0x4f8a1168 // fmla v8, v11, v10
-	FMOVQ 64(R9), F11
-	WORD $0x4f8a1169 // fmla v9, v11, v10
-	FMOVS 8(R11), F10
-	FMOVQ 128(R10), F11
-	WORD $0x4f8a1160 // fmla v0, v11, v10
-	FMOVQ 144(R10), F11
-	WORD $0x4f8a1161 // fmla v1, v11, v10
-	FMOVQ 160(R10), F11
-	WORD $0x4f8a1162 // fmla v2, v11, v10
-	FMOVQ 176(R10), F11
-	WORD $0x4f8a1163 // fmla v3, v11, v10
-	FMOVQ 128(R9), F11
-	WORD $0x4f8a1164 // fmla v4, v11, v10
-	FMOVS 12(R11), F10
-	FMOVQ 192(R10), F11
-	WORD $0x4f8a1165 // fmla v5, v11, v10
-	FMOVQ 208(R10), F11
-	WORD $0x4f8a1166 // fmla v6, v11, v10
-	FMOVQ 224(R10), F11
-	WORD $0x4f8a1167 // fmla v7, v11, v10
-	FMOVQ 240(R10), F11
-	WORD $0x4f8a1168 // fmla v8, v11, v10
-	FMOVQ 192(R9), F11
-	WORD $0x4f8a1169 // fmla v9, v11, v10
-	ADD $16, R11
-	ADD $256, R10
-	ADD $256, R9
-	SUB $4, R13
-	CMP $4, R13
-	BGE loop99
-
-skip98:
-	CMP $0, R13
-	BLE skip100
-
-loop101:
-	FMOVS 0(R11), F10
-	FMOVQ 0(R10), F11
-	WORD $0x4f8a1160 // fmla v0, v11, v10
-	FMOVQ 16(R10), F11
-	WORD $0x4f8a1161 // fmla v1, v11, v10
-	FMOVQ 32(R10), F11
-	WORD $0x4f8a1162 // fmla v2, v11, v10
-	FMOVQ 48(R10), F11
-	WORD $0x4f8a1163 // fmla v3, v11, v10
-	FMOVQ 0(R9), F11
-	WORD $0x4f8a1164 // fmla v4, v11, v10
-	ADD $4, R11
-	ADD $64, R10
-	ADD $64, R9
-	SUB $1, R13
-	CMP $1, R13
-	BGE loop101
-
-skip100:
-
-skip97:
-	MOVD $1, R9
-	MUL R6, R9
-	MOVD R9, R10
-	MOVD (Sequence_R+Operand_Pitch)(R0), R16
-	MUL R16, R10
-	ASR $6, R10
-	MOVD (Sequence_R+Operand_Addr)(R0), R17
-	ADD R17, R10
-	MOVD (Sequence_R+Operand_Pitch)(R0), R17
-	ADD R17, R10, R9
-	MOVD R4, R11
-	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip102
 
@@ -4426,6 +4465,99 @@ loop105:
 	BGE loop105
 
 skip104:
+
+end101:
+	MOVD $1, R9
+	MUL R6, R9
+	MOVD R9, R10
+	MOVD (Sequence_R+Operand_Pitch)(R0), R16
+	MUL R16, R10
+	ASR $6, R10
+	MOVD (Sequence_R+Operand_Addr)(R0), R17
+	ADD R17, R10
+	MOVD (Sequence_R+Operand_Pitch)(R0), R17
+	ADD R17, R10, R9
+	MOVD R4, R11
+	MOVD (Sequence_RecurrentDepth)(R0), R13
+	CMP $3, R13
+	BLE skip106
+
+loop107:
+	FMOVS 0(R11), F10
+	FMOVQ 0(R10), F11
+	WORD $0x4f8a1160 // fmla v0, v11, v10
+	FMOVQ 16(R10), F11
+	WORD $0x4f8a1161 // fmla v1, v11, v10
+	FMOVQ 32(R10), F11
+	WORD $0x4f8a1162 // fmla v2, v11, v10
+	FMOVQ 48(R10), F11
+	WORD $0x4f8a1163 // fmla v3, v11, v10
+	FMOVQ 0(R9), F11
+	WORD $0x4f8a1164 // fmla v4, v11, v10
+	FMOVS 4(R11), F10
+	FMOVQ 64(R10), F11
+	WORD $0x4f8a1165 // fmla v5, v11, v10
+	FMOVQ 80(R10), F11
+	WORD $0x4f8a1166 // fmla v6, v11, v10
+	FMOVQ 96(R10), F11
+	WORD $0x4f8a1167 // fmla v7, v11, v10
+	FMOVQ 112(R10), F11
+	WORD $0x4f8a1168 // fmla v8, v11, v10
+	FMOVQ 64(R9), F11
+	WORD $0x4f8a1169 // fmla v9, v11, v10
+	FMOVS 8(R11), F10
+	FMOVQ 128(R10), F11
+	WORD $0x4f8a1160 // fmla v0, v11, v10
+	FMOVQ 144(R10), F11
+	WORD $0x4f8a1161 // fmla v1, v11, v10
+	FMOVQ 160(R10), F11
+	WORD $0x4f8a1162 // fmla v2, v11, v10
+	FMOVQ 176(R10), F11
+	WORD $0x4f8a1163 // fmla v3, v11, v10
+	FMOVQ 128(R9), F11
+	WORD $0x4f8a1164 // fmla v4, v11, v10
+	FMOVS 12(R11), F10
+	FMOVQ 192(R10), F11
+	WORD $0x4f8a1165 // fmla v5, v11, v10
+	FMOVQ 208(R10), F11
+	WORD $0x4f8a1166 // fmla v6, v11, v10
+	FMOVQ 224(R10), F11
+	WORD $0x4f8a1167 // fmla v7, v11, v10
+	FMOVQ 240(R10), F11
+	WORD $0x4f8a1168 // fmla v8, v11, v10
+	FMOVQ 192(R9), F11
+	WORD $0x4f8a1169 // fmla v9, v11, v10
+	ADD $16, R11
+	ADD $256, R10
+	ADD $256, R9
+	SUB $4, R13
+	CMP $4, R13
+	BGE loop107
+
+skip106:
+	CMP $0, R13
+	BLE skip108
+
+loop109:
+	FMOVS 0(R11), F10
+	FMOVQ 0(R10), F11
+	WORD $0x4f8a1160 // fmla v0, v11, v10
+	FMOVQ 16(R10), F11
+	WORD $0x4f8a1161 // fmla v1, v11, v10
+	FMOVQ 32(R10), F11
+	WORD $0x4f8a1162 // fmla v2, v11, v10
+	FMOVQ 48(R10), F11
+	WORD $0x4f8a1163 // fmla v3, v11, v10
+	FMOVQ 0(R9), F11
+	WORD $0x4f8a1164 // fmla v4, v11, v10
+	ADD $4, R11
+	ADD $64, R10
+	ADD $64, R9
+	SUB $1, R13
+	CMP $1, R13
+	BGE loop109
+
+skip108:
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	WORD $0x4e27d442 // fadd v2, v2, v7
@@ -4439,16 +4571,16 @@ skip104:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 
-end94:
+end97:
 
-end81:
-	B end106
+end83:
+	B end110
 
 skip55:
 	CMP $32, R8
-	BLE skip107
+	BLE skip111
 	CMP $48, R8
-	BLE skip108
+	BLE skip112
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4467,7 +4599,7 @@ skip55:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip109
+	BEQ skip113
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4477,10 +4609,10 @@ skip55:
 	FMOVQ 32(R9), F2
 	FMOVQ 48(R9), F3
 
-skip109:
+skip113:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip110
+	BEQ skip114
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -4494,10 +4626,21 @@ skip109:
 	FMOVQ 48(R9), F16
 	WORD $0x4e30d463 // fadd v3, v3, v16
 
-skip110:
+skip114:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip111
+	BNE skip115
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end116
+
+skip115:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4509,9 +4652,9 @@ skip110:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip112
+	BLE skip117
 
-loop113:
+loop118:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -4552,13 +4695,13 @@ loop113:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop113
+	BGE loop118
 
-skip112:
+skip117:
 	CMP $0, R11
-	BLE skip114
+	BLE skip119
 
-loop115:
+loop120:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -4572,11 +4715,11 @@ loop115:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop115
+	BGE loop120
 
-skip114:
+skip119:
 
-skip111:
+end116:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4588,9 +4731,9 @@ skip111:
 	MOVD R4, R9
 	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip116
+	BLE skip121
 
-loop117:
+loop122:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -4631,13 +4774,13 @@ loop117:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop117
+	BGE loop122
 
-skip116:
+skip121:
 	CMP $0, R11
-	BLE skip118
+	BLE skip123
 
-loop119:
+loop124:
 	FMOVS 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -4651,9 +4794,9 @@ loop119:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop119
+	BGE loop124
 
-skip118:
+skip123:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -4672,9 +4815,9 @@ skip118:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 	FMOVQ F3, 1584(R9)
-	B end120
+	B end125
 
-skip108:
+skip112:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4689,7 +4832,7 @@ skip108:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip121
+	BEQ skip126
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4698,10 +4841,10 @@ skip108:
 	FMOVQ 16(R9), F1
 	FMOVQ 32(R9), F2
 
-skip121:
+skip126:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip122
+	BEQ skip127
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -4713,10 +4856,21 @@ skip121:
 	FMOVQ 32(R9), F12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 
-skip122:
+skip127:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip123
+	BNE skip128
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end129
+
+skip128:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4728,9 +4882,9 @@ skip122:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip124
+	BLE skip130
 
-loop125:
+loop131:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4763,13 +4917,13 @@ loop125:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop125
+	BGE loop131
 
-skip124:
+skip130:
 	CMP $0, R11
-	BLE skip126
+	BLE skip132
 
-loop127:
+loop133:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4781,11 +4935,11 @@ loop127:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop127
+	BGE loop133
 
-skip126:
+skip132:
 
-skip123:
+end129:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4797,9 +4951,9 @@ skip123:
 	MOVD R4, R9
 	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip128
+	BLE skip134
 
-loop129:
+loop135:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4832,13 +4986,13 @@ loop129:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop129
+	BGE loop135
 
-skip128:
+skip134:
 	CMP $0, R11
-	BLE skip130
+	BLE skip136
 
-loop131:
+loop137:
 	FMOVS 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -4850,9 +5004,9 @@ loop131:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop131
+	BGE loop137
 
-skip130:
+skip136:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -4868,12 +5022,12 @@ skip130:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 
-end120:
-	B end132
+end125:
+	B end138
 
-skip107:
+skip111:
 	CMP $16, R8
-	BLE skip133
+	BLE skip139
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4884,7 +5038,7 @@ skip107:
 	VMOVI $0, V7.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip134
+	BEQ skip140
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4892,10 +5046,10 @@ skip107:
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
 
-skip134:
+skip140:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip135
+	BEQ skip141
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -4905,10 +5059,21 @@ skip134:
 	FMOVQ 16(R8), F8
 	WORD $0x4e28d421 // fadd v1, v1, v8
 
-skip135:
+skip141:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip136
+	BNE skip142
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $1, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end143
+
+skip142:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4920,9 +5085,9 @@ skip135:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip137
+	BLE skip144
 
-loop138:
+loop145:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -4947,13 +5112,13 @@ loop138:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop138
+	BGE loop145
 
-skip137:
+skip144:
 	CMP $0, R10
-	BLE skip139
+	BLE skip146
 
-loop140:
+loop147:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -4963,11 +5128,11 @@ loop140:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop140
+	BGE loop147
 
-skip139:
+skip146:
 
-skip136:
+end143:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4979,9 +5144,9 @@ skip136:
 	MOVD R4, R8
 	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip141
+	BLE skip148
 
-loop142:
+loop149:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -5006,13 +5171,13 @@ loop142:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop142
+	BGE loop149
 
-skip141:
+skip148:
 	CMP $0, R10
-	BLE skip143
+	BLE skip150
 
-loop144:
+loop151:
 	FMOVS 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4f881120 // fmla v0, v9, v8
@@ -5022,9 +5187,9 @@ loop144:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop144
+	BGE loop151
 
-skip143:
+skip150:
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d442 // fadd v2, v2, v6
@@ -5035,26 +5200,26 @@ skip143:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 	FMOVQ F1, 1552(R8)
-	B end145
+	B end152
 
-skip133:
+skip139:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip146
+	BEQ skip153
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
 	ADD R17, R8
 	FMOVQ 0(R8), F0
 
-skip146:
+skip153:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip147
+	BEQ skip154
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -5062,10 +5227,21 @@ skip146:
 	FMOVQ 0(R8), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 
-skip147:
+skip154:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip148
+	BNE skip155
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $1, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end156
+
+skip155:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -5077,9 +5253,9 @@ skip147:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip149
+	BLE skip157
 
-loop150:
+loop158:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -5096,13 +5272,13 @@ loop150:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop150
+	BGE loop158
 
-skip149:
+skip157:
 	CMP $0, R10
-	BLE skip151
+	BLE skip159
 
-loop152:
+loop160:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -5110,11 +5286,11 @@ loop152:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop152
+	BGE loop160
 
-skip151:
+skip159:
 
-skip148:
+end156:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -5126,9 +5302,9 @@ skip148:
 	MOVD R4, R8
 	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip153
+	BLE skip161
 
-loop154:
+loop162:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -5145,13 +5321,13 @@ loop154:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop154
+	BGE loop162
 
-skip153:
+skip161:
 	CMP $0, R10
-	BLE skip155
+	BLE skip163
 
-loop156:
+loop164:
 	FMOVS 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4f8410a0 // fmla v0, v5, v4
@@ -5159,9 +5335,9 @@ loop156:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop156
+	BGE loop164
 
-skip155:
+skip163:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e21d400 // fadd v0, v0, v1
@@ -5169,11 +5345,11 @@ skip155:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 
-end145:
+end152:
 
-end132:
+end138:
 
-end106:
+end110:
 	ADD R7, R6
 	SUB $1, R5
 	CBNZ R5, loop54
@@ -5182,15 +5358,15 @@ end106:
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip157
+	BLE skip165
 
-loop158:
+loop166:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip159
+	BLE skip167
 	CMP $48, R7
-	BLE skip160
+	BLE skip168
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -5309,16 +5485,16 @@ loop158:
 	FMOVQ F3, 48(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip161
+	BEQ skip169
 	FMOVQ F4, 7680(R5)
 	FMOVQ F1, 7696(R5)
 	FMOVQ F2, 7712(R5)
 	FMOVQ F3, 7728(R5)
 
-skip161:
-	B end162
+skip169:
+	B end170
 
-skip160:
+skip168:
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -5408,19 +5584,19 @@ skip160:
 	FMOVQ F2, 32(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip163
+	BEQ skip171
 	FMOVQ F3, 7680(R5)
 	FMOVQ F1, 7696(R5)
 	FMOVQ F2, 7712(R5)
 
-skip163:
+skip171:
 
-end162:
-	B end164
+end170:
+	B end172
 
-skip159:
+skip167:
 	CMP $16, R7
-	BLE skip165
+	BLE skip173
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 16(R12), F2
@@ -5481,14 +5657,14 @@ skip159:
 	FMOVQ F1, 16(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip166
+	BEQ skip174
 	FMOVQ F2, 7680(R5)
 	FMOVQ F1, 7696(R5)
 
-skip166:
-	B end167
+skip174:
+	B end175
 
-skip165:
+skip173:
 	FMOVQ 1536(R5), F0
 	FMOVQ 16(R12), F1
 	WORD $0x4ea1f402 // fmin v2, v0, v1
@@ -5520,30 +5696,30 @@ skip165:
 	FMOVQ F1, 0(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip168
+	BEQ skip176
 	FMOVQ F1, 7680(R5)
 
-skip168:
+skip176:
 
-end167:
+end175:
 
-end164:
+end172:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop158
+	BGE loop166
 
-skip157:
+skip165:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip169
+	BEQ skip177
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip170
+	BLE skip178
 
-loop171:
+loop179:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -5555,22 +5731,22 @@ loop171:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop171
+	BGE loop179
 
-skip170:
+skip178:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip169:
+skip177:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip172
+	BLE skip180
 
-loop173:
+loop181:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5591,13 +5767,13 @@ loop173:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop173
+	BGE loop181
 
-skip172:
+skip180:
 	CMP $63, R6
-	BLE skip174
+	BLE skip182
 
-loop175:
+loop183:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5610,13 +5786,13 @@ loop175:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop175
+	BGE loop183
 
-skip174:
+skip182:
 	CMP $31, R6
-	BLE skip176
+	BLE skip184
 
-loop177:
+loop185:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5625,67 +5801,67 @@ loop177:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop177
+	BGE loop185
 
-skip176:
+skip184:
 	CMP $15, R6
-	BLE skip178
+	BLE skip186
 
-loop179:
+loop187:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop179
+	BGE loop187
 
-skip178:
+skip186:
 	CMP $0, R6
-	BEQ skip180
+	BEQ skip188
 	CMP $7, R6
-	BLE skip181
+	BLE skip189
 
-loop182:
+loop190:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop182
+	BGE loop190
 
-skip181:
+skip189:
 	CMP $3, R6
-	BLE skip183
+	BLE skip191
 
-loop184:
+loop192:
 	FMOVS 0(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop184
+	BGE loop192
 
-skip183:
+skip191:
 
-skip180:
+skip188:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip185
+	BEQ skip193
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $1, R7
 
-loop186:
+loop194:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip187
+	BLE skip195
 
-loop188:
+loop196:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5706,13 +5882,13 @@ loop188:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop188
+	BGE loop196
 
-skip187:
+skip195:
 	CMP $63, R9
-	BLE skip189
+	BLE skip197
 
-loop190:
+loop198:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5725,13 +5901,13 @@ loop190:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop190
+	BGE loop198
 
-skip189:
+skip197:
 	CMP $31, R9
-	BLE skip191
+	BLE skip199
 
-loop192:
+loop200:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5740,63 +5916,63 @@ loop192:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop192
+	BGE loop200
 
-skip191:
+skip199:
 	CMP $15, R9
-	BLE skip193
+	BLE skip201
 
-loop194:
+loop202:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop194
+	BGE loop202
 
-skip193:
+skip201:
 	CMP $0, R9
-	BEQ skip195
+	BEQ skip203
 	CMP $7, R9
-	BLE skip196
+	BLE skip204
 
-loop197:
+loop205:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop197
+	BGE loop205
 
-skip196:
+skip204:
 	CMP $3, R9
-	BLE skip198
+	BLE skip206
 
-loop199:
+loop207:
 	FMOVS 7680(R8), F0
 	FMOVS F0, 0(R10)
 	ADD $4, R10
 	ADD $4, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop199
+	BGE loop207
 
-skip198:
+skip206:
 
-skip195:
+skip203:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop186
+	CBNZ R7, loop194
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip185:
+skip193:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -5818,14 +5994,14 @@ skip185:
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip200
+	BEQ skip208
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip201
+	BLE skip209
 
-loop202:
+loop210:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5846,13 +6022,13 @@ loop202:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop202
+	BGE loop210
 
-skip201:
+skip209:
 	CMP $63, R2
-	BLE skip203
+	BLE skip211
 
-loop204:
+loop212:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5865,13 +6041,13 @@ loop204:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop204
+	BGE loop212
 
-skip203:
+skip211:
 	CMP $31, R2
-	BLE skip205
+	BLE skip213
 
-loop206:
+loop214:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5880,59 +6056,59 @@ loop206:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop206
+	BGE loop214
 
-skip205:
+skip213:
 	CMP $15, R2
-	BLE skip207
+	BLE skip215
 
-loop208:
+loop216:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop208
+	BGE loop216
 
-skip207:
+skip215:
 	CMP $0, R2
-	BEQ skip209
+	BEQ skip217
 	CMP $7, R2
-	BLE skip210
+	BLE skip218
 
-loop211:
+loop219:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop211
+	BGE loop219
 
-skip210:
+skip218:
 	CMP $3, R2
-	BLE skip212
+	BLE skip220
 
-loop213:
+loop221:
 	FMOVS 0(R4), F0
 	FMOVS F0, 0(R3)
 	ADD $4, R3
 	ADD $4, R4
 	SUB $4, R2
 	CMP $4, R2
-	BGE loop213
+	BGE loop221
 
-skip212:
+skip220:
 
-skip209:
+skip217:
 
-skip200:
+skip208:
 	CMP $16777216, R1
-	BEQ skip214
+	BEQ skip222
 	MSR R1, FPCR
 
-skip214:
+skip222:
 	RET
 
 // func neonFusedLSTMFloat32(args *Sequence)
@@ -6619,7 +6795,18 @@ skip70:
 skip71:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip72
+	BNE skip72
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $4, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end73
+
+skip72:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -6635,9 +6822,9 @@ skip71:
 	MOVD (Sequence_X+Operand_Addr)(R0), R14
 	MOVD (Sequence_Depth)(R0), R15
 	CMP $3, R15
-	BLE skip73
+	BLE skip74
 
-loop74:
+loop75:
 	FMOVS 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -6777,13 +6964,13 @@ loop74:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop74
+	BGE loop75
 
-skip73:
+skip74:
 	CMP $0, R15
-	BLE skip75
+	BLE skip76
 
-loop76:
+loop77:
 	FMOVS 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -6824,11 +7011,11 @@ loop76:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop76
+	BGE loop77
 
-skip75:
+skip76:
 
-skip72:
+end73:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -6844,9 +7031,9 @@ skip72:
 	MOVD R4, R14
 	MOVD (Sequence_RecurrentDepth)(R0), R15
 	CMP $3, R15
-	BLE skip77
+	BLE skip78
 
-loop78:
+loop79:
 	FMOVS 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -6986,13 +7173,13 @@ loop78:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop78
+	BGE loop79
 
-skip77:
+skip78:
 	CMP $0, R15
-	BLE skip79
+	BLE skip80
 
-loop80:
+loop81:
 	FMOVS 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7033,9 +7220,9 @@ loop80:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop80
+	BGE loop81
 
-skip79:
+skip80:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -7054,7 +7241,7 @@ skip79:
 	FMOVQ F13, 3856(R9)
 	FMOVQ F14, 3872(R9)
 	FMOVQ F15, 3888(R9)
-	B end81
+	B end82
 
 skip69:
 	VMOVI $0, V0.B16
@@ -7071,7 +7258,7 @@ skip69:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip82
+	BEQ skip83
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -7089,10 +7276,10 @@ skip69:
 	FMOVQ 208(R9), F10
 	FMOVQ 224(R9), F11
 
-skip82:
+skip83:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip83
+	BEQ skip84
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -7122,10 +7309,21 @@ skip82:
 	FMOVQ 224(R9), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 
-skip83:
+skip84:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip84
+	BNE skip85
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $4, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end86
+
+skip85:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -7141,120 +7339,6 @@ skip83:
 	MOVD (Sequence_X+Operand_Addr)(R0), R14
 	MOVD (Sequence_Depth)(R0), R15
 	CMP $3, R15
-	BLE skip85
-
-loop86:
-	FMOVS 0(R14), F12
-	FMOVQ 0(R10), F13
-	WORD $0x4f8c11a0 // fmla v0, v13, v12
-	FMOVQ 16(R10), F13
-	WORD $0x4f8c11a1 // fmla v1, v13, v12
-	FMOVQ 32(R10), F13
-	WORD $0x4f8c11a2 // fmla v2, v13, v12
-	FMOVQ 0(R9), F13
-	WORD $0x4f8c11a3 // fmla v3, v13, v12
-	FMOVQ 16(R9), F13
-	WORD $0x4f8c11a4 // fmla v4, v13, v12
-	FMOVQ 32(R9), F13
-	WORD $0x4f8c11a5 // fmla v5, v13, v12
-	FMOVQ 0(R11), F13
-	WORD $0x4f8c11a6 // fmla v6, v13, v12
-	FMOVQ 16(R11), F13
-	WORD $0x4f8c11a7 // fmla v7, v13, v12
-	FMOVQ 32(R11), F13
-	WORD $0x4f8c11a8 // fmla v8, v13, v12
-	FMOVQ 0(R13), F13
-	WORD $0x4f8c11a9 // fmla v9, v13, v12
-	FMOVQ 16(R13), F13
-	WORD $0x4f8c11aa // fmla v10, v13, v12
-	FMOVQ 32(R13), F13
-	WORD $0x4f8c11ab // fmla v11, v13, v12
-	FMOVS 4(R14), F12
-	FMOVQ 64(R10), F13
-	WORD $0x4f8c11a0 // fmla v0, v13, v12
-	FMOVQ 80(R10), F13
-	WORD $0x4f8c11a1 // fmla v1, v13, v12
-	FMOVQ 96(R10), F13
-	WORD $0x4f8c11a2 // fmla v2, v13, v12
-	FMOVQ 64(R9), F13
-	WORD $0x4f8c11a3 // fmla v3, v13, v12
-	FMOVQ 80(R9), F13
-	WORD $0x4f8c11a4 // fmla v4, v13, v12
-	FMOVQ 96(R9), F13
-	WORD $0x4f8c11a5 // fmla v5, v13, v12
-	FMOVQ 64(R11), F13
-	WORD $0x4f8c11a6 // fmla v6, v13, v12
-	FMOVQ 80(R11), F13
-	WORD $0x4f8c11a7 // fmla v7, v13, v12
-	FMOVQ 96(R11), F13
-	WORD $0x4f8c11a8 // fmla v8, v13, v12
-	FMOVQ 64(R13), F13
-	WORD $0x4f8c11a9 // fmla v9, v13, v12
-	FMOVQ 80(R13), F13
-	WORD $0x4f8c11aa // fmla v10, v13, v12
-	FMOVQ 96(R13), F13
-	WORD $0x4f8c11ab // fmla v11, v13, v12
-	FMOVS 8(R14), F12
-	FMOVQ 128(R10), F13
-	WORD $0x4f8c11a0 // fmla v0, v13, v12
-	FMOVQ 144(R10), F13
-	WORD $0x4f8c11a1 // fmla v1, v13, v12
-	FMOVQ 160(R10), F13
-	WORD $0x4f8c11a2 // fmla v2, v13, v12
-	FMOVQ 128(R9), F13
-	WORD $0x4f8c11a3 // fmla v3, v13, v12
-	FMOVQ 144(R9), F13
-	WORD $0x4f8c11a4 // fmla v4, v13, v12
-	FMOVQ 160(R9), F13
-	WORD $0x4f8c11a5 // fmla v5, v13, v12
-	FMOVQ 128(R11), F13
-	WORD $0x4f8c11a6 // fmla v6, v13, v12
-	FMOVQ 144(R11), F13
-	WORD $0x4f8c11a7 // fmla v7, v13, v12
-	FMOVQ 160(R11), F13
-	WORD $0x4f8c11a8 // fmla v8, v13, v12
-	FMOVQ 128(R13), F13
-	WORD $0x4f8c11a9 // fmla v9, v13, v12
-	FMOVQ 144(R13), F13
-	WORD $0x4f8c11aa // fmla v10, v13, v12
-	FMOVQ 160(R13), F13
-	WORD $0x4f8c11ab // fmla v11, v13, v12
-	FMOVS 12(R14), F12
-	FMOVQ 192(R10), F13
-	WORD $0x4f8c11a0 // fmla v0, v13, v12
-	FMOVQ 208(R10), F13
-	WORD $0x4f8c11a1 // fmla v1, v13, v12
-	FMOVQ 224(R10), F13
-	WORD $0x4f8c11a2 // fmla v2, v13, v12
-	FMOVQ 192(R9), F13
-	WORD $0x4f8c11a3 // fmla v3, v13, v12
-	FMOVQ 208(R9), F13
-	WORD $0x4f8c11a4 // fmla v4, v13, v12
-	FMOVQ 224(R9), F13
-	WORD $0x4f8c11a5 // fmla v5, v13, v12
-	FMOVQ 192(R11), F13
-	WORD $0x4f8c11a6 // fmla v6, v13, v12
-	FMOVQ 208(R11), F13
-	WORD $0x4f8c11a7 // fmla v7, v13, v12
-	FMOVQ 224(R11), F13
-	WORD $0x4f8c11a8 // fmla v8, v13, v12
-	FMOVQ 192(R13), F13
-	WORD $0x4f8c11a9 // fmla v9, v13, v12
-	FMOVQ 208(R13), F13
-	WORD $0x4f8c11aa // fmla v10, v13, v12
-	FMOVQ 224(R13), F13
-	WORD $0x4f8c11ab // fmla v11, v13, v12
-	ADD $16, R14
-	ADD $256, R10
-	ADD $256, R9
-	ADD $256, R11
-	ADD $256, R13
-	SUB $4, R15
-	CMP $4, R15
-	BGE loop86
-
-skip85:
-	CMP $0, R15
 	BLE skip87
 
 loop88:
@@ -7283,6 +7367,120 @@ loop88:
 	WORD $0x4f8c11aa // fmla v10, v13, v12
 	FMOVQ 32(R13), F13
 	WORD $0x4f8c11ab // fmla v11, v13, v12
+	FMOVS 4(R14), F12
+	FMOVQ 64(R10), F13
+	WORD $0x4f8c11a0 // fmla v0, v13, v12
+	FMOVQ 80(R10), F13
+	WORD $0x4f8c11a1 // fmla v1, v13, v12
+	FMOVQ 96(R10), F13
+	WORD $0x4f8c11a2 // fmla v2, v13, v12
+	FMOVQ 64(R9), F13
+	WORD $0x4f8c11a3 // fmla v3, v13, v12
+	FMOVQ 80(R9), F13
+	WORD $0x4f8c11a4 // fmla v4, v13, v12
+	FMOVQ 96(R9), F13
+	WORD $0x4f8c11a5 // fmla v5, v13, v12
+	FMOVQ 64(R11), F13
+	WORD $0x4f8c11a6 // fmla v6, v13, v12
+	FMOVQ 80(R11), F13
+	WORD $0x4f8c11a7 // fmla v7, v13, v12
+	FMOVQ 96(R11), F13
+	WORD $0x4f8c11a8 // fmla v8, v13, v12
+	FMOVQ 64(R13), F13
+	WORD $0x4f8c11a9 // fmla v9, v13, v12
+	FMOVQ 80(R13), F13
+	WORD $0x4f8c11aa // fmla v10, v13, v12
+	FMOVQ 96(R13), F13
+	WORD $0x4f8c11ab // fmla v11, v13, v12
+	FMOVS 8(R14), F12
+	FMOVQ 128(R10), F13
+	WORD $0x4f8c11a0 // fmla v0, v13, v12
+	FMOVQ 144(R10), F13
+	WORD $0x4f8c11a1 // fmla v1, v13, v12
+	FMOVQ 160(R10), F13
+	WORD $0x4f8c11a2 // fmla v2, v13, v12
+	FMOVQ 128(R9), F13
+	WORD $0x4f8c11a3 // fmla v3, v13, v12
+	FMOVQ 144(R9), F13
+	WORD $0x4f8c11a4 // fmla v4, v13, v12
+	FMOVQ 160(R9), F13
+	WORD $0x4f8c11a5 // fmla v5, v13, v12
+	FMOVQ 128(R11), F13
+	WORD $0x4f8c11a6 // fmla v6, v13, v12
+	FMOVQ 144(R11), F13
+	WORD $0x4f8c11a7 // fmla v7, v13, v12
+	FMOVQ 160(R11), F13
+	WORD $0x4f8c11a8 // fmla v8, v13, v12
+	FMOVQ 128(R13), F13
+	WORD $0x4f8c11a9 // fmla v9, v13, v12
+	FMOVQ 144(R13), F13
+	WORD $0x4f8c11aa // fmla v10, v13, v12
+	FMOVQ 160(R13), F13
+	WORD $0x4f8c11ab // fmla v11, v13, v12
+	FMOVS 12(R14), F12
+	FMOVQ 192(R10), F13
+	WORD $0x4f8c11a0 // fmla v0, v13, v12
+	FMOVQ 208(R10), F13
+	WORD $0x4f8c11a1 // fmla v1, v13, v12
+	FMOVQ 224(R10), F13
+	WORD $0x4f8c11a2 // fmla v2, v13, v12
+	FMOVQ 192(R9), F13
+	WORD $0x4f8c11a3 // fmla v3, v13, v12
+	FMOVQ 208(R9), F13
+	WORD $0x4f8c11a4 // fmla v4, v13, v12
+	FMOVQ 224(R9), F13
+	WORD $0x4f8c11a5 // fmla v5, v13, v12
+	FMOVQ 192(R11), F13
+	WORD $0x4f8c11a6 // fmla v6, v13, v12
+	FMOVQ 208(R11), F13
+	WORD $0x4f8c11a7 // fmla v7, v13, v12
+	FMOVQ 224(R11), F13
+	WORD $0x4f8c11a8 // fmla v8, v13, v12
+	FMOVQ 192(R13), F13
+	WORD $0x4f8c11a9 // fmla v9, v13, v12
+	FMOVQ 208(R13), F13
+	WORD $0x4f8c11aa // fmla v10, v13, v12
+	FMOVQ 224(R13), F13
+	WORD $0x4f8c11ab // fmla v11, v13, v12
+	ADD $16, R14
+	ADD $256, R10
+	ADD $256, R9
+	ADD $256, R11
+	ADD $256, R13
+	SUB $4, R15
+	CMP $4, R15
+	BGE loop88
+
+skip87:
+	CMP $0, R15
+	BLE skip89
+
+loop90:
+	FMOVS 0(R14), F12
+	FMOVQ 0(R10), F13
+	WORD $0x4f8c11a0 // fmla v0, v13, v12
+	FMOVQ 16(R10), F13
+	WORD $0x4f8c11a1 // fmla v1, v13, v12
+	FMOVQ 32(R10), F13
+	WORD $0x4f8c11a2 // fmla v2, v13, v12
+	FMOVQ 0(R9), F13
+	WORD $0x4f8c11a3 // fmla v3, v13, v12
+	FMOVQ 16(R9), F13
+	WORD $0x4f8c11a4 // fmla v4, v13, v12
+	FMOVQ 32(R9), F13
+	WORD $0x4f8c11a5 // fmla v5, v13, v12
+	FMOVQ 0(R11), F13
+	WORD $0x4f8c11a6 // fmla v6, v13, v12
+	FMOVQ 16(R11), F13
+	WORD $0x4f8c11a7 // fmla v7, v13, v12
+	FMOVQ 32(R11), F13
+	WORD $0x4f8c11a8 // fmla v8, v13, v12
+	FMOVQ 0(R13), F13
+	WORD $0x4f8c11a9 // fmla v9, v13, v12
+	FMOVQ 16(R13), F13
+	WORD $0x4f8c11aa // fmla v10, v13, v12
+	FMOVQ 32(R13), F13
+	WORD $0x4f8c11ab // fmla v11, v13, v12
 	ADD $4, R14
 	ADD $64, R10
 	ADD $64, R9
@@ -7290,11 +7488,11 @@ loop88:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop88
+	BGE loop90
 
-skip87:
+skip89:
 
-skip84:
+end86:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -7310,9 +7508,9 @@ skip84:
 	MOVD R4, R14
 	MOVD (Sequence_RecurrentDepth)(R0), R15
 	CMP $3, R15
-	BLE skip89
+	BLE skip91
 
-loop90:
+loop92:
 	FMOVS 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -7420,13 +7618,13 @@ loop90:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop90
+	BGE loop92
 
-skip89:
+skip91:
 	CMP $0, R15
-	BLE skip91
+	BLE skip93
 
-loop92:
+loop94:
 	FMOVS 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -7459,9 +7657,9 @@ loop92:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop92
+	BGE loop94
 
-skip91:
+skip93:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -7477,12 +7675,12 @@ skip91:
 	FMOVQ F10, 3856(R9)
 	FMOVQ F11, 3872(R9)
 
-end81:
-	B end93
+end82:
+	B end95
 
 skip68:
 	CMP $16, R8
-	BLE skip94
+	BLE skip96
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7501,7 +7699,7 @@ skip68:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip95
+	BEQ skip97
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -7515,10 +7713,10 @@ skip68:
 	FMOVQ 192(R8), F6
 	FMOVQ 208(R8), F7
 
-skip95:
+skip97:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip96
+	BEQ skip98
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -7540,10 +7738,21 @@ skip95:
 	FMOVQ 208(R8), F16
 	WORD $0x4e30d4e7 // fadd v7, v7, v16
 
-skip96:
+skip98:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip97
+	BNE skip99
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $4, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end100
+
+skip99:
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7559,9 +7768,9 @@ skip96:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip98
+	BLE skip101
 
-loop99:
+loop102:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7637,13 +7846,13 @@ loop99:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop99
+	BGE loop102
 
-skip98:
+skip101:
 	CMP $0, R14
-	BLE skip100
+	BLE skip103
 
-loop101:
+loop104:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7668,11 +7877,11 @@ loop101:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop101
+	BGE loop104
 
-skip100:
+skip103:
 
-skip97:
+end100:
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7688,9 +7897,9 @@ skip97:
 	MOVD R4, R13
 	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
-	BLE skip102
+	BLE skip105
 
-loop103:
+loop106:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7766,13 +7975,13 @@ loop103:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop103
+	BGE loop106
 
-skip102:
+skip105:
 	CMP $0, R14
-	BLE skip104
+	BLE skip107
 
-loop105:
+loop108:
 	FMOVS 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4f901220 // fmla v0, v17, v16
@@ -7797,9 +8006,9 @@ loop105:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop105
+	BGE loop108
 
-skip104:
+skip107:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -7818,9 +8027,9 @@ skip104:
 	FMOVQ F5, 3088(R8)
 	FMOVQ F6, 3840(R8)
 	FMOVQ F7, 3856(R8)
-	B end106
+	B end109
 
-skip94:
+skip96:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7839,7 +8048,7 @@ skip94:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip107
+	BEQ skip110
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -7849,10 +8058,10 @@ skip94:
 	FMOVQ 128(R8), F2
 	FMOVQ 192(R8), F3
 
-skip107:
+skip110:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip108
+	BEQ skip111
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -7866,10 +8075,21 @@ skip107:
 	FMOVQ 192(R8), F16
 	WORD $0x4e30d463 // fadd v3, v3, v16
 
-skip108:
+skip111:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip109
+	BNE skip112
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $4, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end113
+
+skip112:
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7884,95 +8104,6 @@ skip108:
 	ADD R17, R10, R11
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
-	CMP $3, R14
-	BLE skip110
-
-loop111:
-	FMOVS 0(R13), F16
-	FMOVQ 0(R9), F17
-	WORD $0x4f901220 // fmla v0, v17, v16
-	FMOVQ 0(R8), F17
-	WORD $0x4f901221 // fmla v1, v17, v16
-	FMOVQ 0(R10), F17
-	WORD $0x4f901222 // fmla v2, v17, v16
-	FMOVQ 0(R11), F17
-	WORD $0x4f901223 // fmla v3, v17, v16
-	FMOVS 4(R13), F16
-	FMOVQ 64(R9), F17
-	WORD $0x4f901224 // fmla v4, v17, v16
-	FMOVQ 64(R8), F17
-	WORD $0x4f901225 // fmla v5, v17, v16
-	FMOVQ 64(R10), F17
-	WORD $0x4f901226 // fmla v6, v17, v16
-	FMOVQ 64(R11), F17
-	WORD $0x4f901227 // fmla v7, v17, v16
-	FMOVS 8(R13), F16
-	FMOVQ 128(R9), F17
-	WORD $0x4f901228 // fmla v8, v17, v16
-	FMOVQ 128(R8), F17
-	WORD $0x4f901229 // fmla v9, v17, v16
-	FMOVQ 128(R10), F17
-	WORD $0x4f90122a // fmla v10, v17, v16
-	FMOVQ 128(R11), F17
-	WORD $0x4f90122b // fmla v11, v17, v16
-	FMOVS 12(R13), F16
-	FMOVQ 192(R9), F17
-	WORD $0x4f90122c // fmla v12, v17, v16
-	FMOVQ 192(R8), F17
-	WORD $0x4f90122d // fmla v13, v17, v16
-	FMOVQ 192(R10), F17
-	WORD $0x4f90122e // fmla v14, v17, v16
-	FMOVQ 192(R11), F17
-	WORD $0x4f90122f // fmla v15, v17, v16
-	ADD $16, R13
-	ADD $256, R9
-	ADD $256, R8
-	ADD $256, R10
-	ADD $256, R11
-	SUB $4, R14
-	CMP $4, R14
-	BGE loop111
-
-skip110:
-	CMP $0, R14
-	BLE skip112
-
-loop113:
-	FMOVS 0(R13), F16
-	FMOVQ 0(R9), F17
-	WORD $0x4f901220 // fmla v0, v17, v16
-	FMOVQ 0(R8), F17
-	WORD $0x4f901221 // fmla v1, v17, v16
-	FMOVQ 0(R10), F17
-	WORD $0x4f901222 // fmla v2, v17, v16
-	FMOVQ 0(R11), F17
-	WORD $0x4f901223 // fmla v3, v17, v16
-	ADD $4, R13
-	ADD $64, R9
-	ADD $64, R8
-	ADD $64, R10
-	ADD $64, R11
-	SUB $1, R14
-	CMP $1, R14
-	BGE loop113
-
-skip112:
-
-skip109:
-	MOVD $4, R8
-	MUL R6, R8
-	MOVD R8, R9
-	MOVD (Sequence_R+Operand_Pitch)(R0), R16
-	MUL R16, R9
-	ASR $6, R9
-	MOVD (Sequence_R+Operand_Addr)(R0), R17
-	ADD R17, R9
-	MOVD (Sequence_R+Operand_Pitch)(R0), R17
-	ADD R17, R9, R8
-	ADD R17, R8, R10
-	ADD R17, R10, R11
-	MOVD R4, R13
-	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
 	BLE skip114
 
@@ -8046,6 +8177,95 @@ loop117:
 	BGE loop117
 
 skip116:
+
+end113:
+	MOVD $4, R8
+	MUL R6, R8
+	MOVD R8, R9
+	MOVD (Sequence_R+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	ASR $6, R9
+	MOVD (Sequence_R+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD (Sequence_R+Operand_Pitch)(R0), R17
+	ADD R17, R9, R8
+	ADD R17, R8, R10
+	ADD R17, R10, R11
+	MOVD R4, R13
+	MOVD (Sequence_RecurrentDepth)(R0), R14
+	CMP $3, R14
+	BLE skip118
+
+loop119:
+	FMOVS 0(R13), F16
+	FMOVQ 0(R9), F17
+	WORD $0x4f901220 // fmla v0, v17, v16
+	FMOVQ 0(R8), F17
+	WORD $0x4f901221 // fmla v1, v17, v16
+	FMOVQ 0(R10), F17
+	WORD $0x4f901222 // fmla v2, v17, v16
+	FMOVQ 0(R11), F17
+	WORD $0x4f901223 // fmla v3, v17, v16
+	FMOVS 4(R13), F16
+	FMOVQ 64(R9), F17
+	WORD $0x4f901224 // fmla v4, v17, v16
+	FMOVQ 64(R8), F17
+	WORD $0x4f901225 // fmla v5, v17, v16
+	FMOVQ 64(R10), F17
+	WORD $0x4f901226 // fmla v6, v17, v16
+	FMOVQ 64(R11), F17
+	WORD $0x4f901227 // fmla v7, v17, v16
+	FMOVS 8(R13), F16
+	FMOVQ 128(R9), F17
+	WORD $0x4f901228 // fmla v8, v17, v16
+	FMOVQ 128(R8), F17
+	WORD $0x4f901229 // fmla v9, v17, v16
+	FMOVQ 128(R10), F17
+	WORD $0x4f90122a // fmla v10, v17, v16
+	FMOVQ 128(R11), F17
+	WORD $0x4f90122b // fmla v11, v17, v16
+	FMOVS 12(R13), F16
+	FMOVQ 192(R9), F17
+	WORD $0x4f90122c // fmla v12, v17, v16
+	FMOVQ 192(R8), F17
+	WORD $0x4f90122d // fmla v13, v17, v16
+	FMOVQ 192(R10), F17
+	WORD $0x4f90122e // fmla v14, v17, v16
+	FMOVQ 192(R11), F17
+	WORD $0x4f90122f // fmla v15, v17, v16
+	ADD $16, R13
+	ADD $256, R9
+	ADD $256, R8
+	ADD $256, R10
+	ADD $256, R11
+	SUB $4, R14
+	CMP $4, R14
+	BGE loop119
+
+skip118:
+	CMP $0, R14
+	BLE skip120
+
+loop121:
+	FMOVS 0(R13), F16
+	FMOVQ 0(R9), F17
+	WORD $0x4f901220 // fmla v0, v17, v16
+	FMOVQ 0(R8), F17
+	WORD $0x4f901221 // fmla v1, v17, v16
+	FMOVQ 0(R10), F17
+	WORD $0x4f901222 // fmla v2, v17, v16
+	FMOVQ 0(R11), F17
+	WORD $0x4f901223 // fmla v3, v17, v16
+	ADD $4, R13
+	ADD $64, R9
+	ADD $64, R8
+	ADD $64, R10
+	ADD $64, R11
+	SUB $1, R14
+	CMP $1, R14
+	BGE loop121
+
+skip120:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -8065,9 +8285,9 @@ skip116:
 	FMOVQ F2, 3072(R8)
 	FMOVQ F3, 3840(R8)
 
-end106:
+end109:
 
-end93:
+end95:
 	ADD R7, R6
 	SUB $1, R5
 	CBNZ R5, loop67
@@ -8076,13 +8296,13 @@ end93:
 	MOVD R3, R6
 	ADD $31, R6
 	CMP $31, R6
-	BLE skip118
+	BLE skip122
 
-loop119:
+loop123:
 	MOVD R6, R7
 	ADD $-31, R7
 	CMP $16, R7
-	BLE skip120
+	BLE skip124
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 2304(R5), F2
@@ -8247,7 +8467,7 @@ loop119:
 	FMOVQ 784(R5), F7
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip121
+	BEQ skip125
 	FMOVQ F6, 7680(R5)
 	FMOVQ F1, 7696(R5)
 	FMOVQ F2, 8448(R5)
@@ -8257,23 +8477,23 @@ loop119:
 	FMOVQ F0, 10752(R5)
 	FMOVQ F7, 10768(R5)
 
-skip121:
+skip125:
 	WORD $0x6e20dc48 // fmul v8, v2, v0
 	WORD $0x6e27dc60 // fmul v0, v3, v7
 	VFMLA V4.S4, V6.S4, V8.S4
 	VFMLA V5.S4, V1.S4, V0.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip122
+	BEQ skip126
 	FMOVD (Sequence_Low)(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip123
+	BEQ skip127
 	WORD $0x4e21c508 // fmaxnm v8, v8, v1
 
-skip123:
+skip127:
 	WORD $0x4e21f502 // fmax v2, v8, v1
 	FMOVD (Sequence_High)(R0), F1
 	FCVTDS F1, F1
@@ -8284,22 +8504,22 @@ skip123:
 	VDUP V1.S[0], V1.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip124
+	BEQ skip128
 	WORD $0x4e21c400 // fmaxnm v0, v0, v1
 
-skip124:
+skip128:
 	WORD $0x4e21f402 // fmax v2, v0, v1
 	FMOVD (Sequence_High)(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x4ea1f440 // fmin v0, v2, v1
 
-skip122:
+skip126:
 	FMOVQ F8, 768(R5)
 	FMOVQ F0, 784(R5)
-	B end125
+	B end129
 
-skip120:
+skip124:
 	FMOVQ 1536(R5), F0
 	FMOVQ 2304(R5), F1
 	FMOVQ 3072(R5), F2
@@ -8383,56 +8603,56 @@ skip120:
 	FMOVQ 768(R5), F0
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip126
+	BEQ skip130
 	FMOVQ F3, 7680(R5)
 	FMOVQ F1, 8448(R5)
 	FMOVQ F2, 9216(R5)
 	FMOVQ F0, 10752(R5)
 
-skip126:
+skip130:
 	WORD $0x6e20dc24 // fmul v4, v1, v0
 	VFMLA V2.S4, V3.S4, V4.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip127
+	BEQ skip131
 	FMOVD (Sequence_Low)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip128
+	BEQ skip132
 	WORD $0x4e20c484 // fmaxnm v4, v4, v0
 
-skip128:
+skip132:
 	WORD $0x4e20f481 // fmax v1, v4, v0
 	FMOVD (Sequence_High)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0f424 // fmin v4, v1, v0
 
-skip127:
+skip131:
 	FMOVQ F4, 768(R5)
 
-end125:
+end129:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop119
+	BGE loop123
 
-skip118:
+skip122:
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip129
+	BLE skip133
 
-loop130:
+loop134:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip131
+	BLE skip135
 	CMP $48, R7
-	BLE skip132
+	BLE skip136
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
@@ -8651,13 +8871,13 @@ loop130:
 	WORD $0x6e2cfc07 // fdiv v7, v0, v12
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip133
+	BEQ skip137
 	FMOVQ F8, 9984(R5)
 	FMOVQ F1, 10000(R5)
 	FMOVQ F2, 10016(R5)
 	FMOVQ F3, 10032(R5)
 
-skip133:
+skip137:
 	WORD $0x6e24dd00 // fmul v0, v8, v4
 	WORD $0x6e25dc24 // fmul v4, v1, v5
 	WORD $0x6e26dc41 // fmul v1, v2, v6
@@ -8666,9 +8886,9 @@ skip133:
 	FMOVQ F4, 16(R5)
 	FMOVQ F1, 32(R5)
 	FMOVQ F2, 48(R5)
-	B end134
+	B end138
 
-skip132:
+skip136:
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
@@ -8833,12 +9053,12 @@ skip132:
 	WORD $0x6e2afc05 // fdiv v5, v0, v10
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip135
+	BEQ skip139
 	FMOVQ F6, 9984(R5)
 	FMOVQ F1, 10000(R5)
 	FMOVQ F2, 10016(R5)
 
-skip135:
+skip139:
 	WORD $0x6e23dcc0 // fmul v0, v6, v3
 	WORD $0x6e24dc23 // fmul v3, v1, v4
 	WORD $0x6e25dc41 // fmul v1, v2, v5
@@ -8846,12 +9066,12 @@ skip135:
 	FMOVQ F3, 16(R5)
 	FMOVQ F1, 32(R5)
 
-end134:
-	B end136
+end138:
+	B end140
 
-skip131:
+skip135:
 	CMP $16, R7
-	BLE skip137
+	BLE skip141
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 768(R5), F2
@@ -8962,18 +9182,18 @@ skip131:
 	WORD $0x6e27fc03 // fdiv v3, v0, v7
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip138
+	BEQ skip142
 	FMOVQ F4, 9984(R5)
 	FMOVQ F1, 10000(R5)
 
-skip138:
+skip142:
 	WORD $0x6e22dc80 // fmul v0, v4, v2
 	WORD $0x6e23dc22 // fmul v2, v1, v3
 	FMOVQ F0, 0(R5)
 	FMOVQ F2, 16(R5)
-	B end139
+	B end143
 
-skip137:
+skip141:
 	FMOVQ 3840(R5), F0
 	FMOVQ 768(R5), F1
 	FMOVQ 128(R12), F2
@@ -9030,32 +9250,32 @@ skip137:
 	WORD $0x6e23fc01 // fdiv v1, v0, v3
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip140
+	BEQ skip144
 	FMOVQ F2, 9984(R5)
 
-skip140:
+skip144:
 	WORD $0x6e21dc40 // fmul v0, v2, v1
 	FMOVQ F0, 0(R5)
 
-end139:
+end143:
 
-end136:
+end140:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop130
+	BGE loop134
 
-skip129:
+skip133:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip141
+	BEQ skip145
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip142
+	BLE skip146
 
-loop143:
+loop147:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -9075,22 +9295,22 @@ loop143:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop143
+	BGE loop147
 
-skip142:
+skip146:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip141:
+skip145:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip144
+	BLE skip148
 
-loop145:
+loop149:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9111,13 +9331,13 @@ loop145:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop145
+	BGE loop149
 
-skip144:
+skip148:
 	CMP $63, R6
-	BLE skip146
+	BLE skip150
 
-loop147:
+loop151:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9130,13 +9350,13 @@ loop147:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop147
+	BGE loop151
 
-skip146:
+skip150:
 	CMP $31, R6
-	BLE skip148
+	BLE skip152
 
-loop149:
+loop153:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9145,62 +9365,62 @@ loop149:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop149
+	BGE loop153
 
-skip148:
+skip152:
 	CMP $15, R6
-	BLE skip150
+	BLE skip154
 
-loop151:
+loop155:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop151
+	BGE loop155
 
-skip150:
+skip154:
 	CMP $0, R6
-	BEQ skip152
+	BEQ skip156
 	CMP $7, R6
-	BLE skip153
+	BLE skip157
 
-loop154:
+loop158:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop154
+	BGE loop158
 
-skip153:
+skip157:
 	CMP $3, R6
-	BLE skip155
+	BLE skip159
 
-loop156:
+loop160:
 	FMOVS 0(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop156
+	BGE loop160
 
-skip155:
+skip159:
 
-skip152:
+skip156:
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip157
+	BEQ skip161
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip158
+	BLE skip162
 
-loop159:
+loop163:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9221,13 +9441,13 @@ loop159:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop159
+	BGE loop163
 
-skip158:
+skip162:
 	CMP $63, R6
-	BLE skip160
+	BLE skip164
 
-loop161:
+loop165:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9240,13 +9460,13 @@ loop161:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop161
+	BGE loop165
 
-skip160:
+skip164:
 	CMP $31, R6
-	BLE skip162
+	BLE skip166
 
-loop163:
+loop167:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9255,73 +9475,73 @@ loop163:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop163
+	BGE loop167
 
-skip162:
+skip166:
 	CMP $15, R6
-	BLE skip164
+	BLE skip168
 
-loop165:
+loop169:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop165
+	BGE loop169
 
-skip164:
+skip168:
 	CMP $0, R6
-	BEQ skip166
+	BEQ skip170
 	CMP $7, R6
-	BLE skip167
+	BLE skip171
 
-loop168:
+loop172:
 	FMOVD 768(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop168
+	BGE loop172
 
-skip167:
+skip171:
 	CMP $3, R6
-	BLE skip169
+	BLE skip173
 
-loop170:
+loop174:
 	FMOVS 768(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop170
+	BGE loop174
 
-skip169:
+skip173:
 
-skip166:
+skip170:
 	MOVD (Sequence_CSteps+Operand_Pitch)(R0), R17
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_CSteps+Operand_Addr)(R0)
 
-skip157:
+skip161:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip171
+	BEQ skip175
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $5, R7
 
-loop172:
+loop176:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip173
+	BLE skip177
 
-loop174:
+loop178:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9342,13 +9562,13 @@ loop174:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop174
+	BGE loop178
 
-skip173:
+skip177:
 	CMP $63, R9
-	BLE skip175
+	BLE skip179
 
-loop176:
+loop180:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9361,13 +9581,13 @@ loop176:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop176
+	BGE loop180
 
-skip175:
+skip179:
 	CMP $31, R9
-	BLE skip177
+	BLE skip181
 
-loop178:
+loop182:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9376,63 +9596,63 @@ loop178:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop178
+	BGE loop182
 
-skip177:
+skip181:
 	CMP $15, R9
-	BLE skip179
+	BLE skip183
 
-loop180:
+loop184:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop180
+	BGE loop184
 
-skip179:
+skip183:
 	CMP $0, R9
-	BEQ skip181
+	BEQ skip185
 	CMP $7, R9
-	BLE skip182
+	BLE skip186
 
-loop183:
+loop187:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop183
+	BGE loop187
 
-skip182:
+skip186:
 	CMP $3, R9
-	BLE skip184
+	BLE skip188
 
-loop185:
+loop189:
 	FMOVS 7680(R8), F0
 	FMOVS F0, 0(R10)
 	ADD $4, R10
 	ADD $4, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop185
+	BGE loop189
 
-skip184:
+skip188:
 
-skip181:
+skip185:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop172
+	CBNZ R7, loop176
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip171:
+skip175:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -9454,15 +9674,15 @@ skip171:
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip186
+	BEQ skip190
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	MOVD (Sequence_C)(R0), R5
 	CMP $127, R2
-	BLE skip187
+	BLE skip191
 
-loop188:
+loop192:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9500,13 +9720,13 @@ loop188:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop188
+	BGE loop192
 
-skip187:
+skip191:
 	CMP $63, R2
-	BLE skip189
+	BLE skip193
 
-loop190:
+loop194:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9528,13 +9748,13 @@ loop190:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop190
+	BGE loop194
 
-skip189:
+skip193:
 	CMP $31, R2
-	BLE skip191
+	BLE skip195
 
-loop192:
+loop196:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9548,13 +9768,13 @@ loop192:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop192
+	BGE loop196
 
-skip191:
+skip195:
 	CMP $15, R2
-	BLE skip193
+	BLE skip197
 
-loop194:
+loop198:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
@@ -9564,15 +9784,15 @@ loop194:
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop194
+	BGE loop198
 
-skip193:
+skip197:
 	CMP $0, R2
-	BEQ skip195
+	BEQ skip199
 	CMP $7, R2
-	BLE skip196
+	BLE skip200
 
-loop197:
+loop201:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
@@ -9582,13 +9802,13 @@ loop197:
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop197
+	BGE loop201
 
-skip196:
+skip200:
 	CMP $3, R2
-	BLE skip198
+	BLE skip202
 
-loop199:
+loop203:
 	FMOVS 0(R4), F0
 	FMOVS F0, 0(R3)
 	ADD $4, R3
@@ -9598,18 +9818,18 @@ loop199:
 	ADD $4, R4
 	SUB $4, R2
 	CMP $4, R2
-	BGE loop199
+	BGE loop203
 
-skip198:
+skip202:
 
-skip195:
+skip199:
 
-skip186:
+skip190:
 	CMP $16777216, R1
-	BEQ skip200
+	BEQ skip204
 	MSR R1, FPCR
 
-skip200:
+skip204:
 	RET
 
 // func neonFusedGRUFloat32(args *Sequence)
@@ -10096,7 +10316,18 @@ loop54:
 skip57:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip58
+	BNE skip58
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $3, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end59
+
+skip58:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10111,9 +10342,9 @@ skip57:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip59
+	BLE skip60
 
-loop60:
+loop61:
 	FMOVS 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -10220,13 +10451,13 @@ loop60:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop60
+	BGE loop61
 
-skip59:
+skip60:
 	CMP $0, R14
-	BLE skip61
+	BLE skip62
 
-loop62:
+loop63:
 	FMOVS 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -10258,11 +10489,11 @@ loop62:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop62
+	BGE loop63
 
-skip61:
+skip62:
 
-skip58:
+end59:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 4608(R9)
@@ -10291,7 +10522,7 @@ skip58:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip63
+	BEQ skip64
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -10309,7 +10540,7 @@ skip58:
 	FMOVQ 160(R9), F10
 	FMOVQ 176(R9), F11
 
-skip63:
+skip64:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10324,9 +10555,9 @@ skip63:
 	MOVD R4, R13
 	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
-	BLE skip64
+	BLE skip65
 
-loop65:
+loop66:
 	FMOVS 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -10433,13 +10664,13 @@ loop65:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop65
+	BGE loop66
 
-skip64:
+skip65:
 	CMP $0, R14
-	BLE skip66
+	BLE skip67
 
-loop67:
+loop68:
 	FMOVS 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -10471,9 +10702,9 @@ loop67:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop67
+	BGE loop68
 
-skip66:
+skip67:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -10488,7 +10719,7 @@ skip66:
 	FMOVQ F9, 3088(R9)
 	FMOVQ F10, 3104(R9)
 	FMOVQ F11, 3120(R9)
-	B end68
+	B end69
 
 skip56:
 	VMOVI $0, V0.B16
@@ -10502,7 +10733,7 @@ skip56:
 	VMOVI $0, V8.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip69
+	BEQ skip70
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -10517,10 +10748,21 @@ skip56:
 	FMOVQ 144(R9), F7
 	FMOVQ 160(R9), F8
 
-skip69:
+skip70:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip70
+	BNE skip71
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $3, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end72
+
+skip71:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10535,95 +10777,6 @@ skip69:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip71
-
-loop72:
-	FMOVS 0(R13), F9
-	FMOVQ 0(R10), F10
-	WORD $0x4f891140 // fmla v0, v10, v9
-	FMOVQ 16(R10), F10
-	WORD $0x4f891141 // fmla v1, v10, v9
-	FMOVQ 32(R10), F10
-	WORD $0x4f891142 // fmla v2, v10, v9
-	FMOVQ 0(R9), F10
-	WORD $0x4f891143 // fmla v3, v10, v9
-	FMOVQ 16(R9), F10
-	WORD $0x4f891144 // fmla v4, v10, v9
-	FMOVQ 32(R9), F10
-	WORD $0x4f891145 // fmla v5, v10, v9
-	FMOVQ 0(R11), F10
-	WORD $0x4f891146 // fmla v6, v10, v9
-	FMOVQ 16(R11), F10
-	WORD $0x4f891147 // fmla v7, v10, v9
-	FMOVQ 32(R11), F10
-	WORD $0x4f891148 // fmla v8, v10, v9
-	FMOVS 4(R13), F9
-	FMOVQ 64(R10), F10
-	WORD $0x4f891140 // fmla v0, v10, v9
-	FMOVQ 80(R10), F10
-	WORD $0x4f891141 // fmla v1, v10, v9
-	FMOVQ 96(R10), F10
-	WORD $0x4f891142 // fmla v2, v10, v9
-	FMOVQ 64(R9), F10
-	WORD $0x4f891143 // fmla v3, v10, v9
-	FMOVQ 80(R9), F10
-	WORD $0x4f891144 // fmla v4, v10, v9
-	FMOVQ 96(R9), F10
-	WORD $0x4f891145 // fmla v5, v10, v9
-	FMOVQ 64(R11), F10
-	WORD $0x4f891146 // fmla v6, v10, v9
-	FMOVQ 80(R11), F10
-	WORD $0x4f891147 // fmla v7, v10, v9
-	FMOVQ 96(R11), F10
-	WORD $0x4f891148 // fmla v8, v10, v9
-	FMOVS 8(R13), F9
-	FMOVQ 128(R10), F10
-	WORD $0x4f891140 // fmla v0, v10, v9
-	FMOVQ 144(R10), F10
-	WORD $0x4f891141 // fmla v1, v10, v9
-	FMOVQ 160(R10), F10
-	WORD $0x4f891142 // fmla v2, v10, v9
-	FMOVQ 128(R9), F10
-	WORD $0x4f891143 // fmla v3, v10, v9
-	FMOVQ 144(R9), F10
-	WORD $0x4f891144 // fmla v4, v10, v9
-	FMOVQ 160(R9), F10
-	WORD $0x4f891145 // fmla v5, v10, v9
-	FMOVQ 128(R11), F10
-	WORD $0x4f891146 // fmla v6, v10, v9
-	FMOVQ 144(R11), F10
-	WORD $0x4f891147 // fmla v7, v10, v9
-	FMOVQ 160(R11), F10
-	WORD $0x4f891148 // fmla v8, v10, v9
-	FMOVS 12(R13), F9
-	FMOVQ 192(R10), F10
-	WORD $0x4f891140 // fmla v0, v10, v9
-	FMOVQ 208(R10), F10
-	WORD $0x4f891141 // fmla v1, v10, v9
-	FMOVQ 224(R10), F10
-	WORD $0x4f891142 // fmla v2, v10, v9
-	FMOVQ 192(R9), F10
-	WORD $0x4f891143 // fmla v3, v10, v9
-	FMOVQ 208(R9), F10
-	WORD $0x4f891144 // fmla v4, v10, v9
-	FMOVQ 224(R9), F10
-	WORD $0x4f891145 // fmla v5, v10, v9
-	FMOVQ 192(R11), F10
-	WORD $0x4f891146 // fmla v6, v10, v9
-	FMOVQ 208(R11), F10
-	WORD $0x4f891147 // fmla v7, v10, v9
-	FMOVQ 224(R11), F10
-	WORD $0x4f891148 // fmla v8, v10, v9
-	ADD $16, R13
-	ADD $256, R10
-	ADD $256, R9
-	ADD $256, R11
-	SUB $4, R14
-	CMP $4, R14
-	BGE loop72
-
-skip71:
-	CMP $0, R14
 	BLE skip73
 
 loop74:
@@ -10646,17 +10799,106 @@ loop74:
 	WORD $0x4f891147 // fmla v7, v10, v9
 	FMOVQ 32(R11), F10
 	WORD $0x4f891148 // fmla v8, v10, v9
+	FMOVS 4(R13), F9
+	FMOVQ 64(R10), F10
+	WORD $0x4f891140 // fmla v0, v10, v9
+	FMOVQ 80(R10), F10
+	WORD $0x4f891141 // fmla v1, v10, v9
+	FMOVQ 96(R10), F10
+	WORD $0x4f891142 // fmla v2, v10, v9
+	FMOVQ 64(R9), F10
+	WORD $0x4f891143 // fmla v3, v10, v9
+	FMOVQ 80(R9), F10
+	WORD $0x4f891144 // fmla v4, v10, v9
+	FMOVQ 96(R9), F10
+	WORD $0x4f891145 // fmla v5, v10, v9
+	FMOVQ 64(R11), F10
+	WORD $0x4f891146 // fmla v6, v10, v9
+	FMOVQ 80(R11), F10
+	WORD $0x4f891147 // fmla v7, v10, v9
+	FMOVQ 96(R11), F10
+	WORD $0x4f891148 // fmla v8, v10, v9
+	FMOVS 8(R13), F9
+	FMOVQ 128(R10), F10
+	WORD $0x4f891140 // fmla v0, v10, v9
+	FMOVQ 144(R10), F10
+	WORD $0x4f891141 // fmla v1, v10, v9
+	FMOVQ 160(R10), F10
+	WORD $0x4f891142 // fmla v2, v10, v9
+	FMOVQ 128(R9), F10
+	WORD $0x4f891143 // fmla v3, v10, v9
+	FMOVQ 144(R9), F10
+	WORD $0x4f891144 // fmla v4, v10, v9
+	FMOVQ 160(R9), F10
+	WORD $0x4f891145 // fmla v5, v10, v9
+	FMOVQ 128(R11), F10
+	WORD $0x4f891146 // fmla v6, v10, v9
+	FMOVQ 144(R11), F10
+	WORD $0x4f891147 // fmla v7, v10, v9
+	FMOVQ 160(R11), F10
+	WORD $0x4f891148 // fmla v8, v10, v9
+	FMOVS 12(R13), F9
+	FMOVQ 192(R10), F10
+	WORD $0x4f891140 // fmla v0, v10, v9
+	FMOVQ 208(R10), F10
+	WORD $0x4f891141 // fmla v1, v10, v9
+	FMOVQ 224(R10), F10
+	WORD $0x4f891142 // fmla v2, v10, v9
+	FMOVQ 192(R9), F10
+	WORD $0x4f891143 // fmla v3, v10, v9
+	FMOVQ 208(R9), F10
+	WORD $0x4f891144 // fmla v4, v10, v9
+	FMOVQ 224(R9), F10
+	WORD $0x4f891145 // fmla v5, v10, v9
+	FMOVQ 192(R11), F10
+	WORD $0x4f891146 // fmla v6, v10, v9
+	FMOVQ 208(R11), F10
+	WORD $0x4f891147 // fmla v7, v10, v9
+	FMOVQ 224(R11), F10
+	WORD $0x4f891148 // fmla v8, v10, v9
+	ADD $16, R13
+	ADD $256, R10
+	ADD $256, R9
+	ADD $256, R11
+	SUB $4, R14
+	CMP $4, R14
+	BGE loop74
+
+skip73:
+	CMP $0, R14
+	BLE skip75
+
+loop76:
+	FMOVS 0(R13), F9
+	FMOVQ 0(R10), F10
+	WORD $0x4f891140 // fmla v0, v10, v9
+	FMOVQ 16(R10), F10
+	WORD $0x4f891141 // fmla v1, v10, v9
+	FMOVQ 32(R10), F10
+	WORD $0x4f891142 // fmla v2, v10, v9
+	FMOVQ 0(R9), F10
+	WORD $0x4f891143 // fmla v3, v10, v9
+	FMOVQ 16(R9), F10
+	WORD $0x4f891144 // fmla v4, v10, v9
+	FMOVQ 32(R9), F10
+	WORD $0x4f891145 // fmla v5, v10, v9
+	FMOVQ 0(R11), F10
+	WORD $0x4f891146 // fmla v6, v10, v9
+	FMOVQ 16(R11), F10
+	WORD $0x4f891147 // fmla v7, v10, v9
+	FMOVQ 32(R11), F10
+	WORD $0x4f891148 // fmla v8, v10, v9
 	ADD $4, R13
 	ADD $64, R10
 	ADD $64, R9
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop74
+	BGE loop76
 
-skip73:
+skip75:
 
-skip70:
+end72:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 4608(R9)
@@ -10679,7 +10921,7 @@ skip70:
 	VMOVI $0, V8.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip75
+	BEQ skip77
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -10694,7 +10936,7 @@ skip70:
 	FMOVQ 144(R9), F7
 	FMOVQ 160(R9), F8
 
-skip75:
+skip77:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10709,9 +10951,9 @@ skip75:
 	MOVD R4, R13
 	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
-	BLE skip76
+	BLE skip78
 
-loop77:
+loop79:
 	FMOVS 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4f891140 // fmla v0, v10, v9
@@ -10794,13 +11036,13 @@ loop77:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop77
+	BGE loop79
 
-skip76:
+skip78:
 	CMP $0, R14
-	BLE skip78
+	BLE skip80
 
-loop79:
+loop81:
 	FMOVS 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4f891140 // fmla v0, v10, v9
@@ -10826,9 +11068,9 @@ loop79:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop79
+	BGE loop81
 
-skip78:
+skip80:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -10841,12 +11083,12 @@ skip78:
 	FMOVQ F7, 3088(R9)
 	FMOVQ F8, 3104(R9)
 
-end68:
-	B end80
+end69:
+	B end82
 
 skip55:
 	CMP $16, R8
-	BLE skip81
+	BLE skip83
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10861,7 +11103,7 @@ skip55:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip82
+	BEQ skip84
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -10873,10 +11115,21 @@ skip55:
 	FMOVQ 128(R8), F4
 	FMOVQ 144(R8), F5
 
-skip82:
+skip84:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip83
+	BNE skip85
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $3, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end86
+
+skip85:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -10891,9 +11144,9 @@ skip82:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip84
+	BLE skip87
 
-loop85:
+loop88:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -10952,13 +11205,13 @@ loop85:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop85
+	BGE loop88
 
-skip84:
+skip87:
 	CMP $0, R13
-	BLE skip86
+	BLE skip89
 
-loop87:
+loop90:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -10978,11 +11231,11 @@ loop87:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop87
+	BGE loop90
 
-skip86:
+skip89:
 
-skip83:
+end86:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -11011,7 +11264,7 @@ skip83:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip88
+	BEQ skip91
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -11023,7 +11276,7 @@ skip83:
 	FMOVQ 128(R8), F4
 	FMOVQ 144(R8), F5
 
-skip88:
+skip91:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -11038,9 +11291,9 @@ skip88:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip89
+	BLE skip92
 
-loop90:
+loop93:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -11099,13 +11352,13 @@ loop90:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop90
+	BGE loop93
 
-skip89:
+skip92:
 	CMP $0, R13
-	BLE skip91
+	BLE skip94
 
-loop92:
+loop95:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -11125,9 +11378,9 @@ loop92:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop92
+	BGE loop95
 
-skip91:
+skip94:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -11142,9 +11395,9 @@ skip91:
 	FMOVQ F3, 2320(R8)
 	FMOVQ F4, 3072(R8)
 	FMOVQ F5, 3088(R8)
-	B end93
+	B end96
 
-skip81:
+skip83:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11159,7 +11412,7 @@ skip81:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip94
+	BEQ skip97
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -11168,10 +11421,21 @@ skip81:
 	FMOVQ 64(R8), F1
 	FMOVQ 128(R8), F2
 
-skip94:
+skip97:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip95
+	BNE skip98
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $3, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end99
+
+skip98:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -11186,9 +11450,9 @@ skip94:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip96
+	BLE skip100
 
-loop97:
+loop101:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -11223,13 +11487,13 @@ loop97:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop97
+	BGE loop101
 
-skip96:
+skip100:
 	CMP $0, R13
-	BLE skip98
+	BLE skip102
 
-loop99:
+loop103:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -11243,11 +11507,11 @@ loop99:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop99
+	BGE loop103
 
-skip98:
+skip102:
 
-skip95:
+end99:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -11276,7 +11540,7 @@ skip95:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip100
+	BEQ skip104
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -11285,7 +11549,7 @@ skip95:
 	FMOVQ 64(R8), F1
 	FMOVQ 128(R8), F2
 
-skip100:
+skip104:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -11300,9 +11564,9 @@ skip100:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip101
+	BLE skip105
 
-loop102:
+loop106:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -11337,13 +11601,13 @@ loop102:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop102
+	BGE loop106
 
-skip101:
+skip105:
 	CMP $0, R13
-	BLE skip103
+	BLE skip107
 
-loop104:
+loop108:
 	FMOVS 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4f8c11a0 // fmla v0, v13, v12
@@ -11357,9 +11621,9 @@ loop104:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop104
+	BGE loop108
 
-skip103:
+skip107:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -11375,9 +11639,9 @@ skip103:
 	FMOVQ F1, 2304(R8)
 	FMOVQ F2, 3072(R8)
 
-end93:
+end96:
 
-end80:
+end82:
 	ADD R7, R6
 	SUB $1, R5
 	CBNZ R5, loop54
@@ -11386,15 +11650,15 @@ end80:
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip105
+	BLE skip109
 
-loop106:
+loop110:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip107
+	BLE skip111
 	CMP $48, R7
-	BLE skip108
+	BLE skip112
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e21d402 // fadd v2, v0, v1
@@ -11741,7 +12005,7 @@ loop106:
 	WORD $0x6e33fc0b // fdiv v11, v0, v19
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip109
+	BEQ skip113
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F1, 7712(R5)
@@ -11759,7 +12023,7 @@ loop106:
 	FMOVQ F14, 10016(R5)
 	FMOVQ F15, 10032(R5)
 
-skip109:
+skip113:
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
@@ -11776,9 +12040,9 @@ skip109:
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
 	FMOVQ F11, 48(R5)
-	B end110
+	B end114
 
-skip108:
+skip112:
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e21d402 // fadd v2, v0, v1
@@ -12039,7 +12303,7 @@ skip108:
 	WORD $0x6e2efc08 // fdiv v8, v0, v14
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip111
+	BEQ skip115
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F1, 7712(R5)
@@ -12053,7 +12317,7 @@ skip108:
 	FMOVQ F10, 10000(R5)
 	FMOVQ F11, 10016(R5)
 
-skip111:
+skip115:
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
@@ -12067,12 +12331,12 @@ skip111:
 	FMOVQ F7, 16(R5)
 	FMOVQ F8, 32(R5)
 
-end110:
-	B end112
+end114:
+	B end116
 
-skip107:
+skip111:
 	CMP $16, R7
-	BLE skip113
+	BLE skip117
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e21d402 // fadd v2, v0, v1
@@ -12247,7 +12511,7 @@ skip107:
 	WORD $0x6e29fc05 // fdiv v5, v0, v9
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip114
+	BEQ skip118
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F1, 8448(R5)
@@ -12257,7 +12521,7 @@ skip107:
 	FMOVQ F6, 9984(R5)
 	FMOVQ F7, 10000(R5)
 
-skip114:
+skip118:
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F2
 	WORD $0x4ea8d403 // fsub v3, v0, v8
@@ -12266,9 +12530,9 @@ skip114:
 	VFMLA V0.S4, V4.S4, V5.S4
 	FMOVQ F8, 0(R5)
 	FMOVQ F5, 16(R5)
-	B end115
+	B end119
 
-skip113:
+skip117:
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e21d402 // fadd v2, v0, v1
@@ -12357,37 +12621,37 @@ skip113:
 	WORD $0x6e25fc04 // fdiv v4, v0, v5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip116
+	BEQ skip120
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 8448(R5)
 	FMOVQ F4, 9216(R5)
 	FMOVQ F1, 9984(R5)
 
-skip116:
+skip120:
 	FMOVQ 0(R5), F0
 	WORD $0x4ea4d401 // fsub v1, v0, v4
 	VFMLA V1.S4, V3.S4, V4.S4
 	FMOVQ F4, 0(R5)
 
-end115:
+end119:
 
-end112:
+end116:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop106
+	BGE loop110
 
-skip105:
+skip109:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip117
+	BEQ skip121
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip118
+	BLE skip122
 
-loop119:
+loop123:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -12399,22 +12663,22 @@ loop119:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop119
+	BGE loop123
 
-skip118:
+skip122:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip117:
+skip121:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip120
+	BLE skip124
 
-loop121:
+loop125:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -12435,13 +12699,13 @@ loop121:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop121
+	BGE loop125
 
-skip120:
+skip124:
 	CMP $63, R6
-	BLE skip122
+	BLE skip126
 
-loop123:
+loop127:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -12454,13 +12718,13 @@ loop123:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop123
+	BGE loop127
 
-skip122:
+skip126:
 	CMP $31, R6
-	BLE skip124
+	BLE skip128
 
-loop125:
+loop129:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -12469,67 +12733,67 @@ loop125:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop125
+	BGE loop129
 
-skip124:
+skip128:
 	CMP $15, R6
-	BLE skip126
+	BLE skip130
 
-loop127:
+loop131:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop127
+	BGE loop131
 
-skip126:
+skip130:
 	CMP $0, R6
-	BEQ skip128
+	BEQ skip132
 	CMP $7, R6
-	BLE skip129
+	BLE skip133
 
-loop130:
+loop134:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop130
+	BGE loop134
 
-skip129:
+skip133:
 	CMP $3, R6
-	BLE skip131
+	BLE skip135
 
-loop132:
+loop136:
 	FMOVS 0(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop132
+	BGE loop136
 
-skip131:
+skip135:
 
-skip128:
+skip132:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip133
+	BEQ skip137
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $4, R7
 
-loop134:
+loop138:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip135
+	BLE skip139
 
-loop136:
+loop140:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -12550,13 +12814,13 @@ loop136:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop136
+	BGE loop140
 
-skip135:
+skip139:
 	CMP $63, R9
-	BLE skip137
+	BLE skip141
 
-loop138:
+loop142:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -12569,13 +12833,13 @@ loop138:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop138
+	BGE loop142
 
-skip137:
+skip141:
 	CMP $31, R9
-	BLE skip139
+	BLE skip143
 
-loop140:
+loop144:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -12584,63 +12848,63 @@ loop140:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop140
+	BGE loop144
 
-skip139:
+skip143:
 	CMP $15, R9
-	BLE skip141
+	BLE skip145
 
-loop142:
+loop146:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop142
+	BGE loop146
 
-skip141:
+skip145:
 	CMP $0, R9
-	BEQ skip143
+	BEQ skip147
 	CMP $7, R9
-	BLE skip144
+	BLE skip148
 
-loop145:
+loop149:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop145
+	BGE loop149
 
-skip144:
+skip148:
 	CMP $3, R9
-	BLE skip146
+	BLE skip150
 
-loop147:
+loop151:
 	FMOVS 7680(R8), F0
 	FMOVS F0, 0(R10)
 	ADD $4, R10
 	ADD $4, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop147
+	BGE loop151
 
-skip146:
+skip150:
 
-skip143:
+skip147:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop134
+	CBNZ R7, loop138
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip133:
+skip137:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -12662,14 +12926,14 @@ skip133:
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip148
+	BEQ skip152
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip149
+	BLE skip153
 
-loop150:
+loop154:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12690,13 +12954,13 @@ loop150:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop150
+	BGE loop154
 
-skip149:
+skip153:
 	CMP $63, R2
-	BLE skip151
+	BLE skip155
 
-loop152:
+loop156:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12709,13 +12973,13 @@ loop152:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop152
+	BGE loop156
 
-skip151:
+skip155:
 	CMP $31, R2
-	BLE skip153
+	BLE skip157
 
-loop154:
+loop158:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12724,59 +12988,59 @@ loop154:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop154
+	BGE loop158
 
-skip153:
+skip157:
 	CMP $15, R2
-	BLE skip155
+	BLE skip159
 
-loop156:
+loop160:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop156
+	BGE loop160
 
-skip155:
+skip159:
 	CMP $0, R2
-	BEQ skip157
+	BEQ skip161
 	CMP $7, R2
-	BLE skip158
+	BLE skip162
 
-loop159:
+loop163:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop159
+	BGE loop163
 
-skip158:
+skip162:
 	CMP $3, R2
-	BLE skip160
+	BLE skip164
 
-loop161:
+loop165:
 	FMOVS 0(R4), F0
 	FMOVS F0, 0(R3)
 	ADD $4, R3
 	ADD $4, R4
 	SUB $4, R2
 	CMP $4, R2
-	BGE loop161
+	BGE loop165
 
-skip160:
+skip164:
 
-skip157:
+skip161:
 
-skip148:
+skip152:
 	CMP $16777216, R1
-	BEQ skip162
+	BEQ skip166
 	MSR R1, FPCR
 
-skip162:
+skip166:
 	RET
 
 DATA constants<>+0(SB)/8, $0x3f8000003f800000

@@ -475,7 +475,18 @@ skip52:
 skip53:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip54
+	BNE skip54
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end55
+
+skip54:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -489,9 +500,9 @@ skip53:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip55
+	BLE skip56
 
-loop56:
+loop57:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -565,13 +576,13 @@ loop56:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop56
+	BGE loop57
 
-skip55:
+skip56:
 	CMP $0, R13
-	BLE skip57
+	BLE skip58
 
-loop58:
+loop59:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -594,11 +605,11 @@ loop58:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop58
+	BGE loop59
 
-skip57:
+skip58:
 
-skip54:
+end55:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -612,9 +623,9 @@ skip54:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip59
+	BLE skip60
 
-loop60:
+loop61:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -688,13 +699,13 @@ loop60:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop60
+	BGE loop61
 
-skip59:
+skip60:
 	CMP $0, R13
-	BLE skip61
+	BLE skip62
 
-loop62:
+loop63:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -717,9 +728,9 @@ loop62:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop62
+	BGE loop63
 
-skip61:
+skip62:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -738,7 +749,7 @@ skip61:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 	FMOVQ F7, 1648(R9)
-	B end63
+	B end64
 
 skip51:
 	VMOVI $0, V0.B16
@@ -757,7 +768,7 @@ skip51:
 	VMOVI $0, V13.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip64
+	BEQ skip65
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -770,10 +781,10 @@ skip51:
 	FMOVQ 80(R9), F5
 	FMOVQ 96(R9), F6
 
-skip64:
+skip65:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip65
+	BEQ skip66
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -793,10 +804,21 @@ skip64:
 	FMOVQ 96(R9), F14
 	WORD $0x4e6ed4c6 // fadd v6, v6, v14
 
-skip65:
+skip66:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip66
+	BNE skip67
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end68
+
+skip67:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -810,78 +832,6 @@ skip65:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip67
-
-loop68:
-	FMOVD 0(R11), F14
-	FMOVQ 0(R10), F15
-	WORD $0x4fce11e0 // fmla v0, v15, v14
-	FMOVQ 16(R10), F15
-	WORD $0x4fce11e1 // fmla v1, v15, v14
-	FMOVQ 32(R10), F15
-	WORD $0x4fce11e2 // fmla v2, v15, v14
-	FMOVQ 48(R10), F15
-	WORD $0x4fce11e3 // fmla v3, v15, v14
-	FMOVQ 0(R9), F15
-	WORD $0x4fce11e4 // fmla v4, v15, v14
-	FMOVQ 16(R9), F15
-	WORD $0x4fce11e5 // fmla v5, v15, v14
-	FMOVQ 32(R9), F15
-	WORD $0x4fce11e6 // fmla v6, v15, v14
-	FMOVD 8(R11), F14
-	FMOVQ 64(R10), F15
-	WORD $0x4fce11e7 // fmla v7, v15, v14
-	FMOVQ 80(R10), F15
-	WORD $0x4fce11e8 // fmla v8, v15, v14
-	FMOVQ 96(R10), F15
-	WORD $0x4fce11e9 // fmla v9, v15, v14
-	FMOVQ 112(R10), F15
-	WORD $0x4fce11ea // fmla v10, v15, v14
-	FMOVQ 64(R9), F15
-	WORD $0x4fce11eb // fmla v11, v15, v14
-	FMOVQ 80(R9), F15
-	WORD $0x4fce11ec // fmla v12, v15, v14
-	FMOVQ 96(R9), F15
-	WORD $0x4fce11ed // fmla v13, v15, v14
-	FMOVD 16(R11), F14
-	FMOVQ 128(R10), F15
-	WORD $0x4fce11e0 // fmla v0, v15, v14
-	FMOVQ 144(R10), F15
-	WORD $0x4fce11e1 // fmla v1, v15, v14
-	FMOVQ 160(R10), F15
-	WORD $0x4fce11e2 // fmla v2, v15, v14
-	FMOVQ 176(R10), F15
-	WORD $0x4fce11e3 // fmla v3, v15, v14
-	FMOVQ 128(R9), F15
-	WORD $0x4fce11e4 // fmla v4, v15, v14
-	FMOVQ 144(R9), F15
-	WORD $0x4fce11e5 // fmla v5, v15, v14
-	FMOVQ 160(R9), F15
-	WORD $0x4fce11e6 // fmla v6, v15, v14
-	FMOVD 24(R11), F14
-	FMOVQ 192(R10), F15
-	WORD $0x4fce11e7 // fmla v7, v15, v14
-	FMOVQ 208(R10), F15
-	WORD $0x4fce11e8 // fmla v8, v15, v14
-	FMOVQ 224(R10), F15
-	WORD $0x4fce11e9 // fmla v9, v15, v14
-	FMOVQ 240(R10), F15
-	WORD $0x4fce11ea // fmla v10, v15, v14
-	FMOVQ 192(R9), F15
-	WORD $0x4fce11eb // fmla v11, v15, v14
-	FMOVQ 208(R9), F15
-	WORD $0x4fce11ec // fmla v12, v15, v14
-	FMOVQ 224(R9), F15
-	WORD $0x4fce11ed // fmla v13, v15, v14
-	ADD $32, R11
-	ADD $256, R10
-	ADD $256, R9
-	SUB $4, R13
-	CMP $4, R13
-	BGE loop68
-
-skip67:
-	CMP $0, R13
 	BLE skip69
 
 loop70:
@@ -900,16 +850,88 @@ loop70:
 	WORD $0x4fce11e5 // fmla v5, v15, v14
 	FMOVQ 32(R9), F15
 	WORD $0x4fce11e6 // fmla v6, v15, v14
+	FMOVD 8(R11), F14
+	FMOVQ 64(R10), F15
+	WORD $0x4fce11e7 // fmla v7, v15, v14
+	FMOVQ 80(R10), F15
+	WORD $0x4fce11e8 // fmla v8, v15, v14
+	FMOVQ 96(R10), F15
+	WORD $0x4fce11e9 // fmla v9, v15, v14
+	FMOVQ 112(R10), F15
+	WORD $0x4fce11ea // fmla v10, v15, v14
+	FMOVQ 64(R9), F15
+	WORD $0x4fce11eb // fmla v11, v15, v14
+	FMOVQ 80(R9), F15
+	WORD $0x4fce11ec // fmla v12, v15, v14
+	FMOVQ 96(R9), F15
+	WORD $0x4fce11ed // fmla v13, v15, v14
+	FMOVD 16(R11), F14
+	FMOVQ 128(R10), F15
+	WORD $0x4fce11e0 // fmla v0, v15, v14
+	FMOVQ 144(R10), F15
+	WORD $0x4fce11e1 // fmla v1, v15, v14
+	FMOVQ 160(R10), F15
+	WORD $0x4fce11e2 // fmla v2, v15, v14
+	FMOVQ 176(R10), F15
+	WORD $0x4fce11e3 // fmla v3, v15, v14
+	FMOVQ 128(R9), F15
+	WORD $0x4fce11e4 // fmla v4, v15, v14
+	FMOVQ 144(R9), F15
+	WORD $0x4fce11e5 // fmla v5, v15, v14
+	FMOVQ 160(R9), F15
+	WORD $0x4fce11e6 // fmla v6, v15, v14
+	FMOVD 24(R11), F14
+	FMOVQ 192(R10), F15
+	WORD $0x4fce11e7 // fmla v7, v15, v14
+	FMOVQ 208(R10), F15
+	WORD $0x4fce11e8 // fmla v8, v15, v14
+	FMOVQ 224(R10), F15
+	WORD $0x4fce11e9 // fmla v9, v15, v14
+	FMOVQ 240(R10), F15
+	WORD $0x4fce11ea // fmla v10, v15, v14
+	FMOVQ 192(R9), F15
+	WORD $0x4fce11eb // fmla v11, v15, v14
+	FMOVQ 208(R9), F15
+	WORD $0x4fce11ec // fmla v12, v15, v14
+	FMOVQ 224(R9), F15
+	WORD $0x4fce11ed // fmla v13, v15, v14
+	ADD $32, R11
+	ADD $256, R10
+	ADD $256, R9
+	SUB $4, R13
+	CMP $4, R13
+	BGE loop70
+
+skip69:
+	CMP $0, R13
+	BLE skip71
+
+loop72:
+	FMOVD 0(R11), F14
+	FMOVQ 0(R10), F15
+	WORD $0x4fce11e0 // fmla v0, v15, v14
+	FMOVQ 16(R10), F15
+	WORD $0x4fce11e1 // fmla v1, v15, v14
+	FMOVQ 32(R10), F15
+	WORD $0x4fce11e2 // fmla v2, v15, v14
+	FMOVQ 48(R10), F15
+	WORD $0x4fce11e3 // fmla v3, v15, v14
+	FMOVQ 0(R9), F15
+	WORD $0x4fce11e4 // fmla v4, v15, v14
+	FMOVQ 16(R9), F15
+	WORD $0x4fce11e5 // fmla v5, v15, v14
+	FMOVQ 32(R9), F15
+	WORD $0x4fce11e6 // fmla v6, v15, v14
 	ADD $8, R11
 	ADD $64, R10
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop70
+	BGE loop72
 
-skip69:
+skip71:
 
-skip66:
+end68:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -923,9 +945,9 @@ skip66:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip71
+	BLE skip73
 
-loop72:
+loop74:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -991,13 +1013,13 @@ loop72:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop72
+	BGE loop74
 
-skip71:
+skip73:
 	CMP $0, R13
-	BLE skip73
+	BLE skip75
 
-loop74:
+loop76:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -1018,9 +1040,9 @@ loop74:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop74
+	BGE loop76
 
-skip73:
+skip75:
 	WORD $0x4e67d400 // fadd v0, v0, v7
 	WORD $0x4e68d421 // fadd v1, v1, v8
 	WORD $0x4e69d442 // fadd v2, v2, v9
@@ -1038,12 +1060,12 @@ skip73:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 
-end63:
-	B end75
+end64:
+	B end77
 
 skip50:
 	CMP $80, R8
-	BLE skip76
+	BLE skip78
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1058,7 +1080,7 @@ skip50:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip77
+	BEQ skip79
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1070,10 +1092,10 @@ skip50:
 	FMOVQ 64(R9), F4
 	FMOVQ 80(R9), F5
 
-skip77:
+skip79:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip78
+	BEQ skip80
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1091,10 +1113,21 @@ skip77:
 	FMOVQ 80(R9), F12
 	WORD $0x4e6cd4a5 // fadd v5, v5, v12
 
-skip78:
+skip80:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip79
+	BNE skip81
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end82
+
+skip81:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1108,9 +1141,9 @@ skip78:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip80
+	BLE skip83
 
-loop81:
+loop84:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1168,13 +1201,13 @@ loop81:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop81
+	BGE loop84
 
-skip80:
+skip83:
 	CMP $0, R13
-	BLE skip82
+	BLE skip85
 
-loop83:
+loop86:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1193,11 +1226,11 @@ loop83:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop83
+	BGE loop86
 
-skip82:
+skip85:
 
-skip79:
+end82:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1211,9 +1244,9 @@ skip79:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip84
+	BLE skip87
 
-loop85:
+loop88:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1271,13 +1304,13 @@ loop85:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop85
+	BGE loop88
 
-skip84:
+skip87:
 	CMP $0, R13
-	BLE skip86
+	BLE skip89
 
-loop87:
+loop90:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1296,9 +1329,9 @@ loop87:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop87
+	BGE loop90
 
-skip86:
+skip89:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -1313,9 +1346,9 @@ skip86:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 	FMOVQ F5, 1616(R9)
-	B end88
+	B end91
 
-skip76:
+skip78:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1328,7 +1361,7 @@ skip76:
 	VMOVI $0, V9.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip89
+	BEQ skip92
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1339,10 +1372,10 @@ skip76:
 	FMOVQ 48(R9), F3
 	FMOVQ 64(R9), F4
 
-skip89:
+skip92:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip90
+	BEQ skip93
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1358,10 +1391,21 @@ skip89:
 	FMOVQ 64(R9), F10
 	WORD $0x4e6ad484 // fadd v4, v4, v10
 
-skip90:
+skip93:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip91
+	BNE skip94
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end95
+
+skip94:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1374,99 +1418,6 @@ skip90:
 	ADD R17, R10, R9
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
-	CMP $3, R13
-	BLE skip92
-
-loop93:
-	FMOVD 0(R11), F10
-	FMOVQ 0(R10), F11
-	WORD $0x4fca1160 // fmla v0, v11, v10
-	FMOVQ 16(R10), F11
-	WORD $0x4fca1161 // fmla v1, v11, v10
-	FMOVQ 32(R10), F11
-	WORD $0x4fca1162 // fmla v2, v11, v10
-	FMOVQ 48(R10), F11
-	WORD $0x4fca1163 // fmla v3, v11, v10
-	FMOVQ 0(R9), F11
-	WORD $0x4fca1164 // fmla v4, v11, v10
-	FMOVD 8(R11), F10
-	FMOVQ 64(R10), F11
-	WORD $0x4fca1165 // fmla v5, v11, v10
-	FMOVQ 80(R10), F11
-	WORD $0x4fca1166 // fmla v6, v11, v10
-	FMOVQ 96(R10), F11
-	WORD $0x4fca1167 // fmla v7, v11, v10
-	FMOVQ 112(R10), F11
-	WORD $0x4fca1168 // fmla v8, v11, v10
-	FMOVQ 64(R9), F11
-	WORD $0x4fca1169 // fmla v9, v11, v10
-	FMOVD 16(R11), F10
-	FMOVQ 128(R10), F11
-	WORD $0x4fca1160 // fmla v0, v11, v10
-	FMOVQ 144(R10), F11
-	WORD $0x4fca1161 // fmla v1, v11, v10
-	FMOVQ 160(R10), F11
-	WORD $0x4fca1162 // fmla v2, v11, v10
-	FMOVQ 176(R10), F11
-	WORD $0x4fca1163 // fmla v3, v11, v10
-	FMOVQ 128(R9), F11
-	WORD $0x4fca1164 // fmla v4, v11, v10
-	FMOVD 24(R11), F10
-	FMOVQ 192(R10), F11
-	WORD $0x4fca1165 // fmla v5, v11, v10
-	FMOVQ 208(R10), F11
-	WORD $0x4fca1166 // fmla v6, v11, v10
-	FMOVQ 224(R10), F11
-	WORD $0x4fca1167 // fmla v7, v11, v10
-	FMOVQ 240(R10), F11
-	WORD $0x4fca1168 // fmla v8, v11, v10
-	FMOVQ 192(R9), F11
-	WORD $0x4fca1169 // fmla v9, v11, v10
-	ADD $32, R11
-	ADD $256, R10
-	ADD $256, R9
-	SUB $4, R13
-	CMP $4, R13
-	BGE loop93
-
-skip92:
-	CMP $0, R13
-	BLE skip94
-
-loop95:
-	FMOVD 0(R11), F10
-	FMOVQ 0(R10), F11
-	WORD $0x4fca1160 // fmla v0, v11, v10
-	FMOVQ 16(R10), F11
-	WORD $0x4fca1161 // fmla v1, v11, v10
-	FMOVQ 32(R10), F11
-	WORD $0x4fca1162 // fmla v2, v11, v10
-	FMOVQ 48(R10), F11
-	WORD $0x4fca1163 // fmla v3, v11, v10
-	FMOVQ 0(R9), F11
-	WORD $0x4fca1164 // fmla v4, v11, v10
-	ADD $8, R11
-	ADD $64, R10
-	ADD $64, R9
-	SUB $1, R13
-	CMP $1, R13
-	BGE loop95
-
-skip94:
-
-skip91:
-	MOVD $1, R9
-	MUL R6, R9
-	MOVD R9, R10
-	MOVD (Sequence_R+Operand_Pitch)(R0), R16
-	MUL R16, R10
-	ASR $6, R10
-	MOVD (Sequence_R+Operand_Addr)(R0), R17
-	ADD R17, R10
-	MOVD (Sequence_R+Operand_Pitch)(R0), R17
-	ADD R17, R10, R9
-	MOVD R4, R11
-	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip96
 
@@ -1546,6 +1497,99 @@ loop99:
 	BGE loop99
 
 skip98:
+
+end95:
+	MOVD $1, R9
+	MUL R6, R9
+	MOVD R9, R10
+	MOVD (Sequence_R+Operand_Pitch)(R0), R16
+	MUL R16, R10
+	ASR $6, R10
+	MOVD (Sequence_R+Operand_Addr)(R0), R17
+	ADD R17, R10
+	MOVD (Sequence_R+Operand_Pitch)(R0), R17
+	ADD R17, R10, R9
+	MOVD R4, R11
+	MOVD (Sequence_RecurrentDepth)(R0), R13
+	CMP $3, R13
+	BLE skip100
+
+loop101:
+	FMOVD 0(R11), F10
+	FMOVQ 0(R10), F11
+	WORD $0x4fca1160 // fmla v0, v11, v10
+	FMOVQ 16(R10), F11
+	WORD $0x4fca1161 // fmla v1, v11, v10
+	FMOVQ 32(R10), F11
+	WORD $0x4fca1162 // fmla v2, v11, v10
+	FMOVQ 48(R10), F11
+	WORD $0x4fca1163 // fmla v3, v11, v10
+	FMOVQ 0(R9), F11
+	WORD $0x4fca1164 // fmla v4, v11, v10
+	FMOVD 8(R11), F10
+	FMOVQ 64(R10), F11
+	WORD $0x4fca1165 // fmla v5, v11, v10
+	FMOVQ 80(R10), F11
+	WORD $0x4fca1166 // fmla v6, v11, v10
+	FMOVQ 96(R10), F11
+	WORD $0x4fca1167 // fmla v7, v11, v10
+	FMOVQ 112(R10), F11
+	WORD $0x4fca1168 // fmla v8, v11, v10
+	FMOVQ 64(R9), F11
+	WORD $0x4fca1169 // fmla v9, v11, v10
+	FMOVD 16(R11), F10
+	FMOVQ 128(R10), F11
+	WORD $0x4fca1160 // fmla v0, v11, v10
+	FMOVQ 144(R10), F11
+	WORD $0x4fca1161 // fmla v1, v11, v10
+	FMOVQ 160(R10), F11
+	WORD $0x4fca1162 // fmla v2, v11, v10
+	FMOVQ 176(R10), F11
+	WORD $0x4fca1163 // fmla v3, v11, v10
+	FMOVQ 128(R9), F11
+	WORD $0x4fca1164 // fmla v4, v11, v10
+	FMOVD 24(R11), F10
+	FMOVQ 192(R10), F11
+	WORD $0x4fca1165 // fmla v5, v11, v10
+	FMOVQ 208(R10), F11
+	WORD $0x4fca1166 // fmla v6, v11, v10
+	FMOVQ 224(R10), F11
+	WORD $0x4fca1167 // fmla v7, v11, v10
+	FMOVQ 240(R10), F11
+	WORD $0x4fca1168 // fmla v8, v11, v10
+	FMOVQ 192(R9), F11
+	WORD $0x4fca1169 // fmla v9, v11, v10
+	ADD $32, R11
+	ADD $256, R10
+	ADD $256, R9
+	SUB $4, R13
+	CMP $4, R13
+	BGE loop101
+
+skip100:
+	CMP $0, R13
+	BLE skip102
+
+loop103:
+	FMOVD 0(R11), F10
+	FMOVQ 0(R10), F11
+	WORD $0x4fca1160 // fmla v0, v11, v10
+	FMOVQ 16(R10), F11
+	WORD $0x4fca1161 // fmla v1, v11, v10
+	FMOVQ 32(R10), F11
+	WORD $0x4fca1162 // fmla v2, v11, v10
+	FMOVQ 48(R10), F11
+	WORD $0x4fca1163 // fmla v3, v11, v10
+	FMOVQ 0(R9), F11
+	WORD $0x4fca1164 // fmla v4, v11, v10
+	ADD $8, R11
+	ADD $64, R10
+	ADD $64, R9
+	SUB $1, R13
+	CMP $1, R13
+	BGE loop103
+
+skip102:
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e66d421 // fadd v1, v1, v6
 	WORD $0x4e67d442 // fadd v2, v2, v7
@@ -1559,16 +1603,16 @@ skip98:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 
-end88:
+end91:
 
-end75:
-	B end100
+end77:
+	B end104
 
 skip49:
 	CMP $32, R8
-	BLE skip101
+	BLE skip105
 	CMP $48, R8
-	BLE skip102
+	BLE skip106
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1587,7 +1631,7 @@ skip49:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip103
+	BEQ skip107
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1597,10 +1641,10 @@ skip49:
 	FMOVQ 32(R9), F2
 	FMOVQ 48(R9), F3
 
-skip103:
+skip107:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip104
+	BEQ skip108
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1614,10 +1658,21 @@ skip103:
 	FMOVQ 48(R9), F16
 	WORD $0x4e70d463 // fadd v3, v3, v16
 
-skip104:
+skip108:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip105
+	BNE skip109
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end110
+
+skip109:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1629,9 +1684,9 @@ skip104:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip106
+	BLE skip111
 
-loop107:
+loop112:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -1672,13 +1727,13 @@ loop107:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop107
+	BGE loop112
 
-skip106:
+skip111:
 	CMP $0, R11
-	BLE skip108
+	BLE skip113
 
-loop109:
+loop114:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -1692,11 +1747,11 @@ loop109:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop109
+	BGE loop114
 
-skip108:
+skip113:
 
-skip105:
+end110:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1708,9 +1763,9 @@ skip105:
 	MOVD R4, R9
 	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip110
+	BLE skip115
 
-loop111:
+loop116:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -1751,13 +1806,13 @@ loop111:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop111
+	BGE loop116
 
-skip110:
+skip115:
 	CMP $0, R11
-	BLE skip112
+	BLE skip117
 
-loop113:
+loop118:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -1771,9 +1826,9 @@ loop113:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop113
+	BGE loop118
 
-skip112:
+skip117:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -1792,9 +1847,9 @@ skip112:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 	FMOVQ F3, 1584(R9)
-	B end114
+	B end119
 
-skip102:
+skip106:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1809,7 +1864,7 @@ skip102:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip115
+	BEQ skip120
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -1818,10 +1873,10 @@ skip102:
 	FMOVQ 16(R9), F1
 	FMOVQ 32(R9), F2
 
-skip115:
+skip120:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip116
+	BEQ skip121
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -1833,10 +1888,21 @@ skip115:
 	FMOVQ 32(R9), F12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
 
-skip116:
+skip121:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip117
+	BNE skip122
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end123
+
+skip122:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1848,9 +1914,9 @@ skip116:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip118
+	BLE skip124
 
-loop119:
+loop125:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1883,13 +1949,13 @@ loop119:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop119
+	BGE loop125
 
-skip118:
+skip124:
 	CMP $0, R11
-	BLE skip120
+	BLE skip126
 
-loop121:
+loop127:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1901,11 +1967,11 @@ loop121:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop121
+	BGE loop127
 
-skip120:
+skip126:
 
-skip117:
+end123:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -1917,9 +1983,9 @@ skip117:
 	MOVD R4, R9
 	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip122
+	BLE skip128
 
-loop123:
+loop129:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1952,13 +2018,13 @@ loop123:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop123
+	BGE loop129
 
-skip122:
+skip128:
 	CMP $0, R11
-	BLE skip124
+	BLE skip130
 
-loop125:
+loop131:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -1970,9 +2036,9 @@ loop125:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop125
+	BGE loop131
 
-skip124:
+skip130:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -1988,12 +2054,12 @@ skip124:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 
-end114:
-	B end126
+end119:
+	B end132
 
-skip101:
+skip105:
 	CMP $16, R8
-	BLE skip127
+	BLE skip133
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2004,7 +2070,7 @@ skip101:
 	VMOVI $0, V7.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip128
+	BEQ skip134
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -2012,10 +2078,10 @@ skip101:
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
 
-skip128:
+skip134:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip129
+	BEQ skip135
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -2025,10 +2091,21 @@ skip128:
 	FMOVQ 16(R8), F8
 	WORD $0x4e68d421 // fadd v1, v1, v8
 
-skip129:
+skip135:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip130
+	BNE skip136
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $1, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end137
+
+skip136:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2040,9 +2117,9 @@ skip129:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip131
+	BLE skip138
 
-loop132:
+loop139:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -2067,13 +2144,13 @@ loop132:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop132
+	BGE loop139
 
-skip131:
+skip138:
 	CMP $0, R10
-	BLE skip133
+	BLE skip140
 
-loop134:
+loop141:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -2083,11 +2160,11 @@ loop134:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop134
+	BGE loop141
 
-skip133:
+skip140:
 
-skip130:
+end137:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2099,9 +2176,9 @@ skip130:
 	MOVD R4, R8
 	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip135
+	BLE skip142
 
-loop136:
+loop143:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -2126,13 +2203,13 @@ loop136:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop136
+	BGE loop143
 
-skip135:
+skip142:
 	CMP $0, R10
-	BLE skip137
+	BLE skip144
 
-loop138:
+loop145:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -2142,9 +2219,9 @@ loop138:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop138
+	BGE loop145
 
-skip137:
+skip144:
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -2155,26 +2232,26 @@ skip137:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 	FMOVQ F1, 1552(R8)
-	B end139
+	B end146
 
-skip127:
+skip133:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip140
+	BEQ skip147
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
 	ADD R17, R8
 	FMOVQ 0(R8), F0
 
-skip140:
+skip147:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip141
+	BEQ skip148
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -2182,10 +2259,21 @@ skip140:
 	FMOVQ 0(R8), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 
-skip141:
+skip148:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip142
+	BNE skip149
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $1, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end150
+
+skip149:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2197,9 +2285,9 @@ skip141:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip143
+	BLE skip151
 
-loop144:
+loop152:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -2216,13 +2304,13 @@ loop144:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop144
+	BGE loop152
 
-skip143:
+skip151:
 	CMP $0, R10
-	BLE skip145
+	BLE skip153
 
-loop146:
+loop154:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -2230,11 +2318,11 @@ loop146:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop146
+	BGE loop154
 
-skip145:
+skip153:
 
-skip142:
+end150:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -2246,9 +2334,9 @@ skip142:
 	MOVD R4, R8
 	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip147
+	BLE skip155
 
-loop148:
+loop156:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -2265,13 +2353,13 @@ loop148:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop148
+	BGE loop156
 
-skip147:
+skip155:
 	CMP $0, R10
-	BLE skip149
+	BLE skip157
 
-loop150:
+loop158:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -2279,9 +2367,9 @@ loop150:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop150
+	BGE loop158
 
-skip149:
+skip157:
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e61d400 // fadd v0, v0, v1
@@ -2289,11 +2377,11 @@ skip149:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 
-end139:
+end146:
 
-end126:
+end132:
 
-end100:
+end104:
 	ADD R7, R6
 	SUB $1, R5
 	CBNZ R5, loop48
@@ -2302,15 +2390,15 @@ end100:
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip151
+	BLE skip159
 
-loop152:
+loop160:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip153
+	BLE skip161
 	CMP $48, R7
-	BLE skip154
+	BLE skip162
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -2329,16 +2417,16 @@ loop152:
 	FMOVQ F2, 48(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip155
+	BEQ skip163
 	FMOVQ F5, 7680(R5)
 	FMOVQ F4, 7696(R5)
 	FMOVQ F1, 7712(R5)
 	FMOVQ F2, 7728(R5)
 
-skip155:
-	B end156
+skip163:
+	B end164
 
-skip154:
+skip162:
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -2353,19 +2441,19 @@ skip154:
 	FMOVQ F1, 32(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip157
+	BEQ skip165
 	FMOVQ F4, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F1, 7712(R5)
 
-skip157:
+skip165:
 
-end156:
-	B end158
+end164:
+	B end166
 
-skip153:
+skip161:
 	CMP $16, R7
-	BLE skip159
+	BLE skip167
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	VMOVI $0, V2.B16
@@ -2376,44 +2464,44 @@ skip153:
 	FMOVQ F2, 16(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip160
+	BEQ skip168
 	FMOVQ F3, 7680(R5)
 	FMOVQ F2, 7696(R5)
 
-skip160:
-	B end161
+skip168:
+	B end169
 
-skip159:
+skip167:
 	FMOVQ 1536(R5), F0
 	VMOVI $0, V1.B16
 	WORD $0x4e61f402 // fmax v2, v0, v1
 	FMOVQ F2, 0(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip162
+	BEQ skip170
 	FMOVQ F2, 7680(R5)
 
-skip162:
+skip170:
 
-end161:
+end169:
 
-end158:
+end166:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop152
+	BGE loop160
 
-skip151:
+skip159:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip163
+	BEQ skip171
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip164
+	BLE skip172
 
-loop165:
+loop173:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -2425,22 +2513,22 @@ loop165:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop165
+	BGE loop173
 
-skip164:
+skip172:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip163:
+skip171:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip166
+	BLE skip174
 
-loop167:
+loop175:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2461,13 +2549,13 @@ loop167:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop167
+	BGE loop175
 
-skip166:
+skip174:
 	CMP $63, R6
-	BLE skip168
+	BLE skip176
 
-loop169:
+loop177:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2480,13 +2568,13 @@ loop169:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop169
+	BGE loop177
 
-skip168:
+skip176:
 	CMP $31, R6
-	BLE skip170
+	BLE skip178
 
-loop171:
+loop179:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -2495,54 +2583,54 @@ loop171:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop171
+	BGE loop179
 
-skip170:
+skip178:
 	CMP $15, R6
-	BLE skip172
+	BLE skip180
 
-loop173:
+loop181:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop173
+	BGE loop181
 
-skip172:
+skip180:
 	CMP $0, R6
-	BEQ skip174
+	BEQ skip182
 	CMP $7, R6
-	BLE skip175
+	BLE skip183
 
-loop176:
+loop184:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop176
+	BGE loop184
 
-skip175:
+skip183:
 
-skip174:
+skip182:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip177
+	BEQ skip185
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $1, R7
 
-loop178:
+loop186:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip179
+	BLE skip187
 
-loop180:
+loop188:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2563,13 +2651,13 @@ loop180:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop180
+	BGE loop188
 
-skip179:
+skip187:
 	CMP $63, R9
-	BLE skip181
+	BLE skip189
 
-loop182:
+loop190:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2582,13 +2670,13 @@ loop182:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop182
+	BGE loop190
 
-skip181:
+skip189:
 	CMP $31, R9
-	BLE skip183
+	BLE skip191
 
-loop184:
+loop192:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -2597,50 +2685,50 @@ loop184:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop184
+	BGE loop192
 
-skip183:
+skip191:
 	CMP $15, R9
-	BLE skip185
+	BLE skip193
 
-loop186:
+loop194:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop186
+	BGE loop194
 
-skip185:
+skip193:
 	CMP $0, R9
-	BEQ skip187
+	BEQ skip195
 	CMP $7, R9
-	BLE skip188
+	BLE skip196
 
-loop189:
+loop197:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop189
+	BGE loop197
 
-skip188:
+skip196:
 
-skip187:
+skip195:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop178
+	CBNZ R7, loop186
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip177:
+skip185:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -2662,14 +2750,14 @@ skip177:
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip190
+	BEQ skip198
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip191
+	BLE skip199
 
-loop192:
+loop200:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2690,13 +2778,13 @@ loop192:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop192
+	BGE loop200
 
-skip191:
+skip199:
 	CMP $63, R2
-	BLE skip193
+	BLE skip201
 
-loop194:
+loop202:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2709,13 +2797,13 @@ loop194:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop194
+	BGE loop202
 
-skip193:
+skip201:
 	CMP $31, R2
-	BLE skip195
+	BLE skip203
 
-loop196:
+loop204:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -2724,46 +2812,46 @@ loop196:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop196
+	BGE loop204
 
-skip195:
+skip203:
 	CMP $15, R2
-	BLE skip197
+	BLE skip205
 
-loop198:
+loop206:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop198
+	BGE loop206
 
-skip197:
+skip205:
 	CMP $0, R2
-	BEQ skip199
+	BEQ skip207
 	CMP $7, R2
-	BLE skip200
+	BLE skip208
 
-loop201:
+loop209:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop201
+	BGE loop209
 
-skip200:
+skip208:
 
-skip199:
+skip207:
 
-skip190:
+skip198:
 	CMP $16777216, R1
-	BEQ skip202
+	BEQ skip210
 	MSR R1, FPCR
 
-skip202:
+skip210:
 	RET
 
 // func neonFusedTanhFloat64(args *Sequence)
@@ -3238,7 +3326,18 @@ skip52:
 skip53:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip54
+	BNE skip54
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end55
+
+skip54:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3252,9 +3351,9 @@ skip53:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip55
+	BLE skip56
 
-loop56:
+loop57:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -3328,13 +3427,13 @@ loop56:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop56
+	BGE loop57
 
-skip55:
+skip56:
 	CMP $0, R13
-	BLE skip57
+	BLE skip58
 
-loop58:
+loop59:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -3357,11 +3456,11 @@ loop58:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop58
+	BGE loop59
 
-skip57:
+skip58:
 
-skip54:
+end55:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3375,9 +3474,9 @@ skip54:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip59
+	BLE skip60
 
-loop60:
+loop61:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -3451,13 +3550,13 @@ loop60:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop60
+	BGE loop61
 
-skip59:
+skip60:
 	CMP $0, R13
-	BLE skip61
+	BLE skip62
 
-loop62:
+loop63:
 	FMOVD 0(R11), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -3480,9 +3579,9 @@ loop62:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop62
+	BGE loop63
 
-skip61:
+skip62:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -3501,7 +3600,7 @@ skip61:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 	FMOVQ F7, 1648(R9)
-	B end63
+	B end64
 
 skip51:
 	VMOVI $0, V0.B16
@@ -3520,7 +3619,7 @@ skip51:
 	VMOVI $0, V13.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip64
+	BEQ skip65
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3533,10 +3632,10 @@ skip51:
 	FMOVQ 80(R9), F5
 	FMOVQ 96(R9), F6
 
-skip64:
+skip65:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip65
+	BEQ skip66
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3556,10 +3655,21 @@ skip64:
 	FMOVQ 96(R9), F14
 	WORD $0x4e6ed4c6 // fadd v6, v6, v14
 
-skip65:
+skip66:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip66
+	BNE skip67
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end68
+
+skip67:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3573,78 +3683,6 @@ skip65:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip67
-
-loop68:
-	FMOVD 0(R11), F14
-	FMOVQ 0(R10), F15
-	WORD $0x4fce11e0 // fmla v0, v15, v14
-	FMOVQ 16(R10), F15
-	WORD $0x4fce11e1 // fmla v1, v15, v14
-	FMOVQ 32(R10), F15
-	WORD $0x4fce11e2 // fmla v2, v15, v14
-	FMOVQ 48(R10), F15
-	WORD $0x4fce11e3 // fmla v3, v15, v14
-	FMOVQ 0(R9), F15
-	WORD $0x4fce11e4 // fmla v4, v15, v14
-	FMOVQ 16(R9), F15
-	WORD $0x4fce11e5 // fmla v5, v15, v14
-	FMOVQ 32(R9), F15
-	WORD $0x4fce11e6 // fmla v6, v15, v14
-	FMOVD 8(R11), F14
-	FMOVQ 64(R10), F15
-	WORD $0x4fce11e7 // fmla v7, v15, v14
-	FMOVQ 80(R10), F15
-	WORD $0x4fce11e8 // fmla v8, v15, v14
-	FMOVQ 96(R10), F15
-	WORD $0x4fce11e9 // fmla v9, v15, v14
-	FMOVQ 112(R10), F15
-	WORD $0x4fce11ea // fmla v10, v15, v14
-	FMOVQ 64(R9), F15
-	WORD $0x4fce11eb // fmla v11, v15, v14
-	FMOVQ 80(R9), F15
-	WORD $0x4fce11ec // fmla v12, v15, v14
-	FMOVQ 96(R9), F15
-	WORD $0x4fce11ed // fmla v13, v15, v14
-	FMOVD 16(R11), F14
-	FMOVQ 128(R10), F15
-	WORD $0x4fce11e0 // fmla v0, v15, v14
-	FMOVQ 144(R10), F15
-	WORD $0x4fce11e1 // fmla v1, v15, v14
-	FMOVQ 160(R10), F15
-	WORD $0x4fce11e2 // fmla v2, v15, v14
-	FMOVQ 176(R10), F15
-	WORD $0x4fce11e3 // fmla v3, v15, v14
-	FMOVQ 128(R9), F15
-	WORD $0x4fce11e4 // fmla v4, v15, v14
-	FMOVQ 144(R9), F15
-	WORD $0x4fce11e5 // fmla v5, v15, v14
-	FMOVQ 160(R9), F15
-	WORD $0x4fce11e6 // fmla v6, v15, v14
-	FMOVD 24(R11), F14
-	FMOVQ 192(R10), F15
-	WORD $0x4fce11e7 // fmla v7, v15, v14
-	FMOVQ 208(R10), F15
-	WORD $0x4fce11e8 // fmla v8, v15, v14
-	FMOVQ 224(R10), F15
-	WORD $0x4fce11e9 // fmla v9, v15, v14
-	FMOVQ 240(R10), F15
-	WORD $0x4fce11ea // fmla v10, v15, v14
-	FMOVQ 192(R9), F15
-	WORD $0x4fce11eb // fmla v11, v15, v14
-	FMOVQ 208(R9), F15
-	WORD $0x4fce11ec // fmla v12, v15, v14
-	FMOVQ 224(R9), F15
-	WORD $0x4fce11ed // fmla v13, v15, v14
-	ADD $32, R11
-	ADD $256, R10
-	ADD $256, R9
-	SUB $4, R13
-	CMP $4, R13
-	BGE loop68
-
-skip67:
-	CMP $0, R13
 	BLE skip69
 
 loop70:
@@ -3663,16 +3701,88 @@ loop70:
 	WORD $0x4fce11e5 // fmla v5, v15, v14
 	FMOVQ 32(R9), F15
 	WORD $0x4fce11e6 // fmla v6, v15, v14
+	FMOVD 8(R11), F14
+	FMOVQ 64(R10), F15
+	WORD $0x4fce11e7 // fmla v7, v15, v14
+	FMOVQ 80(R10), F15
+	WORD $0x4fce11e8 // fmla v8, v15, v14
+	FMOVQ 96(R10), F15
+	WORD $0x4fce11e9 // fmla v9, v15, v14
+	FMOVQ 112(R10), F15
+	WORD $0x4fce11ea // fmla v10, v15, v14
+	FMOVQ 64(R9), F15
+	WORD $0x4fce11eb // fmla v11, v15, v14
+	FMOVQ 80(R9), F15
+	WORD $0x4fce11ec // fmla v12, v15, v14
+	FMOVQ 96(R9), F15
+	WORD $0x4fce11ed // fmla v13, v15, v14
+	FMOVD 16(R11), F14
+	FMOVQ 128(R10), F15
+	WORD $0x4fce11e0 // fmla v0, v15, v14
+	FMOVQ 144(R10), F15
+	WORD $0x4fce11e1 // fmla v1, v15, v14
+	FMOVQ 160(R10), F15
+	WORD $0x4fce11e2 // fmla v2, v15, v14
+	FMOVQ 176(R10), F15
+	WORD $0x4fce11e3 // fmla v3, v15, v14
+	FMOVQ 128(R9), F15
+	WORD $0x4fce11e4 // fmla v4, v15, v14
+	FMOVQ 144(R9), F15
+	WORD $0x4fce11e5 // fmla v5, v15, v14
+	FMOVQ 160(R9), F15
+	WORD $0x4fce11e6 // fmla v6, v15, v14
+	FMOVD 24(R11), F14
+	FMOVQ 192(R10), F15
+	WORD $0x4fce11e7 // fmla v7, v15, v14
+	FMOVQ 208(R10), F15
+	WORD $0x4fce11e8 // fmla v8, v15, v14
+	FMOVQ 224(R10), F15
+	WORD $0x4fce11e9 // fmla v9, v15, v14
+	FMOVQ 240(R10), F15
+	WORD $0x4fce11ea // fmla v10, v15, v14
+	FMOVQ 192(R9), F15
+	WORD $0x4fce11eb // fmla v11, v15, v14
+	FMOVQ 208(R9), F15
+	WORD $0x4fce11ec // fmla v12, v15, v14
+	FMOVQ 224(R9), F15
+	WORD $0x4fce11ed // fmla v13, v15, v14
+	ADD $32, R11
+	ADD $256, R10
+	ADD $256, R9
+	SUB $4, R13
+	CMP $4, R13
+	BGE loop70
+
+skip69:
+	CMP $0, R13
+	BLE skip71
+
+loop72:
+	FMOVD 0(R11), F14
+	FMOVQ 0(R10), F15
+	WORD $0x4fce11e0 // fmla v0, v15, v14
+	FMOVQ 16(R10), F15
+	WORD $0x4fce11e1 // fmla v1, v15, v14
+	FMOVQ 32(R10), F15
+	WORD $0x4fce11e2 // fmla v2, v15, v14
+	FMOVQ 48(R10), F15
+	WORD $0x4fce11e3 // fmla v3, v15, v14
+	FMOVQ 0(R9), F15
+	WORD $0x4fce11e4 // fmla v4, v15, v14
+	FMOVQ 16(R9), F15
+	WORD $0x4fce11e5 // fmla v5, v15, v14
+	FMOVQ 32(R9), F15
+	WORD $0x4fce11e6 // fmla v6, v15, v14
 	ADD $8, R11
 	ADD $64, R10
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop70
+	BGE loop72
 
-skip69:
+skip71:
 
-skip66:
+end68:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3686,9 +3796,9 @@ skip66:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip71
+	BLE skip73
 
-loop72:
+loop74:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -3754,13 +3864,13 @@ loop72:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop72
+	BGE loop74
 
-skip71:
+skip73:
 	CMP $0, R13
-	BLE skip73
+	BLE skip75
 
-loop74:
+loop76:
 	FMOVD 0(R11), F14
 	FMOVQ 0(R10), F15
 	WORD $0x4fce11e0 // fmla v0, v15, v14
@@ -3781,9 +3891,9 @@ loop74:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop74
+	BGE loop76
 
-skip73:
+skip75:
 	WORD $0x4e67d400 // fadd v0, v0, v7
 	WORD $0x4e68d421 // fadd v1, v1, v8
 	WORD $0x4e69d442 // fadd v2, v2, v9
@@ -3801,12 +3911,12 @@ skip73:
 	FMOVQ F5, 1616(R9)
 	FMOVQ F6, 1632(R9)
 
-end63:
-	B end75
+end64:
+	B end77
 
 skip50:
 	CMP $80, R8
-	BLE skip76
+	BLE skip78
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3821,7 +3931,7 @@ skip50:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip77
+	BEQ skip79
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -3833,10 +3943,10 @@ skip50:
 	FMOVQ 64(R9), F4
 	FMOVQ 80(R9), F5
 
-skip77:
+skip79:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip78
+	BEQ skip80
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -3854,10 +3964,21 @@ skip77:
 	FMOVQ 80(R9), F12
 	WORD $0x4e6cd4a5 // fadd v5, v5, v12
 
-skip78:
+skip80:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip79
+	BNE skip81
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end82
+
+skip81:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3871,9 +3992,9 @@ skip78:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip80
+	BLE skip83
 
-loop81:
+loop84:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -3931,13 +4052,13 @@ loop81:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop81
+	BGE loop84
 
-skip80:
+skip83:
 	CMP $0, R13
-	BLE skip82
+	BLE skip85
 
-loop83:
+loop86:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -3956,11 +4077,11 @@ loop83:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop83
+	BGE loop86
 
-skip82:
+skip85:
 
-skip79:
+end82:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -3974,9 +4095,9 @@ skip79:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip84
+	BLE skip87
 
-loop85:
+loop88:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4034,13 +4155,13 @@ loop85:
 	ADD $256, R9
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop85
+	BGE loop88
 
-skip84:
+skip87:
 	CMP $0, R13
-	BLE skip86
+	BLE skip89
 
-loop87:
+loop90:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4059,9 +4180,9 @@ loop87:
 	ADD $64, R9
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop87
+	BGE loop90
 
-skip86:
+skip89:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -4076,9 +4197,9 @@ skip86:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 	FMOVQ F5, 1616(R9)
-	B end88
+	B end91
 
-skip76:
+skip78:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4091,7 +4212,7 @@ skip76:
 	VMOVI $0, V9.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip89
+	BEQ skip92
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4102,10 +4223,10 @@ skip76:
 	FMOVQ 48(R9), F3
 	FMOVQ 64(R9), F4
 
-skip89:
+skip92:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip90
+	BEQ skip93
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -4121,10 +4242,21 @@ skip89:
 	FMOVQ 64(R9), F10
 	WORD $0x4e6ad484 // fadd v4, v4, v10
 
-skip90:
+skip93:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip91
+	BNE skip94
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end95
+
+skip94:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4137,99 +4269,6 @@ skip90:
 	ADD R17, R10, R9
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
-	CMP $3, R13
-	BLE skip92
-
-loop93:
-	FMOVD 0(R11), F10
-	FMOVQ 0(R10), F11
-	WORD $0x4fca1160 // fmla v0, v11, v10
-	FMOVQ 16(R10), F11
-	WORD $0x4fca1161 // fmla v1, v11, v10
-	FMOVQ 32(R10), F11
-	WORD $0x4fca1162 // fmla v2, v11, v10
-	FMOVQ 48(R10), F11
-	WORD $0x4fca1163 // fmla v3, v11, v10
-	FMOVQ 0(R9), F11
-	WORD $0x4fca1164 // fmla v4, v11, v10
-	FMOVD 8(R11), F10
-	FMOVQ 64(R10), F11
-	WORD $0x4fca1165 // fmla v5, v11, v10
-	FMOVQ 80(R10), F11
-	WORD $0x4fca1166 // fmla v6, v11, v10
-	FMOVQ 96(R10), F11
-	WORD $0x4fca1167 // fmla v7, v11, v10
-	FMOVQ 112(R10), F11
-	WORD $0x4fca1168 // fmla v8, v11, v10
-	FMOVQ 64(R9), F11
-	WORD $0x4fca1169 // fmla v9, v11, v10
-	FMOVD 16(R11), F10
-	FMOVQ 128(R10), F11
-	WORD $0x4fca1160 // fmla v0, v11, v10
-	FMOVQ 144(R10), F11
-	WORD $0x4fca1161 // fmla v1, v11, v10
-	FMOVQ 160(R10), F11
-	WORD $0x4fca1162 // fmla v2, v11, v10
-	FMOVQ 176(R10), F11
-	WORD $0x4fca1163 // fmla v3, v11, v10
-	FMOVQ 128(R9), F11
-	WORD $0x4fca1164 // fmla v4, v11, v10
-	FMOVD 24(R11), F10
-	FMOVQ 192(R10), F11
-	WORD $0x4fca1165 // fmla v5, v11, v10
-	FMOVQ 208(R10), F11
-	WORD $0x4fca1166 // fmla v6, v11, v10
-	FMOVQ 224(R10), F11
-	WORD $0x4fca1167 // fmla v7, v11, v10
-	FMOVQ 240(R10), F11
-	WORD $0x4fca1168 // fmla v8, v11, v10
-	FMOVQ 192(R9), F11
-	WORD $0x4fca1169 // fmla v9, v11, v10
-	ADD $32, R11
-	ADD $256, R10
-	ADD $256, R9
-	SUB $4, R13
-	CMP $4, R13
-	BGE loop93
-
-skip92:
-	CMP $0, R13
-	BLE skip94
-
-loop95:
-	FMOVD 0(R11), F10
-	FMOVQ 0(R10), F11
-	WORD $0x4fca1160 // fmla v0, v11, v10
-	FMOVQ 16(R10), F11
-	WORD $0x4fca1161 // fmla v1, v11, v10
-	FMOVQ 32(R10), F11
-	WORD $0x4fca1162 // fmla v2, v11, v10
-	FMOVQ 48(R10), F11
-	WORD $0x4fca1163 // fmla v3, v11, v10
-	FMOVQ 0(R9), F11
-	WORD $0x4fca1164 // fmla v4, v11, v10
-	ADD $8, R11
-	ADD $64, R10
-	ADD $64, R9
-	SUB $1, R13
-	CMP $1, R13
-	BGE loop95
-
-skip94:
-
-skip91:
-	MOVD $1, R9
-	MUL R6, R9
-	MOVD R9, R10
-	MOVD (Sequence_R+Operand_Pitch)(R0), R16
-	MUL R16, R10
-	ASR $6, R10
-	MOVD (Sequence_R+Operand_Addr)(R0), R17
-	ADD R17, R10
-	MOVD (Sequence_R+Operand_Pitch)(R0), R17
-	ADD R17, R10, R9
-	MOVD R4, R11
-	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
 	BLE skip96
 
@@ -4309,6 +4348,99 @@ loop99:
 	BGE loop99
 
 skip98:
+
+end95:
+	MOVD $1, R9
+	MUL R6, R9
+	MOVD R9, R10
+	MOVD (Sequence_R+Operand_Pitch)(R0), R16
+	MUL R16, R10
+	ASR $6, R10
+	MOVD (Sequence_R+Operand_Addr)(R0), R17
+	ADD R17, R10
+	MOVD (Sequence_R+Operand_Pitch)(R0), R17
+	ADD R17, R10, R9
+	MOVD R4, R11
+	MOVD (Sequence_RecurrentDepth)(R0), R13
+	CMP $3, R13
+	BLE skip100
+
+loop101:
+	FMOVD 0(R11), F10
+	FMOVQ 0(R10), F11
+	WORD $0x4fca1160 // fmla v0, v11, v10
+	FMOVQ 16(R10), F11
+	WORD $0x4fca1161 // fmla v1, v11, v10
+	FMOVQ 32(R10), F11
+	WORD $0x4fca1162 // fmla v2, v11, v10
+	FMOVQ 48(R10), F11
+	WORD $0x4fca1163 // fmla v3, v11, v10
+	FMOVQ 0(R9), F11
+	WORD $0x4fca1164 // fmla v4, v11, v10
+	FMOVD 8(R11), F10
+	FMOVQ 64(R10), F11
+	WORD $0x4fca1165 // fmla v5, v11, v10
+	FMOVQ 80(R10), F11
+	WORD $0x4fca1166 // fmla v6, v11, v10
+	FMOVQ 96(R10), F11
+	WORD $0x4fca1167 // fmla v7, v11, v10
+	FMOVQ 112(R10), F11
+	WORD $0x4fca1168 // fmla v8, v11, v10
+	FMOVQ 64(R9), F11
+	WORD $0x4fca1169 // fmla v9, v11, v10
+	FMOVD 16(R11), F10
+	FMOVQ 128(R10), F11
+	WORD $0x4fca1160 // fmla v0, v11, v10
+	FMOVQ 144(R10), F11
+	WORD $0x4fca1161 // fmla v1, v11, v10
+	FMOVQ 160(R10), F11
+	WORD $0x4fca1162 // fmla v2, v11, v10
+	FMOVQ 176(R10), F11
+	WORD $0x4fca1163 // fmla v3, v11, v10
+	FMOVQ 128(R9), F11
+	WORD $0x4fca1164 // fmla v4, v11, v10
+	FMOVD 24(R11), F10
+	FMOVQ 192(R10), F11
+	WORD $0x4fca1165 // fmla v5, v11, v10
+	FMOVQ 208(R10), F11
+	WORD $0x4fca1166 // fmla v6, v11, v10
+	FMOVQ 224(R10), F11
+	WORD $0x4fca1167 // fmla v7, v11, v10
+	FMOVQ 240(R10), F11
+	WORD $0x4fca1168 // fmla v8, v11, v10
+	FMOVQ 192(R9), F11
+	WORD $0x4fca1169 // fmla v9, v11, v10
+	ADD $32, R11
+	ADD $256, R10
+	ADD $256, R9
+	SUB $4, R13
+	CMP $4, R13
+	BGE loop101
+
+skip100:
+	CMP $0, R13
+	BLE skip102
+
+loop103:
+	FMOVD 0(R11), F10
+	FMOVQ 0(R10), F11
+	WORD $0x4fca1160 // fmla v0, v11, v10
+	FMOVQ 16(R10), F11
+	WORD $0x4fca1161 // fmla v1, v11, v10
+	FMOVQ 32(R10), F11
+	WORD $0x4fca1162 // fmla v2, v11, v10
+	FMOVQ 48(R10), F11
+	WORD $0x4fca1163 // fmla v3, v11, v10
+	FMOVQ 0(R9), F11
+	WORD $0x4fca1164 // fmla v4, v11, v10
+	ADD $8, R11
+	ADD $64, R10
+	ADD $64, R9
+	SUB $1, R13
+	CMP $1, R13
+	BGE loop103
+
+skip102:
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e66d421 // fadd v1, v1, v6
 	WORD $0x4e67d442 // fadd v2, v2, v7
@@ -4322,16 +4454,16 @@ skip98:
 	FMOVQ F3, 1584(R9)
 	FMOVQ F4, 1600(R9)
 
-end88:
+end91:
 
-end75:
-	B end100
+end77:
+	B end104
 
 skip49:
 	CMP $32, R8
-	BLE skip101
+	BLE skip105
 	CMP $48, R8
-	BLE skip102
+	BLE skip106
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4350,7 +4482,7 @@ skip49:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip103
+	BEQ skip107
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4360,10 +4492,10 @@ skip49:
 	FMOVQ 32(R9), F2
 	FMOVQ 48(R9), F3
 
-skip103:
+skip107:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip104
+	BEQ skip108
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -4377,10 +4509,21 @@ skip103:
 	FMOVQ 48(R9), F16
 	WORD $0x4e70d463 // fadd v3, v3, v16
 
-skip104:
+skip108:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip105
+	BNE skip109
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end110
+
+skip109:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4392,9 +4535,9 @@ skip104:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip106
+	BLE skip111
 
-loop107:
+loop112:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -4435,13 +4578,13 @@ loop107:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop107
+	BGE loop112
 
-skip106:
+skip111:
 	CMP $0, R11
-	BLE skip108
+	BLE skip113
 
-loop109:
+loop114:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -4455,11 +4598,11 @@ loop109:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop109
+	BGE loop114
 
-skip108:
+skip113:
 
-skip105:
+end110:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4471,9 +4614,9 @@ skip105:
 	MOVD R4, R9
 	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip110
+	BLE skip115
 
-loop111:
+loop116:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -4514,13 +4657,13 @@ loop111:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop111
+	BGE loop116
 
-skip110:
+skip115:
 	CMP $0, R11
-	BLE skip112
+	BLE skip117
 
-loop113:
+loop118:
 	FMOVD 0(R9), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -4534,9 +4677,9 @@ loop113:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop113
+	BGE loop118
 
-skip112:
+skip117:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -4555,9 +4698,9 @@ skip112:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 	FMOVQ F3, 1584(R9)
-	B end114
+	B end119
 
-skip102:
+skip106:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4572,7 +4715,7 @@ skip102:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip115
+	BEQ skip120
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4581,10 +4724,10 @@ skip102:
 	FMOVQ 16(R9), F1
 	FMOVQ 32(R9), F2
 
-skip115:
+skip120:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip116
+	BEQ skip121
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -4596,10 +4739,21 @@ skip115:
 	FMOVQ 32(R9), F12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
 
-skip116:
+skip121:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip117
+	BNE skip122
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $1, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end123
+
+skip122:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4611,9 +4765,9 @@ skip116:
 	MOVD (Sequence_X+Operand_Addr)(R0), R9
 	MOVD (Sequence_Depth)(R0), R11
 	CMP $3, R11
-	BLE skip118
+	BLE skip124
 
-loop119:
+loop125:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4646,13 +4800,13 @@ loop119:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop119
+	BGE loop125
 
-skip118:
+skip124:
 	CMP $0, R11
-	BLE skip120
+	BLE skip126
 
-loop121:
+loop127:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4664,11 +4818,11 @@ loop121:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop121
+	BGE loop127
 
-skip120:
+skip126:
 
-skip117:
+end123:
 	MOVD $1, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -4680,9 +4834,9 @@ skip117:
 	MOVD R4, R9
 	MOVD (Sequence_RecurrentDepth)(R0), R11
 	CMP $3, R11
-	BLE skip122
+	BLE skip128
 
-loop123:
+loop129:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4715,13 +4869,13 @@ loop123:
 	ADD $256, R10
 	SUB $4, R11
 	CMP $4, R11
-	BGE loop123
+	BGE loop129
 
-skip122:
+skip128:
 	CMP $0, R11
-	BLE skip124
+	BLE skip130
 
-loop125:
+loop131:
 	FMOVD 0(R9), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -4733,9 +4887,9 @@ loop125:
 	ADD $64, R10
 	SUB $1, R11
 	CMP $1, R11
-	BGE loop125
+	BGE loop131
 
-skip124:
+skip130:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -4751,12 +4905,12 @@ skip124:
 	FMOVQ F1, 1552(R9)
 	FMOVQ F2, 1568(R9)
 
-end114:
-	B end126
+end119:
+	B end132
 
-skip101:
+skip105:
 	CMP $16, R8
-	BLE skip127
+	BLE skip133
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4767,7 +4921,7 @@ skip101:
 	VMOVI $0, V7.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip128
+	BEQ skip134
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -4775,10 +4929,10 @@ skip101:
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
 
-skip128:
+skip134:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip129
+	BEQ skip135
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -4788,10 +4942,21 @@ skip128:
 	FMOVQ 16(R8), F8
 	WORD $0x4e68d421 // fadd v1, v1, v8
 
-skip129:
+skip135:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip130
+	BNE skip136
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $1, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end137
+
+skip136:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4803,9 +4968,9 @@ skip129:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip131
+	BLE skip138
 
-loop132:
+loop139:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -4830,13 +4995,13 @@ loop132:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop132
+	BGE loop139
 
-skip131:
+skip138:
 	CMP $0, R10
-	BLE skip133
+	BLE skip140
 
-loop134:
+loop141:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -4846,11 +5011,11 @@ loop134:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop134
+	BGE loop141
 
-skip133:
+skip140:
 
-skip130:
+end137:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4862,9 +5027,9 @@ skip130:
 	MOVD R4, R8
 	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip135
+	BLE skip142
 
-loop136:
+loop143:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -4889,13 +5054,13 @@ loop136:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop136
+	BGE loop143
 
-skip135:
+skip142:
 	CMP $0, R10
-	BLE skip137
+	BLE skip144
 
-loop138:
+loop145:
 	FMOVD 0(R8), F8
 	FMOVQ 0(R9), F9
 	WORD $0x4fc81120 // fmla v0, v9, v8
@@ -4905,9 +5070,9 @@ loop138:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop138
+	BGE loop145
 
-skip137:
+skip144:
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -4918,26 +5083,26 @@ skip137:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 	FMOVQ F1, 1552(R8)
-	B end139
+	B end146
 
-skip127:
+skip133:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip140
+	BEQ skip147
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
 	ADD R17, R8
 	FMOVQ 0(R8), F0
 
-skip140:
+skip147:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip141
+	BEQ skip148
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -4945,10 +5110,21 @@ skip140:
 	FMOVQ 0(R8), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 
-skip141:
+skip148:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip142
+	BNE skip149
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $1, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end150
+
+skip149:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -4960,9 +5136,9 @@ skip141:
 	MOVD (Sequence_X+Operand_Addr)(R0), R8
 	MOVD (Sequence_Depth)(R0), R10
 	CMP $3, R10
-	BLE skip143
+	BLE skip151
 
-loop144:
+loop152:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -4979,13 +5155,13 @@ loop144:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop144
+	BGE loop152
 
-skip143:
+skip151:
 	CMP $0, R10
-	BLE skip145
+	BLE skip153
 
-loop146:
+loop154:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -4993,11 +5169,11 @@ loop146:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop146
+	BGE loop154
 
-skip145:
+skip153:
 
-skip142:
+end150:
 	MOVD $1, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -5009,9 +5185,9 @@ skip142:
 	MOVD R4, R8
 	MOVD (Sequence_RecurrentDepth)(R0), R10
 	CMP $3, R10
-	BLE skip147
+	BLE skip155
 
-loop148:
+loop156:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -5028,13 +5204,13 @@ loop148:
 	ADD $256, R9
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop148
+	BGE loop156
 
-skip147:
+skip155:
 	CMP $0, R10
-	BLE skip149
+	BLE skip157
 
-loop150:
+loop158:
 	FMOVD 0(R8), F4
 	FMOVQ 0(R9), F5
 	WORD $0x4fc410a0 // fmla v0, v5, v4
@@ -5042,9 +5218,9 @@ loop150:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop150
+	BGE loop158
 
-skip149:
+skip157:
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e61d400 // fadd v0, v0, v1
@@ -5052,11 +5228,11 @@ skip149:
 	ADD R6, R8
 	FMOVQ F0, 1536(R8)
 
-end139:
+end146:
 
-end126:
+end132:
 
-end100:
+end104:
 	ADD R7, R6
 	SUB $1, R5
 	CBNZ R5, loop48
@@ -5065,15 +5241,15 @@ end100:
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip151
+	BLE skip159
 
-loop152:
+loop160:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip153
+	BLE skip161
 	CMP $48, R7
-	BLE skip154
+	BLE skip162
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -5216,16 +5392,16 @@ loop152:
 	FMOVQ F3, 48(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip155
+	BEQ skip163
 	FMOVQ F4, 7680(R5)
 	FMOVQ F1, 7696(R5)
 	FMOVQ F2, 7712(R5)
 	FMOVQ F3, 7728(R5)
 
-skip155:
-	B end156
+skip163:
+	B end164
 
-skip154:
+skip162:
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 1568(R5), F2
@@ -5333,19 +5509,19 @@ skip154:
 	FMOVQ F2, 32(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip157
+	BEQ skip165
 	FMOVQ F3, 7680(R5)
 	FMOVQ F1, 7696(R5)
 	FMOVQ F2, 7712(R5)
 
-skip157:
+skip165:
 
-end156:
-	B end158
+end164:
+	B end166
 
-skip153:
+skip161:
 	CMP $16, R7
-	BLE skip159
+	BLE skip167
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 16(R12), F2
@@ -5418,14 +5594,14 @@ skip153:
 	FMOVQ F1, 16(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip160
+	BEQ skip168
 	FMOVQ F2, 7680(R5)
 	FMOVQ F1, 7696(R5)
 
-skip160:
-	B end161
+skip168:
+	B end169
 
-skip159:
+skip167:
 	FMOVQ 1536(R5), F0
 	FMOVQ 16(R12), F1
 	WORD $0x4ee1f402 // fmin v2, v0, v1
@@ -5463,30 +5639,30 @@ skip159:
 	FMOVQ F1, 0(R5)
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip162
+	BEQ skip170
 	FMOVQ F1, 7680(R5)
 
-skip162:
+skip170:
 
-end161:
+end169:
 
-end158:
+end166:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop152
+	BGE loop160
 
-skip151:
+skip159:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip163
+	BEQ skip171
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip164
+	BLE skip172
 
-loop165:
+loop173:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -5498,22 +5674,22 @@ loop165:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop165
+	BGE loop173
 
-skip164:
+skip172:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip163:
+skip171:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip166
+	BLE skip174
 
-loop167:
+loop175:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5534,13 +5710,13 @@ loop167:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop167
+	BGE loop175
 
-skip166:
+skip174:
 	CMP $63, R6
-	BLE skip168
+	BLE skip176
 
-loop169:
+loop177:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5553,13 +5729,13 @@ loop169:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop169
+	BGE loop177
 
-skip168:
+skip176:
 	CMP $31, R6
-	BLE skip170
+	BLE skip178
 
-loop171:
+loop179:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -5568,54 +5744,54 @@ loop171:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop171
+	BGE loop179
 
-skip170:
+skip178:
 	CMP $15, R6
-	BLE skip172
+	BLE skip180
 
-loop173:
+loop181:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop173
+	BGE loop181
 
-skip172:
+skip180:
 	CMP $0, R6
-	BEQ skip174
+	BEQ skip182
 	CMP $7, R6
-	BLE skip175
+	BLE skip183
 
-loop176:
+loop184:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop176
+	BGE loop184
 
-skip175:
+skip183:
 
-skip174:
+skip182:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip177
+	BEQ skip185
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $1, R7
 
-loop178:
+loop186:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip179
+	BLE skip187
 
-loop180:
+loop188:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5636,13 +5812,13 @@ loop180:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop180
+	BGE loop188
 
-skip179:
+skip187:
 	CMP $63, R9
-	BLE skip181
+	BLE skip189
 
-loop182:
+loop190:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5655,13 +5831,13 @@ loop182:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop182
+	BGE loop190
 
-skip181:
+skip189:
 	CMP $31, R9
-	BLE skip183
+	BLE skip191
 
-loop184:
+loop192:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -5670,50 +5846,50 @@ loop184:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop184
+	BGE loop192
 
-skip183:
+skip191:
 	CMP $15, R9
-	BLE skip185
+	BLE skip193
 
-loop186:
+loop194:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop186
+	BGE loop194
 
-skip185:
+skip193:
 	CMP $0, R9
-	BEQ skip187
+	BEQ skip195
 	CMP $7, R9
-	BLE skip188
+	BLE skip196
 
-loop189:
+loop197:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop189
+	BGE loop197
 
-skip188:
+skip196:
 
-skip187:
+skip195:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop178
+	CBNZ R7, loop186
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip177:
+skip185:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -5735,14 +5911,14 @@ skip177:
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip190
+	BEQ skip198
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip191
+	BLE skip199
 
-loop192:
+loop200:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5763,13 +5939,13 @@ loop192:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop192
+	BGE loop200
 
-skip191:
+skip199:
 	CMP $63, R2
-	BLE skip193
+	BLE skip201
 
-loop194:
+loop202:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5782,13 +5958,13 @@ loop194:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop194
+	BGE loop202
 
-skip193:
+skip201:
 	CMP $31, R2
-	BLE skip195
+	BLE skip203
 
-loop196:
+loop204:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -5797,46 +5973,46 @@ loop196:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop196
+	BGE loop204
 
-skip195:
+skip203:
 	CMP $15, R2
-	BLE skip197
+	BLE skip205
 
-loop198:
+loop206:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop198
+	BGE loop206
 
-skip197:
+skip205:
 	CMP $0, R2
-	BEQ skip199
+	BEQ skip207
 	CMP $7, R2
-	BLE skip200
+	BLE skip208
 
-loop201:
+loop209:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop201
+	BGE loop209
 
-skip200:
+skip208:
 
-skip199:
+skip207:
 
-skip190:
+skip198:
 	CMP $16777216, R1
-	BEQ skip202
+	BEQ skip210
 	MSR R1, FPCR
 
-skip202:
+skip210:
 	RET
 
 // func neonFusedLSTMFloat64(args *Sequence)
@@ -6468,7 +6644,18 @@ skip62:
 skip63:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip64
+	BNE skip64
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $4, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end65
+
+skip64:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -6484,9 +6671,9 @@ skip63:
 	MOVD (Sequence_X+Operand_Addr)(R0), R14
 	MOVD (Sequence_Depth)(R0), R15
 	CMP $3, R15
-	BLE skip65
+	BLE skip66
 
-loop66:
+loop67:
 	FMOVD 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6626,13 +6813,13 @@ loop66:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop66
+	BGE loop67
 
-skip65:
+skip66:
 	CMP $0, R15
-	BLE skip67
+	BLE skip68
 
-loop68:
+loop69:
 	FMOVD 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6673,11 +6860,11 @@ loop68:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop68
+	BGE loop69
 
-skip67:
+skip68:
 
-skip64:
+end65:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -6693,9 +6880,9 @@ skip64:
 	MOVD R4, R14
 	MOVD (Sequence_RecurrentDepth)(R0), R15
 	CMP $3, R15
-	BLE skip69
+	BLE skip70
 
-loop70:
+loop71:
 	FMOVD 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6835,13 +7022,13 @@ loop70:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop70
+	BGE loop71
 
-skip69:
+skip70:
 	CMP $0, R15
-	BLE skip71
+	BLE skip72
 
-loop72:
+loop73:
 	FMOVD 0(R14), F16
 	FMOVQ 0(R10), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -6882,9 +7069,9 @@ loop72:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop72
+	BGE loop73
 
-skip71:
+skip72:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -6903,7 +7090,7 @@ skip71:
 	FMOVQ F13, 3856(R9)
 	FMOVQ F14, 3872(R9)
 	FMOVQ F15, 3888(R9)
-	B end73
+	B end74
 
 skip61:
 	VMOVI $0, V0.B16
@@ -6920,7 +7107,7 @@ skip61:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip74
+	BEQ skip75
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -6938,10 +7125,10 @@ skip61:
 	FMOVQ 208(R9), F10
 	FMOVQ 224(R9), F11
 
-skip74:
+skip75:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip75
+	BEQ skip76
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -6971,10 +7158,21 @@ skip74:
 	FMOVQ 224(R9), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 
-skip75:
+skip76:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip76
+	BNE skip77
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $4, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end78
+
+skip77:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -6990,120 +7188,6 @@ skip75:
 	MOVD (Sequence_X+Operand_Addr)(R0), R14
 	MOVD (Sequence_Depth)(R0), R15
 	CMP $3, R15
-	BLE skip77
-
-loop78:
-	FMOVD 0(R14), F12
-	FMOVQ 0(R10), F13
-	WORD $0x4fcc11a0 // fmla v0, v13, v12
-	FMOVQ 16(R10), F13
-	WORD $0x4fcc11a1 // fmla v1, v13, v12
-	FMOVQ 32(R10), F13
-	WORD $0x4fcc11a2 // fmla v2, v13, v12
-	FMOVQ 0(R9), F13
-	WORD $0x4fcc11a3 // fmla v3, v13, v12
-	FMOVQ 16(R9), F13
-	WORD $0x4fcc11a4 // fmla v4, v13, v12
-	FMOVQ 32(R9), F13
-	WORD $0x4fcc11a5 // fmla v5, v13, v12
-	FMOVQ 0(R11), F13
-	WORD $0x4fcc11a6 // fmla v6, v13, v12
-	FMOVQ 16(R11), F13
-	WORD $0x4fcc11a7 // fmla v7, v13, v12
-	FMOVQ 32(R11), F13
-	WORD $0x4fcc11a8 // fmla v8, v13, v12
-	FMOVQ 0(R13), F13
-	WORD $0x4fcc11a9 // fmla v9, v13, v12
-	FMOVQ 16(R13), F13
-	WORD $0x4fcc11aa // fmla v10, v13, v12
-	FMOVQ 32(R13), F13
-	WORD $0x4fcc11ab // fmla v11, v13, v12
-	FMOVD 8(R14), F12
-	FMOVQ 64(R10), F13
-	WORD $0x4fcc11a0 // fmla v0, v13, v12
-	FMOVQ 80(R10), F13
-	WORD $0x4fcc11a1 // fmla v1, v13, v12
-	FMOVQ 96(R10), F13
-	WORD $0x4fcc11a2 // fmla v2, v13, v12
-	FMOVQ 64(R9), F13
-	WORD $0x4fcc11a3 // fmla v3, v13, v12
-	FMOVQ 80(R9), F13
-	WORD $0x4fcc11a4 // fmla v4, v13, v12
-	FMOVQ 96(R9), F13
-	WORD $0x4fcc11a5 // fmla v5, v13, v12
-	FMOVQ 64(R11), F13
-	WORD $0x4fcc11a6 // fmla v6, v13, v12
-	FMOVQ 80(R11), F13
-	WORD $0x4fcc11a7 // fmla v7, v13, v12
-	FMOVQ 96(R11), F13
-	WORD $0x4fcc11a8 // fmla v8, v13, v12
-	FMOVQ 64(R13), F13
-	WORD $0x4fcc11a9 // fmla v9, v13, v12
-	FMOVQ 80(R13), F13
-	WORD $0x4fcc11aa // fmla v10, v13, v12
-	FMOVQ 96(R13), F13
-	WORD $0x4fcc11ab // fmla v11, v13, v12
-	FMOVD 16(R14), F12
-	FMOVQ 128(R10), F13
-	WORD $0x4fcc11a0 // fmla v0, v13, v12
-	FMOVQ 144(R10), F13
-	WORD $0x4fcc11a1 // fmla v1, v13, v12
-	FMOVQ 160(R10), F13
-	WORD $0x4fcc11a2 // fmla v2, v13, v12
-	FMOVQ 128(R9), F13
-	WORD $0x4fcc11a3 // fmla v3, v13, v12
-	FMOVQ 144(R9), F13
-	WORD $0x4fcc11a4 // fmla v4, v13, v12
-	FMOVQ 160(R9), F13
-	WORD $0x4fcc11a5 // fmla v5, v13, v12
-	FMOVQ 128(R11), F13
-	WORD $0x4fcc11a6 // fmla v6, v13, v12
-	FMOVQ 144(R11), F13
-	WORD $0x4fcc11a7 // fmla v7, v13, v12
-	FMOVQ 160(R11), F13
-	WORD $0x4fcc11a8 // fmla v8, v13, v12
-	FMOVQ 128(R13), F13
-	WORD $0x4fcc11a9 // fmla v9, v13, v12
-	FMOVQ 144(R13), F13
-	WORD $0x4fcc11aa // fmla v10, v13, v12
-	FMOVQ 160(R13), F13
-	WORD $0x4fcc11ab // fmla v11, v13, v12
-	FMOVD 24(R14), F12
-	FMOVQ 192(R10), F13
-	WORD $0x4fcc11a0 // fmla v0, v13, v12
-	FMOVQ 208(R10), F13
-	WORD $0x4fcc11a1 // fmla v1, v13, v12
-	FMOVQ 224(R10), F13
-	WORD $0x4fcc11a2 // fmla v2, v13, v12
-	FMOVQ 192(R9), F13
-	WORD $0x4fcc11a3 // fmla v3, v13, v12
-	FMOVQ 208(R9), F13
-	WORD $0x4fcc11a4 // fmla v4, v13, v12
-	FMOVQ 224(R9), F13
-	WORD $0x4fcc11a5 // fmla v5, v13, v12
-	FMOVQ 192(R11), F13
-	WORD $0x4fcc11a6 // fmla v6, v13, v12
-	FMOVQ 208(R11), F13
-	WORD $0x4fcc11a7 // fmla v7, v13, v12
-	FMOVQ 224(R11), F13
-	WORD $0x4fcc11a8 // fmla v8, v13, v12
-	FMOVQ 192(R13), F13
-	WORD $0x4fcc11a9 // fmla v9, v13, v12
-	FMOVQ 208(R13), F13
-	WORD $0x4fcc11aa // fmla v10, v13, v12
-	FMOVQ 224(R13), F13
-	WORD $0x4fcc11ab // fmla v11, v13, v12
-	ADD $32, R14
-	ADD $256, R10
-	ADD $256, R9
-	ADD $256, R11
-	ADD $256, R13
-	SUB $4, R15
-	CMP $4, R15
-	BGE loop78
-
-skip77:
-	CMP $0, R15
 	BLE skip79
 
 loop80:
@@ -7132,6 +7216,120 @@ loop80:
 	WORD $0x4fcc11aa // fmla v10, v13, v12
 	FMOVQ 32(R13), F13
 	WORD $0x4fcc11ab // fmla v11, v13, v12
+	FMOVD 8(R14), F12
+	FMOVQ 64(R10), F13
+	WORD $0x4fcc11a0 // fmla v0, v13, v12
+	FMOVQ 80(R10), F13
+	WORD $0x4fcc11a1 // fmla v1, v13, v12
+	FMOVQ 96(R10), F13
+	WORD $0x4fcc11a2 // fmla v2, v13, v12
+	FMOVQ 64(R9), F13
+	WORD $0x4fcc11a3 // fmla v3, v13, v12
+	FMOVQ 80(R9), F13
+	WORD $0x4fcc11a4 // fmla v4, v13, v12
+	FMOVQ 96(R9), F13
+	WORD $0x4fcc11a5 // fmla v5, v13, v12
+	FMOVQ 64(R11), F13
+	WORD $0x4fcc11a6 // fmla v6, v13, v12
+	FMOVQ 80(R11), F13
+	WORD $0x4fcc11a7 // fmla v7, v13, v12
+	FMOVQ 96(R11), F13
+	WORD $0x4fcc11a8 // fmla v8, v13, v12
+	FMOVQ 64(R13), F13
+	WORD $0x4fcc11a9 // fmla v9, v13, v12
+	FMOVQ 80(R13), F13
+	WORD $0x4fcc11aa // fmla v10, v13, v12
+	FMOVQ 96(R13), F13
+	WORD $0x4fcc11ab // fmla v11, v13, v12
+	FMOVD 16(R14), F12
+	FMOVQ 128(R10), F13
+	WORD $0x4fcc11a0 // fmla v0, v13, v12
+	FMOVQ 144(R10), F13
+	WORD $0x4fcc11a1 // fmla v1, v13, v12
+	FMOVQ 160(R10), F13
+	WORD $0x4fcc11a2 // fmla v2, v13, v12
+	FMOVQ 128(R9), F13
+	WORD $0x4fcc11a3 // fmla v3, v13, v12
+	FMOVQ 144(R9), F13
+	WORD $0x4fcc11a4 // fmla v4, v13, v12
+	FMOVQ 160(R9), F13
+	WORD $0x4fcc11a5 // fmla v5, v13, v12
+	FMOVQ 128(R11), F13
+	WORD $0x4fcc11a6 // fmla v6, v13, v12
+	FMOVQ 144(R11), F13
+	WORD $0x4fcc11a7 // fmla v7, v13, v12
+	FMOVQ 160(R11), F13
+	WORD $0x4fcc11a8 // fmla v8, v13, v12
+	FMOVQ 128(R13), F13
+	WORD $0x4fcc11a9 // fmla v9, v13, v12
+	FMOVQ 144(R13), F13
+	WORD $0x4fcc11aa // fmla v10, v13, v12
+	FMOVQ 160(R13), F13
+	WORD $0x4fcc11ab // fmla v11, v13, v12
+	FMOVD 24(R14), F12
+	FMOVQ 192(R10), F13
+	WORD $0x4fcc11a0 // fmla v0, v13, v12
+	FMOVQ 208(R10), F13
+	WORD $0x4fcc11a1 // fmla v1, v13, v12
+	FMOVQ 224(R10), F13
+	WORD $0x4fcc11a2 // fmla v2, v13, v12
+	FMOVQ 192(R9), F13
+	WORD $0x4fcc11a3 // fmla v3, v13, v12
+	FMOVQ 208(R9), F13
+	WORD $0x4fcc11a4 // fmla v4, v13, v12
+	FMOVQ 224(R9), F13
+	WORD $0x4fcc11a5 // fmla v5, v13, v12
+	FMOVQ 192(R11), F13
+	WORD $0x4fcc11a6 // fmla v6, v13, v12
+	FMOVQ 208(R11), F13
+	WORD $0x4fcc11a7 // fmla v7, v13, v12
+	FMOVQ 224(R11), F13
+	WORD $0x4fcc11a8 // fmla v8, v13, v12
+	FMOVQ 192(R13), F13
+	WORD $0x4fcc11a9 // fmla v9, v13, v12
+	FMOVQ 208(R13), F13
+	WORD $0x4fcc11aa // fmla v10, v13, v12
+	FMOVQ 224(R13), F13
+	WORD $0x4fcc11ab // fmla v11, v13, v12
+	ADD $32, R14
+	ADD $256, R10
+	ADD $256, R9
+	ADD $256, R11
+	ADD $256, R13
+	SUB $4, R15
+	CMP $4, R15
+	BGE loop80
+
+skip79:
+	CMP $0, R15
+	BLE skip81
+
+loop82:
+	FMOVD 0(R14), F12
+	FMOVQ 0(R10), F13
+	WORD $0x4fcc11a0 // fmla v0, v13, v12
+	FMOVQ 16(R10), F13
+	WORD $0x4fcc11a1 // fmla v1, v13, v12
+	FMOVQ 32(R10), F13
+	WORD $0x4fcc11a2 // fmla v2, v13, v12
+	FMOVQ 0(R9), F13
+	WORD $0x4fcc11a3 // fmla v3, v13, v12
+	FMOVQ 16(R9), F13
+	WORD $0x4fcc11a4 // fmla v4, v13, v12
+	FMOVQ 32(R9), F13
+	WORD $0x4fcc11a5 // fmla v5, v13, v12
+	FMOVQ 0(R11), F13
+	WORD $0x4fcc11a6 // fmla v6, v13, v12
+	FMOVQ 16(R11), F13
+	WORD $0x4fcc11a7 // fmla v7, v13, v12
+	FMOVQ 32(R11), F13
+	WORD $0x4fcc11a8 // fmla v8, v13, v12
+	FMOVQ 0(R13), F13
+	WORD $0x4fcc11a9 // fmla v9, v13, v12
+	FMOVQ 16(R13), F13
+	WORD $0x4fcc11aa // fmla v10, v13, v12
+	FMOVQ 32(R13), F13
+	WORD $0x4fcc11ab // fmla v11, v13, v12
 	ADD $8, R14
 	ADD $64, R10
 	ADD $64, R9
@@ -7139,11 +7337,11 @@ loop80:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop80
+	BGE loop82
 
-skip79:
+skip81:
 
-skip76:
+end78:
 	MOVD $4, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -7159,9 +7357,9 @@ skip76:
 	MOVD R4, R14
 	MOVD (Sequence_RecurrentDepth)(R0), R15
 	CMP $3, R15
-	BLE skip81
+	BLE skip83
 
-loop82:
+loop84:
 	FMOVD 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -7269,13 +7467,13 @@ loop82:
 	ADD $256, R13
 	SUB $4, R15
 	CMP $4, R15
-	BGE loop82
+	BGE loop84
 
-skip81:
+skip83:
 	CMP $0, R15
-	BLE skip83
+	BLE skip85
 
-loop84:
+loop86:
 	FMOVD 0(R14), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -7308,9 +7506,9 @@ loop84:
 	ADD $64, R13
 	SUB $1, R15
 	CMP $1, R15
-	BGE loop84
+	BGE loop86
 
-skip83:
+skip85:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -7326,12 +7524,12 @@ skip83:
 	FMOVQ F10, 3856(R9)
 	FMOVQ F11, 3872(R9)
 
-end73:
-	B end85
+end74:
+	B end87
 
 skip60:
 	CMP $16, R8
-	BLE skip86
+	BLE skip88
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7350,7 +7548,7 @@ skip60:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip87
+	BEQ skip89
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -7364,10 +7562,10 @@ skip60:
 	FMOVQ 192(R8), F6
 	FMOVQ 208(R8), F7
 
-skip87:
+skip89:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip88
+	BEQ skip90
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -7389,10 +7587,21 @@ skip87:
 	FMOVQ 208(R8), F16
 	WORD $0x4e70d4e7 // fadd v7, v7, v16
 
-skip88:
+skip90:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip89
+	BNE skip91
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $4, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end92
+
+skip91:
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7408,9 +7617,9 @@ skip88:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip90
+	BLE skip93
 
-loop91:
+loop94:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -7486,13 +7695,13 @@ loop91:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop91
+	BGE loop94
 
-skip90:
+skip93:
 	CMP $0, R14
-	BLE skip92
+	BLE skip95
 
-loop93:
+loop96:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -7517,11 +7726,11 @@ loop93:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop93
+	BGE loop96
 
-skip92:
+skip95:
 
-skip89:
+end92:
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7537,9 +7746,9 @@ skip89:
 	MOVD R4, R13
 	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
-	BLE skip94
+	BLE skip97
 
-loop95:
+loop98:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -7615,13 +7824,13 @@ loop95:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop95
+	BGE loop98
 
-skip94:
+skip97:
 	CMP $0, R14
-	BLE skip96
+	BLE skip99
 
-loop97:
+loop100:
 	FMOVD 0(R13), F16
 	FMOVQ 0(R9), F17
 	WORD $0x4fd01220 // fmla v0, v17, v16
@@ -7646,9 +7855,9 @@ loop97:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop97
+	BGE loop100
 
-skip96:
+skip99:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -7667,9 +7876,9 @@ skip96:
 	FMOVQ F5, 3088(R8)
 	FMOVQ F6, 3840(R8)
 	FMOVQ F7, 3856(R8)
-	B end98
+	B end101
 
-skip86:
+skip88:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7688,7 +7897,7 @@ skip86:
 	VMOVI $0, V15.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip99
+	BEQ skip102
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -7698,10 +7907,10 @@ skip86:
 	FMOVQ 128(R8), F2
 	FMOVQ 192(R8), F3
 
-skip99:
+skip102:
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip100
+	BEQ skip103
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -7715,10 +7924,21 @@ skip99:
 	FMOVQ 192(R8), F16
 	WORD $0x4e70d463 // fadd v3, v3, v16
 
-skip100:
+skip103:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip101
+	BNE skip104
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $4, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end105
+
+skip104:
 	MOVD $4, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -7733,95 +7953,6 @@ skip100:
 	ADD R17, R10, R11
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
-	CMP $3, R14
-	BLE skip102
-
-loop103:
-	FMOVD 0(R13), F16
-	FMOVQ 0(R9), F17
-	WORD $0x4fd01220 // fmla v0, v17, v16
-	FMOVQ 0(R8), F17
-	WORD $0x4fd01221 // fmla v1, v17, v16
-	FMOVQ 0(R10), F17
-	WORD $0x4fd01222 // fmla v2, v17, v16
-	FMOVQ 0(R11), F17
-	WORD $0x4fd01223 // fmla v3, v17, v16
-	FMOVD 8(R13), F16
-	FMOVQ 64(R9), F17
-	WORD $0x4fd01224 // fmla v4, v17, v16
-	FMOVQ 64(R8), F17
-	WORD $0x4fd01225 // fmla v5, v17, v16
-	FMOVQ 64(R10), F17
-	WORD $0x4fd01226 // fmla v6, v17, v16
-	FMOVQ 64(R11), F17
-	WORD $0x4fd01227 // fmla v7, v17, v16
-	FMOVD 16(R13), F16
-	FMOVQ 128(R9), F17
-	WORD $0x4fd01228 // fmla v8, v17, v16
-	FMOVQ 128(R8), F17
-	WORD $0x4fd01229 // fmla v9, v17, v16
-	FMOVQ 128(R10), F17
-	WORD $0x4fd0122a // fmla v10, v17, v16
-	FMOVQ 128(R11), F17
-	WORD $0x4fd0122b // fmla v11, v17, v16
-	FMOVD 24(R13), F16
-	FMOVQ 192(R9), F17
-	WORD $0x4fd0122c // fmla v12, v17, v16
-	FMOVQ 192(R8), F17
-	WORD $0x4fd0122d // fmla v13, v17, v16
-	FMOVQ 192(R10), F17
-	WORD $0x4fd0122e // fmla v14, v17, v16
-	FMOVQ 192(R11), F17
-	WORD $0x4fd0122f // fmla v15, v17, v16
-	ADD $32, R13
-	ADD $256, R9
-	ADD $256, R8
-	ADD $256, R10
-	ADD $256, R11
-	SUB $4, R14
-	CMP $4, R14
-	BGE loop103
-
-skip102:
-	CMP $0, R14
-	BLE skip104
-
-loop105:
-	FMOVD 0(R13), F16
-	FMOVQ 0(R9), F17
-	WORD $0x4fd01220 // fmla v0, v17, v16
-	FMOVQ 0(R8), F17
-	WORD $0x4fd01221 // fmla v1, v17, v16
-	FMOVQ 0(R10), F17
-	WORD $0x4fd01222 // fmla v2, v17, v16
-	FMOVQ 0(R11), F17
-	WORD $0x4fd01223 // fmla v3, v17, v16
-	ADD $8, R13
-	ADD $64, R9
-	ADD $64, R8
-	ADD $64, R10
-	ADD $64, R11
-	SUB $1, R14
-	CMP $1, R14
-	BGE loop105
-
-skip104:
-
-skip101:
-	MOVD $4, R8
-	MUL R6, R8
-	MOVD R8, R9
-	MOVD (Sequence_R+Operand_Pitch)(R0), R16
-	MUL R16, R9
-	ASR $6, R9
-	MOVD (Sequence_R+Operand_Addr)(R0), R17
-	ADD R17, R9
-	MOVD (Sequence_R+Operand_Pitch)(R0), R17
-	ADD R17, R9, R8
-	ADD R17, R8, R10
-	ADD R17, R10, R11
-	MOVD R4, R13
-	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
 	BLE skip106
 
@@ -7895,6 +8026,95 @@ loop109:
 	BGE loop109
 
 skip108:
+
+end105:
+	MOVD $4, R8
+	MUL R6, R8
+	MOVD R8, R9
+	MOVD (Sequence_R+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	ASR $6, R9
+	MOVD (Sequence_R+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD (Sequence_R+Operand_Pitch)(R0), R17
+	ADD R17, R9, R8
+	ADD R17, R8, R10
+	ADD R17, R10, R11
+	MOVD R4, R13
+	MOVD (Sequence_RecurrentDepth)(R0), R14
+	CMP $3, R14
+	BLE skip110
+
+loop111:
+	FMOVD 0(R13), F16
+	FMOVQ 0(R9), F17
+	WORD $0x4fd01220 // fmla v0, v17, v16
+	FMOVQ 0(R8), F17
+	WORD $0x4fd01221 // fmla v1, v17, v16
+	FMOVQ 0(R10), F17
+	WORD $0x4fd01222 // fmla v2, v17, v16
+	FMOVQ 0(R11), F17
+	WORD $0x4fd01223 // fmla v3, v17, v16
+	FMOVD 8(R13), F16
+	FMOVQ 64(R9), F17
+	WORD $0x4fd01224 // fmla v4, v17, v16
+	FMOVQ 64(R8), F17
+	WORD $0x4fd01225 // fmla v5, v17, v16
+	FMOVQ 64(R10), F17
+	WORD $0x4fd01226 // fmla v6, v17, v16
+	FMOVQ 64(R11), F17
+	WORD $0x4fd01227 // fmla v7, v17, v16
+	FMOVD 16(R13), F16
+	FMOVQ 128(R9), F17
+	WORD $0x4fd01228 // fmla v8, v17, v16
+	FMOVQ 128(R8), F17
+	WORD $0x4fd01229 // fmla v9, v17, v16
+	FMOVQ 128(R10), F17
+	WORD $0x4fd0122a // fmla v10, v17, v16
+	FMOVQ 128(R11), F17
+	WORD $0x4fd0122b // fmla v11, v17, v16
+	FMOVD 24(R13), F16
+	FMOVQ 192(R9), F17
+	WORD $0x4fd0122c // fmla v12, v17, v16
+	FMOVQ 192(R8), F17
+	WORD $0x4fd0122d // fmla v13, v17, v16
+	FMOVQ 192(R10), F17
+	WORD $0x4fd0122e // fmla v14, v17, v16
+	FMOVQ 192(R11), F17
+	WORD $0x4fd0122f // fmla v15, v17, v16
+	ADD $32, R13
+	ADD $256, R9
+	ADD $256, R8
+	ADD $256, R10
+	ADD $256, R11
+	SUB $4, R14
+	CMP $4, R14
+	BGE loop111
+
+skip110:
+	CMP $0, R14
+	BLE skip112
+
+loop113:
+	FMOVD 0(R13), F16
+	FMOVQ 0(R9), F17
+	WORD $0x4fd01220 // fmla v0, v17, v16
+	FMOVQ 0(R8), F17
+	WORD $0x4fd01221 // fmla v1, v17, v16
+	FMOVQ 0(R10), F17
+	WORD $0x4fd01222 // fmla v2, v17, v16
+	FMOVQ 0(R11), F17
+	WORD $0x4fd01223 // fmla v3, v17, v16
+	ADD $8, R13
+	ADD $64, R9
+	ADD $64, R8
+	ADD $64, R10
+	ADD $64, R11
+	SUB $1, R14
+	CMP $1, R14
+	BGE loop113
+
+skip112:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -7914,9 +8134,9 @@ skip108:
 	FMOVQ F2, 3072(R8)
 	FMOVQ F3, 3840(R8)
 
-end98:
+end101:
 
-end85:
+end87:
 	ADD R7, R6
 	SUB $1, R5
 	CBNZ R5, loop59
@@ -7925,13 +8145,13 @@ end85:
 	MOVD R3, R6
 	ADD $31, R6
 	CMP $31, R6
-	BLE skip110
+	BLE skip114
 
-loop111:
+loop115:
 	MOVD R6, R7
 	ADD $-31, R7
 	CMP $16, R7
-	BLE skip112
+	BLE skip116
 	FMOVQ 1536(R5), F0
 	FMOVQ 1552(R5), F1
 	FMOVQ 2304(R5), F2
@@ -8132,7 +8352,7 @@ loop111:
 	FMOVQ 784(R5), F7
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip113
+	BEQ skip117
 	FMOVQ F6, 7680(R5)
 	FMOVQ F1, 7696(R5)
 	FMOVQ F2, 8448(R5)
@@ -8142,22 +8362,22 @@ loop111:
 	FMOVQ F0, 10752(R5)
 	FMOVQ F7, 10768(R5)
 
-skip113:
+skip117:
 	WORD $0x6e60dc48 // fmul v8, v2, v0
 	WORD $0x6e67dc60 // fmul v0, v3, v7
 	VFMLA V4.D2, V6.D2, V8.D2
 	VFMLA V5.D2, V1.D2, V0.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip114
+	BEQ skip118
 	FMOVD (Sequence_Low)(R0), F1
 	VDUP V1.D[0], V1.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip115
+	BEQ skip119
 	WORD $0x4e61c508 // fmaxnm v8, v8, v1
 
-skip115:
+skip119:
 	WORD $0x4e61f502 // fmax v2, v8, v1
 	FMOVD (Sequence_High)(R0), F1
 	VDUP V1.D[0], V1.D2
@@ -8166,21 +8386,21 @@ skip115:
 	VDUP V1.D[0], V1.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip116
+	BEQ skip120
 	WORD $0x4e61c400 // fmaxnm v0, v0, v1
 
-skip116:
+skip120:
 	WORD $0x4e61f402 // fmax v2, v0, v1
 	FMOVD (Sequence_High)(R0), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x4ee1f440 // fmin v0, v2, v1
 
-skip114:
+skip118:
 	FMOVQ F8, 768(R5)
 	FMOVQ F0, 784(R5)
-	B end117
+	B end121
 
-skip112:
+skip116:
 	FMOVQ 1536(R5), F0
 	FMOVQ 2304(R5), F1
 	FMOVQ 3072(R5), F2
@@ -8282,54 +8502,54 @@ skip112:
 	FMOVQ 768(R5), F0
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip118
+	BEQ skip122
 	FMOVQ F3, 7680(R5)
 	FMOVQ F1, 8448(R5)
 	FMOVQ F2, 9216(R5)
 	FMOVQ F0, 10752(R5)
 
-skip118:
+skip122:
 	WORD $0x6e60dc24 // fmul v4, v1, v0
 	VFMLA V2.D2, V3.D2, V4.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip119
+	BEQ skip123
 	FMOVD (Sequence_Low)(R0), F0
 	VDUP V0.D[0], V0.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip120
+	BEQ skip124
 	WORD $0x4e60c484 // fmaxnm v4, v4, v0
 
-skip120:
+skip124:
 	WORD $0x4e60f481 // fmax v1, v4, v0
 	FMOVD (Sequence_High)(R0), F0
 	VDUP V0.D[0], V0.D2
 	WORD $0x4ee0f424 // fmin v4, v1, v0
 
-skip119:
+skip123:
 	FMOVQ F4, 768(R5)
 
-end117:
+end121:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop111
+	BGE loop115
 
-skip110:
+skip114:
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip121
+	BLE skip125
 
-loop122:
+loop126:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip123
+	BLE skip127
 	CMP $48, R7
-	BLE skip124
+	BLE skip128
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
@@ -8596,13 +8816,13 @@ loop122:
 	WORD $0x6e6cfc07 // fdiv v7, v0, v12
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip125
+	BEQ skip129
 	FMOVQ F8, 9984(R5)
 	FMOVQ F1, 10000(R5)
 	FMOVQ F2, 10016(R5)
 	FMOVQ F3, 10032(R5)
 
-skip125:
+skip129:
 	WORD $0x6e64dd00 // fmul v0, v8, v4
 	WORD $0x6e65dc24 // fmul v4, v1, v5
 	WORD $0x6e66dc41 // fmul v1, v2, v6
@@ -8611,9 +8831,9 @@ skip125:
 	FMOVQ F4, 16(R5)
 	FMOVQ F1, 32(R5)
 	FMOVQ F2, 48(R5)
-	B end126
+	B end130
 
-skip124:
+skip128:
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
@@ -8814,12 +9034,12 @@ skip124:
 	WORD $0x6e6afc05 // fdiv v5, v0, v10
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip127
+	BEQ skip131
 	FMOVQ F6, 9984(R5)
 	FMOVQ F1, 10000(R5)
 	FMOVQ F2, 10016(R5)
 
-skip127:
+skip131:
 	WORD $0x6e63dcc0 // fmul v0, v6, v3
 	WORD $0x6e64dc23 // fmul v3, v1, v4
 	WORD $0x6e65dc41 // fmul v1, v2, v5
@@ -8827,12 +9047,12 @@ skip127:
 	FMOVQ F3, 16(R5)
 	FMOVQ F1, 32(R5)
 
-end126:
-	B end128
+end130:
+	B end132
 
-skip123:
+skip127:
 	CMP $16, R7
-	BLE skip129
+	BLE skip133
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 768(R5), F2
@@ -8967,18 +9187,18 @@ skip123:
 	WORD $0x6e67fc03 // fdiv v3, v0, v7
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip130
+	BEQ skip134
 	FMOVQ F4, 9984(R5)
 	FMOVQ F1, 10000(R5)
 
-skip130:
+skip134:
 	WORD $0x6e62dc80 // fmul v0, v4, v2
 	WORD $0x6e63dc22 // fmul v2, v1, v3
 	FMOVQ F0, 0(R5)
 	FMOVQ F2, 16(R5)
-	B end131
+	B end135
 
-skip129:
+skip133:
 	FMOVQ 3840(R5), F0
 	FMOVQ 768(R5), F1
 	FMOVQ 176(R12), F2
@@ -9047,32 +9267,32 @@ skip129:
 	WORD $0x6e63fc01 // fdiv v1, v0, v3
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip132
+	BEQ skip136
 	FMOVQ F2, 9984(R5)
 
-skip132:
+skip136:
 	WORD $0x6e61dc40 // fmul v0, v2, v1
 	FMOVQ F0, 0(R5)
 
-end131:
+end135:
 
-end128:
+end132:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop122
+	BGE loop126
 
-skip121:
+skip125:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip133
+	BEQ skip137
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip134
+	BLE skip138
 
-loop135:
+loop139:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -9092,22 +9312,22 @@ loop135:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop135
+	BGE loop139
 
-skip134:
+skip138:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip133:
+skip137:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip136
+	BLE skip140
 
-loop137:
+loop141:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9128,13 +9348,13 @@ loop137:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop137
+	BGE loop141
 
-skip136:
+skip140:
 	CMP $63, R6
-	BLE skip138
+	BLE skip142
 
-loop139:
+loop143:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9147,13 +9367,13 @@ loop139:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop139
+	BGE loop143
 
-skip138:
+skip142:
 	CMP $31, R6
-	BLE skip140
+	BLE skip144
 
-loop141:
+loop145:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9162,49 +9382,49 @@ loop141:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop141
+	BGE loop145
 
-skip140:
+skip144:
 	CMP $15, R6
-	BLE skip142
+	BLE skip146
 
-loop143:
+loop147:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop143
+	BGE loop147
 
-skip142:
+skip146:
 	CMP $0, R6
-	BEQ skip144
+	BEQ skip148
 	CMP $7, R6
-	BLE skip145
+	BLE skip149
 
-loop146:
+loop150:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop146
+	BGE loop150
 
-skip145:
+skip149:
 
-skip144:
+skip148:
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip147
+	BEQ skip151
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip148
+	BLE skip152
 
-loop149:
+loop153:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9225,13 +9445,13 @@ loop149:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop149
+	BGE loop153
 
-skip148:
+skip152:
 	CMP $63, R6
-	BLE skip150
+	BLE skip154
 
-loop151:
+loop155:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9244,13 +9464,13 @@ loop151:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop151
+	BGE loop155
 
-skip150:
+skip154:
 	CMP $31, R6
-	BLE skip152
+	BLE skip156
 
-loop153:
+loop157:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9259,60 +9479,60 @@ loop153:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop153
+	BGE loop157
 
-skip152:
+skip156:
 	CMP $15, R6
-	BLE skip154
+	BLE skip158
 
-loop155:
+loop159:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop155
+	BGE loop159
 
-skip154:
+skip158:
 	CMP $0, R6
-	BEQ skip156
+	BEQ skip160
 	CMP $7, R6
-	BLE skip157
+	BLE skip161
 
-loop158:
+loop162:
 	FMOVD 768(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop158
+	BGE loop162
 
-skip157:
+skip161:
 
-skip156:
+skip160:
 	MOVD (Sequence_CSteps+Operand_Pitch)(R0), R17
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_CSteps+Operand_Addr)(R0)
 
-skip147:
+skip151:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip159
+	BEQ skip163
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $5, R7
 
-loop160:
+loop164:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip161
+	BLE skip165
 
-loop162:
+loop166:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9333,13 +9553,13 @@ loop162:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop162
+	BGE loop166
 
-skip161:
+skip165:
 	CMP $63, R9
-	BLE skip163
+	BLE skip167
 
-loop164:
+loop168:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9352,13 +9572,13 @@ loop164:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop164
+	BGE loop168
 
-skip163:
+skip167:
 	CMP $31, R9
-	BLE skip165
+	BLE skip169
 
-loop166:
+loop170:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9367,50 +9587,50 @@ loop166:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop166
+	BGE loop170
 
-skip165:
+skip169:
 	CMP $15, R9
-	BLE skip167
+	BLE skip171
 
-loop168:
+loop172:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop168
+	BGE loop172
 
-skip167:
+skip171:
 	CMP $0, R9
-	BEQ skip169
+	BEQ skip173
 	CMP $7, R9
-	BLE skip170
+	BLE skip174
 
-loop171:
+loop175:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop171
+	BGE loop175
 
-skip170:
+skip174:
 
-skip169:
+skip173:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop160
+	CBNZ R7, loop164
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip159:
+skip163:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -9432,15 +9652,15 @@ skip159:
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip172
+	BEQ skip176
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	MOVD (Sequence_C)(R0), R5
 	CMP $127, R2
-	BLE skip173
+	BLE skip177
 
-loop174:
+loop178:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9478,13 +9698,13 @@ loop174:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop174
+	BGE loop178
 
-skip173:
+skip177:
 	CMP $63, R2
-	BLE skip175
+	BLE skip179
 
-loop176:
+loop180:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9506,13 +9726,13 @@ loop176:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop176
+	BGE loop180
 
-skip175:
+skip179:
 	CMP $31, R2
-	BLE skip177
+	BLE skip181
 
-loop178:
+loop182:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9526,13 +9746,13 @@ loop178:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop178
+	BGE loop182
 
-skip177:
+skip181:
 	CMP $15, R2
-	BLE skip179
+	BLE skip183
 
-loop180:
+loop184:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
@@ -9542,15 +9762,15 @@ loop180:
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop180
+	BGE loop184
 
-skip179:
+skip183:
 	CMP $0, R2
-	BEQ skip181
+	BEQ skip185
 	CMP $7, R2
-	BLE skip182
+	BLE skip186
 
-loop183:
+loop187:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
@@ -9560,18 +9780,18 @@ loop183:
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop183
+	BGE loop187
 
-skip182:
+skip186:
 
-skip181:
+skip185:
 
-skip172:
+skip176:
 	CMP $16777216, R1
-	BEQ skip184
+	BEQ skip188
 	MSR R1, FPCR
 
-skip184:
+skip188:
 	RET
 
 // func neonFusedGRUFloat64(args *Sequence)
@@ -10019,7 +10239,18 @@ loop48:
 skip51:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip52
+	BNE skip52
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $3, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end53
+
+skip52:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10034,9 +10265,9 @@ skip51:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip53
+	BLE skip54
 
-loop54:
+loop55:
 	FMOVD 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10143,13 +10374,13 @@ loop54:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop54
+	BGE loop55
 
-skip53:
+skip54:
 	CMP $0, R14
-	BLE skip55
+	BLE skip56
 
-loop56:
+loop57:
 	FMOVD 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10181,11 +10412,11 @@ loop56:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop56
+	BGE loop57
 
-skip55:
+skip56:
 
-skip52:
+end53:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 4608(R9)
@@ -10214,7 +10445,7 @@ skip52:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip57
+	BEQ skip58
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -10232,7 +10463,7 @@ skip52:
 	FMOVQ 160(R9), F10
 	FMOVQ 176(R9), F11
 
-skip57:
+skip58:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10247,9 +10478,9 @@ skip57:
 	MOVD R4, R13
 	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
-	BLE skip58
+	BLE skip59
 
-loop59:
+loop60:
 	FMOVD 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10356,13 +10587,13 @@ loop59:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop59
+	BGE loop60
 
-skip58:
+skip59:
 	CMP $0, R14
-	BLE skip60
+	BLE skip61
 
-loop61:
+loop62:
 	FMOVD 0(R13), F12
 	FMOVQ 0(R10), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10394,9 +10625,9 @@ loop61:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop61
+	BGE loop62
 
-skip60:
+skip61:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -10411,7 +10642,7 @@ skip60:
 	FMOVQ F9, 3088(R9)
 	FMOVQ F10, 3104(R9)
 	FMOVQ F11, 3120(R9)
-	B end62
+	B end63
 
 skip50:
 	VMOVI $0, V0.B16
@@ -10425,7 +10656,7 @@ skip50:
 	VMOVI $0, V8.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip63
+	BEQ skip64
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -10440,10 +10671,21 @@ skip50:
 	FMOVQ 144(R9), F7
 	FMOVQ 160(R9), F8
 
-skip63:
+skip64:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip64
+	BNE skip65
+	MOVD $2, R9
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R9
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R9
+	MOVD $3, R10
+	MUL R6, R10
+	ADD R10, R9
+	B end66
+
+skip65:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10458,95 +10700,6 @@ skip63:
 	MOVD (Sequence_X+Operand_Addr)(R0), R13
 	MOVD (Sequence_Depth)(R0), R14
 	CMP $3, R14
-	BLE skip65
-
-loop66:
-	FMOVD 0(R13), F9
-	FMOVQ 0(R10), F10
-	WORD $0x4fc91140 // fmla v0, v10, v9
-	FMOVQ 16(R10), F10
-	WORD $0x4fc91141 // fmla v1, v10, v9
-	FMOVQ 32(R10), F10
-	WORD $0x4fc91142 // fmla v2, v10, v9
-	FMOVQ 0(R9), F10
-	WORD $0x4fc91143 // fmla v3, v10, v9
-	FMOVQ 16(R9), F10
-	WORD $0x4fc91144 // fmla v4, v10, v9
-	FMOVQ 32(R9), F10
-	WORD $0x4fc91145 // fmla v5, v10, v9
-	FMOVQ 0(R11), F10
-	WORD $0x4fc91146 // fmla v6, v10, v9
-	FMOVQ 16(R11), F10
-	WORD $0x4fc91147 // fmla v7, v10, v9
-	FMOVQ 32(R11), F10
-	WORD $0x4fc91148 // fmla v8, v10, v9
-	FMOVD 8(R13), F9
-	FMOVQ 64(R10), F10
-	WORD $0x4fc91140 // fmla v0, v10, v9
-	FMOVQ 80(R10), F10
-	WORD $0x4fc91141 // fmla v1, v10, v9
-	FMOVQ 96(R10), F10
-	WORD $0x4fc91142 // fmla v2, v10, v9
-	FMOVQ 64(R9), F10
-	WORD $0x4fc91143 // fmla v3, v10, v9
-	FMOVQ 80(R9), F10
-	WORD $0x4fc91144 // fmla v4, v10, v9
-	FMOVQ 96(R9), F10
-	WORD $0x4fc91145 // fmla v5, v10, v9
-	FMOVQ 64(R11), F10
-	WORD $0x4fc91146 // fmla v6, v10, v9
-	FMOVQ 80(R11), F10
-	WORD $0x4fc91147 // fmla v7, v10, v9
-	FMOVQ 96(R11), F10
-	WORD $0x4fc91148 // fmla v8, v10, v9
-	FMOVD 16(R13), F9
-	FMOVQ 128(R10), F10
-	WORD $0x4fc91140 // fmla v0, v10, v9
-	FMOVQ 144(R10), F10
-	WORD $0x4fc91141 // fmla v1, v10, v9
-	FMOVQ 160(R10), F10
-	WORD $0x4fc91142 // fmla v2, v10, v9
-	FMOVQ 128(R9), F10
-	WORD $0x4fc91143 // fmla v3, v10, v9
-	FMOVQ 144(R9), F10
-	WORD $0x4fc91144 // fmla v4, v10, v9
-	FMOVQ 160(R9), F10
-	WORD $0x4fc91145 // fmla v5, v10, v9
-	FMOVQ 128(R11), F10
-	WORD $0x4fc91146 // fmla v6, v10, v9
-	FMOVQ 144(R11), F10
-	WORD $0x4fc91147 // fmla v7, v10, v9
-	FMOVQ 160(R11), F10
-	WORD $0x4fc91148 // fmla v8, v10, v9
-	FMOVD 24(R13), F9
-	FMOVQ 192(R10), F10
-	WORD $0x4fc91140 // fmla v0, v10, v9
-	FMOVQ 208(R10), F10
-	WORD $0x4fc91141 // fmla v1, v10, v9
-	FMOVQ 224(R10), F10
-	WORD $0x4fc91142 // fmla v2, v10, v9
-	FMOVQ 192(R9), F10
-	WORD $0x4fc91143 // fmla v3, v10, v9
-	FMOVQ 208(R9), F10
-	WORD $0x4fc91144 // fmla v4, v10, v9
-	FMOVQ 224(R9), F10
-	WORD $0x4fc91145 // fmla v5, v10, v9
-	FMOVQ 192(R11), F10
-	WORD $0x4fc91146 // fmla v6, v10, v9
-	FMOVQ 208(R11), F10
-	WORD $0x4fc91147 // fmla v7, v10, v9
-	FMOVQ 224(R11), F10
-	WORD $0x4fc91148 // fmla v8, v10, v9
-	ADD $32, R13
-	ADD $256, R10
-	ADD $256, R9
-	ADD $256, R11
-	SUB $4, R14
-	CMP $4, R14
-	BGE loop66
-
-skip65:
-	CMP $0, R14
 	BLE skip67
 
 loop68:
@@ -10569,17 +10722,106 @@ loop68:
 	WORD $0x4fc91147 // fmla v7, v10, v9
 	FMOVQ 32(R11), F10
 	WORD $0x4fc91148 // fmla v8, v10, v9
+	FMOVD 8(R13), F9
+	FMOVQ 64(R10), F10
+	WORD $0x4fc91140 // fmla v0, v10, v9
+	FMOVQ 80(R10), F10
+	WORD $0x4fc91141 // fmla v1, v10, v9
+	FMOVQ 96(R10), F10
+	WORD $0x4fc91142 // fmla v2, v10, v9
+	FMOVQ 64(R9), F10
+	WORD $0x4fc91143 // fmla v3, v10, v9
+	FMOVQ 80(R9), F10
+	WORD $0x4fc91144 // fmla v4, v10, v9
+	FMOVQ 96(R9), F10
+	WORD $0x4fc91145 // fmla v5, v10, v9
+	FMOVQ 64(R11), F10
+	WORD $0x4fc91146 // fmla v6, v10, v9
+	FMOVQ 80(R11), F10
+	WORD $0x4fc91147 // fmla v7, v10, v9
+	FMOVQ 96(R11), F10
+	WORD $0x4fc91148 // fmla v8, v10, v9
+	FMOVD 16(R13), F9
+	FMOVQ 128(R10), F10
+	WORD $0x4fc91140 // fmla v0, v10, v9
+	FMOVQ 144(R10), F10
+	WORD $0x4fc91141 // fmla v1, v10, v9
+	FMOVQ 160(R10), F10
+	WORD $0x4fc91142 // fmla v2, v10, v9
+	FMOVQ 128(R9), F10
+	WORD $0x4fc91143 // fmla v3, v10, v9
+	FMOVQ 144(R9), F10
+	WORD $0x4fc91144 // fmla v4, v10, v9
+	FMOVQ 160(R9), F10
+	WORD $0x4fc91145 // fmla v5, v10, v9
+	FMOVQ 128(R11), F10
+	WORD $0x4fc91146 // fmla v6, v10, v9
+	FMOVQ 144(R11), F10
+	WORD $0x4fc91147 // fmla v7, v10, v9
+	FMOVQ 160(R11), F10
+	WORD $0x4fc91148 // fmla v8, v10, v9
+	FMOVD 24(R13), F9
+	FMOVQ 192(R10), F10
+	WORD $0x4fc91140 // fmla v0, v10, v9
+	FMOVQ 208(R10), F10
+	WORD $0x4fc91141 // fmla v1, v10, v9
+	FMOVQ 224(R10), F10
+	WORD $0x4fc91142 // fmla v2, v10, v9
+	FMOVQ 192(R9), F10
+	WORD $0x4fc91143 // fmla v3, v10, v9
+	FMOVQ 208(R9), F10
+	WORD $0x4fc91144 // fmla v4, v10, v9
+	FMOVQ 224(R9), F10
+	WORD $0x4fc91145 // fmla v5, v10, v9
+	FMOVQ 192(R11), F10
+	WORD $0x4fc91146 // fmla v6, v10, v9
+	FMOVQ 208(R11), F10
+	WORD $0x4fc91147 // fmla v7, v10, v9
+	FMOVQ 224(R11), F10
+	WORD $0x4fc91148 // fmla v8, v10, v9
+	ADD $32, R13
+	ADD $256, R10
+	ADD $256, R9
+	ADD $256, R11
+	SUB $4, R14
+	CMP $4, R14
+	BGE loop68
+
+skip67:
+	CMP $0, R14
+	BLE skip69
+
+loop70:
+	FMOVD 0(R13), F9
+	FMOVQ 0(R10), F10
+	WORD $0x4fc91140 // fmla v0, v10, v9
+	FMOVQ 16(R10), F10
+	WORD $0x4fc91141 // fmla v1, v10, v9
+	FMOVQ 32(R10), F10
+	WORD $0x4fc91142 // fmla v2, v10, v9
+	FMOVQ 0(R9), F10
+	WORD $0x4fc91143 // fmla v3, v10, v9
+	FMOVQ 16(R9), F10
+	WORD $0x4fc91144 // fmla v4, v10, v9
+	FMOVQ 32(R9), F10
+	WORD $0x4fc91145 // fmla v5, v10, v9
+	FMOVQ 0(R11), F10
+	WORD $0x4fc91146 // fmla v6, v10, v9
+	FMOVQ 16(R11), F10
+	WORD $0x4fc91147 // fmla v7, v10, v9
+	FMOVQ 32(R11), F10
+	WORD $0x4fc91148 // fmla v8, v10, v9
 	ADD $8, R13
 	ADD $64, R10
 	ADD $64, R9
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop68
+	BGE loop70
 
-skip67:
+skip69:
 
-skip64:
+end66:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 4608(R9)
@@ -10602,7 +10844,7 @@ skip64:
 	VMOVI $0, V8.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip69
+	BEQ skip71
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD (Sequence_Bias)(R0), R17
@@ -10617,7 +10859,7 @@ skip64:
 	FMOVQ 144(R9), F7
 	FMOVQ 160(R9), F8
 
-skip69:
+skip71:
 	MOVD $3, R9
 	MUL R6, R9
 	MOVD R9, R10
@@ -10632,9 +10874,9 @@ skip69:
 	MOVD R4, R13
 	MOVD (Sequence_RecurrentDepth)(R0), R14
 	CMP $3, R14
-	BLE skip70
+	BLE skip72
 
-loop71:
+loop73:
 	FMOVD 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4fc91140 // fmla v0, v10, v9
@@ -10717,13 +10959,13 @@ loop71:
 	ADD $256, R11
 	SUB $4, R14
 	CMP $4, R14
-	BGE loop71
+	BGE loop73
 
-skip70:
+skip72:
 	CMP $0, R14
-	BLE skip72
+	BLE skip74
 
-loop73:
+loop75:
 	FMOVD 0(R13), F9
 	FMOVQ 0(R10), F10
 	WORD $0x4fc91140 // fmla v0, v10, v9
@@ -10749,9 +10991,9 @@ loop73:
 	ADD $64, R11
 	SUB $1, R14
 	CMP $1, R14
-	BGE loop73
+	BGE loop75
 
-skip72:
+skip74:
 	MOVD R2, R9
 	ADD R6, R9
 	FMOVQ F0, 1536(R9)
@@ -10764,12 +11006,12 @@ skip72:
 	FMOVQ F7, 3088(R9)
 	FMOVQ F8, 3104(R9)
 
-end62:
-	B end74
+end63:
+	B end76
 
 skip49:
 	CMP $16, R8
-	BLE skip75
+	BLE skip77
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10784,7 +11026,7 @@ skip49:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip76
+	BEQ skip78
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -10796,10 +11038,21 @@ skip49:
 	FMOVQ 128(R8), F4
 	FMOVQ 144(R8), F5
 
-skip76:
+skip78:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip77
+	BNE skip79
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $3, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end80
+
+skip79:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -10814,9 +11067,9 @@ skip76:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip78
+	BLE skip81
 
-loop79:
+loop82:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10875,13 +11128,13 @@ loop79:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop79
+	BGE loop82
 
-skip78:
+skip81:
 	CMP $0, R13
-	BLE skip80
+	BLE skip83
 
-loop81:
+loop84:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -10901,11 +11154,11 @@ loop81:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop81
+	BGE loop84
 
-skip80:
+skip83:
 
-skip77:
+end80:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -10934,7 +11187,7 @@ skip77:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip82
+	BEQ skip85
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -10946,7 +11199,7 @@ skip77:
 	FMOVQ 128(R8), F4
 	FMOVQ 144(R8), F5
 
-skip82:
+skip85:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -10961,9 +11214,9 @@ skip82:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip83
+	BLE skip86
 
-loop84:
+loop87:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -11022,13 +11275,13 @@ loop84:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop84
+	BGE loop87
 
-skip83:
+skip86:
 	CMP $0, R13
-	BLE skip85
+	BLE skip88
 
-loop86:
+loop89:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -11048,9 +11301,9 @@ loop86:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop86
+	BGE loop89
 
-skip85:
+skip88:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -11065,9 +11318,9 @@ skip85:
 	FMOVQ F3, 2320(R8)
 	FMOVQ F4, 3072(R8)
 	FMOVQ F5, 3088(R8)
-	B end87
+	B end90
 
-skip75:
+skip77:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11082,7 +11335,7 @@ skip75:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Init+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip88
+	BEQ skip91
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Init+Operand_Addr)(R0), R17
@@ -11091,10 +11344,21 @@ skip75:
 	FMOVQ 64(R8), F1
 	FMOVQ 128(R8), F2
 
-skip88:
+skip91:
 	MOVD (Sequence_Depth)(R0), R16
 	CMP $0, R16
-	BEQ skip89
+	BNE skip92
+	MOVD $2, R8
+	MOVD (Sequence_Init+Operand_Pitch)(R0), R16
+	MUL R16, R8
+	MOVD (Sequence_Init+Operand_Addr)(R0), R17
+	ADD R17, R8
+	MOVD $3, R9
+	MUL R6, R9
+	ADD R9, R8
+	B end93
+
+skip92:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -11109,9 +11373,9 @@ skip88:
 	MOVD (Sequence_X+Operand_Addr)(R0), R11
 	MOVD (Sequence_Depth)(R0), R13
 	CMP $3, R13
-	BLE skip90
+	BLE skip94
 
-loop91:
+loop95:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -11146,13 +11410,13 @@ loop91:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop91
+	BGE loop95
 
-skip90:
+skip94:
 	CMP $0, R13
-	BLE skip92
+	BLE skip96
 
-loop93:
+loop97:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -11166,11 +11430,11 @@ loop93:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop93
+	BGE loop97
 
-skip92:
+skip96:
 
-skip89:
+end93:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -11199,7 +11463,7 @@ skip89:
 	VMOVI $0, V11.B16
 	MOVD (Sequence_Bias)(R0), R16
 	CMP $0, R16
-	BEQ skip94
+	BEQ skip98
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD (Sequence_Bias)(R0), R17
@@ -11208,7 +11472,7 @@ skip89:
 	FMOVQ 64(R8), F1
 	FMOVQ 128(R8), F2
 
-skip94:
+skip98:
 	MOVD $3, R8
 	MUL R6, R8
 	MOVD R8, R9
@@ -11223,9 +11487,9 @@ skip94:
 	MOVD R4, R11
 	MOVD (Sequence_RecurrentDepth)(R0), R13
 	CMP $3, R13
-	BLE skip95
+	BLE skip99
 
-loop96:
+loop100:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -11260,13 +11524,13 @@ loop96:
 	ADD $256, R10
 	SUB $4, R13
 	CMP $4, R13
-	BGE loop96
+	BGE loop100
 
-skip95:
+skip99:
 	CMP $0, R13
-	BLE skip97
+	BLE skip101
 
-loop98:
+loop102:
 	FMOVD 0(R11), F12
 	FMOVQ 0(R9), F13
 	WORD $0x4fcc11a0 // fmla v0, v13, v12
@@ -11280,9 +11544,9 @@ loop98:
 	ADD $64, R10
 	SUB $1, R13
 	CMP $1, R13
-	BGE loop98
+	BGE loop102
 
-skip97:
+skip101:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -11298,9 +11562,9 @@ skip97:
 	FMOVQ F1, 2304(R8)
 	FMOVQ F2, 3072(R8)
 
-end87:
+end90:
 
-end74:
+end76:
 	ADD R7, R6
 	SUB $1, R5
 	CBNZ R5, loop48
@@ -11309,15 +11573,15 @@ end74:
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip99
+	BLE skip103
 
-loop100:
+loop104:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip101
+	BLE skip105
 	CMP $48, R7
-	BLE skip102
+	BLE skip106
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e61d402 // fadd v2, v0, v1
@@ -11736,7 +12000,7 @@ loop100:
 	WORD $0x6e73fc0b // fdiv v11, v0, v19
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip103
+	BEQ skip107
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F4, 7712(R5)
@@ -11754,7 +12018,7 @@ loop100:
 	FMOVQ F14, 10016(R5)
 	FMOVQ F15, 10032(R5)
 
-skip103:
+skip107:
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F2
 	FMOVQ 32(R5), F3
@@ -11771,9 +12035,9 @@ skip103:
 	FMOVQ F1, 16(R5)
 	FMOVQ F10, 32(R5)
 	FMOVQ F11, 48(R5)
-	B end104
+	B end108
 
-skip102:
+skip106:
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e61d402 // fadd v2, v0, v1
@@ -12088,7 +12352,7 @@ skip102:
 	WORD $0x6e6efc08 // fdiv v8, v0, v14
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip105
+	BEQ skip109
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F4, 7712(R5)
@@ -12102,7 +12366,7 @@ skip102:
 	FMOVQ F10, 10000(R5)
 	FMOVQ F11, 10016(R5)
 
-skip105:
+skip109:
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F2
 	FMOVQ 32(R5), F3
@@ -12116,12 +12380,12 @@ skip105:
 	FMOVQ F1, 16(R5)
 	FMOVQ F8, 32(R5)
 
-end104:
-	B end106
+end108:
+	B end110
 
-skip101:
+skip105:
 	CMP $16, R7
-	BLE skip107
+	BLE skip111
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e61d402 // fadd v2, v0, v1
@@ -12332,7 +12596,7 @@ skip101:
 	WORD $0x6e69fc01 // fdiv v1, v0, v9
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip108
+	BEQ skip112
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 7696(R5)
 	FMOVQ F4, 8448(R5)
@@ -12342,7 +12606,7 @@ skip101:
 	FMOVQ F6, 9984(R5)
 	FMOVQ F7, 10000(R5)
 
-skip108:
+skip112:
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F2
 	WORD $0x4ee8d403 // fsub v3, v0, v8
@@ -12351,9 +12615,9 @@ skip108:
 	VFMLA V0.D2, V5.D2, V1.D2
 	FMOVQ F8, 0(R5)
 	FMOVQ F1, 16(R5)
-	B end109
+	B end113
 
-skip107:
+skip111:
 	FMOVQ 4608(R5), F0
 	FMOVQ 1536(R5), F1
 	WORD $0x4e61d402 // fadd v2, v0, v1
@@ -12460,37 +12724,37 @@ skip107:
 	WORD $0x6e65fc04 // fdiv v4, v0, v5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip110
+	BEQ skip114
 	FMOVQ F2, 7680(R5)
 	FMOVQ F3, 8448(R5)
 	FMOVQ F4, 9216(R5)
 	FMOVQ F1, 9984(R5)
 
-skip110:
+skip114:
 	FMOVQ 0(R5), F0
 	WORD $0x4ee4d401 // fsub v1, v0, v4
 	VFMLA V1.D2, V3.D2, V4.D2
 	FMOVQ F4, 0(R5)
 
-end109:
+end113:
 
-end106:
+end110:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop100
+	BGE loop104
 
-skip99:
+skip103:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip111
+	BEQ skip115
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip112
+	BLE skip116
 
-loop113:
+loop117:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -12502,22 +12766,22 @@ loop113:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop113
+	BGE loop117
 
-skip112:
+skip116:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip111:
+skip115:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip114
+	BLE skip118
 
-loop115:
+loop119:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -12538,13 +12802,13 @@ loop115:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop115
+	BGE loop119
 
-skip114:
+skip118:
 	CMP $63, R6
-	BLE skip116
+	BLE skip120
 
-loop117:
+loop121:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -12557,13 +12821,13 @@ loop117:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop117
+	BGE loop121
 
-skip116:
+skip120:
 	CMP $31, R6
-	BLE skip118
+	BLE skip122
 
-loop119:
+loop123:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -12572,54 +12836,54 @@ loop119:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop119
+	BGE loop123
 
-skip118:
+skip122:
 	CMP $15, R6
-	BLE skip120
+	BLE skip124
 
-loop121:
+loop125:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop121
+	BGE loop125
 
-skip120:
+skip124:
 	CMP $0, R6
-	BEQ skip122
+	BEQ skip126
 	CMP $7, R6
-	BLE skip123
+	BLE skip127
 
-loop124:
+loop128:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop124
+	BGE loop128
 
-skip123:
+skip127:
 
-skip122:
+skip126:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip125
+	BEQ skip129
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $4, R7
 
-loop126:
+loop130:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip127
+	BLE skip131
 
-loop128:
+loop132:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -12640,13 +12904,13 @@ loop128:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop128
+	BGE loop132
 
-skip127:
+skip131:
 	CMP $63, R9
-	BLE skip129
+	BLE skip133
 
-loop130:
+loop134:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -12659,13 +12923,13 @@ loop130:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop130
+	BGE loop134
 
-skip129:
+skip133:
 	CMP $31, R9
-	BLE skip131
+	BLE skip135
 
-loop132:
+loop136:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -12674,50 +12938,50 @@ loop132:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop132
+	BGE loop136
 
-skip131:
+skip135:
 	CMP $15, R9
-	BLE skip133
+	BLE skip137
 
-loop134:
+loop138:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop134
+	BGE loop138
 
-skip133:
+skip137:
 	CMP $0, R9
-	BEQ skip135
+	BEQ skip139
 	CMP $7, R9
-	BLE skip136
+	BLE skip140
 
-loop137:
+loop141:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop137
+	BGE loop141
 
-skip136:
+skip140:
 
-skip135:
+skip139:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop126
+	CBNZ R7, loop130
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip125:
+skip129:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -12739,14 +13003,14 @@ skip125:
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip138
+	BEQ skip142
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	CMP $127, R2
-	BLE skip139
+	BLE skip143
 
-loop140:
+loop144:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12767,13 +13031,13 @@ loop140:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop140
+	BGE loop144
 
-skip139:
+skip143:
 	CMP $63, R2
-	BLE skip141
+	BLE skip145
 
-loop142:
+loop146:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12786,13 +13050,13 @@ loop142:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop142
+	BGE loop146
 
-skip141:
+skip145:
 	CMP $31, R2
-	BLE skip143
+	BLE skip147
 
-loop144:
+loop148:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -12801,46 +13065,46 @@ loop144:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop144
+	BGE loop148
 
-skip143:
+skip147:
 	CMP $15, R2
-	BLE skip145
+	BLE skip149
 
-loop146:
+loop150:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop146
+	BGE loop150
 
-skip145:
+skip149:
 	CMP $0, R2
-	BEQ skip147
+	BEQ skip151
 	CMP $7, R2
-	BLE skip148
+	BLE skip152
 
-loop149:
+loop153:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop149
+	BGE loop153
 
-skip148:
+skip152:
 
-skip147:
+skip151:
 
-skip138:
+skip142:
 	CMP $16777216, R1
-	BEQ skip150
+	BEQ skip154
 	MSR R1, FPCR
 
-skip150:
+skip154:
 	RET
 
 DATA constants<>+0(SB)/8, $0x3ff0000000000000

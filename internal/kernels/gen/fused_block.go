@@ -7,7 +7,7 @@ func (f *fused) block(first integer, vectors int) {
 	if !f.splits {
 		b.withRow("Bias", func(sum vec, place address) { f.addInto(sum, f.lastOperand(place)) })
 	}
-	ifPresent(f, field("Depth"), func() { b.addProducts("W", field("X.Addr"), "Depth") })
+	f.branch(field("Depth"), is, 0, b.fetchInputSums, func() { b.addProducts("W", field("X.Addr"), "Depth") })
 	if f.splits {
 		b.finish(inputPlanes)
 		b.start("Bias")
@@ -43,6 +43,19 @@ func (b *fusedBlock) withRow(row field, use func(sum vec, place address)) {
 		panels := b.times(b.first, number(b.gates))
 		b.increase(panels, row)
 		b.each(0, func(sum vec, panel, bytes int) { use(sum, address{base: panels, offset: panel*panelBytes + bytes}) })
+	})
+}
+
+// fetchInputSums is for a later step. Another core may have made them, and its lines can take longer to come than a step does.
+func (b *fusedBlock) fetchInputSums() {
+	const stepsAhead = 2
+	later := b.times(field("Init.Pitch"), number(stepsAhead))
+	b.increase(later, field("Init.Addr"))
+	b.increase(later, b.times(b.first, number(b.gates)))
+	b.each(0, func(_ vec, panel, bytes int) {
+		if bytes == 0 {
+			b.prefetch(firstLevel, address{base: later, offset: panel * panelBytes})
+		}
 	})
 }
 
