@@ -60,6 +60,8 @@ type backend struct {
 
 	matMulScratch int // for each worker
 
+	trial trial
+
 	// For the current call:
 	threads  int
 	layers   *layerPlans
@@ -85,7 +87,7 @@ type backend struct {
 }
 
 func newBackend(set *kernels.Set) *backend {
-	b := &backend{kernels: set, team: newTeam(affinity.Current()), machine: hostMachine(set), matMulScratch: mostMatMulScratch(set)}
+	b := &backend{kernels: set, team: newTeam(affinity.Current()), machine: hostMachine(set), matMulScratch: mostMatMulScratch(set), trial: newTrial(clock)}
 	b.divide, b.feed, b.pipe, b.matMul.set = b.machine.cheapestDivision, b.machine.cheapestFeeding, b.machine.cheapestPipeline, set
 	return b
 }
@@ -110,7 +112,11 @@ func (b *backend) threadsOf(plan *compute.Plan) int {
 		threads = min(threads, max(1, max(threads, b.team.processors)/(others+1)))
 	}
 	if b.team.turnout.rests() {
-		return b.team.turnout.beginCall(threads, cyclesOfCall(plan))
+		threads = b.team.turnout.beginCall(threads, cyclesOfCall(plan))
+	}
+	// Other operations have calls of different sizes on one plan.
+	if isRNN := plan.Schedule != nil && plan.Attention == nil; isRNN && threads > 1 && !b.team.turnout.steady {
+		return b.trial.beginCall(plan, threads)
 	}
 	return threads
 }
@@ -137,6 +143,7 @@ func (b *backend) End() error {
 		b.evolving = false
 		evolvingMutex.Unlock()
 	}
+	b.trial.endCall()
 	b.team.turnout.endCall()
 	b.restore.leave()
 	callers.Add(-1)
