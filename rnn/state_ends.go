@@ -7,13 +7,13 @@ import (
 	"github.com/rnnshim/rnnshim/internal/compute/mem"
 )
 
-// States pass through the workspace, which lets the caller's buffers have any layout and overlap
-// anything. But large ones that are laid out as they are there, and lie apart, are left to the back end's threads.
+// States pass through the workspace, which lets the caller's buffers have any layout, and overlap each other or
+// the sequences. But large ones that are laid out as they are there, and overlap none of those, are left to the back end's threads.
 
 // Smaller states are copied in about the time that it takes to look for overlaps.
 const leastCarriedBytes = 4 << 10
 
-// canCarryStates is what the plan knows of that.
+// canCarryStates reports whether the plan allows for that. Overlaps are left to each call.
 func (p *plan) canCarryStates(session *compute.Session) bool {
 	for state := range p.spec().States {
 		if !p.statePlans[state].asStaged {
@@ -24,7 +24,8 @@ func (p *plan) canCarryStates(session *compute.Session) bool {
 		p.schedule.Rows > 0 && p.schedule.Runs[0].Active == p.x.Batch && session.CarriesStates(&p.backend)
 }
 
-// findEnds gives the first pass's. The call's sequences are laid out as x, y and c at every step are.
+// findEnds gives the ends of the first pass's states, or none if they must pass through the workspace.
+// Backward gives the gradients of x, y and c at every step.
 func (r *run) findEnds(buffers *stateBuffers, x, y, cSteps *device.Buffer) (ends [cells.MaxStates]compute.StateEnds) {
 	if !r.carriesStates {
 		return ends

@@ -125,6 +125,7 @@ func (b *backend) Begin(plan *compute.Plan, _ compute.Stream, room *mem.Scratch)
 	b.threads = b.threadsOf(plan)
 	scratch, err := room.Ensure(b.follow(plan))
 	if err != nil {
+		b.trial.inCall = false
 		return err
 	}
 	roomBytes := room.OwnBytes()

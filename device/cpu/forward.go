@@ -145,7 +145,7 @@ func (b *backend) forwardLayer(layer *compute.Layer, plan *layerPlan) {
 		j.setUp(layer, plan)
 		b.runLayer(j, &j.layerJob, j.forward.bytes)
 	}
-	plan.storeLastH(layer)
+	plan.storeDeferredH(layer)
 }
 
 func (j *forwardJob) run(w *worker) {
@@ -195,10 +195,11 @@ func (f *forwardPass) begin(w *worker, j *forwardJob, direction int) {
 	}
 	f.weights[recurrentSide].narrowsTiles, f.weights[recurrentSide].isNear = f.plan.narrowsTiles, f.plan.staysNear
 	f.openWorkshop(f.plan.workshop)
-	if f.placeC(f.plan.c); j.feeding.workers == 0 || w.index == 0 { // those that feed take no steps
+	f.placeC(f.plan.c)
+	if j.feeding.workers == 0 || w.index == 0 { // those that feed take no steps
 		f.loadC()
 	}
-	f.storesH = fused.fusion == unfused && !j.storesHLast(f.Layer)
+	f.storesH = fused.fusion == unfused && !j.defersFinalH(f.Layer)
 	if f.peepholes = (operand{Addr: f.Peepholes, Pitch: f.Hidden * f.size}); f.IsPrepared && f.Peepholes != 0 {
 		f.peepholes.Addr = f.plan.peepholes.in(room).Addr
 	}
@@ -224,7 +225,7 @@ func (f *forwardPass) proceed() (finished bool) {
 		}
 		f.stepsDone = 0
 	}
-	f.storeStates()
+	f.finishStates()
 	return true
 }
 

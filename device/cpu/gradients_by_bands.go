@@ -25,9 +25,9 @@ type gradientBand struct {
 	*gradientBlock
 	gradient   operand
 	cols       int
-	width      int       // of a tile
-	next       fetchList // the band
-	nextGates  operand   // that it starts with
+	width      int // of a tile
+	nextBand   fetchList
+	gatesNext  operand // the gates' gradients that the next band starts on
 	addsToSums bool
 }
 
@@ -36,17 +36,18 @@ func (b *gradientBlock) multiplyByBands() {
 	if b.Terms[lastTerm].Operand.Cols == 0 {
 		lastTerm--
 	}
-	band := gradientBand{gradientBlock: b, width: float.NR[float.MR] * float.Lanes, nextGates: b.rowsOf(b.DResult, b.gates.first), addsToSums: true}
+	band := gradientBand{gradientBlock: b, width: float.NR[float.MR] * float.Lanes, gatesNext: b.rowsOf(b.DResult, b.gates.first), addsToSums: true}
 	widest := gradientBandBytes / (b.depth.count() * float.Size) / band.width * band.width
 	for i, term := range b.Terms {
 		bands := checked.CeilDiv(term.Operand.Cols, widest)
 		for place := range bands {
 			cols := evenPart(term.Operand.Cols, band.width, bands, place)
 			band.gradient, band.cols = operandOf(term.Gradient).At(0, cols.first*float.Size), cols.count()
-			band.next = fetchList{b.rowsOf(term.Operand, cols.end), panelsOf(band.cols, float.Size) + 1}
+			band.nextBand = fetchList{b.rowsOf(term.Operand, cols.end), panelsOf(band.cols, float.Size) + 1}
 			if place+1 == bands {
-				if band.next.rows = b.operandAfter(i, true); i == lastTerm {
-					band.nextGates = b.gatesAfter(b.gates)
+				band.nextBand.rows = b.operandAfter(i, true)
+				if i == lastTerm {
+					band.gatesNext = b.gatesAfter(b.gates)
 				}
 			}
 			band.copy(b.rowsOf(term.Operand, cols.first))
@@ -100,7 +101,7 @@ func (b *gradientBand) tilesAlong(gates span) {
 	if soon := gates.first + 2*float.Lanes; soon < b.gates.end {
 		args.FetchDownRows(b.rowsOf(b.DResult, soon))
 	} else {
-		args.FetchDownRows(b.nextGates.At(0, (soon-b.gates.end)*float.Size))
+		args.FetchDownRows(b.gatesNext.At(0, (soon-b.gates.end)*float.Size))
 	}
 	tiles := float.Unpacked[gates.count()]
 	tile, columnBytes := tiles[len(tiles)-1], args.B.Pitch*args.Depth
@@ -112,8 +113,9 @@ func (b *gradientBand) tilesAlong(gates span) {
 		args.Init = b.initOf(args.C)
 		tile(args)
 		args.C.Addr, args.B.Addr = args.C.Addr.Plus(b.width*float.Size), args.B.Addr.Plus(columnBytes)
-		if args.FetchDownRows(operand{Addr: args.C.Addr}); col == 0 && b.cols > b.width && b.gates.end-gates.first <= b.next.lines*float.MR {
-			args.FetchDownRows(b.next.take())
+		args.FetchDownRows(operand{Addr: args.C.Addr})
+		if col == 0 && b.cols > b.width && b.gates.end-gates.first <= b.nextBand.lines*float.MR {
+			args.FetchDownRows(b.nextBand.take())
 		}
 	}
 }

@@ -90,6 +90,6 @@ func (f *forwardPass) proceedThrough(run sched.Run) {
 		f.advance(&run, f.positions)
 	}
 	if f.stepsDone == f.Schedule.Runs[0].Steps {
-		f.storeStates()
+		f.finishStates()
 	}
 }

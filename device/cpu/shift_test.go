@@ -216,7 +216,7 @@ func (b handedOver) Forward(layer *compute.Layer) {
 	j := &b.forward
 	j.setUp(layer, b.planOf(layer))
 	b.handOver(j, &j.layerJob, j.forward.bytes)
-	j.storeLastH(layer)
+	j.storeDeferredH(layer)
 }
 
 func (b handedOver) Backward(layer *compute.Layer) {

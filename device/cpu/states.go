@@ -69,16 +69,17 @@ func (r *recurrence) storeC() {
 	}
 }
 
-// storesHLast reports whether the final h must wait for the end of the job, since it takes
+// defersFinalH reports whether the final h must wait for the end of the job, since it takes
 // the place of an initial one that other workers read.
-func (p *layerPlan) storesHLast(layer *compute.Layer) bool {
+func (p *layerPlan) defersFinalH(layer *compute.Layer) bool {
 	h := hOf(&layer.Passes[0])
 	return p.split.units > 1 && h.source == h.target
 }
 
-// storeStates is for a pass that has taken its last step.
-func (f *forwardPass) storeStates() {
-	if f.storeC(); f.storesH {
+// finishStates is for a pass that has taken its last step.
+func (f *forwardPass) finishStates() {
+	f.storeC()
+	if f.storesH {
 		storeFinalH(f.Layer, f.direction, f.positions, f.outputs)
 	}
 }
@@ -98,9 +99,9 @@ func storeFinalH(l *compute.Layer, direction int, positions, cols span) {
 	}
 }
 
-// storeLastH is for the end of a forward job.
-func (p *layerPlan) storeLastH(layer *compute.Layer) {
-	for direction := 0; direction < layer.Directions && p.storesHLast(layer); direction++ {
+// storeDeferredH is for the end of a forward job.
+func (p *layerPlan) storeDeferredH(layer *compute.Layer) {
+	for direction := 0; direction < layer.Directions && p.defersFinalH(layer); direction++ {
 		storeFinalH(layer, direction, span{0, layer.Schedule.Runs[0].Active}, span{0, layer.Output})
 	}
 }

@@ -85,6 +85,7 @@ func TestLargeStatesMayOverlapOtherOperands(t *testing.T) {
 		"each on the other":     {func(f *rnn.ForwardArgs, d *rnn.BackwardDataArgs) { f.HY, f.CY, d.DHX, d.DCX = f.CX, f.HX, d.DCY, d.DHY }, false},
 		"states on sequences":   {func(f *rnn.ForwardArgs, d *rnn.BackwardDataArgs) { f.HY, d.DCX = f.X, d.DY }, false},
 		"sequences on states":   {func(f *rnn.ForwardArgs, d *rnn.BackwardDataArgs) { f.Y, d.DX = f.HX, d.DCY }, false},
+		"c at every step on c":  {func(f *rnn.ForwardArgs, d *rnn.BackwardDataArgs) { f.CSteps, d.DCX = f.CX, d.DCSteps }, false},
 		"a layer further on": {func(f *rnn.ForwardArgs, d *rnn.BackwardDataArgs) {
 			shifted := func(in, out *device.Buffer) {
 				values := device.View[float32](*in)
@@ -100,6 +101,7 @@ func TestLargeStatesMayOverlapOtherOperands(t *testing.T) {
 				b := watchEnds(dividedBackend(kernels.Available()[0], division{1, 2, 2}))
 				h, tr := handleOn(t, b, 4), newTraining(t, config, descriptor.SequenceConfig{Steps: config.Layers, Batch: 20})
 				f, d := &tr.forward, &tr.data
+				d.DCSteps = device.BufferOf(slices.Clone(device.View[float32](d.DY)))
 				place(f, d)
 				require.NoError(t, tr.net.Forward(h, *f))
 				require.NoError(t, tr.net.BackwardData(h, *d))

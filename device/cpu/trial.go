@@ -29,9 +29,12 @@ const (
 
 	// The first calls are slow for other reasons.
 	callsBeforeTrials = 16
-	// The calls between two trials, for each of the shared stage's. They are more if one way was
-	// far worse than the other, so that to try it costs about 1%.
-	leastTrialGap, gapForEachLoss, mostTrialGap = 16, 100, 256
+	// The calls until the next trial, for each of the shared stage's. A passing stall can send calls to one
+	// thread, so that verdict starts with a short gap. It doubles each time, until trials cost under 1%.
+	sharedGap, firstAloneGap, longestGap = 16, 2, 64
+	longestAloneVerdict                  = time.Second
+	// Times alone are taken anew after so many trials, in case they fell in a slow moment.
+	trialsOnKeptTimes = 64
 )
 
 type trialStage int
@@ -69,11 +72,15 @@ type triedPlan struct {
 
 // trial decides whether the short calls that a handle repeats are better off on one thread.
 type trial struct {
-	now       func() time.Duration
-	stage     trialStage
-	callsLeft int  // until the next trial
-	isAlone   bool // for these plans:
-	plans     []triedPlan
+	now     func() time.Duration
+	stage   trialStage
+	isAlone bool // for these plans:
+	plans   []triedPlan
+
+	callsLeft int           // until the next trial
+	aloneGap  int           // 0 unless the last verdict was for one thread
+	expires   time.Duration // that verdict
+	trials    int           // since the last stage alone
 
 	calls, sharedCalls    int // in the stage, and in the last shared one
 	stageBegan, callBegan time.Duration
@@ -88,7 +95,7 @@ func newTrial(now func() time.Duration) trial {
 // beginCall gives the threads for a call that may have so many.
 func (t *trial) beginCall(plan *compute.Plan, threads int) int {
 	if t.stage == decided {
-		if t.callsLeft--; t.callsLeft < 0 {
+		if t.callsLeft--; t.callsLeft < 0 || t.isAlone && t.now() > t.expires {
 			t.beginStage(timingShared)
 		}
 	}
@@ -97,7 +104,8 @@ func (t *trial) beginCall(plan *compute.Plan, threads int) int {
 	}
 	tried := t.find(plan)
 	if t.stage != decided {
-		if t.inCall, t.timed, t.callBegan = true, nil, t.now(); tried != nil {
+		t.inCall, t.timed, t.callBegan = true, nil, t.now()
+		if tried != nil {
 			t.timed = t.timingOf(tried)
 		}
 	}
@@ -112,7 +120,8 @@ func (t *trial) endCall() {
 		return
 	}
 	now := t.now()
-	if t.inCall = false; t.timed != nil {
+	t.inCall = false
+	if t.timed != nil {
 		t.timed.add(now - t.callBegan)
 	}
 	if t.calls++; t.isStageOver(now) {
@@ -143,12 +152,12 @@ func (t *trial) beginStage(stage trialStage) {
 	}
 }
 
-// isStageOver keeps the stage alone as short as it can be, since that is often the slower one.
+// isStageOver keeps the stage alone as short as it can be, since that is often the slower one. It also ends if a plan stops coming.
 func (t *trial) isStageOver(now time.Duration) bool {
 	if t.stage == timingAlone {
 		return t.knowsAlone() || t.calls >= t.sharedCalls
 	}
-	return t.calls >= stageCalls && now-t.stageBegan >= stageTime
+	return t.calls >= max(stageCalls, (timedCalls+1)*len(t.plans)) && now-t.stageBegan >= stageTime
 }
 
 func (t *trial) knowsAlone() bool {
@@ -170,14 +179,20 @@ func (t *trial) endStage() {
 		shared += float64(p.shared.median()) * float64(p.shared.calls)
 		alone += float64(p.alone.median()) * float64(p.shared.calls)
 	}
-	gap, sharingLoses := float64(leastTrialGap), shared > sharingMargin*alone
+	sharingLoses, gap := shared > sharingMargin*alone, longestGap
 	if t.stage == timingShared {
-		if t.sharedCalls = t.calls; sharingLoses || !t.knowsAlone() {
+		t.sharedCalls, t.trials, gap = t.calls, t.trials+1, sharedGap
+		if sharingLoses || !t.knowsAlone() || t.trials > trialsOnKeptTimes {
+			t.trials = 0
 			t.beginStage(timingAlone)
 			return
 		}
-	} else if min(shared, alone) > 0 {
-		gap = min(gap+gapForEachLoss*(max(shared, alone)/min(shared, alone)-1), mostTrialGap)
 	}
-	t.stage, t.isAlone, t.callsLeft = decided, sharingLoses, int(gap*float64(t.sharedCalls))
+	if sharingLoses {
+		gap = min(max(2*t.aloneGap, firstAloneGap), longestGap)
+		t.aloneGap, t.expires = gap, t.now()+longestAloneVerdict
+	} else {
+		t.aloneGap = 0
+	}
+	t.stage, t.isAlone, t.callsLeft = decided, sharingLoses, gap*t.sharedCalls
 }

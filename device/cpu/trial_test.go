@@ -56,11 +56,11 @@ func (m *modelledTrial) repeat(rounds int, calls ...*modelledCall) time.Duration
 	return (m.clock - began) / time.Duration(rounds)
 }
 
-func TestCallsThatGainByThreadsAreTriedAloneOnlyOnce(t *testing.T) {
+func TestCallsThatGainByThreadsAreSeldomTriedAlone(t *testing.T) {
 	for _, alone := range []time.Duration{90 * microsecond, 49 * microsecond} {
 		m := newModelledTrial()
 		m.repeat(100_000, callOf(50*microsecond, alone))
-		assert.Equal(t, timedCalls, m.callsAlone, alone)
+		assert.LessOrEqual(t, m.callsAlone, 4*timedCalls, alone)
 	}
 }
 
@@ -83,16 +83,55 @@ func TestTheCallsOfATrainingStepAreJudgedTogether(t *testing.T) {
 func TestLongCallsAndRareOnesAreNeverTriedAlone(t *testing.T) {
 	m := newModelledTrial()
 	m.repeat(1000, callOf(longestTriedCall, microsecond))
-	for range 1000 {
-		m.repeat(timedCalls-1, callOf(50*microsecond, microsecond))
+	for i := range 1000 {
+		m.repeat(1+i/500*(timedCalls-2), callOf(50*microsecond, microsecond))
 	}
 	assert.Zero(t, m.callsAlone)
-	assert.LessOrEqual(t, len(m.plans), mostTrialPlans)
+	assert.Equal(t, mostTrialPlans, cap(m.plans))
 
 	short := callOf(50*microsecond, 10*microsecond)
 	m.repeat(50_000, short)
 	require.True(t, m.isAlone)
 	assert.Equal(t, 2, m.beginCall(new(compute.Plan), 2), "the verdict is for the plans that were tried")
+}
+
+func TestAWrongVerdictDoesNotLast(t *testing.T) {
+	m, call := newModelledTrial(), callOf(900*microsecond, 250*microsecond)
+	m.repeat(60, call)
+	require.True(t, m.isAlone)
+	call.shared = 130 * microsecond
+	m.repeat(5000, call)
+	assert.Less(t, m.callsAlone, 100, "after a passing stall")
+
+	call.shared = 400 * microsecond
+	for m.aloneGap < longestGap {
+		m.repeat(1, call)
+	}
+	m.clock += 2 * longestAloneVerdict
+	assert.Equal(t, 2, m.beginCall(call.plan, 2), "after a pause")
+
+	m, call = newModelledTrial(), callOf(55*microsecond, 100*microsecond)
+	m.repeat(100, call)
+	call.alone = 32 * microsecond
+	m.repeat(50_000, call)
+	assert.InEpsilon(t, call.alone, m.repeat(50_000, call), 0.015, "after a slow moment alone")
+}
+
+func TestManyPlansInTurnAreAllTried(t *testing.T) {
+	var calls []*modelledCall
+	for range mostTrialPlans {
+		calls = append(calls, callOf(55*microsecond, 32*microsecond))
+	}
+	assert.InEpsilon(t, mostTrialPlans*32*microsecond, newModelledTrial().repeat(10_000, calls...), 0.02)
+}
+
+func TestTheStageAloneEndsThoughAPlanStopsComing(t *testing.T) {
+	m, stays, leaves := newModelledTrial(), callOf(50*microsecond, 90*microsecond), callOf(50*microsecond, 90*microsecond)
+	for m.stage != timingAlone {
+		m.repeat(1, stays, leaves)
+	}
+	m.repeat(1000, stays)
+	assert.LessOrEqual(t, m.callsAlone, stageCalls)
 }
 
 func TestAFewStalledCallsDoNotSendTheHelpersAway(t *testing.T) {
@@ -114,7 +153,7 @@ func TestAHandleFollowsItsTrial(t *testing.T) {
 	tr := newTraining(t, rnn.Config{Cell: rnn.GRU, InputSize: 9, HiddenSize: 20, Layers: 1}, descriptor.SequenceConfig{Steps: 2, Batch: 9})
 	tr.run(t, h)
 	require.Equal(t, 2, b.threads)
-	for range 2 * stageCalls {
+	for range (callsBeforeTrials + 2*stageCalls) / 3 {
 		tr.run(t, h)
 	}
 	assert.Equal(t, 1, b.threads)

@@ -1,7 +1,7 @@
 package compute
 
 // StateEnds is where a pass finds a state and leaves it, if that is not in the state's own
-// matrix. Both places are laid out as that matrix is. They are the same, or lie apart from all that the call touches.
+// matrix. Both places are laid out as that matrix is. They are the same, or overlap no other state and no sequence.
 type StateEnds struct {
 	From, To Addr // 0 for the matrix
 	// FromZeros takes the place of From. Forward's h cannot have it.
