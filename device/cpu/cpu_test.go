@@ -205,8 +205,9 @@ func TestInferenceAllocatesNothing(t *testing.T) {
 func TestDestroyEndsTheHelpers(t *testing.T) {
 	before := runtime.NumGoroutine()
 	t.Run("compute", func(t *testing.T) {
-		newTraining(t, smallLSTM, descriptor.SequenceConfig{Steps: 2, Batch: 50}).run(t, dividedHandle(t, division{2, 25, 1}))
-		require.Greater(t, runtime.NumGoroutine(), before+25)
+		b := dividedBackend(kernels.Available()[0], division{2, 25, 1})
+		newTraining(t, smallLSTM, descriptor.SequenceConfig{Steps: 2, Batch: 50}).run(t, handleOn(t, b, 50))
+		require.Len(t, b.team.helpers, 49) // those of earlier tests may still be ending, so the count need not rise by as many
 	})
 	for deadline := time.Now().Add(time.Minute); runtime.NumGoroutine() > before && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
