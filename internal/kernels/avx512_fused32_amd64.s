@@ -434,10 +434,12 @@ skip62:
 	ADDQ  R10, R11
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
+	CMPQ  Sequence_RecurrentDepth+0(AX), $+64
+	JG    skip63
 	CMPQ  R13, $+4
-	JL    skip63
+	JL    skip64
 
-consume64:
+consume65:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -463,13 +465,14 @@ consume64:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume64
+	JGE          consume65
 
+skip64:
 skip63:
 	CMPQ R13, $+1
-	JL   skip65
+	JL   skip66
 
-consume66:
+consume67:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -480,9 +483,9 @@ consume66:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume66
+	JGE          consume67
 
-skip65:
+skip66:
 end61:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
@@ -495,10 +498,12 @@ end61:
 	ADDQ  R10, R11
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
+	CMPQ  Sequence_RecurrentDepth+0(AX), $+64
+	JG    skip68
 	CMPQ  R13, $+4
-	JL    skip67
+	JL    skip69
 
-consume68:
+consume70:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -524,13 +529,14 @@ consume68:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume68
+	JGE          consume70
 
-skip67:
+skip69:
+skip68:
 	CMPQ R13, $+1
-	JL   skip69
+	JL   skip71
 
-consume70:
+consume72:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -541,9 +547,9 @@ consume70:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume70
+	JGE          consume72
 
-skip69:
+skip71:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -564,7 +570,7 @@ skip58:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip71
+	JE      skip73
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -573,9 +579,9 @@ skip58:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip71:
+skip73:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip72
+	JE     skip74
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -584,9 +590,9 @@ skip71:
 	VADDPS 64(R9), Z1, Z1
 	VADDPS 128(R9), Z2, Z2
 
-skip72:
+skip74:
 	CMPQ       Sequence_Depth+0(AX), $+0
-	JNE        skip74
+	JNE        skip76
 	MOVQ       $+2, R9
 	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
 	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
@@ -597,9 +603,9 @@ skip72:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	PREFETCHT0 128(R9)
-	JMP        end73
+	JMP        end75
 
-skip74:
+skip76:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -610,9 +616,9 @@ skip74:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip75
+	JL    skip77
 
-consume76:
+consume78:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -633,13 +639,13 @@ consume76:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume76
+	JGE          consume78
 
-skip75:
+skip77:
 	CMPQ R12, $+1
-	JL   skip77
+	JL   skip79
 
-consume78:
+consume80:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -648,10 +654,10 @@ consume78:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume78
+	JGE          consume80
 
-skip77:
-end73:
+skip79:
+end75:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -662,9 +668,9 @@ end73:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip79
+	JL    skip81
 
-consume80:
+consume82:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -685,13 +691,13 @@ consume80:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume80
+	JGE          consume82
 
-skip79:
+skip81:
 	CMPQ R12, $+1
-	JL   skip81
+	JL   skip83
 
-consume82:
+consume84:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -700,9 +706,9 @@ consume82:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume82
+	JGE          consume84
 
-skip81:
+skip83:
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z4, Z1, Z1
 	VADDPS  Z5, Z2, Z2
@@ -717,7 +723,7 @@ end57:
 
 skip56:
 	CMPQ    R9, $+64
-	JLE     skip84
+	JLE     skip86
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -727,7 +733,7 @@ skip56:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip85
+	JE      skip87
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -735,9 +741,9 @@ skip56:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip85:
+skip87:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip86
+	JE     skip88
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -745,9 +751,9 @@ skip85:
 	VADDPS (R9), Z0, Z0
 	VADDPS 64(R9), Z1, Z1
 
-skip86:
+skip88:
 	CMPQ       Sequence_Depth+0(AX), $+0
-	JNE        skip88
+	JNE        skip90
 	MOVQ       $+2, R9
 	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
 	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
@@ -757,9 +763,9 @@ skip86:
 	ADDQ       R10, R9
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
-	JMP        end87
+	JMP        end89
 
-skip88:
+skip90:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -770,9 +776,9 @@ skip88:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip89
+	JL    skip91
 
-consume90:
+consume92:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -789,13 +795,13 @@ consume90:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume90
+	JGE          consume92
 
-skip89:
+skip91:
 	CMPQ R12, $+1
-	JL   skip91
+	JL   skip93
 
-consume92:
+consume94:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -803,10 +809,10 @@ consume92:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume92
+	JGE          consume94
 
-skip91:
-end87:
+skip93:
+end89:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -817,9 +823,9 @@ end87:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip93
+	JL    skip95
 
-consume94:
+consume96:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -836,13 +842,13 @@ consume94:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume94
+	JGE          consume96
 
-skip93:
+skip95:
 	CMPQ R12, $+1
-	JL   skip95
+	JL   skip97
 
-consume96:
+consume98:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -850,9 +856,9 @@ consume96:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume96
+	JGE          consume98
 
-skip95:
+skip97:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -863,33 +869,33 @@ skip95:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end83
+	JMP     end85
 
-skip84:
+skip86:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip97
+	JE      skip99
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip97:
+skip99:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip98
+	JE     skip100
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPS (R9), Z0, Z0
 
-skip98:
+skip100:
 	CMPQ       Sequence_Depth+0(AX), $+0
-	JNE        skip100
+	JNE        skip102
 	MOVQ       $+2, R9
 	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
 	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
@@ -898,9 +904,9 @@ skip98:
 	IMULQ      DI, R10
 	ADDQ       R10, R9
 	PREFETCHT0 (R9)
-	JMP        end99
+	JMP        end101
 
-skip100:
+skip102:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -910,9 +916,9 @@ skip100:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip101
+	JL    skip103
 
-consume102:
+consume104:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	VBROADCASTSS 4(R10), Z4
@@ -925,23 +931,23 @@ consume102:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume102
+	JGE          consume104
 
-skip101:
+skip103:
 	CMPQ R11, $+1
-	JL   skip103
+	JL   skip105
 
-consume104:
+consume106:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume104
+	JGE          consume106
 
-skip103:
-end99:
+skip105:
+end101:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -951,9 +957,9 @@ end99:
 	MOVQ  BX, R10
 	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip105
+	JL    skip107
 
-consume106:
+consume108:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	VBROADCASTSS 4(R10), Z4
@@ -966,22 +972,22 @@ consume106:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume106
+	JGE          consume108
 
-skip105:
+skip107:
 	CMPQ R11, $+1
-	JL   skip107
+	JL   skip109
 
-consume108:
+consume110:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume108
+	JGE          consume110
 
-skip107:
+skip109:
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z1, Z0, Z0
@@ -989,7 +995,7 @@ skip107:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end83:
+end85:
 end55:
 	ADDQ R8, DI
 	DECQ SI
@@ -999,15 +1005,15 @@ end55:
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip109
+	JL   skip111
 
-consume110:
+consume112:
 	MOVQ    DI, R8
 	ADDQ    $-255, R8
 	CMPQ    R8, $+128
-	JLE     skip112
-	CMPQ    R8, $+192
 	JLE     skip114
+	CMPQ    R8, $+192
+	JLE     skip116
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -1025,16 +1031,16 @@ consume110:
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip115
+	JE      skip117
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 	VMOVUPS Z3, 7872(SI)
 
-skip115:
-	JMP end113
+skip117:
+	JMP end115
 
-skip114:
+skip116:
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -1048,18 +1054,18 @@ skip114:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip116
+	JE      skip118
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 
-skip116:
-end113:
-	JMP end111
+skip118:
+end115:
+	JMP end113
 
-skip112:
+skip114:
 	CMPQ    R8, $+64
-	JLE     skip118
+	JLE     skip120
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VXORPS  Z2, Z2, Z2
@@ -1069,40 +1075,40 @@ skip112:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip119
+	JE      skip121
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 
-skip119:
-	JMP end117
+skip121:
+	JMP end119
 
-skip118:
+skip120:
 	VMOVUPS 1536(SI), Z0
 	VXORPS  Z1, Z1, Z1
 	VMAXPS  Z0, Z1, Z0
 	VMOVUPS Z0, (SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip120
+	JE      skip122
 	VMOVUPS Z0, 7680(SI)
 
-skip120:
-end117:
-end111:
+skip122:
+end119:
+end113:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume110
+	JGE  consume112
 
-skip109:
+skip111:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip121
+	JE   skip123
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip122
+	JL   skip124
 
-consume123:
+consume125:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -1114,20 +1120,20 @@ consume123:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume123
+	JGE          consume125
 
-skip122:
+skip124:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip121:
+skip123:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip124
+	JL   skip126
 
-consume125:
+consume127:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -1136,91 +1142,91 @@ consume125:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume125
+	JGE     consume127
 
-skip124:
+skip126:
 	CMPQ DI, $+64
-	JL   skip126
+	JL   skip128
 
-consume127:
+consume129:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume127
+	JGE     consume129
 
-skip126:
+skip128:
 	CMPQ DI, $+0
-	JE   skip128
+	JE   skip130
 	CMPQ DI, $+32
-	JL   skip129
+	JL   skip131
 
-consume130:
+consume132:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume130
+	JGE     consume132
 
-skip129:
+skip131:
 	CMPQ DI, $+16
-	JL   skip131
+	JL   skip133
 
-consume132:
+consume134:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume132
+	JGE     consume134
 
-skip131:
+skip133:
 	CMPQ DI, $+8
-	JL   skip133
+	JL   skip135
 
-consume134:
+consume136:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume134
+	JGE    consume136
 
-skip133:
+skip135:
 	CMPQ DI, $+4
-	JL   skip135
+	JL   skip137
 
-consume136:
+consume138:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume136
+	JGE    consume138
 
-skip135:
-skip128:
+skip137:
+skip130:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip137
+	JE   skip139
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat138:
+repeat140:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip139
+	JL   skip141
 
-consume140:
+consume142:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -1229,86 +1235,86 @@ consume140:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume140
+	JGE     consume142
 
-skip139:
+skip141:
 	CMPQ R10, $+64
-	JL   skip141
+	JL   skip143
 
-consume142:
+consume144:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume142
+	JGE     consume144
 
-skip141:
+skip143:
 	CMPQ R10, $+0
-	JE   skip143
+	JE   skip145
 	CMPQ R10, $+32
-	JL   skip144
+	JL   skip146
 
-consume145:
+consume147:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume145
+	JGE     consume147
 
-skip144:
+skip146:
 	CMPQ R10, $+16
-	JL   skip146
+	JL   skip148
 
-consume147:
+consume149:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume147
+	JGE     consume149
 
-skip146:
+skip148:
 	CMPQ R10, $+8
-	JL   skip148
+	JL   skip150
 
-consume149:
+consume151:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume149
+	JGE    consume151
 
-skip148:
+skip150:
 	CMPQ R10, $+4
-	JL   skip150
+	JL   skip152
 
-consume151:
+consume153:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume151
+	JGE    consume153
 
-skip150:
-skip143:
+skip152:
+skip145:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat138
+	JNZ  repeat140
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip137:
+skip139:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -1322,13 +1328,13 @@ skip137:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip152
+	JE    skip154
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip153
+	JL    skip155
 
-consume154:
+consume156:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -1337,87 +1343,87 @@ consume154:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume154
+	JGE     consume156
 
-skip153:
+skip155:
 	CMPQ DX, $+64
-	JL   skip155
+	JL   skip157
 
-consume156:
+consume158:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume156
+	JGE     consume158
 
-skip155:
+skip157:
 	CMPQ DX, $+0
-	JE   skip157
+	JE   skip159
 	CMPQ DX, $+32
-	JL   skip158
+	JL   skip160
 
-consume159:
+consume161:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume159
+	JGE     consume161
 
-skip158:
+skip160:
 	CMPQ DX, $+16
-	JL   skip160
+	JL   skip162
 
-consume161:
+consume163:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume161
+	JGE     consume163
 
-skip160:
+skip162:
 	CMPQ DX, $+8
-	JL   skip162
+	JL   skip164
 
-consume163:
+consume165:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume163
+	JGE    consume165
 
-skip162:
+skip164:
 	CMPQ DX, $+4
-	JL   skip164
+	JL   skip166
 
-consume165:
+consume167:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume165
+	JGE    consume167
 
-skip164:
-skip157:
-skip152:
+skip166:
+skip159:
+skip154:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip166
+	JNE     skip168
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same167
+	JE      same169
 	LDMXCSR Sequence_found+0(AX)
 
-same167:
-skip166:
+same169:
+skip168:
 	VZEROUPPER
 	RET
 
@@ -1858,10 +1864,12 @@ skip62:
 	ADDQ  R10, R11
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
+	CMPQ  Sequence_RecurrentDepth+0(AX), $+64
+	JG    skip63
 	CMPQ  R13, $+4
-	JL    skip63
+	JL    skip64
 
-consume64:
+consume65:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1887,13 +1895,14 @@ consume64:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume64
+	JGE          consume65
 
+skip64:
 skip63:
 	CMPQ R13, $+1
-	JL   skip65
+	JL   skip66
 
-consume66:
+consume67:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1904,9 +1913,9 @@ consume66:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume66
+	JGE          consume67
 
-skip65:
+skip66:
 end61:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
@@ -1919,10 +1928,12 @@ end61:
 	ADDQ  R10, R11
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
+	CMPQ  Sequence_RecurrentDepth+0(AX), $+64
+	JG    skip68
 	CMPQ  R13, $+4
-	JL    skip67
+	JL    skip69
 
-consume68:
+consume70:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1948,13 +1959,14 @@ consume68:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume68
+	JGE          consume70
 
-skip67:
+skip69:
+skip68:
 	CMPQ R13, $+1
-	JL   skip69
+	JL   skip71
 
-consume70:
+consume72:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -1965,9 +1977,9 @@ consume70:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume70
+	JGE          consume72
 
-skip69:
+skip71:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -1988,7 +2000,7 @@ skip58:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip71
+	JE      skip73
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1997,9 +2009,9 @@ skip58:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip71:
+skip73:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip72
+	JE     skip74
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2008,9 +2020,9 @@ skip71:
 	VADDPS 64(R9), Z1, Z1
 	VADDPS 128(R9), Z2, Z2
 
-skip72:
+skip74:
 	CMPQ       Sequence_Depth+0(AX), $+0
-	JNE        skip74
+	JNE        skip76
 	MOVQ       $+2, R9
 	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
 	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
@@ -2021,9 +2033,9 @@ skip72:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	PREFETCHT0 128(R9)
-	JMP        end73
+	JMP        end75
 
-skip74:
+skip76:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2034,9 +2046,9 @@ skip74:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip75
+	JL    skip77
 
-consume76:
+consume78:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -2057,13 +2069,13 @@ consume76:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume76
+	JGE          consume78
 
-skip75:
+skip77:
 	CMPQ R12, $+1
-	JL   skip77
+	JL   skip79
 
-consume78:
+consume80:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -2072,10 +2084,10 @@ consume78:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume78
+	JGE          consume80
 
-skip77:
-end73:
+skip79:
+end75:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2086,9 +2098,9 @@ end73:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip79
+	JL    skip81
 
-consume80:
+consume82:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -2109,13 +2121,13 @@ consume80:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume80
+	JGE          consume82
 
-skip79:
+skip81:
 	CMPQ R12, $+1
-	JL   skip81
+	JL   skip83
 
-consume82:
+consume84:
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  (R9), Z6, Z0
 	VFMADD231PS  (R9)(R10*1), Z6, Z1
@@ -2124,9 +2136,9 @@ consume82:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume82
+	JGE          consume84
 
-skip81:
+skip83:
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z4, Z1, Z1
 	VADDPS  Z5, Z2, Z2
@@ -2141,7 +2153,7 @@ end57:
 
 skip56:
 	CMPQ    R9, $+64
-	JLE     skip84
+	JLE     skip86
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2151,7 +2163,7 @@ skip56:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip85
+	JE      skip87
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2159,9 +2171,9 @@ skip56:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip85:
+skip87:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip86
+	JE     skip88
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2169,9 +2181,9 @@ skip85:
 	VADDPS (R9), Z0, Z0
 	VADDPS 64(R9), Z1, Z1
 
-skip86:
+skip88:
 	CMPQ       Sequence_Depth+0(AX), $+0
-	JNE        skip88
+	JNE        skip90
 	MOVQ       $+2, R9
 	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
 	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
@@ -2181,9 +2193,9 @@ skip86:
 	ADDQ       R10, R9
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
-	JMP        end87
+	JMP        end89
 
-skip88:
+skip90:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2194,9 +2206,9 @@ skip88:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip89
+	JL    skip91
 
-consume90:
+consume92:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2213,13 +2225,13 @@ consume90:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume90
+	JGE          consume92
 
-skip89:
+skip91:
 	CMPQ R12, $+1
-	JL   skip91
+	JL   skip93
 
-consume92:
+consume94:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2227,10 +2239,10 @@ consume92:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume92
+	JGE          consume94
 
-skip91:
-end87:
+skip93:
+end89:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2241,9 +2253,9 @@ end87:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip93
+	JL    skip95
 
-consume94:
+consume96:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2260,13 +2272,13 @@ consume94:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume94
+	JGE          consume96
 
-skip93:
+skip95:
 	CMPQ R12, $+1
-	JL   skip95
+	JL   skip97
 
-consume96:
+consume98:
 	VBROADCASTSS (R11), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -2274,9 +2286,9 @@ consume96:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume96
+	JGE          consume98
 
-skip95:
+skip97:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -2287,33 +2299,33 @@ skip95:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end83
+	JMP     end85
 
-skip84:
+skip86:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip97
+	JE      skip99
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip97:
+skip99:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip98
+	JE     skip100
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPS (R9), Z0, Z0
 
-skip98:
+skip100:
 	CMPQ       Sequence_Depth+0(AX), $+0
-	JNE        skip100
+	JNE        skip102
 	MOVQ       $+2, R9
 	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
 	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
@@ -2322,9 +2334,9 @@ skip98:
 	IMULQ      DI, R10
 	ADDQ       R10, R9
 	PREFETCHT0 (R9)
-	JMP        end99
+	JMP        end101
 
-skip100:
+skip102:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2334,9 +2346,9 @@ skip100:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip101
+	JL    skip103
 
-consume102:
+consume104:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	VBROADCASTSS 4(R10), Z4
@@ -2349,23 +2361,23 @@ consume102:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume102
+	JGE          consume104
 
-skip101:
+skip103:
 	CMPQ R11, $+1
-	JL   skip103
+	JL   skip105
 
-consume104:
+consume106:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume104
+	JGE          consume106
 
-skip103:
-end99:
+skip105:
+end101:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2375,9 +2387,9 @@ end99:
 	MOVQ  BX, R10
 	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip105
+	JL    skip107
 
-consume106:
+consume108:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	VBROADCASTSS 4(R10), Z4
@@ -2390,22 +2402,22 @@ consume106:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume106
+	JGE          consume108
 
-skip105:
+skip107:
 	CMPQ R11, $+1
-	JL   skip107
+	JL   skip109
 
-consume108:
+consume110:
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  (R9), Z4, Z0
 	ADDQ         $+4, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume108
+	JGE          consume110
 
-skip107:
+skip109:
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z1, Z0, Z0
@@ -2413,7 +2425,7 @@ skip107:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end83:
+end85:
 end55:
 	ADDQ R8, DI
 	DECQ SI
@@ -2423,15 +2435,15 @@ end55:
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip109
+	JL   skip111
 
-consume110:
+consume112:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip112
-	CMPQ         R8, $+192
 	JLE          skip114
+	CMPQ         R8, $+192
+	JLE          skip116
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
@@ -2549,16 +2561,16 @@ consume110:
 	VMOVUPS      Z2, 128(SI)
 	VMOVUPS      Z3, 192(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip115
+	JE           skip117
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
 	VMOVUPS      Z3, 7872(SI)
 
-skip115:
-	JMP end113
+skip117:
+	JMP end115
 
-skip114:
+skip116:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
@@ -2647,18 +2659,18 @@ skip114:
 	VMOVUPS      Z1, 64(SI)
 	VMOVUPS      Z2, 128(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip116
+	JE           skip118
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
 
-skip116:
-end113:
-	JMP end111
+skip118:
+end115:
+	JMP end113
 
-skip112:
+skip114:
 	CMPQ         R8, $+64
-	JLE          skip118
+	JLE          skip120
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
@@ -2718,14 +2730,14 @@ skip112:
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip119
+	JE           skip121
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 
-skip119:
-	JMP end117
+skip121:
+	JMP end119
 
-skip118:
+skip120:
 	VMOVUPS      1536(SI), Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
@@ -2756,27 +2768,27 @@ skip118:
 	VDIVPS       Z0, Z4, Z0
 	VMOVUPS      Z0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip120
+	JE           skip122
 	VMOVUPS      Z0, 7680(SI)
 
-skip120:
-end117:
-end111:
+skip122:
+end119:
+end113:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume110
+	JGE  consume112
 
-skip109:
+skip111:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip121
+	JE   skip123
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip122
+	JL   skip124
 
-consume123:
+consume125:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -2788,20 +2800,20 @@ consume123:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume123
+	JGE          consume125
 
-skip122:
+skip124:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip121:
+skip123:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip124
+	JL   skip126
 
-consume125:
+consume127:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -2810,91 +2822,91 @@ consume125:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume125
+	JGE     consume127
 
-skip124:
+skip126:
 	CMPQ DI, $+64
-	JL   skip126
+	JL   skip128
 
-consume127:
+consume129:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume127
+	JGE     consume129
 
-skip126:
+skip128:
 	CMPQ DI, $+0
-	JE   skip128
+	JE   skip130
 	CMPQ DI, $+32
-	JL   skip129
+	JL   skip131
 
-consume130:
+consume132:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume130
+	JGE     consume132
 
-skip129:
+skip131:
 	CMPQ DI, $+16
-	JL   skip131
+	JL   skip133
 
-consume132:
+consume134:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume132
+	JGE     consume134
 
-skip131:
+skip133:
 	CMPQ DI, $+8
-	JL   skip133
+	JL   skip135
 
-consume134:
+consume136:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume134
+	JGE    consume136
 
-skip133:
+skip135:
 	CMPQ DI, $+4
-	JL   skip135
+	JL   skip137
 
-consume136:
+consume138:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume136
+	JGE    consume138
 
-skip135:
-skip128:
+skip137:
+skip130:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip137
+	JE   skip139
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat138:
+repeat140:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip139
+	JL   skip141
 
-consume140:
+consume142:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -2903,86 +2915,86 @@ consume140:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume140
+	JGE     consume142
 
-skip139:
+skip141:
 	CMPQ R10, $+64
-	JL   skip141
+	JL   skip143
 
-consume142:
+consume144:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume142
+	JGE     consume144
 
-skip141:
+skip143:
 	CMPQ R10, $+0
-	JE   skip143
+	JE   skip145
 	CMPQ R10, $+32
-	JL   skip144
+	JL   skip146
 
-consume145:
+consume147:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume145
+	JGE     consume147
 
-skip144:
+skip146:
 	CMPQ R10, $+16
-	JL   skip146
+	JL   skip148
 
-consume147:
+consume149:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume147
+	JGE     consume149
 
-skip146:
+skip148:
 	CMPQ R10, $+8
-	JL   skip148
+	JL   skip150
 
-consume149:
+consume151:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume149
+	JGE    consume151
 
-skip148:
+skip150:
 	CMPQ R10, $+4
-	JL   skip150
+	JL   skip152
 
-consume151:
+consume153:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume151
+	JGE    consume153
 
-skip150:
-skip143:
+skip152:
+skip145:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat138
+	JNZ  repeat140
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip137:
+skip139:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -2996,13 +3008,13 @@ skip137:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip152
+	JE    skip154
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip153
+	JL    skip155
 
-consume154:
+consume156:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -3011,87 +3023,87 @@ consume154:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume154
+	JGE     consume156
 
-skip153:
+skip155:
 	CMPQ DX, $+64
-	JL   skip155
+	JL   skip157
 
-consume156:
+consume158:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume156
+	JGE     consume158
 
-skip155:
+skip157:
 	CMPQ DX, $+0
-	JE   skip157
+	JE   skip159
 	CMPQ DX, $+32
-	JL   skip158
+	JL   skip160
 
-consume159:
+consume161:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume159
+	JGE     consume161
 
-skip158:
+skip160:
 	CMPQ DX, $+16
-	JL   skip160
+	JL   skip162
 
-consume161:
+consume163:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume161
+	JGE     consume163
 
-skip160:
+skip162:
 	CMPQ DX, $+8
-	JL   skip162
+	JL   skip164
 
-consume163:
+consume165:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume163
+	JGE    consume165
 
-skip162:
+skip164:
 	CMPQ DX, $+4
-	JL   skip164
+	JL   skip166
 
-consume165:
+consume167:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume165
+	JGE    consume167
 
-skip164:
-skip157:
-skip152:
+skip166:
+skip159:
+skip154:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip166
+	JNE     skip168
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same167
+	JE      same169
 	LDMXCSR Sequence_found+0(AX)
 
-same167:
-skip166:
+same169:
+skip168:
 	VZEROUPPER
 	RET
 
@@ -3674,10 +3686,12 @@ skip71:
 	ADDQ  R10, R11
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
+	CMPQ  Sequence_RecurrentDepth+0(AX), $+64
+	JG    skip72
 	CMPQ  R13, $+4
-	JL    skip72
+	JL    skip73
 
-consume73:
+consume74:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -3703,13 +3717,14 @@ consume73:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume73
+	JGE          consume74
 
+skip73:
 skip72:
 	CMPQ R13, $+1
-	JL   skip74
+	JL   skip75
 
-consume75:
+consume76:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -3720,9 +3735,9 @@ consume75:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume75
+	JGE          consume76
 
-skip74:
+skip75:
 end70:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
@@ -3735,10 +3750,12 @@ end70:
 	ADDQ  R10, R11
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
+	CMPQ  Sequence_RecurrentDepth+0(AX), $+64
+	JG    skip77
 	CMPQ  R13, $+4
-	JL    skip76
+	JL    skip78
 
-consume77:
+consume79:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -3764,13 +3781,14 @@ consume77:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume77
+	JGE          consume79
 
-skip76:
+skip78:
+skip77:
 	CMPQ R13, $+1
-	JL   skip78
+	JL   skip80
 
-consume79:
+consume81:
 	VBROADCASTSS (R12), Z8
 	VFMADD231PS  (R9), Z8, Z0
 	VFMADD231PS  (R9)(R10*1), Z8, Z1
@@ -3781,9 +3799,9 @@ consume79:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume79
+	JGE          consume81
 
-skip78:
+skip80:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -3802,13 +3820,13 @@ skip78:
 	MOVQ    DX, DI
 	ADDQ    $+127, DI
 	CMPQ    DI, $+128
-	JL      skip80
+	JL      skip82
 
-consume81:
+consume83:
 	MOVQ         DI, R8
 	ADDQ         $-127, R8
 	CMPQ         R8, $+64
-	JLE          skip83
+	JLE          skip85
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      2304(SI), Z2
@@ -3972,7 +3990,7 @@ consume81:
 	VMOVUPS      768(SI), Z6
 	VMOVUPS      832(SI), Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip84
+	JE           skip86
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 8448(SI)
@@ -3982,22 +4000,22 @@ consume81:
 	VMOVUPS      Z6, 10752(SI)
 	VMOVUPS      Z7, 10816(SI)
 
-skip84:
+skip86:
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z7, Z3, Z3
 	VFMADD231PS  Z4, Z0, Z2
 	VFMADD231PS  Z5, Z1, Z3
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip85
+	JE           skip87
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip86
+	JNE          skip88
 	VMAXPS       Z0, Z2, Z1
 	VMOVAPS      Z1, Z2
 
-skip86:
+skip88:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Z1
@@ -4008,11 +4026,11 @@ skip86:
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip87
+	JNE          skip89
 	VMAXPS       Z0, Z3, Z1
 	VMOVAPS      Z1, Z3
 
-skip87:
+skip89:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Z1
@@ -4020,12 +4038,12 @@ skip87:
 	VMINPS       Z0, Z1, Z0
 	VMOVAPS      Z0, Z3
 
-skip85:
+skip87:
 	VMOVUPS Z2, 768(SI)
 	VMOVUPS Z3, 832(SI)
-	JMP     end82
+	JMP     end84
 
-skip83:
+skip85:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      2304(SI), Z1
 	VMOVUPS      3072(SI), Z2
@@ -4108,26 +4126,26 @@ skip83:
 	VDIVPS       Z2, Z6, Z2
 	VMOVUPS      768(SI), Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip88
+	JE           skip90
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 8448(SI)
 	VMOVUPS      Z2, 9216(SI)
 	VMOVUPS      Z3, 10752(SI)
 
-skip88:
+skip90:
 	VMULPS       Z3, Z1, Z1
 	VFMADD231PS  Z2, Z0, Z1
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip89
+	JE           skip91
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip90
+	JNE          skip92
 	VMAXPS       Z0, Z1, Z1
 	VMOVAPS      Z1, Z1
 
-skip90:
+skip92:
 	VBROADCASTSD Sequence_High+0(AX), Z2
 	VCVTPD2PSY   Y2, X2
 	VBROADCASTSS X2, Z2
@@ -4135,29 +4153,29 @@ skip90:
 	VMINPS       Z0, Z2, Z0
 	VMOVAPS      Z0, Z1
 
-skip89:
+skip91:
 	VMOVUPS Z1, 768(SI)
 
-end82:
+end84:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume81
+	JGE  consume83
 
-skip80:
+skip82:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip91
+	JL   skip93
 
-consume92:
+consume94:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip94
-	CMPQ         R8, $+192
 	JLE          skip96
+	CMPQ         R8, $+192
+	JLE          skip98
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -4375,13 +4393,13 @@ consume92:
 	VFMADD231PS  Z9, Z10, Z7
 	VDIVPS       Z7, Z11, Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip97
+	JE           skip99
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 	VMOVUPS      Z3, 10176(SI)
 
-skip97:
+skip99:
 	VMULPS  Z4, Z0, Z0
 	VMULPS  Z5, Z1, Z1
 	VMULPS  Z6, Z2, Z2
@@ -4390,9 +4408,9 @@ skip97:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
-	JMP     end95
+	JMP     end97
 
-skip96:
+skip98:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -4556,12 +4574,12 @@ skip96:
 	VFMADD231PS  Z7, Z8, Z5
 	VDIVPS       Z5, Z9, Z5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip98
+	JE           skip100
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 
-skip98:
+skip100:
 	VMULPS  Z3, Z0, Z0
 	VMULPS  Z4, Z1, Z1
 	VMULPS  Z5, Z2, Z2
@@ -4569,12 +4587,12 @@ skip98:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 
-end95:
-	JMP end93
+end97:
+	JMP end95
 
-skip94:
+skip96:
 	CMPQ         R8, $+64
-	JLE          skip100
+	JLE          skip102
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      768(SI), Z2
@@ -4684,18 +4702,18 @@ skip94:
 	VFMADD231PS  Z5, Z6, Z3
 	VDIVPS       Z3, Z7, Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip101
+	JE           skip103
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 
-skip101:
+skip103:
 	VMULPS  Z2, Z0, Z0
 	VMULPS  Z3, Z1, Z1
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
-	JMP     end99
+	JMP     end101
 
-skip100:
+skip102:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      768(SI), Z1
 	VBROADCASTSD constant8<>+0(SB), Z2
@@ -4751,30 +4769,30 @@ skip100:
 	VFMADD231PS  Z4, Z3, Z1
 	VDIVPS       Z1, Z5, Z1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip102
+	JE           skip104
 	VMOVUPS      Z0, 9984(SI)
 
-skip102:
+skip104:
 	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (SI)
 
-end99:
-end93:
+end101:
+end95:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume92
+	JGE  consume94
 
-skip91:
+skip93:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip103
+	JE   skip105
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip104
+	JL   skip106
 
-consume105:
+consume107:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -4794,20 +4812,20 @@ consume105:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume105
+	JGE          consume107
 
-skip104:
+skip106:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip103:
+skip105:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip106
+	JL   skip108
 
-consume107:
+consume109:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -4816,86 +4834,86 @@ consume107:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume107
+	JGE     consume109
 
-skip106:
+skip108:
 	CMPQ DI, $+64
-	JL   skip108
+	JL   skip110
 
-consume109:
+consume111:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume109
+	JGE     consume111
 
-skip108:
+skip110:
 	CMPQ DI, $+0
-	JE   skip110
+	JE   skip112
 	CMPQ DI, $+32
-	JL   skip111
+	JL   skip113
 
-consume112:
+consume114:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume112
+	JGE     consume114
 
-skip111:
+skip113:
 	CMPQ DI, $+16
-	JL   skip113
+	JL   skip115
 
-consume114:
+consume116:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume114
+	JGE     consume116
 
-skip113:
+skip115:
 	CMPQ DI, $+8
-	JL   skip115
+	JL   skip117
 
-consume116:
+consume118:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume116
+	JGE    consume118
 
-skip115:
+skip117:
 	CMPQ DI, $+4
-	JL   skip117
+	JL   skip119
 
-consume118:
+consume120:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume118
+	JGE    consume120
 
-skip117:
-skip110:
+skip119:
+skip112:
 	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
-	JE   skip119
+	JE   skip121
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip120
+	JL   skip122
 
-consume121:
+consume123:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 832(SI), Z0
@@ -4904,95 +4922,95 @@ consume121:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume121
+	JGE     consume123
 
-skip120:
+skip122:
 	CMPQ DI, $+64
-	JL   skip122
+	JL   skip124
 
-consume123:
+consume125:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume123
+	JGE     consume125
 
-skip122:
+skip124:
 	CMPQ DI, $+0
-	JE   skip124
+	JE   skip126
 	CMPQ DI, $+32
-	JL   skip125
+	JL   skip127
 
-consume126:
+consume128:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume126
+	JGE     consume128
 
-skip125:
+skip127:
 	CMPQ DI, $+16
-	JL   skip127
+	JL   skip129
 
-consume128:
+consume130:
 	VMOVUPS 768(SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume128
+	JGE     consume130
 
-skip127:
+skip129:
 	CMPQ DI, $+8
-	JL   skip129
+	JL   skip131
 
-consume130:
+consume132:
 	VMOVSD 768(SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume130
+	JGE    consume132
 
-skip129:
+skip131:
 	CMPQ DI, $+4
-	JL   skip131
+	JL   skip133
 
-consume132:
+consume134:
 	VMOVSS 768(SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume132
+	JGE    consume134
 
-skip131:
-skip124:
+skip133:
+skip126:
 	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
 
-skip119:
+skip121:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip133
+	JE   skip135
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat134:
+repeat136:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip135
+	JL   skip137
 
-consume136:
+consume138:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -5001,86 +5019,86 @@ consume136:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume136
+	JGE     consume138
 
-skip135:
+skip137:
 	CMPQ R10, $+64
-	JL   skip137
+	JL   skip139
 
-consume138:
+consume140:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume138
+	JGE     consume140
 
-skip137:
+skip139:
 	CMPQ R10, $+0
-	JE   skip139
+	JE   skip141
 	CMPQ R10, $+32
-	JL   skip140
+	JL   skip142
 
-consume141:
+consume143:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume141
+	JGE     consume143
 
-skip140:
+skip142:
 	CMPQ R10, $+16
-	JL   skip142
+	JL   skip144
 
-consume143:
+consume145:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume143
+	JGE     consume145
 
-skip142:
+skip144:
 	CMPQ R10, $+8
-	JL   skip144
+	JL   skip146
 
-consume145:
+consume147:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume145
+	JGE    consume147
 
-skip144:
+skip146:
 	CMPQ R10, $+4
-	JL   skip146
+	JL   skip148
 
-consume147:
+consume149:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume147
+	JGE    consume149
 
-skip146:
-skip139:
+skip148:
+skip141:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat134
+	JNZ  repeat136
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip133:
+skip135:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -5094,14 +5112,14 @@ skip133:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip148
+	JE    skip150
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip149
+	JL    skip151
 
-consume150:
+consume152:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -5115,13 +5133,13 @@ consume150:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume150
+	JGE     consume152
 
-skip149:
+skip151:
 	CMPQ DX, $+64
-	JL   skip151
+	JL   skip153
 
-consume152:
+consume154:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
@@ -5131,15 +5149,15 @@ consume152:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume152
+	JGE     consume154
 
-skip151:
+skip153:
 	CMPQ DX, $+0
-	JE   skip153
+	JE   skip155
 	CMPQ DX, $+32
-	JL   skip154
+	JL   skip156
 
-consume155:
+consume157:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -5149,13 +5167,13 @@ consume155:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume155
+	JGE     consume157
 
-skip154:
+skip156:
 	CMPQ DX, $+16
-	JL   skip156
+	JL   skip158
 
-consume157:
+consume159:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -5165,13 +5183,13 @@ consume157:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume157
+	JGE     consume159
 
-skip156:
+skip158:
 	CMPQ DX, $+8
-	JL   skip158
+	JL   skip160
 
-consume159:
+consume161:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -5181,13 +5199,13 @@ consume159:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume159
+	JGE    consume161
 
-skip158:
+skip160:
 	CMPQ DX, $+4
-	JL   skip160
+	JL   skip162
 
-consume161:
+consume163:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
@@ -5197,20 +5215,20 @@ consume161:
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume161
+	JGE    consume163
 
-skip160:
-skip153:
-skip148:
+skip162:
+skip155:
+skip150:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip162
+	JNE     skip164
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same163
+	JE      same165
 	LDMXCSR Sequence_found+0(AX)
 
-same163:
-skip162:
+same165:
+skip164:
 	VZEROUPPER
 	RET
 

@@ -395,10 +395,12 @@ skip56:
 	ADDQ  R10, R11
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
+	CMPQ  Sequence_RecurrentDepth+0(AX), $+64
+	JG    skip57
 	CMPQ  R13, $+4
-	JL    skip57
+	JL    skip58
 
-consume58:
+consume59:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -424,13 +426,14 @@ consume58:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume58
+	JGE          consume59
 
+skip58:
 skip57:
 	CMPQ R13, $+1
-	JL   skip59
+	JL   skip60
 
-consume60:
+consume61:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -441,9 +444,9 @@ consume60:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume60
+	JGE          consume61
 
-skip59:
+skip60:
 end55:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
@@ -456,10 +459,12 @@ end55:
 	ADDQ  R10, R11
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
+	CMPQ  Sequence_RecurrentDepth+0(AX), $+64
+	JG    skip62
 	CMPQ  R13, $+4
-	JL    skip61
+	JL    skip63
 
-consume62:
+consume64:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -485,13 +490,14 @@ consume62:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume62
+	JGE          consume64
 
-skip61:
+skip63:
+skip62:
 	CMPQ R13, $+1
-	JL   skip63
+	JL   skip65
 
-consume64:
+consume66:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -502,9 +508,9 @@ consume64:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume64
+	JGE          consume66
 
-skip63:
+skip65:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -525,7 +531,7 @@ skip52:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip65
+	JE      skip67
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -534,9 +540,9 @@ skip52:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip65:
+skip67:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip66
+	JE     skip68
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -545,9 +551,9 @@ skip65:
 	VADDPD 64(R9), Z1, Z1
 	VADDPD 128(R9), Z2, Z2
 
-skip66:
+skip68:
 	CMPQ       Sequence_Depth+0(AX), $+0
-	JNE        skip68
+	JNE        skip70
 	MOVQ       $+2, R9
 	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
 	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
@@ -558,9 +564,9 @@ skip66:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	PREFETCHT0 128(R9)
-	JMP        end67
+	JMP        end69
 
-skip68:
+skip70:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -571,9 +577,9 @@ skip68:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip69
+	JL    skip71
 
-consume70:
+consume72:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -594,13 +600,13 @@ consume70:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume70
+	JGE          consume72
 
-skip69:
+skip71:
 	CMPQ R12, $+1
-	JL   skip71
+	JL   skip73
 
-consume72:
+consume74:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -609,10 +615,10 @@ consume72:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume72
+	JGE          consume74
 
-skip71:
-end67:
+skip73:
+end69:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -623,9 +629,9 @@ end67:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip73
+	JL    skip75
 
-consume74:
+consume76:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -646,13 +652,13 @@ consume74:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume74
+	JGE          consume76
 
-skip73:
+skip75:
 	CMPQ R12, $+1
-	JL   skip75
+	JL   skip77
 
-consume76:
+consume78:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -661,9 +667,9 @@ consume76:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume76
+	JGE          consume78
 
-skip75:
+skip77:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -678,7 +684,7 @@ end51:
 
 skip50:
 	CMPQ    R9, $+64
-	JLE     skip78
+	JLE     skip80
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -688,7 +694,7 @@ skip50:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip79
+	JE      skip81
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -696,9 +702,9 @@ skip50:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip79:
+skip81:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip80
+	JE     skip82
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -706,9 +712,9 @@ skip79:
 	VADDPD (R9), Z0, Z0
 	VADDPD 64(R9), Z1, Z1
 
-skip80:
+skip82:
 	CMPQ       Sequence_Depth+0(AX), $+0
-	JNE        skip82
+	JNE        skip84
 	MOVQ       $+2, R9
 	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
 	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
@@ -718,9 +724,9 @@ skip80:
 	ADDQ       R10, R9
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
-	JMP        end81
+	JMP        end83
 
-skip82:
+skip84:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -731,9 +737,9 @@ skip82:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip83
+	JL    skip85
 
-consume84:
+consume86:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -750,13 +756,13 @@ consume84:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume84
+	JGE          consume86
 
-skip83:
+skip85:
 	CMPQ R12, $+1
-	JL   skip85
+	JL   skip87
 
-consume86:
+consume88:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -764,10 +770,10 @@ consume86:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume86
+	JGE          consume88
 
-skip85:
-end81:
+skip87:
+end83:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -778,9 +784,9 @@ end81:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip87
+	JL    skip89
 
-consume88:
+consume90:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -797,13 +803,13 @@ consume88:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume88
+	JGE          consume90
 
-skip87:
+skip89:
 	CMPQ R12, $+1
-	JL   skip89
+	JL   skip91
 
-consume90:
+consume92:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -811,9 +817,9 @@ consume90:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume90
+	JGE          consume92
 
-skip89:
+skip91:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -824,33 +830,33 @@ skip89:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end77
+	JMP     end79
 
-skip78:
+skip80:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip91
+	JE      skip93
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip91:
+skip93:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip92
+	JE     skip94
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPD (R9), Z0, Z0
 
-skip92:
+skip94:
 	CMPQ       Sequence_Depth+0(AX), $+0
-	JNE        skip94
+	JNE        skip96
 	MOVQ       $+2, R9
 	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
 	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
@@ -859,9 +865,9 @@ skip92:
 	IMULQ      DI, R10
 	ADDQ       R10, R9
 	PREFETCHT0 (R9)
-	JMP        end93
+	JMP        end95
 
-skip94:
+skip96:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -871,9 +877,9 @@ skip94:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip95
+	JL    skip97
 
-consume96:
+consume98:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	VBROADCASTSD 8(R10), Z4
@@ -886,23 +892,23 @@ consume96:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume96
+	JGE          consume98
 
-skip95:
+skip97:
 	CMPQ R11, $+1
-	JL   skip97
+	JL   skip99
 
-consume98:
+consume100:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume98
+	JGE          consume100
 
-skip97:
-end93:
+skip99:
+end95:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -912,9 +918,9 @@ end93:
 	MOVQ  BX, R10
 	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip99
+	JL    skip101
 
-consume100:
+consume102:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	VBROADCASTSD 8(R10), Z4
@@ -927,22 +933,22 @@ consume100:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume100
+	JGE          consume102
 
-skip99:
+skip101:
 	CMPQ R11, $+1
-	JL   skip101
+	JL   skip103
 
-consume102:
+consume104:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume102
+	JGE          consume104
 
-skip101:
+skip103:
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z1, Z0, Z0
@@ -950,7 +956,7 @@ skip101:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end77:
+end79:
 end49:
 	ADDQ R8, DI
 	DECQ SI
@@ -960,15 +966,15 @@ end49:
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip103
+	JL   skip105
 
-consume104:
+consume106:
 	MOVQ    DI, R8
 	ADDQ    $-255, R8
 	CMPQ    R8, $+128
-	JLE     skip106
-	CMPQ    R8, $+192
 	JLE     skip108
+	CMPQ    R8, $+192
+	JLE     skip110
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -986,16 +992,16 @@ consume104:
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip109
+	JE      skip111
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 	VMOVUPS Z3, 7872(SI)
 
-skip109:
-	JMP end107
+skip111:
+	JMP end109
 
-skip108:
+skip110:
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VMOVUPS 1664(SI), Z2
@@ -1009,18 +1015,18 @@ skip108:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip110
+	JE      skip112
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 	VMOVUPS Z2, 7808(SI)
 
-skip110:
-end107:
-	JMP end105
+skip112:
+end109:
+	JMP end107
 
-skip106:
+skip108:
 	CMPQ    R8, $+64
-	JLE     skip112
+	JLE     skip114
 	VMOVUPS 1536(SI), Z0
 	VMOVUPS 1600(SI), Z1
 	VXORPS  Z2, Z2, Z2
@@ -1030,40 +1036,40 @@ skip106:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip113
+	JE      skip115
 	VMOVUPS Z0, 7680(SI)
 	VMOVUPS Z1, 7744(SI)
 
-skip113:
-	JMP end111
+skip115:
+	JMP end113
 
-skip112:
+skip114:
 	VMOVUPS 1536(SI), Z0
 	VXORPS  Z1, Z1, Z1
 	VMAXPD  Z0, Z1, Z0
 	VMOVUPS Z0, (SI)
 	CMPQ    Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE      skip114
+	JE      skip116
 	VMOVUPS Z0, 7680(SI)
 
-skip114:
-end111:
-end105:
+skip116:
+end113:
+end107:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume104
+	JGE  consume106
 
-skip103:
+skip105:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip115
+	JE   skip117
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip116
+	JL   skip118
 
-consume117:
+consume119:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -1075,20 +1081,20 @@ consume117:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume117
+	JGE          consume119
 
-skip116:
+skip118:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip115:
+skip117:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip118
+	JL   skip120
 
-consume119:
+consume121:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -1097,78 +1103,78 @@ consume119:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume119
+	JGE     consume121
 
-skip118:
+skip120:
 	CMPQ DI, $+64
-	JL   skip120
+	JL   skip122
 
-consume121:
+consume123:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume121
+	JGE     consume123
 
-skip120:
+skip122:
 	CMPQ DI, $+0
-	JE   skip122
+	JE   skip124
 	CMPQ DI, $+32
-	JL   skip123
+	JL   skip125
 
-consume124:
+consume126:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume124
+	JGE     consume126
 
-skip123:
+skip125:
 	CMPQ DI, $+16
-	JL   skip125
+	JL   skip127
 
-consume126:
+consume128:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume126
+	JGE     consume128
 
-skip125:
+skip127:
 	CMPQ DI, $+8
-	JL   skip127
+	JL   skip129
 
-consume128:
+consume130:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume128
+	JGE    consume130
 
-skip127:
-skip122:
+skip129:
+skip124:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip129
+	JE   skip131
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat130:
+repeat132:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip131
+	JL   skip133
 
-consume132:
+consume134:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -1177,73 +1183,73 @@ consume132:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume132
+	JGE     consume134
 
-skip131:
+skip133:
 	CMPQ R10, $+64
-	JL   skip133
+	JL   skip135
 
-consume134:
+consume136:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume134
+	JGE     consume136
 
-skip133:
+skip135:
 	CMPQ R10, $+0
-	JE   skip135
+	JE   skip137
 	CMPQ R10, $+32
-	JL   skip136
+	JL   skip138
 
-consume137:
+consume139:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume137
+	JGE     consume139
 
-skip136:
+skip138:
 	CMPQ R10, $+16
-	JL   skip138
+	JL   skip140
 
-consume139:
+consume141:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume139
+	JGE     consume141
 
-skip138:
+skip140:
 	CMPQ R10, $+8
-	JL   skip140
+	JL   skip142
 
-consume141:
+consume143:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume141
+	JGE    consume143
 
-skip140:
-skip135:
+skip142:
+skip137:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat130
+	JNZ  repeat132
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip129:
+skip131:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -1257,13 +1263,13 @@ skip129:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip142
+	JE    skip144
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip143
+	JL    skip145
 
-consume144:
+consume146:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -1272,74 +1278,74 @@ consume144:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume144
+	JGE     consume146
 
-skip143:
+skip145:
 	CMPQ DX, $+64
-	JL   skip145
+	JL   skip147
 
-consume146:
+consume148:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume146
+	JGE     consume148
 
-skip145:
+skip147:
 	CMPQ DX, $+0
-	JE   skip147
+	JE   skip149
 	CMPQ DX, $+32
-	JL   skip148
+	JL   skip150
 
-consume149:
+consume151:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume149
+	JGE     consume151
 
-skip148:
+skip150:
 	CMPQ DX, $+16
-	JL   skip150
+	JL   skip152
 
-consume151:
+consume153:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume151
+	JGE     consume153
 
-skip150:
+skip152:
 	CMPQ DX, $+8
-	JL   skip152
+	JL   skip154
 
-consume153:
+consume155:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume153
+	JGE    consume155
 
-skip152:
-skip147:
-skip142:
+skip154:
+skip149:
+skip144:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip154
+	JNE     skip156
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same155
+	JE      same157
 	LDMXCSR Sequence_found+0(AX)
 
-same155:
-skip154:
+same157:
+skip156:
 	VZEROUPPER
 	RET
 
@@ -1741,10 +1747,12 @@ skip56:
 	ADDQ  R10, R11
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
+	CMPQ  Sequence_RecurrentDepth+0(AX), $+64
+	JG    skip57
 	CMPQ  R13, $+4
-	JL    skip57
+	JL    skip58
 
-consume58:
+consume59:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1770,13 +1778,14 @@ consume58:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume58
+	JGE          consume59
 
+skip58:
 skip57:
 	CMPQ R13, $+1
-	JL   skip59
+	JL   skip60
 
-consume60:
+consume61:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1787,9 +1796,9 @@ consume60:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume60
+	JGE          consume61
 
-skip59:
+skip60:
 end55:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
@@ -1802,10 +1811,12 @@ end55:
 	ADDQ  R10, R11
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
+	CMPQ  Sequence_RecurrentDepth+0(AX), $+64
+	JG    skip62
 	CMPQ  R13, $+4
-	JL    skip61
+	JL    skip63
 
-consume62:
+consume64:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1831,13 +1842,14 @@ consume62:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume62
+	JGE          consume64
 
-skip61:
+skip63:
+skip62:
 	CMPQ R13, $+1
-	JL   skip63
+	JL   skip65
 
-consume64:
+consume66:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -1848,9 +1860,9 @@ consume64:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume64
+	JGE          consume66
 
-skip63:
+skip65:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -1871,7 +1883,7 @@ skip52:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip65
+	JE      skip67
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -1880,9 +1892,9 @@ skip52:
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 
-skip65:
+skip67:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip66
+	JE     skip68
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -1891,9 +1903,9 @@ skip65:
 	VADDPD 64(R9), Z1, Z1
 	VADDPD 128(R9), Z2, Z2
 
-skip66:
+skip68:
 	CMPQ       Sequence_Depth+0(AX), $+0
-	JNE        skip68
+	JNE        skip70
 	MOVQ       $+2, R9
 	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
 	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
@@ -1904,9 +1916,9 @@ skip66:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	PREFETCHT0 128(R9)
-	JMP        end67
+	JMP        end69
 
-skip68:
+skip70:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -1917,9 +1929,9 @@ skip68:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip69
+	JL    skip71
 
-consume70:
+consume72:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1940,13 +1952,13 @@ consume70:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume70
+	JGE          consume72
 
-skip69:
+skip71:
 	CMPQ R12, $+1
-	JL   skip71
+	JL   skip73
 
-consume72:
+consume74:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1955,10 +1967,10 @@ consume72:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume72
+	JGE          consume74
 
-skip71:
-end67:
+skip73:
+end69:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -1969,9 +1981,9 @@ end67:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip73
+	JL    skip75
 
-consume74:
+consume76:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -1992,13 +2004,13 @@ consume74:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume74
+	JGE          consume76
 
-skip73:
+skip75:
 	CMPQ R12, $+1
-	JL   skip75
+	JL   skip77
 
-consume76:
+consume78:
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  (R9), Z6, Z0
 	VFMADD231PD  (R9)(R10*1), Z6, Z1
@@ -2007,9 +2019,9 @@ consume76:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume76
+	JGE          consume78
 
-skip75:
+skip77:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -2024,7 +2036,7 @@ end51:
 
 skip50:
 	CMPQ    R9, $+64
-	JLE     skip78
+	JLE     skip80
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2034,7 +2046,7 @@ skip50:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip79
+	JE      skip81
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
@@ -2042,9 +2054,9 @@ skip50:
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 
-skip79:
+skip81:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip80
+	JE     skip82
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
@@ -2052,9 +2064,9 @@ skip79:
 	VADDPD (R9), Z0, Z0
 	VADDPD 64(R9), Z1, Z1
 
-skip80:
+skip82:
 	CMPQ       Sequence_Depth+0(AX), $+0
-	JNE        skip82
+	JNE        skip84
 	MOVQ       $+2, R9
 	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
 	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
@@ -2064,9 +2076,9 @@ skip80:
 	ADDQ       R10, R9
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
-	JMP        end81
+	JMP        end83
 
-skip82:
+skip84:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2077,9 +2089,9 @@ skip82:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R11
 	MOVQ  Sequence_Depth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip83
+	JL    skip85
 
-consume84:
+consume86:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2096,13 +2108,13 @@ consume84:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume84
+	JGE          consume86
 
-skip83:
+skip85:
 	CMPQ R12, $+1
-	JL   skip85
+	JL   skip87
 
-consume86:
+consume88:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2110,10 +2122,10 @@ consume86:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume86
+	JGE          consume88
 
-skip85:
-end81:
+skip87:
+end83:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2124,9 +2136,9 @@ end81:
 	MOVQ  BX, R11
 	MOVQ  Sequence_RecurrentDepth+0(AX), R12
 	CMPQ  R12, $+4
-	JL    skip87
+	JL    skip89
 
-consume88:
+consume90:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2143,13 +2155,13 @@ consume88:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R12
 	CMPQ         R12, $+4
-	JGE          consume88
+	JGE          consume90
 
-skip87:
+skip89:
 	CMPQ R12, $+1
-	JL   skip89
+	JL   skip91
 
-consume90:
+consume92:
 	VBROADCASTSD (R11), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -2157,9 +2169,9 @@ consume90:
 	ADDQ         $+64, R9
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          consume90
+	JGE          consume92
 
-skip89:
+skip91:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -2170,33 +2182,33 @@ skip89:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 	VMOVUPS Z1, 1600(R9)
-	JMP     end77
+	JMP     end79
 
-skip78:
+skip80:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	CMPQ    Sequence_Init+Operand_Addr+0(AX), $+0
-	JE      skip91
+	JE      skip93
 	MOVQ    $+1, R9
 	IMULQ   DI, R9
 	MOVQ    Sequence_Init+Operand_Addr+0(AX), R10
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z0
 
-skip91:
+skip93:
 	CMPQ   Sequence_Bias+0(AX), $+0
-	JE     skip92
+	JE     skip94
 	MOVQ   $+1, R9
 	IMULQ  DI, R9
 	MOVQ   Sequence_Bias+0(AX), R10
 	ADDQ   R10, R9
 	VADDPD (R9), Z0, Z0
 
-skip92:
+skip94:
 	CMPQ       Sequence_Depth+0(AX), $+0
-	JNE        skip94
+	JNE        skip96
 	MOVQ       $+2, R9
 	IMULQ      Sequence_Init+Operand_Pitch+0(AX), R9
 	MOVQ       Sequence_Init+Operand_Addr+0(AX), R10
@@ -2205,9 +2217,9 @@ skip92:
 	IMULQ      DI, R10
 	ADDQ       R10, R9
 	PREFETCHT0 (R9)
-	JMP        end93
+	JMP        end95
 
-skip94:
+skip96:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_W+Operand_Pitch+0(AX), R9
@@ -2217,9 +2229,9 @@ skip94:
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R10
 	MOVQ  Sequence_Depth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip95
+	JL    skip97
 
-consume96:
+consume98:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	VBROADCASTSD 8(R10), Z4
@@ -2232,23 +2244,23 @@ consume96:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume96
+	JGE          consume98
 
-skip95:
+skip97:
 	CMPQ R11, $+1
-	JL   skip97
+	JL   skip99
 
-consume98:
+consume100:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume98
+	JGE          consume100
 
-skip97:
-end93:
+skip99:
+end95:
 	MOVQ  $+1, R9
 	IMULQ DI, R9
 	IMULQ Sequence_R+Operand_Pitch+0(AX), R9
@@ -2258,9 +2270,9 @@ end93:
 	MOVQ  BX, R10
 	MOVQ  Sequence_RecurrentDepth+0(AX), R11
 	CMPQ  R11, $+4
-	JL    skip99
+	JL    skip101
 
-consume100:
+consume102:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	VBROADCASTSD 8(R10), Z4
@@ -2273,22 +2285,22 @@ consume100:
 	ADDQ         $+256, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          consume100
+	JGE          consume102
 
-skip99:
+skip101:
 	CMPQ R11, $+1
-	JL   skip101
+	JL   skip103
 
-consume102:
+consume104:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	ADDQ         $+8, R10
 	ADDQ         $+64, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          consume102
+	JGE          consume104
 
-skip101:
+skip103:
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z1, Z0, Z0
@@ -2296,7 +2308,7 @@ skip101:
 	ADDQ    DI, R9
 	VMOVUPS Z0, 1536(R9)
 
-end77:
+end79:
 end49:
 	ADDQ R8, DI
 	DECQ SI
@@ -2306,15 +2318,15 @@ end49:
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip103
+	JL   skip105
 
-consume104:
+consume106:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip106
-	CMPQ         R8, $+192
 	JLE          skip108
+	CMPQ         R8, $+192
+	JLE          skip110
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
@@ -2456,16 +2468,16 @@ consume104:
 	VMOVUPS      Z2, 128(SI)
 	VMOVUPS      Z3, 192(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip109
+	JE           skip111
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
 	VMOVUPS      Z3, 7872(SI)
 
-skip109:
-	JMP end107
+skip111:
+	JMP end109
 
-skip108:
+skip110:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      1664(SI), Z2
@@ -2572,18 +2584,18 @@ skip108:
 	VMOVUPS      Z1, 64(SI)
 	VMOVUPS      Z2, 128(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip110
+	JE           skip112
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 7808(SI)
 
-skip110:
-end107:
-	JMP end105
+skip112:
+end109:
+	JMP end107
 
-skip106:
+skip108:
 	CMPQ         R8, $+64
-	JLE          skip112
+	JLE          skip114
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
@@ -2655,14 +2667,14 @@ skip106:
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 64(SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip113
+	JE           skip115
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 
-skip113:
-	JMP end111
+skip115:
+	JMP end113
 
-skip112:
+skip114:
 	VMOVUPS      1536(SI), Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
@@ -2699,27 +2711,27 @@ skip112:
 	VDIVPD       Z0, Z3, Z0
 	VMOVUPS      Z0, (SI)
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip114
+	JE           skip116
 	VMOVUPS      Z0, 7680(SI)
 
-skip114:
-end111:
-end105:
+skip116:
+end113:
+end107:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume104
+	JGE  consume106
 
-skip103:
+skip105:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip115
+	JE   skip117
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip116
+	JL   skip118
 
-consume117:
+consume119:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -2731,20 +2743,20 @@ consume117:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume117
+	JGE          consume119
 
-skip116:
+skip118:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip115:
+skip117:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip118
+	JL   skip120
 
-consume119:
+consume121:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -2753,78 +2765,78 @@ consume119:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume119
+	JGE     consume121
 
-skip118:
+skip120:
 	CMPQ DI, $+64
-	JL   skip120
+	JL   skip122
 
-consume121:
+consume123:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume121
+	JGE     consume123
 
-skip120:
+skip122:
 	CMPQ DI, $+0
-	JE   skip122
+	JE   skip124
 	CMPQ DI, $+32
-	JL   skip123
+	JL   skip125
 
-consume124:
+consume126:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume124
+	JGE     consume126
 
-skip123:
+skip125:
 	CMPQ DI, $+16
-	JL   skip125
+	JL   skip127
 
-consume126:
+consume128:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume126
+	JGE     consume128
 
-skip125:
+skip127:
 	CMPQ DI, $+8
-	JL   skip127
+	JL   skip129
 
-consume128:
+consume130:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume128
+	JGE    consume130
 
-skip127:
-skip122:
+skip129:
+skip124:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip129
+	JE   skip131
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+1, R8
 
-repeat130:
+repeat132:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip131
+	JL   skip133
 
-consume132:
+consume134:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -2833,73 +2845,73 @@ consume132:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume132
+	JGE     consume134
 
-skip131:
+skip133:
 	CMPQ R10, $+64
-	JL   skip133
+	JL   skip135
 
-consume134:
+consume136:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume134
+	JGE     consume136
 
-skip133:
+skip135:
 	CMPQ R10, $+0
-	JE   skip135
+	JE   skip137
 	CMPQ R10, $+32
-	JL   skip136
+	JL   skip138
 
-consume137:
+consume139:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume137
+	JGE     consume139
 
-skip136:
+skip138:
 	CMPQ R10, $+16
-	JL   skip138
+	JL   skip140
 
-consume139:
+consume141:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume139
+	JGE     consume141
 
-skip138:
+skip140:
 	CMPQ R10, $+8
-	JL   skip140
+	JL   skip142
 
-consume141:
+consume143:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume141
+	JGE    consume143
 
-skip140:
-skip135:
+skip142:
+skip137:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat130
+	JNZ  repeat132
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip129:
+skip131:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -2913,13 +2925,13 @@ skip129:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip142
+	JE    skip144
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	CMPQ  DX, $+128
-	JL    skip143
+	JL    skip145
 
-consume144:
+consume146:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -2928,74 +2940,74 @@ consume144:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume144
+	JGE     consume146
 
-skip143:
+skip145:
 	CMPQ DX, $+64
-	JL   skip145
+	JL   skip147
 
-consume146:
+consume148:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume146
+	JGE     consume148
 
-skip145:
+skip147:
 	CMPQ DX, $+0
-	JE   skip147
+	JE   skip149
 	CMPQ DX, $+32
-	JL   skip148
+	JL   skip150
 
-consume149:
+consume151:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume149
+	JGE     consume151
 
-skip148:
+skip150:
 	CMPQ DX, $+16
-	JL   skip150
+	JL   skip152
 
-consume151:
+consume153:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume151
+	JGE     consume153
 
-skip150:
+skip152:
 	CMPQ DX, $+8
-	JL   skip152
+	JL   skip154
 
-consume153:
+consume155:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume153
+	JGE    consume155
 
-skip152:
-skip147:
-skip142:
+skip154:
+skip149:
+skip144:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip154
+	JNE     skip156
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same155
+	JE      same157
 	LDMXCSR Sequence_found+0(AX)
 
-same155:
-skip154:
+same157:
+skip156:
 	VZEROUPPER
 	RET
 
@@ -3541,10 +3553,12 @@ skip63:
 	ADDQ  R10, R11
 	MOVQ  Sequence_X+Operand_Addr+0(AX), R12
 	MOVQ  Sequence_Depth+0(AX), R13
+	CMPQ  Sequence_RecurrentDepth+0(AX), $+64
+	JG    skip64
 	CMPQ  R13, $+4
-	JL    skip64
+	JL    skip65
 
-consume65:
+consume66:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -3570,13 +3584,14 @@ consume65:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume65
+	JGE          consume66
 
+skip65:
 skip64:
 	CMPQ R13, $+1
-	JL   skip66
+	JL   skip67
 
-consume67:
+consume68:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -3587,9 +3602,9 @@ consume67:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume67
+	JGE          consume68
 
-skip66:
+skip67:
 end62:
 	MOVQ  $+4, R9
 	IMULQ DI, R9
@@ -3602,10 +3617,12 @@ end62:
 	ADDQ  R10, R11
 	MOVQ  BX, R12
 	MOVQ  Sequence_RecurrentDepth+0(AX), R13
+	CMPQ  Sequence_RecurrentDepth+0(AX), $+64
+	JG    skip69
 	CMPQ  R13, $+4
-	JL    skip68
+	JL    skip70
 
-consume69:
+consume71:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -3631,13 +3648,14 @@ consume69:
 	ADDQ         $+256, R11
 	SUBQ         $+4, R13
 	CMPQ         R13, $+4
-	JGE          consume69
+	JGE          consume71
 
-skip68:
+skip70:
+skip69:
 	CMPQ R13, $+1
-	JL   skip70
+	JL   skip72
 
-consume71:
+consume73:
 	VBROADCASTSD (R12), Z8
 	VFMADD231PD  (R9), Z8, Z0
 	VFMADD231PD  (R9)(R10*1), Z8, Z1
@@ -3648,9 +3666,9 @@ consume71:
 	ADDQ         $+64, R11
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          consume71
+	JGE          consume73
 
-skip70:
+skip72:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -3669,13 +3687,13 @@ skip70:
 	MOVQ    DX, DI
 	ADDQ    $+127, DI
 	CMPQ    DI, $+128
-	JL      skip72
+	JL      skip74
 
-consume73:
+consume75:
 	MOVQ         DI, R8
 	ADDQ         $-127, R8
 	CMPQ         R8, $+64
-	JLE          skip75
+	JLE          skip77
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      1600(SI), Z1
 	VMOVUPS      2304(SI), Z2
@@ -3875,7 +3893,7 @@ consume73:
 	VMOVUPS      768(SI), Z6
 	VMOVUPS      832(SI), Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip76
+	JE           skip78
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 7744(SI)
 	VMOVUPS      Z2, 8448(SI)
@@ -3885,42 +3903,42 @@ consume73:
 	VMOVUPS      Z6, 10752(SI)
 	VMOVUPS      Z7, 10816(SI)
 
-skip76:
+skip78:
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z7, Z3, Z3
 	VFMADD231PD  Z4, Z0, Z2
 	VFMADD231PD  Z5, Z1, Z3
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip77
+	JE           skip79
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip78
+	JNE          skip80
 	VMAXPD       Z0, Z2, Z1
 	VMOVAPS      Z1, Z2
 
-skip78:
+skip80:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VMAXPD       Z2, Z0, Z0
 	VMINPD       Z0, Z1, Z0
 	VMOVAPS      Z0, Z2
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip79
+	JNE          skip81
 	VMAXPD       Z0, Z3, Z1
 	VMOVAPS      Z1, Z3
 
-skip79:
+skip81:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VMAXPD       Z3, Z0, Z0
 	VMINPD       Z0, Z1, Z0
 	VMOVAPS      Z0, Z3
 
-skip77:
+skip79:
 	VMOVUPS Z2, 768(SI)
 	VMOVUPS Z3, 832(SI)
-	JMP     end74
+	JMP     end76
 
-skip75:
+skip77:
 	VMOVUPS      1536(SI), Z0
 	VMOVUPS      2304(SI), Z1
 	VMOVUPS      3072(SI), Z2
@@ -4021,52 +4039,52 @@ skip75:
 	VDIVPD       Z2, Z5, Z2
 	VMOVUPS      768(SI), Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip80
+	JE           skip82
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 8448(SI)
 	VMOVUPS      Z2, 9216(SI)
 	VMOVUPS      Z3, 10752(SI)
 
-skip80:
+skip82:
 	VMULPD       Z3, Z1, Z1
 	VFMADD231PD  Z2, Z0, Z1
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip81
+	JE           skip83
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip82
+	JNE          skip84
 	VMAXPD       Z0, Z1, Z1
 	VMOVAPS      Z1, Z1
 
-skip82:
+skip84:
 	VBROADCASTSD Sequence_High+0(AX), Z2
 	VMAXPD       Z1, Z0, Z0
 	VMINPD       Z0, Z2, Z0
 	VMOVAPS      Z0, Z1
 
-skip81:
+skip83:
 	VMOVUPS Z1, 768(SI)
 
-end74:
+end76:
 	ADDQ $+128, SI
 	SUBQ $+128, DI
 	CMPQ DI, $+128
-	JGE  consume73
+	JGE  consume75
 
-skip72:
+skip74:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip83
+	JL   skip85
 
-consume84:
+consume86:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip86
-	CMPQ         R8, $+192
 	JLE          skip88
+	CMPQ         R8, $+192
+	JLE          skip90
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -4332,13 +4350,13 @@ consume84:
 	VFMADD231PD  Z10, Z9, Z7
 	VDIVPD       Z7, Z11, Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip89
+	JE           skip91
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 	VMOVUPS      Z3, 10176(SI)
 
-skip89:
+skip91:
 	VMULPD  Z4, Z0, Z0
 	VMULPD  Z5, Z1, Z1
 	VMULPD  Z6, Z2, Z2
@@ -4347,9 +4365,9 @@ skip89:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
-	JMP     end87
+	JMP     end89
 
-skip88:
+skip90:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -4549,12 +4567,12 @@ skip88:
 	VFMADD231PD  Z8, Z7, Z5
 	VDIVPD       Z5, Z9, Z5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip90
+	JE           skip92
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 
-skip90:
+skip92:
 	VMULPD  Z3, Z0, Z0
 	VMULPD  Z4, Z1, Z1
 	VMULPD  Z5, Z2, Z2
@@ -4562,12 +4580,12 @@ skip90:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 
-end87:
-	JMP end85
+end89:
+	JMP end87
 
-skip86:
+skip88:
 	CMPQ         R8, $+64
-	JLE          skip92
+	JLE          skip94
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      768(SI), Z2
@@ -4701,18 +4719,18 @@ skip86:
 	VFMADD231PD  Z6, Z5, Z3
 	VDIVPD       Z3, Z7, Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip93
+	JE           skip95
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 
-skip93:
+skip95:
 	VMULPD  Z2, Z0, Z0
 	VMULPD  Z3, Z1, Z1
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
-	JMP     end91
+	JMP     end93
 
-skip92:
+skip94:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      768(SI), Z1
 	VBROADCASTSD constant11<>+0(SB), Z2
@@ -4780,30 +4798,30 @@ skip92:
 	VFMADD231PD  Z5, Z3, Z1
 	VDIVPD       Z1, Z4, Z1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip94
+	JE           skip96
 	VMOVUPS      Z0, 9984(SI)
 
-skip94:
+skip96:
 	VMULPD  Z1, Z0, Z0
 	VMOVUPS Z0, (SI)
 
-end91:
-end85:
+end93:
+end87:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume84
+	JGE  consume86
 
-skip83:
+skip85:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip95
+	JE   skip97
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip96
+	JL   skip98
 
-consume97:
+consume99:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -4823,20 +4841,20 @@ consume97:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume97
+	JGE          consume99
 
-skip96:
+skip98:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip95:
+skip97:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip98
+	JL   skip100
 
-consume99:
+consume101:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -4845,73 +4863,73 @@ consume99:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume99
+	JGE     consume101
 
-skip98:
+skip100:
 	CMPQ DI, $+64
-	JL   skip100
+	JL   skip102
 
-consume101:
+consume103:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume101
+	JGE     consume103
 
-skip100:
+skip102:
 	CMPQ DI, $+0
-	JE   skip102
+	JE   skip104
 	CMPQ DI, $+32
-	JL   skip103
+	JL   skip105
 
-consume104:
+consume106:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume104
+	JGE     consume106
 
-skip103:
+skip105:
 	CMPQ DI, $+16
-	JL   skip105
+	JL   skip107
 
-consume106:
+consume108:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume106
+	JGE     consume108
 
-skip105:
+skip107:
 	CMPQ DI, $+8
-	JL   skip107
+	JL   skip109
 
-consume108:
+consume110:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume108
+	JGE    consume110
 
-skip107:
-skip102:
+skip109:
+skip104:
 	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
-	JE   skip109
+	JE   skip111
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip110
+	JL   skip112
 
-consume111:
+consume113:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 832(SI), Z0
@@ -4920,82 +4938,82 @@ consume111:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume111
+	JGE     consume113
 
-skip110:
+skip112:
 	CMPQ DI, $+64
-	JL   skip112
+	JL   skip114
 
-consume113:
+consume115:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume113
+	JGE     consume115
 
-skip112:
+skip114:
 	CMPQ DI, $+0
-	JE   skip114
+	JE   skip116
 	CMPQ DI, $+32
-	JL   skip115
+	JL   skip117
 
-consume116:
+consume118:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume116
+	JGE     consume118
 
-skip115:
+skip117:
 	CMPQ DI, $+16
-	JL   skip117
+	JL   skip119
 
-consume118:
+consume120:
 	VMOVUPS 768(SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume118
+	JGE     consume120
 
-skip117:
+skip119:
 	CMPQ DI, $+8
-	JL   skip119
+	JL   skip121
 
-consume120:
+consume122:
 	VMOVSD 768(SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume120
+	JGE    consume122
 
-skip119:
-skip114:
+skip121:
+skip116:
 	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
 
-skip109:
+skip111:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip121
+	JE   skip123
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat122:
+repeat124:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip123
+	JL   skip125
 
-consume124:
+consume126:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -5004,73 +5022,73 @@ consume124:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume124
+	JGE     consume126
 
-skip123:
+skip125:
 	CMPQ R10, $+64
-	JL   skip125
+	JL   skip127
 
-consume126:
+consume128:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume126
+	JGE     consume128
 
-skip125:
+skip127:
 	CMPQ R10, $+0
-	JE   skip127
+	JE   skip129
 	CMPQ R10, $+32
-	JL   skip128
+	JL   skip130
 
-consume129:
+consume131:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume129
+	JGE     consume131
 
-skip128:
+skip130:
 	CMPQ R10, $+16
-	JL   skip130
+	JL   skip132
 
-consume131:
+consume133:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume131
+	JGE     consume133
 
-skip130:
+skip132:
 	CMPQ R10, $+8
-	JL   skip132
+	JL   skip134
 
-consume133:
+consume135:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume133
+	JGE    consume135
 
-skip132:
-skip127:
+skip134:
+skip129:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat122
+	JNZ  repeat124
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip121:
+skip123:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -5084,14 +5102,14 @@ skip121:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip134
+	JE    skip136
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip135
+	JL    skip137
 
-consume136:
+consume138:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -5105,13 +5123,13 @@ consume136:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume136
+	JGE     consume138
 
-skip135:
+skip137:
 	CMPQ DX, $+64
-	JL   skip137
+	JL   skip139
 
-consume138:
+consume140:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
@@ -5121,15 +5139,15 @@ consume138:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume138
+	JGE     consume140
 
-skip137:
+skip139:
 	CMPQ DX, $+0
-	JE   skip139
+	JE   skip141
 	CMPQ DX, $+32
-	JL   skip140
+	JL   skip142
 
-consume141:
+consume143:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -5139,13 +5157,13 @@ consume141:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume141
+	JGE     consume143
 
-skip140:
+skip142:
 	CMPQ DX, $+16
-	JL   skip142
+	JL   skip144
 
-consume143:
+consume145:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -5155,13 +5173,13 @@ consume143:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume143
+	JGE     consume145
 
-skip142:
+skip144:
 	CMPQ DX, $+8
-	JL   skip144
+	JL   skip146
 
-consume145:
+consume147:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -5171,20 +5189,20 @@ consume145:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume145
+	JGE    consume147
 
-skip144:
-skip139:
-skip134:
+skip146:
+skip141:
+skip136:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip146
+	JNE     skip148
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same147
+	JE      same149
 	LDMXCSR Sequence_found+0(AX)
 
-same147:
-skip146:
+same149:
+skip148:
 	VZEROUPPER
 	RET
 

@@ -77,7 +77,7 @@ func (b *fusedBlock) addProducts(matrix field, vector integer, length field) {
 	b.increase(first, matrix+".Addr")
 	panels := b.rows(first, matrix+".Pitch", (b.vectors+perPanel-1)/perPanel*b.gates)
 	elements, left := b.copyOf(vector), b.copyOf(length)
-	for _, lines := range []int{fusedUnroll, 1} {
+	loop := func(lines int) {
 		b.consume(left, lines, func() {
 			for line := range lines {
 				factor := b.factor(address{base: elements, offset: line * size})
@@ -89,6 +89,15 @@ func (b *fusedBlock) addProducts(matrix field, vector integer, length field) {
 			panels.advance(number(lines * panelBytes))
 		})
 	}
+	// The lone step of a wide layer waits for the second-level cache. One chain of four sums keeps up with
+	// that, and is served faster a line at a time. Wider blocks were measured to lose by it.
+	const narrowUnits, sumsInChain = 64, 4
+	if b.gates*b.vectors == sumsInChain && !b.set().unrolls(1, sumsInChain) {
+		when(b, field("RecurrentDepth"), isAtMost, narrowUnits, func() { loop(fusedUnroll) })
+	} else {
+		loop(fusedUnroll)
+	}
+	loop(1)
 }
 
 // finish adds the chains in pairs, and stores a plane for each gate.
