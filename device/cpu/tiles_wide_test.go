@@ -8,6 +8,8 @@ import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/verify/problem"
+	"github.com/rnnshim/rnnshim/rnn"
 )
 
 // The choices that these tests pin show in no result, only in its speed.
@@ -60,4 +62,18 @@ func TestTallDotTilesTakeLongRowsInLargeBlocks(t *testing.T) {
 	assert.Equal(t, 4, rowsInABlock(wideTiles, 6, 512), "one tile reads each row once")
 	assert.Equal(t, 8, rowsInABlock(wideTiles, 7, 256), "short rows fit the first-level cache")
 	assert.Equal(t, 4, rowsInABlock(narrowTiles, 7, 512))
+}
+
+// Only a Zen 4 has this mixture, so it is made here for other hosts with AVX-512.
+func TestWideTilesAreRightBesideTilesOfHalfPanels(t *testing.T) {
+	sets := kernels.Available()
+	if !hasWideTiles(&sets[0].Float32.Geometry) {
+		t.Skip("this processor has no wide tiles")
+	}
+	mixed := *sets[0]
+	mixed.Float32.LeftTile = sets[1].Float32.LeftTile
+	for _, cell := range []rnn.Cell{rnn.Tanh, rnn.GRU, rnn.LSTM} {
+		p := problem.RNN{Config: rnn.Config{Cell: cell, InputSize: 5, HiddenSize: 35, Layers: 1}, Layout: descriptor.Packed, Lengths: []int{9, 9, 9, 9, 8, 8, 7, 5, 4}}
+		verifyFenced(t, &mixed, p, division{1, 1, 2})
+	}
 }

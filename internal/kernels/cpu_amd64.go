@@ -23,8 +23,11 @@ func init() {
 	// Every tile adds in the same order, so the bits stay as they are.
 	avx512.Float16.Tile[1] = avx2.Float16.Tile[1]
 
-	// Half a panel is a vector of AVX2, which Zen 4 multiplies in half the time.
-	avx512.Float32.LeftTile, avx512.Float64.LeftTile = avx2.Float32.LeftTile, avx2.Float64.LeftTile
+	// Half a panel is a vector of AVX2, which Zen 4 multiplies in half the time. A processor that takes
+	// a whole panel as fast would only lose by the extra pass: 5% on a Zen 5, and 30% for a tanh layer of 17 units.
+	if halvesWideVectors(&cpuid.CPU) {
+		avx512.Float32.LeftTile, avx512.Float64.LeftTile = avx2.Float32.LeftTile, avx2.Float64.LeftTile
+	}
 
 	if !cpu.X86.HasAVX512VNNI { // as on Skylake
 		avx512.Int8 = avx2.Int8
@@ -32,6 +35,12 @@ func init() {
 
 	isSlow := hasSlowFMA(&cpuid.CPU)
 	avx2.Float32.HasSlowFMA, avx2.Float64.HasSlowFMA = isSlow, isSlow
+}
+
+// halvesWideVectors reports whether a processor with AVX-512 is known to take its instructions in two halves.
+func halvesWideVectors(c *cpuid.CPUInfo) bool {
+	const zen4Family = 0x19
+	return c.VendorID == cpuid.AMD && c.Family == zen4Family
 }
 
 // hasSlowFMA goes by the model, since no feature bit tells of it.
