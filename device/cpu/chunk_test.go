@@ -24,7 +24,8 @@ func TestGatheringXLeavesTheBitsAlone(t *testing.T) {
 	}{
 		{rnn.Config{Cell: rnn.LSTM, InputSize: 9, HiddenSize: 53, Bidirectional: true}, slices.Repeat([]int{31}, 9), 2}, // several chunks
 		{rnn.Config{Cell: rnn.GRU, InputSize: 13, HiddenSize: 45, Type: descriptor.Float64}, []int{12, 12, 11, 7, 7, 3, 1}, 3},
-		{rnn.Config{Cell: rnn.LSTM, InputSize: 200, HiddenSize: 29, Type: descriptor.Float64}, []int{40, 40, 17}, 2}, // the rest is fused
+		{rnn.Config{Cell: rnn.LSTM, InputSize: 200, HiddenSize: 29, Type: descriptor.Float64}, []int{40, 40, 17}, 2},    // the rest is fused
+		{rnn.Config{Cell: rnn.GRU, InputSize: 301, HiddenSize: 21, Bidirectional: true}, []int{4, 4, 4, 4, 3, 3, 1}, 2}, // W is not packed
 	} {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			p := problem.RNN{Config: c.config, Layout: descriptor.Packed, Lengths: c.lengths, Seed: uint64(i)}

@@ -105,6 +105,9 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed
 		}
 	}
 	stage(inputSide, p.chunkRows, shape.Input)
+	if shape.Input > 0 && !p.weights[inputSide].packs && positions < shape.Schedule.Runs[0].Active { // x is copied anyway
+		p.gathers, p.gathered = true, p.staged[inputSide]
+	}
 	stage(recurrentSide, positions, shape.Output)
 	if shape.Projects() {
 		stage(projectionSide, positions, shape.Hidden)

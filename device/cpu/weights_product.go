@@ -34,7 +34,7 @@ func (m *weights) staged(w *worker, room area, x operand, rows int) operand {
 	if m.format == compute.Int8Precision {
 		return w.quantize(&m.set.Int8, w.area(room), x, rows, m.depth)
 	}
-	if room.pitch == 0 || m.depth == 0 || rows == 1 {
+	if room.pitch == 0 || m.depth == 0 || rows == 1 || x == w.area(room) {
 		return x
 	}
 	copyRows(w.area(room), x, rows, m.depth*w.float.Size)
