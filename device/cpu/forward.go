@@ -184,7 +184,6 @@ type forwardPass struct {
 	lastRow, lastActive int     // of the step before
 	backAndForth        bool
 	isLoaded            bool // W and R
-	storesH             bool // the final one; a fused kernel stores its own
 	lap                 int  // in a pipeline or when fed; below 0 while that fills
 }
 
@@ -202,7 +201,6 @@ func (f *forwardPass) begin(w *worker, j *forwardJob, direction int) {
 	if j.feeding.workers == 0 || w.index == 0 { // those that feed take no steps
 		f.loadC()
 	}
-	f.storesH = fused.fusion == unfused && !j.defersFinalH(f.Layer)
 	if f.peepholes = (operand{Addr: f.Peepholes, Pitch: f.Hidden * f.size}); f.IsPrepared && f.Peepholes != 0 {
 		f.peepholes.Addr = f.plan.peepholes.in(room).Addr
 	}

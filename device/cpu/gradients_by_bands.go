@@ -95,8 +95,8 @@ func (b *gradientBand) multiply() {
 // fetches a line of the next band. The others fetch a line that they have anyway.
 func (b *gradientBand) tilesAlong(gates span) {
 	args, float := &b.w.product, b.w.float
-	a := b.rowsOf(b.DResult, gates.first)
-	args.A.Addr, args.A.Pitch, args.AStep, args.Depth = a.Addr, float.Size, a.Pitch, b.depth.count()
+	a := b.w.transposed(b.rowsOf(b.DResult, gates.first))
+	args.A, args.AStep, args.Depth = a.operand, a.step, b.depth.count()
 	args.C, args.B, args.LastLanes, args.NextC = b.gradient.At(gates.first, 0), b.column(0), float.Lanes, b.width*float.Size
 	if soon := gates.first + 2*float.Lanes; soon < b.gates.end {
 		args.FetchDownRows(b.rowsOf(b.DResult, soon))

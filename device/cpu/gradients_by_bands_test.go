@@ -32,11 +32,11 @@ func TestGradientsByBandsAreExact(t *testing.T) {
 		{rows: 259, gates: 389, cols: [2]int{17, 64}, threads: 2, accumulates: true},
 		{rows: 256, gates: 200, cols: [2]int{0, 67}, threads: 1},
 	} {
-		if testing.Short() && i == 0 {
-			continue // it is slow under an emulator
-		}
 		for _, set := range []*kernels.Set{kernels.Plain(wideTiles), kernels.Available()[0]} {
 			t.Run(fmt.Sprint(i, set.Name), func(t *testing.T) {
+				if testing.Short() && c.rows > deepestBand {
+					t.Skip("so many rows are slow under an emulator")
+				}
 				if !hasWideTiles(&set.Float32.Geometry) {
 					t.Skip("narrow tiles pack both sides")
 				}

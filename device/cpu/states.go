@@ -71,15 +71,15 @@ func (r *recurrence) storeC() {
 
 // defersFinalH reports whether the final h must wait for the end of the job, since it takes
 // the place of an initial one that other workers read.
-func (p *layerPlan) defersFinalH(layer *compute.Layer) bool {
-	h := hOf(&layer.Passes[0])
-	return p.split.units > 1 && h.source == h.target
+func defersFinalH(pass *compute.Pass, dividesUnits bool) bool {
+	h := hOf(pass)
+	return dividesUnits && h.source == h.target
 }
 
-// finishStates is for a pass that has taken its last step.
+// finishStates is for a pass that has taken its last step. A fused kernel stores its own h.
 func (f *forwardPass) finishStates() {
 	f.storeC()
-	if f.storesH {
+	if f.plan.fused.fusion == unfused && !defersFinalH(f.Pass, f.divided) {
 		storeFinalH(f.Layer, f.direction, f.positions, f.outputs)
 	}
 }
@@ -101,7 +101,9 @@ func storeFinalH(l *compute.Layer, direction int, positions, cols span) {
 
 // storeDeferredH is for the end of a forward job.
 func (p *layerPlan) storeDeferredH(layer *compute.Layer) {
-	for direction := 0; direction < layer.Directions && p.defersFinalH(layer); direction++ {
-		storeFinalH(layer, direction, span{0, layer.Schedule.Runs[0].Active}, span{0, layer.Output})
+	for direction := range layer.Directions {
+		if defersFinalH(&layer.Passes[direction], p.split.units > 1) {
+			storeFinalH(layer, direction, span{0, layer.Schedule.Runs[0].Active}, span{0, layer.Output})
+		}
 	}
 }

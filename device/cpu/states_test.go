@@ -70,6 +70,8 @@ func TestWorkersCarryLargeStatesHoweverTheLayerIsShared(t *testing.T) {
 			p.Layout = descriptor.Packed
 			verifyShared(t, set, p, handleOn(t, b, 4))
 			assert.Equal(t, !c.refused, *b.carried)
+			assert.Equal(t, name == "fed", b.fed.claimed.Load() > 0, "whether a layer was fed")
+			assert.Equal(t, c.backend == piped, b.pipelined.lapSteps > 0, "whether a pipeline ran")
 		})
 	}
 }

@@ -30,7 +30,7 @@ const (
 	// The first calls are slow for other reasons.
 	callsBeforeTrials = 16
 	// The calls until the next trial, for each of the shared stage's. A passing stall can send calls to one
-	// thread, so that verdict starts with a short gap. It doubles each time, until trials cost under 1%.
+	// thread, so that verdict starts with a short gap. It doubles each time, until trials cost about 1%.
 	sharedGap, firstAloneGap, longestGap = 16, 2, 64
 	longestAloneVerdict                  = time.Second
 	// Times alone are taken anew after so many trials, in case they fell in a slow moment.
@@ -72,10 +72,9 @@ type triedPlan struct {
 
 // trial decides whether the short calls that a handle repeats are better off on one thread.
 type trial struct {
-	now     func() time.Duration
-	stage   trialStage
-	isAlone bool // for these plans:
-	plans   []triedPlan
+	now   func() time.Duration
+	stage trialStage
+	plans []triedPlan
 
 	callsLeft int           // until the next trial
 	aloneGap  int           // 0 unless the last verdict was for one thread
@@ -92,27 +91,38 @@ func newTrial(now func() time.Duration) trial {
 	return trial{now: now, callsLeft: callsBeforeTrials, plans: make([]triedPlan, 0, mostTrialPlans)}
 }
 
+// isAlone reports whether the tried plans run on one thread at present.
+func (t *trial) isAlone() bool {
+	return t.stage == timingAlone || t.stage == decided && t.aloneGap > 0
+}
+
 // beginCall gives the threads for a call that may have so many.
 func (t *trial) beginCall(plan *compute.Plan, threads int) int {
 	if t.stage == decided {
-		if t.callsLeft--; t.callsLeft < 0 || t.isAlone && t.now() > t.expires {
+		if t.callsLeft--; t.callsLeft < 0 || t.isAlone() && t.now() > t.expires {
 			t.beginStage(timingShared)
 		}
 	}
-	if t.stage == timingShared && t.find(plan) == nil && len(t.plans) < mostTrialPlans {
-		t.plans = append(t.plans, triedPlan{plan: plan, threads: threads})
-	}
-	tried := t.find(plan)
 	if t.stage != decided {
-		t.inCall, t.timed, t.callBegan = true, nil, t.now()
-		if tried != nil {
-			t.timed = t.timingOf(tried)
-		}
+		t.beginTiming(plan, threads)
 	}
-	if t.isAlone && tried != nil {
+	if t.isAlone() && t.find(plan) != nil {
 		return 1
 	}
 	return threads
+}
+
+// beginTiming takes new plans on in the shared stage, while there is room.
+func (t *trial) beginTiming(plan *compute.Plan, threads int) {
+	tried := t.find(plan)
+	if tried == nil && t.stage == timingShared && len(t.plans) < mostTrialPlans {
+		t.plans = append(t.plans, triedPlan{plan: plan, threads: threads})
+		tried = &t.plans[len(t.plans)-1]
+	}
+	t.inCall, t.timed, t.callBegan = true, nil, t.now()
+	if tried != nil {
+		t.timed = t.timingOf(tried)
+	}
 }
 
 func (t *trial) endCall() {
@@ -146,7 +156,7 @@ func (t *trial) timingOf(p *triedPlan) *timing {
 }
 
 func (t *trial) beginStage(stage trialStage) {
-	t.stage, t.isAlone, t.calls, t.stageBegan = stage, stage == timingAlone, 0, t.now()
+	t.stage, t.calls, t.stageBegan = stage, 0, t.now()
 	for i := range t.plans {
 		*t.timingOf(&t.plans[i]) = timing{}
 	}
@@ -194,5 +204,5 @@ func (t *trial) endStage() {
 	} else {
 		t.aloneGap = 0
 	}
-	t.stage, t.isAlone, t.callsLeft = decided, sharingLoses, gap*t.sharedCalls
+	t.stage, t.callsLeft = decided, gap*t.sharedCalls
 }

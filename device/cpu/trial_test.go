@@ -91,14 +91,14 @@ func TestLongCallsAndRareOnesAreNeverTriedAlone(t *testing.T) {
 
 	short := callOf(50*microsecond, 10*microsecond)
 	m.repeat(50_000, short)
-	require.True(t, m.isAlone)
+	require.True(t, m.isAlone())
 	assert.Equal(t, 2, m.beginCall(new(compute.Plan), 2), "the verdict is for the plans that were tried")
 }
 
 func TestAWrongVerdictDoesNotLast(t *testing.T) {
 	m, call := newModelledTrial(), callOf(900*microsecond, 250*microsecond)
 	m.repeat(60, call)
-	require.True(t, m.isAlone)
+	require.True(t, m.isAlone())
 	call.shared = 130 * microsecond
 	m.repeat(5000, call)
 	assert.Less(t, m.callsAlone, 100, "after a passing stall")
