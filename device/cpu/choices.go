@@ -89,8 +89,14 @@ func (b *backend) planLayer(plan *layerPlan, shape compute.Shape, backward bool,
 			plan.split = division{1, 1, 1}
 		}
 	}
-	plan.isPaced = plan.split.canPace(&shape, plan.cycles)
-	plan.forward = b.machine.planForward(&shape, plan.largestShare(&shape), plan.split.workers(), plan.feeding, fused, float)
+	t := b.planTiers(&shape, plan, fused.fusion, &float.Geometry)
+	plan.isPaced = !t.isShared && plan.split.canPace(&shape, plan.cycles)
+	part := plan.largestShare(&shape)
+	if t.isShared {
+		part.units = t.partOf(&shape, 0, plan.split.units, 0)
+		part.outputs = part.units
+	}
+	plan.forward = b.machine.planForward(&shape, part, plan.split.workers(), plan.feeding, fused, t, float)
 	return nil
 }
 
@@ -98,7 +104,7 @@ func (p *layerPlan) scratchBytes(backward bool) int {
 	if backward {
 		return checked.Mul(p.workers(), p.backward.bytes)
 	}
-	return checked.Mul(p.workers(), p.forward.bytes)
+	return checked.Mul(p.workers(), p.forward.tiers.passes(), p.forward.bytes)
 }
 
 // largerSize keeps an overflow, which package checked marks with a negative size.

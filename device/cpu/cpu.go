@@ -53,9 +53,10 @@ type backend struct {
 	kernels *kernels.Set
 	team    *team
 	machine machine
-	// Tests replace these three.
+	// Tests replace these four.
 	divide func(shape compute.Shape, threads int, byUnits bool) division
 	feed   func(shape *compute.Shape, split division, threads int) feeding
+	pairs  func(shape *compute.Shape, t tiers, split division) bool
 	pipe   func(work compute.Work, plans *layerPlans, threads int) pipeline
 
 	matMulScratch int // for each worker
@@ -88,7 +89,8 @@ type backend struct {
 
 func newBackend(set *kernels.Set) *backend {
 	b := &backend{kernels: set, team: newTeam(affinity.Current()), machine: hostMachine(set), matMulScratch: mostMatMulScratch(set), trial: newTrial(clock)}
-	b.divide, b.feed, b.pipe, b.matMul.set = b.machine.cheapestDivision, b.machine.cheapestFeeding, b.machine.cheapestPipeline, set
+	b.divide, b.feed, b.pairs, b.pipe = b.machine.cheapestDivision, b.machine.cheapestFeeding, b.machine.pairingPays, b.machine.cheapestPipeline
+	b.matMul.set = set
 	return b
 }
 

@@ -95,7 +95,11 @@ func (m *machine) cheapestDivision(shape compute.Shape, threads int, byUnits boo
 	if byUnits {
 		panels = panelsOf(shape.Hidden, shape.Type.Size())
 	}
-	for directions := 1; directions <= shape.Directions; directions++ {
+	fewestDirections := 1
+	if m.prefersDirections(&shape, threads) {
+		fewestDirections = shape.Directions
+	}
+	for directions := fewestDirections; directions <= shape.Directions; directions++ {
 		for units := 1; directions*units <= threads && units <= largestGroup; units = finerParts(panels, units) {
 			for positions := 1; directions*units*positions <= threads; positions = finerParts(batch, positions) {
 				d := division{directions, positions, units}
@@ -106,6 +110,13 @@ func (m *machine) cheapestDivision(shape compute.Shape, threads int, byUnits boo
 		}
 	}
 	return best
+}
+
+// prefersDirections is for two threads and one sequence going forward, whose [tiers] the model does not count.
+// Side by side, the directions pair their steps with no meetings, which is better than to halve R.
+func (m *machine) prefersDirections(shape *compute.Shape, threads int) bool {
+	bytes := weightBytes(shape, recurrentSide)
+	return threads == shape.Directions && shape.Input > 0 && tiersOf(shape, 1).count > 0 && !m.directionsCrowd(bytes/2, bytes)
 }
 
 // finerParts gives the next number of parts that makes the largest one smaller, or more than
@@ -136,7 +147,7 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 		rows := float64(part.positions.below(run.Active).count())
 		step := rows*input/m.productBytesPerCycle + max(rows*recurrent/m.productBytesPerCycle, read) + rows*panels*cellCycles
 		if d.units > 1 {
-			step = step*straggling + barrierCycles + arrivalCycles*float64(d.units) + exchangeCycles*min(rows*outputLines, mostAwaitedLines)
+			step = step*straggling + meetingCycles(d.units) + exchangeCycles*min(rows*outputLines, mostAwaitedLines)
 			step += rows * keptRowCycles(shape, panels)
 		}
 		if isCrowded {
@@ -166,6 +177,8 @@ func keptRowCycles(shape *compute.Shape, panels float64) float64 {
 	}
 	return cycles
 }
+
+func meetingCycles(workers int) float64 { return barrierCycles + arrivalCycles*float64(workers) }
 
 func cyclesToStart(workers int) float64 {
 	switch workers {

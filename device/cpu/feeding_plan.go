@@ -96,7 +96,7 @@ func (c feedingCosts) on(workers int) feeding {
 	if shortestLap > c.longestLap {
 		return feeding{cycles: math.Inf(1)}
 	}
-	meeting := barrierCycles + arrivalCycles*float64(workers) + c.inputRow*claimRows/2/float64(1+c.laterStrips)
+	meeting := meetingCycles(workers) + c.inputRow*claimRows/2/float64(1+c.laterStrips)
 	lapSteps := min(max(shortestLap, int(math.Sqrt(float64(c.steps)*meeting/c.step))), c.longestLap)
 	laps := float64(checked.CeilDiv(c.steps, lapSteps))
 	steps, inputs := float64(c.steps)*c.step/laps, float64(c.steps*c.batch)*c.inputRow/laps // in a lap

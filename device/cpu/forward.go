@@ -13,6 +13,7 @@ const fewRows, sliceWeightBytes = 3, 128 << 10
 type forwardPlan struct {
 	scratchPlan
 	fused                               fusedPlan
+	tiers                               tiers
 	weights                             sidePlans
 	inputSums, recurrentSums, projected area
 	gathered                            area // x, for a chunk of the worker's sequences
@@ -27,8 +28,8 @@ type forwardPlan struct {
 	loadsLate, gathers, claimsOutput    bool
 }
 
-func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed feeding, fused fusedPlan, float *kernels.Float) (p forwardPlan) {
-	p.fused = fused
+func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed feeding, fused fusedPlan, t tiers, float *kernels.Float) (p forwardPlan) {
+	p.fused, p.tiers = fused, t
 	size := shape.Type.Size()
 	groups, groupBytes := panelsOf(part.units.count(), size), shape.Cell.Gates()*kernels.PanelBytes
 	positions := part.positions.count()
@@ -52,11 +53,11 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed
 	} else if !shape.IsPrepared {
 		p.takeDenseGroup(shape, &p.weights[inputSide])
 	}
-	p.loadsLate = !shape.IsPrepared && m.loadsLate(&p.weights, p.bytes)
+	p.loadsLate = !shape.IsPrepared && m.loadsLate(&p.weights, t.passes()*p.bytes)
 	input := &p.weights[inputSide]
 	p.gathers = positions < shape.Schedule.Runs[0].Active && (input.weaves || input.packs && (input.isWindow || m.gathers(shape.Input, groups*groupBytes)))
-	longRows := longChunkRows(shape, positions, chunkRowBytes(shape, groups*groupBytes, p.gathers), workers)
-	p.chunkRows = min(max(m.chunkRows(positions, groups*groupBytes, workers), longRows), shape.Schedule.Rows)
+	longRows := longChunkRows(shape, positions, chunkRowBytes(shape, groups*groupBytes, p.gathers), t.passes()*workers)
+	p.chunkRows = min(max(m.chunkRows(positions, t.passes()*groups*groupBytes, workers), longRows), shape.Schedule.Rows)
 	if p.weights[inputSide].isWindow {
 		p.chunkRows = rowsOf(shape, part)
 	}
@@ -82,7 +83,11 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed
 		p.narrowsTiles = m.keepsOnlyANarrowerTile(float.NR[1], r.packed.pitch)
 	}
 	p.staysNear = staysNear(shape, &float.Geometry)
-	p.recurrentSums = p.take(positions, min(p.sliceGroups, groups)*groupBytes)
+	if t.count > 0 {
+		p.recurrentSums = p.take(tierBlocks*positions, groups*groupBytes)
+	} else {
+		p.recurrentSums = p.take(positions, min(p.sliceGroups, groups)*groupBytes)
+	}
 
 	if shape.Projects() {
 		p.projected = p.take(positions, part.outputs.count()*size)
@@ -149,7 +154,7 @@ func (b *backend) forwardLayer(layer *compute.Layer, plan *layerPlan) {
 	} else {
 		j := &b.forward
 		j.setUp(layer, plan)
-		b.runLayer(j, &j.layerJob, j.forward.bytes)
+		b.runLayer(j, &j.layerJob, j.forward.tiers.passes()*j.forward.bytes)
 	}
 	plan.storeDeferredH(layer)
 }
@@ -157,6 +162,10 @@ func (b *backend) forwardLayer(layer *compute.Layer, plan *layerPlan) {
 func (j *forwardJob) run(w *worker) {
 	if j.trades() {
 		j.runTrading(w)
+		return
+	}
+	if j.forward.tiers.isShared {
+		j.runTier(w)
 		return
 	}
 	f := &w.forward
@@ -181,6 +190,7 @@ type forwardPass struct {
 	reverse   bool
 	weights   sides
 	peepholes operand
+	tierSums  tierSums
 
 	sums                operand // of the input side
 	chunk               span    // the rows of the steps that those are for
@@ -191,16 +201,25 @@ type forwardPass struct {
 }
 
 func (f *forwardPass) begin(w *worker, j *forwardJob, direction int) {
-	f.recurrence, f.plan, f.reverse = newRecurrence(w, &j.layerJob, direction), &j.forward, j.layer.RunsInReverse(direction)
+	f.recurrence = newRecurrence(w, &j.layerJob, direction)
+	f.open(j, 0)
+}
+
+// open keeps what must outlast a step at an offset in the worker's scratch.
+func (f *forwardPass) open(j *forwardJob, offset int) {
+	w, scratch := f.w, f.w.scratch.Plus(offset)
+	f.plan, f.reverse = &j.forward, j.layer.RunsInReverse(f.direction)
 	f.chunk, f.lastActive, f.backAndForth, f.isLoaded = span{}, 0, false, !f.plan.loadsLate
-	f.sums = w.area(f.plan.inputSums)
-	room, fused := f.loadWeights(j.set), &f.plan.fused
+	if f.sums = f.plan.inputSums.in(scratch); f.plan.tiers.count > 0 {
+		f.placeTierSums(f.plan.recurrentSums.in(scratch))
+	}
+	room, fused := f.loadWeights(j.set, scratch), &f.plan.fused
 	for side := range f.weights {
 		f.weights[side].partial = w.area(f.plan.partial)
 	}
 	f.weights[recurrentSide].narrowsTiles, f.weights[recurrentSide].isNear = f.plan.narrowsTiles, f.plan.staysNear
 	f.openWorkshop(f.plan.workshop)
-	f.placeC(f.plan.c)
+	f.placeC(area{offset + f.plan.c.offset, f.plan.c.pitch})
 	if j.feeding.workers == 0 || w.index == 0 { // those that feed take no steps
 		f.loadC()
 	}
@@ -234,18 +253,18 @@ func (f *forwardPass) proceed() (finished bool) {
 }
 
 // loadWeights gives the room that the packed weights are in.
-func (f *forwardPass) loadWeights(set *kernels.Set) compute.Addr {
+func (f *forwardPass) loadWeights(set *kernels.Set, scratch compute.Addr) compute.Addr {
 	if f.IsPrepared {
 		f.weights.place(f.w, set, f.Layer, f.Pass, f.share, &f.plan.weights, f.Prepared, true)
 		return f.Prepared
 	}
-	f.weights.place(f.w, set, f.Layer, f.Pass, f.share, &f.plan.weights, f.w.scratch, false)
+	f.weights.place(f.w, set, f.Layer, f.Pass, f.share, &f.plan.weights, scratch, false)
 	firstSide := inputSide
 	if f.plan.loadsLate {
 		firstSide = recurrentSide + 1
 	}
 	f.weights.load(f.w, firstSide, f.w.area(f.plan.conversion))
-	return f.w.scratch
+	return scratch
 }
 
 // advance takes the worker's sequences through the next stage of a run, or if they are
@@ -290,6 +309,10 @@ func (f *forwardPass) applyWhole(side int, sums, x operand, rows int) {
 
 // recur computes the positions of the step that starts at a row.
 func (f *forwardPass) recur(s stage, inputSums operand, row int, positions span) {
+	if f.plan.tiers.count > 0 {
+		f.gatesByTiers(s, inputSums, row)
+		return
+	}
 	// Weights too large for the cache are walked back and forth, so that each
 	// step starts on those that the last one left there.
 	f.backAndForth = !f.backAndForth
@@ -342,8 +365,7 @@ func (f *forwardPass) operands(s stage, h operand, row int, positions span) (x, 
 	}
 	f.fetchShared(h, positions.count(), f.Output)
 	if f.training() {
-		f.wantNextStep(row+positions.first, positions.count(), &f.Previous, &f.Saved)
-		copyRows(f.at(&f.Previous, row+positions.first, f.outputs.first), h.At(0, f.outputs.first*f.size), positions.count(), f.outputs.count()*f.size)
+		f.keepPrevious(h, row, positions)
 	}
 	if x = f.seenByR(h, positions); len(f.stages) > 1 { // what the kernel makes of h is for a product too
 		return x, x, f.midway(row, positions.first)
@@ -351,9 +373,15 @@ func (f *forwardPass) operands(s stage, h operand, row int, positions span) (x, 
 	return x, h, output
 }
 
+// keepPrevious saves for the gradients the h that a step starts from.
+func (f *forwardPass) keepPrevious(h operand, row int, positions span) {
+	f.wantNextStep(row+positions.first, positions.count(), &f.Previous, &f.Saved)
+	copyRows(f.at(&f.Previous, row+positions.first, f.outputs.first), h.At(0, f.outputs.first*f.size), positions.count(), f.outputs.count()*f.size)
+}
+
 // gates multiplies by a stage's part of R, and applies its kernel to each slice of the sums.
 func (f *forwardPass) gates(s stage, inputSums, h operand, row int, positions span) {
-	w, args, sums, recurrent := f.w, &f.w.step, f.w.area(f.plan.recurrentSums), &f.weights[s.side]
+	w, sums, recurrent := f.w, f.w.area(f.plan.recurrentSums), &f.weights[s.side]
 	x, h, output := f.operands(s, h, row, positions)
 	x = recurrent.staged(w, f.plan.staged[s.side], x, positions.count())
 	groups, width := recurrent.groups(w), f.plan.sliceGroups
@@ -370,16 +398,21 @@ func (f *forwardPass) gates(s stage, inputSums, h operand, row int, positions sp
 		default:
 			recurrent.apply(w, sums, x, positions.count(), slice, next)
 		}
-
-		unit := f.units.first + first*w.float.Lanes
-		args.Rows, args.Units = positions.count(), min(width*w.float.Lanes, f.units.end-unit)
-		args.Input, args.Recurrent = inputSums.At(0, first*len(f.weights[inputSide].gates)*kernels.PanelBytes), sums
-		args.H, args.Previous = output.At(0, unit*f.size), h.At(0, unit*f.size)
-		args.C, args.Saved = f.c.At(positions.first-f.positions.first, first*kernels.PanelBytes), f.at(&f.Saved, row+positions.first, unit)
-		if f.Variant != nil {
-			w.workshop.Peepholes = f.peepholes.At(0, unit*f.size)
-			w.workshop.Update = w.area(f.plan.update).At(positions.first-f.positions.first, first*kernels.PanelBytes)
-		}
-		s.cell.Forward(args)
+		f.applyCell(s, inputSums, sums, h, output, row, positions, slice)
 	}
+}
+
+// applyCell runs a stage's kernel on some of the worker's groups, whose recurrent sums begin at sums.
+func (f *forwardPass) applyCell(s stage, inputSums, sums, h, output operand, row int, positions, groups span) {
+	w, args, first := f.w, &f.w.step, groups.first
+	unit := f.units.first + first*w.float.Lanes
+	args.Rows, args.Units = positions.count(), min(groups.count()*w.float.Lanes, f.units.end-unit)
+	args.Input, args.Recurrent = inputSums.At(0, first*len(f.weights[inputSide].gates)*kernels.PanelBytes), sums
+	args.H, args.Previous = output.At(0, unit*f.size), h.At(0, unit*f.size)
+	args.C, args.Saved = f.c.At(positions.first-f.positions.first, first*kernels.PanelBytes), f.at(&f.Saved, row+positions.first, unit)
+	if f.Variant != nil {
+		w.workshop.Peepholes = f.peepholes.At(0, unit*f.size)
+		w.workshop.Update = w.area(f.plan.update).At(positions.first-f.positions.first, first*kernels.PanelBytes)
+	}
+	s.cell.Forward(args)
 }

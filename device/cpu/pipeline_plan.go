@@ -75,7 +75,7 @@ func (c lapCosts) orSlower(other lapCosts) lapCosts {
 }
 
 func (c lapCosts) start(depth int) float64 {
-	return barrierCycles + arrivalCycles*float64(depth) + c.readsW
+	return meetingCycles(depth) + c.readsW
 }
 
 // bestLap weighs the start of each lap against the top layer's wait, for a lap of each one below it.

@@ -327,9 +327,9 @@ func TestPackingDoesNotDependOnTheDivision(t *testing.T) {
 		sequences, err := descriptor.NewSequenceShape(descriptor.SequenceConfig{Steps: steps, Batch: 2 + steps%3, Width: 1})
 		require.NoError(t, err)
 		shape := compute.Shape{Cell: rnn.LSTM, Input: 100, Hidden: 300, Output: 200, Directions: 2, Schedule: new(shapes.Schedule(&sequences.SequenceConfig))}
-		want := zen3(8).planForward(&shape, division{1, 1, 1}.share(&shape, 0), 1, feeding{}, fusedPlan{}, &kernels.Portable.Float32).weights
+		want := zen3(8).planForward(&shape, division{1, 1, 1}.share(&shape, 0), 1, feeding{}, fusedPlan{}, tiers{}, &kernels.Portable.Float32).weights
 		for _, d := range divisions {
-			for side, got := range zen3(8).planForward(&shape, d.share(&shape, 0), d.workers(), feeding{}, fusedPlan{}, &kernels.Portable.Float32).weights {
+			for side, got := range zen3(8).planForward(&shape, d.share(&shape, 0), d.workers(), feeding{}, fusedPlan{}, tiers{}, &kernels.Portable.Float32).weights {
 				require.Equal(t, want[side].packs, got.packs, "%+v at %d steps", d, steps)
 			}
 		}

@@ -50,6 +50,7 @@ type worker struct {
 	ahead       int // the rows from the step at hand to the next
 	forward     forwardPass
 	backward    backwardPass
+	tiers       tierPasses
 	wishes      [mostWishes + 1]kernels.Stretch
 	_           cpu.CacheLinePad
 }
