@@ -77,7 +77,11 @@ func (l *matMulLayout) streamCycles() float64 {
 		return math.Inf(1)
 	}
 	perPass := dotsCallCycles + l.smallTileCount()*(smallStartCycles+streamedRows*float64(l.rows))
-	return perPass * float64(checked.CeilDiv(l.Depth.Length, streamedRows))
+	cycles := perPass * float64(checked.CeilDiv(l.Depth.Length, streamedRows))
+	if bytes := l.productBytes(); bytes > nearMatrixBytes { // it fetches nothing ahead, as unpacked tiles do
+		cycles += bytes / nearBytesPerCycle
+	}
+	return cycles
 }
 
 // runSeries shares out whole products, of which a series takes as many as the cache holds.

@@ -12,6 +12,12 @@ const mostUnpackedSteps = 8
 // A single row of narrow tiles waits for B more than for anything, and gains 4 to 18% from blocks half as deep, if B's rows are long.
 const unpackedDepth, longRowBytes = 128, 1 << 10
 
+// unpackedBlockBytes bounds a block of a wide band.
+const unpackedBlockBytes = 512 << 10
+
+// A larger B is likely to come from memory, where the processor's own fetching is too slow for rows that are read in part.
+const nearMatrixBytes = 2 << 20
+
 // staysUnpacked reports whether a B is better read as it lies, by so many rows in all. To pack it costs as
 // much as to multiply a dozen rows, or more if it leaves the cache.
 func staysUnpacked(g *kernels.Geometry, rows, pitch int) bool {
@@ -52,7 +58,7 @@ func (w *worker) multiplyUnpacked(p *packedProduct, cols int) {
 func bandBytes(rows int) int {
 	const mostWaitingRows = 20
 	if rows <= mostWaitingRows {
-		return 4 << 10
+		return 8 << 10
 	}
 	return 1 << 10
 }
@@ -71,6 +77,8 @@ func (w *worker) multiplyBand(p *packedProduct, cols int, after operand) {
 		block = unpackedDepth
 		if tiles == 1 && cols*float.Size >= longRowBytes && !hasWideTiles(&float.Geometry) {
 			block /= 2
+		} else if hasWideTiles(&float.Geometry) {
+			block = min(block, unpackedBlockBytes/(panels*kernels.PanelBytes))
 		}
 	}
 	args.AStep, args.NextC = float.Size, 0
@@ -80,7 +88,7 @@ func (w *worker) multiplyBand(p *packedProduct, cols int, after operand) {
 		if k+block < p.depth {
 			next = p.b.At(k+block, 0)
 		}
-		args.FetchAlongRows(next, panels*kernels.PanelBytes, tiles*checked.CeilDiv(panels, widest))
+		args.FetchAlongRows(next, panels*kernels.PanelBytes, tiles*checked.CeilDiv(panels, widest), p.depth*p.b.Pitch > nearMatrixBytes)
 		for panel, width := 0, 0; panel < panels; panel += width {
 			width = nextWidth(widest, panels-panel)
 			bytes := panel * kernels.PanelBytes

@@ -650,11 +650,14 @@ skip3:
 	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
 	MOVQ       Product_fetchTurnsLeft+0(AX), R9
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip4
 	CMPQ       SI, $+2
-	JL         skip4
+	JL         skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
 	VBROADCASTSS (CX), Y4
 	VMOVUPS      (DX), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -668,35 +671,7 @@ consume5:
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	PREFETCHT1   (BX)
-	VBROADCASTSS (CX), Y4
-	VMOVUPS      (DX), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      32(DX), Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VMOVUPS      64(DX), Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      96(DX), Y5
-	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         DI, CX
-	ADDQ         R8, DX
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JNE          skip6
-	MOVQ         Product_fetchTurns+0(AX), R9
-	ADDQ         Product_fetchSkip+0(AX), BX
-
-skip6:
-	SUBQ $+2, SI
-	CMPQ SI, $+2
-	JGE  consume5
-
-skip4:
-	CMPQ SI, $+1
-	JL   skip7
-
-consume8:
-	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
 	VBROADCASTSS (CX), Y4
 	VMOVUPS      (DX), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -711,16 +686,88 @@ consume8:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JNE          skip9
+	JNE          skip7
 	MOVQ         Product_fetchTurns+0(AX), R9
 	ADDQ         Product_fetchSkip+0(AX), BX
-
-skip9:
-	SUBQ $+1, SI
-	CMPQ SI, $+1
-	JGE  consume8
 
 skip7:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume6
+
+skip5:
+skip4:
+	CMPQ SI, $+2
+	JL   skip8
+
+consume9:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Y4
+	VMOVUPS      (DX), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      32(DX), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMOVUPS      64(DX), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      96(DX), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Y4
+	VMOVUPS      (DX), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      32(DX), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMOVUPS      64(DX), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      96(DX), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip10
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip10:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume9
+
+skip8:
+	CMPQ SI, $+1
+	JL   skip11
+
+consume12:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Y4
+	VMOVUPS      (DX), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      32(DX), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMOVUPS      64(DX), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      96(DX), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip13
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip13:
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  consume12
+
+skip11:
 	MOVQ    BX, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R9, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
@@ -734,15 +781,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+8
-	JLE  skip10
+	JLE  skip14
 	MOVQ $+8, CX
 
-skip10:
+skip14:
 	CMPQ CX, $+0
-	JG   skip11
+	JG   skip15
 	MOVQ $+0, CX
 
-skip11:
+skip15:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -750,15 +797,15 @@ skip11:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-8, DX
 	CMPQ DX, $+8
-	JLE  skip12
+	JLE  skip16
 	MOVQ $+8, DX
 
-skip12:
+skip16:
 	CMPQ DX, $+0
-	JG   skip13
+	JG   skip17
 	MOVQ $+0, DX
 
-skip13:
+skip17:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -768,7 +815,7 @@ skip13:
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip14
+	JE         skip18
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	VMOVUPS    (BX), Y0
 	VMOVAPS    Y0, Y0
@@ -781,7 +828,7 @@ skip13:
 	VMASKMOVPS 96(BX), Y3, Y3
 	VMOVAPS    Y3, Y3
 
-skip14:
+skip18:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -794,11 +841,14 @@ skip14:
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
 	MOVQ       Product_fetchTurnsLeft+0(AX), R11
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip19
 	CMPQ       R8, $+2
-	JL         skip15
+	JL         skip20
 
-consume16:
+consume21:
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
 	VBROADCASTSS (BX), Y4
 	VMOVUPS      (SI), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -814,6 +864,7 @@ consume16:
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
 	VBROADCASTSS (BX), Y4
 	VMOVUPS      (SI), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -830,20 +881,36 @@ consume16:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip17
+	JNE          skip22
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip17:
+skip22:
 	SUBQ $+2, R8
 	CMPQ R8, $+2
-	JGE  consume16
+	JGE  consume21
 
-skip15:
-	CMPQ R8, $+1
-	JL   skip18
+skip20:
+skip19:
+	CMPQ R8, $+2
+	JL   skip23
 
-consume19:
+consume24:
+	PREFETCHT1   (DI)
+	VBROADCASTSS (BX), Y4
+	VMOVUPS      (SI), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      32(SI), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMOVUPS      (CX), Y5
+	VMASKMOVPS   64(SI), Y5, Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      (DX), Y5
+	VMASKMOVPS   96(SI), Y5, Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
 	VBROADCASTSS (BX), Y4
 	VMOVUPS      (SI), Y5
@@ -861,16 +928,47 @@ consume19:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip20
+	JNE          skip25
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip20:
+skip25:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume24
+
+skip23:
+	CMPQ R8, $+1
+	JL   skip26
+
+consume27:
+	PREFETCHT1   (DI)
+	VBROADCASTSS (BX), Y4
+	VMOVUPS      (SI), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      32(SI), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMOVUPS      (CX), Y5
+	VMASKMOVPS   64(SI), Y5, Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      (DX), Y5
+	VMASKMOVPS   96(SI), Y5, Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip28
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip28:
 	SUBQ $+1, R8
 	CMPQ R8, $+1
-	JGE  consume19
+	JGE  consume27
 
-skip18:
+skip26:
 	MOVQ       DI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ       R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), AX
@@ -1137,11 +1235,15 @@ skip3:
 	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
 	MOVQ       Product_fetchTurnsLeft+0(AX), R9
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip4
 	CMPQ       SI, $+2
-	JL         skip4
+	JL         skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	PREFETCHT1   128(BX)
 	VBROADCASTSS (CX), Y6
 	VMOVUPS      (DX), Y7
 	VFMADD231PS  Y7, Y6, Y0
@@ -1159,39 +1261,8 @@ consume5:
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	PREFETCHT1   (BX)
-	VBROADCASTSS (CX), Y6
-	VMOVUPS      (DX), Y7
-	VFMADD231PS  Y7, Y6, Y0
-	VMOVUPS      32(DX), Y7
-	VFMADD231PS  Y7, Y6, Y1
-	VMOVUPS      64(DX), Y7
-	VFMADD231PS  Y7, Y6, Y2
-	VMOVUPS      96(DX), Y7
-	VFMADD231PS  Y7, Y6, Y3
-	VMOVUPS      128(DX), Y7
-	VFMADD231PS  Y7, Y6, Y4
-	VMOVUPS      160(DX), Y7
-	VFMADD231PS  Y7, Y6, Y5
-	ADDQ         DI, CX
-	ADDQ         R8, DX
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JNE          skip6
-	MOVQ         Product_fetchTurns+0(AX), R9
-	ADDQ         Product_fetchSkip+0(AX), BX
-
-skip6:
-	SUBQ $+2, SI
-	CMPQ SI, $+2
-	JGE  consume5
-
-skip4:
-	CMPQ SI, $+1
-	JL   skip7
-
-consume8:
-	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	PREFETCHT1   128(BX)
 	VBROADCASTSS (CX), Y6
 	VMOVUPS      (DX), Y7
 	VFMADD231PS  Y7, Y6, Y0
@@ -1210,16 +1281,100 @@ consume8:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JNE          skip9
+	JNE          skip7
 	MOVQ         Product_fetchTurns+0(AX), R9
 	ADDQ         Product_fetchSkip+0(AX), BX
-
-skip9:
-	SUBQ $+1, SI
-	CMPQ SI, $+1
-	JGE  consume8
 
 skip7:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume6
+
+skip5:
+skip4:
+	CMPQ SI, $+2
+	JL   skip8
+
+consume9:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Y6
+	VMOVUPS      (DX), Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VMOVUPS      32(DX), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VMOVUPS      64(DX), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VMOVUPS      96(DX), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VMOVUPS      128(DX), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VMOVUPS      160(DX), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Y6
+	VMOVUPS      (DX), Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VMOVUPS      32(DX), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VMOVUPS      64(DX), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VMOVUPS      96(DX), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VMOVUPS      128(DX), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VMOVUPS      160(DX), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip10
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip10:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume9
+
+skip8:
+	CMPQ SI, $+1
+	JL   skip11
+
+consume12:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Y6
+	VMOVUPS      (DX), Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VMOVUPS      32(DX), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VMOVUPS      64(DX), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VMOVUPS      96(DX), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VMOVUPS      128(DX), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VMOVUPS      160(DX), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip13
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip13:
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  consume12
+
+skip11:
 	MOVQ    BX, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R9, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
@@ -1235,15 +1390,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+8
-	JLE  skip10
+	JLE  skip14
 	MOVQ $+8, CX
 
-skip10:
+skip14:
 	CMPQ CX, $+0
-	JG   skip11
+	JG   skip15
 	MOVQ $+0, CX
 
-skip11:
+skip15:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -1251,15 +1406,15 @@ skip11:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-8, DX
 	CMPQ DX, $+8
-	JLE  skip12
+	JLE  skip16
 	MOVQ $+8, DX
 
-skip12:
+skip16:
 	CMPQ DX, $+0
-	JG   skip13
+	JG   skip17
 	MOVQ $+0, DX
 
-skip13:
+skip17:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -1271,7 +1426,7 @@ skip13:
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip14
+	JE         skip18
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	VMOVUPS    (BX), Y0
 	VMOVAPS    Y0, Y0
@@ -1288,7 +1443,7 @@ skip13:
 	VMASKMOVPS 160(BX), Y5, Y5
 	VMOVAPS    Y5, Y5
 
-skip14:
+skip18:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -1302,11 +1457,15 @@ skip14:
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
 	MOVQ       Product_fetchTurnsLeft+0(AX), R11
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip19
 	CMPQ       R8, $+2
-	JL         skip15
+	JL         skip20
 
-consume16:
+consume21:
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
 	VBROADCASTSS (BX), Y6
 	VMOVUPS      (SI), Y7
 	VFMADD231PS  Y7, Y6, Y0
@@ -1326,6 +1485,8 @@ consume16:
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
 	VBROADCASTSS (BX), Y6
 	VMOVUPS      (SI), Y7
 	VFMADD231PS  Y7, Y6, Y0
@@ -1346,20 +1507,40 @@ consume16:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip17
+	JNE          skip22
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip17:
+skip22:
 	SUBQ $+2, R8
 	CMPQ R8, $+2
-	JGE  consume16
+	JGE  consume21
 
-skip15:
-	CMPQ R8, $+1
-	JL   skip18
+skip20:
+skip19:
+	CMPQ R8, $+2
+	JL   skip23
 
-consume19:
+consume24:
+	PREFETCHT1   (DI)
+	VBROADCASTSS (BX), Y6
+	VMOVUPS      (SI), Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VMOVUPS      32(SI), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VMOVUPS      64(SI), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VMOVUPS      96(SI), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VMOVUPS      (CX), Y7
+	VMASKMOVPS   128(SI), Y7, Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VMOVUPS      (DX), Y7
+	VMASKMOVPS   160(SI), Y7, Y7
+	VFMADD231PS  Y7, Y6, Y5
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
 	VBROADCASTSS (BX), Y6
 	VMOVUPS      (SI), Y7
@@ -1381,16 +1562,51 @@ consume19:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip20
+	JNE          skip25
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip20:
+skip25:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume24
+
+skip23:
+	CMPQ R8, $+1
+	JL   skip26
+
+consume27:
+	PREFETCHT1   (DI)
+	VBROADCASTSS (BX), Y6
+	VMOVUPS      (SI), Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VMOVUPS      32(SI), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VMOVUPS      64(SI), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VMOVUPS      96(SI), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VMOVUPS      (CX), Y7
+	VMASKMOVPS   128(SI), Y7, Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VMOVUPS      (DX), Y7
+	VMASKMOVPS   160(SI), Y7, Y7
+	VFMADD231PS  Y7, Y6, Y5
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip28
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip28:
 	SUBQ $+1, R8
 	CMPQ R8, $+1
-	JGE  consume19
+	JGE  consume27
 
-skip18:
+skip26:
 	MOVQ       DI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ       R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), AX
@@ -1714,11 +1930,16 @@ skip3:
 	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
 	MOVQ       Product_fetchTurnsLeft+0(AX), R9
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip4
 	CMPQ       SI, $+2
-	JL         skip4
+	JL         skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	PREFETCHT1   128(BX)
+	PREFETCHT1   192(BX)
 	VBROADCASTSS (CX), Y8
 	VMOVUPS      (DX), Y9
 	VFMADD231PS  Y9, Y8, Y0
@@ -1740,43 +1961,9 @@ consume5:
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	PREFETCHT1   (BX)
-	VBROADCASTSS (CX), Y8
-	VMOVUPS      (DX), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VMOVUPS      32(DX), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VMOVUPS      64(DX), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VMOVUPS      96(DX), Y9
-	VFMADD231PS  Y9, Y8, Y3
-	VMOVUPS      128(DX), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VMOVUPS      160(DX), Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VMOVUPS      192(DX), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VMOVUPS      224(DX), Y9
-	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         DI, CX
-	ADDQ         R8, DX
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JNE          skip6
-	MOVQ         Product_fetchTurns+0(AX), R9
-	ADDQ         Product_fetchSkip+0(AX), BX
-
-skip6:
-	SUBQ $+2, SI
-	CMPQ SI, $+2
-	JGE  consume5
-
-skip4:
-	CMPQ SI, $+1
-	JL   skip7
-
-consume8:
-	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	PREFETCHT1   128(BX)
+	PREFETCHT1   192(BX)
 	VBROADCASTSS (CX), Y8
 	VMOVUPS      (DX), Y9
 	VFMADD231PS  Y9, Y8, Y0
@@ -1799,16 +1986,112 @@ consume8:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JNE          skip9
+	JNE          skip7
 	MOVQ         Product_fetchTurns+0(AX), R9
 	ADDQ         Product_fetchSkip+0(AX), BX
-
-skip9:
-	SUBQ $+1, SI
-	CMPQ SI, $+1
-	JGE  consume8
 
 skip7:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume6
+
+skip5:
+skip4:
+	CMPQ SI, $+2
+	JL   skip8
+
+consume9:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Y8
+	VMOVUPS      (DX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VMOVUPS      32(DX), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VMOVUPS      64(DX), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VMOVUPS      96(DX), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VMOVUPS      128(DX), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VMOVUPS      160(DX), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VMOVUPS      192(DX), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VMOVUPS      224(DX), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Y8
+	VMOVUPS      (DX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VMOVUPS      32(DX), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VMOVUPS      64(DX), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VMOVUPS      96(DX), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VMOVUPS      128(DX), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VMOVUPS      160(DX), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VMOVUPS      192(DX), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VMOVUPS      224(DX), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip10
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip10:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume9
+
+skip8:
+	CMPQ SI, $+1
+	JL   skip11
+
+consume12:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Y8
+	VMOVUPS      (DX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VMOVUPS      32(DX), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VMOVUPS      64(DX), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VMOVUPS      96(DX), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VMOVUPS      128(DX), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VMOVUPS      160(DX), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VMOVUPS      192(DX), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VMOVUPS      224(DX), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip13
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip13:
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  consume12
+
+skip11:
 	MOVQ    BX, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R9, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
@@ -1826,15 +2109,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+8
-	JLE  skip10
+	JLE  skip14
 	MOVQ $+8, CX
 
-skip10:
+skip14:
 	CMPQ CX, $+0
-	JG   skip11
+	JG   skip15
 	MOVQ $+0, CX
 
-skip11:
+skip15:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -1842,15 +2125,15 @@ skip11:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-8, DX
 	CMPQ DX, $+8
-	JLE  skip12
+	JLE  skip16
 	MOVQ $+8, DX
 
-skip12:
+skip16:
 	CMPQ DX, $+0
-	JG   skip13
+	JG   skip17
 	MOVQ $+0, DX
 
-skip13:
+skip17:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -1864,7 +2147,7 @@ skip13:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip14
+	JE         skip18
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	VMOVUPS    (BX), Y0
 	VMOVAPS    Y0, Y0
@@ -1885,7 +2168,7 @@ skip13:
 	VMASKMOVPS 224(BX), Y7, Y7
 	VMOVAPS    Y7, Y7
 
-skip14:
+skip18:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -1900,11 +2183,16 @@ skip14:
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
 	MOVQ       Product_fetchTurnsLeft+0(AX), R11
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip19
 	CMPQ       R8, $+2
-	JL         skip15
+	JL         skip20
 
-consume16:
+consume21:
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	PREFETCHT1   192(DI)
 	VBROADCASTSS (BX), Y8
 	VMOVUPS      (SI), Y9
 	VFMADD231PS  Y9, Y8, Y0
@@ -1928,6 +2216,9 @@ consume16:
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	PREFETCHT1   192(DI)
 	VBROADCASTSS (BX), Y8
 	VMOVUPS      (SI), Y9
 	VFMADD231PS  Y9, Y8, Y0
@@ -1952,20 +2243,44 @@ consume16:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip17
+	JNE          skip22
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip17:
+skip22:
 	SUBQ $+2, R8
 	CMPQ R8, $+2
-	JGE  consume16
+	JGE  consume21
 
-skip15:
-	CMPQ R8, $+1
-	JL   skip18
+skip20:
+skip19:
+	CMPQ R8, $+2
+	JL   skip23
 
-consume19:
+consume24:
+	PREFETCHT1   (DI)
+	VBROADCASTSS (BX), Y8
+	VMOVUPS      (SI), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VMOVUPS      32(SI), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VMOVUPS      64(SI), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VMOVUPS      96(SI), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VMOVUPS      128(SI), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VMOVUPS      160(SI), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VMOVUPS      (CX), Y9
+	VMASKMOVPS   192(SI), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VMOVUPS      (DX), Y9
+	VMASKMOVPS   224(SI), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
 	VBROADCASTSS (BX), Y8
 	VMOVUPS      (SI), Y9
@@ -1991,16 +2306,55 @@ consume19:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip20
+	JNE          skip25
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
 
-skip20:
+skip25:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume24
+
+skip23:
+	CMPQ R8, $+1
+	JL   skip26
+
+consume27:
+	PREFETCHT1   (DI)
+	VBROADCASTSS (BX), Y8
+	VMOVUPS      (SI), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VMOVUPS      32(SI), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VMOVUPS      64(SI), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VMOVUPS      96(SI), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VMOVUPS      128(SI), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VMOVUPS      160(SI), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VMOVUPS      (CX), Y9
+	VMASKMOVPS   192(SI), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VMOVUPS      (DX), Y9
+	VMASKMOVPS   224(SI), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip28
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip28:
 	SUBQ $+1, R8
 	CMPQ R8, $+1
-	JGE  consume19
+	JGE  consume27
 
-skip18:
+skip26:
 	MOVQ       DI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ       R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), AX
@@ -3094,11 +3448,14 @@ skip3:
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
 	MOVQ       Product_fetchTurnsLeft+0(AX), R10
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip4
 	CMPQ       DI, $+2
-	JL         skip4
+	JL         skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
 	VBROADCASTSS (CX), Y8
 	VBROADCASTSS (CX)(DX*1), Y9
 	VMOVUPS      (BX), Y10
@@ -3117,40 +3474,7 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	PREFETCHT1   (SI)
-	VBROADCASTSS (CX), Y8
-	VBROADCASTSS (CX)(DX*1), Y9
-	VMOVUPS      (BX), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y4
-	VMOVUPS      32(BX), Y10
-	VFMADD231PS  Y10, Y8, Y1
-	VFMADD231PS  Y10, Y9, Y5
-	VMOVUPS      64(BX), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y6
-	VMOVUPS      96(BX), Y10
-	VFMADD231PS  Y10, Y8, Y3
-	VFMADD231PS  Y10, Y9, Y7
-	ADDQ         R8, CX
-	ADDQ         R9, BX
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JNE          skip6
-	MOVQ         Product_fetchTurns+0(AX), R10
-	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip6:
-	SUBQ $+2, DI
-	CMPQ DI, $+2
-	JGE  consume5
-
-skip4:
-	CMPQ DI, $+1
-	JL   skip7
-
-consume8:
-	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
 	VBROADCASTSS (CX), Y8
 	VBROADCASTSS (CX)(DX*1), Y9
 	VMOVUPS      (BX), Y10
@@ -3170,16 +3494,103 @@ consume8:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JNE          skip9
+	JNE          skip7
 	MOVQ         Product_fetchTurns+0(AX), R10
 	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip9:
-	SUBQ $+1, DI
-	CMPQ DI, $+1
-	JGE  consume8
 
 skip7:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume6
+
+skip5:
+skip4:
+	CMPQ DI, $+2
+	JL   skip8
+
+consume9:
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Y8
+	VBROADCASTSS (CX)(DX*1), Y9
+	VMOVUPS      (BX), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y4
+	VMOVUPS      32(BX), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      64(BX), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y6
+	VMOVUPS      96(BX), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Y8
+	VBROADCASTSS (CX)(DX*1), Y9
+	VMOVUPS      (BX), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y4
+	VMOVUPS      32(BX), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      64(BX), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y6
+	VMOVUPS      96(BX), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip10
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip10:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume9
+
+skip8:
+	CMPQ DI, $+1
+	JL   skip11
+
+consume12:
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Y8
+	VBROADCASTSS (CX)(DX*1), Y9
+	VMOVUPS      (BX), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y4
+	VMOVUPS      32(BX), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      64(BX), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y6
+	VMOVUPS      96(BX), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip13
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip13:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume12
+
+skip11:
 	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -3198,15 +3609,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+8
-	JLE  skip10
+	JLE  skip14
 	MOVQ $+8, CX
 
-skip10:
+skip14:
 	CMPQ CX, $+0
-	JG   skip11
+	JG   skip15
 	MOVQ $+0, CX
 
-skip11:
+skip15:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -3214,15 +3625,15 @@ skip11:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-8, DX
 	CMPQ DX, $+8
-	JLE  skip12
+	JLE  skip16
 	MOVQ $+8, DX
 
-skip12:
+skip16:
 	CMPQ DX, $+0
-	JG   skip13
+	JG   skip17
 	MOVQ $+0, DX
 
-skip13:
+skip17:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -3236,7 +3647,7 @@ skip13:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip14
+	JE         skip18
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
 	VMOVUPS    (BX), Y0
@@ -3260,7 +3671,7 @@ skip13:
 	VMASKMOVPS 96(BX)(SI*1), Y7, Y7
 	VMOVAPS    Y7, Y7
 
-skip14:
+skip18:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -3277,11 +3688,14 @@ skip14:
 	MOVQ       Product_AStep+0(AX), R10
 	MOVQ       Product_B+Operand_Pitch+0(AX), R11
 	MOVQ       Product_fetchTurnsLeft+0(AX), R12
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip19
 	CMPQ       R9, $+2
-	JL         skip15
+	JL         skip20
 
-consume16:
+consume21:
 	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
 	VBROADCASTSS (BX), Y8
 	VBROADCASTSS (BX)(SI*1), Y9
 	VMOVUPS      (DI), Y10
@@ -3302,6 +3716,7 @@ consume16:
 	ADDQ         R11, DI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
 	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
 	VBROADCASTSS (BX), Y8
 	VBROADCASTSS (BX)(SI*1), Y9
 	VMOVUPS      (DI), Y10
@@ -3323,20 +3738,41 @@ consume16:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
 	ADDQ         $-1, R12
 	CMPQ         R12, $+0
-	JNE          skip17
+	JNE          skip22
 	MOVQ         Product_fetchTurns+0(AX), R12
 	ADDQ         Product_fetchSkip+0(AX), R8
 
-skip17:
+skip22:
 	SUBQ $+2, R9
 	CMPQ R9, $+2
-	JGE  consume16
+	JGE  consume21
 
-skip15:
-	CMPQ R9, $+1
-	JL   skip18
+skip20:
+skip19:
+	CMPQ R9, $+2
+	JL   skip23
 
-consume19:
+consume24:
+	PREFETCHT1   (R8)
+	VBROADCASTSS (BX), Y8
+	VBROADCASTSS (BX)(SI*1), Y9
+	VMOVUPS      (DI), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y4
+	VMOVUPS      32(DI), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      (CX), Y10
+	VMASKMOVPS   64(DI), Y10, Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y6
+	VMOVUPS      (DX), Y10
+	VMASKMOVPS   96(DI), Y10, Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
 	PREFETCHT1   (R8)
 	VBROADCASTSS (BX), Y8
 	VBROADCASTSS (BX)(SI*1), Y9
@@ -3359,16 +3795,52 @@ consume19:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
 	ADDQ         $-1, R12
 	CMPQ         R12, $+0
-	JNE          skip20
+	JNE          skip25
 	MOVQ         Product_fetchTurns+0(AX), R12
 	ADDQ         Product_fetchSkip+0(AX), R8
 
-skip20:
+skip25:
+	SUBQ $+2, R9
+	CMPQ R9, $+2
+	JGE  consume24
+
+skip23:
+	CMPQ R9, $+1
+	JL   skip26
+
+consume27:
+	PREFETCHT1   (R8)
+	VBROADCASTSS (BX), Y8
+	VBROADCASTSS (BX)(SI*1), Y9
+	VMOVUPS      (DI), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y4
+	VMOVUPS      32(DI), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      (CX), Y10
+	VMASKMOVPS   64(DI), Y10, Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y6
+	VMOVUPS      (DX), Y10
+	VMASKMOVPS   96(DI), Y10, Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JNE          skip28
+	MOVQ         Product_fetchTurns+0(AX), R12
+	ADDQ         Product_fetchSkip+0(AX), R8
+
+skip28:
 	SUBQ $+1, R9
 	CMPQ R9, $+1
-	JGE  consume19
+	JGE  consume27
 
-skip18:
+skip26:
 	MOVQ       R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ       R12, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
@@ -4907,11 +5379,14 @@ skip3:
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
 	MOVQ       Product_fetchTurnsLeft+0(AX), R10
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip4
 	CMPQ       DI, $+2
-	JL         skip4
+	JL         skip5
 
-consume5:
+consume6:
 	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
 	VBROADCASTSS (CX), Y12
 	VBROADCASTSS (CX)(DX*1), Y13
 	VBROADCASTSS (CX)(DX*2), Y14
@@ -4935,45 +5410,7 @@ consume5:
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	PREFETCHT1   (SI)
-	VBROADCASTSS (CX), Y12
-	VBROADCASTSS (CX)(DX*1), Y13
-	VBROADCASTSS (CX)(DX*2), Y14
-	VMOVUPS      (BX), Y15
-	VFMADD231PS  Y15, Y12, Y0
-	VFMADD231PS  Y15, Y13, Y4
-	VFMADD231PS  Y15, Y14, Y8
-	VMOVUPS      32(BX), Y15
-	VFMADD231PS  Y15, Y12, Y1
-	VFMADD231PS  Y15, Y13, Y5
-	VFMADD231PS  Y15, Y14, Y9
-	VMOVUPS      64(BX), Y15
-	VFMADD231PS  Y15, Y12, Y2
-	VFMADD231PS  Y15, Y13, Y6
-	VFMADD231PS  Y15, Y14, Y10
-	VMOVUPS      96(BX), Y15
-	VFMADD231PS  Y15, Y12, Y3
-	VFMADD231PS  Y15, Y13, Y7
-	VFMADD231PS  Y15, Y14, Y11
-	ADDQ         R8, CX
-	ADDQ         R9, BX
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JNE          skip6
-	MOVQ         Product_fetchTurns+0(AX), R10
-	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip6:
-	SUBQ $+2, DI
-	CMPQ DI, $+2
-	JGE  consume5
-
-skip4:
-	CMPQ DI, $+1
-	JL   skip7
-
-consume8:
-	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
 	VBROADCASTSS (CX), Y12
 	VBROADCASTSS (CX)(DX*1), Y13
 	VBROADCASTSS (CX)(DX*2), Y14
@@ -4998,16 +5435,118 @@ consume8:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JNE          skip9
+	JNE          skip7
 	MOVQ         Product_fetchTurns+0(AX), R10
 	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip9:
-	SUBQ $+1, DI
-	CMPQ DI, $+1
-	JGE  consume8
 
 skip7:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume6
+
+skip5:
+skip4:
+	CMPQ DI, $+2
+	JL   skip8
+
+consume9:
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Y12
+	VBROADCASTSS (CX)(DX*1), Y13
+	VBROADCASTSS (CX)(DX*2), Y14
+	VMOVUPS      (BX), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y8
+	VMOVUPS      32(BX), Y15
+	VFMADD231PS  Y15, Y12, Y1
+	VFMADD231PS  Y15, Y13, Y5
+	VFMADD231PS  Y15, Y14, Y9
+	VMOVUPS      64(BX), Y15
+	VFMADD231PS  Y15, Y12, Y2
+	VFMADD231PS  Y15, Y13, Y6
+	VFMADD231PS  Y15, Y14, Y10
+	VMOVUPS      96(BX), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y11
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Y12
+	VBROADCASTSS (CX)(DX*1), Y13
+	VBROADCASTSS (CX)(DX*2), Y14
+	VMOVUPS      (BX), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y8
+	VMOVUPS      32(BX), Y15
+	VFMADD231PS  Y15, Y12, Y1
+	VFMADD231PS  Y15, Y13, Y5
+	VFMADD231PS  Y15, Y14, Y9
+	VMOVUPS      64(BX), Y15
+	VFMADD231PS  Y15, Y12, Y2
+	VFMADD231PS  Y15, Y13, Y6
+	VFMADD231PS  Y15, Y14, Y10
+	VMOVUPS      96(BX), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y11
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip10
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip10:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume9
+
+skip8:
+	CMPQ DI, $+1
+	JL   skip11
+
+consume12:
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Y12
+	VBROADCASTSS (CX)(DX*1), Y13
+	VBROADCASTSS (CX)(DX*2), Y14
+	VMOVUPS      (BX), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y8
+	VMOVUPS      32(BX), Y15
+	VFMADD231PS  Y15, Y12, Y1
+	VFMADD231PS  Y15, Y13, Y5
+	VFMADD231PS  Y15, Y14, Y9
+	VMOVUPS      64(BX), Y15
+	VFMADD231PS  Y15, Y12, Y2
+	VFMADD231PS  Y15, Y13, Y6
+	VFMADD231PS  Y15, Y14, Y10
+	VMOVUPS      96(BX), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y11
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip13
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip13:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume12
+
+skip11:
 	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -5030,15 +5569,15 @@ skip2:
 	MOVQ Product_LastLanes+0(AX), CX
 	ADDQ $+0, CX
 	CMPQ CX, $+8
-	JLE  skip10
+	JLE  skip14
 	MOVQ $+8, CX
 
-skip10:
+skip14:
 	CMPQ CX, $+0
-	JG   skip11
+	JG   skip15
 	MOVQ $+0, CX
 
-skip11:
+skip15:
 	MOVQ CX, DX
 	LEAQ constant0<>+32(SB), CX
 	NEGQ DX
@@ -5046,15 +5585,15 @@ skip11:
 	MOVQ Product_LastLanes+0(AX), DX
 	ADDQ $-8, DX
 	CMPQ DX, $+8
-	JLE  skip12
+	JLE  skip16
 	MOVQ $+8, DX
 
-skip12:
+skip16:
 	CMPQ DX, $+0
-	JG   skip13
+	JG   skip17
 	MOVQ $+0, DX
 
-skip13:
+skip17:
 	MOVQ       DX, BX
 	LEAQ       constant0<>+32(SB), DX
 	NEGQ       BX
@@ -5072,7 +5611,7 @@ skip13:
 	VXORPS     Y10, Y10, Y10
 	VXORPS     Y11, Y11, Y11
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
-	JE         skip14
+	JE         skip18
 	MOVQ       Product_Init+Operand_Addr+0(AX), BX
 	MOVQ       Product_Init+Operand_Pitch+0(AX), SI
 	VMOVUPS    (BX), Y0
@@ -5106,7 +5645,7 @@ skip13:
 	VMASKMOVPS 96(BX)(SI*2), Y11, Y11
 	VMOVAPS    Y11, Y11
 
-skip14:
+skip18:
 	MOVQ       Product_C+Operand_Addr+0(AX), BX
 	MOVQ       Product_NextC+0(AX), SI
 	ADDQ       SI, BX
@@ -5125,11 +5664,14 @@ skip14:
 	MOVQ       Product_AStep+0(AX), R10
 	MOVQ       Product_B+Operand_Pitch+0(AX), R11
 	MOVQ       Product_fetchTurnsLeft+0(AX), R12
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip19
 	CMPQ       R9, $+2
-	JL         skip15
+	JL         skip20
 
-consume16:
+consume21:
 	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
 	VBROADCASTSS (BX), Y12
 	VBROADCASTSS (BX)(SI*1), Y13
 	VBROADCASTSS (BX)(SI*2), Y14
@@ -5155,6 +5697,7 @@ consume16:
 	ADDQ         R11, DI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
 	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
 	VBROADCASTSS (BX), Y12
 	VBROADCASTSS (BX)(SI*1), Y13
 	VBROADCASTSS (BX)(SI*2), Y14
@@ -5181,20 +5724,46 @@ consume16:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
 	ADDQ         $-1, R12
 	CMPQ         R12, $+0
-	JNE          skip17
+	JNE          skip22
 	MOVQ         Product_fetchTurns+0(AX), R12
 	ADDQ         Product_fetchSkip+0(AX), R8
 
-skip17:
+skip22:
 	SUBQ $+2, R9
 	CMPQ R9, $+2
-	JGE  consume16
+	JGE  consume21
 
-skip15:
-	CMPQ R9, $+1
-	JL   skip18
+skip20:
+skip19:
+	CMPQ R9, $+2
+	JL   skip23
 
-consume19:
+consume24:
+	PREFETCHT1   (R8)
+	VBROADCASTSS (BX), Y12
+	VBROADCASTSS (BX)(SI*1), Y13
+	VBROADCASTSS (BX)(SI*2), Y14
+	VMOVUPS      (DI), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y8
+	VMOVUPS      32(DI), Y15
+	VFMADD231PS  Y15, Y12, Y1
+	VFMADD231PS  Y15, Y13, Y5
+	VFMADD231PS  Y15, Y14, Y9
+	VMOVUPS      (CX), Y15
+	VMASKMOVPS   64(DI), Y15, Y15
+	VFMADD231PS  Y15, Y12, Y2
+	VFMADD231PS  Y15, Y13, Y6
+	VFMADD231PS  Y15, Y14, Y10
+	VMOVUPS      (DX), Y15
+	VMASKMOVPS   96(DI), Y15, Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y11
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
 	PREFETCHT1   (R8)
 	VBROADCASTSS (BX), Y12
 	VBROADCASTSS (BX)(SI*1), Y13
@@ -5222,16 +5791,57 @@ consume19:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
 	ADDQ         $-1, R12
 	CMPQ         R12, $+0
-	JNE          skip20
+	JNE          skip25
 	MOVQ         Product_fetchTurns+0(AX), R12
 	ADDQ         Product_fetchSkip+0(AX), R8
 
-skip20:
+skip25:
+	SUBQ $+2, R9
+	CMPQ R9, $+2
+	JGE  consume24
+
+skip23:
+	CMPQ R9, $+1
+	JL   skip26
+
+consume27:
+	PREFETCHT1   (R8)
+	VBROADCASTSS (BX), Y12
+	VBROADCASTSS (BX)(SI*1), Y13
+	VBROADCASTSS (BX)(SI*2), Y14
+	VMOVUPS      (DI), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y8
+	VMOVUPS      32(DI), Y15
+	VFMADD231PS  Y15, Y12, Y1
+	VFMADD231PS  Y15, Y13, Y5
+	VFMADD231PS  Y15, Y14, Y9
+	VMOVUPS      (CX), Y15
+	VMASKMOVPS   64(DI), Y15, Y15
+	VFMADD231PS  Y15, Y12, Y2
+	VFMADD231PS  Y15, Y13, Y6
+	VFMADD231PS  Y15, Y14, Y10
+	VMOVUPS      (DX), Y15
+	VMASKMOVPS   96(DI), Y15, Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y11
+	ADDQ         R10, BX
+	ADDQ         R11, DI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), R8
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JNE          skip28
+	MOVQ         Product_fetchTurns+0(AX), R12
+	ADDQ         Product_fetchSkip+0(AX), R8
+
+skip28:
 	SUBQ $+1, R9
 	CMPQ R9, $+1
-	JGE  consume19
+	JGE  consume27
 
-skip18:
+skip26:
 	MOVQ       R8, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ       R12, Product_fetchTurnsLeft+0(AX)
 	MOVQ       Product_C+Operand_Addr+0(AX), BX

@@ -350,11 +350,14 @@ skip1:
 	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
 	MOVQ       Product_fetchTurnsLeft+0(AX), R9
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       SI, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
 	VBROADCASTSS (CX), Z2
 	VMOVUPS      (DX), Z3
 	VFMADD231PS  Z3, Z2, Z0
@@ -364,31 +367,7 @@ consume3:
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	PREFETCHT1   (BX)
-	VBROADCASTSS (CX), Z2
-	VMOVUPS      (DX), Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VMOVUPS.Z    64(DX), K1, Z3
-	VFMADD231PS  Z3, Z2, Z1
-	ADDQ         DI, CX
-	ADDQ         R8, DX
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R9
-	ADDQ         Product_fetchSkip+0(AX), BX
-
-skip4:
-	SUBQ $+2, SI
-	CMPQ SI, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ SI, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
 	VBROADCASTSS (CX), Z2
 	VMOVUPS      (DX), Z3
 	VFMADD231PS  Z3, Z2, Z0
@@ -399,16 +378,76 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R9
 	ADDQ         Product_fetchSkip+0(AX), BX
-
-skip7:
-	SUBQ $+1, SI
-	CMPQ SI, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ SI, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z2
+	VMOVUPS      (DX), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS.Z    64(DX), K1, Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z2
+	VMOVUPS      (DX), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS.Z    64(DX), K1, Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip8:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ SI, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z2
+	VMOVUPS      (DX), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS.Z    64(DX), K1, Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip11:
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    BX, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R9, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
@@ -516,11 +555,15 @@ skip1:
 	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
 	MOVQ       Product_fetchTurnsLeft+0(AX), R9
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       SI, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	PREFETCHT1   128(BX)
 	VBROADCASTSS (CX), Z3
 	VMOVUPS      (DX), Z4
 	VFMADD231PS  Z4, Z3, Z0
@@ -532,33 +575,8 @@ consume3:
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	PREFETCHT1   (BX)
-	VBROADCASTSS (CX), Z3
-	VMOVUPS      (DX), Z4
-	VFMADD231PS  Z4, Z3, Z0
-	VMOVUPS      64(DX), Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VMOVUPS.Z    128(DX), K1, Z4
-	VFMADD231PS  Z4, Z3, Z2
-	ADDQ         DI, CX
-	ADDQ         R8, DX
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R9
-	ADDQ         Product_fetchSkip+0(AX), BX
-
-skip4:
-	SUBQ $+2, SI
-	CMPQ SI, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ SI, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	PREFETCHT1   128(BX)
 	VBROADCASTSS (CX), Z3
 	VMOVUPS      (DX), Z4
 	VFMADD231PS  Z4, Z3, Z0
@@ -571,16 +589,82 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R9
 	ADDQ         Product_fetchSkip+0(AX), BX
-
-skip7:
-	SUBQ $+1, SI
-	CMPQ SI, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ SI, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z3
+	VMOVUPS      (DX), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      64(DX), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VMOVUPS.Z    128(DX), K1, Z4
+	VFMADD231PS  Z4, Z3, Z2
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z3
+	VMOVUPS      (DX), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      64(DX), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VMOVUPS.Z    128(DX), K1, Z4
+	VFMADD231PS  Z4, Z3, Z2
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip8:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ SI, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z3
+	VMOVUPS      (DX), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      64(DX), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VMOVUPS.Z    128(DX), K1, Z4
+	VFMADD231PS  Z4, Z3, Z2
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip11:
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    BX, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R9, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
@@ -702,11 +786,16 @@ skip1:
 	MOVQ       Product_AStep+0(AX), DI
 	MOVQ       Product_B+Operand_Pitch+0(AX), R8
 	MOVQ       Product_fetchTurnsLeft+0(AX), R9
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       SI, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	PREFETCHT1   128(BX)
+	PREFETCHT1   192(BX)
 	VBROADCASTSS (CX), Z4
 	VMOVUPS      (DX), Z5
 	VFMADD231PS  Z5, Z4, Z0
@@ -720,35 +809,9 @@ consume3:
 	ADDQ         R8, DX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	PREFETCHT1   (BX)
-	VBROADCASTSS (CX), Z4
-	VMOVUPS      (DX), Z5
-	VFMADD231PS  Z5, Z4, Z0
-	VMOVUPS      64(DX), Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VMOVUPS      128(DX), Z5
-	VFMADD231PS  Z5, Z4, Z2
-	VMOVUPS.Z    192(DX), K1, Z5
-	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         DI, CX
-	ADDQ         R8, DX
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R9
-	ADDQ         Product_fetchSkip+0(AX), BX
-
-skip4:
-	SUBQ $+2, SI
-	CMPQ SI, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ SI, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	PREFETCHT1   128(BX)
+	PREFETCHT1   192(BX)
 	VBROADCASTSS (CX), Z4
 	VMOVUPS      (DX), Z5
 	VFMADD231PS  Z5, Z4, Z0
@@ -763,16 +826,88 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R9
 	ADDQ         Product_fetchSkip+0(AX), BX
-
-skip7:
-	SUBQ $+1, SI
-	CMPQ SI, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ SI, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z4
+	VMOVUPS      (DX), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      64(DX), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      128(DX), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS.Z    192(DX), K1, Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z4
+	VMOVUPS      (DX), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      64(DX), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      128(DX), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS.Z    192(DX), K1, Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip8:
+	SUBQ $+2, SI
+	CMPQ SI, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ SI, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (BX)
+	VBROADCASTSS (CX), Z4
+	VMOVUPS      (DX), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      64(DX), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      128(DX), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS.Z    192(DX), K1, Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         DI, CX
+	ADDQ         R8, DX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), BX
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R9
+	ADDQ         Product_fetchSkip+0(AX), BX
+
+skip11:
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    BX, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R9, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), AX
@@ -1420,11 +1555,14 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
 	MOVQ       Product_fetchTurnsLeft+0(AX), R10
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       DI, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS (CX)(DX*1), Z5
 	VMOVUPS      (BX), Z6
@@ -1437,34 +1575,7 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	PREFETCHT1   (SI)
-	VBROADCASTSS (CX), Z4
-	VBROADCASTSS (CX)(DX*1), Z5
-	VMOVUPS      (BX), Z6
-	VFMADD231PS  Z6, Z4, Z0
-	VFMADD231PS  Z6, Z5, Z2
-	VMOVUPS.Z    64(BX), K1, Z6
-	VFMADD231PS  Z6, Z4, Z1
-	VFMADD231PS  Z6, Z5, Z3
-	ADDQ         R8, CX
-	ADDQ         R9, BX
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R10
-	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip4:
-	SUBQ $+2, DI
-	CMPQ DI, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ DI, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
 	VBROADCASTSS (CX), Z4
 	VBROADCASTSS (CX)(DX*1), Z5
 	VMOVUPS      (BX), Z6
@@ -1478,16 +1589,85 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R10
 	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip7:
-	SUBQ $+1, DI
-	CMPQ DI, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ DI, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z4
+	VBROADCASTSS (CX)(DX*1), Z5
+	VMOVUPS      (BX), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS.Z    64(BX), K1, Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z3
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z4
+	VBROADCASTSS (CX)(DX*1), Z5
+	VMOVUPS      (BX), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS.Z    64(BX), K1, Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z3
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip8:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ DI, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z4
+	VBROADCASTSS (CX)(DX*1), Z5
+	VMOVUPS      (BX), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS.Z    64(BX), K1, Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z3
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip11:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -1725,11 +1905,15 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
 	MOVQ       Product_fetchTurnsLeft+0(AX), R10
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       DI, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS (CX)(DX*1), Z7
 	VMOVUPS      (BX), Z8
@@ -1745,37 +1929,8 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	PREFETCHT1   (SI)
-	VBROADCASTSS (CX), Z6
-	VBROADCASTSS (CX)(DX*1), Z7
-	VMOVUPS      (BX), Z8
-	VFMADD231PS  Z8, Z6, Z0
-	VFMADD231PS  Z8, Z7, Z3
-	VMOVUPS      64(BX), Z8
-	VFMADD231PS  Z8, Z6, Z1
-	VFMADD231PS  Z8, Z7, Z4
-	VMOVUPS.Z    128(BX), K1, Z8
-	VFMADD231PS  Z8, Z6, Z2
-	VFMADD231PS  Z8, Z7, Z5
-	ADDQ         R8, CX
-	ADDQ         R9, BX
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R10
-	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip4:
-	SUBQ $+2, DI
-	CMPQ DI, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ DI, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
 	VBROADCASTSS (CX), Z6
 	VBROADCASTSS (CX)(DX*1), Z7
 	VMOVUPS      (BX), Z8
@@ -1792,16 +1947,94 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R10
 	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip7:
-	SUBQ $+1, DI
-	CMPQ DI, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ DI, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z6
+	VBROADCASTSS (CX)(DX*1), Z7
+	VMOVUPS      (BX), Z8
+	VFMADD231PS  Z8, Z6, Z0
+	VFMADD231PS  Z8, Z7, Z3
+	VMOVUPS      64(BX), Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPS.Z    128(BX), K1, Z8
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z5
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z6
+	VBROADCASTSS (CX)(DX*1), Z7
+	VMOVUPS      (BX), Z8
+	VFMADD231PS  Z8, Z6, Z0
+	VFMADD231PS  Z8, Z7, Z3
+	VMOVUPS      64(BX), Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPS.Z    128(BX), K1, Z8
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z5
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip8:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ DI, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z6
+	VBROADCASTSS (CX)(DX*1), Z7
+	VMOVUPS      (BX), Z8
+	VFMADD231PS  Z8, Z6, Z0
+	VFMADD231PS  Z8, Z7, Z3
+	VMOVUPS      64(BX), Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPS.Z    128(BX), K1, Z8
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z5
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip11:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -2078,11 +2311,16 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
 	MOVQ       Product_fetchTurnsLeft+0(AX), R10
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       DI, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
 	VBROADCASTSS (CX), Z8
 	VBROADCASTSS (CX)(DX*1), Z9
 	VMOVUPS      (BX), Z10
@@ -2101,40 +2339,9 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	PREFETCHT1   (SI)
-	VBROADCASTSS (CX), Z8
-	VBROADCASTSS (CX)(DX*1), Z9
-	VMOVUPS      (BX), Z10
-	VFMADD231PS  Z10, Z8, Z0
-	VFMADD231PS  Z10, Z9, Z4
-	VMOVUPS      64(BX), Z10
-	VFMADD231PS  Z10, Z8, Z1
-	VFMADD231PS  Z10, Z9, Z5
-	VMOVUPS      128(BX), Z10
-	VFMADD231PS  Z10, Z8, Z2
-	VFMADD231PS  Z10, Z9, Z6
-	VMOVUPS.Z    192(BX), K1, Z10
-	VFMADD231PS  Z10, Z8, Z3
-	VFMADD231PS  Z10, Z9, Z7
-	ADDQ         R8, CX
-	ADDQ         R9, BX
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R10
-	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip4:
-	SUBQ $+2, DI
-	CMPQ DI, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ DI, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
 	VBROADCASTSS (CX), Z8
 	VBROADCASTSS (CX)(DX*1), Z9
 	VMOVUPS      (BX), Z10
@@ -2154,16 +2361,103 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R10
 	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip7:
-	SUBQ $+1, DI
-	CMPQ DI, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ DI, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z8
+	VBROADCASTSS (CX)(DX*1), Z9
+	VMOVUPS      (BX), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z4
+	VMOVUPS      64(BX), Z10
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      128(BX), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS.Z    192(BX), K1, Z10
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z7
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z8
+	VBROADCASTSS (CX)(DX*1), Z9
+	VMOVUPS      (BX), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z4
+	VMOVUPS      64(BX), Z10
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      128(BX), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS.Z    192(BX), K1, Z10
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z7
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip8:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ DI, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z8
+	VBROADCASTSS (CX)(DX*1), Z9
+	VMOVUPS      (BX), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z4
+	VMOVUPS      64(BX), Z10
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      128(BX), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS.Z    192(BX), K1, Z10
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z7
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip11:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -3190,11 +3484,14 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
 	MOVQ       Product_fetchTurnsLeft+0(AX), R10
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       DI, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
 	VMOVUPS      (BX), Z6
 	VMOVUPS.Z    64(BX), K1, Z7
 	VBROADCASTSS (CX), Z8
@@ -3210,37 +3507,7 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	PREFETCHT1   (SI)
-	VMOVUPS      (BX), Z6
-	VMOVUPS.Z    64(BX), K1, Z7
-	VBROADCASTSS (CX), Z8
-	VFMADD231PS  Z6, Z8, Z0
-	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (CX)(DX*1), Z8
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (CX)(DX*2), Z8
-	VFMADD231PS  Z6, Z8, Z4
-	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         R8, CX
-	ADDQ         R9, BX
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R10
-	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip4:
-	SUBQ $+2, DI
-	CMPQ DI, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ DI, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
 	VMOVUPS      (BX), Z6
 	VMOVUPS.Z    64(BX), K1, Z7
 	VBROADCASTSS (CX), Z8
@@ -3257,16 +3524,94 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R10
 	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip7:
-	SUBQ $+1, DI
-	CMPQ DI, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ DI, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (SI)
+	VMOVUPS      (BX), Z6
+	VMOVUPS.Z    64(BX), K1, Z7
+	VBROADCASTSS (CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (CX)(DX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (CX)(DX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VMOVUPS      (BX), Z6
+	VMOVUPS.Z    64(BX), K1, Z7
+	VBROADCASTSS (CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (CX)(DX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (CX)(DX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip8:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ DI, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (SI)
+	VMOVUPS      (BX), Z6
+	VMOVUPS.Z    64(BX), K1, Z7
+	VBROADCASTSS (CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (CX)(DX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (CX)(DX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip11:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -3900,11 +4245,15 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
 	MOVQ       Product_fetchTurnsLeft+0(AX), R10
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       DI, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
 	VBROADCASTSS (CX), Z9
 	VBROADCASTSS (CX)(DX*1), Z10
 	VBROADCASTSS (CX)(DX*2), Z11
@@ -3924,41 +4273,8 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	PREFETCHT1   (SI)
-	VBROADCASTSS (CX), Z9
-	VBROADCASTSS (CX)(DX*1), Z10
-	VBROADCASTSS (CX)(DX*2), Z11
-	VMOVUPS      (BX), Z12
-	VFMADD231PS  Z12, Z9, Z0
-	VFMADD231PS  Z12, Z10, Z3
-	VFMADD231PS  Z12, Z11, Z6
-	VMOVUPS      64(BX), Z12
-	VFMADD231PS  Z12, Z9, Z1
-	VFMADD231PS  Z12, Z10, Z4
-	VFMADD231PS  Z12, Z11, Z7
-	VMOVUPS.Z    128(BX), K1, Z12
-	VFMADD231PS  Z12, Z9, Z2
-	VFMADD231PS  Z12, Z10, Z5
-	VFMADD231PS  Z12, Z11, Z8
-	ADDQ         R8, CX
-	ADDQ         R9, BX
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R10
-	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip4:
-	SUBQ $+2, DI
-	CMPQ DI, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ DI, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
 	VBROADCASTSS (CX), Z9
 	VBROADCASTSS (CX)(DX*1), Z10
 	VBROADCASTSS (CX)(DX*2), Z11
@@ -3979,16 +4295,106 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R10
 	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip7:
-	SUBQ $+1, DI
-	CMPQ DI, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ DI, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z9
+	VBROADCASTSS (CX)(DX*1), Z10
+	VBROADCASTSS (CX)(DX*2), Z11
+	VMOVUPS      (BX), Z12
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z12, Z10, Z3
+	VFMADD231PS  Z12, Z11, Z6
+	VMOVUPS      64(BX), Z12
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z7
+	VMOVUPS.Z    128(BX), K1, Z12
+	VFMADD231PS  Z12, Z9, Z2
+	VFMADD231PS  Z12, Z10, Z5
+	VFMADD231PS  Z12, Z11, Z8
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z9
+	VBROADCASTSS (CX)(DX*1), Z10
+	VBROADCASTSS (CX)(DX*2), Z11
+	VMOVUPS      (BX), Z12
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z12, Z10, Z3
+	VFMADD231PS  Z12, Z11, Z6
+	VMOVUPS      64(BX), Z12
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z7
+	VMOVUPS.Z    128(BX), K1, Z12
+	VFMADD231PS  Z12, Z9, Z2
+	VFMADD231PS  Z12, Z10, Z5
+	VFMADD231PS  Z12, Z11, Z8
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip8:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ DI, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z9
+	VBROADCASTSS (CX)(DX*1), Z10
+	VBROADCASTSS (CX)(DX*2), Z11
+	VMOVUPS      (BX), Z12
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z12, Z10, Z3
+	VFMADD231PS  Z12, Z11, Z6
+	VMOVUPS      64(BX), Z12
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z7
+	VMOVUPS.Z    128(BX), K1, Z12
+	VFMADD231PS  Z12, Z9, Z2
+	VFMADD231PS  Z12, Z10, Z5
+	VFMADD231PS  Z12, Z11, Z8
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip11:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -4756,11 +5162,16 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R8
 	MOVQ       Product_B+Operand_Pitch+0(AX), R9
 	MOVQ       Product_fetchTurnsLeft+0(AX), R10
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       DI, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS (CX)(DX*1), Z13
 	VBROADCASTSS (CX)(DX*2), Z14
@@ -4784,45 +5195,9 @@ consume3:
 	ADDQ         R9, BX
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	PREFETCHT1   (SI)
-	VBROADCASTSS (CX), Z12
-	VBROADCASTSS (CX)(DX*1), Z13
-	VBROADCASTSS (CX)(DX*2), Z14
-	VMOVUPS      (BX), Z15
-	VFMADD231PS  Z15, Z12, Z0
-	VFMADD231PS  Z15, Z13, Z4
-	VFMADD231PS  Z15, Z14, Z8
-	VMOVUPS      64(BX), Z15
-	VFMADD231PS  Z15, Z12, Z1
-	VFMADD231PS  Z15, Z13, Z5
-	VFMADD231PS  Z15, Z14, Z9
-	VMOVUPS      128(BX), Z15
-	VFMADD231PS  Z15, Z12, Z2
-	VFMADD231PS  Z15, Z13, Z6
-	VFMADD231PS  Z15, Z14, Z10
-	VMOVUPS.Z    192(BX), K1, Z15
-	VFMADD231PS  Z15, Z12, Z3
-	VFMADD231PS  Z15, Z13, Z7
-	VFMADD231PS  Z15, Z14, Z11
-	ADDQ         R8, CX
-	ADDQ         R9, BX
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R10
-	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip4:
-	SUBQ $+2, DI
-	CMPQ DI, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ DI, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS (CX)(DX*1), Z13
 	VBROADCASTSS (CX)(DX*2), Z14
@@ -4847,16 +5222,118 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R10
 	ADDQ         Product_fetchSkip+0(AX), SI
-
-skip7:
-	SUBQ $+1, DI
-	CMPQ DI, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ DI, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z12
+	VBROADCASTSS (CX)(DX*1), Z13
+	VBROADCASTSS (CX)(DX*2), Z14
+	VMOVUPS      (BX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      64(BX), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VMOVUPS      128(BX), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VMOVUPS.Z    192(BX), K1, Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z12
+	VBROADCASTSS (CX)(DX*1), Z13
+	VBROADCASTSS (CX)(DX*2), Z14
+	VMOVUPS      (BX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      64(BX), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VMOVUPS      128(BX), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VMOVUPS.Z    192(BX), K1, Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip8:
+	SUBQ $+2, DI
+	CMPQ DI, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ DI, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (SI)
+	VBROADCASTSS (CX), Z12
+	VBROADCASTSS (CX)(DX*1), Z13
+	VBROADCASTSS (CX)(DX*2), Z14
+	VMOVUPS      (BX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      64(BX), Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VFMADD231PS  Z15, Z13, Z5
+	VFMADD231PS  Z15, Z14, Z9
+	VMOVUPS      128(BX), Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z6
+	VFMADD231PS  Z15, Z14, Z10
+	VMOVUPS.Z    192(BX), K1, Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z11
+	ADDQ         R8, CX
+	ADDQ         R9, BX
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), SI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R10
+	ADDQ         Product_fetchSkip+0(AX), SI
+
+skip11:
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    SI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R10, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -6080,11 +6557,14 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
 	MOVQ       Product_fetchTurnsLeft+0(AX), R11
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       R8, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
 	VMOVUPS      (SI), Z8
 	VMOVUPS.Z    64(SI), K1, Z9
 	VBROADCASTSS (CX), Z10
@@ -6104,41 +6584,7 @@ consume3:
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
-	VMOVUPS      (SI), Z8
-	VMOVUPS.Z    64(SI), K1, Z9
-	VBROADCASTSS (CX), Z10
-	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (CX)(DX*1), Z10
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (CX)(DX*2), Z10
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (BX), Z10
-	VFMADD231PS  Z8, Z10, Z6
-	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         R9, CX
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R11
-	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip4:
-	SUBQ $+2, R8
-	CMPQ R8, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ R8, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
 	VMOVUPS      (SI), Z8
 	VMOVUPS.Z    64(SI), K1, Z9
 	VBROADCASTSS (CX), Z10
@@ -6159,16 +6605,106 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip7:
-	SUBQ $+1, R8
-	CMPQ R8, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ R8, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z8
+	VMOVUPS.Z    64(SI), K1, Z9
+	VBROADCASTSS (CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (CX)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (CX)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (BX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z8
+	VMOVUPS.Z    64(SI), K1, Z9
+	VBROADCASTSS (CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (CX)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (CX)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (BX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip8:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ R8, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z8
+	VMOVUPS.Z    64(SI), K1, Z9
+	VBROADCASTSS (CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (CX)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (CX)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (BX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip11:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -6934,11 +7470,15 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
 	MOVQ       Product_fetchTurnsLeft+0(AX), R11
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       R8, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS.Z    128(SI), K1, Z14
@@ -6963,46 +7503,8 @@ consume3:
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
-	VMOVUPS      (SI), Z12
-	VMOVUPS      64(SI), Z13
-	VMOVUPS.Z    128(SI), K1, Z14
-	VBROADCASTSS (CX), Z15
-	VFMADD231PS  Z12, Z15, Z0
-	VFMADD231PS  Z13, Z15, Z1
-	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (CX)(DX*1), Z15
-	VFMADD231PS  Z12, Z15, Z3
-	VFMADD231PS  Z13, Z15, Z4
-	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (CX)(DX*2), Z15
-	VFMADD231PS  Z12, Z15, Z6
-	VFMADD231PS  Z13, Z15, Z7
-	VFMADD231PS  Z14, Z15, Z8
-	VBROADCASTSS (BX), Z15
-	VFMADD231PS  Z12, Z15, Z9
-	VFMADD231PS  Z13, Z15, Z10
-	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         R9, CX
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R11
-	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip4:
-	SUBQ $+2, R8
-	CMPQ R8, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ R8, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS.Z    128(SI), K1, Z14
@@ -7028,16 +7530,121 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip7:
-	SUBQ $+1, R8
-	CMPQ R8, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ R8, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS.Z    128(SI), K1, Z14
+	VBROADCASTSS (CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (CX)(DX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (CX)(DX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (BX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS.Z    128(SI), K1, Z14
+	VBROADCASTSS (CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (CX)(DX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (CX)(DX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (BX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip8:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ R8, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS.Z    128(SI), K1, Z14
+	VBROADCASTSS (CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (CX)(DX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (CX)(DX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (BX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip11:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -7967,11 +8574,16 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
 	MOVQ       Product_fetchTurnsLeft+0(AX), R11
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       R8, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	PREFETCHT1   192(DI)
 	VBROADCASTSS (CX), Z16
 	VBROADCASTSS (CX)(DX*1), Z17
 	VBROADCASTSS (CX)(DX*2), Z18
@@ -8001,51 +8613,9 @@ consume3:
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
-	VBROADCASTSS (CX), Z16
-	VBROADCASTSS (CX)(DX*1), Z17
-	VBROADCASTSS (CX)(DX*2), Z18
-	VBROADCASTSS (BX), Z19
-	VMOVUPS      (SI), Z20
-	VFMADD231PS  Z20, Z16, Z0
-	VFMADD231PS  Z20, Z17, Z4
-	VFMADD231PS  Z20, Z18, Z8
-	VFMADD231PS  Z20, Z19, Z12
-	VMOVUPS      64(SI), Z20
-	VFMADD231PS  Z20, Z16, Z1
-	VFMADD231PS  Z20, Z17, Z5
-	VFMADD231PS  Z20, Z18, Z9
-	VFMADD231PS  Z20, Z19, Z13
-	VMOVUPS      128(SI), Z20
-	VFMADD231PS  Z20, Z16, Z2
-	VFMADD231PS  Z20, Z17, Z6
-	VFMADD231PS  Z20, Z18, Z10
-	VFMADD231PS  Z20, Z19, Z14
-	VMOVUPS.Z    192(SI), K1, Z20
-	VFMADD231PS  Z20, Z16, Z3
-	VFMADD231PS  Z20, Z17, Z7
-	VFMADD231PS  Z20, Z18, Z11
-	VFMADD231PS  Z20, Z19, Z15
-	ADDQ         R9, CX
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R11
-	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip4:
-	SUBQ $+2, R8
-	CMPQ R8, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ R8, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	PREFETCHT1   192(DI)
 	VBROADCASTSS (CX), Z16
 	VBROADCASTSS (CX)(DX*1), Z17
 	VBROADCASTSS (CX)(DX*2), Z18
@@ -8076,16 +8646,136 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip7:
-	SUBQ $+1, R8
-	CMPQ R8, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ R8, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (DI)
+	VBROADCASTSS (CX), Z16
+	VBROADCASTSS (CX)(DX*1), Z17
+	VBROADCASTSS (CX)(DX*2), Z18
+	VBROADCASTSS (BX), Z19
+	VMOVUPS      (SI), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z4
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z12
+	VMOVUPS      64(SI), Z20
+	VFMADD231PS  Z20, Z16, Z1
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z13
+	VMOVUPS      128(SI), Z20
+	VFMADD231PS  Z20, Z16, Z2
+	VFMADD231PS  Z20, Z17, Z6
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z14
+	VMOVUPS.Z    192(SI), K1, Z20
+	VFMADD231PS  Z20, Z16, Z3
+	VFMADD231PS  Z20, Z17, Z7
+	VFMADD231PS  Z20, Z18, Z11
+	VFMADD231PS  Z20, Z19, Z15
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VBROADCASTSS (CX), Z16
+	VBROADCASTSS (CX)(DX*1), Z17
+	VBROADCASTSS (CX)(DX*2), Z18
+	VBROADCASTSS (BX), Z19
+	VMOVUPS      (SI), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z4
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z12
+	VMOVUPS      64(SI), Z20
+	VFMADD231PS  Z20, Z16, Z1
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z13
+	VMOVUPS      128(SI), Z20
+	VFMADD231PS  Z20, Z16, Z2
+	VFMADD231PS  Z20, Z17, Z6
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z14
+	VMOVUPS.Z    192(SI), K1, Z20
+	VFMADD231PS  Z20, Z16, Z3
+	VFMADD231PS  Z20, Z17, Z7
+	VFMADD231PS  Z20, Z18, Z11
+	VFMADD231PS  Z20, Z19, Z15
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip8:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ R8, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (DI)
+	VBROADCASTSS (CX), Z16
+	VBROADCASTSS (CX)(DX*1), Z17
+	VBROADCASTSS (CX)(DX*2), Z18
+	VBROADCASTSS (BX), Z19
+	VMOVUPS      (SI), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z4
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z12
+	VMOVUPS      64(SI), Z20
+	VFMADD231PS  Z20, Z16, Z1
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z9
+	VFMADD231PS  Z20, Z19, Z13
+	VMOVUPS      128(SI), Z20
+	VFMADD231PS  Z20, Z16, Z2
+	VFMADD231PS  Z20, Z17, Z6
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z14
+	VMOVUPS.Z    192(SI), K1, Z20
+	VFMADD231PS  Z20, Z16, Z3
+	VFMADD231PS  Z20, Z17, Z7
+	VFMADD231PS  Z20, Z18, Z11
+	VFMADD231PS  Z20, Z19, Z15
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip11:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -9459,11 +10149,14 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
 	MOVQ       Product_fetchTurnsLeft+0(AX), R11
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       R8, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
 	VMOVUPS      (SI), Z10
 	VMOVUPS.Z    64(SI), K1, Z11
 	VBROADCASTSS (CX), Z12
@@ -9486,44 +10179,7 @@ consume3:
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
-	VMOVUPS      (SI), Z10
-	VMOVUPS.Z    64(SI), K1, Z11
-	VBROADCASTSS (CX), Z12
-	VFMADD231PS  Z10, Z12, Z0
-	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (CX)(DX*1), Z12
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (CX)(DX*2), Z12
-	VFMADD231PS  Z10, Z12, Z4
-	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (BX), Z12
-	VFMADD231PS  Z10, Z12, Z6
-	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (BX)(DX*1), Z12
-	VFMADD231PS  Z10, Z12, Z8
-	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         R9, CX
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R11
-	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip4:
-	SUBQ $+2, R8
-	CMPQ R8, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ R8, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
 	VMOVUPS      (SI), Z10
 	VMOVUPS.Z    64(SI), K1, Z11
 	VBROADCASTSS (CX), Z12
@@ -9547,16 +10203,115 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip7:
-	SUBQ $+1, R8
-	CMPQ R8, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ R8, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z10
+	VMOVUPS.Z    64(SI), K1, Z11
+	VBROADCASTSS (CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (CX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (CX)(DX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (BX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (BX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z10
+	VMOVUPS.Z    64(SI), K1, Z11
+	VBROADCASTSS (CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (CX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (CX)(DX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (BX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (BX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip8:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ R8, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z10
+	VMOVUPS.Z    64(SI), K1, Z11
+	VBROADCASTSS (CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (CX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (CX)(DX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (BX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (BX)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip11:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -10432,11 +11187,15 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
 	MOVQ       Product_fetchTurnsLeft+0(AX), R11
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       R8, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
 	VMOVUPS      (SI), Z15
 	VMOVUPS      64(SI), Z16
 	VMOVUPS.Z    128(SI), K1, Z17
@@ -10465,50 +11224,8 @@ consume3:
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
-	VMOVUPS      (SI), Z15
-	VMOVUPS      64(SI), Z16
-	VMOVUPS.Z    128(SI), K1, Z17
-	VBROADCASTSS (CX), Z18
-	VFMADD231PS  Z15, Z18, Z0
-	VFMADD231PS  Z16, Z18, Z1
-	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS (CX)(DX*1), Z18
-	VFMADD231PS  Z15, Z18, Z3
-	VFMADD231PS  Z16, Z18, Z4
-	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (CX)(DX*2), Z18
-	VFMADD231PS  Z15, Z18, Z6
-	VFMADD231PS  Z16, Z18, Z7
-	VFMADD231PS  Z17, Z18, Z8
-	VBROADCASTSS (BX), Z18
-	VFMADD231PS  Z15, Z18, Z9
-	VFMADD231PS  Z16, Z18, Z10
-	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (BX)(DX*1), Z18
-	VFMADD231PS  Z15, Z18, Z12
-	VFMADD231PS  Z16, Z18, Z13
-	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         R9, CX
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R11
-	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip4:
-	SUBQ $+2, R8
-	CMPQ R8, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ R8, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
 	VMOVUPS      (SI), Z15
 	VMOVUPS      64(SI), Z16
 	VMOVUPS.Z    128(SI), K1, Z17
@@ -10538,16 +11255,133 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip7:
-	SUBQ $+1, R8
-	CMPQ R8, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ R8, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z15
+	VMOVUPS      64(SI), Z16
+	VMOVUPS.Z    128(SI), K1, Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS (CX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (CX)(DX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS (BX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (BX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z15
+	VMOVUPS      64(SI), Z16
+	VMOVUPS.Z    128(SI), K1, Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS (CX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (CX)(DX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS (BX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (BX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip8:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ R8, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z15
+	VMOVUPS      64(SI), Z16
+	VMOVUPS.Z    128(SI), K1, Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS (CX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (CX)(DX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS (BX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (BX)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip11:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -11617,11 +12451,16 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
 	MOVQ       Product_fetchTurnsLeft+0(AX), R11
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       R8, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	PREFETCHT1   192(DI)
 	VMOVUPS      (SI), Z20
 	VMOVUPS      64(SI), Z21
 	VMOVUPS      128(SI), Z22
@@ -11656,56 +12495,9 @@ consume3:
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
-	VMOVUPS      (SI), Z20
-	VMOVUPS      64(SI), Z21
-	VMOVUPS      128(SI), Z22
-	VMOVUPS.Z    192(SI), K1, Z23
-	VBROADCASTSS (CX), Z24
-	VFMADD231PS  Z20, Z24, Z0
-	VFMADD231PS  Z21, Z24, Z1
-	VFMADD231PS  Z22, Z24, Z2
-	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (CX)(DX*1), Z24
-	VFMADD231PS  Z20, Z24, Z4
-	VFMADD231PS  Z21, Z24, Z5
-	VFMADD231PS  Z22, Z24, Z6
-	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (CX)(DX*2), Z24
-	VFMADD231PS  Z20, Z24, Z8
-	VFMADD231PS  Z21, Z24, Z9
-	VFMADD231PS  Z22, Z24, Z10
-	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (BX), Z24
-	VFMADD231PS  Z20, Z24, Z12
-	VFMADD231PS  Z21, Z24, Z13
-	VFMADD231PS  Z22, Z24, Z14
-	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (BX)(DX*1), Z24
-	VFMADD231PS  Z20, Z24, Z16
-	VFMADD231PS  Z21, Z24, Z17
-	VFMADD231PS  Z22, Z24, Z18
-	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         R9, CX
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R11
-	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip4:
-	SUBQ $+2, R8
-	CMPQ R8, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ R8, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	PREFETCHT1   192(DI)
 	VMOVUPS      (SI), Z20
 	VMOVUPS      64(SI), Z21
 	VMOVUPS      128(SI), Z22
@@ -11741,16 +12533,151 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip7:
-	SUBQ $+1, R8
-	CMPQ R8, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ R8, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z20
+	VMOVUPS      64(SI), Z21
+	VMOVUPS      128(SI), Z22
+	VMOVUPS.Z    192(SI), K1, Z23
+	VBROADCASTSS (CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS (CX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS (CX)(DX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (BX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS (BX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z20
+	VMOVUPS      64(SI), Z21
+	VMOVUPS      128(SI), Z22
+	VMOVUPS.Z    192(SI), K1, Z23
+	VBROADCASTSS (CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS (CX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS (CX)(DX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (BX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS (BX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip8:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ R8, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z20
+	VMOVUPS      64(SI), Z21
+	VMOVUPS      128(SI), Z22
+	VMOVUPS.Z    192(SI), K1, Z23
+	VBROADCASTSS (CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS (CX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS (CX)(DX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (BX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS (BX)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip11:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -13514,11 +14441,14 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
 	MOVQ       Product_fetchTurnsLeft+0(AX), R11
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       R8, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
 	VMOVUPS      (SI), Z12
 	VMOVUPS.Z    64(SI), K1, Z13
 	VBROADCASTSS (CX), Z14
@@ -13544,47 +14474,7 @@ consume3:
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
-	VMOVUPS      (SI), Z12
-	VMOVUPS.Z    64(SI), K1, Z13
-	VBROADCASTSS (CX), Z14
-	VFMADD231PS  Z12, Z14, Z0
-	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (CX)(DX*1), Z14
-	VFMADD231PS  Z12, Z14, Z2
-	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (CX)(DX*2), Z14
-	VFMADD231PS  Z12, Z14, Z4
-	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (BX), Z14
-	VFMADD231PS  Z12, Z14, Z6
-	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (BX)(DX*1), Z14
-	VFMADD231PS  Z12, Z14, Z8
-	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (BX)(DX*2), Z14
-	VFMADD231PS  Z12, Z14, Z10
-	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         R9, CX
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R11
-	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip4:
-	SUBQ $+2, R8
-	CMPQ R8, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ R8, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
 	VMOVUPS      (SI), Z12
 	VMOVUPS.Z    64(SI), K1, Z13
 	VBROADCASTSS (CX), Z14
@@ -13611,16 +14501,124 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip7:
-	SUBQ $+1, R8
-	CMPQ R8, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ R8, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z12
+	VMOVUPS.Z    64(SI), K1, Z13
+	VBROADCASTSS (CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z12
+	VMOVUPS.Z    64(SI), K1, Z13
+	VBROADCASTSS (CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip8:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ R8, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z12
+	VMOVUPS.Z    64(SI), K1, Z13
+	VBROADCASTSS (CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (CX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (CX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (BX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (BX)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (BX)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip11:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -14791,11 +15789,15 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
 	MOVQ       Product_fetchTurnsLeft+0(AX), R11
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       R8, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
 	VMOVUPS      (SI), Z18
 	VMOVUPS      64(SI), Z19
 	VMOVUPS.Z    128(SI), K1, Z20
@@ -14828,54 +15830,8 @@ consume3:
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
-	VMOVUPS      (SI), Z18
-	VMOVUPS      64(SI), Z19
-	VMOVUPS.Z    128(SI), K1, Z20
-	VBROADCASTSS (CX), Z21
-	VFMADD231PS  Z18, Z21, Z0
-	VFMADD231PS  Z19, Z21, Z1
-	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (CX)(DX*1), Z21
-	VFMADD231PS  Z18, Z21, Z3
-	VFMADD231PS  Z19, Z21, Z4
-	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (CX)(DX*2), Z21
-	VFMADD231PS  Z18, Z21, Z6
-	VFMADD231PS  Z19, Z21, Z7
-	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS (BX), Z21
-	VFMADD231PS  Z18, Z21, Z9
-	VFMADD231PS  Z19, Z21, Z10
-	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (BX)(DX*1), Z21
-	VFMADD231PS  Z18, Z21, Z12
-	VFMADD231PS  Z19, Z21, Z13
-	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (BX)(DX*2), Z21
-	VFMADD231PS  Z18, Z21, Z15
-	VFMADD231PS  Z19, Z21, Z16
-	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         R9, CX
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R11
-	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip4:
-	SUBQ $+2, R8
-	CMPQ R8, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ R8, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
 	VMOVUPS      (SI), Z18
 	VMOVUPS      64(SI), Z19
 	VMOVUPS.Z    128(SI), K1, Z20
@@ -14909,16 +15865,145 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip7:
-	SUBQ $+1, R8
-	CMPQ R8, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ R8, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      64(SI), Z19
+	VMOVUPS.Z    128(SI), K1, Z20
+	VBROADCASTSS (CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS (CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS (CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS (BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS (BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      64(SI), Z19
+	VMOVUPS.Z    128(SI), K1, Z20
+	VBROADCASTSS (CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS (CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS (CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS (BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS (BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip8:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ R8, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z18
+	VMOVUPS      64(SI), Z19
+	VMOVUPS.Z    128(SI), K1, Z20
+	VBROADCASTSS (CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS (CX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS (CX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS (BX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS (BX)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (BX)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip11:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX
@@ -16355,11 +17440,16 @@ skip1:
 	MOVQ       Product_AStep+0(AX), R9
 	MOVQ       Product_B+Operand_Pitch+0(AX), R10
 	MOVQ       Product_fetchTurnsLeft+0(AX), R11
+	CMPQ       Product_fetchedLines+0(AX), $+1
+	JLE        skip2
 	CMPQ       R8, $+2
-	JL         skip2
+	JL         skip3
 
-consume3:
+consume4:
 	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	PREFETCHT1   192(DI)
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
@@ -16399,61 +17489,9 @@ consume3:
 	ADDQ         R10, SI
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	PREFETCHT1   (DI)
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS.Z    192(SI), K1, Z27
-	VBROADCASTSS (CX), Z28
-	VFMADD231PS  Z24, Z28, Z0
-	VFMADD231PS  Z25, Z28, Z1
-	VFMADD231PS  Z26, Z28, Z2
-	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (CX)(DX*1), Z28
-	VFMADD231PS  Z24, Z28, Z4
-	VFMADD231PS  Z25, Z28, Z5
-	VFMADD231PS  Z26, Z28, Z6
-	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (CX)(DX*2), Z28
-	VFMADD231PS  Z24, Z28, Z8
-	VFMADD231PS  Z25, Z28, Z9
-	VFMADD231PS  Z26, Z28, Z10
-	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (BX), Z28
-	VFMADD231PS  Z24, Z28, Z12
-	VFMADD231PS  Z25, Z28, Z13
-	VFMADD231PS  Z26, Z28, Z14
-	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (BX)(DX*1), Z28
-	VFMADD231PS  Z24, Z28, Z16
-	VFMADD231PS  Z25, Z28, Z17
-	VFMADD231PS  Z26, Z28, Z18
-	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (BX)(DX*2), Z28
-	VFMADD231PS  Z24, Z28, Z20
-	VFMADD231PS  Z25, Z28, Z21
-	VFMADD231PS  Z26, Z28, Z22
-	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         R9, CX
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
-	JNE          skip4
-	MOVQ         Product_fetchTurns+0(AX), R11
-	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip4:
-	SUBQ $+2, R8
-	CMPQ R8, $+2
-	JGE  consume3
-
-skip2:
-	CMPQ R8, $+1
-	JL   skip5
-
-consume6:
-	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	PREFETCHT1   192(DI)
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
@@ -16494,16 +17532,166 @@ consume6:
 	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JNE          skip7
+	JNE          skip5
 	MOVQ         Product_fetchTurns+0(AX), R11
 	ADDQ         Product_fetchSkip+0(AX), DI
-
-skip7:
-	SUBQ $+1, R8
-	CMPQ R8, $+1
-	JGE  consume6
 
 skip5:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume4
+
+skip3:
+skip2:
+	CMPQ R8, $+2
+	JL   skip6
+
+consume7:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS.Z    192(SI), K1, Z27
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS.Z    192(SI), K1, Z27
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip8
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip8:
+	SUBQ $+2, R8
+	CMPQ R8, $+2
+	JGE  consume7
+
+skip6:
+	CMPQ R8, $+1
+	JL   skip9
+
+consume10:
+	PREFETCHT1   (DI)
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS.Z    192(SI), K1, Z27
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (CX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (CX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (BX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         R9, CX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	ADDQ         Product_Fetch+Operand_Pitch+0(AX), DI
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JNE          skip11
+	MOVQ         Product_fetchTurns+0(AX), R11
+	ADDQ         Product_fetchSkip+0(AX), DI
+
+skip11:
+	SUBQ $+1, R8
+	CMPQ R8, $+1
+	JGE  consume10
+
+skip9:
 	MOVQ    DI, Product_Fetch+Operand_Addr+0(AX)
 	MOVQ    R11, Product_fetchTurnsLeft+0(AX)
 	MOVQ    Product_C+Operand_Addr+0(AX), CX

@@ -9,6 +9,7 @@
 package kernels
 
 import (
+	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/basics/raw"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
 )
@@ -56,6 +57,8 @@ type Product struct {
 	// An Unpacked kernel skips so many bytes of Fetch after every so many turns of its loop.
 	// If it starts with no turns left, it never skips.
 	fetchSkip, fetchTurns, fetchTurnsLeft int
+	// Above 1, it fetches a line for each of its panels at a time, and otherwise only the first.
+	fetchedLines int
 
 	// What is left of the stretch that Tile kernels are fetching, and where the next one is listed.
 	wanted, nextWanted raw.Addr
@@ -79,15 +82,19 @@ func (p *Product) Want(list []Stretch, turns int) {
 }
 
 // FetchAlongRows has the Unpacked kernels fetch the start of each of some rows in turn, a row in so many fetches.
-func (p *Product) FetchAlongRows(rows Operand, bytes, fetches int) {
+// If those are fewer than its lines, they leave the rest to the processor, unless the rows are far.
+func (p *Product) FetchAlongRows(rows Operand, bytes, fetches int, areFar bool) {
 	const inTurn = 2
 	turns := max(1, fetches/inTurn)
 	pace := (bytes-1)/(turns*inTurn) + 1
 	p.Fetch, p.fetchTurns, p.fetchTurnsLeft, p.fetchSkip = Operand{rows.Addr, pace}, turns, turns, rows.Pitch-turns*inTurn*pace
+	if p.fetchedLines = 1; areFar {
+		p.fetchedLines = checked.CeilDiv(pace, PanelBytes)
+	}
 }
 
 // FetchDownRows has an Unpacked kernel fetch the first line of each of some rows.
-func (p *Product) FetchDownRows(rows Operand) { p.Fetch, p.fetchTurnsLeft = rows, 0 }
+func (p *Product) FetchDownRows(rows Operand) { p.Fetch, p.fetchTurnsLeft, p.fetchedLines = rows, 0, 1 }
 
 // FetchLines is how far along the depth a Tile kernel goes between its fetches.
 const FetchLines = 4

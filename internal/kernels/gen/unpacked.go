@@ -55,10 +55,12 @@ func unpackedTile(m machine, rows, panels int, last []lanesInUse) {
 	a, b, far, depth := rowsOf(m, "A", rows), rowsOf(m, "B", 1), rowsOf(m, "Fetch", 1), m.copyOf(field("Depth"))
 	aStep, bPitch := m.copyOf(field("AStep")), m.copyOf(field("B.Pitch"))
 	turnsLeft := m.copyOf(field("fetchTurnsLeft"))
-	for _, lines := range []int{2, 1} {
+	loop := func(lines, fetched int) {
 		m.consume(depth, lines, func() {
 			for range lines {
-				m.prefetch(secondLevel, far.row(0))
+				for line := range fetched {
+					m.prefetch(secondLevel, far.row(0).plus(line*panelBytes))
+				}
 				s.addOuterProduct(m.addScaled,
 					func(i int) vec { return m.factor(a.row(i)) },
 					func(j int) vec { return columns[j].load(b.row(0).plus(j * vectorBytes)) })
@@ -73,6 +75,11 @@ func unpackedTile(m machine, rows, panels int, last []lanesInUse) {
 			})
 		})
 	}
+	if panels > 1 {
+		when(m, field("fetchedLines"), exceeds, 1, func() { loop(2, panels) })
+	}
+	loop(2, 1)
+	loop(1, 1)
 	m.assign(field("Fetch.Addr"), far.row(0).base)
 	m.assign(field("fetchTurnsLeft"), turnsLeft)
 	inRows("C", func(column lanesInUse, sum vec, place address) { column.store(sum, place) })
