@@ -15,6 +15,9 @@ const dotBlockBytes = 8 << 10
 // their rows of A, and to pass a large block of B by them from the second-level cache.
 const longDotRowBytes, largeDotBlockBytes = 2 << 10, 128 << 10
 
+// So much of A does fit there beside small blocks.
+const nearDotRowsBytes = 30 << 10
+
 // dotProduct is c = init + a·bᵀ, straight from the rows of b. In c there is a gap
 // after each panel.
 type dotProduct struct {
@@ -51,7 +54,7 @@ func (w *worker) planDots(p *dotProduct) {
 		size /= p.halves.Terms
 	}
 	blockBytes := dotBlockBytes
-	if takesTallDotTiles(w.float, p.rows) && p.depth*size >= longDotRowBytes {
+	if takesTallDotTiles(w.float, p.rows) && p.depth*size >= longDotRowBytes && p.rows*p.depth*w.float.Size > nearDotRowsBytes {
 		blockBytes = largeDotBlockBytes
 	}
 	// A power of two, so that no block starts within one panel and ends in another.

@@ -177,6 +177,7 @@ func testUnpackedTiles[T float32 | float64](t *testing.T, set *kernels.Set) {
 		verify(rows, 1+r.IntN((w.float.NR[1]+2)*w.float.Lanes), pick(r, 1, 2, 7, matMulDepth+1), pick(r, false, true))
 	}
 	verify(2, longRowBytes/w.float.Size+3, 2*unpackedDepth+1, true) // in blocks of half the depth
+	verify(3, 1100, nearMatrixBytes/1100/w.float.Size+5, false)     // far, and in the shallower blocks of a wide band
 	for _, rows := range []int{3, 23} {
 		for _, goesOn := range []bool{false, true} {
 			verify(rows, 2*bandBytes(rows)/w.float.Size+1, 3, goesOn) // in three bands
@@ -191,7 +192,7 @@ func TestDotsOfLongRowsCoverSeveralBlocks(t *testing.T) {
 func testLongDots[T float32 | float64](t *testing.T, set *kernels.Set) {
 	r := rand.New(rand.NewPCG(11, 12))
 	w := &worker{float: floatKernels(set, drawWholeNumbers[T](t, r, 1, 1).Type)}
-	rows, cols, depth := w.float.DotRows+1, largeDotBlockBytes/longDotRowBytes+w.float.Lanes+5, longDotRowBytes/w.float.Size
+	rows, cols, depth := nearDotRowsBytes/longDotRowBytes+1, largeDotBlockBytes/longDotRowBytes+w.float.Lanes+5, longDotRowBytes/w.float.Size
 	a, b, c := drawWholeNumbers[T](t, r, rows, depth), drawWholeNumbers[T](t, r, cols, depth), drawWholeNumbers[T](t, r, rows, cols)
 	want := c.expect(func(row, col int) (sum T) {
 		for k := range depth {

@@ -58,10 +58,11 @@ func TestTallDotTilesTakeLongRowsInLargeBlocks(t *testing.T) {
 		(&worker{float: &kernels.Plain(geometry).Float32}).planDots(&p)
 		return p.ahead
 	}
-	assert.Equal(t, 64, rowsInABlock(wideTiles, 7, 512))
-	assert.Equal(t, 4, rowsInABlock(wideTiles, 6, 512), "one tile reads each row once")
-	assert.Equal(t, 8, rowsInABlock(wideTiles, 7, 256), "short rows fit the first-level cache")
-	assert.Equal(t, 4, rowsInABlock(narrowTiles, 7, 512))
+	assert.Equal(t, 64, rowsInABlock(wideTiles, 16, 512))
+	assert.Equal(t, 4, rowsInABlock(wideTiles, 8, 512), "a few such rows fit the first-level cache")
+	assert.Equal(t, 4, rowsInABlock(wideTiles, 6, 2048), "one tile reads each row once")
+	assert.Equal(t, 8, rowsInABlock(wideTiles, 40, 256), "and so do short rows")
+	assert.Equal(t, 4, rowsInABlock(narrowTiles, 16, 512))
 }
 
 // Only a Zen 4 has this mixture, so it is made here for other hosts with AVX-512.
