@@ -94,6 +94,9 @@ func (p *matMulPart) unpacked(rows, cols span) {
 	if p.Beta != 0 {
 		product.init = product.c
 	}
+	if p.room.sums.pitch != 0 {
+		product.midway = p.w.area(p.room.sums)
+	}
 	p.w.multiplyUnpacked(&product, cols.count())
 }
 

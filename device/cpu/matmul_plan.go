@@ -214,6 +214,10 @@ type matMulRoom struct {
 }
 
 func (l *matMulLayout) planRoom() (r matMulRoom) {
+	if l.method == byUnpackedTiles && hasWideTiles(l.geometry) && l.Depth.Length > deepestWholeUnpacked {
+		// C's own rows may straddle cache lines, some of which another worker writes too.
+		r.sums = r.take(l.rows, min(l.cols*l.Type.Size(), bandBytes(l.rows)))
+	}
 	if l.method >= byUnpackedTiles {
 		if !l.isPlain() {
 			r.gathered = r.take(int(compute.Operands), seriesBytes)

@@ -176,7 +176,7 @@ func testUnpackedTiles[T float32 | float64](t *testing.T, set *kernels.Set) {
 	for rows := 1; rows <= 2*w.float.MR+1; rows++ {
 		verify(rows, 1+r.IntN((w.float.NR[1]+2)*w.float.Lanes), pick(r, 1, 2, 7, matMulDepth+1), pick(r, false, true))
 	}
-	verify(2, longRowBytes/w.float.Size+3, 2*unpackedDepth+1, true) // in blocks of half the depth
+	verify(2, longRowBytes/w.float.Size+3, deepestWholeUnpacked+1, true) // in blocks of half the depth
 	verify(3, 1100, nearMatrixBytes/1100/w.float.Size+5, false)     // far, and in the shallower blocks of a wide band
 	for _, rows := range []int{3, 23} {
 		for _, goesOn := range []bool{false, true} {

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"cmp"
+
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
@@ -8,12 +10,11 @@ import (
 // A recurrence walks R once for each step, and a packed one faster.
 const mostUnpackedSteps = 8
 
-// Two blocks of so many of B's rows, one in use and one on its way, stay in the second-level cache.
-// A single row of narrow tiles waits for B more than for anything, and gains 4 to 18% from blocks half as deep, if B's rows are long.
-const unpackedDepth, longRowBytes = 128, 1 << 10
+// A shallower product goes in one block.
+const deepestWholeUnpacked = 256
 
-// unpackedBlockBytes bounds a block of a wide band.
-const unpackedBlockBytes = 512 << 10
+// A single row of narrow tiles waits for B more than for anything. It gains 4 to 18% from shallow blocks, if B's rows are this long.
+const longRowBytes = 1 << 10
 
 // A larger B is likely to come from memory, where the processor's own fetching is too slow for rows that are read in part.
 const nearMatrixBytes = 2 << 20
@@ -41,6 +42,9 @@ func (w *worker) lastLanes(cols, panels int) int {
 // multiplyUnpacked is multiply for a b and a c of so many columns, as they lie. It ignores p.panels.
 func (w *worker) multiplyUnpacked(p *packedProduct, cols int) {
 	size := w.float.Size
+	if cols == 0 {
+		return
+	}
 	if !hasWideTiles(&w.float.Geometry) || cols*size <= bandBytes(p.rows) {
 		w.multiplyBand(p, cols, p.b.At(p.depth, 0))
 		return
@@ -63,6 +67,21 @@ func bandBytes(rows int) int {
 	return 1 << 10
 }
 
+// unpackedBlock gives the depth of a block. Two blocks, one in use and one on its way, stay in the second-level
+// cache, and a wide tile's column of one stays in the first.
+func unpackedBlock(g *kernels.Geometry, rows, rowBytes, depth int) int {
+	const narrowDepth, wideDepth, mostBytes = 128, 80, 512 << 10
+	switch {
+	case depth <= deepestWholeUnpacked:
+		return depth
+	case hasWideTiles(g):
+		return evenPart(depth, 2, checked.CeilDiv(depth, min(wideDepth, mostBytes/rowBytes)), 0).count()
+	case rows <= g.MR && rowBytes >= longRowBytes:
+		return narrowDepth / 2
+	}
+	return narrowDepth
+}
+
 // multiplyBand is multiplyUnpacked for all the columns at once. It ends by fetching the rows of b that come after.
 //
 // A tile goes down b's rows, each on a page of its own, which memory serves at a fraction of its
@@ -72,21 +91,14 @@ func (w *worker) multiplyBand(p *packedProduct, cols int, after operand) {
 	panels, tiles := panelsOf(cols, float.Size), checked.CeilDiv(p.rows, float.MR)
 	height := checked.CeilDiv(p.rows, tiles)
 	tallRows := height * (p.rows - tiles*(height-1)) // the others are in tiles of one row fewer
-	widest, block := float.NR[height], p.depth
-	if block > 2*unpackedDepth {
-		block = unpackedDepth
-		if tiles == 1 && cols*float.Size >= longRowBytes && !hasWideTiles(&float.Geometry) {
-			block /= 2
-		} else if hasWideTiles(&float.Geometry) {
-			block = min(block, unpackedBlockBytes/(panels*kernels.PanelBytes))
-		}
-	}
+	widest, block := float.NR[height], unpackedBlock(&float.Geometry, p.rows, cols*float.Size, p.depth)
 	args.AStep, args.NextC = float.Size, 0
-	for k, init := 0, p.init; k < p.depth; k, init = k+block, p.c {
+	midway := cmp.Or(p.midway, p.c)
+	for k, init := 0, p.init; k < p.depth; k, init = k+block, midway {
 		args.Depth = min(block, p.depth-k)
-		next := after
+		c, next := p.c, after
 		if k+block < p.depth {
-			next = p.b.At(k+block, 0)
+			c, next = midway, p.b.At(k+block, 0)
 		}
 		args.FetchAlongRows(next, panels*kernels.PanelBytes, tiles*checked.CeilDiv(panels, widest), p.depth*p.b.Pitch > nearMatrixBytes)
 		for panel, width := 0, 0; panel < panels; panel += width {
@@ -98,7 +110,7 @@ func (w *worker) multiplyBand(p *packedProduct, cols int, after operand) {
 				if row == tallRows {
 					rows, tile = height-1, float.Unpacked[height-1][width]
 				}
-				args.C, args.Init, args.A = p.c.At(row, bytes), init.At(row, bytes), p.a.At(row, k*float.Size)
+				args.C, args.Init, args.A = c.At(row, bytes), init.At(row, bytes), p.a.At(row, k*float.Size)
 				tile(args)
 			}
 		}
