@@ -393,7 +393,7 @@ func (f *forwardPass) gates(s stage, inputSums, h operand, row int, positions sp
 		case recurrent.window.Addr != 0:
 			needed := recurrent.listRows(w, w.newWishList(), span{next, next + width}.below(groups))
 			recurrent.loadAndApply(w, sums, x, positions.count(), slice, needed)
-		case positions.count() < len(recurrent.tiles):
+		case positions.count() < min(len(recurrent.tiles), w.float.MR+1):
 			recurrent.applyTileRow(w, &sums, &x, positions.count(), slice, f.backAndForth)
 		default:
 			recurrent.apply(w, sums, x, positions.count(), slice, next)

@@ -23,6 +23,10 @@ func (w *worker) multiply(p *packedProduct) {
 	if p.panels == 0 { // a narrow projection leaves some workers no columns
 		return
 	}
+	if tiles := p.tallTiles(&w.float.Geometry); tiles > 0 {
+		w.multiplyByTallTiles(p, tiles)
+		return
+	}
 	size, mr := w.float.Size, w.float.MR
 	a, rowBlock := w.asItLies(p.a), p.rows
 	if p.aInStrips { // which come a block at a time

@@ -91,7 +91,7 @@ func testTilesCover[T float32 | float64](t *testing.T, set *kernels.Set) {
 	r := rand.New(rand.NewPCG(5, 6))
 	float := *floatKernels(set, drawWholeNumbers[T](t, r, 1, 1).Type)
 	w := &worker{float: &float}
-	size, mr, group := w.float.Size, w.float.MR, w.float.NR[1]
+	size, mr, group, isNear := w.float.Size, w.float.MR, w.float.NR[1], false
 	verifyWithStride := func(rows, panels, depth, stride int, inStrips bool) {
 		cols, aByColumns := panels*w.float.Lanes, drawWholeNumbers[T](t, r, depth, rows)
 		b, c := drawWholeNumbers[T](t, r, depth, cols), drawWithStride[T](t, r, rows, cols, stride)
@@ -114,7 +114,7 @@ func testTilesCover[T float32 | float64](t *testing.T, set *kernels.Set) {
 		})
 		w.multiply(&packedProduct{
 			c: operandOf(c.Matrix), init: operandOf(init.Matrix), a: operandOf(a.Matrix), b: operandOf(packed.Matrix),
-			rows: rows, panels: panels, depth: depth, aInStrips: inStrips,
+			rows: rows, panels: panels, depth: depth, aInStrips: inStrips, bIsNear: isNear, descends: r.IntN(2) == 0,
 		})
 		require.Equal(t, want, c.bytes(), "%d rows, %d panels, depth %d, in strips: %v", rows, panels, depth, inStrips)
 	}
@@ -141,6 +141,10 @@ func testTilesCover[T float32 | float64](t *testing.T, set *kernels.Set) {
 		verifyWithStride(3*mr+2, 2*group+1, w.deepestBytes(3*mr+2)/size+3, wayBytes/size, inStrips) // and for the cache sets' sake
 	}
 	verify(2*blockRows+5, group+1, 5, false)
+	isNear = true
+	for rows := mr + 1; rows <= mostTallRows+1; rows += 1 + rows/20 {
+		verify(rows, 1+r.IntN(2*group), 1+r.IntN(3*kernels.FetchLines), false)
+	}
 }
 
 func TestUnpackedTilesCoverEveryShapeAndStayInTheirRows(t *testing.T) {
@@ -168,12 +172,16 @@ func testUnpackedTiles[T float32 | float64](t *testing.T, set *kernels.Set) {
 			}
 			return sum
 		})
+		var midway operand
+		if r.IntN(2) == 0 {
+			midway = operandOf(drawWholeNumbers[T](t, r, rows, cols).Matrix)
+		}
 		w.multiplyUnpacked(&packedProduct{
-			c: operandOf(c.Matrix), init: operandOf(init.Matrix), a: operandOf(a.Matrix), b: operandOf(b.Matrix), rows: rows, depth: depth,
+			c: operandOf(c.Matrix), init: operandOf(init.Matrix), a: operandOf(a.Matrix), b: operandOf(b.Matrix), midway: midway, rows: rows, depth: depth,
 		}, cols)
 		require.Equal(t, want, c.bytes(), "%d rows, %d columns, depth %d", rows, cols, depth)
 	}
-	for rows := 1; rows <= 2*w.float.MR+1; rows++ {
+	for rows := 1; rows <= 2*max(w.float.MR, w.float.TallMR)+1; rows++ {
 		verify(rows, 1+r.IntN((w.float.NR[1]+2)*w.float.Lanes), pick(r, 1, 2, 7, matMulDepth+1), pick(r, false, true))
 	}
 	verify(2, longRowBytes/w.float.Size+3, deepestWholeUnpacked+1, true) // in blocks of half the depth

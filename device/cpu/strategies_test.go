@@ -210,7 +210,7 @@ func TestFusedLayersAreRightAndStayInTheirBuffers(t *testing.T) {
 
 // No set has these shapes yet, so a size that is not read from the set shows.
 var otherGeometries = []kernels.Geometry{
-	{VectorBytes: 64, MR: 8, NR: []int{0, 8, 4, 4, 4, 4, 4, 2, 2}, DotRows: 5, DotCols: 8, SmallRows: 7, HasUnpacked: true},
+	{VectorBytes: 64, MR: 8, NR: []int{0, 8, 4, 4, 4, 4, 4, 2, 2}, TallNR: []int{2, 2, 1}, TallMR: 10, DotRows: 5, DotCols: 8, SmallRows: 7, HasUnpacked: true},
 	{VectorBytes: 16, MR: 5, NR: []int{0, 2, 1, 1, 1, 1}, LeftNR: []int{0, 4, 2, 2, 1, 1}, DotRows: 1, DotCols: 2, SmallRows: 2},
 }
 

@@ -13,11 +13,12 @@ import (
 const leastFetchingDepth = 64
 
 // staysNear reports whether a layer's R is so small that each step finds it in the last-level cache.
-// A full tile and a short one then do better to fetch only just ahead of themselves. Zen 3 brings the next
-// panels in through its first-level cache, where they push out the ones in use.
+// Tall tiles then need fetch nothing. A full narrow tile and a short one do better to fetch only just ahead of themselves:
+// Zen 3 brings the next panels in through its first-level cache, where they push out the ones in use.
 func staysNear(shape *compute.Shape, g *kernels.Geometry) bool {
 	const fewestSteps = 8 // the first may find R in no cache
-	return !hasWideTiles(g) && shape.Schedule.Steps() >= fewestSteps && weightBytes(shape, recurrentSide) <= surelySharedBytes
+	isJustPacked := hasWideTiles(g) && !shape.IsPrepared
+	return (isJustPacked || shape.Schedule.Steps() >= fewestSteps) && weightBytes(shape, recurrentSide) <= surelySharedBytes
 }
 
 // productBlock is c = init + a·b in whole panels, for an a that stays in the cache.

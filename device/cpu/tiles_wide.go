@@ -29,7 +29,7 @@ func pieceLines(tiles, depth int) int {
 // Between them the tiles fetch the next piece.
 func (w *worker) tilesByPieces(p *productBlock) {
 	args, tiles := &w.product, checked.CeilDiv(p.rows, w.float.MR)
-	height, taller, pace, lines := p.rows/tiles, p.rows%tiles, fetchPace(tiles), pieceLines(tiles, p.depth)
+	pace, lines := fetchPace(tiles), pieceLines(tiles, p.depth)
 	for panels := (span{}); panels.end < p.panels; {
 		panels = span{panels.end, panels.end + nextWidth(w.float.NR[checked.CeilDiv(p.rows, tiles)], p.panels-panels.end)}
 		c, init := p.c.At(0, panels.first*kernels.PanelBytes), p.init.At(0, panels.first*kernels.PanelBytes)
@@ -39,10 +39,7 @@ func (w *worker) tilesByPieces(p *productBlock) {
 			if k+lines >= p.depth {
 				args.Fetch.Addr = p.panelsAfter(panels).Addr
 			}
-			if taller > 0 {
-				w.runDown(taller, height+1, panels.count())
-			}
-			w.runDown(tiles-taller, height, panels.count())
+			w.runEvenlyDown(p.rows, tiles, panels.count())
 		}
 	}
 }

@@ -82,16 +82,24 @@ func unpackedBlock(g *kernels.Geometry, rows, rowBytes, depth int) int {
 	return narrowDepth
 }
 
+// tallestUnpacked keeps to the wider tiles if b comes from memory, which serves their longer rows faster.
+func (p *packedProduct) tallestUnpacked(g *kernels.Geometry) int {
+	if p.depth*p.b.Pitch > surelySharedBytes {
+		return g.MR
+	}
+	return max(g.MR, fittingRows(g.TallMR, p.a))
+}
+
 // multiplyBand is multiplyUnpacked for all the columns at once. It ends by fetching the rows of b that come after.
 //
 // A tile goes down b's rows, each on a page of its own, which memory serves at a fraction of its
 // speed. So between them the tiles of one block of rows fetch the next block, along each row in turn.
 func (w *worker) multiplyBand(p *packedProduct, cols int, after operand) {
 	args, float := &w.product, w.float
-	panels, tiles := panelsOf(cols, float.Size), checked.CeilDiv(p.rows, float.MR)
+	panels, tiles := panelsOf(cols, float.Size), checked.CeilDiv(p.rows, p.tallestUnpacked(&float.Geometry))
 	height := checked.CeilDiv(p.rows, tiles)
 	tallRows := height * (p.rows - tiles*(height-1)) // the others are in tiles of one row fewer
-	widest, block := float.NR[height], unpackedBlock(&float.Geometry, p.rows, cols*float.Size, p.depth)
+	widest, block := len(float.Unpacked[height])-1, unpackedBlock(&float.Geometry, p.rows, cols*float.Size, p.depth)
 	args.AStep, args.NextC = float.Size, 0
 	midway := cmp.Or(p.midway, p.c)
 	for k, init := 0, p.init; k < p.depth; k, init = k+block, midway {

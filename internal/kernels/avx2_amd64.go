@@ -5,7 +5,7 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var avx2 = func() *Set {
-	s := newSet("avx2", Geometry{VectorBytes: 32, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, BFloat16NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int{0, 4, 2, 1, 1}, LeftNR: []int{0, 4, 4, 4, 3, 2, 2}, DotRows: 3, DotCols: 4, SmallRows: 4, HasUnpacked: true})
+	s := newSet("avx2", Geometry{VectorBytes: 32, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, TallMR: 0, TallNR: []int(nil), BFloat16NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int{0, 4, 2, 1, 1}, LeftNR: []int{0, 4, 4, 4, 3, 2, 2}, DotRows: 3, DotCols: 4, SmallRows: 4, HasUnpacked: true})
 	s.PeakFlops = 192
 	s.Float32.Tile[1][1] = avx2Tile1x1Float32
 	s.Float32.Unpacked[1][1] = avx2Unpacked1x1Float32

@@ -5,7 +5,7 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var avx512 = func() *Set {
-	s := newSet("avx512", Geometry{VectorBytes: 64, MR: 6, NR: []int{0, 4, 4, 4, 4, 4, 4}, BFloat16NR: []int{0, 8, 4, 4, 4, 4, 4}, Int8NR: []int(nil), LeftNR: []int(nil), DotRows: 6, DotCols: 4, SmallRows: 4, HasUnpacked: true})
+	s := newSet("avx512", Geometry{VectorBytes: 64, MR: 6, NR: []int{0, 4, 4, 4, 4, 4, 4}, TallMR: 9, TallNR: []int{3, 3, 3, 2, 2, 2, 2, 2}, BFloat16NR: []int{0, 8, 4, 4, 4, 4, 4}, Int8NR: []int(nil), LeftNR: []int(nil), DotRows: 6, DotCols: 4, SmallRows: 4, HasUnpacked: true})
 	s.PeakFlops = 384
 	s.Float32.Tile[1][1] = avx512Tile1x1Float32
 	s.Float32.Unpacked[1][1] = avx512Unpacked1x1Float32
@@ -55,6 +55,34 @@ var avx512 = func() *Set {
 	s.Float32.Unpacked[6][3] = avx512Unpacked6x3Float32
 	s.Float32.Tile[6][4] = avx512Tile6x4Float32
 	s.Float32.Unpacked[6][4] = avx512Unpacked6x4Float32
+	s.Float32.Tile[7][1] = avx512Tile7x1Float32
+	s.Float32.Unpacked[7][1] = avx512Unpacked7x1Float32
+	s.Float32.Tile[7][2] = avx512Tile7x2Float32
+	s.Float32.Unpacked[7][2] = avx512Unpacked7x2Float32
+	s.Float32.Tile[7][3] = avx512Tile7x3Float32
+	s.Float32.Unpacked[7][3] = avx512Unpacked7x3Float32
+	s.Float32.Tile[8][1] = avx512Tile8x1Float32
+	s.Float32.Unpacked[8][1] = avx512Unpacked8x1Float32
+	s.Float32.Tile[8][2] = avx512Tile8x2Float32
+	s.Float32.Unpacked[8][2] = avx512Unpacked8x2Float32
+	s.Float32.Tile[8][3] = avx512Tile8x3Float32
+	s.Float32.Unpacked[8][3] = avx512Unpacked8x3Float32
+	s.Float32.Tile[9][1] = avx512Tile9x1Float32
+	s.Float32.Unpacked[9][1] = avx512Unpacked9x1Float32
+	s.Float32.Tile[9][2] = avx512Tile9x2Float32
+	s.Float32.Unpacked[9][2] = avx512Unpacked9x2Float32
+	s.Float32.Tile[9][3] = avx512Tile9x3Float32
+	s.Float32.Unpacked[9][3] = avx512Unpacked9x3Float32
+	s.Float32.Tile[10][1] = avx512Tile10x1Float32
+	s.Float32.Tile[10][2] = avx512Tile10x2Float32
+	s.Float32.Tile[11][1] = avx512Tile11x1Float32
+	s.Float32.Tile[11][2] = avx512Tile11x2Float32
+	s.Float32.Tile[12][1] = avx512Tile12x1Float32
+	s.Float32.Tile[12][2] = avx512Tile12x2Float32
+	s.Float32.Tile[13][1] = avx512Tile13x1Float32
+	s.Float32.Tile[13][2] = avx512Tile13x2Float32
+	s.Float32.Tile[14][1] = avx512Tile14x1Float32
+	s.Float32.Tile[14][2] = avx512Tile14x2Float32
 	s.Float32.Dot[1][1] = avx512Dot1x1Float32
 	s.Float32.Dot[1][4] = avx512Dot1x4Float32
 	s.Float32.Dot[2][1] = avx512Dot2x1Float32
@@ -179,6 +207,34 @@ var avx512 = func() *Set {
 	s.Float64.Unpacked[6][3] = avx512Unpacked6x3Float64
 	s.Float64.Tile[6][4] = avx512Tile6x4Float64
 	s.Float64.Unpacked[6][4] = avx512Unpacked6x4Float64
+	s.Float64.Tile[7][1] = avx512Tile7x1Float64
+	s.Float64.Unpacked[7][1] = avx512Unpacked7x1Float64
+	s.Float64.Tile[7][2] = avx512Tile7x2Float64
+	s.Float64.Unpacked[7][2] = avx512Unpacked7x2Float64
+	s.Float64.Tile[7][3] = avx512Tile7x3Float64
+	s.Float64.Unpacked[7][3] = avx512Unpacked7x3Float64
+	s.Float64.Tile[8][1] = avx512Tile8x1Float64
+	s.Float64.Unpacked[8][1] = avx512Unpacked8x1Float64
+	s.Float64.Tile[8][2] = avx512Tile8x2Float64
+	s.Float64.Unpacked[8][2] = avx512Unpacked8x2Float64
+	s.Float64.Tile[8][3] = avx512Tile8x3Float64
+	s.Float64.Unpacked[8][3] = avx512Unpacked8x3Float64
+	s.Float64.Tile[9][1] = avx512Tile9x1Float64
+	s.Float64.Unpacked[9][1] = avx512Unpacked9x1Float64
+	s.Float64.Tile[9][2] = avx512Tile9x2Float64
+	s.Float64.Unpacked[9][2] = avx512Unpacked9x2Float64
+	s.Float64.Tile[9][3] = avx512Tile9x3Float64
+	s.Float64.Unpacked[9][3] = avx512Unpacked9x3Float64
+	s.Float64.Tile[10][1] = avx512Tile10x1Float64
+	s.Float64.Tile[10][2] = avx512Tile10x2Float64
+	s.Float64.Tile[11][1] = avx512Tile11x1Float64
+	s.Float64.Tile[11][2] = avx512Tile11x2Float64
+	s.Float64.Tile[12][1] = avx512Tile12x1Float64
+	s.Float64.Tile[12][2] = avx512Tile12x2Float64
+	s.Float64.Tile[13][1] = avx512Tile13x1Float64
+	s.Float64.Tile[13][2] = avx512Tile13x2Float64
+	s.Float64.Tile[14][1] = avx512Tile14x1Float64
+	s.Float64.Tile[14][2] = avx512Tile14x2Float64
 	s.Float64.Dot[1][1] = avx512Dot1x1Float64
 	s.Float64.Dot[1][4] = avx512Dot1x4Float64
 	s.Float64.Dot[2][1] = avx512Dot2x1Float64
@@ -520,6 +576,90 @@ func avx512Tile6x4Float32(args *Product)
 
 //go:noescape
 func avx512Unpacked6x4Float32(args *Product)
+
+//go:noescape
+func avx512Tile7x1Float32(args *Product)
+
+//go:noescape
+func avx512Unpacked7x1Float32(args *Product)
+
+//go:noescape
+func avx512Tile7x2Float32(args *Product)
+
+//go:noescape
+func avx512Unpacked7x2Float32(args *Product)
+
+//go:noescape
+func avx512Tile7x3Float32(args *Product)
+
+//go:noescape
+func avx512Unpacked7x3Float32(args *Product)
+
+//go:noescape
+func avx512Tile8x1Float32(args *Product)
+
+//go:noescape
+func avx512Unpacked8x1Float32(args *Product)
+
+//go:noescape
+func avx512Tile8x2Float32(args *Product)
+
+//go:noescape
+func avx512Unpacked8x2Float32(args *Product)
+
+//go:noescape
+func avx512Tile8x3Float32(args *Product)
+
+//go:noescape
+func avx512Unpacked8x3Float32(args *Product)
+
+//go:noescape
+func avx512Tile9x1Float32(args *Product)
+
+//go:noescape
+func avx512Unpacked9x1Float32(args *Product)
+
+//go:noescape
+func avx512Tile9x2Float32(args *Product)
+
+//go:noescape
+func avx512Unpacked9x2Float32(args *Product)
+
+//go:noescape
+func avx512Tile9x3Float32(args *Product)
+
+//go:noescape
+func avx512Unpacked9x3Float32(args *Product)
+
+//go:noescape
+func avx512Tile10x1Float32(args *Product)
+
+//go:noescape
+func avx512Tile10x2Float32(args *Product)
+
+//go:noescape
+func avx512Tile11x1Float32(args *Product)
+
+//go:noescape
+func avx512Tile11x2Float32(args *Product)
+
+//go:noescape
+func avx512Tile12x1Float32(args *Product)
+
+//go:noescape
+func avx512Tile12x2Float32(args *Product)
+
+//go:noescape
+func avx512Tile13x1Float32(args *Product)
+
+//go:noescape
+func avx512Tile13x2Float32(args *Product)
+
+//go:noescape
+func avx512Tile14x1Float32(args *Product)
+
+//go:noescape
+func avx512Tile14x2Float32(args *Product)
 
 //go:noescape
 func avx512Dot1x1Float32(args *Product)
@@ -892,6 +1032,90 @@ func avx512Tile6x4Float64(args *Product)
 
 //go:noescape
 func avx512Unpacked6x4Float64(args *Product)
+
+//go:noescape
+func avx512Tile7x1Float64(args *Product)
+
+//go:noescape
+func avx512Unpacked7x1Float64(args *Product)
+
+//go:noescape
+func avx512Tile7x2Float64(args *Product)
+
+//go:noescape
+func avx512Unpacked7x2Float64(args *Product)
+
+//go:noescape
+func avx512Tile7x3Float64(args *Product)
+
+//go:noescape
+func avx512Unpacked7x3Float64(args *Product)
+
+//go:noescape
+func avx512Tile8x1Float64(args *Product)
+
+//go:noescape
+func avx512Unpacked8x1Float64(args *Product)
+
+//go:noescape
+func avx512Tile8x2Float64(args *Product)
+
+//go:noescape
+func avx512Unpacked8x2Float64(args *Product)
+
+//go:noescape
+func avx512Tile8x3Float64(args *Product)
+
+//go:noescape
+func avx512Unpacked8x3Float64(args *Product)
+
+//go:noescape
+func avx512Tile9x1Float64(args *Product)
+
+//go:noescape
+func avx512Unpacked9x1Float64(args *Product)
+
+//go:noescape
+func avx512Tile9x2Float64(args *Product)
+
+//go:noescape
+func avx512Unpacked9x2Float64(args *Product)
+
+//go:noescape
+func avx512Tile9x3Float64(args *Product)
+
+//go:noescape
+func avx512Unpacked9x3Float64(args *Product)
+
+//go:noescape
+func avx512Tile10x1Float64(args *Product)
+
+//go:noescape
+func avx512Tile10x2Float64(args *Product)
+
+//go:noescape
+func avx512Tile11x1Float64(args *Product)
+
+//go:noescape
+func avx512Tile11x2Float64(args *Product)
+
+//go:noescape
+func avx512Tile12x1Float64(args *Product)
+
+//go:noescape
+func avx512Tile12x2Float64(args *Product)
+
+//go:noescape
+func avx512Tile13x1Float64(args *Product)
+
+//go:noescape
+func avx512Tile13x2Float64(args *Product)
+
+//go:noescape
+func avx512Tile14x1Float64(args *Product)
+
+//go:noescape
+func avx512Tile14x2Float64(args *Product)
 
 //go:noescape
 func avx512Dot1x1Float64(args *Product)

@@ -15,6 +15,10 @@ type Geometry struct {
 	// NR[rows] is the width in panels of the widest GEMM tile of so many rows. Each is a
 	// power of two, and NR[1] is the greatest.
 	NR []int
+	// TallNR goes on from NR for taller tiles, if the set has those. Its widths never grow, and need not be powers of two.
+	// Up to TallMR rows they are worth stacking, and there are Unpacked ones too.
+	TallNR []int
+	TallMR int
 	// These take NR's place for such weights, unless they are nil. The length then gives their MR.
 	BFloat16NR, Int8NR []int
 	// LeftNR is NR for [Float.LeftTile], if the set has those. Its widths need not be powers of two.
@@ -45,6 +49,12 @@ func newFloat[T float](g Geometry) Float {
 	}
 	for rows := 1; rows <= g.MR; rows++ {
 		f.Tile[rows], f.Unpacked[rows] = make([]func(*Product), g.NR[rows]+1), make([]func(*Product), g.NR[rows]+1)
+	}
+	for _, widest := range g.TallNR {
+		f.Tile = append(f.Tile, make([]func(*Product), widest+1))
+		if len(f.Unpacked) <= g.TallMR {
+			f.Unpacked = append(f.Unpacked, make([]func(*Product), widest+1))
+		}
 	}
 	for _, widest := range g.LeftNR {
 		f.LeftTile = append(f.LeftTile, make([]func(*Product), widest+1))

@@ -51,7 +51,7 @@ type Product struct {
 	// vector that it goes along the depth, into the first-level cache, and DotCols vectors at
 	// most. A Tile kernel does for each FetchLines lines, into the second-level cache, and half
 	// as many at most, in each of its panels. Without an address, a Tile kernel may fetch just ahead of itself in B, if
-	// the columns of A are adjacent.
+	// the columns of A are adjacent. One of more than MR rows takes any address as a wish to fetch the next tile's B.
 	Fetch Operand
 
 	// An Unpacked kernel skips so many bytes of Fetch after every so many turns of its loop.

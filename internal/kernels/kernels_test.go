@@ -82,7 +82,7 @@ func testProducts[T float](t *testing.T, set *Set) {
 							}
 						})
 					}
-					if floatOf[T](set).HasUnpacked {
+					if f := floatOf[T](set); f.HasUnpacked && rows < len(f.Unpacked) {
 						agree(t, set, depth, fmt.Sprint("unpacked ", rows, panels, depth), func(f *Float, m *memory[T]) {
 							unused := (depth + rows) % lanes
 							p := product(m, rows, panels*lanes-unused, m.operand(depth, panels*lanes-unused))

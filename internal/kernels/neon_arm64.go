@@ -5,7 +5,7 @@ package kernels
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var neon = func() *Set {
-	s := newSet("neon", Geometry{VectorBytes: 16, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, BFloat16NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int(nil), LeftNR: []int{0, 4, 4, 4, 3, 2, 2}, DotRows: 3, DotCols: 4, SmallRows: 4, HasUnpacked: false})
+	s := newSet("neon", Geometry{VectorBytes: 16, MR: 6, NR: []int{0, 4, 2, 2, 1, 1, 1}, TallMR: 0, TallNR: []int(nil), BFloat16NR: []int{0, 4, 2, 2, 1, 1, 1}, Int8NR: []int(nil), LeftNR: []int{0, 4, 4, 4, 3, 2, 2}, DotRows: 3, DotCols: 4, SmallRows: 4, HasUnpacked: false})
 	s.PeakFlops = 192
 	s.Float32.Tile[1][1] = neonTile1x1Float32
 	s.Float32.Tile[1][2] = neonTile1x2Float32

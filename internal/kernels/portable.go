@@ -41,7 +41,11 @@ func plainFloat[T float](g Geometry) Float {
 	for rows, widths := range f.Tile {
 		for panels := 1; panels < len(widths); panels++ {
 			widths[panels] = func(p *Product) { tiles[T](p, rows, panels) }
-			f.Unpacked[rows][panels] = func(p *Product) { unpacked[T](p, rows, (panels-1)*lanesOf[T]()+p.LastLanes) }
+		}
+	}
+	for rows, widths := range f.Unpacked {
+		for panels := 1; panels < len(widths); panels++ {
+			widths[panels] = func(p *Product) { unpacked[T](p, rows, (panels-1)*lanesOf[T]()+p.LastLanes) }
 		}
 	}
 	for rows, widths := range f.LeftTile {

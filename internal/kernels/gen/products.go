@@ -19,6 +19,15 @@ func products(t target) {
 			}
 		}
 	}
+	for extra, widest := range set.tallNR() {
+		for panels := 1; panels <= widest; panels++ {
+			rows := set.mr + 1 + extra
+			define("Tile", tile, rows, panels)
+			if rows <= set.tallMR {
+				t.define(sized("Unpacked", rows, panels), func(m machine) { unpacked(m, rows, panels) })
+			}
+		}
+	}
 	for rows, widest := range set.leftNR() {
 		for panels := 1; panels <= widest; panels++ {
 			define("LeftTile", leftTile, rows, panels)
@@ -89,7 +98,7 @@ const (
 // line of B's panels adds the outer product of a column of A with it.
 func tile(m machine, rows, panels int) {
 	set, size := m.set(), m.format().size
-	perPanel, prefetches := set.vectorsInPanel(), set.prefetches && (panels == 1 || rows > 2)
+	perPanel, prefetches := set.vectorsInPanel(), set.prefetches && (panels == 1 || rows > 2) && rows <= set.mr
 	s := newSums(m, rows, perPanel*panels)
 	ifPresent(m, field("Init.Addr"), func() {
 		s.with(rowsOf(m, "Init", rows), set.vectorBytes, m.loadInto)
@@ -98,7 +107,7 @@ func tile(m machine, rows, panels int) {
 	fetchNextTile(m, rows, panels)
 	// Beside a wide tile's rows, x86 has no general registers left for its steps.
 	hold := func(f field) integer {
-		if prefetches && panels > 1 {
+		if prefetches && panels > 1 || rows > set.mr {
 			return f
 		}
 		return m.copyOf(f)
@@ -171,7 +180,12 @@ func tile(m machine, rows, panels int) {
 	}
 	// Rows and strips have steps that fit in an address. That saves a tenth of the
 	// instructions, which counts where two threads share a core.
-	for _, step := range []int{size, set.mr * size} {
+	steps := []int{size, set.mr * size}
+	if rows > set.mr {
+		steps = steps[:1]
+		ifPresent(m, field("Fetch.Addr"), func() { mainLoop(size, fetchNextPanels(m, panels)) })
+	}
+	for _, step := range steps {
 		mainLoop(step, paced)
 	}
 	if panels == 1 {
@@ -184,6 +198,20 @@ func tile(m machine, rows, panels int) {
 	s.with(rowsOf(m, "C", rows), set.vectorBytes, func(sum vec, place address) { storeVector(m, sum, place) })
 	for _, operand := range []field{"C", "A", "B"} {
 		m.increase(operand+".Addr", "Next"+operand)
+	}
+}
+
+// fetchNextPanels has a tall tile fetch the next one's panels. They lie one after another, so one register serves them all.
+func fetchNextPanels(m machine, panels int) func(line int) {
+	far := m.copyOf(field("B.Addr"))
+	m.increase(far, field("NextB"))
+	return func(line int) {
+		for i := range panels {
+			m.prefetch(secondLevel, address{base: far, offset: (line*panels + i) * panelBytes})
+		}
+		if line == fetchLines-1 {
+			m.increase(far, number(fetchLines*panels*panelBytes))
+		}
 	}
 }
 

@@ -28,6 +28,7 @@ type instructionSet struct {
 	int8NR []int
 
 	mr                          int // the rows of the tallest GEMM tile
+	tallMR, tallestRows         int // of narrower tiles, if it has any: stacked, and alone
 	dotRows, dotCols, smallRows int
 
 	// The Go declarations of the kernels so far, and the statements that put them in a Set.
@@ -42,7 +43,7 @@ var (
 	// Its widest tile is 6×4, which reaches the FMA peak on Ice Lake. One panel wide stops at half.
 	avx512Set = &instructionSet{
 		name: "avx512", architecture: "amd64", vectorBytes: zmmBytes, registers: 32, masks: true, prefetches: true, inFlight: 8,
-		mr: 6, dotRows: 6, dotCols: 4, smallRows: 4,
+		mr: 6, tallMR: 9, tallestRows: 14, dotRows: 6, dotCols: 4, smallRows: 4,
 	}
 	neonSet = &instructionSet{
 		name: "neon", architecture: "arm64", vectorBytes: neonBytes, registers: 32, inFlight: 16,
@@ -89,6 +90,17 @@ func (s *instructionSet) everyNR() []int {
 	nr := []int{0}
 	for rows := 1; rows <= s.mr; rows++ {
 		nr = append(nr, s.nr(rows))
+	}
+	return nr
+}
+
+// tallNR gives the most panels that there are registers for, for each number of rows beyond mr.
+func (s *instructionSet) tallNR() (nr []int) {
+	for rows, panels := s.mr+1, s.nr(s.mr)-1; rows <= s.tallestRows; rows++ {
+		for !s.holds(rows, panels) {
+			panels--
+		}
+		nr = append(nr, panels)
 	}
 	return nr
 }
@@ -154,11 +166,11 @@ func (s *instructionSet) write() {
 import "github.com/rnnshim/rnnshim/internal/compute/cells"
 
 var %s = func() *Set {
-	s := newSet(%[2]q, Geometry{VectorBytes: %d, MR: %d, NR: %#v, BFloat16NR: %#v, Int8NR: %#v, LeftNR: %#v, DotRows: %d, DotCols: %d, SmallRows: %d, HasUnpacked: %t})
+	s := newSet(%[2]q, Geometry{VectorBytes: %d, MR: %d, NR: %#v, TallMR: %d, TallNR: %#v, BFloat16NR: %#v, Int8NR: %#v, LeftNR: %#v, DotRows: %d, DotCols: %d, SmallRows: %d, HasUnpacked: %t})
 	s.PeakFlops = %d
 	%sreturn s
 }()
-%s`, banner, s.name, s.vectorBytes, s.mr, s.everyNR(), s.bfloat16NR(), s.int8NR, s.leftNR(), s.dotRows, s.dotCols, s.smallRows, s.masks, 2*s.peakSums()*s.vectorBytes/single.size, &s.table, &s.stubs))
+%s`, banner, s.name, s.vectorBytes, s.mr, s.everyNR(), s.tallMR, s.tallNR(), s.bfloat16NR(), s.int8NR, s.leftNR(), s.dotRows, s.dotCols, s.smallRows, s.masks, 2*s.peakSums()*s.vectorBytes/single.size, &s.table, &s.stubs))
 	check(err)
 	check(os.WriteFile("../"+s.name+"_"+s.architecture+".go", source, 0o644))
 }
