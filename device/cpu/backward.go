@@ -101,7 +101,7 @@ func (b *backwardPass) begin(w *worker, j *backwardJob, direction int) {
 func (b *backwardPass) multiply() {
 	b.fetchShared(b.product.a, b.product.rows, b.product.depth)
 	if b.plan.readsRInPlace {
-		b.w.multiplyUnpacked(&b.product, b.outputs.count())
+		b.w.multiplyUnpacked(&b.product, b.outputs.count(), bandBytes(b.product.rows))
 	} else {
 		b.w.multiplyInBlocks(&b.product, b.w.area(b.plan.partial))
 	}

@@ -89,7 +89,7 @@ func (b *backend) planLayer(plan *layerPlan, shape compute.Shape, backward bool,
 			plan.split = division{1, 1, 1}
 		}
 	}
-	t := b.planTiers(&shape, plan, fused.fusion, &float.Geometry)
+	t := b.planTiers(&shape, plan.split, fused.fusion, &float.Geometry)
 	plan.isPaced = !t.isShared && plan.split.canPace(&shape, plan.cycles)
 	part := plan.largestShare(&shape)
 	if t.isShared {

@@ -165,7 +165,7 @@ func (j *forwardJob) run(w *worker) {
 		return
 	}
 	if j.forward.tiers.isShared {
-		j.runTier(w)
+		j.runSharedTiers(w)
 		return
 	}
 	f := &w.forward

@@ -95,9 +95,9 @@ func (p *matMulPart) unpacked(rows, cols span) {
 		product.init = product.c
 	}
 	if p.room.sums.pitch != 0 {
-		product.midway = p.w.area(p.room.sums)
+		product.partialSums = p.w.area(p.room.sums)
 	}
-	p.w.multiplyUnpacked(&product, cols.count())
+	p.w.multiplyUnpacked(&product, cols.count(), bandBytes(p.rows)) // by all the rows, as the room is
 }
 
 // byBlocks packs a block of B and passes blocks of A's rows over it.

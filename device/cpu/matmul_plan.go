@@ -264,7 +264,7 @@ func (l *matMulLayout) planRoom() (r matMulRoom) {
 	return r
 }
 
-// mostMatMulScratch gives the most that a worker needs for any product.
+// mostMatMulScratch gives the most that a worker needs for any product, which is one by packed tiles.
 func mostMatMulScratch(set *kernels.Set) (most int) {
 	const large = 1 << 20
 	for _, dataType := range [...]descriptor.DataType{descriptor.Float32, descriptor.Float64} {

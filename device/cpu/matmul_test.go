@@ -9,6 +9,7 @@ import (
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/verify/problem"
 )
 
 func TestABiasedProductIsExactAndLeavesNoBiasBehind(t *testing.T) {
@@ -45,6 +46,29 @@ func testBiasedProduct[T float32 | float64](t *testing.T, set *kernels.Set) {
 		require.Equal(t, expect(0), y.bytes(), size)
 	}
 	require.Equal(t, 2, folded)
+}
+
+// With a dozen threads, each has so few rows that alone they would go in wider bands than the whole product does.
+func TestDeepUnpackedProductsKeepTheirSumsInTheirRoom(t *testing.T) {
+	set := kernels.Available()[0]
+	if !hasWideTiles(&set.Float64.Geometry) {
+		set = kernels.Plain(otherGeometries[0])
+	}
+	for _, c := range []struct{ rows, cols, threads int }{{150, 141, 12}, {3, 2100, 2}, {22, 300, 2}} {
+		b := dividedBackend(set, division{})
+		p := problem.MatMul{Type: descriptor.Float64, A: []int{c.rows, 300}, B: []int{300, c.cols}}
+		p.Alpha, p.Beta = 1, 1
+		loaded, err := p.Load(problem.Target{Handle: handleOn(t, fencedScratch{backend: b, t: t}, c.threads), Face: problem.Go{}})
+		require.NoError(t, err)
+		require.NoError(t, loaded.Run(problem.Multiply))
+		require.Equal(t, byUnpackedTiles, b.matMul.method)
+		require.Equal(t, c.threads, b.matMul.workers)
+		require.LessOrEqual(t, b.matMul.room.bytes, b.matMulScratch)
+		differences, err := loaded.Verify()
+		require.NoError(t, err)
+		require.LessOrEqual(t, differences[0].Max, problem.Limit(p.Type), "%+v", c)
+		require.NoError(t, loaded.Close())
+	}
 }
 
 func TestEveryBlockFitsItsRoom(t *testing.T) {

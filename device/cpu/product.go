@@ -8,7 +8,7 @@ const blockRows, depthBlockBytes = 96, 2 << 10
 // packedProduct is the GEMM c = init + a·b, where b is whole panels and so is c.
 type packedProduct struct {
 	c, init, a, b       operand
-	midway              operand // room for unpacked tiles to keep a band's sums in between blocks of the depth; if absent, c is
+	partialSums         operand // where unpacked tiles keep a band between blocks of the depth; without it they use c
 	rows, panels, depth int
 	nextPanel           int  // of b, at which the next product is likely to start
 	aInStrips           bool // a comes from packStrips

@@ -172,20 +172,20 @@ func testUnpackedTiles[T float32 | float64](t *testing.T, set *kernels.Set) {
 			}
 			return sum
 		})
-		var midway operand
+		var partialSums operand
 		if r.IntN(2) == 0 {
-			midway = operandOf(drawWholeNumbers[T](t, r, rows, cols).Matrix)
+			partialSums = operandOf(drawWholeNumbers[T](t, r, rows, cols).Matrix)
 		}
 		w.multiplyUnpacked(&packedProduct{
-			c: operandOf(c.Matrix), init: operandOf(init.Matrix), a: operandOf(a.Matrix), b: operandOf(b.Matrix), midway: midway, rows: rows, depth: depth,
-		}, cols)
+			c: operandOf(c.Matrix), init: operandOf(init.Matrix), a: operandOf(a.Matrix), b: operandOf(b.Matrix), partialSums: partialSums, rows: rows, depth: depth,
+		}, cols, bandBytes(rows))
 		require.Equal(t, want, c.bytes(), "%d rows, %d columns, depth %d", rows, cols, depth)
 	}
 	for rows := 1; rows <= 2*max(w.float.MR, w.float.TallMR)+1; rows++ {
 		verify(rows, 1+r.IntN((w.float.NR[1]+2)*w.float.Lanes), pick(r, 1, 2, 7, matMulDepth+1), pick(r, false, true))
 	}
 	verify(2, longRowBytes/w.float.Size+3, deepestWholeUnpacked+1, true) // in blocks of half the depth
-	verify(3, 1100, nearMatrixBytes/1100/w.float.Size+5, false)     // far, and in the shallower blocks of a wide band
+	verify(3, 1100, nearMatrixBytes/1100/w.float.Size+5, false)          // far, and in the shallower blocks of a wide band
 	for _, rows := range []int{3, 23} {
 		for _, goesOn := range []bool{false, true} {
 			verify(rows, 2*bandBytes(rows)/w.float.Size+1, 3, goesOn) // in three bands

@@ -27,19 +27,19 @@ import (
 type tiers struct {
 	count, units int // all but the last have so many
 	isPaired     bool
-	isShared     bool // it is paired, and each worker has a part of every tier: see [forwardJob.runTier]
+	isShared     bool // it is paired, and each worker has a part of every tier: see [forwardJob.runSharedTiers]
 }
 
-func (b *backend) planTiers(shape *compute.Shape, plan *layerPlan, fused fusion, g *kernels.Geometry) (t tiers) {
-	if canTier(shape, plan.stages, fused) {
+func (b *backend) planTiers(shape *compute.Shape, split division, fused fusion, g *kernels.Geometry) (t tiers) {
+	if fused == unfused {
 		mostSequences := 1 // narrow tiles of more rows would wait for the multipliers
 		if hasWideTiles(g) {
 			mostSequences = fewRows
 		}
 		t = tiersOf(shape, mostSequences)
 	}
-	t.isPaired = t.count > 0 && (plan.split.units == 1 || b.pairs(shape, t, plan.split))
-	t.isShared = t.isPaired && plan.split.units > 1
+	t.isPaired = t.count > 0 && (split.units == 1 || b.pairs(shape, t, split))
+	t.isShared = t.isPaired && split.units > 1
 	return t
 }
 
@@ -49,7 +49,7 @@ func tiersOf(shape *compute.Shape, mostSequences int) tiers {
 	const fewestSteps = 8 // the first reads all of R
 	runs, bytes := shape.Schedule.Runs, weightBytes(shape, recurrentSide)
 	switch {
-	case bytes < leastBytes, len(runs) > 1, runs[0].Steps < fewestSteps, runs[0].Active > mostSequences:
+	case !canTier(shape), bytes < leastBytes, len(runs) > 1, runs[0].Steps < fewestSteps, runs[0].Active > mostSequences:
 		return tiers{}
 	case bytes < bytesForFour:
 		return cutInto(2, shape)
@@ -66,8 +66,8 @@ func cutInto(count int, shape *compute.Shape) tiers {
 }
 
 // canTier reports whether a tier's h is ready for R once its cell has run, and R's tiles can begin at any column.
-func canTier(shape *compute.Shape, stages []stage, fused fusion) bool {
-	return fused == unfused && len(stages) == 1 && shape.Masks == compute.NoMasks && !hasLongSums(shape) &&
+func canTier(shape *compute.Shape) bool {
+	return !shape.Projects() && lateGates(shape) == 0 && shape.Masks == compute.NoMasks && !hasLongSums(shape) &&
 		packs(shape, recurrentSide) && formatOf(shape, recurrentSide) == compute.FullPrecision
 }
 
@@ -92,7 +92,7 @@ func (t tiers) partOf(shape *compute.Shape, index, workers, worker int) span {
 
 // pairingPays weighs the reading that a group of workers would save against their further meetings.
 func (m *machine) pairingPays(shape *compute.Shape, t tiers, d division) bool {
-	// Walked back and forth whole, some of R would have stayed in the cache. Fitted on a Zen 5.
+	// A byte takes so much longer in tiers, since a whole R that is walked back and forth partly stays in the cache. Fitted on a Zen 5.
 	const pairedReading = 1.15
 	part, size := d.largestShare(shape), shape.Type.Size()
 	groupBytes, pairedGroups := float64(shape.Cell.Gates()*kernels.PanelBytes*shape.Hidden), 0

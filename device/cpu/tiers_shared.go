@@ -9,7 +9,7 @@ type tierPasses struct {
 	phasesDone int
 }
 
-func (j *forwardJob) runTier(w *worker) {
+func (j *forwardJob) runSharedTiers(w *worker) {
 	own, count := &w.tiers, j.forward.tiers.count
 	if !w.resumed() {
 		j.beginTiers(w, j.split.share(&j.layer.Shape, w.index).directions.first)

@@ -83,6 +83,11 @@ func TestTiersGoOnFromLapToLap(t *testing.T) {
 	}
 }
 
+func TestTiersOfASixteenBitTypeAreRight(t *testing.T) {
+	p := problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 9, HiddenSize: 185, Layers: 1, Type: descriptor.Float16}, Lengths: []int{17}}
+	require.True(t, verifyTiers(t, p, pairingBackend(kernels.Available()[0], division{1, 1, 2}, true), 2).isShared)
+}
+
 func TestSharedTiersRecoverFromAFaultAndAllocateNothing(t *testing.T) {
 	b := pairingBackend(kernels.Available()[0], division{1, 1, 2}, true)
 	tr := newTraining(t, rnn.Config{Cell: rnn.LSTM, InputSize: 200, HiddenSize: 192, Layers: 1}, descriptor.SequenceConfig{Steps: 20, Batch: 1})

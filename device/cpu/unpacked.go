@@ -40,16 +40,17 @@ func (w *worker) lastLanes(cols, panels int) int {
 }
 
 // multiplyUnpacked is multiply for a b and a c of so many columns, as they lie. It ignores p.panels.
-func (w *worker) multiplyUnpacked(p *packedProduct, cols int) {
+// Wide tiles take at most a band of so many bytes at once, for which any p.partialSums must have room.
+func (w *worker) multiplyUnpacked(p *packedProduct, cols, widestBytes int) {
 	size := w.float.Size
 	if cols == 0 {
 		return
 	}
-	if !hasWideTiles(&w.float.Geometry) || cols*size <= bandBytes(p.rows) {
+	if !hasWideTiles(&w.float.Geometry) || cols*size <= widestBytes {
 		w.multiplyBand(p, cols, p.b.At(p.depth, 0))
 		return
 	}
-	band, bands := *p, checked.CeilDiv(cols*size, bandBytes(p.rows))
+	band, bands := *p, checked.CeilDiv(cols*size, widestBytes)
 	for i := range bands {
 		part := evenPart(cols, w.float.NR[w.float.MR]*w.float.Lanes, bands, i)
 		band.c, band.init, band.b = p.c.At(0, part.first*size), p.init.At(0, part.first*size), p.b.At(0, part.first*size)
@@ -101,12 +102,12 @@ func (w *worker) multiplyBand(p *packedProduct, cols int, after operand) {
 	tallRows := height * (p.rows - tiles*(height-1)) // the others are in tiles of one row fewer
 	widest, block := len(float.Unpacked[height])-1, unpackedBlock(&float.Geometry, p.rows, cols*float.Size, p.depth)
 	args.AStep, args.NextC = float.Size, 0
-	midway := cmp.Or(p.midway, p.c)
-	for k, init := 0, p.init; k < p.depth; k, init = k+block, midway {
+	partialSums := cmp.Or(p.partialSums, p.c)
+	for k, init := 0, p.init; k < p.depth; k, init = k+block, partialSums {
 		args.Depth = min(block, p.depth-k)
 		c, next := p.c, after
 		if k+block < p.depth {
-			c, next = midway, p.b.At(k+block, 0)
+			c, next = partialSums, p.b.At(k+block, 0)
 		}
 		args.FetchAlongRows(next, panels*kernels.PanelBytes, tiles*checked.CeilDiv(panels, widest), p.depth*p.b.Pitch > nearMatrixBytes)
 		for panel, width := 0, 0; panel < panels; panel += width {

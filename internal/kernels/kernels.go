@@ -57,7 +57,7 @@ type Product struct {
 	// An Unpacked kernel skips so many bytes of Fetch after every so many turns of its loop.
 	// If it starts with no turns left, it never skips.
 	fetchSkip, fetchTurns, fetchTurnsLeft int
-	// Above 1, it fetches a line for each of its panels at a time, and otherwise only the first.
+	// The lines in each fetch's pace. If they are several, it fetches one for each of its panels.
 	fetchedLines int
 
 	// What is left of the stretch that Tile kernels are fetching, and where the next one is listed.
