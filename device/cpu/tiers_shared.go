@@ -33,9 +33,10 @@ func (j *forwardJob) beginTiers(w *worker, direction int) {
 	if own.phasesDone = 0; len(own.passes) < t.count {
 		own.passes = make([]forwardPass, t.count)
 	}
+	whole := newRecurrence(w, &j.layerJob, direction) // only once, since it clears what a pass sets up in the worker
 	for index := range t.count {
 		f := &own.passes[index]
-		f.recurrence = newRecurrence(w, &j.layerJob, direction)
+		f.recurrence = whole
 		f.units = t.partOf(&j.layer.Shape, index, j.split.units, w.index%j.split.units)
 		if f.outputs = f.units; f.units.count() > 0 {
 			f.open(j, index*j.forward.bytes)

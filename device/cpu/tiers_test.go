@@ -48,7 +48,8 @@ func TestTiersAreRightAndKeepTheirBitsInEveryDivision(t *testing.T) {
 		{problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, HiddenSize: 185}, Inference: true}, 1, 13, 2},
 		{problem.RNN{Config: rnn.Config{Cell: rnn.GRU, HiddenSize: 150, Bidirectional: true}}, 2, 17, 2},
 		{problem.RNN{Config: rnn.Config{Cell: rnn.Tanh, HiddenSize: 520, Bias: rnn.NoBias, Type: descriptor.Float64}, Inference: true}, 3, 12, 4},
-		{problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, HiddenSize: 370, Peepholes: true, Reverse: true}, CSteps: true, Inference: true}, 3, 11, 4},
+		// Its last tier has five groups, so two of seven workers have no part in it.
+		{problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, HiddenSize: 365, Peepholes: true, Reverse: true}, CSteps: true, Inference: true}, 3, 11, 4},
 		{problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, HiddenSize: 371, Bidirectional: true, Type: descriptor.Float64}, Absent: []problem.Tensor{problem.HX}, Inference: true}, 1, 16, 8},
 	} {
 		if testing.Short() && i > 0 {
