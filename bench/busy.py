@@ -1,7 +1,8 @@
 """Times rnnshim beside processes that keep every CPU busy, at its default threads and at one.
 
 A figure is the mean time of a pass. Whether a thread loses its processor comes and goes with
-where the threads land, so the table has the median of the rounds and the slowest of them.
+where the threads land, so the table has the mean of the rounds and the slowest of them. Their
+median would jump: a round has either about half of a CPU or three quarters, at any thread count.
 """
 
 import argparse
@@ -42,7 +43,7 @@ def compare(shape: Shape, args: argparse.Namespace) -> list[str]:
         for _ in range(args.rounds)
     ]
     cells = []
-    for summarise in (statistics.median, max):
+    for summarise in (statistics.mean, max):
         one, default = (summarise(times) for times in zip(*rounds))
         cells += [f"{one * 1e3:.3g}", f"{default * 1e3:.3g}", f"{default / one:.2f}"]
     return cells
@@ -57,8 +58,8 @@ def main() -> None:
     args = parser.parse_args()
     shapes = {s.name: s for s in read_shapes(Path(__file__).parent / "shapes.csv")}
     print("\nBeside busy processes, milliseconds\n")
-    medians, slowest = ["1 thread", "Default", "Ratio"], ["Slowest, 1 thread", "Default", "Ratio"]
-    print_row(["Shape", "Busy, for each CPU", *medians, *slowest])
+    means, slowest = ["1 thread", "Default", "Ratio"], ["Slowest, 1 thread", "Default", "Ratio"]
+    print_row(["Shape", "Busy, for each CPU", *means, *slowest])
     print("|---|" + "--:|" * 7)
     for each in (1, 2):
         with busy_processes(each * len(os.sched_getaffinity(0))):
