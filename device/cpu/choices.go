@@ -104,7 +104,7 @@ func (p *layerPlan) scratchBytes(backward bool) int {
 	if backward {
 		return checked.Mul(p.workers(), p.backward.bytes)
 	}
-	return checked.Mul(p.workers(), p.forward.tiers.passes(), p.forward.bytes)
+	return checked.Mul(p.workers(), p.forward.workerBytes())
 }
 
 // largerSize keeps an overflow, which package checked marks with a negative size.

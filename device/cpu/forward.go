@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/compute/sched"
 	"github.com/rnnshim/rnnshim/internal/kernels"
@@ -127,6 +128,9 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed
 	return p
 }
 
+// workerBytes gives the scratch of all of a worker's passes.
+func (p *forwardPlan) workerBytes() int { return checked.Mul(p.tiers.passes(), p.bytes) }
+
 // sharesCacheSets reports whether a tile's rows would push one another out of the first-level cache,
 // as those of y do at a width of 1,024. A step gains 3% by copying them apart.
 func sharesCacheSets(rows, pitch int) bool {
@@ -154,7 +158,7 @@ func (b *backend) forwardLayer(layer *compute.Layer, plan *layerPlan) {
 	} else {
 		j := &b.forward
 		j.setUp(layer, plan)
-		b.runLayer(j, &j.layerJob, j.forward.tiers.passes()*j.forward.bytes)
+		b.runLayer(j, &j.layerJob, j.forward.workerBytes())
 	}
 	plan.storeDeferredH(layer)
 }

@@ -78,7 +78,7 @@ func (l *matMulLayout) streamCycles() float64 {
 	}
 	perPass := dotsCallCycles + l.smallTileCount()*(smallStartCycles+streamedRows*float64(l.rows))
 	cycles := perPass * float64(checked.CeilDiv(l.Depth.Length, streamedRows))
-	if bytes := l.productBytes(); bytes > nearMatrixBytes { // it fetches nothing ahead, as unpacked tiles do
+	if bytes := l.productBytes(); bytes > nearMatrixBytes { // unlike unpacked tiles, it fetches nothing ahead
 		cycles += bytes / nearBytesPerCycle
 	}
 	return cycles

@@ -23,8 +23,9 @@ func (w *worker) multiply(p *packedProduct) {
 	if p.panels == 0 { // a narrow projection leaves some workers no columns
 		return
 	}
-	if tiles := p.tallTiles(&w.float.Geometry); tiles > 0 {
-		w.multiplyByTallTiles(p, tiles)
+	tallTiles := p.tallTiles(&w.float.Geometry)
+	if tallTiles > 1 {
+		w.stackTallTiles(p, tallTiles)
 		return
 	}
 	size, mr := w.float.Size, w.float.MR
@@ -34,9 +35,12 @@ func (w *worker) multiply(p *packedProduct) {
 	} else if p.rows > blockRows {
 		rowBlock = evenPart(p.rows, mr, 1+(p.rows-1)/(blockRows+blockRows/3), 0).count()
 	}
-	if p.rows <= mr {
+	if p.rows <= mr || tallTiles == 1 {
 		args := &w.product
 		args.C, args.Init, args.A, args.AStep, args.B, args.Depth, args.Fetch = p.c, p.init, a.operand, a.step, p.b, p.depth, operand{}
+		if tallTiles == 1 && !p.bIsNear {
+			args.Fetch = p.b
+		}
 		w.runEitherWay(w.float.Tile[p.rows], p.panels, p.descends)
 		return
 	}

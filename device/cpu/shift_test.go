@@ -215,7 +215,7 @@ type handedOver struct {
 func (b handedOver) Forward(layer *compute.Layer) {
 	j := &b.forward
 	j.setUp(layer, b.planOf(layer))
-	b.handOver(j, &j.layerJob, j.forward.tiers.passes()*j.forward.bytes)
+	b.handOver(j, &j.layerJob, j.forward.workerBytes())
 	j.storeDeferredH(layer)
 }
 

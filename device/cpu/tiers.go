@@ -27,7 +27,7 @@ import (
 type tiers struct {
 	count, units int // all but the last have so many
 	isPaired     bool
-	isShared     bool // it is paired, and each worker has a part of every tier: see [forwardJob.runSharedTiers]
+	isShared     bool // it is paired, and the workers share out each tier: see [forwardJob.runSharedTiers]
 }
 
 func (b *backend) planTiers(shape *compute.Shape, split division, fused fusion, g *kernels.Geometry) (t tiers) {

@@ -1,6 +1,6 @@
 package cpu
 
-// Workers that pair their steps must all have work in every tier, and a pass has only one span of units. So each
+// Workers that pair their steps share out each tier, but a pass has only one span of units. So each
 // worker has a pass for each tier, with scratch of its own, and a phase takes one of them through one step.
 
 // tierPasses is where a worker stands in a direction whose tiers are shared.

@@ -34,16 +34,9 @@ func (p *packedProduct) tallTiles(g *kernels.Geometry) int {
 	return 0
 }
 
-func (w *worker) multiplyByTallTiles(p *packedProduct, tiles int) {
+func (w *worker) stackTallTiles(p *packedProduct, tiles int) {
 	args, byWidth := &w.product, w.float.Tile[checked.CeilDiv(p.rows, tiles)]
 	args.AStep, args.Depth, args.Fetch = w.float.Size, p.depth, operand{}
-	if tiles == 1 {
-		if args.C, args.Init, args.A, args.B = p.c, p.init, p.a, p.b; !p.bIsNear {
-			args.Fetch = p.b
-		}
-		w.runEitherWay(byWidth, p.panels, p.descends)
-		return
-	}
 	for panel, width := 0, 0; panel < p.panels; panel += width {
 		width = nextWidth(len(byWidth)-1, p.panels-panel)
 		args.C, args.Init, args.A, args.B = p.c.At(0, panel*kernels.PanelBytes), p.init.At(0, panel*kernels.PanelBytes), p.a, p.b.At(panel, 0)

@@ -10,7 +10,7 @@ const PanelBytes = 64
 // one of them keeps in registers.
 type Geometry struct {
 	VectorBytes int
-	// MR is the rows of the tallest GEMM tile, and of a strip of packed A.
+	// MR is the rows of a full GEMM tile, and of a strip of packed A.
 	MR int
 	// NR[rows] is the width in panels of the widest GEMM tile of so many rows. Each is a
 	// power of two, and NR[1] is the greatest.

@@ -11,19 +11,10 @@ func products(t target) {
 		t.define(sized(kind, rows, width), func(m machine) { m.repeat(field("Count"), func() { body(m, rows, width) }) })
 	}
 	set := t.set()
-	for rows := 1; rows <= set.mr; rows++ {
-		for panels := 1; panels <= set.nr(rows); panels++ {
-			define("Tile", tile, rows, panels)
-			if set.masks {
-				t.define(sized("Unpacked", rows, panels), func(m machine) { unpacked(m, rows, panels) })
-			}
-		}
-	}
-	for extra, widest := range set.tallNR() {
+	for rows, widest := range append(set.everyNR(), set.tallNR()...) {
 		for panels := 1; panels <= widest; panels++ {
-			rows := set.mr + 1 + extra
 			define("Tile", tile, rows, panels)
-			if rows <= set.tallMR {
+			if set.masks && rows <= max(set.mr, set.tallMR) {
 				t.define(sized("Unpacked", rows, panels), func(m machine) { unpacked(m, rows, panels) })
 			}
 		}

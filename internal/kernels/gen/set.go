@@ -27,7 +27,7 @@ type instructionSet struct {
 	// int8NR has the panels of each height of int8 tile, if its dot products take registers of their own.
 	int8NR []int
 
-	mr                          int // the rows of the tallest GEMM tile
+	mr                          int // the rows of a full GEMM tile
 	tallMR, tallestRows         int // of narrower tiles, if it has any: stacked, and alone
 	dotRows, dotCols, smallRows int
 
