@@ -62,8 +62,8 @@ func (w *worker) multiplyWoven(p *dotProduct, nextB operand) {
 			if args.Count = cols / kernels.WovenCols; args.Count > 0 {
 				w.float.Woven[height][kernels.WovenCols](args)
 			}
-			if args.Count = cols % kernels.WovenCols; args.Count > 0 {
-				w.float.Woven[height][1](args)
+			if args.Count = 1; cols%kernels.WovenCols > 0 {
+				w.float.Woven[height][cols%kernels.WovenCols](args)
 			}
 		}
 	}

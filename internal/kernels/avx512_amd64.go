@@ -419,16 +419,28 @@ var avx512 = func() *Set {
 	s.Int8.Quantize = avx512Quantize
 	s.Float32.Weave = avx512WeaveFloat32
 	s.Float32.Woven[1][1] = avx512Woven1x1Float32
+	s.Float32.Woven[1][2] = avx512Woven1x2Float32
+	s.Float32.Woven[1][3] = avx512Woven1x3Float32
 	s.Float32.Woven[1][4] = avx512Woven1x4Float32
 	s.Float32.Woven[2][1] = avx512Woven2x1Float32
+	s.Float32.Woven[2][2] = avx512Woven2x2Float32
+	s.Float32.Woven[2][3] = avx512Woven2x3Float32
 	s.Float32.Woven[2][4] = avx512Woven2x4Float32
 	s.Float32.Woven[3][1] = avx512Woven3x1Float32
+	s.Float32.Woven[3][2] = avx512Woven3x2Float32
+	s.Float32.Woven[3][3] = avx512Woven3x3Float32
 	s.Float32.Woven[3][4] = avx512Woven3x4Float32
 	s.Float32.Woven[4][1] = avx512Woven4x1Float32
+	s.Float32.Woven[4][2] = avx512Woven4x2Float32
+	s.Float32.Woven[4][3] = avx512Woven4x3Float32
 	s.Float32.Woven[4][4] = avx512Woven4x4Float32
 	s.Float32.Woven[5][1] = avx512Woven5x1Float32
+	s.Float32.Woven[5][2] = avx512Woven5x2Float32
+	s.Float32.Woven[5][3] = avx512Woven5x3Float32
 	s.Float32.Woven[5][4] = avx512Woven5x4Float32
 	s.Float32.Woven[6][1] = avx512Woven6x1Float32
+	s.Float32.Woven[6][2] = avx512Woven6x2Float32
+	s.Float32.Woven[6][3] = avx512Woven6x3Float32
 	s.Float32.Woven[6][4] = avx512Woven6x4Float32
 	return s
 }()
@@ -1670,10 +1682,22 @@ func avx512WeaveFloat32(args *Block)
 func avx512Woven1x1Float32(args *Product)
 
 //go:noescape
+func avx512Woven1x2Float32(args *Product)
+
+//go:noescape
+func avx512Woven1x3Float32(args *Product)
+
+//go:noescape
 func avx512Woven1x4Float32(args *Product)
 
 //go:noescape
 func avx512Woven2x1Float32(args *Product)
+
+//go:noescape
+func avx512Woven2x2Float32(args *Product)
+
+//go:noescape
+func avx512Woven2x3Float32(args *Product)
 
 //go:noescape
 func avx512Woven2x4Float32(args *Product)
@@ -1682,10 +1706,22 @@ func avx512Woven2x4Float32(args *Product)
 func avx512Woven3x1Float32(args *Product)
 
 //go:noescape
+func avx512Woven3x2Float32(args *Product)
+
+//go:noescape
+func avx512Woven3x3Float32(args *Product)
+
+//go:noescape
 func avx512Woven3x4Float32(args *Product)
 
 //go:noescape
 func avx512Woven4x1Float32(args *Product)
+
+//go:noescape
+func avx512Woven4x2Float32(args *Product)
+
+//go:noescape
+func avx512Woven4x3Float32(args *Product)
 
 //go:noescape
 func avx512Woven4x4Float32(args *Product)
@@ -1694,10 +1730,22 @@ func avx512Woven4x4Float32(args *Product)
 func avx512Woven5x1Float32(args *Product)
 
 //go:noescape
+func avx512Woven5x2Float32(args *Product)
+
+//go:noescape
+func avx512Woven5x3Float32(args *Product)
+
+//go:noescape
 func avx512Woven5x4Float32(args *Product)
 
 //go:noescape
 func avx512Woven6x1Float32(args *Product)
+
+//go:noescape
+func avx512Woven6x2Float32(args *Product)
+
+//go:noescape
+func avx512Woven6x3Float32(args *Product)
 
 //go:noescape
 func avx512Woven6x4Float32(args *Product)

@@ -129,50 +129,262 @@ skip4:
 	VXORPS     Z1, Z1, Z1
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
 	JE         skip5
+	MOVQ       $+1, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
 	MOVQ       Product_Init+Operand_Addr+0(AX), CX
-	VMOVSS     (CX), X1
+	VMOVUPS.Z  (CX), K1, Z1
 	VSHUFF32X4 $0x00, Z1, Z1, Z1
 	VMOVAPS    Z1, Z1
 	ADDQ       $+4, Product_Init+Operand_Addr+0(AX)
 
 skip5:
-	MOVQ       Product_C+Operand_Addr+0(AX), CX
-	MOVQ       Product_C+Operand_Pitch+0(AX), DX
-	VSHUFPS    $0x88, Z0, Z0, Z2
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z2, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z2
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z2, Z0
-	VADDPS     Z1, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	CMPQ       Product_LastRows+0(AX), $+1
-	JLE        skip6
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z0, Z0, Z2
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z2
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z1, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
 
 skip6:
-	CMPQ       Product_LastRows+0(AX), $+2
-	JLE        skip7
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
 
 skip7:
-	CMPQ       Product_LastRows+0(AX), $+3
-	JLE        skip8
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
 
 skip8:
 	MOVQ  $+1, CX
 	IMULQ Product_B+Operand_Pitch+0(AX), CX
 	ADDQ  CX, Product_B+Operand_Addr+0(AX)
 	ADDQ  $+4, Product_C+Operand_Addr+0(AX)
+	DECQ  Product_Count+0(AX)
+	JNZ   repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Woven1x2Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Woven1x2Float32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_B+Operand_Addr+0(AX), DX
+	MOVQ   Product_B+Operand_Pitch+0(AX), BX
+	MOVQ   Product_Depth+0(AX), SI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R8
+	CMPQ   SI, $+4
+	JL     skip2
+
+consume3:
+	PREFETCHT1      (DI)
+	ADDQ            R8, DI
+	VMOVUPS         (CX), Z2
+	VBROADCASTF32X4 (DX), Z3
+	VFMADD231PS     Z2, Z3, Z0
+	VBROADCASTF32X4 (DX)(BX*1), Z3
+	VFMADD231PS     Z2, Z3, Z1
+	ADDQ            $+64, CX
+	ADDQ            $+16, DX
+	SUBQ            $+4, SI
+	CMPQ            SI, $+4
+	JGE             consume3
+
+skip2:
+	MOVQ        DI, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        SI, $+0
+	JE          skip4
+	MOVQ        $+0, DI
+	BTSQ        SI, DI
+	DECQ        DI
+	KMOVW       DI, K1
+	VMOVUPS     (CX), Z2
+	VMOVUPS.Z   (DX), K1, Z3
+	VSHUFF32X4  $0x00, Z3, Z3, Z3
+	VFMADD231PS Z2, Z3, Z0
+	VMOVUPS.Z   (DX)(BX*1), K1, Z3
+	VSHUFF32X4  $0x00, Z3, Z3, Z3
+	VFMADD231PS Z2, Z3, Z1
+
+skip4:
+	VXORPS     Z2, Z2, Z2
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip5
+	MOVQ       $+2, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
+	MOVQ       Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS.Z  (CX), K1, Z2
+	VSHUFF32X4 $0x00, Z2, Z2, Z2
+	VMOVAPS    Z2, Z2
+	ADDQ       $+8, Product_Init+Operand_Addr+0(AX)
+
+skip5:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z1, Z0, Z3
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z3, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z2, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+
+skip6:
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+
+skip7:
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+
+skip8:
+	MOVQ  $+2, CX
+	IMULQ Product_B+Operand_Pitch+0(AX), CX
+	ADDQ  CX, Product_B+Operand_Addr+0(AX)
+	ADDQ  $+8, Product_C+Operand_Addr+0(AX)
+	DECQ  Product_Count+0(AX)
+	JNZ   repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Woven1x3Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Woven1x3Float32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_B+Operand_Addr+0(AX), DX
+	MOVQ   Product_B+Operand_Pitch+0(AX), BX
+	MOVQ   Product_Depth+0(AX), SI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), DI
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R8
+	CMPQ   SI, $+4
+	JL     skip2
+
+consume3:
+	PREFETCHT1      (DI)
+	ADDQ            R8, DI
+	VMOVUPS         (CX), Z3
+	VBROADCASTF32X4 (DX), Z4
+	VFMADD231PS     Z3, Z4, Z0
+	VBROADCASTF32X4 (DX)(BX*1), Z4
+	VFMADD231PS     Z3, Z4, Z1
+	VBROADCASTF32X4 (DX)(BX*2), Z4
+	VFMADD231PS     Z3, Z4, Z2
+	ADDQ            $+64, CX
+	ADDQ            $+16, DX
+	SUBQ            $+4, SI
+	CMPQ            SI, $+4
+	JGE             consume3
+
+skip2:
+	MOVQ        DI, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        SI, $+0
+	JE          skip4
+	MOVQ        $+0, DI
+	BTSQ        SI, DI
+	DECQ        DI
+	KMOVW       DI, K1
+	VMOVUPS     (CX), Z3
+	VMOVUPS.Z   (DX), K1, Z4
+	VSHUFF32X4  $0x00, Z4, Z4, Z4
+	VFMADD231PS Z3, Z4, Z0
+	VMOVUPS.Z   (DX)(BX*1), K1, Z4
+	VSHUFF32X4  $0x00, Z4, Z4, Z4
+	VFMADD231PS Z3, Z4, Z1
+	VMOVUPS.Z   (DX)(BX*2), K1, Z4
+	VSHUFF32X4  $0x00, Z4, Z4, Z4
+	VFMADD231PS Z3, Z4, Z2
+
+skip4:
+	VXORPS     Z3, Z3, Z3
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip5
+	MOVQ       $+3, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
+	MOVQ       Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS.Z  (CX), K1, Z3
+	VSHUFF32X4 $0x00, Z3, Z3, Z3
+	VMOVAPS    Z3, Z3
+	ADDQ       $+12, Product_Init+Operand_Addr+0(AX)
+
+skip5:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z1, Z0, Z4
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z4, Z0
+	VSHUFPS       $0x88, Z2, Z2, Z1
+	VSHUFPS       $0xdd, Z2, Z2, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z3, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+
+skip6:
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+
+skip7:
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+
+skip8:
+	MOVQ  $+3, CX
+	IMULQ Product_B+Operand_Pitch+0(AX), CX
+	ADDQ  CX, Product_B+Operand_Addr+0(AX)
+	ADDQ  $+12, Product_C+Operand_Addr+0(AX)
 	DECQ  Product_Count+0(AX)
 	JNZ   repeat1
 	VZEROUPPER
@@ -244,8 +456,13 @@ skip4:
 	VXORPS     Z4, Z4, Z4
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
 	JE         skip5
+	MOVQ       $+4, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
 	MOVQ       Product_Init+Operand_Addr+0(AX), CX
-	VMOVUPS    (CX), X4
+	VMOVUPS.Z  (CX), K1, Z4
 	VSHUFF32X4 $0x00, Z4, Z4, Z4
 	VMOVAPS    Z4, Z4
 	ADDQ       $+16, Product_Init+Operand_Addr+0(AX)
@@ -342,69 +559,331 @@ skip4:
 	VXORPS     Z2, Z2, Z2
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
 	JE         skip5
+	MOVQ       $+1, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
 	MOVQ       Product_Init+Operand_Addr+0(AX), CX
-	VMOVSS     (CX), X2
+	VMOVUPS.Z  (CX), K1, Z2
 	VSHUFF32X4 $0x00, Z2, Z2, Z2
 	VMOVAPS    Z2, Z2
 	ADDQ       $+4, Product_Init+Operand_Addr+0(AX)
 
 skip5:
-	MOVQ       Product_C+Operand_Addr+0(AX), CX
-	MOVQ       Product_C+Operand_Pitch+0(AX), DX
-	VSHUFPS    $0x88, Z0, Z0, Z3
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z3, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z3
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z3, Z0
-	VADDPS     Z2, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z3
-	VMOVSS     X3, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z3
-	VMOVSS     X3, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z3
-	VMOVSS     X3, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z1, Z1, Z0
-	VSHUFPS    $0xdd, Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z2, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	CMPQ       Product_LastRows+0(AX), $+1
-	JLE        skip6
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z0, Z0, Z3
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z3, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z3
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z3, Z0
+	VADDPS        Z2, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z1, Z1, Z0
+	VSHUFPS       $0xdd, Z1, Z1, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z2, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
 
 skip6:
-	CMPQ       Product_LastRows+0(AX), $+2
-	JLE        skip7
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
 
 skip7:
-	CMPQ       Product_LastRows+0(AX), $+3
-	JLE        skip8
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
 
 skip8:
 	MOVQ  $+1, CX
 	IMULQ Product_B+Operand_Pitch+0(AX), CX
 	ADDQ  CX, Product_B+Operand_Addr+0(AX)
 	ADDQ  $+4, Product_C+Operand_Addr+0(AX)
+	DECQ  Product_Count+0(AX)
+	JNZ   repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Woven2x2Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Woven2x2Float32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	MOVQ   Product_B+Operand_Addr+0(AX), BX
+	MOVQ   Product_B+Operand_Pitch+0(AX), SI
+	MOVQ   Product_Depth+0(AX), DI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ   DI, $+4
+	JL     skip2
+
+consume3:
+	PREFETCHT1      (R8)
+	ADDQ            R9, R8
+	VMOVUPS         (CX), Z4
+	VMOVUPS         (CX)(DX*1), Z5
+	VBROADCASTF32X4 (BX), Z6
+	VFMADD231PS     Z4, Z6, Z0
+	VFMADD231PS     Z5, Z6, Z2
+	VBROADCASTF32X4 (BX)(SI*1), Z6
+	VFMADD231PS     Z4, Z6, Z1
+	VFMADD231PS     Z5, Z6, Z3
+	ADDQ            $+64, CX
+	ADDQ            $+16, BX
+	SUBQ            $+4, DI
+	CMPQ            DI, $+4
+	JGE             consume3
+
+skip2:
+	MOVQ        R8, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        DI, $+0
+	JE          skip4
+	MOVQ        $+0, R8
+	BTSQ        DI, R8
+	DECQ        R8
+	KMOVW       R8, K1
+	VMOVUPS     (CX), Z4
+	VMOVUPS     (CX)(DX*1), Z5
+	VMOVUPS.Z   (BX), K1, Z6
+	VSHUFF32X4  $0x00, Z6, Z6, Z6
+	VFMADD231PS Z4, Z6, Z0
+	VFMADD231PS Z5, Z6, Z2
+	VMOVUPS.Z   (BX)(SI*1), K1, Z6
+	VSHUFF32X4  $0x00, Z6, Z6, Z6
+	VFMADD231PS Z4, Z6, Z1
+	VFMADD231PS Z5, Z6, Z3
+
+skip4:
+	VXORPS     Z4, Z4, Z4
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip5
+	MOVQ       $+2, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
+	MOVQ       Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS.Z  (CX), K1, Z4
+	VSHUFF32X4 $0x00, Z4, Z4, Z4
+	VMOVAPS    Z4, Z4
+	ADDQ       $+8, Product_Init+Operand_Addr+0(AX)
+
+skip5:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z1, Z0, Z5
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z5, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z3, Z2, Z0
+	VSHUFPS       $0xdd, Z3, Z2, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+
+skip6:
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+
+skip7:
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+
+skip8:
+	MOVQ  $+2, CX
+	IMULQ Product_B+Operand_Pitch+0(AX), CX
+	ADDQ  CX, Product_B+Operand_Addr+0(AX)
+	ADDQ  $+8, Product_C+Operand_Addr+0(AX)
+	DECQ  Product_Count+0(AX)
+	JNZ   repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Woven2x3Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Woven2x3Float32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	MOVQ   Product_B+Operand_Addr+0(AX), BX
+	MOVQ   Product_B+Operand_Pitch+0(AX), SI
+	MOVQ   Product_Depth+0(AX), DI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ   DI, $+4
+	JL     skip2
+
+consume3:
+	PREFETCHT1      (R8)
+	ADDQ            R9, R8
+	VMOVUPS         (CX), Z6
+	VMOVUPS         (CX)(DX*1), Z7
+	VBROADCASTF32X4 (BX), Z8
+	VFMADD231PS     Z6, Z8, Z0
+	VFMADD231PS     Z7, Z8, Z3
+	VBROADCASTF32X4 (BX)(SI*1), Z8
+	VFMADD231PS     Z6, Z8, Z1
+	VFMADD231PS     Z7, Z8, Z4
+	VBROADCASTF32X4 (BX)(SI*2), Z8
+	VFMADD231PS     Z6, Z8, Z2
+	VFMADD231PS     Z7, Z8, Z5
+	ADDQ            $+64, CX
+	ADDQ            $+16, BX
+	SUBQ            $+4, DI
+	CMPQ            DI, $+4
+	JGE             consume3
+
+skip2:
+	MOVQ        R8, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        DI, $+0
+	JE          skip4
+	MOVQ        $+0, R8
+	BTSQ        DI, R8
+	DECQ        R8
+	KMOVW       R8, K1
+	VMOVUPS     (CX), Z6
+	VMOVUPS     (CX)(DX*1), Z7
+	VMOVUPS.Z   (BX), K1, Z8
+	VSHUFF32X4  $0x00, Z8, Z8, Z8
+	VFMADD231PS Z6, Z8, Z0
+	VFMADD231PS Z7, Z8, Z3
+	VMOVUPS.Z   (BX)(SI*1), K1, Z8
+	VSHUFF32X4  $0x00, Z8, Z8, Z8
+	VFMADD231PS Z6, Z8, Z1
+	VFMADD231PS Z7, Z8, Z4
+	VMOVUPS.Z   (BX)(SI*2), K1, Z8
+	VSHUFF32X4  $0x00, Z8, Z8, Z8
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z8, Z5
+
+skip4:
+	VXORPS     Z6, Z6, Z6
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip5
+	MOVQ       $+3, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
+	MOVQ       Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS.Z  (CX), K1, Z6
+	VSHUFF32X4 $0x00, Z6, Z6, Z6
+	VMOVAPS    Z6, Z6
+	ADDQ       $+12, Product_Init+Operand_Addr+0(AX)
+
+skip5:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z1, Z0, Z7
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z7, Z0
+	VSHUFPS       $0x88, Z2, Z2, Z1
+	VSHUFPS       $0xdd, Z2, Z2, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z6, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z4, Z3, Z0
+	VSHUFPS       $0xdd, Z4, Z3, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z5, Z5, Z1
+	VSHUFPS       $0xdd, Z5, Z5, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z6, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+
+skip6:
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+
+skip7:
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+
+skip8:
+	MOVQ  $+3, CX
+	IMULQ Product_B+Operand_Pitch+0(AX), CX
+	ADDQ  CX, Product_B+Operand_Addr+0(AX)
+	ADDQ  $+12, Product_C+Operand_Addr+0(AX)
 	DECQ  Product_Count+0(AX)
 	JNZ   repeat1
 	VZEROUPPER
@@ -491,8 +970,13 @@ skip4:
 	VXORPS     Z8, Z8, Z8
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
 	JE         skip5
+	MOVQ       $+4, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
 	MOVQ       Product_Init+Operand_Addr+0(AX), CX
-	VMOVUPS    (CX), X8
+	VMOVUPS.Z  (CX), K1, Z8
 	VSHUFF32X4 $0x00, Z8, Z8, Z8
 	VMOVAPS    Z8, Z8
 	ADDQ       $+16, Product_Init+Operand_Addr+0(AX)
@@ -612,88 +1096,398 @@ skip4:
 	VXORPS     Z3, Z3, Z3
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
 	JE         skip5
+	MOVQ       $+1, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
 	MOVQ       Product_Init+Operand_Addr+0(AX), CX
-	VMOVSS     (CX), X3
+	VMOVUPS.Z  (CX), K1, Z3
 	VSHUFF32X4 $0x00, Z3, Z3, Z3
 	VMOVAPS    Z3, Z3
 	ADDQ       $+4, Product_Init+Operand_Addr+0(AX)
 
 skip5:
-	MOVQ       Product_C+Operand_Addr+0(AX), CX
-	MOVQ       Product_C+Operand_Pitch+0(AX), DX
-	VSHUFPS    $0x88, Z0, Z0, Z4
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z4, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z4
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z4, Z0
-	VADDPS     Z3, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z4
-	VMOVSS     X4, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z4
-	VMOVSS     X4, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z4
-	VMOVSS     X4, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z1, Z1, Z0
-	VSHUFPS    $0xdd, Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z3, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z2, Z2, Z0
-	VSHUFPS    $0xdd, Z2, Z2, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z3, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	CMPQ       Product_LastRows+0(AX), $+1
-	JLE        skip6
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z0, Z0, Z4
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z4, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z4
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z4, Z0
+	VADDPS        Z3, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z1, Z1, Z0
+	VSHUFPS       $0xdd, Z1, Z1, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z3, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z2, Z2, Z0
+	VSHUFPS       $0xdd, Z2, Z2, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z3, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
 
 skip6:
-	CMPQ       Product_LastRows+0(AX), $+2
-	JLE        skip7
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
 
 skip7:
-	CMPQ       Product_LastRows+0(AX), $+3
-	JLE        skip8
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
 
 skip8:
 	MOVQ  $+1, CX
 	IMULQ Product_B+Operand_Pitch+0(AX), CX
 	ADDQ  CX, Product_B+Operand_Addr+0(AX)
 	ADDQ  $+4, Product_C+Operand_Addr+0(AX)
+	DECQ  Product_Count+0(AX)
+	JNZ   repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Woven3x2Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Woven3x2Float32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	MOVQ   Product_B+Operand_Addr+0(AX), BX
+	MOVQ   Product_B+Operand_Pitch+0(AX), SI
+	MOVQ   Product_Depth+0(AX), DI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ   DI, $+4
+	JL     skip2
+
+consume3:
+	PREFETCHT1      (R8)
+	ADDQ            R9, R8
+	VBROADCASTF32X4 (BX), Z6
+	VBROADCASTF32X4 (BX)(SI*1), Z7
+	VMOVUPS         (CX), Z8
+	VFMADD231PS     Z8, Z6, Z0
+	VFMADD231PS     Z8, Z7, Z1
+	VMOVUPS         (CX)(DX*1), Z8
+	VFMADD231PS     Z8, Z6, Z2
+	VFMADD231PS     Z8, Z7, Z3
+	VMOVUPS         (CX)(DX*2), Z8
+	VFMADD231PS     Z8, Z6, Z4
+	VFMADD231PS     Z8, Z7, Z5
+	ADDQ            $+64, CX
+	ADDQ            $+16, BX
+	SUBQ            $+4, DI
+	CMPQ            DI, $+4
+	JGE             consume3
+
+skip2:
+	MOVQ        R8, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        DI, $+0
+	JE          skip4
+	MOVQ        $+0, R8
+	BTSQ        DI, R8
+	DECQ        R8
+	KMOVW       R8, K1
+	VMOVUPS.Z   (BX), K1, Z6
+	VSHUFF32X4  $0x00, Z6, Z6, Z6
+	VMOVUPS.Z   (BX)(SI*1), K1, Z7
+	VSHUFF32X4  $0x00, Z7, Z7, Z7
+	VMOVUPS     (CX), Z8
+	VFMADD231PS Z8, Z6, Z0
+	VFMADD231PS Z8, Z7, Z1
+	VMOVUPS     (CX)(DX*1), Z8
+	VFMADD231PS Z8, Z6, Z2
+	VFMADD231PS Z8, Z7, Z3
+	VMOVUPS     (CX)(DX*2), Z8
+	VFMADD231PS Z8, Z6, Z4
+	VFMADD231PS Z8, Z7, Z5
+
+skip4:
+	VXORPS     Z6, Z6, Z6
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip5
+	MOVQ       $+2, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
+	MOVQ       Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS.Z  (CX), K1, Z6
+	VSHUFF32X4 $0x00, Z6, Z6, Z6
+	VMOVAPS    Z6, Z6
+	ADDQ       $+8, Product_Init+Operand_Addr+0(AX)
+
+skip5:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z1, Z0, Z7
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z7, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z6, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z3, Z2, Z0
+	VSHUFPS       $0xdd, Z3, Z2, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z6, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z5, Z4, Z0
+	VSHUFPS       $0xdd, Z5, Z4, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z6, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+
+skip6:
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+
+skip7:
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+
+skip8:
+	MOVQ  $+2, CX
+	IMULQ Product_B+Operand_Pitch+0(AX), CX
+	ADDQ  CX, Product_B+Operand_Addr+0(AX)
+	ADDQ  $+8, Product_C+Operand_Addr+0(AX)
+	DECQ  Product_Count+0(AX)
+	JNZ   repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Woven3x3Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Woven3x3Float32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	MOVQ   Product_B+Operand_Addr+0(AX), BX
+	MOVQ   Product_B+Operand_Pitch+0(AX), SI
+	MOVQ   Product_Depth+0(AX), DI
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R9
+	CMPQ   DI, $+4
+	JL     skip2
+
+consume3:
+	PREFETCHT1      (R8)
+	ADDQ            R9, R8
+	VMOVUPS         (CX), Z9
+	VMOVUPS         (CX)(DX*1), Z10
+	VMOVUPS         (CX)(DX*2), Z11
+	VBROADCASTF32X4 (BX), Z12
+	VFMADD231PS     Z9, Z12, Z0
+	VFMADD231PS     Z10, Z12, Z3
+	VFMADD231PS     Z11, Z12, Z6
+	VBROADCASTF32X4 (BX)(SI*1), Z12
+	VFMADD231PS     Z9, Z12, Z1
+	VFMADD231PS     Z10, Z12, Z4
+	VFMADD231PS     Z11, Z12, Z7
+	VBROADCASTF32X4 (BX)(SI*2), Z12
+	VFMADD231PS     Z9, Z12, Z2
+	VFMADD231PS     Z10, Z12, Z5
+	VFMADD231PS     Z11, Z12, Z8
+	ADDQ            $+64, CX
+	ADDQ            $+16, BX
+	SUBQ            $+4, DI
+	CMPQ            DI, $+4
+	JGE             consume3
+
+skip2:
+	MOVQ        R8, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        DI, $+0
+	JE          skip4
+	MOVQ        $+0, R8
+	BTSQ        DI, R8
+	DECQ        R8
+	KMOVW       R8, K1
+	VMOVUPS     (CX), Z9
+	VMOVUPS     (CX)(DX*1), Z10
+	VMOVUPS     (CX)(DX*2), Z11
+	VMOVUPS.Z   (BX), K1, Z12
+	VSHUFF32X4  $0x00, Z12, Z12, Z12
+	VFMADD231PS Z9, Z12, Z0
+	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z11, Z12, Z6
+	VMOVUPS.Z   (BX)(SI*1), K1, Z12
+	VSHUFF32X4  $0x00, Z12, Z12, Z12
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z11, Z12, Z7
+	VMOVUPS.Z   (BX)(SI*2), K1, Z12
+	VSHUFF32X4  $0x00, Z12, Z12, Z12
+	VFMADD231PS Z9, Z12, Z2
+	VFMADD231PS Z10, Z12, Z5
+	VFMADD231PS Z11, Z12, Z8
+
+skip4:
+	VXORPS     Z9, Z9, Z9
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip5
+	MOVQ       $+3, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
+	MOVQ       Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS.Z  (CX), K1, Z9
+	VSHUFF32X4 $0x00, Z9, Z9, Z9
+	VMOVAPS    Z9, Z9
+	ADDQ       $+12, Product_Init+Operand_Addr+0(AX)
+
+skip5:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z1, Z0, Z10
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z10, Z0
+	VSHUFPS       $0x88, Z2, Z2, Z1
+	VSHUFPS       $0xdd, Z2, Z2, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z9, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z4, Z3, Z0
+	VSHUFPS       $0xdd, Z4, Z3, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z5, Z5, Z1
+	VSHUFPS       $0xdd, Z5, Z5, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z9, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z7, Z6, Z0
+	VSHUFPS       $0xdd, Z7, Z6, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z8, Z8, Z1
+	VSHUFPS       $0xdd, Z8, Z8, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z9, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+
+skip6:
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+
+skip7:
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+
+skip8:
+	MOVQ  $+3, CX
+	IMULQ Product_B+Operand_Pitch+0(AX), CX
+	ADDQ  CX, Product_B+Operand_Addr+0(AX)
+	ADDQ  $+12, Product_C+Operand_Addr+0(AX)
 	DECQ  Product_Count+0(AX)
 	JNZ   repeat1
 	VZEROUPPER
@@ -794,8 +1588,13 @@ skip4:
 	VXORPS     Z12, Z12, Z12
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
 	JE         skip5
+	MOVQ       $+4, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
 	MOVQ       Product_Init+Operand_Addr+0(AX), CX
-	VMOVUPS    (CX), X12
+	VMOVUPS.Z  (CX), K1, Z12
 	VSHUFF32X4 $0x00, Z12, Z12, Z12
 	VMOVAPS    Z12, Z12
 	ADDQ       $+16, Product_Init+Operand_Addr+0(AX)
@@ -941,107 +1740,471 @@ skip4:
 	VXORPS     Z4, Z4, Z4
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
 	JE         skip5
+	MOVQ       $+1, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
 	MOVQ       Product_Init+Operand_Addr+0(AX), CX
-	VMOVSS     (CX), X4
+	VMOVUPS.Z  (CX), K1, Z4
 	VSHUFF32X4 $0x00, Z4, Z4, Z4
 	VMOVAPS    Z4, Z4
 	ADDQ       $+4, Product_Init+Operand_Addr+0(AX)
 
 skip5:
-	MOVQ       Product_C+Operand_Addr+0(AX), CX
-	MOVQ       Product_C+Operand_Pitch+0(AX), DX
-	VSHUFPS    $0x88, Z0, Z0, Z5
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z5, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z5
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z5, Z0
-	VADDPS     Z4, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z5
-	VMOVSS     X5, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z5
-	VMOVSS     X5, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z5
-	VMOVSS     X5, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z1, Z1, Z0
-	VSHUFPS    $0xdd, Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z4, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z2, Z2, Z0
-	VSHUFPS    $0xdd, Z2, Z2, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z4, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z3, Z3, Z0
-	VSHUFPS    $0xdd, Z3, Z3, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z4, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	CMPQ       Product_LastRows+0(AX), $+1
-	JLE        skip6
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z0, Z0, Z5
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z5, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z5
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z5, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z1, Z1, Z0
+	VSHUFPS       $0xdd, Z1, Z1, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z2, Z2, Z0
+	VSHUFPS       $0xdd, Z2, Z2, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z3, Z3, Z0
+	VSHUFPS       $0xdd, Z3, Z3, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
 
 skip6:
-	CMPQ       Product_LastRows+0(AX), $+2
-	JLE        skip7
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
 
 skip7:
-	CMPQ       Product_LastRows+0(AX), $+3
-	JLE        skip8
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
 
 skip8:
 	MOVQ  $+1, CX
 	IMULQ Product_B+Operand_Pitch+0(AX), CX
 	ADDQ  CX, Product_B+Operand_Addr+0(AX)
 	ADDQ  $+4, Product_C+Operand_Addr+0(AX)
+	DECQ  Product_Count+0(AX)
+	JNZ   repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Woven4x2Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Woven4x2Float32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	MOVQ   Product_B+Operand_Addr+0(AX), SI
+	MOVQ   Product_B+Operand_Pitch+0(AX), DI
+	MOVQ   Product_Depth+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R10
+	CMPQ   R8, $+4
+	JL     skip2
+
+consume3:
+	PREFETCHT1      (R9)
+	ADDQ            R10, R9
+	VBROADCASTF32X4 (SI), Z8
+	VBROADCASTF32X4 (SI)(DI*1), Z9
+	VMOVUPS         (CX), Z10
+	VFMADD231PS     Z10, Z8, Z0
+	VFMADD231PS     Z10, Z9, Z1
+	VMOVUPS         (CX)(DX*1), Z10
+	VFMADD231PS     Z10, Z8, Z2
+	VFMADD231PS     Z10, Z9, Z3
+	VMOVUPS         (CX)(DX*2), Z10
+	VFMADD231PS     Z10, Z8, Z4
+	VFMADD231PS     Z10, Z9, Z5
+	VMOVUPS         (BX), Z10
+	VFMADD231PS     Z10, Z8, Z6
+	VFMADD231PS     Z10, Z9, Z7
+	ADDQ            $+64, CX
+	ADDQ            $+64, BX
+	ADDQ            $+16, SI
+	SUBQ            $+4, R8
+	CMPQ            R8, $+4
+	JGE             consume3
+
+skip2:
+	MOVQ        R9, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        R8, $+0
+	JE          skip4
+	MOVQ        $+0, R9
+	BTSQ        R8, R9
+	DECQ        R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (SI), K1, Z8
+	VSHUFF32X4  $0x00, Z8, Z8, Z8
+	VMOVUPS.Z   (SI)(DI*1), K1, Z9
+	VSHUFF32X4  $0x00, Z9, Z9, Z9
+	VMOVUPS     (CX), Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z1
+	VMOVUPS     (CX)(DX*1), Z10
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z3
+	VMOVUPS     (CX)(DX*2), Z10
+	VFMADD231PS Z10, Z8, Z4
+	VFMADD231PS Z10, Z9, Z5
+	VMOVUPS     (BX), Z10
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z10, Z9, Z7
+
+skip4:
+	VXORPS     Z8, Z8, Z8
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip5
+	MOVQ       $+2, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
+	MOVQ       Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS.Z  (CX), K1, Z8
+	VSHUFF32X4 $0x00, Z8, Z8, Z8
+	VMOVAPS    Z8, Z8
+	ADDQ       $+8, Product_Init+Operand_Addr+0(AX)
+
+skip5:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z1, Z0, Z9
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z9, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z8, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z3, Z2, Z0
+	VSHUFPS       $0xdd, Z3, Z2, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z8, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z5, Z4, Z0
+	VSHUFPS       $0xdd, Z5, Z4, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z8, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z7, Z6, Z0
+	VSHUFPS       $0xdd, Z7, Z6, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z8, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+
+skip6:
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+
+skip7:
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+
+skip8:
+	MOVQ  $+2, CX
+	IMULQ Product_B+Operand_Pitch+0(AX), CX
+	ADDQ  CX, Product_B+Operand_Addr+0(AX)
+	ADDQ  $+8, Product_C+Operand_Addr+0(AX)
+	DECQ  Product_Count+0(AX)
+	JNZ   repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Woven4x3Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Woven4x3Float32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	MOVQ   Product_B+Operand_Addr+0(AX), SI
+	MOVQ   Product_B+Operand_Pitch+0(AX), DI
+	MOVQ   Product_Depth+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R10
+	CMPQ   R8, $+4
+	JL     skip2
+
+consume3:
+	PREFETCHT1      (R9)
+	ADDQ            R10, R9
+	VBROADCASTF32X4 (SI), Z12
+	VBROADCASTF32X4 (SI)(DI*1), Z13
+	VBROADCASTF32X4 (SI)(DI*2), Z14
+	VMOVUPS         (CX), Z15
+	VFMADD231PS     Z15, Z12, Z0
+	VFMADD231PS     Z15, Z13, Z1
+	VFMADD231PS     Z15, Z14, Z2
+	VMOVUPS         (CX)(DX*1), Z15
+	VFMADD231PS     Z15, Z12, Z3
+	VFMADD231PS     Z15, Z13, Z4
+	VFMADD231PS     Z15, Z14, Z5
+	VMOVUPS         (CX)(DX*2), Z15
+	VFMADD231PS     Z15, Z12, Z6
+	VFMADD231PS     Z15, Z13, Z7
+	VFMADD231PS     Z15, Z14, Z8
+	VMOVUPS         (BX), Z15
+	VFMADD231PS     Z15, Z12, Z9
+	VFMADD231PS     Z15, Z13, Z10
+	VFMADD231PS     Z15, Z14, Z11
+	ADDQ            $+64, CX
+	ADDQ            $+64, BX
+	ADDQ            $+16, SI
+	SUBQ            $+4, R8
+	CMPQ            R8, $+4
+	JGE             consume3
+
+skip2:
+	MOVQ        R9, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        R8, $+0
+	JE          skip4
+	MOVQ        $+0, R9
+	BTSQ        R8, R9
+	DECQ        R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (SI), K1, Z12
+	VSHUFF32X4  $0x00, Z12, Z12, Z12
+	VMOVUPS.Z   (SI)(DI*1), K1, Z13
+	VSHUFF32X4  $0x00, Z13, Z13, Z13
+	VMOVUPS.Z   (SI)(DI*2), K1, Z14
+	VSHUFF32X4  $0x00, Z14, Z14, Z14
+	VMOVUPS     (CX), Z15
+	VFMADD231PS Z15, Z12, Z0
+	VFMADD231PS Z15, Z13, Z1
+	VFMADD231PS Z15, Z14, Z2
+	VMOVUPS     (CX)(DX*1), Z15
+	VFMADD231PS Z15, Z12, Z3
+	VFMADD231PS Z15, Z13, Z4
+	VFMADD231PS Z15, Z14, Z5
+	VMOVUPS     (CX)(DX*2), Z15
+	VFMADD231PS Z15, Z12, Z6
+	VFMADD231PS Z15, Z13, Z7
+	VFMADD231PS Z15, Z14, Z8
+	VMOVUPS     (BX), Z15
+	VFMADD231PS Z15, Z12, Z9
+	VFMADD231PS Z15, Z13, Z10
+	VFMADD231PS Z15, Z14, Z11
+
+skip4:
+	VXORPS     Z12, Z12, Z12
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip5
+	MOVQ       $+3, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
+	MOVQ       Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS.Z  (CX), K1, Z12
+	VSHUFF32X4 $0x00, Z12, Z12, Z12
+	VMOVAPS    Z12, Z12
+	ADDQ       $+12, Product_Init+Operand_Addr+0(AX)
+
+skip5:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z1, Z0, Z13
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z13, Z0
+	VSHUFPS       $0x88, Z2, Z2, Z1
+	VSHUFPS       $0xdd, Z2, Z2, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z12, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z4, Z3, Z0
+	VSHUFPS       $0xdd, Z4, Z3, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z5, Z5, Z1
+	VSHUFPS       $0xdd, Z5, Z5, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z12, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z7, Z6, Z0
+	VSHUFPS       $0xdd, Z7, Z6, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z8, Z8, Z1
+	VSHUFPS       $0xdd, Z8, Z8, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z12, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z10, Z9, Z0
+	VSHUFPS       $0xdd, Z10, Z9, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z11, Z11, Z1
+	VSHUFPS       $0xdd, Z11, Z11, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z12, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+
+skip6:
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+
+skip7:
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+
+skip8:
+	MOVQ  $+3, CX
+	IMULQ Product_B+Operand_Pitch+0(AX), CX
+	ADDQ  CX, Product_B+Operand_Addr+0(AX)
+	ADDQ  $+12, Product_C+Operand_Addr+0(AX)
 	DECQ  Product_Count+0(AX)
 	JNZ   repeat1
 	VZEROUPPER
@@ -1159,8 +2322,13 @@ skip4:
 	VXORPS     Z16, Z16, Z16
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
 	JE         skip5
+	MOVQ       $+4, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
 	MOVQ       Product_Init+Operand_Addr+0(AX), CX
-	VMOVUPS    (CX), X16
+	VMOVUPS.Z  (CX), K1, Z16
 	VSHUFF32X4 $0x00, Z16, Z16, Z16
 	VMOVAPS    Z16, Z16
 	ADDQ       $+16, Product_Init+Operand_Addr+0(AX)
@@ -1329,126 +2497,538 @@ skip4:
 	VXORPS     Z5, Z5, Z5
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
 	JE         skip5
+	MOVQ       $+1, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
 	MOVQ       Product_Init+Operand_Addr+0(AX), CX
-	VMOVSS     (CX), X5
+	VMOVUPS.Z  (CX), K1, Z5
 	VSHUFF32X4 $0x00, Z5, Z5, Z5
 	VMOVAPS    Z5, Z5
 	ADDQ       $+4, Product_Init+Operand_Addr+0(AX)
 
 skip5:
-	MOVQ       Product_C+Operand_Addr+0(AX), CX
-	MOVQ       Product_C+Operand_Pitch+0(AX), DX
-	VSHUFPS    $0x88, Z0, Z0, Z6
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z6, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z6
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z6, Z0
-	VADDPS     Z5, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z6
-	VMOVSS     X6, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z6
-	VMOVSS     X6, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z6
-	VMOVSS     X6, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z1, Z1, Z0
-	VSHUFPS    $0xdd, Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z5, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z2, Z2, Z0
-	VSHUFPS    $0xdd, Z2, Z2, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z5, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z3, Z3, Z0
-	VSHUFPS    $0xdd, Z3, Z3, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z5, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z4, Z4, Z0
-	VSHUFPS    $0xdd, Z4, Z4, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z5, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	CMPQ       Product_LastRows+0(AX), $+1
-	JLE        skip6
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z0, Z0, Z6
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z6, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z6
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z6, Z0
+	VADDPS        Z5, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z1, Z1, Z0
+	VSHUFPS       $0xdd, Z1, Z1, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z5, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z2, Z2, Z0
+	VSHUFPS       $0xdd, Z2, Z2, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z5, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z3, Z3, Z0
+	VSHUFPS       $0xdd, Z3, Z3, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z5, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z4, Z4, Z0
+	VSHUFPS       $0xdd, Z4, Z4, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z5, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
 
 skip6:
-	CMPQ       Product_LastRows+0(AX), $+2
-	JLE        skip7
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
 
 skip7:
-	CMPQ       Product_LastRows+0(AX), $+3
-	JLE        skip8
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
 
 skip8:
 	MOVQ  $+1, CX
 	IMULQ Product_B+Operand_Pitch+0(AX), CX
 	ADDQ  CX, Product_B+Operand_Addr+0(AX)
 	ADDQ  $+4, Product_C+Operand_Addr+0(AX)
+	DECQ  Product_Count+0(AX)
+	JNZ   repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Woven5x2Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Woven5x2Float32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	MOVQ   Product_B+Operand_Addr+0(AX), SI
+	MOVQ   Product_B+Operand_Pitch+0(AX), DI
+	MOVQ   Product_Depth+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R10
+	CMPQ   R8, $+4
+	JL     skip2
+
+consume3:
+	PREFETCHT1      (R9)
+	ADDQ            R10, R9
+	VBROADCASTF32X4 (SI), Z10
+	VBROADCASTF32X4 (SI)(DI*1), Z11
+	VMOVUPS         (CX), Z12
+	VFMADD231PS     Z12, Z10, Z0
+	VFMADD231PS     Z12, Z11, Z1
+	VMOVUPS         (CX)(DX*1), Z12
+	VFMADD231PS     Z12, Z10, Z2
+	VFMADD231PS     Z12, Z11, Z3
+	VMOVUPS         (CX)(DX*2), Z12
+	VFMADD231PS     Z12, Z10, Z4
+	VFMADD231PS     Z12, Z11, Z5
+	VMOVUPS         (BX), Z12
+	VFMADD231PS     Z12, Z10, Z6
+	VFMADD231PS     Z12, Z11, Z7
+	VMOVUPS         (BX)(DX*1), Z12
+	VFMADD231PS     Z12, Z10, Z8
+	VFMADD231PS     Z12, Z11, Z9
+	ADDQ            $+64, CX
+	ADDQ            $+64, BX
+	ADDQ            $+16, SI
+	SUBQ            $+4, R8
+	CMPQ            R8, $+4
+	JGE             consume3
+
+skip2:
+	MOVQ        R9, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        R8, $+0
+	JE          skip4
+	MOVQ        $+0, R9
+	BTSQ        R8, R9
+	DECQ        R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (SI), K1, Z10
+	VSHUFF32X4  $0x00, Z10, Z10, Z10
+	VMOVUPS.Z   (SI)(DI*1), K1, Z11
+	VSHUFF32X4  $0x00, Z11, Z11, Z11
+	VMOVUPS     (CX), Z12
+	VFMADD231PS Z12, Z10, Z0
+	VFMADD231PS Z12, Z11, Z1
+	VMOVUPS     (CX)(DX*1), Z12
+	VFMADD231PS Z12, Z10, Z2
+	VFMADD231PS Z12, Z11, Z3
+	VMOVUPS     (CX)(DX*2), Z12
+	VFMADD231PS Z12, Z10, Z4
+	VFMADD231PS Z12, Z11, Z5
+	VMOVUPS     (BX), Z12
+	VFMADD231PS Z12, Z10, Z6
+	VFMADD231PS Z12, Z11, Z7
+	VMOVUPS     (BX)(DX*1), Z12
+	VFMADD231PS Z12, Z10, Z8
+	VFMADD231PS Z12, Z11, Z9
+
+skip4:
+	VXORPS     Z10, Z10, Z10
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip5
+	MOVQ       $+2, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
+	MOVQ       Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS.Z  (CX), K1, Z10
+	VSHUFF32X4 $0x00, Z10, Z10, Z10
+	VMOVAPS    Z10, Z10
+	ADDQ       $+8, Product_Init+Operand_Addr+0(AX)
+
+skip5:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z1, Z0, Z11
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z11, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z10, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z3, Z2, Z0
+	VSHUFPS       $0xdd, Z3, Z2, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z10, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z5, Z4, Z0
+	VSHUFPS       $0xdd, Z5, Z4, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z10, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z7, Z6, Z0
+	VSHUFPS       $0xdd, Z7, Z6, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z10, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z9, Z8, Z0
+	VSHUFPS       $0xdd, Z9, Z8, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z10, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+
+skip6:
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+
+skip7:
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+
+skip8:
+	MOVQ  $+2, CX
+	IMULQ Product_B+Operand_Pitch+0(AX), CX
+	ADDQ  CX, Product_B+Operand_Addr+0(AX)
+	ADDQ  $+8, Product_C+Operand_Addr+0(AX)
+	DECQ  Product_Count+0(AX)
+	JNZ   repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Woven5x3Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Woven5x3Float32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	MOVQ   Product_B+Operand_Addr+0(AX), SI
+	MOVQ   Product_B+Operand_Pitch+0(AX), DI
+	MOVQ   Product_Depth+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R10
+	CMPQ   R8, $+4
+	JL     skip2
+
+consume3:
+	PREFETCHT1      (R9)
+	ADDQ            R10, R9
+	VBROADCASTF32X4 (SI), Z15
+	VBROADCASTF32X4 (SI)(DI*1), Z16
+	VBROADCASTF32X4 (SI)(DI*2), Z17
+	VMOVUPS         (CX), Z18
+	VFMADD231PS     Z18, Z15, Z0
+	VFMADD231PS     Z18, Z16, Z1
+	VFMADD231PS     Z18, Z17, Z2
+	VMOVUPS         (CX)(DX*1), Z18
+	VFMADD231PS     Z18, Z15, Z3
+	VFMADD231PS     Z18, Z16, Z4
+	VFMADD231PS     Z18, Z17, Z5
+	VMOVUPS         (CX)(DX*2), Z18
+	VFMADD231PS     Z18, Z15, Z6
+	VFMADD231PS     Z18, Z16, Z7
+	VFMADD231PS     Z18, Z17, Z8
+	VMOVUPS         (BX), Z18
+	VFMADD231PS     Z18, Z15, Z9
+	VFMADD231PS     Z18, Z16, Z10
+	VFMADD231PS     Z18, Z17, Z11
+	VMOVUPS         (BX)(DX*1), Z18
+	VFMADD231PS     Z18, Z15, Z12
+	VFMADD231PS     Z18, Z16, Z13
+	VFMADD231PS     Z18, Z17, Z14
+	ADDQ            $+64, CX
+	ADDQ            $+64, BX
+	ADDQ            $+16, SI
+	SUBQ            $+4, R8
+	CMPQ            R8, $+4
+	JGE             consume3
+
+skip2:
+	MOVQ        R9, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        R8, $+0
+	JE          skip4
+	MOVQ        $+0, R9
+	BTSQ        R8, R9
+	DECQ        R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (SI), K1, Z15
+	VSHUFF32X4  $0x00, Z15, Z15, Z15
+	VMOVUPS.Z   (SI)(DI*1), K1, Z16
+	VSHUFF32X4  $0x00, Z16, Z16, Z16
+	VMOVUPS.Z   (SI)(DI*2), K1, Z17
+	VSHUFF32X4  $0x00, Z17, Z17, Z17
+	VMOVUPS     (CX), Z18
+	VFMADD231PS Z18, Z15, Z0
+	VFMADD231PS Z18, Z16, Z1
+	VFMADD231PS Z18, Z17, Z2
+	VMOVUPS     (CX)(DX*1), Z18
+	VFMADD231PS Z18, Z15, Z3
+	VFMADD231PS Z18, Z16, Z4
+	VFMADD231PS Z18, Z17, Z5
+	VMOVUPS     (CX)(DX*2), Z18
+	VFMADD231PS Z18, Z15, Z6
+	VFMADD231PS Z18, Z16, Z7
+	VFMADD231PS Z18, Z17, Z8
+	VMOVUPS     (BX), Z18
+	VFMADD231PS Z18, Z15, Z9
+	VFMADD231PS Z18, Z16, Z10
+	VFMADD231PS Z18, Z17, Z11
+	VMOVUPS     (BX)(DX*1), Z18
+	VFMADD231PS Z18, Z15, Z12
+	VFMADD231PS Z18, Z16, Z13
+	VFMADD231PS Z18, Z17, Z14
+
+skip4:
+	VXORPS     Z15, Z15, Z15
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip5
+	MOVQ       $+3, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
+	MOVQ       Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS.Z  (CX), K1, Z15
+	VSHUFF32X4 $0x00, Z15, Z15, Z15
+	VMOVAPS    Z15, Z15
+	ADDQ       $+12, Product_Init+Operand_Addr+0(AX)
+
+skip5:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z1, Z0, Z16
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z16, Z0
+	VSHUFPS       $0x88, Z2, Z2, Z1
+	VSHUFPS       $0xdd, Z2, Z2, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z15, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z4, Z3, Z0
+	VSHUFPS       $0xdd, Z4, Z3, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z5, Z5, Z1
+	VSHUFPS       $0xdd, Z5, Z5, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z15, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z7, Z6, Z0
+	VSHUFPS       $0xdd, Z7, Z6, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z8, Z8, Z1
+	VSHUFPS       $0xdd, Z8, Z8, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z15, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z10, Z9, Z0
+	VSHUFPS       $0xdd, Z10, Z9, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z11, Z11, Z1
+	VSHUFPS       $0xdd, Z11, Z11, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z15, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z13, Z12, Z0
+	VSHUFPS       $0xdd, Z13, Z12, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z14, Z14, Z1
+	VSHUFPS       $0xdd, Z14, Z14, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z15, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+
+skip6:
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+
+skip7:
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+
+skip8:
+	MOVQ  $+3, CX
+	IMULQ Product_B+Operand_Pitch+0(AX), CX
+	ADDQ  CX, Product_B+Operand_Addr+0(AX)
+	ADDQ  $+12, Product_C+Operand_Addr+0(AX)
 	DECQ  Product_Count+0(AX)
 	JNZ   repeat1
 	VZEROUPPER
@@ -1580,8 +3160,13 @@ skip4:
 	VXORPS     Z20, Z20, Z20
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
 	JE         skip5
+	MOVQ       $+4, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
 	MOVQ       Product_Init+Operand_Addr+0(AX), CX
-	VMOVUPS    (CX), X20
+	VMOVUPS.Z  (CX), K1, Z20
 	VSHUFF32X4 $0x00, Z20, Z20, Z20
 	VMOVAPS    Z20, Z20
 	ADDQ       $+16, Product_Init+Operand_Addr+0(AX)
@@ -1773,145 +3358,605 @@ skip4:
 	VXORPS     Z6, Z6, Z6
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
 	JE         skip5
+	MOVQ       $+1, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
 	MOVQ       Product_Init+Operand_Addr+0(AX), CX
-	VMOVSS     (CX), X6
+	VMOVUPS.Z  (CX), K1, Z6
 	VSHUFF32X4 $0x00, Z6, Z6, Z6
 	VMOVAPS    Z6, Z6
 	ADDQ       $+4, Product_Init+Operand_Addr+0(AX)
 
 skip5:
-	MOVQ       Product_C+Operand_Addr+0(AX), CX
-	MOVQ       Product_C+Operand_Pitch+0(AX), DX
-	VSHUFPS    $0x88, Z0, Z0, Z7
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z7, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z7
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z7, Z0
-	VADDPS     Z6, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z7
-	VMOVSS     X7, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z7
-	VMOVSS     X7, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z7
-	VMOVSS     X7, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z1, Z1, Z0
-	VSHUFPS    $0xdd, Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z6, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z2, Z2, Z0
-	VSHUFPS    $0xdd, Z2, Z2, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z6, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z3, Z3, Z0
-	VSHUFPS    $0xdd, Z3, Z3, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z6, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z4, Z4, Z0
-	VSHUFPS    $0xdd, Z4, Z4, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z6, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
-	VSHUFPS    $0x88, Z5, Z5, Z0
-	VSHUFPS    $0xdd, Z5, Z5, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFPS    $0x88, Z0, Z0, Z1
-	VSHUFPS    $0xdd, Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VADDPS     Z6, Z0, Z0
-	VSHUFF32X4 $0x00, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
-	CMPQ       Product_LastRows+0(AX), $+1
-	JLE        skip6
-	VSHUFF32X4 $0x01, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z0, Z0, Z7
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z7, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z7
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z7, Z0
+	VADDPS        Z6, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z1, Z1, Z0
+	VSHUFPS       $0xdd, Z1, Z1, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z6, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z2, Z2, Z0
+	VSHUFPS       $0xdd, Z2, Z2, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z6, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z3, Z3, Z0
+	VSHUFPS       $0xdd, Z3, Z3, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z6, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z4, Z4, Z0
+	VSHUFPS       $0xdd, Z4, Z4, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z6, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z5, Z5, Z0
+	VSHUFPS       $0xdd, Z5, Z5, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z6, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
 
 skip6:
-	CMPQ       Product_LastRows+0(AX), $+2
-	JLE        skip7
-	VSHUFF32X4 $0x02, Z0, Z0, Z1
-	VMOVSS     X1, (CX)
-	ADDQ       DX, CX
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
 
 skip7:
-	CMPQ       Product_LastRows+0(AX), $+3
-	JLE        skip8
-	VSHUFF32X4 $0x03, Z0, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       DX, CX
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
 
 skip8:
 	MOVQ  $+1, CX
 	IMULQ Product_B+Operand_Pitch+0(AX), CX
 	ADDQ  CX, Product_B+Operand_Addr+0(AX)
 	ADDQ  $+4, Product_C+Operand_Addr+0(AX)
+	DECQ  Product_Count+0(AX)
+	JNZ   repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Woven6x2Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Woven6x2Float32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	MOVQ   Product_B+Operand_Addr+0(AX), SI
+	MOVQ   Product_B+Operand_Pitch+0(AX), DI
+	MOVQ   Product_Depth+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R10
+	CMPQ   R8, $+4
+	JL     skip2
+
+consume3:
+	PREFETCHT1      (R9)
+	ADDQ            R10, R9
+	VBROADCASTF32X4 (SI), Z12
+	VBROADCASTF32X4 (SI)(DI*1), Z13
+	VMOVUPS         (CX), Z14
+	VFMADD231PS     Z14, Z12, Z0
+	VFMADD231PS     Z14, Z13, Z1
+	VMOVUPS         (CX)(DX*1), Z14
+	VFMADD231PS     Z14, Z12, Z2
+	VFMADD231PS     Z14, Z13, Z3
+	VMOVUPS         (CX)(DX*2), Z14
+	VFMADD231PS     Z14, Z12, Z4
+	VFMADD231PS     Z14, Z13, Z5
+	VMOVUPS         (BX), Z14
+	VFMADD231PS     Z14, Z12, Z6
+	VFMADD231PS     Z14, Z13, Z7
+	VMOVUPS         (BX)(DX*1), Z14
+	VFMADD231PS     Z14, Z12, Z8
+	VFMADD231PS     Z14, Z13, Z9
+	VMOVUPS         (BX)(DX*2), Z14
+	VFMADD231PS     Z14, Z12, Z10
+	VFMADD231PS     Z14, Z13, Z11
+	ADDQ            $+64, CX
+	ADDQ            $+64, BX
+	ADDQ            $+16, SI
+	SUBQ            $+4, R8
+	CMPQ            R8, $+4
+	JGE             consume3
+
+skip2:
+	MOVQ        R9, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        R8, $+0
+	JE          skip4
+	MOVQ        $+0, R9
+	BTSQ        R8, R9
+	DECQ        R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (SI), K1, Z12
+	VSHUFF32X4  $0x00, Z12, Z12, Z12
+	VMOVUPS.Z   (SI)(DI*1), K1, Z13
+	VSHUFF32X4  $0x00, Z13, Z13, Z13
+	VMOVUPS     (CX), Z14
+	VFMADD231PS Z14, Z12, Z0
+	VFMADD231PS Z14, Z13, Z1
+	VMOVUPS     (CX)(DX*1), Z14
+	VFMADD231PS Z14, Z12, Z2
+	VFMADD231PS Z14, Z13, Z3
+	VMOVUPS     (CX)(DX*2), Z14
+	VFMADD231PS Z14, Z12, Z4
+	VFMADD231PS Z14, Z13, Z5
+	VMOVUPS     (BX), Z14
+	VFMADD231PS Z14, Z12, Z6
+	VFMADD231PS Z14, Z13, Z7
+	VMOVUPS     (BX)(DX*1), Z14
+	VFMADD231PS Z14, Z12, Z8
+	VFMADD231PS Z14, Z13, Z9
+	VMOVUPS     (BX)(DX*2), Z14
+	VFMADD231PS Z14, Z12, Z10
+	VFMADD231PS Z14, Z13, Z11
+
+skip4:
+	VXORPS     Z12, Z12, Z12
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip5
+	MOVQ       $+2, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
+	MOVQ       Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS.Z  (CX), K1, Z12
+	VSHUFF32X4 $0x00, Z12, Z12, Z12
+	VMOVAPS    Z12, Z12
+	ADDQ       $+8, Product_Init+Operand_Addr+0(AX)
+
+skip5:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z1, Z0, Z13
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z13, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z12, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z3, Z2, Z0
+	VSHUFPS       $0xdd, Z3, Z2, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z12, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z5, Z4, Z0
+	VSHUFPS       $0xdd, Z5, Z4, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z12, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z7, Z6, Z0
+	VSHUFPS       $0xdd, Z7, Z6, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z12, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z9, Z8, Z0
+	VSHUFPS       $0xdd, Z9, Z8, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z12, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z11, Z10, Z0
+	VSHUFPS       $0xdd, Z11, Z10, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z0, Z0, Z1
+	VSHUFPS       $0xdd, Z0, Z0, Z0
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z12, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+
+skip6:
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+
+skip7:
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+
+skip8:
+	MOVQ  $+2, CX
+	IMULQ Product_B+Operand_Pitch+0(AX), CX
+	ADDQ  CX, Product_B+Operand_Addr+0(AX)
+	ADDQ  $+8, Product_C+Operand_Addr+0(AX)
+	DECQ  Product_Count+0(AX)
+	JNZ   repeat1
+	VZEROUPPER
+	RET
+
+// func avx512Woven6x3Float32(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Woven6x3Float32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	MOVQ   Product_A+Operand_Addr+0(AX), CX
+	MOVQ   Product_A+Operand_Pitch+0(AX), DX
+	LEAQ   (CX)(DX*2), BX
+	ADDQ   DX, BX
+	MOVQ   Product_B+Operand_Addr+0(AX), SI
+	MOVQ   Product_B+Operand_Pitch+0(AX), DI
+	MOVQ   Product_Depth+0(AX), R8
+	MOVQ   Product_Fetch+Operand_Addr+0(AX), R9
+	MOVQ   Product_Fetch+Operand_Pitch+0(AX), R10
+	CMPQ   R8, $+4
+	JL     skip2
+
+consume3:
+	PREFETCHT1      (R9)
+	ADDQ            R10, R9
+	VBROADCASTF32X4 (SI), Z18
+	VBROADCASTF32X4 (SI)(DI*1), Z19
+	VBROADCASTF32X4 (SI)(DI*2), Z20
+	VMOVUPS         (CX), Z21
+	VFMADD231PS     Z21, Z18, Z0
+	VFMADD231PS     Z21, Z19, Z1
+	VFMADD231PS     Z21, Z20, Z2
+	VMOVUPS         (CX)(DX*1), Z21
+	VFMADD231PS     Z21, Z18, Z3
+	VFMADD231PS     Z21, Z19, Z4
+	VFMADD231PS     Z21, Z20, Z5
+	VMOVUPS         (CX)(DX*2), Z21
+	VFMADD231PS     Z21, Z18, Z6
+	VFMADD231PS     Z21, Z19, Z7
+	VFMADD231PS     Z21, Z20, Z8
+	VMOVUPS         (BX), Z21
+	VFMADD231PS     Z21, Z18, Z9
+	VFMADD231PS     Z21, Z19, Z10
+	VFMADD231PS     Z21, Z20, Z11
+	VMOVUPS         (BX)(DX*1), Z21
+	VFMADD231PS     Z21, Z18, Z12
+	VFMADD231PS     Z21, Z19, Z13
+	VFMADD231PS     Z21, Z20, Z14
+	VMOVUPS         (BX)(DX*2), Z21
+	VFMADD231PS     Z21, Z18, Z15
+	VFMADD231PS     Z21, Z19, Z16
+	VFMADD231PS     Z21, Z20, Z17
+	ADDQ            $+64, CX
+	ADDQ            $+64, BX
+	ADDQ            $+16, SI
+	SUBQ            $+4, R8
+	CMPQ            R8, $+4
+	JGE             consume3
+
+skip2:
+	MOVQ        R9, Product_Fetch+Operand_Addr+0(AX)
+	CMPQ        R8, $+0
+	JE          skip4
+	MOVQ        $+0, R9
+	BTSQ        R8, R9
+	DECQ        R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (SI), K1, Z18
+	VSHUFF32X4  $0x00, Z18, Z18, Z18
+	VMOVUPS.Z   (SI)(DI*1), K1, Z19
+	VSHUFF32X4  $0x00, Z19, Z19, Z19
+	VMOVUPS.Z   (SI)(DI*2), K1, Z20
+	VSHUFF32X4  $0x00, Z20, Z20, Z20
+	VMOVUPS     (CX), Z21
+	VFMADD231PS Z21, Z18, Z0
+	VFMADD231PS Z21, Z19, Z1
+	VFMADD231PS Z21, Z20, Z2
+	VMOVUPS     (CX)(DX*1), Z21
+	VFMADD231PS Z21, Z18, Z3
+	VFMADD231PS Z21, Z19, Z4
+	VFMADD231PS Z21, Z20, Z5
+	VMOVUPS     (CX)(DX*2), Z21
+	VFMADD231PS Z21, Z18, Z6
+	VFMADD231PS Z21, Z19, Z7
+	VFMADD231PS Z21, Z20, Z8
+	VMOVUPS     (BX), Z21
+	VFMADD231PS Z21, Z18, Z9
+	VFMADD231PS Z21, Z19, Z10
+	VFMADD231PS Z21, Z20, Z11
+	VMOVUPS     (BX)(DX*1), Z21
+	VFMADD231PS Z21, Z18, Z12
+	VFMADD231PS Z21, Z19, Z13
+	VFMADD231PS Z21, Z20, Z14
+	VMOVUPS     (BX)(DX*2), Z21
+	VFMADD231PS Z21, Z18, Z15
+	VFMADD231PS Z21, Z19, Z16
+	VFMADD231PS Z21, Z20, Z17
+
+skip4:
+	VXORPS     Z18, Z18, Z18
+	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
+	JE         skip5
+	MOVQ       $+3, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
+	MOVQ       Product_Init+Operand_Addr+0(AX), CX
+	VMOVUPS.Z  (CX), K1, Z18
+	VSHUFF32X4 $0x00, Z18, Z18, Z18
+	VMOVAPS    Z18, Z18
+	ADDQ       $+12, Product_Init+Operand_Addr+0(AX)
+
+skip5:
+	MOVQ          Product_C+Operand_Addr+0(AX), CX
+	MOVQ          Product_C+Operand_Pitch+0(AX), DX
+	VSHUFPS       $0x88, Z1, Z0, Z19
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z19, Z0
+	VSHUFPS       $0x88, Z2, Z2, Z1
+	VSHUFPS       $0xdd, Z2, Z2, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z18, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z4, Z3, Z0
+	VSHUFPS       $0xdd, Z4, Z3, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z5, Z5, Z1
+	VSHUFPS       $0xdd, Z5, Z5, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z18, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z7, Z6, Z0
+	VSHUFPS       $0xdd, Z7, Z6, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z8, Z8, Z1
+	VSHUFPS       $0xdd, Z8, Z8, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z18, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z10, Z9, Z0
+	VSHUFPS       $0xdd, Z10, Z9, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z11, Z11, Z1
+	VSHUFPS       $0xdd, Z11, Z11, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z18, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z13, Z12, Z0
+	VSHUFPS       $0xdd, Z13, Z12, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z14, Z14, Z1
+	VSHUFPS       $0xdd, Z14, Z14, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z18, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+	VSHUFPS       $0x88, Z16, Z15, Z0
+	VSHUFPS       $0xdd, Z16, Z15, Z1
+	VADDPS        Z1, Z0, Z0
+	VSHUFPS       $0x88, Z17, Z17, Z1
+	VSHUFPS       $0xdd, Z17, Z17, Z2
+	VADDPS        Z2, Z1, Z1
+	VSHUFPS       $0x88, Z1, Z0, Z2
+	VSHUFPS       $0xdd, Z1, Z0, Z0
+	VADDPS        Z0, Z2, Z0
+	VADDPS        Z18, Z0, Z0
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	ADDQ          DX, CX
+	CMPQ          Product_LastRows+0(AX), $+1
+	JLE           skip6
+	VEXTRACTF32X4 $0x01, Z0, (CX)
+	ADDQ          DX, CX
+
+skip6:
+	CMPQ          Product_LastRows+0(AX), $+2
+	JLE           skip7
+	VEXTRACTF32X4 $0x02, Z0, (CX)
+	ADDQ          DX, CX
+
+skip7:
+	CMPQ          Product_LastRows+0(AX), $+3
+	JLE           skip8
+	VEXTRACTF32X4 $0x03, Z0, (CX)
+	ADDQ          DX, CX
+
+skip8:
+	MOVQ  $+3, CX
+	IMULQ Product_B+Operand_Pitch+0(AX), CX
+	ADDQ  CX, Product_B+Operand_Addr+0(AX)
+	ADDQ  $+12, Product_C+Operand_Addr+0(AX)
 	DECQ  Product_Count+0(AX)
 	JNZ   repeat1
 	VZEROUPPER
@@ -2057,8 +4102,13 @@ skip4:
 	VXORPS     Z24, Z24, Z24
 	CMPQ       Product_Init+Operand_Addr+0(AX), $+0
 	JE         skip5
+	MOVQ       $+4, CX
+	MOVQ       $+0, DX
+	BTSQ       CX, DX
+	DECQ       DX
+	KMOVW      DX, K1
 	MOVQ       Product_Init+Operand_Addr+0(AX), CX
-	VMOVUPS    (CX), X24
+	VMOVUPS.Z  (CX), K1, Z24
 	VSHUFF32X4 $0x00, Z24, Z24, Z24
 	VMOVAPS    Z24, Z24
 	ADDQ       $+16, Product_Init+Operand_Addr+0(AX)

@@ -196,8 +196,8 @@ type Float struct {
 	// Weave makes a band of up to BandRows Rows: four terms of each row in turn, then the next four, and so on.
 	// It pads the Count terms with zeros to whole panels, and repeats the last row. Only float32 with AVX-512 has it.
 	Weave func(*Block)
-	// Woven[bands][cols], for 1 or WovenCols columns, is Dot for an A whose rows are such bands. Init is one
-	// row. It moves C, Init and B on. For each four terms it fetches once, into the second-level cache.
+	// Woven[bands][cols], for up to WovenCols columns, is Dot for an A whose rows are such bands. It writes WovenCols, with
+	// junk in the rest. Init is one row. It moves C, Init and B on. For each four terms it fetches once, into the second-level cache.
 	Woven [WovenBands + 1][WovenCols + 1]func(*Product)
 	// Small[rows][n], for 2ⁿ columns up to a panel, needs no packing either. It adds in
 	// order of depth.

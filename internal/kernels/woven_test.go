@@ -20,8 +20,8 @@ func TestWovenProducts(t *testing.T) {
 				for band := range bands {
 					f.Weave(&Block{Dst: woven.At(band, 0), Src: x.At(band*BandRows, 0), Rows: min(rows-band*BandRows, BandRows), Count: depth})
 				}
-				for _, cols := range []int{1, WovenCols} {
-					c, weights, bias := m.operand(rows, 2*cols), wholeRows(m, 2*cols, depth), wholeRows(m, 1, 2*cols)
+				for cols := 1; cols <= WovenCols; cols++ {
+					c, weights, bias := m.operand(rows, cols+WovenCols), wholeRows(m, 2*cols, depth), wholeRows(m, 1, 2*cols)
 					p := Product{C: c, A: woven, B: weights, Depth: depth, Count: 2, LastRows: rows - (bands-1)*BandRows}
 					if rows%3 == 0 {
 						clear(row[float32](bias, 0, 0, 2*cols))

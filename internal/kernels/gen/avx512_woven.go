@@ -17,7 +17,7 @@ func wovenKernels() {
 	p := avx{single}
 	kernel(p.entry("Weave", "Weave", "Block"), weave)
 	for bands := 1; bands <= wovenBands; bands++ {
-		for _, cols := range []int{1, wovenCols} {
+		for cols := 1; cols <= wovenCols; cols++ {
 			e := p.entry(fmt.Sprintf("Woven%dx%d", bands, cols), fmt.Sprintf("Woven[%d][%d]", bands, cols), "Product")
 			p.define(e, func(m machine) { m.repeat(field("Count"), func() { woven(m, bands, cols) }) })
 		}
@@ -92,12 +92,14 @@ func woven(m machine, bands, cols int) {
 	m.increase(field("C.Addr"), number(cols*single.size))
 }
 
+// storeBands writes four columns, with junk in those that a narrower tile does not make.
 func storeBands(m machine, s sums) {
-	bytes, initial := len(s[0])*single.size, m.register(0)
+	cols, initial := len(s[0]), m.register(0)
 	ifPresent(m, field("Init.Addr"), func() {
-		first := m.loadBytes(bytes, address{base: m.copyOf(field("Init.Addr"))})
+		load, _ := m.masked(m.copyOf(number(cols)))
+		first := load(address{base: m.copyOf(field("Init.Addr"))})
 		m.replace(initial, shuffleParts(0, first, first))
-		m.increase(field("Init.Addr"), number(bytes))
+		m.increase(field("Init.Addr"), number(cols*single.size))
 	})
 	c, pitch := m.copyOf(field("C.Addr")), m.copyOf(field("C.Pitch"))
 	for band := range s {
@@ -105,11 +107,7 @@ func storeBands(m machine, s sums) {
 		m.addInto(totals, initial)
 		for row := range bandRows {
 			store := func() {
-				if bytes == xmmBytes {
-					x.VEXTRACTF32X4(operand.U8(row), totals, memOf(address{base: c}))
-				} else {
-					m.storeBytes(bytes, shuffleParts(operand.U8(row), totals, totals), address{base: c})
-				}
+				x.VEXTRACTF32X4(operand.U8(row), totals, memOf(address{base: c}))
 				m.increase(c, pitch)
 			}
 			if band == len(s)-1 && row > 0 {
