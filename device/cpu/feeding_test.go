@@ -89,27 +89,33 @@ func TestAFedLayerMakesLongSumsInBlocks(t *testing.T) {
 	require.NotZero(t, b.fed.claimed.Load(), "no layer was fed")
 }
 
+// streamInPieces gives a stepper's y for an x that is the same however it is cut.
+func streamInPieces(t *testing.T, h device.Handle, c rnn.Config, batch int, pieces ...int) (all []float32) {
+	t.Helper()
+	network, err := rnn.Create()
+	require.NoError(t, err)
+	defer func() { require.NoError(t, network.Destroy()) }()
+	require.NoError(t, network.Set(c, rnn.NoDropout))
+	stepper, err := network.NewStepper(h, rnn.StepperConfig{Batch: batch, Weights: device.BufferOf(weightsFor(t, &c))})
+	require.NoError(t, err)
+	defer func() { require.NoError(t, stepper.Destroy()) }()
+	done := 0
+	for _, steps := range pieces {
+		var x []float32
+		for end := done + steps; done < end; done++ {
+			x = append(x, uniform(uint64(done), batch*c.InputSize, 1)...)
+		}
+		y := make([]float32, steps*batch*c.HiddenSize)
+		require.NoError(t, stepper.Step(device.BufferOf(y), device.BufferOf(x), steps))
+		all = append(all, y...)
+	}
+	return all
+}
+
 func TestAStepperCarriesItsStatesThroughFedLayers(t *testing.T) {
 	const batch = tinyBatch + 1 // a stepper takes fewer through a narrow layer by itself
-	c := rnn.Config{Cell: rnn.LSTM, InputSize: 150, HiddenSize: 18, Layers: 1}
-	weights, pieces := weightsFor(t, &c), []int{30, 1, 17}
-	stream := func(h device.Handle) (all []float32) {
-		network, err := rnn.Create()
-		require.NoError(t, err)
-		defer func() { require.NoError(t, network.Destroy()) }()
-		require.NoError(t, network.Set(c, rnn.NoDropout))
-		stepper, err := network.NewStepper(h, rnn.StepperConfig{Batch: batch, Weights: device.BufferOf(weights)})
-		require.NoError(t, err)
-		defer func() { require.NoError(t, stepper.Destroy()) }()
-		for i, steps := range pieces {
-			y := make([]float32, steps*batch*c.HiddenSize)
-			require.NoError(t, stepper.Step(device.BufferOf(y), device.BufferOf(uniform(uint64(i), steps*batch*c.InputSize, 1)), steps))
-			all = append(all, y...)
-		}
-		return all
-	}
-	b := fedBackend(7)
-	require.Equal(t, stream(dividedHandle(t, division{1, 1, 1})), stream(handleOn(t, b, 2)))
+	c, b := rnn.Config{Cell: rnn.LSTM, InputSize: 150, HiddenSize: 18, Layers: 1}, fedBackend(7)
+	require.Equal(t, streamInPieces(t, dividedHandle(t, division{1, 1, 1}), c, batch, 30, 1, 17), streamInPieces(t, handleOn(t, b, 2), c, batch, 30, 1, 17))
 	require.NotZero(t, b.fed.claimed.Load(), "no layer was fed")
 }
 

@@ -32,15 +32,23 @@ type tiers struct {
 
 func (b *backend) planTiers(shape *compute.Shape, split division, fused fusion, g *kernels.Geometry) (t tiers) {
 	if fused == unfused {
-		mostSequences := 1 // narrow tiles of more rows would wait for the multipliers
-		if hasWideTiles(g) {
-			mostSequences = fewRows
-		}
-		t = tiersOf(shape, mostSequences)
+		t = tiersOf(shape, mostTieredSequences(shape, g))
 	}
 	t.isPaired = t.count > 0 && (split.units == 1 || b.pairs(shape, t, split))
 	t.isShared = t.isPaired && split.units > 1
 	return t
+}
+
+// mostTieredSequences gives as many as still wait for R when a tile takes two steps' rows. With more, it waits for the multipliers.
+func mostTieredSequences(shape *compute.Shape, g *kernels.Geometry) int {
+	const uncachedBytes = 40 << 20 // more than most last-level caches keep for a core
+	switch isUncached := weightBytes(shape, recurrentSide) > uncachedBytes*float64(shape.Directions); {
+	case hasWideTiles(g) && isUncached:
+		return fewRows + 1
+	case hasWideTiles(g) || isUncached:
+		return fewRows
+	}
+	return 1
 }
 
 // tiersOf gives more tiers to a larger R. They leave less to be read at every step, but each has a cost of its own.

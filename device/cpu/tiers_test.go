@@ -84,6 +84,31 @@ func TestTiersGoOnFromLapToLap(t *testing.T) {
 	}
 }
 
+// A stepper's initial h is also its final one, and pieces of under eight steps have no tiers.
+func TestAStepperCarriesItsStatesThroughTiers(t *testing.T) {
+	c, b := rnn.Config{Cell: rnn.LSTM, InputSize: 20, HiddenSize: 200, Layers: 2}, pairingBackend(kernels.Available()[0], division{1, 1, 2}, true)
+	alone := dividedHandle(t, division{1, 1, 1})
+	got := streamInPieces(t, handleOn(t, b, 2), c, 1, 9, 1, 10)
+	require.True(t, b.layers.first.forward.tiers.isShared)
+	require.Equal(t, streamInPieces(t, alone, c, 1, 9, 1, 10), got)
+	require.InDeltaSlice(t, streamInPieces(t, alone, c, 1, 5, 5, 5, 5), got, 1e-5)
+}
+
+func TestMoreSequencesGoByTiersThroughAnUncachedR(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the reference is slow")
+	}
+	set, sequences := kernels.Available()[0], 3
+	if hasWideTiles(&set.Float64.Geometry) {
+		sequences = 4
+	}
+	c := rnn.Config{Cell: rnn.Tanh, InputSize: 5, HiddenSize: 2300, Layers: 1, Type: descriptor.Float64}
+	p := problem.RNN{Config: c, Lengths: slices.Repeat([]int{8}, sequences), Inference: true}
+	b := pairingBackend(set, division{1, 1, 2}, true)
+	verifyTiers(t, p, b, 2)
+	require.True(t, b.layers.first.forward.tiers.isShared, "with prepared weights, which come last")
+}
+
 func TestTiersOfASixteenBitTypeAreRight(t *testing.T) {
 	p := problem.RNN{Config: rnn.Config{Cell: rnn.LSTM, InputSize: 9, HiddenSize: 185, Layers: 1, Type: descriptor.Float16}, Lengths: []int{17}}
 	require.True(t, verifyTiers(t, p, pairingBackend(kernels.Available()[0], division{1, 1, 2}, true), 2).isShared)
@@ -113,6 +138,9 @@ func TestWhichLayersGoByTiers(t *testing.T) {
 		{"many workers would meet too often", lstm(512, 1, 100), 16, tiers{4, 128, false, false}},
 		{"two sequences multiply a near R no faster than it is read", lstm(256, 2, 60), 2, tiers{2, 128, false, false}},
 		{"nor do four a far one", lstm(1024, 4, 25), 2, tiers{}},
+		{"unless it is in no cache", lstm(2048, 4, 25), 2, tiers{8, 256, true, true}},
+		{"which two directions' together do not make it", bothWays(lstm(1280, 4, 25)), 2, tiers{}},
+		{"and five never do", lstm(2048, 5, 25), 2, tiers{}},
 		{"a few steps save too little", lstm(1024, 1, 4), 2, tiers{}},
 		{"sequences of different lengths", ragged, 2, tiers{}},
 		{"zoneout changes h after the cell", masked, 2, tiers{}},
