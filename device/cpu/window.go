@@ -1,9 +1,6 @@
 package cpu
 
-import (
-	"github.com/rnnshim/rnnshim/internal/compute"
-	"github.com/rnnshim/rnnshim/internal/kernels"
-)
+import "github.com/rnnshim/rnnshim/internal/compute"
 
 // A large raw matrix that serves only one product is not kept. Each slice of its units is packed into the
 // same window, which stays in the cache, where the whole would be written out to memory. R is such a matrix
@@ -15,10 +12,11 @@ type windows [sideCount]int
 
 func (m *machine) windows(shape *compute.Shape, part share, sliceGroups int) (w windows) {
 	runs, groups := shape.Schedule.Runs, panelsOf(part.units.count(), shape.Type.Size())
-	sumBytes := groups * shape.Cell.Gates() * kernels.PanelBytes
-	isLarge := func(depth int) bool { return groups > 2*sliceGroups && depth > m.secondCacheBytes/sumBytes }
+	isLarge := func(depth int) bool {
+		return groups > 2*sliceGroups && depth > m.secondCacheBytes/sumRowBytes(shape, part)
+	}
 	inOneProduct := len(runs) == 1 || part.positions.count() == runs[0].Active
-	if isLarge(shape.Input) && inOneProduct && chunkIsSmallerThanW(shape, part, sumBytes) {
+	if isLarge(shape.Input) && inOneProduct && chunkIsSmallerThanW(shape, part) {
 		w[inputSide] = sliceGroups + 1 // the last slice may have a dense group too
 	}
 	if isLarge(shape.Output) && shape.Schedule.Steps() == 1 {
@@ -28,9 +26,10 @@ func (m *machine) windows(shape *compute.Shape, part share, sliceGroups int) (w 
 }
 
 // chunkIsSmallerThanW is for a chunk of all of a part's rows, whose x is gathered unless it has every sequence.
-func chunkIsSmallerThanW(shape *compute.Shape, part share, sumBytes int) bool {
-	rowBytes := chunkRowBytes(shape, sumBytes, part.positions.count() < shape.Schedule.Runs[0].Active)
-	return float64(rowsOf(shape, part))*float64(rowBytes) <= float64(sumBytes)*float64(shape.Input)
+func chunkIsSmallerThanW(shape *compute.Shape, part share) bool {
+	sums := sumRowBytes(shape, part)
+	rowBytes := chunkRowBytes(shape, sums, part.positions.count() < shape.Schedule.Runs[0].Active)
+	return float64(rowsOf(shape, part))*float64(rowBytes) <= float64(sums)*float64(shape.Input)
 }
 
 // rowsOf gives the most rows that a part has.
