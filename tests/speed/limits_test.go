@@ -16,9 +16,9 @@ import (
 	"github.com/rnnshim/rnnshim/tests/testkit"
 )
 
-// reportShareOfLimits has calls take turns with two loops on as many threads. One does as many
-// FMAs and nothing else. The other only reads the recurrent weights, as often as the steps do.
-// The limit is the first loop's time, but for the steps that the second takes longer for.
+// reportShareOfLimits has calls take turns with three loops on as many threads. One does as many FMAs and nothing
+// else. One reads only a pass's R, as often as the steps do. The last reads all the weights once for each of a call's
+// passes over them. The limit is the first loop's time, but for the steps that the second takes longer for; or the last's, if that is more.
 //
 // A shared host's speed changes from moment to moment, so all are compared at their best turns
 // and at their median ones. The turns last as long as the benchmark did.
@@ -30,7 +30,23 @@ func reportShareOfLimits(b *testing.B, h device.Handle, run func() error, s shap
 	}
 	calls := int(math.Ceil(leastTurnFlops / s.flops()))
 	flops, reads := float64(calls)*s.flops(), calls*s.recurrentProducts()
-	weights, ownBytes := noise(b, s.recurrentBytes(), 1), s.recurrentBytes()/threads&^(kernels.PanelBytes-1)
+	weights, gradients := noise(b, 4*s.weights(), 1), noise(b, 4*s.weights(), 1)
+	passes := []device.Buffer{weights}
+	if s.mode == rnn.Training {
+		passes = append(passes, weights, gradients)
+	}
+	secondsToRead := func(times, bytes int, buffers ...device.Buffer) float64 {
+		ownBytes := bytes / threads &^ (kernels.PanelBytes - 1)
+		return secondsOnEach(threads, func(thread int) {
+			own := &kernels.Span{Count: ownBytes}
+			for range times {
+				for _, buffer := range buffers {
+					own.Src = buffer.Addr().Plus(thread * ownBytes)
+					set.Read(own)
+				}
+			}
+		})
+	}
 	call := func(times int) {
 		for range times {
 			if err := run(); err != nil {
@@ -38,45 +54,33 @@ func reportShareOfLimits(b *testing.B, h device.Handle, run func() error, s shap
 			}
 		}
 	}
-	var ours, peak, read []float64
+	var ours, peak, readR, readAll []float64
 	for start := time.Now(); len(ours) == 0 || time.Since(start) < b.Elapsed(); {
 		peak = append(peak, secondsOnEach(threads, func(int) { set.Peak(&kernels.Span{Count: int(flops) / set.PeakFlops / threads}) }))
-		read = append(read, secondsOnEach(threads, func(thread int) {
-			own := &kernels.Span{Src: weights.Addr().Plus(thread * ownBytes), Count: ownBytes}
-			for range reads {
-				set.Read(own)
-			}
-		}))
+		secondsToRead(1, 4*s.weights(), passes...) // as the untimed call below warms the caches
+		readAll = append(readAll, secondsToRead(calls, 4*s.weights(), passes...))
+		readR = append(readR, secondsToRead(reads, s.recurrentBytes(), weights))
 		call(1) // to wake the helpers, since the loops' threads are not timed until they have started either
 		ours = append(ours, secondsOf(func() { call(calls) }))
 	}
-	slices.Sort(ours)
-	slices.Sort(peak)
-	slices.Sort(read)
+	for _, turns := range [][]float64{ours, peak, readR, readAll} {
+		slices.Sort(turns)
+	}
 	recurrentShare := float64(reads*s.batch*s.recurrentBytes()/2) / flops // two operations for four bytes
 	b.ReportMetric(flops/peak[0]/1e9, "peak-GFLOP/s")
-	b.ReportMetric(float64(reads*s.recurrentBytes())/read[0]/1e9, "read-GB/s")
+	b.ReportMetric(float64(reads*s.recurrentBytes())/readR[0]/1e9, "read-GB/s")
 	for suffix, turn := range map[string]int{"": 0, "-median": len(ours) / 2} {
+		limit := max(peak[turn]+max(0, readR[turn]-recurrentShare*peak[turn]), readAll[turn])
 		b.ReportMetric(100*peak[turn]/ours[turn], "%peak"+suffix)
-		b.ReportMetric(100*(peak[turn]+max(0, read[turn]-recurrentShare*peak[turn]))/ours[turn], "%limit"+suffix)
+		b.ReportMetric(100*limit/ours[turn], "%limit"+suffix)
 	}
 }
 
-// recurrentBytes is the size of one pass's R. A lone step has no rows to share W among, and reads all the weights.
-func (s shape) recurrentBytes() int {
-	if s.isLoneStep() {
-		return 4 * s.weights()
-	}
-	return 4 * s.cell.Gates() * s.hidden * s.hidden
-}
-
-func (s shape) isLoneStep() bool { return s.steps == 1 && s.mode == rnn.Inference }
+// recurrentBytes is the size of one pass's R.
+func (s shape) recurrentBytes() int { return 4 * s.cell.Gates() * s.hidden * s.hidden }
 
 // recurrentProducts counts the products with R that must wait for the one before.
 func (s shape) recurrentProducts() int {
-	if s.isLoneStep() {
-		return 1
-	}
 	if s.mode == rnn.Training {
 		return 2 * s.steps * s.layers * s.directions
 	}

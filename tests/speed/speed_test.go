@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/csv"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -54,12 +55,14 @@ func BenchmarkInference(b *testing.B) { benchmarkListed(b, rnn.Inference) }
 // BenchmarkTraining times forward, backward data and backward weights together.
 func BenchmarkTraining(b *testing.B) { benchmarkListed(b, rnn.Training) }
 
-// benchmarkListed takes the shapes that are timed beside the peers.
+var shapeLists = flag.String("shapes", "../../bench/shapes.csv:../../bench/odd_shapes.csv", "the files of RNN shapes to time, listed as in PATH")
+
+// benchmarkListed takes the shapes that are timed beside the peers, unless -shapes names others.
 func benchmarkListed(b *testing.B, mode rnn.Mode) {
 	modes := map[string]rnn.Mode{"infer": rnn.Inference, "train": rnn.Training}
 	cells := map[string]rnn.Cell{"relu": rnn.ReLU, "tanh": rnn.Tanh, "gru": rnn.GRU, "lstm": rnn.LSTM}
-	for _, list := range []string{"shapes.csv", "odd_shapes.csv"} {
-		text := testkit.Must(os.ReadFile(filepath.Join("..", "..", "bench", list)))
+	for _, list := range filepath.SplitList(*shapeLists) {
+		text := testkit.Must(os.ReadFile(list))
 		for _, row := range testkit.Must(csv.NewReader(bytes.NewReader(text)).ReadAll())[1:] {
 			require.Contains(b, modes, row[1])
 			require.Contains(b, cells, row[2])
