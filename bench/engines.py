@@ -23,10 +23,12 @@ from shapes import GATES, Shape, read_shapes
 Run = Callable[[], object]
 Attributes = dict[str, int | float | str | list[str] | list[float]]
 DROPOUT_RATE = 0.3
+# No two matrices may be equal, or ONNX Runtime takes a stack up to twice as fast as a real one.
+RANDOM = np.random.default_rng(1)
 
 
 def noise(*dims: int, scale: float = 0.04) -> NDArray[np.float32]:
-    return np.random.default_rng(1).uniform(-scale, scale, dims).astype(np.float32)
+    return RANDOM.uniform(-scale, scale, dims).astype(np.float32)
 
 
 def pytorch(s: Shape, threads: int, int8: bool = False) -> Run:
@@ -76,11 +78,13 @@ def onnxruntime(
             f"r{i}": noise(s.directions, rows, s.hidden),
             f"b{i}": noise(s.directions, 2 * rows),
         }
-        inputs = [f"x{i}", *weights]
+        # The others start from a state too. Without one, a plain RNN's first step leaves out R.
+        states = "hc" if s.cell == "lstm" else "h"
+        extras = {f"{name}{i}": noise(s.directions, s.batch, s.hidden) for name in states}
         if peepholes:
-            weights[f"p{i}"] = noise(s.directions, 3 * s.hidden)
-            inputs += ["", "", "", f"p{i}"]  # after the lengths and the initial states
-        constants += [numpy_helper.from_array(value, name) for name, value in weights.items()]
+            extras[f"p{i}"] = noise(s.directions, 3 * s.hidden)
+        inputs = [f"x{i}", *weights, "", *extras]  # the gap is for lengths
+        constants += [numpy_helper.from_array(v, name) for name, v in (weights | extras).items()]
         nodes.append(helper.make_node(op, inputs, [f"y{i}"], **options))
         if i + 1 < s.layers:
             nodes.append(helper.make_node("Transpose", [f"y{i}"], [f"t{i}"], perm=[0, 2, 1, 3]))
