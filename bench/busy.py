@@ -54,9 +54,10 @@ def main() -> None:
     parser.add_argument("--rnnshim", required=True, help="the program built from rnnshim_rnn.c")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=0.3, help="for a shape and round")
+    parser.add_argument("--shapes", type=Path, default=Path(__file__).parent / "shapes.csv")
     parser.add_argument("names", nargs="*", default=["stream-step", "vad", "train-small"])
     args = parser.parse_args()
-    shapes = {s.name: s for s in read_shapes(Path(__file__).parent / "shapes.csv")}
+    shapes = {s.name: s for s in read_shapes(args.shapes)}
     print("\nBeside busy processes, milliseconds\n")
     means, slowest = ["1 thread", "Default", "Ratio"], ["Slowest, 1 thread", "Default", "Ratio"]
     print_row(["Shape", "Busy, for each CPU", *means, *slowest])
