@@ -39,7 +39,7 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed
 		if fed.workers == 0 && fused.fusion == unfused {
 			windows = m.windows(shape, part, p.loadGroups)
 		}
-		p.weights, p.conversion = p.takeWeights(shape, part, windows, wovenSides(shape, fused.fusion, float)), p.takeConversion(shape)
+		p.weights, p.conversion = p.takeWeights(shape, part, windows, formsOf(shape, fused.fusion, float)), p.takeConversion(shape)
 	}
 	if fused.fusion == fusedStep {
 		return p

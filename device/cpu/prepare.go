@@ -25,7 +25,7 @@ type preparedPlan struct {
 
 func planPrepared(shape compute.Shape) (p preparedPlan) {
 	shape.Schedule = nil
-	p.sides = p.takeWeights(&shape, wholePass(&shape), windows{}, [sideCount]bool{})
+	p.sides = p.takeWeights(&shape, wholePass(&shape), windows{}, usualForms(&shape))
 	p.takeDenseGroup(&shape, &p.sides[inputSide])
 	if shape.Variant != nil && shape.Variant.Peepholes {
 		p.peepholes = p.take(1, peepholeBytes(&shape))

@@ -69,23 +69,6 @@ type weightsPlan struct {
 	isWindow      bool // packed has room for one slice: see [windows]
 }
 
-// worthPacking weighs the cost of packing, counted in rows multiplied, against
-// what each row loses without: the time to sum across a vector, and if there are
-// several rows, to load more for each multiplication. With few rows at once, the
-// time is that of reading the weights, which takes a third longer as they lie. The
-// two ways round differently, so this must not depend on the threads.
-func worthPacking(depthBytes, rows, rowsAtOnce int) bool {
-	const packingInRows, reductionBytes, extraLoads, slowerReading = 16, 128, 0.12, 1.1
-	loss := reductionBytes / float64(depthBytes)
-	if rowsAtOnce > 1 {
-		loss += extraLoads
-	}
-	if rowsAtOnce > 0 && rowsAtOnce <= fewRows {
-		loss += slowerReading / float64(rowsAtOnce)
-	}
-	return float64(rows)*loss > packingInRows
-}
-
 func depthOf(shape *compute.Shape, side int) int {
 	switch side {
 	case inputSide:
@@ -101,28 +84,6 @@ func weightBytes(shape *compute.Shape, side int) float64 {
 	return float64(shape.Directions*shape.Cell.Gates()*shape.Type.Size()) * float64(shape.Hidden) * float64(depthOf(shape, side)) / shrinkage(shape, side)
 }
 
-// packs reports whether one of a pass's matrices would be packed if it were not among the [wovenSides], which only
-// a plan knows. With no schedule to go by, every matrix is.
-func packs(shape *compute.Shape, side int) bool {
-	depth := depthOf(shape, side)
-	switch schedule := shape.Schedule; {
-	case depth == 0 || side == projectionSide && !shape.Projects() || side == lateSide && lateGates(shape) == 0:
-		return false
-	case schedule == nil || shape.IsPrepared:
-		return true
-	default:
-		return worthPacking(depth*shape.Type.Size(), schedule.Rows, rowsAtOnce(shape, side))
-	}
-}
-
-// rowsAtOnce gives the most rows that one product by a side could have, on one thread.
-func rowsAtOnce(shape *compute.Shape, side int) int {
-	if side == inputSide {
-		return shape.Schedule.Rows
-	}
-	return shape.Schedule.Runs[0].Active
-}
-
 // lateGates gives the number of gates, 0 or 1, whose block of R is the late side.
 func lateGates(shape *compute.Shape) int {
 	if shape.Variant != nil && shape.Row().HasLateGate() {
@@ -135,7 +96,7 @@ func lateGates(shape *compute.Shape) int {
 type sidePlans [sideCount]weightsPlan
 
 // takeWeights makes room for a worker's part of a pass.
-func (p *scratchPlan) takeWeights(shape *compute.Shape, part share, windows windows, woven [sideCount]bool) (plans sidePlans) {
+func (p *scratchPlan) takeWeights(shape *compute.Shape, part share, windows windows, forms forms) (plans sidePlans) {
 	size, gates, late := shape.Type.Size(), shape.Cell.Gates(), lateGates(shape)
 	groups := panelsOf(part.units.count(), size)
 	sides := [len(plans)]struct{ panels, depth int }{
@@ -146,7 +107,7 @@ func (p *scratchPlan) takeWeights(shape *compute.Shape, part share, windows wind
 	}
 	for side, m := range sides {
 		plan := &plans[side]
-		plan.bias, plan.packs, plan.weaves = p.take(1, m.panels*kernels.PanelBytes), packs(shape, side) && !woven[side], woven[side]
+		plan.bias, plan.packs, plan.weaves = p.take(1, m.panels*kernels.PanelBytes), forms[side] == byPanels, forms[side] == byWovenRows
 		if plan.packs {
 			plan.format, plan.isWindow = formatOf(shape, side), windows[side] > 0
 			if plan.isWindow {

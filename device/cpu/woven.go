@@ -9,25 +9,23 @@ import (
 // Packing raw weights takes as long as multiplying 20 to 60 rows by them, and dot products lose a tenth to summing
 // across their vectors. For the numbers of rows in between, x is woven as it is copied, which leaves a quarter as much to sum.
 
-// wovenSides gives the matrices that multiply woven rows. That rounds in its own way, so it must not depend on the threads.
-func wovenSides(shape *compute.Shape, fusion fusion, float *kernels.Float) (woven [sideCount]bool) {
-	// With fewer rows in a product, too much of the last band is padding. With more, or more products, packing is as
-	// good wherever it beats dot products. A longer layer may be fed or pipelined, a few rows at a time.
-	const fewestRows, mostRows, mostProducts, mostSteps = 16, 128, 2, 8
-	if float.Weave == nil || shape.Given != compute.FullPrecision || fusion == fusedStep || shape.Schedule.Steps() > mostSteps {
-		return woven
+// With fewer in a product, too much of the last band is padding.
+const fewestWovenRows = 16
+
+// weaves reports whether a side multiplies woven rows.
+func weaves(shape *compute.Shape, side int, fusion fusion, float *kernels.Float) bool {
+	// With more rows in a product, or more products, packing is as good wherever it beats dot products.
+	// A longer layer may be fed or pipelined, a few rows at a time.
+	const mostRows, mostProducts, mostSteps = 128, 2, 8
+	products, isFused := shape.Schedule.Steps(), fusion != unfused
+	if side == inputSide {
+		products, isFused = 1, fusion == fusedStep
 	}
-	for side := range woven {
-		products := shape.Schedule.Steps()
-		if side == inputSide {
-			products = 1
-		} else if fusion != unfused {
-			break
-		}
-		rows := shape.Schedule.Rows / products
-		woven[side] = depthOf(shape, side) > 0 && rows >= fewestRows && (rows <= mostRows && products <= mostProducts || !packs(shape, side))
+	if float.Weave == nil || shape.Given != compute.FullPrecision || isFused || shape.Schedule.Steps() > mostSteps || depthOf(shape, side) == 0 {
+		return false
 	}
-	return woven
+	rows := shape.Schedule.Rows / products
+	return rows >= fewestWovenRows && (rows <= mostRows && products <= mostProducts || !packs(shape, side))
 }
 
 func (p *scratchPlan) takeBands(rows, rowBytes int) area {
