@@ -60,8 +60,9 @@ func (w *worker) multiplyWoven(p *dotProduct, nextB operand) {
 			if args.Count = cols / kernels.WovenCols; args.Count > 0 {
 				w.float.Woven[height][kernels.WovenCols](args)
 			}
-			if args.Count = 1; cols%kernels.WovenCols > 0 {
-				w.float.Woven[height][cols%kernels.WovenCols](args)
+			if rest := cols % kernels.WovenCols; rest > 0 {
+				args.Count = 1
+				w.float.Woven[height][rest](args)
 			}
 		}
 	}
