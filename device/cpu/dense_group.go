@@ -48,7 +48,7 @@ func inputLineBytes(shape *compute.Shape, units span) float64 {
 
 // takeDenseGroup makes room for W's dense panels and a row for their bias, if any kernels would gain by them.
 func (p *scratchPlan) takeDenseGroup(shape *compute.Shape, plan *weightsPlan) {
-	if panels := densePanels(shape); plan.packs && plan.format == compute.FullPrecision && densePays(shape, float64(shape.Cell.Gates())) {
+	if panels := densePanels(shape); plan.packs() && plan.format == compute.FullPrecision && densePays(shape, float64(shape.Cell.Gates())) {
 		plan.dense = p.take(panels+1, checked.Mul(max(shape.Input, panels+1), kernels.PanelBytes))
 	}
 }

@@ -35,6 +35,11 @@ func takesTallDotTiles(float *kernels.Float, rows int) bool {
 	return rows > float.DotRows && float.DotRows > float.DotCols
 }
 
+// spillsTallDotTiles reports whether they do, and are too many to stay in the first-level cache.
+func spillsTallDotTiles(float *kernels.Float, rows, depth int) bool {
+	return takesTallDotTiles(float, rows) && rows*depth*float.Size > nearDotRowsBytes
+}
+
 // dotPiece gives the terms that are summed at a time, for so many rows in all, or 0 if those are all.
 //
 // Once a tall tile's rows of a outgrow the first-level cache, it would load both sides from the second. So
@@ -54,7 +59,7 @@ func (w *worker) planDots(p *dotProduct) {
 		size /= p.halves.Terms
 	}
 	blockBytes := dotBlockBytes
-	if takesTallDotTiles(w.float, p.rows) && p.depth*size >= longDotRowBytes && p.rows*p.depth*w.float.Size > nearDotRowsBytes {
+	if spillsTallDotTiles(w.float, p.rows, p.depth) && p.depth*size >= longDotRowBytes {
 		blockBytes = largeDotBlockBytes
 	}
 	// A power of two, so that no block starts within one panel and ends in another.

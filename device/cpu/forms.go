@@ -45,7 +45,7 @@ func formsOf(shape *compute.Shape, fusion fusion, float *kernels.Float) forms {
 func dotsWouldSpill(shape *compute.Shape, float *kernels.Float) bool {
 	const fewestRows, largestBytes = 48, 5 << 20
 	rows := rowsAtOnce(shape, recurrentSide)
-	return takesTallDotTiles(float, rows) && rows < fewestWovenRows && rows*shape.Output*float.Size > nearDotRowsBytes &&
+	return spillsTallDotTiles(float, rows, shape.Output) && rows < fewestWovenRows &&
 		shape.Schedule.Rows >= fewestRows && weightBytes(shape, recurrentSide) <= largestBytes
 }
 

@@ -49,6 +49,6 @@ func TestAnRThatIsPackedAgainstTheRuleIsRight(t *testing.T) {
 		p := problem.RNN{Config: c, Layout: descriptor.Packed, Lengths: slices.Repeat([]int{4}, 13), Inference: true}
 		b := watchPlans(t, dividedBackend(set, division{1, 2, 2}))
 		verifyShared(t, set, p, handleOn(t, b, 4))
-		require.True(t, b.first.weights[recurrentSide].packs)
+		require.True(t, b.first.weights[recurrentSide].packs())
 	}
 }

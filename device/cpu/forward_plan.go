@@ -47,10 +47,6 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed
 	p.planInputSide(m, shape, part, workers, fed, float)
 	p.planRecurrentSide(m, shape, part, windows[recurrentSide], float)
 	p.takeStepRoom(shape, part, workers)
-	p.takeStagedRows(shape, part.positions.count())
-	if p.gathers && p.gathered.pitch == 0 { // it has no room apart
-		p.gathered = p.staged[inputSide]
-	}
 	return p
 }
 
@@ -68,9 +64,9 @@ func (p *forwardPlan) planInputSide(m *machine, shape *compute.Shape, part share
 		p.takeDenseGroup(shape, input)
 	}
 	p.loadsLate = !shape.IsPrepared && m.loadsLate(&p.weights, passes*p.bytes)
-	takesDots := shape.Input > 0 && !input.packs && !input.weaves // which stage x as it is, so it is gathered there
+	takesDots := shape.Input > 0 && input.form == byDotProducts // which stage x as it is, so it is gathered there
 	p.gathers = positions < shape.Schedule.Runs[0].Active &&
-		(takesDots || input.weaves || input.packs && (input.isWindow || m.gathers(shape.Input, rowBytes)))
+		(takesDots || input.form == byWovenRows || input.packs() && (input.isWindow || m.gathers(shape.Input, rowBytes)))
 	gathersApart := p.gathers && !takesDots
 	switch {
 	case fed.workers > 0: // a worker may never make any sums, and so cannot load in turns with them
@@ -82,7 +78,8 @@ func (p *forwardPlan) planInputSide(m *machine, shape *compute.Shape, part share
 		p.chunkRows = min(max(m.chunkRows(positions, passes*rowBytes, workers), longRows), shape.Schedule.Rows)
 	}
 	p.inputSums = p.take(p.chunkRows, rowBytes)
-	if gathersApart {
+	p.takeStagedRows(shape, inputSide, p.chunkRows)
+	if p.gathered = p.staged[inputSide]; gathersApart {
 		p.gathered = p.take(p.chunkRows, shape.Input*shape.Type.Size())
 	}
 }
@@ -95,7 +92,7 @@ func (p *forwardPlan) planRecurrentSide(m *machine, shape *compute.Shape, part s
 		return
 	}
 	p.sliceGroups = max(1, m.sliceBytes()/groupBytes/positions)
-	if positions <= fewRows && !r.packs {
+	if positions <= fewRows && !r.packs() {
 		p.sliceGroups = max(1, min(p.sliceGroups, sliceWeightBytes/groupBytes/shape.Output))
 	}
 	if nr := float.NR[1]; shape.Cell.Gates()%nr != 0 { // or else a group is whole tiles already
@@ -104,7 +101,7 @@ func (p *forwardPlan) planRecurrentSide(m *machine, shape *compute.Shape, part s
 	if r.isWindow {
 		p.sliceGroups = windowGroups
 	}
-	if r.packs && r.format == compute.FullPrecision { // others need more sums to hide their widening
+	if r.packs() && r.format == compute.FullPrecision { // others need more sums to hide their widening
 		p.narrowsTiles = m.keepsOnlyANarrowerTile(float.NR[1], r.packed.pitch)
 	}
 	p.staysNear = staysNear(shape, &float.Geometry)
@@ -114,8 +111,10 @@ func (p *forwardPlan) planRecurrentSide(m *machine, shape *compute.Shape, part s
 // takeStepRoom is for what a step needs beside its weights and sums.
 func (p *forwardPlan) takeStepRoom(shape *compute.Shape, part share, workers int) {
 	size, positions := shape.Type.Size(), part.positions.count()
+	p.takeStagedRows(shape, recurrentSide, positions)
 	if shape.Projects() {
 		p.projected = p.take(positions, part.outputs.count()*size)
+		p.takeStagedRows(shape, projectionSide, positions)
 	}
 	if shape.Masks != compute.NoMasks {
 		p.masked = p.take(positions, shape.Hidden*size)
@@ -129,29 +128,20 @@ func (p *forwardPlan) takeStepRoom(shape *compute.Shape, part share, workers int
 	}
 	if lateGates(shape) > 0 {
 		p.update = p.take(positions, part.units.count()*size)
+		p.takeStagedRows(shape, lateSide, positions)
 	}
 }
 
-// takeStagedRows makes the room that [weights.staged] copies each side's rows to.
-func (p *forwardPlan) takeStagedRows(shape *compute.Shape, positions int) {
-	stage := func(side, rows int) {
-		depth := depthOf(shape, side)
-		switch plan, rowBytes := &p.weights[side], depth*shape.Type.Size(); {
-		case plan.format == compute.Int8Precision:
-			p.staged[side] = p.take(rows, quantizedBytes(depth))
-		case plan.weaves:
-			p.staged[side] = p.takeBands(rows, rowBytes)
-		case !plan.packs || side == recurrentSide && sharesCacheSets(rows, shape.Directions*rowBytes):
-			p.staged[side] = p.take(rows, rowBytes)
-		}
-	}
-	stage(inputSide, p.chunkRows)
-	stage(recurrentSide, positions)
-	if shape.Projects() {
-		stage(projectionSide, positions)
-	}
-	if lateGates(shape) > 0 {
-		stage(lateSide, positions)
+// takeStagedRows makes any room that [weights.staged] copies a side's rows to.
+func (p *forwardPlan) takeStagedRows(shape *compute.Shape, side, rows int) {
+	depth := depthOf(shape, side)
+	switch plan, rowBytes := &p.weights[side], depth*shape.Type.Size(); {
+	case plan.format == compute.Int8Precision:
+		p.staged[side] = p.take(rows, quantizedBytes(depth))
+	case plan.form == byWovenRows:
+		p.staged[side] = p.takeBands(rows, rowBytes)
+	case plan.form == byDotProducts || side == recurrentSide && sharesCacheSets(rows, shape.Directions*rowBytes):
+		p.staged[side] = p.take(rows, rowBytes)
 	}
 }
 

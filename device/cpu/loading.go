@@ -11,7 +11,7 @@ import (
 
 // loadsLate reports whether that pays. Small weights are still in the cache from the last call.
 func (m *machine) loadsLate(plans *sidePlans, packedBytes int) bool {
-	return plans[inputSide].packs && (packedBytes > m.secondCacheBytes/4 || plans[inputSide].isWindow)
+	return plans[inputSide].packs() && (packedBytes > m.secondCacheBytes/4 || plans[inputSide].isWindow)
 }
 
 // loadGroups gives the groups of such a slice.

@@ -330,7 +330,7 @@ func TestPackingDoesNotDependOnTheDivision(t *testing.T) {
 		want := zen3(8).planForward(&shape, division{1, 1, 1}.share(&shape, 0), 1, feeding{}, fusedPlan{}, tiers{}, &kernels.Portable.Float32).weights
 		for _, d := range divisions {
 			for side, got := range zen3(8).planForward(&shape, d.share(&shape, 0), d.workers(), feeding{}, fusedPlan{}, tiers{}, &kernels.Portable.Float32).weights {
-				require.Equal(t, want[side].packs, got.packs, "%+v at %d steps", d, steps)
+				require.Equal(t, want[side].packs(), got.packs(), "%+v at %d steps", d, steps)
 			}
 		}
 	}
@@ -361,7 +361,7 @@ func TestRowsThatShareCacheSetsAreCopiedApart(t *testing.T) {
 		}
 		b := watchPlans(t, dividedBackend(kernels.Available()[0], division{1, 1, 2}))
 		verifyShared(t, b.kernels, p, handleOn(t, b, 2))
-		require.True(t, b.first.weights[recurrentSide].packs)
+		require.True(t, b.first.weights[recurrentSide].packs())
 		require.NotZero(t, b.first.staged[recurrentSide])
 	}
 }

@@ -62,12 +62,14 @@ type weights struct {
 
 // weightsPlan is the room that a [weights] needs.
 type weightsPlan struct {
-	packs, weaves bool
-	format        compute.Precision
-	packed, bias  area
-	dense         area // of W: see [denseGroup]
-	isWindow      bool // packed has room for one slice: see [windows]
+	form         form
+	format       compute.Precision
+	packed, bias area
+	dense        area // see [denseGroup]
+	isWindow     bool // packed has room for one slice: see [windows]
 }
+
+func (p *weightsPlan) packs() bool { return p.form == byPanels }
 
 func depthOf(shape *compute.Shape, side int) int {
 	switch side {
@@ -107,8 +109,8 @@ func (p *scratchPlan) takeWeights(shape *compute.Shape, part share, windows wind
 	}
 	for side, m := range sides {
 		plan := &plans[side]
-		plan.bias, plan.packs, plan.weaves = p.take(1, m.panels*kernels.PanelBytes), forms[side] == byPanels, forms[side] == byWovenRows
-		if plan.packs {
+		plan.bias, plan.form = p.take(1, m.panels*kernels.PanelBytes), forms[side]
+		if plan.packs() {
 			plan.format, plan.isWindow = formatOf(shape, side), windows[side] > 0
 			if plan.isWindow {
 				m.panels = m.panels / groups * windows[side]
@@ -145,17 +147,17 @@ func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *c
 		if forAll {
 			firstPanel = units.first / w.float.Lanes * len(gates)
 		}
-		if plan.packs {
+		if plan.packs() {
 			m.packed = plan.packed.in(room).At(firstPanel, 0)
 			m.chooseTiles(w)
 		}
 		if plan.isWindow {
 			m.window = m.packed
 		}
-		if m.dotPiece, m.weaves = 0, plan.weaves; !plan.packs && m.depth > 0 && m.given == compute.FullPrecision {
+		if m.dotPiece, m.weaves = 0, plan.form == byWovenRows; !plan.packs() && m.depth > 0 && m.given == compute.FullPrecision {
 			m.dotPiece = dotPiece(w.float, rowsAtOnce(&layer.Shape, side), m.depth)
 		}
-		if bias != 0 && (plan.packs || m.depth == 0) { // dots reads the caller's
+		if bias != 0 && (plan.packs() || m.depth == 0) { // dots reads the caller's
 			m.bias.Addr = plan.bias.in(room).At(0, firstPanel*kernels.PanelBytes).Addr
 		}
 	}

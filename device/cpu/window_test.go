@@ -45,7 +45,7 @@ func TestOneStepOnLargeWeightsNeedsLittleScratch(t *testing.T) {
 	shape := shapeOf(cells.LSTM, 1024, 1024, 128, 1)
 	shape.IsPrepared = false
 	plan := planOnZen3(&shape, division{1, 1, 1})
-	require.True(t, plan.weights[inputSide].packs && plan.weights[recurrentSide].packs)
+	require.True(t, plan.weights[inputSide].packs() && plan.weights[recurrentSide].packs())
 	assert.Less(t, float64(plan.bytes), weightBytes(&shape, inputSide)/4)
 }
 

@@ -39,7 +39,7 @@ func TestWovenRowsAreRightAndStayInTheirBuffers(t *testing.T) {
 				b := watchPlans(t, dividedBackend(set, d))
 				verifyShared(t, set, p, handleOn(t, b, d.workers()))
 				for _, side := range c.sides {
-					require.True(t, b.first.weights[side].weaves, "side %d", side)
+					require.Equal(t, byWovenRows, b.first.weights[side].form, "side %d", side)
 				}
 			})
 		}
