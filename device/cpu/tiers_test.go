@@ -98,15 +98,29 @@ func TestMoreSequencesGoByTiersThroughAnUncachedR(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the reference is slow")
 	}
-	set, sequences := kernels.Available()[0], 3
-	if hasWideTiles(&set.Float64.Geometry) {
-		sequences = 4
+	sets := kernels.Available()
+	for _, set := range sets[:max(1, len(sets)-1)] { // the portable one is slow
+		sequences := 3
+		if hasWideTiles(&set.Float64.Geometry) {
+			sequences = 4
+		}
+		c := rnn.Config{Cell: rnn.Tanh, InputSize: 5, HiddenSize: 2300, Layers: 1, Type: descriptor.Float64}
+		p := problem.RNN{Config: c, Lengths: slices.Repeat([]int{8}, sequences), Inference: true}
+		b := pairingBackend(set, division{1, 1, 2}, true)
+		verifyTiers(t, p, b, 2)
+		require.True(t, b.layers.first.forward.tiers.isShared, "%s, with prepared weights, which come last", set.Name)
 	}
-	c := rnn.Config{Cell: rnn.Tanh, InputSize: 5, HiddenSize: 2300, Layers: 1, Type: descriptor.Float64}
-	p := problem.RNN{Config: c, Lengths: slices.Repeat([]int{8}, sequences), Inference: true}
-	b := pairingBackend(set, division{1, 1, 2}, true)
+}
+
+// Going in reverse, a tile of two steps starts from sums that lie some rows before those that it writes.
+func TestPlainKernelsPairTheStepsOfSeveralSequences(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the reference is slow")
+	}
+	p := problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: 3, HiddenSize: 150, Layers: 1, Bidirectional: true}, Lengths: []int{9, 9}, Inference: true}
+	b := pairingBackend(kernels.Plain(wideTiles), division{2, 1, 1}, true)
 	verifyTiers(t, p, b, 2)
-	require.True(t, b.layers.first.forward.tiers.isShared, "with prepared weights, which come last")
+	require.True(t, b.layers.first.forward.tiers.isPaired, "with prepared weights, which come last")
 }
 
 func TestTiersOfASixteenBitTypeAreRight(t *testing.T) {

@@ -31,7 +31,8 @@ func (o Operand) At(row, bytes int) Operand {
 
 // Product is C = Init + A·B, for Count tiles. A Dot kernel's lie side by side.
 type Product struct {
-	C, Init Operand // Init is zeros if absent, and may be C
+	// Init is zeros if absent. It may be C, and for a Tile kernel, C moved up or down by some rows.
+	C, Init Operand
 	A       Operand
 	AStep   int // from one column of A to the next; a Dot kernel ignores it
 	// For a Tile kernel, B's rows are panels of Depth lines. For a Dot kernel they

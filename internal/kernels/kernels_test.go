@@ -72,6 +72,10 @@ func testProducts[T float](t *testing.T, set *Set) {
 							p.A, p.AStep = m.operand(count*rows, (depth-1)*step+1), step*sizeOf[T]()
 							p.NextC, p.NextInit, p.NextA, p.NextB = panels*PanelBytes, panels*PanelBytes, rows*p.A.Pitch, panels*p.B.Pitch
 							p.Fetch = [...]Operand{{}, {p.B.Addr, PanelBytes}}[(depth/4+rows)%2]
+							if depth%4 == 1 && step > 1 {
+								both := m.operand(rows+1, count*panels*lanes)
+								p.C, p.Init = both.At(step%2, 0), both.At(1-step%2, 0)
+							}
 							// Stretches that end within a tile, and between tiles, at addresses that would fault.
 							p.Want(wanted[depth%2*2:], 1+rows%2)
 							// The second call starts where the first has left off.

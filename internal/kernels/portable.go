@@ -74,10 +74,14 @@ func tiles[T float](p *Product, rows, panels int) {
 }
 
 func tile[T float](p *Product, rows, panels int) {
-	lanes := lanesOf[T]()
+	// No row of C may be written before it has been read as a row of Init.
+	lanes, goesUp := lanesOf[T](), (p.Init.Addr < p.C.Addr) == (p.C.Pitch > 0)
 	for panel := range panels {
 		b := row[T](p.B, panel, 0, p.Depth*lanes)
 		for i := range rows {
+			if goesUp {
+				i = rows - 1 - i
+			}
 			// Eight sums at a time stay in registers.
 			for lane := 0; lane < lanes; lane += 8 {
 				var s0, s1, s2, s3, s4, s5, s6, s7 T
