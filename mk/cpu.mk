@@ -1,6 +1,6 @@
 # The CPU back end on processors other than this one, and beside its peers.
 
-.PHONY: test-emulated test-qemu test-avx512 test-avx512-kernels test-avx512-backend test-avx512-conformance
+.PHONY: test-avx2 test-emulated test-qemu test-avx512 test-avx512-kernels test-avx512-backend test-avx512-conformance
 .PHONY: bench-peers bench-variants bench-precision bench-precision-error bench-attention bench-matmul
 
 NEON_CASES := PyTorch Random Saturation Junk EmptyRows Dropout MatMulRandom PreparedWeights AttentionPyTorch AttentionLong AttentionLongSums \
@@ -39,6 +39,10 @@ endef
 
 # $(call conformance,log,go test,set,cases)
 conformance = $(call must-pass,$(1),$(2) ./tests/conformance -run "^TestCPU$$/^$(3)$$/^$(call one-of,$(4))$$",$(4:%=TestCPU/$(3)/%))
+
+# The back end's tests take the fastest set, whose tiles decide which paths they reach.
+test-avx2:
+	GODEBUG=cpu.avx512f=off $(GO) test -count=1 ./device/cpu
 
 test-emulated: test-qemu test-avx512
 
