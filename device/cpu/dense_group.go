@@ -8,14 +8,14 @@ import (
 )
 
 // The last group of units has a panel for each gate, however few units are left for it. An LSTM of 18
-// units would so multiply x by 128 columns for the 72 that it needs. Where W is deep, that group's
+// units would so multiply x by 128 columns for the 72 that it needs. Where W or R is deep, that group's
 // columns are packed close together instead, and their sums are spread out again after the product:
 //
 //	padded   | i i . . . . | f f . . . . | g g . . . . | o o . . . . |
 //	dense    | i i f f g g | o o . . . . |
 //
 // Each column's sum is made in the same way, so the bits are the same. Prepared weights have the
-// group in both forms, since fused kernels read only the padded one.
+// group in both forms, since fused kernels and tiers read only the padded one.
 
 // denseGroup is the last group of a worker's [weights], in its dense form. The zero one is not used.
 type denseGroup struct {
@@ -24,11 +24,14 @@ type denseGroup struct {
 	keepsPadded  bool
 }
 
-// densePays reports whether W's dense group saves time, where the padded one takes as long as so many panels.
-func densePays(shape *compute.Shape, paddedPanels float64) bool {
-	const spreading = 48 // what it costs to spread out a row of sums, in multiplications of a panel's line
-	panels := densePanels(shape)
-	return panels > 0 && (paddedPanels-float64(panels))*float64(shape.Input) > spreading
+// densePays reports whether a side's dense group saves time, where the padded one takes as long as so many panels.
+func densePays(shape *compute.Shape, side int, paddedPanels float64) bool {
+	// What it costs to spread out a row of sums, in multiplications of a panel's line. R's products have fewer rows to share the calls.
+	spreading, panels := 48.0, densePanels(shape)
+	if side == recurrentSide {
+		spreading *= 2
+	}
+	return panels > 0 && (paddedPanels-float64(panels))*float64(depthOf(shape, side)) > spreading
 }
 
 func densePanels(shape *compute.Shape) int {
@@ -40,23 +43,34 @@ func densePanels(shape *compute.Shape) int {
 func inputLineBytes(shape *compute.Shape, units span) float64 {
 	gates := shape.Cell.Gates()
 	panels := gates * panelsOf(units.count(), shape.Type.Size())
-	if units.end == shape.Hidden && formatOf(shape, inputSide) == compute.FullPrecision && densePays(shape, float64(gates)) {
+	if units.end == shape.Hidden && formatOf(shape, inputSide) == compute.FullPrecision && densePays(shape, inputSide, float64(gates)) {
 		panels -= gates - densePanels(shape)
 	}
 	return float64(panels * kernels.PanelBytes)
 }
 
-// takeDenseGroup makes room for W's dense panels and a row for their bias, if any kernels would gain by them.
-func (p *scratchPlan) takeDenseGroup(shape *compute.Shape, plan *weightsPlan) {
-	if panels := densePanels(shape); plan.packs() && plan.format == compute.FullPrecision && densePays(shape, float64(shape.Cell.Gates())) {
-		plan.dense = p.take(panels+1, checked.Mul(max(shape.Input, panels+1), kernels.PanelBytes))
+// takeDenseGroup makes room for a side's dense panels and a row for their bias, if any kernels would gain by them.
+func (p *scratchPlan) takeDenseGroup(shape *compute.Shape, side int, plan *weightsPlan) {
+	hasEveryGate, panels := side == inputSide || lateGates(shape) == 0, densePanels(shape)
+	if hasEveryGate && plan.packs() && plan.format == compute.FullPrecision && densePays(shape, side, float64(shape.Cell.Gates())) {
+		plan.dense = p.take(panels+1, checked.Mul(max(depthOf(shape, side), panels+1), kernels.PanelBytes))
+	}
+}
+
+// planDenseGroup leaves a side with its dense group only if that is to be used.
+func (p *forwardPlan) planDenseGroup(shape *compute.Shape, side int, isWanted bool, float *kernels.Float) {
+	switch plan := &p.weights[side]; {
+	case !isWanted || prefersHalfGroup(shape, side, float):
+		plan.dense = area{}
+	case !shape.IsPrepared:
+		p.takeDenseGroup(shape, side, plan)
 	}
 }
 
 // prefersHalfGroup reports whether some kernels make the padded group as fast, by its left halves.
 // Half of a 64-byte vector takes most processors as long as a whole one.
-func prefersHalfGroup(shape *compute.Shape, float *kernels.Float) bool {
-	return float.VectorBytes < kernels.PanelBytes && hasHalfGroup(shape.Hidden, float) && !densePays(shape, float64(shape.Cell.Gates())/2)
+func prefersHalfGroup(shape *compute.Shape, side int, float *kernels.Float) bool {
+	return float.VectorBytes < kernels.PanelBytes && hasHalfGroup(shape.Hidden, float) && !densePays(shape, side, float64(shape.Cell.Gates())/2)
 }
 
 // placeDense gives the group to the worker that has the layer's last units.

@@ -41,23 +41,51 @@ func TestADenseGroupIsRightHoweverTheLayerIsDivided(t *testing.T) {
 	}
 }
 
+func TestRsDenseGroupIsRightHoweverTheLayerIsDivided(t *testing.T) {
+	for name, c := range map[string]struct {
+		config  rnn.Config
+		lengths []int
+		split   division
+	}{
+		"a row of tiles, down to one sequence": {rnn.Config{Cell: rnn.LSTM, HiddenSize: 67, Bidirectional: true}, []int{24, 23, 23, 20, 9}, division{2, 1, 2}},
+		"workers with too few rows for it":     {rnn.Config{Cell: rnn.GRU, HiddenSize: 69}, slices.Repeat([]int{9}, 15), division{1, 5, 1}},
+		"gates straddle panels":                {rnn.Config{Cell: rnn.LSTM, HiddenSize: 107, Bias: rnn.NoBias}, slices.Repeat([]int{9}, 13), division{1, 2, 3}},
+		"a worker has nothing else":            {rnn.Config{Cell: rnn.LSTM, HiddenSize: 50, Type: descriptor.Float64}, slices.Repeat([]int{9}, 10), division{1, 1, 7}},
+		"a projection":                         {rnn.Config{Cell: rnn.LSTM, HiddenSize: 52, ProjectionSize: 41}, slices.Repeat([]int{9}, 10), division{1, 1, 2}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := problem.RNN{Config: c.config, Layout: descriptor.Packed, Lengths: c.lengths, Inference: c.config.Cell != rnn.GRU}
+			p.Config.InputSize, p.Config.Layers = 3, 1
+			set := packingSet()
+			set.Float32.LeftTile, set.Float64.LeftTile = nil, nil // which narrow tiles would prefer
+			whole := watchPlans(t, dividedBackend(set, division{1, 1, 1}))
+			whole.machine.secondCacheBytes = 1
+			verifyShared(t, set, p, handleOn(t, whole, 1))
+			require.NotZero(t, whole.first.weights[recurrentSide].dense)
+			verifyFenced(t, set, p, c.split)
+		})
+	}
+}
+
 // undense plans every layer without a dense group.
 type undense struct{ *backend }
 
 func (b undense) Forward(layer *compute.Layer) {
 	plan := *b.planOf(layer)
-	plan.forward.weights[inputSide].dense = area{}
+	plan.forward.weights[inputSide].dense, plan.forward.weights[recurrentSide].dense = area{}, area{}
 	b.forwardLayer(layer, &plan)
 }
 
 func TestADenseGroupHasThePaddedOnesBits(t *testing.T) {
-	const batch, steps = 3, 20
-	for _, hidden := range []int{3, 19, 27, 36} {
+	const steps = 20
+	for _, size := range [][2]int{{3, 3}, {3, 19}, {3, 27}, {3, 36}, {4, 100}} {
+		batch, hidden := size[0], size[1]
 		c := rnn.Config{Cell: rnn.LSTM, InputSize: 150, HiddenSize: hidden, Layers: 1}
 		weights, x := weightsFor(t, &c), uniform(2, steps*batch*c.InputSize, 1)
 		dense := watchPlans(t, newBackend(packingSet()))
 		got := inferPrepared(t, handleOn(t, dense, 1), c, weights, x, batch)
 		require.NotZero(t, dense.first.weights[inputSide].dense, hidden)
+		require.Equal(t, batch > fewRows, dense.first.weights[recurrentSide].dense != area{}, hidden)
 		require.Equal(t, inferPrepared(t, handleOn(t, undense{newBackend(dense.kernels)}, 1), c, weights, x, batch), got, hidden)
 	}
 }

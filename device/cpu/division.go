@@ -31,19 +31,15 @@ type share struct {
 	units, outputs        span // of Hidden and of Output
 }
 
-// share gives a worker's part.
+// share gives a worker's part. A short last group costs less going forward, where it is dense. Backward
+// is cut in the same places, so that a worker finds what it saved in its own cache.
 func (d division) share(shape *compute.Shape, worker int) share {
-	lanes, unitPart := kernels.PanelBytes/shape.Type.Size(), evenPart
-	// Most of the work is then W's, which costs little in a short last group. Backward is cut in the same
-	// places, so that a worker finds what it saved in its own cache.
-	if shape.Input > shape.Output {
-		unitPart = fairPart
-	}
+	lanes := kernels.PanelBytes / shape.Type.Size()
 	return share{
 		directions: evenPart(shape.Directions, 1, d.directions, worker/(d.positions*d.units)),
 		positions:  evenPart(shape.Schedule.Runs[0].Active, 1, d.positions, worker/d.units%d.positions),
-		units:      unitPart(shape.Hidden, lanes, d.units, worker%d.units),
-		outputs:    unitPart(shape.Output, lanes, d.units, worker%d.units),
+		units:      fairPart(shape.Hidden, lanes, d.units, worker%d.units),
+		outputs:    fairPart(shape.Output, lanes, d.units, worker%d.units),
 	}
 }
 

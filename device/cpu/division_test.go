@@ -87,7 +87,7 @@ func TestDecisionsOnManyCores(t *testing.T) {
 		{"however wide it is", lstm(1024, 1, 25), on{{1, 1, 4}, {1, 1, 16}, {1, 1, 32}}, on{{1, 1, 4}, {1, 1, 16}, {1, 1, 32}}},
 		{"rows and units together use every core", lstm(256, 32, 150), on{{1, 4, 1}, {1, 4, 4}, {1, 16, 4}}, on{{1, 2, 2}, {1, 8, 2}, {1, 8, 8}}},
 		{"raw weights are packed by each group, so groups are fewer", unprepared(lstm(256, 32, 15)), on{{1, 1, 4}, {1, 2, 8}, {1, 8, 8}}, on{{1, 1, 4}, {1, 2, 8}, {1, 8, 8}}},
-		{"directions come first", bothWays(lstm(200, 8, 60)), on{{2, 2, 1}, {2, 4, 2}, {2, 4, 7}}, on{{2, 2, 1}, {2, 2, 4}, {2, 4, 7}}},
+		{"directions come first", bothWays(lstm(200, 8, 60)), on{{2, 1, 2}, {2, 4, 2}, {2, 4, 7}}, on{{2, 2, 1}, {2, 2, 4}, {2, 4, 7}}},
 		{"many narrow rows need no barrier", shapeOf(cells.GRU, 30, 45, 256, 18), on{{1, 4, 1}, {1, 16, 1}, {1, 64, 1}}, on{{1, 4, 1}, {1, 16, 1}, {1, 64, 1}}},
 	} {
 		var got [2]on

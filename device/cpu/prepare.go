@@ -26,7 +26,9 @@ type preparedPlan struct {
 func planPrepared(shape compute.Shape) (p preparedPlan) {
 	shape.Schedule = nil
 	p.sides = p.takeWeights(&shape, wholePass(&shape), windows{}, usualForms(&shape))
-	p.takeDenseGroup(&shape, &p.sides[inputSide])
+	for _, side := range [...]int{inputSide, recurrentSide} {
+		p.takeDenseGroup(&shape, side, &p.sides[side])
+	}
 	if shape.Variant != nil && shape.Variant.Peepholes {
 		p.peepholes = p.take(1, peepholeBytes(&shape))
 	}

@@ -160,6 +160,7 @@ func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *c
 		if bias != 0 && (plan.packs() || m.depth == 0) { // dots reads the caller's
 			m.bias.Addr = plan.bias.in(room).At(0, firstPanel*kernels.PanelBytes).Addr
 		}
+		m.placeDense(plan.dense, room, forAll)
 	}
 	for side := range s {
 		s[side].packed, s[side].window, s[side].bias, s[side].tiles, s[side].halfGroupEnd = operand{}, operand{}, operand{}, nil, 0
@@ -167,7 +168,6 @@ func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *c
 	gates := layer.GatePlace[:layer.Cell.Gates()]
 	early := len(gates) - lateGates(&layer.Shape)
 	describe(inputSide, gates, layer.Hidden, part.units, pass.W, pass.BiasW)
-	s[inputSide].placeDense(plans[inputSide].dense, room, forAll)
 	describe(recurrentSide, gates[:early], layer.Hidden, part.units, pass.R, pass.BiasR)
 	if early < len(gates) {
 		describe(lateSide, gates[early:], layer.Hidden, part.units, pass.R, pass.BiasR)

@@ -86,6 +86,13 @@ func (w *worker) halfTiles(rows, panels int) [][]func(*kernels.Product) {
 // notice the layers of calls that it leaves out.
 func (m *weights) applyTileRow(w *worker, dst, x *operand, rows int, groups span, descends bool) {
 	first, args := groups.first*len(m.gates), &w.product
+	if m.endsDense(w, groups) {
+		m.applyWithDense(w, packedProduct{
+			c: *dst, init: m.bias.At(0, first*kernels.PanelBytes), a: *x, b: m.packed.At(first, 0),
+			rows: rows, panels: groups.count() * len(m.gates), depth: m.depth, descends: descends,
+		}, 0)
+		return
+	}
 	args.C, args.Init, args.A, args.B = *dst, m.bias.At(0, first*kernels.PanelBytes), *x, m.packed.At(first, 0)
 	args.AStep, args.Depth, args.Fetch = w.float.Size, m.depth, operand{}
 	tiles := m.tiles[rows]
