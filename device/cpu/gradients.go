@@ -14,8 +14,9 @@ import (
 type gradientJob struct {
 	compute.Gradients
 	workers int
-	inPlace bool // the tiles read both sides unpacked
-	byBands bool // and go along the gradients' rows
+	inPlace bool                                                 // the tiles read both sides unpacked
+	byBands bool                                                 // and go along the gradients' rows
+	edges   [len(compute.Gradients{}.Terms)]compute.GradientTerm // cut off the terms: see gradients_edges.go
 	room    gradientRoom
 }
 
@@ -56,15 +57,16 @@ func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads i
 	if cols == 0 || padded > mostPadded || depth < leastDepth || depth > longestChain {
 		return false
 	}
-	j.Gradients, j.room = *g, gradientRoom{gates: matMulRows, depth: matMulDepth}
-	j.workers, j.inPlace = threadsFor(j.cycles(), threads), inPlace
+	*j = gradientJob{Gradients: *g, inPlace: inPlace, room: gradientRoom{gates: matMulRows, depth: matMulDepth}}
+	j.workers = threadsFor(j.cycles(), threads)
 	room := &j.room
-	if j.byBands = inPlace && j.goesByBands(); j.byBands {
-		room.planBands(depth)
-		return true
-	}
-	if j.inPlace {
-		room.planInPlace(depth, float)
+	if inPlace {
+		j.cutEdges(float)
+		if j.byBands = j.goesByBands(); j.byBands {
+			room.planBands(depth)
+		} else {
+			room.planInPlace(depth, float)
+		}
 		return true
 	}
 	room.gates = checked.RoundUp(room.gates, float.MR) // blocks are cut at whole tiles
@@ -77,7 +79,7 @@ func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads i
 }
 
 func (j *gradientJob) cycles() (cycles float64) {
-	rows, cols := float64(j.DResult.Rows), float64(j.Terms[0].Operand.Cols+j.Terms[1].Operand.Cols)
+	rows, cols := float64(j.DResult.Rows), float64(j.Terms[0].Operand.Cols+j.Terms[1].Operand.Cols+j.edges[0].Operand.Cols+j.edges[1].Operand.Cols)
 	return float64(j.DResult.Cols*j.DResult.Type.Size()) * (rows/packBytesPerCycle + rows*cols/productBytesPerCycle + cols/farBytesPerCycle)
 }
 
@@ -101,6 +103,7 @@ func (j *gradientJob) run(w *worker) {
 			b.gates = span{own.first + part.first, own.first + part.end}
 			if j.inPlace {
 				b.multiplyInPlace(own)
+				b.multiplyEdges()
 				b.addToSums()
 			} else {
 				b.wantNext(own, block, blocks)

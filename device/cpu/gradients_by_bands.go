@@ -6,14 +6,15 @@ import "github.com/rnnshim/rnnshim/internal/basics/checked"
 // columns is copied, and stays in the second-level cache while the tiles go along it, for one row of gates after
 // another. Memory then serves the gradient in long stretches. Either order gives the same bits.
 
-const deepestBand, gradientBandBytes = 768, 512 << 10
+const fewestBandRows, deepestBand, gradientBandBytes = 256, 768, 512 << 10
 
 // goesByBands is for operands that would be copied anyway. With few gates or rows, the gradient stays in the
 // cache or the operand's column in the first level.
 func (j *gradientJob) goesByBands() bool {
-	const fewestGates, fewestRows = 192, 256
+	const fewestGates = 192
 	copies := !readsWellInPlace(operandOf(j.Terms[0].Operand)) || !readsWellInPlace(operandOf(j.Terms[1].Operand))
-	return copies && j.DResult.Cols >= fewestGates*j.workers && j.DResult.Rows >= fewestRows
+	hasBands := j.Terms[0].Operand.Cols+j.Terms[1].Operand.Cols > 0 // and not only edges
+	return copies && hasBands && j.DResult.Cols >= fewestGates*j.workers && j.DResult.Rows >= fewestBandRows
 }
 
 func (r *gradientRoom) planBands(rows int) {
@@ -23,12 +24,12 @@ func (r *gradientRoom) planBands(rows int) {
 // gradientBand is some columns of a term, for all of a worker's gates.
 type gradientBand struct {
 	*gradientBlock
-	gradient   operand
-	cols       int
-	width      int // of a tile
-	nextBand   fetchList
-	gatesNext  operand // the gates' gradients that the next band starts on
-	addsToSums bool
+	gradient  operand
+	cols      int
+	width     int // of a tile
+	nextBand  fetchList
+	gatesNext operand // the gates' gradients that the next band starts on
+	isFirst   bool    // and so makes the edges and the biases' sums
 }
 
 func (b *gradientBlock) multiplyByBands() {
@@ -36,7 +37,7 @@ func (b *gradientBlock) multiplyByBands() {
 	if b.Terms[lastTerm].Operand.Cols == 0 {
 		lastTerm--
 	}
-	band := gradientBand{gradientBlock: b, width: float.NR[float.MR] * float.Lanes, gatesNext: b.rowsOf(b.DResult, b.gates.first), addsToSums: true}
+	band := gradientBand{gradientBlock: b, width: float.NR[float.MR] * float.Lanes, gatesNext: b.rowsOf(b.DResult, b.gates.first), isFirst: true}
 	widest := gradientBandBytes / (b.depth.count() * float.Size) / band.width * band.width
 	for i, term := range b.Terms {
 		bands := checked.CeilDiv(term.Operand.Cols, widest)
@@ -52,7 +53,7 @@ func (b *gradientBlock) multiplyByBands() {
 			}
 			band.copy(b.rowsOf(term.Operand, cols.first))
 			band.multiply()
-			band.addsToSums = false
+			band.isFirst = false
 		}
 	}
 }
@@ -85,7 +86,8 @@ func (b *gradientBand) multiply() {
 		for gate := first; gate < summed.gates.end; gate += mr {
 			b.tilesAlong(span{gate, gate + mr}.below(b.gates.end))
 		}
-		if b.addsToSums {
+		if b.isFirst {
+			summed.multiplyEdges()
 			summed.addToSums()
 		}
 	}

@@ -22,7 +22,8 @@ func readsInPlace(g *compute.Gradients, float *kernels.Float) bool {
 // the gates. Threads can divide only those.
 func hasGatesEnough(gates int, operand compute.Matrix) bool {
 	const fewestGates, mostColumnsForEach = 96, 4
-	return gates >= fewestGates && operand.Cols <= mostColumnsForEach*gates && operand.Pitch() <= widestInPlaceBytes
+	return gates >= fewestGates && operand.Cols <= mostColumnsForEach*gates &&
+		(operand.Pitch() <= widestInPlaceBytes || operand.Rows >= fewestBandRows)
 }
 
 // planInPlace gives a shallow block more gates, among which to share the copying of a column.
