@@ -16,6 +16,8 @@ type backwardPlan struct {
 	asideH, asideC             area // what zoneout passes straight to the old states
 	workshop                   area
 	partial                    area // for one block of a long sum
+	edge                       area // see [backwardEdge]
+	edgeCols                   int
 	readsRInPlace, staysNear   bool
 }
 
@@ -31,6 +33,8 @@ func planBackward(shape *compute.Shape, part share, workers int, float *kernels.
 	if !p.readsRInPlace {
 		p.recurrent = p.take(panelsOf(part.outputs.count(), size), checked.Mul(depth, kernels.PanelBytes))
 	}
+	p.edgeCols = backwardEdge(shape, float)
+	p.edge = p.take(paddedEdge(p.edgeCols, float), depth*size)
 	p.dh, p.dc = p.take(part.positions.count(), part.outputs.count()*size), p.takeC(shape, part, workers)
 	if shape.Projects() {
 		p.projection = p.take(panelsOf(part.units.count(), size), checked.Mul(shape.Output, kernels.PanelBytes))
@@ -101,9 +105,12 @@ func (b *backwardPass) begin(w *worker, j *backwardJob, direction int) {
 func (b *backwardPass) multiply() {
 	b.fetchShared(b.product.a, b.product.rows, b.product.depth)
 	if b.plan.readsRInPlace {
-		b.w.multiplyUnpacked(&b.product, b.outputs.count(), bandBytes(b.product.rows))
+		b.w.multiplyUnpacked(&b.product, b.tiledOutputs().count(), bandBytes(b.product.rows))
 	} else {
 		b.w.multiplyInBlocks(&b.product, b.w.area(b.plan.partial))
+	}
+	if b.tiledOutputs() != b.outputs {
+		b.multiplyEdge()
 	}
 	if b.stagesDone == 0 {
 		b.finishStep()
@@ -153,8 +160,9 @@ func (b *backwardPass) givenR() operand {
 
 func (b *backwardPass) packWeights() {
 	if !b.plan.readsRInPlace {
-		b.w.packPanels(b.w.area(b.plan.recurrent), b.givenR(), b.Cell.Gates()*b.Hidden, b.outputs.count())
+		b.w.packPanels(b.w.area(b.plan.recurrent), b.givenR(), b.Cell.Gates()*b.Hidden, b.tiledOutputs().count())
 	}
+	b.turnEdge()
 	if b.Projects() {
 		projection := operand{Addr: b.Projection.Plus(b.units.first * b.size), Pitch: b.Hidden * b.size}
 		b.w.packPanels(b.w.area(b.plan.projection), projection, b.Output, b.units.count())
@@ -189,7 +197,7 @@ func (b *backwardPass) gates(s stage, dy, carried operand, row, rows int) {
 	s.cell.Backward(args)
 	p := &b.product // filled in place, since copying a literal would stall a narrow layer's step
 	p.c, p.init, p.a, p.b = w.area(b.plan.throughR), operand{}, b.at(&b.DRecurrent, row, 0), b.ownR(0)
-	p.rows, p.panels, p.depth = rows, panelsOf(b.outputs.count(), b.size), b.Cell.Gates()*b.Hidden
+	p.rows, p.panels, p.depth = rows, panelsOf(b.tiledOutputs().count(), b.size), b.Cell.Gates()*b.Hidden
 	p.bIsNear = b.plan.staysNear
 	p.descends = b.stepsDone%2 == 0 // the first follows the packing, which ends on the last panel
 	switch early := p.depth - b.Hidden; {
