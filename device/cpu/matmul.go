@@ -56,7 +56,9 @@ func (j *matMulJob) run(w *worker) {
 	}
 	rows, cols := span{0, j.rows}, span{0, j.cols}
 	divided, unit := &rows, w.float.MR
-	if j.cols > j.rows {
+	if j.dividesByLoneRows() {
+		unit = 1
+	} else if j.cols > j.rows {
 		divided, unit = &cols, w.float.Lanes
 	}
 	length := divided.end
@@ -76,6 +78,16 @@ func (j *matMulJob) run(w *worker) {
 			p.byBlocks(rows, cols)
 		}
 	}
+}
+
+// dividesByLoneRows is for tiles that pack nothing and share rows evenly. Every worker may as well read all of a
+// narrow B, whose few panels would divide unevenly.
+func (j *matMulJob) dividesByLoneRows() bool {
+	const fewestRows, mostCols = 12, 256 // for each worker
+	if j.method != byUnpackedTiles || !hasWideTiles(j.geometry) {
+		return false
+	}
+	return j.rows >= fewestRows*j.workers && j.cols < mostCols*j.workers && j.Depth.Length <= nearMatrixBytes/(j.cols*j.Type.Size())
 }
 
 // matMulPart is a worker's place in a job: one product of the batch.
