@@ -42,6 +42,7 @@ const (
 	widenedForm preparedForm = iota + 1 // the caller's layout, in the compute type
 	_                                   // panels without a dense group, which are refused
 	twofoldForm                         // the widened form, and then the 16-bit matrices
+	_                                   // panels with a dense group in W alone, likewise
 	panelForm                           // the CPU's packed panels
 )
 

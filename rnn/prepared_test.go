@@ -1,6 +1,8 @@
 package rnn_test
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -86,7 +88,33 @@ func TestWeightsPreparedForOtherSettingsAreRefused(t *testing.T) {
 	same.Clip, same.ProjectionSize = rnn.Clip{Enabled: true, Max: 1}, same.HiddenSize
 	require.NoError(t, testkit.Error(forward(same)))
 
-	const formerPanelForm = 2 // it had no dense groups
-	device.View[uint16](weights)[4] = formerPanelForm
-	testkit.Refused(t, testkit.Error(forward(same)), status.BadParameter, "another device or by another version")
+	for _, formerPanelForm := range []uint16{2, 4} {
+		device.View[uint16](weights)[4] = formerPanelForm
+		testkit.Refused(t, testkit.Error(forward(same)), status.BadParameter, "another device or by another version")
+	}
+}
+
+// The digest does not say that a packing is right, only that it is the one which has had that number.
+func TestANewPackingTakesANewFormNumber(t *testing.T) {
+	handle, digest := testkit.Handle(t), sha256.New()
+	var form uint16
+	for _, cell := range []rnn.Cell{rnn.Tanh, rnn.GRU, rnn.LSTM} {
+		for _, hidden := range []int{19, 64, 100} {
+			config := rnn.Config{Cell: cell, InputSize: 59, HiddenSize: hidden, Layers: 2}
+			bytes, err := config.WeightBytes()
+			require.NoError(t, err)
+			weights := make([]float32, bytes/4)
+			for i := range weights {
+				weights[i] = float32(i)
+			}
+			size, err := config.PreparedBytes(handle)
+			require.NoError(t, err)
+			prepared := testkit.Bytes(size)
+			require.NoError(t, config.PrepareWeights(handle, prepared, device.BufferOf(weights)))
+			digest.Write(device.View[byte](prepared))
+			form = device.View[uint16](prepared)[4]
+		}
+	}
+	digests := map[uint16]string{5: "108de80c743ad8b4"}
+	require.Equal(t, digests[form], hex.EncodeToString(digest.Sum(nil)[:8]), "give panelForm the next number, and add its digest")
 }
