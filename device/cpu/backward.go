@@ -109,7 +109,7 @@ func (b *backwardPass) multiply() {
 	} else {
 		b.w.multiplyInBlocks(&b.product, b.w.area(b.plan.partial))
 	}
-	if b.tiledOutputs() != b.outputs {
+	if b.hasEdge() {
 		b.multiplyEdge()
 	}
 	if b.stagesDone == 0 {

@@ -9,7 +9,7 @@ import (
 // Going back, R's last few columns would take as long as a whole panel. So they are copied, transposed, and
 // their part of dh is made by dot products. Those round in another way, so the choice must not depend on the threads.
 
-// backwardEdge gives the number of such columns.
+// backwardEdge gives how many of R's columns go by dot products.
 func backwardEdge(shape *compute.Shape, float *kernels.Float) int {
 	// The rows pay for copying a column, the terms for summing across a vector, and the sequences for a step's further call.
 	const fewestRows, fewestTerms, fewestSequences = 16, 64, 8
@@ -30,8 +30,10 @@ func paddedEdge(cols int, float *kernels.Float) int {
 	return checked.RoundUp(cols, float.DotCols)
 }
 
-// tiledOutputs gives the worker's columns of R without those.
+// tiledOutputs gives the worker's columns of R that lie before the edge.
 func (b *backwardPass) tiledOutputs() span { return b.outputs.below(b.Output - b.plan.edgeCols) }
+
+func (b *backwardPass) hasEdge() bool { return b.tiledOutputs() != b.outputs }
 
 func (b *backwardPass) turnEdge() {
 	edge, first := b.w.area(b.plan.edge), b.tiledOutputs().count()

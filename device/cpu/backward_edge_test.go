@@ -13,6 +13,14 @@ import (
 	"github.com/rnnshim/rnnshim/rnn"
 )
 
+// Dot products would make a long sum in one chain.
+func TestALongSumHasNoBackwardEdge(t *testing.T) {
+	float := &kernels.Available()[0].Float32
+	longest, longer := lstm(longestChain/4-15, 8, 9), lstm(longestChain/4+1, 8, 9)
+	require.Equal(t, 1, backwardEdge(&longest, float))
+	require.Zero(t, backwardEdge(&longer, float))
+}
+
 func TestABackwardEdgeIsRightHoweverTheLayerIsDivided(t *testing.T) {
 	short, long := slices.Repeat([]int{4}, 13), slices.Repeat([]int{9}, 8)
 	for name, c := range map[string]struct {

@@ -51,16 +51,20 @@ func inputLineBytes(shape *compute.Shape, units span) float64 {
 
 // takeDenseGroup makes room for a side's dense panels and a row for their bias, if any kernels would gain by them.
 func (p *scratchPlan) takeDenseGroup(shape *compute.Shape, side int, plan *weightsPlan) {
-	hasEveryGate, panels := side == inputSide || lateGates(shape) == 0, densePanels(shape)
-	if hasEveryGate && plan.packs() && plan.format == compute.FullPrecision && densePays(shape, side, float64(shape.Cell.Gates())) {
+	if side == recurrentSide && lateGates(shape) > 0 { // R then has only two gates, which leaves little to close up
+		return
+	}
+	if panels := densePanels(shape); plan.packs() && plan.format == compute.FullPrecision && densePays(shape, side, float64(shape.Cell.Gates())) {
 		plan.dense = p.take(panels+1, checked.Mul(max(depthOf(shape, side), panels+1), kernels.PanelBytes))
 	}
 }
 
 // planDenseGroup leaves a side with its dense group only if that is to be used.
-func (p *forwardPlan) planDenseGroup(shape *compute.Shape, side int, isWanted bool, float *kernels.Float) {
+func (p *forwardPlan) planDenseGroup(shape *compute.Shape, side, positions int, float *kernels.Float) {
+	// With few rows, a tile takes as long however narrow it is.
+	keepsPadded := side == recurrentSide && (p.fused.fusion != unfused || p.tiers.count > 0 || positions <= fewRows)
 	switch plan := &p.weights[side]; {
-	case !isWanted || prefersHalfGroup(shape, side, float):
+	case keepsPadded || prefersHalfGroup(shape, side, float):
 		plan.dense = area{}
 	case !shape.IsPrepared:
 		p.takeDenseGroup(shape, side, plan)

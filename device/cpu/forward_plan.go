@@ -58,7 +58,7 @@ func sumRowBytes(shape *compute.Shape, part share) int {
 // planInputSide sizes the chunks, and makes room for their sums and for any rows of x that are gathered apart.
 func (p *forwardPlan) planInputSide(m *machine, shape *compute.Shape, part share, workers int, fed feeding, float *kernels.Float) {
 	input, positions, rowBytes, passes := &p.weights[inputSide], part.positions.count(), sumRowBytes(shape, part), p.tiers.passes()
-	p.planDenseGroup(shape, inputSide, true, float)
+	p.planDenseGroup(shape, inputSide, positions, float)
 	p.loadsLate = !shape.IsPrepared && m.loadsLate(&p.weights, passes*p.bytes)
 	takesDots := shape.Input > 0 && input.form == byDotProducts // which stage x as it is, so it is gathered there
 	p.gathers = positions < shape.Schedule.Runs[0].Active &&
@@ -83,8 +83,7 @@ func (p *forwardPlan) planInputSide(m *machine, shape *compute.Shape, part share
 // planRecurrentSide sizes the slices, which are the window's if R has one of so many groups, and makes room for their sums.
 func (p *forwardPlan) planRecurrentSide(m *machine, shape *compute.Shape, part share, windowGroups int, float *kernels.Float) {
 	r, positions, groupBytes := &p.weights[recurrentSide], part.positions.count(), shape.Cell.Gates()*kernels.PanelBytes
-	// A tile of few rows takes as long however narrow it is.
-	p.planDenseGroup(shape, recurrentSide, p.fused.fusion == unfused && p.tiers.count == 0 && positions > fewRows, float)
+	p.planDenseGroup(shape, recurrentSide, positions, float)
 	if p.tiers.count > 0 { // which take the place of slices
 		p.recurrentSums = p.take(tierBlocks*positions, sumRowBytes(shape, part))
 		return

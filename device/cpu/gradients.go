@@ -24,6 +24,7 @@ type gradientRoom struct {
 	scratchPlan
 	gates, depth int // the most in a block
 	strips, edge area
+	edgeSums     area // one tile's, for tiles that read in place
 	copied       area // a column or a band of an operand, for tiles that read in place
 	operands     [len(compute.Gradients{}.Terms)]area
 }

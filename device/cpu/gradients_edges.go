@@ -25,9 +25,9 @@ func (j *gradientJob) cutEdges(float *kernels.Float) {
 		cols := edgeCols(term.Operand.Cols, min(j.DResult.Rows, inPlaceDepth), float.Lanes)
 		first := term.Operand.Cols - cols
 		j.edges[i] = compute.GradientTerm{Gradient: term.Gradient.ColRange(first, cols), Operand: term.Operand.ColRange(first, cols)}
-		j.Terms[i].Operand.Cols = first
+		j.Terms[i].Gradient.Cols, j.Terms[i].Operand.Cols = first, first
 	}
-	j.room.edge = j.room.take(float.MR, float.NR[float.MR]*kernels.PanelBytes)
+	j.room.edgeSums = j.room.take(float.MR, float.NR[float.MR]*kernels.PanelBytes)
 }
 
 func (b *gradientBlock) multiplyEdges() {
@@ -46,7 +46,7 @@ func (b *gradientBlock) multiplyEdges() {
 
 func (b *gradientBlock) edgeTile(edge *compute.GradientTerm, gates, cols span) {
 	w, args, size := b.w, &b.w.product, b.w.float.Size
-	sums, gradient, panels := w.area(b.room.edge), operandOf(edge.Gradient).At(gates.first, cols.first*size), panelsOf(gates.count(), size)
+	sums, gradient, panels := w.area(b.room.edgeSums), operandOf(edge.Gradient).At(gates.first, cols.first*size), panelsOf(gates.count(), size)
 	a := w.transposed(b.rowsOf(edge.Operand, cols.first))
 	args.C, args.Init, args.A, args.AStep, args.B = sums, b.initOf(sums), a.operand, a.step, b.rowsOf(b.DResult, gates.first)
 	args.Depth, args.LastLanes, args.NextC = b.depth.count(), w.lastLanes(gates.count(), panels), 0

@@ -56,7 +56,7 @@ func (j *matMulJob) run(w *worker) {
 	}
 	rows, cols := span{0, j.rows}, span{0, j.cols}
 	divided, unit := &rows, w.float.MR
-	if j.dividesByLoneRows() {
+	if j.dividesByEachRow() {
 		unit = 1
 	} else if j.cols > j.rows {
 		divided, unit = &cols, w.float.Lanes
@@ -80,9 +80,9 @@ func (j *matMulJob) run(w *worker) {
 	}
 }
 
-// dividesByLoneRows is for tiles that pack nothing and share rows evenly. Every worker may as well read all of a
-// narrow B, whose few panels would divide unevenly.
-func (j *matMulJob) dividesByLoneRows() bool {
+// dividesByEachRow reports whether the rows are cut anywhere, and not at whole tiles. Tiles that pack nothing
+// share rows evenly, and every worker may as well read all of a narrow B, whose few panels would divide unevenly.
+func (j *matMulJob) dividesByEachRow() bool {
 	const fewestRows, mostCols = 12, 256 // for each worker
 	if j.method != byUnpackedTiles || !hasWideTiles(j.geometry) {
 		return false

@@ -112,6 +112,16 @@ func TestMoreSequencesGoByTiersThroughAnUncachedR(t *testing.T) {
 	}
 }
 
+// Four sequences are enough for a dense group in R, which tiers do not read.
+func TestTiersKeepThePaddedGroup(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the reference is slow")
+	}
+	c := rnn.Config{Cell: rnn.LSTM, InputSize: 5, HiddenSize: 1153, Layers: 1, Type: descriptor.Float64}
+	p := problem.RNN{Config: c, Lengths: slices.Repeat([]int{32}, 4), Inference: true}
+	require.NotZero(t, verifyTiers(t, p, pairingBackend(tieredSet(4), division{1, 1, 2}, true), 2).count)
+}
+
 // Going in reverse, a tile of two steps starts from sums that lie some rows before those that it writes.
 func TestPlainKernelsPairTheStepsOfSeveralSequences(t *testing.T) {
 	if testing.Short() {
