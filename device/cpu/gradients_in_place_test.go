@@ -34,7 +34,9 @@ func TestGradientsReadInPlaceAreExact(t *testing.T) {
 				}
 				j := c.requireExact(t, set)
 				require.Equal(t, c.byBands, j.byBands)
-				require.Equal(t, c.edges, [...]int{j.edges[0].Operand.Cols, j.edges[1].Operand.Cols})
+				for term, edge := range j.edges {
+					require.Equal(t, c.edges[term], edge.Operand.Cols)
+				}
 				require.Equal(t, c.threads, j.workers)
 			})
 		}
