@@ -21,7 +21,8 @@ AVX512_BACKEND ?= ADenseGroupHasThePaddedOnesBits AFedLayerCanLieUnderAPipeline 
                   TilesCoverEveryShapeOfProduct GradientsMadeTogetherAreExactAndStayInTheirScratch \
                   UnpackedTilesCoverEveryShapeAndStayInTheirRows InferenceReads16BitWeightsWhereTheyLie \
                   ASharedStepGivesTheBitsOfALoneOne LateLoadingLeavesTheBitsAlone DotsOfLongRowsCoverSeveralBlocks \
-                  WovenRowsAreRightAndStayInTheirBuffers GradientsReadInPlaceAreExact ABackwardEdgeIsRightHoweverTheLayerIsDivided
+                  WovenRowsAreRightAndStayInTheirBuffers GradientsReadInPlaceAreExact ABackwardEdgeIsRightHoweverTheLayerIsDivided \
+                  TurnedTilesCoverEveryShapeAndStayInTheirRows
 
 ON_ARM64   := GOARCH=arm64 CGO_ENABLED=0 $(GO) test -exec qemu-aarch64-static
 ON_NEHALEM := GOARCH=amd64 CGO_ENABLED=0 $(GO) test -exec 'qemu-x86_64-static -cpu Nehalem'

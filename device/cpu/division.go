@@ -140,9 +140,14 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 	isCrowded := d.positions > 1 && m.crowds(recurrentBytes, d.positions, shape.Input > 0) ||
 		d.directions > 1 && m.directionsCrowd(recurrentBytes, weightBytes(shape, recurrentSide))
 	cycles := inputBytes/loadBytesPerCycle(shape, inputSide) + recurrentBytes/loadBytesPerCycle(shape, recurrentSide)
+	turnsR := m.turns(shape, recurrentSide)
 	for _, run := range shape.Schedule.Runs {
 		rows := float64(part.positions.below(run.Active).count())
-		step := rows*input/m.productBytesPerCycle + max(rows*recurrent/m.productBytesPerCycle, read) + rows*panels*cellCycles
+		recurrentRows := rows
+		if turnsR {
+			recurrentRows = float64(max(turnedRows(int(rows)), fewestTurnedRows))
+		}
+		step := rows*input/m.productBytesPerCycle + max(recurrentRows*recurrent/m.productBytesPerCycle, read) + rows*panels*cellCycles
 		if d.units > 1 {
 			step = step*straggling + meetingCycles(d.units) + exchangeCycles*min(rows*outputLines, mostAwaitedLines)
 			step += rows * keptRowCycles(shape, panels)

@@ -40,7 +40,7 @@ func canFeed(shape *compute.Shape, fused fusion) bool {
 func (m *machine) cheapestFeeding(shape *compute.Shape, split division, threads int) (best feeding) {
 	// Against times measured on Zen 3, the model flatters a division by this factor, unless W is large.
 	const margin = 1.07
-	if shape.Schedule.Runs[0].Active >= evenlyDividedRows*threads {
+	if shape.Schedule.Runs[0].Active >= evenlyDividedRows*threads || m.turns(shape, inputSide) { // claims are too short to be turned
 		return best
 	}
 	costs, least := m.feedingCosts(shape, threads), m.cycles(shape, split)

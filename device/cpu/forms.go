@@ -5,13 +5,14 @@ import (
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
-// form is how a matrix is multiplied. Each rounds in its own way, so the choice must not depend on the threads.
+// form is how a matrix is multiplied. They do not all round alike, so the choice must not depend on the threads.
 type form int
 
 const (
 	byDotProducts form = iota
 	byPanels           // it is packed
 	byWovenRows
+	byTurnedRows
 )
 
 // forms has one for each side.
@@ -33,11 +34,30 @@ func formsOf(shape *compute.Shape, fusion fusion, float *kernels.Float) forms {
 		f[recurrentSide] = byPanels
 	}
 	for side := range f {
-		if weaves(shape, side, fusion, float) {
+		if float.HasTurned() && turns(shape, side) {
+			f[side] = byTurnedRows
+		} else if weaves(shape, side, fusion, float) {
 			f[side] = byWovenRows
 		}
 	}
 	return f
+}
+
+// rearrangesRows reports whether each product begins with a copy of its rows in another order.
+func (f form) rearrangesRows() bool { return f == byWovenRows || f == byTurnedRows }
+
+// hasFewRawSteps reports whether a layer may do so. A longer one may be fed or pipelined, a few rows at a time.
+func hasFewRawSteps(shape *compute.Shape) bool {
+	const mostSteps = 8
+	return !shape.IsPrepared && shape.Given == compute.FullPrecision && shape.Precision == compute.FullPrecision && shape.Schedule.Steps() <= mostSteps
+}
+
+// meanRows gives the rows of a product by a side, on one thread.
+func meanRows(shape *compute.Shape, side int) int {
+	if side == inputSide {
+		return shape.Schedule.Rows
+	}
+	return shape.Schedule.Rows / shape.Schedule.Steps()
 }
 
 // dotsWouldSpill reports whether a step's h is too large for the first-level cache, and has too few rows to be woven. Tall tiles

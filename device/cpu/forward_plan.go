@@ -62,7 +62,7 @@ func (p *forwardPlan) planInputSide(m *machine, shape *compute.Shape, part share
 	p.loadsLate = !shape.IsPrepared && m.loadsLate(&p.weights, passes*p.bytes)
 	takesDots := shape.Input > 0 && input.form == byDotProducts // which stage x as it is, so it is gathered there
 	p.gathers = positions < shape.Schedule.Runs[0].Active &&
-		(takesDots || input.form == byWovenRows || input.packs() && (input.isWindow || m.gathers(shape.Input, rowBytes)))
+		(takesDots || input.form.rearrangesRows() || input.packs() && (input.isWindow || m.gathers(shape.Input, rowBytes)))
 	gathersApart := p.gathers && !takesDots
 	switch {
 	case fed.workers > 0: // a worker may never make any sums, and so cannot load in turns with them
@@ -137,6 +137,8 @@ func (p *forwardPlan) takeStagedRows(shape *compute.Shape, side, rows int) {
 		p.staged[side] = p.take(rows, quantizedBytes(depth))
 	case plan.form == byWovenRows:
 		p.staged[side] = p.takeBands(rows, rowBytes)
+	case plan.form == byTurnedRows:
+		p.staged[side] = p.takeTurnedRows(rows, depth)
 	case plan.form == byDotProducts || side == recurrentSide && sharesCacheSets(rows, shape.Directions*rowBytes):
 		p.staged[side] = p.take(rows, rowBytes)
 	}

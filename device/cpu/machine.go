@@ -53,10 +53,13 @@ type machine struct {
 	firstCacheBytes, secondCacheBytes int
 	secondCaches                      int // how many the processors have between them
 	productBytesPerCycle              float64
+	hasTurned                         bool // the set has such kernels
 }
 
 func hostMachine(set *kernels.Set) machine {
-	return newMachine(caches.Host(), runtime.NumCPU(), set.Float32.VectorBytes)
+	m := newMachine(caches.Host(), runtime.NumCPU(), set.Float32.VectorBytes)
+	m.hasTurned = set.Float32.HasTurned()
+	return m
 }
 
 func newMachine(levels caches.Levels, processors, vectorBytes int) machine {

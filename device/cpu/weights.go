@@ -50,9 +50,8 @@ type weights struct {
 	narrowsTiles bool // of one row, by a panel
 	isNear       bool // see [staysNear]
 	dense        denseGroup
-	// If it is unpacked:
-	dotPiece int
-	weaves   bool
+	form         form
+	dotPiece     int
 
 	// The precisions of the caller's matrix, of what is kept of it, and of the panels.
 	given, rounding, format compute.Precision
@@ -154,7 +153,7 @@ func (s *sides) place(w *worker, set *kernels.Set, layer *compute.Layer, pass *c
 		if plan.isWindow {
 			m.window = m.packed
 		}
-		if m.dotPiece, m.weaves = 0, plan.form == byWovenRows; !plan.packs() && m.depth > 0 && m.given == compute.FullPrecision {
+		if m.dotPiece, m.form = 0, plan.form; plan.form == byDotProducts && m.depth > 0 && m.given == compute.FullPrecision {
 			m.dotPiece = dotPiece(w.float, rowsAtOnce(&layer.Shape, side), m.depth)
 		}
 		if bias != 0 && (plan.packs() || m.depth == 0) { // dots reads the caller's

@@ -28,16 +28,17 @@ func hasHalfGroup(units int, float *kernels.Float) bool {
 
 // staged gives the rows of x where they are best multiplied from, which is in the room if the plan
 // has made any. Unpacked weights have them loaded as vectors, many times, and the caller's may
-// straddle cache lines or share cache sets. Woven rows are such a copy too. Int8 weights need the rows
+// straddle cache lines or share cache sets. Woven and turned rows are such a copy too. Int8 weights need the rows
 // quantised. For other packed weights, see [sharesCacheSets].
 func (m *weights) staged(w *worker, room area, x operand, rows int) operand {
-	if m.format == compute.Int8Precision {
+	switch {
+	case m.format == compute.Int8Precision:
 		return w.quantize(&m.set.Int8, w.area(room), x, rows, m.depth)
-	}
-	if m.weaves {
+	case m.form == byWovenRows:
 		return w.weave(w.area(room), x, rows, m.depth)
-	}
-	if room.pitch == 0 || m.depth == 0 || rows == 1 || x == w.area(room) {
+	case m.form == byTurnedRows:
+		return w.turn(w.area(room), x, rows, m.depth)
+	case room.pitch == 0 || m.depth == 0 || rows == 1 || x == w.area(room):
 		return x
 	}
 	copyRows(w.area(room), x, rows, m.depth*w.float.Size)
@@ -144,20 +145,20 @@ func (m *weights) applyTerms(w *worker, dst, x operand, rows int, groups span, n
 			a: x.At(0, skipped), rows: rows, cols: units.count(), depth: terms.count(), gap: (len(m.gates) - 1) * kernels.PanelBytes,
 			halves: reducedKernels(m.set, m.given), piece: m.dotPiece,
 		}
-		if m.weaves {
+		if m.form == byWovenRows { // turned rows are never so long
 			p.a = x.At(0, skipped*kernels.BandRows)
 		}
 		for gate, place := range m.gates {
 			source := place*m.height + units.first
 			p.c, p.init = dst.At(0, gate*kernels.PanelBytes), givenBias.At(0, source*w.float.Size)
 			p.b = m.rowsFrom(w, source).At(0, terms.first*m.givenSize(w))
-			switch {
-			case !m.weaves:
-				w.dots(&p)
-			case gate+1 < len(m.gates):
-				w.multiplyWoven(&p, m.rowsFrom(w, m.gates[gate+1]*m.height+units.first))
+			switch m.form {
+			case byWovenRows:
+				w.multiplyWoven(&p, m.rowsAfter(w, gate, units, nextGroup))
+			case byTurnedRows:
+				w.multiplyTurned(&p, m.rowsAfter(w, gate, units, nextGroup))
 			default:
-				w.multiplyWoven(&p, m.rowsFrom(w, m.gates[0]*m.height+m.units.first+nextGroup*w.float.Lanes))
+				w.dots(&p)
 			}
 		}
 	default:
@@ -168,4 +169,12 @@ func (m *weights) applyTerms(w *worker, dst, x operand, rows int, groups span, n
 			w.addRows(dst, bias, rows, panels*w.float.Lanes)
 		}
 	}
+}
+
+// rowsAfter gives the caller's rows that are multiplied after a gate's for some units.
+func (m *weights) rowsAfter(w *worker, gate int, units span, nextGroup int) operand {
+	if gate+1 < len(m.gates) {
+		return m.rowsFrom(w, m.gates[gate+1]*m.height+units.first)
+	}
+	return m.rowsFrom(w, m.gates[0]*m.height+m.units.first+nextGroup*w.float.Lanes)
 }

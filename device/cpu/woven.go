@@ -15,16 +15,15 @@ const fewestWovenRows = 16
 // weaves reports whether a side multiplies woven rows.
 func weaves(shape *compute.Shape, side int, fusion fusion, float *kernels.Float) bool {
 	// With more rows in a product, or more products, packing is as good wherever it beats dot products.
-	// A longer layer may be fed or pipelined, a few rows at a time.
-	const mostRows, mostProducts, mostSteps = 128, 2, 8
+	const mostRows, mostProducts = 128, 2
 	products, isFused := shape.Schedule.Steps(), fusion != unfused
 	if side == inputSide {
 		products, isFused = 1, fusion == fusedStep
 	}
-	if float.Weave == nil || shape.Given != compute.FullPrecision || isFused || shape.Schedule.Steps() > mostSteps || depthOf(shape, side) == 0 {
+	if float.Weave == nil || !hasFewRawSteps(shape) || isFused || depthOf(shape, side) == 0 {
 		return false
 	}
-	rows := shape.Schedule.Rows / products
+	rows := meanRows(shape, side)
 	return rows >= fewestWovenRows && (rows <= mostRows && products <= mostProducts || !packs(shape, side))
 }
 

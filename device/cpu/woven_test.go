@@ -46,9 +46,10 @@ func TestWovenRowsAreRightAndStayInTheirBuffers(t *testing.T) {
 	}
 }
 
-// packingSet is the best set without its woven kernels, for tests of packed weights on few rows.
+// packingSet is the best set without its woven and turned kernels, for tests of packed weights on few rows.
 func packingSet() *kernels.Set {
 	set := *kernels.Available()[0]
 	set.Float32.Weave = nil
+	clear(set.Float32.Turned[:])
 	return &set
 }

@@ -442,6 +442,15 @@ var avx512 = func() *Set {
 	s.Float32.Woven[6][2] = avx512Woven6x2Float32
 	s.Float32.Woven[6][3] = avx512Woven6x3Float32
 	s.Float32.Woven[6][4] = avx512Woven6x4Float32
+	s.Float32.Turned[1] = avx512Turned4Float32
+	s.Float32.Turned[2] = avx512Turned8Float32
+	s.Float32.Turned[4] = avx512Turned16Float32
+	s.Float32.Turned[5] = avx512Turned20Float32
+	s.Float32.Turned[6] = avx512Turned24Float32
+	s.Float32.Turned[8] = avx512Turned32Float32
+	s.Float32.Turned[9] = avx512Turned36Float32
+	s.Float32.Turned[10] = avx512Turned40Float32
+	s.Float32.Turned[12] = avx512Turned48Float32
 	return s
 }()
 
@@ -1749,3 +1758,30 @@ func avx512Woven6x3Float32(args *Product)
 
 //go:noescape
 func avx512Woven6x4Float32(args *Product)
+
+//go:noescape
+func avx512Turned4Float32(args *Product)
+
+//go:noescape
+func avx512Turned8Float32(args *Product)
+
+//go:noescape
+func avx512Turned16Float32(args *Product)
+
+//go:noescape
+func avx512Turned20Float32(args *Product)
+
+//go:noescape
+func avx512Turned24Float32(args *Product)
+
+//go:noescape
+func avx512Turned32Float32(args *Product)
+
+//go:noescape
+func avx512Turned36Float32(args *Product)
+
+//go:noescape
+func avx512Turned40Float32(args *Product)
+
+//go:noescape
+func avx512Turned48Float32(args *Product)

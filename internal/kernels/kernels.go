@@ -44,7 +44,7 @@ type Product struct {
 	Gap int
 	// LastLanes is the columns that an Unpacked kernel makes of its last panel.
 	LastLanes int
-	// LastRows is the rows that a Woven kernel makes of its last band, if they are fewer than BandRows.
+	// LastRows is the rows that a Woven kernel makes of its last band, or a Turned kernel of its last panel. It may be too large.
 	LastRows int
 	// From one of a Tile kernel's tiles to the next. It leaves the operands at the tile after its last.
 	NextC, NextInit, NextA, NextB int
@@ -200,6 +200,10 @@ type Float struct {
 	// Woven[bands][cols], for up to WovenCols columns, is Dot for an A whose rows are such bands. It writes WovenCols, with
 	// junk in the rest. Init is one row. It moves C, Init and B on. For each four terms it fetches once, into the second-level cache.
 	Woven [WovenBands + 1][WovenCols + 1]func(*Product)
+	// Turned[bands] is Dot of TurnedCols columns, with Tile's bits, for an A that has been transposed into panels. The last panel
+	// has one, two or four bands. Init is one row. It moves C, Init and B on. For each two terms it fetches once, into the
+	// second-level cache. Only float32 with AVX-512 has it.
+	Turned [TurnedPanels*PanelRows/BandRows + 1]func(*Product)
 	// Small[rows][n], for 2ⁿ columns up to a panel, needs no packing either. It adds in
 	// order of depth.
 	Small [][]func(*Series)
@@ -236,6 +240,16 @@ const (
 	WovenBands = 6
 	WovenCols  = 4
 )
+
+// The rows in a panel of float32, and the size of the largest Turned tile.
+const (
+	PanelRows    = 4 * BandRows
+	TurnedPanels = 3
+	TurnedCols   = 8
+)
+
+// HasTurned reports whether there are Turned kernels.
+func (f *Float) HasTurned() bool { return f.Turned[1] != nil }
 
 // Half converts between a 16-bit type and float32, rounding to nearest even.
 type Half struct {

@@ -41,6 +41,7 @@ func main() {
 	avx2Set.write()
 	generateAVX(avx512{})
 	assemble("woven32", wovenKernels)
+	assemble("turned32", turnedKernels)
 	avx512Set.write()
 	generateNEON()
 	neonSet.write()

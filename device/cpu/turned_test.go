@@ -1,0 +1,115 @@
+package cpu
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/internal/basics/checked"
+	"github.com/rnnshim/rnnshim/internal/compute"
+	"github.com/rnnshim/rnnshim/internal/compute/cells"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+	"github.com/rnnshim/rnnshim/internal/verify/problem"
+	"github.com/rnnshim/rnnshim/rnn"
+)
+
+func turningSet(t *testing.T) *kernels.Set {
+	t.Helper()
+	set := kernels.Available()[0]
+	if !set.Float32.HasTurned() {
+		t.Skip("needs AVX-512")
+	}
+	return set
+}
+
+func TestTurnedTilesCoverEveryShapeAndStayInTheirRows(t *testing.T) {
+	r, w := rand.New(rand.NewPCG(7, 8)), &worker{float: &turningSet(t).Float32}
+	verify := func(rows, cols, depth int, hasBias bool) {
+		var room scratchPlan
+		panels := room.takeTurnedRows(rows, depth).in(fenceAfter.around(t, junk(room.bytes)).Addr())
+		x, weights, bias := drawWholeNumbers[float32](t, r, rows, depth), drawWholeNumbers[float32](t, r, cols, depth), drawWholeNumbers[float32](t, r, 1, cols)
+		c := drawWholeNumbers[float32](t, r, rows, checked.RoundUp(cols, kernels.TurnedCols))
+		p := dotProduct{c: operandOf(c.Matrix), a: w.turn(panels, operandOf(x.Matrix), rows, depth), b: operandOf(weights.Matrix), rows: rows, cols: cols, depth: depth}
+		if hasBias {
+			p.init.Addr = bias.Addr
+		}
+		want := slices.Clone(c.values)
+		w.multiplyTurned(&p, operand{})
+		for row := range rows {
+			copy(want[row*c.Stride+cols:][:c.Cols-cols], c.values[row*c.Stride+cols:]) // junk
+			for col := range cols {
+				var sum float32
+				if hasBias {
+					sum = bias.at(0, col)
+				}
+				for k := range depth {
+					sum += x.at(row, k) * weights.at(col, k)
+				}
+				want[row*c.Stride+col] = sum
+			}
+		}
+		require.Equal(t, wholeNumbers[float32]{values: want}.bytes(), c.bytes(), "%d by %d by %d", rows, cols, depth)
+	}
+	for rows := 1; rows <= 2*kernels.TurnedPanels*kernels.PanelRows+1; rows++ {
+		verify(rows, 1+r.IntN(40), 1+rows%19, rows%3 > 0)
+	}
+	verify(101, 17, 2800, true) // in three blocks
+}
+
+func TestTurnedLayersAreRightAndStayInTheirBuffers(t *testing.T) {
+	set := turningSet(t)
+	of := func(count, steps int) []int { return slices.Repeat([]int{steps}, count) }
+	for i, c := range []struct {
+		config  rnn.Config
+		lengths []int
+		sides   []int
+	}{
+		{rnn.Config{Cell: rnn.LSTM, InputSize: 260, HiddenSize: 259}, of(35, 1), []int{inputSide, recurrentSide}},
+		{rnn.Config{Cell: rnn.GRU, InputSize: 5, HiddenSize: 297, Bias: rnn.NoBias, Bidirectional: true}, slices.Concat(of(1, 3), of(42, 2), of(11, 1)), []int{recurrentSide}},
+		{rnn.Config{Cell: rnn.GRU, InputSize: 3, HiddenSize: 300, ResetBefore: true}, of(33, 2), []int{recurrentSide}},
+		{rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 450, ProjectionSize: 147}, of(32, 2), []int{recurrentSide}},
+		{rnn.Config{Cell: rnn.Tanh, InputSize: 2851, HiddenSize: 93}, of(5, 8), []int{inputSide}},
+	} {
+		c.config.Layers = 1
+		p := problem.RNN{Config: c.config, Layout: descriptor.Packed, Lengths: c.lengths, Inference: i > 0}
+		d := []division{{1, 1, 2}, {1, 3, 1}, {1, 2, 3}}[i%3]
+		t.Run(fmt.Sprint(i, d), func(t *testing.T) {
+			b := watchPlans(t, dividedBackend(set, d))
+			verifyShared(t, set, p, handleOn(t, b, d.workers()))
+			for _, side := range c.sides {
+				require.Equal(t, byTurnedRows, b.first.weights[side].form, "side %d", side)
+			}
+		})
+	}
+}
+
+func TestWhichRawWIsTurned(t *testing.T) {
+	for _, c := range []struct {
+		reason string
+		shape  compute.Shape
+		want   bool
+	}{
+		{"large weights and some rows", lstm(300, 20, 4), true},
+		{"small weights", lstm(200, 20, 4), false},
+		{"few rows", lstm(300, 7, 4), false},
+		{"many rows", lstm(300, 101, 4), false},
+		{"many steps", lstm(300, 9, 9), false},
+		{"long rows", shapeOf(cells.LSTM, 3100, 300, 20, 4), false},
+		{"much padding", shapeOf(cells.LSTM, 3000, 41, 20, 4), false},
+	} {
+		shape := unprepared(c.shape)
+		assert.Equal(t, c.want, turns(&shape, inputSide), c.reason)
+	}
+}
+
+func TestThreadsKeepTurnedTilesTall(t *testing.T) {
+	m, shape := modelled(48, 1024, 1, 2, 64), unprepared(inTraining(shapeOf(cells.LSTM, 170, 372, 37, 5)))
+	require.Equal(t, division{1, 2, 1}, m.cheapestDivision(shape, 2, true))
+	m.hasTurned = true
+	assert.Equal(t, division{1, 1, 2}, m.cheapestDivision(shape, 2, true))
+}
