@@ -25,8 +25,9 @@ func (h *helper) serve() {
 	// Linux often starts or wakes a thread on its waker's processor, above all in a virtual machine.
 	// The two could only take turns there, and the team would take the host for a busy one.
 	h.starter.Vacate()
+	var s shift
 	for seen, spin := uint64(0), false; ; {
-		if !spin || !h.invitation.spin(seen, clock()+spinLimit) {
+		if !spin || !h.spinAfter(&s, seen) {
 			h.invitation.sleep(seen).Vacate()
 		}
 		seen = h.invitation.load()
@@ -38,12 +39,26 @@ func (h *helper) serve() {
 			spin = false
 			continue
 		}
-		s := shift{team: h.team, round: r, workers: (*h.team.roster.Load())[:r.size()], thread: h.thread}
+		s = shift{team: h.team, round: r, workers: (*h.team.roster.Load())[:r.size()], thread: h.thread}
 		state := enterThreadState()
 		s.work()
 		state.leave()
 		spin = h.team.spins(r) && s.isWanted()
 	}
+}
+
+// spinAfter reports whether another invitation comes soon after a shift. None can while others are still at
+// its job. The first spin does not look at their barriers, whose cache lines they are about to write.
+func (h *helper) spinAfter(s *shift, seen uint64) (isInvited bool) {
+	const eachSpin = spinLimit / 2
+	began := clock()
+	isInvited = h.invitation.spin(seen, began+eachSpin)
+	for isLast := false; !isInvited && !isLast; {
+		now := clock()
+		isLast = now+eachSpin >= began+h.team.turnout.patience() || !s.isUnfinished()
+		isInvited = h.invitation.spin(seen, now+eachSpin)
+	}
+	return isInvited
 }
 
 var clockStart = time.Now()

@@ -93,6 +93,16 @@ func (s *shift) work() {
 
 func (s *shift) isWanted() bool { return s.thread < s.turnout.threads(len(s.workers)) }
 
+// isUnfinished reports whether any group is still at work.
+func (s *shift) isUnfinished() bool {
+	for first := 0; first < len(s.workers); first += s.round.groupSize() {
+		if s.round.isOpen(s.workers[first].barrier.open.load()) {
+			return true
+		}
+	}
+	return false
+}
+
 // attend works in a group until it closes. A helper leaves sooner if it is no longer wanted,
 // or finds nothing to do in a group in which it has no worker of its own.
 func (s *shift) attend(group []*worker, own *worker) {
@@ -193,7 +203,7 @@ func (s *shift) await(b *barrier, ticket uint64) {
 	if s.tickets > 0 {
 		s.perTicket = (from - s.readAt) / time.Duration(s.tickets)
 	}
-	if !s.spins(s.round) || !b.open.spin(ticket, from+spinLimit) {
+	if !s.spins(s.round) || !b.open.spin(ticket, from+s.turnout.patience()) {
 		if waker := b.open.sleep(ticket); s.thread > 0 {
 			waker.Vacate()
 		}

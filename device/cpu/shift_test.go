@@ -165,6 +165,31 @@ func TestAWaitIsNoLossAfterALongPhaseAmongShortOnes(t *testing.T) {
 	}
 }
 
+func TestAThreadSleepsWithinAJobOnlyOnceItsPatienceIsUsedUp(t *testing.T) {
+	for _, patience := range []time.Duration{spinLimit, time.Hour} {
+		for slow := range 2 {
+			tm := steadyTeam(t)
+			tm.processors = 2
+			tm.turnout.spinTime.Store(int64(patience))
+			var begun sync.WaitGroup
+			begun.Add(2)
+			tm.runInGroups(jobOf(func(w *worker) {
+				begun.Done()
+				if begun.Wait(); w.index != slow {
+					return
+				}
+				awaited := [...]*signal{&tm.helpers[0].invitation, &w.barrier.open}[slow]
+				if patience == spinLimit {
+					assert.Eventually(t, awaited.hasSleepers, time.Minute, time.Millisecond)
+				} else {
+					assert.Never(t, awaited.hasSleepers, 100*spinLimit, spinLimit)
+				}
+			}), nil, 2, 1, 0)
+			require.Eventually(t, tm.helpers[0].invitation.hasSleepers, time.Minute, time.Millisecond, "after the job")
+		}
+	}
+}
+
 func TestThreadsThatComeAndGoDoEachPhaseOnce(t *testing.T) {
 	tm, r := steadyTeam(t), rand.New(rand.NewPCG(1, 2))
 	tm.turnout.restsUntil = math.MaxInt64

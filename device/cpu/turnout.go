@@ -40,15 +40,20 @@ const (
 
 	// A sleeping helper takes some 100 µs to arrive, and costs its waker a system call.
 	worthWaking = 200 * time.Microsecond
+
+	// A virtual processor that has gone idle can take milliseconds to come back. Its partner falls asleep meanwhile,
+	// and so they go on in turns. So within a job threads spin for this long, unless the host has just been found busy.
+	fullPatience = 3 * time.Millisecond
 )
 
-// turnout decides how many threads to call on. All but lose and threads is for the caller alone.
+// turnout decides how many threads to call on. All but lose, threads and patience is for the caller alone.
 type turnout struct {
 	steady bool // all threads, always: for tests of what does not depend on timing
 
-	limit  atomic.Int32 // of threads
-	losses atomic.Int64 // not yet settled
-	_      cpu.CacheLinePad
+	limit    atomic.Int32 // of threads
+	losses   atomic.Int64 // not yet settled
+	spinTime atomic.Int64 // see patience
+	_        cpu.CacheLinePad
 
 	isExcused bool // the call at hand
 	excuses   int  // used up so far
@@ -68,8 +73,18 @@ const noLimit = math.MaxInt32
 
 func (t *turnout) reset() {
 	t.limit.Store(noLimit)
-	t.credit, t.restFactor = firstCredit, firstRestFactor
+	t.credit = firstCredit
+	t.trust()
 }
+
+// trust forgets the tries that have failed.
+func (t *turnout) trust() {
+	t.restFactor = firstRestFactor
+	t.spinTime.Store(int64(fullPatience))
+}
+
+// patience gives how long a thread spins for others who are still at work.
+func (t *turnout) patience() time.Duration { return time.Duration(t.spinTime.Load()) }
 
 func (t *turnout) threads(wanted int) int { return min(wanted, int(t.limit.Load())) }
 
@@ -160,8 +175,8 @@ func (t *turnout) settle(now, worked time.Duration, absence float64, threads int
 	}
 	earned := time.Duration(float64(worked) * ((1-absence)*earnedShare - absence*absenceShare))
 	switch t.credit = min(t.credit+earned, mostCredit) - lost; {
-	case t.credit >= firstCredit:
-		t.restFactor = firstRestFactor
+	case t.credit >= firstCredit && t.restFactor > firstRestFactor:
+		t.trust()
 	case t.credit < 0:
 		rest := t.countedLoss(now, lost-min(earned, 0)) * t.restFactor
 		t.restsUntil = min(max(now, t.restsUntil)+rest, now+longestRest)
@@ -169,6 +184,7 @@ func (t *turnout) settle(now, worked time.Duration, absence float64, threads int
 		// A little credit, or the next try would fail while the helpers were still waking.
 		t.credit, t.restFactor = spinLimit, min(2*t.restFactor, lastRestFactor)
 		t.limit.Store(int32(threads / 2))
+		t.spinTime.Store(int64(spinLimit))
 	}
 }
 

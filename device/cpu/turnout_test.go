@@ -195,3 +195,15 @@ func TestARestHoldsForShortCallsOnly(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, 2, b.threadsOf(&plan))
 }
+
+func TestThreadsArePatientUnlessATryHasJustFailed(t *testing.T) {
+	o := newTurnout()
+	require.Equal(t, fullPatience, o.patience())
+	o.lose(2 * firstCredit)
+	o.settle(0, 0, 0, 2)
+	o.endRest()
+	o.settle(time.Second, time.Millisecond, 0, 2)
+	require.Equal(t, spinLimit, o.patience())
+	o.settle(2*time.Second, time.Second, 0, 2)
+	require.Equal(t, fullPatience, o.patience())
+}
