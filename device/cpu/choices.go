@@ -74,7 +74,7 @@ func (b *backend) planLayer(plan *layerPlan, shape compute.Shape, backward bool,
 	plan.cycles = b.machine.cycles(&shape, division{1, 1, 1})
 	if backward {
 		recurrence := shape
-		recurrence.Input = 0 // the product by W is a job of its own
+		recurrence.GoesBack, recurrence.Input = true, 0 // the product by W is a job of its own
 		// An R that is read as it lies costs no more to load than a prepared one.
 		recurrence.IsPrepared = readsRInPlace(&shape, &float.Geometry)
 		plan.split = b.divide(recurrence, threads, true)

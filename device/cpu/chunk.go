@@ -30,7 +30,7 @@ func longChunkRows(shape *compute.Shape, positions, rowBytes, workers int) int {
 }
 
 // chunkRowBytes gives the most scratch that a row of a chunk takes: its sums, and any copies of those and of x.
-func chunkRowBytes(shape *compute.Shape, sumBytes int, gathers bool) int {
+func chunkRowBytes(shape *compute.Shape, ofW form, sumBytes int, gathers bool) int {
 	bytes, xBytes := sumBytes, shape.Input*shape.Type.Size()
 	if hasLongSums(shape) {
 		bytes += sumBytes
@@ -38,15 +38,15 @@ func chunkRowBytes(shape *compute.Shape, sumBytes int, gathers bool) int {
 	if gathers {
 		bytes += xBytes
 	}
-	if stagesX(shape) {
+	if stagesX(shape, ofW) {
 		bytes += xBytes
 	}
 	return bytes
 }
 
 // stagesX reports whether each product by W makes a copy of its rows: see [weights.staged].
-func stagesX(shape *compute.Shape) bool {
-	return !packs(shape, inputSide) || formatOf(shape, inputSide) == compute.Int8Precision
+func stagesX(shape *compute.Shape, ofW form) bool {
+	return ofW != byPanels || formatOf(shape, inputSide) == compute.Int8Precision
 }
 
 func hasLongSums(shape *compute.Shape) bool {

@@ -109,11 +109,10 @@ func (m *machine) cheapestDivision(shape compute.Shape, threads int, byUnits boo
 }
 
 // prefersDirections is for two threads and one sequence going forward, whose [tiers] the model does not count.
-// Side by side, the directions pair their steps with no meetings, which is better than to halve R. Backward has no tiers,
-// and is planned with no input.
+// Side by side, the directions pair their steps with no meetings, which is better than to halve R. Backward has no tiers.
 func (m *machine) prefersDirections(shape *compute.Shape, threads int) bool {
 	bytes := weightBytes(shape, recurrentSide)
-	return threads == shape.Directions && shape.Input > 0 && tiersOf(shape, 1).count > 0 && !m.directionsCrowd(bytes/2, bytes)
+	return threads == shape.Directions && !shape.GoesBack && tiersOf(shape, 1).count > 0 && !m.directionsCrowd(bytes/2, bytes)
 }
 
 // finerParts gives the next number of parts that makes the largest one smaller, or more than

@@ -58,6 +58,7 @@ func TestTheCostModelsDecisions(t *testing.T) {
 		{"unless they are over before a helper starts", bothWays(shapeOf(cells.Tanh, 32, 32, 1, 10)), 2, false, division{1, 1, 1}},
 		{"or would push each other's R out of the cache", bothWays(lstm(1024, 4, 50)), 2, false, division{1, 1, 2}},
 		{"which two of a middling size do not", bothWays(lstm(450, 4, 50)), 2, false, division{2, 1, 1}},
+		{"and with no W they still pair their steps", bothWays(shapeOf(cells.LSTM, 0, 208, 1, 50)), 2, false, division{2, 1, 1}},
 		{"spare threads divide each direction", bothWays(lstm(512, 1, 25)), 8, false, division{2, 1, 4}},
 		{"three threads do better on units than two on directions", bothWays(lstm(512, 1, 25)), 3, false, division{1, 1, 3}},
 		{"with small weights, sequences save the barrier", shapeOf(cells.GRU, 30, 45, 250, 18), 4, false, division{1, 4, 1}},

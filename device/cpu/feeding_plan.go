@@ -24,7 +24,7 @@ type strips struct {
 // stripsOf leaves whole a W that stays in the cache, or for which each claim must make its own copy of x.
 func (m *machine) stripsOf(shape *compute.Shape, bytes float64, threads int) strips {
 	const fewestPanels = 3 // for tiles that keep the multipliers busy
-	if bytes <= m.weightRoom(threads) || stagesX(shape) {
+	if bytes <= m.weightRoom(threads) || stagesX(shape, usualForms(shape)[inputSide]) {
 		return strips{}
 	}
 	groups := checked.CeilDiv(fewestPanels, shape.Cell.Gates())

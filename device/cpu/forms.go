@@ -46,7 +46,7 @@ func formsOf(shape *compute.Shape, fusion fusion, float *kernels.Float) forms {
 // rearrangesRows reports whether each product begins with a copy of its rows in another order.
 func (f form) rearrangesRows() bool { return f == byWovenRows || f == byTurnedRows }
 
-// hasFewRawSteps reports whether a layer may do so. A longer one may be fed or pipelined, a few rows at a time.
+// hasFewRawSteps reports whether a layer may weave or turn its rows. A longer one may be fed or pipelined, a few rows at a time.
 func hasFewRawSteps(shape *compute.Shape) bool {
 	const mostSteps = 8
 	return !shape.IsPrepared && shape.Given == compute.FullPrecision && shape.Precision == compute.FullPrecision && shape.Schedule.Steps() <= mostSteps

@@ -70,7 +70,7 @@ func (p *forwardPlan) planInputSide(m *machine, shape *compute.Shape, part share
 	case input.isWindow:
 		p.chunkRows = rowsOf(shape, part)
 	default:
-		longRows := longChunkRows(shape, positions, chunkRowBytes(shape, rowBytes, gathersApart), passes*workers)
+		longRows := longChunkRows(shape, positions, chunkRowBytes(shape, input.form, rowBytes, gathersApart), passes*workers)
 		p.chunkRows = min(max(m.chunkRows(positions, passes*rowBytes, workers), longRows), shape.Schedule.Rows)
 	}
 	p.inputSums = p.take(p.chunkRows, rowBytes)

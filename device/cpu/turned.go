@@ -30,9 +30,8 @@ func turns(shape *compute.Shape, side int) bool {
 		checked.RoundUp(shape.Hidden, kernels.TurnedCols)-shape.Hidden <= shape.Hidden/paddingShare
 }
 
-// turns is for the cost model, which sees backward as a layer with no input.
 func (m *machine) turns(shape *compute.Shape, side int) bool {
-	return m.hasTurned && shape.Input > 0 && turns(shape, side)
+	return m.hasTurned && !shape.GoesBack && turns(shape, side)
 }
 
 // turnedRows gives the rows that tiles make for so many.

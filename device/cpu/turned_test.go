@@ -89,6 +89,8 @@ func TestTurnedLayersAreRightAndStayInTheirBuffers(t *testing.T) {
 }
 
 func TestWhichRawWIsTurned(t *testing.T) {
+	double := lstm(300, 20, 4)
+	double.Type = descriptor.Float64
 	for _, c := range []struct {
 		reason string
 		shape  compute.Shape
@@ -99,6 +101,7 @@ func TestWhichRawWIsTurned(t *testing.T) {
 		{"few rows", lstm(300, 7, 4), false},
 		{"many rows", lstm(300, 101, 4), false},
 		{"many steps", lstm(300, 9, 9), false},
+		{"float64", double, false},
 		{"long rows", shapeOf(cells.LSTM, 3100, 300, 20, 4), false},
 		{"much padding", shapeOf(cells.LSTM, 3000, 41, 20, 4), false},
 	} {
@@ -112,4 +115,43 @@ func TestThreadsKeepTurnedTilesTall(t *testing.T) {
 	require.Equal(t, division{1, 2, 1}, m.cheapestDivision(shape, 2, true))
 	m.hasTurned = true
 	assert.Equal(t, division{1, 1, 2}, m.cheapestDivision(shape, 2, true))
+	shape.Input = 0
+	assert.Equal(t, division{1, 1, 2}, m.cheapestDivision(shape, 2, true), "with no W")
+	shape.GoesBack = true
+	assert.Equal(t, division{1, 2, 1}, m.cheapestDivision(shape, 2, true), "backward turns nothing")
+}
+
+func TestTheCostModelKnowsWhichSetTurnsRows(t *testing.T) {
+	shape := unprepared(lstm(300, 20, 4))
+	for _, set := range kernels.Available() {
+		m := hostMachine(set)
+		assert.Equal(t, formsOf(&shape, unfused, &set.Float32)[inputSide] == byTurnedRows, m.turns(&shape, inputSide), set.Name)
+	}
+}
+
+func TestALongChunkCountsTheTurnedCopyOfX(t *testing.T) {
+	m, shape := modelled(48, 1024, 1, 2, 64), unprepared(shapeOf(cells.LSTM, 3072, 256, 32, 8))
+	p := m.planForward(&shape, division{1, 1, 1}.share(&shape, 0), 1, feeding{}, fusedPlan{}, tiers{}, &turningSet(t).Float32)
+	require.Equal(t, byTurnedRows, p.weights[inputSide].form)
+	assert.Equal(t, minChunkRows, p.chunkRows, "more rows, of 16 KiB each, would outgrow an R of 1 MiB")
+}
+
+func TestTurnedRowsGiveTheBitsOfPreparedWeights(t *testing.T) {
+	set := turningSet(t)
+	p := problem.RNN{
+		Config: rnn.Config{Cell: rnn.LSTM, InputSize: 300, HiddenSize: 301, Layers: 1},
+		Layout: descriptor.Packed, Lengths: slices.Repeat([]int{2}, 37), Inference: true,
+	}
+	pass := func(prepared bool, want form) problem.Values {
+		p.Prepared = prepared
+		b := watchPlans(t, newBackend(set))
+		instance, err := p.Load(problem.Target{Handle: handleOn(t, b, 1), Face: problem.Go{}}, p.Inputs())
+		require.NoError(t, err)
+		defer func() { assert.NoError(t, instance.Close()) }()
+		values, err := instance.Pass()
+		require.NoError(t, err)
+		require.Equal(t, [2]form{want, want}, [2]form{b.first.weights[inputSide].form, b.first.weights[recurrentSide].form})
+		return values
+	}
+	assert.True(t, assert.ObjectsAreEqual(pass(true, byPanels), pass(false, byTurnedRows)))
 }

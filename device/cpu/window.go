@@ -28,7 +28,7 @@ func (m *machine) windows(shape *compute.Shape, part share, sliceGroups int) (w 
 // chunkIsSmallerThanW is for a chunk of all of a part's rows, whose x is gathered unless it has every sequence.
 func chunkIsSmallerThanW(shape *compute.Shape, part share) bool {
 	sums := sumRowBytes(shape, part)
-	rowBytes := chunkRowBytes(shape, sums, part.positions.count() < shape.Schedule.Runs[0].Active)
+	rowBytes := chunkRowBytes(shape, byPanels, sums, part.positions.count() < shape.Schedule.Runs[0].Active)
 	return float64(rowsOf(shape, part))*float64(rowBytes) <= float64(sums)*float64(shape.Input)
 }
 
