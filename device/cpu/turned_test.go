@@ -145,11 +145,9 @@ func TestTurnedRowsGiveTheBitsOfPreparedWeights(t *testing.T) {
 	pass := func(prepared bool, want form) problem.Values {
 		p.Prepared = prepared
 		b := watchPlans(t, newBackend(set))
-		instance, err := p.Load(problem.Target{Handle: handleOn(t, b, 1), Face: problem.Go{}}, p.Inputs())
-		require.NoError(t, err)
+		instance := must(p.Load(problem.Target{Handle: handleOn(t, b, 1), Face: problem.Go{}}, p.Inputs()))
 		defer func() { assert.NoError(t, instance.Close()) }()
-		values, err := instance.Pass()
-		require.NoError(t, err)
+		values := must(instance.Pass())
 		require.Equal(t, [2]form{want, want}, [2]form{b.first.weights[inputSide].form, b.first.weights[recurrentSide].form})
 		return values
 	}
