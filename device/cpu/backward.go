@@ -105,7 +105,8 @@ func (b *backwardPass) begin(w *worker, j *backwardJob, direction int) {
 func (b *backwardPass) multiply() {
 	b.fetchShared(b.product.a, b.product.rows, b.product.depth)
 	if b.plan.readsRInPlace {
-		b.w.multiplyUnpacked(&b.product, b.tiledOutputs().count(), bandBytes(b.product.rows))
+		p := &b.product
+		b.w.multiplyUnpacked(p, b.tiledOutputs().count(), walkUnpacked(&b.w.float.Geometry, p.rows, p.depth*p.b.Pitch))
 	} else {
 		b.w.multiplyInBlocks(&b.product, b.w.area(b.plan.partial))
 	}

@@ -10,24 +10,20 @@ import (
 // gradientJob makes a pass's weight and bias gradients together. The gates' gradients are
 // larger than any cache, and a product of a few hundred columns spends a tenth of its time
 // reading and packing them. Here that is done once, for both matrices and the bias. Workers
-// divide the gates, so each sum is one worker's.
+// divide the gates or the operands' columns, so each sum is one worker's.
 type gradientJob struct {
 	compute.Gradients
-	workers int
-	inPlace bool                                                 // the tiles read both sides unpacked
-	byBands bool                                                 // and go along the gradients' rows
-	edges   [len(compute.Gradients{}.Terms)]compute.GradientTerm // cut off the terms: see gradients_edges.go
-	room    gradientRoom
+	order       gradientOrder
+	tile        tileShape
+	workers     int
+	dividesCols bool
+	edges       gradientTerms // cut off the terms: see gradients_edges.go
+	room        gradientRoom
 }
 
-type gradientRoom struct {
-	scratchPlan
-	gates, depth int // the most in a block
-	strips, edge area
-	edgeSums     area // one tile's, for tiles that read in place
-	copied       area // a column or a band of an operand, for tiles that read in place
-	operands     [len(compute.Gradients{}.Terms)]area
-}
+type gradientTerms [len(compute.Gradients{}.Terms)]compute.GradientTerm
+
+func (t *gradientTerms) cols() int { return t[0].Operand.Cols + t[1].Operand.Cols }
 
 // MakeGradients leaves it to MatMul where the packed operands are too wide for its scratch.
 func (b *backend) MakeGradients(g compute.Gradients) bool {
@@ -39,73 +35,29 @@ func (b *backend) MakeGradients(g compute.Gradients) bool {
 	return true
 }
 
-// plan reports whether the job would beat MatMul. It would not where that might turn the product
-// another way, as for most operands that are wider than the gates or fill little of their panels,
-// nor where it would pack only a few rows. And only MatMul makes long sums in blocks.
-func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads int) bool {
-	gates, depth := g.DResult.Cols, g.DResult.Rows
-	inPlace, cols, padded := readsInPlace(g, float), 0, 0
-	for _, term := range g.Terms {
-		if term.Operand.Cols > gates && (!inPlace || !hasGatesEnough(gates, term.Operand)) {
-			return false
-		}
-		cols, padded = cols+term.Operand.Cols, padded+checked.RoundUp(term.Operand.Cols, float.Lanes)
-	}
-	mostPadded, leastDepth := cols+cols/4, 32
-	if inPlace { // it saves the packing that MatMul would need
-		mostPadded, leastDepth = 4*cols, 1
-	}
-	if cols == 0 || padded > mostPadded || depth < leastDepth || depth > longestChain {
-		return false
-	}
-	*j = gradientJob{Gradients: *g, inPlace: inPlace, room: gradientRoom{gates: matMulRows, depth: matMulDepth}}
-	j.workers = threadsFor(j.cycles(), threads)
-	room := &j.room
-	if inPlace {
-		j.cutEdges(float)
-		if j.byBands = j.goesByBands(); j.byBands {
-			room.planBands(depth)
-		} else {
-			room.planInPlace(depth, float)
-		}
-		return true
-	}
-	room.gates = checked.RoundUp(room.gates, float.MR) // blocks are cut at whole tiles
-	room.strips = room.take(room.gates/float.MR, room.depth*float.MR*float.Size)
-	for i, term := range g.Terms {
-		room.operands[i] = room.take(panelsOf(term.Operand.Cols, float.Size), room.depth*kernels.PanelBytes)
-	}
-	room.edge = room.take(room.gates, kernels.PanelBytes)
-	return true
-}
-
-func (j *gradientJob) cycles() (cycles float64) {
-	rows, cols := float64(j.DResult.Rows), float64(j.Terms[0].Operand.Cols+j.Terms[1].Operand.Cols+j.edges[0].Operand.Cols+j.edges[1].Operand.Cols)
-	return float64(j.DResult.Cols*j.DResult.Type.Size()) * (rows/packBytesPerCycle + rows*cols/productBytesPerCycle + cols/farBytesPerCycle)
-}
-
 func (j *gradientJob) run(w *worker) {
-	own := w.part(j.DResult.Cols, w.float.MR, j.workers)
+	b := gradientBlock{gradientJob: j, w: w, terms: j.Terms}
+	own := b.takeShare()
 	if own.count() == 0 {
 		return
 	}
 	blocks, stages := checked.CeilDiv(own.count(), j.room.gates), checked.CeilDiv(j.DResult.Rows, j.room.depth)
 	for stage := range stages {
-		b := gradientBlock{gradientJob: j, w: w, depth: evenPart(j.DResult.Rows, kernels.FetchLines, stages, stage), gates: own}
-		if j.byBands {
+		b.depth, b.gates = evenPart(j.DResult.Rows, kernels.FetchLines, stages, stage), own
+		switch j.order {
+		case alongBands:
 			b.multiplyByBands()
 			continue
-		}
-		if !j.inPlace {
+		case packedBlocks:
 			b.packOperands()
+		case downColumns:
 		}
 		for block := range blocks {
-			part := evenPart(own.count(), w.float.MR, blocks, block)
+			part := evenPart(own.count(), j.tile.rows, blocks, block)
 			b.gates = span{own.first + part.first, own.first + part.end}
-			if j.inPlace {
+			if j.order == downColumns {
 				b.multiplyInPlace(own)
-				b.multiplyEdges()
-				b.addToSums()
+				b.finish(b.gates.from(b.finished.first).below(b.finished.end))
 			} else {
 				b.wantNext(own, block, blocks)
 				b.multiplyPacked()
@@ -118,7 +70,38 @@ func (j *gradientJob) run(w *worker) {
 type gradientBlock struct {
 	*gradientJob
 	w            *worker
+	terms        gradientTerms // the worker's columns of them
+	finished     span          // the gates whose edges and sums it makes
 	depth, gates span
+}
+
+// takeShare gives the gates that the worker multiplies. Columns are divided as if the second
+// term's panels came after the first's.
+func (b *gradientBlock) takeShare() (gates span) {
+	w, lanes := b.w, b.w.float.Lanes
+	if !b.dividesCols {
+		b.finished = w.part(b.DResult.Cols, b.tile.rows, b.workers)
+		return b.finished
+	}
+	b.finished = evenPart(b.DResult.Cols, lanes, b.workers, w.index)
+	second := checked.RoundUp(b.Terms[0].Operand.Cols, lanes)
+	own := w.part(second+b.Terms[1].Operand.Cols, lanes, b.workers)
+	for i, cols := range [...]span{own, span{own.first - second, own.end - second}.from(0)} {
+		b.terms[i] = colsOf(b.Terms[i], cols.below(b.Terms[i].Operand.Cols))
+	}
+	return span{0, b.DResult.Cols}
+}
+
+func colsOf(term compute.GradientTerm, cols span) compute.GradientTerm {
+	return compute.GradientTerm{Gradient: term.Gradient.ColRange(cols.first, cols.count()), Operand: term.Operand.ColRange(cols.first, cols.count())}
+}
+
+// finish makes what tiles that read in place have left of some gates.
+func (b *gradientBlock) finish(gates span) {
+	if gates.count() > 0 {
+		b.multiplyEdges(gates)
+		b.addToSums(gates)
+	}
 }
 
 // rowsOf gives the block's rows of a matrix, from a column on.
@@ -132,14 +115,14 @@ func (b *gradientBlock) packOperands() {
 	}
 }
 
-// addToSums moves the ends of the block on to whole panels, since a masked store in every row
+// addToSums moves the ends of the gates on to whole panels, since a masked store in every row
 // would take several times as long as the rest.
-func (b *gradientBlock) addToSums() {
+func (b *gradientBlock) addToSums(gates span) {
 	if b.Sums.Addr == 0 {
 		return
 	}
 	float := b.w.float
-	gates := span{checked.RoundUp(b.gates.first, float.Lanes), checked.RoundUp(b.gates.end, float.Lanes)}.below(b.DResult.Cols)
+	gates = span{checked.RoundUp(gates.first, float.Lanes), checked.RoundUp(gates.end, float.Lanes)}.below(b.DResult.Cols)
 	sums := operand{Addr: b.Sums.At(0, gates.first)}
 	if b.depth.first == 0 {
 		clear(raw.Slice[byte](sums.Addr, gates.count()*float.Size))
@@ -182,7 +165,7 @@ func (b *gradientBlock) gatesAfter(own span) operand {
 func (b *gradientBlock) multiplyPacked() {
 	w, strips := b.w, b.w.area(b.room.strips)
 	w.packStrips(strips, b.rowsOf(b.DResult, b.gates.first), b.depth.count(), b.gates.count())
-	b.addToSums() // before the products push these rows out of the cache
+	b.addToSums(b.gates) // before the products push these rows out of the cache
 	for i, term := range b.Terms {
 		c := operandOf(term.Gradient).At(b.gates.first, 0)
 		p := packedProduct{c: c, init: b.initOf(c), a: strips, b: w.area(b.room.operands[i]), rows: b.gates.count(), depth: b.depth.count(), aInStrips: true}

@@ -22,23 +22,22 @@ func edgeCols(cols, depth, lanes int) int {
 // cutEdges leaves the terms with only their other columns.
 func (j *gradientJob) cutEdges(float *kernels.Float) {
 	for i, term := range j.Terms {
-		cols := edgeCols(term.Operand.Cols, min(j.DResult.Rows, inPlaceDepth), float.Lanes)
-		first := term.Operand.Cols - cols
-		j.edges[i] = compute.GradientTerm{Gradient: term.Gradient.ColRange(first, cols), Operand: term.Operand.ColRange(first, cols)}
-		j.Terms[i].Gradient.Cols, j.Terms[i].Operand.Cols = first, first
+		cols := term.Operand.Cols
+		first := cols - edgeCols(cols, min(j.DResult.Rows, inPlaceDepth), float.Lanes)
+		j.Terms[i], j.edges[i] = colsOf(term, span{0, first}), colsOf(term, span{first, cols})
 	}
 	j.room.edgeSums = j.room.take(float.MR, float.NR[float.MR]*kernels.PanelBytes)
 }
 
-func (b *gradientBlock) multiplyEdges() {
+func (b *gradientBlock) multiplyEdges(gates span) {
 	float := b.w.float
 	width := float.NR[float.MR] * float.Lanes
-	for first := b.gates.first; first < b.gates.end; first += width {
+	for first := gates.first; first < gates.end; first += width {
 		for i := range b.edges {
 			edge := &b.edges[i]
 			tiles := checked.CeilDiv(edge.Operand.Cols, float.MR)
 			for tile := range tiles {
-				b.edgeTile(edge, span{first, first + width}.below(b.gates.end), evenPart(edge.Operand.Cols, 1, tiles, tile))
+				b.edgeTile(edge, span{first, first + width}.below(gates.end), evenPart(edge.Operand.Cols, 1, tiles, tile))
 			}
 		}
 	}

@@ -1,9 +1,6 @@
 package cpu
 
-import (
-	"github.com/rnnshim/rnnshim/internal/compute"
-	"github.com/rnnshim/rnnshim/internal/kernels"
-)
+import "github.com/rnnshim/rnnshim/internal/kernels"
 
 // With nothing packed, a block may be larger than MatMul's, and the gradients pass through the cache less often.
 const inPlaceGates, inPlaceDepth = 288, 384
@@ -11,26 +8,11 @@ const inPlaceGates, inPlaceDepth = 288, 384
 // Rows that lie further apart compete for cache sets.
 const widestInPlaceBytes = 3 << 10
 
-// readsInPlace excepts a wide operand of few rows. That is packed in no time, and packed tiles write the gradients faster.
-func readsInPlace(g *compute.Gradients, float *kernels.Float) bool {
-	const fewestWideRows = 96
-	isNarrow := max(g.Terms[0].Operand.Pitch(), g.Terms[1].Operand.Pitch()) <= widestInPlaceBytes
-	return float.HasUnpacked && hasWideTiles(&float.Geometry) && (isNarrow || g.DResult.Rows >= fewestWideRows)
-}
-
-// hasGatesEnough reports whether tiles that read in place still beat MatMul on an operand that is wider than
-// the gates. Threads can divide only those.
-func hasGatesEnough(gates int, operand compute.Matrix) bool {
-	const fewestGates, mostColumnsForEach = 96, 4
-	return gates >= fewestGates && operand.Cols <= mostColumnsForEach*gates &&
-		(operand.Pitch() <= widestInPlaceBytes || operand.Rows >= fewestBandRows)
-}
-
 // planInPlace gives a shallow block more gates, among which to share the copying of a column.
-func (r *gradientRoom) planInPlace(rows int, float *kernels.Float) {
+func (r *gradientRoom) planInPlace(rows int, tile tileShape) {
 	r.depth = min(rows, inPlaceDepth)
 	r.gates = inPlaceGates * inPlaceDepth / r.depth
-	r.copied = r.take(1, r.depth*float.NR[float.MR]*kernels.PanelBytes)
+	r.copied = r.take(1, r.depth*tile.panels*kernels.PanelBytes)
 }
 
 // readsWellInPlace reports whether an operand is not worth a copy, which costs about 2%. Every vector of
@@ -43,7 +25,7 @@ func readsWellInPlace(x operand) bool {
 func (b *gradientBlock) column(x operand, cols int) operand {
 	const fewestTiles = 8
 	w := b.w
-	if readsWellInPlace(x) || b.gates.count() < fewestTiles*w.float.MR {
+	if readsWellInPlace(x) || b.gates.count() < fewestTiles*b.tile.rows {
 		return x
 	}
 	copied := operand{Addr: w.area(b.room.copied).Addr, Pitch: panelsOf(cols, w.float.Size) * kernels.PanelBytes}
@@ -70,10 +52,10 @@ func (l *fetchList) take() operand {
 func (b *gradientBlock) multiplyInPlace(own span) {
 	float, isLast := b.w.float, b.gates.end == own.end
 	nextGates := fetchList{b.gatesAfter(own), panelsOf(b.gates.count(), float.Size) + 1}
-	for i, term := range b.Terms {
+	for i, term := range b.terms {
 		c, panels := operandOf(term.Gradient).At(b.gates.first, 0), panelsOf(term.Operand.Cols, float.Size)
 		for panel, width := 0, 0; panel < panels; panel += width {
-			width = nextWidth(float.NR[float.MR], panels-panel)
+			width = nextWidth(b.tile.panels, panels-panel)
 			x := b.rowsOf(term.Operand, panel*float.Lanes)
 			nextColumn := fetchList{x.At(0, width*kernels.PanelBytes), width + 1}
 			if panel+width == panels {
@@ -87,11 +69,11 @@ func (b *gradientBlock) multiplyInPlace(own span) {
 
 // operandAfter gives the rows that are multiplied after a term's.
 func (b *gradientBlock) operandAfter(term int, endsRows bool) operand {
-	next := (term + 1) % len(b.Terms)
-	if b.Terms[next].Operand.Cols == 0 {
+	next := (term + 1) % len(b.terms)
+	if b.terms[next].Operand.Cols == 0 {
 		next = term
 	}
-	rows := b.rowsOf(b.Terms[next].Operand, 0)
+	rows := b.rowsOf(b.terms[next].Operand, 0)
 	if next <= term && endsRows {
 		return rows.At(b.depth.count(), 0)
 	}
@@ -103,9 +85,9 @@ func (b *gradientBlock) tilesDown(c, x operand, panels int, lists ...*fetchList)
 	args, float := &b.w.product, b.w.float
 	a := b.w.transposed(b.rowsOf(b.DResult, b.gates.first))
 	args.C, args.A, args.AStep, args.B = c, a.operand, a.step, x
-	args.Depth, args.NextC = b.depth.count(), float.MR*c.Pitch
-	tile := float.Unpacked[float.MR][panels] // looked up once, since each tile pushes the table out of the cache
-	for left := b.gates.count(); left > 0; left -= float.MR {
+	args.Depth, args.NextC = b.depth.count(), b.tile.rows*c.Pitch
+	tile := float.Unpacked[b.tile.rows][panels] // looked up once, since each tile pushes the table out of the cache
+	for left := b.gates.count(); left > 0; left -= b.tile.rows {
 		args.Init = b.initOf(args.C)
 		args.FetchDownRows(operand{Addr: args.C.Addr})
 		for _, list := range lists {
@@ -114,10 +96,10 @@ func (b *gradientBlock) tilesDown(c, x operand, panels int, lists ...*fetchList)
 				break
 			}
 		}
-		if left < float.MR {
+		if left < b.tile.rows {
 			tile = float.Unpacked[left][panels]
 		}
 		tile(args)
-		args.C, args.A = args.C.At(float.MR, 0), args.A.At(float.MR, 0)
+		args.C, args.A = args.C.At(b.tile.rows, 0), args.A.At(b.tile.rows, 0)
 	}
 }

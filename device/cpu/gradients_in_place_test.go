@@ -15,16 +15,24 @@ import (
 // The plain kernels have AVX-512's tiles, so this runs on every host.
 func TestGradientsReadInPlaceAreExact(t *testing.T) {
 	for name, c := range map[string]gradientCase{
-		"two blocks of rows, and two bands": {rows: 2*deepestBand - 9, gates: 193, cols: [2]int{135, 0}, threads: 1, byBands: true, edges: [2]int{7, 0}},
-		"bands that accumulate":             {rows: 259, gates: 389, cols: [2]int{17, 64}, threads: 2, accumulates: true, byBands: true, edges: [2]int{1, 0}},
-		"bands of the second term":          {rows: 256, gates: 200, cols: [2]int{0, 75}, threads: 1, byBands: true},
-		"bands beside a lone edge":          {rows: 256, gates: 200, cols: [2]int{3, 24}, threads: 1, byBands: true, edges: [2]int{3, 8}},
-		"bands wider than the gates":        {rows: 256, gates: 197, cols: [2]int{777, 0}, threads: 1, byBands: true},
-		"nothing but edges":                 {rows: 300, gates: 203, cols: [2]int{0, 5}, threads: 1, accumulates: true, edges: [2]int{0, 5}},
-		"edges in two blocks of rows":       {rows: inPlaceDepth + 21, gates: 151, cols: [2]int{22, 50}, threads: 2, edges: [2]int{6, 2}},
-		"too few rows for one edge":         {rows: 50, gates: 77, cols: [2]int{34, 19}, threads: 1, edges: [2]int{2, 0}},
+		"two blocks of rows, and two bands": {rows: 2*deepestBand - 9, gates: 193, cols: [2]int{183, 0}, threads: 1, order: alongBands, edges: [2]int{7, 0}},
+		"bands that accumulate":             {rows: 259, gates: 389, cols: [2]int{17, 64}, threads: 2, accumulates: true, order: alongBands, edges: [2]int{1, 0}},
+		"bands of the second term":          {rows: 256, gates: 200, cols: [2]int{0, 75}, threads: 1, order: alongBands},
+		"bands beside a lone edge":          {rows: 256, gates: 200, cols: [2]int{3, 24}, threads: 1, order: alongBands, edges: [2]int{3, 8}},
+		"bands of too few gates to copy":    {rows: 150, gates: 101, cols: [2]int{123, 0}, threads: 1, order: alongBands},
+		"a few rows of a wide operand":      {rows: 3, gates: 1301, cols: [2]int{1777, 41}, threads: 2, accumulates: true, order: alongBands},
+		"nothing but edges":                 {rows: 300, gates: 203, cols: [2]int{0, 5}, threads: 1, accumulates: true, order: downColumns, edges: [2]int{0, 5}},
+		"edges in two blocks of rows":       {rows: inPlaceDepth + 21, gates: 151, cols: [2]int{22, 50}, threads: 2, order: downColumns, edges: [2]int{6, 2}},
+		"too few rows for one edge":         {rows: 50, gates: 77, cols: [2]int{34, 19}, threads: 1, order: downColumns, edges: [2]int{2, 0}},
+		"columns of both terms divided": {
+			rows: inPlaceDepth + 5, gates: 53, cols: [2]int{213, 237}, threads: 3, accumulates: true, order: downColumns, dividesCols: true, edges: [2]int{5, 0},
+		},
+		"columns divided in two blocks of gates": {
+			rows: inPlaceDepth, gates: inPlaceGates + 13, cols: [2]int{0, 339}, threads: 2, order: downColumns, dividesCols: true, edges: [2]int{0, 3},
+		},
+		"fewer gates than workers": {rows: 2000, gates: 3, cols: [2]int{1001, 3}, threads: 4, order: downColumns, dividesCols: true, edges: [2]int{0, 3}},
 	} {
-		for _, set := range []*kernels.Set{kernels.Plain(wideTiles), kernels.Available()[0]} {
+		for _, set := range []*kernels.Set{kernels.Plain(tallTiles), kernels.Available()[0]} {
 			t.Run(name+" "+set.Name, func(t *testing.T) {
 				if testing.Short() && c.rows*c.gates*(c.cols[0]+c.cols[1]) > 1e7 {
 					t.Skip("so much is slow under an emulator")
@@ -33,7 +41,8 @@ func TestGradientsReadInPlaceAreExact(t *testing.T) {
 					t.Skip("narrow tiles pack both sides")
 				}
 				j := c.requireExact(t, set)
-				require.Equal(t, c.byBands, j.byBands)
+				require.Equal(t, c.order, j.order)
+				require.Equal(t, c.dividesCols, j.dividesCols)
 				for term, edge := range j.edges {
 					require.Equal(t, c.edges[term], edge.Operand.Cols)
 				}
@@ -44,9 +53,10 @@ func TestGradientsReadInPlaceAreExact(t *testing.T) {
 }
 
 type gradientCase struct {
-	rows, gates, threads int
-	cols, edges          [2]int
-	accumulates, byBands bool
+	rows, gates, threads     int
+	cols, edges              [2]int
+	order                    gradientOrder
+	accumulates, dividesCols bool
 }
 
 // smallIntegers are so small that every sum is exact.

@@ -109,7 +109,7 @@ func (p *matMulPart) unpacked(rows, cols span) {
 	if p.room.sums.pitch != 0 {
 		product.partialSums = p.w.area(p.room.sums)
 	}
-	p.w.multiplyUnpacked(&product, cols.count(), bandBytes(p.rows)) // by all the rows, as the room is
+	p.w.multiplyUnpacked(&product, cols.count(), p.walk())
 }
 
 // byBlocks packs a block of B and passes blocks of A's rows over it.

@@ -169,6 +169,11 @@ func (l *matMulLayout) unpackedCycles() float64 {
 	return cycles
 }
 
+// walk goes by all the rows, so that every worker's bands fit the same room.
+func (l *matMulLayout) walk() unpackedWalk {
+	return walkUnpacked(l.geometry, l.rows, l.Depth.Length*l.Depth.Strides[l.b]*l.Type.Size())
+}
+
 // plan picks the cheapest layout and method, and then the workers and their scratch.
 func (j *matMulJob) plan(folded *compute.Products, threads int) {
 	least := math.Inf(1)
@@ -216,7 +221,7 @@ type matMulRoom struct {
 func (l *matMulLayout) planRoom() (r matMulRoom) {
 	if l.method == byUnpackedTiles && hasWideTiles(l.geometry) && l.Depth.Length > deepestWholeUnpacked {
 		// C's own rows may straddle cache lines, some of which another worker writes too.
-		r.sums = r.take(l.rows, min(l.cols*l.Type.Size(), bandBytes(l.rows)))
+		r.sums = r.take(l.rows, min(l.cols*l.Type.Size(), l.walk().bandBytes))
 	}
 	if l.method >= byUnpackedTiles {
 		if !l.isPlain() {

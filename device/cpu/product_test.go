@@ -178,7 +178,7 @@ func testUnpackedTiles[T float32 | float64](t *testing.T, set *kernels.Set) {
 		}
 		w.multiplyUnpacked(&packedProduct{
 			c: operandOf(c.Matrix), init: operandOf(init.Matrix), a: operandOf(a.Matrix), b: operandOf(b.Matrix), partialSums: partialSums, rows: rows, depth: depth,
-		}, cols, bandBytes(rows))
+		}, cols, walkUnpacked(&w.float.Geometry, rows, depth*b.Pitch()))
 		require.Equal(t, want, c.bytes(), "%d rows, %d columns, depth %d", rows, cols, depth)
 	}
 	for rows := 1; rows <= 2*max(w.float.MR, w.float.TallMR)+1; rows++ {
@@ -186,11 +186,17 @@ func testUnpackedTiles[T float32 | float64](t *testing.T, set *kernels.Set) {
 	}
 	verify(2, longRowBytes/w.float.Size+3, deepestWholeUnpacked+1, true) // in blocks of half the depth
 	verify(3, 1100, nearMatrixBytes/1100/w.float.Size+5, false)          // far, and in the shallower blocks of a wide band
-	for _, rows := range []int{3, 23} {
+	if !hasWideTiles(&w.float.Geometry) {                                // they take no bands
+		return
+	}
+	for _, rows := range []int{3, 23, 25} {
+		walk := walkUnpacked(&w.float.Geometry, rows, 0)
 		for _, goesOn := range []bool{false, true} {
-			verify(rows, 2*bandBytes(rows)/w.float.Size+1, 3, goesOn) // in three bands
+			verify(rows, 2*walk.bandBytes/w.float.Size+1, 3, goesOn) // in three bands
 		}
 	}
+	deep := walkUnpacked(&w.float.Geometry, 25, 0)
+	verify(25, deep.bandBytes/w.float.Size+5, deep.deepestBlock+3, true)
 }
 
 func TestDotsOfLongRowsCoverSeveralBlocks(t *testing.T) {

@@ -4,12 +4,18 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/rnnshim/rnnshim/internal/kernels"
 )
+
+var tallTiles = func() kernels.Geometry {
+	g := wideTiles
+	g.TallNR, g.TallMR = []int{3, 3, 3, 2, 2, 2, 2, 2}, 9
+	return g
+}()
 
 // These choices show in no result, only in its speed.
 func TestWhichProductsTakeTallTiles(t *testing.T) {
-	tall := wideTiles
-	tall.TallNR, tall.TallMR = []int{3, 3, 3, 2, 2, 2, 2, 2}, 9
 	apart, clashing := operand{Pitch: 2 << 10}, operand{Pitch: wayBytes}
 	for _, c := range []struct {
 		reason string
@@ -25,10 +31,7 @@ func TestWhichProductsTakeTallTiles(t *testing.T) {
 		{"many rows gain nothing", packedProduct{rows: 65, a: apart, bIsNear: true}, 0},
 		{"strips are as high as a full tile", packedProduct{rows: 8, a: apart, aInStrips: true}, 0},
 	} {
-		assert.Equal(t, c.tiles, c.tallTiles(&tall), c.reason)
+		assert.Equal(t, c.tiles, c.tallTiles(&tallTiles), c.reason)
 		assert.Zero(t, c.tallTiles(&wideTiles), "the set has none")
 	}
-	near := packedProduct{a: apart, b: operand{Pitch: 1 << 10}, depth: 1 << 10}
-	far := packedProduct{a: apart, b: near.b, depth: 1 << 14}
-	assert.Equal(t, []int{9, 6, 6}, []int{near.tallestUnpacked(&tall), far.tallestUnpacked(&tall), near.tallestUnpacked(&wideTiles)})
 }

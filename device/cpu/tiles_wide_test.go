@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/rnnshim/rnnshim/descriptor"
-	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
 	"github.com/rnnshim/rnnshim/rnn"
@@ -29,8 +28,8 @@ func TestWideTilesTakeAFarBByPieces(t *testing.T) {
 }
 
 func TestOnlyWideTilesLeaveBUnpackedAtAnyPitch(t *testing.T) {
-	assert.True(t, staysUnpacked(&wideTiles, 256, 16<<10))
-	assert.False(t, staysUnpacked(&wideTiles, 257, 64))
+	assert.True(t, staysUnpacked(&wideTiles, 1024, 16<<10))
+	assert.False(t, staysUnpacked(&wideTiles, 1025, 64))
 	assert.True(t, staysUnpacked(&narrowTiles, 12, 16<<10))
 	assert.False(t, staysUnpacked(&narrowTiles, 13, 16<<10))
 	assert.True(t, staysUnpacked(&narrowTiles, 48, 4<<10))
@@ -40,16 +39,15 @@ func TestOnlyWideTilesLeaveBUnpackedAtAnyPitch(t *testing.T) {
 	assert.False(t, staysUnpacked(&packedOnly, 1, 64))
 }
 
-func TestWideTilesMakeGradientsInPlaceButForAFewWideRows(t *testing.T) {
-	inPlace := func(geometry kernels.Geometry, rows, width int) bool {
-		g := compute.Gradients{DResult: compute.Dense(0, descriptor.Float32, rows, width)}
-		g.Terms[0].Operand, g.Terms[1].Operand = compute.Dense(0, descriptor.Float32, rows, 16), g.DResult
-		return readsInPlace(&g, &kernels.Plain(geometry).Float32)
-	}
-	assert.True(t, inPlace(wideTiles, 1, 768))
-	assert.False(t, inPlace(wideTiles, 95, 769))
-	assert.True(t, inPlace(wideTiles, 96, 769))
-	assert.False(t, inPlace(narrowTiles, 96, 64))
+func TestWhichUnpackedProductsGoInDeepBlocks(t *testing.T) {
+	const near, far = surelySharedBytes, surelySharedBytes + 1
+	deep := unpackedWalk{bandBytes: 384, deepestBlock: 512, tilePanels: 3, tallest: 9}
+	assert.Equal(t, deep, walkUnpacked(&tallTiles, 24, near))
+	assert.Equal(t, deep, walkUnpacked(&tallTiles, 80, far))
+	assert.Equal(t, unpackedWalk{bandBytes: 1 << 10, deepestBlock: 128, tilePanels: 4, tallest: 9}, walkUnpacked(&tallTiles, 23, near))
+	assert.Equal(t, unpackedWalk{bandBytes: 1 << 10, deepestBlock: 128, tilePanels: 4, tallest: 6}, walkUnpacked(&tallTiles, 79, far))
+	assert.Equal(t, unpackedWalk{bandBytes: 8 << 10, deepestBlock: 80, tilePanels: 4, tallest: 9}, walkUnpacked(&tallTiles, 20, near))
+	assert.Equal(t, 128, walkUnpacked(&narrowTiles, 48, near).block(&narrowTiles, 48, 4<<10, 1000), "narrow tiles have one way")
 }
 
 func TestTallDotTilesTakeLongRowsInLargeBlocks(t *testing.T) {

@@ -33,6 +33,14 @@ type Geometry struct {
 	HasSlowFMA bool
 }
 
+// Widest gives the panels of the widest GEMM tile of so many rows, which may be a tall one.
+func (g *Geometry) Widest(rows int) int {
+	if rows > g.MR {
+		return g.TallNR[rows-g.MR-1]
+	}
+	return g.NR[rows]
+}
+
 // newSet makes a set whose tables have the room that a geometry needs, and no kernels.
 func newSet(name string, g Geometry) *Set {
 	return &Set{

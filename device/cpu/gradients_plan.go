@@ -1,0 +1,106 @@
+package cpu
+
+import (
+	"github.com/rnnshim/rnnshim/internal/basics/checked"
+	"github.com/rnnshim/rnnshim/internal/compute"
+	"github.com/rnnshim/rnnshim/internal/kernels"
+)
+
+// gradientOrder is how tiles go through the gradients. All give the same bits.
+type gradientOrder int
+
+const (
+	packedBlocks gradientOrder = iota // for narrow tiles; the others read both sides in place
+	downColumns                       // see gradients_in_place.go
+	alongBands                        // see gradients_by_bands.go
+)
+
+// With fewer rows, a tile's time is mostly that of its stores. From the greater number on, a tile's
+// width of an operand no longer stays in the first-level cache.
+const fewestMiddlingRows, fewestDeepRows = 24, 144
+
+// tileShape is a tile's gates, and its panels of an operand.
+type tileShape struct{ rows, panels int }
+
+type gradientRoom struct {
+	scratchPlan
+	gates, depth int // the most in a block
+	strips, edge area
+	edgeSums     area // one tile's, for tiles that read in place
+	copied       area // a column or a band of an operand, for tiles that read in place
+	operands     [len(gradientTerms{})]area
+}
+
+func readsInPlace(g *kernels.Geometry) bool { return g.HasUnpacked && hasWideTiles(g) }
+
+// beatsMatMul is false where MatMul might turn the product another way, as for operands that fill little of their
+// panels. Tiles that pack also lose on operands that are wider than the gates, and on a few rows. And only MatMul makes long sums in blocks.
+func beatsMatMul(g *compute.Gradients, float *kernels.Float) bool {
+	const fewestPackedRows = 32
+	cols, padded, widest := 0, 0, 0
+	for _, term := range g.Terms {
+		cols, padded, widest = cols+term.Operand.Cols, padded+checked.RoundUp(term.Operand.Cols, float.Lanes), max(widest, term.Operand.Cols)
+	}
+	switch depth := g.DResult.Rows; {
+	case cols == 0 || depth == 0 || depth > longestChain:
+		return false
+	case readsInPlace(&float.Geometry):
+		return padded <= 4*cols
+	default:
+		return padded <= cols+cols/4 && depth >= fewestPackedRows && widest <= g.DResult.Cols
+	}
+}
+
+// plan reports whether the job is to be done at all.
+func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads int) bool {
+	if !beatsMatMul(g, float) {
+		return false
+	}
+	*j = gradientJob{Gradients: *g, tile: tileShape{rows: float.MR}, room: gradientRoom{gates: matMulRows, depth: matMulDepth}}
+	j.workers = threadsFor(j.cycles(), threads)
+	if !readsInPlace(&float.Geometry) {
+		j.planPacked(float)
+		return true
+	}
+	j.cutEdges(float)
+	j.chooseOrder(&float.Geometry)
+	if j.order == alongBands {
+		j.room.planBands(g.DResult.Rows)
+	} else {
+		j.room.planInPlace(g.DResult.Rows, j.tile)
+	}
+	return true
+}
+
+// chooseOrder has workers divide a wide operand's columns, so that each reads and copies only its own. Bands
+// pay for few rows, and for many if there are gates enough to hide the wait for each band. Taller tiles
+// load less of an operand that comes from the second-level cache.
+func (j *gradientJob) chooseOrder(g *kernels.Geometry) {
+	const fewestWideCols, fewestBandGates, tallRows = 192, 96, 8 // so many gates divide a cache line
+	gates, depth, terms := j.DResult.Cols, j.DResult.Rows, (*gradientTerms)(&j.Terms)
+	isShallow, isDeep := depth < fewestMiddlingRows, depth >= fewestDeepRows
+	j.dividesCols = !isShallow && max(terms[0].Operand.Cols, terms[1].Operand.Cols) > max(gates, fewestWideCols)
+	j.order = downColumns
+	if !j.dividesCols && terms.cols() > 0 && (isShallow || isDeep && gates >= fewestBandGates*j.workers) {
+		j.order = alongBands
+	}
+	if isDeep || j.dividesCols {
+		j.tile.rows = max(g.MR, min(g.TallMR, tallRows))
+	}
+	j.tile.panels = g.Widest(j.tile.rows)
+}
+
+func (j *gradientJob) planPacked(float *kernels.Float) {
+	room := &j.room
+	room.gates = checked.RoundUp(room.gates, float.MR) // blocks are cut at whole tiles
+	room.strips = room.take(room.gates/float.MR, room.depth*float.MR*float.Size)
+	for i, term := range j.Terms {
+		room.operands[i] = room.take(panelsOf(term.Operand.Cols, float.Size), room.depth*kernels.PanelBytes)
+	}
+	room.edge = room.take(room.gates, kernels.PanelBytes)
+}
+
+func (j *gradientJob) cycles() (cycles float64) {
+	rows, cols := float64(j.DResult.Rows), float64((*gradientTerms)(&j.Terms).cols()+j.edges.cols())
+	return float64(j.DResult.Cols*j.DResult.Type.Size()) * (rows/packBytesPerCycle + rows*cols/productBytesPerCycle + cols/farBytesPerCycle)
+}
