@@ -74,16 +74,20 @@ func (b *backend) planLayer(plan *layerPlan, shape compute.Shape, backward bool,
 	plan.cycles = b.machine.cycles(&shape, division{1, 1, 1})
 	if backward {
 		recurrence := shape
-		recurrence.GoesBack, recurrence.Input = true, 0 // the product by W is a job of its own
+		recurrence.Input = 0 // the product by W is a job of its own
 		// An R that is read as it lies costs no more to load than a prepared one.
 		recurrence.IsPrepared = readsRInPlace(&shape, &float.Geometry)
-		plan.split = b.divide(recurrence, threads, true)
-		plan.isPaced = plan.split.canPace(&shape, b.machine.cycles(&recurrence, division{1, 1, 1}))
+		plan.split = b.divide(recurrence, threads, backwardKind)
+		plan.isPaced = plan.split.canPace(&shape, b.machine.modelOf(backwardKind).cycles(&recurrence, division{1, 1, 1}))
 		plan.backward = planBackward(&shape, plan.largestShare(&shape), plan.split.workers(), float)
 		return nil
 	}
 	fused := planFused(&shape, plan.stages)
-	plan.split = b.divide(shape, threads, fused.fusion == unfused)
+	kind := unfusedKind
+	if fused.fusion != unfused {
+		kind = fusedKind
+	}
+	plan.split = b.divide(shape, threads, kind)
 	if threads > 1 && canFeed(&shape, fused.fusion) {
 		if plan.feeding = b.feed(&shape, plan.split, threads); plan.feeding.workers > 0 {
 			plan.split = division{1, 1, 1}
@@ -96,7 +100,7 @@ func (b *backend) planLayer(plan *layerPlan, shape compute.Shape, backward bool,
 		part.units = t.partOf(&shape, 0, plan.split.units, 0)
 		part.outputs = part.units
 	}
-	plan.forward = b.machine.planForward(&shape, part, plan.split.workers(), plan.feeding, fused, t, float)
+	plan.forward = b.machine.planForward(&shape, part, plan.split, plan.feeding, fused, t, float)
 	return nil
 }
 

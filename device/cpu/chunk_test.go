@@ -39,7 +39,7 @@ func TestGatheringXLeavesTheBitsAlone(t *testing.T) {
 }
 
 func planOnZen3(shape *compute.Shape, d division) forwardPlan {
-	return zen3(d.workers()).planForward(shape, d.share(shape, 0), d.workers(), feeding{}, fusedPlan{}, tiers{}, &kernels.Portable.Float32)
+	return zen3(d.workers()).planForward(shape, d.share(shape, 0), d, feeding{}, fusedPlan{}, tiers{}, &kernels.Portable.Float32)
 }
 
 func quantized(shape compute.Shape) compute.Shape {

@@ -54,7 +54,7 @@ type backend struct {
 	team    *team
 	machine machine
 	// Tests replace these four.
-	divide func(shape compute.Shape, threads int, byUnits bool) division
+	divide func(shape compute.Shape, threads int, kind passKind) division
 	feed   func(shape *compute.Shape, split division, threads int) feeding
 	pairs  func(shape *compute.Shape, t tiers, split division) bool
 	pipe   func(work compute.Work, plans *layerPlans, threads int) pipeline

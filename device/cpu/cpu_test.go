@@ -34,9 +34,9 @@ func dividedBackend(set *kernels.Set, want division) *backend {
 	b.team.turnout.steady = true
 	b.feed = func(*compute.Shape, division, int) feeding { return feeding{} }
 	b.pipe = func(compute.Work, *layerPlans, int) pipeline { return pipeline{} }
-	b.divide = func(shape compute.Shape, _ int, byUnits bool) division {
+	b.divide = func(shape compute.Shape, _ int, kind passKind) division {
 		units := 1
-		if byUnits {
+		if kind != fusedKind {
 			units = panelsOf(shape.Hidden, shape.Type.Size())
 		}
 		return division{

@@ -80,19 +80,34 @@ func (d division) recut(shape *compute.Shape, s share, part func(total, unit, wo
 	return s
 }
 
-// cheapestDivision divides the units only if it may: a fused kernel updates h in place.
-func (m *machine) cheapestDivision(shape compute.Shape, threads int, byUnits bool) division {
+// passKind is what a division must know of a layer beside its shape.
+type passKind int
+
+const (
+	unfusedKind  passKind = iota
+	fusedKind             // it updates h in place, so its units cannot be divided
+	backwardKind          // it has no tiers, and turns no rows
+)
+
+func (m *machine) modelOf(kind passKind) *machine {
+	model := *m
+	model.hasTurned = m.hasTurned && kind != backwardKind
+	return &model
+}
+
+func (m *machine) cheapestDivision(shape compute.Shape, threads int, kind passKind) division {
 	best := division{1, 1, 1}
 	if threads == 1 {
 		return best
 	}
+	m = m.modelOf(kind)
 	least := m.cycles(&shape, best)
 	batch, panels := shape.Schedule.Runs[0].Active, 1
-	if byUnits {
+	if kind != fusedKind {
 		panels = panelsOf(shape.Hidden, shape.Type.Size())
 	}
 	fewestDirections := 1
-	if m.prefersDirections(&shape, threads) {
+	if kind != backwardKind && m.prefersDirections(&shape, threads) {
 		fewestDirections = shape.Directions
 	}
 	for directions := fewestDirections; directions <= shape.Directions; directions++ {
@@ -109,10 +124,10 @@ func (m *machine) cheapestDivision(shape compute.Shape, threads int, byUnits boo
 }
 
 // prefersDirections is for two threads and one sequence going forward, whose [tiers] the model does not count.
-// Side by side, the directions pair their steps with no meetings, which is better than to halve R. Backward has no tiers.
+// Side by side, the directions pair their steps with no meetings, which is better than to halve R.
 func (m *machine) prefersDirections(shape *compute.Shape, threads int) bool {
 	bytes := weightBytes(shape, recurrentSide)
-	return threads == shape.Directions && !shape.GoesBack && tiersOf(shape, 1).count > 0 && !m.directionsCrowd(bytes/2, bytes)
+	return threads == shape.Directions && tiersOf(shape, 1).count > 0 && !m.directionsCrowd(bytes/2, bytes)
 }
 
 // finerParts gives the next number of parts that makes the largest one smaller, or more than
@@ -138,13 +153,13 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 	read := m.readCycles(recurrentBytes, d.workers())
 	isCrowded := d.positions > 1 && m.crowds(recurrentBytes, d.positions, shape.Input > 0) ||
 		d.directions > 1 && m.directionsCrowd(recurrentBytes, weightBytes(shape, recurrentSide))
-	cycles := inputBytes/loadBytesPerCycle(shape, inputSide) + recurrentBytes/loadBytesPerCycle(shape, recurrentSide)
-	turnsR := m.turns(shape, recurrentSide)
+	turnsR := m.turns(shape, recurrentSide) && !turningWastes(shape, part.positions)
+	cycles := inputBytes/loadBytesPerCycle(shape, inputSide, m.turns(shape, inputSide)) + recurrentBytes/loadBytesPerCycle(shape, recurrentSide, turnsR)
 	for _, run := range shape.Schedule.Runs {
 		rows := float64(part.positions.below(run.Active).count())
 		recurrentRows := rows
 		if turnsR {
-			recurrentRows = float64(max(turnedRows(int(rows)), fewestTurnedRows))
+			recurrentRows = float64(turnedTime(int(rows)))
 		}
 		step := rows*input/m.productBytesPerCycle + max(recurrentRows*recurrent/m.productBytesPerCycle, read) + rows*panels*cellCycles
 		if d.units > 1 {
@@ -160,8 +175,8 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 }
 
 // loadBytesPerCycle gives the pace at which a call first reads a matrix.
-func loadBytesPerCycle(shape *compute.Shape, side int) float64 {
-	if !shape.IsPrepared && packs(shape, side) {
+func loadBytesPerCycle(shape *compute.Shape, side int, isTurned bool) float64 {
+	if !shape.IsPrepared && !isTurned && packs(shape, side) {
 		return packBytesPerCycle
 	}
 	return farBytesPerCycle

@@ -70,7 +70,11 @@ func TestTheCostModelsDecisions(t *testing.T) {
 		{"a few rows wait on R, of which each thread should read only its part", lstm(512, 4, 100), 4, false, division{1, 1, 4}},
 		{"a batch that is mostly one sequence does not divide by sequences", oneLong, 2, false, division{1, 1, 2}},
 	} {
-		assert.Equal(t, c.want, zen3(c.threads).cheapestDivision(c.shape, c.threads, !c.keepsRows), c.reason)
+		kind := unfusedKind
+		if c.keepsRows {
+			kind = fusedKind
+		}
+		assert.Equal(t, c.want, zen3(c.threads).cheapestDivision(c.shape, c.threads, kind), c.reason)
 	}
 }
 
@@ -93,7 +97,7 @@ func TestDecisionsOnManyCores(t *testing.T) {
 	} {
 		var got [2]on
 		for i, cores := range []int{4, 16, 64} {
-			got[0][i], got[1][i] = zen3(cores).cheapestDivision(c.shape, cores, true), iceLake(cores).cheapestDivision(c.shape, cores, true)
+			got[0][i], got[1][i] = zen3(cores).cheapestDivision(c.shape, cores, unfusedKind), iceLake(cores).cheapestDivision(c.shape, cores, unfusedKind)
 		}
 		assert.Equal(t, [2]on{c.zen3, c.iceLake}, got, c.reason)
 	}

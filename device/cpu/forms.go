@@ -5,7 +5,8 @@ import (
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
 
-// form is how a matrix is multiplied. They do not all round alike, so the choice must not depend on the threads.
+// form is how a matrix is multiplied. They do not all round alike, so the choice must not depend on the threads,
+// unless it is between panels and turned rows.
 type form int
 
 const (

@@ -28,7 +28,8 @@ type forwardPlan struct {
 	loadsLate, gathers, claimsOutput    bool
 }
 
-func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed feeding, fused fusedPlan, t tiers, float *kernels.Float) (p forwardPlan) {
+func (m *machine) planForward(shape *compute.Shape, part share, split division, fed feeding, fused fusedPlan, t tiers, float *kernels.Float) (p forwardPlan) {
+	workers := split.workers()
 	p.fused, p.tiers = fused, t
 	var windows windows
 	if shape.IsPrepared {
@@ -39,7 +40,11 @@ func (m *machine) planForward(shape *compute.Shape, part share, workers int, fed
 		if fed.workers == 0 && fused.fusion == unfused {
 			windows = m.windows(shape, part, p.loadGroups)
 		}
-		p.weights, p.conversion = p.takeWeights(shape, part, windows, formsOf(shape, fused.fusion, float)), p.takeConversion(shape)
+		forms := formsOf(shape, fused.fusion, float)
+		if forms[recurrentSide] == byTurnedRows && turningWastes(shape, split.share(shape, 0).positions) {
+			forms[recurrentSide] = byPanels
+		}
+		p.weights, p.conversion = p.takeWeights(shape, part, windows, forms), p.takeConversion(shape)
 	}
 	if fused.fusion == fusedStep {
 		return p

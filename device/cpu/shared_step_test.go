@@ -20,7 +20,7 @@ import (
 func sharingHandle(t *testing.T, set *kernels.Set) (device.Handle, *backend) {
 	b := newBackend(set)
 	b.team.turnout.steady = true
-	b.divide = func(compute.Shape, int, bool) division { return division{1, 1, 1} }
+	b.divide = func(compute.Shape, int, passKind) division { return division{1, 1, 1} }
 	return handleOn(t, b, stepSharers), b
 }
 

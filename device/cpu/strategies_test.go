@@ -291,7 +291,7 @@ func TestOtherCallersChangeTheThreadsButNotTheBits(t *testing.T) {
 	const threads = 6
 	b := newBackend(kernels.Available()[0])
 	b.team.processors, b.team.turnout.steady = threads, true
-	b.divide = func(_ compute.Shape, threads int, _ bool) division { return division{1, 1, threads} }
+	b.divide = func(_ compute.Shape, threads int, _ passKind) division { return division{1, 1, threads} }
 	h := handleOn(t, b, threads)
 	config := rnn.Config{Cell: rnn.LSTM, InputSize: 40, HiddenSize: 100, Layers: 2, Bidirectional: true}
 	tr := newTraining(t, config, descriptor.SequenceConfig{Steps: 6, Batch: 5})
@@ -327,9 +327,9 @@ func TestPackingDoesNotDependOnTheDivision(t *testing.T) {
 		sequences, err := descriptor.NewSequenceShape(descriptor.SequenceConfig{Steps: steps, Batch: 2 + steps%3, Width: 1})
 		require.NoError(t, err)
 		shape := compute.Shape{Cell: rnn.LSTM, Input: 100, Hidden: 300, Output: 200, Directions: 2, Schedule: new(shapes.Schedule(&sequences.SequenceConfig))}
-		want := zen3(8).planForward(&shape, division{1, 1, 1}.share(&shape, 0), 1, feeding{}, fusedPlan{}, tiers{}, &kernels.Portable.Float32).weights
+		want := zen3(8).planForward(&shape, division{1, 1, 1}.share(&shape, 0), division{1, 1, 1}, feeding{}, fusedPlan{}, tiers{}, &kernels.Portable.Float32).weights
 		for _, d := range divisions {
-			for side, got := range zen3(8).planForward(&shape, d.share(&shape, 0), d.workers(), feeding{}, fusedPlan{}, tiers{}, &kernels.Portable.Float32).weights {
+			for side, got := range zen3(8).planForward(&shape, d.share(&shape, 0), d, feeding{}, fusedPlan{}, tiers{}, &kernels.Portable.Float32).weights {
 				require.Equal(t, want[side].packs(), got.packs(), "%+v at %d steps", d, steps)
 			}
 		}

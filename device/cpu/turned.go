@@ -11,27 +11,25 @@ import (
 // rows that are packed, and the weights are read as they lie. The product then comes out transposed, and each tile turns
 // its part back. The sums are made in the same order as with packed weights.
 
-// A tile of fewer rows loads so much for each multiplication that it is little faster.
-const fewestTurnedRows = 2 * kernels.PanelRows
-
 // turns reports whether W or R is multiplied so, if the set has the kernels.
 func turns(shape *compute.Shape, side int) bool {
 	const (
-		fewestBytes  = 1 << 20 // a smaller matrix is packed within the cache, at little cost
-		mostRows     = 400     // more pay for packing any
-		deepest      = 3072    // or a tile's panels would leave the second-level cache
-		paddingShare = 16      // the last tile may add one unit for so many
+		fewestBytes  = 640 << 10 // a smaller matrix is packed within the cache, at little cost
+		fewestRows   = 20        // in a product; fewer are woven or go by dot products
+		mostRows     = 400       // more pay for packing any
+		deepest      = 3072      // or a tile's panels would leave the second-level cache
+		paddingShare = 16        // the last tile may add one unit for so many
 	)
 	if side > recurrentSide || !hasFewRawSteps(shape) || shape.Type != descriptor.Float32 {
 		return false
 	}
 	return weightBytes(shape, side) >= float64(fewestBytes*shape.Directions) && depthOf(shape, side) <= deepest &&
-		meanRows(shape, side) >= fewestTurnedRows && shape.Schedule.Rows <= mostRows &&
+		meanRows(shape, side) >= fewestRows && shape.Schedule.Rows <= mostRows &&
 		checked.RoundUp(shape.Hidden, kernels.TurnedCols)-shape.Hidden <= shape.Hidden/paddingShare
 }
 
 func (m *machine) turns(shape *compute.Shape, side int) bool {
-	return m.hasTurned && !shape.GoesBack && turns(shape, side)
+	return m.hasTurned && turns(shape, side)
 }
 
 // turnedRows gives the rows that tiles make for so many.
@@ -40,6 +38,25 @@ func turnedRows(rows int) int {
 		return checked.RoundUp(rows, kernels.PanelRows)
 	}
 	return checked.RoundUp(rows, kernels.BandRows)
+}
+
+// turnedTime gives the rows of packed tiles that take as long as so many turned ones.
+func turnedTime(rows int) int {
+	const fewestRows = 24 // a shorter tile loads so much for each multiplication that it is little faster
+	return max(turnedRows(rows), fewestRows)
+}
+
+// turningWastes reports whether a worker's steps would lose more to the padding of its sequences than it takes to pack R.
+// Since both give the same bits, this may depend on the threads.
+func turningWastes(shape *compute.Shape, positions span) bool {
+	const packingInRows = 24
+	wasted := 0
+	for _, run := range shape.Schedule.Runs {
+		if rows := positions.below(run.Active).count(); rows > 0 {
+			wasted += run.Steps * (turnedTime(rows) - rows)
+		}
+	}
+	return wasted > packingInRows
 }
 
 // takeTurnedRows makes room for the panels, after a spare one for [worker.padRows].

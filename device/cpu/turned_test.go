@@ -70,7 +70,7 @@ func TestTurnedLayersAreRightAndStayInTheirBuffers(t *testing.T) {
 		sides   []int
 	}{
 		{rnn.Config{Cell: rnn.LSTM, InputSize: 260, HiddenSize: 259}, of(35, 1), []int{inputSide, recurrentSide}},
-		{rnn.Config{Cell: rnn.GRU, InputSize: 5, HiddenSize: 297, Bias: rnn.NoBias, Bidirectional: true}, slices.Concat(of(1, 3), of(42, 2), of(11, 1)), []int{recurrentSide}},
+		{rnn.Config{Cell: rnn.GRU, InputSize: 5, HiddenSize: 297, Bias: rnn.NoBias, Bidirectional: true}, slices.Concat(of(1, 3), of(66, 2), of(5, 1)), []int{recurrentSide}},
 		{rnn.Config{Cell: rnn.GRU, InputSize: 3, HiddenSize: 300, ResetBefore: true}, of(33, 2), []int{recurrentSide}},
 		{rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 450, ProjectionSize: 147}, of(32, 2), []int{recurrentSide}},
 		{rnn.Config{Cell: rnn.Tanh, InputSize: 2851, HiddenSize: 93}, of(5, 8), []int{inputSide}},
@@ -97,8 +97,8 @@ func TestWhichRawWIsTurned(t *testing.T) {
 		want   bool
 	}{
 		{"large weights and some rows", lstm(300, 20, 4), true},
-		{"small weights", lstm(200, 20, 4), false},
-		{"few rows", lstm(300, 7, 4), false},
+		{"small weights", lstm(190, 20, 4), false},
+		{"few rows", lstm(300, 4, 4), false},
 		{"many rows", lstm(300, 101, 4), false},
 		{"many steps", lstm(300, 9, 9), false},
 		{"float64", double, false},
@@ -111,14 +111,43 @@ func TestWhichRawWIsTurned(t *testing.T) {
 }
 
 func TestThreadsKeepTurnedTilesTall(t *testing.T) {
-	m, shape := modelled(48, 1024, 1, 2, 64), unprepared(inTraining(shapeOf(cells.LSTM, 170, 372, 37, 5)))
-	require.Equal(t, division{1, 2, 1}, m.cheapestDivision(shape, 2, true))
+	m, shape := modelled(48, 1024, 1, 2, 64), unprepared(inTraining(shapeOf(cells.LSTM, 170, 372, 36, 4)))
+	require.Equal(t, division{1, 2, 1}, m.cheapestDivision(shape, 2, unfusedKind))
 	m.hasTurned = true
-	assert.Equal(t, division{1, 1, 2}, m.cheapestDivision(shape, 2, true))
+	assert.Equal(t, division{1, 1, 2}, m.cheapestDivision(shape, 2, unfusedKind))
 	shape.Input = 0
-	assert.Equal(t, division{1, 1, 2}, m.cheapestDivision(shape, 2, true), "with no W")
-	shape.GoesBack = true
-	assert.Equal(t, division{1, 2, 1}, m.cheapestDivision(shape, 2, true), "backward turns nothing")
+	assert.Equal(t, division{1, 1, 2}, m.cheapestDivision(shape, 2, unfusedKind), "with no W")
+
+	b := newBackend(kernels.Portable)
+	defer b.Close()
+	b.machine = *m
+	var plan layerPlan
+	require.NoError(t, b.planLayer(&plan, shape, true, 2))
+	assert.Equal(t, division{1, 2, 1}, plan.split, "backward turns nothing")
+}
+
+func TestALayerWhoseWIsTurnedIsNotFed(t *testing.T) {
+	m, shape := modelled(48, 1024, 1, 2, 64), unprepared(shapeOf(cells.GRU, 2048, 48, 5, 8))
+	require.NotZero(t, m.cheapestFeeding(&shape, division{1, 1, 1}, 2).workers)
+	m.hasTurned = true
+	assert.Zero(t, m.cheapestFeeding(&shape, division{1, 1, 1}, 2).workers)
+}
+
+func TestAWorkerPacksRInsteadIfItsRowsWouldBeMuchPadded(t *testing.T) {
+	set := turningSet(t)
+	p := problem.RNN{
+		Config: rnn.Config{Cell: rnn.GRU, InputSize: 5, HiddenSize: 243, Layers: 1},
+		Layout: descriptor.Packed, Lengths: slices.Repeat([]int{4}, 50),
+	}
+	pass := func(d division, want form) problem.Values {
+		b := watchPlans(t, dividedBackend(set, d))
+		instance := must(p.Load(problem.Target{Handle: handleOn(t, b, d.workers()), Face: problem.Go{}}, p.Inputs()))
+		defer func() { assert.NoError(t, instance.Close()) }()
+		values := must(instance.Pass())
+		require.Equal(t, want, b.first.weights[recurrentSide].form)
+		return values
+	}
+	assert.True(t, assert.ObjectsAreEqual(pass(division{1, 1, 1}, byTurnedRows), pass(division{1, 2, 1}, byPanels)))
 }
 
 func TestTheCostModelKnowsWhichSetTurnsRows(t *testing.T) {
@@ -131,7 +160,7 @@ func TestTheCostModelKnowsWhichSetTurnsRows(t *testing.T) {
 
 func TestALongChunkCountsTheTurnedCopyOfX(t *testing.T) {
 	m, shape := modelled(48, 1024, 1, 2, 64), unprepared(shapeOf(cells.LSTM, 3072, 256, 32, 8))
-	p := m.planForward(&shape, division{1, 1, 1}.share(&shape, 0), 1, feeding{}, fusedPlan{}, tiers{}, &turningSet(t).Float32)
+	p := m.planForward(&shape, division{1, 1, 1}.share(&shape, 0), division{1, 1, 1}, feeding{}, fusedPlan{}, tiers{}, &turningSet(t).Float32)
 	require.Equal(t, byTurnedRows, p.weights[inputSide].form)
 	assert.Equal(t, minChunkRows, p.chunkRows, "more rows, of 16 KiB each, would outgrow an R of 1 MiB")
 }

@@ -51,8 +51,6 @@ type Shape struct {
 	HasCSteps bool
 	// Trains says that the passes write or read what is kept for the gradients.
 	Trains bool
-	// GoesBack is for a back end's own planning. It marks the recurrence of Backward, with W left out.
-	GoesBack bool
 }
 
 // Row gives the row of the cell table by which the layer runs.
