@@ -151,14 +151,14 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 		input, recurrent = inputBytes, recurrentBytes
 	}
 	read := m.readCycles(recurrentBytes, d.workers())
-	isCrowded := d.positions > 1 && m.crowds(recurrentBytes, d.positions, shape.Input > 0) ||
+	isCrowded := d.positions > 1 && m.crowds(shape, recurrentBytes, d.positions) ||
 		d.directions > 1 && m.directionsCrowd(recurrentBytes, weightBytes(shape, recurrentSide))
-	turnsR := m.turns(shape, recurrentSide) && !turningWastes(shape, part.positions)
-	cycles := inputBytes/loadBytesPerCycle(shape, inputSide, m.turns(shape, inputSide)) + recurrentBytes/loadBytesPerCycle(shape, recurrentSide, turnsR)
+	ofW, ofR := m.formOf(shape, inputSide, part.positions), m.formOf(shape, recurrentSide, part.positions)
+	cycles := inputBytes/loadBytesPerCycle(shape, ofW) + recurrentBytes/loadBytesPerCycle(shape, ofR)
 	for _, run := range shape.Schedule.Runs {
 		rows := float64(part.positions.below(run.Active).count())
 		recurrentRows := rows
-		if turnsR {
+		if ofR == byTurnedRows {
 			recurrentRows = float64(turnedTime(int(rows)))
 		}
 		step := rows*input/m.productBytesPerCycle + max(recurrentRows*recurrent/m.productBytesPerCycle, read) + rows*panels*cellCycles
@@ -174,9 +174,17 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 	return cycles*float64(part.directions.count()) + cyclesToStart(d.workers())
 }
 
+// formOf leaves out the forms that cost about as much as the usual ones.
+func (m *machine) formOf(shape *compute.Shape, side int, positions span) form {
+	if m.turns(shape, side) {
+		return turnedOrPacked(shape, side, positions)
+	}
+	return usualForms(shape)[side]
+}
+
 // loadBytesPerCycle gives the pace at which a call first reads a matrix.
-func loadBytesPerCycle(shape *compute.Shape, side int, isTurned bool) float64 {
-	if !shape.IsPrepared && !isTurned && packs(shape, side) {
+func loadBytesPerCycle(shape *compute.Shape, f form) float64 {
+	if !shape.IsPrepared && f == byPanels {
 		return packBytesPerCycle
 	}
 	return farBytesPerCycle

@@ -41,8 +41,8 @@ func (m *machine) planForward(shape *compute.Shape, part share, split division, 
 			windows = m.windows(shape, part, p.loadGroups)
 		}
 		forms := formsOf(shape, fused.fusion, float)
-		if forms[recurrentSide] == byTurnedRows && turningWastes(shape, split.share(shape, 0).positions) {
-			forms[recurrentSide] = byPanels
+		if forms[recurrentSide] == byTurnedRows {
+			forms[recurrentSide] = turnedOrPacked(shape, recurrentSide, split.share(shape, 0).positions)
 		}
 		p.weights, p.conversion = p.takeWeights(shape, part, windows, forms), p.takeConversion(shape)
 	}

@@ -73,15 +73,16 @@ func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads i
 }
 
 // chooseOrder has workers divide a wide operand's columns, so that each reads and copies only its own. Bands
-// pay for few rows, and for many if there are gates enough to hide the wait for each band. Taller tiles
+// pay for a few long rows, and for many if there are gates enough to hide the wait for each band. Taller tiles
 // load less of an operand that comes from the second-level cache.
 func (j *gradientJob) chooseOrder(g *kernels.Geometry) {
 	const fewestWideCols, fewestBandGates, tallRows = 192, 96, 8 // so many gates divide a cache line
-	gates, depth, terms := j.DResult.Cols, j.DResult.Rows, (*gradientTerms)(&j.Terms)
+	gates, depth := j.DResult.Cols, j.DResult.Rows
 	isShallow, isDeep := depth < fewestMiddlingRows, depth >= fewestDeepRows
-	j.dividesCols = !isShallow && max(terms[0].Operand.Cols, terms[1].Operand.Cols) > max(gates, fewestWideCols)
+	widest := max(j.Terms[0].Operand.Cols, j.Terms[1].Operand.Cols)
+	j.dividesCols = !isShallow && widest > max(gates, fewestWideCols)
 	j.order = downColumns
-	if !j.dividesCols && terms.cols() > 0 && (isShallow || isDeep && gates >= fewestBandGates*j.workers) {
+	if !j.dividesCols && widest > 0 && (isShallow && widest > fewestWideCols || isDeep && gates >= fewestBandGates*j.workers) {
 		j.order = alongBands
 	}
 	if isDeep || j.dividesCols {

@@ -5,6 +5,7 @@ import (
 	"runtime"
 
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
+	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/host/caches"
 	"github.com/rnnshim/rnnshim/internal/kernels"
 )
@@ -105,10 +106,15 @@ func (m *machine) keepsOnlyANarrowerTile(panels, panelBytes int) bool {
 	return panels > 3 && m.firstCacheBytes*4/5/panelBytes == panels-1
 }
 
-// crowds reports whether threads that each read all of so many weights at every step push
-// one another's out of the cache that they share. With no W beside them, as in backward, a few more fit.
-func (m *machine) crowds(bytes float64, threads int, hasW bool) bool {
-	return bytes > 4*float64(m.secondCacheBytes) && (hasW || bytes*float64(threads) >= surelySharedBytes)
+// crowds reports whether threads that each read all of so many weights at every step push one another's out of
+// the cache that they share. With no W beside them, as in backward, a few more fit. Raw ones come with their copies, so fewer do.
+func (m *machine) crowds(shape *compute.Shape, bytes float64, threads int) bool {
+	const fewestRawBytes = 2 << 20
+	most := 4 * m.secondCacheBytes
+	if shape.Input > 0 && !shape.IsPrepared {
+		most = min(most, max(fewestRawBytes, most/2))
+	}
+	return bytes > float64(most) && (shape.Input > 0 || bytes*float64(threads) >= surelySharedBytes)
 }
 
 // directionsCrowd reports whether a layer's directions, run side by side, push each other's R out of the

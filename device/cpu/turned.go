@@ -42,21 +42,27 @@ func turnedRows(rows int) int {
 
 // turnedTime gives the rows of packed tiles that take as long as so many turned ones.
 func turnedTime(rows int) int {
-	const fewestRows = 24 // a shorter tile loads so much for each multiplication that it is little faster
-	return max(turnedRows(rows), fewestRows)
+	const (
+		fewestRows    = 24 // a shorter tile loads so much for each multiplication that it is little faster
+		turningInRows = 2  // to turn them, and their sums back
+	)
+	return max(turnedRows(rows), fewestRows) + turningInRows
 }
 
-// turningWastes reports whether a worker's steps would lose more to the padding of its sequences than it takes to pack R.
-// Since both give the same bits, this may depend on the threads.
-func turningWastes(shape *compute.Shape, positions span) bool {
-	const packingInRows = 24
-	wasted := 0
+// turnedOrPacked is for a side that [turns]. A worker packs R after all if its steps would lose more than
+// that takes. Both give the same bits, so this may depend on the threads.
+func turnedOrPacked(shape *compute.Shape, side int, positions span) form {
+	const packingInRows = 20
+	lost := 0
 	for _, run := range shape.Schedule.Runs {
 		if rows := positions.below(run.Active).count(); rows > 0 {
-			wasted += run.Steps * (turnedTime(rows) - rows)
+			lost += run.Steps * (turnedTime(rows) - rows)
 		}
 	}
-	return wasted > packingInRows
+	if side == recurrentSide && lost > packingInRows {
+		return byPanels
+	}
+	return byTurnedRows
 }
 
 // takeTurnedRows makes room for the panels, after a spare one for [worker.padRows].

@@ -70,7 +70,7 @@ func TestTurnedLayersAreRightAndStayInTheirBuffers(t *testing.T) {
 		sides   []int
 	}{
 		{rnn.Config{Cell: rnn.LSTM, InputSize: 260, HiddenSize: 259}, of(35, 1), []int{inputSide, recurrentSide}},
-		{rnn.Config{Cell: rnn.GRU, InputSize: 5, HiddenSize: 297, Bias: rnn.NoBias, Bidirectional: true}, slices.Concat(of(1, 3), of(66, 2), of(5, 1)), []int{recurrentSide}},
+		{rnn.Config{Cell: rnn.GRU, InputSize: 5, HiddenSize: 297, Bias: rnn.NoBias, Bidirectional: true}, slices.Concat(of(50, 2), of(21, 1)), []int{recurrentSide}},
 		{rnn.Config{Cell: rnn.GRU, InputSize: 3, HiddenSize: 300, ResetBefore: true}, of(33, 2), []int{recurrentSide}},
 		{rnn.Config{Cell: rnn.LSTM, InputSize: 4, HiddenSize: 450, ProjectionSize: 147}, of(32, 2), []int{recurrentSide}},
 		{rnn.Config{Cell: rnn.Tanh, InputSize: 2851, HiddenSize: 93}, of(5, 8), []int{inputSide}},
@@ -111,7 +111,7 @@ func TestWhichRawWIsTurned(t *testing.T) {
 }
 
 func TestThreadsKeepTurnedTilesTall(t *testing.T) {
-	m, shape := modelled(48, 1024, 1, 2, 64), unprepared(inTraining(shapeOf(cells.LSTM, 170, 372, 36, 4)))
+	m, shape := modelled(48, 1024, 1, 2, 64), unprepared(inTraining(shapeOf(cells.LSTM, 170, 350, 36, 2)))
 	require.Equal(t, division{1, 2, 1}, m.cheapestDivision(shape, 2, unfusedKind))
 	m.hasTurned = true
 	assert.Equal(t, division{1, 1, 2}, m.cheapestDivision(shape, 2, unfusedKind))
@@ -124,6 +124,14 @@ func TestThreadsKeepTurnedTilesTall(t *testing.T) {
 	var plan layerPlan
 	require.NoError(t, b.planLayer(&plan, shape, true, 2))
 	assert.Equal(t, division{1, 2, 1}, plan.split, "backward turns nothing")
+}
+
+func TestTheCostModelCountsThePackingOfRowsThatAreNotTurned(t *testing.T) {
+	m, shape := modelled(48, 1024, 1, 2, 64), unprepared(inTraining(shapeOf(cells.LSTM, 20, 350, 22, 2)))
+	m.hasTurned = true
+	require.Equal(t, byDotProducts, usualForms(&shape)[recurrentSide])
+	assert.Equal(t, byTurnedRows, m.formOf(&shape, recurrentSide, span{0, 22}))
+	assert.Equal(t, byPanels, m.formOf(&shape, recurrentSide, span{0, 11}))
 }
 
 func TestALayerWhoseWIsTurnedIsNotFed(t *testing.T) {
