@@ -21,6 +21,7 @@ func TestGradientsReadInPlaceAreExact(t *testing.T) {
 		"bands beside a lone edge":          {rows: 256, gates: 200, cols: [2]int{3, 24}, threads: 1, order: alongBands, edges: [2]int{3, 8}},
 		"bands of too few gates to copy":    {rows: 150, gates: 101, cols: [2]int{123, 0}, threads: 1, order: alongBands},
 		"a few rows of a wide operand":      {rows: 3, gates: 1301, cols: [2]int{1777, 41}, threads: 2, accumulates: true, order: alongBands},
+		"long rows that need no copy":       {rows: 150, gates: 208, cols: [2]int{208, 16}, threads: 1, order: downColumns},
 		"nothing but edges":                 {rows: 300, gates: 203, cols: [2]int{0, 5}, threads: 1, accumulates: true, order: downColumns, edges: [2]int{0, 5}},
 		"edges in two blocks of rows":       {rows: inPlaceDepth + 21, gates: 151, cols: [2]int{22, 50}, threads: 2, order: downColumns, edges: [2]int{6, 2}},
 		"too few rows for one edge":         {rows: 50, gates: 77, cols: [2]int{34, 19}, threads: 1, order: downColumns, edges: [2]int{2, 0}},

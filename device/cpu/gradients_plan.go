@@ -19,6 +19,9 @@ const (
 // width of an operand no longer stays in the first-level cache.
 const fewestMiddlingRows, fewestDeepRows = 24, 144
 
+// A narrower operand has so few tiles in a row that they all stay in the cache.
+const mostNarrowCols = 192
+
 // tileShape is a tile's gates, and its panels of an operand.
 type tileShape struct{ rows, panels int }
 
@@ -72,23 +75,35 @@ func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads i
 	return true
 }
 
-// chooseOrder has workers divide a wide operand's columns, so that each reads and copies only its own. Bands
-// pay for a few long rows, and for many if there are gates enough to hide the wait for each band. Taller tiles
-// load less of an operand that comes from the second-level cache.
+// chooseOrder has workers divide a wide operand's columns, so that each reads and copies only its own. Taller
+// tiles load less of an operand that comes from the second-level cache.
 func (j *gradientJob) chooseOrder(g *kernels.Geometry) {
-	const fewestWideCols, fewestBandGates, tallRows = 192, 96, 8 // so many gates divide a cache line
-	gates, depth := j.DResult.Cols, j.DResult.Rows
-	isShallow, isDeep := depth < fewestMiddlingRows, depth >= fewestDeepRows
-	widest := max(j.Terms[0].Operand.Cols, j.Terms[1].Operand.Cols)
-	j.dividesCols = !isShallow && widest > max(gates, fewestWideCols)
-	j.order = downColumns
-	if !j.dividesCols && widest > 0 && (isShallow && widest > fewestWideCols || isDeep && gates >= fewestBandGates*j.workers) {
+	const tallRows = 8 // so many gates divide a cache line
+	depth := j.DResult.Rows
+	j.dividesCols = depth >= fewestMiddlingRows && j.widest() > max(j.DResult.Cols, mostNarrowCols)
+	if j.order = downColumns; !j.dividesCols && j.goesByBands() {
 		j.order = alongBands
 	}
-	if isDeep || j.dividesCols {
+	if depth >= fewestDeepRows || j.dividesCols {
 		j.tile.rows = max(g.MR, min(g.TallMR, tallRows))
 	}
 	j.tile.panels = g.Widest(j.tile.rows)
+}
+
+func (j *gradientJob) widest() int { return max(j.Terms[0].Operand.Cols, j.Terms[1].Operand.Cols) }
+
+// goesByBands is for a few long rows. It is also for many, if there are gates enough to hide the wait for each band,
+// unless the rows are long and need no copy.
+func (j *gradientJob) goesByBands() bool {
+	const fewestGates = 96
+	isNarrow := j.widest() <= mostNarrowCols
+	switch depth := j.DResult.Rows; {
+	case depth < fewestMiddlingRows:
+		return !isNarrow
+	case depth < fewestDeepRows || j.DResult.Cols < fewestGates*j.workers || j.widest() == 0: // it may be all edges
+		return false
+	}
+	return isNarrow || !readsWellInPlace(operandOf(j.Terms[0].Operand)) || !readsWellInPlace(operandOf(j.Terms[1].Operand))
 }
 
 func (j *gradientJob) planPacked(float *kernels.Float) {
