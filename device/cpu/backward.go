@@ -23,7 +23,7 @@ type backwardPlan struct {
 
 func readsRInPlace(shape *compute.Shape, g *kernels.Geometry) bool {
 	return shape.Hidden <= longestChain/shape.Cell.Gates() && !shape.Projects() && shape.Schedule.Steps() <= mostUnpackedSteps &&
-		staysUnpacked(g, shape.Schedule.Rows, shape.Output*shape.Type.Size())
+		staysUnpacked(g, shape.Schedule.Rows, shape.Cell.Gates()*shape.Hidden, shape.Output*shape.Type.Size())
 }
 
 func planBackward(shape *compute.Shape, part share, workers int, float *kernels.Float) (p backwardPlan) {

@@ -158,7 +158,7 @@ func (l *matMulLayout) cycles(method matMulMethod) float64 {
 
 func (l *matMulLayout) unpackedCycles() float64 {
 	size := l.Type.Compute().Size()
-	if !l.inPlace || l.readA != (reading{alongDepth: true}) || l.readB != (reading{}) || !staysUnpacked(l.geometry, l.rows, l.Depth.Strides[l.b]*size) {
+	if !l.inPlace || l.readA != (reading{alongDepth: true}) || l.readB != (reading{}) || !staysUnpacked(l.geometry, l.rows, l.Depth.Length, l.Depth.Strides[l.b]*size) {
 		return math.Inf(1)
 	}
 	bBytes := float64(panelsOf(l.cols, size)*kernels.PanelBytes) * float64(l.Depth.Length)

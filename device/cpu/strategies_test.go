@@ -339,7 +339,7 @@ func TestPackingDoesNotDependOnTheDivision(t *testing.T) {
 func TestFewRowsReadWideWeightsAsTheyLie(t *testing.T) {
 	const input = 1031
 	set := kernels.Available()[0]
-	require.Equal(t, set.Float32.HasUnpacked, staysUnpacked(&set.Float32.Geometry, 10, 4*input))
+	require.Equal(t, set.Float32.HasUnpacked, staysUnpacked(&set.Float32.Geometry, 10, 100, 4*input))
 	p := problem.RNN{Config: rnn.Config{Cell: rnn.GRU, InputSize: input, HiddenSize: 21, Layers: 1}, Layout: descriptor.Packed, Lengths: []int{4, 3, 3}}
 	verifyFenced(t, set, p, division{1, 1, 2})
 }

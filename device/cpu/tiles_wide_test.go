@@ -28,15 +28,18 @@ func TestWideTilesTakeAFarBByPieces(t *testing.T) {
 }
 
 func TestOnlyWideTilesLeaveBUnpackedAtAnyPitch(t *testing.T) {
-	assert.True(t, staysUnpacked(&wideTiles, 1024, 16<<10))
-	assert.False(t, staysUnpacked(&wideTiles, 1025, 64))
-	assert.True(t, staysUnpacked(&narrowTiles, 12, 16<<10))
-	assert.False(t, staysUnpacked(&narrowTiles, 13, 16<<10))
-	assert.True(t, staysUnpacked(&narrowTiles, 48, 4<<10))
+	assert.True(t, staysUnpacked(&wideTiles, 256, 64, 16<<10))
+	assert.False(t, staysUnpacked(&wideTiles, 257, 64, 16<<10))
+	assert.True(t, staysUnpacked(&wideTiles, 1024, 64, 15<<10))
+	assert.False(t, staysUnpacked(&wideTiles, 257, 63, 15<<10), "too shallow")
+	assert.False(t, staysUnpacked(&wideTiles, 1025, 64, 64))
+	assert.True(t, staysUnpacked(&narrowTiles, 12, 64, 16<<10))
+	assert.False(t, staysUnpacked(&narrowTiles, 13, 64, 16<<10))
+	assert.True(t, staysUnpacked(&narrowTiles, 48, 64, 4<<10))
 
 	packedOnly := wideTiles
 	packedOnly.HasUnpacked = false
-	assert.False(t, staysUnpacked(&packedOnly, 1, 64))
+	assert.False(t, staysUnpacked(&packedOnly, 1, 64, 64))
 }
 
 func TestWhichUnpackedProductsGoInDeepBlocks(t *testing.T) {

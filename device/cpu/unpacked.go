@@ -15,13 +15,18 @@ const nearMatrixBytes = 2 << 20
 
 // staysUnpacked reports whether a B is better read as it lies, by so many rows in all. To pack it costs as
 // much as to multiply a dozen rows, or more if it leaves the cache.
-func staysUnpacked(g *kernels.Geometry, rows, pitch int) bool {
+func staysUnpacked(g *kernels.Geometry, rows, depth, pitch int) bool {
 	// Rows of B that lie further apart compete for cache sets, which matters once many narrow tiles read them.
-	const widestBytes, mostRows, mostRowsForWideTiles = 4 << 10, 48, 1024
-	if hasWideTiles(g) {
-		return g.HasUnpacked && rows <= mostRowsForWideTiles
+	const widestBytes, mostRows = 4 << 10, 48
+	// Wide tiles take still more, unless those rows all fall in the same sets, or are so few that writing C takes the time.
+	const mostRowsForWideTiles, mostRowsAtBest, fewestTerms = 256, 1024, 64
+	switch {
+	case !g.HasUnpacked:
+		return false
+	case hasWideTiles(g):
+		return rows <= mostRowsForWideTiles || rows <= mostRowsAtBest && depth >= fewestTerms && pitch%wayBytes != 0
 	}
-	return g.HasUnpacked && (rows <= 2*g.MR || rows <= mostRows && pitch <= widestBytes)
+	return rows <= 2*g.MR || rows <= mostRows && pitch <= widestBytes
 }
 
 // hasWideTiles reports whether the tallest tile takes several cache lines from each row of B. Those of
