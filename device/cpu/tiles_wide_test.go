@@ -29,7 +29,7 @@ func TestWideTilesTakeAFarBByPieces(t *testing.T) {
 
 func TestOnlyWideTilesLeaveBUnpackedAtAnyPitch(t *testing.T) {
 	assert.True(t, staysUnpacked(&wideTiles, 256, 64, 16<<10))
-	assert.False(t, staysUnpacked(&wideTiles, 257, 64, 16<<10))
+	assert.False(t, staysUnpacked(&wideTiles, 257, 64, 14<<10))
 	assert.True(t, staysUnpacked(&wideTiles, 1024, 64, 15<<10))
 	assert.False(t, staysUnpacked(&wideTiles, 257, 63, 15<<10), "too shallow")
 	assert.False(t, staysUnpacked(&wideTiles, 1025, 64, 64))

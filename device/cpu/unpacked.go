@@ -18,13 +18,13 @@ const nearMatrixBytes = 2 << 20
 func staysUnpacked(g *kernels.Geometry, rows, depth, pitch int) bool {
 	// Rows of B that lie further apart compete for cache sets, which matters once many narrow tiles read them.
 	const widestBytes, mostRows = 4 << 10, 48
-	// Wide tiles take still more, unless those rows all fall in the same sets, or are so few that writing C takes the time.
+	// Wide tiles take still more, unless those rows fall in very few sets, or are so few that writing C takes the time.
 	const mostRowsForWideTiles, mostRowsAtBest, fewestTerms = 256, 1024, 64
 	switch {
 	case !g.HasUnpacked:
 		return false
 	case hasWideTiles(g):
-		return rows <= mostRowsForWideTiles || rows <= mostRowsAtBest && depth >= fewestTerms && pitch%wayBytes != 0
+		return rows <= mostRowsForWideTiles || rows <= mostRowsAtBest && depth >= fewestTerms && pitch%(wayBytes/2) != 0
 	}
 	return rows <= 2*g.MR || rows <= mostRows && pitch <= widestBytes
 }
