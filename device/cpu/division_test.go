@@ -135,3 +135,18 @@ func inTraining(shape compute.Shape) compute.Shape {
 	shape.IsPrepared, shape.Trains = false, true
 	return shape
 }
+
+func TestRawWeightsCrowdACacheSoonerThanPreparedOnes(t *testing.T) {
+	m, raw := modelled(48, 1024, 1, 2, 64), unprepared(lstm(400, 40, 4))
+	prepared := raw
+	prepared.IsPrepared = true
+	assert.True(t, m.crowds(&raw, 3<<20, 2))
+	assert.False(t, m.crowds(&raw, 2<<20, 2))
+	assert.False(t, m.crowds(&prepared, 3<<20, 2))
+}
+
+func TestOnlyForwardKeepsDirectionsApartForItsTiers(t *testing.T) {
+	shape := bothWays(lstm(200, 1, 50))
+	assert.Equal(t, division{2, 1, 1}, zen3(2).cheapestDivision(shape, 2, unfusedKind))
+	assert.Equal(t, division{1, 1, 2}, zen3(2).cheapestDivision(shape, 2, backwardKind))
+}

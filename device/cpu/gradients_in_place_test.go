@@ -53,6 +53,17 @@ func TestGradientsReadInPlaceAreExact(t *testing.T) {
 	}
 }
 
+func TestGradientsTakeTallTilesForManyRowsOrDividedColumns(t *testing.T) {
+	tile := func(rows, cols int) tileShape {
+		g := compute.Gradients{DResult: compute.Dense(0, descriptor.Float32, rows, 200)}
+		g.Terms[0].Operand = compute.Dense(0, descriptor.Float32, rows, cols)
+		var j gradientJob
+		require.True(t, j.plan(&g, &kernels.Plain(tallTiles).Float32, 2))
+		return j.tile
+	}
+	require.Equal(t, []tileShape{{6, 4}, {8, 3}, {8, 3}}, []tileShape{tile(143, 64), tile(144, 64), tile(24, 208)})
+}
+
 type gradientCase struct {
 	rows, gates, threads     int
 	cols, edges              [2]int

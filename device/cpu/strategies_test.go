@@ -321,7 +321,7 @@ func TestWeightsChangedInPlaceAreSeen(t *testing.T) {
 }
 
 // Packed and unpacked weights round differently, and few sizes are near enough to the
-// limit between them to show it.
+// limit between them to show it. Turned rows, which these kernels lack, round as packed weights do.
 func TestPackingDoesNotDependOnTheDivision(t *testing.T) {
 	for steps := 1; steps < 200; steps++ {
 		sequences, err := descriptor.NewSequenceShape(descriptor.SequenceConfig{Steps: steps, Batch: 2 + steps%3, Width: 1})

@@ -49,7 +49,7 @@ func turnedTime(rows int) int {
 	return max(turnedRows(rows), fewestRows) + turningInRows
 }
 
-// turnedOrPacked is for a side that [turns]. A worker packs R after all if its steps would lose more than
+// turnedOrPacked is for a side that [turns]. R is packed after all if the steps of some sequences would lose more than
 // that takes. Both give the same bits, so this may depend on the threads.
 func turnedOrPacked(shape *compute.Shape, side int, positions span) form {
 	const packingInRows = 20
