@@ -176,10 +176,13 @@ func (m *machine) cycles(shape *compute.Shape, d division) float64 {
 
 // formOf leaves out the forms that cost about as much as the usual ones.
 func (m *machine) formOf(shape *compute.Shape, side int, positions span) form {
-	if m.turns(shape, side) {
-		return turnedOrPacked(shape, side, positions)
+	switch {
+	case !m.turns(shape, side):
+		return usualForms(shape)[side]
+	case side == recurrentSide:
+		return turnedOrPacked(shape, positions)
 	}
-	return usualForms(shape)[side]
+	return byTurnedRows
 }
 
 // loadBytesPerCycle gives the pace at which a call first reads a matrix.

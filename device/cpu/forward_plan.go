@@ -42,7 +42,7 @@ func (m *machine) planForward(shape *compute.Shape, part share, split division, 
 		}
 		forms := formsOf(shape, fused.fusion, float)
 		if forms[recurrentSide] == byTurnedRows {
-			forms[recurrentSide] = turnedOrPacked(shape, recurrentSide, split.share(shape, 0).positions)
+			forms[recurrentSide] = turnedOrPacked(shape, split.share(shape, 0).positions)
 		}
 		p.weights, p.conversion = p.takeWeights(shape, part, windows, forms), p.takeConversion(shape)
 	}

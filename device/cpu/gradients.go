@@ -21,9 +21,11 @@ type gradientJob struct {
 	room        gradientRoom
 }
 
-type gradientTerms [len(compute.Gradients{}.Terms)]compute.GradientTerm
+type gradientTerms = [len(compute.Gradients{}.Terms)]compute.GradientTerm
 
-func (t *gradientTerms) cols() int { return t[0].Operand.Cols + t[1].Operand.Cols }
+func totalCols(t *gradientTerms) int { return t[0].Operand.Cols + t[1].Operand.Cols }
+
+func widestCols(t *gradientTerms) int { return max(t[0].Operand.Cols, t[1].Operand.Cols) }
 
 // MakeGradients leaves it to MatMul where the packed operands are too wide for its scratch.
 func (b *backend) MakeGradients(g compute.Gradients) bool {

@@ -40,9 +40,9 @@ func readsInPlace(g *kernels.Geometry) bool { return g.HasUnpacked && hasWideTil
 // panels. Tiles that pack also lose on operands that are wider than the gates, and on a few rows. And only MatMul makes long sums in blocks.
 func beatsMatMul(g *compute.Gradients, float *kernels.Float) bool {
 	const fewestPackedRows = 32
-	cols, padded, widest := 0, 0, 0
+	cols, padded := totalCols(&g.Terms), 0
 	for _, term := range g.Terms {
-		cols, padded, widest = cols+term.Operand.Cols, padded+checked.RoundUp(term.Operand.Cols, float.Lanes), max(widest, term.Operand.Cols)
+		padded += checked.RoundUp(term.Operand.Cols, float.Lanes)
 	}
 	switch depth := g.DResult.Rows; {
 	case cols == 0 || depth == 0 || depth > longestChain:
@@ -50,7 +50,7 @@ func beatsMatMul(g *compute.Gradients, float *kernels.Float) bool {
 	case readsInPlace(&float.Geometry):
 		return padded <= 4*cols
 	default:
-		return padded <= cols+cols/4 && depth >= fewestPackedRows && widest <= g.DResult.Cols
+		return padded <= cols+cols/4 && depth >= fewestPackedRows && widestCols(&g.Terms) <= g.DResult.Cols
 	}
 }
 
@@ -80,7 +80,7 @@ func (j *gradientJob) plan(g *compute.Gradients, float *kernels.Float, threads i
 func (j *gradientJob) chooseOrder(g *kernels.Geometry) {
 	const tallRows = 8 // so many gates divide a cache line
 	depth := j.DResult.Rows
-	j.dividesCols = depth >= fewestMiddlingRows && j.widest() > max(j.DResult.Cols, mostNarrowCols)
+	j.dividesCols = depth >= fewestMiddlingRows && widestCols(&j.Terms) > max(j.DResult.Cols, mostNarrowCols)
 	if j.order = downColumns; !j.dividesCols && j.goesByBands() {
 		j.order = alongBands
 	}
@@ -90,17 +90,15 @@ func (j *gradientJob) chooseOrder(g *kernels.Geometry) {
 	j.tile.panels = g.Widest(j.tile.rows)
 }
 
-func (j *gradientJob) widest() int { return max(j.Terms[0].Operand.Cols, j.Terms[1].Operand.Cols) }
-
 // goesByBands is for a few long rows. It is also for many, if there are gates enough to hide the wait for each band,
 // unless the rows are long and need no copy.
 func (j *gradientJob) goesByBands() bool {
 	const fewestGates = 96
-	isNarrow := j.widest() <= mostNarrowCols
+	isNarrow := widestCols(&j.Terms) <= mostNarrowCols
 	switch depth := j.DResult.Rows; {
 	case depth < fewestMiddlingRows:
 		return !isNarrow
-	case depth < fewestDeepRows || j.DResult.Cols < fewestGates*j.workers || j.widest() == 0: // it may be all edges
+	case depth < fewestDeepRows || j.DResult.Cols < fewestGates*j.workers || widestCols(&j.Terms) == 0: // it may be all edges
 		return false
 	}
 	return isNarrow || !readsWellInPlace(operandOf(j.Terms[0].Operand)) || !readsWellInPlace(operandOf(j.Terms[1].Operand))
@@ -117,6 +115,6 @@ func (j *gradientJob) planPacked(float *kernels.Float) {
 }
 
 func (j *gradientJob) cycles() (cycles float64) {
-	rows, cols := float64(j.DResult.Rows), float64((*gradientTerms)(&j.Terms).cols()+j.edges.cols())
+	rows, cols := float64(j.DResult.Rows), float64(totalCols(&j.Terms)+totalCols(&j.edges))
 	return float64(j.DResult.Cols*j.DResult.Type.Size()) * (rows/packBytesPerCycle + rows*cols/productBytesPerCycle + cols/farBytesPerCycle)
 }

@@ -186,16 +186,13 @@ func testUnpackedTiles[T float32 | float64](t *testing.T, set *kernels.Set) {
 	}
 	verify(2, longRowBytes/w.float.Size+3, deepestWholeUnpacked+1, true) // in blocks of half the depth
 	verify(3, 1100, nearMatrixBytes/1100/w.float.Size+5, false)          // far, and in the shallower blocks of a wide band
-	if !hasWideTiles(&w.float.Geometry) {                                // they take no bands
-		return
-	}
 	for _, rows := range []int{3, 23, 25} {
-		walk := walkUnpacked(&w.float.Geometry, rows, 0)
+		walk := walkUnpacked(&tallTiles, rows, 0) // narrow tiles take the same widths whole
 		for _, goesOn := range []bool{false, true} {
 			verify(rows, 2*walk.bandBytes/w.float.Size+1, 3, goesOn) // in three bands
 		}
 	}
-	deep := walkUnpacked(&w.float.Geometry, 25, 0)
+	deep := walkUnpacked(&tallTiles, 25, 0)
 	verify(25, deep.bandBytes/w.float.Size+5, deep.deepestBlock+3, true)
 }
 

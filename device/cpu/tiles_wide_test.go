@@ -42,6 +42,11 @@ func TestOnlyWideTilesLeaveBUnpackedAtAnyPitch(t *testing.T) {
 	assert.False(t, staysUnpacked(&packedOnly, 1, 64, 64))
 }
 
+func TestOnlyWideTilesMakeGradientsInPlace(t *testing.T) {
+	assert.True(t, readsInPlace(&wideTiles))
+	assert.False(t, readsInPlace(&narrowTiles))
+}
+
 func TestWhichUnpackedProductsGoInDeepBlocks(t *testing.T) {
 	const near, far = surelySharedBytes, surelySharedBytes + 1
 	deep := unpackedWalk{bandBytes: 384, deepestBlock: 512, tilePanels: 3, tallest: 9}

@@ -49,9 +49,9 @@ func turnedTime(rows int) int {
 	return max(turnedRows(rows), fewestRows) + turningInRows
 }
 
-// turnedOrPacked is for a side that [turns]. R is packed after all if the steps of some sequences would lose more than
+// turnedOrPacked is for an R that [turns]. It is packed after all if the steps of some sequences would lose more than
 // that takes. Both give the same bits, so this may depend on the threads.
-func turnedOrPacked(shape *compute.Shape, side int, positions span) form {
+func turnedOrPacked(shape *compute.Shape, positions span) form {
 	const packingInRows = 20
 	lost := 0
 	for _, run := range shape.Schedule.Runs {
@@ -59,7 +59,7 @@ func turnedOrPacked(shape *compute.Shape, side int, positions span) form {
 			lost += run.Steps * (turnedTime(rows) - rows)
 		}
 	}
-	if side == recurrentSide && lost > packingInRows {
+	if lost > packingInRows {
 		return byPanels
 	}
 	return byTurnedRows

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
 	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/compute/cells"
@@ -141,6 +142,13 @@ func TestALayerWhoseWIsTurnedIsNotFed(t *testing.T) {
 	assert.Zero(t, m.cheapestFeeding(&shape, division{1, 1, 1}, 2).workers)
 }
 
+func passOn(t *testing.T, p *problem.RNN, h device.Handle) problem.Values {
+	t.Helper()
+	instance := must(p.Load(problem.Target{Handle: h, Face: problem.Go{}}, p.Inputs()))
+	defer func() { assert.NoError(t, instance.Close()) }()
+	return must(instance.Pass())
+}
+
 func TestAWorkerPacksRInsteadIfItsRowsWouldBeMuchPadded(t *testing.T) {
 	set := turningSet(t)
 	p := problem.RNN{
@@ -149,9 +157,7 @@ func TestAWorkerPacksRInsteadIfItsRowsWouldBeMuchPadded(t *testing.T) {
 	}
 	pass := func(d division, want form) problem.Values {
 		b := watchPlans(t, dividedBackend(set, d))
-		instance := must(p.Load(problem.Target{Handle: handleOn(t, b, d.workers()), Face: problem.Go{}}, p.Inputs()))
-		defer func() { assert.NoError(t, instance.Close()) }()
-		values := must(instance.Pass())
+		values := passOn(t, &p, handleOn(t, b, d.workers()))
 		require.Equal(t, want, b.first.weights[recurrentSide].form)
 		return values
 	}
@@ -182,9 +188,7 @@ func TestTurnedRowsGiveTheBitsOfPreparedWeights(t *testing.T) {
 	pass := func(prepared bool, want form) problem.Values {
 		p.Prepared = prepared
 		b := watchPlans(t, newBackend(set))
-		instance := must(p.Load(problem.Target{Handle: handleOn(t, b, 1), Face: problem.Go{}}, p.Inputs()))
-		defer func() { assert.NoError(t, instance.Close()) }()
-		values := must(instance.Pass())
+		values := passOn(t, &p, handleOn(t, b, 1))
 		require.Equal(t, [2]form{want, want}, [2]form{b.first.weights[inputSide].form, b.first.weights[recurrentSide].form})
 		return values
 	}
