@@ -8,7 +8,7 @@ CUDA_ENV     = CGO_ENABLED=1 CGO_CFLAGS='$(CFLAGS) -I$(CUDA_INCLUDE) -Wno-deprec
 FETCH        = micromamba create --quiet --yes --override-channels --channel conda-forge cuda-version=12.9
 
 KERNELS := $(wildcard device/cuda/kernels/*.cu*) device/cuda/arguments.h
-PTX     := kernels.ptx clusters.ptx
+PTX     := kernels.ptx hopper.ptx
 # Tests build beside the install tree, so that they neither replace its files nor add to them.
 GPU_TESTS := $(BUILD)/tests/cuda
 STANDIN   := $(GPU_TESTS)/standin
@@ -33,11 +33,11 @@ $(CUDA_CACHE)/sanitizer-12.9/.fetched:
 	touch $@
 
 # A driver refuses PTX of a later version than its own. But for one hint, the kernels need nothing after 8.0, that
-# of CUDA 12.0, and those for clusters nothing after 8.1, as ptxas confirms in check-ptx.
+# of CUDA 12.0, and those for Hopper nothing after 8.1, as ptxas confirms in check-ptx.
 kernels_ARCH     := 75
 kernels_VERSION  := 8.0
-clusters_ARCH    := 90
-clusters_VERSION := 8.1
+hopper_ARCH      := 90
+hopper_VERSION   := 8.1
 
 $(GPU_TESTS)/%.ptx: $(KERNELS) mk/cuda.mk | cuda-toolkit
 	mkdir -p $(@D)
@@ -47,7 +47,7 @@ $(GPU_TESTS)/%.ptx: $(KERNELS) mk/cuda.mk | cuda-toolkit
 ptx: $(PTX:%=$(GPU_TESTS)/%)
 	cp $^ device/cuda/kernels
 
-check-ptx: $(PTX:%=$(GPU_TESTS)/%) $(patsubst %,$(GPU_TESTS)/%.cubin,kernels.sm_75 kernels.sm_80 kernels.sm_90 clusters.sm_90)
+check-ptx: $(PTX:%=$(GPU_TESTS)/%) $(patsubst %,$(GPU_TESTS)/%.cubin,kernels.sm_75 kernels.sm_80 kernels.sm_90 hopper.sm_90)
 	@for file in $(PTX); do \
 	    cmp -s $(GPU_TESTS)/$$file device/cuda/kernels/$$file || { echo "$$file is out of date: run make ptx and commit the result." >&2; exit 1; }; \
 	done
@@ -57,7 +57,7 @@ check-ptx: $(PTX:%=$(GPU_TESTS)/%) $(patsubst %,$(GPU_TESTS)/%.cubin,kernels.sm_
 $(GPU_TESTS)/%.cubin: $(PTX:%=device/cuda/kernels/%) mk/cuda.mk | cuda-toolkit
 	mkdir -p $(@D)
 	$(TOOLKIT)/bin/ptxas -Werror -v -arch=$(subst .,,$(suffix $*)) -o $@.new device/cuda/kernels/$(basename $*).ptx 2> $@.log || { cat $@.log >&2; exit 1; }
-	awk '/Function properties/ { name = $$NF } name ~ /_sequence_|^[a-z]*ward_(persistent|cluster)/ && / spill / { seen++; if ($$5 + $$9) { print name, $$0; bad = 1 } } \
+	awk '/Function properties/ { name = $$NF } name ~ /_sequence_|^solo_|^[a-z]*ward_(persistent|cluster|tensor)/ && / spill / { seen++; if ($$5 + $$9) { print name, $$0; bad = 1 } } \
 	    END { exit bad || !seen }' $@.log
 	mv $@.new $@
 
@@ -81,7 +81,7 @@ $(STANDIN)/libnvidia-ml.so.1: tests/gpu/standin/nvml.cc $(STANDIN)/libcuda.so.1
 	$(LINK_STANDIN)
 
 # Of the suite's passes on one path alone, these are slow here and add nothing to the first.
-REPEATED := TestConformance/(whole|block|cluster|persistent|general)/(Threads|Dropout$$|VariantMaskSequence|WeightConversion|Attention|MatMul|Beyond16Bits)
+REPEATED := TestConformance/(whole|block|cluster|persistent|tensor|general)/(Threads|Dropout$$|VariantMaskSequence|WeightConversion|Attention|MatMul|Beyond16Bits)
 
 test-cuda: check-ptx standin
 	$(MAKE) cuda BUILD=$(GPU_TESTS)/tree

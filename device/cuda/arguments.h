@@ -43,7 +43,9 @@ enum {
 enum {
     QUAD = 4,              /* the threads that add up their sums in a warp, and the outputs that each has */
     KEPT_TILES = 8,        /* of weights that a thread keeps in registers */
-    MAX_CLUSTER = 8        /* blocks, on any GPU that has clusters */
+    FETCHED_STEPS = 4,     /* that a solo kernel reads ahead */
+    MAX_CLUSTER = 8,       /* blocks, on any GPU that has clusters */
+    TENSOR_OUTPUTS = 16, TENSOR_PACKS = 8, TENSOR_SEQUENCES = 8 /* of a warp's tile on the tensor cores */
 };
 
 typedef struct {
@@ -160,7 +162,7 @@ typedef struct {
     int32_t depthPacks, rowPacks;     /* of a vector, and of its row in shared memory */
     uint32_t perDepthPack;            /* 2^31 / depthPacks, rounded up, to divide by */
     int32_t sumsStride;
-    int32_t sumsAt, restAt, arrivalsAt; /* in shared memory, in packs */
+    int32_t sumsAt, restAt, fetchedAt, arrivalsAt; /* in shared memory, in packs */
     int32_t periodTurns;
     Address mail;
 } Team;

@@ -50,16 +50,19 @@ func only(p path) tuning {
 
 var generalOnly = only(generalPath)
 
+// float32Paths leaves out the one that needs leave to round.
+var float32Paths = []path{sequencePath, blockPath, clusterPath, persistentPath, generalPath}
+
 // gpuFor gives a GPU that has a path.
 func gpuFor(t *testing.T, p path) int {
 	t.Helper()
 	needGPU(t)
-	if control.Present() && (p == clusterPath || p == persistentPath) {
+	if control.Present() && (p == clusterPath || p.hasMail()) {
 		return hopper
 	}
 	open(t, 0, defaultTuning)
-	if p == clusterPath && testkit.Must(openGPU(0)).module.value.teamsAtOnce(p, 2) == 0 {
-		t.Skip("the GPU or its driver has no clusters")
+	if (p == clusterPath || p.hasMail()) && testkit.Must(openGPU(0)).module.value.teamsAtOnce(p, 2) == 0 {
+		t.Skip("the GPU or its driver lacks that path")
 	}
 	return 0
 }

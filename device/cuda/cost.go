@@ -28,6 +28,7 @@ const (
 	// In each of its turns. A pass takes four sequences, two or one.
 	turnCost, turnBackCost, sequenceCost, tileCost nanoseconds = 325, 110, 34, 28
 	passCost, sharedTileCost, partsCost            nanoseconds = 30, 44, 86
+	tensorTileCost                                 nanoseconds = 50 // for eight sequences; this one is an estimate
 	// For the exchange: at all, for each block, and for each pack that a block receives, or that all do.
 	clusterCost, clusterBlockCost, clusterPackCost nanoseconds = 60, 6, 0.28
 	mailCost, mailPackCost, gridPackCost           nanoseconds = 505, 0.28, 0.0008
@@ -44,19 +45,38 @@ const (
 )
 
 func (t *team) cost(shape *compute.Shape, backward bool) nanoseconds {
+	if t.isSolo {
+		return t.soloCost(shape, backward)
+	}
 	passes, partsAtOnce := t.sequences/4+t.sequences/2%2+t.sequences%2, 4
+	products := tileCost.times(t.tiles, t.sequences)
+	if t.path == tensorPath {
+		passes, products = checked.CeilDiv(t.sequences, 2*C.TENSOR_SEQUENCES), tensorTileCost.times(t.tiles, checked.CeilDiv(t.sequences, C.TENSOR_SEQUENCES))
+	}
 	if backward || shape.Cell.Gates() == 1 {
 		partsAtOnce = 8
 	}
 	start := teamStartCost + tileLoadCost.times(t.tiles)
-	turn := turnCost + turnBackCost.times(int(flag(backward))) + sequenceCost.times(t.sequences) + tileCost.times(t.tiles, t.sequences) +
+	turn := turnCost + turnBackCost.times(int(flag(backward))) + sequenceCost.times(t.sequences) + products +
 		passCost.times(passes) + sharedTileCost.times(t.sharedTiles(), passes) + partsCost.times(checked.CeilDiv(t.parts, partsAtOnce))
-	switch packs := t.sequences * t.depthPacks; t.path {
-	case clusterPath:
+	switch packs := t.sequences * t.depthPacks; {
+	case t.path == clusterPath:
 		turn += clusterCost + clusterBlockCost.times(t.blocks) + clusterPackCost.times(packs)
-	case persistentPath:
+	case t.path.hasMail():
 		start += mailStartCost
 		turn += mailCost + mailPackCost.times(packs) + gridPackCost.times(packs, t.blocks, t.count, shape.Directions)
+	}
+	return start + turn.times(t.rounds(shape), shape.Schedule.Steps())
+}
+
+func (t *team) soloCost(shape *compute.Shape, backward bool) nanoseconds {
+	start := 2000 + nanoseconds(400).times(t.tiles)
+	turn := nanoseconds(150) + nanoseconds(10).times(t.tiles, checked.CeilDiv(t.warps, 4)) + nanoseconds(8).times(t.warps) + nanoseconds(20).times(int(flag(t.groups < 8)+flag(t.groups == 1)))
+	switch t.path {
+	case clusterPath:
+		turn += 110
+	case persistentPath:
+		start, turn = start+mailStartCost, turn+550
 	}
 	return start + turn.times(t.rounds(shape), shape.Schedule.Steps())
 }
@@ -77,7 +97,7 @@ func (b *backend) generalCost(shape *compute.Shape, work *compute.Work) nanoseco
 	if b.tuning.repaysBLAS(1, active, columns, shape.Hidden) && (work.Backward || !b.tuning.takesDots(shape.Type, active, columns, shape.Hidden)) {
 		product = blasProductCost
 	}
-	if shape.MatrixType() != shape.Type || b.kernels.computeTypeOf(shape.Type, work.Math) == compute32FFastTF32 {
+	if b.roundsFactors(shape, work.Math) {
 		multiplyAdd = tensorMultiplyAddCost
 	}
 	onGPU := (gateCost+multiplyAdd.times(shape.Hidden)).times(schedule.Rows, columns) +

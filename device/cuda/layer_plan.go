@@ -22,10 +22,11 @@ const (
 	blockPath      path = "block"
 	clusterPath    path = "cluster"
 	persistentPath path = "persistent"
+	tensorPath     path = "tensor"
 	generalPath    path = "general"
 )
 
-var paths = [...]path{sequencePath, blockPath, clusterPath, persistentPath, generalPath}
+var paths = [...]path{sequencePath, blockPath, clusterPath, persistentPath, tensorPath, generalPath}
 
 // form is one of the two in which kernels/forms.cuh has the kernels that run cells.
 type form int
@@ -125,7 +126,7 @@ func (b *backend) choosePath(p *layerPlan, shape *compute.Shape, work *compute.W
 	if shape.Type != descriptor.Float32 {
 		return
 	}
-	for t := range b.teams(shape, backward) {
+	for t := range b.teams(shape, work) {
 		// Batches of new lengths each need a plan, so most teams get no further than this.
 		if cost := t.cost(shape, backward); cost < least && (b.tuning.allows == nil || b.tuning.allows(t)) {
 			consider(b.planTeam(&t, shape, backward), cost)
@@ -135,7 +136,10 @@ func (b *backend) choosePath(p *layerPlan, shape *compute.Shape, work *compute.W
 
 func (b *backend) planTeam(t *team, shape *compute.Shape, backward bool) layerPlan {
 	p := layerPlan{path: t.path, kernel: &b.kernels.persistent[t.path][formOf(shape)][flag(backward)], extent: t.extent(shape), team: t.arguments()}
-	if t.hasMail() {
+	if t.isSolo {
+		p.kernel = &b.kernels.solo[t.path][flag(backward)]
+	}
+	if t.path.hasMail() {
 		p.mailBytes = 2 * t.periodTurns * t.slotBytes(shape)
 	}
 	return p

@@ -83,14 +83,14 @@ func bothWays(p path) []path { return []path{p, p} }
 
 func eachPath(t *testing.T, test func(t *testing.T, way path, choices tuning)) {
 	t.Helper()
-	for _, way := range paths {
+	for _, way := range float32Paths {
 		t.Run(string(way), func(t *testing.T) { test(t, way, only(way)) })
 	}
 }
 
 func TestKernelsHaveFewArguments(t *testing.T) {
 	const maxArguments, maxArgumentBytes = 128, 4096
-	entries := regexp.MustCompile(`\.entry (\w+)\(([^)]*)\)`).FindAllStringSubmatch(ptx+clustersPTX, -1)
+	entries := regexp.MustCompile(`\.entry (\w+)\(([^)]*)\)`).FindAllStringSubmatch(ptx+hopperPTX, -1)
 	require.NotEmpty(t, entries)
 	for _, entry := range entries {
 		sizes, bytes := regexp.MustCompile(`\.b8 \w+\[(\d+)]`).FindAllStringSubmatch(entry[2], -1), 0

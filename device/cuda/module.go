@@ -49,10 +49,10 @@ import (
 //go:embed kernels/kernels.ptx
 var ptx string
 
-//go:embed kernels/clusters.ptx
-var clustersPTX string
+//go:embed kernels/hopper.ptx
+var hopperPTX string
 
-// module is the kernels of kernels/entries.cuh, loaded on one GPU.
+// module is the kernels of kernels/entries.cuh and hopper_entries.cuh, loaded on one GPU.
 type module struct {
 	processors, generation int // the second is the compute capability's major number
 	maxBlocks, maxPasses   int // the grid's x and y
@@ -68,6 +68,7 @@ type module struct {
 
 	// These are by form, and then forward and back. A path whose kernels the GPU cannot load is absent.
 	persistent     map[path]*[formCount][2]kernel
+	solo           map[path]*[2]kernel
 	cooperates     int                    // 1 if it has cooperative launches
 	clustersAtOnce [C.MAX_CLUSTER + 1]int // by their blocks
 
@@ -96,7 +97,7 @@ func (k *twoWayKernel) of(backward bool, dataType descriptor.DataType) *kernel {
 
 // loadModule has the driver compile the PTX. The context is current.
 func loadModule(gpu cu.Device) (*module, error) {
-	m := &module{persistent: map[path]*[formCount][2]kernel{}}
+	m := &module{persistent: map[path]*[formCount][2]kernel{}, solo: map[path]*[2]kernel{}}
 	if err := m.readLimits(gpu); err != nil {
 		return nil, err
 	}
@@ -131,8 +132,8 @@ func loadModule(gpu cu.Device) (*module, error) {
 	if err == nil {
 		err = cmp.Or(m.findPersistent(image, blockPath), m.findPersistent(image, persistentPath))
 	}
-	if err == nil && m.generation >= hopperGeneration && cu.Version() >= clustersDriver {
-		err = m.loadClusters()
+	if err == nil && m.generation >= hopperGeneration && cu.Version() >= hopperDriver {
+		err = m.loadHopper()
 	}
 	if err != nil {
 		return nil, cmp.Or(err, check("cuModuleUnload", image.Unload()))
@@ -144,24 +145,33 @@ func (m *module) findPersistent(image cu.Module, p path) (err error) {
 	kernels := new([formCount][2]kernel)
 	m.persistent[p] = kernels
 	for form, prefix := range [formCount]string{fullForm: "full_"} {
-		for way, name := range [...]string{"forward_", "backward_"} {
-			if kernels[form][way], err = m.findKernel(image, prefix+name+string(p)); err != nil {
-				return err
-			}
+		err = cmp.Or(err, m.findBothWays(&kernels[form], image, prefix, p))
+	}
+	return err
+}
+
+func (m *module) findBothWays(kernels *[2]kernel, image cu.Module, prefix string, p path) (err error) {
+	for way, name := range [...]string{"forward_", "backward_"} {
+		if kernels[way], err = m.findKernel(image, prefix+name+string(p)); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// clustersDriver is the first to take the PTX of the cluster kernels: that of CUDA 12.1.
-const clustersDriver = 12010
+// hopperDriver is the first to take kernels/hopper.ptx: that of CUDA 12.1.
+const hopperDriver = 12010
 
-func (m *module) loadClusters() error {
-	image, err := cu.LoadData(clustersPTX)
+func (m *module) loadHopper() error {
+	image, err := cu.LoadData(hopperPTX)
 	if err != nil {
 		return check("cuModuleLoadData", err)
 	}
-	err = m.findPersistent(image, clusterPath)
+	err = cmp.Or(m.findPersistent(image, clusterPath), m.findPersistent(image, tensorPath))
+	for _, p := range [...]path{blockPath, clusterPath, persistentPath} {
+		m.solo[p] = new([2]kernel)
+		err = cmp.Or(err, m.findBothWays(m.solo[p], image, "solo_", p))
+	}
 	for blocks := 2; blocks < len(m.clustersAtOnce) && err == nil; blocks += 2 {
 		// A cluster's blocks must lie close together, so some multiprocessors may stay empty.
 		var count C.int
@@ -182,7 +192,8 @@ func (m *module) loadClusters() error {
 // teamsAtOnce gives the teams of so many blocks that the GPU holds. A block fills a multiprocessor's registers.
 func (m *module) teamsAtOnce(p path, blocks int) int {
 	switch {
-	case p == blockPath && blocks == 1, p == persistentPath && blocks > 1 && m.cooperates != 0:
+	case m.persistent[p] == nil:
+	case p == blockPath && blocks == 1, p.hasMail() && blocks > 1 && m.cooperates != 0:
 		return m.processors / blocks
 	case p == clusterPath && blocks < len(m.clustersAtOnce):
 		return m.clustersAtOnce[blocks]

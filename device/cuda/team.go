@@ -7,7 +7,6 @@ import "C"
 
 import (
 	"iter"
-	"math"
 	"sort"
 
 	"github.com/rnnshim/rnnshim/internal/basics/checked"
@@ -21,40 +20,74 @@ type team struct {
 	blocks, units, sequences int
 	groups, parts, tiles     int
 	depthPacks, periodTurns  int
+	warps                    int // in a block
+	isSolo                   bool
 }
 
 const (
 	packElements = C.PACK_BYTES / 4
-	blockQuads   = blockThreads / C.QUAD
 	tilePacks    = C.QUAD * blockThreads // in a tile of every thread's weights
 )
 
 // teams gives the ways that the GPU can run a float32 layer on a persistent path.
-func (b *backend) teams(shape *compute.Shape, backward bool) iter.Seq[team] {
+func (b *backend) teams(shape *compute.Shape, work *compute.Work) iter.Seq[team] {
 	return func(yield func(team) bool) {
 		outputsEach, depth := shape.Cell.Gates(), shape.Hidden
-		if backward {
+		if work.Backward {
 			outputsEach, depth = 1, outputsEach*depth
 		}
 		if depth > C.LONGEST_CHAIN {
 			return
 		}
-		for units, fewest := 1, math.MaxInt; units <= min(shape.Hidden, blockThreads/outputsEach); units++ {
-			t := team{
-				blocks: checked.CeilDiv(shape.Hidden, units), units: units,
-				groups: checked.CeilDiv(outputsEach*units, C.QUAD), depthPacks: checked.CeilDiv(depth, packElements),
-			}
-			if t.blocks == fewest {
+		for _, way := range teamPaths {
+			if way == tensorPath && !b.roundsFactors(shape, work.Math) {
 				continue
 			}
-			fewest, t.tiles = t.blocks, checked.CeilDiv(t.depthPacks, blockQuads/t.groups*C.QUAD)
-			t.parts = checked.CeilDiv(t.depthPacks, t.tiles*C.QUAD)
-			for _, t.path = range [...]path{blockPath, clusterPath, persistentPath} {
-				for t := range b.dealSequences(t, shape) {
-					if !yield(t) {
-						return
+			builds := []iter.Seq[team]{shareUnits(team{path: way, warps: mostWarps, depthPacks: checked.CeilDiv(depth, packElements)}, shape.Hidden, outputsEach)}
+			if b.kernels.solo[way] != nil && formOf(shape) == plainForm {
+				builds = append(builds, soloTeams(way, shape, work.Backward))
+			}
+			for _, build := range builds {
+				for t := range build {
+					for t := range b.dealSequences(t, shape) {
+						if !yield(t) {
+							return
+						}
 					}
 				}
+			}
+		}
+	}
+}
+
+var teamPaths = []path{blockPath, clusterPath, persistentPath, tensorPath}
+
+// roundsFactors reports whether a layer's products may go to the tensor cores.
+func (b *backend) roundsFactors(shape *compute.Shape, math compute.Math) bool {
+	return shape.MatrixType() != shape.Type || b.kernels.computeTypeOf(shape.Type, math) == compute32FFastTF32
+}
+
+// tileSize gives the outputs and the packs that a tile covers, between the threads that sum it together: a quad, or a warp.
+func (t *team) tileSize() (outputs, packs int) {
+	if t.path == tensorPath {
+		return C.TENSOR_OUTPUTS, C.TENSOR_PACKS
+	}
+	return C.QUAD, C.QUAD
+}
+
+// shareUnits gives a team each number of blocks that can hold the units, with as few in a block as will do.
+func shareUnits(t team, hidden, outputsEach int) iter.Seq[team] {
+	return func(yield func(team) bool) {
+		outputs, packs := t.tileSize()
+		inBlock := tilePacks / outputs / packs
+		for t.units = 1; t.units <= min(hidden, inBlock*outputs/outputsEach); t.units++ {
+			blocks, across := checked.CeilDiv(hidden, t.units), checked.CeilDiv(outputsEach*t.units, outputs)
+			if blocks == t.blocks {
+				continue
+			}
+			t.blocks, t.groups, t.tiles = blocks, across*outputs/C.QUAD, checked.CeilDiv(t.depthPacks, inBlock/across*packs)
+			if t.parts = checked.CeilDiv(t.depthPacks, t.tiles*packs); !yield(t) {
+				return
 			}
 		}
 	}
@@ -68,7 +101,7 @@ func (b *backend) dealSequences(t team, shape *compute.Shape) iter.Seq[team] {
 		if count == 0 {
 			return
 		}
-		most := sort.Search(min(batch, blockThreads/t.units), func(fewer int) bool {
+		most := sort.Search(min(batch, t.seats()), func(fewer int) bool {
 			t.sequences = fewer + 1
 			return t.sharedBytes() > b.kernels.maxShared
 		})
@@ -85,6 +118,14 @@ func (b *backend) dealSequences(t team, shape *compute.Shape) iter.Seq[team] {
 	}
 }
 
+// seats gives the sequences that a block has threads for.
+func (t *team) seats() int {
+	if t.isSolo {
+		return 1
+	}
+	return blockThreads / t.units
+}
+
 func (t *team) rounds(shape *compute.Shape) int {
 	return checked.CeilDiv(shape.Schedule.Runs[0].Active, t.count*t.sequences)
 }
@@ -94,13 +135,21 @@ func (t *team) slotBytes(shape *compute.Shape) int {
 }
 
 // hasMail reports whether the blocks wait for each other through global memory.
-func (t *team) hasMail() bool { return t.path == persistentPath }
+func (p path) hasMail() bool { return p == persistentPath || p == tensorPath }
 
 // arguments lays out shared memory: the vectors, with room for the kernels to read one tile too far; their sums; the
 // tiles beyond the registers; and a cluster's barriers.
 func (t *team) arguments() C.Team {
-	rowPacks, sumsStride := t.tiles*t.parts*C.QUAD, blockThreads+t.groups*C.QUAD%32 // so that a warp's sequences fall in different banks
-	sumsAt := t.sequences*rowPacks + t.parts*C.QUAD
+	if t.isSolo {
+		return t.soloArguments()
+	}
+	// Rows are spaced so that the sequences which a warp takes at once fall in different banks.
+	_, packs := t.tileSize()
+	rowPacks, sumsStride := t.tiles*t.parts*packs, blockThreads+t.groups*C.QUAD%32
+	if t.path == tensorPath {
+		rowPacks, sumsStride = rowPacks+packs/2, blockThreads/warpLanes*C.TENSOR_OUTPUTS+packElements
+	}
+	sumsAt := t.sequences*rowPacks + t.parts*packs
 	if t.path == clusterPath { // it has two sets of them
 		sumsAt *= 2
 	}
@@ -119,7 +168,7 @@ func (t *team) sharedTiles() int { return max(t.tiles-C.KEPT_TILES, 0) }
 func (t *team) sharedBytes() int { return int(t.arguments().arrivalsAt+1) * C.PACK_BYTES }
 
 func (t *team) extent(shape *compute.Shape) extent {
-	e := extent{blocks: t.count * t.blocks, passes: shape.Directions, threads: blockThreads, sharedBytes: t.sharedBytes(), isCooperative: t.hasMail()}
+	e := extent{blocks: t.count * t.blocks, passes: shape.Directions, threads: t.warps * warpLanes, sharedBytes: t.sharedBytes(), isCooperative: t.path.hasMail()}
 	if t.path == clusterPath {
 		e.cluster = t.blocks
 	}

@@ -12,13 +12,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rnnshim/rnnshim/descriptor"
+	"github.com/rnnshim/rnnshim/device"
 	"github.com/rnnshim/rnnshim/internal/compute"
 	"github.com/rnnshim/rnnshim/internal/compute/sched"
+	"github.com/rnnshim/rnnshim/internal/verify/problem"
 	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/tests/gpu/control"
 )
-
-var teamPaths = []path{blockPath, clusterPath, persistentPath}
 
 // Each case allows only teams with some trait, in one way at least.
 func TestTeamsOfEveryBuild(t *testing.T) {
@@ -44,6 +44,8 @@ func TestTeamsOfEveryBuild(t *testing.T) {
 		{"more parts than are loaded at once", rnn.Tanh, 150, mixed(2), func(t team) bool { return t.parts > 8 }},
 		{"more parts than are loaded at once", rnn.LSTM, 77, mixed(2), func(t team) bool { return t.parts > 4 }},
 		{"a long gather", rnn.LSTM, 40, mixed(16), func(t team) bool { return t.sequences*t.depthPacks > 2*blockThreads }},
+		{"sixteen and eight sequences on the tensor cores", rnn.GRU, 19, mixed(21), func(t team) bool { return t.path == tensorPath && t.sequences == 21 }},
+		{"tiles in shared memory for the tensor cores", rnn.LSTM, 150, mixed(2), func(t team) bool { return t.path == tensorPath && t.sharedTiles() > 0 }},
 		{"a short last block", rnn.GRU, 23, mixed(4), func(t team) bool { return t.blocks*t.units > 23 }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -51,7 +53,11 @@ func TestTeamsOfEveryBuild(t *testing.T) {
 			for _, way := range teamPaths {
 				choices := only(way)
 				choices.allows = c.has
-				taken = append(taken, verify(t, open(t, gpuFor(t, way), choices), network(c.cell, c.hidden, c.lengths...))...)
+				p := network(c.cell, c.hidden, c.lengths...)
+				if way == tensorPath {
+					p.Config.Type = descriptor.Float16
+				}
+				taken = append(taken, verify(t, open(t, gpuFor(t, way), choices), p)...)
 			}
 			assert.True(t, slices.ContainsFunc(taken, func(p path) bool { return p != generalPath }), "no team has that")
 		})
@@ -70,10 +76,13 @@ func TestRandomTeams(t *testing.T) {
 			lengths[i] = 1 + source.IntN(9)
 		}
 		way := teamPaths[i%len(teamPaths)]
-		hidden := 2 + source.IntN(min(widest, map[path]int{blockPath: 60, clusterPath: 250, persistentPath: widest}[way]))
-		p := network([]rnn.Cell{rnn.LSTM, rnn.GRU, rnn.Tanh, rnn.LSTM}[i%4], hidden, lengths...)
+		hidden := 2 + source.IntN(min(widest, map[path]int{blockPath: 60, clusterPath: 250, persistentPath: widest, tensorPath: widest}[way]))
+		p := network([]rnn.Cell{rnn.LSTM, rnn.GRU, rnn.Tanh}[i%3], hidden, lengths...)
 		p.Config.Bidirectional = source.IntN(2) == 0
 		p.Config.Type = []descriptor.DataType{descriptor.Float32, descriptor.Float32, descriptor.Float16, descriptor.BFloat16}[source.IntN(4)]
+		if way == tensorPath {
+			p.Config.Type = halfTypes[i/4%2]
+		}
 		if i%5 == 0 {
 			held(&p)
 		}
@@ -89,6 +98,7 @@ func TestRandomTeams(t *testing.T) {
 // The kernels rely on these.
 func TestEveryTeamFitsAndCoversItsLayer(t *testing.T) {
 	h100 := &module{processors: 132, maxShared: 227 << 10, cooperates: 1, clustersAtOnce: [...]int{2: 66, 4: 32, 6: 18, 8: 16}}
+	h100.generation, h100.persistent = hopperGeneration, map[path]*[formCount][2]kernel{blockPath: {}, clusterPath: {}, persistentPath: {}, tensorPath: {}}
 	b, source, seen := &backend{kernels: h100, tuning: defaultTuning}, rand.New(rand.NewPCG(5, 6)), 0
 	for i := range 600 {
 		schedule := sched.New(1+source.IntN(300), 1+source.IntN(1<<source.IntN(14)), nil)
@@ -97,13 +107,13 @@ func TestEveryTeamFitsAndCoversItsLayer(t *testing.T) {
 		if backward {
 			outputsEach, depth = 1, outputsEach*depth
 		}
-		for m := range b.teams(shape, backward) {
+		for m := range b.teams(shape, &compute.Work{Backward: backward, Math: compute.TF32Math}) {
 			seen++
 			a, lastPack := m.arguments(), m.sequences*m.depthPacks-1
 			for rule, holds := range map[string]bool{
 				"every block has a unit":      (m.blocks-1)*m.units < shape.Hidden && shape.Hidden <= m.blocks*m.units,
 				"every cell has a thread":     m.units*m.sequences <= blockThreads,
-				"the panel is covered":        4*m.groups >= outputsEach*m.units && m.groups*m.parts <= blockQuads && packElements*int(a.rowPacks) >= depth,
+				"the panel is covered":        4*m.groups >= outputsEach*m.units && 4*m.groups*m.parts <= int(a.sumsStride) && packElements*int(a.rowPacks) >= depth,
 				"all blocks run at once":      m.count*m.blocks*shape.Directions <= h100.processors && m.sharedBytes() <= h100.maxShared,
 				"the mail has 32-bit indices": 2*m.periodTurns*m.slotBytes(shape) < 1<<31,
 				"the quotient is exact":       lastPack*int(a.perDepthPack)>>31 == m.sequences-1,
@@ -113,6 +123,34 @@ func TestEveryTeamFitsAndCoversItsLayer(t *testing.T) {
 		}
 	}
 	assert.Greater(t, seen, 1000)
+}
+
+func TestOnlyLeaveToRoundReachesTheTensorCores(t *testing.T) {
+	target := open(t, gpuFor(t, tensorPath), only(tensorPath))
+	for _, c := range []struct {
+		config rnn.Config
+		want   path
+	}{
+		{rnn.Config{Cell: rnn.LSTM, Type: descriptor.Float16}, tensorPath},
+		{rnn.Config{Cell: rnn.GRU, Type: descriptor.BFloat16}, tensorPath},
+		{rnn.Config{Cell: rnn.LSTM}, generalPath},
+		{rnn.Config{Cell: rnn.LSTM, Type: descriptor.Float16, Math: device.FMAMath}, generalPath},
+		{rnn.Config{Cell: rnn.ReLU, Type: descriptor.Float16}, generalPath},
+		{rnn.Config{Cell: rnn.LSTM, Type: descriptor.Float64, Math: device.TF32Math}, generalPath},
+	} {
+		p := network(c.config.Cell, 9, 4, 3)
+		p.Config.Type, p.Config.Math = c.config.Type, c.config.Math
+		assert.Equal(t, bothWays(c.want), verify(t, target, p), "%+v", c.config)
+	}
+}
+
+// TF32 has the precision of float16, and so is held to its limit.
+func TestFloat32OnTheTensorCores(t *testing.T) {
+	p := network(rnn.LSTM, 50, slices.Repeat([]int{6}, 11)...)
+	p.Config.Math = device.TF32Math
+	worst := worstError(t, load(t, open(t, gpuFor(t, tensorPath), only(tensorPath)), p))
+	assert.LessOrEqual(t, worst, problem.Limit(descriptor.Float16))
+	assert.Greater(t, worst, 1e-5, "nothing was rounded")
 }
 
 func TestAFewRowsNeedNoBLAS(t *testing.T) {

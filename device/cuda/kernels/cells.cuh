@@ -58,27 +58,30 @@ template <class T> struct Unit {
         return c < T(a.low) ? T(a.low) : c > T(a.high) ? T(a.high) : c;
     }
 
+    template <class Save> DEVICE T end_lstm(T i, T f, T g, T o, Save save, T &c) const {
+        save_all(save, i, f, g, o, c);
+        c = clip(unclipped_state(i, f, g, c));
+        return o * tanh(c);
+    }
+
+    template <class Save> static DEVICE T end_gru(T r, T z, Sides<T> candidate, Save save, T previous) {
+        const T n = tanh(candidate.input + r * candidate.recurrent);
+        save_all(save, r, z, n, candidate.recurrent);
+        return n + z * (previous - n);
+    }
+
     // Gives the cell's output and advances c. sides(gate) gives a gate's Sides, and save(plane, value) takes what the gradient needs.
-    template <class SidesAt, class Save> DEVICE T forward(SidesAt sides, Save save, T previous, T &c) const {
+    template <class SidesAt, class Save> DEVICE T forward(SidesAt sides, Save save, T previous, T &c) const { return forward_as(a.kernel, sides, save, previous, c); }
+
+    // For a loop that knows its cell.
+    template <class SidesAt, class Save> DEVICE T forward_as(Word kernel, SidesAt sides, Save save, T previous, T &c) const {
         const auto save_output = [&](T h) { return save(0, h), h; };
         const T first = sides(0).sum();
-        switch (a.kernel) {
+        switch (kernel) {
         case RELU_KERNEL: return save_output(first <= 0 ? T(0) : first);
         case TANH_KERNEL: return save_output(tanh(first));
-        case LSTM_KERNEL: {
-            const T i = sigmoid(first), f = sigmoid(sides(1).sum());
-            const T g = tanh(sides(2).sum()), o = sigmoid(sides(3).sum());
-            save_all(save, i, f, g, o, c);
-            c = clip(unclipped_state(i, f, g, c));
-            return o * tanh(c);
-        }
-        case GRU_KERNEL: {
-            const T r = sigmoid(first), z = sigmoid(sides(1).sum());
-            const Sides<T> candidate = sides(2);
-            const T n = tanh(candidate.input + r * candidate.recurrent);
-            save_all(save, r, z, n, candidate.recurrent);
-            return n + z * (previous - n);
-        }
+        case LSTM_KERNEL: return end_lstm(sigmoid(first), sigmoid(sides(1).sum()), tanh(sides(2).sum()), sigmoid(sides(3).sum()), save, c);
+        case GRU_KERNEL: return end_gru(sigmoid(first), sigmoid(sides(1).sum()), sides(2), save, previous);
         default: trap();
         }
     }
@@ -91,10 +94,12 @@ template <class T> struct Unit {
 
     // Hands each gate's gradient to give(gate, Sides), and takes dc back a step.
     // Gives the part of dh that reaches the previous h without passing through R.
-    template <class Give> DEVICE T backward(const Recalled<T> &recalled, Give give, T dh, T &dc) const {
+    template <class Give> DEVICE T backward(const Recalled<T> &recalled, Give give, T dh, T &dc) const { return backward_as(a.kernel, recalled, give, dh, dc); }
+
+    template <class Give> DEVICE T backward_as(Word kernel, const Recalled<T> &recalled, Give give, T dh, T &dc) const {
         const auto &kept = recalled.saved;
         const auto give_both = [&](int gate, T gradient) { give(gate, Sides<T>{gradient, gradient}); };
-        switch (a.kernel) {
+        switch (kernel) {
         case RELU_KERNEL: give_both(0, kept[0] <= 0 ? T(0) : dh); return 0;
         case TANH_KERNEL: give_both(0, dh * (1 - kept[0] * kept[0])); return 0;
         case LSTM_KERNEL: {

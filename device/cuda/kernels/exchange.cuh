@@ -11,7 +11,7 @@
 using Terms = Pack<float>;
 
 DEVICE void clear_vectors(const Team &team) {
-    for (int i = threadIdx.x; i < team.sumsAt; i += BLOCK_THREADS) shared_memory<Terms>()[i] = {};
+    for (int i = threadIdx.x; i < team.sumsAt; i += blockDim.x) shared_memory<Terms>()[i] = {};
 }
 
 // For a team of one block.
@@ -131,7 +131,7 @@ struct GridExchange {
     DEVICE void end() const {}
 };
 
-#ifdef HAS_CLUSTERS
+#ifdef IS_HOPPER
 // Straight into the shared memory of each block of a cluster, where a barrier counts the bytes as they arrive.
 //
 // Two sets of vectors, each with its barrier, take turns. That is enough: a block sends for the turn after next
@@ -154,7 +154,7 @@ struct ClusterExchange {
 
     // The last thread is the least likely to have a cell.
     DEVICE void begin(int elements) const {
-        if (elements > 0 && threadIdx.x == BLOCK_THREADS - 1) expect_bytes(arrivals[turn % 2], elements * int(sizeof(float)));
+        if (elements > 0 && threadIdx.x == blockDim.x - 1) expect_bytes(arrivals[turn % 2], elements * int(sizeof(float)));
     }
 
     template <int COUNT> DEVICE void send(int offset, const float (&values)[COUNT]) const {
@@ -168,8 +168,12 @@ struct ClusterExchange {
     DEVICE void send_padding(int, int) const {}
 
     DEVICE const Terms *receive(int) {
-        const Terms *received = set();
         __syncthreads();
+        return arrived();
+    }
+
+    DEVICE const Terms *arrived() {
+        const Terms *received = set();
         wait_for_bytes(arrivals[turn % 2], turn / 2 % 2);
         turn++;
         return received;

@@ -3,10 +3,26 @@
 
 #include "access.cuh"
 
+constexpr float LOG2_E = 1.442695f;
+
 DEVICE double sigmoid(double x) { return 1 / (1 + exp(-x)); }
 
 // An exact quotient has a branch, which would make a cell's gates wait for each other. This one is within 2e-7.
-DEVICE float sigmoid(float x) { return __fdividef(1, 1 + __expf(-x)); }
+DEVICE float sigmoid(float x) { return quick_inverse(1 + quick_exp2(x * -LOG2_E)); }
+
+// One of the two, in the same instructions, so that the lanes of a warp can differ. tanh x is 2σ(2x) − 1, but near 0
+// that loses its digits, and a polynomial through four Chebyshev nodes takes over.
+struct SigmoidOrTanh {
+    float stretch, near_zero;
+
+    DEVICE explicit SigmoidOrTanh(bool is_tanh) : stretch(is_tanh ? 2 : 1), near_zero(is_tanh ? 0.6f : 0) {}
+
+    DEVICE float operator()(float x) const {
+        const float far = stretch * quick_inverse(1 + quick_exp2(x * (stretch * -LOG2_E))) + (1 - stretch), s = x * x;
+        const float near = x + x * s * (-0.33333245f + s * (0.13325461f + s * (-0.052847923f + s * 0.01657799f)));
+        return fabs(x) < near_zero ? near : far;
+    }
+};
 
 // A NaN stays one.
 template <class T> DEVICE T clamp(T x, T low, T high) { return x < low ? low : x > high ? high : x; }

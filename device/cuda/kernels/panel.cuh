@@ -13,45 +13,99 @@
 
 DEVICE float *sums_in(const Team &team) { return shared_memory<float>() + team.sumsAt * Pack<float>::SIZE; }
 
-struct Panel {
-    static constexpr int KEPT = KEPT_TILES, LANES_APART = 32 / QUAD;
+// A thread's weights, in tiles of 16.
+struct Tiles {
+    static constexpr int KEPT = KEPT_TILES;
     struct Tile {
         Terms rows[QUAD];
     };
 
     const Team &team;
     Tile kept[KEPT];
-    int tiles, first_pack, tile_packs, row_packs; // the thread's first pack of a vector, and how far it is to its next and to the next vector's
-    float *own_sum;
+    int tiles;
 
-    static DEVICE int quad() { return threadIdx.x / 32 * LANES_APART + threadIdx.x % LANES_APART; }
-    static DEVICE int number() { return threadIdx.x % 32 / LANES_APART; }
+    DEVICE explicit Tiles(const Team &team) : team(team), tiles(pinned(team.tiles)) {}
 
     // The tiles beyond the registers are interleaved with the other threads', so that a warp's reads do not conflict.
     DEVICE Terms &rest(int tile, int row) const {
         return shared_memory<Terms>()[team.restAt + ((tile - KEPT) * QUAD + row) * BLOCK_THREADS + threadIdx.x];
     }
 
-    // A weight is at start_of(output) + offset_of(term) in R. An output that is padding starts at -1.
+    // A weight is at start + offset_of(term) in R. An output that is padding starts at -1.
+    struct Place {
+        int start, term;
+    };
+
+    // Padding reads some other weight, since a branch would make each load wait for the one before.
+    template <class OffsetOf, class PlaceOf> static DEVICE Tile load_tile(const LayerArguments &a, Address r, int depth, OffsetOf offset_of, PlaceOf place_of) {
+        Tile tile;
+        const auto fill = [&](auto weight) {
+            UNROLL for (int i = 0; i < QUAD * Terms::SIZE; i++) {
+                const Place place = place_of(i / Terms::SIZE, i % Terms::SIZE);
+                const bool exists = place.start >= 0 && place.term < depth;
+                const float found = weight(max(place.start, 0) + offset_of(exists ? place.term : 0));
+                tile.rows[i / Terms::SIZE].elements[i % Terms::SIZE] = exists ? found : 0.f;
+            }
+        };
+        if (a.matrixType == FLOAT32) fill([&](int i) { return at<float>(r, i); });
+        else if (a.matrixType == FLOAT16) fill([&](int i) { return widen(at<uint16_t>(r, i), FLOAT16); });
+        else fill([&](int i) { return widen(at<uint16_t>(r, i), BFLOAT16); });
+        return tile;
+    }
+
+    DEVICE void keep(int index, const Tile &tile) {
+        if (index >= KEPT) {
+            UNROLL for (int row = 0; row < QUAD; row++) rest(index, row) = tile.rows[row];
+            return;
+        }
+        // Registers cannot be indexed, so this chooses for each of them. The first tile fills them all, so that none is undefined.
+        UNROLL for (int place = 0; place < KEPT; place++) {
+            UNROLL for (int i = 0; i < QUAD * Terms::SIZE; i++) {
+                float &weight = kept[place].rows[i / Terms::SIZE].elements[i % Terms::SIZE];
+                weight = index == place || index == 0 ? tile.rows[i / Terms::SIZE].elements[i % Terms::SIZE] : weight;
+            }
+        }
+    }
+
+    // ask(tile, factors) loads what add(weights, factors) needs. Each tile's are asked for during the tile before
+    // it, so the last vector has room after it.
+    template <class Factors, class Ask, class Add> DEVICE void for_each_tile(Ask ask, Add add) const {
+        Factors x[2];
+        ask(0, x[0]);
+        ROLLED for (int index = KEPT; index < tiles; index++) {
+            ask(index, x[1]);
+            add(Tile{{load_whole(rest(index, 0)), load_whole(rest(index, 1)), load_whole(rest(index, 2)), load_whole(rest(index, 3))}}, x[1]);
+        }
+        UNROLL for (int index = 0; index < KEPT; index++) {
+            if (index + 1 < KEPT) ask(index + 1, x[(index + 1) % 2]);
+            add(kept[index], x[index % 2]);
+            if (index + 1 == tiles) break;
+        }
+    }
+};
+
+struct Panel : Tiles {
+    static constexpr int LANES_APART = 32 / QUAD;
+
+    int first_pack, tile_packs, row_packs; // the thread's first pack of a vector, and how far it is to its next and to the next vector's
+    float *own_sum;
+
+    static DEVICE int quad() { return threadIdx.x / 32 * LANES_APART + threadIdx.x % LANES_APART; }
+    static DEVICE int number() { return threadIdx.x % 32 / LANES_APART; }
+
+    // What a vector's element must become before it is sent.
+    static DEVICE float rounded(float value) { return value; }
+
     template <class StartOf, class OffsetOf>
     DEVICE Panel(const LayerArguments &a, Address r, int depth, StartOf start_of, OffsetOf offset_of)
-        : team(a.team), tiles(pinned(team.tiles)), tile_packs(team.parts * QUAD), row_packs(team.rowPacks),
-          own_sum(sums_in(team) + quad() * QUAD + number()) {
+        : Tiles(a.team), tile_packs(team.parts * QUAD), row_packs(team.rowPacks), own_sum(sums_in(team) + quad() * QUAD + number()) {
         const int part = quad() / team.groups;
         first_pack = part < team.parts ? part * QUAD + number() : 0; // a spare thread's sums are never read
         int starts[QUAD];
         UNROLL for (int row = 0; row < QUAD; row++) starts[row] = start_of(quad() % team.groups * QUAD + row);
         ROLLED for (int index = 0; index < tiles; index++) {
-            Tile tile;
-            const auto fill = [&](auto weight) {
-                UNROLL for (int row = 0; row < QUAD; row++) {
-                    UNROLL for (int i = 0, k = (first_pack + index * tile_packs) * Terms::SIZE; i < Terms::SIZE; i++, k++)
-                        tile.rows[row].elements[i] = starts[row] >= 0 && k < depth ? weight(starts[row] + offset_of(k)) : 0.f;
-                }
-            };
-            if (a.matrixType == FLOAT32) fill([&](int i) { return at<float>(r, i); });
-            else fill([&](int i) { return widen(at<uint16_t>(r, i), a.matrixType); });
-            keep(index, in_own_order(in_own_order(tile, 1), 2));
+            const auto place_of = [&](int row, int i) { return Place{starts[row], (first_pack + index * tile_packs) * Terms::SIZE + i}; };
+            keep(index, in_own_order(in_own_order(load_tile(a, r, depth, offset_of, place_of), 1), 2));
         }
     }
 
@@ -66,20 +120,6 @@ struct Panel {
         return swapped;
     }
 
-    DEVICE void keep(int index, const Tile &tile) {
-        if (index >= KEPT) {
-            UNROLL for (int row = 0; row < QUAD; row++) rest(index, row) = tile.rows[row];
-            return;
-        }
-        // Registers cannot be indexed, so this chooses for each of them.
-        UNROLL for (int place = 0; place < KEPT; place++) {
-            UNROLL for (int i = 0; i < QUAD * Terms::SIZE; i++) {
-                float &weight = kept[place].rows[i / Terms::SIZE].elements[i % Terms::SIZE];
-                weight = index == place || index == 0 ? tile.rows[i / Terms::SIZE].elements[i % Terms::SIZE] : weight;
-            }
-        }
-    }
-
     template <int COUNT> static DEVICE void add(float (&sums)[COUNT][QUAD], const Tile &tile, const Terms (&x)[COUNT]) {
         UNROLL for (int i = 0; i < Terms::SIZE; i++) {
             UNROLL for (int s = 0; s < COUNT; s++) {
@@ -88,24 +128,13 @@ struct Panel {
         }
     }
 
-    // Each tile's terms are asked for during the tile before it, so the last vector has room after it.
     template <int COUNT> DEVICE void multiply_some(const Terms *vectors, int first) const {
         const Terms *terms = vectors + first * row_packs + first_pack;
         float sums[COUNT][QUAD] = {};
-        Terms x[2][COUNT];
-        const auto ask = [&](int tile, Terms (&into)[COUNT]) {
-            UNROLL for (int s = 0; s < COUNT; s++) load_early(into[s].elements, terms + s * row_packs + tile * tile_packs);
+        const auto ask = [&](int tile, Terms (&x)[COUNT]) {
+            UNROLL for (int s = 0; s < COUNT; s++) load_early(x[s].elements, terms + s * row_packs + tile * tile_packs);
         };
-        ask(0, x[0]);
-        ROLLED for (int index = KEPT; index < tiles; index++) {
-            ask(index, x[1]);
-            add(sums, {{load_whole(rest(index, 0)), load_whole(rest(index, 1)), load_whole(rest(index, 2)), load_whole(rest(index, 3))}}, x[1]);
-        }
-        UNROLL for (int index = 0; index < KEPT; index++) {
-            if (index + 1 < KEPT) ask(index + 1, x[(index + 1) % 2]);
-            add(sums, kept[index], x[index % 2]);
-            if (index + 1 == tiles) break;
-        }
+        for_each_tile<Terms[COUNT]>(ask, [&](const Tile &tile, const Terms (&x)[COUNT]) { add(sums, tile, x); });
         UNROLL for (int s = 0; s < COUNT; s++) {
             sums[s][0] += swap_with_lane(sums[s][1], LANES_APART);
             sums[s][2] += swap_with_lane(sums[s][3], LANES_APART);

@@ -85,7 +85,7 @@ struct Seat {
 // The elements that fill up a vector's last pack, if the thread has its last unit.
 DEVICE int padding_after(int unit, int hidden, int depth) { return unit == hidden - 1 ? -depth & (Terms::SIZE - 1) : 0; }
 
-template <class Exchange, Form form> DEVICE void forward_persistent(const LayerArguments &a) {
+template <class Exchange, class Weights, Form form> DEVICE void forward_persistent(const LayerArguments &a) {
     const Pass &p = a.passes[blockIdx.y];
     const Extras<float, form> extras{a, p};
     const Seat seat(a);
@@ -95,7 +95,7 @@ template <class Exchange, Form form> DEVICE void forward_persistent(const LayerA
         const int own = output / gates, of = seat.first_unit + own;
         return own < a.team.units && of < hidden ? (int(a.gatePlace[output % gates]) * hidden + of) * hidden : -1;
     };
-    const Panel panel(a, p.r, hidden, start_of, [](int term) { return term; });
+    const Weights panel(a, p.r, hidden, start_of, [](int term) { return term; });
     const Sums sums(a.team, gates, seat.sequence, seat.own_unit);
     const Column input_sums(p.inputSums, unit, p.firstRow), y(p.y, unit), previous(p.previous, unit), saved(p.saved, unit);
     Sides<float> biases[MAX_GATES] = {};
@@ -114,7 +114,7 @@ template <class Exchange, Form form> DEVICE void forward_persistent(const LayerA
         seat.for_each_leg(p, round, extras.runs_in_reverse(false), exchange, [&](Leg leg) {
             const auto begin_turn = [&] {
                 exchange.begin(leg.sequences * hidden);
-                if (leg.is_active) exchange.send(0, {extras.holds_masks() ? h * held : h}), exchange.send_padding(0, padding);
+                if (leg.is_active) exchange.send(0, {panel.rounded(extras.holds_masks() ? h * held : h)}), exchange.send_padding(0, padding);
             };
             Ahead inputs(leg, [&](int row) {
                 Terms of_gates;
@@ -153,7 +153,7 @@ template <class Exchange, Form form> DEVICE void forward_persistent(const LayerA
 
 // Here a panel is the columns of R for the block's units, and a vector is all the gates' gradients: one gate after
 // another or, if a unit's gates fill a pack, one unit after another.
-template <class Exchange, Form form> DEVICE void backward_persistent(const LayerArguments &a) {
+template <class Exchange, class Weights, Form form> DEVICE void backward_persistent(const LayerArguments &a) {
     const Pass &p = a.passes[blockIdx.y];
     const Extras<float, form> extras{a, p};
     const Seat seat(a);
@@ -161,7 +161,7 @@ template <class Exchange, Form form> DEVICE void backward_persistent(const Layer
     const bool by_units = gates == Terms::SIZE;
     Exchange exchange(a.team, seat.rounds() * int(p.endStep), seat.sequence, by_units ? unit * gates : unit);
     const auto start_of = [&](int output) { return output < a.team.units && seat.first_unit + output < hidden ? seat.first_unit + output : -1; };
-    const Panel panel(a, p.r, depth, start_of, [&](int term) {
+    const Weights panel(a, p.r, depth, start_of, [&](int term) {
         const int gate = by_units ? term % Terms::SIZE : (term >= hidden) + (term >= 2 * hidden);
         return (int(a.gatePlace[gate]) * hidden + (by_units ? term / Terms::SIZE : term - gate * hidden)) * hidden;
     });
@@ -185,11 +185,12 @@ template <class Exchange, Form form> DEVICE void backward_persistent(const Layer
                     float inputs[MAX_GATES] = {}, recurrent[MAX_GATES] = {};
                     const auto give = [&](int gate, Sides<float> gradient) { inputs[gate] = gradient.input, recurrent[gate] = gradient.recurrent; };
                     dh = extras.backward(leg.row, unit, recalled.now, give, recalled.now.dy + dh, dc);
+                    const float sent[] = {panel.rounded(recurrent[0]), panel.rounded(recurrent[1]), panel.rounded(recurrent[2]), panel.rounded(recurrent[3])};
                     if (by_units) {
-                        exchange.send(0, recurrent);
+                        exchange.send(0, sent);
                     } else {
                         UNROLL for (int gate = 0; gate < MAX_GATES - 1; gate++)
-                            if (gate < gates) exchange.send(gate * hidden, {recurrent[gate]});
+                            if (gate < gates) exchange.send(gate * hidden, {sent[gate]});
                         exchange.send_padding(depth - hidden, padding);
                     }
                     recalled.advance(leg);
@@ -212,8 +213,8 @@ template <class Exchange, Form form> DEVICE void backward_persistent(const Layer
     exchange.end();
 }
 
-#define PERSISTENT_KERNELS(name, Exchange)                                                           \
-    KERNEL(forward_##name, LayerArguments, BLOCK_THREADS, (forward_persistent<Exchange, PLAIN>))     \
-    KERNEL(backward_##name, LayerArguments, BLOCK_THREADS, (backward_persistent<Exchange, PLAIN>))   \
-    KERNEL(full_forward_##name, LayerArguments, BLOCK_THREADS, (forward_persistent<Exchange, FULL>)) \
-    KERNEL(full_backward_##name, LayerArguments, BLOCK_THREADS, (backward_persistent<Exchange, FULL>))
+#define PERSISTENT_KERNELS(name, Exchange, Weights)                                                           \
+    KERNEL(forward_##name, LayerArguments, BLOCK_THREADS, (forward_persistent<Exchange, Weights, PLAIN>))     \
+    KERNEL(backward_##name, LayerArguments, BLOCK_THREADS, (backward_persistent<Exchange, Weights, PLAIN>))   \
+    KERNEL(full_forward_##name, LayerArguments, BLOCK_THREADS, (forward_persistent<Exchange, Weights, FULL>)) \
+    KERNEL(full_backward_##name, LayerArguments, BLOCK_THREADS, (backward_persistent<Exchange, Weights, FULL>))

@@ -14,6 +14,11 @@
     extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ Arguments a) { \
         function(a);                                                                                 \
     }
+// A team's block has a multiprocessor to itself. Told so, the assembler spends registers on hiding latencies.
+#define TEAM_KERNEL(name, function)                                                                                \
+    extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1) name(const __grid_constant__ LayerArguments a) { \
+        function(a);                                                                                               \
+    }
 
 // Every access to global memory goes through here.
 template <class T> DEVICE T &at(Address base, Word index) {
@@ -53,6 +58,17 @@ DEVICE uint16_t narrow_float16(float value) {
     return half;
 }
 
+// One instruction each. They take numbers below 2^-126 for 0.
+DEVICE float quick_exp2(float x) {
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+DEVICE float quick_inverse(float x) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
 // All lanes of a warp call this. It gives the value of the lane whose number differs in these bits.
 DEVICE float swap_with_lane(float value, int bits) { return __shfl_xor_sync(~0u, value, bits); }
 
@@ -64,7 +80,8 @@ DEVICE void load_early(float (&into)[4], const void *source) {
 }
 
 // Keeps an argument in a register, where the compiler would take 30 cycles to load it again in each step. All lanes of a warp call this.
-DEVICE int pinned(int value) { return __shfl_sync(~0u, value, 0); }
+// The assembler sees through a shuffle of what it knows every lane to have.
+DEVICE int pinned(int value) { return __shfl_sync(~0u, value + threadIdx.x % 32, 0); }
 
 // For a cooperative launch.
 DEVICE void sync_grid() { cooperative_groups::this_grid().sync(); }
@@ -91,7 +108,37 @@ template <class T> DEVICE void load_from_others_if(bool is_wanted, T &pack, Addr
 DEVICE void let_others_run() {}
 
 #if __CUDA_ARCH__ >= 900
-#define HAS_CLUSTERS
+#define IS_HOPPER
+
+DEVICE float round_to_tf32(float value) {
+    uint32_t bits;
+    asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
+    return __uint_as_float(bits);
+}
+
+// All lanes of a warp call this. It adds a product of 16 by 8 by 8, of which each lane has these parts.
+DEVICE void add_tf32_product(float (&c)[4], const float (&a)[4], float b0, float b1) {
+    asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+                 : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+                 : "r"(__float_as_uint(a[0])), "r"(__float_as_uint(a[1])), "r"(__float_as_uint(a[2])), "r"(__float_as_uint(a[3])),
+                   "r"(__float_as_uint(b0)), "r"(__float_as_uint(b1)));
+}
+
+DEVICE float take_from_lane(float value, int lane) { return __shfl_sync(~0u, value, lane); }
+
+// The compiler loses sight of where an address lies once a loop has advanced it.
+DEVICE void store_global(float &place, float value) { asm volatile("st.global.f32 [%0], %1;" ::"l"(__cvta_generic_to_global(&place)), "f"(value)); }
+
+DEVICE void store_whole(float *place, const float (&values)[1]) { *place = values[0]; }
+DEVICE void store_whole(float *place, const float (&values)[4]) { *reinterpret_cast<float4 *>(place) = {values[0], values[1], values[2], values[3]}; }
+
+// A thread fetches elements of global memory into shared memory, closes a group of them, and waits until at most so many groups are open.
+DEVICE void start_fetch(float &place, const float &source) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(shared_address(&place)), "l"(__cvta_generic_to_global(&source)) : "memory");
+}
+
+DEVICE void close_fetches() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+template <int OPEN> DEVICE void wait_for_fetches() { asm volatile("cp.async.wait_group %0;" ::"n"(OPEN) : "memory"); }
 
 DEVICE void sync_cluster() { asm volatile("barrier.cluster.arrive.aligned; barrier.cluster.wait.aligned;" ::: "memory"); }
 

@@ -57,16 +57,17 @@ template <class T, Form form> struct Resident {
     }
 };
 
-// Visits a sequence's rows within the pass's window. All threads of a block make the same visits.
+// Visits a sequence's rows within the pass's window. All threads of a block make the same visits. The second
+// argument is the offset of the run's next row, or 0 at its last.
 template <class Use> DEVICE void for_each_row(const Schedule &s, const Pass &p, int position, bool reverse, Use use) {
     for (int place = 0; place < s.runCount; place++) {
         const Run run = run_at(s, reverse ? s.runCount - 1 - place : place);
         if (position >= run.active) continue;
         const Word first = p.firstStep > run.firstStep ? p.firstStep - run.firstStep : 0;
         const Word end = p.endStep - run.firstStep < run.steps ? p.endStep - run.firstStep : run.steps;
-        const int stride = int(reverse ? -run.active : run.active); // this path takes few sequences
+        const int stride = int(reverse ? -run.active : run.active); // this path takes fewer than 2^31 rows
         Word row = run.firstRow + (reverse ? end - 1 : first) * run.active + position;
-        for (Word left = end - first; left > 0; left--, row += stride) use(row);
+        for (Word left = end - first; left > 0; left--, row += stride) use(row, left > 1 ? stride : 0);
     }
 }
 
@@ -85,8 +86,13 @@ template <class T, Form form> DEVICE void forward_sequence(const LayerArguments 
         const T held = extras.held(position, unit);
         if (runs_cell) h = at<T>(p.h, position, unit), shared_h[unit] = h * held;
         if (runs_cell && a.hasC) c = at<T>(p.c, position, unit);
-        for_each_row(a.schedule, p, position, extras.runs_in_reverse(false), [&](Word row) {
-            const T input = input_sum<T>(a, p, row, column, unit); // in flight during the product
+        T next_input = 0;
+        bool has_next = false;
+        for_each_row(a.schedule, p, position, extras.runs_in_reverse(false), [&](Word row, int to_next) {
+            const T input = has_next ? next_input : input_sum<T>(a, p, row, column, unit);
+            // A narrow layer's product is over before a load is. The other forms have no register for this.
+            has_next = form == PLAIN && sizeof(T) == sizeof(float) && to_next != 0;
+            if (has_next) next_input = input_sum<T>(a, p, row + to_next, column, unit);
             __syncthreads();
             const T recurrent = weights.dot(shared_h);
             sides[column] = {input + bias_w, recurrent + bias_r};
@@ -118,7 +124,7 @@ template <class T, Form form> DEVICE void backward_sequence(const LayerArguments
         T dh = runs_cell ? at<T>(p.h, position, unit) : T(0);
         T dc = runs_cell && a.hasC ? at<T>(p.c, position, unit) : T(0);
         const T held = extras.held(position, unit);
-        for_each_row(a.schedule, p, position, extras.runs_in_reverse(true), [&](Word row) {
+        for_each_row(a.schedule, p, position, extras.runs_in_reverse(true), [&](Word row, int) {
             const auto give = [&](int gate, Sides<T> gradient) {
                 Unit<T>{a, p, row, unit}.store(gate, gradient);
                 weights.vector(int(a.gatePlace[gate]))[unit] = gradient.recurrent;

@@ -33,7 +33,7 @@ SANITIZED = (
 )
 # These add nothing to the suite's first pass.
 REPEATED = (
-    "TestConformance/(whole|block|cluster|persistent|general)"
+    "TestConformance/(whole|block|cluster|persistent|tensor|general)"
     "/(Threads|Dropout$|VariantMaskSequence|WeightConversion|Attention|MatMul)"
 )
 # The driver verifies these at full size, and times them.

@@ -1,5 +1,6 @@
 // The kernels' source, compiled for the CPU.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdio>
 #include <cstring>
@@ -34,6 +35,7 @@ std::map<std::string, standin::Kernel> &kernels() {
 #define KERNEL(name, Arguments, threads, function) \
     const auto name##_entry = kernels().insert(    \
         {#name, {sizeof(Arguments), threads, [](const void *a) { function(*static_cast<const Arguments *>(a)); }}});
+#define TEAM_KERNEL(name, function) KERNEL(name, LayerArguments, BLOCK_THREADS, function)
 
 using std::exp, std::expm1, std::fabs, std::fma, std::log1p, std::max, std::min, std::tanh;
 
@@ -58,8 +60,8 @@ void __syncthreads() { grid_barrier(false); }
 
 template <class T> T atomicAdd(T *sum, T term) { return (*sum += term) - term; }
 
-float __fdividef(float x, float y) { return x / y; }
-#define __expf std::exp
+float quick_exp2(float x) { return std::exp2(x); }
+float quick_inverse(float x) { return 1 / x; }
 
 uint32_t __float_as_uint(float value) { return __builtin_bit_cast(uint32_t, value); }
 float __uint_as_float(uint32_t bits) { return __builtin_bit_cast(float, bits); }
@@ -67,9 +69,8 @@ double __longlong_as_double(uint64_t bits) { return __builtin_bit_cast(double, b
 float widen_float16(uint16_t half) { return float(__builtin_bit_cast(_Float16, half)); }
 uint16_t narrow_float16(float value) { return __builtin_bit_cast(uint16_t, _Float16(value)); }
 
-float swap_with_lane(float value, int bits) {
-    return __uint_as_float(uint32_t(grid_exchange(~0u, 0, __float_as_uint(value))->values[threadIdx.x % 32 ^ bits]));
-}
+float take_from_lane(float value, int lane) { return __uint_as_float(uint32_t(grid_exchange(~0u, 0, __float_as_uint(value))->values[lane])); }
+float swap_with_lane(float value, int bits) { return take_from_lane(value, threadIdx.x % 32 ^ bits); }
 
 int pinned(int value) { return value; }
 
@@ -89,7 +90,35 @@ template <class T> void load_from_others_if(bool is_wanted, T &pack, Address bas
     if (is_wanted) pack = at<T>(base, index + further);
 }
 
-#define HAS_CLUSTERS
+#define IS_HOPPER
+
+float round_to_tf32(float value) { return std::isfinite(value) ? __uint_as_float((__float_as_uint(value) + 0x1000) & ~0x1fffu) : value; }
+
+// The lanes' parts are as the PTX manual gives them for mma.m16n8k8 in TF32, which ignores a factor's last 13 bits.
+void add_tf32_product(float (&c)[4], const float (&a)[4], float b0, float b1) {
+    using Pair = std::array<float, 2>;
+    const auto from_four_lanes = [](Pair own, std::initializer_list<int> firsts, float (*into)[8]) {
+        const uint64_t *all = grid_exchange(~0u, 0, __builtin_bit_cast(uint64_t, own) & ~0x1fff00001fffull)->values;
+        for (const int first : firsts) {
+            for (int k = 0; k < 8; k++) (*into)[k] = __builtin_bit_cast(Pair, all[first + k % 4])[k / 4];
+            into++;
+        }
+    };
+    const int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
+    float rows[2][8], columns[2][8];
+    from_four_lanes({a[0], a[2]}, {4 * g}, rows), from_four_lanes({a[1], a[3]}, {4 * g}, rows + 1);
+    from_four_lanes({b0, b1}, {8 * t, 8 * t + 4}, columns);
+    for (int i = 0; i < 4; i++)
+        for (int k = 0; k < 8; k++) c[i] += rows[i / 2][k] * columns[i % 2][k];
+}
+
+void store_global(float &place, float value) { place = value; }
+template <int COUNT> void store_whole(float *place, const float (&values)[COUNT]) { store_aligned(place, values); }
+
+// Fetches end at once here, so only a GPU can show that a wait is missing.
+void start_fetch(float &place, const float &source) { place = source; }
+void close_fetches() {}
+template <int OPEN> void wait_for_fetches() {}
 
 struct Barrier {
     int32_t awaited_bytes;
@@ -110,6 +139,7 @@ void expect_bytes(uint64_t &barrier, int bytes) {
 }
 
 void wait_for_bytes(uint64_t &barrier, unsigned parity) {
+    __syncthreads(); // a thread that waits here lets other blocks run, but not its own block's other threads
     while (Barrier::in(barrier).parity == parity) let_others_run();
 }
 
@@ -119,7 +149,7 @@ template <int COUNT> void send_to_block(int block, float *place, const float (&v
 }
 
 #include "../../../device/cuda/kernels/entries.cuh"
-PERSISTENT_KERNELS(cluster, ClusterExchange)
+#include "../../../device/cuda/kernels/hopper_entries.cuh"
 
 } // namespace
 
