@@ -447,12 +447,14 @@ typedef struct {
     int64_t precision; /* an rnnshimPrecision_t, for rnnshimPrepareRNNWeights; if it is reduced, the RNN runs only
                           inference, on the CPU and on prepared weights, and those must be finite in it */
     int64_t math;      /* an rnnshimMath_t */
+    int64_t clipOnRead; /* if not 0, clip bounds c wherever it is read, so cx is bounded and cy is not, as in cuDNN; the
+                           LSTM must have no peepholes, coupled gates, gate clip or activations of its own */
 } rnnshimRNNConfig_t;
 
 #define RNNSHIM_RNN_CONFIG_INIT                                                                            \
     {sizeof(rnnshimRNNConfig_t), RNNSHIM_CELL_RELU, RNNSHIM_FLOAT32, 0, 0, 0, 0, 0, 0, RNNSHIM_BIAS_DOUBLE, \
      RNNSHIM_WEIGHTS_CUDNN, 0, 0, 0.0, 0.0, 0, 0, 0, 0, 0, 0, 0.0, RNNSHIM_ACTIVATIONS_INIT,                \
-     RNNSHIM_ACTIVATIONS_INIT, RNNSHIM_PRECISION_FULL, RNNSHIM_MATH_DEFAULT}
+     RNNSHIM_ACTIVATIONS_INIT, RNNSHIM_PRECISION_FULL, RNNSHIM_MATH_DEFAULT, 0}
 
 /* Makes an RNN descriptor, and a dropout descriptor with rate 0 that the RNN owns.
  * Ownership: the caller owns the new object and must destroy it. */

@@ -103,6 +103,9 @@ func (c *Call) BackwardData(args *BackwardDataArgs) error {
 	if !args.DX.IsNull() {
 		r.storeRows(&p.xPlan, args.DX.Addr(), &dx)
 	}
+	if c.FillsEmptyStates {
+		r.fillEmptyStates(c.X.Fill)
+	}
 	r.storeStates(&states)
 	return nil
 }

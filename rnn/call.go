@@ -29,6 +29,9 @@ type Call struct {
 	H, C   descriptor.TensorConfig // zero for dense states
 	// Quiet keeps a warning off standard error, for an API whose vendor prints none.
 	Quiet bool
+	// FillsEmptyStates treats the final states of a sequence with no steps as padding, as cuDNN does. They
+	// get the Fill of y, and the gradients of its initial states that of x.
+	FillsEmptyStates bool
 
 	id                 descriptor.ID
 	dropout, recurrent dropout.Snapshot
@@ -59,6 +62,11 @@ func (c *Call) Pin(tx *registry.Tx, h device.Handle) error {
 
 // Handle gives the handle that Pin took.
 func (c *Call) Handle() *compute.Handle { return c.run.session.Handle() }
+
+// DropsWithoutStates reports whether training would draw masks between layers from a descriptor with no states buffer.
+func (c *Call) DropsWithoutStates() bool {
+	return c.Config.Layers > 1 && c.dropout.Config.Rate > 0 && c.dropout.Config.States.IsNull()
+}
 
 // Backend is for adding to the work of a compute method that has succeeded, before Close.
 func (c *Call) Backend() compute.Backend { return c.run.backend }

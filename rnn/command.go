@@ -33,6 +33,7 @@ func (c *Call) command(p *plan, forw int, dropping bool, nullStates []string) *c
 	c.addRecurrentDropoutFlags(line, p, dropping)
 	line.AddIf(p.projects(), "--projection %d", p.ProjectionSize)
 	line.AddIf(p.Clip.Enabled, "--clip %v,%v", p.Clip.Min, p.Clip.Max)
+	line.AddIf(p.Clip.Enabled && p.Clip.OnRead, "--clip-on-read")
 	line.AddIf(p.WeightLayout != CuDNNLayout, "--weights %v", p.WeightLayout)
 	line.AddIf(p.Math != device.DefaultMath, "--math %v", p.Math)
 	line.AddIf(p.Precision != FullPrecision, "--precision %v", p.Precision)

@@ -41,6 +41,9 @@ const (
 
 // Clip bounds an LSTM's cell state, before its tanh, to Min and Max if it is Enabled. The
 // gradient is 0 where a bound bites. ClampNaN turns a NaN into Min; otherwise it stays a NaN.
+//
+// OnRead keeps the state as it is, and bounds it wherever it is read, as cuDNN does. So the initial
+// state is bounded too, and the final one is not. That is for the usual LSTM, and not its variants.
 type Clip = device.Clip
 
 // Bias says which biases the weights include.

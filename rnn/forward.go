@@ -154,6 +154,9 @@ func (c *Call) forwardInGeneral(args *ForwardArgs, states *stateBuffers, overlap
 	}
 	r.storeRows(&p.yPlan, args.Y.Addr(), &y)
 	r.storeRows(&p.cPlan, args.CSteps.Addr(), &cSteps)
+	if c.FillsEmptyStates {
+		r.fillEmptyStates(c.Y.Fill)
+	}
 	r.storeStates(states)
 	return nil
 }

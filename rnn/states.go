@@ -125,6 +125,19 @@ func (r *run) loadStates(buffers *stateBuffers) {
 	}
 }
 
+// fillEmptyStates acts on the staged states, where the sequences with no steps come last.
+func (r *run) fillEmptyStates(value float64) {
+	active, batch := 0, r.x.Batch
+	if r.schedule.Rows > 0 {
+		active = r.schedule.Runs[0].Active
+	}
+	for state := 0; state < len(r.spec().States) && active < batch; state++ {
+		for pass := range r.Layers * r.Directions() {
+			r.backend.Fill(r.inWorkspace(r.states[state]).RowRange(pass*batch+active, batch-active), value)
+		}
+	}
+}
+
 func (r *run) storeStates(buffers *stateBuffers) {
 	for state := range r.statePlans {
 		s, out, staged := &r.statePlans[state], buffers.out[state].Addr(), &r.states[state]

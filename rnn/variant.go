@@ -57,6 +57,8 @@ func (c *Config) variantFault() *status.Error {
 		return bad("the gate clip is %v, want a bound above 0, or 0 for none", c.GateClip)
 	case c.ReverseActivations != Activations{} && !c.Bidirectional:
 		return bad("the RNN has reverse activations and one direction, want it bidirectional")
+	case c.Clip.Enabled && c.Clip.OnRead && c.cellVariant() != nil:
+		return status.NotSupported.Errorf("the LSTM has peepholes, coupled gates, a gate clip or other activations, want none of them with a clip on read")
 	case c.Peepholes && c.WeightLayout == MIOpenLayout:
 		return status.NotSupported.Errorf("MIOpen's weight layout has no place for peepholes")
 	}

@@ -45,6 +45,10 @@ func cudnnRNNForward(handle device.Handle, desc network, fwdMode cudnnForwardMod
 	if err := cmp.Or(err, badMode, compat.CheckGiven("workSpace", work)); err != nil {
 		return err
 	}
+	if c.lacksBuild {
+		compat.WarnUnportable(desc, "cudnnBuildRNNDynamic has not been called for CUDNN_RNN_ALGO_PERSIST_DYNAMIC, so cuDNN would succeed and compute nothing")
+	}
+	c.warnOfNoStates(desc, mode)
 	return c.Forward(&rnn.ForwardArgs{
 		Mode: mode, X: boundary.Bare(x), Y: boundary.Bare(y),
 		HX: boundary.Bare(hx), HY: boundary.Bare(hy),
@@ -53,6 +57,12 @@ func cudnnRNNForward(handle device.Handle, desc network, fwdMode cudnnForwardMod
 		Workspace: boundary.Buffer(work, workBytes),
 		Reserve:   boundary.Buffer(reserve, reserveBytes),
 	})
+}
+
+func (c *call) warnOfNoStates(desc network, mode rnn.Mode) {
+	if mode == rnn.Training && c.DropsWithoutStates() {
+		compat.WarnUnportable(desc, noStatesLimit)
+	}
 }
 
 func cudnnRNNBackwardData_v8(handle device.Handle, desc network, _ boundary.Array[int32], //nolint:revive // a C name

@@ -26,6 +26,8 @@ type dropoutCall struct {
 	in, out *descriptor.TensorShape
 }
 
+const noStatesLimit = "the dropout descriptor has no states buffer, which cuDNN refuses"
+
 func applyDropout(handle device.Handle, desc dropout.Descriptor, inDesc tensor, in device.Addr, outDesc tensor, out device.Addr, mask device.Buffer, backward bool) (err error) {
 	var c dropoutCall
 	defer c.Close(&err)
@@ -36,7 +38,7 @@ func applyDropout(handle device.Handle, desc dropout.Descriptor, inDesc tensor, 
 		return err
 	}
 	if !backward && c.Config().States.IsNull() {
-		compat.WarnUnportable(desc, "the dropout descriptor has no states buffer, which cuDNN refuses")
+		compat.WarnUnportable(desc, noStatesLimit)
 	}
 	return c.Run(c.in, c.out, &dropout.Args{In: boundary.Bare(in), Out: boundary.Bare(out), Mask: mask, MaskFormat: dropout.BitMask}, backward)
 }

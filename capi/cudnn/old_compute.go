@@ -50,6 +50,7 @@ func oldForward(mode rnn.Mode, handle device.Handle, desc network,
 	if err := cmp.Or(err, compat.CheckGiven("workSpace", work.Addr())); err != nil {
 		return err
 	}
+	c.warnOfNoStates(desc, mode)
 	return c.Forward(&rnn.ForwardArgs{
 		Mode: mode, X: boundary.Bare(x), Y: boundary.Bare(y),
 		HX: boundary.Bare(hx), HY: boundary.Bare(hy),

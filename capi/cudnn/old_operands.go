@@ -130,7 +130,7 @@ func (c *oldCall) findThroughX(tx *registry.Tx, handle device.Handle, desc netwo
 	if s.dataType == CUDNN_DATA_BFLOAT16 {
 		compat.WarnUnportable(desc, "the data type is CUDNN_DATA_BFLOAT16, which cuDNN 7 and 8 refuse in an RNN")
 	}
-	c.Config, c.paddedIO = s.config(), s.auxFlags&paddedIO != 0
+	c.takeSettings(s)
 	return held.Lend(tx, &c.Call)
 }
 

@@ -18,9 +18,9 @@ import (
 // It must be closed.
 type call struct {
 	rnn.Call
-	paddedIO bool
-	y        *descriptor.SequenceShape
-	h, c     *descriptor.TensorShape // nil for a state of which the call has no buffer
+	paddedIO, lacksBuild bool
+	y                    *descriptor.SequenceShape
+	h, c                 *descriptor.TensorShape // nil for a state of which the call has no buffer
 }
 
 // state is the descriptor of h or c. Without a buffer it may be NULL or unset.
@@ -63,8 +63,13 @@ func (c *call) findNetwork(tx *registry.Tx, desc network) error {
 	if !held.Settings.isComplete() {
 		return desc.incomplete(held.Settings)
 	}
-	c.Config, c.paddedIO = held.Settings.config(), held.Settings.auxFlags&paddedIO != 0
+	c.takeSettings(held.Settings)
 	return held.Lend(tx, &c.Call)
+}
+
+func (c *call) takeSettings(s *settings) {
+	c.Config, c.FillsEmptyStates, c.paddedIO = s.config(), true, s.auxFlags&paddedIO != 0
+	c.lacksBuild = s.algo == CUDNN_RNN_ALGO_PERSIST_DYNAMIC && !s.isBuilt
 }
 
 func findSequences(tx *registry.Tx, desc descriptor.Sequence, role string, config *descriptor.SequenceConfig) (*descriptor.SequenceShape, error) {

@@ -137,7 +137,7 @@ func (s *settings) config() rnn.Config {
 		Bidirectional: s.direction == CUDNN_BIDIRECTIONAL, SkipInput: s.inputMode == CUDNN_SKIP_INPUT, Math: s.mathType.math(),
 	}
 	if s.clip.mode == CUDNN_RNN_CLIP_MINMAX && s.spec().Clips {
-		config.Clip = rnn.Clip{Enabled: true, ClampNaN: s.clip.nan == CUDNN_NOT_PROPAGATE_NAN, Min: s.clip.low, Max: s.clip.high}
+		config.Clip = rnn.Clip{Enabled: true, ClampNaN: s.clip.nan == CUDNN_NOT_PROPAGATE_NAN, Min: s.clip.low, Max: s.clip.high, OnRead: true}
 	}
 	return config
 }

@@ -1556,7 +1556,8 @@ func _(g rnnshimRNNConfig_t, c C.rnnshimRNNConfig_t) {
 	_ = same[unsafe.Offsetof(g.ReverseActivations)-unsafe.Offsetof(c.reverseActivations)]
 	_ = same[unsafe.Offsetof(g.Precision)-unsafe.Offsetof(c.precision)]
 	_ = same[unsafe.Offsetof(g.Math)-unsafe.Offsetof(c.math)]
-	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.Math)-unsafe.Sizeof(g.Math)]
+	_ = same[unsafe.Offsetof(g.ClipOnRead)-unsafe.Offsetof(c.clipOnRead)]
+	_ = same[unsafe.Sizeof(g)-unsafe.Offsetof(g.ClipOnRead)-unsafe.Sizeof(g.ClipOnRead)]
 }
 
 // This fails to compile unless the Go struct is laid out as the C one is, with no padding at its end for a later field to land in.

@@ -613,6 +613,7 @@ type rnnshimRNNConfig_t struct {
 	ReverseActivations rnnshimActivations_t  `c:"reverseActivations"`
 	Precision          int                   `c:"precision"`
 	Math               int                   `c:"math"`
+	ClipOnRead         int                   `c:"clipOnRead"`
 }
 
 type rnnshimWeightLocation_t struct {

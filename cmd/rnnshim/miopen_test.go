@@ -117,7 +117,7 @@ func TestLoggedLinesReproduceTheirCalls(t *testing.T) {
 		"rnn -m gru -n 5,5,2 -k 6 -W 3 -H 4 -b recurrent",
 		"rnnfp16 -m relu -c 1 -p 1 -k 2 -q 1 --weights miopen --null hx,hy",
 		"rnn_seq -m lstm -n 4 -k 5 -K 1,0,3 -I 3 -l 2 -r 1 -b 1 -U 1 -P 0.3 -L 4294967295 -M 9 " +
-			"--type bfloat16 --projection 7 --clip -0.25,0.5 --fill -2 --add --generator xorwow-evolving",
+			"--type bfloat16 --projection 7 --clip -0.25,0.5 --clip-on-read --fill -2 --add --generator xorwow-evolving",
 		"rnn_seq -m lstm -k 4 -K 1,4,3 -W 3 -H 5 -l 2 -r 1 --peepholes --coupled-gates --gate-clip 0.7 --c-steps --zoneout " +
 			"--recurrent-dropout 0.2 --recurrent-seed 18446744073709551615 --recurrent-generator xorwow-evolving " +
 			"--gate-activation hardsigmoid,0.2,0.5 --candidate-activation softsign --output-activation elu,0.9 " +
@@ -216,6 +216,7 @@ func TestBadLinesAreRefused(t *testing.T) {
 		"rnn -k 10000000 -n 1000000":      "memory",
 		"rnn -H 1000000":                  "memory",
 		"rnn -l 2 -U 1 -P 1.5":            "1.5",
+		"rnn --clip-on-read":              "want --clip LOW,HIGH too",
 		"rnn --clip 1":                    "LOW,HIGH",
 		"rnn --peepholes":                 "want lstm for peepholes",
 		"rnn -m gru --c-steps":            "want lstm for c at every step",

@@ -29,6 +29,7 @@ type rnnFlags struct {
 	batch              int
 	batches, lengths   []int
 	clip               []float64
+	clipsOnRead        bool
 	absent             []string
 	precision          precisionFlag
 }
@@ -77,6 +78,7 @@ func newRNNCommand(base string) *cobra.Command {
 
 	flags.IntVar(&c.ProjectionSize, "projection", 0, "width of an LSTM's projection")
 	flags.Float64SliceVar(&f.clip, "clip", nil, "limit an LSTM's cell state to `LOW,HIGH`")
+	flags.BoolVar(&f.clipsOnRead, "clip-on-read", false, "apply --clip wherever the state is read, and store it unbounded, as cuDNN does")
 	flags.Var(choose(&c.WeightLayout, weightLayoutNames), "weights", "weight layout")
 	flags.Float64Var(&p.Fill, "fill", 0, "value for the padding of y and dx")
 	flags.BoolVar(&p.KeepPadding, "keep-padding", false, "leave the padding of y and dx alone")
@@ -151,7 +153,9 @@ func (f *rnnFlags) describe(lengths func() ([]int, error)) (p problem.RNN, err e
 		if len(f.clip) != 2 {
 			return p, fmt.Errorf("--clip has %d values, want LOW,HIGH", len(f.clip))
 		}
-		p.Config.Clip = rnn.Clip{Enabled: true, Min: f.clip[0], Max: f.clip[1]}
+		p.Config.Clip = rnn.Clip{Enabled: true, Min: f.clip[0], Max: f.clip[1], OnRead: f.clipsOnRead}
+	} else if f.clipsOnRead {
+		return p, errors.New("--clip-on-read has no bounds, want --clip LOW,HIGH too")
 	}
 	for _, name := range f.absent {
 		if !slices.Contains(problem.OptionalTensors, problem.Tensor(name)) {

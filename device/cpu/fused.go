@@ -110,7 +110,8 @@ func lineBytes(shape *compute.Shape) int {
 // The struct is large, so it is written a field at a time.
 func (p *fusedPlan) describe(s *kernels.Sequence, layer *compute.Layer, pass *compute.Pass, plans *sidePlans, room compute.Addr) {
 	s.Units, s.Plane = layer.Hidden, layer.Hidden*layer.Type.Size()
-	s.Clip, s.Low, s.High = clipMode(&layer.Clip), layer.Clip.Min, layer.Clip.Max
+	s.Clip, s.ClipOnRead = clipModes(&layer.Clip)
+	s.Low, s.High = layer.Clip.Min, layer.Clip.Max
 	s.Entered = 1
 	s.R, s.Bias = plans[recurrentSide].packed.in(room), 0
 	if pass.BiasR != 0 {

@@ -33,7 +33,8 @@ func newRecurrence(w *worker, j *layerJob, direction int) recurrence {
 		r.share = split.recut(&layer.Shape, r.share, w.part)
 	}
 	r.y = operandOf(layer.Y).At(0, direction*layer.Output*r.size)
-	w.step = kernels.Step{Plane: layer.Hidden * r.size, Clip: clipMode(&layer.Clip), Low: layer.Clip.Min, High: layer.Clip.Max}
+	w.step = kernels.Step{Plane: layer.Hidden * r.size, Low: layer.Clip.Min, High: layer.Clip.Max}
+	w.step.Clip, w.step.ClipOnRead = clipModes(&layer.Clip)
 	for gate, place := range layer.GatePlace {
 		w.step.GateAt[gate] = place * layer.Hidden * r.size
 	}
@@ -56,14 +57,18 @@ func (p *scratchPlan) takeWorkshop(shape *compute.Shape) area {
 	return p.take(1, kernels.WorkshopBytes)
 }
 
-func clipMode(clip *compute.Clip) kernels.ClipMode {
+func clipModes(clip *compute.Clip) (result, onRead kernels.ClipMode) {
+	mode := kernels.ClipKeepingNaN
+	if clip.ClampNaN {
+		mode = kernels.ClipClampingNaN
+	}
 	switch {
 	case !clip.Enabled:
-		return kernels.NoClip
-	case clip.ClampNaN:
-		return kernels.ClipClampingNaN
+		return kernels.NoClip, kernels.NoClip
+	case clip.OnRead:
+		return kernels.NoClip, mode
 	}
-	return kernels.ClipKeepingNaN
+	return mode, kernels.NoClip
 }
 
 // at gives a matrix from a row and a column on.

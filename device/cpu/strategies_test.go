@@ -194,7 +194,7 @@ func TestFusedLayersAreRightAndStayInTheirBuffers(t *testing.T) {
 			p := problem.RNN{Config: c.config, Layout: descriptor.Packed, Lengths: c.lengths, Seed: uint64(i)}
 			p.Config.Cell, p.Config.Bidirectional = cell, true
 			if spec.Clips && i%2 == 1 {
-				p.Config.Clip = rnn.Clip{Enabled: true, Min: -0.3, Max: 0.4}
+				p.Config.Clip = rnn.Clip{Enabled: true, Min: -0.3, Max: 0.4, OnRead: i%4 == 1}
 			}
 			for _, p.Inference = range []bool{false, true} {
 				if testing.Short() && slices.Max(c.lengths) > 40 {

@@ -10,6 +10,7 @@ typedef uint64_t Address; /* 0 for an operand that is absent */
 
 enum { FLOAT32, FLOAT64, FLOAT16, BFLOAT16 }; /* as descriptor.DataType */
 enum { NO_MASKS, HELD_MASKS, ZONEOUT };       /* as compute.Masks */
+enum { NO_CLIP, CLIP_RESULT, CLIP_ON_READ };
 
 /* As cells.Kernel. */
 enum {

@@ -32,7 +32,7 @@ func (r *recurrence) start(b *backend, l *compute.Layer, backward bool) {
 		kernel: cell.code, hasC: flag(spec.HasC()), splitsGradient: flag(spec.SplitsGradient), bypassesR: flag(cell.bypassesR), savedPlanes: word(cell.saved),
 		gates: word(len(spec.Gates)), hidden: word(l.Hidden), output: word(l.Output),
 		skipInput: flag(l.Input == 0), training: flag(r.training()), reverse: flag(l.Reverse), masks: word(l.Masks),
-		clip: flag(l.Clip.Enabled), clampNaN: flag(l.Clip.ClampNaN), low: C.double(l.Clip.Min), high: C.double(l.Clip.Max),
+		clip: clipOf(&l.Clip), clampNaN: flag(l.Clip.ClampNaN), low: C.double(l.Clip.Min), high: C.double(l.Clip.Max),
 		schedule: b.schedule(l.Schedule), packs: word(r.plan.packs), matrixType: word(l.MatrixType()), team: r.plan.team,
 	}
 	r.arguments.team.mail += address(b.scratch.layer)
@@ -59,6 +59,16 @@ func (r *recurrence) start(b *backend, l *compute.Layer, backward bool) {
 	if l.Variant != nil {
 		r.describeVariant()
 	}
+}
+
+func clipOf(clip *compute.Clip) word {
+	switch {
+	case !clip.Enabled:
+		return C.NO_CLIP
+	case clip.OnRead:
+		return C.CLIP_ON_READ
+	}
+	return C.CLIP_RESULT
 }
 
 func (r *recurrence) describeVariant() {

@@ -311,7 +311,7 @@ cudnnStatus_t cudnnGetRNNDescriptor_v8(cudnnRNNDescriptor_t rnnDesc, cudnnRNNAlg
                                        int32_t *hiddenSize, int32_t *projSize, int32_t *numLayers,
                                        cudnnDropoutDescriptor_t *dropoutDesc, uint32_t *auxFlags);
 
-/* Bounds an LSTM's cell state, before its tanh. Other cells ignore it. _v9 propagates NaN. */
+/* Bounds an LSTM's cell state wherever it is read, so cy may lie beyond the bounds. Other cells ignore it. _v9 propagates NaN. */
 cudnnStatus_t cudnnRNNSetClip_v8(cudnnRNNDescriptor_t rnnDesc, cudnnRNNClipMode_t clipMode,
                                  cudnnNanPropagation_t clipNanOpt, double lclip, double rclip);
 cudnnStatus_t cudnnRNNGetClip_v8(cudnnRNNDescriptor_t rnnDesc, cudnnRNNClipMode_t *clipMode,
@@ -320,7 +320,7 @@ cudnnStatus_t cudnnRNNSetClip_v9(cudnnRNNDescriptor_t rnnDesc, cudnnRNNClipMode_
 cudnnStatus_t cudnnRNNGetClip_v9(cudnnRNNDescriptor_t rnnDesc, cudnnRNNClipMode_t *clipMode, double *lclip,
                                  double *rclip);
 
-/* Checks its arguments. No algorithm here needs building. */
+/* Checks its arguments. No algorithm here needs building, but PERSIST_DYNAMIC without this draws a warning. */
 cudnnStatus_t cudnnBuildRNNDynamic(cudnnHandle_t handle, cudnnRNNDescriptor_t rnnDesc, int miniBatch);
 
 /* ===== Weights ===== */
@@ -350,7 +350,8 @@ typedef struct cudnnRNNDataStruct *cudnnRNNDataDescriptor_t;
 cudnnStatus_t cudnnCreateRNNDataDescriptor(cudnnRNNDataDescriptor_t *rnnDataDesc);
 cudnnStatus_t cudnnDestroyRNNDataDescriptor(cudnnRNNDataDescriptor_t rnnDataDesc);
 
-/* Copies the lengths, and paddingFill: one value of dataType on the host, for the padding of outputs. NULL means 0. */
+/* Copies the lengths, and paddingFill: one value of dataType on the host, for the padding of outputs and for
+ * the states that a sequence of length 0 gives. NULL means 0. */
 cudnnStatus_t cudnnSetRNNDataDescriptor(cudnnRNNDataDescriptor_t rnnDataDesc, cudnnDataType_t dataType,
                                         cudnnRNNDataLayout_t layout, int maxSeqLength, int batchSize, int vectorSize,
                                         const int seqLengthArray[], void *paddingFill);

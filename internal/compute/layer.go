@@ -13,6 +13,8 @@ type Clip struct {
 	Min, Max float64
 	// ClampNaN turns a NaN into Min. Otherwise it stays a NaN.
 	ClampNaN bool
+	// OnRead keeps the state as it is, and bounds it wherever it is read, as cuDNN does.
+	OnRead bool
 }
 
 // Masks is how dropout acts on a layer's recurrence, through each pass's Factors.

@@ -1081,19 +1081,38 @@ consume3:
 	ADDQ         Step_Plane+0(AX), DI
 
 skip4:
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip5
+	VBROADCASTSD Step_Low+0(AX), Y5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Y5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip6
+	VMAXPS       Y5, Y4, Y4
+	VMOVAPS      Y4, Y4
+
+skip6:
+	VBROADCASTSD Step_High+0(AX), Y6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Y6
+	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y4, Y6, Y4
+	VMOVAPS      Y4, Y4
+
+skip5:
 	VMULPS       Y4, Y1, Y1
 	VFMADD231PS  Y2, Y0, Y1
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip5
+	JE           skip7
 	VBROADCASTSD Step_Low+0(AX), Y0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Y0
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip6
+	JNE          skip8
 	VMAXPS       Y0, Y1, Y1
 	VMOVAPS      Y1, Y1
 
-skip6:
+skip8:
 	VBROADCASTSD Step_High+0(AX), Y2
 	VCVTPD2PSY   Y2, X2
 	VBROADCASTSS X2, Y2
@@ -1101,7 +1120,7 @@ skip6:
 	VMINPS       Y0, Y2, Y0
 	VMOVAPS      Y0, Y1
 
-skip5:
+skip7:
 	MOVQ       Step_C+Operand_Addr+0(AX), DI
 	VMOVUPS    Y1, (DI)(BX*1)
 	VMOVUPS    Y3, (R8)(SI*1)
@@ -1114,7 +1133,7 @@ skip5:
 
 skip2:
 	CMPQ         DX, $+0
-	JE           skip7
+	JE           skip9
 	MOVQ         DX, SI
 	LEAQ         constant0<>+32(SB), DX
 	NEGQ         SI
@@ -1235,7 +1254,7 @@ skip2:
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (DI)(BX*1), Y4, Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
-	JE           skip8
+	JE           skip10
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y0, Y5, (DI)(BX*1)
@@ -1253,20 +1272,39 @@ skip2:
 	VMASKMOVPS   Y4, Y5, (DI)(BX*1)
 	ADDQ         Step_Plane+0(AX), DI
 
-skip8:
+skip10:
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip11
+	VBROADCASTSD Step_Low+0(AX), Y5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Y5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip12
+	VMAXPS       Y5, Y4, Y4
+	VMOVAPS      Y4, Y4
+
+skip12:
+	VBROADCASTSD Step_High+0(AX), Y6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Y6
+	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y4, Y6, Y4
+	VMOVAPS      Y4, Y4
+
+skip11:
 	VMULPS       Y4, Y1, Y1
 	VFMADD231PS  Y2, Y0, Y1
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip9
+	JE           skip13
 	VBROADCASTSD Step_Low+0(AX), Y0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Y0
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip10
+	JNE          skip14
 	VMAXPS       Y0, Y1, Y1
 	VMOVAPS      Y1, Y1
 
-skip10:
+skip14:
 	VBROADCASTSD Step_High+0(AX), Y2
 	VCVTPD2PSY   Y2, X2
 	VBROADCASTSS X2, Y2
@@ -1274,7 +1312,7 @@ skip10:
 	VMINPS       Y0, Y2, Y0
 	VMOVAPS      Y0, Y1
 
-skip9:
+skip13:
 	MOVQ       Step_C+Operand_Addr+0(AX), DI
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS Y1, Y0, (DI)(BX*1)
@@ -1282,7 +1320,7 @@ skip9:
 	MOVQ       Step_H+Operand_Addr+0(AX), DX
 	PREFETCHT0 31(DX)(BX*1)
 
-skip7:
+skip9:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Input+Operand_Addr+0(AX)
 	MOVQ Step_Recurrent+Operand_Pitch+0(AX), DX
@@ -1290,11 +1328,11 @@ skip7:
 	MOVQ Step_C+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_C+Operand_Addr+0(AX)
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip11
+	JE   skip15
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip11:
+skip15:
 	MOVQ  Step_H+Operand_Pitch+0(AX), DX
 	ADDQ  DX, Step_H+Operand_Addr+0(AX)
 	DECQ  CX
@@ -1309,29 +1347,93 @@ skip11:
 	IMULQ Step_C+Operand_Pitch+0(AX), CX
 	SUBQ  CX, Step_C+Operand_Addr+0(AX)
 	CMPQ  Step_Saved+Operand_Addr+0(AX), $+0
-	JE    skip12
+	JE    skip16
 	MOVQ  Step_Rows+0(AX), CX
 	IMULQ Step_Saved+Operand_Pitch+0(AX), CX
 	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
 
-skip12:
+skip16:
 	MOVQ  Step_Rows+0(AX), CX
 	IMULQ Step_H+Operand_Pitch+0(AX), CX
 	SUBQ  CX, Step_H+Operand_Addr+0(AX)
 	MOVQ  Step_Rows+0(AX), CX
 
-repeat13:
+repeat17:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
 	CMPQ DX, $+32
-	JL   skip14
+	JL   skip18
 
-consume15:
+consume19:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y0
 	VMOVUPS      32(SI)(BX*1), Y1
 	VMOVUPS      64(SI)(BX*1), Y2
 	VMOVUPS      96(SI)(BX*1), Y3
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip20
+	VBROADCASTSD Step_Low+0(AX), Y4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Y4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip21
+	VMAXPS       Y4, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip21:
+	VBROADCASTSD Step_High+0(AX), Y5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Y5
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y5, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_Low+0(AX), Y4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Y4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip22
+	VMAXPS       Y4, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip22:
+	VBROADCASTSD Step_High+0(AX), Y5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Y5
+	VMAXPS       Y1, Y4, Y1
+	VMINPS       Y1, Y5, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSD Step_Low+0(AX), Y4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Y4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip23
+	VMAXPS       Y4, Y2, Y2
+	VMOVAPS      Y2, Y2
+
+skip23:
+	VBROADCASTSD Step_High+0(AX), Y5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Y5
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+	VMOVAPS      Y2, Y2
+	VBROADCASTSD Step_Low+0(AX), Y4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Y4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip24
+	VMAXPS       Y4, Y3, Y3
+	VMOVAPS      Y3, Y3
+
+skip24:
+	VBROADCASTSD Step_High+0(AX), Y5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Y5
+	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y3, Y5, Y3
+	VMOVAPS      Y3, Y3
+
+skip20:
 	VMOVUPS      constant1<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
 	VMOVUPS      constant2<>+0(SB), Y5
@@ -1438,16 +1540,50 @@ consume15:
 	ADDQ         $+128, BX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
-	JGE          consume15
+	JGE          consume19
 
-skip14:
+skip18:
 	CMPQ DX, $+16
-	JL   skip16
+	JL   skip25
 
-consume17:
+consume26:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y0
 	VMOVUPS      32(SI)(BX*1), Y1
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip27
+	VBROADCASTSD Step_Low+0(AX), Y2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Y2
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip28
+	VMAXPS       Y2, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip28:
+	VBROADCASTSD Step_High+0(AX), Y3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_Low+0(AX), Y2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Y2
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip29
+	VMAXPS       Y2, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip29:
+	VBROADCASTSD Step_High+0(AX), Y3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Y3
+	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y1, Y3, Y1
+	VMOVAPS      Y1, Y1
+
+skip27:
 	VMOVUPS      constant1<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
 	VMOVUPS      constant2<>+0(SB), Y3
@@ -1510,15 +1646,34 @@ consume17:
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
-	JGE          consume17
+	JGE          consume26
 
-skip16:
+skip25:
 	CMPQ DX, $+8
-	JL   skip18
+	JL   skip30
 
-consume19:
+consume31:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y0
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip32
+	VBROADCASTSD Step_Low+0(AX), Y1
+	VCVTPD2PSY   Y1, X1
+	VBROADCASTSS X1, Y1
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip33
+	VMAXPS       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip33:
+	VBROADCASTSD Step_High+0(AX), Y2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Y2
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+	VMOVAPS      Y0, Y0
+
+skip32:
 	VMOVUPS      constant1<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
@@ -1559,11 +1714,11 @@ consume19:
 	ADDQ         $+32, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          consume19
+	JGE          consume31
 
-skip18:
+skip30:
 	CMPQ         DX, $+0
-	JE           skip20
+	JE           skip34
 	MOVQ         DX, SI
 	LEAQ         constant0<>+32(SB), DX
 	NEGQ         SI
@@ -1571,6 +1726,25 @@ skip18:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   (SI)(BX*1), Y0, Y0
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip35
+	VBROADCASTSD Step_Low+0(AX), Y1
+	VCVTPD2PSY   Y1, X1
+	VBROADCASTSS X1, Y1
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip36
+	VMAXPS       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip36:
+	VBROADCASTSD Step_High+0(AX), Y2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Y2
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+	VMOVAPS      Y0, Y0
+
+skip35:
 	VMOVUPS      constant1<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VMOVUPS      constant2<>+0(SB), Y1
@@ -1610,7 +1784,7 @@ skip18:
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
 
-skip20:
+skip34:
 	MOVQ Step_C+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_C+Operand_Addr+0(AX)
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -1620,7 +1794,7 @@ skip20:
 	MOVQ Step_H+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_H+Operand_Addr+0(AX)
 	DECQ CX
-	JNZ  repeat13
+	JNZ  repeat17
 	VZEROUPPER
 	RET
 
@@ -1696,19 +1870,38 @@ consume3:
 	ADDQ         Step_Plane+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y4
 	ADDQ         Step_Plane+0(AX), SI
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip4
+	VBROADCASTSD Step_Low+0(AX), Y5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Y5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip5
+	VMAXPS       Y5, Y4, Y4
+	VMOVAPS      Y4, Y4
+
+skip5:
+	VBROADCASTSD Step_High+0(AX), Y6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Y6
+	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y4, Y6, Y4
+	VMOVAPS      Y4, Y4
+
+skip4:
 	VMULPS       Y4, Y1, Y5
 	VFMADD231PS  Y2, Y0, Y5
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip4
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip6
 	VBROADCASTSD Step_Low+0(AX), Y6
 	VCVTPD2PSY   Y6, X6
 	VBROADCASTSS X6, Y6
-	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip7
 	VMAXPS       Y6, Y5, Y5
 	VMOVAPS      Y5, Y5
 
-skip5:
+skip7:
 	VBROADCASTSD Step_High+0(AX), Y7
 	VCVTPD2PSY   Y7, X7
 	VBROADCASTSS X7, Y7
@@ -1716,7 +1909,26 @@ skip5:
 	VMINPS       Y5, Y7, Y5
 	VMOVAPS      Y5, Y5
 
-skip4:
+skip6:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip8
+	VBROADCASTSD Step_Low+0(AX), Y6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Y6
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip9
+	VMAXPS       Y6, Y5, Y5
+	VMOVAPS      Y5, Y5
+
+skip9:
+	VBROADCASTSD Step_High+0(AX), Y7
+	VCVTPD2PSY   Y7, X7
+	VBROADCASTSS X7, Y7
+	VMAXPS       Y5, Y6, Y5
+	VMINPS       Y5, Y7, Y5
+	VMOVAPS      Y5, Y5
+
+skip8:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y6
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -1752,24 +1964,49 @@ skip4:
 	VFMADD231PS  Y12, Y8, Y10
 	VFMADD231PS  Y12, Y9, Y7
 	VDIVPS       Y7, Y10, Y7
-	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS      (SI)(BX*1), Y8
-	VMULPS       Y3, Y6, Y9
-	VMOVUPS      constant8<>+0(SB), Y10
-	VFNMADD231PS Y7, Y7, Y10
-	VMULPS       Y10, Y9, Y9
-	VADDPS       Y9, Y8, Y8
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip6
+	VMULPS       Y3, Y6, Y8
+	VMOVUPS      constant8<>+0(SB), Y9
+	VFNMADD231PS Y7, Y7, Y9
+	VMULPS       Y9, Y8, Y8
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip10
 	VMULPS       Y4, Y1, Y9
 	VFMADD231PS  Y2, Y0, Y9
-	VCMPPS       $0x00, Y9, Y5, Y10
-	VANDPS       Y10, Y8, Y8
-	VCMPPS       $0x00, Y9, Y5, Y5
-	VANDPS       Y5, Y4, Y4
+	VCMPPS       $0x00, Y9, Y5, Y9
+	VANDPS       Y9, Y8, Y8
 
-skip6:
-	VMULPS       Y1, Y8, Y5
+skip10:
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y9
+	VADDPS      Y8, Y9, Y8
+	CMPQ        Step_Clip+0(AX), $+0
+	JE          skip11
+	VMULPS      Y4, Y1, Y9
+	VFMADD231PS Y2, Y0, Y9
+	VCMPPS      $0x00, Y9, Y5, Y10
+	VANDPS      Y10, Y8, Y8
+	VCMPPS      $0x00, Y9, Y5, Y5
+	VANDPS      Y5, Y4, Y4
+
+skip11:
+	VMULPS  Y1, Y8, Y5
+	CMPQ    Step_ClipOnRead+0(AX), $+0
+	JE      skip12
+	MOVQ    Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y9
+	ADDQ    Step_Plane+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y9
+	ADDQ    Step_Plane+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y9
+	ADDQ    Step_Plane+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y9
+	ADDQ    Step_Plane+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y9
+	ADDQ    Step_Plane+0(AX), SI
+	VCMPPS  $0x00, Y9, Y4, Y9
+	VANDPS  Y9, Y5, Y5
+
+skip12:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      Y5, (SI)(BX*1)
 	VMULPS       Y2, Y8, Y5
@@ -1810,7 +2047,7 @@ skip6:
 
 skip2:
 	CMPQ         DX, $+0
-	JE           skip7
+	JE           skip13
 	MOVQ         DX, SI
 	LEAQ         constant0<>+32(SB), DX
 	NEGQ         SI
@@ -1831,19 +2068,38 @@ skip2:
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (SI)(BX*1), Y4, Y4
 	ADDQ         Step_Plane+0(AX), SI
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip14
+	VBROADCASTSD Step_Low+0(AX), Y5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Y5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip15
+	VMAXPS       Y5, Y4, Y4
+	VMOVAPS      Y4, Y4
+
+skip15:
+	VBROADCASTSD Step_High+0(AX), Y6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Y6
+	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y4, Y6, Y4
+	VMOVAPS      Y4, Y4
+
+skip14:
 	VMULPS       Y4, Y1, Y5
 	VFMADD231PS  Y2, Y0, Y5
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip8
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip16
 	VBROADCASTSD Step_Low+0(AX), Y6
 	VCVTPD2PSY   Y6, X6
 	VBROADCASTSS X6, Y6
-	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip9
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip17
 	VMAXPS       Y6, Y5, Y5
 	VMOVAPS      Y5, Y5
 
-skip9:
+skip17:
 	VBROADCASTSD Step_High+0(AX), Y7
 	VCVTPD2PSY   Y7, X7
 	VBROADCASTSS X7, Y7
@@ -1851,7 +2107,26 @@ skip9:
 	VMINPS       Y5, Y7, Y5
 	VMOVAPS      Y5, Y5
 
-skip8:
+skip16:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip18
+	VBROADCASTSD Step_Low+0(AX), Y6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Y6
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip19
+	VMAXPS       Y6, Y5, Y5
+	VMOVAPS      Y5, Y5
+
+skip19:
+	VBROADCASTSD Step_High+0(AX), Y7
+	VCVTPD2PSY   Y7, X7
+	VBROADCASTSS X7, Y7
+	VMAXPS       Y5, Y6, Y5
+	VMINPS       Y5, Y7, Y5
+	VMOVAPS      Y5, Y5
+
+skip18:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y6
 	VMASKMOVPS   (SI)(BX*1), Y6, Y6
@@ -1890,25 +2165,55 @@ skip8:
 	VFMADD231PS  Y12, Y8, Y10
 	VFMADD231PS  Y12, Y9, Y7
 	VDIVPS       Y7, Y10, Y7
-	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS      (DX), Y8
-	VMASKMOVPS   (SI)(BX*1), Y8, Y8
-	VMULPS       Y3, Y6, Y9
-	VMOVUPS      constant8<>+0(SB), Y10
-	VFNMADD231PS Y7, Y7, Y10
-	VMULPS       Y10, Y9, Y9
-	VADDPS       Y9, Y8, Y8
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip10
+	VMULPS       Y3, Y6, Y8
+	VMOVUPS      constant8<>+0(SB), Y9
+	VFNMADD231PS Y7, Y7, Y9
+	VMULPS       Y9, Y8, Y8
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip20
 	VMULPS       Y4, Y1, Y9
 	VFMADD231PS  Y2, Y0, Y9
-	VCMPPS       $0x00, Y9, Y5, Y10
-	VANDPS       Y10, Y8, Y8
-	VCMPPS       $0x00, Y9, Y5, Y5
-	VANDPS       Y5, Y4, Y4
+	VCMPPS       $0x00, Y9, Y5, Y9
+	VANDPS       Y9, Y8, Y8
 
-skip10:
-	VMULPS       Y1, Y8, Y5
+skip20:
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (DX), Y9
+	VMASKMOVPS  (SI)(BX*1), Y9, Y9
+	VADDPS      Y8, Y9, Y8
+	CMPQ        Step_Clip+0(AX), $+0
+	JE          skip21
+	VMULPS      Y4, Y1, Y9
+	VFMADD231PS Y2, Y0, Y9
+	VCMPPS      $0x00, Y9, Y5, Y10
+	VANDPS      Y10, Y8, Y8
+	VCMPPS      $0x00, Y9, Y5, Y5
+	VANDPS      Y5, Y4, Y4
+
+skip21:
+	VMULPS     Y1, Y8, Y5
+	CMPQ       Step_ClipOnRead+0(AX), $+0
+	JE         skip22
+	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS    (DX), Y9
+	VMASKMOVPS (SI)(BX*1), Y9, Y9
+	ADDQ       Step_Plane+0(AX), SI
+	VMOVUPS    (DX), Y9
+	VMASKMOVPS (SI)(BX*1), Y9, Y9
+	ADDQ       Step_Plane+0(AX), SI
+	VMOVUPS    (DX), Y9
+	VMASKMOVPS (SI)(BX*1), Y9, Y9
+	ADDQ       Step_Plane+0(AX), SI
+	VMOVUPS    (DX), Y9
+	VMASKMOVPS (SI)(BX*1), Y9, Y9
+	ADDQ       Step_Plane+0(AX), SI
+	VMOVUPS    (DX), Y9
+	VMASKMOVPS (SI)(BX*1), Y9, Y9
+	ADDQ       Step_Plane+0(AX), SI
+	VCMPPS     $0x00, Y9, Y4, Y9
+	VANDPS     Y9, Y5, Y5
+
+skip22:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y9
 	VMASKMOVPS   Y5, Y9, (SI)(BX*1)
@@ -1948,13 +2253,13 @@ skip10:
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
 
-skip7:
+skip13:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip11
+	JE   skip23
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip11:
+skip23:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DY+Operand_Addr+0(AX)
 	MOVQ Step_DH+Operand_Pitch+0(AX), DX

@@ -1153,23 +1153,38 @@ consume3:
 	ADDQ         Step_Plane+0(AX), DI
 
 skip4:
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip5
+	VBROADCASTSD Step_Low+0(AX), Y5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip6
+	VMAXPD       Y5, Y4, Y4
+	VMOVAPS      Y4, Y4
+
+skip6:
+	VBROADCASTSD Step_High+0(AX), Y6
+	VMAXPD       Y4, Y5, Y4
+	VMINPD       Y4, Y6, Y4
+	VMOVAPS      Y4, Y4
+
+skip5:
 	VMULPD       Y4, Y1, Y1
 	VFMADD231PD  Y2, Y0, Y1
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip5
+	JE           skip7
 	VBROADCASTSD Step_Low+0(AX), Y0
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip6
+	JNE          skip8
 	VMAXPD       Y0, Y1, Y1
 	VMOVAPS      Y1, Y1
 
-skip6:
+skip8:
 	VBROADCASTSD Step_High+0(AX), Y2
 	VMAXPD       Y1, Y0, Y0
 	VMINPD       Y0, Y2, Y0
 	VMOVAPS      Y0, Y1
 
-skip5:
+skip7:
 	MOVQ       Step_C+Operand_Addr+0(AX), DI
 	VMOVUPS    Y1, (DI)(BX*1)
 	VMOVUPS    Y3, (R8)(SI*1)
@@ -1182,7 +1197,7 @@ skip5:
 
 skip2:
 	CMPQ         DX, $+0
-	JE           skip7
+	JE           skip9
 	MOVQ         DX, SI
 	LEAQ         constant0<>+32(SB), DX
 	NEGQ         SI
@@ -1321,7 +1336,7 @@ skip2:
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (DI)(BX*1), Y4, Y4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
-	JE           skip8
+	JE           skip10
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
 	VMOVUPS      (DX), Y5
 	VMASKMOVPS   Y0, Y5, (DI)(BX*1)
@@ -1339,24 +1354,39 @@ skip2:
 	VMASKMOVPS   Y4, Y5, (DI)(BX*1)
 	ADDQ         Step_Plane+0(AX), DI
 
-skip8:
+skip10:
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip11
+	VBROADCASTSD Step_Low+0(AX), Y5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip12
+	VMAXPD       Y5, Y4, Y4
+	VMOVAPS      Y4, Y4
+
+skip12:
+	VBROADCASTSD Step_High+0(AX), Y6
+	VMAXPD       Y4, Y5, Y4
+	VMINPD       Y4, Y6, Y4
+	VMOVAPS      Y4, Y4
+
+skip11:
 	VMULPD       Y4, Y1, Y1
 	VFMADD231PD  Y2, Y0, Y1
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip9
+	JE           skip13
 	VBROADCASTSD Step_Low+0(AX), Y0
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip10
+	JNE          skip14
 	VMAXPD       Y0, Y1, Y1
 	VMOVAPS      Y1, Y1
 
-skip10:
+skip14:
 	VBROADCASTSD Step_High+0(AX), Y2
 	VMAXPD       Y1, Y0, Y0
 	VMINPD       Y0, Y2, Y0
 	VMOVAPS      Y0, Y1
 
-skip9:
+skip13:
 	MOVQ       Step_C+Operand_Addr+0(AX), DI
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS Y1, Y0, (DI)(BX*1)
@@ -1364,7 +1394,7 @@ skip9:
 	MOVQ       Step_H+Operand_Addr+0(AX), DX
 	PREFETCHT0 31(DX)(BX*1)
 
-skip7:
+skip9:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Input+Operand_Addr+0(AX)
 	MOVQ Step_Recurrent+Operand_Pitch+0(AX), DX
@@ -1372,11 +1402,11 @@ skip7:
 	MOVQ Step_C+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_C+Operand_Addr+0(AX)
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip11
+	JE   skip15
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip11:
+skip15:
 	MOVQ  Step_H+Operand_Pitch+0(AX), DX
 	ADDQ  DX, Step_H+Operand_Addr+0(AX)
 	DECQ  CX
@@ -1391,29 +1421,77 @@ skip11:
 	IMULQ Step_C+Operand_Pitch+0(AX), CX
 	SUBQ  CX, Step_C+Operand_Addr+0(AX)
 	CMPQ  Step_Saved+Operand_Addr+0(AX), $+0
-	JE    skip12
+	JE    skip16
 	MOVQ  Step_Rows+0(AX), CX
 	IMULQ Step_Saved+Operand_Pitch+0(AX), CX
 	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
 
-skip12:
+skip16:
 	MOVQ  Step_Rows+0(AX), CX
 	IMULQ Step_H+Operand_Pitch+0(AX), CX
 	SUBQ  CX, Step_H+Operand_Addr+0(AX)
 	MOVQ  Step_Rows+0(AX), CX
 
-repeat13:
+repeat17:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
 	CMPQ DX, $+16
-	JL   skip14
+	JL   skip18
 
-consume15:
+consume19:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y0
 	VMOVUPS      32(SI)(BX*1), Y1
 	VMOVUPS      64(SI)(BX*1), Y2
 	VMOVUPS      96(SI)(BX*1), Y3
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip20
+	VBROADCASTSD Step_Low+0(AX), Y4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip21
+	VMAXPD       Y4, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip21:
+	VBROADCASTSD Step_High+0(AX), Y5
+	VMAXPD       Y0, Y4, Y0
+	VMINPD       Y0, Y5, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_Low+0(AX), Y4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip22
+	VMAXPD       Y4, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip22:
+	VBROADCASTSD Step_High+0(AX), Y5
+	VMAXPD       Y1, Y4, Y1
+	VMINPD       Y1, Y5, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSD Step_Low+0(AX), Y4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip23
+	VMAXPD       Y4, Y2, Y2
+	VMOVAPS      Y2, Y2
+
+skip23:
+	VBROADCASTSD Step_High+0(AX), Y5
+	VMAXPD       Y2, Y4, Y2
+	VMINPD       Y2, Y5, Y2
+	VMOVAPS      Y2, Y2
+	VBROADCASTSD Step_Low+0(AX), Y4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip24
+	VMAXPD       Y4, Y3, Y3
+	VMOVAPS      Y3, Y3
+
+skip24:
+	VBROADCASTSD Step_High+0(AX), Y5
+	VMAXPD       Y3, Y4, Y3
+	VMINPD       Y3, Y5, Y3
+	VMOVAPS      Y3, Y3
+
+skip20:
 	VMOVUPS      constant7<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
 	VMOVUPS      constant8<>+0(SB), Y5
@@ -1541,16 +1619,42 @@ consume15:
 	ADDQ         $+128, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
-	JGE          consume15
+	JGE          consume19
 
-skip14:
+skip18:
 	CMPQ DX, $+8
-	JL   skip16
+	JL   skip25
 
-consume17:
+consume26:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y0
 	VMOVUPS      32(SI)(BX*1), Y1
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip27
+	VBROADCASTSD Step_Low+0(AX), Y2
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip28
+	VMAXPD       Y2, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip28:
+	VBROADCASTSD Step_High+0(AX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD Step_Low+0(AX), Y2
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip29
+	VMAXPD       Y2, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip29:
+	VBROADCASTSD Step_High+0(AX), Y3
+	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y1, Y3, Y1
+	VMOVAPS      Y1, Y1
+
+skip27:
 	VMOVUPS      constant7<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
 	VMOVUPS      constant8<>+0(SB), Y3
@@ -1622,15 +1726,30 @@ consume17:
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          consume17
+	JGE          consume26
 
-skip16:
+skip25:
 	CMPQ DX, $+4
-	JL   skip18
+	JL   skip30
 
-consume19:
+consume31:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y0
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip32
+	VBROADCASTSD Step_Low+0(AX), Y1
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip33
+	VMAXPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip33:
+	VBROADCASTSD Step_High+0(AX), Y2
+	VMAXPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+	VMOVAPS      Y0, Y0
+
+skip32:
 	VMOVUPS      constant7<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
 	VMOVUPS      constant8<>+0(SB), Y1
@@ -1674,11 +1793,11 @@ consume19:
 	ADDQ         $+32, BX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          consume19
+	JGE          consume31
 
-skip18:
+skip30:
 	CMPQ         DX, $+0
-	JE           skip20
+	JE           skip34
 	MOVQ         DX, SI
 	LEAQ         constant0<>+32(SB), DX
 	NEGQ         SI
@@ -1686,6 +1805,21 @@ skip18:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y0
 	VMASKMOVPS   (SI)(BX*1), Y0, Y0
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip35
+	VBROADCASTSD Step_Low+0(AX), Y1
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip36
+	VMAXPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip36:
+	VBROADCASTSD Step_High+0(AX), Y2
+	VMAXPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+	VMOVAPS      Y0, Y0
+
+skip35:
 	VMOVUPS      constant7<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
 	VMOVUPS      constant8<>+0(SB), Y1
@@ -1728,7 +1862,7 @@ skip18:
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
 
-skip20:
+skip34:
 	MOVQ Step_C+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_C+Operand_Addr+0(AX)
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -1738,7 +1872,7 @@ skip20:
 	MOVQ Step_H+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_H+Operand_Addr+0(AX)
 	DECQ CX
-	JNZ  repeat13
+	JNZ  repeat17
 	VZEROUPPER
 	RET
 
@@ -1832,23 +1966,53 @@ consume3:
 	ADDQ         Step_Plane+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y4
 	ADDQ         Step_Plane+0(AX), SI
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip4
+	VBROADCASTSD Step_Low+0(AX), Y5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip5
+	VMAXPD       Y5, Y4, Y4
+	VMOVAPS      Y4, Y4
+
+skip5:
+	VBROADCASTSD Step_High+0(AX), Y6
+	VMAXPD       Y4, Y5, Y4
+	VMINPD       Y4, Y6, Y4
+	VMOVAPS      Y4, Y4
+
+skip4:
 	VMULPD       Y4, Y1, Y5
 	VFMADD231PD  Y2, Y0, Y5
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip4
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip6
 	VBROADCASTSD Step_Low+0(AX), Y6
-	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip7
 	VMAXPD       Y6, Y5, Y5
 	VMOVAPS      Y5, Y5
 
-skip5:
+skip7:
 	VBROADCASTSD Step_High+0(AX), Y7
 	VMAXPD       Y5, Y6, Y5
 	VMINPD       Y5, Y7, Y5
 	VMOVAPS      Y5, Y5
 
-skip4:
+skip6:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip8
+	VBROADCASTSD Step_Low+0(AX), Y6
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip9
+	VMAXPD       Y6, Y5, Y5
+	VMOVAPS      Y5, Y5
+
+skip9:
+	VBROADCASTSD Step_High+0(AX), Y7
+	VMAXPD       Y5, Y6, Y5
+	VMINPD       Y5, Y7, Y5
+	VMOVAPS      Y5, Y5
+
+skip8:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Y6
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -1887,24 +2051,49 @@ skip4:
 	VFMADD231PD  Y10, Y8, Y11
 	VFMADD231PD  Y10, Y9, Y7
 	VDIVPD       Y7, Y11, Y7
-	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS      (SI)(BX*1), Y8
-	VMULPD       Y3, Y6, Y9
-	VMOVUPS      constant1<>+0(SB), Y10
-	VFNMADD231PD Y7, Y7, Y10
-	VMULPD       Y10, Y9, Y9
-	VADDPD       Y9, Y8, Y8
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip6
+	VMULPD       Y3, Y6, Y8
+	VMOVUPS      constant1<>+0(SB), Y9
+	VFNMADD231PD Y7, Y7, Y9
+	VMULPD       Y9, Y8, Y8
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip10
 	VMULPD       Y4, Y1, Y9
 	VFMADD231PD  Y2, Y0, Y9
-	VCMPPD       $0x00, Y9, Y5, Y10
-	VANDPS       Y10, Y8, Y8
-	VCMPPD       $0x00, Y9, Y5, Y5
-	VANDPS       Y5, Y4, Y4
+	VCMPPD       $0x00, Y9, Y5, Y9
+	VANDPS       Y9, Y8, Y8
 
-skip6:
-	VMULPD       Y1, Y8, Y5
+skip10:
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Y9
+	VADDPD      Y8, Y9, Y8
+	CMPQ        Step_Clip+0(AX), $+0
+	JE          skip11
+	VMULPD      Y4, Y1, Y9
+	VFMADD231PD Y2, Y0, Y9
+	VCMPPD      $0x00, Y9, Y5, Y10
+	VANDPS      Y10, Y8, Y8
+	VCMPPD      $0x00, Y9, Y5, Y5
+	VANDPS      Y5, Y4, Y4
+
+skip11:
+	VMULPD  Y1, Y8, Y5
+	CMPQ    Step_ClipOnRead+0(AX), $+0
+	JE      skip12
+	MOVQ    Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y9
+	ADDQ    Step_Plane+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y9
+	ADDQ    Step_Plane+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y9
+	ADDQ    Step_Plane+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y9
+	ADDQ    Step_Plane+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y9
+	ADDQ    Step_Plane+0(AX), SI
+	VCMPPD  $0x00, Y9, Y4, Y9
+	VANDPS  Y9, Y5, Y5
+
+skip12:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      Y5, (SI)(BX*1)
 	VMULPD       Y2, Y8, Y5
@@ -1945,7 +2134,7 @@ skip6:
 
 skip2:
 	CMPQ         DX, $+0
-	JE           skip7
+	JE           skip13
 	MOVQ         DX, SI
 	LEAQ         constant0<>+32(SB), DX
 	NEGQ         SI
@@ -1966,23 +2155,53 @@ skip2:
 	VMOVUPS      (DX), Y4
 	VMASKMOVPS   (SI)(BX*1), Y4, Y4
 	ADDQ         Step_Plane+0(AX), SI
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip14
+	VBROADCASTSD Step_Low+0(AX), Y5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip15
+	VMAXPD       Y5, Y4, Y4
+	VMOVAPS      Y4, Y4
+
+skip15:
+	VBROADCASTSD Step_High+0(AX), Y6
+	VMAXPD       Y4, Y5, Y4
+	VMINPD       Y4, Y6, Y4
+	VMOVAPS      Y4, Y4
+
+skip14:
 	VMULPD       Y4, Y1, Y5
 	VFMADD231PD  Y2, Y0, Y5
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip8
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip16
 	VBROADCASTSD Step_Low+0(AX), Y6
-	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip9
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip17
 	VMAXPD       Y6, Y5, Y5
 	VMOVAPS      Y5, Y5
 
-skip9:
+skip17:
 	VBROADCASTSD Step_High+0(AX), Y7
 	VMAXPD       Y5, Y6, Y5
 	VMINPD       Y5, Y7, Y5
 	VMOVAPS      Y5, Y5
 
-skip8:
+skip16:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip18
+	VBROADCASTSD Step_Low+0(AX), Y6
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip19
+	VMAXPD       Y6, Y5, Y5
+	VMOVAPS      Y5, Y5
+
+skip19:
+	VBROADCASTSD Step_High+0(AX), Y7
+	VMAXPD       Y5, Y6, Y5
+	VMINPD       Y5, Y7, Y5
+	VMOVAPS      Y5, Y5
+
+skip18:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y6
 	VMASKMOVPS   (SI)(BX*1), Y6, Y6
@@ -2024,25 +2243,55 @@ skip8:
 	VFMADD231PD  Y10, Y8, Y11
 	VFMADD231PD  Y10, Y9, Y7
 	VDIVPD       Y7, Y11, Y7
-	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS      (DX), Y8
-	VMASKMOVPS   (SI)(BX*1), Y8, Y8
-	VMULPD       Y3, Y6, Y9
-	VMOVUPS      constant1<>+0(SB), Y10
-	VFNMADD231PD Y7, Y7, Y10
-	VMULPD       Y10, Y9, Y9
-	VADDPD       Y9, Y8, Y8
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip10
+	VMULPD       Y3, Y6, Y8
+	VMOVUPS      constant1<>+0(SB), Y9
+	VFNMADD231PD Y7, Y7, Y9
+	VMULPD       Y9, Y8, Y8
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip20
 	VMULPD       Y4, Y1, Y9
 	VFMADD231PD  Y2, Y0, Y9
-	VCMPPD       $0x00, Y9, Y5, Y10
-	VANDPS       Y10, Y8, Y8
-	VCMPPD       $0x00, Y9, Y5, Y5
-	VANDPS       Y5, Y4, Y4
+	VCMPPD       $0x00, Y9, Y5, Y9
+	VANDPS       Y9, Y8, Y8
 
-skip10:
-	VMULPD       Y1, Y8, Y5
+skip20:
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (DX), Y9
+	VMASKMOVPS  (SI)(BX*1), Y9, Y9
+	VADDPD      Y8, Y9, Y8
+	CMPQ        Step_Clip+0(AX), $+0
+	JE          skip21
+	VMULPD      Y4, Y1, Y9
+	VFMADD231PD Y2, Y0, Y9
+	VCMPPD      $0x00, Y9, Y5, Y10
+	VANDPS      Y10, Y8, Y8
+	VCMPPD      $0x00, Y9, Y5, Y5
+	VANDPS      Y5, Y4, Y4
+
+skip21:
+	VMULPD     Y1, Y8, Y5
+	CMPQ       Step_ClipOnRead+0(AX), $+0
+	JE         skip22
+	MOVQ       Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS    (DX), Y9
+	VMASKMOVPS (SI)(BX*1), Y9, Y9
+	ADDQ       Step_Plane+0(AX), SI
+	VMOVUPS    (DX), Y9
+	VMASKMOVPS (SI)(BX*1), Y9, Y9
+	ADDQ       Step_Plane+0(AX), SI
+	VMOVUPS    (DX), Y9
+	VMASKMOVPS (SI)(BX*1), Y9, Y9
+	ADDQ       Step_Plane+0(AX), SI
+	VMOVUPS    (DX), Y9
+	VMASKMOVPS (SI)(BX*1), Y9, Y9
+	ADDQ       Step_Plane+0(AX), SI
+	VMOVUPS    (DX), Y9
+	VMASKMOVPS (SI)(BX*1), Y9, Y9
+	ADDQ       Step_Plane+0(AX), SI
+	VCMPPD     $0x00, Y9, Y4, Y9
+	VANDPS     Y9, Y5, Y5
+
+skip22:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (DX), Y9
 	VMASKMOVPS   Y5, Y9, (SI)(BX*1)
@@ -2082,13 +2331,13 @@ skip10:
 	VMOVUPS      (DX), Y1
 	VMASKMOVPS   Y0, Y1, (SI)(BX*1)
 
-skip7:
+skip13:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip11
+	JE   skip23
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip11:
+skip23:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DY+Operand_Addr+0(AX)
 	MOVQ Step_DH+Operand_Pitch+0(AX), DX

@@ -5792,19 +5792,38 @@ consume95:
 	VMOVUPS      Y3, 10752(SI)
 
 skip96:
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip97
+	VBROADCASTSD Sequence_Low+0(AX), Y4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Y4
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip98
+	VMAXPS       Y4, Y3, Y3
+	VMOVAPS      Y3, Y3
+
+skip98:
+	VBROADCASTSD Sequence_High+0(AX), Y5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Y5
+	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y3, Y5, Y3
+	VMOVAPS      Y3, Y3
+
+skip97:
 	VMULPS       Y3, Y1, Y1
 	VFMADD231PS  Y2, Y0, Y1
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip97
+	JE           skip99
 	VBROADCASTSD Sequence_Low+0(AX), Y0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Y0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip98
+	JNE          skip100
 	VMAXPS       Y0, Y1, Y1
 	VMOVAPS      Y1, Y1
 
-skip98:
+skip100:
 	VBROADCASTSD Sequence_High+0(AX), Y2
 	VCVTPD2PSY   Y2, X2
 	VBROADCASTSS X2, Y2
@@ -5812,7 +5831,7 @@ skip98:
 	VMINPS       Y0, Y2, Y0
 	VMOVAPS      Y0, Y1
 
-skip97:
+skip99:
 	VMOVUPS Y1, 768(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
@@ -5824,17 +5843,51 @@ skip94:
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip99
+	JL   skip101
 
-consume100:
+consume102:
 	MOVQ         DI, R8
 	ADDQ         $-63, R8
 	CMPQ         R8, $+32
-	JLE          skip102
+	JLE          skip104
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      3872(SI), Y1
 	VMOVUPS      768(SI), Y2
 	VMOVUPS      800(SI), Y3
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip105
+	VBROADCASTSD Sequence_Low+0(AX), Y4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Y4
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip106
+	VMAXPS       Y4, Y2, Y2
+	VMOVAPS      Y2, Y2
+
+skip106:
+	VBROADCASTSD Sequence_High+0(AX), Y5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Y5
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+	VMOVAPS      Y2, Y2
+	VBROADCASTSD Sequence_Low+0(AX), Y4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Y4
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip107
+	VMAXPS       Y4, Y3, Y3
+	VMOVAPS      Y3, Y3
+
+skip107:
+	VBROADCASTSD Sequence_High+0(AX), Y5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Y5
+	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y3, Y5, Y3
+	VMOVAPS      Y3, Y3
+
+skip105:
 	VMOVUPS      constant8<>+0(SB), Y4
 	VMINPS       Y0, Y4, Y0
 	VMOVUPS      constant9<>+0(SB), Y4
@@ -5918,20 +5971,39 @@ consume100:
 	VFMADD231PS  Y6, Y5, Y3
 	VDIVPS       Y3, Y7, Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip103
+	JE           skip108
 	VMOVUPS      Y0, 9984(SI)
 	VMOVUPS      Y1, 10016(SI)
 
-skip103:
+skip108:
 	VMULPS  Y2, Y0, Y0
 	VMULPS  Y3, Y1, Y1
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
-	JMP     end101
+	JMP     end103
 
-skip102:
+skip104:
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      768(SI), Y1
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip109
+	VBROADCASTSD Sequence_Low+0(AX), Y2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Y2
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip110
+	VMAXPS       Y2, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip110:
+	VBROADCASTSD Sequence_High+0(AX), Y3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Y3
+	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y1, Y3, Y1
+	VMOVAPS      Y1, Y1
+
+skip109:
 	VMOVUPS      constant8<>+0(SB), Y2
 	VMINPS       Y0, Y2, Y0
 	VMOVUPS      constant9<>+0(SB), Y2
@@ -5974,29 +6046,29 @@ skip102:
 	VFMADD231PS  Y5, Y3, Y1
 	VDIVPS       Y1, Y4, Y1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip104
+	JE           skip111
 	VMOVUPS      Y0, 9984(SI)
 
-skip104:
+skip111:
 	VMULPS  Y1, Y0, Y0
 	VMOVUPS Y0, (SI)
 
-end101:
+end103:
 	ADDQ $+64, SI
 	SUBQ $+64, DI
 	CMPQ DI, $+64
-	JGE  consume100
+	JGE  consume102
 
-skip99:
+skip101:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip105
+	JE   skip112
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip106
+	JL   skip113
 
-consume107:
+consume114:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -6016,20 +6088,20 @@ consume107:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume107
+	JGE         consume114
 
-skip106:
+skip113:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip105:
+skip112:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip108
+	JL   skip115
 
-consume109:
+consume116:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -6042,13 +6114,13 @@ consume109:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume109
+	JGE     consume116
 
-skip108:
+skip115:
 	CMPQ DI, $+64
-	JL   skip110
+	JL   skip117
 
-consume111:
+consume118:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -6057,73 +6129,73 @@ consume111:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume111
+	JGE     consume118
 
-skip110:
+skip117:
 	CMPQ DI, $+32
-	JL   skip112
+	JL   skip119
 
-consume113:
+consume120:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume113
+	JGE     consume120
 
-skip112:
+skip119:
 	CMPQ DI, $+0
-	JE   skip114
+	JE   skip121
 	CMPQ DI, $+16
-	JL   skip115
+	JL   skip122
 
-consume116:
+consume123:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume116
+	JGE     consume123
 
-skip115:
+skip122:
 	CMPQ DI, $+8
-	JL   skip117
+	JL   skip124
 
-consume118:
+consume125:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume118
+	JGE    consume125
 
-skip117:
+skip124:
 	CMPQ DI, $+4
-	JL   skip119
+	JL   skip126
 
-consume120:
+consume127:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume120
+	JGE    consume127
 
-skip119:
-skip114:
+skip126:
+skip121:
 	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
-	JE   skip121
+	JE   skip128
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip122
+	JL   skip129
 
-consume123:
+consume130:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 800(SI), Y0
@@ -6136,13 +6208,13 @@ consume123:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume123
+	JGE     consume130
 
-skip122:
+skip129:
 	CMPQ DI, $+64
-	JL   skip124
+	JL   skip131
 
-consume125:
+consume132:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 800(SI), Y0
@@ -6151,82 +6223,82 @@ consume125:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume125
+	JGE     consume132
 
-skip124:
+skip131:
 	CMPQ DI, $+32
-	JL   skip126
+	JL   skip133
 
-consume127:
+consume134:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume127
+	JGE     consume134
 
-skip126:
+skip133:
 	CMPQ DI, $+0
-	JE   skip128
+	JE   skip135
 	CMPQ DI, $+16
-	JL   skip129
+	JL   skip136
 
-consume130:
+consume137:
 	VMOVUPS 768(SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume130
+	JGE     consume137
 
-skip129:
+skip136:
 	CMPQ DI, $+8
-	JL   skip131
+	JL   skip138
 
-consume132:
+consume139:
 	VMOVSD 768(SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume132
+	JGE    consume139
 
-skip131:
+skip138:
 	CMPQ DI, $+4
-	JL   skip133
+	JL   skip140
 
-consume134:
+consume141:
 	VMOVSS 768(SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume134
+	JGE    consume141
 
-skip133:
-skip128:
+skip140:
+skip135:
 	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
 
-skip121:
+skip128:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip135
+	JE   skip142
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat136:
+repeat143:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip137
+	JL   skip144
 
-consume138:
+consume145:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -6239,13 +6311,13 @@ consume138:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume138
+	JGE     consume145
 
-skip137:
+skip144:
 	CMPQ R10, $+64
-	JL   skip139
+	JL   skip146
 
-consume140:
+consume147:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -6254,73 +6326,73 @@ consume140:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume140
+	JGE     consume147
 
-skip139:
+skip146:
 	CMPQ R10, $+32
-	JL   skip141
+	JL   skip148
 
-consume142:
+consume149:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume142
+	JGE     consume149
 
-skip141:
+skip148:
 	CMPQ R10, $+0
-	JE   skip143
+	JE   skip150
 	CMPQ R10, $+16
-	JL   skip144
+	JL   skip151
 
-consume145:
+consume152:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume145
+	JGE     consume152
 
-skip144:
+skip151:
 	CMPQ R10, $+8
-	JL   skip146
+	JL   skip153
 
-consume147:
+consume154:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume147
+	JGE    consume154
 
-skip146:
+skip153:
 	CMPQ R10, $+4
-	JL   skip148
+	JL   skip155
 
-consume149:
+consume156:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume149
+	JGE    consume156
 
-skip148:
-skip143:
+skip155:
+skip150:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat136
+	JNZ  repeat143
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip135:
+skip142:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -6334,14 +6406,14 @@ skip135:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip150
+	JE    skip157
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip151
+	JL    skip158
 
-consume152:
+consume159:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6363,13 +6435,13 @@ consume152:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume152
+	JGE     consume159
 
-skip151:
+skip158:
 	CMPQ DX, $+64
-	JL   skip153
+	JL   skip160
 
-consume154:
+consume161:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6383,13 +6455,13 @@ consume154:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume154
+	JGE     consume161
 
-skip153:
+skip160:
 	CMPQ DX, $+32
-	JL   skip155
+	JL   skip162
 
-consume156:
+consume163:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -6399,15 +6471,15 @@ consume156:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume156
+	JGE     consume163
 
-skip155:
+skip162:
 	CMPQ DX, $+0
-	JE   skip157
+	JE   skip164
 	CMPQ DX, $+16
-	JL   skip158
+	JL   skip165
 
-consume159:
+consume166:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -6417,13 +6489,13 @@ consume159:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume159
+	JGE     consume166
 
-skip158:
+skip165:
 	CMPQ DX, $+8
-	JL   skip160
+	JL   skip167
 
-consume161:
+consume168:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -6433,13 +6505,13 @@ consume161:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume161
+	JGE    consume168
 
-skip160:
+skip167:
 	CMPQ DX, $+4
-	JL   skip162
+	JL   skip169
 
-consume163:
+consume170:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
@@ -6449,20 +6521,20 @@ consume163:
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume163
+	JGE    consume170
 
-skip162:
+skip169:
+skip164:
 skip157:
-skip150:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip164
+	JNE     skip171
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same165
+	JE      same172
 	LDMXCSR Sequence_found+0(AX)
 
-same165:
-skip164:
+same172:
+skip171:
 	VZEROUPPER
 	RET
 

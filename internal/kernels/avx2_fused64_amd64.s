@@ -5677,23 +5677,38 @@ consume87:
 	VMOVUPS      Y3, 10752(SI)
 
 skip88:
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip89
+	VBROADCASTSD Sequence_Low+0(AX), Y4
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip90
+	VMAXPD       Y4, Y3, Y3
+	VMOVAPS      Y3, Y3
+
+skip90:
+	VBROADCASTSD Sequence_High+0(AX), Y5
+	VMAXPD       Y3, Y4, Y3
+	VMINPD       Y3, Y5, Y3
+	VMOVAPS      Y3, Y3
+
+skip89:
 	VMULPD       Y3, Y1, Y1
 	VFMADD231PD  Y2, Y0, Y1
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip89
+	JE           skip91
 	VBROADCASTSD Sequence_Low+0(AX), Y0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip90
+	JNE          skip92
 	VMAXPD       Y0, Y1, Y1
 	VMOVAPS      Y1, Y1
 
-skip90:
+skip92:
 	VBROADCASTSD Sequence_High+0(AX), Y2
 	VMAXPD       Y1, Y0, Y0
 	VMINPD       Y0, Y2, Y0
 	VMOVAPS      Y0, Y1
 
-skip89:
+skip91:
 	VMOVUPS Y1, 768(SI)
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
@@ -5705,17 +5720,43 @@ skip86:
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip91
+	JL   skip93
 
-consume92:
+consume94:
 	MOVQ         DI, R8
 	ADDQ         $-63, R8
 	CMPQ         R8, $+32
-	JLE          skip94
+	JLE          skip96
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      3872(SI), Y1
 	VMOVUPS      768(SI), Y2
 	VMOVUPS      800(SI), Y3
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip97
+	VBROADCASTSD Sequence_Low+0(AX), Y4
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip98
+	VMAXPD       Y4, Y2, Y2
+	VMOVAPS      Y2, Y2
+
+skip98:
+	VBROADCASTSD Sequence_High+0(AX), Y5
+	VMAXPD       Y2, Y4, Y2
+	VMINPD       Y2, Y5, Y2
+	VMOVAPS      Y2, Y2
+	VBROADCASTSD Sequence_Low+0(AX), Y4
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip99
+	VMAXPD       Y4, Y3, Y3
+	VMOVAPS      Y3, Y3
+
+skip99:
+	VBROADCASTSD Sequence_High+0(AX), Y5
+	VMAXPD       Y3, Y4, Y3
+	VMINPD       Y3, Y5, Y3
+	VMOVAPS      Y3, Y3
+
+skip97:
 	VMOVUPS      constant11<>+0(SB), Y4
 	VMINPD       Y0, Y4, Y0
 	VMOVUPS      constant12<>+0(SB), Y4
@@ -5823,20 +5864,35 @@ consume92:
 	VFMADD231PD  Y5, Y6, Y3
 	VDIVPD       Y3, Y7, Y3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip95
+	JE           skip100
 	VMOVUPS      Y0, 9984(SI)
 	VMOVUPS      Y1, 10016(SI)
 
-skip95:
+skip100:
 	VMULPD  Y2, Y0, Y0
 	VMULPD  Y3, Y1, Y1
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
-	JMP     end93
+	JMP     end95
 
-skip94:
+skip96:
 	VMOVUPS      3840(SI), Y0
 	VMOVUPS      768(SI), Y1
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip101
+	VBROADCASTSD Sequence_Low+0(AX), Y2
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip102
+	VMAXPD       Y2, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip102:
+	VBROADCASTSD Sequence_High+0(AX), Y3
+	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y1, Y3, Y1
+	VMOVAPS      Y1, Y1
+
+skip101:
 	VMOVUPS      constant11<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
 	VMOVUPS      constant12<>+0(SB), Y2
@@ -5891,29 +5947,29 @@ skip94:
 	VFMADD231PD  Y4, Y3, Y1
 	VDIVPD       Y1, Y5, Y1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip96
+	JE           skip103
 	VMOVUPS      Y0, 9984(SI)
 
-skip96:
+skip103:
 	VMULPD  Y1, Y0, Y0
 	VMOVUPS Y0, (SI)
 
-end93:
+end95:
 	ADDQ $+64, SI
 	SUBQ $+64, DI
 	CMPQ DI, $+64
-	JGE  consume92
+	JGE  consume94
 
-skip91:
+skip93:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip97
+	JE   skip104
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+31, DI
 	CMPQ DI, $+32
-	JL   skip98
+	JL   skip105
 
-consume99:
+consume106:
 	VMOVUPS     12288(SI), Y0
 	VMOVUPS     (SI), Y1
 	VMOVUPS     13824(SI), Y2
@@ -5933,20 +5989,20 @@ consume99:
 	ADDQ        $+32, SI
 	SUBQ        $+32, DI
 	CMPQ        DI, $+32
-	JGE         consume99
+	JGE         consume106
 
-skip98:
+skip105:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip97:
+skip104:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip100
+	JL   skip107
 
-consume101:
+consume108:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -5959,13 +6015,13 @@ consume101:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume101
+	JGE     consume108
 
-skip100:
+skip107:
 	CMPQ DI, $+64
-	JL   skip102
+	JL   skip109
 
-consume103:
+consume110:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 32(SI), Y0
@@ -5974,60 +6030,60 @@ consume103:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume103
+	JGE     consume110
 
-skip102:
+skip109:
 	CMPQ DI, $+32
-	JL   skip104
+	JL   skip111
 
-consume105:
+consume112:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume105
+	JGE     consume112
 
-skip104:
+skip111:
 	CMPQ DI, $+0
-	JE   skip106
+	JE   skip113
 	CMPQ DI, $+16
-	JL   skip107
+	JL   skip114
 
-consume108:
+consume115:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume108
+	JGE     consume115
 
-skip107:
+skip114:
 	CMPQ DI, $+8
-	JL   skip109
+	JL   skip116
 
-consume110:
+consume117:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume110
+	JGE    consume117
 
-skip109:
-skip106:
+skip116:
+skip113:
 	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
-	JE   skip111
+	JE   skip118
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip112
+	JL   skip119
 
-consume113:
+consume120:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 800(SI), Y0
@@ -6040,13 +6096,13 @@ consume113:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume113
+	JGE     consume120
 
-skip112:
+skip119:
 	CMPQ DI, $+64
-	JL   skip114
+	JL   skip121
 
-consume115:
+consume122:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	VMOVUPS 800(SI), Y0
@@ -6055,69 +6111,69 @@ consume115:
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume115
+	JGE     consume122
 
-skip114:
+skip121:
 	CMPQ DI, $+32
-	JL   skip116
+	JL   skip123
 
-consume117:
+consume124:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume117
+	JGE     consume124
 
-skip116:
+skip123:
 	CMPQ DI, $+0
-	JE   skip118
+	JE   skip125
 	CMPQ DI, $+16
-	JL   skip119
+	JL   skip126
 
-consume120:
+consume127:
 	VMOVUPS 768(SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume120
+	JGE     consume127
 
-skip119:
+skip126:
 	CMPQ DI, $+8
-	JL   skip121
+	JL   skip128
 
-consume122:
+consume129:
 	VMOVSD 768(SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume122
+	JGE    consume129
 
-skip121:
-skip118:
+skip128:
+skip125:
 	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
 
-skip111:
+skip118:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip123
+	JE   skip130
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat124:
+repeat131:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip125
+	JL   skip132
 
-consume126:
+consume133:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -6130,13 +6186,13 @@ consume126:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume126
+	JGE     consume133
 
-skip125:
+skip132:
 	CMPQ R10, $+64
-	JL   skip127
+	JL   skip134
 
-consume128:
+consume135:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	VMOVUPS 7712(R9), Y0
@@ -6145,60 +6201,60 @@ consume128:
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume128
+	JGE     consume135
 
-skip127:
+skip134:
 	CMPQ R10, $+32
-	JL   skip129
+	JL   skip136
 
-consume130:
+consume137:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume130
+	JGE     consume137
 
-skip129:
+skip136:
 	CMPQ R10, $+0
-	JE   skip131
+	JE   skip138
 	CMPQ R10, $+16
-	JL   skip132
+	JL   skip139
 
-consume133:
+consume140:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume133
+	JGE     consume140
 
-skip132:
+skip139:
 	CMPQ R10, $+8
-	JL   skip134
+	JL   skip141
 
-consume135:
+consume142:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume135
+	JGE    consume142
 
-skip134:
-skip131:
+skip141:
+skip138:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat124
+	JNZ  repeat131
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip123:
+skip130:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -6212,14 +6268,14 @@ skip123:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip136
+	JE    skip143
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip137
+	JL    skip144
 
-consume138:
+consume145:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6241,13 +6297,13 @@ consume138:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume138
+	JGE     consume145
 
-skip137:
+skip144:
 	CMPQ DX, $+64
-	JL   skip139
+	JL   skip146
 
-consume140:
+consume147:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	VMOVUPS 32(CX), Y0
@@ -6261,13 +6317,13 @@ consume140:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume140
+	JGE     consume147
 
-skip139:
+skip146:
 	CMPQ DX, $+32
-	JL   skip141
+	JL   skip148
 
-consume142:
+consume149:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -6277,15 +6333,15 @@ consume142:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume142
+	JGE     consume149
 
-skip141:
+skip148:
 	CMPQ DX, $+0
-	JE   skip143
+	JE   skip150
 	CMPQ DX, $+16
-	JL   skip144
+	JL   skip151
 
-consume145:
+consume152:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -6295,13 +6351,13 @@ consume145:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume145
+	JGE     consume152
 
-skip144:
+skip151:
 	CMPQ DX, $+8
-	JL   skip146
+	JL   skip153
 
-consume147:
+consume154:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -6311,20 +6367,20 @@ consume147:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume147
+	JGE    consume154
 
-skip146:
+skip153:
+skip150:
 skip143:
-skip136:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip148
+	JNE     skip155
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same149
+	JE      same156
 	LDMXCSR Sequence_found+0(AX)
 
-same149:
-skip148:
+same156:
+skip155:
 	VZEROUPPER
 	RET
 

@@ -1155,21 +1155,55 @@ consume3:
 	ADDQ         Step_Plane+0(AX), DI
 
 skip4:
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip5
+	VBROADCASTSD Step_Low+0(AX), Z10
+	VCVTPD2PSY   Y10, X10
+	VBROADCASTSS X10, Z10
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip6
+	VMAXPS       Z10, Z8, Z8
+	VMOVAPS      Z8, Z8
+
+skip6:
+	VBROADCASTSD Step_High+0(AX), Z11
+	VCVTPD2PSY   Y11, X11
+	VBROADCASTSS X11, Z11
+	VMAXPS       Z8, Z10, Z8
+	VMINPS       Z8, Z11, Z8
+	VMOVAPS      Z8, Z8
+	VBROADCASTSD Step_Low+0(AX), Z10
+	VCVTPD2PSY   Y10, X10
+	VBROADCASTSS X10, Z10
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip7
+	VMAXPS       Z10, Z9, Z9
+	VMOVAPS      Z9, Z9
+
+skip7:
+	VBROADCASTSD Step_High+0(AX), Z11
+	VCVTPD2PSY   Y11, X11
+	VBROADCASTSS X11, Z11
+	VMAXPS       Z9, Z10, Z9
+	VMINPS       Z9, Z11, Z9
+	VMOVAPS      Z9, Z9
+
+skip5:
 	VMULPS       Z8, Z2, Z2
 	VMULPS       Z9, Z3, Z3
 	VFMADD231PS  Z4, Z0, Z2
 	VFMADD231PS  Z5, Z1, Z3
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip5
+	JE           skip8
 	VBROADCASTSD Step_Low+0(AX), Z0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip6
+	JNE          skip9
 	VMAXPS       Z0, Z2, Z1
 	VMOVAPS      Z1, Z2
 
-skip6:
+skip9:
 	VBROADCASTSD Step_High+0(AX), Z1
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Z1
@@ -1180,11 +1214,11 @@ skip6:
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip7
+	JNE          skip10
 	VMAXPS       Z0, Z3, Z1
 	VMOVAPS      Z1, Z3
 
-skip7:
+skip10:
 	VBROADCASTSD Step_High+0(AX), Z1
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Z1
@@ -1192,7 +1226,7 @@ skip7:
 	VMINPS       Z0, Z1, Z0
 	VMOVAPS      Z0, Z3
 
-skip5:
+skip8:
 	MOVQ       Step_C+Operand_Addr+0(AX), DI
 	VMOVUPS    Z2, (DI)(BX*1)
 	VMOVUPS    Z3, 64(DI)(BX*1)
@@ -1208,9 +1242,9 @@ skip5:
 
 skip2:
 	CMPQ DX, $+16
-	JL   skip8
+	JL   skip11
 
-consume9:
+consume12:
 	MOVQ         BX, SI
 	ANDQ         $-64, SI
 	IMUL3Q       $+3, SI, SI
@@ -1326,7 +1360,7 @@ consume9:
 	PREFETCHT0   (R9)(BX*1)
 	VMOVUPS      (DI)(BX*1), Z4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
-	JE           skip10
+	JE           skip13
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
 	VMOVUPS      Z0, (DI)(BX*1)
 	ADDQ         Step_Plane+0(AX), DI
@@ -1339,20 +1373,39 @@ consume9:
 	VMOVUPS      Z4, (DI)(BX*1)
 	ADDQ         Step_Plane+0(AX), DI
 
-skip10:
+skip13:
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip14
+	VBROADCASTSD Step_Low+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip15
+	VMAXPS       Z5, Z4, Z4
+	VMOVAPS      Z4, Z4
+
+skip15:
+	VBROADCASTSD Step_High+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	VMAXPS       Z4, Z5, Z4
+	VMINPS       Z4, Z6, Z4
+	VMOVAPS      Z4, Z4
+
+skip14:
 	VMULPS       Z4, Z1, Z1
 	VFMADD231PS  Z2, Z0, Z1
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip11
+	JE           skip16
 	VBROADCASTSD Step_Low+0(AX), Z0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip12
+	JNE          skip17
 	VMAXPS       Z0, Z1, Z1
 	VMOVAPS      Z1, Z1
 
-skip12:
+skip17:
 	VBROADCASTSD Step_High+0(AX), Z2
 	VCVTPD2PSY   Y2, X2
 	VBROADCASTSS X2, Z2
@@ -1360,7 +1413,7 @@ skip12:
 	VMINPS       Z0, Z2, Z0
 	VMOVAPS      Z0, Z1
 
-skip11:
+skip16:
 	MOVQ       Step_C+Operand_Addr+0(AX), DI
 	VMOVUPS    Z1, (DI)(BX*1)
 	VMOVUPS    Z3, (R8)(SI*1)
@@ -1369,11 +1422,11 @@ skip11:
 	ADDQ       $+64, BX
 	SUBQ       $+16, DX
 	CMPQ       DX, $+16
-	JGE        consume9
+	JGE        consume12
 
-skip8:
+skip11:
 	CMPQ         DX, $+0
-	JE           skip13
+	JE           skip18
 	MOVQ         $+0, SI
 	BTSQ         DX, SI
 	DECQ         SI
@@ -1493,7 +1546,7 @@ skip8:
 	PREFETCHT0   (R8)(BX*1)
 	VMOVUPS.Z    (SI)(BX*1), K1, Z4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
-	JE           skip14
+	JE           skip19
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
 	VMOVUPS      Z0, K1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -1506,20 +1559,39 @@ skip8:
 	VMOVUPS      Z4, K1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
-skip14:
+skip19:
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip20
+	VBROADCASTSD Step_Low+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip21
+	VMAXPS       Z5, Z4, Z4
+	VMOVAPS      Z4, Z4
+
+skip21:
+	VBROADCASTSD Step_High+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	VMAXPS       Z4, Z5, Z4
+	VMINPS       Z4, Z6, Z4
+	VMOVAPS      Z4, Z4
+
+skip20:
 	VMULPS       Z4, Z1, Z1
 	VFMADD231PS  Z2, Z0, Z1
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip15
+	JE           skip22
 	VBROADCASTSD Step_Low+0(AX), Z0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip16
+	JNE          skip23
 	VMAXPS       Z0, Z1, Z1
 	VMOVAPS      Z1, Z1
 
-skip16:
+skip23:
 	VBROADCASTSD Step_High+0(AX), Z2
 	VCVTPD2PSY   Y2, X2
 	VBROADCASTSS X2, Z2
@@ -1527,14 +1599,14 @@ skip16:
 	VMINPS       Z0, Z2, Z0
 	VMOVAPS      Z0, Z1
 
-skip15:
+skip22:
 	MOVQ       Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS    Z1, K1, (SI)(BX*1)
 	VMOVUPS    Z3, (DI)(DX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), DX
 	PREFETCHT0 63(DX)(BX*1)
 
-skip13:
+skip18:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Input+Operand_Addr+0(AX)
 	MOVQ Step_Recurrent+Operand_Pitch+0(AX), DX
@@ -1542,11 +1614,11 @@ skip13:
 	MOVQ Step_C+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_C+Operand_Addr+0(AX)
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip17
+	JE   skip24
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip17:
+skip24:
 	MOVQ  Step_H+Operand_Pitch+0(AX), DX
 	ADDQ  DX, Step_H+Operand_Addr+0(AX)
 	DECQ  CX
@@ -1561,29 +1633,93 @@ skip17:
 	IMULQ Step_C+Operand_Pitch+0(AX), CX
 	SUBQ  CX, Step_C+Operand_Addr+0(AX)
 	CMPQ  Step_Saved+Operand_Addr+0(AX), $+0
-	JE    skip18
+	JE    skip25
 	MOVQ  Step_Rows+0(AX), CX
 	IMULQ Step_Saved+Operand_Pitch+0(AX), CX
 	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
 
-skip18:
+skip25:
 	MOVQ  Step_Rows+0(AX), CX
 	IMULQ Step_H+Operand_Pitch+0(AX), CX
 	SUBQ  CX, Step_H+Operand_Addr+0(AX)
 	MOVQ  Step_Rows+0(AX), CX
 
-repeat19:
+repeat26:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
 	CMPQ DX, $+64
-	JL   skip20
+	JL   skip27
 
-consume21:
+consume28:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z0
 	VMOVUPS      64(SI)(BX*1), Z1
 	VMOVUPS      128(SI)(BX*1), Z2
 	VMOVUPS      192(SI)(BX*1), Z3
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip29
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip30
+	VMAXPS       Z4, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip30:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip31
+	VMAXPS       Z4, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip31:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip32
+	VMAXPS       Z4, Z2, Z2
+	VMOVAPS      Z2, Z2
+
+skip32:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD Step_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip33
+	VMAXPS       Z4, Z3, Z3
+	VMOVAPS      Z3, Z3
+
+skip33:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+	VMOVAPS      Z3, Z3
+
+skip29:
 	VBROADCASTSD constant0<>+0(SB), Z4
 	VMINPS       Z0, Z4, Z0
 	VBROADCASTSD constant1<>+0(SB), Z5
@@ -1690,16 +1826,50 @@ consume21:
 	ADDQ         $+256, BX
 	SUBQ         $+64, DX
 	CMPQ         DX, $+64
-	JGE          consume21
+	JGE          consume28
 
-skip20:
+skip27:
 	CMPQ DX, $+32
-	JL   skip22
+	JL   skip34
 
-consume23:
+consume35:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z0
 	VMOVUPS      64(SI)(BX*1), Z1
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip36
+	VBROADCASTSD Step_Low+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip37
+	VMAXPS       Z2, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip37:
+	VBROADCASTSD Step_High+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip38
+	VMAXPS       Z2, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip38:
+	VBROADCASTSD Step_High+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+	VMOVAPS      Z1, Z1
+
+skip36:
 	VBROADCASTSD constant0<>+0(SB), Z2
 	VMINPS       Z0, Z2, Z0
 	VBROADCASTSD constant1<>+0(SB), Z3
@@ -1762,15 +1932,34 @@ consume23:
 	ADDQ         $+128, BX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
-	JGE          consume23
+	JGE          consume35
 
-skip22:
+skip34:
 	CMPQ DX, $+16
-	JL   skip24
+	JL   skip39
 
-consume25:
+consume40:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z0
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip41
+	VBROADCASTSD Step_Low+0(AX), Z1
+	VCVTPD2PSY   Y1, X1
+	VBROADCASTSS X1, Z1
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip42
+	VMAXPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip42:
+	VBROADCASTSD Step_High+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	VMOVAPS      Z0, Z0
+
+skip41:
 	VBROADCASTSD constant0<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
@@ -1811,17 +2000,36 @@ consume25:
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
-	JGE          consume25
+	JGE          consume40
 
-skip24:
+skip39:
 	CMPQ         DX, $+0
-	JE           skip26
+	JE           skip43
 	MOVQ         $+0, SI
 	BTSQ         DX, SI
 	DECQ         SI
 	KMOVW        SI, K1
 	MOVQ         Step_C+Operand_Addr+0(AX), DX
 	VMOVUPS.Z    (DX)(BX*1), K1, Z0
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip44
+	VBROADCASTSD Step_Low+0(AX), Z1
+	VCVTPD2PSY   Y1, X1
+	VBROADCASTSS X1, Z1
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip45
+	VMAXPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip45:
+	VBROADCASTSD Step_High+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	VMOVAPS      Z0, Z0
+
+skip44:
 	VBROADCASTSD constant0<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
@@ -1860,7 +2068,7 @@ skip24:
 	MOVQ         Step_H+Operand_Addr+0(AX), DX
 	VMOVUPS      Z0, K1, (DX)(BX*1)
 
-skip26:
+skip43:
 	MOVQ Step_C+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_C+Operand_Addr+0(AX)
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -1870,7 +2078,7 @@ skip26:
 	MOVQ Step_H+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_H+Operand_Addr+0(AX)
 	DECQ CX
-	JNZ  repeat19
+	JNZ  repeat26
 	VZEROUPPER
 	RET
 
@@ -1951,21 +2159,89 @@ consume3:
 	VMOVUPS      (SI)(BX*1), Z8
 	VMOVUPS      64(SI)(BX*1), Z9
 	ADDQ         Step_Plane+0(AX), SI
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip4
+	VBROADCASTSD Step_Low+0(AX), Z10
+	VCVTPD2PSY   Y10, X10
+	VBROADCASTSS X10, Z10
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip5
+	VMAXPS       Z10, Z8, Z8
+	VMOVAPS      Z8, Z8
+
+skip5:
+	VBROADCASTSD Step_High+0(AX), Z11
+	VCVTPD2PSY   Y11, X11
+	VBROADCASTSS X11, Z11
+	VMAXPS       Z8, Z10, Z8
+	VMINPS       Z8, Z11, Z8
+	VMOVAPS      Z8, Z8
+	VBROADCASTSD Step_Low+0(AX), Z10
+	VCVTPD2PSY   Y10, X10
+	VBROADCASTSS X10, Z10
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip6
+	VMAXPS       Z10, Z9, Z9
+	VMOVAPS      Z9, Z9
+
+skip6:
+	VBROADCASTSD Step_High+0(AX), Z11
+	VCVTPD2PSY   Y11, X11
+	VBROADCASTSS X11, Z11
+	VMAXPS       Z9, Z10, Z9
+	VMINPS       Z9, Z11, Z9
+	VMOVAPS      Z9, Z9
+
+skip4:
 	VMULPS       Z8, Z2, Z10
 	VMULPS       Z9, Z3, Z11
 	VFMADD231PS  Z4, Z0, Z10
 	VFMADD231PS  Z5, Z1, Z11
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip7
+	VBROADCASTSD Step_Low+0(AX), Z12
+	VCVTPD2PSY   Y12, X12
+	VBROADCASTSS X12, Z12
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip8
+	VMAXPS       Z12, Z10, Z10
+	VMOVAPS      Z10, Z10
+
+skip8:
+	VBROADCASTSD Step_High+0(AX), Z13
+	VCVTPD2PSY   Y13, X13
+	VBROADCASTSS X13, Z13
+	VMAXPS       Z10, Z12, Z10
+	VMINPS       Z10, Z13, Z10
+	VMOVAPS      Z10, Z10
+	VBROADCASTSD Step_Low+0(AX), Z12
+	VCVTPD2PSY   Y12, X12
+	VBROADCASTSS X12, Z12
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip9
+	VMAXPS       Z12, Z11, Z11
+	VMOVAPS      Z11, Z11
+
+skip9:
+	VBROADCASTSD Step_High+0(AX), Z13
+	VCVTPD2PSY   Y13, X13
+	VBROADCASTSS X13, Z13
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+	VMOVAPS      Z11, Z11
+
+skip7:
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip4
+	JE           skip10
 	VBROADCASTSD Step_Low+0(AX), Z12
 	VCVTPD2PSY   Y12, X12
 	VBROADCASTSS X12, Z12
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip5
+	JNE          skip11
 	VMAXPS       Z12, Z10, Z10
 	VMOVAPS      Z10, Z10
 
-skip5:
+skip11:
 	VBROADCASTSD Step_High+0(AX), Z13
 	VCVTPD2PSY   Y13, X13
 	VBROADCASTSS X13, Z13
@@ -1976,11 +2252,11 @@ skip5:
 	VCVTPD2PSY   Y12, X12
 	VBROADCASTSS X12, Z12
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip6
+	JNE          skip12
 	VMAXPS       Z12, Z11, Z11
 	VMOVAPS      Z11, Z11
 
-skip6:
+skip12:
 	VBROADCASTSD Step_High+0(AX), Z13
 	VCVTPD2PSY   Y13, X13
 	VBROADCASTSS X13, Z13
@@ -1988,7 +2264,7 @@ skip6:
 	VMINPS       Z11, Z13, Z11
 	VMOVAPS      Z11, Z11
 
-skip4:
+skip10:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z12
 	VMOVUPS      64(SI)(BX*1), Z13
@@ -2048,21 +2324,16 @@ skip4:
 	VFMADD231PS  Z18, Z16, Z19
 	VFMADD231PS  Z18, Z17, Z14
 	VDIVPS       Z14, Z19, Z14
-	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS      (SI)(BX*1), Z16
-	VMOVUPS      64(SI)(BX*1), Z17
-	VMULPS       Z6, Z12, Z18
-	VMULPS       Z7, Z13, Z19
-	VBROADCASTSD constant7<>+0(SB), Z20
-	VBROADCASTSD constant7<>+0(SB), Z21
-	VFNMADD231PS Z15, Z15, Z20
-	VFNMADD231PS Z14, Z14, Z21
-	VMULPS       Z20, Z18, Z18
-	VMULPS       Z21, Z19, Z19
-	VADDPS       Z18, Z16, Z16
-	VADDPS       Z19, Z17, Z17
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip7
+	VMULPS       Z6, Z12, Z16
+	VMULPS       Z7, Z13, Z17
+	VBROADCASTSD constant7<>+0(SB), Z18
+	VBROADCASTSD constant7<>+0(SB), Z19
+	VFNMADD231PS Z15, Z15, Z18
+	VFNMADD231PS Z14, Z14, Z19
+	VMULPS       Z18, Z16, Z16
+	VMULPS       Z19, Z17, Z17
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip13
 	VMULPS       Z8, Z2, Z18
 	VMULPS       Z9, Z3, Z19
 	VFMADD231PS  Z4, Z0, Z18
@@ -2071,14 +2342,55 @@ skip4:
 	VMOVAPS.Z    Z16, K1, Z16
 	VCMPPS       $0x00, Z19, Z11, K1
 	VMOVAPS.Z    Z17, K1, Z17
-	VCMPPS       $0x00, Z18, Z10, K1
-	VMOVAPS.Z    Z8, K1, Z8
-	VCMPPS       $0x00, Z19, Z11, K1
-	VMOVAPS.Z    Z9, K1, Z9
 
-skip7:
-	VMULPS       Z2, Z16, Z10
-	VMULPS       Z3, Z17, Z11
+skip13:
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z18
+	VMOVUPS     64(SI)(BX*1), Z19
+	VADDPS      Z16, Z18, Z16
+	VADDPS      Z17, Z19, Z17
+	CMPQ        Step_Clip+0(AX), $+0
+	JE          skip14
+	VMULPS      Z8, Z2, Z18
+	VMULPS      Z9, Z3, Z19
+	VFMADD231PS Z4, Z0, Z18
+	VFMADD231PS Z5, Z1, Z19
+	VCMPPS      $0x00, Z18, Z10, K1
+	VMOVAPS.Z   Z16, K1, Z16
+	VCMPPS      $0x00, Z19, Z11, K1
+	VMOVAPS.Z   Z17, K1, Z17
+	VCMPPS      $0x00, Z18, Z10, K1
+	VMOVAPS.Z   Z8, K1, Z8
+	VCMPPS      $0x00, Z19, Z11, K1
+	VMOVAPS.Z   Z9, K1, Z9
+
+skip14:
+	VMULPS    Z2, Z16, Z10
+	VMULPS    Z3, Z17, Z11
+	CMPQ      Step_ClipOnRead+0(AX), $+0
+	JE        skip15
+	MOVQ      Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z18
+	VMOVUPS   64(SI)(BX*1), Z18
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z18
+	VMOVUPS   64(SI)(BX*1), Z18
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z18
+	VMOVUPS   64(SI)(BX*1), Z18
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z18
+	VMOVUPS   64(SI)(BX*1), Z18
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z18
+	VMOVUPS   64(SI)(BX*1), Z19
+	ADDQ      Step_Plane+0(AX), SI
+	VCMPPS    $0x00, Z18, Z8, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VCMPPS    $0x00, Z19, Z9, K1
+	VMOVAPS.Z Z11, K1, Z11
+
+skip15:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      Z10, (SI)(BX*1)
 	VMOVUPS      Z11, 64(SI)(BX*1)
@@ -2143,9 +2455,9 @@ skip7:
 
 skip2:
 	CMPQ DX, $+16
-	JL   skip8
+	JL   skip16
 
-consume9:
+consume17:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z0
 	ADDQ         Step_Plane+0(AX), SI
@@ -2157,19 +2469,38 @@ consume9:
 	ADDQ         Step_Plane+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z4
 	ADDQ         Step_Plane+0(AX), SI
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip18
+	VBROADCASTSD Step_Low+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip19
+	VMAXPS       Z5, Z4, Z4
+	VMOVAPS      Z4, Z4
+
+skip19:
+	VBROADCASTSD Step_High+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	VMAXPS       Z4, Z5, Z4
+	VMINPS       Z4, Z6, Z4
+	VMOVAPS      Z4, Z4
+
+skip18:
 	VMULPS       Z4, Z1, Z5
 	VFMADD231PS  Z2, Z0, Z5
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip10
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip20
 	VBROADCASTSD Step_Low+0(AX), Z6
 	VCVTPD2PSY   Y6, X6
 	VBROADCASTSS X6, Z6
-	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip11
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip21
 	VMAXPS       Z6, Z5, Z5
 	VMOVAPS      Z5, Z5
 
-skip11:
+skip21:
 	VBROADCASTSD Step_High+0(AX), Z7
 	VCVTPD2PSY   Y7, X7
 	VBROADCASTSS X7, Z7
@@ -2177,7 +2508,26 @@ skip11:
 	VMINPS       Z5, Z7, Z5
 	VMOVAPS      Z5, Z5
 
-skip10:
+skip20:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip22
+	VBROADCASTSD Step_Low+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip23
+	VMAXPS       Z6, Z5, Z5
+	VMOVAPS      Z5, Z5
+
+skip23:
+	VBROADCASTSD Step_High+0(AX), Z7
+	VCVTPD2PSY   Y7, X7
+	VBROADCASTSS X7, Z7
+	VMAXPS       Z5, Z6, Z5
+	VMINPS       Z5, Z7, Z5
+	VMOVAPS      Z5, Z5
+
+skip22:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z6
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -2213,24 +2563,49 @@ skip10:
 	VFMADD231PS  Z12, Z8, Z10
 	VFMADD231PS  Z12, Z9, Z7
 	VDIVPS       Z7, Z10, Z7
-	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS      (SI)(BX*1), Z8
-	VMULPS       Z3, Z6, Z9
-	VBROADCASTSD constant7<>+0(SB), Z10
-	VFNMADD231PS Z7, Z7, Z10
-	VMULPS       Z10, Z9, Z9
-	VADDPS       Z9, Z8, Z8
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip12
+	VMULPS       Z3, Z6, Z8
+	VBROADCASTSD constant7<>+0(SB), Z9
+	VFNMADD231PS Z7, Z7, Z9
+	VMULPS       Z9, Z8, Z8
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip24
 	VMULPS       Z4, Z1, Z9
 	VFMADD231PS  Z2, Z0, Z9
 	VCMPPS       $0x00, Z9, Z5, K1
 	VMOVAPS.Z    Z8, K1, Z8
-	VCMPPS       $0x00, Z9, Z5, K1
-	VMOVAPS.Z    Z4, K1, Z4
 
-skip12:
-	VMULPS       Z1, Z8, Z5
+skip24:
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z9
+	VADDPS      Z8, Z9, Z8
+	CMPQ        Step_Clip+0(AX), $+0
+	JE          skip25
+	VMULPS      Z4, Z1, Z9
+	VFMADD231PS Z2, Z0, Z9
+	VCMPPS      $0x00, Z9, Z5, K1
+	VMOVAPS.Z   Z8, K1, Z8
+	VCMPPS      $0x00, Z9, Z5, K1
+	VMOVAPS.Z   Z4, K1, Z4
+
+skip25:
+	VMULPS    Z1, Z8, Z5
+	CMPQ      Step_ClipOnRead+0(AX), $+0
+	JE        skip26
+	MOVQ      Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z9
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z9
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z9
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z9
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z9
+	ADDQ      Step_Plane+0(AX), SI
+	VCMPPS    $0x00, Z9, Z4, K1
+	VMOVAPS.Z Z5, K1, Z5
+
+skip26:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      Z5, (SI)(BX*1)
 	VMULPS       Z2, Z8, Z5
@@ -2267,11 +2642,11 @@ skip12:
 	ADDQ         $+64, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
-	JGE          consume9
+	JGE          consume17
 
-skip8:
+skip16:
 	CMPQ         DX, $+0
-	JE           skip13
+	JE           skip27
 	MOVQ         $+0, SI
 	BTSQ         DX, SI
 	DECQ         SI
@@ -2287,19 +2662,38 @@ skip8:
 	ADDQ         Step_Plane+0(AX), DX
 	VMOVUPS.Z    (DX)(BX*1), K1, Z4
 	ADDQ         Step_Plane+0(AX), DX
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip28
+	VBROADCASTSD Step_Low+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip29
+	VMAXPS       Z5, Z4, Z4
+	VMOVAPS      Z4, Z4
+
+skip29:
+	VBROADCASTSD Step_High+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	VMAXPS       Z4, Z5, Z4
+	VMINPS       Z4, Z6, Z4
+	VMOVAPS      Z4, Z4
+
+skip28:
 	VMULPS       Z4, Z1, Z5
 	VFMADD231PS  Z2, Z0, Z5
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip14
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip30
 	VBROADCASTSD Step_Low+0(AX), Z6
 	VCVTPD2PSY   Y6, X6
 	VBROADCASTSS X6, Z6
-	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip15
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip31
 	VMAXPS       Z6, Z5, Z5
 	VMOVAPS      Z5, Z5
 
-skip15:
+skip31:
 	VBROADCASTSD Step_High+0(AX), Z7
 	VCVTPD2PSY   Y7, X7
 	VBROADCASTSS X7, Z7
@@ -2307,7 +2701,26 @@ skip15:
 	VMINPS       Z5, Z7, Z5
 	VMOVAPS      Z5, Z5
 
-skip14:
+skip30:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip32
+	VBROADCASTSD Step_Low+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip33
+	VMAXPS       Z6, Z5, Z5
+	VMOVAPS      Z5, Z5
+
+skip33:
+	VBROADCASTSD Step_High+0(AX), Z7
+	VCVTPD2PSY   Y7, X7
+	VBROADCASTSS X7, Z7
+	VMAXPS       Z5, Z6, Z5
+	VMINPS       Z5, Z7, Z5
+	VMOVAPS      Z5, Z5
+
+skip32:
 	MOVQ         Step_DY+Operand_Addr+0(AX), DX
 	VMOVUPS.Z    (DX)(BX*1), K1, Z6
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
@@ -2343,24 +2756,49 @@ skip14:
 	VFMADD231PS  Z12, Z8, Z10
 	VFMADD231PS  Z12, Z9, Z7
 	VDIVPS       Z7, Z10, Z7
-	MOVQ         Step_C+Operand_Addr+0(AX), DX
-	VMOVUPS.Z    (DX)(BX*1), K1, Z8
-	VMULPS       Z3, Z6, Z9
-	VBROADCASTSD constant7<>+0(SB), Z10
-	VFNMADD231PS Z7, Z7, Z10
-	VMULPS       Z10, Z9, Z9
-	VADDPS       Z9, Z8, Z8
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip16
+	VMULPS       Z3, Z6, Z8
+	VBROADCASTSD constant7<>+0(SB), Z9
+	VFNMADD231PS Z7, Z7, Z9
+	VMULPS       Z9, Z8, Z8
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip34
 	VMULPS       Z4, Z1, Z9
 	VFMADD231PS  Z2, Z0, Z9
 	VCMPPS       $0x00, Z9, Z5, K2
 	VMOVAPS.Z    Z8, K2, Z8
-	VCMPPS       $0x00, Z9, Z5, K2
-	VMOVAPS.Z    Z4, K2, Z4
 
-skip16:
-	VMULPS       Z1, Z8, Z5
+skip34:
+	MOVQ        Step_C+Operand_Addr+0(AX), DX
+	VMOVUPS.Z   (DX)(BX*1), K1, Z9
+	VADDPS      Z8, Z9, Z8
+	CMPQ        Step_Clip+0(AX), $+0
+	JE          skip35
+	VMULPS      Z4, Z1, Z9
+	VFMADD231PS Z2, Z0, Z9
+	VCMPPS      $0x00, Z9, Z5, K2
+	VMOVAPS.Z   Z8, K2, Z8
+	VCMPPS      $0x00, Z9, Z5, K2
+	VMOVAPS.Z   Z4, K2, Z4
+
+skip35:
+	VMULPS    Z1, Z8, Z5
+	CMPQ      Step_ClipOnRead+0(AX), $+0
+	JE        skip36
+	MOVQ      Step_Saved+Operand_Addr+0(AX), DX
+	VMOVUPS.Z (DX)(BX*1), K1, Z9
+	ADDQ      Step_Plane+0(AX), DX
+	VMOVUPS.Z (DX)(BX*1), K1, Z9
+	ADDQ      Step_Plane+0(AX), DX
+	VMOVUPS.Z (DX)(BX*1), K1, Z9
+	ADDQ      Step_Plane+0(AX), DX
+	VMOVUPS.Z (DX)(BX*1), K1, Z9
+	ADDQ      Step_Plane+0(AX), DX
+	VMOVUPS.Z (DX)(BX*1), K1, Z9
+	ADDQ      Step_Plane+0(AX), DX
+	VCMPPS    $0x00, Z9, Z4, K2
+	VMOVAPS.Z Z5, K2, Z5
+
+skip36:
 	MOVQ         Step_C+Operand_Addr+0(AX), DX
 	VMOVUPS      Z5, K1, (DX)(BX*1)
 	VMULPS       Z2, Z8, Z5
@@ -2395,13 +2833,13 @@ skip16:
 	ADDQ         Step_GateAt+24(AX), DX
 	VMOVUPS      Z0, K1, (DX)(BX*1)
 
-skip13:
+skip27:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip17
+	JE   skip37
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip17:
+skip37:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DY+Operand_Addr+0(AX)
 	MOVQ Step_DH+Operand_Pitch+0(AX), DX

@@ -1287,36 +1287,62 @@ consume3:
 	ADDQ         Step_Plane+0(AX), DI
 
 skip4:
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip5
+	VBROADCASTSD Step_Low+0(AX), Z10
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip6
+	VMAXPD       Z10, Z8, Z8
+	VMOVAPS      Z8, Z8
+
+skip6:
+	VBROADCASTSD Step_High+0(AX), Z11
+	VMAXPD       Z8, Z10, Z8
+	VMINPD       Z8, Z11, Z8
+	VMOVAPS      Z8, Z8
+	VBROADCASTSD Step_Low+0(AX), Z10
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip7
+	VMAXPD       Z10, Z9, Z9
+	VMOVAPS      Z9, Z9
+
+skip7:
+	VBROADCASTSD Step_High+0(AX), Z11
+	VMAXPD       Z9, Z10, Z9
+	VMINPD       Z9, Z11, Z9
+	VMOVAPS      Z9, Z9
+
+skip5:
 	VMULPD       Z8, Z2, Z2
 	VMULPD       Z9, Z3, Z3
 	VFMADD231PD  Z4, Z0, Z2
 	VFMADD231PD  Z5, Z1, Z3
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip5
+	JE           skip8
 	VBROADCASTSD Step_Low+0(AX), Z0
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip6
+	JNE          skip9
 	VMAXPD       Z0, Z2, Z1
 	VMOVAPS      Z1, Z2
 
-skip6:
+skip9:
 	VBROADCASTSD Step_High+0(AX), Z1
 	VMAXPD       Z2, Z0, Z0
 	VMINPD       Z0, Z1, Z0
 	VMOVAPS      Z0, Z2
 	VBROADCASTSD Step_Low+0(AX), Z0
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip7
+	JNE          skip10
 	VMAXPD       Z0, Z3, Z1
 	VMOVAPS      Z1, Z3
 
-skip7:
+skip10:
 	VBROADCASTSD Step_High+0(AX), Z1
 	VMAXPD       Z3, Z0, Z0
 	VMINPD       Z0, Z1, Z0
 	VMOVAPS      Z0, Z3
 
-skip5:
+skip8:
 	MOVQ       Step_C+Operand_Addr+0(AX), DI
 	VMOVUPS    Z2, (DI)(BX*1)
 	VMOVUPS    Z3, 64(DI)(BX*1)
@@ -1332,9 +1358,9 @@ skip5:
 
 skip2:
 	CMPQ DX, $+8
-	JL   skip8
+	JL   skip11
 
-consume9:
+consume12:
 	MOVQ         BX, SI
 	ANDQ         $-64, SI
 	IMUL3Q       $+3, SI, SI
@@ -1480,7 +1506,7 @@ consume9:
 	PREFETCHT0   (R9)(BX*1)
 	VMOVUPS      (DI)(BX*1), Z4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
-	JE           skip10
+	JE           skip13
 	MOVQ         Step_Saved+Operand_Addr+0(AX), DI
 	VMOVUPS      Z0, (DI)(BX*1)
 	ADDQ         Step_Plane+0(AX), DI
@@ -1493,24 +1519,39 @@ consume9:
 	VMOVUPS      Z4, (DI)(BX*1)
 	ADDQ         Step_Plane+0(AX), DI
 
-skip10:
+skip13:
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip14
+	VBROADCASTSD Step_Low+0(AX), Z5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip15
+	VMAXPD       Z5, Z4, Z4
+	VMOVAPS      Z4, Z4
+
+skip15:
+	VBROADCASTSD Step_High+0(AX), Z6
+	VMAXPD       Z4, Z5, Z4
+	VMINPD       Z4, Z6, Z4
+	VMOVAPS      Z4, Z4
+
+skip14:
 	VMULPD       Z4, Z1, Z1
 	VFMADD231PD  Z2, Z0, Z1
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip11
+	JE           skip16
 	VBROADCASTSD Step_Low+0(AX), Z0
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip12
+	JNE          skip17
 	VMAXPD       Z0, Z1, Z1
 	VMOVAPS      Z1, Z1
 
-skip12:
+skip17:
 	VBROADCASTSD Step_High+0(AX), Z2
 	VMAXPD       Z1, Z0, Z0
 	VMINPD       Z0, Z2, Z0
 	VMOVAPS      Z0, Z1
 
-skip11:
+skip16:
 	MOVQ       Step_C+Operand_Addr+0(AX), DI
 	VMOVUPS    Z1, (DI)(BX*1)
 	VMOVUPS    Z3, (R8)(SI*1)
@@ -1519,11 +1560,11 @@ skip11:
 	ADDQ       $+64, BX
 	SUBQ       $+8, DX
 	CMPQ       DX, $+8
-	JGE        consume9
+	JGE        consume12
 
-skip8:
+skip11:
 	CMPQ         DX, $+0
-	JE           skip13
+	JE           skip18
 	MOVQ         $+0, SI
 	BTSQ         DX, SI
 	DECQ         SI
@@ -1673,7 +1714,7 @@ skip8:
 	PREFETCHT0   (R8)(BX*1)
 	VMOVUPD.Z    (SI)(BX*1), K1, Z4
 	CMPQ         Step_Saved+Operand_Addr+0(AX), $+0
-	JE           skip14
+	JE           skip19
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
 	VMOVUPD      Z0, K1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
@@ -1686,31 +1727,46 @@ skip8:
 	VMOVUPD      Z4, K1, (SI)(BX*1)
 	ADDQ         Step_Plane+0(AX), SI
 
-skip14:
+skip19:
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip20
+	VBROADCASTSD Step_Low+0(AX), Z5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip21
+	VMAXPD       Z5, Z4, Z4
+	VMOVAPS      Z4, Z4
+
+skip21:
+	VBROADCASTSD Step_High+0(AX), Z6
+	VMAXPD       Z4, Z5, Z4
+	VMINPD       Z4, Z6, Z4
+	VMOVAPS      Z4, Z4
+
+skip20:
 	VMULPD       Z4, Z1, Z1
 	VFMADD231PD  Z2, Z0, Z1
 	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip15
+	JE           skip22
 	VBROADCASTSD Step_Low+0(AX), Z0
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip16
+	JNE          skip23
 	VMAXPD       Z0, Z1, Z1
 	VMOVAPS      Z1, Z1
 
-skip16:
+skip23:
 	VBROADCASTSD Step_High+0(AX), Z2
 	VMAXPD       Z1, Z0, Z0
 	VMINPD       Z0, Z2, Z0
 	VMOVAPS      Z0, Z1
 
-skip15:
+skip22:
 	MOVQ       Step_C+Operand_Addr+0(AX), SI
 	VMOVUPD    Z1, K1, (SI)(BX*1)
 	VMOVUPS    Z3, (DI)(DX*1)
 	MOVQ       Step_H+Operand_Addr+0(AX), DX
 	PREFETCHT0 63(DX)(BX*1)
 
-skip13:
+skip18:
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Input+Operand_Addr+0(AX)
 	MOVQ Step_Recurrent+Operand_Pitch+0(AX), DX
@@ -1718,11 +1774,11 @@ skip13:
 	MOVQ Step_C+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_C+Operand_Addr+0(AX)
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip17
+	JE   skip24
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip17:
+skip24:
 	MOVQ  Step_H+Operand_Pitch+0(AX), DX
 	ADDQ  DX, Step_H+Operand_Addr+0(AX)
 	DECQ  CX
@@ -1737,29 +1793,77 @@ skip17:
 	IMULQ Step_C+Operand_Pitch+0(AX), CX
 	SUBQ  CX, Step_C+Operand_Addr+0(AX)
 	CMPQ  Step_Saved+Operand_Addr+0(AX), $+0
-	JE    skip18
+	JE    skip25
 	MOVQ  Step_Rows+0(AX), CX
 	IMULQ Step_Saved+Operand_Pitch+0(AX), CX
 	SUBQ  CX, Step_Saved+Operand_Addr+0(AX)
 
-skip18:
+skip25:
 	MOVQ  Step_Rows+0(AX), CX
 	IMULQ Step_H+Operand_Pitch+0(AX), CX
 	SUBQ  CX, Step_H+Operand_Addr+0(AX)
 	MOVQ  Step_Rows+0(AX), CX
 
-repeat19:
+repeat26:
 	MOVQ Step_Units+0(AX), DX
 	MOVQ $+0, BX
 	CMPQ DX, $+32
-	JL   skip20
+	JL   skip27
 
-consume21:
+consume28:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z0
 	VMOVUPS      64(SI)(BX*1), Z1
 	VMOVUPS      128(SI)(BX*1), Z2
 	VMOVUPS      192(SI)(BX*1), Z3
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip29
+	VBROADCASTSD Step_Low+0(AX), Z4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip30
+	VMAXPD       Z4, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip30:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VMAXPD       Z0, Z4, Z0
+	VMINPD       Z0, Z5, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip31
+	VMAXPD       Z4, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip31:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VMAXPD       Z1, Z4, Z1
+	VMINPD       Z1, Z5, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD Step_Low+0(AX), Z4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip32
+	VMAXPD       Z4, Z2, Z2
+	VMOVAPS      Z2, Z2
+
+skip32:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VMAXPD       Z2, Z4, Z2
+	VMINPD       Z2, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD Step_Low+0(AX), Z4
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip33
+	VMAXPD       Z4, Z3, Z3
+	VMOVAPS      Z3, Z3
+
+skip33:
+	VBROADCASTSD Step_High+0(AX), Z5
+	VMAXPD       Z3, Z4, Z3
+	VMINPD       Z3, Z5, Z3
+	VMOVAPS      Z3, Z3
+
+skip29:
 	VBROADCASTSD constant0<>+0(SB), Z4
 	VMINPD       Z0, Z4, Z0
 	VBROADCASTSD constant1<>+0(SB), Z5
@@ -1893,16 +1997,42 @@ consume21:
 	ADDQ         $+256, BX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
-	JGE          consume21
+	JGE          consume28
 
-skip20:
+skip27:
 	CMPQ DX, $+16
-	JL   skip22
+	JL   skip34
 
-consume23:
+consume35:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z0
 	VMOVUPS      64(SI)(BX*1), Z1
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip36
+	VBROADCASTSD Step_Low+0(AX), Z2
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip37
+	VMAXPD       Z2, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip37:
+	VBROADCASTSD Step_High+0(AX), Z3
+	VMAXPD       Z0, Z2, Z0
+	VMINPD       Z0, Z3, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD Step_Low+0(AX), Z2
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip38
+	VMAXPD       Z2, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip38:
+	VBROADCASTSD Step_High+0(AX), Z3
+	VMAXPD       Z1, Z2, Z1
+	VMINPD       Z1, Z3, Z1
+	VMOVAPS      Z1, Z1
+
+skip36:
 	VBROADCASTSD constant0<>+0(SB), Z2
 	VMINPD       Z0, Z2, Z0
 	VBROADCASTSD constant1<>+0(SB), Z3
@@ -1980,15 +2110,30 @@ consume23:
 	ADDQ         $+128, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+16
-	JGE          consume23
+	JGE          consume35
 
-skip22:
+skip34:
 	CMPQ DX, $+8
-	JL   skip24
+	JL   skip39
 
-consume25:
+consume40:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z0
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip41
+	VBROADCASTSD Step_Low+0(AX), Z1
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip42
+	VMAXPD       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip42:
+	VBROADCASTSD Step_High+0(AX), Z2
+	VMAXPD       Z0, Z1, Z0
+	VMINPD       Z0, Z2, Z0
+	VMOVAPS      Z0, Z0
+
+skip41:
 	VBROADCASTSD constant0<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
@@ -2038,17 +2183,32 @@ consume25:
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          consume25
+	JGE          consume40
 
-skip24:
+skip39:
 	CMPQ         DX, $+0
-	JE           skip26
+	JE           skip43
 	MOVQ         $+0, SI
 	BTSQ         DX, SI
 	DECQ         SI
 	KMOVW        SI, K1
 	MOVQ         Step_C+Operand_Addr+0(AX), DX
 	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip44
+	VBROADCASTSD Step_Low+0(AX), Z1
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip45
+	VMAXPD       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip45:
+	VBROADCASTSD Step_High+0(AX), Z2
+	VMAXPD       Z0, Z1, Z0
+	VMINPD       Z0, Z2, Z0
+	VMOVAPS      Z0, Z0
+
+skip44:
 	VBROADCASTSD constant0<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
@@ -2096,7 +2256,7 @@ skip24:
 	MOVQ         Step_H+Operand_Addr+0(AX), DX
 	VMOVUPD      Z0, K1, (DX)(BX*1)
 
-skip26:
+skip43:
 	MOVQ Step_C+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_C+Operand_Addr+0(AX)
 	MOVQ Step_Input+Operand_Pitch+0(AX), DX
@@ -2106,7 +2266,7 @@ skip26:
 	MOVQ Step_H+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_H+Operand_Addr+0(AX)
 	DECQ CX
-	JNZ  repeat19
+	JNZ  repeat26
 	VZEROUPPER
 	RET
 
@@ -2205,36 +2365,88 @@ consume3:
 	VMOVUPS      (SI)(BX*1), Z8
 	VMOVUPS      64(SI)(BX*1), Z9
 	ADDQ         Step_Plane+0(AX), SI
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip4
+	VBROADCASTSD Step_Low+0(AX), Z10
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip5
+	VMAXPD       Z10, Z8, Z8
+	VMOVAPS      Z8, Z8
+
+skip5:
+	VBROADCASTSD Step_High+0(AX), Z11
+	VMAXPD       Z8, Z10, Z8
+	VMINPD       Z8, Z11, Z8
+	VMOVAPS      Z8, Z8
+	VBROADCASTSD Step_Low+0(AX), Z10
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip6
+	VMAXPD       Z10, Z9, Z9
+	VMOVAPS      Z9, Z9
+
+skip6:
+	VBROADCASTSD Step_High+0(AX), Z11
+	VMAXPD       Z9, Z10, Z9
+	VMINPD       Z9, Z11, Z9
+	VMOVAPS      Z9, Z9
+
+skip4:
 	VMULPD       Z8, Z2, Z10
 	VMULPD       Z9, Z3, Z11
 	VFMADD231PD  Z4, Z0, Z10
 	VFMADD231PD  Z5, Z1, Z11
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip4
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip7
 	VBROADCASTSD Step_Low+0(AX), Z12
-	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip8
 	VMAXPD       Z12, Z10, Z10
 	VMOVAPS      Z10, Z10
 
-skip5:
+skip8:
+	VBROADCASTSD Step_High+0(AX), Z13
+	VMAXPD       Z10, Z12, Z10
+	VMINPD       Z10, Z13, Z10
+	VMOVAPS      Z10, Z10
+	VBROADCASTSD Step_Low+0(AX), Z12
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip9
+	VMAXPD       Z12, Z11, Z11
+	VMOVAPS      Z11, Z11
+
+skip9:
+	VBROADCASTSD Step_High+0(AX), Z13
+	VMAXPD       Z11, Z12, Z11
+	VMINPD       Z11, Z13, Z11
+	VMOVAPS      Z11, Z11
+
+skip7:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip10
+	VBROADCASTSD Step_Low+0(AX), Z12
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip11
+	VMAXPD       Z12, Z10, Z10
+	VMOVAPS      Z10, Z10
+
+skip11:
 	VBROADCASTSD Step_High+0(AX), Z13
 	VMAXPD       Z10, Z12, Z10
 	VMINPD       Z10, Z13, Z10
 	VMOVAPS      Z10, Z10
 	VBROADCASTSD Step_Low+0(AX), Z12
 	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip6
+	JNE          skip12
 	VMAXPD       Z12, Z11, Z11
 	VMOVAPS      Z11, Z11
 
-skip6:
+skip12:
 	VBROADCASTSD Step_High+0(AX), Z13
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 	VMOVAPS      Z11, Z11
 
-skip4:
+skip10:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z12
 	VMOVUPS      64(SI)(BX*1), Z13
@@ -2309,21 +2521,16 @@ skip4:
 	VFMADD231PD  Z17, Z16, Z19
 	VFMADD231PD  Z17, Z18, Z14
 	VDIVPD       Z14, Z19, Z14
-	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS      (SI)(BX*1), Z16
-	VMOVUPS      64(SI)(BX*1), Z17
-	VMULPD       Z6, Z12, Z18
-	VMULPD       Z7, Z13, Z19
-	VBROADCASTSD constant10<>+0(SB), Z20
-	VBROADCASTSD constant10<>+0(SB), Z21
-	VFNMADD231PD Z15, Z15, Z20
-	VFNMADD231PD Z14, Z14, Z21
-	VMULPD       Z20, Z18, Z18
-	VMULPD       Z21, Z19, Z19
-	VADDPD       Z18, Z16, Z16
-	VADDPD       Z19, Z17, Z17
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip7
+	VMULPD       Z6, Z12, Z16
+	VMULPD       Z7, Z13, Z17
+	VBROADCASTSD constant10<>+0(SB), Z18
+	VBROADCASTSD constant10<>+0(SB), Z19
+	VFNMADD231PD Z15, Z15, Z18
+	VFNMADD231PD Z14, Z14, Z19
+	VMULPD       Z18, Z16, Z16
+	VMULPD       Z19, Z17, Z17
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip13
 	VMULPD       Z8, Z2, Z18
 	VMULPD       Z9, Z3, Z19
 	VFMADD231PD  Z4, Z0, Z18
@@ -2332,14 +2539,55 @@ skip4:
 	VMOVAPD.Z    Z16, K1, Z16
 	VCMPPD       $0x00, Z19, Z11, K1
 	VMOVAPD.Z    Z17, K1, Z17
-	VCMPPD       $0x00, Z18, Z10, K1
-	VMOVAPD.Z    Z8, K1, Z8
-	VCMPPD       $0x00, Z19, Z11, K1
-	VMOVAPD.Z    Z9, K1, Z9
 
-skip7:
-	VMULPD       Z2, Z16, Z10
-	VMULPD       Z3, Z17, Z11
+skip13:
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z18
+	VMOVUPS     64(SI)(BX*1), Z19
+	VADDPD      Z16, Z18, Z16
+	VADDPD      Z17, Z19, Z17
+	CMPQ        Step_Clip+0(AX), $+0
+	JE          skip14
+	VMULPD      Z8, Z2, Z18
+	VMULPD      Z9, Z3, Z19
+	VFMADD231PD Z4, Z0, Z18
+	VFMADD231PD Z5, Z1, Z19
+	VCMPPD      $0x00, Z18, Z10, K1
+	VMOVAPD.Z   Z16, K1, Z16
+	VCMPPD      $0x00, Z19, Z11, K1
+	VMOVAPD.Z   Z17, K1, Z17
+	VCMPPD      $0x00, Z18, Z10, K1
+	VMOVAPD.Z   Z8, K1, Z8
+	VCMPPD      $0x00, Z19, Z11, K1
+	VMOVAPD.Z   Z9, K1, Z9
+
+skip14:
+	VMULPD    Z2, Z16, Z10
+	VMULPD    Z3, Z17, Z11
+	CMPQ      Step_ClipOnRead+0(AX), $+0
+	JE        skip15
+	MOVQ      Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z18
+	VMOVUPS   64(SI)(BX*1), Z18
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z18
+	VMOVUPS   64(SI)(BX*1), Z18
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z18
+	VMOVUPS   64(SI)(BX*1), Z18
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z18
+	VMOVUPS   64(SI)(BX*1), Z18
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z18
+	VMOVUPS   64(SI)(BX*1), Z19
+	ADDQ      Step_Plane+0(AX), SI
+	VCMPPD    $0x00, Z18, Z8, K1
+	VMOVAPD.Z Z10, K1, Z10
+	VCMPPD    $0x00, Z19, Z9, K1
+	VMOVAPD.Z Z11, K1, Z11
+
+skip15:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      Z10, (SI)(BX*1)
 	VMOVUPS      Z11, 64(SI)(BX*1)
@@ -2404,9 +2652,9 @@ skip7:
 
 skip2:
 	CMPQ DX, $+8
-	JL   skip8
+	JL   skip16
 
-consume9:
+consume17:
 	MOVQ         Step_Saved+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z0
 	ADDQ         Step_Plane+0(AX), SI
@@ -2418,23 +2666,53 @@ consume9:
 	ADDQ         Step_Plane+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z4
 	ADDQ         Step_Plane+0(AX), SI
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip18
+	VBROADCASTSD Step_Low+0(AX), Z5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip19
+	VMAXPD       Z5, Z4, Z4
+	VMOVAPS      Z4, Z4
+
+skip19:
+	VBROADCASTSD Step_High+0(AX), Z6
+	VMAXPD       Z4, Z5, Z4
+	VMINPD       Z4, Z6, Z4
+	VMOVAPS      Z4, Z4
+
+skip18:
 	VMULPD       Z4, Z1, Z5
 	VFMADD231PD  Z2, Z0, Z5
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip10
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip20
 	VBROADCASTSD Step_Low+0(AX), Z6
-	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip11
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip21
 	VMAXPD       Z6, Z5, Z5
 	VMOVAPS      Z5, Z5
 
-skip11:
+skip21:
 	VBROADCASTSD Step_High+0(AX), Z7
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 	VMOVAPS      Z5, Z5
 
-skip10:
+skip20:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip22
+	VBROADCASTSD Step_Low+0(AX), Z6
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip23
+	VMAXPD       Z6, Z5, Z5
+	VMOVAPS      Z5, Z5
+
+skip23:
+	VBROADCASTSD Step_High+0(AX), Z7
+	VMAXPD       Z5, Z6, Z5
+	VMINPD       Z5, Z7, Z5
+	VMOVAPS      Z5, Z5
+
+skip22:
 	MOVQ         Step_DY+Operand_Addr+0(AX), SI
 	VMOVUPS      (SI)(BX*1), Z6
 	MOVQ         Step_DH+Operand_Addr+0(AX), SI
@@ -2479,24 +2757,49 @@ skip10:
 	VFMADD231PD  Z12, Z8, Z10
 	VFMADD231PD  Z12, Z9, Z7
 	VDIVPD       Z7, Z10, Z7
-	MOVQ         Step_C+Operand_Addr+0(AX), SI
-	VMOVUPS      (SI)(BX*1), Z8
-	VMULPD       Z3, Z6, Z9
-	VBROADCASTSD constant10<>+0(SB), Z10
-	VFNMADD231PD Z7, Z7, Z10
-	VMULPD       Z10, Z9, Z9
-	VADDPD       Z9, Z8, Z8
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip12
+	VMULPD       Z3, Z6, Z8
+	VBROADCASTSD constant10<>+0(SB), Z9
+	VFNMADD231PD Z7, Z7, Z9
+	VMULPD       Z9, Z8, Z8
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip24
 	VMULPD       Z4, Z1, Z9
 	VFMADD231PD  Z2, Z0, Z9
 	VCMPPD       $0x00, Z9, Z5, K1
 	VMOVAPD.Z    Z8, K1, Z8
-	VCMPPD       $0x00, Z9, Z5, K1
-	VMOVAPD.Z    Z4, K1, Z4
 
-skip12:
-	VMULPD       Z1, Z8, Z5
+skip24:
+	MOVQ        Step_C+Operand_Addr+0(AX), SI
+	VMOVUPS     (SI)(BX*1), Z9
+	VADDPD      Z8, Z9, Z8
+	CMPQ        Step_Clip+0(AX), $+0
+	JE          skip25
+	VMULPD      Z4, Z1, Z9
+	VFMADD231PD Z2, Z0, Z9
+	VCMPPD      $0x00, Z9, Z5, K1
+	VMOVAPD.Z   Z8, K1, Z8
+	VCMPPD      $0x00, Z9, Z5, K1
+	VMOVAPD.Z   Z4, K1, Z4
+
+skip25:
+	VMULPD    Z1, Z8, Z5
+	CMPQ      Step_ClipOnRead+0(AX), $+0
+	JE        skip26
+	MOVQ      Step_Saved+Operand_Addr+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z9
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z9
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z9
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z9
+	ADDQ      Step_Plane+0(AX), SI
+	VMOVUPS   (SI)(BX*1), Z9
+	ADDQ      Step_Plane+0(AX), SI
+	VCMPPD    $0x00, Z9, Z4, K1
+	VMOVAPD.Z Z5, K1, Z5
+
+skip26:
 	MOVQ         Step_C+Operand_Addr+0(AX), SI
 	VMOVUPS      Z5, (SI)(BX*1)
 	VMULPD       Z2, Z8, Z5
@@ -2533,11 +2836,11 @@ skip12:
 	ADDQ         $+64, BX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          consume9
+	JGE          consume17
 
-skip8:
+skip16:
 	CMPQ         DX, $+0
-	JE           skip13
+	JE           skip27
 	MOVQ         $+0, SI
 	BTSQ         DX, SI
 	DECQ         SI
@@ -2553,23 +2856,53 @@ skip8:
 	ADDQ         Step_Plane+0(AX), DX
 	VMOVUPD.Z    (DX)(BX*1), K1, Z4
 	ADDQ         Step_Plane+0(AX), DX
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip28
+	VBROADCASTSD Step_Low+0(AX), Z5
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip29
+	VMAXPD       Z5, Z4, Z4
+	VMOVAPS      Z4, Z4
+
+skip29:
+	VBROADCASTSD Step_High+0(AX), Z6
+	VMAXPD       Z4, Z5, Z4
+	VMINPD       Z4, Z6, Z4
+	VMOVAPS      Z4, Z4
+
+skip28:
 	VMULPD       Z4, Z1, Z5
 	VFMADD231PD  Z2, Z0, Z5
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip14
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip30
 	VBROADCASTSD Step_Low+0(AX), Z6
-	CMPQ         Step_Clip+0(AX), $+2
-	JNE          skip15
+	CMPQ         Step_ClipOnRead+0(AX), $+2
+	JNE          skip31
 	VMAXPD       Z6, Z5, Z5
 	VMOVAPS      Z5, Z5
 
-skip15:
+skip31:
 	VBROADCASTSD Step_High+0(AX), Z7
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 	VMOVAPS      Z5, Z5
 
-skip14:
+skip30:
+	CMPQ         Step_Clip+0(AX), $+0
+	JE           skip32
+	VBROADCASTSD Step_Low+0(AX), Z6
+	CMPQ         Step_Clip+0(AX), $+2
+	JNE          skip33
+	VMAXPD       Z6, Z5, Z5
+	VMOVAPS      Z5, Z5
+
+skip33:
+	VBROADCASTSD Step_High+0(AX), Z7
+	VMAXPD       Z5, Z6, Z5
+	VMINPD       Z5, Z7, Z5
+	VMOVAPS      Z5, Z5
+
+skip32:
 	MOVQ         Step_DY+Operand_Addr+0(AX), DX
 	VMOVUPD.Z    (DX)(BX*1), K1, Z6
 	MOVQ         Step_DH+Operand_Addr+0(AX), DX
@@ -2614,24 +2947,49 @@ skip14:
 	VFMADD231PD  Z12, Z8, Z10
 	VFMADD231PD  Z12, Z9, Z7
 	VDIVPD       Z7, Z10, Z7
-	MOVQ         Step_C+Operand_Addr+0(AX), DX
-	VMOVUPD.Z    (DX)(BX*1), K1, Z8
-	VMULPD       Z3, Z6, Z9
-	VBROADCASTSD constant10<>+0(SB), Z10
-	VFNMADD231PD Z7, Z7, Z10
-	VMULPD       Z10, Z9, Z9
-	VADDPD       Z9, Z8, Z8
-	CMPQ         Step_Clip+0(AX), $+0
-	JE           skip16
+	VMULPD       Z3, Z6, Z8
+	VBROADCASTSD constant10<>+0(SB), Z9
+	VFNMADD231PD Z7, Z7, Z9
+	VMULPD       Z9, Z8, Z8
+	CMPQ         Step_ClipOnRead+0(AX), $+0
+	JE           skip34
 	VMULPD       Z4, Z1, Z9
 	VFMADD231PD  Z2, Z0, Z9
 	VCMPPD       $0x00, Z9, Z5, K2
 	VMOVAPD.Z    Z8, K2, Z8
-	VCMPPD       $0x00, Z9, Z5, K2
-	VMOVAPD.Z    Z4, K2, Z4
 
-skip16:
-	VMULPD       Z1, Z8, Z5
+skip34:
+	MOVQ        Step_C+Operand_Addr+0(AX), DX
+	VMOVUPD.Z   (DX)(BX*1), K1, Z9
+	VADDPD      Z8, Z9, Z8
+	CMPQ        Step_Clip+0(AX), $+0
+	JE          skip35
+	VMULPD      Z4, Z1, Z9
+	VFMADD231PD Z2, Z0, Z9
+	VCMPPD      $0x00, Z9, Z5, K2
+	VMOVAPD.Z   Z8, K2, Z8
+	VCMPPD      $0x00, Z9, Z5, K2
+	VMOVAPD.Z   Z4, K2, Z4
+
+skip35:
+	VMULPD    Z1, Z8, Z5
+	CMPQ      Step_ClipOnRead+0(AX), $+0
+	JE        skip36
+	MOVQ      Step_Saved+Operand_Addr+0(AX), DX
+	VMOVUPD.Z (DX)(BX*1), K1, Z9
+	ADDQ      Step_Plane+0(AX), DX
+	VMOVUPD.Z (DX)(BX*1), K1, Z9
+	ADDQ      Step_Plane+0(AX), DX
+	VMOVUPD.Z (DX)(BX*1), K1, Z9
+	ADDQ      Step_Plane+0(AX), DX
+	VMOVUPD.Z (DX)(BX*1), K1, Z9
+	ADDQ      Step_Plane+0(AX), DX
+	VMOVUPD.Z (DX)(BX*1), K1, Z9
+	ADDQ      Step_Plane+0(AX), DX
+	VCMPPD    $0x00, Z9, Z4, K2
+	VMOVAPD.Z Z5, K2, Z5
+
+skip36:
 	MOVQ         Step_C+Operand_Addr+0(AX), DX
 	VMOVUPD      Z5, K1, (DX)(BX*1)
 	VMULPD       Z2, Z8, Z5
@@ -2666,13 +3024,13 @@ skip16:
 	ADDQ         Step_GateAt+24(AX), DX
 	VMOVUPD      Z0, K1, (DX)(BX*1)
 
-skip13:
+skip27:
 	CMPQ Step_Saved+Operand_Addr+0(AX), $+0
-	JE   skip17
+	JE   skip37
 	MOVQ Step_Saved+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_Saved+Operand_Addr+0(AX)
 
-skip17:
+skip37:
 	MOVQ Step_DY+Operand_Pitch+0(AX), DX
 	ADDQ DX, Step_DY+Operand_Addr+0(AX)
 	MOVQ Step_DH+Operand_Pitch+0(AX), DX

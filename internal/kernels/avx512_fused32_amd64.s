@@ -4001,21 +4001,55 @@ consume83:
 	VMOVUPS      Z7, 10816(SI)
 
 skip86:
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip87
+	VBROADCASTSD Sequence_Low+0(AX), Z8
+	VCVTPD2PSY   Y8, X8
+	VBROADCASTSS X8, Z8
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip88
+	VMAXPS       Z8, Z6, Z6
+	VMOVAPS      Z6, Z6
+
+skip88:
+	VBROADCASTSD Sequence_High+0(AX), Z9
+	VCVTPD2PSY   Y9, X9
+	VBROADCASTSS X9, Z9
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMOVAPS      Z6, Z6
+	VBROADCASTSD Sequence_Low+0(AX), Z8
+	VCVTPD2PSY   Y8, X8
+	VBROADCASTSS X8, Z8
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip89
+	VMAXPS       Z8, Z7, Z7
+	VMOVAPS      Z7, Z7
+
+skip89:
+	VBROADCASTSD Sequence_High+0(AX), Z9
+	VCVTPD2PSY   Y9, X9
+	VBROADCASTSS X9, Z9
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+	VMOVAPS      Z7, Z7
+
+skip87:
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z7, Z3, Z3
 	VFMADD231PS  Z4, Z0, Z2
 	VFMADD231PS  Z5, Z1, Z3
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip87
+	JE           skip90
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip88
+	JNE          skip91
 	VMAXPS       Z0, Z2, Z1
 	VMOVAPS      Z1, Z2
 
-skip88:
+skip91:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Z1
@@ -4026,11 +4060,11 @@ skip88:
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip89
+	JNE          skip92
 	VMAXPS       Z0, Z3, Z1
 	VMOVAPS      Z1, Z3
 
-skip89:
+skip92:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VCVTPD2PSY   Y1, X1
 	VBROADCASTSS X1, Z1
@@ -4038,7 +4072,7 @@ skip89:
 	VMINPS       Z0, Z1, Z0
 	VMOVAPS      Z0, Z3
 
-skip87:
+skip90:
 	VMOVUPS Z2, 768(SI)
 	VMOVUPS Z3, 832(SI)
 	JMP     end84
@@ -4126,26 +4160,45 @@ skip85:
 	VDIVPS       Z2, Z6, Z2
 	VMOVUPS      768(SI), Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip90
+	JE           skip93
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 8448(SI)
 	VMOVUPS      Z2, 9216(SI)
 	VMOVUPS      Z3, 10752(SI)
 
-skip90:
+skip93:
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip94
+	VBROADCASTSD Sequence_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip95
+	VMAXPS       Z4, Z3, Z3
+	VMOVAPS      Z3, Z3
+
+skip95:
+	VBROADCASTSD Sequence_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+	VMOVAPS      Z3, Z3
+
+skip94:
 	VMULPS       Z3, Z1, Z1
 	VFMADD231PS  Z2, Z0, Z1
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip91
+	JE           skip96
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	VCVTPD2PSY   Y0, X0
 	VBROADCASTSS X0, Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip92
+	JNE          skip97
 	VMAXPS       Z0, Z1, Z1
 	VMOVAPS      Z1, Z1
 
-skip92:
+skip97:
 	VBROADCASTSD Sequence_High+0(AX), Z2
 	VCVTPD2PSY   Y2, X2
 	VBROADCASTSS X2, Z2
@@ -4153,7 +4206,7 @@ skip92:
 	VMINPS       Z0, Z2, Z0
 	VMOVAPS      Z0, Z1
 
-skip91:
+skip96:
 	VMOVUPS Z1, 768(SI)
 
 end84:
@@ -4167,15 +4220,15 @@ skip82:
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip93
+	JL   skip98
 
-consume94:
+consume99:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip96
+	JLE          skip101
 	CMPQ         R8, $+192
-	JLE          skip98
+	JLE          skip103
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -4184,6 +4237,70 @@ consume94:
 	VMOVUPS      832(SI), Z5
 	VMOVUPS      896(SI), Z6
 	VMOVUPS      960(SI), Z7
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip104
+	VBROADCASTSD Sequence_Low+0(AX), Z8
+	VCVTPD2PSY   Y8, X8
+	VBROADCASTSS X8, Z8
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip105
+	VMAXPS       Z8, Z4, Z4
+	VMOVAPS      Z4, Z4
+
+skip105:
+	VBROADCASTSD Sequence_High+0(AX), Z9
+	VCVTPD2PSY   Y9, X9
+	VBROADCASTSS X9, Z9
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMOVAPS      Z4, Z4
+	VBROADCASTSD Sequence_Low+0(AX), Z8
+	VCVTPD2PSY   Y8, X8
+	VBROADCASTSS X8, Z8
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip106
+	VMAXPS       Z8, Z5, Z5
+	VMOVAPS      Z5, Z5
+
+skip106:
+	VBROADCASTSD Sequence_High+0(AX), Z9
+	VCVTPD2PSY   Y9, X9
+	VBROADCASTSS X9, Z9
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMOVAPS      Z5, Z5
+	VBROADCASTSD Sequence_Low+0(AX), Z8
+	VCVTPD2PSY   Y8, X8
+	VBROADCASTSS X8, Z8
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip107
+	VMAXPS       Z8, Z6, Z6
+	VMOVAPS      Z6, Z6
+
+skip107:
+	VBROADCASTSD Sequence_High+0(AX), Z9
+	VCVTPD2PSY   Y9, X9
+	VBROADCASTSS X9, Z9
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMOVAPS      Z6, Z6
+	VBROADCASTSD Sequence_Low+0(AX), Z8
+	VCVTPD2PSY   Y8, X8
+	VBROADCASTSS X8, Z8
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip108
+	VMAXPS       Z8, Z7, Z7
+	VMOVAPS      Z7, Z7
+
+skip108:
+	VBROADCASTSD Sequence_High+0(AX), Z9
+	VCVTPD2PSY   Y9, X9
+	VBROADCASTSS X9, Z9
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+	VMOVAPS      Z7, Z7
+
+skip104:
 	VBROADCASTSD constant8<>+0(SB), Z8
 	VMINPS       Z0, Z8, Z0
 	VBROADCASTSD constant9<>+0(SB), Z8
@@ -4393,13 +4510,13 @@ consume94:
 	VFMADD231PS  Z9, Z10, Z7
 	VDIVPS       Z7, Z11, Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip99
+	JE           skip109
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 	VMOVUPS      Z3, 10176(SI)
 
-skip99:
+skip109:
 	VMULPS  Z4, Z0, Z0
 	VMULPS  Z5, Z1, Z1
 	VMULPS  Z6, Z2, Z2
@@ -4408,15 +4525,64 @@ skip99:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
-	JMP     end97
+	JMP     end102
 
-skip98:
+skip103:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
 	VMOVUPS      768(SI), Z3
 	VMOVUPS      832(SI), Z4
 	VMOVUPS      896(SI), Z5
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip110
+	VBROADCASTSD Sequence_Low+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip111
+	VMAXPS       Z6, Z3, Z3
+	VMOVAPS      Z3, Z3
+
+skip111:
+	VBROADCASTSD Sequence_High+0(AX), Z7
+	VCVTPD2PSY   Y7, X7
+	VBROADCASTSS X7, Z7
+	VMAXPS       Z3, Z6, Z3
+	VMINPS       Z3, Z7, Z3
+	VMOVAPS      Z3, Z3
+	VBROADCASTSD Sequence_Low+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip112
+	VMAXPS       Z6, Z4, Z4
+	VMOVAPS      Z4, Z4
+
+skip112:
+	VBROADCASTSD Sequence_High+0(AX), Z7
+	VCVTPD2PSY   Y7, X7
+	VBROADCASTSS X7, Z7
+	VMAXPS       Z4, Z6, Z4
+	VMINPS       Z4, Z7, Z4
+	VMOVAPS      Z4, Z4
+	VBROADCASTSD Sequence_Low+0(AX), Z6
+	VCVTPD2PSY   Y6, X6
+	VBROADCASTSS X6, Z6
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip113
+	VMAXPS       Z6, Z5, Z5
+	VMOVAPS      Z5, Z5
+
+skip113:
+	VBROADCASTSD Sequence_High+0(AX), Z7
+	VCVTPD2PSY   Y7, X7
+	VBROADCASTSS X7, Z7
+	VMAXPS       Z5, Z6, Z5
+	VMINPS       Z5, Z7, Z5
+	VMOVAPS      Z5, Z5
+
+skip110:
 	VBROADCASTSD constant8<>+0(SB), Z6
 	VMINPS       Z0, Z6, Z0
 	VBROADCASTSD constant9<>+0(SB), Z6
@@ -4574,12 +4740,12 @@ skip98:
 	VFMADD231PS  Z7, Z8, Z5
 	VDIVPS       Z5, Z9, Z5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip100
+	JE           skip114
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 
-skip100:
+skip114:
 	VMULPS  Z3, Z0, Z0
 	VMULPS  Z4, Z1, Z1
 	VMULPS  Z5, Z2, Z2
@@ -4587,16 +4753,50 @@ skip100:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 
-end97:
-	JMP end95
+end102:
+	JMP end100
 
-skip96:
+skip101:
 	CMPQ         R8, $+64
-	JLE          skip102
+	JLE          skip116
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      768(SI), Z2
 	VMOVUPS      832(SI), Z3
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip117
+	VBROADCASTSD Sequence_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip118
+	VMAXPS       Z4, Z2, Z2
+	VMOVAPS      Z2, Z2
+
+skip118:
+	VBROADCASTSD Sequence_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD Sequence_Low+0(AX), Z4
+	VCVTPD2PSY   Y4, X4
+	VBROADCASTSS X4, Z4
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip119
+	VMAXPS       Z4, Z3, Z3
+	VMOVAPS      Z3, Z3
+
+skip119:
+	VBROADCASTSD Sequence_High+0(AX), Z5
+	VCVTPD2PSY   Y5, X5
+	VBROADCASTSS X5, Z5
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+	VMOVAPS      Z3, Z3
+
+skip117:
 	VBROADCASTSD constant8<>+0(SB), Z4
 	VMINPS       Z0, Z4, Z0
 	VBROADCASTSD constant9<>+0(SB), Z4
@@ -4702,20 +4902,39 @@ skip96:
 	VFMADD231PS  Z5, Z6, Z3
 	VDIVPS       Z3, Z7, Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip103
+	JE           skip120
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 
-skip103:
+skip120:
 	VMULPS  Z2, Z0, Z0
 	VMULPS  Z3, Z1, Z1
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
-	JMP     end101
+	JMP     end115
 
-skip102:
+skip116:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      768(SI), Z1
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip121
+	VBROADCASTSD Sequence_Low+0(AX), Z2
+	VCVTPD2PSY   Y2, X2
+	VBROADCASTSS X2, Z2
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip122
+	VMAXPS       Z2, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip122:
+	VBROADCASTSD Sequence_High+0(AX), Z3
+	VCVTPD2PSY   Y3, X3
+	VBROADCASTSS X3, Z3
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+	VMOVAPS      Z1, Z1
+
+skip121:
 	VBROADCASTSD constant8<>+0(SB), Z2
 	VMINPS       Z0, Z2, Z0
 	VBROADCASTSD constant9<>+0(SB), Z2
@@ -4769,30 +4988,30 @@ skip102:
 	VFMADD231PS  Z4, Z3, Z1
 	VDIVPS       Z1, Z5, Z1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip104
+	JE           skip123
 	VMOVUPS      Z0, 9984(SI)
 
-skip104:
+skip123:
 	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (SI)
 
-end101:
-end95:
+end115:
+end100:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume94
+	JGE  consume99
 
-skip93:
+skip98:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip105
+	JE   skip124
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip106
+	JL   skip125
 
-consume107:
+consume126:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -4812,20 +5031,20 @@ consume107:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume107
+	JGE          consume126
 
-skip106:
+skip125:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip105:
+skip124:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip108
+	JL   skip127
 
-consume109:
+consume128:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -4834,86 +5053,86 @@ consume109:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume109
+	JGE     consume128
 
-skip108:
+skip127:
 	CMPQ DI, $+64
-	JL   skip110
+	JL   skip129
 
-consume111:
+consume130:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume111
+	JGE     consume130
 
-skip110:
+skip129:
 	CMPQ DI, $+0
-	JE   skip112
+	JE   skip131
 	CMPQ DI, $+32
-	JL   skip113
+	JL   skip132
 
-consume114:
+consume133:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume114
+	JGE     consume133
 
-skip113:
+skip132:
 	CMPQ DI, $+16
-	JL   skip115
+	JL   skip134
 
-consume116:
+consume135:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume116
+	JGE     consume135
 
-skip115:
+skip134:
 	CMPQ DI, $+8
-	JL   skip117
+	JL   skip136
 
-consume118:
+consume137:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume118
+	JGE    consume137
 
-skip117:
+skip136:
 	CMPQ DI, $+4
-	JL   skip119
+	JL   skip138
 
-consume120:
+consume139:
 	VMOVSS (SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume120
+	JGE    consume139
 
-skip119:
-skip112:
+skip138:
+skip131:
 	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
-	JE   skip121
+	JE   skip140
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip122
+	JL   skip141
 
-consume123:
+consume142:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 832(SI), Z0
@@ -4922,95 +5141,95 @@ consume123:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume123
+	JGE     consume142
 
-skip122:
+skip141:
 	CMPQ DI, $+64
-	JL   skip124
+	JL   skip143
 
-consume125:
+consume144:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume125
+	JGE     consume144
 
-skip124:
+skip143:
 	CMPQ DI, $+0
-	JE   skip126
+	JE   skip145
 	CMPQ DI, $+32
-	JL   skip127
+	JL   skip146
 
-consume128:
+consume147:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume128
+	JGE     consume147
 
-skip127:
+skip146:
 	CMPQ DI, $+16
-	JL   skip129
+	JL   skip148
 
-consume130:
+consume149:
 	VMOVUPS 768(SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume130
+	JGE     consume149
 
-skip129:
+skip148:
 	CMPQ DI, $+8
-	JL   skip131
+	JL   skip150
 
-consume132:
+consume151:
 	VMOVSD 768(SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume132
+	JGE    consume151
 
-skip131:
+skip150:
 	CMPQ DI, $+4
-	JL   skip133
+	JL   skip152
 
-consume134:
+consume153:
 	VMOVSS 768(SI), X0
 	VMOVSS X0, (R8)
 	ADDQ   $+4, R8
 	ADDQ   $+4, SI
 	SUBQ   $+4, DI
 	CMPQ   DI, $+4
-	JGE    consume134
+	JGE    consume153
 
-skip133:
-skip126:
+skip152:
+skip145:
 	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
 
-skip121:
+skip140:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip135
+	JE   skip154
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat136:
+repeat155:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip137
+	JL   skip156
 
-consume138:
+consume157:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -5019,86 +5238,86 @@ consume138:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume138
+	JGE     consume157
 
-skip137:
+skip156:
 	CMPQ R10, $+64
-	JL   skip139
+	JL   skip158
 
-consume140:
+consume159:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume140
+	JGE     consume159
 
-skip139:
+skip158:
 	CMPQ R10, $+0
-	JE   skip141
+	JE   skip160
 	CMPQ R10, $+32
-	JL   skip142
+	JL   skip161
 
-consume143:
+consume162:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume143
+	JGE     consume162
 
-skip142:
+skip161:
 	CMPQ R10, $+16
-	JL   skip144
+	JL   skip163
 
-consume145:
+consume164:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume145
+	JGE     consume164
 
-skip144:
+skip163:
 	CMPQ R10, $+8
-	JL   skip146
+	JL   skip165
 
-consume147:
+consume166:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume147
+	JGE    consume166
 
-skip146:
+skip165:
 	CMPQ R10, $+4
-	JL   skip148
+	JL   skip167
 
-consume149:
+consume168:
 	VMOVSS 7680(R9), X0
 	VMOVSS X0, (R11)
 	ADDQ   $+4, R11
 	ADDQ   $+4, R9
 	SUBQ   $+4, R10
 	CMPQ   R10, $+4
-	JGE    consume149
+	JGE    consume168
 
-skip148:
-skip141:
+skip167:
+skip160:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat136
+	JNZ  repeat155
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip135:
+skip154:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -5112,14 +5331,14 @@ skip135:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip150
+	JE    skip169
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip151
+	JL    skip170
 
-consume152:
+consume171:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -5133,13 +5352,13 @@ consume152:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume152
+	JGE     consume171
 
-skip151:
+skip170:
 	CMPQ DX, $+64
-	JL   skip153
+	JL   skip172
 
-consume154:
+consume173:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
@@ -5149,15 +5368,15 @@ consume154:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume154
+	JGE     consume173
 
-skip153:
+skip172:
 	CMPQ DX, $+0
-	JE   skip155
+	JE   skip174
 	CMPQ DX, $+32
-	JL   skip156
+	JL   skip175
 
-consume157:
+consume176:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -5167,13 +5386,13 @@ consume157:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume157
+	JGE     consume176
 
-skip156:
+skip175:
 	CMPQ DX, $+16
-	JL   skip158
+	JL   skip177
 
-consume159:
+consume178:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -5183,13 +5402,13 @@ consume159:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume159
+	JGE     consume178
 
-skip158:
+skip177:
 	CMPQ DX, $+8
-	JL   skip160
+	JL   skip179
 
-consume161:
+consume180:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -5199,13 +5418,13 @@ consume161:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume161
+	JGE    consume180
 
-skip160:
+skip179:
 	CMPQ DX, $+4
-	JL   skip162
+	JL   skip181
 
-consume163:
+consume182:
 	VMOVSS (CX), X0
 	VMOVSS X0, (BX)
 	ADDQ   $+4, BX
@@ -5215,20 +5434,20 @@ consume163:
 	ADDQ   $+4, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
-	JGE    consume163
+	JGE    consume182
 
-skip162:
-skip155:
-skip150:
+skip181:
+skip174:
+skip169:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip164
+	JNE     skip183
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same165
+	JE      same184
 	LDMXCSR Sequence_found+0(AX)
 
-same165:
-skip164:
+same184:
+skip183:
 	VZEROUPPER
 	RET
 

@@ -3904,36 +3904,62 @@ consume75:
 	VMOVUPS      Z7, 10816(SI)
 
 skip78:
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip79
+	VBROADCASTSD Sequence_Low+0(AX), Z8
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip80
+	VMAXPD       Z8, Z6, Z6
+	VMOVAPS      Z6, Z6
+
+skip80:
+	VBROADCASTSD Sequence_High+0(AX), Z9
+	VMAXPD       Z6, Z8, Z6
+	VMINPD       Z6, Z9, Z6
+	VMOVAPS      Z6, Z6
+	VBROADCASTSD Sequence_Low+0(AX), Z8
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip81
+	VMAXPD       Z8, Z7, Z7
+	VMOVAPS      Z7, Z7
+
+skip81:
+	VBROADCASTSD Sequence_High+0(AX), Z9
+	VMAXPD       Z7, Z8, Z7
+	VMINPD       Z7, Z9, Z7
+	VMOVAPS      Z7, Z7
+
+skip79:
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z7, Z3, Z3
 	VFMADD231PD  Z4, Z0, Z2
 	VFMADD231PD  Z5, Z1, Z3
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip79
+	JE           skip82
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip80
+	JNE          skip83
 	VMAXPD       Z0, Z2, Z1
 	VMOVAPS      Z1, Z2
 
-skip80:
+skip83:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VMAXPD       Z2, Z0, Z0
 	VMINPD       Z0, Z1, Z0
 	VMOVAPS      Z0, Z2
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip81
+	JNE          skip84
 	VMAXPD       Z0, Z3, Z1
 	VMOVAPS      Z1, Z3
 
-skip81:
+skip84:
 	VBROADCASTSD Sequence_High+0(AX), Z1
 	VMAXPD       Z3, Z0, Z0
 	VMINPD       Z0, Z1, Z0
 	VMOVAPS      Z0, Z3
 
-skip79:
+skip82:
 	VMOVUPS Z2, 768(SI)
 	VMOVUPS Z3, 832(SI)
 	JMP     end76
@@ -4039,30 +4065,45 @@ skip77:
 	VDIVPD       Z2, Z5, Z2
 	VMOVUPS      768(SI), Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip82
+	JE           skip85
 	VMOVUPS      Z0, 7680(SI)
 	VMOVUPS      Z1, 8448(SI)
 	VMOVUPS      Z2, 9216(SI)
 	VMOVUPS      Z3, 10752(SI)
 
-skip82:
+skip85:
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip86
+	VBROADCASTSD Sequence_Low+0(AX), Z4
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip87
+	VMAXPD       Z4, Z3, Z3
+	VMOVAPS      Z3, Z3
+
+skip87:
+	VBROADCASTSD Sequence_High+0(AX), Z5
+	VMAXPD       Z3, Z4, Z3
+	VMINPD       Z3, Z5, Z3
+	VMOVAPS      Z3, Z3
+
+skip86:
 	VMULPD       Z3, Z1, Z1
 	VFMADD231PD  Z2, Z0, Z1
 	CMPQ         Sequence_Clip+0(AX), $+0
-	JE           skip83
+	JE           skip88
 	VBROADCASTSD Sequence_Low+0(AX), Z0
 	CMPQ         Sequence_Clip+0(AX), $+2
-	JNE          skip84
+	JNE          skip89
 	VMAXPD       Z0, Z1, Z1
 	VMOVAPS      Z1, Z1
 
-skip84:
+skip89:
 	VBROADCASTSD Sequence_High+0(AX), Z2
 	VMAXPD       Z1, Z0, Z0
 	VMINPD       Z0, Z2, Z0
 	VMOVAPS      Z0, Z1
 
-skip83:
+skip88:
 	VMOVUPS Z1, 768(SI)
 
 end76:
@@ -4076,15 +4117,15 @@ skip74:
 	MOVQ DX, DI
 	ADDQ $+255, DI
 	CMPQ DI, $+256
-	JL   skip85
+	JL   skip90
 
-consume86:
+consume91:
 	MOVQ         DI, R8
 	ADDQ         $-255, R8
 	CMPQ         R8, $+128
-	JLE          skip88
+	JLE          skip93
 	CMPQ         R8, $+192
-	JLE          skip90
+	JLE          skip95
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
@@ -4093,6 +4134,54 @@ consume86:
 	VMOVUPS      832(SI), Z5
 	VMOVUPS      896(SI), Z6
 	VMOVUPS      960(SI), Z7
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip96
+	VBROADCASTSD Sequence_Low+0(AX), Z8
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip97
+	VMAXPD       Z8, Z4, Z4
+	VMOVAPS      Z4, Z4
+
+skip97:
+	VBROADCASTSD Sequence_High+0(AX), Z9
+	VMAXPD       Z4, Z8, Z4
+	VMINPD       Z4, Z9, Z4
+	VMOVAPS      Z4, Z4
+	VBROADCASTSD Sequence_Low+0(AX), Z8
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip98
+	VMAXPD       Z8, Z5, Z5
+	VMOVAPS      Z5, Z5
+
+skip98:
+	VBROADCASTSD Sequence_High+0(AX), Z9
+	VMAXPD       Z5, Z8, Z5
+	VMINPD       Z5, Z9, Z5
+	VMOVAPS      Z5, Z5
+	VBROADCASTSD Sequence_Low+0(AX), Z8
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip99
+	VMAXPD       Z8, Z6, Z6
+	VMOVAPS      Z6, Z6
+
+skip99:
+	VBROADCASTSD Sequence_High+0(AX), Z9
+	VMAXPD       Z6, Z8, Z6
+	VMINPD       Z6, Z9, Z6
+	VMOVAPS      Z6, Z6
+	VBROADCASTSD Sequence_Low+0(AX), Z8
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip100
+	VMAXPD       Z8, Z7, Z7
+	VMOVAPS      Z7, Z7
+
+skip100:
+	VBROADCASTSD Sequence_High+0(AX), Z9
+	VMAXPD       Z7, Z8, Z7
+	VMINPD       Z7, Z9, Z7
+	VMOVAPS      Z7, Z7
+
+skip96:
 	VBROADCASTSD constant11<>+0(SB), Z8
 	VMINPD       Z0, Z8, Z0
 	VBROADCASTSD constant12<>+0(SB), Z8
@@ -4350,13 +4439,13 @@ consume86:
 	VFMADD231PD  Z10, Z9, Z7
 	VDIVPD       Z7, Z11, Z7
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip91
+	JE           skip101
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 	VMOVUPS      Z3, 10176(SI)
 
-skip91:
+skip101:
 	VMULPD  Z4, Z0, Z0
 	VMULPD  Z5, Z1, Z1
 	VMULPD  Z6, Z2, Z2
@@ -4365,15 +4454,52 @@ skip91:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
-	JMP     end89
+	JMP     end94
 
-skip90:
+skip95:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      3968(SI), Z2
 	VMOVUPS      768(SI), Z3
 	VMOVUPS      832(SI), Z4
 	VMOVUPS      896(SI), Z5
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip102
+	VBROADCASTSD Sequence_Low+0(AX), Z6
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip103
+	VMAXPD       Z6, Z3, Z3
+	VMOVAPS      Z3, Z3
+
+skip103:
+	VBROADCASTSD Sequence_High+0(AX), Z7
+	VMAXPD       Z3, Z6, Z3
+	VMINPD       Z3, Z7, Z3
+	VMOVAPS      Z3, Z3
+	VBROADCASTSD Sequence_Low+0(AX), Z6
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip104
+	VMAXPD       Z6, Z4, Z4
+	VMOVAPS      Z4, Z4
+
+skip104:
+	VBROADCASTSD Sequence_High+0(AX), Z7
+	VMAXPD       Z4, Z6, Z4
+	VMINPD       Z4, Z7, Z4
+	VMOVAPS      Z4, Z4
+	VBROADCASTSD Sequence_Low+0(AX), Z6
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip105
+	VMAXPD       Z6, Z5, Z5
+	VMOVAPS      Z5, Z5
+
+skip105:
+	VBROADCASTSD Sequence_High+0(AX), Z7
+	VMAXPD       Z5, Z6, Z5
+	VMINPD       Z5, Z7, Z5
+	VMOVAPS      Z5, Z5
+
+skip102:
 	VBROADCASTSD constant11<>+0(SB), Z6
 	VMINPD       Z0, Z6, Z0
 	VBROADCASTSD constant12<>+0(SB), Z6
@@ -4567,12 +4693,12 @@ skip90:
 	VFMADD231PD  Z8, Z7, Z5
 	VDIVPD       Z5, Z9, Z5
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip92
+	JE           skip106
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 	VMOVUPS      Z2, 10112(SI)
 
-skip92:
+skip106:
 	VMULPD  Z3, Z0, Z0
 	VMULPD  Z4, Z1, Z1
 	VMULPD  Z5, Z2, Z2
@@ -4580,16 +4706,42 @@ skip92:
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 
-end89:
-	JMP end87
+end94:
+	JMP end92
 
-skip88:
+skip93:
 	CMPQ         R8, $+64
-	JLE          skip94
+	JLE          skip108
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      3904(SI), Z1
 	VMOVUPS      768(SI), Z2
 	VMOVUPS      832(SI), Z3
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip109
+	VBROADCASTSD Sequence_Low+0(AX), Z4
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip110
+	VMAXPD       Z4, Z2, Z2
+	VMOVAPS      Z2, Z2
+
+skip110:
+	VBROADCASTSD Sequence_High+0(AX), Z5
+	VMAXPD       Z2, Z4, Z2
+	VMINPD       Z2, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD Sequence_Low+0(AX), Z4
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip111
+	VMAXPD       Z4, Z3, Z3
+	VMOVAPS      Z3, Z3
+
+skip111:
+	VBROADCASTSD Sequence_High+0(AX), Z5
+	VMAXPD       Z3, Z4, Z3
+	VMINPD       Z3, Z5, Z3
+	VMOVAPS      Z3, Z3
+
+skip109:
 	VBROADCASTSD constant11<>+0(SB), Z4
 	VMINPD       Z0, Z4, Z0
 	VBROADCASTSD constant12<>+0(SB), Z4
@@ -4719,20 +4871,35 @@ skip88:
 	VFMADD231PD  Z6, Z5, Z3
 	VDIVPD       Z3, Z7, Z3
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip95
+	JE           skip112
 	VMOVUPS      Z0, 9984(SI)
 	VMOVUPS      Z1, 10048(SI)
 
-skip95:
+skip112:
 	VMULPD  Z2, Z0, Z0
 	VMULPD  Z3, Z1, Z1
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
-	JMP     end93
+	JMP     end107
 
-skip94:
+skip108:
 	VMOVUPS      3840(SI), Z0
 	VMOVUPS      768(SI), Z1
+	CMPQ         Sequence_ClipOnRead+0(AX), $+0
+	JE           skip113
+	VBROADCASTSD Sequence_Low+0(AX), Z2
+	CMPQ         Sequence_ClipOnRead+0(AX), $+2
+	JNE          skip114
+	VMAXPD       Z2, Z1, Z1
+	VMOVAPS      Z1, Z1
+
+skip114:
+	VBROADCASTSD Sequence_High+0(AX), Z3
+	VMAXPD       Z1, Z2, Z1
+	VMINPD       Z1, Z3, Z1
+	VMOVAPS      Z1, Z1
+
+skip113:
 	VBROADCASTSD constant11<>+0(SB), Z2
 	VMINPD       Z0, Z2, Z0
 	VBROADCASTSD constant12<>+0(SB), Z2
@@ -4798,30 +4965,30 @@ skip94:
 	VFMADD231PD  Z5, Z3, Z1
 	VDIVPD       Z1, Z4, Z1
 	CMPQ         Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE           skip96
+	JE           skip115
 	VMOVUPS      Z0, 9984(SI)
 
-skip96:
+skip115:
 	VMULPD  Z1, Z0, Z0
 	VMOVUPS Z0, (SI)
 
-end93:
-end87:
+end107:
+end92:
 	ADDQ $+256, SI
 	SUBQ $+256, DI
 	CMPQ DI, $+256
-	JGE  consume86
+	JGE  consume91
 
-skip85:
+skip90:
 	CMPQ Sequence_Renewal+Operand_Addr+0(AX), $+0
-	JE   skip97
+	JE   skip116
 	MOVQ CX, SI
 	MOVQ DX, DI
 	ADDQ $+63, DI
 	CMPQ DI, $+64
-	JL   skip98
+	JL   skip117
 
-consume99:
+consume118:
 	VMOVUPS      12288(SI), Z0
 	VMOVUPS      (SI), Z1
 	VMOVUPS      13824(SI), Z2
@@ -4841,20 +5008,20 @@ consume99:
 	ADDQ         $+64, SI
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          consume99
+	JGE          consume118
 
-skip98:
+skip117:
 	MOVQ Sequence_Renewal+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Renewal+Operand_Addr+0(AX)
 
-skip97:
+skip116:
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_Y+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip100
+	JL   skip119
 
-consume101:
+consume120:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 64(SI), Z0
@@ -4863,73 +5030,73 @@ consume101:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume101
+	JGE     consume120
 
-skip100:
+skip119:
 	CMPQ DI, $+64
-	JL   skip102
+	JL   skip121
 
-consume103:
+consume122:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume103
+	JGE     consume122
 
-skip102:
+skip121:
 	CMPQ DI, $+0
-	JE   skip104
+	JE   skip123
 	CMPQ DI, $+32
-	JL   skip105
+	JL   skip124
 
-consume106:
+consume125:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume106
+	JGE     consume125
 
-skip105:
+skip124:
 	CMPQ DI, $+16
-	JL   skip107
+	JL   skip126
 
-consume108:
+consume127:
 	VMOVUPS (SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume108
+	JGE     consume127
 
-skip107:
+skip126:
 	CMPQ DI, $+8
-	JL   skip109
+	JL   skip128
 
-consume110:
+consume129:
 	VMOVSD (SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume110
+	JGE    consume129
 
-skip109:
-skip104:
+skip128:
+skip123:
 	CMPQ Sequence_CSteps+Operand_Addr+0(AX), $+0
-	JE   skip111
+	JE   skip130
 	MOVQ CX, SI
 	MOVQ DX, DI
 	MOVQ Sequence_CSteps+Operand_Addr+0(AX), R8
 	CMPQ DI, $+128
-	JL   skip112
+	JL   skip131
 
-consume113:
+consume132:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	VMOVUPS 832(SI), Z0
@@ -4938,82 +5105,82 @@ consume113:
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     consume113
+	JGE     consume132
 
-skip112:
+skip131:
 	CMPQ DI, $+64
-	JL   skip114
+	JL   skip133
 
-consume115:
+consume134:
 	VMOVUPS 768(SI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, R8
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     consume115
+	JGE     consume134
 
-skip114:
+skip133:
 	CMPQ DI, $+0
-	JE   skip116
+	JE   skip135
 	CMPQ DI, $+32
-	JL   skip117
+	JL   skip136
 
-consume118:
+consume137:
 	VMOVUPS 768(SI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, R8
 	ADDQ    $+32, SI
 	SUBQ    $+32, DI
 	CMPQ    DI, $+32
-	JGE     consume118
+	JGE     consume137
 
-skip117:
+skip136:
 	CMPQ DI, $+16
-	JL   skip119
+	JL   skip138
 
-consume120:
+consume139:
 	VMOVUPS 768(SI), X0
 	VMOVUPS X0, (R8)
 	ADDQ    $+16, R8
 	ADDQ    $+16, SI
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     consume120
+	JGE     consume139
 
-skip119:
+skip138:
 	CMPQ DI, $+8
-	JL   skip121
+	JL   skip140
 
-consume122:
+consume141:
 	VMOVSD 768(SI), X0
 	VMOVSD X0, (R8)
 	ADDQ   $+8, R8
 	ADDQ   $+8, SI
 	SUBQ   $+8, DI
 	CMPQ   DI, $+8
-	JGE    consume122
+	JGE    consume141
 
-skip121:
-skip116:
+skip140:
+skip135:
 	MOVQ Sequence_CSteps+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_CSteps+Operand_Addr+0(AX)
 
-skip111:
+skip130:
 	CMPQ Sequence_Saved+Operand_Addr+0(AX), $+0
-	JE   skip123
+	JE   skip142
 	MOVQ CX, SI
 	MOVQ Sequence_Saved+Operand_Addr+0(AX), DI
 	MOVQ $+5, R8
 
-repeat124:
+repeat143:
 	MOVQ SI, R9
 	MOVQ DX, R10
 	MOVQ DI, R11
 	CMPQ R10, $+128
-	JL   skip125
+	JL   skip144
 
-consume126:
+consume145:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	VMOVUPS 7744(R9), Z0
@@ -5022,73 +5189,73 @@ consume126:
 	ADDQ    $+128, R9
 	SUBQ    $+128, R10
 	CMPQ    R10, $+128
-	JGE     consume126
+	JGE     consume145
 
-skip125:
+skip144:
 	CMPQ R10, $+64
-	JL   skip127
+	JL   skip146
 
-consume128:
+consume147:
 	VMOVUPS 7680(R9), Z0
 	VMOVUPS Z0, (R11)
 	ADDQ    $+64, R11
 	ADDQ    $+64, R9
 	SUBQ    $+64, R10
 	CMPQ    R10, $+64
-	JGE     consume128
+	JGE     consume147
 
-skip127:
+skip146:
 	CMPQ R10, $+0
-	JE   skip129
+	JE   skip148
 	CMPQ R10, $+32
-	JL   skip130
+	JL   skip149
 
-consume131:
+consume150:
 	VMOVUPS 7680(R9), Y0
 	VMOVUPS Y0, (R11)
 	ADDQ    $+32, R11
 	ADDQ    $+32, R9
 	SUBQ    $+32, R10
 	CMPQ    R10, $+32
-	JGE     consume131
+	JGE     consume150
 
-skip130:
+skip149:
 	CMPQ R10, $+16
-	JL   skip132
+	JL   skip151
 
-consume133:
+consume152:
 	VMOVUPS 7680(R9), X0
 	VMOVUPS X0, (R11)
 	ADDQ    $+16, R11
 	ADDQ    $+16, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     consume133
+	JGE     consume152
 
-skip132:
+skip151:
 	CMPQ R10, $+8
-	JL   skip134
+	JL   skip153
 
-consume135:
+consume154:
 	VMOVSD 7680(R9), X0
 	VMOVSD X0, (R11)
 	ADDQ   $+8, R11
 	ADDQ   $+8, R9
 	SUBQ   $+8, R10
 	CMPQ   R10, $+8
-	JGE    consume135
+	JGE    consume154
 
-skip134:
-skip129:
+skip153:
+skip148:
 	ADDQ $+768, SI
 	MOVQ Sequence_Plane+0(AX), R9
 	ADDQ R9, DI
 	DECQ R8
-	JNZ  repeat124
+	JNZ  repeat143
 	MOVQ Sequence_Saved+Operand_Pitch+0(AX), SI
 	ADDQ SI, Sequence_Saved+Operand_Addr+0(AX)
 
-skip123:
+skip142:
 	MOVQ  Sequence_X+Operand_Pitch+0(AX), SI
 	ADDQ  SI, Sequence_X+Operand_Addr+0(AX)
 	MOVQ  Sequence_Y+Operand_Pitch+0(AX), SI
@@ -5102,14 +5269,14 @@ skip123:
 	MOVQ  Sequence_H+0(AX), SI
 	ADDQ  SI, BX
 	CMPQ  BX, $+0
-	JE    skip136
+	JE    skip155
 	MOVQ  DX, DX
 	MOVQ  Sequence_H+0(AX), BX
 	MOVQ  Sequence_C+0(AX), SI
 	CMPQ  DX, $+128
-	JL    skip137
+	JL    skip156
 
-consume138:
+consume157:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	VMOVUPS 64(CX), Z0
@@ -5123,13 +5290,13 @@ consume138:
 	ADDQ    $+128, CX
 	SUBQ    $+128, DX
 	CMPQ    DX, $+128
-	JGE     consume138
+	JGE     consume157
 
-skip137:
+skip156:
 	CMPQ DX, $+64
-	JL   skip139
+	JL   skip158
 
-consume140:
+consume159:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
@@ -5139,15 +5306,15 @@ consume140:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     consume140
+	JGE     consume159
 
-skip139:
+skip158:
 	CMPQ DX, $+0
-	JE   skip141
+	JE   skip160
 	CMPQ DX, $+32
-	JL   skip142
+	JL   skip161
 
-consume143:
+consume162:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
@@ -5157,13 +5324,13 @@ consume143:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     consume143
+	JGE     consume162
 
-skip142:
+skip161:
 	CMPQ DX, $+16
-	JL   skip144
+	JL   skip163
 
-consume145:
+consume164:
 	VMOVUPS (CX), X0
 	VMOVUPS X0, (BX)
 	ADDQ    $+16, BX
@@ -5173,13 +5340,13 @@ consume145:
 	ADDQ    $+16, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     consume145
+	JGE     consume164
 
-skip144:
+skip163:
 	CMPQ DX, $+8
-	JL   skip146
+	JL   skip165
 
-consume147:
+consume166:
 	VMOVSD (CX), X0
 	VMOVSD X0, (BX)
 	ADDQ   $+8, BX
@@ -5189,20 +5356,20 @@ consume147:
 	ADDQ   $+8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+8
-	JGE    consume147
+	JGE    consume166
 
-skip146:
-skip141:
-skip136:
+skip165:
+skip160:
+skip155:
 	CMPQ    Sequence_Entered+0(AX), $+0
-	JNE     skip148
+	JNE     skip167
 	MOVL    Sequence_found+0(AX), CX
 	CMPL    CX, (SP)
-	JE      same149
+	JE      same168
 	LDMXCSR Sequence_found+0(AX)
 
-same149:
-skip148:
+same168:
+skip167:
 	VZEROUPPER
 	RET
 

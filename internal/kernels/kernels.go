@@ -135,6 +135,8 @@ type Step struct {
 	C         Operand // the second state, or its gradient, updated in place
 	Clip      ClipMode
 	Low, High float64
+	// ClipOnRead takes the place of Clip in the usual LSTM: c is stored as it is, and bounded wherever it is read.
+	ClipOnRead ClipMode
 
 	Workshop *Workshop // for a variant's kernels
 	// For [Float.InferLSTM], each gate's peephole weights as a row that repeats. All three may be absent.

@@ -164,11 +164,11 @@ func testCells[T float](t *testing.T, set *Set) {
 	eachKernel(func(kernel cells.Kernel, spec *cells.Spec) {
 		gates := len(spec.Gates)
 		for _, units := range append([]int{everyBundle}, edgeSizes...) {
-			for clip := range ClipClampingNaN + 1 {
+			for _, clip := range [][2]ClipMode{{}, {ClipKeepingNaN}, {ClipClampingNaN}, {1: ClipKeepingNaN}, {1: ClipClampingNaN}} {
 				sums := (units + lanes - 1) / lanes * lanes * gates
 				step := func(m *memory[T]) *Step {
 					s := &Step{
-						Rows: rows, Units: units, Plane: units * size, Clip: clip, Low: -0.3, High: 0.4,
+						Rows: rows, Units: units, Plane: units * size, Clip: clip[0], ClipOnRead: clip[1], Low: -0.3, High: 0.4,
 						Saved: m.operand(rows, len(spec.Saved)*units), Previous: m.operand(rows, units), C: m.operand(rows, units),
 						Input: m.operand(rows, sums), Recurrent: m.operand(rows, sums), H: m.operand(rows, units),
 						DY: m.operand(rows, units), DH: m.operand(rows, units),

@@ -657,27 +657,46 @@ loop3:
 	ADD R16, R15
 
 skip4:
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip5
+	FMOVD (Step_Low)(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip6
+	WORD $0x4e25c400 // fmaxnm v0, v0, v5
+
+skip6:
+	WORD $0x4e25f406 // fmax v6, v0, v5
+	FMOVD (Step_High)(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x4ea5f4c0 // fmin v0, v6, v5
+
+skip5:
 	WORD $0x6e20dc65 // fmul v5, v3, v0
 	VFMLA V1.S4, V2.S4, V5.S4
 	MOVD (Step_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip5
+	BEQ skip7
 	FMOVD (Step_Low)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
 	MOVD (Step_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip6
+	BEQ skip8
 	WORD $0x4e20c4a5 // fmaxnm v5, v5, v0
 
-skip6:
+skip8:
 	WORD $0x4e20f4a1 // fmax v1, v5, v0
 	FMOVD (Step_High)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0f425 // fmin v5, v1, v0
 
-skip5:
+skip7:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ F5, 0(R15)
@@ -690,9 +709,9 @@ skip5:
 
 done2:
 
-loop8:
+loop10:
 	CMP $1, R13
-	BLT done7
+	BLT done9
 	AND $-64, R14, R16
 	MOVD $3, R17
 	MADD R17, R14, R16, R16
@@ -819,7 +838,7 @@ loop8:
 	FMOVS 0(R15), F0
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip9
+	BEQ skip11
 	MOVD (Step_Saved+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS F2, 0(R15)
@@ -838,28 +857,47 @@ loop8:
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 
-skip9:
+skip11:
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip12
+	FMOVD (Step_Low)(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip13
+	WORD $0x4e25c400 // fmaxnm v0, v0, v5
+
+skip13:
+	WORD $0x4e25f406 // fmax v6, v0, v5
+	FMOVD (Step_High)(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x4ea5f4c0 // fmin v0, v6, v5
+
+skip12:
 	WORD $0x6e20dc65 // fmul v5, v3, v0
 	VFMLA V1.S4, V2.S4, V5.S4
 	MOVD (Step_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip10
+	BEQ skip14
 	FMOVD (Step_Low)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
 	MOVD (Step_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip11
+	BEQ skip15
 	WORD $0x4e20c4a5 // fmaxnm v5, v5, v0
 
-skip11:
+skip15:
 	WORD $0x4e20f4a1 // fmax v1, v5, v0
 	FMOVD (Step_High)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0f425 // fmin v5, v1, v0
 
-skip10:
+skip14:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS F5, 0(R15)
@@ -868,18 +906,37 @@ skip10:
 	FMOVS F4, 0(R15)
 	ADD $4, R14
 	SUB $1, R13
-	B loop8
+	B loop10
 
-done7:
+done9:
 	MOVD ZR, R14
 	MOVD (Step_Units)(R0), R13
 
-loop13:
+loop17:
 	CMP $4, R13
-	BLT done12
+	BLT done16
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ 0(R15), F0
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip18
+	FMOVD (Step_Low)(R0), F1
+	FCVTDS F1, F1
+	VDUP V1.S[0], V1.S4
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip19
+	WORD $0x4e21c400 // fmaxnm v0, v0, v1
+
+skip19:
+	WORD $0x4e21f402 // fmax v2, v0, v1
+	FMOVD (Step_High)(R0), F1
+	FCVTDS F1, F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4ea1f440 // fmin v0, v2, v1
+
+skip18:
 	FMOVQ 0(R12), F1
 	WORD $0x4ea1f402 // fmin v2, v0, v1
 	FMOVQ 16(R12), F0
@@ -916,16 +973,35 @@ loop13:
 	FMOVQ F2, 0(R15)
 	ADD $16, R14
 	SUB $4, R13
-	B loop13
+	B loop17
 
-done12:
+done16:
 
-loop15:
+loop21:
 	CMP $1, R13
-	BLT done14
+	BLT done20
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS 0(R15), F0
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip22
+	FMOVD (Step_Low)(R0), F1
+	FCVTDS F1, F1
+	VDUP V1.S[0], V1.S4
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip23
+	WORD $0x4e21c400 // fmaxnm v0, v0, v1
+
+skip23:
+	WORD $0x4e21f402 // fmax v2, v0, v1
+	FMOVD (Step_High)(R0), F1
+	FCVTDS F1, F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4ea1f440 // fmin v0, v2, v1
+
+skip22:
 	FMOVQ 0(R12), F1
 	WORD $0x4ea1f402 // fmin v2, v0, v1
 	FMOVQ 16(R12), F0
@@ -962,9 +1038,9 @@ loop15:
 	FMOVS F2, 0(R15)
 	ADD $4, R14
 	SUB $1, R13
-	B loop15
+	B loop21
 
-done14:
+done20:
 	MOVD (Step_Input+Operand_Pitch)(R0), R17
 	MOVD (Step_Input+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -987,13 +1063,13 @@ done14:
 	MOVD R16, (Step_C+Operand_Addr)(R0)
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip16
+	BEQ skip24
 	MOVD (Step_Saved+Operand_Pitch)(R0), R17
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Step_Saved+Operand_Addr)(R0)
 
-skip16:
+skip24:
 	MOVD (Step_Rows)(R0), R16
 	ADD $-1, R16
 	MOVD R16, (Step_Rows)(R0)
@@ -1029,27 +1105,65 @@ loop3:
 	FMOVQ 0(R15), F4
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
-	WORD $0x6e24dc25 // fmul v5, v1, v4
-	VFMLA V2.S4, V0.S4, V5.S4
-	MOVD (Step_Clip)(R0), R16
+	MOVD (Step_ClipOnRead)(R0), R16
 	CMP $0, R16
 	BEQ skip4
+	FMOVD (Step_Low)(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip5
+	WORD $0x4e25c484 // fmaxnm v4, v4, v5
+
+skip5:
+	WORD $0x4e25f486 // fmax v6, v4, v5
+	FMOVD (Step_High)(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x4ea5f4c4 // fmin v4, v6, v5
+
+skip4:
+	WORD $0x6e24dc25 // fmul v5, v1, v4
+	VFMLA V2.S4, V0.S4, V5.S4
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip6
 	FMOVD (Step_Low)(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
-	MOVD (Step_Clip)(R0), R16
+	MOVD (Step_ClipOnRead)(R0), R16
 	CMP $1, R16
-	BEQ skip5
+	BEQ skip7
 	WORD $0x4e26c4a5 // fmaxnm v5, v5, v6
 
-skip5:
+skip7:
 	WORD $0x4e26f4a7 // fmax v7, v5, v6
 	FMOVD (Step_High)(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x4ea6f4e5 // fmin v5, v7, v6
 
-skip4:
+skip6:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip8
+	FMOVD (Step_Low)(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip9
+	WORD $0x4e26c4a5 // fmaxnm v5, v5, v6
+
+skip9:
+	WORD $0x4e26f4a7 // fmax v7, v5, v6
+	FMOVD (Step_High)(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x4ea6f4e5 // fmin v5, v7, v6
+
+skip8:
 	MOVD (Step_DY+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ 0(R15), F6
@@ -1088,17 +1202,26 @@ skip4:
 	VFMLA V10.S4, V11.S4, V6.S4
 	VFMLA V10.S4, V12.S4, V7.S4
 	WORD $0x6e27fcc9 // fdiv v9, v6, v7
+	WORD $0x6e23dd06 // fmul v6, v8, v3
+	FMOVQ 112(R12), F7
+	VFMLS V9.S4, V9.S4, V7.S4
+	WORD $0x6e27dcca // fmul v10, v6, v7
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip10
+	WORD $0x6e24dc26 // fmul v6, v1, v4
+	VFMLA V2.S4, V0.S4, V6.S4
+	WORD $0x4e26e4a7 // fcmeq v7, v5, v6
+	VAND V7.B16, V10.B16, V10.B16
+
+skip10:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ 0(R15), F6
-	WORD $0x6e23dd07 // fmul v7, v8, v3
-	FMOVQ 112(R12), F10
-	VFMLS V9.S4, V9.S4, V10.S4
-	WORD $0x6e2adceb // fmul v11, v7, v10
-	WORD $0x4e2bd4c7 // fadd v7, v6, v11
+	WORD $0x4e2ad4c7 // fadd v7, v6, v10
 	MOVD (Step_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip6
+	BEQ skip11
 	WORD $0x6e24dc26 // fmul v6, v1, v4
 	VFMLA V2.S4, V0.S4, V6.S4
 	WORD $0x4e26e4aa // fcmeq v10, v5, v6
@@ -1106,8 +1229,32 @@ skip4:
 	WORD $0x4e26e4aa // fcmeq v10, v5, v6
 	VAND V10.B16, V4.B16, V4.B16
 
-skip6:
+skip11:
 	WORD $0x6e21dce5 // fmul v5, v7, v1
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip12
+	MOVD (Step_Saved+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVQ 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVQ 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVQ 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVQ 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	WORD $0x4e26e48a // fcmeq v10, v4, v6
+	VAND V10.B16, V5.B16, V5.B16
+
+skip12:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ F5, 0(R15)
@@ -1156,9 +1303,9 @@ skip6:
 
 done2:
 
-loop8:
+loop14:
 	CMP $1, R13
-	BLT done7
+	BLT done13
 	MOVD (Step_Saved+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS 0(R15), F0
@@ -1176,27 +1323,65 @@ loop8:
 	FMOVS 0(R15), F4
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip15
+	FMOVD (Step_Low)(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip16
+	WORD $0x4e25c484 // fmaxnm v4, v4, v5
+
+skip16:
+	WORD $0x4e25f486 // fmax v6, v4, v5
+	FMOVD (Step_High)(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x4ea5f4c4 // fmin v4, v6, v5
+
+skip15:
 	WORD $0x6e24dc25 // fmul v5, v1, v4
 	VFMLA V2.S4, V0.S4, V5.S4
-	MOVD (Step_Clip)(R0), R16
+	MOVD (Step_ClipOnRead)(R0), R16
 	CMP $0, R16
-	BEQ skip9
+	BEQ skip17
 	FMOVD (Step_Low)(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
-	MOVD (Step_Clip)(R0), R16
+	MOVD (Step_ClipOnRead)(R0), R16
 	CMP $1, R16
-	BEQ skip10
+	BEQ skip18
 	WORD $0x4e26c4a5 // fmaxnm v5, v5, v6
 
-skip10:
+skip18:
 	WORD $0x4e26f4a7 // fmax v7, v5, v6
 	FMOVD (Step_High)(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x4ea6f4e5 // fmin v5, v7, v6
 
-skip9:
+skip17:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip19
+	FMOVD (Step_Low)(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip20
+	WORD $0x4e26c4a5 // fmaxnm v5, v5, v6
+
+skip20:
+	WORD $0x4e26f4a7 // fmax v7, v5, v6
+	FMOVD (Step_High)(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x4ea6f4e5 // fmin v5, v7, v6
+
+skip19:
 	MOVD (Step_DY+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS 0(R15), F6
@@ -1235,17 +1420,26 @@ skip9:
 	VFMLA V10.S4, V11.S4, V6.S4
 	VFMLA V10.S4, V12.S4, V7.S4
 	WORD $0x6e27fcc9 // fdiv v9, v6, v7
+	WORD $0x6e23dd06 // fmul v6, v8, v3
+	FMOVQ 112(R12), F7
+	VFMLS V9.S4, V9.S4, V7.S4
+	WORD $0x6e27dcca // fmul v10, v6, v7
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip21
+	WORD $0x6e24dc26 // fmul v6, v1, v4
+	VFMLA V2.S4, V0.S4, V6.S4
+	WORD $0x4e26e4a7 // fcmeq v7, v5, v6
+	VAND V7.B16, V10.B16, V10.B16
+
+skip21:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS 0(R15), F6
-	WORD $0x6e23dd07 // fmul v7, v8, v3
-	FMOVQ 112(R12), F10
-	VFMLS V9.S4, V9.S4, V10.S4
-	WORD $0x6e2adceb // fmul v11, v7, v10
-	WORD $0x4e2bd4c7 // fadd v7, v6, v11
+	WORD $0x4e2ad4c7 // fadd v7, v6, v10
 	MOVD (Step_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip11
+	BEQ skip22
 	WORD $0x6e24dc26 // fmul v6, v1, v4
 	VFMLA V2.S4, V0.S4, V6.S4
 	WORD $0x4e26e4aa // fcmeq v10, v5, v6
@@ -1253,8 +1447,32 @@ skip9:
 	WORD $0x4e26e4aa // fcmeq v10, v5, v6
 	VAND V10.B16, V4.B16, V4.B16
 
-skip11:
+skip22:
 	WORD $0x6e21dce5 // fmul v5, v7, v1
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip23
+	MOVD (Step_Saved+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVS 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVS 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVS 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVS 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVS 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	WORD $0x4e26e48a // fcmeq v10, v4, v6
+	VAND V10.B16, V5.B16, V5.B16
+
+skip23:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVS F5, 0(R15)
@@ -1299,9 +1517,9 @@ skip11:
 	FMOVS F0, 0(R15)
 	ADD $4, R14
 	SUB $1, R13
-	B loop8
+	B loop14
 
-done7:
+done13:
 	MOVD (Step_DY+Operand_Pitch)(R0), R17
 	MOVD (Step_DY+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -1328,13 +1546,13 @@ done7:
 	MOVD R16, (Step_C+Operand_Addr)(R0)
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip12
+	BEQ skip24
 	MOVD (Step_Saved+Operand_Pitch)(R0), R17
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Step_Saved+Operand_Addr)(R0)
 
-skip12:
+skip24:
 	MOVD (Step_Rows)(R0), R16
 	ADD $-1, R16
 	MOVD R16, (Step_Rows)(R0)

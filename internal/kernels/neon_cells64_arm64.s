@@ -693,25 +693,42 @@ loop3:
 	ADD R16, R15
 
 skip4:
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip5
+	FMOVD (Step_Low)(R0), F4
+	VDUP V4.D[0], V4.D2
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip6
+	WORD $0x4e64c400 // fmaxnm v0, v0, v4
+
+skip6:
+	WORD $0x4e64f406 // fmax v6, v0, v4
+	FMOVD (Step_High)(R0), F4
+	VDUP V4.D[0], V4.D2
+	WORD $0x4ee4f4c0 // fmin v0, v6, v4
+
+skip5:
 	WORD $0x6e60dc64 // fmul v4, v3, v0
 	VFMLA V1.D2, V2.D2, V4.D2
 	MOVD (Step_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip5
+	BEQ skip7
 	FMOVD (Step_Low)(R0), F0
 	VDUP V0.D[0], V0.D2
 	MOVD (Step_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip6
+	BEQ skip8
 	WORD $0x4e60c484 // fmaxnm v4, v4, v0
 
-skip6:
+skip8:
 	WORD $0x4e60f481 // fmax v1, v4, v0
 	FMOVD (Step_High)(R0), F0
 	VDUP V0.D[0], V0.D2
 	WORD $0x4ee0f424 // fmin v4, v1, v0
 
-skip5:
+skip7:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ F4, 0(R15)
@@ -724,9 +741,9 @@ skip5:
 
 done2:
 
-loop8:
+loop10:
 	CMP $1, R13
-	BLT done7
+	BLT done9
 	AND $-64, R14, R16
 	MOVD $3, R17
 	MADD R17, R14, R16, R16
@@ -877,7 +894,7 @@ loop8:
 	FMOVD 0(R15), F0
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip9
+	BEQ skip11
 	MOVD (Step_Saved+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVD F2, 0(R15)
@@ -896,26 +913,43 @@ loop8:
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
 
-skip9:
+skip11:
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip12
+	FMOVD (Step_Low)(R0), F4
+	VDUP V4.D[0], V4.D2
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip13
+	WORD $0x4e64c400 // fmaxnm v0, v0, v4
+
+skip13:
+	WORD $0x4e64f406 // fmax v6, v0, v4
+	FMOVD (Step_High)(R0), F4
+	VDUP V4.D[0], V4.D2
+	WORD $0x4ee4f4c0 // fmin v0, v6, v4
+
+skip12:
 	WORD $0x6e60dc64 // fmul v4, v3, v0
 	VFMLA V1.D2, V2.D2, V4.D2
 	MOVD (Step_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip10
+	BEQ skip14
 	FMOVD (Step_Low)(R0), F0
 	VDUP V0.D[0], V0.D2
 	MOVD (Step_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip11
+	BEQ skip15
 	WORD $0x4e60c484 // fmaxnm v4, v4, v0
 
-skip11:
+skip15:
 	WORD $0x4e60f481 // fmax v1, v4, v0
 	FMOVD (Step_High)(R0), F0
 	VDUP V0.D[0], V0.D2
 	WORD $0x4ee0f424 // fmin v4, v1, v0
 
-skip10:
+skip14:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVD F4, 0(R15)
@@ -924,18 +958,35 @@ skip10:
 	FMOVD F5, 0(R15)
 	ADD $8, R14
 	SUB $1, R13
-	B loop8
+	B loop10
 
-done7:
+done9:
 	MOVD ZR, R14
 	MOVD (Step_Units)(R0), R13
 
-loop13:
+loop17:
 	CMP $2, R13
-	BLT done12
+	BLT done16
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ 0(R15), F0
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip18
+	FMOVD (Step_Low)(R0), F1
+	VDUP V1.D[0], V1.D2
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip19
+	WORD $0x4e61c400 // fmaxnm v0, v0, v1
+
+skip19:
+	WORD $0x4e61f402 // fmax v2, v0, v1
+	FMOVD (Step_High)(R0), F1
+	VDUP V1.D[0], V1.D2
+	WORD $0x4ee1f440 // fmin v0, v2, v1
+
+skip18:
 	FMOVQ 0(R12), F1
 	WORD $0x4ee1f402 // fmin v2, v0, v1
 	FMOVQ 16(R12), F0
@@ -978,16 +1029,33 @@ loop13:
 	FMOVQ F2, 0(R15)
 	ADD $16, R14
 	SUB $2, R13
-	B loop13
+	B loop17
 
-done12:
+done16:
 
-loop15:
+loop21:
 	CMP $1, R13
-	BLT done14
+	BLT done20
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVD 0(R15), F0
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip22
+	FMOVD (Step_Low)(R0), F1
+	VDUP V1.D[0], V1.D2
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip23
+	WORD $0x4e61c400 // fmaxnm v0, v0, v1
+
+skip23:
+	WORD $0x4e61f402 // fmax v2, v0, v1
+	FMOVD (Step_High)(R0), F1
+	VDUP V1.D[0], V1.D2
+	WORD $0x4ee1f440 // fmin v0, v2, v1
+
+skip22:
 	FMOVQ 0(R12), F1
 	WORD $0x4ee1f402 // fmin v2, v0, v1
 	FMOVQ 16(R12), F0
@@ -1030,9 +1098,9 @@ loop15:
 	FMOVD F2, 0(R15)
 	ADD $8, R14
 	SUB $1, R13
-	B loop15
+	B loop21
 
-done14:
+done20:
 	MOVD (Step_Input+Operand_Pitch)(R0), R17
 	MOVD (Step_Input+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -1055,13 +1123,13 @@ done14:
 	MOVD R16, (Step_C+Operand_Addr)(R0)
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip16
+	BEQ skip24
 	MOVD (Step_Saved+Operand_Pitch)(R0), R17
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Step_Saved+Operand_Addr)(R0)
 
-skip16:
+skip24:
 	MOVD (Step_Rows)(R0), R16
 	ADD $-1, R16
 	MOVD R16, (Step_Rows)(R0)
@@ -1097,25 +1165,59 @@ loop3:
 	FMOVQ 0(R15), F4
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
-	WORD $0x6e64dc25 // fmul v5, v1, v4
-	VFMLA V2.D2, V0.D2, V5.D2
-	MOVD (Step_Clip)(R0), R16
+	MOVD (Step_ClipOnRead)(R0), R16
 	CMP $0, R16
 	BEQ skip4
-	FMOVD (Step_Low)(R0), F6
-	VDUP V6.D[0], V6.D2
-	MOVD (Step_Clip)(R0), R16
+	FMOVD (Step_Low)(R0), F5
+	VDUP V5.D[0], V5.D2
+	MOVD (Step_ClipOnRead)(R0), R16
 	CMP $1, R16
 	BEQ skip5
-	WORD $0x4e66c4a5 // fmaxnm v5, v5, v6
+	WORD $0x4e65c484 // fmaxnm v4, v4, v5
 
 skip5:
+	WORD $0x4e65f486 // fmax v6, v4, v5
+	FMOVD (Step_High)(R0), F5
+	VDUP V5.D[0], V5.D2
+	WORD $0x4ee5f4c4 // fmin v4, v6, v5
+
+skip4:
+	WORD $0x6e64dc25 // fmul v5, v1, v4
+	VFMLA V2.D2, V0.D2, V5.D2
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip6
+	FMOVD (Step_Low)(R0), F6
+	VDUP V6.D[0], V6.D2
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip7
+	WORD $0x4e66c4a5 // fmaxnm v5, v5, v6
+
+skip7:
 	WORD $0x4e66f4a7 // fmax v7, v5, v6
 	FMOVD (Step_High)(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x4ee6f4e5 // fmin v5, v7, v6
 
-skip4:
+skip6:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip8
+	FMOVD (Step_Low)(R0), F6
+	VDUP V6.D[0], V6.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip9
+	WORD $0x4e66c4a5 // fmaxnm v5, v5, v6
+
+skip9:
+	WORD $0x4e66f4a7 // fmax v7, v5, v6
+	FMOVD (Step_High)(R0), F6
+	VDUP V6.D[0], V6.D2
+	WORD $0x4ee6f4e5 // fmin v5, v7, v6
+
+skip8:
 	MOVD (Step_DY+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ 0(R15), F6
@@ -1160,17 +1262,26 @@ skip4:
 	VFMLA V11.D2, V10.D2, V6.D2
 	VFMLA V11.D2, V12.D2, V7.D2
 	WORD $0x6e67fcc9 // fdiv v9, v6, v7
+	WORD $0x6e63dd06 // fmul v6, v8, v3
+	FMOVQ 160(R12), F7
+	VFMLS V9.D2, V9.D2, V7.D2
+	WORD $0x6e67dcca // fmul v10, v6, v7
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip10
+	WORD $0x6e64dc26 // fmul v6, v1, v4
+	VFMLA V2.D2, V0.D2, V6.D2
+	WORD $0x4e66e4a7 // fcmeq v7, v5, v6
+	VAND V7.B16, V10.B16, V10.B16
+
+skip10:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ 0(R15), F6
-	WORD $0x6e63dd07 // fmul v7, v8, v3
-	FMOVQ 160(R12), F10
-	VFMLS V9.D2, V9.D2, V10.D2
-	WORD $0x6e6adceb // fmul v11, v7, v10
-	WORD $0x4e6bd4c7 // fadd v7, v6, v11
+	WORD $0x4e6ad4c7 // fadd v7, v6, v10
 	MOVD (Step_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip6
+	BEQ skip11
 	WORD $0x6e64dc26 // fmul v6, v1, v4
 	VFMLA V2.D2, V0.D2, V6.D2
 	WORD $0x4e66e4aa // fcmeq v10, v5, v6
@@ -1178,8 +1289,32 @@ skip4:
 	WORD $0x4e66e4aa // fcmeq v10, v5, v6
 	VAND V10.B16, V4.B16, V4.B16
 
-skip6:
+skip11:
 	WORD $0x6e61dce5 // fmul v5, v7, v1
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip12
+	MOVD (Step_Saved+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVQ 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVQ 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVQ 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVQ 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVQ 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	WORD $0x4e66e48a // fcmeq v10, v4, v6
+	VAND V10.B16, V5.B16, V5.B16
+
+skip12:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVQ F5, 0(R15)
@@ -1228,9 +1363,9 @@ skip6:
 
 done2:
 
-loop8:
+loop14:
 	CMP $1, R13
-	BLT done7
+	BLT done13
 	MOVD (Step_Saved+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVD 0(R15), F0
@@ -1248,25 +1383,59 @@ loop8:
 	FMOVD 0(R15), F4
 	MOVD (Step_Plane)(R0), R16
 	ADD R16, R15
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip15
+	FMOVD (Step_Low)(R0), F5
+	VDUP V5.D[0], V5.D2
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip16
+	WORD $0x4e65c484 // fmaxnm v4, v4, v5
+
+skip16:
+	WORD $0x4e65f486 // fmax v6, v4, v5
+	FMOVD (Step_High)(R0), F5
+	VDUP V5.D[0], V5.D2
+	WORD $0x4ee5f4c4 // fmin v4, v6, v5
+
+skip15:
 	WORD $0x6e64dc25 // fmul v5, v1, v4
 	VFMLA V2.D2, V0.D2, V5.D2
-	MOVD (Step_Clip)(R0), R16
+	MOVD (Step_ClipOnRead)(R0), R16
 	CMP $0, R16
-	BEQ skip9
+	BEQ skip17
 	FMOVD (Step_Low)(R0), F6
 	VDUP V6.D[0], V6.D2
-	MOVD (Step_Clip)(R0), R16
+	MOVD (Step_ClipOnRead)(R0), R16
 	CMP $1, R16
-	BEQ skip10
+	BEQ skip18
 	WORD $0x4e66c4a5 // fmaxnm v5, v5, v6
 
-skip10:
+skip18:
 	WORD $0x4e66f4a7 // fmax v7, v5, v6
 	FMOVD (Step_High)(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x4ee6f4e5 // fmin v5, v7, v6
 
-skip9:
+skip17:
+	MOVD (Step_Clip)(R0), R16
+	CMP $0, R16
+	BEQ skip19
+	FMOVD (Step_Low)(R0), F6
+	VDUP V6.D[0], V6.D2
+	MOVD (Step_Clip)(R0), R16
+	CMP $1, R16
+	BEQ skip20
+	WORD $0x4e66c4a5 // fmaxnm v5, v5, v6
+
+skip20:
+	WORD $0x4e66f4a7 // fmax v7, v5, v6
+	FMOVD (Step_High)(R0), F6
+	VDUP V6.D[0], V6.D2
+	WORD $0x4ee6f4e5 // fmin v5, v7, v6
+
+skip19:
 	MOVD (Step_DY+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVD 0(R15), F6
@@ -1311,17 +1480,26 @@ skip9:
 	VFMLA V11.D2, V10.D2, V6.D2
 	VFMLA V11.D2, V12.D2, V7.D2
 	WORD $0x6e67fcc9 // fdiv v9, v6, v7
+	WORD $0x6e63dd06 // fmul v6, v8, v3
+	FMOVQ 160(R12), F7
+	VFMLS V9.D2, V9.D2, V7.D2
+	WORD $0x6e67dcca // fmul v10, v6, v7
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip21
+	WORD $0x6e64dc26 // fmul v6, v1, v4
+	VFMLA V2.D2, V0.D2, V6.D2
+	WORD $0x4e66e4a7 // fcmeq v7, v5, v6
+	VAND V7.B16, V10.B16, V10.B16
+
+skip21:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVD 0(R15), F6
-	WORD $0x6e63dd07 // fmul v7, v8, v3
-	FMOVQ 160(R12), F10
-	VFMLS V9.D2, V9.D2, V10.D2
-	WORD $0x6e6adceb // fmul v11, v7, v10
-	WORD $0x4e6bd4c7 // fadd v7, v6, v11
+	WORD $0x4e6ad4c7 // fadd v7, v6, v10
 	MOVD (Step_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip11
+	BEQ skip22
 	WORD $0x6e64dc26 // fmul v6, v1, v4
 	VFMLA V2.D2, V0.D2, V6.D2
 	WORD $0x4e66e4aa // fcmeq v10, v5, v6
@@ -1329,8 +1507,32 @@ skip9:
 	WORD $0x4e66e4aa // fcmeq v10, v5, v6
 	VAND V10.B16, V4.B16, V4.B16
 
-skip11:
+skip22:
 	WORD $0x6e61dce5 // fmul v5, v7, v1
+	MOVD (Step_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip23
+	MOVD (Step_Saved+Operand_Addr)(R0), R15
+	ADD R14, R15
+	FMOVD 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVD 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVD 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVD 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	FMOVD 0(R15), F6
+	MOVD (Step_Plane)(R0), R16
+	ADD R16, R15
+	WORD $0x4e66e48a // fcmeq v10, v4, v6
+	VAND V10.B16, V5.B16, V5.B16
+
+skip23:
 	MOVD (Step_C+Operand_Addr)(R0), R15
 	ADD R14, R15
 	FMOVD F5, 0(R15)
@@ -1375,9 +1577,9 @@ skip11:
 	FMOVD F0, 0(R15)
 	ADD $8, R14
 	SUB $1, R13
-	B loop8
+	B loop14
 
-done7:
+done13:
 	MOVD (Step_DY+Operand_Pitch)(R0), R17
 	MOVD (Step_DY+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -1404,13 +1606,13 @@ done7:
 	MOVD R16, (Step_C+Operand_Addr)(R0)
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip12
+	BEQ skip24
 	MOVD (Step_Saved+Operand_Pitch)(R0), R17
 	MOVD (Step_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Step_Saved+Operand_Addr)(R0)
 
-skip12:
+skip24:
 	MOVD (Step_Rows)(R0), R16
 	ADD $-1, R16
 	MOVD R16, (Step_Rows)(R0)

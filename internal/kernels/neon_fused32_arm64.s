@@ -8478,22 +8478,55 @@ loop123:
 	FMOVQ F7, 10768(R5)
 
 skip125:
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip126
+	FMOVD (Sequence_Low)(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip127
+	WORD $0x4e28c400 // fmaxnm v0, v0, v8
+
+skip127:
+	WORD $0x4e28f409 // fmax v9, v0, v8
+	FMOVD (Sequence_High)(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x4ea8f520 // fmin v0, v9, v8
+	FMOVD (Sequence_Low)(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip128
+	WORD $0x4e28c4e7 // fmaxnm v7, v7, v8
+
+skip128:
+	WORD $0x4e28f4e9 // fmax v9, v7, v8
+	FMOVD (Sequence_High)(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x4ea8f527 // fmin v7, v9, v8
+
+skip126:
 	WORD $0x6e20dc48 // fmul v8, v2, v0
 	WORD $0x6e27dc60 // fmul v0, v3, v7
 	VFMLA V4.S4, V6.S4, V8.S4
 	VFMLA V5.S4, V1.S4, V0.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip126
+	BEQ skip129
 	FMOVD (Sequence_Low)(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip127
+	BEQ skip130
 	WORD $0x4e21c508 // fmaxnm v8, v8, v1
 
-skip127:
+skip130:
 	WORD $0x4e21f502 // fmax v2, v8, v1
 	FMOVD (Sequence_High)(R0), F1
 	FCVTDS F1, F1
@@ -8504,20 +8537,20 @@ skip127:
 	VDUP V1.S[0], V1.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip128
+	BEQ skip131
 	WORD $0x4e21c400 // fmaxnm v0, v0, v1
 
-skip128:
+skip131:
 	WORD $0x4e21f402 // fmax v2, v0, v1
 	FMOVD (Sequence_High)(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x4ea1f440 // fmin v0, v2, v1
 
-skip126:
+skip129:
 	FMOVQ F8, 768(R5)
 	FMOVQ F0, 784(R5)
-	B end129
+	B end132
 
 skip124:
 	FMOVQ 1536(R5), F0
@@ -8603,37 +8636,56 @@ skip124:
 	FMOVQ 768(R5), F0
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip130
+	BEQ skip133
 	FMOVQ F3, 7680(R5)
 	FMOVQ F1, 8448(R5)
 	FMOVQ F2, 9216(R5)
 	FMOVQ F0, 10752(R5)
 
-skip130:
+skip133:
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip134
+	FMOVD (Sequence_Low)(R0), F4
+	FCVTDS F4, F4
+	VDUP V4.S[0], V4.S4
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip135
+	WORD $0x4e24c400 // fmaxnm v0, v0, v4
+
+skip135:
+	WORD $0x4e24f405 // fmax v5, v0, v4
+	FMOVD (Sequence_High)(R0), F4
+	FCVTDS F4, F4
+	VDUP V4.S[0], V4.S4
+	WORD $0x4ea4f4a0 // fmin v0, v5, v4
+
+skip134:
 	WORD $0x6e20dc24 // fmul v4, v1, v0
 	VFMLA V2.S4, V3.S4, V4.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip131
+	BEQ skip136
 	FMOVD (Sequence_Low)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip132
+	BEQ skip137
 	WORD $0x4e20c484 // fmaxnm v4, v4, v0
 
-skip132:
+skip137:
 	WORD $0x4e20f481 // fmax v1, v4, v0
 	FMOVD (Sequence_High)(R0), F0
 	FCVTDS F0, F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0f424 // fmin v4, v1, v0
 
-skip131:
+skip136:
 	FMOVQ F4, 768(R5)
 
-end129:
+end132:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
@@ -8644,15 +8696,15 @@ skip122:
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip133
+	BLE skip138
 
-loop134:
+loop139:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip135
+	BLE skip140
 	CMP $48, R7
-	BLE skip136
+	BLE skip141
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
@@ -8661,6 +8713,67 @@ loop134:
 	FMOVQ 784(R5), F5
 	FMOVQ 800(R5), F6
 	FMOVQ 816(R5), F7
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip142
+	FMOVD (Sequence_Low)(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip143
+	WORD $0x4e28c484 // fmaxnm v4, v4, v8
+
+skip143:
+	WORD $0x4e28f489 // fmax v9, v4, v8
+	FMOVD (Sequence_High)(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x4ea8f524 // fmin v4, v9, v8
+	FMOVD (Sequence_Low)(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip144
+	WORD $0x4e28c4a5 // fmaxnm v5, v5, v8
+
+skip144:
+	WORD $0x4e28f4a9 // fmax v9, v5, v8
+	FMOVD (Sequence_High)(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x4ea8f525 // fmin v5, v9, v8
+	FMOVD (Sequence_Low)(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip145
+	WORD $0x4e28c4c6 // fmaxnm v6, v6, v8
+
+skip145:
+	WORD $0x4e28f4c9 // fmax v9, v6, v8
+	FMOVD (Sequence_High)(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x4ea8f526 // fmin v6, v9, v8
+	FMOVD (Sequence_Low)(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip146
+	WORD $0x4e28c4e7 // fmaxnm v7, v7, v8
+
+skip146:
+	WORD $0x4e28f4e9 // fmax v9, v7, v8
+	FMOVD (Sequence_High)(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x4ea8f527 // fmin v7, v9, v8
+
+skip142:
 	FMOVQ 128(R12), F8
 	WORD $0x4ea8f409 // fmin v9, v0, v8
 	FMOVQ 144(R12), F0
@@ -8871,13 +8984,13 @@ loop134:
 	WORD $0x6e2cfc07 // fdiv v7, v0, v12
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip137
+	BEQ skip147
 	FMOVQ F8, 9984(R5)
 	FMOVQ F1, 10000(R5)
 	FMOVQ F2, 10016(R5)
 	FMOVQ F3, 10032(R5)
 
-skip137:
+skip147:
 	WORD $0x6e24dd00 // fmul v0, v8, v4
 	WORD $0x6e25dc24 // fmul v4, v1, v5
 	WORD $0x6e26dc41 // fmul v1, v2, v6
@@ -8886,15 +8999,62 @@ skip137:
 	FMOVQ F4, 16(R5)
 	FMOVQ F1, 32(R5)
 	FMOVQ F2, 48(R5)
-	B end138
+	B end148
 
-skip136:
+skip141:
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
 	FMOVQ 768(R5), F3
 	FMOVQ 784(R5), F4
 	FMOVQ 800(R5), F5
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip149
+	FMOVD (Sequence_Low)(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip150
+	WORD $0x4e26c463 // fmaxnm v3, v3, v6
+
+skip150:
+	WORD $0x4e26f467 // fmax v7, v3, v6
+	FMOVD (Sequence_High)(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x4ea6f4e3 // fmin v3, v7, v6
+	FMOVD (Sequence_Low)(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip151
+	WORD $0x4e26c484 // fmaxnm v4, v4, v6
+
+skip151:
+	WORD $0x4e26f487 // fmax v7, v4, v6
+	FMOVD (Sequence_High)(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x4ea6f4e4 // fmin v4, v7, v6
+	FMOVD (Sequence_Low)(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip152
+	WORD $0x4e26c4a5 // fmaxnm v5, v5, v6
+
+skip152:
+	WORD $0x4e26f4a7 // fmax v7, v5, v6
+	FMOVD (Sequence_High)(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x4ea6f4e5 // fmin v5, v7, v6
+
+skip149:
 	FMOVQ 128(R12), F6
 	WORD $0x4ea6f407 // fmin v7, v0, v6
 	FMOVQ 144(R12), F0
@@ -9053,12 +9213,12 @@ skip136:
 	WORD $0x6e2afc05 // fdiv v5, v0, v10
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip139
+	BEQ skip153
 	FMOVQ F6, 9984(R5)
 	FMOVQ F1, 10000(R5)
 	FMOVQ F2, 10016(R5)
 
-skip139:
+skip153:
 	WORD $0x6e23dcc0 // fmul v0, v6, v3
 	WORD $0x6e24dc23 // fmul v3, v1, v4
 	WORD $0x6e25dc41 // fmul v1, v2, v5
@@ -9066,16 +9226,49 @@ skip139:
 	FMOVQ F3, 16(R5)
 	FMOVQ F1, 32(R5)
 
-end138:
-	B end140
+end148:
+	B end154
 
-skip135:
+skip140:
 	CMP $16, R7
-	BLE skip141
+	BLE skip155
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 768(R5), F2
 	FMOVQ 784(R5), F3
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip156
+	FMOVD (Sequence_Low)(R0), F4
+	FCVTDS F4, F4
+	VDUP V4.S[0], V4.S4
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip157
+	WORD $0x4e24c442 // fmaxnm v2, v2, v4
+
+skip157:
+	WORD $0x4e24f445 // fmax v5, v2, v4
+	FMOVD (Sequence_High)(R0), F4
+	FCVTDS F4, F4
+	VDUP V4.S[0], V4.S4
+	WORD $0x4ea4f4a2 // fmin v2, v5, v4
+	FMOVD (Sequence_Low)(R0), F4
+	FCVTDS F4, F4
+	VDUP V4.S[0], V4.S4
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip158
+	WORD $0x4e24c463 // fmaxnm v3, v3, v4
+
+skip158:
+	WORD $0x4e24f465 // fmax v5, v3, v4
+	FMOVD (Sequence_High)(R0), F4
+	FCVTDS F4, F4
+	VDUP V4.S[0], V4.S4
+	WORD $0x4ea4f4a3 // fmin v3, v5, v4
+
+skip156:
 	FMOVQ 128(R12), F4
 	WORD $0x4ea4f405 // fmin v5, v0, v4
 	FMOVQ 144(R12), F0
@@ -9182,20 +9375,39 @@ skip135:
 	WORD $0x6e27fc03 // fdiv v3, v0, v7
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip142
+	BEQ skip159
 	FMOVQ F4, 9984(R5)
 	FMOVQ F1, 10000(R5)
 
-skip142:
+skip159:
 	WORD $0x6e22dc80 // fmul v0, v4, v2
 	WORD $0x6e23dc22 // fmul v2, v1, v3
 	FMOVQ F0, 0(R5)
 	FMOVQ F2, 16(R5)
-	B end143
+	B end160
 
-skip141:
+skip155:
 	FMOVQ 3840(R5), F0
 	FMOVQ 768(R5), F1
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip161
+	FMOVD (Sequence_Low)(R0), F2
+	FCVTDS F2, F2
+	VDUP V2.S[0], V2.S4
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip162
+	WORD $0x4e22c421 // fmaxnm v1, v1, v2
+
+skip162:
+	WORD $0x4e22f423 // fmax v3, v1, v2
+	FMOVD (Sequence_High)(R0), F2
+	FCVTDS F2, F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x4ea2f461 // fmin v1, v3, v2
+
+skip161:
 	FMOVQ 128(R12), F2
 	WORD $0x4ea2f403 // fmin v3, v0, v2
 	FMOVQ 144(R12), F0
@@ -9250,32 +9462,32 @@ skip141:
 	WORD $0x6e23fc01 // fdiv v1, v0, v3
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip144
+	BEQ skip163
 	FMOVQ F2, 9984(R5)
 
-skip144:
+skip163:
 	WORD $0x6e21dc40 // fmul v0, v2, v1
 	FMOVQ F0, 0(R5)
 
-end143:
+end160:
 
-end140:
+end154:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop134
+	BGE loop139
 
-skip133:
+skip138:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip145
+	BEQ skip164
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip146
+	BLE skip165
 
-loop147:
+loop166:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -9295,22 +9507,22 @@ loop147:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop147
+	BGE loop166
 
-skip146:
+skip165:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip145:
+skip164:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip148
+	BLE skip167
 
-loop149:
+loop168:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9331,13 +9543,13 @@ loop149:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop149
+	BGE loop168
 
-skip148:
+skip167:
 	CMP $63, R6
-	BLE skip150
+	BLE skip169
 
-loop151:
+loop170:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9350,13 +9562,13 @@ loop151:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop151
+	BGE loop170
 
-skip150:
+skip169:
 	CMP $31, R6
-	BLE skip152
+	BLE skip171
 
-loop153:
+loop172:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9365,62 +9577,62 @@ loop153:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop153
+	BGE loop172
 
-skip152:
+skip171:
 	CMP $15, R6
-	BLE skip154
+	BLE skip173
 
-loop155:
+loop174:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop155
+	BGE loop174
 
-skip154:
+skip173:
 	CMP $0, R6
-	BEQ skip156
+	BEQ skip175
 	CMP $7, R6
-	BLE skip157
+	BLE skip176
 
-loop158:
+loop177:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop158
+	BGE loop177
 
-skip157:
+skip176:
 	CMP $3, R6
-	BLE skip159
+	BLE skip178
 
-loop160:
+loop179:
 	FMOVS 0(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop160
+	BGE loop179
 
-skip159:
+skip178:
 
-skip156:
+skip175:
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip161
+	BEQ skip180
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip162
+	BLE skip181
 
-loop163:
+loop182:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9441,13 +9653,13 @@ loop163:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop163
+	BGE loop182
 
-skip162:
+skip181:
 	CMP $63, R6
-	BLE skip164
+	BLE skip183
 
-loop165:
+loop184:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9460,13 +9672,13 @@ loop165:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop165
+	BGE loop184
 
-skip164:
+skip183:
 	CMP $31, R6
-	BLE skip166
+	BLE skip185
 
-loop167:
+loop186:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9475,73 +9687,73 @@ loop167:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop167
+	BGE loop186
 
-skip166:
+skip185:
 	CMP $15, R6
-	BLE skip168
+	BLE skip187
 
-loop169:
+loop188:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop169
+	BGE loop188
 
-skip168:
+skip187:
 	CMP $0, R6
-	BEQ skip170
+	BEQ skip189
 	CMP $7, R6
-	BLE skip171
+	BLE skip190
 
-loop172:
+loop191:
 	FMOVD 768(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop172
+	BGE loop191
 
-skip171:
+skip190:
 	CMP $3, R6
-	BLE skip173
+	BLE skip192
 
-loop174:
+loop193:
 	FMOVS 768(R5), F0
 	FMOVS F0, 0(R7)
 	ADD $4, R7
 	ADD $4, R5
 	SUB $4, R6
 	CMP $4, R6
-	BGE loop174
+	BGE loop193
 
-skip173:
+skip192:
 
-skip170:
+skip189:
 	MOVD (Sequence_CSteps+Operand_Pitch)(R0), R17
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_CSteps+Operand_Addr)(R0)
 
-skip161:
+skip180:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip175
+	BEQ skip194
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $5, R7
 
-loop176:
+loop195:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip177
+	BLE skip196
 
-loop178:
+loop197:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9562,13 +9774,13 @@ loop178:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop178
+	BGE loop197
 
-skip177:
+skip196:
 	CMP $63, R9
-	BLE skip179
+	BLE skip198
 
-loop180:
+loop199:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9581,13 +9793,13 @@ loop180:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop180
+	BGE loop199
 
-skip179:
+skip198:
 	CMP $31, R9
-	BLE skip181
+	BLE skip200
 
-loop182:
+loop201:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9596,63 +9808,63 @@ loop182:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop182
+	BGE loop201
 
-skip181:
+skip200:
 	CMP $15, R9
-	BLE skip183
+	BLE skip202
 
-loop184:
+loop203:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop184
+	BGE loop203
 
-skip183:
+skip202:
 	CMP $0, R9
-	BEQ skip185
+	BEQ skip204
 	CMP $7, R9
-	BLE skip186
+	BLE skip205
 
-loop187:
+loop206:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop187
+	BGE loop206
 
-skip186:
+skip205:
 	CMP $3, R9
-	BLE skip188
+	BLE skip207
 
-loop189:
+loop208:
 	FMOVS 7680(R8), F0
 	FMOVS F0, 0(R10)
 	ADD $4, R10
 	ADD $4, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop189
+	BGE loop208
 
-skip188:
+skip207:
 
-skip185:
+skip204:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop176
+	CBNZ R7, loop195
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip175:
+skip194:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -9674,15 +9886,15 @@ skip175:
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip190
+	BEQ skip209
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	MOVD (Sequence_C)(R0), R5
 	CMP $127, R2
-	BLE skip191
+	BLE skip210
 
-loop192:
+loop211:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9720,13 +9932,13 @@ loop192:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop192
+	BGE loop211
 
-skip191:
+skip210:
 	CMP $63, R2
-	BLE skip193
+	BLE skip212
 
-loop194:
+loop213:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9748,13 +9960,13 @@ loop194:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop194
+	BGE loop213
 
-skip193:
+skip212:
 	CMP $31, R2
-	BLE skip195
+	BLE skip214
 
-loop196:
+loop215:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9768,13 +9980,13 @@ loop196:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop196
+	BGE loop215
 
-skip195:
+skip214:
 	CMP $15, R2
-	BLE skip197
+	BLE skip216
 
-loop198:
+loop217:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
@@ -9784,15 +9996,15 @@ loop198:
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop198
+	BGE loop217
 
-skip197:
+skip216:
 	CMP $0, R2
-	BEQ skip199
+	BEQ skip218
 	CMP $7, R2
-	BLE skip200
+	BLE skip219
 
-loop201:
+loop220:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
@@ -9802,13 +10014,13 @@ loop201:
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop201
+	BGE loop220
 
-skip200:
+skip219:
 	CMP $3, R2
-	BLE skip202
+	BLE skip221
 
-loop203:
+loop222:
 	FMOVS 0(R4), F0
 	FMOVS F0, 0(R3)
 	ADD $4, R3
@@ -9818,18 +10030,18 @@ loop203:
 	ADD $4, R4
 	SUB $4, R2
 	CMP $4, R2
-	BGE loop203
+	BGE loop222
 
-skip202:
+skip221:
 
-skip199:
+skip218:
 
-skip190:
+skip209:
 	CMP $16777216, R1
-	BEQ skip204
+	BEQ skip223
 	MSR R1, FPCR
 
-skip204:
+skip223:
 	RET
 
 // func neonFusedGRUFloat32(args *Sequence)

@@ -8363,21 +8363,50 @@ loop115:
 	FMOVQ F7, 10768(R5)
 
 skip117:
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip118
+	FMOVD (Sequence_Low)(R0), F8
+	VDUP V8.D[0], V8.D2
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip119
+	WORD $0x4e68c400 // fmaxnm v0, v0, v8
+
+skip119:
+	WORD $0x4e68f409 // fmax v9, v0, v8
+	FMOVD (Sequence_High)(R0), F8
+	VDUP V8.D[0], V8.D2
+	WORD $0x4ee8f520 // fmin v0, v9, v8
+	FMOVD (Sequence_Low)(R0), F8
+	VDUP V8.D[0], V8.D2
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip120
+	WORD $0x4e68c4e7 // fmaxnm v7, v7, v8
+
+skip120:
+	WORD $0x4e68f4e9 // fmax v9, v7, v8
+	FMOVD (Sequence_High)(R0), F8
+	VDUP V8.D[0], V8.D2
+	WORD $0x4ee8f527 // fmin v7, v9, v8
+
+skip118:
 	WORD $0x6e60dc48 // fmul v8, v2, v0
 	WORD $0x6e67dc60 // fmul v0, v3, v7
 	VFMLA V4.D2, V6.D2, V8.D2
 	VFMLA V5.D2, V1.D2, V0.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip118
+	BEQ skip121
 	FMOVD (Sequence_Low)(R0), F1
 	VDUP V1.D[0], V1.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip119
+	BEQ skip122
 	WORD $0x4e61c508 // fmaxnm v8, v8, v1
 
-skip119:
+skip122:
 	WORD $0x4e61f502 // fmax v2, v8, v1
 	FMOVD (Sequence_High)(R0), F1
 	VDUP V1.D[0], V1.D2
@@ -8386,19 +8415,19 @@ skip119:
 	VDUP V1.D[0], V1.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip120
+	BEQ skip123
 	WORD $0x4e61c400 // fmaxnm v0, v0, v1
 
-skip120:
+skip123:
 	WORD $0x4e61f402 // fmax v2, v0, v1
 	FMOVD (Sequence_High)(R0), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x4ee1f440 // fmin v0, v2, v1
 
-skip118:
+skip121:
 	FMOVQ F8, 768(R5)
 	FMOVQ F0, 784(R5)
-	B end121
+	B end124
 
 skip116:
 	FMOVQ 1536(R5), F0
@@ -8502,35 +8531,52 @@ skip116:
 	FMOVQ 768(R5), F0
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip122
+	BEQ skip125
 	FMOVQ F3, 7680(R5)
 	FMOVQ F1, 8448(R5)
 	FMOVQ F2, 9216(R5)
 	FMOVQ F0, 10752(R5)
 
-skip122:
+skip125:
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip126
+	FMOVD (Sequence_Low)(R0), F4
+	VDUP V4.D[0], V4.D2
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip127
+	WORD $0x4e64c400 // fmaxnm v0, v0, v4
+
+skip127:
+	WORD $0x4e64f405 // fmax v5, v0, v4
+	FMOVD (Sequence_High)(R0), F4
+	VDUP V4.D[0], V4.D2
+	WORD $0x4ee4f4a0 // fmin v0, v5, v4
+
+skip126:
 	WORD $0x6e60dc24 // fmul v4, v1, v0
 	VFMLA V2.D2, V3.D2, V4.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $0, R16
-	BEQ skip123
+	BEQ skip128
 	FMOVD (Sequence_Low)(R0), F0
 	VDUP V0.D[0], V0.D2
 	MOVD (Sequence_Clip)(R0), R16
 	CMP $1, R16
-	BEQ skip124
+	BEQ skip129
 	WORD $0x4e60c484 // fmaxnm v4, v4, v0
 
-skip124:
+skip129:
 	WORD $0x4e60f481 // fmax v1, v4, v0
 	FMOVD (Sequence_High)(R0), F0
 	VDUP V0.D[0], V0.D2
 	WORD $0x4ee0f424 // fmin v4, v1, v0
 
-skip123:
+skip128:
 	FMOVQ F4, 768(R5)
 
-end121:
+end124:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
@@ -8541,15 +8587,15 @@ skip114:
 	MOVD R3, R6
 	ADD $63, R6
 	CMP $63, R6
-	BLE skip125
+	BLE skip130
 
-loop126:
+loop131:
 	MOVD R6, R7
 	ADD $-63, R7
 	CMP $32, R7
-	BLE skip127
+	BLE skip132
 	CMP $48, R7
-	BLE skip128
+	BLE skip133
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
@@ -8558,6 +8604,59 @@ loop126:
 	FMOVQ 784(R5), F5
 	FMOVQ 800(R5), F6
 	FMOVQ 816(R5), F7
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip134
+	FMOVD (Sequence_Low)(R0), F8
+	VDUP V8.D[0], V8.D2
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip135
+	WORD $0x4e68c484 // fmaxnm v4, v4, v8
+
+skip135:
+	WORD $0x4e68f489 // fmax v9, v4, v8
+	FMOVD (Sequence_High)(R0), F8
+	VDUP V8.D[0], V8.D2
+	WORD $0x4ee8f524 // fmin v4, v9, v8
+	FMOVD (Sequence_Low)(R0), F8
+	VDUP V8.D[0], V8.D2
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip136
+	WORD $0x4e68c4a5 // fmaxnm v5, v5, v8
+
+skip136:
+	WORD $0x4e68f4a9 // fmax v9, v5, v8
+	FMOVD (Sequence_High)(R0), F8
+	VDUP V8.D[0], V8.D2
+	WORD $0x4ee8f525 // fmin v5, v9, v8
+	FMOVD (Sequence_Low)(R0), F8
+	VDUP V8.D[0], V8.D2
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip137
+	WORD $0x4e68c4c6 // fmaxnm v6, v6, v8
+
+skip137:
+	WORD $0x4e68f4c9 // fmax v9, v6, v8
+	FMOVD (Sequence_High)(R0), F8
+	VDUP V8.D[0], V8.D2
+	WORD $0x4ee8f526 // fmin v6, v9, v8
+	FMOVD (Sequence_Low)(R0), F8
+	VDUP V8.D[0], V8.D2
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip138
+	WORD $0x4e68c4e7 // fmaxnm v7, v7, v8
+
+skip138:
+	WORD $0x4e68f4e9 // fmax v9, v7, v8
+	FMOVD (Sequence_High)(R0), F8
+	VDUP V8.D[0], V8.D2
+	WORD $0x4ee8f527 // fmin v7, v9, v8
+
+skip134:
 	FMOVQ 176(R12), F8
 	WORD $0x4ee8f409 // fmin v9, v0, v8
 	FMOVQ 192(R12), F0
@@ -8816,13 +8915,13 @@ loop126:
 	WORD $0x6e6cfc07 // fdiv v7, v0, v12
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip129
+	BEQ skip139
 	FMOVQ F8, 9984(R5)
 	FMOVQ F1, 10000(R5)
 	FMOVQ F2, 10016(R5)
 	FMOVQ F3, 10032(R5)
 
-skip129:
+skip139:
 	WORD $0x6e64dd00 // fmul v0, v8, v4
 	WORD $0x6e65dc24 // fmul v4, v1, v5
 	WORD $0x6e66dc41 // fmul v1, v2, v6
@@ -8831,15 +8930,56 @@ skip129:
 	FMOVQ F4, 16(R5)
 	FMOVQ F1, 32(R5)
 	FMOVQ F2, 48(R5)
-	B end130
+	B end140
 
-skip128:
+skip133:
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 3872(R5), F2
 	FMOVQ 768(R5), F3
 	FMOVQ 784(R5), F4
 	FMOVQ 800(R5), F5
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip141
+	FMOVD (Sequence_Low)(R0), F6
+	VDUP V6.D[0], V6.D2
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip142
+	WORD $0x4e66c463 // fmaxnm v3, v3, v6
+
+skip142:
+	WORD $0x4e66f467 // fmax v7, v3, v6
+	FMOVD (Sequence_High)(R0), F6
+	VDUP V6.D[0], V6.D2
+	WORD $0x4ee6f4e3 // fmin v3, v7, v6
+	FMOVD (Sequence_Low)(R0), F6
+	VDUP V6.D[0], V6.D2
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip143
+	WORD $0x4e66c484 // fmaxnm v4, v4, v6
+
+skip143:
+	WORD $0x4e66f487 // fmax v7, v4, v6
+	FMOVD (Sequence_High)(R0), F6
+	VDUP V6.D[0], V6.D2
+	WORD $0x4ee6f4e4 // fmin v4, v7, v6
+	FMOVD (Sequence_Low)(R0), F6
+	VDUP V6.D[0], V6.D2
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip144
+	WORD $0x4e66c4a5 // fmaxnm v5, v5, v6
+
+skip144:
+	WORD $0x4e66f4a7 // fmax v7, v5, v6
+	FMOVD (Sequence_High)(R0), F6
+	VDUP V6.D[0], V6.D2
+	WORD $0x4ee6f4e5 // fmin v5, v7, v6
+
+skip141:
 	FMOVQ 176(R12), F6
 	WORD $0x4ee6f407 // fmin v7, v0, v6
 	FMOVQ 192(R12), F0
@@ -9034,12 +9174,12 @@ skip128:
 	WORD $0x6e6afc05 // fdiv v5, v0, v10
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip131
+	BEQ skip145
 	FMOVQ F6, 9984(R5)
 	FMOVQ F1, 10000(R5)
 	FMOVQ F2, 10016(R5)
 
-skip131:
+skip145:
 	WORD $0x6e63dcc0 // fmul v0, v6, v3
 	WORD $0x6e64dc23 // fmul v3, v1, v4
 	WORD $0x6e65dc41 // fmul v1, v2, v5
@@ -9047,16 +9187,45 @@ skip131:
 	FMOVQ F3, 16(R5)
 	FMOVQ F1, 32(R5)
 
-end130:
-	B end132
+end140:
+	B end146
 
-skip127:
+skip132:
 	CMP $16, R7
-	BLE skip133
+	BLE skip147
 	FMOVQ 3840(R5), F0
 	FMOVQ 3856(R5), F1
 	FMOVQ 768(R5), F2
 	FMOVQ 784(R5), F3
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip148
+	FMOVD (Sequence_Low)(R0), F4
+	VDUP V4.D[0], V4.D2
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip149
+	WORD $0x4e64c442 // fmaxnm v2, v2, v4
+
+skip149:
+	WORD $0x4e64f445 // fmax v5, v2, v4
+	FMOVD (Sequence_High)(R0), F4
+	VDUP V4.D[0], V4.D2
+	WORD $0x4ee4f4a2 // fmin v2, v5, v4
+	FMOVD (Sequence_Low)(R0), F4
+	VDUP V4.D[0], V4.D2
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip150
+	WORD $0x4e64c463 // fmaxnm v3, v3, v4
+
+skip150:
+	WORD $0x4e64f465 // fmax v5, v3, v4
+	FMOVD (Sequence_High)(R0), F4
+	VDUP V4.D[0], V4.D2
+	WORD $0x4ee4f4a3 // fmin v3, v5, v4
+
+skip148:
 	FMOVQ 176(R12), F4
 	WORD $0x4ee4f405 // fmin v5, v0, v4
 	FMOVQ 192(R12), F0
@@ -9187,20 +9356,37 @@ skip127:
 	WORD $0x6e67fc03 // fdiv v3, v0, v7
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip134
+	BEQ skip151
 	FMOVQ F4, 9984(R5)
 	FMOVQ F1, 10000(R5)
 
-skip134:
+skip151:
 	WORD $0x6e62dc80 // fmul v0, v4, v2
 	WORD $0x6e63dc22 // fmul v2, v1, v3
 	FMOVQ F0, 0(R5)
 	FMOVQ F2, 16(R5)
-	B end135
+	B end152
 
-skip133:
+skip147:
 	FMOVQ 3840(R5), F0
 	FMOVQ 768(R5), F1
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $0, R16
+	BEQ skip153
+	FMOVD (Sequence_Low)(R0), F2
+	VDUP V2.D[0], V2.D2
+	MOVD (Sequence_ClipOnRead)(R0), R16
+	CMP $1, R16
+	BEQ skip154
+	WORD $0x4e62c421 // fmaxnm v1, v1, v2
+
+skip154:
+	WORD $0x4e62f423 // fmax v3, v1, v2
+	FMOVD (Sequence_High)(R0), F2
+	VDUP V2.D[0], V2.D2
+	WORD $0x4ee2f461 // fmin v1, v3, v2
+
+skip153:
 	FMOVQ 176(R12), F2
 	WORD $0x4ee2f403 // fmin v3, v0, v2
 	FMOVQ 192(R12), F0
@@ -9267,32 +9453,32 @@ skip133:
 	WORD $0x6e63fc01 // fdiv v1, v0, v3
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip136
+	BEQ skip155
 	FMOVQ F2, 9984(R5)
 
-skip136:
+skip155:
 	WORD $0x6e61dc40 // fmul v0, v2, v1
 	FMOVQ F0, 0(R5)
 
-end135:
+end152:
 
-end132:
+end146:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop126
+	BGE loop131
 
-skip125:
+skip130:
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip137
+	BEQ skip156
 	MOVD R2, R5
 	MOVD R3, R6
 	ADD $15, R6
 	CMP $15, R6
-	BLE skip138
+	BLE skip157
 
-loop139:
+loop158:
 	FMOVQ 12288(R5), F0
 	FMOVQ 0(R5), F1
 	FMOVQ 13824(R5), F2
@@ -9312,22 +9498,22 @@ loop139:
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop139
+	BGE loop158
 
-skip138:
+skip157:
 	MOVD (Sequence_Renewal+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Renewal+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Renewal+Operand_Addr)(R0)
 
-skip137:
+skip156:
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_Y+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip140
+	BLE skip159
 
-loop141:
+loop160:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9348,13 +9534,13 @@ loop141:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop141
+	BGE loop160
 
-skip140:
+skip159:
 	CMP $63, R6
-	BLE skip142
+	BLE skip161
 
-loop143:
+loop162:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9367,13 +9553,13 @@ loop143:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop143
+	BGE loop162
 
-skip142:
+skip161:
 	CMP $31, R6
-	BLE skip144
+	BLE skip163
 
-loop145:
+loop164:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R5), F0
@@ -9382,49 +9568,49 @@ loop145:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop145
+	BGE loop164
 
-skip144:
+skip163:
 	CMP $15, R6
-	BLE skip146
+	BLE skip165
 
-loop147:
+loop166:
 	FMOVQ 0(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop147
+	BGE loop166
 
-skip146:
+skip165:
 	CMP $0, R6
-	BEQ skip148
+	BEQ skip167
 	CMP $7, R6
-	BLE skip149
+	BLE skip168
 
-loop150:
+loop169:
 	FMOVD 0(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop150
+	BGE loop169
 
-skip149:
+skip168:
 
-skip148:
+skip167:
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip151
+	BEQ skip170
 	MOVD R2, R5
 	MOVD R3, R6
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R7
 	CMP $127, R6
-	BLE skip152
+	BLE skip171
 
-loop153:
+loop172:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9445,13 +9631,13 @@ loop153:
 	ADD $128, R5
 	SUB $128, R6
 	CMP $128, R6
-	BGE loop153
+	BGE loop172
 
-skip152:
+skip171:
 	CMP $63, R6
-	BLE skip154
+	BLE skip173
 
-loop155:
+loop174:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9464,13 +9650,13 @@ loop155:
 	ADD $64, R5
 	SUB $64, R6
 	CMP $64, R6
-	BGE loop155
+	BGE loop174
 
-skip154:
+skip173:
 	CMP $31, R6
-	BLE skip156
+	BLE skip175
 
-loop157:
+loop176:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	FMOVQ 784(R5), F0
@@ -9479,60 +9665,60 @@ loop157:
 	ADD $32, R5
 	SUB $32, R6
 	CMP $32, R6
-	BGE loop157
+	BGE loop176
 
-skip156:
+skip175:
 	CMP $15, R6
-	BLE skip158
+	BLE skip177
 
-loop159:
+loop178:
 	FMOVQ 768(R5), F0
 	FMOVQ F0, 0(R7)
 	ADD $16, R7
 	ADD $16, R5
 	SUB $16, R6
 	CMP $16, R6
-	BGE loop159
+	BGE loop178
 
-skip158:
+skip177:
 	CMP $0, R6
-	BEQ skip160
+	BEQ skip179
 	CMP $7, R6
-	BLE skip161
+	BLE skip180
 
-loop162:
+loop181:
 	FMOVD 768(R5), F0
 	FMOVD F0, 0(R7)
 	ADD $8, R7
 	ADD $8, R5
 	SUB $8, R6
 	CMP $8, R6
-	BGE loop162
+	BGE loop181
 
-skip161:
+skip180:
 
-skip160:
+skip179:
 	MOVD (Sequence_CSteps+Operand_Pitch)(R0), R17
 	MOVD (Sequence_CSteps+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_CSteps+Operand_Addr)(R0)
 
-skip151:
+skip170:
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	CMP $0, R16
-	BEQ skip163
+	BEQ skip182
 	MOVD R2, R5
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R6
 	MOVD $5, R7
 
-loop164:
+loop183:
 	MOVD R5, R8
 	MOVD R3, R9
 	MOVD R6, R10
 	CMP $127, R9
-	BLE skip165
+	BLE skip184
 
-loop166:
+loop185:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9553,13 +9739,13 @@ loop166:
 	ADD $128, R8
 	SUB $128, R9
 	CMP $128, R9
-	BGE loop166
+	BGE loop185
 
-skip165:
+skip184:
 	CMP $63, R9
-	BLE skip167
+	BLE skip186
 
-loop168:
+loop187:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9572,13 +9758,13 @@ loop168:
 	ADD $64, R8
 	SUB $64, R9
 	CMP $64, R9
-	BGE loop168
+	BGE loop187
 
-skip167:
+skip186:
 	CMP $31, R9
-	BLE skip169
+	BLE skip188
 
-loop170:
+loop189:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	FMOVQ 7696(R8), F0
@@ -9587,50 +9773,50 @@ loop170:
 	ADD $32, R8
 	SUB $32, R9
 	CMP $32, R9
-	BGE loop170
+	BGE loop189
 
-skip169:
+skip188:
 	CMP $15, R9
-	BLE skip171
+	BLE skip190
 
-loop172:
+loop191:
 	FMOVQ 7680(R8), F0
 	FMOVQ F0, 0(R10)
 	ADD $16, R10
 	ADD $16, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop172
+	BGE loop191
 
-skip171:
+skip190:
 	CMP $0, R9
-	BEQ skip173
+	BEQ skip192
 	CMP $7, R9
-	BLE skip174
+	BLE skip193
 
-loop175:
+loop194:
 	FMOVD 7680(R8), F0
 	FMOVD F0, 0(R10)
 	ADD $8, R10
 	ADD $8, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop175
+	BGE loop194
 
-skip174:
+skip193:
 
-skip173:
+skip192:
 	ADD $768, R5
 	MOVD (Sequence_Plane)(R0), R17
 	ADD R17, R6
 	SUB $1, R7
-	CBNZ R7, loop164
+	CBNZ R7, loop183
 	MOVD (Sequence_Saved+Operand_Pitch)(R0), R17
 	MOVD (Sequence_Saved+Operand_Addr)(R0), R16
 	ADD R17, R16
 	MOVD R16, (Sequence_Saved+Operand_Addr)(R0)
 
-skip163:
+skip182:
 	MOVD (Sequence_X+Operand_Pitch)(R0), R17
 	MOVD (Sequence_X+Operand_Addr)(R0), R16
 	ADD R17, R16
@@ -9652,15 +9838,15 @@ skip163:
 	MOVD (Sequence_H)(R0), R17
 	ADD R17, R5
 	CMP $0, R5
-	BEQ skip176
+	BEQ skip195
 	MOVD R2, R4
 	MOVD R3, R2
 	MOVD (Sequence_H)(R0), R3
 	MOVD (Sequence_C)(R0), R5
 	CMP $127, R2
-	BLE skip177
+	BLE skip196
 
-loop178:
+loop197:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9698,13 +9884,13 @@ loop178:
 	ADD $128, R4
 	SUB $128, R2
 	CMP $128, R2
-	BGE loop178
+	BGE loop197
 
-skip177:
+skip196:
 	CMP $63, R2
-	BLE skip179
+	BLE skip198
 
-loop180:
+loop199:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9726,13 +9912,13 @@ loop180:
 	ADD $64, R4
 	SUB $64, R2
 	CMP $64, R2
-	BGE loop180
+	BGE loop199
 
-skip179:
+skip198:
 	CMP $31, R2
-	BLE skip181
+	BLE skip200
 
-loop182:
+loop201:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	FMOVQ 16(R4), F0
@@ -9746,13 +9932,13 @@ loop182:
 	ADD $32, R4
 	SUB $32, R2
 	CMP $32, R2
-	BGE loop182
+	BGE loop201
 
-skip181:
+skip200:
 	CMP $15, R2
-	BLE skip183
+	BLE skip202
 
-loop184:
+loop203:
 	FMOVQ 0(R4), F0
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
@@ -9762,15 +9948,15 @@ loop184:
 	ADD $16, R4
 	SUB $16, R2
 	CMP $16, R2
-	BGE loop184
+	BGE loop203
 
-skip183:
+skip202:
 	CMP $0, R2
-	BEQ skip185
+	BEQ skip204
 	CMP $7, R2
-	BLE skip186
+	BLE skip205
 
-loop187:
+loop206:
 	FMOVD 0(R4), F0
 	FMOVD F0, 0(R3)
 	ADD $8, R3
@@ -9780,18 +9966,18 @@ loop187:
 	ADD $8, R4
 	SUB $8, R2
 	CMP $8, R2
-	BGE loop187
+	BGE loop206
 
-skip186:
+skip205:
 
-skip185:
+skip204:
 
-skip176:
+skip195:
 	CMP $16777216, R1
-	BEQ skip188
+	BEQ skip207
 	MSR R1, FPCR
 
-skip188:
+skip207:
 	RET
 
 // func neonFusedGRUFloat64(args *Sequence)

@@ -76,6 +76,8 @@ func (u unit[T]) takeGradient() T {
 
 func (u unit[T]) clip(c T) T { return bound(c, u.Clip, u.Low, u.High) }
 
+func (u unit[T]) clipOnRead(c T) T { return bound(c, u.ClipOnRead, u.Low, u.High) }
+
 func bound[T float](x T, mode ClipMode, low, high float64) T {
 	switch {
 	case mode == NoClip:
@@ -123,23 +125,27 @@ func forwardLSTM[T float](s *Step) {
 	eachUnit(s, func(u unit[T]) {
 		i, f, g, o := sigmoid(u.sum(0, 4)), sigmoid(u.sum(1, 4)), tanh(u.sum(2, 4)), sigmoid(u.sum(3, 4))
 		before := *u.in(u.C)
-		c := u.clip(f*before + i*g)
-		*u.in(u.C), *u.in(u.H) = c, o*tanh(c)
+		c := u.clip(f*u.clipOnRead(before) + i*g)
+		*u.in(u.C), *u.in(u.H) = c, o*tanh(u.clipOnRead(c))
 		u.save(i, f, g, o, before)
 	})
 }
 
 func backwardLSTM[T float](s *Step) {
 	eachUnit(s, func(u unit[T]) {
-		i, f, g, o, before := *u.saved(0), *u.saved(1), *u.saved(2), *u.saved(3), *u.saved(4)
+		i, f, g, o, before := *u.saved(0), *u.saved(1), *u.saved(2), *u.saved(3), u.clipOnRead(*u.saved(4))
 		unclipped := f*before + i*g
-		c := u.clip(unclipped)
-		dh, t := u.takeGradient(), tanh(c)
-		dc := *u.in(u.C) + dh*o*(1-t*t)
+		c := u.clipOnRead(u.clip(unclipped))
+		dh, t, dc := u.takeGradient(), tanh(c), *u.in(u.C)
+		if u.ClipOnRead == NoClip || c == unclipped {
+			dc += dh * o * (1 - t*t)
+		}
 		if u.Clip != NoClip && c != unclipped {
 			dc, before = 0, 0 // before may be the NaN that was clamped
 		}
-		*u.in(u.C) = dc * f
+		if *u.in(u.C) = dc * f; u.ClipOnRead != NoClip && before != *u.saved(4) {
+			*u.in(u.C) = 0
+		}
 		u.storeGates(u.DInput, dc*g*i*(1-i), dc*before*f*(1-f), dc*i*(1-g*g), dh*t*o*(1-o))
 	})
 }

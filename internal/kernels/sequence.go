@@ -45,10 +45,10 @@ type Sequence struct {
 	WholeUnits int
 
 	// As in a [Step], with a row for each step.
-	Saved     Operand
-	Plane     int
-	Clip      ClipMode
-	Low, High float64
+	Saved            Operand
+	Plane            int
+	Clip, ClipOnRead ClipMode
+	Low, High        float64
 
 	// Any of these may be absent, and one of the first two must be. Held is the factors of a mask on
 	// the h that R sees. Renewal has a row of zoneout's factors for each step, those of h and
@@ -99,7 +99,7 @@ func fuse[T float](forward func(*Step), gates, states int) func(*Sequence) {
 		// On the stack it would be allocated, since forward is not known here.
 		step := raw.Element[Step](room.At(2, 0).Addr, 0)
 		*step = Step{
-			Rows: 1, Units: s.Units, Plane: s.Plane, Clip: s.Clip, Low: s.Low, High: s.High,
+			Rows: 1, Units: s.Units, Plane: s.Plane, Clip: s.Clip, ClipOnRead: s.ClipOnRead, Low: s.Low, High: s.High,
 			Input: input, Recurrent: recurrent, Previous: h, H: h, C: Operand{Addr: s.C},
 		}
 		masks := plainMasks[T]{s, []Operand{h, step.C}[:states], Operand{room.At(3, 0).Addr, FusedRowBytes}}

@@ -71,14 +71,15 @@ func testFusedKernels[T float](t *testing.T, set *Set) {
 	backwards := func(o Operand) Operand { return Operand{o.At(steps-1, 0).Addr, -o.Pitch} }
 	eachKernel(func(kernel cells.Kernel, spec *cells.Spec) {
 		variants := map[string]func(s *Sequence, m *memory[T]){
-			"plain":     func(*Sequence, *memory[T]) {},
-			"one bias":  func(s *Sequence, _ *memory[T]) { s.Bias = 0 },
-			"no bias":   func(s *Sequence, _ *memory[T]) { s.Init, s.Bias = Operand{}, 0 },
-			"reverse":   func(s *Sequence, _ *memory[T]) { s.X, s.Y, s.Init = backwards(s.X), backwards(s.Y), backwards(s.Init) },
-			"training":  func(s *Sequence, m *memory[T]) { s.Saved = m.operand(steps, len(spec.Saved)*s.Units) },
-			"entered":   func(s *Sequence, _ *memory[T]) { s.Entered = 1 },
-			"clipped":   func(s *Sequence, _ *memory[T]) { s.Clip = ClipKeepingNaN },
-			"held mask": func(s *Sequence, m *memory[T]) { s.Held = m.operand(1, s.Units).Addr },
+			"plain":           func(*Sequence, *memory[T]) {},
+			"one bias":        func(s *Sequence, _ *memory[T]) { s.Bias = 0 },
+			"no bias":         func(s *Sequence, _ *memory[T]) { s.Init, s.Bias = Operand{}, 0 },
+			"reverse":         func(s *Sequence, _ *memory[T]) { s.X, s.Y, s.Init = backwards(s.X), backwards(s.Y), backwards(s.Init) },
+			"training":        func(s *Sequence, m *memory[T]) { s.Saved = m.operand(steps, len(spec.Saved)*s.Units) },
+			"entered":         func(s *Sequence, _ *memory[T]) { s.Entered = 1 },
+			"clipped":         func(s *Sequence, _ *memory[T]) { s.Clip = ClipKeepingNaN },
+			"clipped on read": func(s *Sequence, _ *memory[T]) { s.ClipOnRead = ClipKeepingNaN },
+			"held mask":       func(s *Sequence, m *memory[T]) { s.Held = m.operand(1, s.Units).Addr },
 			"zoneout and c at every step": func(s *Sequence, m *memory[T]) {
 				s.Renewal = backwards(m.operand(steps, len(spec.States)*s.Units))
 				for step := range steps {

@@ -334,6 +334,7 @@ class RNNConfig(Sized):
         ("reverseActivations", Activations),
         ("precision", c_int64),
         ("math", c_int64),
+        ("clipOnRead", c_int64),
     )
     structSize: int
     cell: int
@@ -361,6 +362,7 @@ class RNNConfig(Sized):
     reverseActivations: Activations
     precision: int
     math: int
+    clipOnRead: int
 
 
 class WeightLocation(Sized):

@@ -137,7 +137,7 @@ func typicalOfEach() (problems []problem.RNN) {
 }
 
 // variety has every cell in every data layout, and once more with a projection and
-// clipping if it takes either. The types and weight layouts take turns.
+// clipping if it takes either, and with a clip on read. The types and weight layouts take turns.
 func variety() (problems []problem.RNN) {
 	bases := typicalOfEach()
 	for _, p := range typicalOfEach() {
@@ -149,6 +149,10 @@ func variety() (problems []problem.RNN) {
 			p.Config.Clip = clip(-0.5, 0.5)
 		}
 		if p.Config != plain {
+			bases = append(bases, p)
+		}
+		if p.Config.Clip.OnRead = true; cellOf(plain).Clips {
+			p.Config.ProjectionSize = 0
 			bases = append(bases, p)
 		}
 	}

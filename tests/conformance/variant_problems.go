@@ -56,6 +56,7 @@ func sharedMasks(p *problem.RNN)  { p.SharedMasks = true }
 func cSteps(p *problem.RNN)       { p.CSteps, p.DCSteps = true, true }
 func projected(p *problem.RNN)    { p.Config.ProjectionSize = 5 }
 func clippedCell(p *problem.RNN)  { p.Config.Clip = clip(-0.5, 0.5) }
+func onRead(p *problem.RNN)       { p.Config.Clip.OnRead = true }
 func skipInput(p *problem.RNN)    { p.Config.SkipInput, p.Config.InputSize = true, p.Config.HiddenSize }
 func threeLayers(p *problem.RNN)  { p.Config.Layers = 3 }
 
@@ -112,6 +113,8 @@ func mixedVariants() []problem.RNN {
 		variant(rnn.GRU, resetBefore, zoneout, sharedMasks, clippedGates, reverse),
 		variant(rnn.GRU, sharedMasks, heldBetween, threeLayers, forward),
 		variant(rnn.ReLU, zoneout, skipInput),
+		variant(rnn.LSTM, zoneout, cSteps, projected, clippedCell, onRead),
+		variant(rnn.LSTM, heldMask, clippedCell, onRead),
 	}
 	for turn := range problems {
 		problems[turn].Config.Type, problems[turn].Layout = dataTypes[turn%len(dataTypes)], layouts[turn%len(layouts)]

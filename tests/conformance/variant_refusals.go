@@ -56,6 +56,7 @@ func testVariantRefusals(t *testing.T, b Backend) {
 	require.NoError(t, wide.Config.Validate())
 	miopen := variant(rnn.LSTM, peepholes, set(func(c *rnn.Config) { c.WeightLayout = rnn.MIOpenLayout }))
 	testkit.Refused(t, testkit.Error(miopen.Sizes(target)), status.NotSupported, "no place for peepholes")
+	testkit.Refused(t, testkit.Error(variant(rnn.LSTM, peepholes, clippedCell, onRead).Sizes(target)), status.NotSupported, "none of them with a clip on read")
 
 	backwards := rnnLoader(t, variant(rnn.GRU, reverse, cSteps)).on(t, target)
 	config := rnn.StepperConfig{Batch: 1, Weights: backwards.Buffers[problem.W]}

@@ -16,6 +16,7 @@ const pkg = "rnnshim-cudnn"
 // findings is what rnnshim check must report for a case. Any other case must be clean.
 var findings = map[string][]string{
 	"jax_returns_early_on_an_error":           {"leak handle", "leak rnn", "failed-call"},
+	"jax_sets_a_rate_without_states":          {"portability rnn"},
 	"cudajl_shares_one_states_buffer":         {"leak dropout"},
 	"sample_keeps_its_handle_and_sets_twice":  {"leak handle"},
 	"deepbench_goes_backward_after_inference": {"unfilled-reserve rnn"},

@@ -52,16 +52,19 @@ template <class T> struct Unit {
     // The gradient compares this with its clipped value, so it must round alike in both directions.
     static DEVICE T unclipped_state(T i, T f, T g, T before) { return fma(f, before, i * g); }
 
-    DEVICE T clip(T c) const {
-        if (!a.clip) return c;
+    // Bounds c if the layer clips it at that place.
+    DEVICE T clip(T c, Word place = CLIP_RESULT) const {
+        if (a.clip != place) return c;
         if (a.clampNaN && c != c) return T(a.low);
         return c < T(a.low) ? T(a.low) : c > T(a.high) ? T(a.high) : c;
     }
 
     template <class Save> DEVICE T end_lstm(T i, T f, T g, T o, Save save, T &c) const {
         save_all(save, i, f, g, o, c);
-        c = clip(unclipped_state(i, f, g, c));
-        return o * tanh(c);
+        T read = unclipped_state(i, f, g, c);
+        if (a.clip == NO_CLIP) c = read;
+        else c = clip(unclipped_state(i, f, g, clip(c, CLIP_ON_READ))), read = clip(c, CLIP_ON_READ);
+        return o * tanh(read);
     }
 
     template <class Save> static DEVICE T end_gru(T r, T z, Sides<T> candidate, Save save, T previous) {
@@ -103,11 +106,11 @@ template <class T> struct Unit {
         case RELU_KERNEL: give_both(0, kept[0] <= 0 ? T(0) : dh); return 0;
         case TANH_KERNEL: give_both(0, dh * (1 - kept[0] * kept[0])); return 0;
         case LSTM_KERNEL: {
-            const T i = kept[0], f = kept[1], g = kept[2], o = kept[3], before = kept[4];
-            const T unclipped = unclipped_state(i, f, g, before), c = clip(unclipped), t = tanh(c);
-            const bool bites = a.clip && c != unclipped;
-            const T total = bites ? T(0) : dc + dh * o * (1 - t * t);
-            dc = total * f;
+            const T i = kept[0], f = kept[1], g = kept[2], o = kept[3], before = clip(kept[4], CLIP_ON_READ);
+            const T unclipped = unclipped_state(i, f, g, before), c = clip(clip(unclipped), CLIP_ON_READ), t = tanh(c);
+            const bool bites = a.clip == CLIP_RESULT && c != unclipped;
+            const T total = bites ? T(0) : a.clip && c != unclipped ? dc : dc + dh * o * (1 - t * t);
+            dc = a.clip == CLIP_ON_READ && before != kept[4] ? T(0) : total * f;
             give_both(0, total * g * i * (1 - i));
             give_both(1, bites ? T(0) : total * before * f * (1 - f)); // before may be the NaN that was clamped
             give_both(2, total * i * (1 - g * g));

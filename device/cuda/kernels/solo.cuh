@@ -188,6 +188,6 @@ template <class Relay> DEVICE void backward_solo(const LayerArguments &a) {
     relay.end();
 }
 
-#define SOLO_KERNELS(name, Relay)                                                    \
+#define SOLO_KERNELS(name, Relay)                         \
     TEAM_KERNEL(solo_forward_##name, forward_solo<Relay>) \
     TEAM_KERNEL(solo_backward_##name, backward_solo<Relay>)

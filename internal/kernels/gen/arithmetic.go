@@ -54,7 +54,7 @@ type units interface {
 	aside() vec
 	save(values ...vec)             // a plane each; nil leaves one alone
 	ifSet(name string, body func()) // for a field that is not 0
-	clip(c vec)                     // in place
+	clip(c vec, mode field)         // in place
 }
 
 // backwardUnits is the units of a backward step.

@@ -78,8 +78,8 @@ func (u bundleUnits) aside() vec {
 	return u.each(func(i int) vec { return load(u.row.asidePlace(i)) })
 }
 
-func (u bundleUnits) clip(c vec) {
+func (u bundleUnits) clip(c vec, mode field) {
 	for _, vector := range c.(bundle) {
-		u.row.clip(vector)
+		u.row.clip(vector, mode)
 	}
 }

@@ -171,9 +171,9 @@ func (m avxMachine) totals(vectors []vec) vec {
 	return sums
 }
 
-func (m avxMachine) clip(c vec) {
+func (m avxMachine) clip(c vec, mode field) {
 	floor := m.fill("Low")
-	when(m, field("Clip"), is, clipClampingNaN, func() { x.VMOVAPS(m.max(c, floor), c) })
+	when(m, mode, is, clipClampingNaN, func() { x.VMOVAPS(m.max(c, floor), c) })
 	x.VMOVAPS(m.min(m.fill("High"), m.max(floor, c)), c)
 }
 

@@ -133,11 +133,17 @@ func cellState(u units, i, f, g, before vec) vec {
 	return c
 }
 
+// clipOnRead bounds a state in place, if that is how the layer clips.
+func clipOnRead(u units, c vec) vec {
+	u.ifSet("ClipOnRead", func() { u.clip(c, "ClipOnRead") })
+	return c
+}
+
 func updateState(u units, i, f, g, o vec) {
 	before := u.load("C")
 	u.save(i, f, g, o, before)
-	c := cellState(u, i, f, g, before)
-	u.ifSet("Clip", func() { u.clip(c) })
+	c := cellState(u, i, f, g, clipOnRead(u, before))
+	u.ifSet("Clip", func() { u.clip(c, "Clip") })
 	u.store("C", c)
 }
 
@@ -148,7 +154,7 @@ func lstmGates(u units) {
 	u.setAside(gates[3])
 }
 
-func lstmOutput(u units) { u.store("H", u.mul(tanhOf(u, u.load("C")), u.aside())) }
+func lstmOutput(u units) { u.store("H", u.mul(tanhOf(u, clipOnRead(u, u.load("C"))), u.aside())) }
 
 // lstmState and lstmLateOutput make the output gate in the shadow of the state's tanh.
 // That shortens a step, but over many rows it gets less done.
@@ -158,7 +164,7 @@ func lstmState(u units) {
 }
 
 func lstmLateOutput(u units) {
-	factors := u.activate([]vec{u.sum(3), u.load("C")}, sigmoid, tanh)
+	factors := u.activate([]vec{u.sum(3), clipOnRead(u, u.load("C"))}, sigmoid, tanh)
 	u.save(nil, nil, nil, factors[0])
 	u.store("H", u.mul(factors[0], factors[1]))
 }
@@ -166,16 +172,20 @@ func lstmLateOutput(u units) {
 func backwardLSTM(u backwardUnits) {
 	saved := u.saved(5)
 	i, f, g, o, before := saved[0], saved[1], saved[2], saved[3], saved[4]
-	c := cellState(u, i, f, g, before)
-	u.ifSet("Clip", func() { u.clip(c) })
+	c := clipOnRead(u, cellState(u, i, f, g, clipOnRead(u, before)))
+	u.ifSet("Clip", func() { u.clip(c, "Clip") })
 	dh, t := takeGradient(u), tanhOf(u, c)
-	dc := u.add(u.load("C"), throughTanh(u, u.mul(dh, o), t))
+	throughOutput := throughTanh(u, u.mul(dh, o), t)
+	u.ifSet("ClipOnRead", func() { u.keepWhereEqual(throughOutput, c, cellState(u, i, f, g, before)) })
+	dc := u.add(u.load("C"), throughOutput)
 	u.ifSet("Clip", func() {
 		unclipped := cellState(u, i, f, g, before)
 		u.keepWhereEqual(dc, c, unclipped)
 		u.keepWhereEqual(before, c, unclipped)
 	})
-	u.store("C", u.mul(dc, f))
+	carried := u.mul(dc, f)
+	u.ifSet("ClipOnRead", func() { u.keepWhereEqual(carried, before, u.saved(5)[4]) })
+	u.store("C", carried)
 	u.storeGate(0, throughSigmoid(u, u.mul(dc, g), i), "DInput")
 	u.storeGate(1, throughSigmoid(u, u.mul(dc, before), f), "DInput")
 	u.storeGate(2, throughTanh(u, u.mul(dc, i), g), "DInput")

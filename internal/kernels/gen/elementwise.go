@@ -64,7 +64,7 @@ func wherePositive(u bitwise, value, test vec) vec {
 func activateOnly(kind activation) sweep {
 	return sweep{chains: 1, body: func(u units) {
 		x := u.load("A")
-		u.ifSet("Clip", func() { u.clip(x) })
+		u.ifSet("Clip", func() { u.clip(x, "Clip") })
 		u.store("Dst", u.activate([]vec{x}, kind)[0])
 	}}
 }

@@ -14,7 +14,7 @@ var functions = []function{
 
 func (f function) withSlope(u gradientUnits) {
 	x := u.load("A")
-	u.ifSet("Clip", func() { u.clip(x) })
+	u.ifSet("Clip", func() { u.clip(x, "Clip") })
 	value, slope := f.of(u, x)
 	u.ifSet("Clip", func() { u.keepWhereEqual(slope, x, u.load("A")) })
 	u.store("Dst", value)

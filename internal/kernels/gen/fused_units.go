@@ -56,8 +56,8 @@ func (u roomUnits) save(values ...vec) {
 
 func (u roomUnits) ifSet(name string, body func()) { ifPresent(u.f, field(name), body) }
 
-func (u roomUnits) clip(c vec) {
+func (u roomUnits) clip(c vec, mode field) {
 	for _, vector := range c.(bundle) {
-		u.f.clip(vector)
+		u.f.clip(vector, mode)
 	}
 }

@@ -28,8 +28,8 @@ type machine interface {
 	// totals sums the lanes of each of up to totalsAtOnce vectors, into a lane each of one.
 	totals(vectors []vec) vec
 	totalsAtOnce() int
-	// clip bounds a vector in place, as the fields Clip, Low and High say.
-	clip(c vec)
+	// clip bounds a vector in place, as a ClipMode and the fields Low and High say.
+	clip(c vec, mode field)
 	// inFloatMode runs body in the kernels' floating-point mode, and notes the thread's
 	// own in the field found. It does neither if the field Entered is set.
 	inFloatMode(body func())

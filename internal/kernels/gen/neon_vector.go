@@ -148,8 +148,8 @@ func (n *neon) eachVector(elements string, body func(bytes int)) {
 	n.consume(1, func() { body(n.size) })
 }
 
-func (n *neon) clip(c vec) {
+func (n *neon) clip(c vec, mode field) {
 	low := n.broadcastFloat64("Low")
-	n.unlessEqual("Clip", clipKeepingNaN, func() { n.binaryInto(c, "fmaxnm", c, low) })
+	n.unlessEqual(string(mode), clipKeepingNaN, func() { n.binaryInto(c, "fmaxnm", c, low) })
 	n.binaryInto(c, "fmin", n.binary("fmax", c, low), n.broadcastFloat64("High"))
 }

@@ -25,7 +25,7 @@ func variantSums(u units, gates ...int) (sums []vec) {
 	})
 	u.ifSet("Clip", func() {
 		for _, sum := range sums {
-			u.clip(sum)
+			u.clip(sum, "Clip")
 		}
 	})
 	return sums

@@ -23,8 +23,10 @@ func Network(c rnn.Config) reference.Network {
 	if c.ProjectionSize != c.HiddenSize {
 		n.Projection = c.ProjectionSize
 	}
-	if c.Clip.Enabled {
-		n.Clip = &reference.Range{Low: c.Clip.Min, High: c.Clip.Max}
+	if bounds := (&reference.Range{Low: c.Clip.Min, High: c.Clip.Max}); c.Clip.Enabled && c.Clip.OnRead {
+		n.ReadClip = bounds
+	} else if c.Clip.Enabled {
+		n.Clip = bounds
 	}
 	return n
 }

@@ -19,7 +19,9 @@ type RNN struct {
 	Steps       int     // the padded length, if that is more than the longest sequence's
 	Fill        float64 // for the padding of y and dx
 	KeepPadding bool
-	Masks       Masks // between layers
+	// FillsEmptyStates expects Fill in the states and gradients that a sequence with no steps gives, as cuDNN has it.
+	FillsEmptyStates bool
+	Masks            Masks // between layers
 
 	// RecurrentMasks is the second dropout descriptor. With a rate of 0 its slot stays empty.
 	RecurrentMasks Masks
@@ -107,6 +109,9 @@ func (p RNN) AvoidCorners(in reference.Inputs, rounding float64) bool {
 				return false
 			}
 			s.fill(sequence.Steps, 1)
+			if p.Config.Clip.OnRead { // the initial c may itself lie on a bound
+				s.fill(sequence.C, 1)
+			}
 		}
 	}
 	return true
@@ -138,11 +143,26 @@ func (p RNN) masks(g Generators) []reference.Masks {
 // Expect runs the reference, drawing masks from g.
 func (p RNN) Expect(in reference.Inputs, g Generators) Values {
 	in.Weights = p.reduced(in.Weights)
-	want := ResultValues(p.network().Compute(in, p.masks(g)))
+	results := p.network().Compute(in, p.masks(g))
+	if p.FillsEmptyStates {
+		p.fillEmptyStates(results.Out)
+		p.fillEmptyStates(results.DIn)
+	}
+	want := ResultValues(results)
 	if p.Add && !p.Inference {
 		floats.Add(want[DW], InputValues(in)[W])
 	}
 	return want
+}
+
+func (p RNN) fillEmptyStates(batch []reference.Signals) {
+	for b, sequence := range batch {
+		for _, row := range slices.Concat(sequence.H, sequence.C) {
+			for i := 0; i < len(row) && p.Lengths[b] == 0; i++ {
+				row[i] = p.Fill
+			}
+		}
+	}
 }
 
 // Load readies the problem with the given data.

@@ -19,6 +19,7 @@ type response struct {
 type formulas struct {
 	Activations
 	gateClip, cellClip   *Range
+	readClip             *Range
 	coupled, resetBefore bool
 }
 
@@ -43,7 +44,7 @@ var (
 )
 
 func (n Network) formulas(direction int) *formulas {
-	f := &formulas{Activations: n.Activations.or(cells[n.Cell].usual), cellClip: n.Clip, coupled: n.CoupledGates, resetBefore: n.ResetBefore}
+	f := &formulas{Activations: n.Activations.or(cells[n.Cell].usual), cellClip: n.Clip, readClip: n.ReadClip, coupled: n.CoupledGates, resetBefore: n.ResetBefore}
 	if direction == 1 {
 		f.Activations = n.ReverseActivations.or(f.Activations)
 	}
@@ -72,9 +73,12 @@ func plainGradient(f *formulas, in neuron, dh, _ float64) neuron {
 	return neuron{a: sums, u: sums}
 }
 
-type lstmPoints struct{ i, forget, g, c, o, k point }
+type lstmPoints struct{ before, i, forget, g, c, o, k point }
 
+// lstm leaves in the neuron the carry that its gates see.
 func (f *formulas) lstm(in *neuron) (p lstmPoints) {
+	p.before = f.readClip.limit(in.carry)
+	in.carry = p.before.value
 	p.i = f.clipped(f.Gate, in.sum(0)+in.peephole[0]*in.carry)
 	if f.coupled {
 		p.forget = point{value: 1 - p.i.value, margin: smooth}
@@ -84,13 +88,15 @@ func (f *formulas) lstm(in *neuron) (p lstmPoints) {
 	p.g = f.clipped(f.Candidate, in.sum(2))
 	p.c = f.cellClip.limit(p.forget.value*in.carry + p.i.value*p.g.value)
 	p.o = f.clipped(f.Gate, in.sum(3)+in.peephole[3]*p.c.value)
-	p.k = f.Output.at(p.c.value)
+	read := f.readClip.limit(p.c.value)
+	p.k = f.Output.at(read.value)
+	p.k.slope, p.k.margin = p.k.slope*read.slope, min(p.k.margin, read.margin)
 	return p
 }
 
 func lstmStep(f *formulas, in neuron) response {
 	p := f.lstm(&in)
-	return response{p.o.value * p.k.value, p.c.value, min(p.i.margin, p.forget.margin, p.g.margin, p.c.margin, p.o.margin, p.k.margin)}
+	return response{p.o.value * p.k.value, p.c.value, min(p.before.margin, p.i.margin, p.forget.margin, p.g.margin, p.c.margin, p.o.margin, p.k.margin)}
 }
 
 func lstmGradient(f *formulas, in neuron, dh, dc float64) neuron {
@@ -107,7 +113,7 @@ func lstmGradient(f *formulas, in neuron, dh, dc float64) neuron {
 	return neuron{
 		a: sums, u: sums,
 		peephole: [4]float64{di * in.carry, df * in.carry, 0, do * p.c.value},
-		carry:    dc*p.forget.value + di*in.peephole[0] + df*in.peephole[1],
+		carry:    (dc*p.forget.value + di*in.peephole[0] + df*in.peephole[1]) * p.before.slope,
 	}
 }
 

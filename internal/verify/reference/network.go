@@ -45,6 +45,7 @@ type Network struct {
 	RecurrentBias bool
 	SkipInput     bool   // the first layer adds x itself to every gate
 	Clip          *Range // limits an LSTM's cell state, before its tanh
+	ReadClip      *Range // limits it wherever it is read, and not as it is kept
 
 	Reverse      bool    // the one direction runs from the last step to the first
 	ResetBefore  bool    // a GRU's reset gate comes before the product with R
@@ -61,7 +62,7 @@ type Network struct {
 
 // HasCorner reports whether the gradient jumps somewhere.
 func (n Network) HasCorner() bool {
-	return n.Clip != nil || n.GateClip > 0 || slices.ContainsFunc(n.functions(), Activation.hasCorner)
+	return n.Clip != nil || n.ReadClip != nil || n.GateClip > 0 || slices.ContainsFunc(n.functions(), Activation.hasCorner)
 }
 
 // HasJump reports whether the output itself jumps somewhere.

@@ -92,6 +92,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		{name: "recurrent bias", change: func(n *reference.Network) { n.InputBias = false }},
 		{name: "skip", change: func(n *reference.Network) { n.SkipInput = true }},
 		{name: "dropout", change: func(n *reference.Network) { n.Layers = 3 }, rate: 0.4},
+		{name: "clip on read", change: func(n *reference.Network) { n.ReadClip = clip }, only: reference.LSTM},
 		{name: "clip", change: func(n *reference.Network) { n.Clip = clip }, only: reference.LSTM},
 		{name: "everything", rate: 0.4, only: reference.LSTM, change: func(n *reference.Network) {
 			n.Clip, n.Projection, n.SkipInput, n.InputBias = clip, 2, true, false

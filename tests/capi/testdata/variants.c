@@ -61,6 +61,10 @@ static void settings_come_back(void) {
     CHECK(!got.peepholes && got.gateClip == 0 && got.activations.gate.function == RNNSHIM_FUNCTION_USUAL);
 
     config = lstm_config(INPUT, HIDDEN, 1);
+    config.clip = config.clipOnRead = 1;
+    CHECK(after_set_and_get(&config).clipOnRead);
+
+    config = lstm_config(INPUT, HIDDEN, 1);
     config.reverse = config.coupledGates = 1;
     got = after_set_and_get(&config);
     CHECK(got.reverse && got.coupledGates && !got.peepholes && !got.zoneout);

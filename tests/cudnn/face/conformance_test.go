@@ -25,6 +25,7 @@ func fitRNN(p problem.RNN) problem.RNN {
 		p.Config.Cell = rnn.LSTM // which takes every other setting
 	}
 	p.Config.WeightLayout, p.KeepPadding, p.Masks = rnn.CuDNNLayout, false, fitMasks(p.Masks)
+	p.Config.Clip.OnRead, p.FillsEmptyStates = true, true
 	if p.Layout == descriptor.Packed {
 		p.Lengths, p.Steps = slices.Sorted(slices.Values(p.Lengths)), 0
 		slices.Reverse(p.Lengths)

@@ -259,12 +259,42 @@ static void passes_vendor_limits(void) {
     close_net(&n);
 }
 
+static void empty_sequences_get_the_fills(void) {
+    net n = open_net(CUDNN_LSTM, NULL);
+    float x_fill = 3, y_fill = 5, *dhx = filled(STATE * sizeof(float), 0);
+    const int lengths[BATCH] = {2, 0, STEPS};
+    OK(set_data(n.x_desc, lengths, &x_fill));
+    OK(set_data(n.y_desc, lengths, &y_fill));
+    OK(forward(&n));
+    OK(cudnnRNNBackwardData_v8(handle, n.rnn, NULL, n.y_desc, n.y, n.dy, n.x_desc, n.dx, n.h_desc, n.hx, NULL, dhx, n.c_desc, n.cx, NULL, NULL,
+                               n.w_bytes, n.w, n.work_bytes, n.work, n.reserve_bytes, n.reserve));
+    for (int i = 0; i < STATE; i++) {
+        const int is_empty = lengths[i / WIDTH % BATCH] == 0;
+        REQUIRE((element(n.hy, i) == y_fill) == is_empty && (element(n.cy, i) == y_fill) == is_empty && (element(dhx, i) == x_fill) == is_empty);
+    }
+    DROP(dhx), close_net(&n);
+}
+
+/* Neither draws a warning: the algorithm is built, and inference draws no masks. */
+static void infers_with_a_build_and_without_dropout_states(void) {
+    cudnnDropoutDescriptor_t stateless = new_dropout();
+    OK(cudnnSetDropoutDescriptor(stateless, handle, 0.5f, NULL, 0, 7));
+    net n = open_net(CUDNN_LSTM, stateless);
+    OK(cudnnSetRNNDescriptor_v8(n.rnn, CUDNN_RNN_ALGO_PERSIST_DYNAMIC, CUDNN_LSTM, CUDNN_RNN_DOUBLE_BIAS, CUDNN_UNIDIRECTIONAL,
+                                CUDNN_LINEAR_INPUT, CUDNN_DATA_FLOAT, CUDNN_DATA_FLOAT, CUDNN_DEFAULT_MATH, WIDTH, WIDTH, WIDTH, LAYERS,
+                                stateless, CUDNN_RNN_PADDED_IO_ENABLED));
+    OK(cudnnBuildRNNDynamic(handle, n.rnn, BATCH));
+    OK(forward_as(&n, CUDNN_FWD_MODE_INFERENCE));
+    close_net(&n);
+    OK(cudnnDestroyDropoutDescriptor(stateless));
+}
+
 static void only_an_lstm_clips(void) {
     net gru = open_net(CUDNN_GRU, NULL), lstm = open_net(CUDNN_LSTM, NULL);
     OK(cudnnRNNSetClip_v9(gru.rnn, CUDNN_RNN_CLIP_MINMAX, 0.25, 0.25));
     OK(cudnnRNNSetClip_v9(lstm.rnn, CUDNN_RNN_CLIP_MINMAX, 0.25, 0.25));
     OK(forward(&lstm));
-    for (int i = 0; i < STATE; i++) REQUIRE(element(lstm.cy, i) == 0.25f);
+    for (int i = 0; i < STATE; i++) REQUIRE(element(lstm.hy, i) > 0 && element(lstm.hy, i) < tanhf(0.25f));
     OK(set_rnn(lstm.rnn, CUDNN_LSTM, NULL));
     train(&lstm), train(&gru);
     close_as_plain(&lstm, CUDNN_LSTM, NULL), close_as_plain(&gru, CUDNN_GRU, NULL);
@@ -286,6 +316,8 @@ int main(int argc, char **argv) {
         CASE(output_freed_before_backward),
         CASE(overwrites_gradients),
         CASE(passes_vendor_limits),
+        CASE(empty_sequences_get_the_fills),
+        CASE(infers_with_a_build_and_without_dropout_states),
         CASE(only_an_lstm_clips),
     };
     return run_case(cases, COUNT(cases), argc > 1 ? argv[1] : NULL);

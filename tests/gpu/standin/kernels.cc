@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
+#include <deque>
 #include <map>
 #include <type_traits>
 #include <utility>
@@ -115,10 +116,19 @@ void add_tf32_product(float (&c)[4], const float (&a)[4], float b0, float b1) {
 void store_global(float &place, float value) { place = value; }
 template <int COUNT> void store_whole(float *place, const float (&values)[COUNT]) { store_aligned(place, values); }
 
-// Fetches end at once here, so only a GPU can show that a wait is missing.
-void start_fetch(float &place, const float &source) { place = source; }
-void close_fetches() {}
-template <int OPEN> void wait_for_fetches() {}
+// A fetch spoils its place, and fills it only when a wait covers its group. A null place closes a group.
+thread_local std::deque<std::pair<float *, float>> fetches[BLOCK_THREADS];
+
+void start_fetch(float &place, const float &source) { fetches[threadIdx.x].push_back({&place, source}), place = NAN; }
+void close_fetches() { fetches[threadIdx.x].push_back({}); }
+
+template <int OPEN> void wait_for_fetches() {
+    auto &own = fetches[threadIdx.x];
+    for (auto closed = std::count_if(own.begin(), own.end(), [](auto fetch) { return !fetch.first; }); closed > OPEN; own.pop_front()) {
+        if (const auto [place, value] = own.front(); place) *place = value;
+        else closed--;
+    }
+}
 
 struct Barrier {
     int32_t awaited_bytes;
