@@ -19,19 +19,26 @@ func (n nanoseconds) times(counts ...int) nanoseconds {
 	return n
 }
 
-// What the parts of a layer's recurrence take. These are a least-squares fit to an H200's times for 33 layers,
-// forward and back, at 10 and 50 steps, on every path and with some 20 teams each. Its rms error was 12%.
-// mailStartCost and ownProductCost are set by hand, for calls shorter than those.
+// What the parts of a layer's recurrence take. These are least-squares fits to an H200's times for 60 layers, forward
+// and back, on every path and with up to 10 teams of each kind. The rms error of a turn was 7%, and 12% for solo teams.
+// ownProductCost is set by hand, for short calls.
 const (
 	// For a team, once.
-	teamStartCost, mailStartCost, tileLoadCost nanoseconds = 1400, 2000, 1080
-	// In each of its turns. A pass takes four sequences, two or one.
-	turnCost, turnBackCost, sequenceCost, tileCost nanoseconds = 325, 110, 34, 28
-	passCost, sharedTileCost, partsCost            nanoseconds = 30, 44, 86
-	tensorTileCost                                 nanoseconds = 50 // for eight sequences; this one is an estimate
+	teamStartCost, clusterStartCost, mailStartCost nanoseconds = 1400, 900, 2000
+	tileLoadCost, tileLoadBackCost, soloLoadCost   nanoseconds = 920, 1000, 870
+	// In each of its turns. A pass takes four sequences, two or one; on the tensor cores it takes 16, and a tile 8.
+	turnCost, turnBackCost, sequenceCost, tileCost nanoseconds = 390, -55, 33, 27
+	passCost, sharedTileCost, partsCost            nanoseconds = 62, 55, 69
+	tensorCost, tensorTileCost                     nanoseconds = 210, 50
 	// For the exchange: at all, for each block, and for each pack that a block receives, or that all do.
-	clusterCost, clusterBlockCost, clusterPackCost nanoseconds = 60, 6, 0.28
-	mailCost, mailPackCost, gridPackCost           nanoseconds = 505, 0.28, 0.0008
+	clusterCost, clusterBlockCost, clusterPackCost nanoseconds = 49, 6, 0.3
+	mailCost, mailPackCost, gridPackCost           nanoseconds = 495, 0.26, 0.0008
+
+	// In a turn of a solo team, and for its exchange.
+	soloTurnCost, soloGatesCost, soloWarpCost       nanoseconds = 111, 93, 15
+	soloPackCost, soloPackBackCost, soloShuffleCost nanoseconds = 7.7, 0.8, 12
+	soloClusterCost, soloClusterPackCost            nanoseconds = 76, 0.5
+	soloMailCost, soloMailPackCost                  nanoseconds = 380, 0.74
 
 	// On the whole-sequence path: to load a pack for each lane of a warp, and in a step.
 	wholeLoadCost, wholeStepCost, wholeStepBackCost   nanoseconds = 28, 125, 250
@@ -51,16 +58,17 @@ func (t *team) cost(shape *compute.Shape, backward bool) nanoseconds {
 	passes, partsAtOnce := t.sequences/4+t.sequences/2%2+t.sequences%2, 4
 	products := tileCost.times(t.tiles, t.sequences)
 	if t.path == tensorPath {
-		passes, products = checked.CeilDiv(t.sequences, 2*C.TENSOR_SEQUENCES), tensorTileCost.times(t.tiles, checked.CeilDiv(t.sequences, C.TENSOR_SEQUENCES))
+		passes, products = checked.CeilDiv(t.sequences, 2*C.TENSOR_SEQUENCES), tensorCost+tensorTileCost.times(t.tiles, checked.CeilDiv(t.sequences, C.TENSOR_SEQUENCES))
 	}
 	if backward || shape.Cell.Gates() == 1 {
 		partsAtOnce = 8
 	}
-	start := teamStartCost + tileLoadCost.times(t.tiles)
+	start := teamStartCost + (tileLoadCost + tileLoadBackCost.times(int(flag(backward)))).times(t.tiles)
 	turn := turnCost + turnBackCost.times(int(flag(backward))) + sequenceCost.times(t.sequences) + products +
 		passCost.times(passes) + sharedTileCost.times(t.sharedTiles(), passes) + partsCost.times(checked.CeilDiv(t.parts, partsAtOnce))
 	switch packs := t.sequences * t.depthPacks; {
 	case t.path == clusterPath:
+		start += clusterStartCost
 		turn += clusterCost + clusterBlockCost.times(t.blocks) + clusterPackCost.times(packs)
 	case t.path.hasMail():
 		start += mailStartCost
@@ -70,13 +78,16 @@ func (t *team) cost(shape *compute.Shape, backward bool) nanoseconds {
 }
 
 func (t *team) soloCost(shape *compute.Shape, backward bool) nanoseconds {
-	start := 2000 + nanoseconds(400).times(t.tiles)
-	turn := nanoseconds(150) + nanoseconds(10).times(t.tiles, checked.CeilDiv(t.warps, 4)) + nanoseconds(8).times(t.warps) + nanoseconds(20).times(int(flag(t.groups < 8)+flag(t.groups == 1)))
+	const schedulers = 4 // of a multiprocessor, among which the warps are dealt
+	hasGates, shuffles := int(flag(shape.Cell.Gates() > 1)), int(flag(t.groups < 8)+flag(t.groups == 1))
+	start := teamStartCost + soloLoadCost.times(t.tiles)
+	turn := soloTurnCost + soloGatesCost.times(hasGates) + soloWarpCost.times(t.warps) + soloShuffleCost.times(shuffles) +
+		soloPackCost.times(t.tiles, checked.CeilDiv(t.warps, schedulers)) + soloPackBackCost.times(t.tiles, t.warps, hasGates, int(flag(backward)))
 	switch t.path {
 	case clusterPath:
-		turn += 110
+		start, turn = start+clusterStartCost, turn+soloClusterCost+soloClusterPackCost.times(t.depthPacks)
 	case persistentPath:
-		start, turn = start+mailStartCost, turn+550
+		start, turn = start+mailStartCost, turn+soloMailCost+soloMailPackCost.times(t.depthPacks)
 	}
 	return start + turn.times(t.rounds(shape), shape.Schedule.Steps())
 }

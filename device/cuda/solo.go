@@ -29,7 +29,9 @@ func soloTeams(way path, shape *compute.Shape, backward bool) iter.Seq[team] {
 		}
 		t := team{path: way, isSolo: true}
 		for t.groups = 1; t.groups <= warpLanes/C.QUAD; t.groups *= 2 {
-			for t.tiles = 2; t.soloPacks()*packElements < shape.Hidden*termsEach; t.tiles *= 2 {
+			t.tiles = 2
+			for t.soloPacks()*packElements < shape.Hidden*termsEach {
+				t.tiles *= 2
 			}
 			if t.tiles > C.KEPT_TILES {
 				return

@@ -4,12 +4,14 @@ package cuda
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/rnnshim/rnnshim/descriptor"
 	"github.com/rnnshim/rnnshim/internal/verify/problem"
+	"github.com/rnnshim/rnnshim/leakcheck"
 	"github.com/rnnshim/rnnshim/rnn"
 	"github.com/rnnshim/rnnshim/tests/gpu/control"
 	"github.com/rnnshim/rnnshim/tests/testkit"
@@ -29,6 +31,18 @@ func soloOn(t *testing.T, way path, has func(team) bool) problem.Target {
 	return target
 }
 
+// pathsByCall verifies a problem, and gives the path that each call took.
+func pathsByCall(t *testing.T, target problem.Target, p problem.RNN) map[string]path {
+	t.Helper()
+	verify(t, target, p)
+	taken := map[string]path{}
+	for _, row := range leakcheck.Profile() {
+		call, name, _ := strings.Cut(strings.TrimPrefix(row.Call, "rnn.Descriptor."), " [")
+		taken[call] = path(strings.TrimSuffix(name, "]"))
+	}
+	return taken
+}
+
 func anyTeam(team) bool { return true }
 
 // Each number of groups has its own shuffles, and each number of packs its own loop. The widths leave padding.
@@ -40,16 +54,17 @@ func TestSoloTeamsOfEveryBuild(t *testing.T) {
 				if needGPU(t); control.Present() && depth > 128 {
 					depth = depth/2 + 8
 				}
-				taken := 0
+				var taken [2]bool // forward and back
 				for _, way := range soloPaths {
 					target := soloOn(t, way, func(t team) bool { return t.groups == groups && t.tiles == packs })
 					for _, p := range []problem.RNN{network(rnn.Tanh, depth, 2), network(rnn.LSTM, depth, 2), network(rnn.GRU, depth/4, 2)} {
-						for _, took := range verify(t, target, p) {
-							taken += int(flag(took == way))
-						}
+						took := pathsByCall(t, target, p)
+						taken[0], taken[1] = taken[0] || took["Forward"] == way, taken[1] || took["BackwardData"] == way
 					}
 				}
-				assert.Positive(t, taken, "no team has that")
+				assert.True(t, taken[1], "no team has that going back")
+				// The stand-in has too few multiprocessors for a forward layer that deep.
+				assert.True(t, taken[0] || control.Present() && depth > 256, "no team has that going forward")
 			})
 		}
 	}

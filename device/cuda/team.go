@@ -32,32 +32,36 @@ const (
 // teams gives the ways that the GPU can run a float32 layer on a persistent path.
 func (b *backend) teams(shape *compute.Shape, work *compute.Work) iter.Seq[team] {
 	return func(yield func(team) bool) {
-		outputsEach, depth := shape.Cell.Gates(), shape.Hidden
-		if work.Backward {
-			outputsEach, depth = 1, outputsEach*depth
-		}
-		if depth > C.LONGEST_CHAIN {
-			return
-		}
-		for _, way := range teamPaths {
-			if way == tensorPath && !b.roundsFactors(shape, work.Math) {
-				continue
-			}
-			builds := []iter.Seq[team]{shareUnits(team{path: way, warps: mostWarps, depthPacks: checked.CeilDiv(depth, packElements)}, shape.Hidden, outputsEach)}
-			if b.kernels.solo[way] != nil && formOf(shape) == plainForm {
-				builds = append(builds, soloTeams(way, shape, work.Backward))
-			}
-			for _, build := range builds {
-				for t := range build {
-					for t := range b.dealSequences(t, shape) {
-						if !yield(t) {
-							return
-						}
+		for _, builds := range b.builds(shape, work) {
+			for build := range builds {
+				for t := range b.dealSequences(build, shape) {
+					if !yield(t) {
+						return
 					}
 				}
 			}
 		}
 	}
+}
+
+// builds gives, for each kind of team that may take a layer, the ways to share out its units.
+func (b *backend) builds(shape *compute.Shape, work *compute.Work) (kinds []iter.Seq[team]) {
+	outputsEach, depth := shape.Cell.Gates(), shape.Hidden
+	if work.Backward {
+		outputsEach, depth = 1, outputsEach*depth
+	}
+	if depth > C.LONGEST_CHAIN {
+		return nil
+	}
+	for _, way := range teamPaths {
+		if way != tensorPath || b.roundsFactors(shape, work.Math) {
+			kinds = append(kinds, shareUnits(team{path: way, warps: mostWarps, depthPacks: checked.CeilDiv(depth, packElements)}, shape.Hidden, outputsEach))
+		}
+		if b.kernels.solo[way] != nil && formOf(shape) == plainForm {
+			kinds = append(kinds, soloTeams(way, shape, work.Backward))
+		}
+	}
+	return kinds
 }
 
 var teamPaths = []path{blockPath, clusterPath, persistentPath, tensorPath}

@@ -52,7 +52,7 @@ func TestTeamsOfEveryBuild(t *testing.T) {
 			var taken []path
 			for _, way := range teamPaths {
 				choices := only(way)
-				choices.allows = c.has
+				choices.allows = func(t team) bool { return !t.isSolo && c.has(t) }
 				p := network(c.cell, c.hidden, c.lengths...)
 				if way == tensorPath {
 					p.Config.Type = descriptor.Float16
@@ -87,9 +87,11 @@ func TestRandomTeams(t *testing.T) {
 			held(&p)
 		}
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
-			// Leaving out half of the teams reaches some that are not the cheapest.
+			// Leaving out half of the teams reaches some that are not the cheapest. Solo ones would take most of these cases.
 			choices := only(way)
-			choices.allows = func(t team) bool { return t.blocks <= 2 || t.count == 1 || (t.units+t.count+i)%2 == 0 }
+			choices.allows = func(t team) bool {
+				return (!t.isSolo || i%8 >= 4) && (t.blocks <= 2 || t.count == 1 || (t.units+t.count+i)%2 == 0)
+			}
 			assert.Equal(t, bothWays(way), verify(t, open(t, gpuFor(t, way), choices), p), "%+v", p)
 		})
 	}
@@ -99,7 +101,8 @@ func TestRandomTeams(t *testing.T) {
 func TestEveryTeamFitsAndCoversItsLayer(t *testing.T) {
 	h100 := &module{processors: 132, maxShared: 227 << 10, cooperates: 1, clustersAtOnce: [...]int{2: 66, 4: 32, 6: 18, 8: 16}}
 	h100.generation, h100.persistent = hopperGeneration, map[path]*[formCount][2]kernel{blockPath: {}, clusterPath: {}, persistentPath: {}, tensorPath: {}}
-	b, source, seen := &backend{kernels: h100, tuning: defaultTuning}, rand.New(rand.NewPCG(5, 6)), 0
+	h100.solo = map[path]*[2]kernel{blockPath: {}, clusterPath: {}, persistentPath: {}}
+	b, source, seen := &backend{kernels: h100, tuning: defaultTuning}, rand.New(rand.NewPCG(5, 6)), map[bool]int{}
 	for i := range 600 {
 		schedule := sched.New(1+source.IntN(300), 1+source.IntN(1<<source.IntN(14)), nil)
 		shape := &compute.Shape{Cell: []rnn.Cell{rnn.LSTM, rnn.GRU, rnn.Tanh}[i%3], Hidden: 1 + source.IntN(3<<source.IntN(11)), Directions: 1 + source.IntN(2), Schedule: &schedule}
@@ -108,21 +111,27 @@ func TestEveryTeamFitsAndCoversItsLayer(t *testing.T) {
 			outputsEach, depth = 1, outputsEach*depth
 		}
 		for m := range b.teams(shape, &compute.Work{Backward: backward, Math: compute.TF32Math}) {
-			seen++
+			seen[m.isSolo]++
 			a, lastPack := m.arguments(), m.sequences*m.depthPacks-1
-			for rule, holds := range map[string]bool{
+			rules := map[string]bool{
 				"every block has a unit":      (m.blocks-1)*m.units < shape.Hidden && shape.Hidden <= m.blocks*m.units,
 				"every cell has a thread":     m.units*m.sequences <= blockThreads,
 				"the panel is covered":        4*m.groups >= outputsEach*m.units && 4*m.groups*m.parts <= int(a.sumsStride) && packElements*int(a.rowPacks) >= depth,
 				"all blocks run at once":      m.count*m.blocks*shape.Directions <= h100.processors && m.sharedBytes() <= h100.maxShared,
 				"the mail has 32-bit indices": 2*m.periodTurns*m.slotBytes(shape) < 1<<31,
 				"the quotient is exact":       lastPack*int(a.perDepthPack)>>31 == m.sequences-1,
-			} {
+			}
+			if m.isSolo {
+				rules["the panel is covered"] = 4*m.groups*m.warps >= outputsEach*m.units && packElements*m.soloPacks() >= depth
+				rules["every unit's part is gathered"] = packElements*m.depthPacks >= m.blocks*m.units*depth/shape.Hidden && int(a.rowPacks) >= m.depthPacks
+				rules["the mail has no blank that stays"] = !m.path.hasMail() || m.units%packElements == 0 && m.warps == mostWarps
+			}
+			for rule, holds := range rules {
 				require.True(t, holds, "%s: %+v in %+v", rule, m, shape)
 			}
 		}
 	}
-	assert.Greater(t, seen, 1000)
+	assert.Greater(t, min(seen[false], seen[true]), 1000)
 }
 
 func TestOnlyLeaveToRoundReachesTheTensorCores(t *testing.T) {

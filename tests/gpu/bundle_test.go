@@ -70,7 +70,7 @@ func TestTheBundlesScript(t *testing.T) {
 	for _, sanitizer := range []string{"echo PASS; exit 1", "echo ERROR SUMMARY: 0 errors"} {
 		out, err = run(sanitizer)
 		require.Error(t, err, out)
-		assert.Contains(t, out, "These steps failed: memcheck, racecheck, synccheck.")
+		assert.Contains(t, out, "These steps failed: memcheck, synccheck, racecheck.")
 	}
 }
 

@@ -23,14 +23,25 @@ DRIVER = HERE / "bin" / "rnnshim"
 # One that is installed is likelier to suit the driver.
 SANITIZER = shutil.which("compute-sanitizer") or HERE / "compute-sanitizer" / "compute-sanitizer"
 TIMED: list[str | Path] = [sys.executable, HERE / "timings.py"]
-# Small problems that between them reach every kernel, with the cells' variants and masks.
-SANITIZED = (
-    "TestWindows|TestWeightsBeyondTheRegisters|TestEveryProductThroughBLAS"
-    "|TestOnlyASecondProduct|TestMultiplyEqualsTheCPUs"
-    "|TestConformance/default/(RateOne|MaskSequence)"
-    "|TestAttentionAroundTheTiles/(wide_values|scattered)|TestRaggedCopies"
-    "|TestEveryBatchThroughBLAS|TestHalvesOnEveryPath|TestTeamsOfEveryBuild|TestAFewRows"
+# Small problems that between them reach the kernels that use shared memory or barriers. Racecheck
+# slows those down a hundredfold.
+SHARING = (
+    "TestAttentionAroundTheTiles/scattered|TestWeightsBeyondTheRegisters"
+    "|TestTeamsOfEveryBuild|TestSoloTeamsOnEveryPath|TestOnlyASecondProduct"
+    "|TestConformance/default/RateOne"
 )
+# With these they reach every kernel.
+EVERY_KERNEL = (
+    f"{SHARING}|TestWindows|TestEveryProductThroughBLAS|TestEveryBatchThroughBLAS"
+    "|TestMultiplyEqualsTheCPUs|TestRaggedCopies|TestAFewRows"
+    "|TestConformance/default/MaskSequence|TestAttentionAroundTheTiles/wide_values"
+    "|TestHalvesOnEveryPath|TestSoloTeamsOfEveryBuild"
+)
+SANITIZED = {
+    "memcheck": (40, EVERY_KERNEL),
+    "synccheck": (20, SHARING),
+    "racecheck": (110, SHARING),
+}
 # These add nothing to the suite's first pass.
 REPEATED = (
     "TestConformance/(whole|block|cluster|persistent|tensor|general)"
@@ -105,10 +116,10 @@ def compare(steps: Steps, shapes: Path, cudnn: str | None, search_path: str) -> 
         problem, theirs = (precision, shapes), []
         if cudnn:
             name = f"cudnn-{precision}"
-            theirs = steps.run(name, 50, *TIMED, cudnn, *problem, LD_LIBRARY_PATH=search_path)
+            theirs = steps.run(name, 40, *TIMED, cudnn, *problem, LD_LIBRARY_PATH=search_path)
         # All algorithms are one to rnnshim.
         name, arguments = f"rnnshim-{precision}", (OURS, *problem, "STANDARD")
-        ours = steps.run(name, 15, *TIMED, *arguments, RNNSHIM_DEVICE="cuda")
+        ours = steps.run(name, 8, *TIMED, *arguments, RNNSHIM_DEVICE="cuda")
         rows += timing_rows(shapes, precision, theirs, ours)
     return "\n".join(rows) + "\n"
 
@@ -116,7 +127,7 @@ def compare(steps: Steps, shapes: Path, cudnn: str | None, search_path: str) -> 
 def find_libraries(steps: Steps, cudnn: str | None) -> tuple[str | None, str]:
     """Sets RNNSHIM_CUBLAS, and gives cuDNN with the folders of what it loads."""
     cublas = steps.env.get("RNNSHIM_CUBLAS")
-    found = [] if cudnn and cublas else steps.run("libraries", 25, *TIMED)
+    found = [] if cudnn and cublas else steps.run("libraries", 20, *TIMED)
     cublas = cublas or next((path for path in found if "/libcublas.so" in path), "")
     cudnn = cudnn or next((path for path in found if "/libcudnn.so.9" in path), None)
     steps.env["RNNSHIM_CUBLAS"] = cublas
@@ -133,20 +144,20 @@ def main() -> None:
     args.results.mkdir(parents=True, exist_ok=True)
     steps = Steps(args.results)
 
-    # The limits add up to 584 seconds.
+    # The limits add up to 583 seconds.
     cudnn, search_path = find_libraries(steps, args.cudnn)
-    steps.run("info", 25, DRIVER, "info", "--device", "cuda")
-    steps.run("conformance", 140, TESTS, "-test.v", "-test.skip", REPEATED)
+    steps.run("info", 40, DRIVER, "info", "--device", "cuda")
+    steps.run("conformance", 160, TESTS, "-test.v", "-test.skip", REPEATED)
     for name, flags in DRIVEN.items():
         steps.run(name, 12, DRIVER, name, "--device", "cuda", *flags.split())
     table = compare(steps, args.shapes, cudnn, search_path)
     (args.results / "timings.md").write_text(table)
     huge = "TestConformance/default/Beyond31Bits"
-    steps.run("huge", 50, TESTS, "-test.v", "-test.run", huge, RNNSHIM_TEST_HUGE="1")
-    for tool, limit in {"memcheck": 45, "racecheck": 60, "synccheck": 20}.items():
+    steps.run("huge", 25, TESTS, "-test.v", "-test.run", huge, RNNSHIM_TEST_HUGE="1")
+    for tool, (limit, tests) in SANITIZED.items():
         # The library checks its own calls, and cuBLAS makes some that fail as it probes the driver.
         options = ["--tool", tool, "--error-exitcode", "1", "--report-api-errors", "no"]
-        steps.run(tool, limit, SANITIZER, *options, TESTS, "-test.v", "-test.run", SANITIZED)
+        steps.run(tool, limit, SANITIZER, *options, TESTS, "-test.v", "-test.run", tests)
 
     print("\n" + table)
     if steps.failed:
