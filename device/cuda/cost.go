@@ -19,9 +19,9 @@ func (n nanoseconds) times(counts ...int) nanoseconds {
 	return n
 }
 
-// What the parts of a layer's recurrence take. These are least-squares fits to an H200's times for 60 layers, forward
-// and back, on every path and with up to 10 teams of each kind. The rms error of a turn was 7%, and 12% for solo teams.
-// ownProductCost is set by hand, for short calls.
+// What the parts of a layer's recurrence take. These are least-squares fits to an H200's times, forward and back. The
+// teams' are for 60 layers, with up to 10 teams of each kind; a turn's rms error was 7%, and 12% for solo teams. The
+// other paths' are for 33 layers, with 12%. The costs of starting are rounded, and ownProductCost is set by hand.
 const (
 	// For a team, once.
 	teamStartCost, clusterStartCost, mailStartCost nanoseconds = 1400, 900, 2000

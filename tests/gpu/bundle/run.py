@@ -24,7 +24,7 @@ DRIVER = HERE / "bin" / "rnnshim"
 SANITIZER = shutil.which("compute-sanitizer") or HERE / "compute-sanitizer" / "compute-sanitizer"
 TIMED: list[str | Path] = [sys.executable, HERE / "timings.py"]
 # Small problems that between them reach the kernels that use shared memory or barriers. Racecheck
-# slows those down a hundredfold.
+# is too slow on those for more.
 SHARING = (
     "TestAttentionAroundTheTiles/scattered|TestWeightsBeyondTheRegisters"
     "|TestTeamsOfEveryBuild|TestSoloTeamsOnEveryPath|TestOnlyASecondProduct"
